@@ -1,0 +1,126 @@
+package io.twinbase.core.mapping;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+import static java.util.stream.Collectors.joining;
+
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Misfit;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a document into the content of its record. */
+public final class DocumentReader {
+  private final boolean binaryAsText;
+
+  /** With {@code binaryAsText}, the store has no binary type and holds Base64 in its place. */
+  public DocumentReader(boolean binaryAsText) {
+    this.binaryAsText = binaryAsText;
+  }
+
+  /**
+   * Reads the mapped fields. A value that its column cannot hold is kept as it is: it merges like
+   * any other, and is refused only when it is delivered.
+   *
+   * @throws Misfit if the document's structure is not the mapping's
+   */
+  public Content read(Node root, Value.Struct document) {
+    Content.Editor content = Content.ABSENT.edit();
+    readRow(root, RowPath.ROOT, document, content);
+    return content.done();
+  }
+
+  private void readRow(Node node, RowPath path, Value.Struct object, Content.Editor content) {
+    Map<String, Value> values = new LinkedHashMap<>();
+    for (Binding binding : node.fields()) {
+      Value value = find(object, binding.path());
+      if (value != null) {
+        values.put(binding.name(), adopt(binding.column(), value));
+      }
+    }
+    content.put(path, new Row(values));
+    for (Node embed : node.embeds()) {
+      for (Value.Struct element : elements(embed, object)) {
+        RowPath child = path.child(embed.name(), keyOf(embed, element));
+        if (content.view().has(child)) {
+          throw new Misfit(child + " appears twice; give each element its own " + keyFields(embed));
+        }
+        readRow(embed, child, element, content);
+      }
+    }
+  }
+
+  /** The objects that an embed's field holds: none, one or an array of them. */
+  static List<Value.Struct> elements(Node embed, Value.Struct parent) {
+    Value held = find(parent, embed.path());
+    if (held == null || held == NULL) {
+      return List.of();
+    }
+    if (embed.kind() != Node.Kind.CHILDREN) {
+      return List.of(object(embed.name(), held));
+    }
+    if (!(held instanceof Value.Array array)) {
+      throw new Misfit(embed.name() + ": " + Values.brief(held) + " is not an array");
+    }
+    return array.elements().stream().map(element -> object(embed.name(), element)).toList();
+  }
+
+  Key keyOf(Node embed, Value.Struct element) {
+    List<Value> parts = new ArrayList<>();
+    for (Binding binding : embed.key()) {
+      Value part = find(element, binding.path());
+      if (part == null || part == NULL) {
+        throw new Misfit(
+            embed.name()
+                + ": an element has no "
+                + binding.field()
+                + "; give it one that no other row has");
+      }
+      parts.add(adopt(binding.column(), part));
+    }
+    return new Key(parts);
+  }
+
+  private Value adopt(Column column, Value value) {
+    if (binaryAsText
+        && column.type() instanceof ColumnType.Binary
+        && value instanceof Value.Text text) {
+      try {
+        return new Value.Bytes(Base64.getDecoder().decode(text.value()));
+      } catch (IllegalArgumentException notBase64) {
+        return value;
+      }
+    }
+    return column.type().adopt(value);
+  }
+
+  /** The value at a path, or null if it is missing. */
+  static @Nullable Value find(Value.Struct object, List<String> path) {
+    Value value = object.find(path.get(0));
+    if (path.size() == 1 || value == null) {
+      return value;
+    }
+    return value == NULL ? null : find(object(path.get(0), value), path.subList(1, path.size()));
+  }
+
+  private static Value.Struct object(String field, Value value) {
+    if (value instanceof Value.Struct struct) {
+      return struct;
+    }
+    throw new Misfit(field + ": " + Values.brief(value) + " is not an object");
+  }
+
+  private static String keyFields(Node embed) {
+    return embed.key().stream().map(Binding::field).collect(joining(" and "));
+  }
+}

@@ -1,0 +1,50 @@
+package io.twinbase.core.reconcile;
+
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.Sides;
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.Field;
+import io.twinbase.core.value.Row;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Two versions of a field or row, of which only one can stand.
+ *
+ * @param winner the side whose version was kept, or null if a person has to choose
+ */
+public record Conflict(Kind kind, Field field, @Nullable Side winner, Sides<Version> versions) {
+  /** The ledger stores the order. */
+  public enum Kind {
+    /** Both sides edited one field. */
+    EDIT,
+    /** One side edited a row that the other deleted. */
+    DELETE,
+    /** Each side made a different row under one key. */
+    CLASH,
+    /** An edit to something read-only was put back. */
+    READ_ONLY,
+    /** The store replaced a written value, as a trigger does. */
+    OVERRIDDEN
+  }
+
+  /**
+   * What one side held.
+   *
+   * @param content the one column or the whole subtree; absent for a delete
+   */
+  public record Version(Content content, Instant at) {
+    static Version of(Field field, Content whole, Instant at) {
+      Content part =
+          field.isExistence()
+              ? whole.subtree(field.row())
+              : Content.of(field.row(), Row.EMPTY.with(field.column(), whole.get(field)));
+      return new Version(part, at);
+    }
+  }
+
+  /** Whether a side's version can be put in place of the present one. */
+  public boolean canTake(Side side) {
+    return kind != Kind.READ_ONLY || side == winner;
+  }
+}

@@ -1,0 +1,25 @@
+package io.twinbase.core.reconcile;
+
+import java.time.Instant;
+
+/**
+ * Why a field is owed to a side.
+ *
+ * @param at when the edit was made, or {@link #UNKNOWN}
+ */
+public record Debt(Origin origin, Instant at) {
+  /** The time of a change that no feed announced. */
+  public static final Instant UNKNOWN = Instant.EPOCH;
+
+  static final Debt ANSWER = new Debt(Origin.ANSWER, UNKNOWN);
+
+  /** From the strongest claim to the weakest. The ledger stores the order. */
+  public enum Origin {
+    /** An application's edit. What a store answers to it is passed on. */
+    EDIT,
+    /** The first copy, which must never change the side that it came from. */
+    COPY,
+    /** A store's answer or a repair. It yields to any edit, and answers to it are only recorded. */
+    ANSWER
+  }
+}

@@ -1,0 +1,140 @@
+package io.twinbase.core.reconcile;
+
+import static io.twinbase.core.mapping.Side.FIRST;
+import static io.twinbase.core.mapping.Side.SECOND;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.Sides;
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.Field;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Values;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** An entry that is being changed, with the moves that every transition is made of. */
+final class Draft {
+  final Mapping mapping;
+  final Content.Editor merged;
+  final NavigableSet<RowPath> clashes;
+  private final Sides<SideDraft> sides;
+  private final List<Conflict> conflicts = new ArrayList<>();
+
+  /** The changeable form of {@link Entry.View}. */
+  static final class SideDraft {
+    Content seen;
+    Instant seenAt;
+    final NavigableMap<Field, Debt> owed;
+    boolean derivedOwed;
+
+    SideDraft(Entry.View view) {
+      seen = view.seen();
+      seenAt = view.seenAt();
+      owed = new TreeMap<>(view.owed());
+      derivedOwed = view.derivedOwed();
+    }
+
+    /** The debts of a row and of all under it. */
+    Map<Field, Debt> owedUnder(RowPath top) {
+      Map<Field, Debt> debts = new LinkedHashMap<>();
+      for (Map.Entry<Field, Debt> debt : owed.tailMap(Field.existenceOf(top)).entrySet()) {
+        if (!top.contains(debt.getKey().row())) {
+          break;
+        }
+        debts.put(debt.getKey(), debt.getValue());
+      }
+      return debts;
+    }
+
+    void forgive(RowPath top) {
+      owedUnder(top).keySet().forEach(owed::remove);
+    }
+  }
+
+  Draft(Mapping mapping, Entry entry) {
+    this.mapping = mapping;
+    merged = entry.merged().edit();
+    clashes = new TreeSet<>(entry.clashes());
+    sides = Sides.from(side -> new SideDraft(entry.view(side)));
+  }
+
+  SideDraft of(Side side) {
+    return sides.get(side);
+  }
+
+  /**
+   * Records what a side holds now. Where the table's derived fields changed, their copies are owed.
+   */
+  void see(Side side, Content content, Instant now) {
+    SideDraft draft = of(side);
+    if (side == mapping.columnSide()) {
+      SideDraft copy = of(side.other());
+      copy.derivedOwed |=
+          mapping.derivedDifferences(content, copy.seen).stream()
+              .anyMatch(
+                  field ->
+                      !Values.alike(content.get(field), copy.seen.get(field))
+                          || !content.get(field).equals(draft.seen.get(field)));
+    }
+    draft.seen = content;
+    draft.seenAt = now;
+  }
+
+  /** Makes a side's version of a field the agreed one, and owes it to the other side. */
+  void accept(Side side, Field field, Content source, Debt debt) {
+    merged.take(field, source);
+    if (field.isExistence()) {
+      forget(field.row());
+    }
+    of(side).owed.remove(field);
+    of(side.other()).owed.put(field, debt);
+  }
+
+  /** Owes a side whatever it lacks of the agreed content under a row. */
+  void oweDifferences(Side side, RowPath top, Debt debt) {
+    Content held = mapping.editable(of(side).seen.subtree(top));
+    for (Field field : held.differences(merged.view().subtree(top))) {
+      if (!isClashing(field.row())) {
+        of(side).owed.putIfAbsent(field, debt);
+      }
+    }
+  }
+
+  void clash(RowPath row) {
+    merged.remove(row);
+    forget(row);
+    clashes.add(row);
+  }
+
+  boolean isClashing(RowPath row) {
+    return !clashes.isEmpty() && row.topmost(clashes::contains).isPresent();
+  }
+
+  /** Drops the debts and clashes under a row whose fate has just been decided. */
+  void forget(RowPath top) {
+    of(FIRST).forgive(top);
+    of(SECOND).forgive(top);
+    clashes.removeIf(top::contains);
+  }
+
+  void log(Conflict.Kind kind, Field field, Side winner, Sides<Conflict.Version> versions) {
+    conflicts.add(new Conflict(kind, field, winner, versions));
+  }
+
+  Outcome finish() {
+    Sides<Entry.View> views =
+        Sides.from(
+            side ->
+                new Entry.View(
+                    of(side).seen, of(side).seenAt, of(side).owed, of(side).derivedOwed));
+    return new Outcome(new Entry(merged.done(), views, clashes), conflicts);
+  }
+}

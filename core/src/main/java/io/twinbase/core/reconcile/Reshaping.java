@@ -1,0 +1,74 @@
+package io.twinbase.core.reconcile;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.Sides;
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.Field;
+import io.twinbase.core.record.RowPath;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Carries an entry over to a changed mapping, so that the change is never read as edits. */
+public final class Reshaping {
+  private Reshaping() {}
+
+  /**
+   * Forgets what is no longer mapped. Added fields need nothing: a rescan finds them on the side
+   * that has them.
+   *
+   * @param renamed the fields that have another name on the side without columns
+   */
+  public static Entry reshape(Mapping mapping, Entry entry, Predicate<Field> renamed) {
+    Side documents = mapping.columnSide().other();
+    Content merged = mapping.editable(mapped(mapping, entry.merged()));
+    Sides<Entry.View> views =
+        Sides.from(
+            side -> {
+              Entry.View view = entry.view(side);
+              Content seen = mapped(mapping, view.seen());
+              SortedMap<Field, Debt> owed = new TreeMap<>(view.owed());
+              owed.keySet()
+                  .removeIf(
+                      field ->
+                          !mapping.receives(side)
+                              || !isMapped(mapping, field)
+                              || mapping.derives(field));
+              if (side == documents) {
+                seen = seen.only(renamed.negate());
+                if (mapping.receives(side)) {
+                  columnsOf(merged)
+                      .filter(renamed)
+                      .forEach(field -> owed.putIfAbsent(field, Debt.ANSWER));
+                }
+              }
+              return new Entry.View(
+                  seen, view.seenAt(), owed, side == documents && mapping.receives(side));
+            });
+    SortedSet<RowPath> clashes = new TreeSet<>(entry.clashes());
+    clashes.removeIf(row -> mapping.root().find(row).isEmpty());
+    return new Entry(merged, views, clashes);
+  }
+
+  static Content mapped(Mapping mapping, Content content) {
+    return content.only(field -> isMapped(mapping, field));
+  }
+
+  private static boolean isMapped(Mapping mapping, Field field) {
+    return field.isExistence()
+        ? mapping.root().find(field.row()).isPresent()
+        : mapping.binding(field).isPresent();
+  }
+
+  private static Stream<Field> columnsOf(Content content) {
+    return content.rows().entrySet().stream()
+        .flatMap(
+            row ->
+                row.getValue().values().keySet().stream()
+                    .map(column -> new Field(row.getKey(), column)));
+  }
+}

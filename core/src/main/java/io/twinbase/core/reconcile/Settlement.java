@@ -1,0 +1,80 @@
+package io.twinbase.core.reconcile;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.Sides;
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.Field;
+import io.twinbase.core.value.Value;
+import java.time.Instant;
+import java.util.Comparator;
+
+/** Clears a side's debts after its write has landed, and takes up what the store answered. */
+final class Settlement {
+  private final Mapping mapping;
+  private final Entry entry;
+  private final Side side;
+  private final Draft draft;
+  private final Debt.Origin origin;
+
+  Settlement(Mapping mapping, Entry entry, Side side) {
+    this.mapping = mapping;
+    this.entry = entry;
+    this.side = side;
+    draft = new Draft(mapping, entry);
+    Debt.Origin strongest =
+        entry.view(side).owed().values().stream()
+            .map(Debt::origin)
+            .min(Comparator.naturalOrder())
+            .orElse(Debt.Origin.ANSWER);
+    // Nothing may flow back to a one-way source.
+    origin = strongest == Debt.Origin.EDIT && !mapping.sends(side) ? Debt.Origin.COPY : strongest;
+  }
+
+  Outcome settle(Content planned, Landing landing, Instant now) {
+    Content.Editor held = planned.edit();
+    landing.surprises().forEach(surprise -> held.take(surprise.field(), surprise.held()));
+    Content seen = held.done();
+    draft.of(side).owed.clear();
+    draft.of(side).derivedOwed = false;
+    draft.see(side, seen, now);
+    for (Landing.Surprise surprise : landing.surprises()) {
+      Field field = surprise.field();
+      if (surprise.answer() && !mapping.derives(field) && !draft.isClashing(field.row())) {
+        answer(field, seen);
+      }
+    }
+    return draft.finish();
+  }
+
+  private void answer(Field field, Content seen) {
+    if (field.isExistence()) {
+      // Always passed on: sides that differed in their rows could not merge edits to them.
+      if (mapping.sends(side)) {
+        draft.accept(side, field, mapping.editable(seen.subtree(field.row())), Debt.ANSWER);
+      }
+    } else if (origin == Debt.Origin.EDIT && entry.merged().has(field.row())) {
+      logIfOverridden(field, seen);
+      draft.merged.take(field, seen);
+      draft.of(side.other()).owed.putIfAbsent(field, Debt.ANSWER);
+    } else if (origin == Debt.Origin.COPY && entry.merged().row(field.row()).has(field.column())) {
+      // An insert trigger replaced a copied value. One update puts it back.
+      draft.of(side).owed.put(field, Debt.ANSWER);
+    }
+  }
+
+  private void logIfOverridden(Field field, Content seen) {
+    Value written = entry.merged().get(field);
+    boolean inserted = !entry.seen(side).has(field.row());
+    // Two updated-at triggers override each other on every update, which is no news.
+    boolean updated =
+        entry.view(side).owed().containsKey(field) && !(written instanceof Value.Time);
+    if (written != NULL && (inserted || updated)) {
+      Conflict.Version kept = Conflict.Version.of(field, seen, Debt.UNKNOWN);
+      Conflict.Version lost = Conflict.Version.of(field, entry.merged(), Debt.UNKNOWN);
+      draft.log(Conflict.Kind.OVERRIDDEN, field, side, Sides.of(side, kept, lost));
+    }
+  }
+}

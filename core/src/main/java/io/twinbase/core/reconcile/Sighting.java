@@ -1,0 +1,24 @@
+package io.twinbase.core.reconcile;
+
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.record.Content;
+import java.time.Instant;
+
+/**
+ * What a side was found to hold.
+ *
+ * @param editedAt when it last changed there, or {@link Debt#UNKNOWN}
+ * @param deletedAt the last delete that a feed announced for the key, or {@link Debt#UNKNOWN}
+ */
+public record Sighting(
+    Side side, Content content, Instant editedAt, Instant deletedAt, Instant readAt, Mode mode) {
+  /** How differences are to be taken. */
+  public enum Mode {
+    /** As edits. */
+    LIVE,
+    /** As what was there before the sync began. */
+    COPYING,
+    /** As edits, except that lost rows are put back. */
+    RESTORING
+  }
+}

@@ -1,0 +1,164 @@
+package io.twinbase.core.reconcile;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.Field;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Misfit;
+import io.twinbase.core.value.Value;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** What one side is owed of one record, and the check that must pass before it is written. */
+public final class Write {
+  private final Mapping mapping;
+  private final Entry entry;
+  private final Side side;
+  private final Content seen;
+  private final List<Field> fields = new ArrayList<>();
+
+  /** The order in which writes go, so that foreign keys hold and moved rows are claimed first. */
+  public enum Phase {
+    UPSERT,
+    /** Removes embedded rows. */
+    PRUNE,
+    DELETE
+  }
+
+  public Write(Mapping mapping, Entry entry, Side side) {
+    this.mapping = mapping;
+    this.entry = entry;
+    this.side = side;
+    seen = entry.seen(side);
+    SortedSet<Field> owed = new TreeSet<>();
+    for (Field field : entry.view(side).owed().keySet()) {
+      // A row that either content lacks can only be written whole.
+      owed.add(
+          field
+              .row()
+              .topmost(row -> !seen.has(row) || !entry.merged().has(row))
+              .map(Field::existenceOf)
+              .orElse(field));
+    }
+    RowPath whole = null;
+    for (Field field : owed) {
+      if (whole == null || !whole.contains(field.row())) {
+        fields.add(field);
+        whole = field.isExistence() ? field.row() : null;
+      }
+    }
+  }
+
+  public Phase phase() {
+    if (!entry.merged().exists() && entry.clashes().isEmpty()) {
+      return Phase.DELETE;
+    }
+    boolean prunes =
+        fields.stream()
+            .filter(Field::isExistence)
+            .flatMap(field -> mapping.editable(seen.subtree(field.row())).rows().keySet().stream())
+            .anyMatch(row -> !entry.merged().has(row));
+    return prunes ? Phase.PRUNE : Phase.UPSERT;
+  }
+
+  /** Whether the side's record is to give way to a new one under the same key. */
+  public boolean replaces() {
+    return seen.exists()
+        && entry.merged().exists()
+        && fields.contains(Field.existenceOf(RowPath.ROOT));
+  }
+
+  /**
+   * The compare of compare-and-set. Only what is owed must be as it was seen, and a sum not even
+   * that, so a busy record cannot starve.
+   */
+  public boolean admits(Content current) {
+    if (current.exists() != seen.exists()) {
+      return false;
+    }
+    if (renewsDerived() && !mapping.derivedDifferences(seen, current).isEmpty()) {
+      return false;
+    }
+    return fields.stream().allMatch(field -> admits(field, current));
+  }
+
+  private boolean admits(Field field, Content current) {
+    RowPath row = field.row();
+    if (field.isExistence()) {
+      return (row.isRoot() || current.has(row.parent()) == seen.has(row.parent()))
+          && mapping.editable(current.subtree(row)).sameAs(mapping.editable(seen.subtree(row)));
+    }
+    return current.has(row)
+        && (sum(field, current) != null || current.get(field).equals(seen.get(field)));
+  }
+
+  /** What the side is to hold, given what it holds now. */
+  public Content applyTo(Content current) {
+    Content.Editor target = current.edit();
+    for (Field field : fields) {
+      Value sum = sum(field, current);
+      if (sum != null) {
+        target.set(field, sum);
+      } else {
+        target.take(field, entry.merged());
+      }
+    }
+    if (renewsDerived()) {
+      Content source = entry.seen(side.other());
+      mapping
+          .derivedDifferences(source, target.view())
+          .forEach(field -> target.take(field, source));
+    }
+    return target.done();
+  }
+
+  private boolean renewsDerived() {
+    return side != mapping.columnSide()
+        && (entry.view(side).derivedOwed() || fields.stream().anyMatch(Field::isExistence));
+  }
+
+  private @Nullable Value sum(Field field, Content current) {
+    return mapping.sums(field)
+        ? Sums.add(mapping, field, current.get(field), seen.get(field), entry.merged().get(field))
+        : null;
+  }
+
+  /**
+   * Works out what the write brought about.
+   *
+   * @param current what the side held before, which may include edits not yet absorbed
+   * @param expected the target in the side's own precision
+   * @param readBack what the side holds after it, read in the same transaction
+   * @throws Misfit if the write has to be rolled back
+   */
+  public Landing landing(Content current, Content expected, Content readBack) {
+    Content target = applyTo(current);
+    if (target.exists() != readBack.exists()) {
+      throw new Misfit("a trigger or rule of the store undid the write");
+    }
+    List<Landing.Surprise> surprises = new ArrayList<>();
+    for (Field field : target.differences(readBack)) {
+      boolean answer = !expected.get(field).equals(readBack.get(field));
+      if (answer && mapping.sums(field) && target.get(field) != NULL) {
+        throw new Misfit(
+            mapping.label(field) + " merges by sum, and a trigger of the store alters it");
+      }
+      surprises.add(
+          new Landing.Surprise(
+              field, Conflict.Version.of(field, readBack, Debt.UNKNOWN).content(), answer));
+    }
+    return new Landing(surprises);
+  }
+
+  /** The entry once this write is known to have landed. */
+  public Outcome settle(Landing landing, Instant now) {
+    return new Settlement(mapping, entry, side).settle(applyTo(seen), landing, now);
+  }
+}

@@ -1,0 +1,23 @@
+package io.twinbase.core.record;
+
+/** The unit of merging: one column of one row, or with an empty column name the row's existence. */
+public record Field(RowPath row, String column) implements Comparable<Field> {
+  public static Field existenceOf(RowPath row) {
+    return new Field(row, "");
+  }
+
+  public boolean isExistence() {
+    return column.isEmpty();
+  }
+
+  @Override
+  public int compareTo(Field other) {
+    int order = row.compareTo(other.row);
+    return order != 0 ? order : column.compareTo(other.column);
+  }
+
+  @Override
+  public String toString() {
+    return row.isRoot() || isExistence() ? row + column : row + "." + column;
+  }
+}

@@ -1,0 +1,77 @@
+package io.twinbase.core.record;
+
+import static java.util.stream.Collectors.joining;
+
+import io.twinbase.core.value.Key;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
+/** Where a row lies in its record: the embeds and keys that lead to it from the root row. */
+public record RowPath(List<Step> steps) implements Comparable<RowPath> {
+  public static final RowPath ROOT = new RowPath(List.of());
+
+  /** One row of one embed. */
+  public record Step(String embed, Key key) {}
+
+  public RowPath child(String embed, Key key) {
+    List<Step> longer = new ArrayList<>(steps);
+    longer.add(new Step(embed, key));
+    return new RowPath(List.copyOf(longer));
+  }
+
+  public boolean isRoot() {
+    return steps.isEmpty();
+  }
+
+  public int depth() {
+    return steps.size();
+  }
+
+  /** The ancestor at a depth; the root is at 0. */
+  public RowPath ancestor(int depth) {
+    return new RowPath(steps.subList(0, depth));
+  }
+
+  public RowPath parent() {
+    return ancestor(depth() - 1);
+  }
+
+  public Step last() {
+    return steps.get(depth() - 1);
+  }
+
+  /** Whether the other row is this one or lies under it. */
+  public boolean contains(RowPath other) {
+    return other.depth() >= depth() && other.steps.subList(0, depth()).equals(steps);
+  }
+
+  /** The row nearest to the root, of this one and its ancestors, that passes a test. */
+  public Optional<RowPath> topmost(Predicate<RowPath> test) {
+    return IntStream.rangeClosed(0, depth()).mapToObj(this::ancestor).filter(test).findFirst();
+  }
+
+  /** Parents come first, and all that lies under a row follows it directly. */
+  @Override
+  public int compareTo(RowPath other) {
+    for (int i = 0; i < Math.min(depth(), other.depth()); i++) {
+      Step mine = steps.get(i);
+      Step theirs = other.steps.get(i);
+      int order = mine.embed.compareTo(theirs.embed);
+      order = order != 0 ? order : mine.key.compareTo(theirs.key);
+      if (order != 0) {
+        return order;
+      }
+    }
+    return Integer.compare(depth(), other.depth());
+  }
+
+  @Override
+  public String toString() {
+    return steps.stream()
+        .map(step -> step.key.parts().isEmpty() ? step.embed : step.embed + "[" + step.key + "]")
+        .collect(joining("."));
+  }
+}

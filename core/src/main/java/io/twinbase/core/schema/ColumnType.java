@@ -1,0 +1,249 @@
+package io.twinbase.core.schema;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.value.Misfit;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
+import java.time.temporal.ChronoUnit;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** What a column can hold. Each type gives a value one form, whichever store it came from. */
+public sealed interface ColumnType {
+  /** Stands for a length or precision that has no limit. */
+  int UNLIMITED = Integer.MAX_VALUE;
+
+  /**
+   * Converts a value other than NULL to this type's form. Only fractions of a second and binary
+   * floating point may get coarser.
+   *
+   * @throws Misfit if the value would have to be cut, rounded or guessed at
+   */
+  Value convert(Value value);
+
+  /** Like {@link #convert}, and lets NULL pass. */
+  default Value fit(Value value) {
+    return value == NULL ? value : convert(value);
+  }
+
+  /** The value in this type's form if it fits, and unchanged if not. */
+  default Value adopt(Value value) {
+    try {
+      return fit(value);
+    } catch (Misfit e) {
+      return value;
+    }
+  }
+
+  private static Misfit not(Value value, String expected) {
+    return new Misfit(Values.brief(value) + " is not " + expected);
+  }
+
+  /** Integers within bounds. True and false count as 1 and 0. */
+  record Whole(BigDecimal min, BigDecimal max) implements ColumnType {
+    public static Whole signed(int bits) {
+      BigDecimal half = BigDecimal.valueOf(2).pow(bits - 1);
+      return new Whole(half.negate(), half.subtract(BigDecimal.ONE));
+    }
+
+    public static Whole unsigned(int bits) {
+      return new Whole(BigDecimal.ZERO, BigDecimal.valueOf(2).pow(bits).subtract(BigDecimal.ONE));
+    }
+
+    /** Whether it holds more than a signed 32-bit integer does. */
+    public boolean wide() {
+      return max.compareTo(BigDecimal.valueOf(Integer.MAX_VALUE)) > 0;
+    }
+
+    @Override
+    public Value convert(Value value) {
+      BigDecimal number =
+          value instanceof Value.Bool bool
+              ? BigDecimal.valueOf(bool.value() ? 1 : 0)
+              : Values.number(value);
+      if (number == null || (number.scale() > 0 && number.stripTrailingZeros().scale() > 0)) {
+        throw not(value, "a whole number");
+      }
+      if (number.compareTo(min) < 0 || number.compareTo(max) > 0) {
+        throw not(value, "between " + min + " and " + max);
+      }
+      Value whole = Values.whole(number.toBigInteger());
+      return whole instanceof Value.Int fits ? new Value.Int(fits.value(), wide()) : whole;
+    }
+  }
+
+  /** Exact numbers. With an unlimited precision, the scale is only the least that is shown. */
+  record Exact(int precision, int scale) implements ColumnType {
+    private static final int MOST_DIGITS = 1000;
+
+    @Override
+    public Value convert(Value value) {
+      BigDecimal number = Values.number(value);
+      if (number == null) {
+        throw not(value, "a number");
+      }
+      BigDecimal bare = number.stripTrailingZeros();
+      int wholeDigits = precision == UNLIMITED ? MOST_DIGITS : precision - scale;
+      int fractionDigits = precision == UNLIMITED ? MOST_DIGITS : scale;
+      if (bare.scale() > fractionDigits
+          || (bare.signum() != 0 && (long) bare.precision() - bare.scale() > wholeDigits)) {
+        throw not(
+            value,
+            "within "
+                + wholeDigits
+                + " digits before the point and "
+                + fractionDigits
+                + " after it");
+      }
+      return new Value.Decimal(
+          bare.setScale(Math.max(scale, bare.scale()), RoundingMode.UNNECESSARY));
+    }
+  }
+
+  /** Binary floating point of 32 or 64 bits, without NaN and the infinities. */
+  record Floating(boolean single) implements ColumnType {
+    @Override
+    public Value convert(Value value) {
+      BigDecimal number = Values.number(value);
+      if (number == null) {
+        throw not(value, "a finite number");
+      }
+      Value.Real real =
+          single ? Values.single(number.doubleValue()) : new Value.Real(number.doubleValue());
+      if (Double.isInfinite(real.value())) {
+        throw not(value, "within the column's range");
+      }
+      return real;
+    }
+  }
+
+  /** True and false, also given as 1 and 0. */
+  record Truth() implements ColumnType {
+    @Override
+    public Value convert(Value value) {
+      if (value instanceof Value.Int whole && (whole.value() == 0 || whole.value() == 1)) {
+        return new Value.Bool(whole.value() == 1);
+      }
+      if (value instanceof Value.Bool) {
+        return value;
+      }
+      throw not(value, "true or false");
+    }
+  }
+
+  /** Text of up to {@code length} characters. */
+  record Characters(int length) implements ColumnType {
+    @Override
+    public Value convert(Value value) {
+      if (!(value instanceof Value.Text text)) {
+        throw not(value, "text");
+      }
+      String string = text.value();
+      if (string.length() > length && string.codePointCount(0, string.length()) > length) {
+        throw not(value, "within " + length + " characters");
+      }
+      // Drivers would store half of a surrogate pair as a question mark.
+      if (!Values.isUnicode(string)) {
+        throw not(value, "valid Unicode");
+      }
+      return value;
+    }
+  }
+
+  /** Up to {@code length} bytes. */
+  record Binary(int length) implements ColumnType {
+    @Override
+    public Value convert(Value value) {
+      if (!(value instanceof Value.Bytes bytes)) {
+        throw not(value, "binary data");
+      }
+      if (bytes.value().length > length) {
+        throw not(value, "within " + length + " bytes");
+      }
+      return value;
+    }
+  }
+
+  /** A calendar day, also given as its midnight in UTC. */
+  record Date() implements ColumnType {
+    @Override
+    public Value convert(Value value) {
+      if (Moments.isZeroDate(value)) {
+        return value;
+      }
+      Instant moment = Moments.of(value);
+      if (moment == null || !moment.truncatedTo(ChronoUnit.DAYS).equals(moment)) {
+        throw not(value, "a date such as 2030-01-31");
+      }
+      return new Value.Day(LocalDate.ofInstant(moment, ZoneOffset.UTC));
+    }
+  }
+
+  /** A moment, with {@code digits} digits of a second's fraction. */
+  record Timestamp(int digits) implements ColumnType {
+    @Override
+    public Value convert(Value value) {
+      if (Moments.isZeroDate(value)) {
+        return value;
+      }
+      Instant moment = Moments.of(value);
+      if (moment == null) {
+        throw not(value, "a time such as 2030-01-31T12:00:00Z");
+      }
+      long step = (long) Math.pow(10, 9 - digits);
+      return new Value.Time(moment.minusNanos(moment.get(ChronoField.NANO_OF_SECOND) % step));
+    }
+  }
+
+  /** What JSON can say. A fraction is a double where that is exact, and a decimal otherwise. */
+  record JsonTree() implements ColumnType {
+    @Override
+    public Value convert(Value value) {
+      if (value instanceof Value.Array array) {
+        return new Value.Array(array.elements().stream().map(this::fit).toList());
+      }
+      if (value instanceof Value.Struct struct) {
+        Map<String, Value> fields = new LinkedHashMap<>();
+        struct.fields().forEach((name, field) -> fields.put(name, fit(field)));
+        return new Value.Struct(fields);
+      }
+      if (value instanceof Value.Text
+          || value instanceof Value.Bool
+          || Values.number(value) != null) {
+        return doubleIfExact(value);
+      }
+      throw not(value, "a JSON value");
+    }
+  }
+
+  /** A column that takes integers, doubles, text and bytes alike. */
+  record Untyped() implements ColumnType {
+    @Override
+    public Value convert(Value value) {
+      Value plain = doubleIfExact(value);
+      if (plain instanceof Value.Int
+          || plain instanceof Value.Real
+          || plain instanceof Value.Text
+          || plain instanceof Value.Bytes) {
+        return plain;
+      }
+      throw not(value, "a number, text or binary data");
+    }
+  }
+
+  private static Value doubleIfExact(Value value) {
+    if (value instanceof Value.Decimal decimal) {
+      Value real = new Value.Real(decimal.value().doubleValue());
+      BigDecimal back = Values.number(real);
+      return back != null && back.compareTo(decimal.value()) == 0 ? real : value;
+    }
+    return value;
+  }
+}

@@ -1,0 +1,63 @@
+package io.twinbase.core.schema;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Misfit;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A table or collection, with the columns that key its records. */
+public record Dataset(String name, List<Column> key) {
+  public List<String> keyNames() {
+    return key.stream().map(Column::name).toList();
+  }
+
+  /** A document's id: the key's one value, or an object of its values in key order. */
+  public Value idOf(Key recordKey) {
+    if (recordKey.parts().size() == 1) {
+      return recordKey.parts().get(0);
+    }
+    return new Value.Struct(Row.of(keyNames(), recordKey).values());
+  }
+
+  /**
+   * The key of a document. An id that the key's columns cannot hold becomes a <em>stray</em> key of
+   * one part, so that the document can still be named, read and parked.
+   */
+  public Key keyOf(Value id) {
+    List<Value> given = List.of(id);
+    if (key.size() > 1
+        && id instanceof Value.Struct struct
+        && List.copyOf(struct.fields().keySet()).equals(keyNames())) {
+      given = List.copyOf(struct.fields().values());
+    }
+    List<Value> parts = new ArrayList<>();
+    for (int i = 0; i < given.size(); i++) {
+      Value part = given.get(i);
+      // To a store, "2030-01-31" and true are other ids than that date and 1.
+      boolean literal = part instanceof Value.Text || part instanceof Value.Bool;
+      Value adopted = literal || given.size() != key.size() ? part : key.get(i).type().adopt(part);
+      parts.add(part instanceof Value.Time && adopted instanceof Value.Time ? part : adopted);
+    }
+    return new Key(parts);
+  }
+
+  /** Fails, saying why, if a key is a stray. */
+  public void requireFit(Key recordKey) {
+    if (recordKey.parts().size() != key.size()) {
+      throw new Misfit(
+          "the id must have the parts " + String.join(", ", keyNames()) + ", in that order");
+    }
+    for (int i = 0; i < key.size(); i++) {
+      Value part = recordKey.parts().get(i);
+      if (part == NULL || !key.get(i).fit(part).equals(part)) {
+        throw new Misfit(
+            key.get(i).name() + ": " + Values.brief(part) + " is not in the key's form");
+      }
+    }
+  }
+}

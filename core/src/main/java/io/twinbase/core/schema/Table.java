@@ -1,0 +1,68 @@
+package io.twinbase.core.schema;
+
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * A table as its store describes it.
+ *
+ * @param key the primary key's columns in key order; empty if it has none
+ * @param unique the columns of each other unique index
+ */
+public record Table(
+    String name,
+    List<Column> columns,
+    List<String> key,
+    List<List<String>> unique,
+    List<ForeignKey> foreignKeys) {
+  public Optional<Column> find(String column) {
+    return columns.stream().filter(candidate -> candidate.name().equals(column)).findFirst();
+  }
+
+  public Column column(String column) {
+    return find(column)
+        .orElseThrow(() -> new IllegalArgumentException(name + " has no column " + column));
+  }
+
+  public List<String> columnNames() {
+    return columns.stream().map(Column::name).toList();
+  }
+
+  /** Whether no two rows can share the values of these columns. */
+  public boolean isUnique(Collection<String> some) {
+    return some.containsAll(key) || unique.stream().anyMatch(some::containsAll);
+  }
+
+  /** Whether these are the key's columns, in any order. */
+  public boolean isKey(Collection<String> some) {
+    return some.size() == key.size() && some.containsAll(key);
+  }
+
+  /** The same table showing only its key and the given columns, so that no other is read. */
+  public Table showing(Collection<String> some) {
+    List<Column> shown =
+        columns.stream()
+            .filter(column -> key.contains(column.name()) || some.contains(column.name()))
+            .toList();
+    return new Table(name, shown, key, unique, foreignKeys);
+  }
+
+  /**
+   * Like {@link #showing}, and with the columns by which a row that a cascade changes is found
+   * again.
+   */
+  public Table mapped(Collection<String> some) {
+    Set<String> read = new HashSet<>(some);
+    foreignKeys.stream()
+        .filter(ForeignKey::acts)
+        .forEach(foreignKey -> read.addAll(foreignKey.columns()));
+    return showing(read);
+  }
+
+  public Dataset dataset() {
+    return new Dataset(name, key.stream().map(this::column).toList());
+  }
+}

@@ -1,0 +1,95 @@
+package io.twinbase.core.value;
+
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A value of any store, immutable and compared by content. */
+public sealed interface Value {
+  /** SQL's NULL and JSON's null. */
+  enum Null implements Value {
+    NULL
+  }
+
+  record Bool(boolean value) implements Value {}
+
+  /**
+   * A whole number. {@code wide} asks for 64 bits where a store has a choice; equality ignores it.
+   */
+  record Int(long value, boolean wide) implements Value {
+    public Int(long value) {
+      this(value, false);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Int that && value == that.value;
+    }
+
+    @Override
+    public int hashCode() {
+      return Long.hashCode(value);
+    }
+  }
+
+  /** An exact number. It keeps its scale, though 1.0 equals 1.00. */
+  record Decimal(BigDecimal value) implements Value {
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Decimal that && value.compareTo(that.value) == 0;
+    }
+
+    @Override
+    public int hashCode() {
+      return value.stripTrailingZeros().hashCode();
+    }
+  }
+
+  /** Binary floating point. NaN equals itself. */
+  record Real(double value) implements Value {}
+
+  record Text(String value) implements Value {}
+
+  /** Binary data. The array is shared, so nobody may change it. */
+  @SuppressWarnings("ArrayRecordComponent")
+  record Bytes(byte[] value) implements Value {
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Bytes that && Arrays.equals(value, that.value);
+    }
+
+    @Override
+    public int hashCode() {
+      return Arrays.hashCode(value);
+    }
+
+    @Override
+    public String toString() {
+      return "0x" + HexFormat.of().formatHex(value);
+    }
+  }
+
+  record Day(LocalDate value) implements Value {}
+
+  /** A moment. A timestamp without a zone is read as UTC. */
+  record Time(Instant value) implements Value {}
+
+  record Array(List<Value> elements) implements Value {}
+
+  /** Named values. Their order is kept, and equality ignores it. */
+  record Struct(Map<String, Value> fields) implements Value {
+    public static final Struct EMPTY = new Struct(Map.of());
+
+    public @Nullable Value find(String name) {
+      return fields.get(name);
+    }
+  }
+
+  /** A type that only one kind of store has, such as an ObjectId, in that store's own notation. */
+  record Foreign(String notation) implements Value {}
+}

@@ -1,0 +1,101 @@
+package io.twinbase.core.value;
+
+import static java.util.stream.Collectors.joining;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.temporal.ChronoUnit;
+import java.util.Base64;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Arithmetic, comparison and display of values. */
+public final class Values {
+  private static final int SHOWN_CHARACTERS = 60;
+
+  private Values() {}
+
+  /** The number that a value stands for, or null if it is none. */
+  public static @Nullable BigDecimal number(Value value) {
+    if (value instanceof Value.Int whole) {
+      return BigDecimal.valueOf(whole.value());
+    }
+    if (value instanceof Value.Real real) {
+      return Double.isFinite(real.value()) ? BigDecimal.valueOf(real.value()) : null;
+    }
+    return value instanceof Value.Decimal decimal ? decimal.value() : null;
+  }
+
+  /** An integer of any size: a decimal where it outgrows 64 bits. */
+  public static Value whole(BigInteger number) {
+    return number.bitLength() < Long.SIZE
+        ? new Value.Int(number.longValue())
+        : new Value.Decimal(new BigDecimal(number));
+  }
+
+  /** False for text with half of a surrogate pair, which JSON can spell and UTF-8 cannot. */
+  public static boolean isUnicode(String text) {
+    return text.codePoints()
+        .noneMatch(c -> c >= Character.MIN_SURROGATE && c <= Character.MAX_SURROGATE);
+  }
+
+  /** Whether two values are equal, or one is the other with a coarser fraction. */
+  public static boolean alike(Value a, Value b) {
+    return a.equals(b) || isCoarser(a, b) || isCoarser(b, a);
+  }
+
+  private static boolean isCoarser(Value coarse, Value fine) {
+    if (coarse instanceof Value.Time rough && fine instanceof Value.Time exact) {
+      return Stream.of(ChronoUnit.SECONDS, ChronoUnit.MILLIS, ChronoUnit.MICROS)
+          .anyMatch(unit -> exact.value().truncatedTo(unit).equals(rough.value()));
+    }
+    return fine instanceof Value.Real exact && coarse.equals(single(exact.value()));
+  }
+
+  /** The nearest 32-bit float, as the double that prints the same. */
+  public static Value.Real single(double number) {
+    return new Value.Real(Double.parseDouble(Float.toString((float) number)));
+  }
+
+  /** A scalar as plain text, in the form that files and keys use. */
+  public static String text(Value value) {
+    if (value instanceof Value.Text text) {
+      return text.value();
+    } else if (value instanceof Value.Int whole) {
+      return Long.toString(whole.value());
+    } else if (value instanceof Value.Decimal decimal) {
+      BigDecimal number = decimal.value();
+      // An absurd exponent would spell out as gigabytes of zeros.
+      return Math.abs((long) number.scale()) > 1000 ? number.toString() : number.toPlainString();
+    } else if (value instanceof Value.Real real) {
+      return Double.toString(real.value());
+    } else if (value instanceof Value.Bool bool) {
+      return Boolean.toString(bool.value());
+    } else if (value instanceof Value.Bytes bytes) {
+      return Base64.getEncoder().encodeToString(bytes.value());
+    } else if (value instanceof Value.Day day) {
+      return day.value().toString();
+    } else if (value instanceof Value.Time time) {
+      return time.value().toString();
+    } else if (value instanceof Value.Array array) {
+      return array.elements().stream().map(Values::quoted).collect(joining(", ", "[", "]"));
+    } else if (value instanceof Value.Struct struct) {
+      return struct.fields().entrySet().stream()
+          .map(field -> field.getKey() + ": " + quoted(field.getValue()))
+          .collect(joining(", ", "{", "}"));
+    }
+    return value instanceof Value.Foreign foreign ? foreign.notation() : "null";
+  }
+
+  /** A value for a message: on one line, and cut short if long. */
+  public static String brief(Value value) {
+    String text = quoted(value);
+    String shown =
+        text.length() > SHOWN_CHARACTERS ? text.substring(0, SHOWN_CHARACTERS) + "..." : text;
+    return shown.replaceAll("\\p{Cntrl}", " ");
+  }
+
+  private static String quoted(Value value) {
+    return value instanceof Value.Text text ? '"' + text.value() + '"' : text(value);
+  }
+}
