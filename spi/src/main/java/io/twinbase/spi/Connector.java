@@ -1,0 +1,16 @@
+package io.twinbase.spi;
+
+import java.util.List;
+
+/** Opens one kind of store. Found with {@link java.util.ServiceLoader}. */
+public interface Connector {
+  /** The URL schemes that it answers to, without {@code jdbc:}. */
+  List<String> schemes();
+
+  /**
+   * Connects, and changes nothing.
+   *
+   * @throws Problem if the URL is wrong or the store cannot be reached
+   */
+  Store open(StoreSettings settings);
+}

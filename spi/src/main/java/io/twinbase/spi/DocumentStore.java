@@ -1,0 +1,60 @@
+package io.twinbase.spi;
+
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A store of documents. A collection that does not exist reads as empty, and a write creates it.
+ */
+public non-sealed interface DocumentStore extends Store {
+  /** The field that holds a document's id. */
+  String ID = "_id";
+
+  /** The documents that exist under these keys. */
+  Map<Key, Found> read(Dataset dataset, Collection<Key> keys);
+
+  Writes begin(Dataset dataset);
+
+  /** Whether binary data is held as Base64 text. */
+  boolean binaryAsText();
+
+  /** What lies under a key. */
+  sealed interface Found {}
+
+  /** A document, and when it was last changed if the store keeps that. */
+  record Document(Value.Struct body, @Nullable Instant modifiedAt) implements Found {}
+
+  /** Something that is no document, and so no delete either. */
+  record Unreadable(String reason) implements Found {}
+
+  /**
+   * A transaction on one collection. A write lands only if its document is still as it was read.
+   */
+  interface Writes extends Transaction {
+    Map<Key, Found> read(Collection<Key> keys);
+
+    /**
+     * Inserts or replaces a document that was read, and sets its id.
+     *
+     * @return the document as a read will give it
+     * @throws Misfit if the store cannot hold it; the call then does not count as a write
+     */
+    Value.Struct put(Key key, Value.Struct body);
+
+    void delete(Key key);
+  }
+
+  /** The body with an id, which goes first. One that it has already is kept. */
+  static Value.Struct identified(Dataset dataset, Key key, Value.Struct body) {
+    Map<String, Value> fields = new LinkedHashMap<>();
+    fields.put(ID, dataset.idOf(key));
+    fields.putAll(body.fields());
+    return new Value.Struct(fields);
+  }
+}

@@ -1,0 +1,31 @@
+package io.twinbase.spi;
+
+import java.time.Duration;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/**
+ * A store's stream of changes. It says only which keys may have changed, and announces a change
+ * only once every read of the store will see it. It may repeat itself, but never skips.
+ */
+public interface Feed extends AutoCloseable {
+  /**
+   * Passes on what arrives. The engine calls this over and over on a thread of the feed's own, so
+   * it should wait when there is nothing, and must return soon after {@link #close}.
+   */
+  void pump(Consumer<FeedEvent> sink);
+
+  /** A test that comes true once all that was committed before this call has been passed on. */
+  BooleanSupplier barrier();
+
+  /** Lets the store forget what lies before a position, which is now safe in the ledger. */
+  default void acknowledge(String position) {}
+
+  /** How much earlier than the truth the times of changes may be. */
+  default Duration grain() {
+    return Duration.ZERO;
+  }
+
+  @Override
+  void close();
+}

@@ -1,0 +1,28 @@
+package io.twinbase.spi;
+
+import io.twinbase.core.value.Key;
+import java.time.Instant;
+
+/** What a feed can say. */
+public sealed interface FeedEvent {
+  /** A row or document may have changed, at a time by the store's clock. */
+  record Change(String dataset, Key key, Kind kind, Instant at) implements FeedEvent {}
+
+  /** Anything in a table or collection may have changed, its structure included. */
+  record Doubt(String dataset) implements FeedEvent {}
+
+  /** A table or collection was dropped, truncated or replaced. */
+  record Wipe(String dataset) implements FeedEvent {}
+
+  /** A feed opened at this position would announce all that comes after this event. */
+  record Position(String token) implements FeedEvent {}
+
+  /** What is known of a change. */
+  enum Kind {
+    /** Inserted or updated, or not known. */
+    TOUCHED,
+    DELETED,
+    /** The row now has another key, which is announced too. */
+    REKEYED
+  }
+}

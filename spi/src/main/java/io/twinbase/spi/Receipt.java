@@ -1,0 +1,38 @@
+package io.twinbase.spi;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.value.Value;
+import java.util.Set;
+
+/**
+ * A store's proof of the last batch that landed in it.
+ *
+ * @param batch its number; 0 if none ever did
+ * @param body what the engine gave with it
+ * @param missed which of its writes did not land, counted from 0, in a store that cannot commit
+ *     them all as one
+ */
+public record Receipt(long batch, Value.Bytes body, Set<Integer> missed) {
+  public static final Receipt NONE = new Receipt(0, new byte[0]);
+
+  public Receipt(long batch, byte[] body) {
+    this(batch, new Value.Bytes(body), Set.of());
+  }
+
+  /** The fault of a writer whose receipt has been fenced by another, or removed. */
+  public static Problem fenced(StoreSettings settings, boolean removed) {
+    if (removed) {
+      return Problem.unreachable(
+          "The receipt in store " + settings.name() + " has been removed.",
+          "Start again, and see 'twinbase status'.",
+          null);
+    }
+    return Problem.superseded(
+        "Another Twinbase named "
+            + settings.writer()
+            + " has begun to write to store "
+            + settings.name()
+            + ".",
+        "Stop one of them, or give each configuration its own 'name'.");
+  }
+}

@@ -1,0 +1,44 @@
+package io.twinbase.spi;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A database. One thread uses it at a time, and it starts no retry of its own. Any call may throw a
+ * {@link Problem}, after which the store is only closed.
+ */
+public sealed interface Store extends AutoCloseable permits TableStore, DocumentStore {
+  /** The names of the user's tables or collections, sorted. */
+  List<String> names();
+
+  /** The store's own clock, by which its feed tells the time. */
+  Instant now();
+
+  /** Every setting or privilege that stands in the way of a use. Changes nothing. */
+  List<Problem> check(Usage usage);
+
+  /**
+   * Installs what capture needs and opens a feed. Without a position, it announces all that is
+   * committed after this call.
+   */
+  Feed watch(List<Dataset> datasets, @Nullable String position);
+
+  /**
+   * Shuts out every earlier writer of this name, and only then reads the last receipt: no write
+   * that the receipt does not show can land afterwards. Must come before the first transaction.
+   */
+  Receipt fence();
+
+  /** Lists keys in the store's own order, taking no locks. */
+  KeyScan scan(Dataset dataset, @Nullable Key after);
+
+  /** Roughly how many records there are. */
+  long estimate(Dataset dataset);
+
+  @Override
+  void close();
+}

@@ -1,0 +1,22 @@
+package io.twinbase.spi;
+
+import io.twinbase.core.Problem;
+import java.nio.file.Path;
+
+/**
+ * What a connector needs to open a store.
+ *
+ * @param name the store's name in the configuration, for messages
+ * @param directory what relative paths are relative to
+ * @param writer the name of the sync, which names its receipt and triggers
+ */
+public record StoreSettings(String name, StoreUrl url, Path directory, String writer) {
+  /** The file or folder that a URL such as {@code sqlite:shop.db} names. */
+  public Path path() {
+    if (url.address().isBlank()) {
+      throw Problem.setup(
+          "The URL of store " + name + " names no path.", "Write it as " + url.scheme() + ":PATH.");
+    }
+    return directory.resolve(url.address()).normalize();
+  }
+}

@@ -1,0 +1,77 @@
+package io.twinbase.spi;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.URLDecoder;
+import java.net.URLEncoder;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A store's URL with the credentials taken out, so that no driver can quote them in a message.
+ *
+ * @param address what follows the scheme and its slashes: hosts, database and options, or a path
+ */
+public record StoreUrl(
+    String scheme,
+    boolean isServer,
+    String address,
+    @Nullable String user,
+    @Nullable String password) {
+  private static final Pattern SCHEME =
+      Pattern.compile("(?:jdbc:)?([A-Za-z][A-Za-z0-9+]*):(//)?(.*)", Pattern.DOTALL);
+  // The password runs to the last @, as people paste passwords without escaping them.
+  private static final Pattern USER_INFO =
+      Pattern.compile("([^:/?]*)(?::(?!\\d+/[^@]*\\?)(.*))?@([^@]*)", Pattern.DOTALL);
+  private static final Pattern CREDENTIAL_OPTION =
+      Pattern.compile("(?<=[?&])(user|password)=([^&]*)&?");
+
+  /** Empty if the text has no scheme. */
+  public static Optional<StoreUrl> parse(String text) {
+    Matcher url = SCHEME.matcher(text.strip());
+    if (!url.matches()) {
+      return Optional.empty();
+    }
+    String scheme = url.group(1).toLowerCase(Locale.ROOT);
+    String address = url.group(3);
+    if (url.group(2) == null || address.startsWith("/")) {
+      return Optional.of(new StoreUrl(scheme, false, address, null, null));
+    }
+    Map<String, String> credentials = new HashMap<>();
+    Matcher info = USER_INFO.matcher(address);
+    if (info.matches()) {
+      credentials.put("user", decode(info.group(1)));
+      Optional.ofNullable(info.group(2))
+          .ifPresent(given -> credentials.put("password", decode(given)));
+      address = info.group(3);
+    }
+    Matcher options = CREDENTIAL_OPTION.matcher(address);
+    options.results().forEach(option -> credentials.put(option.group(1), option.group(2)));
+    address = options.replaceAll("").replaceFirst("[?&]$", "");
+    return Optional.of(
+        new StoreUrl(scheme, true, address, credentials.get("user"), credentials.get("password")));
+  }
+
+  private static String decode(String text) {
+    return URLDecoder.decode(
+        text.replace("+", "%2B").replaceAll("%(?!\\p{XDigit}{2})", "%25"), UTF_8);
+  }
+
+  public StoreUrl withPassword(String other) {
+    return new StoreUrl(scheme, isServer, address, user, other);
+  }
+
+  /** The URL of a server, without its password. */
+  @Override
+  public String toString() {
+    return scheme
+        + "://"
+        + (user == null ? "" : URLEncoder.encode(user, UTF_8).replace("+", "%20") + "@")
+        + address;
+  }
+}

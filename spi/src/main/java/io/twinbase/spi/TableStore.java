@@ -1,0 +1,53 @@
+package io.twinbase.spi;
+
+import io.twinbase.core.schema.Catalog;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import java.util.Collection;
+import java.util.List;
+
+/** A store of rows. It knows nothing of nesting, which the engine does. */
+public non-sealed interface TableStore extends Store, Catalog {
+  /** Opens a read in which every select sees the same moment. */
+  Snapshot snapshot();
+
+  Writes begin();
+
+  /** Makes a table with the given columns and key, in the nearest types that hold every value. */
+  void create(Table table);
+
+  /** The statements that a start would run to make these tables, capture and receipts. */
+  List<String> setup(List<Table> missing, Usage usage);
+
+  /** Whether the feed also announces the rows that a foreign key's action changes. */
+  boolean announcesCascades();
+
+  /** Reads rows. */
+  interface Reader {
+    /** The rows whose {@code by} columns match one of the values, by the store's own equality. */
+    List<Row> select(Table table, List<String> by, Collection<Key> values);
+  }
+
+  /** A consistent read. */
+  interface Snapshot extends Reader, AutoCloseable {
+    @Override
+    void close();
+  }
+
+  /** A transaction on rows. Any call may throw a {@link Refusal}. */
+  interface Writes extends Reader, Transaction {
+    /**
+     * Like {@link #select}, and keeps others from changing the rows. It gives way to their locks.
+     */
+    List<Row> lock(Table table, List<String> by, Collection<Key> values);
+
+    /** Columns missing from a row take their defaults. */
+    void insert(Table table, List<Row> rows);
+
+    /** Each row holds its key and the columns to set. */
+    void update(Table table, List<Row> rows);
+
+    void delete(Table table, List<Key> keys);
+  }
+}

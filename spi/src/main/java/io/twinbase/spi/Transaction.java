@@ -1,0 +1,15 @@
+package io.twinbase.spi;
+
+/** Writes that land together with their receipt. Closing it without a commit rolls it back. */
+public interface Transaction extends AutoCloseable {
+  /**
+   * Commits, unless a later writer has raised the fence.
+   *
+   * @throws Refusal if nothing has landed
+   * @throws Problem if the outcome is unknown
+   */
+  Receipt commit(long batch, byte[] body);
+
+  @Override
+  void close();
+}

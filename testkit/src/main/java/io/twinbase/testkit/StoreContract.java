@@ -1,0 +1,238 @@
+package io.twinbase.testkit;
+
+import static io.twinbase.testkit.Samples.text;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Receipt;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.Transaction;
+import io.twinbase.spi.Usage;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/**
+ * What the engine relies on in every store: receipts, the fence, scans and the feed. A connector's
+ * test extends {@link TableStoreContract} or {@link DocumentStoreContract} and supplies its real
+ * store.
+ */
+public abstract class StoreContract<S extends Store> {
+  /** Each record has a {@code note}. */
+  protected static final Dataset ITEMS = new Dataset("items", List.of(Samples.integer("id")));
+
+  protected static final Dataset SEATS =
+      new Dataset("seats", List.of(Samples.varchar("hall"), Samples.integer("seat")));
+  protected static final byte[] BODY = {0, -1, 7};
+
+  private final Deque<AutoCloseable> opened = new ArrayDeque<>();
+  private long batches;
+
+  protected StoreContract() {}
+
+  /** Connects to this test's database, which starts out empty. */
+  protected abstract S connect(String writer);
+
+  /** Makes sure that records with a {@code note} can be stored. */
+  protected abstract void provide(S store, Dataset dataset);
+
+  protected abstract Dataset described(S store, Dataset dataset);
+
+  /** Begins a transaction that sets each record's note, or with null deletes the record. */
+  protected abstract Transaction stage(
+      S store, Dataset dataset, List<Key> keys, @Nullable String note);
+
+  protected abstract Optional<Value> noteOf(S store, Dataset dataset, Key key);
+
+  /** False for a store that has no log, whose feed doubts everything at each start. */
+  protected boolean keepsLog() {
+    return true;
+  }
+
+  /** A store that is ready to write. */
+  protected final S open(String writer) {
+    S store = closeLater(connect(writer));
+    provide(store, ITEMS);
+    provide(store, SEATS);
+    store.fence();
+    return store;
+  }
+
+  protected final <T extends AutoCloseable> T closeLater(T resource) {
+    opened.push(resource);
+    return resource;
+  }
+
+  protected final void commit(Transaction transaction) {
+    try (transaction) {
+      assertThat(transaction.commit(++batches, BODY).missed()).isEmpty();
+    }
+  }
+
+  protected final Listener listen(S store, @Nullable String position, Dataset... datasets) {
+    return closeLater(
+        new Listener(
+            store.watch(
+                Stream.of(datasets).map(dataset -> described(store, dataset)).toList(), position)));
+  }
+
+  @AfterEach
+  final void closeAll() throws Exception {
+    while (!opened.isEmpty()) {
+      opened.pop().close();
+    }
+  }
+
+  @Test
+  final void findsNoFaultAndHidesItsOwnTables() {
+    S store = open("w");
+    commit(stage(store, ITEMS, List.of(Key.of(1)), "a"));
+    List<Dataset> items = List.of(ITEMS);
+    assertThat(store.check(new Usage(items, items))).isEmpty();
+    listen(store, null, ITEMS).catchUp();
+    assertThat(store.names()).contains("items").isSubsetOf("items", "seats");
+  }
+
+  @Test
+  final void theReceiptOfTheLastCommitOutlivesItsWriter() {
+    assertThat(closeLater(connect("w")).fence()).isEqualTo(Receipt.NONE);
+    S store = open("w");
+    commit(stage(store, ITEMS, List.of(Key.of(1)), "a"));
+    commit(stage(store, ITEMS, List.of(Key.of(1)), "b"));
+    assertThat(closeLater(connect("w")).fence()).isEqualTo(new Receipt(2, BODY));
+    assertThat(closeLater(connect("another")).fence()).isEqualTo(Receipt.NONE);
+  }
+
+  @Test
+  final void aTransactionThatIsNotCommittedLeavesNothing() {
+    S store = open("w");
+    stage(store, ITEMS, List.of(Key.of(1)), "a").close();
+    assertThat(noteOf(store, ITEMS, Key.of(1))).isEmpty();
+    assertThat(store.fence()).isEqualTo(Receipt.NONE);
+  }
+
+  @Test
+  final void aFencedWriterCannotLand() {
+    S old = open("w");
+    S successor = open("w");
+    assertThatThrownBy(() -> commit(stage(old, ITEMS, List.of(Key.of(1)), "late")))
+        .isInstanceOf(Problem.class);
+    assertThat(noteOf(successor, ITEMS, Key.of(1))).isEmpty();
+    assertThat(successor.fence()).isEqualTo(Receipt.NONE);
+  }
+
+  @Test
+  final void keysThatLookAlikeStayApart() {
+    S store = open("w");
+    List<Key> keys =
+        Stream.of(
+                "a,1",
+                "a",
+                "",
+                "..",
+                "../x",
+                "a/b",
+                "%2F",
+                "'; DROP TABLE seats; --",
+                "$gt",
+                "é🍵",
+                "7")
+            .map(hall -> Key.of(text(hall), new Value.Int(-1)))
+            .toList();
+    Listener listener = listen(store, null, SEATS);
+    keys.forEach(key -> commit(stage(store, SEATS, List.of(key), "of " + key)));
+    keys.forEach(key -> assertThat(noteOf(store, SEATS, key)).contains(text("of " + key)));
+    assertThat(store.scan(SEATS, null).next(100)).containsExactlyInAnyOrderElementsOf(keys);
+    List<FeedEvent> heard = listener.catchUp();
+    if (keepsLog()) {
+      assertThat(Listener.keys(heard)).containsExactlyElementsOf(keys);
+    }
+  }
+
+  @Test
+  final void aScanResumesAfterAnyKey() {
+    S store = open("w");
+    List<Key> keys =
+        Stream.of("b", "C", "a")
+            .flatMap(
+                hall ->
+                    LongStream.of(10, 9, 100)
+                        .mapToObj(seat -> Key.of(text(hall), new Value.Int(seat))))
+            .toList();
+    commit(stage(store, SEATS, keys, "x"));
+    List<Key> listed = new ArrayList<>();
+    for (List<Key> page = store.scan(SEATS, null).next(2);
+        !page.isEmpty();
+        page = store.scan(SEATS, listed.get(listed.size() - 1)).next(2)) {
+      assertThat(page)
+          .hasSizeLessThanOrEqualTo(2)
+          .doesNotContainAnyElementsOf(listed.isEmpty() ? List.of(Key.NONE) : listed);
+      listed.addAll(page);
+    }
+    assertThat(listed).containsExactlyInAnyOrderElementsOf(keys);
+    assertThat(store.scan(ITEMS, null).next(2)).isEmpty();
+  }
+
+  @Test
+  final void theFeedAnnouncesEachChangeWithItsTime() {
+    S store = open("w");
+    S application = open("application");
+    commit(stage(application, ITEMS, List.of(Key.of(1), Key.of(2), Key.of(3)), "before"));
+    Listener listener = listen(store, null, ITEMS);
+    assertThat(listener.catchUp()).isEmpty();
+
+    Instant began = store.now().truncatedTo(ChronoUnit.SECONDS);
+    commit(stage(application, ITEMS, List.of(Key.of(4)), "new"));
+    commit(stage(application, ITEMS, List.of(Key.of(1)), "edited"));
+    commit(stage(application, SEATS, List.of(Key.of(text("a"), new Value.Int(1))), "not watched"));
+    commit(stage(application, ITEMS, List.of(Key.of(2)), null));
+    List<FeedEvent> heard = listener.catchUp();
+
+    assertThat(Listener.keys(heard)).containsExactly(Key.of(4), Key.of(1), Key.of(2));
+    for (FeedEvent event : heard) {
+      FeedEvent.Change change = (FeedEvent.Change) event;
+      assertThat(change.at()).isBetween(began, store.now().plusMillis(1));
+      assertThat(change.kind() == FeedEvent.Kind.DELETED)
+          .isEqualTo(keepsLog() && change.key().equals(Key.of(2)));
+    }
+  }
+
+  @Test
+  final void aFeedResumesWhereItsPositionLeftOff() {
+    S store = open("w");
+    S application = open("application");
+    Listener first = listen(store, null, ITEMS);
+    commit(stage(application, ITEMS, List.of(Key.of(1)), "heard"));
+    first.catchUp();
+    first.close();
+    commit(stage(application, ITEMS, List.of(Key.of(2)), "while away"));
+
+    List<FeedEvent> heard = listen(open("w"), first.position(), ITEMS).catchUp();
+    if (keepsLog()) {
+      assertThat(heard).hasSize(1);
+      assertThat(Listener.keys(heard)).containsExactly(Key.of(2));
+    } else {
+      assertThat(heard).contains(new FeedEvent.Doubt("items"));
+    }
+  }
+
+  @Test
+  final void aPositionThatTheStoreDoesNotKnowBringsADoubt() {
+    assertThat(listen(open("w"), "elsewhere", ITEMS).catchUp())
+        .contains(new FeedEvent.Doubt("items"));
+  }
+}

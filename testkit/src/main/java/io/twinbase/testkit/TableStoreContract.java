@@ -1,0 +1,207 @@
+package io.twinbase.testkit;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+import static io.twinbase.testkit.Samples.decimal;
+import static io.twinbase.testkit.Samples.integer;
+import static io.twinbase.testkit.Samples.row;
+import static io.twinbase.testkit.Samples.text;
+import static io.twinbase.testkit.Samples.varchar;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.spi.Refusal;
+import io.twinbase.spi.TableStore;
+import io.twinbase.spi.Transaction;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Test;
+
+/** What the engine relies on in a store of rows. */
+public abstract class TableStoreContract extends StoreContract<TableStore> {
+  private static final Table PARTS =
+      new Table(
+          "parts",
+          List.of(integer("id"), integer("item_id"), varchar("code")),
+          List.of("id"),
+          List.of(List.of("code")),
+          List.of(Samples.pointing("parts", "item_id", "items")));
+
+  protected TableStoreContract() {}
+
+  /** Makes a table with constraints, from the statement or from its description. */
+  protected abstract void define(String statement, Table table);
+
+  @Override
+  protected final void provide(TableStore store, Dataset dataset) {
+    if (store.describe(dataset.name()).isEmpty()) {
+      List<Column> columns =
+          Stream.concat(dataset.key().stream(), Stream.of(varchar("note"))).toList();
+      store.create(new Table(dataset.name(), columns, dataset.keyNames(), List.of(), List.of()));
+    }
+  }
+
+  /** A feed needs the columns as the store describes them. */
+  @Override
+  protected final Dataset described(TableStore store, Dataset dataset) {
+    return store.describe(dataset.name()).orElseThrow().dataset();
+  }
+
+  @Override
+  protected final Transaction stage(
+      TableStore store, Dataset dataset, List<Key> keys, @Nullable String note) {
+    Table table = store.describe(dataset.name()).orElseThrow();
+    TableStore.Writes writes = store.begin();
+    boolean exist = !writes.lock(table, table.key(), keys).isEmpty();
+    List<Row> rows =
+        keys.stream()
+            .map(key -> Row.of(table.key(), key).with("note", note == null ? NULL : text(note)))
+            .toList();
+    if (note == null) {
+      writes.delete(table, keys);
+    } else if (exist) {
+      writes.update(table, rows);
+    } else {
+      writes.insert(table, rows);
+    }
+    return writes;
+  }
+
+  @Override
+  protected final Optional<Value> noteOf(TableStore store, Dataset dataset, Key key) {
+    return select(store, store.describe(dataset.name()).orElseThrow(), key)
+        .map(row -> row.get("note"));
+  }
+
+  protected static Optional<Row> select(TableStore store, Table table, Key key) {
+    try (TableStore.Snapshot snapshot = store.snapshot()) {
+      return snapshot.select(table, table.key(), List.of(key)).stream().findFirst();
+    }
+  }
+
+  protected final void write(TableStore store, Consumer<TableStore.Writes> work) {
+    try (TableStore.Writes writes = store.begin()) {
+      work.accept(writes);
+      writes.commit(1, BODY);
+    }
+  }
+
+  private Table parts(TableStore store) {
+    define(
+        "CREATE TABLE parts (id INT PRIMARY KEY, item_id INT, code VARCHAR(40) UNIQUE, FOREIGN KEY"
+            + " (item_id) REFERENCES items (id))",
+        PARTS);
+    return store.describe("parts").orElseThrow();
+  }
+
+  @Test
+  final void describesKeysAndConstraints() {
+    TableStore store = open("w");
+    Table parts = parts(store);
+    assertThat(parts.columnNames()).containsExactly("id", "item_id", "code");
+    assertThat(parts.unique()).isEqualTo(PARTS.unique());
+    assertThat(parts.foreignKeys())
+        .isEqualTo(PARTS.foreignKeys())
+        .isEqualTo(store.referencesTo("items"));
+    assertThat(store.describe("seats").orElseThrow().key()).containsExactly("hall", "seat");
+    assertThat(store.describe("absent")).isEmpty();
+  }
+
+  @Test
+  final void aConstraintBlocksAndLeavesNothing() {
+    TableStore store = open("w");
+    Table parts = parts(store);
+    commit(stage(store, ITEMS, List.of(Key.of(1)), "a"));
+    write(
+        store,
+        writes -> writes.insert(parts, List.of(row("{'id': 1, 'item_id': 1, 'code': 'a'}"))));
+    for (String blocked :
+        List.of("{'id': 1}", "{'id': 3, 'item_id': 9}", "{'id': 3, 'code': 'a'}")) {
+      assertThatThrownBy(
+              () ->
+                  write(
+                      store,
+                      writes ->
+                          writes.insert(
+                              parts,
+                              List.of(row("{'id': 2, 'item_id': 1, 'code': 'b'}"), row(blocked)))))
+          .isInstanceOfSatisfying(
+              Refusal.class, refusal -> assertThat(refusal.kind()).isEqualTo(Refusal.Kind.BLOCKED));
+      assertThat(store.scan(parts.dataset(), null).next(9)).containsExactly(Key.of(1));
+    }
+  }
+
+  @Test
+  final void anUpdateTouchesOnlyItsColumnsAndShowsInItsTransaction() {
+    TableStore store = open("w");
+    Table parts = parts(store);
+    commit(stage(store, ITEMS, List.of(Key.of(1)), "a"));
+    write(
+        store,
+        writes ->
+            writes.insert(
+                parts, List.of(row("{'id': 1, 'item_id': 1, 'code': 'a'}"), row("{'id': 2}"))));
+    write(
+        store,
+        writes -> {
+          writes.update(parts, List.of(row("{'id': 1, 'code': null}")));
+          assertThat(writes.select(parts, List.of("item_id"), List.of(Key.of(1))))
+              .containsExactly(row("{'id': 1, 'item_id': 1, 'code': null}"));
+        });
+    assertThat(select(store, parts, Key.of(2)))
+        .contains(row("{'id': 2, 'item_id': null, 'code': null}"));
+  }
+
+  @Test
+  final void aCreatedTableGivesBackEveryTypeUnchanged() {
+    Map<ColumnType, Value> samples = new LinkedHashMap<>();
+    samples.put(ColumnType.Whole.signed(64), new Value.Int(Long.MIN_VALUE));
+    samples.put(new ColumnType.Exact(12, 2), decimal("-1234567890.10"));
+    samples.put(new ColumnType.Floating(false), new Value.Real(0.30000000000000004));
+    samples.put(new ColumnType.Truth(), new Value.Bool(true));
+    samples.put(new ColumnType.Characters(ColumnType.UNLIMITED), text("0171 \\ ' \" é 🍵"));
+    samples.put(
+        new ColumnType.Binary(ColumnType.UNLIMITED), new Value.Bytes(new byte[] {0, -128, 39, 92}));
+    samples.put(new ColumnType.Date(), new Value.Day(LocalDate.of(1500, 2, 28)));
+    samples.put(
+        new ColumnType.Timestamp(6), new Value.Time(Instant.parse("2025-03-09T02:30:00.678901Z")));
+    samples.put(
+        new ColumnType.JsonTree(),
+        new ColumnType.JsonTree().fit(Samples.json("{'a.b': [1, 2.5, null], '$date': 'x'}")));
+    List<Column> columns = new ArrayList<>(List.of(integer("id")));
+    Map<String, Value> values = new LinkedHashMap<>(Map.of("id", new Value.Int(1)));
+    samples.forEach(
+        (type, value) -> {
+          // Names are text too.
+          String name = "c`\"' ?" + columns.size();
+          columns.add(new Column(name, type));
+          values.put(name, value);
+        });
+    TableStore store = open("w");
+    store.create(new Table("all types", columns, List.of("id"), List.of(), List.of()));
+    Table table = store.describe("all types").orElseThrow();
+
+    write(store, writes -> writes.insert(table, List.of(new Row(values))));
+
+    Row held = select(store, table, Key.of(1)).orElseThrow();
+    columns.forEach(
+        column ->
+            assertThat(column.fit(held.get(column.name())))
+                .as(column.toString())
+                .isEqualTo(values.get(column.name())));
+  }
+}

@@ -1,0 +1,75 @@
+package io.twinbase.testkit.memory;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import io.twinbase.spi.Feed;
+import io.twinbase.spi.KeyScan;
+import io.twinbase.spi.Receipt;
+import io.twinbase.spi.Transaction;
+import io.twinbase.spi.Usage;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What the two kinds of store in memory share. */
+abstract class MemoryConnection {
+  final MemoryServer server;
+  private final String writer;
+  private long epoch;
+
+  MemoryConnection(MemoryServer server, String writer) {
+    this.server = server;
+    this.writer = writer;
+  }
+
+  public Instant now() {
+    return server.weather.now();
+  }
+
+  public List<Problem> check(Usage usage) {
+    return List.of();
+  }
+
+  public Receipt fence() {
+    epoch = server.raiseEpoch(writer);
+    return server.receipt(writer);
+  }
+
+  public KeyScan scan(Dataset dataset, @Nullable Key start) {
+    return KeyScan.paged(
+        start,
+        (after, limit) ->
+            server
+                .read()
+                .of(dataset.name())
+                .tailMap(after == null ? Key.NONE : after, false)
+                .keySet()
+                .stream()
+                .limit(limit)
+                .toList());
+  }
+
+  public long estimate(Dataset dataset) {
+    return server.read().of(dataset.name()).size();
+  }
+
+  public Feed watch(List<Dataset> datasets, @Nullable String position) {
+    return new MemoryFeed(server, datasets.stream().map(Dataset::name).toList(), position);
+  }
+
+  public void close() {}
+
+  /** A transaction that works on its own copy. */
+  abstract class Open implements Transaction {
+    final MemoryServer.Draft draft = new MemoryServer.Draft(server.read());
+
+    @Override
+    public Receipt commit(long batch, byte[] body) {
+      return server.commit(draft, writer, epoch, new Receipt(batch, body));
+    }
+
+    @Override
+    public void close() {}
+  }
+}

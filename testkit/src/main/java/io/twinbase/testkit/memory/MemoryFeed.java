@@ -1,0 +1,64 @@
+package io.twinbase.testkit.memory;
+
+import io.twinbase.spi.Feed;
+import io.twinbase.spi.FeedEvent;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Passes on one entry of the log at each call, so whoever calls it decides how far it lags. */
+final class MemoryFeed implements Feed {
+  private final MemoryServer server;
+  private final List<String> datasets;
+  private final List<FeedEvent> opening = new ArrayList<>();
+  private final AtomicInteger next = new AtomicInteger();
+  private volatile boolean opened;
+
+  MemoryFeed(MemoryServer server, List<String> datasets, @Nullable String position) {
+    this.server = server;
+    this.datasets = datasets;
+    next.set(server.visibleLogEnd());
+    if (position != null && position.matches("\\d+")) {
+      next.set(Integer.parseInt(position));
+    } else if (position != null) {
+      datasets.forEach(name -> opening.add(new FeedEvent.Doubt(name)));
+    }
+    opening.add(new FeedEvent.Position(next.toString()));
+  }
+
+  @Override
+  public void pump(Consumer<FeedEvent> sink) {
+    if (!opened) {
+      opening.forEach(sink);
+      opened = true;
+    }
+    server
+        .logged(next.get())
+        .ifPresentOrElse(
+            change -> {
+              if (datasets.contains(change.dataset())) {
+                sink.accept(change);
+              }
+              sink.accept(new FeedEvent.Position(Integer.toString(next.get() + 1)));
+              next.incrementAndGet();
+            },
+            server.weather::idle);
+  }
+
+  @Override
+  public BooleanSupplier barrier() {
+    int end = server.logEnd();
+    return () -> opened && next.get() >= end;
+  }
+
+  @Override
+  public void acknowledge(String position) {
+    server.weather.beforeCall();
+  }
+
+  @Override
+  public void close() {}
+}

@@ -1,0 +1,188 @@
+package io.twinbase.testkit.memory;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Row;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Receipt;
+import io.twinbase.spi.Refusal;
+import io.twinbase.spi.TableStore;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/**
+ * A database in memory, with a log, receipts and optimistic transactions. Like a real one, it can
+ * log a commit before readers see it, and take a commit whose sender has gone.
+ */
+public final class MemoryServer {
+  final Weather weather;
+  final Map<String, Table> tables = new TreeMap<>();
+  private final List<FeedEvent.Change> log = new ArrayList<>();
+  private final Map<String, Long> epochs = new HashMap<>();
+  private final Map<String, Receipt> receipts = new HashMap<>();
+  private final Queue<Runnable> late = new ArrayDeque<>();
+  private final Map<String, UnaryOperator<Row>> triggers = new HashMap<>();
+  private Contents committed = new Contents();
+  private Contents visible = committed;
+  private int visibleLog;
+  private long commits;
+
+  public MemoryServer(Weather weather) {
+    this.weather = weather;
+  }
+
+  public TableStore asTables(String writer) {
+    return new MemoryTables(this, writer);
+  }
+
+  public DocumentStore asDocuments(String writer) {
+    return new MemoryDocuments(this, writer);
+  }
+
+  public synchronized void define(Table table) {
+    tables.put(table.name(), table);
+  }
+
+  /** Passes every row that a store inserts or updates through a function. */
+  public synchronized void trigger(String table, UnaryOperator<Row> trigger) {
+    triggers.put(table, trigger);
+  }
+
+  synchronized Row triggered(String table, Row row) {
+    return triggers.getOrDefault(table, UnaryOperator.identity()).apply(row);
+  }
+
+  /**
+   * An application's transaction. It is in the log at once, and readers see it after {@link
+   * #publish}.
+   */
+  public synchronized void change(Consumer<Contents> transaction) {
+    publish();
+    Contents next = committed.copy();
+    transaction.accept(next);
+    install(next);
+  }
+
+  public synchronized void publish() {
+    visible = committed;
+    visibleLog = log.size();
+  }
+
+  /** Lets one commit whose connection broke arrive. */
+  public synchronized void deliverLateCommit() {
+    Optional.ofNullable(late.poll()).ifPresent(Runnable::run);
+  }
+
+  /** A copy of all that has been committed. */
+  public synchronized Contents contents() {
+    return committed.copy();
+  }
+
+  /** How many transactions of stores have landed. */
+  public synchronized long commits() {
+    return commits;
+  }
+
+  synchronized Contents read() {
+    weather.beforeCall();
+    return visible.copy();
+  }
+
+  synchronized Optional<FeedEvent.Change> logged(int index) {
+    return index < visibleLog ? Optional.of(log.get(index)) : Optional.empty();
+  }
+
+  synchronized int logEnd() {
+    return log.size();
+  }
+
+  synchronized int visibleLogEnd() {
+    return visibleLog;
+  }
+
+  synchronized long raiseEpoch(String writer) {
+    weather.beforeCall();
+    return epochs.merge(writer, 1L, Long::sum);
+  }
+
+  synchronized Receipt receipt(String writer) {
+    return receipts.getOrDefault(writer, Receipt.NONE);
+  }
+
+  /** Commits unless something that the transaction locked or wrote has changed since it began. */
+  synchronized Receipt commit(Draft draft, String writer, long epoch, Receipt receipt) {
+    weather.beforeCall();
+
+    Weather.Fate fate = weather.fate();
+    if (fate == Weather.Fate.LATE) {
+      late.add(
+          () -> {
+            if (epochs.getOrDefault(writer, 0L) == epoch) {
+              land(draft, writer, receipt);
+            }
+          });
+    } else if (epochs.getOrDefault(writer, 0L) != epoch) {
+      throw Problem.superseded("The writer was fenced.", "Stop it.");
+    } else if (fate == Weather.Fate.BUSY || !land(draft, writer, receipt)) {
+      throw new Refusal(Refusal.Kind.BUSY, "another transaction came first");
+    } else if (fate == Weather.Fate.LANDS) {
+      return receipt;
+    }
+    throw Problem.unreachable("The connection broke.", "Connect again.", null);
+  }
+
+  private boolean land(Draft draft, String writer, Receipt receipt) {
+    Set<Contents.Address> written = draft.after().changesSince(draft.before());
+    if (Stream.concat(written.stream(), draft.locked().stream())
+        .anyMatch(address -> !Objects.equals(draft.before().at(address), committed.at(address)))) {
+      return false;
+    }
+    Contents next = committed.copy();
+    written.forEach(
+        address ->
+            next.of(address.dataset())
+                .compute(address.key(), (key, old) -> draft.after().at(address)));
+    if (!tables.values().stream().allMatch(next::obeys)) {
+      return false;
+    }
+    install(next);
+    publish();
+    receipts.put(writer, receipt);
+    commits++;
+    return true;
+  }
+
+  private void install(Contents next) {
+    Instant now = weather.now();
+    for (Contents.Address address : next.changesSince(committed)) {
+      log.add(
+          new FeedEvent.Change(
+              address.dataset(),
+              address.key(),
+              next.at(address) == null ? FeedEvent.Kind.DELETED : FeedEvent.Kind.TOUCHED,
+              now));
+    }
+    committed = next;
+  }
+
+  /** An open transaction. */
+  record Draft(Contents before, Contents after, Set<Contents.Address> locked) {
+    Draft(Contents before) {
+      this(before, before.copy(), new HashSet<>());
+    }
+  }
+}

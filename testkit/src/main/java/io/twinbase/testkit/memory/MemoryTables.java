@@ -1,0 +1,123 @@
+package io.twinbase.testkit.memory;
+
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.spi.Refusal;
+import io.twinbase.spi.TableStore;
+import io.twinbase.spi.Usage;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A {@link MemoryServer} as a store of rows. Foreign keys and unique indexes hold after each
+ * statement.
+ */
+final class MemoryTables extends MemoryConnection implements TableStore {
+  MemoryTables(MemoryServer server, String writer) {
+    super(server, writer);
+  }
+
+  @Override
+  public List<String> names() {
+    return List.copyOf(server.tables.keySet());
+  }
+
+  @Override
+  public Optional<Table> describe(String table) {
+    return Optional.ofNullable(server.tables.get(table));
+  }
+
+  @Override
+  public List<ForeignKey> referencesTo(String table) {
+    return server.tables.values().stream()
+        .flatMap(each -> each.foreignKeys().stream())
+        .filter(key -> key.parent().equals(table))
+        .toList();
+  }
+
+  @Override
+  public void create(Table table) {
+    server.define(table);
+  }
+
+  @Override
+  public List<String> setup(List<Table> missing, Usage usage) {
+    return List.of();
+  }
+
+  @Override
+  public boolean announcesCascades() {
+    return true;
+  }
+
+  @Override
+  public Snapshot snapshot() {
+    return new Rows();
+  }
+
+  @Override
+  public Writes begin() {
+    return new Rows();
+  }
+
+  private final class Rows extends Open implements Snapshot, Writes {
+    @Override
+    public List<Row> select(Table table, List<String> by, Collection<Key> values) {
+      return draft.after().of(table.name()).values().stream()
+          .filter(row -> values.contains(row.key(by)))
+          .map(row -> Row.of(table.columnNames(), row.key(table.columnNames())))
+          .toList();
+    }
+
+    @Override
+    public List<Row> lock(Table table, List<String> by, Collection<Key> values) {
+      List<Row> rows = select(table, by, values);
+      rows.forEach(
+          row -> draft.locked().add(new Contents.Address(table.name(), row.key(table.key()))));
+      return rows;
+    }
+
+    @Override
+    public void insert(Table table, List<Row> rows) {
+      for (Row row : rows) {
+        if (draft
+                .after()
+                .of(table.name())
+                .put(row.key(table.key()), server.triggered(table.name(), row))
+            != null) {
+          throw new Refusal(Refusal.Kind.BLOCKED, "the key is taken");
+        }
+        requireConstraints();
+      }
+    }
+
+    @Override
+    public void update(Table table, List<Row> rows) {
+      for (Row row : rows) {
+        draft
+            .after()
+            .of(table.name())
+            .computeIfPresent(
+                row.key(table.key()), (key, old) -> server.triggered(table.name(), old.with(row)));
+        requireConstraints();
+      }
+    }
+
+    @Override
+    public void delete(Table table, List<Key> keys) {
+      for (Key key : keys) {
+        draft.after().of(table.name()).remove(key);
+        requireConstraints();
+      }
+    }
+
+    private void requireConstraints() {
+      if (!server.tables.values().stream().allMatch(draft.after()::obeys)) {
+        throw new Refusal(Refusal.Kind.BLOCKED, "a constraint is in the way");
+      }
+    }
+  }
+}

@@ -1,0 +1,13 @@
+package io.twinbase.testkit.memory;
+
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.testkit.DocumentStoreContract;
+
+final class MemoryDocumentsTest extends DocumentStoreContract {
+  private final MemoryServer server = new MemoryServer(Weather.CALM);
+
+  @Override
+  protected DocumentStore connect(String writer) {
+    return server.asDocuments(writer);
+  }
+}

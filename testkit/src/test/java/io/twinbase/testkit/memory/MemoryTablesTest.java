@@ -1,0 +1,19 @@
+package io.twinbase.testkit.memory;
+
+import io.twinbase.core.schema.Table;
+import io.twinbase.spi.TableStore;
+import io.twinbase.testkit.TableStoreContract;
+
+final class MemoryTablesTest extends TableStoreContract {
+  private final MemoryServer server = new MemoryServer(Weather.CALM);
+
+  @Override
+  protected TableStore connect(String writer) {
+    return server.asTables(writer);
+  }
+
+  @Override
+  protected void define(String statement, Table table) {
+    server.define(table);
+  }
+}
