@@ -1,0 +1,94 @@
+package io.twinbase.folder;
+
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Misfit;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Json;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Instant;
+import java.util.Optional;
+
+/** A file as it was read: its bytes, and what they turned out to be. */
+record DocumentFile(Value.Bytes bytes, DocumentStore.Found found) {
+  static final int MAX_BYTES = 32 * 1024 * 1024;
+
+  /** Reads a key's file in a collection's folder; empty if there is none. */
+  static Optional<DocumentFile> read(Path folder, Dataset dataset, Key key) throws IOException {
+    String name;
+    try {
+      name = FileNames.of(key);
+    } catch (Misfit noSuchFile) {
+      return Optional.empty();
+    }
+    try {
+      Path file = folder.resolve(name);
+      BasicFileAttributes attributes =
+          Files.readAttributes(file, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
+      if (key.parts().get(0) instanceof Value.Foreign) {
+        return unreadable(
+            name,
+            "its name is not a key; name it after its "
+                + String.join(" and ", dataset.keyNames())
+                + ", or move it out of the folder");
+      } else if (!attributes.isRegularFile()) {
+        return unreadable(name, "it is a link or a folder; put a plain file in its place");
+      } else if (attributes.size() > MAX_BYTES) {
+        return unreadable(name, "it has more than " + MAX_BYTES + " bytes");
+      }
+      byte[] bytes = Files.readAllBytes(file);
+      return Optional.of(
+          new DocumentFile(
+              new Value.Bytes(bytes),
+              parse(dataset, key, bytes, attributes.lastModifiedTime().toInstant())));
+    } catch (NoSuchFileException e) {
+      return Optional.empty();
+    } catch (AccessDeniedException e) {
+      return unreadable(name, "this user may not read it");
+    } catch (InvalidPathException e) {
+      return unreadable(name, "its name is not in this system's character set");
+    }
+  }
+
+  private static DocumentStore.Found parse(
+      Dataset dataset, Key key, byte[] bytes, Instant modifiedAt) {
+    String name = FileNames.of(key);
+    try {
+      if (!(Json.parse(bytes) instanceof Value.Struct body)) {
+        throw new Misfit("it must hold one JSON object");
+      }
+      Value id = body.find(DocumentStore.ID);
+      if (id != null && !namesKey(dataset, id, key)) {
+        throw new Misfit(
+            "its _id is " + Values.brief(id) + ", which is not its name; change one of them");
+      }
+      return new DocumentStore.Document(body, modifiedAt);
+    } catch (Misfit e) {
+      return new DocumentStore.Unreadable(name + ": " + e.reason());
+    }
+  }
+
+  private static boolean namesKey(Dataset dataset, Value id, Key key) {
+    Key given =
+        dataset.key().size() > 1 && id instanceof Value.Struct parts
+            ? new Row(parts.fields()).key(dataset.keyNames())
+            : Key.of(id);
+    return given.toString().equals(key.toString());
+  }
+
+  private static Optional<DocumentFile> unreadable(String name, String why) {
+    return Optional.of(
+        new DocumentFile(
+            new Value.Bytes(new byte[0]), new DocumentStore.Unreadable(name + ": " + why)));
+  }
+}

@@ -1,0 +1,145 @@
+package io.twinbase.folder;
+
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.spi.Feed;
+import io.twinbase.spi.FeedEvent;
+import java.io.IOException;
+import java.nio.file.ClosedWatchServiceException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardWatchEventKinds;
+import java.nio.file.WatchEvent;
+import java.nio.file.WatchKey;
+import java.nio.file.WatchService;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/**
+ * Watches the collections' folders. A folder keeps no log, so every start doubts all of it. Nor can
+ * it tell a delete from the middle of a save, so it never announces one: the engine finds the file
+ * missing, and waits before it believes that.
+ */
+final class FolderFeed implements Feed {
+  private static final Duration WAIT = Duration.ofMillis(100);
+
+  private final FolderStore store;
+  private final WatchService watcher;
+  private final List<Dataset> datasets;
+  private final Map<Dataset, Optional<WatchKey>> watches = new HashMap<>();
+  private final Queue<FeedEvent> pending = new ArrayDeque<>();
+  private final AtomicLong rounds = new AtomicLong();
+
+  FolderFeed(FolderStore store, Path root, List<Dataset> datasets, boolean resumed)
+      throws IOException {
+    this.store = store;
+    this.datasets = datasets;
+    watcher = root.getFileSystem().newWatchService();
+    List<FeedEvent> doubts = followFolders();
+    if (resumed) {
+      pending.addAll(doubts);
+    }
+    pending.add(new FeedEvent.Position("watching"));
+  }
+
+  /**
+   * A folder may be made, removed or swapped for another at any time, and a watch follows the old
+   * one.
+   */
+  private List<FeedEvent> followFolders() throws IOException {
+    List<FeedEvent> doubts = new ArrayList<>();
+    for (Dataset dataset : datasets) {
+      Optional<WatchKey> watch = watch(store.folder(dataset));
+      Optional<WatchKey> earlier = watches.put(dataset, watch);
+      if (!watch.equals(earlier)) {
+        doubts.add(new FeedEvent.Doubt(dataset.name()));
+        if (earlier != null) {
+          earlier.ifPresent(WatchKey::cancel);
+        }
+      }
+    }
+    return doubts;
+  }
+
+  /** Gives the same key again for a folder that is watched already. */
+  private Optional<WatchKey> watch(Path folder) throws IOException {
+    try {
+      return Optional.of(
+          folder.register(
+              watcher,
+              StandardWatchEventKinds.ENTRY_CREATE,
+              StandardWatchEventKinds.ENTRY_MODIFY,
+              StandardWatchEventKinds.ENTRY_DELETE));
+    } catch (NoSuchFileException e) {
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public void pump(Consumer<FeedEvent> sink) {
+    try {
+      for (WatchKey key = watcher.poll(WAIT.toMillis(), TimeUnit.MILLISECONDS);
+          key != null;
+          key = watcher.poll()) {
+        take(key);
+      }
+      pending.addAll(store.io(this::followFolders));
+    } catch (ClosedWatchServiceException closed) {
+      return;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return;
+    }
+    while (!pending.isEmpty()) {
+      sink.accept(pending.remove());
+    }
+    rounds.incrementAndGet();
+  }
+
+  private void take(WatchKey key) {
+    Dataset dataset =
+        datasets.stream()
+            .filter(watched -> Optional.of(key).equals(watches.get(watched)))
+            .findFirst()
+            .orElse(null);
+    for (WatchEvent<?> event : key.pollEvents()) {
+      if (dataset != null && event.kind().equals(StandardWatchEventKinds.OVERFLOW)) {
+        pending.add(new FeedEvent.Doubt(dataset.name()));
+      } else if (dataset != null && FileNames.isDocument(event.context().toString())) {
+        pending.add(
+            new FeedEvent.Change(
+                dataset.name(),
+                FileNames.keyOf(dataset, event.context().toString()),
+                FeedEvent.Kind.TOUCHED,
+                Instant.now()));
+      }
+    }
+    key.reset();
+  }
+
+  @Override
+  public BooleanSupplier barrier() {
+    // The round under way may have begun before the call; the one after it has not.
+    long wholeRound = rounds.get() + 2;
+    return () -> rounds.get() >= wholeRound;
+  }
+
+  @Override
+  public void close() {
+    try {
+      watcher.close();
+    } catch (IOException alreadyBroken) {
+      // Nothing is left to release.
+    }
+  }
+}

@@ -1,0 +1,220 @@
+package io.twinbase.folder;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Misfit;
+import io.twinbase.core.value.Value;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Feed;
+import io.twinbase.spi.Json;
+import io.twinbase.spi.KeyScan;
+import io.twinbase.spi.Receipt;
+import io.twinbase.spi.StoreSettings;
+import io.twinbase.spi.Usage;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A folder of JSON files. One that does not exist is empty, and is made by the first start. */
+final class FolderStore implements DocumentStore {
+  private final StoreSettings settings;
+  private final Path root;
+  private final Journal journal;
+
+  /** Work on files. */
+  interface Io<T> {
+    T run() throws IOException;
+  }
+
+  FolderStore(StoreSettings settings) {
+    this.settings = settings;
+    root = settings.path();
+    journal = new Journal(settings, root);
+  }
+
+  <T> T io(Io<T> work) {
+    try {
+      return work.run();
+    } catch (IOException e) {
+      throw Problem.unreachable(
+          "Store "
+              + settings.name()
+              + " failed at "
+              + e.getMessage()
+              + " ("
+              + e.getClass().getSimpleName()
+              + ").",
+          "Check that the folder is there, that this user may write to it, and that its disk has"
+              + " room and allows hard links.",
+          e);
+    }
+  }
+
+  Path folder(Dataset dataset) {
+    return root.resolve(FileNames.escape(dataset.name()));
+  }
+
+  static List<String> list(Path folder) throws IOException {
+    try (Stream<Path> files = Files.list(folder)) {
+      return files.map(file -> file.getFileName().toString()).sorted().toList();
+    } catch (NoSuchFileException e) {
+      return List.of();
+    }
+  }
+
+  @Override
+  public List<String> names() {
+    return io(() -> list(root)).stream()
+        .filter(
+            name -> FileNames.escape(name).equals(name) && Files.isDirectory(root.resolve(name)))
+        .toList();
+  }
+
+  @Override
+  public Instant now() {
+    return Instant.now();
+  }
+
+  @Override
+  public List<Problem> check(Usage usage) {
+    Path nearest = root;
+    while (!Files.exists(nearest) && nearest.getParent() != null) {
+      nearest = nearest.getParent();
+    }
+    boolean usable =
+        Files.isDirectory(nearest) && (usage.written().isEmpty() || Files.isWritable(nearest));
+    return usable
+        ? List.of()
+        : List.of(
+            Problem.setup(
+                "Store " + settings.name() + " cannot use " + nearest + ".",
+                "It must be a folder that this user may write to."));
+  }
+
+  @Override
+  public Feed watch(List<Dataset> datasets, @Nullable String position) {
+    return io(() -> new FolderFeed(this, root, datasets, position != null));
+  }
+
+  @Override
+  public Receipt fence() {
+    return io(journal::fence);
+  }
+
+  @Override
+  public KeyScan scan(Dataset dataset, @Nullable Key after) {
+    String last = after == null ? "" : FileNames.of(after);
+    Iterator<String> names =
+        io(() -> list(folder(dataset))).stream()
+            .filter(name -> FileNames.isDocument(name) && name.compareTo(last) > 0)
+            .iterator();
+    return limit -> {
+      List<Key> keys = new ArrayList<>();
+      while (keys.size() < limit && names.hasNext()) {
+        keys.add(FileNames.keyOf(dataset, names.next()));
+      }
+      return keys;
+    };
+  }
+
+  @Override
+  public long estimate(Dataset dataset) {
+    return io(() -> list(folder(dataset))).stream().filter(FileNames::isDocument).count();
+  }
+
+  @Override
+  public Map<Key, Found> read(Dataset dataset, Collection<Key> keys) {
+    Map<Key, Found> found = new LinkedHashMap<>();
+    for (Key key : keys) {
+      io(() -> DocumentFile.read(folder(dataset), dataset, key))
+          .ifPresent(file -> found.put(key, file.found()));
+    }
+    return found;
+  }
+
+  @Override
+  public Writes begin(Dataset dataset) {
+    return new FolderWrites(dataset);
+  }
+
+  @Override
+  public boolean binaryAsText() {
+    return true;
+  }
+
+  @Override
+  public void close() {
+    try {
+      journal.tidy();
+    } catch (IOException leftForTheNextStart) {
+      // The next fence finds the same files.
+    }
+  }
+
+  private final class FolderWrites implements Writes {
+    private final Dataset dataset;
+    private final Map<Key, Value.Bytes> read = new HashMap<>();
+    private final List<Swap> swaps = new ArrayList<>();
+
+    FolderWrites(Dataset dataset) {
+      this.dataset = dataset;
+    }
+
+    @Override
+    public Map<Key, Found> read(Collection<Key> keys) {
+      Map<Key, Found> found = new LinkedHashMap<>();
+      for (Key key : keys) {
+        io(() -> DocumentFile.read(folder(dataset), dataset, key))
+            .ifPresent(
+                file -> {
+                  read.put(key, file.bytes());
+                  found.put(key, file.found());
+                });
+      }
+      return found;
+    }
+
+    @Override
+    public Value.Struct put(Key key, Value.Struct body) {
+      String name = FileNames.of(key);
+      if (!FileNames.keyOf(dataset, name).equals(key)) {
+        throw new Misfit("its key does not read back from a file's name");
+      }
+      byte[] bytes =
+          (Json.pretty(DocumentStore.identified(dataset, key, body)) + "\n").getBytes(UTF_8);
+      if (bytes.length > DocumentFile.MAX_BYTES) {
+        throw new Misfit("its file would have more than " + DocumentFile.MAX_BYTES + " bytes");
+      }
+      Value.Struct held = (Value.Struct) Json.parse(bytes);
+      swaps.add(new Swap(name, read.get(key), new Value.Bytes(bytes)));
+      return held;
+    }
+
+    @Override
+    public void delete(Key key) {
+      swaps.add(new Swap(FileNames.of(key), read.get(key), null));
+    }
+
+    @Override
+    public Receipt commit(long batch, byte[] body) {
+      return io(() -> journal.commit(folder(dataset), swaps, batch, body));
+    }
+
+    @Override
+    public void close() {}
+  }
+}

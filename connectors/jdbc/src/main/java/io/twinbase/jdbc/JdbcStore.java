@@ -1,0 +1,215 @@
+package io.twinbase.jdbc;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.spi.KeyScan;
+import io.twinbase.spi.Receipt;
+import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreSettings;
+import io.twinbase.spi.TableStore;
+import io.twinbase.spi.Usage;
+import java.util.Collection;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What SQL stores share: rows, transactions and receipts. Each adds its catalog and its feed. */
+public abstract class JdbcStore implements TableStore {
+  /** The start of the name of everything that Twinbase makes in a store. */
+  public static final String PREFIX = "_twinbase_";
+
+  protected static final Table RECEIPTS =
+      new Table(
+          PREFIX + "receipts",
+          List.of(
+              new Column("writer", new ColumnType.Characters(64)),
+              new Column("epoch", ColumnType.Whole.signed(64)),
+              new Column("batch", ColumnType.Whole.signed(64)),
+              new Column("body", new ColumnType.Binary(ColumnType.UNLIMITED))),
+          List.of("writer"),
+          List.of(),
+          List.of());
+
+  protected final StoreSettings settings;
+  protected final Dialect dialect;
+  private @Nullable Sql sql;
+  private long epoch;
+
+  protected JdbcStore(StoreSettings settings, Dialect dialect) {
+    this.settings = settings;
+    this.dialect = dialect;
+  }
+
+  /** Opens a new connection, in auto-commit mode. */
+  protected abstract Sql connect();
+
+  /** The store's own connection, opened at its first use. */
+  protected final Sql sql() {
+    if (sql == null) {
+      sql = connect();
+    }
+    return sql;
+  }
+
+  @Override
+  public final Receipt fence() {
+    if (describe(RECEIPTS.name()).isEmpty()) {
+      create(RECEIPTS);
+    }
+    List<String> writer = List.of(settings.writer());
+    try (OpenTransaction transaction = new OpenTransaction(dialect.beginWrites())) {
+      // Waits for a writer that holds the receipt, so what is read next is its true outcome.
+      if (sql()
+              .update(
+                  "UPDATE " + RECEIPTS.name() + " SET epoch = epoch + 1 WHERE writer = ?", writer)
+          == 0) {
+        sql()
+            .update(
+                "INSERT INTO " + RECEIPTS.name() + " VALUES (?, 1, 0, ?)",
+                List.of(settings.writer(), new byte[0]));
+      }
+      String mine = " FROM " + RECEIPTS.name() + " WHERE writer = ?";
+      epoch = sql().number("SELECT epoch" + mine, settings.writer());
+      Receipt receipt =
+          sql()
+              .query(
+                  "SELECT batch, body" + mine,
+                  writer,
+                  row ->
+                      new Receipt(row.getLong(1), requireNonNullElse(row.getBytes(2), new byte[0])))
+              .get(0);
+      transaction.finish();
+      return receipt;
+    } catch (Refusal e) {
+      throw Problem.unreachable(
+          "An earlier connection still holds the receipt in store " + settings.name() + ".",
+          "Try again once the server has closed it.",
+          e);
+    }
+  }
+
+  @Override
+  public final KeyScan scan(Dataset dataset, @Nullable Key after) {
+    Table keys = new Table(dataset.name(), dataset.key(), dataset.keyNames(), List.of(), List.of());
+    return KeyScan.paged(
+        after, (last, limit) -> new Rows(sql(), dialect).keysAfter(keys, last, limit));
+  }
+
+  @Override
+  public final Snapshot snapshot() {
+    return new OpenTransaction(dialect.beginSnapshot());
+  }
+
+  @Override
+  public final Writes begin() {
+    return new OpenTransaction(dialect.beginWrites());
+  }
+
+  @Override
+  public final void create(Table table) {
+    sql().execute(creation(table));
+  }
+
+  @Override
+  public List<String> setup(List<Table> missing, Usage usage) {
+    boolean needsReceipts = !usage.written().isEmpty() && describe(RECEIPTS.name()).isEmpty();
+    return Stream.concat(missing.stream(), needsReceipts ? Stream.of(RECEIPTS) : Stream.empty())
+        .map(this::creation)
+        .toList();
+  }
+
+  protected final String creation(Table table) {
+    StringJoiner parts =
+        new StringJoiner(
+            ", ",
+            "CREATE TABLE " + dialect.quote(table.name()) + " (",
+            ")" + dialect.tableOptions());
+    for (Column column : table.columns()) {
+      boolean inKey = table.key().contains(column.name());
+      parts.add(
+          dialect.quote(column.name())
+              + " "
+              + dialect.declare(column.type(), inKey)
+              + (inKey || !column.nullable() ? " NOT NULL" : " NULL"));
+    }
+    return parts.add("PRIMARY KEY (" + dialect.quoted(table.key()) + ")").toString();
+  }
+
+  @Override
+  public final void close() {
+    if (sql != null) {
+      sql.close();
+    }
+  }
+
+  private final class OpenTransaction implements Snapshot, Writes {
+    private final Rows rows = new Rows(sql(), dialect);
+    private boolean finished;
+
+    OpenTransaction(List<String> begin) {
+      begin.forEach(sql()::execute);
+    }
+
+    @Override
+    public List<Row> select(Table table, List<String> by, Collection<Key> values) {
+      return rows.select(table, by, values, false);
+    }
+
+    @Override
+    public List<Row> lock(Table table, List<String> by, Collection<Key> values) {
+      return rows.select(table, by, values, true);
+    }
+
+    @Override
+    public void insert(Table table, List<Row> inserted) {
+      rows.insert(table, inserted);
+    }
+
+    @Override
+    public void update(Table table, List<Row> updated) {
+      rows.update(table, updated);
+    }
+
+    @Override
+    public void delete(Table table, List<Key> keys) {
+      rows.delete(table, keys);
+    }
+
+    @Override
+    public Receipt commit(long batch, byte[] body) {
+      String stamp =
+          "UPDATE " + RECEIPTS.name() + " SET batch = ?, body = ? WHERE writer = ? AND epoch = ?";
+      if (sql().update(stamp, List.of(batch, body, settings.writer(), epoch)) == 0) {
+        throw Receipt.fenced(
+            settings,
+            sql()
+                    .number(
+                        "SELECT count(*) FROM " + RECEIPTS.name() + " WHERE writer = ?",
+                        settings.writer())
+                == 0);
+      }
+      finish();
+      return new Receipt(batch, body);
+    }
+
+    void finish() {
+      sql().execute("COMMIT");
+      finished = true;
+    }
+
+    @Override
+    public void close() {
+      if (!finished) {
+        sql().rollback();
+      }
+    }
+  }
+}

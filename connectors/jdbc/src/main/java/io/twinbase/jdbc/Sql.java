@@ -1,0 +1,110 @@
+package io.twinbase.jdbc;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A connection whose errors come out in Twinbase's terms. */
+public final class Sql implements AutoCloseable {
+  private final Connection connection;
+  private final Dialect dialect;
+
+  /** Reads one row of a result. */
+  public interface RowReader<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  public Sql(Connection connection, Dialect dialect) {
+    this.connection = connection;
+    this.dialect = dialect;
+  }
+
+  public <T> List<T> query(String sql, List<?> parameters, RowReader<T> reader) {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      bind(statement, parameters);
+      try (ResultSet rows = statement.executeQuery()) {
+        List<T> results = new ArrayList<>();
+        while (rows.next()) {
+          results.add(reader.read(rows));
+        }
+        return results;
+      }
+    } catch (SQLException e) {
+      throw dialect.translate(e);
+    }
+  }
+
+  public <T> List<T> query(String sql, RowReader<T> reader) {
+    return query(sql, List.of(), reader);
+  }
+
+  /** The first column of each row. */
+  public List<String> strings(String sql, String... parameters) {
+    return query(sql, List.of(parameters), row -> row.getString(1));
+  }
+
+  public long number(String sql, String... parameters) {
+    return query(sql, List.of(parameters), row -> row.getLong(1)).stream().findFirst().orElse(0L);
+  }
+
+  /** Runs a statement and returns how many rows it matched. */
+  public int update(String sql, List<?> parameters) {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      bind(statement, parameters);
+      return statement.executeUpdate();
+    } catch (SQLException e) {
+      throw dialect.translate(e);
+    }
+  }
+
+  public void updateEach(String sql, List<? extends List<?>> parameterLists) {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      for (List<?> parameters : parameterLists) {
+        bind(statement, parameters);
+        statement.addBatch();
+      }
+      statement.executeBatch();
+    } catch (SQLException e) {
+      throw dialect.translate(e);
+    }
+  }
+
+  public void execute(String sql) {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(sql);
+    } catch (SQLException e) {
+      throw dialect.translate(e);
+    }
+  }
+
+  /** Ends the open transaction, if the store has not ended it already. */
+  public void rollback() {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute("ROLLBACK");
+    } catch (SQLException alreadyOver) {
+      // A broken connection shows at its next use, and has rolled back too.
+    }
+  }
+
+  private static void bind(PreparedStatement statement, List<?> parameters) throws SQLException {
+    for (int i = 0; i < parameters.size(); i++) {
+      Object parameter = parameters.get(i);
+      statement.setObject(i + 1, parameter == NULL ? null : parameter);
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      connection.close();
+    } catch (SQLException alreadyBroken) {
+      // Nothing is left to release.
+    }
+  }
+}

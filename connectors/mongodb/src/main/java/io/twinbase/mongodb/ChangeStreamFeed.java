@@ -1,0 +1,192 @@
+package io.twinbase.mongodb;
+
+import static java.util.Objects.requireNonNull;
+
+import com.mongodb.MongoException;
+import com.mongodb.client.ChangeStreamIterable;
+import com.mongodb.client.MongoChangeStreamCursor;
+import com.mongodb.client.MongoDatabase;
+import com.mongodb.client.model.Aggregates;
+import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.Projections;
+import com.mongodb.client.model.changestream.ChangeStreamDocument;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.spi.Feed;
+import io.twinbase.spi.FeedEvent;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+import org.bson.conversions.Bson;
+import org.jspecify.annotations.Nullable;
+
+/** One change stream over the database. A position is a resume token. */
+final class ChangeStreamFeed implements Feed {
+  private static final Duration AWAIT = Duration.ofMillis(100);
+  // InvalidResumeToken, ChangeStreamFatalError and ChangeStreamHistoryLost.
+  private static final Set<Integer> CANNOT_RESUME = Set.of(260, 280, 286);
+
+  private final MongoDatabase database;
+  private final Faults faults;
+  private final Map<String, Dataset> datasets = new LinkedHashMap<>();
+  private final LongSupplier head;
+  private final Queue<FeedEvent> pending = new ArrayDeque<>();
+  private volatile MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> cursor;
+  private String position = "";
+  private volatile long passed;
+  private volatile boolean closed;
+
+  /** {@code head} gives the cluster time of the server's last write. */
+  ChangeStreamFeed(
+      MongoDatabase database,
+      Faults faults,
+      List<Dataset> watched,
+      @Nullable String position,
+      LongSupplier head) {
+    this.database = database;
+    this.faults = faults;
+    this.head = head;
+    watched.forEach(dataset -> datasets.put(dataset.name(), dataset));
+    cursor = faults.call(() -> open(position));
+  }
+
+  private MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> open(@Nullable String after) {
+    // Without the documents themselves, no event can pass the limit of 16 MB.
+    List<Bson> pipeline =
+        List.of(
+            Aggregates.match(
+                Filters.or(
+                    Filters.in("ns.coll", datasets.keySet()),
+                    Filters.in("to.coll", datasets.keySet()),
+                    Filters.eq("operationType", "invalidate"))),
+            Aggregates.project(
+                Projections.include(
+                    "operationType", "ns", "to", "documentKey", "clusterTime", "wallTime")));
+    ChangeStreamIterable<BsonDocument> stream =
+        database
+            .watch(pipeline, BsonDocument.class)
+            .maxAwaitTime(AWAIT.toMillis(), TimeUnit.MILLISECONDS)
+            .batchSize(10_000);
+    if (after == null) {
+      return stream.cursor();
+    }
+    try {
+      if (after.matches("82\\p{XDigit}{16,}")) {
+        return stream.startAfter(new BsonDocument("_data", new BsonString(after))).cursor();
+      }
+    } catch (MongoException e) {
+      requireLostHistory(e);
+    }
+    return openAnew();
+  }
+
+  private MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> openAnew() {
+    datasets.keySet().forEach(name -> pending.add(new FeedEvent.Doubt(name)));
+    return open(null);
+  }
+
+  private static void requireLostHistory(MongoException e) {
+    if (!CANNOT_RESUME.contains(e.getCode())) {
+      throw e;
+    }
+  }
+
+  @Override
+  public void pump(Consumer<FeedEvent> sink) {
+    try {
+      next(sink);
+    } catch (MongoException | IllegalStateException e) {
+      if (!closed) {
+        throw e instanceof MongoException fault ? faults.problem(fault) : e;
+      }
+    }
+  }
+
+  private void next(Consumer<FeedEvent> sink) {
+    while (!pending.isEmpty()) {
+      sink.accept(pending.remove());
+    }
+    ChangeStreamDocument<BsonDocument> change;
+    try {
+      change = cursor.tryNext();
+    } catch (MongoException e) {
+      requireLostHistory(e);
+      cursor.close();
+      cursor = openAnew();
+      return;
+    }
+    if (change != null) {
+      eventsOf(change).forEach(sink);
+    }
+    BsonDocument token = cursor.getResumeToken();
+    if (token != null && cursor.available() == 0) {
+      advance(token.getString("_data").getValue(), change == null, sink);
+    }
+    if (change != null && "invalidate".equals(change.getOperationTypeString())) {
+      cursor.close();
+      cursor = open(position);
+    }
+  }
+
+  private void advance(String token, boolean idle, Consumer<FeedEvent> sink) {
+    if (!token.equals(position)) {
+      position = token;
+      sink.accept(new FeedEvent.Position(token));
+    }
+    // A token is a type byte and then its cluster time. A transaction's events share one time, so
+    // that time itself is passed only once the stream has run dry.
+    long time = Long.parseUnsignedLong(token.substring(2, 18), 16);
+    passed = idle ? time : time - 1;
+  }
+
+  private List<FeedEvent> eventsOf(ChangeStreamDocument<BsonDocument> change) {
+    Dataset dataset =
+        change.getNamespace() == null
+            ? null
+            : datasets.get(change.getNamespace().getCollectionName());
+    BsonDocument id = change.getDocumentKey();
+    if (dataset != null && id != null) {
+      Instant at =
+          change.getWallTime() != null
+              ? Instant.ofEpochMilli(change.getWallTime().getValue())
+              : Instant.ofEpochSecond(requireNonNull(change.getClusterTime()).getTime());
+      FeedEvent.Kind kind =
+          "delete".equals(change.getOperationTypeString())
+              ? FeedEvent.Kind.DELETED
+              : FeedEvent.Kind.TOUCHED;
+      return List.of(new FeedEvent.Change(dataset.name(), Documents.keyOf(dataset, id), kind, at));
+    }
+    // What is left is a drop, or a rename from or onto a watched collection.
+    return Stream.of(change.getNamespace(), change.getDestinationNamespace())
+        .filter(
+            name ->
+                name != null
+                    && name.getDatabaseName().equals(database.getName())
+                    && datasets.containsKey(name.getCollectionName()))
+        .<FeedEvent>map(name -> new FeedEvent.Wipe(name.getCollectionName()))
+        .toList();
+  }
+
+  @Override
+  public BooleanSupplier barrier() {
+    long time = head.getAsLong();
+    return () -> Long.compareUnsigned(passed, time) >= 0;
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    cursor.close();
+  }
+}

@@ -1,0 +1,54 @@
+package io.twinbase.mongodb;
+
+import static java.util.Objects.requireNonNull;
+
+import com.mongodb.client.FindIterable;
+import com.mongodb.client.model.Filters;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Misfit;
+import io.twinbase.spi.DocumentStore;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.bson.conversions.Bson;
+
+/** Finds documents by their keys. */
+final class Documents {
+  private Documents() {}
+
+  static BsonValue idOf(Dataset dataset, Key key) {
+    return BsonValues.write(dataset.idOf(key));
+  }
+
+  static Key keyOf(Dataset dataset, BsonDocument document) {
+    return dataset.keyOf(BsonValues.read(requireNonNull(document.get(DocumentStore.ID))));
+  }
+
+  static Map<Key, DocumentStore.Found> read(
+      Dataset dataset, Collection<Key> keys, Function<Bson, FindIterable<BsonDocument>> find) {
+    List<BsonValue> ids = new ArrayList<>();
+    for (Key key : keys) {
+      try {
+        ids.add(idOf(dataset, key));
+      } catch (Misfit noSuchId) {
+        // No document can have it, so it reads as absent.
+      }
+    }
+    Map<Key, DocumentStore.Found> found = new LinkedHashMap<>();
+    for (BsonDocument document :
+        find.apply(Filters.in(DocumentStore.ID, ids)).batchSize(ids.size() + 1)) {
+      found.put(
+          keyOf(dataset, document), new DocumentStore.Document(BsonValues.struct(document), null));
+    }
+    // A collation makes the server's equality looser than ours.
+    found.keySet().retainAll(new HashSet<>(keys));
+    return found;
+  }
+}

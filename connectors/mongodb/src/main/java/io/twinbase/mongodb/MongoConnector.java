@@ -1,0 +1,83 @@
+package io.twinbase.mongodb;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.mongodb.ConnectionString;
+import com.mongodb.MongoClientSettings;
+import com.mongodb.MongoConfigurationException;
+import com.mongodb.ReadConcern;
+import com.mongodb.ReadPreference;
+import com.mongodb.WriteConcern;
+import com.mongodb.client.MongoClients;
+import io.twinbase.core.Problem;
+import io.twinbase.spi.Connector;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreSettings;
+import io.twinbase.spi.StoreUrl;
+import java.net.URLEncoder;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** {@code mongodb://} and {@code mongodb+srv://}. */
+public final class MongoConnector implements Connector {
+  /** For {@link java.util.ServiceLoader}. */
+  public MongoConnector() {}
+
+  @Override
+  public List<String> schemes() {
+    return List.of("mongodb", "mongodb+srv");
+  }
+
+  @Override
+  public Store open(StoreSettings settings) {
+    ConnectionString url = parse(settings);
+    MongoClientSettings client =
+        MongoClientSettings.builder()
+            .applicationName("twinbase")
+            .applyToClusterSettings(cluster -> cluster.serverSelectionTimeout(10, TimeUnit.SECONDS))
+            .applyToSocketSettings(socket -> socket.readTimeout(120, TimeUnit.SECONDS))
+            .applyConnectionString(url)
+            // After the URL, which may not weaken them. A change stream shows what a majority has,
+            // so a majority read on the primary is at least as new as any event.
+            .readPreference(ReadPreference.primary())
+            .readConcern(ReadConcern.MAJORITY)
+            .writeConcern(WriteConcern.MAJORITY)
+            .build();
+    MongoStore store =
+        new MongoStore(settings, MongoClients.create(client), requireNonNull(url.getDatabase()));
+    try {
+      store.now();
+      return store;
+    } catch (Problem e) {
+      store.close();
+      throw e;
+    }
+  }
+
+  private static ConnectionString parse(StoreSettings settings) {
+    StoreUrl url = settings.url();
+    String login =
+        url.user() == null
+            ? ""
+            : escape(url.user())
+                + (url.password() == null ? "" : ":" + escape(url.password()))
+                + "@";
+    String fix = "Write it as mongodb://USER:PASSWORD@HOST:PORT/DATABASE.";
+    try {
+      ConnectionString parsed = new ConnectionString(url.scheme() + "://" + login + url.address());
+      if (parsed.getDatabase() == null) {
+        throw Problem.setup("The URL of store " + settings.name() + " names no database.", fix);
+      }
+      return parsed;
+    } catch (IllegalArgumentException | MongoConfigurationException e) {
+      // The driver's message may quote the URL.
+      throw Problem.setup(
+          "The URL of store " + settings.name() + " has a wrong host, port, login or option.", fix);
+    }
+  }
+
+  private static String escape(String text) {
+    return URLEncoder.encode(text, UTF_8);
+  }
+}

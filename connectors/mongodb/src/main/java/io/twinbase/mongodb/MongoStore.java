@@ -1,0 +1,204 @@
+package io.twinbase.mongodb;
+
+import static java.util.Objects.requireNonNull;
+
+import com.mongodb.client.FindIterable;
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
+import com.mongodb.client.model.Filters;
+import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Feed;
+import io.twinbase.spi.KeyScan;
+import io.twinbase.spi.Receipt;
+import io.twinbase.spi.StoreSettings;
+import io.twinbase.spi.Usage;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** One database of a MongoDB replica set. */
+final class MongoStore implements DocumentStore {
+  private static final BsonDocument BY_ID = new BsonDocument(ID, new BsonInt32(1));
+
+  private final StoreSettings settings;
+  private final MongoClient client;
+  private final MongoDatabase database;
+  private final Faults faults;
+  private @Nullable Receipts receipts;
+
+  MongoStore(StoreSettings settings, MongoClient client, String database) {
+    this.settings = settings;
+    this.client = client;
+    this.database = client.getDatabase(database);
+    faults = new Faults(settings);
+  }
+
+  private BsonDocument hello() {
+    return faults.call(
+        () -> database.runCommand(new BsonDocument("hello", new BsonInt32(1)), BsonDocument.class));
+  }
+
+  private MongoCollection<BsonDocument> collection(Dataset dataset) {
+    return database.getCollection(dataset.name(), BsonDocument.class);
+  }
+
+  @Override
+  public List<String> names() {
+    return faults
+        .call(
+            () ->
+                database
+                    .listCollectionNames()
+                    .filter(Filters.eq("type", "collection"))
+                    .into(new ArrayList<>()))
+        .stream()
+        .filter(name -> !name.equals(Receipts.COLLECTION) && !name.startsWith("system."))
+        .sorted()
+        .toList();
+  }
+
+  @Override
+  public Instant now() {
+    return Instant.ofEpochMilli(hello().getDateTime("localTime").getValue());
+  }
+
+  @Override
+  public List<Problem> check(Usage usage) {
+    if (!hello().containsKey("setName")) {
+      return List.of(
+          Problem.setup(
+              "Store "
+                  + settings.name()
+                  + " is not a replica set, so it has no change streams and no transactions.",
+              "Start mongod with --replSet rs0 and run rs.initiate() once; one member is enough."));
+    }
+    try {
+      names();
+      for (Dataset dataset :
+          Stream.concat(usage.watched().stream(), usage.written().stream()).toList()) {
+        if (dataset.name().isEmpty()
+            || dataset.name().contains("$")
+            || dataset.name().startsWith("system.")) {
+          throw Problem.setup(
+              "'" + dataset.name() + "' cannot name a collection of store " + settings.name() + ".",
+              "Leave out '$', and do not begin it with 'system.'.");
+        }
+      }
+      if (!usage.written().isEmpty()) {
+        requireWriteAccess();
+      }
+      return List.of();
+    } catch (Problem problem) {
+      return List.of(problem);
+    }
+  }
+
+  private void requireWriteAccess() {
+    BsonDocument command =
+        new BsonDocument("connectionStatus", new BsonInt32(1))
+            .append("showPrivileges", BsonBoolean.TRUE);
+    BsonDocument login =
+        faults.call(() -> database.runCommand(command, BsonDocument.class)).getDocument("authInfo");
+    Set<String> lacking = new TreeSet<>(List.of("find", "insert", "update", "remove"));
+    for (BsonValue privilege : login.getArray("authenticatedUserPrivileges")) {
+      BsonDocument resource = privilege.asDocument().getDocument("resource");
+      if (resource.containsKey("anyResource")
+          || (resource.containsKey("db")
+              && List.of("", database.getName()).contains(resource.getString("db").getValue()))) {
+        privilege
+            .asDocument()
+            .getArray("actions")
+            .forEach(action -> lacking.remove(action.asString().getValue()));
+      }
+    }
+    if (!login.getArray("authenticatedUsers").isEmpty() && !lacking.isEmpty()) {
+      throw faults.lacksPrivilege("it may not " + String.join(", ", lacking));
+    }
+  }
+
+  @Override
+  public Feed watch(List<Dataset> datasets, @Nullable String position) {
+    return new ChangeStreamFeed(
+        database,
+        faults,
+        datasets,
+        position,
+        () -> hello().getDocument("lastWrite").getDocument("opTime").getTimestamp("ts").getValue());
+  }
+
+  @Override
+  public Receipt fence() {
+    if (receipts == null) {
+      receipts = faults.call(() -> new Receipts(settings, client, database));
+    }
+    return faults.call(receipts::fence);
+  }
+
+  /** By the index's own order, since {@code $gt} would skip ids of other types. */
+  @Override
+  public KeyScan scan(Dataset dataset, @Nullable Key start) {
+    return KeyScan.paged(
+        start,
+        (after, limit) -> {
+          FindIterable<BsonDocument> find =
+              collection(dataset)
+                  .find()
+                  .projection(BY_ID)
+                  .hint(BY_ID)
+                  .limit(limit + 1)
+                  .batchSize(limit + 1);
+          if (after != null) {
+            find.min(new BsonDocument(ID, Documents.idOf(dataset, after)));
+          }
+          List<Key> keys =
+              faults.call(
+                  () ->
+                      find.map(document -> Documents.keyOf(dataset, document))
+                          .into(new ArrayList<>()));
+          return keys.stream().filter(key -> !key.equals(after)).limit(limit).toList();
+        });
+  }
+
+  @Override
+  public long estimate(Dataset dataset) {
+    return faults.call(collection(dataset)::estimatedDocumentCount);
+  }
+
+  @Override
+  public Map<Key, Found> read(Dataset dataset, Collection<Key> keys) {
+    return faults.call(() -> Documents.read(dataset, keys, collection(dataset)::find));
+  }
+
+  @Override
+  public Writes begin(Dataset dataset) {
+    return new MongoWrites(
+        dataset, collection(dataset), requireNonNull(receipts, "the fence comes first"), faults);
+  }
+
+  @Override
+  public boolean binaryAsText() {
+    return false;
+  }
+
+  @Override
+  public void close() {
+    if (receipts != null) {
+      receipts.session().close();
+    }
+    client.close();
+  }
+}

@@ -1,0 +1,81 @@
+package io.twinbase.mongodb;
+
+import static java.util.Objects.requireNonNull;
+
+import com.mongodb.ClientSessionOptions;
+import com.mongodb.client.ClientSession;
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
+import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.FindOneAndUpdateOptions;
+import com.mongodb.client.model.ReturnDocument;
+import com.mongodb.client.model.Updates;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Receipt;
+import io.twinbase.spi.StoreSettings;
+import java.util.List;
+import org.bson.BsonArray;
+import org.bson.BsonBinary;
+import org.bson.BsonDocument;
+import org.bson.conversions.Bson;
+
+/** This writer's receipt, and the one session in which all its transactions run. */
+final class Receipts {
+  static final String COLLECTION = "_twinbase_receipts";
+
+  private final StoreSettings settings;
+  private final MongoDatabase admin;
+  private final MongoCollection<BsonDocument> receipts;
+  private final Bson mine;
+  private final ClientSession session;
+  private long epoch;
+
+  Receipts(StoreSettings settings, MongoClient client, MongoDatabase database) {
+    this.settings = settings;
+    admin = client.getDatabase("admin");
+    receipts = database.getCollection(COLLECTION, BsonDocument.class);
+    mine = Filters.eq(DocumentStore.ID, settings.writer());
+    session = client.startSession(ClientSessionOptions.builder().build());
+  }
+
+  ClientSession session() {
+    return session;
+  }
+
+  Receipt fence() {
+    // A transaction that a killed process left open would hold its documents for a minute.
+    BsonDocument last = receipts.find(mine).first();
+    if (last != null) {
+      admin.runCommand(
+          new BsonDocument("killSessions", new BsonArray(List.of(last.getDocument("session")))));
+    }
+    Bson raise =
+        Updates.combine(
+            Updates.inc("epoch", 1L),
+            Updates.set("session", session.getServerSession().getIdentifier()),
+            Updates.setOnInsert("batch", 0L),
+            Updates.setOnInsert("body", new BsonBinary(new byte[0])));
+    BsonDocument receipt =
+        requireNonNull(
+            receipts.findOneAndUpdate(
+                mine,
+                raise,
+                new FindOneAndUpdateOptions().upsert(true).returnDocument(ReturnDocument.AFTER)));
+    epoch = receipt.getNumber("epoch").longValue();
+    return new Receipt(receipt.getNumber("batch").longValue(), receipt.getBinary("body").getData());
+  }
+
+  /** Writes the receipt in the open transaction. */
+  Receipt stamp(long batch, byte[] body) {
+    Bson update =
+        Updates.combine(Updates.set("batch", batch), Updates.set("body", new BsonBinary(body)));
+    if (receipts
+            .updateOne(session, Filters.and(mine, Filters.eq("epoch", epoch)), update)
+            .getMatchedCount()
+        == 0) {
+      throw Receipt.fenced(settings, receipts.countDocuments(mine) == 0);
+    }
+    return new Receipt(batch, body);
+  }
+}

@@ -1,0 +1,170 @@
+package io.twinbase.mongodb;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
+import com.mongodb.client.model.IndexOptions;
+import io.twinbase.core.Problem;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Misfit;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.KeyScan;
+import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreSettings;
+import io.twinbase.spi.StoreUrl;
+import io.twinbase.spi.Transaction;
+import io.twinbase.spi.Usage;
+import io.twinbase.testkit.DocumentStoreContract;
+import io.twinbase.testkit.Listener;
+import io.twinbase.testkit.Samples;
+import io.twinbase.testkit.Servers;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+final class MongoStoreTest extends DocumentStoreContract {
+  private static final Key ONE = Key.of(1);
+
+  private final String name = Servers.newDatabase();
+  private MongoDatabase database;
+  private MongoCollection<BsonDocument> items;
+
+  @BeforeEach
+  void connectAsApplication() {
+    MongoClient client = closeLater(MongoClients.create(Servers.MONGODB.url(name)));
+    database = client.getDatabase(name);
+    items = database.getCollection("items", BsonDocument.class);
+    closeLater(database::drop);
+  }
+
+  @Override
+  protected DocumentStore connect(String writer) {
+    return connect(Servers.MONGODB.url(name), writer);
+  }
+
+  private static DocumentStore connect(String url, String writer) {
+    return (DocumentStore)
+        new MongoConnector()
+            .open(
+                new StoreSettings("docs", StoreUrl.parse(url).orElseThrow(), Path.of(""), writer));
+  }
+
+  @Test
+  void everyBsonTypeIsWrittenBackAsItWasRead() {
+    BsonDocument original =
+        BsonDocument.parse(
+            """
+            {_id: {$numberLong: "1"}, long: {$numberLong: "2"}, nan: NaN, zero: {$numberDecimal: "-0"}, price: {$numberDecimal: "1.50"},
+             oid: {$oid: "507f1f77bcf86cd799439011"}, uuid: {$binary: {base64: "c//SZESzTGmQ6OfR38A11A==", subType: "04"}},
+             stamp: {$timestamp: {t: 1, i: 2}}, min: {$minKey: 1}, re: {$regularExpression: {pattern: "^a", options: "i"}},
+             nested: [{far: {$date: {$numberLong: "253402300800000"}}}]}\
+            """);
+    items.insertOne(original);
+    DocumentStore store = open("w");
+    DocumentStore.Writes writes = store.begin(ITEMS);
+    Value.Struct read = ((DocumentStore.Document) writes.read(List.of(ONE)).get(ONE)).body();
+    writes.put(
+        ONE, new Value.Struct(new Row(read.fields()).with("note", new Value.Text("x")).values()));
+    commit(writes);
+    assertThat(items.find().first()).isEqualTo(original.append("note", new BsonString("x")));
+  }
+
+  @Test
+  void aScanCrossesIdsOfEveryType() {
+    Stream.of("1", "2.5", "'1'", "{a: 1}", "ObjectId('507f1f77bcf86cd799439011')", "true")
+        .forEach(id -> items.insertOne(BsonDocument.parse("{_id: " + id + "}")));
+    DocumentStore store = open("w");
+    KeyScan scan = store.scan(ITEMS, null);
+    List<Key> keys = Stream.generate(() -> scan.next(1)).limit(9).flatMap(List::stream).toList();
+    assertThat(store.read(ITEMS, keys)).hasSize(6);
+  }
+
+  @Test
+  void aUniqueIndexBlocksAndAValidatorParks() {
+    database.runCommand(BsonDocument.parse("{create: 'items', validator: {note: {$ne: 'bad'}}}"));
+    items.createIndex(BsonDocument.parse("{note: 1}"), new IndexOptions().unique(true));
+    DocumentStore store = open("w");
+    assertThatThrownBy(() -> commit(stage(store, ITEMS, List.of(ONE, Key.of(2)), "same")))
+        .isInstanceOfSatisfying(
+            Refusal.class, refusal -> assertThat(refusal.kind()).isEqualTo(Refusal.Kind.BLOCKED));
+    assertThatThrownBy(() -> commit(stage(store, ITEMS, List.of(ONE), "bad")))
+        .isInstanceOfSatisfying(
+            Refusal.class, refusal -> assertThat(refusal.kind()).isEqualTo(Refusal.Kind.MISFIT));
+    assertThat(items.countDocuments()).isZero();
+  }
+
+  @Test
+  void whatMongoDbCannotHoldIsAMisfit() {
+    try (DocumentStore.Writes writes = open("w").begin(ITEMS)) {
+      for (Value value :
+          List.of(
+              new Value.Text("a".repeat(17_000_000)),
+              Samples.decimal("1234567890123456789012345678901234567.891"))) {
+        assertThatThrownBy(() -> writes.put(ONE, new Value.Struct(Map.of("v", value))))
+            .isInstanceOf(Misfit.class);
+      }
+    }
+  }
+
+  @Test
+  void theFenceEndsATransactionThatWasLeftOpen() {
+    DocumentStore killed = open("w");
+    commit(stage(killed, ITEMS, List.of(ONE), "a"));
+    Transaction abandoned = stage(killed, ITEMS, List.of(ONE), "b");
+    assertThat(
+            database
+                .runCommand(BsonDocument.parse("{serverStatus: 1}"), BsonDocument.class)
+                .getDocument("transactions")
+                .getNumber("currentOpen")
+                .intValue())
+        .isEqualTo(1);
+    open("w");
+    assertThat(
+            database
+                .runCommand(BsonDocument.parse("{serverStatus: 1}"), BsonDocument.class)
+                .getDocument("transactions")
+                .getNumber("currentOpen")
+                .intValue())
+        .isZero();
+    assertThatThrownBy(() -> commit(abandoned)).isInstanceOf(Problem.class);
+  }
+
+  @Test
+  void aDropIsAWipeAndTheStreamGoesOn() {
+    items.insertOne(BsonDocument.parse("{_id: 1}"));
+    Listener listener = listen(open("w"), null, ITEMS);
+    database.drop();
+    items.insertOne(BsonDocument.parse("{_id: 2}"));
+    List<FeedEvent> heard = listener.catchUp();
+    assertThat(heard).first().isEqualTo(new FeedEvent.Wipe("items"));
+    assertThat(Listener.keys(heard)).containsExactly(Key.of(2));
+  }
+
+  @Test
+  void aUserWhoMayOnlyReadIsToldSo() {
+    database.runCommand(
+        BsonDocument.parse("{createUser: 'reader', pwd: 'p@ss/w:rd', roles: ['read']}"));
+    closeLater(() -> database.runCommand(BsonDocument.parse("{dropUser: 'reader'}")));
+    String url = Servers.MONGODB.url(name).replace("//", "//reader:p@ss/w:rd@");
+    DocumentStore store = closeLater(connect(url, "w"));
+    assertThat(store.check(new Usage(List.of(ITEMS), List.of()))).isEmpty();
+    assertThat(store.check(new Usage(List.of(), List.of(ITEMS))))
+        .singleElement()
+        .satisfies(problem -> assertThat(problem.fix()).contains("readWrite"));
+    assertThatThrownBy(() -> connect(url.replace("w:rd", "wrong"), "w"))
+        .hasMessageContaining("refused the login")
+        .hasMessageNotContaining("p@ss");
+  }
+}

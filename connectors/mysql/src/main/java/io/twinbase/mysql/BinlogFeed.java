@@ -1,0 +1,237 @@
+package io.twinbase.mysql;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.github.shyiko.mysql.binlog.BinaryLogClient;
+import com.github.shyiko.mysql.binlog.event.Event;
+import com.github.shyiko.mysql.binlog.event.EventHeaderV4;
+import com.github.shyiko.mysql.binlog.event.EventType;
+import com.github.shyiko.mysql.binlog.event.QueryEventData;
+import com.github.shyiko.mysql.binlog.event.RotateEventData;
+import com.github.shyiko.mysql.binlog.event.deserialization.EventDataDeserializationException;
+import com.github.shyiko.mysql.binlog.event.deserialization.EventDeserializer;
+import com.github.shyiko.mysql.binlog.event.deserialization.EventDeserializer.CompatibilityMode;
+import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.jdbc.Sql;
+import io.twinbase.spi.Feed;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.StoreSettings;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Follows the binlog as a replica would. A position is {@code SERVER_ID OFFSET FILE}. */
+final class BinlogFeed implements Feed {
+  private static final Pattern TOKEN = Pattern.compile("(\\d+) (\\d+) (.+)");
+  // The events after which a reader can start, as no row event then lacks its table map.
+  private static final Set<EventType> BOUNDARIES =
+      EnumSet.of(
+          EventType.XID,
+          EventType.QUERY,
+          EventType.XA_PREPARE,
+          EventType.TRANSACTION_PAYLOAD,
+          EventType.PREVIOUS_GTIDS,
+          EventType.BINLOG_CHECKPOINT);
+
+  private final String store;
+  private final Sql engine;
+  private final Sql own;
+  private final String serverId;
+  private final boolean mariaDb;
+  private final BinlogReader reader;
+  private final BinaryLogClient client;
+  private final List<FeedEvent> opening = new ArrayList<>();
+  private String file;
+  private volatile @Nullable BinlogPosition reached;
+  private volatile boolean closed;
+
+  /**
+   * {@code engine} serves calls from the engine's thread; the feed opens a connection for its own.
+   */
+  BinlogFeed(
+      StoreSettings settings,
+      Server server,
+      Sql engine,
+      List<Dataset> datasets,
+      @Nullable String position) {
+    store = settings.name();
+    this.engine = engine;
+    serverId = engine.strings("SELECT @@server_id").get(0);
+    mariaDb = MysqlStore.isMariaDb(engine);
+    Optional<BinlogPosition> saved = Optional.ofNullable(position).flatMap(this::stillInLog);
+    BinlogPosition start =
+        saved.orElseGet(
+            () -> mariaDb ? BinlogPosition.visibleInMariaDb(engine) : BinlogPosition.head(engine));
+    if (position != null && saved.isEmpty()) {
+      datasets.forEach(dataset -> opening.add(new FeedEvent.Doubt(dataset.name())));
+    }
+    opening.add(token(start));
+    file = start.file();
+    client = server.binlogClient(start);
+    EventDeserializer deserializer = new EventDeserializer();
+    deserializer.setCompatibilityMode(
+        CompatibilityMode.CHAR_AND_BINARY_AS_BYTE_ARRAY,
+        CompatibilityMode.DATE_AND_TIME_AS_LONG_MICRO);
+    client.setEventDeserializer(deserializer);
+    own = server.connect();
+    reader = new BinlogReader(server, own, datasets);
+  }
+
+  private Optional<BinlogPosition> stillInLog(String position) {
+    Matcher token = TOKEN.matcher(position);
+    if (!token.matches() || !token.group(1).equals(serverId)) {
+      return Optional.empty();
+    }
+    BinlogPosition saved = new BinlogPosition(token.group(3), Long.parseLong(token.group(2)));
+    boolean kept =
+        engine
+            .query(
+                "SHOW BINARY LOGS",
+                row -> row.getString(1).equals(saved.file()) && row.getLong(2) >= saved.offset())
+            .contains(true);
+    return kept ? Optional.of(saved) : Optional.empty();
+  }
+
+  private FeedEvent token(BinlogPosition position) {
+    return new FeedEvent.Position(serverId + " " + position.offset() + " " + position.file());
+  }
+
+  @Override
+  public void pump(Consumer<FeedEvent> sink) {
+    opening.forEach(sink);
+    reached = new BinlogPosition(file, client.getBinlogPosition());
+    Listener listener = new Listener(sink);
+    client.registerEventListener(listener);
+    client.registerLifecycleListener(listener);
+    try {
+      client.connect();
+    } catch (IOException e) {
+      listener.fail(e);
+    }
+    if (!closed) {
+      Exception fault = listener.fault;
+      throw fault instanceof RuntimeException ours
+          ? ours
+          : Problem.unreachable(
+              "The binlog of store "
+                  + store
+                  + " broke off"
+                  + (fault == null ? "" : ": " + fault.getMessage())
+                  + ".",
+              "Check that the server is running.",
+              fault);
+    }
+  }
+
+  @Override
+  public BooleanSupplier barrier() {
+    BinlogPosition head = BinlogPosition.head(engine);
+    return () -> {
+      BinlogPosition now = reached;
+      return now != null && now.compareTo(head) >= 0;
+    };
+  }
+
+  /** MariaDB logs whole seconds. MySQL logs microseconds. */
+  @Override
+  public Duration grain() {
+    return mariaDb ? Duration.ofMillis(999) : Duration.ZERO;
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    own.close();
+    disconnect();
+  }
+
+  private void disconnect() {
+    try {
+      client.disconnect();
+    } catch (IOException alreadyBroken) {
+      // Nothing is left to release.
+    }
+  }
+
+  /**
+   * The client would log a listener's exception and read on, so the first one ends the stream here.
+   */
+  private final class Listener extends BinaryLogClient.AbstractLifecycleListener
+      implements BinaryLogClient.EventListener {
+    private final Consumer<FeedEvent> sink;
+    private @Nullable Exception fault;
+
+    Listener(Consumer<FeedEvent> sink) {
+      this.sink = sink;
+    }
+
+    @Override
+    public void onEvent(Event event) {
+      EventHeaderV4 header = event.getHeader();
+      EventType type = header.getEventType();
+      if (closed) {
+        disconnect();
+      } else if (event.getData() instanceof RotateEventData rotate) {
+        file = rotate.getBinlogFilename();
+      } else if (type != EventType.HEARTBEAT
+          && type != EventType.HEARTBEAT_V2
+          && header.getNextPosition() > 0) {
+        boolean begins =
+            event.getData() instanceof QueryEventData query && query.getSql().equals("BEGIN");
+        pass(
+            header,
+            end -> reader.read(header, event.getData(), end),
+            BOUNDARIES.contains(type) && !begins);
+      }
+    }
+
+    @Override
+    public void onEventDeserializationFailure(BinaryLogClient source, Exception e) {
+      if (e instanceof EventDataDeserializationException unread
+          && !(e.getCause() instanceof SocketTimeoutException)) {
+        pass((EventHeaderV4) unread.getEventHeader(), reader::unreadable, false);
+      } else {
+        fail(e);
+      }
+    }
+
+    @Override
+    public void onCommunicationFailure(BinaryLogClient source, Exception e) {
+      fail(e);
+    }
+
+    private void pass(
+        EventHeaderV4 header, Function<BinlogPosition, List<FeedEvent>> read, boolean boundary) {
+      if (fault != null) {
+        return;
+      }
+      try {
+        BinlogPosition end = new BinlogPosition(file, header.getNextPosition());
+        read.apply(end).forEach(sink);
+        if (boundary) {
+          sink.accept(token(end));
+        }
+        reached = end;
+      } catch (RuntimeException e) {
+        fail(e);
+      }
+    }
+
+    void fail(Exception e) {
+      fault = requireNonNullElse(fault, e);
+      disconnect();
+    }
+  }
+}

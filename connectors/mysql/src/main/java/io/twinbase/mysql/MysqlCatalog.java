@@ -1,0 +1,154 @@
+package io.twinbase.mysql;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.core.schema.Catalog;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.Table;
+import io.twinbase.jdbc.JdbcStore;
+import io.twinbase.jdbc.KeyColumn;
+import io.twinbase.jdbc.Sql;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** Describes tables from {@code information_schema}. */
+final class MysqlCatalog implements Catalog {
+  // Names in information_schema compare without case on some servers, while tables differ by it.
+  private static final String OF_TABLE = " WHERE table_schema = DATABASE() AND table_name = ?";
+  private static final String FOREIGN_KEYS =
+      """
+      SELECT k.constraint_name, k.table_name, k.column_name, k.referenced_table_name,
+        k.referenced_column_name, r.delete_rule, r.update_rule
+      FROM information_schema.key_column_usage k
+      JOIN information_schema.referential_constraints r
+        ON r.constraint_name = k.constraint_name AND r.table_name = k.table_name
+      WHERE k.table_schema = DATABASE() AND r.constraint_schema = DATABASE()
+        AND k.referenced_table_schema = DATABASE() AND k.%1$s = ? AND r.%1$s = ?
+      ORDER BY k.table_name, k.constraint_name, k.ordinal_position\
+      """;
+  private static final Map<String, Integer> INTEGER_BITS =
+      Map.of("tinyint", 8, "smallint", 16, "mediumint", 24, "int", 32, "bigint", 64);
+
+  private final Sql sql;
+
+  MysqlCatalog(Sql sql) {
+    this.sql = sql;
+  }
+
+  @Override
+  public List<String> names() {
+    return sql
+        .strings(
+            "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND"
+                + " table_type = 'BASE TABLE'")
+        .stream()
+        .filter(name -> !name.startsWith(JdbcStore.PREFIX))
+        .sorted()
+        .toList();
+  }
+
+  @Override
+  public Optional<Table> describe(String table) {
+    if (!sql.strings(
+            "SELECT table_name FROM information_schema.tables"
+                + OF_TABLE
+                + " AND table_type = 'BASE TABLE'",
+            table)
+        .contains(table)) {
+      return Optional.empty();
+    }
+    List<String> checks = jsonChecks(table);
+    List<Column> columns =
+        sql.query(
+            "SELECT column_name, data_type, column_type, character_set_name,"
+                + " character_maximum_length, numeric_precision, numeric_scale, datetime_precision,"
+                + " is_nullable, extra FROM information_schema.columns"
+                + OF_TABLE
+                + " ORDER BY ordinal_position",
+            List.of(table),
+            row -> column(row, checks));
+    Map<String, List<String>> indexes = new TreeMap<>();
+    sql.query(
+            "SELECT index_name, coalesce(column_name, '') FROM information_schema.statistics"
+                + OF_TABLE
+                + " AND non_unique = 0 ORDER BY seq_in_index",
+            List.of(table),
+            row -> Map.entry(row.getString(1), row.getString(2)))
+        .forEach(
+            part ->
+                indexes
+                    .computeIfAbsent(part.getKey(), name -> new ArrayList<>())
+                    .add(part.getValue()));
+    List<String> key = requireNonNullElse(indexes.remove("PRIMARY"), List.of());
+    return Optional.of(
+        new Table(
+            table, columns, key, List.copyOf(indexes.values()), foreignKeys("table_name", table)));
+  }
+
+  @Override
+  public List<ForeignKey> referencesTo(String table) {
+    return foreignKeys("referenced_table_name", table);
+  }
+
+  private List<ForeignKey> foreignKeys(String end, String table) {
+    return KeyColumn.gather(
+        sql.query(FOREIGN_KEYS.replace("%1$s", end), List.of(table, table), KeyColumn::read));
+  }
+
+  /** MariaDB's JSON is text with a {@code json_valid} check. */
+  private List<String> jsonChecks(String table) {
+    return MysqlStore.isMariaDb(sql)
+        ? sql.strings(
+            "SELECT check_clause FROM information_schema.check_constraints WHERE constraint_schema"
+                + " = DATABASE() AND table_name = ?",
+            table)
+        : List.of();
+  }
+
+  private static Column column(ResultSet row, List<String> checks) throws SQLException {
+    String name = row.getString(1);
+    String charset = row.getString(4);
+    boolean json = checks.contains("json_valid(`" + name.replace("`", "``") + "`)");
+    return new Column(
+        name,
+        json ? new ColumnType.JsonTree() : typeOf(row),
+        row.getString(3) + (charset == null ? "" : " " + charset),
+        row.getString(9).equals("YES"),
+        row.getString(10).matches(".*(VIRTUAL|STORED) GENERATED.*"));
+  }
+
+  private static ColumnType typeOf(ResultSet row) throws SQLException {
+    String type = row.getString(2);
+    int length = (int) Math.min(row.getLong(5), ColumnType.UNLIMITED);
+    Integer bits = INTEGER_BITS.get(type);
+    if (bits != null) {
+      return row.getString(3).contains("unsigned")
+          ? ColumnType.Whole.unsigned(bits)
+          : ColumnType.Whole.signed(bits);
+    }
+    return switch (type) {
+      case "bit" ->
+          row.getInt(6) == 1 ? new ColumnType.Truth() : ColumnType.Whole.unsigned(row.getInt(6));
+      case "year" -> ColumnType.Whole.unsigned(16);
+      case "decimal" -> new ColumnType.Exact(row.getInt(6), row.getInt(7));
+      case "float", "double" -> new ColumnType.Floating(type.equals("float"));
+      case "date" -> new ColumnType.Date();
+      case "datetime", "timestamp" -> new ColumnType.Timestamp(row.getInt(8));
+      case "json" -> new ColumnType.JsonTree();
+      case "char", "varchar", "tinytext", "text", "mediumtext", "longtext" ->
+          new ColumnType.Characters(length);
+      case "enum", "set", "time", "uuid", "inet4", "inet6" ->
+          new ColumnType.Characters(ColumnType.UNLIMITED);
+      case "binary", "varbinary", "tinyblob", "blob", "mediumblob" -> new ColumnType.Binary(length);
+      // Geometry and the like, in the server's own bytes, which it takes back as they are.
+      default -> new ColumnType.Binary(ColumnType.UNLIMITED);
+    };
+  }
+}

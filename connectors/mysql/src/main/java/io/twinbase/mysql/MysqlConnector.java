@@ -1,0 +1,31 @@
+package io.twinbase.mysql;
+
+import io.twinbase.spi.Connector;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreSettings;
+import java.util.List;
+
+/** {@code mysql://} and {@code mariadb://}. Which of the two a server is, it says itself. */
+public final class MysqlConnector implements Connector {
+  // The binlog client logs every connection through java.util.logging. Its faults reach us as
+  // events.
+  private static final java.util.logging.Logger BINLOG_CLIENT =
+      java.util.logging.Logger.getLogger("com.github.shyiko");
+
+  /** For {@link java.util.ServiceLoader}. */
+  public MysqlConnector() {
+    BINLOG_CLIENT.setLevel(java.util.logging.Level.OFF);
+  }
+
+  @Override
+  public List<String> schemes() {
+    return List.of("mysql", "mariadb");
+  }
+
+  @Override
+  public Store open(StoreSettings settings) {
+    MysqlStore store = new MysqlStore(settings, new Server(settings));
+    store.now();
+    return store;
+  }
+}

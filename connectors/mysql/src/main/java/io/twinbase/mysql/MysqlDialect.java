@@ -1,0 +1,198 @@
+package io.twinbase.mysql;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.value.Value;
+import io.twinbase.jdbc.Dialect;
+import io.twinbase.jdbc.SqlValues;
+import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreSettings;
+import java.math.BigDecimal;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+
+/** The SQL, types and error codes of MySQL and MariaDB. */
+final class MysqlDialect implements Dialect {
+  // InnoDB indexes 3,072 bytes, which is four such columns.
+  private static final int KEY_CHARACTERS = 191;
+  private static final int INLINE_CHARACTERS = 255;
+
+  private final StoreSettings settings;
+
+  MysqlDialect(StoreSettings settings) {
+    this.settings = settings;
+  }
+
+  @Override
+  public String quote(String identifier) {
+    return "`" + identifier.replace("`", "``") + "`";
+  }
+
+  @Override
+  public String selecting(Column column) {
+    String name = quote(column.name());
+    ColumnType type = column.type();
+    if (type instanceof ColumnType.Date
+        || type instanceof ColumnType.Timestamp
+        || column.declared().startsWith("time")) {
+      return "CAST(" + name + " AS CHAR)";
+    } else if (type instanceof ColumnType.Floating) {
+      // A FLOAT by itself is sent with six digits only.
+      return name + " + 0e0";
+    }
+    return column.declared().startsWith("bit") || column.declared().startsWith("year")
+        ? name + " + 0"
+        : name;
+  }
+
+  /** An ENUM or SET sorts by its number, yet compares with a parameter as text. */
+  @Override
+  public String sorting(Column column) {
+    boolean numbered = column.declared().startsWith("enum") || column.declared().startsWith("set");
+    return numbered ? "CONCAT(" + quote(column.name()) + ")" : quote(column.name());
+  }
+
+  @Override
+  public Value read(ResultSet row, int index, Column column) throws SQLException {
+    ColumnType type = column.type();
+    if (type instanceof ColumnType.Binary) {
+      byte[] bytes = row.getBytes(index);
+      return bytes == null ? NULL : new Value.Bytes(bytes);
+    } else if (type instanceof ColumnType.Whole || type instanceof ColumnType.Exact) {
+      BigDecimal number = row.getBigDecimal(index);
+      return number == null ? NULL : type.adopt(new Value.Decimal(number));
+    }
+    String text = row.getString(index);
+    if (text == null) {
+      return NULL;
+    } else if (type instanceof ColumnType.Floating) {
+      return type.adopt(new Value.Real(Double.parseDouble(text)));
+    }
+    return type instanceof ColumnType.Truth
+        ? new Value.Bool(!text.equals("0"))
+        : SqlValues.ofText(text, type);
+  }
+
+  @Override
+  public Object parameter(Value value, Column column) {
+    return SqlValues.parameter(value, column);
+  }
+
+  @Override
+  public List<String> beginSnapshot() {
+    return List.of(
+        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION READ ONLY");
+  }
+
+  @Override
+  public List<String> beginWrites() {
+    return List.of("START TRANSACTION");
+  }
+
+  /** Planned as a table scan, the select would also meet locks on rows that it does not want. */
+  @Override
+  public String locking(String selectFrom, String where, boolean byKey) {
+    return selectFrom
+        + (byKey ? " FORCE INDEX (PRIMARY)" : "")
+        + " WHERE "
+        + where
+        + " FOR UPDATE NOWAIT";
+  }
+
+  @Override
+  public String declare(ColumnType type, boolean inKey) {
+    if (type instanceof ColumnType.Whole whole) {
+      return whole.max().toBigInteger().bitLength() > 63
+          ? "BIGINT UNSIGNED"
+          : whole.wide() ? "BIGINT" : "INT";
+    } else if (type instanceof ColumnType.Exact exact) {
+      return exact.precision() <= 65
+          ? "DECIMAL(" + exact.precision() + "," + exact.scale() + ")"
+          : "DECIMAL(65,30)";
+    } else if (type instanceof ColumnType.Floating) {
+      return "DOUBLE";
+    } else if (type instanceof ColumnType.Truth) {
+      return "BOOLEAN";
+    } else if (type instanceof ColumnType.Binary binary) {
+      return inKey
+          ? "VARBINARY(" + Math.min(binary.length(), 4 * KEY_CHARACTERS) + ")"
+          : "LONGBLOB";
+    } else if (type instanceof ColumnType.Date) {
+      return "DATE";
+    } else if (type instanceof ColumnType.Timestamp timestamp) {
+      return "DATETIME(" + Math.min(timestamp.digits(), 6) + ")";
+    } else if (type instanceof ColumnType.JsonTree) {
+      return "JSON";
+    }
+    int length = type instanceof ColumnType.Characters text ? text.length() : ColumnType.UNLIMITED;
+    if (inKey) {
+      return "VARCHAR(" + Math.min(length, KEY_CHARACTERS) + ") COLLATE utf8mb4_bin";
+    }
+    return length <= INLINE_CHARACTERS ? "VARCHAR(" + length + ")" : "LONGTEXT";
+  }
+
+  @Override
+  public String tableOptions() {
+    return " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4";
+  }
+
+  @Override
+  public RuntimeException translate(SQLException error) {
+    String said =
+        String.valueOf(error.getMessage())
+            .replaceFirst("^(java\\.sql\\.\\w+: )?\\(conn=-?\\d+\\) ", "");
+    String state = String.valueOf(error.getSQLState());
+    String store = "Store " + settings.name();
+    return switch (error.getErrorCode()) {
+      // Lock wait, deadlock, NOWAIT, and a row changed since the snapshot.
+      case 1205, 1213, 3572, 1020 ->
+          new Refusal(Refusal.Kind.BUSY, "another transaction holds its lock");
+      // Duplicate key, foreign keys, and a trigger's SIGNAL.
+      case 1062, 1586, 1216, 1217, 1451, 1452, 1761, 1762, 1644 ->
+          new Refusal(Refusal.Kind.BLOCKED, said);
+      // Truncation, no default, wrong characters or collation, and CHECK: all outside class 22.
+      case 1265, 1364, 1366, 1267, 1270, 1271, 3988, 3854, 3819, 3643, 1118 ->
+          new Refusal(Refusal.Kind.MISFIT, said);
+      case 1045, 1698 ->
+          Problem.setup(
+              store + " refused the login: " + said + ".",
+              "Check the user and password in its URL.",
+              error);
+      case 1049 ->
+          Problem.setup(
+              store + " does not exist: " + said + ".",
+              "Create the database, or correct its URL.",
+              error);
+      case 1044, 1142, 1143, 1227, 1370 ->
+          Problem.setup(store + " lacks a privilege: " + said + ".", grants(), error);
+      case 1290, 1836 ->
+          Problem.setup(store + " is read-only.", "Point its URL at the primary server.", error);
+      default -> {
+        if (state.startsWith("22") || state.startsWith("23")) {
+          yield new Refusal(Refusal.Kind.MISFIT, said);
+        }
+        yield state.startsWith("08")
+            ? Problem.unreachable(
+                store + " cannot be reached: " + said + ".",
+                "Check that the server is running, and the host and port in its URL.",
+                error)
+            : Problem.unreachable(
+                store + " failed: " + said + ".",
+                "Run 'twinbase check', and see the server's error log.",
+                error);
+      }
+    };
+  }
+
+  String grants() {
+    return "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE on its database, and REPLICATION SLAVE,"
+        + " REPLICATION CLIENT on *.*, to "
+        + requireNonNullElse(settings.url().user(), "its user")
+        + ".";
+  }
+}

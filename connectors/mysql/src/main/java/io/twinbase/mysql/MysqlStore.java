@@ -1,0 +1,94 @@
+package io.twinbase.mysql;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.Table;
+import io.twinbase.jdbc.JdbcStore;
+import io.twinbase.jdbc.Sql;
+import io.twinbase.spi.Feed;
+import io.twinbase.spi.StoreSettings;
+import io.twinbase.spi.Usage;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One database of a MySQL or MariaDB server. */
+final class MysqlStore extends JdbcStore {
+  private final Server server;
+
+  MysqlStore(StoreSettings settings, Server server) {
+    super(settings, server.dialect());
+    this.server = server;
+  }
+
+  static boolean isMariaDb(Sql sql) {
+    return sql.strings("SELECT VERSION()").get(0).contains("MariaDB");
+  }
+
+  @Override
+  protected Sql connect() {
+    return server.connect();
+  }
+
+  @Override
+  public List<String> names() {
+    return new MysqlCatalog(sql()).names();
+  }
+
+  @Override
+  public Optional<Table> describe(String table) {
+    return new MysqlCatalog(sql()).describe(table);
+  }
+
+  @Override
+  public List<ForeignKey> referencesTo(String table) {
+    return new MysqlCatalog(sql()).referencesTo(table);
+  }
+
+  @Override
+  public Instant now() {
+    return Instant.ofEpochMilli(sql().number("SELECT FLOOR(UNIX_TIMESTAMP(NOW(3)) * 1000)"));
+  }
+
+  @Override
+  public List<Problem> check(Usage usage) {
+    Preflight preflight = new Preflight(settings, server, sql());
+    if (!usage.watched().isEmpty()) {
+      preflight.binlog();
+    }
+    usage.watched().forEach(preflight::readable);
+    if (!usage.written().isEmpty()) {
+      for (Dataset dataset :
+          Stream.concat(usage.written().stream(), Stream.of(RECEIPTS.dataset())).toList()) {
+        if (describe(dataset.name()).isPresent()) {
+          preflight.writable(dataset);
+        } else {
+          preflight.creatable(dataset);
+        }
+      }
+    }
+    return preflight.problems();
+  }
+
+  @Override
+  public Feed watch(List<Dataset> datasets, @Nullable String position) {
+    return new BinlogFeed(settings, server, sql(), datasets, position);
+  }
+
+  @Override
+  public long estimate(Dataset dataset) {
+    return sql()
+        .number(
+            "SELECT table_rows FROM information_schema.tables WHERE table_schema = DATABASE() AND"
+                + " table_name = ?",
+            dataset.name());
+  }
+
+  @Override
+  public boolean announcesCascades() {
+    return false;
+  }
+}

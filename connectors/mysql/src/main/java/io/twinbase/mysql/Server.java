@@ -1,0 +1,115 @@
+package io.twinbase.mysql;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.github.shyiko.mysql.binlog.BinaryLogClient;
+import com.github.shyiko.mysql.binlog.network.SSLMode;
+import io.twinbase.core.Problem;
+import io.twinbase.jdbc.Sql;
+import io.twinbase.spi.StoreSettings;
+import java.net.Socket;
+import java.sql.SQLException;
+import java.util.Properties;
+import java.util.concurrent.ThreadLocalRandom;
+import org.mariadb.jdbc.Configuration;
+import org.mariadb.jdbc.Driver;
+import org.mariadb.jdbc.HostAddress;
+
+/** How to reach one server, for SQL and for its binlog. */
+final class Server {
+  private static final int CONNECT_MILLIS = 10_000;
+  private static final int STATEMENT_MILLIS = 120_000;
+  private static final int HEARTBEAT_MILLIS = 5_000;
+  private static final int SILENCE_MILLIS = 60_000;
+  // Strict, so that nothing is cut to fit; zero dates stay writable, and a key of 0 stays 0.
+  private static final String SESSION =
+      "SET time_zone = '+00:00', autocommit = 1, innodb_lock_wait_timeout = 1, lock_wait_timeout ="
+          + " 30, sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'";
+
+  private final StoreSettings settings;
+  private final Configuration driver;
+  private final MysqlDialect dialect;
+
+  Server(StoreSettings settings) {
+    this.settings = settings;
+    driver = parse(settings);
+    dialect = new MysqlDialect(settings);
+  }
+
+  private static Configuration parse(StoreSettings settings) {
+    Properties properties = new Properties();
+    properties.setProperty(
+        "user", requireNonNullElse(settings.url().user(), System.getProperty("user.name")));
+    properties.setProperty("password", requireNonNullElse(settings.url().password(), ""));
+    properties.setProperty("connectTimeout", Integer.toString(CONNECT_MILLIS));
+    properties.setProperty("socketTimeout", Integer.toString(STATEMENT_MILLIS));
+    properties.setProperty("allowLocalInfile", "false");
+    String fix = "Write it as " + settings.url().scheme() + "://USER:PASSWORD@HOST:PORT/DATABASE.";
+    try {
+      Configuration parsed =
+          Configuration.parse("jdbc:mariadb://" + settings.url().address(), properties);
+      if (parsed.database() == null || parsed.addresses().size() != 1) {
+        throw Problem.setup(
+            "The URL of store " + settings.name() + " must name one host and a database.", fix);
+      }
+      return parsed;
+    } catch (SQLException e) {
+      throw Problem.setup(
+          "The URL of store " + settings.name() + " has a wrong port or option.", fix, e);
+    }
+  }
+
+  MysqlDialect dialect() {
+    return dialect;
+  }
+
+  String database() {
+    return driver.database();
+  }
+
+  Sql connect() {
+    Sql sql;
+    try {
+      sql = new Sql(Driver.connect(driver), dialect);
+    } catch (SQLException e) {
+      throw dialect.translate(e);
+    }
+    sql.execute(SESSION);
+    // Takes no gap locks, so that an application's inserts never wait for us.
+    sql.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
+    return sql;
+  }
+
+  /** A binlog reader that is not yet connected, and never reconnects by itself. */
+  BinaryLogClient binlogClient(BinlogPosition from) {
+    HostAddress address = driver.addresses().get(0);
+    BinaryLogClient client =
+        new BinaryLogClient(
+            address.host,
+            address.port,
+            driver.user(),
+            requireNonNullElse(settings.url().password(), ""));
+    // Two readers with one id disconnect each other.
+    client.setServerId(ThreadLocalRandom.current().nextLong(1L << 24, 1L << 31));
+    client.setBinlogFilename(from.file());
+    client.setBinlogPosition(from.offset());
+    client.setKeepAlive(false);
+    client.setConnectTimeout(CONNECT_MILLIS);
+    client.setHeartbeatInterval(HEARTBEAT_MILLIS);
+    client.setSocketFactory(
+        () -> {
+          Socket socket = new Socket();
+          socket.setSoTimeout(SILENCE_MILLIS);
+          return socket;
+        });
+    client.setSSLMode(
+        switch (driver.sslMode()) {
+          case DISABLE -> SSLMode.DISABLED;
+          case TRUST -> SSLMode.REQUIRED;
+          case VERIFY_CA -> SSLMode.VERIFY_CA;
+          case VERIFY_FULL -> SSLMode.VERIFY_IDENTITY;
+          case ALLOW -> SSLMode.PREFERRED;
+        });
+    return client;
+  }
+}

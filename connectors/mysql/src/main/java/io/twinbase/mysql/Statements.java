@@ -1,0 +1,79 @@
+package io.twinbase.mysql;
+
+import io.twinbase.spi.FeedEvent;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Tells which tables a statement in the binlog may have changed, without parsing it. */
+final class Statements {
+  private static final String NAME = "(`(?:[^`]|``)++`|\"[^\"]++\"|[\\p{L}\\p{N}_$]++)";
+  private static final Pattern MENTION = Pattern.compile(NAME + "(?:\\s*+\\.\\s*+" + NAME + ")?");
+  private static final String START = "(?is)\\s*+(?:/\\*.*?\\*/\\s*+)*+";
+  private static final Pattern WIPES =
+      Pattern.compile(
+          START
+              + "(?:TRUNCATE|DROP\\s+TABLE|CREATE\\s+OR\\s+REPLACE\\s+TABLE)\\b(?<names>[^(/]*).*");
+  private static final Pattern DROPS_DATABASE =
+      Pattern.compile(START + "DROP\\s+(?:DATABASE|SCHEMA)\\s+(?:IF\\s+EXISTS\\s+)?" + NAME + ".*");
+
+  private final String database;
+  private final Collection<String> tables;
+
+  Statements(String database, Collection<String> tables) {
+    this.database = database;
+    this.tables = tables;
+  }
+
+  /** A wipe or a doubt for each watched table that a statement names. */
+  List<FeedEvent> eventsOf(String statement, String defaultDatabase) {
+    Matcher dropsDatabase = DROPS_DATABASE.matcher(statement);
+    if (dropsDatabase.matches() && unquote(dropsDatabase.group(1)).equals(database)) {
+      return tables.stream().<FeedEvent>map(FeedEvent.Wipe::new).toList();
+    }
+    // A prepared transaction's rows were logged before they could be seen.
+    if (statement.startsWith("XA COMMIT")) {
+      return tables.stream().<FeedEvent>map(FeedEvent.Doubt::new).toList();
+    }
+    Matcher wipes = WIPES.matcher(statement);
+    Set<String> wiped =
+        wipes.matches()
+            ? mentions(
+                wipes.group("names").replaceFirst("(?is)\\s(LIKE|AS|SELECT)\\s.*", ""),
+                defaultDatabase)
+            : Set.of();
+    // A doubt costs only a rescan, so any case counts; a wipe pauses a mapping, so it must be
+    // exact.
+    Set<String> named = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    named.addAll(mentions(statement, defaultDatabase));
+    return tables.stream()
+        .filter(named::contains)
+        .<FeedEvent>map(
+            table -> wiped.contains(table) ? new FeedEvent.Wipe(table) : new FeedEvent.Doubt(table))
+        .toList();
+  }
+
+  private Set<String> mentions(String text, String defaultDatabase) {
+    Set<String> names = new HashSet<>();
+    Matcher mention = MENTION.matcher(text);
+    while (mention.find()) {
+      String first = unquote(mention.group(1));
+      if (mention.group(2) == null && defaultDatabase.equals(database)) {
+        names.add(first);
+      } else if (mention.group(2) != null && first.equals(database)) {
+        names.add(unquote(mention.group(2)));
+      }
+    }
+    return names;
+  }
+
+  private static String unquote(String name) {
+    return name.startsWith("`") || name.startsWith("\"")
+        ? name.substring(1, name.length() - 1).replace("``", "`")
+        : name;
+  }
+}

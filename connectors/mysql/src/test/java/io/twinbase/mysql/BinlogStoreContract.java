@@ -1,0 +1,244 @@
+package io.twinbase.mysql;
+
+import static io.twinbase.testkit.Samples.row;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreSettings;
+import io.twinbase.spi.StoreUrl;
+import io.twinbase.spi.TableStore;
+import io.twinbase.spi.Usage;
+import io.twinbase.testkit.Listener;
+import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.TableStoreContract;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The contract, and what else both servers must do. */
+abstract class BinlogStoreContract extends TableStoreContract {
+  final Servers server;
+  final String database = Servers.newDatabase();
+
+  BinlogStoreContract(Servers server) {
+    this.server = server;
+  }
+
+  @BeforeEach
+  final void createDatabase() {
+    server.execute("", "CREATE DATABASE " + database);
+    closeLater(() -> server.execute("", "DROP DATABASE " + database));
+  }
+
+  @Override
+  protected final TableStore connect(String writer) {
+    return connect(server.url(database), writer);
+  }
+
+  static TableStore connect(String url, String writer) {
+    return (TableStore)
+        new MysqlConnector()
+            .open(
+                new StoreSettings("shop", StoreUrl.parse(url).orElseThrow(), Path.of(""), writer));
+  }
+
+  @Override
+  protected final void define(String statement, Table table) {
+    execute(statement);
+  }
+
+  final void execute(String statements) {
+    server.execute(database, statements);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          TINYINT UNSIGNED | 200
+          MEDIUMINT UNSIGNED | 16777215
+          BIGINT UNSIGNED | 18446744073709551615
+          INT | -7
+          DECIMAL(22,4) | 900719925474099312.3400
+          VARCHAR(9) CHARACTER SET latin1 | 'crème €5'
+          CHAR(5) | 'n1'
+          BINARY(4) | 0x0100
+          DATE | '2031-05-06'
+          DATETIME(6) | '2025-03-09 02:30:00.678901'
+          TIMESTAMP | '2025-10-26 01:30:00'
+          YEAR | 2006
+          ENUM('s','m,l','it''s') | 'it''s'
+          """)
+  final void theLogAndAReadGiveTheSameKey(String type, String literal) {
+    assertSameKey(type, literal);
+  }
+
+  final void assertSameKey(String type, String literal) {
+    execute("CREATE TABLE keyed (before_it TEXT, k " + type + " NOT NULL PRIMARY KEY)");
+    TableStore store = closeLater(connect("w"));
+    Table table = store.describe("keyed").orElseThrow();
+    Listener listener = listen(store, null, table.dataset());
+    execute("INSERT INTO keyed VALUES ('x', " + literal + ")");
+    List<Key> announced = Listener.keys(listener.catchUp());
+    assertThat(announced).hasSize(1).isEqualTo(store.scan(table.dataset(), null).next(9));
+    assertThat(select(store, table, announced.get(0))).isPresent();
+  }
+
+  @Test
+  final void valuesThatDriversBendAreReadWholeAndWriteBack() {
+    execute(
+        """
+        SET sql_mode = '';
+        CREATE TABLE odd (id INT PRIMARY KEY, one BIT(1), wide BIT(64), stage TINYINT(1), f FLOAT, due DATE, t TIME(2), s SET('ice','lid'), p POINT);
+        INSERT INTO odd VALUES (1, 1, 0x8000000000000003, 7, 16777.215, '2031-05-00', '-838:00:00.5', 'lid,ice', POINT(1, 2))\
+        """);
+    TableStore store = open("w");
+    Table odd = store.describe("odd").orElseThrow();
+    Row read = select(store, odd, Key.of(1)).orElseThrow();
+    assertThat(read.only(column -> !column.equals("p")))
+        .isEqualTo(
+            row("{'id': 1, 'one': true, 'wide': 9223372036854775811, 'stage': 7, 'due':"
+                    + " '2031-05-00', 't': '-838:00:00.50', 's': 'ice,lid'}")
+                .with("f", new Value.Real(16777.215)));
+    Row copy = read.with("id", new Value.Int(2));
+    write(store, writes -> writes.insert(odd, List.of(copy)));
+    assertThat(select(store, odd, Key.of(2))).contains(copy);
+  }
+
+  @Test
+  final void textThatItsColumnCannotHoldIsRefused() {
+    execute(
+        "CREATE TABLE signs (id INT PRIMARY KEY, a VARCHAR(9) CHARACTER SET latin1, size ENUM('s',"
+            + " 'm'))");
+    TableStore store = open("w");
+    Table signs = store.describe("signs").orElseThrow();
+    for (String misfit : List.of("{'id': 1, 'a': '🍵'}", "{'id': 1, 'size': 'xl'}")) {
+      assertThatThrownBy(() -> write(store, writes -> writes.insert(signs, List.of(row(misfit)))))
+          .isInstanceOfSatisfying(
+              Refusal.class, refusal -> assertThat(refusal.kind()).isEqualTo(Refusal.Kind.MISFIT));
+    }
+  }
+
+  @Test
+  final void givesWayToAnApplicationsLockAndToNoOther() throws SQLException {
+    TableStore store = open("w");
+    execute("INSERT INTO items VALUES (1, 'a'), (2, 'b')");
+    try (Connection application = server.connect(database);
+        Statement statement = application.createStatement()) {
+      statement.execute("BEGIN; UPDATE items SET note = 'held' WHERE id = 1");
+      commit(stage(store, ITEMS, List.of(Key.of(2)), "free"));
+      assertThatThrownBy(() -> stage(store, ITEMS, List.of(Key.of(1)), "ours"))
+          .isInstanceOfSatisfying(
+              Refusal.class, refusal -> assertThat(refusal.kind()).isEqualTo(Refusal.Kind.BUSY));
+    }
+  }
+
+  @Test
+  final void whatTheLogDoesNotSpellOutBringsADoubtOrAWipe() {
+    TableStore store = open("w");
+    execute("INSERT INTO items VALUES (1, 'a')");
+    Listener listener = listen(store, null, ITEMS);
+    execute("SET binlog_row_image = 'MINIMAL'; UPDATE items SET note = 'b'");
+    assertThat(Listener.keys(listener.catchUp())).containsExactly(Key.of(1));
+    execute("SET binlog_format = 'STATEMENT'; DELETE FROM seats; UPDATE items SET note = 'c'");
+    assertThat(listener.catchUp()).containsExactly(new FeedEvent.Doubt("items"));
+    execute(
+        "ALTER TABLE items MODIFY id INT NOT NULL AFTER note; INSERT INTO items VALUES ('d', 2)");
+    List<FeedEvent> heard = listener.catchUp();
+    assertThat(heard).contains(new FeedEvent.Doubt("items"));
+    assertThat(Listener.keys(heard)).containsExactly(Key.of(2));
+    execute("TRUNCATE seats; FLUSH BINARY LOGS; TRUNCATE items");
+    assertThat(listener.catchUp()).containsExactly(new FeedEvent.Wipe("items"));
+  }
+
+  @Test
+  final void aChangeIsVisibleByTheTimeItIsAnnounced() {
+    assertAnnouncedOnlyWhenVisible();
+  }
+
+  /**
+   * Semi-synchronous replication with no replica holds a commit between the log and its readers.
+   */
+  final void assertAnnouncedOnlyWhenVisible() {
+    TableStore store = open("w");
+    Listener listener = listen(store, null, ITEMS);
+    listener.catchUp();
+    String semiSync = semiSyncPrefix();
+    execute(
+        "SET GLOBAL %1$s_wait_point = AFTER_SYNC, GLOBAL %1$s_timeout = 1500, GLOBAL %1$s_enabled = ON"
+            .formatted(semiSync));
+    CompletableFuture<Void> held =
+        CompletableFuture.runAsync(() -> execute("INSERT INTO items VALUES (1, 'held')"));
+    try {
+      org.awaitility.Awaitility.await()
+          .atMost(Duration.ofMinutes(1))
+          .pollInterval(Duration.ofMillis(1))
+          .until(() -> !listener.heard().isEmpty());
+      assertThat(noteOf(store, ITEMS, Key.of(1))).isPresent();
+    } finally {
+      execute("SET GLOBAL " + semiSync + "_enabled = OFF");
+      held.join();
+    }
+  }
+
+  /** Makes semi-synchronous replication available, and gives the start of its variables' names. */
+  abstract String semiSyncPrefix();
+
+  @Test
+  final void aMissingPrivilegeIsOneMessageWithItsGrant() {
+    open("w");
+    server.execute(
+        "",
+        "CREATE USER %1$s IDENTIFIED BY 'hunter2'; GRANT SELECT ON %1$s.* TO %1$s"
+            .formatted(database));
+    closeLater(() -> server.execute("", "DROP USER " + database));
+    String url =
+        server.url(database).replaceFirst("//.*@", "//" + database + ":hunter2@")
+            + "?allowPublicKeyRetrieval=true";
+    Usage both = new Usage(List.of(ITEMS), List.of(ITEMS, SEATS));
+
+    assertThat(closeLater(connect(url, "w")).check(both))
+        .singleElement()
+        .satisfies(
+            problem ->
+                assertThat(problem.getMessage()).contains("GRANT").doesNotContain("hunter2"));
+    server.execute("", "GRANT REPLICATION CLIENT ON *.* TO " + database);
+    assertThat(closeLater(connect(url, "w")).check(new Usage(List.of(ITEMS), List.of())))
+        .singleElement()
+        .satisfies(problem -> assertThat(problem.fix()).contains("REPLICATION SLAVE"));
+    server.execute("", "GRANT REPLICATION SLAVE ON *.* TO " + database);
+    assertThat(closeLater(connect(url, "w")).check(both))
+        .singleElement()
+        .satisfies(problem -> assertThat(problem.reason()).contains("INSERT"));
+    server.execute(
+        "", "GRANT INSERT, UPDATE, DELETE, CREATE ON %1$s.* TO %1$s".formatted(database));
+    assertThat(closeLater(connect(url, "w")).check(both)).isEmpty();
+    assertThatThrownBy(() -> connect(url.replace("hunter2", "hunter3"), "w"))
+        .hasMessageContaining("refused the login")
+        .hasMessageNotContaining("hunter");
+  }
+
+  @Test
+  final void aTableWithoutTransactionsIsNotWritten() {
+    execute("CREATE TABLE items (id INT PRIMARY KEY) ENGINE=MyISAM");
+    assertThat(closeLater(connect("w")).check(new Usage(List.of(), List.of(ITEMS))))
+        .singleElement()
+        .satisfies(problem -> assertThat(problem.fix()).contains("ENGINE=InnoDB"));
+  }
+}

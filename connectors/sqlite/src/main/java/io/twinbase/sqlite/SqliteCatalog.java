@@ -1,0 +1,122 @@
+package io.twinbase.sqlite;
+
+import io.twinbase.core.schema.Catalog;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.Table;
+import io.twinbase.jdbc.JdbcStore;
+import io.twinbase.jdbc.KeyColumn;
+import io.twinbase.jdbc.Sql;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Describes tables from SQLite's pragmas. */
+final class SqliteCatalog implements Catalog {
+  private static final Pattern SCALE = Pattern.compile(",\\s*(\\d{1,2})\\s*\\)");
+  // A foreign key may spell its parent in another case, and may leave the parent's columns out.
+  private static final String FOREIGN_KEYS =
+      """
+      SELECT f.id, child.name, f."from", parent.name, target.name, f.on_delete, f.on_update
+      FROM sqlite_schema child, pragma_foreign_key_list(child.name) f
+      JOIN sqlite_schema parent ON parent.type = 'table' AND parent.name = f."table" COLLATE NOCASE
+      JOIN pragma_table_info(parent.name) target
+        ON iif(f."to" IS NULL, target.pk = f.seq + 1, target.name = f."to" COLLATE NOCASE)
+      WHERE child.type = 'table' AND %s.name = ?
+      ORDER BY child.name, f.id, f.seq\
+      """;
+
+  private final Sql sql;
+
+  SqliteCatalog(Sql sql) {
+    this.sql = sql;
+  }
+
+  @Override
+  public List<String> names() {
+    return sql
+        .strings(
+            "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' ORDER BY"
+                + " name")
+        .stream()
+        .filter(name -> !name.startsWith("sqlite_") && !name.startsWith(JdbcStore.PREFIX))
+        .toList();
+  }
+
+  @Override
+  public Optional<Table> describe(String table) {
+    if (sql.number("SELECT count(*) FROM sqlite_schema WHERE type = 'table' AND name = ?", table)
+        == 0) {
+      return Optional.empty();
+    }
+    List<Column> columns =
+        sql.query(
+            "SELECT name, type, \"notnull\", pk, hidden FROM pragma_table_xinfo(?) ORDER BY cid",
+            List.of(table),
+            row ->
+                new Column(
+                    row.getString(1),
+                    typeOf(row.getString(2), row.getInt(4) > 0),
+                    row.getString(2),
+                    !row.getBoolean(3),
+                    row.getInt(5) > 0));
+    List<String> key =
+        sql.strings("SELECT name FROM pragma_table_info(?) WHERE pk > 0 ORDER BY pk", table);
+    List<List<String>> unique =
+        sql
+            .strings(
+                "SELECT name FROM pragma_index_list(?) WHERE \"unique\" AND NOT partial AND origin"
+                    + " <> 'pk' ORDER BY name",
+                table)
+            .stream()
+            .map(
+                index ->
+                    sql.strings(
+                        "SELECT coalesce(name, '') FROM pragma_index_info(?) ORDER BY seqno",
+                        index))
+            .filter(indexed -> !indexed.contains(""))
+            .toList();
+    return Optional.of(new Table(table, columns, key, unique, foreignKeys("child", table)));
+  }
+
+  @Override
+  public List<ForeignKey> referencesTo(String table) {
+    return foreignKeys("parent", table);
+  }
+
+  private List<ForeignKey> foreignKeys(String end, String table) {
+    return KeyColumn.gather(
+        sql.query(FOREIGN_KEYS.replace("%s", end), List.of(table), KeyColumn::read));
+  }
+
+  /** Follows SQLite's rules of affinity, then the names that applications use by convention. */
+  private static ColumnType typeOf(String declared, boolean inKey) {
+    String name = declared.toUpperCase(Locale.ROOT);
+    if (name.contains("INT")) {
+      return ColumnType.Whole.signed(64);
+    } else if (name.startsWith("JSON") && !inKey) {
+      return new ColumnType.JsonTree();
+    } else if (name.contains("CHAR") || name.contains("CLOB") || name.contains("TEXT")) {
+      return new ColumnType.Characters(ColumnType.UNLIMITED);
+    } else if (name.contains("BLOB")) {
+      return new ColumnType.Binary(ColumnType.UNLIMITED);
+    } else if (name.contains("REAL") || name.contains("FLOA") || name.contains("DOUB")) {
+      return new ColumnType.Floating(false);
+    } else if (name.startsWith("BOOL")) {
+      return new ColumnType.Truth();
+    } else if (name.startsWith("DEC") || name.startsWith("NUM")) {
+      Matcher scale = SCALE.matcher(name);
+      return new ColumnType.Exact(
+          ColumnType.UNLIMITED, scale.find() ? Integer.parseInt(scale.group(1)) : 0);
+    } else if (inKey) {
+      // One moment has many spellings, and a key must be looked up by the one that is stored.
+      return new ColumnType.Untyped();
+    } else if (name.startsWith("DATETIME") || name.startsWith("TIMESTAMP")) {
+      return new ColumnType.Timestamp(9);
+    }
+    return name.equals("DATE") ? new ColumnType.Date() : new ColumnType.Untyped();
+  }
+}

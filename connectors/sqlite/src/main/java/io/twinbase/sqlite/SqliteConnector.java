@@ -1,0 +1,22 @@
+package io.twinbase.sqlite;
+
+import io.twinbase.spi.Connector;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreSettings;
+import java.util.List;
+
+/** {@code sqlite:FILE}. */
+public final class SqliteConnector implements Connector {
+  /** For {@link java.util.ServiceLoader}. */
+  public SqliteConnector() {}
+
+  @Override
+  public List<String> schemes() {
+    return List.of("sqlite");
+  }
+
+  @Override
+  public Store open(StoreSettings settings) {
+    return new SqliteStore(settings);
+  }
+}

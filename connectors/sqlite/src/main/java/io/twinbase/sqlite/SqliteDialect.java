@@ -1,0 +1,147 @@
+package io.twinbase.sqlite;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import io.twinbase.jdbc.Dialect;
+import io.twinbase.jdbc.SqlValues;
+import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreSettings;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import org.sqlite.SQLiteErrorCode;
+import org.sqlite.SQLiteException;
+
+/**
+ * SQLite lets any column hold any value, so a value is read by what it is, then given its column's
+ * form.
+ */
+final class SqliteDialect implements Dialect {
+  private final StoreSettings settings;
+
+  SqliteDialect(StoreSettings settings) {
+    this.settings = settings;
+  }
+
+  @Override
+  public String quote(String identifier) {
+    // In double quotes, the name of a dropped column would be read as a string.
+    return "`" + identifier.replace("`", "``") + "`";
+  }
+
+  @Override
+  public Value read(ResultSet row, int index, Column column) throws SQLException {
+    Object held = row.getObject(index);
+    if (held instanceof String text) {
+      return SqlValues.ofText(text, column.type());
+    } else if (held instanceof byte[] bytes) {
+      return new Value.Bytes(bytes);
+    } else if (held instanceof Number number) {
+      return column
+          .type()
+          .adopt(
+              held instanceof Double real
+                  ? new Value.Real(real)
+                  : new Value.Int(number.longValue()));
+    }
+    return NULL;
+  }
+
+  @Override
+  public Object parameter(Value value, Column column) {
+    if (!(value instanceof Value.Decimal decimal) || column.type() instanceof ColumnType.JsonTree) {
+      return SqlValues.parameter(value, column);
+    }
+    if (ColumnType.Whole.signed(64).adopt(value) instanceof Value.Int whole) {
+      return whole.value();
+    }
+    if (new ColumnType.Untyped().adopt(value) instanceof Value.Real real) {
+      return real.value();
+    }
+    throw new Refusal(
+        Refusal.Kind.MISFIT,
+        column.name() + ": SQLite would round " + Values.brief(decimal) + " to 15 digits");
+  }
+
+  @Override
+  public List<String> beginSnapshot() {
+    return List.of("BEGIN");
+  }
+
+  @Override
+  public List<String> beginWrites() {
+    return List.of("BEGIN IMMEDIATE");
+  }
+
+  /** A write transaction holds the whole database already. */
+  @Override
+  public String locking(String selectFrom, String where, boolean byKey) {
+    return selectFrom + " WHERE " + where;
+  }
+
+  @Override
+  public String declare(ColumnType type, boolean inKey) {
+    if (type instanceof ColumnType.Whole) {
+      return "INTEGER";
+    } else if (type instanceof ColumnType.Exact exact) {
+      return exact.precision() == ColumnType.UNLIMITED
+          ? "DECIMAL(65," + exact.scale() + ")"
+          : "DECIMAL(" + exact.precision() + "," + exact.scale() + ")";
+    } else if (type instanceof ColumnType.Floating) {
+      return "REAL";
+    } else if (type instanceof ColumnType.Truth) {
+      return "BOOLEAN";
+    } else if (type instanceof ColumnType.Characters) {
+      return "TEXT";
+    } else if (type instanceof ColumnType.Binary) {
+      return "BLOB";
+    } else if (type instanceof ColumnType.Date) {
+      return "DATE";
+    } else if (type instanceof ColumnType.Timestamp) {
+      return "DATETIME";
+    }
+    return type instanceof ColumnType.JsonTree ? "JSON TEXT" : "";
+  }
+
+  @Override
+  public RuntimeException translate(SQLException error) {
+    SQLiteErrorCode code =
+        error instanceof SQLiteException own ? own.getResultCode() : SQLiteErrorCode.UNKNOWN_ERROR;
+    String said =
+        String.valueOf(error.getMessage()).replaceFirst("(?s)^\\[\\w+] [^(]*\\((.*)\\)$", "$1");
+    String store = "Store " + settings.name() + " (" + settings.path() + ")";
+    // The low byte of an extended code is its family.
+    return switch (SQLiteErrorCode.getErrorCode(code.code & 0xff)) {
+      case SQLITE_CONSTRAINT -> new Refusal(kindOf(code), said);
+      case SQLITE_MISMATCH, SQLITE_TOOBIG -> new Refusal(Refusal.Kind.MISFIT, said);
+      case SQLITE_NOTADB ->
+          Problem.setup(store + " is not a SQLite database.", "Check the path in its URL.", error);
+      case SQLITE_READONLY, SQLITE_PERM ->
+          Problem.setup(
+              store + " is read-only.", "Let this user write to the file and its folder.", error);
+      case SQLITE_BUSY, SQLITE_LOCKED ->
+          Problem.unreachable(
+              store + " stays locked.",
+              "End the long transaction of the program that holds it.",
+              error);
+      default ->
+          Problem.unreachable(
+              store + " failed: " + said + ".",
+              "Run 'twinbase check', and see that the disk has room.",
+              error);
+    };
+  }
+
+  private static Refusal.Kind kindOf(SQLiteErrorCode constraint) {
+    return switch (constraint) {
+      case SQLITE_CONSTRAINT_NOTNULL, SQLITE_CONSTRAINT_CHECK, SQLITE_CONSTRAINT_DATATYPE ->
+          Refusal.Kind.MISFIT;
+      default -> Refusal.Kind.BLOCKED;
+    };
+  }
+}

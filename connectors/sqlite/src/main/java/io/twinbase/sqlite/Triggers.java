@@ -1,0 +1,199 @@
+package io.twinbase.sqlite;
+
+import static java.util.stream.Collectors.joining;
+
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.Table;
+import io.twinbase.jdbc.Dialect;
+import io.twinbase.jdbc.JdbcStore;
+import io.twinbase.jdbc.Sql;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The triggers that log changed keys, in the application's own transaction, and the table that they
+ * fill.
+ */
+final class Triggers {
+  static final int KEY_COLUMNS = 16;
+  // The codes in the log's `kind` column. They are stored, so they must not change.
+  static final int TOUCHED = 0;
+  static final int DELETED = 1;
+  static final int REKEYED = 2;
+  static final int DOUBT = 3;
+
+  private static final String NOW_MILLIS =
+      "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER)";
+
+  private final Dialect dialect;
+  private final String logName;
+  private final List<Dataset> datasets;
+
+  Triggers(String writer, Dialect dialect, List<Dataset> datasets) {
+    this.dialect = dialect;
+    this.datasets = datasets;
+    logName = JdbcStore.PREFIX + writer + "_changes";
+  }
+
+  /** The quoted name of the log table. */
+  String log() {
+    return dialect.quote(logName);
+  }
+
+  String logName() {
+    return logName;
+  }
+
+  List<Dataset> datasets() {
+    return datasets;
+  }
+
+  Dialect dialect() {
+    return dialect;
+  }
+
+  /**
+   * Compares the triggers that are needed with those that exist. A table whose triggers have to be
+   * made may have changed unseen, so a doubt is logged with them.
+   *
+   * @param sql null if the database does not exist yet
+   */
+  List<String> plan(@Nullable Sql sql) {
+    Map<String, String> existing = new TreeMap<>();
+    List<String> statements = new ArrayList<>();
+    if (sql != null) {
+      sql.query(
+              "SELECT name, sql FROM sqlite_schema WHERE instr(name, ?) = 1",
+              List.of(logName),
+              row -> Map.entry(row.getString(1), row.getString(2)))
+          .forEach(object -> existing.put(object.getKey(), object.getValue()));
+    }
+    if (existing.remove(logName) == null) {
+      statements.add(
+          "CREATE TABLE "
+              + log()
+              + " (seq INTEGER PRIMARY KEY AUTOINCREMENT, tbl TEXT NOT NULL, kind INTEGER NOT NULL,"
+              + " at INTEGER NOT NULL, "
+              + keyColumns(KEY_COLUMNS)
+              + ")");
+    }
+    existing.keySet().removeIf(name -> !name.startsWith(logName + ":"));
+    List<String> creations = new ArrayList<>();
+    for (Dataset dataset : datasets) {
+      Optional<Table> table =
+          sql == null ? Optional.empty() : new SqliteCatalog(sql).describe(dataset.name());
+      List<String> lacking = new ArrayList<>();
+      if (table.isPresent()) {
+        needed(dataset, table.get().unique())
+            .forEach(
+                (name, statement) -> {
+                  if (!existing.remove(name, statement)) {
+                    lacking.add(statement);
+                  }
+                });
+      }
+      creations.addAll(lacking);
+      if (!lacking.isEmpty()) {
+        creations.add(
+            "INSERT INTO "
+                + log()
+                + " (tbl, kind, at) VALUES ("
+                + literal(dataset.name())
+                + ", "
+                + DOUBT
+                + ", 0)");
+      }
+    }
+    existing.keySet().forEach(stale -> statements.add("DROP TRIGGER " + dialect.quote(stale)));
+    statements.addAll(creations);
+    return statements;
+  }
+
+  private Map<String, String> needed(Dataset table, List<List<String>> unique) {
+    String rekeyed =
+        table.keyNames().stream()
+            .map(dialect::quote)
+            .map(column -> "OLD." + column + " IS NOT NEW." + column + " COLLATE BINARY")
+            .collect(joining(" OR "));
+    Map<String, String> bodies = new LinkedHashMap<>();
+    bodies.put("AFTER INSERT", logging(table, TOUCHED, "NEW.", ""));
+    bodies.put(
+        "AFTER UPDATE",
+        logging(table, REKEYED, "OLD.", " WHERE " + rekeyed) + logging(table, TOUCHED, "NEW.", ""));
+    bodies.put("AFTER DELETE", logging(table, DELETED, "OLD.", ""));
+    if (!unique.isEmpty()) {
+      // OR REPLACE deletes the rows that a unique index finds in its way, and fires no trigger for
+      // them.
+      String inTheWay =
+          unique.stream()
+              .map(
+                  index ->
+                      logging(
+                          table,
+                          TOUCHED,
+                          "t.",
+                          " FROM "
+                              + dialect.quote(table.name())
+                              + " t WHERE "
+                              + index.stream()
+                                  .map(dialect::quote)
+                                  .map(column -> "t." + column + " = NEW." + column)
+                                  .collect(joining(" AND "))))
+              .collect(joining());
+      bodies.put("BEFORE INSERT", inTheWay);
+      bodies.put("BEFORE UPDATE", inTheWay);
+    }
+    Map<String, String> triggers = new LinkedHashMap<>();
+    bodies.forEach(
+        (event, body) -> {
+          String name =
+              logName + ":" + table.name() + ":" + event.toLowerCase(Locale.ROOT).replace(' ', '_');
+          triggers.put(
+              name,
+              "CREATE TRIGGER "
+                  + dialect.quote(name)
+                  + " "
+                  + event
+                  + " ON "
+                  + dialect.quote(table.name())
+                  + " BEGIN "
+                  + body
+                  + "END");
+        });
+    return triggers;
+  }
+
+  private String logging(Dataset table, int kind, String row, String rest) {
+    String key =
+        table.keyNames().stream().map(column -> row + dialect.quote(column)).collect(joining(", "));
+    return "INSERT INTO "
+        + log()
+        + " (tbl, kind, at, "
+        + keyColumns(table.key().size())
+        + ") SELECT "
+        + literal(table.name())
+        + ", "
+        + kind
+        + ", "
+        + NOW_MILLIS
+        + ", "
+        + key
+        + rest
+        + "; ";
+  }
+
+  static String keyColumns(int count) {
+    return IntStream.rangeClosed(1, count).mapToObj(i -> "k" + i).collect(joining(", "));
+  }
+
+  private static String literal(String text) {
+    return "'" + text.replace("'", "''") + "'";
+  }
+}

@@ -1,0 +1,135 @@
+package io.twinbase.sqlite;
+
+import static io.twinbase.testkit.Samples.decimal;
+import static io.twinbase.testkit.Samples.row;
+import static io.twinbase.testkit.Samples.text;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreSettings;
+import io.twinbase.spi.StoreUrl;
+import io.twinbase.spi.TableStore;
+import io.twinbase.spi.Usage;
+import io.twinbase.testkit.Listener;
+import io.twinbase.testkit.TableStoreContract;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+final class SqliteStoreTest extends TableStoreContract {
+  @TempDir Path folder;
+
+  @Override
+  protected TableStore connect(String writer) {
+    return (TableStore)
+        new SqliteConnector()
+            .open(
+                new StoreSettings(
+                    "shop", StoreUrl.parse("sqlite:shop.db").orElseThrow(), folder, writer));
+  }
+
+  @Override
+  protected void define(String statement, Table table) {
+    execute(statement);
+  }
+
+  private void execute(String statements) {
+    try (Connection connection =
+            DriverManager.getConnection("jdbc:sqlite:" + folder.resolve("shop.db"));
+        Statement statement = connection.createStatement()) {
+      statement.executeUpdate(statements);
+    } catch (SQLException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  private static Dataset dataset(TableStore store, String table) {
+    return store.describe(table).orElseThrow().dataset();
+  }
+
+  @Test
+  void lookingAtAMissingFileDoesNotMakeIt() {
+    TableStore store = closeLater(connect("w"));
+    assertThat(store.names()).isEmpty();
+    assertThat(store.setup(List.of(), new Usage(List.of(ITEMS), List.of(ITEMS)))).hasSize(2);
+    assertThat(folder).isEmptyDirectory();
+  }
+
+  @Test
+  void aFileThatIsNoDatabaseIsNamed() throws IOException {
+    Files.writeString(folder.resolve("shop.db"), "id,name\n1,a\n".repeat(50));
+    assertThatThrownBy(closeLater(connect("w"))::names)
+        .hasMessageContaining("shop.db) is not a SQLite database");
+  }
+
+  @Test
+  void rowsThatReplaceDisplacesAreAnnounced() {
+    TableStore store = open("w");
+    execute(
+        "CREATE TABLE users (id INTEGER PRIMARY KEY, mail TEXT UNIQUE); INSERT INTO users VALUES"
+            + " (1, 'a'), (2, 'b')");
+    Listener listener = listen(store, null, dataset(store, "users"));
+    execute(
+        "INSERT OR REPLACE INTO users VALUES (3, 'a'); UPDATE OR REPLACE users SET mail = 'b' WHERE"
+            + " id = 3");
+    assertThat(Listener.keys(listener.catchUp()))
+        .containsExactlyInAnyOrder(Key.of(1), Key.of(2), Key.of(3));
+  }
+
+  @Test
+  void aKeyThatChangesOnlyItsCaseIsAnotherKey() {
+    TableStore store = open("w");
+    execute(
+        "CREATE TABLE tags (k TEXT COLLATE NOCASE PRIMARY KEY); INSERT INTO tags VALUES ('apple')");
+    Listener listener = listen(store, null, dataset(store, "tags"));
+    execute("UPDATE tags SET k = 'APPLE'");
+    assertThat(Listener.keys(listener.catchUp()))
+        .containsExactly(Key.of(text("apple")), Key.of(text("APPLE")));
+  }
+
+  @Test
+  void aRebuiltTableIsDoubtedAndGetsItsTriggersBack() {
+    TableStore store = open("w");
+    Listener listener = listen(store, null, ITEMS);
+    execute(
+        "BEGIN; CREATE TABLE next (id INTEGER PRIMARY KEY, note TEXT); DROP TABLE items; ALTER"
+            + " TABLE next RENAME TO items; COMMIT");
+    assertThat(listener.catchUp()).contains(new FeedEvent.Doubt("items"));
+    execute("INSERT INTO items VALUES (5, 'x')");
+    assertThat(Listener.keys(listener.catchUp())).containsExactly(Key.of(5));
+  }
+
+  @Test
+  void aValueOfAnotherTypeThanItsColumnIsReadAsItIs() {
+    TableStore store = open("w");
+    execute(
+        "CREATE TABLE odd (id INTEGER PRIMARY KEY, n INTEGER, at DATETIME, price NUMERIC(10,2));"
+            + " INSERT INTO odd VALUES (1, 'many', 1700000000, 1.999)");
+    assertThat(select(store, store.describe("odd").orElseThrow(), Key.of(1)))
+        .contains(row("{'id': 1, 'n': 'many', 'at': 1700000000, 'price': 1.999}"));
+  }
+
+  @Test
+  void aDecimalThatSqliteWouldRoundIsRefused() {
+    TableStore store = open("w");
+    execute("CREATE TABLE sums (id INTEGER PRIMARY KEY, amount DECIMAL(22,4))");
+    Table sums = store.describe("sums").orElseThrow();
+    Row exact = row("{'id': 1}").with("amount", decimal("900719925474099312.3400"));
+    assertThatThrownBy(() -> write(store, writes -> writes.insert(sums, List.of(exact))))
+        .isInstanceOf(Refusal.class)
+        .hasMessageContaining("would round");
+  }
+}
