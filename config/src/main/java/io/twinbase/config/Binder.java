@@ -1,0 +1,114 @@
+package io.twinbase.config;
+
+import static io.twinbase.core.mapping.Side.FIRST;
+import static io.twinbase.core.mapping.Side.SECOND;
+
+import io.twinbase.config.Config.MappingSpec;
+import io.twinbase.config.Config.PlaceSpec;
+import io.twinbase.core.mapping.Binding;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Node;
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.Sides;
+import io.twinbase.core.schema.Catalog;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.Table;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Checks a mapping against the tables that its stores really have. */
+public final class Binder {
+  private Binder() {}
+
+  /**
+   * Binds one mapping.
+   *
+   * @param catalogs the SQL stores by name
+   * @throws Problem with the line of the first fault
+   */
+  public static Bound bind(MappingSpec spec, Map<String, Catalog> catalogs) {
+    Sides<Place> places = Sides.from(spec::place);
+    Side columnSide = catalogs.containsKey(places.first().store()) ? FIRST : SECOND;
+    PlaceSpec tables = spec.places().get(columnSide);
+    Catalog catalog = catalogs.get(tables.store());
+    if (catalog == null) {
+      throw spec.name()
+          .problem(
+              "Mapping " + spec.name().text() + " has no SQL side.",
+              "One of its two stores must hold tables.");
+    }
+    Catalog second = catalogs.get(places.get(columnSide.other()).store());
+    boolean showsDerived = second == null && (!spec.oneWay() || columnSide == FIRST);
+    if (second != null && !spec.shape().embeds().isEmpty()) {
+      throw spec.shape()
+          .embeds()
+          .get(0)
+          .name()
+          .problem(
+              "A table cannot hold embedded rows.",
+              "Between two SQL stores, give each table a mapping of its own.");
+    }
+    Node root =
+        new NodeBinder(tables.store(), catalog, second == null, showsDerived)
+            .root(tables.dataset(), spec.shape());
+    Mapping mapping = new Mapping(spec.name().text(), places, spec.oneWay(), columnSide, root);
+    return second == null ? new Bound(mapping, null) : mirror(mapping, spec, second);
+  }
+
+  private static Bound mirror(Mapping mapping, MappingSpec spec, Catalog catalog) {
+    Node root = mapping.root();
+    Word name = spec.places().second().dataset();
+    List<Binding> bindings = Stream.concat(root.key().stream(), root.fields().stream()).toList();
+    List<String> key = root.key().stream().map(Binding::field).toList();
+    Optional<Table> found = catalog.describe(name.text());
+    if (found.isEmpty()) {
+      List<Column> columns =
+          bindings.stream().map(binding -> binding.column().named(binding.field())).toList();
+      return new Bound(
+          mapping,
+          new Bound.Mirror(new Table(name.text(), columns, key, List.of(), List.of()), false));
+    }
+    Table table = found.get();
+    for (Binding binding : bindings) {
+      Column column =
+          table
+              .find(binding.field())
+              .orElseThrow(
+                  () ->
+                      name.problem(
+                          "Table "
+                              + mapping.places().second()
+                              + " has no column '"
+                              + binding.field()
+                              + "'.",
+                          Word.suggestion(binding.field(), table.columnNames())
+                              + " Rename it under 'fields', or list it under 'exclude'."));
+      if (column.generated()) {
+        throw name.problem(
+            "Column '"
+                + column.name()
+                + "' of "
+                + mapping.places().second()
+                + " is generated, so it cannot be written.",
+            "List '" + binding.name() + "' under 'exclude'.");
+      }
+    }
+    if (!table.isKey(key)) {
+      throw name.problem(
+          "The primary key of "
+              + mapping.places().second()
+              + " is not ("
+              + String.join(", ", key)
+              + ").",
+          "Both tables must be keyed by the same columns; rename them under 'fields' if need be.");
+    }
+    Table keyedAlike =
+        new Table(table.name(), table.columns(), key, table.unique(), table.foreignKeys());
+    return new Bound(
+        mapping,
+        new Bound.Mirror(keyedAlike.mapped(bindings.stream().map(Binding::field).toList()), true));
+  }
+}

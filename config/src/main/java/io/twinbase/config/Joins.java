@@ -1,0 +1,101 @@
+package io.twinbase.config;
+
+import static java.util.stream.Collectors.joining;
+
+import io.twinbase.config.Config.EmbedSpec;
+import io.twinbase.core.mapping.Node;
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.Table;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Finds how an embedded table joins its parent. */
+final class Joins {
+  private Joins() {}
+
+  record Found(Node.Kind kind, Node.Join join) {
+    String spelled() {
+      return IntStream.range(0, join.columns().size())
+          .mapToObj(i -> join.columns().get(i) + ": " + join.parentColumns().get(i))
+          .collect(joining(", ", "join: {", "}"));
+    }
+  }
+
+  static Found find(EmbedSpec spec, Table parent, Table table) {
+    List<Found> declared = declared(parent, table);
+    if (!spec.joinedTo().isEmpty()) {
+      Node.Join join =
+          new Node.Join(
+              spec.join().stream().map(word -> NodeBinder.column(table, word)).toList(),
+              spec.joinedTo().stream().map(word -> NodeBinder.column(parent, word)).toList());
+      return declared.stream()
+          .filter(found -> found.join().equals(join))
+          .findFirst()
+          .orElseGet(() -> undeclared(spec, parent, table, join));
+    }
+    List<String> named = spec.join().stream().map(Word::text).toList();
+    List<Found> fitting =
+        declared.stream()
+            .filter(found -> named.isEmpty() || named.equals(pointingColumns(found)))
+            .toList();
+    if (fitting.size() == 1) {
+      return fitting.get(0);
+    }
+    String choices =
+        declared.isEmpty()
+            ? "join: {COLUMN_OF_" + table.name() + ": COLUMN_OF_" + parent.name() + "}"
+            : declared.stream().map(Found::spelled).collect(joining("' or '"));
+    throw spec.name()
+        .problem(
+            (fitting.isEmpty()
+                    ? "No foreign key" + (named.isEmpty() ? "" : " on " + String.join(", ", named))
+                    : "More than one foreign key")
+                + " joins "
+                + table.name()
+                + " to "
+                + parent.name()
+                + ".",
+            "Say how they join: '" + choices + "'.");
+  }
+
+  private static List<Found> declared(Table parent, Table table) {
+    List<Found> found = new ArrayList<>();
+    for (ForeignKey key : table.foreignKeys()) {
+      if (key.parent().equals(parent.name())) {
+        found.add(pointingAtParent(table, new Node.Join(key.columns(), key.parentColumns())));
+      }
+    }
+    for (ForeignKey key : parent.foreignKeys()) {
+      if (key.parent().equals(table.name())) {
+        found.add(
+            new Found(Node.Kind.POINTED_AT, new Node.Join(key.parentColumns(), key.columns())));
+      }
+    }
+    return found;
+  }
+
+  private static Found undeclared(EmbedSpec spec, Table parent, Table table, Node.Join join) {
+    if (parent.isKey(join.parentColumns())
+        || (parent.isUnique(join.parentColumns()) && !table.isUnique(join.columns()))) {
+      return pointingAtParent(table, join);
+    }
+    if (table.isUnique(join.columns())) {
+      return new Found(Node.Kind.POINTED_AT, join);
+    }
+    throw spec.name()
+        .problem(
+            "Neither end of this join is a key.",
+            "Join to the primary key or a unique index of one of the tables.");
+  }
+
+  private static Found pointingAtParent(Table table, Node.Join join) {
+    return new Found(table.isUnique(join.columns()) ? Node.Kind.CHILD : Node.Kind.CHILDREN, join);
+  }
+
+  private static List<String> pointingColumns(Found found) {
+    return found.kind() == Node.Kind.POINTED_AT
+        ? found.join().parentColumns()
+        : found.join().columns();
+  }
+}

@@ -1,0 +1,199 @@
+package io.twinbase.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Node;
+import io.twinbase.core.schema.Catalog;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.Table;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+final class ConfigTest {
+  private static final String HEAD =
+      "name: shop\nstores:\n  shop: sqlite:shop.db\n  docs: folder:docs\nmappings:\n";
+  private static final Map<String, Table> TABLES =
+      Stream.of(
+              table(
+                  "orders",
+                  List.of("id"),
+                  List.of(
+                      pointing("orders", "buyer", "people"),
+                      pointing("orders", "seller", "people")),
+                  "id",
+                  "buyer",
+                  "seller",
+                  "note"),
+              table(
+                  "people",
+                  List.of("id"),
+                  List.of(pointing("people", "boss", "people")),
+                  "id",
+                  "boss"),
+              table("loose", List.of(), List.of(), "n"))
+          .collect(Collectors.toMap(Table::name, table -> table));
+
+  @TempDir Path folder;
+
+  private static Table table(
+      String name, List<String> key, List<ForeignKey> foreignKeys, String... columns) {
+    return new Table(
+        name,
+        Stream.of(columns)
+            .map(
+                column ->
+                    new Column(
+                        column,
+                        column.equals("note")
+                            ? new ColumnType.Characters(9)
+                            : ColumnType.Whole.signed(32)))
+            .toList(),
+        key,
+        List.of(),
+        foreignKeys);
+  }
+
+  private static ForeignKey pointing(String table, String column, String parent) {
+    return new ForeignKey(
+        table,
+        List.of(column),
+        parent,
+        List.of("id"),
+        ForeignKey.Action.REFUSE,
+        ForeignKey.Action.REFUSE);
+  }
+
+  private Config load(String text) throws IOException {
+    return Config.load(
+        Files.writeString(folder.resolve("twinbase.yaml"), text), Map.of("HOST", "db$1"));
+  }
+
+  private Mapping bind(String mapping) throws IOException {
+    Catalog catalog =
+        new Catalog() {
+          @Override
+          public List<String> names() {
+            return TABLES.keySet().stream().sorted().toList();
+          }
+
+          @Override
+          public Optional<Table> describe(String table) {
+            return Optional.ofNullable(TABLES.get(table));
+          }
+
+          @Override
+          public List<ForeignKey> referencesTo(String table) {
+            return List.of();
+          }
+        };
+    return Binder.bind(
+            load(HEAD + "  m: {" + mapping + "}\n").mappings().get(0), Map.of("shop", catalog))
+        .mapping();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          betwen: [shop.orders, docs.o]                                  | Did you mean 'between'?
+          between: [shp.orders, docs.o]                                  | Did you mean 'shop'?
+          between: [shop.order, docs.o]                                  | Did you mean 'orders'?
+          between: [shop.orders]                                         | exactly two places
+          between: [orders, docs.o]                                      | STORE.TABLE
+          between: [docs.a, docs.b]                                      | Both sides are in store docs
+          between: [shop.loose, docs.o]                                  | has no primary key
+          from: shop.orders                                              | 'to' is missing
+          between: [shop.orders, docs.o], between: [shop.orders, docs.o] | given twice
+          between: [shop.orders, docs.o], fields: {a: nota}              | Did you mean 'note'?
+          between: [shop.orders, docs.o], fields: {a: note, a.b: buyer}  | would be stored as 'a'
+          between: [shop.orders, docs.o], exclude: [id]                  | part of the key
+          between: [shop.orders, docs.o], merge: {note: sum}             | cannot be summed
+          between: [shop.orders, docs.o], merge: {buyer: summ}           | Did you mean 'sum'?
+          between: [shop.orders, docs.o], embed: {p: {table: people}}    | 'join: {id: buyer}' or 'join: {id: seller}'
+          between: [shop.orders, docs.o], embed: {buyer: {table: people, join: buyer}} | would be stored as 'buyer'
+          between: [shop.orders, 'docs.${env:UNSET}']                    | UNSET is not set
+          """)
+  void aMistakeIsToldWithItsLineAndItsFix(String mapping, String message) {
+    assertThatThrownBy(() -> bind(mapping))
+        .isInstanceOf(Problem.class)
+        .hasMessageContaining("twinbase.yaml:6: ")
+        .hasMessageContaining(message);
+  }
+
+  @Test
+  void aTableThatPointsAtItselfEmbedsEitherWay() throws IOException {
+    Node root =
+        bind("between: [shop.people, docs.p], embed: {chief: {table: people, join: {id: boss}},"
+                + " staff: {table: people, join: {boss: id}}}")
+            .root();
+    assertThat(root.embeds())
+        .map(Node::kind)
+        .containsExactly(Node.Kind.POINTED_AT, Node.Kind.CHILDREN);
+    assertThat(root.embeds()).map(Node::derived).containsExactly(true, false);
+  }
+
+  @Test
+  void referencesAreFilledInAndStayText() throws IOException {
+    Files.writeString(folder.resolve("secret"), "p: ${env:HOST} #\r\n");
+    Config.StoreSpec store =
+        load(HEAD.replace(
+                    "sqlite:shop.db",
+                    "\n    url: mysql://${env:HOST}/shop\n    password: ${file:secret}")
+                + "  m: {from: shop.a, to: docs.a}")
+            .stores()
+            .get(0);
+    assertThat(store.url().text()).isEqualTo("mysql://db$1/shop");
+    assertThat(store.password().text()).isEqualTo("p: ${env:HOST} #");
+  }
+
+  @Test
+  void filesAsWindowsSavesThemReadTheSame() throws IOException {
+    String text = HEAD + "  café: {from: shop.a, to: docs.a}\n";
+    Config clean = load(text);
+    for (Charset charset : List.of(UTF_8, StandardCharsets.UTF_16LE)) {
+      assertThat(
+              Config.load(
+                  Files.writeString(
+                      folder.resolve("twinbase.yaml"),
+                      "\uFEFF" + text.replace("\n", "\r\n"),
+                      charset)))
+          .isEqualTo(clean);
+    }
+  }
+
+  @Test
+  void brokenYamlIsNotQuoted() {
+    assertThatThrownBy(() -> load("name: a\nstores:\n\tshop: mysql://app:hunter2@host/db"))
+        .hasMessageContaining(":3: ")
+        .hasMessageNotContaining("hunter2");
+  }
+
+  @Test
+  void nestingWithoutEndIsRefused() {
+    assertThatThrownBy(
+            () ->
+                load(
+                    HEAD + "  m: {from: shop.a, to: docs.a, embed: &e {x: {table: t, embed: *e}}}"))
+        .hasMessageContaining("nests deeper");
+  }
+}
