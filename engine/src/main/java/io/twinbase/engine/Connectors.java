@@ -1,0 +1,67 @@
+package io.twinbase.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.config.Config;
+import io.twinbase.config.Word;
+import io.twinbase.core.Problem;
+import io.twinbase.spi.Connector;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreSettings;
+import io.twinbase.spi.StoreUrl;
+import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+
+/** Opens stores with the connectors on the class path. */
+public final class Connectors {
+  private Connectors() {}
+
+  static Store open(Config config, Config.StoreSpec spec) {
+    StoreUrl url =
+        parse(
+            spec.url().text(),
+            (reason, fix) -> spec.url().problem("Store " + spec.name() + ": " + reason, fix));
+    Word password = spec.password();
+    return open(
+        new StoreSettings(
+            spec.name(),
+            password == null ? url : url.withPassword(password.text()),
+            config.directory(),
+            config.name()));
+  }
+
+  public static Store open(StoreSettings settings) {
+    return requireNonNull(byScheme().get(settings.url().scheme())).open(settings);
+  }
+
+  /**
+   * Reads a URL that some connector answers to. {@code problem} makes the error from its cause and
+   * fix.
+   */
+  public static StoreUrl parse(String text, BiFunction<String, String, Problem> problem) {
+    Set<String> schemes = byScheme().keySet();
+    StoreUrl url =
+        StoreUrl.parse(text)
+            .orElseThrow(
+                () ->
+                    problem.apply(
+                        "the URL has no scheme.",
+                        "Begin it with one of: " + String.join(":, ", schemes) + ":."));
+    if (!schemes.contains(url.scheme())) {
+      throw problem.apply(
+          "no connector knows '" + url.scheme() + ":'.", Word.suggestion(url.scheme(), schemes));
+    }
+    return url;
+  }
+
+  private static Map<String, Connector> byScheme() {
+    Map<String, Connector> connectors = new TreeMap<>();
+    ServiceLoader.load(Connector.class)
+        .forEach(
+            connector -> connector.schemes().forEach(scheme -> connectors.put(scheme, connector)));
+    return connectors;
+  }
+}

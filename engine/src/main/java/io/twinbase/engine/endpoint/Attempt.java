@@ -1,0 +1,30 @@
+package io.twinbase.engine.endpoint;
+
+import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.Landing;
+import io.twinbase.core.value.Key;
+import io.twinbase.engine.ledger.Links;
+import io.twinbase.spi.Refusal;
+import io.twinbase.spi.Transaction;
+import java.util.Map;
+
+/** One try at writing a batch, as an endpoint sees it. */
+public interface Attempt {
+  /** The record is not as it was seen, so nothing of it was written. */
+  void stale(Key key);
+
+  /** The record cannot be written, and the others are not affected. */
+  void refused(Key key, Refusal refusal);
+
+  /** The side already holds what it is owed. */
+  void unchanged(Key key);
+
+  /** The record was written in the transaction. Calls come in the order of the writes. */
+  void written(Key key, Landing landing);
+
+  /** Commits, with a receipt, if anything was written. */
+  void commit(Transaction transaction);
+
+  /** The ledger's entries of the records that hold an embedded row. */
+  Map<Key, Entry> holders(Links.Link row);
+}

@@ -1,0 +1,160 @@
+package io.twinbase.engine.endpoint;
+
+import io.twinbase.core.mapping.DocumentPatcher;
+import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Node;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.reconcile.Landing;
+import io.twinbase.core.reconcile.Write;
+import io.twinbase.core.record.Content;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Misfit;
+import io.twinbase.core.value.Value;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Refusal;
+import io.twinbase.spi.Store;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Records as the documents of one collection. */
+public final class DocumentEndpoint implements Endpoint {
+  private final DocumentStore store;
+  private final Node root;
+  private final Dataset dataset;
+  private final DocumentReader reader;
+
+  public DocumentEndpoint(DocumentStore store, Mapping mapping, Side side) {
+    this.store = store;
+    root = mapping.root();
+    dataset = new Dataset(mapping.places().get(side).dataset(), root.table().dataset().key());
+    reader = new DocumentReader(store.binaryAsText());
+  }
+
+  @Override
+  public Store store() {
+    return store;
+  }
+
+  @Override
+  public Dataset dataset() {
+    return dataset;
+  }
+
+  @Override
+  public List<Dataset> watched() {
+    return List.of(dataset);
+  }
+
+  @Override
+  public List<Dataset> written() {
+    return List.of(dataset);
+  }
+
+  @Override
+  public Key recordKey(Key storeKey) {
+    return storeKey;
+  }
+
+  @Override
+  public Map<Key, Reading> read(Collection<Key> keys) {
+    Map<Key, DocumentStore.Found> found = store.read(dataset, keys);
+    Map<Key, Reading> readings = new LinkedHashMap<>();
+    keys.forEach(key -> readings.put(key, reading(key, found.get(key))));
+    return readings;
+  }
+
+  private Reading reading(Key key, DocumentStore.@Nullable Found found) {
+    if (found instanceof DocumentStore.Unreadable unreadable) {
+      return new Reading.Unreadable(unreadable.reason());
+    }
+    if (!(found instanceof DocumentStore.Document document)) {
+      return Reading.Found.ABSENT;
+    }
+    try {
+      dataset.requireFit(key);
+    } catch (Misfit e) {
+      return new Reading.Unreadable(
+          "its _id cannot be a row's key ("
+              + e.reason()
+              + "); save the document under an id that can");
+    }
+    try {
+      return new Reading.Found(reader.read(root, document.body()), Set.of(), document.modifiedAt());
+    } catch (Misfit e) {
+      return new Reading.Unreadable(e.reason());
+    }
+  }
+
+  @Override
+  public void trace(List<FeedEvent.Change> changes, Marker marker) {
+    changes.forEach(change -> marker.record(change.key(), change));
+  }
+
+  @Override
+  public void write(Map<Key, Write> writes, Attempt attempt) {
+    try (DocumentStore.Writes transaction = store.begin(dataset)) {
+      Map<Key, DocumentStore.Found> found = transaction.read(writes.keySet());
+      writes.forEach(
+          (key, write) -> {
+            if (!(reading(key, found.get(key)) instanceof Reading.Found current)
+                || !write.admits(current.content())) {
+              attempt.stale(key);
+              return;
+            }
+            Value.Struct old =
+                found.get(key) instanceof DocumentStore.Document document
+                    ? document.body()
+                    : Value.Struct.EMPTY;
+            try {
+              writeOne(transaction, key, write, current.content(), old, attempt);
+            } catch (Misfit e) {
+              attempt.refused(key, new Refusal(e));
+            }
+          });
+      attempt.commit(transaction);
+    }
+  }
+
+  private void writeOne(
+      DocumentStore.Writes transaction,
+      Key key,
+      Write write,
+      Content current,
+      Value.Struct old,
+      Attempt attempt) {
+    Content target = write.applyTo(current);
+    if (target.sameAs(current) && !write.replaces()) {
+      attempt.unchanged(key);
+    } else if (!target.exists()) {
+      transaction.delete(key);
+      attempt.written(key, Landing.AS_PLANNED);
+    } else {
+      dataset.requireFit(key);
+      Value.Struct patched =
+          new DocumentPatcher(reader, write.replaces() ? Content.ABSENT : current, target)
+              .patch(root, old);
+      // Must fail before the put, which counts as a write.
+      reader.read(root, patched);
+      Content held = reader.read(root, transaction.put(key, patched));
+      // A document store answers nothing: whatever differs, it merely holds in another form.
+      attempt.written(key, write.landing(current, held, held));
+    }
+  }
+
+  @Override
+  public boolean isLinked() {
+    return false;
+  }
+
+  @Override
+  public boolean movesRows() {
+    return false;
+  }
+}

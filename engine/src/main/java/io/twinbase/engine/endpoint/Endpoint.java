@@ -1,0 +1,47 @@
+package io.twinbase.engine.endpoint;
+
+import io.twinbase.core.reconcile.Write;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Store;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * One side of one mapping. It speaks of whole records, whether its store holds rows or documents.
+ */
+public interface Endpoint {
+  Store store();
+
+  /** The table or collection that holds one row or document for each record. */
+  Dataset dataset();
+
+  /** Everything whose changes can change a record. */
+  List<Dataset> watched();
+
+  List<Dataset> written();
+
+  /** The record of a key in {@link #dataset}. */
+  Key recordKey(Key storeKey);
+
+  /** Reads each record in one snapshot. Every key has an answer. */
+  Map<Key, Reading> read(Collection<Key> keys);
+
+  /** Works out which records some changes concern. Each change is to one of {@link #watched}. */
+  void trace(List<FeedEvent.Change> changes, Marker marker);
+
+  /**
+   * Writes records in one transaction, and tells the attempt how each fared.
+   *
+   * @throws Refusal if the store took none of them
+   */
+  void write(Map<Key, Write> writes, Attempt attempt);
+
+  /** Whether readings carry links, by which {@link #trace} finds records. */
+  boolean isLinked();
+
+  /** Whether an embedded row can leave one record for another, and stay the same row. */
+  boolean movesRows();
+}

@@ -1,0 +1,23 @@
+package io.twinbase.engine.endpoint;
+
+import io.twinbase.core.record.Content;
+import io.twinbase.engine.ledger.Links;
+import java.time.Instant;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What an endpoint found under a key. */
+public sealed interface Reading {
+  /**
+   * A record, or its absence.
+   *
+   * @param modifiedAt when it last changed, if the store keeps that
+   */
+  record Found(Content content, Set<Links.Link> links, @Nullable Instant modifiedAt)
+      implements Reading {
+    public static final Found ABSENT = new Found(Content.ABSENT, Set.of(), null);
+  }
+
+  /** Something that cannot be read as a record, and must not be taken for a delete. */
+  record Unreadable(String reason) implements Reading {}
+}

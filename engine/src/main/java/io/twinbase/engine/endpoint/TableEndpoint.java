@@ -1,0 +1,132 @@
+package io.twinbase.engine.endpoint;
+
+import io.twinbase.core.mapping.Node;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.reconcile.Write;
+import io.twinbase.core.record.Content;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import io.twinbase.engine.ledger.Links;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.TableStore;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Records as a root table's rows and the rows embedded in them. */
+public final class TableEndpoint implements Endpoint {
+  private final TableStore store;
+  private final TableForm form;
+  private final Side side;
+  private final Cascades cascades;
+  private final Map<Node, List<Claims.Dependent>> dependents;
+
+  /** {@code mapped} names the store's tables whose rows some mapping sends. */
+  public TableEndpoint(TableStore store, TableForm form, Side side, Set<String> mapped) {
+    this.store = store;
+    this.form = form;
+    this.side = side;
+    cascades = new Cascades(store, form, mapped);
+    dependents = Claims.dependentsOf(form.root(), store);
+  }
+
+  @Override
+  public Store store() {
+    return store;
+  }
+
+  @Override
+  public Dataset dataset() {
+    return form.table(form.root()).dataset();
+  }
+
+  @Override
+  public List<Dataset> watched() {
+    return Stream.concat(
+            form.root().all().map(node -> form.table(node).dataset()), cascades.parents().stream())
+        .distinct()
+        .toList();
+  }
+
+  @Override
+  public List<Dataset> written() {
+    return form.root()
+        .all()
+        .filter(node -> !node.derived())
+        .map(node -> form.table(node).dataset())
+        .distinct()
+        .toList();
+  }
+
+  @Override
+  public Key recordKey(Key storeKey) {
+    return form.recordKey(storeKey);
+  }
+
+  @Override
+  public Map<Key, Reading> read(Collection<Key> keys) {
+    try (TableStore.Snapshot snapshot = store.snapshot()) {
+      Map<Key, Reading> readings = new LinkedHashMap<>();
+      RowTrees.read(form, keys, (node, by, values) -> snapshot.select(form.table(node), by, values))
+          .forEach(
+              (key, stored) ->
+                  readings.put(key, new Reading.Found(form.project(stored), links(stored), null)));
+      return readings;
+    }
+  }
+
+  private Set<Links.Link> links(Content stored) {
+    Set<Links.Link> links = new LinkedHashSet<>();
+    stored
+        .rows()
+        .forEach(
+            (path, row) -> {
+              Node node = form.mapping().node(path);
+              if (!path.isRoot()) {
+                links.add(new Links.Link(node.table().name(), row.key(node.table().key()), false));
+              }
+              cascades.links(node, row).forEach(links::add);
+            });
+    return links;
+  }
+
+  @Override
+  public void trace(List<FeedEvent.Change> changes, Marker marker) {
+    String root = form.table(form.root()).name();
+    for (FeedEvent.Change change : changes) {
+      cascades.trace(change, marker);
+      if (change.dataset().equals(root)) {
+        marker.record(form.recordKey(change.key()), change);
+      }
+    }
+    if (!form.root().embeds().isEmpty()) {
+      try (TableStore.Snapshot snapshot = store.snapshot()) {
+        new Tracer(snapshot, changes, marker).traceEmbedsOf(form.root());
+      }
+    }
+  }
+
+  @Override
+  public void write(Map<Key, Write> writes, Attempt attempt) {
+    try (TableStore.Writes transaction = store.begin()) {
+      new TableWriter(
+              form, transaction, attempt, new Claims(form, side, dependents, transaction, attempt))
+          .write(writes);
+    }
+  }
+
+  @Override
+  public boolean isLinked() {
+    return !form.root().embeds().isEmpty() || !cascades.parents().isEmpty();
+  }
+
+  @Override
+  public boolean movesRows() {
+    return !dependents.isEmpty();
+  }
+}

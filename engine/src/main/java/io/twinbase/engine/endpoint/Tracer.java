@@ -1,0 +1,78 @@
+package io.twinbase.engine.endpoint;
+
+import io.twinbase.core.mapping.Node;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.engine.ledger.Links;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.TableStore;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Finds the records that changed embedded rows were in, and are in now. The ledger's links give the
+ * old ones. For the new it is enough to go up one level: a parent that the ledger does not know yet
+ * has a change of its own on the way.
+ */
+final class Tracer {
+  private final TableStore.Reader rows;
+  private final List<FeedEvent.Change> changes;
+  private final Marker marker;
+
+  Tracer(TableStore.Reader rows, List<FeedEvent.Change> changes, Marker marker) {
+    this.rows = rows;
+    this.changes = changes;
+    this.marker = marker;
+  }
+
+  void traceEmbedsOf(Node parent) {
+    for (Node embed : parent.embeds()) {
+      trace(parent, embed);
+      traceEmbedsOf(embed);
+    }
+  }
+
+  private void trace(Node parent, Node embed) {
+    Table table = embed.table();
+    Map<Key, FeedEvent.Change> placed = new LinkedHashMap<>();
+    for (FeedEvent.Change change : changes) {
+      if (change.dataset().equals(table.name())) {
+        boolean known = marker.linked(new Links.Link(table.name(), change.key(), false), change);
+        // A row that is pointed at cannot move; only those that point at it can.
+        if (change.kind() == FeedEvent.Kind.TOUCHED
+            && !(known && embed.kind() == Node.Kind.POINTED_AT)) {
+          placed.put(change.key(), change);
+        }
+      }
+    }
+    Map<Key, FeedEvent.Change> byJoin = new LinkedHashMap<>();
+    for (Row row :
+        rows.select(table.showing(embed.join().columns()), table.key(), placed.keySet())) {
+      Key join = row.key(embed.join().columns());
+      FeedEvent.Change change = placed.get(row.key(table.key()));
+      if (change != null && !join.hasNull()) {
+        byJoin.merge(join, change, Tracer::later);
+      }
+    }
+    List<String> parentColumns = embed.join().parentColumns();
+    Optional<FeedEvent.Change> latest = byJoin.values().stream().reduce(Tracer::later);
+    for (Row row :
+        rows.select(parent.table().showing(parentColumns), parentColumns, byJoin.keySet())) {
+      // The store may have matched more loosely than we do.
+      FeedEvent.Change change = byJoin.getOrDefault(row.key(parentColumns), latest.orElseThrow());
+      Key key = row.key(parent.table().key());
+      if (parent.kind() == Node.Kind.ROOT) {
+        marker.parent(key, change);
+      } else {
+        marker.linked(new Links.Link(parent.table().name(), key, false), change);
+      }
+    }
+  }
+
+  private static FeedEvent.Change later(FeedEvent.Change a, FeedEvent.Change b) {
+    return a.at().isAfter(b.at()) ? a : b;
+  }
+}

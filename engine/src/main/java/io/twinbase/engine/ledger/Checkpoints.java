@@ -1,0 +1,51 @@
+package io.twinbase.engine.ledger;
+
+import java.util.Optional;
+
+/** For each store: how far its feed has been read, and which of our batches have landed in it. */
+public final class Checkpoints {
+  private final Db db;
+
+  /**
+   * The ledger's side of a store's receipt.
+   *
+   * @param intended a batch that may have landed and is not settled, or 0
+   */
+  public record Batches(long landed, long intended) {}
+
+  Checkpoints(Db db) {
+    this.db = db;
+  }
+
+  public Optional<String> position(String store) {
+    return db.one(
+        "SELECT position FROM stores WHERE name = ? AND position IS NOT NULL",
+        row -> row.getString(1),
+        store);
+  }
+
+  public void position(String store, String position) {
+    db.update(
+        "INSERT INTO stores (name, position) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET position ="
+            + " ?2",
+        store,
+        position);
+  }
+
+  /** Empty for a store that this ledger has never written to. */
+  public Optional<Batches> batches(String store) {
+    return db.one(
+        "SELECT landed, intended FROM stores WHERE name = ? AND landed IS NOT NULL",
+        row -> new Batches(row.getLong(1), row.getLong(2)),
+        store);
+  }
+
+  public void batches(String store, Batches batches) {
+    db.update(
+        "INSERT INTO stores (name, landed, intended) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET"
+            + " landed = ?2, intended = ?3 WHERE landed IS NOT ?2 OR intended IS NOT ?3",
+        store,
+        batches.landed(),
+        batches.intended());
+  }
+}

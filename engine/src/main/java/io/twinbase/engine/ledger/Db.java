@@ -1,0 +1,138 @@
+package io.twinbase.engine.ledger;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.value.Key;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.sqlite.SQLiteConfig;
+
+/** The ledger's connection, with its statements prepared once. */
+final class Db implements AutoCloseable {
+  private final String file;
+  private final Connection connection;
+  private final Map<String, PreparedStatement> statements = new HashMap<>();
+
+  interface RowReader<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  /** A writer is always in a transaction. A reader sees the last commit at each statement. */
+  Db(String file, boolean writer) {
+    this.file = file;
+    SQLiteConfig config = new SQLiteConfig();
+    config.setBusyTimeout(30_000);
+    config.setGetGeneratedKeys(false);
+    if (writer) {
+      config.setJournalMode(SQLiteConfig.JournalMode.WAL);
+      config.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
+      config.setCacheSize(-64 * 1024);
+    }
+    try {
+      connection = config.createConnection("jdbc:sqlite:" + file);
+      connection.setAutoCommit(!writer);
+    } catch (SQLException e) {
+      throw fault(e);
+    }
+  }
+
+  <T> List<T> query(String sql, RowReader<T> reader, @Nullable Object... parameters) {
+    try (ResultSet rows = bind(sql, parameters).executeQuery()) {
+      List<T> results = new ArrayList<>();
+      while (rows.next()) {
+        results.add(reader.read(rows));
+      }
+      return results;
+    } catch (SQLException e) {
+      throw fault(e);
+    }
+  }
+
+  <T> Optional<T> one(String sql, RowReader<T> reader, @Nullable Object... parameters) {
+    List<T> rows = query(sql, reader, parameters);
+    return rows.isEmpty() ? Optional.empty() : Optional.of(rows.get(0));
+  }
+
+  /** The first value of the first row; empty if there is none, or it is NULL. */
+  Optional<Long> number(String sql, @Nullable Object... parameters) {
+    return one(
+            sql,
+            row -> row.getObject(1) == null ? Optional.<Long>empty() : Optional.of(row.getLong(1)),
+            parameters)
+        .flatMap(number -> number);
+  }
+
+  long count(String sql, @Nullable Object... parameters) {
+    return number(sql, parameters).orElse(0L);
+  }
+
+  int update(String sql, @Nullable Object... parameters) {
+    try {
+      return bind(sql, parameters).executeUpdate();
+    } catch (SQLException e) {
+      throw fault(e);
+    }
+  }
+
+  private PreparedStatement bind(String sql, @Nullable Object... parameters) throws SQLException {
+    PreparedStatement statement = statements.get(sql);
+    if (statement == null) {
+      statement = connection.prepareStatement(sql);
+      statements.put(sql, statement);
+    }
+    for (int i = 0; i < parameters.length; i++) {
+      Object parameter = parameters[i];
+      if (parameter instanceof Key key) {
+        statement.setBytes(i + 1, Encoder.bytes(out -> out.key(key)));
+      } else if (parameter instanceof Instant moment) {
+        statement.setLong(i + 1, moment.getEpochSecond() * 1_000_000 + moment.getNano() / 1000);
+      } else {
+        statement.setObject(i + 1, parameter);
+      }
+    }
+    return statement;
+  }
+
+  static Key key(ResultSet row, int column) throws SQLException {
+    return new Decoder(row.getBytes(column)).key();
+  }
+
+  static Instant instant(long micros) {
+    return Instant.EPOCH.plus(micros, ChronoUnit.MICROS);
+  }
+
+  void commit() {
+    try {
+      connection.commit();
+    } catch (SQLException e) {
+      throw fault(e);
+    }
+  }
+
+  private Problem fault(SQLException e) {
+    return Problem.setup(
+        "The ledger " + file + " failed: " + e.getMessage() + ".",
+        "Check that its disk has room. If it is damaged, move it away: a start without it deletes"
+            + " nothing.",
+        e);
+  }
+
+  /** What was not committed is rolled back. */
+  @Override
+  public void close() {
+    try {
+      connection.close();
+    } catch (SQLException e) {
+      throw fault(e);
+    }
+  }
+}

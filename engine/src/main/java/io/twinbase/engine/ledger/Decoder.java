@@ -1,0 +1,162 @@
+package io.twinbase.engine.ledger;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.Sides;
+import io.twinbase.core.reconcile.Conflict;
+import io.twinbase.core.reconcile.Debt;
+import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.Landing;
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.Field;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+
+/** Reads what {@link Encoder} wrote, method for method. */
+final class Decoder {
+  private static final Tag[] TAGS = Tag.values();
+
+  private final ByteBuffer in;
+
+  Decoder(byte[] bytes) {
+    in = ByteBuffer.wrap(bytes);
+  }
+
+  long number() {
+    long bits = 0;
+    for (int shift = 0; ; shift += 7) {
+      byte next = in.get();
+      bits |= (next & 0x7fL) << shift;
+      if (next >= 0) {
+        return (bits >>> 1) ^ -(bits & 1);
+      }
+    }
+  }
+
+  boolean flag() {
+    return number() == 1;
+  }
+
+  <E> E constant(E[] constants) {
+    return constants[(int) number()];
+  }
+
+  String text() {
+    return new String(blob(), UTF_8);
+  }
+
+  private byte[] blob() {
+    byte[] bytes = new byte[(int) number()];
+    in.get(bytes);
+    return bytes;
+  }
+
+  Instant instant() {
+    return Instant.ofEpochSecond(number(), number());
+  }
+
+  <T> List<T> each(Supplier<T> reading) {
+    List<T> items = new ArrayList<>();
+    for (long left = number(); left > 0; left--) {
+      items.add(reading.get());
+    }
+    return items;
+  }
+
+  <K, V> Map<K, V> pairs(Supplier<K> key, Supplier<V> value) {
+    Map<K, V> pairs = new LinkedHashMap<>();
+    for (long left = number(); left > 0; left--) {
+      pairs.put(key.get(), value.get());
+    }
+    return pairs;
+  }
+
+  Key key() {
+    return new Key(each(() -> flag() ? new Value.Int(in.getLong() ^ Long.MIN_VALUE) : value()));
+  }
+
+  Value value() {
+    return switch (constant(TAGS)) {
+      case NOTHING -> NULL;
+      case FALSE -> new Value.Bool(false);
+      case TRUE -> new Value.Bool(true);
+      case INT -> new Value.Int(number());
+      case WIDE_INT -> new Value.Int(number(), true);
+      case DECIMAL -> new Value.Decimal(new BigDecimal(new BigInteger(blob()), (int) number()));
+      case REAL -> new Value.Real(Double.longBitsToDouble(number()));
+      case TEXT -> new Value.Text(text());
+      case BYTES -> new Value.Bytes(blob());
+      case DAY -> new Value.Day(LocalDate.ofEpochDay(number()));
+      case TIME -> new Value.Time(instant());
+      case ARRAY -> new Value.Array(each(this::value));
+      case STRUCT -> new Value.Struct(pairs(this::text, this::value));
+      case FOREIGN -> new Value.Foreign(text());
+      case UTF16_TEXT ->
+          new Value.Text(String.join("", each(() -> String.valueOf((char) number()))));
+    };
+  }
+
+  RowPath path() {
+    return new RowPath(each(() -> new RowPath.Step(text(), key())));
+  }
+
+  Field field() {
+    return new Field(path(), text());
+  }
+
+  Content content(Content base) {
+    List<RowPath> removed = each(this::path);
+    Map<RowPath, Row> changed = pairs(this::path, () -> new Row(pairs(this::text, this::value)));
+    if (removed.isEmpty() && changed.isEmpty()) {
+      return base;
+    }
+    Content.Editor content = base.edit();
+    removed.forEach(content::remove);
+    changed.forEach(content::put);
+    return content.done();
+  }
+
+  Entry entry() {
+    Content first = content(Content.ABSENT);
+    Content second = content(first);
+    return new Entry(
+        content(first), new Sides<>(view(first), view(second)), new TreeSet<>(each(this::path)));
+  }
+
+  private Entry.View view(Content seen) {
+    return new Entry.View(
+        seen,
+        instant(),
+        new TreeMap<>(
+            pairs(this::field, () -> new Debt(constant(Debt.Origin.values()), instant()))),
+        flag());
+  }
+
+  Conflict conflict() {
+    return new Conflict(
+        constant(Conflict.Kind.values()),
+        field(),
+        each(() -> constant(Side.values())).stream().findFirst().orElse(null),
+        Sides.from(side -> new Conflict.Version(content(Content.ABSENT), instant())));
+  }
+
+  Landing landing() {
+    return new Landing(each(() -> new Landing.Surprise(field(), content(Content.ABSENT), flag())));
+  }
+}

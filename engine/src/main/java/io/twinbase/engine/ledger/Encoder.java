@@ -1,0 +1,216 @@
+package io.twinbase.engine.ledger;
+
+import static io.twinbase.core.mapping.Side.FIRST;
+import static io.twinbase.core.mapping.Side.SECOND;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.reconcile.Conflict;
+import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.Landing;
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.Field;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** Writes the binary form of what the ledger and receipts hold. {@link Decoder} reads it. */
+final class Encoder {
+  private final ByteArrayOutputStream out = new ByteArrayOutputStream();
+
+  private Encoder() {}
+
+  static byte[] bytes(Consumer<Encoder> writing) {
+    Encoder encoder = new Encoder();
+    writing.accept(encoder);
+    return encoder.out.toByteArray();
+  }
+
+  /** Seven bits a byte, with the sign in the lowest bit. */
+  void number(long number) {
+    long bits = (number << 1) ^ (number >> 63);
+    for (; (bits & ~0x7fL) != 0; bits >>>= 7) {
+      out.write((int) (bits & 0x7f) | 0x80);
+    }
+    out.write((int) bits);
+  }
+
+  void flag(boolean flag) {
+    number(flag ? 1 : 0);
+  }
+
+  @SuppressWarnings("EnumOrdinal") // Each stored enum says that its order is part of the format.
+  void constant(Enum<?> constant) {
+    number(constant.ordinal());
+  }
+
+  void text(String text) {
+    blob(text.getBytes(UTF_8));
+  }
+
+  private void blob(byte[] bytes) {
+    number(bytes.length);
+    out.writeBytes(bytes);
+  }
+
+  void instant(Instant moment) {
+    number(moment.getEpochSecond());
+    number(moment.getNano());
+  }
+
+  <T> void each(Collection<T> items, Consumer<T> writing) {
+    number(items.size());
+    items.forEach(writing);
+  }
+
+  /**
+   * Integers are written high byte first, so that ascending keys are neighbours in the ledger's
+   * tree.
+   */
+  void key(Key key) {
+    each(
+        key.parts(),
+        part -> {
+          flag(part instanceof Value.Int);
+          if (part instanceof Value.Int whole) {
+            out.writeBytes(
+                ByteBuffer.allocate(Long.BYTES).putLong(whole.value() ^ Long.MIN_VALUE).array());
+          } else {
+            value(part);
+          }
+        });
+  }
+
+  void value(Value value) {
+    if (value instanceof Value.Int whole) {
+      constant(whole.wide() ? Tag.WIDE_INT : Tag.INT);
+      number(whole.value());
+    } else if (value instanceof Value.Text text) {
+      textValue(text.value());
+    } else if (value instanceof Value.Bool bool) {
+      constant(bool.value() ? Tag.TRUE : Tag.FALSE);
+    } else if (value instanceof Value.Decimal decimal) {
+      constant(Tag.DECIMAL);
+      blob(decimal.value().unscaledValue().toByteArray());
+      number(decimal.value().scale());
+    } else if (value instanceof Value.Real real) {
+      constant(Tag.REAL);
+      number(Double.doubleToLongBits(real.value()));
+    } else if (value instanceof Value.Bytes bytes) {
+      constant(Tag.BYTES);
+      blob(bytes.value());
+    } else if (value instanceof Value.Day day) {
+      constant(Tag.DAY);
+      number(day.value().toEpochDay());
+    } else if (value instanceof Value.Time time) {
+      constant(Tag.TIME);
+      instant(time.value());
+    } else if (value instanceof Value.Array array) {
+      constant(Tag.ARRAY);
+      each(array.elements(), this::value);
+    } else if (value instanceof Value.Struct struct) {
+      constant(Tag.STRUCT);
+      named(struct.fields());
+    } else if (value instanceof Value.Foreign foreign) {
+      constant(Tag.FOREIGN);
+      text(foreign.notation());
+    } else {
+      constant(Tag.NOTHING);
+    }
+  }
+
+  private void textValue(String text) {
+    if (Values.isUnicode(text)) {
+      constant(Tag.TEXT);
+      text(text);
+    } else {
+      constant(Tag.UTF16_TEXT);
+      each(text.chars().asLongStream().boxed().toList(), this::number);
+    }
+  }
+
+  private void named(Map<String, Value> values) {
+    each(
+        values.entrySet(),
+        field -> {
+          text(field.getKey());
+          value(field.getValue());
+        });
+  }
+
+  void path(RowPath path) {
+    each(
+        path.steps(),
+        step -> {
+          text(step.embed());
+          key(step.key());
+        });
+  }
+
+  void field(Field field) {
+    path(field.row());
+    text(field.column());
+  }
+
+  /** Only how it differs from {@code base}, so that a record at rest stores its content once. */
+  void content(Content content, Content base) {
+    each(base.rows().keySet().stream().filter(path -> !content.has(path)).toList(), this::path);
+    each(
+        content.rows().entrySet().stream()
+            .filter(row -> !row.getValue().equals(base.rows().get(row.getKey())))
+            .toList(),
+        row -> {
+          path(row.getKey());
+          named(row.getValue().values());
+        });
+  }
+
+  void entry(Entry entry) {
+    content(entry.seen(FIRST), Content.ABSENT);
+    content(entry.seen(SECOND), entry.seen(FIRST));
+    content(entry.merged(), entry.seen(FIRST));
+    view(entry.view(FIRST));
+    view(entry.view(SECOND));
+    each(entry.clashes(), this::path);
+  }
+
+  private void view(Entry.View view) {
+    instant(view.seenAt());
+    each(
+        view.owed().entrySet(),
+        owed -> {
+          field(owed.getKey());
+          constant(owed.getValue().origin());
+          instant(owed.getValue().at());
+        });
+    flag(view.derivedOwed());
+  }
+
+  void conflict(Conflict conflict) {
+    constant(conflict.kind());
+    field(conflict.field());
+    each(Stream.ofNullable(conflict.winner()).toList(), this::constant);
+    for (Side side : Side.values()) {
+      content(conflict.versions().get(side).content(), Content.ABSENT);
+      instant(conflict.versions().get(side).at());
+    }
+  }
+
+  void landing(Landing landing) {
+    each(
+        landing.surprises(),
+        surprise -> {
+          field(surprise.field());
+          content(surprise.held(), Content.ABSENT);
+          flag(surprise.answer());
+        });
+  }
+}

@@ -1,0 +1,134 @@
+package io.twinbase.engine.ledger;
+
+import io.twinbase.core.Problem;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Twinbase's durable memory, in one SQLite file. All changes between two commits land together, so
+ * closing it without a commit is the same as a crash.
+ *
+ * <p>A <em>lane</em> is one side of one mapping; see {@link Mappings.State#lane}.
+ */
+public final class Ledger implements AutoCloseable {
+  private static final int FORMAT = 1;
+  private static final String SCHEMA =
+      """
+      CREATE TABLE stores (name TEXT PRIMARY KEY, position TEXT, landed INTEGER, intended INTEGER);
+      CREATE TABLE mappings (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, layout BLOB NOT NULL,
+        task TEXT NOT NULL, paused TEXT);
+      CREATE TABLE records (mapping INTEGER, key BLOB, entry BLOB NOT NULL,
+        PRIMARY KEY (mapping, key)) WITHOUT ROWID;
+      CREATE TABLE marks (lane INTEGER, key BLOB, state INTEGER NOT NULL, since INTEGER NOT NULL,
+        edited_at INTEGER NOT NULL, deleted_at INTEGER NOT NULL, reason TEXT,
+        PRIMARY KEY (lane, key)) WITHOUT ROWID;
+      CREATE INDEX marks_in_order ON marks (lane, state, since);
+      CREATE TABLE outbox (lane INTEGER, key BLOB, state INTEGER NOT NULL, phase TEXT NOT NULL,
+        since INTEGER NOT NULL, due INTEGER NOT NULL, attempts INTEGER NOT NULL,
+        parked INTEGER NOT NULL, reason TEXT, PRIMARY KEY (lane, key)) WITHOUT ROWID;
+      CREATE INDEX outbox_in_order ON outbox (lane, state, phase, since);
+      CREATE TABLE links (lane INTEGER, tbl TEXT, row BLOB, cascades INTEGER, record BLOB,
+        PRIMARY KEY (lane, tbl, row, cascades, record)) WITHOUT ROWID;
+      CREATE INDEX links_by_record ON links (lane, record);
+      CREATE TABLE scans (lane INTEGER PRIMARY KEY, in_store INTEGER NOT NULL, last BLOB,
+        done INTEGER NOT NULL, total INTEGER NOT NULL);
+      CREATE TABLE conflicts (id INTEGER PRIMARY KEY AUTOINCREMENT, mapping INTEGER NOT NULL,
+        key BLOB NOT NULL, label TEXT NOT NULL, open INTEGER NOT NULL, found_at INTEGER NOT NULL,
+        detail BLOB NOT NULL, first_store TEXT NOT NULL, second_store TEXT NOT NULL);
+      CREATE INDEX open_conflicts ON conflicts (mapping, key) WHERE open\
+      """;
+
+  private final Db db;
+  private final Records records;
+
+  private Ledger(Db db) {
+    this.db = db;
+    records = new Records(db);
+  }
+
+  /** Opens a ledger to work on, and makes it if there is none. */
+  public static Ledger open(Path file) {
+    return open(new Db(file.toString(), true), file).orElseGet(() -> create(file.toString()));
+  }
+
+  /**
+   * Opens a ledger to look at, beside any process that works on it. An empty one stands in for
+   * none.
+   */
+  public static Ledger view(Path file) {
+    Optional<Ledger> existing =
+        Files.exists(file) ? open(new Db(file.toString(), false), file) : Optional.empty();
+    return existing.orElseGet(() -> create(":memory:"));
+  }
+
+  private static Optional<Ledger> open(Db db, Path file) {
+    long format = db.count("PRAGMA user_version");
+    if (format == FORMAT) {
+      return Optional.of(new Ledger(db));
+    }
+    db.close();
+    if (format != 0) {
+      throw Problem.setup(
+          "The ledger "
+              + file
+              + " has format "
+              + format
+              + ", and this Twinbase reads format "
+              + FORMAT
+              + ".",
+          "Use the newer Twinbase that wrote it.");
+    }
+    return Optional.empty();
+  }
+
+  private static Ledger create(String file) {
+    Db db = new Db(file, true);
+    Stream.of(SCHEMA.split(";\n", -1)).forEach(db::update);
+    db.update("PRAGMA user_version = " + FORMAT);
+    db.commit();
+    return new Ledger(db);
+  }
+
+  public Checkpoints checkpoints() {
+    return new Checkpoints(db);
+  }
+
+  public Mappings mappings() {
+    return new Mappings(db);
+  }
+
+  public Records records() {
+    return records;
+  }
+
+  public Marks marks() {
+    return new Marks(db);
+  }
+
+  public Outbox outbox() {
+    return new Outbox(db);
+  }
+
+  public Links links() {
+    return new Links(db);
+  }
+
+  public Scans scans() {
+    return new Scans(db);
+  }
+
+  public ConflictLog conflicts() {
+    return new ConflictLog(db);
+  }
+
+  public void commit() {
+    db.commit();
+  }
+
+  @Override
+  public void close() {
+    db.close();
+  }
+}

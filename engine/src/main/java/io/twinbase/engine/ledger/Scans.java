@@ -1,0 +1,48 @@
+package io.twinbase.engine.ledger;
+
+import io.twinbase.core.value.Key;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The rescans that are under way, so that each resumes where it stopped. */
+public final class Scans {
+  private final Db db;
+
+  /**
+   * How far one lane's rescan has come. It goes through the ledger's keys, then the store's.
+   *
+   * @param done how many of the store's keys it has passed
+   * @param total about how many the store had when it began
+   */
+  public record Scan(boolean inStore, @Nullable Key last, long done, long total) {}
+
+  Scans(Db db) {
+    this.db = db;
+  }
+
+  public Optional<Scan> get(int lane) {
+    return db.one(
+        "SELECT in_store, last, done, total FROM scans WHERE lane = ?",
+        row ->
+            new Scan(
+                row.getBoolean(1),
+                row.getBytes(2) == null ? null : Db.key(row, 2),
+                row.getLong(3),
+                row.getLong(4)),
+        lane);
+  }
+
+  public void put(int lane, Scan scan) {
+    db.update(
+        "REPLACE INTO scans VALUES (?, ?, ?, ?, ?)",
+        lane,
+        scan.inStore(),
+        scan.last(),
+        scan.done(),
+        scan.total());
+  }
+
+  public void remove(int lane) {
+    db.update("DELETE FROM scans WHERE lane = ?", lane);
+  }
+}

@@ -1,0 +1,33 @@
+package io.twinbase.engine.report;
+
+import io.twinbase.core.reconcile.Conflict;
+import io.twinbase.core.value.Value;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A conflict, open or settled.
+ *
+ * @param key the record's id, as its document has it
+ * @param field the field or embedded row; empty for the whole record
+ * @param winner the store whose version was kept, or null if none was chosen
+ */
+public record ConflictReport(
+    long id,
+    String mapping,
+    Value key,
+    String field,
+    Conflict.Kind kind,
+    boolean open,
+    @Nullable String winner,
+    Instant foundAt,
+    List<Version> versions) {
+  /**
+   * What one store held.
+   *
+   * @param value null if it had deleted the row
+   * @param at when it was edited, if known
+   */
+  public record Version(String store, @Nullable Value value, @Nullable Instant at) {}
+}

@@ -1,0 +1,43 @@
+package io.twinbase.engine.report;
+
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.Field;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keys and contents as plain values, for people. It needs no mapping, so a removed one's log stays
+ * readable.
+ */
+final class Shown {
+  private Shown() {}
+
+  static Value key(List<String> columns, Key key) {
+    return key.parts().size() == 1 || key.parts().size() != columns.size()
+        ? key.parts().get(0)
+        : new Value.Struct(Row.of(columns, key).values());
+  }
+
+  /** A column's value, or a row's columns followed by the rows under it; null for an absent row. */
+  static @Nullable Value field(Field field, Content content) {
+    if (!field.isExistence()) {
+      return content.get(field);
+    }
+    Map<String, Value> fields = new LinkedHashMap<>(content.row(field.row()).values());
+    content
+        .subtree(field.row())
+        .rows()
+        .forEach(
+            (path, row) -> {
+              if (!path.equals(field.row())) {
+                fields.put(path.toString(), new Value.Struct(row.values()));
+              }
+            });
+    return content.has(field.row()) ? new Value.Struct(fields) : null;
+  }
+}

@@ -1,0 +1,60 @@
+package io.twinbase.engine.report;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.Place;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a sync stands, by its ledger.
+ *
+ * @param fault what the running process is waiting out
+ */
+public record Status(
+    String name, boolean running, @Nullable Problem fault, List<MappingStatus> mappings) {
+  /** Whether something is paused, parked or in an open conflict. */
+  public boolean needsPerson() {
+    return mappings.stream()
+        .anyMatch(
+            mapping ->
+                mapping.state() == State.PAUSED
+                    || mapping.openConflicts() > 0
+                    || mapping.parked() > 0);
+  }
+
+  /** What a mapping is doing. */
+  public enum State {
+    /** It has never been synced. */
+    NEW,
+    COPYING,
+    RUNNING,
+    /**
+     * No process is running it, so its stores may hold changes that the ledger has not heard of.
+     */
+    STOPPED,
+    PAUSED
+  }
+
+  /**
+   * One mapping.
+   *
+   * @param paused why it is paused and what to do
+   * @param copy null unless it is copying
+   */
+  public record MappingStatus(
+      String name,
+      State state,
+      @Nullable String paused,
+      long records,
+      List<Flow> flows,
+      @Nullable Copy copy,
+      long openConflicts,
+      long parked) {}
+
+  /** One direction of a mapping, and how long its oldest known change has been on the way. */
+  public record Flow(Place from, Place to, Duration lag) {}
+
+  /** How many records a copy has passed, of about how many. */
+  public record Copy(long done, long total) {}
+}

@@ -1,0 +1,181 @@
+package io.twinbase.engine.sync;
+
+import static io.twinbase.core.mapping.Side.FIRST;
+import static io.twinbase.core.mapping.Side.SECOND;
+
+import io.twinbase.core.reconcile.Absorption;
+import io.twinbase.core.reconcile.Conflict;
+import io.twinbase.core.reconcile.Debt;
+import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.Outcome;
+import io.twinbase.core.reconcile.Sighting;
+import io.twinbase.core.value.Key;
+import io.twinbase.engine.endpoint.Endpoint;
+import io.twinbase.engine.endpoint.Reading;
+import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.ledger.Mappings;
+import io.twinbase.engine.ledger.Marks;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+
+/** Reads marked records, and folds what has changed into the ledger. */
+final class Absorber {
+  /** How long a conflict waits for the feeds to tell when its edits were made. */
+  private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+  private final Books books;
+  private final Intake intake;
+  private final Retries retries;
+
+  private record Read(Marks.Mark mark, Reading.Found found, Entry entry, Instant at) {}
+
+  Absorber(Ledger ledger, Scheduler scheduler, Books books, Intake intake, Retries retries) {
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+    this.books = books;
+    this.intake = intake;
+    this.retries = retries;
+  }
+
+  /** Absorbs one batch, and says whether there was one. */
+  boolean absorb(Lane lane) {
+    List<Marks.Mark> marks = ledger.marks().take(lane.id(), lane.route().batchSize());
+    if (marks.isEmpty()) {
+      return false;
+    }
+    long bytesBefore = ledger.records().bytesHandled();
+    Map<Key, Reading> readings = lane.endpoint().read(marks.stream().map(Marks.Mark::key).toList());
+    Instant readAt = scheduler.now();
+    boolean scanning = ledger.scans().get(lane.id()).isPresent();
+    List<Read> contested = new ArrayList<>();
+    for (Marks.Mark mark : marks) {
+      Reading reading = readings.get(mark.key());
+      if (reading instanceof Reading.Unreadable unreadable) {
+        ledger.marks().holdUnreadable(lane.id(), mark, unreadable.reason());
+      } else if (reading instanceof Reading.Found found) {
+        Read read = new Read(mark, found, books.entry(lane.route(), mark.key()), readAt);
+        relink(lane, read);
+        if (isUnexplainedLoss(lane, read)) {
+          ledger.marks().holdMissing(lane.id(), mark, readAt);
+        } else if (!fold(lane, read, scanning, false)) {
+          contested.add(read);
+        }
+      }
+    }
+    if (!contested.isEmpty()) {
+      intake.catchUp(PATIENCE);
+      contested.forEach(read -> fold(lane, withLatestTimes(lane, read), scanning, true));
+    }
+    lane.route().weigh(marks.size(), ledger.records().bytesHandled() - bytesBefore);
+    return true;
+  }
+
+  /**
+   * Comes before any further event is traced, since tracing relies on the links of every earlier
+   * read.
+   */
+  private void relink(Lane lane, Read read) {
+    Endpoint endpoint = lane.endpoint();
+    if (endpoint.isLinked() && lane.sends()) {
+      ledger.links().replace(lane.id(), read.mark().key(), read.found().links()).stream()
+          .filter(link -> !link.cascades())
+          .forEach(link -> intake.rowLost(lane.store(), link.table(), link.row()));
+    }
+    if (isLoss(lane, read)) {
+      intake.rowLost(lane.store(), endpoint.dataset().name(), read.mark().key());
+    }
+  }
+
+  private static boolean isLoss(Lane lane, Read read) {
+    return read.entry().seen(lane.side()).exists() && !read.found().content().exists();
+  }
+
+  private static boolean isUnexplainedLoss(Lane lane, Read read) {
+    Mappings.Task task = lane.route().state().task();
+    boolean decided = task == Mappings.Task.ACCEPT_DELETES || task == Mappings.Task.RESTORE;
+    return isLoss(lane, read) && lane.sends() && !read.mark().explainsLoss() && !decided;
+  }
+
+  /** Unless {@code decide}, a record with a conflict that clocks must settle is left as it is. */
+  private boolean fold(Lane lane, Read read, boolean scanning, boolean decide) {
+    Route route = lane.route();
+    Marks.Mark mark = read.mark();
+    Entry entry = read.entry();
+    if (entry.seen(lane.side()).sameAs(read.found().content())) {
+      // This also queues the record again if delivery found it marked.
+      if (entry.owes(FIRST) || entry.owes(SECOND)) {
+        books.enter(
+            route,
+            mark.key(),
+            entry,
+            new Outcome(entry.redated(lane.side(), mark.editedAt()), List.of()),
+            mark.since());
+      }
+      return true;
+    }
+    Sighting sighting =
+        new Sighting(
+            lane.side(),
+            read.found().content(),
+            editedAt(read, scanning),
+            mark.deletedAt(),
+            read.at(),
+            modeOf(route));
+    Outcome outcome = Absorption.absorb(route.mapping(), entry, sighting);
+    if (!decide
+        && lane.sends()
+        && outcome.conflicts().stream()
+            .anyMatch(conflict -> conflict.kind() != Conflict.Kind.READ_ONLY)) {
+      return false;
+    }
+    books.enter(route, mark.key(), entry, outcome, mark.since());
+    retries.changed(lane.store());
+    return true;
+  }
+
+  private static Instant editedAt(Read read, boolean scanning) {
+    Instant modifiedAt = read.found().modifiedAt();
+    if (modifiedAt != null) {
+      return modifiedAt.isAfter(read.at()) ? read.at() : modifiedAt;
+    }
+    // Outside a rescan, a change that the feed has yet to announce was made a moment ago.
+    return read.mark().editedAt().equals(Debt.UNKNOWN) && !scanning && !read.mark().explainsLoss()
+        ? read.at()
+        : read.mark().editedAt();
+  }
+
+  /** Either side's last read may have shown edits whose events came after it. */
+  private Read withLatestTimes(Lane lane, Read read) {
+    Marks.Mark mark = read.mark();
+    Lane other = lane.opposite();
+    Entry entry =
+        ledger
+            .marks()
+            .peek(other.id(), mark.key())
+            .map(theirs -> read.entry().redated(other.side(), theirs.editedAt()))
+            .orElse(read.entry());
+    Marks.Mark since = ledger.marks().peek(lane.id(), mark.key()).orElse(mark);
+    Instant editedAt =
+        Collections.max(
+            List.of(mark.editedAt(), Collections.min(List.of(since.editedAt(), read.at()))));
+    return new Read(
+        new Marks.Mark(mark.key(), mark.since(), editedAt, mark.deletedAt()),
+        read.found(),
+        entry,
+        read.at());
+  }
+
+  private static Sighting.Mode modeOf(Route route) {
+    return switch (route.state().task()) {
+      case COPY -> Sighting.Mode.COPYING;
+      case RESTORE -> Sighting.Mode.RESTORING;
+      case FOLLOW, ACCEPT_DELETES -> Sighting.Mode.LIVE;
+    };
+  }
+}

@@ -1,0 +1,86 @@
+package io.twinbase.engine.sync;
+
+import io.twinbase.core.reconcile.Conflict;
+import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.Outcome;
+import io.twinbase.core.reconcile.Write;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Key;
+import io.twinbase.engine.ledger.ConflictLog;
+import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.ledger.Marks;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Enters a record's transitions in the ledger, and keeps the outbox and the conflict log in line
+ * with them.
+ */
+final class Books {
+  /** How long a removed row waits for another parent to claim it. */
+  private static final Duration CLAIM_GRACE = Duration.ofMillis(500);
+
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+
+  Books(Ledger ledger, Scheduler scheduler) {
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+  }
+
+  Entry entry(Route route, Key key) {
+    return ledger.records().get(route.id(), key);
+  }
+
+  /** {@code since} is when the change behind the transition came to our notice. */
+  void enter(Route route, Key key, Entry before, Outcome outcome, Instant since) {
+    Entry entry = outcome.entry();
+    ledger.records().put(route.id(), key, entry);
+    outcome.conflicts().forEach(conflict -> log(route, key, conflict));
+    if (!before.clashes().isEmpty() || !entry.clashes().isEmpty()) {
+      logClashes(route, key, entry);
+    }
+    for (Lane lane : route.lanes()) {
+      if (entry.owes(lane.side())) {
+        queue(lane, key, entry, since);
+      } else if (before.owes(lane.side())) {
+        ledger.outbox().remove(lane.id(), key);
+      }
+    }
+  }
+
+  private void queue(Lane lane, Key key, Entry entry, Instant since) {
+    Write.Phase phase = new Write(lane.route().mapping(), entry, lane.side()).phase();
+    boolean waits = phase != Write.Phase.UPSERT && lane.endpoint().movesRows();
+    ledger
+        .outbox()
+        .add(
+            lane.id(),
+            key,
+            phase,
+            since,
+            waits ? scheduler.now().plus(CLAIM_GRACE) : Instant.EPOCH);
+  }
+
+  /** Asks for a record to be read again. */
+  void mark(Lane lane, Key key) {
+    ledger.marks().add(lane.id(), new Marks.Mark(key, scheduler.now()));
+  }
+
+  private void log(Route route, Key key, Conflict conflict) {
+    ledger.conflicts().add(route.id(), route.mapping(), key, conflict, scheduler.now());
+  }
+
+  /** An open conflict shows what the sides hold now; once over, what they held last. */
+  private void logClashes(Route route, Key key, Entry entry) {
+    Set<RowPath> unlogged = new TreeSet<>(entry.clashes());
+    for (ConflictLog.Logged logged : ledger.conflicts().open(route.id(), key)) {
+      RowPath row = logged.conflict().field().row();
+      boolean open = unlogged.remove(row);
+      ledger.conflicts().update(logged.id(), open ? entry.clash(row) : logged.conflict(), open);
+    }
+    unlogged.forEach(row -> log(route, key, entry.clash(row)));
+  }
+}

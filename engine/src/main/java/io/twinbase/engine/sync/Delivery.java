@@ -1,0 +1,80 @@
+package io.twinbase.engine.sync;
+
+import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.Landing;
+import io.twinbase.core.value.Key;
+import io.twinbase.engine.endpoint.Attempt;
+import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.ledger.Links;
+import io.twinbase.engine.ledger.ReceiptBody;
+import io.twinbase.spi.Receipt;
+import io.twinbase.spi.Refusal;
+import io.twinbase.spi.Transaction;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Collects how the records of one batch fared, and puts that in the batch's receipt. */
+final class Delivery implements Attempt {
+  final Set<Key> stale = new HashSet<>();
+  final Set<Key> unchanged = new HashSet<>();
+  final Map<Key, Refusal> refused = new HashMap<>();
+
+  /** Null unless something has landed. */
+  @Nullable Receipt receipt;
+
+  private final Map<Key, Landing> written = new LinkedHashMap<>();
+  private final Ledger ledger;
+  private final Lane lane;
+  private final long batch;
+
+  Delivery(Ledger ledger, Lane lane, long batch) {
+    this.ledger = ledger;
+    this.lane = lane;
+    this.batch = batch;
+  }
+
+  @Override
+  public void stale(Key key) {
+    stale.add(key);
+  }
+
+  @Override
+  public void refused(Key key, Refusal refusal) {
+    refused.put(key, refusal);
+  }
+
+  @Override
+  public void unchanged(Key key) {
+    unchanged.add(key);
+  }
+
+  @Override
+  public void written(Key key, Landing landing) {
+    written.put(key, landing);
+  }
+
+  @Override
+  public void commit(Transaction transaction) {
+    if (!written.isEmpty()) {
+      receipt = transaction.commit(batch, body().encode());
+    }
+  }
+
+  ReceiptBody body() {
+    return new ReceiptBody(lane.id(), written);
+  }
+
+  @Override
+  public Map<Key, Entry> holders(Links.Link row) {
+    Map<Key, Entry> entries = new LinkedHashMap<>();
+    ledger
+        .links()
+        .records(lane.id(), row)
+        .forEach(key -> entries.put(key, ledger.records().get(lane.route().id(), key)));
+    return entries;
+  }
+}

@@ -1,0 +1,102 @@
+package io.twinbase.engine.sync;
+
+import io.twinbase.core.Problem;
+import io.twinbase.spi.Feed;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Store;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Runs one store's feed in the background, and hands its events to the engine's thread. */
+final class FeedPump implements AutoCloseable {
+  // When it is full the feed waits, so a backlog of any size passes through to the ledger.
+  private static final int CAPACITY = 20_000;
+
+  private final Feed feed;
+  private final Scheduler scheduler;
+  private final Duration clockAhead;
+  private final BlockingQueue<FeedEvent> events = new LinkedBlockingQueue<>(CAPACITY);
+  private volatile @Nullable Throwable fault;
+  private volatile boolean closed;
+
+  FeedPump(Store store, Feed feed, Scheduler scheduler) {
+    this.feed = feed;
+    this.scheduler = scheduler;
+    Instant asked = scheduler.now();
+    Instant theirs = store.now();
+    Duration trip = Duration.between(asked, scheduler.now());
+    Duration ahead = Duration.between(asked.plus(trip.dividedBy(2)), theirs);
+    // An offset that the round trip can explain would only add noise.
+    clockAhead = ahead.abs().compareTo(trip.plusMillis(1)) > 0 ? ahead : Duration.ZERO;
+  }
+
+  void start(String name) {
+    scheduler.repeat("feed-" + name, this::pumpOnce);
+  }
+
+  private boolean pumpOnce() {
+    try {
+      if (!closed) {
+        feed.pump(this::offer);
+      }
+    } catch (RuntimeException | OutOfMemoryError e) {
+      fault = e;
+      scheduler.wake();
+    }
+    return !closed && fault == null;
+  }
+
+  private void offer(FeedEvent event) {
+    try {
+      while (!closed && !events.offer(event, 100, TimeUnit.MILLISECONDS)) {
+        scheduler.wake();
+      }
+    } catch (InterruptedException e) {
+      throw new IllegalStateException("A feed's thread was interrupted", e);
+    }
+    // A position alone is saved in good time, and is not worth a turn of the engine.
+    if (!(event instanceof FeedEvent.Position)) {
+      scheduler.wake();
+    }
+  }
+
+  /** All that has arrived. */
+  List<FeedEvent> drain() {
+    Throwable failed = fault;
+    if (failed != null) {
+      throw failed instanceof Problem problem
+          ? problem
+          : new IllegalStateException("A feed failed", failed);
+    }
+    List<FeedEvent> arrived = new ArrayList<>();
+    events.drainTo(arrived);
+    return arrived;
+  }
+
+  /** The earliest that a change can have been made, by our clock. */
+  Instant earliest(FeedEvent.Change change) {
+    return change.at().minus(clockAhead);
+  }
+
+  /** When a change was made, by our clock. A coarse time is refined by when its event arrived. */
+  Instant estimate(FeedEvent.Change change, Instant arrived) {
+    Instant latest = earliest(change).plus(feed.grain());
+    return latest.isAfter(arrived) ? arrived : latest;
+  }
+
+  Feed feed() {
+    return feed;
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    feed.close();
+  }
+}

@@ -1,0 +1,249 @@
+package io.twinbase.engine.sync;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.reconcile.Debt;
+import io.twinbase.core.value.Key;
+import io.twinbase.engine.endpoint.Marker;
+import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.ledger.Links;
+import io.twinbase.engine.ledger.Marks;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Store;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+
+/** Turns what the feeds announce into marks, and saves the feeds' positions behind them. */
+final class Intake implements AutoCloseable {
+  private static final Duration CHECKPOINT_EVERY = Duration.ofSeconds(1);
+
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+  private final Wiring wiring;
+  private final Rescanner rescanner;
+  private final Map<String, FeedPump> pumps = new LinkedHashMap<>();
+  private final Map<Place, List<Lane>> watchers = new HashMap<>();
+  private final Map<String, String> unsaved = new LinkedHashMap<>();
+  private Instant nextCheckpoint = Instant.EPOCH;
+
+  Intake(Ledger ledger, Scheduler scheduler, Wiring wiring, Rescanner rescanner) {
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+    this.wiring = wiring;
+    this.rescanner = rescanner;
+  }
+
+  /** Opens a store's feed for the lanes that send from it. */
+  void follow(String name, Store store, List<Lane> lanes) {
+    Optional<String> position = ledger.checkpoints().position(name);
+    FeedPump pump =
+        new FeedPump(
+            store, store.watch(wiring.usage(name).watched(), position.orElse(null)), scheduler);
+    pumps.put(name, pump);
+    for (Lane lane : lanes) {
+      lane.endpoint()
+          .watched()
+          .forEach(
+              dataset ->
+                  watchers
+                      .computeIfAbsent(new Place(name, dataset.name()), unused -> new ArrayList<>())
+                      .add(lane));
+      if (position.isEmpty()) {
+        rescanner.schedule(lane);
+      }
+    }
+    pump.start(name);
+  }
+
+  /** Marks all that has arrived, and says whether anything had. */
+  boolean drain() {
+    boolean any = false;
+    for (Map.Entry<String, FeedPump> pump : pumps.entrySet()) {
+      any |= take(pump.getKey(), pump.getValue());
+    }
+    return any;
+  }
+
+  private boolean take(String store, FeedPump pump) {
+    Map<Lane, List<FeedEvent.Change>> changes = new LinkedHashMap<>();
+    Set<Place> doubted = new LinkedHashSet<>();
+    String position = null;
+    for (FeedEvent event : pump.drain()) {
+      if (event instanceof FeedEvent.Change change) {
+        watchersOf(new Place(store, change.dataset()))
+            .forEach(
+                lane -> changes.computeIfAbsent(lane, unused -> new ArrayList<>()).add(change));
+      } else if (event instanceof FeedEvent.Doubt doubt) {
+        doubted.add(new Place(store, doubt.dataset()));
+      } else if (event instanceof FeedEvent.Wipe wipe) {
+        doubted.add(new Place(store, wipe.dataset()));
+        pauseForWipe(new Place(store, wipe.dataset()));
+      } else if (event instanceof FeedEvent.Position reached) {
+        position = reached.token();
+      }
+    }
+    if (doubted.stream().anyMatch(wiring::isOutdated)) {
+      // The position stays behind, so the next session hears all of this again.
+      throw new SchemaChanged();
+    }
+    doubted.stream()
+        .flatMap(place -> watchersOf(place).stream())
+        .distinct()
+        .forEach(rescanner::schedule);
+    changes.forEach(
+        (lane, its) -> lane.endpoint().trace(its, new LaneMarker(lane, pump, scheduler.now())));
+    if (position != null) {
+      unsaved.put(store, position);
+    }
+    if (!doubted.isEmpty()) {
+      nextCheckpoint = Instant.EPOCH;
+    }
+    return !changes.isEmpty() || !doubted.isEmpty();
+  }
+
+  private List<Lane> watchersOf(Place place) {
+    return watchers.getOrDefault(place, List.of());
+  }
+
+  private void pauseForWipe(Place place) {
+    for (Lane lane : watchersOf(place)) {
+      boolean holdsRecords =
+          lane.endpoint().written().stream()
+              .anyMatch(dataset -> dataset.name().equals(place.dataset()));
+      if (holdsRecords && !ledger.records().keysAfter(lane.route().id(), null, 1).isEmpty()) {
+        lane.route()
+            .pause(place + " was dropped, truncated or replaced. " + lane.route().adviceOnLoss());
+      }
+    }
+  }
+
+  /**
+   * A row was found gone. If a cascade took it, no feed says so, and it may have taken others with
+   * it.
+   */
+  void rowLost(String store, String table, Key row) {
+    Marks.Mark mark = new Marks.Mark(row, scheduler.now(), Debt.UNKNOWN, Debt.UNKNOWN);
+    for (Lane lane : watchersOf(new Place(store, table))) {
+      if (lane.endpoint().isLinked()) {
+        ledger.marks().addLinked(lane.id(), new Links.Link(table, row, true), mark);
+      }
+    }
+  }
+
+  /**
+   * Marks all that any store committed before this call. It does not commit the ledger.
+   *
+   * @return false if that took longer than {@code patience}
+   */
+  boolean catchUp(Duration patience) {
+    Instant deadline = scheduler.now().plus(patience);
+    List<BooleanSupplier> barriers =
+        pumps.values().stream().map(pump -> pump.feed().barrier()).toList();
+    while (true) {
+      boolean passed = barriers.stream().allMatch(BooleanSupplier::getAsBoolean);
+      drain();
+      if (passed || scheduler.now().isAfter(deadline)) {
+        return passed;
+      }
+      scheduler.pause(Duration.ofMillis(2));
+    }
+  }
+
+  /** Commits the ledger, now and then with the feeds' positions. */
+  void commit() {
+    if (scheduler.now().isBefore(nextCheckpoint)) {
+      ledger.commit();
+    } else {
+      checkpoint();
+    }
+  }
+
+  /**
+   * A position is saved with the marks before it, and the store is told only once both are durable.
+   */
+  void checkpoint() {
+    unsaved
+        .entrySet()
+        .removeIf(
+            position ->
+                ledger
+                    .checkpoints()
+                    .position(position.getKey())
+                    .equals(Optional.of(position.getValue())));
+    unsaved.forEach(ledger.checkpoints()::position);
+    ledger.commit();
+    unsaved.forEach(
+        (store, position) -> requireNonNull(pumps.get(store)).feed().acknowledge(position));
+    unsaved.clear();
+    nextCheckpoint = scheduler.now().plus(CHECKPOINT_EVERY);
+  }
+
+  @Override
+  public void close() {
+    pumps.values().forEach(FeedPump::close);
+  }
+
+  private final class LaneMarker implements Marker {
+    private final Lane lane;
+    private final FeedPump pump;
+    private final Instant now;
+    private boolean rescanning;
+
+    LaneMarker(Lane lane, FeedPump pump, Instant now) {
+      this.lane = lane;
+      this.pump = pump;
+      this.now = now;
+    }
+
+    @Override
+    public void record(Key key, FeedEvent.Change change) {
+      ledger
+          .marks()
+          .add(
+              lane.id(),
+              mark(
+                  key,
+                  change,
+                  change.kind() == FeedEvent.Kind.TOUCHED
+                      ? Marks.NOT_DELETED
+                      : pump.earliest(change)));
+    }
+
+    @Override
+    public void parent(Key key, FeedEvent.Change change) {
+      ledger.marks().add(lane.id(), mark(key, change, Marks.NOT_DELETED));
+    }
+
+    @Override
+    public boolean linked(Links.Link link, FeedEvent.Change change) {
+      return ledger
+          .marks()
+          .addLinked(
+              lane.id(),
+              link,
+              mark(link.row(), change, link.cascades() ? Debt.UNKNOWN : Marks.NOT_DELETED));
+    }
+
+    @Override
+    public void rescan() {
+      if (!rescanning) {
+        rescanner.schedule(lane);
+      }
+      rescanning = true;
+    }
+
+    private Marks.Mark mark(Key key, FeedEvent.Change change, Instant deletedAt) {
+      return new Marks.Mark(key, now, pump.estimate(change, now), deletedAt);
+    }
+  }
+}

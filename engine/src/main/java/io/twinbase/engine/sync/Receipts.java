@@ -1,0 +1,124 @@
+package io.twinbase.engine.sync;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.Landing;
+import io.twinbase.core.reconcile.Write;
+import io.twinbase.core.value.Key;
+import io.twinbase.engine.ledger.Checkpoints;
+import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.ledger.ReceiptBody;
+import io.twinbase.spi.Receipt;
+import io.twinbase.spi.Store;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+
+/**
+ * Matches the stores' receipts with the ledger. A batch is announced in the ledger before it is
+ * sent, and the ledger's entries do not change until it is settled, so the receipt alone can finish
+ * it.
+ */
+final class Receipts {
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+  private final Books books;
+
+  Receipts(Ledger ledger, Scheduler scheduler, Books books) {
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+    this.books = books;
+  }
+
+  /**
+   * Fences a store and settles the batch that was in doubt. Nothing may be absorbed before this.
+   */
+  void recover(String name, Store store, List<Route> routes) {
+    Receipt receipt = store.fence();
+    Checkpoints.Batches known =
+        ledger.checkpoints().batches(name).orElse(new Checkpoints.Batches(receipt.batch(), 0));
+    if (known.intended() > 0 && receipt.batch() == known.intended()) {
+      ReceiptBody body = ReceiptBody.decode(receipt.body().value());
+      settle(writtenBy(body, name, routes), body, receipt.missed(), key -> scheduler.now());
+    } else if (receipt.batch() != known.landed()) {
+      routes.stream()
+          .filter(route -> route.mapping().sideOf(name).isPresent())
+          .forEach(route -> route.pause(restored(name, route)));
+    }
+    ledger.checkpoints().batches(name, new Checkpoints.Batches(receipt.batch(), 0));
+  }
+
+  private static Lane writtenBy(ReceiptBody body, String store, List<Route> routes) {
+    return routes.stream()
+        .flatMap(route -> route.lanes().stream())
+        .filter(lane -> lane.id() == body.lane())
+        .findFirst()
+        .orElseThrow(
+            () ->
+                Problem.setup(
+                    "The last run ended in a write to store "
+                        + store
+                        + " for a mapping that has been removed since.",
+                    "Put the mapping back, run 'twinbase sync' once, and remove it again."));
+  }
+
+  private static String restored(String store, Route route) {
+    return "Store "
+        + store
+        + " or the ledger was restored from a backup or replaced, so old values could pass for"
+        + " edits. Run 'twinbase resume "
+        + route.mapping().name()
+        + " --prefer STORE' with the store that is right; it deletes nothing.";
+  }
+
+  /** Makes the next batch's number, and all that it will write, durable. */
+  long intend(String store) {
+    long landed = ledger.checkpoints().batches(store).orElseThrow().landed();
+    ledger.checkpoints().batches(store, new Checkpoints.Batches(landed, landed + 1));
+    ledger.commit();
+    return landed + 1;
+  }
+
+  /** Nothing was written under the intended number. */
+  void withdraw(String store) {
+    ledger
+        .checkpoints()
+        .batches(
+            store,
+            new Checkpoints.Batches(ledger.checkpoints().batches(store).orElseThrow().landed(), 0));
+  }
+
+  void landed(Lane lane, Receipt receipt, ReceiptBody body, Function<Key, Instant> since) {
+    settle(lane, body, receipt.missed(), since);
+    ledger.checkpoints().batches(lane.store(), new Checkpoints.Batches(receipt.batch(), 0));
+  }
+
+  private void settle(
+      Lane lane, ReceiptBody body, Set<Integer> missed, Function<Key, Instant> since) {
+    int index = 0;
+    for (Map.Entry<Key, Landing> written : body.landings().entrySet()) {
+      Key key = written.getKey();
+      boolean landed = !missed.contains(index++);
+      if (landed) {
+        settle(lane, key, written.getValue(), since.apply(key));
+      }
+      // Only a read renews a record's links, and without them a change to a new row leads nowhere.
+      if (!landed || (lane.sends() && lane.endpoint().isLinked())) {
+        books.mark(lane, key);
+      }
+    }
+  }
+
+  void settle(Lane lane, Key key, Landing landing, Instant since) {
+    Entry entry = books.entry(lane.route(), key);
+    ledger.outbox().remove(lane.id(), key);
+    books.enter(
+        lane.route(),
+        key,
+        entry,
+        new Write(lane.route().mapping(), entry, lane.side()).settle(landing, scheduler.now()),
+        since);
+  }
+}

@@ -1,0 +1,102 @@
+package io.twinbase.engine.sync;
+
+import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.ledger.Outbox;
+import io.twinbase.spi.Refusal;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides when a refused record is tried again. One that a constraint blocks waits for the rest, is
+ * tried whenever its store has changed, and is parked only when nothing is left that could help it.
+ */
+final class Retries {
+  private static final Logger LOG = LoggerFactory.getLogger(Retries.class);
+  private static final int BUSY_ATTEMPTS = 40;
+  private static final long LONGEST_BUSY_WAIT_MILLIS = 1000;
+
+  /** Under a load that leaves no idle moment, and for what waits on a row that no feed watches. */
+  private static final Duration AT_THE_LATEST = Duration.ofSeconds(30);
+
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+  private final Set<String> changed = new HashSet<>();
+  private Instant lastWake;
+  private Duration rest = Duration.ZERO;
+
+  Retries(Ledger ledger, Scheduler scheduler) {
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+    lastWake = scheduler.now();
+  }
+
+  void changed(String store) {
+    changed.add(store);
+  }
+
+  void refused(Lane lane, Outbox.Item item, Refusal refusal) {
+    if (refusal.kind() == Refusal.Kind.MISFIT) {
+      ledger.outbox().park(lane.id(), item.key(), refusal.reason());
+      logParked(lane, item.attempts() == 0 ? 1 : 0);
+    } else if (refusal.kind() == Refusal.Kind.BUSY && item.attempts() < BUSY_ATTEMPTS) {
+      long wait = Math.min(1L << (item.attempts() / 2), LONGEST_BUSY_WAIT_MILLIS);
+      ledger.outbox().postpone(lane.id(), item.key(), scheduler.now().plusMillis(wait));
+    } else {
+      ledger.outbox().block(lane.id(), item.key(), refusal.reason());
+    }
+  }
+
+  /** Wakes or parks blocked records. {@code idle} says that nothing else is left to do. */
+  void review(List<Lane> lanes, boolean idle) {
+    Duration waited = Duration.between(lastWake, scheduler.now());
+    boolean overdue = waited.compareTo(AT_THE_LATEST.plus(rest)) > 0;
+    if (!idle && !overdue) {
+      return;
+    }
+    List<Lane> blocked =
+        lanes.stream().filter(lane -> ledger.outbox().hasBlocked(lane.id())).toList();
+    changed.retainAll(blocked.stream().map(Lane::store).toList());
+    if (overdue || (!changed.isEmpty() && waited.compareTo(rest) >= 0)) {
+      long woken =
+          blocked.stream()
+              .filter(lane -> overdue || changed.contains(lane.store()))
+              .mapToLong(lane -> ledger.outbox().wakeBlocked(lane.id()))
+              .sum();
+      // Many records that stay blocked must not take all the time from those that flow.
+      rest = Duration.ofMillis(10 * woken);
+      lastWake = scheduler.now();
+      changed.clear();
+    } else if (changed.isEmpty()) {
+      blocked.forEach(lane -> logParked(lane, ledger.outbox().parkBlocked(lane.id())));
+    }
+  }
+
+  /** Since when blocked records have been waiting for a try that is still to come. */
+  Optional<Instant> hopefulSince() {
+    return changed.isEmpty() ? Optional.empty() : Optional.of(lastWake);
+  }
+
+  /** Has every parked record tried once more. */
+  void retryAll(List<Lane> lanes) {
+    for (Lane lane : lanes) {
+      ledger.outbox().wakeAll(lane.id());
+      ledger.marks().retryUnreadable(lane.id(), scheduler.now());
+    }
+  }
+
+  private static void logParked(Lane lane, int records) {
+    if (records > 0) {
+      LOG.warn(
+          "Mapping {}: {} cannot take {} record(s); see 'twinbase parked'",
+          lane.route().mapping().name(),
+          lane.place(),
+          records);
+    }
+  }
+}

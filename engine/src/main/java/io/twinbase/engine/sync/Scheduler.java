@@ -1,0 +1,22 @@
+package io.twinbase.engine.sync;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Time and threads. The engine has no other source of either, so a simulation can run it on one
+ * thread.
+ */
+public interface Scheduler {
+  Instant now();
+
+  /** Runs a task over and over in the background, until it returns false. */
+  void repeat(String name, BooleanSupplier task);
+
+  /** Waits for this long at most. */
+  void pause(Duration longest);
+
+  /** Ends the present or the next pause. Any thread may call it. */
+  void wake();
+}

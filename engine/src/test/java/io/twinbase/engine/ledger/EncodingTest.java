@@ -1,0 +1,71 @@
+package io.twinbase.engine.ledger;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.twinbase.core.mapping.Sides;
+import io.twinbase.core.reconcile.Debt;
+import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.Field;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.testkit.Samples;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.junit.jupiter.api.Test;
+
+final class EncodingTest {
+  private static final RowPath LINE =
+      RowPath.ROOT.child("lines", Key.of(new Value.Text("a"), new Value.Int(-1)));
+  private static final Row EVERY_KIND =
+      Samples.row(
+              "{'null': null, 'yes': true, 'int': -9223372036854775808, 'exact': 1.50, 'tree':"
+                  + " [{'é': []}], 'half': '\\ud83c'}")
+          .with("real", new Value.Real(Double.NaN))
+          .with("bytes", new Value.Bytes(new byte[] {0, -1}))
+          .with("day", new Value.Day(LocalDate.of(1500, 1, 2)))
+          .with("time", new Value.Time(Instant.parse("1969-12-31T23:59:59.123456789Z")))
+          .with("foreign", new Value.Foreign("{\"$minKey\": 1}"));
+
+  @Test
+  void anEntryReadsBackWhole() {
+    Content first = Content.of(RowPath.ROOT, EVERY_KIND).edit().put(LINE, Row.EMPTY).done();
+    Content second = Content.of(RowPath.ROOT, EVERY_KIND.with("yes", NULL));
+    SortedMap<Field, Debt> owed =
+        new TreeMap<>(
+            Map.of(
+                Field.existenceOf(LINE), new Debt(Debt.Origin.COPY, Instant.ofEpochSecond(5, 6))));
+    Entry entry =
+        new Entry(
+            first,
+            new Sides<>(
+                new Entry.View(first, Instant.ofEpochSecond(7), new TreeMap<>(), false),
+                new Entry.View(second, Instant.EPOCH, owed, true)),
+            Set.of(LINE));
+    assertThat(new Decoder(Encoder.bytes(out -> out.entry(entry))).entry()).isEqualTo(entry);
+  }
+
+  @Test
+  void aRecordAtRestStoresItsContentOnce() {
+    Content content =
+        Content.of(RowPath.ROOT, Row.EMPTY.with("text", new Value.Text("x".repeat(1000))));
+    Entry.View view = new Entry.View(content, Instant.EPOCH, new TreeMap<>(), false);
+    assertThat(
+            Encoder.bytes(out -> out.entry(new Entry(content, new Sides<>(view, view), Set.of()))))
+        .hasSizeLessThan(1050);
+  }
+
+  @Test
+  void equalKeysAreEqualBytes() {
+    assertThat(
+            Encoder.bytes(out -> out.key(Key.of(new Value.Int(7, true), Samples.decimal("1.50")))))
+        .isEqualTo(Encoder.bytes(out -> out.key(Key.of(new Value.Int(7), Samples.decimal("1.5")))));
+  }
+}
