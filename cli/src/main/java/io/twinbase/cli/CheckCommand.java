@@ -1,0 +1,58 @@
+package io.twinbase.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import io.twinbase.config.Config;
+import io.twinbase.core.value.Value;
+import io.twinbase.engine.Twinbase;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "check", description = "Test access, settings and mappings, and change nothing.")
+final class CheckCommand extends Subcommand {
+  @Option(names = "--sql", description = "Print the statements that a start would run.")
+  private boolean sql;
+
+  @Override
+  public Integer call() {
+    Config config = config();
+    Twinbase.Checkup checkup = new Twinbase(config).check();
+    report(() -> json(checkup), () -> text(config, checkup));
+    return checkup.problems().stream().mapToInt(Exit::of).max().orElse(Exit.IN_STEP);
+  }
+
+  private Value json(Twinbase.Checkup checkup) {
+    Documents report =
+        Documents.object()
+            .with("ok", checkup.problems().isEmpty())
+            .with("problems", Documents.array(checkup.problems(), Documents::of));
+    if (sql) {
+      Documents statements = Documents.object();
+      checkup
+          .setup()
+          .forEach(
+              (store, setup) -> statements.with(store, Documents.array(setup, Value.Text::new)));
+      report.with("sql", statements.done());
+    }
+    return report.done();
+  }
+
+  private String text(Config config, Twinbase.Checkup checkup) {
+    if (!checkup.problems().isEmpty()) {
+      return checkup.problems().stream().map(Texts::of).collect(joining("\n"));
+    }
+    if (!sql) {
+      return "No faults in " + Texts.count(config.mappings().size(), "mapping") + ".";
+    }
+    return checkup.setup().entrySet().stream()
+        .map(
+            store ->
+                "-- "
+                    + store.getKey()
+                    + (store.getValue().isEmpty() ? ": nothing to create" : "")
+                    + store.getValue().stream()
+                        .map(statement -> "\n" + statement + ";")
+                        .collect(joining()))
+        .collect(joining("\n"));
+  }
+}

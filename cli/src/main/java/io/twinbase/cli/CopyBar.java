@@ -1,0 +1,57 @@
+package io.twinbase.cli;
+
+import io.twinbase.engine.sync.Progress;
+import java.io.PrintWriter;
+import me.tongfei.progressbar.DelegatingProgressBarConsumer;
+import me.tongfei.progressbar.ProgressBar;
+import me.tongfei.progressbar.ProgressBarBuilder;
+import me.tongfei.progressbar.ProgressBarStyle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A copy's progress, with its rate and the time left. It redraws on a terminal, and logs lines
+ * elsewhere.
+ */
+final class CopyBar implements Progress, AutoCloseable {
+  private static final int WIDTH = 100;
+
+  private final PrintWriter err;
+  private @Nullable ProgressBar bar;
+
+  CopyBar(PrintWriter err) {
+    this.err = err;
+  }
+
+  @Override
+  @SuppressWarnings(
+      "SystemConsoleNull") // Right on Java 17 and 25; between them a log just gets the bar.
+  public void copied(long done, long total) {
+    if (bar == null) {
+      ProgressBarBuilder builder =
+          new ProgressBarBuilder()
+              .setTaskName("Copying")
+              .setInitialMax(total)
+              .setUnit(" records", 1)
+              .showSpeed()
+              .setStyle(ProgressBarStyle.ASCII);
+      if (System.console() == null) {
+        builder
+            .setUpdateIntervalMillis(2000)
+            .setConsumer(new DelegatingProgressBarConsumer(err::println, WIDTH));
+      }
+      bar = builder.build();
+    }
+    bar.maxHint(total).stepTo(done);
+    if (done == total) {
+      close();
+    }
+  }
+
+  @Override
+  public void close() {
+    if (bar != null) {
+      bar.close();
+      bar = null;
+    }
+  }
+}

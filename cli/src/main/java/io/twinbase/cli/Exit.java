@@ -1,0 +1,21 @@
+package io.twinbase.cli;
+
+import io.twinbase.core.Problem;
+
+/** The exit statuses. */
+final class Exit {
+  static final int IN_STEP = 0;
+  static final int NEEDS_PERSON = 1;
+  static final int WRONG_SETUP = 2;
+  static final int UNREACHABLE = 3;
+
+  private Exit() {}
+
+  static int of(Problem problem) {
+    return problem.kind() == Problem.Kind.UNREACHABLE ? UNREACHABLE : WRONG_SETUP;
+  }
+
+  static int needsPerson(boolean needed) {
+    return needed ? NEEDS_PERSON : IN_STEP;
+  }
+}

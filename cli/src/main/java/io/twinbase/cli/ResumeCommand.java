@@ -1,0 +1,44 @@
+package io.twinbase.cli;
+
+import io.twinbase.engine.sync.Request;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ArgGroup;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "resume",
+    description = "Carry on with a mapping that paused itself to protect your data.")
+final class ResumeCommand extends Subcommand {
+  @Parameters(paramLabel = "MAPPING")
+  private String mapping = "";
+
+  @ArgGroup(multiplicity = "1")
+  private Choice choice = new Choice();
+
+  private static final class Choice {
+    @Option(
+        names = "--accept-deletes",
+        description = "Delete the missing records on the other side too.")
+    boolean acceptDeletes;
+
+    @Option(names = "--restore", description = "Copy the missing records back.")
+    boolean restore;
+
+    @Option(
+        names = "--prefer",
+        paramLabel = "STORE",
+        description = "Start afresh, deleting nothing; this store wins where records differ.")
+    @Nullable String prefer;
+  }
+
+  @Override
+  public Integer call() {
+    return perform(
+        config(),
+        choice.prefer != null
+            ? new Request.Restart(mapping, choice.prefer)
+            : new Request.Resume(mapping, !choice.acceptDeletes && choice.restore));
+  }
+}

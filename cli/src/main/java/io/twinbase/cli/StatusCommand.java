@@ -1,0 +1,24 @@
+package io.twinbase.cli;
+
+import io.twinbase.engine.Twinbase;
+import io.twinbase.engine.report.Status;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "status",
+    description = "Show each mapping's state, lag, open conflicts and parked records.")
+final class StatusCommand extends Subcommand {
+  @Override
+  public Integer call() {
+    Twinbase twinbase = new Twinbase(config());
+    Status status = twinbase.status();
+    report(() -> Documents.of(status), () -> Texts.of(status));
+    if (status.fault() != null) {
+      throw status.fault();
+    }
+    if (!status.running()) {
+      twinbase.ping();
+    }
+    return Exit.needsPerson(status.needsPerson());
+  }
+}

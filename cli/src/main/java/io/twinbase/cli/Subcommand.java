@@ -1,0 +1,79 @@
+package io.twinbase.cli;
+
+import io.twinbase.config.Config;
+import io.twinbase.core.value.Value;
+import io.twinbase.engine.Runner;
+import io.twinbase.engine.Twinbase;
+import io.twinbase.engine.report.Status;
+import io.twinbase.engine.sync.Request;
+import io.twinbase.spi.Json;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+/** What every command has: the configuration, and somewhere to report. */
+abstract class Subcommand implements Callable<Integer> {
+  private static final Duration LAST_BATCH = Duration.ofSeconds(30);
+
+  @Spec
+  @SuppressWarnings("NullAway.Init") // Set by picocli.
+  private CommandSpec spec;
+
+  final Main main() {
+    return (Main) spec.root().userObject();
+  }
+
+  final PrintWriter out() {
+    return spec.commandLine().getOut();
+  }
+
+  final PrintWriter err() {
+    return spec.commandLine().getErr();
+  }
+
+  final Config config() {
+    return Config.load(main().file);
+  }
+
+  /** Prints a report in the form that was asked for. */
+  final void report(Supplier<Value> json, Supplier<String> text) {
+    out().println(main().json ? Json.pretty(json.get()) : text.get());
+  }
+
+  /** Works with a progress bar. A signal to end lets the present batch finish. */
+  final void work(Twinbase twinbase, Consumer<Runner> job) {
+    try (CopyBar bar = new CopyBar(err())) {
+      Runner runner = twinbase.runner(bar);
+      CompletableFuture<Boolean> finished = new CompletableFuture<>();
+      Runtime.getRuntime()
+          .addShutdownHook(
+              new Thread(
+                  () -> {
+                    runner.stop();
+                    finished
+                        .completeOnTimeout(false, LAST_BATCH.toMillis(), TimeUnit.MILLISECONDS)
+                        .join();
+                  }));
+      try {
+        job.accept(runner);
+      } finally {
+        finished.complete(true);
+      }
+    }
+  }
+
+  /** Carries out a request, and reports how the sync stands after it. */
+  final int perform(Config config, Request request) {
+    Twinbase twinbase = new Twinbase(config);
+    work(twinbase, runner -> runner.perform(request));
+    Status status = twinbase.status();
+    report(() -> Documents.of(status), () -> Texts.summary(status));
+    return Exit.needsPerson(status.needsPerson());
+  }
+}

@@ -1,0 +1,29 @@
+package io.twinbase.cli;
+
+import io.twinbase.config.Config;
+import io.twinbase.config.Word;
+import io.twinbase.core.Problem;
+import io.twinbase.engine.sync.Request;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "sync", description = "Bring the sides into step, then exit. The first one copies.")
+final class SyncCommand extends Subcommand {
+  @Option(
+      names = "--prefer",
+      paramLabel = "STORE",
+      description = "Settle every open conflict in favour of this store.")
+  private @Nullable String prefer;
+
+  @Override
+  public Integer call() {
+    Config config = config();
+    List<String> stores = config.stores().stream().map(Config.StoreSpec::name).toList();
+    if (prefer != null && !stores.contains(prefer)) {
+      throw Problem.setup("There is no store '" + prefer + "'.", Word.suggestion(prefer, stores));
+    }
+    return perform(config, new Request.Sync(prefer));
+  }
+}

@@ -1,0 +1,169 @@
+package io.twinbase.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import io.twinbase.engine.report.ConflictReport;
+import io.twinbase.engine.report.Difference;
+import io.twinbase.engine.report.ParkedReport;
+import io.twinbase.engine.report.Status;
+import io.twinbase.spi.Json;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+
+/** Reports for people. */
+final class Texts {
+  private Texts() {}
+
+  static String word(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT);
+  }
+
+  static String count(long number, String noun) {
+    return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
+  }
+
+  static String of(Problem problem) {
+    return problem.reason() + "\n  Fix: " + problem.fix();
+  }
+
+  static String of(Status status) {
+    List<List<String>> rows =
+        new ArrayList<>(
+            List.of(List.of("MAPPING", "STATE", "RECORDS", "LAG", "OPEN CONFLICTS", "PARKED")));
+    for (Status.MappingStatus mapping : status.mappings()) {
+      Status.Copy copy = mapping.copy();
+      rows.add(
+          List.of(
+              mapping.name(),
+              word(mapping.state()),
+              copy == null
+                  ? Long.toString(mapping.records())
+                  : copy.done() + " of about " + copy.total(),
+              mapping.flows().stream()
+                  .map(flow -> flow.lag().toMillis() + " ms to " + flow.to().store())
+                  .collect(joining(", ")),
+              Long.toString(mapping.openConflicts()),
+              Long.toString(mapping.parked())));
+    }
+    String idle =
+        status.running()
+            ? ""
+            : "\n"
+                + "Not running: edits since the last sync cross at the next 'twinbase sync' or"
+                + " 'twinbase run'.";
+    return table(rows) + idle + attention(status);
+  }
+
+  /** How things stand after a sync. */
+  static String summary(Status status) {
+    long records = status.mappings().stream().mapToLong(Status.MappingStatus::records).sum();
+    String totals =
+        count(records, "record") + " in " + count(status.mappings().size(), "mapping") + ".";
+    return (status.needsPerson() ? "Not all in step: " : "In step: ") + totals + attention(status);
+  }
+
+  private static String attention(Status status) {
+    StringBuilder lines = new StringBuilder();
+    for (Status.MappingStatus mapping : status.mappings()) {
+      if (mapping.paused() != null) {
+        lines.append("\n").append(mapping.name()).append(" is paused: ").append(mapping.paused());
+      }
+      if (mapping.openConflicts() > 0) {
+        lines
+            .append("\n")
+            .append(mapping.name())
+            .append(" has ")
+            .append(count(mapping.openConflicts(), "open conflict"))
+            .append(": see 'twinbase conflicts'.");
+      }
+      if (mapping.parked() > 0) {
+        lines
+            .append("\n")
+            .append(mapping.name())
+            .append(" has ")
+            .append(count(mapping.parked(), "parked record"))
+            .append(": see 'twinbase parked'.");
+      }
+    }
+    return lines.toString();
+  }
+
+  static String of(ConflictReport conflict) {
+    String what =
+        switch (conflict.kind()) {
+          case EDIT -> "edited on both sides";
+          case DELETE -> "edited on one side, deleted on the other";
+          case CLASH -> "made differently on both sides";
+          case READ_ONLY -> "read-only, so the edit was put back";
+          case OVERRIDDEN -> "replaced by the store as it was written";
+        };
+    StringBuilder text =
+        new StringBuilder(
+            "#"
+                + conflict.id()
+                + " "
+                + place(conflict.mapping(), conflict.key(), conflict.field())
+                + ": "
+                + what
+                + (conflict.open() ? " (OPEN)" : ""));
+    for (ConflictReport.Version version : conflict.versions()) {
+      Value value = version.value();
+      Instant at = version.at();
+      text.append("\n    ")
+          .append(
+              conflict.winner() == null
+                  ? ""
+                  : version.store().equals(conflict.winner()) ? "kept  " : "lost  ")
+          .append(version.store())
+          .append(": ")
+          .append(value == null ? "(deleted)" : Json.compact(value))
+          .append(at == null ? "" : "  at " + at.truncatedTo(ChronoUnit.MILLIS));
+    }
+    return text.toString();
+  }
+
+  static String of(ParkedReport parked) {
+    return place(parked.mapping(), parked.key(), "")
+        + ", in "
+        + parked.store()
+        + ": "
+        + printable(parked.reason());
+  }
+
+  static String of(Difference difference) {
+    return place(difference.mapping(), difference.key(), difference.field())
+        + ": "
+        + printable(difference.detail());
+  }
+
+  private static String place(String mapping, Value key, String field) {
+    return printable(mapping + " " + Values.text(key) + (field.isEmpty() ? "" : " " + field));
+  }
+
+  /** Records' text must not steer the terminal. */
+  private static String printable(String text) {
+    return text.replaceAll("\\p{Cc}", " ");
+  }
+
+  private static String table(List<List<String>> rows) {
+    int[] widths =
+        IntStream.range(0, rows.get(0).size())
+            .map(i -> rows.stream().mapToInt(row -> row.get(i).length()).max().orElse(0))
+            .toArray();
+    return rows.stream()
+        .map(
+            row ->
+                IntStream.range(0, widths.length)
+                    .mapToObj(i -> row.get(i) + " ".repeat(widths[i] - row.get(i).length()))
+                    .collect(joining("  "))
+                    .stripTrailing())
+        .collect(joining("\n"));
+  }
+}

@@ -1,0 +1,207 @@
+package io.twinbase.cli;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.twinbase.testkit.Servers;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.bson.Document;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What only real servers can show. */
+final class ServersTest {
+  private static final int BURST = 2000;
+
+  @ParameterizedTest
+  @EnumSource(names = {"MARIADB", "MYSQL"})
+  void aBurstThatIsDeletedAtOnceEndsEmptyAndWritesStop(Servers server, @TempDir Path home)
+      throws IOException {
+    try (Pair pair = new Pair(server, home)) {
+      pair.sql("CREATE TABLE burst (id INT PRIMARY KEY)");
+      pair.configure("burst: {between: [shop.burst, docs.burst]}");
+      pair.project.run("Caught up");
+      Runnable insertRows =
+          () ->
+              pair.sql(
+                  IntStream.range(0, BURST)
+                      .mapToObj(id -> "(" + id + ")")
+                      .collect(joining(",", "INSERT INTO burst VALUES ", "")));
+      Runnable insertDocuments =
+          () ->
+              pair.collection("burst")
+                  .insertMany(
+                      IntStream.range(0, BURST).mapToObj(id -> new Document("_id", id)).toList());
+      // Deleted straight away, and deleted while they are crossing.
+      for (boolean crossing : List.of(false, true)) {
+        insertRows.run();
+        Project.eventually(
+            () -> assertThat(!crossing || pair.collection("burst").countDocuments() > 0).isTrue());
+        pair.sql("DELETE FROM burst");
+        assertEmptyAndAtRest(pair);
+        insertDocuments.run();
+        Project.eventually(
+            () ->
+                assertThat(!crossing || !pair.query("SELECT id FROM burst LIMIT 1").isEmpty())
+                    .isTrue());
+        pair.collection("burst").deleteMany(new Document());
+        assertEmptyAndAtRest(pair);
+      }
+      assertThat(pair.project.expect(0, "conflicts").out()).contains("No conflicts");
+    }
+  }
+
+  private static void assertEmptyAndAtRest(Pair pair) {
+    pair.project.expect(0, "sync");
+    String receipts = pair.receipts();
+    pair.project.expect(0, "sync");
+    assertThat(pair.query("SELECT count(*) FROM burst")).isEqualTo("0");
+    assertThat(pair.collection("burst").countDocuments()).isZero();
+    assertThat(pair.receipts()).isEqualTo(receipts);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"MARIADB", "MYSQL"})
+  void cascadesThatTheBinlogOmitsStillCross(Servers server, @TempDir Path home) {
+    try (Pair pair = new Pair(server, home)) {
+      pair.sql(
+          """
+          CREATE TABLE league (id INT PRIMARY KEY);
+          CREATE TABLE team (id INT PRIMARY KEY, league INT, FOREIGN KEY (league) REFERENCES league (id) ON DELETE CASCADE);
+          CREATE TABLE player (id INT PRIMARY KEY, team INT, FOREIGN KEY (team) REFERENCES team (id) ON DELETE CASCADE ON UPDATE CASCADE);
+          CREATE TABLE goal (id INT PRIMARY KEY, player INT, FOREIGN KEY (player) REFERENCES player (id) ON DELETE SET NULL);
+          CREATE TABLE kit (team INT, n INT, PRIMARY KEY (team, n), FOREIGN KEY (team) REFERENCES team (id) ON DELETE CASCADE ON UPDATE CASCADE);
+          INSERT INTO league VALUES (1), (2); INSERT INTO team VALUES (1, 1), (2, 1), (4, 2);
+          INSERT INTO player VALUES (10, 1), (20, 2), (40, 4); INSERT INTO goal VALUES (100, 10); INSERT INTO kit VALUES (2, 1)\
+          """);
+      pair.configure(
+          Stream.of("player", "goal", "kit")
+              .map(table -> "%1$s: {between: [shop.%1$s, docs.%1$s]}".formatted(table))
+              .collect(joining("\n")));
+      pair.project.sync();
+      for (String statement :
+          List.of(
+              "DELETE FROM team WHERE id = 1",
+              "UPDATE team SET id = 3 WHERE id = 2",
+              "DELETE FROM league WHERE id = 2")) {
+        pair.sql(statement);
+        pair.project.sync();
+      }
+      assertThat(pair.collection("player").find())
+          .containsExactly(Document.parse("{_id: 20, team: 3}"));
+      assertThat(pair.document("goal", 100)).isEqualTo(Document.parse("{_id: 100, player: null}"));
+    }
+  }
+
+  @Test
+  void theFinerSideKeepsItsFractionAndWhatDoesNotFitIsParked(@TempDir Path home) {
+    try (Pair pair = new Pair(Servers.MARIADB, home)) {
+      pair.sql(
+          "CREATE TABLE ping (id INT PRIMARY KEY, note VARCHAR(4), seen DATETIME(6), extra JSON);"
+              + " INSERT INTO ping VALUES (1, 'a', '2030-01-02 03:04:05.678901', '{\"a.b\":"
+              + " [1.5]}')");
+      pair.configure("ping: {between: [shop.ping, docs.ping]}");
+      pair.project.sync();
+      assertThat(pair.document("ping", 1))
+          .isEqualTo(
+              Document.parse(
+                  "{_id: 1, note: 'a', seen: ISODate('2030-01-02T03:04:05.678Z'), extra: {'a.b':"
+                      + " [1.5]}}"));
+      pair.update("ping", 1, "{$set: {note: 'b'}}");
+      pair.project.sync();
+      assertThat(pair.query("SELECT note, CAST(seen AS CHAR) FROM ping"))
+          .isEqualTo("b,2030-01-02 03:04:05.678901");
+
+      pair.collection("ping")
+          .insertMany(
+              Stream.of("{_id: 2, note: 'too long'}", "{note: 'id'}", "{_id: '3'}", "{_id: 4.0}")
+                  .map(Document::parse)
+                  .toList());
+      pair.project.expect(1, "sync");
+      assertThat(pair.project.expect(1, "parked", "--json").rows()).hasSize(3);
+      assertThat(pair.query("SELECT id FROM ping")).isEqualTo("1; 4");
+    }
+  }
+
+  @Test
+  void aTruncatePausesItsMapping(@TempDir Path home) {
+    try (Pair pair = new Pair(Servers.MARIADB, home)) {
+      pair.sql("CREATE TABLE rate (id INT PRIMARY KEY); INSERT INTO rate VALUES (1), (2)");
+      pair.configure("rate: {between: [shop.rate, docs.rate]}");
+      pair.project.sync();
+      pair.sql("INSERT INTO rate VALUES (3); TRUNCATE rate; INSERT INTO rate VALUES (2), (4)");
+      assertThat(pair.project.expect(1, "sync").out()).contains("truncated");
+      assertThat(pair.document("rate", 1)).isNotNull();
+      pair.project.expect(0, "resume", "rate", "--accept-deletes");
+      assertThat(pair.collection("rate").distinct("_id", Integer.class)).containsExactly(2, 4);
+    }
+  }
+
+  @Test
+  void twoSqlServersSyncAndAMissingTableIsCreated(@TempDir Path home) {
+    try (Pair maria = new Pair(Servers.MARIADB, home);
+        Pair mysql = new Pair(Servers.MYSQL, home)) {
+      maria.sql(
+          "CREATE TABLE stock (sku VARCHAR(9) PRIMARY KEY, n INT UNSIGNED, price DECIMAL(6,2), at"
+              + " TIMESTAMP(3) NULL); INSERT INTO stock VALUES ('tea', 40, 4.5, '2030-01-02"
+              + " 03:04:05.678')");
+      maria.project.configure(
+          "{a: '" + maria.server.url(maria.name) + "', b: '" + mysql.server.url(mysql.name) + "'}",
+          "stock: {between: [a.stock, b.stock], merge: {n: sum}}");
+      maria.project.sync();
+      maria.sql("UPDATE stock SET n = n - 3");
+      mysql.sql("UPDATE stock SET n = n - 2, price = 5");
+      maria.project.sync();
+      assertThat(maria.query("SELECT sku, n, price FROM stock"))
+          .isEqualTo("tea,35,5.00")
+          .isEqualTo(mysql.query("SELECT sku, n, price FROM stock"));
+    }
+  }
+
+  @Test
+  void initKeepsAPasswordOutOfTheConfiguration(@TempDir Path home) {
+    try (Pair pair = new Pair(Servers.MARIADB, home)) {
+      pair.sql(
+          "CREATE TABLE t (id INT PRIMARY KEY); CREATE USER %1$s IDENTIFIED BY 's3#c/r@t'; GRANT SELECT, INSERT, UPDATE, DELETE, CREATE ON %1$s.* TO %1$s; GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO %1$s"
+              .formatted(pair.name));
+      pair.project.expect(
+          0,
+          "init",
+          pair.server.url(pair.name).replaceFirst("//.*@", "//" + pair.name + ":s3#c/r@t@"),
+          Servers.MONGODB.url(pair.name));
+      assertThat(pair.project.read("twinbase.yaml")).doesNotContain("s3#");
+      pair.project.sync();
+      pair.sql("DROP USER " + pair.name);
+    }
+  }
+
+  @Test
+  void aServerThatCannotBeFollowedSaysHowToSetItUp(@TempDir Path home) {
+    String name = Servers.newDatabase();
+    Project project = new Project(home);
+    project.configure(
+        "{shop: '"
+            + Servers.PLAIN_MARIADB.url(name)
+            + "', docs: '"
+            + Servers.PLAIN_MONGODB.url(name)
+            + "'}",
+        "t: {between: [shop.t, docs.t]}");
+    Servers.PLAIN_MARIADB.execute(
+        "", "CREATE DATABASE %1$s; CREATE TABLE %1$s.t (id INT PRIMARY KEY)".formatted(name));
+    assertThat(project.expect(2, "check").out())
+        .contains(
+            "binlog of store shop is off", "--log-bin", "docs is not a replica set", "--replSet")
+        .hasLineCount(4);
+    assertThat(project.expect(2, "sync").err())
+        .contains("binlog of store shop is off")
+        .hasLineCount(2);
+    assertThat(Project.query(() -> Servers.PLAIN_MARIADB.connect(name), "SHOW TABLES"))
+        .isEqualTo("t");
+  }
+}
