@@ -59,7 +59,10 @@ final class MysqlStore extends JdbcStore {
     if (!usage.watched().isEmpty()) {
       preflight.binlog();
     }
-    usage.watched().forEach(preflight::readable);
+    List<String> existing = names();
+    usage.watched().stream()
+        .filter(table -> existing.contains(table.name()))
+        .forEach(preflight::readable);
     if (!usage.written().isEmpty()) {
       for (Dataset dataset :
           Stream.concat(usage.written().stream(), Stream.of(RECEIPTS.dataset())).toList()) {
