@@ -21,8 +21,10 @@ final class Retries {
   private static final int BUSY_ATTEMPTS = 40;
   private static final long LONGEST_BUSY_WAIT_MILLIS = 1000;
 
-  /** Under a load that leaves no idle moment, and for what waits on a row that no feed watches. */
-  private static final Duration AT_THE_LATEST = Duration.ofSeconds(30);
+  private static final Duration UNDER_LOAD = Duration.ofSeconds(2);
+
+  /** For what waits on a row that no feed watches. */
+  private static final Duration UNPROMPTED = Duration.ofSeconds(30);
 
   private final Ledger ledger;
   private final Scheduler scheduler;
@@ -54,27 +56,27 @@ final class Retries {
 
   /** Wakes or parks blocked records. {@code idle} says that nothing else is left to do. */
   void review(List<Lane> lanes, boolean idle) {
-    Duration waited = Duration.between(lastWake, scheduler.now());
-    boolean overdue = waited.compareTo(AT_THE_LATEST.plus(rest)) > 0;
-    if (!idle && !overdue) {
-      return;
-    }
     List<Lane> blocked =
         lanes.stream().filter(lane -> ledger.outbox().hasBlocked(lane.id())).toList();
     changed.retainAll(blocked.stream().map(Lane::store).toList());
-    if (overdue || (!changed.isEmpty() && waited.compareTo(rest) >= 0)) {
+    Duration wait = changed.isEmpty() ? UNPROMPTED : idle ? Duration.ZERO : UNDER_LOAD;
+    if (!scheduler.now().isBefore(lastWake.plus(rest).plus(wait))) {
       long woken =
           blocked.stream()
-              .filter(lane -> overdue || changed.contains(lane.store()))
+              .filter(lane -> changed.isEmpty() || changed.contains(lane.store()))
               .mapToLong(lane -> ledger.outbox().wakeBlocked(lane.id()))
               .sum();
       // Many records that stay blocked must not take all the time from those that flow.
       rest = Duration.ofMillis(10 * woken);
       lastWake = scheduler.now();
       changed.clear();
-    } else if (changed.isEmpty()) {
-      blocked.forEach(lane -> logParked(lane, ledger.outbox().parkBlocked(lane.id())));
+    } else if (idle && changed.isEmpty()) {
+      parkBlocked(blocked);
     }
+  }
+
+  void parkBlocked(List<Lane> lanes) {
+    lanes.forEach(lane -> logParked(lane, ledger.outbox().parkBlocked(lane.id())));
   }
 
   /** Since when blocked records have been waiting for a try that is still to come. */

@@ -182,7 +182,7 @@ public final class Session implements AutoCloseable {
         scheduler.pause(turn() ? Duration.ZERO : SHORT_PAUSE);
       }
     }
-    retries.review(activeLanes(), true);
+    retries.parkBlocked(activeLanes());
     intake.checkpoint();
   }
 
