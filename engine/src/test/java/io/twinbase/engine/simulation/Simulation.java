@@ -1,0 +1,176 @@
+package io.twinbase.engine.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.twinbase.config.Config;
+import io.twinbase.core.Problem;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.report.ParkedReport;
+import io.twinbase.engine.report.Reports;
+import io.twinbase.engine.sync.Progress;
+import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.sync.Session;
+import io.twinbase.engine.sync.Stores;
+import io.twinbase.testkit.memory.Contents;
+import io.twinbase.testkit.memory.MemoryServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** One seeded run of the real engine, with its real ledger, over stores in memory. */
+final class Simulation {
+  private static final int EDITS = 120;
+
+  private final World world;
+  private final Witness witness;
+  private final MemoryServer sql;
+  private final MemoryServer docs;
+  private final Config config;
+  private final Path ledgerFile;
+  private final Dial dial;
+  private final Deque<AutoCloseable> process = new ArrayDeque<>();
+  private Session session;
+  private int edits;
+
+  Simulation(long seed, Path folder) throws IOException {
+    world = new World(seed);
+    witness = new Witness(world.random);
+    sql = world.servers.first();
+    docs = world.servers.second();
+    config = Config.load(Files.writeString(folder.resolve("twinbase.yaml"), Shop.CONFIGURATION));
+    ledgerFile = folder.resolve(seed + ".db");
+    dial = new Dial(world, witness, ledgerFile);
+    Shop.create(sql);
+  }
+
+  void run() throws Exception {
+    // Some runs make their first copy in the storm.
+    boolean copied = world.chance(0.7);
+    if (copied) {
+      settle(null);
+    }
+    // Others stop early, and stay on the dial, so that many end in the middle of a contest for it.
+    boolean dialOnly = copied && world.chance(0.5);
+    int wanted = dialOnly ? 3 + world.random.nextInt(10) : EDITS;
+    world.storm(() -> edit(dialOnly, wanted));
+    while (edits < wanted) {
+      survive(Session::work);
+      if (dialOnly && session != null && edits < wanted && world.chance(0.5) && dial.revert()) {
+        edits++;
+      }
+    }
+    world.calm();
+    settle(null);
+    if (dialOnly) {
+      dial.check();
+    }
+    mendWhatNeedsAPerson();
+    check();
+  }
+
+  private void edit(boolean dialOnly, int wanted) {
+    if (edits++ >= wanted) {
+      return;
+    }
+    if (dialOnly) {
+      dial.turn();
+    } else if (world.random.nextBoolean()) {
+      sql.change(new SqlApplication(witness)::act);
+    } else {
+      docs.change(new DocumentApplication(witness)::act);
+    }
+  }
+
+  /** Whatever ends the session ends the process: nothing in memory is kept. */
+  private void survive(Consumer<Session> work) throws Exception {
+    try {
+      if (session == null) {
+        Stores stores =
+            new Stores(
+                config,
+                (unused, store) ->
+                    store.name().equals("sql") ? sql.asTables("w") : docs.asDocuments("w"));
+        Ledger ledger = Ledger.open(ledgerFile);
+        process.push(ledger);
+        session = new Session(config, stores, ledger, world, Progress.NONE);
+        process.push(session);
+      }
+      work.accept(session);
+    } catch (World.Crash | Problem e) {
+      assertThat(e instanceof World.Crash || e.getMessage().startsWith("The connection broke"))
+          .as("%s", e)
+          .isTrue();
+      kill();
+    }
+  }
+
+  private void settle(String prefer) throws Exception {
+    survive(running -> running.perform(new Request.Sync(prefer)));
+  }
+
+  private void mendWhatNeedsAPerson() throws Exception {
+    for (int round = 0;
+        round < 10 && report(reports -> reports.status(true, Optional.empty())).needsPerson();
+        round++) {
+      settle(world.random.nextBoolean() ? "sql" : "docs");
+      for (ParkedReport parked : report(Reports::parked)) {
+        docs.change(
+            documents ->
+                new DocumentApplication(witness).dropLines(documents, Key.of(parked.key())));
+      }
+      settle(null);
+    }
+  }
+
+  private void check() throws Exception {
+    assertThat(report(Reports::parked)).isEmpty();
+    assertThat(report(reports -> reports.status(true, Optional.empty())).needsPerson()).isFalse();
+    Contents tables = sql.contents();
+    Contents mirrored = Shop.asTables(docs.contents());
+    for (String table : List.of("customers", "orders", "lines", "parts", "dials")) {
+      assertThat(mirrored.of(table).keySet()).as(table).isEqualTo(tables.of(table).keySet());
+      // An answer to a copy or to another answer is only recorded.
+      tables
+          .of(table)
+          .forEach(
+              (key, row) ->
+                  assertThat(row.differences(mirrored.of(table).get(key)))
+                      .as("%s %s", table, key)
+                      .isSubsetOf("revision"));
+    }
+    for (Row order : docs.contents().of("orders").values()) {
+      assertThat(order.get("customer"))
+          .isEqualTo(
+              new Value.Struct(
+                  tables.of("customers").get(Key.of(order.get("customer_id"))).values()));
+    }
+    witness.check(tables, report(Reports::conflicts));
+
+    long writes = sql.commits() + docs.commits();
+    kill();
+    settle(null);
+    assertThat(sql.commits() + docs.commits()).as("writes at rest").isEqualTo(writes);
+  }
+
+  private <T> T report(Function<Reports, T> reading) {
+    try (Ledger ledger = Ledger.view(ledgerFile)) {
+      return reading.apply(new Reports(config, ledger));
+    }
+  }
+
+  void kill() throws Exception {
+    session = null;
+    while (!process.isEmpty()) {
+      process.pop().close();
+    }
+  }
+}

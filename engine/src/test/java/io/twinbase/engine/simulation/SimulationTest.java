@@ -1,0 +1,26 @@
+package io.twinbase.engine.simulation;
+
+import java.nio.file.Path;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Replay one run with {@code -Dseed=N}, or search further with {@code -Dseeds=COUNT}. */
+final class SimulationTest {
+  static LongStream seeds() {
+    Long one = Long.getLong("seed");
+    return one != null ? LongStream.of(one) : LongStream.rangeClosed(1, Long.getLong("seeds", 150));
+  }
+
+  @ParameterizedTest(name = "-Dseed={0}")
+  @MethodSource("seeds")
+  void sidesConvergeAndNoEditIsLost(long seed, @TempDir Path folder) throws Exception {
+    Simulation simulation = new Simulation(seed, folder);
+    try {
+      simulation.run();
+    } finally {
+      simulation.kill();
+    }
+  }
+}
