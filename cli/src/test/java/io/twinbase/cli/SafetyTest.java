@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -72,6 +73,19 @@ final class SafetyTest extends ShopScenario {
     project.expect(0, "resume", "customers", "--restore");
     assertThat(project.file("customers/20")).exists();
     project.expect(0, "verify");
+  }
+
+  @Test
+  void filesThatAreMadeAndRemovedAtOnceAreNoMassLoss() throws IOException {
+    project.run("Caught up");
+    IntStream.range(100, 150).forEach(id -> project.save("customers/" + id, "{'name': 'passing'}"));
+    Project.eventually(
+        () -> assertThat(project.query("SELECT count(*) FROM customers")).isEqualTo("52"));
+    for (int id = 100; id < 150; id++) {
+      Files.delete(project.file("customers/" + id));
+    }
+    project.sync();
+    assertThat(project.query("SELECT count(*) FROM customers")).isEqualTo("2");
   }
 
   @Test

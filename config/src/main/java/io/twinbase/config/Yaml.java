@@ -65,7 +65,8 @@ final class Yaml {
       Word at = new Word("", file.toString(), line(e.getProblemMark()));
       throw at.problem(
           "This is not valid YAML: " + e.getProblem() + ".",
-          "Indent with spaces, and quote values that hold ': ', ' #' or braces.");
+          "Use plain spaces (no tabs or no-break spaces), leave out ``` fences, and quote values"
+              + " that hold ': ', ' #' or braces.");
     } catch (IOException | YamlEngineException e) {
       throw Problem.setup(
           "Cannot read " + file + ": " + e.getMessage() + ".",

@@ -158,6 +158,16 @@ public final class Marks {
         MISSING);
   }
 
+  public void acceptMissing(int lane, Key key) {
+    db.update(
+        "UPDATE marks SET state = ?, deleted_at = ? WHERE lane = ? AND state = ? AND key = ?",
+        READY,
+        Debt.UNKNOWN,
+        lane,
+        MISSING,
+        key);
+  }
+
   public void retryUnreadable(int lane, Instant now) {
     db.update(
         "UPDATE marks SET state = ?, since = ? WHERE lane = ? AND state = ?",

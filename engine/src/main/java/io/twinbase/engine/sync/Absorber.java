@@ -32,15 +32,23 @@ final class Absorber {
   private final Books books;
   private final Intake intake;
   private final Retries retries;
+  private final LossGuard lossGuard;
 
   private record Read(Marks.Mark mark, Reading.Found found, Entry entry, Instant at) {}
 
-  Absorber(Ledger ledger, Scheduler scheduler, Books books, Intake intake, Retries retries) {
+  Absorber(
+      Ledger ledger,
+      Scheduler scheduler,
+      Books books,
+      Intake intake,
+      Retries retries,
+      LossGuard lossGuard) {
     this.ledger = ledger;
     this.scheduler = scheduler;
     this.books = books;
     this.intake = intake;
     this.retries = retries;
+    this.lossGuard = lossGuard;
   }
 
   /** Absorbs one batch, and says whether there was one. */
@@ -136,6 +144,9 @@ final class Absorber {
     }
     books.enter(route, mark.key(), entry, outcome, mark.since());
     retries.changed(lane.store());
+    if (entry.isSpent() && !scanning) {
+      lossGuard.born(lane, mark.key());
+    }
     return true;
   }
 

@@ -1,9 +1,13 @@
 package io.twinbase.engine.sync;
 
+import io.twinbase.core.value.Key;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Marks;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -15,10 +19,15 @@ final class LossGuard {
   private static final Duration GRACE = Duration.ofMillis(500);
   private static final Duration LONGEST_WAIT = Duration.ofSeconds(10);
   private static final int ALWAYS_PLAUSIBLE = 10;
+  private static final Duration INFANCY = Duration.ofSeconds(30);
+  private static final int MOST_NEWBORNS = 100_000;
 
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final Intake intake;
+  private final Map<Newborn, Instant> newborns = new LinkedHashMap<>();
+
+  private record Newborn(Lane lane, Key key) {}
 
   LossGuard(Ledger ledger, Scheduler scheduler, Intake intake) {
     this.ledger = ledger;
@@ -26,13 +35,24 @@ final class LossGuard {
     this.intake = intake;
   }
 
+  /** A record was made on this side. If it goes again at once, that only undoes its making. */
+  void born(Lane lane, Key key) {
+    if (newborns.size() < MOST_NEWBORNS) {
+      newborns.putIfAbsent(new Newborn(lane, key), scheduler.now());
+    }
+  }
+
   /** Says whether it decided anything. */
   boolean review(Lane lane) {
+    forgetGrownUps();
     // The read may simply have been ahead of the feed, whose events then explain the loss.
     if (!isRipe(lane) || !intake.catchUp(LONGEST_WAIT) || !isRipe(lane)) {
       return false;
     }
-    long missing = ledger.marks().missing(lane.id()).orElseThrow().count();
+    newborns.keySet().stream()
+        .filter(newborn -> newborn.lane().equals(lane))
+        .forEach(newborn -> ledger.marks().acceptMissing(lane.id(), newborn.key()));
+    long missing = ledger.marks().missing(lane.id()).map(Marks.Missing::count).orElse(0L);
     long known = missing > ALWAYS_PLAUSIBLE ? ledger.records().count(lane.route().id()) : 0;
     if (missing > ALWAYS_PLAUSIBLE && missing * 10 > known) {
       lane.route()
@@ -48,6 +68,14 @@ final class LossGuard {
       ledger.marks().acceptMissing(lane.id());
     }
     return true;
+  }
+
+  private void forgetGrownUps() {
+    Instant cutoff = scheduler.now().minus(INFANCY);
+    Iterator<Instant> births = newborns.values().iterator();
+    while (births.hasNext() && births.next().isBefore(cutoff)) {
+      births.remove();
+    }
   }
 
   /** Whether the losses have stopped coming, so that they can be counted. */

@@ -54,9 +54,10 @@ public final class Session implements AutoCloseable {
     rescanner = new Rescanner(ledger, scheduler);
     retries = new Retries(ledger, scheduler);
     intake = new Intake(ledger, scheduler, wiring, rescanner);
-    absorber = new Absorber(ledger, scheduler, books, intake, retries);
-    deliverer = new Deliverer(ledger, scheduler, books, receipts, retries);
     lossGuard = new LossGuard(ledger, scheduler, intake);
+    absorber = new Absorber(ledger, scheduler, books, intake, retries, lossGuard);
+    deliverer = new Deliverer(ledger, scheduler, books, receipts, retries);
+
     Enrolment enrolment = new Enrolment(ledger, scheduler, books, rescanner);
     routes = enrolment.enrol(wiring);
     requests = new Requests(ledger, scheduler, books, rescanner, routes);
