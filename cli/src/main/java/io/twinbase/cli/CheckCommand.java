@@ -2,9 +2,11 @@ package io.twinbase.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import io.twinbase.config.Config;
+import io.twinbase.core.Problem;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.Twinbase;
+import java.util.List;
+import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -15,10 +17,17 @@ final class CheckCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    Config config = config();
-    Twinbase.Checkup checkup = new Twinbase(config).check();
-    report(() -> json(checkup), () -> text(config, checkup));
+    Twinbase.Checkup checkup = check();
+    report(() -> json(checkup), () -> text(checkup));
     return checkup.problems().stream().mapToInt(Exit::of).max().orElse(Exit.IN_STEP);
+  }
+
+  private Twinbase.Checkup check() {
+    try {
+      return new Twinbase(config()).check();
+    } catch (Problem problem) {
+      return new Twinbase.Checkup(List.of(problem), Map.of());
+    }
   }
 
   private Value json(Twinbase.Checkup checkup) {
@@ -37,12 +46,12 @@ final class CheckCommand extends Subcommand {
     return report.done();
   }
 
-  private String text(Config config, Twinbase.Checkup checkup) {
+  private String text(Twinbase.Checkup checkup) {
     if (!checkup.problems().isEmpty()) {
       return checkup.problems().stream().map(Texts::of).collect(joining("\n"));
     }
     if (!sql) {
-      return "No faults in " + Texts.count(config.mappings().size(), "mapping") + ".";
+      return "No faults found.";
     }
     return checkup.setup().entrySet().stream()
         .map(

@@ -103,7 +103,9 @@ final class InitCommand extends Subcommand {
     if (!url.isServer()) {
       Path path = Path.of(url.address());
       String fromFile =
-          (path.isAbsolute() ? path : directory.relativize(path.toAbsolutePath().normalize()))
+          (path.isAbsolute() || path.startsWith("~")
+                  ? path
+                  : directory.relativize(path.toAbsolutePath().normalize()))
               .toString();
       return new Starter.StoreLine(
           store, url.scheme() + ":" + (fromFile.isEmpty() ? "." : fromFile), null);

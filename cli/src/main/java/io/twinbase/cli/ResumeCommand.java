@@ -9,7 +9,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "resume",
-    description = "Carry on with a mapping that paused itself to protect your data.")
+    description =
+        "Carry on with a mapping that paused itself to protect your data, or start one afresh.")
 final class ResumeCommand extends Subcommand {
   @Parameters(paramLabel = "MAPPING")
   private String mapping = "";

@@ -15,6 +15,7 @@ final class VerifyCommand extends Subcommand {
 
   private final List<Difference> listed = new ArrayList<>();
   private long found;
+  private long recorded;
 
   @Override
   public Integer call() {
@@ -25,6 +26,7 @@ final class VerifyCommand extends Subcommand {
             Documents.object()
                 .with("records", records)
                 .with("difference_count", found)
+                .with("recorded_count", recorded)
                 .with("differences", Documents.array(listed, Documents::of))
                 .done(),
         () ->
@@ -34,12 +36,20 @@ final class VerifyCommand extends Subcommand {
                 + Texts.count(records, "record")
                 + " of "
                 + Texts.count(counts.size(), "mapping")
-                + (found > LISTED ? "; the first " + LISTED + " are listed." : "."));
+                + (found > LISTED ? "; the first " + LISTED + " are listed." : ".")
+                + (recorded == 0
+                    ? ""
+                    : "\nNot counted: "
+                        + Texts.count(recorded, "field")
+                        + " that a default or trigger set in answer to a copy or to another"
+                        + " answer."));
     return Exit.needsPerson(found > 0);
   }
 
   private void take(Difference difference) {
-    if (++found <= LISTED) {
+    if (difference.recorded()) {
+      recorded++;
+    } else if (++found <= LISTED) {
       listed.add(difference);
     }
   }

@@ -54,6 +54,18 @@ final class ConflictsTest extends ShopScenario {
   }
 
   @Test
+  void whatAChoiceDisplacesIsLoggedToo() {
+    project.sync();
+    project.sql("UPDATE orders SET status = 'sql' WHERE id = 1");
+    project.edit("orders/1", "'new'", "'file'");
+    project.sync();
+    project.sql("UPDATE orders SET status = 'since' WHERE id = 1");
+    assertThat(project.expect(0, "conflicts", "resolve", "1", "--take", "shop").out())
+        .contains("In step");
+    assertThat(conflicts(0)).last().asString().contains("since");
+  }
+
+  @Test
   void aKeyThatIsUsedAgainIsANewRecord() {
     project.sync();
     project.edit("orders/2", "'views':0", "'views':5,'private':'of the old order'");

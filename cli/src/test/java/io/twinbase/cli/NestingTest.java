@@ -98,7 +98,7 @@ final class NestingTest extends ShopScenario {
     project.sync();
     project.edit("orders/2", "'lines':[]", "'lines':[{'id':11,'qty':7}]");
     project.expect(1, "sync");
-    assertThat(project.expect(1, "parked").out()).contains("lines[11]", "different row");
+    assertThat(project.expect(1, "parked").out()).contains("lines[11]", "already has a row");
     assertThat(project.query("SELECT order_id, qty FROM lines WHERE id = 11")).isEqualTo("1,2");
   }
 
@@ -143,6 +143,33 @@ final class NestingTest extends ShopScenario {
         .satisfies(parked -> assertThat(parked.get("key")).isEqualTo(new Value.Int(50)));
     project.save("nodes/99", "{}");
     project.sync();
+  }
+
+  @Test
+  void aShuffledChainLongerThanABatchArrivesAndLeaves() {
+    String table =
+        "CREATE TABLE nodes (id INTEGER PRIMARY KEY, up INTEGER REFERENCES nodes); CREATE INDEX"
+            + " by_up ON nodes (up);";
+    project.sql("copy.db", table);
+    // 617 and 1601 are primes, so the chain visits every key in a scattered order.
+    project.sql(
+        table
+            + "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1600)"
+            + " INSERT INTO nodes SELECT i * 617 % 1601, nullif((i - 1) * 617 % 1601, 0) FROM n");
+    project.configure(
+        "{shop: 'sqlite:shop.db', copy: 'sqlite:copy.db'}",
+        "nodes: {between: [shop.nodes, copy.nodes]}");
+    project.sync();
+    project.sql("DELETE FROM nodes");
+    project.sync();
+  }
+
+  @Test
+  void aCopiedDocumentDoesNotStripItsOriginal() {
+    project.sync();
+    project.save("orders/5", project.document("orders/1").replace("'_id':1", "'_id':5"));
+    project.expect(1, "sync");
+    assertThat(project.query("SELECT order_id FROM lines")).isEqualTo("1; 1");
   }
 
   @Test

@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.StandardCopyOption;
+import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 final class SafetyTest extends ShopScenario {
   @ParameterizedTest
@@ -46,85 +46,68 @@ final class SafetyTest extends ShopScenario {
         .isEqualTo("mended,141");
   }
 
-  private void loseManyCustomers() throws IOException {
-    project.sql(
-        "WITH RECURSIVE n(i) AS (SELECT 3 UNION ALL SELECT i + 1 FROM n WHERE i < 30) INSERT INTO"
-            + " customers SELECT i, 'c' FROM n");
-    project.sync();
-    for (int id = 3; id <= 20; id++) {
-      Files.delete(project.file("customers/" + id));
-    }
-    assertThat(project.expect(1, "sync").out())
-        .contains("customers is paused: 18 of 30 records are missing");
-    assertThat(project.query("SELECT count(*) FROM customers")).isEqualTo("30");
-  }
-
-  @Test
-  void aMassLossPausesUntilItIsAccepted() throws IOException {
-    loseManyCustomers();
-    project.expect(0, "resume", "customers", "--accept-deletes");
-    assertThat(project.query("SELECT count(*) FROM customers")).isEqualTo("12");
-    assertThat(project.expect(2, "resume", "customers", "--restore").err()).contains("not paused");
-  }
-
-  @Test
-  void aMassLossCanBeRestored() throws IOException {
-    loseManyCustomers();
-    project.expect(0, "resume", "customers", "--restore");
-    assertThat(project.file("customers/20")).exists();
-    project.expect(0, "verify");
-  }
-
-  @Test
-  void filesThatAreMadeAndRemovedAtOnceAreNoMassLoss() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {"1 (1).json", "1900.json", "1.JSON"})
+  void aRenamedFileIsNoDeleteUntilItIsRemoved(String name) throws IOException {
     project.run("Caught up");
-    IntStream.range(100, 150).forEach(id -> project.save("customers/" + id, "{'name': 'passing'}"));
-    Project.eventually(
-        () -> assertThat(project.query("SELECT count(*) FROM customers")).isEqualTo("52"));
-    for (int id = 100; id < 150; id++) {
-      Files.delete(project.file("customers/" + id));
-    }
-    project.sync();
-    assertThat(project.query("SELECT count(*) FROM customers")).isEqualTo("2");
+    Path renamed =
+        Files.move(project.file("orders/1"), project.file("orders/1").resolveSibling(name));
+    project.expect(1, "sync");
+    assertThat(project.query("SELECT count(*) FROM lines")).isEqualTo("2");
+    Files.delete(renamed);
+    Project.eventually(() -> assertThat(project.query("SELECT id FROM orders")).isEqualTo("2"));
   }
 
   @Test
-  void aDatabaseRestoredFromABackupIsNotReadAsEdits() throws IOException {
+  void aSlipInASumLosesNoChangeToIt() {
     project.sync();
-    Files.copy(project.home.resolve("shop.db"), project.home.resolve("backup.db"));
-    project.edit("orders/1", "'new'", "'after the backup'");
+    project.sql("UPDATE orders SET views = views + 5 WHERE id = 1");
+    Project.later();
+    project.edit("orders/1", "'views':10", "'views':'12'");
+    project.expect(1, "sync");
+    project.edit("orders/1", "'12'", "12");
     project.sync();
-    Files.move(
-        project.home.resolve("backup.db"),
-        project.home.resolve("shop.db"),
-        StandardCopyOption.REPLACE_EXISTING);
-    assertThat(project.expect(1, "sync").out()).contains("restored from a backup");
-    project.expect(1, "resume", "orders", "--prefer", "docs");
-    project.expect(0, "resume", "customers", "--prefer", "docs");
-    assertThat(project.query("SELECT status FROM orders WHERE id = 1"))
-        .isEqualTo("after the backup");
+    assertThat(project.query("SELECT views FROM orders WHERE id = 1")).isEqualTo("17");
   }
 
   @Test
-  void aChangedMappingIsNeverReadAsEdits() {
+  void twoTablesCannotShareACollection() {
     project.configure(
-        STORES,
-        "orders: {between: [shop.orders, docs.orders], fields: {status: status, views: views},"
-            + " merge: {views: sum}}");
+        STORES, "a: {between: [shop.orders, docs.all]}\nb: {between: [shop.customers, docs.all]}");
+    assertThat(project.expect(2, "sync").err()).contains("both use docs.all");
+  }
+
+  @Test
+  void verifyListsAStrayAmongCompositeKeys() {
+    project.configure(STORES, "notes: {between: [shop.notes, docs.notes]}");
+    project.save("notes/readme", "{}");
+    assertThat(project.expect(1, "verify").out()).contains("readme.json: its name is not a key");
+  }
+
+  @Test
+  void anIndexThatFailsOnOneValueParksOnlyThatRecord() {
+    project.sql(
+        "UPDATE customers SET name = '{}'; CREATE INDEX by_city ON customers (json_extract(name,"
+            + " '$.city'))");
     project.sync();
-    project.configure(
-        STORES,
-        "orders: {between: [shop.orders, docs.orders], fields: {seen: views, buyer: customer_id},"
-            + " merge: {seen: sum}, embed: {lines: {table: lines}}}");
-    project.sync();
-    assertThat(project.document("orders/1"))
-        .contains("'status':'new'", "'seen':10", "'buyer':1", "{'id':10,'qty':1,'cost':70}");
-    project.configure(
-        STORES, "orders: {between: [shop.orders, docs.orders], fields: {status: status}}");
-    project.sync();
-    assertThat(project.query("SELECT *, (SELECT count(*) FROM lines) FROM orders"))
-        .isEqualTo("1,1,new,10,2; 2,2,paid,0,2");
-    assertThat(project.expect(0, "conflicts").out()).contains("No conflicts");
+    project.edit("customers/1", "'{}'", "'oops'");
+    project.edit("customers/2", "'{}'", "'[]'");
+    project.expect(1, "sync");
+    assertThat(project.expect(1, "parked").out()).contains("customers 1", "malformed JSON");
+    assertThat(project.query("SELECT name FROM customers")).isEqualTo("{}; []");
+  }
+
+  @Test
+  void aMendedFileOnAOneWayTargetGetsTheNextEdit() throws IOException {
+    project.configure(STORES, "orders: {from: shop.orders, to: docs.orders}");
+    project.run("Caught up");
+    String good = project.document("orders/1");
+    project.save("orders/1", "{");
+    project.sql("UPDATE orders SET views = 11");
+    Project.eventually(() -> project.expect(1, "parked"));
+    project.save("orders/1", good);
+    project.sql("UPDATE orders SET views = 12");
+    Project.eventually(() -> assertThat(project.document("orders/1")).contains("'views':12"));
   }
 
   @Test

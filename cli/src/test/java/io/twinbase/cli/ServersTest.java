@@ -144,6 +144,40 @@ final class ServersTest {
   }
 
   @Test
+  void aTableLoadedFromADumpDoesNotOverwriteNewerDocuments(@TempDir Path home) {
+    try (Pair pair = new Pair(Servers.MARIADB, home)) {
+      String dump =
+          "DROP TABLE IF EXISTS t; CREATE TABLE t (id INT PRIMARY KEY, v TEXT); INSERT INTO t"
+              + " VALUES (1, 'old')";
+      pair.sql(dump);
+      pair.configure("t: {between: [shop.t, docs.t]}");
+      pair.project.sync();
+      pair.update("t", 1, "{$set: {v: 'new'}}");
+      pair.project.sync();
+      pair.sql(dump);
+      pair.project.expect(1, "sync");
+      pair.project.expect(0, "resume", "t", "--restore");
+      assertThat(pair.query("SELECT v FROM t")).isEqualTo("new");
+    }
+  }
+
+  @Test
+  void datesAsKeysCrossToSqliteAndBack(@TempDir Path home) {
+    try (Pair pair = new Pair(Servers.MARIADB, home)) {
+      pair.sql(
+          "CREATE TABLE daily (day DATE, at DATETIME, v INT, PRIMARY KEY (day, at)); INSERT INTO"
+              + " daily VALUES ('2020-01-01', '2020-01-01 10:00:00', 1)");
+      pair.project.configure(
+          "{a: '" + pair.server.url(pair.name) + "', b: 'sqlite:shop.db'}",
+          "daily: {between: [a.daily, b.daily]}");
+      pair.project.sync();
+      pair.project.sql("UPDATE daily SET v = 2 WHERE at = '2020-01-01 10:00:00'");
+      pair.project.sync();
+      assertThat(pair.query("SELECT v FROM daily")).isEqualTo("2");
+    }
+  }
+
+  @Test
   void twoSqlServersSyncAndAMissingTableIsCreated(@TempDir Path home) {
     try (Pair maria = new Pair(Servers.MARIADB, home);
         Pair mysql = new Pair(Servers.MYSQL, home)) {

@@ -64,7 +64,10 @@ final class NodeBinder {
         ? table.problem(
             "Store " + store + " has no tables, so no '" + table.text() + "'.",
             "Check that its URL names the right database or file.")
-        : table.unknown("a table of " + store, catalog.names());
+        : table.problem(
+            "'" + table.text() + "' is not a table of " + store + ".",
+            Word.suggestion(table.text(), catalog.names())
+                + " If it was dropped, create it again.");
   }
 
   private Node node(Word name, Table table, Joins.Found joined, Shape shape, boolean derived) {
@@ -254,7 +257,7 @@ final class NodeBinder {
       if (paths.stream().filter(other -> Collections.indexOfSubList(other, path) == 0).count()
           > 1) {
         throw at.problem(
-            "Two things of "
+            "Two columns or embeds of "
                 + node.table().name()
                 + " would be stored as '"
                 + String.join(".", path)

@@ -35,7 +35,8 @@ public record Word(String text, String file, int line) {
     if (nearest.isEmpty()) {
       return "There are none.";
     }
-    boolean near = distance.apply(nearest.get()) <= Math.max(2, given.length() / 2);
+    boolean near =
+        distance.apply(nearest.get()) <= (given.length() < 4 ? 1 : Math.max(2, given.length() / 3));
     return near || known.size() > LISTED
         ? "Did you mean '" + nearest.get() + "'?"
         : "Use one of: " + String.join(", ", known) + ".";

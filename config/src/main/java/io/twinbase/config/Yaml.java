@@ -64,7 +64,7 @@ final class Yaml {
       // The library's own message quotes the line, which may hold a password.
       Word at = new Word("", file.toString(), line(e.getProblemMark()));
       throw at.problem(
-          "This is not valid YAML: " + e.getProblem() + ".",
+          "This is not valid YAML: " + e.getProblem().replaceFirst("(alias|handle) .*", "$1") + ".",
           "Use plain spaces (no tabs or no-break spaces), leave out ``` fences, and quote values"
               + " that hold ': ', ' #' or braces.");
     } catch (IOException | YamlEngineException e) {

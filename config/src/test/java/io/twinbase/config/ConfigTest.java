@@ -186,6 +186,7 @@ final class ConfigTest {
     assertThatThrownBy(() -> load("name: a\nstores:\n\tshop: mysql://app:hunter2@host/db"))
         .hasMessageContaining(":3: ")
         .hasMessageNotContaining("hunter2");
+    assertThatThrownBy(() -> load("password: *hunter2")).hasMessageNotContaining("hunter2");
   }
 
   @Test

@@ -68,9 +68,11 @@ public final class Twinbase {
     return new Checkup(problems, setup);
   }
 
-  /** Does nothing but connect to every store. */
+  /** Does nothing but connect to every store and look for the mapped tables. */
   public void ping() {
-    new Stores(config, opener).close();
+    try (Stores stores = new Stores(config, opener)) {
+      new Wiring(config, stores, Stores::fail);
+    }
   }
 
   /** A worker for this sync, to run it or to carry out a request. */

@@ -19,11 +19,13 @@ public record Receipt(long batch, Value.Bytes body, Set<Integer> missed) {
     this(batch, new Value.Bytes(body), Set.of());
   }
 
-  /** The fault of a writer whose receipt has been fenced by another, or removed. */
-  public static Problem fenced(StoreSettings settings, boolean removed) {
-    if (removed) {
+  /** The fault of a writer whose receipt has been fenced by another, or is not as it was left. */
+  public static Problem fenced(StoreSettings settings, boolean byAnother) {
+    if (!byAnother) {
       return Problem.unreachable(
-          "The receipt in store " + settings.name() + " has been removed.",
+          "The receipt in store "
+              + settings.name()
+              + " has been removed, or restored from a backup.",
           "Start again, and see 'twinbase status'.",
           null);
     }

@@ -2,6 +2,7 @@ package io.twinbase.spi;
 
 import io.twinbase.core.Problem;
 import java.nio.file.Path;
+import java.util.regex.Matcher;
 
 /**
  * What a connector needs to open a store.
@@ -17,6 +18,10 @@ public record StoreSettings(String name, StoreUrl url, Path directory, String wr
       throw Problem.setup(
           "The URL of store " + name + " names no path.", "Write it as " + url.scheme() + ":PATH.");
     }
-    return directory.resolve(url.address()).normalize();
+    return directory
+        .resolve(
+            url.address()
+                .replaceFirst("^~(?=/)", Matcher.quoteReplacement(System.getProperty("user.home"))))
+        .normalize();
   }
 }

@@ -3,7 +3,7 @@ package io.twinbase.spi;
 /** Writes that land together with their receipt. Closing it without a commit rolls it back. */
 public interface Transaction extends AutoCloseable {
   /**
-   * Commits, unless a later writer has raised the fence.
+   * Commits, unless the receipt is no longer as this writer left it.
    *
    * @throws Refusal if nothing has landed
    * @throws Problem if the outcome is unknown

@@ -118,6 +118,13 @@ public abstract class StoreContract<S extends Store> {
   }
 
   @Test
+  final void aReceiptCanBeCommittedAlone() {
+    S store = open("w");
+    commit(stage(store, ITEMS, List.of(), "nothing"));
+    assertThat(store.fence()).isEqualTo(new Receipt(1, BODY));
+  }
+
+  @Test
   final void aTransactionThatIsNotCommittedLeavesNothing() {
     S store = open("w");
     stage(store, ITEMS, List.of(Key.of(1)), "a").close();

@@ -18,9 +18,14 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Instant;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** A file as it was read: its bytes, and what they turned out to be. */
-record DocumentFile(Value.Bytes bytes, DocumentStore.Found found) {
+/**
+ * A file as it was read: its bytes, and what they turned out to be.
+ *
+ * @param claims the key in its {@code _id}, as text, if that is not the key of its name
+ */
+record DocumentFile(Value.Bytes bytes, DocumentStore.Found found, @Nullable String claims) {
   static final int MAX_BYTES = 32 * 1024 * 1024;
 
   /** Reads a key's file in a collection's folder; empty if there is none. */
@@ -35,22 +40,13 @@ record DocumentFile(Value.Bytes bytes, DocumentStore.Found found) {
       Path file = folder.resolve(name);
       BasicFileAttributes attributes =
           Files.readAttributes(file, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
-      if (key.parts().get(0) instanceof Value.Foreign) {
-        return unreadable(
-            name,
-            "its name is not a key; name it after its "
-                + String.join(" and ", dataset.keyNames())
-                + ", or move it out of the folder");
-      } else if (!attributes.isRegularFile()) {
+      if (!attributes.isRegularFile()) {
         return unreadable(name, "it is a link or a folder; put a plain file in its place");
       } else if (attributes.size() > MAX_BYTES) {
         return unreadable(name, "it has more than " + MAX_BYTES + " bytes");
       }
-      byte[] bytes = Files.readAllBytes(file);
       return Optional.of(
-          new DocumentFile(
-              new Value.Bytes(bytes),
-              parse(dataset, key, bytes, attributes.lastModifiedTime().toInstant())));
+          parse(dataset, key, Files.readAllBytes(file), attributes.lastModifiedTime().toInstant()));
     } catch (NoSuchFileException e) {
       return Optional.empty();
     } catch (AccessDeniedException e) {
@@ -60,35 +56,45 @@ record DocumentFile(Value.Bytes bytes, DocumentStore.Found found) {
     }
   }
 
-  private static DocumentStore.Found parse(
-      Dataset dataset, Key key, byte[] bytes, Instant modifiedAt) {
-    String name = FileNames.of(key);
+  private static DocumentFile parse(Dataset dataset, Key key, byte[] bytes, Instant modifiedAt) {
+    String claims = null;
     try {
       if (!(Json.parse(bytes) instanceof Value.Struct body)) {
         throw new Misfit("it must hold one JSON object");
       }
       Value id = body.find(DocumentStore.ID);
-      if (id != null && !namesKey(dataset, id, key)) {
+      claims =
+          id == null || textOf(dataset, id).equals(key.toString()) ? null : textOf(dataset, id);
+      if (key.parts().get(0) instanceof Value.Foreign) {
         throw new Misfit(
-            "its _id is " + Values.brief(id) + ", which is not its name; change one of them");
+            "its name is not a key; name it after its "
+                + String.join(" and ", dataset.keyNames())
+                + ", or move it out of the folder");
+      } else if (claims != null) {
+        throw new Misfit(
+            "its _id is "
+                + Values.brief(new Value.Text(claims))
+                + ", which is not its name; change one of them");
       }
-      return new DocumentStore.Document(body, modifiedAt);
+      return new DocumentFile(
+          new Value.Bytes(bytes), new DocumentStore.Document(body, modifiedAt), null);
     } catch (Misfit e) {
-      return new DocumentStore.Unreadable(name + ": " + e.reason());
+      return new DocumentFile(
+          new Value.Bytes(bytes),
+          new DocumentStore.Unreadable(FileNames.of(key) + ": " + e.reason()),
+          claims);
     }
   }
 
-  private static boolean namesKey(Dataset dataset, Value id, Key key) {
-    Key given =
-        dataset.key().size() > 1 && id instanceof Value.Struct parts
-            ? new Row(parts.fields()).key(dataset.keyNames())
-            : Key.of(id);
-    return given.toString().equals(key.toString());
+  private static String textOf(Dataset dataset, Value id) {
+    return dataset.key().size() > 1 && id instanceof Value.Struct parts
+        ? new Row(parts.fields()).key(dataset.keyNames()).toString()
+        : Values.text(id);
   }
 
-  private static Optional<DocumentFile> unreadable(String name, String why) {
+  static Optional<DocumentFile> unreadable(String name, String why) {
     return Optional.of(
         new DocumentFile(
-            new Value.Bytes(new byte[0]), new DocumentStore.Unreadable(name + ": " + why)));
+            new Value.Bytes(new byte[0]), new DocumentStore.Unreadable(name + ": " + why), null));
   }
 }

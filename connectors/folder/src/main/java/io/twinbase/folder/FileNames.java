@@ -14,6 +14,7 @@ import java.io.File;
 import java.net.URLDecoder;
 import java.util.Base64;
 import java.util.HexFormat;
+import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
@@ -30,7 +31,7 @@ final class FileNames {
 
   /** Hidden files, such as editors' swap files, are no documents. */
   static boolean isDocument(String name) {
-    return name.endsWith(SUFFIX) && !name.startsWith(".");
+    return name.toLowerCase(Locale.ROOT).endsWith(SUFFIX) && !name.startsWith(".");
   }
 
   /** The name of a key's file, or of the file that a stray key came from. */

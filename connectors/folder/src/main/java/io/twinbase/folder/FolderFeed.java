@@ -1,6 +1,7 @@
 package io.twinbase.folder;
 
 import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
 import io.twinbase.spi.Feed;
 import io.twinbase.spi.FeedEvent;
 import java.io.IOException;
@@ -24,6 +25,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * Watches the collections' folders. A folder keeps no log, so every start doubts all of it. Nor can
@@ -34,15 +36,18 @@ final class FolderFeed implements Feed {
   private static final Duration WAIT = Duration.ofMillis(100);
 
   private final FolderStore store;
+  private final Misnamed misnamed;
   private final WatchService watcher;
   private final List<Dataset> datasets;
   private final Map<Dataset, Optional<WatchKey>> watches = new HashMap<>();
   private final Queue<FeedEvent> pending = new ArrayDeque<>();
   private final AtomicLong rounds = new AtomicLong();
 
-  FolderFeed(FolderStore store, Path root, List<Dataset> datasets, boolean resumed)
+  FolderFeed(
+      FolderStore store, Misnamed misnamed, Path root, List<Dataset> datasets, boolean resumed)
       throws IOException {
     this.store = store;
+    this.misnamed = misnamed;
     this.datasets = datasets;
     watcher = root.getFileSystem().newWatchService();
     List<FeedEvent> doubts = followFolders();
@@ -116,12 +121,13 @@ final class FolderFeed implements Feed {
       if (dataset != null && event.kind().equals(StandardWatchEventKinds.OVERFLOW)) {
         pending.add(new FeedEvent.Doubt(dataset.name()));
       } else if (dataset != null && FileNames.isDocument(event.context().toString())) {
-        pending.add(
-            new FeedEvent.Change(
-                dataset.name(),
-                FileNames.keyOf(dataset, event.context().toString()),
-                FeedEvent.Kind.TOUCHED,
-                Instant.now()));
+        Key named = FileNames.keyOf(dataset, event.context().toString());
+        Stream.concat(Stream.of(named), misnamed.heldUpBy(dataset, named).stream())
+            .forEach(
+                each ->
+                    pending.add(
+                        new FeedEvent.Change(
+                            dataset.name(), each, FeedEvent.Kind.TOUCHED, Instant.now())));
       }
     }
     key.reset();

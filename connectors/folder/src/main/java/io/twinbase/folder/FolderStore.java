@@ -34,6 +34,7 @@ final class FolderStore implements DocumentStore {
   private final StoreSettings settings;
   private final Path root;
   private final Journal journal;
+  private final Misnamed misnamed = new Misnamed();
 
   /** Work on files. */
   interface Io<T> {
@@ -107,7 +108,7 @@ final class FolderStore implements DocumentStore {
 
   @Override
   public Feed watch(List<Dataset> datasets, @Nullable String position) {
-    return io(() -> new FolderFeed(this, root, datasets, position != null));
+    return io(() -> new FolderFeed(this, misnamed, root, datasets, position != null));
   }
 
   @Override
@@ -140,7 +141,7 @@ final class FolderStore implements DocumentStore {
   public Map<Key, Found> read(Dataset dataset, Collection<Key> keys) {
     Map<Key, Found> found = new LinkedHashMap<>();
     for (Key key : keys) {
-      io(() -> DocumentFile.read(folder(dataset), dataset, key))
+      io(() -> misnamed.read(folder(dataset), dataset, key))
           .ifPresent(file -> found.put(key, file.found()));
     }
     return found;
@@ -178,7 +179,7 @@ final class FolderStore implements DocumentStore {
     public Map<Key, Found> read(Collection<Key> keys) {
       Map<Key, Found> found = new LinkedHashMap<>();
       for (Key key : keys) {
-        io(() -> DocumentFile.read(folder(dataset), dataset, key))
+        io(() -> misnamed.read(folder(dataset), dataset, key))
             .ifPresent(
                 file -> {
                   read.put(key, file.bytes());

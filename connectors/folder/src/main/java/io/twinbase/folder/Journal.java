@@ -34,6 +34,7 @@ final class Journal {
   private final Path file;
   private final Path batches;
   private long epoch;
+  private long landed;
 
   Journal(StoreSettings settings, Path root) {
     this.settings = settings;
@@ -65,8 +66,8 @@ final class Journal {
     return locked(
         () -> {
           Properties last = load();
-          if (number(last, "epoch") != epoch) {
-            throw Receipt.fenced(settings, last.isEmpty());
+          if (number(last, "epoch") != epoch || number(last, "batch") != landed) {
+            throw Receipt.fenced(settings, number(last, "epoch") > epoch);
           }
           discard(last);
           Properties next = new Properties();
@@ -108,8 +109,9 @@ final class Journal {
 
   private Receipt conclude(Properties saved) throws IOException {
     save(saved);
+    landed = number(saved, "batch");
     return new Receipt(
-        number(saved, "batch"),
+        landed,
         new Value.Bytes(Base64.getDecoder().decode(saved.getProperty("body", ""))),
         saved.getProperty("missed").lines().map(Integer::valueOf).collect(Collectors.toSet()));
   }

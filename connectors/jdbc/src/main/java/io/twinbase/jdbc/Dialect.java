@@ -47,6 +47,12 @@ public interface Dialect {
   /** A {@link Refusal} if the error is a record's, and otherwise a {@link Problem}. */
   RuntimeException translate(SQLException error);
 
+  /**
+   * Whether an error that is no refusal lies in the statement, or a trigger or index that it set
+   * off.
+   */
+  boolean isStatementFault(SQLException error);
+
   default String quoted(List<String> identifiers) {
     return identifiers.stream().map(this::quote).collect(joining(", "));
   }

@@ -15,6 +15,7 @@ import io.twinbase.spi.Refusal;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.TableStore;
 import io.twinbase.spi.Usage;
+import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
 import java.util.StringJoiner;
@@ -42,6 +43,7 @@ public abstract class JdbcStore implements TableStore {
   protected final Dialect dialect;
   private @Nullable Sql sql;
   private long epoch;
+  private long landed;
 
   protected JdbcStore(StoreSettings settings, Dialect dialect) {
     this.settings = settings;
@@ -87,6 +89,7 @@ public abstract class JdbcStore implements TableStore {
                       new Receipt(row.getLong(1), requireNonNullElse(row.getBytes(2), new byte[0])))
               .get(0);
       transaction.finish();
+      landed = receipt.batch();
       return receipt;
     } catch (Refusal e) {
       throw Problem.unreachable(
@@ -170,33 +173,53 @@ public abstract class JdbcStore implements TableStore {
 
     @Override
     public void insert(Table table, List<Row> inserted) {
-      rows.insert(table, inserted);
+      write(() -> rows.insert(table, inserted));
     }
 
     @Override
     public void update(Table table, List<Row> updated) {
-      rows.update(table, updated);
+      write(() -> rows.update(table, updated));
     }
 
     @Override
     public void delete(Table table, List<Key> keys) {
-      rows.delete(table, keys);
+      write(() -> rows.delete(table, keys));
+    }
+
+    /**
+     * A trigger or index that fails on one record's values must park that record, not stop the
+     * store.
+     */
+    private void write(Runnable statements) {
+      try {
+        statements.run();
+      } catch (Problem e) {
+        if (e.kind() == Problem.Kind.UNREACHABLE
+            && e.getCause() instanceof SQLException error
+            && dialect.isStatementFault(error)) {
+          throw new Refusal(Refusal.Kind.BLOCKED, e.reason());
+        }
+        throw e;
+      }
     }
 
     @Override
     public Receipt commit(long batch, byte[] body) {
       String stamp =
-          "UPDATE " + RECEIPTS.name() + " SET batch = ?, body = ? WHERE writer = ? AND epoch = ?";
-      if (sql().update(stamp, List.of(batch, body, settings.writer(), epoch)) == 0) {
+          "UPDATE "
+              + RECEIPTS.name()
+              + " SET batch = ?, body = ? WHERE writer = ? AND epoch = ? AND batch = ?";
+      if (sql().update(stamp, List.of(batch, body, settings.writer(), epoch, landed)) == 0) {
         throw Receipt.fenced(
             settings,
             sql()
                     .number(
-                        "SELECT count(*) FROM " + RECEIPTS.name() + " WHERE writer = ?",
+                        "SELECT epoch FROM " + RECEIPTS.name() + " WHERE writer = ?",
                         settings.writer())
-                == 0);
+                > epoch);
       }
       finish();
+      landed = batch;
       return new Receipt(batch, body);
     }
 

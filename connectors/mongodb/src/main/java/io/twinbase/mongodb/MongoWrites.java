@@ -96,18 +96,16 @@ final class MongoWrites implements DocumentStore.Writes {
         faults.inTransaction(
             () -> {
               try {
-                collection.bulkWrite(session, writes);
+                if (!writes.isEmpty()) {
+                  collection.bulkWrite(session, writes);
+                }
               } catch (IllegalArgumentException e) {
                 // The driver's own check of field names.
                 throw new Refusal(Refusal.Kind.MISFIT, String.valueOf(e.getMessage()));
               }
               return receipts.stamp(batch, body);
             });
-    return faults.inTransaction(
-        () -> {
-          session.commitTransaction();
-          return receipt;
-        });
+    return faults.inTransaction(() -> receipts.commit(receipt));
   }
 
   @Override

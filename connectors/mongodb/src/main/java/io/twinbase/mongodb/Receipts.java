@@ -30,6 +30,7 @@ final class Receipts {
   private final Bson mine;
   private final ClientSession session;
   private long epoch;
+  private long landed;
 
   Receipts(StoreSettings settings, MongoClient client, MongoDatabase database) {
     this.settings = settings;
@@ -63,7 +64,15 @@ final class Receipts {
                 raise,
                 new FindOneAndUpdateOptions().upsert(true).returnDocument(ReturnDocument.AFTER)));
     epoch = receipt.getNumber("epoch").longValue();
-    return new Receipt(receipt.getNumber("batch").longValue(), receipt.getBinary("body").getData());
+    landed = receipt.getNumber("batch").longValue();
+    return new Receipt(landed, receipt.getBinary("body").getData());
+  }
+
+  /** Commits the open transaction, which has been stamped. */
+  Receipt commit(Receipt stamped) {
+    session.commitTransaction();
+    landed = stamped.batch();
+    return stamped;
   }
 
   /** Writes the receipt in the open transaction. */
@@ -71,10 +80,14 @@ final class Receipts {
     Bson update =
         Updates.combine(Updates.set("batch", batch), Updates.set("body", new BsonBinary(body)));
     if (receipts
-            .updateOne(session, Filters.and(mine, Filters.eq("epoch", epoch)), update)
+            .updateOne(
+                session,
+                Filters.and(mine, Filters.eq("epoch", epoch), Filters.eq("batch", landed)),
+                update)
             .getMatchedCount()
         == 0) {
-      throw Receipt.fenced(settings, receipts.countDocuments(mine) == 0);
+      throw Receipt.fenced(
+          settings, receipts.countDocuments(Filters.and(mine, Filters.gt("epoch", epoch))) > 0);
     }
     return new Receipt(batch, body);
   }

@@ -189,6 +189,14 @@ final class MysqlDialect implements Dialect {
     };
   }
 
+  @Override
+  public boolean isStatementFault(SQLException error) {
+    // Cardinality, no data, routines, names and signals; and a trigger that writes to its own
+    // table.
+    return String.valueOf(error.getSQLState()).matches("(02|20|21|2F|42|45).*")
+        || error.getErrorCode() == 1442;
+  }
+
   String grants() {
     return "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE on its database, and REPLICATION SLAVE,"
         + " REPLICATION CLIENT on *.*, to "

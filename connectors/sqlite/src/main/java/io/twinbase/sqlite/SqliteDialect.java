@@ -137,6 +137,12 @@ final class SqliteDialect implements Dialect {
     };
   }
 
+  @Override
+  public boolean isStatementFault(SQLException error) {
+    return error instanceof SQLiteException own
+        && own.getResultCode() == SQLiteErrorCode.SQLITE_ERROR;
+  }
+
   private static Refusal.Kind kindOf(SQLiteErrorCode constraint) {
     return switch (constraint) {
       case SQLITE_CONSTRAINT_NOTNULL, SQLITE_CONSTRAINT_CHECK, SQLITE_CONSTRAINT_DATATYPE ->

@@ -1,5 +1,6 @@
 package io.twinbase.sqlite;
 
+import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
@@ -7,14 +8,20 @@ import io.twinbase.core.value.Value;
 import io.twinbase.jdbc.Sql;
 import io.twinbase.spi.Feed;
 import io.twinbase.spi.FeedEvent;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
@@ -31,6 +38,9 @@ final class SqliteFeed implements Feed {
   private static final int PAGE = 5000;
   private static final int FIRST_KEY_COLUMN = 5;
 
+  private final Path file;
+  private final Optional<Object> opened;
+  private final Map<String, List<String>> definitions = new HashMap<>();
   private final Sql polling;
   private final Sql engine;
   private final Triggers triggers;
@@ -45,7 +55,8 @@ final class SqliteFeed implements Feed {
    * {@code polling} is the feed's own connection; {@code engine} serves calls from the engine's
    * thread.
    */
-  SqliteFeed(Sql polling, Sql engine, Triggers triggers, @Nullable String position) {
+  SqliteFeed(Path file, Sql polling, Sql engine, Triggers triggers, @Nullable String position) {
+    this.file = file;
     this.polling = polling;
     this.engine = engine;
     this.triggers = triggers;
@@ -53,6 +64,7 @@ final class SqliteFeed implements Feed {
     boolean hadLog =
         engine.number("SELECT count(*) FROM sqlite_schema WHERE name = ?", triggers.logName()) > 0;
     install(engine);
+    opened = identity(file);
     long head = head(engine);
     boolean resumable =
         hadLog
@@ -71,6 +83,15 @@ final class SqliteFeed implements Feed {
   }
 
   private void install(Sql sql) {
+    schemaVersion = sql.number("PRAGMA schema_version");
+    datasets
+        .keySet()
+        .forEach(
+            name ->
+                definitions.put(
+                    name,
+                    sql.strings(
+                        "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ?", name)));
     if (!triggers.plan(sql).isEmpty()) {
       sql.execute("BEGIN IMMEDIATE");
       try {
@@ -80,7 +101,15 @@ final class SqliteFeed implements Feed {
         sql.rollback();
       }
     }
-    schemaVersion = sql.number("PRAGMA schema_version");
+  }
+
+  /** A connection would go on reading a file that has been moved away. */
+  private static Optional<Object> identity(Path file) {
+    try {
+      return Optional.ofNullable(Files.readAttributes(file, BasicFileAttributes.class).fileKey());
+    } catch (IOException gone) {
+      return Optional.empty();
+    }
   }
 
   private long head(Sql sql) {
@@ -106,11 +135,21 @@ final class SqliteFeed implements Feed {
     if (closed) {
       return events;
     }
-    if (polling.number("PRAGMA schema_version") != schemaVersion) {
+    boolean altered = polling.number("PRAGMA schema_version") != schemaVersion;
+    if (!identity(file).equals(opened) || (altered && head(polling) < reached)) {
+      throw Problem.unreachable(
+          "The database " + file + " has been replaced.",
+          "Start again, and see 'twinbase status'.",
+          null);
+    }
+    if (altered) {
       // A table that was altered may read differently, and one that was rebuilt has lost its
       // triggers.
-      datasets.keySet().forEach(name -> events.add(new FeedEvent.Doubt(name)));
+      Map<String, List<String>> before = Map.copyOf(definitions);
       install(polling);
+      datasets.keySet().stream()
+          .filter(name -> !Objects.equals(before.get(name), definitions.get(name)))
+          .forEach(name -> events.add(new FeedEvent.Doubt(name)));
     }
     String page =
         "SELECT seq, tbl, kind, at, "
@@ -139,8 +178,11 @@ final class SqliteFeed implements Feed {
     if (dataset == null) {
       return Optional.empty();
     }
-    if (kind == Triggers.DOUBT) {
-      return Optional.of(new FeedEvent.Doubt(dataset.name()));
+    if (kind == Triggers.DOUBT || kind == Triggers.WIPE) {
+      return Optional.of(
+          kind == Triggers.WIPE
+              ? new FeedEvent.Wipe(dataset.name())
+              : new FeedEvent.Doubt(dataset.name()));
     }
     List<Value> parts = new ArrayList<>();
     for (Column column : dataset.key()) {

@@ -108,7 +108,7 @@ final class SqliteStore extends JdbcStore {
   @Override
   public Feed watch(List<Dataset> datasets, @Nullable String position) {
     return new SqliteFeed(
-        connect(), sql(), new Triggers(settings.writer(), dialect, datasets), position);
+        file, connect(), sql(), new Triggers(settings.writer(), dialect, datasets), position);
   }
 
   @Override

@@ -28,6 +28,7 @@ final class Triggers {
   static final int DELETED = 1;
   static final int REKEYED = 2;
   static final int DOUBT = 3;
+  static final int WIPE = 4;
 
   private static final String NOW_MILLIS =
       "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER)";
@@ -61,7 +62,7 @@ final class Triggers {
 
   /**
    * Compares the triggers that are needed with those that exist. A table whose triggers have to be
-   * made may have changed unseen, so a doubt is logged with them.
+   * made may have changed unseen, so a doubt is logged with them, or if it is empty a wipe.
    *
    * @param sql null if the database does not exist yet
    */
@@ -102,13 +103,9 @@ final class Triggers {
       creations.addAll(lacking);
       if (!lacking.isEmpty()) {
         creations.add(
-            "INSERT INTO "
-                + log()
-                + " (tbl, kind, at) VALUES ("
-                + literal(dataset.name())
-                + ", "
-                + DOUBT
-                + ", 0)");
+            "INSERT INTO %s (tbl, kind, at) SELECT %s, CASE WHEN EXISTS (SELECT 1 FROM %s) THEN %d ELSE %d END, 0"
+                .formatted(
+                    log(), literal(dataset.name()), dialect.quote(dataset.name()), DOUBT, WIPE));
       }
     }
     existing.keySet().forEach(stale -> statements.add("DROP TRIGGER " + dialect.quote(stale)));

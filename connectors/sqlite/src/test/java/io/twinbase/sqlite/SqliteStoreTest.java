@@ -101,13 +101,13 @@ final class SqliteStoreTest extends TableStoreContract {
   }
 
   @Test
-  void aRebuiltTableIsDoubtedAndGetsItsTriggersBack() {
+  void aTableThatIsMadeAnewIsAWipeAndGetsItsTriggersBack() {
     TableStore store = open("w");
     Listener listener = listen(store, null, ITEMS);
     execute(
         "BEGIN; CREATE TABLE next (id INTEGER PRIMARY KEY, note TEXT); DROP TABLE items; ALTER"
             + " TABLE next RENAME TO items; COMMIT");
-    assertThat(listener.catchUp()).contains(new FeedEvent.Doubt("items"));
+    assertThat(listener.catchUp()).contains(new FeedEvent.Wipe("items"));
     execute("INSERT INTO items VALUES (5, 'x')");
     assertThat(Listener.keys(listener.catchUp())).containsExactly(Key.of(5));
   }

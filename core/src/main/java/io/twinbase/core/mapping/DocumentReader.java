@@ -17,6 +17,8 @@ import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a document into the content of its record. */
@@ -45,6 +47,7 @@ public final class DocumentReader {
     for (Binding binding : node.fields()) {
       Value value = find(object, binding.path());
       if (value != null) {
+        requireAmount(binding, value);
         values.put(binding.name(), adopt(binding.column(), value));
       }
     }
@@ -58,6 +61,23 @@ public final class DocumentReader {
         readRow(embed, child, element, content);
       }
     }
+  }
+
+  /** Taken for an edit, a slip in a sum would wipe out the other side's changes to it. */
+  private static void requireAmount(Binding binding, Value value) {
+    if (binding.role() == Binding.Role.SUM
+        && Values.number(value) == null
+        && (value != NULL || !binding.column().nullable())) {
+      throw new Misfit(binding.field() + ": " + Values.brief(value) + " is not a number");
+    }
+  }
+
+  /** The root's embeds whose fields the document lacks altogether. */
+  public static Set<String> unsetEmbeds(Node root, Value.Struct document) {
+    return root.embeds().stream()
+        .filter(embed -> find(document, embed.path()) == null)
+        .map(Node::name)
+        .collect(Collectors.toSet());
   }
 
   /** The objects that an embed's field holds: none, one or an array of them. */

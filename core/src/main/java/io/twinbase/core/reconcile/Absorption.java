@@ -42,7 +42,7 @@ public final class Absorption {
     here = draft.of(side);
     before = mapping.editable(here.seen);
     now = mapping.editable(content);
-    boolean copying = sighting.mode() == Sighting.Mode.COPYING;
+    boolean copying = sighting.mode() == Sighting.Mode.COPYING && !before.exists();
     debt = new Debt(copying ? Debt.Origin.COPY : Debt.Origin.EDIT, sighting.editedAt());
   }
 
@@ -99,6 +99,16 @@ public final class Absorption {
     Debt rival = here.owed.get(field);
     boolean yields = rival == null || rival.origin() == Debt.Origin.ANSWER;
     Value agreed = merged().get(field);
+    if (rival != null && rival.origin() == Debt.Origin.RENAME) {
+      if (!Values.alike(agreed, now.get(field))) {
+        log(Conflict.Kind.EDIT, field, false, rival);
+      }
+      return;
+    }
+    if (sighting.mode() == Sighting.Mode.RESTORING && !now.row(field.row()).has(field.column())) {
+      here.owed.putIfAbsent(field, Debt.ANSWER);
+      return;
+    }
     Value total = mapping.sums(field) ? total(field, agreed, yields) : null;
     if (total != null) {
       draft.merged.set(field, total);
@@ -118,7 +128,10 @@ public final class Absorption {
   private @Nullable Value total(Field field, Value agreed, boolean uncontested) {
     Value from = before.get(field);
     // Filling an empty field sets it, unless the other side has just counted up from empty too.
-    if (from == NULL && (uncontested || debt.origin() == Debt.Origin.COPY)) {
+    if (from == NULL
+        && (uncontested
+            || sighting.mode() == Sighting.Mode.FILLING
+            || sighting.mode() == Sighting.Mode.COPYING)) {
       return null;
     }
     return Sums.add(mapping, field, agreed, from == NULL ? new Value.Int(0) : from, now.get(field));
@@ -132,10 +145,7 @@ public final class Absorption {
     }
     Optional<Debt> rival =
         here.owedUnder(row).entrySet().stream()
-            .filter(
-                owed ->
-                    owed.getValue().origin() != Debt.Origin.ANSWER
-                        && merged().has(owed.getKey().row()))
+            .filter(owed -> owed.getValue().isEdit() && merged().has(owed.getKey().row()))
             .map(Map.Entry::getValue)
             .max(Comparator.comparing(Debt::at));
     boolean wins = rival.isEmpty() || beats(rival.get());

@@ -12,6 +12,7 @@ public record Debt(Origin origin, Instant at) {
   public static final Instant UNKNOWN = Instant.EPOCH;
 
   static final Debt ANSWER = new Debt(Origin.ANSWER, UNKNOWN);
+  static final Debt RENAME = new Debt(Origin.RENAME, UNKNOWN);
 
   /** From the strongest claim to the weakest. The ledger stores the order. */
   public enum Origin {
@@ -20,6 +21,15 @@ public record Debt(Origin origin, Instant at) {
     /** The first copy, which must never change the side that it came from. */
     COPY,
     /** A store's answer or a repair. It yields to any edit, and answers to it are only recorded. */
-    ANSWER
+    ANSWER,
+    /**
+     * The field has a new name on this side, and what already stands under that name is no edit.
+     */
+    RENAME
+  }
+
+  /** Whether somebody's data is lost if this is not delivered. */
+  boolean isEdit() {
+    return origin == Origin.EDIT || origin == Origin.COPY;
   }
 }

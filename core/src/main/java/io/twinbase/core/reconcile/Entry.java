@@ -64,7 +64,7 @@ public record Entry(Content merged, Sides<View> views, Set<RowPath> clashes) {
     Instant readAt = view(side).seenAt();
     Optional<Instant> last =
         other.owed().values().stream()
-            .filter(debt -> debt.origin() != Debt.Origin.ANSWER)
+            .filter(Debt::isEdit)
             .map(Debt::at)
             .max(Comparator.naturalOrder());
     if (last.isEmpty()

@@ -43,7 +43,12 @@ public final class Reshaping {
                 if (mapping.receives(side)) {
                   columnsOf(merged)
                       .filter(renamed)
-                      .forEach(field -> owed.putIfAbsent(field, Debt.ANSWER));
+                      .forEach(
+                          field ->
+                              owed.merge(
+                                  field,
+                                  Debt.RENAME,
+                                  (old, rename) -> old.isEdit() ? old : rename));
                 }
               }
               return new Entry.View(

@@ -2,11 +2,13 @@ package io.twinbase.core.reconcile;
 
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.Sides;
 import io.twinbase.core.record.Content;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Misfit;
 import java.time.Instant;
+import java.util.stream.Stream;
 
 /** A person's choice in a conflict, open or settled. */
 public final class Resolution {
@@ -41,6 +43,7 @@ public final class Resolution {
     }
     Content version =
         entry.clashes().contains(row) ? entry.seen(side) : conflict.versions().get(side).content();
+    logDisplaced(draft, entry, conflict, side, now);
     Debt debt = new Debt(Debt.Origin.EDIT, now);
     if (field.isExistence()) {
       draft.forget(row);
@@ -56,5 +59,19 @@ public final class Resolution {
       }
     }
     return draft.finish();
+  }
+
+  /**
+   * What has been written since the conflict is in no log yet, and must not vanish with the choice.
+   */
+  private static void logDisplaced(
+      Draft draft, Entry entry, Conflict conflict, Side side, Instant now) {
+    Conflict.Version present = Conflict.Version.of(conflict.field(), entry.merged(), Debt.UNKNOWN);
+    if (present.content().exists()
+        && Stream.of(Side.values())
+            .noneMatch(each -> conflict.versions().get(each).content().sameAs(present.content()))) {
+      Conflict.Version taken = new Conflict.Version(conflict.versions().get(side).content(), now);
+      draft.log(Conflict.Kind.EDIT, conflict.field(), side, Sides.of(side, taken, present));
+    }
   }
 }

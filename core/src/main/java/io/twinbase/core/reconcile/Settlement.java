@@ -7,9 +7,10 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.Sides;
 import io.twinbase.core.record.Content;
 import io.twinbase.core.record.Field;
+import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Value;
 import java.time.Instant;
-import java.util.Comparator;
+import java.util.Map;
 
 /** Clears a side's debts after its write has landed, and takes up what the store answered. */
 final class Settlement {
@@ -17,20 +18,18 @@ final class Settlement {
   private final Entry entry;
   private final Side side;
   private final Draft draft;
-  private final Debt.Origin origin;
+  private final boolean copies;
+  private final boolean carriesEdits;
 
   Settlement(Mapping mapping, Entry entry, Side side) {
     this.mapping = mapping;
     this.entry = entry;
     this.side = side;
     draft = new Draft(mapping, entry);
-    Debt.Origin strongest =
-        entry.view(side).owed().values().stream()
-            .map(Debt::origin)
-            .min(Comparator.naturalOrder())
-            .orElse(Debt.Origin.ANSWER);
-    // Nothing may flow back to a one-way source.
-    origin = strongest == Debt.Origin.EDIT && !mapping.sends(side) ? Debt.Origin.COPY : strongest;
+    Map<Field, Debt> owed = entry.view(side).owed();
+    Debt root = owed.get(Field.existenceOf(RowPath.ROOT));
+    copies = root != null && root.origin() == Debt.Origin.COPY;
+    carriesEdits = owed.values().stream().anyMatch(Debt::isEdit);
   }
 
   Outcome settle(Content planned, Landing landing, Instant now) {
@@ -55,12 +54,18 @@ final class Settlement {
       if (mapping.sends(side)) {
         draft.accept(side, field, mapping.editable(seen.subtree(field.row())), Debt.ANSWER);
       }
-    } else if (origin == Debt.Origin.EDIT && entry.merged().has(field.row())) {
+    } else if (carriesEdits && entry.merged().has(field.row())) {
+      answerColumn(field, seen);
+    }
+  }
+
+  private void answerColumn(Field field, Content seen) {
+    if (mapping.sends(side) && !copies) {
       logIfOverridden(field, seen);
       draft.merged.take(field, seen);
       draft.of(side.other()).owed.putIfAbsent(field, Debt.ANSWER);
-    } else if (origin == Debt.Origin.COPY && entry.merged().row(field.row()).has(field.column())) {
-      // An insert trigger replaced a copied value. One update puts it back.
+    } else if (entry.merged().row(field.row()).has(field.column())) {
+      // Nothing may flow back to the source of a copy. One update puts the value back instead.
       draft.of(side).owed.put(field, Debt.ANSWER);
     }
   }

@@ -8,7 +8,8 @@ import java.time.Instant;
  * What a side was found to hold.
  *
  * @param editedAt when it last changed there, or {@link Debt#UNKNOWN}
- * @param deletedAt the last delete that a feed announced for the key, or {@link Debt#UNKNOWN}
+ * @param deletedAt the last delete that a feed announced for the key, or any time before the last
+ *     read
  */
 public record Sighting(
     Side side, Content content, Instant editedAt, Instant deletedAt, Instant readAt, Mode mode) {
@@ -16,9 +17,11 @@ public record Sighting(
   public enum Mode {
     /** As edits. */
     LIVE,
-    /** As what was there before the sync began. */
+    /** As edits, except that a record not seen before was there before the sync began. */
     COPYING,
-    /** As edits, except that lost rows are put back. */
+    /** As edits, except that a field not seen before was there before it was mapped. */
+    FILLING,
+    /** As edits, except that lost rows and fields are put back. */
     RESTORING
   }
 }

@@ -12,7 +12,9 @@ import org.jspecify.annotations.Nullable;
 final class Sums {
   private Sums() {}
 
-  /** {@code base + (to - from)}, or null unless all three are numbers that the column can hold. */
+  /**
+   * {@code base + (to - from)}, or null unless all three are numbers. It may not fit the column.
+   */
   static @Nullable Value add(Mapping mapping, Field field, Value base, Value from, Value to) {
     ColumnType type = mapping.binding(field).orElseThrow().column().type();
     BigDecimal start = amount(base);

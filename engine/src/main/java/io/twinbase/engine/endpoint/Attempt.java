@@ -16,6 +16,9 @@ public interface Attempt {
   /** The record cannot be written, and the others are not affected. */
   void refused(Key key, Refusal refusal);
 
+  /** The record is blocked until another of its mapping has been written. */
+  void awaits(Key key, Key other, String reason);
+
   /** The side already holds what it is owed. */
   void unchanged(Key key);
 

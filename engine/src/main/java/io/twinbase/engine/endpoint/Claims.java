@@ -85,7 +85,7 @@ final class Claims {
   }
 
   /** Turns a batch's inserts of rows that exist into moves. */
-  List<Round> settle(List<RowEdits> batch) {
+  List<Round> rounds(List<RowEdits> batch) {
     List<Edit> inserts = batch.stream().flatMap(edits -> edits.inserts().stream()).toList();
     List<Edit> updates = batch.stream().flatMap(edits -> edits.updates().stream()).toList();
     Map<Links.Link, Edit> deletes = new LinkedHashMap<>();
@@ -94,7 +94,7 @@ final class Claims {
     existing.forEach(
         (claim, row) -> {
           if (deletes.remove(claim.link()) == null) {
-            requireClaimable(claim, row, batch.size());
+            requireClaimable(claim, row, batch);
           }
         });
     // Deleting a whole record means what it means in SQL. Only a removed element is held back.
@@ -139,8 +139,8 @@ final class Claims {
    * A row with other values may be somebody else's under the same key, until its old record lets go
    * of it.
    */
-  private void requireClaimable(Edit claim, Row stored, int batchSize) {
-    if (batchSize > 1) {
+  private void requireClaimable(Edit claim, Row stored, List<RowEdits> batch) {
+    if (batch.size() > 1) {
       // The old record may be in this batch too, and must see the move before it is written.
       throw new Refusal(Refusal.Kind.BLOCKED, "a row of it exists under another parent");
     }
@@ -149,13 +149,15 @@ final class Claims {
     boolean same =
         claim.row().only(held::has).values().entrySet().stream()
             .allMatch(column -> Values.alike(column.getValue(), held.get(column.getKey())));
-    if (!same && !isReleased(claim, held)) {
+    // A new record with another's rows is a copy of it, and must not strip the original.
+    boolean copied = batch.get(0).inserts().get(0).path().isRoot();
+    if ((!same || copied) && !isReleased(claim, held)) {
       throw new Refusal(
           Refusal.Kind.BLOCKED,
           claim.path()
               + ": table "
               + node.table().name()
-              + " has a different row with that key under parent "
+              + " already has a row with that key under parent "
               + stored.key(node.join().columns())
               + "; give this one another key, or remove that one");
     }

@@ -16,6 +16,7 @@ import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Refusal;
 import io.twinbase.spi.Store;
+import io.twinbase.spi.Transaction;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -86,7 +87,11 @@ public final class DocumentEndpoint implements Endpoint {
               + "); save the document under an id that can");
     }
     try {
-      return new Reading.Found(reader.read(root, document.body()), Set.of(), document.modifiedAt());
+      return new Reading.Found(
+          reader.read(root, document.body()),
+          Set.of(),
+          document.modifiedAt(),
+          DocumentReader.unsetEmbeds(root, document.body()));
     } catch (Misfit e) {
       return new Reading.Unreadable(e.reason());
     }
@@ -146,6 +151,11 @@ public final class DocumentEndpoint implements Endpoint {
       // A document store answers nothing: whatever differs, it merely holds in another form.
       attempt.written(key, write.landing(current, held, held));
     }
+  }
+
+  @Override
+  public Transaction begin() {
+    return store.begin(dataset);
   }
 
   @Override

@@ -5,6 +5,7 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Store;
+import io.twinbase.spi.Transaction;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +39,9 @@ public interface Endpoint {
    * @throws Refusal if the store took none of them
    */
   void write(Map<Key, Write> writes, Attempt attempt);
+
+  /** Begins a transaction that is to hold nothing but a receipt. */
+  Transaction begin();
 
   /** Whether readings carry links, by which {@link #trace} finds records. */
   boolean isLinked();

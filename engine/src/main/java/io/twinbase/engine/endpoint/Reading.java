@@ -12,10 +12,12 @@ public sealed interface Reading {
    * A record, or its absence.
    *
    * @param modifiedAt when it last changed, if the store keeps that
+   * @param unsetEmbeds the embeds that are missing, rather than empty
    */
-  record Found(Content content, Set<Links.Link> links, @Nullable Instant modifiedAt)
+  record Found(
+      Content content, Set<Links.Link> links, @Nullable Instant modifiedAt, Set<String> unsetEmbeds)
       implements Reading {
-    public static final Found ABSENT = new Found(Content.ABSENT, Set.of(), null);
+    public static final Found ABSENT = new Found(Content.ABSENT, Set.of(), null, Set.of());
   }
 
   /** Something that cannot be read as a record, and must not be taken for a delete. */

@@ -49,7 +49,14 @@ final class RowTrees {
     // Matched here, since to the store 'apple' may equal 'Apple', and they are two records.
     List<Placed> roots =
         selector
-            .select(form.root(), keyColumns, keys.stream().map(form::storeKey).distinct().toList())
+            .select(
+                form.root(),
+                keyColumns,
+                keys.stream()
+                    .filter(key -> key.parts().size() == keyColumns.size())
+                    .map(form::storeKey)
+                    .distinct()
+                    .toList())
             .stream()
             .map(row -> new Placed(form.recordKey(row.key(keyColumns)), RowPath.ROOT, row))
             .filter(root -> trees.containsKey(root.record()))

@@ -10,6 +10,7 @@ import io.twinbase.engine.ledger.Links;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.TableStore;
+import io.twinbase.spi.Transaction;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -75,7 +76,8 @@ public final class TableEndpoint implements Endpoint {
       RowTrees.read(form, keys, (node, by, values) -> snapshot.select(form.table(node), by, values))
           .forEach(
               (key, stored) ->
-                  readings.put(key, new Reading.Found(form.project(stored), links(stored), null)));
+                  readings.put(
+                      key, new Reading.Found(form.project(stored), links(stored), null, Set.of())));
       return readings;
     }
   }
@@ -118,6 +120,11 @@ public final class TableEndpoint implements Endpoint {
               form, transaction, attempt, new Claims(form, side, dependents, transaction, attempt))
           .write(writes);
     }
+  }
+
+  @Override
+  public Transaction begin() {
+    return store.begin();
   }
 
   @Override

@@ -43,21 +43,33 @@ public record TableForm(Mapping mapping, @Nullable Table mirror) {
   /** A record's value in the form of the column that stores it. */
   Value fit(Node node, Binding binding, Value value) {
     Column column = column(node, binding);
+    return column.fit(spelled(column, value));
+  }
+
+  /** A date or time for a column of text, as SQL writes it. */
+  private static Value spelled(Column column, Value value) {
     boolean holdsText =
         column.type() instanceof ColumnType.Characters
             || column.type() instanceof ColumnType.Untyped;
     boolean temporal = value instanceof Value.Time || value instanceof Value.Day;
-    return column.fit(holdsText && temporal ? new Value.Text(Values.text(value)) : value);
+    return holdsText && temporal
+        ? new Value.Text(Values.text(value).replace('T', ' ').replace("Z", ""))
+        : value;
   }
 
+  /** A key that would not lead back to its row stays as it is, and is parked by the other side. */
   Key recordKey(Key storeKey) {
-    return convert(storeKey, this::read);
+    Key converted = convert(storeKey, this::read);
+    return storeKey(converted).equals(storeKey) ? converted : storeKey;
   }
 
   Key storeKey(Key recordKey) {
     return convert(
         recordKey,
-        (binding, part) -> mirror == null ? part : column(root(), binding).type().adopt(part));
+        (binding, part) -> {
+          Column column = column(root(), binding);
+          return column.type().adopt(spelled(column, part));
+        });
   }
 
   private Key convert(Key key, BiFunction<Binding, Value, Value> conversion) {

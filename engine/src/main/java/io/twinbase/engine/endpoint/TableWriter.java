@@ -36,15 +36,19 @@ final class TableWriter {
 
   void write(Map<Key, Write> writes) {
     Map<Key, Content> stored = RowTrees.read(form, writes.keySet(), this::lock);
-    Map<Key, Planned> plans = new LinkedHashMap<>();
+    Map<Key, Planned> unordered = new LinkedHashMap<>();
     writes.forEach(
         (key, write) ->
             plan(key, write, form.project(requireNonNull(stored.get(key))))
-                .ifPresent(plan -> plans.put(key, plan)));
+                .ifPresent(plan -> unordered.put(key, plan)));
+    SelfReferences references = new SelfReferences(form, transaction);
+    unordered.forEach((key, plan) -> references.add(key, plan.edits()));
+    Map<Key, Planned> plans = new LinkedHashMap<>();
+    references.order(attempt).forEach(key -> plans.put(key, requireNonNull(unordered.get(key))));
     if (plans.isEmpty()) {
       return;
     }
-    claims.settle(plans.values().stream().map(Planned::edits).toList()).forEach(this::execute);
+    claims.rounds(plans.values().stream().map(Planned::edits).toList()).forEach(this::execute);
     Map<Key, Content> readBack =
         RowTrees.read(
             form,

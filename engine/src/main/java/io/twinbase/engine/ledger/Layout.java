@@ -17,14 +17,13 @@ import java.util.Map;
  * @param identity what makes two records the same one; if it changes, the ledger's records are void
  * @param embeds the same for the rows of each embed, by its path
  * @param fields each column's field, by {@link #nameOf}
- * @param rules all else that a rescan must follow
  */
 public record Layout(
     List<String> key,
     String identity,
     Map<String, String> embeds,
     Map<String, String> fields,
-    String rules) {
+    boolean oneWay) {
   public static Layout of(Mapping mapping) {
     Map<String, String> embeds = new LinkedHashMap<>();
     Map<String, String> fields = new LinkedHashMap<>();
@@ -37,12 +36,7 @@ public record Layout(
             + mapping.columnSide()
             + " "
             + mapping.root().keyNames();
-    return new Layout(
-        mapping.root().keyNames(),
-        identity,
-        embeds,
-        fields,
-        mapping.oneWay() ? "one way" : "two ways");
+    return new Layout(mapping.root().keyNames(), identity, embeds, fields, mapping.oneWay());
   }
 
   private static void collect(
@@ -101,7 +95,7 @@ public record Layout(
                   out.text(name.getValue());
                 });
           }
-          out.text(rules);
+          out.flag(oneWay);
         });
   }
 
@@ -112,6 +106,6 @@ public record Layout(
         in.text(),
         in.pairs(in::text, in::text),
         in.pairs(in::text, in::text),
-        in.text());
+        in.flag());
   }
 }

@@ -18,7 +18,7 @@ public final class Ledger implements AutoCloseable {
       """
       CREATE TABLE stores (name TEXT PRIMARY KEY, position TEXT, landed INTEGER, intended INTEGER);
       CREATE TABLE mappings (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, layout BLOB NOT NULL,
-        task TEXT NOT NULL, paused TEXT);
+        task TEXT NOT NULL, paused TEXT, cause TEXT, lost TEXT NOT NULL);
       CREATE TABLE records (mapping INTEGER, key BLOB, entry BLOB NOT NULL,
         PRIMARY KEY (mapping, key)) WITHOUT ROWID;
       CREATE TABLE marks (lane INTEGER, key BLOB, state INTEGER NOT NULL, since INTEGER NOT NULL,
@@ -27,13 +27,14 @@ public final class Ledger implements AutoCloseable {
       CREATE INDEX marks_in_order ON marks (lane, state, since);
       CREATE TABLE outbox (lane INTEGER, key BLOB, state INTEGER NOT NULL, phase TEXT NOT NULL,
         since INTEGER NOT NULL, due INTEGER NOT NULL, attempts INTEGER NOT NULL,
-        parked INTEGER NOT NULL, reason TEXT, PRIMARY KEY (lane, key)) WITHOUT ROWID;
+        parked INTEGER NOT NULL, reason TEXT, awaits BLOB, PRIMARY KEY (lane, key)) WITHOUT ROWID;
+      CREATE INDEX outbox_waiting ON outbox (lane, awaits) WHERE awaits IS NOT NULL;
       CREATE INDEX outbox_in_order ON outbox (lane, state, phase, since);
       CREATE TABLE links (lane INTEGER, tbl TEXT, row BLOB, cascades INTEGER, record BLOB,
         PRIMARY KEY (lane, tbl, row, cascades, record)) WITHOUT ROWID;
       CREATE INDEX links_by_record ON links (lane, record);
       CREATE TABLE scans (lane INTEGER PRIMARY KEY, in_store INTEGER NOT NULL, last BLOB,
-        done INTEGER NOT NULL, total INTEGER NOT NULL);
+        done INTEGER NOT NULL, total INTEGER NOT NULL, since INTEGER NOT NULL, stage TEXT NOT NULL);
       CREATE TABLE conflicts (id INTEGER PRIMARY KEY AUTOINCREMENT, mapping INTEGER NOT NULL,
         key BLOB NOT NULL, label TEXT NOT NULL, open INTEGER NOT NULL, found_at INTEGER NOT NULL,
         detail BLOB NOT NULL, first_store TEXT NOT NULL, second_store TEXT NOT NULL);

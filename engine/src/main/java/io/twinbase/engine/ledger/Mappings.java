@@ -2,11 +2,17 @@ package io.twinbase.engine.ledger;
 
 import static io.twinbase.core.mapping.Side.FIRST;
 import static io.twinbase.core.mapping.Side.SECOND;
+import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.mapping.Side;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The mappings that the ledger knows, whether or not they are still configured. */
@@ -17,27 +23,60 @@ public final class Mappings {
   public enum Task {
     FOLLOW,
     COPY,
+    /** Fills the fields that a changed mapping has added. */
+    FILL,
     ACCEPT_DELETES,
-    RESTORE
+    RESTORE,
+    /** It is not in the configuration, and its records are forgotten. */
+    REMOVED
   }
+
+  /** Why a mapping is paused, from the mildest cause to the gravest. */
+  public enum Cause {
+    /** Many records or fields are missing, and the rest is as it should be. */
+    MISSING,
+    /** A table or collection was emptied, so what it holds now may be a backup. */
+    WIPED,
+    /** A store or the ledger has gone back in time, so no entry can be trusted. */
+    REWOUND
+  }
+
+  /** {@code reason} tells a person what happened and what to do. */
+  public record Pause(Cause cause, String reason) {}
 
   /**
    * One mapping.
    *
-   * @param paused why it is paused and what to do, or null
+   * @param lost the sides whose losses paused it, until the rescan that deals with them ends
    */
-  public record State(int id, String name, Layout layout, Task task, @Nullable String paused) {
+  public record State(
+      int id, String name, Layout layout, Task task, @Nullable Pause pause, Set<Side> lost) {
     /** The number under which one side's marks, debts, links and scan are kept. */
     public int lane(Side side) {
       return 2 * id + (side == FIRST ? 0 : 1);
     }
 
     public State with(Task other) {
-      return new State(id, name, layout, other, paused);
+      return new State(
+          id, name, layout, other, pause, other == Task.FOLLOW && pause == null ? Set.of() : lost);
     }
 
-    public State pausedFor(@Nullable String reason) {
-      return new State(id, name, layout, task, reason);
+    public State with(Layout other) {
+      return new State(id, name, other, task, pause, lost);
+    }
+
+    public State pausedFor(@Nullable Pause other) {
+      return new State(id, name, layout, task, other, lost);
+    }
+
+    public State havingLost(Side side) {
+      return new State(
+          id,
+          name,
+          layout,
+          task,
+          pause,
+          lost.contains(side.other()) ? Set.of(FIRST, SECOND) : Set.of(side));
     }
   }
 
@@ -49,34 +88,51 @@ public final class Mappings {
   public Map<String, State> all() {
     Map<String, State> states = new LinkedHashMap<>();
     db.query(
-            "SELECT id, name, layout, task, paused FROM mappings ORDER BY id",
-            row ->
-                new State(
-                    row.getInt(1),
-                    row.getString(2),
-                    Layout.decode(row.getBytes(3)),
-                    Task.valueOf(row.getString(4)),
-                    row.getString(5)))
+            "SELECT id, name, layout, task, paused, cause, lost FROM mappings ORDER BY id",
+            Mappings::read)
         .forEach(state -> states.put(state.name(), state));
     return states;
+  }
+
+  private static State read(ResultSet row) throws SQLException {
+    String lost = row.getString(7);
+    return new State(
+        row.getInt(1),
+        row.getString(2),
+        Layout.decode(row.getBytes(3)),
+        Task.valueOf(row.getString(4)),
+        row.getString(5) == null
+            ? null
+            : new Pause(Cause.valueOf(row.getString(6)), row.getString(5)),
+        Stream.of(Side.values())
+            .filter(side -> lost.contains(side.name()))
+            .collect(Collectors.toSet()));
   }
 
   public State add(String name, Layout layout) {
     State state =
         new State(
-            (int) db.count("SELECT max(id) FROM mappings") + 1, name, layout, Task.COPY, null);
+            (int) db.count("SELECT max(id) FROM mappings") + 1,
+            name,
+            layout,
+            Task.COPY,
+            null,
+            Set.of());
     save(state);
     return state;
   }
 
   public void save(State state) {
+    Pause pause = state.pause();
     db.update(
-        "REPLACE INTO mappings VALUES (?, ?, ?, ?, ?)",
+        "REPLACE INTO mappings VALUES (?, ?, ?, ?, ?, ?, ?)",
         state.id(),
         state.name(),
         state.layout().encode(),
         state.task().name(),
-        state.paused());
+        pause == null ? null : pause.reason(),
+        pause == null ? null : pause.cause().name(),
+        state.lost().stream().map(Side::name).sorted().collect(joining(" ")));
   }
 
   /** Forgets a mapping's records, as if it were new. Its conflicts stay in the log, closed. */

@@ -18,7 +18,7 @@ public final class Marks {
   private static final int MISSING = 1;
   private static final int UNREADABLE = 2;
   private static final String MERGING =
-      " ON CONFLICT DO UPDATE SET since = iif(state = 0, min(since, excluded.since),"
+      " ON CONFLICT DO UPDATE SET since = iif(state < 2, min(since, excluded.since),"
           + " excluded.since), state = 0, edited_at = max(edited_at, excluded.edited_at),"
           + " deleted_at = max(deleted_at, excluded.deleted_at)";
 
@@ -42,7 +42,7 @@ public final class Marks {
     }
   }
 
-  /** Records that were not found, though no feed announced their deletion. */
+  /** Records that have vanished in whole or in part, though no feed announced a delete. */
   public record Missing(long count, Instant first, Instant last) {}
 
   Marks(Db db) {
@@ -119,22 +119,22 @@ public final class Marks {
   }
 
   /** Holds a mark until a feed explains the loss, or it is accepted. A newer mark goes before. */
-  public void holdMissing(int lane, Mark mark, Instant now) {
-    hold(lane, mark, MISSING, now, null);
+  public void holdMissing(int lane, Mark mark) {
+    hold(lane, mark, MISSING, null);
   }
 
   /** Parks a mark until the record changes again. */
   public void holdUnreadable(int lane, Mark mark, String reason) {
-    hold(lane, mark, UNREADABLE, mark.since(), reason);
+    hold(lane, mark, UNREADABLE, reason);
   }
 
-  private void hold(int lane, Mark mark, int state, Instant since, @Nullable String reason) {
+  private void hold(int lane, Mark mark, int state, @Nullable String reason) {
     db.update(
         "INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
         lane,
         mark.key(),
         state,
-        since,
+        mark.since(),
         mark.editedAt(),
         mark.deletedAt(),
         reason);
@@ -166,6 +166,10 @@ public final class Marks {
         lane,
         MISSING,
         key);
+  }
+
+  public void retryMissing(int lane) {
+    db.update("UPDATE marks SET state = ? WHERE lane = ? AND state = ?", READY, lane, MISSING);
   }
 
   public void retryUnreadable(int lane, Instant now) {

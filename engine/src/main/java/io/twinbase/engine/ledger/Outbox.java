@@ -26,10 +26,10 @@ public final class Outbox {
   /** A record that is waiting already keeps its place, so that further edits cannot starve it. */
   public void add(int lane, Key key, Write.Phase phase, Instant since, Instant due) {
     db.update(
-        "INSERT INTO outbox VALUES (?, ?, 0, ?, ?, ?, 0, 0, NULL) ON CONFLICT DO UPDATE SET since ="
-            + " iif(state = 0, min(since, excluded.since), excluded.since), due = iif(state = 0 AND"
-            + " phase = excluded.phase, min(due, excluded.due), excluded.due), state = 0, phase ="
-            + " excluded.phase",
+        "INSERT INTO outbox VALUES (?, ?, 0, ?, ?, ?, 0, 0, NULL, NULL) ON CONFLICT DO UPDATE SET"
+            + " since = iif(state = 0, min(since, excluded.since), excluded.since), due = iif(state"
+            + " = 0 AND phase = excluded.phase, min(due, excluded.due), excluded.due), state = 0,"
+            + " phase = excluded.phase",
         lane,
         key,
         phase.name(),
@@ -96,6 +96,20 @@ public final class Outbox {
         reason,
         lane,
         key);
+  }
+
+  /** Says which record a blocked one is waiting for. */
+  public void await(int lane, Key key, Key other) {
+    db.update("UPDATE outbox SET awaits = ? WHERE lane = ? AND key = ?", other, lane, key);
+  }
+
+  public void wakeAwaiting(int lane, Key delivered) {
+    db.update(
+        "UPDATE outbox SET state = ?, awaits = NULL WHERE lane = ? AND awaits = ? AND state = ?",
+        READY,
+        lane,
+        delivered,
+        BLOCKED);
   }
 
   /** Parks a record until it is edited, or {@link #wakeAll}. */

@@ -1,6 +1,7 @@
 package io.twinbase.engine.ledger;
 
 import io.twinbase.core.value.Key;
+import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +15,24 @@ public final class Scans {
    * @param done how many of the store's keys it has passed
    * @param total about how many the store had when it began
    */
-  public record Scan(boolean inStore, @Nullable Key last, long done, long total) {}
+  public record Scan(
+      boolean inStore, @Nullable Key last, long done, long total, Instant since, Stage stage) {
+    public Scan at(boolean store, @Nullable Key key, long passed) {
+      return new Scan(store, key, passed, total, since, stage == Stage.NEW ? Stage.BEGUN : stage);
+    }
+
+    public Scan toBeRepeated() {
+      return new Scan(inStore, last, done, total, since, Stage.AGAIN);
+    }
+  }
+
+  /** Whether a rescan can still serve a new doubt. */
+  public enum Stage {
+    NEW,
+    BEGUN,
+    /** A doubt came after it had begun, so another must follow. */
+    AGAIN
+  }
 
   Scans(Db db) {
     this.db = db;
@@ -22,24 +40,28 @@ public final class Scans {
 
   public Optional<Scan> get(int lane) {
     return db.one(
-        "SELECT in_store, last, done, total FROM scans WHERE lane = ?",
+        "SELECT in_store, last, done, total, since, stage FROM scans WHERE lane = ?",
         row ->
             new Scan(
                 row.getBoolean(1),
                 row.getBytes(2) == null ? null : Db.key(row, 2),
                 row.getLong(3),
-                row.getLong(4)),
+                row.getLong(4),
+                Db.instant(row.getLong(5)),
+                Stage.valueOf(row.getString(6))),
         lane);
   }
 
   public void put(int lane, Scan scan) {
     db.update(
-        "REPLACE INTO scans VALUES (?, ?, ?, ?, ?)",
+        "REPLACE INTO scans VALUES (?, ?, ?, ?, ?, ?, ?)",
         lane,
         scan.inStore(),
         scan.last(),
         scan.done(),
-        scan.total());
+        scan.total(),
+        scan.since(),
+        scan.stage().name());
   }
 
   public void remove(int lane) {

@@ -60,17 +60,18 @@ public final class Reports {
                         spec.place(side.other()),
                         state == null ? Duration.ZERO : lag(state, side)))
             .toList();
-    if (state == null) {
+    if (state == null || state.task() == Mappings.Task.REMOVED) {
       return new Status.MappingStatus(
           spec.name().text(), Status.State.NEW, null, 0, flows, null, 0, 0);
     }
     long records = ledger.records().count(state.id());
     Status.Copy copy = state.task() == Mappings.Task.COPY ? copy(state, records) : null;
+    Mappings.Pause pause = state.pause();
     Status.State doing = running ? Status.State.RUNNING : Status.State.STOPPED;
     return new Status.MappingStatus(
         state.name(),
-        state.paused() != null ? Status.State.PAUSED : copy != null ? Status.State.COPYING : doing,
-        state.paused(),
+        pause != null ? Status.State.PAUSED : copy != null ? Status.State.COPYING : doing,
+        pause == null ? null : pause.reason(),
         records,
         flows,
         copy,

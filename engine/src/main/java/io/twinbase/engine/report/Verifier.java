@@ -80,7 +80,11 @@ public final class Verifier {
   }
 
   private void report() {
-    for (int look = 0; running && look < LOOKS && !suspects.isEmpty(); look++) {
+    for (int look = 0;
+        running
+            && look < LOOKS
+            && !suspects.values().stream().flatMap(List::stream).allMatch(Difference::recorded);
+        look++) {
       LockSupport.parkNanos(FIRST_WAIT.toNanos() << look);
       Map<Key, List<Difference>> again = compare(List.copyOf(suspects.keySet()));
       suspects.clear();
@@ -126,7 +130,8 @@ public final class Verifier {
                 mapping.name(),
                 id,
                 "",
-                "cannot be read in " + mapping.store(side) + ": " + unreadable.reason()));
+                "cannot be read in " + mapping.store(side) + ": " + unreadable.reason(),
+                false));
       }
     }
     Sides<Content> held = Sides.from(side -> ((Reading.Found) readings.get(side)).content());
@@ -136,22 +141,25 @@ public final class Verifier {
             ? Entry.NONE
             : state.map(known -> ledger.records().get(known.id(), key)).orElse(Entry.NONE);
     return fields.stream()
-        .filter(field -> !isExcused(field, held, entry))
+        .filter(
+            field ->
+                !Values.alike(held.first().get(field), held.second().get(field))
+                    || (entry.merged().exists() && !isRecorded(field, held, entry)))
         .map(
             field ->
-                new Difference(mapping.name(), id, mapping.label(field), describe(field, held)))
+                new Difference(
+                    mapping.name(),
+                    id,
+                    mapping.label(field),
+                    describe(field, held),
+                    isRecorded(field, held, entry)))
         .toList();
   }
 
-  /**
-   * A side may hold a value more coarsely, or have answered a write in a way that is only recorded.
-   */
-  private static boolean isExcused(Field field, Sides<Content> held, Entry entry) {
-    if (field.isExistence()) {
+  /** Whether the ledger knows that the sides hold these two values, and owes neither anything. */
+  private static boolean isRecorded(Field field, Sides<Content> held, Entry entry) {
+    if (field.isExistence() || !entry.merged().exists()) {
       return false;
-    }
-    if (!entry.merged().exists()) {
-      return Values.alike(held.first().get(field), held.second().get(field));
     }
     return field.row().topmost(entry.clashes()::contains).isEmpty()
         && Stream.of(Side.values())

@@ -33,6 +33,7 @@ final class Absorber {
   private final Intake intake;
   private final Retries retries;
   private final LossGuard lossGuard;
+  private final Receipts receipts;
 
   private record Read(Marks.Mark mark, Reading.Found found, Entry entry, Instant at) {}
 
@@ -42,7 +43,9 @@ final class Absorber {
       Books books,
       Intake intake,
       Retries retries,
-      LossGuard lossGuard) {
+      LossGuard lossGuard,
+      Receipts receipts) {
+    this.receipts = receipts;
     this.ledger = ledger;
     this.scheduler = scheduler;
     this.books = books;
@@ -69,8 +72,8 @@ final class Absorber {
       } else if (reading instanceof Reading.Found found) {
         Read read = new Read(mark, found, books.entry(lane.route(), mark.key()), readAt);
         relink(lane, read);
-        if (isUnexplainedLoss(lane, read)) {
-          ledger.marks().holdMissing(lane.id(), mark, readAt);
+        if (LossGuard.isUnexplained(lane, mark, read.entry(), found, scanning)) {
+          ledger.marks().holdMissing(lane.id(), mark);
         } else if (!fold(lane, read, scanning, false)) {
           contested.add(read);
         }
@@ -95,19 +98,9 @@ final class Absorber {
           .filter(link -> !link.cascades())
           .forEach(link -> intake.rowLost(lane.store(), link.table(), link.row()));
     }
-    if (isLoss(lane, read)) {
+    if (read.entry().seen(lane.side()).exists() && !read.found().content().exists()) {
       intake.rowLost(lane.store(), endpoint.dataset().name(), read.mark().key());
     }
-  }
-
-  private static boolean isLoss(Lane lane, Read read) {
-    return read.entry().seen(lane.side()).exists() && !read.found().content().exists();
-  }
-
-  private static boolean isUnexplainedLoss(Lane lane, Read read) {
-    Mappings.Task task = lane.route().state().task();
-    boolean decided = task == Mappings.Task.ACCEPT_DELETES || task == Mappings.Task.RESTORE;
-    return isLoss(lane, read) && lane.sends() && !read.mark().explainsLoss() && !decided;
   }
 
   /** Unless {@code decide}, a record with a conflict that clocks must settle is left as it is. */
@@ -134,7 +127,7 @@ final class Absorber {
             editedAt(read, scanning),
             mark.deletedAt(),
             read.at(),
-            modeOf(route));
+            modeOf(lane, mark));
     Outcome outcome = Absorption.absorb(route.mapping(), entry, sighting);
     if (!decide
         && lane.sends()
@@ -143,7 +136,8 @@ final class Absorber {
       return false;
     }
     books.enter(route, mark.key(), entry, outcome, mark.since());
-    retries.changed(lane.store());
+    route.lanes().forEach(each -> retries.changed(each.store()));
+    receipts.absorbed(lane);
     if (entry.isSpent() && !scanning) {
       lossGuard.born(lane, mark.key());
     }
@@ -182,11 +176,17 @@ final class Absorber {
         read.at());
   }
 
-  private static Sighting.Mode modeOf(Route route) {
-    return switch (route.state().task()) {
+  private static Sighting.Mode modeOf(Lane lane, Marks.Mark mark) {
+    Mappings.State state = lane.route().state();
+    return switch (state.task()) {
       case COPY -> Sighting.Mode.COPYING;
-      case RESTORE -> Sighting.Mode.RESTORING;
-      case FOLLOW, ACCEPT_DELETES -> Sighting.Mode.LIVE;
+      case FILL -> Sighting.Mode.FILLING;
+      // Deletes that were announced, or made on the side that lost nothing, are meant.
+      case RESTORE ->
+          state.lost().contains(lane.side()) && !mark.explainsLoss()
+              ? Sighting.Mode.RESTORING
+              : Sighting.Mode.LIVE;
+      case FOLLOW, ACCEPT_DELETES, REMOVED -> Sighting.Mode.LIVE;
     };
   }
 }

@@ -76,6 +76,10 @@ final class Deliverer {
     List<Parcel> parcels = new ArrayList<>();
     for (Outbox.Item item : due) {
       if (ledger.marks().isBehind(lane.id(), item.key(), turnBegan)) {
+        if (!lane.sends()) {
+          // No feed will say when a document that could not be read has been mended.
+          books.mark(lane, item.key());
+        }
         ledger.outbox().remove(lane.id(), item.key());
       } else {
         parcels.add(
@@ -86,10 +90,6 @@ final class Deliverer {
       }
     }
     lane.route().weigh(due.size(), ledger.records().bytesHandled() - bytesBefore);
-    // Rows that point at later rows of their own table get through when the order is turned round.
-    if (due.get(0).attempts() % 2 == 1) {
-      Collections.reverse(parcels);
-    }
     if (!parcels.isEmpty()) {
       send(lane, parcels);
     }
@@ -126,6 +126,8 @@ final class Deliverer {
       Refusal refusal = delivery.refused.get(key);
       if (refusal != null) {
         retries.refused(lane, parcel.item(), refusal);
+        Optional.ofNullable(delivery.awaited.get(key))
+            .ifPresent(other -> ledger.outbox().await(lane.id(), key, other));
       } else if (delivery.stale.contains(key)) {
         ledger.outbox().remove(lane.id(), key);
         books.mark(lane, key);

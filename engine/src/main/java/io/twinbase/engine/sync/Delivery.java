@@ -22,6 +22,7 @@ final class Delivery implements Attempt {
   final Set<Key> stale = new HashSet<>();
   final Set<Key> unchanged = new HashSet<>();
   final Map<Key, Refusal> refused = new HashMap<>();
+  final Map<Key, Key> awaited = new HashMap<>();
 
   /** Null unless something has landed. */
   @Nullable Receipt receipt;
@@ -45,6 +46,12 @@ final class Delivery implements Attempt {
   @Override
   public void refused(Key key, Refusal refusal) {
     refused.put(key, refusal);
+  }
+
+  @Override
+  public void awaits(Key key, Key other, String reason) {
+    refused(key, new Refusal(Refusal.Kind.BLOCKED, reason));
+    awaited.put(key, other);
   }
 
   @Override

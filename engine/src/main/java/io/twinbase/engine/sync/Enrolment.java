@@ -1,21 +1,22 @@
 package io.twinbase.engine.sync;
 
-import io.twinbase.core.mapping.Side;
+import static io.twinbase.core.mapping.Side.FIRST;
+import static io.twinbase.core.mapping.Side.SECOND;
+
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Outcome;
 import io.twinbase.core.reconcile.Reshaping;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.value.Key;
+import io.twinbase.engine.endpoint.Endpoint;
 import io.twinbase.engine.ledger.Layout;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
-import io.twinbase.engine.ledger.Scans;
 import io.twinbase.spi.KeyScan;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 
 /** Brings the ledger into line with the configuration: new, changed and removed mappings. */
 final class Enrolment {
@@ -42,26 +43,39 @@ final class Enrolment {
     List<Route> routes = new ArrayList<>();
     for (Wiring.Wired wired : wiring.mappings()) {
       Mappings.State state = known.remove(wired.mapping().name());
+      Layout layout = Layout.of(wired.mapping());
       Route route =
           new Route(
               wired,
-              state != null
-                  ? state
-                  : ledger.mappings().add(wired.mapping().name(), Layout.of(wired.mapping())),
+              state != null ? state : ledger.mappings().add(wired.mapping().name(), layout),
               ledger);
-      if (state == null) {
+      if (state == null || state.task() == Mappings.Task.REMOVED) {
+        route.become(route.state().with(layout).with(Mappings.Task.COPY));
         route.lanes().forEach(rescanner::schedule);
+      }
+      if (wired.mapping().oneWay() && hasEmptyTarget(route)) {
+        ledger.mappings().forgetRecords(route.state());
+        route.become(route.state().with(Mappings.Task.COPY));
+        rescanner.schedule(route.lane(FIRST));
       }
       routes.add(route);
     }
-    // The feeds move on without a removed mapping, so it must look at everything if it ever
-    // returns.
+    // While a mapping is away another may carry its edits across, and its sums would count them
+    // twice.
     for (Mappings.State removed : known.values()) {
-      Stream.of(Side.values())
-          .forEach(
-              side -> ledger.scans().put(removed.lane(side), new Scans.Scan(false, null, 0, 0)));
+      ledger.mappings().forgetRecords(removed);
+      ledger.mappings().save(removed.pausedFor(null).with(Mappings.Task.REMOVED));
     }
     return routes;
+  }
+
+  /** A one-way target has no feed to say that it was dropped. */
+  private boolean hasEmptyTarget(Route route) {
+    Endpoint target = route.lane(SECOND).endpoint();
+    return route.isActive()
+        && ledger.records().keysAfter(route.id(), null, 1).stream()
+            .anyMatch(key -> books.entry(route, key).seen(SECOND).exists())
+        && target.store().scan(target.dataset(), null).next(1).isEmpty();
   }
 
   static boolean hasChanged(Route route) {
@@ -72,8 +86,8 @@ final class Enrolment {
   void update(Route route) {
     Mappings.State state = route.state();
     Layout layout = Layout.of(route.mapping());
-    route.become(
-        new Mappings.State(state.id(), state.name(), layout, Mappings.Task.COPY, state.paused()));
+    boolean fills = layout.continues(state.layout()) && state.task() != Mappings.Task.COPY;
+    route.become(state.with(layout).with(fills ? Mappings.Task.FILL : Mappings.Task.COPY));
     if (layout.continues(state.layout())) {
       reshape(route, field -> layout.renames(field, state.layout()));
     } else {

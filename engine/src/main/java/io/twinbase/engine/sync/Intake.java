@@ -8,6 +8,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.engine.endpoint.Marker;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Links;
+import io.twinbase.engine.ledger.Mappings;
 import io.twinbase.engine.ledger.Marks;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Store;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 
 /** Turns what the feeds announce into marks, and saves the feeds' positions behind them. */
 final class Intake implements AutoCloseable {
@@ -31,12 +33,20 @@ final class Intake implements AutoCloseable {
   private final Scheduler scheduler;
   private final Wiring wiring;
   private final Rescanner rescanner;
+  private final Consumer<String> fence;
   private final Map<String, FeedPump> pumps = new LinkedHashMap<>();
   private final Map<Place, List<Lane>> watchers = new HashMap<>();
   private final Map<String, String> unsaved = new LinkedHashMap<>();
   private Instant nextCheckpoint = Instant.EPOCH;
 
-  Intake(Ledger ledger, Scheduler scheduler, Wiring wiring, Rescanner rescanner) {
+  /** {@code fence} writes to a store's receipt, and checks that against the ledger. */
+  Intake(
+      Ledger ledger,
+      Scheduler scheduler,
+      Wiring wiring,
+      Rescanner rescanner,
+      Consumer<String> fence) {
+    this.fence = fence;
     this.ledger = ledger;
     this.scheduler = scheduler;
     this.wiring = wiring;
@@ -106,6 +116,9 @@ final class Intake implements AutoCloseable {
       unsaved.put(store, position);
     }
     if (!doubted.isEmpty()) {
+      // A doubt may be a backup being loaded. And once this commit is through, its cause is
+      // visible.
+      fence.accept(store);
       nextCheckpoint = Instant.EPOCH;
     }
     return !changes.isEmpty() || !doubted.isEmpty();
@@ -122,7 +135,8 @@ final class Intake implements AutoCloseable {
               .anyMatch(dataset -> dataset.name().equals(place.dataset()));
       if (holdsRecords && !ledger.records().keysAfter(lane.route().id(), null, 1).isEmpty()) {
         lane.route()
-            .pause(place + " was dropped, truncated or replaced. " + lane.route().adviceOnLoss());
+            .pauseForLoss(
+                lane.side(), Mappings.Cause.WIPED, place + " was dropped, truncated or replaced.");
       }
     }
   }

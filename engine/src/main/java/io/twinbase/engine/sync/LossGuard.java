@@ -1,7 +1,13 @@
 package io.twinbase.engine.sync;
 
+import io.twinbase.core.reconcile.Debt;
+import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
+import io.twinbase.engine.endpoint.Reading;
 import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.ledger.Mappings;
 import io.twinbase.engine.ledger.Marks;
 import java.time.Duration;
 import java.time.Instant;
@@ -9,11 +15,12 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /**
- * Decides about records that went missing with no delete in any feed: a file in the middle of a
- * save, an unmounted folder, a gap in a log. A few that stay missing are deletes. Many need a
- * person.
+ * Decides about what went missing with no delete in any feed: a file in the middle of a save, an
+ * unmounted folder, a gap in a log, a field renamed in every document. A few that stay missing are
+ * deletes. Many need a person.
  */
 final class LossGuard {
   private static final Duration GRACE = Duration.ofMillis(500);
@@ -35,6 +42,35 @@ final class LossGuard {
     this.intake = intake;
   }
 
+  /**
+   * Whether a reading lacks a record, a field or rows, and nobody has said that they were deleted.
+   */
+  static boolean isUnexplained(
+      Lane lane, Marks.Mark mark, Entry entry, Reading.Found found, boolean scanning) {
+    Mappings.State state = lane.route().state();
+    boolean decided =
+        state.lost().contains(lane.side())
+            && (state.task() == Mappings.Task.ACCEPT_DELETES
+                || state.task() == Mappings.Task.RESTORE);
+    if (decided || !lane.sends() || mark.explainsLoss()) {
+      return false;
+    }
+    Content now = found.content();
+    // A document says itself whether an array is empty or gone. For rows, only an event can.
+    boolean unannounced =
+        scanning && mark.editedAt().equals(Debt.UNKNOWN) && lane.endpoint().movesRows();
+    Predicate<RowPath> suspect =
+        row ->
+            row.isRoot() || unannounced || found.unsetEmbeds().contains(row.steps().get(0).embed());
+    return entry.seen(lane.side()).differences(now).stream()
+        .filter(field -> !lane.route().mapping().derives(field))
+        .anyMatch(
+            field ->
+                field.isExistence()
+                    ? !now.has(field.row()) && suspect.test(field.row())
+                    : !now.row(field.row()).has(field.column()));
+  }
+
   /** A record was made on this side. If it goes again at once, that only undoes its making. */
   void born(Lane lane, Key key) {
     if (newborns.size() < MOST_NEWBORNS) {
@@ -46,28 +82,34 @@ final class LossGuard {
   boolean review(Lane lane) {
     forgetGrownUps();
     // The read may simply have been ahead of the feed, whose events then explain the loss.
-    if (!isRipe(lane) || !intake.catchUp(LONGEST_WAIT) || !isRipe(lane)) {
+    if (!isRipe(lane)
+        || (missing(lane) > ALWAYS_PLAUSIBLE && !(intake.catchUp(LONGEST_WAIT) && isRipe(lane)))) {
       return false;
     }
     newborns.keySet().stream()
         .filter(newborn -> newborn.lane().equals(lane))
         .forEach(newborn -> ledger.marks().acceptMissing(lane.id(), newborn.key()));
-    long missing = ledger.marks().missing(lane.id()).map(Marks.Missing::count).orElse(0L);
+    long missing = missing(lane);
     long known = missing > ALWAYS_PLAUSIBLE ? ledger.records().count(lane.route().id()) : 0;
     if (missing > ALWAYS_PLAUSIBLE && missing * 10 > known) {
       lane.route()
-          .pause(
+          .pauseForLoss(
+              lane.side(),
+              Mappings.Cause.MISSING,
               missing
                   + " of "
                   + known
                   + " records are missing from "
                   + lane.place()
-                  + ". "
-                  + lane.route().adviceOnLoss());
+                  + ", or have lost a field.");
     } else {
       ledger.marks().acceptMissing(lane.id());
     }
     return true;
+  }
+
+  private long missing(Lane lane) {
+    return ledger.marks().missing(lane.id()).map(Marks.Missing::count).orElse(0L);
   }
 
   private void forgetGrownUps() {
@@ -83,7 +125,11 @@ final class LossGuard {
     Instant now = scheduler.now();
     Optional<Marks.Missing> missing = ledger.marks().missing(lane.id());
     return missing.isPresent()
-        && ledger.scans().get(lane.id()).isEmpty()
+        && ledger
+            .scans()
+            .get(lane.id())
+            .filter(scan -> !scan.since().isAfter(missing.get().first()))
+            .isEmpty()
         && ledger.marks().oldest(lane.id()).filter(missing.get().last()::isAfter).isEmpty()
         && (missing.get().last().plus(GRACE).isBefore(now)
             || missing.get().first().plus(LONGEST_WAIT).isBefore(now));

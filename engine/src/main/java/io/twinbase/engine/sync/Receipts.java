@@ -1,6 +1,5 @@
 package io.twinbase.engine.sync;
 
-import io.twinbase.core.Problem;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Landing;
 import io.twinbase.core.reconcile.Write;
@@ -9,8 +8,12 @@ import io.twinbase.engine.ledger.Checkpoints;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.ReceiptBody;
 import io.twinbase.spi.Receipt;
+import io.twinbase.spi.Refusal;
 import io.twinbase.spi.Store;
+import io.twinbase.spi.Transaction;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -22,9 +25,13 @@ import java.util.function.Function;
  * it.
  */
 final class Receipts {
+  private static final Duration SEAL_EVERY = Duration.ofSeconds(1);
+
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final Books books;
+  private final Map<String, Lane> unsealed = new LinkedHashMap<>();
+  private Instant nextSeal = Instant.EPOCH;
 
   Receipts(Ledger ledger, Scheduler scheduler, Books books) {
     this.ledger = ledger;
@@ -41,36 +48,17 @@ final class Receipts {
         ledger.checkpoints().batches(name).orElse(new Checkpoints.Batches(receipt.batch(), 0));
     if (known.intended() > 0 && receipt.batch() == known.intended()) {
       ReceiptBody body = ReceiptBody.decode(receipt.body().value());
-      settle(writtenBy(body, name, routes), body, receipt.missed(), key -> scheduler.now());
+      // If its mapping has been removed since, its records are forgotten anyway.
+      routes.stream()
+          .flatMap(route -> route.lanes().stream())
+          .filter(lane -> lane.id() == body.lane())
+          .forEach(lane -> settle(lane, body, receipt.missed(), key -> scheduler.now()));
     } else if (receipt.batch() != known.landed()) {
       routes.stream()
           .filter(route -> route.mapping().sideOf(name).isPresent())
-          .forEach(route -> route.pause(restored(name, route)));
+          .forEach(route -> route.pauseAsRewound(name));
     }
     ledger.checkpoints().batches(name, new Checkpoints.Batches(receipt.batch(), 0));
-  }
-
-  private static Lane writtenBy(ReceiptBody body, String store, List<Route> routes) {
-    return routes.stream()
-        .flatMap(route -> route.lanes().stream())
-        .filter(lane -> lane.id() == body.lane())
-        .findFirst()
-        .orElseThrow(
-            () ->
-                Problem.setup(
-                    "The last run ended in a write to store "
-                        + store
-                        + " for a mapping that has been removed since.",
-                    "Put the mapping back, run 'twinbase sync' once, and remove it again."));
-  }
-
-  private static String restored(String store, Route route) {
-    return "Store "
-        + store
-        + " or the ledger was restored from a backup or replaced, so old values could pass for"
-        + " edits. Run 'twinbase resume "
-        + route.mapping().name()
-        + " --prefer STORE' with the store that is right; it deletes nothing.";
   }
 
   /** Makes the next batch's number, and all that it will write, durable. */
@@ -79,6 +67,36 @@ final class Receipts {
     ledger.checkpoints().batches(store, new Checkpoints.Batches(landed, landed + 1));
     ledger.commit();
     return landed + 1;
+  }
+
+  /** An edit made on a lane has been absorbed. */
+  void absorbed(Lane lane) {
+    if (lane.route().mapping().receives(lane.side())) {
+      unsealed.put(lane.store(), lane);
+    }
+  }
+
+  void sealNowAndThen() {
+    if (scheduler.now().isAfter(nextSeal)) {
+      seal();
+    }
+  }
+
+  /**
+   * Advances the receipt of each store whose edits were absorbed since its last. A backup that
+   * lacks them then lacks the receipt too, and cannot be restored unnoticed.
+   */
+  void seal() {
+    for (Lane lane : List.copyOf(unsealed.values())) {
+      ReceiptBody nothing = new ReceiptBody(lane.id(), Map.of());
+      long batch = intend(lane.store());
+      try (Transaction transaction = lane.endpoint().begin()) {
+        landed(lane, transaction.commit(batch, nothing.encode()), nothing, key -> scheduler.now());
+      } catch (Refusal busy) {
+        withdraw(lane.store());
+      }
+      nextSeal = scheduler.now().plus(SEAL_EVERY);
+    }
   }
 
   /** Nothing was written under the intended number. */
@@ -91,6 +109,7 @@ final class Receipts {
   }
 
   void landed(Lane lane, Receipt receipt, ReceiptBody body, Function<Key, Instant> since) {
+    unsealed.remove(lane.store());
     settle(lane, body, receipt.missed(), since);
     ledger.checkpoints().batches(lane.store(), new Checkpoints.Batches(receipt.batch(), 0));
   }
@@ -114,6 +133,7 @@ final class Receipts {
   void settle(Lane lane, Key key, Landing landing, Instant since) {
     Entry entry = books.entry(lane.route(), key);
     ledger.outbox().remove(lane.id(), key);
+    ledger.outbox().wakeAwaiting(lane.id(), key);
     books.enter(
         lane.route(),
         key,

@@ -3,10 +3,7 @@ package io.twinbase.engine.sync;
 import io.twinbase.core.Problem;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What a person asks of the engine. Each ends with the sides brought into step, and is safe to
- * repeat.
- */
+/** What a person asks of the engine. Each ends with the sides brought into step. */
 public sealed interface Request {
   /** Brings the sides into step. With a store, its records win every open conflict. */
   record Sync(@Nullable String prefer) implements Request {}
@@ -17,7 +14,7 @@ public sealed interface Request {
   /** Resumes a paused mapping, and passes on its lost records as deletes or copies them back. */
   record Resume(String mapping, boolean restore) implements Request {}
 
-  /** Resumes a paused mapping as at a first start, and lets one store win where records differ. */
+  /** Starts a mapping afresh, and lets one store win where records differ. */
   record Restart(String mapping, String prefer) implements Request {}
 
   /** The request makes no sense. Nothing has been changed, and the session can go on. */

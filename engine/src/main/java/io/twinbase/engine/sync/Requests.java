@@ -31,27 +31,19 @@ final class Requests {
     this.routes = routes;
   }
 
-  /**
-   * {@code settle} brings the sides into step, so that a decision is made on what they hold now.
-   */
-  void perform(Request request, Runnable settle) {
+  /** {@code sync} brings the sides into step, so that a decision is made on what they hold now. */
+  void perform(Request request, Runnable sync) {
     if (request instanceof Request.Resume resume) {
-      resume(
-          paused(resume.mapping()),
-          resume.restore() ? Mappings.Task.RESTORE : Mappings.Task.ACCEPT_DELETES);
+      resume(route(resume.mapping()), resume.restore(), sync);
     } else if (request instanceof Request.Restart restart) {
-      Route route = paused(restart.mapping());
-      Side side = sendingSide(route, restart.prefer());
-      ledger.mappings().forgetRecords(route.state());
-      resume(route, Mappings.Task.COPY);
-      settle.run();
-      prefer(route, side);
+      Route route = route(restart.mapping());
+      restart(route, sendingSide(route, restart.prefer()), sync);
     } else if (request instanceof Request.Resolve resolve) {
-      settle.run();
+      sync.run();
       resolve(resolve);
-    } else if (request instanceof Request.Sync sync && sync.prefer() != null) {
-      settle.run();
-      String store = sync.prefer();
+    } else if (request instanceof Request.Sync asked && asked.prefer() != null) {
+      sync.run();
+      String store = asked.prefer();
       routes.forEach(
           route ->
               route
@@ -60,30 +52,51 @@ final class Requests {
                   .filter(route.mapping()::sends)
                   .ifPresent(side -> prefer(route, side)));
     }
-    settle.run();
+    sync.run();
   }
 
-  private Route paused(String name) {
-    Route route =
-        routes.stream()
-            .filter(each -> each.mapping().name().equals(name))
-            .findFirst()
-            .orElseThrow(
-                () ->
-                    new Request.Declined(
-                        "There is no mapping '" + name + "'.",
-                        Word.suggestion(
-                            name, routes.stream().map(each -> each.mapping().name()).toList())));
-    if (route.isActive()) {
+  private Route route(String name) {
+    List<String> names = routes.stream().map(route -> route.mapping().name()).toList();
+    if (!names.contains(name)) {
       throw new Request.Declined(
-          "Mapping " + name + " is not paused.", "'twinbase status' shows which are.");
+          "There is no mapping '" + name + "'.", Word.suggestion(name, names));
     }
-    return route;
+    return routes.get(names.indexOf(name));
   }
 
-  private void resume(Route route, Mappings.Task task) {
+  private void resume(Route route, boolean restore, Runnable sync) {
+    Mappings.State state = route.state();
+    Mappings.Pause pause = state.pause();
+    if (pause == null) {
+      throw new Request.Declined(
+          "Mapping " + state.name() + " is not paused.", "'twinbase status' shows which are.");
+    } else if (pause.cause() == Mappings.Cause.REWOUND) {
+      throw new Request.Declined("Mapping " + state.name() + " needs --prefer.", pause.reason());
+    } else if (restore && route.mapping().oneWay()) {
+      throw new Request.Declined(
+          "Mapping " + state.name() + " is one-way, so nothing can be copied back.",
+          "Mend its source, then use --accept-deletes or --prefer.");
+    } else if (restore && pause.cause() == Mappings.Cause.WIPED && state.lost().size() == 1) {
+      // What the emptied side holds now must not pass for edits.
+      restart(route, state.lost().iterator().next().other(), sync);
+    } else {
+      unpause(route, restore ? Mappings.Task.RESTORE : Mappings.Task.ACCEPT_DELETES);
+    }
+  }
+
+  private void restart(Route route, Side preferred, Runnable sync) {
+    ledger.mappings().forgetRecords(route.state());
+    unpause(route, Mappings.Task.COPY);
+    sync.run();
+    prefer(route, preferred);
+  }
+
+  private void unpause(Route route, Mappings.Task task) {
     route.become(route.state().with(task).pausedFor(null));
-    route.lanes().forEach(rescanner::schedule);
+    for (Lane lane : route.lanes()) {
+      ledger.marks().retryMissing(lane.id());
+      rescanner.schedule(lane);
+    }
   }
 
   private static Side sendingSide(Route route, String store) {

@@ -9,6 +9,7 @@ import io.twinbase.engine.ledger.Marks;
 import io.twinbase.engine.ledger.Scans;
 import io.twinbase.spi.KeyScan;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,42 +32,50 @@ final class Rescanner {
     this.scheduler = scheduler;
   }
 
-  /** Starts a lane's rescan from the beginning. */
+  /**
+   * Asks for a whole rescan. One under way is finished first, so that frequent doubts cannot starve
+   * its end.
+   */
   void schedule(Lane lane) {
-    if (lane.sends()) {
-      boolean knowsNone = ledger.records().keysAfter(lane.route().id(), null, 1).isEmpty();
+    Optional<Scans.Scan> present = ledger.scans().get(lane.id());
+    if (present.isPresent() && present.get().stage() != Scans.Stage.NEW) {
+      ledger.scans().put(lane.id(), present.get().toBeRepeated());
+    } else if (present.isEmpty() && lane.sends()) {
+      boolean copies = lane.route().state().task() == Mappings.Task.COPY;
       // Only a copy shows its progress, and a side that it is filling has nothing to count.
-      long total =
-          lane.route().state().task() != Mappings.Task.COPY
-              ? 0
-              : ledger
-                  .scans()
-                  .get(lane.id())
-                  .map(Scans.Scan::total)
-                  .orElseGet(() -> lane.endpoint().store().estimate(lane.endpoint().dataset()));
-      ledger.scans().put(lane.id(), new Scans.Scan(knowsNone, null, 0, total));
-      open.remove(lane);
+      begin(lane, copies ? lane.endpoint().store().estimate(lane.endpoint().dataset()) : 0);
     }
   }
 
-  /** Takes the first rescan one page further, and says whether it did. */
+  private void begin(Lane lane, long total) {
+    boolean knowsNone = ledger.records().keysAfter(lane.route().id(), null, 1).isEmpty();
+    ledger
+        .scans()
+        .put(
+            lane.id(), new Scans.Scan(knowsNone, null, 0, total, scheduler.now(), Scans.Stage.NEW));
+    open.remove(lane);
+  }
+
+  /** Takes the oldest rescan one page further, and says whether it did. */
   boolean advance(List<Lane> lanes) {
-    for (Lane lane : lanes) {
-      Optional<Scans.Scan> scan = ledger.scans().get(lane.id());
-      if (scan.isPresent()) {
-        boolean through =
-            Stream.of(
-                    ledger.marks().oldest(lane.id()),
-                    ledger.outbox().oldestUntried(lane.opposite().id(), Write.Phase.UPSERT))
-                .flatMap(Optional::stream)
-                .allMatch(lastPage::isBefore);
-        if (through) {
-          markPage(lane, scan.get());
-        }
-        return through;
-      }
+    Optional<Map.Entry<Lane, Scans.Scan>> oldest =
+        lanes.stream()
+            .flatMap(
+                lane -> ledger.scans().get(lane.id()).map(scan -> Map.entry(lane, scan)).stream())
+            .min(Comparator.comparing(scan -> scan.getValue().since()));
+    if (oldest.isEmpty() || !isThrough(oldest.get().getKey())) {
+      return false;
     }
-    return false;
+    markPage(oldest.get().getKey(), oldest.get().getValue());
+    return true;
+  }
+
+  private boolean isThrough(Lane lane) {
+    return Stream.of(
+            ledger.marks().oldest(lane.id()),
+            ledger.outbox().oldestUntried(lane.opposite().id(), Write.Phase.UPSERT))
+        .flatMap(Optional::stream)
+        .allMatch(lastPage::isBefore);
   }
 
   private void markPage(Lane lane, Scans.Scan scan) {
@@ -90,15 +99,16 @@ final class Rescanner {
           .scans()
           .put(
               lane.id(),
-              new Scans.Scan(
+              scan.at(
                   scan.inStore(),
                   page.get(page.size() - 1),
-                  scan.done() + (scan.inStore() ? page.size() : 0),
-                  scan.total()));
+                  scan.done() + (scan.inStore() ? page.size() : 0)));
     } else if (!scan.inStore()) {
       // A record that was parked as unreadable has no entry, and may be gone by now.
       ledger.marks().retryUnreadable(lane.id(), lastPage);
-      ledger.scans().put(lane.id(), new Scans.Scan(true, null, 0, scan.total()));
+      ledger.scans().put(lane.id(), scan.at(true, null, 0));
+    } else if (scan.stage() == Scans.Stage.AGAIN) {
+      begin(lane, 0);
     } else {
       finish(lane);
     }

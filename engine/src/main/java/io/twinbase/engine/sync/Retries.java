@@ -47,6 +47,12 @@ final class Retries {
       ledger.outbox().park(lane.id(), item.key(), refusal.reason());
       logParked(lane, item.attempts() == 0 ? 1 : 0);
     } else if (refusal.kind() == Refusal.Kind.BUSY && item.attempts() < BUSY_ATTEMPTS) {
+      if (item.attempts() == BUSY_ATTEMPTS / 2) {
+        LOG.info(
+            "Mapping {}: waiting for a record that another transaction holds in {}",
+            lane.route().mapping().name(),
+            lane.place());
+      }
       long wait = Math.min(1L << (item.attempts() / 2), LONGEST_BUSY_WAIT_MILLIS);
       ledger.outbox().postpone(lane.id(), item.key(), scheduler.now().plusMillis(wait));
     } else {
@@ -66,6 +72,9 @@ final class Retries {
               .filter(lane -> changed.isEmpty() || changed.contains(lane.store()))
               .mapToLong(lane -> ledger.outbox().wakeBlocked(lane.id()))
               .sum();
+      lanes.stream()
+          .filter(lane -> !lane.sends())
+          .forEach(lane -> ledger.marks().retryUnreadable(lane.id(), scheduler.now()));
       // Many records that stay blocked must not take all the time from those that flow.
       rest = Duration.ofMillis(10 * woken);
       lastWake = scheduler.now();

@@ -53,7 +53,7 @@ final class Route {
   }
 
   boolean isActive() {
-    return state.paused() == null;
+    return state.pause() == null;
   }
 
   void become(Mappings.State next) {
@@ -61,18 +61,39 @@ final class Route {
     ledger.mappings().save(next);
   }
 
-  void pause(String reason) {
-    if (isActive()) {
-      LOG.warn("Mapping {} is paused: {}", state.name(), reason);
-      become(state.pausedFor(reason));
-    }
+  void pauseForLoss(Side side, Mappings.Cause cause, String what) {
+    become(state.havingLost(side));
+    String otherwise =
+        mapping().oneWay()
+            ? "."
+            : ", or '--restore' to copy it back from " + mapping().store(side.other()) + ".";
+    pause(
+        cause,
+        what
+            + " Run 'twinbase resume "
+            + state.name()
+            + " --accept-deletes' to pass that on"
+            + otherwise);
   }
 
-  /** The advice that goes with a pause for lost records. */
-  String adviceOnLoss() {
-    return "Run 'twinbase resume "
-        + state.name()
-        + " --accept-deletes' to pass the deletes on, or '--restore' to copy the records back.";
+  void pauseAsRewound(String store) {
+    pause(
+        Mappings.Cause.REWOUND,
+        "Store "
+            + store
+            + " or the ledger was restored from a backup or replaced, so old values could pass for"
+            + " edits. Run 'twinbase resume "
+            + state.name()
+            + " --prefer STORE' with the store that is right; it deletes nothing.");
+  }
+
+  /** A graver cause replaces a milder one, since loading a backup looks like a loss at first. */
+  private void pause(Mappings.Cause cause, String reason) {
+    Mappings.Pause present = state.pause();
+    if (present == null || cause.compareTo(present.cause()) > 0) {
+      LOG.warn("Mapping {} is paused: {}", state.name(), reason);
+      become(state.pausedFor(new Mappings.Pause(cause, reason)));
+    }
   }
 
   int batchSize() {

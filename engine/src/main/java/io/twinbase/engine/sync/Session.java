@@ -3,6 +3,7 @@ package io.twinbase.engine.sync;
 import io.twinbase.config.Config;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Marks;
+import io.twinbase.engine.ledger.Scans;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.TableStore;
 import io.twinbase.spi.Usage;
@@ -23,7 +24,7 @@ public final class Session implements AutoCloseable {
   private static final Duration WITHOUT_END = Duration.ofDays(365);
   private static final Duration SHORT_PAUSE = Duration.ofMillis(5);
   private static final Duration IDLE_PAUSE = Duration.ofMillis(250);
-  // Under live writes there is no end to wait for, so a settle gives their after-effects this long.
+  // Under live writes there is no end to wait for, so a sync gives their after-effects this long.
   private static final int ROUNDS = 5;
   private static final Duration OVERRUN = Duration.ofSeconds(1);
 
@@ -32,6 +33,7 @@ public final class Session implements AutoCloseable {
   private final Progress progress;
   private final Rescanner rescanner;
   private final Retries retries;
+  private final Receipts receipts;
   private final Intake intake;
   private final Absorber absorber;
   private final Deliverer deliverer;
@@ -50,20 +52,25 @@ public final class Session implements AutoCloseable {
     this.progress = progress;
     Wiring wiring = prepare(config, stores);
     Books books = new Books(ledger, scheduler);
-    Receipts receipts = new Receipts(ledger, scheduler, books);
+    receipts = new Receipts(ledger, scheduler, books);
     rescanner = new Rescanner(ledger, scheduler);
     retries = new Retries(ledger, scheduler);
-    intake = new Intake(ledger, scheduler, wiring, rescanner);
-    lossGuard = new LossGuard(ledger, scheduler, intake);
-    absorber = new Absorber(ledger, scheduler, books, intake, retries, lossGuard);
-    deliverer = new Deliverer(ledger, scheduler, books, receipts, retries);
-
     Enrolment enrolment = new Enrolment(ledger, scheduler, books, rescanner);
     routes = enrolment.enrol(wiring);
+    intake =
+        new Intake(
+            ledger,
+            scheduler,
+            wiring,
+            rescanner,
+            name -> fence(name, stores.get(name), wiring.usage(name)));
+    lossGuard = new LossGuard(ledger, scheduler, intake);
+    absorber = new Absorber(ledger, scheduler, books, intake, retries, lossGuard, receipts);
+    deliverer = new Deliverer(ledger, scheduler, books, receipts, retries);
     requests = new Requests(ledger, scheduler, books, rescanner, routes);
     boolean started = false;
     try {
-      stores.all().forEach((name, store) -> connect(name, store, wiring.usage(name), receipts));
+      stores.all().forEach((name, store) -> connect(name, store, wiring.usage(name)));
       routes.stream().filter(Enrolment::hasChanged).forEach(enrolment::update);
       // With the backlog marked first, no write can blur the times of older edits.
       intake.catchUp(WITHOUT_END);
@@ -92,7 +99,7 @@ public final class Session implements AutoCloseable {
   /**
    * The fence's own commit comes second, and so proves that all before the feed's start is visible.
    */
-  private void connect(String name, Store store, Usage usage, Receipts receipts) {
+  private void connect(String name, Store store, Usage usage) {
     if (!usage.watched().isEmpty()) {
       intake.follow(
           name,
@@ -102,6 +109,10 @@ public final class Session implements AutoCloseable {
               .filter(lane -> lane.sends() && lane.store().equals(name))
               .toList());
     }
+    fence(name, store, usage);
+  }
+
+  private void fence(String name, Store store, Usage usage) {
     if (!usage.written().isEmpty()
         || ledger
             .checkpoints()
@@ -139,6 +150,7 @@ public final class Session implements AutoCloseable {
       worked |= lossGuard.review(lane);
     }
     retries.review(lanes, !worked);
+    receipts.sealNowAndThen();
     intake.commit();
     reportProgress(lanes);
     return worked;
@@ -159,7 +171,7 @@ public final class Session implements AutoCloseable {
       waiting.add(ledger.marks().oldest(lane.id()));
       waiting.add(ledger.marks().missing(lane.id()).map(Marks.Missing::first));
       waiting.add(ledger.outbox().oldest(lane.id()));
-      waiting.add(ledger.scans().get(lane.id()).map(scan -> Instant.EPOCH));
+      waiting.add(ledger.scans().get(lane.id()).map(Scans.Scan::since));
     }
     waiting.add(retries.hopefulSince());
     return waiting.stream().flatMap(Optional::stream).min(Comparator.naturalOrder());
@@ -168,11 +180,11 @@ public final class Session implements AutoCloseable {
   /** Carries out a request. Parked records get another try with it. */
   public void perform(Request request) {
     retries.retryAll(activeLanes());
-    requests.perform(request, this::settle);
+    requests.perform(request, this::bringIntoStep);
   }
 
   /** Works until all that was committed before this call has crossed, or is parked. */
-  private void settle() {
+  private void bringIntoStep() {
     for (int round = 0; round < ROUNDS; round++) {
       intake.catchUp(WITHOUT_END);
       if (oldestWork().isEmpty()) {
@@ -184,6 +196,7 @@ public final class Session implements AutoCloseable {
       }
     }
     retries.parkBlocked(activeLanes());
+    receipts.seal();
     intake.checkpoint();
   }
 

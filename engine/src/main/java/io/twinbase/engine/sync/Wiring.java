@@ -22,7 +22,6 @@ import io.twinbase.spi.Store;
 import io.twinbase.spi.TableStore;
 import io.twinbase.spi.Usage;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -117,28 +116,37 @@ public final class Wiring {
   /** All that stands in the way of a start, in every store. */
   public List<Problem> problems() {
     List<Problem> problems = new ArrayList<>();
-    stores
-        .all()
-        .forEach(
-            (name, store) -> {
-              Usage usage = usage(name);
-              problems.addAll(store.check(usage));
-              List<String> names = usage.watched().stream().map(Dataset::name).toList();
-              names.stream()
-                  .filter(each -> Collections.frequency(names, each) > 1)
-                  .findFirst()
-                  .ifPresent(
-                      shared ->
-                          problems.add(
-                              Problem.setup(
-                                  "Two mappings share "
-                                      + name
-                                      + "."
-                                      + shared
-                                      + " with different keys.",
-                                  "Give each its own table or collection.")));
-            });
+    stores.all().forEach((name, store) -> problems.addAll(store.check(usage(name))));
+    Map<Place, Wired> collections = new HashMap<>();
+    for (Wired wired : mappings) {
+      Side side = wired.mapping().columnSide().other();
+      Place place = wired.mapping().places().get(side);
+      Wired earlier =
+          stores.get(place.store()) instanceof DocumentStore
+              ? collections.putIfAbsent(place, wired)
+              : null;
+      if (earlier != null && !canShareDocuments(earlier.mapping(), wired.mapping())) {
+        problems.add(
+            Problem.setup(
+                "Mappings "
+                    + earlier.mapping().name()
+                    + " and "
+                    + wired.mapping().name()
+                    + " both use "
+                    + place
+                    + ", so their records would mix.",
+                "Give each a collection of its own."));
+      }
+    }
     return problems;
+  }
+
+  /** A collection may relay records between two SQL stores, or feed several tables. */
+  private static boolean canShareDocuments(Mapping a, Mapping b) {
+    boolean relays = !a.store(a.columnSide()).equals(b.store(b.columnSide()));
+    boolean onlyRead = !a.sends(a.columnSide()) && !b.sends(b.columnSide());
+    return (relays || onlyRead)
+        && a.root().table().dataset().key().equals(b.root().table().dataset().key());
   }
 
   /** Whether a watched table is no longer as it was when the mappings were bound. */

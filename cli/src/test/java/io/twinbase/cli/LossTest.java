@@ -1,0 +1,163 @@
+package io.twinbase.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.StandardCopyOption;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Whatever looks like an accident pauses its mapping, and a person decides. */
+final class LossTest extends ShopScenario {
+  private void addManyOrders() {
+    project.sql(
+        "WITH RECURSIVE n(i) AS (SELECT 20 UNION ALL SELECT i + 1 FROM n WHERE i < 39) INSERT INTO"
+            + " orders (id) SELECT i FROM n; INSERT INTO lines SELECT id, id, 1, 5 FROM orders"
+            + " WHERE id >= 20");
+    project.sync();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lines", "status"})
+  void aFieldThatIsRenamedInEveryDocumentPausesAndCanBeRestored(String field) {
+    addManyOrders();
+    IntStream.range(20, 40)
+        .forEach(id -> project.edit("orders/" + id, "'" + field + "'", "'renamed'"));
+    assertThat(project.expect(1, "sync").out()).contains("orders is paused: 20 of 22");
+    project.sql("DELETE FROM lines WHERE id = 11; DELETE FROM orders WHERE id = 2");
+    project.expect(0, "resume", "orders", "--restore");
+    project.expect(0, "verify");
+    assertThat(project.query("SELECT count(status), (SELECT count(cost) FROM lines) FROM orders"))
+        .isEqualTo("21,21");
+  }
+
+  @Test
+  void aSmallTableThatIsDroppedAndMadeAnewPauses() {
+    project.sync();
+    project.sql(
+        "DROP TABLE notes; CREATE TABLE notes (line_id INTEGER REFERENCES lines, n INTEGER, body"
+            + " TEXT, PRIMARY KEY (line_id, n))");
+    assertThat(project.expect(1, "sync").out()).contains("shop.notes was dropped");
+    project.expect(0, "resume", "orders", "--restore");
+    assertThat(project.query("SELECT body FROM notes")).isEqualTo("gift");
+  }
+
+  @Test
+  void aBackupIsNoticedThoughEditsOnlyLeftItsStore() throws IOException {
+    project.sync();
+    Files.copy(project.home.resolve("shop.db"), project.home.resolve("backup.db"));
+    project.sql("INSERT INTO customers VALUES (3, 'Since')");
+    project.sync();
+    Files.move(
+        project.home.resolve("backup.db"),
+        project.home.resolve("shop.db"),
+        StandardCopyOption.REPLACE_EXISTING);
+    assertThat(project.expect(1, "sync").out()).contains("restored from a backup");
+    assertThat(project.file("customers/3")).exists();
+  }
+
+  @Test
+  void aOneWayTargetThatIsGoneIsFilledAgain() throws IOException {
+    project.configure(STORES, "orders: {from: shop.orders, to: docs.orders}");
+    project.sync();
+    Files.move(project.home.resolve("docs/orders"), project.home.resolve("gone"));
+    project.sync();
+    Files.delete(project.file("orders/1"));
+    project.expect(0, "resume", "orders", "--prefer", "shop");
+    assertThat(project.file("orders/1")).exists();
+  }
+
+  @Test
+  void aDroppedCopyDoesNotEmptyItsSource() {
+    project.configure(
+        "{shop: 'sqlite:shop.db', copy: 'sqlite:copy.db'}",
+        "notes: {between: [shop.notes, copy.notes]}");
+    project.sync();
+    project.sql("copy.db", "DROP TABLE notes");
+    project.expect(1, "sync");
+    assertThat(project.query("SELECT body FROM notes")).isEqualTo("gift");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aBackupThatIsRestoredUnderRunPausesAndOnlyPreferResumes(boolean inPlace) throws IOException {
+    project.run("Caught up");
+    project.sql("backup to " + project.home.resolve("backup.db"));
+    project.edit("orders/1", "'new'", "'after the backup'");
+    project.sync();
+    if (inPlace) {
+      project.sql("restore from " + project.home.resolve("backup.db"));
+    } else {
+      Files.move(
+          project.home.resolve("backup.db"),
+          project.home.resolve("shop.db"),
+          StandardCopyOption.REPLACE_EXISTING);
+    }
+    Project.eventually(
+        () -> assertThat(project.expect(1, "status").out()).contains("restored from a backup"));
+    assertThat(project.expect(2, "resume", "orders", "--restore").err()).contains("needs --prefer");
+    assertThat(project.document("orders/1")).contains("after the backup");
+  }
+
+  private void loseManyCustomers() throws IOException {
+    project.sql(
+        "WITH RECURSIVE n(i) AS (SELECT 3 UNION ALL SELECT i + 1 FROM n WHERE i < 30) INSERT INTO"
+            + " customers SELECT i, 'c' FROM n");
+    project.sync();
+    for (int id = 3; id <= 20; id++) {
+      Files.delete(project.file("customers/" + id));
+    }
+    assertThat(project.expect(1, "sync").out())
+        .contains("customers is paused: 18 of 30 records are missing");
+    assertThat(project.query("SELECT count(*) FROM customers")).isEqualTo("30");
+  }
+
+  @Test
+  void aMassLossPausesUntilItIsAccepted() throws IOException {
+    loseManyCustomers();
+    project.expect(0, "resume", "customers", "--accept-deletes");
+    assertThat(project.query("SELECT count(*) FROM customers")).isEqualTo("12");
+    assertThat(project.expect(2, "resume", "customers", "--restore").err()).contains("not paused");
+  }
+
+  @Test
+  void aMassLossCanBeRestored() throws IOException {
+    loseManyCustomers();
+    project.expect(0, "resume", "customers", "--restore");
+    assertThat(project.file("customers/20")).exists();
+    project.expect(0, "verify");
+  }
+
+  @Test
+  void filesThatAreMadeAndRemovedAtOnceAreNoMassLoss() throws IOException {
+    project.run("Caught up");
+    IntStream.range(100, 150).forEach(id -> project.save("customers/" + id, "{'name': 'passing'}"));
+    Project.eventually(
+        () -> assertThat(project.query("SELECT count(*) FROM customers")).isEqualTo("52"));
+    for (int id = 100; id < 150; id++) {
+      Files.delete(project.file("customers/" + id));
+    }
+    project.sync();
+    assertThat(project.query("SELECT count(*) FROM customers")).isEqualTo("2");
+  }
+
+  @Test
+  void aDatabaseRestoredFromABackupIsNotReadAsEdits() throws IOException {
+    project.sync();
+    Files.copy(project.home.resolve("shop.db"), project.home.resolve("backup.db"));
+    project.edit("orders/1", "'new'", "'after the backup'");
+    project.sync();
+    Files.move(
+        project.home.resolve("backup.db"),
+        project.home.resolve("shop.db"),
+        StandardCopyOption.REPLACE_EXISTING);
+    assertThat(project.expect(1, "sync").out()).contains("restored from a backup");
+    project.expect(1, "resume", "orders", "--prefer", "docs");
+    project.expect(0, "resume", "customers", "--prefer", "docs");
+    assertThat(project.query("SELECT status FROM orders WHERE id = 1"))
+        .isEqualTo("after the backup");
+  }
+}
