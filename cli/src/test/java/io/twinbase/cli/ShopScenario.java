@@ -4,8 +4,11 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** A shop in SQLite and a folder, which needs no server. */
+@Execution(ExecutionMode.CONCURRENT)
 abstract class ShopScenario {
   static final String STORES = "{shop: 'sqlite:shop.db', docs: 'folder:docs'}";
   static final String ORDERS =

@@ -22,7 +22,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -34,6 +33,7 @@ import java.util.stream.Stream;
  */
 final class FolderFeed implements Feed {
   private static final Duration WAIT = Duration.ofMillis(100);
+  private static final Duration LULL = Duration.ofMillis(30);
 
   private final FolderStore store;
   private final Misnamed misnamed;
@@ -41,7 +41,8 @@ final class FolderFeed implements Feed {
   private final List<Dataset> datasets;
   private final Map<Dataset, Optional<WatchKey>> watches = new HashMap<>();
   private final Queue<FeedEvent> pending = new ArrayDeque<>();
-  private final AtomicLong rounds = new AtomicLong();
+  private volatile long heardUpTo = System.nanoTime() - 1;
+  private volatile long hurryUntil = heardUpTo;
 
   FolderFeed(
       FolderStore store, Misnamed misnamed, Path root, List<Dataset> datasets, boolean resumed)
@@ -92,11 +93,15 @@ final class FolderFeed implements Feed {
 
   @Override
   public void pump(Consumer<FeedEvent> sink) {
+    long began = System.nanoTime();
+    boolean lull = true;
     try {
-      for (WatchKey key = watcher.poll(WAIT.toMillis(), TimeUnit.MILLISECONDS);
+      Duration wait = hurryUntil - began > 0 ? LULL : WAIT;
+      for (WatchKey key = watcher.poll(wait.toMillis(), TimeUnit.MILLISECONDS);
           key != null;
           key = watcher.poll()) {
         take(key);
+        lull = false;
       }
       pending.addAll(store.io(this::followFolders));
     } catch (ClosedWatchServiceException closed) {
@@ -108,7 +113,7 @@ final class FolderFeed implements Feed {
     while (!pending.isEmpty()) {
       sink.accept(pending.remove());
     }
-    rounds.incrementAndGet();
+    heardUpTo = Math.max(heardUpTo, lull ? began : began - WAIT.toNanos());
   }
 
   private void take(WatchKey key) {
@@ -133,11 +138,15 @@ final class FolderFeed implements Feed {
     key.reset();
   }
 
+  /**
+   * The system tells of a change a moment after it, so a barrier waits for a lull, or failing that
+   * a while.
+   */
   @Override
   public BooleanSupplier barrier() {
-    // The round under way may have begun before the call; the one after it has not.
-    long wholeRound = rounds.get() + 2;
-    return () -> rounds.get() >= wholeRound;
+    long asked = System.nanoTime();
+    hurryUntil = asked + WAIT.toNanos() * 2;
+    return () -> heardUpTo - asked >= 0;
   }
 
   @Override

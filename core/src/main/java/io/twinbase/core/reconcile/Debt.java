@@ -12,6 +12,10 @@ public record Debt(Origin origin, Instant at) {
   public static final Instant UNKNOWN = Instant.EPOCH;
 
   static final Debt ANSWER = new Debt(Origin.ANSWER, UNKNOWN);
+
+  /** Rows that a write turned up may be anybody's work. They lose to any delete, but are logged. */
+  static final Debt FOUND = new Debt(Origin.EDIT, UNKNOWN.plusMillis(1));
+
   static final Debt RENAME = new Debt(Origin.RENAME, UNKNOWN);
 
   /** From the strongest claim to the weakest. The ledger stores the order. */

@@ -64,7 +64,7 @@ public record Entry(Content merged, Sides<View> views, Set<RowPath> clashes) {
     Instant readAt = view(side).seenAt();
     Optional<Instant> last =
         other.owed().values().stream()
-            .filter(Debt::isEdit)
+            .filter(debt -> debt.isEdit() && !debt.equals(Debt.FOUND))
             .map(Debt::at)
             .max(Comparator.naturalOrder());
     if (last.isEmpty()

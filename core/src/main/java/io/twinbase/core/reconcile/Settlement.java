@@ -52,7 +52,7 @@ final class Settlement {
     if (field.isExistence()) {
       // Always passed on: sides that differed in their rows could not merge edits to them.
       if (mapping.sends(side)) {
-        draft.accept(side, field, mapping.editable(seen.subtree(field.row())), Debt.ANSWER);
+        draft.accept(side, field, mapping.editable(seen.subtree(field.row())), Debt.FOUND);
       }
     } else if (carriesEdits && entry.merged().has(field.row())) {
       answerColumn(field, seen);

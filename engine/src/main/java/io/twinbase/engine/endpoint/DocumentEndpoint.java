@@ -8,10 +8,12 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.Landing;
 import io.twinbase.core.reconcile.Write;
 import io.twinbase.core.record.Content;
+import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
+import io.twinbase.engine.ledger.Links;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Refusal;
@@ -161,6 +163,11 @@ public final class DocumentEndpoint implements Endpoint {
   @Override
   public boolean isLinked() {
     return false;
+  }
+
+  @Override
+  public Map<Links.Link, RowPath> movableRows(Key record, Content content) {
+    return Map.of();
   }
 
   @Override

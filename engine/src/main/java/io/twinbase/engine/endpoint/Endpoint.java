@@ -1,8 +1,11 @@
 package io.twinbase.engine.endpoint;
 
 import io.twinbase.core.reconcile.Write;
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
+import io.twinbase.engine.ledger.Links;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.Transaction;
@@ -48,4 +51,7 @@ public interface Endpoint {
 
   /** Whether an embedded row can leave one record for another, and stay the same row. */
   boolean movesRows();
+
+  /** The rows of a record that can. */
+  Map<Links.Link, RowPath> movableRows(Key record, Content content);
 }

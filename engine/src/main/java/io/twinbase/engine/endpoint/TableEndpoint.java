@@ -4,6 +4,7 @@ import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.Write;
 import io.twinbase.core.record.Content;
+import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.ledger.Links;
@@ -130,6 +131,23 @@ public final class TableEndpoint implements Endpoint {
   @Override
   public boolean isLinked() {
     return !form.root().embeds().isEmpty() || !cascades.parents().isEmpty();
+  }
+
+  @Override
+  public Map<Links.Link, RowPath> movableRows(Key record, Content content) {
+    Map<Links.Link, RowPath> rows = new LinkedHashMap<>();
+    for (RowPath path : content.rows().keySet()) {
+      form.root()
+          .find(path)
+          .filter(dependents::containsKey)
+          .ifPresent(
+              node ->
+                  rows.put(
+                      new Links.Link(
+                          node.table().name(), form.rowKey(record, content, path), false),
+                      path));
+    }
+    return rows;
   }
 
   @Override

@@ -2,7 +2,6 @@ package io.twinbase.engine.sync;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.core.reconcile.Landing;
 import io.twinbase.core.reconcile.Write;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.ledger.Ledger;
@@ -132,7 +131,7 @@ final class Deliverer {
         ledger.outbox().remove(lane.id(), key);
         books.mark(lane, key);
       } else if (delivery.unchanged.contains(key)) {
-        receipts.settle(lane, key, Landing.AS_PLANNED, parcel.item().since());
+        receipts.settleUnwritten(lane, key, parcel.item().since());
       }
     }
     Receipt receipt = delivery.receipt;

@@ -2,6 +2,7 @@ package io.twinbase.engine.sync;
 
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Landing;
+import io.twinbase.core.reconcile.Outcome;
 import io.twinbase.core.reconcile.Write;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.ledger.Checkpoints;
@@ -116,29 +117,34 @@ final class Receipts {
 
   private void settle(
       Lane lane, ReceiptBody body, Set<Integer> missed, Function<Key, Instant> since) {
+    Moves moves = new Moves(ledger, books, lane);
     int index = 0;
     for (Map.Entry<Key, Landing> written : body.landings().entrySet()) {
       Key key = written.getKey();
       boolean landed = !missed.contains(index++);
       if (landed) {
-        settle(lane, key, written.getValue(), since.apply(key));
+        Entry before = books.entry(lane.route(), key);
+        moves.written(key, before, settle(lane, key, before, written.getValue(), since.apply(key)));
       }
       // Only a read renews a record's links, and without them a change to a new row leads nowhere.
       if (!landed || (lane.sends() && lane.endpoint().isLinked())) {
         books.mark(lane, key);
       }
     }
+    moves.enter(scheduler.now());
   }
 
-  void settle(Lane lane, Key key, Landing landing, Instant since) {
-    Entry entry = books.entry(lane.route(), key);
+  /** The side turned out to hold what it was owed, so there is no receipt to wait for. */
+  void settleUnwritten(Lane lane, Key key, Instant since) {
+    settle(lane, key, books.entry(lane.route(), key), Landing.AS_PLANNED, since);
+  }
+
+  private Entry settle(Lane lane, Key key, Entry entry, Landing landing, Instant since) {
     ledger.outbox().remove(lane.id(), key);
     ledger.outbox().wakeAwaiting(lane.id(), key);
-    books.enter(
-        lane.route(),
-        key,
-        entry,
-        new Write(lane.route().mapping(), entry, lane.side()).settle(landing, scheduler.now()),
-        since);
+    Outcome outcome =
+        new Write(lane.route().mapping(), entry, lane.side()).settle(landing, scheduler.now());
+    books.enter(lane.route(), key, entry, outcome, since);
+    return outcome.entry();
   }
 }
