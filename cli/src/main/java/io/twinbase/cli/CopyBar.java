@@ -17,6 +17,7 @@ final class CopyBar implements Progress, AutoCloseable {
 
   private final PrintWriter err;
   private @Nullable ProgressBar bar;
+  private String lastLine = "";
 
   CopyBar(PrintWriter err) {
     this.err = err;
@@ -37,7 +38,7 @@ final class CopyBar implements Progress, AutoCloseable {
       if (System.console() == null) {
         builder
             .setUpdateIntervalMillis(2000)
-            .setConsumer(new DelegatingProgressBarConsumer(err::println, WIDTH));
+            .setConsumer(new DelegatingProgressBarConsumer(this::log, WIDTH));
       }
       bar = builder.build();
     }
@@ -45,6 +46,13 @@ final class CopyBar implements Progress, AutoCloseable {
     if (done == total) {
       close();
     }
+  }
+
+  private synchronized void log(String line) {
+    if (!line.equals(lastLine)) {
+      err.println(line);
+    }
+    lastLine = line;
   }
 
   @Override

@@ -16,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.Document;
@@ -87,8 +88,7 @@ final class KillTest {
   }
 
   /** Writes until told to stop, and gives how often it did. */
-  private static CompletableFuture<Integer> writer(
-      AtomicBoolean writing, java.util.function.IntConsumer write) {
+  private static CompletableFuture<Integer> writer(AtomicBoolean writing, IntConsumer write) {
     return CompletableFuture.supplyAsync(
         () -> {
           int count = 0;

@@ -144,6 +144,19 @@ final class ServersTest {
   }
 
   @Test
+  void aCollectionThatIsDroppedUnderRunPausesAndIsRestored(@TempDir Path home) throws IOException {
+    try (Pair pair = new Pair(Servers.MARIADB, home)) {
+      pair.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2)");
+      pair.configure("t: {between: [shop.t, docs.t]}");
+      pair.project.run("Caught up");
+      pair.collection("t").drop();
+      assertThat(pair.project.expect(1, "sync").out()).contains("docs.t was dropped");
+      pair.project.expect(0, "resume", "t", "--restore");
+      assertThat(pair.collection("t").countDocuments()).isEqualTo(2);
+    }
+  }
+
+  @Test
   void aTableLoadedFromADumpDoesNotOverwriteNewerDocuments(@TempDir Path home) {
     try (Pair pair = new Pair(Servers.MARIADB, home)) {
       String dump =

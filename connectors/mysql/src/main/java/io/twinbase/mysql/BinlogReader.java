@@ -21,6 +21,7 @@ import java.io.Serializable;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -76,26 +77,10 @@ final class BinlogReader {
       tablesById.put(map.getTableId(), Optional.ofNullable(dataset));
     } else if (data instanceof WriteRowsEventData rows) {
       return changes(
-          rows.getTableId(),
-          end,
-          (images, keys) ->
-              rows.getRows()
-                  .forEach(
-                      row ->
-                          keys.add(
-                              Kind.TOUCHED,
-                              images.keyOf(row, rows.getIncludedColumns(), Optional.empty()))));
+          rows.getTableId(), end, each(Kind.TOUCHED, rows.getRows(), rows.getIncludedColumns()));
     } else if (data instanceof DeleteRowsEventData rows) {
       return changes(
-          rows.getTableId(),
-          end,
-          (images, keys) ->
-              rows.getRows()
-                  .forEach(
-                      row ->
-                          keys.add(
-                              Kind.DELETED,
-                              images.keyOf(row, rows.getIncludedColumns(), Optional.empty()))));
+          rows.getTableId(), end, each(Kind.DELETED, rows.getRows(), rows.getIncludedColumns()));
     } else if (data instanceof UpdateRowsEventData rows) {
       return changes(rows.getTableId(), end, (images, keys) -> updated(rows, images, keys));
     } else if (data instanceof QueryEventData query
@@ -129,6 +114,12 @@ final class BinlogReader {
             Instant.EPOCH.plus(transaction.getImmediateCommitTimestamp(), ChronoUnit.MICROS);
       }
     }
+  }
+
+  private static BiConsumer<RowImages, Keys> each(
+      Kind kind, List<Serializable[]> rows, BitSet included) {
+    return (images, keys) ->
+        rows.forEach(row -> keys.add(kind, images.keyOf(row, included, Optional.empty())));
   }
 
   private static void updated(UpdateRowsEventData rows, RowImages images, Keys keys) {

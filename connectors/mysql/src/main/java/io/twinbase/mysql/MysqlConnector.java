@@ -4,17 +4,17 @@ import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
 import java.util.List;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 
 /** {@code mysql://} and {@code mariadb://}. Which of the two a server is, it says itself. */
 public final class MysqlConnector implements Connector {
-  // The binlog client logs every connection through java.util.logging. Its faults reach us as
-  // events.
-  private static final java.util.logging.Logger BINLOG_CLIENT =
-      java.util.logging.Logger.getLogger("com.github.shyiko");
+  // The binlog client logs every connection. Its faults reach us as events.
+  private static final Logger BINLOG_CLIENT = Logger.getLogger("com.github.shyiko");
 
   /** For {@link java.util.ServiceLoader}. */
   public MysqlConnector() {
-    BINLOG_CLIENT.setLevel(java.util.logging.Level.OFF);
+    BINLOG_CLIENT.setLevel(Level.OFF);
   }
 
   @Override

@@ -24,6 +24,7 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -186,7 +187,7 @@ abstract class BinlogStoreContract extends TableStoreContract {
     CompletableFuture<Void> held =
         CompletableFuture.runAsync(() -> execute("INSERT INTO items VALUES (1, 'held')"));
     try {
-      org.awaitility.Awaitility.await()
+      Awaitility.await()
           .atMost(Duration.ofMinutes(1))
           .pollInterval(Duration.ofMillis(1))
           .until(() -> !listener.heard().isEmpty());

@@ -45,13 +45,13 @@ final class Absorber {
       Retries retries,
       LossGuard lossGuard,
       Receipts receipts) {
-    this.receipts = receipts;
     this.ledger = ledger;
     this.scheduler = scheduler;
     this.books = books;
     this.intake = intake;
     this.retries = retries;
     this.lossGuard = lossGuard;
+    this.receipts = receipts;
   }
 
   /** Absorbs one batch, and says whether there was one. */

@@ -46,11 +46,11 @@ final class Intake implements AutoCloseable {
       Wiring wiring,
       Rescanner rescanner,
       Consumer<String> fence) {
-    this.fence = fence;
     this.ledger = ledger;
     this.scheduler = scheduler;
     this.wiring = wiring;
     this.rescanner = rescanner;
+    this.fence = fence;
   }
 
   /** Opens a store's feed for the lanes that send from it. */

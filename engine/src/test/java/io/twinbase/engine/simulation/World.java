@@ -14,6 +14,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.SplittableRandom;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -38,7 +39,7 @@ final class World implements Scheduler, Weather {
 
   World(long seed) {
     // The first draws of nearby seeds are nearly the same.
-    random = new Random(new java.util.SplittableRandom(seed).nextLong());
+    random = new Random(new SplittableRandom(seed).nextLong());
     servers = Sides.from(side -> new MemoryServer(this));
     feedSpeed = Sides.from(side -> oneOf(0.1, 0.5, 1));
     crashes = oneOf(0, 0.005, 0.03);
