@@ -10,6 +10,7 @@ import io.twinbase.spi.Receipt;
 import io.twinbase.spi.Refusal;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -56,7 +57,8 @@ final class Deliverer {
                 .outbox()
                 .due(lane.id(), phase, scheduler.now(), horizon, lane.route().batchSize());
         if (!due.isEmpty()) {
-          deliverBatch(lane, due, turnBegan);
+          deliverBatch(
+              lane, phase == Write.Phase.UPSERT ? due : withClaimants(lane, due), turnBegan);
           any = true;
         }
         Stream.of(
@@ -70,7 +72,21 @@ final class Deliverer {
     return any;
   }
 
-  private void deliverBatch(Lane lane, List<Outbox.Item> due, Instant turnBegan) {
+  private Collection<Outbox.Item> withClaimants(Lane lane, List<Outbox.Item> due) {
+    return new Claimants(books, lane)
+        .join(
+            due,
+            ledger
+                .outbox()
+                .due(
+                    lane.id(),
+                    Write.Phase.PRUNE,
+                    NO_HORIZON,
+                    NO_HORIZON,
+                    due.size() + lane.route().batchSize()));
+  }
+
+  private void deliverBatch(Lane lane, Collection<Outbox.Item> due, Instant turnBegan) {
     long bytesBefore = ledger.records().bytesHandled();
     List<Parcel> parcels = new ArrayList<>();
     for (Outbox.Item item : due) {

@@ -44,11 +44,7 @@ final class MovedRowTest implements Weather {
     putLine();
     Config config =
         Config.load(Files.writeString(folder.resolve("twinbase.yaml"), Shop.CONFIGURATION));
-    Twinbase twinbase =
-        new Twinbase(
-            config,
-            (unused, store) ->
-                store.name().equals("sql") ? sql.asTables("w") : docs.asDocuments("w"));
+    Twinbase twinbase = new Twinbase(config, Shop.opener(sql, docs));
     twinbase.sync();
 
     docs.change(

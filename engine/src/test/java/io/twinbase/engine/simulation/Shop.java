@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.engine.sync.Stores;
 import io.twinbase.testkit.Samples;
 import io.twinbase.testkit.memory.Contents;
 import io.twinbase.testkit.memory.MemoryServer;
@@ -44,6 +45,11 @@ final class Shop {
   static final Key DIAL = Key.of(1);
 
   private Shop() {}
+
+  static Stores.Opener opener(MemoryServer sql, MemoryServer docs) {
+    return (config, store) ->
+        store.name().equals("sql") ? sql.asTables("w") : docs.asDocuments("w");
+  }
 
   static void create(MemoryServer sql) {
     sql.define(table("customers", List.of(), integer("id"), varchar("text")));

@@ -94,11 +94,7 @@ final class Simulation {
   private void survive(Consumer<Session> work) throws Exception {
     try {
       if (session == null) {
-        Stores stores =
-            new Stores(
-                config,
-                (unused, store) ->
-                    store.name().equals("sql") ? sql.asTables("w") : docs.asDocuments("w"));
+        Stores stores = new Stores(config, Shop.opener(sql, docs));
         Ledger ledger = Ledger.open(ledgerFile);
         process.push(ledger);
         session = new Session(config, stores, ledger, world, Progress.NONE);
