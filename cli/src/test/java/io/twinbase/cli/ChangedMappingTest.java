@@ -27,6 +27,15 @@ final class ChangedMappingTest extends ShopScenario {
   }
 
   @Test
+  void embeddingAnEmptyTableIsNoWipe() {
+    project.sql(
+        "CREATE TABLE refunds (id INTEGER PRIMARY KEY, order_id INTEGER REFERENCES orders)");
+    map("orders", "others: true");
+    map("orders", "embed: {refunds: {table: refunds}}");
+    assertThat(project.expect(0, "status").out()).doesNotContain("paused");
+  }
+
+  @Test
   void twoFieldsThatSwapNamesDoNotSwapTheColumns() {
     map("orders", "fields: {a: views, b: customer_id}");
     map("orders", "fields: {b: views, a: customer_id}");

@@ -57,6 +57,12 @@ public final class Links {
     return dropped;
   }
 
+  public boolean holdsRowsOf(int lane, String table) {
+    return db.count(
+            "SELECT 1 FROM links WHERE lane = ? AND tbl = ? AND NOT cascades LIMIT 1", lane, table)
+        > 0;
+  }
+
   public List<Key> records(int lane, Link link) {
     return db.query(
         "SELECT record FROM links WHERE lane = ? AND tbl = ? AND row = ? AND cascades = ?",

@@ -130,15 +130,20 @@ final class Intake implements AutoCloseable {
 
   private void pauseForWipe(Place place) {
     for (Lane lane : watchersOf(place)) {
-      boolean holdsRecords =
-          lane.endpoint().written().stream()
-              .anyMatch(dataset -> dataset.name().equals(place.dataset()));
-      if (holdsRecords && !ledger.records().keysAfter(lane.route().id(), null, 1).isEmpty()) {
+      if (knowsRows(lane, place.dataset())) {
         lane.route()
             .pauseForLoss(
                 lane.side(), Mappings.Cause.WIPED, place + " was dropped, truncated or replaced.");
       }
     }
+  }
+
+  private boolean knowsRows(Lane lane, String dataset) {
+    if (dataset.equals(lane.endpoint().dataset().name())) {
+      return !ledger.records().keysAfter(lane.route().id(), null, 1).isEmpty();
+    }
+    return lane.endpoint().written().stream().anyMatch(table -> table.name().equals(dataset))
+        && ledger.links().holdsRowsOf(lane.id(), dataset);
   }
 
   /**

@@ -9,13 +9,18 @@ import io.twinbase.engine.endpoint.Reading;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
 import io.twinbase.engine.ledger.Marks;
+import io.twinbase.engine.ledger.Scans;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * Decides about what went missing with no delete in any feed: a file in the middle of a save, an
@@ -33,6 +38,8 @@ final class LossGuard {
   private final Scheduler scheduler;
   private final Intake intake;
   private final Map<Newborn, Instant> newborns = new LinkedHashMap<>();
+
+  private final Map<Lane, Instant> behindAt = new HashMap<>();
 
   private record Newborn(Lane lane, Key key) {}
 
@@ -120,18 +127,24 @@ final class LossGuard {
     }
   }
 
-  /** Whether the losses have stopped coming, so that they can be counted. */
+  /** Whether the losses have stopped coming, and all that was marked until then has been read. */
   private boolean isRipe(Lane lane) {
+    Marks.Missing missing = ledger.marks().missing(lane.id()).orElse(null);
+    if (missing == null) {
+      return false;
+    }
+    Instant deadline = missing.first().plus(LONGEST_WAIT);
+    Instant lull = Collections.min(List.of(missing.last().plus(GRACE), deadline));
+    Stream<Optional<Instant>> unread =
+        Stream.of(
+            ledger.marks().oldest(lane.id()), ledger.scans().get(lane.id()).map(Scans.Scan::since));
+    if (unread.flatMap(Optional::stream).anyMatch(lull::isAfter)) {
+      // Behind a backlog, the grace starts when the files are read, and not when they were marked.
+      behindAt.put(lane, scheduler.now());
+      return false;
+    }
     Instant now = scheduler.now();
-    Optional<Marks.Missing> missing = ledger.marks().missing(lane.id());
-    return missing.isPresent()
-        && ledger
-            .scans()
-            .get(lane.id())
-            .filter(scan -> !scan.since().isAfter(missing.get().first()))
-            .isEmpty()
-        && ledger.marks().oldest(lane.id()).filter(missing.get().last()::isAfter).isEmpty()
-        && (missing.get().last().plus(GRACE).isBefore(now)
-            || missing.get().first().plus(LONGEST_WAIT).isBefore(now));
+    Instant graceEnds = behindAt.getOrDefault(lane, Instant.EPOCH).plus(GRACE);
+    return now.isAfter(lull) && (now.isAfter(graceEnds) || now.isAfter(deadline));
   }
 }
