@@ -26,6 +26,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -139,10 +140,19 @@ final class FolderStore implements DocumentStore {
 
   @Override
   public Map<Key, Found> read(Dataset dataset, Collection<Key> keys) {
+    return readFiles(dataset, keys, (key, bytes) -> {});
+  }
+
+  private Map<Key, Found> readFiles(
+      Dataset dataset, Collection<Key> keys, BiConsumer<Key, Value.Bytes> contents) {
     Map<Key, Found> found = new LinkedHashMap<>();
     for (Key key : keys) {
       io(() -> misnamed.read(folder(dataset), dataset, key))
-          .ifPresent(file -> found.put(key, file.found()));
+          .ifPresent(
+              file -> {
+                contents.accept(key, file.bytes());
+                found.put(key, file.found());
+              });
     }
     return found;
   }
@@ -177,16 +187,7 @@ final class FolderStore implements DocumentStore {
 
     @Override
     public Map<Key, Found> read(Collection<Key> keys) {
-      Map<Key, Found> found = new LinkedHashMap<>();
-      for (Key key : keys) {
-        io(() -> misnamed.read(folder(dataset), dataset, key))
-            .ifPresent(
-                file -> {
-                  read.put(key, file.bytes());
-                  found.put(key, file.found());
-                });
-      }
-      return found;
+      return readFiles(dataset, keys, read::put);
     }
 
     @Override

@@ -50,6 +50,10 @@ public final class Records {
         limit);
   }
 
+  public boolean isEmpty(int mapping) {
+    return keysAfter(mapping, null, 1).isEmpty();
+  }
+
   public long count(int mapping) {
     return db.count("SELECT count(*) FROM records WHERE mapping = ?", mapping);
   }

@@ -86,9 +86,10 @@ final class Enrolment {
   void update(Route route) {
     Mappings.State state = route.state();
     Layout layout = Layout.of(route.mapping());
-    boolean fills = layout.continues(state.layout()) && state.task() != Mappings.Task.COPY;
+    boolean continues = layout.continues(state.layout());
+    boolean fills = continues && state.task() != Mappings.Task.COPY;
     route.become(state.with(layout).with(fills ? Mappings.Task.FILL : Mappings.Task.COPY));
-    if (layout.continues(state.layout())) {
+    if (continues) {
       reshape(route, field -> layout.renames(field, state.layout()));
     } else {
       ledger.mappings().forgetRecords(state);

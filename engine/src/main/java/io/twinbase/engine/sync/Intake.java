@@ -140,7 +140,7 @@ final class Intake implements AutoCloseable {
 
   private boolean knowsRows(Lane lane, String dataset) {
     if (dataset.equals(lane.endpoint().dataset().name())) {
-      return !ledger.records().keysAfter(lane.route().id(), null, 1).isEmpty();
+      return !ledger.records().isEmpty(lane.route().id());
     }
     return lane.endpoint().written().stream().anyMatch(table -> table.name().equals(dataset))
         && ledger.links().holdsRowsOf(lane.id(), dataset);

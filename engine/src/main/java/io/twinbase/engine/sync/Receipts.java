@@ -64,7 +64,7 @@ final class Receipts {
 
   /** Makes the next batch's number, and all that it will write, durable. */
   long intend(String store) {
-    long landed = ledger.checkpoints().batches(store).orElseThrow().landed();
+    long landed = lastLanded(store);
     ledger.checkpoints().batches(store, new Checkpoints.Batches(landed, landed + 1));
     ledger.commit();
     return landed + 1;
@@ -102,11 +102,11 @@ final class Receipts {
 
   /** Nothing was written under the intended number. */
   void withdraw(String store) {
-    ledger
-        .checkpoints()
-        .batches(
-            store,
-            new Checkpoints.Batches(ledger.checkpoints().batches(store).orElseThrow().landed(), 0));
+    ledger.checkpoints().batches(store, new Checkpoints.Batches(lastLanded(store), 0));
+  }
+
+  private long lastLanded(String store) {
+    return ledger.checkpoints().batches(store).orElseThrow().landed();
   }
 
   void landed(Lane lane, Receipt receipt, ReceiptBody body, Function<Key, Instant> since) {

@@ -48,7 +48,7 @@ final class Rescanner {
   }
 
   private void begin(Lane lane, long total) {
-    boolean knowsNone = ledger.records().keysAfter(lane.route().id(), null, 1).isEmpty();
+    boolean knowsNone = ledger.records().isEmpty(lane.route().id());
     ledger
         .scans()
         .put(

@@ -12,7 +12,6 @@ import io.twinbase.engine.sync.Stores;
 import io.twinbase.testkit.Samples;
 import io.twinbase.testkit.memory.MemoryServer;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.stream.IntStream;
@@ -39,8 +38,7 @@ final class MassLossTest {
                             .put(
                                 Key.of(id),
                                 Samples.row("{'id': %d, 'text': 'kept'}".formatted(id)))));
-    Config config =
-        Config.load(Files.writeString(folder.resolve("twinbase.yaml"), Shop.CONFIGURATION));
+    Config config = Shop.load(folder, Shop.CONFIGURATION);
     Stores stores = new Stores(config, Shop.opener(sql, docs));
     try (Ledger ledger = Ledger.open(folder.resolve("ledger.db"))) {
       try (Session session = new Session(config, stores, ledger, world, Progress.NONE)) {

@@ -10,7 +10,6 @@ import io.twinbase.testkit.Samples;
 import io.twinbase.testkit.memory.MemoryServer;
 import io.twinbase.testkit.memory.Weather;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -42,8 +41,7 @@ final class MovedRowTest implements Weather {
   void aRowThatIsMovedBackAtOnceIsNotDeleted(@TempDir Path folder) throws IOException {
     Shop.create(sql);
     putLine();
-    Config config =
-        Config.load(Files.writeString(folder.resolve("twinbase.yaml"), Shop.CONFIGURATION));
+    Config config = Shop.load(folder, Shop.CONFIGURATION);
     Twinbase twinbase = new Twinbase(config, Shop.opener(sql, docs));
     twinbase.sync();
 

@@ -6,6 +6,7 @@ import static io.twinbase.testkit.Samples.table;
 import static io.twinbase.testkit.Samples.varchar;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.twinbase.config.Config;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
@@ -13,6 +14,9 @@ import io.twinbase.engine.sync.Stores;
 import io.twinbase.testkit.Samples;
 import io.twinbase.testkit.memory.Contents;
 import io.twinbase.testkit.memory.MemoryServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 
 /**
@@ -45,6 +49,10 @@ final class Shop {
   static final Key DIAL = Key.of(1);
 
   private Shop() {}
+
+  static Config load(Path folder, String configuration) throws IOException {
+    return Config.load(Files.writeString(folder.resolve("twinbase.yaml"), configuration));
+  }
 
   static Stores.Opener opener(MemoryServer sql, MemoryServer docs) {
     return (config, store) ->

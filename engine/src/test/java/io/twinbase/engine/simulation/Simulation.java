@@ -17,7 +17,6 @@ import io.twinbase.engine.sync.Stores;
 import io.twinbase.testkit.memory.Contents;
 import io.twinbase.testkit.memory.MemoryServer;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -46,7 +45,7 @@ final class Simulation {
     witness = new Witness(world.random);
     sql = world.servers.first();
     docs = world.servers.second();
-    config = Config.load(Files.writeString(folder.resolve("twinbase.yaml"), Shop.CONFIGURATION));
+    config = Shop.load(folder, Shop.CONFIGURATION);
     ledgerFile = folder.resolve(seed + ".db");
     dial = new Dial(world, witness, ledgerFile);
     Shop.create(sql);

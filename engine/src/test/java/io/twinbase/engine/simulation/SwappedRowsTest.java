@@ -13,7 +13,6 @@ import io.twinbase.engine.sync.Stores;
 import io.twinbase.testkit.Samples;
 import io.twinbase.testkit.memory.MemoryServer;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -42,10 +41,9 @@ final class SwappedRowsTest {
                                     "{'id': %1$d, 'order_id': %1$d, 'text': 'unmapped'}"
                                         .formatted(id)))));
     Config config =
-        Config.load(
-            Files.writeString(
-                folder.resolve("twinbase.yaml"),
-                Shop.CONFIGURATION.replace("{table: lines,", "{table: lines, exclude: [text],")));
+        Shop.load(
+            folder,
+            Shop.CONFIGURATION.replace("{table: lines,", "{table: lines, exclude: [text],"));
     Stores stores = new Stores(config, Shop.opener(sql, docs));
     try (Ledger ledger = Ledger.open(folder.resolve("ledger.db"));
         Session session = new Session(config, stores, ledger, world, Progress.NONE)) {
