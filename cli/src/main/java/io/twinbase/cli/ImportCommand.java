@@ -14,6 +14,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -44,6 +45,7 @@ final class ImportCommand extends Subcommand {
         urls.isEmpty() ? "imported" : NewConfiguration.nameOf(urls.get(0).address()),
         stores,
         urls,
+        Map.of(),
         imported.mappings(),
         imported.notes());
     Set<String> mappings = imported.mappings().value().fields().keySet();

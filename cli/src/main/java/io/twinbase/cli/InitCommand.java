@@ -12,6 +12,7 @@ import io.twinbase.spi.StoreUrl;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -43,13 +44,17 @@ final class InitCommand extends Subcommand {
       proposal =
           new Proposal(new Sides<>(urls.get(0), urls.get(1)), new Sides<>(first, second), nest);
     }
-    List<String> leftOut = proposal.skipped.stream().map(line -> "Left out: " + line).toList();
+    List<String> notes =
+        Stream.concat(
+                proposal.skipped.stream().map(line -> "Left out: " + line), proposal.notes.stream())
+            .toList();
     configuration.write(
         proposal.name,
         List.of(proposal.stores.first(), proposal.stores.second()),
         urls,
+        proposal.details,
         proposal.mappings,
-        leftOut);
+        notes);
     Set<String> mappings = proposal.mappings.value().fields().keySet();
     report(
         () ->
@@ -57,9 +62,10 @@ final class InitCommand extends Subcommand {
                 .with("file", main().file.toString())
                 .with("mappings", JsonObject.array(mappings, Value.Text::new))
                 .with("skipped", JsonObject.array(proposal.skipped, Value.Text::new))
+                .with("notes", JsonObject.array(proposal.notes, Value.Text::new))
                 .done(),
         () ->
-            leftOut.stream().map(line -> Texts.printable(line) + "\n").collect(joining())
+            notes.stream().map(line -> Texts.printable(line) + "\n").collect(joining())
                 + "Wrote "
                 + main().file
                 + " with "

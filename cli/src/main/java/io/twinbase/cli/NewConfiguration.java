@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 
 /** A configuration file that is about to be written. */
 final class NewConfiguration {
@@ -51,16 +52,24 @@ final class NewConfiguration {
 
   /** A store without a URL takes it from the environment. */
   void write(
-      String name, List<String> stores, List<StoreUrl> urls, Section mappings, List<String> notes) {
+      String name,
+      List<String> stores,
+      List<StoreUrl> urls,
+      Map<String, Value.Struct> details,
+      Section mappings,
+      List<String> notes) {
     try {
       Files.createDirectories(directory);
       Section entries = new Section();
       for (int i = 0; i < stores.size(); i++) {
+        Value.Struct more = details.get(stores.get(i));
         entries.with(
             stores.get(i),
-            i < urls.size()
-                ? entry(stores.get(i), urls.get(i))
-                : new Value.Text("${env:" + variable(stores.get(i)) + "}"));
+            more != null
+                ? detailed(urls.get(i), more)
+                : i < urls.size()
+                    ? entry(stores.get(i), urls.get(i))
+                    : new Value.Text("${env:" + variable(stores.get(i)) + "}"));
       }
       Files.writeString(
           file, Starter.write(name, entries, mappings, notes), StandardOpenOption.CREATE_NEW);
@@ -70,6 +79,22 @@ final class NewConfiguration {
           "Choose a folder that this user may write to, with -c.",
           e);
     }
+  }
+
+  /** Such a store is reached by a command, which will be run in the configuration's folder. */
+  private static Value detailed(StoreUrl url, Value.Struct details) {
+    String command = url.address();
+    Section entry =
+        new Section()
+            .with(
+                "url",
+                url.scheme()
+                    + ":"
+                    + (command.matches("[\\w.-]+/\\S+")
+                        ? Path.of(command).toAbsolutePath().normalize()
+                        : command));
+    details.fields().forEach(entry::with);
+    return entry.value();
   }
 
   static String variable(String store) {

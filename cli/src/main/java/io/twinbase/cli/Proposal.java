@@ -9,14 +9,18 @@ import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.Sides;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Value;
 import io.twinbase.engine.sync.Surveys;
 import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Explorable;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreUrl;
 import io.twinbase.spi.TableStore;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -29,6 +33,11 @@ final class Proposal {
   /** What got no mapping, and why. */
   final List<String> skipped = new ArrayList<>();
 
+  /** By store, what stands beside its URL. */
+  final Map<String, Value.Struct> details = new HashMap<>();
+
+  final List<String> notes = new ArrayList<>();
+
   private final Sides<Store> open;
   private final Side source;
 
@@ -39,7 +48,9 @@ final class Proposal {
     source =
         Stream.of(Side.values())
             .filter(side -> open.get(side) instanceof TableStore)
-            .min(Comparator.comparing(side -> open.get(side).names().isEmpty()))
+            .min(
+                Comparator.comparing((Side side) -> !(open.get(side) instanceof Explorable))
+                    .thenComparing(side -> open.get(side).names().isEmpty()))
             .orElseThrow(
                 () ->
                     Problem.setup(
@@ -49,10 +60,47 @@ final class Proposal {
       throw Problem.setup(
           "A table cannot hold embedded rows.", "Leave out --nest, or name a store of documents.");
     }
-    name = NewConfiguration.nameOf(urls.get(source).address());
+    name =
+        open.get(source) instanceof Explorable
+            ? urls.get(source).scheme()
+            : NewConfiguration.nameOf(urls.get(source).address());
     String other = bothSql ? NewConfiguration.nameOf(urls.get(source.other()).address()) : "docs";
     stores = Sides.of(source, name, other.equals(name) ? other + "2" : other);
-    TableStore tables = (TableStore) open.get(source);
+    if (open.get(source) instanceof Explorable explorable) {
+      mapGuesses(explorable, nest);
+    } else {
+      mapAll((TableStore) open.get(source), nest);
+    }
+  }
+
+  /** One way, as nothing may be written back by a guess. */
+  private void mapGuesses(Explorable store, boolean nest) {
+    if (nest) {
+      throw Problem.setup(
+          "Rows cannot be nested by a guess.", "Leave out --nest, and add 'embed' to the file.");
+    }
+    Explorable.Findings found = store.explore();
+    if (found.tables().isEmpty()) {
+      throw Problem.setup(
+          "Store " + name + " holds nothing that looks like rows.",
+          "Check that its URL leads to the right database.");
+    }
+    details.put(name, found.keys());
+    notes.addAll(found.notes());
+    notes.add(
+        "The mappings are one-way. Once a view is right, 'between' carries corrections back.");
+    found
+        .tables()
+        .forEach(
+            table ->
+                mappings.with(
+                    table,
+                    new Section()
+                        .with("from", name + "." + table)
+                        .with("to", stores.get(source.other()) + "." + table)));
+  }
+
+  private void mapAll(TableStore tables, boolean nest) {
     List<String> names = tables.names();
     mapTables(names.stream().flatMap(table -> tables.describe(table).stream()).toList(), nest);
     for (String dataset :

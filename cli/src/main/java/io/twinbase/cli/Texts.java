@@ -9,6 +9,7 @@ import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.engine.report.Difference;
+import io.twinbase.engine.report.InvalidReport;
 import io.twinbase.engine.report.JsonObject;
 import io.twinbase.engine.report.ParkedReport;
 import io.twinbase.engine.report.Status;
@@ -65,9 +66,28 @@ final class Texts {
                 + "Not running: edits since the last sync cross at the next 'twinbase sync' or"
                 + " 'twinbase run'.";
     return table(rows)
+        + status.mappings().stream()
+            .flatMap(mapping -> mapping.journals().stream())
+            .map(Texts::of)
+            .collect(joining())
         + status.stores().stream().map(Texts::of).collect(joining())
         + idle
         + attention(status);
+  }
+
+  private static String of(Status.Journal journal) {
+    return "\nJournal "
+        + journal.table()
+        + (journal.copying() ? " is copying, and" : "")
+        + " has reached _seq "
+        + journal.seq()
+        + (journal.waiting() == 0
+            ? "."
+            : "; "
+                + count(journal.waiting(), "change")
+                + " waiting for "
+                + journal.lag().toMillis()
+                + " ms.");
   }
 
   private static String of(Vitals store) {
@@ -123,6 +143,14 @@ final class Texts {
             .append(count(mapping.parked(), "parked record"))
             .append(": see 'twinbase parked'.");
       }
+      if (mapping.invalid() > 0) {
+        lines
+            .append("\n")
+            .append(mapping.name())
+            .append(" has ")
+            .append(count(mapping.invalid(), "invalid value"))
+            .append(": see 'twinbase invalid'.");
+      }
     }
     return lines.toString();
   }
@@ -175,6 +203,18 @@ final class Texts {
         + parked.store()
         + ": "
         + printable(parked.reason());
+  }
+
+  static String of(InvalidReport invalid) {
+    return place(invalid.mapping(), invalid.key(), invalid.column())
+        + ", in "
+        + invalid.store()
+        + ": "
+        + printable(
+            new Value.Invalid(invalid.raw(), invalid.source(), invalid.reason(), invalid.blanked())
+                .misfit()
+                .reason())
+        + (invalid.blanked() ? "; it crosses as NULL" : "; the record is parked");
   }
 
   static String of(Difference difference) {

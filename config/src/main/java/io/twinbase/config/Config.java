@@ -90,6 +90,10 @@ public record Config(
       @Nullable Word password,
       StoreOptions options,
       @Nullable Schedule schedule) {
+    /** The keys that every store may have. Any other is for its connector to know. */
+    public static final List<String> COMMON_KEYS =
+        List.of("url", "password", "capture", "schedule", "receipts");
+
     public StoreSpec with(StoreOptions.Purpose purpose) {
       return new StoreSpec(name, url, password, options.with(purpose), schedule);
     }
@@ -116,8 +120,14 @@ public record Config(
       return new Place(places.get(side).store(), places.get(side).dataset().text());
     }
 
+    /** Its two sides', and those of its journals. */
     public List<String> stores() {
-      return List.of(places.first().store(), places.second().store());
+      return Stream.concat(
+              Stream.of(places.first(), places.second()),
+              shape.journals().map(Shape.Journaled::place))
+          .map(PlaceSpec::store)
+          .distinct()
+          .toList();
     }
 
     /** Whether a wildcard gave it, so that nobody can have misspelled it. */

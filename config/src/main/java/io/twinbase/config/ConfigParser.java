@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The grammar of {@code twinbase.yaml}, down to its stores. */
@@ -16,7 +17,7 @@ final class ConfigParser {
   static final List<String> FILE_KEYS =
       List.of("name", "stores", "mappings", "ledger", "conflict_retention", "server", "clients");
   static final List<String> STORE_KEYS =
-      List.of("url", "password", "capture", "schedule", "receipts");
+      Stream.concat(StoreSpec.COMMON_KEYS.stream(), Stream.of("views", "charset", "zone")).toList();
   static final List<String> POLL_KEYS = List.of("poll", "overlap", "scan_every");
 
   // It becomes part of the names of tables and triggers.
@@ -106,7 +107,8 @@ final class ConfigParser {
             yaml.find("capture").map(ConfigParser::capture).orElse(new StoreOptions.Capture.Log()),
             schedule.isPresent(),
             !receipts.equals(Optional.of("none")),
-            receipts.filter(schema -> !schema.equals("none")).orElse(null)),
+            receipts.filter(schema -> !schema.equals("none")).orElse(null),
+            new YamlSetting(yaml)),
         schedule.orElse(null));
   }
 

@@ -161,7 +161,8 @@ final class FieldBinder {
     boolean fixed = use == Use.FIXED || use == Use.FIXED_UNSHOWN;
     if (!binding.derived() && !binding.column().generated() && (fixed || use == Use.VALUE)) {
       fields.add(fixed ? binding.with(Binding.Role.INSERT_ONLY) : binding);
-    } else if (context.showsDerived() && (context.toDocuments() || asked)) {
+    } else if (context.showsDerived()
+        && (context.toDocuments() || asked || context.catalog().computesForOthers())) {
       fields.add(binding.with(Binding.Role.DERIVED));
     }
   }

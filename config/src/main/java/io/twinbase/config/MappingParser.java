@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.twinbase.config.Config.MappingSpec;
 import io.twinbase.config.Config.PlaceSpec;
+import io.twinbase.core.StoreOptions;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Sides;
 import java.util.Collection;
@@ -23,7 +24,7 @@ final class MappingParser {
   static final List<String> ID_KEYS = List.of("format", "column");
 
   private static final List<String> WILDCARD_KEYS =
-      List.of("between", "from", "to", "exclude", "conflicts", "allow", "evolve");
+      List.of("between", "from", "to", "exclude", "conflicts", "allow", "evolve", "journal");
   private static final String PLACES =
       "Write 'between: [STORE.TABLE, STORE.COLLECTION]', or 'from:' and 'to:' for one way.";
 
@@ -31,6 +32,17 @@ final class MappingParser {
   private final List<MappingSpec> all;
 
   MappingParser(List<Config.StoreSpec> specs, Collection<Yaml> mappings) {
+    mappings.stream()
+        .flatMap(yaml -> yaml.find("invalid").stream())
+        .findFirst()
+        .ifPresent(
+            invalid -> {
+              throw invalid
+                  .key()
+                  .problem(
+                      "'invalid' is not a key of a mapping.",
+                      "Write it on the store's view, or on one of its columns.");
+            });
     specs.forEach(spec -> stores.put(spec.name(), spec));
     Set<Place> named = new HashSet<>();
     Set<Place> shared =
@@ -41,6 +53,19 @@ final class MappingParser {
             .filter(place -> !named.add(place))
             .collect(Collectors.toSet());
     all = mappings.stream().map(yaml -> mapping(yaml, shared)).toList();
+    all.stream()
+        .flatMap(spec -> spec.shape().journals())
+        .map(Shape.Journaled::place)
+        .filter(journal -> named.contains(new Place(journal.store(), journal.dataset().text())))
+        .findFirst()
+        .ifPresent(
+            journal -> {
+              throw journal
+                  .dataset()
+                  .problem(
+                      "Table " + journal.dataset().text() + " is a mapping's, so it is no journal.",
+                      "Name a table of its own, which Twinbase is to make.");
+            });
   }
 
   List<MappingSpec> mappings() {
@@ -110,7 +135,8 @@ final class MappingParser {
     Shape shape =
         new ShapeParser(
                 Sides.from(side -> requireNonNull(stores.get(places.get(side).store()))),
-                isOneWay(yaml))
+                isOneWay(yaml),
+                word -> journal(word, places.first()))
             .shape(yaml);
     boolean evolves = yaml.flagOf("evolve");
     if (evolves && !shape.others()) {
@@ -129,6 +155,25 @@ final class MappingParser {
         evolves,
         shared,
         yaml.canonical());
+  }
+
+  private PlaceSpec journal(Word word, PlaceSpec source) {
+    PlaceSpec place = place(word);
+    if (stars(place) != stars(source)) {
+      throw word.problem(
+          "A journal has a star if its mapping does, and only then.",
+          "Write it as ods.*_journal for a wildcard, and as ods.account_journal otherwise.");
+    } else if (!requireNonNull(stores.get(place.store())).options().keepsReceipts()) {
+      throw word.problem(
+          "Store " + place.store() + " has no receipts, so a change could be appended twice.",
+          "Remove 'receipts: none', or the journal.");
+    } else if (requireNonNull(stores.get(source.store())).options().capture()
+        instanceof StoreOptions.Capture.Poll) {
+      throw word.problem(
+          "Store " + source.store() + " is polled, which does not show each change.",
+          "Remove its 'capture', or the journal.");
+    }
+    return place;
   }
 
   private static Config.IdSpec id(Yaml mapping) {

@@ -4,13 +4,14 @@ import com.cronutils.model.CronType;
 import com.cronutils.model.definition.CronDefinitionBuilder;
 import com.cronutils.model.time.ExecutionTime;
 import com.cronutils.parser.CronParser;
+import io.twinbase.core.Timing;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.Optional;
 
 /** A cron line of five fields, or six with seconds first. */
-public record Schedule(String line) {
+public record Schedule(String line) implements Timing {
   static Schedule of(Word word) {
     Schedule schedule = new Schedule(word.text().strip());
     String fix =
@@ -27,6 +28,7 @@ public record Schedule(String line) {
   }
 
   /** Its next time, in this machine's zone. */
+  @Override
   public Optional<Instant> after(Instant moment) {
     CronType type = line.split("\\s+", -1).length == 5 ? CronType.UNIX : CronType.SPRING53;
     return ExecutionTime.forCron(

@@ -19,9 +19,10 @@ public record Shape(
     List<Word> excluded,
     List<EmbedSpec> embeds,
     Rows rows,
-    Merging merging) {
+    Merging merging,
+    Config.@Nullable PlaceSpec journal) {
   static final Shape BARE =
-      new Shape(List.of(), false, List.of(), List.of(), Rows.ALL, Merging.NONE);
+      new Shape(List.of(), false, List.of(), List.of(), Rows.ALL, Merging.NONE, null);
 
   /** Which rows it takes, how they are told apart, and what may be done to them. */
   public record Rows(
@@ -53,11 +54,11 @@ public record Shape(
   }
 
   Shape withFields(List<FieldSpec> some, boolean rest) {
-    return new Shape(some, rest, excluded, embeds, rows, merging);
+    return new Shape(some, rest, excluded, embeds, rows, merging, journal);
   }
 
   Shape with(Rows other) {
-    return new Shape(fields, others, excluded, embeds, other, merging);
+    return new Shape(fields, others, excluded, embeds, other, merging, journal);
   }
 
   /** The embedded tables, at any depth. */
@@ -70,5 +71,27 @@ public record Shape(
                         Stream.of(embed.table().text()),
                         embed.shape().tables())
                     .flatMap(names -> names));
+  }
+
+  /** A {@code journal}, and the names of the nodes that lead to its table. */
+  public record Journaled(List<String> path, Config.PlaceSpec place) {}
+
+  /** Its own journal, and those of its embeds at any depth. */
+  public Stream<Journaled> journals() {
+    return Stream.concat(
+        Stream.ofNullable(journal).map(place -> new Journaled(List.of(), place)),
+        embeds.stream()
+            .flatMap(
+                embed ->
+                    embed
+                        .shape()
+                        .journals()
+                        .map(
+                            inner ->
+                                new Journaled(
+                                    Stream.concat(
+                                            Stream.of(embed.nodeName()), inner.path().stream())
+                                        .toList(),
+                                    inner.place()))));
   }
 }

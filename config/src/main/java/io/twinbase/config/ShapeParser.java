@@ -11,12 +11,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The grammar of what a mapping and an embed have in common, and of embeds and fields. */
-record ShapeParser(Sides<Config.StoreSpec> stores, boolean oneWay) {
+record ShapeParser(
+    Sides<Config.StoreSpec> stores, boolean oneWay, Function<Word, Config.PlaceSpec> journals) {
   private static final List<String> SHAPE_KEYS =
       List.of(
           "fields",
@@ -31,7 +33,8 @@ record ShapeParser(Sides<Config.StoreSpec> stores, boolean oneWay) {
           "conflicts",
           "merge",
           "together",
-          "edited_at");
+          "edited_at",
+          "journal");
   static final List<String> EMBED_KEYS =
       withShapeKeys("table", "join", "through", "flatten", "value", "order");
   static final List<String> LINK_KEYS =
@@ -92,7 +95,8 @@ record ShapeParser(Sides<Config.StoreSpec> stores, boolean oneWay) {
                                 List.of(Rule.SUM, Rule.MAX, Rule.MIN))))
                 .toList(),
             yaml.find("together").map(Yaml::groups).orElse(List.of()),
-            yaml.wordOf("edited_at")));
+            yaml.wordOf("edited_at")),
+        yaml.find("journal").map(Yaml::word).map(journals).orElse(null));
   }
 
   private static Shape.Flag flag(Yaml yaml) {
@@ -175,6 +179,13 @@ record ShapeParser(Sides<Config.StoreSpec> stores, boolean oneWay) {
                 "With 'value' an embed holds plain values, so '" + other + "' has no meaning.",
                 "Remove one of the two.");
       }
+    }
+    if (yaml.find("through").isPresent() && yaml.find("journal").isPresent()) {
+      throw yaml.require("journal", "")
+          .key()
+          .problem(
+              "With 'through' an embed has two tables, and a journal is of one.",
+              "Give the table a mapping of its own, with the journal.");
     }
     return joined(yaml, shape(yaml), yaml.find("through").map(this::link).orElse(null));
   }

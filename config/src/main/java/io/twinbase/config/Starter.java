@@ -45,8 +45,8 @@ public final class Starter {
     if (value instanceof Value.Struct map) {
       boolean block =
           depth < 3
-              || key.equals("fields")
-              || key.equals("embed")
+              || List.of("fields", "embed", "views", "columns").contains(key)
+              || map.find("columns") != null
               || Values.text(value).length() > LONGEST_FLOW;
       return new MappingNode(
           Tag.MAP,

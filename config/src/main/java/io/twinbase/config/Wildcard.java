@@ -62,7 +62,20 @@ public record Wildcard(Config.MappingSpec pattern) {
                     pattern.place(side).store(),
                     pattern.places().get(side).dataset().saying(datasetOf(side, stem)))),
         pattern.oneWay(),
-        new Shape(List.of(), true, List.of(), List.of(), shape.rows(), shape.merging()),
+        new Shape(
+            List.of(),
+            true,
+            List.of(),
+            List.of(),
+            shape.rows(),
+            shape.merging(),
+            Optional.ofNullable(shape.journal())
+                .map(
+                    journal ->
+                        new Config.PlaceSpec(
+                            journal.store(),
+                            journal.dataset().saying(journal.dataset().text().replace(STAR, stem))))
+                .orElse(null)),
         null,
         pattern.id(),
         pattern.evolves(),

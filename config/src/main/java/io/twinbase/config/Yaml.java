@@ -202,7 +202,7 @@ final class Yaml {
     }
   }
 
-  private List<Yaml> items() {
+  List<Yaml> items() {
     requireShallow();
     return node instanceof SequenceNode sequence
         ? sequence.getValue().stream().map(item -> new Yaml(source, key, item, depth + 1)).toList()

@@ -8,22 +8,29 @@ import org.jspecify.annotations.Nullable;
  *
  * @param scheduled whether it is worked on only at set times, and should be left alone between them
  * @param receiptSchema where its receipts lie, if not beside the records
+ * @param details its entry in the configuration, for the keys that only its connector knows
  */
 public record StoreOptions(
     Capture capture,
     boolean scheduled,
     boolean keepsReceipts,
     @Nullable String receiptSchema,
-    Purpose purpose) {
-  public static final StoreOptions DEFAULT = new StoreOptions(new Capture.Log(), false, true, null);
+    Purpose purpose,
+    @Nullable Setting details) {
+  public static final StoreOptions DEFAULT =
+      new StoreOptions(new Capture.Log(), false, true, null, null);
 
   public StoreOptions(
-      Capture capture, boolean scheduled, boolean keepsReceipts, @Nullable String receiptSchema) {
-    this(capture, scheduled, keepsReceipts, receiptSchema, Purpose.LOOK);
+      Capture capture,
+      boolean scheduled,
+      boolean keepsReceipts,
+      @Nullable String receiptSchema,
+      @Nullable Setting details) {
+    this(capture, scheduled, keepsReceipts, receiptSchema, Purpose.LOOK, details);
   }
 
   public StoreOptions with(Purpose other) {
-    return new StoreOptions(capture, scheduled, keepsReceipts, receiptSchema, other);
+    return new StoreOptions(capture, scheduled, keepsReceipts, receiptSchema, other, details);
   }
 
   /** What a store is opened for. */

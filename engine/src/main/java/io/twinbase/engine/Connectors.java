@@ -9,11 +9,14 @@ import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 
 /** Opens stores with the connectors on the class path. */
 public final class Connectors {
@@ -24,6 +27,13 @@ public final class Connectors {
         parse(
             spec.url().text(),
             (reason, fix) -> spec.url().problem("Store " + spec.name() + ": " + reason, fix));
+    List<String> keys =
+        Stream.concat(
+                Config.StoreSpec.COMMON_KEYS.stream(),
+                requireNonNull(byScheme().get(url.scheme())).keys().stream())
+            .toList();
+    Optional.ofNullable(spec.options().details())
+        .ifPresent(details -> details.allowing("a " + url.scheme() + " store", keys));
     Word password = spec.password();
     return open(
         new StoreSettings(

@@ -14,6 +14,7 @@ import io.twinbase.engine.report.Finder;
 import io.twinbase.engine.report.Forecast;
 import io.twinbase.engine.report.Holdups;
 import io.twinbase.engine.report.Intention;
+import io.twinbase.engine.report.InvalidReports;
 import io.twinbase.engine.report.Lookup;
 import io.twinbase.engine.report.Outline;
 import io.twinbase.engine.report.ParkedReport;
@@ -191,6 +192,11 @@ public final class Twinbase {
   /** Reads the parked records of one mapping or all, which are open only during the call. */
   public <T> T parked(@Nullable String mapping, Function<ParkedReports, T> reading) {
     return browse(ledger -> reading.apply(new ParkedReports(config, ledger, mapping)));
+  }
+
+  /** Reads the invalid values of one mapping or all, which are open only during the call. */
+  public <T> T invalid(@Nullable String mapping, Function<InvalidReports, T> reading) {
+    return browse(ledger -> reading.apply(new InvalidReports(config, ledger, mapping)));
   }
 
   /** One record on both sides, by its document's id or its row's key. */

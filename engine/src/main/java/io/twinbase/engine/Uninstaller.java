@@ -59,6 +59,7 @@ final class Uninstaller {
     try (Ledger ledger = Ledger.open(workspace.ledger())) {
       ledger.mappings().all().values().forEach(ledger.mappings()::remove);
       ledger.checkpoints().forgetAll();
+      ledger.journals().all().forEach(ledger.journals()::remove);
       ledger.commit();
     }
   }

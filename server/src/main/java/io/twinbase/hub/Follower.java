@@ -171,6 +171,8 @@ final class Follower implements AutoCloseable {
         }
       } else if (event instanceof FeedEvent.Doubt doubt) {
         doubt(doubt.dataset());
+      } else if (event instanceof FeedEvent.Recomputed recomputed) {
+        doubt(recomputed.dataset());
       } else if (event instanceof FeedEvent.Wipe wipe) {
         doubt(wipe.dataset());
         list.voidVersions();

@@ -29,6 +29,8 @@ final class Metrics {
     CONFLICTS(true, "Conflicts logged, by the side that lost; none if no rule decided."),
     OPEN_CONFLICTS(false, "Conflicts that wait for a person."),
     PARKED_RECORDS(false, "Records that the side cannot take, or that cannot be read there."),
+    INVALID_VALUES(false, "Values that do not convert to their column's type."),
+    JOURNAL_LAG_SECONDS(false, "Age of the oldest change that has yet to reach the journal."),
     RECORDS(false, "Records that the mapping has."),
     COPY_PROGRESS_RATIO(false, "How far the first copy has come; 1 once it is through."),
     PAUSED(false, "1 while the mapping is paused."),
@@ -100,6 +102,15 @@ final class Metrics {
         mapping.state() == Status.State.NEW
             ? 0
             : copy == null ? 1 : (double) copy.done() / (copy.total() + 1));
+    put(Metric.INVALID_VALUES, labels, (double) mapping.invalid());
+    mapping
+        .journals()
+        .forEach(
+            journal ->
+                put(
+                    Metric.JOURNAL_LAG_SECONDS,
+                    labels.add("journal", journal.table().toString()),
+                    seconds(journal.lag())));
     put(Metric.OPEN_CONFLICTS, labels, (double) mapping.openConflicts());
     put(Metric.SCHEDULED, labels, mapping.nextRun() == null ? 0 : 1);
     put(Metric.RECORDS, labels, (double) mapping.records());

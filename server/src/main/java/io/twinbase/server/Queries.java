@@ -4,6 +4,7 @@ import static io.twinbase.engine.report.JsonObject.object;
 
 import io.twinbase.engine.Runner;
 import io.twinbase.engine.report.ConflictReports;
+import io.twinbase.engine.report.InvalidReports;
 import io.twinbase.engine.report.JsonReports;
 import io.twinbase.engine.report.ParkedReports;
 import io.twinbase.engine.report.Status;
@@ -19,7 +20,7 @@ final class Queries {
   private final History history;
   // Each visit opens connections of its own, and may hold a record of any size.
   private final Gate stores = new Gate(2);
-  // Each holds the keys of all parked records, and the ledger's journal.
+  // Each holds the keys of all parked records, and the ledger's latest entries.
   private final Gate parking = new Gate(4);
 
   Queries(Runner runner, History history) {
@@ -65,6 +66,12 @@ final class Queries {
             call ->
                 call.reply(parked(call, parked -> parked.page(call.range())), JsonReports::of)));
     routes.get(
+        "/api/invalid",
+        call -> call.reply(invalid(call, invalid -> invalid.page(call.range())), JsonReports::of));
+    routes.get(
+        "/api/invalid.csv",
+        call -> invalid(call, invalid -> Spreadsheet.invalid(call, invalid.all())));
+    routes.get(
         "/api/parked.csv",
         parking.before(call -> parked(call, parked -> Spreadsheet.parked(call, parked.all()))));
     routes.get(
@@ -74,6 +81,10 @@ final class Queries {
 
   private <T> T parked(Call call, Function<ParkedReports, T> reading) {
     return runner.twinbase().parked(subjects.mappingOrAll(call.query("mapping")), reading);
+  }
+
+  private <T> T invalid(Call call, Function<InvalidReports, T> reading) {
+    return runner.twinbase().invalid(subjects.mappingOrAll(call.query("mapping")), reading);
   }
 
   private void history(Call call) {

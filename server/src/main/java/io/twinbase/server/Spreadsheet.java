@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.report.ConflictReport;
+import io.twinbase.engine.report.InvalidReport;
 import io.twinbase.engine.report.JsonObject;
 import io.twinbase.engine.report.ParkedReport;
 import io.twinbase.spi.Json;
@@ -86,6 +87,25 @@ final class Spreadsheet {
                     each.reason(),
                     each.since().toString(),
                     json(each.record()))));
+  }
+
+  static long invalid(Call call, Stream<InvalidReport> invalid) {
+    return send(
+        call,
+        "invalid",
+        List.of("mapping", "key", "store", "source", "column", "raw", "reason", "blanked", "since"),
+        invalid.map(
+            each ->
+                List.of(
+                    each.mapping(),
+                    json(each.key()),
+                    each.store(),
+                    each.source(),
+                    each.column(),
+                    each.raw(),
+                    each.reason(),
+                    Boolean.toString(each.blanked()),
+                    each.since().toString())));
   }
 
   private static String json(@Nullable Value value) {

@@ -8,6 +8,11 @@ public interface Connector {
   /** The URL schemes that it answers to, without {@code jdbc:}. */
   List<String> schemes();
 
+  /** The keys that it reads from {@link io.twinbase.core.StoreOptions#details}. */
+  default List<String> keys() {
+    return List.of();
+  }
+
   /**
    * Connects, and changes nothing.
    *

@@ -1,7 +1,9 @@
 package io.twinbase.spi;
 
 import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /** What a feed can say. */
 public sealed interface FeedEvent {
@@ -16,6 +18,24 @@ public sealed interface FeedEvent {
 
   /** Anything in a table or collection may have changed, its structure included. */
   record Doubt(String dataset) implements FeedEvent {}
+
+  /**
+   * The computed columns of any row of a table may have changed, and nothing that is stored has.
+   */
+  record Recomputed(String dataset) implements FeedEvent {}
+
+  /**
+   * What a change, which is announced too, made of its row or document. See {@link Imaging}.
+   *
+   * @param isNew whether it was not there before
+   * @param after null if it is gone
+   * @param position where the change stands in the store's log, for people
+   */
+  record Image(Change change, boolean isNew, Value.@Nullable Struct after, String position)
+      implements FeedEvent {}
+
+  /** A change has no image, though one is wanted. The reason completes "as...". */
+  record ImageLost(String dataset, String reason) implements FeedEvent {}
 
   /** A part of the log is lost, so anything may have changed. The reason completes "as ...". */
   record Gap(String reason) implements FeedEvent {}

@@ -6,9 +6,11 @@ import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** A store of rows. It knows nothing of nesting, which the engine does. */
 public non-sealed interface TableStore extends Store, Catalog {
@@ -16,6 +18,17 @@ public non-sealed interface TableStore extends Store, Catalog {
   Snapshot snapshot(List<String> tables);
 
   Writes begin();
+
+  /** The highest key of a table whose key is one integer, or 0 if it has no row. */
+  default long lastKey(Table table) {
+    KeyScan scan = scan(table.dataset(), null);
+    return Stream.generate(() -> scan.next(1000))
+        .takeWhile(page -> !page.isEmpty())
+        .flatMap(List::stream)
+        .mapToLong(key -> ((Value.Int) key.parts().get(0)).value())
+        .max()
+        .orElse(0);
+  }
 
   /** Makes a table with the given columns and key, in the nearest types that hold every value. */
   void create(Blueprint table);

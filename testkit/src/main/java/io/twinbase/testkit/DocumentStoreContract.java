@@ -3,6 +3,7 @@ package io.twinbase.testkit;
 import static io.twinbase.testkit.Samples.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
@@ -34,6 +35,11 @@ public abstract class DocumentStoreContract extends StoreContract<DocumentStore>
   @Override
   protected final Dataset described(DocumentStore store, Dataset dataset) {
     return dataset;
+  }
+
+  @Override
+  protected final List<Column> imaged(DocumentStore store, Dataset dataset) {
+    return List.of();
   }
 
   @Override

@@ -60,6 +60,10 @@ public final class Listener implements AutoCloseable {
     return heard;
   }
 
+  public Feed feed() {
+    return feed;
+  }
+
   /** The position after the events that have been returned. */
   public String position() {
     return requireNonNull(position, "the feed has given no position");

@@ -10,6 +10,10 @@ public enum Servers implements Host {
   MARIADB,
   MYSQL,
   MONGODB,
+
+  /** Each test makes a database of its own; see {@link Mumps}. */
+  GTM,
+
   /** Without a binlog. */
   PLAIN_MARIADB,
   /** Not a replica set. */

@@ -1,14 +1,18 @@
 package io.twinbase.testkit;
 
 import static io.twinbase.testkit.Samples.text;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
 import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Imaging;
 import io.twinbase.spi.Receipt;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.Transaction;
@@ -58,6 +62,11 @@ public abstract class StoreContract<S extends Store> {
       S store, Dataset dataset, List<Key> keys, @Nullable String note);
 
   protected abstract Optional<Value> noteOf(S store, Dataset dataset, Key key);
+
+  protected abstract List<Column> imaged(S store, Dataset dataset);
+
+  /** Sets what the store needs for images of {@link #ITEMS}. */
+  protected void allowImages() {}
 
   /** False for a store that has no log, whose feed doubts everything at each start. */
   protected boolean keepsLog() {
@@ -240,6 +249,37 @@ public abstract class StoreContract<S extends Store> {
     } else {
       assertThat(heard).contains(new FeedEvent.Doubt("items"));
     }
+  }
+
+  @Test
+  final void aFeedWithALogGivesEachImageOnce() {
+    S store = open("w");
+    assertThat(store instanceof Imaging).isEqualTo(keepsLog());
+    if (store instanceof Imaging imaging) {
+      allowImages();
+      assertThat(imaging.whyNoImages(ITEMS.name(), imaged(store, ITEMS))).isEmpty();
+      imaging.showImages(Map.of(ITEMS.name(), imaged(store, ITEMS)));
+      Listener first = listen(store, null, ITEMS);
+      Stream.of("100", "0", "100")
+          .forEach(note -> commit(stage(store, ITEMS, List.of(Key.of(1)), note)));
+      assertThat(images(first)).containsExactly("new 100", "0", "100");
+      first.close();
+      commit(stage(store, ITEMS, List.of(Key.of(1)), null));
+      assertThat(images(listen(store, first.position(), ITEMS))).containsExactly("gone");
+    }
+  }
+
+  private static List<String> images(Listener listener) {
+    return listener.catchUp().stream()
+        .filter(FeedEvent.Image.class::isInstance)
+        .map(FeedEvent.Image.class::cast)
+        .map(
+            image ->
+                image.after() == null
+                    ? "gone"
+                    : (image.isNew() ? "new " : "")
+                        + Values.text(requireNonNull(image.after().find("note"))))
+        .toList();
   }
 
   @Test

@@ -6,6 +6,7 @@ import static io.twinbase.testkit.Samples.integer;
 import static io.twinbase.testkit.Samples.row;
 import static io.twinbase.testkit.Samples.text;
 import static io.twinbase.testkit.Samples.varchar;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -17,6 +18,7 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Refusal;
 import io.twinbase.spi.TableStore;
 import io.twinbase.spi.Transaction;
@@ -48,6 +50,11 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
   /** Makes a table with constraints, from the statement or from its description. */
   protected abstract void define(String statement, Table table);
 
+  /** A store that makes no tables has to be told of this one in its own way. */
+  protected void create(TableStore store, Table table) {
+    store.create(new Blueprint(table));
+  }
+
   @Override
   protected final void provide(TableStore store, Dataset dataset) {
     if (store.describe(dataset.name()).isEmpty()) {
@@ -63,6 +70,11 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
   @Override
   protected final Dataset described(TableStore store, Dataset dataset) {
     return store.describe(dataset.name()).orElseThrow().dataset();
+  }
+
+  @Override
+  protected final List<Column> imaged(TableStore store, Dataset dataset) {
+    return store.describe(dataset.name()).orElseThrow().columns();
   }
 
   @Override
@@ -196,8 +208,7 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
           values.put(name, value);
         });
     TableStore store = open("w");
-    store.create(
-        new Blueprint(new Table("all types", columns, List.of("id"), List.of(), List.of())));
+    create(store, new Table("all types", columns, List.of("id"), List.of(), List.of()));
     Table table = store.describe("all types").orElseThrow();
 
     write(store, writes -> writes.insert(table, List.of(new Row(values))));
@@ -262,5 +273,20 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
     Table items = store.describe(ITEMS.name()).orElseThrow();
     write(store, writes -> writes.delete(items, keys.subList(1, 1199)));
     assertThat(store.scan(items.dataset(), null).next(9)).containsExactly(Key.of(0), Key.of(1199));
+  }
+
+  /**
+   * Checks that the last image in what a feed has said of a table's one row is as a read gives
+   * that.
+   */
+  protected static void assertLastImageIsAsRead(
+      TableStore store, Table table, List<FeedEvent> heard) {
+    assertThat(heard)
+        .last()
+        .isInstanceOfSatisfying(
+            FeedEvent.Image.class,
+            image ->
+                assertThat(requireNonNull(image.after()).fields())
+                    .isEqualTo(select(store, table, image.change().key()).orElseThrow().values()));
   }
 }

@@ -9,6 +9,7 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.spi.Feed;
+import io.twinbase.spi.Imaging;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.PollingFeed;
 import io.twinbase.spi.Receipt;
@@ -31,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * What SQL stores share: rows, transactions and receipts. Each adds its catalog, and its own way to
  * capture changes.
  */
-public abstract class JdbcStore implements TableStore {
+public abstract class JdbcStore implements TableStore, Imaging {
   /** The start of the name of everything that Twinbase makes in a store. */
   public static final String PREFIX = "_twinbase_";
 
@@ -47,6 +48,7 @@ public abstract class JdbcStore implements TableStore {
   protected final Dialect dialect;
   private final ReceiptRow receipt;
   private @Nullable Sql sql;
+  private Map<String, List<Column>> imaged = Map.of();
 
   protected JdbcStore(StoreSettings settings, Dialect dialect) {
     this.settings = settings;
@@ -106,6 +108,33 @@ public abstract class JdbcStore implements TableStore {
 
   protected final boolean usesTriggers() {
     return settings.options().capture() instanceof StoreOptions.Capture.Triggers;
+  }
+
+  /** What keeps the store's own log from showing these columns at each change. */
+  protected abstract Optional<Problem> whyUnlogged(String table, List<Column> columns);
+
+  @Override
+  public final Optional<Problem> whyNoImages(String table, List<Column> columns) {
+    return usesTriggers() && triggers(sql()).isPresent()
+        ? Optional.of(
+            Problem.setup(
+                "Table "
+                    + settings.name()
+                    + "."
+                    + table
+                    + " has a journal, and 'capture: triggers' notes only keys.",
+                "Remove 'capture', or the journal."))
+        : whyUnlogged(table, columns);
+  }
+
+  @Override
+  public final void showImages(Map<String, List<Column>> columns) {
+    imaged = columns;
+  }
+
+  /** What {@link #watchLog} has to give images of. */
+  protected final Map<String, List<Column>> imaged() {
+    return imaged;
   }
 
   /** What another way of capture has left is removed, as nothing would empty it. */
@@ -268,6 +297,13 @@ public abstract class JdbcStore implements TableStore {
   }
 
   @Override
+  public final long lastKey(Table table) {
+    return sql()
+        .number(
+            "SELECT max(" + dialect.quoted(table.key()) + ") FROM " + dialect.table(table.name()));
+  }
+
+  @Override
   public final Snapshot snapshot(List<String> tables) {
     return new JdbcTransaction(
         sql(), dialect, receipt, hooks(), dialect.beginSnapshot(tables), List.of());
@@ -317,6 +353,7 @@ public abstract class JdbcStore implements TableStore {
 
   @Override
   public final List<String> setup(List<Blueprint> missing, Usage usage) {
+    showImages(usage.imaged());
     List<String> statements = new ArrayList<>();
     missing.forEach(table -> statements.addAll(creation(table)));
     if (!usage.written().isEmpty() && settings.options().keepsReceipts()) {

@@ -10,6 +10,7 @@ import com.mongodb.client.model.Aggregates;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.Projections;
 import com.mongodb.client.model.changestream.ChangeStreamDocument;
+import com.mongodb.client.model.changestream.FullDocument;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.spi.Feed;
 import io.twinbase.spi.FeedEvent;
@@ -28,6 +29,8 @@ import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
+import org.bson.BsonTimestamp;
+import org.bson.Document;
 import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
@@ -37,10 +40,14 @@ final class ChangeStreamFeed implements Feed {
   // InvalidResumeToken, ChangeStreamFatalError and ChangeStreamHistoryLost.
   private static final Set<Integer> CANNOT_RESUME = Set.of(260, 280, 286);
 
+  // With the rest of its event, it stays under the limit of 16 MB.
+  private static final int LARGEST_IMAGE = 15 << 20;
+
   private final MongoDatabase database;
   private final Faults faults;
   private final Map<String, Dataset> datasets = new LinkedHashMap<>();
   private final LongSupplier head;
+  private final Set<String> imaged;
   private final Bson wanted;
   private final Queue<FeedEvent> pending = new ArrayDeque<>();
   private volatile MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> cursor;
@@ -56,6 +63,7 @@ final class ChangeStreamFeed implements Feed {
       MongoDatabase database,
       Faults faults,
       List<Dataset> watched,
+      Set<String> imaged,
       @Nullable String position,
       LongSupplier head,
       Bson wanted) {
@@ -63,12 +71,13 @@ final class ChangeStreamFeed implements Feed {
     this.database = database;
     this.faults = faults;
     this.head = head;
+    this.imaged = imaged;
     watched.forEach(dataset -> datasets.put(dataset.name(), dataset));
     cursor = faults.call(() -> open(position));
   }
 
   private MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> open(@Nullable String after) {
-    // Without the documents themselves, no event can pass the limit of 16 MB.
+    // Only a journal needs the documents themselves.
     List<Bson> pipeline =
         List.of(
             Aggregates.match(wanted),
@@ -78,13 +87,18 @@ final class ChangeStreamFeed implements Feed {
                     Filters.in("to.coll", datasets.keySet()),
                     Filters.eq("operationType", "invalidate"))),
             Aggregates.project(
-                Projections.include(
-                    "operationType", "ns", "to", "documentKey", "clusterTime", "wallTime")));
+                Projections.fields(
+                    Projections.include(
+                        "operationType", "ns", "to", "documentKey", "clusterTime", "wallTime"),
+                    imaged.isEmpty()
+                        ? new BsonDocument()
+                        : Projections.computed("fullDocument", imageIfWanted()))));
     ChangeStreamIterable<BsonDocument> stream =
         database
             .watch(pipeline, BsonDocument.class)
             .maxAwaitTime(AWAIT.toMillis(), TimeUnit.MILLISECONDS)
             .batchSize(2000);
+    stream.fullDocument(imaged.isEmpty() ? FullDocument.DEFAULT : FullDocument.WHEN_AVAILABLE);
     if (after == null) {
       return stream.cursor();
     }
@@ -96,6 +110,15 @@ final class ChangeStreamFeed implements Feed {
       requireLostHistory(e);
     }
     return openAnew();
+  }
+
+  private Document imageIfWanted() {
+    Document wanted =
+        new Document("$in", List.of("$ns.coll", new Document("$literal", List.copyOf(imaged))));
+    Document fits =
+        new Document("$lt", List.of(new Document("$bsonSize", "$fullDocument"), LARGEST_IMAGE));
+    return new Document(
+        "$cond", List.of(new Document("$and", List.of(wanted, fits)), "$fullDocument", "$$REMOVE"));
   }
 
   private MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> openAnew() {
@@ -172,7 +195,11 @@ final class ChangeStreamFeed implements Feed {
           "delete".equals(change.getOperationTypeString())
               ? FeedEvent.Kind.DELETED
               : FeedEvent.Kind.TOUCHED;
-      return List.of(new FeedEvent.Change(dataset.name(), Documents.keyOf(dataset, id), kind, at));
+      FeedEvent.Change announced =
+          new FeedEvent.Change(dataset.name(), Documents.keyOf(dataset, id), kind, at);
+      return imaged.contains(dataset.name())
+          ? List.of(announced, imageOf(announced, change))
+          : List.of(announced);
     }
     // What is left is a drop, or a rename from or onto a watched collection.
     return Stream.of(change.getNamespace(), change.getDestinationNamespace())
@@ -183,6 +210,22 @@ final class ChangeStreamFeed implements Feed {
                     && datasets.containsKey(name.getCollectionName()))
         .<FeedEvent>map(name -> new FeedEvent.Wipe(name.getCollectionName()))
         .toList();
+  }
+
+  private static FeedEvent imageOf(
+      FeedEvent.Change announced, ChangeStreamDocument<BsonDocument> change) {
+    BsonDocument after = change.getFullDocument();
+    if (after == null && announced.kind() != FeedEvent.Kind.DELETED) {
+      return new FeedEvent.ImageLost(
+          announced.dataset(),
+          "the server has not kept a document as an update left it, or that has over 15 MiB");
+    }
+    BsonTimestamp time = requireNonNull(change.getClusterTime());
+    return new FeedEvent.Image(
+        announced,
+        "insert".equals(change.getOperationTypeString()),
+        after == null ? null : BsonValues.struct(after),
+        time.getTime() + "," + time.getInc());
   }
 
   @Override

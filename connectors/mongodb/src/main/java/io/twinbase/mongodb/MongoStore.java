@@ -12,11 +12,15 @@ import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
 import io.twinbase.core.mapping.Ids;
 import io.twinbase.core.mapping.Spelling;
+import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Feed;
+import io.twinbase.spi.Imaging;
+import io.twinbase.spi.Json;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.PollingFeed;
 import io.twinbase.spi.Receipt;
@@ -27,6 +31,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -39,7 +44,7 @@ import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
 /** One database of a MongoDB replica set. */
-final class MongoStore implements DocumentStore {
+final class MongoStore implements DocumentStore, Imaging {
   private static final BsonDocument BY_ID = new BsonDocument(ID, new BsonInt32(1));
 
   private final StoreSettings settings;
@@ -48,6 +53,7 @@ final class MongoStore implements DocumentStore {
   private final Faults faults;
   private @Nullable Receipts receipts;
   private boolean muted;
+  private Set<String> imaged = Set.of();
 
   MongoStore(StoreSettings settings, MongoClient client, String database) {
     this.settings = settings;
@@ -162,6 +168,7 @@ final class MongoStore implements DocumentStore {
         database,
         faults,
         datasets,
+        imaged,
         position,
         () -> hello().getDocument("lastWrite").getDocument("opTime").getTimestamp("ts").getValue(),
         muted ? others() : Filters.empty());
@@ -177,6 +184,42 @@ final class MongoStore implements DocumentStore {
       receipts = faults.call(() -> new Receipts(settings, client, receiptHome()));
     }
     return receipts;
+  }
+
+  @Override
+  public Optional<Problem> whyNoImages(String collection, List<Column> columns) {
+    boolean keeps =
+        faults.call(
+                () ->
+                    database
+                        .listCollections()
+                        .filter(
+                            Filters.and(
+                                Filters.eq("name", collection),
+                                Filters.eq("options.changeStreamPreAndPostImages.enabled", true)))
+                        .first())
+            != null;
+    String command =
+        "db.runCommand({"
+            + (names().contains(collection) ? "collMod" : "create")
+            + ": "
+            + Json.compact(new Value.Text(collection))
+            + ", changeStreamPreAndPostImages: {enabled: true}})";
+    return keeps
+        ? Optional.empty()
+        : Optional.of(
+            Problem.setup(
+                "Collection "
+                    + settings.name()
+                    + "."
+                    + collection
+                    + " has a journal, and its server keeps no document as each update left it.",
+                "On MongoDB 6.0 or later, run " + command + "."));
+  }
+
+  @Override
+  public void showImages(Map<String, List<Column>> columns) {
+    imaged = columns.keySet();
   }
 
   @Override

@@ -179,4 +179,10 @@ final class MongoStoreTest extends DocumentStoreContract {
     commit(stage(store, ITEMS, List.of(Key.of(3)), "muted"));
     assertThat(Listener.keys(listener.catchUp())).containsExactly(Key.of(2));
   }
+
+  @Override
+  protected void allowImages() {
+    database.runCommand(
+        BsonDocument.parse("{create: 'items', changeStreamPreAndPostImages: {enabled: true}}"));
+  }
 }

@@ -10,9 +10,8 @@ import com.github.shyiko.mysql.binlog.event.EventType;
 import com.github.shyiko.mysql.binlog.event.QueryEventData;
 import com.github.shyiko.mysql.binlog.event.RotateEventData;
 import com.github.shyiko.mysql.binlog.event.deserialization.EventDataDeserializationException;
-import com.github.shyiko.mysql.binlog.event.deserialization.EventDeserializer;
-import com.github.shyiko.mysql.binlog.event.deserialization.EventDeserializer.CompatibilityMode;
 import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.jdbc.Sql;
 import io.twinbase.spi.Feed;
@@ -24,6 +23,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -68,6 +68,7 @@ final class BinlogFeed implements Feed {
       Server server,
       Sql engine,
       List<Dataset> datasets,
+      Map<String, List<Column>> imaged,
       @Nullable String position) {
     store = settings.name();
     this.engine = engine;
@@ -87,14 +88,10 @@ final class BinlogFeed implements Feed {
     opening.add(token(start));
     file = start.file();
     client = server.binlogClient(start);
-    EventDeserializer deserializer = new EventDeserializer();
-    deserializer.setCompatibilityMode(
-        CompatibilityMode.CHAR_AND_BINARY_AS_BYTE_ARRAY,
-        CompatibilityMode.DATE_AND_TIME_AS_LONG_MICRO);
-    client.setEventDeserializer(deserializer);
+    client.setEventDeserializer(RowEvents.deserializer());
     own = server.connect();
     own.timeout(server.silence());
-    reader = new BinlogReader(server, own, datasets);
+    reader = new BinlogReader(server, own, datasets, imaged);
     held = new HeldChanges(settings, server.database());
   }
 

@@ -7,10 +7,12 @@ import com.github.shyiko.mysql.binlog.event.EventData;
 import com.github.shyiko.mysql.binlog.event.EventHeaderV4;
 import com.github.shyiko.mysql.binlog.event.EventType;
 import com.github.shyiko.mysql.binlog.event.GtidEventData;
+import com.github.shyiko.mysql.binlog.event.MariadbGtidEventData;
 import com.github.shyiko.mysql.binlog.event.QueryEventData;
 import com.github.shyiko.mysql.binlog.event.TableMapEventData;
 import com.github.shyiko.mysql.binlog.event.UpdateRowsEventData;
 import com.github.shyiko.mysql.binlog.event.WriteRowsEventData;
+import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.jdbc.Sql;
@@ -42,10 +44,14 @@ final class BinlogReader {
           EventType.PARTIAL_UPDATE_ROWS_EVENT,
           EventType.EXECUTE_LOAD_QUERY);
 
+  // The flag of a MariaDB transaction that ends with XA PREPARE.
+  private static final int PREPARED_XA = 64;
+
   private final String database;
   private final MysqlCatalog catalog;
   private final Visibility visibility;
   private final Statements statements;
+  private final Map<String, List<Column>> imaged;
   private final Map<String, Dataset> datasets = new LinkedHashMap<>();
   private final Map<String, Optional<RowImages>> layouts = new HashMap<>();
 
@@ -53,8 +59,11 @@ final class BinlogReader {
   private final Map<Long, Optional<Dataset>> tablesById = new LinkedHashMap<>();
   private Instant committedAt = Instant.EPOCH;
   private @Nullable String gtid;
+  private final Map<Long, Imager> imagers = new HashMap<>();
+  private boolean prepared;
 
-  BinlogReader(Server server, Sql sql, List<Dataset> watched) {
+  BinlogReader(Server server, Sql sql, List<Dataset> watched, Map<String, List<Column>> imaged) {
+    this.imaged = imaged;
     database = server.database();
     catalog = new MysqlCatalog(sql);
     visibility = new Visibility(sql, server.dialect());
@@ -73,6 +82,10 @@ final class BinlogReader {
     } else if (data instanceof TableMapEventData map) {
       Dataset dataset = map.getDatabase().equals(database) ? datasets.get(map.getTable()) : null;
       tablesById.put(map.getTableId(), Optional.ofNullable(dataset));
+      // A prepared transaction may yet be rolled back, and its commit is a doubt.
+      if (dataset != null && imaged.containsKey(dataset.name()) && !prepared) {
+        imagers.put(map.getTableId(), new Imager(imaged.get(dataset.name()), map));
+      }
     } else if (data instanceof WriteRowsEventData rows) {
       return changes(
           rows.getTableId(), end, each(Kind.TOUCHED, rows.getRows(), rows.getIncludedColumns()));
@@ -103,6 +116,8 @@ final class BinlogReader {
 
   private void begin(EventHeaderV4 header, @Nullable EventData data) {
     tablesById.clear();
+    imagers.clear();
+    prepared = data instanceof MariadbGtidEventData group && (group.getFlags() & PREPARED_XA) != 0;
     committedAt = Instant.ofEpochMilli(header.getTimestamp());
     gtid = null;
     if (data instanceof GtidEventData transaction) {
@@ -117,7 +132,9 @@ final class BinlogReader {
   private static BiConsumer<RowImages, Keys> each(
       Kind kind, List<Serializable[]> rows, BitSet included) {
     return (images, keys) ->
-        rows.forEach(row -> keys.add(kind, images.keyOf(row, included, Optional.empty())));
+        rows.forEach(
+            row ->
+                keys.add(kind, images.keyOf(row, included, Optional.empty()), true, row, included));
   }
 
   private static void updated(UpdateRowsEventData rows, RowImages images, Keys keys) {
@@ -126,9 +143,10 @@ final class BinlogReader {
           images.keyOf(row.getKey(), rows.getIncludedColumnsBeforeUpdate(), Optional.empty());
       Optional<Key> after = images.keyOf(row.getValue(), rows.getIncludedColumns(), before);
       if (!before.equals(after)) {
-        keys.add(Kind.REKEYED, before);
+        keys.add(Kind.REKEYED, before, false, row.getKey(), rows.getIncludedColumnsBeforeUpdate());
       }
-      keys.add(Kind.TOUCHED, after);
+      keys.add(
+          Kind.TOUCHED, after, !before.equals(after), row.getValue(), rows.getIncludedColumns());
     }
   }
 
@@ -138,7 +156,7 @@ final class BinlogReader {
     if (dataset == null) {
       return List.of();
     }
-    Keys keys = new Keys(dataset.name());
+    Keys keys = new Keys(dataset.name(), imagers.get(tableId), end);
     // Today's layout may not be the event's. The statement that changed it follows, and brings a
     // doubt.
     layouts
@@ -151,6 +169,16 @@ final class BinlogReader {
   }
 
   private List<FeedEvent> statement(QueryEventData query, BinlogPosition end) {
+    prepared |= query.getSql().startsWith("XA START");
+    if (query.getSql().startsWith("ROLLBACK")) {
+      // It is logged, with the rows that it undoes, if the transaction also wrote to a table that
+      // has none.
+      return imaged.keySet().stream()
+          .<FeedEvent>map(
+              table ->
+                  new FeedEvent.ImageLost(table, "the binlog holds changes that were rolled back"))
+          .toList();
+    }
     List<FeedEvent> events =
         statements.eventsOf(query.getSql(), requireNonNullElse(query.getDatabase(), ""));
     if (!events.isEmpty()) {
@@ -165,17 +193,26 @@ final class BinlogReader {
     final List<Key> known = new ArrayList<>();
     final List<FeedEvent> events = new ArrayList<>();
     private final String table;
+    private final @Nullable Imager imager;
+    private final BinlogPosition end;
 
-    Keys(String table) {
+    Keys(String table, @Nullable Imager imager, BinlogPosition end) {
+      this.imager = imager;
+      this.end = end;
       this.table = table;
     }
 
-    void add(Kind kind, Optional<Key> key) {
-      key.ifPresent(known::add);
-      events.add(
-          key.isPresent()
-              ? new FeedEvent.Change(table, key.get(), kind, committedAt)
-              : new FeedEvent.Doubt(table));
+    void add(Kind kind, Optional<Key> key, boolean isNew, Serializable[] row, BitSet included) {
+      if (key.isEmpty()) {
+        events.add(new FeedEvent.Doubt(table));
+        return;
+      }
+      FeedEvent.Change change = new FeedEvent.Change(table, key.get(), kind, committedAt);
+      known.add(key.get());
+      events.add(change);
+      if (imager != null) {
+        events.add(imager.image(change, isNew, row, included, end.file() + ":" + end.offset()));
+      }
     }
   }
 }

@@ -112,7 +112,12 @@ final class MysqlStore extends JdbcStore {
 
   @Override
   protected Feed watchLog(List<Dataset> datasets, @Nullable String position) {
-    return new BinlogFeed(settings, server, sql(), datasets, position);
+    return new BinlogFeed(settings, server, sql(), datasets, imaged(), position);
+  }
+
+  @Override
+  protected Optional<Problem> whyUnlogged(String table, List<Column> columns) {
+    return describe(table).flatMap(found -> Imager.whyNot(settings.name(), sql(), found, columns));
   }
 
   @Override

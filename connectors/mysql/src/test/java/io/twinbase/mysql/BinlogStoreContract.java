@@ -1,6 +1,7 @@
 package io.twinbase.mysql;
 
 import static io.twinbase.testkit.Samples.row;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,6 +10,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Imaging;
 import io.twinbase.spi.Refusal;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
@@ -23,8 +25,11 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -284,5 +289,48 @@ abstract class BinlogStoreContract extends TableStoreContract {
               writes.delete(items, keys.stream().filter(key -> !key.equals(Key.of(20))).toList()));
     }
     assertThat(store.scan(items.dataset(), null).next(9)).containsExactly(Key.of(20));
+  }
+
+  @Override
+  protected final void allowImages() {
+    closeLater(() -> execute("SET GLOBAL binlog_row_metadata = DEFAULT"));
+    execute("SET GLOBAL binlog_row_metadata = FULL");
+  }
+
+  @Test
+  final void anImageHasEachTypeAsAReadDoes() {
+    allowImages();
+    List<String> samples =
+        """
+        TINYINT UNSIGNED = 200; MEDIUMINT = -8388608; BIGINT UNSIGNED = 18446744073709551615; DECIMAL(9,3) = -1.5; FLOAT = 0.1; DOUBLE = 1e300; BIT(1) = 1; BIT(64) = 0x8000000000000102; BIT(9) = 0; YEAR = 0; YEAR = 2155; \
+        DATE = '0000-00-00'; DATE = '1000-02-03'; DATE = '2031-05-00'; DATETIME = '9999-12-31 23:59:59'; DATETIME(3) = '1500-01-02 03:04:05.067'; DATETIME(6) = '0000-00-00'; TIMESTAMP(1) NULL = '2025-10-26 01:30:00.5'; TIMESTAMP(2) NULL = 0; \
+        TIME = '-838:59:59'; TIME(1) = '-00:00:00.1'; TIME(4) = '-12:34:56.0789'; TIME(6) = '100:00:01.000002'; \
+        CHAR(5) = 'a '; VARCHAR(300) CHARACTER SET latin1 = 'crème €5'; TEXT = '🍵\uFFFD'; BINARY(3) = 0x01; BLOB = 0x00ff; ENUM('a','é''s') = 'é''s'; SET('a','b','c') = 'c,a'; SET('a') = ''; \
+        JSON = '{"a": [1, 2.5, "é\\\\n", null, true, 1e20]}'; POINT = POINT(1, 2); INT = NULL\
+        """
+            .lines()
+            .flatMap(line -> Stream.of(line.split("; ")))
+            .toList();
+    execute(
+        IntStream.range(0, samples.size())
+            .mapToObj(i -> "c" + i + " " + samples.get(i).split(" = ", 2)[0])
+            .collect(
+                joining(", ", "SET sql_mode = ''; CREATE TABLE typed (id INT PRIMARY KEY, ", ")")));
+    TableStore store = closeLater(connect("w"));
+    Table table = store.describe("typed").orElseThrow();
+    assertThat(((Imaging) store).whyNoImages("typed", table.columns())).isEmpty();
+    ((Imaging) store).showImages(Map.of("typed", table.columns()));
+    Listener listener = listen(store, null, table.dataset());
+    execute(
+        samples.stream()
+            .map(sample -> sample.split(" = ", 2)[1])
+            .collect(
+                joining(
+                    ", ",
+                    "SET sql_mode = ''; INSERT INTO typed VALUES (1, ",
+                    "); UPDATE typed SET id = 2")));
+    assertLastImageIsAsRead(store, table, listener.catchUp());
+    execute("SET binlog_row_image = MINIMAL; UPDATE typed SET c0 = 1");
+    assertThat(listener.catchUp()).last().isInstanceOf(FeedEvent.ImageLost.class);
   }
 }

@@ -2,12 +2,12 @@ package io.twinbase.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Misfit;
-import io.twinbase.core.value.Value;
 import io.twinbase.spi.FeedEvent;
 import java.nio.ByteBuffer;
 import java.time.Instant;
@@ -20,16 +20,18 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.replication.LogSequenceNumber;
 
 /**
- * Turns the messages of pgoutput, version 1, into feed events. No value but a key is ever taken
- * from them.
+ * Turns the messages of pgoutput, version 1, into feed events. Only a journal takes any value but a
+ * key from them.
  */
 final class PgOutput {
   static final Instant EPOCH = Instant.parse("2000-01-01T00:00:00Z");
 
   private final Map<String, Dataset> datasets = new HashMap<>();
   private final TableWatch watch;
+  private final Map<String, List<Column>> imaged;
   private final IntConsumer awaitVisible;
   private final Map<Integer, List<String>> columns = new HashMap<>();
   private final Map<Integer, List<String>> tables = new HashMap<>();
@@ -37,15 +39,19 @@ final class PgOutput {
   private OwnCommits.@Nullable Commit ours;
   private @Nullable Instant committedAt;
   private long reached;
+  private long commit;
+  private boolean imagesOpen;
 
   /** {@code awaitVisible} returns once readers see the transaction with that id. */
   PgOutput(
       List<Dataset> watched,
+      Map<String, List<Column>> imaged,
       TableWatch watch,
       OwnCommits commits,
       long start,
       IntConsumer awaitVisible) {
     this.commits = commits;
+    this.imaged = imaged;
     watched.forEach(dataset -> datasets.put(dataset.name(), dataset));
     this.watch = watch;
     this.awaitVisible = awaitVisible;
@@ -55,6 +61,11 @@ final class PgOutput {
   /** The position after the last whole transaction. */
   long reached() {
     return reached;
+  }
+
+  /** Whether it has given images that lie beyond {@link #reached}. */
+  boolean hasOpenImages() {
+    return imagesOpen;
   }
 
   void tablesChanged() {
@@ -83,7 +94,7 @@ final class PgOutput {
     byte type = in.get();
     switch (type) {
       case 'B' -> {
-        in.getLong();
+        commit = in.getLong();
         committedAt = EPOCH.plus(in.getLong(), ChronoUnit.MICROS);
         int xid = in.getInt();
         awaitVisible.accept(xid);
@@ -91,11 +102,11 @@ final class PgOutput {
       }
       case 'C' -> {
         reached = in.getLong(in.position() + Byte.BYTES + Long.BYTES);
+        imagesOpen = false;
         committedAt = null;
       }
       case 'R' -> relation(in);
-      case 'I', 'U', 'D' ->
-          change(type == 'D' ? FeedEvent.Kind.DELETED : FeedEvent.Kind.TOUCHED, in, sink);
+      case 'I', 'U', 'D' -> change(type, in, sink);
       case 'T' -> {
         int count = in.getInt();
         in.get();
@@ -128,57 +139,56 @@ final class PgOutput {
   }
 
   /** An update has its old row first, if the key changed or lies out of line. */
-  private void change(FeedEvent.Kind kind, ByteBuffer in, Consumer<FeedEvent> sink) {
+  private void change(byte type, ByteBuffer in, Consumer<FeedEvent> sink) {
     int relation = in.getInt();
     List<String> names = requireNonNull(columns.get(relation));
-    ByteBuffer[] first = tuple(in, new ByteBuffer[names.size()]);
-    ByteBuffer[] second = in.hasRemaining() ? tuple(in, first.clone()) : null;
+    Tuple first = new Tuple(names, in, null);
+    Tuple last = in.hasRemaining() ? new Tuple(names, in, first) : null;
     Instant at = requireNonNull(committedAt);
     for (String table : tablesOf(relation)) {
-      Optional<Key> before = keyOf(table, names, first);
-      Optional<Key> after = second == null ? before : keyOf(table, names, second);
+      Dataset dataset = requireNonNull(datasets.get(table));
+      Optional<Key> before = first.key(dataset);
+      Optional<Key> after = last == null ? before : last.key(dataset);
       if (before.isEmpty() || after.isEmpty()) {
         sink.accept(new FeedEvent.Doubt(table));
         continue;
       }
-      if (!before.equals(after)) {
-        sink.accept(new FeedEvent.Change(table, before.get(), FeedEvent.Kind.REKEYED, at));
+      boolean rekeyed = !before.equals(after);
+      if (rekeyed) {
+        pass(
+            new FeedEvent.Change(table, before.get(), FeedEvent.Kind.REKEYED, at),
+            false,
+            first,
+            sink);
       }
-      sink.accept(new FeedEvent.Change(table, after.get(), kind, at));
+      pass(
+          new FeedEvent.Change(
+              table,
+              after.get(),
+              type == 'D' ? FeedEvent.Kind.DELETED : FeedEvent.Kind.TOUCHED,
+              at),
+          rekeyed || type == 'I',
+          requireNonNullElse(last, first),
+          sink);
     }
   }
 
-  /** Fills in the cells that have a value, and are neither NULL nor left out as unchanged. */
-  private static ByteBuffer[] tuple(ByteBuffer in, ByteBuffer[] cells) {
-    in.get();
-    for (int i = 0, count = in.getShort(); i < count; i++) {
-      if (in.get() == 't') {
-        int length = in.getInt();
-        cells[i] = in.slice(in.position(), length);
-        in.position(in.position() + length);
-      }
-    }
-    return cells;
-  }
-
-  /** Empty if the table had another key when the row was written. */
-  private Optional<Key> keyOf(String table, List<String> names, ByteBuffer[] cells) {
-    List<Value> parts = new ArrayList<>();
-    for (Column column : requireNonNull(datasets.get(table)).key()) {
-      int index = names.indexOf(column.name());
-      ByteBuffer cell = index < 0 ? null : cells[index];
-      if (cell == null) {
-        return Optional.empty();
-      }
+  private void pass(FeedEvent.Change change, boolean isNew, Tuple row, Consumer<FeedEvent> sink) {
+    sink.accept(change);
+    List<Column> wanted = imaged.get(change.dataset());
+    if (wanted != null) {
+      imagesOpen = true;
       try {
-        parts.add(
-            Literals.read(
-                new String(cell.array(), cell.arrayOffset(), cell.remaining(), UTF_8), column));
+        sink.accept(
+            new FeedEvent.Image(
+                change,
+                isNew,
+                change.kind() == FeedEvent.Kind.TOUCHED ? row.image(wanted) : null,
+                LogSequenceNumber.valueOf(commit).asString()));
       } catch (Misfit e) {
-        return Optional.empty();
+        sink.accept(new FeedEvent.ImageLost(change.dataset(), e.reason()));
       }
     }
-    return Optional.of(new Key(parts));
   }
 
   private static String string(ByteBuffer in) {

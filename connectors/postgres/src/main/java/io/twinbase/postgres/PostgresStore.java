@@ -155,6 +155,31 @@ final class PostgresStore extends JdbcStore {
         .toList();
   }
 
+  /** Only a table whose rows can grow long keeps values out of line. */
+  @Override
+  protected Optional<Problem> whyUnlogged(String table, List<Column> columns) {
+    return sql()
+        .strings(
+            "SELECT oid::regclass::text FROM pg_class WHERE reltoastrelid <> 0 AND relreplident <>"
+                + " 'f' AND oid IN ("
+                + PostgresCatalog.FAMILY.formatted("to_regclass(?)")
+                + ") ORDER BY 1",
+            dialect.table(table))
+        .stream()
+        .map(member -> "ALTER TABLE " + member + " REPLICA IDENTITY FULL;")
+        .reduce((some, more) -> some + " " + more)
+        .map(
+            statements ->
+                Problem.setup(
+                    "Table "
+                        + settings.name()
+                        + "."
+                        + table
+                        + " has a journal, and the log leaves out its long values when they do not"
+                        + " change.",
+                    "Run: " + statements));
+  }
+
   @Override
   protected WriteHooks hooks() {
     return hooks;
@@ -165,7 +190,8 @@ final class PostgresStore extends JdbcStore {
 
     Sql own = connect();
     try {
-      return new WalFeed(settings, server, sql(), own, hooks.noteCommits(), datasets, position);
+      return new WalFeed(
+          settings, server, sql(), own, hooks.noteCommits(), datasets, imaged(), position);
     } catch (RuntimeException e) {
       own.close();
       throw e;

@@ -1,6 +1,7 @@
 package io.twinbase.postgres;
 
 import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.jdbc.Patience;
 import io.twinbase.jdbc.Sql;
@@ -11,6 +12,7 @@ import io.twinbase.spi.StoreSettings;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.atomic.AtomicLong;
@@ -66,6 +68,7 @@ final class WalFeed implements Feed {
       Sql own,
       OwnCommits commits,
       List<Dataset> datasets,
+      Map<String, List<Column>> imaged,
       @Nullable String position) {
     store = settings.name();
     this.engine = engine;
@@ -94,7 +97,7 @@ final class WalFeed implements Feed {
     watch = new TableWatch(own, publication, tables, resumes ? saved.orElseThrow().tables() : null);
     snapshot = Snapshot.current(own);
     stream = new WalStream(settings.name(), server, slot, publication, start);
-    output = new PgOutput(datasets, watch, commits, start, this::awaitVisible);
+    output = new PgOutput(datasets, imaged, watch, commits, start, this::awaitVisible);
   }
 
   @Override
@@ -163,11 +166,19 @@ final class WalFeed implements Feed {
         return;
       }
       busyAt = message.get() instanceof WalStream.Data ? System.nanoTime() : busyAt;
+      boolean hadImages = output.hasOpenImages();
       output.read(message.get(), sink);
+      if (hadImages && !output.hasOpenImages()) {
+        announce(sink);
+      }
     }
   }
 
+  /** No position may come between an image and the end of its transaction. */
   private void announce(Consumer<FeedEvent> sink) {
+    if (output.hasOpenImages()) {
+      return;
+    }
     String token = new WalPosition(output.reached(), history, watch.states()).token();
     if (!token.equals(announced)) {
       sink.accept(new FeedEvent.Position(token));

@@ -8,6 +8,7 @@ import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Imaging;
 import io.twinbase.spi.Refusal;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
@@ -301,5 +302,24 @@ final class PostgresStoreTest extends TableStoreContract {
     commit(stage(store, ITEMS, List.of(Key.of(1)), "new"));
     assertThat(listener.catchUp())
         .hasExactlyElementsOfTypes(FeedEvent.Echo.class, FeedEvent.Change.class);
+  }
+
+  @Test
+  void anImageHasEachTypeAsAReadDoes() {
+    execute(
+        "CREATE TABLE typed AS SELECT 1 id, (-1234.5)::money m, 1.50 n, 0.1::real r, 'a '::char(4)"
+            + " c, '{{1,NULL}}'::int[] a, '{\"a\": 1.0}'::jsonb j, now() t, '1 day'::interval i,"
+            + " '\\x00ff'::bytea b, true y, NULL::text z, string_agg(md5(g::text), '') long FROM"
+            + " generate_series(1, 900) g; ALTER TABLE typed ADD PRIMARY KEY (id)");
+    TableStore store = closeLater(connect("w"));
+    Table table = store.describe("typed").orElseThrow();
+    ((Imaging) store).showImages(Map.of("typed", table.columns()));
+    Listener listener = listen(store, null, table.dataset());
+    execute("UPDATE typed SET y = false");
+    assertThat(listener.catchUp()).last().isInstanceOf(FeedEvent.ImageLost.class);
+    execute("ALTER TABLE typed REPLICA IDENTITY FULL");
+    listener.catchUp();
+    execute("UPDATE typed SET id = 2");
+    assertLastImageIsAsRead(store, table, listener.catchUp());
   }
 }

@@ -19,6 +19,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -169,14 +170,19 @@ final class SqliteFeed implements Feed {
             + " WHERE seq > ? ORDER BY seq LIMIT "
             + PAGE;
     long expected = awaited;
+    List<Logged> logged = new ArrayList<>();
     List<Long> read =
         polling.query(
             page,
             List.of(reached),
             row -> {
-              eventOf(row).ifPresent(events::add);
+              Optional<FeedEvent> event = eventOf(row);
+              if (event.isPresent()) {
+                logged.add(new Logged(row.getLong(1), row.getInt(3), event.get()));
+              }
               return row.getLong(1);
             });
+    addWithImages(logged, events);
     long last = read.isEmpty() ? Math.max(reached, expected) : read.get(read.size() - 1);
     if (last - reached > read.size()) {
       events.add(0, new FeedEvent.Gap("rows were deleted from its table of changes"));
@@ -185,6 +191,39 @@ final class SqliteFeed implements Feed {
       events.add(position(last));
     }
     return events;
+  }
+
+  private record Logged(long seq, int kind, FeedEvent event) {}
+
+  /**
+   * A change lacks its image if the row was gone by then, or if a doubt follows, as the triggers
+   * were others.
+   */
+  private void addWithImages(List<Logged> logged, List<FeedEvent> events) {
+    Map<Long, Value.Struct> images = new HashMap<>();
+    if (!logged.isEmpty()) {
+      triggers
+          .images()
+          .values()
+          .forEach(
+              table ->
+                  images.putAll(table.read(polling, reached, logged.get(logged.size() - 1).seq())));
+    }
+    boolean afterRekeying = false;
+    for (Logged each : logged) {
+      events.add(each.event());
+      if (each.event() instanceof FeedEvent.Change change
+          && triggers.images().containsKey(change.dataset())
+          && (change.kind() != FeedEvent.Kind.TOUCHED || images.containsKey(each.seq()))) {
+        events.add(
+            new FeedEvent.Image(
+                change,
+                afterRekeying || each.kind() == Triggers.INSERTED,
+                images.get(each.seq()),
+                Long.toString(each.seq())));
+      }
+      afterRekeying = each.kind() == Triggers.REKEYED;
+    }
   }
 
   private Optional<FeedEvent> eventOf(ResultSet row) throws SQLException {
@@ -229,6 +268,7 @@ final class SqliteFeed implements Feed {
   public void acknowledge(String position) {
     String absorbed = " FROM " + triggers.log() + " WHERE seq <= " + rowOf(position);
     if (engine.number("SELECT 1" + absorbed + " LIMIT 1") > 0) {
+      triggers.images().values().forEach(table -> table.prune(engine, rowOf(position)));
       engine.execute("DELETE" + absorbed);
     }
   }

@@ -119,7 +119,7 @@ final class SqliteStore extends JdbcStore {
 
   @Override
   protected List<String> setupLog(List<Dataset> datasets) {
-    return new Triggers(settings.writer(), dialect, datasets)
+    return new Triggers(settings.writer(), dialect, datasets, imaged())
         .plan(Files.exists(file) ? sql() : null);
   }
 
@@ -149,13 +149,17 @@ final class SqliteStore extends JdbcStore {
   @Override
   protected Feed watchLog(List<Dataset> datasets, @Nullable String position) {
     return new SqliteFeed(
-        file, connect(), sql(), new Triggers(settings.writer(), dialect, datasets), position);
+        file,
+        connect(),
+        sql(),
+        new Triggers(settings.writer(), dialect, datasets, imaged()),
+        position);
   }
 
   @Override
   protected List<String> unwatchLog() {
     return Files.exists(file)
-        ? new Triggers(settings.writer(), dialect, List.of()).remove(sql())
+        ? new Triggers(settings.writer(), dialect, List.of(), Map.of()).remove(sql())
         : List.of();
   }
 
@@ -198,5 +202,10 @@ final class SqliteStore extends JdbcStore {
   public boolean waiveForeignKeys() {
     sql().execute("PRAGMA foreign_keys = OFF");
     return true;
+  }
+
+  @Override
+  protected Optional<Problem> whyUnlogged(String table, List<Column> columns) {
+    return Optional.empty();
   }
 }

@@ -1,7 +1,9 @@
 package io.twinbase.sqlite;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
 import io.twinbase.jdbc.Dialect;
@@ -30,17 +32,36 @@ final class Triggers {
   static final int DOUBT = 3;
   static final int WIPE = 4;
 
+  // Only a table with a journal has these two.
+  static final int INSERTED = 5;
+  static final int IN_THE_WAY = 6;
+
   private static final String NOW_MILLIS =
       "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER)";
 
   private final Dialect dialect;
   private final String logName;
   private final List<Dataset> datasets;
+  private final Map<String, ImageTable> images = new LinkedHashMap<>();
 
-  Triggers(String writer, Dialect dialect, List<Dataset> datasets) {
+  Triggers(
+      String writer, Dialect dialect, List<Dataset> datasets, Map<String, List<Column>> imaged) {
     this.dialect = dialect;
     this.datasets = datasets;
     logName = JdbcStore.PREFIX + writer + "_changes";
+    datasets.stream()
+        .filter(dataset -> imaged.containsKey(dataset.name()))
+        .forEach(
+            dataset ->
+                images.put(
+                    dataset.name(),
+                    new ImageTable(
+                        logName, dialect, dataset, requireNonNull(imaged.get(dataset.name())))));
+  }
+
+  /** By the table whose rows they hold. */
+  Map<String, ImageTable> images() {
+    return images;
   }
 
   /** The quoted name of the log table. */
@@ -91,6 +112,9 @@ final class Triggers {
       Optional<Table> table =
           sql == null ? Optional.empty() : new SqliteCatalog(sql).describe(dataset.name());
       List<String> lacking = new ArrayList<>();
+      Optional.ofNullable(images.get(dataset.name()))
+          .filter(image -> existing.remove(image.name()) == null)
+          .ifPresent(image -> lacking.add(image.creation()));
       if (table.isPresent()) {
         needed(dataset, table.get().unique())
             .forEach(
@@ -108,7 +132,11 @@ final class Triggers {
                     log(), literal(dataset.name()), dialect.quote(dataset.name()), DOUBT, WIPE));
       }
     }
-    existing.keySet().forEach(stale -> statements.add("DROP TRIGGER " + dialect.quote(stale)));
+    existing.forEach(
+        (stale, made) ->
+            statements.add(
+                (made.startsWith("CREATE TABLE") ? "DROP TABLE " : "DROP TRIGGER ")
+                    + dialect.quote(stale)));
     statements.addAll(creations);
     return statements;
   }
@@ -116,12 +144,15 @@ final class Triggers {
   /** Drops the triggers and then their table, which an application's writes need until then. */
   List<String> remove(Sql sql) {
     List<String> removed = new ArrayList<>();
-    for (String trigger :
-        sql.strings(
-            "SELECT name FROM sqlite_schema WHERE type = 'trigger' AND instr(name, ?) = 1",
-            logName + ":")) {
-      sql.execute("DROP TRIGGER " + dialect.quote(trigger));
-      removed.add("trigger " + trigger);
+    for (String type : List.of("trigger", "table")) {
+      for (String name :
+          sql.strings(
+              "SELECT name FROM sqlite_schema WHERE type = ? AND instr(name, ?) = 1",
+              type,
+              logName + ":")) {
+        sql.execute("DROP " + type + " " + dialect.quote(name));
+        removed.add(type + " " + name);
+      }
     }
     if (new SqliteCatalog(sql).describe(logName).isPresent()) {
       sql.execute("DROP TABLE " + log());
@@ -137,10 +168,20 @@ final class Triggers {
             .map(column -> "OLD." + column + " IS NOT NEW." + column + " COLLATE BINARY")
             .collect(joining(" OR "));
     Map<String, String> bodies = new LinkedHashMap<>();
-    bodies.put("AFTER INSERT", logging(table, TOUCHED, "NEW.", ""));
+    ImageTable image = images.get(table.name());
+    String copying = image == null ? "" : image.copying();
+    boolean displaces = image != null && !unique.isEmpty();
+    bodies.put(
+        "AFTER INSERT",
+        (displaces ? displaced(table, "") : "")
+            + logging(table, image == null ? TOUCHED : INSERTED, "NEW.", "")
+            + copying);
     bodies.put(
         "AFTER UPDATE",
-        logging(table, REKEYED, "OLD.", " WHERE " + rekeyed) + logging(table, TOUCHED, "NEW.", ""));
+        (displaces ? displaced(table, " AND NOT (" + hasKey(table, "OLD.") + ")") : "")
+            + logging(table, REKEYED, "OLD.", " WHERE " + rekeyed)
+            + logging(table, TOUCHED, "NEW.", "")
+            + copying);
     bodies.put("AFTER DELETE", logging(table, DELETED, "OLD.", ""));
     if (!unique.isEmpty()) {
       // OR REPLACE deletes the rows that a unique index finds in its way, and fires no trigger for
@@ -151,7 +192,7 @@ final class Triggers {
                   index ->
                       logging(
                           table,
-                          TOUCHED,
+                          image == null ? TOUCHED : IN_THE_WAY,
                           "t.",
                           " FROM "
                               + dialect.quote(table.name())
@@ -182,6 +223,28 @@ final class Triggers {
                   + "END");
         });
     return triggers;
+  }
+
+  /** Logs a delete for each row that was in the way just now, and is gone. */
+  private String displaced(Dataset table, String more) {
+    String key = keyColumns(table.key().size());
+    return "INSERT INTO %1$s (tbl, kind, at, %2$s) SELECT DISTINCT tbl, %3$d, %4$s, %2$s FROM %1$s l WHERE seq > coalesce((SELECT seq FROM %1$s WHERE kind <> %5$d ORDER BY seq DESC LIMIT 1), 0) AND tbl = %6$s AND NOT EXISTS (SELECT 1 FROM %7$s t WHERE %8$s)%9$s; "
+        .formatted(
+            log(),
+            key,
+            DELETED,
+            NOW_MILLIS,
+            IN_THE_WAY,
+            literal(table.name()),
+            dialect.quote(table.name()),
+            hasKey(table, "t."),
+            more);
+  }
+
+  private String hasKey(Dataset table, String row) {
+    return IntStream.range(0, table.key().size())
+        .mapToObj(i -> row + dialect.quote(table.keyNames().get(i)) + " = l.k" + (i + 1))
+        .collect(joining(" AND "));
   }
 
   private String logging(Dataset table, int kind, String row, String rest) {

@@ -68,6 +68,9 @@ public record Binding(
   /** A content's value as the field is to hold it. */
   public Value show(Value value) {
     try {
+      if (value instanceof Value.Invalid invalid) {
+        throw invalid.misfit();
+      }
       return conversion.show(value);
     } catch (Misfit e) {
       throw e.in(column.name());

@@ -61,7 +61,9 @@ public sealed interface Conversion {
   /** Whether a field would look the same with either value. */
   default boolean blurs(Value a, Value b) {
     try {
-      return isLossy() && show(a).equals(show(b));
+      return isLossy()
+          && !(a instanceof Value.Invalid || b instanceof Value.Invalid)
+          && show(a).equals(show(b));
     } catch (Misfit e) {
       return false;
     }

@@ -31,4 +31,12 @@ public interface Catalog {
   default Optional<Problem> whyUnwatchable(String table) {
     return Optional.empty();
   }
+
+  /**
+   * Whether its generated columns come from code that no other store has, so that a mirror takes
+   * their values.
+   */
+  default boolean computesForOthers() {
+    return false;
+  }
 }

@@ -33,6 +33,9 @@ public sealed interface ColumnType {
 
   /** Like {@link #convert}, and lets NULL pass. */
   default Value fit(Value value) {
+    if (value instanceof Value.Invalid invalid) {
+      throw invalid.misfit();
+    }
     return value == NULL ? value : convert(value);
   }
 

@@ -129,6 +129,25 @@ public sealed interface Value {
   record Verbatim(Value held) implements Value {}
 
   /**
+   * What a store without types holds where a column's value should be. No column and no field can
+   * take it.
+   *
+   * @param source where it lies, in the store's own terms
+   * @param reason completes a sentence about it, as "is not a date" does
+   * @param blank whether it counts as NULL; if not, its record is parked
+   */
+  record Invalid(String raw, String source, String reason, boolean blank) implements Value {
+    public Misfit misfit() {
+      return new Misfit(
+          (raw.isEmpty() ? "the value" : Values.brief(new Text(raw)))
+              + " at "
+              + source
+              + " "
+              + reason);
+    }
+  }
+
+  /**
    * Stands in for a key that has yet to be made. Keys are made in the order of {@code place}, which
    * equality ignores.
    */

@@ -175,6 +175,8 @@ public final class Values {
       return time.value().toString();
     } else if (value instanceof Value.Verbatim verbatim) {
       return text(verbatim.held());
+    } else if (value instanceof Value.Invalid invalid) {
+      return invalid.raw();
     } else if (value instanceof Value.Pending) {
       return "new";
     } else if (value instanceof Value.Array array) {

@@ -102,7 +102,8 @@ final class DocumentForm implements GivenKeys {
           strays.unsetEmbeds(document.body()),
           strays.of(document.body()),
           false,
-          false);
+          false,
+          List.of());
     } catch (Misfit e) {
       return new Reading.Unreadable(e.reason());
     } catch (Refusal e) {

@@ -69,6 +69,10 @@ public final class Identities {
             .findFirst();
   }
 
+  public Mapping mapping() {
+    return mapping;
+  }
+
   Entry entry(Key record) {
     return entries.apply(record);
   }

@@ -1,8 +1,10 @@
 package io.twinbase.engine.endpoint;
 
 import io.twinbase.core.record.Content;
+import io.twinbase.engine.ledger.Flaws;
 import io.twinbase.engine.ledger.Links;
 import java.time.Instant;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +18,7 @@ public sealed interface Reading {
    * @param outside whether its row is outside the mapping's filter
    * @param unmapped the fields of a document that the mapping does not name
    * @param departed whether it is absent by its row's own word, as after a soft delete
+   * @param flaws its values that do not convert
    */
   record Found(
       Content content,
@@ -24,10 +27,11 @@ public sealed interface Reading {
       Set<String> unsetEmbeds,
       Set<String> unmapped,
       boolean outside,
-      boolean departed)
+      boolean departed,
+      List<Flaws.Flaw> flaws)
       implements Reading {
     public static final Found ABSENT =
-        new Found(Content.ABSENT, Set.of(), null, Set.of(), Set.of(), false, false);
+        new Found(Content.ABSENT, Set.of(), null, Set.of(), Set.of(), false, false, List.of());
   }
 
   /** Something that cannot be read as a record, and must not be taken for a delete. */

@@ -148,7 +148,8 @@ public final class TableEndpoint implements Endpoint {
                       Set.of(),
                       Set.of(),
                       outside.contains(key),
-                      stored.departed())));
+                      stored.departed(),
+                      form.flaws(key, stored))));
       return readings;
     }
   }

@@ -1,5 +1,6 @@
 package io.twinbase.engine.endpoint;
 
+import static io.twinbase.core.value.Value.Null.NULL;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.mapping.Binding;
@@ -9,6 +10,7 @@ import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Operation;
 import io.twinbase.core.mapping.Selection;
 import io.twinbase.core.record.Content;
+import io.twinbase.core.record.Field;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.record.Sequence;
 import io.twinbase.core.schema.Column;
@@ -21,6 +23,8 @@ import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
+import io.twinbase.engine.ledger.Flaws;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
@@ -132,6 +136,9 @@ public final class TableForm {
 
   /** A stored value in the record's form. */
   Value read(Binding binding, Value stored) {
+    if (stored instanceof Value.Invalid invalid) {
+      return invalid.blank() ? read(binding, NULL) : invalid;
+    }
     Conversion conversion = binding.conversion();
     ColumnType type = binding.column().type();
     return mirror == null
@@ -266,6 +273,24 @@ public final class TableForm {
       }
       children.forEach(child -> project(embed, child, stored, content));
     }
+  }
+
+  /** The values in a record's stored rows that do not convert. */
+  List<Flaws.Flaw> flaws(Key record, Stored stored) {
+    List<Flaws.Flaw> flaws = new ArrayList<>(0);
+    stored
+        .rows()
+        .forEach(
+            (path, row) -> {
+              for (int i = 0; i < row.header().size(); i++) {
+                if (row.at(i) instanceof Value.Invalid invalid && stored.shows(path)) {
+                  flaws.add(
+                      new Flaws.Flaw(
+                          record, new Field(path, row.header().name(i)).toString(), invalid));
+                }
+              }
+            });
+    return flaws;
   }
 
   /** A row of a content, as far as its columns can be told without the store. */

@@ -162,6 +162,7 @@ final class Decoder {
       case STRUCT -> new Value.Struct(pairs(this::text, this::value));
       case FOREIGN -> new Value.Foreign(text());
       case VERBATIM -> new Value.Verbatim(value());
+      case INVALID -> new Value.Invalid(text(), text(), text(), flag());
       case PENDING -> new Value.Pending(text(), (int) number());
       case UTF16_TEXT ->
           new Value.Text(String.join("", each(() -> String.valueOf((char) number()))));
@@ -210,7 +211,7 @@ final class Decoder {
     return pairs.isEmpty() ? Collections.emptySortedMap() : new TreeMap<>(pairs);
   }
 
-  private Row row() {
+  Row row() {
     int number = (int) number();
     Header header = number == Headers.UNLISTED ? Header.of(each(this::text)) : headers.get(number);
     Value[] values = new Value[header.size()];

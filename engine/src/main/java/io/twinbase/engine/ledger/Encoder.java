@@ -198,6 +198,12 @@ final class Encoder {
     } else if (value instanceof Value.Verbatim verbatim) {
       constant(Tag.VERBATIM);
       value(verbatim.held());
+    } else if (value instanceof Value.Invalid invalid) {
+      constant(Tag.INVALID);
+      text(invalid.raw());
+      text(invalid.source());
+      text(invalid.reason());
+      flag(invalid.blank());
     } else if (value instanceof Value.Pending pending) {
       constant(Tag.PENDING);
       text(pending.token());
@@ -272,7 +278,7 @@ final class Encoder {
     constant(Edit.END);
   }
 
-  private void row(Row row) {
+  void row(Row row) {
     int header = headers.numberOf(row.header());
     number(header);
     if (header == Headers.UNLISTED) {

@@ -8,9 +8,10 @@ import java.util.function.Consumer;
 
 /**
  * The entries that are newer than those in the table of records. Each commit appends its own as one
- * row, which is far cheaper than putting them in their places.
+ * row, which is far cheaper than putting them in their places. Their table is called {@code
+ * journal}, and has nothing to do with a mapping's.
  */
-final class Journal {
+final class EntryLog {
   private static final int MOST_ROWS = 2000;
   private static final int MOST_BYTES = 32 << 20;
 
@@ -23,7 +24,7 @@ final class Journal {
   @SuppressWarnings("ArrayRecordComponent")
   record Line(int mapping, byte[] key, byte[] entry) {}
 
-  Journal(Db db) {
+  EntryLog(Db db) {
     this.db = db;
   }
 
@@ -96,8 +97,8 @@ final class Journal {
   }
 
   /**
-   * For when the table has newer entries than the journal. An empty row stays, from which a reader
-   * can tell.
+   * For when the table has newer entries than the log. An empty row stays, from which a reader can
+   * tell.
    */
   void empty() {
     db.update("DELETE FROM journal");

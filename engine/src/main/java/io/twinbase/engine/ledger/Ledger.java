@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  * <p>A <em>lane</em> is one side of one mapping; see {@link Mappings.State#lane}.
  */
 public final class Ledger implements AutoCloseable {
-  private static final int FORMAT = 2;
+  private static final int FORMAT = 3;
   private static final String SCHEMA =
       """
       CREATE TABLE stores (name TEXT PRIMARY KEY, position TEXT, landed INTEGER, intended INTEGER);
@@ -59,6 +59,21 @@ public final class Ledger implements AutoCloseable {
       CREATE INDEX open_conflicts ON conflicts (mapping, key) WHERE open\
       """;
 
+  // What format 3 has more than format 2.
+  private static final String ADDITIONS =
+      """
+      CREATE TABLE journals (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, mapping TEXT NOT NULL, store TEXT NOT NULL,
+        tbl TEXT NOT NULL, form TEXT NOT NULL DEFAULT '', started INTEGER NOT NULL DEFAULT 0, breach TEXT,
+        again INTEGER NOT NULL DEFAULT 0, seq INTEGER NOT NULL DEFAULT 0, intended_through INTEGER, intended_seq INTEGER,
+        pass_since INTEGER, pass_in_store INTEGER, pass_last BLOB);
+      CREATE TABLE spool (id INTEGER PRIMARY KEY, journal INTEGER NOT NULL, sealed INTEGER NOT NULL, since INTEGER NOT NULL,
+        size INTEGER NOT NULL, items BLOB NOT NULL);
+      CREATE INDEX spool_in_order ON spool (journal, sealed, id);
+      CREATE TABLE fingerprints (journal INTEGER, key BLOB, elements BLOB NOT NULL, PRIMARY KEY (journal, key)) WITHOUT ROWID;
+      CREATE TABLE flaws (lane INTEGER, key BLOB, field TEXT, raw TEXT NOT NULL, source TEXT NOT NULL, reason TEXT NOT NULL,
+        blank INTEGER NOT NULL, since INTEGER NOT NULL, PRIMARY KEY (lane, key, field)) WITHOUT ROWID\
+      """;
+
   private final Db db;
   private final Records records;
   private final Tallies tallies;
@@ -66,6 +81,7 @@ public final class Ledger implements AutoCloseable {
   private final Marks marks;
   private final Outbox outbox;
   private final Scans scans;
+  private final Flaws flaws;
 
   private Ledger(Db db) {
     this.db = db;
@@ -75,6 +91,7 @@ public final class Ledger implements AutoCloseable {
     marks = new Marks(db, links);
     outbox = new Outbox(db);
     scans = new Scans(db);
+    flaws = new Flaws(db);
   }
 
   /** Opens a ledger to work on, and makes it if there is none. */
@@ -103,7 +120,10 @@ public final class Ledger implements AutoCloseable {
 
   private static Optional<Ledger> open(Db db, Path file) {
     long format = db.count("PRAGMA user_version");
-    if (format == FORMAT) {
+    if (format == FORMAT || format == 2) {
+      if (format == 2) {
+        upgrade(db);
+      }
       return Optional.of(new Ledger(db));
     }
     db.close();
@@ -127,9 +147,23 @@ public final class Ledger implements AutoCloseable {
   private static Ledger create(String file) {
     Db db = new Db(file, true);
     Stream.of(SCHEMA.split(";\n", -1)).forEach(db::update);
-    db.update("PRAGMA user_version = " + FORMAT);
-    db.commit();
+    upgrade(db);
     return new Ledger(db);
+  }
+
+  /** One that only looks at the file is shown the new tables, empty, and leaves it as it is. */
+  private static void upgrade(Db db) {
+    Stream<String> additions = Stream.of(ADDITIONS.split(";\n", -1));
+    if (db.isWriter()) {
+      additions.forEach(db::update);
+      db.update("PRAGMA user_version = " + FORMAT);
+      db.commit();
+    } else {
+      db.update("PRAGMA query_only = false");
+      additions.forEach(
+          statement -> db.update(statement.replace("CREATE TABLE", "CREATE TEMP TABLE")));
+      db.update("PRAGMA query_only = true");
+    }
   }
 
   public Checkpoints checkpoints() {
@@ -148,6 +182,7 @@ public final class Ledger implements AutoCloseable {
       marks.forget(lane);
       outbox.forget(lane);
       links.forget(lane);
+      flaws.forget(lane);
       scans.remove(lane);
     }
   }
@@ -178,6 +213,14 @@ public final class Ledger implements AutoCloseable {
 
   public List<Aliases> aliases(Place table, String documentStore) {
     return Aliases.of(db, table, documentStore);
+  }
+
+  public Flaws flaws() {
+    return flaws;
+  }
+
+  public JournalStates journals() {
+    return new JournalStates(db);
   }
 
   public Scans scans() {

@@ -60,8 +60,8 @@ final class RecordTable {
   }
 
   /** In the order of their keys, so that each page is written once. */
-  void store(int mapping, Stream<Journal.Line> lines) {
-    Map<Boolean, List<Journal.Line>> spent =
+  void store(int mapping, Stream<EntryLog.Line> lines) {
+    Map<Boolean, List<EntryLog.Line>> spent =
         lines
             .sorted((a, b) -> Arrays.compareUnsigned(a.key(), b.key()))
             .collect(Collectors.partitioningBy(line -> line.entry().length == 0));
@@ -74,7 +74,7 @@ final class RecordTable {
     db.queryAmong(
         "DELETE FROM records WHERE mapping = ? AND key IN (%s) RETURNING 1",
         mapping,
-        requireNonNull(spent.get(true)).stream().map(Journal.Line::key).toList(),
+        requireNonNull(spent.get(true)).stream().map(EntryLog.Line::key).toList(),
         row -> true);
     highestKeys.remove(mapping);
   }

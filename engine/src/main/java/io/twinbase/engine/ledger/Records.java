@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Each record's entry. The latest are in memory and in the {@link Journal}, and go into the table
+ * Each record's entry. The latest are in memory and in the {@link EntryLog}, and go into the table
  * many at a time, in order.
  */
 public final class Records {
@@ -32,7 +32,7 @@ public final class Records {
   private final Db db;
   private final Headers headers;
   private final Encoder encoder;
-  private final Journal journal;
+  private final EntryLog log;
   private final RecordTable table;
   private final Map<Integer, Map<Key, Recent>> recent = new HashMap<>();
   private final List<Recent> unsaved = new ArrayList<>();
@@ -47,7 +47,7 @@ public final class Records {
     byte[] bytes = SPENT;
     // Kept while the entry owes something, as it is about to be needed.
     @Nullable Entry decoded;
-    // The journal's row that has it.
+    // The log's row that has it.
     long row;
 
     Recent(int mapping, byte[] key) {
@@ -55,8 +55,8 @@ public final class Records {
       this.key = key;
     }
 
-    Journal.Line line() {
-      return new Journal.Line(mapping, key, bytes);
+    EntryLog.Line line() {
+      return new EntryLog.Line(mapping, key, bytes);
     }
 
     long weight() {
@@ -68,22 +68,22 @@ public final class Records {
     this.db = db;
     headers = new Headers(db);
     encoder = new Encoder(headers);
-    journal = new Journal(db);
+    log = new EntryLog(db);
     table = new RecordTable(db);
     if (db.isWriter()) {
-      readJournal();
+      readLog();
     }
   }
 
-  private void readJournal() {
-    journal.read(
+  private void readLog() {
+    log.read(
         recent::clear,
         line -> hold(line.mapping(), Decoder.read(line.key(), Decoder::key), line.entry(), null));
   }
 
   private Map<Key, Recent> recent(int mapping) {
     if (!db.isWriter()) {
-      readJournal();
+      readLog();
     }
     return recent.getOrDefault(mapping, Map.of());
   }
@@ -177,10 +177,10 @@ public final class Records {
 
   /** Comes before each commit. */
   void save() {
-    if (weight > MOST_BYTES || journal.isLong()) {
+    if (weight > MOST_BYTES || log.isLong()) {
       storeAll();
     } else if (!unsaved.isEmpty()) {
-      long row = journal.append(unsaved.stream().map(Recent::line).toList());
+      long row = log.append(unsaved.stream().map(Recent::line).toList());
       unsaved.forEach(each -> each.row = row);
       unsaved.clear();
     }
@@ -193,14 +193,14 @@ public final class Records {
   public synchronized void tidy() {
     if (!scattered || weight > MOST_BYTES - Scale.BATCH_BYTES / 2) {
       store(each -> each.row == UNSAVED || each.decoded != null);
-      journal.dropBefore(remaining().mapToLong(each -> each.row).min().orElse(UNSAVED));
+      log.dropBefore(remaining().mapToLong(each -> each.row).min().orElse(UNSAVED));
     }
   }
 
   private void storeAll() {
     store(each -> false);
     unsaved.clear();
-    journal.empty();
+    log.empty();
   }
 
   private Stream<Recent> remaining() {

@@ -22,5 +22,6 @@ enum Tag {
   UTF16_TEXT,
   NON_FINITE,
   VERBATIM,
-  PENDING
+  PENDING,
+  INVALID
 }

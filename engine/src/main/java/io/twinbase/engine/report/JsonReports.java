@@ -83,6 +83,19 @@ public final class JsonReports {
                 : object().with("done", copy.done()).with("total", copy.total()).done())
         .with("open_conflicts", mapping.openConflicts())
         .with("parked", mapping.parked())
+        .with("invalid", mapping.invalid())
+        .with(
+            "journals",
+            array(
+                mapping.journals(),
+                journal ->
+                    object()
+                        .with("table", journal.table().toString())
+                        .with("seq", journal.seq())
+                        .with("lag_ms", journal.lag().toMillis())
+                        .with("waiting", journal.waiting())
+                        .with("copying", journal.copying())
+                        .done()))
         .done();
   }
 
@@ -121,6 +134,20 @@ public final class JsonReports {
         .with("since", parked.since())
         .with("refused", parked.refused())
         .with("record", parked.record())
+        .done();
+  }
+
+  public static Value of(InvalidReport invalid) {
+    return object()
+        .with("mapping", invalid.mapping())
+        .with("key", invalid.key())
+        .with("store", invalid.store())
+        .with("source", invalid.source())
+        .with("column", invalid.column())
+        .with("raw", invalid.raw())
+        .with("reason", invalid.reason())
+        .with("blanked", invalid.blanked())
+        .with("since", invalid.since())
         .done();
   }
 

@@ -57,6 +57,7 @@ public record Status(
    * @param nextRun null unless it runs by a schedule
    * @param copy null unless it is copying
    * @param parkedIn by store
+   * @param invalid how many of its values do not convert
    */
   public record MappingStatus(
       String name,
@@ -68,7 +69,9 @@ public record Status(
       List<Flow> flows,
       @Nullable Copy copy,
       long openConflicts,
-      Map<String, Long> parkedIn) {
+      Map<String, Long> parkedIn,
+      long invalid,
+      List<Journal> journals) {
     public long parked() {
       return parkedIn.values().stream().mapToLong(Long::longValue).sum();
     }
@@ -79,6 +82,14 @@ public record Status(
    * been on the way.
    */
   public record Flow(Place from, Place to, Duration lag, long waiting) {}
+
+  /**
+   * One journal of a mapping.
+   *
+   * @param seq the number of the last row that it has written
+   * @param copying whether it is reading its source in full
+   */
+  public record Journal(Place table, long seq, Duration lag, long waiting, boolean copying) {}
 
   /** How many records a copy has passed, of about how many. */
   public record Copy(long done, long total) {}

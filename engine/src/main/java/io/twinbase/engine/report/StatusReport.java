@@ -8,6 +8,7 @@ import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.engine.ledger.ConflictLog;
+import io.twinbase.engine.ledger.JournalState;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
 import io.twinbase.engine.ledger.Scans;
@@ -33,6 +34,7 @@ public final class StatusReport {
   private final Holdups holdups;
   private final Map<String, Instant> nextRuns = new HashMap<>();
   private final Map<String, Mappings.State> states;
+  private final List<JournalState> journals;
 
   private StatusReport(Config config, Ledger ledger, boolean running, Holdups holdups) {
     config
@@ -46,6 +48,7 @@ public final class StatusReport {
     this.running = running;
     this.holdups = holdups;
     states = ledger.mappings().all();
+    journals = ledger.journals().all();
   }
 
   public static Status of(
@@ -95,7 +98,7 @@ public final class StatusReport {
             && state.pause() == null
             && !(spec.isImplied() && unfit != null))) {
       return new Status.MappingStatus(
-          name, Status.State.NEW, null, null, nextRun, 0, flows, null, 0, parked);
+          name, Status.State.NEW, null, null, nextRun, 0, flows, null, 0, parked, 0, List.of());
     }
     long records = ledger.tallies().of(state.id());
     Status.Copy copy = state.task().copies() ? copy(state, records) : null;
@@ -119,7 +122,12 @@ public final class StatusReport {
         flows,
         copy,
         ledger.conflicts().count(new ConflictLog.Filter(state.id(), true)),
-        parked);
+        parked,
+        Stream.of(Side.values()).mapToLong(side -> ledger.flaws().count(state.lane(side))).sum(),
+        journals.stream()
+            .filter(journal -> journal.mapping.equals(name))
+            .map(StatusReport::of)
+            .toList());
   }
 
   private Status.Flow flow(Config.MappingSpec spec, Mappings.@Nullable State state, Side from) {
@@ -136,16 +144,31 @@ public final class StatusReport {
             .filter(scan -> !scan.keysOnly() && !state.task().copies())
             .map(Scans.Scan::since);
     Duration lag =
-        Waits.earlier(
-                rescan, Waits.earlier(ledger.marks().oldest(read), ledger.outbox().oldest(written)))
-            .map(since -> Duration.between(since, Instant.now()))
-            .filter(age -> !age.isNegative())
-            .orElse(Duration.ZERO);
+        age(
+            Waits.earlier(
+                rescan,
+                Waits.earlier(ledger.marks().oldest(read), ledger.outbox().oldest(written))));
     return new Status.Flow(
         spec.place(from),
         spec.place(from.other()),
         lag,
         ledger.marks().countReady(read) + ledger.outbox().countReady(written));
+  }
+
+  private static Status.Journal of(JournalState journal) {
+    return new Status.Journal(
+        journal.table,
+        journal.seq(),
+        age(journal.spool.oldest()),
+        journal.spool.count(),
+        !journal.isStarted() || journal.pass().isPresent());
+  }
+
+  private static Duration age(Optional<Instant> oldest) {
+    return oldest
+        .map(since -> Duration.between(since, Instant.now()))
+        .filter(age -> !age.isNegative())
+        .orElse(Duration.ZERO);
   }
 
   private Status.Copy copy(Mappings.State state, long records) {

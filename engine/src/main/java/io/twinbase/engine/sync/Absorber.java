@@ -12,6 +12,7 @@ import io.twinbase.core.reconcile.Outcome;
 import io.twinbase.core.reconcile.Sighting;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.endpoint.Reading;
+import io.twinbase.engine.ledger.Flaws;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Links;
 import io.twinbase.engine.ledger.Mappings;
@@ -24,9 +25,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Reads marked records, and folds what has changed into the ledger. */
 final class Absorber {
+  private static final Logger LOG = LoggerFactory.getLogger(Absorber.class);
+
   /** How long a conflict waits for the feeds to tell when its edits were made. */
   private static final Duration PATIENCE = Duration.ofSeconds(2);
 
@@ -101,6 +106,7 @@ final class Absorber {
     evolution.consider(lane, readings.values());
     boolean scanning = ledger.scans().get(lane.id()).isPresent();
     Map<Key, Entry> entries = ledger.records().getAll(lane.route().id(), readings.keySet());
+    noteFlaws(lane, readings);
     relink(lane, readings);
     List<Read> contested = new ArrayList<>();
     for (Marks.Mark mark : marks) {
@@ -134,6 +140,23 @@ final class Absorber {
         .filter(mark -> !readings.containsKey(mark.key()))
         .forEach(mark -> ledger.marks().add(lane.id(), mark));
     return readings;
+  }
+
+  private void noteFlaws(Lane lane, Map<Key, Reading> readings) {
+    List<Flaws.Flaw> flaws = new ArrayList<>();
+    readings
+        .values()
+        .forEach(
+            reading ->
+                flaws.addAll(reading instanceof Reading.Found found ? found.flaws() : List.of()));
+    int fresh = ledger.flaws().replace(lane.id(), readings.keySet(), flaws, scheduler.now());
+    if (fresh > 0) {
+      LOG.warn(
+          "Mapping {}: {} value(s) of {} do not convert; see 'twinbase invalid'",
+          lane.route().mapping().name(),
+          fresh,
+          lane.place());
+    }
   }
 
   /**

@@ -2,6 +2,7 @@ package io.twinbase.engine.sync;
 
 import static io.twinbase.core.mapping.Side.FIRST;
 import static io.twinbase.core.mapping.Side.SECOND;
+import static java.util.stream.Collectors.joining;
 
 import io.twinbase.config.Binder;
 import io.twinbase.config.Config;
@@ -12,8 +13,11 @@ import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.schema.Blueprint;
+import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Index;
+import io.twinbase.engine.ledger.JournalState;
+import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
 import io.twinbase.spi.Authority;
 import io.twinbase.spi.DocumentStore;
@@ -118,5 +122,50 @@ final class Creations {
             });
       }
     }
+  }
+
+  /** Once a dropped journal has been made again, nothing would show that it lacks rows. */
+  static void noteLostJournals(Stores stores, Wiring wiring, Ledger ledger) {
+    for (JournalState state : ledger.journals().all()) {
+      if (state.seq() > 0
+          && wiring.missing(state.table.store()).stream()
+              .anyMatch(made -> made.table().name().equals(state.table.dataset()))) {
+        state.breach("the journal's table was dropped");
+        ledger.commit();
+      }
+    }
+  }
+
+  /** A journal gains the columns that its mapping has, and keeps those that it had. */
+  static void widenJournals(Stores stores, Wiring wiring) {
+    stores
+        .all()
+        .forEach(
+            (name, store) ->
+                wiring
+                    .journalsIn(name)
+                    .forEach(
+                        journal -> {
+                          List<Column> lacking =
+                              stores
+                                  .describe(journal.table())
+                                  .map(journal::lackedBy)
+                                  .orElse(List.of());
+                          if (!lacking.isEmpty()) {
+                            Stores.on(
+                                name,
+                                () ->
+                                    ((TableStore) store)
+                                        .addColumns(journal.table().dataset(), lacking));
+                            stores.catalog(journal.table()).forget(journal.table().dataset());
+                            // Asking now has it known should its store go down.
+                            String widened = stores.describe(journal.table()).orElseThrow().name();
+                            LOG.info(
+                                "Added {} to the journal {}.{}",
+                                lacking.stream().map(Column::name).collect(joining(", ")),
+                                name,
+                                widened);
+                          }
+                        }));
   }
 }

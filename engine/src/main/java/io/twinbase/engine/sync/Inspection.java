@@ -2,13 +2,14 @@ package io.twinbase.engine.sync;
 
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
-import io.twinbase.core.mapping.Side;
 import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.spi.Imaging;
+import io.twinbase.spi.Store;
 import io.twinbase.spi.Usage;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /**
  * Asks the stores whether they allow what the mappings need, and lays each refusal at the smallest
@@ -50,7 +51,7 @@ public final class Inspection {
   private static void blame(Stores stores, Wiring wiring, String store, Problem whole) {
     List<Wiring.Wired> its =
         wiring.watchable().stream()
-            .filter(wired -> wired.mapping().sideOf(store).isPresent())
+            .filter(wired -> wired.stores().anyMatch(store::equals))
             .toList();
     List<Wiring.Wired> senders =
         its.stream().filter(wired -> !wired.usage(store).watched().isEmpty()).toList();
@@ -78,16 +79,24 @@ public final class Inspection {
   }
 
   static boolean isAllowed(Stores stores, Wiring.Wired wired) {
-    return Stream.of(Side.values())
-        .map(wired.mapping()::store)
+    return wired
+        .stores()
         .allMatch(
             name ->
                 stores.all().containsKey(name) && check(stores, name, wired.usage(name)).isEmpty());
   }
 
   private static List<Problem> check(Stores stores, String name, Usage usage) {
-    return Stores.at(name, () -> stores.get(name).check(usage)).stream()
-        .map(problem -> problem.in(name))
-        .toList();
+    Store store = stores.get(name);
+    List<Problem> problems = new ArrayList<>(Stores.at(name, () -> store.check(usage)));
+    if (problems.isEmpty() && store instanceof Imaging imaging) {
+      usage
+          .imaged()
+          .forEach(
+              (dataset, columns) ->
+                  Stores.at(name, () -> imaging.whyNoImages(dataset, columns))
+                      .ifPresent(problems::add));
+    }
+    return problems.stream().map(problem -> problem.in(name)).toList();
   }
 }

@@ -7,6 +7,7 @@ import io.twinbase.core.mapping.Place;
 import io.twinbase.core.reconcile.Debt;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
+import io.twinbase.engine.journal.Journals;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Links;
 import io.twinbase.engine.ledger.Marks;
@@ -16,6 +17,7 @@ import io.twinbase.spi.Store;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -24,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -37,10 +40,12 @@ final class Intake implements AutoCloseable {
   private final Stores stores;
   private final Rescanner rescanner;
   private final Echoes echoes;
+  private final Journals journals;
   private final Consumer<String> fence;
   private final Map<String, FeedPump> pumps = new LinkedHashMap<>();
   private final Map<Place, List<Lane>> watchers = new LinkedHashMap<>();
   private final Map<String, String> unsaved = new LinkedHashMap<>();
+  private final Map<String, String> acknowledged = new HashMap<>();
   private Instant nextCheckpoint = Instant.EPOCH;
 
   /** {@code fence} writes to a store's receipt, and checks that against the ledger. */
@@ -50,7 +55,9 @@ final class Intake implements AutoCloseable {
       Stores stores,
       Rescanner rescanner,
       Echoes echoes,
+      Journals journals,
       Consumer<String> fence) {
+    this.journals = journals;
     this.echoes = echoes;
     this.ledger = ledger;
     this.scheduler = scheduler;
@@ -65,6 +72,7 @@ final class Intake implements AutoCloseable {
     Optional<String> position = ledger.checkpoints().position(name);
     FeedPump pump = new FeedPump(name, store.watch(watched, position.orElse(null)), scheduler);
     pumps.put(name, pump);
+    position.ifPresent(saved -> acknowledged.put(name, saved));
     pump.correctBy(Clocks.ahead(store, scheduler::now));
     for (Lane lane : lanes) {
       lane.endpoint()
@@ -77,6 +85,9 @@ final class Intake implements AutoCloseable {
       if (position.isEmpty()) {
         rescanner.schedule(lane);
       }
+    }
+    if (position.isEmpty()) {
+      journals.hear(name, List.of(new FeedEvent.Gap("the place in its source's log was lost")));
     }
     pump.start();
   }
@@ -94,6 +105,10 @@ final class Intake implements AutoCloseable {
                   LOG.info("Removed {} from store {}, which is no longer followed", thing, name));
       ledger.checkpoints().position(name, null);
     }
+  }
+
+  BooleanSupplier barrier(String store) {
+    return requireNonNull(pumps.get(store)).feed().barrier();
   }
 
   Optional<Feed.Sweep> sweepOf(String store) {
@@ -118,13 +133,17 @@ final class Intake implements AutoCloseable {
     Map<Echoes.Batch, List<FeedEvent.Change>> changes = new LinkedHashMap<>();
     Set<Place> doubted = new LinkedHashSet<>();
     String position = null;
-    for (FeedEvent event : arrived(store, pump)) {
+    Set<Place> recomputed = new LinkedHashSet<>();
+    List<FeedEvent> events = arrived(store, pump);
+    for (FeedEvent event : events) {
       if (event instanceof FeedEvent.Change change) {
         sort(store, change, Echoes.Batch.OTHERS, changes);
       } else if (event instanceof FeedEvent.Echo echo) {
         sort(store, echo.change(), echo.batch(), changes);
       } else if (event instanceof FeedEvent.Doubt doubt) {
         doubted.add(new Place(store, doubt.dataset()));
+      } else if (event instanceof FeedEvent.Recomputed each) {
+        recomputed.add(new Place(store, each.dataset()));
       } else if (event instanceof FeedEvent.Gap gap) {
         LOG.warn(
             "Store {} has lost history, as {}. Its records are read again, which needs nothing of"
@@ -145,7 +164,7 @@ final class Intake implements AutoCloseable {
       // The position stays behind, so the next session hears all of this again.
       throw Reopen.forSchema();
     }
-    doubted.stream()
+    Stream.concat(doubted.stream(), recomputed.stream())
         .flatMap(place -> watchersOf(place).stream())
         .distinct()
         .forEach(rescanner::schedule);
@@ -159,8 +178,13 @@ final class Intake implements AutoCloseable {
                     its,
                     new LaneMarker(
                         ledger, rescanner, batch.lane(), pump, now, echoes.heard(batch))));
+    boolean sealed = journals.hear(store, events);
     if (position != null) {
       unsaved.put(store, position);
+    }
+    // Without it, a commit would hold images that the next start hears again.
+    if (position != null && sealed) {
+      ledger.checkpoints().position(store, position);
     }
     if (!doubted.isEmpty()) {
       // A doubt may be a backup being loaded. And once this commit is through, its cause is
@@ -168,7 +192,7 @@ final class Intake implements AutoCloseable {
       fence.accept(store);
       nextCheckpoint = Instant.EPOCH;
     }
-    return !changes.isEmpty() || !doubted.isEmpty();
+    return !changes.isEmpty() || !doubted.isEmpty() || !recomputed.isEmpty();
   }
 
   private void sort(
@@ -267,19 +291,13 @@ final class Intake implements AutoCloseable {
    * A position is saved with the marks before it, and the store is told only once both are durable.
    */
   void checkpoint() {
-    unsaved
-        .entrySet()
-        .removeIf(
-            position ->
-                ledger
-                    .checkpoints()
-                    .position(position.getKey())
-                    .equals(Optional.of(position.getValue())));
+    unsaved.entrySet().removeAll(acknowledged.entrySet());
     unsaved.forEach(ledger.checkpoints()::position);
     ledger.commit();
     unsaved.forEach(
         (store, position) ->
             Stores.on(store, () -> requireNonNull(pumps.get(store)).feed().acknowledge(position)));
+    acknowledged.putAll(unsaved);
     unsaved.clear();
     nextCheckpoint = scheduler.now().plus(CHECKPOINT_EVERY);
   }

@@ -95,4 +95,9 @@ final class KnownCatalog implements Catalog {
     conditions.remove(table);
     names = null;
   }
+
+  @Override
+  public boolean computesForOthers() {
+    return live.computesForOthers();
+  }
 }

@@ -9,6 +9,7 @@ import io.twinbase.core.reconcile.Landing;
 import io.twinbase.core.reconcile.Outcome;
 import io.twinbase.core.reconcile.Write;
 import io.twinbase.core.value.Key;
+import io.twinbase.engine.journal.Journals;
 import io.twinbase.engine.ledger.Checkpoints;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Marks;
@@ -44,6 +45,7 @@ final class Receipts {
   private final Scheduler scheduler;
   private final Books books;
   private final Traffic traffic;
+  private final Journals journals;
   private final Predicate<String> keeps;
   private final Map<String, Lane> unsealed = new LinkedHashMap<>();
   private final Map<String, Long> overtaken = new LinkedHashMap<>();
@@ -53,7 +55,13 @@ final class Receipts {
 
   /** In a store that {@code keeps} none, a write in doubt is found by reading, like an edit. */
   Receipts(
-      Ledger ledger, Scheduler scheduler, Books books, Traffic traffic, Predicate<String> keeps) {
+      Ledger ledger,
+      Scheduler scheduler,
+      Books books,
+      Traffic traffic,
+      Journals journals,
+      Predicate<String> keeps) {
+    this.journals = journals;
     this.traffic = traffic;
     this.keeps = keeps;
     this.ledger = ledger;
@@ -75,7 +83,9 @@ final class Receipts {
     }
     Checkpoints.Batches known =
         ledger.checkpoints().batches(name).orElse(new Checkpoints.Batches(receipt.batch(), 0));
-    if (known.intended() > 0 && receipt.batch() == known.intended()) {
+    boolean landed = known.intended() > 0 && receipt.batch() == known.intended();
+    journals.recover(name, landed);
+    if (landed) {
       for (ReceiptBody body : ReceiptBody.decode(receipt.body().value())) {
         // If its mapping has been removed since, its records are forgotten anyway.
         roster
@@ -92,6 +102,7 @@ final class Receipts {
       overtaken.put(name, receipt.batch());
       return;
     } else if (receipt.batch() != known.landed()) {
+      journals.rewound(name, receipt.batch() > known.landed());
       roster.standings().stream()
           .filter(standing -> standing.spec().stores().contains(name))
           .forEach(standing -> standing.pauseAsRewound(name));
@@ -137,7 +148,7 @@ final class Receipts {
   void seal() {
     for (Lane lane : List.copyOf(unsealed.values())) {
       try {
-        writeApart(lane, lane.endpoint()::begin, transaction -> {});
+        writeApart(lane.store(), lane.endpoint()::begin, transaction -> {});
       } catch (Refusal busy) {
         // It stays unsealed.
       }
@@ -146,21 +157,17 @@ final class Receipts {
   }
 
   /** Commits work that delivers no record, or throws the store's {@link Refusal}. */
-  <T extends Transaction> void writeApart(Lane lane, Supplier<T> begin, Consumer<T> work) {
-    ReceiptBody nothing = new ReceiptBody(lane.id(), Map.of());
-    long batch = intend(lane.store());
+  <T extends Transaction> void writeApart(String store, Supplier<T> begin, Consumer<T> work) {
+    long batch = intend(store);
     try (T transaction = begin.get()) {
       work.accept(transaction);
-      landed(
-          lane,
-          transaction.commit(batch, ReceiptBody.encode(List.of(nothing))),
-          nothing,
-          key -> scheduler.now());
+      note(store, transaction.commit(batch, ReceiptBody.encode(List.of())).batch(), 0);
+      unsealed.remove(store);
     } catch (Refusal refused) {
-      withdraw(lane.store());
+      withdraw(store);
       throw refused;
     } catch (Problem e) {
-      throw e.in(lane.store());
+      throw e.in(store);
     }
   }
 

@@ -132,7 +132,7 @@ final class Renumbering {
         lane.store(),
         () -> gather(tables, new Holder(table.name(), table.keyNames().get(0)), holders));
     receipts.writeApart(
-        lane,
+        lane.store(),
         tables::begin,
         writes -> {
           for (Holder holder : holders) {

@@ -3,11 +3,14 @@ package io.twinbase.engine.sync;
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Dataset;
+import io.twinbase.engine.journal.Journals;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Marks;
 import io.twinbase.engine.ledger.Scans;
 import io.twinbase.engine.ledger.Waits;
 import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Imaging;
+import io.twinbase.spi.Usage;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -51,6 +54,7 @@ public final class Session implements AutoCloseable {
   private final LossGuard lossGuard;
   private final Requests requests;
   private final Vigil vigil;
+  private final Journaling journaling;
   private final Sweeps sweeps;
   private final Timetable timetable;
   private Predicate<Route> onDuty = route -> true;
@@ -72,13 +76,15 @@ public final class Session implements AutoCloseable {
     this.progress = progress;
     wiring = Inspection.fit(config, stores, ledger).createMissing();
     Books books = new Books(ledger, scheduler, traffic);
-    receipts = new Receipts(ledger, scheduler, books, traffic, stores::keepsReceipts);
+    Journals journals = Journaling.enrol(wiring, stores, ledger, scheduler);
+    receipts = new Receipts(ledger, scheduler, books, traffic, journals, stores::keepsReceipts);
     rescanner = new Rescanner(ledger, scheduler);
     retries = new Retries(ledger, scheduler);
     enrolment = new Enrolment(ledger, scheduler, books, rescanner);
     roster = enrolment.enrol(wiring.config(), stores, wiring);
     Echoes echoes = new Echoes();
-    intake = new Intake(ledger, scheduler, stores, rescanner, echoes, this::fence);
+    intake = new Intake(ledger, scheduler, stores, rescanner, echoes, journals, this::fence);
+    journaling = new Journaling(journals, stores, roster, receipts, intake);
     lossGuard = new LossGuard(ledger, scheduler, intake);
     absorber =
         new Absorber(
@@ -130,13 +136,16 @@ public final class Session implements AutoCloseable {
    * The fence's own commit comes second, and so proves that all before the feed's start is visible.
    */
   private void connect(String name) {
-    List<Dataset> watched = wiring.usage(name).watched();
+    Usage usage = wiring.usage(name);
+    List<Dataset> watched = usage.watched();
     if (watched.isEmpty()) {
       intake.leave(name);
     } else {
-      if (stores.get(name) instanceof DocumentStore documents
+      if (stores.get(name) instanceof Imaging imaging && !usage.imaged().isEmpty()) {
+        imaging.showImages(usage.imaged());
+      } else if (stores.get(name) instanceof DocumentStore documents
           && roster.sharesNothingIn(name)
-          && !wiring.usage(name).written().isEmpty()) {
+          && !usage.written().isEmpty()) {
         documents.mute();
       }
       intake.follow(
@@ -220,6 +229,7 @@ public final class Session implements AutoCloseable {
       worked |= ahead.contains(lane) || (lane.route().isActive() && absorber.absorb(lane));
     }
     worked |= deliverer.deliver(workingLanes(), began);
+    worked |= journaling.work(onDuty);
     lanes = workingLanes();
     worked |= lossGuard.review(lanes);
     retries.review(workingLanes(), !worked, knots::untangle);
@@ -247,7 +257,8 @@ public final class Session implements AutoCloseable {
 
   /** When the oldest work that will be done without a person began to wait. */
   private Optional<Instant> oldestWork(boolean withScans) {
-    Optional<Instant> oldest = retries.hopefulSince();
+    Optional<Instant> oldest =
+        Waits.earlier(retries.hopefulSince(), journaling.oldestWork(onDuty, withScans));
     for (Lane lane : lanesOnDuty()) {
       oldest = Waits.earlier(oldest, ledger.marks().oldest(lane.id()));
       oldest = Waits.earlier(oldest, ledger.marks().missing(lane.id()).map(Marks.Missing::first));

@@ -98,6 +98,11 @@ public final class Standing {
         "Somebody asked for it. Run 'twinbase resume " + name() + "' to carry on.");
   }
 
+  /** For what a person has to put right, after which it can simply carry on. */
+  void pauseUntilMended(String what) {
+    pause(Mappings.Cause.ASKED, what + " Mend that, and run 'twinbase resume " + name() + "'.");
+  }
+
   void pauseForWipe(Side side, Place place) {
     pauseForLoss(side, Mappings.Cause.WIPED, place + " was dropped, truncated or replaced.");
   }

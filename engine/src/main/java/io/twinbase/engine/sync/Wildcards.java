@@ -4,6 +4,7 @@ import static io.twinbase.core.mapping.Side.FIRST;
 import static io.twinbase.core.mapping.Side.SECOND;
 
 import io.twinbase.config.Config;
+import io.twinbase.config.Shape;
 import io.twinbase.config.Wildcard;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
@@ -107,12 +108,19 @@ public final class Wildcards {
   }
 
   private static Stream<Place> places(Config.MappingSpec spec) {
-    return Stream.of(Side.values())
-        .map(spec::place)
-        .flatMap(
-            place ->
-                Stream.concat(
-                    Stream.of(place),
-                    spec.shape().tables().map(table -> new Place(place.store(), table))));
+    Stream<Place> mapped =
+        Stream.of(Side.values())
+            .map(spec::place)
+            .flatMap(
+                place ->
+                    Stream.concat(
+                        Stream.of(place),
+                        spec.shape().tables().map(table -> new Place(place.store(), table))));
+    return Stream.concat(
+        mapped,
+        spec.shape()
+            .journals()
+            .map(Shape.Journaled::place)
+            .map(journal -> new Place(journal.store(), journal.dataset().text())));
   }
 }

@@ -14,6 +14,8 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.Sides;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.schema.Blueprint;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.endpoint.DocumentEndpoint;
 import io.twinbase.engine.endpoint.Endpoint;
@@ -21,6 +23,7 @@ import io.twinbase.engine.endpoint.Identities;
 import io.twinbase.engine.endpoint.Pointers;
 import io.twinbase.engine.endpoint.TableEndpoint;
 import io.twinbase.engine.endpoint.TableForm;
+import io.twinbase.engine.journal.JournalForm;
 import io.twinbase.engine.ledger.Layout;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
@@ -68,7 +71,8 @@ public final class Wiring {
       Identities identities,
       Sides<Endpoint> endpoints,
       List<Blueprint> missing,
-      String family) {
+      String family,
+      List<JournalForm> journals) {
     /** The side on which tables can be missing: a mirror's, or else the one that has tables. */
     public Side createdSide() {
       return endpoints.second().store() instanceof TableStore ? SECOND : FIRST;
@@ -81,13 +85,27 @@ public final class Wiring {
               .anyMatch(made -> made.table().name().equals(endpoints.get(side).dataset().name()));
     }
 
+    Stream<String> stores() {
+      return Stream.concat(
+              Stream.of(Side.values()).map(mapping::store),
+              journals.stream().map(journal -> journal.table().store()))
+          .distinct();
+    }
+
     Usage usage(String store) {
       Optional<Side> side = mapping.sideOf(store);
+      Stream<Dataset> appended =
+          journals.stream()
+              .filter(journal -> journal.table().store().equals(store))
+              .map(journal -> journal.blueprint().table().dataset());
       return new Usage(
           side.filter(mapping::sends).map(its -> endpoints.get(its).watched()).orElse(List.of()),
-          side.filter(mapping::receives)
-              .map(its -> endpoints.get(its).written())
-              .orElse(List.of()));
+          Stream.concat(
+                  side.filter(mapping::receives).stream()
+                      .flatMap(its -> endpoints.get(its).written().stream()),
+                  appended)
+              .toList(),
+          imaged(journals.stream(), store));
     }
   }
 
@@ -184,7 +202,60 @@ public final class Wiring {
         identities,
         Sides.from(side -> endpoint(bound, identities, side, others)),
         missing(bound),
-        family);
+        family,
+        journals(spec, bound, identities));
+  }
+
+  private List<JournalForm> journals(Config.MappingSpec spec, Bound bound, Identities identities) {
+    if (unfit.containsKey(spec.name().text())) {
+      return List.of();
+    }
+    try {
+      return spec.shape()
+          .journals()
+          .map(
+              journal ->
+                  JournalForm.bind(
+                      journal,
+                      identities,
+                      bound.mirror() != null,
+                      stores.get(spec.place(FIRST).store()),
+                      stores.catalogs().get(journal.place().store())))
+          .toList();
+    } catch (Problem problem) {
+      setAside(spec, problem);
+      return List.of();
+    }
+  }
+
+  /** A store's own problem is no mapping's. */
+  private void setAside(Config.MappingSpec spec, Problem problem) {
+    if (problem.store().isPresent()) {
+      throw problem;
+    }
+    unfit.putIfAbsent(spec.name().text(), problem);
+  }
+
+  private static Map<String, List<Column>> imaged(Stream<JournalForm> journals, String store) {
+    Map<String, List<Column>> columns = new LinkedHashMap<>();
+    journals
+        .filter(journal -> journal.source().store().equals(store))
+        .forEach(
+            journal ->
+                columns.merge(
+                    journal.source().dataset(),
+                    journal.projection().imaged(),
+                    (some, more) ->
+                        Stream.concat(some.stream(), more.stream()).distinct().toList()));
+    return columns;
+  }
+
+  /** Those of the mappings that fit, and whose tables are in a store. */
+  List<JournalForm> journalsIn(String store) {
+    return mappings().stream()
+        .flatMap(wired -> wired.journals().stream())
+        .filter(journal -> journal.table().store().equals(store))
+        .toList();
   }
 
   private Entry entry(Mapping mapping, Key key) {
@@ -209,10 +280,7 @@ public final class Wiring {
                   stores.catalog(table).whyUnwatchable(table.dataset()).ifPresent(Stores::fail));
       return Optional.of(bound);
     } catch (Problem problem) {
-      if (problem.store().isPresent()) {
-        throw problem;
-      }
-      unfit.putIfAbsent(spec.name().text(), problem);
+      setAside(spec, problem);
       return Optional.empty();
     }
   }
@@ -264,7 +332,8 @@ public final class Wiring {
         mappings().stream()
             .flatMap(wired -> wired.usage(store).written().stream())
             .distinct()
-            .toList());
+            .toList(),
+        imaged(watchable().stream().flatMap(wired -> wired.journals().stream()), store));
   }
 
   /**
@@ -282,16 +351,26 @@ public final class Wiring {
 
   /** The tables that a start has to create in a store. */
   public List<Blueprint> missing(String store) {
-    return mappings().stream()
-        .filter(wired -> wired.mapping().store(wired.createdSide()).equals(store))
-        .flatMap(wired -> wired.missing().stream())
+    Set<Place> journals = new HashSet<>();
+    return Stream.concat(
+            mappings().stream()
+                .filter(wired -> wired.mapping().store(wired.createdSide()).equals(store))
+                .flatMap(wired -> wired.missing().stream()),
+            journalsIn(store).stream()
+                .filter(
+                    journal ->
+                        stores.describe(journal.table()).isEmpty() && journals.add(journal.table()))
+                .map(JournalForm::blueprint))
         .toList();
   }
 
   /** Creates the missing tables and collections, and gives the wiring that has them. */
   Wiring createMissing() {
     Creations.makeCollections(stores, this);
-    if (!Creations.makeTables(stores, this)) {
+    Creations.noteLostJournals(stores, this, ledger);
+    boolean made = Creations.makeTables(stores, this);
+    Creations.widenJournals(stores, this);
+    if (!made) {
       return this;
     }
     Wiring whole = new Wiring(written, stores, ledger);

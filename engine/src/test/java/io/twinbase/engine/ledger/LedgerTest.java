@@ -2,6 +2,7 @@ package io.twinbase.engine.ledger;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Sides;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Write;
@@ -11,6 +12,10 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -182,5 +187,28 @@ final class LedgerTest {
       ledger.commit();
     }
     assertThat(ledger.marks().countReady(LANE)).isBetween((long) records, 2L * records);
+  }
+
+  @Test
+  void oneOfFormat2IsLookedAtUnchangedAndThenUpgraded() throws SQLException {
+    reopen();
+    ledger.records().put(1, Key.of(1), entry(1, false));
+    ledger.commit();
+    ledger.close();
+    Path file = folder.resolve("ledger.db");
+    try (Connection connection = DriverManager.getConnection("jdbc:sqlite:" + file);
+        Statement statement = connection.createStatement()) {
+      statement.executeUpdate(
+          "DROP TABLE journals; DROP TABLE spool; DROP TABLE fingerprints; DROP TABLE flaws; PRAGMA"
+              + " user_version = 2");
+      try (Ledger viewer = Ledger.snapshot(file)) {
+        assertThat(viewer.journals().all()).isEmpty();
+        assertThat(viewer.flaws().count(LANE)).isZero();
+      }
+      assertThat(statement.executeQuery("PRAGMA user_version").getInt(1)).isEqualTo(2);
+    }
+    ledger = Ledger.open(file);
+    assertThat(ledger.records().get(1, Key.of(1))).isEqualTo(entry(1, false));
+    assertThat(ledger.journals().add("j", "m", new Place("ods", "t")).seq()).isZero();
   }
 }

@@ -1,22 +1,28 @@
 package io.twinbase.testkit.memory;
 
 import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.spi.Feed;
+import io.twinbase.spi.Imaging;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.Receipt;
 import io.twinbase.spi.Transaction;
 import io.twinbase.spi.Usage;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What the two kinds of store in memory share. */
-abstract class MemoryConnection {
+abstract class MemoryConnection implements Imaging {
   final MemoryServer server;
   private final String writer;
   private long epoch;
+  private Set<String> imaged = Set.of();
 
   MemoryConnection(MemoryServer server, String writer) {
     this.server = server;
@@ -59,7 +65,18 @@ abstract class MemoryConnection {
   }
 
   public Feed watch(List<Dataset> datasets, @Nullable String position) {
-    return new MemoryFeed(server, writer, datasets.stream().map(Dataset::name).toList(), position);
+    return new MemoryFeed(
+        server, writer, datasets.stream().map(Dataset::name).toList(), imaged, position);
+  }
+
+  @Override
+  public Optional<Problem> whyNoImages(String dataset, List<Column> columns) {
+    return Optional.empty();
+  }
+
+  @Override
+  public void showImages(Map<String, List<Column>> columns) {
+    imaged = columns.keySet();
   }
 
   public void close() {}

@@ -1,9 +1,12 @@
 package io.twinbase.testkit.memory;
 
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
 import io.twinbase.spi.Feed;
 import io.twinbase.spi.FeedEvent;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -14,11 +17,18 @@ final class MemoryFeed implements Feed {
   private final MemoryServer server;
   private final String writer;
   private final List<String> datasets;
+  private final Set<String> imaged;
   private final List<FeedEvent> opening = new ArrayList<>();
   private final AtomicInteger next = new AtomicInteger();
   private volatile boolean opened;
 
-  MemoryFeed(MemoryServer server, String writer, List<String> datasets, @Nullable String position) {
+  MemoryFeed(
+      MemoryServer server,
+      String writer,
+      List<String> datasets,
+      Set<String> imaged,
+      @Nullable String position) {
+    this.imaged = imaged;
     this.writer = writer;
     this.server = server;
     this.datasets = datasets;
@@ -47,7 +57,19 @@ final class MemoryFeed implements Feed {
                         ? new FeedEvent.Echo(logged.batch(), logged.change())
                         : logged.change());
               }
-              sink.accept(new FeedEvent.Position(Integer.toString(next.get() + 1)));
+              Row after = logged.after();
+              if (imaged.contains(logged.change().dataset())) {
+                sink.accept(
+                    new FeedEvent.Image(
+                        logged.change(),
+                        logged.isNew(),
+                        after == null ? null : new Value.Struct(after.values()),
+                        next.toString()));
+              }
+              // As in a real log, a position lies between two transactions.
+              if (server.endsTransaction(next.get())) {
+                sink.accept(new FeedEvent.Position(Integer.toString(next.get() + 1)));
+              }
               next.incrementAndGet();
             },
             server.weather::idle);

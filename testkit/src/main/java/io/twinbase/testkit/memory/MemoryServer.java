@@ -24,6 +24,7 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A database in memory, with a log, receipts and optimistic transactions. Like a real one, it can
@@ -35,6 +36,7 @@ public final class MemoryServer {
   private final List<Logged> log = new ArrayList<>();
   private final Map<String, Long> epochs = new HashMap<>();
   private final Map<String, Receipt> receipts = new HashMap<>();
+  private final Set<Integer> ends = new HashSet<>();
   private final Queue<Runnable> late = new ArrayDeque<>();
   private final Map<String, UnaryOperator<Row>> triggers = new HashMap<>();
   private Contents committed = new Contents();
@@ -113,6 +115,10 @@ public final class MemoryServer {
     return index < visibleLog ? Optional.of(log.get(index)) : Optional.empty();
   }
 
+  synchronized boolean endsTransaction(int index) {
+    return ends.contains(index + 1);
+  }
+
   synchronized int logEnd() {
     return log.size();
   }
@@ -189,13 +195,17 @@ public final class MemoryServer {
                   address.dataset(),
                   address.key(),
                   next.at(address) == null ? FeedEvent.Kind.DELETED : FeedEvent.Kind.TOUCHED,
-                  now)));
+                  now),
+              committed.at(address) == null,
+              next.at(address)));
     }
+    ends.add(log.size());
     committed = next;
   }
 
   /** An application has the empty name. */
-  record Logged(String writer, long batch, FeedEvent.Change change) {}
+  record Logged(
+      String writer, long batch, FeedEvent.Change change, boolean isNew, @Nullable Row after) {}
 
   /** An open transaction. */
   record Draft(Contents before, Contents after, Set<Contents.Address> locked) {

@@ -3,6 +3,7 @@ import { Button } from './action.js';
 import { hasToken, setToken, useData } from './api.js';
 import { Conflicts } from './conflicts.js';
 import { number, sum } from './format.js';
+import { Invalid } from './invalid.js';
 import { Lookup } from './lookup.js';
 import { MappingPage } from './mapping.js';
 import { Overview } from './overview.js';
@@ -17,6 +18,7 @@ const PAGES = [
   { page: '', label: 'Overview', view: Overview },
   { page: 'conflicts', label: 'Conflicts', view: Conflicts, counted: (mapping) => mapping.open_conflicts },
   { page: 'parked', label: 'Parked', view: Parked, counted: (mapping) => mapping.parked },
+  { page: 'invalid', label: 'Invalid', view: Invalid, counted: (mapping) => mapping.invalid },
   { page: 'verify', label: 'Verify', view: Verify },
   { page: 'lookup', label: 'Look up', view: Lookup },
   { page: 'mapping', view: MappingPage },

@@ -35,12 +35,15 @@ export const Ends = ({ flows }) => html`
 export const Copy = ({ copy }) => copy && html`
   <label class="copy">Copied ${number(copy.done)} of about ${number(copy.total)}<progress value=${copy.done} max=${copy.total || 1} /></label>`;
 
-export const Counts = ({ mapping: { name, records, flows, open_conflicts: conflicts, parked, next_run: next } }) => html`
+export const Counts = ({ mapping: { name, records, flows, open_conflicts: conflicts, parked, invalid, journals, next_run: next } }) => html`
   <div class="row">
     <span class="soft">${count(records, 'record')}, ${number(sum(flows, (flow) => flow.waiting))} on the way</span>
     ${next && html`<span class="badge busy">next run ${moment(next)}</span>`}
     ${conflicts > 0 && html`<a class="badge warn" href=${link('conflicts', { mapping: name })}>${count(conflicts, 'conflict')}</a>`}
     ${parked > 0 && html`<a class="badge warn" href=${link('parked', { mapping: name })}>${number(parked)} parked</a>`}
+    ${invalid > 0 && html`<a class="badge warn" href=${link('invalid', { mapping: name })}>${number(invalid)} invalid</a>`}
+    ${journals.map(({ table, seq, waiting, copying }) => html`
+      <span class="soft">${table}: ${copying ? 'copying, ' : ''}at row ${number(seq)}${waiting > 0 ? `, ${number(waiting)} on the way` : ''}</span>`)}
   </div>`;
 
 function Direction({ flow, direction, lags, rates }) {

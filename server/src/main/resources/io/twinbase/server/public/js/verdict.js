@@ -9,7 +9,7 @@ const USUAL_LAG_MS = 5000;
 
 function judge({ down, fault, mappings, stalled_ms: stalled }, verified) {
   const inState = (...states) => mappings.filter(({ state }) => states.includes(state)).length;
-  const lag = Math.max(0, ...mappings.filter((mapping) => !mapping.next_run).flatMap(({ flows }) => flows.map((flow) => flow.lag_ms)));
+  const lag = Math.max(0, ...mappings.filter((mapping) => !mapping.next_run).flatMap(({ flows, journals }) => [...flows, ...journals].map((flow) => flow.lag_ms)));
   const chores = [
     [inState('paused'), 'paused mapping', link('', { attention: 1 })],
     [sum(mappings, (mapping) => mapping.open_conflicts), 'open conflict', link('conflicts')],

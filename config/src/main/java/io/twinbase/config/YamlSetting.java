@@ -1,0 +1,71 @@
+package io.twinbase.config;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.Setting;
+import io.twinbase.core.Timing;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+
+/** A node of the file, as a connector sees it. */
+record YamlSetting(Yaml yaml) implements Setting {
+  @Override
+  public String name() {
+    return yaml.key().text();
+  }
+
+  @Override
+  public boolean isMap() {
+    return yaml.isMap();
+  }
+
+  @Override
+  public String text() {
+    return yaml.word().text();
+  }
+
+  @Override
+  public boolean flag() {
+    return yaml.flag();
+  }
+
+  @Override
+  public Timing timing() {
+    return Schedule.of(yaml.word());
+  }
+
+  @Override
+  public List<Setting> items() {
+    return yaml.items().stream().<Setting>map(YamlSetting::new).toList();
+  }
+
+  @Override
+  public List<Setting> entries() {
+    return yaml.entries().values().stream().<Setting>map(YamlSetting::new).toList();
+  }
+
+  @Override
+  public Optional<Setting> find(String key) {
+    return yaml.find(key).map(YamlSetting::new);
+  }
+
+  @Override
+  public Setting require(String key, String fix) {
+    return new YamlSetting(yaml.require(key, fix));
+  }
+
+  @Override
+  public Setting allowing(String what, List<String> keys) {
+    return new YamlSetting(yaml.allowing(what, keys));
+  }
+
+  @Override
+  public Problem problem(String reason, String fix) {
+    return yaml.key().problem(reason, fix);
+  }
+
+  @Override
+  public Problem unknown(String word, String what, Collection<String> known) {
+    return yaml.key().saying(word).unknown(what, known);
+  }
+}

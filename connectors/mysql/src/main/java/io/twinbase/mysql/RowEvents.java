@@ -1,0 +1,169 @@
+package io.twinbase.mysql;
+
+import com.github.shyiko.mysql.binlog.event.EventType;
+import com.github.shyiko.mysql.binlog.event.LRUCache;
+import com.github.shyiko.mysql.binlog.event.TableMapEventData;
+import com.github.shyiko.mysql.binlog.event.deserialization.DeleteRowsEventDataDeserializer;
+import com.github.shyiko.mysql.binlog.event.deserialization.EventDeserializer;
+import com.github.shyiko.mysql.binlog.event.deserialization.EventDeserializer.CompatibilityMode;
+import com.github.shyiko.mysql.binlog.event.deserialization.TableMapEventDataDeserializer;
+import com.github.shyiko.mysql.binlog.event.deserialization.UpdateRowsEventDataDeserializer;
+import com.github.shyiko.mysql.binlog.event.deserialization.WriteRowsEventDataDeserializer;
+import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.Serializable;
+import java.math.BigInteger;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/**
+ * Has the binlog's client give dates and times as the text that a select does. By itself it takes a
+ * zero date for NULL, counts early dates in the Julian calendar, and bends a negative time.
+ */
+final class RowEvents {
+  // As many as the client itself remembers.
+  private static final int MOST_TABLES = 10_000;
+
+  private RowEvents() {}
+
+  static EventDeserializer deserializer() {
+    Map<Long, TableMapEventData> tables = new LRUCache<>(100, 0.75f, MOST_TABLES);
+    EventDeserializer all = new EventDeserializer();
+    all.setEventDataDeserializer(
+        EventType.TABLE_MAP,
+        new TableMapEventDataDeserializer() {
+          @Override
+          public TableMapEventData deserialize(ByteArrayInputStream in) throws IOException {
+            TableMapEventData table = super.deserialize(in);
+            tables.put(table.getTableId(), table);
+            return table;
+          }
+        });
+    for (boolean extended : List.of(false, true)) {
+      all.setEventDataDeserializer(
+          extended ? EventType.EXT_WRITE_ROWS : EventType.WRITE_ROWS,
+          new Writes(tables).setMayContainExtraInformation(extended));
+      all.setEventDataDeserializer(
+          extended ? EventType.EXT_UPDATE_ROWS : EventType.UPDATE_ROWS,
+          new Updates(tables).setMayContainExtraInformation(extended));
+      all.setEventDataDeserializer(
+          extended ? EventType.EXT_DELETE_ROWS : EventType.DELETE_ROWS,
+          new Deletes(tables).setMayContainExtraInformation(extended));
+    }
+    all.setCompatibilityMode(
+        CompatibilityMode.CHAR_AND_BINARY_AS_BYTE_ARRAY,
+        CompatibilityMode.DATE_AND_TIME_AS_LONG_MICRO);
+    return all;
+  }
+
+  private static String date(ByteArrayInputStream in) throws IOException {
+    int packed = in.readInteger(3);
+    return String.format(
+        Locale.ROOT, "%04d-%02d-%02d", packed >> 9, (packed >> 5) & 15, packed & 31);
+  }
+
+  /** A sign bit, the year times 13 and the month, the day, and the time. */
+  private static String datetime(int digits, ByteArrayInputStream in) throws IOException {
+    long packed = new BigInteger(1, in.read(5)).longValue() & ((1L << 39) - 1);
+    long months = packed >> 22;
+    return String.format(
+        Locale.ROOT,
+        "%04d-%02d-%02d %s",
+        months / 13,
+        months % 13,
+        (packed >> 17) & 31,
+        clock(packed & 0x1ffff, new BigInteger(1, in.read((digits + 1) / 2)).longValue(), digits));
+  }
+
+  /** One number with its fraction, shifted so that zero is in the middle of its range. */
+  private static String time(int digits, ByteArrayInputStream in) throws IOException {
+    int fractionBits = Byte.SIZE * ((digits + 1) / 2);
+    long packed =
+        new BigInteger(1, in.read(3 + (digits + 1) / 2)).longValue() - (0x800000L << fractionBits);
+    long size = Math.abs(packed);
+    return (packed < 0 ? "-" : "")
+        + clock(size >> fractionBits, size & ((1L << fractionBits) - 1), digits);
+  }
+
+  /** A fraction has two digits in each byte. */
+  private static String clock(long packed, long fraction, int digits) {
+    String whole =
+        String.format(Locale.ROOT, "%02d:%02d:%02d", packed >> 12, (packed >> 6) & 63, packed & 63);
+    return digits == 0
+        ? whole
+        : whole
+            + "."
+            + String.format(
+                Locale.ROOT, "%0" + digits + "d", digits % 2 == 0 ? fraction : fraction / 10);
+  }
+
+  private static final class Writes extends WriteRowsEventDataDeserializer {
+    Writes(Map<Long, TableMapEventData> tables) {
+      super(tables);
+    }
+
+    @Override
+    protected Serializable deserializeDate(ByteArrayInputStream in) throws IOException {
+      return date(in);
+    }
+
+    @Override
+    protected Serializable deserializeDatetimeV2(int digits, ByteArrayInputStream in)
+        throws IOException {
+      return datetime(digits, in);
+    }
+
+    @Override
+    protected Serializable deserializeTimeV2(int digits, ByteArrayInputStream in)
+        throws IOException {
+      return time(digits, in);
+    }
+  }
+
+  private static final class Updates extends UpdateRowsEventDataDeserializer {
+    Updates(Map<Long, TableMapEventData> tables) {
+      super(tables);
+    }
+
+    @Override
+    protected Serializable deserializeDate(ByteArrayInputStream in) throws IOException {
+      return date(in);
+    }
+
+    @Override
+    protected Serializable deserializeDatetimeV2(int digits, ByteArrayInputStream in)
+        throws IOException {
+      return datetime(digits, in);
+    }
+
+    @Override
+    protected Serializable deserializeTimeV2(int digits, ByteArrayInputStream in)
+        throws IOException {
+      return time(digits, in);
+    }
+  }
+
+  private static final class Deletes extends DeleteRowsEventDataDeserializer {
+    Deletes(Map<Long, TableMapEventData> tables) {
+      super(tables);
+    }
+
+    @Override
+    protected Serializable deserializeDate(ByteArrayInputStream in) throws IOException {
+      return date(in);
+    }
+
+    @Override
+    protected Serializable deserializeDatetimeV2(int digits, ByteArrayInputStream in)
+        throws IOException {
+      return datetime(digits, in);
+    }
+
+    @Override
+    protected Serializable deserializeTimeV2(int digits, ByteArrayInputStream in)
+        throws IOException {
+      return time(digits, in);
+    }
+  }
+}

@@ -1,0 +1,135 @@
+package io.twinbase.engine.journal;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Header;
+import io.twinbase.core.value.Misfit;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import io.twinbase.spi.Json;
+import io.twinbase.spi.Refusal;
+import io.twinbase.spi.TableStore;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Makes rows acceptable to a journal's table. No row may wait or be left out, so a value that its
+ * column does not take is NULL there, and stands as text in the row's detail.
+ */
+record Admission(TableStore store, Table table) {
+  /** All rows get the same columns, so that they go in one statement. */
+  List<Row> fitted(List<Row> rows) {
+    Header header =
+        Header.of(
+            rows.stream()
+                .map(Row::header)
+                .distinct()
+                .flatMap(own -> own.names().stream())
+                .distinct()
+                .filter(name -> table.find(name).isPresent())
+                .toList());
+    Row blank =
+        header
+            .row(Collections.nCopies(header.size(), NULL).toArray(Value[]::new))
+            .with(JournalForm.DETAIL, NULL);
+    return rows.stream().map(row -> blank.with(fitted(row))).toList();
+  }
+
+  private Row fitted(Row row) {
+    Value[] values = new Value[row.header().size()];
+    Map<String, Value> refused = new LinkedHashMap<>();
+    for (int i = 0; i < values.length; i++) {
+      String name = row.header().name(i);
+      try {
+        values[i] = table.find(name).orElseThrow(() -> new Misfit("no column")).fit(row.at(i));
+      } catch (Misfit e) {
+        values[i] = NULL;
+        refused.put(name, row.at(i));
+      }
+    }
+    return refused.isEmpty()
+        ? row.header().row(values)
+        : setAside(row.header().row(values).only(name -> table.find(name).isPresent()), refused);
+  }
+
+  private static Row setAside(Row row, Map<String, Value> refused) {
+    Map<String, Value> detail = new LinkedHashMap<>();
+    if (row.get(JournalForm.DETAIL) instanceof Value.Text earlier) {
+      detail.putAll(
+          earlier.value().startsWith("{")
+              ? ((Value.Struct) Json.parse(earlier.value().getBytes(UTF_8))).fields()
+              : Map.of(JournalForm.DETAIL, earlier));
+    }
+    refused.forEach(
+        (name, value) -> {
+          if (value != NULL) {
+            detail.put(
+                name,
+                value instanceof Value.Invalid invalid && invalid.raw().isEmpty()
+                    ? new Value.Text(invalid.reason())
+                    : new Value.Text(Values.text(value)));
+          }
+        });
+    return detail.isEmpty()
+        ? row
+        : row.with(JournalForm.DETAIL, new Value.Text(Json.compact(new Value.Struct(detail))));
+  }
+
+  /** For rows that the store has refused: finds the values at fault, by writes that are undone. */
+  List<Row> mended(List<Row> rows) {
+    if (takes(rows)) {
+      return rows;
+    } else if (rows.size() > 1) {
+      return Stream.concat(
+              mended(rows.subList(0, rows.size() / 2)).stream(),
+              mended(rows.subList(rows.size() / 2, rows.size())).stream())
+          .toList();
+    }
+    Row row = rows.get(0);
+    Set<String> own =
+        Set.of(
+            JournalForm.SEQ,
+            JournalForm.OP,
+            JournalForm.AT,
+            JournalForm.SOURCE,
+            JournalForm.POSITION,
+            JournalForm.DETAIL);
+    Map<String, Value> refused = new LinkedHashMap<>();
+    // If it takes no row at all, no value is at fault.
+    if (takes(List.of(row.only(own::contains)))) {
+      refused.putAll(
+          row.only(
+                  name ->
+                      !own.contains(name)
+                          && row.get(name) != NULL
+                          && !takes(
+                              List.of(
+                                  row.only(other -> own.contains(other) || other.equals(name)))))
+              .values());
+    }
+    Row rest = row;
+    for (String name : refused.keySet()) {
+      rest = rest.with(name, NULL);
+    }
+    return List.of(setAside(rest, refused));
+  }
+
+  private boolean takes(List<Row> rows) {
+    try (TableStore.Writes trial = store.begin()) {
+      trial.insert(table, rows);
+      return true;
+    } catch (Refusal refusal) {
+      if (refusal.kind() != Refusal.Kind.MISFIT) {
+        throw refusal;
+      }
+      return false;
+    }
+  }
+}

@@ -1,0 +1,137 @@
+package io.twinbase.engine.journal;
+
+import io.twinbase.config.Names;
+import io.twinbase.config.Shape;
+import io.twinbase.config.Word;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Node;
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.schema.Blueprint;
+import io.twinbase.core.schema.Catalog;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.Index;
+import io.twinbase.core.schema.Table;
+import io.twinbase.engine.endpoint.Identities;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Imaging;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.TableStore;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one journal holds of its source, which is one table or collection of a mapping's first side.
+ */
+public record JournalForm(String mapping, Place source, Place table, Projection projection) {
+  static final String SEQ = "_seq";
+  static final String OP = "_op";
+  static final String AT = "_at";
+  static final String SOURCE = "_source";
+  static final String POSITION = "_position";
+  static final String DETAIL = "_detail";
+  static final ColumnType TEXT = new ColumnType.Characters(ColumnType.UNLIMITED);
+
+  private static final List<Column> FIRST =
+      List.of(
+          new Column(SEQ, ColumnType.Whole.signed(64)),
+          new Column(OP, new ColumnType.Characters(8)),
+          new Column(AT, new ColumnType.Timestamp(6)));
+  private static final List<Column> LAST =
+      Stream.of(SOURCE, POSITION, DETAIL).map(name -> new Column(name, TEXT)).toList();
+
+  /**
+   * Checks a journal against its mapping and its stores.
+   *
+   * @param mirrored whether both of the mapping's sides hold tables
+   * @param catalog that of the journal's store, unless that holds documents
+   */
+  public static JournalForm bind(
+      Shape.Journaled spec,
+      Identities identities,
+      boolean mirrored,
+      Store source,
+      @Nullable Catalog catalog) {
+    Mapping mapping = identities.mapping();
+    Word word = spec.place().dataset();
+    Node node = mapping.root();
+    for (String embed : spec.path()) {
+      node =
+          node.embed(embed)
+              .orElseThrow(
+                  () ->
+                      word.problem(
+                          "This embed is not part of the records.", "Remove its 'journal'."));
+    }
+    if (catalog == null) {
+      throw word.problem(
+          "A journal is a table, and store " + spec.place().store() + " holds documents.",
+          "Name a SQL store.");
+    } else if (!(source instanceof Imaging)) {
+      throw word.problem(
+          "Store "
+              + mapping.store(Side.FIRST)
+              + " has no log that shows each change, so it can have no journal.",
+          "A journal follows the first side of its mapping. Put the other first, or remove it.");
+    } else if (source instanceof TableStore
+        && (mapping.filter() != null || node.selection().where() != null)) {
+      throw word.problem(
+          "A journal would have the rows that 'where' leaves out, as that cannot be asked of a past"
+              + " change.",
+          "Pick the rows with 'match' or 'soft_delete', or remove one of the two.");
+    }
+    Projection projection =
+        source instanceof DocumentStore documents
+            ? new DocumentProjection(mapping, node, identities.reader(), documents.spelling())
+            : new TableProjection(node, mirrored, (Imaging) source, word);
+    JournalForm form =
+        new JournalForm(
+            mapping.name(),
+            new Place(mapping.store(Side.FIRST), projection.dataset().name()),
+            new Place(spec.place().store(), Names.table(catalog, word.text())),
+            projection);
+    Set<String> names = new HashSet<>();
+    form.blueprint().table().columnNames().stream()
+        .filter(name -> !names.add(name))
+        .findFirst()
+        .ifPresent(
+            name -> {
+              throw word.problem(
+                  "The journal would have two columns '" + name + "'.",
+                  "Rename or exclude the mapping's.");
+            });
+    if (catalog
+        .describe(form.table.dataset())
+        .filter(found -> !found.key().equals(List.of(SEQ)))
+        .isPresent()) {
+      throw word.problem(
+          "Table " + form.table + " is no journal, as its key is not " + SEQ + ".",
+          "Name a table that Twinbase is to make.");
+    }
+    return form;
+  }
+
+  /** With any other source, key or table, it is another journal. */
+  String name() {
+    return String.join("\n", mapping, source.toString(), projection.identity(), table.toString());
+  }
+
+  public Blueprint blueprint() {
+    List<Column> columns =
+        Stream.of(FIRST, projection.columns(), LAST).flatMap(List::stream).toList();
+    return Blueprint.of(
+        new Table(table.dataset(), columns, List.of(SEQ), List.of(), List.of()),
+        List.of(new Index(projection.keyColumns(), false)));
+  }
+
+  /** The columns that the journal's table has yet to be given. */
+  public List<Column> lackedBy(Table existing) {
+    return blueprint().table().columns().stream()
+        .filter(column -> existing.find(column.name()).isEmpty())
+        .toList();
+  }
+}

@@ -1,0 +1,116 @@
+package io.twinbase.engine.journal;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.value.Header;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.engine.ledger.Fingerprints;
+import io.twinbase.engine.ledger.Spool;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Turns spooled items into a journal's rows, by what its last rows say of their keys. */
+final class Lines {
+  private final JournalForm form;
+  private final List<Row> rows = new ArrayList<>();
+  private long seq;
+  private boolean afterGap;
+
+  /** The rows are numbered on from {@code last}. */
+  Lines(JournalForm form, long last) {
+    this.form = form;
+    seq = last;
+  }
+
+  List<Row> rows() {
+    return rows;
+  }
+
+  long lastSeq() {
+    return seq;
+  }
+
+  void gap(String reason, Instant at) {
+    if (!afterGap) {
+      add(
+          "gap",
+          at,
+          "",
+          Row.EMPTY.with(
+              JournalForm.DETAIL,
+              new Value.Text("Changes may be missing here, as " + reason + ".")));
+    }
+    afterGap = true;
+  }
+
+  void addAll(List<Spool.Item> items, Fingerprints fingerprints) {
+    Map<Key, Map<String, Long>> known =
+        fingerprints.of(items.stream().map(Spool.Item::key).distinct().toList());
+    for (Spool.Item item : items) {
+      if (item.kind() == Spool.Kind.GAP) {
+        gap(item.note(), item.at());
+      } else if (item.kind().isOfARecord()) {
+        add(item, known.remove(item.key()));
+        item.fingerprints().ifPresent(now -> known.put(item.key(), now));
+      }
+    }
+  }
+
+  /** Of a key that the copy has yet to reach, only the feed knows whether it was there. */
+  private void add(Spool.Item item, @Nullable Map<String, Long> known) {
+    boolean wasThere =
+        (item.kind() == Spool.Kind.UPDATE || item.kind() == Spool.Kind.DELETE)
+            && form.projection().takesAll();
+    Set<String> before =
+        known != null ? known.keySet() : wasThere ? Set.of(Projection.WHOLE) : Set.of();
+    before.stream()
+        .filter(element -> !item.lines().containsKey(element))
+        .forEach(
+            element ->
+                add(
+                    "delete",
+                    item.at(),
+                    item.note(),
+                    form.projection().keyOf(item.key(), element)));
+    item.lines()
+        .forEach(
+            (element, line) -> {
+              if (known == null || !Objects.equals(known.get(element), line.fingerprint())) {
+                add(
+                    item.kind() == Spool.Kind.FOUND
+                        ? "copy"
+                        : before.contains(element) ? "update" : "insert",
+                    item.at(),
+                    item.note(),
+                    line.row());
+              }
+            });
+  }
+
+  private void add(String op, Instant at, String position, Row values) {
+    Header own =
+        Header.of(
+            List.of(
+                JournalForm.SEQ,
+                JournalForm.OP,
+                JournalForm.AT,
+                JournalForm.SOURCE,
+                JournalForm.POSITION));
+    rows.add(
+        own.row(
+                new Value.Int(++seq),
+                new Value.Text(op),
+                new Value.Time(at),
+                new Value.Text(form.source().toString()),
+                position.isEmpty() ? NULL : new Value.Text(position))
+            .with(values));
+    afterGap = false;
+  }
+}

@@ -1,0 +1,57 @@
+package io.twinbase.engine.journal;
+
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.spi.Store;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Makes a journal's rows of one row or document. A document can give many, one for each element of
+ * an embed; any other row goes by {@link #WHOLE}.
+ */
+public sealed interface Projection permits TableProjection, DocumentProjection {
+  String WHOLE = "";
+
+  Dataset dataset();
+
+  /** What its images must have. */
+  List<Column> imaged();
+
+  /** The journal's, but for those that every journal has. */
+  List<Column> columns();
+
+  /** Those of {@link #columns} that say which row a line is of. */
+  List<String> keyColumns();
+
+  /** Changes when the same key would mean another row. */
+  String identity();
+
+  /** Changes when the same row would give other lines. */
+  String form();
+
+  /** Whether each row or document of the source gives just one. */
+  boolean takesAll();
+
+  /** All that a delete has. */
+  Row keyOf(Key key, String element);
+
+  /** None if it is not the mapping's. */
+  Map<String, Row> rowsOf(Key key, Value.Struct image);
+
+  /**
+   * The rows of those that exist.
+   *
+   * @throws Refusal if they are locked, too large, or cannot all be read
+   */
+  Map<Key, Map<String, Row>> read(Store store, List<Key> keys);
+
+  default Map<String, Row> unreadable(Key key, String reason) {
+    return Map.of(
+        WHOLE,
+        keyOf(key, WHOLE).with(JournalForm.DETAIL, new Value.Text("It cannot be read: " + reason)));
+  }
+}

@@ -1,0 +1,173 @@
+package io.twinbase.engine.journal;
+
+import io.twinbase.config.Word;
+import io.twinbase.core.mapping.Binding;
+import io.twinbase.core.mapping.Node;
+import io.twinbase.core.mapping.Selection;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Header;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Misfit;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import io.twinbase.spi.Imaging;
+import io.twinbase.spi.Scale;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.TableStore;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The mapped columns of a table: as its mirror has them, or beside documents as they are. */
+final class TableProjection implements Projection {
+  private final Node node;
+  private final Table table;
+  private final boolean mirrored;
+  private final List<Binding> key;
+  private final List<Binding> all;
+  private final Header header;
+
+  TableProjection(Node node, boolean mirrored, Imaging source, Word journal) {
+    this.node = node;
+    this.mirrored = mirrored;
+    Table whole = node.table();
+    table =
+        whole.showing(
+            whole.columns().stream()
+                .filter(column -> source.shows(whole.name(), column))
+                .map(Column::name)
+                .toList());
+    Stream.concat(
+            node.selection().match().header().names().stream(),
+            Stream.ofNullable(node.selection().softDelete()).map(flag -> flag.column().name()))
+        .filter(column -> table.find(column).isEmpty())
+        .findFirst()
+        .ifPresent(
+            column -> {
+              throw journal.problem(
+                  "The rows are picked by " + column + ", which no past change shows.",
+                  "Pick them by a stored column, or remove the journal.");
+            });
+    key = mirrored ? node.key() : plain(table.key().stream());
+    Stream<Binding> fields =
+        mirrored
+            ? node.fields().stream()
+            : plain(
+                Stream.concat(
+                        node.join().columns().stream(),
+                        Stream.concat(node.key().stream(), node.fields().stream())
+                            .map(binding -> binding.column().name()))
+                    .filter(column -> !table.key().contains(column)))
+                .stream();
+    all =
+        Stream.concat(
+                key.stream(),
+                fields.filter(binding -> table.find(binding.column().name()).isPresent()))
+            .toList();
+    header = Header.of(all.stream().map(Binding::field).toList());
+  }
+
+  private List<Binding> plain(Stream<String> columns) {
+    return columns
+        .distinct()
+        .flatMap(name -> table.find(name).stream())
+        .map(column -> new Binding(column, List.of(column.name()), Binding.Role.WRITABLE))
+        .toList();
+  }
+
+  @Override
+  public Dataset dataset() {
+    return table.dataset();
+  }
+
+  @Override
+  public List<Column> imaged() {
+    return table.columns();
+  }
+
+  @Override
+  public List<Column> columns() {
+    return all.stream()
+        .map(
+            binding ->
+                new Column(
+                    binding.field(), binding.conversion().shownType(binding.column().type())))
+        .toList();
+  }
+
+  @Override
+  public List<String> keyColumns() {
+    return key.stream().map(Binding::field).toList();
+  }
+
+  @Override
+  public String identity() {
+    return node.name()
+        + key.stream()
+            .map(
+                binding ->
+                    binding.name() + " " + binding.column().type().getClass().getSimpleName())
+            .toList();
+  }
+
+  @Override
+  public String form() {
+    return all.stream()
+            .map(binding -> binding.name() + " " + binding.field() + " " + binding.conversion())
+            .toList()
+        + " "
+        + mirrored
+        + node.selection();
+  }
+
+  @Override
+  public boolean takesAll() {
+    return node.selection().equals(Selection.ALL);
+  }
+
+  @Override
+  public Row keyOf(Key row, String element) {
+    return Row.of(keyColumns(), row);
+  }
+
+  @Override
+  public Map<String, Row> rowsOf(Key row, Value.Struct image) {
+    return rowsOf(new Row(image.fields()));
+  }
+
+  private Map<String, Row> rowsOf(Row row) {
+    if (!node.selection().matches(row) || node.selection().isFlagged(row)) {
+      return Map.of();
+    }
+    return Map.of(
+        WHOLE,
+        header.row(
+            all.stream()
+                .map(binding -> shown(binding, row.get(binding.column().name())))
+                .toArray(Value[]::new)));
+  }
+
+  private static Value shown(Binding binding, Value stored) {
+    try {
+      return binding.show(stored);
+    } catch (Misfit e) {
+      return new Value.Invalid(Values.text(stored), "", e.reason(), false);
+    }
+  }
+
+  @Override
+  public Map<Key, Map<String, Row>> read(Store store, List<Key> keys) {
+    try (TableStore.Snapshot snapshot = ((TableStore) store).snapshot(List.of(table.name()))) {
+      snapshot.weigh(table, table.key(), keys, new Scale(keys.size()));
+      Map<Key, Map<String, Row>> found = new HashMap<>();
+      snapshot
+          .select(table, table.key(), keys)
+          .forEach(row -> found.put(row.key(table.key()), rowsOf(row)));
+      return found;
+    }
+  }
+}

@@ -1,0 +1,170 @@
+package io.twinbase.engine.ledger;
+
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.spi.Scale;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * What is on its way into one journal, in order. An item is <em>sealed</em> once the feed's saved
+ * position lies behind it. Only those are written, as the feed gives the others again after a
+ * crash.
+ */
+public final class Spool {
+  private final Db db;
+  private final int journal;
+  private Optional<Instant> oldest;
+
+  /** The order is part of the format. */
+  public enum Kind {
+    INSERT,
+    UPDATE,
+    DELETE,
+    /** A read has found it. */
+    FOUND,
+    /** A read has not. */
+    MISSING,
+    /** Changes may be missing here, so all has to be read again. */
+    GAP,
+    /** Like {@link #GAP}, with no row to say so. */
+    RECHECK;
+
+    public boolean isOfARecord() {
+      return this != GAP && this != RECHECK;
+    }
+  }
+
+  /** A row of a journal, with a number that changes when its values do. */
+  public record Line(Row row, long fingerprint) {}
+
+  /**
+   * One row or document of the source at one moment.
+   *
+   * @param lines what the journal has of it, by element; the root's is the empty text
+   * @param note the change's position, or a gap's reason
+   */
+  public record Item(Kind kind, Key key, Map<String, Line> lines, Instant at, String note) {
+    /** Empty if it is gone. */
+    public Optional<Map<String, Long>> fingerprints() {
+      Map<String, Long> fingerprints = new LinkedHashMap<>();
+      lines.forEach((element, line) -> fingerprints.put(element, line.fingerprint()));
+      return kind == Kind.DELETE || kind == Kind.MISSING
+          ? Optional.empty()
+          : Optional.of(fingerprints);
+    }
+  }
+
+  /** The first sealed items, and the id of the last bundle that they are from. */
+  public record Front(List<Item> items, long through) {}
+
+  Spool(Db db, int journal) {
+    this.db = db;
+    this.journal = journal;
+    oldest = findOldest();
+  }
+
+  private Optional<Instant> findOldest() {
+    return db.number(
+            "SELECT since FROM spool WHERE journal = ? AND sealed = 1 ORDER BY id LIMIT 1", journal)
+        .map(Db::instant);
+  }
+
+  /** Sealed items must not follow others that are not. */
+  public void add(List<Item> items, boolean sealed, Instant now) {
+    if (!items.isEmpty()) {
+      db.update(
+          "INSERT INTO spool VALUES (NULL, ?, ?, ?, ?, ?)",
+          journal,
+          sealed,
+          now,
+          items.size(),
+          Encoder.sealed(Headers.NONE, out -> out.each(items, item -> write(item, out))));
+      oldest = sealed ? oldest.or(() -> Optional.of(now)) : oldest;
+    }
+  }
+
+  private static void write(Item item, Encoder out) {
+    out.constant(item.kind());
+    out.key(item.key());
+    out.each(
+        item.lines().entrySet(),
+        line -> {
+          out.text(line.getKey());
+          out.row(line.getValue().row());
+          out.number(line.getValue().fingerprint());
+        });
+    out.instant(item.at());
+    out.text(item.note());
+  }
+
+  private static Item read(Decoder in) {
+    return new Item(
+        in.constant(Kind.values()),
+        in.key(),
+        in.pairs(in::text, () -> new Line(in.row(), in.number())),
+        in.instant(),
+        in.text());
+  }
+
+  public void seal() {
+    db.update("UPDATE spool SET sealed = 1 WHERE journal = ? AND sealed = 0", journal);
+    oldest = findOldest();
+  }
+
+  public void dropUnsealed() {
+    db.update("DELETE FROM spool WHERE journal = ? AND sealed = 0", journal);
+  }
+
+  /** Whole bundles, until there are enough items or bytes. */
+  public Front front(int enough) {
+    record Bundle(long id, int items, int bytes) {}
+    long through = 0;
+    int items = 0;
+    long bytes = 0;
+    for (Bundle bundle :
+        db.query(
+            "SELECT id, size, length(items) FROM spool WHERE journal = ? AND sealed = 1 ORDER BY id"
+                + " LIMIT ?",
+            row -> new Bundle(row.getLong(1), row.getInt(2), row.getInt(3)),
+            journal,
+            enough)) {
+      if (items >= enough || bytes >= Scale.BATCH_BYTES / 2) {
+        break;
+      }
+      through = bundle.id();
+      items += bundle.items();
+      bytes += bundle.bytes();
+    }
+    return new Front(through(through), through);
+  }
+
+  List<Item> through(long id) {
+    return db
+        .query(
+            "SELECT items FROM spool WHERE journal = ? AND sealed = 1 AND id <= ? ORDER BY id",
+            row -> Decoder.sealed(row.getBytes(1), Headers.NONE, in -> in.each(() -> read(in))),
+            journal,
+            id)
+        .stream()
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  void removeThrough(long id) {
+    db.update("DELETE FROM spool WHERE journal = ? AND sealed IN (0, 1) AND id <= ?", journal, id);
+    oldest = findOldest();
+  }
+
+  /** When the first sealed item came to our notice. */
+  public Optional<Instant> oldest() {
+    return oldest;
+  }
+
+  public long count() {
+    return db.count("SELECT sum(size) FROM spool WHERE journal = ?", journal);
+  }
+}
