@@ -25,6 +25,7 @@
     <module>connectors/postgres</module>
     <module>connectors/mongodb</module>
     <module>connectors/folder</module>
+    <module>connectors/gtm</module>
     <module>connectors/https</module>
     <module>config</module>
     <module>engine</module>

@@ -48,6 +48,12 @@
     </dependency>
     <dependency>
       <groupId>io.twinbase</groupId>
+      <artifactId>twinbase-gtm</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.twinbase</groupId>
       <artifactId>twinbase-https</artifactId>
       <version>${project.version}</version>
       <scope>runtime</scope>

@@ -26,7 +26,8 @@ public final class Bench implements Callable<Integer> {
     COPIES,
     MAPPINGS,
     HOT,
-    APPLICATION
+    APPLICATION,
+    GTM
   }
 
   @Parameters(
@@ -73,6 +74,7 @@ public final class Bench implements Callable<Integer> {
     Rates rates = new Rates(!noPeer, !noDelays);
     Batches batches = new Batches();
     Growth growth = new Growth();
+    Globals globals = new Globals();
     try {
       for (Suite suite : EnumSet.copyOf(suites)) {
         switch (suite) {
@@ -86,12 +88,13 @@ public final class Bench implements Callable<Integer> {
           case BATCHES -> bothWays(MYSQL, MONGODB).forEach(batches::measure);
           case COPIES -> Stream.of(records, 10 * records).forEach(growth::copy);
           case MAPPINGS -> growth.manyMappings();
+          case GTM -> globals.measure();
           case HOT -> growth.hotRow();
           case APPLICATION -> bothWays(POSTGRES, MARIADB).forEach(growth::application);
         }
       }
     } finally {
-      Stream.of(rates.rates, rates.costs, batches.figures, growth.figures)
+      Stream.of(rates.rates, rates.costs, batches.figures, growth.figures, globals.figures)
           .filter(Figures::hasRows)
           .forEach(System.out::println);
     }

@@ -34,6 +34,7 @@ final class ArchitectureTest {
             "io.twinbase.postgres..",
             "io.twinbase.mongodb..",
             "io.twinbase.folder..",
+            "io.twinbase.gtm..",
             "io.twinbase.https..")
         .layer("config")
         .definedBy("io.twinbase.config..")

@@ -2,8 +2,10 @@ package io.twinbase.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.twinbase.config.Config;
+import io.twinbase.engine.Connectors;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -63,5 +65,17 @@ class ManualTest {
                   .name())
           .isEqualTo("blog");
     }
+  }
+
+  @Test
+  void theViewsOfGtmAreValid() throws IOException {
+    Config config =
+        Config.load(
+            Files.writeString(
+                folder.resolve("twinbase.yaml"),
+                blocks("gtm.md", "yaml").get(0).replaceFirst("gtm:.*", "gtm:false")));
+    assertThatThrownBy(() -> Connectors.open(config, config.store("bank")))
+        .as("it gets as far as the command")
+        .hasMessageContaining("has ended");
   }
 }

@@ -64,10 +64,13 @@ final class SchemaTest {
 
   @Test
   void itTakesTheExamplesAndRefusesASlip() throws IOException {
-    for (String example : List.of("films", "flights")) {
+    for (String example : List.of("films", "flights", "gtm-bank")) {
       String text = Files.readString(Path.of("../examples", example, "twinbase.yaml"));
       assertThat(SCHEMA.validate(text, InputFormat.YAML)).isEmpty();
-      assertThat(SCHEMA.validate(text.replace("table:", "tabel:"), InputFormat.YAML)).isNotEmpty();
+      assertThat(
+              SCHEMA.validate(
+                  text.replace("table:", "tabel:").replace("piece:", "peace:"), InputFormat.YAML))
+          .isNotEmpty();
     }
   }
 }

@@ -1,0 +1,44 @@
+package io.twinbase.gtm;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.StoreOptions;
+import io.twinbase.spi.Connector;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreSettings;
+import java.util.List;
+
+/** {@code gtm:COMMAND}, where the command starts {@code mumps} on the database. */
+public final class GtmConnector implements Connector {
+  /** For {@link java.util.ServiceLoader}. */
+  public GtmConnector() {}
+
+  @Override
+  public List<String> schemes() {
+    return List.of("gtm");
+  }
+
+  @Override
+  public List<String> keys() {
+    return ViewParser.STORE_KEYS;
+  }
+
+  @Override
+  public Store open(StoreSettings settings) {
+    StoreOptions options = settings.options();
+    if (settings.url().isServer() || settings.url().password() != null) {
+      throw Problem.setup(
+          "Store "
+              + settings.name()
+              + " has a host or a password, and GT.M is reached by a command.",
+          "Write its URL as gtm:/path/to/mumps, or as gtm:ssh HOST /path/to/mumps.");
+    } else if (options.capture() instanceof StoreOptions.Capture.Poll
+        || options.receiptSchema() != null) {
+      throw Problem.setup(
+          "Store "
+              + settings.name()
+              + " is followed by triggers, and keeps its receipts in a global.",
+          "Remove 'capture' and 'receipts'.");
+    }
+    return new GtmStore(settings, ViewParser.parse(options.details()));
+  }
+}

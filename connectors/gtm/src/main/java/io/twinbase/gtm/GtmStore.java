@@ -1,0 +1,290 @@
+package io.twinbase.gtm;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Blueprint;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.spi.Explorable;
+import io.twinbase.spi.Feed;
+import io.twinbase.spi.Imaging;
+import io.twinbase.spi.KeyScan;
+import io.twinbase.spi.Receipt;
+import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreSettings;
+import io.twinbase.spi.TableStore;
+import io.twinbase.spi.Usage;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The globals of one GT.M database, as the tables that its views make of them. */
+final class GtmStore implements TableStore, Imaging, Explorable {
+  // A global does not know its size, and counting takes as long as reading.
+  private static final int MOST_COUNTED = 10_000;
+
+  private final StoreSettings settings;
+  private final Views views;
+  private final Agent agent;
+  private final RowReader reader;
+  private final ReceiptNodes receipt;
+  private Map<String, List<Column>> imaged = Map.of();
+
+  GtmStore(StoreSettings settings, Views views) {
+    this.settings = settings;
+    this.views = views;
+    agent = new Agent(settings, views.encoding());
+    reader = new RowReader(views, agent::ask);
+    receipt = new ReceiptNodes(settings);
+  }
+
+  @Override
+  public List<String> names() {
+    return views.names();
+  }
+
+  @Override
+  public Optional<Table> describe(String table) {
+    return views.describe(table);
+  }
+
+  @Override
+  public List<ForeignKey> referencesTo(String table) {
+    return views.referencesTo(table);
+  }
+
+  @Override
+  public boolean computesForOthers() {
+    return true;
+  }
+
+  @Override
+  public Optional<String> whyInvalid(String table, String condition) {
+    return Optional.of(
+        "GT.M has no SQL, so pick its rows with 'match', on a computed column if need be.");
+  }
+
+  @Override
+  public Instant now() {
+    return Instant.EPOCH.plus(Long.parseLong(agent.ask(Words.of("now")).get(0)), ChronoUnit.MICROS);
+  }
+
+  @Override
+  public List<Problem> check(Usage usage) {
+    List<String> used =
+        Stream.concat(usage.watched().stream(), usage.written().stream())
+            .map(Dataset::name)
+            .distinct()
+            .toList();
+    try {
+      agent.ask(Words.of("probe"));
+    } catch (Refusal e) {
+      return List.of(
+          Problem.setup(
+              "Store "
+                  + settings.name()
+                  + " has no room in ^twinbaseLog or ^twinbaseSync: "
+                  + e.reason()
+                  + ".",
+              "Map them to a region with a key size of 128 and a record size of 256, or more.",
+              e));
+    }
+    return used.stream()
+        .flatMap(
+            name ->
+                views
+                    .find(name)
+                    .map(this::whyUncomputable)
+                    .orElseGet(() -> Optional.of(noView(name)))
+                    .stream())
+        .toList();
+  }
+
+  /** Tries the first row, as a slip in an expression would otherwise make every row invalid. */
+  private Optional<Problem> whyUncomputable(View view) {
+    if (view.columns().stream().allMatch(column -> column.computed().isEmpty())) {
+      return Optional.empty();
+    }
+    Table table = views.describe(view.name()).orElseThrow();
+    List<Key> first =
+        reader.keysAfter(view, null, 10).stream().filter(table.dataset()::fits).limit(1).toList();
+    for (Row row : reader.select(table, table.key(), first)) {
+      for (ViewColumn column : view.columns()) {
+        if (row.get(column.name()) instanceof Value.Invalid invalid
+            && Errors.isOfTheCode(invalid.reason())) {
+          return Optional.of(
+              Problem.setup(
+                  "Column "
+                      + column.name()
+                      + " of "
+                      + settings.name()
+                      + "."
+                      + view.name()
+                      + " "
+                      + invalid.reason()
+                      + ".",
+                  "Correct its expression, with each column in braces, or have the store's command"
+                      + " put its routine in gtmroutines."));
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  private Problem noView(String name) {
+    return Problem.setup(
+        "Store "
+            + settings.name()
+            + " has no view '"
+            + name
+            + "', and Twinbase makes up no globals.",
+        "Say under its 'views' which nodes hold these rows.");
+  }
+
+  @Override
+  public void create(Blueprint table) {
+    throw noView(table.table().name());
+  }
+
+  @Override
+  public void addColumns(String table, List<Column> columns) {
+    throw Problem.setup(
+        "A view of store " + settings.name() + " gains no columns by itself.",
+        "Add them to '" + table + "' under its 'views'.");
+  }
+
+  /** The first line of each trigger. */
+  @Override
+  public List<String> setup(List<Blueprint> missing, Usage usage) {
+    Triggers triggers = new Triggers(settings, agent, captures(usage.watched(), usage.imaged()));
+    return triggers.plan(triggers.installed()).stream()
+        .map(definition -> views.encoding().shown(definition.split(" -xecute=<<\n", 2)[0]))
+        .toList();
+  }
+
+  private List<Capture> captures(List<Dataset> datasets, Map<String, List<Column>> images) {
+    return datasets.stream()
+        .flatMap(dataset -> views.find(dataset.name()).stream())
+        .map(
+            view ->
+                new Capture(
+                    settings.writer(),
+                    view,
+                    Optional.ofNullable(images.get(view.name())).map(view::columnsOf).orElse(null)))
+        .toList();
+  }
+
+  @Override
+  public boolean shows(String table, Column column) {
+    return !views
+        .get(table)
+        .column(column.name())
+        .computed()
+        .map(ViewColumn.Computed::history)
+        .equals(Optional.of(false));
+  }
+
+  @Override
+  public Optional<Problem> whyNoImages(String dataset, List<Column> columns) {
+    return views.get(dataset).columnsOf(columns).stream()
+        .filter(
+            column -> column.computed().filter(computed -> computed.history() == null).isPresent())
+        .findFirst()
+        .map(
+            column ->
+                Problem.setup(
+                    "Column "
+                        + column.name()
+                        + " of "
+                        + settings.name()
+                        + "."
+                        + dataset
+                        + " is computed, and its journal could have it only if that were done"
+                        + " inside each of the application's updates.",
+                    "Give it 'history: true' to allow that, or 'history: false' to leave it out of"
+                        + " the journal."));
+  }
+
+  @Override
+  public void showImages(Map<String, List<Column>> columns) {
+    imaged = columns;
+  }
+
+  @Override
+  public Feed watch(List<Dataset> datasets, @Nullable String position) {
+    Agent own = new Agent(settings, views.encoding());
+    try {
+      return new LogFeed(settings, own, agent, captures(datasets, imaged), position);
+    } catch (RuntimeException e) {
+      own.close();
+      throw e;
+    }
+  }
+
+  /** The triggers go first, as they would fill the log again. */
+  @Override
+  public List<String> unwatch() {
+    Triggers none = new Triggers(settings, agent, List.of());
+    int installed = none.installed().size();
+    none.install();
+    boolean hadLog = agent.ask(Words.of("forget")).contains("1");
+    return Stream.concat(
+            Stream.of(installed + " triggers").filter(unused -> installed > 0),
+            Stream.of("its nodes of ^twinbaseLog").filter(unused -> hadLog))
+        .toList();
+  }
+
+  @Override
+  public Receipt fence() {
+    return receipt.fence(agent);
+  }
+
+  @Override
+  public List<String> removeReceipt() {
+    return receipt.remove(agent);
+  }
+
+  @Override
+  public KeyScan scan(Dataset dataset, @Nullable Key start) {
+    return KeyScan.paged(
+        start, (after, limit) -> reader.keysAfter(views.get(dataset.name()), after, limit));
+  }
+
+  @Override
+  public long estimate(Dataset dataset) {
+    return scan(dataset, null).next(MOST_COUNTED).size();
+  }
+
+  @Override
+  public Snapshot snapshot(List<String> tables) {
+    return reader;
+  }
+
+  @Override
+  public Writes begin() {
+    return new RowWriter(views, agent, receipt);
+  }
+
+  @Override
+  public boolean announcesCascades() {
+    return true;
+  }
+
+  @Override
+  public Findings explore() {
+    return new Explorer(agent, views.encoding()).explore();
+  }
+
+  @Override
+  public void close() {
+    agent.close();
+  }
+}

@@ -1,0 +1,83 @@
+package io.twinbase.gtm;
+
+import io.twinbase.core.Problem;
+import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreSettings;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Keeps a database's triggers as a sync's views need them. */
+final class Triggers {
+  private static final Pattern LISTED = Pattern.compile(";trigger name: (\\w+).*");
+
+  private final StoreSettings settings;
+  private final Agent agent;
+  private final Map<Capture, Map<String, String>> wanted = new LinkedHashMap<>();
+
+  Triggers(StoreSettings settings, Agent agent, List<Capture> captures) {
+    this.settings = settings;
+    this.agent = agent;
+    captures.forEach(capture -> wanted.put(capture, capture.triggers()));
+  }
+
+  Set<String> installed() {
+    agent.ask(Words.of("triggers").add(Capture.prefix(settings.writer()) + "*"));
+    return agent.noise().stream()
+        .map(LISTED::matcher)
+        .filter(Matcher::matches)
+        .map(line -> line.group(1))
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  /** What {@code $ZTRIGGER} has to be given, where these are installed. */
+  List<String> plan(Set<String> installed) {
+    Set<String> stale = new TreeSet<>(installed);
+    List<String> additions = new ArrayList<>();
+    wanted
+        .values()
+        .forEach(
+            triggers ->
+                triggers.forEach(
+                    (name, definition) -> {
+                      if (!stale.remove(name)) {
+                        additions.add(definition);
+                      }
+                    }));
+    return Stream.concat(stale.stream().map(name -> "-" + name), additions.stream()).toList();
+  }
+
+  /** A view that lacked a trigger may have changed unseen, so a doubt is logged with it. */
+  void install() {
+    Set<String> installed = installed();
+    List<String> plan = plan(installed);
+    if (plan.isEmpty()) {
+      return;
+    }
+    List<String> doubts =
+        wanted.entrySet().stream()
+            .filter(view -> !installed.containsAll(view.getValue().keySet()))
+            .map(view -> LogEntry.DOUBT + view.getKey().tag())
+            .toList();
+    try {
+      agent.ask(Words.of("install").list(plan).list(doubts));
+    } catch (Agent.Declined | Refusal e) {
+      throw Problem.setup(
+          "Store "
+              + settings.name()
+              + " does not take a trigger"
+              + (e instanceof Refusal refusal ? ": " + refusal.reason() : agent.lastWords())
+              + ".",
+          "Its user must be allowed to change triggers, and a global that has any cannot span"
+              + " regions.",
+          e);
+    }
+  }
+}

@@ -1,0 +1,1 @@
+set $etrap="use $principal write $zstatus,! halt" xecute "set d=$ztrnlnm(""gtm_tmp""),f=$select(d="""":""/tmp"",1:d)_""/ROUTINE"",m=f_"".m"",o=f_"".o"" open m:newversion xecute ""for  use $principal read l quit:l=""""""""  use m write $extract(l,2,999),!"" close m zlink m open m,o close m:delete,o:delete do serve^ROUTINE(""MARKER"",""SYNC"")" halt
