@@ -176,4 +176,17 @@ final class GtmTest extends FileScenario {
     assertRows("SELECT * FROM client_phone", "1,1,0113; 2,1,0114; 2,2,0115");
     assertRows("SELECT n0 FROM dd WHERE id = 'y'", "2024-06-10 00:00:06");
   }
+
+  @Test
+  void initReadsFileManFilesAndIndexes() {
+    mumps.run(
+        "kill ^CLIENT,^WORTH set ^DPT(0)=\"PATIENT^2^2^2\" for i=1:1:2 set"
+            + " ^DPT(i,0)=\"DOE^M\",^DPT(i,.11)=i_\" St^^York\",^XREF(\"N\",\"x\"_i,i)=i");
+    project.expect(0, "init", mumps.url(), "sqlite:" + project.home.resolve("shop.db"));
+    project.sync();
+    mumps.run("set ^DPT(2,.11)=\"3 St^^Hull\",^XREF(\"N\",\"y\",2)=7");
+    project.sync();
+    assertRows("SELECT * FROM dpt", "1,DOE,M,1 St,null,York; 2,DOE,M,3 St,null,Hull");
+    assertRows("SELECT count(*) FROM xref_n_item", "3");
+  }
 }

@@ -126,6 +126,12 @@ final class JournalTest extends FileScenario {
             + "b: {between: [shop.b, docs.b], journal: ods.history}");
     assertThat(ods("SELECT _source, _op, day, n, _detail FROM history ORDER BY 1"))
         .isEqualTo("shop.a,copy,null,null,{\"day\":\"soon\"}; shop.b,copy,null,2,null");
+    for (String table : List.of("a", "b")) {
+      project.sql("ods.db", "DELETE FROM history");
+      project.sql("DELETE FROM " + table);
+      project.sync();
+    }
+    assertThat(ods("SELECT _seq FROM history")).as("old rows may be deleted").isEqualTo("4");
   }
 
   @Test

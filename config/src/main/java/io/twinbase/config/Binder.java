@@ -156,7 +156,8 @@ public final class Binder {
                               + binding.field()
                               + "'.",
                           Word.suggestion(binding.field(), table.columnNames())
-                              + " Rename it under 'fields', or list it under 'exclude'."));
+                              + " Add it with ALTER TABLE, rename it under 'fields', or list it"
+                              + " under 'exclude'."));
       if (column.generated()) {
         throw name.problem(
             "Column '"

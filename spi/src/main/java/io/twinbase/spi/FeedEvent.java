@@ -2,11 +2,17 @@ package io.twinbase.spi;
 
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** What a feed can say. */
 public sealed interface FeedEvent {
+  /** About how many bytes of a record it holds. */
+  default long weight() {
+    return this instanceof Image image && image.after() != null ? Values.weight(image.after()) : 0;
+  }
+
   /** A row or document may have changed, at a time by the store's clock. */
   record Change(String dataset, Key key, Kind kind, Instant at) implements FeedEvent {}
 

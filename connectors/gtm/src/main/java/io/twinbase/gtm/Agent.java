@@ -134,7 +134,9 @@ final class Agent implements AutoCloseable {
     if (Errors.isMisfit(status)) {
       return new Refusal(Refusal.Kind.MISFIT, words);
     } else if (Errors.isOfTheApplication(status, routine)) {
-      return new Refusal(Refusal.Kind.BLOCKED, "a trigger has refused it: " + words);
+      return new Refusal(
+          Refusal.Kind.BLOCKED,
+          "a trigger has refused it, in " + Errors.routine(status) + ": " + words);
     }
     return Problem.unreachable(
         "Store " + settings.name() + " failed: " + words + ".",

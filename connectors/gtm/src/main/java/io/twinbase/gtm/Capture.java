@@ -126,7 +126,7 @@ record Capture(String sync, View view, @Nullable List<ViewColumn> imaged) {
     List<String> lines = new ArrayList<>();
     lines.add(
         "+"
-            + target.spelled(index -> "s" + index + "=*")
+            + target.asPattern(index -> "s" + index + "=*")
             + " -commands="
             + (holdsValue ? "SET,KILL,ZKILL" : "KILL")
             + " -xecute=<<");

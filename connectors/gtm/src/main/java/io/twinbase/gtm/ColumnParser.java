@@ -151,6 +151,12 @@ final class ColumnParser {
       throw column.problem(
           "The node of " + column.name() + " is not a few plain subscripts.",
           "Write them without M's quotes, as in 'node: ADDR' or 'node: [ADDR, 1]'.");
+    } else if (path.stream().anyMatch(subscript -> subscript.matches("-?0\\.\\d+"))) {
+      throw column.problem(
+          "The node of "
+              + column.name()
+              + " has a zero before its point, and M's numbers have none.",
+          "Write it as M does, as in 'node: .11'.");
     } else if (!nodes.contains(node)) {
       nodes.add(node);
     }

@@ -24,6 +24,11 @@ final class Errors {
         .strip();
   }
 
+  /** The routine or trigger in which it happened. */
+  static String routine(String status) {
+    return status.split(",", 3)[1].replaceAll(".*\\^|#$", "");
+  }
+
   /** Whether another key or value would have done. */
   static boolean isMisfit(String status) {
     return OF_A_VALUE.matcher(status).find();
@@ -38,7 +43,6 @@ final class Errors {
    * Whether the application's own code, which only its triggers run here, has refused an update.
    */
   static boolean isOfTheApplication(String status, String ourRoutine) {
-    return status.matches("(?s)\\d+,[^,]*\\^[^,]*,.*")
-        && !status.split(",", 3)[1].endsWith("^" + ourRoutine);
+    return status.matches("(?s)\\d+,[^,]*\\^[^,]*,.*") && !routine(status).equals(ourRoutine);
   }
 }

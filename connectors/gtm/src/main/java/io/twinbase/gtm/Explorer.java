@@ -64,6 +64,10 @@ final class Explorer {
         "The views are a guess from the first and last "
             + FIRST_FEW
             + " subscripts at each level, so rare nodes and pieces may be missing.");
+    notes.add(
+        1,
+        "Triggers make concurrent transactions restart, so the application's must allow that:"
+            + " TSTART () or TSTART *, not a bare TSTART.");
     return new Explorable.Findings(
         new Value.Struct(Map.of("views", new Value.Struct(views))),
         List.copyOf(views.keySet()),
@@ -150,9 +154,24 @@ final class Explorer {
         IntStream.rangeClosed(1, numbers.size())
             .mapToObj(Integer::toString)
             .allMatch(numbers::contains);
+    boolean namesAnIndex =
+        bySubscript.size() == 1 && values(bySubscript.values().iterator().next()).isEmpty();
     List<String> labels = new ArrayList<>();
-    if ((parents > 1 || inARow) ? recur.test(words) : words.size() < numbers.size()) {
+    if ((parents > 1 || inARow)
+        ? recur.test(words)
+        : words.size() < numbers.size() || namesAnIndex) {
       labels.addAll(words);
+    }
+    // FileMan's header: it alone has a value, where each row has nodes under it.
+    if (!inARow
+        && numbers.size() > 1
+        && bySubscript.containsKey("0")
+        && numbers.stream()
+            .allMatch(
+                number ->
+                    requireNonNull(bySubscript.get(number)).stream()
+                        .allMatch(child -> (child.value() != null) == number.equals("0")))) {
+      labels.add("0");
     }
     if (inARow && parents > 1 && !counted && recur.test(numbers)) {
       labels.addAll(numbers);

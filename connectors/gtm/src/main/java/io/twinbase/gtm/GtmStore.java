@@ -23,6 +23,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -210,7 +211,34 @@ final class GtmStore implements TableStore, Imaging, Explorable {
                         + " is computed, and its journal could have it only if that were done"
                         + " inside each of the application's updates.",
                     "Give it 'history: true' to allow that, or 'history: false' to leave it out of"
-                        + " the journal."));
+                        + " the journal."))
+        .or(() -> whyUnforeseeable(views.get(dataset), columns));
+  }
+
+  /**
+   * A trigger sees what a KILL will leave by trying it, which would run the application's own
+   * twice.
+   */
+  private Optional<Problem> whyUnforeseeable(View view, List<Column> columns) {
+    List<ViewColumn.Computed> computed =
+        view.columnsOf(columns).stream().flatMap(column -> column.computed().stream()).toList();
+    Set<String> watched = computed.isEmpty() ? Set.of() : Triggers.watchedForKills(agent);
+    return Stream.concat(
+            Stream.of(view.root()), computed.stream().flatMap(column -> column.reads().stream()))
+        .map(Reference::global)
+        .filter(watched::contains)
+        .findFirst()
+        .map(
+            global ->
+                Problem.setup(
+                    "The application has a trigger for a KILL of "
+                        + global
+                        + ", which 'history: true' in "
+                        + settings.name()
+                        + "."
+                        + view.name()
+                        + " would run twice.",
+                    "Give the view's computed columns 'history: false'."));
   }
 
   @Override

@@ -54,7 +54,12 @@ record LogEntry(long micros, char kind, String tag, List<String> words) {
   /** What it says of its view. {@code number} is its place in the log. */
   List<FeedEvent> events(Capture capture, long number) {
     View view = capture.view();
-    if (kind != INSERTED && kind != UPDATED && kind != DELETED) {
+    if (kind == RECOMPUTED && !words.isEmpty()) {
+      return List.of(
+          new FeedEvent.Recomputed(view.name()),
+          new FeedEvent.ImageLost(
+              view.name(), "one update has changed a computed column of many rows"));
+    } else if (kind != INSERTED && kind != UPDATED && kind != DELETED) {
       return List.of(
           kind == WIPED
               ? new FeedEvent.Wipe(view.name())
@@ -85,7 +90,18 @@ record LogEntry(long micros, char kind, String tag, List<String> words) {
             : new Value.Struct(
                 view.rowOf(imaged, subscripts, RowReader.take(rest, view.nodes().size()), rest)
                     .values());
-    return List.of(
-        change, new FeedEvent.Image(change, kind == INSERTED, after, Long.toString(number)));
+    FeedEvent image = new FeedEvent.Image(change, kind == INSERTED, after, Long.toString(number));
+    // What keeps a trigger from computing one column keeps it from all, and their results come
+    // last.
+    String last = words.get(words.size() - 1);
+    return after != null
+            && imaged.stream().anyMatch(column -> column.computed().isPresent())
+            && last.startsWith("?")
+        ? List.of(
+            change,
+            image,
+            new FeedEvent.ImageLost(
+                view.name(), "nothing could be computed while " + last.substring(1)))
+        : List.of(change, image);
   }
 }

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.IntFunction;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -106,12 +107,22 @@ record Reference(String global, List<Subscript> subscripts) {
 
   /** With some text for each variable, by its place among them. */
   String spelled(IntFunction<String> variable) {
+    return spelled(variable, Reference::literal);
+  }
+
+  /** As the head of a trigger, which takes a sign or a fraction only in quotes. */
+  String asPattern(IntFunction<String> variable) {
+    return spelled(
+        variable, raw -> isNumber(raw) && !raw.matches("\\d+") ? '"' + raw + '"' : literal(raw));
+  }
+
+  private String spelled(IntFunction<String> variable, UnaryOperator<String> literal) {
     List<String> parts = new ArrayList<>();
     int variables = 0;
     for (Subscript subscript : subscripts) {
       parts.add(
           subscript instanceof Constant constant
-              ? literal(constant.raw())
+              ? literal.apply(constant.raw())
               : variable.apply(variables++));
     }
     return parts.isEmpty() ? global : global + "(" + String.join(",", parts) + ")";

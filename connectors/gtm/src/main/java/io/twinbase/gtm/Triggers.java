@@ -16,6 +16,9 @@ import java.util.stream.Stream;
 
 /** Keeps a database's triggers as a sync's views need them. */
 final class Triggers {
+  private static final Pattern OF_A_SYNC = Pattern.compile(" -name=tw\\p{XDigit}{26} ");
+  private static final Pattern FOR_KILLS =
+      Pattern.compile("\\+(" + Reference.GLOBAL + ").* -commands=[A-Z,]*K");
   private static final Pattern LISTED = Pattern.compile(";trigger name: (\\w+).*");
 
   private final StoreSettings settings;
@@ -35,6 +38,17 @@ final class Triggers {
         .filter(Matcher::matches)
         .map(line -> line.group(1))
         .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  /** The globals on which the application has triggers for a KILL or ZKILL. */
+  static Set<String> watchedForKills(Agent agent) {
+    agent.ask(Words.of("triggers").add("*"));
+    return agent.noise().stream()
+        .filter(line -> !OF_A_SYNC.matcher(line).find())
+        .map(FOR_KILLS::matcher)
+        .filter(Matcher::lookingAt)
+        .map(line -> line.group(1))
+        .collect(Collectors.toSet());
   }
 
   /** What {@code $ZTRIGGER} has to be given, where these are installed. */
@@ -73,7 +87,9 @@ final class Triggers {
           "Store "
               + settings.name()
               + " does not take a trigger"
-              + (e instanceof Refusal refusal ? ": " + refusal.reason() : agent.lastWords())
+              + (e instanceof Agent.Declined declined
+                  ? " on " + declined.detail.substring(1) + agent.lastWords()
+                  : ": " + e.getMessage())
               + ".",
           "Its user must be allowed to change triggers, and a global that has any cannot span"
               + " regions.",

@@ -14,10 +14,10 @@ request new (marker,sync)
  do reply(status)
  quit
 perform new $etrap
- set $etrap="trollback:$tlevel  zgoto "_$zlevel_":failed"
+ set $etrap="trollback:$tlevel  zgoto "_$zlevel_":failed^"_$text(+0)
  do @$$next()
  quit
-failed set:status="ok" status="error",n=1,out(1)=$zstatus
+failed set:status="ok" status="error",n=1,out(1)=$zstatus_$select($zstatus["-SETECODE,":": "_$piece($ecode,",",2),1:"")
  set $ecode=""
  quit
 refuse(why,detail) set status=why,n=1,out(1)=detail,$ecode=",Utwinbase,"
@@ -114,7 +114,7 @@ same do:$get(@name)'=$$next() refuse("busy",$name(@name))
  quit
 free do:$data(@name)#2 refuse("blocked",$name(@name)_" exists already")
  quit
-bare do:$data(@name) refuse("blocked",$query(@name)_" lies under it")
+bare do:$data(@name) refuse("blocked","it cannot be deleted while "_$query(@name)_" lies under it")
  quit
 still do:'$$found() refuse("busy",$name(@name))
  quit
@@ -157,7 +157,7 @@ triggers ; GT.M writes their definitions.
 install ; Changes triggers and logs some entries, all at once.
  new i
  tstart (at,n):serial
- for i=1:1:$$next() do:'$ztrigger("item",$$next()) refuse("trigger","")
+ for i=1:1:$$next() do:'$ztrigger("item",$$next()) refuse("trigger",$zpiece(in(at)," -",1))
  for i=1:1:$$next() set ^twinbaseLog(sync,$increment(^twinbaseLog(sync)))=$zut_" "_$$next()
  do put(+$get(^twinbaseLog(sync)))
  tcommit

@@ -12,8 +12,6 @@ walk(i) ; Does visit for each key under the first i-1, while any are left. With 
  ;
 compute(%twx) ; "=" and an expression's value, or "!" and its error. Whatever it writes is undone.
  new result,status,tlevel
- ; A second error would roll back the transaction of an application that is handling one.
- quit:$ecode'="" "!the application was handling an error"
  set status=$zstatus,tlevel=$tlevel
  tstart ():serial
  set result=$$guarded()

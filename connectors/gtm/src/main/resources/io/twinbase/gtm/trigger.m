@@ -5,17 +5,20 @@
 changed ; A SET has happened by now, and a KILL is yet to.
  quit:$data(^twinbaseSync(sync,"trying"))
  set op=$ztriggerop
- if op="S",$ztdata,$ztoldval=$ztvalue quit
  if op="S",image="",bound=keys do note("U") quit
- if 'bound do open($select(hit="":"R",1:"W")),close quit
+ if 'bound do all("W") quit
  ; Many more could make the application's transaction too large.
  set left=1001
  do walk(bound+1)
- if left<1 do open($select(hit="":"R",1:"?")),close
+ do:left<1 all("?")
+ quit
+all(kind) ; Says that any row may have changed, and with an image's tag that a journal lacks how.
+ do open($select(hit="":"R",1:kind)),put(image):image'="",close
  quit
  ;
 visit ; Notes what the update makes of the row under k.
  new hits,i,others,results,v
+ quit:$increment(left,-1)<1
  do look
  set (hits,others)=0
  for i=1:1:nodes if $data(v(i)) do
@@ -23,7 +26,6 @@ visit ; Notes what the update makes of the row under k.
  . ; A value that is too long for one block is not in its node yet.
  . set hits=hits+1,v(i)=$ztvalue kill:op'="S" v(i)
  quit:'$select(hit="":others,1:hits)
- quit:$increment(left,-1)<1
  if '$data(v) do note("D") quit
  if image'="",computed do foresee quit:'$data(v)
  do note($select(op="S"&'others&'$ztdata:"I",1:"U"))
@@ -34,10 +36,12 @@ foresee ; Computes the columns as they will be after the update.
  set tlevel=$tlevel
  tstart ():serial
  set ^twinbaseSync(sync,"trying")=1
+ ; A second error would roll back the transaction of an application that is handling one.
+ set blind=$select($ecode'="":"the application was handling an error",1:"")
  ; Nor can an expression see such a value, and it would give a wrong result without a word.
- set blind=$select(op'="S":0,$zlength($ztvalue)<256:0,1:$get(@target)'=$ztvalue)
+ if op="S",$zlength($ztvalue)>255,$get(@target)'=$ztvalue set blind="a value of several blocks was being set"
  if op'="S" kill:op="K" @target zkill:op="ZK" @target kill v do look
- if $data(v) for i=1:1:computed set results(i)=$select(blind:"!a trigger cannot read a value of several blocks as it is set",1:$$compute(expression(i)))
+ if $data(v) for i=1:1:computed set results(i)=$select(blind'="":"?"_blind,1:$$compute(expression(i)))
  trollback tlevel
  quit
  ;

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
@@ -211,7 +212,7 @@ class GtmStoreTest extends TableStoreContract {
   void eachUpdateShowsItsRowAsItLeftIt() {
     Listener listener = follow(bank(), null);
     mumps.run(
-        "set ^P(1,2)=25,^P(1,2)=25 kill ^P(1,1) tstart  set ^P(1,3)=1 trollback  kill"
+        "set ^P(1,2)=25 kill ^P(1,1) tstart  set ^P(1,3)=1 trollback  kill"
             + " ^C(1,\"ADDR\") set ^C(2,\"ADDR\")=\"|York\",^C(\"NEXT\")=3,^P(9,1)=1 zkill"
             + " ^C(2,\"ADDR\") kill ^C(1)");
     assertThat(told(listener))
@@ -275,6 +276,8 @@ class GtmStoreTest extends TableStoreContract {
     assertThat(listener.catchUp())
         .containsExactlyInAnyOrder(
             new FeedEvent.Recomputed("client"),
+            new FeedEvent.ImageLost(
+                "client", "one update has changed a computed column of many rows"),
             new FeedEvent.Wipe("client"),
             new FeedEvent.Wipe("phone"));
   }
@@ -321,7 +324,7 @@ class GtmStoreTest extends TableStoreContract {
                         writes.update(client, List.of(Samples.row("{'id': 1, 'name': 'a|b'}")))))
         .hasMessageContaining("holds the delimiter");
     assertThatThrownBy(() -> write(store, writes -> writes.delete(client, List.of(Key.of(1)))))
-        .hasMessage("^C(1,\"PHONE\",1) lies under it");
+        .hasMessage("it cannot be deleted while ^C(1,\"PHONE\",1) lies under it");
     assertThatThrownBy(
             () ->
                 write(
@@ -357,6 +360,8 @@ class GtmStoreTest extends TableStoreContract {
         "if $ztrigger(\"item\",\"+^C(*) -commands=SET -xecute=\"\"set"
             + " $ecode=\"\"\"\",Ufrozen,\"\"\"\"\"\"\")");
     assertRefused(Refusal.Kind.BLOCKED, () -> rename.accept(() -> {}));
+    assertThatThrownBy(() -> rename.accept(() -> {}))
+        .hasMessageContainingAll("in C#1: %GTM-E-SETECODE", "Ufrozen");
     assertRefused(
         Refusal.Kind.MISFIT,
         () ->
@@ -440,5 +445,37 @@ class GtmStoreTest extends TableStoreContract {
         .singleElement()
         .asString()
         .contains("Column c of bank.slip", "LABELMISSING");
+  }
+
+  @Test
+  void whatATriggerCannotComputeIsAGap() {
+    Listener listener = follow(bank(), null);
+    mumps.run("set $etrap=\"set ^P(1,2)=25,$ecode=\"\"\"\" quit\" write undefined");
+    assertThat(listener.catchUp())
+        .hasSize(3)
+        .endsWith(
+            new FeedEvent.ImageLost(
+                "client", "nothing could be computed while the application was handling an error"));
+  }
+
+  @Test
+  void historyIsRefusedWhereItWouldRunTheApplicationsTriggerTwice() {
+    TableStore store = bank();
+    follow(store, null).close();
+    List<Column> columns = table(store, "client").columns();
+    mumps.run("if $ztrigger(\"item\",\"+^P(*,*) -commands=SET -xecute=\"\"set x=1\"\"\")");
+    assertThat(((Imaging) store).whyNoImages("client", columns)).isEmpty();
+    mumps.run("if $ztrigger(\"item\",\"+^P(*) -commands=SET,KILL -xecute=\"\"set x=2\"\"\")");
+    assertThat(((Imaging) store).whyNoImages("client", columns))
+        .get()
+        .asString()
+        .contains("a KILL of ^P");
+  }
+
+  @Test
+  void aSetToThePresentValueIsAnnouncedAsAnotherTriggerMayAlterIt() {
+    Listener listener = follow(bank(), null);
+    mumps.run("set ^C(1,\"PHONE\",1)=555");
+    assertThat(told(listener)).containsExactly("phone 1,1 TOUCHED");
   }
 }

@@ -65,11 +65,11 @@ final class Cells {
       } else if ((cell instanceof Float || cell instanceof Double)
           && type instanceof ColumnType.Floating) {
         return type.adopt(new Value.Real(((Number) cell).doubleValue()));
-      } else if (cell instanceof String text
+      } else if (cell instanceof RowEvents.Moment moment
           && (type instanceof ColumnType.Date
               || type instanceof ColumnType.Timestamp
               || Guesses.isTime(column))) {
-        return SqlValues.ofText(text, type);
+        return SqlValues.ofText(moment.text(), type);
       } else if (cell instanceof BitSet bits && column.declared().startsWith("bit")) {
         return type.adopt(
             Values.whole(
@@ -96,8 +96,9 @@ final class Cells {
           : number >= 0 || whole.min().signum() < 0
               ? new Value.Int(number)
               : Values.whole(BigInteger.valueOf(number).and(whole.max().toBigInteger()));
-    } else if (type instanceof ColumnType.Timestamp timestamp && declared.startsWith("timestamp")) {
-      return number == 0
+    } else if (type instanceof ColumnType.Timestamp timestamp) {
+      // A DATETIME comes as a number if it is in the format from before MySQL 5.6.
+      return number == 0 && declared.startsWith("timestamp")
           ? new Value.Text(
               "0000-00-00 00:00:00"
                   + (timestamp.digits() == 0 ? "" : "." + "0".repeat(timestamp.digits())))

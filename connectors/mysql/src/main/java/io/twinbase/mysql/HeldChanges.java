@@ -8,6 +8,7 @@ import com.github.shyiko.mysql.binlog.event.TableMapEventData;
 import com.github.shyiko.mysql.binlog.event.UpdateRowsEventData;
 import io.twinbase.jdbc.JdbcStore;
 import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Scale;
 import io.twinbase.spi.StoreSettings;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -28,6 +29,7 @@ final class HeldChanges {
   private List<FeedEvent> held = new ArrayList<>();
   private long receiptTable = -1;
   private long batch;
+  private long bytes;
 
   HeldChanges(StoreSettings settings, String database) {
     this.database = requireNonNullElse(settings.options().receiptSchema(), database);
@@ -44,7 +46,8 @@ final class HeldChanges {
       noteReceipt(update);
     }
     held.addAll(events);
-    if (!ends && held.size() < MOST) {
+    bytes += events.stream().mapToLong(FeedEvent::weight).sum();
+    if (!ends && held.size() < MOST && bytes < Scale.BATCH_BYTES) {
       return List.of();
     }
     List<FeedEvent> released = held;
@@ -56,6 +59,7 @@ final class HeldChanges {
     held = new ArrayList<>();
     receiptTable = -1;
     batch = 0;
+    bytes = 0;
     return released;
   }
 

@@ -12,7 +12,6 @@ import com.github.shyiko.mysql.binlog.event.deserialization.WriteRowsEventDataDe
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.Serializable;
-import java.math.BigInteger;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -24,6 +23,11 @@ import java.util.Map;
 final class RowEvents {
   // As many as the client itself remembers.
   private static final int MOST_TABLES = 10_000;
+
+  /** It is spelled only when asked, as most cells of the log are never looked at. */
+  interface Moment extends Serializable {
+    String text();
+  }
 
   private RowEvents() {}
 
@@ -57,33 +61,41 @@ final class RowEvents {
     return all;
   }
 
-  private static String date(ByteArrayInputStream in) throws IOException {
+  private static Moment date(ByteArrayInputStream in) throws IOException {
     int packed = in.readInteger(3);
-    return String.format(
-        Locale.ROOT, "%04d-%02d-%02d", packed >> 9, (packed >> 5) & 15, packed & 31);
+    return () ->
+        String.format(Locale.ROOT, "%04d-%02d-%02d", packed >> 9, (packed >> 5) & 15, packed & 31);
   }
 
   /** A sign bit, the year times 13 and the month, the day, and the time. */
-  private static String datetime(int digits, ByteArrayInputStream in) throws IOException {
-    long packed = new BigInteger(1, in.read(5)).longValue() & ((1L << 39) - 1);
+  private static Moment datetime(int digits, ByteArrayInputStream in) throws IOException {
+    long packed = bigEndian(in, 5) & ((1L << 39) - 1);
     long months = packed >> 22;
-    return String.format(
-        Locale.ROOT,
-        "%04d-%02d-%02d %s",
-        months / 13,
-        months % 13,
-        (packed >> 17) & 31,
-        clock(packed & 0x1ffff, new BigInteger(1, in.read((digits + 1) / 2)).longValue(), digits));
+    long fraction = bigEndian(in, (digits + 1) / 2);
+    return () ->
+        String.format(
+            Locale.ROOT,
+            "%04d-%02d-%02d %s",
+            months / 13,
+            months % 13,
+            (packed >> 17) & 31,
+            clock(packed & 0x1ffff, fraction, digits));
   }
 
   /** One number with its fraction, shifted so that zero is in the middle of its range. */
-  private static String time(int digits, ByteArrayInputStream in) throws IOException {
+  private static Moment time(int digits, ByteArrayInputStream in) throws IOException {
     int fractionBits = Byte.SIZE * ((digits + 1) / 2);
-    long packed =
-        new BigInteger(1, in.read(3 + (digits + 1) / 2)).longValue() - (0x800000L << fractionBits);
+    long packed = bigEndian(in, 3 + (digits + 1) / 2) - (0x800000L << fractionBits);
     long size = Math.abs(packed);
-    return (packed < 0 ? "-" : "")
-        + clock(size >> fractionBits, size & ((1L << fractionBits) - 1), digits);
+    return () ->
+        (packed < 0 ? "-" : "")
+            + clock(size >> fractionBits, size & ((1L << fractionBits) - 1), digits);
+  }
+
+  private static long bigEndian(ByteArrayInputStream in, int bytes) throws IOException {
+    return bytes == 0
+        ? 0
+        : Long.reverseBytes(in.readLong(bytes)) >>> (Long.SIZE - Byte.SIZE * bytes);
   }
 
   /** A fraction has two digits in each byte. */

@@ -34,4 +34,11 @@ final class MariaDbTest extends BinlogStoreContract {
     execute("SET GLOBAL log_bin_compress = ON; INSERT INTO items VALUES (1, REPEAT('ab', 2000))");
     assertThat(listener.catchUp()).containsExactly(new FeedEvent.Doubt("items"));
   }
+
+  @Test
+  void aDatetimeInTheOldFormatIsAKeyToo() {
+    closeLater(() -> execute("SET GLOBAL mysql56_temporal_format = ON"));
+    execute("SET GLOBAL mysql56_temporal_format = OFF");
+    assertSameKey("DATETIME", "'1970-01-01 00:00:00'");
+  }
 }

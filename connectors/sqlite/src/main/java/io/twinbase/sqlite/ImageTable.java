@@ -7,6 +7,7 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Value;
 import io.twinbase.jdbc.Dialect;
 import io.twinbase.jdbc.Sql;
+import io.twinbase.spi.Scale;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -48,6 +49,28 @@ record ImageTable(String logName, Dialect dialect, Dataset source, List<Column> 
             .map(column -> "t." + column + " = NEW." + column)
             .collect(joining(" AND "))
         + " LIMIT 1; ";
+  }
+
+  /** How far, up to {@code through}, the log can be read before its images make a full batch. */
+  long reach(Sql sql, long after, long through) {
+    String bytes = "total(n) OVER (ORDER BY seq)";
+    String sizes =
+        "SELECT seq, (SELECT total(column1) FROM (VALUES %s)) AS n FROM %s WHERE seq > ? AND seq <= ?"
+            .formatted(
+                Triggers.keyColumns(columns.size()).replaceAll("k\\d+", "(octet_length($0))"),
+                dialect.quote(name()));
+    return sql
+        .query(
+            "SELECT seq FROM (SELECT seq, "
+                + bytes
+                + " AS bytes FROM ("
+                + sizes
+                + ")) WHERE bytes > ? LIMIT 1",
+            List.of(after, through, (long) Scale.BATCH_BYTES),
+            row -> row.getLong(1))
+        .stream()
+        .findFirst()
+        .orElse(through);
   }
 
   /** The images between two rows of the log, by number. */

@@ -182,6 +182,16 @@ final class SqliteFeed implements Feed {
               }
               return row.getLong(1);
             });
+    if (!read.isEmpty()) {
+      long end = read.get(read.size() - 1);
+      long reach =
+          triggers.images().values().stream()
+              .mapToLong(table -> table.reach(polling, reached, end))
+              .min()
+              .orElse(end);
+      read = read.stream().filter(seq -> seq <= reach).toList();
+      logged.removeIf(each -> each.seq() > reach);
+    }
     addWithImages(logged, events);
     long last = read.isEmpty() ? Math.max(reached, expected) : read.get(read.size() - 1);
     if (last - reached > read.size()) {

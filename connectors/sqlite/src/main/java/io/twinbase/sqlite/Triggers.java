@@ -97,7 +97,9 @@ final class Triggers {
               row -> Map.entry(row.getString(1), row.getString(2)))
           .forEach(object -> existing.put(object.getKey(), object.getValue()));
     }
-    if (existing.remove(logName) == null) {
+    // A new log counts from 1 again, and the old images have those numbers.
+    boolean isNew = existing.remove(logName) == null;
+    if (isNew) {
       statements.add(
           "CREATE TABLE "
               + log()
@@ -113,7 +115,7 @@ final class Triggers {
           sql == null ? Optional.empty() : new SqliteCatalog(sql).describe(dataset.name());
       List<String> lacking = new ArrayList<>();
       Optional.ofNullable(images.get(dataset.name()))
-          .filter(image -> existing.remove(image.name()) == null)
+          .filter(image -> isNew || existing.remove(image.name()) == null)
           .ifPresent(image -> lacking.add(image.creation()));
       if (table.isPresent()) {
         needed(dataset, table.get().unique())

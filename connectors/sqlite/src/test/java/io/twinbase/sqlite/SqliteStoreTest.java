@@ -10,7 +10,9 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
+import io.twinbase.spi.Feed;
 import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Imaging;
 import io.twinbase.spi.Refusal;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
@@ -25,7 +27,9 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -131,5 +135,24 @@ final class SqliteStoreTest extends TableStoreContract {
     assertThatThrownBy(() -> write(store, writes -> writes.insert(sums, List.of(exact))))
         .isInstanceOf(Refusal.class)
         .hasMessageContaining("would round");
+  }
+
+  @Test
+  void imagesAreReadByTheBatchAndDoNotOutliveTheirLog() {
+    TableStore store = open("w");
+    ((Imaging) store).showImages(Map.of("items", store.describe("items").orElseThrow().columns()));
+    String position;
+    try (Feed feed = store.watch(List.of(ITEMS), null)) {
+      execute(
+          "INSERT INTO items SELECT value, hex(zeroblob(2500000)) FROM json_each('[1, 2, 3, 4]')");
+      List<FeedEvent> events = new ArrayList<>();
+      feed.pump(events::add);
+      assertThat(Listener.keys(events)).containsExactly(Key.of(1), Key.of(2));
+      position = ((FeedEvent.Position) events.get(events.size() - 1)).token();
+    }
+    execute("DROP TABLE _twinbase_w_changes");
+    Listener listener = listen(store, position, ITEMS);
+    execute("UPDATE items SET note = 'x'");
+    assertThat(Listener.keys(listener.catchUp())).hasSize(4);
   }
 }

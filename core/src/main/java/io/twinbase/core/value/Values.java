@@ -203,4 +203,17 @@ public final class Values {
     }
     return value instanceof Value.Text text ? '"' + text.value() + '"' : text(value);
   }
+
+  /** About how many bytes of memory a value takes. */
+  public static long weight(Value value) {
+    if (value instanceof Value.Struct struct) {
+      return 64 + struct.fields().values().stream().mapToLong(Values::weight).sum();
+    } else if (value instanceof Value.Array array) {
+      return 64 + array.elements().stream().mapToLong(Values::weight).sum();
+    }
+    return 64L
+        + (value instanceof Value.Text text
+            ? text.value().length()
+            : value instanceof Value.Bytes bytes ? bytes.value().length : 0);
+  }
 }

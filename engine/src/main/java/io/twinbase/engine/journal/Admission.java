@@ -16,7 +16,6 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -93,25 +92,19 @@ record Admission(TableStore store, Table table) {
           .toList();
     }
     Row row = rows.get(0);
-    Set<String> own =
-        Set.of(
-            JournalForm.SEQ,
-            JournalForm.OP,
-            JournalForm.AT,
-            JournalForm.SOURCE,
-            JournalForm.POSITION,
-            JournalForm.DETAIL);
+
     Map<String, Value> refused = new LinkedHashMap<>();
     // If it takes no row at all, no value is at fault.
-    if (takes(List.of(row.only(own::contains)))) {
+    if (takes(List.of(row.only(JournalForm::isOwn)))) {
       refused.putAll(
           row.only(
                   name ->
-                      !own.contains(name)
+                      !JournalForm.isOwn(name)
                           && row.get(name) != NULL
                           && !takes(
                               List.of(
-                                  row.only(other -> own.contains(other) || other.equals(name)))))
+                                  row.only(
+                                      other -> JournalForm.isOwn(other) || other.equals(name)))))
               .values());
     }
     Row rest = row;

@@ -9,6 +9,7 @@ import io.twinbase.spi.Refusal;
 import io.twinbase.spi.TableStore;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -22,10 +23,14 @@ final class Appender {
 
   private final JournalForm form;
   private final JournalState state;
+  private final LongSupplier highestKnown;
   private final Supplier<Instant> clock;
   private @Nullable Table table;
 
-  Appender(JournalForm form, JournalState state, Supplier<Instant> clock) {
+  /** {@code highestKnown} is the last number that any journal has written to the same table. */
+  Appender(
+      JournalForm form, JournalState state, LongSupplier highestKnown, Supplier<Instant> clock) {
+    this.highestKnown = highestKnown;
     this.form = form;
     this.state = state;
     this.clock = clock;
@@ -53,19 +58,30 @@ final class Appender {
     }
     Admission admission = new Admission(store, table);
     long last = store.lastKey(table);
-    Lines lines = new Lines(form, Math.max(last, state.seq()));
+    Lines lines = new Lines(form, Math.max(last, highestKnown.getAsLong()));
     long through = fill(lines);
     List<Row> rows = admission.fitted(lines.rows());
     try {
-      write(admission, post, rows, through, lines.lastSeq());
+      writeOrMend(admission, post, rows, through, lines.lastSeq());
     } catch (Refusal refusal) {
-      if (refusal.kind() == Refusal.Kind.MISFIT) {
-        write(admission, post, admission.mended(rows), through, lines.lastSeq());
-      } else if (store.lastKey(admission.table()) == last) {
+      // Unless another sync has taken the same numbers.
+      if (store.lastKey(admission.table()) == last) {
         throw refusal;
       }
     }
     return true;
+  }
+
+  private void writeOrMend(
+      Admission admission, Journals.Post post, List<Row> rows, long through, long lastSeq) {
+    try {
+      write(admission, post, rows, through, lastSeq);
+    } catch (Refusal refusal) {
+      if (refusal.kind() != Refusal.Kind.MISFIT) {
+        throw refusal;
+      }
+      write(admission, post, admission.mended(rows), through, lastSeq);
+    }
   }
 
   /** Gives the last bundle that it has taken. */

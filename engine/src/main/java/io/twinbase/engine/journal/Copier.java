@@ -30,6 +30,9 @@ final class Copier {
   private final Recorder recorder;
   private final Supplier<Instant> clock;
   private @Nullable Page page;
+  private boolean hasSpooled;
+  // What the spool took until then must be written before the next page is read.
+  private Instant awaitsUntil = Instant.MIN;
 
   private enum Stage {
     READ,
@@ -83,8 +86,12 @@ final class Copier {
               () -> state.start(clock.get()));
       return true;
     }
+    awaitsUntil = hasSpooled ? clock.get() : awaitsUntil;
+    hasSpooled = false;
     JournalState.Pass pass = state.pass().orElse(null);
-    if (pass == null || state.breach().isPresent() || state.spool.count() > 2 * PAGE) {
+    if (pass == null
+        || state.breach().isPresent()
+        || state.spool.oldest().filter(since -> !since.isAfter(awaitsUntil)).isPresent()) {
       return false;
     }
     List<Key> keys =
@@ -165,6 +172,7 @@ final class Copier {
                   ripe.at,
                   ""));
       recorder.seal();
+      hasSpooled = true;
       ripe.then.run();
     }
   }

@@ -16,8 +16,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 /** One journal at work: it hears its source's feed, copies what that cannot tell, and appends. */
 final class Journal {
@@ -31,13 +31,14 @@ final class Journal {
   private final Appender appender;
   private Instant restsUntil = Instant.MIN;
 
-  Journal(JournalForm form, JournalState state, Supplier<Instant> clock) {
+  Journal(
+      JournalForm form, JournalState state, LongSupplier highestKnown, Supplier<Instant> clock) {
     this.form = form;
     this.state = state;
     this.clock = clock;
     recorder = new Recorder(state.spool, clock);
     copier = new Copier(form.projection(), state, recorder, clock);
-    appender = new Appender(form, state, clock);
+    appender = new Appender(form, state, highestKnown, clock);
   }
 
   void hear(FeedEvent.Image image) {
@@ -78,12 +79,13 @@ final class Journal {
       Function<String, BooleanSupplier> barriers) {
     String source = form.source().store();
     String target = form.table().store();
+    if (!clock.get().isAfter(restsUntil)) {
+      return false;
+    }
     try {
-      return clock.get().isAfter(restsUntil)
-          && Stream.of(
-                  at(target, () -> appender.work((TableStore) stores.apply(target), post)),
-                  at(source, () -> copier.work(stores.apply(source), () -> barriers.apply(source))))
-              .anyMatch(worked -> worked);
+      boolean appended = at(target, () -> appender.work((TableStore) stores.apply(target), post));
+      return at(source, () -> copier.work(stores.apply(source), () -> barriers.apply(source)))
+          || appended;
     } catch (Refusal refusal) {
       if (refusal.kind() != Refusal.Kind.BUSY) {
         throw refusal;

@@ -44,6 +44,11 @@ public record JournalForm(String mapping, Place source, Place table, Projection 
   private static final List<Column> LAST =
       Stream.of(SOURCE, POSITION, DETAIL).map(name -> new Column(name, TEXT)).toList();
 
+  /** Whether every journal has a column of this name. */
+  static boolean isOwn(String column) {
+    return Stream.concat(FIRST.stream(), LAST.stream()).anyMatch(own -> own.name().equals(column));
+  }
+
   /**
    * Checks a journal against its mapping and its stores.
    *

@@ -64,7 +64,7 @@ public final class Journals {
     for (JournalForm form : forms) {
       Optional.ofNullable(known.remove(form.name()))
           .or(() -> holdsRows.apply(form).map(holds -> enter(ledger, form, holds)))
-          .ifPresent(state -> add(new Journal(form, state, clock)));
+          .ifPresent(state -> add(new Journal(form, state, () -> highestIn(form.table()), clock)));
     }
     for (JournalState state : known.values()) {
       if (unbound.contains(state.mapping)) {
@@ -91,6 +91,15 @@ public final class Journals {
       state.breach("this sync did not write the rows before");
     }
     return state;
+  }
+
+  /** Its rows may have been deleted since. */
+  private long highestIn(Place table) {
+    return states.stream()
+        .filter(state -> state.table.equals(table))
+        .mapToLong(JournalState::seq)
+        .max()
+        .orElse(0);
   }
 
   private void add(Journal journal) {

@@ -4,12 +4,14 @@ import io.twinbase.core.Problem;
 import io.twinbase.spi.Feed;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Refusal;
+import io.twinbase.spi.Scale;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -19,6 +21,7 @@ import org.slf4j.LoggerFactory;
 public final class FeedPump implements AutoCloseable {
   // When it is full the feed waits, so a backlog of any size passes through to the ledger.
   private static final int CAPACITY = 20_000;
+  private static final int MOST_BYTES = 2 * Scale.BATCH_BYTES;
 
   private static final Logger LOG = LoggerFactory.getLogger(FeedPump.class);
 
@@ -27,6 +30,7 @@ public final class FeedPump implements AutoCloseable {
   private final Feed feed;
   private final Scheduler scheduler;
   private final BlockingQueue<FeedEvent> events = new LinkedBlockingQueue<>(CAPACITY);
+  private final Semaphore room = new Semaphore(MOST_BYTES);
   private Duration clockAhead = Duration.ZERO;
   private volatile @Nullable Throwable fault;
   private volatile boolean closed;
@@ -70,9 +74,12 @@ public final class FeedPump implements AutoCloseable {
 
   private void offer(FeedEvent event) {
     try {
+      int weight = weightOf(event);
+      while (!closed && !room.tryAcquire(weight, 100, TimeUnit.MILLISECONDS)) {
+        keepWaiting();
+      }
       while (!closed && !events.offer(event, 100, TimeUnit.MILLISECONDS)) {
-        feed.stayAlive();
-        scheduler.wake();
+        keepWaiting();
       }
     } catch (InterruptedException e) {
       throw new IllegalStateException("A feed's thread was interrupted", e);
@@ -81,6 +88,15 @@ public final class FeedPump implements AutoCloseable {
     if (!(event instanceof FeedEvent.Position)) {
       scheduler.wake();
     }
+  }
+
+  private static int weightOf(FeedEvent event) {
+    return (int) Math.min(event.weight(), MOST_BYTES);
+  }
+
+  private void keepWaiting() {
+    feed.stayAlive();
+    scheduler.wake();
   }
 
   /** All that has arrived. */
@@ -93,6 +109,7 @@ public final class FeedPump implements AutoCloseable {
     }
     List<FeedEvent> arrived = new ArrayList<>();
     events.drainTo(arrived);
+    room.release(arrived.stream().mapToInt(FeedPump::weightOf).sum());
     return arrived;
   }
 

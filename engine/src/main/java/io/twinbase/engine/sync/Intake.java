@@ -183,8 +183,8 @@ final class Intake implements AutoCloseable {
       unsaved.put(store, position);
     }
     // Without it, a commit would hold images that the next start hears again.
-    if (position != null && sealed) {
-      ledger.checkpoints().position(store, position);
+    if (sealed && unsaved.containsKey(store)) {
+      ledger.checkpoints().position(store, unsaved.get(store));
     }
     if (!doubted.isEmpty()) {
       // A doubt may be a backup being loaded. And once this commit is through, its cause is

@@ -90,7 +90,13 @@ final class JournalSimulationTest {
     Machine machine =
         new Machine(world, Shop.load(folder, CONFIGURATION), folder.resolve("ledger.db"));
     world.storm(application);
-    IntStream.range(0, 60).forEach(turn -> machine.survive(Session::work));
+    // A ledger that has yet to save a position is the most easily misled.
+    for (int turn = 0; turn < 60; turn++) {
+      machine.survive(Session::work);
+      if (turn == seed % 8) {
+        machine.kill();
+      }
+    }
     world.calm();
     machine.settle(null);
     int copied = sql.contents().of("history").size();
