@@ -13,6 +13,7 @@ import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Imaging;
+import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.Receipt;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.Transaction;
@@ -71,6 +72,11 @@ public abstract class StoreContract<S extends Store> {
   /** False for a store that has no log, whose feed doubts everything at each start. */
   protected boolean keepsLog() {
     return true;
+  }
+
+  /** False for a store whose log has less than whole records. */
+  protected boolean logsRecords() {
+    return keepsLog();
   }
 
   protected boolean tellsEchoes() {
@@ -185,6 +191,16 @@ public abstract class StoreContract<S extends Store> {
   }
 
   @Test
+  final void aScanEndsWhileRecordsKeepComing() {
+    S store = open("w");
+    commit(stage(store, ITEMS, List.of(Key.of(1)), "x"));
+    KeyScan scan = store.scan(ITEMS, null);
+    assertThat(scan.next(2)).containsExactly(Key.of(1));
+    commit(stage(store, ITEMS, List.of(Key.of(2)), "x"));
+    assertThat(scan.next(2)).isEmpty();
+  }
+
+  @Test
   final void aScanResumesAfterAnyKey() {
     S store = open("w");
     List<Key> keys =
@@ -254,7 +270,7 @@ public abstract class StoreContract<S extends Store> {
   @Test
   final void aFeedWithALogGivesEachImageOnce() {
     S store = open("w");
-    assertThat(store instanceof Imaging).isEqualTo(keepsLog());
+    assertThat(store instanceof Imaging).isEqualTo(logsRecords());
     if (store instanceof Imaging imaging) {
       allowImages();
       assertThat(imaging.whyNoImages(ITEMS.name(), imaged(store, ITEMS))).isEmpty();

@@ -283,7 +283,9 @@ final class GtmStore implements TableStore, Imaging, Explorable {
   @Override
   public KeyScan scan(Dataset dataset, @Nullable Key start) {
     return KeyScan.paged(
-        start, (after, limit) -> reader.keysAfter(views.get(dataset.name()), after, limit));
+        start,
+        KeyScan.Pager.filling(
+            (after, limit) -> reader.keysAfter(views.get(dataset.name()), after, limit)));
   }
 
   @Override

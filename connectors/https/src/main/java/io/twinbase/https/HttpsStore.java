@@ -151,16 +151,17 @@ final class HttpsStore implements DocumentStore, Authority {
   public KeyScan scan(Dataset dataset, @Nullable Key after) {
     return KeyScan.paged(
         after,
-        (last, limit) ->
-            call(
-                "ids",
-                dataset,
-                Map.of(
-                    "after",
-                    last == null ? NULL : dataset.idOf(last),
-                    "limit",
-                    new Value.Int(Math.min(limit, Wire.MOST_IDS))),
-                reply -> reply.list("ids").stream().map(dataset::keyOf).toList()));
+        KeyScan.Pager.filling(
+            (last, limit) ->
+                call(
+                    "ids",
+                    dataset,
+                    Map.of(
+                        "after",
+                        last == null ? NULL : dataset.idOf(last),
+                        "limit",
+                        new Value.Int(Math.min(limit, Wire.MOST_IDS))),
+                    reply -> reply.list("ids").stream().map(dataset::keyOf).toList())));
   }
 
   @Override

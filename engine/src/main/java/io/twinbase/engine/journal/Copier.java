@@ -31,6 +31,7 @@ final class Copier {
   private final Supplier<Instant> clock;
   private @Nullable Page page;
   private boolean hasSpooled;
+  private JournalState.@Nullable Pass end;
   // What the spool took until then must be written before the next page is read.
   private Instant awaitsUntil = Instant.MIN;
 
@@ -95,9 +96,7 @@ final class Copier {
       return false;
     }
     List<Key> keys =
-        pass.inStore()
-            ? source.scan(projection.dataset(), pass.last()).next(PAGE)
-            : state.fingerprints.keysAfter(pass.last(), PAGE);
+        pass.inStore() ? nextPage(source, pass) : state.fingerprints.keysAfter(pass.last(), PAGE);
     if (!keys.isEmpty()) {
       read(source, barriers, pass, keys);
     } else if (pass.inStore()) {
@@ -106,6 +105,16 @@ final class Copier {
       state.advance(new JournalState.Pass(pass.since(), true, null));
     }
     return true;
+  }
+
+  private List<Key> nextPage(Store source, JournalState.Pass pass) {
+    List<Key> keys =
+        pass.equals(end) ? List.of() : source.scan(projection.dataset(), pass.last()).next(PAGE);
+    // A page that is not full is the last, or new records would keep the pass going.
+    if (!keys.isEmpty() && keys.size() < PAGE) {
+      end = new JournalState.Pass(pass.since(), true, keys.get(keys.size() - 1));
+    }
+    return keys;
   }
 
   /** As many of the first keys as can be read together. */
