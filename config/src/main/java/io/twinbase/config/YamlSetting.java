@@ -3,6 +3,7 @@ package io.twinbase.config;
 import io.twinbase.core.Problem;
 import io.twinbase.core.Setting;
 import io.twinbase.core.Timing;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
@@ -67,5 +68,10 @@ record YamlSetting(Yaml yaml) implements Setting {
   @Override
   public Problem unknown(String word, String what, Collection<String> known) {
     return yaml.key().saying(word).unknown(what, known);
+  }
+
+  @Override
+  public Duration duration() {
+    return yaml.duration();
   }
 }

@@ -1,5 +1,6 @@
 package io.twinbase.core;
 
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
@@ -17,6 +18,8 @@ public interface Setting {
   String text();
 
   boolean flag();
+
+  Duration duration();
 
   /** A cron line. */
   Timing timing();

@@ -3,6 +3,7 @@ package io.twinbase.spi;
 import io.twinbase.core.mapping.DocumentReader;
 import io.twinbase.core.mapping.Ids;
 import io.twinbase.core.mapping.Spelling;
+import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.value.Key;
@@ -36,6 +37,17 @@ public non-sealed interface DocumentStore extends Store {
   Writes begin(Dataset dataset);
 
   Spelling spelling();
+
+  /**
+   * Names the fields that a mapping has at the top of a collection's documents, for a store whose
+   * values have no types. It comes before all other use, and does not ask the store.
+   */
+  default void expect(Dataset dataset, List<Column> fields) {}
+
+  /** What a person has to run before others can use the collections that are written. */
+  default List<String> setup(Usage usage) {
+    return List.of();
+  }
 
   /** Lets the feeds that are opened from now on leave out this writer's own writes. */
   default void mute() {}

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.io.Writer;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.Locale;
@@ -17,6 +18,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  */
 public final class OwnServer implements Host, AutoCloseable {
   // Below the ports that the system hands out, so that none is taken while the server is down.
+  // HBase takes three.
   private static final AtomicInteger NEXT_PORT =
       new AtomicInteger(28_000 + (int) (ProcessHandle.current().pid() % 100) * 40);
 
@@ -41,7 +43,7 @@ public final class OwnServer implements Host, AutoCloseable {
   private static int freePort() {
     while (true) {
       try (ServerSocket probe =
-          new ServerSocket(NEXT_PORT.getAndIncrement(), 1, InetAddress.getLoopbackAddress())) {
+          new ServerSocket(NEXT_PORT.getAndAdd(3), 1, InetAddress.getLoopbackAddress())) {
         return probe.getLocalPort();
       } catch (IOException taken) {
         // The next may be free.
@@ -71,11 +73,19 @@ public final class OwnServer implements Host, AutoCloseable {
     run("wipe");
   }
 
-  private String run(String verb) {
+  /** Runs statements in Phoenix, and gives a line for each. */
+  public String phoenix(String... statements) {
+    return run("phoenix", statements);
+  }
+
+  private String run(String verb, String... input) {
     ProcessBuilder command = new ProcessBuilder(script, verb, name).redirectErrorStream(true);
     command.environment().putAll(settings);
     try {
       Process process = command.start();
+      try (Writer in = process.outputWriter(UTF_8)) {
+        in.write(String.join("\n", input));
+      }
       String said = new String(process.getInputStream().readAllBytes(), UTF_8);
       assertThat(process.onExit().join().exitValue()).as(said).isZero();
       return said;

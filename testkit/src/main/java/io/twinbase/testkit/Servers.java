@@ -11,6 +11,8 @@ public enum Servers implements Host {
   MYSQL,
   MONGODB,
 
+  HBASE,
+
   /** Each test makes a database of its own; see {@link Mumps}. */
   GTM,
 

@@ -9,6 +9,7 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
+import io.twinbase.spi.Base64Spelling;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Feed;
 import io.twinbase.spi.Json;

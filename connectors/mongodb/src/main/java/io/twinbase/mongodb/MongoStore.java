@@ -13,6 +13,7 @@ import io.twinbase.core.StoreOptions;
 import io.twinbase.core.mapping.Ids;
 import io.twinbase.core.mapping.Spelling;
 import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.value.Key;
@@ -23,6 +24,8 @@ import io.twinbase.spi.Imaging;
 import io.twinbase.spi.Json;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.PollingFeed;
+import io.twinbase.spi.Query;
+import io.twinbase.spi.Queryable;
 import io.twinbase.spi.Receipt;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.Usage;
@@ -44,7 +47,7 @@ import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
 /** One database of a MongoDB replica set. */
-final class MongoStore implements DocumentStore, Imaging {
+final class MongoStore implements DocumentStore, Imaging, Queryable {
   private static final BsonDocument BY_ID = new BsonDocument(ID, new BsonInt32(1));
 
   private final StoreSettings settings;
@@ -339,5 +342,26 @@ final class MongoStore implements DocumentStore, Imaging {
       receipts.session().close();
     }
     client.close();
+  }
+
+  @Override
+  public Optional<String> whyInexact(ColumnType type) {
+    return Optional.of("MongoDB's dates have three digits of a second's fraction")
+        .filter(unused -> type instanceof ColumnType.Timestamp timestamp && timestamp.digits() > 3);
+  }
+
+  @Override
+  public Stream<Map.Entry<Key, Found>> find(Dataset dataset, Query query) {
+    return new MongoQueries(client, database, faults).find(dataset, query);
+  }
+
+  @Override
+  public boolean swapsAtomically() {
+    return true;
+  }
+
+  @Override
+  public boolean swap(List<Swap> swaps) {
+    return new MongoQueries(client, database, faults).swap(swaps);
   }
 }

@@ -26,6 +26,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonMaximumSizeExceededException;
 import org.bson.RawBsonDocument;
 import org.bson.codecs.BsonDocumentCodec;
+import org.bson.conversions.Bson;
 
 /**
  * A transaction on one collection. It is its own guard: a write to a document that has changed
@@ -79,17 +80,18 @@ final class MongoWrites implements DocumentStore.Writes {
       throw new Misfit(
           "the document has " + size + " bytes, and MongoDB holds at most " + MAX_BYTES);
     }
-    writes.add(existing.contains(key) ? replacement(key, document) : new InsertOneModel<>(encoded));
+    writes.add(
+        existing.contains(key) ? replacement(byId(key), document) : new InsertOneModel<>(encoded));
     return BsonValues.struct(document);
   }
 
   /** Only a pipeline can replace a document with one that has a field such as {@code $cost}. */
-  private WriteModel<BsonDocument> replacement(Key key, BsonDocument document) {
+  static WriteModel<BsonDocument> replacement(Bson which, BsonDocument document) {
     return document.keySet().stream().anyMatch(name -> name.startsWith("$"))
         ? new UpdateOneModel<>(
-            byId(key),
+            which,
             List.of(new BsonDocument("$replaceWith", new BsonDocument("$literal", document))))
-        : new ReplaceOneModel<>(byId(key), document);
+        : new ReplaceOneModel<>(which, document);
   }
 
   @Override

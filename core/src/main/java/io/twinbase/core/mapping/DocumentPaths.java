@@ -2,6 +2,9 @@ package io.twinbase.core.mapping;
 
 import static io.twinbase.core.value.Value.Null.NULL;
 
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.TypeSurvey;
 import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
@@ -81,5 +84,47 @@ public final class DocumentPaths {
     paths.add(List.of(DocumentReader.ID));
     mapping.ids().constants().forEach(constant -> paths.add(constant.path()));
     return paths;
+  }
+
+  /**
+   * The fields of a document's own object, by type. One that holds others is JSON, and counts as
+   * never NULL.
+   */
+  public static List<Column> tops(Mapping mapping) {
+    Map<String, Column> tops = new LinkedHashMap<>();
+    mapping
+        .root()
+        .inOneObject()
+        .flatMap(node -> node.fields().stream())
+        .filter(binding -> binding.path().size() == 1)
+        .forEach(
+            binding ->
+                tops.put(
+                    binding.field(),
+                    new Column(
+                        binding.field(),
+                        binding.conversion().shownType(binding.column().type()),
+                        "",
+                        binding.column().nullable(),
+                        false,
+                        false)));
+    mapping.ids().constants().stream()
+        .filter(constant -> constant.path().size() == 1)
+        .forEach(
+            constant -> {
+              TypeSurvey survey = new TypeSurvey();
+              survey.add(constant.value());
+              tops.put(
+                  constant.path().get(0),
+                  new Column(constant.path().get(0), survey.type(), "", false, false, false));
+            });
+    paths(mapping).stream()
+        .map(path -> path.get(0))
+        .filter(name -> !name.equals(DocumentReader.ID))
+        .forEach(
+            name ->
+                tops.putIfAbsent(
+                    name, new Column(name, new ColumnType.JsonTree(), "", false, false, false)));
+    return List.copyOf(tops.values());
   }
 }

@@ -1,12 +1,14 @@
-package io.twinbase.folder;
+package io.twinbase.spi;
 
 import io.twinbase.core.mapping.Spelling;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.value.Value;
 import java.util.Base64;
 
-/** JSON has no binary type, so a file holds Base64 in its place. */
-final class Base64Spelling implements Spelling {
+/** JSON has no binary type, so it holds Base64 in its place. */
+public final class Base64Spelling implements Spelling {
+  public Base64Spelling() {}
+
   @Override
   public Value read(ColumnType type, Value held) {
     if (type instanceof ColumnType.ArrayOf array) {

@@ -1,0 +1,102 @@
+package io.twinbase.hbase;
+
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Misfit;
+import io.twinbase.core.value.Value;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Queryable;
+import io.twinbase.spi.Refusal;
+import io.twinbase.spi.Scale;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.hadoop.hbase.client.Result;
+import org.jspecify.annotations.Nullable;
+
+/** The changes to one table that are yet to be sent, and the rows that they were made from. */
+final class Draft {
+  // A delete hides every put of the same millisecond, even a later one.
+  private static final Duration TICK = Duration.ofMillis(1);
+
+  private final Cluster cluster;
+  private final RowForm form;
+  private final Map<Key, Result> read = new HashMap<>();
+  private final List<RowChange> changes = new ArrayList<>();
+  private long readAt;
+
+  Draft(Cluster cluster, RowForm form) {
+    this.cluster = cluster;
+    this.form = form;
+  }
+
+  Map<Key, DocumentStore.Found> read(Collection<Key> keys) {
+    Map<Key, Result> rows = new Rows(cluster, form).get(keys, get -> get);
+    readAt = System.nanoTime();
+    read.putAll(rows);
+    return new Rows(cluster, form).documents(rows, new Scale(keys.size()));
+  }
+
+  /** Throws {@link Misfit} if the table cannot hold it. */
+  Value.Struct put(Key key, Value.Struct body) {
+    RowForm.Edit edit = form.edit(key, read.getOrDefault(key, Result.EMPTY_RESULT), body);
+    add(key, edit.cells());
+    return edit.result();
+  }
+
+  void delete(Key key) {
+    add(key, null);
+  }
+
+  private void add(Key key, @Nullable Map<String, byte @Nullable []> cells) {
+    byte[] row =
+        form.keys
+            .rowOf(key)
+            .orElseThrow(
+                () ->
+                    new Misfit(
+                        "its key is empty or too long, or would not be read back from a row key"));
+    changes.add(
+        new RowChange(
+            form.family, new Value.Bytes(row), read.getOrDefault(key, Result.EMPTY_RESULT), cells));
+  }
+
+  /** Returns once they can be sent. */
+  List<RowChange> ripeChanges() {
+    while (System.nanoTime() - readAt < TICK.toNanos()
+        && changes.stream().anyMatch(RowChange::fillsAGap)) {
+      LockSupport.parkNanos(TICK.toNanos() / 10);
+    }
+    return changes;
+  }
+
+  /** Says whether each row is as it was read by the caller. */
+  boolean swap(List<Queryable.Swap> swaps) {
+    read.putAll(
+        new Rows(cluster, form).get(swaps.stream().map(Queryable.Swap::key).toList(), get -> get));
+    readAt = System.nanoTime();
+    for (Queryable.Swap swap : swaps) {
+      Value.Struct after = swap.after();
+      if (!form.documentOf(read.getOrDefault(swap.key(), Result.EMPTY_RESULT))
+          .equals(
+              Optional.ofNullable(swap.before())
+                  .map(body -> new DocumentStore.Document(body, null)))) {
+        return false;
+      }
+      try {
+        if (after == null) {
+          delete(swap.key());
+        } else {
+          put(swap.key(), after);
+        }
+      } catch (Misfit e) {
+        throw new Refusal(e);
+      }
+    }
+    return true;
+  }
+}

@@ -1,0 +1,71 @@
+package io.twinbase.hbase;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.Setting;
+import io.twinbase.core.StoreOptions;
+import io.twinbase.spi.Connector;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreSettings;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** {@code hbase://ZOOKEEPER:PORT/NAMESPACE}. */
+public final class HbaseConnector implements Connector {
+  /** For {@link java.util.ServiceLoader}. */
+  public HbaseConnector() {}
+
+  @Override
+  public List<String> schemes() {
+    return List.of("hbase");
+  }
+
+  @Override
+  public List<String> keys() {
+    return List.of("layout", "family", "scan_every");
+  }
+
+  @Override
+  public Store open(StoreSettings settings) {
+    if (!(settings.options().capture() instanceof StoreOptions.Capture.Log)
+        || settings.options().receiptSchema() != null) {
+      throw Problem.setup(
+          "Store "
+              + settings.name()
+              + " is followed by replication or by rescans, and keeps its receipts in its own"
+              + " namespace.",
+          "Remove 'capture' and 'receipts'. For rescans alone, give it 'scan_every'.");
+    }
+    Optional<Setting> details = Optional.ofNullable(settings.options().details());
+    Layout layout =
+        details
+            .flatMap(store -> store.find("layout"))
+            .map(HbaseConnector::layout)
+            .orElseGet(TextLayout::new);
+    String family =
+        details
+            .flatMap(store -> store.find("family"))
+            .map(HbaseConnector::family)
+            .orElse(layout.usualFamily());
+    Duration scanEvery =
+        details.flatMap(store -> store.find("scan_every")).map(Setting::duration).orElse(null);
+    return new HbaseStore(settings, new Cluster(settings), layout, family, scanEvery);
+  }
+
+  private static Layout layout(Setting name) {
+    return switch (name.text()) {
+      case "text" -> new TextLayout();
+      case "phoenix" -> new PhoenixLayout();
+      default -> throw name.unknown(name.text(), "a layout", List.of("text", "phoenix"));
+    };
+  }
+
+  private static String family(Setting name) {
+    if (!name.text().matches("[A-Za-z0-9][\\w-]{0,99}")) {
+      throw name.problem(
+          "'" + name.text() + "' cannot be the column family.",
+          "Use letters, digits, '_' and '-', and begin with a letter or a digit.");
+    }
+    return name.text();
+  }
+}

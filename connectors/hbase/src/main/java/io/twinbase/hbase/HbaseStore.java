@@ -1,0 +1,343 @@
+package io.twinbase.hbase;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.Ids;
+import io.twinbase.core.mapping.Spelling;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.Index;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
+import io.twinbase.spi.Base64Spelling;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Feed;
+import io.twinbase.spi.KeyScan;
+import io.twinbase.spi.Query;
+import io.twinbase.spi.Queryable;
+import io.twinbase.spi.Receipt;
+import io.twinbase.spi.StoreSettings;
+import io.twinbase.spi.Usage;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.hadoop.hbase.util.Bytes;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One namespace of HBase. A row's cells in one column family are a document. */
+final class HbaseStore implements DocumentStore, Queryable {
+  private static final Logger LOG = LoggerFactory.getLogger(HbaseStore.class);
+  private static final Duration SCAN_EVERY = Duration.ofSeconds(10);
+  // A table does not know its size, and counting takes as long as reading.
+  private static final int MOST_COUNTED = 10_000;
+
+  private final StoreSettings settings;
+  private final Cluster cluster;
+  private final Layout layout;
+  private final String family;
+  private final @Nullable Duration scanEvery;
+  private final Tables tables;
+  private final Peer peer;
+  private final ReceiptRow receipt;
+  private final Map<String, List<Column>> fields = new ConcurrentHashMap<>();
+
+  /** With {@code scanEvery}, it does not use replication. */
+  HbaseStore(
+      StoreSettings settings,
+      Cluster cluster,
+      Layout layout,
+      String family,
+      @Nullable Duration scanEvery) {
+    this.settings = settings;
+    this.cluster = cluster;
+    this.layout = layout;
+    this.family = family;
+    this.scanEvery = scanEvery;
+    tables = new Tables(cluster, family);
+    peer = new Peer(cluster, tables, new ChangeLog(cluster, settings.writer()), family);
+    receipt = new ReceiptRow(settings, cluster);
+    try {
+      now();
+    } catch (Problem e) {
+      cluster.close();
+      throw e;
+    }
+  }
+
+  @Override
+  public void expect(Dataset dataset, List<Column> more) {
+    fields.merge(
+        dataset.name(),
+        more,
+        (known, added) ->
+            Stream.concat(
+                    known.stream()
+                        .filter(
+                            field ->
+                                added.stream().map(Column::name).noneMatch(field.name()::equals)),
+                    added.stream())
+                .toList());
+  }
+
+  private List<Column> fieldsOf(Dataset dataset) {
+    return fields.getOrDefault(dataset.name(), List.of());
+  }
+
+  private RowForm form(Dataset dataset) {
+    return new RowForm(dataset, fieldsOf(dataset), layout, family);
+  }
+
+  private Rows rows(Dataset dataset) {
+    return new Rows(cluster, form(dataset));
+  }
+
+  @Override
+  public List<String> names() {
+    return tables.names().stream()
+        .filter(name -> !name.equals(Tables.OWN) && !name.startsWith("SYSTEM."))
+        .toList();
+  }
+
+  /** HBase tells no time, so this only proves that it answers. */
+  @Override
+  public Instant now() {
+    cluster.ask(admin -> admin.tableExists(cluster.name(Tables.OWN)));
+    return Instant.now();
+  }
+
+  @Override
+  public List<Problem> check(Usage usage) {
+    List<Problem> problems = new ArrayList<>();
+    for (Dataset dataset :
+        Stream.concat(usage.watched().stream(), usage.written().stream()).distinct().toList()) {
+      String table = "Table " + settings.name() + "." + dataset.name();
+      List<String> qualifiers =
+          fieldsOf(dataset).stream().map(field -> layout.qualifier(field.name())).toList();
+      try {
+        if (tables.hasFamily(dataset.name()).equals(Optional.of(false))) {
+          throw Problem.setup(
+              table + " has no column family '" + family + "'.",
+              "Name the one that holds its records under the store's 'family'.");
+        } else if (Set.copyOf(qualifiers).size() < qualifiers.size()
+            || qualifiers.contains(Bytes.toString(Layout.presence()))) {
+          throw Problem.setup(
+              table
+                  + " would have two fields in one cell, as their names differ only in case, or one"
+                  + " is _0.",
+              "Rename one under 'fields'.");
+        }
+      } catch (Problem problem) {
+        if (problem.kind() != Problem.Kind.SETUP) {
+          throw problem;
+        }
+        problems.add(problem);
+      }
+    }
+    return problems;
+  }
+
+  @Override
+  public List<String> setup(Usage usage) {
+    return layout instanceof PhoenixLayout phoenix
+        ? usage.written().stream()
+            .map(
+                dataset ->
+                    phoenix.definition(
+                        cluster.name(dataset.name()), dataset, fieldsOf(dataset), family))
+            .toList()
+        : List.of();
+  }
+
+  @Override
+  public Feed watch(List<Dataset> datasets, @Nullable String position) {
+    List<String> watched = datasets.stream().map(Dataset::name).toList();
+    Optional<String> refusal =
+        scanEvery != null
+            ? Optional.empty()
+            : peer.install(
+                watched,
+                ReplicationFeed.Place.parse(position)
+                    .map(place -> place.ages().keySet())
+                    .orElse(Set.of()));
+    if (scanEvery == null && refusal.isEmpty()) {
+      return new ReplicationFeed(
+          settings.name(),
+          peer,
+          datasets.stream().map(dataset -> form(dataset).keys).toList(),
+          position);
+    }
+    refusal.ifPresent(
+        why ->
+            LOG.warn(
+                "Store {} is followed by rescans, as {}. Install that for changes within a second,"
+                    + " or give the store 'scan_every'",
+                settings.name(),
+                why));
+    peer.remove();
+    return new RescanFeed(requireNonNullElse(scanEvery, SCAN_EVERY), watched);
+  }
+
+  @Override
+  public List<String> unwatch() {
+    return peer.remove();
+  }
+
+  @Override
+  public Receipt fence() {
+    if (!settings.options().keepsReceipts()) {
+      return Receipt.NONE;
+    }
+    tables.makeOwn();
+    return receipt.fence();
+  }
+
+  @Override
+  public List<String> removeReceipt() {
+    return Stream.concat(
+            Stream.of("its row of table " + Tables.OWN)
+                .filter(unused -> receipt.remove())
+                .toList()
+                .stream(),
+            tables.removeOwnIfUnused().stream())
+        .toList();
+  }
+
+  @Override
+  public KeyScan scan(Dataset dataset, @Nullable Key after) {
+    return KeyScan.paged(after, rows(dataset)::keysAfter);
+  }
+
+  @Override
+  public long estimate(Dataset dataset) {
+    return scan(dataset, null).next(MOST_COUNTED).size();
+  }
+
+  @Override
+  public Map<Key, Found> read(Dataset dataset, Collection<Key> keys) {
+    return rows(dataset).read(keys);
+  }
+
+  @Override
+  public Set<Key> existing(Dataset dataset, Collection<Key> keys) {
+    return rows(dataset).existing(keys);
+  }
+
+  @Override
+  public Spelling spelling() {
+    return new Base64Spelling();
+  }
+
+  @Override
+  public void create(Dataset dataset, List<Index> indexes, List<Ids.Constant> constants) {
+    tables.makeWritable(dataset.name(), scanEvery == null);
+  }
+
+  @Override
+  public Writes begin(Dataset dataset) {
+    create(dataset, List.of(), List.of());
+    Draft draft = new Draft(cluster, form(dataset));
+    return new Writes() {
+      @Override
+      public Map<Key, Found> read(Collection<Key> keys) {
+        return draft.read(keys);
+      }
+
+      @Override
+      public Value.Struct put(Key key, Value.Struct body) {
+        return draft.put(key, body);
+      }
+
+      @Override
+      public void delete(Key key) {
+        draft.delete(key);
+      }
+
+      @Override
+      public Receipt commit(long batch, byte[] body) {
+        return new Receipt(
+            batch, new Value.Bytes(body), send(dataset, draft.ripeChanges(), batch, body));
+      }
+
+      @Override
+      public void close() {}
+    };
+  }
+
+  private Set<Integer> send(Dataset dataset, List<RowChange> changes, long number, byte[] body) {
+    if (!settings.options().keepsReceipts()) {
+      return sendWithoutReceipt(dataset, changes);
+    }
+    Batch batch = new Batch(cluster, dataset.name(), settings.writer());
+    batch.claim(changes);
+    receipt.open(number, body, batch, changes);
+    Set<Integer> missed = batch.land(changes, change -> true);
+    receipt.close(missed);
+    batch.tidy(changes, missed);
+    return missed;
+  }
+
+  /** Its cells have other names than the sync's, whose proofs it must not replace. */
+  private Set<Integer> sendWithoutReceipt(Dataset dataset, List<RowChange> changes) {
+    Batch batch = new Batch(cluster, dataset.name(), settings.writer() + " apart");
+    Predicate<RowChange> isNew =
+        change -> change.read().isEmpty() || change.read().getFamilyMap(change.family()).isEmpty();
+    batch.claim(changes.stream().filter(isNew).toList());
+    Set<Integer> missed = batch.land(changes, isNew);
+    batch.tidy(changes, missed);
+    return missed;
+  }
+
+  @Override
+  public Optional<String> whyInexact(ColumnType type) {
+    return Optional.empty();
+  }
+
+  @Override
+  public Stream<Map.Entry<Key, Found>> find(Dataset dataset, Query query) {
+    return rows(dataset).find(query);
+  }
+
+  @Override
+  public boolean swapsAtomically() {
+    return false;
+  }
+
+  @Override
+  public boolean swap(List<Swap> swaps) {
+    Map<Dataset, Draft> drafts = new LinkedHashMap<>();
+    for (List<Swap> ofOneTable :
+        swaps.stream()
+            .collect(Collectors.groupingBy(Swap::dataset, LinkedHashMap::new, Collectors.toList()))
+            .values()) {
+      Dataset dataset = ofOneTable.get(0).dataset();
+      create(dataset, List.of(), List.of());
+      Draft draft = new Draft(cluster, form(dataset));
+      if (!draft.swap(ofOneTable)) {
+        return false;
+      }
+      drafts.put(dataset, draft);
+    }
+    return drafts.entrySet().stream()
+        .allMatch(
+            draft -> sendWithoutReceipt(draft.getKey(), draft.getValue().ripeChanges()).isEmpty());
+  }
+
+  @Override
+  public void close() {
+    cluster.close();
+  }
+}

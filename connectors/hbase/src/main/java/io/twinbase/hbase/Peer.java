@@ -1,0 +1,101 @@
+package io.twinbase.hbase;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
+import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.replication.ReplicationPeerConfig;
+import org.apache.hadoop.hbase.replication.ReplicationPeerDescription;
+
+/** The replication peer that has the region servers fill one sync's {@link ChangeLog}. */
+record Peer(Cluster cluster, Tables tables, ChangeLog log, String family) {
+  private static final String ENDPOINT = "io.twinbase.hbase.endpoint.ChangeEndpoint";
+
+  /** A peer's id cannot have a hyphen. */
+  String id() {
+    return "twinbase_"
+        + cluster.namespace
+        + "_"
+        + log.writer().replace("_", "__").replace("-", "_0");
+  }
+
+  Optional<ReplicationPeerDescription> find() {
+    return cluster.ask(admin -> admin.listReplicationPeers(Pattern.compile(id()))).stream()
+        .findFirst();
+  }
+
+  /** Whether a table's changes reach the log. */
+  Predicate<String> followed() {
+    Map<TableName, List<String>> listed =
+        find().map(peer -> peer.getPeerConfig().getTableCFsMap()).orElse(Map.of());
+    return table ->
+        List.of(family).equals(listed.get(cluster.name(table))) && tables.isReplicated(table);
+  }
+
+  /**
+   * Has it follow just these tables, and says why the cluster will not, if that is so.
+   *
+   * @param trusted the tables of which a saved position claims to know every change
+   */
+  Optional<String> install(List<String> watched, Set<String> trusted) {
+    tables.makeOwn();
+    Optional<ReplicationPeerDescription> present = find();
+    // First, so that a crash cannot hide that there was a time without capture.
+    if (present.isEmpty()
+        || log.after(0).history().isEmpty()
+        || !watched.stream().filter(trusted::contains).allMatch(followed())) {
+      log.beginHistory();
+    }
+    Map<TableName, List<String>> wanted =
+        watched.stream().collect(Collectors.toMap(cluster::name, table -> List.of(family)));
+    ReplicationPeerConfig settings =
+        ReplicationPeerConfig.newBuilder()
+            .setReplicationEndpointImpl(ENDPOINT)
+            .setReplicateAllUserTables(false)
+            .setTableCFsMap(wanted)
+            .putConfiguration("twinbase.table", cluster.name(Tables.OWN).getNameAsString())
+            .putConfiguration("twinbase.row", log.rowName())
+            .build();
+    Optional<String> refusal = present.isEmpty() ? add(settings) : Optional.empty();
+    if (refusal.isEmpty()) {
+      if (present
+          .filter(peer -> !wanted.equals(peer.getPeerConfig().getTableCFsMap()))
+          .isPresent()) {
+        cluster.administer(admin -> admin.updateReplicationPeerConfig(id(), settings));
+      }
+      watched.forEach(tables::makeReplicated);
+    }
+    return refusal;
+  }
+
+  private Optional<String> add(ReplicationPeerConfig settings) {
+    return cluster.ask(
+        admin -> {
+          try {
+            admin.addReplicationPeer(id(), settings);
+            return Optional.empty();
+          } catch (DoNotRetryIOException e) {
+            if (String.valueOf(e.getMessage()).contains(ENDPOINT)) {
+              return Optional.of("its servers do not have twinbase-hbase-endpoint.jar");
+            }
+            throw e;
+          }
+        });
+  }
+
+  /** Names what it has removed. */
+  List<String> remove() {
+    // Without a log there is none, and asking takes an administrator.
+    boolean exists = !log.after(0).history().isEmpty() && find().isPresent();
+    if (exists) {
+      cluster.administer(admin -> admin.removeReplicationPeer(id()));
+    }
+    log.remove();
+    return exists ? List.of("replication peer " + id()) : List.of();
+  }
+}
