@@ -33,6 +33,8 @@
     <module>engine</module>
     <module>server</module>
     <module>cli</module>
+    <module>driver</module>
+    <module>gateway</module>
     <module>bench</module>
     <module>dist</module>
   </modules>

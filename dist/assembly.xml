@@ -17,6 +17,46 @@
       <fileMode>0755</fileMode>
     </fileSet>
     <fileSet>
+      <directory>../connectors/hbase/target</directory>
+      <includes>
+        <include>twinbase-hbase.jar</include>
+      </includes>
+      <outputDirectory>lib/connectors/hbase</outputDirectory>
+    </fileSet>
+    <fileSet>
+      <directory>../connectors/hbase/target/lib</directory>
+      <outputDirectory>lib/connectors/hbase</outputDirectory>
+    </fileSet>
+    <fileSet>
+      <directory>../gateway/target</directory>
+      <includes>
+        <include>twinbase-gateway.jar</include>
+      </includes>
+      <outputDirectory>lib/gateway</outputDirectory>
+    </fileSet>
+    <fileSet>
+      <directory>../gateway/target/lib</directory>
+      <outputDirectory>lib/gateway</outputDirectory>
+    </fileSet>
+    <fileSet>
+      <directory>../driver/target</directory>
+      <includes>
+        <include>twinbase-driver.jar</include>
+      </includes>
+      <outputDirectory>lib/driver</outputDirectory>
+    </fileSet>
+    <fileSet>
+      <directory>../driver/target/lib</directory>
+      <outputDirectory>lib/driver</outputDirectory>
+    </fileSet>
+    <fileSet>
+      <directory>../connectors/hbase-endpoint/target</directory>
+      <includes>
+        <include>twinbase-hbase-endpoint.jar</include>
+      </includes>
+      <outputDirectory>share/hbase</outputDirectory>
+    </fileSet>
+    <fileSet>
       <directory>${project.build.directory}/completion</directory>
       <outputDirectory>share/bash-completion/completions</outputDirectory>
     </fileSet>

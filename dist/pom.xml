@@ -16,9 +16,33 @@
       <artifactId>twinbase-cli</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- These have folders of their own, so they only need to be built first. -->
+    <dependency>
+      <groupId>io.twinbase</groupId>
+      <artifactId>twinbase-gateway</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.twinbase</groupId>
+      <artifactId>twinbase-hbase</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.twinbase</groupId>
+      <artifactId>twinbase-hbase-endpoint</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

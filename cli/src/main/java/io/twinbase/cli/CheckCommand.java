@@ -9,6 +9,7 @@ import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.report.JsonObject;
 import io.twinbase.engine.report.JsonReports;
 import io.twinbase.hub.Hub;
+import io.twinbase.server.Gateway;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -36,7 +37,9 @@ final class CheckCommand extends Subcommand {
       serving.door(config);
       Twinbase.Checkup mappings = new Twinbase(config).check();
       return new Twinbase.Checkup(
-          Stream.concat(mappings.problems().stream(), Hub.check(config).stream()).toList(),
+          Stream.of(mappings.problems(), Hub.check(config), Gateway.check(new Twinbase(config)))
+              .flatMap(List::stream)
+              .toList(),
           mappings.setup(),
           mappings.changes());
     } catch (Problem problem) {

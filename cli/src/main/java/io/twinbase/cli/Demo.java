@@ -5,6 +5,7 @@ import io.twinbase.engine.report.Verification;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.sql.SQLException;
+import java.util.List;
 
 /**
  * The story that {@code twinbase demo} tells. Every value that it shows is read back from the
@@ -71,7 +72,7 @@ final class Demo {
     show("stock", "SELECT stock FROM products WHERE id = 1", PRODUCT, "stock");
 
     Verification result = new Verification();
-    twinbase.verify(null, result);
+    twinbase.verify(List.of(), result);
     out.println(
         "\nBoth sides, read in full: "
             + Texts.count(result.records(), "record")

@@ -36,6 +36,9 @@ import picocli.CommandLine.ScopeType;
       InvalidCommand.class,
       PauseCommand.class,
       ResumeCommand.class,
+      MigrateCommand.class,
+      SwitchCommand.class,
+      SqlCommand.class,
       ClientsCommand.class,
       UninstallCommand.class,
       CompletionCommand.class

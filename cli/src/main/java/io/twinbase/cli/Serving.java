@@ -9,6 +9,7 @@ import io.twinbase.engine.sync.Stores;
 import io.twinbase.hub.Hub;
 import io.twinbase.server.ControlRoom;
 import io.twinbase.server.Door;
+import io.twinbase.server.Gateway;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,10 +43,12 @@ final class Serving {
 
   /** Throws a {@link Problem} if the control room could not be served safely. */
   Optional<Door> door(Config config) {
-    if (config.clients() != null
-        && chosen(config).orElse(Listen.DEFAULT) instanceof Listen.Nowhere) {
+    if (isNeeded(config) && chosen(config).orElse(Listen.DEFAULT) instanceof Listen.Nowhere) {
       throw Problem.setup(
-          "With no address to listen at, clients cannot be served.", "Give one with --listen.");
+          "With no address to listen at, "
+              + (config.clients() != null ? "clients" : "the gateway")
+              + " cannot be served.",
+          "Give one with --listen.");
     }
     return chosen(config).orElse(Listen.DEFAULT) instanceof Listen.At at
         ? Optional.of(new Door(at, config.server()))
@@ -57,14 +60,13 @@ final class Serving {
     Config config = runner.twinbase().config();
     Optional<Door> door = door(config);
     Hub.check(config).forEach(Stores::fail);
+    Gateway.check(runner.twinbase()).forEach(Stores::fail);
     List<ControlRoom> opened = new ArrayList<>();
     try {
       runner.run(
           file,
           () ->
-              door.flatMap(
-                      closed ->
-                          open(closed, chosen(config).isPresent() || config.clients() != null))
+              door.flatMap(closed -> open(closed, chosen(config).isPresent() || isNeeded(config)))
                   .ifPresent(
                       open -> {
                         opened.add(
@@ -72,12 +74,28 @@ final class Serving {
                                 runner,
                                 open,
                                 file.path(),
-                                new Hub(() -> runner.twinbase().config(), clock)));
+                                new Hub(() -> runner.twinbase().config(), clock),
+                                gateway(runner, open)));
                         served.accept(open.url());
                       }));
     } finally {
       opened.forEach(ControlRoom::close);
     }
+  }
+
+  private static boolean isNeeded(Config config) {
+    return config.clients() != null || config.gateway() != null;
+  }
+
+  private static @Nullable Gateway gateway(Runner runner, Door door) {
+    if (runner.twinbase().config().gateway() == null) {
+      return null;
+    }
+    Gateway gateway = Gateway.provider().open(runner);
+    runner.levers().delegate(gateway::perform);
+    runner.twinbase().notices().servedAt(door.url());
+    LOG.info("The gateway is at jdbc:twinbase:{}", door.url());
+    return gateway;
   }
 
   /**

@@ -2,12 +2,15 @@ package io.twinbase.cli;
 
 import io.twinbase.config.Config;
 import io.twinbase.config.ConfigFile;
+import io.twinbase.core.Problem;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.Runner;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.report.JsonReports;
 import io.twinbase.engine.report.Status;
+import io.twinbase.engine.sync.Progress;
 import io.twinbase.engine.sync.Request;
+import io.twinbase.server.Gateway;
 import io.twinbase.spi.Json;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -77,6 +80,31 @@ abstract class Subcommand implements Callable<Integer> {
     Config config = file.load();
     file.adopt();
     work(new Twinbase(config), runner -> serving.run(file, runner, served));
+  }
+
+  /** The sync of a configuration that has a gateway. */
+  final Twinbase withGateway() {
+    Config config = config();
+    if (config.gateway() == null) {
+      throw Problem.setup(
+          "The configuration has no 'gateway'.",
+          "Name the SQL store that applications are to reach through it, as in 'gateway: shop'.");
+    }
+    return new Twinbase(config);
+  }
+
+  /** Has the running process's gateway carry out a request, or else one of this process's own. */
+  static void ask(Twinbase twinbase, Request request) {
+    Runner runner = twinbase.runner(Progress.NONE);
+    runner
+        .levers()
+        .delegate(
+            asked -> {
+              try (Gateway gateway = Gateway.provider().open(runner)) {
+                gateway.perform(asked);
+              }
+            });
+    runner.perform(request);
   }
 
   /** Carries out a request, and reports how the sync stands after it. */

@@ -44,7 +44,7 @@ final class Texts {
       rows.add(
           List.of(
               mapping.name(),
-              JsonObject.word(mapping.state()),
+              JsonObject.word(mapping.state()) + (mapping.switchedAt() == null ? "" : ", switched"),
               copy == null
                   ? Long.toString(mapping.records())
                   : copy.done() + " of about " + copy.total(),
@@ -152,7 +152,14 @@ final class Texts {
             .append(": see 'twinbase invalid'.");
       }
     }
-    return lines.toString();
+    long unmigrated =
+        status.mappings().stream()
+            .filter(mapping -> mapping.state() == Status.State.UNMIGRATED)
+            .count();
+    return lines
+        + (unmigrated == 0
+            ? ""
+            : "\n'twinbase migrate' has yet to copy " + count(unmigrated, "mapping") + ".");
   }
 
   static String of(ConflictReport conflict) {

@@ -6,15 +6,16 @@ import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.report.JsonReports;
 import io.twinbase.engine.report.Page;
 import io.twinbase.engine.report.Verification;
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "verify", description = "Read both sides in full and list what differs.")
 final class VerifyCommand extends Subcommand {
-  @Parameters(paramLabel = "MAPPING", arity = "0..1")
-  private @Nullable String mapping;
+  @Parameters(paramLabel = "MAPPING")
+  private List<String> mappings = new ArrayList<>();
 
   @Option(
       names = "--repair",
@@ -29,9 +30,9 @@ final class VerifyCommand extends Subcommand {
     Verification result = new Verification();
     if (repair) {
       twinbase.repair(
-          mapping, result, request -> work(twinbase, runner -> runner.perform(request)));
+          mappings, result, request -> work(twinbase, runner -> runner.perform(request)));
     } else {
-      twinbase.verify(mapping, result);
+      twinbase.verify(mappings, result);
     }
     report(
         () -> JsonReports.of(result, new Page.Range(0, Verification.MOST_LISTED)),

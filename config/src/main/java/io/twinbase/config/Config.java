@@ -30,7 +30,8 @@ public record Config(
     List<Wildcard> wildcards,
     @Nullable Duration conflictRetention,
     ServerSpec server,
-    @Nullable ClientsSpec clients) {
+    @Nullable ClientsSpec clients,
+    @Nullable GatewaySpec gateway) {
   public static Config load(Path file) {
     return load(file, System.getenv());
   }
@@ -74,13 +75,23 @@ public record Config(
         wildcards,
         conflictRetention,
         server,
-        clients);
+        clients,
+        gateway);
   }
 
   /** The same stores under another name, which has its own receipts and capture in them. */
   public Config named(String other) {
     return new Config(
-        other, directory, ledger, stores, mappings, wildcards, conflictRetention, server, clients);
+        other,
+        directory,
+        ledger,
+        stores,
+        mappings,
+        wildcards,
+        conflictRetention,
+        server,
+        clients,
+        gateway);
   }
 
   /** An entry of {@code stores}. */

@@ -15,9 +15,20 @@ import org.jspecify.annotations.Nullable;
 /** The grammar of {@code twinbase.yaml}, down to its stores. */
 final class ConfigParser {
   static final List<String> FILE_KEYS =
-      List.of("name", "stores", "mappings", "ledger", "conflict_retention", "server", "clients");
+      List.of(
+          "name",
+          "stores",
+          "mappings",
+          "ledger",
+          "conflict_retention",
+          "server",
+          "clients",
+          "gateway");
   static final List<String> STORE_KEYS =
-      Stream.concat(StoreSpec.COMMON_KEYS.stream(), Stream.of("views", "charset", "zone")).toList();
+      Stream.concat(
+              StoreSpec.COMMON_KEYS.stream(),
+              Stream.of("views", "charset", "zone", "layout", "family", "scan_every"))
+          .toList();
   static final List<String> POLL_KEYS = List.of("poll", "overlap", "scan_every");
 
   // It becomes part of the names of tables and triggers.
@@ -69,6 +80,9 @@ final class ConfigParser {
         server,
         root.find("clients")
             .map(yaml -> ClientsParser.parse(yaml, stores.keySet(), server))
+            .orElse(null),
+        root.find("gateway")
+            .map(yaml -> GatewaySpec.parse(yaml, stores.keySet(), server))
             .orElse(null));
   }
 

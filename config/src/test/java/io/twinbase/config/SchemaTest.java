@@ -49,6 +49,7 @@ final class SchemaTest {
   @Test
   void itHasEveryKeyOfTheServer() {
     assertThat(keys("/properties/server")).containsExactlyElementsOf(ServerParser.KEYS);
+    assertThat(keys("/properties/gateway/anyOf/1")).containsExactlyElementsOf(GatewaySpec.KEYS);
     assertThat(keys("/properties/server/properties/tls"))
         .containsExactlyElementsOf(ServerParser.TLS_KEYS);
     assertThat(keys("/properties/server/properties/tokens/additionalProperties/anyOf/1"))

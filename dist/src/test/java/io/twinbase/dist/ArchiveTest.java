@@ -36,6 +36,27 @@ class ArchiveTest {
   }
 
   @Test
+  void opensTheJarsOfHbaseAndCalciteOnlyForThoseWhoUseThem() throws Exception {
+    String loaded = shell("JAVA_OPTS=-verbose:class ./twinbase demo plain");
+    assertThat(loaded).contains("io.twinbase.engine").doesNotContain("hbase", "calcite");
+
+    Files.writeString(
+        home.resolve("hbase.yaml"),
+"""
+name: a
+stores: {a: 'sqlite:plain/shop.db', b: 'hbase://127.0.0.1:1/no-namespace'}
+mappings: {m: {between: [a.orders, b.orders]}}
+""");
+    assertThat(shell("! ./twinbase -c hbase.yaml check")).contains("namespace");
+    assertThat(shell("ls 'my tools'/{lib/{gateway,driver},share/hbase}"))
+        .contains(
+            "twinbase-gateway.jar",
+            "calcite-core.jar",
+            "twinbase-driver.jar",
+            "twinbase-hbase-endpoint.jar");
+  }
+
+  @Test
   void servesTheDemoWithLiveTraffic() throws Exception {
     Process demo = command("exec ./twinbase demo --serve --listen 0").start();
     try (BufferedReader said = demo.inputReader(UTF_8)) {

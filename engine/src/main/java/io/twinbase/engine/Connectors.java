@@ -15,11 +15,15 @@ import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
 /** Opens stores with the connectors on the class path. */
 public final class Connectors {
+  // A connector with large libraries has a folder in this one, named after its scheme.
+  private static final String APART = "connectors";
+
   private Connectors() {}
 
   public static Store open(Config config, Config.StoreSpec spec) {
@@ -29,8 +33,7 @@ public final class Connectors {
             (reason, fix) -> spec.url().problem("Store " + spec.name() + ": " + reason, fix));
     List<String> keys =
         Stream.concat(
-                Config.StoreSpec.COMMON_KEYS.stream(),
-                requireNonNull(byScheme().get(url.scheme())).keys().stream())
+                Config.StoreSpec.COMMON_KEYS.stream(), connectorOf(url.scheme()).keys().stream())
             .toList();
     Optional.ofNullable(spec.options().details())
         .ifPresent(details -> details.allowing("a " + url.scheme() + " store", keys));
@@ -45,7 +48,7 @@ public final class Connectors {
   }
 
   public static Store open(StoreSettings settings) {
-    return requireNonNull(byScheme().get(settings.url().scheme())).open(settings);
+    return connectorOf(settings.url().scheme()).open(settings);
   }
 
   /**
@@ -53,7 +56,8 @@ public final class Connectors {
    * fix.
    */
   public static StoreUrl parse(String text, BiFunction<String, String, Problem> problem) {
-    Set<String> schemes = byScheme().keySet();
+    Set<String> schemes = new TreeSet<>(byScheme(ServiceLoader.load(Connector.class)).keySet());
+    schemes.addAll(Extensions.namesIn(APART));
     StoreUrl url =
         StoreUrl.parse(text)
             .orElseThrow(
@@ -68,11 +72,15 @@ public final class Connectors {
     return url;
   }
 
-  private static Map<String, Connector> byScheme() {
+  private static Connector connectorOf(String scheme) {
+    return requireNonNull(
+        byScheme(Extensions.load(APART + "/" + scheme, Connector.class)).get(scheme));
+  }
+
+  private static Map<String, Connector> byScheme(Iterable<Connector> found) {
     Map<String, Connector> connectors = new TreeMap<>();
-    ServiceLoader.load(Connector.class)
-        .forEach(
-            connector -> connector.schemes().forEach(scheme -> connectors.put(scheme, connector)));
+    found.forEach(
+        connector -> connector.schemes().forEach(scheme -> connectors.put(scheme, connector)));
     return connectors;
   }
 }

@@ -1,6 +1,7 @@
 package io.twinbase.engine;
 
 import io.twinbase.core.Problem;
+import io.twinbase.engine.sync.Levers;
 import io.twinbase.engine.sync.Request;
 import io.twinbase.engine.sync.Session;
 import io.twinbase.engine.sync.Threads;
@@ -12,6 +13,7 @@ final class Desk {
   private final Threads threads;
   private final Reloads reloads;
   private final Session session;
+  private final Levers levers;
   private final Optional<Problem> outage;
   private boolean interposing;
 
@@ -21,7 +23,9 @@ final class Desk {
       Threads threads,
       Reloads reloads,
       Session session,
+      Levers levers,
       Optional<Problem> outage) {
+    this.levers = levers;
     this.mailbox = mailbox;
     this.threads = threads;
     this.reloads = reloads;
@@ -30,6 +34,7 @@ final class Desk {
   }
 
   void betweenTurns() {
+    levers.serve(session);
     mailbox.forEach(
         errand -> {
           Request.Pace pace = errand.request.pace();
@@ -39,6 +44,11 @@ final class Desk {
           } else if (pace == Request.Pace.URGENT) {
             reloadFor(errand);
             mailbox.answer(errand, errand.runIn(session));
+          } else if (pace == Request.Pace.ASIDE) {
+            Optional<Problem> refused = errand.isDecided() ? Optional.empty() : reloadFor(errand);
+            if (refused.isPresent() || errand.aside(levers).isDone()) {
+              mailbox.answer(errand, refused.or(() -> errand.aside(levers).join()));
+            }
           } else if (pace == Request.Pace.BRIEF && !interposing) {
             mailbox.answer(errand, reloadFor(errand).or(() -> interpose(errand)));
           } else if (pace == Request.Pace.PROMPT && !errand.isDecided()) {

@@ -1,10 +1,13 @@
 package io.twinbase.engine;
 
 import io.twinbase.core.Problem;
+import io.twinbase.engine.sync.Levers;
 import io.twinbase.engine.sync.Request;
 import io.twinbase.engine.sync.Session;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A request that is being carried out. It may outlive a session, and its decision is made only
@@ -14,6 +17,7 @@ final class Errand {
   final Request request;
   final Origin origin;
   private boolean decided;
+  private @Nullable CompletableFuture<Optional<Problem>> aside;
 
   /**
    * Where a request comes from. A command has just read the configuration, and expects that to be
@@ -44,6 +48,15 @@ final class Errand {
     }
     decided = true;
     return Optional.empty();
+  }
+
+  /** Has the gateway begin on it, unless it has. The result is what stood in its way. */
+  CompletableFuture<Optional<Problem>> aside(Levers levers) {
+    if (aside == null) {
+      decided = true;
+      aside = levers.handAside(request);
+    }
+    return aside;
   }
 
   /** Decides, and waits for all that follows. */

@@ -118,6 +118,12 @@ final class Notes {
       return Stream.concat(Stream.of("repair"), repair.mappings().stream()).toList();
     } else if (request instanceof Request.Prefer prefer) {
       return words("prefer", prefer.store(), Long.toString(prefer.through()), prefer.mapping());
+    } else if (request instanceof Request.Migrate migrate) {
+      return List.of("migrate", migrate.mapping(), migrate.mode().name());
+    } else if (request instanceof Request.Switch change) {
+      return Stream.concat(
+              Stream.of("switch", Boolean.toString(change.back())), change.mappings().stream())
+          .toList();
     } else if (request instanceof Request.Retry retry) {
       return words("retry", retry.parked());
     } else if (request instanceof Request.Discard discard) {
@@ -156,6 +162,9 @@ final class Notes {
               request(words.subList(3, words.size())));
       case "pause" -> new Request.Pause(optional.apply(1));
       case "repair" -> new Request.Repair(words.subList(1, words.size()));
+      case "migrate" -> new Request.Migrate(words.get(1), Request.Mode.valueOf(words.get(2)));
+      case "switch" ->
+          new Request.Switch(words.subList(2, words.size()), Boolean.parseBoolean(words.get(1)));
       case "stop" -> new Request.Stop();
       case "catch-up" -> new Request.CatchUp();
       case "sync" -> new Request.Sync();

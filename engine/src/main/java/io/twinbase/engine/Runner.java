@@ -6,6 +6,7 @@ import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.report.Holdups;
+import io.twinbase.engine.sync.Levers;
 import io.twinbase.engine.sync.Progress;
 import io.twinbase.engine.sync.Request;
 import io.twinbase.engine.sync.Session;
@@ -40,6 +41,7 @@ public final class Runner {
   private final Progress progress;
   private final Traffic traffic = new Traffic();
   private final Sessions sessions;
+  private final Levers levers = new Levers(threads);
   private int faults;
 
   Runner(Config config, Stores.Opener opener, Workspace workspace, Progress progress) {
@@ -75,6 +77,10 @@ public final class Runner {
   /** Whether it has been told to stop, or its thread was interrupted. */
   public boolean isStopping() {
     return threads.isStopping();
+  }
+
+  public Levers levers() {
+    return levers;
   }
 
   public Traffic traffic() {
@@ -155,15 +161,16 @@ public final class Runner {
     Consumer<Session> work =
         session -> {
           session.start(
-              () ->
-                  mailbox.forEach(
-                      other -> {
-                        if (other.request instanceof Request.Pause) {
-                          mailbox.answer(other, other.runIn(session));
-                        }
-                      }));
-          errand
-              .runIn(session)
+              () -> {
+                levers.serve(session);
+                mailbox.forEach(
+                    other -> {
+                      if (other.request instanceof Request.Pause) {
+                        mailbox.answer(other, other.runIn(session));
+                      }
+                    });
+              });
+          (request.pace() == Request.Pace.ASIDE ? attend(errand, session) : errand.runIn(session))
               .ifPresent(
                   declined -> {
                     throw new Request.Declined(declined);
@@ -172,6 +179,13 @@ public final class Runner {
     while (!sessions.attempt(Map.of(), work, this::reconnect)) {
       threads.pause(POLL);
     }
+  }
+
+  private Optional<Problem> attend(Errand errand, Session session) {
+    while (!errand.aside(levers).isDone()) {
+      session.work();
+    }
+    return errand.aside(levers).join();
   }
 
   /** A long copy should outlast a cut connection, or a table that is altered under it. */
@@ -212,6 +226,7 @@ public final class Runner {
                   workspace,
                   mailbox,
                   threads,
+                  levers,
                   outages,
                   new Reloads(file, config, opener, workspace))
               .run();

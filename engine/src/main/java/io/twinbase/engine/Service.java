@@ -2,6 +2,7 @@ package io.twinbase.engine;
 
 import io.twinbase.core.Problem;
 import io.twinbase.engine.report.Holdups;
+import io.twinbase.engine.sync.Levers;
 import io.twinbase.engine.sync.Reopen;
 import io.twinbase.engine.sync.Request;
 import io.twinbase.engine.sync.Session;
@@ -28,6 +29,7 @@ final class Service {
   private final Mailbox mailbox;
   private final Threads threads;
   private final Outages outages;
+  private final Levers levers;
   private final Reloads reloads;
   private Map<String, Problem> down = Map.of();
 
@@ -36,8 +38,10 @@ final class Service {
       Workspace workspace,
       Mailbox mailbox,
       Threads threads,
+      Levers levers,
       Outages outages,
       Reloads reloads) {
+    this.levers = levers;
     this.reloads = reloads;
     this.sessions = sessions;
     this.workspace = workspace;
@@ -70,7 +74,8 @@ final class Service {
   }
 
   private void serve(Session session) {
-    Desk desk = new Desk(mailbox, threads, reloads, session, down.values().stream().findFirst());
+    Desk desk =
+        new Desk(mailbox, threads, reloads, session, levers, down.values().stream().findFirst());
     session.start(
         () -> {
           desk.betweenTurns();

@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
+import io.twinbase.engine.endpoint.Endpoint;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
+import io.twinbase.engine.ledger.Switches;
 import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.engine.report.ConflictReports;
 import io.twinbase.engine.report.Difference;
@@ -24,6 +26,7 @@ import io.twinbase.engine.report.Status;
 import io.twinbase.engine.report.StatusReport;
 import io.twinbase.engine.report.Verification;
 import io.twinbase.engine.report.Verifier;
+import io.twinbase.engine.sync.Handover;
 import io.twinbase.engine.sync.Inspection;
 import io.twinbase.engine.sync.Progress;
 import io.twinbase.engine.sync.Request;
@@ -33,7 +36,9 @@ import io.twinbase.engine.sync.Stores;
 import io.twinbase.engine.sync.Vitals;
 import io.twinbase.engine.sync.Wildcards;
 import io.twinbase.engine.sync.Wiring;
+import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Refusal;
+import io.twinbase.spi.Store;
 import io.twinbase.spi.TableStore;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -41,11 +46,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -96,6 +103,10 @@ public final class Twinbase {
               (name, store) -> {
                 if (store instanceof TableStore tables) {
                   setup.put(name, tables.setup(wiring.missing(name), wiring.usage(name)));
+                } else {
+                  Optional.of(((DocumentStore) store).setup(wiring.usage(name)))
+                      .filter(statements -> !statements.isEmpty())
+                      .ifPresent(statements -> setup.put(name, statements));
                 }
               });
       return new Checkup(
@@ -224,27 +235,69 @@ public final class Twinbase {
     }
   }
 
-  /** Reads both sides of one mapping or all in full, and notes what differs. */
-  public void verify(@Nullable String mapping, Verification found) {
+  /** Reads both sides of some mappings in full, or with none of all, and notes what differs. */
+  public void verify(List<String> mappings, Verification found) {
     walk(
-        mapping,
+        mappings,
         (name, problem) ->
             found.add(
                 new Difference(
                     name, NULL, "", "cannot be compared: " + problem.getMessage(), false)),
-        (wired, ledger) -> new Verifier(wired, ledger, this::awaitRunning, found).verify());
+        (wired, ledger) -> {
+          String name = wired.mapping().name();
+          if (!mappings.isEmpty()
+              || Optional.ofNullable(ledger.mappings().all().get(name))
+                  .filter(Mappings.State::awaitsMigration)
+                  .isEmpty()) {
+            new Verifier(wired, ledger, this::awaitRunning, found).verify();
+            if (Handover.canMigrate(wired, config)) {
+              notices()
+                  .verified(name, wired.layout().signature(), !found.differing().contains(name));
+            }
+          }
+        });
+  }
+
+  public Notices notices() {
+    return new Notices(workspace);
+  }
+
+  /** Opens one of the stores, for the caller to close. */
+  public Store open(String store) {
+    return opener.open(config, config.store(store));
+  }
+
+  public List<Switches.Switch> switched() {
+    return read(ledger -> ledger.switches().all());
+  }
+
+  /**
+   * By mapping, about how many rows the tables have that the gateway can move. Parents come first.
+   */
+  public Map<String, Long> migratable() {
+    Map<String, Long> sizes = new LinkedHashMap<>();
+    try (Stores stores = new Stores(config, opener);
+        Ledger ledger = Ledger.view(workspace.ledger())) {
+      for (Wiring.Wired wired : Inspection.fit(config, stores, ledger).mappings()) {
+        Endpoint rows = wired.endpoints().get(wired.mapping().columnSide());
+        if (Handover.canMigrate(wired, config)) {
+          sizes.put(wired.mapping().name(), rows.store().estimate(rows.dataset()));
+        }
+      }
+    }
+    return sizes;
   }
 
   /**
    * Like {@link #verify}. If anything differs, {@code performer} is given the repair, and all is
    * read again.
    */
-  public void repair(@Nullable String mapping, Verification found, Consumer<Request> performer) {
-    verify(mapping, found);
+  public void repair(List<String> mappings, Verification found, Consumer<Request> performer) {
+    verify(mappings, found);
     if (found.found() > 0) {
       performer.accept(new Request.Repair(found.differing()));
       found.startOver();
-      verify(mapping, found);
+      verify(mappings, found);
     }
   }
 
@@ -260,21 +313,22 @@ public final class Twinbase {
   /** Reads both sides in full, and passes on what a sync would write. It changes nothing. */
   public void preview(Consumer<Intention> intentions) {
     walk(
-        null,
+        List.of(),
         (name, problem) -> intentions.accept(Intention.paused(name, problem.getMessage())),
         (wired, ledger) -> new Preview(wired, ledger, intentions).run());
   }
 
   private void walk(
-      @Nullable String only,
-      BiConsumer<String, Problem> unfit,
-      BiConsumer<Wiring.Wired, Ledger> fit) {
+      List<String> only, BiConsumer<String, Problem> unfit, BiConsumer<Wiring.Wired, Ledger> fit) {
     try (Stores stores = new Stores(config, opener);
         Ledger ledger = Ledger.view(workspace.ledger())) {
       Wiring wiring = new Wiring(config, stores, ledger);
       Standing.requireFitted(config, wiring.unfit(), ledger);
-      Predicate<String> wanted =
-          only == null ? name -> true : wiring.config().mapping(only).name().text()::equals;
+      Set<String> named =
+          only.stream()
+              .map(name -> wiring.config().mapping(name).name().text())
+              .collect(Collectors.toSet());
+      Predicate<String> wanted = name -> named.isEmpty() || named.contains(name);
       wiring.unfit().entrySet().stream()
           .filter(each -> wanted.test(each.getKey()))
           .forEach(each -> unfit.accept(each.getKey(), each.getValue()));
@@ -299,6 +353,16 @@ public final class Twinbase {
    * that was, by store.
    */
   public Map<String, List<String>> uninstall() {
+    switched().stream()
+        .findFirst()
+        .ifPresent(
+            switched -> {
+              throw Problem.setup(
+                  "Mapping "
+                      + switched.mapping()
+                      + " is switched, and its table may lack the last writes.",
+                  "Run 'twinbase switch --back --all' first.");
+            });
     Map<String, List<String>> removed = new LinkedHashMap<>();
     runner(Progress.NONE)
         .hand(

@@ -57,6 +57,7 @@ final class Uninstaller {
   private static void forget(Workspace workspace) {
     workspace.holdups(Holdups.NONE);
     try (Ledger ledger = Ledger.open(workspace.ledger())) {
+      ledger.switches().all().forEach(switched -> ledger.switches().remove(switched.mapping()));
       ledger.mappings().all().values().forEach(ledger.mappings()::remove);
       ledger.checkpoints().forgetAll();
       ledger.journals().all().forEach(ledger.journals()::remove);

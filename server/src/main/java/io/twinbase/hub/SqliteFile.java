@@ -21,11 +21,11 @@ import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteConfig;
 
 /** A private SQLite file in the ledger's folder. Any thread may use it. */
-final class SqliteFile implements AutoCloseable {
+public final class SqliteFile implements AutoCloseable {
   private final String name;
   private final Connection connection;
 
-  interface RowReader<T> {
+  public interface RowReader<T> {
     T read(ResultSet row) throws SQLException;
   }
 
@@ -47,11 +47,11 @@ final class SqliteFile implements AutoCloseable {
     return new SqliteFile(":memory:");
   }
 
-  static Path path(Config config, String kind) {
+  public static Path path(Config config, String kind) {
     return config.ledger().resolve(config.name() + "." + kind + ".db");
   }
 
-  static SqliteFile open(Path path, int format) {
+  public static SqliteFile open(Path path, int format) {
     try {
       if (!Files.exists(path.resolveSibling(""))) {
         PrivateFiles.folder(path.resolveSibling(""));
@@ -73,7 +73,7 @@ final class SqliteFile implements AutoCloseable {
     return file;
   }
 
-  synchronized <T> List<T> query(String sql, List<?> parameters, RowReader<T> reader) {
+  public synchronized <T> List<T> query(String sql, List<?> parameters, RowReader<T> reader) {
     try (PreparedStatement statement = prepare(sql, parameters);
         ResultSet rows = statement.executeQuery()) {
       List<T> results = new ArrayList<>();
@@ -86,11 +86,11 @@ final class SqliteFile implements AutoCloseable {
     }
   }
 
-  long number(String sql, Object... parameters) {
+  public long number(String sql, Object... parameters) {
     return query(sql, List.of(parameters), row -> row.getLong(1)).stream().findFirst().orElse(0L);
   }
 
-  int update(String sql, Object... parameters) {
+  public int update(String sql, Object... parameters) {
     return updateWith(sql, List.of(parameters));
   }
 

@@ -1,16 +1,19 @@
 package io.twinbase.server;
 
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
 import io.twinbase.engine.Runner;
 import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.engine.report.ConflictReports;
 import io.twinbase.engine.report.Page;
+import io.twinbase.engine.report.Status;
 import io.twinbase.engine.sync.Request;
 import io.twinbase.spi.Json;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The calls that make a request of the engine, as the commands do. */
@@ -34,6 +37,11 @@ final class Actions {
         "/api/mappings/{name}/pause",
         call -> new Request.Pause(subjects.mapping(call).name()));
     add(routes, "/api/mappings/{name}/resume", call -> resume(call, subjects.mapping(call).name()));
+    add(
+        routes,
+        "/api/mappings/{name}/migrate",
+        call -> new Request.Migrate(subjects.mapping(call).name(), mode(call.body("mode"))));
+    add(routes, "/api/switch", this::switchOver);
     add(routes, "/api/conflicts/resolve", this::resolveAll);
     add(routes, "/api/conflicts/{id}/resolve", this::resolve);
     plain(routes, "/api/parked/retry", call -> new Request.Retry(null));
@@ -85,6 +93,31 @@ final class Actions {
       throw Rejection.malformed("Give only one of accept_deletes, restore and prefer.");
     }
     return chosen.isEmpty() ? new Request.Resume(mapping, Request.Choice.NONE) : chosen.get(0);
+  }
+
+  private static Request.Mode mode(Call.Body body) {
+    String given = body.text("mode").orElse(Request.Mode.DIRECT.toString());
+    return Stream.of(Request.Mode.values())
+        .filter(mode -> mode.toString().equals(given))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                Rejection.malformed(
+                    "'mode' must be one of " + List.of(Request.Mode.values()) + "."));
+  }
+
+  private Request switchOver(Call call) {
+    Call.Body body = call.body("mappings", "back");
+    if (!(body.object().find("mappings") instanceof Value.Array names)
+        || names.elements().isEmpty()) {
+      throw Rejection.malformed("'mappings' must be a list of names.");
+    }
+    Status status = subjects.status();
+    return new Request.Switch(
+        names.elements().stream()
+            .map(name -> Subjects.mapping(Values.text(name), status).name())
+            .toList(),
+        body.flag("back"));
   }
 
   private Request resolveAll(Call call) {

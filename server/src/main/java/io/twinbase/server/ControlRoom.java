@@ -10,9 +10,11 @@ import io.twinbase.hub.Hub;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,15 +28,18 @@ public final class ControlRoom implements AutoCloseable {
   private final Door door;
   private final Hub hub;
   private final Access access;
+  private final @Nullable Gateway gateway;
   private final Jobs jobs = new Jobs();
   private final History history;
   private final CompletableFuture<Javalin> server;
 
   /**
    * It returns at once, so that the sync need not wait for the web server. Early callers do. It
-   * closes the hub.
+   * closes the hub and the gateway.
    */
-  public ControlRoom(Runner runner, Door door, Path configuration, Hub hub) {
+  public ControlRoom(
+      Runner runner, Door door, Path configuration, Hub hub, @Nullable Gateway gateway) {
+    this.gateway = gateway;
     this.hub = hub;
     access =
         new Access(runner.twinbase().config().server(), () -> Config.load(configuration).server());
@@ -58,6 +63,7 @@ public final class ControlRoom implements AutoCloseable {
     Instant latest = Instant.now().plus(HEAD_START);
     while (runner.traffic().stores().isEmpty()
         && !hub.isConfigured()
+        && gateway == null
         && Instant.now().isBefore(latest)) {
       LockSupport.parkNanos(HEAD_START.toNanos() / 100);
     }
@@ -65,7 +71,8 @@ public final class ControlRoom implements AutoCloseable {
   }
 
   private void configure(JavalinConfig config) {
-    QueuedThreadPool threads = new QueuedThreadPool(MOST_THREADS, 2);
+    QueuedThreadPool threads =
+        new QueuedThreadPool(MOST_THREADS + (gateway == null ? 0 : Gateway.MOST_CONNECTIONS), 2);
     threads.setName("twinbase-http");
     threads.setDaemon(true);
     config.jetty.threadPool = threads;
@@ -85,6 +92,7 @@ public final class ControlRoom implements AutoCloseable {
     jobs.addTo(routes);
     new ClientCalls(hub).addTo(routes);
     new SyncEndpoint(hub).addTo(routes);
+    new GatewayCalls(gateway).addTo(routes);
   }
 
   @Override
@@ -93,6 +101,7 @@ public final class ControlRoom implements AutoCloseable {
     jobs.close();
     server.thenAccept(Javalin::stop).exceptionally(toldAlready -> null).join();
     hub.close();
+    Optional.ofNullable(gateway).ifPresent(Gateway::close);
     door.close();
   }
 }

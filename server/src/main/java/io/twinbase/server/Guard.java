@@ -100,18 +100,20 @@ final class Guard {
     return bearer.matches() ? bearer.group(1) : "";
   }
 
+  Caller authenticate(Context request) {
+    return identify(request)
+        .orElseThrow(
+            () -> {
+              request.header("WWW-Authenticate", "Bearer realm=\"twinbase\"");
+              return new Rejection(
+                  HttpStatus.UNAUTHORIZED,
+                  "The token is missing or wrong.",
+                  "Send one of those under 'server: tokens', as 'Authorization: Bearer TOKEN'.");
+            });
+  }
+
   Caller authorize(Context request) {
-    Caller caller =
-        identify(request)
-            .orElseThrow(
-                () -> {
-                  request.header("WWW-Authenticate", "Bearer realm=\"twinbase\"");
-                  return new Rejection(
-                      HttpStatus.UNAUTHORIZED,
-                      "The token is missing or wrong.",
-                      "Send one of those under 'server: tokens', as 'Authorization: Bearer"
-                          + " TOKEN'.");
-                });
+    Caller caller = authenticate(request);
     if (caller.readOnly() && !request.method().equals(HandlerType.GET)) {
       throw new Rejection(
           HttpStatus.FORBIDDEN, "The token is read-only.", "Use one that may make changes.");

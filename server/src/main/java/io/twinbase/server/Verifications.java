@@ -13,6 +13,7 @@ import io.twinbase.engine.report.Verification;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one verification at a time, and keeps the last. */
@@ -58,9 +59,12 @@ final class Verifications {
             false,
             () -> {
               if (repair) {
-                twinbase.repair(mapping, found, request -> runner.submit(request, caller.name()));
+                twinbase.repair(
+                    Stream.ofNullable(mapping).toList(),
+                    found,
+                    request -> runner.submit(request, caller.name()));
               } else {
-                twinbase.verify(mapping, found);
+                twinbase.verify(Stream.ofNullable(mapping).toList(), found);
               }
               differing.keySet().removeIf(name -> mapping == null || name.equals(mapping));
               differing.putAll(found.foundByMapping());

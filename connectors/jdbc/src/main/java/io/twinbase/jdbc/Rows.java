@@ -31,7 +31,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The statements that read and write rows. Names are quoted, and values are always parameters. */
-final class Rows {
+public final class Rows {
   // Far below every store's limits on parameters and on the depth of an expression.
   private static final int KEYS_PER_STATEMENT = 500;
   private static final int VALUES_PER_INSERT = 10_000;
@@ -42,13 +42,13 @@ final class Rows {
   private final Dialect dialect;
   private final Parameters asParameters;
 
-  Rows(Sql sql, Dialect dialect) {
+  public Rows(Sql sql, Dialect dialect) {
     this.sql = sql;
     this.dialect = dialect;
     asParameters = new Parameters(dialect);
   }
 
-  List<Row> select(Table table, List<String> by, Collection<Key> values) {
+  public List<Row> select(Table table, List<String> by, Collection<Key> values) {
     Span span = Span.of(table, by, values).orElse(null);
     if (span == null) {
       return select(
@@ -61,6 +61,10 @@ final class Rows {
             (selectFrom, where) -> selectFrom + " WHERE " + where);
     rows.removeIf(row -> !span.contains(row.get(by.get(0))));
     return rows;
+  }
+
+  public List<Row> all(Table table) {
+    return select(table, List.of(new Clause("", List.of())), (selectFrom, where) -> selectFrom);
   }
 
   /**
@@ -226,7 +230,7 @@ final class Rows {
     return new Key(parts);
   }
 
-  void insert(Table table, List<Row> rows) {
+  public void insert(Table table, List<Row> rows) {
     for (List<Row> run : runsOfSameColumns(rows)) {
       List<String> columns = run.get(0).header().names();
       for (List<Row> chunk :

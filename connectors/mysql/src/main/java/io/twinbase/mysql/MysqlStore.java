@@ -6,6 +6,8 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.schema.Table;
+import io.twinbase.jdbc.Dialect;
+import io.twinbase.jdbc.Frontable;
 import io.twinbase.jdbc.JdbcStore;
 import io.twinbase.jdbc.Sql;
 import io.twinbase.jdbc.TriggerLog;
@@ -13,6 +15,7 @@ import io.twinbase.spi.Feed;
 import io.twinbase.spi.Stamps;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.Usage;
+import java.sql.Connection;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,9 +23,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.mariadb.jdbc.util.constants.ServerStatus;
 
 /** One database of a MySQL or MariaDB server. */
-final class MysqlStore extends JdbcStore {
+final class MysqlStore extends JdbcStore implements Frontable {
   private final Server server;
 
   MysqlStore(StoreSettings settings, Server server) {
@@ -157,5 +161,22 @@ final class MysqlStore extends JdbcStore {
       sql().rollback();
       sql().execute("SET foreign_key_checks = 1");
     }
+  }
+
+  @Override
+  public Connection connectAsApplication() {
+    return server.connectAsApplication();
+  }
+
+  @Override
+  public boolean isInTransaction(Connection connection) {
+    return (((org.mariadb.jdbc.Connection) connection).getContext().getServerStatus()
+            & ServerStatus.IN_TRANSACTION)
+        != 0;
+  }
+
+  @Override
+  public Dialect dialect() {
+    return dialect;
   }
 }

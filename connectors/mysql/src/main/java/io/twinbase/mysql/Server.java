@@ -10,6 +10,7 @@ import io.twinbase.spi.StoreSettings;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
@@ -86,6 +87,23 @@ final class Server {
     // Takes no gap locks, so that an application's inserts never wait for us.
     sql.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
     return sql;
+  }
+
+  /**
+   * With the server's own settings, and no limit to a statement's time. Each text is one statement.
+   */
+  Connection connectAsApplication() {
+    try {
+      return Driver.connect(
+          driver.toBuilder()
+              .socketTimeout(0)
+              .allowMultiQueries(false)
+              .allowLocalInfile(false)
+              .forceConnectionTimeZoneToSession(false)
+              .build());
+    } catch (SQLException e) {
+      throw dialect.translate(e);
+    }
   }
 
   /** How long the feed's connections may be silent. */

@@ -1,5 +1,6 @@
 package io.twinbase.engine.endpoint;
 
+import io.twinbase.core.mapping.DocumentPaths;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Strays;
 import io.twinbase.core.reconcile.Eviction;
@@ -41,6 +42,7 @@ public final class DocumentEndpoint implements Endpoint {
     mapping = identities.mapping;
     dataset = mapping.documents();
     strays = new Strays(mapping);
+    store.expect(dataset, DocumentPaths.tops(mapping));
   }
 
   @Override

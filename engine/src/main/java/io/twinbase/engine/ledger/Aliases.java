@@ -66,6 +66,10 @@ public final class Aliases {
     return store + "\n" + table + "\n" + documents + "\n";
   }
 
+  public boolean isEmpty() {
+    return db.number("SELECT 1 FROM aliases WHERE scope = ? LIMIT 1", scope).isEmpty();
+  }
+
   public void clear() {
     db.update("DELETE FROM aliases WHERE scope = ?", scope);
   }

@@ -69,6 +69,7 @@ public final class Ledger implements AutoCloseable {
       CREATE TABLE spool (id INTEGER PRIMARY KEY, journal INTEGER NOT NULL, sealed INTEGER NOT NULL, since INTEGER NOT NULL,
         size INTEGER NOT NULL, items BLOB NOT NULL);
       CREATE INDEX spool_in_order ON spool (journal, sealed, id);
+      CREATE TABLE switches (mapping TEXT PRIMARY KEY, tbl TEXT NOT NULL, since INTEGER NOT NULL);
       CREATE TABLE fingerprints (journal INTEGER, key BLOB, elements BLOB NOT NULL, PRIMARY KEY (journal, key)) WITHOUT ROWID;
       CREATE TABLE flaws (lane INTEGER, key BLOB, field TEXT, raw TEXT NOT NULL, source TEXT NOT NULL, reason TEXT NOT NULL,
         blank INTEGER NOT NULL, since INTEGER NOT NULL, PRIMARY KEY (lane, key, field)) WITHOUT ROWID\
@@ -221,6 +222,10 @@ public final class Ledger implements AutoCloseable {
 
   public JournalStates journals() {
     return new JournalStates(db);
+  }
+
+  public Switches switches() {
+    return new Switches(db);
   }
 
   public Scans scans() {

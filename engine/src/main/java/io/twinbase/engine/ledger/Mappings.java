@@ -48,6 +48,8 @@ public final class Mappings {
 
   /** Why a mapping is paused, from the mildest cause to the gravest. */
   public enum Cause {
+    /** Its copy is left to {@code migrate}. */
+    UNMIGRATED,
     /** A person asked for it. */
     ASKED,
     /** Many records or fields are missing, and the rest is as it should be. */
@@ -71,6 +73,10 @@ public final class Mappings {
     /** The number under which one side's marks, debts, links and scan are kept. */
     public int lane(Side side) {
       return 2 * id + (side == FIRST ? 0 : 1);
+    }
+
+    public boolean awaitsMigration() {
+      return pause != null && pause.cause() == Cause.UNMIGRATED;
     }
 
     public State with(Task other) {

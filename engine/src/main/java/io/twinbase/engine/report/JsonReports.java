@@ -62,6 +62,7 @@ public final class JsonReports {
         .with("paused", mapping.paused())
         .with("pause_cause", mapping.cause())
         .with("next_run", mapping.nextRun())
+        .with("switched_at", mapping.switchedAt())
         .with("records", mapping.records())
         .with(
             "flows",

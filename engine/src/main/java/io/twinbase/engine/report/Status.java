@@ -38,6 +38,8 @@ public record Status(
   public enum State {
     /** It has never been synced. */
     NEW,
+    /** Its copy is left to {@code migrate}. */
+    UNMIGRATED,
     COPYING,
     RUNNING,
     /**
@@ -58,6 +60,7 @@ public record Status(
    * @param copy null unless it is copying
    * @param parkedIn by store
    * @param invalid how many of its values do not convert
+   * @param switchedAt since when the gateway serves its table from its documents, if it does
    */
   public record MappingStatus(
       String name,
@@ -71,7 +74,8 @@ public record Status(
       long openConflicts,
       Map<String, Long> parkedIn,
       long invalid,
-      List<Journal> journals) {
+      List<Journal> journals,
+      @Nullable Instant switchedAt) {
     public long parked() {
       return parkedIn.values().stream().mapToLong(Long::longValue).sum();
     }

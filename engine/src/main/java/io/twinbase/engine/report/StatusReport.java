@@ -35,6 +35,7 @@ public final class StatusReport {
   private final Map<String, Instant> nextRuns = new HashMap<>();
   private final Map<String, Mappings.State> states;
   private final List<JournalState> journals;
+  private final Map<String, Instant> switched = new HashMap<>();
 
   private StatusReport(Config config, Ledger ledger, boolean running, Holdups holdups) {
     config
@@ -49,6 +50,7 @@ public final class StatusReport {
     this.holdups = holdups;
     states = ledger.mappings().all();
     journals = ledger.journals().all();
+    ledger.switches().all().forEach(each -> switched.put(each.mapping(), each.since()));
   }
 
   public static Status of(
@@ -94,11 +96,24 @@ public final class StatusReport {
                   + ledger.marks().countUnreadable(state.lane(side)));
     }
     if (state == null
+        || state.awaitsMigration()
         || (state.task() == Mappings.Task.REMOVED
             && state.pause() == null
             && !(spec.isImplied() && unfit != null))) {
       return new Status.MappingStatus(
-          name, Status.State.NEW, null, null, nextRun, 0, flows, null, 0, parked, 0, List.of());
+          name,
+          state != null && state.awaitsMigration() ? Status.State.UNMIGRATED : Status.State.NEW,
+          null,
+          null,
+          nextRun,
+          0,
+          flows,
+          null,
+          0,
+          parked,
+          0,
+          List.of(),
+          null);
     }
     long records = ledger.tallies().of(state.id());
     Status.Copy copy = state.task().copies() ? copy(state, records) : null;
@@ -127,11 +142,12 @@ public final class StatusReport {
         journals.stream()
             .filter(journal -> journal.mapping.equals(name))
             .map(StatusReport::of)
-            .toList());
+            .toList(),
+        switched.get(name));
   }
 
   private Status.Flow flow(Config.MappingSpec spec, Mappings.@Nullable State state, Side from) {
-    if (state == null) {
+    if (state == null || state.awaitsMigration()) {
       return new Status.Flow(spec.place(from), spec.place(from.other()), Duration.ZERO, 0);
     }
     int read = state.lane(from);

@@ -56,6 +56,7 @@ final class Enrolment {
       Standing standing = requireNonNull(standings.get(wired.mapping().name()));
       Route route = new Route(wired, standing, wiring.obstacle(standing.spec()).isPresent());
       if (!route.isHeld()) {
+        defer(route, config);
         start(route);
       }
       routes.add(route);
@@ -69,6 +70,16 @@ final class Enrolment {
         .filter(state -> !standings.containsKey(state.name()))
         .forEach(ledger.mappings()::remove);
     return new Roster(List.copyOf(standings.values()), routes);
+  }
+
+  /** Behind a gateway, a person says when each table is copied, and how. */
+  private static void defer(Route route, Config config) {
+    boolean migrates = Handover.canMigrate(route.wired(), config);
+    if (migrates && route.state().task() == Mappings.Task.REMOVED) {
+      route.standing().awaitMigration();
+    } else if (!migrates && route.state().awaitsMigration()) {
+      route.become(route.state().pausedFor(null));
+    }
   }
 
   private void start(Route route) {

@@ -1,8 +1,12 @@
 package io.twinbase.engine.sync;
 
 import io.twinbase.config.Config;
+import io.twinbase.config.GatewaySpec;
 import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.mapping.Side;
 import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.ledger.Switches;
 import io.twinbase.spi.Imaging;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.Usage;
@@ -10,6 +14,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * Asks the stores whether they allow what the mappings need, and lays each refusal at the smallest
@@ -21,10 +26,34 @@ public final class Inspection {
   /** Binds a configuration as a start does. Throws the first problem that is more than a pause. */
   public static Wiring fit(Config config, Stores stores, Ledger ledger) {
     Wiring wiring = new Wiring(config, stores, ledger);
+    requireSwitchedKept(wiring.config(), ledger);
     Standing.requireFitted(config, wiring.unfit(), ledger);
     setAsideRefused(stores, wiring);
     Standing.requireFitted(config, wiring.unfit(), ledger);
     return wiring;
+  }
+
+  /** Else an application's statements would go back to a table that may lack their last writes. */
+  private static void requireSwitchedKept(Config config, Ledger ledger) {
+    GatewaySpec gateway = config.gateway();
+    for (Switches.Switch switched : ledger.switches().all()) {
+      if (gateway == null
+          || config.mappings().stream()
+              .noneMatch(
+                  spec ->
+                      spec.name().text().equals(switched.mapping())
+                          && !spec.oneWay()
+                          && Stream.of(Side.values())
+                              .map(spec::place)
+                              .anyMatch(
+                                  new Place(gateway.store().text(), switched.table())::equals))) {
+        throw Problem.setup(
+            "Mapping "
+                + switched.mapping()
+                + " is switched, so it and 'gateway' must stay as they were.",
+            "Put them back, and run 'twinbase switch --back " + switched.mapping() + "' first.");
+      }
+    }
   }
 
   /** All that stands in the way of a start in the stores. */

@@ -2,6 +2,7 @@ package io.twinbase.engine.sync;
 
 import io.twinbase.core.Problem;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +19,9 @@ public sealed interface Request {
     /** At once, and when the sides are in step. */
     PROMPT,
     /** After all work that is under way, and when the sides are in step. */
-    PATIENT
+    PATIENT,
+    /** At once, by the gateway on a thread of its own, and when that is through. */
+    ASIDE
   }
 
   Pace pace();
@@ -211,6 +214,44 @@ public sealed interface Request {
     @Override
     public String describe() {
       return "repair " + String.join(", ", mappings);
+    }
+  }
+
+  /** Copies a mapping that has been waiting for this. */
+  record Migrate(String mapping, Mode mode) implements Request {
+    @Override
+    public Pace pace() {
+      return Pace.ASIDE;
+    }
+
+    @Override
+    public String describe() {
+      return "migrate " + mapping + " in mode " + mode;
+    }
+  }
+
+  /** For how much of a table's copy its writes wait. */
+  enum Mode {
+    DIRECT,
+    BLOCKING_DUMP,
+    BLOCKING_TRANSFORMATION;
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+  }
+
+  /** Has the gateway serve some mappings' tables from their documents, or from SQL again. */
+  record Switch(List<String> mappings, boolean back) implements Request {
+    @Override
+    public Pace pace() {
+      return Pace.ASIDE;
+    }
+
+    @Override
+    public String describe() {
+      return "switch " + String.join(", ", mappings) + (back ? " back" : "");
     }
   }
 

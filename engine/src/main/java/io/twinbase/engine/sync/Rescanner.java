@@ -152,11 +152,12 @@ final class Rescanner {
   /** The last page must have been read, and the one before it written. */
   private boolean isThrough(Lane lane) {
     return ledger.marks().oldest(lane.id()).filter(since -> !since.isAfter(lastPage)).isEmpty()
-        && ledger
-            .outbox()
-            .oldestUntried(lane.opposite().id(), Write.Phase.UPSERT)
-            .filter(lastPage::isAfter)
-            .isEmpty();
+        && (lane.route().isDumping()
+            || ledger
+                .outbox()
+                .oldestUntried(lane.opposite().id(), Write.Phase.UPSERT)
+                .filter(lastPage::isAfter)
+                .isEmpty());
   }
 
   private List<Key> nextPage(Lane lane, Scans.Scan scan) {
@@ -217,6 +218,9 @@ final class Rescanner {
   }
 
   private void finish(Lane lane) {
+    if (lane.holdsRows()) {
+      lane.route().dumping(false);
+    }
     open.remove(lane.id());
     ledger.scans().remove(lane.id());
     if (ledger.scans().get(lane.opposite().id()).isEmpty()

@@ -82,6 +82,9 @@ final class Resumptions {
     if (pause == null) {
       throw new Request.Declined(
           "Mapping " + state.name() + " is not paused.", "'twinbase status' shows which are.");
+    } else if (state.awaitsMigration()) {
+      throw new Request.Declined(
+          "Mapping " + state.name() + " has yet to be copied.", pause.reason());
     } else if (pause.cause() == Mappings.Cause.REWOUND) {
       throw new Request.Declined("Mapping " + state.name() + " needs --prefer.", pause.reason());
     } else if (choice == Request.Choice.NONE) {

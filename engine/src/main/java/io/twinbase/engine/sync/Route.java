@@ -33,6 +33,7 @@ final class Route {
   private int batchSize = FIRST_BATCH;
   private int timelySize = MOST_RECORDS;
   private Instant restsUntil = Instant.EPOCH;
+  private boolean dumping;
 
   /**
    * One that is {@code held}, as it does not fit or a store is down, only has its changes marked.
@@ -81,6 +82,15 @@ final class Route {
 
   boolean isActive() {
     return !held && state().pause() == null;
+  }
+
+  /** While it is, its tables are read into the ledger, and nothing is written. */
+  boolean isDumping() {
+    return dumping;
+  }
+
+  void dumping(boolean now) {
+    dumping = now;
   }
 
   void rest(Instant now) {

@@ -57,6 +57,7 @@ public final class Session implements AutoCloseable {
   private final Journaling journaling;
   private final Sweeps sweeps;
   private final Timetable timetable;
+  private final Handover handover;
   private Predicate<Route> onDuty = route -> true;
   private Runnable meanwhile = () -> {};
   private long toCopy;
@@ -109,6 +110,11 @@ public final class Session implements AutoCloseable {
     vigil = new Vigil(ledger, scheduler, stores, wiring, intake, roster, traffic);
     sweeps = new Sweeps(ledger, scheduler, stores, intake, rescanner);
     timetable = new Timetable(config, scheduler.now());
+    handover = new Handover(ledger, scheduler, roster, wiring, intake, sweeps, retries, books);
+  }
+
+  Handover handover() {
+    return handover;
   }
 
   /** By mapping, why it does not fit its tables. */
@@ -228,7 +234,9 @@ public final class Session implements AutoCloseable {
     for (Lane lane : lanes) {
       worked |= ahead.contains(lane) || (lane.route().isActive() && absorber.absorb(lane));
     }
-    worked |= deliverer.deliver(workingLanes(), began);
+    worked |=
+        deliverer.deliver(
+            workingLanes().stream().filter(lane -> !lane.route().isDumping()).toList(), began);
     worked |= journaling.work(onDuty);
     lanes = workingLanes();
     worked |= lossGuard.review(lanes);

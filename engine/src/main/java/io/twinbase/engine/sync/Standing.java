@@ -93,9 +93,21 @@ public final class Standing {
   }
 
   public void pauseAsAsked() {
-    pause(
-        Mappings.Cause.ASKED,
-        "Somebody asked for it. Run 'twinbase resume " + name() + "' to carry on.");
+    if (!state.awaitsMigration()) {
+      pause(
+          Mappings.Cause.ASKED,
+          "Somebody asked for it. Run 'twinbase resume " + name() + "' to carry on.");
+    }
+  }
+
+  void awaitMigration() {
+    if (state.pause() == null) {
+      LOG.info("Mapping {} is copied once you run 'twinbase migrate'", name());
+      become(
+          state.pausedFor(
+              new Mappings.Pause(
+                  Mappings.Cause.UNMIGRATED, "Run 'twinbase migrate " + name() + "'.")));
+    }
   }
 
   /** For what a person has to put right, after which it can simply carry on. */

@@ -6,6 +6,7 @@ import { number, sum } from './format.js';
 import { Invalid } from './invalid.js';
 import { Lookup } from './lookup.js';
 import { MappingPage } from './mapping.js';
+import { Migration } from './migration.js';
 import { Overview } from './overview.js';
 import { Parked } from './parked.js';
 import { Heading, Trouble } from './parts.js';
@@ -20,6 +21,7 @@ const PAGES = [
   { page: 'parked', label: 'Parked', view: Parked, counted: (mapping) => mapping.parked },
   { page: 'invalid', label: 'Invalid', view: Invalid, counted: (mapping) => mapping.invalid },
   { page: 'verify', label: 'Verify', view: Verify },
+  { page: 'migration', label: 'Migration', view: Migration, needsGateway: true },
   { page: 'lookup', label: 'Look up', view: Lookup },
   { page: 'mapping', view: MappingPage },
 ];
@@ -39,9 +41,9 @@ function SignIn({ problem }) {
     ${hasToken() && html`<${Trouble} problem=${{ cause: problem.message }} />`}`;
 }
 
-const Menu = ({ current, mappings }) => html`
+const Menu = ({ current, mappings, gateway }) => html`
   <nav class="tabs" aria-label="Pages">
-    ${PAGES.filter(({ label }) => label).map(({ page, label, counted }) => {
+    ${PAGES.filter(({ label, needsGateway }) => label && (gateway || !needsGateway)).map(({ page, label, counted }) => {
       const waiting = counted ? sum(mappings, counted) : 0;
       return html`
         <a href=${link(page)} aria-current=${page === current && 'page'}>
@@ -68,6 +70,7 @@ function App() {
   const { page, parameters } = useRoute();
   const status = useData('status');
   const caller = useData('caller').data;
+  const gateway = useData('gateway', { live: false }).data;
   const [notice, say] = useState();
   const { view, label = parameters.name } = PAGES.find((each) => each.page === page) ?? PAGES[0];
   const locked = status.problem?.status === 401;
@@ -82,7 +85,7 @@ function App() {
   return html`
     <header class="top row">
       <a class="brand row" href=${link('')}><img src="icon.svg" alt="" width="22" height="22" />Twinbase</a>
-      ${ready && html`<${Menu} current=${page} mappings=${status.data.mappings} />`}
+      ${ready && html`<${Menu} current=${page} mappings=${status.data.mappings} gateway=${gateway} />`}
       <span class="end row">
         ${ready && caller.read_only && html`<span class="badge busy">read-only</span>`}
         ${ready && hasToken() && html`<${Button} class="plain" onClick=${() => setToken('')}>Sign out<//>`}

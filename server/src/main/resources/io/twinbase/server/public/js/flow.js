@@ -7,7 +7,7 @@ import { MappingLink } from './parts.js';
 import { link } from './route.js';
 import { html } from './ui.js';
 
-const TONES = { running: 'good', copying: 'busy', new: 'busy', paused: 'warn', stopped: 'warn', waiting: 'bad' };
+const TONES = { running: 'good', copying: 'busy', new: 'busy', unmigrated: 'busy', paused: 'warn', stopped: 'warn', waiting: 'bad' };
 const RATE_POINTS = 3;
 
 export const needsPerson = (mapping) =>
@@ -18,7 +18,7 @@ export const State = ({ mapping }) => html`<span class="badge ${TONES[mapping.st
 /** One that has paused itself needs a choice, which its own page offers. */
 export function Switch({ mapping: { name, state, pause_cause: cause } }) {
   const [verb, label] = state === 'paused' ? ['resume', 'Resume'] : ['pause', 'Pause'];
-  return (state !== 'paused' || cause === 'asked') && html`
+  return state !== 'unmigrated' && (state !== 'paused' || cause === 'asked') && html`
     <${Action} path="${mappingPath(name)}/${verb}" aria-label="${label} ${name}" done="${label}d ${name}.">${label}<//>`;
 }
 
@@ -35,10 +35,11 @@ export const Ends = ({ flows }) => html`
 export const Copy = ({ copy }) => copy && html`
   <label class="copy">Copied ${number(copy.done)} of about ${number(copy.total)}<progress value=${copy.done} max=${copy.total || 1} /></label>`;
 
-export const Counts = ({ mapping: { name, records, flows, open_conflicts: conflicts, parked, invalid, journals, next_run: next } }) => html`
+export const Counts = ({ mapping: { name, records, flows, open_conflicts: conflicts, parked, invalid, journals, next_run: next, switched_at: switched } }) => html`
   <div class="row">
     <span class="soft">${count(records, 'record')}, ${number(sum(flows, (flow) => flow.waiting))} on the way</span>
     ${next && html`<span class="badge busy">next run ${moment(next)}</span>`}
+    ${switched && html`<a class="badge good" href=${link('migration')}>switched ${moment(switched)}</a>`}
     ${conflicts > 0 && html`<a class="badge warn" href=${link('conflicts', { mapping: name })}>${count(conflicts, 'conflict')}</a>`}
     ${parked > 0 && html`<a class="badge warn" href=${link('parked', { mapping: name })}>${number(parked)} parked</a>`}
     ${invalid > 0 && html`<a class="badge warn" href=${link('invalid', { mapping: name })}>${number(invalid)} invalid</a>`}

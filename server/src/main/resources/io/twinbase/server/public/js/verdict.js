@@ -25,6 +25,9 @@ function judge({ down, fault, mappings, stalled_ms: stalled }, verified) {
   if (chores.length > 0) return ['warn', 'The sides need you', chores];
   if (inState('new', 'copying') > 0) return ['busy', 'Copying', `The first copy of ${count(inState('new', 'copying'), 'mapping')} is under way.`];
   if (lag > USUAL_LAG_MS) return ['busy', 'Catching up', `The oldest change has been on its way for ${duration(lag)}.`];
+  if (inState('unmigrated') > 0) {
+    return ['busy', 'Not yet migrated', html`<a href=${link('migration')}>${count(inState('unmigrated'), 'mapping')} still to copy</a>`];
+  }
   const scheduled = mappings.some((mapping) => mapping.next_run);
   return ['good', 'In step', `No change that Twinbase has heard of is held up${scheduled ? ', except by a schedule' : ''}.`];
 }

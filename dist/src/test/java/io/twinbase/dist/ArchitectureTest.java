@@ -1,4 +1,4 @@
-package io.twinbase.cli;
+package io.twinbase.dist;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
@@ -35,6 +35,7 @@ final class ArchitectureTest {
             "io.twinbase.mongodb..",
             "io.twinbase.folder..",
             "io.twinbase.gtm..",
+            "io.twinbase.hbase..",
             "io.twinbase.https..")
         .layer("config")
         .definedBy("io.twinbase.config..")
@@ -44,6 +45,10 @@ final class ArchitectureTest {
         .definedBy("io.twinbase.server..", "io.twinbase.hub..")
         .layer("cli")
         .definedBy("io.twinbase.cli..")
+        .layer("driver")
+        .definedBy("io.twinbase.driver..")
+        .layer("gateway")
+        .definedBy("io.twinbase.gateway..")
         .ensureAllClassesAreContainedInArchitecture()
         .whereLayer("core")
         .mayNotAccessAnyLayer()
@@ -61,6 +66,10 @@ final class ArchitectureTest {
         .mayOnlyAccessLayers("core", "spi", "config", "engine")
         .whereLayer("cli")
         .mayOnlyAccessLayers("core", "spi", "config", "engine", "server")
+        .whereLayer("driver")
+        .mayNotAccessAnyLayer()
+        .whereLayer("gateway")
+        .mayOnlyAccessLayers("core", "spi", "jdbc", "config", "engine", "server", "driver")
         .check(PRODUCT);
   }
 

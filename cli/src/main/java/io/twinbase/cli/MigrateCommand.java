@@ -1,0 +1,139 @@
+package io.twinbase.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.config.Word;
+import io.twinbase.core.Problem;
+import io.twinbase.core.value.Value;
+import io.twinbase.engine.Twinbase;
+import io.twinbase.engine.report.JsonObject;
+import io.twinbase.engine.report.Status;
+import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.sync.Threads;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "migrate",
+    description = "Copy the gateway's tables to the other side, one after another.")
+final class MigrateCommand extends Subcommand {
+  private static final Duration LOOK_EVERY = Duration.ofMillis(500);
+
+  @Parameters(
+      paramLabel = "MAPPING",
+      description =
+          "In this order. By default all, with parents before the tables that point at them.")
+  private List<String> named = new ArrayList<>();
+
+  @Option(
+      names = "--mode",
+      paramLabel = "MODE",
+      description =
+          "How long a table's writes wait: direct (not at all; the default), blocking-dump (while"
+              + " it is read) or blocking-transformation (until it is copied).")
+  private Request.Mode mode = Request.Mode.DIRECT;
+
+  @Option(
+      names = "--over",
+      paramLabel = "ROWS",
+      description = "Only the tables with more rows than this, by their store's estimate.")
+  private long over = -1;
+
+  @Override
+  public Integer call() {
+    Twinbase twinbase = withGateway();
+    Map<String, Long> sizes = twinbase.migratable();
+    named.stream()
+        .filter(name -> !sizes.containsKey(name))
+        .findFirst()
+        .ifPresent(
+            name -> {
+              throw Problem.setup(
+                  "'" + name + "' is no mapping from the gateway's store to HBase or MongoDB.",
+                  Word.suggestion(name, sizes.keySet()));
+            });
+    List<Value> done = new ArrayList<>();
+    for (String name : named.isEmpty() ? sizes.keySet() : new LinkedHashSet<>(named)) {
+      long size = requireNonNull(sizes.get(name));
+      Status.State state = statusOf(twinbase, name).state();
+      if (size <= over) {
+        say(name + ": left out, with about " + Texts.count(size, "row") + ".");
+      } else if (state == Status.State.RUNNING || state == Status.State.STOPPED) {
+        say(name + ": copied already.");
+      } else {
+        done.add(migrate(twinbase, name, size));
+      }
+    }
+    Status status = twinbase.status();
+    report(() -> new Value.Array(done), () -> Texts.summary(status));
+    return Exit.needsPerson(status.needsPerson());
+  }
+
+  private Value migrate(Twinbase twinbase, String name, long size) {
+    Instant began = Instant.now();
+    CompletableFuture<Void> asked =
+        CompletableFuture.runAsync(
+            () -> ask(twinbase, new Request.Migrate(name, mode)),
+            task -> Threads.daemon("request", task).start());
+    try (CopyBar bar = new CopyBar(err())) {
+      while (!asked
+          .handle((unused, fault) -> true)
+          .completeOnTimeout(false, LOOK_EVERY.toMillis(), TimeUnit.MILLISECONDS)
+          .join()) {
+        Status.MappingStatus now = statusOf(twinbase, name);
+        bar.copied(
+            Math.max(0, now.records() - now.flows().stream().mapToLong(Status.Flow::waiting).sum()),
+            Math.max(size, now.records()) + 1);
+      }
+      asked.join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof Problem problem ? problem : e;
+    }
+    long millis = Duration.between(began, Instant.now()).toMillis();
+    long records = statusOf(twinbase, name).records();
+    say(name + ": copied " + Texts.count(records, "record") + " in " + millis + " ms.");
+    return JsonObject.object()
+        .with("mapping", name)
+        .with("records", records)
+        .with("took_ms", millis)
+        .done();
+  }
+
+  /** A mapping of a wildcard has no status before its first start. */
+  private static Status.MappingStatus statusOf(Twinbase twinbase, String name) {
+    return twinbase.status().mappings().stream()
+        .filter(mapping -> mapping.name().equals(name))
+        .findFirst()
+        .orElse(
+            new Status.MappingStatus(
+                name,
+                Status.State.NEW,
+                null,
+                null,
+                null,
+                0,
+                List.of(),
+                null,
+                0,
+                Map.of(),
+                0,
+                List.of(),
+                null));
+  }
+
+  private void say(String line) {
+    if (!main().json) {
+      out().println(Texts.printable(line));
+    }
+  }
+}

@@ -1,0 +1,37 @@
+package io.twinbase.config;
+
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+
+/**
+ * The file's {@code gateway}.
+ *
+ * @param store the SQL store that it stands in front of
+ * @param writeTimeout how long a write may be held, or wait for a lock
+ */
+public record GatewaySpec(Word store, Duration writeTimeout) {
+  static final List<String> KEYS = List.of("store", "write_timeout");
+  private static final Duration WRITE_TIMEOUT = Duration.ofSeconds(30);
+
+  static GatewaySpec parse(Yaml yaml, Collection<String> stores, ServerSpec server) {
+    Word store =
+        yaml.isMap()
+            ? yaml.allowing("'gateway'", KEYS)
+                .require("store", "Name the SQL store that it stands in front of.")
+                .word()
+            : yaml.word();
+    if (!stores.contains(store.text())) {
+      throw store.unknown("a store", stores);
+    } else if (server.tokens().isEmpty()) {
+      throw store.problem(
+          "The gateway runs any SQL with its store's login, so it needs a token.",
+          "Add 'server: {tokens: {app: \"${env:TWINBASE_TOKEN}\"}}'.");
+    }
+    return new GatewaySpec(
+        store,
+        yaml.isMap()
+            ? yaml.find("write_timeout").map(Yaml::duration).orElse(WRITE_TIMEOUT)
+            : WRITE_TIMEOUT);
+  }
+}

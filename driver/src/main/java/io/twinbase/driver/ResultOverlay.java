@@ -1,0 +1,66 @@
+package io.twinbase.driver;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Calendar;
+import org.jspecify.annotations.Nullable;
+
+/** Values travel as numbers, text and bytes, and become what is asked for here. */
+final class ResultOverlay extends Overlay<ResultSet> {
+  private final @Nullable Statement statement;
+  private final long mostRows;
+  private final ResultSetMetaData columns;
+
+  /** With 0, {@code mostRows} is no limit. */
+  ResultOverlay(ResultSet under, @Nullable Statement statement, long mostRows) throws SQLException {
+    super(ResultSet.class, under);
+    this.statement = statement;
+    this.mostRows = mostRows;
+    columns = under.getMetaData();
+  }
+
+  @Override
+  @Nullable Object take(Call call) throws SQLException {
+    if (call.name().startsWith("get") && call.arguments().length > 0) {
+      int column =
+          call.arguments()[0] instanceof String label
+              ? under.findColumn(label)
+              : call.argument(0, Integer.class);
+      Class<?> asked =
+          call.method().getReturnType() != Object.class
+              ? call.method().getReturnType()
+              : call.find(Class.class).<Class<?>>map(type -> type).orElse(Object.class);
+      return Conversions.fromWire(
+          under.getObject(column),
+          asked == Object.class ? Conversions.classOf(columns.getColumnClassName(column)) : asked,
+          call.find(Calendar.class));
+    }
+    return switch (call.name()) {
+      case "next" -> (mostRows == 0 || under.getRow() < mostRows) && under.next();
+      case "getStatement" -> statement;
+      case "getMetaData" -> new Columns(columns).proxy;
+      default -> call.pass();
+    };
+  }
+
+  /** A column's type is that of its class, and not of the form in which it travels. */
+  private static final class Columns extends Overlay<ResultSetMetaData> {
+    Columns(ResultSetMetaData under) {
+      super(ResultSetMetaData.class, under);
+    }
+
+    @Override
+    @Nullable Object take(Call call) throws SQLException {
+      return call.name().equals("getColumnType")
+          ? Conversions.typeOf(under.getColumnClassName(call.argument(0, Integer.class)))
+          // The protocol makes null of empty text.
+          : call.method().getReturnType() == String.class
+              ? requireNonNullElse(call.pass(), "")
+              : call.pass();
+    }
+  }
+}

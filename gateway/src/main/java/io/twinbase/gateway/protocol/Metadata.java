@@ -1,0 +1,68 @@
+package io.twinbase.gateway.protocol;
+
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import io.twinbase.gateway.fault.SqlFault;
+import io.twinbase.gateway.sql.Backend;
+import io.twinbase.gateway.sql.Heading;
+import io.twinbase.gateway.sql.Outcome;
+import java.lang.reflect.Method;
+import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Answers the driver's questions of {@link DatabaseMetaData} with the SQL store's own. */
+final class Metadata {
+  private Metadata() {}
+
+  /** A list of names comes between commas. The store's URL may hold a secret. */
+  static Outcome ask(Backend backend, String name, List<Value> arguments) {
+    Method method =
+        Stream.of(DatabaseMetaData.class.getDeclaredMethods())
+            .filter(
+                each ->
+                    each.getName().equals(name)
+                        && each.getParameterCount() == arguments.size()
+                        && !name.equals("getURL")
+                        && (each.getReturnType().isPrimitive()
+                            || each.getReturnType() == String.class
+                            || each.getReturnType() == ResultSet.class))
+            .findFirst()
+            .orElseThrow(() -> SqlFault.refusal("this question", "Ask the SQL store itself."));
+    Object[] typed =
+        IntStream.range(0, arguments.size())
+            .mapToObj(place -> argumentOf(arguments.get(place), method.getParameterTypes()[place]))
+            .toArray();
+    return backend.use(
+        connection -> {
+          try {
+            Object answer = method.invoke(connection.getMetaData(), typed);
+            return answer instanceof ResultSet rows
+                ? Backend.tableOf(rows)
+                : new Outcome.Table(
+                    List.of(Heading.named(name, String.class)),
+                    Stream.of(
+                        Collections.singletonList(answer == null ? null : answer.toString())));
+          } catch (ReflectiveOperationException | IllegalArgumentException e) {
+            throw e.getCause() instanceof SQLException error
+                ? error
+                : new SQLException("The arguments of " + name + " are wrong.", e);
+          }
+        });
+  }
+
+  private static @Nullable Object argumentOf(Value value, Class<?> type) {
+    return value == Value.Null.NULL
+        ? null
+        : value instanceof Value.Bool flag
+            ? (Object) flag.value()
+            : value instanceof Value.Int number
+                ? (Object) (int) number.value()
+                : type == String[].class ? Values.text(value).split(",", -1) : Values.text(value);
+  }
+}

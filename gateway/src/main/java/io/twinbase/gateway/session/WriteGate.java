@@ -1,0 +1,152 @@
+package io.twinbase.gateway.session;
+
+import io.twinbase.core.Problem;
+import io.twinbase.gateway.fault.SqlFault;
+import io.twinbase.gateway.fault.Waits;
+import io.twinbase.gateway.text.SqlText;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Holds the writes to some tables, and lets them go in the order in which they came. A hold is firm
+ * once no open transaction has written to its tables. Until then, one that has written anything may
+ * go on, as others may be waiting for its locks.
+ */
+public final class WriteGate {
+  // A statement that takes longer may be waiting for a lock of one behind it.
+  private static final Duration TURN = Duration.ofMillis(50);
+
+  private final List<Hold> holds = new ArrayList<>();
+  private final List<Pass> line = new ArrayList<>();
+  private final Map<Conversation, Set<String>> writers = new HashMap<>();
+
+  /** Lets the writes go when it is closed. */
+  public final class Hold implements AutoCloseable {
+    private final Set<String> tables;
+    private boolean firm;
+
+    private Hold(Set<String> tables) {
+      this.tables = tables;
+    }
+
+    @Override
+    public void close() {
+      change(() -> holds.remove(this));
+    }
+  }
+
+  /** One statement's. It is in the line from when it is held until it has run. */
+  final class Pass {
+    private final Set<String> tables;
+    private Instant turnEnds = Instant.MAX;
+
+    private Pass(Set<String> tables) {
+      this.tables = tables;
+    }
+
+    void done() {
+      change(() -> line.remove(this));
+    }
+  }
+
+  private synchronized void change(Runnable change) {
+    change.run();
+    notifyAll();
+  }
+
+  /** Names that differ in case only wait a little more than they must. */
+  private static Set<String> folded(Stream<String> tables) {
+    return tables.map(table -> table.toLowerCase(Locale.ROOT)).collect(Collectors.toSet());
+  }
+
+  /**
+   * Returns once it is firm. Throws a {@link Problem}, and holds nothing, if that takes too long.
+   */
+  public synchronized Hold hold(Collection<String> tables, Duration patience) {
+    Hold hold = new Hold(folded(tables.stream()));
+    holds.add(hold);
+    try {
+      for (Instant deadline = Instant.now().plus(patience);
+          !writers.values().stream()
+              .allMatch(written -> Collections.disjoint(written, hold.tables)); ) {
+        if (!Waits.until(deadline, this)) {
+          throw Problem.setup(
+              "A transaction that has written to "
+                  + String.join(" or ", tables)
+                  + " is still open after "
+                  + patience.toSeconds()
+                  + " s. Nothing has been changed.",
+              "Try again once it has ended.");
+        }
+      }
+      hold.firm = true;
+      return hold;
+    } finally {
+      if (!hold.firm) {
+        hold.close();
+      }
+    }
+  }
+
+  /** Throws a {@link SqlFault} if the statement has had to wait too long. */
+  synchronized Pass enter(Conversation writer, SqlText text, Duration patience) {
+    Pass pass = new Pass(folded(text.tables.stream().map(SqlText.TableName::table)));
+    Instant deadline = Instant.now().plus(patience);
+    while (isHeld(writer, pass) || isBehind(writer, pass)) {
+      if (isHeld(writer, pass) && !line.contains(pass)) {
+        line.add(pass);
+      }
+      if (!Instant.now().isBefore(deadline)) {
+        pass.done();
+        throw SqlFault.timeout("writes to its table are held for a migration or a switch");
+      }
+      Waits.until(Collections.min(List.of(deadline, Instant.now().plus(TURN))), this);
+    }
+    pass.turnEnds = Instant.now().plus(TURN);
+    writers.computeIfAbsent(writer, unused -> new HashSet<>()).addAll(pass.tables);
+    return pass;
+  }
+
+  private boolean isHeld(Conversation writer, Pass pass) {
+    return holds.stream()
+        .anyMatch(
+            hold ->
+                !Collections.disjoint(hold.tables, pass.tables)
+                    && (hold.firm || !writers.containsKey(writer)));
+  }
+
+  /** One that was never held waits only for those that were, so the line comes to an end. */
+  private boolean isBehind(Conversation writer, Pass pass) {
+    return !writers.containsKey(writer)
+        && line.stream()
+            .takeWhile(other -> !other.equals(pass))
+            .anyMatch(
+                other ->
+                    !Collections.disjoint(other.tables, pass.tables)
+                        && Instant.now().isBefore(other.turnEnds));
+  }
+
+  /** Its transaction has ended. */
+  void leave(Conversation writer) {
+    change(() -> writers.remove(writer));
+  }
+
+  public synchronized boolean isHolding(String table) {
+    return holds.stream().anyMatch(hold -> hold.tables.contains(table.toLowerCase(Locale.ROOT)));
+  }
+
+  public synchronized long countHeld() {
+    return line.stream().filter(pass -> pass.turnEnds.equals(Instant.MAX)).count();
+  }
+}

@@ -1,0 +1,187 @@
+package io.twinbase.gateway.switched;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.gateway.fault.SqlFault;
+import io.twinbase.gateway.sql.SqlTable;
+import io.twinbase.gateway.value.Datum;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Enters a statement's edits in its transaction, under the keys, unique indexes and foreign keys
+ * that the table has in SQL.
+ */
+record Constraints(Lookups lookups) {
+  // As in InnoDB.
+  private static final int DEEPEST_CASCADE = 15;
+
+  /** Null stands for no row. */
+  record Edit(@Nullable Stored before, @Nullable Row after) {
+    /**
+     * The values that some columns lose, or with {@code gained} those that they get. None has a
+     * NULL.
+     */
+    Stream<Key> values(List<String> columns, boolean gained) {
+      Key old = before == null ? null : before.row().key(columns);
+      Key now = after == null ? null : after.key(columns);
+      return Stream.ofNullable(gained ? now : old)
+          .filter(value -> !value.hasNull() && !Objects.equals(old, now));
+    }
+  }
+
+  static List<List<String>> indexesOf(Table table) {
+    return Stream.concat(Stream.of(table.key()), table.unique().stream()).toList();
+  }
+
+  private static List<Key> values(List<Edit> edits, List<String> columns, boolean gained) {
+    return edits.stream().flatMap(edit -> edit.values(columns, gained)).distinct().toList();
+  }
+
+  /** The rows that were there have been locked. */
+  void enter(SwitchedTable table, List<Edit> edits) {
+    enter(table, edits, 0);
+  }
+
+  private void enter(SwitchedTable table, List<Edit> edits, int depth) {
+    List<String> key = table.table().key();
+    for (List<String> index : indexesOf(table.table())) {
+      Stream.of(true, false)
+          .flatMap(gained -> values(edits, index, gained).stream())
+          .forEach(value -> lookups.lock(table.sql, index, value, Locks.Mode.ALONE));
+    }
+    edits.stream()
+        .filter(edit -> edit.before() != null)
+        .forEach(
+            edit ->
+                lookups
+                    .transaction()
+                    .put(table, requireNonNull(edit.before()).key(), edit.before(), edit.after()));
+    lookups.rowsWith(table.sql, key, values(edits, key, true)).stream()
+        .findFirst()
+        .ifPresent(
+            row -> {
+              throw duplicate(row, key, "PRIMARY");
+            });
+    edits.stream()
+        .filter(edit -> edit.before() == null)
+        .forEach(
+            edit ->
+                lookups
+                    .transaction()
+                    .put(table, requireNonNull(edit.after()).key(key), null, edit.after()));
+    for (List<String> index : table.table().unique()) {
+      Set<List<@Nullable Datum>> seen = new HashSet<>();
+      lookups.rowsWith(table.sql, index, values(edits, index, true)).stream()
+          .filter(row -> !seen.add(lookups.identity(table.sql, index, row.key(index))))
+          .findFirst()
+          .ifPresent(
+              row -> {
+                throw duplicate(row, index, String.join("_", index));
+              });
+    }
+    table.table().foreignKeys().forEach(foreignKey -> requireParents(foreignKey, edits));
+    table.sql.references().forEach(foreignKey -> leaveChildren(table, foreignKey, edits, depth));
+  }
+
+  private static SqlFault duplicate(Row row, List<String> columns, String index) {
+    return new SqlFault(
+        "23000", 1062, "Duplicate entry '" + row.key(columns) + "' for key '" + index + "'");
+  }
+
+  /** Writes to a foreign key's two tables take turns while those are on different sides. */
+  static Locks.Name across(ForeignKey foreignKey) {
+    return new Locks.Name(foreignKey.table(), foreignKey.columns(), List.of());
+  }
+
+  private void requireParents(ForeignKey foreignKey, List<Edit> edits) {
+    List<Key> gained = values(edits, foreignKey.columns(), true);
+    if (!lookups.isSwitched(foreignKey.parent())
+        && !(gained.isEmpty() && values(edits, foreignKey.columns(), false).isEmpty())) {
+      lookups.transaction().lock(across(foreignKey), Locks.Mode.FROM_DOCUMENTS);
+    }
+    if (gained.isEmpty()) {
+      return;
+    }
+    SqlTable parent = lookups.table(foreignKey.parent());
+    List<String> columns = foreignKey.parentColumns();
+    gained.forEach(value -> lookups.lock(parent, columns, value, Locks.Mode.FROM_DOCUMENTS));
+    Set<List<@Nullable Datum>> found =
+        lookups.rowsWith(parent, columns, gained).stream()
+            .map(row -> lookups.identity(parent, columns, row.key(columns)))
+            .collect(Collectors.toSet());
+    if (!gained.stream()
+        .allMatch(value -> found.contains(lookups.identity(parent, columns, value)))) {
+      throw broken(1452, "Cannot add or update a child row", foreignKey);
+    }
+  }
+
+  private void leaveChildren(
+      SwitchedTable parent, ForeignKey foreignKey, List<Edit> edits, int depth) {
+    List<String> columns = foreignKey.parentColumns();
+    List<Key> lost = values(edits, columns, false);
+    if (!lookups.isSwitched(foreignKey.table())
+        && !(lost.isEmpty() && values(edits, columns, true).isEmpty())) {
+      lookups.transaction().lock(across(foreignKey), Locks.Mode.FROM_DOCUMENTS);
+    }
+    lost.forEach(value -> lookups.lock(parent.sql, columns, value, Locks.Mode.ALONE));
+    List<Row> children =
+        lost.isEmpty()
+            ? List.of()
+            : lookups.rowsWith(lookups.table(foreignKey.table()), foreignKey.columns(), lost);
+    boolean deleted =
+        edits.stream()
+            .noneMatch(
+                edit -> edit.after() != null && edit.values(columns, false).findAny().isPresent());
+    if (children.isEmpty()) {
+      return;
+    } else if ((deleted ? foreignKey.onDelete() : foreignKey.onUpdate())
+        == ForeignKey.Action.REFUSE) {
+      throw broken(1451, "Cannot delete or update a parent row", foreignKey);
+    } else if (!deleted || !lookups.isSwitched(foreignKey.table()) || depth >= DEEPEST_CASCADE) {
+      throw SqlFault.unsupported("this cascade into " + foreignKey.table());
+    }
+    SwitchedTable child = lookups.routes().table(foreignKey.table());
+    List<Key> keys = children.stream().map(row -> row.key(child.table().key())).toList();
+    keys.forEach(each -> lookups.lock(child.sql, child.table().key(), each, Locks.Mode.ALONE));
+    Row orphaned =
+        Row.of(foreignKey.columns(), new Key(Collections.nCopies(columns.size(), Value.Null.NULL)));
+    enter(
+        child,
+        lookups.read(child, keys).stream()
+            .map(
+                stored ->
+                    new Edit(
+                        stored,
+                        foreignKey.onDelete() == ForeignKey.Action.CASCADE
+                            ? null
+                            : stored.row().with(orphaned)))
+            .toList(),
+        depth + 1);
+  }
+
+  private static SqlFault broken(int code, String what, ForeignKey foreignKey) {
+    return new SqlFault(
+        "23000",
+        code,
+        what
+            + ": a foreign key constraint fails ("
+            + foreignKey.table()
+            + " ("
+            + String.join(", ", foreignKey.columns())
+            + ") REFERENCES "
+            + foreignKey.parent()
+            + ")");
+  }
+}

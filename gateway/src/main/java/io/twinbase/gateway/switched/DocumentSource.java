@@ -1,0 +1,191 @@
+package io.twinbase.gateway.switched;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.collect.Lists;
+import io.twinbase.config.Bound;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import io.twinbase.driver.Line;
+import io.twinbase.gateway.query.Source;
+import io.twinbase.gateway.sql.SqlTable;
+import io.twinbase.gateway.value.Collation;
+import io.twinbase.gateway.value.Scalar;
+import io.twinbase.spi.Query;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A switched table as one transaction sees it: its documents as they are now, under the
+ * transaction's own changes.
+ */
+final class DocumentSource implements Source {
+  private static final int MOST_KEYS = 10_000;
+  private static final int MOST_VALUES = 100;
+
+  private final SwitchedTable table;
+  private final Map<Key, Transaction.Change> changes;
+  private final UnaryOperator<Scalar> local;
+  private final boolean whole;
+
+  /** With {@code whole}, each row is read in full and is its values' origin. */
+  DocumentSource(
+      SwitchedTable table,
+      Map<Key, Transaction.Change> changes,
+      UnaryOperator<Scalar> local,
+      boolean whole) {
+    this.table = table;
+    this.changes = changes;
+    this.local = local;
+    this.whole = whole;
+  }
+
+  @Override
+  public List<String> columns() {
+    return table.table().columnNames();
+  }
+
+  @Override
+  public Stream<Collation> collations(Predicate<String> wanted) {
+    return table.sql.collationsOf(wanted);
+  }
+
+  @Override
+  public boolean isIndexed(int column) {
+    return table.table().key().get(0).equals(columns().get(column));
+  }
+
+  @Override
+  public Stream<Line> read(List<Bound> bounds, Predicate<String> wanted) {
+    List<Query.Condition> conditions =
+        bounds.stream().flatMap(bound -> table.sql.conditionOf(bound).stream()).toList();
+    List<String> fields =
+        whole
+            ? null
+            : columns().stream()
+                .filter(column -> wanted.test(column) && !table.table().key().contains(column))
+                .map(column -> table.pathOf(column).get(0))
+                .distinct()
+                .toList();
+    Stream<Stored> rows =
+        conditions.stream().anyMatch(condition -> condition.values().isEmpty())
+            ? Stream.empty()
+            : byKey(conditions, fields).orElseGet(() -> scan(conditions, fields));
+    return rows.map(stored -> lineOf(stored, wanted));
+  }
+
+  /**
+   * Empty unless the conditions list the keys. A key of text that is not found as it is spelled may
+   * be there in another spelling.
+   */
+  private Optional<Stream<Stored>> byKey(
+      List<Query.Condition> conditions, @Nullable List<String> fields) {
+    List<List<Value>> parts =
+        table.table().key().stream()
+            .flatMap(
+                column ->
+                    conditions.stream()
+                        .filter(
+                            each ->
+                                each.name().equals(column)
+                                    && each.relation() == Query.Relation.AMONG)
+                        .limit(1))
+            .map(Query.Condition::values)
+            .toList();
+    if (parts.size() < table.table().key().size()
+        || parts.stream().mapToDouble(List::size).reduce(1, (a, b) -> a * b) > MOST_KEYS) {
+      return Optional.empty();
+    }
+    List<Key> keys = Lists.cartesianProduct(parts).stream().map(Key::new).toList();
+    Stream<Stored> rows =
+        Stream.concat(
+            table.find(
+                new Query(
+                    keys.stream().filter(key -> !changes.containsKey(key)).toList(),
+                    List.of(),
+                    fields)),
+            own(keys.stream().flatMap(key -> Stream.ofNullable(changes.get(key)))));
+    if (table.sql.collationsOf(table.table().key()::contains).findAny().isEmpty()) {
+      return Optional.of(rows);
+    }
+    try (rows) {
+      return Optional.of(rows.toList())
+          .filter(found -> found.size() == keys.size())
+          .map(List::stream);
+    }
+  }
+
+  private Stream<Stored> scan(List<Query.Condition> conditions, @Nullable List<String> fields) {
+    // The rows may be read after the transaction has moved on.
+    Map<Key, Transaction.Change> now = new LinkedHashMap<>(changes);
+    return Stream.concat(
+        table
+            .find(new Query(null, conditions.stream().flatMap(this::byBytes).toList(), fields))
+            .filter(stored -> !now.containsKey(stored.key())),
+        own(now.values().stream()));
+  }
+
+  private static Stream<Stored> own(Stream<Transaction.Change> some) {
+    return some.flatMap(change -> change.now().stream()).toList().stream();
+  }
+
+  /** Conditions on a field that pass at least the rows which one on its column does. */
+  private Stream<Query.Condition> byBytes(Query.Condition condition) {
+    List<String> path =
+        condition.inKey() ? List.of(condition.name()) : table.pathOf(condition.name());
+    BiFunction<Query.Relation, String, Query.Condition> onText =
+        (relation, text) ->
+            new Query.Condition(
+                path.get(0), condition.inKey(), relation, List.of(new Value.Text(text)));
+    Collation collation = table.sql.collations().apply(condition.name()).orElse(null);
+    if (path.size() > 1 || condition.values().size() > MOST_VALUES) {
+      return Stream.empty();
+    } else if (collation == null) {
+      return Stream.of(
+          new Query.Condition(
+              path.get(0), condition.inKey(), condition.relation(), condition.values()));
+    }
+    List<String> texts =
+        condition.values().stream()
+            .map(value -> Values.text(value).replaceFirst("(?<! ) ++\\z", ""))
+            .toList();
+    if (collation.isBinary() && texts.size() == 1) {
+      // Between the two lie the spellings with spaces at their end.
+      return Stream.of(
+          onText.apply(Query.Relation.AT_LEAST, texts.get(0)),
+          onText.apply(Query.Relation.AT_MOST, texts.get(0) + "!"));
+    } else if (!texts.stream().allMatch(text -> text.matches("[ -~]{0,200}"))
+        || !(collation.isBinary() || collation.tellsAsciiApart())) {
+      return Stream.empty();
+    }
+    // Any other character may be the same as one of these.
+    return Stream.of(
+        onText.apply(
+            Query.Relation.MATCHES,
+            texts.stream()
+                .map(text -> text.replaceAll("\\W", "\\\\$0"))
+                .collect(joining("|", "(?i)^(?:", ") *$|[^ -~]"))));
+  }
+
+  private Line lineOf(Stored stored, Predicate<String> wanted) {
+    List<Scalar> values = new ArrayList<>();
+    long weight = 0;
+    for (Column column : table.table().columns()) {
+      Value value = wanted.test(column.name()) ? stored.row().get(column.name()) : Value.Null.NULL;
+      Scalar scalar = table.sql.scalarOf(column, value);
+      values.add(SqlTable.isZoned(column) ? local.apply(scalar) : scalar);
+      weight += value == Value.Null.NULL ? 0 : 2 * Values.weight(value);
+    }
+    return new Line(values, whole ? stored : null, weight);
+  }
+}

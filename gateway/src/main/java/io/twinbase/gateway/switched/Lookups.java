@@ -1,0 +1,103 @@
+package io.twinbase.gateway.switched;
+
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.gateway.fault.SqlFault;
+import io.twinbase.gateway.sql.SqlTable;
+import io.twinbase.gateway.value.Collation;
+import io.twinbase.gateway.value.Datum;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds rows by the values of an index, as a constraint needs. HBase has no index but the key, so
+ * it asks the table's copy in SQL, and what that may lack.
+ */
+record Lookups(Routes routes, Transaction transaction, Collation usual) {
+  SqlTable table(String name) {
+    return routes
+        .schema()
+        .table(name)
+        .orElseThrow(
+            () ->
+                SqlFault.unsupported(
+                    "a foreign key to " + name + ", which is not a table of this database,"));
+  }
+
+  boolean isSwitched(String table) {
+    return routes.switched().containsKey(table);
+  }
+
+  List<@Nullable Datum> identity(SqlTable table, List<String> columns, Key values) {
+    return table.identity(columns, values, usual);
+  }
+
+  boolean lock(SqlTable table, List<String> columns, Key values, Locks.Mode mode) {
+    return transaction.lock(
+        new Locks.Name(table.name(), columns, identity(table, columns, values)), mode);
+  }
+
+  /** As this transaction sees them. The values have been locked. */
+  List<Row> rowsWith(SqlTable table, List<String> columns, Collection<Key> values) {
+    if (values.isEmpty() || !isSwitched(table.name())) {
+      return values.isEmpty() ? List.of() : routes.front.rowsWith(table.table(), columns, values);
+    }
+    SwitchedTable switched = routes.table(table.name());
+    boolean byKey = columns.equals(table.table().key());
+    Map<Key, Row> found = new LinkedHashMap<>();
+    if (!byKey || table.collationsOf(columns::contains).findAny().isPresent()) {
+      byIndex(switched, columns, values)
+          .forEach(row -> found.put(row.key(table.table().key()), row));
+    }
+    if (byKey) {
+      read(switched, values).forEach(stored -> found.put(stored.key(), stored.row()));
+    }
+    return List.copyOf(found.values());
+  }
+
+  /** Those that exist. */
+  List<Stored> read(SwitchedTable table, Collection<Key> keys) {
+    Map<Key, Transaction.Change> own = transaction.changesTo(table);
+    List<Key> others = keys.stream().filter(key -> !own.containsKey(key)).toList();
+    return Stream.concat(
+            others.isEmpty() ? Stream.empty() : table.read(others).values().stream(),
+            keys.stream()
+                .flatMap(key -> Stream.ofNullable(own.get(key)))
+                .flatMap(change -> change.now().stream()))
+        .toList();
+  }
+
+  private Stream<Row> byIndex(SwitchedTable table, List<String> columns, Collection<Key> values) {
+    if (routes.unsynced(table.name()).isInDoubt()) {
+      routes.settle(List.of(table.name()), false, routes.patience());
+    }
+    // First, since a row leaves these only once SQL has it.
+    Map<Key, Optional<Row>> newer = new HashMap<>();
+    routes
+        .unsynced(table.name())
+        .moment()
+        .entries()
+        .forEach(entry -> newer.put(entry.key(), Optional.ofNullable(entry.row())));
+    transaction
+        .changesTo(table)
+        .forEach((key, change) -> newer.put(key, Optional.ofNullable(change.after())));
+    Set<List<@Nullable Datum>> sought =
+        values.stream()
+            .map(value -> identity(table.sql, columns, value))
+            .collect(Collectors.toSet());
+    return Stream.concat(
+        routes.front.rowsWith(table.table(), columns, values).stream()
+            .filter(row -> !newer.containsKey(row.key(table.table().key()))),
+        newer.values().stream()
+            .flatMap(Optional::stream)
+            .filter(row -> sought.contains(identity(table.sql, columns, row.key(columns)))));
+  }
+}

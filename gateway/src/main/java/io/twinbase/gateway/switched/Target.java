@@ -1,0 +1,101 @@
+package io.twinbase.gateway.switched;
+
+import io.twinbase.core.value.Value;
+import io.twinbase.gateway.fault.SqlFault;
+import io.twinbase.gateway.query.Shape;
+import io.twinbase.gateway.text.SqlText;
+import io.twinbase.gateway.text.Token;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * The one table that a write or a locking read is on.
+ *
+ * @param from the place of its name, or of its database's
+ * @param name the place of the name itself
+ * @param to the place behind its alias, if it has one
+ */
+record Target(SqlText text, int from, int name, int to) {
+  /** Throws a {@link SqlFault} for a statement on several, or of a form that is not known. */
+  static Target of(SqlText text) {
+    boolean inserts = text.verb == SqlText.Verb.INSERT || text.verb == SqlText.Verb.REPLACE;
+    int from = text.verb == SqlText.Verb.QUERY ? text.find(0, "FROM") + 1 : 1;
+    while (text.at(from).is("LOW_PRIORITY", "HIGH_PRIORITY", "QUICK", "INTO", "FROM")
+        || (inserts && text.at(from).is("IGNORE"))) {
+      from++;
+    }
+    int name = text.at(from + 1).is(".") ? from + 2 : from;
+    int to = name + 1;
+    Predicate<Token> ends =
+        token -> token.is("", "SET", "WHERE", "GROUP", "ORDER", "LIMIT", "FOR", "LOCK");
+    to += inserts || ends.test(text.at(to)) ? 0 : text.at(to).is("AS") ? 2 : 1;
+    if (!text.at(name).isName()
+        || !(inserts || ends.test(text.at(to)))
+        || text.has("RETURNING")
+        || (text.verb == SqlText.Verb.DELETE && !text.at(from - 1).is("FROM"))) {
+      throw SqlFault.unsupported(
+          "a write or a lock that is on several tables, or has RETURNING or an option,");
+    }
+    return new Target(text, from, name, to);
+  }
+
+  String table() {
+    return text.at(name).value();
+  }
+
+  /** Where the clauses begin that pick its rows. */
+  int tail() {
+    return text.verb == SqlText.Verb.INSERT || text.verb == SqlText.Verb.REPLACE
+        ? text.tokens.size()
+        : text.find(to, "WHERE", "ORDER", "LIMIT");
+  }
+
+  /**
+   * A query for one column of the rows that it picks. Of a locking read, that is all of them if it
+   * groups.
+   */
+  Shape picking(String column, List<Value> parameters) {
+    int end = Math.min(text.locking(), text.find(to, "GROUP"));
+    return Shape.of(
+            "SELECT `"
+                + column.replace("`", "``")
+                + "` FROM "
+                + text.sql.substring(text.at(from).start(), text.at(to - 1).end()),
+            text,
+            Math.min(tail(), end),
+            end,
+            parameters)
+        .using(column);
+  }
+
+  /** The statement up to its tail, for another table. */
+  String on(String other) {
+    StringBuilder sql =
+        new StringBuilder(text.sql.substring(0, text.at(from).start())).append(other);
+    for (int place = name + 1; place < tail(); place++) {
+      Token token = text.at(place);
+      sql.append(text.sql, text.at(place - 1).end(), token.start())
+          .append(
+              to == name + 1
+                      && token.isName()
+                      && token.value().equals(table())
+                      && text.at(place + 1).is(".")
+                  ? other
+                  : token.text());
+    }
+    return sql.toString();
+  }
+
+  List<Value> parametersOfHead(List<Value> all) {
+    return all.subList(0, tail() < text.tokens.size() ? text.at(tail()).parameters() : all.size());
+  }
+
+  /** The tables that it names between its own and its tail. */
+  Set<SqlText.TableName> readInHead() {
+    return to >= tail()
+        ? Set.of()
+        : new SqlText("DO " + text.sql.substring(text.at(to).start(), text.at(tail() - 1).end()))
+            .tables;
+  }
+}

@@ -1,0 +1,50 @@
+package io.twinbase.gateway.text;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Cuts MySQL's SQL into tokens. Any text has them, so a statement that only its server understands
+ * can still be routed.
+ */
+public final class Lexer {
+  private static final String LETTER = "[\\w$[^\\x00-\\x7f]]";
+  private static final Pattern NEXT =
+      Pattern.compile(
+          String.join(
+              "|",
+              "('(?:[^'\\\\]++|''|\\\\.)*+'|\"(?:[^\"\\\\]++|\"\"|\\\\.)*+\")",
+              "(`(?:[^`]++|``)*+`)",
+              "([xX]'\\p{XDigit}*+')",
+              "((?:\\d++(?:\\.\\d*+)?|(?<![\\w`])\\.\\d++)(?:[eE][-+]?\\d++)?(?!" + LETTER + "))",
+              "(" + LETTER + "++)",
+              "(@@?[\\w$.]++)",
+              "(\\?)",
+              // What lies in a comment that begins with an exclamation mark is run.
+              "\\s++|(?:#|--(?=\\s|\\z))[^\\n]*+|/\\*M?!\\d{0,6}|/\\*.*?(?:\\*/|\\z)|\\*/(?!\\*)",
+              "(<=>|<=|>=|<>|!=|\\|\\||&&|:=|.)"),
+          Pattern.DOTALL);
+  private static final List<Token.Kind> KINDS = List.of(Token.Kind.values());
+
+  private Lexer() {}
+
+  public static List<Token> tokensOf(String sql) {
+    List<Token> tokens = new ArrayList<>();
+    int depth = 0;
+    int parameters = 0;
+    for (Matcher next = NEXT.matcher(sql); next.find(); ) {
+      for (int group = 1; group <= KINDS.size(); group++) {
+        String text = next.group(group);
+        if (text != null) {
+          depth -= text.equals(")") ? 1 : 0;
+          tokens.add(new Token(KINDS.get(group - 1), text, next.start(), depth, parameters));
+          depth += text.equals("(") ? 1 : 0;
+          parameters += text.equals("?") ? 1 : 0;
+        }
+      }
+    }
+    return tokens;
+  }
+}

@@ -1,0 +1,54 @@
+package io.twinbase.gateway.value;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one class of all values in a plan, where NULL is null. Calcite joins, groups and sorts by
+ * {@link #equals} and {@link #compareTo}, so it does that by MySQL's rules. The code that it
+ * generates needs this to be public.
+ */
+public final class Datum implements Comparable<Datum> {
+  public final Scalar scalar;
+  public final Rules rules;
+
+  /** The row that it was read in, if that was asked for. */
+  public final @Nullable Origin origin;
+
+  /** A row, as its table knows it. */
+  public interface Origin {}
+
+  private Datum(Scalar scalar, Rules rules, @Nullable Origin origin) {
+    this.scalar = scalar;
+    this.rules = rules;
+    this.origin = origin;
+  }
+
+  public static @Nullable Datum of(Scalar scalar, Rules rules, @Nullable Origin origin) {
+    return scalar == Scalar.NULL ? null : new Datum(scalar, rules, origin);
+  }
+
+  public static Scalar scalarOf(@Nullable Datum datum) {
+    return datum == null ? Scalar.NULL : datum.scalar;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Datum that && rules.same(scalar, that.scalar);
+  }
+
+  @Override
+  public int hashCode() {
+    return rules.hash(scalar);
+  }
+
+  /** An ENUM sorts by the order of its labels, though it compares as text. */
+  @Override
+  public int compareTo(Datum other) {
+    return scalar instanceof Scalar.Text a
+            && other.scalar instanceof Scalar.Text b
+            && a.rank() >= 0
+            && b.rank() >= 0
+        ? Integer.compare(a.rank(), b.rank())
+        : rules.compare(scalar, other.scalar);
+  }
+}

@@ -1,0 +1,148 @@
+package io.twinbase.cli;
+
+import static io.twinbase.cli.Site.assertFails;
+import static io.twinbase.cli.Site.update;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.twinbase.testkit.Servers;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Which writes wait for a copy, and how. Each test has tables of its own. */
+final class MigrationTest {
+  private static final String[] TABLES = {
+    "dump", "transformation", "direct", "late", "child", "parent", "small"
+  };
+  private static Site site;
+
+  @BeforeAll
+  static void start(@TempDir Path home) throws IOException {
+    site =
+        new Site(
+                home,
+                Servers.MARIADB,
+                Stream.of(TABLES)
+                        .map(
+                            table ->
+                                "CREATE TABLE %1$s (id INT PRIMARY KEY, trail VARCHAR(9)); INSERT INTO %1$s VALUES (1, '');"
+                                    .formatted(table))
+                        .collect(joining())
+                    + """
+                    ALTER TABLE child ADD FOREIGN KEY (id) REFERENCES parent (id);
+                    INSERT INTO parent SELECT seq, '' FROM seq_2_to_100; INSERT INTO child SELECT seq, '' FROM seq_2_to_100; ANALYZE TABLE parent, child\
+                    """,
+                "'" + Servers.MONGODB.url("*") + "'",
+                Site.mappings(TABLES))
+            .start();
+  }
+
+  @AfterAll
+  static void stop() throws SQLException {
+    if (site != null) {
+      site.close();
+    }
+  }
+
+  /** The copy cannot read the table until the connection is closed. */
+  private static Connection stall(String table) throws SQLException {
+    Connection connection = site.server.connect(site.database);
+    update(connection, "LOCK TABLES " + table + " WRITE");
+    return connection;
+  }
+
+  private static Future<Project.Result> migrateAndHold(String table, String mode) {
+    Future<Project.Result> migration =
+        Site.aside(() -> site.project.expect(0, "migrate", table, "--mode", mode));
+    Project.eventually(
+        () -> assertThat(site.report().findValuesAsString("holding")).contains("true"));
+    return migration;
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"dump", "transformation"})
+  void heldWritesKeepTheirOrder(String table) throws Exception {
+    List<Future<?>> waiting = new ArrayList<>();
+    Connection stall = stall(table);
+    try (stall) {
+      waiting.add(migrateAndHold(table, "blocking-" + table));
+      for (String letter : List.of("a", "b", "c", "d")) {
+        waiting.add(
+            Site.aside(
+                () ->
+                    update(
+                        site.connect(),
+                        "UPDATE " + table + " SET trail = CONCAT(trail, '" + letter + "')")));
+        Project.eventually(
+            () ->
+                assertThat(site.report().get("held_writes").asInt()).isEqualTo(waiting.size() - 1));
+      }
+      assertThat(waiting).noneMatch(Future::isDone);
+    }
+    for (Future<?> each : waiting) {
+      each.get();
+    }
+    site.switchOver(table);
+    assertThat(site.query("SELECT trail FROM " + table)).isEqualTo("abcd");
+  }
+
+  @Test
+  void aWriteThatTimesOutIsNeverRun() throws Exception {
+    reconfigure("60s", "1s");
+    Future<Project.Result> migration;
+    Connection stall = stall("late");
+    try (stall) {
+      migration = migrateAndHold("late", "blocking-transformation");
+      assertFails(site.connect(), "DELETE FROM late", "HY000", "has not been run");
+    } finally {
+      reconfigure("1s", "60s");
+    }
+    migration.get();
+    assertThat(site.query("SELECT id FROM late")).isEqualTo("1");
+  }
+
+  private static void reconfigure(String before, String after) {
+    int starts = site.project.read("log").split("Caught up", -1).length;
+    site.project.write(
+        "twinbase.yaml",
+        site.project
+            .read("twinbase.yaml")
+            .replace("write_timeout: " + before, "write_timeout: " + after));
+    Project.eventually(
+        () ->
+            assertThat(site.project.read("log").split("Caught up", -1)).hasSizeGreaterThan(starts));
+  }
+
+  @Test
+  void onlyADirectCopyGoesOnBesideAnOpenTransaction() throws SQLException {
+    Connection open = site.connect();
+    open.setAutoCommit(false);
+    update(open, "UPDATE direct SET trail = 'patched'");
+    assertThat(site.project.expect(2, "migrate", "direct", "--mode", "blocking-dump").err())
+        .contains("is still open");
+    site.project.expect(0, "migrate", "direct");
+    open.commit();
+    site.switchOver("direct");
+    assertThat(site.query("SELECT trail FROM direct")).isEqualTo("patched");
+  }
+
+  @Test
+  void takesParentsFirstAndLeavesSmallTables() {
+    assertThat(site.project.expect(0, "migrate", "--over", "50").out())
+        .contains("small: left out")
+        .containsSubsequence("parent: copied 100", "child: copied 100");
+    assertThat(site.project.expect(2, "switch", "small").err()).contains("twinbase migrate small");
+  }
+}

@@ -1,0 +1,211 @@
+package io.twinbase.cli;
+
+import static io.twinbase.cli.Site.assertFails;
+import static io.twinbase.cli.Site.update;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.twinbase.testkit.Servers;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.file.Path;
+import java.sql.BatchUpdateException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.SQLIntegrityConstraintViolationException;
+import java.sql.Savepoint;
+import java.sql.Statement;
+import java.sql.Timestamp;
+import java.time.LocalDate;
+import java.time.LocalTime;
+import java.util.Arrays;
+import java.util.List;
+import java.util.StringJoiner;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** JDBC through the gateway, on tables that are still in SQL. */
+final class PassThroughTest {
+  private static Site site;
+
+  @BeforeAll
+  static void start(@TempDir Path home) throws IOException {
+    site =
+        new Site(
+                home,
+                Servers.MARIADB,
+                "CREATE TABLE item (id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(20) UNIQUE)",
+                "'" + Servers.MONGODB.url("*") + "'",
+                Site.mappings("item"))
+            .start();
+  }
+
+  @AfterAll
+  static void stop() throws SQLException {
+    if (site != null) {
+      site.close();
+    }
+  }
+
+  @Test
+  void valuesComeBackAsFromTheServerItself() throws SQLException {
+    Connection gateway = site.connect();
+    update(
+        gateway,
+        "CREATE TABLE kinds (a BIGINT UNSIGNED, b DECIMAL(30,10), c DOUBLE, d DATETIME(6), e DATE,"
+            + " f TIME(3), g VARBINARY(9), h TEXT CHARSET utf8mb4, i BOOLEAN, j FLOAT, k INT)");
+    List<Object> values =
+        Arrays.asList(
+            new BigInteger("18446744073709551615"),
+            new BigDecimal("-12345678901234567890.0123456789"),
+            0.1 + 0.2,
+            Timestamp.valueOf("1500-03-01 02:30:00.000001"),
+            LocalDate.of(2024, 2, 29),
+            LocalTime.parse("23:59:59.123"),
+            new byte[] {0, -1, '\''},
+            "'; DROP \\ 😀\0?",
+            true,
+            1.1f,
+            null);
+    try (Connection direct = site.server.connect(site.database)) {
+      for (Connection each : List.of(direct, gateway)) {
+        try (PreparedStatement insert =
+            each.prepareStatement(
+                "INSERT INTO kinds VALUES (?" + ", ?".repeat(values.size() - 1) + ")")) {
+          for (int i = 0; i < values.size(); i++) {
+            insert.setObject(i + 1, values.get(i));
+          }
+          assertThat(insert.executeUpdate()).isOne();
+        }
+      }
+      try (ResultSet expected =
+              direct.createStatement().executeQuery("SELECT DISTINCT * FROM kinds");
+          ResultSet found = gateway.createStatement().executeQuery("SELECT * FROM kinds")) {
+        assertThat(expected.next() && found.next()).isTrue();
+        for (int column = 1; column <= values.size(); column++) {
+          assertThat(found.getObject(column))
+              .as("column %d", column)
+              .isEqualTo(expected.getObject(column));
+        }
+        assertThat(expected.next()).as("the two rows differ").isFalse();
+      }
+    }
+  }
+
+  @Test
+  void transactionsAreTheServersOwn() throws SQLException {
+    Connection connection = site.connect();
+    connection.setAutoCommit(false);
+    update(connection, "INSERT INTO item (name) VALUES ('t-undone')");
+    connection.rollback();
+    update(connection, "INSERT INTO item (name) VALUES ('t-kept')");
+    Savepoint middle = connection.setSavepoint();
+    update(connection, "INSERT INTO item (name) VALUES ('t-after')");
+    connection.rollback(middle);
+    assertThat(site.query("SELECT name FROM item WHERE name LIKE 't-%'")).isEmpty();
+    connection.commit();
+    update(connection, "INSERT INTO item (name) VALUES ('t-left')");
+    connection.close();
+    assertThat(site.inSql("SELECT name FROM item WHERE name LIKE 't-%' FOR UPDATE"))
+        .isEqualTo("t-kept");
+  }
+
+  @Test
+  void aBatchGivesItsKeysAndItsError() throws SQLException {
+    try (PreparedStatement insert =
+        site.connect()
+            .prepareStatement(
+                "INSERT INTO item (name) VALUES (?)", Statement.RETURN_GENERATED_KEYS)) {
+      for (String name : List.of("b-1", "b-2")) {
+        insert.setString(1, name);
+        insert.addBatch();
+      }
+      assertThat(insert.executeBatch()).containsExactly(1, 1);
+      StringJoiner keys = new StringJoiner("; ");
+      for (ResultSet made = insert.getGeneratedKeys(); made.next(); ) {
+        keys.add(made.getString(1));
+      }
+      assertThat(keys)
+          .hasToString(site.inSql("SELECT id FROM item WHERE name LIKE 'b-%' ORDER BY 1"));
+      assertThatThrownBy(insert::executeUpdate)
+          .isInstanceOf(SQLIntegrityConstraintViolationException.class)
+          .hasMessageContaining("Duplicate entry 'b-2'");
+      insert.addBatch();
+      assertThatThrownBy(insert::executeBatch).isInstanceOf(BatchUpdateException.class);
+    }
+  }
+
+  @Test
+  void keysThatAreLeftOpenCloseWithTheirStatement() throws SQLException {
+    Connection connection = site.connect();
+    try (Statement reused = connection.createStatement()) {
+      for (int i = 0; i < 1001; i++) {
+        try (Statement once = connection.createStatement()) {
+          assertThat(once.getGeneratedKeys().next() || reused.getGeneratedKeys().next()).isFalse();
+        }
+      }
+    }
+  }
+
+  @Test
+  void aLongResultComesInPagesBesideOtherStatements() throws SQLException {
+    Connection connection = site.connect();
+    long sum = 0;
+    try (ResultSet rows =
+        connection.createStatement().executeQuery("SELECT seq FROM seq_1_to_20000")) {
+      while (rows.next()) {
+        sum += rows.getLong("seq");
+        if (rows.getLong(1) == 5) {
+          update(connection, "SET @meanwhile = 1");
+        }
+      }
+    }
+    assertThat(sum).isEqualTo(20_000L * 20_001 / 2);
+  }
+
+  @Test
+  void describesTheDatabase() throws SQLException {
+    Connection connection = site.connect();
+    assertThat(connection.getMetaData().getDatabaseProductName()).isEqualTo("MariaDB");
+    try (ResultSet key =
+        connection.getMetaData().getPrimaryKeys(connection.getCatalog(), null, "item")) {
+      assertThat(key.next()).isTrue();
+      assertThat(key.getString("COLUMN_NAME")).isEqualTo("id");
+    }
+  }
+
+  @Test
+  void needsATokenThatMayDoIt() throws SQLException {
+    assertThatThrownBy(() -> site.connect("not-one-of-the-tokens"))
+        .hasMessageContaining("token")
+        .hasMessageNotContaining("not-one-of");
+    Connection reader = site.connect(Site.READER);
+    for (String write :
+        List.of(
+            "DELETE FROM item",
+            "DROP TABLE item",
+            "SET SESSION TRANSACTION READ WRITE",
+            "START TRANSACTION READ WRITE",
+            "SELECT 1 INTO OUTFILE 'x'",
+            "/*!DELETE FROM item*/")) {
+      assertFails(reader, write, "25006", "read-only");
+    }
+    assertThat(Project.query(() -> reader, "SELECT COUNT(*) >= 0 FROM item")).isEqualTo("1");
+  }
+
+  @Test
+  void theShellStopsAtAnError() {
+    Project.Result result =
+        site.project.expect(
+            1, "sql", "SELECT 'a;b' AS text, NULL AS none; SELECT nothing; SELECT 'never'");
+    assertThat(result.out()).isEqualTo("text  none\na;b   NULL\n");
+    assertThat(result.err()).contains("ERROR 1054 (42S22)");
+    assertThat(site.project.expect(0, "--json", "sql", "SELECT 1.50 AS n").out())
+        .isEqualTo("{\"n\":1.50}\n");
+  }
+}

@@ -1,0 +1,123 @@
+package io.twinbase.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.twinbase.testkit.Servers;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Generated statements go through the gateway, and to a twin database on the SQL server itself. */
+final class SameAnswersTest {
+  private static final int EACH_TIME = Integer.getInteger("statements", 60);
+
+  private final Statements statements = new Statements(Long.getLong("seed", 1));
+  private final List<String> answers = new ArrayList<>();
+  private final List<String> differences = new ArrayList<>();
+
+  @ParameterizedTest
+  @CsvSource({
+    "MARIADB, HBASE, text",
+    "MARIADB, HBASE, phoenix",
+    "MARIADB, MONGODB,",
+    "MYSQL, HBASE, text"
+  })
+  void beforeAndAfterEachSwitch(Servers sql, Servers documents, String layout, @TempDir Path home)
+      throws Exception {
+    String store =
+        "{url: '" + documents.url("*") + (layout == null ? "'}" : "', layout: " + layout + "}");
+    String twin = Servers.newDatabase();
+    sql.execute("", "CREATE DATABASE " + twin);
+    sql.execute(twin, Statements.SCHEMA);
+    try (Site site =
+            new Site(home, sql, Statements.SCHEMA, store, Site.mappings(Statements.TABLES))
+                .start();
+        Connection direct = sql.connect(twin)) {
+      Connection gateway = site.connect();
+      Stream.generate(statements::write)
+          .limit(400)
+          .forEach(write -> compare(write, direct, gateway));
+      site.project.expect(0, "migrate");
+      for (String step : List.of("", "customer", "--all", "--back customer", "--back --all")) {
+        if (!step.isEmpty()) {
+          site.switchOver(step.split(" ", -1));
+        }
+        for (int i = 0; i < EACH_TIME; i++) {
+          compare(i % 3 == 0 ? statements.write() : statements.query(), direct, gateway);
+        }
+        assertThat(differences).as("after switch %s", step).isEmpty();
+      }
+      for (String table : Statements.TABLES) {
+        assertThat(site.inSql("SELECT * FROM " + table + " ORDER BY 1, 2"))
+            .isNotEmpty()
+            .isEqualTo(
+                Project.query(
+                    () -> sql.connect(twin), "SELECT * FROM " + table + " ORDER BY 1, 2"));
+      }
+      assertThat(answers.stream().filter(answer -> !answer.matches("error.*|0 rows|.*\\[]")))
+          .as("those that say something")
+          .hasSizeGreaterThan(answers.size() / 3);
+      site.project.expect(0, "verify");
+      assertThat(site.project.expect(0, "conflicts").out()).contains("No conflicts");
+    } finally {
+      sql.execute("", "DROP DATABASE " + twin);
+    }
+  }
+
+  private void compare(Statements.Made statement, Connection direct, Connection gateway) {
+    String expected = answer(statement, direct, false);
+    String found = answer(statement, gateway, false);
+    answers.add(expected);
+    if (!found.equals(expected)) {
+      differences.add(
+          "%n%s%n  direct:  %s%n  gateway: %s%n"
+              .formatted(
+                  statement,
+                  expected,
+                  found.startsWith("error") ? answer(statement, gateway, true) : found));
+    }
+  }
+
+  private static String answer(Statements.Made made, Connection connection, boolean withMessage) {
+    try (PreparedStatement statement = connection.prepareStatement(made.sql())) {
+      for (int i = 0; i < made.parameters().size(); i++) {
+        statement.setObject(i + 1, made.parameters().get(i));
+      }
+      if (!statement.execute()) {
+        return statement.getUpdateCount() + " rows";
+      }
+      ResultSet result = statement.getResultSet();
+      ResultSetMetaData columns = result.getMetaData();
+      List<String> headings = new ArrayList<>();
+      for (int column = 1; column <= columns.getColumnCount(); column++) {
+        headings.add(columns.getColumnLabel(column) + " " + typeOf(columns, column));
+      }
+      List<String> rows = new ArrayList<>();
+      while (result.next()) {
+        List<Object> cells = new ArrayList<>();
+        for (int column = 1; column <= headings.size(); column++) {
+          cells.add(result.getObject(column));
+        }
+        rows.add(cells.toString());
+      }
+      return headings + " " + (made.sorted() ? rows : rows.stream().sorted().toList());
+    } catch (SQLException e) {
+      return "error " + e.getSQLState() + (withMessage ? " " + e.getMessage() : "");
+    }
+  }
+
+  /** The server's own plan decides how wide a computed integer is said to be. */
+  private static String typeOf(ResultSetMetaData columns, int column) throws SQLException {
+    String type = columns.getColumnTypeName(column);
+    return columns.getTableName(column).isEmpty() ? type.replace("BIGINT", "INTEGER") : type;
+  }
+}

@@ -1,0 +1,185 @@
+package io.twinbase.cli;
+
+import static io.twinbase.cli.Site.assertFails;
+import static io.twinbase.cli.Site.update;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.twinbase.testkit.Servers;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Savepoint;
+import java.sql.Statement;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What SQL promises, on tables that HBase serves. */
+final class SwitchedTablesTest {
+  private static Site site;
+
+  @BeforeAll
+  static void start(@TempDir Path home) throws IOException {
+    site =
+        new Site(
+                home,
+                Servers.MARIADB,
+                """
+                CREATE TABLE bank (id INT PRIMARY KEY);
+                CREATE TABLE account (id INT AUTO_INCREMENT PRIMARY KEY, owner VARCHAR(9) UNIQUE, cents INT NOT NULL DEFAULT 100 CHECK (cents > -9999), bank INT, FOREIGN KEY (bank) REFERENCES bank (id));
+                CREATE TABLE card (id INT PRIMARY KEY, account INT, FOREIGN KEY (account) REFERENCES account (id) ON DELETE CASCADE);
+                CREATE VIEW rich AS SELECT * FROM account;
+                INSERT INTO bank VALUES (1), (2);
+                INSERT INTO account (id) SELECT seq FROM seq_1_to_9\
+                """,
+                "'" + Servers.HBASE.url("*") + "'",
+                Site.mappings("account", "card"))
+            .start();
+    site.project.expect(0, "migrate");
+    assertThat(site.project.expect(2, "switch", "--all").err()).contains("has not been verified");
+    assertThat(site.project.expect(2, "switch", "account").err()).contains("cascades into card");
+    site.switchOver("--all");
+  }
+
+  @AfterAll
+  static void stop() throws SQLException {
+    if (site != null) {
+      site.close();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          ALTER TABLE account ADD x INT                                 | 0A000 | ALTER on a switched table
+          TRUNCATE card                                                 | 0A000 | TRUNCATE on a switched table
+          SELECT * FROM rich                                            | 0A000 | rich
+          SELECT SOUNDEX(owner) FROM account                            | 0A000 | SOUNDEX
+          UPDATE account SET id = 99 WHERE id = 9                       | 0A000 | key
+          INSERT INTO bank SELECT id FROM account                       | 0A000 | reads a switched table
+          INSERT INTO account (id) VALUES (50), (1)                     | 23000 | Duplicate entry '1'
+          INSERT INTO account (id, owner) VALUES (50, 'x'), (51, 'X')   | 23000 | Duplicate entry
+          INSERT INTO account (id, bank) VALUES (50, 7)                 | 23000 | foreign key
+          INSERT INTO account (id, cents) VALUES (50, NULL)             | 23000 | cannot be null
+          INSERT INTO account (id, cents) VALUES (50, -10000)           | 23000 | CONSTRAINT
+          INSERT INTO account (id, owner) VALUES (50, 'far too long')   | 22001 | too long
+          """)
+  void refusesByName(String sql, String state, String words) throws SQLException {
+    assertFails(site.connect(), sql, state, words);
+    assertThat(site.query("SELECT id FROM account WHERE id IN (9, 50, 51, 99)")).isEqualTo("9");
+  }
+
+  @Test
+  void refusesAnAtomicWriteAcrossStores() throws SQLException {
+    Connection connection = site.connect();
+    connection.setAutoCommit(false);
+    List<String> writes = List.of("INSERT INTO bank VALUES (3)", "INSERT INTO card VALUES (30, 1)");
+    for (int first = 0; first < 2; first++) {
+      update(connection, writes.get(first));
+      assertFails(connection, writes.get(1 - first), "0A000", "an atomic write across stores");
+      connection.rollback();
+    }
+    assertThat(
+            site.query("SELECT id FROM bank WHERE id = 3 UNION SELECT id FROM card WHERE id = 30"))
+        .isEmpty();
+  }
+
+  @Test
+  void makesKeysCascadesAndKeepsSqlCurrent() throws SQLException {
+    Connection connection = site.connect();
+    int id;
+    try (Statement insert = connection.createStatement()) {
+      insert.executeUpdate(
+          "INSERT INTO account (owner, bank) VALUES ('ann', 2)", Statement.RETURN_GENERATED_KEYS);
+      ResultSet key = insert.getGeneratedKeys();
+      assertThat(key.next()).isTrue();
+      id = key.getInt(1);
+    }
+    update(connection, "INSERT INTO card VALUES (1, LAST_INSERT_ID())");
+    assertFails(connection, "DELETE FROM bank WHERE id = 2", "23000", "foreign key");
+    String joined =
+        "SELECT a.id, cents FROM account a JOIN card c ON c.account = a.id JOIN bank b ON b.id ="
+            + " a.bank";
+    assertThat(site.query(joined)).isEqualTo(id + ",100");
+    Project.eventually(() -> assertThat(site.inSql(joined)).isEqualTo(id + ",100"));
+    update(connection, "DELETE FROM account WHERE owner = 'ANN'");
+    assertThat(site.query("SELECT * FROM card WHERE id = 1")).isEmpty();
+  }
+
+  @Test
+  void aTransactionIsUnseenUntilItCommits() throws SQLException {
+    Connection connection = site.connect();
+    connection.setAutoCommit(false);
+    update(connection, "UPDATE account SET cents = 1 WHERE id = 7");
+    Savepoint middle = connection.setSavepoint();
+    update(connection, "DELETE FROM account WHERE id = 8");
+    connection.rollback(middle);
+    String both = "SELECT cents FROM account WHERE id IN (7, 8) ORDER BY id";
+    assertThat(site.query(both)).isEqualTo("100; 100");
+    connection.commit();
+    assertThat(site.query(both)).isEqualTo("1; 100");
+  }
+
+  @Test
+  void transfersAtOnceLoseNothing() throws Exception {
+    List<Future<int[]>> tellers =
+        IntStream.range(0, 4)
+            .mapToObj(seed -> Site.aside(() -> transfer(new Random(seed))))
+            .toList();
+    int[] cents = {100, 100, 100};
+    for (Future<int[]> teller : tellers) {
+      int[] moved = teller.get();
+      Arrays.setAll(cents, i -> cents[i] + moved[i]);
+    }
+    String expected = IntStream.of(cents).mapToObj(Integer::toString).collect(joining("; "));
+    assertThat(site.query("SELECT cents FROM account WHERE id <= 3 ORDER BY id"))
+        .isEqualTo(expected);
+    Project.eventually(
+        () ->
+            assertThat(site.inSql("SELECT cents FROM account WHERE id <= 3 ORDER BY id"))
+                .isEqualTo(expected));
+  }
+
+  /** In no order, so that some end in a deadlock. */
+  private static int[] transfer(Random random) throws SQLException {
+    int[] moved = new int[3];
+    Connection connection = site.connect();
+    connection.setAutoCommit(false);
+    for (int done = 0; done < 15; ) {
+      int from = random.nextInt(3);
+      int to = (from + 1 + random.nextInt(2)) % 3;
+      try {
+        update(connection, "UPDATE account SET cents = cents - 1 WHERE id = 1 + " + from);
+        update(connection, "UPDATE account SET cents = cents + 1 WHERE id = " + (1 + to));
+        connection.commit();
+        moved[from]--;
+        moved[to]++;
+        done++;
+      } catch (SQLException deadlock) {
+        assertThat(deadlock.getErrorCode()).as(deadlock.getMessage()).isEqualTo(1213);
+      }
+    }
+    return moved;
+  }
+
+  @Test
+  void cannotBeUninstalled() {
+
+    assertThat(site.project.expect(2, "uninstall").err()).contains("switch");
+    assertThat(site.query("SELECT id FROM account WHERE id = 1")).isEqualTo("1");
+  }
+}
