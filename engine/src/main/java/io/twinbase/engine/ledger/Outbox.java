@@ -178,8 +178,10 @@ public final class Outbox {
     if (!table.mayHave(lane)) {
       return;
     }
+    // Left to itself, SQLite walks the whole lane for each record.
     db.update(
-        "UPDATE outbox SET state = ?, awaits = NULL WHERE lane = ? AND awaits = ? AND state = ?",
+        "UPDATE outbox INDEXED BY outbox_waiting SET state = ?, awaits = NULL WHERE lane = ? AND"
+            + " awaits = ? AND state = ?",
         READY,
         lane,
         delivered,
