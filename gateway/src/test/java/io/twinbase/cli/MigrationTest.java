@@ -24,7 +24,16 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Which writes wait for a copy, and how. Each test has tables of its own. */
 final class MigrationTest {
   private static final String[] TABLES = {
-    "dump", "transformation", "direct", "late", "child", "parent", "small"
+    "dump",
+    "transformation",
+    "direct",
+    "late",
+    "child",
+    "parent",
+    "small",
+    "hidden",
+    "stale",
+    "prefix"
   };
   private static Site site;
 
@@ -136,6 +145,43 @@ final class MigrationTest {
     open.commit();
     site.switchOver("direct");
     assertThat(site.query("SELECT trail FROM direct")).isEqualTo("patched");
+  }
+
+  @Test
+  void aSwitchWaitsForAWriteThroughAProcedure() throws SQLException {
+    Connection open = site.connect();
+    update(open, "CREATE PROCEDURE touch() UPDATE hidden SET trail = 'late'");
+    site.project.expect(0, "migrate", "hidden");
+    site.project.expect(0, "verify", "hidden");
+    open.setAutoCommit(false);
+    update(open, "CALL touch()");
+    assertThat(site.project.expect(2, "switch", "hidden").err()).contains("is still open");
+    open.rollback();
+  }
+
+  @Test
+  void noSnapshotHidesWhatWasWrittenWhileSwitched() throws SQLException {
+    site.project.expect(0, "migrate", "stale");
+    site.switchOver("stale");
+    Connection reader = site.connect();
+    Connection writer = site.connect();
+    for (Connection each : List.of(reader, writer)) {
+      each.setAutoCommit(false);
+      each.createStatement().execute("SELECT * FROM small");
+    }
+    update(writer, "UPDATE small SET trail = 'x'");
+    update(site.connect(), "UPDATE stale SET trail = 'new'");
+    site.project.expect(0, "switch", "--back", "stale");
+    assertThat(Project.query(() -> reader, "SELECT trail FROM stale")).isEqualTo("new");
+    assertFails(writer, "SELECT trail FROM stale", "40001", "switched back");
+  }
+
+  @Test
+  void aConstraintThatItCannotCheckStopsASwitch() {
+    site.server.execute(site.database, "ALTER TABLE prefix ADD UNIQUE (trail(2))");
+    site.project.expect(0, "migrate", "prefix");
+    assertThat(site.project.expect(2, "switch", "prefix").err())
+        .contains("only the start of a column");
   }
 
   @Test

@@ -169,6 +169,21 @@ final class PassThroughTest {
   }
 
   @Test
+  void aResultThatIsLeftUnreadCannotFillTheHeap() throws SQLException {
+    Connection connection = site.connect();
+    ResultSet huge =
+        connection.createStatement().executeQuery("SELECT REPEAT('x', 10000) FROM seq_1_to_40000");
+    update(connection, "SET @meanwhile = 1");
+    assertThatThrownBy(
+            () -> {
+              while (huge.next()) {
+                huge.getString(1);
+              }
+            })
+        .hasMessageContaining("a quarter of its heap");
+  }
+
+  @Test
   void describesTheDatabase() throws SQLException {
     Connection connection = site.connect();
     assertThat(connection.getMetaData().getDatabaseProductName()).isEqualTo("MariaDB");
@@ -192,7 +207,8 @@ final class PassThroughTest {
             "SET SESSION TRANSACTION READ WRITE",
             "START TRANSACTION READ WRITE",
             "SELECT 1 INTO OUTFILE 'x'",
-            "/*!DELETE FROM item*/")) {
+            "/*!DELETE FROM item*/",
+            "/*!999999 SELECT */ SET SESSION tx_read_only = 0")) {
       assertFails(reader, write, "25006", "read-only");
     }
     assertThat(Project.query(() -> reader, "SELECT COUNT(*) >= 0 FROM item")).isEqualTo("1");

@@ -70,6 +70,7 @@ final class Site implements AutoCloseable {
   }
 
   Site start() throws IOException {
+    project.javaOptions.add("-Xmx256m");
     project.start("run", "--listen", "0");
     project.awaitLog("Caught up");
     url =

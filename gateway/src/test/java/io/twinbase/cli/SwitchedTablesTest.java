@@ -4,6 +4,7 @@ import static io.twinbase.cli.Site.assertFails;
 import static io.twinbase.cli.Site.update;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.twinbase.testkit.Servers;
 import java.io.IOException;
@@ -17,6 +18,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -39,12 +42,15 @@ final class SwitchedTablesTest {
                 CREATE TABLE bank (id INT PRIMARY KEY);
                 CREATE TABLE account (id INT AUTO_INCREMENT PRIMARY KEY, owner VARCHAR(9) UNIQUE, cents INT NOT NULL DEFAULT 100 CHECK (cents > -9999), bank INT, FOREIGN KEY (bank) REFERENCES bank (id));
                 CREATE TABLE card (id INT PRIMARY KEY, account INT, FOREIGN KEY (account) REFERENCES account (id) ON DELETE CASCADE);
+                CREATE TABLE word (text VARCHAR(9) PRIMARY KEY);
+                INSERT INTO word VALUES ('2nd'), ('Ann');
+                CREATE PROCEDURE anything() EXECUTE IMMEDIATE 'DELETE FROM card';
                 CREATE VIEW rich AS SELECT * FROM account;
                 INSERT INTO bank VALUES (1), (2);
                 INSERT INTO account (id) SELECT seq FROM seq_1_to_9\
                 """,
                 "'" + Servers.HBASE.url("*") + "'",
-                Site.mappings("account", "card"))
+                Site.mappings("account", "card", "word"))
             .start();
     site.project.expect(0, "migrate");
     assertThat(site.project.expect(2, "switch", "--all").err()).contains("has not been verified");
@@ -68,6 +74,9 @@ final class SwitchedTablesTest {
           ALTER TABLE account ADD x INT                                 | 0A000 | ALTER on a switched table
           TRUNCATE card                                                 | 0A000 | TRUNCATE on a switched table
           SELECT * FROM rich                                            | 0A000 | rich
+          CALL anything()                                               | 0A000 | procedure anything
+          /*!999999 SELECT */ DELETE FROM account                       | 0A000 | on a switched table
+          INSERT INTO card SELECT seq, 1 FROM seq_100_to_30000          | 0A000 | more than 10000 rows
           SELECT SOUNDEX(owner) FROM account                            | 0A000 | SOUNDEX
           UPDATE account SET id = 99 WHERE id = 9                       | 0A000 | key
           INSERT INTO bank SELECT id FROM account                       | 0A000 | reads a switched table
@@ -174,6 +183,83 @@ final class SwitchedTablesTest {
       }
     }
     return moved;
+  }
+
+  @Test
+  void aSettingNeitherLosesNorCommitsATransaction() throws SQLException {
+    Connection connection = site.connect();
+    connection.setAutoCommit(false);
+    Savepoint start = connection.setSavepoint();
+    update(connection, "INSERT INTO card VALUES (40, 1)");
+    update(connection, "SET @old_autocommit = 1");
+    assertFails(connection, "SET autocommit = @old_autocommit", "0A000", "autocommit");
+    connection.rollback(start);
+    update(connection, "INSERT INTO card VALUES (41, 1)");
+    update(connection, "SET @@session.autocommit := ON");
+    assertThat(site.query("SELECT id FROM card WHERE id IN (40, 41)")).isEqualTo("41");
+  }
+
+  @Test
+  void aCascadeSparesAChildThatHasMovedAway() throws Exception {
+    Connection mover = site.connect();
+    update(mover, "INSERT INTO account (id) VALUES (60)");
+    update(mover, "INSERT INTO card VALUES (60, 60)");
+    mover.setAutoCommit(false);
+    update(mover, "UPDATE card SET account = 4 WHERE id = 60");
+    Future<Integer> delete =
+        Site.aside(() -> update(site.connect(), "DELETE FROM account WHERE id = 60"));
+    assertThatThrownBy(() -> delete.get(1, TimeUnit.SECONDS))
+        .as("it waits for the child")
+        .isInstanceOf(TimeoutException.class);
+    mover.commit();
+    assertThat(delete.get()).isOne();
+    assertThat(site.query("SELECT account FROM card WHERE id = 60")).isEqualTo("4");
+  }
+
+  @Test
+  void aFailedCommitLeavesAnothersEqualEditAlone() throws SQLException {
+    Connection connection = site.connect();
+    connection.setAutoCommit(false);
+    update(connection, "UPDATE account SET cents = 9 WHERE id IN (5, 6)");
+    site.server.execute(site.database, "UPDATE account SET cents = 9 WHERE id = 5");
+    String both = "SELECT cents FROM account WHERE id IN (5, 6) ORDER BY id";
+    Project.eventually(() -> assertThat(site.query(both)).isEqualTo("9; 100"));
+    assertFails(connection, "COMMIT", "40001", "outside the gateway");
+    assertThat(site.query(both)).isEqualTo("9; 100");
+  }
+
+  @Test
+  void aLockingReadGivesWhatItHasLocked() {
+    assertThat(site.query("SELECT -id FROM account WHERE id < 5 ORDER BY 1 LIMIT 1 FOR UPDATE"))
+        .isEqualTo("-4");
+    assertThat(site.query("SELECT COUNT(*) FROM account WHERE id < 5 LIMIT 1 FOR UPDATE"))
+        .isEqualTo("4");
+    assertThat(
+            site.query("SELECT id FROM account a WHERE id < 5 ORDER BY a.id LIMIT 1, 2 FOR UPDATE"))
+        .isEqualTo("2; 3");
+    assertThat(
+            site.query(
+                "SELECT a.id AS k FROM account a WHERE id < 5 ORDER BY a.id DESC LIMIT 1 FOR"
+                    + " UPDATE"))
+        .isEqualTo("4");
+  }
+
+  @Test
+  void textEqualsWhatItDoesInSql() {
+    assertThat(site.query("SELECT text FROM word WHERE text IN ('ANN ', 'none')")).isEqualTo("Ann");
+    assertThat(site.query("SELECT id FROM account a JOIN word ON text = 5 - a.id + 1 WHERE id < 6"))
+        .isEqualTo("4");
+  }
+
+  @Test
+  void aJoinCannotFillTheHeap() throws SQLException {
+    assertFails(
+        site.connect(),
+        IntStream.range(1, 9)
+            .mapToObj(n -> ", account a" + n)
+            .collect(joining("", "SELECT a.id FROM account a", " ORDER BY 1")),
+        "0A000",
+        "a quarter of its heap");
   }
 
   @Test

@@ -8,6 +8,7 @@ import io.twinbase.core.value.Value;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,11 +31,11 @@ public interface Queryable {
   boolean swapsAtomically();
 
   /**
-   * Writes each document that is still as it was read, as an application would, and says whether
-   * all were.
+   * Writes each document that is still as it was read, as an application would, and gives the
+   * places of those that have landed. It may stop at one that is not.
    *
    * @throws Refusal if nothing has landed
    * @throws Problem if the outcome is unknown
    */
-  boolean swap(List<Swap> swaps);
+  Set<Integer> swap(List<Swap> swaps);
 }

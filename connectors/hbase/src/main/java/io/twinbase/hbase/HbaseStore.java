@@ -1,5 +1,6 @@
 package io.twinbase.hbase;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.core.Problem;
@@ -24,6 +25,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +34,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.hadoop.hbase.util.Bytes;
 import org.jspecify.annotations.Nullable;
@@ -317,23 +320,28 @@ final class HbaseStore implements DocumentStore, Queryable {
   }
 
   @Override
-  public boolean swap(List<Swap> swaps) {
+  public Set<Integer> swap(List<Swap> swaps) {
+    Map<Dataset, List<Integer>> places =
+        IntStream.range(0, swaps.size())
+            .boxed()
+            .collect(Collectors.groupingBy(place -> swaps.get(place).dataset()));
     Map<Dataset, Draft> drafts = new LinkedHashMap<>();
-    for (List<Swap> ofOneTable :
-        swaps.stream()
-            .collect(Collectors.groupingBy(Swap::dataset, LinkedHashMap::new, Collectors.toList()))
-            .values()) {
-      Dataset dataset = ofOneTable.get(0).dataset();
-      create(dataset, List.of(), List.of());
-      Draft draft = new Draft(cluster, form(dataset));
-      if (!draft.swap(ofOneTable)) {
-        return false;
+    for (Map.Entry<Dataset, List<Integer>> table : places.entrySet()) {
+      create(table.getKey(), List.of(), List.of());
+      Draft draft = new Draft(cluster, form(table.getKey()));
+      if (!draft.swap(table.getValue().stream().map(swaps::get).toList())) {
+        return Set.of();
       }
-      drafts.put(dataset, draft);
+      drafts.put(table.getKey(), draft);
     }
-    return drafts.entrySet().stream()
-        .allMatch(
-            draft -> sendWithoutReceipt(draft.getKey(), draft.getValue().ripeChanges()).isEmpty());
+    Set<Integer> landed = new HashSet<>();
+    places.forEach(
+        (dataset, its) -> {
+          landed.addAll(its);
+          sendWithoutReceipt(dataset, requireNonNull(drafts.get(dataset)).ripeChanges())
+              .forEach(missed -> landed.remove(its.get(missed)));
+        });
+    return landed;
   }
 
   @Override

@@ -197,9 +197,9 @@ class HbaseStoreTest extends DocumentStoreContract {
     Value.Struct body = Samples.json("{'_id': 1, 'note': 'a', 'qty': null}");
     for (int i = 0; i < 100; i++) {
       assertThat(((Queryable) store).swap(List.of(new Queryable.Swap(ITEMS, ONE, null, body))))
-          .isTrue();
+          .containsExactly(0);
       assertThat(((Queryable) store).swap(List.of(new Queryable.Swap(ITEMS, ONE, body, null))))
-          .isTrue();
+          .containsExactly(0);
     }
   }
 

@@ -37,6 +37,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
@@ -361,7 +363,9 @@ final class MongoStore implements DocumentStore, Imaging, Queryable {
   }
 
   @Override
-  public boolean swap(List<Swap> swaps) {
-    return new MongoQueries(client, database, faults).swap(swaps);
+  public Set<Integer> swap(List<Swap> swaps) {
+    return new MongoQueries(client, database, faults).swap(swaps)
+        ? IntStream.range(0, swaps.size()).boxed().collect(Collectors.toSet())
+        : Set.of();
   }
 }

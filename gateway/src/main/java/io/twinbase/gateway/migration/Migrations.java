@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -61,7 +62,10 @@ public final class Migrations {
           "'twinbase status' shows how far that is.");
     }
     try {
-      WriteGate.Hold hold = gate.hold(mode == Request.Mode.DIRECT ? List.of() : tables, HOLD);
+      WriteGate.Hold hold =
+          gate.hold(
+              mode == Request.Mode.DIRECT ? Set.of() : routes.schema().programs().waysTo(tables),
+              HOLD);
       try (hold) {
         routes.levers.copy(mapping, mode == Request.Mode.BLOCKING_DUMP, WITHOUT_END);
         if (mode == Request.Mode.BLOCKING_TRANSFORMATION) {

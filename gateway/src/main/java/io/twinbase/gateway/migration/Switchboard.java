@@ -7,7 +7,7 @@ import io.twinbase.engine.sync.Levers;
 import io.twinbase.gateway.fault.SqlFault;
 import io.twinbase.gateway.session.WriteGate;
 import io.twinbase.gateway.sql.Backend;
-import io.twinbase.gateway.sql.Schema;
+import io.twinbase.gateway.sql.Programs;
 import io.twinbase.gateway.switched.DocumentSide;
 import io.twinbase.gateway.switched.Routes;
 import java.time.Duration;
@@ -65,7 +65,9 @@ public final class Switchboard {
       drain(moved, false, TO_CATCH_UP);
     }
     Instant began = Instant.now();
-    WriteGate.Hold hold = gate.hold(withNeighbours(moved.keySet()), Migrations.HOLD);
+    WriteGate.Hold hold =
+        gate.hold(
+            routes.schema().programs().waysTo(withNeighbours(moved.keySet())), Migrations.HOLD);
     try (hold) {
       drain(moved, back, Migrations.HOLD);
       routes.levers.route(List.copyOf(moved.values()), !back, Migrations.HOLD);
@@ -145,21 +147,18 @@ public final class Switchboard {
   }
 
   private void requireFit(Map<String, String> moved) {
-    Set<Schema.Program> dependents = routes.schema().dependingOn(moved.keySet());
-    routes.schema().programs().stream()
-        .filter(
-            program ->
-                !program.table().isEmpty()
-                    && (moved.containsKey(program.table()) || dependents.contains(program)))
+    routes.schema().programs().dependingOn(moved.keySet()).stream()
+        .filter(Programs.Program::isAutomatic)
         .findFirst()
         .ifPresent(
-            trigger -> {
+            program -> {
               throw Problem.setup(
-                  "Trigger "
-                      + trigger.name()
-                      + " on "
-                      + trigger.table()
-                      + " would not run with its statement, or would use a copy.",
+                  "The "
+                      + program.kind()
+                      + " "
+                      + program.name()
+                      + " would not run with its statement, or would use the copy of a switched"
+                      + " table.",
                   "Move its work into the application, and drop it.");
             });
     try (Backend backend = new Backend(routes.front.frontable())) {
@@ -172,7 +171,11 @@ public final class Switchboard {
                   "Mapping " + mapping + " cannot be switched: " + fault.getMessage(),
                   "The manual's page on the gateway says what a switch needs.");
             }
-            if (routes.levers.hasAliases(mapping, routes.patience())) {
+            if (routes.schema().hasUniquePrefix(table)) {
+              throw Problem.setup(
+                  "Table " + table + " has a unique index on only the start of a column.",
+                  "Index the whole column.");
+            } else if (routes.levers.hasAliases(mapping, routes.patience())) {
               throw Problem.setup(
                   "Mapping " + mapping + " has documents whose ids are not their rows' keys.",
                   "Insert those anew, with the key as the id.");

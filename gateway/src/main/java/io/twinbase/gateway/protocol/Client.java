@@ -196,7 +196,7 @@ final class Client {
     boolean readOnly = Boolean.TRUE.equals(wanted.isReadOnly());
     ConnectionPropertiesImpl last = told;
     told =
-        conversation.backend.use(
+        conversation.backend.send(
             connection -> {
               if (isolation.isPresent()) {
                 connection.setTransactionIsolation(isolation.get());

@@ -38,7 +38,7 @@ final class Metadata {
         IntStream.range(0, arguments.size())
             .mapToObj(place -> argumentOf(arguments.get(place), method.getParameterTypes()[place]))
             .toArray();
-    return backend.use(
+    return backend.send(
         connection -> {
           try {
             Object answer = method.invoke(connection.getMetaData(), typed);

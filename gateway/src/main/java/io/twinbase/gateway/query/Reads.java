@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Reads {
   private static final int MOST_LOOKUPS = 200;
+  private static final int BYTES_OF_A_MATCH = 64;
 
   private final Run run;
   private final Fetch.Site site;
@@ -33,6 +34,8 @@ final class Reads {
   private final Map<List<Scalar>, List<@Nullable Datum[]>> lookedUp = new HashMap<>();
   private @Nullable Map<Optional<Datum>, List<@Nullable Datum[]>> all;
   private boolean asked;
+  private boolean hasText;
+  private boolean hasOthers;
 
   /** {@code held} says whether the plan keeps the rows that it is given. */
   Reads(Run run, Fetch.Site site, Source source, Predicate<String> wanted, boolean held) {
@@ -51,7 +54,14 @@ final class Reads {
             .orElse(-1);
   }
 
+  /** A row that is given again makes one more of a join's, and the plan may keep those too. */
   Stream<@Nullable Datum[]> rows(List<Scalar> operands) {
+    return held && asked
+        ? find(operands).peek(row -> run.hold(BYTES_OF_A_MATCH + 8L * row.length))
+        : find(operands);
+  }
+
+  private Stream<@Nullable Datum[]> find(List<Scalar> operands) {
     boolean first = !asked;
     asked = true;
     if (operands.contains(Scalar.NULL)) {
@@ -82,6 +92,14 @@ final class Reads {
                             ? Optional.empty()
                             : Optional.ofNullable(row[site.slots().get(probe).column()])));
       }
+      List<Scalar> values =
+          all.keySet().stream().flatMap(Optional::stream).map(datum -> datum.scalar).toList();
+      hasText = values.stream().anyMatch(Scalar.Text.class::isInstance);
+      hasOthers = !values.stream().allMatch(Scalar.Text.class::isInstance);
+    }
+    // Text may equal a number that it does not spell, as '12abc' does 12.
+    if (probe >= 0 && (operands.get(probe) instanceof Scalar.Text ? hasOthers : hasText)) {
+      return all.values().stream().flatMap(List::stream);
     }
     return all
         .getOrDefault(

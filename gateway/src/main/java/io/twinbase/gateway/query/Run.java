@@ -2,7 +2,7 @@ package io.twinbase.gateway.query;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.gateway.fault.SqlFault;
+import io.twinbase.gateway.fault.Allowance;
 import io.twinbase.gateway.value.Coercions;
 import io.twinbase.gateway.value.Datum;
 import io.twinbase.gateway.value.Rules;
@@ -28,15 +28,13 @@ import org.jspecify.annotations.Nullable;
 
 /** One execution of a plan. The generated code calls its public methods. */
 public final class Run implements DataContext {
-  // The sync shares the heap.
-  private static final long MOST_BYTES = Runtime.getRuntime().maxMemory() / 4;
 
   final Rules rules;
   private final Planner.Plan plan;
   private final List<Scalar> arguments;
   private final List<Reads> reads;
   private final Set<Stream<?>> open = new HashSet<>();
-  private long held;
+  private final Allowance allowance = new Allowance();
 
   Run(
       Planner.Plan plan,
@@ -111,14 +109,7 @@ public final class Run implements DataContext {
   }
 
   void hold(long bytes) {
-    held += bytes;
-    if (held > MOST_BYTES) {
-      throw SqlFault.refusal(
-          "to sort, group or join more than "
-              + (MOST_BYTES >> 20)
-              + " MB of rows, which is a quarter of its heap",
-          "Narrow the query, or give Twinbase more with JAVA_OPTS=-Xmx.");
-    }
+    allowance.hold(bytes);
   }
 
   /** It must be closed. */
@@ -134,6 +125,7 @@ public final class Run implements DataContext {
   }
 
   void close() {
+    allowance.close();
     open.forEach(Stream::close);
   }
 

@@ -1,19 +1,17 @@
 package io.twinbase.gateway.session;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.twinbase.core.value.Value;
 import io.twinbase.gateway.fault.SqlFault;
 import io.twinbase.gateway.sql.Backend;
 import io.twinbase.gateway.sql.Outcome;
 import io.twinbase.gateway.switched.DocumentSide;
 import io.twinbase.gateway.switched.Routes;
+import io.twinbase.gateway.text.Autocommit;
 import io.twinbase.gateway.text.SqlText;
 import java.sql.Connection;
-import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
 
 /**
  * One application's connection. It sends each statement to the side that serves its tables. A
@@ -27,11 +25,11 @@ public final class Conversation implements AutoCloseable {
   private final Routes routes;
   private final WriteGate gate;
   private final DocumentSide documents;
+  private final Snapshot snapshot;
   private final boolean mayWrite;
   private boolean readOnly;
   private boolean wroteSql;
   private boolean hasEntered;
-  private @Nullable Instant snapshotAt;
 
   public Conversation(Routes routes, WriteGate gate, boolean mayWrite) {
     this.routes = routes;
@@ -39,6 +37,7 @@ public final class Conversation implements AutoCloseable {
     this.mayWrite = mayWrite;
     backend = new Backend(routes.front.frontable());
     documents = new DocumentSide(routes, backend);
+    snapshot = new Snapshot(routes, backend);
     // For what a query can hide, as in a function.
     if (!mayWrite) {
       backend.run("SET SESSION TRANSACTION READ ONLY");
@@ -61,8 +60,9 @@ public final class Conversation implements AutoCloseable {
     WriteGate.Pass pass = text.writes() ? gate.enter(this, text, routes.patience()) : null;
     hasEntered |= pass != null;
     try {
-      Outcome outcome =
-          documents.claims(text) ? onDocuments(text, parameters) : passThrough(text, parameters);
+      boolean isSwitched = documents.claims(text);
+      snapshot.admit(text);
+      Outcome outcome = isSwitched ? onDocuments(text, parameters) : passThrough(text, parameters);
       // The server says how it stands only behind the last row.
       if (outcome instanceof Outcome.Table ? backend.commitsEach() : !backend.isInTransaction()) {
         end();
@@ -78,7 +78,7 @@ public final class Conversation implements AutoCloseable {
 
   private static boolean onlyReads(SqlText text) {
     return text.verb == SqlText.Verb.SET
-        ? text.sql.matches("(?i)\\s*SET\\s+autocommit\\s*=\\s*[01]\\s*")
+        ? Set.of(Autocommit.ON, Autocommit.OFF).contains(Autocommit.of(text))
         : !text.writes() && !text.has("INTO", "WRITE", "LOAD_FILE");
   }
 
@@ -90,9 +90,7 @@ public final class Conversation implements AutoCloseable {
     } else if (!text.writes()) {
       return documents.execute(text, parameters);
     } else if (!backend.commitsEach()) {
-      if (!backend.isInTransaction()) {
-        backend.run("START TRANSACTION");
-      }
+      begin();
       return documents.execute(text, parameters);
     }
     for (int tries = 1; ; tries++) {
@@ -109,6 +107,12 @@ public final class Conversation implements AutoCloseable {
     }
   }
 
+  private void begin() {
+    if (!backend.isInTransaction()) {
+      backend.run("START TRANSACTION");
+    }
+  }
+
   private static SqlFault acrossStores() {
     return SqlFault.refusal(
         "an atomic write across stores: this transaction writes to a switched table and to SQL",
@@ -116,21 +120,23 @@ public final class Conversation implements AutoCloseable {
   }
 
   private Outcome passThrough(SqlText text, List<Value> parameters) {
-    boolean commits =
-        text.verb == SqlText.Verb.COMMIT
-            || text.verb == SqlText.Verb.BEGIN
-            || (text.verb == SqlText.Verb.SET
-                && text.sql.matches("(?is).*autocommit\\s*=\\s*'?(1|on|true|default)\\b.*")
-                && !backend.use(Connection::getAutoCommit));
-    if (commits) {
+    Autocommit setting = Autocommit.of(text);
+    if (text.verb == SqlText.Verb.COMMIT
+        || text.verb == SqlText.Verb.BEGIN
+        || (setting == Autocommit.ON && !backend.use(Connection::getAutoCommit))) {
       commitDocuments();
     } else if (text.changesRows() && documents.hasWritten()) {
       throw acrossStores();
+    } else if (setting == Autocommit.UNKNOWN && documents.hasWritten()) {
+      throw SqlFault.refusal(
+          "this SET of autocommit in a transaction that has written to a switched table",
+          "Commit first, or set it alone, to 1.");
     } else if (text.writes()) {
       documents.prepareNeighbours(text);
+    } else if (text.verb == SqlText.Verb.SAVEPOINT && !backend.commitsEach()) {
+      begin();
     }
-    renewSnapshot(text);
-    Outcome outcome = backend.execute(text.sql, parameters);
+    Outcome outcome = send(text, parameters);
     String last = text.at(text.tokens.size() - 1).value();
     switch (text.verb) {
       case SAVEPOINT -> documents.savepoint(last);
@@ -138,8 +144,15 @@ public final class Conversation implements AutoCloseable {
       case BEGIN, COMMIT, ROLLBACK -> {
         end();
         readOnly = text.has("ONLY");
+        if (text.has("SNAPSHOT")) {
+          snapshot.take();
+        }
       }
       case SET -> backend.forgetSettings();
+      case OTHER -> {
+        backend.forgetSettings();
+        wroteSql = true;
+      }
       default -> wroteSql |= text.changesRows();
     }
     if (text.at(0).is("CREATE", "ALTER", "DROP", "RENAME")) {
@@ -157,18 +170,16 @@ public final class Conversation implements AutoCloseable {
     }
   }
 
-  /**
-   * A snapshot from before a switch back lacks what was then written to documents, this
-   * connection's own writes among it.
-   */
-  private void renewSnapshot(SqlText text) {
-    if (text.verb != SqlText.Verb.QUERY || backend.commitsEach()) {
-      return;
-    } else if (snapshotAt != null && !hasEntered && snapshotAt.isBefore(routes.lastSwitch())) {
-      backend.run("COMMIT AND CHAIN");
-      snapshotAt = null;
+  private Outcome send(SqlText text, List<Value> parameters) {
+    try {
+      return backend.execute(text.sql, parameters);
+    } catch (SqlFault fault) {
+      // The documents have landed, and SQL had nothing to commit.
+      if (text.verb == SqlText.Verb.COMMIT && documents.hasWritten()) {
+        return new Outcome.Count(0);
+      }
+      throw fault;
     }
-    snapshotAt = requireNonNullElse(snapshotAt, Instant.now());
   }
 
   private void recover(RuntimeException cause) {
@@ -192,7 +203,7 @@ public final class Conversation implements AutoCloseable {
     hasEntered = false;
     wroteSql = false;
     readOnly = false;
-    snapshotAt = null;
+    snapshot.end();
   }
 
   @Override

@@ -101,7 +101,7 @@ public final class WriteGate {
 
   /** Throws a {@link SqlFault} if the statement has had to wait too long. */
   synchronized Pass enter(Conversation writer, SqlText text, Duration patience) {
-    Pass pass = new Pass(folded(text.tables.stream().map(SqlText.TableName::table)));
+    Pass pass = new Pass(folded(text.subjects()));
     Instant deadline = Instant.now().plus(patience);
     while (isHeld(writer, pass) || isBehind(writer, pass)) {
       if (isHeld(writer, pass) && !line.contains(pass)) {

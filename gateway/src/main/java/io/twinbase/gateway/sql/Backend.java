@@ -19,6 +19,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,7 @@ public final class Backend implements AutoCloseable {
   private final Frontable store;
   private final Connection connection;
   private @Nullable Settings settings;
+  private @Nullable Unread<?> unread;
 
   /** Those of a session that bear on what a statement means. */
   public record Settings(String zone, String collation, String mode) {}
@@ -51,12 +53,26 @@ public final class Backend implements AutoCloseable {
     }
   }
 
+  /** Like {@link #use}, for work that sends something. */
+  public <T> T send(Work<T> work) {
+    Optional.ofNullable(unread).ifPresent(Unread::takeIn);
+    unread = null;
+    return use(work);
+  }
+
+  private <T> Stream<T> receive(
+      Statement statement, ResultSet rows, Sql.RowReader<T> reader, ToLongFunction<T> scale) {
+    Unread<T> result = new Unread<>(statement, rows, reader, scale);
+    unread = result;
+    return result.stream();
+  }
+
   public Dialect dialect() {
     return store.dialect();
   }
 
   Rows rows() {
-    return new Rows(new Sql(connection, dialect()), dialect());
+    return send(open -> new Rows(new Sql(open, dialect()), dialect()));
   }
 
   public boolean isInTransaction() {
@@ -83,7 +99,7 @@ public final class Backend implements AutoCloseable {
   }
 
   <T> T first(String query, Sql.RowReader<T> reader) {
-    return use(
+    return send(
         open -> {
           try (Statement statement = open.createStatement();
               ResultSet rows = statement.executeQuery(query)) {
@@ -124,7 +140,7 @@ public final class Backend implements AutoCloseable {
 
   /** Sends a statement as it is. Of several results, it gives the first. */
   public Outcome execute(String sql, List<Value> parameters) {
-    return use(
+    return send(
         open -> {
           Statement statement =
               parameters.isEmpty()
@@ -135,9 +151,11 @@ public final class Backend implements AutoCloseable {
             if (parameters.isEmpty()
                 ? statement.execute(sql, Statement.RETURN_GENERATED_KEYS)
                 : bound((PreparedStatement) statement, parameters).execute()) {
-              Outcome.Table table = tableOf(statement.getResultSet());
+              ResultSet rows = statement.getResultSet();
+              List<Heading> headings = Heading.of(rows.getMetaData());
               return new Outcome.Table(
-                  table.headings(), table.rows().onClose(() -> quietly(statement)));
+                  headings,
+                  receive(statement, rows, row -> cellsOf(row, headings), Backend::weightOf));
             }
             try (statement) {
               return new Outcome.Count(
@@ -166,30 +184,37 @@ public final class Backend implements AutoCloseable {
 
   public static Outcome.Table tableOf(ResultSet rows) throws SQLException {
     List<Heading> headings = Heading.of(rows.getMetaData());
-    return new Outcome.Table(
-        headings,
-        stream(
-            rows,
-            row -> {
-              List<@Nullable Object> cells = new ArrayList<>(headings.size());
-              for (Heading heading : headings) {
-                cells.add(heading.read(row, cells.size() + 1));
-              }
-              return cells;
-            }));
+    return new Outcome.Table(headings, stream(rows, row -> cellsOf(row, headings)));
   }
 
-  /**
-   * It must be closed, and before that the connection reads all the rest if it is used for anything
-   * else.
-   */
-  <T> Stream<T> query(String sql, List<Value> parameters, Sql.RowReader<T> reader) {
-    return use(
+  private static List<@Nullable Object> cellsOf(ResultSet row, List<Heading> headings)
+      throws SQLException {
+    List<@Nullable Object> cells = new ArrayList<>(headings.size());
+    for (Heading heading : headings) {
+      cells.add(heading.read(row, cells.size() + 1));
+    }
+    return cells;
+  }
+
+  private static long weightOf(List<@Nullable Object> cells) {
+    return cells.stream()
+        .mapToLong(
+            cell ->
+                40
+                    + (cell instanceof byte[] bytes
+                        ? bytes.length
+                        : cell instanceof String text ? 2L * text.length() : 0))
+        .sum();
+  }
+
+  /** It must be closed. */
+  <T> Stream<T> query(
+      String sql, List<Value> parameters, Sql.RowReader<T> reader, ToLongFunction<T> scale) {
+    return send(
         open -> {
           PreparedStatement statement = open.prepareStatement(sql);
           statement.setFetchSize(ROWS_AT_A_TIME);
-          return stream(bound(statement, parameters).executeQuery(), reader)
-              .onClose(() -> quietly(statement));
+          return receive(statement, bound(statement, parameters).executeQuery(), reader, scale);
         });
   }
 
@@ -206,7 +231,7 @@ public final class Backend implements AutoCloseable {
         .map(Optional::orElseThrow);
   }
 
-  private static void quietly(AutoCloseable resource) {
+  static void quietly(AutoCloseable resource) {
     try {
       resource.close();
     } catch (Exception alreadyBroken) {

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * with the session's settings, and the table itself is not touched.
  */
 public final class Rehearsals {
+  public static final int MOST_ROWS = 10_000;
   // The form of the connector's values. Rows that are there already must load, whatever they hold.
   private static final String ENTER =
       "SET @twinbase_zone = @@time_zone, @twinbase_mode = @@sql_mode, time_zone = '+00:00',"
@@ -86,6 +87,9 @@ public final class Rehearsals {
       if (outcome instanceof Outcome.Table table) {
         table.rows().close();
         throw SqlFault.unsupported("RETURNING");
+      } else if (((Outcome.Count) outcome).rows() > 2L * MOST_ROWS) {
+        // A row that is replaced counts twice.
+        throw SqlFault.unsupported("a write of more than " + MOST_ROWS + " rows");
       }
       return new Result(
           (Outcome.Count) outcome,

@@ -91,7 +91,8 @@ public record SqlSource(SqlTable table, Backend backend) implements Source {
             values.add(table.scalarOf(read, value));
           }
           return new Line(values, null, weight);
-        });
+        },
+        Line::weight);
   }
 
   private String sqlOf(Query.Condition condition) {

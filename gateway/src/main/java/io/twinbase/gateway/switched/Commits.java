@@ -5,8 +5,8 @@ import io.twinbase.gateway.fault.SqlFault;
 import io.twinbase.spi.Queryable;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -31,40 +31,64 @@ final class Commits {
         changes.stream()
             .map(change -> change.table().swap(change.key(), change.before(), change.after()))
             .toList();
-    String id =
-        store.swapsAtomically() || swaps.size() == 1
-            ? null
-            : routes.memory.begin(
-                changes.stream()
-                    .map(
-                        change ->
-                            new Memory.Step(
-                                change.table().name(), change.key(), change.was(), change.after()))
-                    .toList());
-    boolean landed = false;
-    try {
-      landed = store.swap(swaps);
-    } catch (Problem unknown) {
-      changes.forEach(change -> routes.unsynced(change.table().name()).doubt());
-      throw new SqlFault(
-          id == null ? "40003" : "HY000",
-          1180,
-          (id == null
-                  ? "It is not known whether the commit has landed. "
-                  : "The commit has failed, and is undone once the store answers. ")
-              + unknown.getMessage());
-    } finally {
-      if (id != null && !landed) {
-        broken.add(id);
-      }
-    }
-    if (!landed) {
+    boolean atOnce = store.swapsAtomically() || swaps.size() == 1;
+    if (!(atOnce ? swapAtOnce(store, swaps, changes) : swapInSteps(store, swaps, changes))) {
       finish();
       throw SqlFault.restart("A document has been changed outside the gateway since it was read");
     }
-    Optional.ofNullable(id).ifPresent(routes.memory::end);
     changes.forEach(
         change -> routes.unsynced(change.table().name()).add(change.key(), change.after()));
+  }
+
+  private boolean swapAtOnce(
+      Queryable store, List<Queryable.Swap> swaps, List<Transaction.Change> changes) {
+    try {
+      return !store.swap(swaps).isEmpty();
+    } catch (Problem unknown) {
+      throw inDoubt(
+          changes,
+          "40003",
+          "It is not known whether the commit has landed. " + unknown.getMessage());
+    }
+  }
+
+  private boolean swapInSteps(
+      Queryable store, List<Queryable.Swap> swaps, List<Transaction.Change> changes) {
+    List<Memory.Step> steps =
+        changes.stream()
+            .map(
+                change ->
+                    new Memory.Step(
+                        change.table().name(), change.key(), change.was(), change.after()))
+            .toList();
+    String id = UUID.randomUUID().toString();
+    routes.memory.note(id, steps);
+    boolean whole = false;
+    try {
+      Set<Integer> landed = store.swap(swaps);
+      if (landed.size() == steps.size()) {
+        routes.memory.end(id);
+        whole = true;
+      } else {
+        // Another writer may have made the very change that has missed, and that must stay.
+        routes.memory.note(id, landed.stream().map(steps::get).toList());
+      }
+    } catch (Problem unknown) {
+      throw inDoubt(
+          changes,
+          "HY000",
+          "The commit has failed, and is undone once the store answers. " + unknown.getMessage());
+    } finally {
+      if (!whole) {
+        broken.add(id);
+      }
+    }
+    return whole;
+  }
+
+  private SqlFault inDoubt(List<Transaction.Change> changes, String state, String message) {
+    changes.forEach(change -> routes.unsynced(change.table().name()).doubt());
+    return new SqlFault(state, 1180, message);
   }
 
   /** Undoes every commit that has failed. Throws a {@link Problem} while that cannot be done. */
@@ -89,7 +113,7 @@ final class Commits {
     for (Stored now = table.read(List.of(step.key())).get(step.key());
         Objects.equals(now == null ? null : now.row(), step.after());
         now = table.read(List.of(step.key())).get(step.key())) {
-      if (table.store.swap(List.of(table.swap(step.key(), now, step.before())))) {
+      if (!table.store.swap(List.of(table.swap(step.key(), now, step.before()))).isEmpty()) {
         routes.unsynced(step.table()).add(step.key(), step.before());
         return;
       }

@@ -155,11 +155,21 @@ record Constraints(Lookups lookups) {
     SwitchedTable child = lookups.routes().table(foreignKey.table());
     List<Key> keys = children.stream().map(row -> row.key(child.table().key())).toList();
     keys.forEach(each -> lookups.lock(child.sql, child.table().key(), each, Locks.Mode.ALONE));
+    Set<List<@Nullable Datum>> gone =
+        lost.stream()
+            .map(value -> lookups.identity(parent.sql, columns, value))
+            .collect(Collectors.toSet());
     Row orphaned =
         Row.of(foreignKey.columns(), new Key(Collections.nCopies(columns.size(), Value.Null.NULL)));
     enter(
         child,
         lookups.read(child, keys).stream()
+            // One may have been given another parent before it was locked.
+            .filter(
+                stored ->
+                    gone.contains(
+                        lookups.identity(
+                            parent.sql, columns, stored.row().key(foreignKey.columns()))))
             .map(
                 stored ->
                     new Edit(

@@ -51,11 +51,18 @@ public final class DocumentSide {
     } else if (text.at(0).is("PREPARE", "EXECUTE")) {
       throw SqlFault.refusal(
           "PREPARE and EXECUTE while a table is switched", "Use the driver's prepared statements.");
+    } else if ((text.sql.contains("\"") || text.sql.contains("\\"))
+        && backend.settings().mode().matches(".*(ANSI_QUOTES|NO_BACKSLASH_ESCAPES).*")) {
+      throw SqlFault.refusal(
+          "double quotes and backslashes in the sql_mode "
+              + backend.settings().mode()
+              + " while a table is switched",
+          "Use backticks and parameters.");
     }
-    routes.schema().dependingOn(routes.switched().keySet()).stream()
+    routes.schema().programs().dependingOn(routes.switched().keySet()).stream()
         .filter(
             program ->
-                program.table().isEmpty()
+                !program.isAutomatic()
                     && text.names().anyMatch(program.name()::equalsIgnoreCase)
                     && !text.at(0).is("DROP"))
         .findFirst()
@@ -65,7 +72,7 @@ public final class DocumentSide {
                   program.kind()
                       + " "
                       + program.name()
-                      + ", which would use the copy of a switched table",
+                      + ", which may use the copy of a switched table",
                   "Name the table itself, or switch it back.");
             });
     return switchedAmong(text.tables).findAny().isPresent();
@@ -106,7 +113,9 @@ public final class DocumentSide {
     routes.commits.finish();
     int mark = transaction.mark();
     try {
-      return text.writes() ? write(text, parameters) : reader.query(text, parameters);
+      return text.writes()
+          ? write(text, parameters)
+          : reader.query(text, parameters, DocumentSource.Scope.ALL);
     } catch (RuntimeException e) {
       transaction.rollBackTo(mark);
       throw e;
@@ -130,7 +139,7 @@ public final class DocumentSide {
       reader
           .lock(table, target, parameters)
           .forEach(stored -> transaction.put(table, stored.key(), stored, stored.row()));
-      return reader.query(text, parameters);
+      return reader.query(text, parameters, DocumentSource.Scope.LOCKED);
     } else if (switchedAmong(target.readInHead()).findAny().isPresent()) {
       throw SqlFault.unsupported("a query in an INSERT or a SET");
     }
@@ -152,9 +161,15 @@ public final class DocumentSide {
                   .toList()) {
         String other = key.table().equals(name) ? key.parent() : key.table();
         if (!switched.containsKey(other)
-            && text.tables.stream().anyMatch(named -> routes.schema().same(named.table(), other))
-            && transaction.lock(Constraints.across(key), Locks.Mode.FROM_SQL)) {
+            && text.subjects()
+                .anyMatch(routes.schema().programs().waysTo(List.of(other))::contains)) {
+          transaction.lock(Constraints.across(key), Locks.Mode.FROM_SQL);
           routes.settle(List.of(name), false, routes.patience());
+          if (routes.unsynced(name).hasStuck()) {
+            throw SqlFault.refusal(
+                "to check a foreign key against " + name + ", a row of which has not reached SQL",
+                "See 'twinbase parked'.");
+          }
         }
       }
     }
@@ -204,7 +219,7 @@ public final class DocumentSide {
     try (Stream<List<@Nullable Datum>> none =
         routes.queries.run(
             Shape.of(sample, List.of()),
-            Map.of(table.name(), new DocumentSource(table, Map.of(), moment -> moment, false)),
+            Map.of(table.name(), reader.sourceOf(table, DocumentSource.Scope.ALL)),
             reader)) {
       none.forEach(row -> {});
     }

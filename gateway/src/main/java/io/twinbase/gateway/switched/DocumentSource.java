@@ -36,18 +36,32 @@ final class DocumentSource implements Source {
   private final SwitchedTable table;
   private final Map<Key, Transaction.Change> changes;
   private final UnaryOperator<Scalar> local;
-  private final boolean whole;
+  private final Scope scope;
+  private final UnaryOperator<List<Key>> spellings;
 
-  /** With {@code whole}, each row is read in full and is its values' origin. */
+  /** Which rows it gives, and how much of each. */
+  enum Scope {
+    ALL,
+
+    /** Each is read in full, and is its values' origin. */
+    TO_LOCK,
+
+    /** Only those that the transaction has locked. */
+    LOCKED
+  }
+
+  /** {@code spellings} gives the keys that are the same as some others by their collation. */
   DocumentSource(
       SwitchedTable table,
       Map<Key, Transaction.Change> changes,
       UnaryOperator<Scalar> local,
-      boolean whole) {
+      UnaryOperator<List<Key>> spellings,
+      Scope scope) {
     this.table = table;
     this.changes = changes;
     this.local = local;
-    this.whole = whole;
+    this.spellings = spellings;
+    this.scope = scope;
   }
 
   @Override
@@ -69,8 +83,11 @@ final class DocumentSource implements Source {
   public Stream<Line> read(List<Bound> bounds, Predicate<String> wanted) {
     List<Query.Condition> conditions =
         bounds.stream().flatMap(bound -> table.sql.conditionOf(bound).stream()).toList();
+    if (scope == Scope.LOCKED) {
+      return own(changes.values().stream()).map(stored -> lineOf(stored, wanted));
+    }
     List<String> fields =
-        whole
+        scope == Scope.TO_LOCK
             ? null
             : columns().stream()
                 .filter(column -> wanted.test(column) && !table.table().key().contains(column))
@@ -107,22 +124,24 @@ final class DocumentSource implements Source {
       return Optional.empty();
     }
     List<Key> keys = Lists.cartesianProduct(parts).stream().map(Key::new).toList();
-    Stream<Stored> rows =
-        Stream.concat(
-            table.find(
-                new Query(
-                    keys.stream().filter(key -> !changes.containsKey(key)).toList(),
-                    List.of(),
-                    fields)),
-            own(keys.stream().flatMap(key -> Stream.ofNullable(changes.get(key)))));
     if (table.sql.collationsOf(table.table().key()::contains).findAny().isEmpty()) {
-      return Optional.of(rows);
+      return Optional.of(withKeys(keys, fields));
     }
-    try (rows) {
-      return Optional.of(rows.toList())
-          .filter(found -> found.size() == keys.size())
-          .map(List::stream);
+    try (Stream<Stored> rows = withKeys(keys, fields)) {
+      List<Stored> found = rows.toList();
+      return Optional.of(
+          found.size() == keys.size() ? found.stream() : withKeys(spellings.apply(keys), fields));
     }
+  }
+
+  private Stream<Stored> withKeys(List<Key> keys, @Nullable List<String> fields) {
+    return Stream.concat(
+        table.find(
+            new Query(
+                keys.stream().filter(key -> !changes.containsKey(key)).toList(),
+                List.of(),
+                fields)),
+        own(keys.stream().flatMap(key -> Stream.ofNullable(changes.get(key)))));
   }
 
   private Stream<Stored> scan(List<Query.Condition> conditions, @Nullable List<String> fields) {
@@ -186,6 +205,6 @@ final class DocumentSource implements Source {
       values.add(SqlTable.isZoned(column) ? local.apply(scalar) : scalar);
       weight += value == Value.Null.NULL ? 0 : 2 * Values.weight(value);
     }
-    return new Line(values, whole ? stored : null, weight);
+    return new Line(values, scope == Scope.TO_LOCK ? stored : null, weight);
   }
 }

@@ -13,7 +13,6 @@ import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,11 +48,10 @@ final class Memory implements AutoCloseable {
     file.update("REPLACE INTO counters VALUES (?, ?)", table, key.toPlainString());
   }
 
-  /** Gives its id. */
-  String begin(List<Step> steps) {
-    String id = UUID.randomUUID().toString();
+  /** Notes the steps of a commit that may have landed, in place of any that it had. */
+  void note(String id, List<Step> steps) {
     file.update(
-        "INSERT INTO commits VALUES (?, ?)",
+        "REPLACE INTO commits VALUES (?, ?)",
         id,
         Wire.print(
             new Value.Array(
@@ -71,7 +69,6 @@ final class Memory implements AutoCloseable {
                                     "after",
                                     valueOf(step.after()))))
                     .toList())));
-    return id;
   }
 
   private static Value valueOf(@Nullable Row row) {

@@ -17,7 +17,9 @@ import io.twinbase.gateway.text.SqlText;
 import io.twinbase.gateway.value.Collation;
 import io.twinbase.gateway.value.Datum;
 import io.twinbase.gateway.value.Scalar;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -54,13 +56,13 @@ final class Reader implements Queries.Session {
     return backend.evaluate(expression);
   }
 
-  Outcome query(SqlText text, List<Value> parameters) {
+  Outcome query(SqlText text, List<Value> parameters, DocumentSource.Scope scope) {
     List<Heading> headings = describe(text, parameters);
     return new Outcome.Table(
         headings,
         routes
             .queries
-            .run(Shape.of(text, parameters), sources(text, ""), this)
+            .run(Shape.of(text, parameters), sources(text, scope), this)
             .map(
                 row -> {
                   if (row.size() != headings.size()) {
@@ -106,21 +108,14 @@ final class Reader implements Queries.Session {
     return known;
   }
 
-  private Map<String, Source> sources(SqlText text, String whole) {
+  private Map<String, Source> sources(SqlText text, DocumentSource.Scope scope) {
     Map<String, Source> sources = new HashMap<>();
     for (SqlText.TableName name : text.tables) {
       Optional<String> switched = routes.switchedAs(name.table());
       switched
           .map(routes::table)
           .ifPresentOrElse(
-              table ->
-                  sources.put(
-                      table.name(),
-                      new DocumentSource(
-                          table,
-                          transaction.changesTo(table),
-                          moment -> routes.zones.local(moment, backend),
-                          table.name().equals(whole))),
+              table -> sources.put(table.name(), sourceOf(table, scope)),
               () ->
                   routes
                       .schema()
@@ -131,23 +126,34 @@ final class Reader implements Queries.Session {
     return sources;
   }
 
+  Source sourceOf(SwitchedTable table, DocumentSource.Scope scope) {
+    List<String> key = table.table().key();
+    return new DocumentSource(
+        table,
+        transaction.changesTo(table),
+        moment -> routes.zones.local(moment, backend),
+        keys ->
+            new Lookups(routes, transaction, collation())
+                .rowsWith(table.sql, key, keys).stream().map(row -> row.key(key)).toList(),
+        scope);
+  }
+
   /** The rows that a statement picks, as they are once they are locked. */
   List<Stored> lock(SwitchedTable table, Target target, List<Value> parameters) {
     Shape shape = target.picking(table.table().key().get(0), parameters);
     Lookups lookups = new Lookups(routes, transaction, collation());
     while (true) {
       long commits = routes.unsynced(table.name()).commits();
-      List<Stored> rows;
+      List<Stored> rows = new ArrayList<>();
       try (Stream<List<@Nullable Datum>> found =
-          routes.queries.run(shape, sources(target.text(), table.name()), this)) {
-        rows =
-            found
-                .limit(Transaction.MOST_ROWS + 1)
-                .map(row -> (Stored) requireNonNull(requireNonNull(row.get(0)).origin))
-                .toList();
-      }
-      if (rows.size() > Transaction.MOST_ROWS) {
-        throw Transaction.tooMany();
+          routes.queries.run(shape, sources(target.text(), DocumentSource.Scope.TO_LOCK), this)) {
+        long bytes = 0;
+        for (Iterator<List<@Nullable Datum>> each = found.iterator(); each.hasNext(); ) {
+          Stored stored = (Stored) requireNonNull(requireNonNull(each.next().get(0)).origin);
+          rows.add(stored);
+          bytes += Transaction.weightOf(stored.row());
+          Transaction.requireRoom(rows.size(), bytes);
+        }
       }
       boolean anyNew =
           rows.stream()

@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -49,7 +50,8 @@ public final class Routes implements AutoCloseable {
   private volatile Map<String, String> switched;
 
   private volatile @Nullable Knowledge knowledge;
-  private volatile Instant lastSwitch = Instant.EPOCH;
+  private final Map<String, Instant> returns =
+      new ConcurrentSkipListMap<>(String.CASE_INSENSITIVE_ORDER);
 
   /** What holds for one of the engine's sessions, until it is old. */
   private record Knowledge(
@@ -84,8 +86,9 @@ public final class Routes implements AutoCloseable {
     return switched;
   }
 
-  public Instant lastSwitch() {
-    return lastSwitch;
+  /** Whether a table has been switched back since then. */
+  public boolean hasReturnedSince(String table, Instant then) {
+    return returns.getOrDefault(table, Instant.EPOCH).isAfter(then);
   }
 
   /** The ledger has this already, and the tables are the same on both sides. */
@@ -96,8 +99,9 @@ public final class Routes implements AutoCloseable {
       next.putAll(mappings);
     } else {
       next.keySet().removeAll(mappings.keySet());
+      mappings.keySet().forEach(table -> returns.put(table, Instant.now()));
     }
-    lastSwitch = Instant.now();
+
     switched = next;
   }
 

@@ -160,7 +160,7 @@ public final class SwitchedTable {
     } catch (Misfit e) {
       throw SqlFault.refusal(
           "to read " + name() + ", as its document " + key + " is no row (" + e.reason() + ")",
-          "Mend or remove that document, or switch the table back.");
+          "Mend or remove that document.");
     }
   }
 

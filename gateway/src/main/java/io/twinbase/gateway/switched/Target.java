@@ -6,8 +6,11 @@ import io.twinbase.gateway.query.Shape;
 import io.twinbase.gateway.text.SqlText;
 import io.twinbase.gateway.text.Token;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * The one table that a write or a locking read is on.
@@ -37,6 +40,10 @@ record Target(SqlText text, int from, int name, int to) {
       throw SqlFault.unsupported(
           "a write or a lock that is on several tables, or has RETURNING or an option,");
     }
+    if (text.verb == SqlText.Verb.QUERY
+        && text.tokens.stream().filter(token -> token.is("SELECT")).count() > 1) {
+      throw SqlFault.unsupported("a lock by a query that has another in it");
+    }
     return new Target(text, from, name, to);
   }
 
@@ -52,11 +59,16 @@ record Target(SqlText text, int from, int name, int to) {
   }
 
   /**
-   * A query for one column of the rows that it picks. Of a locking read, that is all of them if it
-   * groups.
+   * A query for one column of the rows that it picks. Of a locking read whose LIMIT is not one of
+   * plain rows, that is all that its WHERE picks.
    */
   Shape picking(String column, List<Value> parameters) {
-    int end = Math.min(text.locking(), text.find(to, "GROUP"));
+    int end =
+        Math.min(
+            text.locking(),
+            text.verb != SqlText.Verb.QUERY || limitsRows()
+                ? text.tokens.size()
+                : text.find(to, "GROUP", "HAVING", "ORDER", "LIMIT"));
     return Shape.of(
             "SELECT `"
                 + column.replace("`", "``")
@@ -67,6 +79,26 @@ record Target(SqlText text, int from, int name, int to) {
             end,
             parameters)
         .using(column);
+  }
+
+  /** Whether the clauses mean the same without the list of columns, and skip no row. */
+  private boolean limitsRows() {
+    int limit = text.find(to, "LIMIT");
+    Set<String> aliases =
+        IntStream.range(2, from - 1)
+            .filter(place -> !text.at(place - 1).is(",", "."))
+            .mapToObj(place -> text.at(place).value().toLowerCase(Locale.ROOT))
+            .collect(Collectors.toSet());
+    return text.find(0, "DISTINCT", "GROUP", "HAVING", "OFFSET") == text.tokens.size()
+        && !text.at(limit + 2).is(",")
+        && IntStream.range(0, from).noneMatch(place -> text.at(place).is("("))
+        && IntStream.range(text.find(to, "ORDER"), limit)
+            .noneMatch(
+                place ->
+                    text.at(place).isName()
+                        ? !text.at(place - 1).is(".")
+                            && aliases.contains(text.at(place).value().toLowerCase(Locale.ROOT))
+                        : text.at(place - 1).is("BY", ","));
   }
 
   /** The statement up to its tail, for another table. */

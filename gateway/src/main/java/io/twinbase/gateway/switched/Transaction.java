@@ -5,6 +5,7 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import io.twinbase.gateway.fault.SqlFault;
+import io.twinbase.gateway.sql.Rehearsals;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One connection's changes to switched tables, which lie here until they are committed. */
 final class Transaction {
-  static final int MOST_ROWS = 10_000;
+  private static final int MOST_ROWS = Rehearsals.MOST_ROWS;
   private static final long MOST_BYTES = 32 << 20;
 
   private final Routes routes;
@@ -67,18 +68,16 @@ final class Transaction {
   void put(SwitchedTable table, Key key, @Nullable Stored read, @Nullable Row after) {
     Map<Key, Change> its = changesTo(table);
     Change earlier = its.get(key);
-    long weight =
-        after == null || earlier != null ? 0 : Values.weight(new Value.Struct(after.values()));
+    long weight = weightOf(after) + (earlier == null && read != null ? weightOf(read.row()) : 0);
     if (changes.values().stream()
         .flatMap(ofTable -> ofTable.values().stream().limit(1))
         .anyMatch(other -> !other.table().store.equals(table.store))) {
       throw SqlFault.refusal(
           "an atomic write across stores", "Write to the tables of one store in each transaction.");
-    } else if (earlier == null
-        && (changes.values().stream().mapToInt(Map::size).sum() >= MOST_ROWS
-            || bytes + weight > MOST_BYTES)) {
-      throw tooMany();
     }
+    requireRoom(
+        changes.values().stream().mapToInt(Map::size).sum() + (earlier == null ? 1 : 0),
+        bytes + weight);
     its.put(key, new Change(table, key, earlier == null ? read : earlier.before(), after));
     bytes += weight;
     undoing.add(
@@ -88,14 +87,20 @@ final class Transaction {
         });
   }
 
-  static SqlFault tooMany() {
-    return SqlFault.refusal(
-        "a transaction on more than "
-            + MOST_ROWS
-            + " rows of switched tables, or "
-            + (MOST_BYTES >> 20)
-            + " MB",
-        "Write them in parts, as with LIMIT.");
+  static long weightOf(@Nullable Row row) {
+    return row == null ? 0 : Values.weight(new Value.Struct(row.values()));
+  }
+
+  static void requireRoom(int rows, long bytes) {
+    if (rows > MOST_ROWS || bytes > MOST_BYTES) {
+      throw SqlFault.refusal(
+          "a transaction on more than "
+              + MOST_ROWS
+              + " rows of switched tables, or "
+              + (MOST_BYTES >> 20)
+              + " MB",
+          "Write them in parts, as with LIMIT.");
+    }
   }
 
   int mark() {

@@ -21,6 +21,7 @@ final class Unsynced {
   private final Map<Key, Entry> entries = new LinkedHashMap<>();
   private long commits;
   private long bytes;
+  private boolean hasStuck;
   // At a start, nothing is known of what the last process wrote.
   private long doubts = 1;
 
@@ -50,6 +51,7 @@ final class Unsynced {
   synchronized void clear() {
     entries.clear();
     bytes = 0;
+    hasStuck = false;
     doubts = 0;
   }
 
@@ -60,6 +62,7 @@ final class Unsynced {
   /** All of a moment has reached SQL, but for some keys. */
   synchronized void settle(Moment moment, Set<Key> stuck) {
     doubts = doubts == moment.doubts() ? 0 : doubts;
+    hasStuck = !stuck.isEmpty();
     moment.entries().stream()
         .filter(entry -> !stuck.contains(entry.key()))
         .forEach(entry -> bytes -= entries.remove(entry.key(), entry) ? entry.weight() : 0);
@@ -72,6 +75,11 @@ final class Unsynced {
 
   synchronized int size() {
     return entries.size();
+  }
+
+  /** Whether a row could not reach SQL when that was last tried. */
+  synchronized boolean hasStuck() {
+    return hasStuck;
   }
 
   synchronized boolean isInDoubt() {

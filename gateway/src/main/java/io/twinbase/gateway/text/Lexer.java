@@ -30,6 +30,21 @@ public final class Lexer {
 
   private Lexer() {}
 
+  /**
+   * Whether it has a comment that some servers run and others skip. All run those for versions
+   * before 5.7.
+   */
+  static boolean dependsOnVersion(String sql) {
+    return sql.contains("/*")
+        && NEXT.matcher(sql)
+            .results()
+            .anyMatch(
+                found ->
+                    found
+                        .group()
+                        .matches("/\\*(M!\\d*|!(?!(?:[1-4]\\d|50[0-6])\\d{2,3}$)\\d+|!\\d{6})"));
+  }
+
   public static List<Token> tokensOf(String sql) {
     List<Token> tokens = new ArrayList<>();
     int depth = 0;

@@ -44,7 +44,7 @@ public final class SqlText {
     List<Token> all = Lexer.tokensOf(sql);
     tokens =
         !all.isEmpty() && all.get(all.size() - 1).is(";") ? all.subList(0, all.size() - 1) : all;
-    verb = verbOf();
+    verb = Lexer.dependsOnVersion(sql) ? Verb.OTHER : verbOf();
     findTables();
   }
 
@@ -73,6 +73,17 @@ public final class SqlText {
 
   public Stream<String> names() {
     return tokens.stream().filter(Token::isName).map(Token::value);
+  }
+
+  /** Its tables, and the functions that it calls. */
+  public Stream<String> subjects() {
+    return Stream.concat(
+        tables.stream().map(TableName::table),
+        IntStream.range(0, tokens.size())
+            .filter(
+                place ->
+                    at(place).isName() && at(place + 1).is("(") && !at(place).is("VALUES", "IN"))
+            .mapToObj(place -> at(place).value()));
   }
 
   /** Where a query's FOR UPDATE or its like begins, or else the number of tokens. */

@@ -24,6 +24,8 @@ class SqlTextTest {
           UPDATE t, u SET a = 1, b = 2;                             | UPDATE      | true  | t u
           /*!40000 DELETE FROM "t" */ /* FROM u */                  | DELETE      | true  | FROM t
           WITH x AS (SELECT 1) UPDATE t SET a = 1                   | OTHER       | true  | WITH x AS SELECT UPDATE t SET a
+          /*!999999 SELECT */ DELETE FROM t                         | OTHER       | true  | SELECT DELETE FROM t
+          /*!50700 SELECT */ DO f                                   | OTHER       | true  | SELECT DO f
           ROLLBACK WORK TO s                                        | ROLLBACK_TO | false |
           SET @a = (SELECT 1 FROM t)                                | SET         | false | t
           """)
