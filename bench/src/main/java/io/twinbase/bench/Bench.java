@@ -27,7 +27,8 @@ public final class Bench implements Callable<Integer> {
     MAPPINGS,
     HOT,
     APPLICATION,
-    GTM
+    GTM,
+    GATEWAY
   }
 
   @Parameters(
@@ -75,6 +76,7 @@ public final class Bench implements Callable<Integer> {
     Batches batches = new Batches();
     Growth growth = new Growth();
     Globals globals = new Globals();
+    Migrations migrations = new Migrations();
     try {
       for (Suite suite : EnumSet.copyOf(suites)) {
         switch (suite) {
@@ -89,12 +91,21 @@ public final class Bench implements Callable<Integer> {
           case COPIES -> Stream.of(records, 10 * records).forEach(growth::copy);
           case MAPPINGS -> growth.manyMappings();
           case GTM -> globals.measure();
+          case GATEWAY -> migrations.measure(records);
           case HOT -> growth.hotRow();
           case APPLICATION -> bothWays(POSTGRES, MARIADB).forEach(growth::application);
         }
       }
     } finally {
-      Stream.of(rates.rates, rates.costs, batches.figures, growth.figures, globals.figures)
+      Stream.of(
+              rates.rates,
+              rates.costs,
+              batches.figures,
+              growth.figures,
+              globals.figures,
+              migrations.modes,
+              migrations.switches,
+              migrations.overhead)
           .filter(Figures::hasRows)
           .forEach(System.out::println);
     }

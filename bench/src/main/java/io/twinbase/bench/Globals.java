@@ -206,7 +206,8 @@ final class Globals {
       execute("set ^STOP=1");
       background.onExit().join();
       tell(probe, "");
-      Stream.of("verify", "uninstall").forEach(command -> requireSuccess(file, command));
+      Stream.of("verify", "uninstall")
+          .forEach(command -> TwinbaseRun.requireSuccess(file, command));
       figures.add(
           capture.title,
           Figures.share(micros, bareMicros),
@@ -246,21 +247,6 @@ final class Globals {
       return row.next();
     } catch (SQLException e) {
       throw new IllegalStateException(e);
-    }
-  }
-
-  private static void requireSuccess(Path file, String command) {
-    if (Stage.io(
-                () ->
-                    new ProcessBuilder("./twinbase", "-c", file.toString(), command)
-                        .redirectErrorStream(true)
-                        .redirectOutput(file.resolveSibling(command + ".log").toFile())
-                        .start())
-            .onExit()
-            .join()
-            .exitValue()
-        != 0) {
-      throw new IllegalStateException("'" + command + "' has failed; see " + file.getParent());
     }
   }
 }

@@ -55,4 +55,19 @@ final class TwinbaseRun implements Replicator {
   public List<Child> processes() {
     return List.of(child);
   }
+
+  static void requireSuccess(Path file, String command) {
+    if (Stage.io(
+                () ->
+                    new ProcessBuilder("./twinbase", "-c", file.toString(), command)
+                        .redirectErrorStream(true)
+                        .redirectOutput(file.resolveSibling(command + ".log").toFile())
+                        .start())
+            .onExit()
+            .join()
+            .exitValue()
+        != 0) {
+      throw new IllegalStateException("'" + command + "' has failed; see " + file.getParent());
+    }
+  }
 }
