@@ -79,7 +79,7 @@ final class SqlGateway implements Gateway {
         .with(
             "migrating", migrations.modeOf(mapping.name()).map(Request.Mode::toString).orElse(null))
         .with("holding", gate.isHolding(table))
-        .with("unsynced", routes.countUnsynced(table))
+        .with("unsynced", routes.backlog.count(table))
         .with("verified_at", switchboard.verifiedAt(mapping.name()).orElse(null))
         .with(
             "pause_ms",

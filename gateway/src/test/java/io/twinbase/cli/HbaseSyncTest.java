@@ -1,17 +1,77 @@
 package io.twinbase.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.testkit.OwnServer;
 import io.twinbase.testkit.Servers;
 import java.nio.file.Path;
 import java.util.Map;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hbase.HBaseConfiguration;
+import org.apache.hadoop.hbase.HConstants;
+import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.Connection;
+import org.apache.hadoop.hbase.client.ConnectionFactory;
+import org.apache.hadoop.hbase.client.Delete;
+import org.apache.hadoop.hbase.client.Get;
+import org.apache.hadoop.hbase.client.Put;
+import org.apache.hadoop.hbase.client.Table;
+import org.apache.hadoop.hbase.util.Bytes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Rows in SQL and in HBase, where the other application is real Phoenix. */
+/**
+ * Rows in SQL and in HBase, where the other application has HBase's own client, or is real Phoenix.
+ */
 final class HbaseSyncTest {
   @TempDir Path home;
+
+  @Test
+  void nestedRowsCrossBothWaysThroughTheFeed() throws Exception {
+    String space = Servers.newDatabase();
+    try (Project project = new Project(home)) {
+      project.sql(
+          """
+          CREATE TABLE cart (id INTEGER PRIMARY KEY, note TEXT);
+          CREATE TABLE item (id INTEGER PRIMARY KEY, cart INTEGER REFERENCES cart, qty INTEGER);
+          INSERT INTO cart VALUES (1, 'a'); INSERT INTO item VALUES (7, 1, 2)\
+          """);
+      project.configure(
+          space,
+          "{shop: 'sqlite:shop.db', wide: '" + Servers.HBASE.url(space) + "'}",
+          "cart: {between: [shop.cart, wide.cart], embed: {items: {table: item}}}");
+      project.run("Caught up");
+      Configuration settings = HBaseConfiguration.create();
+      settings.set(HConstants.ZOOKEEPER_QUORUM, "127.0.0.1:" + Servers.HBASE.port());
+      try (Connection hbase = ConnectionFactory.createConnection(settings);
+          Table carts = hbase.getTable(TableName.valueOf(space, "cart"))) {
+        byte[] row = Bytes.toBytes("1");
+        byte[] family = Bytes.toBytes("d");
+        carts.put(
+            new Put(row)
+                .addColumn(
+                    family,
+                    Bytes.toBytes("items"),
+                    Bytes.toBytes("[{\"id\":7,\"qty\":3},{\"id\":8,\"qty\":1}]")));
+        project.sql("UPDATE cart SET note = 'b'");
+        Project.eventually(
+            () -> assertThat(project.query("SELECT * FROM item")).isEqualTo("7,1,3; 8,1,1"));
+        Project.eventually(
+            () ->
+                assertThat(carts.get(new Get(row)).getValue(family, Bytes.toBytes("note")))
+                    .asString(UTF_8)
+                    .isEqualTo("b"));
+        carts.delete(new Delete(row));
+        Project.eventually(
+            () ->
+                assertThat(project.query("SELECT id FROM cart UNION SELECT id FROM item"))
+                    .isEmpty());
+      } finally {
+        project.expect(0, "uninstall");
+      }
+    }
+  }
 
   @Test
   void phoenixReadsAndWritesBesideSql() throws Exception {

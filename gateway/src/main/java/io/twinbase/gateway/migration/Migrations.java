@@ -64,7 +64,9 @@ public final class Migrations {
     try {
       WriteGate.Hold hold =
           gate.hold(
-              mode == Request.Mode.DIRECT ? Set.of() : routes.schema().programs().waysTo(tables),
+              mode == Request.Mode.DIRECT
+                  ? Set.of()
+                  : routes.definitions.schema().programs().waysTo(tables),
               HOLD);
       try (hold) {
         routes.levers.copy(mapping, mode == Request.Mode.BLOCKING_DUMP, WITHOUT_END);

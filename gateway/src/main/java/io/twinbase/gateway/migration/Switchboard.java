@@ -47,7 +47,7 @@ public final class Switchboard {
   }
 
   public synchronized void switchOver(List<String> mappings, boolean back) {
-    routes.forgetSchema();
+    routes.definitions.forgetSchema();
     Map<String, String> moved = new TreeMap<>();
     for (String mapping : mappings) {
       String table = Migrations.movable(routes, mapping).mapping().root().table().name();
@@ -67,7 +67,8 @@ public final class Switchboard {
     Instant began = Instant.now();
     WriteGate.Hold hold =
         gate.hold(
-            routes.schema().programs().waysTo(withNeighbours(moved.keySet())), Migrations.HOLD);
+            routes.definitions.schema().programs().waysTo(withNeighbours(moved.keySet())),
+            Migrations.HOLD);
     try (hold) {
       drain(moved, back, Migrations.HOLD);
       routes.levers.route(List.copyOf(moved.values()), !back, Migrations.HOLD);
@@ -85,7 +86,7 @@ public final class Switchboard {
 
   private Stream<ForeignKey> foreignKeysOf(Set<String> tables) {
     return tables.stream()
-        .flatMap(table -> routes.schema().table(table).stream())
+        .flatMap(table -> routes.definitions.schema().table(table).stream())
         .flatMap(
             table ->
                 Stream.concat(table.table().foreignKeys().stream(), table.references().stream()));
@@ -122,7 +123,7 @@ public final class Switchboard {
   private void drain(Map<String, String> moved, boolean back, Duration patience) {
     Stream<String> unclean =
         back
-            ? routes.settle(moved.keySet(), true, patience).stream().map(moved::get)
+            ? routes.backlog.settle(moved.keySet(), true, patience).stream().map(moved::get)
             : routes
                 .levers
                 .drain(
@@ -147,7 +148,7 @@ public final class Switchboard {
   }
 
   private void requireFit(Map<String, String> moved) {
-    routes.schema().programs().dependingOn(moved.keySet()).stream()
+    routes.definitions.schema().programs().dependingOn(moved.keySet()).stream()
         .filter(Programs.Program::isAutomatic)
         .findFirst()
         .ifPresent(
@@ -165,13 +166,13 @@ public final class Switchboard {
       moved.forEach(
           (table, mapping) -> {
             try {
-              new DocumentSide(routes, backend).rehearse(routes.table(table));
+              new DocumentSide(routes, backend).rehearse(routes.definitions.table(table));
             } catch (SqlFault fault) {
               throw Problem.setup(
                   "Mapping " + mapping + " cannot be switched: " + fault.getMessage(),
                   "The manual's page on the gateway says what a switch needs.");
             }
-            if (routes.schema().hasUniquePrefix(table)) {
+            if (routes.definitions.schema().hasUniquePrefix(table)) {
               throw Problem.setup(
                   "Table " + table + " has a unique index on only the start of a column.",
                   "Index the whole column.");

@@ -156,7 +156,7 @@ public final class Conversation implements AutoCloseable {
       default -> wroteSql |= text.changesRows();
     }
     if (text.at(0).is("CREATE", "ALTER", "DROP", "RENAME")) {
-      routes.forgetSchema();
+      routes.definitions.forgetSchema();
     }
     return outcome;
   }

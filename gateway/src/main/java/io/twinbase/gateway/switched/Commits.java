@@ -37,7 +37,7 @@ final class Commits {
       throw SqlFault.restart("A document has been changed outside the gateway since it was read");
     }
     changes.forEach(
-        change -> routes.unsynced(change.table().name()).add(change.key(), change.after()));
+        change -> routes.backlog.of(change.table().name()).add(change.key(), change.after()));
   }
 
   private boolean swapAtOnce(
@@ -87,7 +87,7 @@ final class Commits {
   }
 
   private SqlFault inDoubt(List<Transaction.Change> changes, String state, String message) {
-    changes.forEach(change -> routes.unsynced(change.table().name()).doubt());
+    changes.forEach(change -> routes.backlog.of(change.table().name()).doubt());
     return new SqlFault(state, 1180, message);
   }
 
@@ -109,12 +109,12 @@ final class Commits {
    * that edit stays.
    */
   private void undo(Memory.Step step) {
-    SwitchedTable table = routes.table(step.table());
+    SwitchedTable table = routes.definitions.table(step.table());
     for (Stored now = table.read(List.of(step.key())).get(step.key());
         Objects.equals(now == null ? null : now.row(), step.after());
         now = table.read(List.of(step.key())).get(step.key())) {
       if (!table.store.swap(List.of(table.swap(step.key(), now, step.before()))).isEmpty()) {
-        routes.unsynced(step.table()).add(step.key(), step.before());
+        routes.backlog.of(step.table()).add(step.key(), step.before());
         return;
       }
     }

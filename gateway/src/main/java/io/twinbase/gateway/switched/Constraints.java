@@ -152,7 +152,7 @@ record Constraints(Lookups lookups) {
     } else if (!deleted || !lookups.isSwitched(foreignKey.table()) || depth >= DEEPEST_CASCADE) {
       throw SqlFault.unsupported("this cascade into " + foreignKey.table());
     }
-    SwitchedTable child = lookups.routes().table(foreignKey.table());
+    SwitchedTable child = lookups.routes().definitions.table(foreignKey.table());
     List<Key> keys = children.stream().map(row -> row.key(child.table().key())).toList();
     keys.forEach(each -> lookups.lock(child.sql, child.table().key(), each, Locks.Mode.ALONE));
     Set<List<@Nullable Datum>> gone =

@@ -59,7 +59,7 @@ public final class DocumentSide {
               + " while a table is switched",
           "Use backticks and parameters.");
     }
-    routes.schema().programs().dependingOn(routes.switched().keySet()).stream()
+    routes.definitions.schema().programs().dependingOn(routes.switched().keySet()).stream()
         .filter(
             program ->
                 !program.isAutomatic()
@@ -86,9 +86,10 @@ public final class DocumentSide {
 
   private boolean isOurs(SqlText.TableName name) {
     return routes
+        .definitions
         .schema()
         .same(
-            routes.schema().database,
+            routes.definitions.schema().database,
             name.database().isEmpty()
                 ? requireNonNullElse(backend.use(Connection::getCatalog), "")
                 : name.database());
@@ -125,7 +126,7 @@ public final class DocumentSide {
   private Outcome write(SqlText text, List<Value> parameters) {
     Target target = Target.of(text);
     SwitchedTable table =
-        routes.table(
+        routes.definitions.table(
             routes
                 .switchedAs(target.table())
                 .orElseThrow(
@@ -153,7 +154,7 @@ public final class DocumentSide {
   public void prepareNeighbours(SqlText text) {
     Map<String, String> switched = routes.switched();
     for (String name : new TreeSet<>(switched.keySet())) {
-      SqlTable table = routes.schema().table(name).orElse(null);
+      SqlTable table = routes.definitions.schema().table(name).orElse(null);
       for (ForeignKey key :
           table == null
               ? List.<ForeignKey>of()
@@ -162,10 +163,11 @@ public final class DocumentSide {
         String other = key.table().equals(name) ? key.parent() : key.table();
         if (!switched.containsKey(other)
             && text.subjects()
-                .anyMatch(routes.schema().programs().waysTo(List.of(other))::contains)) {
+                .anyMatch(
+                    routes.definitions.schema().programs().waysTo(List.of(other))::contains)) {
           transaction.lock(Constraints.across(key), Locks.Mode.FROM_SQL);
-          routes.settle(List.of(name), false, routes.patience());
-          if (routes.unsynced(name).hasStuck()) {
+          routes.backlog.settle(List.of(name), false, routes.patience());
+          if (routes.backlog.of(name).hasStuck()) {
             throw SqlFault.refusal(
                 "to check a foreign key against " + name + ", a row of which has not reached SQL",
                 "See 'twinbase parked'.");

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 record Lookups(Routes routes, Transaction transaction, Collation usual) {
   SqlTable table(String name) {
     return routes
+        .definitions
         .schema()
         .table(name)
         .orElseThrow(
@@ -50,7 +51,7 @@ record Lookups(Routes routes, Transaction transaction, Collation usual) {
     if (values.isEmpty() || !isSwitched(table.name())) {
       return values.isEmpty() ? List.of() : routes.front.rowsWith(table.table(), columns, values);
     }
-    SwitchedTable switched = routes.table(table.name());
+    SwitchedTable switched = routes.definitions.table(table.name());
     boolean byKey = columns.equals(table.table().key());
     Map<Key, Row> found = new LinkedHashMap<>();
     if (!byKey || table.collationsOf(columns::contains).findAny().isPresent()) {
@@ -76,13 +77,14 @@ record Lookups(Routes routes, Transaction transaction, Collation usual) {
   }
 
   private Stream<Row> byIndex(SwitchedTable table, List<String> columns, Collection<Key> values) {
-    if (routes.unsynced(table.name()).isInDoubt()) {
-      routes.settle(List.of(table.name()), false, routes.patience());
+    if (routes.backlog.of(table.name()).isInDoubt()) {
+      routes.backlog.settle(List.of(table.name()), false, routes.patience());
     }
     // First, since a row leaves these only once SQL has it.
     Map<Key, Optional<Row>> newer = new HashMap<>();
     routes
-        .unsynced(table.name())
+        .backlog
+        .of(table.name())
         .moment()
         .entries()
         .forEach(entry -> newer.put(entry.key(), Optional.ofNullable(entry.row())));

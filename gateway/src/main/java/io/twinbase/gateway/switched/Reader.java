@@ -43,12 +43,12 @@ final class Reader implements Queries.Session {
 
   @Override
   public String database() {
-    return routes.schema().database;
+    return routes.definitions.schema().database;
   }
 
   @Override
   public Collation collation() {
-    return routes.schema().collation(backend.settings().collation());
+    return routes.definitions.schema().collation(backend.settings().collation());
   }
 
   @Override
@@ -66,7 +66,7 @@ final class Reader implements Queries.Session {
             .map(
                 row -> {
                   if (row.size() != headings.size()) {
-                    routes.forgetSchema();
+                    routes.definitions.forgetSchema();
                     throw new SqlFault(
                         "HY000", 1412, "Table definition has changed, please retry transaction");
                   }
@@ -92,7 +92,7 @@ final class Reader implements Queries.Session {
         text.at(text.find(0, "FROM")).parameters() == 0
             && text.tokens.stream().filter(token -> token.is("SELECT")).count() == 1
             && !sql.contains("@");
-    List<Object> key = List.of(sql, routes.schema());
+    List<Object> key = List.of(sql, routes.definitions.schema());
     List<Heading> known = described.getIfPresent(key);
     if (text.has("INTO", "SQL_CALC_FOUND_ROWS", "NOWAIT")
         || text.at(text.locking() + 2).is("SKIP")) {
@@ -113,11 +113,12 @@ final class Reader implements Queries.Session {
     for (SqlText.TableName name : text.tables) {
       Optional<String> switched = routes.switchedAs(name.table());
       switched
-          .map(routes::table)
+          .map(routes.definitions::table)
           .ifPresentOrElse(
               table -> sources.put(table.name(), sourceOf(table, scope)),
               () ->
                   routes
+                      .definitions
                       .schema()
                       .table(name.table())
                       .ifPresent(
@@ -143,7 +144,7 @@ final class Reader implements Queries.Session {
     Shape shape = target.picking(table.table().key().get(0), parameters);
     Lookups lookups = new Lookups(routes, transaction, collation());
     while (true) {
-      long commits = routes.unsynced(table.name()).commits();
+      long commits = routes.backlog.of(table.name()).commits();
       List<Stored> rows = new ArrayList<>();
       try (Stream<List<@Nullable Datum>> found =
           routes.queries.run(shape, sources(target.text(), DocumentSource.Scope.TO_LOCK), this)) {
@@ -162,7 +163,7 @@ final class Reader implements Queries.Session {
               .map(key -> lookups.lock(table.sql, table.table().key(), key, Locks.Mode.ALONE))
               .toList()
               .contains(true);
-      if (!anyNew || routes.unsynced(table.name()).commits() == commits) {
+      if (!anyNew || routes.backlog.of(table.name()).commits() == commits) {
         return rows;
       }
     }

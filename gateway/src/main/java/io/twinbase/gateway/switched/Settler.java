@@ -51,7 +51,7 @@ public final class Settler implements AutoCloseable {
 
   private boolean settle(List<String> tables) {
     try {
-      return closed || routes.settle(tables, false, routes.patience()).isEmpty();
+      return closed || routes.backlog.settle(tables, false, routes.patience()).isEmpty();
     } catch (Problem | Refusal | SqlFault toldByTheEngine) {
       return false;
     } catch (RuntimeException fault) {

@@ -43,8 +43,8 @@ final class Writer {
   }
 
   Outcome.Count write(SwitchedTable table, Target target, List<Value> parameters) {
-    if (routes.unsynced(table.name()).isFull()) {
-      routes.settle(List.of(table.name()), false, routes.patience());
+    if (routes.backlog.of(table.name()).isFull()) {
+      routes.backlog.settle(List.of(table.name()), false, routes.patience());
     }
     if (target.text().verb == SqlText.Verb.INSERT || target.text().verb == SqlText.Verb.REPLACE) {
       return insert(table, target, parameters);
@@ -114,8 +114,8 @@ final class Writer {
       if (tries == MOST_TAKEN_KEYS || lookups().read(table, made).isEmpty()) {
         return result;
       }
-      routes.unsynced(table.name()).doubt();
-      routes.settle(List.of(table.name()), false, routes.patience());
+      routes.backlog.of(table.name()).doubt();
+      routes.backlog.settle(List.of(table.name()), false, routes.patience());
       counter.catchUp();
     }
   }
