@@ -199,11 +199,12 @@ final class LedgerTest {
     try (Connection connection = DriverManager.getConnection("jdbc:sqlite:" + file);
         Statement statement = connection.createStatement()) {
       statement.executeUpdate(
-          "DROP TABLE journals; DROP TABLE spool; DROP TABLE fingerprints; DROP TABLE flaws; PRAGMA"
-              + " user_version = 2");
+          "DROP TABLE journals; DROP TABLE spool; DROP TABLE fingerprints; DROP TABLE flaws; DROP"
+              + " TABLE switches; PRAGMA user_version = 2");
       try (Ledger viewer = Ledger.snapshot(file)) {
         assertThat(viewer.journals().all()).isEmpty();
         assertThat(viewer.flaws().count(LANE)).isZero();
+        assertThat(viewer.switches().all()).isEmpty();
       }
       assertThat(statement.executeQuery("PRAGMA user_version").getInt(1)).isEqualTo(2);
     }
