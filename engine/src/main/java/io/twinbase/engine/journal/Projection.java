@@ -45,7 +45,7 @@ public sealed interface Projection permits TableProjection, DocumentProjection {
   /**
    * The rows of those that exist.
    *
-   * @throws Refusal if they are locked, too large, or cannot all be read
+   * @throws io.twinbase.spi.Refusal if they are locked, too large, or cannot all be read
    */
   Map<Key, Map<String, Row>> read(Store store, List<Key> keys);
 
