@@ -55,22 +55,25 @@ abstract class Subcommand implements Callable<Integer> {
   /** Works with a progress bar. A signal to end lets the present batch finish. */
   final void work(Twinbase twinbase, Consumer<Runner> job) {
     try (CopyBar bar = new CopyBar(err())) {
-      Runner runner = twinbase.runner(bar);
-      CompletableFuture<Boolean> finished = new CompletableFuture<>();
-      Runtime.getRuntime()
-          .addShutdownHook(
-              new Thread(
-                  () -> {
-                    runner.stop();
-                    finished
-                        .completeOnTimeout(false, LAST_BATCH.toMillis(), TimeUnit.MILLISECONDS)
-                        .join();
-                  }));
-      try {
-        job.accept(runner);
-      } finally {
-        finished.complete(true);
-      }
+      untilSignalled(twinbase.runner(bar), job);
+    }
+  }
+
+  private static void untilSignalled(Runner runner, Consumer<Runner> job) {
+    CompletableFuture<Boolean> finished = new CompletableFuture<>();
+    Runtime.getRuntime()
+        .addShutdownHook(
+            new Thread(
+                () -> {
+                  runner.stop();
+                  finished
+                      .completeOnTimeout(false, LAST_BATCH.toMillis(), TimeUnit.MILLISECONDS)
+                      .join();
+                }));
+    try {
+      job.accept(runner);
+    } finally {
+      finished.complete(true);
     }
   }
 
@@ -104,7 +107,7 @@ abstract class Subcommand implements Callable<Integer> {
                 gateway.perform(asked);
               }
             });
-    runner.perform(request);
+    untilSignalled(runner, same -> same.perform(request));
   }
 
   /** Carries out a request, and reports how the sync stands after it. */

@@ -41,14 +41,16 @@ final class SwitchCommand extends Subcommand {
             : back
                 ? twinbase.switched().stream().map(Switches.Switch::mapping).toList()
                 : copied(twinbase);
-    if (!mappings.isEmpty()) {
+    if (mappings.isEmpty() && !back) {
+      throw Problem.setup("No mapping has been copied yet.", "Run 'twinbase migrate'.");
+    } else if (!mappings.isEmpty()) {
       ask(twinbase, new Request.Switch(mappings, back));
     }
     report(
         () -> JsonReports.of(twinbase.status()),
         () ->
             mappings.isEmpty()
-                ? "There is nothing to switch."
+                ? "No mapping is switched."
                 : Texts.printable(
                     "The gateway serves "
                         + String.join(", ", mappings)

@@ -6,6 +6,7 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.sql.Types;
 import java.util.Calendar;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +36,7 @@ final class ResultOverlay extends Overlay<ResultSet> {
               ? call.method().getReturnType()
               : call.find(Class.class).<Class<?>>map(type -> type).orElse(Object.class);
       return Conversions.fromWire(
-          under.getObject(column),
+          valueAt(column),
           asked == Object.class ? Conversions.classOf(columns.getColumnClassName(column)) : asked,
           call.find(Calendar.class));
     }
@@ -45,6 +46,15 @@ final class ResultOverlay extends Overlay<ResultSet> {
       case "getMetaData" -> new Columns(columns).proxy;
       default -> call.pass();
     };
+  }
+
+  /** Avatica's getObject takes an unsigned number for NULL if the value before it was. */
+  private @Nullable Object valueAt(int column) throws SQLException {
+    if (columns.getColumnType(column) != Types.BIGINT) {
+      return under.getObject(column);
+    }
+    long number = under.getLong(column);
+    return under.wasNull() ? null : number;
   }
 
   /** A column's type is that of its class, and not of the form in which it travels. */

@@ -95,6 +95,7 @@ public final class Twinbase {
     try (Stores stores = new Stores(config, opener, problems::add);
         Ledger ledger = Ledger.view(workspace.ledger())) {
       Wiring wiring = new Wiring(config, stores, ledger);
+      Inspection.requireSwitchedKept(wiring.config(), ledger);
       problems.addAll(wiring.unfit().values());
       problems.addAll(Inspection.problems(stores, wiring));
       stores

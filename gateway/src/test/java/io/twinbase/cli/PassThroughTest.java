@@ -98,6 +98,15 @@ final class PassThroughTest {
   }
 
   @Test
+  void aNullDoesNotSpreadToTheNextColumn() throws SQLException {
+    update(
+        site.connect(),
+        "CREATE TABLE signless (a INT, b INT UNSIGNED, c INT, d TINYINT UNSIGNED) AS SELECT NULL a,"
+            + " 7 b, NULL c, 0 d");
+    assertThat(site.query("SELECT * FROM signless")).isEqualTo("null,7,null,0");
+  }
+
+  @Test
   void transactionsAreTheServersOwn() throws SQLException {
     Connection connection = site.connect();
     connection.setAutoCommit(false);

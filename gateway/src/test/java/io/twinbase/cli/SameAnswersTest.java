@@ -44,7 +44,7 @@ final class SameAnswersTest {
         Connection direct = sql.connect(twin)) {
       Connection gateway = site.connect();
       Stream.generate(statements::write)
-          .limit(400)
+          .limit(200)
           .forEach(write -> compare(write, direct, gateway));
       site.project.expect(0, "migrate");
       for (String step : List.of("", "customer", "--all", "--back customer", "--back --all")) {

@@ -20,7 +20,11 @@ final class Statements {
       CREATE TABLE customer (id INT AUTO_INCREMENT PRIMARY KEY, email VARCHAR(40) UNIQUE, name VARCHAR(20), tier ENUM('gold', 'basic', 'Silver') NOT NULL DEFAULT 'basic',
         credit DECIMAL(9,2) DEFAULT 10, born DATE, user VARCHAR(9) COLLATE utf8mb4_bin, CHECK (credit < 90000));
       CREATE TABLE orders (id BIGINT AUTO_INCREMENT PRIMARY KEY, customer INT, qty SMALLINT, weight DOUBLE, placed DATETIME(3), seen TIMESTAMP NULL, paid BOOLEAN, FOREIGN KEY (customer) REFERENCES customer (id));
-      CREATE TABLE tag (orders BIGINT, word VARCHAR(9), value INT, PRIMARY KEY (orders, word), FOREIGN KEY (orders) REFERENCES orders (id) ON DELETE CASCADE)\
+      CREATE TABLE tag (orders BIGINT, word VARCHAR(9), value INT, PRIMARY KEY (orders, word), FOREIGN KEY (orders) REFERENCES orders (id) ON DELETE CASCADE);
+      INSERT INTO customer (id, name, tier, born) WITH RECURSIVE s (n) AS (SELECT 1 UNION SELECT n + 1 FROM s WHERE n < 18)
+        SELECT n, ELT(n % 5, 'ada', 'Bo', 'ADA ', 'Zoë'), 1 + n % 3, '2024-01-31' + INTERVAL n % 4 MONTH FROM s;
+      INSERT INTO orders (id, customer, qty, placed, paid) SELECT id, 1 + id % 7, id % 6, born, id % 2 FROM customer;
+      INSERT INTO tag SELECT id, name, id % 9 FROM customer WHERE name IS NOT NULL\
       """;
 
   private final Random random;
@@ -126,7 +130,7 @@ final class Statements {
             "IF({if}, {n}, NULL)",
             "({if})",
             "CHAR_LENGTH({t})",
-            "YEAR({d})",
+            "(YEAR({d}) + 0)",
             "HOUR({d})",
             "DATEDIFF({d}, {day})");
   }
@@ -225,6 +229,8 @@ final class Statements {
             "SELECT {n} a, {d} b" + rest + "{if} ORDER BY a DESC, 2 LIMIT 1, 5",
             "SELECT {n}" + rest + "{if} UNION SELECT value FROM tag",
             "SELECT {n}" + rest + "{n} IN (SELECT qty FROM orders WHERE paid)",
+            "SELECT {n}" + rest + "({n}, {n}) IN ((1, {int}), ({int}, 2), (3, NULL))",
+            "SELECT {n}" + rest + "({n}, {t}) NOT IN ((1, 'Bo'), ({int}, NULL))",
             "SELECT {n}" + rest + "{t} NOT IN (SELECT word FROM tag WHERE value > {int})",
             "SELECT {n}, (SELECT COUNT(*) FROM orders x WHERE x.customer = "
                 + number(0)

@@ -16,6 +16,7 @@ import java.sql.Savepoint;
 import java.sql.Statement;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -42,15 +43,18 @@ final class SwitchedTablesTest {
                 CREATE TABLE bank (id INT PRIMARY KEY);
                 CREATE TABLE account (id INT AUTO_INCREMENT PRIMARY KEY, owner VARCHAR(9) UNIQUE, cents INT NOT NULL DEFAULT 100 CHECK (cents > -9999), bank INT, FOREIGN KEY (bank) REFERENCES bank (id));
                 CREATE TABLE card (id INT PRIMARY KEY, account INT, FOREIGN KEY (account) REFERENCES account (id) ON DELETE CASCADE);
+                INSERT INTO bank VALUES (1), (2);
                 CREATE TABLE word (text VARCHAR(9) PRIMARY KEY);
                 INSERT INTO word VALUES ('2nd'), ('Ann');
+                CREATE TABLE visit (id INT PRIMARY KEY, n INT, at TIME(3), prefs JSON, seen TIMESTAMP NULL ON UPDATE CURRENT_TIMESTAMP,
+                  bank INT REFERENCES bank (id) ON UPDATE CASCADE);
+                INSERT INTO visit VALUES (1, 0, '10:00', '[1,  2]', '2021-05-05', 1), (2, 0, NULL, NULL, NULL, NULL);
                 CREATE PROCEDURE anything() EXECUTE IMMEDIATE 'DELETE FROM card';
                 CREATE VIEW rich AS SELECT * FROM account;
-                INSERT INTO bank VALUES (1), (2);
-                INSERT INTO account (id) SELECT seq FROM seq_1_to_9\
+                                INSERT INTO account (id) SELECT seq FROM seq_1_to_9\
                 """,
                 "'" + Servers.HBASE.url("*") + "'",
-                Site.mappings("account", "card", "word"))
+                Site.mappings("account", "card", "word", "visit"))
             .start();
     site.project.expect(0, "migrate");
     assertThat(site.project.expect(2, "switch", "--all").err()).contains("has not been verified");
@@ -77,6 +81,10 @@ final class SwitchedTablesTest {
           CALL anything()                                               | 0A000 | procedure anything
           /*!999999 SELECT */ DELETE FROM account                       | 0A000 | on a switched table
           INSERT INTO card SELECT seq, 1 FROM seq_100_to_30000          | 0A000 | more than 10000 rows
+          UPDATE bank SET id = 8 WHERE id = 1                           | 0A000 | cascades into the switched table visit
+          SELECT id FROM visit WHERE prefs = '[1,  2]'                  | 0A000 | type json
+          SELECT id DIV 2 FROM visit                                    | 0A000 | DIV
+          SELECT id FROM visit WHERE                                    | 42000 | near ''
           SELECT SOUNDEX(owner) FROM account                            | 0A000 | SOUNDEX
           UPDATE account SET id = 99 WHERE id = 9                       | 0A000 | key
           INSERT INTO bank SELECT id FROM account                       | 0A000 | reads a switched table
@@ -260,6 +268,53 @@ final class SwitchedTablesTest {
             .collect(joining("", "SELECT a.id FROM account a", " ORDER BY 1")),
         "0A000",
         "a quarter of its heap");
+  }
+
+  @Test
+  void theCopyInSqlDoesNotStampARowAgain() throws SQLException {
+    update(site.connect(), "UPDATE visit SET n = 1, seen = seen WHERE id = 1");
+    Project.eventually(
+        () -> assertThat(site.inSql("SELECT n FROM visit WHERE id = 1")).isEqualTo("1"));
+    assertThat(site.inSql("SELECT YEAR(seen) FROM visit WHERE id = 1")).isEqualTo("2021");
+  }
+
+  @Test
+  void takesStatementsAsFrameworksWriteThem() throws SQLException {
+    assertThat(
+            site.query(
+                "select sql_no_cache id from account order by id offset 1 rows fetch first 2 rows"
+                    + " only"))
+        .isEqualTo("2; 3");
+    assertThat(site.query("select id from account order by id fetch first 1 rows only for update"))
+        .isEqualTo("1");
+    assertThat(site.query("select id, prefs from visit where at = '10:00:00'"))
+        .isEqualTo("1,[1,2]");
+    assertThat(
+            update(
+                site.connect(),
+                "delete v1_0 from visit v1_0 where (v1_0.id, v1_0.n) in ((2, 0), (1, 9))"))
+        .isOne();
+  }
+
+  @Test
+  void itsDocumentsCannotBeMovedFromUnderIt(@TempDir Path elsewhere) throws IOException {
+    String whole =
+        site.project.read("twinbase.yaml") + "ledger: " + site.project.home.resolve(".twinbase");
+    String url = Servers.HBASE.url(site.database);
+    Project edited = new Project(elsewhere);
+    Map.of(
+            "docs.word]",
+            "docs.other]",
+            url,
+            url + "2",
+            "'" + url + "'",
+            "{url: '" + url + "', layout: phoenix}")
+        .forEach(
+            (before, after) -> {
+              edited.write("twinbase.yaml", whole.replace(before, after));
+              assertThat(edited.expect(2, "check", "--listen", "0").out())
+                  .contains("must stay as they were");
+            });
   }
 
   @Test

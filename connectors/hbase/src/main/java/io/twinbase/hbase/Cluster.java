@@ -46,9 +46,9 @@ final class Cluster implements AutoCloseable {
           "hbase.client.retries.number",
           "10",
           "hbase.rpc.timeout",
-          "30000",
+          "20000",
           "hbase.client.operation.timeout",
-          "60000",
+          "30000",
           "hbase.client.meta.operation.timeout",
           "15000",
           "hbase.client.sync.wait.timeout.msec",
@@ -77,7 +77,12 @@ final class Cluster implements AutoCloseable {
     Matcher url = ADDRESS.matcher(settings.url().address());
     if (!url.matches() || settings.url().user() != null || settings.url().password() != null) {
       throw Problem.setup(
-          "The URL of store " + store + " has a login, or a wrong host or namespace.",
+          "The URL of store "
+              + store
+              + " "
+              + (url.matches()
+                  ? "has a login, which HBase does not take."
+                  : "has a wrong host, or a namespace with more than letters, digits and '_'."),
           "Write it as hbase://ZOOKEEPER:2181,ZOOKEEPER:2181/NAMESPACE.");
     }
     namespace =

@@ -3,6 +3,7 @@ package io.twinbase.hbase;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Queryable;
 import io.twinbase.spi.Refusal;
@@ -59,7 +60,9 @@ final class Draft {
             .orElseThrow(
                 () ->
                     new Misfit(
-                        "its key is empty or too long, or would not be read back from a row key"));
+                        "the key "
+                            + Values.brief(new Value.Text(key.toString()))
+                            + " is empty or too long, or has a zero byte before its last part"));
     changes.add(
         new RowChange(
             form.family, new Value.Bytes(row), read.getOrDefault(key, Result.EMPTY_RESULT), cells));

@@ -136,7 +136,9 @@ final class RowPlanner {
     update(
         node,
         path,
-        stored.shows(path) ? values : newRows.constants(node).with(values),
+        !stored.shows(path)
+            ? newRows.constants(node).with(values)
+            : values.isEmpty() ? values : form.restated(node, held).with(values),
         stored.shows(path) ? Operation.UPDATE : Operation.INSERT);
     return row;
   }

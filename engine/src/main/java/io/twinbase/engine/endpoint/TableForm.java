@@ -33,6 +33,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +46,7 @@ public final class TableForm {
   private final Identities identities;
   private final @Nullable Table mirror;
   private final boolean hasReceipts;
+  private final BooleanSupplier switched;
   private final Dataset dataset;
   private final IdentityHashMap<Binding, Column> mirrored = new IdentityHashMap<>();
   private final Map<Node, Projection> projections = new HashMap<>();
@@ -52,8 +54,16 @@ public final class TableForm {
   /** The fields that a node's stored rows give. */
   private record Projection(List<Binding> bindings, Header header) {}
 
-  /** {@code hasReceipts} is whether the store can say if a write has landed. */
-  public TableForm(Identities identities, @Nullable Table mirror, boolean hasReceipts) {
+  /**
+   * {@code hasReceipts} is whether the store can say if a write has landed, and {@code switched}
+   * whether the gateway serves the documents.
+   */
+  public TableForm(
+      Identities identities,
+      @Nullable Table mirror,
+      boolean hasReceipts,
+      BooleanSupplier switched) {
+    this.switched = switched;
     this.identities = identities;
     this.mirror = mirror;
     this.hasReceipts = hasReceipts;
@@ -331,5 +341,19 @@ public final class TableForm {
   /** The key in its own table of a row whose path has that. */
   Key rowKey(Key record, Content content, RowPath path) {
     return assumedRow(record, content, path).key(table(mapping().node(path)).key());
+  }
+
+  /**
+   * What an update sets even if it stays the same. The gateway has applied any ON UPDATE already,
+   * and the table must not do so again.
+   */
+  Row restated(Node node, Row held) {
+    return held.only(
+        name ->
+            switched.getAsBoolean()
+                && table(node)
+                    .find(name)
+                    .filter(column -> column.type() instanceof ColumnType.Timestamp)
+                    .isPresent());
   }
 }

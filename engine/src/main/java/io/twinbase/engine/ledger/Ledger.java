@@ -69,7 +69,7 @@ public final class Ledger implements AutoCloseable {
       CREATE TABLE spool (id INTEGER PRIMARY KEY, journal INTEGER NOT NULL, sealed INTEGER NOT NULL, since INTEGER NOT NULL,
         size INTEGER NOT NULL, items BLOB NOT NULL);
       CREATE INDEX spool_in_order ON spool (journal, sealed, id);
-      CREATE TABLE switches (mapping TEXT PRIMARY KEY, tbl TEXT NOT NULL, since INTEGER NOT NULL);
+      CREATE TABLE switches (mapping TEXT PRIMARY KEY, tbl TEXT NOT NULL, terms TEXT NOT NULL, since INTEGER NOT NULL);
       CREATE TABLE fingerprints (journal INTEGER, key BLOB, elements BLOB NOT NULL, PRIMARY KEY (journal, key)) WITHOUT ROWID;
       CREATE TABLE flaws (lane INTEGER, key BLOB, field TEXT, raw TEXT NOT NULL, source TEXT NOT NULL, reason TEXT NOT NULL,
         blank INTEGER NOT NULL, since INTEGER NOT NULL, PRIMARY KEY (lane, key, field)) WITHOUT ROWID\
@@ -81,6 +81,7 @@ public final class Ledger implements AutoCloseable {
   private final Links links;
   private final Marks marks;
   private final Outbox outbox;
+  private final Switches switches;
   private final Scans scans;
   private final Flaws flaws;
 
@@ -91,6 +92,7 @@ public final class Ledger implements AutoCloseable {
     links = new Links(db);
     marks = new Marks(db, links);
     outbox = new Outbox(db);
+    switches = new Switches(db);
     scans = new Scans(db);
     flaws = new Flaws(db);
   }
@@ -225,7 +227,7 @@ public final class Ledger implements AutoCloseable {
   }
 
   public Switches switches() {
-    return new Switches(db);
+    return switches;
   }
 
   public Scans scans() {

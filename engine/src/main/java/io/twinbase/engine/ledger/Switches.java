@@ -2,33 +2,55 @@ package io.twinbase.engine.ledger;
 
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** The mappings whose tables the gateway serves from their documents. */
 public final class Switches {
   private final Db db;
+  private volatile Set<String> lastRead = Set.of();
 
-  /** One of them. */
-  public record Switch(String mapping, String table, Instant since) {}
+  /**
+   * One of them. Its {@code terms} are all of the configuration that says where its documents lie,
+   * and how.
+   */
+  public record Switch(String mapping, String table, String terms, Instant since) {}
 
   Switches(Db db) {
     this.db = db;
   }
 
   public List<Switch> all() {
-    return db.query(
-        "SELECT mapping, tbl, since FROM switches ORDER BY mapping",
-        row -> new Switch(row.getString(1), row.getString(2), Db.instant(row.getLong(3))));
+    List<Switch> all =
+        db.query(
+            "SELECT mapping, tbl, terms, since FROM switches ORDER BY mapping",
+            row ->
+                new Switch(
+                    row.getString(1),
+                    row.getString(2),
+                    row.getString(3),
+                    Db.instant(row.getLong(4))));
+    lastRead = all.stream().map(Switch::mapping).collect(Collectors.toSet());
+    return all;
+  }
+
+  /** As of the last call of another method. Any thread may ask. */
+  public boolean has(String mapping) {
+    return lastRead.contains(mapping);
   }
 
   public void add(Switch switched) {
     db.update(
-        "REPLACE INTO switches VALUES (?, ?, ?)",
+        "REPLACE INTO switches VALUES (?, ?, ?, ?)",
         switched.mapping(),
         switched.table(),
+        switched.terms(),
         switched.since());
+    all();
   }
 
   public void remove(String mapping) {
     db.update("DELETE FROM switches WHERE mapping = ?", mapping);
+    all();
   }
 }

@@ -3,7 +3,9 @@ package io.twinbase.engine.sync;
 import io.twinbase.config.Config;
 import io.twinbase.config.GatewaySpec;
 import io.twinbase.core.Problem;
+import io.twinbase.core.Setting;
 import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Side;
 import io.twinbase.engine.ledger.ConflictLog;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
@@ -12,6 +14,7 @@ import io.twinbase.engine.ledger.Scans;
 import io.twinbase.engine.ledger.Switches;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Queryable;
+import io.twinbase.spi.StoreUrl;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -73,6 +76,32 @@ public final class Handover {
         && mapping.store(mapping.columnSide()).equals(gateway.store().text())
         && mapping.sends(mapping.columnSide())
         && wired.endpoints().get(mapping.columnSide().other()).store() instanceof Queryable;
+  }
+
+  /**
+   * What must not change under a switched mapping. A store may get another host or login, or
+   * nothing could follow it there.
+   */
+  static String termsOf(Config.MappingSpec spec, Config config) {
+    return Optional.ofNullable(config.gateway()).map(gateway -> gateway.store().text())
+        + spec.signature()
+        + Stream.of(Side.values())
+            .map(side -> config.store(spec.place(side).store()))
+            .map(Handover::termsOf)
+            .toList();
+  }
+
+  private static String termsOf(Config.StoreSpec store) {
+    return StoreUrl.parse(store.url().text())
+            .map(url -> url.address().replaceAll("^[^/]*|\\?.*", ""))
+            .orElse("")
+        + Stream.ofNullable(store.options().details())
+            .filter(Setting::isMap)
+            .flatMap(details -> details.entries().stream())
+            .filter(entry -> !Config.StoreSpec.COMMON_KEYS.contains(entry.name()) && !entry.isMap())
+            .map(entry -> entry.name() + " " + entry.text())
+            .sorted()
+            .toList();
   }
 
   List<Levers.Movable> movable() {
@@ -236,7 +265,10 @@ public final class Handover {
             .map(
                 mapping ->
                     new Switches.Switch(
-                        mapping, rows(active(mapping)).place().dataset(), scheduler.now()))
+                        mapping,
+                        rows(active(mapping)).place().dataset(),
+                        termsOf(wiring.config().mapping(mapping), wiring.config()),
+                        scheduler.now()))
             .toList();
     switches.forEach(
         each -> {

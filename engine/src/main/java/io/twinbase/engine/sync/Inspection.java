@@ -1,10 +1,7 @@
 package io.twinbase.engine.sync;
 
 import io.twinbase.config.Config;
-import io.twinbase.config.GatewaySpec;
 import io.twinbase.core.Problem;
-import io.twinbase.core.mapping.Place;
-import io.twinbase.core.mapping.Side;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Switches;
 import io.twinbase.spi.Imaging;
@@ -14,7 +11,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /**
  * Asks the stores whether they allow what the mappings need, and lays each refusal at the smallest
@@ -34,23 +30,18 @@ public final class Inspection {
   }
 
   /** Else an application's statements would go back to a table that may lack their last writes. */
-  private static void requireSwitchedKept(Config config, Ledger ledger) {
-    GatewaySpec gateway = config.gateway();
+  public static void requireSwitchedKept(Config config, Ledger ledger) {
+
     for (Switches.Switch switched : ledger.switches().all()) {
-      if (gateway == null
-          || config.mappings().stream()
-              .noneMatch(
-                  spec ->
-                      spec.name().text().equals(switched.mapping())
-                          && !spec.oneWay()
-                          && Stream.of(Side.values())
-                              .map(spec::place)
-                              .anyMatch(
-                                  new Place(gateway.store().text(), switched.table())::equals))) {
+      if (config.mappings().stream()
+          .noneMatch(
+              spec ->
+                  spec.name().text().equals(switched.mapping())
+                      && Handover.termsOf(spec, config).equals(switched.terms()))) {
         throw Problem.setup(
             "Mapping "
                 + switched.mapping()
-                + " is switched, so it and 'gateway' must stay as they were.",
+                + " is switched, so it, its databases and 'gateway' must stay as they were.",
             "Put them back, and run 'twinbase switch --back " + switched.mapping() + "' first.");
       }
     }

@@ -395,7 +395,11 @@ public final class Wiring {
           new TableEndpoint(
               tables,
               stores.catalog(place),
-              new TableForm(identities, bound.mirror(side), stores.keepsReceipts(place.store())),
+              new TableForm(
+                  identities,
+                  bound.mirror(side),
+                  stores.keepsReceipts(place.store()),
+                  () -> ledger.switches().has(bound.mapping().name())),
               side,
               sent);
       // Under its own name, which may not be the mapping's spelling, or a change to it would not

@@ -33,7 +33,7 @@ import org.slf4j.LoggerFactory;
 public final class Switchboard {
   private static final Logger LOG = LoggerFactory.getLogger(Switchboard.class);
   private static final Duration VERIFICATION_LASTS = Duration.ofHours(1);
-  private static final Duration TO_CATCH_UP = Duration.ofMinutes(10);
+  private static final Duration TO_CATCH_UP = Duration.ofSeconds(30);
 
   private final Routes routes;
   private final WriteGate gate;
@@ -57,6 +57,9 @@ public final class Switchboard {
     }
     if (moved.isEmpty()) {
       return;
+    }
+    if (!back) {
+      moved.keySet().forEach(routes.definitions::table);
     }
     requireNoCascadeAcross(moved.keySet(), back);
     drain(moved, back, TO_CATCH_UP);
@@ -106,17 +109,20 @@ public final class Switchboard {
     Predicate<String> switched =
         table -> moved.contains(table) ? !back : routes.switched().containsKey(table);
     foreignKeysOf(moved)
-        .filter(key -> key.acts() && switched.test(key.table()) != switched.test(key.parent()))
+        .filter(
+            key ->
+                key.onDelete() != ForeignKey.Action.REFUSE
+                    && switched.test(key.table()) != switched.test(key.parent()))
         .findFirst()
         .ifPresent(
             key -> {
               throw Problem.setup(
-                  "A change to "
+                  "A delete from "
                       + key.parent()
                       + " cascades into "
                       + key.table()
                       + ", which cannot be atomic across stores.",
-                  "Switch their mappings in one command.");
+                  "Give each a mapping of its own, and switch them in one command.");
             });
   }
 

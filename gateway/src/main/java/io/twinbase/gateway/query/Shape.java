@@ -1,6 +1,7 @@
 package io.twinbase.gateway.query;
 
 import io.twinbase.core.value.Value;
+import io.twinbase.gateway.fault.SqlFault;
 import io.twinbase.gateway.text.SqlText;
 import io.twinbase.gateway.text.Token;
 import io.twinbase.gateway.value.Coercions;
@@ -57,7 +58,7 @@ public record Shape(String text, List<Argument> arguments, @Nullable Set<String>
   public static Shape of(SqlText text, List<Value> parameters) {
     int end = text.locking();
     int group = text.find(0, "GROUP");
-    int limit = Math.min(end, text.find(0, "LIMIT"));
+    int limit = text.limit();
     Builder builder = new Builder("", text, parameters).add(0, limit);
     if (group < end && text.find(0, "ORDER", "UNION", "INTERSECT", "EXCEPT", "DISTINCT") >= end) {
       builder.out.append(" ORDER BY");
@@ -109,7 +110,17 @@ public record Shape(String text, List<Argument> arguments, @Nullable Set<String>
       Token before = text.at(place - 1);
       boolean called = token.kind() == Token.Kind.WORD && text.at(place + 1).is("(");
       out.append(' ');
-      if (token.is("IN") && called && endOfList(place + 2) > 0) {
+      if (token.is("DIV", "XOR", "REGEXP", "RLIKE") && !before.is(".")) {
+        throw SqlFault.unsupported(token.text().toUpperCase(Locale.ROOT));
+      } else if (token.is("B", "N")
+          && text.at(place + 1).kind() == Token.Kind.STRING
+          && text.at(place + 1).start() == token.end()) {
+        throw SqlFault.unsupported("a literal such as " + token.text() + "'1'");
+      } else if (token.is("INDEX") && before.is("USE", "FORCE", "IGNORE")) {
+        throw SqlFault.unsupported("an index hint");
+      } else if (token.is("SQL_NO_CACHE", "SQL_CACHE", "HIGH_PRIORITY")) {
+        return place;
+      } else if (token.is("IN") && called && endOfList(place + 2) > 0) {
         int end = endOfList(place + 2);
         out.append("IN (");
         argument(
@@ -121,7 +132,8 @@ public record Shape(String text, List<Argument> arguments, @Nullable Set<String>
                         .toList())));
         return end - 1;
       } else if (isValue(token)
-          && (before.is("LIMIT", "OFFSET") || (before.is(",") && text.at(place - 3).is("LIMIT")))) {
+          && (before.is("LIMIT", "OFFSET", "FIRST", "NEXT")
+              || (before.is(",") && text.at(place - 3).is("LIMIT")))) {
         out.append(Coercions.decimal(valueOf(token)).min(MOST_ROWS).toBigInteger());
       } else if (token.kind() == Token.Kind.STRING && before.is("AS")) {
         out.append('`').append(token.value().replace("`", "``")).append('`');

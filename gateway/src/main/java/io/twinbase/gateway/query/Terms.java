@@ -23,6 +23,7 @@ import org.apache.calcite.sql.SqlLiteral;
 import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlNodeList;
 import org.apache.calcite.sql.SqlNumericLiteral;
+import org.apache.calcite.sql.SqlOperator;
 import org.apache.calcite.sql.SqlSelectKeyword;
 import org.apache.calcite.sql.fun.SqlBetweenOperator;
 import org.apache.calcite.sql.fun.SqlCase;
@@ -68,6 +69,14 @@ final class Terms {
       return operators.truth(value(node));
     }
     List<SqlNode> of = call.getOperandList();
+    if (call.isA(EnumSet.of(SqlKind.EQUALS, SqlKind.IN, SqlKind.NOT_IN))
+        && of.get(0).getKind() == SqlKind.ROW) {
+      return unless(
+          call.getKind() == SqlKind.NOT_IN,
+          amongRows(
+              (SqlCall) of.get(0),
+              of.get(1) instanceof SqlNodeList list ? list : List.of(of.get(1))));
+    }
     return switch (call.getKind()) {
       case EQUALS, IS_NULL, IS_NOT_NULL -> same(call, of.stream().map(this::value).toList());
       case EXISTS -> same(call, List.of(queries.apply(of.get(0))));
@@ -90,6 +99,50 @@ final class Terms {
               test(call.getOperator().getName().replace("NOT ", ""), of));
       default -> same(call, of.stream().map(this::condition).toList());
     };
+  }
+
+  /**
+   * The lists of each column's values follow from the rest, and are what a store can be asked for.
+   */
+  private SqlNode amongRows(SqlCall row, List<SqlNode> others) {
+    if (!others.stream().allMatch(other -> other.getKind() == SqlKind.ROW)) {
+      throw SqlFault.unsupported("comparing a row of values with a query");
+    }
+    List<List<SqlNode>> rows =
+        others.stream().map(other -> ((SqlCall) other).getOperandList()).toList();
+    SqlNode anyRow =
+        joined(
+            SqlStdOperatorTable.OR,
+            rows.stream()
+                .map(
+                    other ->
+                        joined(
+                            SqlStdOperatorTable.AND,
+                            IntStream.range(0, row.operandCount())
+                                .mapToObj(
+                                    place ->
+                                        test(
+                                            "IN",
+                                            List.of(row.operand(place), other.get(place)))))));
+    return joined(
+        SqlStdOperatorTable.AND,
+        Stream.concat(
+            IntStream.range(0, rows.size() == 1 ? 0 : row.operandCount())
+                .mapToObj(
+                    place ->
+                        test(
+                            "IN",
+                            Stream.concat(
+                                    Stream.of(row.<SqlNode>operand(place)),
+                                    rows.stream().map(other -> other.get(place)))
+                                .toList())),
+            Stream.of(anyRow)));
+  }
+
+  private static SqlNode joined(SqlOperator operator, Stream<SqlNode> conditions) {
+    return conditions
+        .reduce((left, right) -> operator.createCall(SqlParserPos.ZERO, left, right))
+        .orElseThrow();
   }
 
   private static SqlNode same(SqlCall call, List<SqlNode> operands) {
@@ -185,7 +238,12 @@ final class Terms {
     } else if (call.getKind() == SqlKind.PLUS_PREFIX || call.getKind() == SqlKind.SCALAR_QUERY) {
       return value(of.get(0));
     }
-    String known = call.getKind() == SqlKind.OVER ? "a window function" : upper;
+    String known =
+        call.getKind() == SqlKind.OVER
+            ? "a window function"
+            : AGGREGATES.contains(upper)
+                ? upper + " of several values"
+                : call.getKind() == SqlKind.ROW ? "this use of a row of values" : upper;
     Functions.Operation operation = operationOf(known);
     return operators.call(
         known,

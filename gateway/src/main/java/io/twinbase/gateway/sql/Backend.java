@@ -33,7 +33,7 @@ public final class Backend implements AutoCloseable {
   private @Nullable Unread<?> unread;
 
   /** Those of a session that bear on what a statement means. */
-  public record Settings(String zone, String collation, String mode) {}
+  public record Settings(String zone, String collation, String mode, boolean usualNumbers) {}
 
   /** Work with the driver. */
   public interface Work<T> {
@@ -88,8 +88,11 @@ public final class Backend implements AutoCloseable {
     if (settings == null) {
       settings =
           first(
-              "SELECT @@time_zone, @@collation_connection, @@sql_mode",
-              row -> new Settings(row.getString(1), row.getString(2), row.getString(3)));
+              "SELECT @@time_zone, @@collation_connection, @@sql_mode, LENGTH(@@sql_select_limit) >"
+                  + " 18 AND @@div_precision_increment = 4",
+              row ->
+                  new Settings(
+                      row.getString(1), row.getString(2), row.getString(3), row.getBoolean(4)));
     }
     return settings;
   }

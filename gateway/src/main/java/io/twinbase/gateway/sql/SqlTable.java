@@ -56,6 +56,7 @@ public record SqlTable(
   public static Optional<String> whyStrange(Column column) {
     boolean strange =
         column.type() instanceof ColumnType.Geometry
+            || column.declared().contains("zerofill")
             || (column.declared().startsWith("bit") && !(column.type() instanceof ColumnType.Truth))
             || (column.type() instanceof ColumnType.Binary
                 && !column.declared().matches(".*(binary|blob).*"));
@@ -78,7 +79,7 @@ public record SqlTable(
     if (value == Value.Null.NULL) {
       return Scalar.NULL;
     } else if (type instanceof ColumnType.JsonTree) {
-      return new Scalar.Text(Json.compact(value), collations.apply(column.name()).orElse(null));
+      return new Scalar.Opaque(Json.compact(value), "json");
     } else if (type instanceof ColumnType.Date || type instanceof ColumnType.Timestamp) {
       int length =
           type instanceof ColumnType.Timestamp timestamp

@@ -105,6 +105,8 @@ public final class DocumentSide {
         .matches(
             ".*(ANSI|NO_BACKSLASH_ESCAPES|HIGH_NOT_PRECEDENCE|PAD_CHAR|EMPTY_STRING_IS_NULL|ORACLE).*")) {
       throw SqlFault.unsupported("the sql_mode " + backend.settings().mode());
+    } else if (!backend.settings().usualNumbers()) {
+      throw SqlFault.unsupported("a session's sql_select_limit or div_precision_increment");
     } else if (text.verb != SqlText.Verb.QUERY
         && (!text.changesRows() || text.verb == SqlText.Verb.OTHER)) {
       throw SqlFault.refusal(
@@ -165,6 +167,16 @@ public final class DocumentSide {
             && text.subjects()
                 .anyMatch(
                     routes.definitions.schema().programs().waysTo(List.of(other))::contains)) {
+          if (key.table().equals(name)
+              && key.onUpdate() != ForeignKey.Action.REFUSE
+              && key.parentColumns().stream().anyMatch(text::assigns)) {
+            throw SqlFault.refusal(
+                "a change to the key of "
+                    + other
+                    + ", which cascades into the switched table "
+                    + name,
+                "Switch that back first.");
+          }
           transaction.lock(Constraints.across(key), Locks.Mode.FROM_SQL);
           routes.backlog.settle(List.of(name), false, routes.patience());
           if (routes.backlog.of(name).hasStuck()) {

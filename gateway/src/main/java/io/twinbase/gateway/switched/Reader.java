@@ -82,7 +82,7 @@ final class Reader implements Queries.Session {
    * any error in it.
    */
   private List<Heading> describe(SqlText text, List<Value> parameters) {
-    int end = Math.min(text.locking(), text.find(0, "LIMIT"));
+    int end = text.limit();
     String sql = text.sql.substring(0, text.at(end - 1).end()) + " LIMIT 0";
     List<Value> used =
         parameters.subList(
@@ -98,14 +98,25 @@ final class Reader implements Queries.Session {
         || text.at(text.locking() + 2).is("SKIP")) {
       throw SqlFault.unsupported("INTO, SQL_CALC_FOUND_ROWS, NOWAIT or SKIP LOCKED");
     } else if (known == null) {
-      Outcome.Table none = (Outcome.Table) backend.execute(sql, used);
-      none.rows().close();
-      known = none.headings();
+      known = headingsOf(sql, used);
     }
     if (steady) {
       described.put(key, known);
     }
     return known;
+  }
+
+  private List<Heading> headingsOf(String sql, List<Value> parameters) {
+    try {
+      Outcome.Table none = (Outcome.Table) backend.execute(sql, parameters);
+      none.rows().close();
+      return none.headings();
+    } catch (SqlFault fault) {
+      throw new SqlFault(
+          fault.state,
+          fault.code,
+          String.valueOf(fault.getMessage()).replaceFirst(" ?LIMIT 0'", "'"));
+    }
   }
 
   private Map<String, Source> sources(SqlText text, DocumentSource.Scope scope) {

@@ -24,6 +24,8 @@ record Target(SqlText text, int from, int name, int to) {
   static Target of(SqlText text) {
     boolean inserts = text.verb == SqlText.Verb.INSERT || text.verb == SqlText.Verb.REPLACE;
     int from = text.verb == SqlText.Verb.QUERY ? text.find(0, "FROM") + 1 : 1;
+    // As in DELETE t FROM table t.
+    from += text.verb == SqlText.Verb.DELETE && text.at(2).is("FROM") ? 1 : 0;
     while (text.at(from).is("LOW_PRIORITY", "HIGH_PRIORITY", "QUICK", "INTO", "FROM")
         || (inserts && text.at(from).is("IGNORE"))) {
       from++;
@@ -55,7 +57,7 @@ record Target(SqlText text, int from, int name, int to) {
   int tail() {
     return text.verb == SqlText.Verb.INSERT || text.verb == SqlText.Verb.REPLACE
         ? text.tokens.size()
-        : text.find(to, "WHERE", "ORDER", "LIMIT");
+        : Math.min(text.find(to, "WHERE", "ORDER"), text.limit());
   }
 
   /**
@@ -68,7 +70,7 @@ record Target(SqlText text, int from, int name, int to) {
             text.locking(),
             text.verb != SqlText.Verb.QUERY || limitsRows()
                 ? text.tokens.size()
-                : text.find(to, "GROUP", "HAVING", "ORDER", "LIMIT"));
+                : Math.min(text.limit(), text.find(to, "GROUP", "HAVING", "ORDER")));
     return Shape.of(
             "SELECT `"
                 + column.replace("`", "``")
@@ -83,7 +85,7 @@ record Target(SqlText text, int from, int name, int to) {
 
   /** Whether the clauses mean the same without the list of columns, and skip no row. */
   private boolean limitsRows() {
-    int limit = text.find(to, "LIMIT");
+    int limit = text.limit();
     Set<String> aliases =
         IntStream.range(2, from - 1)
             .filter(place -> !text.at(place - 1).is(",", "."))

@@ -97,6 +97,35 @@ public final class SqlText {
         .orElse(tokens.size());
   }
 
+  /** Where a query's LIMIT or its like begins, or else its locking. */
+  public int limit() {
+    return IntStream.range(0, locking())
+        .filter(
+            place ->
+                at(place).depth() == 0
+                    && !at(place - 1).is(".")
+                    && (at(place).is("LIMIT")
+                        || (at(place).is("FETCH") && at(place + 1).is("FIRST", "NEXT"))
+                        || (at(place).is("OFFSET") && at(place + 2).is("ROW", "ROWS"))))
+        .findFirst()
+        .orElse(locking());
+  }
+
+  /** Whether it may give a column of a row that exists another value. */
+  public boolean assigns(String column) {
+    return IntStream.range(find(0, "UPDATE"), tokens.size())
+        .filter(
+            place ->
+                at(place).depth() == 0
+                    && (at(place).is("WHERE")
+                        || (at(place).value().equalsIgnoreCase(column)
+                            && at(place + 1).is("=", ":="))))
+        .boxed()
+        .findFirst()
+        .filter(place -> !at(place).is("WHERE"))
+        .isPresent();
+  }
+
   public boolean changesRows() {
     return verb == Verb.INSERT
         || verb == Verb.REPLACE

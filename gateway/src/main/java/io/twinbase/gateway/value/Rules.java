@@ -9,6 +9,7 @@ import io.twinbase.gateway.value.Scalar.Moment;
 import io.twinbase.gateway.value.Scalar.Octets;
 import io.twinbase.gateway.value.Scalar.Opaque;
 import io.twinbase.gateway.value.Scalar.Text;
+import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
@@ -55,7 +56,11 @@ public record Rules(Collation usual, @Nullable Collation coarsest) {
 
   /** Neither is NULL. */
   public boolean same(Scalar a, Scalar b) {
-    if (a instanceof Opaque || b instanceof Opaque) {
+    if (Stream.of(a, b)
+        .anyMatch(each -> each instanceof Opaque opaque && opaque.type().equals("json"))) {
+      // Its spelling is not kept.
+      throw Coercions.refusal("a comparison of", a instanceof Opaque ? a : b);
+    } else if (a instanceof Opaque || b instanceof Opaque) {
       String first = Coercions.spelled(a);
       String second = Coercions.spelled(b);
       if ((a instanceof Opaque && b instanceof Opaque)
@@ -90,12 +95,14 @@ public record Rules(Collation usual, @Nullable Collation coarsest) {
   private static int compareTimes(Scalar a, Scalar b) {
     String first = Coercions.spelled(a);
     String second = Coercions.spelled(b);
-    if (first.length() != second.length()
-        || !Stream.of(first, second)
-            .allMatch(text -> text.matches("\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?"))) {
+    if (!Stream.of(first, second)
+            .allMatch(text -> text.matches("\\d\\d:\\d\\d:\\d\\d(\\.\\d{1,6})?"))
+        || Stream.of(a, b)
+            .anyMatch(each -> each instanceof Opaque opaque && !opaque.type().equals("time"))) {
       throw Coercions.refusal("this comparison of", a instanceof Opaque ? a : b);
     }
-    return first.compareTo(second);
+    return new BigDecimal(first.replace(":", ""))
+        .compareTo(new BigDecimal(second.replace(":", "")));
   }
 
   /** The same for two values that are the same, even of two kinds. */
