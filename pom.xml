@@ -290,7 +290,7 @@
         <version>3.6.1</version>
         <configuration>
           <!-- A zone with an odd offset and summer time shows any use of the JVM's own. -->
-          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Duser.timezone=America/St_Johns</argLine>
+          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -Duser.timezone=America/St_Johns</argLine>
           <systemPropertyVariables>
             <junit.jupiter.execution.timeout.default>10m</junit.jupiter.execution.timeout.default>
           </systemPropertyVariables>

@@ -20,6 +20,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class Shop {
   private static final int TILLS = 3;
   private static final int CUSTOMERS_OF_A_TILL = 20;
+  private static final int LONGEST_REST_MS = 150;
   private static final BigDecimal FIRST_PURCHASE = new BigDecimal("1.99");
   private static final AtomicInteger SALES = new AtomicInteger();
   private static volatile boolean open = true;
@@ -55,11 +56,12 @@ final class Shop {
         int customer = 1 + number + TILLS * random.nextInt(CUSTOMERS_OF_A_TILL);
         till.sell(customer, 1 + random.nextInt(10));
         till.audit(customer);
-        if (SALES.incrementAndGet() % 50 == 0) {
+        if (SALES.incrementAndGet() % 20 == 0) {
           System.out.println("selling");
         }
+        Thread.sleep(random.nextInt(LONGEST_REST_MS));
       }
-    } catch (SQLException | RuntimeException e) {
+    } catch (SQLException | InterruptedException | RuntimeException e) {
       System.err.println("A till has failed: " + e);
       System.exit(1);
     }

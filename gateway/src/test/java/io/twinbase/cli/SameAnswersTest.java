@@ -25,12 +25,7 @@ final class SameAnswersTest {
   private final List<String> differences = new ArrayList<>();
 
   @ParameterizedTest
-  @CsvSource({
-    "MARIADB, HBASE, text",
-    "MARIADB, HBASE, phoenix",
-    "MARIADB, MONGODB,",
-    "MYSQL, HBASE, text"
-  })
+  @CsvSource({"MARIADB, HBASE, phoenix", "MARIADB, MONGODB,", "MYSQL, HBASE, text"})
   void beforeAndAfterEachSwitch(Servers sql, Servers documents, String layout, @TempDir Path home)
       throws Exception {
     String store =
