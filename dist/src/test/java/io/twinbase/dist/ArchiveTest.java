@@ -37,14 +37,14 @@ class ArchiveTest {
 
   @Test
   void opensTheJarsOfHbaseAndCalciteOnlyForThoseWhoUseThem() throws Exception {
-    String loaded = shell("JAVA_OPTS=-verbose:class ./twinbase demo plain");
+    String loaded = shell("mkdir plain && cd plain && JAVA_OPTS=-verbose:class ../twinbase demo");
     assertThat(loaded).contains("io.twinbase.engine").doesNotContain("hbase", "calcite");
 
     Files.writeString(
         home.resolve("hbase.yaml"),
 """
 name: a
-stores: {a: 'sqlite:plain/shop.db', b: 'hbase://127.0.0.1:1/no-namespace'}
+stores: {a: 'sqlite:plain/twinbase-demo/shop.db', b: 'hbase://127.0.0.1:1/no-namespace'}
 mappings: {m: {between: [a.orders, b.orders]}}
 """);
     assertThat(shell("! ./twinbase -c hbase.yaml check")).contains("namespace");
