@@ -130,7 +130,7 @@ final class Statements {
             "IF({if}, {n}, NULL)",
             "({if})",
             "CHAR_LENGTH({t})",
-            "(YEAR({d}) + 0)",
+            "(YEAR({d}) + 0.0)", // MySQL has it unsigned, and of a type that its plan decides.
             "HOUR({d})",
             "DATEDIFF({d}, {day})");
   }
