@@ -55,11 +55,9 @@ record Call(Context http, Guard.Caller caller) {
   /** An object with none but the given fields. No body counts as an empty one. */
   Body body(String... known) {
     try {
-      byte[] bytes =
-          http.req().getContentLengthLong() > MOST_BYTES
-              ? null
-              : http.bodyInputStream().readNBytes(MOST_BYTES + 1);
-      if (bytes == null || bytes.length > MOST_BYTES) {
+      // A caller that is refused while it is still sending may never get the reply.
+      byte[] bytes = http.bodyInputStream().readNBytes(MOST_BYTES + 1);
+      if (bytes.length > MOST_BYTES) {
         throw new Rejection(
             HttpStatus.CONTENT_TOO_LARGE,
             "The request has more than " + MOST_BYTES + " bytes.",
