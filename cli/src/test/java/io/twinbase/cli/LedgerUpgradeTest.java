@@ -44,7 +44,7 @@ final class LedgerUpgradeTest extends FileScenario {
     assertThat(project.expect(1, "status").out()).contains("1 open conflict", "never");
     assertThat(format.get()).isEqualTo("3");
     assertCarriesOn();
-    assertThat(format.get()).isEqualTo("4");
+    assertThat(format.get()).isEqualTo("5");
   }
 
   @ParameterizedTest
@@ -72,7 +72,7 @@ final class LedgerUpgradeTest extends FileScenario {
         project.expect(0, "ledger", "split", "0");
       }
       assertCarriesOn();
-      assertThat(format.get()).isEqualTo("4");
+      assertThat(format.get()).isEqualTo("5");
     } finally {
       Servers.POSTGRES.drop(database);
     }

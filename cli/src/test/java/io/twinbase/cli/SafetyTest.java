@@ -141,7 +141,7 @@ final class SafetyTest extends ShopScenario {
             PosixFilePermissions.toString(
                 Files.getPosixFilePermissions(project.home.resolve(".twinbase"))))
         .isEqualTo("rwx------");
-    project.sql(".twinbase/test.db", "PRAGMA user_version = 5");
-    assertThat(project.expect(2, "sync").err()).contains("has format 5");
+    project.sql(".twinbase/test.db", "PRAGMA user_version = 6");
+    assertThat(project.expect(2, "sync").err()).contains("has format 6");
   }
 }

@@ -72,13 +72,14 @@ public final class Binder {
     identity.requireOwnFields(root);
     Mapping mapping =
         new Mapping(
-            spec.name().text(),
-            places,
-            spec.oneWay(),
-            columnSide,
-            root,
-            filter(spec, catalog, root, columnSide, second != null),
-            ids);
+                spec.name().text(),
+                places,
+                spec.oneWay(),
+                columnSide,
+                root,
+                filter(spec, catalog, root, columnSide, second != null),
+                ids)
+            .with(spec.deletes());
     return second == null ? new Bound(mapping, null) : mirror(mapping, spec, catalog, second);
   }
 

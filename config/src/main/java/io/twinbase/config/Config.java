@@ -2,6 +2,7 @@ package io.twinbase.config;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
+import io.twinbase.core.mapping.DeletePolicy;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.Sides;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param ledger the folder of the ledger, unless it has a {@code ledgerUrl}
  * @param wildcards the mappings with a star, of which each stands for many
  * @param conflictRetention how long a settled conflict stays in the log; null for ever
+ * @param trashRetention how long a deleted record stays in the trash; zero keeps nothing
  * @param audits whether the stores are compared with the ledger, to find changes that a feed missed
  */
 public record Config(
@@ -33,6 +35,7 @@ public record Config(
     List<MappingSpec> mappings,
     List<Wildcard> wildcards,
     @Nullable Duration conflictRetention,
+    Duration trashRetention,
     boolean audits,
     ServerSpec server,
     @Nullable ClientsSpec clients,
@@ -83,6 +86,7 @@ public record Config(
         Stream.concat(mappings.stream(), more.stream()).toList(),
         wildcards,
         conflictRetention,
+        trashRetention,
         audits,
         server,
         clients,
@@ -100,6 +104,7 @@ public record Config(
         mappings,
         wildcards,
         conflictRetention,
+        trashRetention,
         audits,
         server,
         clients,
@@ -123,6 +128,7 @@ public record Config(
         mappings,
         wildcards,
         conflictRetention,
+        trashRetention,
         audits,
         server,
         clients,
@@ -169,6 +175,7 @@ public record Config(
       @Nullable FilterSpec filter,
       IdSpec id,
       boolean evolves,
+      DeletePolicy deletes,
       Set<Place> shared,
       String signature) {
     public Place place(Side side) {
@@ -194,7 +201,7 @@ public record Config(
     public MappingSpec bare() {
       Shape.Rows rows = new Shape.Rows(shape.rows().key(), List.of(), null, null, null);
       return new MappingSpec(
-          name, places, oneWay, Shape.BARE.with(rows), null, id, false, shared, signature);
+          name, places, oneWay, Shape.BARE.with(rows), null, id, false, deletes, shared, signature);
     }
   }
 

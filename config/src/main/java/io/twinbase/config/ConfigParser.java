@@ -23,6 +23,7 @@ final class ConfigParser {
           "mappings",
           "ledger",
           "conflict_retention",
+          "trash_retention",
           "audit",
           "server",
           "clients",
@@ -45,7 +46,8 @@ final class ConfigParser {
 
   // It becomes part of the names of tables and triggers.
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_-]{0,39}");
-  private static final Duration RETENTION = Duration.ofDays(90);
+  private static final Duration CONFLICT_RETENTION = Duration.ofDays(90);
+  private static final Duration TRASH_RETENTION = Duration.ofDays(7);
   private static final Duration OVERLAP = Duration.ofMinutes(1);
   private static final Duration SCAN_EVERY = Duration.ofSeconds(10);
 
@@ -88,7 +90,8 @@ final class ConfigParser {
             specs,
             parser.mappings(),
             parser.wildcards(),
-            retention(root),
+            conflictRetention(root),
+            trashRetention(root),
             root.find("audit").map(Yaml::word).map(ConfigParser::isOn).orElse(true),
             server,
             root.find("clients")
@@ -113,11 +116,17 @@ final class ConfigParser {
     return moved;
   }
 
-  private static @Nullable Duration retention(Yaml root) {
+  private static @Nullable Duration conflictRetention(Yaml root) {
     Optional<Yaml> given = root.find("conflict_retention");
     return given.filter(yaml -> yaml.word().text().equals("forever")).isPresent()
         ? null
-        : given.map(Yaml::duration).orElse(RETENTION);
+        : given.map(Yaml::duration).orElse(CONFLICT_RETENTION);
+  }
+
+  private static Duration trashRetention(Yaml root) {
+    return root.find("trash_retention")
+        .map(yaml -> yaml.word().text().matches("0 ?[smhd]?") ? Duration.ZERO : yaml.duration())
+        .orElse(TRASH_RETENTION);
   }
 
   private static boolean isOn(Word setting) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.twinbase.config.Config.MappingSpec;
 import io.twinbase.config.Config.PlaceSpec;
 import io.twinbase.core.StoreOptions;
+import io.twinbase.core.mapping.DeletePolicy;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Sides;
 import java.util.Collection;
@@ -20,11 +21,22 @@ import org.jspecify.annotations.Nullable;
 /** The grammar of {@code mappings}. */
 final class MappingParser {
   static final List<String> KEYS =
-      ShapeParser.withShapeKeys("between", "from", "to", "unmatched", "id", "evolve");
+      ShapeParser.withShapeKeys(
+          "between", "from", "to", "unmatched", "id", "evolve", "cascade", "expired");
   static final List<String> ID_KEYS = List.of("format", "column");
 
   private static final List<String> WILDCARD_KEYS =
-      List.of("between", "from", "to", "exclude", "conflicts", "allow", "evolve", "journal");
+      List.of(
+          "between",
+          "from",
+          "to",
+          "exclude",
+          "conflicts",
+          "allow",
+          "evolve",
+          "journal",
+          "cascade",
+          "expired");
   private static final String PLACES =
       "Write 'between: [STORE.TABLE, STORE.COLLECTION]', or 'from:' and 'to:' for one way.";
 
@@ -153,8 +165,21 @@ final class MappingParser {
         filter(yaml),
         id(yaml),
         evolves,
+        new DeletePolicy(yaml.flagOf("cascade"), expired(yaml)),
         shared,
         yaml.canonical());
+  }
+
+  private static DeletePolicy.@Nullable Expired expired(Yaml mapping) {
+    Word given = mapping.wordOf("expired");
+    if (given == null) {
+      return null;
+    }
+    return switch (given.text()) {
+      case "keep" -> DeletePolicy.Expired.KEEP;
+      case "delete" -> DeletePolicy.Expired.DELETE;
+      default -> throw given.unknown("a value of 'expired'", List.of("keep", "delete"));
+    };
   }
 
   private PlaceSpec journal(Word word, PlaceSpec source) {

@@ -79,6 +79,7 @@ public record Wildcard(Config.MappingSpec pattern) {
         null,
         pattern.id(),
         pattern.evolves(),
+        pattern.deletes(),
         Set.of(),
         STAR + pattern.evolves());
   }

@@ -37,6 +37,7 @@ public record Mapping(
     Node root,
     @Nullable Filter filter,
     Ids ids,
+    DeletePolicy deletes,
     Map<String, ColumnType> mirrored) {
   public Mapping(
       String name,
@@ -46,7 +47,11 @@ public record Mapping(
       Node root,
       @Nullable Filter filter,
       Ids ids) {
-    this(name, places, oneWay, columnSide, root, filter, ids, Map.of());
+    this(name, places, oneWay, columnSide, root, filter, ids, DeletePolicy.DEFAULT, Map.of());
+  }
+
+  public Mapping with(DeletePolicy other) {
+    return new Mapping(name, places, oneWay, columnSide, root, filter, ids, other, mirrored);
   }
 
   public Mapping mirroredIn(Table second) {
@@ -59,7 +64,7 @@ public record Mapping(
                     .map(Column::type)
                     .filter(ColumnType::blurs)
                     .ifPresent(type -> types.put(binding.name(), type)));
-    return new Mapping(name, places, oneWay, columnSide, root, filter, ids, types);
+    return new Mapping(name, places, oneWay, columnSide, root, filter, ids, deletes, types);
   }
 
   /** Whether edits made on a side are passed on. */

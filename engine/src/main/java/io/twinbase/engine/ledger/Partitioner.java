@@ -33,7 +33,11 @@ final class Partitioner {
           "conflicts",
           "key",
           "flaws",
-          "key");
+          "key",
+          "trash",
+          "key",
+          "trash_rows",
+          "record");
   // Each partition has all of these. Any record may refer to a row that a removed mapping gave an
   // alias.
   private static final List<String> COPIED = List.of("mappings", "aliases");

@@ -10,8 +10,9 @@ import java.util.stream.Stream;
 
 /** The ledger's tables. A {@link Db} puts its own types in the place of KEY and FLAG. */
 final class Schema {
-  static final int FORMAT = 4;
+  static final int FORMAT = 5;
   static final int FIRST_WITH_AUDIT = 4;
+  static final int FIRST_WITH_TRASH = 5;
 
   private static final String FORMAT_2 =
       """
@@ -76,8 +77,21 @@ final class Schema {
       CREATE TABLE feed_faults (store TEXT, kind TEXT, since INTEGER NOT NULL, PRIMARY KEY (store, kind))\
       """;
 
+  private static final String ADDED_IN_5 =
+      """
+      CREATE TABLE trash (id INTEGER PRIMARY KEY AUTOINCREMENT, mapping INTEGER NOT NULL, key KEY NOT NULL,
+        store TEXT NOT NULL, state INTEGER NOT NULL, deleted_at INTEGER NOT NULL, label TEXT NOT NULL, detail BLOB NOT NULL);
+      CREATE INDEX trash_by_record ON trash (mapping, key);
+      CREATE INDEX trash_by_age ON trash (deleted_at);
+      CREATE INDEX trash_in_doubt ON trash (store) WHERE state = 0;
+      CREATE TABLE trash_rows (item INTEGER, tbl TEXT, row KEY, record KEY NOT NULL,
+        PRIMARY KEY (item, tbl, row)) WITHOUT ROWID;
+      CREATE INDEX trash_rows_by_row ON trash_rows (row)\
+      """;
+
   private static final int OLDEST_FORMAT = 2;
-  private static final List<String> BY_FORMAT = List.of(FORMAT_2, ADDED_IN_3, ADDED_IN_4);
+  private static final List<String> BY_FORMAT =
+      List.of(FORMAT_2, ADDED_IN_3, ADDED_IN_4, ADDED_IN_5);
 
   private static final Pattern TABLE = Pattern.compile("CREATE TABLE (\\w+)(.*)", Pattern.DOTALL);
   private static final Pattern COLUMN =

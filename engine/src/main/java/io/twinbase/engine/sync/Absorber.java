@@ -16,7 +16,6 @@ import io.twinbase.engine.endpoint.Reading;
 import io.twinbase.engine.ledger.Flaws;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Links;
-import io.twinbase.engine.ledger.Mappings;
 import io.twinbase.engine.ledger.Marks;
 import java.time.Duration;
 import java.time.Instant;
@@ -42,6 +41,7 @@ final class Absorber {
   private final Intake intake;
   private final Retries retries;
   private final LossGuard lossGuard;
+  private final LossRules lossRules;
   private final Receipts receipts;
   private final Evolution evolution;
   private final MissedChangeDetector detector;
@@ -66,6 +66,7 @@ final class Absorber {
     this.intake = intake;
     this.retries = retries;
     this.lossGuard = lossGuard;
+    lossRules = new LossRules(books);
     this.receipts = receipts;
   }
 
@@ -123,13 +124,16 @@ final class Absorber {
       if (reading instanceof Reading.Unreadable unreadable) {
         ledger.marks().holdUnreadable(lane.id(), mark, unreadable.reason());
       } else if (reading instanceof Reading.Found found) {
-        Read read = new Read(mark, found, requireNonNull(entries.get(mark.key())), readAt);
-        if (read.entry().seen(lane.side()).exists() && !found.content().exists()) {
+        Entry entry = requireNonNull(entries.get(mark.key()));
+        if (entry.seen(lane.side()).exists() && !found.content().exists()) {
           intake.rowLost(new Place(lane.store(), lane.endpoint().dataset().name()), mark.key());
         }
-        if (LossGuard.isUnexplained(lane, mark, read.entry(), found, scanning)) {
+        if (LossGuard.isUnexplained(lane, mark, entry, found, scanning)) {
           ledger.marks().holdMissing(lane.id(), mark);
-        } else if (!fold(lane, read, scanning, false)) {
+          continue;
+        }
+        Read read = new Read(mark, found, lossRules.beforeMerge(lane, mark, entry, found), readAt);
+        if (!fold(lane, read, scanning, false)) {
           contested.add(read);
         }
       }
@@ -218,7 +222,7 @@ final class Absorber {
             editedAt(read, scanning),
             mark.deletedAt(),
             read.at(),
-            modeOf(lane, mark));
+            LossRules.modeOf(lane, mark));
     Outcome outcome = Absorption.absorb(route.mapping(), entry, sighting);
     if (!decide
         && lane.sends()
@@ -265,12 +269,14 @@ final class Absorber {
   private Read withLatestTimes(Lane lane, Read read) {
     Marks.Mark mark = read.mark();
     Lane other = lane.opposite();
+    // The events that came meanwhile may have changed the entry, as a row's new key does.
+    Entry current = books.entry(lane.route(), mark.key());
     Entry entry =
         ledger
             .marks()
             .peek(other.id(), mark.key())
-            .map(theirs -> read.entry().redated(other.side(), theirs.editedAt()))
-            .orElse(read.entry());
+            .map(theirs -> current.redated(other.side(), theirs.editedAt()))
+            .orElse(current);
     Marks.Mark since = ledger.marks().peek(lane.id(), mark.key()).orElse(mark);
     Instant editedAt =
         Collections.max(
@@ -280,20 +286,5 @@ final class Absorber {
         read.found(),
         entry,
         read.at());
-  }
-
-  private static Sighting.Mode modeOf(Lane lane, Marks.Mark mark) {
-    Mappings.State state = lane.route().state();
-    return switch (state.task()) {
-      case COPY, PREFER_FIRST, PREFER_SECOND -> Sighting.Mode.COPYING;
-      // The mapping may have gained fields while it was paused.
-      case FILL, ACCEPT_DELETES -> Sighting.Mode.FILLING;
-      // Deletes that were announced, or made on the side that lost nothing, are meant.
-      case RESTORE ->
-          !state.lost().contains(lane.side()) || mark.explainsLoss()
-              ? Sighting.Mode.FILLING
-              : lane.holdsRows() ? Sighting.Mode.RESTORING_ROWS : Sighting.Mode.RESTORING;
-      case FOLLOW, REMOVED -> Sighting.Mode.LIVE;
-    };
   }
 }
