@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.record.Content;
+import io.twinbase.core.record.EmbedPath;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.record.Sequence;
 import io.twinbase.core.schema.ColumnType;
@@ -22,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Turns a document into the content of its record. */
@@ -60,18 +62,32 @@ public final class DocumentReader {
     return read(root, RowPath.ROOT, document);
   }
 
-  /** Reads one row of a record, and all under it. */
-  public Content read(Node node, RowPath path, Value.Struct object) {
+  /**
+   * Like {@link #read(Node, Value.Struct)}, and reports the writable embeds that the document lacks
+   * at any depth. An empty array is present, and so is an object that is null.
+   */
+  public Content read(Node root, Value.Struct document, Consumer<EmbedPath> missing) {
     Content.Editor content = Content.ABSENT.edit();
-    readRow(node, new Element(path, object), content);
+    readRow(root, new Element(RowPath.ROOT, document), content, missing);
     return content.done();
   }
 
-  private void readRow(Node node, Element element, Content.Editor content) {
+  /** Reads one row of a record, and all under it. */
+  public Content read(Node node, RowPath path, Value.Struct object) {
+    Content.Editor content = Content.ABSENT.edit();
+    readRow(node, new Element(path, object), content, embed -> {});
+    return content.done();
+  }
+
+  private void readRow(
+      Node node, Element element, Content.Editor content, Consumer<EmbedPath> missing) {
     RowPath path = element.path();
     content.put(path, fields(node, element.object()));
     for (Node embed : node.embeds()) {
       List<Element> children = elements(embed, element);
+      if (children.isEmpty() && embed.isOwned() && isMissing(embed, element.object())) {
+        missing.accept(new EmbedPath(path, embed.name()));
+      }
       if (embed.form().order() != null) {
         content.set(
             Sequence.field(path, embed.name()),
@@ -86,9 +102,14 @@ public final class DocumentReader {
                       ? "remove one"
                       : "give each element its own " + keyFields(embed)));
         }
-        readRow(embed, child, content);
+        readRow(embed, child, content, missing);
       }
     }
+  }
+
+  private static boolean isMissing(Node embed, Value.Struct parent) {
+    Value held = DocumentPaths.find(parent, embed.path());
+    return held == null || (held == NULL && embed.kind() == Node.Kind.CHILDREN);
   }
 
   private Row fields(Node node, Value.Struct object) {

@@ -10,7 +10,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
-import java.util.stream.Collectors;
 
 /**
  * Finds the fields of a document and its elements that have a value, and that the mapping does not
@@ -78,15 +77,5 @@ public final class Strays {
                 collect(under, nested, prefix + name + ".", sink);
               }
             });
-  }
-
-  /** The embeds whose fields the document lacks altogether. */
-  public Set<String> unsetEmbeds(Value.Struct document) {
-    return embeds.isEmpty()
-        ? Set.of()
-        : embeds.keySet().stream()
-            .filter(embed -> DocumentPaths.find(document, embed.path()) == null)
-            .map(Node::name)
-            .collect(Collectors.toSet());
   }
 }

@@ -38,11 +38,13 @@ public record Conflict(Kind kind, Field field, @Nullable Side winner, Sides<Vers
     /** A side could not take a change, and a person gave it up. Each side keeps its version. */
     DISCARDED,
     /** A document lost unmapped fields with its row's key, or to a delete that met its edit. */
-    UNMAPPED;
+    UNMAPPED,
+    /** A document lacked an embed's array or object altogether, and the embed's rows were kept. */
+    MISSING;
 
-    /** Whether it only keeps a document, and there is nothing to choose. */
+    /** Whether it only keeps a document or some rows, and there is nothing to choose. */
     public boolean onlyKeeps() {
-      return this == FILTERED || this == UNMAPPED;
+      return this == FILTERED || this == UNMAPPED || this == MISSING;
     }
   }
 

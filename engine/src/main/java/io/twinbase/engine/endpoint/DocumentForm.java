@@ -8,7 +8,9 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.Spelling;
 import io.twinbase.core.mapping.Strays;
 import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.MissingEmbeds;
 import io.twinbase.core.record.Content;
+import io.twinbase.core.record.EmbedPath;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.record.Rekeying;
 import io.twinbase.core.record.RowPath;
@@ -20,6 +22,7 @@ import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Refusal;
 import io.twinbase.spi.Scale;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -57,7 +60,7 @@ final class DocumentForm implements GivenKeys {
     return Optional.ofNullable(entry().unkeyed().get(pending));
   }
 
-  /** Until the sides have agreed on a record, the table's rows count too. */
+  /** Until the sides have agreed on a record, the table's rows count too, as do retained rows. */
   @Override
   public Map<Key, Row> candidates(RowPath parent, String embed) {
     Side documents = mapping.columnSide().other();
@@ -68,6 +71,12 @@ final class DocumentForm implements GivenKeys {
     known.children(parent, embed).stream()
         .filter(path -> !path.isPending())
         .forEach(path -> rows.put(path.last().key(), known.row(path)));
+    if (rows.isEmpty()) {
+      MissingEmbeds.retainedRows(mapping, entry()).stream()
+          .filter(
+              path -> !path.isPending() && EmbedPath.of(path).equals(new EmbedPath(parent, embed)))
+          .forEach(path -> rows.put(path.last().key(), entry().merged().row(path)));
+    }
     return rows;
   }
 
@@ -97,13 +106,15 @@ final class DocumentForm implements GivenKeys {
           : Reading.Found.ABSENT;
     }
     try {
-      Content content = read(reader, document.body());
+      Set<EmbedPath> missing = new LinkedHashSet<>();
+      Content content =
+          withoutUnshownKey(reader.read(mapping.root(), document.body(), missing::add));
       new Scale(1).add(content.rows().size(), 0);
       return new Reading.Found(
           content,
           Set.of(),
           document.modifiedAt(),
-          strays.unsetEmbeds(document.body()),
+          missing,
           strays.of(document.body()),
           false,
           false,
@@ -121,7 +132,7 @@ final class DocumentForm implements GivenKeys {
 
   /** Reads a document that {@link #patch} has made, and in which every key that is known stands. */
   Content readPatched(Value.Struct body) {
-    return read(afresh(), body);
+    return withoutUnshownKey(afresh().read(mapping.root(), body));
   }
 
   private DocumentReader afresh() {
@@ -129,8 +140,7 @@ final class DocumentForm implements GivenKeys {
   }
 
   /** In a document whose id is its key, a field under the key's name is the application's own. */
-  private Content read(DocumentReader by, Value.Struct body) {
-    Content content = by.read(mapping.root(), body);
+  private Content withoutUnshownKey(Content content) {
     Optional<Field> unshown =
         identities
             .shownKey()
@@ -144,7 +154,32 @@ final class DocumentForm implements GivenKeys {
     return unshown.isEmpty() ? content : content.only(field -> !field.equals(unshown.get()));
   }
 
+  /**
+   * A new element must not be written into an array that has gone missing since the last read. The
+   * array would be present again, and its other rows would pass for removed elements.
+   */
+  private void requireArraysKept(Content from, Content to) {
+    Side documents = mapping.columnSide().other();
+    if (to.size() == 1 || !from.exists() || !mapping.sends(documents)) {
+      return;
+    }
+    boolean overtaken =
+        to.rows().keySet().stream()
+            .filter(row -> !from.has(row) && from.has(row.parent()))
+            .map(EmbedPath::of)
+            .distinct()
+            .anyMatch(
+                embed ->
+                    mapping.node(embed.parent()).embed(embed.embed()).orElseThrow().isOwned()
+                        && embed.rowsIn(from).isEmpty()
+                        && !embed.rowsIn(entry().seen(documents)).isEmpty());
+    if (overtaken) {
+      throw new Refusal(Refusal.Kind.BUSY, "an application has just removed an array from it");
+    }
+  }
+
   Patched patch(Value.Struct old, Content from, Content to) {
+    requireArraysKept(from, to);
     Value.Struct body = new DocumentPatcher(reader, from, to).patch(mapping, old);
     // Of two equal elements without a key, the second counts as the first once that has one.
     List<RowPath> after = to.hasPending() ? afresh().unkeyed(mapping.root(), body) : List.of();

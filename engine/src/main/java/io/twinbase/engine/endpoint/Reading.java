@@ -1,6 +1,7 @@
 package io.twinbase.engine.endpoint;
 
 import io.twinbase.core.record.Content;
+import io.twinbase.core.record.EmbedPath;
 import io.twinbase.engine.ledger.Flaws;
 import io.twinbase.engine.ledger.Links;
 import java.time.Instant;
@@ -14,7 +15,7 @@ public sealed interface Reading {
    * A record, or its absence.
    *
    * @param modifiedAt when it last changed, if the store keeps that
-   * @param unsetEmbeds the embeds that are missing, rather than empty
+   * @param missingEmbeds the embeds that a document lacks, as opposed to empty ones
    * @param outside whether its row is outside the mapping's filter
    * @param unmapped the fields of a document that the mapping does not name
    * @param departed whether it is absent by its row's own word, as after a soft delete
@@ -24,7 +25,7 @@ public sealed interface Reading {
       Content content,
       Set<Links.Link> links,
       @Nullable Instant modifiedAt,
-      Set<String> unsetEmbeds,
+      Set<EmbedPath> missingEmbeds,
       Set<String> unmapped,
       boolean outside,
       boolean departed,

@@ -11,11 +11,13 @@ import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.core.reconcile.Debt;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Eviction;
+import io.twinbase.core.reconcile.MissingEmbeds;
 import io.twinbase.core.reconcile.Outcome;
 import io.twinbase.core.reconcile.Sighting;
 import io.twinbase.core.reconcile.Write;
 import io.twinbase.core.record.Content;
 import io.twinbase.core.record.Field;
+import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.endpoint.Reading;
@@ -26,6 +28,7 @@ import io.twinbase.engine.ledger.Marks;
 import io.twinbase.engine.sync.Wired;
 import java.time.Instant;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -83,7 +86,14 @@ public final class Preview {
         say(id, Intention.Action.PARK, side, unreadable.reason());
         return;
       }
-      Content content = ((Reading.Found) readings.get(side)).content();
+      Reading.Found found = (Reading.Found) readings.get(side);
+      Content content = found.content();
+      if (side != mapping.columnSide() && mapping.sends(side)) {
+        List<RowPath> returned = MissingEmbeds.returnedRows(mapping, entry, found.missingEmbeds());
+        entry =
+            returned.isEmpty() ? entry : MissingEmbeds.reinstate(mapping, entry, returned, content);
+        entry = MissingEmbeds.retain(mapping, entry, found.missingEmbeds(), Debt.UNKNOWN).entry();
+      }
       Outcome outcome =
           Absorption.absorb(
               mapping,

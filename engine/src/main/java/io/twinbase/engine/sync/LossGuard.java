@@ -5,6 +5,7 @@ import static io.twinbase.core.value.Value.Null.NULL;
 import io.twinbase.core.reconcile.Debt;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.record.Content;
+import io.twinbase.core.record.EmbedPath;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
@@ -61,11 +62,7 @@ final class LossGuard {
   static boolean isUnexplained(
       Lane lane, Marks.Mark mark, Entry entry, Reading.Found found, boolean scanning) {
     Mappings.State state = lane.route().state();
-    boolean decided =
-        state.lost().contains(lane.side())
-            && (state.task() == Mappings.Task.ACCEPT_DELETES
-                || state.task() == Mappings.Task.RESTORE);
-    if (decided
+    if (LossRules.isDecided(lane)
         || lane.isAuthority()
         || !entry.seen(lane.side()).exists()
         || !lane.sends()
@@ -87,12 +84,7 @@ final class LossGuard {
                 && now.get(field) == NULL
                 && !Debt.REFILL.equals(entry.view(lane.side()).owed().get(field));
     Predicate<RowPath> suspect =
-        row ->
-            row.isRoot()
-                || unannounced
-                || row.topmost(top -> !top.isRoot() && !lane.route().mapping().node(top).isFlat())
-                    .filter(top -> found.unsetEmbeds().contains(top.last().embed()))
-                    .isPresent();
+        row -> row.isRoot() || unannounced || found.missingEmbeds().contains(EmbedPath.of(row));
     for (Field field : entry.seen(lane.side()).differences(now)) {
       boolean lost =
           field.isExistence()

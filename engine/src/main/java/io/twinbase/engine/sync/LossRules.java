@@ -1,10 +1,14 @@
 package io.twinbase.engine.sync;
 
 import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.MissingEmbeds;
+import io.twinbase.core.reconcile.Outcome;
 import io.twinbase.core.reconcile.Sighting;
+import io.twinbase.core.record.RowPath;
 import io.twinbase.engine.endpoint.Reading;
 import io.twinbase.engine.ledger.Mappings;
 import io.twinbase.engine.ledger.Marks;
+import java.util.List;
 
 /** Decides which of the rows and fields that a reading lacks are deletes to replicate. */
 final class LossRules {
@@ -20,7 +24,49 @@ final class LossRules {
    * @return the record's entry as the ledger has it afterwards
    */
   Entry beforeMerge(Lane lane, Marks.Mark mark, Entry entry, Reading.Found found) {
-    return entry;
+    if (lane.holdsRows()
+        || !lane.sends()
+        || mark.deletedAt().isAfter(entry.view(lane.side()).seenAt())) {
+      // A document that was deleted and inserted again has no claim to the old one's rows.
+      return entry;
+    }
+    return retainMissingEmbeds(lane, mark, reinstateEmbeds(lane, mark, entry, found), found);
+  }
+
+  private Entry reinstateEmbeds(Lane lane, Marks.Mark mark, Entry entry, Reading.Found found) {
+    Route route = lane.route();
+    List<RowPath> returned =
+        MissingEmbeds.returnedRows(route.mapping(), entry, found.missingEmbeds());
+    // A row whose delete was discarded is in the merged content alone, like a retained row.
+    if (!returned.isEmpty() && route.standing().hasDiscarded(mark.key())) {
+      returned = returned.stream().filter(found.content()::has).toList();
+    }
+    if (returned.isEmpty()) {
+      return entry;
+    }
+    Entry next = MissingEmbeds.reinstate(route.mapping(), entry, returned, found.content());
+    return enter(lane, mark, entry, new Outcome(next, List.of()));
+  }
+
+  private Entry retainMissingEmbeds(Lane lane, Marks.Mark mark, Entry entry, Reading.Found found) {
+    if (found.missingEmbeds().isEmpty() || isDecided(lane)) {
+      return entry;
+    }
+    Outcome outcome =
+        MissingEmbeds.retain(lane.route().mapping(), entry, found.missingEmbeds(), mark.editedAt());
+    return outcome.entry().equals(entry) ? entry : enter(lane, mark, entry, outcome);
+  }
+
+  private Entry enter(Lane lane, Marks.Mark mark, Entry before, Outcome outcome) {
+    books.enter(lane.route(), mark.key(), before, outcome, mark.since());
+    return books.entry(lane.route(), mark.key());
+  }
+
+  /** Whether a person has said what is to become of all that a side has lost. */
+  static boolean isDecided(Lane lane) {
+    Mappings.State state = lane.route().state();
+    return state.lost().contains(lane.side())
+        && (state.task() == Mappings.Task.ACCEPT_DELETES || state.task() == Mappings.Task.RESTORE);
   }
 
   static Sighting.Mode modeOf(Lane lane, Marks.Mark mark) {

@@ -5,6 +5,7 @@ import io.twinbase.config.Word;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
+import io.twinbase.core.value.Key;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
 import java.util.List;
@@ -83,6 +84,11 @@ public final class Standing {
   void become(Mappings.State next) {
     state = next;
     ledger.mappings().save(next);
+  }
+
+  /** Whether a change to a record was discarded, so that its sides are meant to differ. */
+  boolean hasDiscarded(Key record) {
+    return ledger.conflicts().discarded(state.id()).contains(record);
   }
 
   public void pauseAsAsked() {

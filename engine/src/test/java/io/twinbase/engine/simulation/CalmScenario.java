@@ -8,6 +8,8 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Values;
 import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.report.ConflictReport;
+import io.twinbase.engine.report.ConflictReports;
 import io.twinbase.engine.report.Holdups;
 import io.twinbase.engine.report.Status;
 import io.twinbase.engine.report.StatusReport;
@@ -59,13 +61,19 @@ abstract class CalmScenario {
   void copy(int notes, String mapping, String settings) throws IOException {
     sql.define(Samples.table("notes", List.of(), Samples.integer("id"), Samples.varchar("text")));
     write(sql, "first", IntStream.rangeClosed(1, notes).toArray());
+    configure("notes: " + mapping, settings);
+    sync();
+    assertThat(docs.contents().of("notes")).hasSize(notes);
+  }
+
+  /** The next session has these mappings, as after a reload. */
+  void configure(String mappings, String settings) throws IOException {
+    endSession();
     config =
         Shop.load(
             folder,
-            "name: simulation\nstores: {sql: 'memory:', docs: 'memory:'}\nmappings: {notes: %s}\n%s"
-                .formatted(mapping, settings));
-    sync();
-    assertThat(docs.contents().of("notes")).hasSize(notes);
+            "name: simulation\nstores: {sql: 'memory:', docs: 'memory:'}\nmappings: {%s}\n%s"
+                .formatted(mappings, settings));
   }
 
   void write(MemoryServer server, String text, int... ids) {
@@ -157,6 +165,12 @@ abstract class CalmScenario {
   Status status() {
     try (Ledger view = Ledger.view(folder.resolve("ledger.db")).frozen()) {
       return StatusReport.of(config, view, true, Holdups.NONE, List.of());
+    }
+  }
+
+  List<ConflictReport> loggedConflicts() {
+    try (Ledger view = Ledger.view(folder.resolve("ledger.db")).frozen()) {
+      return new ConflictReports(view).all(ConflictReports.Filter.ALL).toList();
     }
   }
 
