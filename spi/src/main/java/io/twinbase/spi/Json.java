@@ -90,6 +90,19 @@ public final class Json {
     }
   }
 
+  /** Whether text follows JSON's grammar, even if {@link #parse} refuses it for another reason. */
+  public static boolean isWellFormed(String text) {
+    try (JsonParser parser = FACTORY.createParser(text)) {
+      parser.disable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION);
+      boolean hasValue = parser.nextToken() != null;
+      parser.skipChildren();
+      return hasValue && parser.nextToken() == null;
+    } catch (IOException e) {
+      // Up to the limit that the text has passed, it was JSON.
+      return e instanceof StreamConstraintsException;
+    }
+  }
+
   public static String compact(Value value) {
     return print(value, false);
   }

@@ -9,9 +9,9 @@ import io.twinbase.core.mapping.Spelling;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.value.Key;
-import io.twinbase.spi.Base64Spelling;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Feed;
+import io.twinbase.spi.JsonSpelling;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.PollingFeed;
 import io.twinbase.spi.Receipt;
@@ -187,7 +187,7 @@ final class CouchbaseStore implements DocumentStore {
 
   @Override
   public Spelling spelling() {
-    return new Base64Spelling();
+    return new JsonSpelling();
   }
 
   @Override

@@ -9,10 +9,10 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
-import io.twinbase.spi.Base64Spelling;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Feed;
 import io.twinbase.spi.Json;
+import io.twinbase.spi.JsonSpelling;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.Receipt;
 import io.twinbase.spi.Scale;
@@ -189,7 +189,7 @@ final class FolderStore implements DocumentStore {
 
   @Override
   public Spelling spelling() {
-    return new Base64Spelling();
+    return new JsonSpelling();
   }
 
   @Override

@@ -33,6 +33,11 @@ public interface Dialect {
     return "octet_length(" + quote(column.name()) + ")";
   }
 
+  /** Whether a primary key can have NULL in it. See {@link NullKeyRows}. */
+  default boolean allowsNullKeys() {
+    return false;
+  }
+
   /** Whether a column can be compared with a value at all. */
   default boolean isComparable(Value value, Column column) {
     return true;

@@ -49,6 +49,7 @@ public final class Rows {
   }
 
   public List<Row> select(Table table, List<String> by, Collection<Key> values) {
+    new NullKeyRows(sql, dialect).refuseIfAmong(table, values);
     Span span = Span.of(table, by, values).orElse(null);
     if (span == null) {
       return select(
@@ -185,11 +186,13 @@ public final class Rows {
     return comparable;
   }
 
-  /**
-   * Pages by the store's own order, whatever its collation. Rows with NULL in their key have no
-   * record.
-   */
+  /** Pages by the store's own order, whatever its collation. */
   List<Key> keysAfter(Table table, @Nullable Key after, int limit) {
+    return new NullKeyRows(sql, dialect)
+        .page(table, after, limit, () -> realKeysAfter(table, after, limit));
+  }
+
+  private List<Key> realKeysAfter(Table table, @Nullable Key after, int limit) {
     List<Column> key = table.dataset().key();
     List<String> sorted = key.stream().map(dialect::sorting).toList();
     List<String> conditions =

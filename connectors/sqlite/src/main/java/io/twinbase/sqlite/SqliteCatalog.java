@@ -67,6 +67,9 @@ final class SqliteCatalog implements Catalog {
         == 0) {
       return Optional.empty();
     }
+    // In a STRICT table, ANY converts no value, just like no type at all in other tables.
+    boolean strict =
+        sql.number("SELECT strict FROM pragma_table_list(?) WHERE schema = 'main'", table) > 0;
     // A key that has no index of its own is the rowid.
     List<Column> columns =
         sql.query(
@@ -78,7 +81,7 @@ final class SqliteCatalog implements Catalog {
                 new Column(
                     row.getString(1),
                     typeOf(row.getString(2), row.getInt(4) > 0),
-                    row.getString(2),
+                    strict && row.getString(2).equalsIgnoreCase("ANY") ? "" : row.getString(2),
                     !row.getBoolean(3),
                     row.getInt(5) > 0,
                     row.getBoolean(6)));

@@ -8,15 +8,16 @@ import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
-import io.twinbase.core.value.Values;
 import io.twinbase.jdbc.Dialect;
 import io.twinbase.jdbc.SqlValues;
+import io.twinbase.spi.Json;
 import io.twinbase.spi.Refusal;
 import io.twinbase.spi.StoreSettings;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteErrorCode;
 import org.sqlite.SQLiteException;
 
@@ -37,21 +38,45 @@ final class SqliteDialect implements Dialect {
     return "`" + identifier.replace("`", "``") + "`";
   }
 
+  /** JSON may be stored as a blob, in SQLite's JSONB format or as the bytes of its text. */
+  @Override
+  public String selecting(Column column) {
+    String cell = quote(column.name());
+    return column.type() instanceof ColumnType.JsonTree
+        ? "CASE WHEN typeof(%1$s) <> 'blob' THEN %1$s WHEN json_valid(CAST(%1$s AS TEXT)) THEN CAST(%1$s AS TEXT) WHEN json_valid(%1$s, 8) THEN json(%1$s) ELSE %1$s END"
+            .formatted(cell)
+        : cell;
+  }
+
   @Override
   public Value read(ResultSet row, int index, Column column) throws SQLException {
-    Value value = readKey(row, index, column);
-    if (value instanceof Value.Text text
-        && text.value().indexOf(0xFFFD) >= 0
-        && !(column.type() instanceof ColumnType.JsonTree)
-        && !Arrays.equals(text.value().getBytes(UTF_8), row.getBytes(index))) {
-      throw new Misfit("its text is not valid UTF-8");
+    Object held = row.getObject(index);
+    boolean isJson = column.type() instanceof ColumnType.JsonTree;
+    if (held instanceof byte[] && isJson) {
+      throw new Misfit("it holds binary data that is not JSON; store JSON there, or exclude it");
+    } else if (held instanceof String text) {
+      if (text.indexOf(0xFFFD) >= 0 && !Arrays.equals(text.getBytes(UTF_8), row.getBytes(index))) {
+        throw new Misfit("its text is not valid UTF-8");
+      }
+      try {
+        return SqlValues.ofText(text, column.type());
+      } catch (Misfit unreadable) {
+        // JSON that has a name twice, or is past the limits, must not pass for a string.
+        if (Json.isWellFormed(text)) {
+          throw unreadable;
+        }
+        return new Value.Text(text);
+      }
     }
-    return value;
+    return valueOf(held, column);
   }
 
   @Override
   public Value readKey(ResultSet row, int index, Column column) throws SQLException {
-    Object held = row.getObject(index);
+    return valueOf(row.getObject(index), column);
+  }
+
+  private static Value valueOf(@Nullable Object held, Column column) {
     if (held instanceof String text) {
       try {
         return SqlValues.ofText(text, column.type());
@@ -76,16 +101,18 @@ final class SqliteDialect implements Dialect {
     if (value.equals(new Value.Real(Double.NaN))) {
       throw new Misfit("SQLite would turn NaN into NULL");
     }
-    if (!(value instanceof Value.Decimal decimal) || column.type() instanceof ColumnType.JsonTree) {
-      return SqlValues.parameter(value, column);
-    }
-    if (ColumnType.Whole.signed(64).adopt(value) instanceof Value.Int whole) {
-      return whole.value();
-    }
-    if (new ColumnType.Untyped().adopt(value) instanceof Value.Real real) {
-      return real.value();
-    }
-    throw new Misfit("SQLite would round " + Values.brief(decimal) + " to 15 digits");
+    return Affinity.parameter(value, column);
+  }
+
+  /** SQLite would find the row 7 for the key "007". */
+  @Override
+  public boolean isComparable(Value value, Column column) {
+    return !(value instanceof Value.Invalid) && !Affinity.turnsIntoNumber(value, column);
+  }
+
+  @Override
+  public boolean allowsNullKeys() {
+    return true;
   }
 
   @Override

@@ -7,6 +7,7 @@ import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
+import io.twinbase.jdbc.NullKeyRows;
 import io.twinbase.jdbc.Sql;
 import io.twinbase.spi.Feed;
 import io.twinbase.spi.FeedEvent;
@@ -259,10 +260,12 @@ final class SqliteFeed implements Feed {
           default -> FeedEvent.Kind.TOUCHED;
         };
     Key key = new Key(parts);
-    return key.hasNull()
-        ? Optional.empty()
-        : Optional.of(
-            new FeedEvent.Change(dataset.name(), key, what, Instant.ofEpochMilli(row.getLong(4))));
+    Instant at = Instant.ofEpochMilli(row.getLong(4));
+    return Optional.of(
+        key.hasNull()
+            ? new FeedEvent.Change(
+                dataset.name(), NullKeyRows.placeholder(dataset), FeedEvent.Kind.TOUCHED, at)
+            : new FeedEvent.Change(dataset.name(), key, what, at));
   }
 
   @Override

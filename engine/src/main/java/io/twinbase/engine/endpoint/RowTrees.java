@@ -1,10 +1,13 @@
 package io.twinbase.engine.endpoint;
 
+import static io.twinbase.core.value.Value.Null.NULL;
+
 import io.twinbase.core.mapping.Form;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Selection;
 import io.twinbase.core.record.Content;
 import io.twinbase.core.record.RowPath;
+import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
@@ -127,6 +130,21 @@ final class RowTrees {
     }
   }
 
+  /** An element with NULL in its primary key, which SQLite allows, would pass for a new one. */
+  private static void requireKey(Table table, Row row) {
+    for (String column : table.key()) {
+      if (row.get(column) == NULL && table.hasPrimaryKey()) {
+        throw new Refusal(
+            Refusal.Kind.MISFIT,
+            "table "
+                + table.name()
+                + " has a row with NULL in its key ("
+                + column
+                + "); give it a key, or delete it");
+      }
+    }
+  }
+
   /** A flagged row is kept, so that it can be brought back, unless another has its place. */
   private void put(Node node, Placed placed, List<Placed> level) {
     boolean flagged = form.selection(node).isFlagged(placed.row());
@@ -181,6 +199,7 @@ final class RowTrees {
     }
     Map<Key, Integer> counts = new HashMap<>();
     for (Row row : rows) {
+      requireKey(embed.table(), row);
       List<Value> parts = new ArrayList<>();
       embed.key().forEach(binding -> parts.add(form.read(binding, row.get(binding.name()))));
       if (embed.form().identity() == Form.Identity.COUNTED) {
