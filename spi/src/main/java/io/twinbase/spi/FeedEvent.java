@@ -4,6 +4,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What a feed can say. */
@@ -13,8 +14,30 @@ public sealed interface FeedEvent {
     return this instanceof Image image && image.after() != null ? Values.weight(image.after()) : 0;
   }
 
-  /** A row or document may have changed, at a time by the store's clock. */
-  record Change(String dataset, Key key, Kind kind, Instant at) implements FeedEvent {}
+  /**
+   * A row or document may have changed, at a time by the store's clock.
+   *
+   * @param columns the only columns that an update changed, or in a document the dotted paths; null
+   *     if any may have changed
+   * @param reinserted for a delete, whether the same transaction inserted the key again; see {@link
+   *     Reinsertions}
+   */
+  record Change(
+      String dataset,
+      Key key,
+      Kind kind,
+      Instant at,
+      @Nullable List<String> columns,
+      boolean reinserted)
+      implements FeedEvent {
+    public Change(String dataset, Key key, Kind kind, Instant at) {
+      this(dataset, key, kind, at, null, false);
+    }
+
+    public Change withColumns(@Nullable List<String> changed) {
+      return changed == null ? this : new Change(dataset, key, kind, at, changed, reinserted);
+    }
+  }
 
   /**
    * A change that this writer's own transaction made before it called {@link Transaction#commit}

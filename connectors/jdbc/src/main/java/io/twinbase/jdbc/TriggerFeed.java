@@ -15,6 +15,7 @@ import io.twinbase.spi.Cadence;
 import io.twinbase.spi.Feed;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Json;
+import io.twinbase.spi.Reinsertions;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -138,11 +139,13 @@ final class TriggerFeed implements Feed {
                         + ", "
                         + TriggerLog.keyColumns(TriggerLog.KEY_COLUMNS, "")
                         + from
-                        + where,
+                        + where
+                        + " ORDER BY seq",
                     this::eventOf)
                 .forEach(event -> event.ifPresent(pending::add));
           }
           if (!pending.isEmpty() || !fresh.isEmpty()) {
+            flagReinsertions();
             pending.add(position());
             passed.addAll(fresh);
             byRound.put(round, fresh);
@@ -151,6 +154,22 @@ final class TriggerFeed implements Feed {
           }
           return listed.size() < limit;
         });
+  }
+
+  /**
+   * The log does not show transactions. The triggers of one statement, such as MySQL's {@code
+   * REPLACE}, note the same time, so the changes of one millisecond count as a transaction.
+   */
+  private void flagReinsertions() {
+    for (int start = 0, end = 1; start < pending.size(); end++) {
+      if (end == pending.size()
+          || !(pending.get(start) instanceof FeedEvent.Change first
+              && pending.get(end) instanceof FeedEvent.Change next
+              && first.at().equals(next.at()))) {
+        Reinsertions.flag(pending.subList(start, end));
+        start = end;
+      }
+    }
   }
 
   private static List<String> inChunks(List<Long> rows) {

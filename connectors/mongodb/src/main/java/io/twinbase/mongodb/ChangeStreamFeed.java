@@ -102,6 +102,7 @@ final class ChangeStreamFeed implements Feed {
                 Projections.fields(
                     Projections.include(
                         "operationType", "ns", "to", "documentKey", "clusterTime", "wallTime"),
+                    Projections.computed(ChangedPaths.FIELD, ChangedPaths.EXPRESSION),
                     imaged.isEmpty()
                         ? new BsonDocument()
                         : Projections.computed("fullDocument", imageIfWanted()))));
@@ -230,7 +231,8 @@ final class ChangeStreamFeed implements Feed {
               ? FeedEvent.Kind.DELETED
               : FeedEvent.Kind.TOUCHED;
       FeedEvent.Change announced =
-          new FeedEvent.Change(dataset.name(), Documents.keyOf(dataset, id), kind, at);
+          new FeedEvent.Change(dataset.name(), Documents.keyOf(dataset, id), kind, at)
+              .withColumns(ChangedPaths.of(change));
       return imaged.contains(dataset.name())
           ? List.of(announced, imageOf(announced, change))
           : List.of(announced);

@@ -98,6 +98,18 @@ class MongoStoreTest extends DocumentStoreContract {
   }
 
   @Test
+  void anUpdateNamesThePathsThatItChanged() {
+    items.insertOne(BsonDocument.parse("{_id: 1, note: 'a', lines: [{qty: 1}, {qty: 2}]}"));
+    Listener listener = listen(open("w"), null, ITEMS);
+    items.updateOne(
+        new BsonDocument(), BsonDocument.parse("{$set: {'lines.1.qty': 3}, $unset: {note: 1}}"));
+    items.replaceOne(new BsonDocument(), BsonDocument.parse("{note: 'b'}"));
+    assertThat(listener.catchUp())
+        .map(event -> ((FeedEvent.Change) event).columns())
+        .containsExactly(List.of("lines.1.qty", "note"), null);
+  }
+
+  @Test
   void aScanCrossesIdsOfEveryType() {
     Stream.of("1", "2.5", "'1'", "{a: 1}", "ObjectId('507f1f77bcf86cd799439011')", "true")
         .forEach(id -> items.insertOne(BsonDocument.parse("{_id: " + id + "}")));

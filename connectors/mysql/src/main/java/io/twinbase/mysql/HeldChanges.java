@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.github.shyiko.mysql.binlog.event.UpdateRowsEventData;
 import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Reinsertions;
 import io.twinbase.spi.Scale;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -48,6 +49,8 @@ final class HeldChanges {
       released.replaceAll(
           event ->
               event instanceof FeedEvent.Change change ? new FeedEvent.Echo(batch, change) : event);
+    } else {
+      Reinsertions.flag(released);
     }
     held = new ArrayList<>();
     batch = 0;

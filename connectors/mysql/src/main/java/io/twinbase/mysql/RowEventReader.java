@@ -51,7 +51,7 @@ final class RowEventReader {
 
   private void addEach(Kind kind, List<Serializable[]> rows, BitSet included) {
     rows.forEach(
-        row -> add(kind, layout.keyOf(row, included, Optional.empty()), true, row, included));
+        row -> add(kind, layout.keyOf(row, included, Optional.empty()), true, row, included, null));
   }
 
   private void addUpdates(UpdateRowsEventData rows) {
@@ -60,19 +60,33 @@ final class RowEventReader {
           layout.keyOf(row.getKey(), rows.getIncludedColumnsBeforeUpdate(), Optional.empty());
       Optional<Key> after = layout.keyOf(row.getValue(), rows.getIncludedColumns(), before);
       if (!before.equals(after)) {
-        add(Kind.REKEYED, before, false, row.getKey(), rows.getIncludedColumnsBeforeUpdate());
+        add(Kind.REKEYED, before, false, row.getKey(), rows.getIncludedColumnsBeforeUpdate(), null);
+        add(Kind.TOUCHED, after, true, row.getValue(), rows.getIncludedColumns(), null);
+      } else {
+        List<String> changed =
+            layout.changedColumns(
+                row.getKey(),
+                rows.getIncludedColumnsBeforeUpdate(),
+                row.getValue(),
+                rows.getIncludedColumns());
+        add(Kind.TOUCHED, after, false, row.getValue(), rows.getIncludedColumns(), changed);
       }
-      add(Kind.TOUCHED, after, !before.equals(after), row.getValue(), rows.getIncludedColumns());
     }
   }
 
   private void add(
-      Kind kind, Optional<Key> key, boolean isNew, Serializable[] row, BitSet included) {
+      Kind kind,
+      Optional<Key> key,
+      boolean isNew,
+      Serializable[] row,
+      BitSet included,
+      @Nullable List<String> changed) {
     if (key.isEmpty()) {
       events.add(new FeedEvent.Doubt(table));
       return;
     }
-    FeedEvent.Change change = new FeedEvent.Change(table, key.get(), kind, committedAt);
+    FeedEvent.Change change =
+        new FeedEvent.Change(table, key.get(), kind, committedAt).withColumns(changed);
     events.add(change);
     if (imager != null) {
       events.add(imager.image(change, isNew, row, included, end.file() + ":" + end.offset()));

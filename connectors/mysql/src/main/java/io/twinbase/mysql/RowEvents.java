@@ -31,7 +31,7 @@ final class RowEvents {
   private final Map<Long, TableMapEventData> tables = new HashMap<>();
   private final EventDeserializer all = new EventDeserializer();
 
-  /** It is spelled only when asked, as most cells of the log are never looked at. */
+  /** A cell that is compared by its bits, and spelled only when a key or an image needs it. */
   interface Moment extends Serializable {
     String text();
   }
@@ -63,35 +63,53 @@ final class RowEvents {
     return all.getEventDataDeserializer(event.type()).deserialize(Compression.plainBody(event));
   }
 
-  private static Moment date(ByteArrayInputStream in) throws IOException {
-    int packed = in.readInteger(3);
-    return () ->
-        String.format(Locale.ROOT, "%04d-%02d-%02d", packed >> 9, (packed >> 5) & 15, packed & 31);
+  private record PackedDate(int packed) implements Moment {
+    @Override
+    public String text() {
+      return String.format(
+          Locale.ROOT, "%04d-%02d-%02d", packed >> 9, (packed >> 5) & 15, packed & 31);
+    }
   }
 
-  /** A sign bit, the year times 13 and the month, the day, and the time. */
+  /** The year times 13 and the month, the day, and the time. */
+  private record PackedDatetime(long packed, long fraction, int digits) implements Moment {
+    @Override
+    public String text() {
+      long months = packed >> 22;
+      return String.format(
+          Locale.ROOT,
+          "%04d-%02d-%02d %s",
+          months / 13,
+          months % 13,
+          (packed >> 17) & 31,
+          clock(packed & 0x1ffff, fraction, digits));
+    }
+  }
+
+  private record PackedTime(long packed, int fractionBits, int digits) implements Moment {
+    @Override
+    public String text() {
+      long size = Math.abs(packed);
+      return (packed < 0 ? "-" : "")
+          + clock(size >> fractionBits, size & ((1L << fractionBits) - 1), digits);
+    }
+  }
+
+  private static Moment date(ByteArrayInputStream in) throws IOException {
+    return new PackedDate(in.readInteger(3));
+  }
+
+  /** The first bit is a sign. */
   private static Moment datetime(int digits, ByteArrayInputStream in) throws IOException {
     long packed = bigEndian(in, 5) & ((1L << 39) - 1);
-    long months = packed >> 22;
-    long fraction = bigEndian(in, (digits + 1) / 2);
-    return () ->
-        String.format(
-            Locale.ROOT,
-            "%04d-%02d-%02d %s",
-            months / 13,
-            months % 13,
-            (packed >> 17) & 31,
-            clock(packed & 0x1ffff, fraction, digits));
+    return new PackedDatetime(packed, bigEndian(in, (digits + 1) / 2), digits);
   }
 
   /** One number with its fraction, shifted so that zero is in the middle of its range. */
   private static Moment time(int digits, ByteArrayInputStream in) throws IOException {
     int fractionBits = Byte.SIZE * ((digits + 1) / 2);
-    long packed = bigEndian(in, 3 + (digits + 1) / 2) - (0x800000L << fractionBits);
-    long size = Math.abs(packed);
-    return () ->
-        (packed < 0 ? "-" : "")
-            + clock(size >> fractionBits, size & ((1L << fractionBits) - 1), digits);
+    return new PackedTime(
+        bigEndian(in, 3 + (digits + 1) / 2) - (0x800000L << fractionBits), fractionBits, digits);
   }
 
   private static long bigEndian(ByteArrayInputStream in, int bytes) throws IOException {

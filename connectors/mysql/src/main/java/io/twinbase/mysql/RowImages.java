@@ -9,6 +9,7 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -23,10 +24,12 @@ final class RowImages {
   private final Dataset dataset;
   private final boolean decodable;
   private final List<Integer> positions;
+  private final List<String> names;
 
   RowImages(Dataset dataset, Table table) {
     this.dataset = dataset;
-    positions = dataset.keyNames().stream().map(table.columnNames()::indexOf).toList();
+    names = table.columnNames();
+    positions = dataset.keyNames().stream().map(names::indexOf).toList();
     decodable =
         table.columns().stream()
             .noneMatch(column -> UNKNOWN_LENGTH.matcher(column.declared()).matches());
@@ -63,6 +66,27 @@ final class RowImages {
       parts.add(part);
     }
     return Optional.of(new Key(parts));
+  }
+
+  /**
+   * The columns that an update changed, found without converting any cell. A column that only the
+   * after image has counts as changed. Null if the table has lost columns since the update.
+   */
+  @Nullable List<String> changedColumns(
+      Serializable[] before, BitSet inBefore, Serializable[] after, BitSet inAfter) {
+    if (inAfter.length() > names.size()) {
+      return null;
+    }
+    List<String> changed = new ArrayList<>(2);
+    for (int position = 0, old = 0, now = 0; position < inAfter.length(); position++) {
+      if (inAfter.get(position)
+          && !(inBefore.get(position) && Objects.deepEquals(before[old], after[now]))) {
+        changed.add(names.get(position));
+      }
+      old += inBefore.get(position) ? 1 : 0;
+      now += inAfter.get(position) ? 1 : 0;
+    }
+    return changed;
   }
 
   private static @Nullable Value decode(@Nullable Serializable cell, Column column) {

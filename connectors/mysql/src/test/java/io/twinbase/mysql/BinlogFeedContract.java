@@ -76,6 +76,41 @@ abstract class BinlogFeedContract extends BinlogStoreContract {
             Map.entry(FeedEvent.Kind.DELETED, Key.of(1)));
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"FULL", "MINIMAL"})
+  final void anUpdateNamesTheColumnsThatItChanged(String rowImage) {
+    TableStore store = open("w");
+    execute(
+        """
+        ALTER TABLE items ADD due DATETIME(3), ADD day DATE, ADD hour TIME, ADD body BLOB;
+        INSERT INTO items VALUES (1, 'a', '2030-01-31 12:00:00.5', '2030-01-31', '12:00', 'b')\
+        """);
+    Listener listener = listen(store, null, ITEMS);
+    execute(
+        "SET binlog_row_image = "
+            + rowImage
+            + "; UPDATE items SET note = NULL; UPDATE items SET due = '2030-01-31 12:00:00.6', body"
+            + " = 'c'");
+    assertThat(listener.catchUp())
+        .map(event -> ((FeedEvent.Change) event).columns())
+        .containsExactly(List.of("note"), List.of("due", "body"));
+  }
+
+  @Test
+  final void aDeleteSaysWhetherItsTransactionInsertedTheKeyAgain() {
+    TableStore store = open("w");
+    execute("INSERT INTO items VALUES (1, 'a'), (2, 'b')");
+    Listener listener = listen(store, null, ITEMS);
+    execute(
+        "BEGIN; DELETE FROM items; INSERT INTO items VALUES (1, 'c'); COMMIT; INSERT INTO items"
+            + " VALUES (2, 'd')");
+    assertThat(listener.catchUp())
+        .map(FeedEvent.Change.class::cast)
+        .filteredOn(FeedEvent.Change::reinserted)
+        .map(FeedEvent.Change::key)
+        .containsExactly(Key.of(1));
+  }
+
   @Test
   final void anImageHasThePositionAtWhichItsEventEnds() throws SQLException {
     allowImages();

@@ -39,6 +39,7 @@ final class PgOutput {
   private final Map<Integer, List<String>> columns = new HashMap<>();
   private final Map<Integer, List<String>> tables = new HashMap<>();
   private final OwnCommits commits;
+  private final HeldDeletes held = new HeldDeletes();
   private OwnCommits.@Nullable Commit ours;
   private @Nullable Instant committedAt;
   private long reached;
@@ -75,7 +76,8 @@ final class PgOutput {
   }
 
   /** Forgets the open transaction, because a new stream begins at a later position. */
-  void skipTo(long start) {
+  void skipTo(long start, Consumer<FeedEvent> sink) {
+    held.release(sink);
     reached = start;
     committedAt = null;
     imagesOpen = false;
@@ -88,15 +90,17 @@ final class PgOutput {
   void read(WalStream.Message message, Consumer<FeedEvent> sink) {
     if (message instanceof WalStream.Data data) {
       OwnCommits.Commit own = ours;
-      decode(data.pgoutput())
-          .forEach(
-              own == null || data.lsn() == 0 || data.lsn() >= own.end()
-                  ? sink
-                  : event ->
-                      sink.accept(
-                          event instanceof FeedEvent.Change change
-                              ? new FeedEvent.Echo(own.batch(), change)
-                              : event));
+      boolean isEcho = own != null && data.lsn() != 0 && data.lsn() < own.end();
+      for (FeedEvent event : decode(data.pgoutput())) {
+        held.add(
+            isEcho && event instanceof FeedEvent.Change change
+                ? new FeedEvent.Echo(requireNonNull(own).batch(), change)
+                : event,
+            sink);
+      }
+      if (committedAt == null) {
+        held.release(sink);
+      }
     } else if (message instanceof WalStream.KeepAlive keepAlive && committedAt == null) {
       // This is what moves the slot on while the published tables are quiet.
       reached = Math.max(reached, keepAlive.lsn());
@@ -191,10 +195,11 @@ final class PgOutput {
       }
       pass(
           new FeedEvent.Change(
-              table,
-              after.get(),
-              type == 'D' ? FeedEvent.Kind.DELETED : FeedEvent.Kind.TOUCHED,
-              at),
+                  table,
+                  after.get(),
+                  type == 'D' ? FeedEvent.Kind.DELETED : FeedEvent.Kind.TOUCHED,
+                  at)
+              .withColumns(last == null || rekeyed ? null : last.changedSince(first)),
           rekeyed || type == 'I',
           requireNonNullElse(last, first),
           sink);

@@ -11,9 +11,11 @@ import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +24,7 @@ final class Tuple {
   private final List<String> names;
   private final @Nullable ByteBuffer[] cells;
   private final boolean[] leftOut;
+  private final boolean isWholeOldRow;
 
   /**
    * A value that lies out of line is left out if it has not changed, and is then that of {@code
@@ -31,7 +34,7 @@ final class Tuple {
     this.names = names;
     cells = new ByteBuffer[names.size()];
     leftOut = new boolean[names.size()];
-    in.get();
+    isWholeOldRow = in.get() == 'O';
     for (int i = 0, count = in.getShort(); i < count; i++) {
       byte kind = in.get();
       if (kind == 't') {
@@ -43,6 +46,23 @@ final class Tuple {
         leftOut[i] = cells[i] == null;
       }
     }
+  }
+
+  /**
+   * The columns whose bytes differ from the old row's. Null unless the table has REPLICA IDENTITY
+   * FULL, as the old row otherwise has only its key.
+   */
+  @Nullable List<String> changedSince(Tuple old) {
+    if (!old.isWholeOldRow) {
+      return null;
+    }
+    List<String> changed = new ArrayList<>(2);
+    for (int i = 0; i < cells.length; i++) {
+      if (!Objects.equals(cells[i], old.cells[i])) {
+        changed.add(names.get(i));
+      }
+    }
+    return changed;
   }
 
   /** Empty if the table had another key when the row was written. */

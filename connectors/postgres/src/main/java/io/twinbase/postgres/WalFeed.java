@@ -209,7 +209,7 @@ final class WalFeed implements Feed {
     if (closed) {
       stream.close();
     }
-    output.skipTo(start);
+    output.skipTo(start, heartbeat.recognising(sink));
     sink.accept(
         new FeedEvent.Gap(
             "the server cannot decode a change in its WAL (SQLSTATE " + failure.sqlState() + ")"));

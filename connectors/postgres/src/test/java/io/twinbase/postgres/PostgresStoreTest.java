@@ -226,6 +226,35 @@ class PostgresStoreTest extends TableStoreContract {
   }
 
   @Test
+  void anUpdateNamesItsColumnsOnlyUnderAFullIdentity() {
+    TableStore store = open("w");
+    execute("INSERT INTO items VALUES (1, 'a')");
+    Listener listener = listen(store, null, ITEMS);
+    execute("UPDATE items SET note = 'b'");
+    execute("ALTER TABLE items REPLICA IDENTITY FULL");
+    execute("UPDATE items SET note = NULL; UPDATE items SET id = id");
+    assertThat(listener.catchUp())
+        .filteredOn(FeedEvent.Change.class::isInstance)
+        .map(event -> ((FeedEvent.Change) event).columns())
+        .containsExactly(null, List.of("note"), List.of());
+  }
+
+  @Test
+  void aDeleteSaysWhetherItsTransactionInsertedTheKeyAgain() {
+    TableStore store = open("w");
+    execute("INSERT INTO items VALUES (1, 'a'), (2, 'b')");
+    Listener listener = listen(store, null, ITEMS);
+    execute("BEGIN; DELETE FROM items; INSERT INTO items VALUES (1, 'c'); COMMIT");
+    execute("INSERT INTO items VALUES (2, 'd')");
+    assertThat(listener.catchUp())
+        .map(FeedEvent.Change.class::cast)
+        .hasSize(4)
+        .filteredOn(FeedEvent.Change::reinserted)
+        .map(FeedEvent.Change::key)
+        .containsExactly(Key.of(1));
+  }
+
+  @Test
   void givesWayToAnApplicationsLock() throws SQLException {
     TableStore store = open("w");
     execute("INSERT INTO items VALUES (1, 'a')");

@@ -218,15 +218,25 @@ public final class MemoryServer {
               writer,
               batch,
               new FeedEvent.Change(
-                  address.dataset(),
-                  address.key(),
-                  next.at(address) == null ? FeedEvent.Kind.DELETED : FeedEvent.Kind.TOUCHED,
-                  now),
+                      address.dataset(),
+                      address.key(),
+                      next.at(address) == null ? FeedEvent.Kind.DELETED : FeedEvent.Kind.TOUCHED,
+                      now)
+                  .withColumns(changedColumns(committed.at(address), next.at(address))),
               committed.at(address) == null,
               next.at(address)));
     }
     ends.add(log.size());
     committed = next;
+  }
+
+  private static @Nullable List<String> changedColumns(@Nullable Row before, @Nullable Row after) {
+    return before == null || after == null
+        ? null
+        : Stream.concat(before.values().keySet().stream(), after.values().keySet().stream())
+            .distinct()
+            .filter(name -> !Objects.equals(before.values().get(name), after.values().get(name)))
+            .toList();
   }
 
   /** An application has the empty name. */
