@@ -17,8 +17,14 @@ import org.jspecify.annotations.Nullable;
  * Two versions of a field or row, of which only one can stand.
  *
  * @param winner the side whose version was kept, or null if a person has to choose or gave a third
+ * @param onNumber whether both sides edited a number, so that an increment may have been lost
  */
-public record Conflict(Kind kind, Field field, @Nullable Side winner, Sides<Version> versions) {
+public record Conflict(
+    Kind kind, Field field, @Nullable Side winner, Sides<Version> versions, boolean onNumber) {
+  public Conflict(Kind kind, Field field, @Nullable Side winner, Sides<Version> versions) {
+    this(kind, field, winner, versions, false);
+  }
+
   /** The ledger stores the order. */
   public enum Kind {
     /** Both sides edited one field. */
@@ -86,5 +92,15 @@ public record Conflict(Kind kind, Field field, @Nullable Side winner, Sides<Vers
   /** Whether a side's version can be put in place of the present one. */
   public boolean canTake(Side side) {
     return !kind.onlyKeeps() && (kind != Kind.READ_ONLY || side == winner);
+  }
+
+  /** Whether both sides changed a number to the same value. */
+  public boolean isOnEqualNumbers() {
+    return onNumber && versions.first().content().sameAs(versions.second().content());
+  }
+
+  /** The same conflict with another outcome. */
+  public Conflict wonBy(@Nullable Side side) {
+    return new Conflict(kind, field, side, versions, onNumber);
   }
 }

@@ -148,7 +148,8 @@ public record Entry(
                 Conflict.Version.of(
                     mapping.together(field),
                     seen(side),
-                    requireNonNull(clashes.get(field)).get(side))));
+                    requireNonNull(clashes.get(field)).get(side))),
+        Quantities.isOpenOnAmount(mapping, field, seen(FIRST), seen(SECOND)));
   }
 
   public boolean isClashing(Mapping mapping, Field field) {

@@ -4,6 +4,8 @@ import static io.twinbase.core.value.Value.Null.NULL;
 
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Rule;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.Sides;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.value.Value;
 import java.util.Comparator;
@@ -110,13 +112,19 @@ final class FieldMerge {
     boolean agreed = group.stream().allMatch(this::isAgreed);
     // Of two edit times, the earlier is no loss.
     boolean news = !agreed && !field.column().equals(mapping.node(field.row()).policy().editedAt());
-    Verdict verdict = rival.map(edit -> judge(group.get(0), edit, agreed)).orElse(Verdict.WINS);
+    boolean onNumber =
+        !mapping.rule(group.get(0)).comparesValues()
+            && group.stream().anyMatch(this::isAmountEditedOnBothSides);
+    Verdict verdict =
+        rival.map(edit -> judge(group.get(0), edit, agreed, onNumber)).orElse(Verdict.WINS);
     if (verdict == Verdict.OPEN) {
       change.open(group.get(0), rival.orElseThrow());
       return;
     }
-    // What a column that has returned holds may be no more than its default.
-    if (news && (rival.isPresent() || Debt.REFILL.equals(owed.get(field)))) {
+    if (onNumber) {
+      logOnNumber(field, group, verdict, rival.orElseThrow());
+    } else if (news && (rival.isPresent() || Debt.REFILL.equals(owed.get(field)))) {
+      // What a column that has returned holds may be no more than its default.
       change.log(Conflict.Kind.EDIT, field, verdict == Verdict.WINS, rival.orElse(Debt.REFILL));
     }
     for (Field each : group) {
@@ -131,11 +139,35 @@ final class FieldMerge {
     }
   }
 
-  private Verdict judge(Field field, Debt rival, boolean agreed) {
+  /** The values that a copy or a newly mapped field finds in the stores are not edits. */
+  private boolean isAmountEditedOnBothSides(Field field) {
+    Debt rival = owed.get(field);
+    return rival != null
+        && rival.origin() == Debt.Origin.EDIT
+        && change.changed(field)
+        && (change.mode() == Sighting.Mode.LIVE
+            || change.before().row(field.row()).has(field.column()))
+        && Quantities.holdsAmounts(mapping, field, change.now(), change.merged());
+  }
+
+  private void logOnNumber(Field field, List<Field> group, Verdict verdict, Debt rival) {
+    Side side = change.side();
+    Sides<Conflict.Version> versions =
+        Sides.of(
+            side,
+            Conflict.Version.of(group, change.now(), change.debt(field.row()).at()),
+            Conflict.Version.of(group, change.merged(), rival.at()));
+    Side winner = verdict == Verdict.WINS ? side : side.other();
+    draft.log(new Conflict(Conflict.Kind.EDIT, field, winner, versions, true));
+  }
+
+  private Verdict judge(Field field, Debt rival, boolean agreed, boolean onNumber) {
     Rule rule = mapping.rule(field);
     Value mine = change.now().get(field);
     Value theirs = change.merged().get(field);
-    if (agreed && !mine.equals(theirs) && mapping.blurs(field, mine, theirs)) {
+    if (onNumber && rule == Rule.MANUAL) {
+      return Verdict.OPEN;
+    } else if (agreed && !mine.equals(theirs) && mapping.blurs(field, mine, theirs)) {
       return Verdict.of(change.side() == mapping.columnSide());
     }
     // Neither value is an edit, so no clock can decide. One may be a new column's default.
@@ -153,6 +185,9 @@ final class FieldMerge {
         .orElseGet(
             () ->
                 Verdict.of(
-                    agreed ? Rule.LATEST : rule, change.side(), change.debt(field.row()), rival));
+                    agreed && !onNumber ? Rule.LATEST : rule,
+                    change.side(),
+                    change.debt(field.row()),
+                    rival));
   }
 }

@@ -26,6 +26,7 @@ final class RowMerge {
   private final Draft draft;
   private final Side side;
   private final Content now;
+  private final List<Field> openBefore;
 
   RowMerge(Change change) {
     this.change = change;
@@ -33,6 +34,7 @@ final class RowMerge {
     mapping = draft.mapping;
     side = change.side();
     now = change.now();
+    openBefore = draft.clashes.isEmpty() ? List.of() : List.copyOf(draft.clashes.keySet());
   }
 
   void delete(RowPath row) {
@@ -219,6 +221,11 @@ final class RowMerge {
     Content finer = side == mapping.columnSide() ? now : theirs;
     for (Field field : List.copyOf(draft.clashes.keySet())) {
       List<Field> group = mapping.together(field);
+      // Equal numbers can be the conflict itself. Then only a later edit to them can end it.
+      if (!(openBefore.contains(field) && group.stream().anyMatch(change::changed))
+          && group.stream().anyMatch(each -> Quantities.holdsAmounts(mapping, each, now, theirs))) {
+        continue;
+      }
       if (field.isExistence()
           ? mapping.unlike(now.subtree(field.row()), theirs.subtree(field.row())).isEmpty()
           : group.stream().allMatch(each -> mapping.alike(each, now.get(each), theirs.get(each)))) {

@@ -241,7 +241,8 @@ final class Decoder {
         constant(Conflict.Kind.values()),
         field(),
         side(),
-        Sides.from(side -> new Conflict.Version(content(Content.ABSENT), instant())));
+        Sides.from(side -> new Conflict.Version(content(Content.ABSENT), instant())),
+        in.hasRemaining() && flag());
   }
 
   Landing landing() {

@@ -348,6 +348,10 @@ final class Encoder {
       content(conflict.versions().get(side).content(), Content.ABSENT);
       instant(conflict.versions().get(side).at());
     }
+    // Ledgers before format 5 end here, and their conflicts must keep their revisions.
+    if (conflict.onNumber()) {
+      flag(true);
+    }
   }
 
   void landing(Landing landing) {
