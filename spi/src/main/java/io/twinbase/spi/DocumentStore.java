@@ -62,6 +62,11 @@ public non-sealed interface DocumentStore extends Store {
     return List.of();
   }
 
+  /** The rules by which the store removes a collection's documents by itself. */
+  default List<Expiry> expiries(Dataset dataset) {
+    return List.of();
+  }
+
   /** The indexes that a table could have too. */
   default List<Index> indexes(Dataset dataset) {
     return List.of();

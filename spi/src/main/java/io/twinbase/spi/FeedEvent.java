@@ -45,6 +45,9 @@ public sealed interface FeedEvent {
    */
   record Echo(long batch, Change change) implements FeedEvent {}
 
+  /** The document's delete, which is announced next, is an expiry. */
+  record Expired(String dataset, Key key) implements FeedEvent {}
+
   /** Anything in a table or collection may have changed, its structure included. */
   record Doubt(String dataset) implements FeedEvent {}
 

@@ -63,6 +63,7 @@ final class Dcp implements AutoCloseable {
                     .noValue(true)
                     .flowControl(WINDOW_BYTES)
                     .controlParam(DcpControl.Names.SET_NOOP_INTERVAL, NOOP_SECONDS)
+                    .controlParam(DcpControl.Names.ENABLE_EXPIRY_OPCODE, true)
                     .socketConnectTimeout(Site.PATIENCE.toMillis())
                     .bootstrapTimeout(Site.PATIENCE)
                     .build());

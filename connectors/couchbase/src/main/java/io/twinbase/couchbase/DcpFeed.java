@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.couchbase.client.dcp.highlevel.CollectionCreated;
 import com.couchbase.client.dcp.highlevel.CollectionDropped;
+import com.couchbase.client.dcp.highlevel.Deletion;
 import com.couchbase.client.dcp.highlevel.DocumentChange;
 import com.couchbase.client.dcp.highlevel.FailoverLog;
 import com.couchbase.client.dcp.highlevel.Rollback;
@@ -16,6 +17,7 @@ import com.couchbase.client.dcp.message.DcpFailoverLogResponse;
 import com.couchbase.client.dcp.message.StreamEndReason;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
 import io.twinbase.spi.Feed;
 import io.twinbase.spi.FeedEvent;
 import java.time.Duration;
@@ -208,9 +210,7 @@ final class DcpFeed implements Feed {
     moved |= !offsets.set(partition, offset).equals(offset);
   }
 
-  /**
-   * An expiry is a delete. Mappings that share a collection may each read its ids in their own way.
-   */
+  /** Mappings that share a collection may each read its ids in their own way. */
   private void announce(DocumentChange change) {
     if (!DocumentIds.isReserved(change.getKey())) {
       watched
@@ -218,16 +218,19 @@ final class DcpFeed implements Feed {
               new Keyspace(change.getCollection().scope().name(), change.getCollection().name()),
               List.of())
           .stream()
-          .map(
-              dataset ->
-                  new FeedEvent.Change(
-                      dataset.name(),
-                      DocumentIds.keyOf(dataset, change.getKey()),
-                      change.isMutation() ? FeedEvent.Kind.TOUCHED : FeedEvent.Kind.DELETED,
-                      change.getTimestamp()))
+          .flatMap(dataset -> eventsOf(change, dataset))
           .distinct()
           .forEach(pending::add);
     }
+  }
+
+  private static Stream<FeedEvent> eventsOf(DocumentChange change, Dataset dataset) {
+    Key key = DocumentIds.keyOf(dataset, change.getKey());
+    FeedEvent.Kind kind = change.isMutation() ? FeedEvent.Kind.TOUCHED : FeedEvent.Kind.DELETED;
+    FeedEvent announced = new FeedEvent.Change(dataset.name(), key, kind, change.getTimestamp());
+    return change instanceof Deletion deletion && deletion.isDueToExpiration()
+        ? Stream.of(new FeedEvent.Expired(dataset.name(), key), announced)
+        : Stream.of(announced);
   }
 
   private void recover() {

@@ -205,6 +205,13 @@ final class Draft {
         (clash, times) -> Sides.of(side, at, times.get(side.other())));
   }
 
+  /** Ends an open conflict whose version in the document is gone. */
+  void endClashWithTables(Field field) {
+    Content stored = mapping.editable(of(mapping.columnSide()).seen);
+    clashes.remove(field);
+    mapping.together(field).forEach(each -> merged.take(each, stored));
+  }
+
   boolean isClashing(Field field) {
     return Entry.clashOver(mapping, clashes, field).isPresent();
   }

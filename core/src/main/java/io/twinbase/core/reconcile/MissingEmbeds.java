@@ -145,11 +145,9 @@ public final class MissingEmbeds {
 
   /** The document's version of an open conflict is gone, and stays in the conflict log. */
   private void endClashes(Set<RowPath> lost, int depth) {
-    Content stored = mapping.editable(draft.of(tables).seen);
     for (Field field : List.copyOf(draft.clashes.keySet())) {
       if (field.row().depth() >= depth && lost.contains(field.row().ancestor(depth))) {
-        draft.clashes.remove(field);
-        mapping.together(field).forEach(each -> draft.merged.take(each, stored));
+        draft.endClashWithTables(field);
       }
     }
   }

@@ -32,7 +32,8 @@ public record Letter(long era, long run, long number, List<Tiding> tidings) {
     PASSED,
     REWOUND,
     REKEYED,
-    REPAIRING
+    REPAIRING,
+    EXPIRED
   }
 
   /** It is plain text, so that any of Kafka Connect's converters gives it back as it was. */
@@ -89,6 +90,10 @@ public record Letter(long era, long run, long number, List<Tiding> tidings) {
       out.constant(Kind.REKEYED);
       out.number(rekeyed.lane());
       out.key(rekeyed.key());
+    } else if (tiding instanceof Tiding.Expired expired) {
+      out.constant(Kind.EXPIRED);
+      out.number(expired.lane());
+      out.key(expired.key());
     } else if (tiding instanceof Tiding.Rescan rescan) {
       out.constant(Kind.RESCAN);
       out.number(rescan.lane());
@@ -137,6 +142,7 @@ public record Letter(long era, long run, long number, List<Tiding> tidings) {
           new Tiding.Linked(
               (int) in.number(), new Links.Link(in.text(), in.key(), in.flag()), mark(in));
       case REKEYED -> new Tiding.Rekeyed((int) in.number(), in.key());
+      case EXPIRED -> new Tiding.Expired((int) in.number(), in.key());
       case RESCAN -> new Tiding.Rescan((int) in.number());
       case REPAIRING -> new Tiding.Repairing((int) in.number());
       case REWOUND -> new Tiding.Rewound((int) in.number());

@@ -50,6 +50,8 @@ public final class Mappings {
   public enum Cause {
     /** Its copy is left to {@code migrate}. */
     UNMIGRATED,
+    /** Its documents expire, and it lacks the setting {@code expired}. */
+    EXPIRING,
     /** A person asked for it. */
     ASKED,
     /** Many records or fields are missing, and the rest is as it should be. */
@@ -172,12 +174,15 @@ public final class Mappings {
 
   public void remove(State state) {
     forgetRecords(state);
-
     save(state.pausedFor(null).with(Task.REMOVED));
   }
 
   /** Forgets a mapping's records, as if it were new. Its conflicts stay in the log, closed. */
   public void forgetRecords(State state) {
     forgetting.accept(state);
+  }
+
+  public Expiries expiries() {
+    return new Expiries(db);
   }
 }

@@ -18,6 +18,9 @@ public sealed interface Tiding {
   /** A record's row has another key now. */
   record Rekeyed(int lane, Key key) implements Tiding {}
 
+  /** A record's document has expired. */
+  record Expired(int lane, Key key) implements Tiding {}
+
   /** All records have to be read. */
   record Rescan(int lane) implements Tiding {}
 

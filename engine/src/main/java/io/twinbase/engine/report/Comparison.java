@@ -10,6 +10,7 @@ import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.Sides;
 import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.ExpiredDocuments;
 import io.twinbase.core.record.Content;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.record.Sequence;
@@ -85,6 +86,11 @@ final class Comparison {
               "in " + mapping.store(documents) + ", though its row is outside the filter",
               false);
       return held.get(documents).exists() ? List.of(new Finding(leftBehind, 0)) : List.of();
+    }
+    if (!held.get(documents).exists()
+        && !discarded.contains(key)
+        && ExpiredDocuments.isKept(mapping, entry(key))) {
+      return List.of();
     }
     List<Field> fields = held.first().differences(held.second());
     // After a discard the ledger knows of a difference too, and that one is real.

@@ -11,6 +11,7 @@ import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.core.reconcile.Debt;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Eviction;
+import io.twinbase.core.reconcile.ExpiredDocuments;
 import io.twinbase.core.reconcile.MissingEmbeds;
 import io.twinbase.core.reconcile.Outcome;
 import io.twinbase.core.reconcile.Sighting;
@@ -25,7 +26,9 @@ import io.twinbase.engine.ledger.Layout;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
 import io.twinbase.engine.ledger.Marks;
+import io.twinbase.engine.sync.ExpiryCheck;
 import io.twinbase.engine.sync.Wired;
+import io.twinbase.spi.Expiry;
 import java.time.Instant;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -43,12 +46,14 @@ public final class Preview {
   private final Ledger ledger;
   private final Optional<Mappings.State> state;
   private final Consumer<Intention> out;
+  private final List<Expiry> expiries;
 
   public Preview(Wired wired, Ledger ledger, Consumer<Intention> out) {
     this.wired = wired;
     this.ledger = ledger;
     this.out = out;
     mapping = wired.mapping();
+    expiries = ExpiryCheck.keepsRows(mapping) ? ExpiryCheck.rulesOf(wired) : List.of();
     state = Optional.ofNullable(ledger.mappings().all().get(mapping.name()));
   }
 
@@ -89,10 +94,7 @@ public final class Preview {
       Reading.Found found = (Reading.Found) readings.get(side);
       Content content = found.content();
       if (side != mapping.columnSide() && mapping.sends(side)) {
-        List<RowPath> returned = MissingEmbeds.returnedRows(mapping, entry, found.missingEmbeds());
-        entry =
-            returned.isEmpty() ? entry : MissingEmbeds.reinstate(mapping, entry, returned, content);
-        entry = MissingEmbeds.retain(mapping, entry, found.missingEmbeds(), Debt.UNKNOWN).entry();
+        entry = withoutFalseDeletes(entry, found);
       }
       Outcome outcome =
           Absorption.absorb(
@@ -140,6 +142,27 @@ public final class Preview {
         describe(id, key, side, new Write(mapping, entry, side));
       }
     }
+  }
+
+  /**
+   * Leaves out the losses of a document that are no deletes. No feed is read, so none is announced.
+   */
+  private Entry withoutFalseDeletes(Entry entry, Reading.Found found) {
+    if (!found.content().exists()) {
+      return entry.seen(mapping.columnSide().other()).exists()
+              && expiries.stream()
+                  .anyMatch(
+                      rule ->
+                          ExpiryCheck.mayHaveRemoved(rule, mapping, entry, Instant.now(), false))
+          ? ExpiredDocuments.keepRows(mapping, entry)
+          : entry;
+    }
+    List<RowPath> returned = MissingEmbeds.returnedRows(mapping, entry, found.missingEmbeds());
+    Entry next =
+        returned.isEmpty()
+            ? entry
+            : MissingEmbeds.reinstate(mapping, entry, returned, found.content());
+    return MissingEmbeds.retain(mapping, next, found.missingEmbeds(), Debt.UNKNOWN).entry();
   }
 
   private Entry known(Key key) {

@@ -12,6 +12,9 @@ import java.util.List;
 record Clerk(Ledger ledger, Stores stores, Rescanner rescanner) implements Hearer {
   @Override
   public void mark(Lane lane, Marks.Mark mark) {
+    if (mark.explainsLoss()) {
+      lane.route().standing().expiry(lane).ifPresent(expiry -> expiry.beforeDelete(mark));
+    }
     ledger.marks().add(lane.id(), mark);
   }
 
@@ -26,6 +29,11 @@ record Clerk(Ledger ledger, Stores stores, Rescanner rescanner) implements Heare
     if (!entry.isSpent()) {
       ledger.records().put(lane.route().id(), record, entry.salvaging(true));
     }
+  }
+
+  @Override
+  public void expired(Lane lane, Key record) {
+    lane.route().standing().expiry(lane).ifPresent(expiry -> expiry.expired(record));
   }
 
   @Override

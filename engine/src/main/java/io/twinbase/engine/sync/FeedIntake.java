@@ -213,6 +213,9 @@ class FeedIntake extends Intake {
         sort(store, change, Echoes.Batch.OTHERS, changes);
       } else if (event instanceof FeedEvent.Echo echo) {
         sort(store, echo.change(), echo.batch(), changes);
+      } else if (event instanceof FeedEvent.Expired expired) {
+        watchersOf(new Place(store, expired.dataset()))
+            .forEach(lane -> hearer.expired(lane, expired.key()));
       } else if (event instanceof FeedEvent.Doubt doubt) {
         doubted.add(new Place(store, doubt.dataset()));
       } else if (event instanceof FeedEvent.Recomputed each) {

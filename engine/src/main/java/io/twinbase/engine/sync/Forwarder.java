@@ -63,6 +63,11 @@ final class Forwarder implements Hearer {
   }
 
   @Override
+  public void expired(Lane lane, Key record) {
+    add(Share.ownerOf(record, sent.length), new Tiding.Expired(lane.id(), record));
+  }
+
+  @Override
   public void rescan(Lane lane) {
     tellAll(new Tiding.Rescan(lane.id()));
   }

@@ -15,6 +15,9 @@ interface Hearer {
   /** A record's row has another key now. It is marked too. */
   void rekeyed(Lane lane, Key record);
 
+  /** A record's document has expired. It is marked too. */
+  void expired(Lane lane, Key record);
+
   void rescan(Lane lane);
 
   /** The lane's rescan makes up for a broken feed, so the lane is not in sync until that ends. */

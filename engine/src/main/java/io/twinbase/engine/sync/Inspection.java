@@ -25,6 +25,7 @@ public final class Inspection {
     Standing.requireFitted(config, wiring.unfit(), ledger);
     setAsideRefused(stores, wiring);
     Standing.requireFitted(config, wiring.unfit(), ledger);
+    Standing.requireFitted(config, ExpiryCheck.problems(stores, wiring), ledger);
     return wiring;
   }
 
@@ -58,9 +59,13 @@ public final class Inspection {
 
   /** All that stands in the way of a start in the stores. */
   public static List<Problem> problems(Stores stores, Wiring wiring) {
-    return stores.all().keySet().stream()
-        .flatMap(name -> check(stores, wiring, name, wiring.usage(name)).stream())
-        .toList();
+    List<Problem> refusals =
+        stores.all().keySet().stream()
+            .flatMap(name -> check(stores, wiring, name, wiring.usage(name)).stream())
+            .toList();
+    return refusals.isEmpty()
+        ? List.copyOf(ExpiryCheck.problems(stores, wiring).values())
+        : refusals;
   }
 
   /**
@@ -91,6 +96,9 @@ public final class Inspection {
       } else {
         refused.forEach(ofMappings::putIfAbsent);
       }
+    }
+    if (ofStores.isEmpty()) {
+      ExpiryCheck.problems(stores, wiring).forEach(ofMappings::putIfAbsent);
     }
     return new Obstacles(ofMappings, ofStores);
   }

@@ -71,6 +71,14 @@ final class LossGuard {
       return false;
     }
     Content now = found.content();
+    if (!now.exists()
+        && lane.route()
+            .standing()
+            .expiry(lane)
+            .filter(expiry -> expiry.wasDue(mark, entry))
+            .isPresent()) {
+      return false;
+    }
     // A document says itself whether an array is empty or gone. For rows, only an event
     // can.
 
@@ -115,9 +123,16 @@ final class LossGuard {
   }
 
   private boolean review(Lane lane) {
+    if (!isRipe(lane)) {
+      return false;
+    }
+    Optional<ExpiryMonitor> expiry = lane.route().standing().expiry(lane);
+    expiry.ifPresent(ExpiryMonitor::refresh);
+    boolean expired = expiry.filter(ExpiryMonitor::expiresUnannounced).isPresent();
     // The read may simply have been ahead of the feed, whose events then explain the loss.
-    if (!isRipe(lane)
-        || (missing(lane) > alwaysPlausible && !(intake.catchUp(LONGEST_WAIT) && isRipe(lane)))) {
+    if (!lane.route().isActive()
+        || ((expired || missing(lane) > alwaysPlausible)
+            && !(intake.catchUp(LONGEST_WAIT) && isRipe(lane)))) {
       return false;
     }
     newborns.keySet().stream()
@@ -125,7 +140,7 @@ final class LossGuard {
         .forEach(newborn -> ledger.marks().acceptMissing(lane.id(), newborn.key()));
     long missing = missing(lane);
     long known = missing > alwaysPlausible ? ledger.tallies().of(lane.route().id()) : 0;
-    if (isMassLoss(missing, known, alwaysPlausible)) {
+    if (!expired && isMassLoss(missing, known, alwaysPlausible)) {
       lane.route()
           .standing()
           .pauseForLoss(

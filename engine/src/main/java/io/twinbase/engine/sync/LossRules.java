@@ -1,6 +1,8 @@
 package io.twinbase.engine.sync;
 
+import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.ExpiredDocuments;
 import io.twinbase.core.reconcile.MissingEmbeds;
 import io.twinbase.core.reconcile.Outcome;
 import io.twinbase.core.reconcile.Sighting;
@@ -24,13 +26,22 @@ final class LossRules {
    * @return the record's entry as the ledger has it afterwards
    */
   Entry beforeMerge(Lane lane, Marks.Mark mark, Entry entry, Reading.Found found) {
-    if (lane.holdsRows()
-        || !lane.sends()
-        || mark.deletedAt().isAfter(entry.view(lane.side()).seenAt())) {
-      // A document that was deleted and inserted again has no claim to the old one's rows.
+    if (lane.holdsRows() || !lane.sends()) {
       return entry;
     }
-    return retainMissingEmbeds(lane, mark, reinstateEmbeds(lane, mark, entry, found), found);
+    Mapping mapping = lane.route().mapping();
+    ExpiryMonitor expiry = lane.route().standing().expiry(lane).orElse(null);
+    // A document that was deleted and inserted again has no claim to the old one's rows.
+    if (!found.content().exists() || mark.deletedAt().isAfter(entry.view(lane.side()).seenAt())) {
+      return expiry != null && expiry.keepsRowsOf(mark, entry) && entry.seen(lane.side()).exists()
+          ? enter(lane, mark, entry, ExpiredDocuments.keepRows(mapping, entry))
+          : entry;
+    }
+    Entry next = reinstateEmbeds(lane, mark, entry, found);
+    if (expiry != null && ExpiryCheck.keepsRows(mapping) && expiry.expiresUnannounced()) {
+      next = enter(lane, mark, next, ExpiredDocuments.keepColumns(mapping, next, found.content()));
+    }
+    return retainMissingEmbeds(lane, mark, next, found);
   }
 
   private Entry reinstateEmbeds(Lane lane, Marks.Mark mark, Entry entry, Reading.Found found) {
@@ -44,8 +55,11 @@ final class LossRules {
     if (returned.isEmpty()) {
       return entry;
     }
-    Entry next = MissingEmbeds.reinstate(route.mapping(), entry, returned, found.content());
-    return enter(lane, mark, entry, new Outcome(next, List.of()));
+    return enter(
+        lane,
+        mark,
+        entry,
+        MissingEmbeds.reinstate(route.mapping(), entry, returned, found.content()));
   }
 
   private Entry retainMissingEmbeds(Lane lane, Marks.Mark mark, Entry entry, Reading.Found found) {
@@ -54,10 +68,17 @@ final class LossRules {
     }
     Outcome outcome =
         MissingEmbeds.retain(lane.route().mapping(), entry, found.missingEmbeds(), mark.editedAt());
-    return outcome.entry().equals(entry) ? entry : enter(lane, mark, entry, outcome);
+    return enter(lane, mark, entry, outcome);
+  }
+
+  private Entry enter(Lane lane, Marks.Mark mark, Entry before, Entry after) {
+    return enter(lane, mark, before, new Outcome(after, List.of()));
   }
 
   private Entry enter(Lane lane, Marks.Mark mark, Entry before, Outcome outcome) {
+    if (outcome.entry().equals(before)) {
+      return before;
+    }
     books.enter(lane.route(), mark.key(), before, outcome, mark.since());
     return books.entry(lane.route(), mark.key());
   }

@@ -221,6 +221,8 @@ final class PartitionIntake extends Intake {
       on(linked.lane(), lane -> markLinked(lane, linked.link(), linked.mark()));
     } else if (tiding instanceof Tiding.Rekeyed rekeyed) {
       on(rekeyed.lane(), lane -> clerk.rekeyed(lane, rekeyed.key()));
+    } else if (tiding instanceof Tiding.Expired expired) {
+      on(expired.lane(), lane -> clerk.expired(lane, expired.key()));
     } else if (tiding instanceof Tiding.Rescan rescan) {
       on(rescan.lane(), clerk::rescan);
     } else if (tiding instanceof Tiding.Repairing repairing) {

@@ -85,6 +85,8 @@ final class Resumptions {
     } else if (state.awaitsMigration()) {
       throw new Request.Declined(
           "Mapping " + state.name() + " has yet to be copied.", pause.reason());
+    } else if (pause.cause() == Mappings.Cause.EXPIRING) {
+      throw new Request.Declined("Mapping " + state.name() + " needs 'expired'.", pause.reason());
     } else if (pause.cause() == Mappings.Cause.REWOUND) {
       throw new Request.Declined("Mapping " + state.name() + " needs --prefer.", pause.reason());
     } else if (choice == Request.Choice.NONE) {

@@ -22,6 +22,8 @@ public final class Standing {
   private final Config.MappingSpec spec;
   private final Ledger ledger;
   private Mappings.State state;
+  private @Nullable ExpiryMonitor expiry;
+  private Mappings.@Nullable Pause expiryPause;
 
   private Standing(Config.MappingSpec spec, Mappings.State state, Ledger ledger) {
     this.spec = spec;
@@ -81,9 +83,31 @@ public final class Standing {
     return state;
   }
 
+  /** A missing {@code expired} outlasts any other pause. */
   void become(Mappings.State next) {
-    state = next;
-    ledger.mappings().save(next);
+    state = next.pause() == null ? next.pausedFor(expiryPause) : next;
+    ledger.mappings().save(state);
+  }
+
+  /** Empty for a lane that holds rows, or from which nothing replicates. */
+  Optional<ExpiryMonitor> expiry(Lane lane) {
+    return lane.holdsRows() ? Optional.empty() : Optional.ofNullable(expiry);
+  }
+
+  void monitorExpiry(ExpiryMonitor monitor) {
+    expiry = monitor;
+  }
+
+  /** Pauses with the request for the setting {@code expired}, or with null ends that pause. */
+  void awaitExpirySetting(@Nullable Problem request) {
+    expiryPause =
+        request == null ? null : new Mappings.Pause(Mappings.Cause.EXPIRING, request.getMessage());
+    Mappings.Pause present = state.pause();
+    if (expiryPause != null && present == null) {
+      pause(expiryPause.cause(), expiryPause.reason());
+    } else if (request == null && present != null && present.cause() == Mappings.Cause.EXPIRING) {
+      become(state.pausedFor(null));
+    }
   }
 
   /** Whether a change to a record was discarded, so that its sides are meant to differ. */

@@ -23,6 +23,7 @@ import java.util.stream.Collectors;
 final class DcpStream {
   static final int MUTATION = 0x57;
   static final int DELETION = 0x58;
+  static final int EXPIRATION = 0x59;
   static final int SYSTEM_EVENT = 0x5f;
 
   private static final int END = 0x55;
@@ -33,10 +34,13 @@ final class DcpStream {
   private final Partition partition;
   private final Set<Integer> collections;
   private final long end;
+  private final boolean tellsExpiries;
   private long heard;
   private boolean ended;
 
-  DcpStream(Packet request, Partition partition) {
+  /** Unless it {@code tellsExpiries}, it sends them as deletions. */
+  DcpStream(Packet request, Partition partition, boolean tellsExpiries) {
+    this.tellsExpiries = tellsExpiries;
     this.request = request;
     this.partition = partition;
     heard = ByteBuffer.wrap(request.extras()).getLong(8);
@@ -83,13 +87,16 @@ final class DcpStream {
 
   private Packet messageOf(long number) {
     Partition.Entry entry = partition.log.get((int) number - 1);
+    int opcode = entry.opcode() == EXPIRATION && !tellsExpiries ? DELETION : entry.opcode();
     ByteBuffer extras =
         entry.opcode() == SYSTEM_EVENT
             ? ByteBuffer.allocate(13).putLong(number).putInt(entry.event())
-            : ByteBuffer.allocate(entry.opcode() == MUTATION ? 31 : 21).putLong(number).putLong(1);
+            : ByteBuffer.allocate(opcode == MUTATION ? 31 : opcode == EXPIRATION ? 20 : 21)
+                .putLong(number)
+                .putLong(1);
     return new Packet(
         Packet.REQUEST,
-        entry.opcode(),
+        opcode,
         request.status(),
         request.opaque(),
         entry.cas(),

@@ -45,6 +45,7 @@ final class Link implements Runnable {
   private final Map<Integer, DcpStream> streams = new HashMap<>();
 
   private boolean hasBucket;
+  private boolean tellsExpiries;
 
   Link(CouchbaseStandIn server, Node node, Socket client) throws IOException {
     this.server = server;
@@ -108,8 +109,14 @@ final class Link implements Runnable {
                         Packet.NOTHING))
             .orElseGet(() -> unknownCollection(request));
       }
-      // Opening DCP, its settings, and its acknowledgements.
-      case 0x50, 0x5e, 0x5d -> request.reply(Packet.NOTHING);
+      case 0x5e -> {
+        if (new String(request.key(), UTF_8).equals("enable_expiry_opcode")) {
+          tellsExpiries = new String(request.value(), UTF_8).equals("true");
+        }
+        yield request.reply(Packet.NOTHING);
+      }
+      // Opening DCP, and its acknowledgements.
+      case 0x50, 0x5d -> request.reply(Packet.NOTHING);
       case 0x48 -> {
         ByteBuffer heads = ByteBuffer.allocate(10 * Node.PARTITIONS);
         IntStream.range(0, Node.PARTITIONS)
@@ -176,7 +183,7 @@ final class Link implements Runnable {
 
   private Packet openStream(Packet request) {
     Partition partition = node.partitions.get(request.status());
-    DcpStream stream = new DcpStream(request, partition);
+    DcpStream stream = new DcpStream(request, partition, tellsExpiries);
     OptionalLong rollback = stream.rollback();
     if (rollback.isPresent()) {
       return request.reply(

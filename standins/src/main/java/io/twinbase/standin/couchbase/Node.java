@@ -57,7 +57,9 @@ final class Node {
     mock = new CouchbaseBucket(new CouchbaseMock(0, List.of()), settings).getServers()[0];
     store = mock.getStorage().getCache((short) 0);
     store.onItemMutated = (same, item, at) -> changed(item, DcpStream.MUTATION);
-    store.onItemDelete = (same, item, at) -> changed(item, DcpStream.DELETION);
+    store.onItemDelete =
+        (same, item, at) ->
+            changed(item, hasExpired(item) ? DcpStream.EXPIRATION : DcpStream.DELETION);
     mock.setDaemon(true);
     mock.start();
   }
@@ -67,13 +69,17 @@ final class Node {
     return HexFormat.of().formatHex(key).getBytes(UTF_8);
   }
 
+  private static boolean hasExpired(Item item) {
+    return item.getExpiryTime() != 0 && item.getExpiryTimeInMillis() <= System.currentTimeMillis();
+  }
+
   private void changed(Item item, int opcode) {
     lastCas = Math.max(lastCas + 1, ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now()));
     set(item, "cas", lastCas);
     if (clearsExpiry) {
       item.setExpiryTime(0);
     }
-    if (opcode == DcpStream.DELETION) {
+    if (opcode != DcpStream.MUTATION) {
       attributes.remove(item.getKeySpec());
     } else if (item.getXattr() != null) {
       attributes.put(item.getKeySpec(), item.getXattr());
