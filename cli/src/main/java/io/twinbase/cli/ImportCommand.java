@@ -1,5 +1,6 @@
 package io.twinbase.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.config.legacy.Import;
@@ -16,6 +17,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -41,8 +43,12 @@ final class ImportCommand extends Subcommand {
     List<StoreUrl> urls = NewConfiguration.urls(given);
     Import imported = Import.of(source.toString(), read());
     List<String> stores = List.of(Import.SQL, Import.DOCUMENTS);
+    // The same mappings between the same stores are the same sync, so an import can be repeated.
+    UUID id =
+        UUID.nameUUIDFromBytes((Json.compact(imported.mappings().value()) + urls).getBytes(UTF_8));
     configuration.write(
-        urls.isEmpty() ? "imported" : NewConfiguration.nameOf(urls.get(0).address()),
+        NewConfiguration.syncName(
+            urls.isEmpty() ? "imported" : NewConfiguration.nameOf(urls.get(0).address()), id),
         stores,
         urls,
         Map.of(),

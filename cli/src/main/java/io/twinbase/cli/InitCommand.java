@@ -48,12 +48,13 @@ final class InitCommand extends Subcommand {
       proposal =
           new Proposal(new Sides<>(urls.get(0), urls.get(1)), new Sides<>(first, second), nest);
     }
+    proposal.notes.addAll(configuration.earlierSyncs());
     List<String> notes =
         Stream.concat(
                 proposal.skipped.stream().map(line -> "Left out: " + line), proposal.notes.stream())
             .toList();
     configuration.write(
-        proposal.name,
+        proposal.syncName,
         List.of(proposal.stores.first(), proposal.stores.second()),
         urls,
         proposal.details,

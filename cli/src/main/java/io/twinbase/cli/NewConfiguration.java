@@ -1,5 +1,8 @@
 package io.twinbase.cli;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.config.Config;
 import io.twinbase.config.Section;
 import io.twinbase.config.Starter;
 import io.twinbase.core.Problem;
@@ -14,11 +17,14 @@ import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
 
 /** A configuration file that is about to be written. */
 final class NewConfiguration {
   private static final String SECRETS = ".twinbase-secrets";
   private static final int LONGEST_NAME = 30;
+  private static final int SUFFIX_LENGTH = 6;
 
   private final Path file;
   private final Path directory;
@@ -60,6 +66,30 @@ final class NewConfiguration {
         address.replaceFirst("\\?.*", "").replaceFirst(".*/", "").replaceFirst("\\.[^.]*$", "");
     String name = last.replaceAll("[^A-Za-z0-9_-]+", "_").replaceFirst("^[_-]+", "");
     return name.isEmpty() ? "db" : name.substring(0, Math.min(name.length(), LONGEST_NAME));
+  }
+
+  /** The database's name, and the start of an id that tells this sync from its others. */
+  static String syncName(String database, UUID id) {
+    return database.substring(0, Math.min(database.length(), LONGEST_NAME - SUFFIX_LENGTH - 1))
+        + "_"
+        + id.toString().substring(0, SUFFIX_LENGTH);
+  }
+
+  /** A note for each sync that has run from this folder, as the new file does not continue it. */
+  List<String> earlierSyncs() {
+    String[] files = directory.resolve(Config.FOLDER).toFile().list();
+    return Stream.of(requireNonNullElse(files, new String[0]))
+        .filter(name -> name.matches("[\\w-]+\\.db"))
+        .map(name -> name.substring(0, name.length() - ".db".length()))
+        .sorted()
+        .map(
+            sync ->
+                "This folder has the ledger of the sync "
+                    + sync
+                    + ". If this file replaces that sync's configuration, write 'name: "
+                    + sync
+                    + "' in it, or that sync's slot and triggers stay in the stores.")
+        .toList();
   }
 
   /** A store without a URL takes it from the environment. */

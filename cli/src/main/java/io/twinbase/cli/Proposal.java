@@ -24,6 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -31,7 +32,9 @@ import java.util.stream.Stream;
 final class Proposal {
   private static final String RESERVED = " has a star or '${' in its name";
 
-  final String name;
+  /** The name of the sync. */
+  final String syncName;
+
   final Sides<String> stores;
   final Section mappings = new Section();
 
@@ -42,6 +45,9 @@ final class Proposal {
   final Map<String, Value.Struct> details = new HashMap<>();
 
   final List<String> notes = new ArrayList<>();
+
+  /** The name of the store that has the tables. */
+  private final String name;
 
   private final Sides<Store> open;
   private final Side source;
@@ -72,7 +78,9 @@ final class Proposal {
             : NewConfiguration.nameOf(urls.get(source).address());
     String other = bothSql ? NewConfiguration.nameOf(urls.get(source.other()).address()) : "docs";
     stores = Sides.of(source, name, other.equals(name) ? other + "2" : other);
-    check = new ProposalCheck(name, stores, urls);
+    // The stores cannot say which names are taken, as another sync may not have started yet.
+    syncName = NewConfiguration.syncName(name, UUID.randomUUID());
+    check = new ProposalCheck(syncName, stores, urls);
     if (open.get(source) instanceof Explorable explorable) {
       mapGuesses(explorable, nest);
     } else {

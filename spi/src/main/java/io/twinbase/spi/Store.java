@@ -49,6 +49,18 @@ public sealed interface Store extends AutoCloseable permits TableStore, Document
     return OptionalLong.empty();
   }
 
+  /** Whether any sync of this name has installed capture here. Changes nothing. */
+  default boolean hasCapture() {
+    return false;
+  }
+
+  /**
+   * Whether any sync of this name has a receipt here. Unlike {@link #fence}, it changes nothing.
+   */
+  default boolean hasReceipt() {
+    return false;
+  }
+
   /** Removes this writer's receipt, and with the last one their home. Names what it removed. */
   List<String> removeReceipt();
 

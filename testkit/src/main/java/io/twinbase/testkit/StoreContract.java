@@ -373,8 +373,17 @@ public abstract class StoreContract<S extends Store> {
     commit(stage(store, ITEMS, List.of(Key.of(1)), "a"));
     commit(stage(another, ITEMS, List.of(Key.of(2)), "b"));
     listener.close();
+    S namesake = closeLater(connect("w"));
+    S unused = closeLater(connect("unused"));
+    assertThat(namesake.hasReceipt()).isTrue();
+    assertThat(unused.hasReceipt()).isFalse();
+    assertThat(unused.hasCapture()).isFalse();
+    // Asking has fenced no writer.
+    commit(stage(store, ITEMS, List.of(Key.of(3)), "c"));
     store.unwatch();
     assertThat(store.removeReceipt()).isNotEmpty();
+    assertThat(namesake.hasReceipt()).isFalse();
+    assertThat(namesake.hasCapture()).isFalse();
     assertThat(store.unwatch()).isEmpty();
     assertThat(store.removeReceipt()).isEmpty();
     assertThat(store.retainedBytes()).isEmpty();

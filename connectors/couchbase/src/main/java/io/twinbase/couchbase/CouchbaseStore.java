@@ -131,6 +131,11 @@ final class CouchbaseStore implements DocumentStore {
   }
 
   @Override
+  public boolean hasReceipt() {
+    return receipt.exists();
+  }
+
+  @Override
   public List<String> removeReceipt() {
     return receipt.remove() ? List.of("its receipt in collection " + receipt.home) : List.of();
   }

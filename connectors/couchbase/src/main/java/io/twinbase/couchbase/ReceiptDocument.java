@@ -194,6 +194,10 @@ final class ReceiptDocument {
   }
 
   /** Says whether there was one. */
+  boolean exists() {
+    return site.exists(home) && read().isPresent();
+  }
+
   boolean remove() {
     return site.exists(home)
         && read()

@@ -193,6 +193,11 @@ final class FolderStore implements DocumentStore {
   }
 
   @Override
+  public boolean hasReceipt() {
+    return journal.exists();
+  }
+
+  @Override
   public List<String> removeReceipt() {
     return io(journal::remove);
   }

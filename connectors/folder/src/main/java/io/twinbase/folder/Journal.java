@@ -44,6 +44,10 @@ final class Journal {
     batches = home.resolve(settings.writer() + ".batches");
   }
 
+  boolean exists() {
+    return Files.exists(file);
+  }
+
   Receipt fence() throws IOException {
     if (!Files.exists(home)) {
       Files.writeString(Files.createDirectories(home).resolve(".gitignore"), "*\n");

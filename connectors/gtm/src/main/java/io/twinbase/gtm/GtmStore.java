@@ -283,6 +283,16 @@ final class GtmStore implements TableStore, Imaging, Explorable {
   }
 
   @Override
+  public boolean hasCapture() {
+    return !new Triggers(settings, agent, List.of()).installed().isEmpty();
+  }
+
+  @Override
+  public boolean hasReceipt() {
+    return receipt.exists(agent);
+  }
+
+  @Override
   public List<String> removeReceipt() {
     return receipt.remove(agent);
   }

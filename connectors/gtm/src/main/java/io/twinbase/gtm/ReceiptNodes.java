@@ -50,6 +50,10 @@ final class ReceiptNodes {
     return new Receipt(batch, body);
   }
 
+  boolean exists(Agent agent) {
+    return agent.ask(Words.of("fenced")).contains("1");
+  }
+
   List<String> remove(Agent agent) {
     return agent.ask(Words.of("dismiss")).contains("1")
         ? List.of("its nodes of ^twinbaseSync")

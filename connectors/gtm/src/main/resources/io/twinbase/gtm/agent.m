@@ -142,6 +142,8 @@ fence new i
  for i=1:1 quit:'$data(^twinbaseSync(sync,"body",i))  do put(^(i))
  tcommit
  quit
+fenced do put($data(^twinbaseSync(sync,"epoch"))>0)
+ quit
 dismiss do put($data(^twinbaseSync(sync))>0)
  kill ^twinbaseSync(sync)
  quit

@@ -209,6 +209,16 @@ final class HbaseStore implements DocumentStore, Queryable {
   }
 
   @Override
+  public boolean hasCapture() {
+    return peer.hasLog();
+  }
+
+  @Override
+  public boolean hasReceipt() {
+    return receipt.exists();
+  }
+
+  @Override
   public List<String> removeReceipt() {
     return Stream.concat(
             Stream.of("its row of table " + Tables.OWN)

@@ -88,10 +88,14 @@ record Peer(Cluster cluster, Tables tables, ChangeLog log, String family) {
         });
   }
 
+  boolean hasLog() {
+    return !log.after(0).history().isEmpty();
+  }
+
   /** Names what it has removed. */
   List<String> remove() {
     // Without a log there is none, and asking takes an administrator.
-    boolean exists = !log.after(0).history().isEmpty() && find().isPresent();
+    boolean exists = hasLog() && find().isPresent();
     if (exists) {
       cluster.administer(admin -> admin.removeReplicationPeer(id()));
     }

@@ -152,6 +152,10 @@ final class ReceiptRow {
     return advanced;
   }
 
+  boolean exists() {
+    return cluster.read(Tables.OWN, table -> table.exists(new Get(row))).orElse(false);
+  }
+
   /** Says whether there was one. */
   boolean remove() {
     return cluster

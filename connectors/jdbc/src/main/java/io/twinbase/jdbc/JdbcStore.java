@@ -178,32 +178,7 @@ public abstract class JdbcStore implements TableStore {
    * about them.
    */
   protected final Findings rehearse(Usage usage) {
-    Findings findings = new Findings();
-    for (Dataset dataset :
-        Stream.concat(usage.watched().stream(), usage.written().stream()).distinct().toList()) {
-      if (describe(dataset.name()).isPresent()) {
-        findings.attempt(() -> rehearse(dataset, usage.written().contains(dataset)));
-      }
-    }
-    return findings;
-  }
-
-  private void rehearse(Dataset dataset, boolean writes) {
-    String table = dialect.table(dataset.name());
-    String key = dialect.quote(dataset.keyNames().get(0));
-    String select = "SELECT " + key + " FROM " + table;
-    JdbcTransaction transaction = writing();
-    try (transaction) {
-      (writes
-              ? List.of(
-                  "INSERT INTO " + table + " (" + key + ") " + select,
-                  "UPDATE " + table + " SET " + key + " = " + key,
-                  "DELETE FROM " + table)
-              : List.of(select))
-          .forEach(statement -> sql().execute(statement + " WHERE 1 = 0"));
-    } catch (Refusal notForPrivileges) {
-      // A lock, or a trigger on the statement.
-    }
+    return new PrivilegeRehearsal(this, sql(), dialect).run(usage);
   }
 
   /** What stands in the way of capture by triggers or polling, whatever the store. */
@@ -257,6 +232,16 @@ public abstract class JdbcStore implements TableStore {
             transaction.finish();
           }
         });
+  }
+
+  @Override
+  public boolean hasCapture() {
+    return triggers(sql()).filter(TriggerLog::exists).isPresent();
+  }
+
+  @Override
+  public final boolean hasReceipt() {
+    return hasReceipts() && receipt.exists(sql());
   }
 
   @Override

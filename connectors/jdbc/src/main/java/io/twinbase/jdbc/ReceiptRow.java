@@ -41,6 +41,10 @@ final class ReceiptRow {
     writer = List.of(settings.writer());
   }
 
+  boolean exists(Sql sql) {
+    return sql.number("SELECT count(*)" + mine, settings.writer()) > 0;
+  }
+
   /** Waits for a writer that holds the row, so what is read is its true outcome. */
   Receipt raiseEpoch(Sql sql) {
     if (sql.update("UPDATE " + table + " SET epoch = epoch + 1 WHERE writer = ?", writer) == 0) {

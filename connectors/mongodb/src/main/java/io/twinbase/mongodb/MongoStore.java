@@ -293,6 +293,16 @@ final class MongoStore implements DocumentStore, Imaging, Queryable {
   }
 
   @Override
+  public boolean hasReceipt() {
+    return faults.call(
+        () ->
+            receiptHome()
+                    .getCollection(Receipts.COLLECTION)
+                    .countDocuments(Filters.eq(ID, settings.writer()))
+                > 0);
+  }
+
+  @Override
   public List<String> removeReceipt() {
     return faults.call(() -> Receipts.remove(settings, receiptHome()));
   }

@@ -182,4 +182,10 @@ final class OracleStore extends JdbcStore {
         .map(sequence -> Sequences.draw(sql(), sequence, count))
         .orElse(List.of());
   }
+
+  /** An administrator may have made the triggers from {@code check --sql}, before any sync. */
+  @Override
+  public boolean hasCapture() {
+    return false;
+  }
 }

@@ -99,6 +99,11 @@ final class PostgresStore extends ImagingStore {
   }
 
   @Override
+  public boolean hasCapture() {
+    return new Slot(settings, sql()).exists() || super.hasCapture();
+  }
+
+  @Override
   protected List<String> setupLog(List<Dataset> datasets) {
     Slot slot = new Slot(settings, sql());
     return Stream.concat(

@@ -121,6 +121,11 @@ final class SqliteStore extends ImagingStore {
   }
 
   @Override
+  public boolean hasCapture() {
+    return describe(TriggerLog.nameFor(settings)).isPresent();
+  }
+
+  @Override
   public List<String> unwatch() {
     return unwatchLog();
   }

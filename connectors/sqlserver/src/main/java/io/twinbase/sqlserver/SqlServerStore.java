@@ -136,4 +136,10 @@ final class SqlServerStore extends JdbcStore {
   public boolean announcesCascades() {
     return true;
   }
+
+  /** An administrator may have made the triggers from {@code check --sql}, before any sync. */
+  @Override
+  public boolean hasCapture() {
+    return false;
+  }
 }

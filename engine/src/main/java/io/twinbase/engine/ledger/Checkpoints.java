@@ -1,5 +1,6 @@
 package io.twinbase.engine.ledger;
 
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,11 @@ public final class Checkpoints {
 
   Checkpoints(Db db) {
     this.db = db;
+  }
+
+  /** The stores that this ledger has followed or written to. */
+  public List<String> stores() {
+    return db.query("SELECT name FROM stores", row -> row.getString(1));
   }
 
   public Optional<String> position(String store) {

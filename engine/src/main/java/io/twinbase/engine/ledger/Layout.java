@@ -168,6 +168,10 @@ public record Layout(
         + field.column();
   }
 
+  public boolean hasStore(String store) {
+    return (" " + identity).contains(" " + store + ".");
+  }
+
   public boolean hasTable(String store, String table) {
     return identity.contains(store + "." + table + " ")
         || embeds.values().stream().anyMatch(embed -> embed.contains(" " + table + "["));

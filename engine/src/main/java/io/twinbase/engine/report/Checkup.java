@@ -4,6 +4,7 @@ import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.sync.Inspection;
+import io.twinbase.engine.sync.NameClashes;
 import io.twinbase.engine.sync.Stores;
 import io.twinbase.engine.sync.Wildcards;
 import io.twinbase.engine.sync.Wiring;
@@ -38,6 +39,9 @@ public record Checkup(
     List<Problem> problems = new ArrayList<>(unopened);
     problems.addAll(wiring.unfit().values());
     problems.addAll(Inspection.problems(stores, wiring));
+    if (problems.isEmpty()) {
+      problems.addAll(NameClashes.find(stores, wiring, ledger));
+    }
     Map<String, Setup> setup = new LinkedHashMap<>();
     stores
         .all()

@@ -42,6 +42,10 @@ abstract class MemoryConnection implements Imaging {
     return server.receipt(writer);
   }
 
+  public boolean hasReceipt() {
+    return server.hasReceipt(writer);
+  }
+
   public List<String> removeReceipt() {
     return server.removeReceipt(writer) ? List.of("its receipt") : List.of();
   }

@@ -158,6 +158,10 @@ public final class MemoryServer {
     publish();
   }
 
+  synchronized boolean hasReceipt(String writer) {
+    return epochs.containsKey(writer);
+  }
+
   synchronized boolean removeReceipt(String writer) {
     receipts.remove(writer);
     return epochs.remove(writer) != null;
