@@ -221,6 +221,16 @@ public final class Outbox {
     return db.count("SELECT 1 FROM outbox WHERE lane = ? AND key = ? AND parked", lane, key) > 0;
   }
 
+  /** Whether a record has been refused, and will be tried again without further cause. */
+  public boolean isRetrying(int lane, Key key) {
+    return table.mayHave(lane)
+        && db.count(
+                "SELECT 1 FROM outbox WHERE lane = ? AND key = ? AND state = 0 AND attempts > 0",
+                lane,
+                key)
+            > 0;
+  }
+
   public boolean hasBlocked(int lane) {
     return table.mayHave(lane)
         && db.count("SELECT 1 FROM outbox WHERE lane = ? AND state = ? LIMIT 1", lane, BLOCKED) > 0;

@@ -117,7 +117,7 @@ final class Deliverer {
 
   private void deliverBatch(Lane lane, Collection<Outbox.Item> due, Instant turnBegan) {
     long bytesBefore = ledger.records().bytesHandled();
-    List<Courier.Parcel> parcels = new ArrayList<>();
+    List<Courier.Parcel> ready = new ArrayList<>();
     Set<Key> behind =
         ledger.marks().behind(lane.id(), due.stream().map(Outbox.Item::key).toList(), turnBegan);
     for (Outbox.Item item : due) {
@@ -134,11 +134,13 @@ final class Deliverer {
         replicas
             .awaitedParent(lane, item.key(), parcel.write())
             .ifPresentOrElse(
-                refusal -> retries.refused(lane, item, refusal), () -> parcels.add(parcel));
+                refusal -> retries.refused(lane, item, refusal), () -> ready.add(parcel));
       }
     }
+    long bytes = ledger.records().bytesHandled() - bytesBefore;
+    List<Courier.Parcel> parcels = retries.withoutWaitingChildren(lane, ready);
     if (!parcels.isEmpty()) {
-      lane.route().weigh(parcels.size(), ledger.records().bytesHandled() - bytesBefore);
+      lane.route().weigh(ready.size(), bytes);
       Instant began = scheduler.now();
       courier
           .send(lane, parcels, lookahead)

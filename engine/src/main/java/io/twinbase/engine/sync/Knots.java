@@ -116,6 +116,12 @@ final class Knots {
             parcels
                 .computeIfAbsent(record.lane(), unused -> new ArrayList<>())
                 .add(courier.parcel(record.lane(), record.item())));
+    for (Map.Entry<Lane, List<Courier.Parcel>> its : parcels.entrySet()) {
+      if (retries.withoutWaitingChildren(its.getKey(), its.getValue()).size()
+          < its.getValue().size()) {
+        return false;
+      }
+    }
     Lane lane = group.get(0).lane();
     Optional<Refusal> refusal =
         cycle ? courier.sendKnot(parcels) : courier.send(lane, requireNonNull(parcels.get(lane)));

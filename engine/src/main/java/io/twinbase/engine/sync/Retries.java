@@ -1,12 +1,15 @@
 package io.twinbase.engine.sync;
 
+import io.twinbase.core.value.Key;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Outbox;
 import io.twinbase.spi.Refusal;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -30,6 +33,7 @@ final class Retries {
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final Peers peers;
+  private final ParentGate parents;
   private final Set<String> changed = new HashSet<>();
   private boolean tangled;
   private boolean awaitsPeers;
@@ -41,7 +45,23 @@ final class Retries {
     this.peers = peers;
     this.ledger = ledger;
     this.scheduler = scheduler;
+    parents = new ParentGate(ledger, scheduler, peers);
     lastWake = scheduler.now();
+  }
+
+  /** Sets aside the parcels that have to wait for a parent, and returns the others. */
+  List<Courier.Parcel> withoutWaitingChildren(Lane lane, List<Courier.Parcel> parcels) {
+    Map<Key, Refusal> holds = parents.holds(lane, parcels);
+    if (holds.isEmpty()) {
+      return parcels;
+    }
+    List<Courier.Parcel> others = new ArrayList<>();
+    for (Courier.Parcel parcel : parcels) {
+      Optional.ofNullable(holds.get(parcel.item().key()))
+          .ifPresentOrElse(
+              refusal -> refused(lane, parcel.item(), refusal), () -> others.add(parcel));
+    }
+    return others;
   }
 
   void changed(String store) {

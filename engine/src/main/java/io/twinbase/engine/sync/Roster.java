@@ -16,6 +16,10 @@ import java.util.stream.Stream;
  * @param routes parents first; a mapping whose root table is unfit has none
  */
 record Roster(List<Standing> standings, List<Route> routes) {
+  Roster {
+    ParentMapping.link(routes);
+  }
+
   Stream<Lane> lanes() {
     return routes.stream().flatMap(route -> route.lanes().stream());
   }

@@ -30,6 +30,7 @@ final class Route {
   private final Sides<Lane> lanes = Sides.from(side -> new Lane(this, side));
   private final List<Lane> both = List.of(lanes.first(), lanes.second());
   private final Set<String> mentioned = new HashSet<>();
+  private List<ParentMapping> parents = List.of();
   private int batchSize = FIRST_BATCH;
   private int timelySize = MOST_RECORDS;
   private Instant restsUntil = Instant.EPOCH;
@@ -74,6 +75,15 @@ final class Route {
 
   List<Lane> lanes() {
     return both;
+  }
+
+  /** The mappings whose records this one's refer to. */
+  List<ParentMapping> parents() {
+    return parents;
+  }
+
+  void referTo(List<ParentMapping> found) {
+    parents = found;
   }
 
   boolean isHeld() {

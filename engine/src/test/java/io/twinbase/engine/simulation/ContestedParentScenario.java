@@ -1,0 +1,79 @@
+package io.twinbase.engine.simulation;
+
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Values;
+import io.twinbase.engine.report.Status;
+import io.twinbase.engine.sync.Request;
+import io.twinbase.testkit.Samples;
+import io.twinbase.testkit.memory.MemoryServer;
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+
+/** Customers, their orders and the orders' payments, each in a mapping of its own. */
+abstract class ContestedParentScenario extends CalmScenario {
+  @BeforeEach
+  void start() throws IOException {
+    sql.define(
+        Samples.table(
+            "customers",
+            List.of(),
+            Samples.integer("id"),
+            Samples.varchar("name"),
+            Samples.varchar("secret")));
+    sql.define(
+        Samples.table(
+            "orders",
+            List.of(Samples.pointing("orders", "customer_id", "customers")),
+            Samples.integer("id"),
+            Samples.integer("customer_id")));
+    sql.define(
+        Samples.table(
+            "payments",
+            List.of(Samples.pointing("payments", "order_id", "orders")),
+            Samples.integer("id"),
+            Samples.integer("order_id")));
+    configure(
+        "customers: {between: [docs.customers, sql.customers], exclude: [secret]},"
+            + " orders: {between: [sql.orders, docs.orders]},"
+            + " payments: {between: [sql.payments, docs.payments]}",
+        "");
+    sync();
+  }
+
+  void put(MemoryServer server, String dataset, int id, String fields) {
+    Row key = Row.of(List.of(server == sql ? "id" : "_id"), Key.of(id));
+    server.change(contents -> contents.of(dataset).put(Key.of(id), key.with(Samples.row(fields))));
+    server.publish();
+  }
+
+  /** The name of the customer that an order refers to, or null if the server lacks the order. */
+  String buyerOf(MemoryServer server, int order) {
+    Row row = server.contents().of("orders").get(Key.of(order));
+    return row == null
+        ? null
+        : Values.text(
+            server.contents().of("customers").get(Key.of(row.get("customer_id"))).get("name"));
+  }
+
+  /** Each side inserts a customer 1, and an order for that customer. */
+  void collide() {
+    put(sql, "customers", 1, "{'name': 'Ann', 'secret': 'hers'}");
+    put(sql, "orders", 10, "{'customer_id': 1}");
+    put(docs, "customers", 1, "{'name': 'Bob', 'note': 'his'}");
+    put(docs, "orders", 20, "{'customer_id': 1}");
+  }
+
+  long parked() {
+    return status().mappings().stream().mapToLong(Status.MappingStatus::parked).sum();
+  }
+
+  void decide(Request request) {
+    attempt(
+        session -> {
+          session.decide(request);
+          session.bringIntoStep();
+        });
+  }
+}
