@@ -39,6 +39,7 @@ final class ConfigParser {
                   "family",
                   "scan_every",
                   "durability",
+                  "row_security",
                   "user"))
           .toList();
   static final List<String> TOPIC_KEYS = List.of("topics", "brokers", "client");

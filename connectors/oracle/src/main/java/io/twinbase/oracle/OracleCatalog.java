@@ -95,6 +95,16 @@ ORDER BY k.constraint_name, c.position\
         Identifiers.stored(name.table()));
   }
 
+  /** The enabled policies of Virtual Private Database that filter what is selected from a table. */
+  List<String> filterPolicies(String table) {
+    List<String> at = locate(table);
+    return sql.strings(
+        "SELECT policy_name FROM all_policies WHERE object_owner = ? AND object_name = ? AND sel ="
+            + " 'YES' AND enable = 'YES'",
+        at.get(0),
+        at.get(1));
+  }
+
   String shown(String owner, String table) {
     return QualifiedName.shown(
         Identifiers.shown(home()), Identifiers.shown(owner), Identifiers.shown(table));

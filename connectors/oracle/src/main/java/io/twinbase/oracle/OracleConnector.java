@@ -2,6 +2,7 @@ package io.twinbase.oracle;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.twinbase.jdbc.RowSecurity;
 import io.twinbase.jdbc.Sql;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
@@ -16,6 +17,11 @@ public final class OracleConnector implements Connector {
   @Override
   public List<String> schemes() {
     return List.of("oracle");
+  }
+
+  @Override
+  public List<String> keys() {
+    return List.of(RowSecurity.KEY);
   }
 
   @Override

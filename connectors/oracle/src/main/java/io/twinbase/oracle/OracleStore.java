@@ -11,6 +11,7 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.jdbc.Findings;
 import io.twinbase.jdbc.Identifiers;
 import io.twinbase.jdbc.JdbcStore;
+import io.twinbase.jdbc.RowSecurity;
 import io.twinbase.jdbc.Sql;
 import io.twinbase.jdbc.SqlStamps;
 import io.twinbase.jdbc.TriggerLog;
@@ -114,6 +115,15 @@ final class OracleStore extends JdbcStore {
                   + String.join(", CREATE ", lacking)
                   + " TO "
                   + requireNonNullElse(settings.url().user(), "its user")));
+    }
+    if (!held.contains("EXEMPT ACCESS POLICY")) {
+      RowSecurity.check(
+              settings,
+              usage,
+              new OracleCatalog(sql())::filterPolicies,
+              "Grant EXEMPT ACCESS POLICY to Twinbase's user. Or make the policy's function return"
+                  + " no predicate for that user")
+          .forEach(findings::add);
     }
     checkCapture(usage.watched()).forEach(findings::add);
     return findings.list();

@@ -210,10 +210,9 @@ final class Types {
         throw new Misfit(Values.brief(value) + " is not within the years 1 to 9999");
       }
       return type.endsWith("ZONE") ? moment : moment.toLocalDateTime();
-    } else if (value instanceof Value.Decimal decimal
-        && decimal.value().stripTrailingZeros().precision() > MOST_DIGITS) {
-      throw new Misfit(
-          Values.brief(value) + " has more than the " + MOST_DIGITS + " digits that NUMBER holds");
+    } else if (value instanceof Value.Decimal || type.equals("JSON")) {
+      // The type JSON stores its numbers as NUMBER too. JSON in text keeps every digit.
+      Values.mapLeaves(value, Types::requireHeldByNumber);
     } else if (column.type() instanceof ColumnType.Timestamp) {
       throw new Misfit(Values.brief(value) + " is not a day of the calendar");
     }
@@ -265,5 +264,14 @@ final class Types {
         : (Sql.Binding)
             (statement, index) ->
                 statement.setBlob(index, new ByteArrayInputStream(bytes), bytes.length);
+  }
+
+  private static Value requireHeldByNumber(Value value) {
+    if (value instanceof Value.Decimal decimal
+        && decimal.value().stripTrailingZeros().precision() > MOST_DIGITS) {
+      throw new Misfit(
+          Values.brief(value) + " has more than the " + MOST_DIGITS + " digits that NUMBER holds");
+    }
+    return value;
   }
 }

@@ -2,6 +2,7 @@ package io.twinbase.oracle;
 
 import static io.twinbase.testkit.Samples.row;
 import static io.twinbase.testkit.Samples.text;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -124,6 +125,17 @@ final class OracleStoreTest extends TableStoreContract {
                             table, List.of(row("{'id': 2, 'bare': 1." + "1".repeat(40) + "}")))))
         .isInstanceOf(Refusal.class)
         .hasMessageContaining("38 digits");
+  }
+
+  @Test
+  void theTypeJsonTakesNoNumberThatItWouldRound() {
+    Value json = row("{'j': {'n': [" + "1".repeat(41) + "]}}").get("j");
+    ColumnType type = new ColumnType.JsonTree();
+    Column binary = new Column("j", type, "JSON", true, false, false);
+    Column text = new Column("j", type, "CLOB", true, false, false);
+    assertThatThrownBy(() -> Types.parameter(json, binary, UTF_8))
+        .hasMessageContaining("38 digits");
+    assertThat(Types.parameter(json, text, UTF_8)).asString().contains("1".repeat(41));
   }
 
   @Test

@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
-import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.jdbc.JdbcStore;
 import io.twinbase.jdbc.QualifiedName;
+import io.twinbase.jdbc.RowSecurity;
 import io.twinbase.jdbc.Sql;
 import io.twinbase.jdbc.TriggerLog;
 import io.twinbase.spi.StoreSettings;
@@ -28,7 +28,7 @@ final class Preflight {
   private final StoreSettings settings;
   private final Sql sql;
   private final SqlServerDialect dialect;
-  private final Catalog catalog;
+  private final SqlServerCatalog catalog;
   private final List<Problem> problems = new ArrayList<>();
   private final Set<String> grants = new LinkedHashSet<>();
 
@@ -48,10 +48,18 @@ final class Preflight {
       triggers(usage.watched());
     }
     usage.written().forEach(table -> writable(table.name()));
-    if (!usage.written().isEmpty()) {
-      // Else the foreign keys of other tables are hidden, along which a delete may cascade.
+    boolean polled = capture instanceof StoreOptions.Capture.Poll;
+    if (!usage.written().isEmpty() || (!usage.watched().isEmpty() && !polled)) {
+      // Without it, security policies are hidden, and so are the foreign keys of other tables,
+      // along which a delete may cascade.
       require(database(), "DATABASE", "VIEW DEFINITION", "");
     }
+    problems.addAll(
+        RowSecurity.check(
+            settings,
+            usage,
+            catalog::filterPolicies,
+            "Make the policy's function return a row whenever USER_NAME() is Twinbase's user"));
     if (!usage.written().isEmpty() && settings.options().keepsReceipts()) {
       String schema = settings.options().receiptSchema();
       writable((schema == null ? "" : schema + ".") + JdbcStore.RECEIPTS.name());

@@ -62,6 +62,11 @@ SELECT f.name, SCHEMA_NAME(),
 FROM sys.foreign_keys f JOIN sys.foreign_key_columns k ON k.constraint_object_id = f.object_id
 WHERE f.is_disabled = 0 AND k.%s = ? ORDER BY f.name, k.constraint_column_id\
 """;
+  private static final String FILTER_POLICIES =
+"""
+SELECT p.name FROM sys.security_policies p JOIN sys.security_predicates f ON f.object_id = p.object_id
+WHERE p.is_enabled = 1 AND f.predicate_type_desc = 'FILTER' AND f.target_object_id = ?\
+""";
   private static final Pattern SEQUENCE =
       Pattern.compile("\\(+NEXT VALUE FOR (.+?)\\)+", Pattern.CASE_INSENSITIVE);
   private static final Pattern ONLY_NULLS_LEFT_OUT =
@@ -118,6 +123,18 @@ WHERE f.is_disabled = 0 AND k.%s = ? ORDER BY f.name, k.constraint_column_id\
         .stream()
         .filter(found -> found.table().equals(name.table()))
         .findFirst();
+  }
+
+  /**
+   * The enabled security policies that filter a table's rows.
+   *
+   * @see <a
+   *     href="https://learn.microsoft.com/sql/relational-databases/system-catalog-views/sys-security-predicates-transact-sql">sys.security_predicates</a>
+   */
+  List<String> filterPolicies(String table) {
+    return locate(table)
+        .map(found -> sql.query(FILTER_POLICIES, List.of(found.id()), row -> row.getString(1)))
+        .orElse(List.of());
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.twinbase.sqlserver;
 
+import io.twinbase.jdbc.RowSecurity;
 import io.twinbase.jdbc.Sql;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
@@ -21,6 +22,11 @@ public final class SqlServerConnector implements Connector {
   @Override
   public List<String> schemes() {
     return List.of("sqlserver");
+  }
+
+  @Override
+  public List<String> keys() {
+    return List.of(RowSecurity.KEY);
   }
 
   @Override

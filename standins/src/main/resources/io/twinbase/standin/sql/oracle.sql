@@ -1,5 +1,6 @@
 -- The views of the data dictionary that the connector reads, as Oracle documents them.
 CREATE TABLE nls_database_parameters AS SELECT 'NLS_CHARACTERSET' AS parameter, CAST('AL32UTF8' AS VARCHAR) AS "VALUE";
+CREATE TABLE all_policies (object_owner VARCHAR, object_name VARCHAR, policy_name VARCHAR, sel VARCHAR, enable VARCHAR);
 CREATE VIEW session_privs AS
   SELECT * FROM (VALUES 'CREATE TABLE', 'CREATE SEQUENCE', 'CREATE TRIGGER') t (privilege) EXCEPT SELECT privilege FROM standin.denied;
 CREATE VIEW all_tables AS

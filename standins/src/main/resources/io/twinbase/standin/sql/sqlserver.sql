@@ -19,6 +19,8 @@ CREATE ALIAS NUMBER_COMMITS FOR 'io.twinbase.standin.sql.ChangeTracking.numberCo
 CREATE ALIAS START_TRACKING FOR 'io.twinbase.standin.sql.ChangeTracking.start';
 CREATE SEQUENCE sys.rowversions;
 CREATE TABLE sys.databases AS SELECT 1 AS database_id, 0 AS snapshot_isolation_state, FALSE AS tracks, CAST(0 AS BIGINT) AS version;
+CREATE TABLE sys.security_policies (object_id BIGINT, name VARCHAR, is_enabled INT);
+CREATE TABLE sys.security_predicates (object_id BIGINT, target_object_id BIGINT, predicate_type_desc VARCHAR);
 CREATE VIEW sys.change_tracking_databases AS SELECT database_id FROM sys.databases WHERE tracks;
 CREATE TABLE sys.change_tracking_tables (object_id BIGINT PRIMARY KEY, begin_version BIGINT, min_valid_version BIGINT);
 CREATE TABLE sys.dm_tran_commit_table (commit_ts BIGINT PRIMARY KEY, commit_time TIMESTAMP(3));
