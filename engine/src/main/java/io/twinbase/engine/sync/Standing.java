@@ -5,6 +5,7 @@ import io.twinbase.config.Word;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.Sides;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
@@ -21,6 +22,7 @@ public final class Standing {
 
   private final Config.MappingSpec spec;
   private final Ledger ledger;
+  private final Sides<HeldLosses> heldLosses = Sides.from(side -> new HeldLosses());
   private Mappings.State state;
   private @Nullable ExpiryMonitor expiry;
   private Mappings.@Nullable Pause expiryPause;
@@ -87,6 +89,10 @@ public final class Standing {
   void become(Mappings.State next) {
     state = next.pause() == null ? next.pausedFor(expiryPause) : next;
     ledger.mappings().save(state);
+  }
+
+  HeldLosses heldLosses(Side side) {
+    return heldLosses.get(side);
   }
 
   /** Empty for a lane that holds rows, or from which nothing replicates. */
