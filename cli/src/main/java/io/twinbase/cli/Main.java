@@ -33,6 +33,7 @@ import picocli.CommandLine.ScopeType;
       VerifyCommand.class,
       ConflictsCommand.class,
       ParkedCommand.class,
+      TrashCommand.class,
       InvalidCommand.class,
       PauseCommand.class,
       ResumeCommand.class,

@@ -33,7 +33,6 @@ import org.snakeyaml.engine.v2.nodes.Tag;
 final class Yaml {
   private static final Pattern REFERENCE = Pattern.compile("\\$\\{(\\w+):([^}]*)}");
   private static final Pattern VARIABLE_NAME = Pattern.compile("[\\w.-]+");
-  private static final Pattern DURATION = Pattern.compile("(\\d{1,6}) ?([smhd])");
   private static final String QUOTING_FIX =
       "Put quotes around a password or URL that has a comma or a brace, and a space after each"
           + " key's colon.";
@@ -234,15 +233,14 @@ final class Yaml {
   }
 
   Duration duration() {
-    Matcher given = DURATION.matcher(word().text());
-    if (!given.matches() || Long.parseLong(given.group(1)) == 0) {
-      throw word()
-          .problem(
-              "'" + word().text() + "' is not a length of time.",
-              "Write a number and its unit, as in 30s, 10m, 12h or 90d.");
-    }
-    return Duration.parse(
-        (given.group(2).equals("d") ? "P" : "PT") + given.group(1) + given.group(2));
+    return Durations.parse(word().text())
+        .filter(length -> !length.isZero())
+        .orElseThrow(
+            () ->
+                word()
+                    .problem(
+                        "'" + word().text() + "' is not a length of time.",
+                        "Write a number and its unit, as in 30s, 10m, 12h or 90d."));
   }
 
   /** What it says, without its layout and comments. */

@@ -10,6 +10,7 @@ import io.twinbase.engine.ledger.Shelf;
 import io.twinbase.engine.report.Holdups;
 import io.twinbase.engine.sync.Request;
 import io.twinbase.spi.Json;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -114,6 +115,13 @@ final class Notes {
       return words("retry", retry.parked());
     } else if (request instanceof Request.Discard discard) {
       return words("discard", discard.parked());
+    } else if (request instanceof Request.Restore restore) {
+      return Stream.concat(Stream.of("restore"), restore.items().stream().map(String::valueOf))
+          .toList();
+    } else if (request instanceof Request.RestoreSince restore) {
+      return List.of("restore-since", restore.mapping(), restore.since().toString());
+    } else if (request instanceof Request.Purge purge) {
+      return words("purge", purge.mapping(), purge.key());
     }
     return List.of(
         requireNonNull(
@@ -158,6 +166,9 @@ final class Notes {
           new Request.Prefer(optional.apply(3), words.get(1), Long.parseLong(words.get(2)));
       case "retry" -> new Request.Retry(optional.apply(1));
       case "discard" -> new Request.Discard(words.get(1));
+      case "restore" -> new Request.Restore(words.stream().skip(1).map(Long::valueOf).toList());
+      case "restore-since" -> new Request.RestoreSince(words.get(1), Instant.parse(words.get(2)));
+      case "purge" -> new Request.Purge(optional.apply(1), optional.apply(2));
       default -> throw new IllegalArgumentException("No such request: " + words.get(0));
     };
   }

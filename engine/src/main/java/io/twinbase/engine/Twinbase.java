@@ -25,6 +25,7 @@ import io.twinbase.engine.report.ParkedReports;
 import io.twinbase.engine.report.Preview;
 import io.twinbase.engine.report.Status;
 import io.twinbase.engine.report.StatusReport;
+import io.twinbase.engine.report.TrashReports;
 import io.twinbase.engine.report.Verification;
 import io.twinbase.engine.report.Verifier;
 import io.twinbase.engine.sync.Handover;
@@ -188,6 +189,11 @@ public final class Twinbase {
   /** Reads the parked records of one mapping or all, which are open only during the call. */
   public <T> T parked(@Nullable String mapping, Function<ParkedReports, T> reading) {
     return browse(ledger -> reading.apply(new ParkedReports(config, ledger, mapping)));
+  }
+
+  /** Reads the trash, which is open only during the call. */
+  public <T> T trash(Function<TrashReports, T> reading) {
+    return browse(ledger -> reading.apply(new TrashReports(ledger)));
   }
 
   /** Reads the invalid values of one mapping or all, which are open only during the call. */

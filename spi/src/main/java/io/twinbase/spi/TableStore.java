@@ -73,6 +73,15 @@ public non-sealed interface TableStore extends Store, Catalog {
     /** The rows whose {@code by} columns match one of the values, by the store's own equality. */
     List<Row> select(Table table, List<String> by, Collection<Key> values);
 
+    /**
+     * Like {@link #select}, for a copy that an insert can put back byte for byte. A value that its
+     * column's type would normalise, such as the text of JSON, comes as a {@link Value.Verbatim}.
+     * Columns of a key, a unique index or a foreign key are read as usual.
+     */
+    default List<Row> selectExactly(Table table, List<String> by, Collection<Key> values) {
+      return select(table, by, values);
+    }
+
     /** Those of the keys whose rows meet a condition in the store's own SQL. */
     Set<Key> matching(Table table, Collection<Key> keys, String condition);
 

@@ -116,6 +116,11 @@ public interface Dialect {
    */
   Object parameter(Value value, Column column);
 
+  /** The type as which a column is read and written without changing how its values are spelled. */
+  default ColumnType verbatimType(Column column) {
+    return column.type();
+  }
+
   /** The JDBC object for NULL in a column. */
   default Object nullIn(Column column) {
     return NULL;

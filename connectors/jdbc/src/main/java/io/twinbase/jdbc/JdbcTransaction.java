@@ -50,6 +50,12 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
   }
 
   @Override
+  public List<Row> selectExactly(Table table, List<String> by, Collection<Key> values) {
+    VerbatimTable verbatim = new VerbatimTable(table, dialect);
+    return rows.select(verbatim.table(), by, values).stream().map(verbatim::mark).toList();
+  }
+
+  @Override
   public Set<Key> matching(Table table, Collection<Key> keys, String condition) {
     try {
       return rows.matching(table, keys, condition);

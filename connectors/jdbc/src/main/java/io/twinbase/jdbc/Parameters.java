@@ -54,6 +54,9 @@ public record Parameters(Dialect dialect) {
   }
 
   Object of(Value value, Column column) {
+    if (value instanceof Value.Verbatim verbatim) {
+      return of(verbatim.held(), column.withType(dialect.verbatimType(column)));
+    }
     Value held = column.type().adopt(value);
     if (held == NULL) {
       // A record has one null, and where SQL's is forbidden it can only be JSON's.

@@ -69,6 +69,13 @@ final class MysqlDialect implements Dialect {
   }
 
   @Override
+  public ColumnType verbatimType(Column column) {
+    return column.type() instanceof ColumnType.JsonTree
+        ? new ColumnType.Characters(ColumnType.UNLIMITED)
+        : column.type();
+  }
+
+  @Override
   public Value read(ResultSet row, int index, Column column) throws SQLException {
     ColumnType type = column.type();
     if (type instanceof ColumnType.Binary || type instanceof ColumnType.Geometry) {

@@ -157,6 +157,14 @@ final class PostgresDialect implements Dialect {
   }
 
   @Override
+  public ColumnType verbatimType(Column column) {
+    return column.type() instanceof ColumnType.JsonTree
+            || column.type() instanceof ColumnType.ArrayOf
+        ? new ColumnType.Characters(ColumnType.UNLIMITED)
+        : column.type();
+  }
+
+  @Override
   public Value read(ResultSet row, int index, Column column) throws SQLException {
     String text = row.getString(index);
     return text == null ? NULL : read(text, column);

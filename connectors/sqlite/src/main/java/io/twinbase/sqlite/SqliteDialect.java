@@ -49,6 +49,11 @@ final class SqliteDialect implements Dialect {
   }
 
   @Override
+  public ColumnType verbatimType(Column column) {
+    return new ColumnType.Untyped();
+  }
+
+  @Override
   public Value read(ResultSet row, int index, Column column) throws SQLException {
     Object held = row.getObject(index);
     boolean isJson = column.type() instanceof ColumnType.JsonTree;

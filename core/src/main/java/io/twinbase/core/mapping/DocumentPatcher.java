@@ -152,7 +152,7 @@ public final class DocumentPatcher {
     return after;
   }
 
-  private static Value hold(Node embed, List<Value.Struct> elements) {
+  static Value hold(Node embed, List<Value.Struct> elements) {
     if (embed.kind() == Node.Kind.CHILDREN) {
       return new Value.Array(
           elements.stream()

@@ -20,7 +20,7 @@ public record Debt(Origin origin, Instant at, boolean stated) {
   static final Debt RENAME = new Debt(Origin.RENAME, UNKNOWN);
   public static final Debt REFILL = new Debt(Origin.REFILL, UNKNOWN);
 
-  /** From the strongest claim to the weakest. The ledger stores the order. */
+  /** The ledger stores the order. */
   public enum Origin {
     /** An application's edit. What a store answers to it is passed on. */
     EDIT,
@@ -38,7 +38,9 @@ public record Debt(Origin origin, Instant at, boolean stated) {
      * Like {@link #RENAME}, for a field that has another conversion. The time is that of the last
      * read before.
      */
-    RESPELL
+    RESPELL,
+    /** A person has restored it from the trash. It counts as an edit. */
+    RESTORE
   }
 
   public Debt(Origin origin, Instant at) {
@@ -47,7 +49,7 @@ public record Debt(Origin origin, Instant at, boolean stated) {
 
   /** Whether somebody's data is lost if this is not delivered. */
   boolean isEdit() {
-    return origin == Origin.EDIT || origin == Origin.COPY;
+    return origin == Origin.EDIT || origin == Origin.COPY || origin == Origin.RESTORE;
   }
 
   /** Whether the field is to be written whatever it holds. */

@@ -20,8 +20,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -81,6 +83,24 @@ public final class Write {
   public boolean copies() {
     Debt root = entry.view(side).owed().get(Field.RECORD);
     return root != null && root.origin() == Debt.Origin.COPY;
+  }
+
+  /** Whether it restores anything from the trash. */
+  public boolean restores() {
+    return Restoration.isPending(entry, side);
+  }
+
+  /** Whether it restores a row from the trash, and is not writing a newer one under that key. */
+  public boolean restores(RowPath row) {
+    SortedMap<Field, Debt> owed = entry.view(side).owed();
+    Stream<Field> own =
+        owed.tailMap(Field.existenceOf(row)).keySet().stream()
+            .takeWhile(field -> field.row().equals(row));
+    Stream<Field> above =
+        IntStream.range(0, row.depth()).mapToObj(row::ancestor).map(Field::existenceOf);
+    return Stream.concat(own, above)
+        .flatMap(field -> Stream.ofNullable(owed.get(field)))
+        .anyMatch(debt -> debt.origin() == Debt.Origin.RESTORE);
   }
 
   /** What is written: each a column, or a row with all under it. */

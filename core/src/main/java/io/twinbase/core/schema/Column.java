@@ -27,6 +27,10 @@ public record Column(
     return new Column(other, held, declared, nullable, generated, false);
   }
 
+  public Column withType(ColumnType other) {
+    return new Column(name, other, declared, nullable, generated, automatic);
+  }
+
   /** The value in this column's form; a misfit names the column. */
   public Value fit(Value value) {
     try {

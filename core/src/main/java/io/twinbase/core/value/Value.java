@@ -124,7 +124,7 @@ public sealed interface Value {
 
   /**
    * A document's value that stands for no value of its column, or names a row by its document's
-   * other id.
+   * other id. In a row, it is a value as its store spells it.
    */
   record Verbatim(Value held) implements Value {}
 

@@ -3,10 +3,8 @@ package io.twinbase.engine.endpoint;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Landing;
 import io.twinbase.core.value.Key;
-import io.twinbase.engine.ledger.Links;
 import io.twinbase.spi.Refusal;
 import io.twinbase.spi.Transaction;
-import java.util.Map;
 
 /** One try at writing a batch, as an endpoint sees it. */
 public interface Attempt {
@@ -34,6 +32,8 @@ public interface Attempt {
   /** Commits, with a receipt, if anything was written. */
   void commit(Transaction transaction);
 
-  /** The ledger's entries of the records that hold an embedded row. */
-  Map<Key, Entry> holders(Links.Link row);
+  /** The ledger's entry of another record of the mapping, in any partition. */
+  Entry entry(Key record);
+
+  TrashAccess trash();
 }

@@ -1,6 +1,8 @@
 package io.twinbase.engine.endpoint;
 
+import io.twinbase.core.mapping.DocumentElements;
 import io.twinbase.core.mapping.DocumentPaths;
+import io.twinbase.core.mapping.DocumentReader;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Strays;
 import io.twinbase.core.reconcile.Landing;
@@ -179,7 +181,8 @@ public final class DocumentEndpoint implements Endpoint {
               return;
             }
             try {
-              writeOne(transaction, form, key, write, current.content(), old)
+              writeOne(
+                      transaction, form, trashOf(form, attempt, key), write, current.content(), old)
                   .ifPresentOrElse(
                       landing -> attempt.written(key, landing), () -> attempt.unchanged(key));
             } catch (Misfit e) {
@@ -218,25 +221,31 @@ public final class DocumentEndpoint implements Endpoint {
   private Optional<Landing> writeOne(
       DocumentStore.Writes transaction,
       DocumentForm form,
-      Key key,
+      DocumentTrash trash,
       Write write,
       Content current,
       Value.Struct old) {
+    Key key = trash.record();
     Content target = write.applyTo(current);
     if (!target.exists()) {
       if (!current.exists()) {
         return Optional.empty();
       }
       transaction.delete(key);
+      trash.keepDeleted(write, old, current);
       return Optional.of(salvaged(Landing.AS_PLANNED, write, old, Value.Struct.EMPTY));
     }
-    DocumentForm.Patched patched = form.patch(old, write.keptOf(current), target);
+    DocumentForm.Patched patched =
+        write.restores()
+            ? patchRestored(form, trash.withRestored(write, old), write, target)
+            : form.patch(old, write.keptOf(current), target);
     if (target.sameAs(current) && !write.replaces() && patched.body().equals(old)) {
       return Optional.empty();
     }
     // Must fail before the put, which counts as a write.
     Content planned = form.readPatched(patched.body());
     Value.Struct stored = transaction.put(key, patched.body());
+    trash.keepRemoved(write, old, current, patched.body(), target);
     Content held =
         patched.body().fields().entrySet().stream()
                 .allMatch(field -> field.getValue().equals(stored.find(field.getKey())))
@@ -246,6 +255,24 @@ public final class DocumentEndpoint implements Endpoint {
     return Optional.of(
         salvaged(
             write.landing(current, held, held, patched.rekeying()), write, old, patched.body()));
+  }
+
+  private DocumentTrash trashOf(DocumentForm form, Attempt attempt, Key key) {
+    DocumentReader reader = new DocumentReader(store.spelling(), identities.pointers, form);
+    return new DocumentTrash(
+        identities, strays, new DocumentElements(mapping.root(), reader), attempt.trash(), key);
+  }
+
+  /** Starts from the restored copy, so that unmapped fields and BSON types are as they were. */
+  private static DocumentForm.Patched patchRestored(
+      DocumentForm form, Value.Struct restored, Write write, Content target) {
+    Content from =
+        !restored.fields().isEmpty()
+                && form.reading(new DocumentStore.Document(restored, null))
+                    instanceof Reading.Found found
+            ? write.keptOf(found.content())
+            : Content.ABSENT;
+    return form.patch(restored, from, target);
   }
 
   private Landing salvaged(Landing landing, Write write, Value.Struct old, Value.Struct written) {

@@ -90,7 +90,7 @@ final class KnotWriter {
         step -> transaction.rekey(step.table(), step.edit().key(), step.edit().row()));
     Collections.reverse(tables);
     tables.forEach(table -> transaction.delete(table, on(table, deletes).map(Edit::key).toList()));
-    writers.forEach(TableWriter::readBack);
+    writers.forEach(TableWriter::finish);
     strands.get(0).attempt().commit(transaction);
   }
 

@@ -139,6 +139,11 @@ final class Minting implements TableStore.Writes {
   }
 
   @Override
+  public List<Row> selectExactly(Table table, List<String> by, Collection<Key> values) {
+    return transaction.selectExactly(table, by, known(values));
+  }
+
+  @Override
   public List<Row> lock(Table table, List<String> by, Collection<Key> values) {
     return transaction.lock(table, by, known(values));
   }

@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Works out the {@link RowEdits} of one record. */
 final class RowPlanner {
@@ -38,6 +39,7 @@ final class RowPlanner {
   private final Content from;
   private final Content to;
   private final Content.Editor expected;
+  private final Map<RowPath, RowRestorer.Original> originals;
   private final NewRows newRows;
   private final Permissions permissions;
   private final Set<RowPath> kept = new HashSet<>();
@@ -52,9 +54,11 @@ final class RowPlanner {
       Stored stored,
       Content current,
       Content target,
+      Map<RowPath, RowRestorer.Original> originals,
       NewRows.Lookup lookup) {
     this.form = form;
     this.stored = stored;
+    this.originals = originals;
     this.lookup = lookup;
     shown = current;
     from = form.writable(current);
@@ -117,7 +121,8 @@ final class RowPlanner {
     Row held = stored.rows().row(path);
     boolean exists = stored.rows().has(path);
     Row values =
-        fit(path, stored.shows(path) ? changed(node, path) : given(node, path, exists)).with(place);
+        (stored.shows(path) ? fit(path, changed(node, path)) : newValues(node, path, exists))
+            .with(place);
     Row row =
         exists
             ? held.with(values)
@@ -141,6 +146,37 @@ final class RowPlanner {
             : values.isEmpty() ? values : form.restated(node, held).with(values),
         stored.shows(path) ? Operation.UPDATE : Operation.INSERT);
     return row;
+  }
+
+  /** A restored row gets its old columns, except where its fields have been edited since. */
+  private Row newValues(Node node, RowPath path, boolean revived) {
+    List<Binding> given = given(node, path, revived);
+    RowRestorer.Original original = revived ? null : originals.get(path);
+    if (original == null) {
+      return fit(path, given);
+    }
+    given.removeIf(
+        binding ->
+            original.fields().has(binding.name())
+                && original.columns().has(form.column(binding).name())
+                && original.fields().get(binding.name()).equals(to.row(path).get(binding.name())));
+    return original.columns().with(fit(path, given));
+  }
+
+  /** Whether an array is restored whole, so that its rows keep their numbers. */
+  private boolean keepsNumbers(Node embed, RowPath parent, List<RowPath> wanted) {
+    Form.Order order = embed.form().order();
+    if (order == null || originals.isEmpty() || stored.rows().has(parent)) {
+      return false;
+    }
+    List<Row> rows =
+        wanted.stream()
+            .flatMap(path -> Stream.ofNullable(originals.get(path)))
+            .map(RowRestorer.Original::columns)
+            .filter(row -> row.has(order.column().name()))
+            .toList();
+    return rows.size() == wanted.size()
+        && rows.stream().sorted(Stored.inOrder(embed)).toList().equals(rows);
   }
 
   private void visitAll(Node embed, RowPath parent, Row row) {
@@ -172,10 +208,12 @@ final class RowPlanner {
             ? List.of()
             : lookup.all(embed, embed.join().columns(), row.key(embed.join().parentColumns()));
     Numbering numbering = new Numbering(embed, parent, stored, wanted, hidden);
+    boolean keepsNumbers = keepsNumbers(embed, parent, wanted);
     for (RowPath path : wanted) {
       Row place =
           numbering
               .placeOf(path)
+              .filter(unused -> !keepsNumbers)
               .map(value -> Row.EMPTY.with(requireNonNull(order).column().name(), value))
               .orElse(Row.EMPTY);
       boolean stepsAround =
@@ -242,14 +280,18 @@ final class RowPlanner {
   }
 
   private void insert(Node node, RowPath path, Row row) {
-    form.require(node, Operation.INSERT);
+    if (!originals.containsKey(path)) {
+      form.require(node, Operation.INSERT);
+    }
     inserts.add(new Edit(node, path, row.key(form.table(node).key()), row));
   }
 
   private void update(Node node, RowPath path, Row values, Operation amountsTo) {
     Row changes = values.only(column -> !form.table(node).key().contains(column));
     if (!changes.isEmpty()) {
-      form.require(node, amountsTo);
+      if (!originals.containsKey(path)) {
+        form.require(node, amountsTo);
+      }
       updates.add(
           new Edit(
               node,

@@ -249,20 +249,28 @@ final class RowTrees {
             .toList();
     List<String> columns = embed.join().columns();
     Map<Key, List<Row>> joined =
-        new HashMap<>(
-            selector.select(embed, columns, values).stream()
-                .collect(Collectors.groupingBy(row -> row.key(columns))));
-    // A foreign key matches by the store's equality. Where that proves looser than ours, it must do
-    // the matching.
-    boolean loose = !new HashSet<>(values).containsAll(joined.keySet());
-    for (Key value : values) {
-      if (loose || (embed.kind() == Node.Kind.POINTED_AT && !joined.containsKey(value))) {
-        joined.put(value, selector.select(embed, columns, List.of(value)));
-      }
+        byJoinValue(values, columns, some -> selector.select(embed, columns, some));
+    for (Key value : embed.kind() == Node.Kind.POINTED_AT ? values : List.<Key>of()) {
+      joined.computeIfAbsent(value, unused -> selector.select(embed, columns, List.of(value)));
     }
     if (!embed.selection().equals(Selection.ALL)) {
       Predicate<Row> belongs = belonging(embed, joined.values().stream().flatMap(List::stream));
       joined.replaceAll((value, rows) -> rows.stream().filter(belongs).toList());
+    }
+    return joined;
+  }
+
+  /**
+   * Groups selected rows by the value that selected them. A foreign key matches by the store's
+   * equality, and where that proves looser than ours the store has to match each value by itself.
+   */
+  static Map<Key, List<Row>> byJoinValue(
+      List<Key> values, List<String> columns, Function<List<Key>, List<Row>> select) {
+    Map<Key, List<Row>> joined =
+        new HashMap<>(
+            select.apply(values).stream().collect(Collectors.groupingBy(row -> row.key(columns))));
+    if (!new HashSet<>(values).containsAll(joined.keySet())) {
+      values.forEach(value -> joined.put(value, select.apply(List.of(value))));
     }
     return joined;
   }

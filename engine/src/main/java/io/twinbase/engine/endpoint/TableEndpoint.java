@@ -1,7 +1,6 @@
 package io.twinbase.engine.endpoint;
 
 import io.twinbase.core.mapping.Filter;
-import io.twinbase.core.mapping.Form;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.Write;
@@ -23,12 +22,15 @@ import io.twinbase.spi.Transaction;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -40,17 +42,26 @@ public final class TableEndpoint implements Endpoint {
   private final TableForm form;
   private final Side side;
   private final Cascades cascades;
-  private final Map<Node, List<Claims.Dependent>> dependents;
+  private final CurrentCatalog currentCatalog;
+  private final CascadeRules cascadeRules;
+  private final boolean movesRows;
 
   /** {@code mapped} names the store's tables whose rows some mapping sends. */
   public TableEndpoint(
-      TableStore store, Catalog catalog, TableForm form, Side side, Set<String> mapped) {
+      TableStore store,
+      Catalog catalog,
+      TableForm form,
+      Side side,
+      Set<String> mapped,
+      CascadeRules cascadeRules) {
     this.store = store;
     this.catalog = catalog;
     this.form = form;
     this.side = side;
     cascades = new Cascades(catalog, store.announcesCascades(), form, mapped);
-    dependents = Claims.dependentsOf(form.root(), catalog);
+    currentCatalog = new CurrentCatalog(store);
+    this.cascadeRules = cascadeRules;
+    movesRows = form.root().all().anyMatch(Claims::isMovable);
   }
 
   @Override
@@ -93,6 +104,53 @@ public final class TableEndpoint implements Endpoint {
     return storeKeys.stream().map(form::recordKey).toList();
   }
 
+  /** The record of a row of the root table. */
+  public Key recordKey(Key row) {
+    return form.recordKey(row);
+  }
+
+  /**
+   * The tables whose rows would hold back the delete of a record, as it would cascade into them.
+   */
+  public SortedSet<String> forbiddenCascades() {
+    return cascadeRules.forbiddenTables(catalog);
+  }
+
+  /** Those of some rows, of any tables, that exist. */
+  Set<Links.Link> existing(Collection<Links.Link> rows) {
+    Map<String, List<Key>> keys =
+        rows.stream()
+            .collect(
+                Collectors.groupingBy(
+                    Links.Link::table,
+                    TreeMap::new,
+                    Collectors.mapping(Links.Link::row, Collectors.toList())));
+    List<Table> tables =
+        keys.keySet().stream()
+            .flatMap(
+                name ->
+                    form
+                        .root()
+                        .all()
+                        .map(form::table)
+                        .filter(table -> table.name().equals(name))
+                        .findFirst()
+                        .or(() -> currentCatalog.describe(name))
+                        .stream())
+            .toList();
+    Set<Links.Link> existing = new HashSet<>();
+    try (TableStore.Snapshot snapshot = snapshot()) {
+      for (Table table : tables) {
+        snapshot
+            .select(
+                table.showing(List.of()), table.key(), keys.getOrDefault(table.name(), List.of()))
+            .forEach(
+                row -> existing.add(new Links.Link(table.name(), row.key(table.key()), false)));
+      }
+    }
+    return existing;
+  }
+
   @Override
   public Set<Key> lacking(Map<Key, Set<Links.Link>> records) {
     Map<Links.Link, List<Key>> holders = new LinkedHashMap<>();
@@ -106,19 +164,7 @@ public final class TableEndpoint implements Endpoint {
                 .forEach(
                     link ->
                         holders.computeIfAbsent(link, unused -> new ArrayList<>()).add(record)));
-    try (TableStore.Snapshot snapshot = snapshot()) {
-      for (Table table : form.root().all().map(form::table).toList()) {
-        List<Key> keys =
-            holders.keySet().stream()
-                .filter(link -> link.table().equals(table.name()))
-                .map(Links.Link::row)
-                .toList();
-        snapshot
-            .select(table.showing(List.of()), table.key(), keys)
-            .forEach(
-                row -> holders.remove(new Links.Link(table.name(), row.key(table.key()), false)));
-      }
-    }
+    holders.keySet().removeAll(existing(holders.keySet()));
     return holders.values().stream()
         .flatMap(List::stream)
         .collect(Collectors.toCollection(LinkedHashSet::new));
@@ -233,7 +279,12 @@ public final class TableEndpoint implements Endpoint {
 
   TableWriter writer(Minting transaction, Attempt attempt) {
     return new TableWriter(
-        form, transaction, attempt, new Claims(form, side, dependents, transaction, attempt));
+        form,
+        transaction,
+        attempt,
+        new Claims(form, side, transaction, attempt),
+        new DeleteGuard(side, currentCatalog, cascadeRules, transaction, attempt),
+        new RowRestorer(form, side, currentCatalog, attempt.trash()));
   }
 
   @Override
@@ -251,6 +302,7 @@ public final class TableEndpoint implements Endpoint {
               new Stored(form.ownKey(key), rows.done(), Set.of(), Set.of(), false),
               write.seen(),
               write.applyTo(write.seen()),
+              Map.of(),
               (node, by, value) ->
                   List.of(
                       Row.of(
@@ -300,7 +352,7 @@ public final class TableEndpoint implements Endpoint {
     for (RowPath path : content.rows().keySet()) {
       form.root()
           .find(path)
-          .filter(node -> isMovable(node) && !path.isPending())
+          .filter(node -> Claims.isMovable(node) && !path.isPending())
           .ifPresent(
               node ->
                   rows.put(
@@ -313,10 +365,6 @@ public final class TableEndpoint implements Endpoint {
 
   @Override
   public boolean movesRows() {
-    return dependents.keySet().stream().anyMatch(this::isMovable);
-  }
-
-  private boolean isMovable(Node node) {
-    return dependents.containsKey(node) && node.form().identity() == Form.Identity.TABLE_KEY;
+    return movesRows;
   }
 }

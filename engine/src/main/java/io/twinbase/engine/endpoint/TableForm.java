@@ -100,6 +100,10 @@ public final class TableForm {
     return mirror;
   }
 
+  boolean isSwitched() {
+    return switched.getAsBoolean();
+  }
+
   boolean hasReceipts() {
     return hasReceipts;
   }

@@ -33,6 +33,8 @@ final class TableWriter {
   private final Minting transaction;
   private final Attempt attempt;
   private final Claims claims;
+  private final DeleteGuard deleteGuard;
+  private final RowRestorer restorer;
   private final Map<Key, Planned> plans = new LinkedHashMap<>();
   private final Map<Sought, List<Row>> lookups = new HashMap<>();
 
@@ -40,11 +42,19 @@ final class TableWriter {
 
   private record Sought(Node node, List<String> by, Key value) {}
 
-  TableWriter(TableForm form, Minting transaction, Attempt attempt, Claims claims) {
+  TableWriter(
+      TableForm form,
+      Minting transaction,
+      Attempt attempt,
+      Claims claims,
+      DeleteGuard deleteGuard,
+      RowRestorer restorer) {
     this.form = form;
     this.transaction = transaction;
     this.attempt = attempt;
     this.claims = claims;
+    this.deleteGuard = deleteGuard;
+    this.restorer = restorer;
   }
 
   void write(Map<Key, Write> writes) {
@@ -54,7 +64,7 @@ final class TableWriter {
     }
     if (!plans.isEmpty()) {
       rounds().forEach(this::execute);
-      readBack();
+      finish();
       attempt.commit(transaction);
     }
   }
@@ -76,12 +86,41 @@ final class TableWriter {
     writes.forEach((key, write) -> plan(key, write, requireNonNull(stored.get(key))));
   }
 
+  /** Comes before any row is written, since the rows that go have to be copied first. */
   List<Claims.Round> rounds() {
-    return claims.rounds(plans.values().stream().map(Planned::edits).toList());
+    Claims.Schedule schedule =
+        claims.schedule(plans.values().stream().map(Planned::edits).toList());
+    List<DeleteGuard.Change> removals = new ArrayList<>();
+    List<RowRestorer.Arrival> arrivals = new ArrayList<>();
+    plans.forEach(
+        (key, plan) -> {
+          if (!plan.edits().deletes().isEmpty() || plan.write().phase() != Write.Phase.UPSERT) {
+            removals.add(new DeleteGuard.Change(key, plan.current(), plan.edits()));
+          }
+          if (plan.write().restores()) {
+            restorer.include(key, plan.write());
+            return;
+          }
+          for (Edit insert : plan.edits().inserts()) {
+            if (Claims.isMovable(insert.node())
+                && !insert.key().isPending()
+                && !schedule.moved().contains(insert.link())) {
+              arrivals.add(
+                  new RowRestorer.Arrival(insert, plan.edits().expected().row(insert.path())));
+            }
+          }
+        });
+    deleteGuard.guard(removals, schedule.moved());
+    Map<Edit, Edit> completed = arrivals.isEmpty() ? Map.of() : restorer.reclaim(arrivals);
+    return completed.isEmpty()
+        ? schedule.rounds()
+        : schedule.rounds().stream()
+            .map(round -> round.withInserts(insert -> completed.getOrDefault(insert, insert)))
+            .toList();
   }
 
   Table tableOf(Edit edit) {
-    return form.table(edit.node());
+    return restorer.table(edit.node());
   }
 
   Stream<RowChange> changes() {
@@ -97,7 +136,15 @@ final class TableWriter {
                     .stream());
   }
 
-  void readBack() {
+  /** Comes after the rounds have been written. */
+  void finish() {
+    restorer.restoreCascaded(
+        transaction,
+        () -> plans.values().stream().flatMap(plan -> plan.edits().inserts().stream()));
+    readBack();
+  }
+
+  private void readBack() {
     Map<Key, Stored> readBack =
         new RowTrees(
                 form,
@@ -220,7 +267,10 @@ final class TableWriter {
     }
     try {
       Content target = write.applyTo(current);
-      RowEdits edits = new RowPlanner(form, key, stored, current, target, this::find).plan();
+      RowEdits edits =
+          new RowPlanner(
+                  form, key, stored, current, target, restorer.originals(key, write), this::find)
+              .plan();
       if (edits.isEmpty() && form.writable(target).sameAs(form.writable(current))) {
         attempt.unchanged(key);
       } else {
@@ -256,7 +306,7 @@ final class TableWriter {
       transaction.update(form.table(node), of(node, round.updates(), Edit::row));
       of(node, round.rekeyings(), Function.identity())
           .forEach(edit -> transaction.rekey(form.table(node), edit.key(), edit.row()));
-      transaction.insert(form.table(node), of(node, round.inserts(), Edit::row));
+      transaction.insert(restorer.table(node), of(node, round.inserts(), Edit::row));
     }
   }
 

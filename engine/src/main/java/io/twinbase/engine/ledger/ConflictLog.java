@@ -12,10 +12,12 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
@@ -92,6 +94,23 @@ public final class ConflictLog {
   /** Removes those that were settled before a moment. */
   public void prune(Instant before) {
     db.update("DELETE FROM conflicts WHERE NOT open AND changed_at < ?", before);
+  }
+
+  /** The records of a mapping that have settled conflicts, and pass a test. */
+  Set<Key> settledKeys(int mapping, Predicate<Key> wanted) {
+    Set<Key> keys = new HashSet<>();
+    db.stream(
+        "SELECT key FROM conflicts WHERE mapping = ? AND NOT open",
+        row -> Optional.of(db.key(row, 1)).filter(wanted),
+        key -> key.ifPresent(keys::add),
+        mapping);
+    return keys;
+  }
+
+  void eraseSettled(int mapping, Collection<Key> keys) {
+    db.queryAmong(
+        "DELETE FROM conflicts WHERE mapping = ? AND NOT open AND key IN (%s) RETURNING id",
+        mapping, List.copyOf(keys), row -> row.getLong(1));
   }
 
   public Optional<Logged> get(long id) {

@@ -94,6 +94,9 @@ abstract sealed class Db implements AutoCloseable permits SqliteDb, PostgresDb {
     return "mappings";
   }
 
+  /** Rewrites the storage without its free space, unless the database does so by itself. */
+  void compact() {}
+
   /** Has a table number its next rows after those that were copied into it. */
   void continueNumbers(String table, String column) {}
 

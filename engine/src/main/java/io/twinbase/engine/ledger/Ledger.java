@@ -99,6 +99,7 @@ public final class Ledger implements AutoCloseable {
     records.forget(state.id());
     tallies.forget(state.id());
     conflicts().close(state.id());
+    trash().abandonRestores(state.id());
     for (int lane : List.of(state.lane(FIRST), state.lane(SECOND))) {
       marks.forget(lane);
       outbox.forget(lane);
@@ -164,6 +165,17 @@ public final class Ledger implements AutoCloseable {
 
   public ConflictLog conflicts() {
     return new ConflictLog(db);
+  }
+
+  public Trash trash() {
+    return new Trash(db);
+  }
+
+  /** Commits, and leaves nothing that has been removed in the ledger's file. */
+  void compact() {
+    records.storeAll();
+    commit();
+    db.compact();
   }
 
   /** False for one that is only looked at. */

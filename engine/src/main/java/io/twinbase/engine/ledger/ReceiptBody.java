@@ -20,6 +20,11 @@ public record ReceiptBody(int lane, Map<Key, Landing> landings) {
     return Encoder.bytes(out -> bodies.forEach(body -> body.encode(out)));
   }
 
+  /** The number of the lane's mapping; see {@link Mappings.State#lane}. */
+  public int mapping() {
+    return lane / 2;
+  }
+
   /** Without the writes that did not commit, which {@code missed} lists by their position. */
   public Map<Key, Landing> landed(Set<Integer> missed) {
     List<Key> keys = List.copyOf(landings.keySet());

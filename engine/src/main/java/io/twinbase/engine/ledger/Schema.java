@@ -84,9 +84,9 @@ final class Schema {
       CREATE INDEX trash_by_record ON trash (mapping, key);
       CREATE INDEX trash_by_age ON trash (deleted_at);
       CREATE INDEX trash_in_doubt ON trash (store) WHERE state = 0;
-      CREATE TABLE trash_rows (item INTEGER, tbl TEXT, row KEY, record KEY NOT NULL,
-        PRIMARY KEY (item, tbl, row)) WITHOUT ROWID;
-      CREATE INDEX trash_rows_by_row ON trash_rows (row)\
+      CREATE TABLE trash_rows (mapping INTEGER, row KEY, tbl TEXT, item INTEGER, record KEY NOT NULL,
+        PRIMARY KEY (mapping, row, tbl, item)) WITHOUT ROWID;
+      CREATE INDEX trash_rows_by_item ON trash_rows (item)\
       """;
 
   private static final int OLDEST_FORMAT = 2;

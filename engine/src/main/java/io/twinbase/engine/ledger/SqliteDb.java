@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -109,6 +110,18 @@ final class SqliteDb extends Db {
   @Override
   String freezing() {
     return "BEGIN";
+  }
+
+  /** Free pages and old frames of the write-ahead log still hold the rows that were deleted. */
+  @Override
+  void compact() {
+    try (Statement statement = connection.createStatement()) {
+      connection.setAutoCommit(true);
+      statement.executeUpdate("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
+      connection.setAutoCommit(false);
+    } catch (SQLException e) {
+      throw fault(e);
+    }
   }
 
   @Override

@@ -2,7 +2,9 @@ package io.twinbase.engine.report;
 
 import static java.util.stream.Collectors.joining;
 
+import io.twinbase.core.mapping.Operation;
 import io.twinbase.core.mapping.Side;
+import io.twinbase.engine.endpoint.TableEndpoint;
 import io.twinbase.engine.ledger.Layout;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
@@ -41,6 +43,7 @@ public final class Forecast {
             new Change(state.name(), "changed. " + made + effect(wired.layout(), state.layout())));
       }
     }
+    wiring.mappings().forEach(wired -> changes.addAll(heldDeletes(wired)));
     wiring.config().mappings().forEach(spec -> states.remove(spec.name().text()));
     states
         .values()
@@ -61,6 +64,27 @@ public final class Forecast {
                               ? "."
                               : ", and " + owed + " that have yet to cross never will.")));
             });
+    return changes;
+  }
+
+  private static List<Change> heldDeletes(Wired wired) {
+    List<Change> changes = new ArrayList<>();
+    for (Side side : Side.values()) {
+      if (wired.mapping().receives(side)
+          && wired.mapping().root().allows(Operation.DELETE)
+          && !wired.lacks(side)
+          && wired.endpoints().get(side) instanceof TableEndpoint tables
+          && !tables.forbiddenCascades().isEmpty()) {
+        changes.add(
+            new Change(
+                wired.mapping().name(),
+                "a delete in "
+                    + wired.mapping().store(side.other())
+                    + " is parked if it would cascade into rows of "
+                    + String.join(", ", tables.forbiddenCascades())
+                    + ", which no mapping has. Add 'cascade: true' to allow that."));
+      }
+    }
     return changes;
   }
 

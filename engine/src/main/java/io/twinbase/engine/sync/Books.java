@@ -5,18 +5,17 @@ import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Eviction;
 import io.twinbase.core.reconcile.Outcome;
+import io.twinbase.core.reconcile.Restoration;
 import io.twinbase.core.reconcile.Write;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.ledger.ConflictLog;
 import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.Links;
 import io.twinbase.engine.ledger.Marks;
+import io.twinbase.engine.ledger.Trash;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -44,17 +43,10 @@ final class Books {
     return ledger.records().get(route.id(), key);
   }
 
-  /** The records that hold a row, in any partition. */
-  Map<Key, Entry> holders(Lane lane, Links.Link row) {
-    Map<Key, Entry> entries =
-        new LinkedHashMap<>(
-            peers.entries(lane.route(), peers.holders(lane, List.of(row)).keySet()));
-    ledger
-        .links()
-        .holders(lane.id(), List.of(row))
-        .keySet()
-        .forEach(key -> entries.put(key, entry(lane.route(), key)));
-    return entries;
+  /** Like {@link #entry}, for a record that may be another partition's. */
+  Entry entryAnywhere(Route route, Key key) {
+    Entry own = entry(route, key);
+    return own.isSpent() ? peers.entries(route, List.of(key)).getOrDefault(key, own) : own;
   }
 
   /** {@code since} is when the change behind the transition came to our notice. */
@@ -69,6 +61,9 @@ final class Books {
         && before.evicted() == null
         && route.mapping().root().selection().softDelete() == null) {
       route.wired().identities().forget(key);
+    }
+    if (Restoration.isPending(before) && !Restoration.isPending(entry)) {
+      ledger.trash().abandonRestore(route.id(), key);
     }
     outcome.conflicts().forEach(conflict -> log(route, key, conflict));
     if (!before.clashes().isEmpty() || !entry.clashes().isEmpty()) {
@@ -85,10 +80,26 @@ final class Books {
       mark(route.lane(route.mapping().columnSide()), key);
     }
     for (Lane lane : route.lanes()) {
-      if (entry.owes(lane.side())) {
+      if (entry.owes(lane.side())
+          && !Restoration.awaitsTables(route.mapping(), entry, lane.side())) {
         queue(lane, key, entry, since);
       } else if (before.owes(lane.side())) {
         ledger.outbox().remove(lane.id(), key);
+      }
+    }
+  }
+
+  /** Removes the items of the trash that a record's last write has restored. */
+  void finishRestore(Route route, Key key, Entry restored) {
+    for (Trash.Item item : ledger.trash().of(route.id(), key)) {
+      if (item.restoring()
+          && ledger
+              .trash()
+              .content(item.id())
+              .filter(
+                  deleted -> deleted.paths().stream().allMatch(restored.seen(deleted.side())::has))
+              .isPresent()) {
+        ledger.trash().remove(item.id());
       }
     }
   }

@@ -34,9 +34,13 @@ final class Courier {
   private final Retries retries;
   private final Echoes echoes;
   private final MissedChangeDetector detector;
+  private final TrashKeeper trash;
 
   /** Makes use of the time that a write takes. */
   interface Escort {
+    /** Whether there is anything to do while a lane is written. */
+    boolean hasWork(Lane written);
+
     /** Returns once {@code writing}, which takes some records to a lane, has ended. */
     void during(Runnable writing, Lane lane, Set<Key> inDoubt);
   }
@@ -49,7 +53,9 @@ final class Courier {
       Receipts receipts,
       Retries retries,
       Echoes echoes,
-      MissedChangeDetector detector) {
+      MissedChangeDetector detector,
+      TrashKeeper trash) {
+    this.trash = trash;
     this.detector = detector;
     this.echoes = echoes;
     this.ledger = ledger;
@@ -66,20 +72,32 @@ final class Courier {
 
   /** Returns the store's refusal, if it took none of them. */
   Optional<Refusal> send(Lane lane, List<Parcel> parcels) {
-    return send(lane, parcels, (writing, written, keys) -> writing.run());
+    Batch batch = new Batch(Map.of(lane, parcels), true);
+    return withoutSpoilers(lane, parcels, batch, batch.send(strands -> write(strands.get(0))));
   }
 
+  /**
+   * Writes on another thread while the escort works. A batch that deletes anything has to commit
+   * the ledger first, which only this thread may do, so such a batch is written here.
+   */
   Optional<Refusal> send(Lane lane, List<Parcel> parcels, Escort escort) {
-    Batch batch = new Batch(Map.of(lane, parcels));
+    if (!escort.hasWork(lane) || parcels.get(0).write().phase() != Write.Phase.UPSERT) {
+      return send(lane, parcels);
+    }
+    Batch batch = new Batch(Map.of(lane, parcels), false);
     Optional<Refusal> refusal =
         batch.send(
-            strands -> {
-              Strand strand = strands.get(0);
-              escort.during(
-                  () -> lane.endpoint().write(strand.writes(), strand.attempt()),
-                  lane,
-                  strand.writes().keySet());
-            });
+            strands ->
+                escort.during(() -> write(strands.get(0)), lane, strands.get(0).writes().keySet()));
+    return batch.needsLedger ? send(lane, parcels) : withoutSpoilers(lane, parcels, batch, refusal);
+  }
+
+  private static void write(Strand strand) {
+    strand.endpoint().write(strand.writes(), strand.attempt());
+  }
+
+  private Optional<Refusal> withoutSpoilers(
+      Lane lane, List<Parcel> parcels, Batch batch, Optional<Refusal> refusal) {
     Map<Key, Refusal> spoilers = requireNonNull(batch.deliveries.get(lane)).spoilers;
     parcels.forEach(
         parcel ->
@@ -91,7 +109,7 @@ final class Courier {
 
   /** Like {@link #send}, for records of one store that block each other. */
   Optional<Refusal> sendKnot(Map<Lane, List<Parcel>> parcels) {
-    return new Batch(parcels).send(strands -> strands.get(0).endpoint().writeKnot(strands));
+    return new Batch(parcels, true).send(strands -> strands.get(0).endpoint().writeKnot(strands));
   }
 
   private final class Batch {
@@ -99,9 +117,13 @@ final class Courier {
     private final Map<Lane, Delivery> deliveries = new LinkedHashMap<>();
     private final String store;
     private final long number;
+    private final boolean mayCommitLedger;
     private @Nullable Receipt receipt;
+    private boolean needsLedger;
+    private boolean addedToTrash;
 
-    Batch(Map<Lane, List<Parcel>> parcels) {
+    Batch(Map<Lane, List<Parcel>> parcels, boolean mayCommitLedger) {
+      this.mayCommitLedger = mayCommitLedger;
       this.parcels = parcels;
       store = parcels.keySet().iterator().next().store();
       number = receipts.intend(store);
@@ -113,7 +135,7 @@ final class Courier {
           (lane, its) -> {
             Map<Key, Write> writes = new LinkedHashMap<>();
             its.forEach(parcel -> writes.put(parcel.item().key(), parcel.write()));
-            Delivery delivery = new Delivery(books, lane, this::commit);
+            Delivery delivery = new Delivery(books, lane, trash.begin(lane), this::commit);
             deliveries.put(lane, delivery);
             strands.add(new Strand(lane.endpoint(), writes, delivery));
           });
@@ -125,19 +147,48 @@ final class Courier {
       } catch (Problem e) {
         throw e.in(store);
       }
+      if (addedToTrash) {
+        receipts.confirmTrash(store, bodies(), requireNonNull(receipt).missed());
+      }
       deliveries.forEach(this::conclude);
       return Optional.empty();
     }
 
+    private List<ReceiptBody> bodies() {
+      return deliveries.values().stream()
+          .map(Delivery::body)
+          .filter(body -> !body.landings().isEmpty())
+          .toList();
+    }
+
     private void commit(Transaction transaction) {
-      List<ReceiptBody> bodies =
-          deliveries.values().stream()
-              .map(Delivery::body)
-              .filter(body -> !body.landings().isEmpty())
-              .toList();
-      if (!bodies.isEmpty()) {
-        receipt = transaction.commit(number, ReceiptBody.encode(bodies));
+      List<ReceiptBody> bodies = bodies();
+      if (bodies.isEmpty()) {
+        return;
       }
+      addedToTrash =
+          deliveries.values().stream().anyMatch(delivery -> delivery.trash.hasAdditions());
+      if (addedToTrash) {
+        addToTrash();
+      }
+      try {
+        receipt = transaction.commit(number, ReceiptBody.encode(bodies));
+      } catch (Refusal refusal) {
+        if (addedToTrash) {
+          ledger.trash().withdraw(store);
+        }
+        throw refusal;
+      }
+    }
+
+    /** The copies are durable before the deletes are, so no crash can come between the two. */
+    private void addToTrash() {
+      if (!mayCommitLedger) {
+        needsLedger = true;
+        throw new Refusal(Refusal.Kind.BUSY, "its deleted rows have yet to be copied to the trash");
+      }
+      deliveries.values().forEach(delivery -> delivery.trash.addInDoubt());
+      ledger.commit();
     }
 
     private void conclude(Lane lane, Delivery delivery) {
@@ -162,6 +213,7 @@ final class Courier {
         receipts.withdraw(store);
       } else {
         receipts.landed(lane, receipt, delivery.body(), key -> requireNonNull(since.get(key)));
+        delivery.trash.removeReclaimed();
         retries.changed(store);
         if (lane.sends()) {
           echoes.expect(new Echoes.Batch(lane, number), delivery.body().landings().keySet());

@@ -4,7 +4,7 @@ import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Landing;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.endpoint.Attempt;
-import io.twinbase.engine.ledger.Links;
+import io.twinbase.engine.endpoint.TrashAccess;
 import io.twinbase.engine.ledger.ReceiptBody;
 import io.twinbase.spi.Refusal;
 import io.twinbase.spi.Transaction;
@@ -25,11 +25,13 @@ final class Delivery implements Attempt {
 
   final Map<Key, Refusal> spoilers = new HashMap<>();
   private final Map<Key, Landing> written = new LinkedHashMap<>();
+  final TrashKeeper.Batch trash;
   private final Books books;
   private final Lane lane;
   private final Consumer<Transaction> committer;
 
-  Delivery(Books books, Lane lane, Consumer<Transaction> committer) {
+  Delivery(Books books, Lane lane, TrashKeeper.Batch trash, Consumer<Transaction> committer) {
+    this.trash = trash;
     this.books = books;
     this.lane = lane;
     this.committer = committer;
@@ -76,6 +78,7 @@ final class Delivery implements Attempt {
             spoilers.keySet(),
             written.keySet())
         .forEach(Set::clear);
+    trash.clear();
   }
 
   @Override
@@ -88,7 +91,12 @@ final class Delivery implements Attempt {
   }
 
   @Override
-  public Map<Key, Entry> holders(Links.Link row) {
-    return books.holders(lane, row);
+  public Entry entry(Key record) {
+    return books.entryAnywhere(lane.route(), record);
+  }
+
+  @Override
+  public TrashAccess trash() {
+    return trash;
   }
 }

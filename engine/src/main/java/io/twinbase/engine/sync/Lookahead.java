@@ -28,10 +28,6 @@ final class Lookahead implements Courier.Escort {
   @Override
   public void during(Runnable writing, Lane written, Set<Key> inDoubt) {
     Lane lane = written.opposite();
-    if (!hasMore(lane)) {
-      writing.run();
-      return;
-    }
     Scheduler.Task write = scheduler.start(writing);
     try {
       rescanner.carryOn(lane);
@@ -52,7 +48,9 @@ final class Lookahead implements Courier.Escort {
   }
 
   /** A mapping that evolves may have to alter the table that is being written. */
-  private boolean hasMore(Lane lane) {
+  @Override
+  public boolean hasWork(Lane written) {
+    Lane lane = written.opposite();
     return lane.sends()
         && !lane.route().standing().spec().evolves()
         && !lane.store().equals(lane.opposite().store())

@@ -1,6 +1,5 @@
 package io.twinbase.engine.sync;
 
-import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Write;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.ledger.Board;
@@ -87,8 +86,8 @@ final class Partners implements Peers, AutoCloseable {
   }
 
   @Override
-  public Map<Key, Entry> entries(Route route, Collection<Key> records) {
-    return all().records().getAll(route.id(), records);
+  public Optional<Ledger> wholeLedger() {
+    return Optional.of(all());
   }
 
   /** The relay's answer to a barrier has been read. */

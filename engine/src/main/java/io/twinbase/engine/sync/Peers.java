@@ -2,11 +2,13 @@ package io.twinbase.engine.sync;
 
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.value.Key;
+import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Links;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -36,7 +38,12 @@ interface Peers {
 
   /** The entries of some of their records. */
   default Map<Key, Entry> entries(Route route, Collection<Key> records) {
-    return Map.of();
+    return wholeLedger().map(whole -> whole.records().getAll(route.id(), records)).orElse(Map.of());
+  }
+
+  /** A view of all partitions together. */
+  default Optional<Ledger> wholeLedger() {
+    return Optional.empty();
   }
 
   /**

@@ -8,6 +8,7 @@ import io.twinbase.core.reconcile.EarlierLanding;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Landing;
 import io.twinbase.core.reconcile.Outcome;
+import io.twinbase.core.reconcile.Restoration;
 import io.twinbase.core.reconcile.Write;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.journal.Journals;
@@ -86,6 +87,7 @@ final class Receipts {
     }
     if (!keeps.test(name)) {
       ledger.checkpoints().forgetBatches(name);
+      ledger.trash().confirm(name);
       return;
     }
     Checkpoints.Batches known =
@@ -93,18 +95,33 @@ final class Receipts {
     boolean landed = known.intended() > 0 && receipt.batch() == known.intended();
     journals.recover(name, landed);
     if (landed) {
-      ReceiptBody.decode(receipt.body().value())
-          .forEach(body -> recover(body, receipt.missed(), roster));
+      List<ReceiptBody> bodies = ReceiptBody.decode(receipt.body().value());
+      confirmTrash(name, bodies, receipt.missed());
+      bodies.forEach(body -> recover(body, receipt.missed(), roster));
+    } else if (receipt.batch() == known.landed()) {
+      ledger.trash().withdraw(name);
     } else if (store instanceof Authority && receipt.batch() > known.landed()) {
       overtaken.put(name, receipt.batch());
       return;
-    } else if (receipt.batch() != known.landed()) {
+    } else {
+      ledger.trash().confirm(name);
       journals.rewound(name, receipt.batch() > known.landed());
       roster.standings().stream()
           .filter(standing -> standing.spec().stores().contains(name))
           .forEach(standing -> standing.pauseAsRewound(name));
     }
     ledger.checkpoints().batches(name, new Checkpoints.Batches(receipt.batch(), 0));
+  }
+
+  /** Keeps the trash's copies of what a committed batch has deleted, and no others. */
+  void confirmTrash(String store, List<ReceiptBody> bodies, Set<Integer> missed) {
+    for (ReceiptBody body : missed.isEmpty() ? List.<ReceiptBody>of() : bodies) {
+      Set<Key> landed = body.landed(missed).keySet();
+      body.landings().keySet().stream()
+          .filter(key -> !landed.contains(key))
+          .forEach(key -> ledger.trash().withdraw(body.mapping(), key));
+    }
+    ledger.trash().confirm(store);
   }
 
   /**
@@ -339,6 +356,9 @@ final class Receipts {
     ledger.outbox().wakeAwaiting(lane.id(), key);
     Outcome outcome =
         new Write(lane.route().mapping(), entry, lane.side()).settle(landing, scheduler.now());
+    if (Restoration.isPending(entry) && !Restoration.isPending(outcome.entry())) {
+      books.finishRestore(lane.route(), key, outcome.entry());
+    }
     books.enter(lane.route(), key, entry, outcome, since);
     return outcome.entry();
   }

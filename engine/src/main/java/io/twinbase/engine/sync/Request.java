@@ -1,6 +1,7 @@
 package io.twinbase.engine.sync;
 
 import io.twinbase.core.Problem;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -78,6 +79,50 @@ public sealed interface Request {
     @Override
     public String describe() {
       return "discard parked record " + parked;
+    }
+  }
+
+  /** Restores some items of the trash, or none of them. */
+  record Restore(List<Long> items) implements Request {
+    @Override
+    public Pace pace() {
+      return Pace.BRIEF;
+    }
+
+    @Override
+    public String describe() {
+      return "restore the items " + items + " of the trash";
+    }
+  }
+
+  /** Restores all that Twinbase has deleted of a mapping at or after a time, as far as it can. */
+  record RestoreSince(String mapping, Instant since) implements Request {
+    @Override
+    public Pace pace() {
+      return Pace.BRIEF;
+    }
+
+    @Override
+    public String describe() {
+      return "restore what " + scope(mapping) + " has lost since " + since;
+    }
+  }
+
+  /**
+   * Erases deleted records for good: all, those of a mapping, or one by its id or its row's key.
+   */
+  record Purge(@Nullable String mapping, @Nullable String key) implements Request {
+    @Override
+    public Pace pace() {
+      return Pace.BRIEF;
+    }
+
+    @Override
+    public String describe() {
+      return "purge "
+          + (key == null ? "the deleted records" : "a deleted record")
+          + " of "
+          + scope(mapping);
     }
   }
 

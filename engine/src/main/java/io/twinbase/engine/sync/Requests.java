@@ -30,6 +30,7 @@ final class Requests {
   private final Roster roster;
   private final Resumptions resumptions;
   private final Parking parking;
+  private final TrashRestorer restorer;
 
   Requests(
       Ledger ledger,
@@ -46,6 +47,7 @@ final class Requests {
     this.rescanner = rescanner;
     this.roster = roster;
     this.resumptions = resumptions;
+    restorer = new TrashRestorer(ledger, scheduler, books, roster, resumptions);
   }
 
   /** {@code sync} brings the sides into step, so that a decision is made on what they hold now. */
@@ -95,6 +97,16 @@ final class Requests {
     } else if (request instanceof Request.Discard discard) {
       sync.run();
       parking.discard(discard.parked());
+    } else if (request instanceof Request.Restore restore) {
+      sync.run();
+      restorer.restore(restore.items());
+    } else if (request instanceof Request.RestoreSince restore) {
+      sync.run();
+      restorer.restoreSince(restore.mapping(), restore.since());
+    } else if (request instanceof Request.Purge purge) {
+      // A delete that has yet to be replicated would fill the trash again.
+      sync.run();
+      new TrashPurger(ledger).purge(purge);
     }
   }
 

@@ -120,7 +120,8 @@ public final class Session implements AutoCloseable {
             receipts,
             new Evolution(stores),
             detector);
-    Courier courier = new Courier(ledger, books, receipts, retries, echoes, detector);
+    TrashKeeper trash = new TrashKeeper(ledger, scheduler, peers, roster, config.trashRetention());
+    Courier courier = new Courier(ledger, books, receipts, retries, echoes, detector, trash);
     lookahead = new Lookahead(ledger, scheduler, rescanner, absorber);
     replicas = new Replicas(roster, books);
     deliverer =

@@ -88,6 +88,7 @@ final class Vigil {
     lookForNews();
     Optional.ofNullable(wiring.config().conflictRetention())
         .ifPresent(kept -> ledger.conflicts().prune(scheduler.now().minus(kept)));
+    ledger.trash().prune(scheduler.now().minus(wiring.config().trashRetention()));
     requireUnchanged(Config.MappingSpec::oneWay, SECOND);
     if (wiring.refused().stream().anyMatch(wired -> Inspection.isAllowed(stores, wiring, wired))) {
       throw new Reopen("A store allows a mapping again");

@@ -8,12 +8,14 @@ import io.twinbase.config.Bound;
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.Sides;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.schema.Blueprint;
 import io.twinbase.core.value.Key;
+import io.twinbase.engine.endpoint.CascadeRules;
 import io.twinbase.engine.endpoint.DocumentEndpoint;
 import io.twinbase.engine.endpoint.Endpoint;
 import io.twinbase.engine.endpoint.Identities;
@@ -24,6 +26,7 @@ import io.twinbase.engine.journal.JournalForm;
 import io.twinbase.engine.ledger.Layout;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
+import io.twinbase.spi.Authority;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.TableStore;
@@ -326,6 +329,20 @@ public final class Wiring {
     return whole;
   }
 
+  /** The tables of a store whose rows belong to the records of some mapping. */
+  private static Set<String> recordTables(String store, Collection<Bound> all) {
+    Set<String> tables = new HashSet<>();
+    for (Bound bound : all) {
+      Mapping mapping = bound.mapping();
+      if (mapping.store(mapping.columnSide()).equals(store)) {
+        mapping.root().all().filter(Node::isOwned).forEach(node -> tables.add(node.table().name()));
+      } else if (bound.mirror() != null && mapping.sideOf(store).isPresent()) {
+        bound.tables(mapping.columnSide().other()).forEach(table -> tables.add(table.name()));
+      }
+    }
+    return tables;
+  }
+
   private Endpoint endpoint(Bound bound, Identities identities, Side side, Collection<Bound> all) {
     Place place = bound.mapping().places().get(side);
     Store store = stores.get(place.store());
@@ -338,17 +355,24 @@ public final class Wiring {
                   .sideOf(place.store())
                   .filter(other.mapping()::sends)
                   .ifPresent(its -> other.tables(its).forEach(table -> sent.add(table.name()))));
+      TableForm form =
+          new TableForm(
+              identities,
+              bound.mirror(side),
+              stores.keepsReceipts(place.store()),
+              () -> ledger.switches().has(bound.mapping().name()));
+      // An offline client's own writes set off no cascade.
+      boolean cascades =
+          bound.mapping().deletes().cascades()
+              || stores.get(bound.mapping().store(side.other())) instanceof Authority;
       TableEndpoint endpoint =
           new TableEndpoint(
               tables,
               stores.catalog(place),
-              new TableForm(
-                  identities,
-                  bound.mirror(side),
-                  stores.keepsReceipts(place.store()),
-                  () -> ledger.switches().has(bound.mapping().name())),
+              form,
               side,
-              sent);
+              sent,
+              new CascadeRules(form, cascades, recordTables(place.store(), all)));
       // Under its own name, which may not be the mapping's spelling, or a change to it would not
       // show.
       endpoint.watched().forEach(table -> stores.catalog(place).describe(table.name()));

@@ -1,0 +1,182 @@
+package io.twinbase.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import io.twinbase.core.Problem;
+import io.twinbase.engine.Twinbase;
+import io.twinbase.engine.ledger.Trash;
+import io.twinbase.engine.report.JsonObject;
+import io.twinbase.engine.report.Page;
+import io.twinbase.engine.report.Since;
+import io.twinbase.engine.report.TrashReport;
+import io.twinbase.engine.report.TrashReports;
+import io.twinbase.engine.sync.Request;
+import io.twinbase.spi.Json;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "trash", description = "List what Twinbase has deleted, newest first.")
+final class TrashCommand extends Subcommand {
+  private static final int MOST_LINES = 100;
+  private static final String TIME =
+      "A time such as 2030-01-31T12:00:00Z (UTC if it has no zone), or how long ago, such as 10m.";
+
+  @Option(names = "--mapping", paramLabel = "MAPPING", description = "Only this mapping's items.")
+  @Nullable String listedMapping;
+
+  @Option(names = "--since", paramLabel = "TIME", description = TIME)
+  @Nullable String listedSince;
+
+  @Override
+  public Integer call() {
+    Instant since = listedSince == null ? Instant.EPOCH : Since.parse(listedSince, Instant.now());
+    Page<TrashReport> page =
+        list(
+            new TrashReports.Filter(listedMapping, since),
+            main().json ? Integer.MAX_VALUE : MOST_LINES);
+    report(
+        () -> JsonObject.array(page.items(), TrashReport::toJson),
+        () ->
+            page.total() == 0
+                ? (listedMapping == null && listedSince == null
+                    ? "The trash is empty."
+                    : "The trash has no such item.")
+                : table(page)
+                    + "\n"
+                    + "To undo a delete: twinbase trash restore ID, or --mapping MAPPING --since"
+                    + " TIME");
+    return Exit.IN_STEP;
+  }
+
+  private Page<TrashReport> list(TrashReports.Filter filter, int limit) {
+    return new Twinbase(config()).trash(trash -> trash.page(filter, new Page.Range(0, limit)));
+  }
+
+  private static String table(Page<TrashReport> page) {
+    List<List<String>> rows = new ArrayList<>();
+    rows.add(List.of("ID", "DELETED AT", "FROM", "MAPPING", "KEY", "WHAT"));
+    for (TrashReport item : page.items()) {
+      rows.add(
+          List.of(
+              Long.toString(item.id()),
+              item.deletedAt().truncatedTo(ChronoUnit.SECONDS).toString(),
+              item.store(),
+              item.mapping(),
+              Json.compact(item.key()),
+              (item.elements().isEmpty() ? "the record" : item.elements())
+                  + (item.restoring() ? " (being restored)" : "")));
+    }
+    long unlisted = page.total() - page.items().size();
+    return Texts.table(rows)
+        + (unlisted == 0
+            ? ""
+            : "\nAnd " + Texts.count(unlisted, "older item") + ", which --json lists too.");
+  }
+
+  @Command(name = "show", description = "Print all that an item holds.")
+  int show(@Parameters(paramLabel = "ID") long id) {
+    TrashReport.Whole whole =
+        new Twinbase(config())
+            .trash(trash -> trash.get(id))
+            .orElseThrow(() -> Trash.noSuchItem(id));
+    report(
+        () -> TrashReport.toJson(whole),
+        () ->
+            table(new Page<>(List.of(whole.item()), 1))
+                + whole.parts().stream()
+                    .map(
+                        part ->
+                            "\n"
+                                + JsonObject.word(part.kind())
+                                + " "
+                                + part.place()
+                                + ": "
+                                + Json.compact(part.values()))
+                    .collect(joining()));
+    return Exit.IN_STEP;
+  }
+
+  @Command(
+      name = "restore",
+      description =
+          "Put deleted records back on both sides: some items, or all that a mapping has lost since"
+              + " a time.")
+  int restore(
+      @Parameters(paramLabel = "ID", arity = "0..*") @Nullable List<Long> ids,
+      @Option(names = "--mapping", paramLabel = "MAPPING") @Nullable String mapping,
+      @Option(names = "--since", paramLabel = "TIME", description = TIME) @Nullable String since) {
+    requireNoListOptions();
+    if (ids != null && mapping == null && since == null) {
+      new Twinbase(config()).trash(trash -> ids.stream().map(trash::require).toList());
+      return perform(config(), new Request.Restore(ids));
+    } else if (ids == null && mapping != null && since != null) {
+      return restoreSince(mapping, Since.parse(since, Instant.now()));
+    }
+    throw Problem.setup(
+        "'trash restore' needs either ids, or both --mapping and --since.",
+        "Write 'twinbase trash restore 7 8', or 'twinbase trash restore --mapping orders --since"
+            + " 10m'.");
+  }
+
+  private int restoreSince(String mapping, Instant since) {
+    int status = perform(config(), new Request.RestoreSince(mapping, since));
+    Page<TrashReport> left = list(new TrashReports.Filter(mapping, since), MOST_LINES);
+    if (left.total() == 0) {
+      return status;
+    }
+    err()
+        .println(
+            Texts.count(left.total(), "item")
+                + " could not be restored, because a key has been taken since or a store refused"
+                + " the write:\n"
+                + table(left)
+                + "\n"
+                + "'twinbase trash restore ID' gives an item's reason, and 'twinbase parked' that"
+                + " of one that is being restored.");
+    return Exit.NEEDS_PERSON;
+  }
+
+  @Command(
+      name = "purge",
+      description = "Erase deleted records for good, with their values in the conflict log.")
+  int purge(
+      @Option(
+              names = "--mapping",
+              paramLabel = "MAPPING",
+              description = "Only this mapping's records.")
+          @Nullable String mapping,
+      @Option(
+              names = "--key",
+              paramLabel = "KEY",
+              description = "Only the record with this document id or row key.")
+          @Nullable String key) {
+    requireNoListOptions();
+    if (key != null && mapping == null) {
+      throw Problem.setup("--key names a record of one mapping.", "Add --mapping MAPPING.");
+    }
+    Twinbase twinbase = new Twinbase(config());
+    long before = list(TrashReports.Filter.ALL, 0).total();
+    work(twinbase, runner -> runner.perform(new Request.Purge(mapping, key)));
+    long left = list(TrashReports.Filter.ALL, 0).total();
+    report(
+        () -> JsonObject.object().with("left", left).done(),
+        () ->
+            "Erased. The trash had " + Texts.count(before, "item") + ", and has " + left + " now.");
+    return Exit.IN_STEP;
+  }
+
+  /** An option before the subcommand must not be ignored: a purge would then erase everything. */
+  private void requireNoListOptions() {
+    if (listedMapping != null || listedSince != null) {
+      throw Problem.setup(
+          "--mapping and --since stand before the subcommand, where they only filter the list.",
+          "Write them after it.");
+    }
+  }
+}

@@ -1,0 +1,112 @@
+package io.twinbase.engine.endpoint;
+
+import io.twinbase.core.mapping.DocumentElements;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.Strays;
+import io.twinbase.core.reconcile.Restoration;
+import io.twinbase.core.reconcile.Write;
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.engine.ledger.DeletedRecord;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Copies what a write removes from one document to the trash, and takes such copies back. */
+record DocumentTrash(
+    Identities identities,
+    Strays strays,
+    DocumentElements elements,
+    TrashAccess trash,
+    Key record) {
+
+  private Mapping mapping() {
+    return identities.mapping;
+  }
+
+  private Side side() {
+    return mapping().columnSide().other();
+  }
+
+  /**
+   * A document that leaves the mapping's filter is not kept, because its row stays, and the
+   * conflict log takes its unmapped fields.
+   */
+  void keepDeleted(Write write, Value.Struct document, Content content) {
+    if (!write.evicts()) {
+      keep(List.of(RowPath.ROOT), document, content);
+    }
+  }
+
+  /**
+   * Keeps the elements that a write has removed. A document that was replaced whole, or a read-only
+   * element, is kept only if unmapped fields went with it.
+   */
+  void keepRemoved(
+      Write write, Value.Struct before, Content content, Value.Struct after, Content target) {
+    List<RowPath> removed = write.replaces() ? List.of(RowPath.ROOT) : removedTops(content, target);
+    List<RowPath> owned =
+        removed.stream().filter(path -> !path.isRoot() && mapping().node(path).isOwned()).toList();
+    keep(
+        owned.size() < removed.size() && strays.areLost(before, after) ? removed : owned,
+        before,
+        content);
+  }
+
+  private static List<RowPath> removedTops(Content content, Content target) {
+    List<RowPath> tops = new ArrayList<>(0);
+    content.forEach(
+        (path, row) -> {
+          if (!target.has(path) && target.has(path.parent())) {
+            tops.add(path);
+          }
+        });
+    return tops;
+  }
+
+  private void keep(List<RowPath> paths, Value.Struct document, Content content) {
+    if (paths.isEmpty() || !trash.isEnabled()) {
+      return;
+    }
+    Map<RowPath, Row> originals = new LinkedHashMap<>();
+    elements
+        .at(document, Set.copyOf(paths))
+        .forEach((path, object) -> originals.put(path, new Row(object.fields())));
+    trash.keep(
+        record,
+        new DeletedRecord(
+            mapping().places(),
+            side(),
+            new TreeSet<>(paths),
+            identities.rowKey(record).orElse(null),
+            Restoration.capture(content, paths),
+            originals,
+            List.of()),
+        Set.of());
+  }
+
+  /** The document with the copies that a restore is to put back, as they were when deleted. */
+  Value.Struct withRestored(Write write, Value.Struct document) {
+    Map<RowPath, Value.Struct> restored = new LinkedHashMap<>();
+    for (DeletedRecord deleted : trash.restoring(record)) {
+      if (deleted.side() == side()) {
+        deleted
+            .originals()
+            .forEach(
+                (path, original) -> {
+                  if (write.restores(path)) {
+                    restored.put(path, new Value.Struct(original.values()));
+                  }
+                });
+      }
+    }
+    return restored.isEmpty() ? document : elements.with(document, restored);
+  }
+}

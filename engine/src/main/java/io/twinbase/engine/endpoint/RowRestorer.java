@@ -1,0 +1,249 @@
+package io.twinbase.engine.endpoint;
+
+import io.twinbase.core.Graphs;
+import io.twinbase.core.mapping.Binding;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Node;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.reconcile.Write;
+import io.twinbase.core.record.Field;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.engine.endpoint.RowEdits.Edit;
+import io.twinbase.engine.ledger.DeletedRecord;
+import io.twinbase.engine.ledger.DeletedRecord.CascadedRow;
+import io.twinbase.engine.ledger.Links;
+import io.twinbase.spi.TableStore;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Gives the rows that a batch inserts the columns that they had when Twinbase deleted them. That
+ * happens when a record is restored, and when a removed element turns up again, as in a slow move.
+ */
+final class RowRestorer {
+  private final TableForm form;
+  private final Mapping mapping;
+  private final Side side;
+  private final CurrentCatalog catalog;
+  private final TrashAccess trash;
+  private final List<CascadedRow> cascaded = new ArrayList<>();
+  private boolean used;
+
+  /**
+   * A row that is being restored.
+   *
+   * @param columns what the table is to get, as far as the record's fields still hold {@code
+   *     fields}
+   */
+  record Original(Row columns, Row fields) {}
+
+  /** An insert of an embedded row, with the fields that its element has. */
+  record Arrival(Edit insert, Row fields) {}
+
+  RowRestorer(TableForm form, Side side, CurrentCatalog catalog, TrashAccess trash) {
+    this.form = form;
+    mapping = form.mapping();
+    this.side = side;
+    this.catalog = catalog;
+    this.trash = trash;
+  }
+
+  /** The table into which a node's rows are inserted. */
+  Table table(Node node) {
+    return used ? catalog.whole(form.table(node)) : form.table(node);
+  }
+
+  /** The rows that a record's write restores, by their paths. */
+  Map<RowPath, Original> originals(Key record, Write write) {
+    if (!write.restores()) {
+      return Map.of();
+    }
+    Map<RowPath, Original> originals = new HashMap<>();
+    for (DeletedRecord deleted : trash.restoring(record)) {
+      used = true;
+      deleted
+          .content()
+          .forEach(
+              (path, fields) -> {
+                if (write.restores(path) && deleted.covers(path)) {
+                  originals.put(path, original(deleted, path));
+                }
+              });
+    }
+    return originals;
+  }
+
+  private Original original(DeletedRecord deleted, RowPath path) {
+    Node node = mapping.node(path);
+    Row fields = deleted.content().row(path);
+    if (deleted.side() == side && deleted.originals().containsKey(path)) {
+      return new Original(
+          writable(table(node), deleted.originals().getOrDefault(path, Row.EMPTY)), fields);
+    }
+    // The application deleted this row itself, so only the other side has its read-only columns.
+    Row columns = Row.EMPTY;
+    for (Binding binding : form.mirror() == null ? node.fields() : List.<Binding>of()) {
+      if (binding.role() == Binding.Role.DERIVED && fields.has(binding.name())) {
+        columns =
+            columns.with(binding.column().name(), form.fit(binding, fields.get(binding.name())));
+      }
+    }
+    return new Original(writable(table(node), columns), Row.EMPTY);
+  }
+
+  /** A record's restore is part of the batch, so the rows that went with it are due too. */
+  void include(Key record, Write write) {
+    for (DeletedRecord deleted : trash.restoring(record)) {
+      if (deleted.side() == side && deleted.paths().stream().anyMatch(write::restores)) {
+        cascaded.addAll(deleted.cascaded());
+      }
+    }
+  }
+
+  private static Row writable(Table table, Row row) {
+    return row.only(name -> table.find(name).filter(column -> !column.generated()).isPresent());
+  }
+
+  /**
+   * Finds the inserts of rows that are in the trash, and returns each with the row's other columns.
+   * An element counts as the same row only if it has the same key and the same values. A new
+   * element that merely reuses the key must not inherit them.
+   */
+  Map<Edit, Edit> reclaim(List<Arrival> arrivals) {
+    Map<Links.Link, Arrival> byRow = new LinkedHashMap<>();
+    arrivals.forEach(arrival -> byRow.put(arrival.insert().link(), arrival));
+    Map<Edit, Edit> completed = new HashMap<>();
+    List<Map.Entry<Long, DeletedRecord>> items =
+        new ArrayList<>(trash.holding(byRow.keySet()).entrySet());
+    for (int i = items.size() - 1; i >= 0; i--) {
+      reclaim(items.get(i).getKey(), items.get(i).getValue(), byRow, completed);
+    }
+    return completed;
+  }
+
+  private void reclaim(
+      long item, DeletedRecord deleted, Map<Links.Link, Arrival> byRow, Map<Edit, Edit> completed) {
+    Set<Links.Link> reclaimed = new HashSet<>();
+    deleted
+        .originals()
+        .forEach(
+            (path, row) -> {
+              Node node = mapping.root().find(path).orElse(null);
+              Arrival arrival =
+                  node == null
+                      ? null
+                      : byRow.remove(
+                          new Links.Link(node.table().name(), row.key(node.table().key()), false));
+              if (arrival != null && hasFields(arrival, deleted.content().row(path))) {
+                used = true;
+                Edit insert = arrival.insert();
+                Row whole = writable(table(insert.node()), row).with(insert.row());
+                completed.put(insert, new Edit(insert.node(), insert.path(), insert.key(), whole));
+                reclaimed.add(insert.link());
+              }
+            });
+    cascaded.addAll(deleted.cascadedFrom(reclaimed));
+    if (!deleted.isWhole() && reclaimed.size() == deleted.originals().size()) {
+      trash.reclaimed(item);
+    }
+  }
+
+  private boolean hasFields(Arrival arrival, Row fields) {
+    return arrival.insert().node().fields().stream()
+        .filter(binding -> !binding.derived())
+        .allMatch(
+            binding ->
+                mapping.alike(
+                    new Field(arrival.insert().path(), binding.name()),
+                    fields.get(binding.name()),
+                    arrival.fields().get(binding.name())));
+  }
+
+  /**
+   * Undoes the actions of foreign keys, once the records' own rows are back.
+   *
+   * @param inserts those of the batch, which may have made a row already from its document
+   */
+  void restoreCascaded(TableStore.Writes transaction, Supplier<Stream<Edit>> inserts) {
+    if (cascaded.isEmpty()) {
+      return;
+    }
+    Set<Links.Link> inserted = inserts.get().map(Edit::link).collect(Collectors.toSet());
+    Map<String, List<CascadedRow>> byTable =
+        cascaded.stream()
+            .collect(
+                Collectors.groupingBy(
+                    row -> row.link().table(), LinkedHashMap::new, Collectors.toList()));
+    Map<String, Table> tables = new LinkedHashMap<>();
+    byTable
+        .keySet()
+        .forEach(name -> catalog.describe(name).ifPresent(table -> tables.put(name, table)));
+    List<Table> parentsFirst =
+        Graphs.needsFirst(
+            tables.values(),
+            table ->
+                table.foreignKeys().stream()
+                    .map(ForeignKey::parent)
+                    .filter(tables::containsKey)
+                    .map(tables::get)
+                    .toList());
+    for (Table table : parentsFirst) {
+      Map<Boolean, List<Row>> present =
+          byTable.getOrDefault(table.name(), List.of()).stream()
+              .filter(row -> !row.reset())
+              .collect(
+                  Collectors.partitioningBy(
+                      row -> inserted.contains(row.link()),
+                      Collectors.mapping(
+                          row -> writable(table, row.values()), Collectors.toList())));
+      transaction.insert(table, present.getOrDefault(false, List.of()));
+      transaction.update(
+          table,
+          present.getOrDefault(true, List.of()).stream()
+              .filter(row -> row.header().size() > table.key().size())
+              .toList());
+    }
+    parentsFirst.stream()
+        .filter(table -> !table.key().isEmpty())
+        .forEach(
+            table -> repoint(transaction, table, byTable.getOrDefault(table.name(), List.of())));
+  }
+
+  /** A row that has been given another parent since keeps that parent. */
+  private static void repoint(TableStore.Writes transaction, Table table, List<CascadedRow> rows) {
+    List<CascadedRow> reset = rows.stream().filter(CascadedRow::reset).toList();
+    Set<String> columns = new HashSet<>();
+    reset.forEach(row -> columns.addAll(row.values().header().names()));
+    Map<Key, Row> stored = new HashMap<>();
+    transaction
+        .lock(
+            table.showing(columns),
+            table.key(),
+            reset.stream().map(row -> row.link().row()).toList())
+        .forEach(row -> stored.put(row.key(table.key()), row));
+    transaction.update(
+        table,
+        reset.stream()
+            .filter(row -> stored.containsKey(row.link().row()))
+            .filter(
+                row ->
+                    stored
+                        .getOrDefault(row.link().row(), Row.EMPTY)
+                        .key(row.values().header().names())
+                        .hasNull())
+            .map(row -> writable(table, row.values()))
+            .toList());
+  }
+}

@@ -1,0 +1,146 @@
+package io.twinbase.engine.ledger;
+
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.Sides;
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that one write deleted of one record, on one side.
+ *
+ * @param places the mapping's two tables or collections at that time
+ * @param paths the tops of the deleted subtrees; only the root path, if the whole record went
+ * @param rowKey the key of the record's row, if it had one
+ * @param content the mapped part of those subtrees
+ * @param originals each deleted row with all of its columns, or each deleted document or element
+ *     with all of its fields
+ * @param cascaded the other rows that foreign keys deleted or changed, each after its cause
+ */
+public record DeletedRecord(
+    Sides<Place> places,
+    Side side,
+    SortedSet<RowPath> paths,
+    @Nullable Key rowKey,
+    Content content,
+    Map<RowPath, Row> originals,
+    List<CascadedRow> cascaded) {
+
+  /**
+   * A row as it was before the action of a foreign key.
+   *
+   * @param link its table and key; the key is empty if the table has none
+   * @param cause the deleted row that it pointed at
+   * @param values the whole row, or if it was only reset its key and its foreign key
+   * @param reset whether the row stayed, and its foreign key was set to NULL or to its default
+   * @param root the record whose root row it is, if some mapping has one
+   */
+  public record CascadedRow(
+      Links.Link link, Links.Link cause, Row values, boolean reset, @Nullable RecordId root) {
+    public CascadedRow asRootOf(RecordId record) {
+      return new CascadedRow(link, cause, values, reset, record);
+    }
+  }
+
+  /** A record, by the number of its mapping and its key. */
+  public record RecordId(int mapping, Key key) {}
+
+  public boolean isWhole() {
+    return paths.contains(RowPath.ROOT);
+  }
+
+  /** Whether a row lies in one of the deleted subtrees. */
+  public boolean covers(RowPath row) {
+    return row.topmost(paths::contains).isPresent();
+  }
+
+  public DeletedRecord withCascaded(List<CascadedRow> other) {
+    return new DeletedRecord(places, side, paths, rowKey, content, originals, other);
+  }
+
+  /** The cascaded rows that the delete of some rows led to, directly or through others. */
+  public List<CascadedRow> cascadedFrom(Set<Links.Link> rows) {
+    Set<Links.Link> causes = new HashSet<>(rows);
+    List<CascadedRow> reached = new ArrayList<>();
+    for (CascadedRow row : cascaded) {
+      if (causes.contains(row.cause())) {
+        reached.add(row);
+        if (!row.reset()) {
+          causes.add(row.link());
+        }
+      }
+    }
+    return reached;
+  }
+
+  byte[] encode() {
+    return Encoder.sealed(Headers.NONE, this::encode);
+  }
+
+  private void encode(Encoder out) {
+    for (Side each : Side.values()) {
+      out.text(places.get(each).store());
+      out.text(places.get(each).dataset());
+    }
+    out.constant(side);
+    out.each(paths, out::path);
+    out.each(rowKey == null ? List.of() : List.of(rowKey), out::key);
+    out.content(content, Content.ABSENT);
+    out.each(
+        originals.entrySet(),
+        original -> {
+          out.path(original.getKey());
+          out.row(original.getValue());
+        });
+    out.each(cascaded, row -> encode(row, out));
+  }
+
+  private static void encode(CascadedRow row, Encoder out) {
+    for (Links.Link link : List.of(row.link(), row.cause())) {
+      out.text(link.table());
+      out.key(link.row());
+    }
+    out.row(row.values());
+    out.flag(row.reset());
+    RecordId root = row.root();
+    out.flag(root != null);
+    if (root != null) {
+      out.number(root.mapping());
+      out.key(root.key());
+    }
+  }
+
+  static DeletedRecord decode(byte[] bytes) {
+    return Decoder.sealed(
+        bytes,
+        Headers.NONE,
+        in ->
+            new DeletedRecord(
+                Sides.from(side -> new Place(in.text(), in.text())),
+                in.constant(Side.values()),
+                new TreeSet<>(in.each(in::path)),
+                in.each(in::key).stream().findFirst().orElse(null),
+                in.content(Content.ABSENT),
+                in.pairs(in::path, in::row),
+                in.each(() -> decodeCascaded(in))));
+  }
+
+  private static CascadedRow decodeCascaded(Decoder in) {
+    return new CascadedRow(
+        new Links.Link(in.text(), in.key(), false),
+        new Links.Link(in.text(), in.key(), false),
+        in.row(),
+        in.flag(),
+        in.flag() ? new RecordId((int) in.number(), in.key()) : null);
+  }
+}

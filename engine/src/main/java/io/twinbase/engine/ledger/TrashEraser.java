@@ -1,0 +1,125 @@
+package io.twinbase.engine.ledger;
+
+import io.twinbase.core.value.Key;
+import io.twinbase.engine.ledger.DeletedRecord.CascadedRow;
+import io.twinbase.engine.ledger.DeletedRecord.RecordId;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Erases deleted records from the ledger for good: their items in the trash, their rows among those
+ * that another record's delete cascaded into, and their settled conflicts.
+ */
+public final class TrashEraser {
+  private static final int PAGE = 500;
+
+  private final Ledger ledger;
+  private final Trash trash;
+  private final Map<Integer, Set<Key>> erased = new HashMap<>();
+
+  public TrashEraser(Ledger ledger) {
+    this.ledger = ledger;
+    trash = ledger.trash();
+  }
+
+  /** Erases the deleted records of one mapping, or with null of all. */
+  public void eraseAll(@Nullable Integer mapping) {
+    forEachItem(mapping, this::erase);
+    if (mapping != null) {
+      eraseCascaded(record -> record.mapping() == mapping);
+    }
+    finish();
+  }
+
+  /**
+   * Erases the records of a mapping whose key, or whose row's key, passes a test. Their settled
+   * conflicts go even if the trash has nothing of them.
+   */
+  public void erase(int mapping, Predicate<Key> isNamed) {
+    Set<Key> keys = new HashSet<>(ledger.conflicts().settledKeys(mapping, isNamed));
+    forEachItem(
+        mapping,
+        item -> {
+          if (isNamed.test(item.key())
+              || trash.content(item.id()).map(DeletedRecord::rowKey).filter(isNamed).isPresent()) {
+            keys.add(item.key());
+          }
+        });
+    for (Key key : keys) {
+      trash.of(mapping, key).forEach(this::erase);
+      noteErased(mapping, key);
+    }
+    eraseCascaded(
+        record ->
+            record.mapping() == mapping
+                && (keys.contains(record.key()) || isNamed.test(record.key())));
+    finish();
+  }
+
+  /** The documents that were deleted because their rows went with an item are erased with it. */
+  private void erase(Trash.Item item) {
+    for (CascadedRow row :
+        trash.content(item.id()).map(DeletedRecord::cascaded).orElse(List.of())) {
+      RecordId record = row.root();
+      if (record != null) {
+        trash.of(record.mapping(), record.key()).forEach(document -> trash.remove(document.id()));
+        noteErased(record.mapping(), record.key());
+      }
+    }
+    trash.remove(item.id());
+    noteErased(item.mapping(), item.key());
+  }
+
+  private void noteErased(int mapping, Key key) {
+    erased.computeIfAbsent(mapping, unused -> new HashSet<>()).add(key);
+  }
+
+  /** The conflict log has no index by record, so it is searched once for all erased records. */
+  private void finish() {
+    erased.forEach(
+        (mapping, keys) ->
+            ledger
+                .conflicts()
+                .eraseSettled(mapping, ledger.conflicts().settledKeys(mapping, keys::contains)));
+    ledger.compact();
+  }
+
+  private void eraseCascaded(Predicate<RecordId> isErased) {
+    forEachItem(
+        null,
+        item ->
+            trash.content(item.id()).ifPresent(deleted -> eraseCascaded(item, deleted, isErased)));
+  }
+
+  private void eraseCascaded(Trash.Item item, DeletedRecord deleted, Predicate<RecordId> isErased) {
+    Set<CascadedRow> rows =
+        deleted.cascaded().stream()
+            .filter(row -> row.root() != null && isErased.test(row.root()))
+            .collect(Collectors.toCollection(HashSet::new));
+    if (!rows.isEmpty()) {
+      rows.addAll(
+          deleted.cascadedFrom(rows.stream().map(CascadedRow::link).collect(Collectors.toSet())));
+      trash.replace(
+          item.id(),
+          deleted.withCascaded(
+              deleted.cascaded().stream().filter(row -> !rows.contains(row)).toList()));
+    }
+  }
+
+  private void forEachItem(@Nullable Integer mapping, Consumer<Trash.Item> visitor) {
+    Trash.Filter filter = new Trash.Filter(mapping, Instant.EPOCH);
+    for (List<Trash.Item> page = trash.before(filter, Long.MAX_VALUE, PAGE);
+        !page.isEmpty();
+        page = trash.before(filter, page.get(page.size() - 1).id(), PAGE)) {
+      page.forEach(visitor);
+    }
+  }
+}

@@ -1,0 +1,141 @@
+package io.twinbase.engine.sync;
+
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Key;
+import io.twinbase.engine.endpoint.TableEndpoint;
+import io.twinbase.engine.endpoint.TrashAccess;
+import io.twinbase.engine.ledger.DeletedRecord;
+import io.twinbase.engine.ledger.DeletedRecord.CascadedRow;
+import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.ledger.Links;
+import io.twinbase.engine.ledger.Trash;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Connects the writes of batches to the trash.
+ *
+ * @param retention how long items are kept; zero keeps none
+ */
+record TrashKeeper(
+    Ledger ledger, Scheduler scheduler, Peers peers, Roster roster, Duration retention) {
+  private static final int MOST_LABELS = 3;
+
+  Batch begin(Lane lane) {
+    return new Batch(this, lane);
+  }
+
+  /** What one lane's part of a batch adds to the trash, and takes from it. */
+  static final class Batch implements TrashAccess {
+    private final TrashKeeper keeper;
+    private final Lane lane;
+    private final List<Trash.Addition> additions = new ArrayList<>();
+    private final List<Long> reclaimed = new ArrayList<>();
+    private final Map<Key, List<DeletedRecord>> restoring = new HashMap<>();
+
+    private Batch(TrashKeeper keeper, Lane lane) {
+      this.keeper = keeper;
+      this.lane = lane;
+    }
+
+    /**
+     * An offline client keeps no trash. Its rows go because the server has deleted them or no
+     * longer offers them, and then they must not stay on the device.
+     */
+    @Override
+    public boolean isEnabled() {
+      return !keeper.retention.isZero() && !lane.isAuthority() && !lane.opposite().isAuthority();
+    }
+
+    @Override
+    public void keep(Key record, DeletedRecord deleted, Set<Links.Link> movable) {
+      additions.add(
+          new Trash.Addition(
+              record,
+              label(deleted),
+              deleted.withCascaded(deleted.cascaded().stream().map(this::withRecord).toList()),
+              movable));
+    }
+
+    private String label(DeletedRecord deleted) {
+      Set<RowPath> paths = deleted.paths();
+      return paths.stream()
+              .limit(MOST_LABELS)
+              .map(RowPath::toString)
+              .collect(Collectors.joining(", "))
+          + (paths.size() > MOST_LABELS ? " and " + (paths.size() - MOST_LABELS) + " more" : "");
+    }
+
+    /** The record of a cascaded row is looked up now, because its alias is about to be dropped. */
+    private CascadedRow withRecord(CascadedRow row) {
+      for (Route route : row.reset() ? List.<Route>of() : keeper.roster.routes()) {
+        Lane rows = route.lane(route.mapping().columnSide());
+        if (rows.store().equals(lane.store())
+            && rows.endpoint() instanceof TableEndpoint table
+            && table.dataset().name().equals(row.link().table())) {
+          Key key = row.values().key(route.mapping().root().table().key());
+          return row.asRootOf(new DeletedRecord.RecordId(route.id(), table.recordKey(key)));
+        }
+      }
+      return row;
+    }
+
+    @Override
+    public List<DeletedRecord> restoring(Key record) {
+      Trash trash = keeper.ledger.trash();
+      return restoring.computeIfAbsent(
+          record,
+          unused ->
+              trash.of(lane.route().id(), record).stream()
+                  .filter(Trash.Item::restoring)
+                  .flatMap(item -> trash.content(item.id()).stream())
+                  .toList());
+    }
+
+    @Override
+    public Map<Long, DeletedRecord> holding(Set<Links.Link> rows) {
+      Trash trash = keeper.peers.wholeLedger().orElse(keeper.ledger).trash();
+      Map<Long, DeletedRecord> items = new LinkedHashMap<>();
+      for (long id : trash.holding(lane.route().id(), rows)) {
+        trash
+            .content(id)
+            .filter(deleted -> deleted.places().equals(lane.route().mapping().places()))
+            .ifPresent(deleted -> items.put(id, deleted));
+      }
+      return items;
+    }
+
+    @Override
+    public void reclaimed(long item) {
+      reclaimed.add(item);
+    }
+
+    boolean hasAdditions() {
+      return !additions.isEmpty();
+    }
+
+    void clear() {
+      additions.clear();
+      reclaimed.clear();
+    }
+
+    /** Enters the copies in the ledger, which has to commit before the store does. */
+    void addInDoubt() {
+      keeper
+          .ledger
+          .trash()
+          .addInDoubt(lane.route().id(), lane.store(), additions, keeper.scheduler.now());
+    }
+
+    /** Removes the items whose rows are back in their table. */
+    void removeReclaimed() {
+      reclaimed.forEach(keeper.ledger.trash()::remove);
+    }
+  }
+}

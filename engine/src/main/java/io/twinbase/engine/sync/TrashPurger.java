@@ -1,0 +1,66 @@
+package io.twinbase.engine.sync;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.twinbase.config.Word;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Misfit;
+import io.twinbase.core.value.Value;
+import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.ledger.Mappings;
+import io.twinbase.engine.ledger.TrashEraser;
+import io.twinbase.spi.Json;
+import java.util.List;
+import java.util.Map;
+
+/** Carries out a request to erase deleted records. The mapping may have been removed since. */
+record TrashPurger(Ledger ledger) {
+
+  void purge(Request.Purge request) {
+    TrashEraser eraser = new TrashEraser(ledger);
+    String mapping = request.mapping();
+    String typed = request.key();
+    if (mapping == null) {
+      eraser.eraseAll(null);
+    } else if (typed == null) {
+      eraser.eraseAll(idOf(mapping));
+    } else {
+      String fromJson = fromJson(typed);
+      eraser.erase(idOf(mapping), key -> isNamed(key, typed) || isNamed(key, fromJson));
+    }
+  }
+
+  private int idOf(String mapping) {
+    Map<String, Mappings.State> known = ledger.mappings().all();
+    Mappings.State state = known.get(mapping);
+    if (state == null) {
+      throw new Request.Declined(
+          "There is no mapping '" + mapping + "'.", Word.suggestion(mapping, known.keySet()));
+    }
+    return state.id();
+  }
+
+  /**
+   * An id of a type that only one store has, such as an ObjectId, is also known by its bare text.
+   */
+  private static boolean isNamed(Key key, String typed) {
+    return key.toString().equals(typed)
+        || (key.parts().size() == 1
+            && key.parts().get(0) instanceof Value.Foreign id
+            && fromJson(id.notation()).equals(typed));
+  }
+
+  /** A key as reports print it in JSON, in the form of {@link Key#toString}. */
+  private static String fromJson(String typed) {
+    try {
+      Value value = Json.parse(typed.getBytes(UTF_8));
+      return new Key(
+              value instanceof Value.Struct parts
+                  ? List.copyOf(parts.fields().values())
+                  : List.of(value))
+          .toString();
+    } catch (Misfit plainText) {
+      return typed;
+    }
+  }
+}

@@ -1,0 +1,251 @@
+package io.twinbase.engine.sync;
+
+import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.Outcome;
+import io.twinbase.core.reconcile.Restoration;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Misfit;
+import io.twinbase.engine.endpoint.RestoredKeys;
+import io.twinbase.engine.ledger.DeletedRecord;
+import io.twinbase.engine.ledger.DeletedRecord.CascadedRow;
+import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.ledger.Trash;
+import io.twinbase.spi.Refusal;
+import io.twinbase.spi.Scale;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Turns items of the trash into pending changes. It takes the newest first, which undoes the
+ * deletes in reverse: a record before its elements, and a parent before the children that had to go
+ * first.
+ */
+record TrashRestorer(
+    Ledger ledger, Scheduler scheduler, Books books, Roster roster, Resumptions resumptions) {
+  private static final Logger LOG = LoggerFactory.getLogger(TrashRestorer.class);
+  private static final int PAGE = 500;
+
+  private record Loaded(Route route, Trash.Item item, DeletedRecord deleted) {}
+
+  private record RouteKey(Route route, Key key) {}
+
+  /** Restores all of some items, or none. */
+  void restore(List<Long> ids) {
+    List<Loaded> items = new ArrayList<>();
+    for (long id : ids.stream().distinct().sorted(Comparator.reverseOrder()).toList()) {
+      Optional<Trash.Item> item = ledger.trash().get(id);
+      // An item of a split ledger is in one partition only.
+      if (item.isEmpty() && !ledger.isPartition()) {
+        throw new Request.Declined(Trash.noSuchItem(id));
+      }
+      item.filter(found -> !found.restoring()).map(this::load).ifPresent(items::add);
+    }
+    Plan plan = new Plan(items);
+    for (Loaded loaded : items) {
+      String obstacle = plan.obstacles.get(loaded.item().id());
+      if (obstacle != null) {
+        throw new Request.Declined(
+            "Item "
+                + loaded.item().id()
+                + " of the trash cannot be restored: "
+                + obstacle
+                + ". Nothing was changed.",
+            "'twinbase trash show "
+                + loaded.item().id()
+                + "' prints its values, to enter by hand.");
+      }
+    }
+    plan.apply();
+  }
+
+  /** Restores what a mapping has lost since a time. An item that cannot be restored stays. */
+  void restoreSince(String mapping, Instant since) {
+    Route route = activeRoute(Standing.named(mapping, roster.standings()).get(0));
+    Trash.Filter filter = new Trash.Filter(route.id(), since);
+    long restored = 0;
+    List<Trash.Item> page = ledger.trash().before(filter, Long.MAX_VALUE, PAGE);
+    while (!page.isEmpty()) {
+      List<Loaded> items = new ArrayList<>();
+      long bytes = 0;
+      int taken = 0;
+      while (taken < page.size() && bytes < Scale.BATCH_BYTES) {
+        Trash.Item item = page.get(taken++);
+        if (!item.restoring()) {
+          items.add(load(item));
+          bytes += item.bytes();
+        }
+      }
+      restored += new Plan(items).apply();
+      ledger.commit();
+      page = ledger.trash().before(filter, page.get(taken - 1).id(), PAGE);
+    }
+    LOG.info("Mapping {}: restoring {} item(s) from the trash", mapping, restored);
+  }
+
+  private Loaded load(Trash.Item item) {
+    Standing standing =
+        roster.standings().stream()
+            .filter(each -> each.state().id() == item.mapping())
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    new Request.Declined(
+                        "Item "
+                            + item.id()
+                            + " of the trash is of a mapping that has been removed.",
+                        "Put the mapping back first."));
+    return new Loaded(activeRoute(standing), item, ledger.trash().content(item.id()).orElseThrow());
+  }
+
+  private Route activeRoute(Standing standing) {
+    Route route = resumptions.route(standing);
+    if (!route.isActive()) {
+      throw new Request.Declined(
+          "Mapping " + standing.name() + " is paused.", "Resume it, and then restore its records.");
+    }
+    return route;
+  }
+
+  private static RestoredKeys keysOf(Route route) {
+    return new RestoredKeys(route.wired().identities(), route.wired().endpoints());
+  }
+
+  /** What the restore of some items would change in the ledger. Making it changes nothing. */
+  private final class Plan {
+    final Map<Long, String> obstacles = new HashMap<>();
+    private final Map<Long, Loaded> accepted = new LinkedHashMap<>();
+    private final Map<RouteKey, Entry> entries = new LinkedHashMap<>();
+
+    Plan(List<Loaded> items) {
+      add(items);
+    }
+
+    private void add(List<Loaded> items) {
+      items.stream()
+          .collect(Collectors.groupingBy(Loaded::route, LinkedHashMap::new, Collectors.toList()))
+          .forEach(this::findTakenKeys);
+      for (Loaded loaded : items) {
+        try {
+          if (!obstacles.containsKey(loaded.item().id())) {
+            add(loaded);
+          }
+        } catch (Misfit misfit) {
+          obstacles.put(loaded.item().id(), misfit.reason());
+        }
+      }
+    }
+
+    private void findTakenKeys(Route route, List<Loaded> items) {
+      List<RestoredKeys.Candidate> candidates = new ArrayList<>();
+      for (Loaded each : items) {
+        if (each.deleted().places().equals(route.mapping().places())) {
+          candidates.add(
+              new RestoredKeys.Candidate(each.item().id(), each.item().key(), each.deleted()));
+        } else {
+          obstacles.put(each.item().id(), "its mapping has another table or collection now");
+        }
+      }
+      try {
+        obstacles.putAll(keysOf(route).findTaken(candidates));
+      } catch (Refusal refusal) {
+        throw new Request.Declined(Stores.refused(refusal));
+      }
+    }
+
+    private void add(Loaded loaded) {
+      Trash.Item item = loaded.item();
+      if (!loaded.deleted().isWhole()) {
+        requireSameRecord(item);
+      }
+      RouteKey record = new RouteKey(loaded.route(), item.key());
+      Entry entry = entries.get(record);
+      entries.put(
+          record,
+          Restoration.restore(
+              loaded.route().mapping(),
+              entry == null ? books.entry(loaded.route(), item.key()) : entry,
+              loaded.deleted().paths(),
+              loaded.deleted().content(),
+              scheduler.now()));
+      accepted.put(item.id(), loaded);
+    }
+
+    /** An element must not return to another record that has since taken its record's key. */
+    private void requireSameRecord(Trash.Item element) {
+      for (Trash.Item later : ledger.trash().of(element.mapping(), element.key())) {
+        if (later.id() > element.id()
+            && later.isWhole()
+            && !later.restoring()
+            && !accepted.containsKey(later.id())) {
+          throw new Misfit("its record was deleted later, as item " + later.id());
+        }
+      }
+    }
+
+    /** Returns the number of items that it restores. */
+    int apply() {
+      Instant now = scheduler.now();
+      for (Loaded loaded : accepted.values()) {
+        ledger.trash().beginRestore(loaded.item().id());
+        Key rowKey = loaded.deleted().rowKey();
+        if (rowKey != null && loaded.deleted().isWhole()) {
+          keysOf(loaded.route()).giveBack(loaded.item().key(), rowKey);
+        }
+      }
+      entries.forEach(
+          (record, entry) ->
+              books.enter(
+                  record.route(),
+                  record.key(),
+                  books.entry(record.route(), record.key()),
+                  new Outcome(entry, List.of()),
+                  now));
+      accepted.values().forEach(TrashRestorer.this::restoreDependents);
+      return accepted.size();
+    }
+  }
+
+  /**
+   * A cascade may have deleted the rows of other records, and Twinbase then deleted their
+   * documents. Those documents return too, under their old ids.
+   */
+  private void restoreDependents(Loaded cause) {
+    List<Loaded> documents = new ArrayList<>();
+    for (CascadedRow row : cause.deleted().cascaded()) {
+      DeletedRecord.RecordId record = row.root();
+      Route route =
+          roster.routes().stream()
+              .filter(each -> record != null && each.id() == record.mapping() && !each.isHeld())
+              .findFirst()
+              .orElse(null);
+      if (record == null || route == null || !books.entry(route, record.key()).isSpent()) {
+        continue;
+      }
+      Key rowKey = row.values().key(route.mapping().root().table().key());
+      if (keysOf(route).isFree(record.key(), rowKey)) {
+        keysOf(route).giveBack(record.key(), rowKey);
+      }
+      ledger.trash().of(record.mapping(), record.key()).stream()
+          .filter(item -> item.id() > cause.item().id() && item.isWhole() && !item.restoring())
+          .min(Comparator.comparing(Trash.Item::id))
+          .ifPresent(
+              item ->
+                  documents.add(
+                      new Loaded(route, item, ledger.trash().content(item.id()).orElseThrow())));
+      if (documents.size() == PAGE) {
+        new Plan(documents).apply();
+        documents.clear();
+      }
+    }
+    new Plan(documents).apply();
+  }
+}
