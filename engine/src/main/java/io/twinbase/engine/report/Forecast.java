@@ -8,12 +8,14 @@ import io.twinbase.engine.endpoint.TableEndpoint;
 import io.twinbase.engine.ledger.Layout;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
+import io.twinbase.engine.sync.RemovedMappings;
 import io.twinbase.engine.sync.Wired;
 import io.twinbase.engine.sync.Wiring;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** What a start, or a reload, will make of a configuration that is not the one that last ran. */
@@ -34,7 +36,16 @@ public final class Forecast {
           wired.missing().stream()
               .map(blueprint -> "Table " + blueprint.table().name() + " is created. ")
               .collect(joining());
-      if (state == null && (!states.isEmpty() || !made.isEmpty())) {
+      Optional<Mappings.State> predecessor = new RemovedMappings(ledger).predecessorOf(wired);
+      if (predecessor.isPresent()) {
+        states.remove(predecessor.get().name());
+        changes.add(
+            new Change(
+                wired.mapping().name(),
+                "carries on where "
+                    + predecessor.get().name()
+                    + " stopped. Edits and deletes that were made since then are replicated."));
+      } else if (state == null && (!states.isEmpty() || !made.isEmpty())) {
         changes.add(
             new Change(
                 wired.mapping().name(), "new. " + made + "It is copied, which deletes nothing."));
@@ -62,7 +73,9 @@ public final class Forecast {
                       "removed. Its records stay on both sides"
                           + (owed == 0
                               ? "."
-                              : ", and " + owed + " that have yet to cross never will.")));
+                              : ", and "
+                                  + owed
+                                  + " have changes that are replicated only if it returns.")));
             });
     return changes;
   }

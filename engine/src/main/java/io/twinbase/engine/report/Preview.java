@@ -27,6 +27,7 @@ import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
 import io.twinbase.engine.ledger.Marks;
 import io.twinbase.engine.sync.ExpiryCheck;
+import io.twinbase.engine.sync.RemovedMappings;
 import io.twinbase.engine.sync.Wired;
 import io.twinbase.spi.Expiry;
 import java.time.Instant;
@@ -54,7 +55,10 @@ public final class Preview {
     this.out = out;
     mapping = wired.mapping();
     expiries = ExpiryCheck.keepsRows(mapping) ? ExpiryCheck.rulesOf(wired) : List.of();
-    state = Optional.ofNullable(ledger.mappings().all().get(mapping.name()));
+    state =
+        new RemovedMappings(ledger)
+            .predecessorOf(wired)
+            .or(() -> Optional.ofNullable(ledger.mappings().all().get(mapping.name())));
   }
 
   public void run() {

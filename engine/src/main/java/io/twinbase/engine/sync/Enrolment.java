@@ -43,6 +43,7 @@ final class Enrolment {
   private final Books books;
   private final Rescanner rescanner;
   private final Role role;
+  private final RemovedMappings removed;
 
   Enrolment(Ledger ledger, Scheduler scheduler, Books books, Rescanner rescanner, Role role) {
     this.role = role;
@@ -50,12 +51,17 @@ final class Enrolment {
     this.scheduler = scheduler;
     this.books = books;
     this.rescanner = rescanner;
+    removed = new RemovedMappings(ledger);
   }
 
   /** A changed mapping is not yet fit for use: see {@link #update}. */
   Roster enrol(Config config, Stores stores, Wiring wiring) {
     Map<String, Standing> standings = new LinkedHashMap<>();
     Standing.of(config, ledger).forEach(standing -> standings.put(standing.name(), standing));
+    ledger.mappings().all().values().stream()
+        .filter(state -> !standings.containsKey(state.name()))
+        .forEach(state -> removed.retire(state, scheduler.now()));
+    removed.forgetIfInDoubt(config);
     List<Route> routes = new ArrayList<>();
     for (Wired wired : wiring.watchable()) {
       Standing standing = requireNonNull(standings.get(wired.mapping().name()));
@@ -71,11 +77,7 @@ final class Enrolment {
         .forEach((name, problem) -> setAside(requireNonNull(standings.get(name)), problem, stores));
     Wildcards.leftOut(config, stores)
         .forEach((name, reason) -> LOG.info("Mapping {} is left out: {}", name, reason));
-    // While a mapping is away another may carry its edits across, and its sums would count them
-    // twice.
-    ledger.mappings().all().values().stream()
-        .filter(state -> !standings.containsKey(state.name()))
-        .forEach(ledger.mappings()::remove);
+    removed.forgetIfBypassed(routes);
     return new Roster(List.copyOf(standings.values()), routes);
   }
 
@@ -90,7 +92,9 @@ final class Enrolment {
   }
 
   private void start(Route route) {
-    if (route.state().task() == Mappings.Task.REMOVED) {
+    if (route.state().task() == Mappings.Task.REMOVED
+        && (route.state().awaitsMigration() || !removed.resume(route))) {
+      ledger.mappings().forgetRecords(route.state());
       route.become(route.state().with(route.wired().layout()).with(Mappings.Task.COPY));
       reunite(route);
       route.lanes().forEach(rescanner::schedule);

@@ -164,6 +164,7 @@ public final class Standing {
   }
 
   void pauseAsRewound(String store) {
+    new RemovedMappings(ledger).forgetAll();
     pauseUntilPreferred(
         "Store "
             + store

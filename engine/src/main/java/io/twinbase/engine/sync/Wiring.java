@@ -316,6 +316,7 @@ public final class Wiring {
 
   /** Creates the missing tables and collections, and gives the wiring that has them. */
   Wiring createMissing() {
+    mappings().forEach(wired -> new RemovedMappings(ledger).forgetIfRecreated(wired, stores));
     Creations.makeCollections(stores, this);
     Creations.noteLostJournals(stores, this, ledger);
     boolean made = Creations.makeTables(stores, this);
