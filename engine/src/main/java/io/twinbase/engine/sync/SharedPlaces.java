@@ -56,6 +56,7 @@ final class SharedPlaces {
                 }
               });
     }
+    MappingRings.refuseSums(mappings, refusal);
   }
 
   private static Optional<Problem> whyNot(Mapping a, Mapping b, Place collection) {
