@@ -71,6 +71,12 @@ groups:
         annotations:
           summary: "{{ $labels.mapping }} has {{ $value }} open conflicts"
           description: The sides differ there until a person chooses.
+      - alert: TwinbaseNumberConflicts
+        expr: twinbase_recent_number_conflicts > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.mapping }} has {{ $value }} recent conflicts on the number {{ $labels.field }}"
+          description: "If applications add to or subtract from it, changes are being lost. Correct the values that 'twinbase conflicts' lists, and use merge: sum for the field."
       - alert: TwinbaseParkedRecords
         expr: twinbase_parked_records > 0
         for: 15m

@@ -42,9 +42,10 @@ final class CheckCommand extends Subcommand {
               .flatMap(List::stream)
               .toList(),
           mappings.setup(),
-          mappings.changes());
+          mappings.changes(),
+          mappings.warnings());
     } catch (Problem problem) {
-      return new Checkup(List.of(problem), Map.of(), List.of());
+      return new Checkup(List.of(problem), Map.of(), List.of(), List.of());
     }
   }
 
@@ -53,6 +54,7 @@ final class CheckCommand extends Subcommand {
         JsonObject.object()
             .with("ok", checkup.problems().isEmpty())
             .with("problems", JsonObject.array(checkup.problems(), JsonReports::of))
+            .with("warnings", JsonObject.array(checkup.warnings(), JsonReports::of))
             .with(
                 "changes",
                 JsonObject.array(
@@ -80,6 +82,9 @@ final class CheckCommand extends Subcommand {
     }
     if (!sql) {
       return "No faults found."
+          + checkup.warnings().stream()
+              .map(warning -> "\nWarning: " + Texts.of(warning))
+              .collect(joining())
           + checkup.changes().stream()
               .map(change -> "\n" + Texts.printable(change.mapping() + ": " + change.effect()))
               .collect(joining());

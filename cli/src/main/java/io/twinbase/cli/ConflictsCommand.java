@@ -45,6 +45,13 @@ final class ConflictsCommand extends Subcommand {
         description =
             "Another value, as a document would hold it. What is not JSON is taken as text.")
     String value = "";
+
+    @Option(
+        names = "--keep-both",
+        description =
+            "Keep two different records under one key. The SQL row gets a new key, and the rows"
+                + " that refer to it follow.")
+    boolean keepBoth;
   }
 
   @Command(
@@ -53,6 +60,9 @@ final class ConflictsCommand extends Subcommand {
   int resolve(
       @Parameters(paramLabel = "ID", description = "The conflict's number.") long id,
       @ArgGroup(multiplicity = "1") Choice choice) {
+    if (choice.keepBoth) {
+      return perform(config(), new Request.KeepBoth(id));
+    }
     return perform(
         config(),
         choice.store != null

@@ -10,6 +10,7 @@ import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.engine.report.Difference;
 import io.twinbase.engine.report.InvalidReport;
 import io.twinbase.engine.report.JsonObject;
+import io.twinbase.engine.report.NumberConflicts;
 import io.twinbase.engine.report.ParkedReport;
 import io.twinbase.engine.report.Status;
 import io.twinbase.engine.sync.Clocks;
@@ -202,6 +203,7 @@ final class Texts {
             .append(": see 'twinbase invalid'.");
       }
     }
+    status.numberConflicts().forEach(conflicts -> lines.append("\n").append(of(conflicts)));
     long unmigrated =
         status.mappings().stream()
             .filter(mapping -> mapping.state() == Status.State.UNMIGRATED)
@@ -212,12 +214,24 @@ final class Texts {
             : "\n'twinbase migrate' has yet to copy " + count(unmigrated, "mapping") + ".");
   }
 
+  private static String of(NumberConflicts conflicts) {
+    return printable(
+        conflicts.mapping()
+            + " has "
+            + count(conflicts.count(), "recent conflict")
+            + " on the number "
+            + conflicts.field()
+            + ": see 'twinbase conflicts'. "
+            + conflicts.advice());
+  }
+
   static String of(ConflictReport conflict) {
     String what =
         switch (conflict.kind()) {
           case EDIT -> "edited on both sides";
           case DELETE -> "edited on one side, deleted on the other";
           case CLASH -> "made differently on both sides";
+          case KEPT_BOTH -> "made differently on both sides; both were kept, one under a new key";
           case READ_ONLY -> "read-only, so the edit was put back";
           case FILTERED -> "left the filter, so its document was removed";
           case UNMAPPED -> "lost unmapped fields, so its document is kept here";
@@ -250,7 +264,12 @@ final class Texts {
                   : Json.compact(value))
           .append(at == null ? "" : "  at " + at.truncatedTo(ChronoUnit.MILLIS));
     }
-    return text.toString();
+    String advice = conflict.advice();
+    return text
+        + (advice == null ? "" : "\n    " + printable(advice))
+        + (conflict.canKeepBoth()
+            ? "\n    To keep both: twinbase conflicts resolve " + conflict.id() + " --keep-both"
+            : "");
   }
 
   static String of(ParkedReport parked) {

@@ -64,6 +64,23 @@ class BrowserTest extends RoomScenario {
   }
 
   @Test
+  void twoRecordsUnderOneKeyAreBothKeptAndALostIncrementIsShown() {
+    project.sql("INSERT INTO customers VALUES (7, 'Ann'); UPDATE lines SET qty = 41 WHERE id = 10");
+    project.save("customers/7", "{'name':'Bob'}");
+    project.edit("orders/1", "'qty':3", "'qty':41");
+    try (Tab tab = open()) {
+      tab.visit("", "1 recent conflict on the number lines[].qty");
+      tab.inspect("number-conflicts");
+      tab.visit("conflicts", "New references to this key wait");
+      tab.inspect("keep-both");
+      tab.button("Keep both").click();
+      tab.confirm();
+      tab.sees("Kept both records");
+      assertRows("SELECT name FROM customers WHERE id >= 7 ORDER BY id", "Bob; Ann");
+    }
+  }
+
+  @Test
   void everyPageSuitsADeskAPhoneAndAScreenReader() {
     project.sql("INSERT INTO lines VALUES (11, 1, 9007199254740993)");
     try (Tab tab = open()) {

@@ -12,6 +12,12 @@ public sealed interface Choice {
    */
   record Put(Value value) implements Choice {}
 
+  /**
+   * Two different records under one key both stand on both sides. The SQL row gets a new key, and
+   * the rows that refer to it follow.
+   */
+  record KeepBoth() implements Choice {}
+
   /** It stays open, for a person. */
   record Leave() implements Choice {}
 }

@@ -213,6 +213,10 @@ public final class Sync implements AutoCloseable {
               conflict.id(),
               conflict.revision(),
               new Request.ResolveWith(conflict.id(), Json.compact(put.value()))));
+    } else if (choice instanceof Choice.KeepBoth) {
+      perform(
+          new Request.Provided(
+              conflict.id(), conflict.revision(), new Request.KeepBoth(conflict.id())));
     }
   }
 

@@ -87,6 +87,8 @@ final class Notes {
       return List.of("resolve", Long.toString(resolve.conflict()), resolve.store());
     } else if (request instanceof Request.ResolveWith given) {
       return List.of("resolve-with", Long.toString(given.conflict()), given.value());
+    } else if (request instanceof Request.KeepBoth both) {
+      return List.of("keep-both", Long.toString(both.conflict()));
     } else if (request instanceof Request.Provided provided) {
       return Stream.concat(
               Stream.of(
@@ -147,6 +149,7 @@ final class Notes {
     return switch (words.get(0)) {
       case "resolve" -> new Request.Resolve(Long.parseLong(words.get(1)), words.get(2));
       case "resolve-with" -> new Request.ResolveWith(Long.parseLong(words.get(1)), words.get(2));
+      case "keep-both" -> new Request.KeepBoth(Long.parseLong(words.get(1)));
       case "resume" -> new Request.Resume(optional.apply(2), Request.Choice.valueOf(words.get(1)));
       case "restart" -> new Request.Restart(optional.apply(2), words.get(1));
       case "provided" ->

@@ -10,6 +10,7 @@ import io.twinbase.engine.report.Status;
 import io.twinbase.engine.sync.Request;
 import io.twinbase.spi.Json;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -140,13 +141,17 @@ final class Actions {
   }
 
   private Request resolve(Call call) {
-    Call.Body body = call.body("take", "value");
+    Call.Body body = call.body("take", "value", "keep_both");
     Optional<String> store = body.text("take");
     Value value = body.object().find("value");
-    if (store.isPresent() == (value != null)) {
-      throw Rejection.malformed("Give either 'take' or 'value'.");
+    boolean keepsBoth = body.flag("keep_both");
+    if (Collections.frequency(List.of(store.isPresent(), value != null, keepsBoth), true) != 1) {
+      throw Rejection.malformed("Give either 'take', 'value' or 'keep_both'.");
     }
     long id = subjects.conflict(call).id();
+    if (keepsBoth) {
+      return new Request.KeepBoth(id);
+    }
     return value == null
         ? new Request.Resolve(id, subjects.store(store.orElseThrow()))
         : new Request.ResolveWith(id, Json.compact(value));

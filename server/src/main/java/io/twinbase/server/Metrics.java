@@ -10,6 +10,7 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import io.twinbase.engine.Runner;
 import io.twinbase.engine.report.JsonObject;
+import io.twinbase.engine.report.NumberConflicts;
 import io.twinbase.engine.report.Status;
 import io.twinbase.engine.sync.Traffic;
 import io.twinbase.engine.sync.Vitals;
@@ -31,6 +32,8 @@ final class Metrics {
         true, "Sum of how long each record that was written to the side took to get there."),
     CONFLICTS(true, "Conflicts logged, by the side that lost; none if no rule decided."),
     OPEN_CONFLICTS(false, "Conflicts that wait for a person."),
+    RECENT_NUMBER_CONFLICTS(
+        false, "Conflicts on the number field that are open or under a day old."),
     PARKED_RECORDS(false, "Records that the side cannot take, or that cannot be read there."),
     INVALID_VALUES(false, "Values that do not convert to their column's type."),
     JOURNAL_LAG_SECONDS(false, "Age of the oldest change that has yet to reach the journal."),
@@ -69,6 +72,7 @@ final class Metrics {
     Metrics metrics = new Metrics(runner.traffic());
     Status status = new Subjects(runner).status();
     status.mappings().forEach(metrics::add);
+    status.numberConflicts().forEach(metrics::add);
     metrics.put(Metric.STALLED_SECONDS, Labels.EMPTY, seconds(runner.traffic().stalled()));
     status.stores().forEach(store -> metrics.add(store, status));
     status.mappings().stream()
@@ -125,6 +129,8 @@ final class Metrics {
                     labels.add("journal", journal.table().toString()),
                     seconds(journal.lag())));
     put(Metric.OPEN_CONFLICTS, labels, (double) mapping.openConflicts());
+    // Prometheus drops an empty label, so this series says that the mapping is being watched.
+    put(Metric.RECENT_NUMBER_CONFLICTS, labels.add("field", ""), 0);
     put(Metric.SCHEDULED, labels, mapping.nextRun() == null ? 0 : 1);
     put(Metric.RECORDS, labels, (double) mapping.records());
     put(Metric.PAUSED, labels, mapping.state() == Status.State.PAUSED ? 1 : 0);
@@ -139,6 +145,13 @@ final class Metrics {
     put(Metric.AUDIT_LAST_PASS_TIMESTAMP_SECONDS, labels, lastPass.toEpochMilli() / 1000.0);
     put(Metric.AUDIT_PROGRESS_RATIO, labels, mapping.audit().progress());
     put(Metric.TARGET_EDITS, labels, (double) mapping.audit().targetEdits());
+  }
+
+  private void add(NumberConflicts conflicts) {
+    put(
+        Metric.RECENT_NUMBER_CONFLICTS,
+        Labels.of("mapping", conflicts.mapping(), "field", conflicts.field()),
+        (double) conflicts.count());
   }
 
   private void add(Vitals store, Status status) {

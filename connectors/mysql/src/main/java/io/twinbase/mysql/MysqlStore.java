@@ -6,7 +6,9 @@ import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.KeyCounter;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Value;
 import io.twinbase.jdbc.Dialect;
 import io.twinbase.jdbc.Frontable;
 import io.twinbase.jdbc.ImagingStore;
@@ -14,6 +16,9 @@ import io.twinbase.jdbc.Sql;
 import io.twinbase.jdbc.TriggerLog;
 import io.twinbase.jdbc.WriteHooks;
 import io.twinbase.spi.Feed;
+import io.twinbase.spi.KeyChange;
+import io.twinbase.spi.KeyChanging;
+import io.twinbase.spi.KeyCounting;
 import io.twinbase.spi.Stamps;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.Usage;
@@ -31,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 import org.mariadb.jdbc.util.constants.ServerStatus;
 
 /** One database of a MySQL or MariaDB server. */
-final class MysqlStore extends ImagingStore implements Frontable {
+final class MysqlStore extends ImagingStore implements Frontable, KeyChanging, KeyCounting {
   private final Server server;
   private @Nullable WriteHooks hooks;
 
@@ -223,5 +228,36 @@ final class MysqlStore extends ImagingStore implements Frontable {
   @Override
   public Dialect dialect() {
     return dialect;
+  }
+
+  /**
+   * InnoDB checks each row at once, so the references change unchecked. The row itself changes with
+   * the checks on, so that a foreign key which the caller did not know still refuses or cascades.
+   */
+  @Override
+  public Value changeKey(Writes transaction, KeyChange change) {
+    sql().execute("SET foreign_key_checks = 0");
+    try {
+      change.updateReferences(transaction);
+    } finally {
+      sql().execute("SET foreign_key_checks = 1");
+    }
+    change.row().set(transaction, change.value());
+    return change.value();
+  }
+
+  @Override
+  public Optional<KeyCounter> counterOf(Table table) {
+    Optional<Sequences.Default> sequence =
+        Sequences.defaultsOf(sql(), table.name()).stream()
+            .filter(found -> table.key().contains(found.column()))
+            .findFirst();
+    return sequence.isPresent()
+        ? Sequences.counterOf(sql(), sequence.get().sequence())
+        : Optional.of(
+            KeyCounter.after(
+                lastKey(table),
+                sql().number("SELECT @@global.auto_increment_increment"),
+                sql().number("SELECT @@global.auto_increment_offset")));
   }
 }

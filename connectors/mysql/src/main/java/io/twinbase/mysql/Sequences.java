@@ -1,5 +1,6 @@
 package io.twinbase.mysql;
 
+import io.twinbase.core.schema.KeyCounter;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Values;
@@ -72,6 +73,19 @@ final class Sequences implements WriteHooks {
               .toList();
       stateOf(sql, found.sequence()).forEach(state -> pass(sql, found.sequence(), state, values));
     }
+  }
+
+  static Optional<KeyCounter> counterOf(Sql sql, String sequence) {
+    BigDecimal most = BigDecimal.valueOf(Long.MAX_VALUE);
+    return stateOf(sql, sequence).stream()
+        .map(
+            state ->
+                new KeyCounter(
+                    state.next().longValue(),
+                    state.step().longValue(),
+                    state.min().longValue(),
+                    state.max().min(most).longValue()))
+        .findFirst();
   }
 
   /** Empty for a sequence that cycles, because that sequence repeats its values anyway. */

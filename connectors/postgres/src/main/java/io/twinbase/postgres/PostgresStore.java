@@ -4,12 +4,17 @@ import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Blueprint;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.KeyCounter;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Value;
 import io.twinbase.jdbc.ImagingStore;
 import io.twinbase.jdbc.Sql;
 import io.twinbase.jdbc.TriggerLog;
 import io.twinbase.jdbc.WriteHooks;
 import io.twinbase.spi.Feed;
+import io.twinbase.spi.KeyChange;
+import io.twinbase.spi.KeyChanging;
+import io.twinbase.spi.KeyCounting;
 import io.twinbase.spi.Stamps;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.Usage;
@@ -25,7 +30,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One database of a PostgreSQL server. */
-final class PostgresStore extends ImagingStore {
+final class PostgresStore extends ImagingStore implements KeyChanging, KeyCounting {
   private static final Logger LOG = LoggerFactory.getLogger(PostgresStore.class);
 
   // "twin" in ASCII.
@@ -260,5 +265,18 @@ final class PostgresStore extends ImagingStore {
                         List.of(sequence.name(), Integer.toString(count)),
                         row -> row.getLong(1)))
         .orElse(List.of());
+  }
+
+  @Override
+  public Value changeKey(Writes transaction, KeyChange change) {
+    return new KeyChangeStatement(sql(), dialect, change).run();
+  }
+
+  @Override
+  public Optional<KeyCounter> counterOf(Table table) {
+    return Sequences.of(sql(), table.name()).stream()
+        .filter(sequence -> table.key().equals(List.of(sequence.column())))
+        .findFirst()
+        .flatMap(sequence -> Sequences.counterOf(sql(), sequence));
   }
 }

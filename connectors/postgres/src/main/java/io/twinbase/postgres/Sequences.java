@@ -2,6 +2,7 @@ package io.twinbase.postgres;
 
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.KeyCounter;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
@@ -12,6 +13,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.LongStream;
 
 /**
@@ -51,6 +53,23 @@ final class Sequences {
                 row.getLong(3),
                 row.getLong(4),
                 row.getLong(5)));
+  }
+
+  /** Empty if the role may not read the sequence, or the sequence has run out. */
+  static Optional<KeyCounter> counterOf(Sql sql, Sequence sequence) {
+    if (sql.number("SELECT has_sequence_privilege(?, 'SELECT')::integer", sequence.name()) == 0) {
+      return Optional.empty();
+    }
+    long step = sequence.step();
+    long next =
+        sql.query(
+                "SELECT last_value, is_called FROM " + sequence.name(),
+                row -> row.getLong(1) + (row.getBoolean(2) ? step : 0))
+            .get(0);
+    return Optional.of(
+            new KeyCounter(
+                next, step, step > 0 ? next : sequence.min(), step > 0 ? sequence.max() : next))
+        .filter(unused -> next >= sequence.min() && next <= sequence.max());
   }
 
   /**

@@ -46,7 +46,9 @@ public record Conflict(
     /** A document lost unmapped fields with its row's key, or to a delete that met its edit. */
     UNMAPPED,
     /** A document lacked an embed's array or object altogether, and the embed's rows were kept. */
-    MISSING;
+    MISSING,
+    /** Each side made a different record under one key, and the row was given a new key. */
+    KEPT_BOTH;
 
     /** Whether it only keeps a document or some rows, and there is nothing to choose. */
     public boolean onlyKeeps() {
@@ -91,7 +93,9 @@ public record Conflict(
 
   /** Whether a side's version can be put in place of the present one. */
   public boolean canTake(Side side) {
-    return !kind.onlyKeeps() && (kind != Kind.READ_ONLY || side == winner);
+    return !kind.onlyKeeps()
+        && kind != Kind.KEPT_BOTH
+        && (kind != Kind.READ_ONLY || side == winner);
   }
 
   /** Whether both sides changed a number to the same value. */
@@ -102,5 +106,10 @@ public record Conflict(
   /** The same conflict with another outcome. */
   public Conflict wonBy(@Nullable Side side) {
     return new Conflict(kind, field, side, versions, onNumber);
+  }
+
+  /** Whether each side holds a different record under one key. */
+  public boolean isOnTwoRecords() {
+    return kind == Kind.CLASH && field.equals(Field.RECORD);
   }
 }

@@ -138,6 +138,8 @@ public final class Resolution {
   private static void requireField(Mapping mapping, Conflict conflict) {
     if (conflict.kind().onlyKeeps()) {
       throw new Misfit("it only keeps a document as it was, so there is no choice");
+    } else if (conflict.kind() == Conflict.Kind.KEPT_BOTH) {
+      throw new Misfit("both records were kept, so there is no choice");
     } else if (!Reshaping.isMapped(mapping, conflict.field())) {
       throw new Misfit("the mapping no longer has that field");
     }

@@ -151,6 +151,11 @@ public final class TableEndpoint implements Endpoint {
     return existing;
   }
 
+  /** The key of a record's root row; empty if the row has yet to be given one. */
+  public Optional<Key> storeKey(Key record) {
+    return form.storeKey(record);
+  }
+
   @Override
   public Set<Key> lacking(Map<Key, Set<Links.Link>> records) {
     Map<Links.Link, List<Key>> holders = new LinkedHashMap<>();

@@ -113,6 +113,33 @@ public final class ConflictLog {
         mapping, List.copyOf(keys), row -> row.getLong(1));
   }
 
+  /**
+   * The conflicts on numbers that are open, or were settled since a moment. It looks at no more
+   * than {@code most} open and as many settled conflicts, so that a flood cannot slow a status.
+   */
+  public List<Logged> onNumbers(Instant since, int most) {
+    List<Logged> found = new ArrayList<>();
+    found.addAll(db.query(amongSome("open LIMIT ?"), this::read, most));
+    found.addAll(
+        db.query(
+            amongSome(
+                "NOT open AND changed_at >= ? AND changed_at < ? ORDER BY changed_at DESC LIMIT ?"),
+            this::read,
+            since,
+            AGELESS,
+            most));
+    found.removeIf(logged -> !logged.conflict().onNumber());
+    return found;
+  }
+
+  /** Leaves out the conflicts that are too large to be about a number or its group. */
+  private static String amongSome(String condition) {
+    return SELECT
+        + " WHERE id IN (SELECT id FROM conflicts WHERE "
+        + condition
+        + ") AND length(detail) < 4096";
+  }
+
   public Optional<Logged> get(long id) {
     return db.one(SELECT + " WHERE id = ?", this::read, id);
   }

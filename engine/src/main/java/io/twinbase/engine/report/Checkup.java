@@ -23,9 +23,13 @@ import java.util.Optional;
  *
  * @param setup for each SQL store, the statements that a start would run there
  * @param changes what it would make of mappings that are not as they last ran
+ * @param warnings what would not keep a start from working, but is likely to cause conflicts
  */
 public record Checkup(
-    List<Problem> problems, Map<String, Setup> setup, List<Forecast.Change> changes) {
+    List<Problem> problems,
+    Map<String, Setup> setup,
+    List<Forecast.Change> changes,
+    List<Problem> warnings) {
   /** Statements, and the same as a script for their database's command line. */
   public record Setup(List<String> statements, String script) {
     static Setup of(Store store, List<String> statements) {
@@ -48,7 +52,10 @@ public record Checkup(
         .forEach(
             (name, store) -> setupOf(wiring, name, store).ifPresent(its -> setup.put(name, its)));
     return new Checkup(
-        problems, setup, problems.isEmpty() ? changes(wiring, stores, ledger) : List.of());
+        problems,
+        setup,
+        problems.isEmpty() ? changes(wiring, stores, ledger) : List.of(),
+        problems.isEmpty() ? KeyRanges.warnings(wiring, ledger) : List.of());
   }
 
   private static List<Forecast.Change> changes(Wiring wiring, Stores stores, Ledger ledger) {

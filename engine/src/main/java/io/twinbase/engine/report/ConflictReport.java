@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param field the field or embedded row; empty for the whole record
  * @param revision changes whenever the conflict does
  * @param winner the store whose version was kept, or null if none was chosen
+ * @param advice what to know before choosing, and how to avoid such conflicts; null if nothing
+ * @param canKeepBoth whether it is open, and between two records under one key of a two-way mapping
  */
 public record ConflictReport(
     long id,
@@ -24,7 +26,9 @@ public record ConflictReport(
     @Nullable String winner,
     Instant foundAt,
     List<Version> versions,
-    long revision) {
+    long revision,
+    @Nullable String advice,
+    boolean canKeepBoth) {
   /**
    * What one store held.
    *

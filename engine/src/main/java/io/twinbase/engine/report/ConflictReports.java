@@ -18,6 +18,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The conflict log, for people. */
 public final class ConflictReports {
+  private static final String ON_TWO_RECORDS =
+      "New references to this key wait until you choose. If these are two different records, keep"
+          + " both. Taking one side makes them one record, to which both sides' references then"
+          + " lead.";
+
   private final ConflictLog log;
   private final Map<String, Mappings.State> byName;
   private final Map<Integer, Mappings.State> byId;
@@ -76,6 +81,7 @@ public final class ConflictReports {
               version.at().equals(Debt.UNKNOWN) ? null : version.at(),
               takeable));
     }
+    boolean canKeepBoth = logged.open() && conflict.isOnTwoRecords() && !state.layout().oneWay();
     return new ConflictReport(
         logged.id(),
         state.name(),
@@ -86,6 +92,10 @@ public final class ConflictReports {
         winner == null ? null : logged.stores().get(winner),
         logged.foundAt(),
         versions,
-        logged.revision());
+        logged.revision(),
+        conflict.onNumber()
+            ? NumberConflicts.adviceOn(logged)
+            : canKeepBoth ? ON_TWO_RECORDS : null,
+        canKeepBoth);
   }
 }

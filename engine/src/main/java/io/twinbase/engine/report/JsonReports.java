@@ -43,7 +43,19 @@ public final class JsonReports {
                         .done()))
         .with("feed_faults", array(status.feedFaults(), JsonReports::of))
         .with("mappings", array(status.mappings(), JsonReports::of))
+        .with("number_conflicts", array(status.numberConflicts(), JsonReports::of))
         .with("stores", array(status.stores(), JsonReports::of));
+  }
+
+  private static Value of(NumberConflicts conflicts) {
+    return object()
+        .with("mapping", conflicts.mapping())
+        .with("field", conflicts.field())
+        .with("count", conflicts.count())
+        .with("equal", conflicts.equal())
+        .with("last_at", conflicts.lastAt())
+        .with("advice", conflicts.advice())
+        .done();
   }
 
   private static Value of(FeedFault fault) {
@@ -136,6 +148,8 @@ public final class JsonReports {
         .with("open", conflict.open())
         .with("winner", conflict.winner())
         .with("found_at", conflict.foundAt())
+        .with("advice", conflict.advice())
+        .with("can_keep_both", conflict.canKeepBoth())
         .with(
             "versions",
             array(

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param fault what keeps a store or its change feed from being used
  * @param down the problem of each store that cannot be used
  * @param feedFaults the change feeds that have failed their self-test
+ * @param numberConflicts the recent conflicts on numbers, which may be lost increments
  * @param stores those that were asked
  */
 public record Status(
@@ -26,6 +27,7 @@ public record Status(
     Map<String, Problem> down,
     List<FeedFault> feedFaults,
     List<MappingStatus> mappings,
+    List<NumberConflicts> numberConflicts,
     List<Vitals> stores) {
   /** Whether something is paused, parked or in an open conflict. */
   public boolean needsPerson() {

@@ -79,15 +79,22 @@ public final class StatusReport {
       fault = feedFaults.get(0).problem();
     }
     StatusReport report = new StatusReport(config, ledger, running, holdups);
+    List<Status.MappingStatus> mappings =
+        Wildcards.known(config, ledger, holdups.mappings().keySet()).mappings().stream()
+            .map(report::of)
+            .toList();
+    List<Mappings.State> started =
+        mappings.stream()
+            .flatMap(mapping -> Stream.ofNullable(report.states.get(mapping.name())))
+            .toList();
     return new Status(
         config.name(),
         running,
         fault,
         holdups.stores(),
         feedFaults,
-        Wildcards.known(config, ledger, holdups.mappings().keySet()).mappings().stream()
-            .map(report::of)
-            .toList(),
+        mappings,
+        NumberConflicts.recent(ledger, started),
         stores);
   }
 

@@ -180,6 +180,19 @@ public sealed interface Request {
     }
   }
 
+  /** Ends a conflict between two records under one key by giving the SQL row a new key. */
+  record KeepBoth(long conflict) implements Request {
+    @Override
+    public Pace pace() {
+      return Pace.BRIEF;
+    }
+
+    @Override
+    public String describe() {
+      return "resolve conflict " + conflict + " by keeping both records";
+    }
+  }
+
   /**
    * Makes a choice only if its conflict is still at a revision, so that it overrules no edit which
    * its maker has not seen.

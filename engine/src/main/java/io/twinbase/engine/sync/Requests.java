@@ -30,6 +30,7 @@ final class Requests {
   private final Roster roster;
   private final Resumptions resumptions;
   private final Parking parking;
+  private final RecordSeparator separator;
   private final TrashRestorer restorer;
 
   Requests(
@@ -39,7 +40,9 @@ final class Requests {
       Rescanner rescanner,
       Roster roster,
       Resumptions resumptions,
-      Parking parking) {
+      Parking parking,
+      RecordSeparator separator) {
+    this.separator = separator;
     this.parking = parking;
     this.ledger = ledger;
     this.scheduler = scheduler;
@@ -76,6 +79,9 @@ final class Requests {
       resolve(
           given.conflict(),
           (route, logged) -> give(route, logged, Json.parse(given.value().getBytes(UTF_8))));
+    } else if (request instanceof Request.KeepBoth both) {
+      sync.run();
+      keepBoth(both, sync);
     } else if (request instanceof Request.Provided provided) {
       sync.run();
       if (ledger
@@ -87,7 +93,11 @@ final class Requests {
             "Conflict " + provided.conflict() + " has changed since it was read.",
             "Look at it again.");
       }
-      decide(provided.choice(), () -> {});
+      if (provided.choice() instanceof Request.KeepBoth both) {
+        keepBoth(both, sync);
+      } else {
+        decide(provided.choice(), () -> {});
+      }
     } else if (request instanceof Request.Prefer prefer) {
       List<Lane> winners = winners(prefer);
       sync.run();
@@ -173,6 +183,19 @@ final class Requests {
     }
   }
 
+  /** Merging the row's new key ends the conflict, and the log then notes how it ended. */
+  private void keepBoth(Request.KeepBoth request, Runnable sync) {
+    resolve(
+        request.conflict(),
+        (route, logged) -> {
+          Conflict outcome = separator.separate(route, logged);
+          sync.run();
+          if (ledger.conflicts().get(logged.id()).filter(now -> !now.open()).isPresent()) {
+            ledger.conflicts().update(logged.id(), outcome, false, scheduler.now());
+          }
+        });
+  }
+
   private void prefer(Lane winner, long through) {
     Route route = winner.route();
     for (long id : ledger.conflicts().ids(new ConflictLog.Filter(route.id(), true))) {
@@ -219,12 +242,6 @@ final class Requests {
     Entry entry = books.entry(route, logged.key());
     Conflict conflict = logged.conflict();
     books.enter(route, logged.key(), entry, resolution.apply(entry), scheduler.now());
-    ledger
-        .conflicts()
-        .update(
-            logged.id(),
-            new Conflict(conflict.kind(), conflict.field(), winner, conflict.versions()),
-            false,
-            scheduler.now());
+    ledger.conflicts().update(logged.id(), conflict.wonBy(winner), false, scheduler.now());
   }
 }

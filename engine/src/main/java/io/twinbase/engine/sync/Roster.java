@@ -18,6 +18,8 @@ import java.util.stream.Stream;
 record Roster(List<Standing> standings, List<Route> routes) {
   Roster {
     ParentMapping.link(routes);
+    MappingRings rings = new MappingRings(routes.stream().map(Route::mapping).toList());
+    routes.forEach(route -> route.shareRings(rings));
   }
 
   Stream<Lane> lanes() {

@@ -3,6 +3,7 @@ package io.twinbase.engine.sync;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.Sides;
+import io.twinbase.core.record.Field;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import io.twinbase.engine.ledger.Mappings;
@@ -31,6 +32,7 @@ final class Route {
   private final List<Lane> both = List.of(lanes.first(), lanes.second());
   private final Set<String> mentioned = new HashSet<>();
   private List<ParentMapping> parents = List.of();
+  private MappingRings rings = new MappingRings(List.of());
   private int batchSize = FIRST_BATCH;
   private int timelySize = MOST_RECORDS;
   private Instant restsUntil = Instant.EPOCH;
@@ -84,6 +86,15 @@ final class Route {
 
   void referTo(List<ParentMapping> found) {
     parents = found;
+  }
+
+  /** Whether other mappings can bring one edit of a field to both sides of this one. */
+  boolean isInRing(Field field) {
+    return rings.isInRing(mapping(), field);
+  }
+
+  void shareRings(MappingRings all) {
+    rings = all;
   }
 
   boolean isHeld() {

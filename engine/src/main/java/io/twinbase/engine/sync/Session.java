@@ -146,7 +146,8 @@ public final class Session implements AutoCloseable {
             rescanner,
             roster,
             resumptions,
-            new Parking(ledger, scheduler, books, retries, roster, resumptions));
+            new Parking(ledger, scheduler, books, retries, roster, resumptions),
+            new RecordSeparator(ledger, receipts, roster));
     vigil = new Vigil(ledger, scheduler, stores, wiring, intake, roster, traffic);
     sweeps = new Sweeps(ledger, scheduler, stores, intake, rescanner);
     timetable = new Timetable(config, scheduler.now());

@@ -83,6 +83,8 @@ final class MemoryTables extends MemoryConnection implements TableStore {
   }
 
   private final class Rows extends Open implements Snapshot, Writes {
+    private boolean deferred;
+
     @Override
     public List<Row> select(Table table, List<String> by, Collection<Key> values) {
       return draft.after().of(table.name()).values().stream()
@@ -147,8 +149,14 @@ final class MemoryTables extends MemoryConnection implements TableStore {
 
     @Override
     public void rekey(Table table, Key key, Row changes) {
-      Optional.ofNullable(draft.after().of(table.name()).remove(key))
-          .ifPresent(old -> insert(table, List.of(old.with(changes))));
+      // The table may be keyed by other columns than its own key, and then several rows can match.
+      Table stored = server.tables.getOrDefault(table.name(), table);
+      for (Row old : List.copyOf(draft.after().of(table.name()).values())) {
+        if (old.key(table.key()).equals(key)) {
+          draft.after().of(table.name()).remove(old.key(stored.key()));
+          insert(stored, List.of(old.with(changes)));
+        }
+      }
     }
 
     @Override
@@ -171,8 +179,14 @@ final class MemoryTables extends MemoryConnection implements TableStore {
       }
     }
 
+    /** The server checks all constraints again at the commit. */
+    @Override
+    public void deferConstraints() {
+      deferred = true;
+    }
+
     private void requireConstraints() {
-      if (!server.tables.values().stream().allMatch(draft.after()::obeys)) {
+      if (!deferred && !server.tables.values().stream().allMatch(draft.after()::obeys)) {
         throw new Refusal(Refusal.Kind.BLOCKED, "a constraint is in the way");
       }
     }

@@ -12,6 +12,7 @@ const KINDS = {
   edit: 'One edit met another',
   delete: 'One side edited what the other deleted',
   clash: 'Each side made its own under one key',
+  kept_both: 'Each side made its own under one key, and one was given a new key',
   read_only: 'An edit to something read-only was put back',
   overridden: 'The store replaced what was written',
   filtered: 'The document left the filter with unmapped fields',
@@ -32,8 +33,9 @@ function Conflict({ conflict }) {
   const { id, open, gone, versions } = conflict;
   const [taken, setTaken] = useState();
   const winner = open ? taken : conflict.winner;
+  const [keptBoth, setKeptBoth] = useState(false);
   const [settled] = useEnded(gone, () => get(`conflicts/${id}`).then((now) => !now.open));
-  const ended = Boolean(settled || taken) && open;
+  const ended = Boolean(settled || taken || keptBoth) && open;
   const subject = `${conflict.mapping} ${keyText(conflict.key)} ${conflict.field}`.trim();
   const head = ({ store, deleted, at }) => html`${store} <small>${deleted && (conflict.kind === 'discarded' ? 'has none ' : 'deleted ')}${at && moment(at)}</small>`;
   const take = ({ store, deleted, takeable }) => takeable && html`
@@ -50,6 +52,15 @@ function Conflict({ conflict }) {
         <span class="end badge ${open && !ended ? 'warn' : 'good'}">${winner ? `${winner} won` : open && !ended ? 'open' : 'settled'}</span>
       </header>
       <${SideBySide} heads=${versions.map(head)} rows=${rowsOf(conflict)} foot=${versions.map(take)} />
+      ${conflict.advice && html`<p class="note warn">${conflict.advice}</p>`}
+      ${conflict.can_keep_both && html`
+        <div class="row">
+          <${Action} path="conflicts/${id}/resolve" body=${{ keep_both: true }} off=${ended} onDone=${() => setKeptBoth(true)}
+              done="Kept both records of conflict ${id}. The settled conflict shows the new key."
+              confirm="Give the SQL row of ${subject} a new key? Every row that refers to it follows, in tables that are not mapped too.">
+            Keep both
+          <//>
+        </div>`}
     </article>`;
 }
 

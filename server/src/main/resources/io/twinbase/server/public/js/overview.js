@@ -4,7 +4,7 @@ import { useHistory } from './chart.js';
 import { Flow, needsPerson } from './flow.js';
 import { bytes, count, duration, number, sum } from './format.js';
 import { Heading, Pager } from './parts.js';
-import { adjust, offsetIn } from './route.js';
+import { adjust, link, offsetIn } from './route.js';
 import { html, Room, useContext, useState } from './ui.js';
 import { Verdict } from './verdict.js';
 
@@ -49,6 +49,7 @@ export function Overview({ parameters }) {
     mapping.name.toLowerCase().includes(search.toLowerCase()) && (!parameters.attention || needsPerson(mapping)));
   const shown = matching.slice(offset, offset + PAGE);
   const history = useHistory(shown, POINTS);
+  const hasOpenConflicts = (name) => status.mappings.some((mapping) => mapping.name === name && mapping.open_conflicts > 0);
   return html`
     <${Heading} title=${status.name}>
       <${Action} class="primary" path="sync" done="All that can cross has crossed.">Sync now<//>
@@ -57,6 +58,11 @@ export function Overview({ parameters }) {
           off=${!status.mappings.some((mapping) => mapping.pause_cause === 'asked')}>Resume all<//>
     <//>
     <${Verdict} />
+    ${status.number_conflicts.map(({ mapping, field, count: many, advice }) => html`
+      <p class="note warn" key="${mapping} ${field}">
+        <a href=${link('conflicts', { mapping, state: hasOpenConflicts(mapping) ? 'open' : 'settled' })}>
+          ${mapping} has ${count(many, 'recent conflict')} on the number ${field}.</a> ${advice}
+      </p>`)}
     <${Tiles} status=${status} />
     <div class="row">
       <h2>Mappings</h2>
