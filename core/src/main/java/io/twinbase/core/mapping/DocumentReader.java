@@ -140,6 +140,15 @@ public final class DocumentReader {
     return binding.references() == null ? read : references.canonical(binding, held, read);
   }
 
+  /** The index of each of a document's elements in its array. */
+  public Map<RowPath, Integer> indexes(Node root, Value.Struct document) {
+    Map<RowPath, Integer> indexes = new HashMap<>();
+    Map<EmbedPath, Integer> counts = new HashMap<>();
+    under(root, new Element(RowPath.ROOT, document))
+        .forEach(path -> indexes.put(path, counts.merge(EmbedPath.of(path), 1, Integer::sum) - 1));
+    return indexes;
+  }
+
   /** The rows that have no key yet, in the order of the document. */
   public List<RowPath> unkeyed(Node root, Value.Struct document) {
     return under(root, new Element(RowPath.ROOT, document))

@@ -41,24 +41,28 @@ public final class Absorption {
             sighting.mode(),
             mapping.editable(here.seen),
             mapping.editable(content),
-            new Debt(copying ? Debt.Origin.COPY : Debt.Origin.EDIT, sighting.editedAt()));
+            new Debt(copying ? Debt.Origin.COPY : Debt.Origin.EDIT, sighting.editedAt()),
+            sighting.times());
     rows = new RowMerge(change);
     fields = new FieldMerge(change);
   }
 
   public static Outcome absorb(Mapping mapping, Entry entry, Sighting sighting) {
     Entry.View view = entry.view(sighting.side());
-    if (view.seen().sameAs(sighting.content())) {
-      return new Outcome(entry, List.of());
+    KeyReuse reuse = new KeyReuse(mapping, entry, sighting);
+    List<RowPath> replaced = reuse.replacedRows();
+    if (replaced.isEmpty() && view.seen().sameAs(sighting.content())) {
+      return new Outcome(reuse.acknowledge(entry), List.of());
     }
     Draft draft = new Draft(mapping, entry);
-    // A key that was deleted and used again is a new record, not an edit of the old one.
-    if (view.seen().exists()
-        && sighting.content().exists()
-        && sighting.deletedAt().isAfter(view.seenAt())) {
-      fold(draft, sighting, Content.ABSENT);
+    // A new row under an old key is a delete and then an insert, not an edit of the old row.
+    if (!replaced.isEmpty()) {
+      Content.Editor without = view.seen().edit();
+      replaced.forEach(without::remove);
+      fold(draft, sighting, without.done());
     }
     fold(draft, sighting, sighting.content());
+    draft.of(sighting.side()).incarnation = reuse.incarnationAfter(replaced);
     OrderMerge.spread(draft);
     return draft.finish();
   }
@@ -86,7 +90,7 @@ public final class Absorption {
           field.row().topmost(row -> here.owed.containsKey(Field.existenceOf(row)));
       Optional<Node> ordered = mapping.ordered(field);
       if (draft.isClashing(field)) {
-        draft.redateClash(field, side, change.debt(field.row()).at());
+        draft.redateClash(field, side, change.debt(field).at());
       } else if (contested.isPresent()) {
         decided = contested.get();
         rows.contest(decided);

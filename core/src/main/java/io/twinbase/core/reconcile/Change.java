@@ -7,6 +7,7 @@ import io.twinbase.core.record.Field;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Casts;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
@@ -14,10 +15,16 @@ import java.util.Optional;
  * What one side has changed since it was last seen.
  *
  * @param before without derived fields, like {@code now}
- * @param committed the change's origin, and its time by the store
+ * @param committed the change's origin, and the time of the record's last change by the store
  */
 record Change(
-    Draft draft, Side side, Sighting.Mode mode, Content before, Content now, Debt committed) {
+    Draft draft,
+    Side side,
+    Sighting.Mode mode,
+    Content before,
+    Content now,
+    Debt committed,
+    ChangeTimes times) {
   Draft.SideDraft here() {
     return draft.of(side);
   }
@@ -34,11 +41,17 @@ record Change(
     return !before.get(field).equals(now.get(field));
   }
 
-  /**
-   * The debt of an edit in a row. It has the application's time if the edit set one, there or
-   * further up.
-   */
+  /** The debt of making, removing or editing a row as a whole. */
   Debt debt(RowPath row) {
+    return debt(Field.existenceOf(row));
+  }
+
+  /**
+   * The debt of an edit to a field. It has the application's time if the edit set one, in that row
+   * or further up.
+   */
+  Debt debt(Field field) {
+    RowPath row = field.row();
     for (int depth = row.depth(); depth >= 0; depth--) {
       String name = draft.mapping.node(row.ancestor(depth)).policy().editedAt();
       if (name == null) {
@@ -53,12 +66,21 @@ record Change(
         return new Debt(committed.origin(), stated.get(), true);
       }
     }
-    return committed;
+    return times.areAllEqual() ? committed : new Debt(committed.origin(), committedAt(field));
+  }
+
+  /** Fields that win or lose together have the time of the last edit to any of them. */
+  private Instant committedAt(Field field) {
+    return draft.mapping.together(field).stream()
+        .filter(each -> each.isExistence() || changed(each))
+        .map(each -> times.lastEdit(each).map(ChangeTimes.Edit::at).orElse(committed.at()))
+        .max(Comparator.naturalOrder())
+        .orElse(committed.at());
   }
 
   /** Makes this side's version the agreed one. */
   void accept(Field field) {
-    draft.accept(side, field, now, debt(field.row()));
+    draft.accept(side, field, now, debt(field));
   }
 
   /**
@@ -75,7 +97,7 @@ record Change(
 
   /** Leaves each side with its own version, for a person to decide. */
   void open(Field field, Debt rival) {
-    draft.clash(field, Sides.of(side, debt(field.row()).at(), rival.at()));
+    draft.clash(field, Sides.of(side, debt(field).at(), rival.at()));
   }
 
   /** Comes before the merged content changes. */
@@ -87,7 +109,7 @@ record Change(
         wins ? side : side.other(),
         Sides.of(
             side,
-            Conflict.Version.of(group, now, debt(field.row()).at()),
+            Conflict.Version.of(group, now, debt(field).at()),
             Conflict.Version.of(group, merged(), rival.at())));
   }
 }

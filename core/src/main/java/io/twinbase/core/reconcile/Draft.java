@@ -40,12 +40,14 @@ final class Draft {
     Instant seenAt;
     final NavigableMap<Field, Debt> owed;
     boolean derivedOwed;
+    Incarnation incarnation;
 
     SideDraft(Entry.View view) {
       seen = view.seen();
       seenAt = view.seenAt();
       owed = copyOf(view.owed());
       derivedOwed = view.derivedOwed();
+      incarnation = view.incarnation();
     }
 
     /** The debts of a row and of all under it. */
@@ -246,7 +248,11 @@ final class Draft {
         Sides.from(
             side ->
                 new Entry.View(
-                    of(side).seen, of(side).seenAt, compact(of(side).owed), of(side).derivedOwed));
+                    of(side).seen,
+                    of(side).seenAt,
+                    compact(of(side).owed),
+                    of(side).derivedOwed,
+                    of(side).incarnation));
     Content document = views.get(mapping.columnSide().other()).seen();
     unkeyed
         .entrySet()

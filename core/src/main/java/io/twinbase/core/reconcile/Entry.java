@@ -14,7 +14,6 @@ import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import java.time.Instant;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
@@ -57,14 +56,23 @@ public record Entry(
    * One side of a record.
    *
    * @param seen what the side held when it was last read or written
-   * @param seenAt when {@code seen} last changed; an older delete is one that it already shows
+   * @param seenAt when {@code seen} last changed, by a read or by a write
    * @param owed the fields that the side has yet to be given
    * @param derivedOwed whether its copies of derived fields have to be renewed
    */
   public record View(
-      Content seen, Instant seenAt, SortedMap<Field, Debt> owed, boolean derivedOwed) {
+      Content seen,
+      Instant seenAt,
+      SortedMap<Field, Debt> owed,
+      boolean derivedOwed,
+      Incarnation incarnation) {
     static final View NONE =
         new View(Content.ABSENT, Debt.UNKNOWN, Collections.emptySortedMap(), false);
+
+    /** A view that accounts for every delete before {@code seenAt}. */
+    public View(Content seen, Instant seenAt, SortedMap<Field, Debt> owed, boolean derivedOwed) {
+      this(seen, seenAt, owed, derivedOwed, Incarnation.since(seenAt));
+    }
   }
 
   Entry withFilter(@Nullable Side nowEvicted, boolean nowExempt) {
@@ -98,35 +106,22 @@ public record Entry(
     return owes(FIRST) || owes(SECOND);
   }
 
-  /**
-   * Dates a side's last absorbed edits by an event that came after the read which showed them.
-   * Until then they bore an earlier event's time, or that of the read itself.
-   */
-  public Entry redated(Side side, Instant event) {
-    View other = view(side.other());
-    if (other.owed().isEmpty()) {
-      return this;
-    }
-    Instant readAt = view(side).seenAt();
-    Optional<Instant> last =
-        other.owed().values().stream()
-            .filter(debt -> debt.isEdit() && !debt.stated() && !debt.equals(Debt.FOUND))
-            .map(Debt::at)
-            .max(Comparator.naturalOrder());
-    if (last.isEmpty()
-        || event.equals(Debt.UNKNOWN)
-        || event.isAfter(readAt)
-        || !(event.isAfter(last.get()) || last.get().equals(readAt))) {
-      return this;
-    }
-    SortedMap<Field, Debt> owed = new TreeMap<>(other.owed());
-    owed.replaceAll(
-        (field, debt) ->
-            !debt.stated() && debt.at().equals(last.get()) ? new Debt(debt.origin(), event) : debt);
+  Entry withIncarnation(Side side, Incarnation incarnation) {
+    View view = view(side);
+    return withView(
+        side, new View(view.seen(), view.seenAt(), view.owed(), view.derivedOwed(), incarnation));
+  }
+
+  Entry withOwed(Side side, SortedMap<Field, Debt> owed) {
+    View view = view(side);
+    return withView(
+        side, new View(view.seen(), view.seenAt(), owed, view.derivedOwed(), view.incarnation()));
+  }
+
+  private Entry withView(Side side, View view) {
     return new Entry(
         merged,
-        Sides.of(
-            side, view(side), new View(other.seen(), other.seenAt(), owed, other.derivedOwed())),
+        Sides.of(side, view, view(side.other())),
         clashes,
         unkeyed,
         evicted,
@@ -184,7 +179,8 @@ public record Entry(
                     rekeying.apply(seen(side)),
                     view(side).seenAt(),
                     rekeyed(view(side).owed(), rekeying),
-                    view(side).derivedOwed())),
+                    view(side).derivedOwed(),
+                    view(side).incarnation())),
         rekeyed(clashes, rekeying),
         given,
         evicted,

@@ -93,7 +93,7 @@ final class FieldMerge {
             change.now().get(field));
     if (total != null) {
       draft.merged.set(field, total);
-      change.there().owed.put(field, change.debt(field.row()));
+      change.there().owed.put(field, change.debt(field));
     }
     return total != null;
   }
@@ -134,7 +134,7 @@ final class FieldMerge {
         change.accept(each);
       } else {
         // It is owed too, so that an edit to it on the other side meets this one.
-        draft.accept(change.side(), each, change.merged(), change.debt(each.row()));
+        draft.accept(change.side(), each, change.merged(), change.debt(each));
       }
     }
   }
@@ -155,7 +155,7 @@ final class FieldMerge {
     Sides<Conflict.Version> versions =
         Sides.of(
             side,
-            Conflict.Version.of(group, change.now(), change.debt(field.row()).at()),
+            Conflict.Version.of(group, change.now(), change.debt(field).at()),
             Conflict.Version.of(group, change.merged(), rival.at()));
     Side winner = verdict == Verdict.WINS ? side : side.other();
     draft.log(new Conflict(Conflict.Kind.EDIT, field, winner, versions, true));
@@ -187,7 +187,7 @@ final class FieldMerge {
                 Verdict.of(
                     agreed && !onNumber ? Rule.LATEST : rule,
                     change.side(),
-                    change.debt(field.row()),
+                    change.debt(field),
                     rival));
   }
 }

@@ -35,8 +35,7 @@ final class OrderMerge {
       change.log(Conflict.Kind.READ_ONLY, field, false, Debt.ANSWER);
       wins = false;
     } else if (reordered && rival != null && rival.isEdit() && !theirs.agreesWith(before)) {
-      Verdict verdict =
-          Verdict.of(mapping.rule(field), change.side(), change.debt(field.row()), rival);
+      Verdict verdict = Verdict.of(mapping.rule(field), change.side(), change.debt(field), rival);
       if (verdict == Verdict.OPEN) {
         change.open(field, rival);
         return;
@@ -58,7 +57,7 @@ final class OrderMerge {
           .owed
           .merge(
               field,
-              reordered && wins ? change.debt(field.row()) : Debt.ANSWER,
+              reordered && wins ? change.debt(field) : Debt.ANSWER,
               (old, made) -> made.isEdit() ? made : old);
     }
   }

@@ -92,7 +92,8 @@ public final class Reshaping {
                       : seen,
                   view.seenAt(),
                   owed,
-                  side == documents && mapping.receives(side));
+                  side == documents && mapping.receives(side),
+                  view.incarnation());
             });
     SortedMap<Field, Sides<Instant>> clashes = new TreeMap<>(entry.clashes());
     clashes.keySet().removeIf(field -> !isMapped(mapping, field) || mapping.derives(field));
@@ -144,7 +145,11 @@ public final class Reshaping {
                               .heirOf(field)
                               .ifPresent(heir -> owed.put(new Field(field.row(), heir), debt)));
               return new Entry.View(
-                  inherited.apply(view.seen()), view.seenAt(), owed, view.derivedOwed());
+                  inherited.apply(view.seen()),
+                  view.seenAt(),
+                  owed,
+                  view.derivedOwed(),
+                  view.incarnation());
             }),
         entry.clashes(),
         entry.unkeyed(),

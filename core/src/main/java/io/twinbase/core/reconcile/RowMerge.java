@@ -113,7 +113,7 @@ final class RowMerge {
             .toList();
     Debt latest =
         edited.stream()
-            .map(field -> change.debt(field.row()))
+            .map(field -> change.debt(field))
             .max(Comparator.comparing(Debt::at))
             .orElse(null);
     if (latest == null) {

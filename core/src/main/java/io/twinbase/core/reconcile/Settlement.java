@@ -43,6 +43,7 @@ final class Settlement {
                   && !mapping.alike(field, document.get(field), entry.seen(side).get(field)));
     }
     draft.see(side, seen, now);
+    draft.of(side).incarnation = KeyReuse.incarnationAfterWrite(entry, side);
     draft.of(side).owed.clear();
     draft.of(side).derivedOwed = false;
     draft.exempt |=

@@ -10,9 +10,21 @@ import java.time.Instant;
  * @param editedAt when it last changed there, or {@link Debt#UNKNOWN}
  * @param deletedAt the last delete that a feed announced for the key, or any time before the last
  *     read
+ * @param times more exact times than {@code editedAt}, as far as the feed has given any
  */
 public record Sighting(
-    Side side, Content content, Instant editedAt, Instant deletedAt, Instant readAt, Mode mode) {
+    Side side,
+    Content content,
+    Instant editedAt,
+    Instant deletedAt,
+    Instant readAt,
+    Mode mode,
+    ChangeTimes times) {
+  public Sighting(
+      Side side, Content content, Instant editedAt, Instant deletedAt, Instant readAt, Mode mode) {
+    this(side, content, editedAt, deletedAt, readAt, mode, ChangeTimes.NONE);
+  }
+
   /** How differences are to be taken. */
   public enum Mode {
     /** As edits. */

@@ -138,7 +138,7 @@ public final class Write {
 
   /**
    * The compare of compare-and-set. Only what is owed must be as it was seen, and a sum not even
-   * that, so a busy record cannot starve.
+   * that, so a busy record cannot starve. {@link KeyReuse} makes one exception.
    */
   public boolean admits(Content current) {
     if (current.exists() != seen.exists()) {
@@ -147,6 +147,9 @@ public final class Write {
       return current.sameAs(seen);
     }
     if (renewsDerived() && !mapping.derivedDifferences(seen, current).isEmpty()) {
+      return false;
+    }
+    if (!KeyReuse.admits(mapping, entry, side, current)) {
       return false;
     }
     for (Field field : fields) {

@@ -118,7 +118,10 @@ final class DocumentForm implements GivenKeys {
           strays.of(document.body()),
           false,
           false,
-          List.of());
+          List.of(),
+          content.size() == 1
+              ? RowLocator.NONE
+              : new ElementLocator(mapping.root(), reader, document.body()));
     } catch (Misfit e) {
       return new Reading.Unreadable(e.reason());
     } catch (Refusal e) {

@@ -122,6 +122,12 @@ public final class Identities {
         .isPresent();
   }
 
+  /** Whether a document has an id that has nothing to do with its row's key. */
+  public boolean hasOwnId(Key record) {
+    return isAdopted(record)
+        && aliases.row(record).filter(row -> showsKey(record, row)).isPresent();
+  }
+
   /** Whether a document whose id leads to no row can be given one. */
   public boolean adopts() {
     return !aliases.isInSplitLedger();

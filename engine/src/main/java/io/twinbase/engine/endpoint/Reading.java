@@ -29,10 +29,32 @@ public sealed interface Reading {
       Set<String> unmapped,
       boolean outside,
       boolean departed,
-      List<Flaws.Flaw> flaws)
+      List<Flaws.Flaw> flaws,
+      RowLocator locator)
       implements Reading {
     public static final Found ABSENT =
         new Found(Content.ABSENT, Set.of(), null, Set.of(), Set.of(), false, false, List.of());
+
+    public Found(
+        Content content,
+        Set<Links.Link> links,
+        @Nullable Instant modifiedAt,
+        Set<EmbedPath> missingEmbeds,
+        Set<String> unmapped,
+        boolean outside,
+        boolean departed,
+        List<Flaws.Flaw> flaws) {
+      this(
+          content,
+          links,
+          modifiedAt,
+          missingEmbeds,
+          unmapped,
+          outside,
+          departed,
+          flaws,
+          RowLocator.NONE);
+    }
   }
 
   /** Something that cannot be read as a record, and must not be taken for a delete. */

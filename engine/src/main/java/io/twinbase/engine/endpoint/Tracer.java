@@ -8,10 +8,10 @@ import io.twinbase.engine.ledger.Links;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Scale;
 import io.twinbase.spi.TableStore;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /**
@@ -45,28 +45,28 @@ final class Tracer {
 
   private void trace(Node parent, Node embed) {
     Table table = embed.table();
-    Map<Key, FeedEvent.Change> placed = new LinkedHashMap<>();
+    Map<Key, List<FeedEvent.Change>> placed = new LinkedHashMap<>();
     for (FeedEvent.Change change : changes) {
       if (change.dataset().equals(table.name())) {
         boolean known = marker.linked(new Links.Link(table.name(), change.key(), false), change);
         // A row that is pointed at cannot move; only those that point at it can.
         if (change.kind() == FeedEvent.Kind.TOUCHED
             && !(known && embed.kind() == Node.Kind.POINTED_AT)) {
-          placed.put(change.key(), change);
+          placed.computeIfAbsent(change.key(), row -> new ArrayList<>(1)).add(change);
         }
       }
     }
-    Map<Key, FeedEvent.Change> byJoin = new LinkedHashMap<>();
+    Map<Key, List<FeedEvent.Change>> byJoin = new LinkedHashMap<>();
     for (Row row :
         rows.select(table.showing(embed.join().columns()), table.key(), placed.keySet())) {
       Key join = row.key(embed.join().columns());
-      FeedEvent.Change change = placed.get(row.key(table.key()));
-      if (change != null && !join.hasNull()) {
-        byJoin.merge(join, change, Tracer::later);
+      List<FeedEvent.Change> its = placed.get(row.key(table.key()));
+      if (its != null && !join.hasNull()) {
+        byJoin.computeIfAbsent(join, unused -> new ArrayList<>(1)).addAll(its);
       }
     }
     List<String> parentColumns = embed.join().parentColumns();
-    Optional<FeedEvent.Change> latest = byJoin.values().stream().reduce(Tracer::later);
+    List<FeedEvent.Change> all = byJoin.values().stream().flatMap(List::stream).toList();
     Table parents = parent.table().showing(parentColumns);
     if (embed.kind() == Node.Kind.POINTED_AT) {
       // Any number of rows may point at one.
@@ -74,17 +74,13 @@ final class Tracer {
     }
     for (Row row : rows.select(parents, parentColumns, byJoin.keySet())) {
       // The store may have matched more loosely than we do.
-      FeedEvent.Change change = byJoin.getOrDefault(row.key(parentColumns), latest.orElseThrow());
+      List<FeedEvent.Change> its = byJoin.getOrDefault(row.key(parentColumns), all);
       Key key = row.key(parent.table().key());
       if (parent.kind() == Node.Kind.ROOT) {
-        marker.parent(recordKeys.apply(key), change);
+        marker.parent(recordKeys.apply(key), its);
       } else {
-        marker.linked(new Links.Link(parent.table().name(), key, false), change);
+        marker.linked(new Links.Link(parent.table().name(), key, false), its);
       }
     }
-  }
-
-  private static FeedEvent.Change later(FeedEvent.Change a, FeedEvent.Change b) {
-    return a.at().isAfter(b.at()) ? a : b;
   }
 }

@@ -203,7 +203,9 @@ final class Decoder {
     long bits = number();
     return new Entry(
         merged,
-        views,
+        (bits & Encoder.INCARNATIONS_FOLLOW) == 0
+            ? views
+            : new IncarnationCodec(views).read(this, views),
         clashes,
         unkeyed,
         evicted,

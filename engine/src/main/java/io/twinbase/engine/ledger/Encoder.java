@@ -30,6 +30,7 @@ final class Encoder {
   // The bits of an entry's last number.
   static final int EXEMPT = 1;
   static final int SALVAGES = 2;
+  static final int INCARNATIONS_FOLLOW = 4;
 
   private static final int SMALL = 16;
   private static final int MOST_KEPT = 1 << 20;
@@ -308,7 +309,8 @@ final class Encoder {
         });
     keys(entry.unkeyed());
     side(entry.evicted());
-    number((entry.exempt() ? EXEMPT : 0) | (entry.salvages() ? SALVAGES : 0));
+    number((entry.exempt() ? EXEMPT : 0) | (entry.salvages() ? SALVAGES : 0) | INCARNATIONS_FOLLOW);
+    new IncarnationCodec(entry.views()).write(this, entry.views());
   }
 
   private void keys(Map<RowPath, Key> keys) {

@@ -129,8 +129,8 @@ public record Letter(long era, long run, long number, List<Tiding> tidings) {
   }
 
   private static void write(Marks.Mark mark, Encoder out) {
-    out.key(mark.key());
-    Stream.of(mark.since(), mark.editedAt(), mark.deletedAt()).forEach(out::instant);
+    MarkCodec.write(out, mark);
+    out.instant(mark.deletedAt());
   }
 
   private static Tiding read(Decoder in) {
@@ -166,6 +166,6 @@ public record Letter(long era, long run, long number, List<Tiding> tidings) {
   }
 
   private static Marks.Mark mark(Decoder in) {
-    return new Marks.Mark(in.key(), in.instant(), in.instant(), in.instant());
+    return MarkCodec.read(in).withDeletedAt(in.instant());
   }
 }

@@ -7,7 +7,9 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -23,10 +25,12 @@ final class MarkTable {
 
   private final Db db;
   private final Occupancy occupancy;
+  private final MarkHistories histories;
 
   MarkTable(Db db) {
     this.db = db;
     occupancy = new Occupancy(db, "marks");
+    histories = new MarkHistories(db);
   }
 
   boolean mayHave(int lane) {
@@ -35,11 +39,13 @@ final class MarkTable {
 
   void review() {
     occupancy.review();
+    histories.review();
   }
 
   /** Makes each ready, even if it was held. */
   void add(int lane, Collection<Marks.Mark> marks) {
     if (!marks.isEmpty()) {
+      mergeHistories(lane, marks);
       occupancy.added(lane);
       db.updateRows(
           "INSERT INTO marks (lane, "
@@ -55,12 +61,31 @@ final class MarkTable {
     }
   }
 
+  /** Comes before the marks themselves are stored, since a stored mark's time is merged in too. */
+  private void mergeHistories(int lane, Collection<Marks.Mark> marks) {
+    if (!histories.mayHave(lane) && marks.stream().allMatch(mark -> mark.history().isEmpty())) {
+      return;
+    }
+    Map<Key, Marks.Mark> merged = new LinkedHashMap<>();
+    marks.forEach(mark -> merged.put(mark.key(), mark));
+    if (mayHave(lane)) {
+      List<Marks.Mark> stored =
+          db.queryAmong(
+              "SELECT " + COLUMNS + " FROM marks WHERE lane = ? AND key IN (%s)",
+              lane,
+              List.copyOf(merged.keySet()),
+              this::read);
+      histories.join(lane, stored).forEach(mark -> merged.merge(mark.key(), mark, Marks.Mark::and));
+    }
+    histories.put(lane, List.copyOf(merged.values()));
+  }
+
+  /** They only name their records. {@link #remove} gives the times. */
   List<Marks.Mark> oldest(int lane, Instant until, int limit) {
     return db.query(
-        "SELECT "
-            + COLUMNS
-            + " FROM marks WHERE lane = ? AND state = 0 AND since <= ? ORDER BY since, key LIMIT ?",
-        this::read,
+        "SELECT key, since FROM marks WHERE lane = ? AND state = 0 AND since <= ? ORDER BY since,"
+            + " key LIMIT ?",
+        row -> new Marks.Mark(db.key(row, 1), Db.instant(row.getLong(2))),
         lane,
         until,
         limit);
@@ -75,17 +100,23 @@ final class MarkTable {
 
   /** Returns those that it had, in whatever state. */
   List<Marks.Mark> remove(int lane, Collection<Key> keys) {
-    return db.queryAmong(
-        "DELETE FROM marks WHERE lane = ? AND key IN (%s) RETURNING " + COLUMNS,
+    return histories.joinAndRemove(
         lane,
-        List.copyOf(keys),
-        this::read);
+        db.queryAmong(
+            "DELETE FROM marks WHERE lane = ? AND key IN (%s) RETURNING " + COLUMNS,
+            lane,
+            List.copyOf(keys),
+            this::read));
   }
 
   Optional<Marks.Mark> get(int lane, Key key) {
     return mayHave(lane)
         ? db.one(
-            "SELECT " + COLUMNS + " FROM marks WHERE lane = ? AND key = ?", this::read, lane, key)
+                "SELECT " + COLUMNS + " FROM marks WHERE lane = ? AND key = ?",
+                this::read,
+                lane,
+                key)
+            .map(mark -> histories.join(lane, List.of(mark)).get(0))
         : Optional.empty();
   }
 
@@ -117,6 +148,7 @@ final class MarkTable {
   }
 
   void hold(int lane, Marks.Mark mark, int state, @Nullable String reason) {
+    mergeHistories(lane, List.of(mark));
     occupancy.added(lane);
     db.update(
         "INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
@@ -203,5 +235,6 @@ final class MarkTable {
 
   void forget(int lane) {
     db.update("DELETE FROM marks WHERE lane = ?", lane);
+    histories.forget(lane);
   }
 }

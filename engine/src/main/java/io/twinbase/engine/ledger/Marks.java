@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The records that have to be read again on a side. Most marks are taken before the next commit,
@@ -45,8 +46,14 @@ public final class Marks {
    * @param since when the first of them came to our notice
    * @param editedAt when the last was made, or {@link Debt#UNKNOWN}
    * @param deletedAt when it was last deleted; {@link Debt#UNKNOWN} if it may well have been
+   * @param history what each of them touched; if it is empty, the last may have touched anything
    */
-  public record Mark(Key key, Instant since, Instant editedAt, Instant deletedAt) {
+  public record Mark(
+      Key key, Instant since, Instant editedAt, Instant deletedAt, ChangeHistory history) {
+    public Mark(Key key, Instant since, Instant editedAt, Instant deletedAt) {
+      this(key, since, editedAt, deletedAt, ChangeHistory.NONE);
+    }
+
     /** A mark that only asks for a read. */
     public Mark(Key key, Instant since) {
       this(key, since, Debt.UNKNOWN, NOT_DELETED);
@@ -56,12 +63,52 @@ public final class Marks {
       return deletedAt.isAfter(NOT_DELETED);
     }
 
-    private Mark and(Mark other) {
+    /** Whether the record, or a row in it, was deleted. */
+    public boolean hasDeletes() {
+      return explainsLoss() || history.hasDeletes();
+    }
+
+    public Mark withKey(Key other) {
+      return new Mark(other, since, editedAt, deletedAt, history);
+    }
+
+    Mark withHistory(ChangeHistory other) {
+      return new Mark(key, since, editedAt, deletedAt, other);
+    }
+
+    Mark withDeletedAt(Instant moment) {
+      return new Mark(key, since, editedAt, moment, history);
+    }
+
+    private Mark withSince(Instant moment) {
+      return new Mark(key, moment, editedAt, deletedAt, history);
+    }
+
+    /** The changes that a read at some moment can have shown. */
+    public Mark until(Instant moment) {
+      return new Mark(
+          key,
+          since,
+          editedAt.isAfter(moment) ? moment : editedAt,
+          deletedAt.isAfter(moment) ? NOT_DELETED : deletedAt,
+          history.until(moment));
+    }
+
+    public Mark and(Mark other) {
       return new Mark(
           key,
           since.isBefore(other.since) ? since : other.since,
           editedAt.isAfter(other.editedAt) ? editedAt : other.editedAt,
-          deletedAt.isAfter(other.deletedAt) ? deletedAt : other.deletedAt);
+          deletedAt.isAfter(other.deletedAt) ? deletedAt : other.deletedAt,
+          history.isEmpty() && other.history.isEmpty()
+              ? history
+              : explicitHistory().and(other.explicitHistory()));
+    }
+
+    private ChangeHistory explicitHistory() {
+      return history.isEmpty() && !editedAt.equals(Debt.UNKNOWN)
+          ? ChangeHistory.ofAnything(editedAt)
+          : history;
     }
   }
 
@@ -73,16 +120,7 @@ public final class Marks {
     table = new MarkTable(db);
     backlog =
         new Bundles<>(
-            db,
-            "backlog",
-            new Bundles.Form<>(
-                Mark::since,
-                (out, mark) -> {
-                  out.key(mark.key());
-                  out.instant(mark.since());
-                  out.instant(mark.editedAt());
-                },
-                in -> new Mark(in.key(), in.instant(), in.instant(), NOT_DELETED)));
+            db, "backlog", new Bundles.Form<>(Mark::since, MarkCodec::write, MarkCodec::read));
   }
 
   private Map<Key, Mark> fresh(int lane) {
@@ -101,10 +139,7 @@ public final class Marks {
    * row's.
    */
   public boolean addLinked(int lane, Links.Link link, Mark mark) {
-    return links.forEachRecord(
-        lane,
-        link,
-        record -> add(lane, new Mark(record, mark.since(), mark.editedAt(), mark.deletedAt())));
+    return links.forEachRecord(lane, link, record -> add(lane, mark.withKey(record)));
   }
 
   void save() {
@@ -125,13 +160,10 @@ public final class Marks {
     marks.forEach(mark -> sample.add(mark.key()));
     boolean bundles =
         !sample.areCommon() && (marks.size() >= WORTH_BUNDLING || worked.contains(lane));
-    table.add(lane, marks.stream().filter(mark -> !bundles || mark.explainsLoss()).toList());
+    table.add(lane, marks.stream().filter(mark -> !bundles || mark.hasDeletes()).toList());
     backlog.add(
         lane,
-        marks.stream()
-            .filter(mark -> bundles && !mark.explainsLoss())
-            .sorted(OLDEST_FIRST)
-            .toList());
+        marks.stream().filter(mark -> bundles && !mark.hasDeletes()).sorted(OLDEST_FIRST).toList());
   }
 
   /** Removes and returns the oldest marks, so that a change during the read makes a new one. */
@@ -151,9 +183,12 @@ public final class Marks {
     if (table.mayHave(lane)) {
       oldest = withStored(lane, oldest, limit);
     }
-    return oldest.stream()
-        .map(mark -> mark.and(requireNonNullElse(waiting.remove(mark.key()), mark)))
-        .toList();
+    return oldest.stream().map(mark -> withWaiting(mark, waiting.remove(mark.key()))).toList();
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Most marks are the waiting mark itself.
+  private static Mark withWaiting(Mark mark, @Nullable Mark waiting) {
+    return waiting == null || waiting == mark ? mark : mark.and(waiting);
   }
 
   private List<Mark> withStored(int lane, List<Mark> others, int limit) {
@@ -169,10 +204,7 @@ public final class Marks {
         .forEach(
             stored ->
                 taken.computeIfPresent(
-                    stored.key(),
-                    (key, mark) ->
-                        mark.and(
-                            new Mark(key, mark.since(), stored.editedAt(), stored.deletedAt()))));
+                    stored.key(), (key, mark) -> mark.and(stored.withSince(mark.since()))));
     return List.copyOf(taken.values());
   }
 
@@ -196,13 +228,16 @@ public final class Marks {
         .reduce(Mark::and);
   }
 
-  /** Those of some records that are held, or have waited for their reads since before a moment. */
+  /**
+   * Those of some records that are held, or have waited for their reads since before a moment, or
+   * have just lost a row, whose key a new row may have.
+   */
   public Set<Key> behind(int lane, List<Key> keys, Instant moment) {
     index(lane);
     Set<Key> behind = new HashSet<>(table.behind(lane, keys, moment));
     for (Key key : keys) {
       Mark mark = fresh(lane).get(key);
-      if (mark != null && mark.since().isBefore(moment)) {
+      if (mark != null && (mark.since().isBefore(moment) || mark.hasDeletes())) {
         behind.add(key);
       }
     }

@@ -9,6 +9,7 @@ import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.core.reconcile.Debt;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Eviction;
+import io.twinbase.core.reconcile.KeyReuse;
 import io.twinbase.core.reconcile.Outcome;
 import io.twinbase.core.reconcile.Sighting;
 import io.twinbase.core.value.Key;
@@ -20,7 +21,6 @@ import io.twinbase.engine.ledger.Marks;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,11 +42,10 @@ final class Absorber {
   private final Retries retries;
   private final LossGuard lossGuard;
   private final LossRules lossRules;
+  private final EditDating dating;
   private final Receipts receipts;
   private final Evolution evolution;
   private final MissedChangeDetector detector;
-
-  private record Read(Marks.Mark mark, Reading.Found found, Entry entry, Instant at) {}
 
   Absorber(
       Ledger ledger,
@@ -67,23 +66,49 @@ final class Absorber {
     this.retries = retries;
     this.lossGuard = lossGuard;
     lossRules = new LossRules(books);
+    dating = new EditDating(ledger, scheduler, books);
     this.receipts = receipts;
   }
 
   /** Absorbs one batch, and says whether there was one. */
   boolean absorb(Lane lane) {
     List<Marks.Mark> marks = ledger.marks().take(lane.id(), lane.route().batchSize());
-    List<Read> contested = absorb(lane, marks);
-    if (!contested.isEmpty()) {
-      boolean scanning = ledger.scans().get(lane.id()).isPresent();
-      boolean caughtUp = intake.catchUp(PATIENCE);
-      for (Read read : contested) {
-        // A change that the feed missed has no time, like one that a rescan finds.
-        boolean missed = caughtUp && detector.isUnannounced(lane, read.mark().key());
-        fold(lane, withLatestTimes(lane, read), scanning || missed, true);
+    decide(lane, absorb(lane, marks));
+    return !marks.isEmpty();
+  }
+
+  /** Waits for the feeds to catch up with some reads, and then merges those. */
+  private void decide(Lane lane, List<Read> contested) {
+    if (contested.isEmpty()) {
+      return;
+    }
+    boolean scanning = ledger.scans().get(lane.id()).isPresent();
+    boolean caughtUp = intake.catchUp(PATIENCE);
+    List<Read> ready = new ArrayList<>();
+    for (Read read : contested) {
+      Marks.Mark mark = read.mark();
+      if (!mark.hasDeletes()
+          && ledger
+              .marks()
+              .peek(lane.id(), mark.key())
+              .filter(Marks.Mark::hasDeletes)
+              .isPresent()) {
+        // No clock can tell whether the read came before or after that delete, so it is repeated.
+        ledger.marks().add(lane.id(), mark);
+      } else {
+        ready.add(read);
       }
     }
-    return !marks.isEmpty();
+    List<Marks.Mark> parted = new ArrayList<>();
+    for (Read read : dating.withLatestTimes(lane, ready)) {
+      if (parted.addAll(AliasRelease.releaseIfDue(lane, read))) {
+        continue;
+      }
+      // A change that the feed missed has no time, like one that a rescan finds.
+      boolean missed = caughtUp && detector.isUnannounced(lane, read.mark().key());
+      fold(lane, read, scanning || missed, true);
+    }
+    decide(lane, absorb(lane, parted));
   }
 
   /**
@@ -104,7 +129,7 @@ final class Absorber {
     return contested.isEmpty() && 2 * marks.size() > inDoubt.size();
   }
 
-  /** Returns the records with a conflict that has to wait for the feeds. */
+  /** Returns the records that have to wait for the feeds, as those with a conflict do. */
   private List<Read> absorb(Lane lane, List<Marks.Mark> marks) {
     if (marks.isEmpty()) {
       return List.of();
@@ -191,7 +216,7 @@ final class Absorber {
     }
   }
 
-  /** Unless {@code decide}, a record with a conflict that clocks must settle is left as it is. */
+  /** Unless {@code decide}, a record that has to wait for the feeds is left as it is. */
   private boolean fold(Lane lane, Read read, boolean scanning, boolean decide) {
     Route route = lane.route();
     Marks.Mark mark = read.mark();
@@ -199,30 +224,28 @@ final class Absorber {
     if (entry.isSpent() && read.found().outside()) {
       return true;
     }
-    if (lane.side() == route.mapping().columnSide()
-        && entry.isSpent()
-        && !read.found().content().exists()
-        && !read.found().departed()
-        && mark.explainsLoss()) {
-      // A row that had been flagged is gone for good.
-      route.wired().identities().forget(mark.key());
+    AliasRelease.releaseIfPurged(lane, read);
+    Sighting sighting = EditDating.sighting(lane, read, scanning);
+    KeyReuse reuse = new KeyReuse(route.mapping(), entry, sighting);
+    if (!decide && AliasRelease.isDue(lane, read, reuse)) {
+      return false;
     }
-    if (entry.seen(lane.side()).sameAs(read.found().content())) {
-      Entry next = filtered(lane, read, entry.redated(lane.side(), mark.editedAt()));
+    if (entry.seen(lane.side()).sameAs(sighting.content()) && reuse.replacedRows().isEmpty()) {
+      Entry noted = reuse.acknowledge(entry);
+      Entry next =
+          filtered(lane, read, EditDating.redated(lane, mark, noted, read.found().locator()));
       // This also queues the record again if delivery found it marked.
-      if (next.exempt() != entry.exempt() || entry.owesAny() || next.owesAny()) {
+      if (next.exempt() != entry.exempt()
+          || entry.owesAny()
+          || next.owesAny()
+          || reuse.hasNewDeletes()) {
         books.enter(route, mark.key(), entry, new Outcome(next, List.of()), mark.since());
       }
       return true;
     }
-    Sighting sighting =
-        new Sighting(
-            lane.side(),
-            read.found().content(),
-            editedAt(read, scanning),
-            mark.deletedAt(),
-            read.at(),
-            LossRules.modeOf(lane, mark));
+    if (!decide && lane.sends() && mayShowANewRow(lane, mark, reuse, scanning)) {
+      return false;
+    }
     Outcome outcome = Absorption.absorb(route.mapping(), entry, sighting);
     if (!decide
         && lane.sends()
@@ -247,44 +270,23 @@ final class Absorber {
     return true;
   }
 
+  /**
+   * Whether the read may show a new row whose delete the feed has yet to report, and merging it as
+   * an edit would hand the new row a pending change or a document's id.
+   */
+  private static boolean mayShowANewRow(
+      Lane lane, Marks.Mark mark, KeyReuse reuse, boolean scanning) {
+    return reuse.endangersPendingChanges()
+        || (!scanning
+            && mark.editedAt().equals(Debt.UNKNOWN)
+            && reuse.changesRoot()
+            && AliasRelease.isAtStake(lane, mark.key()));
+  }
+
   private static Entry filtered(Lane lane, Read read, Entry entry) {
     Mapping mapping = lane.route().mapping();
     return lane.side() == mapping.columnSide()
         ? Eviction.review(mapping, read.entry(), entry, read.found().outside())
         : entry;
-  }
-
-  private static Instant editedAt(Read read, boolean scanning) {
-    Instant modifiedAt = read.found().modifiedAt();
-    if (modifiedAt != null) {
-      return modifiedAt.isAfter(read.at()) ? read.at() : modifiedAt;
-    }
-    // Outside a rescan, a change that the feed has yet to announce was made a moment ago.
-    return read.mark().editedAt().equals(Debt.UNKNOWN) && !scanning && !read.mark().explainsLoss()
-        ? read.at()
-        : read.mark().editedAt();
-  }
-
-  /** Either side's last read may have shown edits whose events came after it. */
-  private Read withLatestTimes(Lane lane, Read read) {
-    Marks.Mark mark = read.mark();
-    Lane other = lane.opposite();
-    // The events that came meanwhile may have changed the entry, as a row's new key does.
-    Entry current = books.entry(lane.route(), mark.key());
-    Entry entry =
-        ledger
-            .marks()
-            .peek(other.id(), mark.key())
-            .map(theirs -> current.redated(other.side(), theirs.editedAt()))
-            .orElse(current);
-    Marks.Mark since = ledger.marks().peek(lane.id(), mark.key()).orElse(mark);
-    Instant editedAt =
-        Collections.max(
-            List.of(mark.editedAt(), Collections.min(List.of(since.editedAt(), read.at()))));
-    return new Read(
-        new Marks.Mark(mark.key(), mark.since(), editedAt, mark.deletedAt()),
-        read.found(),
-        entry,
-        read.at());
   }
 }

@@ -56,11 +56,8 @@ final class Books {
     ledger.tallies().follow(route.id(), before, entry);
     // A row that has only left the filter, or is only flagged, is still the one that references
     // lead to.
-    if (outcome.entry().isSpent()
-        && !before.isSpent()
-        && before.evicted() == null
-        && route.mapping().root().selection().softDelete() == null) {
-      route.wired().identities().forget(key);
+    if (outcome.entry().isSpent() && !before.isSpent() && before.evicted() == null) {
+      AliasRelease.afterDelete(route, key, ledger.marks(), scheduler.now());
     }
     if (Restoration.isPending(before) && !Restoration.isPending(entry)) {
       ledger.trash().abandonRestore(route.id(), key);

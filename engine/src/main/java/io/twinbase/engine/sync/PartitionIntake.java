@@ -251,11 +251,7 @@ final class PartitionIntake extends Intake {
     Marks.Mark mark = marked.mark();
     return marked.row() == null
         ? mark
-        : new Marks.Mark(
-            lane.endpoint().recordKeys(List.of(marked.row())).get(0),
-            mark.since(),
-            mark.editedAt(),
-            mark.deletedAt());
+        : mark.withKey(lane.endpoint().recordKeys(List.of(marked.row())).get(0));
   }
 
   /** A mapping that this session lacks is read in full once it has it. */

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.twinbase.core.mapping.Sides;
 import io.twinbase.core.reconcile.Debt;
 import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.Incarnation;
 import io.twinbase.core.record.Content;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.record.RowPath;
@@ -50,7 +51,12 @@ final class EncodingTest {
             first,
             new Sides<>(
                 new Entry.View(first, Instant.ofEpochSecond(7), new TreeMap<>(), false),
-                new Entry.View(second, Instant.EPOCH, owed, true)),
+                new Entry.View(
+                    second,
+                    Instant.EPOCH,
+                    owed,
+                    true,
+                    new Incarnation(Instant.ofEpochSecond(3), Instant.ofEpochSecond(7), true))),
             new TreeMap<>(
                 Map.of(
                     Field.existenceOf(LINE), new Sides<>(Instant.EPOCH, Instant.ofEpochSecond(8)))),

@@ -110,6 +110,45 @@ abstract class LedgerContract {
   }
 
   @Test
+  void aMarkKeepsWhatEachOfItsChangesTouched() {
+    reopen();
+    Marks.Mark vague =
+        new Marks.Mark(Key.of(0), Instant.EPOCH, Instant.ofEpochSecond(1), Marks.NOT_DELETED);
+    ledger.marks().add(LANE, vague);
+    ledger.commit();
+    // So many go into bundles, and a delete goes into the table.
+    for (int id = 0; id < 600; id++) {
+      ledger.marks().add(LANE, touching(id, ChangeHistory.Kind.EDIT, 2));
+    }
+    ledger.commit();
+    ledger.marks().add(LANE, touching(0, ChangeHistory.Kind.DELETE, 3));
+    ledger.commit();
+    reopen();
+    Marks.Mark all =
+        vague
+            .and(touching(0, ChangeHistory.Kind.EDIT, 2))
+            .and(touching(0, ChangeHistory.Kind.DELETE, 3));
+    assertThat(all.history().touches()).hasSize(3);
+    assertThat(ledger.marks().take(LANE, 10))
+        .startsWith(all, touching(1, ChangeHistory.Kind.EDIT, 2));
+    ledger.commit();
+    assertThat(ledger.marks().peek(LANE, Key.of(0))).isEmpty();
+    assertThat(ledger.marks().peek(LANE, Key.of(599)))
+        .contains(touching(599, ChangeHistory.Kind.EDIT, 2));
+  }
+
+  private static Marks.Mark touching(int id, ChangeHistory.Kind kind, int second) {
+    Instant at = Instant.ofEpochSecond(second);
+    ChangeHistory.Target line = new ChangeHistory.Target(kind, "lines", Key.of(7), List.of("qty"));
+    return new Marks.Mark(
+        Key.of(id),
+        Instant.EPOCH,
+        at,
+        Marks.NOT_DELETED,
+        ChangeHistory.NONE.with(new ChangeHistory.Touch(line, at)));
+  }
+
+  @Test
   void aBacklogComesOutOldestFirstWithEachDeleteKnownAtOnce() {
     reopen();
     int count = 70_000;

@@ -1,0 +1,134 @@
+package io.twinbase.engine.endpoint;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.reconcile.ChangeTimes;
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.Field;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Key;
+import io.twinbase.engine.ledger.ChangeHistory;
+import io.twinbase.engine.ledger.Links;
+import io.twinbase.spi.TableStore;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Translates a mark's {@link ChangeHistory}, which is in a store's terms, into the fields of its
+ * record. Nothing is translated until a field is asked for, and most records never ask.
+ */
+public final class FieldTimes implements ChangeTimes {
+  private final Mapping mapping;
+  private final Side side;
+  private final Endpoint endpoint;
+  private final Key record;
+  private final ChangeHistory history;
+  private final Content seen;
+  private final Content now;
+  private final RowLocator locator;
+  private @Nullable Matcher matcher;
+  private @Nullable List<Delete> deletes;
+  private @Nullable Map<Links.Link, RowPath> seenRows;
+
+  /** Finds the reported changes that concern one field. */
+  interface Matcher {
+    /** For a row's existence, those that can have made or removed the row itself. */
+    Stream<Edit> edits(Field field);
+  }
+
+  /** {@code seen} is what the side held before the changes, and {@code now} what it holds now. */
+  public FieldTimes(
+      Mapping mapping,
+      Side side,
+      Endpoint endpoint,
+      Key record,
+      ChangeHistory history,
+      Content seen,
+      Content now,
+      RowLocator locator) {
+    this.mapping = mapping;
+    this.side = side;
+    this.endpoint = endpoint;
+    this.record = record;
+    this.history = history;
+    this.seen = seen;
+    this.now = now;
+    this.locator = locator;
+  }
+
+  @Override
+  public boolean areAllEqual() {
+    return history.hasOneTime();
+  }
+
+  /** A row that exists was last edited when any mapped field in it or under it was. */
+  @Override
+  public Optional<Edit> lastEdit(Field field) {
+    Stream<Field> fields = Stream.of(field);
+    if (field.isExistence() && now.has(field.row())) {
+      if (!seen.exists()) {
+        return Optional.empty();
+      }
+      fields =
+          mapping.editable(now.subtree(field.row())).rows().keySet().stream()
+              .flatMap(this::fieldsOf);
+    }
+    return fields
+        .flatMap(matcher()::edits)
+        .max(Comparator.comparing(Edit::at).thenComparing(Edit::exact));
+  }
+
+  private Stream<Field> fieldsOf(RowPath row) {
+    return Stream.concat(
+        Stream.of(Field.existenceOf(row)),
+        mapping.node(row).fields().stream()
+            .filter(binding -> !binding.derived())
+            .map(binding -> new Field(row, binding.name())));
+  }
+
+  private Matcher matcher() {
+    if (matcher == null) {
+      matcher =
+          endpoint.store() instanceof TableStore
+              ? new ColumnMatcher(
+                  mapping, side != mapping.columnSide(), history.touches(), locator, seenRows())
+              : new PathMatcher(mapping, history.touches(), locator);
+    }
+    return matcher;
+  }
+
+  private Map<Links.Link, RowPath> seenRows() {
+    if (seenRows == null) {
+      seenRows = endpoint.movableRows(record, seen);
+    }
+    return seenRows;
+  }
+
+  /** An element that is not known by its table's key stays the same whichever row holds it. */
+  @Override
+  public List<Delete> deletes() {
+    if (deletes == null) {
+      deletes =
+          !history.hasDeletes()
+              ? List.of()
+              : history.touches().stream()
+                  .filter(touch -> touch.target().kind().deletes())
+                  .flatMap(this::deleteOf)
+                  .toList();
+    }
+    return deletes;
+  }
+
+  private Stream<Delete> deleteOf(ChangeHistory.Touch touch) {
+    ChangeHistory.Target target = touch.target();
+    return Stream.ofNullable(
+            target.table().equals(ChangeHistory.ROOT)
+                ? RowPath.ROOT
+                : seenRows().get(new Links.Link(target.table(), target.row(), false)))
+        .map(row -> new Delete(row, touch.at(), target.kind() == ChangeHistory.Kind.REINSERT));
+  }
+}

@@ -1,0 +1,116 @@
+package io.twinbase.engine.endpoint;
+
+import io.twinbase.core.mapping.Binding;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Node;
+import io.twinbase.core.reconcile.ChangeTimes;
+import io.twinbase.core.record.Field;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.engine.ledger.ChangeHistory.Touch;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * Matches the changes that a document store has reported, by paths such as {@code lines.2.qty},
+ * with fields. An index in a path is the element's index at the time of the change. It is still
+ * that, unless the array has been shifted since, and a shift is reported as a later change to the
+ * whole array or to each element that moved.
+ */
+final class PathMatcher implements FieldTimes.Matcher {
+  private final Mapping mapping;
+  private final RowLocator locator;
+  private final List<ChangeTimes.Edit> vague = new ArrayList<>();
+  private final NavigableMap<String, Instant> byPath = new TreeMap<>();
+
+  PathMatcher(Mapping mapping, List<Touch> touches, RowLocator locator) {
+    this.mapping = mapping;
+    this.locator = locator;
+    for (Touch touch : touches) {
+      List<String> paths = touch.target().columns();
+      if (paths == null) {
+        vague.add(new ChangeTimes.Edit(touch.at(), false));
+      } else {
+        paths.forEach(path -> byPath.merge(path + ".", touch.at(), (a, b) -> a.isAfter(b) ? a : b));
+      }
+    }
+  }
+
+  @Override
+  public Stream<ChangeTimes.Edit> edits(Field field) {
+    return Stream.concat(vague.stream(), namedEdits(field));
+  }
+
+  private Stream<ChangeTimes.Edit> namedEdits(Field field) {
+    // Every path here ends with a dot, so that a prefix of its text is a prefix of its parts.
+    String object = "";
+    for (int depth = 1; depth <= field.row().depth(); depth++) {
+      RowPath row = field.row().ancestor(depth);
+      Node embed = mapping.node(row);
+      object += embed.isFlat() ? "" : embed.name() + ".";
+      if (embed.kind() == Node.Kind.CHILDREN) {
+        Optional<String> index = locator.locate(row).map(Object::toString);
+        if (index.isEmpty()) {
+          return field.isExistence()
+              ? reshapings(object, embed)
+              : overlaps(object).map(edit -> new ChangeTimes.Edit(edit.at(), false));
+        }
+        object += index.get() + ".";
+      }
+    }
+    Optional<Node> ordered = mapping.ordered(field);
+    if (ordered.isPresent()) {
+      return reshapings(object + ordered.get().name() + ".", ordered.get());
+    }
+    String prefix = object;
+    Stream<Binding> bindings =
+        !field.isExistence()
+            ? mapping.binding(field).stream()
+            : field.row().isRoot() ? Stream.empty() : mapping.node(field.row()).key().stream();
+    return Stream.concat(
+        replacements(prefix),
+        bindings.map(binding -> prefix + binding.field() + ".").flatMap(this::overlaps));
+  }
+
+  /** The changes that can have added, removed or moved an array's elements. */
+  private Stream<ChangeTimes.Edit> reshapings(String array, Node embed) {
+    return Stream.concat(
+        replacements(array),
+        under(array).entrySet().stream()
+            .filter(
+                change -> {
+                  String inElement =
+                      change.getKey().substring(change.getKey().indexOf('.', array.length()) + 1);
+                  return inElement.isEmpty()
+                      || embed.key().stream()
+                          .anyMatch(key -> inElement.startsWith(key.field() + "."));
+                })
+            .map(change -> new ChangeTimes.Edit(change.getValue(), false)));
+  }
+
+  private Stream<ChangeTimes.Edit> overlaps(String path) {
+    return Stream.concat(
+        replacements(path),
+        under(path).values().stream().map(at -> new ChangeTimes.Edit(at, true)));
+  }
+
+  /** The changes that set the value at a path, or an object or array around it. */
+  private Stream<ChangeTimes.Edit> replacements(String path) {
+    List<ChangeTimes.Edit> edits = new ArrayList<>();
+    for (int end = path.indexOf('.') + 1; end > 0; end = path.indexOf('.', end) + 1) {
+      Instant at = byPath.get(path.substring(0, end));
+      if (at != null) {
+        edits.add(new ChangeTimes.Edit(at, end == path.length()));
+      }
+    }
+    return edits.stream();
+  }
+
+  private NavigableMap<String, Instant> under(String path) {
+    return byPath.subMap(path, false, path + Character.MAX_VALUE, false);
+  }
+}

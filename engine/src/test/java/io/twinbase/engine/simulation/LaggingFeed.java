@@ -1,0 +1,51 @@
+package io.twinbase.engine.simulation;
+
+import io.twinbase.spi.Feed;
+import io.twinbase.spi.FeedEvent;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/** A feed that falls behind when a test says so, until the engine waits for it. */
+final class LaggingFeed implements Feed {
+  private final Feed feed;
+  private int allowance = Integer.MAX_VALUE;
+
+  LaggingFeed(Feed feed) {
+    this.feed = feed;
+  }
+
+  void stopAfter(int changes) {
+    allowance = changes;
+  }
+
+  void carryOn() {
+    allowance = Integer.MAX_VALUE;
+  }
+
+  @Override
+  public void pump(Consumer<FeedEvent> sink) {
+    if (allowance > 0) {
+      feed.pump(
+          event -> {
+            allowance -= event instanceof FeedEvent.Change ? 1 : 0;
+            sink.accept(event);
+          });
+    }
+  }
+
+  @Override
+  public BooleanSupplier barrier() {
+    carryOn();
+    return feed.barrier();
+  }
+
+  @Override
+  public void acknowledge(String position) {
+    feed.acknowledge(position);
+  }
+
+  @Override
+  public void close() {
+    feed.close();
+  }
+}
