@@ -168,6 +168,16 @@ public record Layout(
         + field.column();
   }
 
+  /** Whether a mapping has the same two tables or collections, in the same order. */
+  public boolean hasPlacesOf(Mapping mapping) {
+    return identity.startsWith(mapping.places().first() + " " + mapping.places().second() + " ");
+  }
+
+  /** Each embed's name, after those of the embeds above it and a dot. */
+  public List<String> embedPaths() {
+    return embeds.keySet().stream().map(name -> shown(name, "")).toList();
+  }
+
   public boolean hasStore(String store) {
     return (" " + identity).contains(" " + store + ".");
   }

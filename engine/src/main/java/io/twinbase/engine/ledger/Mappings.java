@@ -158,7 +158,12 @@ public final class Mappings {
     return state;
   }
 
+  public RetiredEmbeds retiredEmbeds() {
+    return new RetiredEmbeds(db);
+  }
+
   public void save(State state) {
+    retiredEmbeds().noteBeforeSaving(state.id(), state.layout());
     Pause pause = state.pause();
     db.update(
         Db.upsert(

@@ -40,7 +40,7 @@ final class Partitioner {
           "record");
   // Each partition has all of these. Any record may refer to a row that a removed mapping gave an
   // alias.
-  private static final List<String> COPIED = List.of("mappings", "aliases");
+  private static final List<String> COPIED = List.of("mappings", "aliases", "retired_embeds");
   private static final List<String> UNKEYED =
       List.of("stores", "tallies", "scans", "backlog", "untried", "audits");
   private static final List<String> PARTITIONED =

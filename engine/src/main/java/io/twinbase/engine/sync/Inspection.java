@@ -36,6 +36,7 @@ public final class Inspection {
     }
     Wiring wiring = new Wiring(config, stores, ledger);
     requireSwitchedKept(wiring.config(), ledger);
+    StaleDocuments.refuse(wiring, ledger);
     return wiring;
   }
 
