@@ -71,6 +71,18 @@ final class NumberConflictsTest extends FileScenario {
   }
 
   @Test
+  void oneEditThatGoesRoundARingBothWaysIsNoConflict() {
+    project.sql(ITEMS);
+    project.sql("depot.db", ITEMS);
+    project.configure(THREE_STORES, RING.formatted("conflicts: manual"));
+    project.sync();
+    project.sql("UPDATE items SET stock = 99");
+    project.sync();
+
+    assertThat(conflicts()).contains("No conflicts");
+  }
+
+  @Test
   void aSumInARingIsRefusedAndInAChainIsExact() {
     project.sql(ITEMS);
     project.sql("depot.db", ITEMS);

@@ -42,6 +42,7 @@ final class Absorber {
   private final Retries retries;
   private final LossGuard lossGuard;
   private final LossRules lossRules;
+  private final OwnWrites ownWrites;
   private final EditDating dating;
   private final Receipts receipts;
   private final Evolution evolution;
@@ -66,6 +67,7 @@ final class Absorber {
     this.retries = retries;
     this.lossGuard = lossGuard;
     lossRules = new LossRules(books);
+    ownWrites = new OwnWrites(ledger, scheduler.now());
     dating = new EditDating(ledger, scheduler, books);
     this.receipts = receipts;
   }
@@ -246,7 +248,8 @@ final class Absorber {
     if (!decide && lane.sends() && mayShowANewRow(lane, mark, reuse, scanning)) {
       return false;
     }
-    Outcome outcome = Absorption.absorb(route.mapping(), entry, sighting);
+    Outcome outcome =
+        ownWrites.discount(lane, entry, Absorption.absorb(route.mapping(), entry, sighting));
     if (!decide
         && lane.sends()
         && !outcome.conflicts().isEmpty()
