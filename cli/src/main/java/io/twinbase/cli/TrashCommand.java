@@ -3,10 +3,14 @@ package io.twinbase.cli;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.Problem;
+import io.twinbase.engine.Runner;
+import io.twinbase.engine.TrashActions;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.ledger.Trash;
 import io.twinbase.engine.report.JsonObject;
 import io.twinbase.engine.report.Page;
+import io.twinbase.engine.report.PurgeReport;
+import io.twinbase.engine.report.RestoreReport;
 import io.twinbase.engine.report.Since;
 import io.twinbase.engine.report.TrashReport;
 import io.twinbase.engine.report.TrashReports;
@@ -16,6 +20,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -76,7 +81,9 @@ final class TrashCommand extends Subcommand {
     return Texts.table(rows)
         + (unlisted == 0
             ? ""
-            : "\nAnd " + Texts.count(unlisted, "older item") + ", which --json lists too.");
+            : "\nAnd "
+                + Texts.count(unlisted, "older item")
+                + ", which 'twinbase trash --json' lists too.");
   }
 
   @Command(name = "show", description = "Print all that an item holds.")
@@ -113,10 +120,10 @@ final class TrashCommand extends Subcommand {
       @Option(names = "--since", paramLabel = "TIME", description = TIME) @Nullable String since) {
     requireNoListOptions();
     if (ids != null && mapping == null && since == null) {
-      new Twinbase(config()).trash(trash -> ids.stream().map(trash::require).toList());
-      return perform(config(), new Request.Restore(ids));
+      return report(act(actions -> actions.restore(ids)));
     } else if (ids == null && mapping != null && since != null) {
-      return restoreSince(mapping, Since.parse(since, Instant.now()));
+      Instant time = Since.parse(since, Instant.now());
+      return report(act(actions -> actions.restoreSince(mapping, time)));
     }
     throw Problem.setup(
         "'trash restore' needs either ids, or both --mapping and --since.",
@@ -124,11 +131,16 @@ final class TrashCommand extends Subcommand {
             + " 10m'.");
   }
 
-  private int restoreSince(String mapping, Instant since) {
-    int status = perform(config(), new Request.RestoreSince(mapping, since));
-    Page<TrashReport> left = list(new TrashReports.Filter(mapping, since), MOST_LINES);
-    if (left.total() == 0) {
-      return status;
+  private int report(RestoreReport outcome) {
+    Page<TrashReport> left = outcome.left();
+    report(
+        outcome::toJson,
+        () ->
+            outcome.restored() == 0
+                ? "Nothing was restored."
+                : "Restored " + Texts.count(outcome.restored(), "item") + ".");
+    if (outcome.isComplete()) {
+      return Exit.IN_STEP;
     }
     err()
         .println(
@@ -160,15 +172,31 @@ final class TrashCommand extends Subcommand {
     if (key != null && mapping == null) {
       throw Problem.setup("--key names a record of one mapping.", "Add --mapping MAPPING.");
     }
-    Twinbase twinbase = new Twinbase(config());
-    long before = list(TrashReports.Filter.ALL, 0).total();
-    work(twinbase, runner -> runner.perform(new Request.Purge(mapping, key)));
-    long left = list(TrashReports.Filter.ALL, 0).total();
+    PurgeReport outcome = act(actions -> actions.purge(mapping, key));
     report(
-        () -> JsonObject.object().with("left", left).done(),
+        outcome::toJson,
         () ->
-            "Erased. The trash had " + Texts.count(before, "item") + ", and has " + left + " now.");
+            "Erased "
+                + Texts.count(outcome.erased(), "item")
+                + ". The trash has "
+                + Texts.count(outcome.left(), "item")
+                + " now.");
     return Exit.IN_STEP;
+  }
+
+  private <T> T act(Function<TrashActions, T> action) {
+    Twinbase twinbase = new Twinbase(config());
+    return action.apply(
+        twinbase.trashActions(request -> work(twinbase, runner -> performToEnd(runner, request))));
+  }
+
+  private static void performToEnd(Runner runner, Request request) {
+    if (!runner.perform(request)) {
+      throw Problem.unreachable(
+          "Stopped before the request was known to be done.",
+          "See 'twinbase trash', and ask again if need be.",
+          null);
+    }
   }
 
   /** An option before the subcommand must not be ignored: a purge would then erase everything. */

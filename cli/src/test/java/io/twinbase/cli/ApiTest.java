@@ -112,6 +112,7 @@ class ApiTest extends RoomScenario {
 
   @Test
   void answersEveryCallThatItDescribes() {
+    project.sql("DELETE FROM lines");
     serve();
     String parked = room.get("/api/parked").at("/items/0/id").asString();
     assertThat(room.get("/api/openapi.json")).isEqualTo(Room.DESCRIPTION);

@@ -126,6 +126,90 @@ class BrowserTest extends RoomScenario {
   }
 
   @Test
+  void aDeleteIsUndoneOrErasedByKeyboard() throws IOException {
+    project.sql(
+        "INSERT INTO orders VALUES (3, '<img src=x>', 'c'), (4, 'new', 'd'), (5, 'new', 'e'), (6,"
+            + " 'new', 'f'); INSERT INTO lines VALUES (30, 3, 9007199254740993)");
+    project.expect(1, "sync");
+    for (int id = 3; id <= 6; id++) {
+      remove("orders/" + id);
+    }
+    project.expect(1, "sync");
+    project.sql("INSERT INTO orders VALUES (4, 'stranger', 'x'), (7, 'new', 'e')");
+    try (Tab tab = open()) {
+      tab.visit("trash", "4 items");
+      tab.pressByKeyboard("Values of orders 3");
+      tab.sees("9007199254740993");
+      assertThat(tab.page.locator("main img").count()).isZero();
+      tab.pressByKeyboard("Restore orders 5");
+      tab.sees("orders 5 is not back");
+      tab.sees("being restored");
+      tab.inspect("trash");
+      tab.pressByKeyboard("Restore orders 4");
+      tab.sees("has been taken since");
+      assertThat(tab.page.locator(".good").count()).isZero();
+      tab.pressByKeyboard("Restore orders 3");
+      tab.sees("Restored orders 3");
+      assertRows("SELECT qty FROM lines WHERE order_id = 3", "9007199254740993");
+
+      tab.page.getByLabel("Mapping").selectOption("orders");
+      tab.sees("3 items");
+      tab.pressByKeyboard("Restore all of orders");
+      tab.confirm();
+      tab.sees("Restored 1 item. 2 items stayed in the trash.");
+      assertThat(tab.page.locator(".good").count()).isZero();
+
+      tab.pressByKeyboard("Purge orders 4");
+      tab.sees("whose document id or row key is 4");
+      tab.sees("This cannot be undone.");
+      // The question opens on Cancel.
+      tab.page.keyboard().press("Enter");
+      room.await("/api/trash", "/total", "2");
+      tab.pressByKeyboard("Purge orders 4");
+      tab.page.keyboard().press("Tab");
+      tab.page.keyboard().press("Enter");
+      tab.sees("Erased 1 item.");
+      room.await("/api/trash", "/items/0/key", "5");
+      assertRows("SELECT status FROM orders WHERE id = 4", "stranger");
+    }
+  }
+
+  @Test
+  void theTrashStaysUsableWith100000Items() throws IOException {
+    project.sql("DROP INDEX one_code");
+    remove("orders/1");
+    project.expect(1, "sync");
+    // Copies of the one item, an hour older, spare the test 100,000 files.
+    project.sql(
+        ".twinbase/test.db",
+        """
+        UPDATE trash SET id = 100000;
+        WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 99999)
+        INSERT INTO trash SELECT i, mapping, key, store, state, deleted_at - 3600000000, label, detail FROM n, trash\
+        """);
+    try (Tab tab = open()) {
+      tab.visit("trash?offset=99980", "99,981 to 100,000 of 100,000");
+      tab.inspect("large-trash");
+      tab.visit("trash", "1 to 20 of 100,000");
+      tab.page.getByText("All of orders since then").first().click();
+      tab.sees("1 item, newest first");
+      tab.button("Purge all of orders").click();
+      tab.sees("Erase the 100,000 items of orders in the trash, whenever they were deleted");
+      tab.inspect("trash-purge");
+      tab.page.keyboard().press("Escape");
+      tab.page.getByText("Restore all of orders since").click();
+      tab.confirm();
+      tab.sees("Restored 1 item.");
+      assertRows("SELECT qty FROM lines", "3");
+      tab.sees("The trash has no such item.");
+
+      tab.page.getByLabel("Deleted since").fill("2001-02-03T04:05:06");
+      tab.pressByKeyboard("Filter");
+      tab.sees("1 to 20 of 99,999");
+    }
+  }
+
+  @Test
   void aTokenSignsInAndAReadOnlyOneCannotAct() throws IOException {
     configureServer(TOKENS);
     try (Tab tab = open()) {

@@ -1,18 +1,27 @@
 package io.twinbase.api;
 
+import static java.util.Objects.requireNonNull;
+
 import io.twinbase.config.ConfigFile;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.Runner;
+import io.twinbase.engine.TrashActions;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.report.ConflictReport;
+import io.twinbase.engine.report.Page;
 import io.twinbase.engine.report.ParkedReport;
+import io.twinbase.engine.report.PurgeReport;
+import io.twinbase.engine.report.RestoreReport;
 import io.twinbase.engine.report.Status;
+import io.twinbase.engine.report.TrashReport;
+import io.twinbase.engine.report.TrashReports;
 import io.twinbase.engine.sync.Progress;
 import io.twinbase.engine.sync.Request;
 import io.twinbase.engine.sync.Threads;
 import io.twinbase.spi.Json;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -226,6 +235,56 @@ public final class Sync implements AutoCloseable {
    */
   public void resume(String preferredStore) {
     perform(new Request.Restart(null, preferredStore));
+  }
+
+  /**
+   * Lists what Twinbase has deleted, newest first, as in {@code trash(TrashReports.Filter.ALL, new
+   * Page.Range(0, 100))}.
+   */
+  public Page<TrashReport> trash(TrashReports.Filter filter, Page.Range range) {
+    return runner.twinbase().trash(trash -> trash.page(filter, range));
+  }
+
+  /**
+   * One item of the trash with its values. Empty if it has been restored, purged or has expired.
+   */
+  public Optional<TrashReport.Whole> trashItem(long id) {
+    return runner.twinbase().trash(trash -> trash.get(id));
+  }
+
+  /**
+   * Puts some items of the trash back. Throws a {@link Problem}, and changes nothing, if an id is
+   * unknown or a key has been taken. An item that a store refuses is parked, and is in the report.
+   */
+  public RestoreReport restore(List<Long> items) {
+    return trashActions().restore(items);
+  }
+
+  /**
+   * Puts back all that Twinbase has deleted of a mapping at or after a time. An item whose key has
+   * been taken stays in the trash, and is in the report.
+   */
+  public RestoreReport restoreSince(String mapping, Instant since) {
+    return trashActions().restoreSince(mapping, since);
+  }
+
+  /** Erases every deleted record for good, with its settled conflicts. */
+  public PurgeReport purgeAll() {
+    return trashActions().purge(null, null);
+  }
+
+  /** Erases the deleted records of one mapping for good, with their settled conflicts. */
+  public PurgeReport purge(String mapping) {
+    return trashActions().purge(requireNonNull(mapping, "mapping"), null);
+  }
+
+  /** Erases one deleted record for good, by its document's id or its row's key. */
+  public PurgeReport purge(String mapping, String key) {
+    return trashActions().purge(requireNonNull(mapping, "mapping"), requireNonNull(key, "key"));
+  }
+
+  private TrashActions trashActions() {
+    return runner.twinbase().trashActions(this::perform);
   }
 
   private void perform(Request request) {

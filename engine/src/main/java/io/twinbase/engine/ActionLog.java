@@ -16,7 +16,9 @@ final class ActionLog {
 
   /** Comes before the action, so that none can go unrecorded. */
   static void add(Workspace workspace, String actor, Request request) {
-    if (!(request instanceof Request.Sync || request instanceof Request.CatchUp)) {
+    if (!(request instanceof Request.Sync
+        || request instanceof Request.CatchUp
+        || request instanceof Request.Flush)) {
       add(workspace, actor, request.describe());
     }
   }

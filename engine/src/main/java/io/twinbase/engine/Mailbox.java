@@ -63,7 +63,7 @@ final class Mailbox {
         .ifPresent(
             words -> {
               Request request = Notes.request(words.subList(2, words.size()));
-              if (!(request instanceof Request.CatchUp)) {
+              if (!(request instanceof Request.CatchUp || request instanceof Request.Flush)) {
                 // Kafka Connect brings an SLF4J that has no pairs of keys and values.
                 MDC.put("actor", words.get(0));
                 LOG.info("{} asked to {}", words.get(0), request.describe());

@@ -133,7 +133,9 @@ final class Notes {
                     new Request.Sync(),
                     "sync",
                     new Request.CatchUp(),
-                    "catch-up")
+                    "catch-up",
+                    new Request.Flush(),
+                    "flush")
                 .get(request),
             request::describe));
   }
@@ -164,6 +166,7 @@ final class Notes {
           new Request.Switch(words.subList(2, words.size()), Boolean.parseBoolean(words.get(1)));
       case "stop" -> new Request.Stop();
       case "catch-up" -> new Request.CatchUp();
+      case "flush" -> new Request.Flush();
       case "sync" -> new Request.Sync();
       case "prefer" ->
           new Request.Prefer(optional.apply(3), words.get(1), Long.parseLong(words.get(2)));

@@ -196,6 +196,13 @@ public final class Twinbase {
     return browse(ledger -> reading.apply(new TrashReports(ledger)));
   }
 
+  /**
+   * {@code performer} carries out a request, and throws unless the request has been carried out.
+   */
+  public TrashActions trashActions(Consumer<Request> performer) {
+    return new TrashActions(this, workspace, performer);
+  }
+
   /** Reads the invalid values of one mapping or all, which are open only during the call. */
   public <T> T invalid(@Nullable String mapping, Function<InvalidReports, T> reading) {
     return browse(ledger -> reading.apply(new InvalidReports(config, ledger, mapping)));

@@ -88,6 +88,7 @@ public final class ControlRoom implements AutoCloseable {
     routes.get("/metrics", call -> Metrics.scrape(runner, call));
     new Queries(runner, history).addTo(routes);
     new Actions(runner, jobs).addTo(routes);
+    new TrashCalls(runner, jobs).addTo(routes);
     new Verifications(runner, jobs).addTo(routes);
     jobs.addTo(routes);
     new ClientCalls(hub).addTo(routes);

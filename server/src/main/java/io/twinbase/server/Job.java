@@ -1,6 +1,7 @@
 package io.twinbase.server;
 
 import io.twinbase.core.Problem;
+import io.twinbase.core.value.Value;
 import io.twinbase.engine.report.JsonObject;
 import io.twinbase.engine.report.JsonReports;
 import java.time.Instant;
@@ -10,8 +11,8 @@ import java.util.concurrent.CompletableFuture;
 /** Work that a caller has asked for, and that may take longer than a call should. */
 record Job(
     String id, String action, String actor, Instant startedAt, CompletableFuture<Ending> ending) {
-  /** It has a problem if it failed. */
-  record Ending(Instant at, Optional<Problem> problem) {}
+  /** It has a problem if it failed. Its result is NULL unless the work reports an outcome. */
+  record Ending(Instant at, Optional<Problem> problem, Value result) {}
 
   boolean isRunning() {
     return !ending.isDone();
@@ -27,6 +28,7 @@ record Job(
         .with("state", end.isEmpty() ? "running" : problem.isEmpty() ? "done" : "failed")
         .with("started_at", startedAt)
         .with("ended_at", end.map(Ending::at).orElse(null))
-        .with("problem", problem.map(JsonReports::of).orElse(null));
+        .with("problem", problem.map(JsonReports::of).orElse(null))
+        .with("result", end.map(Ending::result).orElse(null));
   }
 }

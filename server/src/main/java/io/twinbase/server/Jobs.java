@@ -1,7 +1,10 @@
 package io.twinbase.server;
 
+import static io.twinbase.core.value.Value.Null.NULL;
+
 import io.javalin.http.HttpStatus;
 import io.twinbase.core.Problem;
+import io.twinbase.core.value.Value;
 import io.twinbase.engine.sync.Threads;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -12,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 
 /** Runs jobs, and remembers the latest. */
 final class Jobs implements AutoCloseable {
@@ -40,7 +44,20 @@ final class Jobs implements AutoCloseable {
    * There is room for {@code urgent} ones beyond the rest, so that a pause gets past those that
    * wait for a copy.
    */
-  synchronized Job start(Guard.Caller caller, String action, boolean urgent, Runnable work) {
+  Job start(Guard.Caller caller, String action, boolean urgent, Runnable work) {
+    return startWithResult(
+        caller,
+        action,
+        urgent,
+        () -> {
+          work.run();
+          return NULL;
+        });
+  }
+
+  /** Like {@link #start}, for work whose outcome the caller needs. */
+  synchronized Job startWithResult(
+      Guard.Caller caller, String action, boolean urgent, Supplier<Value> work) {
     if (jobs.values().stream().filter(Job::isRunning).count()
         >= (urgent ? 2L : 1L) * MOST_RUNNING) {
       throw new Rejection(
@@ -60,20 +77,19 @@ final class Jobs implements AutoCloseable {
             action,
             caller.name(),
             Instant.now(),
-            CompletableFuture.supplyAsync(() -> outcome(work), threads)
-                .thenApply(problem -> new Job.Ending(Instant.now(), problem)));
+            CompletableFuture.supplyAsync(() -> outcome(work), threads));
     jobs.put(job.id(), job);
     return job;
   }
 
-  private static Optional<Problem> outcome(Runnable work) {
+  private static Job.Ending outcome(Supplier<Value> work) {
     try {
-      work.run();
-      return Optional.empty();
+      Value result = work.get();
+      return new Job.Ending(Instant.now(), Optional.empty(), result);
     } catch (Problem problem) {
-      return Optional.of(problem);
+      return new Job.Ending(Instant.now(), Optional.of(problem), NULL);
     } catch (RuntimeException | OutOfMemoryError fault) {
-      return Optional.of(Routes.unexpected(fault));
+      return new Job.Ending(Instant.now(), Optional.of(Routes.unexpected(fault)), NULL);
     }
   }
 

@@ -221,6 +221,15 @@ public final class Outbox {
     return db.count("SELECT 1 FROM outbox WHERE lane = ? AND key = ? AND parked", lane, key) > 0;
   }
 
+  /** Why a store last refused a record's pending write, if it has refused it. */
+  public Optional<String> refusal(int lane, Key key) {
+    return db.one(
+        "SELECT reason FROM outbox WHERE lane = ? AND key = ? AND reason IS NOT NULL",
+        row -> row.getString(1),
+        lane,
+        key);
+  }
+
   /** Whether a record has been refused, and will be tried again without further cause. */
   public boolean isRetrying(int lane, Key key) {
     return table.mayHave(lane)

@@ -3,6 +3,7 @@ package io.twinbase.engine.report;
 import io.twinbase.core.value.Value;
 import java.time.Instant;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An item of the trash.
@@ -10,6 +11,7 @@ import java.util.List;
  * @param store the store from which Twinbase deleted it
  * @param elements the removed elements, such as {@code lines[7]}; empty if the whole record went
  * @param restoring whether a restore of it has yet to be written, as when it is parked
+ * @param refusal why a store refuses that write; null if no store has refused it
  */
 public record TrashReport(
     long id,
@@ -18,7 +20,8 @@ public record TrashReport(
     String store,
     Instant deletedAt,
     String elements,
-    boolean restoring) {
+    boolean restoring,
+    @Nullable String refusal) {
 
   /**
    * A row, a document or an element, as it was before the delete.
@@ -52,7 +55,8 @@ public record TrashReport(
         .with("store", store)
         .with("deleted_at", deletedAt)
         .with("elements", elements.isEmpty() ? null : elements)
-        .with("restoring", restoring);
+        .with("restoring", restoring)
+        .with("refusal", refusal);
   }
 
   public static Value toJson(Whole whole) {

@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.twinbase.config.Word;
 import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.Side;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.ledger.DeletedRecord;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
+import io.twinbase.engine.ledger.Outbox;
 import io.twinbase.engine.ledger.Trash;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -17,11 +19,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the trash for people. It needs no store, and shows the items of removed mappings too. */
 public final class TrashReports {
+  private static final int SCAN_PAGE = 1000;
+
   private final Trash trash;
+  private final Outbox outbox;
   private final Map<String, Mappings.State> byName;
   private final Map<Integer, Mappings.State> byId;
 
@@ -30,20 +36,54 @@ public final class TrashReports {
     public static final Filter ALL = new Filter(null, Instant.EPOCH);
   }
 
+  /** How many items pass a filter, and the highest id among them, which is 0 if none does. */
+  public record Extent(long count, long newestId) {}
+
   public TrashReports(Ledger ledger) {
     trash = ledger.trash();
+    outbox = ledger.outbox();
     byName = ledger.mappings().all();
     byId = byName.values().stream().collect(Collectors.toMap(Mappings.State::id, state -> state));
   }
 
   /** Newest first. Throws a {@link Problem} for a mapping that the ledger does not know. */
   public Page<TrashReport> page(Filter filter, Page.Range range) {
-    String mapping = filter.mapping();
-    Trash.Filter inLedger =
-        new Trash.Filter(mapping == null ? null : idOf(mapping), filter.since());
+    Trash.Filter inLedger = inLedger(filter);
     return new Page<>(
         trash.page(inLedger, range.offset(), range.limit()).stream().map(this::report).toList(),
         trash.count(inLedger));
+  }
+
+  public Extent extent(Filter filter) {
+    Trash.Filter inLedger = inLedger(filter);
+    long newest = trash.page(inLedger, 0, 1).stream().mapToLong(Trash.Item::id).max().orElse(0);
+    return new Extent(through(filter, newest, 0).total(), newest);
+  }
+
+  /**
+   * The first page of the items whose ids are at most {@code newestId}. Unlike {@link #page}, its
+   * total does not grow with the deletes that Twinbase makes meanwhile.
+   */
+  public Page<TrashReport> through(Filter filter, long newestId, int limit) {
+    Trash.Filter inLedger = inLedger(filter);
+    List<TrashReport> listed = new ArrayList<>();
+    long total = 0;
+    for (List<Trash.Item> items = trash.before(inLedger, newestId + 1, SCAN_PAGE);
+        !items.isEmpty();
+        items = trash.before(inLedger, items.get(items.size() - 1).id(), SCAN_PAGE)) {
+      items.stream().limit(limit - listed.size()).map(this::report).forEach(listed::add);
+      total += items.size();
+    }
+    return new Page<>(listed, total);
+  }
+
+  public boolean hasMapping(String name) {
+    return byName.containsKey(name);
+  }
+
+  private Trash.Filter inLedger(Filter filter) {
+    String mapping = filter.mapping();
+    return new Trash.Filter(mapping == null ? null : idOf(mapping), filter.since());
   }
 
   private int idOf(String mapping) {
@@ -58,7 +98,12 @@ public final class TrashReports {
 
   /** Throws a {@link Problem} if there is no such item. */
   public TrashReport require(long id) {
-    return trash.get(id).map(this::report).orElseThrow(() -> Trash.noSuchItem(id));
+    return find(id).orElseThrow(() -> Trash.noSuchItem(id));
+  }
+
+  /** An item without its values. */
+  public Optional<TrashReport> find(long id) {
+    return trash.get(id).map(this::report);
   }
 
   public Optional<TrashReport.Whole> get(long id) {
@@ -80,7 +125,14 @@ public final class TrashReports {
         item.store(),
         item.deletedAt(),
         item.label(),
-        item.restoring());
+        item.restoring(),
+        item.restoring() ? refusal(state, item).orElse(null) : null);
+  }
+
+  private Optional<String> refusal(Mappings.State state, Trash.Item item) {
+    return Stream.of(Side.values())
+        .flatMap(side -> outbox.refusal(state.lane(side), item.key()).stream())
+        .findFirst();
   }
 
   /** A soft delete has no originals, because its rows are still in their tables. */

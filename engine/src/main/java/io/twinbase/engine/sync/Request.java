@@ -152,6 +152,19 @@ public sealed interface Request {
     }
   }
 
+  /** Like {@link CatchUp}, but a running sync does not wait for a copy or a rescan. */
+  record Flush() implements Request {
+    @Override
+    public Pace pace() {
+      return Pace.BRIEF;
+    }
+
+    @Override
+    public String describe() {
+      return "replicate the pending changes";
+    }
+  }
+
   /** Puts one store's version of a conflict in place. */
   record Resolve(long conflict, String store) implements Request {
     @Override

@@ -7,7 +7,10 @@ export function Button({ off, onClick, children, ...rest }) {
   return html`<button type="button" aria-disabled=${Boolean(off)} onClick=${() => off || onClick()} ...${rest}>${children}</button>`;
 }
 
-/** Posts `body` to `path`, after a question if `confirm` gives one, and then says `done`. */
+/**
+ * Posts `body` to `path`, after a question if `confirm` gives one, and then says `done`.
+ * `done` may be a function of the job's result, which returns an Error if the result falls short.
+ */
 export function Action({ path, body, confirm, done, onDone, off, children, ...rest }) {
   const { caller, say } = useContext(Room);
   const [phase, setPhase] = useState('idle');
@@ -16,9 +19,9 @@ export function Action({ path, body, confirm, done, onDone, off, children, ...re
   if (phase === 'idle') asked.current = { body, confirm };
   async function act() {
     setPhase('busy');
-    await post(path, asked.current.body).then(() => {
-      say(done);
-      onDone?.();
+    await post(path, asked.current.body).then((result) => {
+      say(typeof done === 'function' ? done(result) : done);
+      onDone?.(result);
     }, say);
     setPhase('idle');
   }

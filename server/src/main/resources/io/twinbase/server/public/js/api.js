@@ -52,7 +52,7 @@ export async function get(path) {
   return JSON.parse(await response.text(), keepDigits);
 }
 
-/** Returns once the job has ended. */
+/** Returns the job's result once the job has ended. */
 export async function post(path, body = {}) {
   try {
     let job = await (await call(path, { method: 'POST', body: JSON.stringify(body) })).json();
@@ -62,6 +62,7 @@ export async function post(path, body = {}) {
       job = await get(`jobs/${job.id}`);
     }
     if (job.problem) throw new Problem(409, job.problem);
+    return job.result;
   } finally {
     refresh();
   }

@@ -11,6 +11,7 @@ import { Overview } from './overview.js';
 import { Parked } from './parked.js';
 import { Heading, Trouble } from './parts.js';
 import { link, useRoute } from './route.js';
+import { Trash } from './trash.js';
 import { html, render, Room, useEffect, useState } from './ui.js';
 import { Verify } from './verify.js';
 
@@ -20,6 +21,7 @@ const PAGES = [
   { page: 'conflicts', label: 'Conflicts', view: Conflicts, counted: (mapping) => mapping.open_conflicts },
   { page: 'parked', label: 'Parked', view: Parked, counted: (mapping) => mapping.parked },
   { page: 'invalid', label: 'Invalid', view: Invalid, counted: (mapping) => mapping.invalid },
+  { page: 'trash', label: 'Trash', view: Trash },
   { page: 'verify', label: 'Verify', view: Verify },
   { page: 'migration', label: 'Migration', view: Migration, needsGateway: true },
   { page: 'lookup', label: 'Look up', view: Lookup },
