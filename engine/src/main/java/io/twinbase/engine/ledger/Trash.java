@@ -10,7 +10,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
@@ -145,11 +144,11 @@ public final class Trash {
   }
 
   /**
-   * The numbers of the items that hold any of some embedded rows. Items in doubt count too: their
-   * partition may have committed the delete a moment ago.
+   * The numbers of the items that hold any of some embedded rows, oldest first. Items in doubt
+   * count too: their partition may have committed the delete a moment ago.
    */
-  public SortedSet<Long> holding(int mapping, Set<Links.Link> rows) {
-    SortedSet<Long> ids = new TreeSet<>();
+  public Set<Long> holding(int mapping, Set<Links.Link> rows) {
+    Set<Long> ids = new TreeSet<>();
     if (!rows.isEmpty()
         && db.count("SELECT 1 FROM trash_rows WHERE mapping = ? LIMIT 1", mapping) > 0) {
       db.queryAmong(

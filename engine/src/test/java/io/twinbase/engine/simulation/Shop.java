@@ -11,6 +11,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.sync.Stores;
+import io.twinbase.spi.TableStore;
 import io.twinbase.testkit.Samples;
 import io.twinbase.testkit.memory.Contents;
 import io.twinbase.testkit.memory.MemoryServer;
@@ -18,6 +19,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * The simulated schema: orders that nest two levels deep and point at a customer, and a dial with
@@ -40,6 +42,19 @@ final class Shop {
         dials:
           between: [sql.dials, docs.dials]
       """;
+
+  /** A column that {@link #WITH_EXCLUDED_COLUMNS} leaves out, and a field that it does not know. */
+  static final String EXCLUDED = "secret";
+
+  static final String UNMAPPED = "own";
+
+  /** The column that tells the lines apart which SQL has inserted under one key. */
+  static final String GENERATION = "generation";
+
+  static final String WITH_EXCLUDED_COLUMNS =
+      CONFIGURATION
+          .replaceAll("\\{table: (lines|parts)", "$0, exclude: [secret]")
+          .replace("    merge:", "    exclude: [secret]\n    merge:");
 
   /** Orders up to this id are never deleted, so their sums must come out exact. */
   static final int LASTING_ORDERS = 2;
@@ -110,6 +125,13 @@ final class Shop {
           }
         });
     sql.publish();
+  }
+
+  static void addExcludedColumns(MemoryServer sql) {
+    TableStore tables = sql.asTables("");
+    Stream.of("orders", "lines", "parts")
+        .forEach(table -> tables.addColumns(table, List.of(varchar(EXCLUDED))));
+    tables.addColumns("lines", List.of(integer(GENERATION)));
   }
 
   /** The tables that the documents stand for. It shares no code with the engine. */

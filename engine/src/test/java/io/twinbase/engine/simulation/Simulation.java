@@ -1,5 +1,7 @@
 package io.twinbase.engine.simulation;
 
+import static io.twinbase.core.mapping.Side.FIRST;
+import static io.twinbase.core.mapping.Side.SECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.config.Config;
@@ -8,12 +10,16 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Shelter;
+import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.engine.report.ConflictReports;
 import io.twinbase.engine.report.Holdups;
+import io.twinbase.engine.report.Page;
 import io.twinbase.engine.report.ParkedReport;
 import io.twinbase.engine.report.ParkedReports;
 import io.twinbase.engine.report.Status;
 import io.twinbase.engine.report.StatusReport;
+import io.twinbase.engine.report.TrashReport;
+import io.twinbase.engine.report.TrashReports;
 import io.twinbase.engine.sync.Request;
 import io.twinbase.engine.sync.Session;
 import io.twinbase.testkit.memory.Contents;
@@ -36,6 +42,8 @@ final class Simulation {
   private final Shelter shelter;
   private final Dial dial;
   private final Machine machine;
+  private final OwnershipOracle ownership;
+  private final RiskyHistories risks;
   private int edits;
   private boolean anyDropped;
 
@@ -44,11 +52,14 @@ final class Simulation {
     witness = new Witness(world.random);
     sql = world.servers.first();
     docs = world.servers.second();
-    config = Shop.load(folder, Shop.CONFIGURATION);
+    config = Shop.load(folder, Shop.WITH_EXCLUDED_COLUMNS);
     this.shelter = shelter;
     machine = new Machine(world, config, shelter);
     dial = new Dial(world, witness, shelter);
+    ownership = new OwnershipOracle(world);
+    risks = new RiskyHistories(world, witness, ownership);
     Shop.create(sql);
+    Shop.addExcludedColumns(sql);
   }
 
   void run() {
@@ -87,6 +98,7 @@ final class Simulation {
     if (dialOnly) {
       dial.check();
     }
+    ownership.checkOrders(conflicts());
     mendWhatNeedsAPerson();
     check();
   }
@@ -124,10 +136,12 @@ final class Simulation {
     }
     if (dialOnly) {
       dial.turn();
+    } else if (world.chance(0.3)) {
+      risks.act();
     } else if (world.random.nextBoolean()) {
-      sql.change(new SqlApplication(witness)::act);
+      ownership.change(FIRST, new SqlApplication(witness)::act);
     } else {
-      docs.change(new DocumentApplication(witness)::act);
+      ownership.change(SECOND, new DocumentApplication(witness)::act);
     }
   }
 
@@ -135,7 +149,8 @@ final class Simulation {
     for (int round = 0; round < 10 && status().needsPerson(); round++) {
       machine.settle(world.random.nextBoolean() ? "sql" : "docs");
       for (ParkedReport parked : parked()) {
-        docs.change(
+        ownership.change(
+            SECOND,
             documents ->
                 new DocumentApplication(witness).dropLines(documents, Key.of(parked.key())));
       }
@@ -168,7 +183,7 @@ final class Simulation {
               (key, row) ->
                   assertThat(row.differences(mirrored.of(table).get(key)))
                       .as("%s %s", table, key)
-                      .isSubsetOf("revision"));
+                      .isSubsetOf("revision", Shop.EXCLUDED, Shop.UNMAPPED));
     }
     for (Row order : docs.contents().of("orders").values()) {
       assertThat(order.get("customer"))
@@ -176,14 +191,35 @@ final class Simulation {
               new Value.Struct(
                   tables.of("customers").get(Key.of(order.get("customer_id"))).values()));
     }
-    witness.check(
-        tables,
-        report(ledger -> new ConflictReports(ledger).all(ConflictReports.Filter.ALL).toList()));
+    witness.check(tables, conflicts());
+    witness.checkUnmapped(List.of(tables, docs.contents(), conflicts(), trash()).toString());
+    ownership.checkLines(tables);
+    if (!anyDropped) {
+      // Only a feed can tell a reused key from an edit.
+      witness.checkGenerations(tables);
+    }
 
     long writes = sql.commits() + docs.commits();
     kill();
     machine.settle(null);
     assertThat(sql.commits() + docs.commits()).as("writes at rest").isEqualTo(writes);
+  }
+
+  private List<ConflictReport> conflicts() {
+    return report(ledger -> new ConflictReports(ledger).all(ConflictReports.Filter.ALL).toList());
+  }
+
+  private List<TrashReport.Whole> trash() {
+    return report(
+        ledger -> {
+          TrashReports trash = new TrashReports(ledger);
+          return trash
+              .page(TrashReports.Filter.ALL, new Page.Range(0, Integer.MAX_VALUE))
+              .items()
+              .stream()
+              .flatMap(item -> trash.get(item.id()).stream())
+              .toList();
+        });
   }
 
   private Status status() {

@@ -74,7 +74,7 @@ record SqlApplication(Witness witness) {
     Optional.ofNullable(tables.of("orders").remove(order)).ifPresent(witness::discard);
   }
 
-  private void deleteLine(Contents tables, Key line) {
+  void deleteLine(Contents tables, Key line) {
     children(tables.of("parts"), "line_id", line)
         .forEach(part -> witness.discard(tables.of("parts").remove(part)));
     witness.discard(tables.of("lines").remove(line));

@@ -9,6 +9,7 @@ import io.twinbase.core.value.Value;
 import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.testkit.memory.Contents;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -19,11 +20,14 @@ import java.util.TreeMap;
 
 /**
  * Remembers what applications wrote. Every text that they write is unique, so it must be in the
- * result or in the conflict log, unless an application replaced or deleted it with its eyes open.
+ * result or in the conflict log, unless an application replaced or deleted it with its eyes open. A
+ * text in an unmapped column or field must still be on its own side, or in the trash or the log.
  */
 final class Witness {
   final Random random;
   private final Set<Value> outstanding = new LinkedHashSet<>();
+  private final Set<Value> unmapped = new LinkedHashSet<>();
+  private final Map<Value, Value> generations = new HashMap<>();
   private final Map<Key, Long> totals = new TreeMap<>();
   private int written;
 
@@ -44,13 +48,31 @@ final class Witness {
 
   Row edit(Row row, String field) {
     outstanding.remove(row.get(field));
-    return row.with(field, newText());
+    Value text = newText();
+    generations.put(text, row.get(Shop.GENERATION));
+    return row.with(field, text);
+  }
+
+  Row editUnmapped(Row row, String field) {
+    unmapped.remove(row.get(field));
+    Value text = new Value.Text("u" + ++written + ".");
+    unmapped.add(text);
+    return row.with(field, text);
+  }
+
+  Value nextGeneration() {
+    return new Value.Int(++written);
+  }
+
+  static boolean isNeverReused(Key id) {
+    return ((Value.Int) id.parts().get(0)).value() >= 10;
   }
 
   /** An application has seen a row, and all in it, and removes it. */
   void discard(Row row) {
     for (Map.Entry<String, Value> field : row.values().entrySet()) {
       outstanding.remove(field.getValue());
+      unmapped.remove(field.getValue());
       Shop.elements(row, field.getKey()).forEach(this::discard);
     }
   }
@@ -91,6 +113,27 @@ final class Witness {
       assertThat(tables.of("orders").get(Key.of(id)).get("total"))
           .as("the sum of order %d", id)
           .isEqualTo(new Value.Int(totals.getOrDefault(Key.of(id), 0L)));
+    }
+  }
+
+  /** {@code kept} is all that both stores, the trash and the conflict log hold. */
+  void checkUnmapped(String kept) {
+    assertThat(unmapped.stream().filter(text -> !kept.contains(text.toString())))
+        .as("unmapped values that are lost")
+        .isEmpty();
+  }
+
+  /** An edit to a line must not land on a later line that has taken its key. */
+  void checkGenerations(Contents tables) {
+    for (Row line : tables.of("lines").values()) {
+      if (line.get(Shop.GENERATION) instanceof Value.Int current) {
+        assertThat(generations.get(line.get("text")))
+            .as("the generation of the text of %s", line)
+            .matches(
+                edited ->
+                    edited instanceof Value.Int generation
+                        && generation.value() >= current.value());
+      }
     }
   }
 
