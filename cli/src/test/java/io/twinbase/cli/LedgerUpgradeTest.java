@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * one sync of three items, of which item 2 has an open conflict.
  */
 final class LedgerUpgradeTest extends FileScenario {
-  private static String dump(String name) throws IOException {
+  static String dump(String name) throws IOException {
     try (InputStream in = LedgerUpgradeTest.class.getResourceAsStream("format3/" + name)) {
       return new String(in.readAllBytes(), UTF_8);
     }

@@ -117,6 +117,24 @@ final class PartitionsTest extends ServerScenario {
     assertNoConflicts();
   }
 
+  @Test
+  void aRowThatTurnsUpInAnotherPartitionAfterItsDeleteIsKept() {
+    shop(Servers.POSTGRES);
+    pair.update("orders", 1, "{$set: {items: []}}");
+    Project.eventually(() -> assertThat(pair.query("SELECT * FROM items")).isEmpty());
+
+    pair.update("orders", 300, "{$set: {items: [{id: 7, qty: 1}]}}");
+    project.sync();
+    assertThat(pair.query("SELECT * FROM items")).isEqualTo("7,300,1,kept");
+
+    pair.delete("orders", 300);
+    project.sync();
+    project.expect(0, "trash", "restore", "2");
+    assertThat(pair.query("SELECT * FROM items")).isEqualTo("7,300,1,kept");
+    project.expect(0, "trash", "purge");
+    assertThat(project.expect(0, "trash").out()).contains("The trash is empty");
+  }
+
   @ParameterizedTest
   @ValueSource(ints = {2, 3, 0})
   void aRowThatIsMovedBackBeforeItsPartitionLooksIsNotDeleted(int partitionsAfter) {

@@ -6,11 +6,15 @@ import io.twinbase.testkit.memory.MemoryServer;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 
 /** Makes the change feeds of a server in memory go wrong in the ways that a test chooses. */
 final class FeedTrouble {
   /** The changes and heartbeats that are left out without a word. */
   Predicate<FeedEvent> drops = event -> false;
+
+  /** Turns each event into the one that the engine gets. */
+  UnaryOperator<FeedEvent> rewrites = event -> event;
 
   /** Sees each event before the engine does, and may throw. */
   Consumer<FeedEvent> decoder = event -> {};
@@ -41,7 +45,7 @@ final class FeedTrouble {
             event -> {
               decoder.accept(event);
               if (event instanceof FeedEvent.Position || !drops.test(event)) {
-                sink.accept(event);
+                sink.accept(rewrites.apply(event));
               }
             });
       }
