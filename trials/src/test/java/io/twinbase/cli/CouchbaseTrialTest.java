@@ -214,7 +214,7 @@ final class CouchbaseTrialTest {
 
   @Test
   void tombstonesCountersAndBinaryValuesAreNoRecordsAndAnExpiryIsADelete() throws IOException {
-    given("k nvarchar(9) PRIMARY KEY, v int", "");
+    given("k nvarchar(9) PRIMARY KEY, v int", ", expired: delete");
     Stream.of("u1", "u2", "u3").forEach(id -> docs.save("items", id, "{'v': 1}"));
     docs.collection("items").remove("u3");
     docs.save("items", "seq", "41");
@@ -232,6 +232,24 @@ final class CouchbaseTrialTest {
     project.expect(1, "sync");
     assertThat(rows()).isEqualTo("seq,1; u1,1");
     assertThat(docs.document("items", "seq")).isEqualTo("41");
+  }
+
+  @Test
+  void theFirstExpiryPausesItsMappingAndKeepTellsItFromADelete() {
+    given("id int PRIMARY KEY, v int", "");
+    sql.execute("INSERT INTO item VALUES (1, 1), (2, 2), (3, 3)");
+    project.sync();
+    docs.collection("items").touch("1", Duration.ofSeconds(1));
+    docs.collection("items").remove("2");
+    eventually(() -> assertThat(docs.document("items", "1")).isEqualTo("none"));
+    assertThat(project.expect(1, "sync").out()).contains("expired: keep");
+    assertThat(rows()).contains("1,1");
+    project.write(
+        "twinbase.yaml",
+        project.read("twinbase.yaml").replace("docs.items]", "docs.items], expired: keep"));
+    project.sync();
+    assertThat(rows()).isEqualTo("1,1; 3,3");
+    assertThat(docs.document("items", "1")).isEqualTo("none");
   }
 
   @Test

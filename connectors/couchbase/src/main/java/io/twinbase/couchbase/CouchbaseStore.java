@@ -10,6 +10,7 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.value.Key;
 import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Expiry;
 import io.twinbase.spi.Feed;
 import io.twinbase.spi.JsonSpelling;
 import io.twinbase.spi.KeyScan;
@@ -102,6 +103,15 @@ final class CouchbaseStore implements DocumentStore {
       }
     }
     return problems;
+  }
+
+  /** Polling hears of no expiry, so only a collection's maximum expiry shows that there are any. */
+  @Override
+  public List<Expiry> expiries(Dataset dataset) {
+    return List.of(
+        listing instanceof Queries && site.hasMaxExpiry(keyspace(dataset))
+            ? Expiry.of("the collection's maximum expiry", Expiry.Evidence.NONE)
+            : Expiry.of("the expiry that is set on them", Expiry.Evidence.EVENT));
   }
 
   @Override

@@ -97,6 +97,15 @@ final class Site implements AutoCloseable {
     return all;
   }
 
+  /** Whether a collection gives each of its documents an expiry. */
+  boolean hasMaxExpiry(Keyspace keyspace) {
+    return faults.call(() -> bucket.collections().getAllScopes()).stream()
+        .flatMap(scope -> scope.collections().stream())
+        .filter(
+            collection -> keyspace.equals(new Keyspace(collection.scopeName(), collection.name())))
+        .anyMatch(collection -> collection.maxExpiry().compareTo(Duration.ZERO) > 0);
+  }
+
   /** A request for a collection that is missing would be tried again until it timed out. */
   boolean exists(Keyspace keyspace) {
     return known.contains(keyspace) || keyspaces().contains(keyspace);

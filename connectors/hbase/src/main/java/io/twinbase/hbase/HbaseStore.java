@@ -14,6 +14,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.Base64Spelling;
 import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Expiry;
 import io.twinbase.spi.Feed;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.Query;
@@ -151,6 +152,13 @@ final class HbaseStore implements DocumentStore, Queryable {
       }
     }
     return problems;
+  }
+
+  @Override
+  public List<Expiry> expiries(Dataset dataset) {
+    return tables.hasTimeToLive(dataset.name())
+        ? List.of(Expiry.of("the TTL of column family " + family, Expiry.Evidence.NO_EVENT))
+        : List.of();
   }
 
   @Override

@@ -63,6 +63,14 @@ final class Tables {
     return describe(table).map(found -> found.hasColumnFamily(family));
   }
 
+  /** A family that keeps a minimum of versions never loses a cell's latest version to its TTL. */
+  boolean hasTimeToLive(String table) {
+    return describe(table)
+        .map(found -> found.getColumnFamily(family))
+        .filter(own -> own.getTimeToLive() != HConstants.FOREVER && own.getMinVersions() == 0)
+        .isPresent();
+  }
+
   void makeOwn() {
     if (describe(OWN).isEmpty()) {
       create(

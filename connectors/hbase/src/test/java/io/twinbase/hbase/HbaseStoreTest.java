@@ -10,6 +10,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Expiry;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Json;
 import io.twinbase.spi.Query;
@@ -31,6 +32,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
 import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.Put;
@@ -139,6 +141,22 @@ class HbaseStoreTest extends DocumentStoreContract {
     assertThat(cells("1")).isEqualTo("mine={ \"a\": 1} qty=07");
     commit(stage(store, ITEMS, List.of(ONE), null));
     assertThat(cells("1")).as("no cell of Twinbase's outlives the row").isEqualTo("none");
+  }
+
+  @Test
+  void aFamilyWithATimeToLiveExpiresItsCellsWithNoEvent() {
+    DocumentStore store = withItems();
+    put("1", "note", "a");
+    assertThat(store.expiries(ITEMS)).isEmpty();
+    application.administer(
+        admin ->
+            admin.modifyColumnFamily(
+                application.name("items"),
+                ColumnFamilyDescriptorBuilder.newBuilder(Bytes.toBytes("d"))
+                    .setTimeToLive(3600)
+                    .build()));
+    assertThat(store.expiries(ITEMS))
+        .containsExactly(Expiry.of("the TTL of column family d", Expiry.Evidence.NO_EVENT));
   }
 
   @Test

@@ -19,6 +19,7 @@ import io.twinbase.core.schema.Index;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Expiry;
 import io.twinbase.spi.Feed;
 import io.twinbase.spi.Imaging;
 import io.twinbase.spi.Json;
@@ -265,6 +266,22 @@ final class MongoStore implements DocumentStore, Imaging, Queryable {
   @Override
   public List<Index> indexes(Dataset dataset) {
     return MongoIndexes.read(listIndexes(dataset));
+  }
+
+  @Override
+  public List<Expiry> expiries(Dataset dataset) {
+    BsonDocument found =
+        faults.call(
+            () ->
+                database
+                    .listCollections(BsonDocument.class)
+                    .filter(
+                        Filters.and(
+                            Filters.eq("name", dataset.name()), Filters.eq("type", "collection")))
+                    .first());
+    return found == null
+        ? List.of()
+        : MongoExpiries.of(found.getDocument("options"), listIndexes(dataset));
   }
 
   private List<BsonDocument> listIndexes(Dataset dataset) {

@@ -9,6 +9,7 @@ import io.twinbase.core.record.Content;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Casts;
+import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
 import java.time.Instant;
 import java.util.List;
@@ -82,8 +83,12 @@ public final class ExpiredDocuments {
     }
     Value held =
         entry.seen(mapping.columnSide().other()).get(new Field(RowPath.ROOT, binding.name()));
-    Value shown = held instanceof Value.Verbatim verbatim ? verbatim.held() : binding.show(held);
-    return shown != NULL && Casts.moment(shown).filter(moment::isBefore).isEmpty();
+    try {
+      Value shown = held instanceof Value.Verbatim verbatim ? verbatim.held() : binding.show(held);
+      return shown != NULL && Casts.moment(shown).filter(moment::isBefore).isEmpty();
+    } catch (Misfit unknownForm) {
+      return true;
+    }
   }
 
   private static Optional<Binding> binding(Mapping mapping, String field) {

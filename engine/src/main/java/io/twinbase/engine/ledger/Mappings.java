@@ -8,6 +8,7 @@ import io.twinbase.core.mapping.Side;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -179,12 +180,14 @@ public final class Mappings {
 
   public void remove(State state) {
     forgetRecords(state);
+    Stream.of(Side.values()).forEach(side -> expiries().replaceRules(state.lane(side), List.of()));
     save(state.pausedFor(null).with(Task.REMOVED));
   }
 
   /** Forgets a mapping's records, as if it were new. Its conflicts stay in the log, closed. */
   public void forgetRecords(State state) {
     forgetting.accept(state);
+    Stream.of(Side.values()).map(state::lane).forEach(expiries()::forgetKeys);
   }
 
   public Expiries expiries() {

@@ -32,6 +32,8 @@ final class Partitioner {
           "record",
           "conflicts",
           "key",
+          "expired_keys",
+          "key",
           "flaws",
           "key",
           "trash",
@@ -40,7 +42,8 @@ final class Partitioner {
           "record");
   // Each partition has all of these. Any record may refer to a row that a removed mapping gave an
   // alias.
-  private static final List<String> COPIED = List.of("mappings", "aliases", "retired_embeds");
+  private static final List<String> COPIED =
+      List.of("mappings", "aliases", "expiry_rules", "retired_embeds");
   private static final List<String> UNKEYED =
       List.of("stores", "tallies", "scans", "backlog", "untried", "audits");
   private static final List<String> PARTITIONED =
@@ -107,7 +110,7 @@ final class Partitioner {
   }
 
   private void gather(int partitions) {
-    db.update("TRUNCATE mappings, aliases, scans, audits, lost_rows");
+    db.update("TRUNCATE mappings, aliases, expiry_rules, scans, audits, lost_rows");
     Stream.of(KEYED.keySet(), COPIED, List.of("tallies", "audits"))
         .flatMap(Collection::stream)
         .forEach(

@@ -88,7 +88,10 @@ final class Schema {
       CREATE INDEX trash_in_doubt ON trash (store) WHERE state = 0;
       CREATE TABLE trash_rows (mapping INTEGER, row KEY, tbl TEXT, item INTEGER, record KEY NOT NULL,
         PRIMARY KEY (mapping, row, tbl, item)) WITHOUT ROWID;
-      CREATE INDEX trash_rows_by_item ON trash_rows (item)\
+      CREATE INDEX trash_rows_by_item ON trash_rows (item);
+      CREATE TABLE expiry_rules (lane INTEGER, cause TEXT, evidence TEXT NOT NULL, field TEXT, seconds INTEGER,
+        gone_at INTEGER NOT NULL, unanswered FLAG NOT NULL, PRIMARY KEY (lane, cause, field, seconds));
+      CREATE TABLE expired_keys (lane INTEGER, key KEY, PRIMARY KEY (lane, key)) WITHOUT ROWID\
       """;
 
   private static final int OLDEST_FORMAT = 2;

@@ -17,6 +17,7 @@ import io.twinbase.engine.ledger.Layout;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Links;
 import io.twinbase.engine.ledger.Mappings;
+import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.KeyScan;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -70,6 +71,7 @@ final class Enrolment {
         defer(route, config);
         start(route);
       }
+      monitorExpiry(route, stores);
       routes.add(route);
     }
     wiring
@@ -102,6 +104,16 @@ final class Enrolment {
       ledger.mappings().forgetRecords(route.state());
       route.become(route.state().with(Mappings.Task.COPY));
       rescanner.schedule(route.lane(FIRST));
+    }
+  }
+
+  /** A held mapping still has its deletes marked, so its monitor works whenever its store does. */
+  private void monitorExpiry(Route route, Stores stores) {
+    Lane lane = route.lane(route.mapping().columnSide().other());
+    if (lane.sends() && stores.all().get(lane.store()) instanceof DocumentStore) {
+      ExpiryMonitor monitor = new ExpiryMonitor(lane, ledger, scheduler);
+      route.standing().monitorExpiry(monitor);
+      monitor.refresh();
     }
   }
 

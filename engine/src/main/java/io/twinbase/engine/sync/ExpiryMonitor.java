@@ -126,7 +126,7 @@ final class ExpiryMonitor {
     // An edit that was never read may have set the date by which the document then expired.
     if (mayKeepRows()
         && has(Expiry.Evidence.DATE)
-        && ledger.marks().peek(lane.id(), mark.key()).filter(ExpiryMonitor::isEdit).isPresent()) {
+        && ledger.marks().peek(lane.id(), mark.key()).filter(this::isUnreadEdit).isPresent()) {
       stored.addKey(lane.id(), mark.key());
     }
   }
@@ -154,8 +154,14 @@ final class ExpiryMonitor {
     return ExpiryCheck.keepsRows(mapping) || rules.stream().anyMatch(Expiries.Known::unanswered);
   }
 
-  private static boolean isEdit(Marks.Mark mark) {
-    return !mark.editedAt().equals(Debt.UNKNOWN) && !mark.explainsLoss();
+  /** After a restart, a feed may repeat Twinbase's own last writes. */
+  private boolean isUnreadEdit(Marks.Mark mark) {
+    return !mark.explainsLoss()
+        && isUnread(mark, ledger.records().get(lane.route().id(), mark.key()));
+  }
+
+  private boolean isUnread(Marks.Mark mark, Entry entry) {
+    return mark.editedAt().isAfter(entry.view(lane.side()).seenAt());
   }
 
   /**
@@ -168,8 +174,7 @@ final class ExpiryMonitor {
     }
     boolean announced = mark.deletedAt().isAfter(Debt.UNKNOWN);
     // A feed that reports edits but no deletes has not shown what the last edit did to the date.
-    boolean editedUnread =
-        !announced && !mark.editedAt().equals(Debt.UNKNOWN) && has(Expiry.Evidence.DATE);
+    boolean editedUnread = !announced && isUnread(mark, entry) && has(Expiry.Evidence.DATE);
     return (announced && stored.takeKey(lane.id(), mark.key()))
         || editedUnread
         || rules.stream().anyMatch(known -> mayHaveRemoved(known, mark, entry));

@@ -3,6 +3,7 @@ package io.twinbase.engine.sync;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.ExpiredDocuments;
+import io.twinbase.core.reconcile.KeyReuse;
 import io.twinbase.core.reconcile.MissingEmbeds;
 import io.twinbase.core.reconcile.Outcome;
 import io.twinbase.core.reconcile.Sighting;
@@ -31,9 +32,12 @@ final class LossRules {
     }
     Mapping mapping = lane.route().mapping();
     ExpiryMonitor expiry = lane.route().standing().expiry(lane).orElse(null);
-    // A document that was deleted and inserted again has no claim to the old one's rows.
-    if (!found.content().exists() || mark.deletedAt().isAfter(entry.view(lane.side()).seenAt())) {
-      return expiry != null && expiry.keepsRowsOf(mark, entry) && entry.seen(lane.side()).exists()
+    boolean gone = !found.content().exists();
+    boolean expired =
+        (gone || mark.explainsLoss()) && expiry != null && expiry.keepsRowsOf(mark, entry);
+    // A new document under an old key has no claim to the old document's rows.
+    if (gone || isReplaced(lane, mark, entry, found)) {
+      return expired && entry.seen(lane.side()).exists()
           ? enter(lane, mark, entry, ExpiredDocuments.keepRows(mapping, entry))
           : entry;
     }
@@ -42,6 +46,16 @@ final class LossRules {
       next = enter(lane, mark, next, ExpiredDocuments.keepColumns(mapping, next, found.content()));
     }
     return retainMissingEmbeds(lane, mark, next, found);
+  }
+
+  private static boolean isReplaced(Lane lane, Marks.Mark mark, Entry entry, Reading.Found found) {
+    if (!mark.hasDeletes()) {
+      return false;
+    }
+    Sighting sighting = EditDating.sighting(lane, new Read(mark, found, entry, mark.since()), true);
+    return new KeyReuse(lane.route().mapping(), entry, sighting)
+        .replacedRows()
+        .contains(RowPath.ROOT);
   }
 
   private Entry reinstateEmbeds(Lane lane, Marks.Mark mark, Entry entry, Reading.Found found) {

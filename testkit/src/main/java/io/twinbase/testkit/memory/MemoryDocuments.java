@@ -6,6 +6,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Expiry;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -47,6 +48,11 @@ final class MemoryDocuments extends MemoryConnection implements DocumentStore {
   @Override
   public Writes begin(Dataset dataset) {
     return new Documents(dataset);
+  }
+
+  @Override
+  public List<Expiry> expiries(Dataset dataset) {
+    return server.expiries;
   }
 
   @Override

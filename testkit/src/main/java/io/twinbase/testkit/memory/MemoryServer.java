@@ -6,6 +6,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Expiry;
 import io.twinbase.spi.Feed;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Receipt;
@@ -35,6 +36,9 @@ import org.jspecify.annotations.Nullable;
 public final class MemoryServer {
   /** The dataset under which the log has heartbeats. */
   static final String HEARTBEATS = "";
+
+  /** The rules that it reports for every collection. A test removes the documents itself. */
+  public volatile List<Expiry> expiries = List.of();
 
   final Weather weather;
   final Map<String, Table> tables = new TreeMap<>();
