@@ -24,7 +24,7 @@ final class LoggedColumnsTest extends ServerScenario {
         """);
     pair.configure(
         "orders: {between: [shop.orders, docs.orders], exclude: [visit], embed: {lines: {table:"
-            + " lines}}}");
+            + " lines, key: [sku]}}}");
     project.sync();
     int jam = indexOf("jam");
     int tea = indexOf("tea");

@@ -65,8 +65,7 @@ final class ReusedKeysTest extends FileScenario {
     assertThat(project.file("customers/1")).doesNotExist();
   }
 
-  @Test
-  void anEditToADeletedElementGoesToTheConflictLog() {
+  private void beginOrders() {
     begin(
         """
         CREATE TABLE orders (id INTEGER PRIMARY KEY);
@@ -75,13 +74,36 @@ final class ReusedKeysTest extends FileScenario {
         INSERT INTO lines VALUES (1, 1, 'tea', 1), (2, 1, 'jam', 1)\
         """,
         "orders: {between: [shop.orders, docs.orders], embed: {lines: {table: lines}}}");
-    project.save(
-        "orders/1", "{'lines':[{'id':1,'sku':'tea','qty':5},{'id':2,'sku':'jam','qty':77}]}");
-    Project.later();
+  }
+
+  private void saveLinesWithOilForJam() {
     project.sql(
         "DELETE FROM lines; INSERT INTO lines (order_id, sku, qty) VALUES (1, 'tea', 1), (1, 'oil',"
             + " 1)");
     project.sync();
+  }
+
+  @Test
+  void aNewRowDoesNotInheritTheUnmappedFieldsOfAnElement() {
+    beginOrders();
+    project.save(
+        "orders/1",
+        "{'lines':[{'id':1,'sku':'tea','qty':1,'gift':1},{'id':2,'sku':'jam','qty':1,'gift':2}]}");
+    project.sync();
+    saveLinesWithOilForJam();
+    assertThat(project.document("orders/1")).contains("'gift':1", "oil").doesNotContain("'gift':2");
+    assertThat(project.expect(0, "trash", "show", "1").out())
+        .contains("jam", "gift")
+        .doesNotContain("tea");
+  }
+
+  @Test
+  void anEditToADeletedElementGoesToTheConflictLog() {
+    beginOrders();
+    project.save(
+        "orders/1", "{'lines':[{'id':1,'sku':'tea','qty':5},{'id':2,'sku':'jam','qty':77}]}");
+    Project.later();
+    saveLinesWithOilForJam();
     assertRows("SELECT sku, qty FROM lines", "tea,5; oil,1");
     assertThat(conflicts()).contains("lines[2]", "77");
   }

@@ -136,6 +136,20 @@ public final class Write {
     return seen.exists() && entry.merged().exists() && fields.contains(Field.RECORD);
   }
 
+  /** The side's elements that are to give way to new rows under the same keys. */
+  public List<RowPath> replacedElements() {
+    return fields.stream()
+        .filter(field -> field.isExistence() && !field.row().isRoot())
+        .filter(field -> seen.has(field.row()) && entry.merged().has(field.row()))
+        .filter(field -> isInsert(entry.view(side).owed().get(field)))
+        .map(Field::row)
+        .toList();
+  }
+
+  private static boolean isInsert(@Nullable Debt debt) {
+    return debt != null && debt.origin() == Debt.Origin.EDIT && !debt.equals(Debt.FOUND);
+  }
+
   /**
    * The compare of compare-and-set. Only what is owed must be as it was seen, and a sum not even
    * that, so a busy record cannot starve. {@link KeyReuse} makes one exception.
@@ -202,10 +216,15 @@ public final class Write {
   /** The part of what the side holds that may stay as it is spelled. */
   public Content keptOf(Content current) {
     Map<Field, Debt> owed = entry.view(side).owed();
-    return replaces() || !current.exists()
-        ? Content.ABSENT
-        : current.only(
-            field -> !(owed.containsKey(field) && requireNonNull(owed.get(field)).rewrites()));
+    if (replaces() || !current.exists()) {
+      return Content.ABSENT;
+    }
+    Content.Editor kept =
+        current
+            .only(field -> !(owed.containsKey(field) && requireNonNull(owed.get(field)).rewrites()))
+            .edit();
+    replacedElements().forEach(kept::remove);
+    return kept.done();
   }
 
   /** Whether the other side holds a row. */

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** Copies what a write removes from one document to the trash, and takes such copies back. */
 record DocumentTrash(
@@ -46,18 +47,16 @@ record DocumentTrash(
   }
 
   /**
-   * Keeps the elements that a write has removed. A document that was replaced whole, or a read-only
-   * element, is kept only if unmapped fields went with it.
+   * Keeps the elements that a write has removed. A document or element that was replaced whole, or
+   * a read-only element, is kept only if unmapped fields went with it.
    */
   void keepRemoved(
       Write write, Value.Struct before, Content content, Value.Struct after, Content target) {
     List<RowPath> removed = write.replaces() ? List.of(RowPath.ROOT) : removedTops(content, target);
     List<RowPath> owned =
         removed.stream().filter(path -> !path.isRoot() && mapping().node(path).isOwned()).toList();
-    keep(
-        owned.size() < removed.size() && strays.areLost(before, after) ? removed : owned,
-        before,
-        content);
+    List<RowPath> all = Stream.concat(removed.stream(), write.replacedElements().stream()).toList();
+    keep(owned.size() < all.size() && strays.areLost(before, after) ? all : owned, before, content);
   }
 
   private static List<RowPath> removedTops(Content content, Content target) {

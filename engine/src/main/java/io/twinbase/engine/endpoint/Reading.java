@@ -20,6 +20,7 @@ public sealed interface Reading {
    * @param unmapped the fields of a document that the mapping does not name
    * @param departed whether it is absent by its row's own word, as after a soft delete
    * @param flaws its values that do not convert
+   * @param locator tells how the store's change feed names its embedded rows
    */
   record Found(
       Content content,
@@ -33,28 +34,16 @@ public sealed interface Reading {
       RowLocator locator)
       implements Reading {
     public static final Found ABSENT =
-        new Found(Content.ABSENT, Set.of(), null, Set.of(), Set.of(), false, false, List.of());
-
-    public Found(
-        Content content,
-        Set<Links.Link> links,
-        @Nullable Instant modifiedAt,
-        Set<EmbedPath> missingEmbeds,
-        Set<String> unmapped,
-        boolean outside,
-        boolean departed,
-        List<Flaws.Flaw> flaws) {
-      this(
-          content,
-          links,
-          modifiedAt,
-          missingEmbeds,
-          unmapped,
-          outside,
-          departed,
-          flaws,
-          RowLocator.NONE);
-    }
+        new Found(
+            Content.ABSENT,
+            Set.of(),
+            null,
+            Set.of(),
+            Set.of(),
+            false,
+            false,
+            List.of(),
+            RowLocator.NONE);
   }
 
   /** Something that cannot be read as a record, and must not be taken for a delete. */

@@ -3,6 +3,7 @@ package io.twinbase.engine.endpoint;
 import static io.twinbase.core.value.Value.Null.NULL;
 
 import io.twinbase.core.mapping.Form;
+import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.record.Content;
 import io.twinbase.core.record.Rekeying;
@@ -36,6 +37,15 @@ record Stored(
     boolean departed) {
   boolean shows(RowPath path) {
     return rows.has(path) && (flagged.isEmpty() || path.topmost(flagged::contains).isEmpty());
+  }
+
+  RowLocator locator(Mapping mapping) {
+    return rows.size() <= 1
+        ? RowLocator.NONE
+        : path ->
+            rows.has(path)
+                ? Optional.of(rows.row(path).key(mapping.node(path).table().key()))
+                : Optional.empty();
   }
 
   Stored rekeyed(Rekeying rekeying) {

@@ -200,7 +200,8 @@ public final class TableEndpoint implements Endpoint {
                       Set.of(),
                       outside.contains(key),
                       stored.departed(),
-                      form.flaws(key, stored))));
+                      form.flaws(key, stored),
+                      stored.locator(form.mapping()))));
       return readings;
     }
   }
