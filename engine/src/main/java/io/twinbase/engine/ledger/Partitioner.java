@@ -26,6 +26,8 @@ final class Partitioner {
           "key",
           "marks",
           "key",
+          "mark_histories",
+          "key",
           "outbox",
           "key",
           "links",

@@ -1,0 +1,136 @@
+package io.twinbase.core.reconcile;
+
+import static io.twinbase.core.mapping.Side.FIRST;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.twinbase.core.mapping.Binding;
+import io.twinbase.core.mapping.Form;
+import io.twinbase.core.mapping.Ids;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Node;
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.mapping.Policy;
+import io.twinbase.core.mapping.Selection;
+import io.twinbase.core.mapping.Sides;
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.Field;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Which deletes and inserts of one key make a new row. Each row starts with a = 1 and b = 1. */
+final class KeyReuseTest {
+  private static final ColumnType INTEGER = ColumnType.Whole.signed(32);
+
+  private record OneDelete(List<Delete> deletes) implements ChangeTimes {
+    @Override
+    public boolean areAllEqual() {
+      return true;
+    }
+
+    @Override
+    public Optional<Edit> lastEdit(Field field) {
+      return Optional.empty();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    // embedded, generated key, a is unique, one transaction, a, b, new
+    "false, true,  false, false, 1, 1, false",
+    "false, true,  false, false, 1, 2, true",
+    "false, true,  true,  false, 1, 2, false",
+    "false, true,  true,  false, 2, 1, true",
+    "false, false, false, true,  1, 2, false",
+    "false, true,  false, true,  2, 2, true",
+    "true,  false, false, false, 1, 1, false",
+    "true,  true,  false, false, 1, 2, true",
+    "true,  true,  false, true,  1, 2, false",
+    "true,  false, false, true,  1, 2, true"
+  })
+  void aRowIsNewUnlessItWasWrittenAgain(
+      boolean embedded,
+      boolean generated,
+      boolean unique,
+      boolean reinserted,
+      int a,
+      int b,
+      boolean isNew) {
+    Mapping mapping = mapping(generated, unique);
+    RowPath path = embedded ? RowPath.ROOT.child("lines", Key.of(7)) : RowPath.ROOT;
+    Content before = Content.of(RowPath.ROOT, row(1, 1)).edit().put(path, row(1, 1)).done();
+    Instant first = Instant.ofEpochSecond(1);
+    Instant later = Instant.ofEpochSecond(2);
+    Entry entry =
+        Absorption.absorb(
+                mapping,
+                Entry.NONE,
+                new Sighting(FIRST, before, first, Debt.UNKNOWN, first, Sighting.Mode.LIVE))
+            .entry();
+    Sighting sighting =
+        new Sighting(
+            FIRST,
+            before.edit().put(path, row(a, b)).done(),
+            later,
+            Debt.UNKNOWN,
+            later,
+            Sighting.Mode.LIVE,
+            new OneDelete(List.of(new ChangeTimes.Delete(path, later, reinserted))));
+    assertThat(new KeyReuse(mapping, entry, sighting).replacedRows())
+        .isEqualTo(isNew ? List.of(path) : List.of());
+  }
+
+  private static Row row(int a, int b) {
+    return Row.EMPTY.with("a", new Value.Int(a)).with("b", new Value.Int(b));
+  }
+
+  private static Mapping mapping(boolean generated, boolean unique) {
+    Table table =
+        new Table(
+            "t",
+            List.of(
+                new Column("id", INTEGER, "", false, false, generated),
+                new Column("a", INTEGER),
+                new Column("b", INTEGER)),
+            List.of("id"),
+            unique ? List.of(List.of("a")) : List.of(),
+            List.of());
+    Node root = node("", Node.Kind.ROOT, table, node("lines", Node.Kind.CHILDREN, table));
+    return new Mapping(
+        "m",
+        new Sides<>(new Place("sql", "t"), new Place("docs", "t")),
+        false,
+        FIRST,
+        root,
+        null,
+        Ids.PLAIN);
+  }
+
+  private static Node node(String name, Node.Kind kind, Table table, Node... embeds) {
+    List<Binding> bindings =
+        table.columns().stream()
+            .map(column -> new Binding(column, List.of(column.name()), Binding.Role.WRITABLE))
+            .toList();
+    return new Node(
+        name,
+        kind,
+        false,
+        table,
+        Node.Join.NONE,
+        bindings.subList(0, 1),
+        bindings.subList(1, 3),
+        List.of(embeds),
+        Form.PLAIN,
+        Selection.ALL,
+        Policy.DEFAULT);
+  }
+}
