@@ -283,6 +283,41 @@ final class PartitionsTest extends ServerScenario {
   }
 
   @Test
+  void childrenWaitForAnotherPartitionsConflictUntilBothAreKept() {
+    shop(Servers.POSTGRES);
+    project.expect(0, "pause");
+    pair.sql(
+        "INSERT INTO customers VALUES (2, 'Ann'); INSERT INTO orders VALUES (301, 2); UPDATE items"
+            + " SET qty = 0");
+    pair.insert("customers", "{_id: 2, name: 'Bob'}");
+    pair.insert("orders", "{_id: 302, customer_id: 2}");
+    pair.update("orders", 1, "{$set: {'items.0.qty': 0}}");
+    project.expect(1, "resume");
+    assertThat(pair.parked()).contains("orders 301", "orders 302", "it depends on customers 2");
+    assertThat(project.expect(1, "status").out()).contains("on the number items[].qty");
+    Row open =
+        project.expect(1, "conflicts", "--json").rows().stream()
+            .filter(conflict -> Values.text(conflict.get("kind")).equals("clash"))
+            .findFirst()
+            .orElseThrow();
+
+    // The other partition may still have its orders parked when the command ends.
+    assertThat(
+            project
+                .twinbase("conflicts", "resolve", Values.text(open.get("id")), "--keep-both")
+                .exit())
+        .isLessThan(2);
+    project.sync();
+
+    assertThat(
+            pair.query(
+                "SELECT o.id, name FROM orders o JOIN customers c ON c.id = customer_id WHERE o.id"
+                    + " > 300 ORDER BY 1"))
+        .isEqualTo("301,Ann; 302,Bob");
+    assertThat(pair.document("orders", 301)).containsEntry("customer_id", 3);
+  }
+
+  @Test
   void commandsReachThePartitionThatTheyConcern() {
     shop(Servers.POSTGRES);
     pair.insert("customers", "{_id: 300, name: 'Cy'}");

@@ -93,6 +93,7 @@ final class Posting implements AutoCloseable {
   private static boolean concernsSome(Request request) {
     return request instanceof Request.Resolve
         || request instanceof Request.ResolveWith
+        || request instanceof Request.KeepBoth
         || request instanceof Request.Provided
         || request instanceof Request.Discard
         || request instanceof Request.Resume
