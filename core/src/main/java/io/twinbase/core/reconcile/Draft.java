@@ -207,11 +207,11 @@ final class Draft {
         (clash, times) -> Sides.of(side, at, times.get(side.other())));
   }
 
-  /** Ends an open conflict whose version in the document is gone. */
-  void endClashWithTables(Field field) {
-    Content stored = mapping.editable(of(mapping.columnSide()).seen);
+  /** Ends an open conflict in which only one side still has a version. */
+  void endClash(Field field, Side remaining) {
+    Content version = mapping.editable(of(remaining).seen);
     clashes.remove(field);
-    mapping.together(field).forEach(each -> merged.take(each, stored));
+    mapping.together(field).forEach(each -> merged.take(each, version));
   }
 
   boolean isClashing(Field field) {

@@ -35,7 +35,8 @@ public final class ExpiredDocuments {
       document.owed.clear();
     }
     // The document's version of an open conflict is gone, and stays in the conflict log.
-    List.copyOf(draft.clashes.keySet()).forEach(draft::endClashWithTables);
+    List.copyOf(draft.clashes.keySet())
+        .forEach(field -> draft.endClash(field, mapping.columnSide()));
     return draft.finish().entry();
   }
 

@@ -35,7 +35,7 @@ final class FieldMerge {
     Debt rival = owed.get(field);
     if (rival != null && rival.rewrites()) {
       displace(field, rival);
-    } else if (!decided.contains(field) && !restore(field) && !add(field)) {
+    } else if (!decided.contains(field) && !awaitsRefill(field) && !add(field)) {
       contest(field, mapping.together(field));
     }
   }
@@ -55,22 +55,9 @@ final class FieldMerge {
     return mapping.alike(field, change.merged().get(field), change.now().get(field));
   }
 
-  /** Has a lost value put back, and says whether it was one. */
-  private boolean restore(Field field) {
-    boolean refills = Debt.REFILL.equals(owed.get(field));
-    boolean blanked =
-        change.now().get(field) == NULL
-            && (refills || change.mode() == Sighting.Mode.RESTORING_ROWS);
-    if (!blanked
-        && !(change.mode().restores() && !change.now().row(field.row()).has(field.column()))) {
-      return false;
-    }
-    if (blanked && !refills && !change.committed().at().equals(Debt.UNKNOWN)) {
-      // Its row was edited too, so the NULL may have been meant.
-      change.log(Conflict.Kind.EDIT, field, false, Debt.ANSWER);
-    }
-    owed.putIfAbsent(field, Debt.ANSWER);
-    return true;
+  /** Whether a column that was dropped and is back still waits for its value. */
+  private boolean awaitsRefill(Field field) {
+    return Debt.REFILL.equals(owed.get(field)) && change.now().get(field) == NULL;
   }
 
   /** Adds this side's change to a sum, and says whether the edit was a change of amount. */

@@ -93,7 +93,7 @@ public final class KeyReuse {
 
   /** Otherwise no edit can meet the delete of an element, and an update has the same outcome. */
   private boolean mergesElements() {
-    return !mapping.oneWay() && !sighting.mode().restores();
+    return !mapping.oneWay();
   }
 
   /**

@@ -147,7 +147,7 @@ public final class MissingEmbeds {
   private void endClashes(Set<RowPath> lost, int depth) {
     for (Field field : List.copyOf(draft.clashes.keySet())) {
       if (field.row().depth() >= depth && lost.contains(field.row().ancestor(depth))) {
-        draft.endClashWithTables(field);
+        draft.endClash(field, tables);
       }
     }
   }

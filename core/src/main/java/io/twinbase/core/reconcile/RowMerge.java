@@ -39,10 +39,6 @@ final class RowMerge {
 
   void delete(RowPath row) {
     Field existence = Field.existenceOf(row);
-    if (change.mode().restores()) {
-      change.here().owed.put(existence, new Debt(Debt.Origin.COPY, Debt.UNKNOWN));
-      return;
-    }
     Map<Field, Debt> edits = new LinkedHashMap<>(change.here().owedUnder(row));
     edits
         .entrySet()

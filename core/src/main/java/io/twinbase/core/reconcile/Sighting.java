@@ -32,14 +32,6 @@ public record Sighting(
     /** As edits, except that a record not seen before was there before the sync began. */
     COPYING,
     /** As edits, except that a field not seen before was there before it was mapped. */
-    FILLING,
-    /** As edits, except that lost rows and fields are put back. */
-    RESTORING,
-    /** The same in a table, where a lost field is NULL. */
-    RESTORING_ROWS;
-
-    boolean restores() {
-      return this == RESTORING || this == RESTORING_ROWS;
-    }
+    FILLING
   }
 }

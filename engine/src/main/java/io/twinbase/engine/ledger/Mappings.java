@@ -2,9 +2,12 @@ package io.twinbase.engine.ledger;
 
 import static io.twinbase.core.mapping.Side.FIRST;
 import static io.twinbase.core.mapping.Side.SECOND;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.mapping.Side;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
@@ -19,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The mappings that the ledger knows, whether or not they are still configured. */
 public final class Mappings {
+  /** Tells a lost part from a side, among the words of the column {@code lost}. */
+  private static final String PART = "part:";
+
   private final Db db;
   private final Consumer<State> forgetting;
 
@@ -70,9 +76,16 @@ public final class Mappings {
    * One mapping.
    *
    * @param lost the sides whose losses paused it, until the rescan that deals with them ends
+   * @param lostParts names what those sides have lost, for as long
    */
   public record State(
-      int id, String name, Layout layout, Task task, @Nullable Pause pause, Set<Side> lost) {
+      int id,
+      String name,
+      Layout layout,
+      Task task,
+      @Nullable Pause pause,
+      Set<Side> lost,
+      Set<String> lostParts) {
     /** The number under which one side's marks, debts, links and scan are kept. */
     public int lane(Side side) {
       return 2 * id + (side == FIRST ? 0 : 1);
@@ -87,26 +100,28 @@ public final class Mappings {
     }
 
     public State with(Task other) {
-      return new State(
-          id, name, layout, other, pause, other == Task.FOLLOW && pause == null ? Set.of() : lost);
+      return other == Task.FOLLOW && pause == null
+          ? new State(id, name, layout, other, null, Set.of(), Set.of())
+          : new State(id, name, layout, other, pause, lost, lostParts);
     }
 
     public State with(Layout other) {
-      return new State(id, name, other, task, pause, lost);
+      return new State(id, name, other, task, pause, lost, lostParts);
     }
 
     public State pausedFor(@Nullable Pause other) {
-      return new State(id, name, layout, task, other, lost);
+      return new State(id, name, layout, task, other, lost, lostParts);
     }
 
-    public State havingLost(Side side) {
+    public State havingLost(Side side, Set<String> parts) {
       return new State(
           id,
           name,
           layout,
           task,
           pause,
-          lost.contains(side.other()) ? Set.of(FIRST, SECOND) : Set.of(side));
+          lost.contains(side.other()) ? Set.of(FIRST, SECOND) : Set.of(side),
+          Stream.concat(lostParts.stream(), parts.stream()).collect(Collectors.toSet()));
     }
   }
 
@@ -127,7 +142,7 @@ public final class Mappings {
   }
 
   private static State read(ResultSet row) throws SQLException {
-    String lost = row.getString(7);
+    List<String> lost = List.of(row.getString(7).split(" ", -1));
     return new State(
         row.getInt(1),
         row.getString(2),
@@ -138,6 +153,10 @@ public final class Mappings {
             : new Pause(Cause.valueOf(row.getString(6)), row.getString(5)),
         Stream.of(Side.values())
             .filter(side -> lost.contains(side.name()))
+            .collect(Collectors.toSet()),
+        lost.stream()
+            .filter(word -> word.startsWith(PART))
+            .map(word -> URLDecoder.decode(word.substring(PART.length()), UTF_8))
             .collect(Collectors.toSet()));
   }
 
@@ -154,6 +173,7 @@ public final class Mappings {
             Layout.NONE,
             Task.REMOVED,
             null,
+            Set.of(),
             Set.of());
     save(state);
     return state;
@@ -175,7 +195,11 @@ public final class Mappings {
         state.task().name(),
         pause == null ? null : pause.reason(),
         pause == null ? null : pause.cause().name(),
-        state.lost().stream().map(Side::name).sorted().collect(joining(" ")));
+        Stream.concat(
+                state.lost().stream().map(Side::name),
+                state.lostParts().stream().map(part -> PART + URLEncoder.encode(part, UTF_8)))
+            .sorted()
+            .collect(joining(" ")));
   }
 
   public void remove(State state) {

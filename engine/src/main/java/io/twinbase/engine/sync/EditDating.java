@@ -38,7 +38,7 @@ final class EditDating {
         editedAt(read, undated),
         mark.deletedAt(),
         read.at(),
-        LossRules.modeOf(lane, mark),
+        LossRules.modeOf(lane),
         times(lane, mark, read.entry(), read.found()));
   }
 
@@ -53,7 +53,7 @@ final class EditDating {
         : read.mark().editedAt();
   }
 
-  private static ChangeTimes times(Lane lane, Marks.Mark mark, Entry entry, Reading.Found found) {
+  static ChangeTimes times(Lane lane, Marks.Mark mark, Entry entry, Reading.Found found) {
     return mark.history().isEmpty()
         ? ChangeTimes.NONE
         : new FieldTimes(

@@ -73,12 +73,13 @@ final class LossGuard {
   }
 
   private static boolean isExplained(Lane lane, Marks.Mark mark, Entry entry, Reading.Found found) {
-    return LossRules.isDecided(lane)
+    return LossRules.acceptsDeletes(lane)
         || lane.isAuthority()
         || !entry.seen(lane.side()).exists()
         || !lane.sends()
         || mark.explainsLoss()
         || found.departed()
+        || RestorePlan.of(lane, mark, entry, found).isPresent()
         || (!found.content().exists()
             && lane.route()
                 .standing()
@@ -134,7 +135,9 @@ final class LossGuard {
     }
     Optional<String> massLoss = grave && !expired ? describeMassLoss(lane) : Optional.empty();
     if (massLoss.isPresent()) {
-      lane.route().standing().pauseForLoss(lane.side(), Mappings.Cause.MISSING, massLoss.get());
+      lane.route()
+          .standing()
+          .pauseForLoss(lane.side(), Mappings.Cause.MISSING, massLoss.get(), held(lane).parts());
     } else {
       ledger.marks().acceptMissing(lane.id());
     }

@@ -27,9 +27,15 @@ final class LossRules {
    * @return the record's entry as the ledger has it afterwards
    */
   Entry beforeMerge(Lane lane, Marks.Mark mark, Entry entry, Reading.Found found) {
-    if (lane.holdsRows() || !lane.sends()) {
-      return entry;
-    }
+    Entry restored =
+        RestorePlan.of(lane, mark, entry, found)
+            .map(plan -> enter(lane, mark, entry, plan.apply()))
+            .orElse(entry);
+    return lane.holdsRows() || !lane.sends() ? restored : keepRows(lane, mark, restored, found);
+  }
+
+  /** Keeps the rows of a document that has expired, or that lacks an embed. */
+  private Entry keepRows(Lane lane, Marks.Mark mark, Entry entry, Reading.Found found) {
     Mapping mapping = lane.route().mapping();
     ExpiryMonitor expiry = lane.route().standing().expiry(lane).orElse(null);
     boolean gone = !found.content().exists();
@@ -77,7 +83,7 @@ final class LossRules {
   }
 
   private Entry retainMissingEmbeds(Lane lane, Marks.Mark mark, Entry entry, Reading.Found found) {
-    if (found.missingEmbeds().isEmpty() || isDecided(lane)) {
+    if (found.missingEmbeds().isEmpty() || acceptsDeletes(lane)) {
       return entry;
     }
     Outcome outcome =
@@ -97,24 +103,18 @@ final class LossRules {
     return books.entry(lane.route(), mark.key());
   }
 
-  /** Whether a person has said what is to become of all that a side has lost. */
-  static boolean isDecided(Lane lane) {
+  /** Whether a person has said that all that a side has lost is to be deleted. */
+  static boolean acceptsDeletes(Lane lane) {
     Mappings.State state = lane.route().state();
-    return state.lost().contains(lane.side())
-        && (state.task() == Mappings.Task.ACCEPT_DELETES || state.task() == Mappings.Task.RESTORE);
+    return state.task() == Mappings.Task.ACCEPT_DELETES && state.lost().contains(lane.side());
   }
 
-  static Sighting.Mode modeOf(Lane lane, Marks.Mark mark) {
+  static Sighting.Mode modeOf(Lane lane) {
     Mappings.State state = lane.route().state();
     return switch (state.task()) {
       case COPY, PREFER_FIRST, PREFER_SECOND -> Sighting.Mode.COPYING;
       // The mapping may have gained fields while it was paused.
-      case FILL, ACCEPT_DELETES -> Sighting.Mode.FILLING;
-      // Deletes that were announced, or made on the side that lost nothing, are meant.
-      case RESTORE ->
-          !state.lost().contains(lane.side()) || mark.explainsLoss()
-              ? Sighting.Mode.FILLING
-              : lane.holdsRows() ? Sighting.Mode.RESTORING_ROWS : Sighting.Mode.RESTORING;
+      case FILL, ACCEPT_DELETES, RESTORE -> Sighting.Mode.FILLING;
       case FOLLOW, REMOVED -> Sighting.Mode.LIVE;
     };
   }

@@ -95,8 +95,12 @@ final class Resumptions {
       throw new Request.Declined(
           "Mapping " + state.name() + " is one-way, so nothing can be copied back.",
           "Mend its source, then use --accept-deletes or --prefer.");
-    } else if (restore && pause.cause() == Mappings.Cause.WIPED && state.lost().size() == 1) {
-      // What the emptied side holds now must not pass for edits.
+    } else if (restore
+        && pause.cause() == Mappings.Cause.WIPED
+        && state.lost().size() == 1
+        && state.lostParts().isEmpty()) {
+      // An older release did not store which table was emptied, so no value on that side is an
+      // edit.
       return () -> restart(route, state.lost().iterator().next().other());
     }
     return () -> unpause(route, restore ? Mappings.Task.RESTORE : Mappings.Task.ACCEPT_DELETES);

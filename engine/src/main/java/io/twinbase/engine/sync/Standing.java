@@ -12,6 +12,7 @@ import io.twinbase.engine.ledger.Mappings;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,7 +23,7 @@ public final class Standing {
 
   private final Config.MappingSpec spec;
   private final Ledger ledger;
-  private final Sides<HeldLosses> heldLosses = Sides.from(side -> new HeldLosses());
+  private final Sides<HeldLosses> heldLosses = Sides.from(HeldLosses::new);
   private Mappings.State state;
   private @Nullable ExpiryMonitor expiry;
   private Mappings.@Nullable Pause expiryPause;
@@ -145,11 +146,16 @@ public final class Standing {
   }
 
   void pauseForWipe(Side side, Place place) {
-    pauseForLoss(side, Mappings.Cause.WIPED, place + " was dropped, truncated or replaced.");
+    pauseForLoss(
+        side,
+        Mappings.Cause.WIPED,
+        place + " was dropped, truncated or replaced.",
+        Set.of(LostParts.ofDataset(side, place.dataset())));
   }
 
-  void pauseForLoss(Side side, Mappings.Cause cause, String what) {
-    become(state.havingLost(side));
+  /** {@code parts} are the names of the {@link LostParts}. */
+  void pauseForLoss(Side side, Mappings.Cause cause, String what, Set<String> parts) {
+    become(state.havingLost(side, parts));
     String otherwise =
         spec.oneWay()
             ? "."
