@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.twinbase.api.Sync;
 import io.twinbase.core.Problem;
+import io.twinbase.core.value.Values;
 import io.twinbase.engine.report.Page;
 import io.twinbase.engine.report.PurgeReport;
 import io.twinbase.engine.report.RestoreReport;
@@ -128,6 +129,27 @@ final class TrashApiTest extends FileScenario {
   }
 
   @Test
+  void aPurgeIsDeclinedWhileAParkedRestoreHoldsTheValues() {
+    project.sql(TAKE_KEY_1_AND_HASH_2);
+    project.expect(1, "trash", "restore", "2");
+
+    assertThat(project.expect(2, "trash", "purge").err()).contains("Item 2", "being restored");
+    project.expect(2, "trash", "purge", "--mapping", "users", "--key", "2");
+    assertThat(project.expect(0, "trash", "--json").rows()).hasSize(3);
+
+    project.twinbase(
+        "parked",
+        "discard",
+        Values.text(project.expect(1, "parked", "--json").rows().get(0).get("id")));
+    project.expect(0, "trash", "purge", "--mapping", "users", "--key", "2");
+    assertThat(conflicts()).contains("No conflicts");
+    project.sql("DELETE FROM users WHERE id = 1");
+    project.sync();
+    assertRows("SELECT id FROM users ORDER BY id", "4; 5");
+    assertThat(project.file("users/2")).doesNotExist();
+  }
+
+  @Test
   void aVagueOrUnknownRequestChangesNothing() {
     serve();
     for (String body :
@@ -183,10 +205,11 @@ final class TrashApiTest extends FileScenario {
       assertThat(outcome.left().items()).extracting(TrashReport::id).containsExactly(2L, 1L);
       assertThat(project.file("users/4")).exists();
 
+      project.sql("UPDATE users SET hash = 'hash-1' WHERE id = 1");
       remove("users/5");
-      assertThat(sync.purge("users", "5")).isEqualTo(new PurgeReport(1, 2));
-      assertThat(sync.purge("tags")).isEqualTo(new PurgeReport(0, 2));
-      assertThat(sync.purgeAll()).isEqualTo(new PurgeReport(2, 0));
+      assertThat(sync.purge("users", "5")).isEqualTo(new PurgeReport(1, 1));
+      assertThat(sync.purge("tags")).isEqualTo(new PurgeReport(0, 1));
+      assertThat(sync.purgeAll()).isEqualTo(new PurgeReport(1, 0));
     }
   }
 }

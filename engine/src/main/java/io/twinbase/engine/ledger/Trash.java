@@ -50,8 +50,11 @@ public final class Trash {
 
   /** The items of one mapping, or with null of all, that were deleted at or after a time. */
   public record Filter(@Nullable Integer mapping, Instant since) {
+    // With a bare "mapping = ?", SQLite reads the index by record and sorts all of the mapping's
+    // items for each page. Adding zero makes it walk the ids instead.
     private String condition() {
-      return "state > 0 AND deleted_at >= ?" + (mapping == null ? "" : " AND mapping = " + mapping);
+      return "state > 0 AND deleted_at >= ?"
+          + (mapping == null ? "" : " AND mapping + 0 = " + mapping);
     }
   }
 

@@ -23,15 +23,19 @@ public final class TrashEraser {
 
   private final Ledger ledger;
   private final Trash trash;
+  private final Consumer<Trash.Item> requireErasable;
   private final Map<Integer, Set<Key>> erased = new HashMap<>();
 
-  public TrashEraser(Ledger ledger) {
+  /** {@code requireErasable} sees each named item before any is erased, and may throw. */
+  public TrashEraser(Ledger ledger, Consumer<Trash.Item> requireErasable) {
+    this.requireErasable = requireErasable;
     this.ledger = ledger;
     trash = ledger.trash();
   }
 
   /** Erases the deleted records of one mapping, or with null of all. */
   public void eraseAll(@Nullable Integer mapping) {
+    forEachItem(mapping, requireErasable);
     forEachItem(mapping, this::erase);
     if (mapping != null) {
       eraseCascaded(record -> record.mapping() == mapping);
@@ -53,6 +57,7 @@ public final class TrashEraser {
             keys.add(item.key());
           }
         });
+    keys.forEach(key -> trash.of(mapping, key).forEach(requireErasable));
     for (Key key : keys) {
       trash.of(mapping, key).forEach(this::erase);
       noteErased(mapping, key);

@@ -8,6 +8,7 @@ import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
+import io.twinbase.engine.ledger.Trash;
 import io.twinbase.engine.ledger.TrashEraser;
 import io.twinbase.spi.Json;
 import java.util.List;
@@ -17,7 +18,7 @@ import java.util.Map;
 record TrashPurger(Ledger ledger) {
 
   void purge(Request.Purge request) {
-    TrashEraser eraser = new TrashEraser(ledger);
+    TrashEraser eraser = new TrashEraser(ledger, TrashPurger::requireNotRestoring);
     String mapping = request.mapping();
     String typed = request.key();
     if (mapping == null) {
@@ -27,6 +28,19 @@ record TrashPurger(Ledger ledger) {
     } else {
       String fromJson = fromJson(typed);
       eraser.erase(idOf(mapping), key -> isNamed(key, typed) || isNamed(key, fromJson));
+    }
+  }
+
+  /**
+   * The pending write of a restore has the record's mapped values. After a purge, that write would
+   * bring the erased record back, and without its unmapped values.
+   */
+  private static void requireNotRestoring(Trash.Item item) {
+    if (item.restoring()) {
+      throw new Request.Declined(
+          "Item " + item.id() + " of the trash is being restored, so it cannot be erased yet.",
+          "Let the restore finish, or discard its parked record ('twinbase parked' lists it). Then"
+              + " purge again.");
     }
   }
 

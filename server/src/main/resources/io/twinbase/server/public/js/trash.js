@@ -55,7 +55,7 @@ function Item({ item }) {
         <${Button} aria-label="Values of ${name}" aria-expanded=${open && !ended} off=${ended} onClick=${() => setOpen(!open)}>Values<//>
         <${Action} aria-label="Restore ${name}" path="trash/restore" body=${{ ids: [id] }} off=${ended || restoring}
             done=${restoredOne(name)} onDone=${({ restored }) => restored > 0 && setOutcome('restored')}>Restore<//>
-        <${Action} aria-label="Purge ${record}" path="trash/purge" body=${{ mapping, key: typed(key) }} off=${ended}
+        <${Action} aria-label="Purge ${record}" path="trash/purge" body=${{ mapping, key: typed(key) }} off=${ended || restoring}
             done=${purged} onDone=${({ erased }) => erased > 0 && setOutcome('erased')}
             confirm=${`Erase every item of ${mapping} whose document id or row key is ${keyText(key)}? `
               + `That includes older items, the rows and records that a foreign key deleted with them, and their settled conflicts. ${FOR_GOOD}`}>
