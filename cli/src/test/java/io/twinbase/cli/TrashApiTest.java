@@ -137,7 +137,8 @@ final class TrashApiTest extends FileScenario {
     project.expect(2, "trash", "purge", "--mapping", "users", "--key", "2");
     assertThat(project.expect(0, "trash", "--json").rows()).hasSize(3);
 
-    project.twinbase(
+    project.expect(
+        0,
         "parked",
         "discard",
         Values.text(project.expect(1, "parked", "--json").rows().get(0).get("id")));

@@ -75,7 +75,25 @@ public final class Resolution {
   public static Outcome discard(Mapping mapping, Entry entry, Side side) {
     Draft draft = new Draft(mapping, entry);
     giveUp(draft, entry, side);
+    if (Restoration.awaitsTables(mapping, entry, side.other())) {
+      cancelRestore(draft, entry, side.other());
+    }
     return draft.finish();
+  }
+
+  /** A restore that the tables have refused must not go on to the other side alone. */
+  private static void cancelRestore(Draft draft, Entry entry, Side waiting) {
+    Content held = draft.mapping.editable(entry.seen(waiting));
+    entry
+        .view(waiting)
+        .owed()
+        .forEach(
+            (field, debt) -> {
+              if (debt.origin() == Debt.Origin.RESTORE) {
+                draft.of(waiting).owed.remove(field);
+                draft.merged.take(field, held);
+              }
+            });
   }
 
   /** Like {@link #discard}, and puts that side's version back on the other. */
