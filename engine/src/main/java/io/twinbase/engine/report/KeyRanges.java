@@ -155,7 +155,8 @@ final class KeyRanges {
       Content row = rows.get(key);
       if (row == null || !document.exists()) {
         continue;
-      } else if (row.exists() && !mapping.unlike(row, document).isEmpty()) {
+      }
+      if (row.exists() && !mapping.unlike(row, document).isEmpty()) {
         return Optional.of(differ(key));
       } else if (!row.exists()
           && key.parts().get(0) instanceof Value.Int number

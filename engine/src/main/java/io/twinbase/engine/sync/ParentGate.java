@@ -33,12 +33,6 @@ import java.util.Set;
  * asked about each parent that the ledger has not seen on both sides.
  */
 final class ParentGate {
-  private static final Refusal PARENT_IS_BUSY =
-      new Refusal(Refusal.Kind.BUSY, "the record that it refers to has yet to be written");
-  private static final Refusal HAS_CHANGED =
-      new Refusal(
-          Refusal.Kind.BUSY, "it has changed while it waited, and has yet to be read again");
-
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final Peers peers;
@@ -70,7 +64,7 @@ final class ParentGate {
         Write write = requireNonNull(writes.get(key));
         if (lane.route().parents().stream()
             .anyMatch(parent -> !parent.addedBy(lane, key, write).isEmpty())) {
-          holds.putIfAbsent(key, HAS_CHANGED);
+          holds.putIfAbsent(key, hasChanged());
         }
       }
     }
@@ -142,7 +136,7 @@ final class ParentGate {
       holds(target, inserts).forEach(contested::putIfAbsent);
       inserts.keySet().stream()
           .filter(key -> parent.route().isActive() && ledger.outbox().isRetrying(target.id(), key))
-          .forEach(key -> contested.putIfAbsent(key, PARENT_IS_BUSY));
+          .forEach(key -> contested.putIfAbsent(key, parentIsBusy()));
     }
     return contested;
   }
@@ -174,7 +168,7 @@ final class ParentGate {
               .toList();
       Optional<List<Key>> absent = lane.ask(() -> absent(lane, unseen), scheduler);
       if (absent.isEmpty()) {
-        suspects.forEach(key -> found.put(key, PARENT_IS_BUSY));
+        suspects.forEach(key -> found.put(key, parentIsBusy()));
         return found;
       }
       absent.get().forEach(suspects::remove);
@@ -210,6 +204,15 @@ final class ParentGate {
       done += readings.size();
     }
     return absent;
+  }
+
+  private static Refusal parentIsBusy() {
+    return new Refusal(Refusal.Kind.BUSY, "the record that it refers to has yet to be written");
+  }
+
+  private static Refusal hasChanged() {
+    return new Refusal(
+        Refusal.Kind.BUSY, "it has changed while it waited, and has yet to be read again");
   }
 
   private static Refusal inConflict(Route parent, Key key) {
