@@ -12,8 +12,10 @@ final class NumberConflictsTest extends FileScenario {
   private static final String THREE_STORES =
       "{shop: 'sqlite:shop.db', depot: 'sqlite:depot.db', docs: 'folder:docs'}";
   private static final String CHAIN =
-      "a: {between: [shop.items, docs.items], %1$s}\n"
-          + "b: {between: [shop.items, depot.items], %1$s}\n";
+      """
+      a: {between: [shop.items, docs.items], %1$s}
+      b: {between: [shop.items, depot.items], %1$s}
+      """;
   private static final String RING = CHAIN + "c: {between: [depot.items, docs.items], %1$s}";
 
   private void sellOneOnEachSide() {
