@@ -37,7 +37,7 @@ final class BacklogUpgradeTest extends FileScenario {
     assertThat(project.file("notes/520")).exists();
     assertThat(project.document("orders/5")).contains("'qty':2");
     assertRows("SELECT id FROM orders", "1; 2; 3; 5");
-    project.expect(1, "trash", "restore", "1");
+    project.expect(0, "trash", "restore", "1");
     assertRows("SELECT * FROM lines", "41,4,1,410; 51,5,2,510");
   }
 }

@@ -41,6 +41,8 @@ final class CascadeTest extends FileScenario {
 
     assertThat(parked()).contains("cascade into rows of payments", "cascade into rows of tickets");
 
+    assertThat(project.expect(2, "trash", "purge", "--mapping", "users", "--key", "1").err())
+        .contains("is parked as");
     assertRows("SELECT id FROM users", "1; 3; 4");
     assertRows("SELECT id FROM orders", "10; 40");
     assertRows("SELECT * FROM tickets", "7,4; 8,3");
@@ -81,6 +83,34 @@ final class CascadeTest extends FileScenario {
         .doesNotContain("of-10", "paid");
     project.expect(0, "trash", "restore", "1");
     assertThat(tables()).isEqualTo("20,2,of-20; 40,4,of-40; 7,1,0; 8,3,0");
+  }
+
+  @Test
+  void aRowThatWasSetToItsDefaultPointsBackUnlessItHasMovedOn() throws IOException {
+    begin(
+        SCHEMA
+            + "CREATE TABLE tasks (id INTEGER PRIMARY KEY, owner INT DEFAULT 4 REFERENCES users ON"
+            + " DELETE SET DEFAULT); INSERT INTO tasks VALUES (1, 3), (2, 3)",
+        "users: {between: [shop.users, docs.users], cascade: true}");
+    remove("users/3");
+    project.sync();
+    project.sql("UPDATE tasks SET owner = 2 WHERE id = 2");
+
+    project.expect(0, "trash", "restore", "1");
+
+    assertRows("SELECT * FROM tasks", "1,3; 2,2");
+  }
+
+  @Test
+  void aCascadeTooLargeToReadIsParkedUnread() throws IOException {
+    begin(
+        SCHEMA
+            + "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i <= 100000)"
+            + " INSERT INTO tickets SELECT i + 10, 3 FROM n",
+        Pair.plain("users"));
+    remove("users/3");
+
+    assertThat(parked()).contains("more rows of tickets than Twinbase can check and copy");
   }
 
   @Test

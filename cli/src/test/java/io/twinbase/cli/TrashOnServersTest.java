@@ -85,6 +85,34 @@ final class TrashOnServersTest extends ServerScenario {
     assertThat(pair.query("SELECT qty FROM items WHERE order_id = 2")).isEqualTo("3");
   }
 
+  @Test
+  void aMissingGrantOnACascadedTableParksOneRecord() {
+    begin(Servers.POSTGRES);
+    String role = "r" + pair.name;
+    pair.sql(
+        "CREATE ROLE %1$s LOGIN; GRANT CREATE ON SCHEMA public TO %1$s; GRANT ALL ON ALL TABLES IN SCHEMA public TO %1$s; GRANT ALL ON ALL SEQUENCES IN SCHEMA public TO %1$s; REVOKE ALL ON refunds FROM %1$s"
+            .formatted(role));
+    project.expect(0, "uninstall");
+    pair.configure(
+        pair.server.url(pair.name).replace("postgres@", role + "@"),
+        pair.mongo.url(pair.name),
+        ORDERS.replace(
+            "between: [shop.orders, docs.orders]", "from: docs.orders, to: shop.orders"));
+    project.sync();
+
+    pair.delete("orders", 1);
+    assertThat(pair.parked()).contains("it reaches rows of refunds", "Grant SELECT");
+    pair.sql("GRANT SELECT, UPDATE ON refunds TO " + role);
+    project.sync();
+
+    project.expect(1, "trash", "restore", "1");
+    assertThat(pair.parked()).contains("it reaches rows of refunds");
+    pair.sql("GRANT INSERT ON refunds TO " + role);
+    project.expect(0, "sync");
+    assertThat(pair.query("SELECT * FROM refunds")).isEqualTo("1,11");
+    pair.sql("DROP OWNED BY %1$s; DROP ROLE %1$s".formatted(role));
+  }
+
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
   void aCascadeThatIsCreatedUnderARunningSyncIsNoticed(Servers server) throws IOException {

@@ -129,7 +129,7 @@ final class TrashTest extends FileScenario {
     remove("orders/1");
     project.sync();
     assertThat(project.expect(2, "trash", "restore", Values.text(trash().get(1).get("id"))).err())
-        .contains("its record was deleted later");
+        .contains("its record was deleted later; restore item");
 
     project.expect(0, "trash", "restore", "--mapping", "orders", "--since", since);
 
@@ -211,6 +211,86 @@ final class TrashTest extends FileScenario {
     assertRows("SELECT users.* FROM users JOIN posts ON user_id = users.id", "6,bo,h");
     assertDocument("users/" + id, user);
     assertThat(project.document("posts/1")).contains(id);
+  }
+
+  @Test
+  void aRecordIsNotRestoredUnderAStrangerWhoHasItsParentsKey() {
+    begin(
+        "CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT); CREATE TABLE posts (id INTEGER"
+            + " PRIMARY KEY, user_id INT REFERENCES users); INSERT INTO users VALUES (5, 'al');"
+            + " INSERT INTO posts VALUES (1, 5)",
+        Pair.plain("users", "posts"));
+    project.sql("DELETE FROM posts; DELETE FROM users");
+    project.sync();
+    project.sql("INSERT INTO users VALUES (5, 'stranger')");
+
+    assertThat(project.expect(2, "trash", "restore", "1").err())
+        .contains("it refers to users 5, which was deleted later");
+    assertRows("SELECT * FROM posts", "");
+  }
+
+  @Test
+  void aRecordComesBackAfterItsMappingWasRenamedAndLostAnEmbed() throws IOException {
+    begin(SCHEMA, ORDERS);
+    remove("orders/1");
+    project.sync();
+    configure(ORDERS.replaceFirst("orders:", "sales:"));
+    project.sync();
+    configure("sales: {between: [shop.orders, docs.orders], exclude: [secret, raw, at]}");
+
+    project.expect(1, "trash", "restore", "--mapping", "sales", "--since", "1h");
+
+    project.sync();
+    assertRows("SELECT secret FROM orders", "hidden-1; hidden-2");
+    assertThat(project.expect(0, "trash", "show", "1").out())
+        .as("the lines stay")
+        .contains("\"cost\":120");
+  }
+
+  @Test
+  void anElementThatIsRestoredToAOneWayTargetOutlastsAnEditOfItsSource() {
+    begin(SCHEMA, ORDERS);
+    configure(
+        ORDERS.replace(
+            "between: [shop.orders, docs.orders]", "from: docs.orders\n  to: shop.orders"));
+    project.sync();
+    project.edit("orders/1", "{'id':13,'qty':3},", "");
+    project.sync();
+    project.expect(0, "trash", "restore", newest());
+
+    project.edit("orders/1", "first", "edited");
+    project.expect(0, "sync");
+
+    assertRows(
+        "SELECT note, cost FROM orders JOIN lines ON order_id = orders.id WHERE lines.id = 13",
+        "edited,130");
+  }
+
+  @Test
+  void theRestOfAnItemCanBeRestoredAfterOneElementHasMoved() {
+    begin(SCHEMA, ORDERS);
+    project.save("orders/1", "{'note': 'first', 'lines': []}");
+    project.sync();
+    project.edit("orders/2", "'qty':4}", "'qty':4},{'id':13,'qty':3}");
+    project.sync();
+
+    restoreNewest();
+
+    assertRows("SELECT order_id, cost FROM lines ORDER BY id", "1,110; 1,120; 2,130; 2,210");
+  }
+
+  @Test
+  void purgingAnElementKeepsTheOtherConflictsOfItsRecord() {
+    begin(SCHEMA, ORDERS);
+    project.sql("UPDATE orders SET note = 'in-sql'; UPDATE lines SET qty = 77 WHERE id = 13");
+    project.edit("orders/1", "first", "in-docs");
+    project.edit("orders/1", "'qty':3", "'qty':88");
+    project.sync();
+    project.sql("DELETE FROM lines WHERE id = 13");
+
+    project.expect(0, "trash", "purge", "--mapping", "orders");
+
+    assertThat(conflicts()).contains("in-sql").doesNotContain("lines[13]");
   }
 
   @Test

@@ -10,6 +10,7 @@ import io.twinbase.core.record.Field;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -24,7 +25,7 @@ import java.util.TreeMap;
  * <ul>
  *   <li>All mapped values are as before, those of the rows under it too.
  *   <li>The values of another unique index are as before.
- *   <li>One transaction deleted the row and inserted it with at least one of its values. An
+ *   <li>One transaction deleted the row and inserted it with at least half of its values. An
  *       embedded row also needs a generated key for this, because a save hands out line numbers
  *       afresh.
  * </ul>
@@ -110,12 +111,12 @@ public final class KeyReuse {
     }
     // A flagged row that comes back, or a row that is being restored, was not inserted anew.
     return !view.incarnation().editsSeenAt().equals(Debt.UNKNOWN)
-        && !isRestoring()
+        && !isBeingCopiedBack()
         && mapping.root().selection().equals(Selection.ALL)
         && !isWrittenAgain(RowPath.ROOT, counterpart, false);
   }
 
-  private boolean isRestoring() {
+  private boolean isBeingCopiedBack() {
     Debt debt = view.owed().get(Field.RECORD);
     return debt != null && debt.origin() == Debt.Origin.COPY;
   }
@@ -146,7 +147,7 @@ public final class KeyReuse {
                 mapping.editable(sighting.content().subtree(path)))
             .isEmpty()
         || node.table().unique().stream().anyMatch(columns -> keeps(before, now, columns))
-        || (reinserted && hasLastingKey(node) && keepsAnyValue(node, before, now));
+        || (reinserted && hasLastingKey(node) && keepsHalfOfItsValues(node, before, now));
   }
 
   /** A column that is not mapped reads as NULL, and so is never kept. */
@@ -160,11 +161,21 @@ public final class KeyReuse {
         || node.key().stream().allMatch(binding -> binding.column().automatic());
   }
 
-  private static boolean keepsAnyValue(Node node, Row before, Row now) {
-    return before.differences(now).isEmpty()
-        || node.fields().stream()
+  /** Flags do not count, because most rows of a table have the same. */
+  private static boolean keepsHalfOfItsValues(Node node, Row before, Row now) {
+    List<String> telling =
+        node.fields().stream()
             .filter(binding -> binding.role() != Binding.Role.ROW_KEY)
-            .anyMatch(binding -> keeps(before, now, List.of(binding.name())));
+            .map(Binding::name)
+            .filter(name -> before.get(name) != Value.Null.NULL && !isFlag(before.get(name)))
+            .toList();
+    long kept = telling.stream().filter(name -> before.get(name).equals(now.get(name))).count();
+    return before.differences(now).isEmpty() || (kept > 0 && 2 * kept >= telling.size());
+  }
+
+  private static boolean isFlag(Value value) {
+    return value instanceof Value.Bool
+        || (value instanceof Value.Int number && (number.value() == 0 || number.value() == 1));
   }
 
   /** The side's incarnation once the sighting has been merged. */

@@ -102,6 +102,25 @@ public final class Restoration {
     }
   }
 
+  /**
+   * A one-way source is never written, so it does not get the restored rows. They leave the merged
+   * content again and are the target's own, or the next read of the source would delete them.
+   */
+  static Entry leaveToTarget(Mapping mapping, Entry pending, Entry written) {
+    Draft draft = new Draft(mapping, written);
+    Content source = mapping.editable(written.seen(Side.FIRST));
+    pending
+        .view(Side.SECOND)
+        .owed()
+        .forEach(
+            (field, debt) -> {
+              if (debt.origin() == Debt.Origin.RESTORE) {
+                draft.merged.take(field, source);
+              }
+            });
+    return draft.finish().entry();
+  }
+
   /** Whether a restore has yet to be written to either side. */
   public static boolean isPending(Entry entry) {
     return isPending(entry, Side.FIRST) || isPending(entry, Side.SECOND);

@@ -325,6 +325,10 @@ public final class Write {
     Outcome settled =
         new Settlement(mapping, entry.rekeyed(landing.rekeying()), side, copies())
             .settle(landing.rekeying().apply(applyTo(seen)), Salvage.without(landing), now);
+    if (mapping.oneWay() && restores()) {
+      return new Outcome(
+          Restoration.leaveToTarget(mapping, entry, settled.entry()), settled.conflicts());
+    }
     return salvages()
         ? new Outcome(
             settled.entry().salvaging(false),

@@ -27,7 +27,7 @@ import java.util.Optional;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Which deletes and inserts of one key make a new row. Each row starts with a = 1 and b = 1. */
+/** Which deletes and inserts of one key make a new row. Each row starts with b = 10. */
 final class KeyReuseTest {
   private static final ColumnType INTEGER = ColumnType.Whole.signed(32);
 
@@ -45,29 +45,32 @@ final class KeyReuseTest {
 
   @ParameterizedTest
   @CsvSource({
-    // embedded, generated key, a is unique, one transaction, a, b, new
-    "false, true,  false, false, 1, 1, false",
-    "false, true,  false, false, 1, 2, true",
-    "false, true,  true,  false, 1, 2, false",
-    "false, true,  true,  false, 2, 1, true",
-    "false, false, false, true,  1, 2, false",
-    "false, true,  false, true,  2, 2, true",
-    "true,  false, false, false, 1, 1, false",
-    "true,  true,  false, false, 1, 2, true",
-    "true,  true,  false, true,  1, 2, false",
-    "true,  false, false, true,  1, 2, true"
+    // embedded, generated key, a is unique, one transaction, a before, a, b, new
+    "false, true,  false, false, 10, 10, 10, false",
+    "false, true,  false, false, 10, 10, 20, true",
+    "false, true,  true,  false, 10, 10, 20, false",
+    "false, true,  true,  false, 10, 20, 10, true",
+    "false, false, false, true,  10, 10, 20, false",
+    "false, true,  false, true,  10, 20, 20, true",
+    "false, true,  false, true,   1,  1, 20, true",
+    "true,  false, false, false, 10, 10, 10, false",
+    "true,  true,  false, false, 10, 10, 20, true",
+    "true,  true,  false, true,  10, 10, 20, false",
+    "true,  false, false, true,  10, 10, 20, true"
   })
   void aRowIsNewUnlessItWasWrittenAgain(
       boolean embedded,
       boolean generated,
       boolean unique,
       boolean reinserted,
+      int aBefore,
       int a,
       int b,
       boolean isNew) {
     Mapping mapping = mapping(generated, unique);
     RowPath path = embedded ? RowPath.ROOT.child("lines", Key.of(7)) : RowPath.ROOT;
-    Content before = Content.of(RowPath.ROOT, row(1, 1)).edit().put(path, row(1, 1)).done();
+    Content before =
+        Content.of(RowPath.ROOT, row(aBefore, 10)).edit().put(path, row(aBefore, 10)).done();
     Instant first = Instant.ofEpochSecond(1);
     Instant later = Instant.ofEpochSecond(2);
     Entry entry =

@@ -9,7 +9,6 @@ import io.twinbase.engine.ledger.DeletedRecord.CascadedRow;
 import io.twinbase.engine.ledger.Links;
 import io.twinbase.spi.Refusal;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,14 +29,8 @@ final class CascadeFinder {
 
   private final Catalog catalog;
   private final CascadeRules rules;
-  private final Reader reader;
+  private final DeletedRowReader reader;
   private final Set<Links.Link> accountedFor;
-
-  /** Selects rows for a delete. */
-  interface Reader {
-    /** {@code whole} is false where only the table's given columns are needed. */
-    List<Row> select(Table table, List<String> by, Collection<Key> values, boolean whole);
-  }
 
   /**
    * A row that is going to be deleted.
@@ -48,7 +41,8 @@ final class CascadeFinder {
   record Doomed(Key record, boolean deletesRecord, Links.Link link, Row row) {}
 
   /** {@code accountedFor} are the rows that the batch itself deletes or moves. */
-  CascadeFinder(Catalog catalog, CascadeRules rules, Reader reader, Set<Links.Link> accountedFor) {
+  CascadeFinder(
+      Catalog catalog, CascadeRules rules, DeletedRowReader reader, Set<Links.Link> accountedFor) {
     this.catalog = catalog;
     this.rules = rules;
     this.reader = reader;
@@ -87,8 +81,9 @@ final class CascadeFinder {
             List.copyOf(byValue.keySet()),
             key.columns(),
             values ->
-                reader.select(
-                    whole ? table : table.showing(key.columns()), key.columns(), values, whole));
+                whole
+                    ? reader.lockAndRead(table, key.columns(), values)
+                    : reader.keysOf(table, key.columns(), values));
     List<Doomed> doomed = new ArrayList<>();
     List<Links.Link> reached = new ArrayList<>();
     byValue.forEach(
@@ -109,7 +104,7 @@ final class CascadeFinder {
             Links.Link link = new Links.Link(table.name(), row.key(table.key()), false);
             found
                 .computeIfAbsent(parent.record(), unused -> new ArrayList<>())
-                .add(new CascadedRow(link, parent.link(), row, reset, null));
+                .add(new CascadedRow(link, parent.link(), row, reset, Row.EMPTY, null));
             if (!reset) {
               reached.add(identity);
               doomed.add(new Doomed(parent.record(), parent.deletesRecord(), link, row));

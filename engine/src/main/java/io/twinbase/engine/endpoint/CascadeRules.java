@@ -11,9 +11,9 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 
 /**
- * The tables into which a mapping's deletes may cascade. Deleting a record may reach any table that
- * some mapping writes or replicates. Removing an element may reach only the tables that are
- * embedded in the same mapping.
+ * The tables into which a mapping's deletes may cascade. Deleting a record may reach any table
+ * whose rows belong to the records of some mapping. Removing an element may reach only the tables
+ * that are embedded in the same mapping.
  *
  * @param anywhere whether every table is allowed, as with {@code cascade: true}
  * @param mapped the store's tables whose rows belong to the records of some mapping

@@ -47,14 +47,17 @@ record DocumentTrash(
   }
 
   /**
-   * Keeps the elements that a write has removed. A document or element that was replaced whole, or
-   * a read-only element, is kept only if unmapped fields went with it.
+   * Keeps a document that a write has replaced whole, or else the elements that it has removed. An
+   * element that is replaced or read-only is kept only if unmapped fields went with it.
    */
   void keepRemoved(
       Write write, Value.Struct before, Content content, Value.Struct after, Content target) {
-    List<RowPath> removed = write.replaces() ? List.of(RowPath.ROOT) : removedTops(content, target);
-    List<RowPath> owned =
-        removed.stream().filter(path -> !path.isRoot() && mapping().node(path).isOwned()).toList();
+    if (write.replaces()) {
+      keep(List.of(RowPath.ROOT), before, content);
+      return;
+    }
+    List<RowPath> removed = removedTops(content, target);
+    List<RowPath> owned = removed.stream().filter(path -> mapping().node(path).isOwned()).toList();
     List<RowPath> all = Stream.concat(removed.stream(), write.replacedElements().stream()).toList();
     keep(owned.size() < all.size() && strays.areLost(before, after) ? all : owned, before, content);
   }

@@ -73,6 +73,10 @@ public final class Identities {
     return mapping;
   }
 
+  boolean hasDocuments() {
+    return spelling != null;
+  }
+
   Entry entry(Key record) {
     return entries.apply(record);
   }

@@ -1,6 +1,5 @@
 package io.twinbase.engine.endpoint;
 
-import io.twinbase.core.Graphs;
 import io.twinbase.core.mapping.Binding;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Node;
@@ -8,7 +7,6 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.Write;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.record.RowPath;
-import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
@@ -16,17 +14,12 @@ import io.twinbase.engine.endpoint.RowEdits.Edit;
 import io.twinbase.engine.ledger.DeletedRecord;
 import io.twinbase.engine.ledger.DeletedRecord.CascadedRow;
 import io.twinbase.engine.ledger.Links;
-import io.twinbase.spi.TableStore;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Supplier;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * Gives the rows that a batch inserts the columns that they had when Twinbase deleted them. That
@@ -77,7 +70,9 @@ final class RowRestorer {
           .content()
           .forEach(
               (path, fields) -> {
-                if (write.restores(path) && deleted.covers(path)) {
+                if (write.restores(path)
+                    && deleted.covers(path)
+                    && mapping.root().find(path).isPresent()) {
                   originals.put(path, original(deleted, path));
                 }
               });
@@ -112,7 +107,7 @@ final class RowRestorer {
     }
   }
 
-  private static Row writable(Table table, Row row) {
+  static Row writable(Table table, Row row) {
     return row.only(name -> table.find(name).filter(column -> !column.generated()).isPresent());
   }
 
@@ -135,7 +130,7 @@ final class RowRestorer {
 
   private void reclaim(
       long item, DeletedRecord deleted, Map<Links.Link, Arrival> byRow, Map<Edit, Edit> completed) {
-    Set<Links.Link> reclaimed = new HashSet<>();
+    Map<RowPath, Links.Link> reclaimed = new HashMap<>();
     deleted
         .originals()
         .forEach(
@@ -151,12 +146,18 @@ final class RowRestorer {
                 Edit insert = arrival.insert();
                 Row whole = writable(table(insert.node()), row).with(insert.row());
                 completed.put(insert, new Edit(insert.node(), insert.path(), insert.key(), whole));
-                reclaimed.add(insert.link());
+                reclaimed.put(path, insert.link());
               }
             });
-    cascaded.addAll(deleted.cascadedFrom(reclaimed));
-    if (!deleted.isWhole() && reclaimed.size() == deleted.originals().size()) {
-      trash.reclaimed(item);
+    cascaded.addAll(deleted.cascadedFrom(Set.copyOf(reclaimed.values())));
+    // A row stays in the item while any row under it does.
+    for (RowPath path : deleted.originals().keySet()) {
+      for (int depth = 0; depth < path.depth() && !reclaimed.containsKey(path); depth++) {
+        reclaimed.remove(path.ancestor(depth));
+      }
+    }
+    if (!reclaimed.isEmpty()) {
+      trash.reclaimed(item, deleted.without(reclaimed));
     }
   }
 
@@ -171,79 +172,8 @@ final class RowRestorer {
                     arrival.fields().get(binding.name())));
   }
 
-  /**
-   * Undoes the actions of foreign keys, once the records' own rows are back.
-   *
-   * @param inserts those of the batch, which may have made a row already from its document
-   */
-  void restoreCascaded(TableStore.Writes transaction, Supplier<Stream<Edit>> inserts) {
-    if (cascaded.isEmpty()) {
-      return;
-    }
-    Set<Links.Link> inserted = inserts.get().map(Edit::link).collect(Collectors.toSet());
-    Map<String, List<CascadedRow>> byTable =
-        cascaded.stream()
-            .collect(
-                Collectors.groupingBy(
-                    row -> row.link().table(), LinkedHashMap::new, Collectors.toList()));
-    Map<String, Table> tables = new LinkedHashMap<>();
-    byTable
-        .keySet()
-        .forEach(name -> catalog.describe(name).ifPresent(table -> tables.put(name, table)));
-    List<Table> parentsFirst =
-        Graphs.needsFirst(
-            tables.values(),
-            table ->
-                table.foreignKeys().stream()
-                    .map(ForeignKey::parent)
-                    .filter(tables::containsKey)
-                    .map(tables::get)
-                    .toList());
-    for (Table table : parentsFirst) {
-      Map<Boolean, List<Row>> present =
-          byTable.getOrDefault(table.name(), List.of()).stream()
-              .filter(row -> !row.reset())
-              .collect(
-                  Collectors.partitioningBy(
-                      row -> inserted.contains(row.link()),
-                      Collectors.mapping(
-                          row -> writable(table, row.values()), Collectors.toList())));
-      transaction.insert(table, present.getOrDefault(false, List.of()));
-      transaction.update(
-          table,
-          present.getOrDefault(true, List.of()).stream()
-              .filter(row -> row.header().size() > table.key().size())
-              .toList());
-    }
-    parentsFirst.stream()
-        .filter(table -> !table.key().isEmpty())
-        .forEach(
-            table -> repoint(transaction, table, byTable.getOrDefault(table.name(), List.of())));
-  }
-
-  /** A row that has been given another parent since keeps that parent. */
-  private static void repoint(TableStore.Writes transaction, Table table, List<CascadedRow> rows) {
-    List<CascadedRow> reset = rows.stream().filter(CascadedRow::reset).toList();
-    Set<String> columns = new HashSet<>();
-    reset.forEach(row -> columns.addAll(row.values().header().names()));
-    Map<Key, Row> stored = new HashMap<>();
-    transaction
-        .lock(
-            table.showing(columns),
-            table.key(),
-            reset.stream().map(row -> row.link().row()).toList())
-        .forEach(row -> stored.put(row.key(table.key()), row));
-    transaction.update(
-        table,
-        reset.stream()
-            .filter(row -> stored.containsKey(row.link().row()))
-            .filter(
-                row ->
-                    stored
-                        .getOrDefault(row.link().row(), Row.EMPTY)
-                        .key(row.values().header().names())
-                        .hasNull())
-            .map(row -> writable(table, row.values()))
-            .toList());
+  /** The rows that went with those that the batch brings back, by the actions of foreign keys. */
+  List<CascadedRow> cascaded() {
+    return cascaded;
   }
 }

@@ -290,7 +290,8 @@ public final class TableEndpoint implements Endpoint {
         attempt,
         new Claims(form, side, transaction, attempt),
         new DeleteGuard(side, currentCatalog, cascadeRules, transaction, attempt),
-        new RowRestorer(form, side, currentCatalog, attempt.trash()));
+        new RowRestorer(form, side, currentCatalog, attempt.trash()),
+        new CascadeRestorer(currentCatalog, transaction));
   }
 
   @Override

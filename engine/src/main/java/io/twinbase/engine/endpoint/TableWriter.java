@@ -25,7 +25,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Writes a batch of records into tables: lock, compare, write, read back. */
 final class TableWriter {
@@ -35,6 +37,7 @@ final class TableWriter {
   private final Claims claims;
   private final DeleteGuard deleteGuard;
   private final RowRestorer restorer;
+  private final CascadeRestorer cascadeRestorer;
   private final Map<Key, Planned> plans = new LinkedHashMap<>();
   private final Map<Sought, List<Row>> lookups = new HashMap<>();
 
@@ -48,7 +51,9 @@ final class TableWriter {
       Attempt attempt,
       Claims claims,
       DeleteGuard deleteGuard,
-      RowRestorer restorer) {
+      RowRestorer restorer,
+      CascadeRestorer cascadeRestorer) {
+    this.cascadeRestorer = cascadeRestorer;
     this.form = form;
     this.transaction = transaction;
     this.attempt = attempt;
@@ -94,8 +99,11 @@ final class TableWriter {
     List<RowRestorer.Arrival> arrivals = new ArrayList<>();
     plans.forEach(
         (key, plan) -> {
-          if (!plan.edits().deletes().isEmpty() || plan.write().phase() != Write.Phase.UPSERT) {
-            removals.add(new DeleteGuard.Change(key, plan.current(), plan.edits()));
+          Edit replaced = replacedRoot(plan);
+          if (replaced != null
+              || !plan.edits().deletes().isEmpty()
+              || plan.write().phase() != Write.Phase.UPSERT) {
+            removals.add(new DeleteGuard.Change(key, plan.current(), plan.edits(), replaced));
           }
           if (plan.write().restores()) {
             restorer.include(key, plan.write());
@@ -110,13 +118,23 @@ final class TableWriter {
             }
           }
         });
-    deleteGuard.guard(removals, schedule.moved());
+    deleteGuard.beforeDeletes(removals, schedule.moved());
     Map<Edit, Edit> completed = arrivals.isEmpty() ? Map.of() : restorer.reclaim(arrivals);
     return completed.isEmpty()
         ? schedule.rounds()
         : schedule.rounds().stream()
             .map(round -> round.withInserts(insert -> completed.getOrDefault(insert, insert)))
             .toList();
+  }
+
+  /**
+   * The row of a document that was deleted, and whose id a new document has. Between two SQL stores
+   * that is an ordinary update, since neither side nests rows or holds more than a row.
+   */
+  private @Nullable Edit replacedRoot(Planned plan) {
+    return plan.write().replaces() && form.identities().hasDocuments()
+        ? new Edit(form.root(), RowPath.ROOT, plan.rowKey().orElseThrow(), Row.EMPTY)
+        : null;
   }
 
   Table tableOf(Edit edit) {
@@ -138,9 +156,15 @@ final class TableWriter {
 
   /** Comes after the rounds have been written. */
   void finish() {
-    restorer.restoreCascaded(
-        transaction,
-        () -> plans.values().stream().flatMap(plan -> plan.edits().inserts().stream()));
+    deleteGuard.afterDeletes();
+    if (!restorer.cascaded().isEmpty()) {
+      cascadeRestorer.restore(
+          restorer.cascaded(),
+          plans.values().stream()
+              .flatMap(plan -> plan.edits().inserts().stream())
+              .map(Edit::link)
+              .collect(Collectors.toSet()));
+    }
     readBack();
   }
 

@@ -25,6 +25,6 @@ public interface TrashAccess {
   /** The items that hold any of some embedded rows, by their numbers, oldest first. */
   Map<Long, DeletedRecord> holding(Set<Links.Link> rows);
 
-  /** All rows of an item have turned up again, so the item goes if the batch commits. */
-  void reclaimed(long item);
+  /** Some rows of an item have turned up again. If the batch commits, only the rest stays. */
+  void reclaimed(long item, DeletedRecord rest);
 }

@@ -6,15 +6,16 @@ import static io.twinbase.core.mapping.Side.SECOND;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Sides;
 import io.twinbase.core.reconcile.Conflict;
+import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.spi.Scale;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -107,10 +108,24 @@ public final class ConflictLog {
     return keys;
   }
 
-  void eraseSettled(int mapping, Collection<Key> keys) {
-    db.queryAmong(
-        "DELETE FROM conflicts WHERE mapping = ? AND NOT open AND key IN (%s) RETURNING id",
-        mapping, List.copyOf(keys), row -> row.getLong(1));
+  /** Erases the settled conflicts that lie in some subtrees of a mapping's records. */
+  void eraseSettled(int mapping, Map<Key, Set<RowPath>> subtrees) {
+    for (Logged logged :
+        db.queryAmong(
+            SELECT + " WHERE mapping = ? AND NOT open AND key IN (%s)",
+            mapping,
+            List.copyOf(settledKeys(mapping, subtrees::containsKey)),
+            this::read)) {
+      Set<RowPath> tops = subtrees.getOrDefault(logged.key(), Set.of());
+      if (logged.conflict().field().row().topmost(tops::contains).isPresent()) {
+        db.update("DELETE FROM conflicts WHERE id = ?", logged.id());
+      }
+    }
+  }
+
+  /** Hands the conflicts of a mapping over to the one that carries on under another name. */
+  public void moveAll(int from, int to) {
+    db.update("UPDATE conflicts SET mapping = ? WHERE mapping = ?", to, from);
   }
 
   /**

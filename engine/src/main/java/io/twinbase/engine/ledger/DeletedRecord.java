@@ -9,11 +9,13 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,11 +32,12 @@ import org.jspecify.annotations.Nullable;
 public record DeletedRecord(
     Sides<Place> places,
     Side side,
-    SortedSet<RowPath> paths,
+    NavigableSet<RowPath> paths,
     @Nullable Key rowKey,
     Content content,
     Map<RowPath, Row> originals,
     List<CascadedRow> cascaded) {
+  private static final int MOST_LABELS = 3;
 
   /**
    * A row as it was before the action of a foreign key.
@@ -43,12 +46,22 @@ public record DeletedRecord(
    * @param cause the deleted row that it pointed at
    * @param values the whole row, or if it was only reset its key and its foreign key
    * @param reset whether the row stayed, and its foreign key was set to NULL or to its default
+   * @param afterReset what such a row then held in the columns of {@code values}
    * @param root the record whose root row it is, if some mapping has one
    */
   public record CascadedRow(
-      Links.Link link, Links.Link cause, Row values, boolean reset, @Nullable RecordId root) {
+      Links.Link link,
+      Links.Link cause,
+      Row values,
+      boolean reset,
+      Row afterReset,
+      @Nullable RecordId root) {
     public CascadedRow asRootOf(RecordId record) {
-      return new CascadedRow(link, cause, values, reset, record);
+      return new CascadedRow(link, cause, values, reset, afterReset, record);
+    }
+
+    public CascadedRow resetTo(Row stored) {
+      return new CascadedRow(link, cause, values, reset, stored.only(values::has), root);
     }
   }
 
@@ -66,6 +79,38 @@ public record DeletedRecord(
 
   public DeletedRecord withCascaded(List<CascadedRow> other) {
     return new DeletedRecord(places, side, paths, rowKey, content, originals, other);
+  }
+
+  /**
+   * What is left once some subtrees have returned to their tables.
+   *
+   * @param returned their paths, each with its row
+   */
+  public DeletedRecord without(Map<RowPath, Links.Link> returned) {
+    Content.Editor left = content.edit();
+    returned.keySet().forEach(left::remove);
+    NavigableSet<RowPath> tops = new TreeSet<>(paths);
+    tops.removeAll(returned.keySet());
+    Map<RowPath, Row> rows = new LinkedHashMap<>(originals);
+    rows.keySet().removeAll(returned.keySet());
+    Set<CascadedRow> back = Set.copyOf(cascadedFrom(Set.copyOf(returned.values())));
+    return new DeletedRecord(
+        places,
+        side,
+        tops,
+        rowKey,
+        left.done(),
+        rows,
+        cascaded.stream().filter(row -> !back.contains(row)).toList());
+  }
+
+  /** The deleted elements, such as {@code lines[7]}; empty for a whole record. */
+  String label() {
+    return paths.stream()
+            .limit(MOST_LABELS)
+            .map(RowPath::toString)
+            .collect(Collectors.joining(", "))
+        + (paths.size() > MOST_LABELS ? " and " + (paths.size() - MOST_LABELS) + " more" : "");
   }
 
   /** The cascaded rows that the delete of some rows led to, directly or through others. */
@@ -112,6 +157,7 @@ public record DeletedRecord(
     }
     out.row(row.values());
     out.flag(row.reset());
+    out.row(row.afterReset());
     RecordId root = row.root();
     out.flag(root != null);
     if (root != null) {
@@ -141,6 +187,7 @@ public record DeletedRecord(
         new Links.Link(in.text(), in.key(), false),
         in.row(),
         in.flag(),
+        in.row(),
         in.flag() ? new RecordId((int) in.number(), in.key()) : null);
   }
 }

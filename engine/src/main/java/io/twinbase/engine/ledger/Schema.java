@@ -84,6 +84,7 @@ final class Schema {
       CREATE TABLE trash (id INTEGER PRIMARY KEY AUTOINCREMENT, mapping INTEGER NOT NULL, key KEY NOT NULL,
         store TEXT NOT NULL, state INTEGER NOT NULL, deleted_at INTEGER NOT NULL, label TEXT NOT NULL, detail BLOB NOT NULL);
       CREATE INDEX trash_by_record ON trash (mapping, key);
+      CREATE INDEX trash_whole_records ON trash (mapping, key, id) WHERE label = '';
       CREATE INDEX trash_by_age ON trash (deleted_at);
       CREATE INDEX trash_in_doubt ON trash (store) WHERE state = 0;
       CREATE TABLE trash_rows (mapping INTEGER, row KEY, tbl TEXT, item INTEGER, record KEY NOT NULL,

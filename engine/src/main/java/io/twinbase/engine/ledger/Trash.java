@@ -63,8 +63,7 @@ public final class Trash {
    *
    * @param movable those of its rows that may turn up again under another parent
    */
-  public record Addition(
-      Key key, String label, DeletedRecord deleted, Collection<Links.Link> movable) {}
+  public record Addition(Key key, DeletedRecord deleted, Collection<Links.Link> movable) {}
 
   Trash(Db db) {
     this.db = db;
@@ -89,7 +88,7 @@ public final class Trash {
               store,
               IN_DOUBT,
               now,
-              addition.label(),
+              addition.deleted().label(),
               addition.deleted().encode());
       addition
           .movable()
@@ -126,6 +125,15 @@ public final class Trash {
   /** A record's items, newest first. */
   public List<Item> of(int mapping, Key key) {
     return select("mapping = ? AND key = ? AND state > 0 ORDER BY id DESC", mapping, key);
+  }
+
+  /** The deletes of a whole record that came after some item, and are not being restored. */
+  public List<Item> wholeAfter(int mapping, Key key, long item) {
+    return select(
+        "mapping = ? AND key = ? AND label = '' AND state = 1 AND id > ? ORDER BY id",
+        mapping,
+        key,
+        item);
   }
 
   /** The newest items that are older than the one numbered {@code before}. */
@@ -186,8 +194,23 @@ public final class Trash {
         "UPDATE trash SET state = ? WHERE mapping = ? AND state = ?", KEPT, mapping, RESTORING);
   }
 
+  /** Removes the item if nothing is left of it. */
   public void replace(long id, DeletedRecord deleted) {
-    db.update("UPDATE trash SET detail = ? WHERE id = ?", deleted.encode(), id);
+    if (deleted.paths().isEmpty()) {
+      remove(id);
+    } else {
+      db.update(
+          "UPDATE trash SET detail = ?, label = ? WHERE id = ?",
+          deleted.encode(),
+          deleted.label(),
+          id);
+    }
+  }
+
+  /** Hands the items of a mapping over to the one that carries on under another name. */
+  public void moveAll(int from, int to) {
+    db.update("UPDATE trash SET mapping = ? WHERE mapping = ?", to, from);
+    db.update("UPDATE trash_rows SET mapping = ? WHERE mapping = ?", to, from);
   }
 
   public void remove(long id) {

@@ -1,8 +1,11 @@
 package io.twinbase.engine.ledger;
 
+import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.ledger.DeletedRecord.CascadedRow;
 import io.twinbase.engine.ledger.DeletedRecord.RecordId;
+import io.twinbase.spi.KeyScan;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,11 +23,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TrashEraser {
   private static final int PAGE = 500;
+  private static final Set<RowPath> WHOLE = Set.of(RowPath.ROOT);
 
   private final Ledger ledger;
   private final Trash trash;
   private final Consumer<Trash.Item> requireErasable;
-  private final Map<Integer, Set<Key>> erased = new HashMap<>();
+  private final Map<Integer, Map<Key, Set<RowPath>>> erased = new HashMap<>();
 
   /** {@code requireErasable} sees each named item before any is erased, and may throw. */
   public TrashEraser(Ledger ledger, Consumer<Trash.Item> requireErasable) {
@@ -58,9 +62,10 @@ public final class TrashEraser {
           }
         });
     keys.forEach(key -> trash.of(mapping, key).forEach(requireErasable));
+    eraseLastReadVersions(mapping, key -> keys.contains(key) || isNamed.test(key));
     for (Key key : keys) {
       trash.of(mapping, key).forEach(this::erase);
-      noteErased(mapping, key);
+      noteErased(mapping, key, WHOLE);
     }
     eraseCascaded(
         record ->
@@ -71,29 +76,47 @@ public final class TrashEraser {
 
   /** The documents that were deleted because their rows went with an item are erased with it. */
   private void erase(Trash.Item item) {
-    for (CascadedRow row :
-        trash.content(item.id()).map(DeletedRecord::cascaded).orElse(List.of())) {
+    DeletedRecord deleted = trash.content(item.id()).orElse(null);
+    if (deleted == null) {
+      return;
+    }
+    for (CascadedRow row : deleted.cascaded()) {
       RecordId record = row.root();
       if (record != null) {
         trash.of(record.mapping(), record.key()).forEach(document -> trash.remove(document.id()));
-        noteErased(record.mapping(), record.key());
+        noteErased(record.mapping(), record.key(), WHOLE);
       }
     }
     trash.remove(item.id());
-    noteErased(item.mapping(), item.key());
+    noteErased(item.mapping(), item.key(), deleted.paths());
   }
 
-  private void noteErased(int mapping, Key key) {
-    erased.computeIfAbsent(mapping, unused -> new HashSet<>()).add(key);
+  /** A mapping that is no longer configured keeps its records, for the day that it returns. */
+  private void eraseLastReadVersions(int mapping, Predicate<Key> isErased) {
+    if (ledger.mappings().all().values().stream()
+        .noneMatch(state -> state.id() == mapping && state.task() == Mappings.Task.REMOVED)) {
+      return;
+    }
+    KeyScan scan =
+        KeyScan.paged(null, (after, limit) -> ledger.records().keysAfter(mapping, after, limit));
+    for (List<Key> page = scan.next(PAGE); !page.isEmpty(); page = scan.next(PAGE)) {
+      for (Key key : page.stream().filter(isErased).toList()) {
+        ledger.tallies().follow(mapping, ledger.records().get(mapping, key), Entry.NONE);
+        ledger.records().put(mapping, key, Entry.NONE);
+      }
+    }
+  }
+
+  private void noteErased(int mapping, Key key, Set<RowPath> subtrees) {
+    erased
+        .computeIfAbsent(mapping, unused -> new HashMap<>())
+        .computeIfAbsent(key, unused -> new HashSet<>())
+        .addAll(subtrees);
   }
 
   /** The conflict log has no index by record, so it is searched once for all erased records. */
   private void finish() {
-    erased.forEach(
-        (mapping, keys) ->
-            ledger
-                .conflicts()
-                .eraseSettled(mapping, ledger.conflicts().settledKeys(mapping, keys::contains)));
+    erased.forEach(ledger.conflicts()::eraseSettled);
     ledger.compact();
   }
 

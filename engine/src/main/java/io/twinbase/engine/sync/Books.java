@@ -18,6 +18,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /**
  * Enters a record's transitions in the ledger, and keeps the outbox and the conflict log in line
@@ -86,7 +87,10 @@ final class Books {
     }
   }
 
-  /** Removes the items of the trash that a record's last write has restored. */
+  /**
+   * Removes the items of the trash that a record's last write has restored. An item stays if it has
+   * rows that the mapping no longer writes.
+   */
   void finishRestore(Route route, Key key, Entry restored) {
     for (Trash.Item item : ledger.trash().of(route.id(), key)) {
       if (item.restoring()
@@ -94,7 +98,9 @@ final class Books {
               .trash()
               .content(item.id())
               .filter(
-                  deleted -> deleted.paths().stream().allMatch(restored.seen(deleted.side())::has))
+                  deleted ->
+                      Stream.concat(deleted.paths().stream(), deleted.originals().keySet().stream())
+                          .allMatch(restored.seen(deleted.side())::has))
               .isPresent()) {
         ledger.trash().remove(item.id());
       }

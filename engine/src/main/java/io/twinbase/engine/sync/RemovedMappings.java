@@ -105,6 +105,8 @@ public final class RemovedMappings {
         ledger.tallies().follow(to.id(), Entry.NONE, entry);
       }
     }
+    ledger.trash().moveAll(from.id(), to.id());
+    ledger.conflicts().moveAll(from.id(), to.id());
     ledger.mappings().remove(from);
   }
 

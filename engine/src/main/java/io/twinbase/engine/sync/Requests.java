@@ -116,7 +116,7 @@ final class Requests {
     } else if (request instanceof Request.Purge purge) {
       // A delete that has yet to be replicated would fill the trash again.
       sync.run();
-      new TrashPurger(ledger).purge(purge);
+      new TrashPurger(ledger, roster).purge(purge);
     }
   }
 

@@ -1,6 +1,5 @@
 package io.twinbase.engine.sync;
 
-import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.endpoint.TableEndpoint;
 import io.twinbase.engine.endpoint.TrashAccess;
@@ -16,7 +15,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /**
  * Connects the writes of batches to the trash.
@@ -25,7 +23,6 @@ import java.util.stream.Collectors;
  */
 record TrashKeeper(
     Ledger ledger, Scheduler scheduler, Peers peers, Roster roster, Duration retention) {
-  private static final int MOST_LABELS = 3;
 
   Batch begin(Lane lane) {
     return new Batch(this, lane);
@@ -36,7 +33,7 @@ record TrashKeeper(
     private final TrashKeeper keeper;
     private final Lane lane;
     private final List<Trash.Addition> additions = new ArrayList<>();
-    private final List<Long> reclaimed = new ArrayList<>();
+    private final Map<Long, DeletedRecord> reclaimed = new LinkedHashMap<>();
     private final Map<Key, List<DeletedRecord>> restoring = new HashMap<>();
 
     private Batch(TrashKeeper keeper, Lane lane) {
@@ -58,18 +55,8 @@ record TrashKeeper(
       additions.add(
           new Trash.Addition(
               record,
-              label(deleted),
               deleted.withCascaded(deleted.cascaded().stream().map(this::withRecord).toList()),
               movable));
-    }
-
-    private String label(DeletedRecord deleted) {
-      Set<RowPath> paths = deleted.paths();
-      return paths.stream()
-              .limit(MOST_LABELS)
-              .map(RowPath::toString)
-              .collect(Collectors.joining(", "))
-          + (paths.size() > MOST_LABELS ? " and " + (paths.size() - MOST_LABELS) + " more" : "");
     }
 
     /** The record of a cascaded row is looked up now, because its alias is about to be dropped. */
@@ -112,8 +99,8 @@ record TrashKeeper(
     }
 
     @Override
-    public void reclaimed(long item) {
-      reclaimed.add(item);
+    public void reclaimed(long item, DeletedRecord rest) {
+      reclaimed.put(item, rest);
     }
 
     boolean hasAdditions() {
@@ -133,9 +120,9 @@ record TrashKeeper(
           .addInDoubt(lane.route().id(), lane.store(), additions, keeper.scheduler.now());
     }
 
-    /** Removes the items whose rows are back in their table. */
+    /** Takes the rows that are back in their tables out of their items. */
     void removeReclaimed() {
-      reclaimed.forEach(keeper.ledger.trash()::remove);
+      reclaimed.forEach(keeper.ledger.trash()::replace);
     }
   }
 }

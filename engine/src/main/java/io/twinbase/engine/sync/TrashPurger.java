@@ -6,6 +6,7 @@ import io.twinbase.config.Word;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
+import io.twinbase.engine.ledger.Held;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
 import io.twinbase.engine.ledger.Trash;
@@ -13,9 +14,10 @@ import io.twinbase.engine.ledger.TrashEraser;
 import io.twinbase.spi.Json;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /** Carries out a request to erase deleted records. The mapping may have been removed since. */
-record TrashPurger(Ledger ledger) {
+record TrashPurger(Ledger ledger, Roster roster) {
 
   void purge(Request.Purge request) {
     TrashEraser eraser = new TrashEraser(ledger, TrashPurger::requireNotRestoring);
@@ -27,7 +29,38 @@ record TrashPurger(Ledger ledger) {
       eraser.eraseAll(idOf(mapping));
     } else {
       String fromJson = fromJson(typed);
-      eraser.erase(idOf(mapping), key -> isNamed(key, typed) || isNamed(key, fromJson));
+      Predicate<Key> isNamed = key -> isNamed(key, typed) || isNamed(key, fromJson);
+      int id = idOf(mapping);
+      roster.routes().stream()
+          .filter(route -> route.id() == id)
+          .forEach(route -> requireReplicated(route, isNamed));
+      eraser.erase(id, isNamed);
+    }
+  }
+
+  /** A delete that is held up leaves the record in the ledger, and would fill the trash later. */
+  private void requireReplicated(Route route, Predicate<Key> isNamed) {
+    if (!route.isActive()) {
+      throw new Request.Declined(
+          "Mapping "
+              + route.mapping().name()
+              + " is paused, so the record's delete may not have been replicated.",
+          "Resume it, and purge again.");
+    }
+    for (Lane lane : route.lanes()) {
+      for (Held parked : ledger.outbox().parked(lane.id())) {
+        if (isNamed.test(parked.key())
+            || route.wired().identities().aliasOf(parked.key()).filter(isNamed).isPresent()) {
+          throw new Request.Declined(
+              "The record is parked as "
+                  + parked.id()
+                  + ", so "
+                  + lane.place()
+                  + " and the ledger still hold it.",
+              "'twinbase parked' gives the reason. Purge again once the change has been"
+                  + " replicated.");
+        }
+      }
     }
   }
 

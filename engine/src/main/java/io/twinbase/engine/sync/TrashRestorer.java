@@ -3,6 +3,7 @@ package io.twinbase.engine.sync;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Outcome;
 import io.twinbase.core.reconcile.Restoration;
+import io.twinbase.core.reconcile.Write;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Misfit;
 import io.twinbase.engine.endpoint.RestoredKeys;
@@ -163,30 +164,42 @@ record TrashRestorer(
 
     private void add(Loaded loaded) {
       Trash.Item item = loaded.item();
+      Route route = loaded.route();
       if (!loaded.deleted().isWhole()) {
-        requireSameRecord(item);
+        requireNotDeletedSince(route, item.key(), item, "its record");
       }
-      RouteKey record = new RouteKey(loaded.route(), item.key());
-      Entry entry = entries.get(record);
-      entries.put(
-          record,
+      RouteKey record = new RouteKey(route, item.key());
+      Entry planned = entries.get(record);
+      Entry restored =
           Restoration.restore(
-              loaded.route().mapping(),
-              entry == null ? books.entry(loaded.route(), item.key()) : entry,
+              route.mapping(),
+              planned == null ? books.entry(route, item.key()) : planned,
               loaded.deleted().paths(),
               loaded.deleted().content(),
-              scheduler.now()));
+              scheduler.now());
+      Lane target = route.lane(loaded.deleted().side());
+      Write write = new Write(route.mapping(), restored, target.side());
+      for (ParentMapping parent : route.parents()) {
+        for (Key key : parent.addedBy(target, item.key(), write)) {
+          requireNotDeletedSince(
+              parent.route(),
+              key,
+              item,
+              "it refers to " + parent.route().mapping().name() + " " + key + ", which");
+        }
+      }
+      entries.put(record, restored);
       accepted.put(item.id(), loaded);
     }
 
-    /** An element must not return to another record that has since taken its record's key. */
-    private void requireSameRecord(Trash.Item element) {
-      for (Trash.Item later : ledger.trash().of(element.mapping(), element.key())) {
-        if (later.id() > element.id()
-            && later.isWhole()
-            && !later.restoring()
-            && !accepted.containsKey(later.id())) {
-          throw new Misfit("its record was deleted later, as item " + later.id());
+    /**
+     * An item needs its own record, and those that it refers to. If one of them was deleted later,
+     * its key is either vacant or a stranger's.
+     */
+    private void requireNotDeletedSince(Route route, Key key, Trash.Item item, String subject) {
+      for (Trash.Item later : ledger.trash().wholeAfter(route.id(), key, item.id())) {
+        if (!accepted.containsKey(later.id())) {
+          throw new Misfit(subject + " was deleted later; restore item " + later.id() + " first");
         }
       }
     }
@@ -234,9 +247,8 @@ record TrashRestorer(
       if (keysOf(route).isFree(record.key(), rowKey)) {
         keysOf(route).giveBack(record.key(), rowKey);
       }
-      ledger.trash().of(record.mapping(), record.key()).stream()
-          .filter(item -> item.id() > cause.item().id() && item.isWhole() && !item.restoring())
-          .min(Comparator.comparing(Trash.Item::id))
+      ledger.trash().wholeAfter(record.mapping(), record.key(), cause.item().id()).stream()
+          .findFirst()
           .ifPresent(
               item ->
                   documents.add(

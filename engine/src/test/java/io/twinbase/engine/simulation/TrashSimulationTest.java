@@ -123,6 +123,28 @@ final class TrashSimulationTest {
   }
 
   @Test
+  void aRowIsKeptWhenANewDocumentTakesItsKey() throws IOException {
+    begin(1);
+    machine.settle(null);
+    world.advance(Duration.ofSeconds(5));
+    docs.change(documents -> documents.of("orders").remove(DELETED_AS_DOCUMENT));
+    docs.change(
+        documents ->
+            documents
+                .of("orders")
+                .put(
+                    DELETED_AS_DOCUMENT,
+                    Samples.row(
+                        "{'_id': 1, 'customer_id': 2, 'text': 'new', 'total': 5, 'lines': []}")));
+    machine.settle(null);
+
+    assertThat(trash())
+        .as("the old lines cannot be restored into the new order")
+        .singleElement()
+        .matches(item -> item.elements().isEmpty());
+  }
+
+  @Test
   void anItemExpiresAfterSevenDays() throws IOException {
     begin(1);
     deleteOnBothSides();
