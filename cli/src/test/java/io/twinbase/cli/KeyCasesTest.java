@@ -166,7 +166,7 @@ final class KeyCasesTest extends ServerScenario {
     project.sync();
     pair.assertHolds("shelf", "{_id: 1, books: []}, {_id: 2, books: [{id: 10}]}");
     pair.update("shelf", 1, "{$push: {books: {id: 10}}}");
-    project.expect(0, "sync");
+    assertThat(pair.parked()).contains("already has a row with that key under parent 2");
     pair.update("shelf", 2, "{$pull: {books: {id: 10}}}");
     project.sync();
     assertThat(pair.query("SELECT * FROM book")).isEqualTo("10,1");
