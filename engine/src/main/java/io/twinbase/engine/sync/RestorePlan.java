@@ -47,9 +47,7 @@ final class RestorePlan {
             .filter(field -> !isMeant(field))
             .toList();
     if (!mark.explainsLoss() && lost.stream().anyMatch(parts::hasField)) {
-      lost.stream()
-          .filter(field -> parts.hasField(field) || isUnannounced(field))
-          .forEach(missing::add);
+      lost.stream().filter(field -> parts.hasField(field) || isUnannounced()).forEach(missing::add);
     }
     Set<Field> lostSet = Set.copyOf(lost);
     for (Field field : entry.seen(lane.side()).differences(found.content())) {
@@ -74,7 +72,7 @@ final class RestorePlan {
   /**
    * The guard does not see a record that is being restored, so its other losses are restored too.
    */
-  private boolean isUnannounced(Field field) {
+  private boolean isUnannounced() {
     return !lane.holdsRows() || mark.editedAt().equals(Debt.UNKNOWN);
   }
 
