@@ -1,55 +1,16 @@
 package io.twinbase.cli;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Values;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Every delete that Twinbase makes can be undone, or erased for good. */
-final class TrashTest extends FileScenario {
-  private static final String SCHEMA =
-      """
-      CREATE TABLE orders (id INTEGER PRIMARY KEY, note TEXT, secret TEXT NOT NULL DEFAULT 'none', raw JSON, at DATETIME);
-      CREATE TABLE lines (id INTEGER PRIMARY KEY, order_id INT REFERENCES orders, qty INT, cost INT, position INT);
-      INSERT INTO orders VALUES (1, 'first', 'hidden-1', '{ "b": 1.10, "b": 2 }', '2030-01-31T12:00:00Z'), (2, 'second', 'hidden-2', 'null', 1234);
-      INSERT INTO lines VALUES (11, 1, 1, 110, 30), (12, 1, 2, 120, 10), (13, 1, 3, 130, 20), (21, 2, 4, 210, 0);
-      """;
-  private static final String ORDERS =
-      """
-      orders:
-        between: [shop.orders, docs.orders]
-        exclude: [secret, raw, at]
-        embed:
-          lines: {table: lines, exclude: [cost], order: position}
-      """;
-
-  private String tables() {
-    return project.query("SELECT *, typeof(at) FROM orders")
-        + " / "
-        + project.query("SELECT * FROM lines");
-  }
-
-  private List<Row> trash() {
-    return project.expect(0, "trash", "--json").rows();
-  }
-
-  private String newest() {
-    return Values.text(trash().get(0).get("id"));
-  }
-
-  private void restoreNewest() {
-    project.expect(0, "trash", "restore", newest());
-    project.sync();
-  }
-
+/** Every delete that Twinbase makes can be undone. */
+final class TrashTest extends TrashScenario {
   @Test
   void aDeletedDocumentComesBackWithEveryColumnOfItsRows() throws IOException {
     begin(SCHEMA, ORDERS);
@@ -280,20 +241,6 @@ final class TrashTest extends FileScenario {
   }
 
   @Test
-  void purgingAnElementKeepsTheOtherConflictsOfItsRecord() {
-    begin(SCHEMA, ORDERS);
-    project.sql("UPDATE orders SET note = 'in-sql'; UPDATE lines SET qty = 77 WHERE id = 13");
-    project.edit("orders/1", "first", "in-docs");
-    project.edit("orders/1", "'qty':3", "'qty':88");
-    project.sync();
-    project.sql("DELETE FROM lines WHERE id = 13");
-
-    project.expect(0, "trash", "purge", "--mapping", "orders");
-
-    assertThat(conflicts()).contains("in-sql").doesNotContain("lines[13]");
-  }
-
-  @Test
   void aSoftDeleteIsUndoneToo() throws IOException {
     begin(
         "CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT, gone BOOLEAN DEFAULT 0); INSERT"
@@ -348,51 +295,6 @@ final class TrashTest extends FileScenario {
                             project.expect(0, "trash", "show", Values.text(item.get("id"))).out())
                     .toList())
         .contains("of-11", "of-12", "of-2");
-  }
-
-  @Test
-  void aPurgeLeavesNothingOfARecordInTheLedger() throws IOException {
-    begin(SCHEMA, ORDERS);
-    project.sql("UPDATE orders SET note = 'private-sql' WHERE id = 1");
-    project.edit("orders/1", "first", "private-doc");
-    project.sync();
-    assertThat(conflicts()).contains("private-sql");
-    remove("orders/2");
-    project.sync();
-    project.save("orders/3", "{}");
-    remove("orders/1");
-
-    project.expect(0, "trash", "purge", "--mapping", "orders", "--key", "1");
-
-    assertThat(conflicts()).contains("No conflicts");
-    assertThat(ledgerFiles()).contains("hidden-2").doesNotContain("hidden-1", "private-");
-    project.expect(2, "trash", "--mapping", "orders", "purge");
-    project.expect(2, "trash", "purge", "--key", "2");
-    project.expect(0, "trash", "purge");
-    assertThat(ledgerFiles()).doesNotContain("hidden-2");
-    assertThat(project.expect(0, "trash").out()).contains("The trash is empty");
-  }
-
-  private String ledgerFiles() throws IOException {
-    StringBuilder all = new StringBuilder();
-    try (Stream<Path> files = Files.walk(project.home.resolve(".twinbase"))) {
-      for (Path file : files.filter(Files::isRegularFile).toList()) {
-        all.append(Files.readString(file, ISO_8859_1));
-      }
-    }
-    return all.toString();
-  }
-
-  @Test
-  void aRetentionOfZeroKeepsNothing() throws IOException {
-    begin(SCHEMA + "INSERT INTO orders (id) VALUES (3)", ORDERS);
-    remove("orders/1");
-    project.sync();
-    project.write("twinbase.yaml", "trash_retention: 0\n" + project.read("twinbase.yaml"));
-    remove("orders/2");
-    project.sync();
-    assertRows("SELECT id FROM orders", "3");
-    assertThat(trash()).isEmpty();
   }
 
   @Test
