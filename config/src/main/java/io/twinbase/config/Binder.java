@@ -16,6 +16,7 @@ import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Rule;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.Sides;
+import io.twinbase.core.mapping.VersionField;
 import io.twinbase.core.schema.Blueprint;
 import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Column;
@@ -80,7 +81,12 @@ public final class Binder {
                 filter(spec, catalog, root, columnSide, second != null),
                 ids)
             .with(spec.deletes());
-    return second == null ? new Bound(mapping, null) : mirror(mapping, spec, catalog, second);
+    Table opposite =
+        second == null
+            ? null
+            : second.describe(places.second().dataset()).orElseGet(() -> table.showing(List.of()));
+    Mapping versioned = mapping.versionedBy(VersionBinder.opposite(spec, mapping, table, opposite));
+    return second == null ? new Bound(versioned, null) : mirror(versioned, spec, catalog, second);
   }
 
   /** What tells the documents of a mapping whose table has yet to be made. */
@@ -88,6 +94,7 @@ public final class Binder {
     return new Ids(
         null,
         null,
+        false,
         new IdBinder(
                 spec, columnSide, new Table("", List.of(), List.of(), List.of(), List.of()), true)
             .constants());
@@ -193,10 +200,13 @@ public final class Binder {
     }
     Table keyedAlike =
         new Table(table.name(), table.columns(), key, table.unique(), table.foreignKeys());
+    List<String> read =
+        Stream.concat(
+                bindings.stream().map(spelled),
+                Stream.ofNullable(mapping.version()).map(VersionField::name))
+            .toList();
     return new Bound(
-        mapping.mirroredIn(table),
-        new Bound.Mirror(
-            new Blueprint(keyedAlike.mapped(bindings.stream().map(spelled).toList())), true));
+        mapping.mirroredIn(table), new Bound.Mirror(new Blueprint(keyedAlike.mapped(read)), true));
   }
 
   private static Blueprint blueprint(

@@ -208,8 +208,8 @@ public record Config(
   /** A mapping's {@code where}, and its {@code unmatched} if it has one. */
   public record FilterSpec(Word condition, @Nullable Word unmatched) {}
 
-  /** A mapping's {@code id}. */
-  public record IdSpec(@Nullable Word format, @Nullable Word column) {}
+  /** A mapping's {@code id}. {@code objectId} is the word {@code objectid}, where it says that. */
+  public record IdSpec(@Nullable Word format, @Nullable Word column, @Nullable Word objectId) {}
 
   /** One side of a mapping. */
   public record PlaceSpec(String store, Word dataset) {}

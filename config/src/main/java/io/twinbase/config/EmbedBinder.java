@@ -143,7 +143,8 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
             style,
             identity(table, joined, placed, key, style, style == Form.Style.VALUE),
             order(table, key, shape),
-            Form.Link.NONE);
+            Form.Link.NONE,
+            spec.elementId());
     return binder.node(
         joined,
         form,
@@ -265,7 +266,11 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
     return binder.node(
         joined,
         new Form(
-            flat ? Form.Style.FLAT : Form.Style.OBJECT, Form.Identity.OWN, null, Form.Link.NONE),
+            flat ? Form.Style.FLAT : Form.Style.OBJECT,
+            Form.Identity.OWN,
+            null,
+            Form.Link.NONE,
+            spec.elementId()),
         List.of(),
         fields,
         binder.embeds(false, true),
@@ -311,7 +316,8 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
             farOrder == null
                 ? order(table, pointers, linkShape)
                 : new Form.Order(Form.borrowed(farOrder), false, false),
-            lookedUp == null ? Form.Link.BY_KEY : Form.Link.BY_VALUE);
+            lookedUp == null ? Form.Link.BY_KEY : Form.Link.BY_VALUE,
+            spec.elementId());
 
     NodeBinder binder =
         new NodeBinder(

@@ -1,5 +1,6 @@
 package io.twinbase.config;
 
+import io.twinbase.core.mapping.Form;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +19,8 @@ public record EmbedSpec(
     @Nullable EmbedSpec through,
     boolean flatten,
     @Nullable Word value,
-    @Nullable Word order) {
+    @Nullable Word order,
+    Form.ElementId elementId) {
   /**
    * The name of its node. A flattened one has its own, as it shares nothing with the object that it
    * might have been.

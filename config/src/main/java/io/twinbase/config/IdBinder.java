@@ -51,7 +51,7 @@ final class IdBinder {
                 List.of(column.get().name()), constant.getValue().in(column.get()), false));
       }
     }
-    Stream.of(spec.id().format(), spec.id().column())
+    Stream.of(spec.id().format(), spec.id().column(), spec.id().objectId())
         .flatMap(Stream::ofNullable)
         .filter(word -> !toDocuments)
         .findFirst()
@@ -106,9 +106,16 @@ final class IdBinder {
           "Column " + column.text() + " is in the key, which gives the id anyway.",
           "Remove 'column'.");
     }
+    Word objectId = spec.id().objectId();
+    if (objectId != null && table.key().size() > 1 && !spec.isImplied()) {
+      throw objectId.problem(
+          "Table " + table.name() + " has a key of several columns, and 'id: objectid' needs one.",
+          "Give the table a key of one column, embed it in its parent, or remove 'id'.");
+    }
     return new Ids(
         format == null ? null : Conversions.template(format, table.key().size()),
         column == null ? null : Names.column(table, column),
+        objectId != null && table.key().size() == 1,
         ofDocuments);
   }
 

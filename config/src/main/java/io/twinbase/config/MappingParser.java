@@ -24,6 +24,7 @@ final class MappingParser {
       ShapeParser.withShapeKeys(
           "between", "from", "to", "unmatched", "id", "evolve", "cascade", "expired");
   static final List<String> ID_KEYS = List.of("format", "column");
+  static final String OBJECT_ID = "objectid";
 
   private static final List<String> WILDCARD_KEYS =
       List.of(
@@ -34,6 +35,8 @@ final class MappingParser {
           "conflicts",
           "allow",
           "evolve",
+          "id",
+          "version",
           "journal",
           "cascade",
           "expired");
@@ -163,7 +166,7 @@ final class MappingParser {
         isOneWay(yaml),
         shape,
         filter(yaml),
-        id(yaml),
+        id(yaml, stars(places.first()) > 0),
         evolves,
         new DeletePolicy(yaml.flagOf("cascade"), expired(yaml)),
         shared,
@@ -206,14 +209,21 @@ final class MappingParser {
     return place;
   }
 
-  private static Config.IdSpec id(Yaml mapping) {
-    return mapping
-        .find("id")
-        .map(
-            id ->
-                new Config.IdSpec(
-                    id.allowing("'id'", ID_KEYS).wordOf("format"), id.wordOf("column")))
-        .orElse(new Config.IdSpec(null, null));
+  private static Config.IdSpec id(Yaml mapping, boolean wildcard) {
+    Yaml id = mapping.find("id").orElse(null);
+    if (id == null) {
+      return new Config.IdSpec(null, null, null);
+    } else if (id.isMap() && !wildcard) {
+      return new Config.IdSpec(
+          id.allowing("'id'", ID_KEYS).wordOf("format"), id.wordOf("column"), null);
+    } else if (id.isMap() || !id.word().text().equals(OBJECT_ID)) {
+      throw id.key()
+          .problem(
+              "This is not a kind of id" + (wildcard ? " that a wildcard can have." : "."),
+              "Write 'id: objectid'"
+                  + (wildcard ? "." : ", 'id: {format: ...}' or 'id: {column: ...}'."));
+    }
+    return new Config.IdSpec(null, null, id.word());
   }
 
   private static Config.@Nullable FilterSpec filter(Yaml mapping) {

@@ -25,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Binds one table of a mapping, and through {@link EmbedBinder} those under it. */
 final class NodeBinder {
@@ -38,6 +39,7 @@ final class NodeBinder {
   private final Shape shape;
   private final Set<Operation> allowed;
   private final FieldBinder binder;
+  private final @Nullable String version;
 
   /**
    * What all tables of a mapping share. Without {@code showsDerived}, nothing flows from the
@@ -90,7 +92,15 @@ final class NodeBinder {
         Optional.ofNullable(shape.rows().allowed())
             .map(Shape.Allowed::operations)
             .orElse(Policy.DEFAULT.allowed());
+    version = VersionBinder.column(shape, context.store(), table).map(Column::name).orElse(null);
+    if (!isRoot()) {
+      VersionBinder.requireColumn(shape, context.store(), table);
+    }
     binder = new FieldBinder(table, shape, context, conflicts);
+  }
+
+  private boolean isRoot() {
+    return name.text().isEmpty();
   }
 
   Node root(Ids ids) {
@@ -151,7 +161,13 @@ final class NodeBinder {
   /** The use of a column that is in no key and no join. */
   Use use(String column, Use ofConstant) {
     SoftDelete flag = selection.softDelete();
-    return flag != null && flag.column().name().equals(column)
+    boolean counts =
+        column.equals(version)
+            || (isRoot()
+                && context.toDocuments()
+                && context.showsDerived()
+                && VersionBinder.shadowsMongoose(shape, column));
+    return counts || (flag != null && flag.column().name().equals(column))
         ? Use.UNSHOWN
         : selection.match().has(column) ? ofConstant : Use.VALUE;
   }
@@ -180,6 +196,7 @@ final class NodeBinder {
     known.addAll(selection.match().values().keySet());
     Set<String> read = new HashSet<>(known);
     read.addAll(more);
+    Optional.ofNullable(version).ifPresent(read::add);
     Optional.ofNullable(selection.softDelete()).ifPresent(flag -> read.add(flag.column().name()));
     for (Node embed : embeds) {
       List<String> joinedTo = embed.join().parentColumns();
@@ -217,7 +234,7 @@ final class NodeBinder {
             embeds,
             form,
             selection,
-            Policies.of(shape.merging(), conflicts, allowed, fields, derived));
+            Policies.of(shape.merging(), conflicts, allowed, fields, derived, version));
     requireDistinctFields(node);
     return node;
   }

@@ -11,6 +11,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Checks {@code merge}, {@code together} and {@code edited_at} against a node's fields. */
 final class Policies {
@@ -21,7 +22,8 @@ final class Policies {
       Rule conflicts,
       Set<Operation> allowed,
       List<Binding> fields,
-      boolean derived) {
+      boolean derived,
+      @Nullable String version) {
     merging
         .fields()
         .forEach(rule -> requireRule(rule.getKey(), merged(rule.getKey(), fields, derived)));
@@ -69,7 +71,8 @@ final class Policies {
         allowed,
         conflicts,
         groups,
-        editedAt == null ? null : stamp(editedAt, merged(editedAt, fields, derived)));
+        editedAt == null ? null : stamp(editedAt, merged(editedAt, fields, derived)),
+        version);
   }
 
   private static Binding merged(Word name, List<Binding> fields, boolean derived) {

@@ -49,8 +49,9 @@ public record Shape(
       @Nullable Rule conflicts,
       List<Map.Entry<Word, Rule>> fields,
       List<List<Word>> together,
-      @Nullable Word editedAt) {
-    static final Merging NONE = new Merging(null, List.of(), List.of(), null);
+      @Nullable Word editedAt,
+      List<Word> version) {
+    static final Merging NONE = new Merging(null, List.of(), List.of(), null, List.of());
   }
 
   Shape withFields(List<FieldSpec> some, boolean rest) {

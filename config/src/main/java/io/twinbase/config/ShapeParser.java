@@ -3,6 +3,7 @@ package io.twinbase.config;
 import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.core.mapping.Binding;
+import io.twinbase.core.mapping.Form;
 import io.twinbase.core.mapping.Operation;
 import io.twinbase.core.mapping.Rule;
 import io.twinbase.core.mapping.Side;
@@ -34,9 +35,10 @@ record ShapeParser(
           "merge",
           "together",
           "edited_at",
+          "version",
           "journal");
   static final List<String> EMBED_KEYS =
-      withShapeKeys("table", "join", "through", "flatten", "value", "order");
+      withShapeKeys("table", "join", "through", "flatten", "value", "order", "id");
   static final List<String> LINK_KEYS =
       List.of(
           "table",
@@ -95,7 +97,8 @@ record ShapeParser(
                                 List.of(Rule.SUM, Rule.MAX, Rule.MIN))))
                 .toList(),
             yaml.find("together").map(Yaml::groups).orElse(List.of()),
-            yaml.wordOf("edited_at")),
+            yaml.wordOf("edited_at"),
+            yaml.wordsOf("version")),
         yaml.find("journal").map(Yaml::word).map(journals).orElse(null));
   }
 
@@ -180,6 +183,13 @@ record ShapeParser(
                 "Remove one of the two.");
       }
     }
+    if (yaml.find("id").isPresent() && (yaml.find("value").isPresent() || yaml.flagOf("flatten"))) {
+      throw yaml.require("id", "")
+          .key()
+          .problem(
+              "With 'value' or 'flatten' a row is no object of its own, so it can have no id.",
+              "Remove 'id'.");
+    }
     if (yaml.find("through").isPresent() && yaml.find("journal").isPresent()) {
       throw yaml.require("journal", "")
           .key()
@@ -193,7 +203,16 @@ record ShapeParser(
   private EmbedSpec link(Yaml yaml) {
     if (!yaml.isMap()) {
       return new EmbedSpec(
-          yaml.key(), yaml.word(), List.of(), List.of(), Shape.BARE, null, false, null, null);
+          yaml.key(),
+          yaml.word(),
+          List.of(),
+          List.of(),
+          Shape.BARE,
+          null,
+          false,
+          null,
+          null,
+          Form.ElementId.LIKE_DOCUMENT);
     }
     Shape shape = shape(yaml.allowing("'through'", LINK_KEYS));
     return joined(yaml, shape.withFields(shape.fields(), false), null);
@@ -211,6 +230,15 @@ record ShapeParser(
         through,
         yaml.flagOf("flatten"),
         yaml.wordOf("value"),
-        yaml.wordOf("order"));
+        yaml.wordOf("order"),
+        yaml.find("id").map(id -> elementId(id.word())).orElse(Form.ElementId.LIKE_DOCUMENT));
+  }
+
+  private static Form.ElementId elementId(Word word) {
+    return switch (word.text()) {
+      case MappingParser.OBJECT_ID -> Form.ElementId.OBJECT_ID;
+      case "none" -> Form.ElementId.NONE;
+      default -> throw word.unknown("an embed's 'id'", List.of(MappingParser.OBJECT_ID, "none"));
+    };
   }
 }

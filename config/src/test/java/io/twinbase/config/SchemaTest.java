@@ -38,7 +38,7 @@ final class SchemaTest {
             ConfigParser.TOPIC_KEYS,
             "/definitions/mapping",
             MappingParser.KEYS,
-            "/definitions/mapping/properties/id",
+            "/definitions/mapping/properties/id/anyOf/1",
             MappingParser.ID_KEYS,
             "/definitions/embed",
             ShapeParser.EMBED_KEYS,

@@ -3,6 +3,7 @@ package io.twinbase.mongodb;
 import static io.twinbase.core.value.Value.Null.NULL;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.twinbase.core.mapping.ObjectIds;
 import io.twinbase.core.mapping.Spelling;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.value.Value;
@@ -76,6 +77,11 @@ final class BsonSpelling implements Spelling {
   @Override
   public Value exactKey(ColumnType type, Value written) {
     return type instanceof ColumnType.JsonTree ? written : ExactKeys.encode(written);
+  }
+
+  @Override
+  public Optional<ObjectIds> objectIds() {
+    return Optional.of(new BsonObjectIds());
   }
 
   @Override

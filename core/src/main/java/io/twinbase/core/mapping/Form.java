@@ -8,10 +8,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param order the column that sorts them, if their order matters
  */
-public record Form(Style style, Identity identity, @Nullable Order order, Link link) {
-  public static final Form PLAIN = new Form(Style.OBJECT, Identity.TABLE_KEY, null, Link.NONE);
+public record Form(
+    Style style, Identity identity, @Nullable Order order, Link link, ElementId elementId) {
+  public static final Form PLAIN =
+      new Form(Style.OBJECT, Identity.TABLE_KEY, null, Link.NONE, ElementId.LIKE_DOCUMENT);
 
   private static final String BORROWED = "->";
+
+  /** Which elements Twinbase gives an ObjectId as their {@code _id}. */
+  public enum ElementId {
+    /** The new elements of an array, in a document whose own id is an ObjectId. */
+    LIKE_DOCUMENT,
+    /** Every element that has no {@code _id}. */
+    OBJECT_ID,
+    NONE
+  }
 
   /** What one row becomes. */
   public enum Style {

@@ -14,9 +14,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param format makes an id of a row's key
  * @param column holds the id of a row's document, where that is not made from its key
+ * @param objectIds whether a row that has no document yet gets one with a new ObjectId
  */
-public record Ids(@Nullable Template format, @Nullable Column column, List<Constant> constants) {
-  public static final Ids PLAIN = new Ids(null, null, List.of());
+public record Ids(
+    @Nullable Template format,
+    @Nullable Column column,
+    boolean objectIds,
+    List<Constant> constants) {
+  public static final Ids PLAIN = new Ids(null, null, false, List.of());
 
   /**
    * A field that every document is given. Unless it is {@code required}, one that lacks it counts

@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * @param columnSide the side whose columns give the record its form
  * @param mirrored by the root's fields, the types in a second table that {@linkplain
  *     ColumnType#blurs blur}
+ * @param version the optimistic-lock counter of the side that is not the column side
  */
 public record Mapping(
     String name,
@@ -38,7 +39,8 @@ public record Mapping(
     @Nullable Filter filter,
     Ids ids,
     DeletePolicy deletes,
-    Map<String, ColumnType> mirrored) {
+    Map<String, ColumnType> mirrored,
+    @Nullable VersionField version) {
   public Mapping(
       String name,
       Sides<Place> places,
@@ -47,11 +49,17 @@ public record Mapping(
       Node root,
       @Nullable Filter filter,
       Ids ids) {
-    this(name, places, oneWay, columnSide, root, filter, ids, DeletePolicy.DEFAULT, Map.of());
+    this(name, places, oneWay, columnSide, root, filter, ids, DeletePolicy.DEFAULT, Map.of(), null);
   }
 
   public Mapping with(DeletePolicy other) {
-    return new Mapping(name, places, oneWay, columnSide, root, filter, ids, other, mirrored);
+    return new Mapping(
+        name, places, oneWay, columnSide, root, filter, ids, other, mirrored, version);
+  }
+
+  public Mapping versionedBy(@Nullable VersionField counter) {
+    return new Mapping(
+        name, places, oneWay, columnSide, root, filter, ids, deletes, mirrored, counter);
   }
 
   public Mapping mirroredIn(Table second) {
@@ -64,7 +72,8 @@ public record Mapping(
                     .map(Column::type)
                     .filter(ColumnType::blurs)
                     .ifPresent(type -> types.put(binding.name(), type)));
-    return new Mapping(name, places, oneWay, columnSide, root, filter, ids, deletes, types);
+    return new Mapping(
+        name, places, oneWay, columnSide, root, filter, ids, deletes, types, version);
   }
 
   /** Whether edits made on a side are passed on. */

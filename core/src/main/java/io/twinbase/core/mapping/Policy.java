@@ -10,12 +10,14 @@ import org.jspecify.annotations.Nullable;
  * @param conflicts the rule for whole rows
  * @param together groups of bindings, by name, that win or lose as one
  * @param editedAt the binding in which applications note the time of their edit
+ * @param version the column that applications raise with each update, for optimistic locking
  */
 public record Policy(
     Set<Operation> allowed,
     Rule conflicts,
     List<List<String>> together,
-    @Nullable String editedAt) {
+    @Nullable String editedAt,
+    @Nullable String version) {
   public static final Policy DEFAULT =
-      new Policy(Set.of(Operation.values()), Rule.LATEST, List.of(), null);
+      new Policy(Set.of(Operation.values()), Rule.LATEST, List.of(), null, null);
 }

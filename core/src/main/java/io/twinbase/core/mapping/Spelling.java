@@ -30,6 +30,11 @@ public interface Spelling {
     return written;
   }
 
+  /** Empty for a store that has no such ids. */
+  default Optional<ObjectIds> objectIds() {
+    return Optional.empty();
+  }
+
   /** The id of a type of the store's own that a person may mean by some text. */
   default Optional<Value> foreignId(String typed) {
     return Optional.empty();

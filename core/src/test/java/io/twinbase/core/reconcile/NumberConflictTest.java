@@ -94,7 +94,7 @@ final class NumberConflictTest {
             List.of(),
             Form.PLAIN,
             Selection.ALL,
-            new Policy(Set.of(Operation.values()), rule, together, "updated"));
+            new Policy(Set.of(Operation.values()), rule, together, "updated", null));
     Sides<Place> places = new Sides<>(new Place("sql", "products"), new Place("docs", "products"));
     mapping = new Mapping("products", places, false, FIRST, root, null, Ids.PLAIN);
     Content product = Content.of(RowPath.ROOT, Row.EMPTY.with("stock", new Value.Int(100)));
