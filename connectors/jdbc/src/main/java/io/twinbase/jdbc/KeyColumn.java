@@ -28,6 +28,10 @@ public record KeyColumn(
         row.getString(7));
   }
 
+  public KeyColumn withRules(String delete, String update) {
+    return new KeyColumn(constraint, table, column, parent, parentColumn, delete, update);
+  }
+
   /** Gathers columns, listed in key order, into their foreign keys. */
   public static List<ForeignKey> gather(List<KeyColumn> columns) {
     return columns.stream()
@@ -50,6 +54,7 @@ public record KeyColumn(
         first.parent,
         parts.stream().map(KeyColumn::parentColumn).toList(),
         ForeignKey.Action.of(first.onDelete),
-        ForeignKey.Action.of(first.onUpdate));
+        ForeignKey.Action.of(first.onUpdate),
+        first.onDelete.equals("RESTRICT"));
   }
 }

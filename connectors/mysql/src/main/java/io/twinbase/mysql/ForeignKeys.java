@@ -23,6 +23,7 @@ record ForeignKeys(Sql sql) {
       WHERE k.table_schema = DATABASE() AND k.referenced_table_schema %2$s DATABASE() AND k.%1$s = ?
       ORDER BY k.table_name, k.constraint_name, k.ordinal_position\
       """;
+  private static final String NO_ACTION = "NO ACTION";
   private static final String RULES =
       " FOREIGN KEY .*?\\)(?: ON DELETE ([A-Z ]+?))?(?: ON UPDATE ([A-Z ]+))?,?\n";
 
@@ -49,7 +50,15 @@ record ForeignKeys(Sql sql) {
     return KeyColumn.gather(
         sql.query(query, List.of(table, table), KeyColumn::read).stream()
             .map(column -> column.onDelete().isEmpty() ? withRules(column) : column)
+            .map(column -> hasNoRules(column) ? column.withRules(NO_ACTION, NO_ACTION) : column)
             .toList());
+  }
+
+  /** MariaDB reports a foreign key that was declared without rules as RESTRICT on both counts. */
+  private boolean hasNoRules(KeyColumn column) {
+    return column.onDelete().equals("RESTRICT")
+        && column.onUpdate().equals("RESTRICT")
+        && MysqlStore.isMariaDb(sql);
   }
 
   /**
@@ -65,14 +74,7 @@ record ForeignKeys(Sql sql) {
     // A cascade that is wrongly expected costs only a read.
     IntFunction<String> rule =
         group -> found ? requireNonNullElse(rules.group(group), "RESTRICT") : "CASCADE";
-    return new KeyColumn(
-        column.constraint(),
-        column.table(),
-        column.column(),
-        column.parent(),
-        column.parentColumn(),
-        rule.apply(1),
-        rule.apply(2));
+    return column.withRules(rule.apply(1), rule.apply(2));
   }
 
   private static String quote(String name) {

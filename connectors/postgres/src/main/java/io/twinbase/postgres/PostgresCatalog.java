@@ -201,6 +201,7 @@ final class PostgresCatalog implements Catalog {
       case "c" -> "CASCADE";
       case "n" -> "SET NULL";
       case "d" -> "SET DEFAULT";
+      case "r" -> "RESTRICT";
       default -> "NO ACTION";
     };
   }

@@ -2,14 +2,30 @@ package io.twinbase.core.schema;
 
 import java.util.List;
 
-/** Columns of {@code table} that point at columns of {@code parent}. */
+/**
+ * Columns of {@code table} that point at columns of {@code parent}.
+ *
+ * @param restricts whether it is declared {@code ON DELETE RESTRICT}. That refuses a delete as the
+ *     default does, and shows that the schema's author wants the rows to be kept.
+ */
 public record ForeignKey(
     String table,
     List<String> columns,
     String parent,
     List<String> parentColumns,
     Action onDelete,
-    Action onUpdate) {
+    Action onUpdate,
+    boolean restricts) {
+  public ForeignKey(
+      String table,
+      List<String> columns,
+      String parent,
+      List<String> parentColumns,
+      Action onDelete,
+      Action onUpdate) {
+    this(table, columns, parent, parentColumns, onDelete, onUpdate, false);
+  }
+
   /** What becomes of a row when the row it points at is deleted or given another key. */
   public enum Action {
     REFUSE,

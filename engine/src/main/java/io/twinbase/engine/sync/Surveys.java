@@ -31,6 +31,14 @@ public final class Surveys {
     }
   }
 
+  /** Like {@link #each}, for the first few hundred documents. */
+  public static void sample(DocumentStore store, Dataset dataset, Consumer<Value.Struct> visitor) {
+    List<Key> page = store.scan(dataset, null).next(PAGE);
+    if (!page.isEmpty()) {
+      read(store, dataset, page, visitor);
+    }
+  }
+
   private static void read(
       DocumentStore store, Dataset dataset, List<Key> keys, Consumer<Value.Struct> visitor) {
     Map<Key, DocumentStore.Found> found;
