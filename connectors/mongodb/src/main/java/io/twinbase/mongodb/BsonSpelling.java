@@ -10,6 +10,7 @@ import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import io.twinbase.spi.Json;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -74,6 +75,20 @@ final class BsonSpelling implements Spelling {
     return value;
   }
 
+  /** Drivers know a DBRef by the order of its fields, which {@code jsonb} does not keep. */
+  @Override
+  public Value.Struct arrange(Value.Struct object) {
+    if (object.find("$ref") == null || object.find("$id") == null) {
+      return object;
+    }
+    Map<String, Value> fields = new LinkedHashMap<>();
+    for (String name : List.of("$ref", "$id", "$db")) {
+      Optional.ofNullable(object.find(name)).ifPresent(value -> fields.put(name, value));
+    }
+    fields.putAll(object.fields());
+    return new Value.Struct(fields);
+  }
+
   @Override
   public Value exactKey(ColumnType type, Value written) {
     return type instanceof ColumnType.JsonTree ? written : ExactKeys.encode(written);
@@ -120,13 +135,13 @@ final class BsonSpelling implements Spelling {
     return new Value.Struct(Map.of(TAG, Json.parse(json.getBytes(UTF_8))));
   }
 
-  private static Value untag(Value value) {
+  private Value untag(Value value) {
     if (value instanceof Value.Array array) {
-      return new Value.Array(array.elements().stream().map(BsonSpelling::untag).toList());
+      return new Value.Array(array.elements().stream().map(this::untag).toList());
     } else if (value instanceof Value.Struct struct) {
       Map<String, Value> fields = new LinkedHashMap<>(struct.fields());
       fields.replaceAll((name, field) -> untag(field));
-      return tagged(struct).orElse(new Value.Struct(fields));
+      return tagged(struct).orElseGet(() -> arrange(new Value.Struct(fields)));
     }
     return value;
   }

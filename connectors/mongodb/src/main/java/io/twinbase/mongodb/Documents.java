@@ -17,6 +17,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -48,6 +49,15 @@ final class Documents {
 
   static Map<Key, DocumentStore.Found> read(
       Dataset dataset, Collection<Key> keys, Function<Bson, FindIterable<RawBsonDocument>> find) {
+    return read(dataset, keys, find, (key, stored) -> {});
+  }
+
+  /** Also hands each document to {@code asStored}, in the server's own bytes. */
+  static Map<Key, DocumentStore.Found> read(
+      Dataset dataset,
+      Collection<Key> keys,
+      Function<Bson, FindIterable<RawBsonDocument>> find,
+      BiConsumer<Key, RawBsonDocument> asStored) {
     List<BsonValue> ids = new ArrayList<>();
     for (Key key : keys) {
       try {
@@ -64,9 +74,9 @@ final class Documents {
         RawBsonDocument raw = cursor.next();
         scale.add(1, raw.getByteBuffer().remaining());
         BsonDocument document = raw.decode(new BsonDocumentCodec());
-        found.put(
-            keyOf(dataset, document),
-            new DocumentStore.Document(BsonValues.struct(document), null));
+        Key key = keyOf(dataset, document);
+        asStored.accept(key, raw);
+        found.put(key, new DocumentStore.Document(BsonValues.struct(document), null));
       }
     }
     // A collation makes the server's equality looser than ours.

@@ -5,8 +5,11 @@ import com.mongodb.client.model.IndexOptions;
 import io.twinbase.core.mapping.Ids;
 import io.twinbase.core.schema.Index;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
@@ -54,37 +57,59 @@ final class MongoIndexes {
                             .equals(new BsonDocument("$exists", BsonBoolean.TRUE))));
   }
 
-  /** To SQL no NULL equals another, so a unique index leaves out the documents that have one. */
+  /**
+   * An application's own {@code createIndex} fails if another index has its name or its definition.
+   * So a unique index is either exactly the one that Mongoose builds for {@code unique: true}, or
+   * leaves that name and definition free.
+   */
   static List<IndexModel> models(List<Index> indexes, List<Ids.Constant> constants) {
+    List<Ids.Constant> kind = constants.stream().filter(Ids.Constant::required).toList();
     List<IndexModel> models = new ArrayList<>();
-    for (Index index : indexes) {
-      BsonDocument keys = new BsonDocument();
-      BsonDocument counted = new BsonDocument();
-      index.columns().forEach(field -> keys.put(field, new BsonInt32(1)));
-      index.columns().forEach(field -> counted.put(field, NOT_NULL));
-      constants.stream()
-          .filter(Ids.Constant::required)
-          .forEach(
-              constant ->
-                  counted.put(
-                      String.join(".", constant.path()), BsonValues.write(constant.value())));
-      String name = String.join("_", index.columns());
-      if (index.unique()) {
-        models.add(
-            new IndexModel(
-                keys,
-                new IndexOptions()
-                    .unique(true)
-                    .partialFilterExpression(counted)
-                    .name(name + "_unique_" + Integer.toHexString(counted.toJson().hashCode()))));
+    for (Index index : withoutRepeats(indexes)) {
+      if (!index.unique() || (index.required() && kind.isEmpty())) {
+        models.add(new IndexModel(keys(index, 1), new IndexOptions().unique(index.unique())));
+      } else {
+        models.add(partial(index, kind));
+        // A plain query does not name a type, so it cannot use the partial index. A descending
+        // index serves the same queries as an ascending one.
+        models.add(new IndexModel(keys(index, -1)));
       }
-      // A plain query does not name a type, so it cannot use the partial index.
-      models.add(new IndexModel(keys));
     }
     return models.stream()
         .filter(model -> model.getKeys().toBsonDocument().size() <= MOST_FIELDS)
         .sorted(Comparator.comparing(model -> !model.getOptions().isUnique()))
         .limit(MOST_INDEXES)
         .toList();
+  }
+
+  /** On PostgreSQL, Django gives a unique text column a second, plain index for LIKE. */
+  private static Collection<Index> withoutRepeats(List<Index> indexes) {
+    Map<List<String>, Index> byFields = new LinkedHashMap<>();
+    indexes.forEach(
+        index ->
+            byFields.merge(index.columns(), index, (one, other) -> one.unique() ? one : other));
+    return byFields.values();
+  }
+
+  private static BsonDocument keys(Index index, int direction) {
+    BsonDocument keys = new BsonDocument();
+    index.columns().forEach(field -> keys.put(field, new BsonInt32(direction)));
+    return keys;
+  }
+
+  /** To SQL no NULL equals another, so this unique index leaves out the documents that have one. */
+  private static IndexModel partial(Index index, List<Ids.Constant> kind) {
+    BsonDocument counted = new BsonDocument();
+    index.columns().forEach(field -> counted.put(field, NOT_NULL));
+    kind.forEach(
+        constant ->
+            counted.put(String.join(".", constant.path()), BsonValues.write(constant.value())));
+    String name =
+        String.join("_", index.columns())
+            + "_unique_"
+            + Integer.toHexString(counted.toJson().hashCode());
+    return new IndexModel(
+        keys(index, 1),
+        new IndexOptions().unique(true).partialFilterExpression(counted).name(name));
   }
 }

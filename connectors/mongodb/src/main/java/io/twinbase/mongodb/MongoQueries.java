@@ -215,9 +215,14 @@ record MongoQueries(MongoClient client, MongoDatabase database, Faults faults) {
           Filters.and(
               Filters.in(DocumentStore.ID, Documents.idOf(swap.dataset(), swap.key())),
               Filters.expr(new Document("$eq", List.of(comparison, 0))));
+      DocumentUpdates updates = new DocumentUpdates(unchanged, BINARY);
       return after == null
           ? new DeleteOneModel<>(unchanged, new DeleteOptions().collation(BINARY))
-          : MongoWrites.replacement(unchanged, document, BINARY);
+          : updates
+              .between(
+                  DocumentUpdates.encode(BsonValues.write(before).asDocument()),
+                  DocumentUpdates.encode(document))
+              .orElseGet(updates::nothing);
     } catch (Misfit e) {
       throw new Refusal(e);
     }

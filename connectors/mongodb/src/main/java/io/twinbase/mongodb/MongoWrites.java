@@ -1,16 +1,13 @@
 package io.twinbase.mongodb;
 
+import static io.twinbase.mongodb.DocumentUpdates.MAX_BYTES;
+
 import com.mongodb.ReadConcern;
 import com.mongodb.TransactionOptions;
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoCollection;
-import com.mongodb.client.model.Collation;
 import com.mongodb.client.model.DeleteOneModel;
 import com.mongodb.client.model.InsertOneModel;
-import com.mongodb.client.model.ReplaceOneModel;
-import com.mongodb.client.model.ReplaceOptions;
-import com.mongodb.client.model.UpdateOneModel;
-import com.mongodb.client.model.UpdateOptions;
 import com.mongodb.client.model.WriteModel;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
@@ -21,30 +18,29 @@ import io.twinbase.spi.Receipt;
 import io.twinbase.spi.Refusal;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
 import org.bson.BsonDocument;
 import org.bson.BsonMaximumSizeExceededException;
 import org.bson.RawBsonDocument;
-import org.bson.codecs.BsonDocumentCodec;
-import org.bson.conversions.Bson;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A transaction on one collection. It is its own guard: a write to a document that has changed
- * since the transaction read it fails as a conflict.
+ * since the transaction read it fails as a conflict. A put that changes nothing is not sent, so it
+ * counts as made before any concurrent edit.
  */
 final class MongoWrites implements DocumentStore.Writes {
-  private static final int MAX_BYTES = 16 * 1024 * 1024;
-
   private final Dataset dataset;
   private final MongoCollection<BsonDocument> collection;
   private final Receipts receipts;
   private final ClientSession session;
   private final Faults faults;
-  private final Set<Key> existing = new HashSet<>();
+
+  /** Each document as the writes so far will leave it. Empty for one that they delete. */
+  private final Map<Key, Optional<RawBsonDocument>> current = new HashMap<>();
+
   private final List<WriteModel<BsonDocument>> writes = new ArrayList<>();
 
   MongoWrites(
@@ -60,15 +56,13 @@ final class MongoWrites implements DocumentStore.Writes {
 
   @Override
   public Map<Key, DocumentStore.Found> read(Collection<Key> keys) {
-    Map<Key, DocumentStore.Found> found =
-        faults.inTransaction(
-            () ->
-                Documents.read(
-                    dataset,
-                    keys,
-                    filter -> collection.find(session, filter, RawBsonDocument.class)));
-    existing.addAll(found.keySet());
-    return found;
+    return faults.inTransaction(
+        () ->
+            Documents.read(
+                dataset,
+                keys,
+                filter -> collection.find(session, filter, RawBsonDocument.class),
+                (key, stored) -> current.putIfAbsent(key, Optional.of(stored))));
   }
 
   @Override
@@ -77,36 +71,25 @@ final class MongoWrites implements DocumentStore.Writes {
     if (!Documents.keyOf(dataset, document).equals(key)) {
       throw new Misfit("MongoDB cannot hold its key exactly as an _id");
     }
-    RawBsonDocument encoded = new RawBsonDocument(document, new BsonDocumentCodec());
-    int size = encoded.getByteBuffer().remaining();
+    RawBsonDocument encoded = DocumentUpdates.encode(document);
+    int size = DocumentUpdates.sizeOf(encoded);
     if (size > MAX_BYTES) {
       throw new Misfit(
           "the document has " + size + " bytes, and MongoDB holds at most " + MAX_BYTES);
     }
-    writes.add(
-        existing.contains(key)
-            ? replacement(byId(key), document, null)
-            : new InsertOneModel<>(encoded));
+    current
+        .getOrDefault(key, Optional.empty())
+        .map(stored -> new DocumentUpdates(byId(key), null).between(stored, encoded))
+        .orElseGet(() -> Optional.of(new InsertOneModel<>(encoded)))
+        .ifPresent(writes::add);
+    current.put(key, Optional.of(encoded));
     return BsonValues.struct(document);
-  }
-
-  /**
-   * Only a pipeline can replace a document with one that has a field such as {@code $cost}. Without
-   * a collation, the filter has the collection's.
-   */
-  static WriteModel<BsonDocument> replacement(
-      Bson which, BsonDocument document, @Nullable Collation collation) {
-    return document.keySet().stream().anyMatch(name -> name.startsWith("$"))
-        ? new UpdateOneModel<>(
-            which,
-            List.of(new BsonDocument("$replaceWith", new BsonDocument("$literal", document))),
-            new UpdateOptions().collation(collation))
-        : new ReplaceOneModel<>(which, document, new ReplaceOptions().collation(collation));
   }
 
   @Override
   public void delete(Key key) {
     writes.add(new DeleteOneModel<>(byId(key)));
+    current.put(key, Optional.empty());
   }
 
   private BsonDocument byId(Key key) {

@@ -5,6 +5,7 @@ import io.twinbase.core.schema.Index;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** A table's indexes, as the other side of a mapping can have them. */
@@ -17,6 +18,14 @@ public final class Indexes {
    */
   public static List<Index> carried(
       List<Index> indexes, List<Binding> bindings, Function<Binding, String> names) {
+    return carried(indexes, bindings, names, binding -> false);
+  }
+
+  private static List<Index> carried(
+      List<Index> indexes,
+      List<Binding> bindings,
+      Function<Binding, String> names,
+      Predicate<Binding> required) {
     List<Index> carried = new ArrayList<>();
     for (Index index : indexes) {
       List<Binding> parts =
@@ -31,13 +40,17 @@ public final class Indexes {
         carried.add(
             new Index(
                 parts.stream().map(names).toList(),
-                index.unique() && parts.stream().noneMatch(part -> part.conversion().isLossy())));
+                index.unique() && parts.stream().noneMatch(part -> part.conversion().isLossy()),
+                parts.stream().allMatch(required)));
       }
     }
     return carried;
   }
 
-  /** The root table's indexes for its collection. */
+  /**
+   * The root table's indexes for its collection. With a pattern for its ids, a mapping may share
+   * the collection with documents that lack its fields.
+   */
   public static List<Index> ofDocuments(Mapping mapping, List<Index> indexes) {
     Node root = mapping.root();
     boolean keyIsId = mapping.documents().key().equals(root.table().dataset().key());
@@ -50,10 +63,16 @@ public final class Indexes {
                     ? binding.field()
                     : key.size() == 1
                         ? DocumentReader.ID
-                        : DocumentReader.ID + "." + binding.name())
+                        : DocumentReader.ID + "." + binding.name(),
+            binding -> mapping.ids().format() == null && isInEveryDocument(binding))
         .stream()
         .filter(index -> !index.columns().equals(List.of(DocumentReader.ID)))
         .toList();
+  }
+
+  /** An application may leave out a field that the table fills in. */
+  private static boolean isInEveryDocument(Binding binding) {
+    return !binding.column().nullable() && !binding.column().automatic() && !binding.derived();
   }
 
   /** A dot in a name would be taken for nesting, and the key of a row is in few documents. */

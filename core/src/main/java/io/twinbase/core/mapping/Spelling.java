@@ -39,4 +39,9 @@ public interface Spelling {
   default Optional<Value> foreignId(String typed) {
     return Optional.empty();
   }
+
+  /** An object of a JSON value, with its fields in any order that the store's readers rely on. */
+  default Value.Struct arrange(Value.Struct object) {
+    return object;
+  }
 }

@@ -1,0 +1,128 @@
+package io.twinbase.mongodb;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The {@code $set} and {@code $unset} that turn one document into another, with the same BSON types
+ * and the same order of fields. Where no dotted path can express a change, the smallest object or
+ * array around the change is set whole.
+ */
+final class DocumentDiff {
+  /** The server walks an array once for each path into it, so a long list of paths is slow. */
+  private static final int MOST_PATHS_IN_A_VALUE = 256;
+
+  /** The order in which one {@code $set} appends new fields, unless their names are numbers. */
+  private static final Comparator<String> APPENDING_ORDER =
+      Comparator.comparing(name -> name.getBytes(UTF_8), Arrays::compareUnsigned);
+
+  private final List<Change> changes = new ArrayList<>();
+
+  /** A null value removes the field. */
+  private record Change(String path, @Nullable BsonValue value) {}
+
+  private DocumentDiff() {}
+
+  /**
+   * The update, which has no operators if the documents are identical. Empty if the smallest value
+   * around some change is the document itself.
+   */
+  static Optional<BsonDocument> between(BsonDocument before, BsonDocument after) {
+    DocumentDiff diff = new DocumentDiff();
+    return diff.addFields("", before, after) ? Optional.of(diff.operators()) : Optional.empty();
+  }
+
+  private BsonDocument operators() {
+    BsonDocument update = new BsonDocument();
+    for (Change change : changes) {
+      BsonValue value = change.value();
+      update
+          .computeIfAbsent(value == null ? "$unset" : "$set", operator -> new BsonDocument())
+          .asDocument()
+          .put(change.path(), value == null ? new BsonString("") : value);
+    }
+    return update;
+  }
+
+  private void addValue(String path, @Nullable BsonValue before, @Nullable BsonValue after) {
+    int start = changes.size();
+    boolean expressed;
+    if (before instanceof BsonDocument old && after instanceof BsonDocument wanted) {
+      expressed = addFields(path + ".", old, wanted);
+    } else if (before instanceof BsonArray old && after instanceof BsonArray wanted) {
+      expressed = addElements(path + ".", old, wanted);
+    } else {
+      // BSON's own equality tells an int32 from an int64, and 1.0 from 1.00.
+      expressed = before != null && before.equals(after);
+    }
+    if (!expressed || changes.size() - start > MOST_PATHS_IN_A_VALUE) {
+      changes.subList(start, changes.size()).clear();
+      changes.add(new Change(path, after));
+    }
+  }
+
+  /** Returns false if paths into the object cannot express its changes. */
+  private boolean addFields(String prefix, BsonDocument before, BsonDocument after) {
+    if (!keepsOrder(before.keySet(), after.keySet())) {
+      return false;
+    }
+    List<String> names =
+        Stream.concat(before.keySet().stream(), after.keySet().stream()).distinct().toList();
+    for (String name : names) {
+      int start = changes.size();
+      addValue(prefix + name, before.get(name), after.get(name));
+      if (changes.size() > start && !isAddressable(name, prefix.isEmpty())) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Returns false for a shorter array, because {@code $unset} would leave nulls in it. */
+  private boolean addElements(String prefix, BsonArray before, BsonArray after) {
+    if (after.size() < before.size()) {
+      return false;
+    }
+    for (int i = 0; i < after.size(); i++) {
+      addValue(prefix + i, i < before.size() ? before.get(i) : null, after.get(i));
+    }
+    return true;
+  }
+
+  /** Whether the server would leave an object's fields in the wanted order. */
+  private static boolean keepsOrder(Set<String> before, Set<String> after) {
+    List<String> added =
+        after.stream().filter(name -> !before.contains(name)).sorted(APPENDING_ORDER).toList();
+    return (added.size() < 2 || added.stream().noneMatch(DocumentDiff::isNumber))
+        && Stream.concat(before.stream().filter(after::contains), added.stream())
+            .toList()
+            .equals(List.copyOf(after));
+  }
+
+  /**
+   * A reader of the change stream would take a nested field that is named by a number for an
+   * array's element. The server lets no operator change the {@code _id}.
+   */
+  private static boolean isAddressable(String name, boolean topLevel) {
+    return !name.isEmpty()
+        && !name.contains(".")
+        && !name.startsWith("$")
+        && !(topLevel ? name.equals("_id") : isNumber(name));
+  }
+
+  private static boolean isNumber(String name) {
+    return name.chars().allMatch(character -> character >= '0' && character <= '9');
+  }
+}
