@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.mapping.DocumentPaths;
 import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.Form;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Spelling;
+import io.twinbase.core.mapping.VersionField;
 import io.twinbase.core.schema.Blueprint;
 import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Column;
@@ -67,6 +69,10 @@ public final class TableDraft {
     shape.fields().forEach(spec -> claimed.add(Names.path(spec.field()).get(0)));
     shape.embeds().forEach(spec -> claimed.add(Names.path(spec.name()).get(0)));
     shape.rows().match().forEach(constant -> claimed.add(constant.getKey().text()));
+    if (embed != null && embed.elementId() == Form.ElementId.OBJECT_ID) {
+      // An element that is made in SQL gets its ObjectId from Twinbase, so that is not its key.
+      keyFields.remove(DocumentReader.ID);
+    }
   }
 
   /** What does not have the mapping's structure is passed over, and is parked later. */
@@ -165,7 +171,16 @@ public final class TableDraft {
     List<Column> fixed = new ArrayList<>(List.of(key));
     Stream.ofNullable(spec.id().column())
         .forEach(column -> fixed.add(new Column(column.text(), TEXT)));
-    Table made = new Table(table.text(), columns(fixed), List.of(key.name()), List.of(), List.of());
+    List<String> unreplicated =
+        Stream.concat(
+                Stream.of(DocumentReader.ID),
+                spec.stores().stream()
+                    .flatMap(store -> VersionBinder.inDocuments(shape, store).stream())
+                    .map(VersionField::name))
+            .toList();
+    Table made =
+        new Table(
+            table.text(), columns(fixed, unreplicated), List.of(key.name()), List.of(), List.of());
     return Blueprint.of(
         made,
         indexes.stream()
@@ -228,12 +243,15 @@ public final class TableDraft {
             parent.key(),
             ForeignKey.Action.CASCADE,
             ForeignKey.Action.REFUSE);
+    List<String> unreplicated =
+        key.contains(DocumentReader.ID) ? List.of() : List.of(DocumentReader.ID);
     return new Blueprint(
-        new Table(table.text(), columns(fixed), key, List.of(), List.of(toParent)),
+        new Table(table.text(), columns(fixed, unreplicated), key, List.of(), List.of(toParent)),
         key.containsAll(pointer) ? List.of() : List.of(pointer));
   }
 
-  private List<Column> columns(List<Column> fixed) {
+  /** An object's own id and its version counter get no column. */
+  private List<Column> columns(List<Column> fixed, List<String> unreplicated) {
     Map<String, Column> columns = new LinkedHashMap<>();
     fixed.forEach(column -> columns.put(column.name(), column));
     shape
@@ -246,11 +264,7 @@ public final class TableDraft {
         .map(flag -> flag.column().text())
         .filter(flag -> !own.hasValues(flag))
         .forEach(flag -> columns.putIfAbsent(flag, new Column(flag, new ColumnType.Truth())));
-    own.columns(
-            Stream.concat(
-                    columns.keySet().stream(),
-                    Stream.of(DocumentReader.ID).filter(id -> embed == null))
-                .toList())
+    own.columns(Stream.concat(columns.keySet().stream(), unreplicated.stream()).toList())
         .forEach(column -> columns.put(column.name(), column));
     return List.copyOf(columns.values());
   }

@@ -21,13 +21,15 @@ import org.jspecify.annotations.Nullable;
 /** Changes a document from one content to another, and touches nothing else in it. */
 public final class DocumentPatcher {
   private final DocumentReader reader;
+  private final ElementIdSource ids;
   private final Content from;
   private final Content to;
 
   /**
    * Rows that {@code from} lacks are written afresh, whatever the document holds in their place.
    */
-  public DocumentPatcher(DocumentReader reader, Content from, Content to) {
+  public DocumentPatcher(DocumentReader reader, ElementIdSource ids, Content from, Content to) {
+    this.ids = ids;
     this.reader = reader;
     this.from = from;
     this.to = to;
@@ -147,7 +149,7 @@ public final class DocumentPatcher {
         }
       }
       patchRow(embed, new DocumentReader.Element(path, element), object);
-      after.add(new Value.Struct(object));
+      after.add(new Value.Struct(ids.identified(embed, path, !from.has(path), object)));
     }
     return after;
   }

@@ -87,6 +87,20 @@ public final class DocumentPaths {
   }
 
   /**
+   * The fields of a node's object that are no application data of their own: those that the mapping
+   * names, the object's {@code _id}, and the document's version counter.
+   */
+  public static List<List<String>> accounted(Mapping mapping, Node node) {
+    boolean root = node.kind() == Node.Kind.ROOT;
+    List<List<String>> paths = new ArrayList<>(root ? paths(mapping) : node.paths());
+    paths.add(List.of(DocumentReader.ID));
+    if (root && mapping.version() != null) {
+      paths.add(List.of(mapping.version().name()));
+    }
+    return paths;
+  }
+
+  /**
    * The fields of a document's own object, by type. One that holds others is JSON, and counts as
    * never NULL.
    */

@@ -18,12 +18,13 @@ import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Turns a document into the content of its record. */
@@ -35,8 +36,20 @@ public final class DocumentReader {
   private final References references;
   private final GivenKeys given;
 
-  /** One object of an embed, and its place in the record. A plain value is wrapped in an object. */
-  record Element(RowPath path, Value.Struct object) {}
+  /**
+   * One object of an embed, and its place in the record. A plain value is wrapped in an object.
+   *
+   * @param showsKey whether the object itself has the key that is in its path
+   */
+  record Element(RowPath path, Value.Struct object, boolean showsKey) {
+    Element(RowPath path, Value.Struct object) {
+      this(path, object, !path.isPending());
+    }
+
+    Element recognisedAs(Key key) {
+      return new Element(path.withKey(key), object, false);
+    }
+  }
 
   public DocumentReader(Spelling spelling, References references, GivenKeys given) {
     this.spelling = spelling;
@@ -62,32 +75,29 @@ public final class DocumentReader {
     return read(root, RowPath.ROOT, document);
   }
 
-  /**
-   * Like {@link #read(Node, Value.Struct)}, and reports the writable embeds that the document lacks
-   * at any depth. An empty array is present, and so is an object that is null.
-   */
-  public Content read(Node root, Value.Struct document, Consumer<EmbedPath> missing) {
+  /** Like {@link #read(Node, Value.Struct)}, and fills a survey of the document. */
+  public Content read(Node root, Value.Struct document, DocumentSurvey survey) {
     Content.Editor content = Content.ABSENT.edit();
-    readRow(root, new Element(RowPath.ROOT, document), content, missing);
+    readRow(root, new Element(RowPath.ROOT, document), content, survey);
     return content.done();
   }
 
   /** Reads one row of a record, and all under it. */
   public Content read(Node node, RowPath path, Value.Struct object) {
     Content.Editor content = Content.ABSENT.edit();
-    readRow(node, new Element(path, object), content, embed -> {});
+    readRow(node, new Element(path, object), content, DocumentSurvey.blank());
     return content.done();
   }
 
-  private void readRow(
-      Node node, Element element, Content.Editor content, Consumer<EmbedPath> missing) {
+  private void readRow(Node node, Element element, Content.Editor content, DocumentSurvey survey) {
     RowPath path = element.path();
     content.put(path, fields(node, element.object()));
     for (Node embed : node.embeds()) {
       List<Element> children = elements(embed, element);
       if (children.isEmpty() && embed.isOwned() && isMissing(embed, element.object())) {
-        missing.accept(new EmbedPath(path, embed.name()));
+        survey.missingEmbeds().add(new EmbedPath(path, embed.name()));
       }
+      noteIds(embed, children, survey);
       if (embed.form().order() != null) {
         content.set(
             Sequence.field(path, embed.name()),
@@ -102,9 +112,30 @@ public final class DocumentReader {
                       ? "remove one"
                       : "give each element its own " + keyFields(embed)));
         }
-        readRow(embed, child, content, missing);
+        readRow(embed, child, content, survey);
       }
     }
+  }
+
+  private static void noteIds(Node embed, List<Element> elements, DocumentSurvey survey) {
+    if (elements.stream().allMatch(element -> element.object().find(ID) == null)
+        || embed.key().isEmpty()
+        || !embed.isOwned()
+        || embed.mapsId()) {
+      return;
+    }
+    for (Element element : elements) {
+      Optional<Value> id = idOf(embed, element.object());
+      id.ifPresent(its -> survey.elementIds().put(element.path(), its));
+      if (id.isPresent() && !element.showsKey() && !element.path().isPending()) {
+        survey.strippedRows().add(element.path());
+      }
+    }
+  }
+
+  private static Optional<Value> idOf(Node embed, Value.Struct element) {
+    return Optional.ofNullable(element.find(ID))
+        .filter(id -> id != NULL && embed.form().style() == Form.Style.OBJECT);
   }
 
   private static boolean isMissing(Node embed, Value.Struct parent) {
@@ -170,37 +201,53 @@ public final class DocumentReader {
     for (Value.Struct object : DocumentPaths.of(embed, parent.object())) {
       RowPath path =
           parent.path().child(embed.name(), keyOf(embed, object, elements.size(), counts));
-      elements.add(
-          new Element(
-              path.isPending()
-                  ? given.of(path).map(key -> parent.path().child(embed.name(), key)).orElse(path)
-                  : path,
-              object));
+      elements.add(new Element(path, object));
     }
     if (elements.stream().anyMatch(element -> element.path().isPending())) {
-      recognise(embed, parent.path(), elements);
+      recognise(embed, new EmbedPath(parent.path(), embed.name()), elements);
     }
     return elements;
   }
 
   /**
-   * The values by which an element was known change with the mapping, and are forgotten with the
-   * ledger.
+   * Finds the rows of the elements that show no key: by a key that was generated for one, by its
+   * {@code _id}, or by its values. The first two are forgotten with the ledger.
    */
-  private void recognise(Node embed, RowPath parent, List<Element> elements) {
-    Map<Key, Row> unclaimed = new LinkedHashMap<>(given.candidates(parent, embed.name()));
-    elements.forEach(element -> unclaimed.remove(element.path().last().key()));
+  private void recognise(Node embed, EmbedPath array, List<Element> elements) {
+    Set<Key> claimed = new HashSet<>();
+    elements.forEach(element -> claimed.add(element.path().last().key()));
+    elements.replaceAll(
+        element ->
+            !element.path().isPending()
+                ? element
+                : given
+                    .of(element.path())
+                    .or(
+                        () ->
+                            idOf(embed, element.object()).flatMap(id -> given.ofElement(array, id)))
+                    .filter(key -> Lookalikes.completes(key, element.path().last().key()))
+                    .filter(claimed::add)
+                    .map(element::recognisedAs)
+                    .orElse(element));
+    if (elements.stream().noneMatch(element -> element.path().isPending())) {
+      return;
+    }
+    Map<Key, Row> unclaimed = new LinkedHashMap<>(given.candidates(array.parent(), embed.name()));
+    unclaimed.keySet().removeAll(claimed);
     Lookalikes rows = new Lookalikes(embed, unclaimed);
     elements.replaceAll(
         element ->
             Optional.of(element.path().last().key())
                 .filter(Key::isPending)
                 .flatMap(partial -> rows.take(partial, fields(embed, element.object())))
-                .map(key -> new Element(parent.child(embed.name(), key), element.object()))
+                .map(element::recognisedAs)
                 .orElse(element));
   }
 
-  /** An element without a key is known by its values, and by how many before it have the same. */
+  /**
+   * An element without a key is known by its {@code _id} or else by its values, and by how many
+   * before it have the same.
+   */
   private Key keyOf(Node embed, Value.Struct element, int place, Map<Value, Integer> counts) {
     List<Value> parts = new ArrayList<>();
     embed
@@ -214,16 +261,10 @@ public final class DocumentReader {
     if (embed.form().identity() == Form.Identity.COUNTED) {
       parts.add(new Value.Int(counts.merge(new Value.Array(List.copyOf(parts)), 1, Integer::sum)));
     } else if (parts.contains(NULL)) {
-      Row values = fields(embed, element);
       String text =
-          Values.text(
-              new Value.Array(
-                  Stream.concat(
-                          parts.stream(),
-                          embed.fields().stream()
-                              .filter(binding -> !binding.derived())
-                              .map(binding -> values.get(binding.name())))
-                      .toList()));
+          idOf(embed, element)
+              .map(id -> ID + Values.text(id))
+              .orElseGet(() -> valuesOf(embed, element, parts));
       String digest = UUID.nameUUIDFromBytes(text.getBytes(UTF_8)).toString();
       Value pending =
           new Value.Pending(
@@ -231,6 +272,18 @@ public final class DocumentReader {
       parts.replaceAll(part -> part == NULL ? pending : part);
     }
     return new Key(parts);
+  }
+
+  private String valuesOf(Node embed, Value.Struct element, List<Value> key) {
+    Row values = fields(embed, element);
+    return Values.text(
+        new Value.Array(
+            Stream.concat(
+                    key.stream(),
+                    embed.fields().stream()
+                        .filter(binding -> !binding.derived())
+                        .map(binding -> values.get(binding.name())))
+                .toList()));
   }
 
   private static String keyFields(Node embed) {

@@ -1,8 +1,10 @@
 package io.twinbase.core.mapping;
 
+import io.twinbase.core.record.EmbedPath;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
 import java.util.Map;
 import java.util.Optional;
 
@@ -12,6 +14,11 @@ public interface GivenKeys {
 
   /** By the path that the element has without a key. */
   default Optional<Key> of(RowPath pending) {
+    return Optional.empty();
+  }
+
+  /** The key of the row whose element in an array has had an {@code _id}. */
+  default Optional<Key> ofElement(EmbedPath array, Value id) {
     return Optional.empty();
   }
 

@@ -77,11 +77,13 @@ final class Lookalikes {
     return index;
   }
 
-  private static boolean completes(Key key, Key partial) {
-    return IntStream.range(0, key.parts().size())
-        .allMatch(
-            i ->
-                partial.parts().get(i) instanceof Value.Pending
-                    || partial.parts().get(i).equals(key.parts().get(i)));
+  /** Whether a key has the parts that an element does show. */
+  static boolean completes(Key key, Key partial) {
+    return key.parts().size() == partial.parts().size()
+        && IntStream.range(0, key.parts().size())
+            .allMatch(
+                i ->
+                    partial.parts().get(i) instanceof Value.Pending
+                        || partial.parts().get(i).equals(key.parts().get(i)));
   }
 }

@@ -156,6 +156,11 @@ public record Node(
     return inOneObject().flatMap(node -> node.embeds.stream()).filter(embed -> !embed.isFlat());
   }
 
+  /** Whether an element's {@code _id} is one of its mapped fields, and not the element's own. */
+  public boolean mapsId() {
+    return paths().stream().anyMatch(path -> path.get(0).equals(DocumentReader.ID));
+  }
+
   /** Every field of this node's object, but for a document's id. */
   public List<List<String>> paths() {
     return Stream.of(

@@ -26,18 +26,18 @@ public final class Strays {
   }
 
   public Strays(Mapping mapping) {
-    this(mapping.root(), DocumentPaths.paths(mapping));
+    this(mapping, mapping.root());
   }
 
-  private Strays(Node node, List<List<String>> paths) {
-    for (List<String> path : paths) {
+  private Strays(Mapping mapping, Node node) {
+    for (List<String> path : DocumentPaths.accounted(mapping, node)) {
       Branch branch = named;
       for (String name : path) {
         branch = branch.under.computeIfAbsent(name, unused -> new Branch());
       }
       branch.whole = true;
     }
-    node.nested().forEach(embed -> embeds.put(embed, new Strays(embed, embed.paths())));
+    node.nested().forEach(embed -> embeds.put(embed, new Strays(mapping, embed)));
   }
 
   /** With dots where they nest. */

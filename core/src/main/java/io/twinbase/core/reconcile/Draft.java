@@ -11,6 +11,7 @@ import io.twinbase.core.record.Content;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -29,6 +30,7 @@ final class Draft {
   final Content.Editor merged;
   final SortedMap<Field, Sides<Instant>> clashes;
   final SortedMap<RowPath, Key> unkeyed;
+  private final Map<RowPath, Value> elementIds;
   boolean exempt;
   boolean salvages;
   private final Sides<SideDraft> sides;
@@ -81,6 +83,7 @@ final class Draft {
     merged = entry.merged().edit();
     clashes = copyOf(entry.clashes());
     unkeyed = copyOf(entry.unkeyed());
+    elementIds = entry.elementIds();
     sides = Sides.from(side -> new SideDraft(entry.view(side)));
   }
 
@@ -254,17 +257,21 @@ final class Draft {
                     of(side).derivedOwed,
                     of(side).incarnation));
     Content document = views.get(mapping.columnSide().other()).seen();
-    unkeyed
-        .entrySet()
-        .removeIf(
-            given ->
-                !document.has(
-                    given
-                        .getKey()
-                        .parent()
-                        .child(given.getKey().last().embed(), given.getValue())));
+    unkeyed.entrySet().removeIf(given -> !document.has(given.getKey().withKey(given.getValue())));
+    Content agreed = merged.done();
+    // An element that is to be written back gets its id again.
+    SortedMap<RowPath, Value> ids = copyOf(elementIds);
+    ids.keySet().removeIf(row -> !document.has(row) && !agreed.has(row));
     return new Outcome(
-        new Entry(merged.done(), views, compact(clashes), compact(unkeyed), null, exempt, salvages),
+        new Entry(
+            agreed,
+            views,
+            compact(clashes),
+            compact(unkeyed),
+            compact(ids),
+            null,
+            exempt,
+            salvages),
         conflicts);
   }
 }

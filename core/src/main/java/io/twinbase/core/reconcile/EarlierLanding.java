@@ -34,10 +34,7 @@ public final class EarlierLanding {
                 field ->
                     new Landing.Surprise(
                         field, Conflict.Version.of(field, written, Debt.UNKNOWN).content(), false));
-    return new Landing(
-        Stream.concat(corrections, landing.surprises().stream()).toList(),
-        landing.rowKey(),
-        landing.rekeying());
+    return landing.withSurprises(Stream.concat(corrections, landing.surprises().stream()).toList());
   }
 
   private static Content earlierPlan(Mapping mapping, Entry entry, Side documents, Write write) {

@@ -12,12 +12,16 @@ import io.twinbase.core.record.Field;
 import io.twinbase.core.record.Rekeying;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +32,8 @@ import org.jspecify.annotations.Nullable;
  *     nothing in them is passed on
  * @param unkeyed the keys of rows whose elements do not show them yet, by the paths that those have
  *     without
+ * @param elementIds the {@code _id} of each row's element, by which an element is known after an
+ *     application has stripped its key
  * @param evicted the side that is to lose its document by an {@link Eviction}; any other transition
  *     calls that off
  * @param exempt whether the document came first, and its row has never been seen inside the filter
@@ -39,6 +45,7 @@ public record Entry(
     Sides<View> views,
     SortedMap<Field, Sides<Instant>> clashes,
     Map<RowPath, Key> unkeyed,
+    Map<RowPath, Value> elementIds,
     @Nullable Side evicted,
     boolean exempt,
     boolean salvages) {
@@ -47,6 +54,7 @@ public record Entry(
           Content.ABSENT,
           new Sides<>(View.NONE, View.NONE),
           Collections.emptySortedMap(),
+          Map.of(),
           Map.of(),
           null,
           false,
@@ -78,11 +86,38 @@ public record Entry(
   Entry withFilter(@Nullable Side nowEvicted, boolean nowExempt) {
     return nowEvicted == evicted && nowExempt == exempt
         ? this
-        : new Entry(merged, views, clashes, unkeyed, nowEvicted, nowExempt, salvages);
+        : new Entry(merged, views, clashes, unkeyed, elementIds, nowEvicted, nowExempt, salvages);
   }
 
   public Entry salvaging(boolean now) {
-    return new Entry(merged, views, clashes, unkeyed, evicted, exempt, now);
+    return new Entry(merged, views, clashes, unkeyed, elementIds, evicted, exempt, now);
+  }
+
+  /** The entry with the ids that a read or a write has found in its document. */
+  public Entry withElementIds(Map<RowPath, Value> found) {
+    if (elementIds.entrySet().containsAll(found.entrySet())) {
+      return this;
+    }
+    Map<RowPath, Value> ids = new TreeMap<>(elementIds);
+    ids.values().removeAll(new HashSet<>(found.values()));
+    ids.putAll(found);
+    ids.keySet().removeIf(row -> !seen(FIRST).has(row) && !seen(SECOND).has(row));
+    return new Entry(merged, views, clashes, unkeyed, ids, evicted, exempt, salvages);
+  }
+
+  /** The entry with its merged content and one side's last-read version in another form. */
+  public Entry restated(Side side, UnaryOperator<Content> restate) {
+    View view = view(side);
+    return new Entry(
+            restate.apply(merged), views, clashes, unkeyed, elementIds, evicted, exempt, salvages)
+        .withView(
+            side,
+            new View(
+                restate.apply(view.seen()),
+                view.seenAt(),
+                view.owed(),
+                view.derivedOwed(),
+                view.incarnation()));
   }
 
   public View view(Side side) {
@@ -124,6 +159,7 @@ public record Entry(
         Sides.of(side, view, view(side.other())),
         clashes,
         unkeyed,
+        elementIds,
         evicted,
         exempt,
         salvages);
@@ -171,6 +207,11 @@ public record Entry(
         (path, key) ->
             given.put(
                 rekeying.apply(path.parent()).child(path.last().embed(), path.last().key()), key));
+    Map<RowPath, Value> ids = new TreeMap<>();
+    // A store may give a deleted row's key out again, so the rows with new keys go last.
+    elementIds.keySet().stream()
+        .sorted(Comparator.comparing(path -> !rekeying.apply(path).equals(path)))
+        .forEach(path -> ids.put(rekeying.apply(path), elementIds.get(path)));
     return new Entry(
         rekeying.apply(merged),
         Sides.from(
@@ -183,6 +224,7 @@ public record Entry(
                     view(side).incarnation())),
         rekeyed(clashes, rekeying),
         given,
+        ids,
         evicted,
         exempt,
         salvages);

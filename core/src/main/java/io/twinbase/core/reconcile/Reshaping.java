@@ -98,7 +98,15 @@ public final class Reshaping {
     SortedMap<Field, Sides<Instant>> clashes = new TreeMap<>(entry.clashes());
     clashes.keySet().removeIf(field -> !isMapped(mapping, field) || mapping.derives(field));
     return new Outcome(
-        new Entry(merged, views, clashes, entry.unkeyed(), null, entry.exempt(), entry.salvages()),
+        new Entry(
+            merged,
+            views,
+            clashes,
+            entry.unkeyed(),
+            entry.elementIds(),
+            null,
+            entry.exempt(),
+            entry.salvages()),
         nowReadOnly(mapping, entry));
   }
 
@@ -153,6 +161,7 @@ public final class Reshaping {
             }),
         entry.clashes(),
         entry.unkeyed(),
+        entry.elementIds(),
         entry.evicted(),
         entry.exempt(),
         entry.salvages());

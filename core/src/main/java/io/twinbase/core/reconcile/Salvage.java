@@ -22,19 +22,15 @@ public final class Salvage {
     Landing.Surprise kept =
         new Landing.Surprise(
             Field.RECORD, Content.of(RowPath.ROOT, new Row(document.fields())), false);
-    return new Landing(
-        Stream.concat(landing.surprises().stream(), Stream.of(kept)).toList(),
-        landing.rowKey(),
-        landing.rekeying());
+    return landing.withSurprises(
+        Stream.concat(landing.surprises().stream(), Stream.of(kept)).toList());
   }
 
   static Landing without(Landing landing) {
     return landing.surprises().isEmpty()
         ? landing
-        : new Landing(
-            landing.surprises().stream().filter(surprise -> !isKept(surprise)).toList(),
-            landing.rowKey(),
-            landing.rekeying());
+        : landing.withSurprises(
+            landing.surprises().stream().filter(surprise -> !isKept(surprise)).toList());
   }
 
   static List<Conflict> of(Landing landing, Conflict.Kind kind, Side documents) {

@@ -55,7 +55,8 @@ final class Settlement {
         answer(field, seen);
       }
     }
-    return draft.finish();
+    Outcome outcome = draft.finish();
+    return new Outcome(outcome.entry().withElementIds(landing.elementIds()), outcome.conflicts());
   }
 
   /** Every write to a document gives its elements the keys that their rows have. */

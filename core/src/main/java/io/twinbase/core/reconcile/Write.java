@@ -17,9 +17,11 @@ import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeSet;
@@ -108,6 +110,12 @@ public final class Write {
     return fields;
   }
 
+  /** Whether a field is written only as a repair, or as the other store's answer to a write. */
+  boolean isAnswer(Field field) {
+    Debt debt = entry.view(side).owed().get(field);
+    return debt != null && debt.origin() == Debt.Origin.ANSWER;
+  }
+
   public boolean evicts() {
     return entry.evicted() == side;
   }
@@ -144,6 +152,17 @@ public final class Write {
         .filter(field -> isInsert(entry.view(side).owed().get(field)))
         .map(Field::row)
         .toList();
+  }
+
+  /** The ids that the document's elements have had. A new row under an old key inherits none. */
+  public Map<RowPath, Value> elementIds() {
+    if (entry.elementIds().isEmpty() || replaces()) {
+      return Map.of();
+    }
+    Set<RowPath> replaced = Set.copyOf(replacedElements());
+    Map<RowPath, Value> ids = new HashMap<>(entry.elementIds());
+    ids.keySet().removeIf(row -> row.topmost(replaced::contains).isPresent());
+    return ids;
   }
 
   private static boolean isInsert(@Nullable Debt debt) {
@@ -274,7 +293,7 @@ public final class Write {
     }
     return surprises.isEmpty() && rekeying.keys().isEmpty()
         ? Landing.AS_PLANNED
-        : new Landing(surprises, null, rekeying);
+        : new Landing(surprises, rekeying);
   }
 
   /**

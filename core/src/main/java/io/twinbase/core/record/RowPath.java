@@ -24,6 +24,11 @@ public record RowPath(List<Step> steps) implements Comparable<RowPath> {
     return new RowPath(List.copyOf(longer));
   }
 
+  /** The path of the row with another key in the same array. */
+  public RowPath withKey(Key key) {
+    return parent().child(last().embed(), key);
+  }
+
   public boolean isRoot() {
     return steps.isEmpty();
   }

@@ -3,8 +3,10 @@ package io.twinbase.engine.endpoint;
 import io.twinbase.core.mapping.DocumentElements;
 import io.twinbase.core.mapping.DocumentPaths;
 import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.DocumentSurvey;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Strays;
+import io.twinbase.core.reconcile.DocumentVersions;
 import io.twinbase.core.reconcile.Landing;
 import io.twinbase.core.reconcile.Salvage;
 import io.twinbase.core.reconcile.Write;
@@ -125,7 +127,7 @@ public final class DocumentEndpoint implements Endpoint {
   @Override
   public Optional<String> misfit(Key key, Write write) {
     try {
-      form(key).patch(Value.Struct.EMPTY, Content.ABSENT, write.applyTo(write.seen()));
+      form(key).patch(write, Value.Struct.EMPTY, Content.ABSENT, write.applyTo(write.seen()));
       return Optional.empty();
     } catch (Misfit e) {
       return Optional.of(e.reason());
@@ -159,7 +161,8 @@ public final class DocumentEndpoint implements Endpoint {
           (key, write) -> {
             DocumentForm form = form(key);
             if (!(form.reading(found.get(key)) instanceof Reading.Found current)
-                || !write.admits(current.content())) {
+                || !write.admits(current.content())
+                || hasUnreadStripping(key, current)) {
               attempt.stale(key);
               return;
             }
@@ -197,6 +200,15 @@ public final class DocumentEndpoint implements Endpoint {
     }
   }
 
+  /**
+   * A write gives stripped elements their keys back. The fields that went with the keys would then
+   * pass for removed, so the document has to be read first.
+   */
+  private boolean hasUnreadStripping(Key key, Reading.Found current) {
+    return !current.survey().strippedRows().isEmpty()
+        && !current.stripped(mapping, identities.entry(key)).strippedFields().isEmpty();
+  }
+
   private void stepAside(
       DocumentStore.Writes transaction,
       Key key,
@@ -209,7 +221,8 @@ public final class DocumentEndpoint implements Endpoint {
       Content passing = contested.vacate(key, current.content(), write.applyTo(current.content()));
       try {
         if (!passing.sameAs(current.content())) {
-          transaction.put(key, form(key).patch(old.body(), current.content(), passing).body());
+          transaction.put(
+              key, form(key).patch(write, old.body(), current.content(), passing).body());
         }
       } catch (Misfit e) {
         throw new Refusal(e);
@@ -235,26 +248,36 @@ public final class DocumentEndpoint implements Endpoint {
       trash.keepDeleted(write, old, current);
       return Optional.of(salvaged(Landing.AS_PLANNED, write, old, Value.Struct.EMPTY));
     }
+    if (!write.replaces()) {
+      form.requireArraysKept(current, target);
+    }
     DocumentForm.Patched patched =
         write.restores()
             ? patchRestored(form, trash.withRestored(write, old), write, target)
-            : form.patch(old, write.keptOf(current), target);
+            : form.patch(write, old, write.keptOf(current), target);
     if (target.sameAs(current) && !write.replaces() && patched.body().equals(old)) {
       return Optional.empty();
     }
     // Must fail before the put, which counts as a write.
-    Content planned = form.readPatched(patched.body());
-    Value.Struct stored = transaction.put(key, patched.body());
+    DocumentSurvey survey = DocumentSurvey.blank();
+    Content planned = form.readPatched(patched.body(), survey);
+    Value.Struct body = new DocumentVersions(mapping, write).stamp(old, patched.body(), current);
+    Value.Struct stored = transaction.put(key, body);
     trash.keepRemoved(write, old, current, patched.body(), target);
     Content held =
-        patched.body().fields().entrySet().stream()
+        body.fields().entrySet().stream()
                 .allMatch(field -> field.getValue().equals(stored.find(field.getKey())))
             ? planned
-            : form.readPatched(stored);
+            : form.readPatched(stored, DocumentSurvey.blank());
+    Map<RowPath, Value> newIds = survey.elementIds();
+    write.elementIds().forEach(newIds::remove);
     // A document store answers nothing: whatever differs, it merely holds in another form.
     return Optional.of(
         salvaged(
-            write.landing(current, held, held, patched.rekeying()), write, old, patched.body()));
+            write.landing(current, held, held, patched.rekeying()).withElementIds(newIds),
+            write,
+            old,
+            body));
   }
 
   private DocumentTrash trashOf(DocumentForm form, Attempt attempt, Key key) {
@@ -272,7 +295,7 @@ public final class DocumentEndpoint implements Endpoint {
                     instanceof Reading.Found found
             ? write.keptOf(found.content())
             : Content.ABSENT;
-    return form.patch(restored, from, target);
+    return form.patch(write, restored, from, target);
   }
 
   private Landing salvaged(Landing landing, Write write, Value.Struct old, Value.Struct written) {

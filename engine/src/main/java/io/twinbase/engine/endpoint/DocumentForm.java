@@ -1,7 +1,11 @@
 package io.twinbase.engine.endpoint;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.twinbase.core.mapping.DocumentPatcher;
 import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.DocumentSurvey;
+import io.twinbase.core.mapping.ElementIdSource;
 import io.twinbase.core.mapping.GivenKeys;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
@@ -9,6 +13,7 @@ import io.twinbase.core.mapping.Spelling;
 import io.twinbase.core.mapping.Strays;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.MissingEmbeds;
+import io.twinbase.core.reconcile.Write;
 import io.twinbase.core.record.Content;
 import io.twinbase.core.record.EmbedPath;
 import io.twinbase.core.record.Field;
@@ -21,8 +26,8 @@ import io.twinbase.core.value.Value;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Refusal;
 import io.twinbase.spi.Scale;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -39,6 +44,7 @@ final class DocumentForm implements GivenKeys {
   private final Spelling spelling;
   private final DocumentReader reader;
   private @Nullable Entry entry;
+  private @Nullable Map<Map.Entry<EmbedPath, Value>, Key> keysById;
 
   /**
    * A document that is to take another's place, and the keys by which its keyless elements are then
@@ -58,6 +64,22 @@ final class DocumentForm implements GivenKeys {
   @Override
   public Optional<Key> of(RowPath pending) {
     return Optional.ofNullable(entry().unkeyed().get(pending));
+  }
+
+  @Override
+  public Optional<Key> ofElement(EmbedPath array, Value id) {
+    if (keysById == null) {
+      Map<Map.Entry<EmbedPath, Value>, Key> keys = new HashMap<>();
+      entry().elementIds().entrySet().stream()
+          .filter(known -> !known.getKey().isPending())
+          .forEach(
+              known ->
+                  keys.putIfAbsent(
+                      Map.entry(EmbedPath.of(known.getKey()), known.getValue()),
+                      known.getKey().last().key()));
+      keysById = keys;
+    }
+    return Optional.ofNullable(keysById.get(Map.entry(array, id)));
   }
 
   /** Until the sides have agreed on a record, the table's rows count too, as do retained rows. */
@@ -106,15 +128,14 @@ final class DocumentForm implements GivenKeys {
           : Reading.Found.ABSENT;
     }
     try {
-      Set<EmbedPath> missing = new LinkedHashSet<>();
-      Content content =
-          withoutUnshownKey(reader.read(mapping.root(), document.body(), missing::add));
+      DocumentSurvey survey = DocumentSurvey.blank();
+      Content content = withoutUnshownKey(reader.read(mapping.root(), document.body(), survey));
       new Scale(1).add(content.rows().size(), 0);
       return new Reading.Found(
           content,
           Set.of(),
           document.modifiedAt(),
-          missing,
+          survey,
           strays.of(document.body()),
           false,
           false,
@@ -134,8 +155,8 @@ final class DocumentForm implements GivenKeys {
   }
 
   /** Reads a document that {@link #patch} has made, and in which every key that is known stands. */
-  Content readPatched(Value.Struct body) {
-    return withoutUnshownKey(afresh().read(mapping.root(), body));
+  Content readPatched(Value.Struct body, DocumentSurvey survey) {
+    return withoutUnshownKey(afresh().read(mapping.root(), body, survey));
   }
 
   private DocumentReader afresh() {
@@ -161,7 +182,7 @@ final class DocumentForm implements GivenKeys {
    * A new element must not be written into an array that has gone missing since the last read. The
    * array would be present again, and its other rows would pass for removed elements.
    */
-  private void requireArraysKept(Content from, Content to) {
+  void requireArraysKept(Content from, Content to) {
     Side documents = mapping.columnSide().other();
     if (to.size() == 1 || !from.exists() || !mapping.sends(documents)) {
       return;
@@ -181,9 +202,11 @@ final class DocumentForm implements GivenKeys {
     }
   }
 
-  Patched patch(Value.Struct old, Content from, Content to) {
-    requireArraysKept(from, to);
-    Value.Struct body = new DocumentPatcher(reader, from, to).patch(mapping, old);
+  Patched patch(Write write, Value.Struct old, Content from, Content to) {
+    Value id = requireNonNullElse(old.find(DocumentStore.ID), record.parts().get(0));
+    ElementIdSource ids =
+        new ElementIdSource(spelling.objectIds().orElse(null), id, write.elementIds());
+    Value.Struct body = new DocumentPatcher(reader, ids, from, to).patch(mapping, old);
     // Of two equal elements without a key, the second counts as the first once that has one.
     List<RowPath> after = to.hasPending() ? afresh().unkeyed(mapping.root(), body) : List.of();
     List<RowPath> before =

@@ -8,9 +8,11 @@ import io.twinbase.core.mapping.Conversion;
 import io.twinbase.core.mapping.DocumentReader;
 import io.twinbase.core.mapping.GivenKeys;
 import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.ObjectIds;
 import io.twinbase.core.mapping.Spelling;
 import io.twinbase.core.mapping.Template;
 import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.Outcome;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Column;
@@ -32,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Which row is which document. A record goes by its document's id. That is made from the row's key,
  * unless the document came first with an id that the key cannot be; then the ledger has an alias.
+ * Under {@code id: objectid} a row that came first has an alias too, to a generated id.
  */
 public final class Identities {
   private static final ColumnType TEXT = new ColumnType.Characters(ColumnType.UNLIMITED);
@@ -45,6 +48,7 @@ public final class Identities {
   private final Aliases aliases;
   private final Function<Key, Entry> entries;
   private final @Nullable Spelling spelling;
+  private final @Nullable ObjectIds generator;
 
   /** Without a {@code spelling} there are no documents, and every record goes by its key. */
   public Identities(
@@ -60,6 +64,14 @@ public final class Identities {
     this.pointers = pointers;
     table = mapping.root().table().dataset();
     refers = mapping.root().key().stream().anyMatch(binding -> binding.references() != null);
+    // A key that refers to another table's row gives its document the id of that row's document.
+    generator =
+        spelling != null
+                && mapping.ids().objectIds()
+                && mapping.sends(mapping.columnSide())
+                && !refers
+            ? spelling.objectIds().orElse(null)
+            : null;
     shownKey =
         table.key().stream()
             .limit(1)
@@ -94,6 +106,9 @@ public final class Identities {
         .orElseGet(
             () -> {
               Key record = natural(row);
+              if (generator != null && entry(record).isSpent()) {
+                return generateId(generator, row);
+              }
               while (aliases.row(record).isPresent()) {
                 record = Key.of(new Value.Text(record + TAKEN));
               }
@@ -104,18 +119,51 @@ public final class Identities {
             });
   }
 
+  /** A text key that spells an ObjectId becomes that id, as it would have come from one. */
+  private Key generateId(ObjectIds ids, Key row) {
+    Key record =
+        ids.parse(row.parts().get(0))
+            .map(Key::of)
+            .filter(id -> aliases.row(id).isEmpty())
+            .orElseGet(() -> Key.of(ids.generate()));
+    aliases.put(record, row);
+    return record;
+  }
+
+  /** Whether a row that has no document yet gets a generated id. */
+  public boolean generatesIds() {
+    return generator != null;
+  }
+
+  /**
+   * Whether a row's key belongs to no record. An id that was only generated is no record yet, and
+   * its document may exist although the ledger does not know it, which the caller has to find out.
+   */
+  boolean isVacant(Key row) {
+    return (generatesIds() || aliases.record(row).isEmpty()) && entry(holderOf(row)).isSpent();
+  }
+
+  /** The record that has a row's key, or that would have it without a generated id. */
+  Key holderOf(Key row) {
+    return aliases.record(row).orElseGet(() -> natural(row));
+  }
+
   /** Empty for a record whose row has yet to be given a key. */
   Optional<Key> rowKey(Key record) {
     return spelling == null
         ? Optional.of(record)
         : aliases
             .row(record)
-            .or(() -> inverse(record).filter(row -> aliases.record(row).isEmpty()));
+            .or(
+                () ->
+                    inverse(record)
+                        .filter(row -> aliases.record(row).isEmpty())
+                        .filter(row -> !generatesIds() || !entry(record).isSpent()));
   }
 
   /** The key of a record's row, if its id does not lead there. */
   public Optional<Key> aliasOf(Key record) {
-    return aliases.row(record);
+    return aliases.row(record).filter(row -> !generatesIds() || !row.equals(record));
   }
 
   /** Whether a document has been given a row whose key does not make its id. */
@@ -148,7 +196,8 @@ public final class Identities {
     return mapping.ids().column() == null ? shown : Key.of(table.idOf(shown));
   }
 
-  private Optional<Key> inverse(Key record) {
+  /** The key that would make an id. */
+  Optional<Key> inverse(Key record) {
     Template format = mapping.ids().format();
     if (format != null) {
       return format
@@ -231,9 +280,14 @@ public final class Identities {
    * @return the record that had that key before, whose row must be gone
    */
   public Key give(Key record, Key row) {
-    Key former = aliases.record(row).orElseGet(() -> natural(row));
+    Key former = holderOf(row);
     aliases.put(record, row);
     return former;
+  }
+
+  /** The outcome of carrying an entry over to this mapping, with the ids that references hold. */
+  public Outcome withGeneratedIds(Outcome carried) {
+    return new Outcome(pointers.withGeneratedIds(mapping, carried.entry()), carried.conflicts());
   }
 
   /** The ids among some that lead to no row. */

@@ -15,6 +15,7 @@ import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.DocumentStore;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -74,25 +75,36 @@ public record KeyClaims(Identities identities, DocumentStore store) {
         (record, document) ->
             wanted.put(
                 record,
-                Stream.concat(held(document).stream(), identities.spellings(record)).toList()));
+                Stream.of(
+                        held(document).stream(),
+                        identities
+                            .inverse(record)
+                            .filter(unused -> identities.generatesIds())
+                            .stream(),
+                        identities.spellings(record))
+                    .flatMap(keys -> keys)
+                    .toList()));
     Set<Key> existing =
         existing(
             wanted.values().stream()
                 .flatMap(List::stream)
-                .map(identities::natural)
+                .filter(identities::isVacant)
+                .map(identities::holderOf)
                 .distinct()
                 .toList());
+    Set<Key> given = new HashSet<>();
     Map<Key, Value.Struct> displaced = new LinkedHashMap<>();
     wanted.forEach(
         (record, keys) -> {
           for (Key key : keys) {
-            Key namesake = identities.natural(key);
-            if (identities.aliases().record(key).isEmpty()
-                && identities.entry(namesake).isSpent()) {
+            Key namesake = identities.holderOf(key);
+            if (!given.contains(key) && identities.isVacant(key)) {
+              boolean contested = existing.contains(namesake) && !namesake.equals(record);
               Optional<Value.Struct> yielding =
-                  existing.contains(namesake) ? holdingAnother(namesake, key) : Optional.empty();
-              if (!existing.contains(namesake) || yielding.isPresent()) {
+                  contested ? holdingAnother(namesake, key) : Optional.empty();
+              if (!contested || yielding.isPresent()) {
                 identities.give(record, key);
+                given.add(key);
                 yielding
                     .filter(unused -> identities.rowKey(namesake).isEmpty())
                     .ifPresent(document -> displaced.put(namesake, document));

@@ -1,7 +1,10 @@
 package io.twinbase.engine.endpoint;
 
+import io.twinbase.core.mapping.DocumentSurvey;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.StrippedElements;
 import io.twinbase.core.record.Content;
-import io.twinbase.core.record.EmbedPath;
 import io.twinbase.engine.ledger.Flaws;
 import io.twinbase.engine.ledger.Links;
 import java.time.Instant;
@@ -15,7 +18,7 @@ public sealed interface Reading {
    * A record, or its absence.
    *
    * @param modifiedAt when it last changed, if the store keeps that
-   * @param missingEmbeds the embeds that a document lacks, as opposed to empty ones
+   * @param survey what a document shows beside its content
    * @param outside whether its row is outside the mapping's filter
    * @param unmapped the fields of a document that the mapping does not name
    * @param departed whether it is absent by its row's own word, as after a soft delete
@@ -26,7 +29,7 @@ public sealed interface Reading {
       Content content,
       Set<Links.Link> links,
       @Nullable Instant modifiedAt,
-      Set<EmbedPath> missingEmbeds,
+      DocumentSurvey survey,
       Set<String> unmapped,
       boolean outside,
       boolean departed,
@@ -38,12 +41,17 @@ public sealed interface Reading {
             Content.ABSENT,
             Set.of(),
             null,
-            Set.of(),
+            DocumentSurvey.NONE,
             Set.of(),
             false,
             false,
             List.of(),
             RowLocator.NONE);
+
+    /** The elements of this document that have lost their keys since the last read. */
+    public StrippedElements stripped(Mapping mapping, Entry entry) {
+      return new StrippedElements(mapping, entry, content, survey.strippedRows());
+    }
   }
 
   /** Something that cannot be read as a record, and must not be taken for a delete. */

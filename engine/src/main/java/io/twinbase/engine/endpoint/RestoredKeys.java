@@ -108,8 +108,7 @@ public record RestoredKeys(Identities identities, Sides<Endpoint> endpoints) {
     if (rowKey == null || identities.rowKey(record).equals(Optional.of(rowKey))) {
       return true;
     }
-    return identities.aliases().record(rowKey).isEmpty()
-        && identities.entry(identities.natural(rowKey)).isSpent();
+    return identities.isVacant(rowKey);
   }
 
   /** Ties a document to its row's old key again, where its id does not lead there. */

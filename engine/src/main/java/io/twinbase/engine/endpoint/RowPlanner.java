@@ -283,7 +283,8 @@ final class RowPlanner {
     if (!originals.containsKey(path)) {
       form.require(node, Operation.INSERT);
     }
-    inserts.add(new Edit(node, path, row.key(form.table(node).key()), row));
+    inserts.add(
+        new Edit(node, path, row.key(form.table(node).key()), form.versions().started(node, row)));
   }
 
   private void update(Node node, RowPath path, Row values, Operation amountsTo) {
@@ -297,7 +298,8 @@ final class RowPlanner {
               node,
               path,
               keyOf(node, path),
-              Row.of(form.table(node).key(), keyOf(node, path)).with(changes)));
+              Row.of(form.table(node).key(), keyOf(node, path))
+                  .with(form.versions().raised(node, stored.rows().row(path), changes))));
     }
   }
 

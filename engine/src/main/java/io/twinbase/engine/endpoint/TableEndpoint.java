@@ -1,5 +1,6 @@
 package io.twinbase.engine.endpoint;
 
+import io.twinbase.core.mapping.DocumentSurvey;
 import io.twinbase.core.mapping.Filter;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Side;
@@ -196,7 +197,7 @@ public final class TableEndpoint implements Endpoint {
                       form.project(key, stored),
                       links(stored),
                       null,
-                      Set.of(),
+                      DocumentSurvey.NONE,
                       Set.of(),
                       outside.contains(key),
                       stored.departed(),

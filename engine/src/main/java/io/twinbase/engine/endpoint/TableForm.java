@@ -100,6 +100,10 @@ public final class TableForm {
     return mirror;
   }
 
+  RowVersions versions() {
+    return new RowVersions(this);
+  }
+
   boolean isSwitched() {
     return switched.getAsBoolean();
   }

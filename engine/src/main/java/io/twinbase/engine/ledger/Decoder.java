@@ -208,9 +208,14 @@ final class Decoder {
             : new IncarnationCodec(views).read(this, views),
         clashes,
         unkeyed,
+        (bits & Encoder.ELEMENT_IDS_FOLLOW) == 0 ? Map.of() : elementIds(),
         evicted,
         (bits & Encoder.EXEMPT) != 0,
         (bits & Encoder.SALVAGES) != 0);
+  }
+
+  Map<RowPath, Value> elementIds() {
+    return pairs(this::path, this::value);
   }
 
   private @Nullable Side side() {
@@ -251,6 +256,7 @@ final class Decoder {
     return new Landing(
         each(() -> new Landing.Surprise(field(), content(Content.ABSENT), flag())),
         each(this::key).stream().findFirst().orElse(null),
-        new Rekeying(pairs(this::path, this::key)));
+        new Rekeying(pairs(this::path, this::key)),
+        Map.of());
   }
 }

@@ -31,6 +31,7 @@ final class Encoder {
   static final int EXEMPT = 1;
   static final int SALVAGES = 2;
   static final int INCARNATIONS_FOLLOW = 4;
+  static final int ELEMENT_IDS_FOLLOW = 8;
 
   private static final int SMALL = 16;
   private static final int MOST_KEPT = 1 << 20;
@@ -309,8 +310,24 @@ final class Encoder {
         });
     keys(entry.unkeyed());
     side(entry.evicted());
-    number((entry.exempt() ? EXEMPT : 0) | (entry.salvages() ? SALVAGES : 0) | INCARNATIONS_FOLLOW);
+    number(
+        (entry.exempt() ? EXEMPT : 0)
+            | (entry.salvages() ? SALVAGES : 0)
+            | INCARNATIONS_FOLLOW
+            | (entry.elementIds().isEmpty() ? 0 : ELEMENT_IDS_FOLLOW));
     new IncarnationCodec(entry.views()).write(this, entry.views());
+    if (!entry.elementIds().isEmpty()) {
+      elementIds(entry.elementIds());
+    }
+  }
+
+  void elementIds(Map<RowPath, Value> ids) {
+    pairs(
+        ids,
+        (path, id) -> {
+          path(path);
+          value(id);
+        });
   }
 
   private void keys(Map<RowPath, Key> keys) {

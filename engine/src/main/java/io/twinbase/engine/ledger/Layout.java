@@ -25,7 +25,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 
 /**
  * What a mapping looked like when its records were last stored.
@@ -56,11 +58,19 @@ public record Layout(
   public static final Layout NONE =
       new Layout(List.of(), "", Map.of(), Map.of(), Map.of(), false, Map.of(), "", "", Map.of());
 
-  public static Layout of(Mapping mapping, String signature) {
+  /** A reference to one of the {@code tablesWithObjectIds} holds an id in place of the key. */
+  public static Layout of(Mapping mapping, String signature, Set<String> tablesWithObjectIds) {
+    Function<Binding, String> shown =
+        binding ->
+            binding.conversion()
+                + (binding.references() != null
+                        && tablesWithObjectIds.contains(binding.references())
+                    ? " objectid"
+                    : "");
     Map<String, String> embeds = new LinkedHashMap<>();
     Map<String, String> fields = new LinkedHashMap<>();
     Map<String, String> conversions = new LinkedHashMap<>();
-    collect(mapping.root(), RowPath.ROOT, embeds, fields, conversions);
+    collect(mapping.root(), RowPath.ROOT, shown, embeds, fields, conversions);
     String identity =
         idsOf(mapping, mapping.places(), mapping.columnSide()) + picking(mapping.root());
     Map<String, String> keyKinds = new LinkedHashMap<>();
@@ -130,19 +140,20 @@ public record Layout(
   private static void collect(
       Node node,
       RowPath path,
+      Function<Binding, String> shown,
       Map<String, String> embeds,
       Map<String, String> fields,
       Map<String, String> conversions) {
     for (Binding binding : node.fields()) {
       String name = nameOf(new Field(path, binding.name()));
       fields.put(name, binding.path().toString());
-      conversions.put(name, binding.conversion().toString());
+      conversions.put(name, shown.apply(binding));
     }
     for (Node embed : node.embeds()) {
       RowPath child = path.child(embed.name(), Key.NONE);
       List<String> key =
           embed.key().stream()
-              .map(binding -> binding.name() + "=" + binding.field() + binding.conversion())
+              .map(binding -> binding.name() + "=" + binding.field() + shown.apply(binding))
               .toList();
       embeds.put(
           nameOf(Field.existenceOf(child)),
@@ -155,7 +166,7 @@ public record Layout(
               + embed.form().style()
               + embed.form().identity()
               + picking(embed));
-      collect(embed, child, embeds, fields, conversions);
+      collect(embed, child, shown, embeds, fields, conversions);
     }
   }
 

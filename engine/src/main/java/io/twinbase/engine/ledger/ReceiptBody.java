@@ -36,13 +36,18 @@ public record ReceiptBody(int lane, Map<Key, Landing> landings) {
     return landed;
   }
 
+  /** A lane's number is complemented if each of its landings is followed by element ids. */
   private void encode(Encoder out) {
-    out.number(lane);
+    boolean hasIds = landings.values().stream().anyMatch(each -> !each.elementIds().isEmpty());
+    out.number(hasIds ? ~lane : lane);
     out.each(
         landings.entrySet(),
         written -> {
           out.key(written.getKey());
           out.landing(written.getValue());
+          if (hasIds) {
+            out.elementIds(written.getValue().elementIds());
+          }
         });
   }
 
@@ -52,7 +57,13 @@ public record ReceiptBody(int lane, Map<Key, Landing> landings) {
         in -> {
           List<ReceiptBody> bodies = new ArrayList<>();
           while (in.hasMore()) {
-            bodies.add(new ReceiptBody((int) in.number(), in.pairs(in::key, in::landing)));
+            int lane = (int) in.number();
+            bodies.add(
+                lane >= 0
+                    ? new ReceiptBody(lane, in.pairs(in::key, in::landing))
+                    : new ReceiptBody(
+                        ~lane,
+                        in.pairs(in::key, () -> in.landing().withElementIds(in.elementIds()))));
           }
           return bodies;
         });

@@ -52,7 +52,7 @@ public record Outline(
         mapping.root(),
         mapping.sends(mapping.columnSide().other()),
         part ->
-            !hasIds
+            !hasIds || wired.identities().generatesIds()
                 ? part.field()
                 : format != null
                     ? DocumentStore.ID + " as " + format

@@ -161,12 +161,14 @@ public final class Preview {
           ? ExpiredDocuments.keepRows(mapping, entry)
           : entry;
     }
-    List<RowPath> returned = MissingEmbeds.returnedRows(mapping, entry, found.missingEmbeds());
+    List<RowPath> returned =
+        MissingEmbeds.returnedRows(mapping, entry, found.survey().missingEmbeds());
     Entry next =
         returned.isEmpty()
             ? entry
             : MissingEmbeds.reinstate(mapping, entry, returned, found.content());
-    return MissingEmbeds.retain(mapping, next, found.missingEmbeds(), Debt.UNKNOWN).entry();
+    return MissingEmbeds.retain(mapping, next, found.survey().missingEmbeds(), Debt.UNKNOWN)
+        .entry();
   }
 
   private Entry known(Key key) {

@@ -25,6 +25,8 @@ enum AuditFinding {
   FILTER_CHANGED,
   /** Like {@link #FILTER_CHANGED}, and the row is to lose its document for it. */
   LEFT_FILTER,
+  /** The document's elements have ids that the ledger lacks, as a ledger of format 3 does. */
+  NEW_ELEMENT_IDS,
   /** The record has changed. Unless the feed is about to say so, it has missed the change. */
   CHANGED;
 
@@ -40,6 +42,9 @@ enum AuditFinding {
       return found.content().exists() && !found.outside() ? FILTER_CHANGED : NONE;
     } else if (seen.sameAs(found.content())) {
       Entry next = filtered ? Eviction.review(mapping, entry, entry, found.outside()) : entry;
+      if (!entry.withElementIds(found.survey().elementIds()).equals(entry)) {
+        return NEW_ELEMENT_IDS;
+      }
       if (next.evicted() != null && entry.evicted() == null) {
         return LEFT_FILTER;
       }

@@ -159,7 +159,7 @@ final class AuditScanner {
         (key, reading) -> {
           switch (AuditFinding.of(lane, requireNonNull(entries.get(key)), reading, sweep)) {
             case NONE -> {}
-            case FILTER_CHANGED -> markDirty(key);
+            case FILTER_CHANGED, NEW_ELEMENT_IDS -> markDirty(key);
             case LEFT_FILTER -> evictions.add(key);
             case CHANGED -> changed.add(key);
           }

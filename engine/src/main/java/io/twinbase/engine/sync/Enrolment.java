@@ -267,7 +267,11 @@ final class Enrolment {
             route,
             key,
             entry,
-            route.wired().layout().carryOver(route.mapping(), entry, earlier),
+            route
+                .wired()
+                .identities()
+                .withGeneratedIds(
+                    route.wired().layout().carryOver(route.mapping(), entry, earlier)),
             scheduler.now());
       }
     }

@@ -136,7 +136,7 @@ final class Evolution {
       Mapping mapping, Value.Struct document, Map<Node, FieldSurvey> surveys) {
     try {
       if (mapping.ids().picks(document)) {
-        survey(mapping.root(), DocumentPaths.paths(mapping), document, surveys);
+        survey(mapping, mapping.root(), document, surveys);
       }
     } catch (Misfit parked) {
       // Its fields are looked at once it is mended.
@@ -144,14 +144,17 @@ final class Evolution {
   }
 
   private static void survey(
-      Node node, List<List<String>> paths, Value.Struct object, Map<Node, FieldSurvey> surveys) {
-    Set<String> mapped = paths.stream().map(path -> path.get(0)).collect(Collectors.toSet());
+      Mapping mapping, Node node, Value.Struct object, Map<Node, FieldSurvey> surveys) {
+    Set<String> mapped =
+        DocumentPaths.accounted(mapping, node).stream()
+            .map(path -> path.get(0))
+            .collect(Collectors.toSet());
     Optional.ofNullable(surveys.get(node))
         .ifPresent(survey -> survey.addAll(object, field -> !mapped.contains(field)));
     node.nested()
         .forEach(
             embed ->
                 DocumentPaths.of(embed, object)
-                    .forEach(element -> survey(embed, embed.paths(), element, surveys)));
+                    .forEach(element -> survey(mapping, embed, element, surveys)));
   }
 }

@@ -37,7 +37,7 @@ record Loss(List<Field> fields, long rows) {
             !now.has(field.row())
                 && (field.row().isRoot()
                     || (rowsCount && lane.holdsRows())
-                    || found.missingEmbeds().contains(EmbedPath.of(field.row())));
+                    || found.survey().missingEmbeds().contains(EmbedPath.of(field.row())));
     // A column that was dropped and added again blanks the rows that were also edited, too.
     Predicate<Field> isLostValue =
         field ->

@@ -51,7 +51,8 @@ final class LossRules {
     if (expiry != null && ExpiryCheck.keepsRows(mapping) && expiry.expiresUnannounced()) {
       next = enter(lane, mark, next, ExpiredDocuments.keepColumns(mapping, next, found.content()));
     }
-    return retainMissingEmbeds(lane, mark, next, found);
+    next = retainMissingEmbeds(lane, mark, next, found);
+    return enter(lane, mark, next, found.stripped(mapping, next).retain(mark.editedAt()));
   }
 
   private static boolean isReplaced(Lane lane, Marks.Mark mark, Entry entry, Reading.Found found) {
@@ -67,7 +68,7 @@ final class LossRules {
   private Entry reinstateEmbeds(Lane lane, Marks.Mark mark, Entry entry, Reading.Found found) {
     Route route = lane.route();
     List<RowPath> returned =
-        MissingEmbeds.returnedRows(route.mapping(), entry, found.missingEmbeds());
+        MissingEmbeds.returnedRows(route.mapping(), entry, found.survey().missingEmbeds());
     // A row whose delete was discarded is in the merged content alone, like a retained row.
     if (!returned.isEmpty() && route.standing().hasDiscarded(mark.key())) {
       returned = returned.stream().filter(found.content()::has).toList();
@@ -83,11 +84,12 @@ final class LossRules {
   }
 
   private Entry retainMissingEmbeds(Lane lane, Marks.Mark mark, Entry entry, Reading.Found found) {
-    if (found.missingEmbeds().isEmpty() || acceptsDeletes(lane)) {
+    if (found.survey().missingEmbeds().isEmpty() || acceptsDeletes(lane)) {
       return entry;
     }
     Outcome outcome =
-        MissingEmbeds.retain(lane.route().mapping(), entry, found.missingEmbeds(), mark.editedAt());
+        MissingEmbeds.retain(
+            lane.route().mapping(), entry, found.survey().missingEmbeds(), mark.editedAt());
     return enter(lane, mark, entry, outcome);
   }
 

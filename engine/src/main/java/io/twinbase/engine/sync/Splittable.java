@@ -26,6 +26,8 @@ public final class Splittable {
         refuse(spec, "has a journal", "Give it a sync of its own");
       } else if (spec.evolves()) {
         refuse(spec, "evolves", "Add its new columns yourself");
+      } else if (spec.id().objectId() != null) {
+        refuse(spec, "has 'id: objectid'", "Give it a sync of its own");
       } else if (spec.id().column() != null) {
         refuse(spec, "keeps its ids in a column", "Give it a sync of its own");
       }

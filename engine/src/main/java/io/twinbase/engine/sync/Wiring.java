@@ -57,6 +57,7 @@ public final class Wiring {
   private final Stores stores;
   private final Map<String, Problem> unfit = new LinkedHashMap<>();
   private final Map<String, Boolean> refused = new HashMap<>();
+  private final ObjectIdCheck objectIds;
   private final List<Wired> all;
 
   /** Leaves out the mappings of a store that could not be opened. */
@@ -84,6 +85,12 @@ public final class Wiring {
       }
     }
     Families families = new Families(bound.keySet());
+    objectIds = new ObjectIdCheck(stores, bound.keySet().stream().map(Bound::mapping).toList());
+    bound.forEach(
+        (each, spec) ->
+            objectIds
+                .problemOf(each.mapping(), spec)
+                .ifPresent(problem -> setAside(spec, problem)));
     all =
         families.parentsFirst().stream()
             .map(
@@ -148,7 +155,7 @@ public final class Wiring {
     shared.add(identities);
     return new Wired(
         mapping,
-        Layout.of(mapping, spec.signature()),
+        Layout.of(mapping, spec.signature(), objectIds.tablesWithObjectIds(mapping)),
         identities,
         Sides.from(side -> endpoint(bound, identities, side, others)),
         missing(bound),

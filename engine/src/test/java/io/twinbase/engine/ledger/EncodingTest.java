@@ -61,6 +61,7 @@ final class EncodingTest {
                 Map.of(
                     Field.existenceOf(LINE), new Sides<>(Instant.EPOCH, Instant.ofEpochSecond(8)))),
             Map.of(LINE.child("parts", Key.of(new Value.Pending("a/1", 2))), Key.of(3)),
+            Map.of(LINE, new Value.Foreign("id")),
             null,
             false,
             true);
@@ -106,6 +107,7 @@ final class EncodingTest {
                             content,
                             new Sides<>(view, view),
                             new TreeMap<>(),
+                            Map.of(),
                             Map.of(),
                             null,
                             false,

@@ -66,7 +66,7 @@ abstract class LedgerContract {
                 new Value.Text(version + "x".repeat(version % 40 == 0 ? 1 << 20 : 0))));
     Entry.View view = new Entry.View(content, Instant.EPOCH, new TreeMap<>(), owes);
     return new Entry(
-        content, new Sides<>(view, view), new TreeMap<>(), Map.of(), null, false, false);
+        content, new Sides<>(view, view), new TreeMap<>(), Map.of(), Map.of(), null, false, false);
   }
 
   @ParameterizedTest

@@ -22,6 +22,7 @@ import io.twinbase.engine.sync.Traffic;
 import io.twinbase.testkit.Samples;
 import io.twinbase.testkit.memory.MemoryServer;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -30,6 +31,7 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -160,6 +162,16 @@ abstract class CalmScenario {
   void kill() {
     endSession();
     traffic = new Traffic();
+  }
+
+  /** The next session starts as if the sync had never run. */
+  void loseLedger() throws IOException {
+    endSession();
+    try (Stream<Path> files = Files.list(folder)) {
+      for (Path file : files.filter(each -> each.toString().contains("ledger.db")).toList()) {
+        Files.delete(file);
+      }
+    }
   }
 
   Status status() {

@@ -57,7 +57,7 @@ final class MemoryDocuments extends MemoryConnection implements DocumentStore {
 
   @Override
   public Spelling spelling() {
-    return Spelling.PLAIN;
+    return server.objectIds;
   }
 
   private final class Documents extends Open implements Writes {

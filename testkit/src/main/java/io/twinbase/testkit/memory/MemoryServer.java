@@ -34,6 +34,8 @@ import org.jspecify.annotations.Nullable;
  * log a commit before readers see it, and take a commit whose sender has gone.
  */
 public final class MemoryServer {
+  public final CountedObjectIds objectIds = new CountedObjectIds();
+
   /** The dataset under which the log has heartbeats. */
   static final String HEARTBEATS = "";
 
@@ -83,6 +85,10 @@ public final class MemoryServer {
 
   synchronized Feed decorated(Feed feed) {
     return feedDecorator.apply(feed);
+  }
+
+  public synchronized void generateKeysFrom(long first) {
+    lastKey = first - 1;
   }
 
   /** Like a sequence, it gives no number twice. */

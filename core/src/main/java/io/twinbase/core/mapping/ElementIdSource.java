@@ -1,0 +1,58 @@
+package io.twinbase.core.mapping;
+
+import static io.twinbase.core.mapping.DocumentReader.ID;
+
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Value;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives the elements that Twinbase writes an {@code _id}, as an object mapper such as Mongoose
+ * would. Without one, an application cannot address the element.
+ *
+ * @param objectIds null for a store that has none
+ * @param documentId the {@code _id} of the document that holds the elements
+ * @param known the ids that rows' elements have had, and get again
+ */
+public record ElementIdSource(
+    @Nullable ObjectIds objectIds, Value documentId, Map<RowPath, Value> known) {
+
+  /** The element's fields, with the id that it is due. */
+  Map<String, Value> identified(
+      Node embed, RowPath path, boolean isNew, Map<String, Value> element) {
+    Optional<Value> id = idFor(embed, path, isNew, element.get(ID));
+    if (id.isEmpty()) {
+      return element;
+    }
+    Map<String, Value> identified = new LinkedHashMap<>();
+    identified.put(ID, id.get());
+    element.forEach(identified::putIfAbsent);
+    return identified;
+  }
+
+  private Optional<Value> idFor(Node embed, RowPath path, boolean isNew, @Nullable Value held) {
+    if (held == null && isNew && known.containsKey(path)) {
+      return Optional.of(known.get(path));
+    }
+    // An element without a key is known by its id or else by its values, and must stay so.
+    if (objectIds == null || path.isPending() || !wantsObjectId(embed, isNew, objectIds)) {
+      return Optional.empty();
+    }
+    return held == null && !embed.mapsId()
+        ? Optional.of(objectIds.generate())
+        : Optional.ofNullable(held).filter(unused -> isNew).flatMap(objectIds::parse);
+  }
+
+  private boolean wantsObjectId(Node embed, boolean isNew, ObjectIds ids) {
+    return embed.form().style() == Form.Style.OBJECT
+        && switch (embed.form().elementId()) {
+          case OBJECT_ID -> true;
+          case LIKE_DOCUMENT ->
+              isNew && embed.kind() == Node.Kind.CHILDREN && ids.isObjectId(documentId);
+          case NONE -> false;
+        };
+  }
+}
