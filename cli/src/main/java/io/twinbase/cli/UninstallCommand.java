@@ -48,7 +48,8 @@ final class UninstallCommand extends Subcommand {
                                     : "removed " + String.join(", ", store.getValue()))
                                 + "\n")
                     .collect(joining())
-                + "The ledger keeps only its conflict log. The next start is a first start.");
+                + "The ledger keeps only its conflict log and its trash. The next start is a first"
+                + " start.");
     return Exit.IN_STEP;
   }
 }

@@ -188,6 +188,7 @@ public final class Runner {
       }
       return;
     }
+    mailbox.clear();
     Errand errand = new Errand(request, Errand.Origin.COMMAND);
     Consumer<Session> work =
         session -> {
