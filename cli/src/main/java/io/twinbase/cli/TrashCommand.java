@@ -3,11 +3,13 @@ package io.twinbase.cli;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.Sides;
 import io.twinbase.engine.Runner;
 import io.twinbase.engine.TrashActions;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.ledger.Trash;
 import io.twinbase.engine.report.JsonObject;
+import io.twinbase.engine.report.Lookup;
 import io.twinbase.engine.report.Page;
 import io.twinbase.engine.report.PurgeReport;
 import io.twinbase.engine.report.RestoreReport;
@@ -145,8 +147,7 @@ final class TrashCommand extends Subcommand {
     err()
         .println(
             Texts.count(left.total(), "item")
-                + " could not be restored, because a key has been taken since or a store refused"
-                + " the write:\n"
+                + " could not be restored:\n"
                 + table(left)
                 + "\n"
                 + "'twinbase trash restore ID' gives an item's reason, and 'twinbase parked' that"
@@ -180,8 +181,22 @@ final class TrashCommand extends Subcommand {
                 + Texts.count(outcome.erased(), "item")
                 + ". The trash has "
                 + Texts.count(outcome.left(), "item")
-                + " now.");
+                + " now."
+                + (mapping != null && key != null && exists(mapping, key)
+                    ? "\nA record with this key still exists, and a purge does not touch it. To"
+                        + " erase it, delete it on either side and purge again."
+                    : ""));
     return Exit.IN_STEP;
+  }
+
+  private boolean exists(String mapping, String key) {
+    try {
+      Sides<Lookup.Holding> sides = new Twinbase(config()).lookUp(mapping, key).sides();
+      return sides.first().found() || sides.second().found();
+    } catch (Problem removedOrUnreachable) {
+      // The purge is done, and it also works on a mapping that is no longer configured.
+      return false;
+    }
   }
 
   private <T> T act(Function<TrashActions, T> action) {

@@ -186,7 +186,7 @@ final class TrashTest extends TrashScenario {
     project.sql("INSERT INTO users VALUES (5, 'stranger')");
 
     assertThat(project.expect(2, "trash", "restore", "1").err())
-        .contains("it refers to users 5, which was deleted later");
+        .contains("it refers to users 5, which was deleted", "its key has been taken since");
     assertRows("SELECT * FROM posts", "");
   }
 

@@ -78,6 +78,25 @@ public final class Restoration {
     return draft.finish().entry();
   }
 
+  /** Takes back the restores that have yet to reach their {@code first} store. */
+  public static Entry cancel(Mapping mapping, Entry entry, Side first) {
+    Draft draft = new Draft(mapping, entry);
+    Content held = mapping.editable(entry.seen(mapping.oneWay() ? first.other() : first));
+    for (Side side : Side.values()) {
+      entry
+          .view(side)
+          .owed()
+          .forEach(
+              (field, debt) -> {
+                if (debt.origin() == Debt.Origin.RESTORE) {
+                  draft.of(side).owed.remove(field);
+                  draft.merged.take(field, held);
+                }
+              });
+    }
+    return draft.finish().entry();
+  }
+
   private static Field orderOf(RowPath element) {
     return Sequence.field(element.parent(), element.last().embed());
   }

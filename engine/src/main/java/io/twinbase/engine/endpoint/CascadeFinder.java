@@ -104,7 +104,7 @@ final class CascadeFinder {
             Links.Link link = new Links.Link(table.name(), row.key(table.key()), false);
             found
                 .computeIfAbsent(parent.record(), unused -> new ArrayList<>())
-                .add(new CascadedRow(link, parent.link(), row, reset, Row.EMPTY, null));
+                .add(new CascadedRow(link, parent.link(), row, reset, Row.EMPTY, List.of(), null));
             if (!reset) {
               reached.add(identity);
               doomed.add(new Doomed(parent.record(), parent.deletesRecord(), link, row));

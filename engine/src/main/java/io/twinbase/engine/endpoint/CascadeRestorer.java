@@ -10,16 +10,18 @@ import io.twinbase.engine.ledger.DeletedRecord.CascadedRow;
 import io.twinbase.engine.ledger.Links;
 import io.twinbase.spi.TableStore;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Undoes the actions of foreign keys, once the rows that set them off are back. */
 record CascadeRestorer(Catalog catalog, TableStore.Writes transaction) {
+  private static final Logger LOG = LoggerFactory.getLogger(CascadeRestorer.class);
 
   /** {@code inserted} are the rows that the batch has inserted already, from their documents. */
   void restore(List<CascadedRow> rows, Set<Links.Link> inserted) {
@@ -75,31 +77,32 @@ record CascadeRestorer(Catalog catalog, TableStore.Writes transaction) {
             .toList());
   }
 
-  /** A row that an application has given another parent since keeps that parent. */
+  /**
+   * A row that an application has given another parent since keeps that parent, and a new row under
+   * the same key is left alone.
+   */
   private void pointBack(Table table, List<CascadedRow> rows) {
     if (table.key().isEmpty()) {
       return;
     }
-    Set<String> columns = new HashSet<>();
-    rows.forEach(row -> columns.addAll(row.values().header().names()));
+    List<Key> keys = rows.stream().map(row -> row.link().row()).toList();
+    transaction.lock(table.showing(List.of()), table.key(), keys);
     Map<Key, Row> stored = new HashMap<>();
     transaction
-        .lock(
-            table.showing(columns),
-            table.key(),
-            rows.stream().map(row -> row.link().row()).toList())
+        .selectExactly(table, table.key(), keys)
         .forEach(row -> stored.put(row.key(table.key()), row));
-    transaction.update(
-        table,
+    List<Row> same =
         rows.stream()
-            .filter(row -> stored.containsKey(row.link().row()))
-            .filter(
-                row ->
-                    stored
-                        .getOrDefault(row.link().row(), Row.EMPTY)
-                        .only(row.values()::has)
-                        .equals(row.afterReset()))
+            .filter(row -> ResetRows.isUnchanged(row, stored.get(row.link().row())))
             .map(row -> RowRestorer.writable(table, row.values()))
-            .toList());
+            .toList();
+    transaction.update(table, same);
+    if (same.size() < rows.size()) {
+      LOG.warn(
+          "{} row(s) of {} are not pointed back at their restored parent, because they have been"
+              + " changed, replaced or deleted",
+          rows.size() - same.size(),
+          table.name());
+    }
   }
 }

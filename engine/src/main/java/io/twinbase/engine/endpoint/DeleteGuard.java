@@ -19,8 +19,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -123,43 +121,22 @@ final class DeleteGuard {
   }
 
   void afterDeletes() {
-    Map<Links.Link, Row> reset = changes.isEmpty() ? Map.of() : readResetRows();
+    if (changes.isEmpty()) {
+      return;
+    }
+    ResetRows reset =
+        ResetRows.read(
+            catalog,
+            new DeletedRowReader(catalog, transaction, true, new Scale(changes.size())),
+            cascaded.values().stream().flatMap(List::stream).toList());
     for (Change change : changes) {
       new TableTrash(form, side, attempt.trash())
           .keep(
               change,
               edit -> copies.get(linkOf(edit)),
               cascaded.getOrDefault(change.record(), List.of()).stream()
-                  .map(
-                      row ->
-                          row.reset()
-                              ? row.resetTo(reset.getOrDefault(row.link(), Row.EMPTY))
-                              : row)
+                  .map(reset::describe)
                   .toList());
     }
-  }
-
-  /** What a foreign key has reset rows to shows later whether an application has changed them. */
-  private Map<Links.Link, Row> readResetRows() {
-    Map<Links.Link, Row> reset = new HashMap<>();
-    cascaded.values().stream()
-        .flatMap(List::stream)
-        .filter(row -> row.reset() && !row.link().row().parts().isEmpty())
-        .collect(
-            Collectors.groupingBy(row -> row.link().table(), TreeMap::new, Collectors.toList()))
-        .forEach(
-            (name, rows) -> {
-              Table table = catalog.describe(name).orElseThrow();
-              Set<String> columns = new HashSet<>();
-              rows.forEach(row -> columns.addAll(row.values().header().names()));
-              transaction
-                  .select(
-                      table.showing(columns),
-                      table.key(),
-                      rows.stream().map(row -> row.link().row()).toList())
-                  .forEach(
-                      row -> reset.put(new Links.Link(name, row.key(table.key()), false), row));
-            });
-    return reset;
   }
 }

@@ -77,12 +77,26 @@ public record TableReference(
 
   /** The records of the parent's mapping that a write makes a record refer to. */
   public Set<Key> addedBy(Write write, Key record, Identities own, Identities parents) {
+    return recordsOf(valuesAddedBy(write, record, own), parents);
+  }
+
+  /** The references that a write adds, each as a row's key or as a document's id. */
+  public Set<Key> valuesAddedBy(Write write, Key record, Identities own) {
     Set<Key> added = valuesIn(write.applyTo(write.seen()), record, own);
     if (!added.isEmpty()) {
       added.removeAll(valuesIn(write.seen(), record, own));
     }
+    return added;
+  }
+
+  /** The records of the parent's mapping that a record refers to. */
+  public Set<Key> heldBy(Content content, Key record, Identities own, Identities parents) {
+    return recordsOf(valuesIn(content, record, own), parents);
+  }
+
+  private static Set<Key> recordsOf(Set<Key> references, Identities parents) {
     Set<Key> records = new LinkedHashSet<>();
-    added.forEach(values -> recordOf(values, parents).ifPresent(records::add));
+    references.forEach(values -> recordOf(values, parents).ifPresent(records::add));
     return records;
   }
 

@@ -47,6 +47,7 @@ public record DeletedRecord(
    * @param values the whole row, or if it was only reset its key and its foreign key
    * @param reset whether the row stayed, and its foreign key was set to NULL or to its default
    * @param afterReset what such a row then held in the columns of {@code values}
+   * @param digests the row is still the same one as long as any of these matches
    * @param root the record whose root row it is, if some mapping has one
    */
   public record CascadedRow(
@@ -55,13 +56,14 @@ public record DeletedRecord(
       Row values,
       boolean reset,
       Row afterReset,
+      List<RowDigest> digests,
       @Nullable RecordId root) {
     public CascadedRow asRootOf(RecordId record) {
-      return new CascadedRow(link, cause, values, reset, afterReset, record);
+      return new CascadedRow(link, cause, values, reset, afterReset, digests, record);
     }
 
-    public CascadedRow resetTo(Row stored) {
-      return new CascadedRow(link, cause, values, reset, stored.only(values::has), root);
+    public CascadedRow resetTo(Row stored, List<RowDigest> its) {
+      return new CascadedRow(link, cause, values, reset, stored.only(values::has), its, root);
     }
   }
 
@@ -158,6 +160,12 @@ public record DeletedRecord(
     out.row(row.values());
     out.flag(row.reset());
     out.row(row.afterReset());
+    out.each(
+        row.digests(),
+        digest -> {
+          out.each(digest.columns(), out::text);
+          out.number(digest.hash());
+        });
     RecordId root = row.root();
     out.flag(root != null);
     if (root != null) {
@@ -188,6 +196,7 @@ public record DeletedRecord(
         in.row(),
         in.flag(),
         in.row(),
+        in.each(() -> new RowDigest(in.each(in::text), in.number())),
         in.flag() ? new RecordId((int) in.number(), in.key()) : null);
   }
 }

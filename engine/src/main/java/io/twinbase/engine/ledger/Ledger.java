@@ -167,6 +167,10 @@ public final class Ledger implements AutoCloseable {
     return new ConflictLog(db);
   }
 
+  public DeletedKeys deletedKeys() {
+    return new DeletedKeys(db);
+  }
+
   public Trash trash() {
     return new Trash(db);
   }

@@ -45,7 +45,7 @@ final class Partitioner {
   // Each partition has all of these. Any record may refer to a row that a removed mapping gave an
   // alias.
   private static final List<String> COPIED =
-      List.of("mappings", "aliases", "expiry_rules", "retired_embeds");
+      List.of("mappings", "aliases", "expiry_rules", "retired_embeds", "deleted_keys");
   private static final List<String> UNKEYED =
       List.of("stores", "tallies", "scans", "backlog", "untried", "audits");
   private static final List<String> PARTITIONED =

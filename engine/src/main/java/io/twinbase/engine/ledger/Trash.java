@@ -7,10 +7,13 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +26,8 @@ public final class Trash {
   private static final int KEPT = 1;
   private static final int RESTORING = 2;
   private static final String SELECT =
-      "SELECT id, mapping, key, store, deleted_at, label, state, length(detail) FROM trash WHERE ";
+      "SELECT id, mapping, key, store, deleted_at, label, state, length(detail), changed_at FROM"
+          + " trash WHERE ";
 
   private final Db db;
 
@@ -33,6 +37,7 @@ public final class Trash {
    * @param store the store from which Twinbase deleted it
    * @param label the deleted elements as a document names them; empty for a whole record
    * @param restoring whether a restore of it has yet to be written
+   * @param changedAt when the record last changed in that store before the delete
    */
   public record Item(
       long id,
@@ -42,7 +47,8 @@ public final class Trash {
       Instant deletedAt,
       String label,
       boolean restoring,
-      long bytes) {
+      long bytes,
+      Instant changedAt) {
     public boolean isWhole() {
       return label.isEmpty();
     }
@@ -76,25 +82,34 @@ public final class Trash {
   }
 
   /** Adds the items of a batch that is about to commit in a store. */
-  public void addInDoubt(int mapping, String store, List<Addition> additions, Instant now) {
+  public void addInDoubt(
+      int mapping,
+      String store,
+      List<Addition> additions,
+      Function<Key, Instant> changedAt,
+      Instant now) {
+    Map<Long, Addition> added = new LinkedHashMap<>();
     List<List<Object>> rows = new ArrayList<>();
     for (Addition addition : additions) {
       long id =
           db.count(
-              "INSERT INTO trash (mapping, key, store, state, deleted_at, label, detail)"
-                  + " VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
+              "INSERT INTO trash (mapping, key, store, state, deleted_at, label, detail,"
+                  + " changed_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
               mapping,
               addition.key(),
               store,
               IN_DOUBT,
               now,
               addition.deleted().label(),
-              addition.deleted().encode());
+              addition.deleted().encode(),
+              changedAt.apply(addition.key()));
+      added.put(id, addition);
       addition
           .movable()
           .forEach(row -> rows.add(List.of(row.row(), row.table(), id, addition.key())));
     }
     db.updateRows("INSERT INTO trash_rows VALUES %s ON CONFLICT DO NOTHING", mapping, rows);
+    new DeletedKeys(db).add(mapping, added, now);
   }
 
   /** The store's batch has committed, or nobody can tell whether it has. */
@@ -104,12 +119,19 @@ public final class Trash {
 
   /** The store's batch has not committed. */
   public void withdraw(String store) {
-    remove("store = ? AND state = 0", store);
+    withdrawAll("store = ? AND state = 0", store);
   }
 
   /** One write of a batch has not committed, in a store that commits them one by one. */
   public void withdraw(int mapping, Key key) {
-    remove("mapping = ? AND key = ? AND state = 0", mapping, key);
+    withdrawAll("mapping = ? AND key = ? AND state = 0", mapping, key);
+  }
+
+  private void withdrawAll(String condition, Object... parameters) {
+    db.update(
+        "DELETE FROM deleted_keys WHERE item IN (SELECT id FROM trash WHERE " + condition + ")",
+        parameters);
+    remove(condition, parameters);
   }
 
   public Optional<Item> get(long id) {
@@ -210,6 +232,7 @@ public final class Trash {
   /** Hands the items of a mapping over to the one that carries on under another name. */
   public void moveAll(int from, int to) {
     db.update("UPDATE trash SET mapping = ? WHERE mapping = ?", to, from);
+    db.update("UPDATE deleted_keys SET mapping = ? WHERE mapping = ?", to, from);
     db.update("UPDATE trash_rows SET mapping = ? WHERE mapping = ?", to, from);
   }
 
@@ -246,6 +269,7 @@ public final class Trash {
         Db.instant(row.getLong(5)),
         row.getString(6),
         row.getInt(7) == RESTORING,
-        row.getLong(8));
+        row.getLong(8),
+        Db.instant(row.getLong(9)));
   }
 }

@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,7 +40,7 @@ public final class TrashEraser {
 
   /** Erases the deleted records of one mapping, or with null of all. */
   public void eraseAll(@Nullable Integer mapping) {
-    forEachItem(mapping, requireErasable);
+    forEachItem(mapping, this::requireErasableWithDependents);
     forEachItem(mapping, this::erase);
     if (mapping != null) {
       eraseCascaded(record -> record.mapping() == mapping);
@@ -61,7 +62,7 @@ public final class TrashEraser {
             keys.add(item.key());
           }
         });
-    keys.forEach(key -> trash.of(mapping, key).forEach(requireErasable));
+    keys.forEach(key -> trash.of(mapping, key).forEach(this::requireErasableWithDependents));
     eraseLastReadVersions(mapping, key -> keys.contains(key) || isNamed.test(key));
     for (Key key : keys) {
       trash.of(mapping, key).forEach(this::erase);
@@ -72,6 +73,14 @@ public final class TrashEraser {
             record.mapping() == mapping
                 && (keys.contains(record.key()) || isNamed.test(record.key())));
     finish();
+  }
+
+  private void requireErasableWithDependents(Trash.Item item) {
+    requireErasable.accept(item);
+    trash.content(item.id()).stream()
+        .flatMap(deleted -> deleted.cascaded().stream())
+        .flatMap(row -> Stream.ofNullable(row.root()))
+        .forEach(record -> trash.of(record.mapping(), record.key()).forEach(requireErasable));
   }
 
   /** The documents that were deleted because their rows went with an item are erased with it. */

@@ -93,6 +93,9 @@ final class Books {
    */
   void finishRestore(Route route, Key key, Entry restored) {
     for (Trash.Item item : ledger.trash().of(route.id(), key)) {
+      if (item.restoring() && item.isWhole()) {
+        ledger.deletedKeys().restored(item.id(), scheduler.now());
+      }
       if (item.restoring()
           && ledger
               .trash()

@@ -51,6 +51,11 @@ record ParentMapping(Route route, TableReference reference, boolean precedes) {
     return route.lane(route.mapping().sideOf(child.store()).orElseThrow());
   }
 
+  /** Like {@link #addedBy}, as the child spells them. That needs no alias, which a delete ends. */
+  Set<Key> referencesAddedBy(Lane child, Key record, Write write) {
+    return reference.valuesAddedBy(write, record, child.route().wired().identities());
+  }
+
   /** The parent records that a write makes a child record refer to. */
   Set<Key> addedBy(Lane child, Key record, Write write) {
     return reference.addedBy(

@@ -41,7 +41,8 @@ final class Requests {
       Roster roster,
       Resumptions resumptions,
       Parking parking,
-      RecordSeparator separator) {
+      RecordSeparator separator,
+      TrashRestorer restorer) {
     this.separator = separator;
     this.parking = parking;
     this.ledger = ledger;
@@ -50,7 +51,7 @@ final class Requests {
     this.rescanner = rescanner;
     this.roster = roster;
     this.resumptions = resumptions;
-    restorer = new TrashRestorer(ledger, scheduler, books, roster, resumptions);
+    this.restorer = restorer;
   }
 
   /** {@code sync} brings the sides into step, so that a decision is made on what they hold now. */

@@ -34,6 +34,7 @@ final class Retries {
   private final Scheduler scheduler;
   private final Peers peers;
   private final ParentGate parents;
+  private final RestoreGate restores;
   private final Set<String> changed = new HashSet<>();
   private boolean tangled;
   private boolean awaitsPeers;
@@ -41,16 +42,23 @@ final class Retries {
   private Instant lastWake;
   private Duration rest = Duration.ZERO;
 
-  Retries(Ledger ledger, Scheduler scheduler, Peers peers) {
+  Retries(Ledger ledger, Scheduler scheduler, Peers peers, Books books) {
     this.peers = peers;
     this.ledger = ledger;
     this.scheduler = scheduler;
     parents = new ParentGate(ledger, scheduler, peers);
+    restores = new RestoreGate(ledger, scheduler, books, new DeletedParents(ledger, peers));
     lastWake = scheduler.now();
   }
 
   /** Sets aside the parcels that have to wait for a parent, and returns the others. */
-  List<Courier.Parcel> withoutWaitingChildren(Lane lane, List<Courier.Parcel> parcels) {
+  List<Courier.Parcel> withoutWaitingChildren(Lane lane, List<Courier.Parcel> all) {
+    List<Courier.Parcel> parcels = new ArrayList<>();
+    for (Courier.Parcel parcel : all) {
+      if (restores.admits(lane, parcel, refusal -> refused(lane, parcel.item(), refusal))) {
+        parcels.add(parcel);
+      }
+    }
     Map<Key, Refusal> holds = parents.holds(lane, parcels);
     if (holds.isEmpty()) {
       return parcels;

@@ -94,7 +94,7 @@ public final class Session implements AutoCloseable {
     receipts =
         new Receipts(ledger, scheduler, books, moves, traffic, journals, stores::keepsReceipts);
     rescanner = new Rescanner(ledger, scheduler, role.share());
-    retries = new Retries(ledger, scheduler, peers);
+    retries = new Retries(ledger, scheduler, peers, books);
     enrolment = new Enrolment(ledger, scheduler, books, rescanner, role);
     roster = enrolment.enrol(wiring.config(), stores, wiring);
     Echoes echoes = new Echoes();
@@ -147,7 +147,9 @@ public final class Session implements AutoCloseable {
             roster,
             resumptions,
             new Parking(ledger, scheduler, books, retries, roster, resumptions),
-            new RecordSeparator(ledger, receipts, roster));
+            new RecordSeparator(ledger, receipts, roster),
+            new TrashRestorer(
+                ledger, scheduler, books, roster, resumptions, new DeletedParents(ledger, peers)));
     vigil = new Vigil(ledger, scheduler, stores, wiring, intake, roster, traffic);
     sweeps = new Sweeps(ledger, scheduler, stores, intake, rescanner);
     timetable = new Timetable(config, scheduler.now());

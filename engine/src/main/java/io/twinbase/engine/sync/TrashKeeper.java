@@ -114,10 +114,16 @@ record TrashKeeper(
 
     /** Enters the copies in the ledger, which has to commit before the store does. */
     void addInDoubt() {
+      int mapping = lane.route().id();
       keeper
           .ledger
           .trash()
-          .addInDoubt(lane.route().id(), lane.store(), additions, keeper.scheduler.now());
+          .addInDoubt(
+              mapping,
+              lane.store(),
+              additions,
+              key -> keeper.ledger.records().get(mapping, key).view(lane.side()).seenAt(),
+              keeper.scheduler.now());
     }
 
     /** Takes the rows that are back in their tables out of their items. */

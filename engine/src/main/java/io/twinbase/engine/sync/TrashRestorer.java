@@ -21,7 +21,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,13 +34,29 @@ import org.slf4j.LoggerFactory;
  * first.
  */
 record TrashRestorer(
-    Ledger ledger, Scheduler scheduler, Books books, Roster roster, Resumptions resumptions) {
+    Ledger ledger,
+    Scheduler scheduler,
+    Books books,
+    Roster roster,
+    Resumptions resumptions,
+    DeletedParents parents) {
   private static final Logger LOG = LoggerFactory.getLogger(TrashRestorer.class);
   private static final int PAGE = 500;
 
   private record Loaded(Route route, Trash.Item item, DeletedRecord deleted) {}
 
   private record RouteKey(Route route, Key key) {}
+
+  /**
+   * Why an item cannot be restored.
+   *
+   * @param needed another item, if restoring that one would help
+   */
+  private record Obstacle(String reason, Trash.@Nullable Item needed) {
+    Obstacle(String reason) {
+      this(reason, null);
+    }
+  }
 
   /** Restores all of some items, or none. */
   void restore(List<Long> ids) {
@@ -52,13 +71,13 @@ record TrashRestorer(
     }
     Plan plan = new Plan(items);
     for (Loaded loaded : items) {
-      String obstacle = plan.obstacles.get(loaded.item().id());
+      Obstacle obstacle = plan.obstacles.get(loaded.item().id());
       if (obstacle != null) {
         throw new Request.Declined(
             "Item "
                 + loaded.item().id()
                 + " of the trash cannot be restored: "
-                + obstacle
+                + explain(obstacle)
                 + ". Nothing was changed.",
             "'twinbase trash show "
                 + loaded.item().id()
@@ -66,6 +85,29 @@ record TrashRestorer(
       }
     }
     plan.apply();
+  }
+
+  /** Advises restoring another item only if that can be done. */
+  private String explain(Obstacle obstacle) {
+    Trash.Item needed = obstacle.needed();
+    if (needed == null) {
+      return obstacle.reason();
+    }
+    List<Loaded> chain = new ArrayList<>();
+    for (Trash.Item next = needed; next != null; ) {
+      chain.add(0, load(next));
+      Obstacle further = new Plan(chain).obstacles.get(next.id());
+      if (further != null && further.needed() == null) {
+        return "%s, and item %d cannot be restored either: %s"
+            .formatted(obstacle.reason(), next.id(), further.reason());
+      }
+      next =
+          Optional.ofNullable(further)
+              .map(Obstacle::needed)
+              .filter(item -> chain.stream().map(Loaded::item).noneMatch(item::equals))
+              .orElse(null);
+    }
+    return obstacle.reason() + "; restore item " + needed.id() + " first";
   }
 
   /** Restores what a mapping has lost since a time. An item that cannot be restored stays. */
@@ -85,9 +127,17 @@ record TrashRestorer(
           bytes += item.bytes();
         }
       }
-      restored += new Plan(items).apply();
+      long last = page.get(taken - 1).id();
+      restored +=
+          new Plan(
+                  items,
+                  item ->
+                      item.mapping() == route.id()
+                          && item.id() < last
+                          && !item.deletedAt().isBefore(since))
+              .apply();
       ledger.commit();
-      page = ledger.trash().before(filter, page.get(taken - 1).id(), PAGE);
+      page = ledger.trash().before(filter, last, PAGE);
     }
     LOG.info("Mapping {}: restoring {} item(s) from the trash", mapping, restored);
   }
@@ -122,11 +172,19 @@ record TrashRestorer(
 
   /** What the restore of some items would change in the ledger. Making it changes nothing. */
   private final class Plan {
-    final Map<Long, String> obstacles = new HashMap<>();
+    final Map<Long, Obstacle> obstacles = new HashMap<>();
     private final Map<Long, Loaded> accepted = new LinkedHashMap<>();
     private final Map<RouteKey, Entry> entries = new LinkedHashMap<>();
+    private final Predicate<Trash.Item> isRequested;
 
     Plan(List<Loaded> items) {
+      this(items, item -> false);
+    }
+
+    /** {@code follows} tells the items that a later plan of the same request will try. */
+    Plan(List<Loaded> items, Predicate<Trash.Item> follows) {
+      Set<Long> ids = items.stream().map(each -> each.item().id()).collect(Collectors.toSet());
+      isRequested = follows.or(item -> ids.contains(item.id()));
       add(items);
     }
 
@@ -137,10 +195,10 @@ record TrashRestorer(
       for (Loaded loaded : items) {
         try {
           if (!obstacles.containsKey(loaded.item().id())) {
-            add(loaded);
+            add(loaded).ifPresent(obstacle -> obstacles.put(loaded.item().id(), obstacle));
           }
         } catch (Misfit misfit) {
-          obstacles.put(loaded.item().id(), misfit.reason());
+          obstacles.put(loaded.item().id(), new Obstacle(misfit.reason()));
         }
       }
     }
@@ -152,21 +210,28 @@ record TrashRestorer(
           candidates.add(
               new RestoredKeys.Candidate(each.item().id(), each.item().key(), each.deleted()));
         } else {
-          obstacles.put(each.item().id(), "its mapping has another table or collection now");
+          obstacles.put(
+              each.item().id(), new Obstacle("its mapping has another table or collection now"));
         }
       }
       try {
-        obstacles.putAll(keysOf(route).findTaken(candidates));
+        keysOf(route)
+            .findTaken(candidates)
+            .forEach((item, reason) -> obstacles.put(item, new Obstacle(reason)));
       } catch (Refusal refusal) {
         throw new Request.Declined(Stores.refused(refusal));
       }
     }
 
-    private void add(Loaded loaded) {
+    private Optional<Obstacle> add(Loaded loaded) {
       Trash.Item item = loaded.item();
       Route route = loaded.route();
       if (!loaded.deleted().isWhole()) {
-        requireNotDeletedSince(route, item.key(), item, "its record");
+        for (Trash.Item later : ledger.trash().wholeAfter(route.id(), item.key(), item.id())) {
+          if (!accepted.containsKey(later.id())) {
+            return Optional.of(new Obstacle("its record was deleted later", later));
+          }
+        }
       }
       RouteKey record = new RouteKey(route, item.key());
       Entry planned = entries.get(record);
@@ -179,29 +244,24 @@ record TrashRestorer(
               scheduler.now());
       Lane target = route.lane(loaded.deleted().side());
       Write write = new Write(route.mapping(), restored, target.side());
-      for (ParentMapping parent : route.parents()) {
-        for (Key key : parent.addedBy(target, item.key(), write)) {
-          requireNotDeletedSince(
-              parent.route(),
-              key,
-              item,
-              "it refers to " + parent.route().mapping().name() + " " + key + ", which");
+      for (DeletedParents.Parent parent : parents.of(target, item, write)) {
+        Trash.Item its = parent.item();
+        if (its == null) {
+          return Optional.of(
+              new Obstacle(parent.describe() + " and has since been purged or has expired"));
+        } else if (!parent.isForeign() && !isComingBack(its)) {
+          return Optional.of(new Obstacle(parent.describe(), its));
         }
       }
       entries.put(record, restored);
       accepted.put(item.id(), loaded);
+      return Optional.empty();
     }
 
-    /**
-     * An item needs its own record, and those that it refers to. If one of them was deleted later,
-     * its key is either vacant or a stranger's.
-     */
-    private void requireNotDeletedSince(Route route, Key key, Trash.Item item, String subject) {
-      for (Trash.Item later : ledger.trash().wholeAfter(route.id(), key, item.id())) {
-        if (!accepted.containsKey(later.id())) {
-          throw new Misfit(subject + " was deleted later; restore item " + later.id() + " first");
-        }
-      }
+    /** If the parent's restore fails after all, the {@link RestoreGate} stops the child's. */
+    private boolean isComingBack(Trash.Item parent) {
+      return parent.restoring()
+          || (isRequested.test(parent) && !obstacles.containsKey(parent.id()));
     }
 
     /** Returns the number of items that it restores. */

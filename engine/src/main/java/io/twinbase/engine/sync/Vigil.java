@@ -88,7 +88,10 @@ final class Vigil {
     lookForNews();
     Optional.ofNullable(wiring.config().conflictRetention())
         .ifPresent(kept -> ledger.conflicts().prune(scheduler.now().minus(kept)));
-    ledger.trash().prune(scheduler.now().minus(wiring.config().trashRetention()));
+    Duration retention = wiring.config().trashRetention();
+    ledger.trash().prune(scheduler.now().minus(retention));
+    // A child can reach the trash after its parent, and then it also expires later.
+    ledger.deletedKeys().prune(scheduler.now().minus(retention.multipliedBy(2)));
     requireUnchanged(Config.MappingSpec::oneWay, SECOND);
     if (wiring.refused().stream().anyMatch(wired -> Inspection.isAllowed(stores, wiring, wired))) {
       throw new Reopen("A store allows a mapping again");
