@@ -62,7 +62,13 @@ public final class Binder {
               "Between two SQL stores, give each table a mapping of its own.");
     }
     NodeBinder.Context context =
-        new NodeBinder.Context(tables.store(), catalog, second == null, showsDerived);
+        new NodeBinder.Context(
+            tables.store(),
+            catalog,
+            second == null,
+            showsDerived,
+            FieldNaming.of(spec, columnSide),
+            second == null ? null : second.describe(places.second().dataset()).orElse(null));
     Table table = rootTable(context, tables.dataset(), spec.shape().rows().key());
     IdBinder identity = new IdBinder(spec, columnSide, table, second == null);
     Ids ids = identity.ids();

@@ -362,7 +362,13 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
           spec.shape().fields().stream()
               .filter(field -> Names.column(far, field.column()).name().equals(key))
               .findFirst()
-              .orElse(FieldSpec.plain(pointer.saying(spec.value() == null ? key : VALUE), pointer))
+              .orElse(
+                  FieldSpec.plain(
+                      pointer.saying(
+                          spec.value() == null
+                              ? parent.context.naming().fieldOf(far.column(key))
+                              : VALUE),
+                      pointer))
               .of(pointer));
     }
     fields.addAll(own.fields());

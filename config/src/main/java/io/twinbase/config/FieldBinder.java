@@ -167,11 +167,16 @@ final class FieldBinder {
     }
   }
 
+  /** The field of a column that {@code fields} does not name. */
+  String derivedField(Column column) {
+    return context.naming().fieldOf(column);
+  }
+
   private Binding binding(Column column, @Nullable FieldSpec spec, boolean first) {
     // Only a dot that the user wrote nests; one in a column's name is just a character.
     List<String> path =
         spec == null
-            ? List.of(column.name())
+            ? List.of(derivedField(column))
             : context.toDocuments() ? Names.path(spec.field()) : List.of(spec.field().text());
     String field = String.join(".", path);
     Rule rule = rule(field);

@@ -32,9 +32,15 @@ public final class FieldSurvey {
   static final int MOST_COLUMNS = 1000;
 
   private final Spelling spelling;
+  private final FieldNaming naming;
   private final Map<String, TypeSurvey> fields = new LinkedHashMap<>();
 
   public FieldSurvey(Spelling spelling) {
+    this(spelling, FieldNaming.AS_IS);
+  }
+
+  public FieldSurvey(Spelling spelling, FieldNaming naming) {
+    this.naming = naming;
     this.spelling = spelling;
   }
 
@@ -76,9 +82,16 @@ public final class FieldSurvey {
     Set<String> used =
         taken.stream().map(FieldSurvey::fold).collect(Collectors.toCollection(HashSet::new));
     return fields.keySet().stream()
-        .filter(field -> isPortable(field) && used.add(fold(field)))
-        .map(field -> new Column(field, of(field).type()))
+        .flatMap(
+            field ->
+                naming.columnOf(field).map(name -> new Column(name, of(field).type())).stream())
+        .filter(column -> isPortable(column.name()) && used.add(fold(column.name())))
         .toList();
+  }
+
+  /** The fields to which the mapping's {@code naming} can give no column. */
+  public List<String> unnameable() {
+    return fields.keySet().stream().filter(field -> naming.columnOf(field).isEmpty()).toList();
   }
 
   /** A column's name for each field that cannot have its own. */
@@ -91,7 +104,7 @@ public final class FieldSurvey {
     Map<String, String> renames = new LinkedHashMap<>();
     for (String field : fields.keySet()) {
       // Under `fields` a dot would nest, and a reference would be filled in.
-      if (!own.contains(field)
+      if (naming.columnOf(field).filter(own::contains).isEmpty()
           && !field.isEmpty()
           && !field.contains(".")
           && !field.contains("${")) {

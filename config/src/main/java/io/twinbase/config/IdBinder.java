@@ -28,6 +28,7 @@ final class IdBinder {
   IdBinder(Config.MappingSpec spec, Side columnSide, Table table, boolean toDocuments) {
     this.spec = spec;
     this.table = table;
+    FieldNaming naming = FieldNaming.of(spec, columnSide);
     Place documents = spec.place(columnSide.other());
     for (Map.Entry<Word, Literal> constant : spec.shape().rows().match()) {
       Word name = constant.getKey();
@@ -44,11 +45,13 @@ final class IdBinder {
       } else if (toDocuments && column.isPresent() && spec.shared().contains(documents)) {
         ofDocuments.add(
             new Ids.Constant(
-                List.of(column.get().name()), constant.getValue().in(column.get()), true));
+                List.of(naming.fieldOf(column.get())), constant.getValue().in(column.get()), true));
       } else if (toDocuments && column.isPresent() && isShown(column.get())) {
         ofDocuments.add(
             new Ids.Constant(
-                List.of(column.get().name()), constant.getValue().in(column.get()), false));
+                List.of(naming.fieldOf(column.get())),
+                constant.getValue().in(column.get()),
+                false));
       }
     }
     Stream.of(spec.id().format(), spec.id().column(), spec.id().objectId())

@@ -19,7 +19,9 @@ public record Literal(Word word, Value value) {
     try {
       return Casts.to(
           type,
-          type instanceof ColumnType.Characters && value != NULL
+          type instanceof ColumnType.Characters
+                  && value != NULL
+                  && !(value instanceof Value.Struct || value instanceof Value.Array)
               ? new Value.Text(word.text())
               : value);
     } catch (Misfit e) {

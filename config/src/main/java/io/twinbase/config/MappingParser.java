@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class MappingParser {
   static final List<String> KEYS =
       ShapeParser.withShapeKeys(
-          "between", "from", "to", "unmatched", "id", "evolve", "cascade", "expired");
+          "between", "from", "to", "unmatched", "id", "evolve", "cascade", "expired", "naming");
   static final List<String> ID_KEYS = List.of("format", "column");
   static final String OBJECT_ID = "objectid";
 
@@ -35,6 +35,7 @@ final class MappingParser {
           "conflicts",
           "allow",
           "evolve",
+          "naming",
           "id",
           "version",
           "journal",

@@ -43,9 +43,15 @@ final class NodeBinder {
 
   /**
    * What all tables of a mapping share. Without {@code showsDerived}, nothing flows from the
-   * tables.
+   * tables. {@code mirror} is the table of a second SQL store, if that exists.
    */
-  record Context(String store, Catalog catalog, boolean toDocuments, boolean showsDerived) {
+  record Context(
+      String store,
+      Catalog catalog,
+      boolean toDocuments,
+      boolean showsDerived,
+      FieldNaming naming,
+      @Nullable Table mirror) {
     Table table(Word name) {
       return catalog.describe(Names.table(catalog, name.text())).orElseThrow(() -> missing(name));
     }
@@ -129,13 +135,15 @@ final class NodeBinder {
         || node.field(key).isPresent()) {
       return node;
     }
+    String field = binder.derivedField(table.column(key));
     boolean taken =
-        key.equals(DocumentReader.ID)
+        field.equals(DocumentReader.ID)
             || Stream.concat(
                     node.paths().stream(), ids.constants().stream().map(Ids.Constant::path))
-                .anyMatch(path -> path.get(0).equals(key));
+                .anyMatch(path -> path.get(0).equals(field));
     fields.add(
-        new Binding(table.column(key), List.of(taken ? Node.MADE_KEY : key), Binding.Role.ROW_KEY));
+        new Binding(
+            table.column(key), List.of(taken ? Node.MADE_KEY : field), Binding.Role.ROW_KEY));
     return new Node(
         node.name(),
         node.kind(),
@@ -234,9 +242,19 @@ final class NodeBinder {
             embeds,
             form,
             selection,
-            Policies.of(shape.merging(), conflicts, allowed, fields, derived, version));
+            Policies.of(shape.merging(), conflicts, allowed, fields, derived, version)
+                .with(InsertDefaultsBinder.bind(shape, table, context.mirror())));
     requireDistinctFields(node);
     return node;
+  }
+
+  private static String columnsAt(Node node, List<String> path) {
+    List<String> columns =
+        Stream.concat(node.key().stream(), node.fields().stream())
+            .filter(binding -> binding.path().equals(path))
+            .map(binding -> binding.column().name())
+            .toList();
+    return columns.size() < 2 ? "" : ": " + String.join(" and ", columns);
   }
 
   private void requireDistinctFields(Node node) {
@@ -255,7 +273,9 @@ final class NodeBinder {
                 + table.name()
                 + " would be stored as '"
                 + String.join(".", path)
-                + "'.",
+                + "'"
+                + columnsAt(node, path)
+                + ".",
             "Rename one under 'fields' or 'embed', or list the column under 'exclude'.");
       }
     }

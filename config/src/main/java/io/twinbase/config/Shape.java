@@ -11,18 +11,43 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a mapping or an embed says of one table.
  *
- * @param others whether columns that {@code fields} leaves out are mapped under their own names
+ * @param rest what becomes of the columns that {@code fields} does not name
+ * @param naming the mapping's, which its embeds go by too
  */
 public record Shape(
     List<FieldSpec> fields,
-    boolean others,
+    Rest rest,
     List<Word> excluded,
     List<EmbedSpec> embeds,
     Rows rows,
     Merging merging,
-    Config.@Nullable PlaceSpec journal) {
+    Config.@Nullable PlaceSpec journal,
+    Naming naming,
+    List<Map.Entry<Word, Literal>> onInsert) {
   static final Shape BARE =
-      new Shape(List.of(), false, List.of(), List.of(), Rows.ALL, Merging.NONE, null);
+      new Shape(
+          List.of(),
+          Rest.LEFT_OUT,
+          List.of(),
+          List.of(),
+          Rows.ALL,
+          Merging.NONE,
+          null,
+          Naming.AS_IS,
+          List.of());
+
+  /** What {@code others} says, or what follows from its absence. */
+  public enum Rest {
+    MAPPED,
+    LEFT_OUT,
+    /** There is a {@code fields} and no {@code others}, which may be an oversight. */
+    LEFT_OUT_BY_DEFAULT
+  }
+
+  /** Whether the columns that {@code fields} leaves out are mapped under their own names. */
+  public boolean others() {
+    return rest == Rest.MAPPED;
+  }
 
   /** Which rows it takes, how they are told apart, and what may be done to them. */
   public record Rows(
@@ -54,12 +79,21 @@ public record Shape(
     static final Merging NONE = new Merging(null, List.of(), List.of(), null, List.of());
   }
 
-  Shape withFields(List<FieldSpec> some, boolean rest) {
-    return new Shape(some, rest, excluded, embeds, rows, merging, journal);
+  Shape withFields(List<FieldSpec> some, boolean others) {
+    return new Shape(
+        some,
+        others ? Rest.MAPPED : Rest.LEFT_OUT,
+        excluded,
+        embeds,
+        rows,
+        merging,
+        journal,
+        naming,
+        onInsert);
   }
 
   Shape with(Rows other) {
-    return new Shape(fields, others, excluded, embeds, other, merging, journal);
+    return new Shape(fields, rest, excluded, embeds, other, merging, journal, naming, onInsert);
   }
 
   /** The embedded tables, at any depth. */

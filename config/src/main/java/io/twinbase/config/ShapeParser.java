@@ -25,6 +25,7 @@ record ShapeParser(
           "fields",
           "others",
           "exclude",
+          "on_insert",
           "embed",
           "key",
           "match",
@@ -44,6 +45,7 @@ record ShapeParser(
           "table",
           "join",
           "fields",
+          "on_insert",
           "key",
           "match",
           "where",
@@ -71,7 +73,7 @@ record ShapeParser(
   Shape shape(Yaml yaml) {
     return new Shape(
         yaml.entriesOf("fields").stream().map(ShapeParser::field).toList(),
-        yaml.find("others").map(Yaml::flag).orElse(yaml.find("fields").isEmpty()),
+        rest(yaml),
         yaml.wordsOf("exclude"),
         yaml.entriesOf("embed").stream().map(this::embed).toList(),
         new Shape.Rows(
@@ -99,7 +101,20 @@ record ShapeParser(
             yaml.find("together").map(Yaml::groups).orElse(List.of()),
             yaml.wordOf("edited_at"),
             yaml.wordsOf("version")),
-        yaml.find("journal").map(Yaml::word).map(journals).orElse(null));
+        yaml.find("journal").map(Yaml::word).map(journals).orElse(null),
+        yaml.find("naming")
+            .map(naming -> naming.word().oneOf("a style of names", Naming.choices()))
+            .orElse(Naming.AS_IS),
+        yaml.entriesOf("on_insert").stream()
+            .map(value -> Map.entry(value.key(), value.nestedLiteral()))
+            .toList());
+  }
+
+  private static Shape.Rest rest(Yaml yaml) {
+    if (yaml.find("others").isPresent()) {
+      return yaml.flagOf("others") ? Shape.Rest.MAPPED : Shape.Rest.LEFT_OUT;
+    }
+    return yaml.find("fields").isEmpty() ? Shape.Rest.MAPPED : Shape.Rest.LEFT_OUT_BY_DEFAULT;
   }
 
   private static Shape.Flag flag(Yaml yaml) {

@@ -64,7 +64,7 @@ public record Wildcard(Config.MappingSpec pattern) {
         pattern.oneWay(),
         new Shape(
             List.of(),
-            true,
+            Shape.Rest.MAPPED,
             List.of(),
             List.of(),
             shape.rows(),
@@ -75,7 +75,9 @@ public record Wildcard(Config.MappingSpec pattern) {
                         new Config.PlaceSpec(
                             journal.store(),
                             journal.dataset().saying(journal.dataset().text().replace(STAR, stem))))
-                .orElse(null)),
+                .orElse(null),
+            shape.naming(),
+            List.of()),
         null,
         pattern.id(),
         pattern.evolves(),

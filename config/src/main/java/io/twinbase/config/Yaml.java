@@ -218,6 +218,20 @@ final class Yaml {
     return new Literal(word, text);
   }
 
+  /** A constant that may also be a list or a map, as for a JSON column. */
+  Literal nestedLiteral() {
+    if (node instanceof MappingNode) {
+      Map<String, Value> fields = new LinkedHashMap<>();
+      entries().forEach((name, field) -> fields.put(name, field.nestedLiteral().value()));
+      return new Literal(key, new Value.Struct(fields));
+    }
+    return node instanceof SequenceNode
+        ? new Literal(
+            key,
+            new Value.Array(items().stream().map(item -> item.nestedLiteral().value()).toList()))
+        : literal();
+  }
+
   /** A map whose keys are constants too. */
   List<Map.Entry<Literal, Literal>> literalPairs() {
     if (!(node instanceof MappingNode map) || map.getValue().isEmpty()) {

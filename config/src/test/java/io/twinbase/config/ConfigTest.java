@@ -126,6 +126,11 @@ final class ConfigTest {
           between: [shop.orders, docs.o], between: [shop.orders, docs.o] | given twice
           between: [shop.orders, docs.o], fields: {a: nota}              | Did you mean 'note'?
           between: [shop.orders, docs.o], fields: {a: note, a.b: buyer}  | would be stored as 'a'
+          between: [shop.orders, docs.o], naming: camelcase              | Did you mean 'camelCase'?
+          between: [shop.orders, docs.o], on_insert: {nota: x}           | Did you mean 'note'?
+          between: [shop.orders, docs.o], on_insert: {buyer: now}        | Column buyer cannot hold this
+          between: [shop.orders, docs.o], on_insert: {note: {a: 1}}      | Column note cannot hold this
+          between: [shop.orders, docs.o], on_insert: {id: 1}             | 'on_insert' cannot fill it
           between: [shop.orders, docs.o], exclude: [id]                  | part of the key
           between: [shop.orders, docs.o], merge: {note: sum}             | cannot be summed
           between: [shop.orders, docs.o], merge: {buyer: summ}           | Did you mean 'sum'?

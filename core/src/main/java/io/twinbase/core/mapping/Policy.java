@@ -17,7 +17,21 @@ public record Policy(
     Rule conflicts,
     List<List<String>> together,
     @Nullable String editedAt,
-    @Nullable String version) {
+    @Nullable String version,
+    InsertDefaults.OfNode onInsert) {
   public static final Policy DEFAULT =
       new Policy(Set.of(Operation.values()), Rule.LATEST, List.of(), null, null);
+
+  public Policy(
+      Set<Operation> allowed,
+      Rule conflicts,
+      List<List<String>> together,
+      @Nullable String editedAt,
+      @Nullable String version) {
+    this(allowed, conflicts, together, editedAt, version, InsertDefaults.OfNode.NONE);
+  }
+
+  public Policy with(InsertDefaults.OfNode other) {
+    return new Policy(allowed, conflicts, together, editedAt, version, other);
+  }
 }

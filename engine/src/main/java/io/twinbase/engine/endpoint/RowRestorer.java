@@ -55,7 +55,9 @@ final class RowRestorer {
 
   /** The table into which a node's rows are inserted. */
   Table table(Node node) {
-    return used ? catalog.whole(form.table(node)) : form.table(node);
+    return used
+        ? catalog.whole(form.table(node))
+        : node.policy().onInsert().of(form.mirror() != null).widen(form.table(node));
   }
 
   /** The rows that a record's write restores, by their paths. */

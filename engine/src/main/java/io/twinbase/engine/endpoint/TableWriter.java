@@ -16,6 +16,7 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.endpoint.RowEdits.Edit;
 import io.twinbase.spi.Refusal;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -120,11 +121,22 @@ final class TableWriter {
         });
     deleteGuard.beforeDeletes(removals, schedule.moved());
     Map<Edit, Edit> completed = arrivals.isEmpty() ? Map.of() : restorer.reclaim(arrivals);
-    return completed.isEmpty()
-        ? schedule.rounds()
-        : schedule.rounds().stream()
-            .map(round -> round.withInserts(insert -> completed.getOrDefault(insert, insert)))
-            .toList();
+    Instant now = Instant.now();
+    return schedule.rounds().stream()
+        .map(
+            round ->
+                round.withInserts(
+                    insert ->
+                        withDefaults(
+                            completed.isEmpty() ? insert : completed.getOrDefault(insert, insert),
+                            now)))
+        .toList();
+  }
+
+  /** This comes last, so that a row which is moved or restored keeps the values that it had. */
+  private Edit withDefaults(Edit insert, Instant now) {
+    Row row = insert.node().policy().onInsert().of(form.mirror() != null).fill(insert.row(), now);
+    return new Edit(insert.node(), insert.path(), insert.key(), row);
   }
 
   /**

@@ -1,0 +1,78 @@
+package io.twinbase.config;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.mapping.InsertDefaults;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.Table;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks {@code on_insert} against a table. A name that is no column is accepted, so that it can be
+ * written before the migration that adds the column, unless it looks like a misspelling.
+ */
+final class InsertDefaultsBinder {
+  private static final String NOW = "now";
+
+  private InsertDefaultsBinder() {}
+
+  /** {@code mirror} is the second table of a mapping between two SQL stores. */
+  static InsertDefaults.OfNode bind(Shape shape, Table table, @Nullable Table mirror) {
+    List<Table> tables = Stream.of(table, mirror).flatMap(Stream::ofNullable).toList();
+    List<Word> names = shape.onInsert().stream().map(Map.Entry::getKey).toList();
+    List<String> unnamed = new ArrayList<>();
+    for (Table each : tables) {
+      each.columnNames().stream().filter(name -> !each.key().contains(name)).forEach(unnamed::add);
+      names.forEach(
+          name -> Names.find(each, name.text()).map(Column::name).ifPresent(unnamed::remove));
+    }
+    List<String> absent = new ArrayList<>();
+    for (Word name : names) {
+      if (tables.stream().allMatch(each -> Names.find(each, name.text()).isEmpty())) {
+        if (Word.isNear(name.text(), unnamed)) {
+          throw name.problem(
+              "'" + name.text() + "' is not a column of " + table.name() + ".",
+              Word.suggestion(name.text(), unnamed)
+                  + " If a migration is going to add it, write this line after the migration.");
+        }
+        absent.add(name.text());
+      }
+    }
+    return new InsertDefaults.OfNode(
+        of(shape, table), mirror == null ? InsertDefaults.NONE : of(shape, mirror), absent);
+  }
+
+  private static InsertDefaults of(Shape shape, Table table) {
+    return new InsertDefaults(
+        shape.onInsert().stream()
+            .flatMap(
+                entry ->
+                    Names.find(table, entry.getKey().text()).stream()
+                        .map(column -> bind(table, column, entry.getValue())))
+            .toList());
+  }
+
+  private static InsertDefaults.Default bind(Table table, Column column, Literal given) {
+    Word word = given.word();
+    ColumnType type = column.type();
+    if (column.generated() || table.key().contains(column.name())) {
+      throw word.problem(
+          "Column %s is %s, so 'on_insert' cannot fill it."
+              .formatted(column.name(), column.generated() ? "generated" : "part of the key"),
+          "Remove it from 'on_insert'.");
+    } else if (given.value() == NULL && !column.nullable()) {
+      throw word.problem(
+          "Column " + column.name() + " cannot be NULL.",
+          "Give a value of its type. Empty text is written ''.");
+    } else if (word.text().equals(NOW)
+        && (type instanceof ColumnType.Timestamp || type instanceof ColumnType.Date)) {
+      return new InsertDefaults.Default(column, null);
+    }
+    return new InsertDefaults.Default(column, given.in(column));
+  }
+}
