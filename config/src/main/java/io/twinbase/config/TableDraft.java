@@ -43,6 +43,7 @@ public final class TableDraft {
   private final Word table;
   private final Shape shape;
   private final @Nullable EmbedSpec embed;
+  private final FieldNaming naming;
   private final FieldSurvey own;
   private final FieldSurvey named;
   private final Set<String> claimed = new HashSet<>();
@@ -51,20 +52,23 @@ public final class TableDraft {
   private boolean many;
   private long rows;
 
-  public TableDraft(Word table, Shape shape, Spelling spelling) {
-    this(table, shape, null, spelling);
+  public TableDraft(Word table, Shape shape, Spelling spelling, FieldNaming naming) {
+    this(table, shape, null, spelling, naming);
   }
 
-  private TableDraft(Word table, Shape shape, @Nullable EmbedSpec embed, Spelling spelling) {
+  private TableDraft(
+      Word table, Shape shape, @Nullable EmbedSpec embed, Spelling spelling, FieldNaming naming) {
+    // An array of plain values has no fields, and its column is named outright.
+    this.naming = embed != null && embed.value() != null ? FieldNaming.AS_IS : naming;
     this.table = table;
     this.shape = shape;
     this.embed = embed;
-    own = new FieldSurvey(spelling);
+    own = new FieldSurvey(spelling, this.naming);
     named = new FieldSurvey(spelling);
     embeds =
         shape.embeds().stream()
             .filter(spec -> spec.through() == null && !spec.flatten())
-            .map(spec -> new TableDraft(spec.table(), spec.shape(), spec, spelling))
+            .map(spec -> new TableDraft(spec.table(), spec.shape(), spec, spelling, naming))
             .toList();
     shape.fields().forEach(spec -> claimed.add(Names.path(spec.field()).get(0)));
     shape.embeds().forEach(spec -> claimed.add(Names.path(spec.name()).get(0)));
@@ -154,6 +158,12 @@ public final class TableDraft {
                 + " different fields, and a table cannot have as many columns.",
             "Name the ones to sync under 'fields'.");
       }
+      own.unnameable().stream()
+          .findFirst()
+          .ifPresent(
+              field -> {
+                throw table.problem(naming.whyNoColumn(field), naming.howToName(field));
+              });
       Blueprint blueprint = parent == null ? root.get() : child(parent, requireNonNull(embed));
       made.add(blueprint);
       found = blueprint.table();
@@ -202,6 +212,7 @@ public final class TableDraft {
         .filter(spec -> spec.field().text().equals(field))
         .map(spec -> spec.column().text())
         .findFirst()
+        .or(() -> naming.columnOf(field))
         .orElse(field);
   }
 
@@ -233,7 +244,7 @@ public final class TableDraft {
       fixed.add(0, new Column(Node.MADE_KEY, NUMBER, "", false, false, true));
     }
     Stream.ofNullable(spec.order())
-        .filter(order -> !own.hasValues(order.text()))
+        .filter(order -> !own.hasValues(naming.fieldOf(order.text())))
         .forEach(order -> fixed.add(new Column(order.text(), NUMBER)));
     ForeignKey toParent =
         new ForeignKey(
@@ -262,7 +273,7 @@ public final class TableDraft {
                     spec.column().text(), new Column(spec.column().text(), typeOf(spec))));
     Stream.ofNullable(shape.rows().softDelete())
         .map(flag -> flag.column().text())
-        .filter(flag -> !own.hasValues(flag))
+        .filter(flag -> !own.hasValues(naming.fieldOf(flag)))
         .forEach(flag -> columns.putIfAbsent(flag, new Column(flag, new ColumnType.Truth())));
     own.columns(Stream.concat(columns.keySet().stream(), unreplicated.stream()).toList())
         .forEach(column -> columns.put(column.name(), column));

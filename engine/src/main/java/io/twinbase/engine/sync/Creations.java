@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.twinbase.config.Binder;
 import io.twinbase.config.Config;
+import io.twinbase.config.FieldNaming;
 import io.twinbase.config.TableDraft;
 import io.twinbase.core.mapping.Ids;
 import io.twinbase.core.mapping.Indexes;
@@ -65,7 +66,11 @@ final class Creations {
     Dataset collection = Surveys.untyped(spec.place(side.other()).dataset());
     Ids kind = Binder.kindOf(spec, side);
     TableDraft draft =
-        new TableDraft(spec.places().get(side).dataset(), spec.shape(), documents.spelling());
+        new TableDraft(
+            spec.places().get(side).dataset(),
+            spec.shape(),
+            documents.spelling(),
+            FieldNaming.of(spec, side));
     List<Index> indexes =
         Stores.at(
             spec.place(side.other()).store(),

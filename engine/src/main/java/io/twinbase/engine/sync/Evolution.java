@@ -2,6 +2,7 @@ package io.twinbase.engine.sync;
 
 import static java.util.stream.Collectors.joining;
 
+import io.twinbase.config.FieldNaming;
 import io.twinbase.config.FieldSurvey;
 import io.twinbase.config.Shape;
 import io.twinbase.core.Problem;
@@ -71,9 +72,10 @@ final class Evolution {
                 .orElse(node.table())
                 .columnNames();
 
+    FieldNaming naming = FieldNaming.of(route.standing().spec(), mapping.columnSide());
     Map<Node, FieldSurvey> surveys = new LinkedHashMap<>();
     evolving(mapping.root(), route.standing().spec().shape())
-        .forEach(node -> surveys.put(node, new FieldSurvey(documents.spelling())));
+        .forEach(node -> surveys.put(node, new FieldSurvey(documents.spelling(), naming)));
     Stores.on(
         lane.store(),
         () ->
@@ -82,9 +84,16 @@ final class Evolution {
     boolean added = false;
     for (Map.Entry<Node, FieldSurvey> survey : surveys.entrySet()) {
       String table = survey.getKey().table().name();
+      for (String field : survey.getValue().unnameable()) {
+        LOG.warn(
+            "Mapping {} cannot evolve: {} {}",
+            mapping.name(),
+            naming.whyNoColumn(field),
+            naming.howToName(field));
+      }
       List<Column> columns =
           survey.getValue().columns(present.apply(survey.getKey())).stream()
-              .filter(column -> survey.getValue().hasValues(column.name()))
+              .filter(column -> survey.getValue().hasValues(naming.fieldOf(column.name())))
               .toList();
       if (!columns.isEmpty() && add(route, new Place(root.store(), table), columns)) {
         added = true;
