@@ -235,7 +235,7 @@ final class Texts {
           case READ_ONLY -> "read-only, so the edit was put back";
           case FILTERED -> "left the filter, so its document was removed";
           case UNMAPPED -> "lost unmapped fields, so its document is kept here";
-          case MISSING -> "missing from the document, so its rows were kept";
+          case MISSING -> "missing from the document, so the tables kept it";
           case DISCARDED -> "a change that was given up";
           case OVERRIDDEN -> "replaced by the store as it was written";
         };

@@ -45,7 +45,7 @@ public record Conflict(
     DISCARDED,
     /** A document lost unmapped fields with its row's key, or to a delete that met its edit. */
     UNMAPPED,
-    /** A document lacked an embed's array or object altogether, and the embed's rows were kept. */
+    /** A document lacked an embed altogether, or a stripped element's field. The tables kept it. */
     MISSING,
     /** Each side made a different record under one key, and the row was given a new key. */
     KEPT_BOTH;

@@ -8,6 +8,7 @@ import io.twinbase.core.mapping.Sides;
 import io.twinbase.core.reconcile.Debt;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Incarnation;
+import io.twinbase.core.reconcile.Landing;
 import io.twinbase.core.record.Content;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.record.RowPath;
@@ -18,6 +19,7 @@ import io.twinbase.core.value.Value;
 import io.twinbase.testkit.Samples;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -113,6 +115,16 @@ final class EncodingTest {
                             false,
                             false))))
         .hasSizeLessThan(1050);
+  }
+
+  @Test
+  void aReceiptKeepsElementIdsBesideLanesThatHaveNone() {
+    Landing identified = Landing.AS_PLANNED.withElementIds(Map.of(LINE, new Value.Foreign("id")));
+    List<ReceiptBody> bodies =
+        List.of(
+            new ReceiptBody(0, Map.of(Key.of(1), identified, Key.of(2), Landing.AS_PLANNED)),
+            new ReceiptBody(3, Map.of(Key.of(1), Landing.AS_PLANNED)));
+    assertThat(ReceiptBody.decode(ReceiptBody.encode(bodies))).isEqualTo(bodies);
   }
 
   @Test

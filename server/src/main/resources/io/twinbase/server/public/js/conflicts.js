@@ -17,7 +17,7 @@ const KINDS = {
   overridden: 'The store replaced what was written',
   filtered: 'The document left the filter with unmapped fields',
   unmapped: 'The document lost unmapped fields, and is kept here',
-  missing: 'The document lacked an embed, so its rows were kept',
+  missing: 'The document lacked an embed or a field, so the tables kept it',
   discarded: 'A change was given up',
 };
 
