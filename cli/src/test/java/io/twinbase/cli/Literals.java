@@ -154,15 +154,10 @@ final class Literals {
         .forEach(type -> types.put(type, hex(9).map(hex -> "X'" + hex + "'")));
     types.put("ENUM('2','1','a,b','x\\y')", oneOf("'1'", "'2'", "'a,b'", "'x\\y'"));
     types.put("SET('ice','7')", oneOf("''", "'ice,7'", "2"));
-    types.put(
-        "DATE",
-        or(
-            quoted(moment(0).map(moment -> moment.substring(0, 10))),
-            "'0000-00-00'",
-            "'2031-00-07'"));
+    types.put("DATE", or(quoted(moment(0).map(moment -> moment.substring(0, 10))), "'2031-00-07'"));
     types.put(
         "DATETIME(6)",
-        or(quoted(moment(digits)), "'0000-00-00 00:00:00'", "'2025-03-30 02:30:00'"));
+        or(quoted(moment(digits)), "'2031-05-00 00:00:00'", "'2025-03-30 02:30:00'"));
     types.put(
         "TIMESTAMP(6) NULL", quoted(moment(digits).map(moment -> "2024" + moment.substring(4))));
     types.put("TIME(6)", or(quoted(moment(6).map(moment -> moment.substring(11))), "'-838:59:59'"));

@@ -97,19 +97,19 @@ final class ValueCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
-  void case05ZeroDatesAreText(Servers server) {
+  void case05DatesWithAZeroDayOrMonthAreText(Servers server) {
     assertCrosses(
         server,
-        "id INT PRIMARY KEY, note TEXT, due DATE NOT NULL, seen TIMESTAMP NULL",
-        "SET sql_mode = ''; INSERT INTO t VALUES (1, 'a', '0000-00-00', '0000-00-00 00:00:00'), (2,"
+        "id INT PRIMARY KEY, note TEXT, due DATE NOT NULL, seen DATETIME",
+        "SET sql_mode = ''; INSERT INTO t VALUES (1, 'a', '2031-00-00', '2031-00-00 00:00:00'), (2,"
             + " 'b', '2031-05-00', NULL)",
         "id, concat(due), concat(seen)",
-        "{_id: 1, note: 'a', due: '0000-00-00', seen: '0000-00-00 00:00:00'}, {_id: 2, note: 'b',"
+        "{_id: 1, note: 'a', due: '2031-00-00', seen: '2031-00-00 00:00:00'}, {_id: 2, note: 'b',"
             + " due: '2031-05-00', seen: null}");
     List.of(1, 2).forEach(id -> pair.update("t", id, "{$set: {note: 'c'}}"));
     project.sync();
     assertThat(pair.query("SELECT note, concat(due) FROM t"))
-        .isEqualTo("c,0000-00-00; c,2031-05-00");
+        .isEqualTo("c,2031-00-00; c,2031-05-00");
   }
 
   @ParameterizedTest

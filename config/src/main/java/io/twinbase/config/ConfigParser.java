@@ -35,6 +35,8 @@ final class ConfigParser {
                   "views",
                   "charset",
                   "zone",
+                  "time_zone",
+                  "timestamps",
                   "layout",
                   "family",
                   "scan_every",

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.twinbase.config.Config;
 import io.twinbase.config.Word;
 import io.twinbase.core.Problem;
+import io.twinbase.core.Setting;
 import io.twinbase.engine.ledger.LedgerServer;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Extensions;
@@ -39,7 +40,11 @@ public final class Connectors {
                 Config.StoreSpec.COMMON_KEYS.stream(), connectorOf(url.scheme()).keys().stream())
             .toList();
     Optional.ofNullable(spec.options().details())
-        .ifPresent(details -> details.allowing("a " + url.scheme() + " store", keys));
+        .ifPresent(
+            details -> {
+              refuseIdleTimeZone(spec.name(), details, keys);
+              details.allowing("a " + url.scheme() + " store", keys);
+            });
     Word password = spec.password();
     return open(
         new StoreSettings(
@@ -48,6 +53,20 @@ public final class Connectors {
             config.directory(),
             config.name(),
             spec.options()));
+  }
+
+  private static void refuseIdleTimeZone(String store, Setting details, List<String> keys) {
+    Optional<Setting> zone = details.find("time_zone");
+    if (zone.isPresent() && !keys.contains("time_zone")) {
+      throw zone.get()
+          .problem(
+              "'time_zone' is the zone of SQL columns such as DATETIME, and store "
+                  + store
+                  + " has none.",
+              keys.contains("zone")
+                  ? "For this store's timestamps, write 'zone'."
+                  : "Remove it, or move it to the SQL store.");
+    }
   }
 
   static LedgerServer ledgerAt(Config config, Word given) {

@@ -63,6 +63,19 @@ public non-sealed interface TableStore extends Store, Catalog {
     return false;
   }
 
+  /** How a store holds the date {@code 0000-00-00}. */
+  enum ZeroDates {
+    NOT_AT_ALL,
+    AS_TEXT,
+    /** As a value of its date types, which applications use for "no date". */
+    AS_DATES
+  }
+
+  /** This does not ask the store. */
+  default ZeroDates zeroDates() {
+    return ZeroDates.NOT_AT_ALL;
+  }
+
   /** Whether the feed also announces the rows that a foreign key's action changes. */
   boolean announcesCascades();
 

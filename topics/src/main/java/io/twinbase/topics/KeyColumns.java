@@ -6,6 +6,7 @@ import io.twinbase.core.schema.Casts;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.LocalTimes;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
@@ -94,7 +95,9 @@ final class KeyColumns {
           timestamp.digits() <= 3
               ? ChronoUnit.MILLIS
               : timestamp.digits() <= 6 ? ChronoUnit.MICROS : ChronoUnit.NANOS;
-      return Stream.of(fine, ChronoUnit.MILLIS).flatMap(unit -> moments(count.value(), unit));
+      return Stream.of(fine, ChronoUnit.MILLIS)
+          .flatMap(unit -> moments(count.value(), unit))
+          .map(local -> LocalTimes.fromLocal(type, local));
     } else if ((type instanceof ColumnType.Timestamp || type instanceof ColumnType.Date)
         && cell instanceof Value.Text text) {
       // GoldenGate has a colon after the day.

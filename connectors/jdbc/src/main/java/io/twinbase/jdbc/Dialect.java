@@ -110,7 +110,8 @@ public interface Dialect {
   }
 
   /**
-   * The JDBC object for a value that fits its column's type and is not NULL.
+   * The JDBC object for a value that fits its column's type and is not NULL. A local time is given
+   * as if it were in UTC.
    *
    * @throws Misfit if the store would bend it
    */
@@ -119,6 +120,11 @@ public interface Dialect {
   /** The type as which a column is read and written without changing how its values are spelled. */
   default ColumnType verbatimType(Column column) {
     return column.type();
+  }
+
+  /** Whether a column of timestamps knows their zone, so that {@code time_zone} does not apply. */
+  default boolean holdsMoments(Column column) {
+    return false;
   }
 
   /** The JDBC object for NULL in a column. */

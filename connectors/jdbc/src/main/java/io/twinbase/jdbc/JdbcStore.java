@@ -50,12 +50,14 @@ public abstract class JdbcStore implements TableStore {
   protected final StoreSettings settings;
   protected final Dialect dialect;
   private final ReceiptRow receipt;
+  private final StoreTimeZone timeZone;
   private @Nullable Sql sql;
 
   protected JdbcStore(StoreSettings settings, Dialect dialect) {
     this.settings = settings;
     this.dialect = dialect;
     receipt = new ReceiptRow(settings, dialect);
+    timeZone = new StoreTimeZone(settings, dialect);
   }
 
   /** Opens a new connection, in auto-commit mode. */
@@ -87,7 +89,12 @@ public abstract class JdbcStore implements TableStore {
 
   @Override
   public final Optional<Table> describe(String table) {
-    return catalog().describe(table);
+    return catalog().describe(table).map(found -> inspect(found).mapColumns(timeZone::apply));
+  }
+
+  /** Adds to a table what only its rows or the store's settings can tell. */
+  protected Table inspect(Table described) {
+    return described;
   }
 
   @Override

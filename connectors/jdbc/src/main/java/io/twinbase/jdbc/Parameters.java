@@ -4,6 +4,7 @@ import static io.twinbase.core.value.Value.Null.NULL;
 
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.LocalTimes;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Misfit;
@@ -22,7 +23,7 @@ public record Parameters(Dialect dialect) {
     try {
       Value held = column.type().fit(value);
       if (held != NULL) {
-        dialect.parameter(held, column);
+        dialect.parameter(LocalTimes.toLocal(column.type(), held), column);
       }
       return held != NULL;
     } catch (Misfit e) {
@@ -65,7 +66,7 @@ public record Parameters(Dialect dialect) {
           : dialect.nullIn(column);
     }
     try {
-      return dialect.parameter(held, column);
+      return dialect.parameter(LocalTimes.toLocal(column.type(), held), column);
     } catch (Misfit e) {
       throw new Refusal(e.in(column.name()));
     }

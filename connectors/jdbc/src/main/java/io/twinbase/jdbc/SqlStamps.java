@@ -6,10 +6,12 @@ import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.LocalTimes;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.Stamps;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +24,7 @@ public class SqlStamps implements Stamps {
   protected final Dialect dialect;
   private final Function<Sql, Instant> clock;
   private final Map<String, Column> columns;
+  private final Map<String, RepeatedHour> repeatedHours = new HashMap<>();
 
   /** {@code columns} has the stamp of each table that has one. */
   public SqlStamps(
@@ -66,7 +69,10 @@ public class SqlStamps implements Stamps {
             + (ceiling == NULL ? "" : " AND " + stamp + " <= " + bound),
         Stream.of(floor, ceiling)
             .filter(value -> value != NULL)
-            .map(value -> dialect.parameter(column(table).type().adopt(value), column(table)))
+            .map(
+                value ->
+                    LocalTimes.toLocal(column(table).type(), column(table).type().adopt(value)))
+            .map(value -> dialect.parameter(value, column(table)))
             .toList());
   }
 
@@ -80,7 +86,7 @@ public class SqlStamps implements Stamps {
                 .map(dialect::selecting)
                 .collect(joining(", ")),
             "",
-            floor,
+            lowered(table, floor),
             NULL);
     sql.query(
             dialect.first(limit, select.text()),
@@ -94,9 +100,15 @@ public class SqlStamps implements Stamps {
     return stamps;
   }
 
+  private Value lowered(Dataset table, Value floor) {
+    return repeatedHours
+        .computeIfAbsent(table.name(), name -> new RepeatedHour(column(table), this::now))
+        .lower(floor);
+  }
+
   @Override
   public final long countAbove(Dataset table, Value floor) {
-    return select(table, "count(*)", floor, NULL, row -> row.getLong(1)).get(0);
+    return select(table, "count(*)", lowered(table, floor), NULL, row -> row.getLong(1)).get(0);
   }
 
   @Override

@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.joining;
 import com.github.shyiko.mysql.binlog.event.deserialization.json.JsonBinary;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.LocalTimes;
 import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
@@ -102,7 +103,9 @@ final class Cells {
           ? new Value.Text(
               "0000-00-00 00:00:00"
                   + (timestamp.digits() == 0 ? "" : "." + "0".repeat(timestamp.digits())))
-          : type.adopt(new Value.Time(Instant.EPOCH.plus(number, ChronoUnit.MICROS)));
+          : type.adopt(
+              LocalTimes.fromLocal(
+                  type, new Value.Time(Instant.EPOCH.plus(number, ChronoUnit.MICROS))));
     } else if (!Guesses.isNumbered(column)) {
       return null;
     }

@@ -1,5 +1,6 @@
 package io.twinbase.mysql;
 
+import io.twinbase.jdbc.StoreTimeZone;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
@@ -13,6 +14,11 @@ public final class MysqlConnector implements Connector {
   @Override
   public List<String> schemes() {
     return List.of("mysql", "mariadb");
+  }
+
+  @Override
+  public List<String> keys() {
+    return List.of(StoreTimeZone.KEY);
   }
 
   @Override

@@ -33,6 +33,7 @@ final class MysqlDialect implements Dialect {
   private static final int INLINE_CHARACTERS = 255;
 
   private final StoreSettings settings;
+  private volatile boolean permitsZeroDates;
 
   MysqlDialect(StoreSettings settings) {
     this.settings = settings;
@@ -106,11 +107,28 @@ final class MysqlDialect implements Dialect {
   }
 
   @Override
+  public boolean holdsMoments(Column column) {
+    return column.declared().startsWith("timestamp");
+  }
+
+  @Override
   public Object parameter(Value value, Column column) {
     Guesses.refuse(value, column);
     return column.type() instanceof ColumnType.Geometry
         ? Shapes.write((Value.Struct) column.type().convert(value))
         : SqlValues.parameter(value, column);
+  }
+
+  void permitZeroDates(boolean permitted) {
+    permitsZeroDates = permitted;
+  }
+
+  /** Where NULL is forbidden, "no date" can only be the zero date. */
+  @Override
+  public Object nullIn(Column column) {
+    boolean isDate =
+        column.type() instanceof ColumnType.Date || column.type() instanceof ColumnType.Timestamp;
+    return isDate && !column.nullable() && permitsZeroDates ? "0000-00-00" : NULL;
   }
 
   @Override

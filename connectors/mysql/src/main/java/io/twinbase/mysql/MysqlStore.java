@@ -54,6 +54,18 @@ final class MysqlStore extends ImagingStore implements Frontable, KeyChanging, K
     return server.connect();
   }
 
+  /** Twinbase's own session takes zero dates anyway, so it asks what applications may write. */
+  @Override
+  protected void prepare(Sql own) {
+    String mode = own.strings("SELECT @@global.sql_mode").get(0);
+    server.dialect().permitZeroDates(!(mode.contains("NO_ZERO_DATE") && mode.contains("STRICT_")));
+  }
+
+  @Override
+  public ZeroDates zeroDates() {
+    return ZeroDates.AS_DATES;
+  }
+
   @Override
   protected Catalog catalog() {
     return new MysqlCatalog(sql());

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.twinbase.jdbc.RowSecurity;
 import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.StoreTimeZone;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
@@ -21,7 +22,7 @@ public final class OracleConnector implements Connector {
 
   @Override
   public List<String> keys() {
-    return List.of(RowSecurity.KEY);
+    return List.of(RowSecurity.KEY, StoreTimeZone.KEY);
   }
 
   @Override

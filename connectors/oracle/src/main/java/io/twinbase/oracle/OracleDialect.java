@@ -127,6 +127,11 @@ final class OracleDialect implements Dialect {
   }
 
   @Override
+  public boolean holdsMoments(Column column) {
+    return Types.nameOf(column).endsWith("ZONE");
+  }
+
+  @Override
   public Object parameter(Value value, Column column) {
     return Types.parameter(value, column, charset);
   }

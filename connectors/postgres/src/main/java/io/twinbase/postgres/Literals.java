@@ -2,6 +2,7 @@ package io.twinbase.postgres;
 
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.LocalTimes;
 import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
@@ -78,7 +79,7 @@ final class Literals {
         return new Value.Bytes(HexFormat.of().parseHex(text, 2, text.length()));
       } else if ((type instanceof ColumnType.Date || type instanceof ColumnType.Timestamp)
           && !text.endsWith("infinity")) {
-        return type.adopt(new Value.Time(moment(text)));
+        return type.adopt(LocalTimes.fromLocal(type, new Value.Time(moment(text))));
       }
     } catch (IllegalArgumentException | DateTimeException e) {
       throw retyped();

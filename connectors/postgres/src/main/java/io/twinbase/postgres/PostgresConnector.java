@@ -1,5 +1,6 @@
 package io.twinbase.postgres;
 
+import io.twinbase.jdbc.StoreTimeZone;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.LedgerHost;
 import io.twinbase.spi.Store;
@@ -22,6 +23,11 @@ public final class PostgresConnector implements Connector, LedgerHost {
   @Override
   public List<String> schemes() {
     return List.of("postgresql", "postgres");
+  }
+
+  @Override
+  public List<String> keys() {
+    return List.of(StoreTimeZone.KEY);
   }
 
   @Override

@@ -179,6 +179,11 @@ final class PostgresDialect implements Dialect {
 
   /** Text of no stated type, which the server reads as the column's. */
   @Override
+  public boolean holdsMoments(Column column) {
+    return column.declared().startsWith("timestamptz");
+  }
+
+  @Override
   public Object parameter(Value value, Column column) {
     if (value instanceof Value.Invalid invalid) {
       return UncheckedText.comparand(invalid, column);

@@ -1,5 +1,6 @@
 package io.twinbase.sqlite;
 
+import io.twinbase.jdbc.StoreTimeZone;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
@@ -13,6 +14,11 @@ public final class SqliteConnector implements Connector {
   @Override
   public List<String> schemes() {
     return List.of("sqlite");
+  }
+
+  @Override
+  public List<String> keys() {
+    return List.of(StoreTimeZone.KEY, EpochTimes.KEY);
   }
 
   @Override

@@ -96,9 +96,14 @@ final class SqliteDialect implements Dialect {
           .adopt(
               held instanceof Double real
                   ? new Value.Real(real)
-                  : new Value.Int(number.longValue()));
+                  : EpochTimes.read(number.longValue(), column));
     }
     return NULL;
+  }
+
+  @Override
+  public boolean holdsMoments(Column column) {
+    return EpochTimes.unitOf(column).isPresent();
   }
 
   @Override
@@ -106,7 +111,7 @@ final class SqliteDialect implements Dialect {
     if (value.equals(new Value.Real(Double.NaN))) {
       throw new Misfit("SQLite would turn NaN into NULL");
     }
-    return Affinity.parameter(value, column);
+    return Affinity.parameter(EpochTimes.write(value, column), column);
   }
 
   /** SQLite would find the row 7 for the key "007". */

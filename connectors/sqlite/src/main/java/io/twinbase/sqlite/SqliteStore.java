@@ -33,11 +33,13 @@ final class SqliteStore extends ImagingStore {
 
   private final Path file;
   private final Properties pragmas;
+  private final EpochTimes epochTimes;
 
   SqliteStore(StoreSettings settings) {
     super(settings, new SqliteDialect(settings));
     file = Path.of(settings.path().toString().split("\\?", 2)[0]);
     pragmas = Pragmas.of(settings);
+    epochTimes = new EpochTimes(settings, dialect);
     if (settings.options().receiptSchema() != null) {
       throw Problem.setup(
           "Store " + settings.name() + " is one file, so it has no other schema for receipts.",
@@ -60,6 +62,16 @@ final class SqliteStore extends ImagingStore {
   @Override
   protected Catalog catalog() {
     return Files.exists(file) ? new SqliteCatalog(sql()) : Catalog.EMPTY;
+  }
+
+  @Override
+  protected Table inspect(Table described) {
+    return epochTimes.mark(sql(), described);
+  }
+
+  @Override
+  public ZeroDates zeroDates() {
+    return ZeroDates.AS_TEXT;
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.twinbase.sqlserver;
 
 import io.twinbase.jdbc.RowSecurity;
 import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.StoreTimeZone;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
@@ -26,7 +27,7 @@ public final class SqlServerConnector implements Connector {
 
   @Override
   public List<String> keys() {
-    return List.of(RowSecurity.KEY);
+    return List.of(RowSecurity.KEY, StoreTimeZone.KEY);
   }
 
   @Override

@@ -157,6 +157,11 @@ final class SqlServerDialect implements Dialect {
   }
 
   @Override
+  public boolean holdsMoments(Column column) {
+    return Declared.of(column).is("datetimeoffset");
+  }
+
+  @Override
   public Object parameter(Value value, Column column) {
     return Types.parameter(value, column);
   }

@@ -109,7 +109,7 @@ public final class DocumentPatcher {
         fields.keySet().retainAll(now.fields().keySet());
         now.fields()
             .forEach((name, field) -> fields.put(name, spell(type, field, before.find(name))));
-        return new Value.Struct(fields);
+        return reader.spelling().arrange(new Value.Struct(fields));
       } else if (value instanceof Value.Array now && replaced instanceof Value.Array before) {
         List<Value> elements = new ArrayList<>();
         for (Value element : now.elements()) {

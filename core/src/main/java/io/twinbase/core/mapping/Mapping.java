@@ -64,7 +64,7 @@ public record Mapping(
 
   public Mapping mirroredIn(Table second) {
     Map<String, ColumnType> types = new HashMap<>();
-    root.fields()
+    Stream.concat(root.key().stream(), root.fields().stream())
         .forEach(
             binding ->
                 second

@@ -147,6 +147,10 @@ public record Entry(
         side, new View(view.seen(), view.seenAt(), view.owed(), view.derivedOwed(), incarnation));
   }
 
+  Entry withMerged(Content other) {
+    return new Entry(other, views, clashes, unkeyed, elementIds, evicted, exempt, salvages);
+  }
+
   Entry withOwed(Side side, SortedMap<Field, Debt> owed) {
     View view = view(side);
     return withView(

@@ -31,6 +31,10 @@ public record Column(
     return new Column(name, other, declared, nullable, generated, automatic);
   }
 
+  public Column withDeclared(String other) {
+    return new Column(name, type, other, nullable, generated, automatic);
+  }
+
   /** The value in this column's form; a misfit names the column. */
   public Value fit(Value value) {
     try {

@@ -9,6 +9,8 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.time.OffsetDateTime;
+import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoField;
 import java.time.temporal.ChronoUnit;
@@ -51,6 +53,11 @@ public sealed interface ColumnType {
   /** Whether it makes one value of two that are not {@linkplain Values#alike alike}. */
   default boolean blurs() {
     return false;
+  }
+
+  /** Whether a value is MySQL's {@code 0000-00-00}, in a column of dates or timestamps. */
+  default boolean isZeroDate(Value value) {
+    return (this instanceof Date || this instanceof Timestamp) && Moments.isZero(value);
   }
 
   default boolean holds(Value value) {
@@ -261,15 +268,20 @@ public sealed interface ColumnType {
    * A moment, with {@code digits} digits of a second's fraction.
    *
    * @param ticks how many fractions of a second it has, if not all that the digits can show; else 0
+   * @param zone that of its {@linkplain LocalTimes local times}, and of text that has no offset
    */
-  record Timestamp(int digits, int ticks) implements ColumnType {
+  record Timestamp(int digits, int ticks, ZoneId zone) implements ColumnType {
+    public Timestamp(int digits, int ticks) {
+      this(digits, ticks, ZoneOffset.UTC);
+    }
+
     public Timestamp(int digits) {
       this(digits, 0);
     }
 
     @Override
     public boolean blurs() {
-      return ticks > 0;
+      return ticks > 0 || !zone.equals(ZoneOffset.UTC);
     }
 
     /** Ledgers have this text in their layouts. */
@@ -283,7 +295,7 @@ public sealed interface ColumnType {
       if (Moments.isOffCalendar(value)) {
         return value;
       }
-      Instant moment = Moments.of(value);
+      OffsetDateTime moment = Moments.of(value, zone);
       if (moment == null) {
         throw not(value, "a time such as 2030-01-31T12:00:00Z");
       }
@@ -294,7 +306,8 @@ public sealed interface ColumnType {
         double stepsInTick = Math.pow(10, digits) / ticks;
         steps = Math.round(Math.floor((steps + 0.5) / stepsInTick) * stepsInTick);
       }
-      return new Value.Time(moment.with(ChronoField.NANO_OF_SECOND, steps * step));
+      return LocalTimes.canonical(
+          moment.with(ChronoField.NANO_OF_SECOND, steps * step), zone, value instanceof Value.Text);
     }
   }
 

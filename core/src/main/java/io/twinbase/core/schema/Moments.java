@@ -4,7 +4,10 @@ import io.twinbase.core.value.Value;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
@@ -22,6 +25,7 @@ final class Moments {
   private static final Instant END = Instant.parse("+9999999-01-01T00:00:00Z");
   private static final Pattern OFF_CALENDAR =
       Pattern.compile("-?infinity|\\d{4}-(00-\\d\\d|\\d\\d-00)( \\d\\d:\\d\\d:\\d\\d(\\.\\d+)?)?");
+  private static final Pattern ZERO = Pattern.compile("0000-00-00( 00:00:00(\\.0+)?)?");
   private static final DateTimeFormatter ISO =
       new DateTimeFormatterBuilder()
           .parseCaseInsensitive()
@@ -45,27 +49,47 @@ final class Moments {
     return value instanceof Value.Text text && OFF_CALENDAR.matcher(text.value()).matches();
   }
 
-  /** The moment that a value stands for, or null. */
-  static @Nullable Instant of(Value value) {
-    Instant moment = null;
-    if (value instanceof Value.Time time) {
-      moment = time.value();
-    } else if (value instanceof Value.Day day) {
-      moment = day.value().atStartOfDay().toInstant(ZoneOffset.UTC);
-    } else if (value instanceof Value.Text text) {
-      moment = parse(text.value().replace(' ', 'T'));
-    }
-    return moment == null || moment.isBefore(EARLIEST) || !moment.isBefore(END) ? null : moment;
+  static boolean isZero(Value value) {
+    return value instanceof Value.Text text && ZERO.matcher(text.value()).matches();
   }
 
-  private static @Nullable Instant parse(String text) {
+  /** The moment that a value stands for, or null. */
+  static @Nullable Instant of(Value value) {
+    OffsetDateTime time = of(value, ZoneOffset.UTC);
+    return time == null ? null : time.toInstant();
+  }
+
+  /**
+   * Text keeps its offset. Text without one has the offset of {@code zone}, and around a change of
+   * the clocks the offset from before that.
+   */
+  static @Nullable OffsetDateTime of(Value value, ZoneId zone) {
+    if (value instanceof Value.Time time) {
+      return isInRange(time.value()) ? time.value().atOffset(ZoneOffset.UTC) : null;
+    }
+    OffsetDateTime time = null;
+    if (value instanceof Value.Day day) {
+      time = day.value().atStartOfDay().atOffset(ZoneOffset.UTC);
+    } else if (value instanceof Value.Text text) {
+      time = parse(text.value().replace(' ', 'T'), zone);
+    }
+    return time != null && isInRange(time.toInstant()) ? time : null;
+  }
+
+  private static boolean isInRange(Instant moment) {
+    return !moment.isBefore(EARLIEST) && moment.isBefore(END);
+  }
+
+  private static @Nullable OffsetDateTime parse(String text, ZoneId zone) {
     try {
       TemporalAccessor parsed = ISO.parse(text);
       LocalTime time =
           parsed.isSupported(ChronoField.HOUR_OF_DAY) ? LocalTime.from(parsed) : LocalTime.MIDNIGHT;
-      ZoneOffset offset =
-          parsed.isSupported(ChronoField.OFFSET_SECONDS) ? ZoneOffset.from(parsed) : ZoneOffset.UTC;
-      return LocalDate.from(parsed).atTime(time).toInstant(offset);
+      LocalDateTime local = LocalDate.from(parsed).atTime(time);
+      return local.atOffset(
+          parsed.isSupported(ChronoField.OFFSET_SECONDS)
+              ? ZoneOffset.from(parsed)
+              : zone.getRules().getOffset(local));
     } catch (DateTimeException e) {
       return null;
     }

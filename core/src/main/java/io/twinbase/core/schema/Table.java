@@ -5,6 +5,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -79,6 +80,10 @@ public record Table(
         .filter(ForeignKey::acts)
         .forEach(foreignKey -> read.addAll(foreignKey.columns()));
     return showing(read);
+  }
+
+  public Table mapColumns(UnaryOperator<Column> change) {
+    return new Table(name, columns.stream().map(change).toList(), key, unique, foreignKeys);
   }
 
   /** The same table, told apart by columns that are not its primary key. */

@@ -47,6 +47,7 @@ public final class TableForm {
   private final @Nullable Table mirror;
   private final boolean hasReceipts;
   private final BooleanSupplier switched;
+  private final boolean zeroDateIsNull;
   private final Dataset dataset;
   private final IdentityHashMap<Binding, Column> mirrored = new IdentityHashMap<>();
   private final Map<Node, Projection> projections = new HashMap<>();
@@ -62,7 +63,9 @@ public final class TableForm {
       Identities identities,
       @Nullable Table mirror,
       boolean hasReceipts,
+      boolean zeroDateIsNull,
       BooleanSupplier switched) {
+    this.zeroDateIsNull = zeroDateIsNull;
     this.switched = switched;
     this.identities = identities;
     this.mirror = mirror;
@@ -259,7 +262,9 @@ public final class TableForm {
     Value[] values = new Value[projection.header().size()];
     for (int i = 0; i < values.length; i++) {
       Binding binding = projection.bindings().get(i);
-      values[i] = read(binding, stored.get(column(binding).name()));
+      Column column = column(binding);
+      Value held = stored.get(column.name());
+      values[i] = read(binding, zeroDateIsNull && column.type().isZeroDate(held) ? NULL : held);
     }
     return projection.header().row(values);
   }

@@ -19,7 +19,7 @@ final class UniqueFields {
   private final PassingValues passing = new PassingValues();
 
   UniqueFields(Identities identities, List<List<String>> indexes) {
-    form = new TableForm(identities, null, true, () -> false);
+    form = new TableForm(identities, null, true, false, () -> false);
     collect(form.root(), "", indexes);
   }
 

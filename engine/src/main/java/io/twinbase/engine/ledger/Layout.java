@@ -12,6 +12,7 @@ import io.twinbase.core.mapping.Sides;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Outcome;
 import io.twinbase.core.reconcile.Reshaping;
+import io.twinbase.core.reconcile.TimeZoneChange;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Column;
@@ -28,6 +29,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * What a mapping looked like when its records were last stored.
@@ -52,11 +54,23 @@ public record Layout(
     Map<String, String> keyKinds,
     String types,
     String signature,
-    Map<String, String> absent) {
+    Map<String, String> absent,
+    ColumnZones zones) {
 
   /** That of a mapping which has never started. */
   public static final Layout NONE =
-      new Layout(List.of(), "", Map.of(), Map.of(), Map.of(), false, Map.of(), "", "", Map.of());
+      new Layout(
+          List.of(),
+          "",
+          Map.of(),
+          Map.of(),
+          Map.of(),
+          false,
+          Map.of(),
+          "",
+          "",
+          Map.of(),
+          ColumnZones.NONE);
 
   /** A reference to one of the {@code tablesWithObjectIds} holds an id in place of the key. */
   public static Layout of(Mapping mapping, String signature, Set<String> tablesWithObjectIds) {
@@ -84,7 +98,8 @@ public record Layout(
                         part ->
                             keyKinds.put(
                                 node.table().name() + "." + part.name(),
-                                part.column().type().getClass().getSimpleName())));
+                                part.column().type().getClass().getSimpleName()
+                                    + ColumnZones.ofKey(mapping, part))));
     String types =
         mapping
             .root()
@@ -103,7 +118,8 @@ public record Layout(
         keyKinds,
         types,
         signature,
-        Map.of());
+        Map.of(),
+        ColumnZones.of(mapping));
   }
 
   private static String idsOf(Mapping mapping, Sides<Place> places, Side columnSide) {
@@ -134,7 +150,35 @@ public record Layout(
   /** A layout that equals no mapping's, so that its records are carried over at the next start. */
   public Layout outdated() {
     return new Layout(
-        key, identity, embeds, fields, conversions, oneWay, keyKinds, "?", signature, absent);
+        key,
+        identity,
+        embeds,
+        fields,
+        conversions,
+        oneWay,
+        keyKinds,
+        "?",
+        signature,
+        absent,
+        zones);
+  }
+
+  /**
+   * The same for a mapping that reads zero dates as null. Its rows are read again if that changes.
+   */
+  public Layout withZeroDatesAsNull() {
+    return new Layout(
+        key,
+        identity,
+        embeds,
+        fields,
+        conversions,
+        oneWay,
+        keyKinds,
+        types + " zero dates",
+        signature,
+        absent,
+        zones);
   }
 
   private static void collect(
@@ -174,7 +218,7 @@ public record Layout(
     return Values.text(new Value.Struct(new TreeMap<>(node.selection().match().values())));
   }
 
-  private static String nameOf(Field field) {
+  static String nameOf(Field field) {
     return field.row().steps().stream().map(step -> step.embed() + "\0").collect(joining())
         + field.column();
   }
@@ -246,18 +290,42 @@ public record Layout(
           }
         });
     return new Layout(
-        key, identity, embeds, fields, conversions, oneWay, keyKinds, types, signature, noted);
+        key,
+        identity,
+        embeds,
+        fields,
+        conversions,
+        oneWay,
+        keyKinds,
+        types,
+        signature,
+        noted,
+        zones);
   }
 
   /** An entry that was stored under an earlier layout, in the form of this one. */
   public Outcome carryOver(Mapping mapping, Entry entry, Layout earlier) {
     return Reshaping.reshape(
         mapping,
-        entry,
+        zones.equals(earlier.zones)
+            ? entry
+            : TimeZoneChange.carryOver(
+                mapping,
+                entry,
+                (side, field) -> zones.changeSince(earlier.zones, side, nameOf(field))),
         new Reshaping.Changes() {
           @Override
           public Reshaping.Move moveOf(Field field) {
-            return move(nameOf(field), earlier);
+            Reshaping.Move move = move(nameOf(field), earlier);
+            Value shown = entry.seen(mapping.columnSide().other()).get(field);
+            return move == Reshaping.Move.NONE
+                    && !zones.equals(earlier.zones)
+                    && zones
+                        .changeSince(earlier.zones, mapping.columnSide(), nameOf(field))
+                        .filter(change -> change.wasAmbiguous(shown))
+                        .isPresent()
+                ? Reshaping.Move.RESPELLED
+                : move;
           }
 
           @Override
@@ -270,6 +338,12 @@ public record Layout(
             return heir(nameOf(field), earlier).map(name -> name.substring(rowOf(name).length()));
           }
         });
+  }
+
+  private boolean isRezoned(Side side, String field, Layout earlier) {
+    return earlier.fields.containsKey(field)
+        && fields.containsKey(field)
+        && zones.changeSince(earlier.zones, side, field).isPresent();
   }
 
   private Optional<String> heir(String field, Layout earlier) {
@@ -333,6 +407,8 @@ public record Layout(
                     + " stays where it is");
           } else if (move(name, earlier) == Reshaping.Move.RESPELLED) {
             changes.add("field " + shown(name, field) + " is written again in its new form");
+          } else if (Stream.of(Side.values()).anyMatch(side -> isRezoned(side, name, earlier))) {
+            changes.add("field " + shown(name, field) + " is written again for the new time zone");
           } else if (!earlier.fields.containsKey(name) && earlier.hasRowOf(name)) {
             changes.add("field " + shown(name, field) + " is filled from the side that has it");
           }
@@ -373,6 +449,7 @@ public record Layout(
           out.text(types);
           out.text(signature);
           out.names(absent);
+          out.names(zones.zones());
         });
   }
 
@@ -390,6 +467,7 @@ public record Layout(
                 in.names(),
                 in.text(),
                 in.text(),
-                in.names()));
+                in.names(),
+                in.hasMore() ? new ColumnZones(in.names()) : ColumnZones.NONE));
   }
 }

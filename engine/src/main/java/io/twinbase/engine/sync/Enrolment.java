@@ -251,8 +251,8 @@ final class Enrolment {
                 .pauseUntilPreferred(
                     "The key column "
                         + column
-                        + " has been given another kind of type, so the other side's keys may no"
-                        + " longer match. Convert or remove them first."));
+                        + " has been given another kind of type or time zone, so the other side's"
+                        + " keys may no longer match. Convert or remove them first."));
     route.lanes().forEach(lane -> ledger.scans().remove(lane.id()));
     route.lanes().forEach(rescanner::schedule);
   }

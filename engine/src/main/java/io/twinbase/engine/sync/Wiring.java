@@ -153,9 +153,10 @@ public final class Wiring {
                 : null,
             shared);
     shared.add(identities);
+    Layout layout = Layout.of(mapping, spec.signature(), objectIds.tablesWithObjectIds(mapping));
     return new Wired(
         mapping,
-        Layout.of(mapping, spec.signature(), objectIds.tablesWithObjectIds(mapping)),
+        new ZeroDateRule(config, stores).affects(mapping) ? layout.withZeroDatesAsNull() : layout,
         identities,
         Sides.from(side -> endpoint(bound, identities, side, others)),
         missing(bound),
@@ -368,6 +369,7 @@ public final class Wiring {
               identities,
               bound.mirror(side),
               stores.keepsReceipts(place.store()),
+              new ZeroDateRule(config, stores).readsAsNull(bound.mapping(), side),
               () -> ledger.switches().has(bound.mapping().name()));
       // An offline client's own writes set off no cascade.
       boolean cascades =

@@ -6,6 +6,7 @@ import io.twinbase.config.Bound;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.LocalTimes;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import io.twinbase.driver.Line;
@@ -75,7 +76,7 @@ public record SqlSource(SqlTable table, Backend backend) implements Source {
             + conditions.stream().map(this::sqlOf).collect(joining());
     return backend.query(
         select,
-        conditions.stream().flatMap(condition -> condition.values().stream()).toList(),
+        conditions.stream().flatMap(this::parametersOf).toList(),
         row -> {
           List<Scalar> values = new ArrayList<>();
           long weight = 0;
@@ -93,6 +94,11 @@ public record SqlSource(SqlTable table, Backend backend) implements Source {
           return new Line(values, null, weight);
         },
         Line::weight);
+  }
+
+  private Stream<Value> parametersOf(Query.Condition condition) {
+    ColumnType type = table.table().column(condition.name()).type();
+    return condition.values().stream().map(value -> LocalTimes.toLocal(type, value));
   }
 
   private String sqlOf(Query.Condition condition) {

@@ -4,6 +4,7 @@ import io.twinbase.core.schema.Casts;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.LocalTimes;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
@@ -71,8 +72,8 @@ public record SqlTable(
   }
 
   /**
-   * A time comes out in UTC. A value that is not of the column's type, as a document may have,
-   * stays what it is.
+   * A TIMESTAMP comes out in UTC, and a DATETIME as its column would hold it. A value that is not
+   * of the column's type, as a document may have, stays what it is.
    */
   public Scalar scalarOf(Column column, Value value) {
     ColumnType type = column.type();
@@ -85,10 +86,11 @@ public record SqlTable(
           type instanceof ColumnType.Timestamp timestamp
               ? Scalar.Moment.lengthOf(timestamp.digits())
               : Scalar.Moment.DATE;
-      return (value instanceof Value.Text text
+      Value local = LocalTimes.toLocal(type, value);
+      return (local instanceof Value.Text text
               ? Scalar.Moment.parse(text.value())
                   .map(moment -> new Scalar.Moment(moment.full(), length))
-              : Casts.moment(value)
+              : Casts.moment(local)
                   .map(
                       time ->
                           new Scalar.Moment(LocalDateTime.ofInstant(time, ZoneOffset.UTC), length)))
@@ -172,7 +174,9 @@ public record SqlTable(
         && (plainText || scalar instanceof Scalar.Moment)) {
       return Coercions.moment(scalar)
           .onCalendar()
-          .map(time -> new Value.Time(time.toInstant(ZoneOffset.UTC)));
+          // Around a change of the clocks, moments are not in the order of their local times.
+          .filter(time -> LocalTimes.zoneOf(type).getRules().getTransition(time) == null)
+          .map(time -> new Value.Time(time.atZone(LocalTimes.zoneOf(type)).toInstant()));
     } else if (type instanceof ColumnType.Binary
         && (scalar instanceof Scalar.Octets || plainText)) {
       return Optional.of(new Value.Bytes(Coercions.bytes(scalar)));

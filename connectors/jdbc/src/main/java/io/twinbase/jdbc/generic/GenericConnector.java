@@ -3,6 +3,7 @@ package io.twinbase.jdbc.generic;
 import io.twinbase.jdbc.Dialect;
 import io.twinbase.jdbc.Drivers;
 import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.StoreTimeZone;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
@@ -27,7 +28,7 @@ public final class GenericConnector implements Connector {
 
   @Override
   public List<String> keys() {
-    return List.of(USER);
+    return List.of(USER, StoreTimeZone.KEY);
   }
 
   @Override

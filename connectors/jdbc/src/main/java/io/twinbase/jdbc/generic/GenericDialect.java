@@ -92,6 +92,11 @@ record GenericDialect(StoreSettings settings, Traits traits) implements Dialect 
   }
 
   @Override
+  public boolean holdsMoments(Column column) {
+    return JdbcTypes.kindOf(column) == Types.TIMESTAMP_WITH_TIMEZONE;
+  }
+
+  @Override
   public Object parameter(Value value, Column column) {
     return JdbcTypes.parameter(value, column);
   }

@@ -5,6 +5,7 @@ import static io.twinbase.core.value.Value.Null.NULL;
 import io.twinbase.core.schema.Casts;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.LocalTimes;
 import io.twinbase.core.value.Value;
 import io.twinbase.jdbc.Sql;
 import io.twinbase.jdbc.SqlValues;
@@ -126,7 +127,7 @@ final class JdbcTypes {
     } else if (type instanceof ColumnType.Date || type instanceof ColumnType.Timestamp) {
       value =
           Optional.ofNullable(row.getTimestamp(index, utc()))
-              .map(moment -> new Value.Time(moment.toInstant()));
+              .map(moment -> LocalTimes.fromLocal(type, new Value.Time(moment.toInstant())));
     } else {
       value = Optional.ofNullable(row.getString(index)).map(Value.Text::new);
     }

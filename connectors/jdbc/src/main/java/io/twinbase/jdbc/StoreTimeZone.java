@@ -1,0 +1,44 @@
+package io.twinbase.jdbc;
+
+import io.twinbase.core.Setting;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.LocalTimes;
+import io.twinbase.spi.StoreSettings;
+import java.time.DateTimeException;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.Optional;
+
+/** A store's {@code time_zone}, which is the zone of its timestamps that have none. */
+public final class StoreTimeZone {
+  public static final String KEY = "time_zone";
+
+  private final ZoneId zone;
+  private final Dialect dialect;
+
+  StoreTimeZone(StoreSettings settings, Dialect dialect) {
+    this.dialect = dialect;
+    zone =
+        Optional.ofNullable(settings.options().details())
+            .flatMap(details -> details.find(KEY))
+            .map(StoreTimeZone::parse)
+            .orElse(ZoneOffset.UTC);
+  }
+
+  private static ZoneId parse(Setting setting) {
+    try {
+      return ZoneId.of(setting.text()).normalized();
+    } catch (DateTimeException e) {
+      throw setting.problem(
+          "'" + setting.text() + "' is not a time zone.",
+          "Write an IANA name such as Europe/Berlin, or an offset such as '+05:30'.");
+    }
+  }
+
+  /** The column with the zone in its type, if it holds local times. */
+  Column apply(Column column) {
+    return zone.equals(ZoneOffset.UTC) || dialect.holdsMoments(column)
+        ? column
+        : column.withType(LocalTimes.inZone(column.type(), zone));
+  }
+}

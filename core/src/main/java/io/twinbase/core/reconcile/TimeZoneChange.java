@@ -1,0 +1,103 @@
+package io.twinbase.core.reconcile;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.Sides;
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.Field;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.LocalTimes;
+import io.twinbase.core.value.Value;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
+
+/**
+ * A change of the zone in which a column's local times are read. The column holds what it held, but
+ * that now stands for other moments. So the ledger's copies are read anew too, and the other side
+ * is given the new moments without anyone having edited them.
+ */
+public record TimeZoneChange(ZoneId from, ZoneId to) {
+  /**
+   * Whether a value lies in an hour that the old zone repeats. The other side may then hold the
+   * later of two moments where the ledger has the earlier, and that difference is no edit.
+   */
+  public boolean wasAmbiguous(Value value) {
+    return value instanceof Value.Array array
+        ? array.elements().stream().anyMatch(this::wasAmbiguous)
+        : value instanceof Value.Time time
+            && from.getRules().getTransition(LocalDateTime.ofInstant(time.value(), from)) != null;
+  }
+
+  private Value reread(Value value) {
+    return ColumnType.ArrayOf.mapElements(
+        value,
+        time ->
+            LocalTimes.fromLocal(
+                new ColumnType.Timestamp(9, 0, to),
+                new ColumnType.Timestamp(9)
+                    .adopt(LocalTimes.toLocal(new ColumnType.Timestamp(9, 0, from), time))));
+  }
+
+  /** {@code changes} gives the change of a field's column on a side, if it has one. */
+  public static Entry carryOver(
+      Mapping mapping, Entry entry, BiFunction<Side, Field, Optional<TimeZoneChange>> changes) {
+    Sides<Content.Editor> seen = Sides.from(side -> entry.seen(side).edit());
+    Sides<SortedMap<Field, Debt>> owed = Sides.from(side -> new TreeMap<>(entry.view(side).owed()));
+    Content.Editor merged = entry.merged().edit();
+    // Of two sides whose zones change at once, the first decides.
+    List<Side> sides = List.of(mapping.columnSide(), mapping.columnSide().other());
+    for (Field field : columnsOf(entry)) {
+      List<Side> changed =
+          sides.stream()
+              .filter(
+                  side -> entry.seen(side).holds(field) && changes.apply(side, field).isPresent())
+              .toList();
+      for (Side side : changed) {
+        Value held = entry.seen(side).get(field);
+        seen.get(side).set(field, changes.apply(side, field).orElseThrow().reread(held));
+      }
+      if (changed.isEmpty() || !entry.merged().holds(field) || entry.isClashing(mapping, field)) {
+        continue;
+      }
+      // An edit that is on its way to the column is a moment already, and stays that moment.
+      Value agreed =
+          changed.stream()
+              .filter(side -> mapping.sends(side) && !owed.get(side).containsKey(field))
+              .findFirst()
+              .flatMap(side -> changes.apply(side, field))
+              .map(change -> change.reread(entry.merged().get(field)))
+              .orElse(entry.merged().get(field));
+      merged.set(field, agreed);
+      for (Side side : sides) {
+        Content held = seen.get(side).view();
+        if (mapping.receives(side)
+            && held.holds(field)
+            && !mapping.alike(field, held.get(field), agreed)) {
+          owed.get(side).putIfAbsent(field, Debt.ANSWER);
+        }
+      }
+    }
+    Entry carried = entry;
+    for (Side side : sides) {
+      Content held = seen.get(side).done();
+      carried = carried.restated(side, unused -> held).withOwed(side, owed.get(side));
+    }
+    return carried.withMerged(merged.done());
+  }
+
+  private static List<Field> columnsOf(Entry entry) {
+    return Stream.of(Side.values())
+        .flatMap(side -> entry.seen(side).rows().entrySet().stream())
+        .flatMap(
+            row ->
+                row.getValue().header().names().stream().map(name -> new Field(row.getKey(), name)))
+        .distinct()
+        .toList();
+  }
+}
