@@ -2,6 +2,8 @@ package io.twinbase.cli;
 
 import static java.util.stream.Collectors.joining;
 
+import io.twinbase.config.Naming;
+import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Sides;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.Connectors;
@@ -13,6 +15,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -38,15 +41,31 @@ final class InitCommand extends Subcommand {
   @Option(names = "--nest", description = "Embed the rows that a parent owns in its document.")
   private boolean nest;
 
+  @Option(
+      names = "--naming",
+      paramLabel = "STYLE",
+      description =
+          "The style of the names that are derived for the other side: camelCase or snake_case.")
+  private @Nullable String naming;
+
   @Override
   public Integer call() {
+    Naming style = naming == null ? Naming.AS_IS : Naming.choices().get(naming);
+    if (style == null) {
+      throw Problem.setup(
+          "'" + naming + "' is not a style of names.",
+          "Write --naming camelCase or --naming snake_case.");
+    }
     NewConfiguration configuration = new NewConfiguration(main().file);
     List<StoreUrl> urls = NewConfiguration.urls(List.of(firstUrl, secondUrl));
     Proposal proposal;
     try (Store first = open(urls.get(0));
         Store second = open(urls.get(1))) {
       proposal =
-          new Proposal(new Sides<>(urls.get(0), urls.get(1)), new Sides<>(first, second), nest);
+          new Proposal(
+              new Sides<>(urls.get(0), urls.get(1)),
+              new Sides<>(first, second),
+              new MappingProposer.Options(nest, style));
     }
     proposal.notes.addAll(configuration.earlierSyncs());
     List<String> notes =

@@ -137,6 +137,6 @@ final class ReloadTest extends ShopScenario {
         .contains("3 mappings");
     project.sync();
     assertThat(project.document("orders/2"))
-        .contains("'order_items':[{'id':5,'customer_id':1}]", "'tags':[{'id':1,'name':'rush'}]");
+        .contains("'items':[{'id':5,'customer_id':1}]", "'tags':[{'id':1,'name':'rush'}]");
   }
 }

@@ -31,6 +31,9 @@ final class RoundTripTest extends ServerScenario {
 
   private static void copy(Pair from, String to) {
     from.project.expect(0, "init", from.server.url(from.name), to);
+    // Every column is to come back, Sakila's passwords too.
+    from.project.write(
+        "twinbase.yaml", from.project.read("twinbase.yaml").replace("exclude: [password]", ""));
     from.project.expect(0, "sync");
   }
 

@@ -38,6 +38,18 @@ final class SampleDatabasesTest {
   }
 
   @Test
+  void chinookIsNestedByItsNames(@TempDir Path home) throws IOException {
+    Project project = new Project(home);
+    String script = Scripts.read("chinook/Chinook_Sqlite.sql");
+    project.sql(script.substring(0, script.indexOf("INSERT INTO")));
+    project.expect(
+        0, "init", "--nest", "sqlite:" + home.resolve("shop.db"), "folder:" + home.resolve("docs"));
+    assertThat(new ProposedFile(project.read("twinbase.yaml")).outline())
+        .hasSize(9)
+        .contains("Invoice(lines: InvoiceLine)", "Playlist(tracks: Track via PlaylistTrack)");
+  }
+
+  @Test
   void sakilaIsEditedOnBothSides(@TempDir Path home) throws Exception {
     String sakila =
         Scripts.read("sakila-mysql/sakila-mv-schema.sql")

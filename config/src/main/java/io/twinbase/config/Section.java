@@ -1,13 +1,18 @@
 package io.twinbase.config;
 
 import io.twinbase.core.value.Value;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** A map that is being put together, to be written into a configuration. */
 public final class Section {
   private final Map<String, Value> entries = new LinkedHashMap<>();
+
+  /** By the path of a key, at any depth, the comment that is written above it. */
+  private final Map<List<String>, String> comments = new HashMap<>();
 
   public Section with(String key, Value value) {
     entries.put(key, value);
@@ -24,7 +29,28 @@ public final class Section {
 
   /** An empty one is left out. */
   public Section with(String key, Section inner) {
+    inner.comments.forEach(
+        (path, text) -> comments.put(Stream.concat(Stream.of(key), path.stream()).toList(), text));
     return inner.isEmpty() ? this : with(key, inner.value());
+  }
+
+  /** Adds the entries of another section, with their comments. */
+  public Section withAll(Section other) {
+    entries.putAll(other.entries);
+    comments.putAll(other.comments);
+    return this;
+  }
+
+  /** Adds a sentence to the comment above a key, if the section has that key. */
+  public Section comment(String key, String sentence) {
+    if (has(key)) {
+      comments.merge(List.of(key), sentence, (first, second) -> first + " " + second);
+    }
+    return this;
+  }
+
+  Map<List<String>, String> comments() {
+    return Map.copyOf(comments);
   }
 
   public Section flag(String key) {
@@ -33,6 +59,7 @@ public final class Section {
 
   public void remove(String key) {
     entries.remove(key);
+    comments.keySet().removeIf(path -> path.get(0).equals(key));
   }
 
   public boolean has(String key) {

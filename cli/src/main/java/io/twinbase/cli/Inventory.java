@@ -1,0 +1,154 @@
+package io.twinbase.cli;
+
+import io.twinbase.config.Naming;
+import io.twinbase.config.proposal.Bookkeeping;
+import io.twinbase.config.proposal.CollectionMapping;
+import io.twinbase.config.proposal.Counterparts;
+import io.twinbase.config.proposal.DocumentSample;
+import io.twinbase.config.proposal.LinkTable;
+import io.twinbase.config.proposal.ModelNames;
+import io.twinbase.core.schema.Table;
+import io.twinbase.engine.sync.Surveys;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.TableStore;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/**
+ * The tables and collections of two stores that {@code init} may map, and why it skips the rest.
+ */
+final class Inventory {
+  private static final String RESERVED = " has a star or '${' in its name";
+
+  final ModelNames models;
+  final List<Table> tables = new ArrayList<>();
+
+  /** By table, a sample of the collection that it has already. */
+  final Map<String, DocumentSample> samples = new HashMap<>();
+
+  /** The collections that have no table. */
+  final Map<String, CollectionMapping> collections = new LinkedHashMap<>();
+
+  final List<String> skipped = new ArrayList<>();
+
+  private final String sqlName;
+  private final String otherName;
+  private final Store other;
+  private final Naming naming;
+  private final Map<String, String> pairs;
+  private final Map<String, String> unsupportedInSql;
+  private final Map<String, String> unsupportedInOther;
+
+  Inventory(String sqlName, TableStore sql, String otherName, Store other, Naming naming) {
+    this.naming = naming;
+    this.sqlName = sqlName;
+    this.otherName = otherName;
+    this.other = other;
+    unsupportedInSql = new TreeMap<>(sql.unsupported());
+    unsupportedInOther = new TreeMap<>(other.unsupported());
+    unsupportedInSql.forEach((name, kind) -> skipped.add(inSql(name) + " is " + kind));
+    unsupportedInOther.forEach((name, kind) -> skipped.add(inOther(name) + " is " + kind));
+
+    List<String> names = sql.names();
+    List<String> datasets = other.names();
+    models = ModelNames.of(names);
+    pairs =
+        other instanceof DocumentStore documents
+            ? Counterparts.pair(
+                models,
+                names,
+                datasets.stream().filter(name -> !hasReservedCharacters(name)).toList(),
+                documents::nameFor)
+            : Map.of();
+    List<Table> described = names.stream().flatMap(name -> sql.describe(name).stream()).toList();
+    for (Table table : described) {
+      whyLeftOut(table, described)
+          .ifPresentOrElse(reason -> skipped.add(inSql(table.name()) + reason), () -> add(table));
+    }
+    List<String> taken = names.stream().map(this::counterpartOf).toList();
+    datasets.stream()
+        .filter(dataset -> !taken.contains(dataset))
+        .forEach(dataset -> considerCollection(dataset, taken, names));
+  }
+
+  private Optional<String> whyLeftOut(Table table, List<Table> all) {
+    Optional<String> bookkeeping = Bookkeeping.whyLeftOut(table);
+    String counterpart = counterpartOf(table.name());
+    if (bookkeeping.isPresent()) {
+      return bookkeeping.map(reason -> " " + reason);
+    } else if (table.key().isEmpty() && LinkTable.of(table, all).isEmpty()) {
+      return Optional.of(" has no primary key");
+    } else if (hasReservedCharacters(table.name())) {
+      return Optional.of(RESERVED);
+    }
+    return Optional.ofNullable(unsupportedInOther.get(counterpart))
+        .map(kind -> ": " + inOther(counterpart) + " is " + kind);
+  }
+
+  private void add(Table table) {
+    tables.add(table);
+    String collection = pairs.get(table.name());
+    if (collection != null && other instanceof DocumentStore documents) {
+      DocumentSample sample = new DocumentSample();
+      Surveys.sample(documents, Surveys.untyped(collection), sample::add);
+      samples.put(table.name(), sample);
+    }
+  }
+
+  private void considerCollection(String dataset, List<String> taken, List<String> tableNames) {
+    String place = inOther(dataset);
+    if (unsupportedInSql.containsKey(dataset)) {
+      skipped.add(place + ": " + inSql(dataset) + " is " + unsupportedInSql.get(dataset));
+    } else if (!(other instanceof DocumentStore documents)
+        || taken.stream().anyMatch(dataset::equalsIgnoreCase)
+        || tableNames.stream().anyMatch(dataset::equalsIgnoreCase)) {
+      skipped.add(place + " has no table in " + sqlName);
+    } else if (hasReservedCharacters(dataset)) {
+      skipped.add(place + RESERVED);
+    } else if (documents.scan(Surveys.untyped(dataset), null).next(1).isEmpty()) {
+      skipped.add(place + " has no table, and no documents to make one for");
+    } else {
+      CollectionMapping mapping = new CollectionMapping(dataset, documents.spelling(), naming);
+      Surveys.each(documents, Surveys.untyped(dataset), mapping::add);
+      mapping
+          .whyLeftOut()
+          .ifPresentOrElse(
+              reason -> skipped.add(place + " " + reason), () -> collections.put(dataset, mapping));
+    }
+  }
+
+  /** The configuration would read a star as a wildcard, and the other form as a reference. */
+  private static boolean hasReservedCharacters(String name) {
+    return name.contains("*") || name.contains("${");
+  }
+
+  /** Drops the table or collection that a mapping is named after. */
+  void skip(String mapping, String reason) {
+    boolean isTable = tables.removeIf(table -> table.name().equals(mapping));
+    collections.remove(mapping);
+    skipped.add((isTable ? inSql(mapping) : inOther(mapping)) + ": " + reason);
+  }
+
+  /** The collection or table in the other store, which may have yet to be created. */
+  String counterpartOf(String table) {
+    return pairs.getOrDefault(table, namesakeOf(table));
+  }
+
+  String namesakeOf(String table) {
+    return other instanceof DocumentStore documents ? documents.nameFor(table) : table;
+  }
+
+  String inSql(String table) {
+    return sqlName + "." + table;
+  }
+
+  String inOther(String dataset) {
+    return otherName + "." + dataset;
+  }
+}

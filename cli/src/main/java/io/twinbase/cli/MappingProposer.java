@@ -1,0 +1,173 @@
+package io.twinbase.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import io.twinbase.config.Naming;
+import io.twinbase.config.Section;
+import io.twinbase.config.proposal.LinkTable;
+import io.twinbase.config.proposal.TableMappings;
+import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Table;
+import io.twinbase.engine.sync.Inspection;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.TableStore;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Turns an inventory into mappings, and withdraws those that {@code check} would refuse. */
+final class MappingProposer {
+  private static final String FIX_FIRST = "Fix this before the first sync: ";
+
+  /**
+   * What the user asked for.
+   *
+   * @param naming the style of the names that are derived for the other side
+   */
+  record Options(boolean nest, Naming naming) {}
+
+  final List<String> notes = new ArrayList<>();
+
+  private final Inventory inventory;
+  private final Store other;
+  private final ProposalCheck check;
+  private final Options options;
+  private final TableMappings.Setting setting;
+  private final boolean sqlFirst;
+
+  /** The problems that the notes ask the user to fix, and that cost no mapping. */
+  private final Set<String> accepted = new HashSet<>();
+
+  MappingProposer(
+      Inventory inventory, String sqlName, Store other, ProposalCheck check, Options options) {
+    this.inventory = inventory;
+    this.other = other;
+    this.check = check;
+    this.options = options;
+    setting =
+        new TableMappings.Setting(sqlName, inventory.models, inventory.samples, options.naming());
+    sqlFirst = other instanceof TableStore || check.stores().first().equals(sqlName);
+  }
+
+  /** Each table is first judged by itself, so that a child that fails does not cost its parent. */
+  Section propose() {
+    Section flat = draft(parent -> false);
+    if (!flat.isEmpty()) {
+      dropRefused(check.judge(flat));
+    }
+    if (inventory.tables.isEmpty() && inventory.collections.isEmpty()) {
+      throw nothingToMap();
+    }
+    return nested(new HashSet<>());
+  }
+
+  private void dropRefused(Inspection.Obstacles obstacles) {
+    obstacles
+        .ofMappings()
+        .forEach(
+            (mapping, problem) -> {
+              if (lacksOnlyReplicaIdentity(mapping, problem)) {
+                accept(problem);
+              } else {
+                inventory.skip(mapping, problem.getMessage());
+              }
+            });
+    obstacles.ofStores().forEach(this::accept);
+  }
+
+  /** Rails and Prisma create link tables without a key, and one statement makes them fit. */
+  private boolean lacksOnlyReplicaIdentity(String mapping, Problem problem) {
+    return problem.fix().contains("REPLICA IDENTITY FULL")
+        && inventory.tables.stream()
+            .anyMatch(table -> table.name().equals(mapping) && table.key().isEmpty());
+  }
+
+  private void accept(Problem problem) {
+    if (accepted.add(problem.getMessage())) {
+      notes.add(FIX_FIRST + problem.getMessage());
+    }
+  }
+
+  /** A parent whose nested mapping would be refused keeps its flat one, and so do its children. */
+  private Section nested(Set<String> flatParents) {
+    Section mappings = draft(parent -> !flatParents.contains(parent));
+    if (inventory.tables.stream().map(Table::name).allMatch(mappings::has)) {
+      return mappings;
+    }
+    int before = flatParents.size();
+    for (Map.Entry<String, Problem> refused : check.judge(mappings).ofMappings().entrySet()) {
+      String message = refused.getValue().getMessage();
+      if (!accepted.contains(message) && flatParents.add(refused.getKey())) {
+        notes.add("Nothing is embedded in " + inventory.inSql(refused.getKey()) + ": " + message);
+      }
+    }
+    return flatParents.size() == before ? mappings : nested(flatParents);
+  }
+
+  private Section draft(Predicate<String> mayEmbed) {
+    Section mappings =
+        other instanceof TableStore mirror
+            ? mirrors(mirror)
+            : new TableMappings(setting, inventory.tables, options.nest(), mayEmbed)
+                .mappings(this::between);
+    inventory.collections.forEach(
+        (name, collection) ->
+            mappings.with(
+                name, collection.write(between(name, name, sqlFirst && !collection.isRestyled()))));
+    return mappings;
+  }
+
+  /** A secret is synced only if the other table has a column for it already. */
+  private Section mirrors(TableStore mirror) {
+    Section mappings = new Section();
+    for (Table table : inventory.tables) {
+      Section mapping = between(table.name(), options.naming());
+      LinkTable.of(table, inventory.tables)
+          .ifPresent(link -> TableMappings.keyLinks(mapping, link));
+      if (options.naming() != Naming.AS_IS) {
+        mapping.with("naming", options.naming().word());
+      }
+      TableMappings.excludeSecrets(
+          mapping,
+          table,
+          column ->
+              mirror.describe(table.name()).flatMap(copy -> copy.findAlike(column)).isPresent());
+      mappings.with(table.name(), mapping);
+    }
+    return mappings;
+  }
+
+  /** A mapping's {@code naming} styles the names of its second side. */
+  private Section between(String table, Naming naming) {
+    String counterpart = inventory.counterpartOf(table);
+    Section mapping = between(table, counterpart, sqlFirst || naming != Naming.AS_IS);
+    return counterpart.equals(inventory.namesakeOf(table))
+        ? mapping
+        : mapping.comment(
+            "between",
+            "The collection " + counterpart + " exists, and is named for the same model.");
+  }
+
+  private Section between(String table, String counterpart, boolean tableFirst) {
+    String sql = inventory.inSql(table);
+    String opposite = inventory.inOther(counterpart);
+    return new Section()
+        .with("between", tableFirst ? List.of(sql, opposite) : List.of(opposite, sql));
+  }
+
+  private Problem nothingToMap() {
+    return inventory.skipped.isEmpty()
+        ? Problem.setup(
+            "Neither store has any tables or documents to map.",
+            "Check the path or the database name in each URL.")
+        : Problem.setup(
+            "Nothing can be mapped:"
+                + inventory.skipped.stream()
+                    .map(line -> "\n  " + Texts.printable(line))
+                    .collect(joining()),
+            "Correct each table that is to be synced, and run init again.");
+  }
+}

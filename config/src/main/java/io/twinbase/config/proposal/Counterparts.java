@@ -1,0 +1,43 @@
+package io.twinbase.config.proposal;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
+/** Pairs tables with the existing collections that hold the same kind of record. */
+public final class Counterparts {
+  private Counterparts() {}
+
+  /**
+   * By table, its existing collection. A collection with the table's own name comes first. Other
+   * names count only where one table and one collection fit each other and no third does.
+   *
+   * @param namesake the name that a new collection for a table would get
+   */
+  public static Map<String, String> pair(
+      ModelNames models,
+      List<String> tables,
+      List<String> collections,
+      UnaryOperator<String> namesake) {
+    Map<String, String> pairs = new LinkedHashMap<>();
+    tables.stream()
+        .filter(table -> collections.contains(namesake.apply(table)))
+        .forEach(table -> pairs.put(table, namesake.apply(table)));
+    List<String> freeTables = tables.stream().filter(table -> !pairs.containsKey(table)).toList();
+    List<String> free = collections.stream().filter(name -> !pairs.containsValue(name)).toList();
+    for (String table : freeTables) {
+      List<String> fitting = free.stream().filter(name -> fits(models, table, name)).toList();
+      if (fitting.size() == 1
+          && freeTables.stream().filter(rival -> fits(models, rival, fitting.get(0))).count()
+              == 1) {
+        pairs.put(table, fitting.get(0));
+      }
+    }
+    return pairs;
+  }
+
+  private static boolean fits(ModelNames models, String table, String collection) {
+    return Nouns.same(table, collection) || Nouns.same(models.model(table), collection);
+  }
+}

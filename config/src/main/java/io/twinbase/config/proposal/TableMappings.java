@@ -1,0 +1,285 @@
+package io.twinbase.config.proposal;
+
+import io.twinbase.config.Naming;
+import io.twinbase.config.Section;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.Table;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Writes the mappings between some tables and collections, with a comment on each choice. */
+public final class TableMappings {
+  private static final String LOCK_VERSION = "lock_version";
+
+  /**
+   * What is known of the two stores.
+   *
+   * @param store the name of the SQL store
+   * @param collections by table, a sample of its existing collection
+   * @param naming the style of field names that the user asked for
+   */
+  public record Setting(
+      String store, ModelNames models, Map<String, DocumentSample> collections, Naming naming) {}
+
+  private final Setting setting;
+  private final List<Table> roots;
+  private final Ownership ownership;
+
+  /** By table, why its documents get ObjectIds. */
+  private final Map<String, String> objectIds = new HashMap<>();
+
+  /** {@code mayEmbed} says whether a table may be a parent. */
+  public TableMappings(
+      Setting setting, List<Table> tables, boolean nest, Predicate<String> mayEmbed) {
+    this.setting = setting;
+    ownership = new Ownership(setting.models(), tables, setting.collections(), nest, mayEmbed);
+    roots = tables.stream().filter(table -> !ownership.isEmbedded(table.name())).toList();
+    chooseObjectIds();
+  }
+
+  /** A reference in a Mongoose schema is an ObjectId, so what it points at must have one too. */
+  private void chooseObjectIds() {
+    Deque<String> referrers = new ArrayDeque<>();
+    for (Table table : roots) {
+      if (documentsOf(table).at("_id").hasObjectIds()) {
+        objectIds.put(table.name(), "The documents have ObjectIds, so rows from SQL get one too.");
+        referrers.add(table.name());
+      }
+    }
+    while (!referrers.isEmpty()) {
+      String referrer = referrers.remove();
+      for (String table : ownership.referredToBy(referrer).stream().sorted().toList()) {
+        if (documentsOf(ownership.table(table)).fields().isEmpty()
+            && !objectIds.containsKey(table)) {
+          objectIds.put(table, "Documents of " + referrer + " have ObjectIds, and refer to these.");
+          referrers.add(table);
+        }
+      }
+    }
+    objectIds.keySet().removeIf(table -> ownership.table(table).key().size() != 1);
+  }
+
+  private DocumentSample documentsOf(Table table) {
+    return setting.collections().getOrDefault(table.name(), new DocumentSample());
+  }
+
+  /** By table, its mapping. {@code between} starts one with its two places. */
+  public Section mappings(BiFunction<String, Naming, Section> between) {
+    Section mappings = new Section();
+    for (Table table : roots) {
+      mappings.with(table.name(), mapping(table, between));
+      ownership.whyApart(table.name()).ifPresent(reason -> mappings.comment(table.name(), reason));
+    }
+    return mappings;
+  }
+
+  private Section mapping(Table table, BiFunction<String, Naming, Section> between) {
+    DocumentSample documents = documentsOf(table);
+    Naming naming =
+        setting.naming() == Naming.AS_IS ? namingOf(table, documents) : setting.naming();
+    Section mapping = between.apply(table.name(), naming);
+    ownership.link(table.name()).ifPresent(link -> keyLinks(mapping, link));
+    Optional.ofNullable(objectIds.get(table.name()))
+        .ifPresent(reason -> mapping.with("id", "objectid").comment("id", reason));
+    if (naming != Naming.AS_IS) {
+      mapping.with("naming", naming.word());
+    }
+    if (naming != setting.naming()) {
+      mapping.comment("naming", "The documents spell the names of the columns in this style.");
+    }
+    return shape(mapping, table, documents, naming);
+  }
+
+  /** The key of a link table that has none. */
+  public static void keyLinks(Section mapping, LinkTable link) {
+    if (link.table().key().isEmpty()) {
+      mapping
+          .with("key", link.columns())
+          .comment("key", "This link table has no primary key. Its two ends tell its rows apart.");
+    }
+  }
+
+  /** Leaves out the secrets of a table, except for those that {@code kept} accepts. */
+  public static void excludeSecrets(Section shape, Table table, Predicate<String> kept) {
+    List<Column> secrets =
+        Secrets.of(table).stream().filter(column -> !kept.test(column.name())).toList();
+    Secrets.exclude(shape, secrets.stream().map(Column::name).toList());
+    Secrets.fill(shape, table, secrets);
+  }
+
+  /** The style in which existing documents spell the columns, if that is not the columns' own. */
+  private Naming namingOf(Table table, DocumentSample documents) {
+    return Naming.choices().values().stream()
+        .filter(naming -> votes(table, documents, naming) > 0)
+        .findFirst()
+        .orElse(Naming.AS_IS);
+  }
+
+  private int votes(Table table, DocumentSample documents, Naming naming) {
+    int votes = 0;
+    for (String column : table.columnNames()) {
+      votes += documents.fields().contains(naming.apply(column)) ? 1 : 0;
+      votes -= documents.fields().contains(column) ? 1 : 0;
+    }
+    for (Embedding child : ownership.embeddedIn(table.name())) {
+      votes +=
+          child.field() == null ? 0 : votes(child.table(), documents.at(child.field()), naming);
+    }
+    return votes;
+  }
+
+  private Section shape(Section shape, Table table, DocumentSample documents, Naming naming) {
+    table
+        .find(LOCK_VERSION)
+        .filter(column -> column.type() instanceof ColumnType.Whole)
+        .ifPresent(
+            column ->
+                shape
+                    .with("version", setting.store() + "." + LOCK_VERSION)
+                    .comment("version", "Rails locks optimistically by this counter."));
+    excludeSecrets(shape, table, column -> false);
+    Section fields = referenceFields(table, documents, naming);
+    if (!fields.isEmpty()) {
+      shape.flag("others").with("fields", fields);
+    }
+    Section embeds = new Section();
+    for (Embedding child : ownership.embeddedIn(table.name())) {
+      String name = child.field() == null ? newName(table, child, embeds, naming) : child.field();
+      LinkTable link = child.link();
+      embeds
+          .with(
+              name,
+              link == null
+                  ? shape(rows(child), child.table(), documents.at(name), naming)
+                  : linked(link, child.key(), documents.at(name), naming))
+          .comment(name, child.reason());
+      if (link != null && child.key().restricts()) {
+        embeds.comment(
+            name, "Deleting a document deletes its links, which in SQL have ON DELETE RESTRICT.");
+      }
+    }
+    return shape.with("embed", embeds);
+  }
+
+  /** The references that need more than their column's name. */
+  private Section referenceFields(Table table, DocumentSample documents, Naming naming) {
+    Section fields = new Section();
+    List<ForeignKey> keys =
+        ownership.link(table.name()).map(LinkTable::ends).orElse(table.foreignKeys());
+    for (ForeignKey key : keys) {
+      String column = key.columns().get(0);
+      if (key.columns().size() > 1 || ownership.isEmbeddedBy(key)) {
+        continue;
+      }
+      String usual = naming.apply(column);
+      if (!table.foreignKeys().contains(key) && objectIds.containsKey(key.parent())) {
+        fields
+            .with(usual, new Section().with("column", column).with("references", key.parent()))
+            .comment(usual, "No foreign key says what this points at.");
+      } else if (!documents.fields().contains(usual) && !table.key().contains(column)) {
+        // Mongoose calls a reference `customer`, where Django and Rails have `customer_id`.
+        documents.fields().stream()
+            .filter(field -> field.matches("\\w+") && table.find(field).isEmpty())
+            .filter(field -> Nouns.compact(column).equals(Nouns.compact(field) + "id"))
+            .filter(field -> documents.at(field).hasScalars() && !documents.at(field).hasArrays())
+            .findFirst()
+            .ifPresent(
+                field ->
+                    fields
+                        .with(field, column)
+                        .comment(field, "The documents have this reference under this name."));
+      }
+    }
+    return fields;
+  }
+
+  private String newName(Table parent, Embedding child, Section embeds, Naming naming) {
+    boolean prismaStyle =
+        parent.columnNames().stream().anyMatch(name -> name.matches("[a-z]+[A-Z].*"));
+    Naming style = naming == Naming.AS_IS && prismaStyle ? Naming.CAMEL_CASE : naming;
+    String usual = new EmbedNames(setting.models()).usual(child.table(), child.key(), child.link());
+    List<String> taken =
+        Stream.concat(
+                parent.columnNames().stream().map(naming::apply),
+                ownership.embeddedIn(parent.name()).stream()
+                    .flatMap(sibling -> Stream.ofNullable(sibling.field())))
+            .toList();
+    return Stream.concat(
+            Stream.of(usual),
+            Stream.iterate(Nouns.snakeCase(child.table().name()), name -> name + "_rows"))
+        .map(style::apply)
+        .filter(name -> !name.isEmpty() && !embeds.has(name) && !taken.contains(name))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  private static Section rows(Embedding child) {
+    Section embed = new Section().with("table", child.table().name());
+    return isAmbiguous(child.table(), child.key())
+        ? embed.with("join", child.key().columns())
+        : embed;
+  }
+
+  private static boolean isAmbiguous(Table table, ForeignKey key) {
+    return table.foreignKeys().stream().filter(other -> other.parent().equals(key.parent())).count()
+        > 1;
+  }
+
+  private Section linked(LinkTable link, ForeignKey near, DocumentSample elements, Naming naming) {
+    ForeignKey end = link.opposite(near);
+    Table far = ownership.table(end.parent());
+    String farKey = end.parentColumns().get(0);
+    Section embed = new Section().with("table", far.name());
+    Section through = new Section().with("table", link.table().name());
+    if (!link.isDeclared(near)) {
+      Section join = new Section().with(near.columns().get(0), near.parentColumns().get(0));
+      embed.with("through", through.with("join", join));
+    } else if (isAmbiguous(link.table(), near)) {
+      embed.with("through", through.with("join", near.columns()));
+    } else {
+      embed.with("through", link.table().name());
+    }
+    if (!link.isDeclared(end)) {
+      embed
+          .with("join", new Section().with(farKey, end.columns().get(0)))
+          .comment("join", "The link table has no foreign keys, so the joins go by its names.");
+    }
+    if (elements.hasScalars() && end.columns().size() == 1) {
+      return embed
+          .with("value", elements.hasTexts() ? labelOf(far).orElse(farKey) : farKey)
+          .comment("value", "The documents have plain values in this array.");
+    }
+    Secrets.exclude(embed, Secrets.of(far).stream().map(Column::name).toList());
+    if (!link.isDeclared(end) && objectIds.containsKey(far.name())) {
+      Section field = new Section().with("column", farKey).with("references", far.name());
+      embed.flag("others").with("fields", new Section().with(naming.apply(farKey), field));
+    }
+    return embed;
+  }
+
+  /** The column that an array of text shows, where the table's key is a number. */
+  private static Optional<String> labelOf(Table table) {
+    List<String> texts =
+        table.columns().stream()
+            .filter(column -> column.type() instanceof ColumnType.Characters)
+            .filter(column -> !Secrets.isSecret(table, column))
+            .map(Column::name)
+            .toList();
+    return Stream.of(
+            texts.stream().filter(column -> table.isKey(List.of(column))),
+            texts.stream().filter(column -> table.isUnique(List.of(column))),
+            texts.stream())
+        .flatMap(Function.identity())
+        .findFirst();
+  }
+}
