@@ -49,13 +49,26 @@ final class JournalTest extends FileScenario {
             "1,copy,1,100; 2,copy,2,5; 3,update,1,0; 4,update,1,100; 5,delete,2,null; 6,insert,3,5;"
                 + " 7,delete,1,null; 8,insert,4,7; 9,delete,3,null");
     assertThat(ods("SELECT group_concat(name, ' ') FROM pragma_table_info('history')"))
-        .isEqualTo("_seq _op _at id iban balance _source _position _detail");
+        .isEqualTo("_seq _op _at id iban balance _source _position _detail _origin");
     assertThat(ods("SELECT DISTINCT _source, _position IS NULL, _at > '2020' FROM history"))
         .isEqualTo("shop.account,1,1; shop.account,0,1");
     assertThat(project.expect(0, "status").out())
         .contains("Journal ods.history has reached _seq 9.");
     project.expect(0, "uninstall");
     assertRows("SELECT name FROM sqlite_schema WHERE name LIKE '%twinbase%'", "");
+  }
+
+  @Test
+  void aTableWithoutOriginGainsItAndEachChangeNamesItsStore() {
+    start(ACCOUNTS, "account: {between: [shop.account, ods.account], journal: ods.history}");
+    project.sql("ods.db", "ALTER TABLE history DROP COLUMN _origin");
+    project.sql("UPDATE account SET balance = 1 WHERE id = 1");
+    project.sql("ods.db", "UPDATE account SET balance = 2 WHERE id = 2");
+    project.sync();
+    project.sql("ods.db", "DELETE FROM account WHERE id = 1");
+    project.sync();
+    assertThat(ods("SELECT _op, id, _origin FROM history"))
+        .isEqualTo("copy,1,null; copy,2,null; update,1,shop; update,2,ods; delete,1,ods");
   }
 
   @Test

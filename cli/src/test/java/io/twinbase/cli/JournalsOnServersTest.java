@@ -103,6 +103,43 @@ final class JournalsOnServersTest extends ServerScenario {
         .isEqualTo("insert,2,3; gap,null,null; update,2,4");
   }
 
+  @ParameterizedTest
+  @EnumSource(names = {"POSTGRES", "MARIADB"})
+  void eachChangeOfARowNamesItsStore(Servers kind) {
+    open(server(kind));
+    pair.sql("CREATE TABLE account (id INT PRIMARY KEY, balance INT)");
+    pair.configure(MAPPING);
+    project.sync();
+    pair.sql("INSERT INTO account VALUES (1, 1)");
+    project.sync();
+    editTheDocumentAndThenTheRow();
+    assertThat(pair.query("SELECT balance, _origin FROM history ORDER BY _seq"))
+        .isEqualTo("1,shop; 2,docs; 3,shop");
+  }
+
+  @Test
+  void eachChangeOfADocumentNamesItsStore() {
+    open(Servers.POSTGRES);
+    pair.sql("CREATE TABLE account (id INT PRIMARY KEY, balance INT)");
+    pair.configure("account: {between: [docs.account, shop.account], journal: shop.history}");
+    pair.docs.runCommand(
+        Document.parse("{create: 'account', changeStreamPreAndPostImages: {enabled: true}}"));
+    project.sync();
+    pair.insert("account", "{_id: 1, balance: 1}");
+    project.sync();
+    editTheDocumentAndThenTheRow();
+    assertThat(pair.query("SELECT balance, _origin FROM history ORDER BY _seq"))
+        .isEqualTo("1,docs; 2,docs; 3,shop");
+  }
+
+  private void editTheDocumentAndThenTheRow() {
+    pair.update("account", 1, "{$set: {balance: 2}}");
+    project.sync();
+    pair.sql("UPDATE account SET balance = 3");
+    project.sync();
+    project.sync();
+  }
+
   @Test
   void documentsAndTheirElementsHaveJournalsToo() {
     open(Servers.POSTGRES);

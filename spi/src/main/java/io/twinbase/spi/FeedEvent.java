@@ -63,8 +63,25 @@ public sealed interface FeedEvent {
    * @param after null if it is gone
    * @param position where the change stands in the store's log, for people
    */
-  record Image(Change change, boolean isNew, Value.@Nullable Struct after, String position)
-      implements FeedEvent {}
+  record Image(
+      Change change, boolean isNew, Value.@Nullable Struct after, String position, Author author)
+      implements FeedEvent {
+    public Image(Change change, boolean isNew, Value.@Nullable Struct after, String position) {
+      this(change, isNew, after, position, Author.UNKNOWN);
+    }
+
+    public Image by(Author other) {
+      return new Image(change, isNew, after, position, other);
+    }
+  }
+
+  /** Whose transaction made a change. A feed must tell this across restarts too, or not at all. */
+  enum Author {
+    /** Any client of the store but this sync. */
+    APPLICATION,
+    THIS_SYNC,
+    UNKNOWN
+  }
 
   /** A change has no image, though one is wanted. The reason completes "as...". */
   record ImageLost(String dataset, String reason) implements FeedEvent {}

@@ -322,6 +322,31 @@ public abstract class StoreContract<S extends Store> {
     }
   }
 
+  @Test
+  final void anImageOfOurOwnWriteIsNeverTakenForAnApplicationsAfterARestart() {
+    S store = open("w");
+    if (store instanceof Imaging imaging) {
+      allowImages();
+      Map<String, List<Column>> columns = Map.of(ITEMS.name(), imaged(store, ITEMS));
+      imaging.showImages(columns);
+      Listener first = listen(store, null, ITEMS);
+      first.catchUp();
+      first.close();
+      commit(stage(store, ITEMS, List.of(Key.of(1)), "ours"));
+      commit(stage(open("application"), ITEMS, List.of(Key.of(2)), "theirs"));
+      S restarted = open("w");
+      ((Imaging) restarted).showImages(columns);
+      assertThat(
+              listen(restarted, first.position(), ITEMS).catchUp().stream()
+                  .filter(FeedEvent.Image.class::isInstance)
+                  .map(event -> ((FeedEvent.Image) event).author())
+                  .toList())
+          .isIn(
+              List.of(FeedEvent.Author.THIS_SYNC, FeedEvent.Author.APPLICATION),
+              List.of(FeedEvent.Author.UNKNOWN, FeedEvent.Author.UNKNOWN));
+    }
+  }
+
   private void assertAnnounced(List<FeedEvent> heard, List<Key> keys) {
     assertThat(Listener.keys(heard)).containsExactlyInAnyOrderElementsOf(keys);
     if (keepsOrder()) {

@@ -312,7 +312,22 @@ public abstract class JdbcStore implements TableStore {
 
   @Override
   public final Writes begin() {
-    return writing();
+    JdbcTransaction transaction = writing();
+    try {
+      markOwnTransaction();
+    } catch (RuntimeException e) {
+      transaction.close();
+      throw e;
+    }
+    return transaction;
+  }
+
+  /** Comes first in a transaction that writes rows, so that a feed can tell whose it is. */
+  protected void markOwnTransaction() {}
+
+  /** Inserts and deletes the {@link #heartbeatRow} in the open transaction. */
+  protected final void touchHeartbeatRow() {
+    receipt.heartbeat(sql());
   }
 
   private JdbcTransaction writing() {

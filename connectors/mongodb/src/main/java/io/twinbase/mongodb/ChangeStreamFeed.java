@@ -25,6 +25,7 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.bson.BSONException;
@@ -55,6 +56,7 @@ final class ChangeStreamFeed implements Feed {
   private final LongSupplier head;
   private final Set<String> imaged;
   private final Bson wanted;
+  private final Function<@Nullable BsonDocument, FeedEvent.Author> authors;
   private final HeartbeatDocument heartbeat;
   private final Queue<FeedEvent> pending = new ArrayDeque<>();
   private volatile MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> cursor;
@@ -64,7 +66,7 @@ final class ChangeStreamFeed implements Feed {
 
   /**
    * {@code head} gives the cluster time of the server's last write. Only {@code wanted} events are
-   * sent.
+   * sent. {@code authors} is given the session of an event's transaction.
    */
   ChangeStreamFeed(
       MongoDatabase database,
@@ -74,9 +76,11 @@ final class ChangeStreamFeed implements Feed {
       @Nullable String position,
       LongSupplier head,
       Bson wanted,
+      Function<@Nullable BsonDocument, FeedEvent.Author> authors,
       HeartbeatDocument heartbeat) {
     this.heartbeat = heartbeat;
     this.wanted = wanted;
+    this.authors = authors;
     this.database = database;
     this.faults = faults;
     this.head = head;
@@ -105,7 +109,9 @@ final class ChangeStreamFeed implements Feed {
                     Projections.computed(ChangedPaths.FIELD, ChangedPaths.EXPRESSION),
                     imaged.isEmpty()
                         ? new BsonDocument()
-                        : Projections.computed("fullDocument", imageIfWanted()))));
+                        : Projections.fields(
+                            Projections.include("lsid"),
+                            Projections.computed("fullDocument", imageIfWanted())))));
     ChangeStreamIterable<BsonDocument> stream =
         database
             .watch(pipeline, BsonDocument.class)
@@ -248,8 +254,7 @@ final class ChangeStreamFeed implements Feed {
         .toList();
   }
 
-  private static FeedEvent imageOf(
-      FeedEvent.Change announced, ChangeStreamDocument<BsonDocument> change) {
+  private FeedEvent imageOf(FeedEvent.Change announced, ChangeStreamDocument<BsonDocument> change) {
     BsonDocument after = change.getFullDocument();
     if (after == null && announced.kind() != FeedEvent.Kind.DELETED) {
       return new FeedEvent.ImageLost(
@@ -261,7 +266,8 @@ final class ChangeStreamFeed implements Feed {
         announced,
         "insert".equals(change.getOperationTypeString()),
         after == null ? null : BsonValues.struct(after),
-        time.getTime() + "," + time.getInc());
+        time.getTime() + "," + time.getInc(),
+        authors.apply(change.getLsid()));
   }
 
   @Override

@@ -21,6 +21,7 @@ import io.twinbase.core.value.Value;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Expiry;
 import io.twinbase.spi.Feed;
+import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Imaging;
 import io.twinbase.spi.Json;
 import io.twinbase.spi.KeyScan;
@@ -141,6 +142,7 @@ final class MongoStore implements DocumentStore, Imaging, Queryable {
         position,
         () -> hello().getDocument("lastWrite").getDocument("opTime").getTimestamp("ts").getValue(),
         muted ? others() : Filters.empty(),
+        imaged.isEmpty() ? session -> FeedEvent.Author.UNKNOWN : faults.call(receipts()::authors),
         new HeartbeatDocument(settings, database));
   }
 

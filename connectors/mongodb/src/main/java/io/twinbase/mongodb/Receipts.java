@@ -9,20 +9,30 @@ import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.FindOneAndUpdateOptions;
+import com.mongodb.client.model.PushOptions;
 import com.mongodb.client.model.ReturnDocument;
 import com.mongodb.client.model.Updates;
 import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Receipt;
 import io.twinbase.spi.StoreSettings;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
 import org.bson.BsonArray;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
+import org.bson.BsonValue;
 import org.bson.conversions.Bson;
+import org.jspecify.annotations.Nullable;
 
 /** This writer's receipt, and the one session in which all its transactions run. */
 final class Receipts {
   static final String COLLECTION = "_twinbase_receipts";
+
+  private static final String SESSIONS = "session_ids";
+  private static final int REMEMBERED_SESSIONS = 100;
 
   private final StoreSettings settings;
   private final MongoDatabase admin;
@@ -57,6 +67,28 @@ final class Receipts {
     return session;
   }
 
+  private BsonValue sessionId() {
+    return session.getServerSession().getIdentifier().getBinary("id");
+  }
+
+  /**
+   * Tells this writer's sessions from others by their ids. The receipt remembers the earlier ones,
+   * because a feed may have yet to read what they wrote.
+   */
+  Function<@Nullable BsonDocument, FeedEvent.Author> authors() {
+    Set<BsonValue> own = new HashSet<>(Set.of(sessionId()));
+    BsonDocument receipt = receipts.find(mine).first();
+    if (receipt != null) {
+      own.addAll(receipt.getArray(SESSIONS, new BsonArray()));
+    }
+    FeedEvent.Author otherwise =
+        settings.options().keepsReceipts()
+            ? FeedEvent.Author.APPLICATION
+            : FeedEvent.Author.UNKNOWN;
+    return lsid ->
+        lsid != null && own.contains(lsid.get("id")) ? FeedEvent.Author.THIS_SYNC : otherwise;
+  }
+
   Receipt fence() {
     if (!settings.options().keepsReceipts()) {
       return Receipt.NONE;
@@ -72,6 +104,8 @@ final class Receipts {
         Updates.combine(
             Updates.inc("epoch", 1L),
             Updates.set("session", session.getServerSession().getIdentifier()),
+            Updates.pushEach(
+                SESSIONS, List.of(sessionId()), new PushOptions().slice(-REMEMBERED_SESSIONS)),
             Updates.setOnInsert("batch", 0L),
             Updates.setOnInsert("body", new BsonBinary(new byte[0])));
     BsonDocument receipt =

@@ -89,7 +89,13 @@ final class BinlogFeed implements Feed {
     own.timeout(server.silence());
     reader =
         new BinlogReader(
-            server, own, datasets, imaged, heartbeat, new HeldChanges(settings.writer()));
+            server,
+            own,
+            datasets,
+            imaged,
+            heartbeat,
+            new HeldChanges(settings.writer()),
+            settings.options().keepsReceipts());
   }
 
   private Optional<BinlogPosition> stillInLog(Server server, String position) {

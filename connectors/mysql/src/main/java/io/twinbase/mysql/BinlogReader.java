@@ -36,7 +36,8 @@ import org.jspecify.annotations.Nullable;
  * exception, because the next session would meet the same event again.
  *
  * <p>The heartbeat is the feed's self-test, so its row takes the same path as a watched table's
- * rows up to the last step of {@link #readRows}.
+ * rows up to the last step of {@link #readRows}. Where a journal needs to know, this sync's own
+ * transactions begin with that row too.
  */
 final class BinlogReader {
   // The flag of a MariaDB transaction that ends with XA PREPARE.
@@ -49,6 +50,7 @@ final class BinlogReader {
   private final Visibility visibility;
   private final Statements statements;
   private final HeldChanges held;
+  private final FeedEvent.Author unmarked;
   private final RowEvents rowEvents = new RowEvents();
 
   // The state of the transaction being read. A table that is not followed maps to empty.
@@ -57,6 +59,7 @@ final class BinlogReader {
   private Instant committedAt = Instant.EPOCH;
   private @Nullable String gtid;
   private boolean prepared;
+  private FeedEvent.Author author;
 
   /** A followed table that a table map has named. Its columns are empty if they are unreadable. */
   private record NamedTable(Dataset dataset, Optional<TableMap.Columns> columns) {}
@@ -72,7 +75,10 @@ final class BinlogReader {
       List<Dataset> watched,
       Map<String, List<Column>> imaged,
       HeartbeatRow heartbeat,
-      HeldChanges held) {
+      HeldChanges held,
+      boolean marksOwnTransactions) {
+    unmarked = marksOwnTransactions ? FeedEvent.Author.APPLICATION : FeedEvent.Author.UNKNOWN;
+    author = unmarked;
     this.watched = watched;
     this.imaged = imaged;
     this.held = held;
@@ -166,6 +172,7 @@ final class BinlogReader {
     committedAt = event.timestamp();
     gtid = null;
     prepared = false;
+    author = unmarked;
     if (event.type() == EventType.MARIADB_GTID) {
       decode(() -> new MariadbGtidEventDataDeserializer().deserialize(event.body()))
           .ifPresent(group -> prepared = (group.getFlags() & PREPARED_XA) != 0);
@@ -219,8 +226,11 @@ final class BinlogReader {
             .toList();
     if (!dataset.equals(FollowedTables.RECEIPTS)) {
       visibility.await(end, gtid, dataset, keys);
-      return events;
+      return events.stream()
+          .map(each -> each instanceof FeedEvent.Image image ? image.by(author) : each)
+          .toList();
     } else if (keys.contains(heartbeatKey) && EventType.isWrite(event.type())) {
+      author = FeedEvent.Author.THIS_SYNC;
       // The transaction has deleted the row again, so there is no key to lock.
       visibility.await(end, gtid, dataset, List.of());
       return List.of(new FeedEvent.Heartbeat());

@@ -147,6 +147,14 @@ final class MysqlStore extends ImagingStore implements Frontable, KeyChanging, K
         .toList();
   }
 
+  /** The receipt comes too late for a transaction that is too large for the feed to hold back. */
+  @Override
+  protected void markOwnTransaction() {
+    if (!imaged().isEmpty() && settings.options().keepsReceipts()) {
+      touchHeartbeatRow();
+    }
+  }
+
   @Override
   protected Feed watchLog(List<Dataset> datasets, @Nullable String position) {
     return new BinlogFeed(settings, server, sql(), datasets, imaged(), heartbeatRow(), position);

@@ -81,7 +81,8 @@ final class BinlogReaderTest {
                   .toList(),
               Map.of(),
               new HeartbeatRow(null, Key.NONE, () -> {}),
-              new HeldChanges("w"));
+              new HeldChanges("w"),
+              true);
       BinlogPosition visible = BinlogPosition.visibleInMariaDb(sql);
       Stream.concat(Stream.of(events), Stream.of(event(XID, 0, "")))
           .forEach(event -> reader.read(event, visible, heard::add));

@@ -39,12 +39,14 @@ final class PgOutput {
   private final Map<Integer, List<String>> columns = new HashMap<>();
   private final Map<Integer, List<String>> tables = new HashMap<>();
   private final OwnCommits commits;
+  private final OriginMessage origin;
   private final HeldDeletes held = new HeldDeletes();
   private OwnCommits.@Nullable Commit ours;
   private @Nullable Instant committedAt;
   private long reached;
   private long commit;
   private boolean imagesOpen;
+  private FeedEvent.Author author = FeedEvent.Author.UNKNOWN;
 
   /**
    * {@code findTables} names the watched tables that a relation belongs to. {@code awaitVisible}
@@ -55,9 +57,11 @@ final class PgOutput {
       Map<String, List<Column>> imaged,
       LongFunction<List<String>> findTables,
       OwnCommits commits,
+      OriginMessage origin,
       long start,
       IntConsumer awaitVisible) {
     this.commits = commits;
+    this.origin = origin;
     this.imaged = imaged;
     watched.forEach(dataset -> datasets.put(dataset.name(), dataset));
     this.findTables = findTables;
@@ -131,12 +135,14 @@ final class PgOutput {
         int xid = in.getInt();
         awaitVisible.accept(xid);
         ours = commits.get(xid).orElse(null);
+        author = ours == null ? origin.unmarked() : FeedEvent.Author.THIS_SYNC;
       }
       case 'C' -> {
         reached = in.getLong(in.position() + Byte.BYTES + Long.BYTES);
         imagesOpen = false;
         committedAt = null;
       }
+      case 'M' -> message(in);
       case 'R' -> relation(in);
       case 'I', 'U', 'D' -> change(type, in, sink);
       case 'T' -> {
@@ -149,6 +155,16 @@ final class PgOutput {
       // An origin, or the name of a type.
       case 'O', 'Y' -> {}
       default -> datasets.keySet().forEach(table -> sink.accept(new FeedEvent.Doubt(table)));
+    }
+  }
+
+  /** Its flags and position come before its prefix, and its length before its content. */
+  private void message(ByteBuffer in) {
+    in.position(in.position() + Byte.BYTES + Long.BYTES);
+    String prefix = string(in);
+    in.getInt();
+    if (origin.matches(prefix, UTF_8.decode(in).toString())) {
+      author = FeedEvent.Author.THIS_SYNC;
     }
   }
 
@@ -217,7 +233,8 @@ final class PgOutput {
                 change,
                 isNew,
                 change.kind() == FeedEvent.Kind.TOUCHED ? row.image(wanted) : null,
-                LogSequenceNumber.valueOf(commit).asString()));
+                LogSequenceNumber.valueOf(commit).asString(),
+                author));
       } catch (Misfit e) {
         sink.accept(new FeedEvent.ImageLost(change.dataset(), e.reason()));
       }

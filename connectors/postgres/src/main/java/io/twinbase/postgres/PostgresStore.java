@@ -38,6 +38,7 @@ final class PostgresStore extends ImagingStore implements KeyChanging, KeyCounti
 
   private final Server server;
   private final PostgresHooks hooks = new PostgresHooks();
+  private OriginMessage origin = OriginMessage.NONE;
 
   PostgresStore(StoreSettings settings, Server server) {
     super(settings, server.dialect());
@@ -175,7 +176,13 @@ final class PostgresStore extends ImagingStore implements KeyChanging, KeyCounti
   }
 
   @Override
+  protected void markOwnTransaction() {
+    origin.emit(sql());
+  }
+
+  @Override
   protected Feed watchLog(List<Dataset> datasets, @Nullable String position) {
+    origin = imaged().isEmpty() ? OriginMessage.NONE : OriginMessage.of(settings.writer(), sql());
     Sql own = connect();
     try {
       return new WalFeed(
@@ -184,6 +191,7 @@ final class PostgresStore extends ImagingStore implements KeyChanging, KeyCounti
           sql(),
           own,
           hooks.noteCommits(),
+          origin,
           heartbeatRow(),
           datasets,
           imaged(),

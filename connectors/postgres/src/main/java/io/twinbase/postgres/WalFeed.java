@@ -52,6 +52,7 @@ final class WalFeed implements Feed {
   private final Slot slot;
   private final Publication publication;
   private final PgOutput output;
+  private final OriginMessage origin;
   private final WalHeartbeat heartbeat;
   private final Queue<FeedEvent> opening = new ArrayDeque<>();
   private final AtomicLong looksWanted = new AtomicLong();
@@ -74,6 +75,7 @@ final class WalFeed implements Feed {
       Sql engine,
       Sql own,
       OwnCommits commits,
+      OriginMessage origin,
       HeartbeatRow heartbeatRow,
       List<Dataset> datasets,
       Map<String, List<Column>> imaged,
@@ -81,6 +83,7 @@ final class WalFeed implements Feed {
     store = settings.name();
     this.engine = engine;
     this.own = own;
+    this.origin = origin;
     List<String> tables = datasets.stream().map(Dataset::name).toList();
     this.server = server;
     slot = new Slot(settings, own);
@@ -105,11 +108,12 @@ final class WalFeed implements Feed {
     own.execute("SET lock_timeout = '100ms'");
     watch = new TableWatch(own, publication, tables, resumes ? saved.orElseThrow().tables() : null);
     snapshot = Snapshot.current(own);
-    stream = new WalStream(settings.name(), server, slot, publication, start);
+    stream = new WalStream(settings.name(), server, slot, publication, origin, start);
     heartbeat = new WalHeartbeat(settings, engine, heartbeatRow);
     List<Dataset> decoded =
         Stream.concat(datasets.stream(), Stream.of(JdbcStore.RECEIPTS.dataset())).toList();
-    output = new PgOutput(decoded, imaged, watch::tablesOf, commits, start, this::awaitVisible);
+    output =
+        new PgOutput(decoded, imaged, watch::tablesOf, commits, origin, start, this::awaitVisible);
   }
 
   @Override
@@ -205,7 +209,7 @@ final class WalFeed implements Feed {
     slot.awaitRelease(server.silence());
     long start = slot.renew();
     own.timeout(server.silence());
-    stream = new WalStream(store, server, slot, publication, start);
+    stream = new WalStream(store, server, slot, publication, origin, start);
     if (closed) {
       stream.close();
     }

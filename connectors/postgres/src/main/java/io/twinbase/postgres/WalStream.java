@@ -44,7 +44,13 @@ final class WalStream implements AutoCloseable {
   /** The server has ended the stream at a change that it can never send. */
   record Undecodable(String sqlState) implements Message {}
 
-  WalStream(String store, Server server, Slot slot, Publication publication, long lsn) {
+  WalStream(
+      String store,
+      Server server,
+      Slot slot,
+      Publication publication,
+      OriginMessage origin,
+      long lsn) {
     this.store = store;
     this.server = server;
     confirmed = lsn;
@@ -61,7 +67,9 @@ final class WalStream implements AutoCloseable {
                       + LogSequenceNumber.valueOf(lsn).asString()
                       + " (proto_version '1', publication_names '"
                       + TableName.quote(publication.name())
-                      + "')");
+                      + "'"
+                      + origin.streamOption()
+                      + ")");
     } catch (SQLException e) {
       close();
       throw server.dialect().problem(e);

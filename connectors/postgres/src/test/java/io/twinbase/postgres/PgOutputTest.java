@@ -13,7 +13,14 @@ final class PgOutputTest {
   @Test
   void aMessageThatCannotBeDecodedIsAGap() {
     PgOutput output =
-        new PgOutput(List.of(), Map.of(), relation -> List.of(), new OwnCommits(), 0, xid -> {});
+        new PgOutput(
+            List.of(),
+            Map.of(),
+            relation -> List.of(),
+            new OwnCommits(),
+            OriginMessage.NONE,
+            0,
+            xid -> {});
     List<FeedEvent> events = new ArrayList<>();
     output.read(new WalStream.Data(1, ByteBuffer.wrap(new byte[] {'I', 0})), events::add);
     assertThat(events).hasExactlyElementsOfTypes(FeedEvent.Gap.class);

@@ -179,7 +179,10 @@ final class SqliteFeed implements Feed {
             row -> {
               Optional<FeedEvent> event = eventOf(row);
               if (event.isPresent()) {
-                logged.add(new Logged(row.getLong(1), row.getInt(3), event.get()));
+                int code = row.getInt(3);
+                logged.add(
+                    new Logged(
+                        row.getLong(1), code % Triggers.OWN, code >= Triggers.OWN, event.get()));
               }
               return row.getLong(1);
             });
@@ -204,7 +207,7 @@ final class SqliteFeed implements Feed {
     return events;
   }
 
-  private record Logged(long seq, int kind, FeedEvent event) {}
+  private record Logged(long seq, int kind, boolean own, FeedEvent event) {}
 
   /**
    * A change lacks its image if the row was gone by then, or if a doubt follows, as the triggers
@@ -231,7 +234,8 @@ final class SqliteFeed implements Feed {
                 change,
                 afterRekeying || each.kind() == Triggers.INSERTED,
                 images.get(each.seq()),
-                Long.toString(each.seq())));
+                Long.toString(each.seq()),
+                each.own() ? FeedEvent.Author.THIS_SYNC : FeedEvent.Author.APPLICATION));
       }
       afterRekeying = each.kind() == Triggers.REKEYED;
     }
@@ -239,7 +243,7 @@ final class SqliteFeed implements Feed {
 
   private Optional<FeedEvent> eventOf(ResultSet row) throws SQLException {
     Dataset dataset = datasets.get(row.getString(2));
-    int kind = row.getInt(3);
+    int kind = row.getInt(3) % Triggers.OWN;
     if (dataset == null) {
       return Optional.empty();
     }

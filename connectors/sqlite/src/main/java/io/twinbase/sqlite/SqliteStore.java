@@ -10,6 +10,7 @@ import io.twinbase.jdbc.ImagingStore;
 import io.twinbase.jdbc.Sql;
 import io.twinbase.jdbc.SqlStamps;
 import io.twinbase.jdbc.TriggerLog;
+import io.twinbase.jdbc.WriteHooks;
 import io.twinbase.spi.Feed;
 import io.twinbase.spi.Stamps;
 import io.twinbase.spi.StoreSettings;
@@ -34,6 +35,7 @@ final class SqliteStore extends ImagingStore {
   private final Path file;
   private final Properties pragmas;
   private final EpochTimes epochTimes;
+  private @Nullable OwnChanges ownChanges;
 
   SqliteStore(StoreSettings settings) {
     super(settings, new SqliteDialect(settings));
@@ -143,13 +145,22 @@ final class SqliteStore extends ImagingStore {
   }
 
   @Override
+  protected WriteHooks hooks() {
+    return ownChanges == null ? WriteHooks.NONE : ownChanges;
+  }
+
+  @Override
+  protected void markOwnTransaction() {
+    if (ownChanges != null) {
+      ownChanges.begin(sql());
+    }
+  }
+
+  @Override
   protected Feed watchLog(List<Dataset> datasets, @Nullable String position) {
-    return new SqliteFeed(
-        file,
-        connect(),
-        sql(),
-        new Triggers(settings.writer(), dialect, datasets, imaged()),
-        position);
+    Triggers triggers = new Triggers(settings.writer(), dialect, datasets, imaged());
+    ownChanges = imaged().isEmpty() ? null : new OwnChanges(triggers);
+    return new SqliteFeed(file, connect(), sql(), triggers, position);
   }
 
   @Override

@@ -36,6 +36,9 @@ final class Triggers {
   static final int INSERTED = 5;
   static final int IN_THE_WAY = 6;
 
+  /** Added to the code of a change that this sync made itself; see {@link OwnChanges}. */
+  static final int OWN = 100;
+
   private static final String NOW_MILLIS =
       "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER)";
 

@@ -179,6 +179,7 @@ final class Copier {
                   key,
                   rows.orElse(Map.of()),
                   ripe.at,
+                  "",
                   ""));
       recorder.seal();
       hasSpooled = true;

@@ -26,14 +26,20 @@ final class Journal {
   final JournalForm form;
   final JournalState state;
   private final Supplier<Instant> clock;
+  private final Origins origins;
   private final Recorder recorder;
   private final Copier copier;
   private final Appender appender;
   private Instant restsUntil = Instant.MIN;
 
   Journal(
-      JournalForm form, JournalState state, LongSupplier highestKnown, Supplier<Instant> clock) {
+      JournalForm form,
+      Origins origins,
+      JournalState state,
+      LongSupplier highestKnown,
+      Supplier<Instant> clock) {
     this.form = form;
+    this.origins = origins;
     this.state = state;
     this.clock = clock;
     recorder = new Recorder(state.spool, clock);
@@ -51,7 +57,8 @@ final class Journal {
           key,
           after == null ? Map.of() : form.projection().rowsOf(key, after),
           image.change().at(),
-          image.position());
+          image.position(),
+          origins.of(image.author()));
     }
   }
 

@@ -34,6 +34,7 @@ public record JournalForm(String mapping, Place source, Place table, Projection 
   static final String SOURCE = "_source";
   static final String POSITION = "_position";
   static final String DETAIL = "_detail";
+  static final String ORIGIN = "_origin";
   static final ColumnType TEXT = new ColumnType.Characters(ColumnType.UNLIMITED);
 
   private static final List<Column> FIRST =
@@ -42,7 +43,7 @@ public record JournalForm(String mapping, Place source, Place table, Projection 
           new Column(OP, new ColumnType.Characters(8)),
           new Column(AT, new ColumnType.Timestamp(6)));
   private static final List<Column> LAST =
-      Stream.of(SOURCE, POSITION, DETAIL).map(name -> new Column(name, TEXT)).toList();
+      Stream.of(SOURCE, POSITION, DETAIL, ORIGIN).map(name -> new Column(name, TEXT)).toList();
 
   /** Whether every journal has a column of this name. */
   static boolean isOwn(String column) {

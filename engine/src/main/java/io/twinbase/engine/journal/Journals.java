@@ -55,6 +55,7 @@ public final class Journals {
       Ledger ledger,
       List<JournalForm> forms,
       Set<String> unbound,
+      Function<Place, Origins> origins,
       Function<JournalForm, Optional<Boolean>> holdsRows,
       Supplier<Instant> clock) {
     this.clock = clock;
@@ -64,7 +65,15 @@ public final class Journals {
     for (JournalForm form : forms) {
       Optional.ofNullable(known.remove(form.name()))
           .or(() -> holdsRows.apply(form).map(holds -> enter(ledger, form, holds)))
-          .ifPresent(state -> add(new Journal(form, state, () -> highestIn(form.table()), clock)));
+          .ifPresent(
+              state ->
+                  add(
+                      new Journal(
+                          form,
+                          origins.apply(form.source()),
+                          state,
+                          () -> highestIn(form.table()),
+                          clock)));
     }
     for (JournalState state : known.values()) {
       if (unbound.contains(state.mapping)) {

@@ -43,6 +43,7 @@ final class Lines {
           "gap",
           at,
           "",
+          "",
           Row.EMPTY.with(
               JournalForm.DETAIL,
               new Value.Text("Changes may be missing here, as " + reason + ".")));
@@ -78,6 +79,7 @@ final class Lines {
                     "delete",
                     item.at(),
                     item.note(),
+                    item.origin(),
                     form.projection().keyOf(item.key(), element)));
     item.lines()
         .forEach(
@@ -89,12 +91,13 @@ final class Lines {
                         : before.contains(element) ? "update" : "insert",
                     item.at(),
                     item.note(),
+                    item.origin(),
                     line.row());
               }
             });
   }
 
-  private void add(String op, Instant at, String position, Row values) {
+  private void add(String op, Instant at, String position, String origin, Row values) {
     Header own =
         Header.of(
             List.of(
@@ -102,14 +105,16 @@ final class Lines {
                 JournalForm.OP,
                 JournalForm.AT,
                 JournalForm.SOURCE,
-                JournalForm.POSITION));
+                JournalForm.POSITION,
+                JournalForm.ORIGIN));
     rows.add(
         own.row(
                 new Value.Int(++seq),
                 new Value.Text(op),
                 new Value.Time(at),
                 new Value.Text(form.source().toString()),
-                position.isEmpty() ? NULL : new Value.Text(position))
+                position.isEmpty() ? NULL : new Value.Text(position),
+                origin.isEmpty() ? NULL : new Value.Text(origin))
             .with(values));
     afterGap = false;
   }

@@ -46,10 +46,11 @@ final class Recorder {
     }
   }
 
-  void add(Spool.Kind kind, Key key, Map<String, Row> rows, Instant at, String note) {
+  void add(
+      Spool.Kind kind, Key key, Map<String, Row> rows, Instant at, String note, String origin) {
     Map<String, Spool.Line> lines = new LinkedHashMap<>();
     rows.forEach((element, row) -> lines.put(element, new Spool.Line(row, fingerprint(row))));
-    heard.add(new Spool.Item(kind, key, lines, at, note));
+    heard.add(new Spool.Item(kind, key, lines, at, note, origin));
     if (heard.size() >= MOST_ITEMS || bytes >= MOST_BYTES) {
       save();
       spilled |= !heard.isEmpty();
@@ -72,7 +73,7 @@ final class Recorder {
   void doubt(Spool.Kind kind, String reason) {
     boolean between = isBetweenChanges();
     if (heard.isEmpty() || heard.get(heard.size() - 1).kind() != kind) {
-      add(kind, Key.NONE, Map.of(), clock.get(), reason);
+      add(kind, Key.NONE, Map.of(), clock.get(), reason, "");
     }
     if (between) {
       seal();

@@ -61,6 +61,7 @@ final class Decoder {
     if (in.getInt(size) != (int) sum.getValue()) {
       throw new IllegalArgumentException("Its checksum is wrong");
     }
+    in.limit(size);
     return this;
   }
 

@@ -4,6 +4,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.spi.Scale;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,8 +47,18 @@ public final class Spool {
    *
    * @param lines what the journal has of it, by element; the root's is the empty text
    * @param note the change's position, or a gap's reason
+   * @param origin the store in which the change was made; empty if that is not known
    */
-  public record Item(Kind kind, Key key, Map<String, Line> lines, Instant at, String note) {
+  public record Item(
+      Kind kind, Key key, Map<String, Line> lines, Instant at, String note, String origin) {
+    public Item(Kind kind, Key key, Map<String, Line> lines, Instant at, String note) {
+      this(kind, key, lines, at, note, "");
+    }
+
+    private Item from(String store) {
+      return new Item(kind, key, lines, at, note, store);
+    }
+
     /** Empty if it is gone. */
     public Optional<Map<String, Long>> fingerprints() {
       Map<String, Long> fingerprints = new LinkedHashMap<>();
@@ -83,9 +94,23 @@ public final class Spool {
           sealed,
           now,
           items.size(),
-          Encoder.sealed(Headers.NONE, out -> out.each(items, item -> write(item, out))));
+          Encoder.sealed(Headers.NONE, out -> writeAll(items, out)));
       oldest = sealed ? oldest.or(() -> Optional.of(now)) : oldest;
     }
+  }
+
+  /** The origins come last, because the bundles of older ledgers have none. */
+  private static void writeAll(List<Item> items, Encoder out) {
+    out.each(items, item -> write(item, out));
+    items.forEach(item -> out.text(item.origin()));
+  }
+
+  private static List<Item> readAll(Decoder in) {
+    List<Item> items = new ArrayList<>(in.each(() -> read(in)));
+    if (in.hasMore()) {
+      items.replaceAll(item -> item.from(in.text()));
+    }
+    return items;
   }
 
   private static void write(Item item, Encoder out) {
@@ -147,7 +172,7 @@ public final class Spool {
     return db
         .query(
             "SELECT items FROM spool WHERE journal = ? AND sealed = true AND id <= ? ORDER BY id",
-            row -> Decoder.sealed(row.getBytes(1), Headers.NONE, in -> in.each(() -> read(in))),
+            row -> Decoder.sealed(row.getBytes(1), Headers.NONE, Spool::readAll),
             journal,
             id)
         .stream()

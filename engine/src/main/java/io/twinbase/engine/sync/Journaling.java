@@ -2,9 +2,12 @@ package io.twinbase.engine.sync;
 
 import static java.util.Objects.requireNonNull;
 
+import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Place;
+import io.twinbase.core.schema.Dataset;
 import io.twinbase.engine.journal.JournalForm;
 import io.twinbase.engine.journal.Journals;
+import io.twinbase.engine.journal.Origins;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.spi.TableStore;
 import java.time.Instant;
@@ -38,7 +41,29 @@ final class Journaling {
     Set<String> unbound = new HashSet<>(wiring.unfit().keySet());
     forms.forEach(form -> unbound.remove(form.mapping()));
     return new Journals(
-        ledger, forms, unbound, form -> holdsRows(form.table(), stores), scheduler::now);
+        ledger,
+        forms,
+        unbound,
+        source -> origins(source, wiring),
+        form -> holdsRows(form.table(), stores),
+        scheduler::now);
+  }
+
+  private static Origins origins(Place source, Wiring wiring) {
+    Set<String> replicatedFrom = new HashSet<>();
+    for (Wired wired : wiring.watchable()) {
+      Mapping mapping = wired.mapping();
+      mapping
+          .sideOf(source.store())
+          .filter(mapping::receives)
+          .filter(
+              side ->
+                  wired.endpoints().get(side).written().stream()
+                      .map(Dataset::name)
+                      .anyMatch(source.dataset()::equals))
+          .ifPresent(side -> replicatedFrom.add(mapping.store(side.other())));
+    }
+    return new Origins(source.store(), replicatedFrom);
   }
 
   private static Optional<Boolean> holdsRows(Place journal, Stores stores) {
