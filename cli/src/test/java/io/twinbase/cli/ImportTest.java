@@ -53,7 +53,6 @@ final class ImportTest extends FileScenario {
       textBlock =
           """
           "insertOnly"           | "insertOnli"           | [0].columnMappings[0].insertOnli is not a key of this format. Did you mean 'insertOnly'?
-          InitialImport": true   | InitialImport": false  | [0].source.additionalConditionIsUsedInInitialImport is false
           "''"                   | "u.Email"              | srcIsnullColumnInSelect can only be
           "srcAlias": "l"        | "srcAlias": "x"        | [0].columnMappings[3].srcAlias names no table
           "cou_$$$"              | "cou"                  | destFormat must have $$$ once
@@ -68,6 +67,46 @@ final class ImportTest extends FileScenario {
     assertThat(project.expect(2, "import", project.home.resolve("mappings.json").toString()).err())
         .contains(message);
     assertThat(project.home.resolve("twinbase.yaml")).doesNotExist();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"left, 1.json 2.json 3.json 5.json", "inner, 1.json 2.json 5.json"})
+  void aConditionCanHoldOnlyAfterTheInitialCopy(String join, String copied) {
+    project.sql(
+        """
+        CREATE TABLE address (id INTEGER PRIMARY KEY, town TEXT);
+        CREATE TABLE shop (id INTEGER PRIMARY KEY, open INT, address_id INT REFERENCES address);
+        INSERT INTO address VALUES (1, 'Ulm');
+        INSERT INTO shop VALUES (1, 1, 1), (2, 0, 1), (3, 0, NULL)
+        """);
+    project.write(
+        "mappings.json",
+        """
+        {"mappingName": "shops", "mappingType": "one-to-one",
+         "source": {"pkColumn": "id", "additionalSyncCondition": "and s.open = 1",
+           "additionalConditionIsUsedInInitialImport": false, "tables": [
+           {"table": "shop", "alias": "s", "fk": "address_id", "fkTable": "address"},
+           {"table": "address", "alias": "a", "pk": "id", "joinType": "%s"}]},
+         "destination": {"tables": [{"table": "shop"}]},
+         "columnMappings": [{"srcColumn": "open", "destColumn": "open"},
+           {"srcAlias": "a", "srcColumn": "town", "destColumn": "town"}]}
+        """
+            .formatted(join));
+    project.expect(
+        0,
+        "import",
+        project.home.resolve("mappings.json").toString(),
+        "sqlite:" + project.home.resolve("shop.db"),
+        "folder:" + project.home.resolve("docs"));
+    assertThat(project.expect(0, "sync", "--dry-run").out()).contains("shops 2: insert in docs");
+    project.sync();
+    project.sql(
+        "INSERT INTO shop VALUES (4, 0, 1), (5, 1, 1); UPDATE shop SET open = 7 WHERE id = 2");
+    project.sync();
+    project.expect(0, "verify", "--repair");
+    assertThat(project.home.resolve("docs/shop").toFile().list())
+        .containsExactlyInAnyOrder(copied.split(" ", -1));
+    assertThat(project.document("shop/2")).contains("'open':'7'");
   }
 
   @Test

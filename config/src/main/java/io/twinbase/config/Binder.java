@@ -137,9 +137,22 @@ public final class Binder {
       throw unmatched.problem(
           "No filter deletes a row, and both sides hold rows.", "Remove 'unmatched'.");
     }
+    boolean keeps = toTables || (unmatched != null && unmatched.text().equals("keep"));
+    Word initial = filter.initial();
+    if (initial != null && !keeps) {
+      throw initial.problem(
+          "'initial_where' copies rows that are outside 'where', and their documents would then be"
+              + " removed.",
+          "Add 'unmatched: keep'.");
+    }
     return new Filter(
         Selections.condition(root.table(), condition, catalog),
-        toTables || (unmatched != null && unmatched.text().equals("keep")));
+        keeps,
+        initial == null
+            ? null
+            : initial.text().equals("all")
+                ? "1 = 1"
+                : Selections.condition(root.table(), initial, catalog));
   }
 
   private static Bound mirror(Mapping mapping, MappingSpec spec, Catalog source, Catalog catalog) {

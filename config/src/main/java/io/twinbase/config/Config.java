@@ -205,8 +205,8 @@ public record Config(
     }
   }
 
-  /** A mapping's {@code where}, and its {@code unmatched} if it has one. */
-  public record FilterSpec(Word condition, @Nullable Word unmatched) {}
+  /** A mapping's {@code where}, with its {@code unmatched} and {@code initial_where}. */
+  public record FilterSpec(Word condition, @Nullable Word unmatched, @Nullable Word initial) {}
 
   /** A mapping's {@code id}. {@code objectId} is the word {@code objectid}, where it says that. */
   public record IdSpec(@Nullable Word format, @Nullable Word column, @Nullable Word objectId) {}

@@ -22,7 +22,16 @@ import org.jspecify.annotations.Nullable;
 final class MappingParser {
   static final List<String> KEYS =
       ShapeParser.withShapeKeys(
-          "between", "from", "to", "unmatched", "id", "evolve", "cascade", "expired", "naming");
+          "between",
+          "from",
+          "to",
+          "unmatched",
+          "initial_where",
+          "id",
+          "evolve",
+          "cascade",
+          "expired",
+          "naming");
   static final List<String> ID_KEYS = List.of("format", "column");
   static final String OBJECT_ID = "objectid";
 
@@ -229,20 +238,20 @@ final class MappingParser {
 
   private static Config.@Nullable FilterSpec filter(Yaml mapping) {
     Word unmatched = mapping.wordOf("unmatched");
-    if (unmatched == null) {
-      return mapping
-          .find("where")
-          .map(where -> new Config.FilterSpec(where.word(), null))
-          .orElse(null);
+    Word initial = mapping.wordOf("initial_where");
+    if (unmatched == null && initial == null && mapping.find("where").isEmpty()) {
+      return null;
     }
     List<String> fates = List.of("delete", "keep");
-    if (!fates.contains(unmatched.text())) {
+    if (unmatched != null && !fates.contains(unmatched.text())) {
       throw unmatched.unknown("a value of 'unmatched'", fates);
     }
+    String about = unmatched != null ? "unmatched" : "initial_where";
     return new Config.FilterSpec(
         mapping
-            .require("where", "Add the filter that 'unmatched' is about, or remove that.")
+            .require("where", "Add the filter that '" + about + "' is about, or remove that.")
             .word(),
-        unmatched);
+        unmatched,
+        initial);
   }
 }

@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -83,7 +84,7 @@ record ShapeParser(
                 .toList(),
             yaml.find("soft_delete").map(ShapeParser::flag).orElse(null),
             yaml.wordOf("where"),
-            yaml.find("allow").map(ShapeParser::allowed).orElse(null)),
+            yaml.find("allow").map(words -> allowed(words, yaml)).orElse(null)),
         new Shape.Merging(
             yaml.find("conflicts")
                 .map(rule -> rule(rule.word(), "a way to settle conflicts", List.of()))
@@ -128,12 +129,25 @@ record ShapeParser(
         : new Shape.Flag(yaml.word(), null, null);
   }
 
-  private static Shape.Allowed allowed(Yaml yaml) {
-    return new Shape.Allowed(
-        yaml.key(),
+  private static Shape.Allowed allowed(Yaml yaml, Yaml owner) {
+    Set<Operation> operations =
         yaml.words().stream()
             .map(word -> word.oneOf("something to allow", byName(Stream.of(Operation.values()))))
-            .collect(Collectors.toSet()));
+            .collect(Collectors.toSet());
+    if (operations.contains(Operation.CREATE)) {
+      if (owner.find("through").isEmpty() || owner.find("value").isEmpty()) {
+        throw yaml.key()
+            .problem(
+                "'create' is for an embed that has both 'through' and 'value'.",
+                "To allow new rows here, write 'insert'.");
+      } else if (!operations.contains(Operation.INSERT)) {
+        throw yaml.key()
+            .problem(
+                "'create' makes a row for a new link, and no link may be inserted.",
+                "Allow 'insert' too.");
+      }
+    }
+    return new Shape.Allowed(yaml.key(), operations);
   }
 
   private static <E extends Enum<E>> Map<String, E> byName(Stream<E> constants) {

@@ -1,5 +1,6 @@
 package io.twinbase.config.legacy;
 
+import io.twinbase.config.Section;
 import io.twinbase.config.Word;
 import java.util.List;
 import java.util.Optional;
@@ -105,21 +106,16 @@ final class LegacyJoins {
             && table.part.name("pk").filter(pk -> !pk.equalsIgnoreCase(shared)).isEmpty());
   }
 
-  /** The rows that the old query would have selected. */
-  Optional<String> filter(String key) {
+  /** Gives a mapping the filter for the rows that the old queries would have selected. */
+  void filter(String key, Section mapping) {
     Optional<String> condition =
         source.text("additionalSyncCondition").map(LegacyTable::withoutAnd);
     String initial = "additionalConditionIsUsedInInitialImport";
-    if (condition.isPresent() && source.choice(initial, "true", "false").equals("false")) {
-      source.fault(
-          initial,
-          "is false, and a filter always holds for the first copy too. Set it to true; or remove"
-              + " the condition, and add it as 'where' with 'unmatched: keep' after that copy.");
-    } else if (condition.isEmpty()) {
+    if (condition.isEmpty()) {
       source.note(initial, "has no effect without a condition.");
     }
     StringBuilder joins = new StringBuilder();
-    boolean narrows = condition.isPresent();
+    boolean narrows = false;
     for (LegacyTable table : tables) {
       if (table.join != null) {
         boolean inner = table.part.choice("joinType", "inner", "left").equals("inner");
@@ -141,20 +137,17 @@ final class LegacyJoins {
       }
     }
     LegacyTable main = main();
-    return narrows
-        ? Optional.of(
-            key
-                + " IN (SELECT "
-                + main.alias
-                + "."
-                + key
-                + " FROM "
-                + main.name
-                + " "
-                + main.alias
-                + joins
-                + condition.map(text -> " WHERE " + text).orElse("")
-                + ")")
-        : Optional.empty();
+    String select =
+        "%s IN (SELECT %s.%s FROM %s %s%s"
+            .formatted(key, main.alias, key, main.name, main.alias, joins);
+    if (narrows || condition.isPresent()) {
+      mapping
+          .with("where", select + condition.map(text -> " WHERE " + text).orElse("") + ")")
+          .with("unmatched", "keep");
+    }
+    if (condition.isPresent() && source.choice(initial, "true", "false").equals("false")) {
+      // The inner joins left rows out of the old initial import too.
+      mapping.with("initial_where", narrows ? select + ")" : "all");
+    }
   }
 }

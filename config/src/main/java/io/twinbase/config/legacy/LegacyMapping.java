@@ -103,7 +103,7 @@ final class LegacyMapping {
         .filter(column -> !column.equalsIgnoreCase(key))
         .ifPresent(column -> id.with("column", column));
     mapping.with("id", id);
-    joins.filter(key).ifPresent(where -> mapping.with("where", where).with("unmatched", "keep"));
+    joins.filter(key, mapping);
     if (gathers != tables.stream().anyMatch(table -> table.array != null)) {
       part.fault(
           "mappingType",

@@ -4,5 +4,7 @@ package io.twinbase.core.mapping;
 public enum Operation {
   INSERT,
   UPDATE,
-  DELETE
+  DELETE,
+  /** For a link: inserting the row that it is to point at. This is never allowed by default. */
+  CREATE
 }

@@ -20,7 +20,12 @@ public record Policy(
     @Nullable String version,
     InsertDefaults.OfNode onInsert) {
   public static final Policy DEFAULT =
-      new Policy(Set.of(Operation.values()), Rule.LATEST, List.of(), null, null);
+      new Policy(
+          Set.of(Operation.INSERT, Operation.UPDATE, Operation.DELETE),
+          Rule.LATEST,
+          List.of(),
+          null,
+          null);
 
   public Policy(
       Set<Operation> allowed,

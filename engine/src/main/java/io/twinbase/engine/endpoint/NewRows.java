@@ -5,6 +5,7 @@ import static io.twinbase.core.value.Value.Null.NULL;
 import io.twinbase.core.mapping.Binding;
 import io.twinbase.core.mapping.Form;
 import io.twinbase.core.mapping.Node;
+import io.twinbase.core.mapping.Operation;
 import io.twinbase.core.mapping.Selection;
 import io.twinbase.core.mapping.SoftDelete;
 import io.twinbase.core.record.RowPath;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Supplier;
 
 /** The columns that a record's new rows are given, beside those of their fields. */
 final class NewRows {
@@ -34,6 +36,11 @@ final class NewRows {
   interface Lookup {
     /** Whether or not they belong to the node. */
     List<Row> all(Node node, List<String> by, Key value);
+
+    /** Has a row inserted for a link to point at, unless the batch has one with that value. */
+    default Row create(Node node, List<String> by, Key value, Supplier<Row> row) {
+      return row.get();
+    }
 
     default Optional<Row> find(Node node, List<String> by, Key value) {
       return all(node, by, value).stream()
@@ -102,6 +109,12 @@ final class NewRows {
     for (int i = 0; i < node.key().size(); i++) {
       row = row.with(keyPart(node, node.key().get(i), path.last().key().parts().get(i)));
     }
+    if (node.form().link() == Form.Link.BY_KEY && node.allows(Operation.CREATE)) {
+      Node target = node.embeds().get(0);
+      row =
+          row.with(
+              pointerTo(node, target.join().columns(), row.key(target.join().parentColumns())));
+    }
     if (path.isPending()) {
       pending.put(path, row.key(node.keyNames()));
     }
@@ -119,24 +132,7 @@ final class NewRows {
 
   private Row keyPart(Node node, Binding binding, Value part) {
     if (node.form().link() == Form.Link.BY_VALUE) {
-      Node target = node.embeds().get(0);
-      String column = Form.lent(binding.column());
-      Row far =
-          lookup
-              .find(target, List.of(column), Key.of(binding.fit(part)))
-              .orElseThrow(
-                  () ->
-                      new Unready(
-                          node.name()
-                              + ": no row of "
-                              + target.table().name()
-                              + " has the "
-                              + column
-                              + " "
-                              + Values.brief(part),
-                          null,
-                          null));
-      return Row.of(target.join().parentColumns(), far.key(target.join().columns()));
+      return pointerTo(node, List.of(Form.lent(binding.column())), Key.of(binding.fit(part)));
     } else if (part instanceof Value.Pending
         && !KeyMaking.canMake(node.table(), binding.column())) {
       throw new Misfit(
@@ -152,6 +148,31 @@ final class NewRows {
         part instanceof Value.Pending
             ? toMake(node.table(), binding.name())
             : form.fit(binding, part));
+  }
+
+  /** The columns by which a link points at the row that has a value. */
+  private Row pointerTo(Node link, List<String> by, Key value) {
+    Node target = link.embeds().get(0);
+    Optional<Row> found = lookup.find(target, by, value);
+    if (found.isEmpty() && (!link.allows(Operation.CREATE) || value.hasNull())) {
+      throw new Unready(
+          link.name()
+              + ": no row of "
+              + target.table().name()
+              + " has the "
+              + by.get(0)
+              + " "
+              + Values.brief(value.parts().get(0))
+              + (value.hasNull()
+                  ? ""
+                  : "; insert one, or give the embed 'allow: [insert, delete, create]'"),
+          null,
+          null);
+    }
+    Row far =
+        found.orElseGet(
+            () -> lookup.create(target, by, value, () -> pointedAt(target, Row.of(by, value))));
+    return Row.of(target.join().parentColumns(), far.key(target.join().columns()));
   }
 
   private Row keyed(Node node, Row row, boolean needed) {

@@ -3,6 +3,7 @@ package io.twinbase.engine.endpoint;
 import io.twinbase.core.mapping.DocumentSurvey;
 import io.twinbase.core.mapping.Filter;
 import io.twinbase.core.mapping.Node;
+import io.twinbase.core.mapping.Operation;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.Write;
 import io.twinbase.core.record.Content;
@@ -33,6 +34,7 @@ import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -45,6 +47,10 @@ public final class TableEndpoint implements Endpoint {
   private final Cascades cascades;
   private final CurrentCatalog currentCatalog;
   private final CascadeRules cascadeRules;
+
+  /** Whether the initial copy is still to come or under way. */
+  private final BooleanSupplier copying;
+
   private final boolean movesRows;
 
   /** {@code mapped} names the store's tables whose rows some mapping sends. */
@@ -54,7 +60,9 @@ public final class TableEndpoint implements Endpoint {
       TableForm form,
       Side side,
       Set<String> mapped,
-      CascadeRules cascadeRules) {
+      CascadeRules cascadeRules,
+      BooleanSupplier copying) {
+    this.copying = copying;
     this.store = store;
     this.catalog = catalog;
     this.form = form;
@@ -88,6 +96,11 @@ public final class TableEndpoint implements Endpoint {
     return form.root()
         .all()
         .filter(node -> !node.derived())
+        .flatMap(
+            node ->
+                node.allows(Operation.CREATE)
+                    ? Stream.of(node, node.embeds().get(0))
+                    : Stream.of(node))
         .map(node -> form.table(node).dataset())
         .distinct()
         .toList();
@@ -226,6 +239,10 @@ public final class TableEndpoint implements Endpoint {
           }
         });
     byRow.keySet().removeAll(rows.matching(table, byRow.keySet(), filter.condition()));
+    String initial = filter.initialCondition();
+    if (initial != null && !byRow.isEmpty() && copying.getAsBoolean()) {
+      byRow.keySet().removeAll(rows.matching(table, byRow.keySet(), initial));
+    }
     return Set.copyOf(byRow.values());
   }
 

@@ -26,12 +26,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a batch of records into tables: lock, compare, write, read back. */
-final class TableWriter {
+final class TableWriter implements NewRows.Lookup {
   private final TableForm form;
   private final Minting transaction;
   private final Attempt attempt;
@@ -41,6 +42,7 @@ final class TableWriter {
   private final CascadeRestorer cascadeRestorer;
   private final Map<Key, Planned> plans = new LinkedHashMap<>();
   private final Map<Sought, List<Row>> lookups = new HashMap<>();
+  private final LinkTargets linkTargets = new LinkTargets();
 
   private record Planned(Write write, Content current, RowEdits edits, Optional<Key> rowKey) {}
 
@@ -92,7 +94,10 @@ final class TableWriter {
     writes.forEach((key, write) -> plan(key, write, requireNonNull(stored.get(key))));
   }
 
-  /** Comes before any row is written, since the rows that go have to be copied first. */
+  /**
+   * Comes before any row is written, since the rows that go have to be copied first. It then
+   * inserts the rows that new links point at.
+   */
   List<Claims.Round> rounds() {
     Claims.Schedule schedule =
         claims.schedule(plans.values().stream().map(Planned::edits).toList());
@@ -122,6 +127,7 @@ final class TableWriter {
     deleteGuard.beforeDeletes(removals, schedule.moved());
     Map<Edit, Edit> completed = arrivals.isEmpty() ? Map.of() : restorer.reclaim(arrivals);
     Instant now = Instant.now();
+    linkTargets.insert(transaction, now);
     return schedule.rounds().stream()
         .map(
             round ->
@@ -303,14 +309,15 @@ final class TableWriter {
     }
     try {
       Content target = write.applyTo(current);
+      linkTargets.beginRecord();
       RowEdits edits =
-          new RowPlanner(
-                  form, key, stored, current, target, restorer.originals(key, write), this::find)
+          new RowPlanner(form, key, stored, current, target, restorer.originals(key, write), this)
               .plan();
       if (edits.isEmpty() && form.writable(target).sameAs(form.writable(current))) {
         attempt.unchanged(key);
       } else {
         plans.put(key, new Planned(write, current, edits, stored.key()));
+        linkTargets.acceptRecord();
       }
     } catch (Misfit e) {
       attempt.refused(key, new Refusal(e));
@@ -323,7 +330,13 @@ final class TableWriter {
     }
   }
 
-  private List<Row> find(Node node, List<String> by, Key value) {
+  @Override
+  public Row create(Node node, List<String> by, Key value, Supplier<Row> row) {
+    return linkTargets.rowWith(node, by, value, row);
+  }
+
+  @Override
+  public List<Row> all(Node node, List<String> by, Key value) {
     return lookups.computeIfAbsent(
         new Sought(node, by, value),
         unused -> transaction.select(node.table(), by, List.of(value)));

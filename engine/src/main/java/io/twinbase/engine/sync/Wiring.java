@@ -338,6 +338,11 @@ public final class Wiring {
     return whole;
   }
 
+  private boolean isCopying(Mapping mapping) {
+    Mappings.State state = ledger.mappings().all().get(mapping.name());
+    return state == null || state.task() == Mappings.Task.REMOVED || state.task().copies();
+  }
+
   /** The tables of a store whose rows belong to the records of some mapping. */
   private static Set<String> recordTables(String store, Collection<Bound> all) {
     Set<String> tables = new HashSet<>();
@@ -382,7 +387,8 @@ public final class Wiring {
               form,
               side,
               sent,
-              new CascadeRules(form, cascades, recordTables(place.store(), all)));
+              new CascadeRules(form, cascades, recordTables(place.store(), all)),
+              () -> isCopying(bound.mapping()));
       // Under its own name, which may not be the mapping's spelling, or a change to it would not
       // show.
       endpoint.watched().forEach(table -> stores.catalog(place).describe(table.name()));

@@ -12,7 +12,7 @@ import io.twinbase.core.mapping.DocumentReader;
 import io.twinbase.core.mapping.Ids;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Node;
-import io.twinbase.core.mapping.Operation;
+import io.twinbase.core.mapping.Policy;
 import io.twinbase.core.mapping.Selection;
 import io.twinbase.core.record.Content;
 import io.twinbase.core.record.RowPath;
@@ -81,7 +81,7 @@ public final class SwitchedTable {
         "its documents have ids or constants of their own", !mapping.ids().equals(Ids.PLAIN));
     ofMapping.put(
         "it does not allow every write",
-        root.policy().allowed().size() < Operation.values().length);
+        !root.policy().allowed().containsAll(Policy.DEFAULT.allowed()));
     ofMapping.put(
         "its table has no primary key, or a unique index on an expression",
         sql.table().key().isEmpty()
