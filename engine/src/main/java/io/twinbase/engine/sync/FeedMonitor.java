@@ -112,7 +112,11 @@ final class FeedMonitor {
       }
     }
     lastEventAt = events.isEmpty() ? lastEventAt : watched;
-    lastChangeAt = anyChange ? lastEventAt : lastChangeAt;
+    if (anyChange) {
+      lastChangeAt = watched;
+      // The feed may need much longer to work off its backlog and pass a barrier.
+      clear(FeedFault.Kind.STALLED);
+    }
   }
 
   /**

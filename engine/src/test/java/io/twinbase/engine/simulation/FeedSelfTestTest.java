@@ -75,6 +75,22 @@ final class FeedSelfTestTest extends CalmScenario {
   }
 
   @Test
+  void aStallIsOverOnceChangesArriveAlthoughTheFeedIsStillBehind() {
+    sqlFeed.waits = () -> true;
+    for (int edit = 0; edit < 100; edit++) {
+      write(sql, "edit " + edit, 1);
+    }
+    write(sql, "last", 2);
+    runUntil(() -> feedFaults().contains(FeedFault.Kind.STALLED));
+
+    sqlFeed.waits = () -> false;
+    runUntil(() -> !textOf(docs, 1).equals("first"));
+
+    assertThat(textOf(docs, 2)).isEqualTo("first");
+    assertThat(feedFaults()).isEmpty();
+  }
+
+  @Test
   void aBarrierThatGetsLostIsRaisedAgain() {
     sqlFeed.lostBarriers = 2;
     write(sql, "edited", 1);

@@ -22,6 +22,9 @@ final class FeedTrouble {
   /** How many of the feeds that are opened next will never deliver anything. */
   int stuckFeeds;
 
+  /** Whether the feeds deliver nothing for now. */
+  BooleanSupplier waits = () -> false;
+
   /** How many of the barriers that are raised next will never pass. */
   int lostBarriers;
 
@@ -40,7 +43,7 @@ final class FeedTrouble {
 
     @Override
     public void pump(Consumer<FeedEvent> sink) {
-      if (!stuck) {
+      if (!stuck && !waits.getAsBoolean()) {
         feed.pump(
             event -> {
               decoder.accept(event);
