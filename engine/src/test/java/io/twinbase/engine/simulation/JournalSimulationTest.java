@@ -43,7 +43,7 @@ final class JournalSimulationTest {
   private static final int KEYS = 6;
 
   static LongStream seeds() {
-    return LongStream.rangeClosed(1, Long.getLong("seeds", 8));
+    return SimulationTest.seeds(8);
   }
 
   private static Runnable atMost(int times, Runnable action) {
@@ -55,7 +55,7 @@ final class JournalSimulationTest {
     };
   }
 
-  @ParameterizedTest
+  @ParameterizedTest(name = "-Dseed={0}")
   @MethodSource("seeds")
   void itIsExact(long seed, @TempDir Path folder) throws IOException {
     World world = new World(seed);

@@ -12,7 +12,10 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Passes on one entry of the log at each call, so whoever calls it decides how far it lags. */
+/**
+ * Passes on one entry of the log at each call, so whoever calls it decides how far it lags. Entries
+ * that yield no event cost no call, or a long transaction in another table would stall the feed.
+ */
 final class MemoryFeed implements Feed {
   private final MemoryServer server;
   private final String writer;
@@ -47,6 +50,10 @@ final class MemoryFeed implements Feed {
       opening.forEach(sink);
       opened = true;
     }
+    while (server.logged(next.get()).filter(this::isOfNoInterest).isPresent()
+        && !server.endsTransaction(next.get())) {
+      next.incrementAndGet();
+    }
     server
         .logged(next.get())
         .ifPresentOrElse(
@@ -76,6 +83,11 @@ final class MemoryFeed implements Feed {
               next.incrementAndGet();
             },
             server.weather::idle);
+  }
+
+  private boolean isOfNoInterest(MemoryServer.Logged logged) {
+    String dataset = logged.change().dataset();
+    return !datasets.contains(dataset) && !imaged.contains(dataset);
   }
 
   @Override
