@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * Holds back a write that would attach a record to the wrong parent. If both sides have inserted a
@@ -30,7 +31,8 @@ import java.util.Set;
  * else. The order waits until the conflict is resolved.
  *
  * <p>The ledger may not know of the conflict yet, because a change feed can lag. So the stores are
- * asked about each parent that the ledger has not seen on both sides.
+ * asked about each parent that the ledger has not seen on both sides. Nor may an order overtake its
+ * new customer, because the other side could then still give that key to somebody else.
  */
 final class ParentGate {
   private final Ledger ledger;
@@ -130,6 +132,10 @@ final class ParentGate {
             });
     if (canBeAsked(parent.route())) {
       contested.putAll(heldByBothStores(target, unmerged));
+      if (parent.precedes() && parent.route().isActive()) {
+        unmerged.keySet().removeAll(contested.keySet());
+        contested.putAll(unreported(target.opposite(), unmerged));
+      }
     }
     // While a parent's own insert waits, the target can still give its key to another record.
     if (!inserts.isEmpty()) {
@@ -166,7 +172,8 @@ final class ParentGate {
           suspects.stream()
               .filter(key -> !requireNonNull(unmerged.get(key)).seen(lane.side()).exists())
               .toList();
-      Optional<List<Key>> absent = lane.ask(() -> absent(lane, unseen), scheduler);
+      Optional<List<Key>> absent =
+          lane.ask(() -> matching(lane, unseen, each -> !each.content().exists()), scheduler);
       if (absent.isEmpty()) {
         suspects.forEach(key -> found.put(key, parentIsBusy()));
         return found;
@@ -180,30 +187,51 @@ final class ParentGate {
               target.route(),
               key,
               "which both sides have inserted; it waits until the two have been compared"));
-      // In a split ledger the parent may be another partition's, and its change feed marks it.
-      if (!ledger.isSplit()) {
-        target
-            .route()
-            .lanes()
-            .forEach(lane -> ledger.marks().add(lane.id(), new Marks.Mark(key, scheduler.now())));
-      }
+      target.route().lanes().forEach(lane -> mark(lane, key));
     }
     return found;
   }
 
-  private static List<Key> absent(Lane lane, List<Key> keys) {
-    List<Key> absent = new ArrayList<>();
+  /** Finds the parents that the source has inserted, and that its change feed has yet to report. */
+  private Map<Key, Refusal> unreported(Lane source, Map<Key, Entry> unmerged) {
+    List<Key> unknown =
+        unmerged.keySet().stream()
+            .filter(key -> requireNonNull(unmerged.get(key)).isSpent())
+            .toList();
+    Map<Key, Refusal> found = new HashMap<>();
+    for (Key key :
+        source
+            .ask(
+                () -> matching(source, unknown, each -> each.content().exists() && !each.outside()),
+                scheduler)
+            .orElse(unknown)) {
+      found.put(key, parentIsBusy());
+      mark(source, key);
+    }
+    return found;
+  }
+
+  /** In a split ledger the parent may be another partition's, and its change feed marks it. */
+  private void mark(Lane lane, Key parent) {
+    if (!ledger.isSplit()) {
+      ledger.marks().add(lane.id(), new Marks.Mark(parent, scheduler.now()));
+    }
+  }
+
+  /** Reads some records, and returns the keys of those that pass a test. */
+  private static List<Key> matching(Lane lane, List<Key> keys, Predicate<Reading.Found> test) {
+    List<Key> matching = new ArrayList<>();
     for (int done = 0; done < keys.size(); ) {
       Map<Key, Reading> readings = lane.endpoint().readSome(keys.subList(done, keys.size()));
       readings.forEach(
           (key, reading) -> {
-            if (reading instanceof Reading.Found found && !found.content().exists()) {
-              absent.add(key);
+            if (reading instanceof Reading.Found found && test.test(found)) {
+              matching.add(key);
             }
           });
       done += readings.size();
     }
-    return absent;
+    return matching;
   }
 
   private static Refusal parentIsBusy() {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.engine.sync.Request;
+import io.twinbase.spi.FeedEvent;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
@@ -54,6 +55,17 @@ final class WaitingChildrenTest extends ContestedParentScenario {
 
     assertThat(buyerOf(docs, 10)).isNull();
     assertThat(loggedConflicts()).singleElement().matches(ConflictReport::open);
+  }
+
+  @Test
+  void aChildDoesNotOvertakeAParentThatNoFeedHasReported() {
+    sqlFeed.drops =
+        event -> event instanceof FeedEvent.Change change && change.dataset().equals("customers");
+    put(sql, "customers", 1, "{'name': 'Ann'}");
+    put(sql, "orders", 10, "{'customer_id': 1}");
+    runUntil(() -> docs.contents().of("orders").containsKey(Key.of(10)));
+
+    assertThat(docs.contents().of("customers")).containsKey(Key.of(1));
   }
 
   @Test
