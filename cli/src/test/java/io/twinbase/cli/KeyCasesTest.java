@@ -158,18 +158,18 @@ final class KeyCasesTest extends ServerScenario {
     open(server);
     pair.sql(
         "CREATE TABLE shelf (id int PRIMARY KEY); CREATE TABLE book (id int PRIMARY KEY, shelf_id"
-            + " int, FOREIGN KEY (shelf_id) REFERENCES shelf (id)); INSERT INTO shelf VALUES (1),"
-            + " (2); INSERT INTO book VALUES (10, 1), (11, 1)");
+            + " int, pages int, FOREIGN KEY (shelf_id) REFERENCES shelf (id)); INSERT INTO shelf"
+            + " VALUES (1), (2); INSERT INTO book VALUES (10, 1, 90), (11, 1, 90)");
     pair.configure("shelf: {between: [shop.shelf, docs.shelf], embed: {books: {table: book}}}");
     project.sync();
     pair.sql("UPDATE book SET shelf_id = 2 WHERE id = 10; DELETE FROM book WHERE id = 11");
     project.sync();
-    pair.assertHolds("shelf", "{_id: 1, books: []}, {_id: 2, books: [{id: 10}]}");
+    pair.assertHolds("shelf", "{_id: 1, books: []}, {_id: 2, books: [{id: 10, pages: 90}]}");
     pair.update("shelf", 1, "{$push: {books: {id: 10}}}");
     assertThat(pair.parked()).contains("already has a row with that key under parent 2");
     pair.update("shelf", 2, "{$pull: {books: {id: 10}}}");
     project.sync();
-    assertThat(pair.query("SELECT * FROM book")).isEqualTo("10,1");
+    assertThat(pair.query("SELECT id, shelf_id FROM book WHERE pages IS NULL")).isEqualTo("10,1");
   }
 
   @ParameterizedTest

@@ -49,6 +49,14 @@ final class MovedElementsTest extends FileScenario {
   }
 
   @Test
+  void aFieldThatWasRemovedFromAMovedElementBecomesNull() {
+    setLines(1, "");
+    setLines(2, "{'id':11,'parts':[{'id':5,'name':'bolt'}]}");
+    project.sync();
+    assertRows("SELECT order_id, coalesce(qty, 'none'), cost FROM lines", "2,none,110");
+  }
+
+  @Test
   void aOneWaySourceMovesARowThatMayNotBeDeleted() {
     map("from: docs.orders, to: shop.orders");
     project.sql(

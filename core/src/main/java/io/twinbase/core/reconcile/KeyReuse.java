@@ -121,7 +121,7 @@ public final class KeyReuse {
     return debt != null && debt.origin() == Debt.Origin.COPY;
   }
 
-  /** The values from before the delete are gone by now, so there is nothing to compare. */
+  /** This side's values from before the delete are gone by now, so they cannot be compared. */
   private boolean wasTakenForAnEdit(ChangeTimes.Delete delete) {
     Incarnation incarnation = view.incarnation();
     if (delete.reinserted()) {
@@ -130,11 +130,20 @@ public final class KeyReuse {
       return sighting.deletedAt().isAfter(incarnation.deletesKnownUntil())
           && !sighting.deletedAt().isAfter(incarnation.editsSeenAt());
     }
-    // That read may have shown edits to other rows only. The doubt matters only to a pending edit.
+    // That read may have shown edits to other rows only. The doubt matters to a pending edit, and
+    // the other side still has the old values for as long as it awaits the new ones.
+    Entry.View other = entry.view(sighting.side().other());
     return !delete.at().isAfter(incarnation.editsSeenAt())
-        && view.owed().tailMap(Field.existenceOf(delete.row())).entrySet().stream()
-            .takeWhile(owed -> delete.row().contains(owed.getKey().row()))
-            .anyMatch(owed -> !owed.getKey().isExistence() && owed.getValue().isEdit());
+        && (awaitsEdits(view, delete.row())
+            || (awaitsEdits(other, delete.row())
+                && other.seen().has(delete.row())
+                && !isWrittenAgain(delete.row(), other.seen(), false)));
+  }
+
+  private static boolean awaitsEdits(Entry.View view, RowPath row) {
+    return view.owed().tailMap(Field.existenceOf(row)).entrySet().stream()
+        .takeWhile(owed -> row.contains(owed.getKey().row()))
+        .anyMatch(owed -> !owed.getKey().isExistence() && owed.getValue().isEdit());
   }
 
   private boolean isWrittenAgain(RowPath path, Content former, boolean reinserted) {

@@ -1,5 +1,6 @@
 package io.twinbase.core.reconcile;
 
+import static io.twinbase.core.value.Value.Null.NULL;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.mapping.Mapping;
@@ -51,7 +52,7 @@ final class RowMerge {
         });
     Debt rival = edits.values().stream().max(Comparator.comparing(Debt::at)).orElse(null);
     if (rival == null) {
-      change.accept(existence);
+      acceptDelete(row);
       return;
     }
     Verdict verdict =
@@ -64,9 +65,34 @@ final class RowMerge {
     }
     change.log(Conflict.Kind.DELETE, existence, verdict == Verdict.WINS, rival);
     if (verdict == Verdict.WINS) {
-      change.accept(existence);
+      acceptDelete(row);
     } else {
       change.here().owed.put(existence, rival);
+    }
+  }
+
+  /**
+   * A removed element may turn up under another parent, and then a field that it lacks counts as
+   * removed. That must not clear a value which the element never showed, such as a default. So each
+   * such value is noted as a store-generated change under the delete, which is written as a whole.
+   */
+  private void acceptDelete(RowPath top) {
+    Map<Field, Debt> pending = change.there().owedUnder(top);
+    change.accept(Field.existenceOf(top));
+    if (side == mapping.columnSide()) {
+      return;
+    }
+    Content shown = change.before().subtree(top);
+    Content stored = mapping.editable(change.there().seen.subtree(top));
+    for (Field field : shown.differences(stored)) {
+      Debt debt = pending.get(field);
+      boolean wasRemoved = debt != null && debt.isEdit();
+      if (!field.isExistence()
+          && !field.row().isRoot()
+          && shown.get(field) == NULL
+          && !wasRemoved) {
+        change.there().owed.put(field, Debt.ANSWER);
+      }
     }
   }
 

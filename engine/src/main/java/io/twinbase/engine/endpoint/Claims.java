@@ -1,5 +1,8 @@
 package io.twinbase.engine.endpoint;
 
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.mapping.Binding;
 import io.twinbase.core.mapping.Form;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Side;
@@ -46,6 +49,9 @@ final class Claims {
   /** A batch's edits in order, and the rows that they give another parent. */
   record Schedule(List<Round> rounds, Set<Links.Link> moved) {}
 
+  /** A row that its record has let go of, with what the ledger knows of that record's tables. */
+  private record PendingDelete(Entry.View view, RowPath path) {}
+
   Claims(TableForm form, Side side, TableStore.Writes transaction, Attempt attempt) {
     this.form = form;
     this.side = side;
@@ -84,7 +90,8 @@ final class Claims {
           }
         });
     Stream<Edit> moves =
-        existing.keySet().stream()
+        existing.entrySet().stream()
+            .map(claim -> clearingRemovedFields(claim.getKey(), claim.getValue()))
             .filter(move -> move.row().header().size() > move.key().parts().size());
     // A row must have left its old parent before that is deleted.
     return new Schedule(
@@ -152,9 +159,41 @@ final class Claims {
 
   /** Whether the record that holds a row is waiting to delete it, and has seen its last edit. */
   private boolean isReleased(Edit claim, Row stored) {
+    return pendingDelete(claim, stored)
+        .map(delete -> delete.view().seen().row(delete.path()))
+        .filter(seen -> seen.differences(form.project(claim.node(), stored)).isEmpty())
+        .isPresent();
+  }
+
+  /**
+   * Sets the columns to NULL whose fields the element has lost on its way. The pending delete names
+   * the values that the element never showed, and those stay.
+   */
+  private Edit clearingRemovedFields(Edit claim, Row stored) {
+    List<Binding> lacking =
+        claim.node().fields().stream()
+            .filter(binding -> binding.role() == Binding.Role.WRITABLE)
+            .filter(binding -> form.column(binding).nullable())
+            .filter(binding -> !claim.row().has(form.column(binding).name()))
+            .filter(binding -> stored.get(form.column(binding).name()) != NULL)
+            .toList();
+    PendingDelete delete = lacking.isEmpty() ? null : pendingDelete(claim, stored).orElse(null);
+    if (delete == null) {
+      return claim;
+    }
+    Row row = claim.row();
+    for (Binding binding : lacking) {
+      if (!delete.view().owed().containsKey(new Field(delete.path(), binding.name()))) {
+        row = row.with(form.column(binding).name(), NULL);
+      }
+    }
+    return new Edit(claim.node(), claim.path(), claim.key(), row);
+  }
+
+  private Optional<PendingDelete> pendingDelete(Edit claim, Row stored) {
     Key holder = holderOf(claim, stored).orElse(null);
     if (holder == null) {
-      return false;
+      return Optional.empty();
     }
     Entry entry = attempt.entry(holder);
     Content seen = entry.seen(side);
@@ -164,10 +203,10 @@ final class Claims {
       if (dropped
           && form.mapping().node(path).equals(claim.node())
           && form.rowKey(holder, seen, path).equals(claim.key())) {
-        return seen.row(path).differences(form.project(claim.node(), stored)).isEmpty();
+        return Optional.of(new PendingDelete(entry.view(side), path));
       }
     }
-    return false;
+    return Optional.empty();
   }
 
   /** The record that a stored row is part of, found by following its parents up to the root. */

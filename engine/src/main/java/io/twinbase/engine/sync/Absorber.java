@@ -24,6 +24,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -75,28 +76,35 @@ final class Absorber {
   /** Absorbs one batch, and says whether there was one. */
   boolean absorb(Lane lane) {
     List<Marks.Mark> marks = ledger.marks().take(lane.id(), lane.route().batchSize());
-    decide(lane, absorb(lane, marks));
+    decide(lane, absorb(lane, marks), true);
     return !marks.isEmpty();
   }
 
-  /** Waits for the feeds to catch up with some reads, and then merges those. */
-  private void decide(Lane lane, List<Read> contested) {
+  /**
+   * Waits for the feeds to catch up with some reads, and then merges those.
+   *
+   * @param yields whether the deletes that the other side's feed has now reported are merged first.
+   *     A record yields only once, so that it cannot starve
+   */
+  private void decide(Lane lane, List<Read> contested, boolean yields) {
     if (contested.isEmpty()) {
       return;
     }
     boolean scanning = ledger.scans().get(lane.id()).isPresent();
     boolean caughtUp = intake.catchUp(PATIENCE);
     List<Read> ready = new ArrayList<>();
+    List<Marks.Mark> lateDeletes = new ArrayList<>();
+    List<Marks.Mark> yielding = new ArrayList<>();
     for (Read read : contested) {
       Marks.Mark mark = read.mark();
-      if (!mark.hasDeletes()
-          && ledger
-              .marks()
-              .peek(lane.id(), mark.key())
-              .filter(Marks.Mark::hasDeletes)
-              .isPresent()) {
+      Optional<Marks.Mark> opposite = unmergedDeletes(lane.opposite(), mark.key());
+      if (!mark.hasDeletes() && unmergedDeletes(lane, mark.key()).isPresent()) {
         // No clock can tell whether the read came before or after that delete, so it is repeated.
         ledger.marks().add(lane.id(), mark);
+      } else if (yields && opposite.isPresent() && read.entry().owes(lane.side())) {
+        // The pending changes that this read contests may prove to be a new row under an old key.
+        lateDeletes.add(opposite.get());
+        yielding.add(mark);
       } else {
         ready.add(read);
       }
@@ -110,7 +118,13 @@ final class Absorber {
       boolean missed = caughtUp && detector.isUnannounced(lane, read.mark().key());
       fold(lane, read, scanning || missed, true);
     }
-    decide(lane, absorb(lane, parted));
+    decide(lane, absorb(lane, parted), yields);
+    decide(lane.opposite(), absorb(lane.opposite(), lateDeletes), false);
+    decide(lane, absorb(lane, yielding), false);
+  }
+
+  private Optional<Marks.Mark> unmergedDeletes(Lane lane, Key key) {
+    return ledger.marks().peek(lane.id(), key).filter(Marks.Mark::hasDeletes);
   }
 
   /**
