@@ -91,7 +91,10 @@ final class Claims {
         });
     Stream<Edit> moves =
         existing.entrySet().stream()
-            .map(claim -> clearingRemovedFields(claim.getKey(), claim.getValue()))
+            .map(
+                claim ->
+                    raisingVersion(
+                        clearingRemovedFields(claim.getKey(), claim.getValue()), claim.getValue()))
             .filter(move -> move.row().header().size() > move.key().parts().size());
     // A row must have left its old parent before that is deleted.
     return new Schedule(
@@ -103,6 +106,14 @@ final class Claims {
                 inserts.stream().filter(insert -> !existing.containsKey(insert)).toList()),
             new Round(List.copyOf(deletes.values()), List.of(), List.of(), List.of())),
         existing.keySet().stream().map(Edit::link).collect(Collectors.toSet()));
+  }
+
+  private Edit raisingVersion(Edit move, Row stored) {
+    return new Edit(
+        move.node(),
+        move.path(),
+        move.key(),
+        form.versions().raised(move.node(), stored, move.row()));
   }
 
   private Map<Edit, Row> existing(List<Edit> inserts) {

@@ -249,9 +249,10 @@ final class Absorber {
     if (entry.seen(lane.side()).sameAs(sighting.content()) && reuse.replacedRows().isEmpty()) {
       Entry noted = reuse.acknowledge(entry);
       Entry next =
-          filtered(lane, read, EditDating.redated(lane, mark, noted, read.found().locator()));
+          reviewed(lane, read, EditDating.redated(lane, mark, noted, read.found().locator()));
       // This also queues the record again if delivery found it marked.
       if (next.exempt() != entry.exempt()
+          || !next.elementIds().equals(entry.elementIds())
           || entry.owesAny()
           || next.owesAny()
           || reuse.hasNewDeletes()) {
@@ -275,7 +276,7 @@ final class Absorber {
         route,
         mark.key(),
         entry,
-        new Outcome(filtered(lane, read, outcome.entry()), outcome.conflicts()),
+        new Outcome(reviewed(lane, read, outcome.entry()), outcome.conflicts()),
         mark.since());
     retries.changed(lane.store());
     retries.changed(lane.opposite().store());
@@ -300,10 +301,11 @@ final class Absorber {
             && AliasRelease.isAtStake(lane, mark.key()));
   }
 
-  private static Entry filtered(Lane lane, Read read, Entry entry) {
+  /** Notes what a read shows beside its content: the filter's verdict, or the elements' ids. */
+  private static Entry reviewed(Lane lane, Read read, Entry entry) {
     Mapping mapping = lane.route().mapping();
     return lane.side() == mapping.columnSide()
         ? Eviction.review(mapping, read.entry(), entry, read.found().outside())
-        : entry;
+        : entry.withElementIds(read.found().survey().elementIds());
   }
 }
