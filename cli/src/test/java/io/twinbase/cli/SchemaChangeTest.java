@@ -67,10 +67,16 @@ final class SchemaChangeTest extends ServerScenario {
             + " (1, 250, 7, 'kept')");
     pair.configure("t: {between: [docs.t, shop.t]}");
     project.run("Caught up");
+    if (!server.isPostgres()) {
+      // Without column ids, a drop and an add in one step could be a rename.
+      pair.sql("ALTER TABLE t DROP old");
+      project.sync();
+    }
     pair.sql(
-        "ALTER TABLE t DROP old, ADD fresh INT DEFAULT 3, "
+        "ALTER TABLE t ADD fresh INT DEFAULT 3, "
             + (server.isPostgres()
-                ? "ALTER price TYPE numeric(6,2) USING price / 100.0, ALTER code TYPE text"
+                ? "DROP old, ALTER price TYPE numeric(6,2) USING price / 100.0, ALTER code TYPE"
+                      + " text"
                 : "MODIFY price DECIMAL(6,2), MODIFY code TEXT; UPDATE t SET price = price / 100"));
     Project.eventually(
         () ->
@@ -92,8 +98,7 @@ final class SchemaChangeTest extends ServerScenario {
     pair.configure(
         "a: {between: [shop.a, docs.a], fields: {title: name, n: n}}\n" + Pair.plain("b"));
     project.run("Caught up");
-    pair.sql(
-        "ALTER TABLE a RENAME COLUMN name TO label; UPDATE a SET n = 1; INSERT INTO b VALUES (1)");
+    pair.sql("ALTER TABLE a DROP name; UPDATE a SET n = 1; INSERT INTO b VALUES (1)");
     pair.update("a", 1, "{$set: {title: 'meanwhile'}}");
     assertThat(project.expect(1, "sync").out())
         .contains("a is paused: It no longer fits", "twinbase.yaml:4: 'name' is not a column of a");
@@ -101,7 +106,7 @@ final class SchemaChangeTest extends ServerScenario {
     project.kill();
     project.expect(1, "status");
     project.run("Caught up");
-    pair.sql("ALTER TABLE a RENAME COLUMN label TO name");
+    pair.sql("ALTER TABLE a ADD name TEXT");
     Project.eventually(() -> assertThat(pair.query("SELECT name FROM a")).isEqualTo("meanwhile"));
     project.sync();
     pair.assertHolds("a", "{_id: 1, title: 'meanwhile', n: 1}");

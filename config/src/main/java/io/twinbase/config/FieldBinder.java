@@ -181,7 +181,7 @@ final class FieldBinder {
     String field = String.join(".", path);
     Rule rule = rule(field);
     return new Binding(
-        first ? column.name() : column.name() + "@" + field,
+        first ? column.recordName() : column.recordName() + "@" + field,
         column,
         path,
         spec == null ? Binding.Role.WRITABLE : spec.role(),

@@ -22,7 +22,7 @@ public record FieldNaming(Naming style, boolean documentsFirst) {
   }
 
   String fieldOf(Column column) {
-    return fieldOf(column.name());
+    return fieldOf(column.lineage().fieldSource());
   }
 
   public String fieldOf(String column) {

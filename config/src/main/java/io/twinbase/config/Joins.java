@@ -3,6 +3,7 @@ package io.twinbase.config;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.mapping.Node;
+import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Table;
 import java.util.ArrayList;
@@ -58,7 +59,11 @@ final class Joins {
             .filter(
                 found ->
                     named.isEmpty()
-                        || named.equals(pointingColumns(found).stream().map(Names::fold).toList()))
+                        || pointingColumns(found)
+                            .equals(
+                                present(
+                                    found.kind() == Node.Kind.POINTED_AT ? parent : table,
+                                    spec.join())))
             .toList();
     if (fitting.size() == 1) {
       return fitting.get(0);
@@ -112,6 +117,12 @@ final class Joins {
 
   private static Found pointingAtParent(Table table, Node.Join join) {
     return new Found(table.isUnique(join.columns()) ? Node.Kind.CHILD : Node.Kind.CHILDREN, join);
+  }
+
+  private static List<String> present(Table table, List<Word> columns) {
+    return columns.stream()
+        .map(word -> Names.find(table, word.text()).map(Column::name).orElse(word.text()))
+        .toList();
   }
 
   private static List<String> pointingColumns(Found found) {

@@ -34,7 +34,13 @@ public final class Names {
   }
 
   static Optional<Column> find(Table table, String given) {
-    return table.find(spelling(given, table.columnNames()));
+    return table
+        .find(spelling(given, table.columnNames()))
+        .or(() -> table.columns().stream().filter(column -> wasNamed(column, given)).findFirst());
+  }
+
+  private static boolean wasNamed(Column column, String name) {
+    return column.lineage().formerNames().stream().map(Names::fold).anyMatch(fold(name)::equals);
   }
 
   static Column column(Table table, Word word) {

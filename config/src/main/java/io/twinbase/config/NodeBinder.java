@@ -132,7 +132,7 @@ final class NodeBinder {
     if (!context.toDocuments()
         || !context.showsDerived()
         || table.key().size() > 1
-        || node.field(key).isPresent()) {
+        || node.field(node.recordName(key)).isPresent()) {
       return node;
     }
     String field = binder.derivedField(table.column(key));
@@ -220,7 +220,8 @@ final class NodeBinder {
       } else if (!embed.derived()
           && !embed.isOwned()
           && !known.containsAll(joinedTo)
-          && !embed.join().columns().stream().allMatch(column -> embed.field(column).isPresent())) {
+          && !embed.join().columns().stream()
+              .allMatch(column -> embed.field(embed.recordName(column)).isPresent())) {
         throw name.problem(
             "'"
                 + embed.name()

@@ -103,6 +103,16 @@ public abstract class JdbcStore implements TableStore {
   }
 
   @Override
+  public final Map<String, String> columnIds(String table) {
+    return catalog().columnIds(table);
+  }
+
+  @Override
+  public final List<String> requiredColumns(String table) {
+    return catalog().requiredColumns(table);
+  }
+
+  @Override
   public final List<Index> indexes(String table) {
     return catalog().indexes(table);
   }

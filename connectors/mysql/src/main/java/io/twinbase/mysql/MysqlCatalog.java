@@ -106,6 +106,18 @@ final class MysqlCatalog implements Catalog {
         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
+  /** An ENUM without a default takes its first value. */
+  @Override
+  public List<String> requiredColumns(String table) {
+    return sql.strings(
+        "SELECT column_name FROM information_schema.columns"
+            + OF_TABLE
+            + " AND is_nullable = 'NO' AND column_default IS NULL AND data_type <> 'enum'"
+            + " AND extra NOT LIKE '%auto_increment%' AND extra NOT LIKE '%GENERATED%'"
+            + " ORDER BY ordinal_position",
+        table);
+  }
+
   @Override
   public List<Index> indexes(String table) {
     return describe(table)

@@ -197,6 +197,29 @@ ORDER BY k.constraint_name, c.position\
   }
 
   @Override
+  public List<String> requiredColumns(String table) {
+    return sql
+        .query(
+            COLUMNS,
+            locate(table),
+            row -> {
+              String name = Identifiers.flip(row.getString(1));
+              boolean mayBeOmitted =
+                  row.getString(7).equals("Y")
+                      || row.getString(8).equals("YES")
+                      || row.getString(9).equals("YES")
+                      || !requireNonNullElse(row.getString(10), "NULL")
+                          .strip()
+                          .equalsIgnoreCase("NULL");
+              return Map.entry(name, mayBeOmitted);
+            })
+        .stream()
+        .filter(column -> !column.getValue())
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
+  @Override
   public List<Index> indexes(String table) {
     return describe(table)
         .map(found -> IndexPart.gather(found, indexParts(locate(table))))

@@ -162,6 +162,19 @@ final class PostgresCatalog implements Catalog {
         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
+  /** A column keeps its attnum through a rename, and a dropped column's is never used again. */
+  @Override
+  public Map<String, String> columnIds(String table) {
+    return sql
+        .query(
+            "SELECT attname, attrelid || '.' || attnum FROM pg_attribute"
+                + " WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped",
+            List.of(TableName.parse(table).sql()),
+            row -> Map.entry(row.getString(1), row.getString(2)))
+        .stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+  }
+
   @Override
   public List<Index> indexes(String table) {
     return describe(table)

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A column and the field that holds it on the other side.
  *
- * @param name under which a record's content has it: the column's, unless an earlier field has that
- *     column too
+ * @param name under which a record's content has it: the column's {@link Column#recordName}, unless
+ *     an earlier field has that column too
  * @param path the field's name, in parts where it lies in nested objects
  * @param references the table whose rows the column names, if any
  */
@@ -36,11 +36,16 @@ public record Binding(
   }
 
   public Binding(Column column, List<String> path, Role role) {
-    this(column.name(), column, path, role, Rule.LATEST, Conversion.none(), null);
+    this(column.recordName(), column, path, role, Rule.LATEST, Conversion.none(), null);
   }
 
   public String field() {
     return path.size() == 1 ? path.get(0) : String.join(".", path);
+  }
+
+  /** False for a further field of a column that already has one. */
+  public boolean isFirstOfColumn() {
+    return name.equals(column.recordName());
   }
 
   public boolean derived() {

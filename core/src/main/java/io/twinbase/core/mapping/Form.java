@@ -1,6 +1,7 @@
 package io.twinbase.core.mapping;
 
 import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.Lineage;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,7 +67,9 @@ public record Form(
 
   /** A column of the row that a link points at, as if the link had it. */
   public static Column borrowed(Column column) {
-    return column.mirrored(BORROWED + column.name(), column.type());
+    return column
+        .mirrored(BORROWED + column.name(), column.type())
+        .with(Lineage.of(BORROWED + column.recordName()));
   }
 
   /** The name that a borrowed column has in its own table. */

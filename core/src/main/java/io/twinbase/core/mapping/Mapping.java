@@ -103,7 +103,14 @@ public record Mapping(
             ? List.of(
                 new Column(
                     DocumentReader.ID, ids.format() != null ? text : new ColumnType.Untyped()))
-            : root.table().dataset().key());
+            : root.table().dataset().key().stream().map(Mapping::asPartOfId).toList());
+  }
+
+  /** The parts of a composite id keep their names when their columns are renamed. */
+  private static Column asPartOfId(Column column) {
+    return column.name().equals(column.recordName())
+        ? column
+        : column.mirrored(column.recordName(), column.type());
   }
 
   public Node node(RowPath path) {
@@ -160,8 +167,10 @@ public record Mapping(
     return node == null || node.kind() != Node.Kind.POINTED_AT
         ? List.of()
         : Stream.concat(
-                node.join().columns().stream().map(column -> new Field(row, column)),
-                node.join().parentColumns().stream().map(column -> new Field(row.parent(), column)))
+                node.join().columns().stream()
+                    .map(column -> new Field(row, node.recordName(column))),
+                node.join().parentColumns().stream()
+                    .map(column -> new Field(row.parent(), node(row.parent()).recordName(column))))
             .filter(field -> binding(field).isPresent() && !derives(field))
             .toList();
   }

@@ -1,6 +1,7 @@
 package io.twinbase.core.mapping;
 
 import io.twinbase.core.record.RowPath;
+import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Table;
 import java.util.List;
@@ -111,6 +112,16 @@ public record Node(
 
   public List<String> keyNames() {
     return key.stream().map(Binding::name).toList();
+  }
+
+  /** The key's columns by their present names, which {@link #keyNames} may predate. */
+  public List<String> keyColumns() {
+    return key.stream().map(binding -> binding.column().name()).toList();
+  }
+
+  /** The name under which a record's content has a column of this node's table. */
+  public String recordName(String column) {
+    return table.find(column).map(Column::recordName).orElse(column);
   }
 
   public Optional<Binding> field(String name) {

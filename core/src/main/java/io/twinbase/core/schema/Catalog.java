@@ -46,6 +46,23 @@ public interface Catalog {
         .toList();
   }
 
+  /**
+   * By column, an id that a rename keeps and that no other column of any table is ever given. It is
+   * empty if the store has no such ids.
+   */
+  default Map<String, String> columnIds(String table) {
+    return Map.of();
+  }
+
+  /** The columns that an insert must give a value: NOT NULL, without a default, not generated. */
+  default List<String> requiredColumns(String table) {
+    return describe(table).stream()
+        .flatMap(found -> found.columns().stream())
+        .filter(column -> !column.nullable() && !column.generated() && !column.automatic())
+        .map(Column::name)
+        .toList();
+  }
+
   /** What the store has against a condition on a table's rows, if anything. */
   default Optional<String> whyInvalid(String table, String condition) {
     return Optional.empty();

@@ -10,6 +10,7 @@ import io.twinbase.core.value.Value;
  * @param generated whether the store computes the value, so that it cannot be written
  * @param automatic whether the store makes a value for a row that is inserted without one, and can
  *     say which
+ * @param lineage the names that it has had, as far as its mapping knows
  */
 public record Column(
     String name,
@@ -17,7 +18,18 @@ public record Column(
     String declared,
     boolean nullable,
     boolean generated,
-    boolean automatic) {
+    boolean automatic,
+    Lineage lineage) {
+  public Column(
+      String name,
+      ColumnType type,
+      String declared,
+      boolean nullable,
+      boolean generated,
+      boolean automatic) {
+    this(name, type, declared, nullable, generated, automatic, Lineage.of(name));
+  }
+
   public Column(String name, ColumnType type) {
     this(name, type, "", true, false, false);
   }
@@ -28,11 +40,20 @@ public record Column(
   }
 
   public Column withType(ColumnType other) {
-    return new Column(name, other, declared, nullable, generated, automatic);
+    return new Column(name, other, declared, nullable, generated, automatic, lineage);
   }
 
   public Column withDeclared(String other) {
-    return new Column(name, type, other, nullable, generated, automatic);
+    return new Column(name, type, other, nullable, generated, automatic, lineage);
+  }
+
+  public Column with(Lineage other) {
+    return new Column(name, type, declared, nullable, generated, automatic, other);
+  }
+
+  /** The name under which a record's content has this column. */
+  public String recordName() {
+    return lineage.recordName();
   }
 
   /** The value in this column's form; a misfit names the column. */

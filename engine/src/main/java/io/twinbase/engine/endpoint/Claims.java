@@ -164,7 +164,12 @@ final class Claims {
     return (stored.key(node.join().columns()).hasNull() || node.selection().isFlagged(stored))
         && node.selection().matches(stored)
         && node.selection().where() == null
-        && claim.row().only(held::has).values().entrySet().stream()
+        && claim
+            .row()
+            .only(column -> held.has(node.recordName(column)))
+            .values()
+            .entrySet()
+            .stream()
             .allMatch(column -> Values.alike(column.getValue(), stored.get(column.getKey())));
   }
 

@@ -75,7 +75,7 @@ public final class Identities {
     shownKey =
         table.key().stream()
             .limit(1)
-            .flatMap(column -> mapping.root().field(column.name()).stream())
+            .flatMap(column -> mapping.root().field(column.recordName()).stream())
             .filter(binding -> binding.role() == Binding.Role.ROW_KEY)
             .map(binding -> new Field(RowPath.ROOT, binding.name()))
             .findFirst();

@@ -116,7 +116,7 @@ final class NewRows {
               pointerTo(node, target.join().columns(), row.key(target.join().parentColumns())));
     }
     if (path.isPending()) {
-      pending.put(path, row.key(node.keyNames()));
+      pending.put(path, row.key(node.keyColumns()));
     }
     // Where nothing needs the key that the store makes, many rows can go in one statement.
     return keyed(
@@ -144,9 +144,9 @@ final class NewRows {
               + (node.form().link() == Form.Link.NONE ? " that no other row has" : ""));
     }
     return Row.EMPTY.with(
-        binding.name(),
+        binding.column().name(),
         part instanceof Value.Pending
-            ? toMake(node.table(), binding.name())
+            ? toMake(node.table(), binding.column().name())
             : form.fit(binding, part));
   }
 

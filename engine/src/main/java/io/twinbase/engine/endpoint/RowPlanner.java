@@ -354,7 +354,7 @@ final class RowPlanner {
     // Only a further field of a column goes by another name.
     boolean mayRepeat = false;
     for (Binding binding : bindings) {
-      mayRepeat |= !binding.name().equals(binding.column().name());
+      mayRepeat |= !binding.isFirstOfColumn();
     }
     for (Binding binding : bindings) {
       Value given = wanted.get(binding.name());

@@ -7,6 +7,8 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.Write;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.record.RowPath;
+import io.twinbase.core.schema.Catalog;
+import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
@@ -29,6 +31,7 @@ final class RowRestorer {
   private final TableForm form;
   private final Mapping mapping;
   private final Side side;
+  private final Catalog bound;
   private final CurrentCatalog catalog;
   private final TrashAccess trash;
   private final List<CascadedRow> cascaded = new ArrayList<>();
@@ -45,7 +48,8 @@ final class RowRestorer {
   /** An insert of an embedded row, with the fields that its element has. */
   record Arrival(Edit insert, Row fields) {}
 
-  RowRestorer(TableForm form, Side side, CurrentCatalog catalog, TrashAccess trash) {
+  RowRestorer(TableForm form, Side side, Catalog bound, CurrentCatalog catalog, TrashAccess trash) {
+    this.bound = bound;
     this.form = form;
     mapping = form.mapping();
     this.side = side;
@@ -87,7 +91,10 @@ final class RowRestorer {
     Row fields = deleted.content().row(path);
     if (deleted.side() == side && deleted.originals().containsKey(path)) {
       return new Original(
-          writable(table(node), deleted.originals().getOrDefault(path, Row.EMPTY)), fields);
+          writable(
+              table(node),
+              underPresentNames(node, deleted.originals().getOrDefault(path, Row.EMPTY))),
+          fields);
     }
     // The application deleted this row itself, so only the other side has its read-only columns.
     Row columns = Row.EMPTY;
@@ -107,6 +114,20 @@ final class RowRestorer {
         cascaded.addAll(deleted.cascaded());
       }
     }
+  }
+
+  /** The trash has a row under the names that its columns had when it was deleted. */
+  private Row underPresentNames(Node node, Row copy) {
+    Row row = copy;
+    for (Column column :
+        bound.describe(form.table(node).name()).map(Table::columns).orElse(List.of())) {
+      for (String former : column.lineage().formerNames()) {
+        if (!row.has(column.name()) && copy.has(former)) {
+          row = row.with(column.name(), copy.get(former));
+        }
+      }
+    }
+    return row;
   }
 
   static Row writable(Table table, Row row) {
@@ -136,8 +157,9 @@ final class RowRestorer {
     deleted
         .originals()
         .forEach(
-            (path, row) -> {
+            (path, copy) -> {
               Node node = mapping.root().find(path).orElse(null);
+              Row row = node == null ? copy : underPresentNames(node, copy);
               Arrival arrival =
                   node == null
                       ? null

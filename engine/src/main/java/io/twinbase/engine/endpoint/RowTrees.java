@@ -201,7 +201,9 @@ final class RowTrees {
     for (Row row : rows) {
       requireKey(embed.table(), row);
       List<Value> parts = new ArrayList<>();
-      embed.key().forEach(binding -> parts.add(form.read(binding, row.get(binding.name()))));
+      embed
+          .key()
+          .forEach(binding -> parts.add(form.read(binding, row.get(binding.column().name()))));
       if (embed.form().identity() == Form.Identity.COUNTED) {
         parts.add(new Value.Int(counts.merge(new Key(parts), 1, Integer::sum)));
       }

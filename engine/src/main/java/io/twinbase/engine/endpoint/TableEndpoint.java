@@ -296,9 +296,20 @@ public final class TableEndpoint implements Endpoint {
 
   @Override
   public void write(Map<Key, Write> writes, Attempt attempt) {
+    TableWriter writer = null;
     try (Minting transaction = new Minting(store.begin())) {
-      writer(transaction, attempt).write(writes);
+      writer = writer(transaction, attempt);
+      writer.write(writes);
+    } catch (Refusal refusal) {
+      throw writer == null || refusal.kind() != Refusal.Kind.MISFIT
+          ? refusal
+          : RequiredColumn.explain(refusal, requiredColumns(), writer.inserts());
     }
+  }
+
+  /** The columns for which only a record's own fields can give a new row its value. */
+  public List<RequiredColumn> requiredColumns() {
+    return RequiredColumn.of(form, catalog);
   }
 
   TableWriter writer(Minting transaction, Attempt attempt) {
@@ -308,7 +319,7 @@ public final class TableEndpoint implements Endpoint {
         attempt,
         new Claims(form, side, transaction, attempt),
         new DeleteGuard(side, currentCatalog, cascadeRules, transaction, attempt),
-        new RowRestorer(form, side, currentCatalog, attempt.trash()),
+        new RowRestorer(form, side, catalog, currentCatalog, attempt.trash()),
         new CascadeRestorer(currentCatalog, transaction));
   }
 

@@ -282,7 +282,10 @@ public final class TableForm {
             field ->
                 identities.showsKey(
                     record, stored.rows().row(RowPath.ROOT).key(root().table().key())))
-        .ifPresent(field -> content.set(field, stored.rows().get(field)));
+        .ifPresent(
+            field ->
+                content.set(
+                    field, stored.rows().row(RowPath.ROOT).get(root().table().key().get(0))));
     return content.done();
   }
 
@@ -336,7 +339,7 @@ public final class TableForm {
           .forEach(
               i ->
                   values.put(
-                      node.key().get(i).name(),
+                      node.key().get(i).column().name(),
                       assumed(node.key().get(i), path.last().key().parts().get(i))));
       values.putAll(
           Row.of(

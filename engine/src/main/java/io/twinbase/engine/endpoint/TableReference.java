@@ -117,7 +117,7 @@ public record TableReference(
   private static Value value(
       Content content, RowPath path, String column, Key record, Identities own) {
     Node holder = own.mapping.node(path);
-    int inKey = holder.keyNames().indexOf(column);
+    int inKey = holder.keyColumns().indexOf(column);
     int inJoin = holder.join().columns().indexOf(column);
     if (inKey >= 0 && path.isRoot()) {
       return own.rowKey(record)
@@ -128,8 +128,8 @@ public record TableReference(
       return path.last().key().parts().get(inKey);
     } else if (inJoin >= 0) {
       return value(content, path.parent(), holder.join().parentColumns().get(inJoin), record, own);
-    } else if (holder.field(column).isPresent()) {
-      return content.row(path).get(column);
+    } else if (holder.field(holder.recordName(column)).isPresent()) {
+      return content.row(path).get(holder.recordName(column));
     }
     // A document can hold the reference in the object of the row that it points at.
     for (Node embed : holder.embeds()) {
@@ -137,7 +137,7 @@ public record TableReference(
       if (embed.kind() == Node.Kind.POINTED_AT && pointer >= 0) {
         return content
             .row(path.child(embed.name(), Key.NONE))
-            .get(embed.join().columns().get(pointer));
+            .get(embed.recordName(embed.join().columns().get(pointer)));
       }
     }
     return holder.selection().match().get(column);

@@ -155,6 +155,10 @@ final class TableWriter implements NewRows.Lookup {
         : null;
   }
 
+  Stream<Edit> inserts() {
+    return plans.values().stream().flatMap(plan -> plan.edits().inserts().stream());
+  }
+
   Table tableOf(Edit edit) {
     return restorer.table(edit.node());
   }

@@ -2,7 +2,6 @@ package io.twinbase.engine.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.core.mapping.Binding;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.record.Content;
 import io.twinbase.core.record.Field;
@@ -32,8 +31,8 @@ final class UniqueFields {
                         .filter(
                             binding ->
                                 index.contains(prefix + binding.field())
-                                    && binding.name().equals(binding.column().name()))
-                        .map(Binding::name)
+                                    && binding.isFirstOfColumn())
+                        .map(binding -> binding.column().name())
                         .toList())
             .filter(columns -> !columns.isEmpty())
             .toList();
@@ -67,7 +66,12 @@ final class UniqueFields {
               column ->
                   passing
                       .next(change.table().column(column).type())
-                      .ifPresent(value -> vacated.set(new Field(change.path(), column), value)));
+                      .ifPresent(
+                          value ->
+                              vacated.set(
+                                  new Field(
+                                      change.path(), change.table().column(column).recordName()),
+                                  value)));
     }
     return vacated.done();
   }

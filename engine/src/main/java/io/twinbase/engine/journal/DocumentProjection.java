@@ -50,10 +50,7 @@ final class DocumentProjection implements Projection {
     ownKey = ofRoot ? List.of() : node.key();
     fields =
         node.fields().stream()
-            .filter(
-                binding ->
-                    binding.role() != Binding.Role.ROW_KEY
-                        && binding.name().equals(binding.column().name()))
+            .filter(binding -> binding.role() != Binding.Role.ROW_KEY && binding.isFirstOfColumn())
             .toList();
   }
 

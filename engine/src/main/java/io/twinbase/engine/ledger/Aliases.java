@@ -43,7 +43,7 @@ public final class Aliases {
                 mapping.documents().name(),
                 String.join(",", mapping.root().keyNames()),
                 String.valueOf(ids.format()),
-                ids.column() == null ? "" : ids.column().name(),
+                ids.column() == null ? "" : ids.column().recordName(),
                 ids.describeConstants()));
   }
 

@@ -133,7 +133,7 @@ public record Layout(
         + " "
         + mapping.ids().format()
         + " "
-        + Optional.ofNullable(mapping.ids().column()).map(Column::name).orElse("")
+        + Optional.ofNullable(mapping.ids().column()).map(Column::recordName).orElse("")
         + " "
         + mapping.ids().describeConstants()
         + " ";
@@ -204,8 +204,8 @@ public record Layout(
           embed.kind()
               + " "
               + embed.table().name()
-              + embed.join().columns()
-              + embed.join().parentColumns()
+              + embed.join().columns().stream().map(embed::recordName).toList()
+              + embed.join().parentColumns().stream().map(node::recordName).toList()
               + key
               + embed.form().style()
               + embed.form().identity()
@@ -215,7 +215,12 @@ public record Layout(
   }
 
   private static String picking(Node node) {
-    return Values.text(new Value.Struct(new TreeMap<>(node.selection().match().values())));
+    Map<String, Value> match = new TreeMap<>();
+    node.selection()
+        .match()
+        .values()
+        .forEach((column, value) -> match.put(node.recordName(column), value));
+    return Values.text(new Value.Struct(match));
   }
 
   static String nameOf(Field field) {
@@ -226,6 +231,21 @@ public record Layout(
   /** Whether a mapping has the same two tables or collections, in the same order. */
   public boolean hasPlacesOf(Mapping mapping) {
     return identity.startsWith(mapping.places().first() + " " + mapping.places().second() + " ");
+  }
+
+  /** Whether it is of these two tables or collections, in either order. */
+  public boolean joins(Place one, Place other) {
+    return identity.startsWith(one + " " + other + " ")
+        || identity.startsWith(other + " " + one + " ");
+  }
+
+  /** The fields of one node that an earlier layout had, and whose columns this one leaves out. */
+  public List<String> droppedSince(Layout earlier, List<String> node) {
+    String row = node.stream().map(embed -> embed + "\0").collect(joining());
+    return earlier.fields.entrySet().stream()
+        .filter(field -> rowOf(field.getKey()).equals(row) && !fields.containsKey(field.getKey()))
+        .map(field -> shown("", field.getValue()))
+        .toList();
   }
 
   /** Each embed's name, after those of the embeds above it and a dot. */
@@ -436,38 +456,32 @@ public record Layout(
         .replaceFirst("\\.$", "");
   }
 
-  byte[] encode() {
-    return Encoder.bytes(
-        out -> {
-          out.each(key, out::text);
-          out.text(identity);
-          out.names(embeds);
-          out.names(fields);
-          out.names(conversions);
-          out.flag(oneWay);
-          out.names(keyKinds);
-          out.text(types);
-          out.text(signature);
-          out.names(absent);
-          out.names(zones.zones());
-        });
+  void encode(Encoder out) {
+    out.each(key, out::text);
+    out.text(identity);
+    out.names(embeds);
+    out.names(fields);
+    out.names(conversions);
+    out.flag(oneWay);
+    out.names(keyKinds);
+    out.text(types);
+    out.text(signature);
+    out.names(absent);
+    out.names(zones.zones());
   }
 
-  static Layout decode(byte[] bytes) {
-    return Decoder.read(
-        bytes,
-        in ->
-            new Layout(
-                in.each(in::text),
-                in.text(),
-                in.names(),
-                in.names(),
-                in.names(),
-                in.flag(),
-                in.names(),
-                in.text(),
-                in.text(),
-                in.names(),
-                in.hasMore() ? new ColumnZones(in.names()) : ColumnZones.NONE));
+  static Layout decode(Decoder in) {
+    return new Layout(
+        in.each(in::text),
+        in.text(),
+        in.names(),
+        in.names(),
+        in.names(),
+        in.flag(),
+        in.names(),
+        in.text(),
+        in.text(),
+        in.names(),
+        in.hasMore() ? new ColumnZones(in.names()) : ColumnZones.NONE);
   }
 }

@@ -82,6 +82,7 @@ public final class Mappings {
       int id,
       String name,
       Layout layout,
+      KnownSchema schema,
       Task task,
       @Nullable Pause pause,
       Set<Side> lost,
@@ -101,16 +102,20 @@ public final class Mappings {
 
     public State with(Task other) {
       return other == Task.FOLLOW && pause == null
-          ? new State(id, name, layout, other, null, Set.of(), Set.of())
-          : new State(id, name, layout, other, pause, lost, lostParts);
+          ? new State(id, name, layout, schema, other, null, Set.of(), Set.of())
+          : new State(id, name, layout, schema, other, pause, lost, lostParts);
     }
 
     public State with(Layout other) {
-      return new State(id, name, other, task, pause, lost, lostParts);
+      return new State(id, name, other, schema, task, pause, lost, lostParts);
+    }
+
+    public State with(KnownSchema other) {
+      return new State(id, name, layout, other, task, pause, lost, lostParts);
     }
 
     public State pausedFor(@Nullable Pause other) {
-      return new State(id, name, layout, task, other, lost, lostParts);
+      return new State(id, name, layout, schema, task, other, lost, lostParts);
     }
 
     public State havingLost(Side side, Set<String> parts) {
@@ -118,6 +123,7 @@ public final class Mappings {
           id,
           name,
           layout,
+          schema,
           task,
           pause,
           lost.contains(side.other()) ? Set.of(FIRST, SECOND) : Set.of(side),
@@ -143,10 +149,13 @@ public final class Mappings {
 
   private static State read(ResultSet row) throws SQLException {
     List<String> lost = List.of(row.getString(7).split(" ", -1));
+    Map.Entry<Layout, KnownSchema> described =
+        Decoder.read(row.getBytes(3), in -> Map.entry(Layout.decode(in), KnownSchema.decode(in)));
     return new State(
         row.getInt(1),
         row.getString(2),
-        Layout.decode(row.getBytes(3)),
+        described.getKey(),
+        described.getValue(),
         Task.valueOf(row.getString(4)),
         row.getString(5) == null
             ? null
@@ -171,6 +180,7 @@ public final class Mappings {
                     name),
             name,
             Layout.NONE,
+            KnownSchema.NONE,
             Task.REMOVED,
             null,
             Set.of(),
@@ -191,7 +201,11 @@ public final class Mappings {
             "mappings", "id", "name, layout, task, paused, cause, lost", "(?, ?, ?, ?, ?, ?, ?)"),
         state.id(),
         state.name(),
-        state.layout().encode(),
+        Encoder.bytes(
+            out -> {
+              state.layout().encode(out);
+              state.schema().encode(out);
+            }),
         state.task().name(),
         pause == null ? null : pause.reason(),
         pause == null ? null : pause.cause().name(),

@@ -251,6 +251,15 @@ public final class Records {
     return table.keysAfter(mapping, after, limit);
   }
 
+  /** Some of a mapping's keys. A ledger that is only looked at can give these too. */
+  public synchronized List<Key> sampleKeys(int mapping, int limit) {
+    return Stream.concat(
+            table.keysAfter(mapping, null, limit).stream(), recent(mapping).keySet().stream())
+        .distinct()
+        .limit(limit)
+        .toList();
+  }
+
   public boolean isEmpty(int mapping) {
     return keysAfter(mapping, null, 1).isEmpty();
   }

@@ -18,7 +18,7 @@ public final class RetiredEmbeds {
     db
         .one(
             "SELECT layout FROM mappings WHERE id = ?",
-            row -> Layout.decode(row.getBytes(1)),
+            row -> Decoder.read(row.getBytes(1), Layout::decode),
             mapping)
         .stream()
         .flatMap(stored -> stored.embedPaths().stream())

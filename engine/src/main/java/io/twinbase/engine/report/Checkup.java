@@ -7,6 +7,7 @@ import io.twinbase.engine.sync.Inspection;
 import io.twinbase.engine.sync.NameClashes;
 import io.twinbase.engine.sync.Stores;
 import io.twinbase.engine.sync.Wildcards;
+import io.twinbase.engine.sync.Wired;
 import io.twinbase.engine.sync.Wiring;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Store;
@@ -23,7 +24,8 @@ import java.util.Optional;
  *
  * @param setup for each SQL store, the statements that a start would run there
  * @param changes what it would make of mappings that are not as they last ran
- * @param warnings what would not keep a start from working, but is likely to cause conflicts
+ * @param warnings what would not keep a start from working, but is likely to cause conflicts or to
+ *     park records
  */
 public record Checkup(
     List<Problem> problems,
@@ -55,11 +57,21 @@ public record Checkup(
         problems,
         setup,
         problems.isEmpty() ? changes(wiring, stores, ledger) : List.of(),
-        problems.isEmpty() ? KeyRanges.warnings(wiring, ledger) : List.of());
+        problems.isEmpty() ? warnings(wiring, ledger) : List.of());
+  }
+
+  private static List<Problem> warnings(Wiring wiring, Ledger ledger) {
+    List<Problem> warnings = new ArrayList<>(KeyRanges.warnings(wiring, ledger));
+    warnings.addAll(ParkingForecast.warnings(wiring, ledger));
+    return warnings;
   }
 
   private static List<Forecast.Change> changes(Wiring wiring, Stores stores, Ledger ledger) {
     List<Forecast.Change> changes = new ArrayList<>(Forecast.of(wiring, ledger));
+    wiring.mappings().stream()
+        .map(Wired::mapping)
+        .forEach(
+            mapping -> changes.addAll(ColumnNotes.of(mapping, wiring.tracker(mapping.name()))));
     Wildcards.leftOut(wiring.config(), stores)
         .forEach(
             (name, reason) -> changes.add(new Forecast.Change(name, "left out. " + reason + ".")));

@@ -81,7 +81,7 @@ public final class Preview {
     }
   }
 
-  private void visit(Key key, Sides<Reading> readings) {
+  void visit(Key key, Sides<Reading> readings) {
     Value id = Shown.key(mapping.root().keyNames(), key);
     Entry known = known(key);
     Entry entry = known;

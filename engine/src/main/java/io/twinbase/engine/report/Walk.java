@@ -57,6 +57,17 @@ final class Walk {
     }
   }
 
+  /** Visits those of some keys that are records of the mapping. */
+  void records(List<Key> keys, BiConsumer<Key, Sides<Reading>> visitor) {
+    some(
+        keys,
+        (key, readings) -> {
+          if (!isNoRecord(readings)) {
+            visitor.accept(key, readings);
+          }
+        });
+  }
+
   /** A row outside the filter with no document, or a document of another kind with no row. */
   private boolean isNoRecord(Sides<Reading> readings) {
     Side rows = wired.mapping().columnSide();

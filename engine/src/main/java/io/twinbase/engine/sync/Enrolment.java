@@ -7,12 +7,14 @@ import static java.util.Objects.requireNonNull;
 import io.twinbase.config.Config;
 import io.twinbase.config.Shape;
 import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.endpoint.Endpoint;
+import io.twinbase.engine.ledger.KnownSchema;
 import io.twinbase.engine.ledger.Layout;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Links;
@@ -70,13 +72,16 @@ final class Enrolment {
       if (!route.isHeld()) {
         defer(route, config);
         start(route);
+        recordSchema(route, wiring.tracker(standing.name()));
       }
       monitorExpiry(route, stores);
       routes.add(route);
     }
     wiring
         .unfit()
-        .forEach((name, problem) -> setAside(requireNonNull(standings.get(name)), problem, stores));
+        .forEach(
+            (name, problem) ->
+                setAside(requireNonNull(standings.get(name)), problem, stores, wiring));
     Wildcards.leftOut(config, stores)
         .forEach((name, reason) -> LOG.info("Mapping {} is left out: {}", name, reason));
     removed.forgetIfBypassed(routes);
@@ -104,6 +109,20 @@ final class Enrolment {
       ledger.mappings().forgetRecords(route.state());
       route.become(route.state().with(Mappings.Task.COPY));
       rescanner.schedule(route.lane(FIRST));
+    }
+  }
+
+  private static void recordSchema(Route route, SchemaTracker tracker) {
+    Mapping mapping = route.mapping();
+    tracker
+        .followedRenames(mapping, tracker.before())
+        .forEach(rename -> LOG.info("Mapping {}: {}", mapping.name(), rename));
+    new InsertWarnings(route.wired(), tracker)
+        .news()
+        .forEach(warning -> LOG.warn("{}", warning.getMessage()));
+    KnownSchema schema = tracker.now(mapping);
+    if (!schema.equals(route.state().schema())) {
+      route.become(route.state().with(schema));
     }
   }
 
@@ -148,7 +167,7 @@ final class Enrolment {
   }
 
   /** Not all of its changes are heard from now on, so it is read again once it fits. */
-  private void setAside(Standing standing, Problem problem, Stores stores) {
+  private void setAside(Standing standing, Problem problem, Stores stores, Wiring wiring) {
     LOG.warn("Mapping {} is paused until it fits again: {}", standing.name(), problem.getMessage());
     Mappings.State state = standing.state();
     for (Side side : standing.spec().oneWay() ? List.of(FIRST) : List.of(FIRST, SECOND)) {
@@ -164,6 +183,10 @@ final class Enrolment {
           standing.pauseForWipe(side, table);
         }
       }
+    }
+    if (wiring.doubtsColumns(standing.name())) {
+      // A column that may only have been renamed must not count as dropped.
+      return;
     }
     List<Side> tableSides =
         Stream.of(Side.values())
@@ -190,7 +213,9 @@ final class Enrolment {
                                               side,
                                               side != tableSides.get(0),
                                               path,
-                                              table.columnNames())))));
+                                              side == tableSides.get(0)
+                                                  ? wiring.recordNames(standing.name(), table)
+                                                  : table.columnNames())))));
     }
   }
 

@@ -25,6 +25,8 @@ final class KnownCatalog implements Catalog {
   private final Map<String, Optional<Problem>> obstacles = new HashMap<>();
   private final Map<String, Map<String, Optional<String>>> conditions = new HashMap<>();
   private final Map<String, List<Index>> indexes = new HashMap<>();
+  private final Map<String, Map<String, String>> columnIds = new HashMap<>();
+  private final Map<String, List<String>> required = new HashMap<>();
   private @Nullable List<String> names;
 
   KnownCatalog(String store, Catalog live) {
@@ -55,6 +57,16 @@ final class KnownCatalog implements Catalog {
     return look(indexes, table, live::indexes);
   }
 
+  @Override
+  public Map<String, String> columnIds(String table) {
+    return look(columnIds, table, live::columnIds);
+  }
+
+  @Override
+  public List<String> requiredColumns(String table) {
+    return look(required, table, live::requiredColumns);
+  }
+
   /** Shows a table that has yet to be made. */
   void assume(Table table) {
     tables.put(table.name(), Optional.of(table));
@@ -81,6 +93,8 @@ final class KnownCatalog implements Catalog {
   boolean isOutdated(String table) {
     KnownCatalog now = new KnownCatalog(store, live);
     return !describe(table).equals(now.describe(table))
+        || (required.containsKey(table)
+            && !requiredColumns(table).equals(now.requiredColumns(table)))
         || whyUnwatchable(table).isPresent() != now.whyUnwatchable(table).isPresent()
         || conditions.getOrDefault(table, Map.of()).entrySet().stream()
             .anyMatch(
@@ -91,6 +105,8 @@ final class KnownCatalog implements Catalog {
 
   void forget(String table) {
     tables.remove(table);
+    columnIds.remove(table);
+    required.remove(table);
     references.clear();
     conditions.remove(table);
     names = null;

@@ -14,6 +14,7 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.Sides;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.schema.Blueprint;
+import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.endpoint.CascadeRules;
 import io.twinbase.engine.endpoint.DocumentEndpoint;
@@ -54,6 +55,8 @@ public final class Wiring {
   private final Map<String, List<Blueprint>> drafts = new HashMap<>();
   private final Map<List<String>, Pointers> pointers = new HashMap<>();
 
+  private final Map<String, SchemaTracker> trackers = new HashMap<>();
+
   private final Stores stores;
   private final Map<String, Problem> unfit = new LinkedHashMap<>();
   private final Map<String, Boolean> refused = new HashMap<>();
@@ -81,7 +84,7 @@ public final class Wiring {
       if (spec.stores().stream().allMatch(stores::has)) {
         // By its key alone, an unfit mapping still hears when its records are edited, deleted or
         // wiped.
-        bind(spec).or(() -> bindBare(spec)).ifPresent(each -> bound.put(each, spec));
+        bindWhole(spec).or(() -> bindBare(spec)).ifPresent(each -> bound.put(each, spec));
       }
     }
     Families families = new Families(bound.keySet());
@@ -126,6 +129,7 @@ public final class Wiring {
 
   private Optional<Bound> bindBare(Config.MappingSpec spec) {
     return List.of().equals(drafts.get(spec.name().text()))
+            && trackers.containsKey(spec.name().text())
         ? bind(spec.bare()).filter(bare -> missing(bare).isEmpty())
         : Optional.empty();
   }
@@ -211,11 +215,42 @@ public final class Wiring {
         .orElse(Entry.NONE);
   }
 
-  private Optional<Bound> bind(Config.MappingSpec spec) {
+  /** What is known of the tables of a mapping that has been bound. */
+  public SchemaTracker tracker(String mapping) {
+    return requireNonNull(trackers.get(mapping));
+  }
+
+  private Optional<Bound> bindWhole(Config.MappingSpec spec) {
     try {
       drafts.computeIfAbsent(
           spec.name().text(), name -> Creations.draft(spec, stores, states.get(name)));
-      Bound bound = Binder.bind(spec, Map.copyOf(stores.catalogs()));
+      SchemaTracker tracker = new SchemaTracker(spec, stores, ledger, states, config);
+      trackers.put(spec.name().text(), tracker);
+      tracker.doubt().ifPresent(Stores::fail);
+      Optional<Bound> bound = bind(spec);
+      bound.map(Bound::mapping).ifPresent(tracker::requireOthersStated);
+      return bound;
+    } catch (Problem problem) {
+      setAside(spec, problem);
+      return Optional.empty();
+    }
+  }
+
+  /** Whether a mapping waits for its user to say which column is which. */
+  boolean doubtsColumns(String mapping) {
+    return trackers.containsKey(mapping) && tracker(mapping).doubt().isPresent();
+  }
+
+  /** The names under which a mapping's records have the columns of a table. */
+  List<String> recordNames(String mapping, Table table) {
+    return trackers.containsKey(mapping)
+        ? tracker(mapping).recordNames(table)
+        : table.columnNames();
+  }
+
+  private Optional<Bound> bind(Config.MappingSpec spec) {
+    try {
+      Bound bound = Binder.bind(spec, tracker(spec.name().text()).catalogs());
       Stream.of(Side.values())
           .filter(bound.mapping()::sends)
           .flatMap(side -> stores.tablesOf(spec, side))
@@ -383,7 +418,7 @@ public final class Wiring {
       TableEndpoint endpoint =
           new TableEndpoint(
               tables,
-              stores.catalog(place),
+              requireNonNull(tracker(bound.mapping().name()).catalogs().get(place.store())),
               form,
               side,
               sent,

@@ -148,14 +148,18 @@ public final class SwitchedTable {
           reader
               .read(mapping.root(), document.body())
               .row(RowPath.ROOT)
-              .with(Row.of(table().key(), key));
+              .with(Row.of(mapping.root().keyNames(), key));
       return new Stored(
           key,
           document.body(),
           Header.of(table().columnNames())
               .row(
                   table().columns().stream()
-                      .map(column -> column.type().adopt(fields.get(column.name())))
+                      .map(
+                          column ->
+                              column
+                                  .type()
+                                  .adopt(fields.get(mapping.root().recordName(column.name()))))
                       .toArray(Value[]::new)));
     } catch (Misfit e) {
       throw SqlFault.refusal(
@@ -182,7 +186,11 @@ public final class SwitchedTable {
 
   private Content contentOf(Row row) {
     Content.Editor content = Content.ABSENT.edit();
-    content.put(RowPath.ROOT, row.only(bindings::containsKey));
+    Map<String, Value> fields = new LinkedHashMap<>();
+    row.only(bindings::containsKey)
+        .values()
+        .forEach((column, value) -> fields.put(mapping.root().recordName(column), value));
+    content.put(RowPath.ROOT, new Row(fields));
     return content.done();
   }
 }

@@ -162,6 +162,23 @@ final class GenericCatalog implements Catalog {
   }
 
   @Override
+  public List<String> requiredColumns(String table) {
+    List<Map.Entry<String, Boolean>> hasDefault =
+        list(
+            table,
+            (database, catalog, schema, stored) ->
+                database.getColumns(catalog, schema, stored, ALL),
+            "TABLE",
+            row ->
+                Map.entry(
+                    traits.flip(row.getString("COLUMN_NAME")),
+                    row.getString("COLUMN_DEF") != null));
+    return Catalog.super.requiredColumns(table).stream()
+        .filter(column -> !hasDefault.contains(Map.entry(column, true)))
+        .toList();
+  }
+
+  @Override
   public List<Index> indexes(String table) {
     return describe(table)
         .map(found -> IndexPart.gather(found, indexParts(table)))

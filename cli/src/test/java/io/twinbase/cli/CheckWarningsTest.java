@@ -1,0 +1,63 @@
+package io.twinbase.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+/** {@code check} foresees the records that would be parked, and still exits with 0. */
+final class CheckWarningsTest extends FileScenario {
+  private static final String USERS =
+      """
+      CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT NOT NULL, age INTEGER,
+        password TEXT NOT NULL, plan TEXT NOT NULL DEFAULT 'free');
+      """;
+
+  private String check(String statements, String mapping) {
+    project.sql(statements);
+    configure("users: {" + mapping + "}");
+    return project.expect(0, "check").out();
+  }
+
+  @Test
+  void anExcludedRequiredColumnIsNamedBeforeAndAfterItParksADocument() {
+    assertThat(check(USERS, "between: [shop.users, docs.users], exclude: [password, plan]"))
+        .containsOnlyOnce("Warning")
+        .contains("column password of shop.users", "'on_insert: {password: VALUE}'");
+    assertThat(project.expect(0, "check", "--json").out()).contains("on_insert: {password");
+    project.save("users/1", "{'_id':1,'name':'Ann'}");
+    assertThat(parked()).contains("'on_insert: {password: VALUE}'");
+  }
+
+  @Test
+  void nothingIsSaidWhereTheColumnIsFilledOrNoRowIsInserted() {
+    project.sql(USERS);
+    for (String mapping :
+        new String[] {
+          "between: [shop.users, docs.users], exclude: [password], on_insert: {password: x}",
+          "between: [shop.users, docs.users], exclude: [password], allow: [update]",
+          "from: shop.users, to: docs.users, exclude: [password]"
+        }) {
+      assertThat(check("DELETE FROM users", mapping)).doesNotContain("Warning");
+    }
+  }
+
+  @Test
+  void sampledDocumentsThatLackARequiredFieldOrDoNotFitAreCounted() {
+    project.save("users/1", "{'_id':1,'name':'Ann','password':'p','age':'old'}");
+    project.save("users/2", "{'_id':2,'password':'p'}");
+    project.save("users/3", "{'_id':3,'name':'Cy','password':'p'}");
+    assertThat(check(USERS, "between: [shop.users, docs.users]"))
+        .contains("its field name is missing or null in 1 of 3 sampled records")
+        .contains("would park 1 of 3 sampled records. The first is 1, in shop: age");
+  }
+
+  @Test
+  void theColumnsThatFieldsLeavesOutAndAnAwaitedColumnAreNamed() {
+    assertThat(
+            check(
+                USERS,
+                "from: shop.users, to: docs.users, fields: {n: name}, on_insert: {verified: 1}"))
+        .contains("leaves out these columns of users: age, password, plan. Add 'others: true'")
+        .contains("'on_insert' names verified, which is not a column of users");
+  }
+}
