@@ -80,6 +80,17 @@ final class RenamedColumnTest extends FileScenario {
   }
 
   @Test
+  void aFieldWithSettingsIsToldToKeepThem() {
+    begin(USERS, users("fields: {age: {format: '{} years'}}"));
+    project.sql("ALTER TABLE users RENAME age TO years");
+    assertThat(project.expect(1, "sync").out()).contains("give the field age 'column: years'");
+    project.edit("users/1", "30", "31");
+    configure(users("fields: {age: {column: years, format: '{} years'}}"));
+    project.sync();
+    assertRows("SELECT years FROM users", "31; 30; 30");
+  }
+
+  @Test
   void aDropAndAnAddPauseUntilTheNewColumnIsNamed() {
     begin(USERS, users("exclude: [password]"));
     project.sql("ALTER TABLE users DROP age; ALTER TABLE users ADD score INTEGER DEFAULT 30");

@@ -194,15 +194,23 @@ final class RenameMatcher {
   }
 
   private Problem unproven(KnownColumn old, Column now) {
-    String renamed =
-        old.fields().isEmpty()
-            ? "write 'exclude: [%s]' to keep it out".formatted(now.name())
-            : "write 'fields: {%s: %s}'%s".formatted(old.fields().get(0), now.name(), withOthers());
     return problem(
         "Table %s has lost the column %s and gained %s, and its store cannot tell whether that was a rename."
             .formatted(table.name(), old.name(), now.name()),
         "If it was, %s. If %s is a new column, %s"
-            .formatted(renamed, now.name(), choicesFor(now.name())));
+            .formatted(howToFollow(old, now), now.name(), choicesFor(now.name())));
+  }
+
+  private String howToFollow(KnownColumn old, Column now) {
+    if (old.fields().isEmpty()) {
+      return "write 'exclude: [%s]' to keep it out".formatted(now.name());
+    }
+    String field = old.fields().get(0);
+    // A line that replaced the present one would drop its mask or its conversion.
+    return uses.stream().anyMatch(use -> namesOf(old).anyMatch(use::names))
+        ? "give the field %s 'column: %s' under 'fields', and keep its other settings"
+            .formatted(field, now.name())
+        : "write 'fields: {%s: %s}'%s".formatted(field, now.name(), withOthers());
   }
 
   /** A new column stands where an old one did, whose name has moved behind its former neighbour. */
