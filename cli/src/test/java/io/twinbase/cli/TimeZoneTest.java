@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.testkit.Servers;
 import java.time.Instant;
+import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -116,6 +117,23 @@ class TimeZoneTest extends ServerScenario {
     configure("UTC", "k");
     assertThat(project.expect(1, "sync").out()).contains("time zone");
     assertThat(localTimes("at", "k")).isEqualTo(rows);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"POSTGRES, timestamp, timestamptz", "MARIADB, datetime, timestamp NULL"})
+  void aDefaultIsInLocalTimeAsItIsForTheApplication(Servers server, String local, String zoned) {
+    open(server);
+    pair.sql(
+        "CREATE TABLE t (id int PRIMARY KEY, at %s DEFAULT now(), made %2$s DEFAULT now(), given %2$s)"
+            .formatted(local, zoned));
+    configure("Asia/Kolkata", "t");
+    project.sync();
+    pair.insert("t", "{_id: 1, given: ISODate('2025-01-15T12:00:00Z')}");
+    assertAtRest();
+    BsonDocument document = pair.documents("t").get(0);
+    assertThat(document.getDateTime("at")).isEqualTo(document.getDateTime("made"));
+    assertThat(document.getDateTime("given").getValue())
+        .isEqualTo(Instant.parse("2025-01-15T12:00:00Z").toEpochMilli());
   }
 
   @Test

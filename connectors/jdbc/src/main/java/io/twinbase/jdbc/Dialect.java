@@ -12,8 +12,10 @@ import io.twinbase.core.value.Value;
 import io.twinbase.spi.Refusal;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** How one SQL database differs from the others. */
 public interface Dialect {
@@ -125,6 +127,14 @@ public interface Dialect {
   /** Whether a column of timestamps knows their zone, so that {@code time_zone} does not apply. */
   default boolean holdsMoments(Column column) {
     return false;
+  }
+
+  /**
+   * Runs the writes to a table with the session at an offset from UTC, so that {@code now()} in a
+   * default or a trigger gives the local time. {@code writes} is given the table to write by.
+   */
+  default void writeAtOffset(Sql sql, ZoneOffset offset, Table table, Consumer<Table> writes) {
+    writes.accept(table);
   }
 
   /** The JDBC object for NULL in a column. */

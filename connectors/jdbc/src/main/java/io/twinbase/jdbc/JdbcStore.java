@@ -317,7 +317,13 @@ public abstract class JdbcStore implements TableStore {
   @Override
   public final Snapshot snapshot(List<String> tables) {
     return new JdbcTransaction(
-        sql(), dialect, receipt, hooks(), dialect.beginSnapshot(tables), dialect.afterSnapshot());
+        sql(),
+        dialect,
+        receipt,
+        hooks(),
+        timeZone,
+        dialect.beginSnapshot(tables),
+        dialect.afterSnapshot());
   }
 
   @Override
@@ -342,7 +348,7 @@ public abstract class JdbcStore implements TableStore {
 
   private JdbcTransaction writing() {
     return new JdbcTransaction(
-        sql(), dialect, receipt, hooks(), dialect.beginWrites(), dialect.afterWrites());
+        sql(), dialect, receipt, hooks(), timeZone, dialect.beginWrites(), dialect.afterWrites());
   }
 
   @Override

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /** An open transaction of a SQL store. */
 final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
@@ -19,6 +20,7 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
   private final Dialect dialect;
   private final ReceiptRow receipt;
   private final WriteHooks hooks;
+  private final StoreTimeZone timeZone;
   private final Rows rows;
   private final List<String> after;
   private boolean finished;
@@ -28,12 +30,14 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
       Dialect dialect,
       ReceiptRow receipt,
       WriteHooks hooks,
+      StoreTimeZone timeZone,
       List<String> begin,
       List<String> after) {
     this.sql = sql;
     this.dialect = dialect;
     this.receipt = receipt;
     this.hooks = hooks;
+    this.timeZone = timeZone;
     rows = new Rows(sql, dialect);
     this.after = after;
     try {
@@ -84,7 +88,9 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
   @Override
   public void insert(Table table, List<Row> added) {
     hooks.vet(sql, table, added);
-    write(() -> rows.insert(table, added));
+    if (!added.isEmpty()) {
+      write(table, into -> rows.insert(into, added));
+    }
     hooks.inserted(sql, table, added);
   }
 
@@ -92,24 +98,32 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
   public Row insertReturning(Table table, Row row, List<String> columns) {
     hooks.vet(sql, table, List.of(row));
     List<Row> made = new ArrayList<>();
-    write(() -> made.add(rows.insertReturning(table, row, columns)));
+    write(table, into -> made.add(rows.insertReturning(into, row, columns)));
     return made.get(0);
   }
 
   @Override
   public void rekey(Table table, Key key, Row changes) {
-    write(() -> rows.rekey(table, key, changes));
+    write(table, into -> rows.rekey(into, key, changes));
   }
 
   @Override
   public void update(Table table, List<Row> updated) {
     hooks.vet(sql, table, updated);
-    write(() -> rows.update(table, updated));
+    if (!updated.isEmpty()) {
+      write(table, into -> rows.update(into, updated));
+    }
   }
 
   @Override
   public void delete(Table table, List<Key> keys) {
-    write(() -> rows.delete(table, keys));
+    if (!keys.isEmpty()) {
+      write(table, into -> rows.delete(into, keys));
+    }
+  }
+
+  private void write(Table table, Consumer<Table> statements) {
+    write(() -> timeZone.write(sql, table, statements));
   }
 
   /**

@@ -3,11 +3,14 @@ package io.twinbase.jdbc;
 import io.twinbase.core.Setting;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.LocalTimes;
+import io.twinbase.core.schema.Table;
 import io.twinbase.spi.StoreSettings;
 import java.time.DateTimeException;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** A store's {@code time_zone}, which is the zone of its timestamps that have none. */
 public final class StoreTimeZone {
@@ -32,6 +35,16 @@ public final class StoreTimeZone {
       throw setting.problem(
           "'" + setting.text() + "' is not a time zone.",
           "Write an IANA name such as Europe/Berlin, or an offset such as '+05:30'.");
+    }
+  }
+
+  /** Runs the writes to a table at the zone's present offset, which every server knows. */
+  void write(Sql sql, Table table, Consumer<Table> writes) {
+    ZoneOffset offset = zone.getRules().getOffset(Instant.now());
+    if (offset.equals(ZoneOffset.UTC)) {
+      writes.accept(table);
+    } else {
+      dialect.writeAtOffset(sql, offset, table, writes);
     }
   }
 

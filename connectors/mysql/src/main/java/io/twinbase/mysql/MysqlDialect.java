@@ -9,6 +9,7 @@ import io.twinbase.core.StoreOptions;
 import io.twinbase.core.schema.Blueprint;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.LocalTimes;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Value;
 import io.twinbase.jdbc.Clause;
@@ -22,9 +23,11 @@ import io.twinbase.spi.Pem;
 import io.twinbase.spi.StoreSettings;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** The SQL, types and error codes of MySQL and MariaDB. */
 final class MysqlDialect implements Dialect {
@@ -117,6 +120,22 @@ final class MysqlDialect implements Dialect {
     return column.type() instanceof ColumnType.Geometry
         ? Shapes.write((Value.Struct) column.type().convert(value))
         : SqlValues.parameter(value, column);
+  }
+
+  /** The server then takes the text for a TIMESTAMP to be at that offset too. */
+  @Override
+  public void writeAtOffset(Sql sql, ZoneOffset offset, Table table, Consumer<Table> writes) {
+    sql.execute("SET time_zone = '" + offset + "'");
+    try {
+      writes.accept(
+          table.mapColumns(
+              column ->
+                  holdsMoments(column)
+                      ? column.withType(LocalTimes.inZone(column.type(), offset))
+                      : column));
+    } finally {
+      sql.execute("SET time_zone = '+00:00'");
+    }
   }
 
   void permitZeroDates(boolean permitted) {

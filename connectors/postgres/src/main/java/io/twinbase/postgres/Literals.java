@@ -42,7 +42,7 @@ final class Literals {
           .appendLiteral(' ')
           .append(DateTimeFormatter.ISO_LOCAL_TIME)
           .optionalStart()
-          .appendOffset("+HH", "+00")
+          .appendOffset("+HH:mm", "+00")
           .optionalEnd()
           .optionalEnd()
           .toFormatter(Locale.ROOT);

@@ -14,14 +14,17 @@ import io.twinbase.core.value.Values;
 import io.twinbase.jdbc.Clause;
 import io.twinbase.jdbc.Dialect;
 import io.twinbase.jdbc.KeyExpression;
+import io.twinbase.jdbc.Sql;
 import io.twinbase.spi.Pem;
 import io.twinbase.spi.Refusal;
 import io.twinbase.spi.StoreSettings;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -178,6 +181,14 @@ final class PostgresDialect implements Dialect {
   }
 
   /** Text of no stated type, which the server reads as the column's. */
+  /** If a write fails, the rollback resets the zone. */
+  @Override
+  public void writeAtOffset(Sql sql, ZoneOffset offset, Table table, Consumer<Table> writes) {
+    sql.execute("SET LOCAL TIME ZONE INTERVAL '" + offset + "' HOUR TO MINUTE");
+    writes.accept(table);
+    sql.execute("SET LOCAL TIME ZONE 'UTC'");
+  }
+
   @Override
   public boolean holdsMoments(Column column) {
     return column.declared().startsWith("timestamptz");
