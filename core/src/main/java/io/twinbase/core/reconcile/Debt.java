@@ -40,7 +40,9 @@ public record Debt(Origin origin, Instant at, boolean stated) {
      */
     RESPELL,
     /** A person has restored it from the trash. It counts as an edit. */
-    RESTORE
+    RESTORE,
+    /** An application's insert under a deleted record's key; see {@link Replacement}. */
+    REPLACE
   }
 
   public Debt(Origin origin, Instant at) {
@@ -49,7 +51,12 @@ public record Debt(Origin origin, Instant at, boolean stated) {
 
   /** Whether somebody's data is lost if this is not delivered. */
   boolean isEdit() {
-    return origin == Origin.EDIT || origin == Origin.COPY || origin == Origin.RESTORE;
+    return isLive() || origin == Origin.COPY || origin == Origin.RESTORE;
+  }
+
+  /** Whether an application made the change while the sync existed. */
+  boolean isLive() {
+    return origin == Origin.EDIT || origin == Origin.REPLACE;
   }
 
   /** Whether the field is to be written whatever it holds. */

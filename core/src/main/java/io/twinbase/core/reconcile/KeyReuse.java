@@ -30,6 +30,8 @@ import java.util.TreeMap;
  *       afresh.
  * </ul>
  *
+ * <p>For a whole record, {@link Sighting#identity} overrules these.
+ *
  * <p>A feed can report a delete after a read has shown its outcome. So a pending change is not
  * written to a row that has changed in other columns until the feed has caught up, and a delete
  * that arrives after its outcome was merged as an edit still makes a new row.
@@ -116,6 +118,17 @@ public final class KeyReuse {
         && !isWrittenAgain(RowPath.ROOT, counterpart, false);
   }
 
+  /** Whether the other side still holds a record that was deleted here, and is not this one. */
+  boolean supersedesCounterpart() {
+    Entry.View other = entry.view(sighting.side().other());
+    if (!other.owed().containsKey(Field.RECORD)) {
+      return replacedRows().contains(RowPath.ROOT);
+    }
+    boolean wasDeleted =
+        view.seen().exists() ? replacedRows().contains(RowPath.ROOT) : !entry.merged().exists();
+    return wasDeleted && !isWrittenAgain(RowPath.ROOT, other.seen(), false);
+  }
+
   private boolean isBeingCopiedBack() {
     Debt debt = view.owed().get(Field.RECORD);
     return debt != null && debt.origin() == Debt.Origin.COPY;
@@ -127,8 +140,9 @@ public final class KeyReuse {
     if (delete.reinserted()) {
       return false;
     } else if (delete.row().isRoot()) {
-      return sighting.deletedAt().isAfter(incarnation.deletesKnownUntil())
-          && !sighting.deletedAt().isAfter(incarnation.editsSeenAt());
+      return sighting.identity() != Sighting.Identity.SAME
+          && sighting.deletedAt().isAfter(incarnation.deletesKnownUntil())
+          && !sighting.deletedAt().isAfter(incarnation.unrecognisedAt());
     }
     // That read may have shown edits to other rows only. The doubt matters to a pending edit, and
     // the other side still has the old values for as long as it awaits the new ones.
@@ -147,6 +161,9 @@ public final class KeyReuse {
   }
 
   private boolean isWrittenAgain(RowPath path, Content former, boolean reinserted) {
+    if (path.isRoot() && sighting.identity() != Sighting.Identity.BY_VALUES) {
+      return sighting.identity() == Sighting.Identity.SAME;
+    }
     Node node = mapping.node(path);
     Row before = former.row(path);
     Row now = sighting.content().row(path);
@@ -155,8 +172,12 @@ public final class KeyReuse {
                 mapping.editable(former.subtree(path)),
                 mapping.editable(sighting.content().subtree(path)))
             .isEmpty()
-        || node.table().unique().stream().anyMatch(columns -> keeps(before, now, columns))
+        || keepsAUniqueIndex(node, before, now)
         || (reinserted && hasLastingKey(node) && keepsHalfOfItsValues(node, before, now));
+  }
+
+  private static boolean keepsAUniqueIndex(Node node, Row before, Row now) {
+    return node.table().unique().stream().anyMatch(columns -> keeps(before, now, columns));
   }
 
   /** A column that is not mapped reads as NULL, and so is never kept. */
@@ -192,9 +213,13 @@ public final class KeyReuse {
     if (!view.seen().exists() || replaced.contains(RowPath.ROOT)) {
       return Incarnation.since(sighting.readAt());
     }
+    boolean isRecognised =
+        keepsAUniqueIndex(
+            mapping.root(), view.seen().row(RowPath.ROOT), sighting.content().row(RowPath.ROOT));
     return new Incarnation(
         deletesKnownUntil(),
         sighting.readAt(),
+        isRecognised ? view.incarnation().unrecognisedAt() : sighting.readAt(),
         !view.owed().isEmpty() && (view.incarnation().rechecked() || endangersPendingChanges()));
   }
 

@@ -160,9 +160,7 @@ final class RowMerge {
     List<Field> unlike = mapping.unlike(change.merged().subtree(row), now.subtree(row));
     // What a first start finds is left to a person, whatever the rules.
     boolean live =
-        change.committed().origin() == Debt.Origin.EDIT
-            && rival.origin() == Debt.Origin.EDIT
-            && !mapping.oneWay();
+        change.committed().origin() == Debt.Origin.EDIT && rival.isLive() && !mapping.oneWay();
     Rule rule = mapping.rule(existence);
     if (unlike.isEmpty()
         || (live && unlike.stream().allMatch(field -> byOwnRule(field, rival).isPresent()))) {

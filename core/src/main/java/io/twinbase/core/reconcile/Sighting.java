@@ -19,10 +19,32 @@ public record Sighting(
     Instant deletedAt,
     Instant readAt,
     Mode mode,
-    ChangeTimes times) {
+    ChangeTimes times,
+    Identity identity) {
+  public Sighting(
+      Side side,
+      Content content,
+      Instant editedAt,
+      Instant deletedAt,
+      Instant readAt,
+      Mode mode,
+      ChangeTimes times) {
+    this(side, content, editedAt, deletedAt, readAt, mode, times, Identity.BY_VALUES);
+  }
+
   public Sighting(
       Side side, Content content, Instant editedAt, Instant deletedAt, Instant readAt, Mode mode) {
     this(side, content, editedAt, deletedAt, readAt, mode, ChangeTimes.NONE);
+  }
+
+  /** Which record it is, if it was deleted and then inserted. */
+  public enum Identity {
+    /** Only its values can tell. */
+    BY_VALUES,
+    /** The record that was deleted, whatever its values. */
+    SAME,
+    /** Another record, whatever its values. */
+    NEW
   }
 
   /** How differences are to be taken. */

@@ -120,8 +120,13 @@ public final class Write {
     return entry.evicted() == side;
   }
 
+  /** Whether it only deletes the side's record, and leaves the new record to the next write. */
+  private boolean deletesFirst() {
+    return Replacement.isPending(entry, side);
+  }
+
   public Phase phase() {
-    if (evicts() || (!entry.merged().exists() && entry.clashes().isEmpty())) {
+    if (evicts() || deletesFirst() || (!entry.merged().exists() && entry.clashes().isEmpty())) {
       return Phase.DELETE;
     }
     boolean prunes =
@@ -210,7 +215,7 @@ public final class Write {
 
   /** What the side is to hold, given what it holds now. */
   public Content applyTo(Content current) {
-    if (evicts()) {
+    if (evicts() || deletesFirst()) {
       return Content.ABSENT;
     }
     Content.Editor target = current.edit();
@@ -344,7 +349,10 @@ public final class Write {
     Outcome settled =
         new Settlement(mapping, entry.rekeyed(landing.rekeying()), side, copies())
             .settle(landing.rekeying().apply(applyTo(seen)), Salvage.without(landing), now);
-    if (mapping.oneWay() && restores()) {
+    if (deletesFirst()) {
+      return new Outcome(
+          Replacement.afterDelete(mapping, entry, settled.entry(), side), settled.conflicts());
+    } else if (mapping.oneWay() && restores()) {
       return new Outcome(
           Restoration.leaveToTarget(mapping, entry, settled.entry()), settled.conflicts());
     }

@@ -92,6 +92,38 @@ final class KeyReuseTest {
         .isEqualTo(isNew ? List.of(path) : List.of());
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    // a is unique, what the key shows, new
+    "false, BY_VALUES, true",
+    "true,  BY_VALUES, false",
+    "false, SAME,      false",
+    "true,  NEW,       true"
+  })
+  void aDeleteThatIsReportedLateSparesARecordThatWasRecognised(
+      boolean unique, Sighting.Identity identity, boolean isNew) {
+    Mapping mapping = mapping(false, unique);
+    Entry entry = Entry.NONE;
+    for (int second : List.of(1, 3)) {
+      Instant at = Instant.ofEpochSecond(second);
+      Content content = Content.of(RowPath.ROOT, row(10, second));
+      Sighting read = new Sighting(FIRST, content, at, Debt.UNKNOWN, at, Sighting.Mode.LIVE);
+      entry = Absorption.absorb(mapping, entry, read).entry();
+    }
+    Instant deletedAt = Instant.ofEpochSecond(2);
+    Sighting late =
+        new Sighting(
+            FIRST,
+            entry.seen(FIRST),
+            deletedAt,
+            deletedAt,
+            Instant.ofEpochSecond(4),
+            Sighting.Mode.LIVE,
+            ChangeTimes.NONE,
+            identity);
+    assertThat(new KeyReuse(mapping, entry, late).isNewRecord()).isEqualTo(isNew);
+  }
+
   private static Row row(int a, int b) {
     return Row.EMPTY.with("a", new Value.Int(a)).with("b", new Value.Int(b));
   }

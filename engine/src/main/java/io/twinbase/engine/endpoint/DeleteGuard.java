@@ -19,8 +19,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Watches over a batch's deletes, in its transaction. Before them, it refuses a delete that would
@@ -38,16 +36,8 @@ final class DeleteGuard {
   private List<Change> changes = List.of();
   private Map<Key, List<CascadedRow>> cascaded = Map.of();
 
-  /**
-   * One record's write: what its tables hold now, and the edits that are planned.
-   *
-   * @param replaced the root row, if a new record under the same key is about to overwrite it
-   */
-  record Change(Key record, Content current, RowEdits edits, @Nullable Edit replaced) {
-    Stream<Edit> losses() {
-      return Stream.concat(Stream.ofNullable(replaced), edits.deletes().stream());
-    }
-  }
+  /** One record's write: what its tables hold now, and the edits that are planned. */
+  record Change(Key record, Content current, RowEdits edits) {}
 
   DeleteGuard(
       Side side,
@@ -107,7 +97,7 @@ final class DeleteGuard {
   private void readOwnRows(List<Change> planned, Set<Links.Link> moved, DeletedRowReader reader) {
     Map<Node, List<Key>> keys = new LinkedHashMap<>();
     planned.stream()
-        .flatMap(Change::losses)
+        .flatMap(change -> change.edits().deletes().stream())
         .filter(edit -> !moved.contains(linkOf(edit)))
         .forEach(
             edit -> keys.computeIfAbsent(edit.node(), node -> new ArrayList<>()).add(edit.key()));

@@ -5,6 +5,7 @@ import static io.twinbase.core.value.Value.Null.NULL;
 import io.twinbase.core.mapping.Binding;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Node;
+import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Write;
 import io.twinbase.core.record.Content;
 import io.twinbase.core.record.RowPath;
@@ -89,9 +90,10 @@ public record TableReference(
     return added;
   }
 
-  /** The records of the parent's mapping that a record refers to. */
-  public Set<Key> heldBy(Content content, Key record, Identities own, Identities parents) {
-    return recordsOf(valuesIn(content, record, own), parents);
+  /** What the ledger knows of the records of the parent's mapping that a record refers to. */
+  public Stream<Entry> entriesNamedBy(
+      Content content, Key record, Identities own, Identities parents) {
+    return recordsOf(valuesIn(content, record, own), parents).stream().map(parents::entry);
   }
 
   private static Set<Key> recordsOf(Set<Key> references, Identities parents) {

@@ -29,7 +29,7 @@ record TableTrash(TableForm form, Side side, TrashAccess trash) {
     Content.Editor lost = change.current().edit();
     Map<RowPath, Row> originals = new LinkedHashMap<>();
     Set<Links.Link> movable = new LinkedHashSet<>();
-    for (Edit edit : change.losses().toList()) {
+    for (Edit edit : change.edits().deletes()) {
       Row row = copies.apply(edit);
       if (row == null) {
         lost.remove(edit.path());

@@ -29,7 +29,6 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Writes a batch of records into tables: lock, compare, write, read back. */
 final class TableWriter implements NewRows.Lookup {
@@ -105,11 +104,8 @@ final class TableWriter implements NewRows.Lookup {
     List<RowRestorer.Arrival> arrivals = new ArrayList<>();
     plans.forEach(
         (key, plan) -> {
-          Edit replaced = replacedRoot(plan);
-          if (replaced != null
-              || !plan.edits().deletes().isEmpty()
-              || plan.write().phase() != Write.Phase.UPSERT) {
-            removals.add(new DeleteGuard.Change(key, plan.current(), plan.edits(), replaced));
+          if (!plan.edits().deletes().isEmpty() || plan.write().phase() != Write.Phase.UPSERT) {
+            removals.add(new DeleteGuard.Change(key, plan.current(), plan.edits()));
           }
           if (plan.write().restores()) {
             restorer.include(key, plan.write());
@@ -143,16 +139,6 @@ final class TableWriter implements NewRows.Lookup {
   private Edit withDefaults(Edit insert, Instant now) {
     Row row = insert.node().policy().onInsert().of(form.mirror() != null).fill(insert.row(), now);
     return new Edit(insert.node(), insert.path(), insert.key(), row);
-  }
-
-  /**
-   * The row of a document that was deleted, and whose id a new document has. Between two SQL stores
-   * that is an ordinary update, since neither side nests rows or holds more than a row.
-   */
-  private @Nullable Edit replacedRoot(Planned plan) {
-    return plan.write().replaces() && form.identities().hasDocuments()
-        ? new Edit(form.root(), RowPath.ROOT, plan.rowKey().orElseThrow(), Row.EMPTY)
-        : null;
   }
 
   Stream<Edit> inserts() {

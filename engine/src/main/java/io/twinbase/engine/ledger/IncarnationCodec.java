@@ -25,6 +25,7 @@ final class IncarnationCodec {
       Incarnation incarnation = views.get(side).incarnation();
       write(out, incarnation.deletesKnownUntil());
       write(out, incarnation.editsSeenAt());
+      write(out, incarnation.unrecognisedAt());
       out.flag(incarnation.rechecked());
     }
   }
@@ -48,7 +49,7 @@ final class IncarnationCodec {
         view.seenAt(),
         view.owed(),
         view.derivedOwed(),
-        new Incarnation(instant(in), instant(in), in.flag()));
+        new Incarnation(instant(in), instant(in), instant(in), in.flag()));
   }
 
   private Instant instant(Decoder in) {

@@ -11,6 +11,7 @@ import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Eviction;
 import io.twinbase.core.reconcile.KeyReuse;
 import io.twinbase.core.reconcile.Outcome;
+import io.twinbase.core.reconcile.Replacement;
 import io.twinbase.core.reconcile.Sighting;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.endpoint.Reading;
@@ -265,6 +266,9 @@ final class Absorber {
     }
     Outcome outcome =
         ownWrites.discount(lane, entry, Absorption.absorb(route.mapping(), entry, sighting));
+    if (lane.opposite().holdsRows()) {
+      outcome = Replacement.follow(route.mapping(), reuse, outcome, lane.side().other());
+    }
     if (!decide
         && lane.sends()
         && !outcome.conflicts().isEmpty()

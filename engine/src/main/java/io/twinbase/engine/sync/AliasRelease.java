@@ -41,6 +41,17 @@ final class AliasRelease {
     }
   }
 
+  /**
+   * The old row is gone, and a new document has its id. That document is read again, because it may
+   * name a key for its own row.
+   */
+  static void afterReplacement(Route route, Key record, Marks marks, Instant now) {
+    if (route.wired().identities().aliasOf(record).isPresent()) {
+      afterDelete(route, record, marks, now);
+      marks.add(route.lane(route.mapping().columnSide().other()).id(), new Marks.Mark(record, now));
+    }
+  }
+
   /** Ends the alias of a row that could have been flagged, once the row is gone for good. */
   static void releaseIfPurged(Lane lane, Read read) {
     if (holdsKeys(lane)

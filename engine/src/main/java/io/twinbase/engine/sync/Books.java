@@ -5,6 +5,7 @@ import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Eviction;
 import io.twinbase.core.reconcile.Outcome;
+import io.twinbase.core.reconcile.Replacement;
 import io.twinbase.core.reconcile.Restoration;
 import io.twinbase.core.reconcile.Write;
 import io.twinbase.core.record.Field;
@@ -60,6 +61,10 @@ final class Books {
     if (outcome.entry().isSpent() && !before.isSpent() && before.evicted() == null) {
       AliasRelease.afterDelete(route, key, ledger.marks(), scheduler.now());
     }
+    Side columns = route.mapping().columnSide();
+    if (Replacement.isPending(before, columns) && !entry.seen(columns).exists()) {
+      AliasRelease.afterReplacement(route, key, ledger.marks(), scheduler.now());
+    }
     if (Restoration.isPending(before) && !Restoration.isPending(entry)) {
       ledger.trash().abandonRestore(route.id(), key);
     }
@@ -78,7 +83,9 @@ final class Books {
       mark(route.lane(route.mapping().columnSide()), key);
     }
     for (Lane lane : route.lanes()) {
+      // While a replacement is pending, the read-only fields in the tables are the old record's.
       if (entry.owes(lane.side())
+          && !Replacement.isPending(entry, lane.side().other())
           && !Restoration.awaitsTables(route.mapping(), entry, lane.side())) {
         queue(lane, key, entry, since);
       } else if (before.owes(lane.side())) {

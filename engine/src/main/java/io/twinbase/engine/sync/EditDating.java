@@ -39,7 +39,8 @@ final class EditDating {
         mark.deletedAt(),
         read.at(),
         LossRules.modeOf(lane),
-        times(lane, mark, read.entry(), read.found()));
+        times(lane, mark, read.entry(), read.found()),
+        KeyEvidence.of(lane, read));
   }
 
   private static Instant editedAt(Read read, boolean undated) {

@@ -1,7 +1,9 @@
 package io.twinbase.engine.sync;
 
 import io.twinbase.core.mapping.Place;
+import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Write;
+import io.twinbase.core.record.Content;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.endpoint.TableReference;
 import java.util.ArrayList;
@@ -11,6 +13,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * A mapping between the same two stores whose records another mapping refers to.
@@ -49,6 +52,12 @@ record ParentMapping(Route route, TableReference reference, boolean precedes) {
   /** The parent's side in the store of one of the child's sides. */
   Lane beside(Lane child) {
     return route.lane(route.mapping().sideOf(child.store()).orElseThrow());
+  }
+
+  /** The entries of the parent records that a child record refers to. */
+  Stream<Entry> entriesNamedBy(Lane child, Key record, Content content) {
+    return reference.entriesNamedBy(
+        content, record, child.route().wired().identities(), route.wired().identities());
   }
 
   /** Like {@link #addedBy}, as the child spells them. That needs no alias, which a delete ends. */

@@ -7,6 +7,7 @@ import io.twinbase.spi.Refusal;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -59,7 +60,8 @@ final class Retries {
         parcels.add(parcel);
       }
     }
-    Map<Key, Refusal> holds = parents.holds(lane, parcels);
+    Map<Key, Refusal> holds = new HashMap<>(parents.holds(lane, parcels));
+    holds.putAll(new ReplacementGate(ledger, peers).holds(lane, parcels));
     if (holds.isEmpty()) {
       return parcels;
     }

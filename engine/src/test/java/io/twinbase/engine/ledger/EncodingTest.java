@@ -58,7 +58,11 @@ final class EncodingTest {
                     Instant.EPOCH,
                     owed,
                     true,
-                    new Incarnation(Instant.ofEpochSecond(3), Instant.ofEpochSecond(7), true))),
+                    new Incarnation(
+                        Instant.ofEpochSecond(3),
+                        Instant.ofEpochSecond(7),
+                        Instant.ofEpochSecond(5),
+                        true))),
             new TreeMap<>(
                 Map.of(
                     Field.existenceOf(LINE), new Sides<>(Instant.EPOCH, Instant.ofEpochSecond(8)))),
