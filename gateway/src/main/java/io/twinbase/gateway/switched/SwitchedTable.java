@@ -9,6 +9,7 @@ import io.twinbase.core.mapping.Conversion;
 import io.twinbase.core.mapping.DocumentPatcher;
 import io.twinbase.core.mapping.DocumentPaths;
 import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.ElementIdSource;
 import io.twinbase.core.mapping.Ids;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Node;
@@ -179,6 +180,7 @@ public final class SwitchedTable {
             ? null
             : new DocumentPatcher(
                     reader,
+                    new ElementIdSource(null, Value.Null.NULL, Map.of()),
                     before == null ? Content.ABSENT : contentOf(before.row()),
                     contentOf(after))
                 .patch(mapping, requireNonNullElse(old, Value.Struct.EMPTY)));

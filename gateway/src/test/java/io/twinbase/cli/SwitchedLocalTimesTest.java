@@ -1,0 +1,61 @@
+package io.twinbase.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
+import com.mongodb.client.MongoDatabase;
+import io.twinbase.testkit.Servers;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import org.bson.Document;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A switched table answers in local time, while its documents hold moments. */
+final class SwitchedLocalTimesTest {
+  @Test
+  void statementsSeeWhatTheColumnsWouldHold(@TempDir Path home) throws IOException, SQLException {
+    try (Site site =
+            new Site(
+                home,
+                Servers.MARIADB,
+                """
+                CREATE TABLE t (id INT PRIMARY KEY, at DATETIME);
+                CREATE TABLE holiday (at DATETIME PRIMARY KEY);
+                INSERT INTO t VALUES (1, '2025-01-15 12:00'), (2, '2025-03-30 02:30'), (3, '0000-00-00');
+                INSERT INTO holiday VALUES ('2025-01-15 12:00')
+                """,
+                "'" + Servers.MONGODB.url("*") + "'",
+                Site.mappings("t"));
+        MongoClient client = MongoClients.create(Servers.MONGODB.url(site.database))) {
+      site.project.write(
+          "twinbase.yaml",
+          site.project
+              .read("twinbase.yaml")
+              .replaceFirst("shop: ('[^']*')", "shop: {url: $1, time_zone: Europe/Berlin}"));
+      site.start().project.expect(0, "migrate");
+      site.switchOver("--all");
+      MongoDatabase documents = client.getDatabase(site.database);
+      documents
+          .getCollection("t")
+          .insertOne(Document.parse("{_id: 4, at: ISODate('2025-10-26T01:30:00Z')}"));
+      Site.update(site.connect(), "INSERT INTO t VALUES (5, '2025-07-01 12:00')");
+
+      assertThat(site.query("SELECT CONCAT(at) FROM t ORDER BY id"))
+          .isEqualTo(
+              "2025-01-15 12:00:00; 2025-03-30 02:30:00; 0000-00-00 00:00:00; 2025-10-26 02:30:00;"
+                  + " 2025-07-01 12:00:00");
+      assertThat(site.query("SELECT id FROM t WHERE at = '2025-07-01 12:00:00'")).isEqualTo("5");
+      assertThat(site.query("SELECT id FROM t WHERE at = '2025-10-26 02:30:00'")).isEqualTo("4");
+      assertThat(
+              site.query(
+                  "SELECT id FROM t JOIN holiday ON holiday.at = t.at WHERE holiday.at ="
+                      + " '2025-01-15 12:00:00'"))
+          .isEqualTo("1");
+      assertThat(documents.getCollection("t").find(new Document("_id", 5)).first())
+          .isEqualTo(Document.parse("{_id: 5, at: ISODate('2025-07-01T10:00:00Z')}"));
+    }
+  }
+}
