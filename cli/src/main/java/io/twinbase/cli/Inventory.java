@@ -7,6 +7,7 @@ import io.twinbase.config.proposal.Counterparts;
 import io.twinbase.config.proposal.DocumentSample;
 import io.twinbase.config.proposal.LinkTable;
 import io.twinbase.config.proposal.ModelNames;
+import io.twinbase.config.proposal.StoreFacts;
 import io.twinbase.core.schema.Table;
 import io.twinbase.engine.sync.Surveys;
 import io.twinbase.spi.DocumentStore;
@@ -26,11 +27,8 @@ import java.util.TreeMap;
 final class Inventory {
   private static final String RESERVED = " has a star or '${' in its name";
 
-  final ModelNames models;
+  final StoreFacts facts;
   final List<Table> tables = new ArrayList<>();
-
-  /** By table, a sample of the collection that it has already. */
-  final Map<String, DocumentSample> samples = new HashMap<>();
 
   /** The collections that have no table. */
   final Map<String, CollectionMapping> collections = new LinkedHashMap<>();
@@ -41,6 +39,7 @@ final class Inventory {
   private final String otherName;
   private final Store other;
   private final Naming naming;
+  private final Map<String, DocumentSample> samples = new HashMap<>();
   private final Map<String, String> pairs;
   private final Map<String, String> unsupportedInSql;
   private final Map<String, String> unsupportedInOther;
@@ -57,7 +56,7 @@ final class Inventory {
 
     List<String> names = sql.names();
     List<String> datasets = other.names();
-    models = ModelNames.of(names);
+    ModelNames models = ModelNames.of(names);
     pairs =
         other instanceof DocumentStore documents
             ? Counterparts.pair(
@@ -71,6 +70,7 @@ final class Inventory {
       whyLeftOut(table, described)
           .ifPresentOrElse(reason -> skipped.add(inSql(table.name()) + reason), () -> add(table));
     }
+    facts = new StoreFacts(sqlName, sql, models, Map.copyOf(samples));
     List<String> taken = names.stream().map(this::counterpartOf).toList();
     datasets.stream()
         .filter(dataset -> !taken.contains(dataset))

@@ -5,6 +5,8 @@ import static java.util.stream.Collectors.joining;
 import io.twinbase.config.Naming;
 import io.twinbase.config.Section;
 import io.twinbase.config.proposal.LinkTable;
+import io.twinbase.config.proposal.Secrets;
+import io.twinbase.config.proposal.StoreFacts;
 import io.twinbase.config.proposal.TableMappings;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Table;
@@ -35,21 +37,19 @@ final class MappingProposer {
   private final Store other;
   private final ProposalCheck check;
   private final Options options;
-  private final TableMappings.Setting setting;
+  private final StoreFacts facts;
   private final boolean sqlFirst;
 
   /** The problems that the notes ask the user to fix, and that cost no mapping. */
   private final Set<String> accepted = new HashSet<>();
 
-  MappingProposer(
-      Inventory inventory, String sqlName, Store other, ProposalCheck check, Options options) {
+  MappingProposer(Inventory inventory, Store other, ProposalCheck check, Options options) {
     this.inventory = inventory;
     this.other = other;
     this.check = check;
     this.options = options;
-    setting =
-        new TableMappings.Setting(sqlName, inventory.models, inventory.samples, options.naming());
-    sqlFirst = other instanceof TableStore || check.stores().first().equals(sqlName);
+    facts = inventory.facts;
+    sqlFirst = other instanceof TableStore || check.stores().first().equals(facts.store());
   }
 
   /** Each table is first judged by itself, so that a child that fails does not cost its parent. */
@@ -111,7 +111,7 @@ final class MappingProposer {
     Section mappings =
         other instanceof TableStore mirror
             ? mirrors(mirror)
-            : new TableMappings(setting, inventory.tables, options.nest(), mayEmbed)
+            : new TableMappings(facts, inventory.tables, options.naming(), options.nest(), mayEmbed)
                 .mappings(this::between);
     inventory.collections.forEach(
         (name, collection) ->
@@ -125,13 +125,13 @@ final class MappingProposer {
     Section mappings = new Section();
     for (Table table : inventory.tables) {
       Section mapping = between(table.name(), options.naming());
-      LinkTable.of(table, inventory.tables)
-          .ifPresent(link -> TableMappings.keyLinks(mapping, link));
+      LinkTable.of(table, inventory.tables).ifPresent(link -> link.addKey(mapping));
       if (options.naming() != Naming.AS_IS) {
         mapping.with("naming", options.naming().word());
       }
-      TableMappings.excludeSecrets(
+      Secrets.keepOut(
           mapping,
+          facts.catalog(),
           table,
           column ->
               mirror.describe(table.name()).flatMap(copy -> copy.findAlike(column)).isPresent());

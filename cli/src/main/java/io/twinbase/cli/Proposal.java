@@ -78,7 +78,7 @@ final class Proposal {
               options.naming());
       MappingProposer proposer =
           new MappingProposer(
-              inventory, name, opposite, new ProposalCheck(syncName, stores, urls), options);
+              inventory, opposite, new ProposalCheck(syncName, stores, urls), options);
       mappings.withAll(proposer.propose());
       skipped.addAll(inventory.skipped);
       notes.addAll(proposer.notes);

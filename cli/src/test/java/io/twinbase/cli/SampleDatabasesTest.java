@@ -50,6 +50,18 @@ final class SampleDatabasesTest {
   }
 
   @Test
+  void sakilaNestsOnlyItsLinks(@TempDir Path home) throws Exception {
+    try (Pair pair = new Pair(Servers.MARIADB, home)) {
+      Scripts.load(pair, Scripts.read("sakila-mysql/sakila-mv-schema.sql"));
+      pair.project.expect(
+          0, "init", "--nest", pair.server.url(pair.name), "folder:" + home.resolve("docs"));
+      assertThat(new ProposedFile(pair.project.read("twinbase.yaml")).outline())
+          .hasSize(14)
+          .contains("film(actors: actor via film_actor, categories: category via film_category)");
+    }
+  }
+
+  @Test
   void sakilaIsEditedOnBothSides(@TempDir Path home) throws Exception {
     String sakila =
         Scripts.read("sakila-mysql/sakila-mv-schema.sql")

@@ -1,5 +1,7 @@
 package io.twinbase.config.proposal;
 
+import io.twinbase.config.Section;
+import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.ForeignKey;
@@ -72,8 +74,17 @@ public record LinkTable(Table table, List<ForeignKey> ends) {
   }
 
   /** Whether the keys of its two ends are all that a new link needs. */
-  boolean needsOnlyEnds() {
-    return otherColumns().noneMatch(Secrets::isRequired);
+  boolean needsOnlyEnds(Catalog catalog) {
+    return columns().containsAll(catalog.requiredColumns(table.name()));
+  }
+
+  /** Gives the table's own mapping a {@code key}, if the table has no primary key. */
+  public void addKey(Section mapping) {
+    if (table.key().isEmpty()) {
+      mapping
+          .with("key", columns())
+          .comment("key", "This link table has no primary key. Its two ends tell its rows apart.");
+    }
   }
 
   boolean isDeclared(ForeignKey end) {

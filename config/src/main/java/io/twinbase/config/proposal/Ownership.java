@@ -12,7 +12,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Decides which tables are embedded in a parent. Deleting a document deletes the rows that it
@@ -21,6 +20,10 @@ import org.jspecify.annotations.Nullable;
 final class Ownership {
   private final Map<String, Table> tables = new LinkedHashMap<>();
   private final Map<String, LinkTable> links = new HashMap<>();
+
+  /** The link tables whose links can be written from an array. */
+  private final Map<String, LinkTable> usableLinks = new HashMap<>();
+
   private final Map<String, Embedding> embedded = new HashMap<>();
   private final Map<String, String> reasonsApart = new HashMap<>();
   private final Map<String, DocumentSample> collections;
@@ -30,28 +33,26 @@ final class Ownership {
   /**
    * Makes all the choices.
    *
-   * @param collections by table, a sample of its existing collection
    * @param nest whether to embed more than the existing documents do
    * @param mayEmbed whether a table may be a parent
    */
-  Ownership(
-      ModelNames models,
-      List<Table> all,
-      Map<String, DocumentSample> collections,
-      boolean nest,
-      Predicate<String> mayEmbed) {
-    this.collections = collections;
+  Ownership(StoreFacts facts, List<Table> all, boolean nest, Predicate<String> mayEmbed) {
+    collections = facts.collections();
     this.mayEmbed = mayEmbed;
-    names = new EmbedNames(models);
+    names = new EmbedNames(facts.models());
     for (Table table : all) {
       tables.put(table.name(), table);
       LinkTable.of(table, all).ifPresent(link -> links.put(table.name(), link));
     }
+    links.values().stream()
+        .filter(link -> link.needsOnlyEnds(facts.catalog()))
+        .filter(link -> link.ends().stream().allMatch(end -> tables.containsKey(end.parent())))
+        .forEach(link -> usableLinks.put(link.table().name(), link));
     all.stream()
         .filter(table -> collections.containsKey(table.name()))
         .forEach(table -> followDocuments(table, requireNonNull(collections.get(table.name()))));
     if (nest) {
-      OwnerSigns signs = new OwnerSigns(models);
+      OwnerSigns signs = new OwnerSigns(facts.models());
       all.stream()
           .filter(table -> !embedded.containsKey(table.name()))
           .forEach(table -> followSigns(table, signs));
@@ -59,18 +60,8 @@ final class Ownership {
     releaseShared();
   }
 
-  /** The link table, if a table is one whose links can be written from an array. */
-  private @Nullable LinkTable usableLink(Table table) {
-    LinkTable link = links.get(table.name());
-    return link != null
-            && link.needsOnlyEnds()
-            && link.ends().stream().allMatch(end -> tables.containsKey(end.parent()))
-        ? link
-        : null;
-  }
-
   private List<ForeignKey> keysToParents(Table table) {
-    LinkTable link = usableLink(table);
+    LinkTable link = usableLinks.get(table.name());
     return (link == null ? table.foreignKeys() : link.ends())
         .stream()
             .filter(key -> tables.containsKey(key.parent()) && !key.parent().equals(table.name()))
@@ -81,7 +72,7 @@ final class Ownership {
   private void followDocuments(Table parent, DocumentSample documents) {
     Set<String> taken = new HashSet<>();
     for (Table table : tables.values()) {
-      LinkTable link = usableLink(table);
+      LinkTable link = usableLinks.get(table.name());
       List<ForeignKey> keys =
           keysToParents(table).stream().filter(key -> key.parent().equals(parent.name())).toList();
       if (keys.isEmpty() || (link == null && keys.size() > 1) || isEmbedded(table.name())) {
@@ -100,7 +91,7 @@ final class Ownership {
 
   private void followSigns(Table table, OwnerSigns signs) {
     List<ForeignKey> keys = keysToParents(table);
-    LinkTable link = usableLink(table);
+    LinkTable link = usableLinks.get(table.name());
     Optional<Embedding> found =
         link != null
             ? signs.holder(link, keys)

@@ -1,14 +1,16 @@
 package io.twinbase.config.proposal;
 
 import io.twinbase.config.Section;
+import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Table;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /** Recognises password hashes, tokens and keys by their names, and keeps them out of a mapping. */
-final class Secrets {
+public final class Secrets {
   private static final String PASSWORD = "(.*_)?(password|passwd|pwd)(_?(hash|digest))?";
   private static final Pattern SECRET =
       Pattern.compile(
@@ -40,8 +42,25 @@ final class Secrets {
         && table.foreignKeys().stream().noneMatch(key -> key.columns().contains(column.name()));
   }
 
-  static List<Column> of(Table table) {
-    return table.columns().stream().filter(column -> isSecret(table, column)).toList();
+  static List<String> of(Table table) {
+    return table.columns().stream()
+        .filter(column -> isSecret(table, column))
+        .map(Column::name)
+        .toList();
+  }
+
+  /**
+   * Excludes the secrets of a table from a mapping or embed, but for those that are {@code kept}.
+   */
+  public static void keepOut(Section shape, Catalog catalog, Table table, Predicate<String> kept) {
+    List<String> secrets = of(table).stream().filter(kept.negate()).toList();
+    if (!secrets.isEmpty()) {
+      exclude(shape, secrets);
+      fill(
+          shape,
+          table,
+          catalog.requiredColumns(table.name()).stream().filter(secrets::contains).toList());
+    }
   }
 
   static void exclude(Section shape, List<String> names) {
@@ -56,9 +75,9 @@ final class Secrets {
    * Gives new rows a value for each excluded password that needs one. A token gets none, because
    * anyone who read the configuration could log in with it.
    */
-  static void fill(Section shape, Table table, List<Column> excluded) {
+  private static void fill(Section shape, Table table, List<String> required) {
     Section values = new Section();
-    for (Column column : excluded.stream().filter(Secrets::isRequired).toList()) {
+    for (Column column : required.stream().map(table::column).toList()) {
       String name = Nouns.snakeCase(column.name());
       if (name.matches(PASSWORD)
           && column.type() instanceof ColumnType.Characters text
@@ -79,9 +98,5 @@ final class Secrets {
     shape
         .with("on_insert", values)
         .comment("on_insert", "A row that Twinbase inserts gets a hash that no password matches.");
-  }
-
-  static boolean isRequired(Column column) {
-    return !column.nullable() && !column.automatic() && !column.generated();
   }
 }

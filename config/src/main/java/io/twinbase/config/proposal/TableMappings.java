@@ -21,17 +21,8 @@ import java.util.stream.Stream;
 public final class TableMappings {
   private static final String LOCK_VERSION = "lock_version";
 
-  /**
-   * What is known of the two stores.
-   *
-   * @param store the name of the SQL store
-   * @param collections by table, a sample of its existing collection
-   * @param naming the style of field names that the user asked for
-   */
-  public record Setting(
-      String store, ModelNames models, Map<String, DocumentSample> collections, Naming naming) {}
-
-  private final Setting setting;
+  private final StoreFacts facts;
+  private final Naming requested;
   private final List<Table> roots;
   private final Ownership ownership;
 
@@ -40,9 +31,14 @@ public final class TableMappings {
 
   /** {@code mayEmbed} says whether a table may be a parent. */
   public TableMappings(
-      Setting setting, List<Table> tables, boolean nest, Predicate<String> mayEmbed) {
-    this.setting = setting;
-    ownership = new Ownership(setting.models(), tables, setting.collections(), nest, mayEmbed);
+      StoreFacts facts,
+      List<Table> tables,
+      Naming requested,
+      boolean nest,
+      Predicate<String> mayEmbed) {
+    this.facts = facts;
+    this.requested = requested;
+    ownership = new Ownership(facts, tables, nest, mayEmbed);
     roots = tables.stream().filter(table -> !ownership.isEmbedded(table.name())).toList();
     chooseObjectIds();
   }
@@ -70,7 +66,7 @@ public final class TableMappings {
   }
 
   private DocumentSample documentsOf(Table table) {
-    return setting.collections().getOrDefault(table.name(), new DocumentSample());
+    return facts.collections().getOrDefault(table.name(), new DocumentSample());
   }
 
   /** By table, its mapping. {@code between} starts one with its two places. */
@@ -85,36 +81,18 @@ public final class TableMappings {
 
   private Section mapping(Table table, BiFunction<String, Naming, Section> between) {
     DocumentSample documents = documentsOf(table);
-    Naming naming =
-        setting.naming() == Naming.AS_IS ? namingOf(table, documents) : setting.naming();
+    Naming naming = requested == Naming.AS_IS ? namingOf(table, documents) : requested;
     Section mapping = between.apply(table.name(), naming);
-    ownership.link(table.name()).ifPresent(link -> keyLinks(mapping, link));
+    ownership.link(table.name()).ifPresent(link -> link.addKey(mapping));
     Optional.ofNullable(objectIds.get(table.name()))
         .ifPresent(reason -> mapping.with("id", "objectid").comment("id", reason));
     if (naming != Naming.AS_IS) {
       mapping.with("naming", naming.word());
     }
-    if (naming != setting.naming()) {
+    if (naming != requested) {
       mapping.comment("naming", "The documents spell the names of the columns in this style.");
     }
     return shape(mapping, table, documents, naming);
-  }
-
-  /** The key of a link table that has none. */
-  public static void keyLinks(Section mapping, LinkTable link) {
-    if (link.table().key().isEmpty()) {
-      mapping
-          .with("key", link.columns())
-          .comment("key", "This link table has no primary key. Its two ends tell its rows apart.");
-    }
-  }
-
-  /** Leaves out the secrets of a table, except for those that {@code kept} accepts. */
-  public static void excludeSecrets(Section shape, Table table, Predicate<String> kept) {
-    List<Column> secrets =
-        Secrets.of(table).stream().filter(column -> !kept.test(column.name())).toList();
-    Secrets.exclude(shape, secrets.stream().map(Column::name).toList());
-    Secrets.fill(shape, table, secrets);
   }
 
   /** The style in which existing documents spell the columns, if that is not the columns' own. */
@@ -145,9 +123,9 @@ public final class TableMappings {
         .ifPresent(
             column ->
                 shape
-                    .with("version", setting.store() + "." + LOCK_VERSION)
+                    .with("version", facts.store() + "." + LOCK_VERSION)
                     .comment("version", "Rails locks optimistically by this counter."));
-    excludeSecrets(shape, table, column -> false);
+    Secrets.keepOut(shape, facts.catalog(), table, column -> false);
     Section fields = referenceFields(table, documents, naming);
     if (!fields.isEmpty()) {
       shape.flag("others").with("fields", fields);
@@ -207,7 +185,7 @@ public final class TableMappings {
     boolean prismaStyle =
         parent.columnNames().stream().anyMatch(name -> name.matches("[a-z]+[A-Z].*"));
     Naming style = naming == Naming.AS_IS && prismaStyle ? Naming.CAMEL_CASE : naming;
-    String usual = new EmbedNames(setting.models()).usual(child.table(), child.key(), child.link());
+    String usual = new EmbedNames(facts.models()).usual(child.table(), child.key(), child.link());
     List<String> taken =
         Stream.concat(
                 parent.columnNames().stream().map(naming::apply),
@@ -259,7 +237,7 @@ public final class TableMappings {
           .with("value", elements.hasTexts() ? labelOf(far).orElse(farKey) : farKey)
           .comment("value", "The documents have plain values in this array.");
     }
-    Secrets.exclude(embed, Secrets.of(far).stream().map(Column::name).toList());
+    Secrets.exclude(embed, Secrets.of(far));
     if (!link.isDeclared(end) && objectIds.containsKey(far.name())) {
       Section field = new Section().with("column", farKey).with("references", far.name());
       embed.flag("others").with("fields", new Section().with(naming.apply(farKey), field));

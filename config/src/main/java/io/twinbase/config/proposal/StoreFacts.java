@@ -1,0 +1,13 @@
+package io.twinbase.config.proposal;
+
+import io.twinbase.core.schema.Catalog;
+import java.util.Map;
+
+/**
+ * What {@code init} has learnt of two stores.
+ *
+ * @param store the name of the SQL store, whose tables {@code catalog} describes
+ * @param collections by table, a sample of its existing collection
+ */
+public record StoreFacts(
+    String store, Catalog catalog, ModelNames models, Map<String, DocumentSample> collections) {}
