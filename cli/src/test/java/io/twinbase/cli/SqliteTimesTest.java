@@ -2,6 +2,7 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** The forms in which SQLite's {@code DATETIME} holds a time, and the settings for them. */
@@ -54,6 +55,19 @@ class SqliteTimesTest extends FileScenario {
     insertDocument();
     assertDocument("t/1", "{'_id':1,'at':'2025-01-15T11:00:00Z','gone':'2025-01-15T12:00:00Z'}");
     assertRows("SELECT at FROM t WHERE id = 9", "2030-01-31 13:00:00.123");
+  }
+
+  @Test
+  void aRunningSyncRewritesItsDocumentsForAnotherZone() throws IOException {
+    project.sql(TABLE + "INSERT INTO t VALUES (1, '2025-01-15 12:00:00', NULL)");
+    configure("", "");
+    project.run("Caught up");
+    configure("time_zone: '-03:00'", "");
+    Project.eventually(
+        () -> assertDocument("t/1", "{'_id':1,'at':'2025-01-15T15:00:00Z','gone':null}"));
+    project.sync();
+    assertRows("SELECT at FROM t", "2025-01-15 12:00:00");
+    assertThat(conflicts()).contains("No conflicts");
   }
 
   @Test
