@@ -3,6 +3,8 @@ package io.twinbase.engine.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Shelter;
 import io.twinbase.engine.report.Page;
@@ -122,9 +124,17 @@ final class TrashSimulationTest {
                 assertThat(row.differences(before.of(dataset).get(key))).isSubsetOf("revision"));
   }
 
-  @Test
-  void aRowIsKeptWhenANewDocumentTakesItsKey() throws IOException {
-    begin(1);
+  @ParameterizedTest(name = "-Dseed={0}")
+  @MethodSource("seeds")
+  void aRowIsDeletedOnceWhenANewDocumentTakesItsKey(long seed) throws IOException {
+    begin(seed);
+    sql.change(
+        tables ->
+            tables
+                .of("orders")
+                .compute(
+                    DELETED_AS_DOCUMENT,
+                    (key, order) -> order.with(Shop.EXCLUDED, Samples.text("of-1"))));
     machine.settle(null);
     world.advance(Duration.ofSeconds(5));
     docs.change(documents -> documents.of("orders").remove(DELETED_AS_DOCUMENT));
@@ -136,8 +146,11 @@ final class TrashSimulationTest {
                     DELETED_AS_DOCUMENT,
                     Samples.row(
                         "{'_id': 1, 'customer_id': 2, 'text': 'new', 'total': 5, 'lines': []}")));
-    machine.settle(null);
+    inStorm(Session::work);
 
+    Row order = sql.contents().of("orders").get(DELETED_AS_DOCUMENT);
+    assertThat(order.get("text")).isEqualTo(Samples.text("new"));
+    assertThat(order.get(Shop.EXCLUDED)).isEqualTo(Value.Null.NULL);
     assertThat(trash())
         .as("the old lines cannot be restored into the new order")
         .singleElement()
