@@ -80,7 +80,8 @@ final class TrashApiTest extends FileScenario {
     assertThat(room.get("/api/trash?since=1h").get("total").asInt()).isEqualTo(4);
     assertThat(room.get("/api/trash?since=" + since).findValuesAsString("mapping"))
         .containsExactly("tags");
-    assertThat(room.get("/api/trash/2").at("/parts/0/values/hash").asString()).isEqualTo("hash-2");
+    assertThat(room.get("/api/trash/2").at("/parts/0/values/hash").asString())
+        .isEqualTo("(hidden)");
     room.expect(403, "POST", "/api/trash/restore", "{'ids': [1]}");
     room.expect(403, "POST", "/api/trash/purge", "{'all': true}");
   }
@@ -193,7 +194,9 @@ final class TrashApiTest extends FileScenario {
       assertThat(sync.trash(TrashReports.Filter.ALL, new Page.Range(0, 2)).items())
           .extracting(TrashReport::id)
           .containsExactly(3L, 2L);
-      assertThat(sync.trashItem(3).orElseThrow().parts().toString()).contains("hash-3");
+      assertThat(sync.trashItem(3).orElseThrow().parts().toString())
+          .contains("(hidden)")
+          .doesNotContain("hash-3");
       assertThatThrownBy(() -> sync.restore(List.of(1L, 3L)))
           .isInstanceOf(Problem.class)
           .hasMessageContaining("has been taken since");

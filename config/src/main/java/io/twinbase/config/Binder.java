@@ -11,6 +11,7 @@ import io.twinbase.core.mapping.Filter;
 import io.twinbase.core.mapping.Ids;
 import io.twinbase.core.mapping.Indexes;
 import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.MaskKey;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Rule;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,9 +39,11 @@ public final class Binder {
    * Binds one mapping.
    *
    * @param catalogs the SQL stores by name
+   * @param maskKey is asked only if a field is hashed
    * @throws Problem with the line of the first fault
    */
-  public static Bound bind(MappingSpec spec, Map<String, Catalog> catalogs) {
+  public static Bound bind(
+      MappingSpec spec, Map<String, Catalog> catalogs, Supplier<MaskKey> maskKey) {
     Sides<Place> places = Sides.from(spec::place);
     Side columnSide = catalogs.containsKey(places.first().store()) ? FIRST : SECOND;
     PlaceSpec tables = spec.places().get(columnSide);
@@ -68,7 +72,8 @@ public final class Binder {
             second == null,
             showsDerived,
             FieldNaming.of(spec, columnSide),
-            second == null ? null : second.describe(places.second().dataset()).orElse(null));
+            second == null ? null : second.describe(places.second().dataset()).orElse(null),
+            new MaskBinder(columnSide == FIRST, maskKey));
     Table table = rootTable(context, tables.dataset(), spec.shape().rows().key());
     IdBinder identity = new IdBinder(spec, columnSide, table, second == null);
     Ids ids = identity.ids();
@@ -86,7 +91,8 @@ public final class Binder {
                 root,
                 filter(spec, catalog, root, columnSide, second != null),
                 ids)
-            .with(spec.deletes());
+            .with(spec.deletes())
+            .hiding(PersonalData.of(spec.shape()));
     Table opposite =
         second == null
             ? null
@@ -198,6 +204,7 @@ public final class Binder {
                           Word.suggestion(binding.field(), table.columnNames())
                               + " Add it with ALTER TABLE, rename it under 'fields', or list it"
                               + " under 'exclude'."));
+      binding.mask().ifPresent(mask -> MaskBinder.requireRoom(column, mask, name));
       if (column.generated()) {
         throw name.problem(
             "Column '"

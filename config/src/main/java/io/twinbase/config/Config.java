@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param conflictRetention how long a settled conflict stays in the log; null for ever
  * @param trashRetention how long a deleted record stays in the trash; zero keeps nothing
  * @param audits whether the stores are compared with the ledger, to find changes that a feed missed
+ * @param maskKey the key of hashed fields; without it, the ledger keeps a random one
  */
 public record Config(
     String name,
@@ -37,6 +38,7 @@ public record Config(
     @Nullable Duration conflictRetention,
     Duration trashRetention,
     boolean audits,
+    @Nullable Word maskKey,
     ServerSpec server,
     @Nullable ClientsSpec clients,
     @Nullable GatewaySpec gateway) {
@@ -88,6 +90,7 @@ public record Config(
         conflictRetention,
         trashRetention,
         audits,
+        maskKey,
         server,
         clients,
         gateway);
@@ -106,6 +109,7 @@ public record Config(
         conflictRetention,
         trashRetention,
         audits,
+        maskKey,
         server,
         clients,
         gateway);
@@ -130,6 +134,7 @@ public record Config(
         conflictRetention,
         trashRetention,
         audits,
+        maskKey,
         server,
         clients,
         gateway);

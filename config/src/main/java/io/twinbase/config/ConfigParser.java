@@ -25,6 +25,7 @@ final class ConfigParser {
           "conflict_retention",
           "trash_retention",
           "audit",
+          "mask_key",
           "server",
           "clients",
           "gateway");
@@ -51,6 +52,7 @@ final class ConfigParser {
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_-]{0,39}");
   private static final Duration CONFLICT_RETENTION = Duration.ofDays(90);
   private static final Duration TRASH_RETENTION = Duration.ofDays(7);
+  private static final int SHORTEST_MASK_KEY = 16;
   private static final Duration OVERLAP = Duration.ofMinutes(1);
   private static final Duration SCAN_EVERY = Duration.ofSeconds(10);
 
@@ -96,6 +98,7 @@ final class ConfigParser {
             conflictRetention(root),
             trashRetention(root),
             root.find("audit").map(Yaml::word).map(ConfigParser::isOn).orElse(true),
+            root.find("mask_key").map(Yaml::word).map(ConfigParser::maskKey).orElse(null),
             server,
             root.find("clients")
                 .map(yaml -> ClientsParser.parse(yaml, stores.keySet(), server))
@@ -130,6 +133,16 @@ final class ConfigParser {
     return root.find("trash_retention")
         .map(yaml -> yaml.word().text().matches("0 ?[smhd]?") ? Duration.ZERO : yaml.duration())
         .orElse(TRASH_RETENTION);
+  }
+
+  /** With a short key, anybody could try every key on a value that they know. */
+  private static Word maskKey(Word key) {
+    if (key.text().length() < SHORTEST_MASK_KEY) {
+      throw key.problem(
+          "'mask_key' is shorter than " + SHORTEST_MASK_KEY + " characters.",
+          "Generate one with 'openssl rand -hex 32', and refer to it as ${env:MASK_KEY}.");
+    }
+    return key;
   }
 
   private static boolean isOn(Word setting) {

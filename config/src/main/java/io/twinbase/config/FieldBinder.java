@@ -68,7 +68,7 @@ final class FieldBinder {
                         .thenComparing(FieldSpec::role)
                         .thenComparing(spec -> spec.otherwise() != null)));
     for (Word word : shape.excluded()) {
-      String column = Names.column(table, word).name();
+      String column = Names.columnOrAsGiven(table, word);
       if (named.containsKey(column)) {
         throw word.problem(
             "Column " + column + " is under both 'fields' and 'exclude'.", "Remove it from one.");
@@ -79,7 +79,7 @@ final class FieldBinder {
 
   List<Binding> key(List<String> columns, boolean ofRoot) {
     for (Word word : shape.excluded()) {
-      if (columns.contains(Names.column(table, word).name())) {
+      if (columns.contains(Names.columnOrAsGiven(table, word))) {
         throw word.problem(
             "Column " + word.text() + " is part of the key, so it cannot be left out.",
             "Remove it from 'exclude'.");
@@ -88,6 +88,9 @@ final class FieldBinder {
     List<Binding> key = new ArrayList<>();
     for (String name : columns) {
       FieldSpec spec = named.getOrDefault(name, List.of()).stream().findFirst().orElse(null);
+      if (spec != null && spec.mask() != null) {
+        throw MaskBinder.notAValue(spec.mask(), name);
+      }
       Binding binding = binding(table.column(name), spec, true);
       if (spec != null
           && !binding.conversion().equals(Conversion.none())
@@ -180,16 +183,18 @@ final class FieldBinder {
             : context.toDocuments() ? Names.path(spec.field()) : List.of(spec.field().text());
     String field = String.join(".", path);
     Rule rule = rule(field);
-    return new Binding(
-        first ? column.recordName() : column.recordName() + "@" + field,
-        column,
-        path,
-        spec == null ? Binding.Role.WRITABLE : spec.role(),
-        rule,
-        spec == null
-            ? Conversion.none()
-            : Conversions.of(spec, column, rule == Rule.SUM || rule.comparesValues()),
-        context.toDocuments() ? referenced(column, spec) : null);
+    Binding plain =
+        new Binding(
+            first ? column.recordName() : column.recordName() + "@" + field,
+            column,
+            path,
+            spec == null ? Binding.Role.WRITABLE : spec.role(),
+            rule,
+            spec == null
+                ? Conversion.none()
+                : Conversions.of(spec, column, rule == Rule.SUM || rule.comparesValues()),
+            context.toDocuments() ? referenced(column, spec) : null);
+    return spec == null || spec.mask() == null ? plain : context.masks().masked(plain, spec.mask());
   }
 
   private @Nullable String referenced(Column column, @Nullable FieldSpec spec) {

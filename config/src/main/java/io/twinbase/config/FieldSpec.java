@@ -15,14 +15,15 @@ public record FieldSpec(
     @Nullable Literal otherwise,
     @Nullable Literal ifNull,
     Binding.Role role,
-    @Nullable Word references) {
+    @Nullable Word references,
+    @Nullable Word mask) {
   static FieldSpec plain(Word field, Word column) {
     return new FieldSpec(
-        field, column, null, null, List.of(), null, null, Binding.Role.WRITABLE, null);
+        field, column, null, null, List.of(), null, null, Binding.Role.WRITABLE, null, null);
   }
 
   FieldSpec of(Word otherColumn) {
     return new FieldSpec(
-        field, otherColumn, type, format, values, otherwise, ifNull, role, references);
+        field, otherColumn, type, format, values, otherwise, ifNull, role, references, mask);
   }
 }

@@ -69,12 +69,9 @@ final class IdBinder {
     Shape shape = spec.shape();
     return shape.others()
         && !table.key().contains(column.name())
-        && !Names.columns(
-                table,
-                Stream.concat(
-                        shape.excluded().stream(), shape.fields().stream().map(FieldSpec::column))
-                    .toList())
-            .contains(column.name());
+        && Stream.concat(shape.excluded().stream(), shape.fields().stream().map(FieldSpec::column))
+            .map(word -> Names.columnOrAsGiven(table, word))
+            .noneMatch(column.name()::equals);
   }
 
   private static Optional<Word> within(String store, Word name) {

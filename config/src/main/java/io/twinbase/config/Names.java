@@ -48,6 +48,11 @@ public final class Names {
         .orElseThrow(() -> word.unknown("a column of " + table.name(), table.columnNames()));
   }
 
+  /** For a name under {@code exclude}, which need not be a column's. */
+  static String columnOrAsGiven(Table table, Word word) {
+    return find(table, word.text()).map(Column::name).orElse(word.text());
+  }
+
   static List<String> columns(Table table, List<Word> words) {
     return words.stream().map(word -> column(table, word).name()).toList();
   }

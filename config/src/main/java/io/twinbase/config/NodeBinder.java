@@ -51,7 +51,8 @@ final class NodeBinder {
       boolean toDocuments,
       boolean showsDerived,
       FieldNaming naming,
-      @Nullable Table mirror) {
+      @Nullable Table mirror,
+      MaskBinder masks) {
     Table table(Word name) {
       return catalog.describe(Names.table(catalog, name.text())).orElseThrow(() -> missing(name));
     }
@@ -246,6 +247,8 @@ final class NodeBinder {
             Policies.of(shape.merging(), conflicts, allowed, fields, derived, version)
                 .with(InsertDefaultsBinder.bind(shape, table, context.mirror())));
     requireDistinctFields(node);
+    MaskBinder.requireOnlyValues(shape, table, node, more);
+    Exclusions.requireEffective(shape, table, node, context.toDocuments());
     return node;
   }
 

@@ -15,7 +15,7 @@ import org.snakeyaml.engine.v2.nodes.ScalarNode;
 final class SecretKeys {
   private static final Pattern SECTION_OF_SECRETS = Pattern.compile("stores|tokens|client");
   private static final Pattern KEY_OF_SECRET =
-      Pattern.compile("(?is)(url|password|pwd|tokens?)\\b.*|.*://.*");
+      Pattern.compile("(?is)(url|password|pwd|tokens?|mask_key)\\b.*|.*://.*");
   private static final Pattern PLAIN_NAME = Pattern.compile("[\\p{L}\\p{N}_.-]+");
 
   private final boolean holdsSecrets;

@@ -64,7 +64,8 @@ record ShapeParser(
           "if_null",
           "insert_only",
           "read_only",
-          "references");
+          "references",
+          "mask");
   static final List<String> FLAG_KEYS = List.of("column", "deleted", "live");
 
   static List<String> withShapeKeys(String... own) {
@@ -73,7 +74,7 @@ record ShapeParser(
 
   Shape shape(Yaml yaml) {
     return new Shape(
-        yaml.entriesOf("fields").stream().map(ShapeParser::field).toList(),
+        yaml.entriesOf("fields").stream().map(this::field).toList(),
         rest(yaml),
         yaml.wordsOf("exclude"),
         yaml.entriesOf("embed").stream().map(this::embed).toList(),
@@ -174,7 +175,7 @@ record ShapeParser(
     return rule;
   }
 
-  private static FieldSpec field(Yaml yaml) {
+  private FieldSpec field(Yaml yaml) {
     if (!yaml.isMap()) {
       return FieldSpec.plain(yaml.key(), yaml.word());
     }
@@ -184,6 +185,10 @@ record ShapeParser(
           .problem(
               "'" + yaml.key().text() + "' is both read-only and written at insert.",
               "Keep one of the two.");
+    }
+    Word mask = yaml.wordOf("mask");
+    if (mask != null) {
+      MaskBinder.requireUsable(yaml, mask, oneWay);
     }
     return new FieldSpec(
         yaml.key(),
@@ -196,7 +201,8 @@ record ShapeParser(
         yaml.flagOf("read_only")
             ? Binding.Role.DERIVED
             : yaml.flagOf("insert_only") ? Binding.Role.INSERT_ONLY : Binding.Role.WRITABLE,
-        yaml.wordOf("references"));
+        yaml.wordOf("references"),
+        mask);
   }
 
   private EmbedSpec embed(Yaml yaml) {

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.twinbase.core.mapping.DocumentPaths;
 import io.twinbase.core.mapping.DocumentReader;
 import io.twinbase.core.mapping.Form;
+import io.twinbase.core.mapping.HiddenFields;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Spelling;
 import io.twinbase.core.mapping.VersionField;
@@ -44,6 +45,7 @@ public final class TableDraft {
   private final Shape shape;
   private final @Nullable EmbedSpec embed;
   private final FieldNaming naming;
+  private final HiddenFields excluded;
   private final FieldSurvey own;
   private final FieldSurvey named;
   private final Set<String> claimed = new HashSet<>();
@@ -63,6 +65,7 @@ public final class TableDraft {
     this.table = table;
     this.shape = shape;
     this.embed = embed;
+    excluded = HiddenFields.named(shape.excluded().stream().map(Word::text).toList());
     own = new FieldSurvey(spelling, this.naming);
     named = new FieldSurvey(spelling);
     embeds =
@@ -85,7 +88,7 @@ public final class TableDraft {
     own.addAll(
         object,
         field ->
-            (shape.others() && !claimed.contains(field))
+            (shape.others() && !claimed.contains(field) && !excluded.hides(field))
                 || (embed == null && field.equals(DocumentReader.ID)));
     shape.fields().forEach(spec -> named.add(spec.field().text(), at(object, spec.field())));
     embeds.forEach(child -> child.addAll(at(object, requireNonNull(child.embed).name())));
@@ -198,9 +201,19 @@ public final class TableDraft {
                 index ->
                     new Index(
                         index.columns().stream().map(this::columnOf).toList(),
-                        index.unique() && index.columns().stream().allMatch(this::isShort)))
+                        index.unique() && index.columns().stream().allMatch(this::canBeUnique)))
             .filter(index -> made.columnNames().containsAll(index.columns()))
             .toList());
+  }
+
+  /** Of the masks, only a hash keeps different values apart. */
+  private boolean canBeUnique(String field) {
+    return shape.fields().stream()
+        .filter(spec -> spec.field().text().equals(field))
+        .flatMap(spec -> Stream.ofNullable(spec.mask()))
+        .findFirst()
+        .map(mask -> mask.text().equals("hash"))
+        .orElseGet(() -> isShort(field));
   }
 
   private boolean isShort(String field) {
@@ -281,7 +294,9 @@ public final class TableDraft {
   }
 
   private ColumnType typeOf(FieldSpec spec) {
-    if (!spec.values().isEmpty()) {
+    if (spec.mask() != null) {
+      return TEXT;
+    } else if (!spec.values().isEmpty()) {
       TypeSurvey listed = new TypeSurvey();
       spec.values().forEach(pair -> listed.add(pair.getKey().value()));
       return listed.type();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.MaskKey;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Column;
@@ -105,7 +106,9 @@ final class ConfigTest {
           }
         };
     return Binder.bind(
-            load(HEAD + "  m: {" + mapping + "}\n").mappings().get(0), Map.of("shop", catalog))
+            load(HEAD + "  m: {" + mapping + "}\n").mappings().get(0),
+            Map.of("shop", catalog),
+            () -> new MaskKey("a key for tests"))
         .mapping();
   }
 
@@ -132,6 +135,18 @@ final class ConfigTest {
           between: [shop.orders, docs.o], on_insert: {note: {a: 1}}      | Column note cannot hold this
           between: [shop.orders, docs.o], on_insert: {id: 1}             | 'on_insert' cannot fill it
           between: [shop.orders, docs.o], exclude: [id]                  | part of the key
+          between: [shop.orders, docs.o], exclude: [nota]                | Did you mean 'note'?
+          between: [shop.orders, docs.o], exclude: [_id]                 | cannot be left out
+          between: [shop.orders, docs.o], exclude: [note.pin]            | replicated whole
+          between: [shop.orders, docs.o], fields: {memo: note}, exclude: [memo] | has the field 'memo'
+          between: [shop.people, docs.p], embed: {staff: {table: people, join: {boss: id}}}, exclude: [staff.pin] | that embed's own 'exclude'
+          between: [shop.orders, docs.o], fields: {note: {mask: hash}}   | would flow back
+          from: shop.orders, to: docs.o, fields: {note: {mask: hsah}}    | Did you mean 'hash'?
+          from: shop.orders, to: docs.o, fields: {id: {mask: hash}}      | cannot be masked
+          from: shop.orders, to: docs.o, fields: {buyer: {mask: hash}}   | cannot be masked
+          from: shop.orders, to: docs.o, fields: {note: {mask: hash, if_null: x}} | has no meaning
+          from: shop.orders, to: docs.o, fields: {note: {mask: hash}, memo: note} | not in another
+          from: docs.o, to: shop.orders, fields: {buyer: {mask: hash}}   | cannot hold masked values
           between: [shop.orders, docs.o], merge: {note: sum}             | cannot be summed
           between: [shop.orders, docs.o], merge: {buyer: summ}           | Did you mean 'sum'?
           between: [shop.orders, docs.o], embed: {p: {table: people}}    | 'join: {id: buyer}' or 'join: {id: seller}'

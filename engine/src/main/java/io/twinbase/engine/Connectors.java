@@ -3,6 +3,7 @@ package io.twinbase.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.config.Config;
+import io.twinbase.config.PersonalData;
 import io.twinbase.config.Word;
 import io.twinbase.core.Problem;
 import io.twinbase.core.Setting;
@@ -52,7 +53,8 @@ public final class Connectors {
             password == null ? url : url.withPassword(password.text()),
             config.directory(),
             config.name(),
-            spec.options()));
+            spec.options(),
+            new PersonalData(config).isIn(spec.name())));
   }
 
   private static void refuseIdleTimeZone(String store, Setting details, List<String> keys) {

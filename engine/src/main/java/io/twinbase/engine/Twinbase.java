@@ -179,7 +179,7 @@ public final class Twinbase {
 
   /** Reads the conflict log, which is open only during the call. */
   public <T> T conflicts(Function<ConflictReports, T> reading) {
-    return browse(ledger -> reading.apply(new ConflictReports(ledger)));
+    return browse(ledger -> reading.apply(new ConflictReports(config, ledger)));
   }
 
   public List<ParkedReport> parked() {
@@ -193,7 +193,7 @@ public final class Twinbase {
 
   /** Reads the trash, which is open only during the call. */
   public <T> T trash(Function<TrashReports, T> reading) {
-    return browse(ledger -> reading.apply(new TrashReports(ledger)));
+    return browse(ledger -> reading.apply(new TrashReports(config, ledger)));
   }
 
   /**

@@ -84,6 +84,8 @@ public final class Json {
               + where
               + ": "
               + e.getOriginalMessage()
+                  // The token may be an excluded or masked value that lacks its quotes.
+                  .replaceFirst("^(Unrecognized token) '[^']*'", "$1")
                   .replaceFirst("(?s)( \\(start marker|: enable `| \\(not recognized as).*", ""));
     } catch (IOException | NumberFormatException e) {
       throw new Misfit("not valid JSON: " + e.getMessage());

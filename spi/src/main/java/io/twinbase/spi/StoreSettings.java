@@ -16,11 +16,35 @@ import java.util.stream.Stream;
  * @param name the store's name in the configuration, for messages
  * @param directory what relative paths are relative to
  * @param writer the name of the sync, which names its receipt and triggers
+ * @param hidesValues whether the store has excluded or masked fields, so that no message may quote
+ *     its values
  */
 public record StoreSettings(
-    String name, StoreUrl url, Path directory, String writer, StoreOptions options) {
+    String name,
+    StoreUrl url,
+    Path directory,
+    String writer,
+    StoreOptions options,
+    boolean hidesValues) {
+  public StoreSettings(
+      String name, StoreUrl url, Path directory, String writer, StoreOptions options) {
+    this(name, url, directory, writer, options, false);
+  }
+
   public StoreSettings(String name, StoreUrl url, Path directory, String writer) {
     this(name, url, directory, writer, StoreOptions.DEFAULT);
+  }
+
+  /**
+   * What may be repeated of a server's message that can quote a row or a document.
+   *
+   * @param code names the error without any value, as in "SQLSTATE 22001"
+   */
+  public String withoutValues(String message, String code) {
+    return hidesValues
+        ? code
+            + " (the server's message is withheld, because it may quote excluded or masked values)"
+        : message;
   }
 
   /** The file or folder that a URL such as {@code sqlite:shop.db} names. */

@@ -13,11 +13,16 @@ public record Verdicts(StoreSettings settings, SQLException error, String said) 
   }
 
   public Refusal blocked() {
-    return new Refusal(Refusal.Kind.BLOCKED, said);
+    return new Refusal(Refusal.Kind.BLOCKED, withoutValues());
   }
 
   public Refusal misfit() {
-    return new Refusal(Refusal.Kind.MISFIT, said);
+    return new Refusal(Refusal.Kind.MISFIT, withoutValues());
+  }
+
+  private String withoutValues() {
+    return settings.withoutValues(
+        said, "error " + error.getErrorCode() + ", SQLSTATE " + error.getSQLState());
   }
 
   public Problem login() {
@@ -36,6 +41,11 @@ public record Verdicts(StoreSettings settings, SQLException error, String said) 
     return Problem.setup("Store " + settings.name() + " " + what + ": " + said + ".", fix, error);
   }
 
+  /** All but errors of syntax and access, which are about names, may come from a trigger. */
+  private boolean isAboutValues() {
+    return !String.valueOf(error.getSQLState()).startsWith("42");
+  }
+
   /** For an error of which nothing is known but its SQL state. */
   public Problem failure() {
     String store = "Store " + settings.name();
@@ -46,7 +56,7 @@ public record Verdicts(StoreSettings settings, SQLException error, String said) 
             "Check that the server is running, and the host and port in its URL.",
             error)
         : Problem.unreachable(
-            store + " failed: " + said + ".",
+            store + " failed: " + (isAboutValues() ? withoutValues() : said) + ".",
             "Run 'twinbase check', and see the server's error log.",
             error);
   }

@@ -7,6 +7,7 @@ import com.mongodb.MongoException;
 import com.mongodb.MongoSecurityException;
 import com.mongodb.MongoSocketException;
 import com.mongodb.MongoTimeoutException;
+import com.mongodb.WriteError;
 import io.twinbase.core.Problem;
 import io.twinbase.spi.Refusal;
 import io.twinbase.spi.StoreSettings;
@@ -20,6 +21,7 @@ record Faults(StoreSettings settings) {
   private static final int LOCK_TIMEOUT = 24;
   private static final int TOO_LARGE_FOR_CACHE = 388;
   private static final int DUPLICATE_KEY = 11000;
+  private static final int FAILED_VALIDATION = 121;
 
   <T> T call(Supplier<T> action) {
     try {
@@ -41,13 +43,24 @@ record Faults(StoreSettings settings) {
         boolean duplicate = bulk.getWriteErrors().get(0).getCode() == DUPLICATE_KEY;
         throw new Refusal(
             duplicate ? Refusal.Kind.BLOCKED : Refusal.Kind.MISFIT,
-            bulk.getWriteErrors().get(0).getMessage());
+            said(bulk.getWriteErrors().get(0)));
       }
       if (List.of(WRITE_CONFLICT, LOCK_TIMEOUT, TOO_LARGE_FOR_CACHE).contains(e.getCode())) {
         throw new Refusal(Refusal.Kind.BUSY, "another transaction is writing it");
       }
       throw problem(e);
     }
+  }
+
+  /** A duplicate key is quoted, and some errors of an index quote the whole document. */
+  private String said(WriteError error) {
+    String message = error.getMessage();
+    if (error.getCode() == DUPLICATE_KEY && settings.hidesValues()) {
+      return message.replaceFirst("(?s) dup key:.*", "");
+    }
+    return error.getCode() == FAILED_VALIDATION
+        ? message
+        : settings.withoutValues(message, "error " + error.getCode());
   }
 
   Problem problem(MongoException e) {

@@ -20,6 +20,7 @@ import io.twinbase.jdbc.Sql;
 import io.twinbase.jdbc.SqlValues;
 import io.twinbase.jdbc.Verdicts;
 import io.twinbase.spi.Pem;
+import io.twinbase.spi.Refusal;
 import io.twinbase.spi.StoreSettings;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -305,11 +306,18 @@ final class MysqlDialect implements Dialect {
       // Lock wait, deadlock, NOWAIT, and a row or table changed since the snapshot.
 
       case 1205, 1213, 3572, 1020, 1412 -> verdict.busy();
-      // Duplicate key, foreign keys, and a trigger's SIGNAL.
-      case 1062, 1586, 1216, 1217, 1451, 1452, 1761, 1762, 1644 -> verdict.blocked();
-      // Truncation, no default, wrong characters or collation, and CHECK: all outside class 22.
-      case 1265, 1364, 1366, 1267, 1270, 1271, 3988, 3854, 3819, 3643, 1118, 3548 ->
-          verdict.misfit();
+      // Foreign keys. These messages, and those of the next group, have names and no values.
+      case 1216, 1217, 1451, 1452 -> new Refusal(Refusal.Kind.BLOCKED, said);
+      // NULL, truncation, range, no default, and CHECK.
+      case 1048, 1264, 1265, 1364, 1406, 3819, 4025 -> new Refusal(Refusal.Kind.MISFIT, said);
+      case 1062, 1586 ->
+          new Refusal(
+              Refusal.Kind.BLOCKED,
+              settings.hidesValues() ? said.replaceFirst("(?s)'.*' (for key)", "$1") : said);
+      // A duplicate key by way of a foreign key, and a trigger's SIGNAL.
+      case 1761, 1762, 1644 -> verdict.blocked();
+      // Wrong characters or collation, and sizes: all outside class 22.
+      case 1366, 1267, 1270, 1271, 3988, 3854, 3643, 1118, 3548 -> verdict.misfit();
       case 1045, 1698 -> verdict.login();
       case 1049 -> verdict.setup("does not exist", "Create the database, or correct its URL.");
       case 1044, 1142, 1143, 1227, 1370 -> verdict.privilege(grants());

@@ -340,7 +340,18 @@ final class PostgresDialect implements Dialect {
   }
 
   /** Without the statement and its values, which the driver's own message for a batch quotes. */
-  private static String said(SQLException error) {
+  /**
+   * The detail of an error, which quotes the row, is never repeated. But a routine's own message
+   * may quote anything, and so may one about a value that does not convert.
+   */
+  private String said(SQLException error) {
+    String state = String.valueOf(error.getSQLState());
+    return isFromRoutine(error) || state.matches("22(?!001).*")
+        ? settings.withoutValues(message(error), "SQLSTATE " + state)
+        : message(error);
+  }
+
+  private static String message(SQLException error) {
     ServerErrorMessage server = fromServer(error);
     return String.valueOf(
             server == null

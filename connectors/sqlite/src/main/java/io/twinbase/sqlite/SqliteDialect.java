@@ -185,7 +185,13 @@ final class SqliteDialect implements Dialect {
     String store = "Store " + settings.name() + " (" + settings.path() + ")";
     // The low byte of an extended code is its family.
     return switch (SQLiteErrorCode.getErrorCode(code.code & 0xff)) {
-      case SQLITE_CONSTRAINT -> new Refusal(kindOf(code), said);
+      // Only a trigger's message can quote a value.
+      case SQLITE_CONSTRAINT ->
+          new Refusal(
+              kindOf(code),
+              code == SQLiteErrorCode.SQLITE_CONSTRAINT_TRIGGER
+                  ? settings.withoutValues(said, "a trigger refused it")
+                  : said);
       case SQLITE_MISMATCH, SQLITE_TOOBIG -> new Refusal(Refusal.Kind.MISFIT, said);
       case SQLITE_NOTADB ->
           Problem.setup(store + " is not a SQLite database.", "Check the path in its URL.", error);

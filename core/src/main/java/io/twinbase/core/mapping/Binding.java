@@ -4,6 +4,7 @@ import io.twinbase.core.schema.Column;
 import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,6 +51,12 @@ public record Binding(
 
   public boolean derived() {
     return role == Role.DERIVED || role == Role.ROW_KEY;
+  }
+
+  public Optional<Mask> mask() {
+    return conversion instanceof Conversion.Masked masked
+        ? Optional.of(masked.mask())
+        : Optional.empty();
   }
 
   public Binding with(Role other) {

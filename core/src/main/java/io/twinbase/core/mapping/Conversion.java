@@ -35,6 +35,11 @@ public sealed interface Conversion {
   /** The type of what is shown. */
   ColumnType shownType(ColumnType type);
 
+  /** What a record has for the value of a column on the column side. */
+  default Value fromColumn(Value stored) {
+    return stored;
+  }
+
   /** Whether two values may look the same. */
   default boolean isLossy() {
     return true;
@@ -88,6 +93,44 @@ public sealed interface Conversion {
 
     @Override
     public boolean isLossy() {
+      return false;
+    }
+  }
+
+  /**
+   * A mask, in a one-way mapping. It is applied as the source is read, so a record's content never
+   * has the clear value. Nor does it have a clear value that is found in the target.
+   *
+   * @param masksColumn whether the column is the source, and not the field
+   */
+  record Masked(Mask mask, boolean masksColumn) implements Conversion {
+    @Override
+    public Value fromColumn(Value stored) {
+      return masksColumn ? mask.apply(stored) : Mask.hideIfClear(stored);
+    }
+
+    @Override
+    public Value forth(Value stored) {
+      return stored;
+    }
+
+    @Override
+    public Value back(ColumnType type, Value held) {
+      return masksColumn ? Mask.hideIfClear(held) : mask.apply(held);
+    }
+
+    @Override
+    public ColumnType shownType(ColumnType type) {
+      return masksColumn ? type : new ColumnType.Characters(ColumnType.UNLIMITED);
+    }
+
+    @Override
+    public boolean isLossy() {
+      return !(mask instanceof Mask.Hash);
+    }
+
+    @Override
+    public boolean blurs(Value a, Value b) {
       return false;
     }
   }

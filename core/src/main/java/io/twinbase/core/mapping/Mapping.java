@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param mirrored by the root's fields, the types in a second table that {@linkplain
  *     ColumnType#blurs blur}
  * @param version the optimistic-lock counter of the side that is not the column side
+ * @param hidden the fields that are excluded or masked
  */
 public record Mapping(
     String name,
@@ -40,7 +41,8 @@ public record Mapping(
     Ids ids,
     DeletePolicy deletes,
     Map<String, ColumnType> mirrored,
-    @Nullable VersionField version) {
+    @Nullable VersionField version,
+    HiddenFields hidden) {
   public Mapping(
       String name,
       Sides<Place> places,
@@ -49,17 +51,33 @@ public record Mapping(
       Node root,
       @Nullable Filter filter,
       Ids ids) {
-    this(name, places, oneWay, columnSide, root, filter, ids, DeletePolicy.DEFAULT, Map.of(), null);
+    this(
+        name,
+        places,
+        oneWay,
+        columnSide,
+        root,
+        filter,
+        ids,
+        DeletePolicy.DEFAULT,
+        Map.of(),
+        null,
+        HiddenFields.NONE);
   }
 
   public Mapping with(DeletePolicy other) {
     return new Mapping(
-        name, places, oneWay, columnSide, root, filter, ids, other, mirrored, version);
+        name, places, oneWay, columnSide, root, filter, ids, other, mirrored, version, hidden);
   }
 
   public Mapping versionedBy(@Nullable VersionField counter) {
     return new Mapping(
-        name, places, oneWay, columnSide, root, filter, ids, deletes, mirrored, counter);
+        name, places, oneWay, columnSide, root, filter, ids, deletes, mirrored, counter, hidden);
+  }
+
+  public Mapping hiding(HiddenFields fields) {
+    return new Mapping(
+        name, places, oneWay, columnSide, root, filter, ids, deletes, mirrored, version, fields);
   }
 
   public Mapping mirroredIn(Table second) {
@@ -73,7 +91,7 @@ public record Mapping(
                     .filter(ColumnType::blurs)
                     .ifPresent(type -> types.put(binding.name(), type)));
     return new Mapping(
-        name, places, oneWay, columnSide, root, filter, ids, deletes, types, version);
+        name, places, oneWay, columnSide, root, filter, ids, deletes, types, version, hidden);
   }
 
   /** Whether edits made on a side are passed on. */
@@ -130,6 +148,10 @@ public record Mapping(
         : Sequence.embedOf(field)
             .flatMap(name -> root.find(field.row()).flatMap(node -> node.embed(name)))
             .filter(embed -> embed.form().order() != null);
+  }
+
+  public Optional<Mask> mask(Field field) {
+    return binding(field).flatMap(Binding::mask);
   }
 
   public Rule rule(Field field) {

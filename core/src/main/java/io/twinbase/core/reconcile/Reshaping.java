@@ -2,7 +2,9 @@ package io.twinbase.core.reconcile;
 
 import static io.twinbase.core.value.Value.Null.NULL;
 
+import io.twinbase.core.mapping.Binding;
 import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Mask;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.Sides;
@@ -54,7 +56,7 @@ public final class Reshaping {
    * that has them.
    */
   public static Outcome reshape(Mapping mapping, Entry stored, Changes changes) {
-    Entry entry = withHeirs(stored, changes);
+    Entry entry = withTargetHidden(mapping, withHeirs(stored, changes));
     Side documents = mapping.columnSide().other();
     Content merged =
         withNewlyEditable(mapping, entry, mapping.editable(mapped(mapping, entry.merged())));
@@ -84,6 +86,8 @@ public final class Reshaping {
                           : new Debt(Debt.Origin.RESPELL, view.seenAt()));
                 } else if (changes.hasReturned(side, field)) {
                   owed.putIfAbsent(field, Debt.REFILL);
+                } else if (mapping.mask(field).isPresent() && seen.get(field).equals(Mask.HIDDEN)) {
+                  owed.putIfAbsent(field, Debt.ANSWER);
                 }
               }
               return new Entry.View(
@@ -108,6 +112,42 @@ public final class Reshaping {
             entry.exempt(),
             entry.salvages()),
         nowReadOnly(mapping, entry));
+  }
+
+  /**
+   * The target's clear values of a field that is now masked become what a read of them gives. So
+   * they are no edits, and none reaches the conflict log.
+   */
+  private static Entry withTargetHidden(Mapping mapping, Entry entry) {
+    Entry.View target = entry.view(Side.SECOND);
+    Content.Editor seen = target.seen().edit();
+    columnsOf(target.seen())
+        .filter(field -> mapping.mask(field).isPresent())
+        .forEach(field -> seen.set(field, Mask.hideIfClear(target.seen().get(field))));
+    Entry.View hidden =
+        new Entry.View(
+            seen.done(),
+            target.seenAt(),
+            target.owed(),
+            target.derivedOwed(),
+            target.incarnation());
+    return new Entry(
+        entry.merged(),
+        new Sides<>(entry.view(Side.FIRST), hidden),
+        entry.clashes(),
+        entry.unkeyed(),
+        entry.elementIds(),
+        entry.evicted(),
+        entry.exempt(),
+        entry.salvages());
+  }
+
+  /** A value that was stored before its field was masked is masked now. */
+  private static Value adopt(Binding binding, Value value) {
+    return binding
+        .mask()
+        .map(mask -> Mask.isMasked(value) ? value : mask.apply(value))
+        .orElseGet(() -> binding.column().type().adopt(value));
   }
 
   private static Content unmoved(
@@ -245,9 +285,7 @@ public final class Reshaping {
             field ->
                 mapping
                     .binding(field)
-                    .ifPresent(
-                        binding ->
-                            retyped.set(field, binding.column().type().adopt(kept.get(field)))));
+                    .ifPresent(binding -> retyped.set(field, adopt(binding, kept.get(field)))));
     kept.rows().keySet().forEach(path -> addFlattened(mapping.node(path), path, retyped));
     return retyped.done();
   }

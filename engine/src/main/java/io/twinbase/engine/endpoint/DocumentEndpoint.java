@@ -4,6 +4,7 @@ import io.twinbase.core.mapping.DocumentElements;
 import io.twinbase.core.mapping.DocumentPaths;
 import io.twinbase.core.mapping.DocumentReader;
 import io.twinbase.core.mapping.DocumentSurvey;
+import io.twinbase.core.mapping.HiddenFields;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Strays;
 import io.twinbase.core.reconcile.DocumentVersions;
@@ -244,6 +245,9 @@ public final class DocumentEndpoint implements Endpoint {
       if (!current.exists()) {
         return Optional.empty();
       }
+      if (write.evicts()) {
+        requireNoExcludedValues(old);
+      }
       transaction.delete(key);
       trash.keepDeleted(write, old, current);
       return Optional.of(salvaged(Landing.AS_PLANNED, write, old, Value.Struct.EMPTY));
@@ -298,8 +302,26 @@ public final class DocumentEndpoint implements Endpoint {
     return form.patch(write, restored, from, target);
   }
 
+  /**
+   * The conflict log must not hold excluded values, and the trash cannot restore a document whose
+   * row has stayed. So they would be lost with a document that leaves the filter.
+   */
+  private void requireNoExcludedValues(Value.Struct document) {
+    HiddenFields hidden = mapping.hidden();
+    List<String> excluded = strays.of(document).stream().filter(hidden::touches).toList();
+    if (!excluded.isEmpty() && !hidden.hide(document).equals(document)) {
+      throw new Misfit(
+          "its row has left the filter, and removing the document would lose the excluded values in"
+              + " "
+              + String.join(", ", excluded)
+              + "; remove them from it, or write 'unmatched: keep'");
+    }
+  }
+
   private Landing salvaged(Landing landing, Write write, Value.Struct old, Value.Struct written) {
-    return write.salvages() && strays.areLost(old, written) ? Salvage.with(landing, old) : landing;
+    return write.salvages() && strays.areLost(old, written)
+        ? Salvage.with(landing, mapping.hidden().hide(old))
+        : landing;
   }
 
   @Override

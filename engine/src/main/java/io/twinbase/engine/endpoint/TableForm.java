@@ -159,13 +159,14 @@ public final class TableForm {
 
   /** A stored value in the record's form. */
   Value read(Binding binding, Value stored) {
-    if (stored instanceof Value.Invalid invalid) {
+    Conversion conversion = binding.conversion();
+    if (stored instanceof Value.Invalid invalid
+        && (invalid.blank() || !(conversion instanceof Conversion.Masked))) {
       return invalid.blank() ? read(binding, NULL) : invalid;
     }
-    Conversion conversion = binding.conversion();
     ColumnType type = binding.column().type();
     return mirror == null
-        ? identities.pointers.shown(binding, stored)
+        ? identities.pointers.shown(binding, conversion.fromColumn(stored))
         : conversion.read(
             type,
             conversion instanceof Conversion.None
@@ -311,7 +312,9 @@ public final class TableForm {
         .forEach(
             (path, row) -> {
               for (int i = 0; i < row.header().size(); i++) {
-                if (row.at(i) instanceof Value.Invalid invalid && stored.shows(path)) {
+                if (row.at(i) instanceof Value.Invalid invalid
+                    && stored.shows(path)
+                    && !isHidden(path, row.header().name(i))) {
                   flaws.add(
                       new Flaws.Flaw(
                           record, new Field(path, row.header().name(i)).toString(), invalid));
@@ -319,6 +322,13 @@ public final class TableForm {
               }
             });
     return flaws;
+  }
+
+  private boolean isHidden(RowPath path, String column) {
+    return mapping().hidden().at(path).hides(column)
+        || mapping().node(path).fields().stream()
+            .anyMatch(
+                binding -> binding.mask().isPresent() && column(binding).name().equals(column));
   }
 
   /** A row of a content, as far as its columns can be told without the store. */

@@ -23,6 +23,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -82,6 +84,14 @@ final class DocumentProjection implements Projection {
                                 ? binding.column().type()
                                 : JournalForm.TEXT)))
         .toList();
+  }
+
+  @Override
+  public Set<String> maskedColumns() {
+    return fields.stream()
+        .filter(binding -> binding.mask().isPresent())
+        .map(DocumentProjection::nameOf)
+        .collect(Collectors.toSet());
   }
 
   @Override

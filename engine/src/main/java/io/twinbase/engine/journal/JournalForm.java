@@ -3,7 +3,9 @@ package io.twinbase.engine.journal;
 import io.twinbase.config.Names;
 import io.twinbase.config.Shape;
 import io.twinbase.config.Word;
+import io.twinbase.core.mapping.HiddenFields;
 import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Mask;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
@@ -13,21 +15,27 @@ import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
 import io.twinbase.engine.endpoint.Identities;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Imaging;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.TableStore;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What one journal holds of its source, which is one table or collection of a mapping's first side.
  */
-public record JournalForm(String mapping, Place source, Place table, Projection projection) {
+public record JournalForm(
+    String mapping, Place source, Place table, Projection projection, HiddenFields hidden) {
   static final String SEQ = "_seq";
   static final String OP = "_op";
   static final String AT = "_at";
@@ -65,7 +73,9 @@ public record JournalForm(String mapping, Place source, Place table, Projection 
     Mapping mapping = identities.mapping();
     Word word = spec.place().dataset();
     Node node = mapping.root();
+    HiddenFields hidden = mapping.hidden();
     for (String embed : spec.path()) {
+      hidden = hidden.under(embed);
       node =
           node.embed(embed)
               .orElseThrow(
@@ -99,7 +109,8 @@ public record JournalForm(String mapping, Place source, Place table, Projection 
             mapping.name(),
             new Place(mapping.store(Side.FIRST), projection.dataset().name()),
             new Place(spec.place().store(), Names.table(catalog, word.text())),
-            projection);
+            projection,
+            hidden);
     Set<String> names = new HashSet<>();
     form.blueprint().table().columnNames().stream()
         .filter(name -> !names.add(name))
@@ -119,6 +130,21 @@ public record JournalForm(String mapping, Place source, Place table, Projection 
           "Name a table that Twinbase is to make.");
     }
     return form;
+  }
+
+  /** Makes a spooled row fit to be written, though a mask or an exclusion is newer than it. */
+  UnaryOperator<Row> concealer() {
+    if (hidden.isEmpty()) {
+      return UnaryOperator.identity();
+    }
+    Set<String> present = Set.copyOf(blueprint().table().columnNames());
+    Set<String> masked = projection.maskedColumns();
+    return row -> {
+      Map<String, Value> values = new LinkedHashMap<>(row.values());
+      values.keySet().removeIf(name -> !present.contains(name) && hidden.hides(name));
+      values.replaceAll((name, value) -> masked.contains(name) ? Mask.hideIfClear(value) : value);
+      return new Row(values);
+    };
   }
 
   /** With any other source, key or table, it is another journal. */

@@ -14,11 +14,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Turns spooled items into a journal's rows, by what its last rows say of their keys. */
 final class Lines {
   private final JournalForm form;
+  private final UnaryOperator<Row> concealer;
   private final List<Row> rows = new ArrayList<>();
   private long seq;
   private boolean afterGap;
@@ -26,6 +28,7 @@ final class Lines {
   /** The rows are numbered on from {@code last}. */
   Lines(JournalForm form, long last) {
     this.form = form;
+    concealer = form.concealer();
     seq = last;
   }
 
@@ -92,7 +95,7 @@ final class Lines {
                     item.at(),
                     item.note(),
                     item.origin(),
-                    line.row());
+                    concealer.apply(line.row()));
               }
             });
   }

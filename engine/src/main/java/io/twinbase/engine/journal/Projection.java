@@ -8,6 +8,7 @@ import io.twinbase.core.value.Value;
 import io.twinbase.spi.Store;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * Makes a journal's rows of one row or document. A document can give many, one for each element of
@@ -26,6 +27,9 @@ public sealed interface Projection permits TableProjection, DocumentProjection {
 
   /** Those of {@link #columns} that say which row a line is of. */
   List<String> keyColumns();
+
+  /** Those of {@link #columns} that hold masked values. */
+  Set<String> maskedColumns();
 
   /** Changes when the same key would mean another row. */
   String identity();

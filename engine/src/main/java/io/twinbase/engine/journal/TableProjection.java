@@ -20,6 +20,8 @@ import io.twinbase.spi.TableStore;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The mapped columns of a table: as its mirror has them, or beside documents as they are. */
@@ -75,8 +77,36 @@ final class TableProjection implements Projection {
     return columns
         .distinct()
         .flatMap(name -> table.find(name).stream())
-        .map(column -> new Binding(column, List.of(column.name()), Binding.Role.WRITABLE))
+        .map(this::underItsOwnName)
         .toList();
+  }
+
+  /** Of a field's conversions, only a mask applies. */
+  private Binding underItsOwnName(Column column) {
+    List<String> path = List.of(column.name());
+    return node.fields().stream()
+        .filter(
+            binding -> binding.mask().isPresent() && binding.column().name().equals(column.name()))
+        .findFirst()
+        .map(
+            masked ->
+                new Binding(
+                    masked.name(),
+                    masked.column(),
+                    path,
+                    masked.role(),
+                    masked.rule(),
+                    masked.conversion(),
+                    null))
+        .orElseGet(() -> new Binding(column, path, Binding.Role.WRITABLE));
+  }
+
+  @Override
+  public Set<String> maskedColumns() {
+    return all.stream()
+        .filter(binding -> binding.mask().isPresent())
+        .map(Binding::field)
+        .collect(Collectors.toSet());
   }
 
   @Override
@@ -153,7 +183,7 @@ final class TableProjection implements Projection {
 
   private static Value shown(Binding binding, Value stored) {
     try {
-      return binding.show(stored);
+      return binding.show(binding.conversion().fromColumn(stored));
     } catch (Misfit e) {
       return new Value.Invalid(Values.text(stored), "", e.reason(), false);
     }

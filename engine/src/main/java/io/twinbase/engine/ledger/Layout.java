@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.mapping.Binding;
+import io.twinbase.core.mapping.Conversion;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Place;
@@ -337,6 +338,11 @@ public record Layout(
           @Override
           public Reshaping.Move moveOf(Field field) {
             Reshaping.Move move = move(nameOf(field), earlier);
+            if (move == Reshaping.Move.RESPELLED
+                && (mapping.mask(field).isPresent() || earlier.isMasked(nameOf(field)))) {
+              // A mask changes what is read from the source, so the next read finds what to write.
+              return Reshaping.Move.NONE;
+            }
             Value shown = entry.seen(mapping.columnSide().other()).get(field);
             return move == Reshaping.Move.NONE
                     && !zones.equals(earlier.zones)
@@ -364,6 +370,10 @@ public record Layout(
     return earlier.fields.containsKey(field)
         && fields.containsKey(field)
         && zones.changeSince(earlier.zones, side, field).isPresent();
+  }
+
+  private boolean isMasked(String field) {
+    return conversions.getOrDefault(field, "").startsWith(Conversion.Masked.class.getSimpleName());
   }
 
   private Optional<String> heir(String field, Layout earlier) {

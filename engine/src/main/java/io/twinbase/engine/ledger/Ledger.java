@@ -87,6 +87,10 @@ public final class Ledger implements AutoCloseable {
     Transfer.copy(db, other.db);
   }
 
+  public Secrets secrets() {
+    return new Secrets(db);
+  }
+
   public Checkpoints checkpoints() {
     return new Checkpoints(db);
   }

@@ -80,6 +80,7 @@ final class Schema {
   private static final String ADDED_IN_5 =
       """
       CREATE TABLE mark_histories (lane INTEGER, key KEY, history BLOB NOT NULL, PRIMARY KEY (lane, key)) WITHOUT ROWID;
+      CREATE TABLE secrets (name TEXT PRIMARY KEY, secret TEXT NOT NULL);
       CREATE TABLE retired_embeds (mapping INTEGER, path TEXT, PRIMARY KEY (mapping, path));
       CREATE TABLE trash (id INTEGER PRIMARY KEY AUTOINCREMENT, mapping INTEGER NOT NULL, key KEY NOT NULL,
         store TEXT NOT NULL, state INTEGER NOT NULL, deleted_at INTEGER NOT NULL, label TEXT NOT NULL, detail BLOB NOT NULL,

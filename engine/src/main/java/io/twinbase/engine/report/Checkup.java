@@ -57,12 +57,13 @@ public record Checkup(
         problems,
         setup,
         problems.isEmpty() ? changes(wiring, stores, ledger) : List.of(),
-        problems.isEmpty() ? warnings(wiring, ledger) : List.of());
+        problems.isEmpty() ? warnings(wiring, stores, ledger) : List.of());
   }
 
-  private static List<Problem> warnings(Wiring wiring, Ledger ledger) {
+  private static List<Problem> warnings(Wiring wiring, Stores stores, Ledger ledger) {
     List<Problem> warnings = new ArrayList<>(KeyRanges.warnings(wiring, ledger));
     warnings.addAll(ParkingForecast.warnings(wiring, ledger));
+    warnings.addAll(UnmatchedExclusions.warnings(wiring, stores));
     return warnings;
   }
 

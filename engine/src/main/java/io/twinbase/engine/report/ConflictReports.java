@@ -2,6 +2,9 @@ package io.twinbase.engine.report;
 
 import static io.twinbase.core.mapping.Side.SECOND;
 
+import io.twinbase.config.Config;
+import io.twinbase.config.PersonalData;
+import io.twinbase.core.mapping.HiddenFields;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.core.reconcile.Debt;
@@ -23,6 +26,7 @@ public final class ConflictReports {
           + " both. Taking one side makes them one record, to which both sides' references then"
           + " lead.";
 
+  private final PersonalData personal;
   private final ConflictLog log;
   private final Map<String, Mappings.State> byName;
   private final Map<Integer, Mappings.State> byId;
@@ -32,7 +36,8 @@ public final class ConflictReports {
     public static final Filter ALL = new Filter(null, null);
   }
 
-  public ConflictReports(Ledger ledger) {
+  public ConflictReports(Config config, Ledger ledger) {
+    personal = new PersonalData(config);
     log = ledger.conflicts();
     byName = ledger.mappings().all();
     byId = byName.values().stream().collect(Collectors.toMap(Mappings.State::id, state -> state));
@@ -67,9 +72,11 @@ public final class ConflictReports {
                     .map(state -> report(logged, state)));
   }
 
-  private static ConflictReport report(ConflictLog.Logged logged, Mappings.State state) {
+  private ConflictReport report(ConflictLog.Logged logged, Mappings.State state) {
     Conflict conflict = logged.conflict();
     Side winner = conflict.winner();
+    // The conflict may be older than a mask or an exclusion.
+    HiddenFields hidden = personal.ofMapping(state.name()).orElse(HiddenFields.NONE);
     List<ConflictReport.Version> versions = new ArrayList<>();
     for (Side side : Side.values()) {
       Conflict.Version version = conflict.versions().get(side);
@@ -77,7 +84,7 @@ public final class ConflictReports {
       versions.add(
           new ConflictReport.Version(
               logged.stores().get(side),
-              Shown.field(conflict.field(), version.content()),
+              Shown.field(conflict.field(), hidden.hide(version.content())),
               version.at().equals(Debt.UNKNOWN) ? null : version.at(),
               takeable));
     }

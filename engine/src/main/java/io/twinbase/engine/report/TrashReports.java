@@ -2,8 +2,12 @@ package io.twinbase.engine.report;
 
 import static java.util.Objects.requireNonNull;
 
+import io.twinbase.config.Config;
+import io.twinbase.config.PersonalData;
 import io.twinbase.config.Word;
 import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.HiddenFields;
+import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Row;
@@ -13,11 +17,13 @@ import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
 import io.twinbase.engine.ledger.Outbox;
 import io.twinbase.engine.ledger.Trash;
+import io.twinbase.engine.sync.Wildcards;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 public final class TrashReports {
   private static final int SCAN_PAGE = 1000;
 
+  private final PersonalData personal;
   private final Trash trash;
   private final Outbox outbox;
   private final Map<String, Mappings.State> byName;
@@ -39,7 +46,8 @@ public final class TrashReports {
   /** How many items pass a filter, and the highest id among them, which is 0 if none does. */
   public record Extent(long count, long newestId) {}
 
-  public TrashReports(Ledger ledger) {
+  public TrashReports(Config config, Ledger ledger) {
+    personal = new PersonalData(Wildcards.known(config, ledger, Set.of()));
     trash = ledger.trash();
     outbox = ledger.outbox();
     byName = ledger.mappings().all();
@@ -113,7 +121,7 @@ public final class TrashReports {
             item ->
                 trash
                     .content(id)
-                    .map(deleted -> new TrashReport.Whole(report(item), parts(deleted))));
+                    .map(deleted -> new TrashReport.Whole(report(item), parts(item, deleted))));
   }
 
   private TrashReport report(Trash.Item item) {
@@ -136,7 +144,12 @@ public final class TrashReports {
   }
 
   /** A soft delete has no originals, because its rows are still in their tables. */
-  private static List<TrashReport.Part> parts(DeletedRecord deleted) {
+  private List<TrashReport.Part> parts(Trash.Item item, DeletedRecord deleted) {
+    Place place = deleted.places().get(deleted.side());
+    Optional<HiddenFields> hidden =
+        personal
+            .ofMapping(requireNonNull(byId.get(item.mapping())).name())
+            .map(own -> own.and(personal.in(place)));
     List<TrashReport.Part> parts = new ArrayList<>();
     Map<RowPath, Row> own =
         deleted.originals().isEmpty() ? deleted.content().rows() : deleted.originals();
@@ -148,14 +161,45 @@ public final class TrashReports {
                     path.isRoot()
                         ? deleted.places().get(deleted.side()).dataset()
                         : path.toString(),
-                    new Value.Struct(row.values()))));
+                    shown(
+                        row, hidden.map(fields -> fields.at(path)), deleted.content().row(path)))));
     for (DeletedRecord.CascadedRow row : deleted.cascaded()) {
       parts.add(
           new TrashReport.Part(
               row.reset() ? TrashReport.Kind.RESET : TrashReport.Kind.CASCADED,
               row.link().table(),
-              new Value.Struct(row.values().values())));
+              shown(
+                  row.values(),
+                  hidden.map(unused -> personal.in(new Place(place.store(), row.link().table()))),
+                  Row.EMPTY)));
     }
     return parts;
+  }
+
+  /** The configuration may know a column by a name that it had before. */
+  private HiddenFields withRenamedColumns(HiddenFields hidden) {
+    List<String> renamed =
+        byId.values().stream()
+            .flatMap(state -> state.schema().tables().values().stream())
+            .flatMap(List::stream)
+            .map(
+                column ->
+                    Stream.concat(Stream.of(column.name()), column.lineage().formerNames().stream())
+                        .toList())
+            .filter(names -> names.stream().anyMatch(hidden::hides))
+            .flatMap(List::stream)
+            .toList();
+    return hidden.and(HiddenFields.named(renamed));
+  }
+
+  /**
+   * Once a mapping has left the configuration, nothing says which of the unmapped fields it
+   * excluded. Then {@code hidden} is empty, and only the {@code mapped} fields are shown.
+   */
+  private Value shown(Row row, Optional<HiddenFields> hidden, Row mapped) {
+    return hidden
+        .map(this::withRenamedColumns)
+        .orElseGet(() -> HiddenFields.named(row.only(name -> !mapped.has(name)).header().names()))
+        .hide(new Value.Struct(row.values()));
   }
 }

@@ -8,6 +8,7 @@ import io.twinbase.config.Shape;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.DocumentPaths;
 import io.twinbase.core.mapping.Form;
+import io.twinbase.core.mapping.HiddenFields;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Place;
@@ -59,6 +60,7 @@ final class Evolution {
                     reading instanceof Reading.Found found
                         ? found.unmapped().stream()
                         : Stream.empty())
+            .filter(field -> !mapping.hidden().touches(field))
             .filter(field -> !declined.contains(Map.entry(route, field)))
             .collect(Collectors.toSet());
     if (unmapped.isEmpty()) {
@@ -145,7 +147,7 @@ final class Evolution {
       Mapping mapping, Value.Struct document, Map<Node, FieldSurvey> surveys) {
     try {
       if (mapping.ids().picks(document)) {
-        survey(mapping, mapping.root(), document, surveys);
+        survey(mapping, mapping.root(), mapping.hidden(), document, surveys);
       }
     } catch (Misfit parked) {
       // Its fields are looked at once it is mended.
@@ -153,17 +155,25 @@ final class Evolution {
   }
 
   private static void survey(
-      Mapping mapping, Node node, Value.Struct object, Map<Node, FieldSurvey> surveys) {
+      Mapping mapping,
+      Node node,
+      HiddenFields hidden,
+      Value.Struct object,
+      Map<Node, FieldSurvey> surveys) {
     Set<String> mapped =
         DocumentPaths.accounted(mapping, node).stream()
             .map(path -> path.get(0))
             .collect(Collectors.toSet());
     Optional.ofNullable(surveys.get(node))
-        .ifPresent(survey -> survey.addAll(object, field -> !mapped.contains(field)));
+        .ifPresent(
+            survey ->
+                survey.addAll(object, field -> !mapped.contains(field) && !hidden.touches(field)));
     node.nested()
         .forEach(
             embed ->
                 DocumentPaths.of(embed, object)
-                    .forEach(element -> survey(mapping, embed, element, surveys)));
+                    .forEach(
+                        element ->
+                            survey(mapping, embed, hidden.under(embed.name()), element, surveys)));
   }
 }

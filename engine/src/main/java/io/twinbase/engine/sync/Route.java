@@ -155,7 +155,9 @@ final class Route {
   /** Says once of each field that it does not cross. */
   void mentionUnmapped(Set<String> fields) {
     for (String field : fields) {
-      if (mentioned.size() < MOST_MENTIONS && mentioned.add(field)) {
+      if (mentioned.size() < MOST_MENTIONS
+          && mentioned.add(field)
+          && !mapping().hidden().hides(field)) {
         LOG.info(
             "Mapping {}: field {} has no column, so it stays in its documents",
             standing.name(),

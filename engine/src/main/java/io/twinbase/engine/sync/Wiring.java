@@ -6,8 +6,10 @@ import static java.util.Objects.requireNonNull;
 import io.twinbase.config.Binder;
 import io.twinbase.config.Bound;
 import io.twinbase.config.Config;
+import io.twinbase.config.Word;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.MaskKey;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
@@ -42,6 +44,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A configuration's mappings, checked against the stores and joined to them. Making it changes
@@ -62,6 +65,7 @@ public final class Wiring {
   private final Map<String, Boolean> refused = new HashMap<>();
   private final ObjectIdCheck objectIds;
   private final List<Wired> all;
+  private @Nullable MaskKey maskKey;
 
   /** Leaves out the mappings of a store that could not be opened. */
   public Wiring(Config written, Stores stores, Ledger ledger) {
@@ -250,7 +254,7 @@ public final class Wiring {
 
   private Optional<Bound> bind(Config.MappingSpec spec) {
     try {
-      Bound bound = Binder.bind(spec, tracker(spec.name().text()).catalogs());
+      Bound bound = Binder.bind(spec, tracker(spec.name().text()).catalogs(), this::maskKey);
       Stream.of(Side.values())
           .filter(bound.mapping()::sends)
           .flatMap(side -> stores.tablesOf(spec, side))
@@ -262,6 +266,14 @@ public final class Wiring {
       setAside(spec, problem);
       return Optional.empty();
     }
+  }
+
+  private MaskKey maskKey() {
+    if (maskKey == null) {
+      Word given = written.maskKey();
+      maskKey = new MaskKey(given == null ? ledger.secrets().maskKey() : given.text());
+    }
+    return maskKey;
   }
 
   private List<Blueprint> missing(Bound bound) {

@@ -182,7 +182,7 @@ abstract class CalmScenario {
 
   List<ConflictReport> loggedConflicts() {
     try (Ledger view = Ledger.view(folder.resolve("ledger.db")).frozen()) {
-      return new ConflictReports(view).all(ConflictReports.Filter.ALL).toList();
+      return new ConflictReports(config, view).all(ConflictReports.Filter.ALL).toList();
     }
   }
 

@@ -206,13 +206,14 @@ final class Simulation {
   }
 
   private List<ConflictReport> conflicts() {
-    return report(ledger -> new ConflictReports(ledger).all(ConflictReports.Filter.ALL).toList());
+    return report(
+        ledger -> new ConflictReports(config, ledger).all(ConflictReports.Filter.ALL).toList());
   }
 
   private List<TrashReport.Whole> trash() {
     return report(
         ledger -> {
-          TrashReports trash = new TrashReports(ledger);
+          TrashReports trash = new TrashReports(config, ledger);
           return trash
               .page(TrashReports.Filter.ALL, new Page.Range(0, Integer.MAX_VALUE))
               .items()

@@ -2,6 +2,7 @@ package io.twinbase.engine.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.twinbase.config.Config;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
@@ -38,6 +39,7 @@ final class TrashSimulationTest {
   private MemoryServer sql;
   private MemoryServer docs;
   private Shelter shelter;
+  private Config config;
   private Machine machine;
 
   static LongStream seeds() {
@@ -49,7 +51,8 @@ final class TrashSimulationTest {
     sql = world.servers.first();
     docs = world.servers.second();
     shelter = new Shelter.InFile(folder.resolve("ledger.db"));
-    machine = new Machine(world, Shop.load(folder, Shop.WITH_EXCLUDED_COLUMNS), shelter);
+    config = Shop.load(folder, Shop.WITH_EXCLUDED_COLUMNS);
+    machine = new Machine(world, config, shelter);
     Shop.create(sql);
     Shop.addExcludedColumns(sql);
     sql.change(
@@ -92,7 +95,9 @@ final class TrashSimulationTest {
 
   private List<TrashReport> trash() {
     try (Ledger ledger = shelter.view()) {
-      return new TrashReports(ledger).page(TrashReports.Filter.ALL, new Page.Range(0, 100)).items();
+      return new TrashReports(config, ledger)
+          .page(TrashReports.Filter.ALL, new Page.Range(0, 100))
+          .items();
     }
   }
 

@@ -1,0 +1,127 @@
+package io.twinbase.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+
+/** Names under {@code exclude} that are no columns, or none yet. */
+final class ExcludeTest extends FileScenario {
+  private String columns(String table) {
+    return project.query("SELECT name FROM pragma_table_info('" + table + "') ORDER BY 1");
+  }
+
+  @Test
+  void anExcludedFieldGetsNoColumnAtFirstOrLater() {
+    project.save("users/1", "{'_id':1,'name':'a','password':'p','cards':[{'id':1,'cvv':7}]}");
+    begin(
+        "CREATE TABLE unrelated (id INTEGER PRIMARY KEY)",
+        "users: {between: [docs.users, shop.users], evolve: true, exclude: [password, token,"
+            + " profile.ssn], embed: {cards: {table: cards, exclude: [cvv, pin]}}}");
+    assertThat(project.expect(0, "check").out())
+        .contains("'token' under 'exclude' matches no", "'profile.ssn' under", "'pin' under")
+        .doesNotContain("'password'", "'cvv'");
+
+    String later =
+        "{'_id':2,'name':'b','city':'c','token':'t','profile':{'ssn':1},'cards':[{'id':2,'brand':'v','pin':9}]}";
+    project.save("users/2", later);
+    project.sync();
+    assertThat(columns("users")).isEqualTo("_id; city; name");
+    assertThat(columns("cards")).isEqualTo("brand; id; users_id");
+    assertDocument("users/2", later);
+  }
+
+  @Test
+  void aColumnThatAppearsLaterStaysOutInBothDirections() {
+    begin(
+        "CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO users VALUES (1, 'a')",
+        "users: {between: [shop.users, docs.users], exclude: [token]}");
+    project.sql("ALTER TABLE users ADD token TEXT; UPDATE users SET token = 'row'");
+    project.save("users/2", "{'_id':2,'name':'b','token':'document'}");
+    project.sync();
+    assertDocument("users/1", "{'_id':1,'name':'a'}");
+    assertRows("SELECT token FROM users", "row; null");
+  }
+
+  @Test
+  void aRenamedColumnStaysHiddenInTheTrash() throws IOException {
+    begin(
+        "CREATE TABLE users (id INTEGER PRIMARY KEY, pin TEXT, name TEXT); INSERT INTO users VALUES"
+            + " (1, 'secret', 'ann')",
+        "users: {between: [shop.users, docs.users], exclude: [pin]}");
+    remove("users/1");
+    project.sync();
+    project.sql("ALTER TABLE users RENAME pin TO passcode");
+    configure("users: {between: [shop.users, docs.users], exclude: [passcode]}");
+    project.sync();
+    assertThat(project.expect(0, "trash", "show", "1").out())
+        .contains("ann")
+        .doesNotContain("secret");
+  }
+
+  @Test
+  void aNameLikeThatOfAColumnIsAcceptedOnceTheColumnIsNamed() {
+    project.sql("CREATE TABLE users (id INTEGER PRIMARY KEY, note TEXT)");
+    configure("users: {between: [shop.users, docs.users], exclude: [notes]}");
+    assertThat(project.expect(2, "check").toString()).contains("Did you mean 'note'?");
+    configure(
+        "users: {between: [shop.users, docs.users], exclude: [notes], fields: {note: note}, others:"
+            + " true}");
+    project.sync();
+  }
+
+  @Test
+  void aNewTableDoesNotTakeAnObjectThatHoldsAnExcludedField() {
+    project.sql("CREATE TABLE unrelated (id INTEGER PRIMARY KEY)");
+    project.save("users/1", "{'_id':1,'profile':{'ssn':1,'city':'c'}}");
+    String mapping = "users: {between: [docs.users, shop.users], exclude: [profile.ssn]%s}";
+    configure(mapping.formatted(""));
+    assertThat(project.expect(2, "sync").toString()).contains("replicated whole");
+    configure(mapping.formatted(", others: true, fields: {profile.city: city}"));
+    project.sync();
+    assertThat(columns("users")).isEqualTo("_id; city");
+  }
+
+  @Test
+  void noFilterRemovesADocumentWhoseExcludedValuesWouldBeLost() {
+    begin(
+        "CREATE TABLE users (id INTEGER PRIMARY KEY, active INT); INSERT INTO users VALUES (1, 1)",
+        "users: {between: [shop.users, docs.users], where: active = 1, exclude: [token]}");
+    project.save("users/1", "{'_id':1,'active':1,'extra':'plain','token':'secret'}");
+    project.sync();
+    project.sql("UPDATE users SET active = 0");
+    assertThat(parked()).contains("excluded values in token").doesNotContain("secret");
+    assertThat(project.document("users/1")).contains("secret");
+
+    project.edit("users/1", ",'token':'secret'", "");
+    project.sync();
+    assertThat(project.file("users/1")).doesNotExist();
+    assertThat(project.twinbase("conflicts", "--json").out()).contains("plain");
+  }
+
+  @Test
+  void aNewExclusionHidesOlderConflictsAndTrashEvenOnceItsMappingHasGone() throws IOException {
+    String mapping = "users: {between: [shop.users, docs.users]%s}\n";
+    begin(
+        "CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT, pin TEXT); CREATE TABLE tags (id"
+            + " INTEGER PRIMARY KEY); INSERT INTO users VALUES (1, 'ann', 'secret'), (2, 'bob',"
+            + " 'secret')",
+        mapping.formatted(""));
+    project.sql("UPDATE users SET pin = 'secret-row' WHERE id = 1");
+    project.edit("users/1", "secret", "secret-document");
+    project.sync();
+    assertThat(conflicts()).contains("secret-row");
+
+    configure(mapping.formatted(", exclude: [pin]"));
+    remove("users/2");
+    project.sync();
+    assertThat(conflicts()).contains("(hidden)").doesNotContain("secret");
+    assertThat(project.expect(0, "trash", "show", "1").out())
+        .contains("bob")
+        .doesNotContain("secret");
+    configure(Pair.plain("tags"));
+    assertThat(project.expect(0, "trash", "show", "1").out())
+        .contains("bob")
+        .doesNotContain("secret");
+  }
+}

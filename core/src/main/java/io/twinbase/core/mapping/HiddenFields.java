@@ -1,0 +1,102 @@
+package io.twinbase.core.mapping;
+
+import io.twinbase.core.record.Content;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * The excluded and masked fields of one kind of row or object. Letter case and inner underscores do
+ * not count, so that one name covers a column and its field in any style of naming.
+ *
+ * @param names each with dots where it is nested. Arrays are not named in them
+ * @param embeds the same for the elements of each embed, by the name of its node
+ */
+public record HiddenFields(Set<String> names, Map<String, HiddenFields> embeds) {
+  public static final HiddenFields NONE = new HiddenFields(Set.of(), Map.of());
+
+  public HiddenFields {
+    names = names.stream().map(HiddenFields::fold).collect(Collectors.toUnmodifiableSet());
+  }
+
+  public static HiddenFields named(Collection<String> names) {
+    return new HiddenFields(Set.copyOf(names), Map.of());
+  }
+
+  private static String fold(String name) {
+    return name.replaceAll("(?<=[^_.])_", "").toLowerCase(Locale.ROOT);
+  }
+
+  public boolean isEmpty() {
+    return names.isEmpty() && embeds.values().stream().allMatch(HiddenFields::isEmpty);
+  }
+
+  /** These and another's. The embeds are this one's. */
+  public HiddenFields and(HiddenFields other) {
+    Set<String> both = new HashSet<>(names);
+    both.addAll(other.names);
+    return new HiddenFields(both, embeds);
+  }
+
+  public HiddenFields under(String embed) {
+    return embeds.getOrDefault(embed, NONE);
+  }
+
+  /** Those of one row of a record. */
+  public HiddenFields at(RowPath path) {
+    HiddenFields found = this;
+    for (int i = 0; i < path.depth(); i++) {
+      found = found.under(path.steps().get(i).embed());
+    }
+    return found;
+  }
+
+  /** Whether a field is hidden, or lies inside one that is. */
+  public boolean hides(String field) {
+    return names.stream().anyMatch(name -> isWithin(fold(field), name));
+  }
+
+  /** Like {@link #hides}, and also if a hidden field lies inside it. */
+  public boolean touches(String field) {
+    return hides(field) || names.stream().anyMatch(name -> isWithin(name, fold(field)));
+  }
+
+  private static boolean isWithin(String inner, String outer) {
+    return inner.equals(outer) || inner.startsWith(outer + ".");
+  }
+
+  /** A row or document with {@link Mask#HIDDEN} in the place of each clear value of these. */
+  public Value.Struct hide(Value.Struct object) {
+    return (Value.Struct) hide(object, "");
+  }
+
+  public Content hide(Content content) {
+    Content.Editor hidden = content.edit();
+    content.forEach(
+        (path, row) ->
+            hidden.put(path, new Row(at(path).hide(new Value.Struct(row.values())).fields())));
+    return hidden.done();
+  }
+
+  private Value hide(Value value, String prefix) {
+    if (value instanceof Value.Array array) {
+      List<Value> elements = array.elements().stream().map(each -> hide(each, prefix)).toList();
+      return new Value.Array(elements);
+    } else if (!(value instanceof Value.Struct) || names.isEmpty()) {
+      return value;
+    }
+    Map<String, Value> fields = new LinkedHashMap<>(((Value.Struct) value).fields());
+    fields.replaceAll(
+        (name, field) ->
+            hides(prefix + name) ? Mask.hideIfClear(field) : hide(field, prefix + name + "."));
+    return new Value.Struct(fields);
+  }
+}
