@@ -78,9 +78,8 @@ final class CascadeTest extends FileScenario {
 
     project.expect(0, "trash", "purge", "--mapping", "orders", "--key", "10");
 
-    assertThat(project.expect(0, "trash", "show", "1").out())
-        .contains("al", "reset tickets")
-        .doesNotContain("of-10", "paid");
+    assertThat(project.expect(0, "trash", "show", "1").out()).contains("al", "reset tickets");
+    assertThat(project.trashedRows(1)).doesNotContain("of-10", "paid");
     project.expect(0, "trash", "restore", "1");
     assertThat(tables()).isEqualTo("20,2,of-20; 40,4,of-40; 7,1,0; 8,3,0");
   }

@@ -160,7 +160,7 @@ final class JournalTest extends FileScenario {
     project.sql("ods.db", "INSERT INTO stop VALUES (1)");
     project.sql("UPDATE account SET balance = 6 WHERE id = 2");
     assertThat(project.expect(1, "sync").out())
-        .contains("Its journal ods.history takes no rows: closed");
+        .contains("Its journal ods.history takes no rows: a trigger refused it");
     project.sql("ods.db", "DELETE FROM stop");
     project.expect(0, "resume");
     assertThat(after(2)).isEqualTo("3,update,2,6");

@@ -88,6 +88,6 @@ final class MovedElementsTest extends FileScenario {
     setLines(2, "{'id':11,'qty':7,'parts':[{'id':5,'name':'nut'}]}");
     project.sync();
     assertRows(ROWS, "2,7,0,0");
-    assertThat(project.expect(0, "trash", "show", "1").out()).contains("\"cost\":110");
+    assertThat(project.trashedRows(1)).contains("\"cost\":110");
   }
 }

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.engine.ledger.DeletedRecord;
+import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.spi.Json;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -23,6 +25,7 @@ import java.util.List;
 import java.util.StringJoiner;
 import java.util.concurrent.Callable;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ThrowingRunnable;
@@ -218,6 +221,20 @@ final class Project implements AutoCloseable {
 
   Path file(String name) {
     return home.resolve("docs/" + name + ".json");
+  }
+
+  /** The rows that an item of the trash holds, with the values that {@code trash show} hides. */
+  String trashedRows(long id) {
+    try (Ledger ledger = Ledger.view(home.resolve(".twinbase/test.db"))) {
+      DeletedRecord item = ledger.trash().content(id).orElseThrow();
+      return Stream.of(
+              item.content().rows().values().stream(),
+              item.originals().values().stream(),
+              item.cascaded().stream().map(DeletedRecord.CascadedRow::values))
+          .flatMap(rows -> rows)
+          .map(row -> Json.compact(new Value.Struct(row.values())))
+          .collect(Collectors.joining("\n"));
+    }
   }
 
   /** Lets the clocks of files and databases, which are coarse, move on. */

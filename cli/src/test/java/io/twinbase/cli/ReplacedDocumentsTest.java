@@ -52,7 +52,7 @@ final class ReplacedDocumentsTest extends ServerScenario {
     assertThat(pair.query("SELECT * FROM addr")).isEmpty();
     assertThat(pair.query("SELECT * FROM orders ORDER BY id")).isEqualTo("11,1,null; 20,2,of-bo");
     pair.assertHolds("orders", "{_id: 11, user_id: 1}, {_id: 20, user_id: 2}");
-    assertThat(project.expect(0, "trash", "show", "1").out()).contains("pw-al", "Bath", "of-al");
+    assertThat(project.trashedRows(1)).contains("pw-al", "Bath", "of-al");
     assertThat(project.expect(2, "trash", "restore", "3").err()).contains("it refers to users 1");
     assertNoConflicts();
   }

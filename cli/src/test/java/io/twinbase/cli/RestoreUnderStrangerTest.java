@@ -134,7 +134,7 @@ final class RestoreUnderStrangerTest extends FileScenario {
 
     assertRows("SELECT name FROM users WHERE id = 1", "stranger");
     assertNoOrderIsBack();
-    assertThat(project.expect(0, "trash", "show", "1").out()).contains("al@x", "of-al");
+    assertThat(project.trashedRows(1)).contains("al@x", "of-al");
   }
 
   @Test

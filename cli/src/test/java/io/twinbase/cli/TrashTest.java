@@ -3,6 +3,7 @@ package io.twinbase.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import java.io.IOException;
 import java.time.Instant;
@@ -27,7 +28,8 @@ final class TrashTest extends TrashScenario {
               assertThat(item.has("deleted_at")).isTrue();
             });
     assertThat(project.expect(0, "trash", "show", newest()).out())
-        .contains("hidden-1", "\"cost\":120");
+        .contains("first", "\"cost\":\"(hidden)\"")
+        .doesNotContain("hidden-1");
 
     restoreNewest();
 
@@ -203,9 +205,7 @@ final class TrashTest extends TrashScenario {
 
     project.sync();
     assertRows("SELECT secret FROM orders", "hidden-1; hidden-2");
-    assertThat(project.expect(0, "trash", "show", "1").out())
-        .as("the lines stay")
-        .contains("\"cost\":120");
+    assertThat(project.trashedRows(1)).as("the lines stay").contains("\"cost\":120");
   }
 
   @Test
@@ -290,9 +290,7 @@ final class TrashTest extends TrashScenario {
     assertThat(
             project.document("orders/2")
                 + trash().stream()
-                    .map(
-                        item ->
-                            project.expect(0, "trash", "show", Values.text(item.get("id"))).out())
+                    .map(item -> project.trashedRows(((Value.Int) item.get("id")).value()))
                     .toList())
         .contains("of-11", "of-12", "of-2");
   }

@@ -35,8 +35,8 @@ final class SqliteLedgerTest extends LedgerContract {
           "DROP TABLE journals; DROP TABLE spool; DROP TABLE fingerprints; DROP TABLE flaws; DROP"
               + " TABLE switches; DROP TABLE audits; DROP TABLE feed_faults; DROP TABLE trash; DROP"
               + " TABLE trash_rows; DROP TABLE mark_histories; DROP TABLE retired_embeds; DROP"
-              + " TABLE deleted_keys; DROP TABLE expiry_rules; DROP TABLE expired_keys; PRAGMA"
-              + " user_version = 2");
+              + " TABLE deleted_keys; DROP TABLE secrets; DROP TABLE expiry_rules; DROP TABLE"
+              + " expired_keys; PRAGMA user_version = 2");
       try (Ledger viewer = Ledger.view(file).frozen()) {
         assertThat(viewer.journals().all()).isEmpty();
         assertThat(viewer.flaws().count(LANE)).isZero();
