@@ -130,6 +130,36 @@ final class MaskTest extends FileScenario {
   }
 
   @Test
+  void masksThatAreAddedToEmbedsAndToAWaitingJournalLeaveNoClearValue() {
+    project.sql(
+        """
+        CREATE TABLE people (id INTEGER PRIMARY KEY, email TEXT);
+        CREATE TABLE orders (id INTEGER PRIMARY KEY, buyer_id INT REFERENCES people, phone TEXT);
+        CREATE TABLE lines (id INTEGER PRIMARY KEY, order_id INT REFERENCES orders, note TEXT);
+        INSERT INTO people VALUES (1, 'clear@example.com'); INSERT INTO orders VALUES (1, 1, NULL);
+        INSERT INTO lines VALUES (1, 1, 'clear')
+        """);
+    String mapping =
+        "orders: {from: shop.orders, to: docs.orders, journal: ods.history, fields: {phone: %s},"
+            + " embed: {buyer: {table: people, fields: {email: %s}}, lines: {table: lines, fields:"
+            + " {note: %s}}}}";
+    map(mapping.formatted("phone", "email", "note"));
+    project.sync();
+    project.expect(0, "pause", "orders");
+    project.sql("UPDATE orders SET phone = 'clear'");
+    project.twinbase("sync");
+
+    map(mapping.formatted("{mask: redact}", "{mask: email}", "{mask: redact}"));
+    project.expect(0, "resume", "orders");
+    project.sync();
+    assertThat(project.document("orders/1"))
+        .contains("'phone':'***'", "'email':'***@example.com'", "'note':'***'");
+    assertThat(ods("SELECT _op, phone FROM history"))
+        .isEqualTo("copy,null; update,(hidden); copy,***");
+    assertThat(conflicts()).contains("No conflicts");
+  }
+
+  @Test
   void aShortKeyAndATargetColumnThatIsNoTextAreRefused() {
     project.sql(USERS);
     project.sql(

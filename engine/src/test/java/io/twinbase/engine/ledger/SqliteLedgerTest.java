@@ -9,6 +9,8 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Instant;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 final class SqliteLedgerTest extends LedgerContract {
@@ -20,6 +22,27 @@ final class SqliteLedgerTest extends LedgerContract {
   @Override
   Ledger view() {
     return Ledger.view(folder.resolve("ledger.db"));
+  }
+
+  @Test
+  void aSpooledChangeThatIsOlderThanOriginsHasNone() {
+    try (Db db = SqliteDb.empty()) {
+      byte[] bundle =
+          Encoder.sealed(
+              Headers.NONE,
+              out -> {
+                out.number(1);
+                out.constant(Spool.Kind.DELETE);
+                out.key(Key.of(7));
+                out.number(0);
+                out.instant(Instant.EPOCH);
+                out.text("0/1");
+              });
+      db.update("INSERT INTO spool VALUES (1, 1, true, 0, 1, ?)", (Object) bundle);
+      assertThat(new Spool(db, 1).front(9).items())
+          .containsExactly(
+              new Spool.Item(Spool.Kind.DELETE, Key.of(7), Map.of(), Instant.EPOCH, "0/1", ""));
+    }
   }
 
   @Test
