@@ -162,7 +162,10 @@ final class Draft {
       forget(field.row());
     }
     of(side).owed.remove(field);
-    of(side.other()).owed.put(field, debt);
+    // What the other side holds in a form that is to be rewritten must not pass for a rival edit.
+    of(side.other())
+        .owed
+        .merge(field, debt, (earlier, later) -> earlier.rewrites() ? earlier : later);
   }
 
   /**

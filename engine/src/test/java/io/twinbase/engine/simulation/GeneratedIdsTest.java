@@ -104,6 +104,18 @@ final class GeneratedIdsTest extends MongooseScenario {
   }
 
   @Test
+  void aReferenceThatSqlChangesWhileItIsRewrittenIsNoConflict() throws IOException {
+    map("", ", id: objectid");
+    save("customers", "{'id': 71, 'name': 'Bob'}");
+    save("orders", "{'id': 80, 'customer': 71}");
+    mapBoth(", id: objectid");
+    assertThat(loggedConflicts()).isEmpty();
+    assertThat(
+            docs.contents().of("customers").get(Key.of(only("orders").get("customer"))).get("name"))
+        .isEqualTo(text("Bob"));
+  }
+
+  @Test
   void aDocumentWhoseIdIsAFreeKeyGetsThatKey() throws IOException {
     mapBoth(", id: objectid");
     commit(
