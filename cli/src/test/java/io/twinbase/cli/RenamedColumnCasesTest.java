@@ -93,6 +93,26 @@ final class RenamedColumnCasesTest extends ServerScenario {
   }
 
   @Test
+  void maskedAndExcludedColumnsStaySo() {
+    open(Servers.POSTGRES);
+    pair.sql(
+        "CREATE TABLE t (id int PRIMARY KEY, ssn text, pin text); INSERT INTO t VALUES (1, 'clear',"
+            + " 'clear')");
+    pair.configure(
+        "t: {from: shop.t, to: docs.t, fields: {ssn: {mask: redact}}, others: true, exclude:"
+            + " [pin]}");
+    project.sync();
+    pair.sql(
+        "ALTER TABLE t RENAME ssn TO tax_no; ALTER TABLE t RENAME pin TO code;"
+            + " INSERT INTO t VALUES (2, 'clear', 'clear')");
+    project.sync();
+    assertThat(pair.documents("t"))
+        .hasSize(2)
+        .allSatisfy(document -> assertThat(document).containsOnlyKeys("_id", "ssn"))
+        .allSatisfy(document -> assertThat(document.toJson()).doesNotContain("clear"));
+  }
+
+  @Test
   void documentsKeepTheirIdsWhenKeyColumnsAreRenamed() {
     open(Servers.POSTGRES);
     pair.begin(
