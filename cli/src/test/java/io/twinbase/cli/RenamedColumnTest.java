@@ -125,6 +125,17 @@ final class RenamedColumnTest extends FileScenario {
   }
 
   @Test
+  void documentsWithIdsOfTheirOwnAreEvidenceToo() {
+    project.save("users/a", "{'_id':'a','name':'Ann'}");
+    project.save("users/b", "{'_id':'b','name':'Bob'}");
+    begin(USERS + "DELETE FROM users", users("exclude: [password]"));
+    project.sql("ALTER TABLE users RENAME name TO full_name");
+    project.edit("users/a", "Ann", "Anna");
+    project.sync();
+    assertRows("SELECT full_name FROM users ORDER BY 1", "Anna; Bob");
+  }
+
+  @Test
   void anEmbeddedColumnIsFollowed() {
     begin(
         """

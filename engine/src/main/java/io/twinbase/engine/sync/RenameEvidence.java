@@ -11,6 +11,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
+import io.twinbase.engine.ledger.Aliases;
 import io.twinbase.engine.ledger.KnownColumn;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.spi.TableStore;
@@ -24,9 +25,16 @@ import java.util.Map;
  *
  * @param mapping the mapping's number in the ledger
  * @param side the side that has the table
+ * @param aliases the ties of the table's rows to documents that have other ids, such as ObjectIds
  */
 record RenameEvidence(
-    TableStore store, Ledger ledger, int mapping, Side side, Table table, List<MappedTable> uses) {
+    TableStore store,
+    Ledger ledger,
+    int mapping,
+    Side side,
+    Table table,
+    List<MappedTable> uses,
+    List<Aliases> aliases) {
   private static final int SAMPLE = 200;
   // Some rows may have been edited since they were last read.
   private static final double LEAST_SHARE = 0.9;
@@ -70,13 +78,19 @@ record RenameEvidence(
                           if (isOfTable(path)
                               && row.get(column) != NULL
                               && values.size() < SAMPLE) {
-                            values.put(path.isRoot() ? record : path.last().key(), row.get(column));
+                            values.put(
+                                path.isRoot() ? rowKey(record) : path.last().key(),
+                                row.get(column));
                           }
                         }));
     values
         .keySet()
         .removeIf(key -> table.key().isEmpty() || key.isPending() || !table.dataset().fits(key));
     return values;
+  }
+
+  private Key rowKey(Key record) {
+    return aliases.stream().flatMap(each -> each.row(record).stream()).findFirst().orElse(record);
   }
 
   private boolean isOfTable(RowPath path) {

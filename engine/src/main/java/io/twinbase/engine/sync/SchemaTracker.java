@@ -13,6 +13,7 @@ import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Table;
+import io.twinbase.engine.ledger.Aliases;
 import io.twinbase.engine.ledger.KnownColumn;
 import io.twinbase.engine.ledger.KnownSchema;
 import io.twinbase.engine.ledger.Layout;
@@ -105,10 +106,15 @@ public final class SchemaTracker {
             (old, now) ->
                 earlier != null
                     && stores.all().get(store()) instanceof TableStore open
-                    && new RenameEvidence(open, ledger, earlier.id(), side, table, its)
+                    && new RenameEvidence(
+                            open, ledger, earlier.id(), side, table, its, aliasesOf(table))
                         .holdsSameValues(old, now));
     tables.put(table.name(), matcher.columns(catalog.requiredColumns(table.name())));
     matcher.doubt().ifPresent(doubts::add);
+  }
+
+  private List<Aliases> aliasesOf(Table table) {
+    return ledger.aliases(new Place(store(), table.name()), spec.place(side.other()).store());
   }
 
   /** Whether the mapping has not yet run as it is now written. */
