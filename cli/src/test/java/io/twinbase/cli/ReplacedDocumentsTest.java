@@ -2,6 +2,7 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.twinbase.core.value.Value;
 import io.twinbase.testkit.Servers;
 import org.bson.Document;
 import org.junit.jupiter.api.Test;
@@ -10,6 +11,14 @@ import org.junit.jupiter.api.Test;
 final class ReplacedDocumentsTest extends ServerScenario {
   private static final String OBJECT_ID = "{$oid: '507f1f77bcf86cd799439011'}";
   private static final String UUID = "{$uuid: '0b6f7c1e-8a54-4c1d-9d0e-111111111111'}";
+
+  private long itemOf(String mapping, int key) {
+    return project.expect(0, "trash", "--mapping", mapping, "--json").rows().stream()
+        .filter(item -> item.get("key").equals(new Value.Int(key)))
+        .mapToLong(item -> ((Value.Int) item.get("id")).value())
+        .findFirst()
+        .orElseThrow();
+  }
 
   @Test
   void onlyADocumentThatIsSavedAgainKeepsItsRows() {
@@ -52,8 +61,9 @@ final class ReplacedDocumentsTest extends ServerScenario {
     assertThat(pair.query("SELECT * FROM addr")).isEmpty();
     assertThat(pair.query("SELECT * FROM orders ORDER BY id")).isEqualTo("11,1,null; 20,2,of-bo");
     pair.assertHolds("orders", "{_id: 11, user_id: 1}, {_id: 20, user_id: 2}");
-    assertThat(project.trashedRows(1)).contains("pw-al", "Bath", "of-al");
-    assertThat(project.expect(2, "trash", "restore", "3").err()).contains("it refers to users 1");
+    assertThat(project.trashedRows(itemOf("users", 1))).contains("pw-al", "Bath", "of-al");
+    assertThat(project.expect(2, "trash", "restore", String.valueOf(itemOf("orders", 10))).err())
+        .contains("it refers to users 1");
     assertNoConflicts();
   }
 }

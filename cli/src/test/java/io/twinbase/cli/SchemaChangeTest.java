@@ -76,7 +76,7 @@ final class SchemaChangeTest extends ServerScenario {
         "ALTER TABLE t ADD fresh INT DEFAULT 3, "
             + (server.isPostgres()
                 ? "DROP old, ALTER price TYPE numeric(6,2) USING price / 100.0, ALTER code TYPE"
-                      + " text"
+                    + " text"
                 : "MODIFY price DECIMAL(6,2), MODIFY code TEXT; UPDATE t SET price = price / 100"));
     Project.eventually(
         () ->

@@ -1,6 +1,5 @@
 package io.twinbase.config.proposal;
 
-
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
