@@ -189,4 +189,22 @@ final class InitOnOrmSchemasTest extends ServerScenario {
     pair.sql(statement);
     project.sync();
   }
+
+  @Test
+  void aMongooseCollectionGetsATableWithoutItsSecretsOrItsVersion() {
+    open(Servers.POSTGRES);
+    pair.insert("users", "{_id: " + USER + ", firstName: 'Mona', passwordHash: 'x', __v: 3}");
+    pair.insert(
+        "sessions", "{_id: 'abc', session: '{}', expires: ISODate('2030-01-01T00:00:00Z')}");
+
+    assertThat(init("--naming", "snake_case").leftOut()).containsExactly("docs.sessions");
+
+    project.sync();
+    assertThat(
+            pair.query(
+                "SELECT column_name FROM information_schema.columns WHERE table_name = 'users'"
+                    + " ORDER BY ordinal_position"))
+        .isEqualTo("_id; first_name");
+    assertThat(project.read("twinbase.yaml")).contains("id: objectid");
+  }
 }
