@@ -40,6 +40,7 @@ public final class Absorption {
             side,
             sighting.mode(),
             mapping.editable(here.seen),
+            here.seenAt,
             mapping.editable(content),
             new Debt(copying ? Debt.Origin.COPY : Debt.Origin.EDIT, sighting.editedAt()),
             sighting.times());

@@ -15,6 +15,7 @@ import java.util.Optional;
  * What one side has changed since it was last seen.
  *
  * @param before without derived fields, like {@code now}
+ * @param beforeAt when the side was last read or written with {@code before}
  * @param committed the change's origin, and the time of the record's last change by the store
  */
 record Change(
@@ -22,6 +23,7 @@ record Change(
     Side side,
     Sighting.Mode mode,
     Content before,
+    Instant beforeAt,
     Content now,
     Debt committed,
     ChangeTimes times) {
@@ -51,6 +53,9 @@ record Change(
    * or further up.
    */
   Debt debt(Field field) {
+    if (isBackfill(field)) {
+      return Debt.BACKFILL;
+    }
     RowPath row = field.row();
     for (int depth = row.depth(); depth >= 0; depth--) {
       String name = draft.mapping.node(row.ancestor(depth)).policy().editedAt();
@@ -67,6 +72,29 @@ record Change(
       }
     }
     return times.areAllEqual() ? committed : new Debt(committed.origin(), committedAt(field));
+  }
+
+  /** Whether a column is new to a known row, and no change since that row's last read wrote it. */
+  private boolean isBackfill(Field field) {
+    // At other times, a column that the last-read version lacks need not be a new one.
+    if (mode != Sighting.Mode.FILLING
+        || side != draft.mapping.columnSide()
+        || field.isExistence()
+        || !before.has(field.row())
+        || before.row(field.row()).has(field.column())
+        || draft.mapping.binding(field).isEmpty()) {
+      return false;
+    }
+    // A flattened row that does not exist has no columns either.
+    if (draft.mapping.node(field.row()).isFlat()
+        && before.row(field.row()).header().names().isEmpty()) {
+      return false;
+    }
+    Instant written =
+        times.equals(ChangeTimes.NONE)
+            ? committed.at()
+            : times.lastEdit(field).map(ChangeTimes.Edit::at).orElse(Debt.UNKNOWN);
+    return !written.isAfter(beforeAt);
   }
 
   /** Fields that win or lose together have the time of the last edit to any of them. */

@@ -17,6 +17,12 @@ public record Debt(Origin origin, Instant at, boolean stated) {
   /** Rows that a write turned up may be anybody's work. They lose to any delete, but are logged. */
   static final Debt FOUND = new Debt(Origin.EDIT, UNKNOWN.plusMillis(1));
 
+  /**
+   * The value that a newly mapped column was found with, such as its default. It replicates as an
+   * edit does, but nobody made it. So no feed event dates it, and it does not contest a delete.
+   */
+  static final Debt BACKFILL = new Debt(Origin.EDIT, UNKNOWN, true);
+
   static final Debt RENAME = new Debt(Origin.RENAME, UNKNOWN);
   public static final Debt REFILL = new Debt(Origin.REFILL, UNKNOWN);
 

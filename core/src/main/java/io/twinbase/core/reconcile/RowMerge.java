@@ -44,6 +44,7 @@ final class RowMerge {
     edits
         .entrySet()
         .removeIf(owed -> !owed.getValue().isEdit() || !change.merged().has(owed.getKey().row()));
+    edits.values().removeIf(Debt.BACKFILL::equals);
     draft.clashes.forEach(
         (field, times) -> {
           if (row.contains(field.row())) {
@@ -131,7 +132,7 @@ final class RowMerge {
     Field existence = Field.existenceOf(row);
     List<Field> edited =
         change.before().subtree(row).differences(now.subtree(row)).stream()
-            .filter(field -> now.has(field.row()))
+            .filter(field -> now.has(field.row()) && !change.debt(field).equals(Debt.BACKFILL))
             .toList();
     Debt latest =
         edited.stream()
