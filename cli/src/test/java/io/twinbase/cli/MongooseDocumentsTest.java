@@ -85,6 +85,11 @@ final class MongooseDocumentsTest extends ServerScenario {
     project.expect(0, "trash", "restore", "--mapping", "orders", "--since", "1h");
     assertThat(only("orders").get("_id")).isEqualTo(before.get("_id"));
 
+    pair.sql("INSERT INTO customers (name) VALUES ('Bob'); UPDATE orders SET customer = 2");
+    assertThat(project.expect(0, "sync", "--dry-run").out())
+        .contains("new_row", "customers: insert in docs: 1", "orders: update in docs: 1");
+    project.sync();
+
     Files.move(project.home.resolve(".twinbase"), project.home.resolve("lost"));
     project.expect(0, "verify");
     assertNoConflicts();

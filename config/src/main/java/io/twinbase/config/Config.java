@@ -213,7 +213,7 @@ public record Config(
   /** A mapping's {@code where}, with its {@code unmatched} and {@code initial_where}. */
   public record FilterSpec(Word condition, @Nullable Word unmatched, @Nullable Word initial) {}
 
-  /** A mapping's {@code id}. {@code objectId} is the word {@code objectid}, where it says that. */
+  /** A mapping's {@code id}. {@code objectId} is set where it asks for ObjectIds. */
   public record IdSpec(@Nullable Word format, @Nullable Word column, @Nullable Word objectId) {}
 
   /** One side of a mapping. */

@@ -23,6 +23,7 @@ import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import io.twinbase.engine.ledger.Aliases;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.BiFunction;
@@ -39,6 +40,9 @@ import org.jspecify.annotations.Nullable;
 public final class Identities {
   private static final ColumnType TEXT = new ColumnType.Characters(ColumnType.UNLIMITED);
   private static final String TAKEN = "~";
+
+  /** A report names a row that has yet to get its generated id by an object with this field. */
+  private static final String NEW_ROW = "new_row";
 
   final Mapping mapping;
   final Pointers pointers;
@@ -121,6 +125,9 @@ public final class Identities {
 
   /** A text key that spells an ObjectId becomes that id, as it would have come from one. */
   private Key generateId(ObjectIds ids, Key row) {
+    if (aliases.isReadOnly()) {
+      return Key.of(new Value.Struct(Map.of(NEW_ROW, row.parts().get(0))));
+    }
     Key record =
         ids.parse(row.parts().get(0))
             .map(Key::of)
@@ -128,6 +135,14 @@ public final class Identities {
             .orElseGet(() -> Key.of(ids.generate()));
     aliases.put(record, row);
     return record;
+  }
+
+  private Optional<Key> rowOfPlaceholder(Key record) {
+    return generatesIds()
+            && aliases.isReadOnly()
+            && record.parts().get(0) instanceof Value.Struct id
+        ? Optional.ofNullable(id.find(NEW_ROW)).map(Key::of)
+        : Optional.empty();
   }
 
   /** Whether a row that has no document yet gets a generated id. */
@@ -154,6 +169,7 @@ public final class Identities {
         ? Optional.of(record)
         : aliases
             .row(record)
+            .or(() -> rowOfPlaceholder(record))
             .or(
                 () ->
                     inverse(record)

@@ -71,6 +71,11 @@ public final class Aliases {
     return db.isSplit();
   }
 
+  /** Whether the ledger is only looked at, so that a new alias would stay in memory. */
+  public boolean isReadOnly() {
+    return !db.isWriter();
+  }
+
   public boolean isEmpty() {
     return db.number("SELECT 1 FROM aliases WHERE scope = ? LIMIT 1", scope).isEmpty();
   }

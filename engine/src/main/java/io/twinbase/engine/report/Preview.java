@@ -167,8 +167,9 @@ public final class Preview {
         returned.isEmpty()
             ? entry
             : MissingEmbeds.reinstate(mapping, entry, returned, found.content());
-    return MissingEmbeds.retain(mapping, next, found.survey().missingEmbeds(), Debt.UNKNOWN)
-        .entry();
+    next =
+        MissingEmbeds.retain(mapping, next, found.survey().missingEmbeds(), Debt.UNKNOWN).entry();
+    return found.stripped(mapping, next).retain(Debt.UNKNOWN).entry();
   }
 
   private Entry known(Key key) {

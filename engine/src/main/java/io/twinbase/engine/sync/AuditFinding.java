@@ -25,7 +25,7 @@ enum AuditFinding {
   FILTER_CHANGED,
   /** Like {@link #FILTER_CHANGED}, and the row is to lose its document for it. */
   LEFT_FILTER,
-  /** The document's elements have ids that the ledger lacks, as a ledger of format 3 does. */
+  /** The document's elements have ids that the ledger has not recorded yet, as after an upgrade. */
   NEW_ELEMENT_IDS,
   /** The record has changed. Unless the feed is about to say so, it has missed the change. */
   CHANGED;

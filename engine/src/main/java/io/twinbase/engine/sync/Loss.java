@@ -11,6 +11,7 @@ import io.twinbase.core.record.EmbedPath;
 import io.twinbase.core.record.Field;
 import io.twinbase.engine.endpoint.Reading;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /**
@@ -53,6 +54,8 @@ record Loss(List<Field> fields, long rows) {
     if (fields.isEmpty()) {
       return NONE;
     }
+    // Fields that an object mapper has stripped are kept, and that is an everyday event.
+    fields.removeAll(Set.copyOf(found.stripped(mapping, entry).strippedFields()));
     // The rows of a missing array are kept.
     long rows =
         fields.stream()

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -100,6 +101,17 @@ final class ElementIdsTest extends MongooseScenario {
     assertThat(loggedConflicts())
         .extracting(ConflictReport::kind)
         .containsExactly(Conflict.Kind.MISSING);
+  }
+
+  @Test
+  void strippingManyDocumentsAtOnceIsNoMassLoss() throws IOException {
+    sql.trigger("items", row -> row.get("remark") == NULL ? row.with("remark", text("new")) : row);
+    map("", "");
+    List<Key> orders = Stream.generate(() -> create("tea")).limit(12).toList();
+    orders.forEach(order -> assign(order, setQuantity(0, 2)));
+    sync();
+    assertThat(status().isInStep()).isTrue();
+    assertThat(rows("items", "qty", "remark").split("; ", -1)).containsOnly("2,new");
   }
 
   @Test
