@@ -1,19 +1,13 @@
 package io.twinbase.engine.ledger;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.mapping.Binding;
-import io.twinbase.core.mapping.Conversion;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.Sides;
-import io.twinbase.core.reconcile.Entry;
-import io.twinbase.core.reconcile.Outcome;
-import io.twinbase.core.reconcile.Reshaping;
-import io.twinbase.core.reconcile.TimeZoneChange;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Column;
@@ -21,16 +15,13 @@ import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /**
  * What a mapping looked like when its records were last stored.
@@ -324,144 +315,15 @@ public record Layout(
         zones);
   }
 
-  /** An entry that was stored under an earlier layout, in the form of this one. */
-  public Outcome carryOver(Mapping mapping, Entry entry, Layout earlier) {
-    return Reshaping.reshape(
-        mapping,
-        zones.equals(earlier.zones)
-            ? entry
-            : TimeZoneChange.carryOver(
-                mapping,
-                entry,
-                (side, field) -> zones.changeSince(earlier.zones, side, nameOf(field))),
-        new Reshaping.Changes() {
-          @Override
-          public Reshaping.Move moveOf(Field field) {
-            Reshaping.Move move = move(nameOf(field), earlier);
-            if (move == Reshaping.Move.RESPELLED
-                && (mapping.mask(field).isPresent() || earlier.isMasked(nameOf(field)))) {
-              // A mask changes what is read from the source, so the next read finds what to write.
-              return Reshaping.Move.NONE;
-            }
-            Value shown = entry.seen(mapping.columnSide().other()).get(field);
-            return move == Reshaping.Move.NONE
-                    && !zones.equals(earlier.zones)
-                    && zones
-                        .changeSince(earlier.zones, mapping.columnSide(), nameOf(field))
-                        .filter(change -> change.wasAmbiguous(shown))
-                        .isPresent()
-                ? Reshaping.Move.RESPELLED
-                : move;
-          }
-
-          @Override
-          public boolean hasReturned(Side side, Field field) {
-            return side.name().equals(earlier.absent.get(nameOf(field)));
-          }
-
-          @Override
-          public Optional<String> heirOf(Field field) {
-            return heir(nameOf(field), earlier).map(name -> name.substring(rowOf(name).length()));
-          }
-        });
-  }
-
-  private boolean isRezoned(Side side, String field, Layout earlier) {
-    return earlier.fields.containsKey(field)
-        && fields.containsKey(field)
-        && zones.changeSince(earlier.zones, side, field).isPresent();
-  }
-
-  private boolean isMasked(String field) {
-    return conversions.getOrDefault(field, "").startsWith(Conversion.Masked.class.getSimpleName());
-  }
-
-  private Optional<String> heir(String field, Layout earlier) {
-    String place = earlier.fields.get(field);
-    return place == null || place.equals(fields.get(field))
-        ? Optional.empty()
-        : fields.keySet().stream()
-            .filter(
-                name ->
-                    !earlier.fields.containsKey(name)
-                        && rowOf(name).equals(rowOf(field))
-                        && place.equals(fields.get(name)))
-            .findFirst();
-  }
-
-  private Optional<String> forerunner(String field, Layout earlier) {
-    return earlier.fields.keySet().stream()
-        .filter(old -> heir(old, earlier).equals(Optional.of(field)))
-        .findFirst();
-  }
-
-  private Reshaping.Move move(String field, Layout earlier) {
-    if (!earlier.fields.containsKey(field)) {
-      return forerunner(field, earlier)
-              .filter(old -> !Objects.equals(earlier.conversions.get(old), conversions.get(field)))
-              .isPresent()
-          ? Reshaping.Move.RESPELLED
-          : Reshaping.Move.NONE;
-    } else if (!Objects.equals(earlier.fields.get(field), fields.get(field))) {
-      return Reshaping.Move.RENAMED;
-    }
-    return Objects.equals(earlier.conversions.get(field), conversions.get(field))
-        ? Reshaping.Move.NONE
-        : Reshaping.Move.RESPELLED;
-  }
-
-  /** What differs from an earlier layout that this one continues, in words. */
-  public List<String> changesSince(Layout earlier) {
-    List<String> changes = new ArrayList<>();
-    embeds.keySet().stream()
-        .filter(name -> !earlier.embeds.containsKey(name))
-        .forEach(
-            name ->
-                changes.add("embed " + shown(name, "") + " is filled from the side that has it"));
-    earlier.embeds.keySet().stream()
-        .filter(name -> !embeds.containsKey(name))
-        .forEach(
-            name ->
-                changes.add(
-                    "embed " + shown(name, "") + " is no longer synced, and stays where it is"));
-    fields.forEach(
-        (name, field) -> {
-          if (forerunner(name, earlier).isPresent()) {
-            changes.add("field " + shown(name, field) + " is written again from its new column");
-          } else if (move(name, earlier) == Reshaping.Move.RENAMED) {
-            changes.add(
-                "field "
-                    + shown(name, field)
-                    + " is filled, and "
-                    + shown(name, requireNonNull(earlier.fields.get(name)))
-                    + " stays where it is");
-          } else if (move(name, earlier) == Reshaping.Move.RESPELLED) {
-            changes.add("field " + shown(name, field) + " is written again in its new form");
-          } else if (Stream.of(Side.values()).anyMatch(side -> isRezoned(side, name, earlier))) {
-            changes.add("field " + shown(name, field) + " is written again for the new time zone");
-          } else if (!earlier.fields.containsKey(name) && earlier.hasRowOf(name)) {
-            changes.add("field " + shown(name, field) + " is filled from the side that has it");
-          }
-        });
-    earlier.fields.forEach(
-        (name, field) -> {
-          if (!fields.containsKey(name) && hasRowOf(name) && heir(name, earlier).isEmpty()) {
-            changes.add(
-                "field " + shown(name, field) + " is no longer synced, and stays where it is");
-          }
-        });
-    return changes;
-  }
-
-  private static String rowOf(String name) {
+  static String rowOf(String name) {
     return name.substring(0, name.lastIndexOf(0) + 1);
   }
 
-  private boolean hasRowOf(String name) {
+  boolean hasRowOf(String name) {
     return rowOf(name).isEmpty() || embeds.containsKey(rowOf(name));
   }
 
-  private static String shown(String name, String path) {
+  static String shown(String name, String path) {
     return (rowOf(name).replace('\0', '.') + path.replaceAll("^\\[|]$", "").replace(", ", "."))
         .replaceFirst("\\.$", "");
   }

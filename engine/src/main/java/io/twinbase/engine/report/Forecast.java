@@ -6,6 +6,7 @@ import io.twinbase.core.mapping.Operation;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.engine.endpoint.TableEndpoint;
 import io.twinbase.engine.ledger.Layout;
+import io.twinbase.engine.ledger.LayoutChange;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
 import io.twinbase.engine.sync.RemovedMappings;
@@ -107,7 +108,8 @@ public final class Forecast {
           + " is deleted, and records that differ are open conflicts.";
     }
     return "Its records are read again"
-        + layout.changesSince(earlier).stream().map(change -> "; " + change).collect(joining())
+        + new LayoutChange(earlier, layout)
+            .describe().stream().map(change -> "; " + change).collect(joining())
         + ".";
   }
 }

@@ -23,6 +23,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.endpoint.Reading;
 import io.twinbase.engine.ledger.Layout;
+import io.twinbase.engine.ledger.LayoutChange;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
 import io.twinbase.engine.ledger.Marks;
@@ -181,7 +182,7 @@ public final class Preview {
               Entry entry = ledger.records().get(known.id(), key);
               return layout.equals(known.layout())
                   ? entry
-                  : layout.carryOver(mapping, entry, known.layout()).entry();
+                  : new LayoutChange(known.layout(), layout).carryOver(mapping, entry).entry();
             })
         .orElse(Entry.NONE);
   }

@@ -16,6 +16,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.engine.endpoint.Endpoint;
 import io.twinbase.engine.ledger.KnownSchema;
 import io.twinbase.engine.ledger.Layout;
+import io.twinbase.engine.ledger.LayoutChange;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Links;
 import io.twinbase.engine.ledger.Mappings;
@@ -261,7 +262,7 @@ final class Enrolment {
                     ? Mappings.Task.COPY
                     : task == Mappings.Task.FOLLOW ? Mappings.Task.FILL : task));
     if (continues) {
-      reshape(route, state.layout());
+      reshape(route, new LayoutChange(state.layout(), layout));
     } else {
       ledger.mappings().forgetRecords(state);
       if (retyped.isPresent()) {
@@ -282,7 +283,7 @@ final class Enrolment {
     route.lanes().forEach(rescanner::schedule);
   }
 
-  private void reshape(Route route, Layout earlier) {
+  private void reshape(Route route, LayoutChange change) {
     KeyScan keys =
         KeyScan.paged(null, (after, limit) -> ledger.records().keysAfter(route.id(), after, limit));
     for (List<Key> page = keys.next(PAGE); !page.isEmpty(); page = keys.next(PAGE)) {
@@ -292,11 +293,7 @@ final class Enrolment {
             route,
             key,
             entry,
-            route
-                .wired()
-                .identities()
-                .withGeneratedIds(
-                    route.wired().layout().carryOver(route.mapping(), entry, earlier)),
+            route.wired().identities().withGeneratedIds(change.carryOver(route.mapping(), entry)),
             scheduler.now());
       }
     }
