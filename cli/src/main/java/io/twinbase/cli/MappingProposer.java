@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.twinbase.config.Naming;
 import io.twinbase.config.Section;
 import io.twinbase.config.proposal.LinkTable;
-import io.twinbase.config.proposal.Secrets;
+import io.twinbase.config.proposal.SecretColumns;
 import io.twinbase.config.proposal.StoreFacts;
 import io.twinbase.config.proposal.TableMappings;
 import io.twinbase.core.Problem;
@@ -129,7 +129,7 @@ final class MappingProposer {
       if (options.naming() != Naming.AS_IS) {
         mapping.with("naming", options.naming().word());
       }
-      Secrets.keepOut(
+      SecretColumns.keepOut(
           mapping,
           facts.catalog(),
           table,

@@ -61,7 +61,7 @@ public final class Bookkeeping {
         .or(
             () ->
                 table.key().stream()
-                    .filter(column -> Secrets.isSecret(table, table.column(column)))
+                    .filter(column -> SecretColumns.isSecret(table, table.column(column)))
                     .findFirst()
                     .map(column -> "has the key " + column + ", which seems to be a secret"))
         .or(

@@ -59,9 +59,9 @@ public final class CollectionMapping {
     }
     List<String> secrets =
         documents.fields().stream()
-            .filter(field -> Secrets.isSecret(field) && documents.at(field).hasTexts())
+            .filter(field -> SecretColumns.isSecret(field) && documents.at(field).hasTexts())
             .toList();
-    Secrets.exclude(mapping, secrets);
+    SecretColumns.exclude(mapping, secrets);
     Section fields = new Section();
     (isRestyled() ? styled : plain).renames(List.of(ID)).forEach(fields::with);
     secrets.forEach(fields::remove);

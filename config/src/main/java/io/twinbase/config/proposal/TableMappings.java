@@ -125,7 +125,7 @@ public final class TableMappings {
                 shape
                     .with("version", facts.store() + "." + LOCK_VERSION)
                     .comment("version", "Rails locks optimistically by this counter."));
-    Secrets.keepOut(shape, facts.catalog(), table, column -> false);
+    SecretColumns.keepOut(shape, facts.catalog(), table, column -> false);
     Section fields = referenceFields(table, documents, naming);
     if (!fields.isEmpty()) {
       shape.flag("others").with("fields", fields);
@@ -237,7 +237,7 @@ public final class TableMappings {
           .with("value", elements.hasTexts() ? labelOf(far).orElse(farKey) : farKey)
           .comment("value", "The documents have plain values in this array.");
     }
-    Secrets.exclude(embed, Secrets.of(far));
+    SecretColumns.exclude(embed, SecretColumns.of(far));
     if (!link.isDeclared(end) && objectIds.containsKey(far.name())) {
       Section field = new Section().with("column", farKey).with("references", far.name());
       embed.flag("others").with("fields", new Section().with(naming.apply(farKey), field));
@@ -250,7 +250,7 @@ public final class TableMappings {
     List<String> texts =
         table.columns().stream()
             .filter(column -> column.type() instanceof ColumnType.Characters)
-            .filter(column -> !Secrets.isSecret(table, column))
+            .filter(column -> !SecretColumns.isSecret(table, column))
             .map(Column::name)
             .toList();
     return Stream.of(

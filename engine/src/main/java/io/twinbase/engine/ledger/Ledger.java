@@ -87,8 +87,8 @@ public final class Ledger implements AutoCloseable {
     Transfer.copy(db, other.db);
   }
 
-  public Secrets secrets() {
-    return new Secrets(db);
+  public MaskKeyStore maskKeyStore() {
+    return new MaskKeyStore(db);
   }
 
   public Checkpoints checkpoints() {

@@ -271,7 +271,7 @@ public final class Wiring {
   private MaskKey maskKey() {
     if (maskKey == null) {
       Word given = written.maskKey();
-      maskKey = new MaskKey(given == null ? ledger.secrets().maskKey() : given.text());
+      maskKey = new MaskKey(given == null ? ledger.maskKeyStore().maskKey() : given.text());
     }
     return maskKey;
   }

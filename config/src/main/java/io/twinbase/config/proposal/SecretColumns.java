@@ -10,7 +10,7 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /** Recognises password hashes, tokens and keys by their names, and keeps them out of a mapping. */
-public final class Secrets {
+public final class SecretColumns {
   private static final String PASSWORD = "(.*_)?(password|passwd|pwd)(_?(hash|digest))?";
   private static final Pattern SECRET =
       Pattern.compile(
@@ -23,7 +23,7 @@ public final class Secrets {
   // Django's own mark for a password that cannot be used.
   private static final String UNUSABLE = "!";
 
-  private Secrets() {}
+  private SecretColumns() {}
 
   static boolean isSecret(String name) {
     return SECRET.matcher(Nouns.snakeCase(name)).matches();

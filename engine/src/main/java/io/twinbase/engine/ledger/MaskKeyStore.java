@@ -4,15 +4,15 @@ import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.Optional;
 
-/** The random keys that a ledger generates and keeps. */
-public final class Secrets {
+/** The random key that a ledger generates and keeps for hashed fields. */
+public final class MaskKeyStore {
   private static final String MASK_KEY = "mask_key";
   private static final int KEY_BYTES = 32;
   private static final SecureRandom RANDOM = new SecureRandom();
 
   private final Db db;
 
-  Secrets(Db db) {
+  MaskKeyStore(Db db) {
     this.db = db;
   }
 
