@@ -40,10 +40,11 @@ public final class Binder {
    *
    * @param catalogs the SQL stores by name
    * @param maskKey is asked only if a field is hashed
+   * @param edited whether the mapping has not yet run as it is now written
    * @throws Problem with the line of the first fault
    */
   public static Bound bind(
-      MappingSpec spec, Map<String, Catalog> catalogs, Supplier<MaskKey> maskKey) {
+      MappingSpec spec, Map<String, Catalog> catalogs, Supplier<MaskKey> maskKey, boolean edited) {
     Sides<Place> places = Sides.from(spec::place);
     Side columnSide = catalogs.containsKey(places.first().store()) ? FIRST : SECOND;
     PlaceSpec tables = spec.places().get(columnSide);
@@ -73,7 +74,8 @@ public final class Binder {
             showsDerived,
             FieldNaming.of(spec, columnSide),
             second == null ? null : second.describe(places.second().dataset()).orElse(null),
-            new MaskBinder(columnSide == FIRST, maskKey));
+            new MaskBinder(columnSide == FIRST, maskKey),
+            edited);
     Table table = rootTable(context, tables.dataset(), spec.shape().rows().key());
     IdBinder identity = new IdBinder(spec, columnSide, table, second == null);
     Ids ids = identity.ids();

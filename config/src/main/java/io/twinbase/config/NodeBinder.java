@@ -43,7 +43,8 @@ final class NodeBinder {
 
   /**
    * What all tables of a mapping share. Without {@code showsDerived}, nothing flows from the
-   * tables. {@code mirror} is the table of a second SQL store, if that exists.
+   * tables. {@code mirror} is the table of a second SQL store, if that exists. {@code edited} says
+   * that the mapping has not yet run as it is now written.
    */
   record Context(
       String store,
@@ -52,7 +53,8 @@ final class NodeBinder {
       boolean showsDerived,
       FieldNaming naming,
       @Nullable Table mirror,
-      MaskBinder masks) {
+      MaskBinder masks,
+      boolean edited) {
     Table table(Word name) {
       return catalog.describe(Names.table(catalog, name.text())).orElseThrow(() -> missing(name));
     }
@@ -248,7 +250,7 @@ final class NodeBinder {
                 .with(InsertDefaultsBinder.bind(shape, table, context.mirror())));
     requireDistinctFields(node);
     MaskBinder.requireOnlyValues(shape, table, node, more);
-    Exclusions.requireEffective(shape, table, node, context.toDocuments());
+    Exclusions.requireEffective(shape, table, node, context);
     return node;
   }
 

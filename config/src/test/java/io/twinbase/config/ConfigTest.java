@@ -108,7 +108,8 @@ final class ConfigTest {
     return Binder.bind(
             load(HEAD + "  m: {" + mapping + "}\n").mappings().get(0),
             Map.of("shop", catalog),
-            () -> new MaskKey("a key for tests"))
+            () -> new MaskKey("a key for tests"),
+            true)
         .mapping();
   }
 

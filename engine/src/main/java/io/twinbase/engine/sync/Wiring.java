@@ -254,7 +254,8 @@ public final class Wiring {
 
   private Optional<Bound> bind(Config.MappingSpec spec) {
     try {
-      Bound bound = Binder.bind(spec, tracker(spec.name().text()).catalogs(), this::maskKey);
+      SchemaTracker tracker = tracker(spec.name().text());
+      Bound bound = Binder.bind(spec, tracker.catalogs(), this::maskKey, tracker.isEdited());
       Stream.of(Side.values())
           .filter(bound.mapping()::sends)
           .flatMap(side -> stores.tablesOf(spec, side))
