@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Names under {@code exclude} that are no columns, or none yet. */
 final class ExcludeTest extends FileScenario {
@@ -122,6 +124,60 @@ final class ExcludeTest extends FileScenario {
     configure(Pair.plain("tags"));
     assertThat(project.expect(0, "trash", "show", "1").out())
         .contains("bob")
+        .doesNotContain("secret");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "to: ods.users, exclude: [billing_info.card]",
+        "to: docs.users, naming: camelCase, exclude: [billing_info.card]",
+        "to: docs.users, exclude: [billingInfo.card]",
+        "to: docs.users, fields: {payment: billing_info}, exclude: [billing_info.card]"
+      })
+  void aPartOfAColumnCannotBeExcludedUnderAnyOfItsNames(String settings) {
+    project.sql("CREATE TABLE users (id INTEGER PRIMARY KEY, billing_info JSON)");
+    project.configure(
+        "{shop: 'sqlite:shop.db', docs: 'folder:docs', ods: 'sqlite:ods.db'}",
+        "users: {from: shop.users, " + settings + "}");
+    assertThat(project.expect(2, "sync").toString()).contains("replicated whole");
+  }
+
+  @Test
+  void onlyANewExclusionIsTakenForATypingError() {
+    String mapping = "users: {between: [shop.users, docs.users], evolve: true, exclude: [%s]}";
+    begin("CREATE TABLE users (id INTEGER PRIMARY KEY, email TEXT)", mapping.formatted("token"));
+    project.save("users/1", "{'_id':1,'email':'a','open':'yes'}");
+    project.sync();
+    assertRows("SELECT open FROM users", "yes");
+
+    configure(mapping.formatted("emial"));
+    for (int start = 0; start < 2; start++) {
+      assertThat(project.twinbase("sync").toString()).contains("Did you mean 'email'?");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void theTrashHidesWhatARenamedEmbedExcluded(boolean deletedInSql) throws IOException {
+    String mapping =
+        "users: {between: [shop.users, docs.users], embed: {%s: {table: cards, exclude: [cvv]}}}";
+    begin(
+        "CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT); CREATE TABLE cards (id INTEGER"
+            + " PRIMARY KEY, user_id INT REFERENCES users, brand TEXT, cvv TEXT); INSERT INTO users"
+            + " VALUES (1, 'ann'); INSERT INTO cards VALUES (1, 1, 'visa', 'secret')",
+        mapping.formatted("cards"));
+    project.edit("users/1", "'visa'", "'visa','cvv':'secret'");
+    project.sync();
+    if (deletedInSql) {
+      project.sql("DELETE FROM cards; DELETE FROM users");
+    } else {
+      remove("users/1");
+    }
+    project.sync();
+    configure(mapping.formatted("payments"));
+    assertThat(project.expect(0, "trash", "show", "1").out())
+        .contains("ann")
         .doesNotContain("secret");
   }
 }

@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -57,6 +58,42 @@ public record HiddenFields(Set<String> names, Map<String, HiddenFields> embeds) 
       found = found.under(path.steps().get(i).embed());
     }
     return found;
+  }
+
+  /**
+   * Like {@link #at}, for a row of content that may be older than the configuration. Nothing says
+   * what an embed excluded once it is gone. So this is empty for its rows, and the rows above it
+   * hide all of it.
+   */
+  public Optional<HiddenFields> at(RowPath path, Content content) {
+    HiddenFields found = this;
+    for (RowPath.Step step : path.steps()) {
+      found = found.embeds.get(step.embed());
+      if (found == null) {
+        return Optional.empty();
+      }
+    }
+    Set<String> gone = new HashSet<>();
+    for (RowPath row : content.subtree(path).rows().keySet()) {
+      found.firstUnknown(row.steps().subList(path.depth(), row.depth())).ifPresent(gone::add);
+    }
+    return Optional.of(found.and(named(gone)));
+  }
+
+  /** The field of the first embed on a way down that these do not have. */
+  private Optional<String> firstUnknown(List<RowPath.Step> steps) {
+    if (steps.isEmpty()) {
+      return Optional.empty();
+    }
+    String embed = steps.get(0).embed();
+    HiddenFields inner = embeds.get(embed);
+    if (inner == null) {
+      return Optional.of(embed);
+    }
+    boolean isFlat = embed.startsWith("[");
+    return inner
+        .firstUnknown(steps.subList(1, steps.size()))
+        .map(field -> isFlat ? field : embed + "." + field);
   }
 
   /** Whether a field is hidden, or lies inside one that is. */

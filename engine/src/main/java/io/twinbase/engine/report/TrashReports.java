@@ -162,7 +162,9 @@ public final class TrashReports {
                         ? deleted.places().get(deleted.side()).dataset()
                         : path.toString(),
                     shown(
-                        row, hidden.map(fields -> fields.at(path)), deleted.content().row(path)))));
+                        row,
+                        hidden.flatMap(fields -> fields.at(path, deleted.content())),
+                        deleted.content().row(path)))));
     for (DeletedRecord.CascadedRow row : deleted.cascaded()) {
       parts.add(
           new TrashReport.Part(
@@ -170,10 +172,19 @@ public final class TrashReports {
               row.link().table(),
               shown(
                   row.values(),
-                  hidden.map(unused -> personal.in(new Place(place.store(), row.link().table()))),
+                  hidden
+                      .filter(unused -> !isOfRemovedMapping(row))
+                      .map(unused -> personal.in(new Place(place.store(), row.link().table()))),
                   Row.EMPTY)));
     }
     return parts;
+  }
+
+  private boolean isOfRemovedMapping(DeletedRecord.CascadedRow row) {
+    return Optional.ofNullable(row.root())
+        .map(record -> byId.get(record.mapping()))
+        .filter(state -> personal.ofMapping(state.name()).isEmpty())
+        .isPresent();
   }
 
   /** The configuration may know a column by a name that it had before. */
@@ -193,8 +204,8 @@ public final class TrashReports {
   }
 
   /**
-   * Once a mapping has left the configuration, nothing says which of the unmapped fields it
-   * excluded. Then {@code hidden} is empty, and only the {@code mapped} fields are shown.
+   * Once a mapping or an embed has left the configuration, nothing says which of the unmapped
+   * fields it excluded. Then {@code hidden} is empty, and only the {@code mapped} fields are shown.
    */
   private Value shown(Row row, Optional<HiddenFields> hidden, Row mapped) {
     return hidden
