@@ -8,7 +8,6 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.core.record.Content;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.record.RowPath;
-import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import java.time.Instant;
@@ -176,14 +175,32 @@ public final class KeyReuse {
         || (reinserted && hasLastingKey(node) && keepsHalfOfItsValues(node, before, now));
   }
 
-  private static boolean keepsAUniqueIndex(Node node, Row before, Row now) {
-    return node.table().unique().stream().anyMatch(columns -> keeps(before, now, columns));
+  private boolean keepsAUniqueIndex(Node node, Row before, Row now) {
+    return node.table().unique().stream()
+        .anyMatch(index -> index.stream().allMatch(column -> keeps(node, column, before, now)));
   }
 
-  /** A column that is not mapped reads as NULL, and so is never kept. */
-  private static boolean keeps(Row before, Row now, List<String> columns) {
-    Key values = before.key(columns);
-    return !values.hasNull() && values.equals(now.key(columns));
+  /** A column that is not mapped is never kept. An index names it by its present name. */
+  private boolean keeps(Node node, String column, Row before, Row now) {
+    return node.fields().stream()
+        .filter(binding -> binding.isFirstOfColumn() && binding.column().name().equals(column))
+        .filter(binding -> !isBlurred(binding))
+        .map(Binding::name)
+        .anyMatch(
+            name -> before.get(name) != Value.Null.NULL && before.get(name).equals(now.get(name)));
+  }
+
+  /**
+   * Whether different values may read the same. The column side is read without conversions, apart
+   * from masks.
+   */
+  private boolean isBlurred(Binding binding) {
+    return isRedacted(binding)
+        || (sighting.side() != mapping.columnSide() && binding.conversion().isLossy());
+  }
+
+  private static boolean isRedacted(Binding binding) {
+    return binding.mask().isPresent() && binding.conversion().isLossy();
   }
 
   private static boolean hasLastingKey(Node node) {
@@ -191,11 +208,11 @@ public final class KeyReuse {
         || node.key().stream().allMatch(binding -> binding.column().automatic());
   }
 
-  /** Flags do not count, because most rows of a table have the same. */
+  /** Flags and redacted values do not count, because most rows of a table have the same. */
   private static boolean keepsHalfOfItsValues(Node node, Row before, Row now) {
     List<String> telling =
         node.fields().stream()
-            .filter(binding -> binding.role() != Binding.Role.ROW_KEY)
+            .filter(binding -> binding.role() != Binding.Role.ROW_KEY && !isRedacted(binding))
             .map(Binding::name)
             .filter(name -> before.get(name) != Value.Null.NULL && !isFlag(before.get(name)))
             .toList();

@@ -4,12 +4,15 @@ import static io.twinbase.core.mapping.Side.FIRST;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.mapping.Binding;
+import io.twinbase.core.mapping.Conversion;
 import io.twinbase.core.mapping.Form;
 import io.twinbase.core.mapping.Ids;
 import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Mask;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Policy;
+import io.twinbase.core.mapping.Rule;
 import io.twinbase.core.mapping.Selection;
 import io.twinbase.core.mapping.Sides;
 import io.twinbase.core.record.Content;
@@ -124,11 +127,37 @@ final class KeyReuseTest {
     assertThat(new KeyReuse(mapping, entry, late).isNewRecord()).isEqualTo(isNew);
   }
 
+  @ParameterizedTest
+  @CsvSource({"true, false", "false, true"})
+  void aRedactedValueIsNoEvidenceOfTheSameRow(boolean unique, boolean reinserted) {
+    Mapping mapping = mapping(true, unique, new Conversion.Masked(new Mask.Redact(), true));
+    Value redacted = new Value.Text("***");
+    Content before = Content.of(RowPath.ROOT, row(0, 10).with("a", redacted));
+    Instant first = Instant.ofEpochSecond(1);
+    Instant later = Instant.ofEpochSecond(2);
+    Sighting read = new Sighting(FIRST, before, first, Debt.UNKNOWN, first, Sighting.Mode.LIVE);
+    Sighting stranger =
+        new Sighting(
+            FIRST,
+            Content.of(RowPath.ROOT, row(0, 20).with("a", redacted)),
+            later,
+            Debt.UNKNOWN,
+            later,
+            Sighting.Mode.LIVE,
+            new OneDelete(List.of(new ChangeTimes.Delete(RowPath.ROOT, later, reinserted))));
+    Entry entry = Absorption.absorb(mapping, Entry.NONE, read).entry();
+    assertThat(new KeyReuse(mapping, entry, stranger).isNewRecord()).isTrue();
+  }
+
   private static Row row(int a, int b) {
     return Row.EMPTY.with("a", new Value.Int(a)).with("b", new Value.Int(b));
   }
 
   private static Mapping mapping(boolean generated, boolean unique) {
+    return mapping(generated, unique, Conversion.none());
+  }
+
+  private static Mapping mapping(boolean generated, boolean unique, Conversion ofA) {
     Table table =
         new Table(
             "t",
@@ -139,7 +168,7 @@ final class KeyReuseTest {
             List.of("id"),
             unique ? List.of(List.of("a")) : List.of(),
             List.of());
-    Node root = node("", Node.Kind.ROOT, table, node("lines", Node.Kind.CHILDREN, table));
+    Node root = node("", Node.Kind.ROOT, table, ofA, node("lines", Node.Kind.CHILDREN, table, ofA));
     return new Mapping(
         "m",
         new Sides<>(new Place("sql", "t"), new Place("docs", "t")),
@@ -150,10 +179,20 @@ final class KeyReuseTest {
         Ids.PLAIN);
   }
 
-  private static Node node(String name, Node.Kind kind, Table table, Node... embeds) {
+  private static Node node(
+      String name, Node.Kind kind, Table table, Conversion ofA, Node... embeds) {
     List<Binding> bindings =
         table.columns().stream()
-            .map(column -> new Binding(column, List.of(column.name()), Binding.Role.WRITABLE))
+            .map(
+                column ->
+                    new Binding(
+                        column.name(),
+                        column,
+                        List.of(column.name()),
+                        Binding.Role.WRITABLE,
+                        Rule.LATEST,
+                        column.name().equals("a") ? ofA : Conversion.none(),
+                        null))
             .toList();
     return new Node(
         name,

@@ -7,6 +7,7 @@ import io.twinbase.core.mapping.Selection;
 import io.twinbase.core.reconcile.ChangeTimes;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.record.RowPath;
+import io.twinbase.core.schema.Column;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.ledger.ChangeHistory;
 import io.twinbase.engine.ledger.ChangeHistory.Touch;
@@ -63,6 +64,7 @@ final class ColumnMatcher implements FieldTimes.Matcher {
     if (ordered.isPresent()) {
       Node embed = ordered.get();
       return touching(
+          embed,
           touchesOf(embed.table().name(), Optional.empty()),
           column -> decidesMembership(embed, column) || isOrder(embed, column));
     }
@@ -76,6 +78,7 @@ final class ColumnMatcher implements FieldTimes.Matcher {
                     .or(() -> Optional.ofNullable(formerKeys.get(field.row()))));
     Optional<Binding> binding = mapping.binding(field);
     return touching(
+        node,
         touches,
         column ->
             field.isExistence()
@@ -90,15 +93,25 @@ final class ColumnMatcher implements FieldTimes.Matcher {
         .orElseGet(() -> rows.values().stream().flatMap(List::stream));
   }
 
-  private static Stream<ChangeTimes.Edit> touching(
-      Stream<Touch> touches, Predicate<String> concerns) {
+  private Stream<ChangeTimes.Edit> touching(
+      Node node, Stream<Touch> touches, Predicate<String> concerns) {
     return touches.flatMap(
         touch -> {
           List<String> columns = touch.target().columns();
-          return columns == null || columns.stream().anyMatch(concerns)
+          return columns == null
+                  || columns.stream().map(name -> presentName(node, name)).anyMatch(concerns)
               ? Stream.of(new ChangeTimes.Edit(touch.at(), columns != null))
               : Stream.empty();
         });
+  }
+
+  /** A change may have been reported before its column was renamed. */
+  private String presentName(Node node, String reported) {
+    return node.table().columns().stream()
+        .filter(column -> !isMirror && column.lineage().formerNames().contains(reported))
+        .map(Column::name)
+        .findFirst()
+        .orElse(reported);
   }
 
   private boolean isColumnOf(Binding binding, String column) {

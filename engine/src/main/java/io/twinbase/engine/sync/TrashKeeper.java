@@ -28,6 +28,10 @@ record TrashKeeper(
     return new Batch(this, lane);
   }
 
+  private CascadeRenames renames() {
+    return new CascadeRenames(ledger, roster);
+  }
+
   /** What one lane's part of a batch adds to the trash, and takes from it. */
   static final class Batch implements TrashAccess {
     private final TrashKeeper keeper;
@@ -82,6 +86,7 @@ record TrashKeeper(
               trash.of(lane.route().id(), record).stream()
                   .filter(Trash.Item::restoring)
                   .flatMap(item -> trash.content(item.id()).stream())
+                  .map(keeper.renames()::apply)
                   .toList());
     }
 
@@ -93,6 +98,7 @@ record TrashKeeper(
         trash
             .content(id)
             .filter(deleted -> deleted.places().equals(lane.route().mapping().places()))
+            .map(keeper.renames()::apply)
             .ifPresent(deleted -> items.put(id, deleted));
       }
       return items;

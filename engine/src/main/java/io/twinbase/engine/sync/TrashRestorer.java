@@ -293,7 +293,7 @@ record TrashRestorer(
    */
   private void restoreDependents(Loaded cause) {
     List<Loaded> documents = new ArrayList<>();
-    for (CascadedRow row : cause.deleted().cascaded()) {
+    for (CascadedRow row : new CascadeRenames(ledger, roster).apply(cause.deleted()).cascaded()) {
       DeletedRecord.RecordId record = row.root();
       Route route =
           roster.routes().stream()
