@@ -375,4 +375,43 @@ class OfflineTest extends BlogScenario {
       assertThat(running).isNotDone();
     }
   }
+
+  @Test
+  void aColumnThatIsRenamedOnBothSidesGoesOnUnderItsNewName() throws IOException {
+    serve();
+    Relay relay = relay();
+    Phone phone = phone("a", 1, "central", relay.url());
+    room.close();
+    sql("ALTER TABLE posts RENAME title TO headline");
+    sql("UPDATE posts SET headline = 'Central' WHERE id = 3");
+    start();
+    relay.target = room.url;
+    phone.sql("ALTER TABLE posts RENAME title TO headline");
+    phone.sync();
+    phone.sql("UPDATE posts SET headline = 'Local' WHERE id = 1");
+    phone.sync();
+    String headlines = "SELECT headline FROM posts WHERE id < 4 ORDER BY id";
+    assertThat(query(headlines))
+        .isEqualTo("Local; Draft of one; Central")
+        .isEqualTo(phone.query(headlines));
+  }
+
+  @Test
+  void aChildWaitsForItsParentThoughItsColumnWasRenamed() {
+    serve();
+    Phone phone = phone(1);
+    phone.sql("ALTER TABLE notes RENAME post_id TO article_id");
+    phone.project.write(
+        "twinbase.yaml",
+        phone
+            .project
+            .read("twinbase.yaml")
+            .replace("local.notes]", "local.notes], others: true, fields: {post_id: article_id}"));
+    phone.sync();
+    phone.sql(
+        "INSERT INTO posts (id, author_id) VALUES (4, 1); INSERT INTO notes VALUES (-1, 4, 1,"
+            + " 'x')");
+    assertThat(phone.parked()).contains("has not crossed");
+    assertThat(query("SELECT count(*) FROM notes")).isEqualTo("1");
+  }
 }

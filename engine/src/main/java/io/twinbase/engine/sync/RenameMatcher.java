@@ -28,12 +28,14 @@ final class RenameMatcher {
   private final List<KnownColumn> known;
   private final List<MappedTable> uses;
   private final boolean edited;
+  private final boolean ofClient;
   private final boolean proven;
   private final Map<String, KnownColumn> matches = new HashMap<>();
 
   /**
    * {@code uses} are the places where the mapping names the table, and {@code edited} says that the
-   * mapping's text has changed since {@code known} was recorded.
+   * mapping's text has changed since {@code known} was recorded. {@code ofClient} says that the
+   * table belongs to an offline client.
    */
   RenameMatcher(
       Table table,
@@ -41,12 +43,14 @@ final class RenameMatcher {
       List<KnownColumn> known,
       List<MappedTable> uses,
       boolean edited,
+      boolean ofClient,
       BiPredicate<KnownColumn, Column> holdsSameValues) {
     this.table = table;
     this.ids = ids;
     this.known = known;
     this.uses = uses;
     this.edited = edited;
+    this.ofClient = ofClient;
     // A table that was recreated, as from a dump, has none of its old ids.
     proven = known.stream().anyMatch(column -> ids.containsValue(column.id()));
     match((old, now) -> old.id().equals(ids.get(now.name())));
@@ -57,6 +61,22 @@ final class RenameMatcher {
       match(this::isExcludedInItsPlace);
       match((old, now) -> hasPlaceOf(old, now) && holdsSameValues.test(old, now));
     }
+    if (ofClient) {
+      matches.entrySet().removeIf(match -> takesAnotherField(match.getValue(), match.getKey()));
+    }
+  }
+
+  /**
+   * A client's fields are its server's columns, which a migration renames too. So its renamed
+   * column counts as dropped and added, unless it is left out or {@code fields} gives it its old
+   * field.
+   */
+  private boolean takesAnotherField(KnownColumn old, String name) {
+    return !old.name().equals(name)
+        && !old.fields().isEmpty()
+        && Stream.concat(namesOf(old), Stream.of(name))
+            .flatMap(column -> uses.stream().flatMap(use -> use.fieldsOf(column).stream()))
+            .noneMatch(old.fields()::contains);
   }
 
   private void match(BiPredicate<KnownColumn, Column> same) {
@@ -177,7 +197,10 @@ final class RenameMatcher {
 
   private Optional<Problem> unprovenRename() {
     List<KnownColumn> gone =
-        vanished().stream().filter(old -> namesOf(old).anyMatch(this::matters)).toList();
+        vanished().stream()
+            .filter(old -> !ofClient || old.fields().isEmpty())
+            .filter(old -> namesOf(old).anyMatch(this::matters))
+            .toList();
     if (proven || gone.isEmpty()) {
       return Optional.empty();
     }

@@ -14,6 +14,7 @@ import io.twinbase.core.value.Row;
 import io.twinbase.spi.Authority;
 import io.twinbase.spi.Refusal;
 import io.twinbase.spi.TableStore;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -65,19 +66,16 @@ record Replicas(Roster roster, Books books) {
     Row own =
         key.parts().size() == root.keyNames().size() ? Row.of(root.keyNames(), key) : Row.EMPTY;
     Row row = own.with(target.row(RowPath.ROOT));
+    Row seen = own.with(write.seen().row(RowPath.ROOT));
     return root.table().foreignKeys().stream()
         .filter(
-            reference ->
-                target.exists()
-                    && !(write.seen().exists()
-                        && own.with(write.seen().row(RowPath.ROOT))
-                            .key(reference.columns())
-                            .equals(row.key(reference.columns()))))
-        .filter(
-            reference ->
-                !(reference.parent().equals(reference.table())
-                        && row.key(reference.columns()).equals(key))
-                    && isHeldBack(lane, reference, row.key(reference.columns())))
+            reference -> {
+              List<String> names = reference.columns().stream().map(root::recordName).toList();
+              Key parent = row.key(names);
+              boolean isKept = write.seen().exists() && seen.key(names).equals(parent);
+              boolean isItself = reference.parent().equals(reference.table()) && parent.equals(key);
+              return target.exists() && !isKept && !isItself && isHeldBack(lane, reference, parent);
+            })
         .findFirst()
         .map(
             reference ->

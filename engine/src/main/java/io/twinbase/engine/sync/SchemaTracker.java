@@ -19,6 +19,7 @@ import io.twinbase.engine.ledger.KnownSchema;
 import io.twinbase.engine.ledger.Layout;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
+import io.twinbase.spi.Authority;
 import io.twinbase.spi.TableStore;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -103,6 +104,7 @@ public final class SchemaTracker {
             before().columnsOf(table.name()),
             its,
             isEdited(),
+            stores.all().get(spec.place(side.other()).store()) instanceof Authority,
             (old, now) ->
                 earlier != null
                     && stores.all().get(store()) instanceof TableStore open
