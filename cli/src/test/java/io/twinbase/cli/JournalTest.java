@@ -190,4 +190,33 @@ final class JournalTest extends FileScenario {
     project.configure(STORES, "m: {" + mapping + "}");
     assertThat(project.expect(2, "check").out()).contains(words);
   }
+
+  @Test
+  void aRenamedColumnKeepsItsPlace() {
+    start(ACCOUNTS, "account: {from: shop.account, to: docs.account, journal: ods.history}");
+    project.sql("UPDATE account SET balance = 99 WHERE id = 1");
+    project.sql("ALTER TABLE account RENAME balance TO funds");
+    project.configure(
+        STORES,
+        "account: {from: shop.account, to: docs.account, journal: ods.history, others: true,"
+            + " fields: {balance: funds}}");
+    project.sync();
+    project.sql("UPDATE account SET funds = 7 WHERE id = 1");
+    project.sync();
+    assertThat(ods("SELECT id, balance FROM history WHERE id = 1")).isEqualTo("1,100; 1,99; 1,7");
+    assertThat(ods("SELECT name FROM pragma_table_info('history')")).doesNotContain("funds");
+  }
+
+  @Test
+  void theLedgerDescribesASoftDeleteAsEarlierReleasesDid() {
+    start(
+        "CREATE TABLE account (id INTEGER PRIMARY KEY, gone BOOLEAN)",
+        "account: {from: shop.account, to: ods.account, soft_delete: gone, journal: ods.history}");
+    assertThat(
+            Project.query(() -> project.sqlite(".twinbase/test.db"), "SELECT form FROM journals"))
+        .endsWith(
+            "trueSelection[match={}, softDelete=SoftDelete[column=Column[name=gone, type=Truth[],"
+                + " declared=BOOLEAN, nullable=true, generated=false, automatic=false],"
+                + " deleted=Bool[value=true], live=Bool[value=false]], where=null]");
+  }
 }

@@ -173,4 +173,40 @@ final class JournalsOnServersTest extends ServerScenario {
     assertThat(pair.query("SELECT _op, _id, _element, id, cap FROM card_history ORDER BY _seq"))
         .isEqualTo("insert,1,cards[5],5,1; update,1,cards[5],5,2; delete,1,cards[5],null,null");
   }
+
+  @Test
+  void changesFromBeforeARenameKeepTheirValues() {
+    open(Servers.POSTGRES);
+    pair.sql(
+        "CREATE TABLE account (id INT PRIMARY KEY, balance INT); INSERT INTO account VALUES (1,"
+            + " 0)");
+    pair.configure(MAPPING);
+    project.sync();
+    pair.sql("UPDATE account SET balance = 1");
+    pair.sql("ALTER TABLE account RENAME balance TO funds");
+    pair.sql("UPDATE account SET funds = 2");
+    project.sync();
+    assertThat(pair.query("SELECT _op, id, balance FROM history WHERE id = 1 ORDER BY _seq"))
+        .isEqualTo("copy,1,0; update,1,1; update,1,2");
+  }
+
+  @Test
+  void aJournalThatCannotGainAColumnSaysSo() {
+    open(Servers.POSTGRES);
+    pair.sql("CREATE ROLE %1$s LOGIN; GRANT CREATE ON SCHEMA public TO %1$s".formatted(pair.name));
+    closeLater(() -> pair.sql("DROP OWNED BY %1$s; DROP ROLE %1$s".formatted(pair.name)));
+    project.sql("CREATE TABLE account (id INTEGER PRIMARY KEY)");
+    project.configure(
+        "{shop: 'sqlite:shop.db', ods: '%s'}"
+            .formatted(pair.server.url(pair.name).replace("postgres@", pair.name + "@")),
+        "account: {from: shop.account, to: ods.account, journal: ods.history}");
+    project.sync();
+    pair.sql(
+        "ALTER TABLE history DROP _origin, OWNER TO postgres; GRANT ALL ON history TO "
+            + pair.name);
+    assertThat(project.expect(2, "sync").toString())
+        .contains("The journal ods.history lacks _origin", "must be owner");
+    pair.sql("ALTER TABLE history ADD _origin text");
+    project.sync();
+  }
 }

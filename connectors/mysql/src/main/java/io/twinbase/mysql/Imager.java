@@ -46,7 +46,7 @@ final class Imager {
             .toList();
     relabelled =
         wanted.stream()
-            .filter(column -> Guesses.isNumbered(column) && names.contains(column.name()))
+            .filter(column -> Guesses.isNumbered(column) && column.indexIn(names) >= 0)
             .map(column -> plain(Guesses.labels(column)))
             .anyMatch(
                 now ->
@@ -112,7 +112,7 @@ final class Imager {
     }
     Map<String, Value> values = new LinkedHashMap<>();
     for (Column column : wanted) {
-      int index = names.indexOf(column.name());
+      int index = column.indexIn(names);
       Value value =
           index < 0 || row[index] == null
               ? NULL

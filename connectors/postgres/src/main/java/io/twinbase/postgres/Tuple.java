@@ -84,7 +84,7 @@ final class Tuple {
 
   /** NULL for a column that has been added since. */
   private Value value(Column column) {
-    int index = names.indexOf(column.name());
+    int index = column.indexIn(names);
     ByteBuffer cell = index < 0 ? null : cells[index];
     if (index >= 0 && leftOut[index]) {
       throw new Misfit(

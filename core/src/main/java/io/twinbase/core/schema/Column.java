@@ -2,6 +2,7 @@ package io.twinbase.core.schema;
 
 import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
+import java.util.List;
 
 /**
  * A column of a table.
@@ -54,6 +55,15 @@ public record Column(
   /** The name under which a record's content has this column. */
   public String recordName() {
     return lineage.recordName();
+  }
+
+  /** Its position among the names of a log's row, which may predate a rename; -1 if it has none. */
+  public int indexIn(List<String> names) {
+    int index = names.indexOf(name);
+    for (int i = lineage.formerNames().size() - 1; index < 0 && i >= 0; i--) {
+      index = names.indexOf(lineage.formerNames().get(i));
+    }
+    return index;
   }
 
   /** The value in this column's form; a misfit names the column. */

@@ -4,6 +4,7 @@ import io.twinbase.config.Word;
 import io.twinbase.core.mapping.Binding;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Selection;
+import io.twinbase.core.mapping.SoftDelete;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
@@ -18,6 +19,7 @@ import io.twinbase.spi.Scale;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.TableStore;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -81,9 +83,9 @@ final class TableProjection implements Projection {
         .toList();
   }
 
-  /** Of a field's conversions, only a mask applies. */
+  /** A renamed column keeps its first name. Of a field's conversions, only a mask applies. */
   private Binding underItsOwnName(Column column) {
-    List<String> path = List.of(column.name());
+    List<String> path = List.of(column.recordName());
     return node.fields().stream()
         .filter(
             binding -> binding.mask().isPresent() && binding.column().name().equals(column.name()))
@@ -151,7 +153,34 @@ final class TableProjection implements Projection {
             .toList()
         + " "
         + mirrored
-        + node.selection();
+        + describe(node.selection());
+  }
+
+  /** Ledgers have this text, and any change to it has the source read again. */
+  private String describe(Selection selection) {
+    Map<String, Value> match = new LinkedHashMap<>();
+    selection
+        .match()
+        .values()
+        .forEach((column, value) -> match.put(node.recordName(column), value));
+    SoftDelete flag = selection.softDelete();
+    return "Selection[match=%s, softDelete=%s, where=%s]"
+        .formatted(new Row(match), flag == null ? null : describe(flag), selection.where());
+  }
+
+  private static String describe(SoftDelete flag) {
+    Column column = flag.column();
+    return ("SoftDelete[column=Column[name=%s, type=%s, declared=%s, nullable=%s, generated=%s,"
+            + " automatic=%s], deleted=%s, live=%s]")
+        .formatted(
+            column.recordName(),
+            column.type(),
+            column.declared(),
+            column.nullable(),
+            column.generated(),
+            column.automatic(),
+            flag.deleted(),
+            flag.live());
   }
 
   @Override

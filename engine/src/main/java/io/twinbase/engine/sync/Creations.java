@@ -8,6 +8,7 @@ import io.twinbase.config.Binder;
 import io.twinbase.config.Config;
 import io.twinbase.config.FieldNaming;
 import io.twinbase.config.TableDraft;
+import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Ids;
 import io.twinbase.core.mapping.Indexes;
 import io.twinbase.core.mapping.Mapping;
@@ -158,10 +159,7 @@ final class Creations {
                                   .orElse(List.of());
                           if (!lacking.isEmpty()) {
                             Stores.on(
-                                name,
-                                () ->
-                                    ((TableStore) store)
-                                        .addColumns(journal.table().dataset(), lacking));
+                                name, () -> widen((TableStore) store, journal.table(), lacking));
                             stores.catalog(journal.table()).forget(journal.table().dataset());
                             // Asking now has it known should its store go down.
                             String widened = stores.describe(journal.table()).orElseThrow().name();
@@ -172,5 +170,23 @@ final class Creations {
                                 widened);
                           }
                         }));
+  }
+
+  private static void widen(TableStore store, Place journal, List<Column> lacking) {
+    try {
+      store.addColumns(journal.dataset(), lacking);
+    } catch (Problem problem) {
+      if (problem.kind() != Problem.Kind.SETUP) {
+        throw problem;
+      }
+      throw Problem.setup(
+          "The journal %s lacks %s. %s"
+              .formatted(
+                  journal,
+                  lacking.stream().map(Column::name).collect(joining(", ")),
+                  problem.reason()),
+          "Let Twinbase's user alter that table, or add what it lacks yourself.",
+          problem);
+    }
   }
 }
