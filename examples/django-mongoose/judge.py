@@ -3,8 +3,9 @@
   judge.py covers django|mongoose [SKIP]   succeeds once that log, after SKIP lines, has every action
   judge.py compare                         reads both logs and both reports
 
-A log has a line for each order or item that was created, saved or deleted. An order's key is its
-number, and an item's is NUMBER/SKU. Django's numbers and SKUs begin with D, and Mongoose's with M.
+A log has a line for each order or item that was created, saved or deleted, and between those a
+line with what the application found in its own fields. An order's key is its number, and an item's
+is NUMBER/SKU. Django's numbers and SKUs begin with D, and Mongoose's with M.
 """
 
 import json
@@ -22,10 +23,14 @@ def log(application):
         return [json.loads(line) for line in lines if line.endswith("\n")]
 
 
+def writes(entries):
+    return [entry for entry in entries if "action" in entry]
+
+
 def covers(application, skip="0"):
     """Each action must have met the application's own records and the other's, twice each."""
     done = Counter()
-    for entry in log(application)[int(skip) :]:
+    for entry in writes(log(application)[int(skip) :]):
         target = entry["key"].split("/")[0 if entry["action"] == "add item" else -1]
         done[entry["action"], target[0]] += 1
     return all(done[action, creator] >= 2 for action in ACTIONS[application] for creator in "DM")
@@ -59,16 +64,31 @@ def differences(application, wanted, records):
                 yield f"{key} has {field} {found[key].get(field)!r}, and {values[field]!r} was saved"
 
 
+def lost_edits(application, created):
+    """A later edit or a delete would hide a lost edit, so every read on the way counts too."""
+    known = dict(created)
+    for entry in log(application):
+        if "saved" in entry:
+            known[entry["key"]] = {**known[entry["key"]], **entry["saved"]}
+        for key, values in entry.get("found", {}).items():
+            for field, value in values.items():
+                if value != known[key][field]:
+                    yield f"{key} had {field} {value!r} after {known[key][field]!r} was saved"
+            known[key] = {**known[key], **values}
+
+
 def compare():
-    wanted = expected(log("django") + log("mongoose"))
+    entries = writes(log("django") + log("mongoose"))
+    created = {entry["key"]: entry["created"] for entry in entries if "created" in entry}
+    wanted = expected(entries)
     faults = []
     for application in ACTIONS:
         with open(f"{application}.json") as file:
             report = json.load(file)
-        found = list(differences(application, wanted, report["records"]))
+        found = [*lost_edits(application, created), *differences(application, wanted, report["records"])]
         faults += [f"{application}: {fault}" for fault in found]
         print(
-            f"  {application}: {len(log(application))} writes;"
+            f"  {application}: {len(writes(log(application)))} writes;"
             f" {len(report['records'])} orders and items remain, with {len(found)} differences"
         )
         passwords = report.get("has_password")

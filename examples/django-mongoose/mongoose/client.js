@@ -72,8 +72,19 @@ async function deleteItem(order, item) {
   print({ action: 'delete item', key: keyOf(order, item), deleted: true });
 }
 
+// Prints the fields that only the storefront edits.
+function review(orders) {
+  const found = orders.flatMap((order) => [
+    [order.number, { note: order.deliveryNote }],
+    ...order.items.map((item) => [keyOf(order, item), { quantity: item.quantity }]),
+  ]);
+  print({ found: Object.fromEntries(found) });
+}
+
 async function step() {
-  const orders = (await call('GET', '/orders')).filter((order) => order.deliveryNote !== 'please cancel');
+  const all = await call('GET', '/orders');
+  review(all);
+  const orders = all.filter((order) => order.deliveryNote !== 'please cancel');
   if (orders.length === 0 || (orders.length < 8 && Math.random() < 0.2)) return createOrder();
   const order = pick(orders);
   if (order.status === 'cancelled') return deleteOrder(order);

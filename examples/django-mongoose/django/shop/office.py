@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from django.contrib.auth.models import User
 
-from .models import Order
+from .models import Order, OrderItem
 
 
 def describe_order(order):
@@ -101,3 +101,11 @@ def work():
     if dice < 0.5 or not items:
         return add_item(order)
     return set_price(random.choice(items), 0 if dice < 0.62 else new_price())
+
+
+def review():
+    """Reads the fields that only the back office edits."""
+    found = {order.number: {"status": order.status} for order in Order.objects.all()}
+    for item in OrderItem.objects.select_related("order"):
+        found[key_of(item)] = {"price": float(item.unit_price)}
+    yield {"found": found}

@@ -19,7 +19,7 @@ class Command(BaseCommand):
         signal.signal(signal.SIGTERM, self.stop)
         while not self.stopping:
             with transaction.atomic():
-                entries = list(office.work())
+                entries = [*office.review(), *office.work()]
             for entry in entries:
                 print(json.dumps(entry), flush=True)
             time.sleep(0.04)
