@@ -80,7 +80,7 @@ final class MappingProposer {
 
   /** Rails and Prisma create link tables without a key, and one statement makes them fit. */
   private boolean lacksOnlyReplicaIdentity(String mapping, Problem problem) {
-    return problem.fix().contains("REPLICA IDENTITY FULL")
+    return problem.is(Problem.Code.NO_REPLICA_IDENTITY)
         && inventory.tables.stream()
             .anyMatch(table -> table.name().equals(mapping) && table.key().isEmpty());
   }

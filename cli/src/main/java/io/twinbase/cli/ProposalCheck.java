@@ -70,8 +70,7 @@ record ProposalCheck(String name, Sides<String> stores, Sides<StoreUrl> urls) {
   }
 
   private static Problem withoutLine(Problem problem, Path draft) {
-    return Problem.setup(
-        problem.reason().replaceFirst(Pattern.quote(draft.toString()) + ":\\d+: ", ""),
-        problem.fix());
+    return problem.withReason(
+        problem.reason().replaceFirst(Pattern.quote(draft.toString()) + ":\\d+: ", ""));
   }
 }

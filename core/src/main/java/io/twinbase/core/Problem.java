@@ -17,10 +17,17 @@ public final class Problem extends RuntimeException {
     LEDGER
   }
 
+  /** Marks a problem that some caller treats specially, so that none has to match its words. */
+  public enum Code {
+    /** A table's changes can be followed once its log entries carry the whole old row. */
+    NO_REPLICA_IDENTITY
+  }
+
   private final Kind kind;
   private final String reason;
   private final String fix;
   private @Nullable String store;
+  private @Nullable Code code;
 
   private Problem(Kind kind, String reason, String fix, @Nullable Throwable source) {
     super(source);
@@ -53,6 +60,23 @@ public final class Problem extends RuntimeException {
   public Problem in(String name) {
     store = store == null ? name : store;
     return this;
+  }
+
+  public Problem coded(Code known) {
+    code = known;
+    return this;
+  }
+
+  public boolean is(Code known) {
+    return code == known;
+  }
+
+  /** The same problem with its cause in other words. */
+  public Problem withReason(String other) {
+    Problem reworded = new Problem(kind, other, fix, getCause());
+    reworded.store = store;
+    reworded.code = code;
+    return reworded;
   }
 
   public Optional<String> store() {

@@ -289,11 +289,12 @@ final class PostgresCatalog implements Catalog {
                   "Give it a primary key of plain columns, or upgrade to PostgreSQL 18.");
           case "identity" ->
               Problem.setup(
-                  cannot
-                      + "the replica identity of "
-                      + member
-                      + " does not hold a primary key, or that key is deferrable.",
-                  "Run ALTER TABLE " + member + " REPLICA IDENTITY FULL.");
+                      cannot
+                          + "the replica identity of "
+                          + member
+                          + " does not hold a primary key, or that key is deferrable.",
+                      "Run ALTER TABLE " + member + " REPLICA IDENTITY FULL.")
+                  .coded(Problem.Code.NO_REPLICA_IDENTITY);
           default -> null;
         });
   }

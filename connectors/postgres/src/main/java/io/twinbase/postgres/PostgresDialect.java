@@ -180,7 +180,6 @@ final class PostgresDialect implements Dialect {
         : Literals.read(text, column);
   }
 
-  /** Text of no stated type, which the server reads as the column's. */
   /** If a write fails, the rollback resets the zone. */
   @Override
   public void writeAtOffset(Sql sql, ZoneOffset offset, Table table, Consumer<Table> writes) {
@@ -194,6 +193,7 @@ final class PostgresDialect implements Dialect {
     return column.declared().startsWith("timestamptz");
   }
 
+  /** Text of no stated type, which the server reads as the column's. */
   @Override
   public Object parameter(Value value, Column column) {
     if (value instanceof Value.Invalid invalid) {
@@ -339,7 +339,6 @@ final class PostgresDialect implements Dialect {
         : null;
   }
 
-  /** Without the statement and its values, which the driver's own message for a batch quotes. */
   /**
    * The detail of an error, which quotes the row, is never repeated. But a routine's own message
    * may quote anything, and so may one about a value that does not convert.
@@ -351,6 +350,7 @@ final class PostgresDialect implements Dialect {
         : message(error);
   }
 
+  /** Without the statement and its values, which the driver's own message for a batch quotes. */
   private static String message(SQLException error) {
     ServerErrorMessage server = fromServer(error);
     return String.valueOf(
