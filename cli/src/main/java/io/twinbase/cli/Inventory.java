@@ -95,7 +95,7 @@ final class Inventory {
     tables.add(table);
     String collection = pairs.get(table.name());
     if (collection != null && other instanceof DocumentStore documents) {
-      DocumentSample sample = new DocumentSample();
+      DocumentSample sample = new DocumentSample(documents.spelling());
       Surveys.sample(documents, Surveys.untyped(collection), sample::add);
       samples.put(table.name(), sample);
     }

@@ -19,11 +19,12 @@ public final class CollectionMapping {
   private final Naming naming;
   private final FieldSurvey plain;
   private final FieldSurvey styled;
-  private final DocumentSample documents = new DocumentSample();
+  private final DocumentSample documents;
 
   public CollectionMapping(String collection, Spelling spelling, Naming naming) {
     this.collection = collection;
     this.naming = naming;
+    documents = new DocumentSample(spelling);
     plain = new FieldSurvey(spelling);
     styled = new FieldSurvey(spelling, new FieldNaming(naming, true));
   }

@@ -2,6 +2,7 @@ package io.twinbase.config.proposal;
 
 import static io.twinbase.core.value.Value.Null.NULL;
 
+import io.twinbase.core.mapping.Spelling;
 import io.twinbase.core.value.Value;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -13,12 +14,17 @@ public final class DocumentSample {
   // Documents may use field names as keys of a map, so that the names never end.
   private static final int MOST_FIELDS = 2000;
 
+  private final Spelling spelling;
   private final Map<String, DocumentSample> fields = new LinkedHashMap<>();
   private boolean arrays;
   private boolean objects;
   private boolean objectIds;
   private boolean texts;
   private boolean scalars;
+
+  public DocumentSample(Spelling spelling) {
+    this.spelling = spelling;
+  }
 
   /** The elements of an array count as values of the array's field. */
   public void add(Value value) {
@@ -31,13 +37,13 @@ public final class DocumentSample {
     } else if (value != NULL) {
       scalars = true;
       texts |= value instanceof Value.Text;
-      objectIds |= value instanceof Value.Foreign id && id.notation().startsWith("{\"$oid\"");
+      objectIds |= spelling.objectIds().filter(ids -> ids.isObjectId(value)).isPresent();
     }
   }
 
   private void addField(String name, Value value) {
     if (fields.size() < MOST_FIELDS || fields.containsKey(name)) {
-      fields.computeIfAbsent(name, unused -> new DocumentSample()).add(value);
+      fields.computeIfAbsent(name, unused -> new DocumentSample(spelling)).add(value);
     }
   }
 
@@ -47,7 +53,7 @@ public final class DocumentSample {
 
   /** Empty for a field that no document has. */
   DocumentSample at(String field) {
-    return fields.getOrDefault(field, new DocumentSample());
+    return fields.getOrDefault(field, new DocumentSample(spelling));
   }
 
   boolean hasArrays() {

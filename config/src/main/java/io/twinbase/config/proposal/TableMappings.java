@@ -2,6 +2,7 @@ package io.twinbase.config.proposal;
 
 import io.twinbase.config.Naming;
 import io.twinbase.config.Section;
+import io.twinbase.core.mapping.Spelling;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.ForeignKey;
@@ -66,7 +67,7 @@ public final class TableMappings {
   }
 
   private DocumentSample documentsOf(Table table) {
-    return facts.collections().getOrDefault(table.name(), new DocumentSample());
+    return facts.collections().getOrDefault(table.name(), new DocumentSample(Spelling.PLAIN));
   }
 
   /** By table, its mapping. {@code between} starts one with its two places. */

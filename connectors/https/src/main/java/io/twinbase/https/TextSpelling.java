@@ -13,6 +13,15 @@ import org.jspecify.annotations.Nullable;
  */
 final class TextSpelling implements Spelling {
   private static final Pattern OBJECT_ID = Pattern.compile("\\{\"\\$oid\": \"([0-9a-f]{24})\"}");
+  private static final Pattern BINARY_UUID =
+      Pattern.compile("\\{\"\\$binary\":.*\"subType\": \"0[34]\".*");
+
+  /** A client's column of text holds a binary UUID in the hub's notation. */
+  @Override
+  public boolean isGeneratedId(Value id) {
+    String notation = id instanceof Value.Foreign foreign ? foreign.notation() : Values.text(id);
+    return OBJECT_ID.matcher(notation).matches() || BINARY_UUID.matcher(notation).matches();
+  }
 
   @Override
   public Value read(ColumnType type, Value held) {

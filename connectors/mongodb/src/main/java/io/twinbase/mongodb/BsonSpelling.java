@@ -99,6 +99,17 @@ final class BsonSpelling implements Spelling {
     return Optional.of(new BsonObjectIds());
   }
 
+  /** An ObjectId, or a UUID in the standard or the legacy encoding. */
+  @Override
+  public boolean isGeneratedId(Value id) {
+    if (!(id instanceof Value.Foreign)) {
+      return false;
+    }
+    BsonValue bson = BsonValues.write(id);
+    return bson.isObjectId()
+        || (bson.isBinary() && BsonBinarySubType.isUuid(bson.asBinary().getType()));
+  }
+
   @Override
   public Optional<Value> foreignId(String typed) {
     if (Values.isUuid(typed)) {

@@ -35,6 +35,11 @@ public interface Spelling {
     return Optional.empty();
   }
 
+  /** Whether an id is of a type of the store's own that is generated anew for each record. */
+  default boolean isGeneratedId(Value id) {
+    return objectIds().filter(ids -> ids.isObjectId(id)).isPresent();
+  }
+
   /** The id of a type of the store's own that a person may mean by some text. */
   default Optional<Value> foreignId(String typed) {
     return Optional.empty();

@@ -6,16 +6,15 @@ import io.twinbase.core.reconcile.Sighting;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
+import io.twinbase.spi.DocumentStore;
 import java.util.regex.Pattern;
 
 /**
  * What shows, apart from its values, whether a record that was deleted and inserted is a new one.
  */
 final class KeyEvidence {
-  /** An ObjectId as text or as extended JSON, or a BSON UUID. */
-  private static final Pattern GENERATED_ID =
-      Pattern.compile(
-          "\\p{XDigit}{24}|\\{\"\\$oid\":.*|\\{\"\\$binary\":.*\"subType\": \"0[34]\".*");
+  /** An ObjectId as applications write it in a column or a field of text. */
+  private static final Pattern HEX_ID = Pattern.compile("\\p{XDigit}{24}");
 
   private KeyEvidence() {}
 
@@ -31,7 +30,9 @@ final class KeyEvidence {
     } else if (hasReplacedParent(lane, read)) {
       return Sighting.Identity.NEW;
     }
-    return isNeverReused(read.mark().key()) ? Sighting.Identity.SAME : Sighting.Identity.BY_VALUES;
+    return isNeverReused(lane, read.mark().key())
+        ? Sighting.Identity.SAME
+        : Sighting.Identity.BY_VALUES;
   }
 
   /** Even with the same values it now has another parent, and its old row goes with the old one. */
@@ -46,12 +47,15 @@ final class KeyEvidence {
   }
 
   /** An ObjectId or a UUID is generated for one record, and no application gives it to another. */
-  private static boolean isNeverReused(Key id) {
+  private static boolean isNeverReused(Lane lane, Key id) {
     if (id.parts().size() != 1) {
       return false;
     }
     Value value = id.parts().get(0);
-    String text = value instanceof Value.Foreign foreign ? foreign.notation() : Values.text(value);
-    return Values.isUuid(text) || GENERATED_ID.matcher(text).matches();
+    String text = Values.text(value);
+    return Values.isUuid(text)
+        || HEX_ID.matcher(text).matches()
+        || (lane.endpoint().store() instanceof DocumentStore documents
+            && documents.spelling().isGeneratedId(value));
   }
 }
