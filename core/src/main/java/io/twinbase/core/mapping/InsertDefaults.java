@@ -8,6 +8,7 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.stream.Stream;
@@ -49,12 +50,12 @@ public record InsertDefaults(List<Default> defaults) {
   }
 
   /** Fills the columns that a new row lacks. An explicit NULL stays where the column allows it. */
-  public Row fill(Row row, Instant now) {
+  public Row fill(Row row, InstantSource clock) {
     Row filled = row;
     for (Default each : defaults) {
       String name = each.column().name();
       if (!row.has(name) || (row.get(name) == NULL && !each.column().nullable())) {
-        filled = filled.with(name, each.at(now));
+        filled = filled.with(name, each.at(clock.instant()));
       }
     }
     return filled;

@@ -5,6 +5,7 @@ import io.twinbase.core.reconcile.Landing;
 import io.twinbase.core.value.Key;
 import io.twinbase.spi.Refusal;
 import io.twinbase.spi.Transaction;
+import java.time.InstantSource;
 
 /** One try at writing a batch, as an endpoint sees it. */
 public interface Attempt {
@@ -36,4 +37,7 @@ public interface Attempt {
   Entry entry(Key record);
 
   TrashAccess trash();
+
+  /** Gives the time for {@code on_insert} and for soft deletes. */
+  InstantSource clock();
 }

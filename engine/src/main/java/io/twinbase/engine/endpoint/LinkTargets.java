@@ -4,7 +4,7 @@ import io.twinbase.core.mapping.InsertDefaults;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
-import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -45,11 +45,11 @@ final class LinkTargets {
     due.addAll(ofCurrentRecord);
   }
 
-  void insert(Minting transaction, Instant now) {
+  void insert(Minting transaction, InstantSource clock) {
     for (Target target : due) {
       InsertDefaults defaults = target.node().policy().onInsert().own();
       transaction.insert(
-          defaults.widen(target.node().table()), List.of(defaults.fill(target.row(), now)));
+          defaults.widen(target.node().table()), List.of(defaults.fill(target.row(), clock)));
     }
     due.clear();
   }

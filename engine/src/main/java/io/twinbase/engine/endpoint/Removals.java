@@ -10,7 +10,7 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.engine.endpoint.RowEdits.Edit;
-import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -27,8 +27,10 @@ final class Removals {
   private final Stored stored;
   private final Content target;
   private final Set<RowPath> kept;
+  private final InstantSource clock;
 
-  Removals(TableForm form, Stored stored, Content target, Set<RowPath> kept) {
+  Removals(TableForm form, Stored stored, Content target, Set<RowPath> kept, InstantSource clock) {
+    this.clock = clock;
     this.form = form;
     this.stored = stored;
     this.target = target;
@@ -53,7 +55,7 @@ final class Removals {
               path,
               key,
               Row.of(form.table(node).key(), key)
-                  .with(flag.column().name(), flag.flag(Instant.now()))));
+                  .with(flag.column().name(), flag.flag(clock.instant()))));
     } else if (goes && !underFlag) {
       deletes.add(new Edit(node, path, removable(node, path), Row.EMPTY));
     }

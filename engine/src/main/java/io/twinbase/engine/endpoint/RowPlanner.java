@@ -20,6 +20,7 @@ import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.endpoint.RowEdits.Edit;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -69,11 +70,11 @@ final class RowPlanner {
   }
 
   /** Throws {@link Misfit} for the first value that its column cannot hold, or {@link Unready}. */
-  RowEdits plan() {
+  RowEdits plan(InstantSource clock) {
     if (to.exists()) {
       visit(form.root(), RowPath.ROOT, Row.EMPTY, Row.EMPTY);
     }
-    Removals removals = new Removals(form, stored, to, kept);
+    Removals removals = new Removals(form, stored, to, kept, clock);
     updates.addAll(removals.flaggings);
     stepsAside.addAll(stepsBack);
     return new RowEdits(

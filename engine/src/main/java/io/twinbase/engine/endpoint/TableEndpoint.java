@@ -21,6 +21,8 @@ import io.twinbase.spi.Refusal;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.TableStore;
 import io.twinbase.spi.Transaction;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -346,7 +348,7 @@ public final class TableEndpoint implements Endpoint {
                               new Key(
                                   Collections.nCopies(node.table().key().size(), new Value.Int(0))))
                           .with(node.selection().match())))
-          .plan();
+          .plan(InstantSource.fixed(Instant.EPOCH));
       return Optional.empty();
     } catch (Unready e) { // What it waits for may be written in the same sync.
       return Optional.empty();

@@ -16,7 +16,6 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.endpoint.RowEdits.Edit;
 import io.twinbase.spi.Refusal;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -122,22 +121,26 @@ final class TableWriter implements NewRows.Lookup {
         });
     deleteGuard.beforeDeletes(removals, schedule.moved());
     Map<Edit, Edit> completed = arrivals.isEmpty() ? Map.of() : restorer.reclaim(arrivals);
-    Instant now = Instant.now();
-    linkTargets.insert(transaction, now);
+    linkTargets.insert(transaction, attempt.clock());
     return schedule.rounds().stream()
         .map(
             round ->
                 round.withInserts(
                     insert ->
                         withDefaults(
-                            completed.isEmpty() ? insert : completed.getOrDefault(insert, insert),
-                            now)))
+                            completed.isEmpty() ? insert : completed.getOrDefault(insert, insert))))
         .toList();
   }
 
   /** This comes last, so that a row which is moved or restored keeps the values that it had. */
-  private Edit withDefaults(Edit insert, Instant now) {
-    Row row = insert.node().policy().onInsert().of(form.mirror() != null).fill(insert.row(), now);
+  private Edit withDefaults(Edit insert) {
+    Row row =
+        insert
+            .node()
+            .policy()
+            .onInsert()
+            .of(form.mirror() != null)
+            .fill(insert.row(), attempt.clock());
     return new Edit(insert.node(), insert.path(), insert.key(), row);
   }
 
@@ -302,7 +305,7 @@ final class TableWriter implements NewRows.Lookup {
       linkTargets.beginRecord();
       RowEdits edits =
           new RowPlanner(form, key, stored, current, target, restorer.originals(key, write), this)
-              .plan();
+              .plan(attempt.clock());
       if (edits.isEmpty() && form.writable(target).sameAs(form.writable(current))) {
         attempt.unchanged(key);
       } else {

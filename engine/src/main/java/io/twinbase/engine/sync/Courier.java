@@ -35,6 +35,7 @@ final class Courier {
   private final Echoes echoes;
   private final MissedChangeDetector detector;
   private final TrashKeeper trash;
+  private final Scheduler scheduler;
 
   /** Makes use of the time that a write takes. */
   interface Escort {
@@ -54,7 +55,9 @@ final class Courier {
       Retries retries,
       Echoes echoes,
       MissedChangeDetector detector,
-      TrashKeeper trash) {
+      TrashKeeper trash,
+      Scheduler scheduler) {
+    this.scheduler = scheduler;
     this.trash = trash;
     this.detector = detector;
     this.echoes = echoes;
@@ -135,7 +138,8 @@ final class Courier {
           (lane, its) -> {
             Map<Key, Write> writes = new LinkedHashMap<>();
             its.forEach(parcel -> writes.put(parcel.item().key(), parcel.write()));
-            Delivery delivery = new Delivery(books, lane, trash.begin(lane), this::commit);
+            Delivery delivery =
+                new Delivery(books, lane, trash.begin(lane), scheduler::now, this::commit);
             deliveries.put(lane, delivery);
             strands.add(new Strand(lane.endpoint(), writes, delivery));
           });

@@ -8,6 +8,8 @@ import io.twinbase.engine.endpoint.TrashAccess;
 import io.twinbase.engine.ledger.ReceiptBody;
 import io.twinbase.spi.Refusal;
 import io.twinbase.spi.Transaction;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -15,6 +17,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Collects how one lane's records fared in a batch, for the batch's receipt. */
 final class Delivery implements Attempt {
@@ -28,9 +31,17 @@ final class Delivery implements Attempt {
   final TrashKeeper.Batch trash;
   private final Books books;
   private final Lane lane;
+  private final InstantSource clock;
+  private @Nullable Instant time;
   private final Consumer<Transaction> committer;
 
-  Delivery(Books books, Lane lane, TrashKeeper.Batch trash, Consumer<Transaction> committer) {
+  Delivery(
+      Books books,
+      Lane lane,
+      TrashKeeper.Batch trash,
+      InstantSource clock,
+      Consumer<Transaction> committer) {
+    this.clock = clock;
     this.trash = trash;
     this.books = books;
     this.lane = lane;
@@ -93,6 +104,17 @@ final class Delivery implements Attempt {
   @Override
   public Entry entry(Key record) {
     return books.entryAnywhere(lane.route(), record);
+  }
+
+  /** All rows of the batch get the same time. */
+  @Override
+  public InstantSource clock() {
+    return () -> {
+      if (time == null) {
+        time = clock.instant();
+      }
+      return time;
+    };
   }
 
   @Override

@@ -121,7 +121,8 @@ public final class Session implements AutoCloseable {
             new Evolution(stores),
             detector);
     TrashKeeper trash = new TrashKeeper(ledger, scheduler, peers, roster, config.trashRetention());
-    Courier courier = new Courier(ledger, books, receipts, retries, echoes, detector, trash);
+    Courier courier =
+        new Courier(ledger, books, receipts, retries, echoes, detector, trash, scheduler);
     lookahead = new Lookahead(ledger, scheduler, rescanner, absorber);
     replicas = new Replicas(roster, books);
     deliverer =
