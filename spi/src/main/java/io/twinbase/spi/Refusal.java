@@ -16,9 +16,16 @@ public final class Refusal extends RuntimeException {
 
   private final Kind kind;
   private final String reason;
+  private final boolean withheld;
 
   public Refusal(Kind kind, String reason) {
+    this(kind, reason, false);
+  }
+
+  /** {@code withheld} is whether the reason has only a code in place of the server's message. */
+  public Refusal(Kind kind, String reason, boolean withheld) {
     super(reason, null, false, false);
+    this.withheld = withheld;
     this.kind = kind;
     this.reason = reason;
   }
@@ -29,6 +36,10 @@ public final class Refusal extends RuntimeException {
 
   public Kind kind() {
     return kind;
+  }
+
+  public boolean isWithheld() {
+    return withheld;
   }
 
   public String reason() {

@@ -13,11 +13,11 @@ public record Verdicts(StoreSettings settings, SQLException error, String said) 
   }
 
   public Refusal blocked() {
-    return new Refusal(Refusal.Kind.BLOCKED, withoutValues());
+    return new Refusal(Refusal.Kind.BLOCKED, withoutValues(), settings.hidesValues());
   }
 
   public Refusal misfit() {
-    return new Refusal(Refusal.Kind.MISFIT, withoutValues());
+    return new Refusal(Refusal.Kind.MISFIT, withoutValues(), settings.hidesValues());
   }
 
   private String withoutValues() {

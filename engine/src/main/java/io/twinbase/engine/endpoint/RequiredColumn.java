@@ -100,12 +100,15 @@ public record RequiredColumn(Node node, String table, String name, List<Binding>
 
   /**
    * Adds the remedy to a store's refusal of a row that lacked one of these columns. The store has
-   * the last word, because a trigger may fill such a column.
+   * the last word, because a trigger may fill such a column. If its message is withheld, any column
+   * that an insert lacks is named.
    */
   static Refusal explain(
       Refusal refusal, List<RequiredColumn> required, Stream<RowEdits.Edit> inserts) {
     List<RequiredColumn> named =
-        required.stream().filter(column -> column.isNamedIn(refusal.reason())).toList();
+        required.stream()
+            .filter(column -> refusal.isWithheld() || column.isNamedIn(refusal.reason()))
+            .toList();
     return inserts
         .flatMap(
             insert ->
@@ -115,8 +118,14 @@ public record RequiredColumn(Node node, String table, String name, List<Binding>
                             column.node.equals(insert.node())
                                 && insert.row().get(column.name) == NULL))
         .findFirst()
-        .map(column -> new Refusal(refusal.kind(), refusal.reason() + "; " + column.remedy()))
+        .map(column -> column.withRemedy(refusal))
         .orElse(refusal);
+  }
+
+  private Refusal withRemedy(Refusal refusal) {
+    String lack =
+        refusal.isWithheld() ? "the new row has no value for column " + name + ", so " : "";
+    return new Refusal(refusal.kind(), refusal.reason() + "; " + lack + remedy());
   }
 
   private boolean isNamedIn(String reason) {
