@@ -11,6 +11,7 @@ import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Value;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +30,32 @@ public record DocumentVersions(Mapping mapping, Write write) {
    * @param current the content of {@code old}
    */
   public Value.Struct stamp(Value.Struct old, Value.Struct patched, Content current) {
+    return stamp(mapping, old, patched, current, counter -> counts(counter, current));
+  }
+
+  /** The same for an application's edit to a record without embeds, as the gateway writes it. */
+  public static Value.Struct stampEdit(
+      Mapping mapping, Value.Struct old, Value.Struct patched, Content current, Content target) {
+    return stamp(
+        mapping,
+        old,
+        patched,
+        current,
+        counter ->
+            current.differences(target).stream()
+                .anyMatch(
+                    field ->
+                        counter.declared()
+                            || holdsArray(current.get(field))
+                            || holdsArray(target.get(field))));
+  }
+
+  private static Value.Struct stamp(
+      Mapping mapping,
+      Value.Struct old,
+      Value.Struct patched,
+      Content current,
+      Predicate<VersionField> counts) {
     VersionField counter = mapping.version();
     if (counter == null) {
       return patched;
@@ -38,7 +65,7 @@ public record DocumentVersions(Mapping mapping, Write write) {
     if (held == null && !counter.declared() && !mapping.ids().objectIds()) {
       return patched;
     }
-    boolean raises = current.exists() && counts(counter, current);
+    boolean raises = current.exists() && counts.test(counter);
     if (!raises && held != NULL && (held != null || current.exists())) {
       return patched;
     }

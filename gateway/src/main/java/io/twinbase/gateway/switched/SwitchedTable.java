@@ -15,6 +15,7 @@ import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Policy;
 import io.twinbase.core.mapping.Selection;
+import io.twinbase.core.reconcile.DocumentVersions;
 import io.twinbase.core.record.Content;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Column;
@@ -169,21 +170,21 @@ public final class SwitchedTable {
     }
   }
 
-  /** It leaves alone whatever else the document has. */
+  /** It raises the document's version counter, and leaves alone whatever else the document has. */
   Queryable.Swap swap(Key key, @Nullable Stored before, @Nullable Row after) {
     Value.Struct old = before == null ? null : before.document();
+    if (after == null) {
+      return new Queryable.Swap(dataset, key, old, null);
+    }
+    Value.Struct document = requireNonNullElse(old, Value.Struct.EMPTY);
+    Content current = before == null ? Content.ABSENT : contentOf(before.row());
+    Content target = contentOf(after);
+    Value.Struct patched =
+        new DocumentPatcher(
+                reader, new ElementIdSource(null, Value.Null.NULL, Map.of()), current, target)
+            .patch(mapping, document);
     return new Queryable.Swap(
-        dataset,
-        key,
-        old,
-        after == null
-            ? null
-            : new DocumentPatcher(
-                    reader,
-                    new ElementIdSource(null, Value.Null.NULL, Map.of()),
-                    before == null ? Content.ABSENT : contentOf(before.row()),
-                    contentOf(after))
-                .patch(mapping, requireNonNullElse(old, Value.Struct.EMPTY)));
+        dataset, key, old, DocumentVersions.stampEdit(mapping, document, patched, current, target));
   }
 
   private Content contentOf(Row row) {
