@@ -187,6 +187,22 @@ class TimeZoneTest extends ServerScenario {
   }
 
   @Test
+  void nullIsParkedWhereAZeroDateWouldNotReadAsNull() {
+    open(Servers.MARIADB);
+    pair.sql("CREATE TABLE t (id int PRIMARY KEY, due date NOT NULL)");
+    project.sql(
+        "CREATE TABLE t (id INTEGER PRIMARY KEY, due DATE); INSERT INTO t VALUES (1,"
+            + " '2030-01-31')");
+    pair.configure(pair.server.url(pair.name), "sqlite:shop.db", Pair.plain("t"));
+    project.sync();
+    project.sql("UPDATE t SET due = NULL");
+
+    assertThat(pair.parked()).contains("due", "null");
+    assertThat(localTimes("due", "t")).isEqualTo("2030-01-31");
+    assertThat(project.query("SELECT count(due) FROM t")).isEqualTo("0");
+  }
+
+  @Test
   void nullIsParkedWhereTheServerForbidsZeroDates() {
     open(Servers.MYSQL);
     pair.begin("CREATE TABLE t (id int PRIMARY KEY, due date NOT NULL)", "t");

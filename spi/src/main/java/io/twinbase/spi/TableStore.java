@@ -76,6 +76,11 @@ public non-sealed interface TableStore extends Store, Catalog {
     return ZeroDates.NOT_AT_ALL;
   }
 
+  /** Whether applications may write a zero date. This is known once a transaction has begun. */
+  default boolean permitsZeroDates() {
+    return false;
+  }
+
   /** Whether the feed also announces the rows that a foreign key's action changes. */
   boolean announcesCascades();
 

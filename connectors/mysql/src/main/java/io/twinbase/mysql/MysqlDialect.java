@@ -37,7 +37,6 @@ final class MysqlDialect implements Dialect {
   private static final int INLINE_CHARACTERS = 255;
 
   private final StoreSettings settings;
-  private volatile boolean permitsZeroDates;
 
   MysqlDialect(StoreSettings settings) {
     this.settings = settings;
@@ -137,18 +136,6 @@ final class MysqlDialect implements Dialect {
     } finally {
       sql.execute("SET time_zone = '+00:00'");
     }
-  }
-
-  void permitZeroDates(boolean permitted) {
-    permitsZeroDates = permitted;
-  }
-
-  /** Where NULL is forbidden, "no date" can only be the zero date. */
-  @Override
-  public Object nullIn(Column column) {
-    boolean isDate =
-        column.type() instanceof ColumnType.Date || column.type() instanceof ColumnType.Timestamp;
-    return isDate && !column.nullable() && permitsZeroDates ? "0000-00-00" : NULL;
   }
 
   @Override

@@ -39,6 +39,7 @@ import org.mariadb.jdbc.util.constants.ServerStatus;
 final class MysqlStore extends ImagingStore implements Frontable, KeyChanging, KeyCounting {
   private final Server server;
   private @Nullable WriteHooks hooks;
+  private volatile boolean permitsZeroDates;
 
   MysqlStore(StoreSettings settings, Server server) {
     super(settings, server.dialect());
@@ -58,7 +59,12 @@ final class MysqlStore extends ImagingStore implements Frontable, KeyChanging, K
   @Override
   protected void prepare(Sql own) {
     String mode = own.strings("SELECT @@global.sql_mode").get(0);
-    server.dialect().permitZeroDates(!(mode.contains("NO_ZERO_DATE") && mode.contains("STRICT_")));
+    permitsZeroDates = !(mode.contains("NO_ZERO_DATE") && mode.contains("STRICT_"));
+  }
+
+  @Override
+  public boolean permitsZeroDates() {
+    return permitsZeroDates;
   }
 
   @Override

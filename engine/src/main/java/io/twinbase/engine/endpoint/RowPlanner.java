@@ -300,7 +300,10 @@ final class RowPlanner {
               path,
               keyOf(node, path),
               Row.of(form.table(node).key(), keyOf(node, path))
-                  .with(form.versions().raised(node, stored.rows().row(path), changes))));
+                  .with(
+                      form.versions()
+                          .raised(
+                              node, stored.rows().row(path), form.withZeroDates(node, changes)))));
     }
   }
 

@@ -47,7 +47,7 @@ public final class TableForm {
   private final @Nullable Table mirror;
   private final boolean hasReceipts;
   private final BooleanSupplier switched;
-  private final boolean zeroDateIsNull;
+  private final ZeroDatePolicy zeroDates;
   private final Dataset dataset;
   private final IdentityHashMap<Binding, Column> mirrored = new IdentityHashMap<>();
   private final Map<Node, Projection> projections = new HashMap<>();
@@ -63,9 +63,9 @@ public final class TableForm {
       Identities identities,
       @Nullable Table mirror,
       boolean hasReceipts,
-      boolean zeroDateIsNull,
+      ZeroDatePolicy zeroDates,
       BooleanSupplier switched) {
-    this.zeroDateIsNull = zeroDateIsNull;
+    this.zeroDates = zeroDates;
     this.switched = switched;
     this.identities = identities;
     this.mirror = mirror;
@@ -182,6 +182,23 @@ public final class TableForm {
         : column.fit(spelled(column, binding.show(value)));
   }
 
+  /** A row as it is to be written, with a zero date for each NULL that only that can stand for. */
+  Row withZeroDates(Node node, Row row) {
+    if (!zeroDates.meansNull()) {
+      return row;
+    }
+    Table table = table(node);
+    Map<String, Value> values = new LinkedHashMap<>(row.values());
+    values.replaceAll(
+        (name, value) ->
+            table
+                .find(name)
+                .filter(column -> !table.key().contains(name))
+                .map(column -> zeroDates.write(column, value))
+                .orElse(value));
+    return new Row(values);
+  }
+
   /** A date or time as text, for a column that has no type for it. */
   private static Value spelled(Column column, Value value) {
     if (column.type() instanceof ColumnType.JsonTree && value instanceof Value.Array) {
@@ -264,8 +281,7 @@ public final class TableForm {
     for (int i = 0; i < values.length; i++) {
       Binding binding = projection.bindings().get(i);
       Column column = column(binding);
-      Value held = stored.get(column.name());
-      values[i] = read(binding, zeroDateIsNull && column.type().isZeroDate(held) ? NULL : held);
+      values[i] = read(binding, zeroDates.read(column, stored.get(column.name())));
     }
     return projection.header().row(values);
   }

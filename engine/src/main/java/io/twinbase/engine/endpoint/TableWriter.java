@@ -141,7 +141,8 @@ final class TableWriter implements NewRows.Lookup {
             .onInsert()
             .of(form.mirror() != null)
             .fill(insert.row(), attempt.clock());
-    return new Edit(insert.node(), insert.path(), insert.key(), row);
+    return new Edit(
+        insert.node(), insert.path(), insert.key(), form.withZeroDates(insert.node(), row));
   }
 
   Stream<Edit> inserts() {

@@ -18,7 +18,7 @@ final class UniqueFields {
   private final PassingValues passing = new PassingValues();
 
   UniqueFields(Identities identities, List<List<String>> indexes) {
-    form = new TableForm(identities, null, true, false, () -> false);
+    form = new TableForm(identities, null, true, ZeroDatePolicy.NONE, () -> false);
     collect(form.root(), "", indexes);
   }
 

@@ -25,6 +25,7 @@ import io.twinbase.engine.endpoint.Identities;
 import io.twinbase.engine.endpoint.Pointers;
 import io.twinbase.engine.endpoint.TableEndpoint;
 import io.twinbase.engine.endpoint.TableForm;
+import io.twinbase.engine.endpoint.ZeroDatePolicy;
 import io.twinbase.engine.journal.JournalForm;
 import io.twinbase.engine.ledger.Layout;
 import io.twinbase.engine.ledger.Ledger;
@@ -422,7 +423,9 @@ public final class Wiring {
               identities,
               bound.mirror(side),
               stores.keepsReceipts(place.store()),
-              new ZeroDateRule(config, stores).readsAsNull(bound.mapping(), side),
+              new ZeroDatePolicy(
+                  new ZeroDateRule(config, stores).readsAsNull(bound.mapping(), side),
+                  tables::permitsZeroDates),
               () -> ledger.switches().has(bound.mapping().name()));
       // An offline client's own writes set off no cascade.
       boolean cascades =
