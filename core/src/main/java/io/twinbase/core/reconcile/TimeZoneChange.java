@@ -91,7 +91,7 @@ public record TimeZoneChange(ZoneId from, ZoneId to) {
     return carried.withMerged(merged.done());
   }
 
-  private static List<Field> columnsOf(Entry entry) {
+  static List<Field> columnsOf(Entry entry) {
     return Stream.of(Side.values())
         .flatMap(side -> entry.seen(side).rows().entrySet().stream())
         .flatMap(

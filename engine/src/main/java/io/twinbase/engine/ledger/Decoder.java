@@ -219,7 +219,7 @@ final class Decoder {
     return pairs(this::path, this::value);
   }
 
-  private @Nullable Side side() {
+  @Nullable Side side() {
     return flag() ? constant(Side.values()) : null;
   }
 

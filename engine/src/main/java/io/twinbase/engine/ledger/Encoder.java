@@ -339,7 +339,7 @@ final class Encoder {
         });
   }
 
-  private void side(@Nullable Side side) {
+  void side(@Nullable Side side) {
     flag(side != null);
     if (side != null) {
       constant(side);

@@ -3,6 +3,7 @@ package io.twinbase.engine.ledger;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.mapping.Binding;
+import io.twinbase.core.mapping.Conversion;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Place;
@@ -22,6 +23,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a mapping looked like when its records were last stored.
@@ -47,7 +50,8 @@ public record Layout(
     String types,
     String signature,
     Map<String, String> absent,
-    ColumnZones zones) {
+    ColumnZones zones,
+    ValueReading reading) {
 
   /** That of a mapping which has never started. */
   public static final Layout NONE =
@@ -62,10 +66,20 @@ public record Layout(
           "",
           "",
           Map.of(),
-          ColumnZones.NONE);
+          ColumnZones.NONE,
+          ValueReading.PLAIN);
+
+  /** The layout of a mapping that reads no zero date as null. */
+  public static Layout of(Mapping mapping, String signature, Set<String> tablesWithObjectIds) {
+    return of(mapping, signature, tablesWithObjectIds, null);
+  }
 
   /** A reference to one of the {@code tablesWithObjectIds} holds an id in place of the key. */
-  public static Layout of(Mapping mapping, String signature, Set<String> tablesWithObjectIds) {
+  public static Layout of(
+      Mapping mapping,
+      String signature,
+      Set<String> tablesWithObjectIds,
+      @Nullable Side zeroDatesAsNull) {
     Function<Binding, String> shown =
         binding ->
             binding.conversion()
@@ -111,7 +125,8 @@ public record Layout(
         types,
         signature,
         Map.of(),
-        ColumnZones.of(mapping));
+        ColumnZones.of(mapping),
+        new ValueReading(maskedFields(mapping.root(), RowPath.ROOT).toList(), zeroDatesAsNull));
   }
 
   private static String idsOf(Mapping mapping, Sides<Place> places, Side columnSide) {
@@ -152,25 +167,17 @@ public record Layout(
         "?",
         signature,
         absent,
-        zones);
+        zones,
+        reading);
   }
 
-  /**
-   * The same for a mapping that reads zero dates as null. Its rows are read again if that changes.
-   */
-  public Layout withZeroDatesAsNull() {
-    return new Layout(
-        key,
-        identity,
-        embeds,
-        fields,
-        conversions,
-        oneWay,
-        keyKinds,
-        types + " zero dates",
-        signature,
-        absent,
-        zones);
+  private static Stream<String> maskedFields(Node node, RowPath path) {
+    return Stream.concat(
+        node.fields().stream()
+            .filter(binding -> binding.conversion() instanceof Conversion.Masked)
+            .map(binding -> nameOf(new Field(path, binding.name()))),
+        node.embeds().stream()
+            .flatMap(embed -> maskedFields(embed, path.child(embed.name(), Key.NONE))));
   }
 
   private static void collect(
@@ -312,7 +319,8 @@ public record Layout(
         types,
         signature,
         noted,
-        zones);
+        zones,
+        reading);
   }
 
   static String rowOf(String name) {
@@ -340,6 +348,7 @@ public record Layout(
     out.text(signature);
     out.names(absent);
     out.names(zones.zones());
+    reading.encode(out);
   }
 
   static Layout decode(Decoder in) {
@@ -354,6 +363,7 @@ public record Layout(
         in.text(),
         in.text(),
         in.names(),
-        in.hasMore() ? new ColumnZones(in.names()) : ColumnZones.NONE);
+        in.hasMore() ? new ColumnZones(in.names()) : ColumnZones.NONE,
+        in.hasMore() ? ValueReading.decode(in) : ValueReading.PLAIN);
   }
 }

@@ -5,13 +5,13 @@ import static io.twinbase.engine.ledger.Layout.rowOf;
 import static io.twinbase.engine.ledger.Layout.shown;
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.core.mapping.Conversion;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.Entry;
 import io.twinbase.core.reconcile.Outcome;
 import io.twinbase.core.reconcile.Reshaping;
 import io.twinbase.core.reconcile.TimeZoneChange;
+import io.twinbase.core.reconcile.ZeroDateChange;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.value.Value;
 import java.util.ArrayList;
@@ -23,7 +23,12 @@ import java.util.stream.Stream;
 /** The step from a mapping's earlier layout to one that {@link Layout#continues continues} it. */
 public record LayoutChange(Layout earlier, Layout current) {
   /** Gives an entry that was stored under the earlier layout the form of the current one. */
-  public Outcome carryOver(Mapping mapping, Entry entry) {
+  public Outcome carryOver(Mapping mapping, Entry stored) {
+    Side zeroDates = current.reading().zeroDatesAsNull();
+    Entry entry =
+        zeroDates == null || zeroDates == earlier.reading().zeroDatesAsNull()
+            ? stored
+            : ZeroDateChange.carryOver(mapping, stored, zeroDates);
     return Reshaping.reshape(
         mapping,
         current.zones().equals(earlier.zones())
@@ -72,10 +77,7 @@ public record LayoutChange(Layout earlier, Layout current) {
   }
 
   private boolean wasMasked(String field) {
-    return earlier
-        .conversions()
-        .getOrDefault(field, "")
-        .startsWith(Conversion.Masked.class.getSimpleName());
+    return earlier.reading().masked().contains(field);
   }
 
   private Optional<String> heir(String field) {

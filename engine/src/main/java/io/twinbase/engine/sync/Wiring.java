@@ -162,10 +162,15 @@ public final class Wiring {
                 : null,
             shared);
     shared.add(identities);
-    Layout layout = Layout.of(mapping, spec.signature(), objectIds.tablesWithObjectIds(mapping));
+    Layout layout =
+        Layout.of(
+            mapping,
+            spec.signature(),
+            objectIds.tablesWithObjectIds(mapping),
+            new ZeroDateRule(config, stores).affectedSide(mapping).orElse(null));
     return new Wired(
         mapping,
-        new ZeroDateRule(config, stores).affects(mapping) ? layout.withZeroDatesAsNull() : layout,
+        layout,
         identities,
         Sides.from(side -> endpoint(bound, identities, side, others)),
         missing(bound),

@@ -7,6 +7,7 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.spi.TableStore;
 import io.twinbase.spi.TableStore.ZeroDates;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -22,16 +23,20 @@ record ZeroDateRule(Config config, Stores stores) {
         && (gateway == null || !gateway.store().text().equals(mapping.store(side)));
   }
 
-  /** Whether some date of the mapping is read that way. */
-  boolean affects(Mapping mapping) {
-    return Stream.of(Side.values()).anyMatch(side -> readsAsNull(mapping, side))
-        && mapping
-            .root()
-            .all()
-            .flatMap(node -> node.fields().stream())
-            .map(binding -> binding.column().type())
-            .anyMatch(
-                type -> type instanceof ColumnType.Date || type instanceof ColumnType.Timestamp);
+  /** The side on which some date of the mapping is read that way. */
+  Optional<Side> affectedSide(Mapping mapping) {
+    return Stream.of(Side.values())
+        .filter(side -> readsAsNull(mapping, side) && hasDates(mapping))
+        .findFirst();
+  }
+
+  private static boolean hasDates(Mapping mapping) {
+    return mapping
+        .root()
+        .all()
+        .flatMap(node -> node.fields().stream())
+        .map(binding -> binding.column().type())
+        .anyMatch(type -> type instanceof ColumnType.Date || type instanceof ColumnType.Timestamp);
   }
 
   private ZeroDates zeroDatesOf(String store) {
