@@ -13,6 +13,8 @@ import java.util.List;
 import org.bson.Document;
 import org.bson.types.ObjectId;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The documents and updates that Mongoose's default schemas make, on real servers. */
 final class MongooseDocumentsTest extends ServerScenario {
@@ -125,6 +127,30 @@ final class MongooseDocumentsTest extends ServerScenario {
         .containsEntry("owner", "Cy")
         .doesNotContainKey("_key");
     project.expect(0, "verify");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"uuid, ', id: objectid', 36", "uuid, '', 36", "char(32), ', id: objectid', 32"})
+  void aReferenceWaitsForTheUuidOfItsRow(String type, String id, int length) {
+    open(type.equals("uuid") ? Servers.POSTGRES : Servers.MARIADB);
+    pair.sql(
+        """
+        CREATE TABLE products (id %1$s PRIMARY KEY, sku text);
+        CREATE TABLE reviews (id int PRIMARY KEY, product %1$s NOT NULL, FOREIGN KEY (product) REFERENCES products (id))
+        """
+            .formatted(type));
+    pair.configure(
+        Pair.plain("reviews") + "products: {between: [shop.products, docs.products]" + id + "}");
+    ObjectId product = new ObjectId();
+    pair.collection("reviews").insertOne(new Document("_id", 1).append("product", product));
+    assertThat(pair.parked()).contains("no document with the id");
+    pair.collection("products").insertOne(new Document("_id", product).append("sku", "tea"));
+    project.sync();
+    assertThat(pair.query("SELECT p.id FROM products p JOIN reviews ON product = p.id"))
+        .hasSize(length);
+    assertThat(only("reviews")).containsEntry("product", product);
+    project.expect(0, "verify");
+    assertNoConflicts();
   }
 
   @Test

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.twinbase.config.FieldBinder.Use;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Binding;
+import io.twinbase.core.mapping.Conversion;
 import io.twinbase.core.mapping.DocumentReader;
 import io.twinbase.core.mapping.Form;
 import io.twinbase.core.mapping.Ids;
@@ -146,7 +147,13 @@ final class NodeBinder {
                 .anyMatch(path -> path.get(0).equals(field));
     fields.add(
         new Binding(
-            table.column(key), List.of(taken ? Node.MADE_KEY : field), Binding.Role.ROW_KEY));
+            node.recordName(key),
+            table.column(key),
+            List.of(taken ? Node.MADE_KEY : field),
+            Binding.Role.ROW_KEY,
+            Rule.LATEST,
+            Conversion.none(),
+            ids.objectIds() ? node.key().get(0).references() : null));
     return new Node(
         node.name(),
         node.kind(),

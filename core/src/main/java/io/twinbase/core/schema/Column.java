@@ -7,7 +7,7 @@ import java.util.List;
 /**
  * A column of a table.
  *
- * @param declared the type in the store's own words, which only its connector reads
+ * @param declared the type in the store's own words
  * @param generated whether the store computes the value, so that it cannot be written
  * @param automatic whether the store makes a value for a row that is inserted without one, and can
  *     say which

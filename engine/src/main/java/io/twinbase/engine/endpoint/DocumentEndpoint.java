@@ -207,7 +207,7 @@ public final class DocumentEndpoint implements Endpoint {
    */
   private boolean hasUnreadStripping(Key key, Reading.Found current) {
     return !current.survey().strippedRows().isEmpty()
-        && !current.stripped(mapping, identities.entry(key)).strippedFields().isEmpty();
+        && !current.stripped(mapping, identities.entry(key)).kept().isEmpty();
   }
 
   private void stepAside(

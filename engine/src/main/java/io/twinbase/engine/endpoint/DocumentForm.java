@@ -168,6 +168,7 @@ final class DocumentForm implements GivenKeys {
     Optional<Field> unshown =
         identities
             .shownKey()
+            .filter(field -> identities.referringKey().isEmpty())
             .filter(
                 field ->
                     content.row(RowPath.ROOT).has(field.column())

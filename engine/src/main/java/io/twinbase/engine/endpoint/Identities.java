@@ -246,16 +246,29 @@ public final class Identities {
         && table.key().get(0).type() instanceof ColumnType.Whole;
   }
 
+  /** The field in which a document names its row's key, if that key refers to another row. */
+  Optional<Binding> referringKey() {
+    return refers && table.key().size() == 1
+        ? mapping
+            .root()
+            .field(table.key().get(0).recordName())
+            .filter(binding -> binding.references() != null)
+        : Optional.empty();
+  }
+
   /** The field in which a document can hold its row's key. */
   public Optional<Field> shownKey() {
     return shownKey;
   }
 
-  /** Whether a document has to hold its row's key, as its id does not lead there. */
+  /**
+   * Whether a document has to hold its row's key, as its id does not lead there, or as the key is
+   * also the reference by which an object mapper finds the parent.
+   */
   boolean showsKey(Key record, Key row) {
     return spelling != null
-        && !natural(row).equals(record)
-        && !spelled(record).equals(untaken(row));
+        && ((refers && mapping.ids().objectIds())
+            || (!natural(row).equals(record) && !spelled(record).equals(untaken(row))));
   }
 
   private static String untaken(Key key) {
@@ -276,6 +289,7 @@ public final class Identities {
     String text = spelled(record);
     if (table.key().size() > 1
         || mapping.ids().format() != null
+        || (mapping.ids().objectIds() && KeyMaking.holdsBareUuids(column))
         || (KeyMaking.holdsUuids(column) && !Values.isUuid(text))) {
       return Stream.empty();
     } else if (column.type() instanceof ColumnType.Binary && KeyMaking.holdsUuids(column)) {

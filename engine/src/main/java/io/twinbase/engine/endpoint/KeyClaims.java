@@ -139,12 +139,14 @@ public record KeyClaims(Identities identities, DocumentStore store) {
           root.field(part.name()).isEmpty()
               && (root.paths().contains(part.path()) || part.field().equals(DocumentReader.ID));
       try {
+        Value shown = requireNonNullElse(DocumentPaths.find(document, binding.path()), NULL);
         parts.add(
-            anothers
+            anothers || shown == NULL
                 ? NULL
-                : reader.read(
-                    binding,
-                    requireNonNullElse(DocumentPaths.find(document, binding.path()), NULL)));
+                : identities
+                    .pointers
+                    .row(binding, shown)
+                    .orElseGet(() -> reader.read(binding, shown)));
       } catch (Misfit e) {
         return Optional.empty();
       }

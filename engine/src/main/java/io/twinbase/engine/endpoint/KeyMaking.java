@@ -6,11 +6,13 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Value;
 import java.nio.ByteBuffer;
 import java.util.UUID;
+import java.util.regex.Pattern;
 
 /** Which keys can be made for a new row. */
 final class KeyMaking {
   private static final int UUID_CHARACTERS = 36;
   private static final int UUID_BYTES = 16;
+  private static final Pattern BARE_UUID = Pattern.compile("(?i)char\\(32\\)");
 
   private KeyMaking() {}
 
@@ -22,6 +24,7 @@ final class KeyMaking {
         && !points
         && (column.automatic()
             || holdsUuids(column)
+            || holdsBareUuids(column)
             || (column.type() instanceof ColumnType.Characters text
                 && text.length() > UUID_CHARACTERS)
             || (column.type() instanceof ColumnType.Whole && table.key().size() > 1));
@@ -32,7 +35,15 @@ final class KeyMaking {
         || column.type().equals(new ColumnType.Binary(UUID_BYTES));
   }
 
+  /** Whether it is a {@code char(32)}, in which Django keeps a UUID without its hyphens. */
+  static boolean holdsBareUuids(Column column) {
+    return BARE_UUID.matcher(column.declared()).lookingAt();
+  }
+
   static Value uuid(Column column, UUID uuid) {
+    if (holdsBareUuids(column)) {
+      return new Value.Text(uuid.toString().replace("-", ""));
+    }
     return column.type() instanceof ColumnType.Binary
         ? new Value.Bytes(
             ByteBuffer.allocate(UUID_BYTES)

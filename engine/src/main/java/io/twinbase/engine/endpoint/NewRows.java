@@ -66,7 +66,7 @@ final class NewRows {
   Row root(Row values) {
     Node node = form.root();
     Table table = form.table(node);
-    Optional<Key> key = form.storeKey(record);
+    Optional<Key> key = form.storeKey(record).or(this::referredKey);
     if (key.isEmpty()
         && (table.key().size() > 1
             || !KeyMaking.canMake(table, table.column(table.key().get(0))))) {
@@ -85,7 +85,7 @@ final class NewRows {
     Row row =
         Row.of(table.key(), key.orElseGet(() -> Key.of(toMake(table, table.key().get(0)))))
             .with(values);
-    if (key.isEmpty()) {
+    if (form.storeKey(record).isEmpty()) {
       pending.put(RowPath.ROOT, row.key(table.key()));
     }
     Optional<IdColumn> id = IdColumn.of(form.identities());
@@ -95,6 +95,19 @@ final class NewRows {
                 ? row
                 : row.with(
                     id.get().column().name(), id.get().column().fit(id.get().valueFor(record))));
+  }
+
+  /**
+   * The key of a one-to-one row is that of the row that its document refers to. If that row has yet
+   * to be inserted, this throws {@link Unready}.
+   */
+  private Optional<Key> referredKey() {
+    Row document =
+        form.identities().entry(record).seen(form.mapping().columnSide().other()).row(RowPath.ROOT);
+    return form.identities()
+        .referringKey()
+        .filter(binding -> document.get(binding.name()) != NULL)
+        .map(binding -> Key.of(form.fit(binding, document.get(binding.name()))));
   }
 
   Row child(Node node, RowPath path, Row parent, Row values) {

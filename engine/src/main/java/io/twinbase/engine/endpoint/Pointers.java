@@ -103,6 +103,11 @@ public final class Pointers implements References {
     boolean mayBeId =
         (held instanceof Value.Foreign || held instanceof Value.Text)
             && !binding.column().type().holds(read);
+    // The text of an ObjectId may fit the column, and still not be the key of that document's row.
+    mayBeId |=
+        held instanceof Value.Foreign
+            && (generating.contains(binding.references())
+                || (KeyMaking.holdsUuids(binding.column()) && !Values.isUuid(Values.text(read))));
     return (mayBeId && !targets(binding).isEmpty()) || isNoKey(binding, held, read)
         ? new Value.Verbatim(held)
         : read;

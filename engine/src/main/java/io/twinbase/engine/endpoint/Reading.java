@@ -3,7 +3,7 @@ package io.twinbase.engine.endpoint;
 import io.twinbase.core.mapping.DocumentSurvey;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.reconcile.Entry;
-import io.twinbase.core.reconcile.StrippedElements;
+import io.twinbase.core.reconcile.StrippedFields;
 import io.twinbase.core.record.Content;
 import io.twinbase.engine.ledger.Flaws;
 import io.twinbase.engine.ledger.Links;
@@ -49,8 +49,8 @@ public sealed interface Reading {
             RowLocator.NONE);
 
     /** The elements of this document that have lost their keys since the last read. */
-    public StrippedElements stripped(Mapping mapping, Entry entry) {
-      return new StrippedElements(mapping, entry, content, survey.strippedRows());
+    public StrippedFields stripped(Mapping mapping, Entry entry) {
+      return new StrippedFields(mapping, entry, content, survey.strippedRows());
     }
   }
 

@@ -302,7 +302,10 @@ public final class TableForm {
         .ifPresent(
             field ->
                 content.set(
-                    field, stored.rows().row(RowPath.ROOT).get(root().table().key().get(0))));
+                    field,
+                    read(
+                        mapping().binding(field).orElseThrow(),
+                        stored.rows().row(RowPath.ROOT).get(root().table().key().get(0)))));
     return content.done();
   }
 

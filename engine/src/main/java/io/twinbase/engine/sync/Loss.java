@@ -55,7 +55,7 @@ record Loss(List<Field> fields, long rows) {
       return NONE;
     }
     // Fields that an object mapper has stripped are kept, and that is an everyday event.
-    fields.removeAll(Set.copyOf(found.stripped(mapping, entry).strippedFields()));
+    fields.removeAll(Set.copyOf(found.stripped(mapping, entry).kept()));
     // The rows of a missing array are kept.
     long rows =
         fields.stream()

@@ -5,6 +5,8 @@ import static io.twinbase.testkit.Samples.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.reconcile.Conflict;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
@@ -14,6 +16,7 @@ import io.twinbase.spi.FeedEvent;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -148,6 +151,33 @@ final class ElementIdsTest extends MongooseScenario {
     sync();
     assertThat(rows("items", "id", "qty")).isEqualTo("2,null; 3,null");
     assertThat(loggedConflicts()).isEmpty();
+  }
+
+  @Test
+  void aReplacedDocumentKeepsItsRequiredColumnsAndLogsTheOthers() throws IOException {
+    sql.asTables("")
+        .addColumns(
+            "orders",
+            List.of(new Column("state", new ColumnType.Characters(9), "", false, false, false)));
+    sql.trigger(
+        "orders",
+        row -> row.has("state") && row.get("state") != NULL ? row : row.with("state", text("new")));
+    map("", "");
+    Key order = create("tea");
+    save("orders", "{'id': 1, 'note': 'urgent', 'state': 'paid'}");
+    sync();
+    commit(
+        docs,
+        all ->
+            all.of("orders")
+                .compute(order, (id, old) -> old.only(Set.of("_id", "__v", "items")::contains)));
+    sync();
+    assertThat(rows("orders", "id", "note", "state")).isEqualTo("1,null,paid");
+    assertThat(order(order).key(List.of("id", "state"))).hasToString("1,paid");
+    assertThat(loggedConflicts())
+        .extracting(conflict -> conflict.kind() + " " + conflict.field())
+        .containsExactlyInAnyOrder("EDIT note", "MISSING state");
+    assertThat(loggedConflicts().toString()).contains("urgent");
   }
 
   @Test

@@ -1,6 +1,8 @@
 package io.twinbase.engine.simulation;
 
+import static io.twinbase.testkit.Samples.integer;
 import static io.twinbase.testkit.Samples.text;
+import static io.twinbase.testkit.Samples.varchar;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Key;
@@ -113,6 +115,51 @@ final class GeneratedIdsTest extends MongooseScenario {
     assertThat(
             docs.contents().of("customers").get(Key.of(only("orders").get("customer"))).get("name"))
         .isEqualTo(text("Bob"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", ", others: true, fields: {customer: customer}"})
+  void aOneToOneRowIsKeyedByWhatItsDocumentRefersTo(String fields) throws IOException {
+    sql.define(
+        Samples.table(
+            "profiles",
+            List.of(Samples.pointing("profiles", "customer", "customers")),
+            integer("customer"),
+            varchar("bio")));
+    commit(
+        sql,
+        all ->
+            all.of("profiles").put(Key.of(70), Samples.row("{'customer': 70, 'bio': 'of Ann'}")));
+    configure(
+        CUSTOMERS.formatted(", id: objectid")
+            + "profiles: {between: [sql.profiles, docs.profiles], id: objectid%s}"
+                .formatted(fields),
+        "");
+    sync();
+    assertThat(only("profiles").get("customer")).isEqualTo(only("customers").get("_id"));
+
+    Value bob = docs.objectIds.generate();
+    Value profile = docs.objectIds.generate();
+    commit(
+        docs,
+        all ->
+            all.of("profiles")
+                .put(
+                    Key.of(profile),
+                    Samples.row("{'bio': 'of Bob'}").with("_id", profile).with("customer", bob)));
+    sync();
+    commit(
+        docs,
+        all ->
+            all.of("customers").put(Key.of(bob), Samples.row("{'name': 'Bob'}").with("_id", bob)));
+    sync();
+    assertThat(rows("profiles", "customer", "bio")).isEqualTo("1,of Bob; 70,of Ann");
+    loseLedger();
+    sync();
+    assertThat(docs.contents().of("profiles")).hasSize(2);
+    assertThat(docs.contents().of("profiles").get(Key.of(profile)).get("customer")).isEqualTo(bob);
+    assertThat(status().isInStep()).isTrue();
+    assertThat(loggedConflicts()).isEmpty();
   }
 
   @Test

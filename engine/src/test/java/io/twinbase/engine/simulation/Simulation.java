@@ -8,6 +8,7 @@ import io.twinbase.config.Config;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.engine.ledger.DeletedRecord;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Shelter;
 import io.twinbase.engine.report.ConflictReport;
@@ -18,7 +19,6 @@ import io.twinbase.engine.report.ParkedReport;
 import io.twinbase.engine.report.ParkedReports;
 import io.twinbase.engine.report.Status;
 import io.twinbase.engine.report.StatusReport;
-import io.twinbase.engine.report.TrashReport;
 import io.twinbase.engine.report.TrashReports;
 import io.twinbase.engine.sync.Request;
 import io.twinbase.engine.sync.Session;
@@ -210,7 +210,8 @@ final class Simulation {
         ledger -> new ConflictReports(config, ledger).all(ConflictReports.Filter.ALL).toList());
   }
 
-  private List<TrashReport.Whole> trash() {
+  /** Reports hide excluded values, so this reads the items themselves. */
+  private List<DeletedRecord> trash() {
     return report(
         ledger -> {
           TrashReports trash = new TrashReports(config, ledger);
@@ -218,7 +219,7 @@ final class Simulation {
               .page(TrashReports.Filter.ALL, new Page.Range(0, Integer.MAX_VALUE))
               .items()
               .stream()
-              .flatMap(item -> trash.get(item.id()).stream())
+              .flatMap(item -> ledger.trash().content(item.id()).stream())
               .toList();
         });
   }

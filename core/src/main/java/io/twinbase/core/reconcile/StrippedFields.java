@@ -1,17 +1,17 @@
 package io.twinbase.core.reconcile;
 
+import io.twinbase.core.mapping.Binding;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.Sides;
 import io.twinbase.core.record.Content;
-import io.twinbase.core.record.EmbedPath;
 import io.twinbase.core.record.Field;
 import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Key;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -24,8 +24,12 @@ import java.util.TreeSet;
  * then no edit, and is written back with the keys. A field that one of them still has is in the
  * application's schema, so its absence from another is an edit. This step runs before {@link
  * Absorption}, and takes the stripped fields out of the document's last-read version.
+ *
+ * <p>A whole document that is replaced loses its row's key in the same way. There a missing field
+ * is also how some mappers save a null, so only the columns that cannot be NULL are kept. The
+ * others are cleared, and their values go to the conflict log.
  */
-public final class StrippedElements {
+public final class StrippedFields {
   private final Mapping mapping;
   private final Entry entry;
   private final Side documents;
@@ -35,7 +39,7 @@ public final class StrippedElements {
   /**
    * @param keyless the known rows whose elements do not show their keys in {@code now}
    */
-  public StrippedElements(Mapping mapping, Entry entry, Content now, Set<RowPath> keyless) {
+  public StrippedFields(Mapping mapping, Entry entry, Content now, Set<RowPath> keyless) {
     this.mapping = mapping;
     this.entry = entry;
     this.now = now;
@@ -44,12 +48,36 @@ public final class StrippedElements {
       keyless.stream().filter(entry.seen(documents)::has).forEach(rows::add);
       // These elements have yet to be given their keys, so they cannot have lost them.
       entry.unkeyed().forEach((path, key) -> rows.remove(path.withKey(key)));
+      if (hasLostRowKey()) {
+        rows.add(RowPath.ROOT);
+      }
     }
   }
 
-  /** The fields that the last-read version has, and that were stripped since. */
-  public List<Field> strippedFields() {
-    Set<Map.Entry<EmbedPath, String>> inSchema = new HashSet<>();
+  private boolean hasLostRowKey() {
+    for (Binding binding : mapping.root().fields()) {
+      if (binding.role() == Binding.Role.ROW_KEY) {
+        return now.exists()
+            && entry.seen(documents).row(RowPath.ROOT).has(binding.name())
+            && !now.row(RowPath.ROOT).has(binding.name());
+      }
+    }
+    return false;
+  }
+
+  /** The fields that were stripped since the last read, and that keep their values. */
+  public List<Field> kept() {
+    return missingFields().stream().filter(field -> !isCleared(field)).toList();
+  }
+
+  private boolean isCleared(Field field) {
+    return elementOf(field).isRoot()
+        && !mapping.derives(field)
+        && (!field.row().isRoot() || mapping.binding(field).orElseThrow().column().nullable());
+  }
+
+  private List<Field> missingFields() {
+    Set<Field> inSchema = new HashSet<>();
     for (RowPath row : rows) {
       now.row(row).header().names().forEach(name -> inSchema.add(nameInArray(row, name)));
     }
@@ -69,8 +97,8 @@ public final class StrippedElements {
     return stripped;
   }
 
-  private static Map.Entry<EmbedPath, String> nameInArray(RowPath row, String name) {
-    return Map.entry(EmbedPath.of(row), name);
+  private static Field nameInArray(RowPath row, String name) {
+    return new Field(row.isRoot() ? row : row.withKey(Key.NONE), name);
   }
 
   /** The row whose object has a field. A flattened row's fields lie in its parent's object. */
@@ -95,15 +123,19 @@ public final class StrippedElements {
     Draft draft = new Draft(mapping, entry);
     Draft.SideDraft document = draft.of(documents);
     Content.Editor seen = document.seen.edit();
-    Set<Map.Entry<EmbedPath, String>> logged = new HashSet<>();
-    for (Field field : strippedFields()) {
+    Set<Field> logged = new HashSet<>();
+    for (Field field : missingFields()) {
+      if (isCleared(field)) {
+        log(draft, Conflict.Kind.EDIT, field, documents, editedAt);
+        continue;
+      }
       seen.take(field, now);
       if (!mapping.derives(field)
           && entry.merged().has(field.row())
           && !document.isOwedWhole(field.row())) {
         document.owed.putIfAbsent(field, Debt.ANSWER);
         if (logged.add(nameInArray(elementOf(field), field.column()))) {
-          log(draft, field, editedAt);
+          log(draft, Conflict.Kind.MISSING, field, documents.other(), editedAt);
         }
       }
     }
@@ -112,12 +144,12 @@ public final class StrippedElements {
     return draft.finish();
   }
 
-  private void log(Draft draft, Field field, Instant editedAt) {
+  private void log(Draft draft, Conflict.Kind kind, Field field, Side winner, Instant editedAt) {
     Side tables = documents.other();
     draft.log(
-        Conflict.Kind.MISSING,
+        kind,
         field,
-        tables,
+        winner,
         Sides.of(
             tables,
             Conflict.Version.of(field, entry.merged(), Debt.UNKNOWN),
