@@ -21,7 +21,7 @@ final class SafetyTest extends ShopScenario {
           "{'customer_id':1,'sta"                    | not valid JSON at line 1
           ""                                         | it is empty
           {'views':10,'lines':'none'}                | is not an array
-          {'views':10,'lines':[7]}                   | 7 is not an object
+          {'views':10,'lines':[7]}                   | a number is not an object
           {'views':10,'lines':[{'id':10},{'id':10}]} | lines[10] appears twice
           {'views':10,'lines':[{'id':10,'qty':4.5}]} | lines[10]: qty: 4.5 is not a whole number
           {'views':10,'status':5}                    | status: 5 is not text

@@ -22,7 +22,11 @@ public record Verdicts(StoreSettings settings, SQLException error, String said) 
 
   private String withoutValues() {
     return settings.withoutValues(
-        said, "error " + error.getErrorCode() + ", SQLSTATE " + error.getSQLState());
+        said,
+        "error "
+            + error.getErrorCode()
+            + ", "
+            + SqlStates.describe(String.valueOf(error.getSQLState())));
   }
 
   public Problem login() {

@@ -15,6 +15,7 @@ import io.twinbase.jdbc.Clause;
 import io.twinbase.jdbc.Dialect;
 import io.twinbase.jdbc.KeyExpression;
 import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.SqlStates;
 import io.twinbase.spi.Pem;
 import io.twinbase.spi.Refusal;
 import io.twinbase.spi.StoreSettings;
@@ -346,7 +347,7 @@ final class PostgresDialect implements Dialect {
   private String said(SQLException error) {
     String state = String.valueOf(error.getSQLState());
     return isFromRoutine(error) || state.matches("22(?!001).*")
-        ? settings.withoutValues(message(error), "SQLSTATE " + state)
+        ? settings.withoutValues(message(error), SqlStates.describe(state))
         : message(error);
   }
 

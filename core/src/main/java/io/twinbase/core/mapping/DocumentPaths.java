@@ -30,7 +30,7 @@ public final class DocumentPaths {
       return List.of(object(embed.name(), held));
     }
     if (!(held instanceof Value.Array array)) {
-      throw new Misfit(embed.name() + ": " + describe(held) + " is not an array");
+      throw new Misfit(embed.name() + ": " + Values.kindOf(held) + " is not an array");
     }
     return array.elements().stream()
         .map(
@@ -75,14 +75,7 @@ public final class DocumentPaths {
     if (value instanceof Value.Struct struct) {
       return struct;
     }
-    throw new Misfit(field + ": " + describe(value) + " is not an object");
-  }
-
-  /** An object or an array may hold excluded or masked fields, so it is not quoted. */
-  private static String describe(Value value) {
-    return value instanceof Value.Struct
-        ? "an object"
-        : value instanceof Value.Array ? "an array" : Values.brief(value);
+    throw new Misfit(field + ": " + Values.kindOf(value) + " is not an object");
   }
 
   /** Every field that the mapping names in a document's own object. */

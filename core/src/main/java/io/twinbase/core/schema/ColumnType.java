@@ -346,7 +346,7 @@ public sealed interface ColumnType {
         return value;
       }
       if (!(value instanceof Value.Array array)) {
-        throw not(value, "an array");
+        throw new Misfit(Values.kindOf(value) + " is not an array");
       }
       if (element instanceof JsonTree) {
         return element.fit(array);

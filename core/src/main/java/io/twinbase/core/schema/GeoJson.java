@@ -97,7 +97,7 @@ public final class GeoJson {
 
   private static Misfit notAShape(Value value) {
     return new Misfit(
-        Values.brief(value)
+        Values.kindOf(value)
             + " is not a GeoJSON shape in two dimensions, with only a type, coordinates and srid");
   }
 }

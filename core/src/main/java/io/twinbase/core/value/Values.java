@@ -197,6 +197,29 @@ public final class Values {
     return shown.replaceAll("\\p{Cntrl}", " ");
   }
 
+  /**
+   * What kind of value it is, as in "a string". A message uses this for a value that stands where
+   * an object or an array is expected, because that may be one of the excluded or masked values.
+   */
+  public static String kindOf(Value value) {
+    if (value instanceof Value.Verbatim verbatim) {
+      return kindOf(verbatim.held());
+    } else if (value instanceof Value.Struct) {
+      return "an object";
+    } else if (value instanceof Value.Array) {
+      return "an array";
+    } else if (value instanceof Value.Text) {
+      return "a string";
+    } else if (value instanceof Value.Bool) {
+      return "a boolean";
+    } else if (value instanceof Value.Day || value instanceof Value.Time) {
+      return "a date";
+    } else if (value instanceof Value.NonFinite || number(value) != null) {
+      return "a number";
+    }
+    return value == Value.Null.NULL ? "null" : "a single value";
+  }
+
   private static String quoted(Value value) {
     if (value instanceof Value.Verbatim verbatim) {
       return quoted(verbatim.held());
