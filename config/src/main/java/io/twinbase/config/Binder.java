@@ -7,6 +7,7 @@ import io.twinbase.config.Config.MappingSpec;
 import io.twinbase.config.Config.PlaceSpec;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Binding;
+import io.twinbase.core.mapping.Conversion;
 import io.twinbase.core.mapping.Filter;
 import io.twinbase.core.mapping.Ids;
 import io.twinbase.core.mapping.Indexes;
@@ -44,7 +45,11 @@ public final class Binder {
    * @throws Problem with the line of the first fault
    */
   public static Bound bind(
-      MappingSpec spec, Map<String, Catalog> catalogs, Supplier<MaskKey> maskKey, boolean edited) {
+      MappingSpec spec,
+      Map<String, Catalog> catalogs,
+      Supplier<MaskKey> maskKey,
+      Conversion.JsonText.Syntax json,
+      boolean edited) {
     Sides<Place> places = Sides.from(spec::place);
     Side columnSide = catalogs.containsKey(places.first().store()) ? FIRST : SECOND;
     PlaceSpec tables = spec.places().get(columnSide);
@@ -75,6 +80,7 @@ public final class Binder {
             FieldNaming.of(spec, columnSide),
             second == null ? null : second.describe(places.second().dataset()).orElse(null),
             new MaskBinder(columnSide == FIRST, maskKey),
+            json,
             edited);
     Table table = rootTable(context, tables.dataset(), spec.shape().rows().key());
     IdBinder identity = new IdBinder(spec, columnSide, table, second == null);

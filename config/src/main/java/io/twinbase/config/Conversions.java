@@ -20,28 +20,34 @@ import java.util.function.Function;
  * column.
  */
 final class Conversions {
-  static final Map<String, Conversion> TYPES =
-      new TreeMap<>(
-          Map.of(
-              "string", new Conversion.Cast(new ColumnType.Characters(ColumnType.UNLIMITED)),
-              "int", new Conversion.Cast(ColumnType.Whole.signed(32)),
-              "long", new Conversion.Cast(ColumnType.Whole.signed(64)),
-              "double", new Conversion.Cast(new ColumnType.Floating(false)),
-              "decimal", new Conversion.Cast(new ColumnType.Exact(ColumnType.UNLIMITED, 0)),
-              "boolean", new Conversion.Cast(new ColumnType.Truth()),
-              "datetime", new Conversion.Cast(new ColumnType.Timestamp(9)),
-              "epoch_millis", new Conversion.Epoch(ChronoUnit.MILLIS),
-              "epoch_seconds", new Conversion.Epoch(ChronoUnit.SECONDS)));
+  private static final Conversion STRING =
+      new Conversion.Cast(new ColumnType.Characters(ColumnType.UNLIMITED));
 
   private Conversions() {}
+
+  static Map<String, Conversion> types(Conversion.JsonText.Syntax json) {
+    return new TreeMap<>(
+        Map.of(
+            "string", STRING,
+            "int", new Conversion.Cast(ColumnType.Whole.signed(32)),
+            "long", new Conversion.Cast(ColumnType.Whole.signed(64)),
+            "double", new Conversion.Cast(new ColumnType.Floating(false)),
+            "decimal", new Conversion.Cast(new ColumnType.Exact(ColumnType.UNLIMITED, 0)),
+            "boolean", new Conversion.Cast(new ColumnType.Truth()),
+            "datetime", new Conversion.Cast(new ColumnType.Timestamp(9)),
+            "json", new Conversion.JsonText(json),
+            "epoch_millis", new Conversion.Epoch(ChronoUnit.MILLIS),
+            "epoch_seconds", new Conversion.Epoch(ChronoUnit.SECONDS)));
+  }
 
   /**
    * {@code counts} says that the field is a number to calculate with, so that its stand-in for NULL
    * is one too.
    */
-  static Conversion of(FieldSpec spec, Column column, boolean counts) {
+  static Conversion of(
+      FieldSpec spec, Column column, boolean counts, Conversion.JsonText.Syntax json) {
     Word type = spec.type();
-    Conversion cast = type == null ? Conversion.none() : type.oneOf("a type", TYPES);
+    Conversion cast = type == null ? Conversion.none() : type.oneOf("a type", types(json));
     Conversion conversion =
         !spec.values().isEmpty()
             ? listed(spec, column, cast)
@@ -73,6 +79,11 @@ final class Conversions {
 
   private static void requireCastable(Word type, Column column, Conversion cast) {
     ColumnType from = column.type();
+    if (cast instanceof Conversion.JsonText && !(from instanceof ColumnType.Characters)) {
+      throw type.problem(
+          "'type: json' reads JSON from text, and column " + column.name() + " is not text.",
+          "Remove 'type'. A JSON column needs none.");
+    }
     boolean temporal = from instanceof ColumnType.Timestamp || from instanceof ColumnType.Date;
     boolean numeric =
         from instanceof ColumnType.Whole
@@ -95,7 +106,7 @@ final class Conversions {
 
   private static Conversion formatted(FieldSpec spec, Conversion cast) {
     Word format = requireNonNull(spec.format());
-    if (!cast.equals(Conversion.none()) && !cast.equals(TYPES.get("string"))) {
+    if (!cast.equals(Conversion.none()) && !cast.equals(STRING)) {
       throw format.problem(
           "'format' gives text, and 'type' asks for something else.", "Remove one of the two.");
     }

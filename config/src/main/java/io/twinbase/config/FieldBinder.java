@@ -192,7 +192,8 @@ final class FieldBinder {
             rule,
             spec == null
                 ? Conversion.none()
-                : Conversions.of(spec, column, rule == Rule.SUM || rule.comparesValues()),
+                : Conversions.of(
+                    spec, column, rule == Rule.SUM || rule.comparesValues(), context.json()),
             context.toDocuments() ? referenced(column, spec) : null);
     return spec == null || spec.mask() == null ? plain : context.masks().masked(plain, spec.mask());
   }

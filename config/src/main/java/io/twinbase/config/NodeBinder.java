@@ -55,6 +55,7 @@ final class NodeBinder {
       FieldNaming naming,
       @Nullable Table mirror,
       MaskBinder masks,
+      Conversion.JsonText.Syntax json,
       boolean edited) {
     Table table(Word name) {
       return catalog.describe(Names.table(catalog, name.text())).orElseThrow(() -> missing(name));

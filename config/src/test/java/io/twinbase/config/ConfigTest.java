@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.Conversion;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.MaskKey;
 import io.twinbase.core.mapping.Node;
@@ -13,6 +14,7 @@ import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Value;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
@@ -29,6 +31,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 final class ConfigTest {
+  /** Binding reads no values, so it needs no real parser. */
+  static final Conversion.JsonText.Syntax NO_JSON =
+      new Conversion.JsonText.Syntax(Value.Text::new, Value::toString);
+
   private static final String HEAD =
       "name: shop\nstores:\n  shop: sqlite:shop.db\n  docs: folder:docs\nmappings:\n";
   private static final Map<String, Table> TABLES =
@@ -109,6 +115,7 @@ final class ConfigTest {
             load(HEAD + "  m: {" + mapping + "}\n").mappings().get(0),
             Map.of("shop", catalog),
             () -> new MaskKey("a key for tests"),
+            NO_JSON,
             true)
         .mapping();
   }

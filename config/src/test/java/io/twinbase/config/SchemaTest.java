@@ -54,7 +54,7 @@ final class SchemaTest {
     assertThat(
             SCHEMA.getSchemaNode().at("/definitions/field/anyOf/1/properties/type/enum").values())
         .map(JsonNode::asString)
-        .containsExactlyElementsOf(Conversions.TYPES.keySet());
+        .containsExactlyElementsOf(Conversions.types(ConfigTest.NO_JSON).keySet());
   }
 
   @Test

@@ -1,6 +1,7 @@
 package io.twinbase.spi;
 
 import static io.twinbase.core.value.Value.Null.NULL;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
@@ -16,6 +17,7 @@ import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
+import io.twinbase.core.mapping.Conversion;
 import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
@@ -52,6 +54,10 @@ public final class Json {
                   .withObjectEmptySeparator(""))
           .withArrayIndenter(new DefaultIndenter("  ", "\n"))
           .withObjectIndenter(new DefaultIndenter("  ", "\n"));
+
+  /** For fields with {@code type: json}, so that they read as JSON columns do. */
+  public static final Conversion.JsonText.Syntax SYNTAX =
+      new Conversion.JsonText.Syntax(text -> parse(text.getBytes(UTF_8)), Json::compact);
 
   private Json() {}
 

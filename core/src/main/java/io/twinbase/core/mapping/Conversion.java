@@ -14,6 +14,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -179,6 +180,38 @@ public sealed interface Conversion {
     @Override
     public ColumnType shownType(ColumnType type) {
       return shown;
+    }
+  }
+
+  /** The JSON value that a column of text spells. Spacing and the order of names are not shown. */
+  record JsonText(Syntax syntax) implements Conversion {
+    private static final ColumnType TREE = new ColumnType.JsonTree();
+
+    /**
+     * Reads and writes JSON, for which this module has no library.
+     *
+     * @param parser throws {@link Misfit} for text that is not JSON
+     */
+    public record Syntax(Function<String, Value> parser, Function<Value, String> printer) {}
+
+    @Override
+    public Value forth(Value stored) {
+      return TREE.fit(syntax.parser().apply(Values.text(stored)));
+    }
+
+    @Override
+    public Value back(ColumnType type, Value held) {
+      return type.fit(new Value.Text(syntax.printer().apply(TREE.fit(held))));
+    }
+
+    @Override
+    public ColumnType shownType(ColumnType type) {
+      return TREE;
+    }
+
+    @Override
+    public String toString() {
+      return "JsonText";
     }
   }
 

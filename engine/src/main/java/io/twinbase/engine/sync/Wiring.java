@@ -32,6 +32,7 @@ import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Mappings;
 import io.twinbase.spi.Authority;
 import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Json;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.TableStore;
 import io.twinbase.spi.Usage;
@@ -261,7 +262,8 @@ public final class Wiring {
   private Optional<Bound> bind(Config.MappingSpec spec) {
     try {
       SchemaTracker tracker = tracker(spec.name().text());
-      Bound bound = Binder.bind(spec, tracker.catalogs(), this::maskKey, tracker.isEdited());
+      Bound bound =
+          Binder.bind(spec, tracker.catalogs(), this::maskKey, Json.SYNTAX, tracker.isEdited());
       Stream.of(Side.values())
           .filter(bound.mapping()::sends)
           .flatMap(side -> stores.tablesOf(spec, side))
