@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.twinbase.config.Naming;
 import io.twinbase.config.Section;
+import io.twinbase.config.proposal.Counterparts;
 import io.twinbase.config.proposal.LinkTable;
 import io.twinbase.config.proposal.SecretColumns;
 import io.twinbase.config.proposal.StoreFacts;
@@ -11,6 +12,7 @@ import io.twinbase.config.proposal.TableMappings;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Table;
 import io.twinbase.engine.sync.Inspection;
+import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.TableStore;
 import java.util.ArrayList;
@@ -111,12 +113,24 @@ final class MappingProposer {
     Section mappings =
         other instanceof TableStore mirror
             ? mirrors(mirror)
-            : new TableMappings(facts, inventory.tables, options.naming(), options.nest(), mayEmbed)
+            : new TableMappings(
+                    facts,
+                    inventory.tables,
+                    options.naming(),
+                    options.nest(),
+                    mayEmbed,
+                    other instanceof DocumentStore documents
+                        && documents.spelling().objectIds().isPresent())
                 .mappings(this::between);
     inventory.collections.forEach(
         (name, collection) ->
             mappings.with(
                 name, collection.write(between(name, name, sqlFirst && !collection.isRestyled()))));
+    List<String> tables = inventory.tables.stream().map(Table::name).toList();
+    for (String collection : inventory.collections.keySet()) {
+      Counterparts.whyUnpaired(facts.models(), tables, collection)
+          .ifPresent(reason -> mappings.comment(collection, reason));
+    }
     return mappings;
   }
 

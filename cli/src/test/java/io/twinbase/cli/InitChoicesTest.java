@@ -101,6 +101,7 @@ final class InitChoicesTest extends FileScenario {
     assertThat(file.outline()).containsExactly("cafe_order", "shop_order", "shop_person", "orders");
     assertThat(file.at("shop_order", "between")).endsWith("docs.shop_order]");
     assertThat(file.at("shop_person", "between")).endsWith("docs.people]");
+    assertThat(file.commentOn("orders")).contains("Not paired with cafe_order or shop_order");
   }
 
   @Test
@@ -137,5 +138,42 @@ final class InitChoicesTest extends FileScenario {
     assertThat(file.at("staff", "exclude")).isNull();
     assertThat(file.at("users", "exclude")).isEqualTo("[password]");
     project.sync();
+  }
+
+  @Test
+  void theTableOfAManyToManyFieldIsNoRivalOfItsModel() {
+    project.save("categories/1", "{'name':'tea'}");
+
+    ProposedFile file =
+        propose(
+            """
+            CREATE TABLE django_migrations (id INTEGER PRIMARY KEY);
+            CREATE TABLE shop_product (id INTEGER PRIMARY KEY);
+            CREATE TABLE shop_category (id INTEGER PRIMARY KEY, name TEXT);
+            CREATE TABLE shop_product_categories (id INTEGER PRIMARY KEY,
+              product_id INT NOT NULL REFERENCES shop_product, category_id INT NOT NULL REFERENCES shop_category)
+            """);
+
+    assertThat(file.at("shop_category", "between")).endsWith("docs.categories]");
+    assertThat(file.text()).doesNotContain("objectid");
+  }
+
+  @Test
+  void textThatIsCheckedToBeJsonIsCastUnlessTheDocumentsHaveStrings() {
+    project.save("t/2", "{'_id':2,'attrs':{},'raw':'{}'}");
+
+    ProposedFile file =
+        propose(
+            """
+            CREATE TABLE t (id INTEGER PRIMARY KEY, kind TEXT,
+              "attrs" text NOT NULL CHECK ((JSON_VALID("attrs") OR "attrs" IS NULL)),
+              raw TEXT CHECK (json_valid(raw)), body TEXT CHECK ((json_valid(body)) OR kind = 'plain'));
+            INSERT INTO t VALUES (1, 'plain', '{"a": 1}', NULL, 'x')
+            """);
+
+    assertThat(file.at("t", "fields")).isEqualTo("{attrs={type=json}}");
+    assertThat(file.commentOn("attrs")).contains("JSON as text");
+    project.sync();
+    assertDocument("t/1", "{'_id':1,'kind':'plain','attrs':{'a':1},'raw':null,'body':'x'}");
   }
 }

@@ -207,4 +207,19 @@ final class InitOnOrmSchemasTest extends ServerScenario {
         .isEqualTo("_id; first_name");
     assertThat(project.read("twinbase.yaml")).contains("id: objectid");
   }
+
+  @Test
+  void anEmptyCollectionGetsObjectIdsAndANewOneGetsAHint() {
+    open(Servers.POSTGRES);
+    pair.sql(
+        "CREATE TABLE orders (id SERIAL PRIMARY KEY); CREATE TABLE notes (id SERIAL PRIMARY KEY)");
+    pair.insert("orders", "{_id: 1}");
+    pair.delete("orders", 1);
+
+    ProposedFile file = init();
+
+    assertThat(file.at("orders", "id")).isEqualTo("objectid");
+    assertThat(file.at("notes", "id")).isNull();
+    assertThat(file.commentOn("mappings")).contains("Mongoose", "'id: objectid'");
+  }
 }

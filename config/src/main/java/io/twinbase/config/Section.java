@@ -49,6 +49,12 @@ public final class Section {
     return this;
   }
 
+  /** Sets the comment above the key under which this section is put. */
+  public Section heading(String text) {
+    comments.put(List.of(), text);
+    return this;
+  }
+
   Map<List<String>, String> comments() {
     return Map.copyOf(comments);
   }
@@ -59,7 +65,7 @@ public final class Section {
 
   public void remove(String key) {
     entries.remove(key);
-    comments.keySet().removeIf(path -> path.get(0).equals(key));
+    comments.keySet().removeIf(path -> path.indexOf(key) == 0);
   }
 
   public boolean has(String key) {

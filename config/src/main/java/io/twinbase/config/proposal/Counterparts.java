@@ -3,6 +3,7 @@ package io.twinbase.config.proposal;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /** Pairs tables with the existing collections that hold the same kind of record. */
@@ -27,9 +28,12 @@ public final class Counterparts {
     List<String> freeTables = tables.stream().filter(table -> !pairs.containsKey(table)).toList();
     List<String> free = collections.stream().filter(name -> !pairs.containsValue(name)).toList();
     for (String table : freeTables) {
-      List<String> fitting = free.stream().filter(name -> fits(models, table, name)).toList();
+      List<String> fitting =
+          free.stream().filter(name -> fits(models, tables, table, name)).toList();
       if (fitting.size() == 1
-          && freeTables.stream().filter(rival -> fits(models, rival, fitting.get(0))).count()
+          && freeTables.stream()
+                  .filter(rival -> fits(models, tables, rival, fitting.get(0)))
+                  .count()
               == 1) {
         pairs.put(table, fitting.get(0));
       }
@@ -37,7 +41,23 @@ public final class Counterparts {
     return pairs;
   }
 
-  private static boolean fits(ModelNames models, String table, String collection) {
-    return Nouns.same(table, collection) || Nouns.same(models.model(table), collection);
+  /** For a collection that got no table, names the tables that its name fits, if there are any. */
+  public static Optional<String> whyUnpaired(
+      ModelNames models, List<String> tables, String collection) {
+    List<String> fitting =
+        tables.stream().filter(table -> fits(models, tables, table, collection)).toList();
+    return fitting.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            "Not paired with "
+                + String.join(" or ", fitting)
+                + ", as more than one pairing fits. To pair it, name it in that table's mapping"
+                + " and remove this one.");
+  }
+
+  private static boolean fits(
+      ModelNames models, List<String> tables, String table, String collection) {
+    return Nouns.same(table, collection)
+        || (Nouns.same(models.model(table), collection) && !models.isOfField(table, tables));
   }
 }

@@ -29,6 +29,16 @@ public record ModelNames(boolean django) {
   }
 
   /**
+   * Whether a table is named for a field and not for a model. Django keeps the many-to-many field
+   * {@code categories} of {@code shop_product} in {@code shop_product_categories}.
+   */
+  boolean isOfField(String table, Collection<String> tables) {
+    return django
+        && tables.stream()
+            .anyMatch(owner -> unqualified(owner).contains("_") && table.startsWith(owner + "_"));
+  }
+
+  /**
    * What a table's name adds to the name of another, in snake case: {@code items} for {@code
    * order_items} and {@code orders}. Empty if it does not begin with that name.
    */

@@ -26,17 +26,25 @@ public final class TableMappings {
   private final Naming requested;
   private final List<Table> roots;
   private final Ownership ownership;
+  private final boolean storeHasObjectIds;
 
   /** By table, why its documents get ObjectIds. */
   private final Map<String, String> objectIds = new HashMap<>();
 
-  /** {@code mayEmbed} says whether a table may be a parent. */
+  /**
+   * Chooses the embeds and the ids.
+   *
+   * @param mayEmbed whether a table may be a parent
+   * @param storeHasObjectIds whether the document store's drivers give new documents ObjectIds
+   */
   public TableMappings(
       StoreFacts facts,
       List<Table> tables,
       Naming requested,
       boolean nest,
-      Predicate<String> mayEmbed) {
+      Predicate<String> mayEmbed,
+      boolean storeHasObjectIds) {
+    this.storeHasObjectIds = storeHasObjectIds;
     this.facts = facts;
     this.requested = requested;
     ownership = new Ownership(facts, tables, nest, mayEmbed);
@@ -50,6 +58,14 @@ public final class TableMappings {
     for (Table table : roots) {
       if (documentsOf(table).at("_id").hasObjectIds()) {
         objectIds.put(table.name(), "The documents have ObjectIds, so rows from SQL get one too.");
+        referrers.add(table.name());
+      } else if (storeHasObjectIds
+          && hasCollection(table)
+          && documentsOf(table).fields().isEmpty()) {
+        objectIds.put(
+            table.name(),
+            "The collection is empty. Drivers give new documents ObjectIds, so rows from SQL get"
+                + " one too.");
         referrers.add(table.name());
       }
     }
@@ -66,6 +82,15 @@ public final class TableMappings {
     objectIds.keySet().removeIf(table -> ownership.table(table).key().size() != 1);
   }
 
+  private boolean hasCollection(Table table) {
+    return facts.collections().containsKey(table.name());
+  }
+
+  /** Whether the table's collection is yet to be created, with the rows' keys as its ids. */
+  private boolean getsKeysAsIds(Table table) {
+    return !hasCollection(table) && table.key().size() == 1 && !objectIds.containsKey(table.name());
+  }
+
   private DocumentSample documentsOf(Table table) {
     return facts.collections().getOrDefault(table.name(), new DocumentSample(Spelling.PLAIN));
   }
@@ -76,6 +101,11 @@ public final class TableMappings {
     for (Table table : roots) {
       mappings.with(table.name(), mapping(table, between));
       ownership.whyApart(table.name()).ifPresent(reason -> mappings.comment(table.name(), reason));
+    }
+    if (storeHasObjectIds && roots.stream().anyMatch(this::getsKeysAsIds)) {
+      mappings.heading(
+          "In a new collection, _id is the row's key. If Mongoose is to load its documents, add"
+              + " 'id: objectid' to the mapping before the first sync.");
     }
     return mappings;
   }
@@ -127,7 +157,8 @@ public final class TableMappings {
                     .with("version", facts.store() + "." + LOCK_VERSION)
                     .comment("version", "Rails locks optimistically by this counter."));
     SecretColumns.keepOut(shape, facts.catalog(), table, column -> false);
-    Section fields = referenceFields(table, documents, naming);
+    Section fields =
+        referenceFields(table, documents, naming).withAll(jsonFields(table, documents, naming));
     if (!fields.isEmpty()) {
       shape.flag("others").with("fields", fields);
     }
@@ -148,6 +179,26 @@ public final class TableMappings {
       }
     }
     return shape.with("embed", embeds);
+  }
+
+  /** The columns of text that hold JSON, but for those that the documents have as strings. */
+  private Section jsonFields(Table table, DocumentSample documents, Naming naming) {
+    Section fields = new Section();
+    for (String column : facts.catalog().jsonTextColumns(table.name())) {
+      String field = naming.apply(column);
+      DocumentSample values = documents.at(field);
+      boolean strings = values.hasTexts() && !values.hasObjects() && !values.hasArrays();
+      if (!strings
+          && field.matches("\\w+")
+          && !table.key().contains(column)
+          && !SecretColumns.of(table).contains(column)) {
+        Section cast = field.equals(column) ? new Section() : new Section().with("column", column);
+        fields
+            .with(field, cast.with("type", "json"))
+            .comment(field, "The column holds JSON as text. Without this, the field is a string.");
+      }
+    }
+    return fields;
   }
 
   /** The references that need more than their column's name. */
@@ -239,11 +290,12 @@ public final class TableMappings {
           .comment("value", "The documents have plain values in this array.");
     }
     SecretColumns.exclude(embed, SecretColumns.of(far));
+    Section fields = jsonFields(far, elements, naming);
     if (!link.isDeclared(end) && objectIds.containsKey(far.name())) {
       Section field = new Section().with("column", farKey).with("references", far.name());
-      embed.flag("others").with("fields", new Section().with(naming.apply(farKey), field));
+      fields.with(naming.apply(farKey), field);
     }
-    return embed;
+    return fields.isEmpty() ? embed : embed.flag("others").with("fields", fields);
   }
 
   /** The column that an array of text shows, where the table's key is a number. */

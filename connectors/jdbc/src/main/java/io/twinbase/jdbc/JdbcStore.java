@@ -113,6 +113,11 @@ public abstract class JdbcStore implements TableStore {
   }
 
   @Override
+  public final List<String> jsonTextColumns(String table) {
+    return catalog().jsonTextColumns(table);
+  }
+
+  @Override
   public final List<Index> indexes(String table) {
     return catalog().indexes(table);
   }

@@ -33,6 +33,11 @@ final class SqliteCatalog implements Catalog {
       ORDER BY child.name, f.id, f.seq\
       """;
 
+  // A check that asks for JSON or NULL, with no other way out. Django's JSONField has one.
+  private static final String JSON_CHECK =
+      "(?i)\\bCHECK\\s*\\([\\s(]*(%1$s\\s+IS\\s+NULL\\s+OR\\s+)?JSON_VALID\\s*\\(\\s*%1$s\\s*\\)"
+          + "(\\s*OR\\s+%1$s\\s+IS\\s+NULL)?\\s*\\)[\\s)]*+(?!OR\\b)";
+
   private final Sql sql;
 
   SqliteCatalog(Sql sql) {
@@ -117,6 +122,26 @@ final class SqliteCatalog implements Catalog {
                         List.of(table),
                         IndexColumn::read)))
         .orElse(List.of());
+  }
+
+  /** No pragma lists checks, so they are found in the table's definition. */
+  @Override
+  public List<String> jsonTextColumns(String table) {
+    String definition =
+        String.join(
+            "",
+            sql.strings("SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ?", table));
+    return describe(table).stream()
+        .flatMap(found -> found.columns().stream())
+        .filter(column -> column.type() instanceof ColumnType.Characters)
+        .map(Column::name)
+        .filter(name -> checksJson(definition, name))
+        .toList();
+  }
+
+  private static boolean checksJson(String definition, String column) {
+    String quotedOrNot = "[\"`\\[]?" + Pattern.quote(column) + "[\"`\\]]?";
+    return Pattern.compile(String.format(JSON_CHECK, quotedOrNot)).matcher(definition).find();
   }
 
   @Override

@@ -63,6 +63,11 @@ public interface Catalog {
         .toList();
   }
 
+  /** The columns that are described as text, and that a constraint keeps to valid JSON. */
+  default List<String> jsonTextColumns(String table) {
+    return List.of();
+  }
+
   /** What the store has against a condition on a table's rows, if anything. */
   default Optional<String> whyInvalid(String table, String condition) {
     return Optional.empty();
