@@ -63,6 +63,8 @@ final class VerifyCommand extends Subcommand {
             ? ""
             : "\nNot counted: "
                 + Texts.count(result.recorded(), "field")
-                + " that a default or trigger set in answer to a copy or to another answer.");
+                + " that a column default, 'on_insert' or a trigger set on one side only, as"
+                + " happens in the initial copy. This needs no repair: the next edit to such a"
+                + " field replicates as usual.");
   }
 }

@@ -60,4 +60,25 @@ final class CheckWarningsTest extends FileScenario {
         .contains("leaves out these columns of users: age, password, plan. Add 'others: true'")
         .contains("'on_insert' names verified, which is not a column of users");
   }
+
+  @Test
+  void aLinkToAValueThatNoRowHasIsNamedUnlessItMayBeCreated() {
+    String mapping =
+        "between: [shop.users, docs.users], embed: {tags: {table: tag, through: user_tag, value:"
+            + " name%s}}";
+    project.save("users/1", "{'_id':1,'tags':['old','new']}");
+    assertThat(
+            check(
+                """
+                CREATE TABLE users (id INTEGER PRIMARY KEY);
+                CREATE TABLE tag (id INTEGER PRIMARY KEY, name TEXT UNIQUE); INSERT INTO tag VALUES (1, 'old');
+                CREATE TABLE user_tag (user_id INT REFERENCES users, tag_id INT REFERENCES tag, PRIMARY KEY (user_id, tag_id))
+                """,
+                mapping.formatted("")))
+        .contains("has \"new\" in tags, and no row of tag has that name");
+    assertThat(check("DELETE FROM users", mapping.formatted(", allow: [insert, delete, create]")))
+        .doesNotContain("no row of tag");
+    assertThat(check("INSERT INTO tag VALUES (2, 'new')", mapping.formatted("")))
+        .doesNotContain("no row of tag");
+  }
 }

@@ -145,4 +145,21 @@ final class RenamedColumnCasesTest extends ServerScenario {
     assertThat(pair.query("SELECT legacy, v FROM t")).isEqualTo("edited,new");
     pair.assertHolds("t", "{_id: 1, v: 'edited', w: 'new'}");
   }
+
+  @Test
+  void theColumnBehindAnArrayOfValuesIsSaidToBeShown() {
+    open(Servers.POSTGRES);
+    pair.sql(
+        """
+        CREATE TABLE t (id INT PRIMARY KEY); CREATE TABLE tag (id INT PRIMARY KEY, name TEXT UNIQUE);
+        CREATE TABLE t_tag (t_id INT REFERENCES t, tag_id INT REFERENCES tag, PRIMARY KEY (t_id, tag_id))
+        """);
+    pair.configure(
+        "t: {between: [shop.t, docs.t], embed: {tags: {table: tag, through: t_tag, value: name}}}");
+    project.sync();
+    pair.sql("ALTER TABLE tag RENAME COLUMN name TO label");
+
+    assertThat(project.expect(0, "check").out())
+        .contains("column name of tag was renamed to label, and is still shown in tags.");
+  }
 }

@@ -16,6 +16,7 @@ import io.twinbase.engine.sync.InsertWarnings;
 import io.twinbase.engine.sync.Wired;
 import io.twinbase.engine.sync.Wiring;
 import io.twinbase.spi.Refusal;
+import io.twinbase.spi.TableStore;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -33,12 +34,18 @@ final class ParkingForecast {
   private final Sides<List<RequiredColumn>> required;
   private final Map<RequiredColumn, Integer> lacking = new HashMap<>();
   private final List<Intention> parked = new ArrayList<>();
+  private final LinkTargetForecast links;
+  private final List<Problem> missingTargets = new ArrayList<>();
   private int sampled;
+
+  /** Whether the record that is being previewed would be written to its tables. */
+  private boolean writesRows;
 
   private ParkingForecast(Wired wired, InsertWarnings inserts) {
     this.wired = wired;
     this.inserts = inserts;
     mapping = wired.mapping();
+    links = new LinkTargetForecast(mapping);
     required = Sides.from(inserts::required);
   }
 
@@ -71,20 +78,32 @@ final class ParkingForecast {
             endpoint.recordKeys(endpoint.store().scan(endpoint.dataset(), null).next(SAMPLE)));
       }
     }
+    Side tables = mapping.columnSide();
     Preview preview = new Preview(wired, ledger, this::note);
     new Walk(wired)
         .records(
             List.copyOf(keys),
             (key, readings) -> {
               sampled++;
+              writesRows = false;
               preview.visit(key, readings);
               countLacking(readings);
+              if (writesRows
+                  && readings.get(tables) instanceof Reading.Found rows
+                  && readings.get(tables.other()) instanceof Reading.Found document) {
+                links.add(document.content(), rows.content());
+              }
             });
+    if (wired.endpoints().get(tables).store() instanceof TableStore store) {
+      missingTargets.addAll(links.warnings(store));
+    }
   }
 
   private void note(Intention intention) {
     if (intention.action() == Intention.Action.PARK) {
       parked.add(intention);
+    } else if (intention.store().equals(mapping.store(mapping.columnSide()))) {
+      writesRows = true;
     }
   }
 
@@ -116,6 +135,7 @@ final class ParkingForecast {
       }
     }
     mapping.root().all().forEach(node -> warnings.addAll(absentColumns(node)));
+    warnings.addAll(missingTargets);
     if (!parked.isEmpty()) {
       Intention first = parked.get(0);
       warnings.add(

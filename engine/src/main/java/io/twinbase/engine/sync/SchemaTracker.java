@@ -8,7 +8,9 @@ import io.twinbase.config.MappedTable;
 import io.twinbase.config.Shape;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Binding;
+import io.twinbase.core.mapping.Form;
 import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.schema.Catalog;
@@ -224,18 +226,43 @@ public final class SchemaTracker {
                                 .recordedAs(table, column.lineage().recordName())
                                 .filter(told -> told.name().equals(column.name()))
                                 .isEmpty())
-                    .forEach(column -> sentences.add(describeRename(table, column))));
+                    .forEach(column -> sentences.add(describeRename(mapping, table, column))));
     return sentences;
   }
 
-  private static String describeRename(String table, KnownColumn column) {
+  private static String describeRename(Mapping mapping, String table, KnownColumn column) {
+    List<String> embeds =
+        mapping
+            .root()
+            .all()
+            .filter(node -> showsAsElement(node, table, column.name()))
+            .map(Node::name)
+            .distinct()
+            .toList();
     return "column %s of %s was renamed to %s, and %s."
         .formatted(
             column.lineage().fieldSource(),
             table,
             column.name(),
-            column.fields().isEmpty()
-                ? "still has no field"
-                : "keeps its field " + String.join(" and ", column.fields()));
+            !embeds.isEmpty()
+                ? "is still shown in " + String.join(" and ", embeds)
+                : column.fields().isEmpty()
+                    ? "still has no field"
+                    : "keeps its field " + String.join(" and ", column.fields()));
+  }
+
+  /** Whether an embed's elements are a column's values, or name a linked row by that column. */
+  private static boolean showsAsElement(Node embed, String table, String column) {
+    Form.Link link = embed.form().link();
+    if (link == Form.Link.NONE) {
+      return embed.form().style() == Form.Style.VALUE
+          && embed.table().name().equals(table)
+          && embed.keyColumns().contains(column);
+    }
+    Node target = embed.embeds().get(0);
+    return target.table().name().equals(table)
+        && (link == Form.Link.BY_VALUE
+            ? Form.lent(embed.key().get(0).column()).equals(column)
+            : target.join().columns().contains(column));
   }
 }
