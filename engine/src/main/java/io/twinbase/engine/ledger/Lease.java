@@ -124,6 +124,11 @@ public final class Lease implements AutoCloseable {
     }
   }
 
+  /** From now on, the loss of this lease does not end the connection that it was entrusted to. */
+  void spareWriter() {
+    writer = null;
+  }
+
   @Override
   public void close() {
     lose(superseded());

@@ -210,6 +210,9 @@ public final class LedgerServer {
       db.timeout(Duration.ZERO);
       upgrade(db);
       new Partitioner(db, schemas).split(partitions);
+      // The commit ends the partitions' leases. A renewal that finds this out first must not abort
+      // the connection, or a split that has committed would be reported as failed.
+      leases.stream().filter(lease -> lease.part != MAIN).forEach(Lease::spareWriter);
       db.commit();
     }
   }
