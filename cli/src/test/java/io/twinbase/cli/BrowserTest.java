@@ -185,7 +185,7 @@ class BrowserTest extends RoomScenario {
         """
         UPDATE trash SET id = 100000;
         WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 99999)
-        INSERT INTO trash SELECT i, mapping, key, store, state, deleted_at - 3600000000, label, detail FROM n, trash\
+        INSERT INTO trash SELECT i, mapping, key, store, state, deleted_at - 3600000000, label, detail, changed_at FROM n, trash\
         """);
     try (Tab tab = open()) {
       tab.visit("trash?offset=99980", "99,981 to 100,000 of 100,000");
