@@ -85,6 +85,8 @@ final class ContestedKeyTest extends FileScenario {
   @Test
   void aRefusedKeyChangesNothing() {
     collide();
+    // A trigger's own words are withheld where a column is excluded.
+    configure(MAPPINGS.replace(" exclude: [secret],", ""));
     project.sql(
         "CREATE TRIGGER fixed BEFORE UPDATE OF id ON customers BEGIN SELECT RAISE(ABORT, 'ids are"
             + " fixed'); END");
