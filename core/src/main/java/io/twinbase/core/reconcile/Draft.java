@@ -262,19 +262,14 @@ final class Draft {
     Content document = views.get(mapping.columnSide().other()).seen();
     unkeyed.entrySet().removeIf(given -> !document.has(given.getKey().withKey(given.getValue())));
     Content agreed = merged.done();
-    // An element that is to be written back gets its id again.
-    SortedMap<RowPath, Value> ids = copyOf(elementIds);
-    ids.keySet().removeIf(row -> !document.has(row) && !agreed.has(row));
+    Map<RowPath, Value> ids = elementIds;
+    if (!ids.isEmpty()) {
+      // An element that is to be written back gets its id again.
+      ids = new TreeMap<>(ids);
+      ids.keySet().removeIf(row -> !document.has(row) && !agreed.has(row));
+    }
     return new Outcome(
-        new Entry(
-            agreed,
-            views,
-            compact(clashes),
-            compact(unkeyed),
-            compact(ids),
-            null,
-            exempt,
-            salvages),
+        new Entry(agreed, views, compact(clashes), compact(unkeyed), ids, null, exempt, salvages),
         conflicts);
   }
 }

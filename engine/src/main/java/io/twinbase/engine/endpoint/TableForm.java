@@ -188,15 +188,15 @@ public final class TableForm {
       return row;
     }
     Table table = table(node);
-    Map<String, Value> values = new LinkedHashMap<>(row.values());
-    values.replaceAll(
-        (name, value) ->
-            table
-                .find(name)
-                .filter(column -> !table.key().contains(name))
-                .map(column -> zeroDates.write(column, value))
-                .orElse(value));
-    return new Row(values);
+    Row written = row;
+    for (int i = 0; i < row.header().size(); i++) {
+      String name = row.header().name(i);
+      if (row.at(i) == NULL && !table.key().contains(name)) {
+        Value value = table.find(name).map(column -> zeroDates.write(column, NULL)).orElse(NULL);
+        written = value == NULL ? written : written.with(name, value);
+      }
+    }
+    return written;
   }
 
   /** A date or time as text, for a column that has no type for it. */
