@@ -33,11 +33,6 @@ final class SqliteCatalog implements Catalog {
       ORDER BY child.name, f.id, f.seq\
       """;
 
-  // A check that asks for JSON or NULL, with no other way out. Django's JSONField has one.
-  private static final String JSON_CHECK =
-      "(?i)\\bCHECK\\s*\\([\\s(]*(%1$s\\s+IS\\s+NULL\\s+OR\\s+)?JSON_VALID\\s*\\(\\s*%1$s\\s*\\)"
-          + "(\\s*OR\\s+%1$s\\s+IS\\s+NULL)?\\s*\\)[\\s)]*+(?!OR\\b)";
-
   private final Sql sql;
 
   SqliteCatalog(Sql sql) {
@@ -141,7 +136,13 @@ final class SqliteCatalog implements Catalog {
 
   private static boolean checksJson(String definition, String column) {
     String quotedOrNot = "[\"`\\[]?" + Pattern.quote(column) + "[\"`\\]]?";
-    return Pattern.compile(String.format(JSON_CHECK, quotedOrNot)).matcher(definition).find();
+    // A check that asks for JSON or NULL, with no other way out. Django's JSONField has one.
+    String check =
+        String.format(
+            "(?i)\\bCHECK\\s*\\([\\s(]*(%1$s\\s+IS\\s+NULL\\s+OR\\s+)?JSON_VALID\\s*\\(\\s*%1$s\\s*\\)"
+                + "(\\s*OR\\s+%1$s\\s+IS\\s+NULL)?\\s*\\)[\\s)]*+(?!OR\\b)",
+            quotedOrNot);
+    return Pattern.compile(check).matcher(definition).find();
   }
 
   @Override
