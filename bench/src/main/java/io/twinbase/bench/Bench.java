@@ -1,9 +1,9 @@
 package io.twinbase.bench;
 
-import static io.twinbase.bench.Server.MARIADB;
-import static io.twinbase.bench.Server.MONGODB;
-import static io.twinbase.bench.Server.MYSQL;
-import static io.twinbase.bench.Server.POSTGRES;
+import static io.twinbase.bench.BenchmarkServer.MARIADB;
+import static io.twinbase.bench.BenchmarkServer.MONGODB;
+import static io.twinbase.bench.BenchmarkServer.MYSQL;
+import static io.twinbase.bench.BenchmarkServer.POSTGRES;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -40,10 +40,10 @@ public final class Bench implements Callable<Integer> {
       names = "--from",
       split = ",",
       description = "Only the routes from these: ${COMPLETION-CANDIDATES}.")
-  private Set<Server> sources = EnumSet.allOf(Server.class);
+  private Set<BenchmarkServer> sources = EnumSet.allOf(BenchmarkServer.class);
 
   @Option(names = "--model", split = ",", description = "Only these of flat, uuid and nested.")
-  private Set<Table.Model> models = EnumSet.allOf(Table.Model.class);
+  private Set<BenchmarkTable.Model> models = EnumSet.allOf(BenchmarkTable.Model.class);
 
   @Option(
       names = "--records",
@@ -72,58 +72,64 @@ public final class Bench implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    Rates rates = new Rates(!noPeer, !noDelays);
-    Batches batches = new Batches();
-    Growth growth = new Growth();
-    Globals globals = new Globals();
-    Migrations migrations = new Migrations();
+    ThroughputBenchmark benchmark = new ThroughputBenchmark(!noPeer, !noDelays);
+    TransactionSizeBenchmark transactionSizeBenchmark = new TransactionSizeBenchmark();
+    ScalabilityBenchmark scalabilityBenchmark = new ScalabilityBenchmark();
+    GtmBenchmark gtmBenchmark = new GtmBenchmark();
+    GatewayMigrationBenchmark gatewayMigrationBenchmark = new GatewayMigrationBenchmark();
     try {
       for (Suite suite : EnumSet.copyOf(suites)) {
         switch (suite) {
           case SQL ->
               bothWays(POSTGRES, MARIADB)
-                  .forEach(route -> measure(rates, route, Table.Model.UUID, records));
+                  .forEach(pair -> measure(benchmark, pair, BenchmarkTable.Model.UUID, records));
           case DOCUMENTS ->
               Stream.of(POSTGRES, MARIADB)
                   .flatMap(sql -> bothWays(sql, MONGODB))
-                  .forEach(route -> measure(rates, route, Table.Model.NESTED, records / 50));
-          case BATCHES -> bothWays(MYSQL, MONGODB).forEach(batches::measure);
-          case COPIES -> Stream.of(records, 10 * records).forEach(growth::copy);
-          case MAPPINGS -> growth.manyMappings();
-          case GTM -> globals.measure();
-          case GATEWAY -> migrations.measure(records);
-          case HOT -> growth.hotRow();
-          case APPLICATION -> bothWays(POSTGRES, MARIADB).forEach(growth::application);
+                  .forEach(
+                      pair -> measure(benchmark, pair, BenchmarkTable.Model.NESTED, records / 50));
+          case BATCHES -> bothWays(MYSQL, MONGODB).forEach(transactionSizeBenchmark::measure);
+          case COPIES -> Stream.of(records, 10 * records).forEach(scalabilityBenchmark::copy);
+          case MAPPINGS -> scalabilityBenchmark.manyMappings();
+          case GTM -> gtmBenchmark.measure();
+          case GATEWAY -> gatewayMigrationBenchmark.measure(records);
+          case HOT -> scalabilityBenchmark.hotRow();
+          case APPLICATION ->
+              bothWays(POSTGRES, MARIADB).forEach(scalabilityBenchmark::application);
         }
       }
     } finally {
       Stream.of(
-              rates.rates,
-              rates.costs,
-              batches.figures,
-              growth.figures,
-              globals.figures,
-              migrations.modes,
-              migrations.switches,
-              migrations.overhead)
-          .filter(Figures::hasRows)
+              benchmark.rates,
+              benchmark.costs,
+              transactionSizeBenchmark.results,
+              scalabilityBenchmark.results,
+              gtmBenchmark.results,
+              gatewayMigrationBenchmark.modes,
+              gatewayMigrationBenchmark.switches,
+              gatewayMigrationBenchmark.overhead)
+          .filter(MarkdownResultTable::hasRows)
           .forEach(System.out::println);
     }
     if (MONGODB.isEmulated()) {
       System.out.println("† An x86-64 server under emulation, whose own speed says little.");
     }
-    rates.plot.save(Path.of("bench/target/benchmarks.png"));
+    benchmark.chart.save(Path.of("bench/target/benchmarks.png"));
     return 0;
   }
 
-  private Stream<Route> bothWays(Server one, Server other) {
-    return Stream.of(new Route(one, other), new Route(other, one))
-        .filter(route -> sources.contains(route.source()));
+  private Stream<SourceTargetPair> bothWays(BenchmarkServer one, BenchmarkServer other) {
+    return Stream.of(new SourceTargetPair(one, other), new SourceTargetPair(other, one))
+        .filter(pair -> sources.contains(pair.source()));
   }
 
-  private void measure(Rates rates, Route route, Table.Model besideFlat, int size) {
-    Stream.of(Table.Model.FLAT, besideFlat)
+  private void measure(
+      ThroughputBenchmark benchmark,
+      SourceTargetPair pair,
+      BenchmarkTable.Model besideFlat,
+      int size) {
+    Stream.of(BenchmarkTable.Model.FLAT, besideFlat)
         .filter(models::contains)
-        .forEach(model -> rates.measure(route, model, new Load(size)));
+        .forEach(model -> benchmark.measure(pair, model, new BenchmarkWorkload(size)));
   }
 }

@@ -6,10 +6,10 @@ import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.Twinbase;
-import io.twinbase.engine.report.Checkup;
-import io.twinbase.engine.report.JsonObject;
-import io.twinbase.engine.report.JsonReports;
-import io.twinbase.hub.Hub;
+import io.twinbase.engine.report.JsonObjectBuilder;
+import io.twinbase.engine.report.JsonReportFormatter;
+import io.twinbase.engine.report.PreflightReport;
+import io.twinbase.hub.OfflineClientService;
 import io.twinbase.server.Gateway;
 import java.util.List;
 import java.util.Map;
@@ -23,73 +23,83 @@ final class CheckCommand extends Subcommand {
   @Option(names = "--sql", description = "Print the statements that a start would run.")
   private boolean sql;
 
-  @Mixin private Serving serving = new Serving();
+  @Mixin private ControlRoomOption controlRoomOption = new ControlRoomOption();
 
   @Override
   public Integer call() {
-    Checkup checkup = check();
-    report(() -> json(checkup), () -> text(checkup));
-    return checkup.problems().stream().mapToInt(Exit::of).max().orElse(Exit.IN_STEP);
+    PreflightReport preflight = check();
+    report(() -> json(preflight), () -> text(preflight));
+    return preflight.problems().stream().mapToInt(ExitStatus::of).max().orElse(ExitStatus.IN_STEP);
   }
 
-  private Checkup check() {
+  private PreflightReport check() {
     try {
       Config config = config();
-      serving.door(config);
-      Checkup mappings = new Twinbase(config).check();
-      return new Checkup(
-          Stream.of(mappings.problems(), Hub.check(config), Gateway.check(new Twinbase(config)))
+      controlRoomOption.listener(config);
+      PreflightReport mappings = new Twinbase(config).check();
+      return new PreflightReport(
+          Stream.of(
+                  mappings.problems(),
+                  OfflineClientService.check(config),
+                  Gateway.check(new Twinbase(config)))
               .flatMap(List::stream)
               .toList(),
           mappings.setup(),
           mappings.changes(),
           mappings.warnings());
     } catch (Problem problem) {
-      return new Checkup(List.of(problem), Map.of(), List.of(), List.of());
+      return new PreflightReport(List.of(problem), Map.of(), List.of(), List.of());
     }
   }
 
-  private Value json(Checkup checkup) {
-    JsonObject report =
-        JsonObject.object()
-            .with("ok", checkup.problems().isEmpty())
-            .with("problems", JsonObject.array(checkup.problems(), JsonReports::of))
-            .with("warnings", JsonObject.array(checkup.warnings(), JsonReports::of))
+  private Value json(PreflightReport preflight) {
+    JsonObjectBuilder report =
+        JsonObjectBuilder.object()
+            .with("ok", preflight.problems().isEmpty())
+            .with(
+                "problems", JsonObjectBuilder.array(preflight.problems(), JsonReportFormatter::of))
+            .with(
+                "warnings", JsonObjectBuilder.array(preflight.warnings(), JsonReportFormatter::of))
             .with(
                 "changes",
-                JsonObject.array(
-                    checkup.changes(),
+                JsonObjectBuilder.array(
+                    preflight.changes(),
                     change ->
-                        JsonObject.object()
+                        JsonObjectBuilder.object()
                             .with("mapping", change.mapping())
                             .with("effect", change.effect())
                             .done()));
     if (sql) {
-      JsonObject statements = JsonObject.object();
-      checkup
+      JsonObjectBuilder statements = JsonObjectBuilder.object();
+      preflight
           .setup()
           .forEach(
               (store, setup) ->
-                  statements.with(store, JsonObject.array(setup.statements(), Value.Text::new)));
+                  statements.with(
+                      store, JsonObjectBuilder.array(setup.statements(), Value.Text::new)));
       report.with("sql", statements.done());
     }
     return report.done();
   }
 
-  private String text(Checkup checkup) {
-    if (!checkup.problems().isEmpty()) {
-      return checkup.problems().stream().map(Texts::of).collect(joining("\n"));
+  private String text(PreflightReport preflight) {
+    if (!preflight.problems().isEmpty()) {
+      return preflight.problems().stream().map(TextReportFormatter::of).collect(joining("\n"));
     }
     if (!sql) {
       return "No faults found."
-          + checkup.warnings().stream()
-              .map(warning -> "\nWarning: " + Texts.of(warning))
+          + preflight.warnings().stream()
+              .map(warning -> "\nWarning: " + TextReportFormatter.of(warning))
               .collect(joining())
-          + checkup.changes().stream()
-              .map(change -> "\n" + Texts.printable(change.mapping() + ": " + change.effect()))
+          + preflight.changes().stream()
+              .map(
+                  change ->
+                      "\n"
+                          + TextReportFormatter.printable(
+                              change.mapping() + ": " + change.effect()))
               .collect(joining());
     }
-    return checkup.setup().entrySet().stream()
+    return preflight.setup().entrySet().stream()
         .map(
             store ->
                 "-- "

@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.joining;
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.report.JsonObject;
-import io.twinbase.hub.Client;
-import io.twinbase.hub.Registry;
+import io.twinbase.engine.report.JsonObjectBuilder;
+import io.twinbase.hub.ClientRegistry;
+import io.twinbase.hub.RegisteredClient;
 import io.twinbase.spi.Json;
 import java.util.HashMap;
 import java.util.List;
@@ -21,24 +21,24 @@ import picocli.CommandLine.Parameters;
 final class ClientsCommand extends Subcommand {
   @Override
   public Integer call() {
-    try (Registry registry = registry()) {
-      List<Client> clients = registry.list(0, Long.MAX_VALUE);
+    try (ClientRegistry registry = registry()) {
+      List<RegisteredClient> clients = registry.list(0, Long.MAX_VALUE);
       report(
-          () -> JsonObject.array(clients, Client::json),
+          () -> JsonObjectBuilder.array(clients, RegisteredClient::json),
           () ->
               clients.isEmpty()
                   ? "No clients."
                   : clients.stream()
                       .map(
                           client ->
-                              Texts.printable(
+                              TextReportFormatter.printable(
                                   client.name()
                                       + " "
                                       + Json.compact(new Value.Struct(client.claims()))
                                       + (client.revoked() ? " revoked" : "")))
                       .collect(joining("\n")));
     }
-    return Exit.IN_STEP;
+    return ExitStatus.IN_STEP;
   }
 
   @Command(
@@ -62,31 +62,33 @@ final class ClientsCommand extends Subcommand {
                             text.matches("0|-?[1-9]\\d{0,17}")
                                 ? new Value.Int(Long.parseLong(text))
                                 : new Value.Text(text))));
-    try (Registry registry = registry()) {
+    try (ClientRegistry registry = registry()) {
       String token = registry.add(name, claims, null);
-      report(() -> JsonObject.object().with("token", token).done(), () -> token);
+      report(() -> JsonObjectBuilder.object().with("token", token).done(), () -> token);
     }
-    return Exit.IN_STEP;
+    return ExitStatus.IN_STEP;
   }
 
   @Command(
       name = "revoke",
       description = "Shut a device out at once. It keeps the rows that it has.")
   int revoke(@Parameters(paramLabel = "NAME") String name) {
-    try (Registry registry = registry()) {
+    try (ClientRegistry registry = registry()) {
       if (!registry.revoke(name, null)) {
         throw Problem.setup("There is no such client.", "'twinbase clients' lists them.");
       }
     }
-    report(() -> JsonObject.object().with("revoked", true).done(), () -> "Revoked " + name + ".");
-    return Exit.IN_STEP;
+    report(
+        () -> JsonObjectBuilder.object().with("revoked", true).done(),
+        () -> "Revoked " + name + ".");
+    return ExitStatus.IN_STEP;
   }
 
-  private Registry registry() {
+  private ClientRegistry registry() {
     Config config = config();
     if (config.clients() == null) {
       throw Problem.setup("The configuration has no 'clients'.", "Say there what they may sync.");
     }
-    return new Registry(config);
+    return new ClientRegistry(config);
   }
 }

@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.Problem;
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.report.ConflictReport;
-import io.twinbase.engine.report.JsonObject;
-import io.twinbase.engine.report.JsonReports;
+import io.twinbase.engine.report.JsonObjectBuilder;
+import io.twinbase.engine.report.JsonReportFormatter;
 import io.twinbase.engine.sync.Request;
 import io.twinbase.spi.Json;
 import java.util.List;
@@ -25,14 +25,14 @@ final class ConflictsCommand extends Subcommand {
   public Integer call() {
     List<ConflictReport> conflicts = new Twinbase(config()).conflicts();
     report(
-        () -> JsonObject.array(conflicts, JsonReports::of),
+        () -> JsonObjectBuilder.array(conflicts, JsonReportFormatter::of),
         () ->
             conflicts.isEmpty()
                 ? "No conflicts."
-                : conflicts.stream().map(Texts::of).collect(joining("\n"))
+                : conflicts.stream().map(TextReportFormatter::of).collect(joining("\n"))
                     + "\n"
                     + "To choose: twinbase conflicts resolve ID --take STORE, or --value JSON");
-    return Exit.needsPerson(conflicts.stream().anyMatch(ConflictReport::open));
+    return ExitStatus.needsPerson(conflicts.stream().anyMatch(ConflictReport::open));
   }
 
   static final class Choice {
@@ -73,7 +73,7 @@ final class ConflictsCommand extends Subcommand {
   private static String asJson(String given) {
     try {
       return Json.compact(Json.parse(given.getBytes(UTF_8)));
-    } catch (Misfit e) {
+    } catch (ValueMismatchException e) {
       if (given.strip().matches("(?s)[\\[{\"].*")) {
         throw Problem.setup(
             "The value is " + e.reason() + ".",

@@ -15,18 +15,18 @@ final class DemoCommand extends Subcommand {
   @Option(names = "--serve", description = "Keep the shop busy, and show it in the control room.")
   private boolean serve;
 
-  @Mixin private Serving serving = new Serving();
+  @Mixin private ControlRoomOption controlRoomOption = new ControlRoomOption();
 
   @Override
   public Integer call() throws IOException, SQLException, InterruptedException {
-    DemoShop shop = new DemoShop(Path.of("twinbase-demo"));
+    DemoShopFiles shop = new DemoShopFiles(Path.of("twinbase-demo"));
     if (!serve) {
-      return Exit.needsPerson(!new Demo(shop, out()).play());
+      return ExitStatus.needsPerson(!new DemoScript(shop, out()).play());
     }
-    try (DemoTrade trade = new DemoTrade(shop)) {
+    try (DemoTrafficGenerator trade = new DemoTrafficGenerator(shop)) {
       run(
           shop.configuration(),
-          serving,
+          controlRoomOption,
           url -> {
             trade.start();
             out()
@@ -38,6 +38,6 @@ final class DemoCommand extends Subcommand {
                         + "Ctrl-C ends it.");
           });
     }
-    return Exit.IN_STEP;
+    return ExitStatus.IN_STEP;
   }
 }

@@ -3,11 +3,11 @@ package io.twinbase.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.twinbase.config.legacy.Import;
+import io.twinbase.config.legacy.LegacyMappingImport;
 import io.twinbase.core.Problem;
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.report.JsonObject;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.engine.report.JsonObjectBuilder;
 import io.twinbase.spi.Json;
 import io.twinbase.spi.StoreUrl;
 import java.io.IOException;
@@ -39,16 +39,16 @@ final class ImportCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    NewConfiguration configuration = new NewConfiguration(main().file);
-    List<StoreUrl> urls = NewConfiguration.urls(given);
-    Import imported = Import.of(source.toString(), read());
-    List<String> stores = List.of(Import.SQL, Import.DOCUMENTS);
+    NewConfigFileWriter configuration = new NewConfigFileWriter(main().file);
+    List<StoreUrl> urls = NewConfigFileWriter.urls(given);
+    LegacyMappingImport imported = LegacyMappingImport.of(source.toString(), read());
+    List<String> stores = List.of(LegacyMappingImport.SQL, LegacyMappingImport.DOCUMENTS);
     // The same mappings between the same stores are the same sync, so an import can be repeated.
     UUID id =
         UUID.nameUUIDFromBytes((Json.compact(imported.mappings().value()) + urls).getBytes(UTF_8));
     configuration.write(
-        NewConfiguration.syncName(
-            urls.isEmpty() ? "imported" : NewConfiguration.nameOf(urls.get(0).address()), id),
+        NewConfigFileWriter.syncName(
+            urls.isEmpty() ? "imported" : NewConfigFileWriter.nameOf(urls.get(0).address()), id),
         stores,
         urls,
         Map.of(),
@@ -57,26 +57,26 @@ final class ImportCommand extends Subcommand {
     Set<String> mappings = imported.mappings().value().fields().keySet();
     report(
         () ->
-            JsonObject.object()
+            JsonObjectBuilder.object()
                 .with("file", main().file.toString())
-                .with("mappings", JsonObject.array(mappings, Value.Text::new))
-                .with("notes", JsonObject.array(imported.notes(), Value.Text::new))
+                .with("mappings", JsonObjectBuilder.array(mappings, Value.Text::new))
+                .with("notes", JsonObjectBuilder.array(imported.notes(), Value.Text::new))
                 .done(),
         () ->
             imported.notes().stream()
-                    .map(note -> "Note: " + Texts.printable(note) + "\n")
+                    .map(note -> "Note: " + TextReportFormatter.printable(note) + "\n")
                     .collect(joining())
                 + "Wrote "
                 + main().file
                 + " with "
-                + Texts.count(mappings.size(), "mapping")
+                + TextReportFormatter.count(mappings.size(), "mapping")
                 + ". Next: "
                 + stores.stream()
                     .skip(urls.size())
-                    .map(store -> "set " + NewConfiguration.variable(store) + ", ")
+                    .map(store -> "set " + NewConfigFileWriter.variable(store) + ", ")
                     .collect(joining())
                 + "twinbase check, then twinbase sync.");
-    return Exit.IN_STEP;
+    return ExitStatus.IN_STEP;
   }
 
   private Value read() {
@@ -93,9 +93,9 @@ final class ImportCommand extends Subcommand {
           "Cannot read " + source + ".",
           "Check that it is there, and that this user may read it.",
           e);
-    } catch (Misfit e) {
+    } catch (ValueMismatchException e) {
       throw Problem.setup(
-          source + ": " + Texts.printable(e.reason()) + ".",
+          source + ": " + TextReportFormatter.printable(e.reason()) + ".",
           "Save it as JSON in UTF-8, with plain spaces and quotes, and without comments or trailing"
               + " commas.");
     }

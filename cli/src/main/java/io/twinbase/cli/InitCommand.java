@@ -2,12 +2,12 @@ package io.twinbase.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import io.twinbase.config.Naming;
+import io.twinbase.config.NamingStyle;
 import io.twinbase.core.Problem;
-import io.twinbase.core.mapping.Sides;
+import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.Connectors;
-import io.twinbase.engine.report.JsonObject;
+import io.twinbase.engine.ConnectorRegistry;
+import io.twinbase.engine.report.JsonObjectBuilder;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
@@ -50,21 +50,21 @@ final class InitCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    Naming style = naming == null ? Naming.AS_IS : Naming.choices().get(naming);
+    NamingStyle style = naming == null ? NamingStyle.AS_IS : NamingStyle.choices().get(naming);
     if (style == null) {
       throw Problem.setup(
           "'" + naming + "' is not a style of names.",
           "Write --naming camelCase or --naming snake_case.");
     }
-    NewConfiguration configuration = new NewConfiguration(main().file);
-    List<StoreUrl> urls = NewConfiguration.urls(List.of(firstUrl, secondUrl));
-    Proposal proposal;
+    NewConfigFileWriter configuration = new NewConfigFileWriter(main().file);
+    List<StoreUrl> urls = NewConfigFileWriter.urls(List.of(firstUrl, secondUrl));
+    MappingProposal proposal;
     try (Store first = open(urls.get(0));
         Store second = open(urls.get(1))) {
       proposal =
-          new Proposal(
-              new Sides<>(urls.get(0), urls.get(1)),
-              new Sides<>(first, second),
+          new MappingProposal(
+              new PerSide<>(urls.get(0), urls.get(1)),
+              new PerSide<>(first, second),
               new MappingProposer.Options(nest, style));
     }
     proposal.notes.addAll(configuration.earlierSyncs());
@@ -82,24 +82,26 @@ final class InitCommand extends Subcommand {
     Set<String> mappings = proposal.mappings.value().fields().keySet();
     report(
         () ->
-            JsonObject.object()
+            JsonObjectBuilder.object()
                 .with("file", main().file.toString())
-                .with("mappings", JsonObject.array(mappings, Value.Text::new))
-                .with("skipped", JsonObject.array(proposal.skipped, Value.Text::new))
-                .with("notes", JsonObject.array(proposal.notes, Value.Text::new))
+                .with("mappings", JsonObjectBuilder.array(mappings, Value.Text::new))
+                .with("skipped", JsonObjectBuilder.array(proposal.skipped, Value.Text::new))
+                .with("notes", JsonObjectBuilder.array(proposal.notes, Value.Text::new))
                 .done(),
         () ->
-            notes.stream().map(line -> Texts.printable(line) + "\n").collect(joining())
+            notes.stream()
+                    .map(line -> TextReportFormatter.printable(line) + "\n")
+                    .collect(joining())
                 + "Wrote "
                 + main().file
                 + " with "
-                + Texts.count(mappings.size(), "mapping")
+                + TextReportFormatter.count(mappings.size(), "mapping")
                 + ". Next: twinbase check, then twinbase sync.");
-    return Exit.IN_STEP;
+    return ExitStatus.IN_STEP;
   }
 
   private static Store open(StoreUrl url) {
-    return Connectors.open(
+    return ConnectorRegistry.open(
         new StoreSettings(url.scheme(), url, Path.of("").toAbsolutePath(), "init"));
   }
 }

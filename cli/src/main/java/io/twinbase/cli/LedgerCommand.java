@@ -2,7 +2,7 @@ package io.twinbase.cli;
 
 import io.twinbase.config.Config;
 import io.twinbase.engine.Twinbase;
-import io.twinbase.engine.report.JsonObject;
+import io.twinbase.engine.report.JsonObjectBuilder;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -30,9 +30,9 @@ final class LedgerCommand {
     public Integer call() {
       new Twinbase(config()).ledger().moveFrom(from);
       report(
-          () -> JsonObject.object().with("moved", true).done(),
+          () -> JsonObjectBuilder.object().with("moved", true).done(),
           () -> "The ledger has been moved. The old one is no longer used, and can be deleted.");
-      return Exit.IN_STEP;
+      return ExitStatus.IN_STEP;
     }
   }
 
@@ -48,12 +48,12 @@ final class LedgerCommand {
     public Integer call() {
       new Twinbase(config()).ledger().split(partitions);
       report(
-          () -> JsonObject.object().with("partitions", partitions).done(),
+          () -> JsonObjectBuilder.object().with("partitions", partitions).done(),
           () ->
               partitions == 0
                   ? "The ledger is whole."
                   : "The ledger has " + partitions + " partition(s), and the topic needs as many.");
-      return Exit.IN_STEP;
+      return ExitStatus.IN_STEP;
     }
   }
 }

@@ -34,7 +34,7 @@ import picocli.CommandLine.ScopeType;
       ConflictsCommand.class,
       ParkedCommand.class,
       TrashCommand.class,
-      InvalidCommand.class,
+      InvalidValuesCommand.class,
       PauseCommand.class,
       ResumeCommand.class,
       MigrateCommand.class,
@@ -78,8 +78,8 @@ public final class Main {
       paramLabel = "FORMAT",
       scope = ScopeType.INHERIT,
       description = "text (the default) or json.")
-  void logFormat(Logs.Format format) {
-    Logs.format = format;
+  void logFormat(LogbackConfigurator.Format format) {
+    LogbackConfigurator.format = format;
   }
 
   /** As the jar's manifest has it. */
@@ -103,7 +103,7 @@ public final class Main {
               "Java's heap is too small for these records. Nothing has been lost.",
               "Start again with more, as in JAVA_OPTS=-Xmx1g."),
           err);
-      System.exit(Exit.WRONG_SETUP);
+      System.exit(ExitStatus.WRONG_SETUP);
     }
   }
 
@@ -135,27 +135,27 @@ public final class Main {
     if (!CommandLine.UnmatchedArgumentException.printSuggestions(fault, err)) {
       fault.getCommandLine().usage(err);
     }
-    return Exit.WRONG_SETUP;
+    return ExitStatus.WRONG_SETUP;
   }
 
   private static int failed(Exception fault, PrintWriter err) {
     if (fault instanceof Problem problem) {
       tell(problem, err);
-      return Exit.of(problem);
+      return ExitStatus.of(problem);
     }
     LoggerFactory.getLogger(Main.class)
         .error("Twinbase has met a fault of its own. Starting it again loses nothing", fault);
-    return Exit.NEEDS_PERSON;
+    return ExitStatus.NEEDS_PERSON;
   }
 
   private static void tell(Problem problem, PrintWriter err) {
-    if (Logs.format == Logs.Format.JSON) {
+    if (LogbackConfigurator.format == LogbackConfigurator.Format.JSON) {
       LoggerFactory.getLogger(Main.class)
           .atError()
           .addKeyValue("fix", problem.fix())
           .log(problem.reason());
     } else {
-      err.println("twinbase: " + Texts.of(problem));
+      err.println("twinbase: " + TextReportFormatter.of(problem));
     }
   }
 }

@@ -2,16 +2,16 @@ package io.twinbase.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import io.twinbase.config.Naming;
-import io.twinbase.config.Section;
-import io.twinbase.config.proposal.Counterparts;
+import io.twinbase.config.NamingStyle;
+import io.twinbase.config.YamlMapBuilder;
 import io.twinbase.config.proposal.LinkTable;
-import io.twinbase.config.proposal.SecretColumns;
+import io.twinbase.config.proposal.SecretColumnDetector;
 import io.twinbase.config.proposal.StoreFacts;
-import io.twinbase.config.proposal.TableMappings;
+import io.twinbase.config.proposal.TableCollectionMatcher;
+import io.twinbase.config.proposal.TableMappingProposer;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Table;
-import io.twinbase.engine.sync.Inspection;
+import io.twinbase.engine.sync.StoreReadinessCheck;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.TableStore;
@@ -31,13 +31,13 @@ final class MappingProposer {
    *
    * @param naming the style of the names that are derived for the other side
    */
-  record Options(boolean nest, Naming naming) {}
+  record Options(boolean nest, NamingStyle naming) {}
 
   final List<String> notes = new ArrayList<>();
 
-  private final Inventory inventory;
+  private final MappableDatasetInventory inventory;
   private final Store other;
-  private final ProposalCheck check;
+  private final MappingProposalChecker check;
   private final Options options;
   private final StoreFacts facts;
   private final boolean sqlFirst;
@@ -45,7 +45,11 @@ final class MappingProposer {
   /** The problems that the notes ask the user to fix, and that cost no mapping. */
   private final Set<String> accepted = new HashSet<>();
 
-  MappingProposer(Inventory inventory, Store other, ProposalCheck check, Options options) {
+  MappingProposer(
+      MappableDatasetInventory inventory,
+      Store other,
+      MappingProposalChecker check,
+      Options options) {
     this.inventory = inventory;
     this.other = other;
     this.check = check;
@@ -55,8 +59,8 @@ final class MappingProposer {
   }
 
   /** Each table is first judged by itself, so that a child that fails does not cost its parent. */
-  Section propose() {
-    Section flat = draft(parent -> false);
+  YamlMapBuilder propose() {
+    YamlMapBuilder flat = draft(parent -> false);
     if (!flat.isEmpty()) {
       dropRefused(check.judge(flat));
     }
@@ -66,7 +70,7 @@ final class MappingProposer {
     return nested(new HashSet<>());
   }
 
-  private void dropRefused(Inspection.Obstacles obstacles) {
+  private void dropRefused(StoreReadinessCheck.Obstacles obstacles) {
     obstacles
         .ofMappings()
         .forEach(
@@ -94,8 +98,8 @@ final class MappingProposer {
   }
 
   /** A parent whose nested mapping would be refused keeps its flat one, and so do its children. */
-  private Section nested(Set<String> flatParents) {
-    Section mappings = draft(parent -> !flatParents.contains(parent));
+  private YamlMapBuilder nested(Set<String> flatParents) {
+    YamlMapBuilder mappings = draft(parent -> !flatParents.contains(parent));
     if (inventory.tables.stream().map(Table::name).allMatch(mappings::has)) {
       return mappings;
     }
@@ -109,18 +113,18 @@ final class MappingProposer {
     return flatParents.size() == before ? mappings : nested(flatParents);
   }
 
-  private Section draft(Predicate<String> mayEmbed) {
-    Section mappings =
+  private YamlMapBuilder draft(Predicate<String> mayEmbed) {
+    YamlMapBuilder mappings =
         other instanceof TableStore mirror
             ? mirrors(mirror)
-            : new TableMappings(
+            : new TableMappingProposer(
                     facts,
                     inventory.tables,
                     options.naming(),
                     options.nest(),
                     mayEmbed,
                     other instanceof DocumentStore documents
-                        && documents.spelling().objectIds().isPresent())
+                        && documents.valueCodec().objectIds().isPresent())
                 .mappings(this::between);
     inventory.collections.forEach(
         (name, collection) ->
@@ -128,22 +132,22 @@ final class MappingProposer {
                 name, collection.write(between(name, name, sqlFirst && !collection.isRestyled()))));
     List<String> tables = inventory.tables.stream().map(Table::name).toList();
     for (String collection : inventory.collections.keySet()) {
-      Counterparts.whyUnpaired(facts.models(), tables, collection)
+      TableCollectionMatcher.whyUnpaired(facts.models(), tables, collection)
           .ifPresent(reason -> mappings.comment(collection, reason));
     }
     return mappings;
   }
 
   /** A secret is synced only if the other table has a column for it already. */
-  private Section mirrors(TableStore mirror) {
-    Section mappings = new Section();
+  private YamlMapBuilder mirrors(TableStore mirror) {
+    YamlMapBuilder mappings = new YamlMapBuilder();
     for (Table table : inventory.tables) {
-      Section mapping = between(table.name(), options.naming());
+      YamlMapBuilder mapping = between(table.name(), options.naming());
       LinkTable.of(table, inventory.tables).ifPresent(link -> link.addKey(mapping));
-      if (options.naming() != Naming.AS_IS) {
+      if (options.naming() != NamingStyle.AS_IS) {
         mapping.with("naming", options.naming().word());
       }
-      SecretColumns.keepOut(
+      SecretColumnDetector.keepOut(
           mapping,
           facts.catalog(),
           table,
@@ -155,20 +159,20 @@ final class MappingProposer {
   }
 
   /** A mapping's {@code naming} styles the names of its second side. */
-  private Section between(String table, Naming naming) {
+  private YamlMapBuilder between(String table, NamingStyle naming) {
     String counterpart = inventory.counterpartOf(table);
-    Section mapping = between(table, counterpart, sqlFirst || naming != Naming.AS_IS);
-    return counterpart.equals(inventory.namesakeOf(table))
+    YamlMapBuilder mapping = between(table, counterpart, sqlFirst || naming != NamingStyle.AS_IS);
+    return counterpart.equals(inventory.defaultCounterpartOf(table))
         ? mapping
         : mapping.comment(
             "between",
             "The collection " + counterpart + " exists, and is named for the same model.");
   }
 
-  private Section between(String table, String counterpart, boolean tableFirst) {
+  private YamlMapBuilder between(String table, String counterpart, boolean tableFirst) {
     String sql = inventory.inSql(table);
     String opposite = inventory.inOther(counterpart);
-    return new Section()
+    return new YamlMapBuilder()
         .with("between", tableFirst ? List.of(sql, opposite) : List.of(opposite, sql));
   }
 
@@ -180,7 +184,7 @@ final class MappingProposer {
         : Problem.setup(
             "Nothing can be mapped:"
                 + inventory.skipped.stream()
-                    .map(line -> "\n  " + Texts.printable(line))
+                    .map(line -> "\n  " + TextReportFormatter.printable(line))
                     .collect(joining()),
             "Correct each table that is to be synced, and run init again.");
   }

@@ -2,14 +2,14 @@ package io.twinbase.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.config.Word;
+import io.twinbase.config.ConfigToken;
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.Twinbase;
-import io.twinbase.engine.report.JsonObject;
+import io.twinbase.engine.report.JsonObjectBuilder;
 import io.twinbase.engine.report.Status;
 import io.twinbase.engine.sync.Request;
-import io.twinbase.engine.sync.Threads;
+import io.twinbase.engine.sync.ThreadScheduler;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -60,14 +60,14 @@ final class MigrateCommand extends Subcommand {
             name -> {
               throw Problem.setup(
                   "'" + name + "' is no mapping from the gateway's store to HBase or MongoDB.",
-                  Word.suggestion(name, sizes.keySet()));
+                  ConfigToken.suggestion(name, sizes.keySet()));
             });
     List<Value> done = new ArrayList<>();
     for (String name : named.isEmpty() ? sizes.keySet() : new LinkedHashSet<>(named)) {
       long size = requireNonNull(sizes.get(name));
       Status.State state = statusOf(twinbase, name).state();
       if (size <= over) {
-        say(name + ": left out, with about " + Texts.count(size, "row") + ".");
+        say(name + ": left out, with about " + TextReportFormatter.count(size, "row") + ".");
       } else if (state == Status.State.RUNNING || state == Status.State.STOPPED) {
         say(name + ": copied already.");
       } else {
@@ -75,8 +75,8 @@ final class MigrateCommand extends Subcommand {
       }
     }
     Status status = twinbase.status();
-    report(() -> new Value.Array(done), () -> Texts.summary(status));
-    return Exit.of(status);
+    report(() -> new Value.Array(done), () -> TextReportFormatter.summary(status));
+    return ExitStatus.of(status);
   }
 
   private Value migrate(Twinbase twinbase, String name, long size) {
@@ -84,8 +84,8 @@ final class MigrateCommand extends Subcommand {
     CompletableFuture<Void> asked =
         CompletableFuture.runAsync(
             () -> ask(twinbase, new Request.Migrate(name, mode)),
-            task -> Threads.daemon("request", task).start());
-    try (CopyBar bar = new CopyBar(err())) {
+            task -> ThreadScheduler.daemon("request", task).start());
+    try (CopyProgressBar bar = new CopyProgressBar(err())) {
       while (!asked
           .handle((unused, fault) -> true)
           .completeOnTimeout(false, LOOK_EVERY.toMillis(), TimeUnit.MILLISECONDS)
@@ -101,8 +101,14 @@ final class MigrateCommand extends Subcommand {
     }
     long millis = Duration.between(began, Instant.now()).toMillis();
     long records = statusOf(twinbase, name).records();
-    say(name + ": copied " + Texts.count(records, "record") + " in " + millis + " ms.");
-    return JsonObject.object()
+    say(
+        name
+            + ": copied "
+            + TextReportFormatter.count(records, "record")
+            + " in "
+            + millis
+            + " ms.");
+    return JsonObjectBuilder.object()
         .with("mapping", name)
         .with("records", records)
         .with("took_ms", millis)
@@ -134,7 +140,7 @@ final class MigrateCommand extends Subcommand {
 
   private void say(String line) {
     if (!main().json) {
-      out().println(Texts.printable(line));
+      out().println(TextReportFormatter.printable(line));
     }
   }
 }

@@ -3,8 +3,8 @@ package io.twinbase.cli;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.engine.Twinbase;
-import io.twinbase.engine.report.JsonObject;
-import io.twinbase.engine.report.JsonReports;
+import io.twinbase.engine.report.JsonObjectBuilder;
+import io.twinbase.engine.report.JsonReportFormatter;
 import io.twinbase.engine.report.ParkedReport;
 import io.twinbase.engine.sync.Request;
 import java.util.List;
@@ -18,15 +18,15 @@ final class ParkedCommand extends Subcommand {
   public Integer call() {
     List<ParkedReport> parked = new Twinbase(config()).parked();
     report(
-        () -> JsonObject.array(parked, JsonReports::of),
+        () -> JsonObjectBuilder.array(parked, JsonReportFormatter::of),
         () ->
             parked.isEmpty()
                 ? "No parked records."
-                : parked.stream().map(Texts::of).collect(joining("\n"))
+                : parked.stream().map(TextReportFormatter::of).collect(joining("\n"))
                     + "\n"
                     + "A record moves on once it is corrected. After mending a table instead:"
                     + " twinbase parked retry");
-    return Exit.needsPerson(!parked.isEmpty());
+    return ExitStatus.needsPerson(!parked.isEmpty());
   }
 
   @Command(name = "retry", description = "Try a parked record again, or all.")

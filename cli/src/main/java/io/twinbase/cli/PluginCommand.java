@@ -3,9 +3,9 @@ package io.twinbase.cli;
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
-import io.twinbase.engine.Connectors;
-import io.twinbase.engine.report.JsonObject;
-import io.twinbase.spi.Extensions;
+import io.twinbase.engine.ConnectorRegistry;
+import io.twinbase.engine.report.JsonObjectBuilder;
+import io.twinbase.spi.ExtensionLoader;
 import io.twinbase.spi.TopicReader;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
@@ -39,13 +39,13 @@ final class PluginCommand extends Subcommand {
     List<Path> jars =
         Stream.of(
                 Stream.of("", "connect"),
-                config.stores().stream().map(Connectors::folderOf),
+                config.stores().stream().map(ConnectorRegistry::folderOf),
                 config.stores().stream()
                     .filter(
                         store -> store.options().capture() instanceof StoreOptions.Capture.Topics)
                     .map(store -> TopicReader.FOLDER))
             .flatMap(folders -> folders)
-            .flatMap(folder -> Extensions.jarsIn(folder).stream())
+            .flatMap(folder -> ExtensionLoader.jarsIn(folder).stream())
             .filter(jar -> !LEFT_OUT.matcher(String.valueOf(jar.getFileName())).matches())
             .toList();
     try {
@@ -66,8 +66,8 @@ final class PluginCommand extends Subcommand {
           e);
     }
     report(
-        () -> JsonObject.object().with("plugin", plugin.toString()).done(),
+        () -> JsonObjectBuilder.object().with("plugin", plugin.toString()).done(),
         () -> "Wrote " + plugin + ". Give every worker a copy, and start them again.");
-    return Exit.IN_STEP;
+    return ExitStatus.IN_STEP;
   }
 }

@@ -70,7 +70,10 @@ final class RepeatLimitingAppender extends AppenderBase<ILoggingEvent> {
     summary.setLoggerName(last.getLoggerName());
     summary.setLevel(last.getLevel());
     summary.setMessage(
-        last.getFormattedMessage() + " (and " + Texts.count(omitted, "similar line") + ")");
+        last.getFormattedMessage()
+            + " (and "
+            + TextReportFormatter.count(omitted, "similar line")
+            + ")");
     summary.setMDCPropertyMap(last.getMDCPropertyMap());
     if (last.getKeyValuePairs() != null) {
       last.getKeyValuePairs().forEach(summary::addKeyValuePair);

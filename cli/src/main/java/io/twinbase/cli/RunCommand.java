@@ -9,11 +9,11 @@ import picocli.CommandLine.Mixin;
         "Keep the sides in step until stopped, take up edits to the configuration, and serve the"
             + " control room.")
 final class RunCommand extends Subcommand {
-  @Mixin private Serving serving = new Serving();
+  @Mixin private ControlRoomOption controlRoomOption = new ControlRoomOption();
 
   @Override
   public Integer call() {
-    run(main().file, serving, url -> {});
-    return Exit.IN_STEP;
+    run(main().file, controlRoomOption, url -> {});
+    return ExitStatus.IN_STEP;
   }
 }

@@ -6,7 +6,7 @@ import io.twinbase.config.ServerSpec;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.server.Gateway;
-import io.twinbase.spi.Pem;
+import io.twinbase.spi.PemTlsLoader;
 import java.io.InputStreamReader;
 import java.io.StringReader;
 import java.util.Comparator;
@@ -40,13 +40,13 @@ final class SqlCommand extends Subcommand {
     ServerSpec server = twinbase.config().server();
     String address =
         Optional.ofNullable(url)
-            .or(() -> twinbase.notices().url().filter(unused -> twinbase.isRunning()))
+            .or(() -> twinbase.sharedInfo().url().filter(unused -> twinbase.isRunning()))
             .orElseThrow(
                 () ->
                     Problem.unreachable(
                         "No gateway is running.", "Start one with 'twinbase run'.", null));
     Optional.ofNullable(server.tls())
-        .ifPresent(tls -> SSLContext.setDefault(Pem.context(null, tls.certificate())));
+        .ifPresent(tls -> SSLContext.setDefault(PemTlsLoader.context(null, tls.certificate())));
     String token =
         server.tokens().stream()
             .min(Comparator.comparing(ServerSpec.Token::readOnly))
@@ -62,6 +62,6 @@ final class SqlCommand extends Subcommand {
             err(),
             statements == null && System.console() != null,
             main().json);
-    return Exit.needsPerson(!Gateway.provider().shell(address, token, console));
+    return ExitStatus.needsPerson(!Gateway.provider().shell(address, token, console));
   }
 }

@@ -1,7 +1,7 @@
 package io.twinbase.cli;
 
 import io.twinbase.engine.Twinbase;
-import io.twinbase.engine.report.JsonReports;
+import io.twinbase.engine.report.JsonReportFormatter;
 import io.twinbase.engine.report.Status;
 import picocli.CommandLine.Command;
 
@@ -12,11 +12,11 @@ final class StatusCommand extends Subcommand {
   @Override
   public Integer call() {
     Status status = new Twinbase(config()).inspect();
-    report(() -> JsonReports.of(status), () -> Texts.of(status));
+    report(() -> JsonReportFormatter.of(status), () -> TextReportFormatter.of(status));
     if (status.fault() != null) {
       throw status.fault();
     }
 
-    return Exit.of(status);
+    return ExitStatus.of(status);
   }
 }

@@ -4,11 +4,11 @@ import io.twinbase.config.Config;
 import io.twinbase.config.ConfigFile;
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.Runner;
+import io.twinbase.engine.SyncRunner;
 import io.twinbase.engine.Twinbase;
-import io.twinbase.engine.report.JsonReports;
+import io.twinbase.engine.report.JsonReportFormatter;
 import io.twinbase.engine.report.Status;
-import io.twinbase.engine.sync.Progress;
+import io.twinbase.engine.sync.ProgressListener;
 import io.twinbase.engine.sync.Request;
 import io.twinbase.server.Gateway;
 import io.twinbase.spi.Json;
@@ -53,13 +53,13 @@ abstract class Subcommand implements Callable<Integer> {
   }
 
   /** Works with a progress bar. A signal to end lets the present batch finish. */
-  final void work(Twinbase twinbase, Consumer<Runner> job) {
-    try (CopyBar bar = new CopyBar(err())) {
+  final void work(Twinbase twinbase, Consumer<SyncRunner> job) {
+    try (CopyProgressBar bar = new CopyProgressBar(err())) {
       untilSignalled(twinbase.runner(bar), job);
     }
   }
 
-  private static void untilSignalled(Runner runner, Consumer<Runner> job) {
+  private static void untilSignalled(SyncRunner runner, Consumer<SyncRunner> job) {
     CompletableFuture<Boolean> finished = new CompletableFuture<>();
     Runtime.getRuntime()
         .addShutdownHook(
@@ -78,11 +78,11 @@ abstract class Subcommand implements Callable<Integer> {
   }
 
   /** Runs a sync and its control room, until a signal ends them. */
-  final void run(Path path, Serving serving, Consumer<String> served) {
+  final void run(Path path, ControlRoomOption controlRoomOption, Consumer<String> served) {
     ConfigFile file = new ConfigFile(path);
     Config config = file.load();
     file.adopt();
-    work(new Twinbase(config), runner -> serving.run(file, runner, served));
+    work(new Twinbase(config), runner -> controlRoomOption.run(file, runner, served));
   }
 
   /** The sync of a configuration that has a gateway. */
@@ -98,9 +98,9 @@ abstract class Subcommand implements Callable<Integer> {
 
   /** Has the running process's gateway carry out a request, or else one of this process's own. */
   static void ask(Twinbase twinbase, Request request) {
-    Runner runner = twinbase.runner(Progress.NONE);
+    SyncRunner runner = twinbase.runner(ProgressListener.NONE);
     runner
-        .levers()
+        .switchControl()
         .delegate(
             asked -> {
               try (Gateway gateway = Gateway.provider().open(runner)) {
@@ -124,10 +124,10 @@ abstract class Subcommand implements Callable<Integer> {
     Twinbase twinbase = new Twinbase(config);
     work(twinbase, runner -> runner.perform(request));
     Status status = twinbase.status();
-    report(() -> JsonReports.of(status), () -> Texts.summary(status));
+    report(() -> JsonReportFormatter.of(status), () -> TextReportFormatter.summary(status));
     if (status.fault() != null && !request.isUrgent()) {
       throw status.fault();
     }
-    return Exit.of(status);
+    return ExitStatus.of(status);
   }
 }

@@ -2,8 +2,8 @@ package io.twinbase.cli;
 
 import io.twinbase.core.Problem;
 import io.twinbase.engine.Twinbase;
-import io.twinbase.engine.ledger.Switches;
-import io.twinbase.engine.report.JsonReports;
+import io.twinbase.engine.ledger.SwitchedMappingTable;
+import io.twinbase.engine.report.JsonReportFormatter;
 import io.twinbase.engine.report.Status;
 import io.twinbase.engine.sync.Request;
 import java.util.ArrayList;
@@ -39,7 +39,9 @@ final class SwitchCommand extends Subcommand {
         !all
             ? named
             : back
-                ? twinbase.switched().stream().map(Switches.Switch::mapping).toList()
+                ? twinbase.switched().stream()
+                    .map(SwitchedMappingTable.SwitchedMapping::mapping)
+                    .toList()
                 : copied(twinbase);
     if (mappings.isEmpty() && !back) {
       throw Problem.setup("No mapping has been copied yet.", "Run 'twinbase migrate'.");
@@ -47,16 +49,16 @@ final class SwitchCommand extends Subcommand {
       ask(twinbase, new Request.Switch(mappings, back));
     }
     report(
-        () -> JsonReports.of(twinbase.status()),
+        () -> JsonReportFormatter.of(twinbase.status()),
         () ->
             mappings.isEmpty()
                 ? "No mapping is switched."
-                : Texts.printable(
+                : TextReportFormatter.printable(
                     "The gateway serves "
                         + String.join(", ", mappings)
                         + " from "
                         + (back ? "SQL." : "NoSQL.")));
-    return Exit.IN_STEP;
+    return ExitStatus.IN_STEP;
   }
 
   private static List<String> copied(Twinbase twinbase) {

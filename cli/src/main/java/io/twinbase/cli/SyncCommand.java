@@ -1,7 +1,7 @@
 package io.twinbase.cli;
 
 import io.twinbase.config.Config;
-import io.twinbase.config.Word;
+import io.twinbase.config.ConfigToken;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.sync.Request;
@@ -26,7 +26,8 @@ final class SyncCommand extends Subcommand {
     Config config = config();
     List<String> stores = config.stores().stream().map(Config.StoreSpec::name).toList();
     if (prefer != null && !stores.contains(prefer)) {
-      throw Problem.setup("There is no store '" + prefer + "'.", Word.suggestion(prefer, stores));
+      throw Problem.setup(
+          "There is no store '" + prefer + "'.", ConfigToken.suggestion(prefer, stores));
     }
     return dryRun
         ? preview(config)
@@ -42,9 +43,9 @@ final class SyncCommand extends Subcommand {
       throw Problem.setup(
           "A dry run cannot settle conflicts.", "Leave out --prefer; the dry run lists them.");
     }
-    DryRun found = new DryRun();
+    DryRunReport found = new DryRunReport();
     new Twinbase(config).preview(found);
     report(found::json, found::text);
-    return Exit.needsPerson(found.needsPerson());
+    return ExitStatus.needsPerson(found.needsPerson());
   }
 }

@@ -3,17 +3,17 @@ package io.twinbase.cli;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.Problem;
-import io.twinbase.core.mapping.Sides;
-import io.twinbase.engine.Runner;
+import io.twinbase.core.mapping.PerSide;
+import io.twinbase.engine.SyncRunner;
 import io.twinbase.engine.TrashActions;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.ledger.Trash;
-import io.twinbase.engine.report.JsonObject;
-import io.twinbase.engine.report.Lookup;
+import io.twinbase.engine.report.JsonObjectBuilder;
 import io.twinbase.engine.report.Page;
 import io.twinbase.engine.report.PurgeReport;
+import io.twinbase.engine.report.RecordLookupResult;
 import io.twinbase.engine.report.RestoreReport;
-import io.twinbase.engine.report.Since;
+import io.twinbase.engine.report.SinceOptionParser;
 import io.twinbase.engine.report.TrashReport;
 import io.twinbase.engine.report.TrashReports;
 import io.twinbase.engine.sync.Request;
@@ -42,13 +42,14 @@ final class TrashCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    Instant since = listedSince == null ? Instant.EPOCH : Since.parse(listedSince, Instant.now());
+    Instant since =
+        listedSince == null ? Instant.EPOCH : SinceOptionParser.parse(listedSince, Instant.now());
     Page<TrashReport> page =
         list(
             new TrashReports.Filter(listedMapping, since),
             main().json ? Integer.MAX_VALUE : MOST_LINES);
     report(
-        () -> JsonObject.array(page.items(), TrashReport::toJson),
+        () -> JsonObjectBuilder.array(page.items(), TrashReport::toJson),
         () ->
             page.total() == 0
                 ? (listedMapping == null && listedSince == null
@@ -58,7 +59,7 @@ final class TrashCommand extends Subcommand {
                     + "\n"
                     + "To undo a delete: twinbase trash restore ID, or --mapping MAPPING --since"
                     + " TIME");
-    return Exit.IN_STEP;
+    return ExitStatus.IN_STEP;
   }
 
   private Page<TrashReport> list(TrashReports.Filter filter, int limit) {
@@ -80,11 +81,11 @@ final class TrashCommand extends Subcommand {
                   + (item.restoring() ? " (being restored)" : "")));
     }
     long unlisted = page.total() - page.items().size();
-    return Texts.table(rows)
+    return TextReportFormatter.table(rows)
         + (unlisted == 0
             ? ""
             : "\nAnd "
-                + Texts.count(unlisted, "older item")
+                + TextReportFormatter.count(unlisted, "older item")
                 + ", which 'twinbase trash --json' lists too.");
   }
 
@@ -102,13 +103,13 @@ final class TrashCommand extends Subcommand {
                     .map(
                         part ->
                             "\n"
-                                + JsonObject.word(part.kind())
+                                + JsonObjectBuilder.word(part.kind())
                                 + " "
                                 + part.place()
                                 + ": "
                                 + Json.compact(part.values()))
                     .collect(joining()));
-    return Exit.IN_STEP;
+    return ExitStatus.IN_STEP;
   }
 
   @Command(
@@ -124,7 +125,7 @@ final class TrashCommand extends Subcommand {
     if (ids != null && mapping == null && since == null) {
       return report(act(actions -> actions.restore(ids)));
     } else if (ids == null && mapping != null && since != null) {
-      Instant time = Since.parse(since, Instant.now());
+      Instant time = SinceOptionParser.parse(since, Instant.now());
       return report(act(actions -> actions.restoreSince(mapping, time)));
     }
     throw Problem.setup(
@@ -140,19 +141,19 @@ final class TrashCommand extends Subcommand {
         () ->
             outcome.restored() == 0
                 ? "Nothing was restored."
-                : "Restored " + Texts.count(outcome.restored(), "item") + ".");
+                : "Restored " + TextReportFormatter.count(outcome.restored(), "item") + ".");
     if (outcome.isComplete()) {
-      return Exit.IN_STEP;
+      return ExitStatus.IN_STEP;
     }
     err()
         .println(
-            Texts.count(left.total(), "item")
+            TextReportFormatter.count(left.total(), "item")
                 + " could not be restored:\n"
                 + table(left)
                 + "\n"
                 + "'twinbase trash restore ID' gives an item's reason, and 'twinbase parked' that"
                 + " of one that is being restored.");
-    return Exit.NEEDS_PERSON;
+    return ExitStatus.NEEDS_PERSON;
   }
 
   @Command(
@@ -178,20 +179,21 @@ final class TrashCommand extends Subcommand {
         outcome::toJson,
         () ->
             "Erased "
-                + Texts.count(outcome.erased(), "item")
+                + TextReportFormatter.count(outcome.erased(), "item")
                 + ". The trash has "
-                + Texts.count(outcome.left(), "item")
+                + TextReportFormatter.count(outcome.left(), "item")
                 + " now."
                 + (mapping != null && key != null && exists(mapping, key)
                     ? "\nA record with this key still exists, and a purge does not touch it. To"
                         + " erase it, delete it on either side and purge again."
                     : ""));
-    return Exit.IN_STEP;
+    return ExitStatus.IN_STEP;
   }
 
   private boolean exists(String mapping, String key) {
     try {
-      Sides<Lookup.Holding> sides = new Twinbase(config()).lookUp(mapping, key).sides();
+      PerSide<RecordLookupResult.SideResult> sides =
+          new Twinbase(config()).lookUp(mapping, key).sides();
       return sides.first().found() || sides.second().found();
     } catch (Problem removedOrUnreachable) {
       // The purge is done, and it also works on a mapping that is no longer configured.
@@ -205,7 +207,7 @@ final class TrashCommand extends Subcommand {
         twinbase.trashActions(request -> work(twinbase, runner -> performToEnd(runner, request))));
   }
 
-  private static void performToEnd(Runner runner, Request request) {
+  private static void performToEnd(SyncRunner runner, Request request) {
     if (!runner.perform(request)) {
       throw Problem.unreachable(
           "Stopped before the request was known to be done.",

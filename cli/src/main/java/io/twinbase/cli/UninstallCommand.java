@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 import io.twinbase.config.Config;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.Twinbase;
-import io.twinbase.engine.report.JsonObject;
-import io.twinbase.hub.Hub;
+import io.twinbase.engine.report.JsonObjectBuilder;
+import io.twinbase.hub.OfflineClientService;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,14 +28,15 @@ final class UninstallCommand extends Subcommand {
             clients ->
                 removed.merge(
                     clients.store(),
-                    Hub.uninstall(config),
+                    OfflineClientService.uninstall(config),
                     (own, more) -> Stream.concat(own.stream(), more.stream()).distinct().toList()));
     report(
         () -> {
-          JsonObject stores = JsonObject.object();
+          JsonObjectBuilder stores = JsonObjectBuilder.object();
           removed.forEach(
-              (store, things) -> stores.with(store, JsonObject.array(things, Value.Text::new)));
-          return JsonObject.object().with("removed", stores.done()).done();
+              (store, things) ->
+                  stores.with(store, JsonObjectBuilder.array(things, Value.Text::new)));
+          return JsonObjectBuilder.object().with("removed", stores.done()).done();
         },
         () ->
             removed.entrySet().stream()
@@ -50,6 +51,6 @@ final class UninstallCommand extends Subcommand {
                     .collect(joining())
                 + "The ledger keeps only its conflict log and its trash. The next start is a first"
                 + " start.");
-    return Exit.IN_STEP;
+    return ExitStatus.IN_STEP;
   }
 }

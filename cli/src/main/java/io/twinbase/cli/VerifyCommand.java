@@ -3,9 +3,9 @@ package io.twinbase.cli;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.engine.Twinbase;
-import io.twinbase.engine.report.JsonReports;
+import io.twinbase.engine.report.JsonReportFormatter;
 import io.twinbase.engine.report.Page;
-import io.twinbase.engine.report.Verification;
+import io.twinbase.engine.report.VerificationResult;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -27,7 +27,7 @@ final class VerifyCommand extends Subcommand {
   @Override
   public Integer call() {
     Twinbase twinbase = new Twinbase(config());
-    Verification result = new Verification();
+    VerificationResult result = new VerificationResult();
     if (repair) {
       twinbase.repair(
           mappings, result, request -> work(twinbase, runner -> runner.perform(request)));
@@ -35,24 +35,26 @@ final class VerifyCommand extends Subcommand {
       twinbase.verify(mappings, result);
     }
     report(
-        () -> JsonReports.of(result, new Page.Range(0, Verification.MOST_LISTED)),
+        () -> JsonReportFormatter.of(result, new Page.Range(0, VerificationResult.MOST_LISTED)),
         () -> text(result));
-    return Exit.needsPerson(result.found() > 0);
+    return ExitStatus.needsPerson(result.found() > 0);
   }
 
-  private String text(Verification result) {
+  private String text(VerificationResult result) {
     long found = result.found();
     return result.listed().stream()
-            .map(difference -> Texts.of(difference) + "\n")
+            .map(difference -> TextReportFormatter.of(difference) + "\n")
             .collect(joining())
-        + (repair ? "Mended " + Texts.count(result.mended(), "difference") + ". " : "")
-        + (found == 0 ? "No differences" : Texts.count(found, "difference"))
+        + (repair
+            ? "Mended " + TextReportFormatter.count(result.repaired(), "difference") + ". "
+            : "")
+        + (found == 0 ? "No differences" : TextReportFormatter.count(found, "difference"))
         + " in "
-        + Texts.count(result.records(), "record")
+        + TextReportFormatter.count(result.records(), "record")
         + " of "
-        + Texts.count(result.mappings(), "mapping")
-        + (found > Verification.MOST_LISTED
-            ? "; the first " + Verification.MOST_LISTED + " are listed."
+        + TextReportFormatter.count(result.mappings(), "mapping")
+        + (found > VerificationResult.MOST_LISTED
+            ? "; the first " + VerificationResult.MOST_LISTED + " are listed."
             : ".")
         + (repair && found > 0
             ? "\n"
@@ -62,7 +64,7 @@ final class VerifyCommand extends Subcommand {
         + (result.recorded() == 0
             ? ""
             : "\nNot counted: "
-                + Texts.count(result.recorded(), "field")
+                + TextReportFormatter.count(result.recorded(), "field")
                 + " that a column default, 'on_insert' or a trigger set on one side only, as"
                 + " happens in the initial copy. This needs no repair: the next edit to such a"
                 + " field replicates as usual.");

@@ -2,19 +2,19 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** A new column's default is no application's edit, so it does not contest a delete. */
-final class AddedColumnTest extends ServerScenario {
+final class AddedColumnTest extends DatabaseServerScenario {
   @ParameterizedTest
   @CsvSource({
     "POSTGRES, 'shop.t, docs.t'",
     "POSTGRES, 'docs.t, shop.t'",
     "MARIADB, 'shop.t, docs.t'"
   })
-  void onlyAnEditOfTheNewColumnConflictsWithADelete(Servers server, String sides) {
+  void onlyAnEditOfTheNewColumnConflictsWithADelete(SharedTestServers server, String sides) {
     open(server);
     pair.sql(
         """
@@ -28,7 +28,7 @@ final class AddedColumnTest extends ServerScenario {
     pair.delete("t", 1);
     pair.update("t", 2, "{$set: {lines: []}}");
     pair.delete("t", 3);
-    Project.later();
+    CliProjectFixture.later();
     pair.sql(
         """
         ALTER TABLE t ADD gift INT NOT NULL DEFAULT 0; ALTER TABLE line ADD gift INT NOT NULL DEFAULT 0;

@@ -7,17 +7,17 @@ import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 /** The API, on the real engine. */
-class ApiTest extends RoomScenario {
+class ApiTest extends ControlRoomScenario {
   @Test
   void pausesResumesAndSaysWhoDid() {
     serve();
-    room.post("/api/mappings/orders/pause");
+    controlRoom.post("/api/mappings/orders/pause");
     project.sql("UPDATE orders SET status = 'paid' WHERE id = 1");
-    room.post("/api/sync");
-    room.await("/api/mappings/orders", "/pause_cause", "'asked'");
+    controlRoom.post("/api/sync");
+    controlRoom.await("/api/mappings/orders", "/pause_cause", "'asked'");
     assertThat(project.document("orders/1")).contains("'new'");
 
-    room.post("/api/mappings/orders/resume");
+    controlRoom.post("/api/mappings/orders/resume");
     assertThat(project.document("orders/1")).contains("'paid'");
     assertThat(project.read(".twinbase/test.actions.log").lines())
         .hasSize(2)
@@ -30,14 +30,14 @@ class ApiTest extends RoomScenario {
   @Test
   void resolvesAConflictByStoreAndThenByValue() {
     serve();
-    JsonNode open = room.get("/api/conflicts?state=open").at("/items/0");
+    JsonNode open = controlRoom.get("/api/conflicts?state=open").at("/items/0");
     assertThat(open.at("/versions/0/value").asString()).isEqualTo("=Bistro");
     String path = "/api/conflicts/" + open.get("id");
 
-    room.post(path + "/resolve", "{'take': 'shop'}");
+    controlRoom.post(path + "/resolve", "{'take': 'shop'}");
     assertThat(project.document("customers/1")).contains("=Bistro");
-    room.await(path, "/winner", "'shop'");
-    room.post(path + "/resolve", "{'value': 'Diner'}");
+    controlRoom.await(path, "/winner", "'shop'");
+    controlRoom.post(path + "/resolve", "{'value': 'Diner'}");
     assertRows("SELECT name FROM customers", "Diner");
     assertThat(project.read(".twinbase/test.actions.log")).doesNotContain("Diner");
   }
@@ -45,27 +45,28 @@ class ApiTest extends RoomScenario {
   @Test
   void aDiscardTouchesNoStoreAndKeepsBothVersions() {
     serve();
-    room.post("/api/parked/" + room.get("/api/parked").at("/items/0/id").asString() + "/discard");
+    controlRoom.post(
+        "/api/parked/" + controlRoom.get("/api/parked").at("/items/0/id").asString() + "/discard");
 
-    room.await("/api/parked", "/total", "0");
+    controlRoom.await("/api/parked", "/total", "0");
     assertRows("SELECT code FROM orders WHERE id = 2", "b");
     assertThat(project.document("orders/2")).contains("'code':'a'");
-    assertThat(room.get("/api/conflicts?mapping=orders").toString())
+    assertThat(controlRoom.get("/api/conflicts?mapping=orders").toString())
         .contains("discarded", "\"a\"", "\"b\"");
-    room.post("/api/verify", "{'mapping': 'orders'}");
-    room.await("/api/verify", "/result/differences/0/field", "'code'");
-    room.post("/api/verify", "{'mapping': 'customers'}");
-    room.await(
+    controlRoom.post("/api/verify", "{'mapping': 'orders'}");
+    controlRoom.await("/api/verify", "/result/differences/0/field", "'code'");
+    controlRoom.post("/api/verify", "{'mapping': 'customers'}");
+    controlRoom.await(
         "/api/verify",
         "/differing",
         "[{'mapping':'customers','count':1},{'mapping':'orders','count':1}]");
 
     project.edit("orders/2", "'new'", "'paid'");
-    room.post("/api/sync");
+    controlRoom.post("/api/sync");
     assertRows("SELECT status, code FROM orders WHERE id = 2", "paid,b");
-    room.post(
+    controlRoom.post(
         "/api/conflicts/"
-            + room.get("/api/conflicts?mapping=orders").at("/items/0/id")
+            + controlRoom.get("/api/conflicts?mapping=orders").at("/items/0/id")
             + "/resolve",
         "{'take': 'shop'}");
     assertThat(project.document("orders/2")).contains("'code':'b'", "paid");
@@ -76,11 +77,12 @@ class ApiTest extends RoomScenario {
     project.edit("orders/2", "'a'", "'b'");
     project.save("orders/3", "{'status': 'refused', 'code': 'a', 'lines': []}");
     serve();
-    room.post("/api/parked/" + room.get("/api/parked").at("/items/0/id").asString() + "/discard");
+    controlRoom.post(
+        "/api/parked/" + controlRoom.get("/api/parked").at("/items/0/id").asString() + "/discard");
 
     project.sql("INSERT INTO orders VALUES (3, 'another', 'c')");
-    room.post("/api/sync");
-    room.await("/api/conflicts?mapping=orders&state=open", "/items/0/kind", "'clash'");
+    controlRoom.post("/api/sync");
+    controlRoom.await("/api/conflicts?mapping=orders&state=open", "/items/0/kind", "'clash'");
     assertThat(project.document("orders/3")).contains("refused");
     assertRows("SELECT status FROM orders WHERE id = 3", "another");
   }
@@ -90,13 +92,18 @@ class ApiTest extends RoomScenario {
     configure("orders: {from: shop.orders, to: docs.orders}");
     serve();
     project.edit("orders/1", "new", "unseen");
-    room.post("/api/verify");
-    assertThat(room.get("/api/verify").at("/result/differences").toString()).contains("unseen");
-    assertThat(room.get("/api/mappings/orders/record?key=1").at("/differences/0/field").asString())
+    controlRoom.post("/api/verify");
+    assertThat(controlRoom.get("/api/verify").at("/result/differences").toString())
+        .contains("unseen");
+    assertThat(
+            controlRoom
+                .get("/api/mappings/orders/record?key=1")
+                .at("/differences/0/field")
+                .asString())
         .isEqualTo("status");
 
-    room.post("/api/verify", "{'repair': true}");
-    room.await("/api/verify", "/result/difference_count", "0");
+    controlRoom.post("/api/verify", "{'repair': true}");
+    controlRoom.await("/api/verify", "/result/difference_count", "0");
     assertThat(project.document("orders/1")).contains("new");
   }
 
@@ -106,7 +113,7 @@ class ApiTest extends RoomScenario {
     project.sql(
         "BEGIN; UPDATE orders SET status = 'paid' WHERE id = 1; DELETE FROM _twinbase_test_changes;"
             + " COMMIT");
-    room.post("/api/sync");
+    controlRoom.post("/api/sync");
     assertThat(project.document("orders/1")).contains("paid");
   }
 
@@ -114,9 +121,9 @@ class ApiTest extends RoomScenario {
   void answersEveryCallThatItDescribes() {
     project.sql("DELETE FROM lines");
     serve();
-    String parked = room.get("/api/parked").at("/items/0/id").asString();
-    assertThat(room.get("/api/openapi.json")).isEqualTo(Room.DESCRIPTION);
-    Room.DESCRIPTION
+    String parked = controlRoom.get("/api/parked").at("/items/0/id").asString();
+    assertThat(controlRoom.get("/api/openapi.json")).isEqualTo(ControlRoomFixture.DESCRIPTION);
+    ControlRoomFixture.DESCRIPTION
         .get("paths")
         .forEachEntry(
             (template, operations) -> {
@@ -126,10 +133,10 @@ class ApiTest extends RoomScenario {
                           .replace("{id}", template.contains("parked") ? parked : "1")
                       + "?key=1&mapping=orders";
               if (operations.has("get") && !template.contains("jobs")) {
-                room.expect(200, "GET", path, "");
+                controlRoom.expect(200, "GET", path, "");
               }
               if (operations.has("post")) {
-                assertThat(room.expect(400, "POST", path, "{'unknown': 1}").text())
+                assertThat(controlRoom.expect(400, "POST", path, "{'unknown': 1}").text())
                     .contains("body");
               }
             });
@@ -138,17 +145,17 @@ class ApiTest extends RoomScenario {
   @Test
   void refusesWhatIsMalformedAndChangesNothing() {
     serve();
-    room.expect(404, "POST", "/api/mappings/nothing/pause", "");
-    room.expect(404, "GET", "/api/conflicts/99999999999999999999", "");
-    room.expect(404, "POST", "/api/parked/x/retry", "");
-    room.expect(405, "PUT", "/api/status", "");
-    room.expect(400, "GET", "/api/conflicts?limit=0", "");
-    room.expect(400, "POST", "/api/pause", "{'mapping': 'orders'}");
-    room.expect(400, "POST", "/api/conflicts/1/resolve", "{'take': 'shop', 'value': 1}");
-    room.expect(400, "POST", "/api/conflicts/1/resolve", "{'take': 'elsewhere'}");
-    room.expect(400, "POST", "/api/conflicts/1/resolve", "{'value': " + "[".repeat(100_000));
-    room.expect(413, "POST", "/api/conflicts/1/resolve", " ".repeat((1 << 20) + 1));
-    assertThat(room.get("/api/status").toString())
+    controlRoom.expect(404, "POST", "/api/mappings/nothing/pause", "");
+    controlRoom.expect(404, "GET", "/api/conflicts/99999999999999999999", "");
+    controlRoom.expect(404, "POST", "/api/parked/x/retry", "");
+    controlRoom.expect(405, "PUT", "/api/status", "");
+    controlRoom.expect(400, "GET", "/api/conflicts?limit=0", "");
+    controlRoom.expect(400, "POST", "/api/pause", "{'mapping': 'orders'}");
+    controlRoom.expect(400, "POST", "/api/conflicts/1/resolve", "{'take': 'shop', 'value': 1}");
+    controlRoom.expect(400, "POST", "/api/conflicts/1/resolve", "{'take': 'elsewhere'}");
+    controlRoom.expect(400, "POST", "/api/conflicts/1/resolve", "{'value': " + "[".repeat(100_000));
+    controlRoom.expect(413, "POST", "/api/conflicts/1/resolve", " ".repeat((1 << 20) + 1));
+    assertThat(controlRoom.get("/api/status").toString())
         .doesNotContain("asked")
         .contains("\"open_conflicts\":1");
   }
@@ -161,22 +168,23 @@ class ApiTest extends RoomScenario {
     configure("all: {between: [shop.*, docs.*]}");
     serve();
     String path = "/api/mappings/all.a%20b%2520%3F%23e";
-    assertThat(room.get(path + "/record?key=9007199254740993").at("/sides/1/found").asBoolean())
+    assertThat(
+            controlRoom.get(path + "/record?key=9007199254740993").at("/sides/1/found").asBoolean())
         .isTrue();
-    room.post(path + "/pause");
-    room.await(path, "/state", "'paused'");
+    controlRoom.post(path + "/pause");
+    controlRoom.await(path, "/state", "'paused'");
   }
 
   @Test
   void takingAllLeavesTheConflictsThatCameLater() {
     serve();
-    room.post("/api/mappings/customers/pause");
+    controlRoom.post("/api/mappings/customers/pause");
     project.sql("INSERT INTO customers VALUES (3, 'Pub')");
     project.save("customers/3", "{'name': 'Bar'}");
-    room.post("/api/mappings/customers/resume");
-    room.post("/api/conflicts/resolve", "{'take': 'shop', 'through': 1}");
+    controlRoom.post("/api/mappings/customers/resume");
+    controlRoom.post("/api/conflicts/resolve", "{'take': 'shop', 'through': 1}");
     assertThat(project.document("customers/1")).contains("Bistro");
-    room.await("/api/conflicts?state=open", "/items/0/key", "3");
+    controlRoom.await("/api/conflicts?state=open", "/items/0/key", "3");
   }
 
   @Test
@@ -185,7 +193,7 @@ class ApiTest extends RoomScenario {
         "UPDATE customers SET name = 'x;=1+1,@SUM(A1)'; INSERT INTO customers VALUES (-2, 'a')");
     project.save("customers/-2", "{'name': 'b'}");
     serve();
-    assertThat(room.expect(200, "GET", "/api/conflicts.csv", "").text())
+    assertThat(controlRoom.expect(200, "GET", "/api/conflicts.csv", "").text())
         .startsWith("\uFEFF\"id\"")
         .contains("x;'=1+1,'@SUM(A1)", "\"'-2\"");
   }
@@ -194,9 +202,9 @@ class ApiTest extends RoomScenario {
   void measuresByMappingAndSide() {
     serve();
     project.sql("UPDATE orders SET status = 'paid' WHERE id = 1");
-    Project.eventually(
+    CliProjectFixture.eventually(
         () ->
-            assertThat(room.expect(200, "GET", "/metrics", "").text().lines())
+            assertThat(controlRoom.expect(200, "GET", "/metrics", "").text().lines())
                 .contains(
                     "twinbase_replication_lag_seconds{mapping=\"orders\",side=\"docs\"} 0.0",
                     "twinbase_changes_applied_total{mapping=\"orders\",side=\"docs\"} 1.0",
@@ -204,9 +212,12 @@ class ApiTest extends RoomScenario {
                     "twinbase_open_conflicts{mapping=\"customers\"} 1.0",
                     "twinbase_copy_progress_ratio{mapping=\"orders\"} 1.0",
                     "twinbase_store_up{side=\"shop\"} 1.0"));
-    Project.eventually(
+    CliProjectFixture.eventually(
         () ->
-            assertThat(room.get("/api/history?mapping=orders").at("/mappings/0/flows/0/per_second"))
+            assertThat(
+                    controlRoom
+                        .get("/api/history?mapping=orders")
+                        .at("/mappings/0/flows/0/per_second"))
                 .anyMatch(rate -> rate.asDouble() > 0));
   }
 
@@ -222,7 +233,7 @@ class ApiTest extends RoomScenario {
     assertThat(project.read("log").lines())
         .allSatisfy(
             line ->
-                assertThat(Room.JSON.readTree(line).propertyNames())
+                assertThat(ControlRoomFixture.JSON.readTree(line).propertyNames())
                     .contains("time", "level", "message"));
   }
 }

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
  * conflict, order 2 is parked and order 3 cannot be read. Both mappings were then paused, the
  * document of order 4 was deleted, a line of order 5 was edited, and 520 notes were inserted.
  */
-final class BacklogUpgradeTest extends FileScenario {
+final class BacklogUpgradeTest extends SqliteAndFolderScenario {
   @Test
   void itOpensWithItsConflictsParkedRecordsAndBacklog() throws IOException {
     project.sql("PRAGMA foreign_keys = off; " + LedgerUpgradeTest.dump("backlog/shop.sql"));
@@ -23,7 +23,7 @@ final class BacklogUpgradeTest extends FileScenario {
     configure(
         "orders: {between: [shop.orders, docs.orders], conflicts: manual, embed: {lines: {table:"
             + " lines, exclude: [cost]}}}\n"
-            + Pair.plain("notes"));
+            + SqlAndMongoFixture.plain("notes"));
     Files.createDirectory(project.home.resolve(".twinbase"));
     project.sql(".twinbase/test.db", LedgerUpgradeTest.dump("backlog/ledger-sqlite.sql"));
 

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.microsoft.playwright.Locator;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.stream.IntStream;
@@ -15,25 +15,25 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** The control room in real Chromium, against the real engine. */
 @Execution(ExecutionMode.SAME_THREAD)
-class BrowserTest extends RoomScenario {
+class BrowserTest extends ControlRoomScenario {
   @BeforeAll
   static void needChromium() {
-    Servers.require("TWINBASE_CHROMIUM");
+    SharedTestServers.require("TWINBASE_CHROMIUM");
   }
 
-  private Tab open() {
+  private BrowserTab open() {
     serve();
-    return new Tab(room.url);
+    return new BrowserTab(controlRoom.url);
   }
 
   @Test
   void anOperatorMendsEverythingByKeyboard() {
-    try (Tab tab = open()) {
+    try (BrowserTab tab = open()) {
       tab.visit("", "1 open conflict");
       tab.pressByKeyboard("Pause orders");
       tab.sees("1 paused mapping");
       project.sql("UPDATE orders SET status = 'paid' WHERE id = 1");
-      room.post("/api/sync");
+      controlRoom.post("/api/sync");
       assertThat(project.document("orders/1")).contains("'new'");
       tab.pressByKeyboard("Resume orders");
       tab.sees("Resumed orders");
@@ -58,7 +58,7 @@ class BrowserTest extends RoomScenario {
       tab.pressByKeyboard("Verify now");
       tab.sees("The sides agree");
       tab.visit("", "In step");
-      room.close();
+      controlRoom.close();
       tab.sees("Out of touch");
     }
   }
@@ -68,7 +68,7 @@ class BrowserTest extends RoomScenario {
     project.sql("INSERT INTO customers VALUES (7, 'Ann'); UPDATE lines SET qty = 41 WHERE id = 10");
     project.save("customers/7", "{'name':'Bob'}");
     project.edit("orders/1", "'qty':3", "'qty':41");
-    try (Tab tab = open()) {
+    try (BrowserTab tab = open()) {
       tab.visit("", "1 recent conflict on the number lines[].qty");
       tab.inspect("number-conflicts");
       tab.visit("conflicts", "New references to this key wait");
@@ -83,7 +83,7 @@ class BrowserTest extends RoomScenario {
   @Test
   void everyPageSuitsADeskAPhoneAndAScreenReader() {
     project.sql("INSERT INTO lines VALUES (11, 1, 9007199254740993)");
-    try (Tab tab = open()) {
+    try (BrowserTab tab = open()) {
       tab.visit("", "need you");
       tab.inspect("overview");
       tab.visit("mapping?name=orders", "order_id = orders.id");
@@ -113,7 +113,7 @@ class BrowserTest extends RoomScenario {
     for (int id = 2; id <= 30; id++) {
       remove("customers/" + id);
     }
-    try (Tab tab = open()) {
+    try (BrowserTab tab = open()) {
       tab.visit("mapping?name=customers", "29 of 30 records are missing");
       tab.inspect("mapping-paused");
       tab.button("Pass the deletes on").click();
@@ -136,7 +136,7 @@ class BrowserTest extends RoomScenario {
     }
     project.expect(1, "sync");
     project.sql("INSERT INTO orders VALUES (4, 'stranger', 'x'), (7, 'new', 'e')");
-    try (Tab tab = open()) {
+    try (BrowserTab tab = open()) {
       tab.visit("trash", "4 items");
       tab.pressByKeyboard("Values of orders 3");
       tab.sees("9007199254740993");
@@ -164,12 +164,12 @@ class BrowserTest extends RoomScenario {
       tab.sees("This cannot be undone.");
       // The question opens on Cancel.
       tab.page.keyboard().press("Enter");
-      room.await("/api/trash", "/total", "2");
+      controlRoom.await("/api/trash", "/total", "2");
       tab.pressByKeyboard("Purge orders 4");
       tab.page.keyboard().press("Tab");
       tab.page.keyboard().press("Enter");
       tab.sees("Erased 1 item.");
-      room.await("/api/trash", "/items/0/key", "5");
+      controlRoom.await("/api/trash", "/items/0/key", "5");
       assertRows("SELECT status FROM orders WHERE id = 4", "stranger");
     }
   }
@@ -187,7 +187,7 @@ class BrowserTest extends RoomScenario {
         WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 99999)
         INSERT INTO trash SELECT i, mapping, key, store, state, deleted_at - 3600000000, label, detail, changed_at FROM n, trash\
         """);
-    try (Tab tab = open()) {
+    try (BrowserTab tab = open()) {
       tab.visit("trash?offset=99980", "99,981 to 100,000 of 100,000");
       tab.inspect("large-trash");
       tab.visit("trash", "1 to 20 of 100,000");
@@ -212,7 +212,7 @@ class BrowserTest extends RoomScenario {
   @Test
   void aTokenSignsInAndAReadOnlyOneCannotAct() throws IOException {
     configureServer(TOKENS);
-    try (Tab tab = open()) {
+    try (BrowserTab tab = open()) {
       tab.visit("conflicts", "Sign in");
       tab.inspect("sign-in");
       Locator token = tab.page.getByLabel("Token");
@@ -239,14 +239,15 @@ class BrowserTest extends RoomScenario {
     project.write(
         "twinbase.yaml",
         project.read("twinbase.yaml")
-            + Pair.plain(IntStream.range(0, 198).mapToObj(i -> "t" + i).toArray(String[]::new))
+            + SqlAndMongoFixture.plain(
+                    IntStream.range(0, 198).mapToObj(i -> "t" + i).toArray(String[]::new))
                 .indent(2));
     project.sql(
         "WITH n(i) AS (SELECT 2 UNION SELECT i + 1 FROM n WHERE i < 10000) INSERT INTO customers"
             + " SELECT i, 'Customer ' || i FROM n");
     IntStream.rangeClosed(2, 10_000)
         .forEach(id -> project.save("customers/" + id, "{'name': 'Client " + id + "'}"));
-    try (Tab tab = open()) {
+    try (BrowserTab tab = open()) {
       tab.visit("", "10,000 open conflicts");
       tab.sees("1 to 24 of 200");
       tab.inspect("large-overview");
@@ -257,7 +258,7 @@ class BrowserTest extends RoomScenario {
       tab.button("Take all from docs").click();
       tab.confirm();
       tab.sees("No conflict waits");
-      Project.eventually(
+      CliProjectFixture.eventually(
           () -> assertRows("SELECT count(*) FROM customers WHERE name LIKE 'Client %'", "9999"));
     }
   }

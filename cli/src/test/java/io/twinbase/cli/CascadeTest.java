@@ -6,7 +6,7 @@ import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** A delete goes no further than the mapping allows, and all that went with it can be restored. */
-final class CascadeTest extends FileScenario {
+final class CascadeTest extends SqliteAndFolderScenario {
   private static final String SCHEMA =
       """
       CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT);
@@ -31,7 +31,7 @@ final class CascadeTest extends FileScenario {
 
   @Test
   void aDeleteThatReachesAnUnmappedTableIsParked() throws IOException {
-    begin(SCHEMA, Pair.plain("users") + ORDERS);
+    begin(SCHEMA, SqlAndMongoFixture.plain("users") + ORDERS);
     assertThat(project.expect(0, "check").out())
         .contains("users: a delete in docs is parked", "payments, tickets", "cascade: true");
     project.sql("UPDATE tickets SET user_id = 4 WHERE id = 7");
@@ -106,7 +106,7 @@ final class CascadeTest extends FileScenario {
         SCHEMA
             + "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i <= 100000)"
             + " INSERT INTO tickets SELECT i + 10, 3 FROM n",
-        Pair.plain("users"));
+        SqlAndMongoFixture.plain("users"));
     remove("users/3");
 
     assertThat(parked()).contains("more rows of tickets than Twinbase can check and copy");

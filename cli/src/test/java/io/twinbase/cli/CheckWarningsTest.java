@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
 
 /** {@code check} foresees the records that would be parked, and still exits with 0. */
-final class CheckWarningsTest extends FileScenario {
+final class CheckWarningsTest extends SqliteAndFolderScenario {
   private static final String USERS =
       """
       CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT NOT NULL, age INTEGER,

@@ -3,7 +3,7 @@ package io.twinbase.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.twinbase.spi.Wire;
+import io.twinbase.spi.WireCodec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,13 +16,13 @@ import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 /** What a client may not do, tried by the protocol itself. */
-class ClientAccessTest extends BlogScenario {
+class ClientAccessTest extends OfflineBlogScenario {
   private String call(int status, String name, String body) {
-    return room.expect(status, "POST", "/sync/v1/" + name, body).text().replace('"', '\'');
+    return controlRoom.expect(status, "POST", "/sync/v1/" + name, body).text().replace('"', '\'');
   }
 
   private String write(int status, String writes) {
-    JsonNode opened = room.expect(200, "POST", "/sync/v1/changes", "{'open': true}").json();
+    JsonNode opened = controlRoom.expect(200, "POST", "/sync/v1/changes", "{'open': true}").json();
     long landed = opened.at("/receipt/batch").asLong();
     return call(
         status,
@@ -34,15 +34,16 @@ class ClientAccessTest extends BlogScenario {
   @Test
   void oneUserCannotReadAnothersRows() {
     serve();
-    room.token = token("a", 1);
+    controlRoom.token = token("a", 1);
     String version =
-        room.expect(200, "POST", "/sync/v1/changes", "{}").json().get("version").asString();
+        controlRoom.expect(200, "POST", "/sync/v1/changes", "{}").json().get("version").asString();
     sql(
         "UPDATE posts SET title = 'Changed' WHERE id > 2; INSERT INTO posts (author_id) VALUES (2);"
             + " DELETE FROM posts WHERE id = 4");
 
     assertThat(
-            room.expect(
+            controlRoom
+                .expect(
                     200,
                     "POST",
                     "/sync/v1/changes",
@@ -57,18 +58,18 @@ class ClientAccessTest extends BlogScenario {
         .isEqualTo(
             "{'records':[{'_id':3,'author_id':2,'title':'Changed','published':true,'claps':0}]}");
     call(404, "read", "{'table': '_twinbase_receipts', 'ids': []}");
-    room.expect(401, "GET", "/api/status", "");
+    controlRoom.expect(401, "GET", "/api/status", "");
 
-    room.token = server.expect(0, "clients", "add", "sly", "user=0 OR 1 = 1").out().strip();
+    controlRoom.token = server.expect(0, "clients", "add", "sly", "user=0 OR 1 = 1").out().strip();
     assertThat(call(200, "ids", "{'table': 'posts', 'limit': 10}")).isEqualTo("{'ids':[1,3]}");
-    room.token = server.expect(0, "clients", "add", "nobody").out().strip();
+    controlRoom.token = server.expect(0, "clients", "add", "nobody").out().strip();
     assertThat(call(403, "read", "{'table': 'posts', 'ids': [1]}")).contains("no claim");
   }
 
   @Test
   void oneUserCannotWriteAnothersRows() {
     serve();
-    room.token = token("a", 1);
+    controlRoom.token = token("a", 1);
     String before = query("SELECT * FROM posts");
     for (String write :
         List.of(
@@ -98,12 +99,12 @@ class ClientAccessTest extends BlogScenario {
     serve();
     String first = token("a", 1);
     String second = token("b", 1);
-    room.token = first;
+    controlRoom.token = first;
     assertThat(call(200, "reserve", "{'table': 'posts', 'count': 2}")).isEqualTo("{'ids':[5,6]}");
     write(422, "{'do': 'insert', 'id': 5, 'set': {'author_id': 2, 'published': true}}");
-    room.token = second;
+    controlRoom.token = second;
     write(422, "{'do': 'insert', 'id': 5, 'set': {'author_id': 1}}");
-    room.token = first;
+    controlRoom.token = first;
     write(200, "{'do': 'insert', 'id': 5, 'set': {'author_id': 1}}");
   }
 
@@ -111,34 +112,34 @@ class ClientAccessTest extends BlogScenario {
   void aVersionFromAfterTheBackupOfTheListMeansARescan() throws IOException {
     serve();
     String token = token("a", 1);
-    room.close();
+    controlRoom.close();
     Path list = server.home.resolve(".twinbase/blog.changes.db");
     Files.copy(list, home.resolve("backup"));
     start();
-    room.token = token;
+    controlRoom.token = token;
     String since =
         "{'since': "
-            + room.expect(200, "POST", "/sync/v1/changes", "{}").json().get("version")
+            + controlRoom.expect(200, "POST", "/sync/v1/changes", "{}").json().get("version")
             + "}";
-    room.close();
+    controlRoom.close();
     start();
-    room.token = token;
+    controlRoom.token = token;
     assertThat(call(200, "changes", since)).contains("'rescan':false");
 
-    room.close();
+    controlRoom.close();
     Files.copy(home.resolve("backup"), list, StandardCopyOption.REPLACE_EXISTING);
     start();
-    room.token = token;
+    controlRoom.token = token;
     assertThat(call(200, "changes", since)).contains("'rescan':true");
   }
 
   @Test
   void aChangeThatOnlyAReadHasFoundIsAnnouncedOnce() {
     serve();
-    room.token = token("a", 1);
+    controlRoom.token = token("a", 1);
     UnaryOperator<String> changes = since -> "{'tables': ['posts'], 'since': " + since + "}";
     String version =
-        room.expect(200, "POST", "/sync/v1/changes", "{}").json().get("version").toString();
+        controlRoom.expect(200, "POST", "/sync/v1/changes", "{}").json().get("version").toString();
     // The trigger that tells of it is kept quiet, with no gap in its numbers.
     sql(
         "BEGIN; UPDATE posts SET title = 'Unheard' WHERE id = 1; UPDATE"
@@ -146,7 +147,8 @@ class ClientAccessTest extends BlogScenario {
 
     for (int announced : List.of(1, 0)) {
       call(200, "read", "{'table': 'posts', 'ids': [1]}");
-      JsonNode page = room.expect(200, "POST", "/sync/v1/changes", changes.apply(version)).json();
+      JsonNode page =
+          controlRoom.expect(200, "POST", "/sync/v1/changes", changes.apply(version)).json();
       assertThat(page.get("changes")).hasSize(announced);
       version = page.get("version").toString();
     }
@@ -155,12 +157,13 @@ class ClientAccessTest extends BlogScenario {
   @Test
   void aWriteThatIsLateOrRepeatedDoesNotLand() {
     serve();
-    room.token = token("a", 1);
+    controlRoom.token = token("a", 1);
     Supplier<String> opening =
         () ->
             "{'table': 'posts', 'session': '%s', 'after': 0, 'batch': 1, 'writes': [{'do': 'update', 'id': 1, 'add': {'claps': 1}}]}"
                 .formatted(
-                    room.expect(200, "POST", "/sync/v1/changes", "{'open': true}")
+                    controlRoom
+                        .expect(200, "POST", "/sync/v1/changes", "{'open': true}")
                         .json()
                         .get("session")
                         .asString());
@@ -180,7 +183,7 @@ class ClientAccessTest extends BlogScenario {
   @Test
   void aRevokedPhoneKeepsItsEditsForItsNextToken() {
     serve();
-    Phone phone = phone(1);
+    OfflineClientFixture phone = phone(1);
     phone.sql("UPDATE posts SET claps = 1 WHERE id = 1");
     server.expect(0, "clients", "revoke", "phone1");
     assertThatThrownBy(phone::sync).hasMessageContaining("revoked");
@@ -201,7 +204,7 @@ class ClientAccessTest extends BlogScenario {
   void aMalformedRequestIsRefused() {
     serve();
     call(401, "changes", "{}");
-    room.token = token("a", 1);
+    controlRoom.token = token("a", 1);
     for (String body :
         List.of(
             "",
@@ -209,19 +212,20 @@ class ClientAccessTest extends BlogScenario {
             "{'table': 1}",
             "{'table': 'posts', 'ids': 1}",
             "{'table': 'posts', 'ids': [{'$time': 'noon'}]}",
-            "{'table': 'posts', 'ids': [" + "1,".repeat(Wire.MOST_IDS) + "1]}")) {
+            "{'table': 'posts', 'ids': [" + "1,".repeat(WireCodec.MOST_IDS) + "1]}")) {
       call(400, "read", body);
     }
-    call(413, "read", " ".repeat(Wire.MOST_BYTES + 1));
+    call(413, "read", " ".repeat(WireCodec.MOST_BYTES + 1));
     call(404, "drop", "{}");
-    assertThat(room.expect(404, "POST", "/sync/v2/changes", "{}").text()).contains("version 1");
+    assertThat(controlRoom.expect(404, "POST", "/sync/v2/changes", "{}").text())
+        .contains("version 1");
     assertThat(call(200, "changes", "{'since': 'nonsense'}")).contains("'rescan':true");
   }
 
   @Test
   void aWrongFilterIsRefusedWithItsLine() {
     serve();
-    room.close();
+    controlRoom.close();
     Map.of(
             "where: 'autor = :user'",
             "no such column: autor",
@@ -247,23 +251,28 @@ class ClientAccessTest extends BlogScenario {
   void aTokenTravelsOnlyOverVerifiedTls() throws Exception {
     serve();
     String token = token("a", 1);
-    room.close();
-    Certificates.writeTo(home);
+    controlRoom.close();
+    TestTlsCertificates.writeTo(home);
     server.write(
         "twinbase.yaml",
         server
             .read("twinbase.yaml")
             .replace(
                 "server: {", "server: {tls: {certificate: ../server.pem, key: ../server.pem}, "));
-    Room secure = new Room(server);
+    ControlRoomFixture secure = new ControlRoomFixture(server);
     opened.push(secure);
-    assertThatThrownBy(new Phone(home.resolve("b"), "http://sync.invalid", token, "latest")::sync)
+    assertThatThrownBy(
+            new OfflineClientFixture(home.resolve("b"), "http://sync.invalid", token, "latest")
+                ::sync)
         .hasMessageContaining("in the clear");
     assertThatThrownBy(
-            new Phone(home.resolve("c"), secure.url + "?ca=../stranger.pem", token, "latest")::sync)
+            new OfflineClientFixture(
+                    home.resolve("c"), secure.url + "?ca=../stranger.pem", token, "latest")
+                ::sync)
         .hasMessageContaining("not trusted");
-    Phone phone = new Phone(home.resolve("a"), secure.url + "?ca=../ca.pem", token, "latest");
-    Project.eventually(phone::sync);
+    OfflineClientFixture phone =
+        new OfflineClientFixture(home.resolve("a"), secure.url + "?ca=../ca.pem", token, "latest");
+    CliProjectFixture.eventually(phone::sync);
     assertThat(phone.query("SELECT count(*) FROM posts")).isEqualTo("3");
   }
 }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.twinbase.core.Problem;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -19,15 +19,15 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Phones against real databases. */
-class ClientsOnServersTest extends BlogScenario {
+class ClientsOnServersTest extends OfflineBlogScenario {
   private static final int PHONES = 100;
   private static final int ROUNDS = 3;
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
-  void keysCascadesAndNewColumnsWork(Servers host) {
+  void keysCascadesAndNewColumnsWork(SharedTestServers host) {
     serve(host);
-    Phone phone = phone(1);
+    OfflineClientFixture phone = phone(1);
     phone.sql(
         "INSERT INTO posts (id, author_id, title) VALUES (-1, 1, 'New'); INSERT INTO notes VALUES"
             + " (-1, -1, 1, 'On it')");
@@ -39,14 +39,14 @@ class ClientsOnServersTest extends BlogScenario {
     sql(
         "ALTER TABLE posts ADD mood INT; UPDATE posts SET title = 'Newer' WHERE id = 5; DELETE FROM"
             + " posts WHERE id = 1");
-    Project.eventually(
+    CliProjectFixture.eventually(
         () -> {
           phone.sync();
           assertThat(phone.query(joined)).isEqualTo("5,Newer,On it");
         });
     assertThat(phone.query("SELECT count(*) FROM notes")).isEqualTo("1");
 
-    room.close();
+    controlRoom.close();
     server.expect(0, "uninstall");
     assertThatThrownBy(() -> query("SELECT * FROM _twinbase_receipts"))
         .hasMessageContaining("exist");
@@ -60,7 +60,7 @@ class ClientsOnServersTest extends BlogScenario {
 
   @Test
   void valuesCrossUnbentInTheTypesThatAppsDeclare() {
-    serve(Servers.POSTGRES);
+    serve(SharedTestServers.POSTGRES);
     String id = "'00000000-0000-4000-8000-00000000000";
     sql(
         "CREATE TABLE things (id uuid PRIMARY KEY, price numeric(30, 10), at timestamptz, raw"
@@ -68,7 +68,7 @@ class ClientsOnServersTest extends BlogScenario {
             + id
             + "1', 12345678901234567890.0123456789, '2030-01-02 03:04:05.678901Z', '\\x00ff',"
             + " '{\"$time\": [1, 2.5]}', '{a,b}', 0.1)");
-    Phone phone = phone(1);
+    OfflineClientFixture phone = phone(1);
     configure(centralUrl, OFFERS + "\nthings: {where: true}");
     phone.sql(
         "CREATE TABLE things (id TEXT PRIMARY KEY, price TEXT, at TEXT, raw BLOB, tree JSON, tags"
@@ -77,7 +77,7 @@ class ClientsOnServersTest extends BlogScenario {
         "twinbase.yaml",
         phone.project.read("twinbase.yaml")
             + "  things: {between: [central.things, local.things]}\n");
-    Project.eventually(phone::sync);
+    CliProjectFixture.eventually(phone::sync);
     assertThat(phone.query("SELECT price, at FROM things"))
         .isEqualTo("12345678901234567890.0123456789,2030-01-02 03:04:05.678901");
 
@@ -92,7 +92,8 @@ class ClientsOnServersTest extends BlogScenario {
 
   @Test
   void aCollectionIsServedToo() {
-    Pair pair = new Pair(Servers.MARIADB, home.resolve("server"));
+    SqlAndMongoFixture pair =
+        new SqlAndMongoFixture(SharedTestServers.MARIADB, home.resolve("server"));
     opened.push(pair);
     server = pair.project;
     pair.insert(
@@ -101,7 +102,7 @@ class ClientsOnServersTest extends BlogScenario {
             + " at: ISODate('2030-01-01T00:00:00Z')}, {_id: 2, author_id: 2, title: 'Hidden'}");
     configure(pair.mongo.url(pair.name), OFFERS);
     start();
-    Phone phone = phone(1);
+    OfflineClientFixture phone = phone(1);
     phone.sql(
         "UPDATE posts SET title = 'Edited', claps = 2; INSERT INTO notes VALUES (7, 1, 1, 'Note')");
     pair.update("posts", 1, "{$inc: {claps: 3}}");
@@ -118,20 +119,23 @@ class ClientsOnServersTest extends BlogScenario {
 
   @Test
   void aHundredPhonesOnABadNetworkConvergeWithExactSums() throws Exception {
-    serve(Servers.POSTGRES);
-    Relay relay = new Relay(room.url);
-    opened.push(relay);
-    List<Phone> phones = inParallel(i -> phone("phone" + i, 100 + i, "latest", relay.url()));
+    serve(SharedTestServers.POSTGRES);
+    FaultyClientProxy proxy = new FaultyClientProxy(controlRoom.url);
+    opened.push(proxy);
+    List<OfflineClientFixture> phones =
+        inParallel(i -> phone("phone" + i, 100 + i, "latest", proxy.url()));
     Random network = new Random(1);
-    relay.fate =
+    proxy.fate =
         call ->
             network.nextInt(5) > 0
-                ? Relay.Fate.PASSES
-                : network.nextBoolean() ? Relay.Fate.REQUEST_LOST : Relay.Fate.REPLY_LOST;
+                ? FaultyClientProxy.Fate.PASSES
+                : network.nextBoolean()
+                    ? FaultyClientProxy.Fate.REQUEST_LOST
+                    : FaultyClientProxy.Fate.REPLY_LOST;
 
     int claps =
         inParallel(i -> live(phones.get(i), 100 + i)).stream().mapToInt(given -> given).sum();
-    relay.fate = call -> Relay.Fate.PASSES;
+    proxy.fate = call -> FaultyClientProxy.Fate.PASSES;
     inParallel(i -> phones.get(i).trySync());
 
     String published = "SELECT id, claps FROM posts WHERE published ORDER BY id";
@@ -152,7 +156,7 @@ class ClientsOnServersTest extends BlogScenario {
   }
 
   /** Returns its claps, less those that it took back. */
-  private int live(Phone phone, int user) {
+  private int live(OfflineClientFixture phone, int user) {
     Random random = new Random(user);
     int claps = 0;
     phone.sql(

@@ -56,7 +56,8 @@ final class CommandsTest extends ShopScenario {
   void commandsWorkBesideRunAndASignalEndsIt() throws Exception {
     Process run = project.run("Caught up");
     project.sql("UPDATE lines SET qty = 8 WHERE id = 10; INSERT INTO customers VALUES (3, 'A')");
-    Project.eventually(() -> assertThat(project.document("orders/1")).contains("'qty':8"));
+    CliProjectFixture.eventually(
+        () -> assertThat(project.document("orders/1")).contains("'qty':8"));
     project.edit("orders/2", "'paid'", "'sent'");
     project.sync();
     assertThat(project.query("SELECT status FROM orders WHERE id = 2")).isEqualTo("sent");
@@ -66,7 +67,8 @@ final class CommandsTest extends ShopScenario {
         .contains("no conflict 7");
 
     project.sql("ALTER TABLE customers ADD city TEXT DEFAULT 'Oslo'");
-    Project.eventually(() -> assertThat(project.document("customers/3")).contains("'city':'Oslo'"));
+    CliProjectFixture.eventually(
+        () -> assertThat(project.document("customers/3")).contains("'city':'Oslo'"));
     run.destroy();
     run.waitFor();
     assertThat(project.read("log")).contains("Stopped").doesNotContain("Exception");

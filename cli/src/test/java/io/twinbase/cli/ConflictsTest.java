@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Values;
-import io.twinbase.testkit.Samples;
+import io.twinbase.testkit.TestValues;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -20,7 +20,7 @@ final class ConflictsTest extends ShopScenario {
     project.sync();
     project.sql("UPDATE orders SET status = 'sql' WHERE id = 1");
     project.edit("orders/2", "'paid'", "'file'");
-    Project.later();
+    CliProjectFixture.later();
     project.edit("orders/1", "'new'", "'file'");
     project.sql("UPDATE orders SET status = 'sql' WHERE id = 2");
     project.sync();
@@ -28,7 +28,7 @@ final class ConflictsTest extends ShopScenario {
     Row first = conflicts(0).get(0);
     assertThat(first.only(List.of("mapping", "key", "field", "winner", "open")::contains))
         .isEqualTo(
-            Samples.row(
+            TestValues.row(
                 "{'mapping': 'orders', 'key': 1, 'field': 'status', 'winner': 'docs', 'open':"
                     + " false}"));
 
@@ -44,7 +44,7 @@ final class ConflictsTest extends ShopScenario {
   void anEditThatLosesToADeleteCanBeBroughtBack() {
     project.sync();
     project.edit("orders/2", "'paid'", "'edited'");
-    Project.later();
+    CliProjectFixture.later();
     project.sql("DELETE FROM orders WHERE id = 2");
     project.sync();
     assertThat(project.file("orders/2")).doesNotExist();

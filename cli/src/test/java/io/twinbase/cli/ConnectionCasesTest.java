@@ -2,9 +2,9 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.OwnServer;
-import io.twinbase.testkit.Proxy;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.DedicatedTestServer;
+import io.twinbase.testkit.FaultInjectingProxy;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -18,13 +18,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Connections that break, go silent, or get in each other's way. */
-final class ConnectionCasesTest extends ServerScenario {
+final class ConnectionCasesTest extends DatabaseServerScenario {
   private static final String PAY = "CREATE TABLE pay (id INT PRIMARY KEY)";
 
   @Test
   void case32AKillOrACutInTheMiddleOfATransactionLosesNoneOfIt() throws IOException {
-    open(Servers.MARIADB);
-    Proxy proxy = closeLater(new Proxy(pair.server));
+    open(SharedTestServers.MARIADB);
+    FaultInjectingProxy proxy = closeLater(new FaultInjectingProxy(pair.server));
     pair.sql(
         "CREATE TABLE box (id INT PRIMARY KEY); CREATE TABLE item (id INT PRIMARY KEY, box INT, KEY"
             + " (box))");
@@ -36,17 +36,17 @@ final class ConnectionCasesTest extends ServerScenario {
     pair.sql(
         "BEGIN; INSERT INTO box SELECT seq FROM seq_1_to_5000; INSERT INTO item SELECT seq, 1 + seq"
             + " % 5000 FROM seq_1_to_50000; COMMIT");
-    Project.eventually(
+    CliProjectFixture.eventually(
         () -> assertThat(pair.collection("box").estimatedDocumentCount()).isPositive());
     project.kill();
     project.run("Running");
     long arrived = pair.collection("box").estimatedDocumentCount();
-    Project.eventually(
+    CliProjectFixture.eventually(
         () ->
             assertThat(pair.collection("box").estimatedDocumentCount())
                 .isGreaterThanOrEqualTo(Math.min(arrived + 1, 5000)));
     proxy.cut();
-    Project.eventually(() -> project.expect(0, "sync"));
+    CliProjectFixture.eventually(() -> project.expect(0, "sync"));
     assertThat(pair.documents("box"))
         .hasSize(5000)
         .allMatch(box -> box.getArray("items").size() == 10);
@@ -55,10 +55,11 @@ final class ConnectionCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
-  void case38TwoReadersShareAServerUnlessTheyShareAnId(Servers server) throws Exception {
+  void case38TwoReadersShareAServerUnlessTheyShareAnId(SharedTestServers server) throws Exception {
     open(server);
     pair.sql(PAY);
-    Project second = closeLater(new Project(Files.createDirectory(home.resolve("second"))));
+    CliProjectFixture second =
+        closeLater(new CliProjectFixture(Files.createDirectory(home.resolve("second"))));
     Consumer<String> configure =
         options ->
             Map.of("one", project, "two", second)
@@ -75,7 +76,7 @@ final class ConnectionCasesTest extends ServerScenario {
     project.run("Caught up");
     second.run("Caught up");
     pair.sql("INSERT INTO pay VALUES (1)");
-    Project.eventually(
+    CliProjectFixture.eventually(
         () ->
             assertThat(List.of(project, second))
                 .allMatch(each -> Files.exists(each.file("pay/1"))));
@@ -93,15 +94,15 @@ final class ConnectionCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @CsvSource({"POSTGRES, 8", "MARIADB, 8000", "MYSQL, 8000"})
-  void case39ASilentConnectionIsReplacedAndAQuietOneIsNot(Servers server, int timeout)
+  void case39ASilentConnectionIsReplacedAndAQuietOneIsNot(SharedTestServers server, int timeout)
       throws IOException {
     open(server);
-    Proxy proxy = closeLater(new Proxy(server));
+    FaultInjectingProxy proxy = closeLater(new FaultInjectingProxy(server));
     pair.sql(PAY);
     pair.configure(
         proxy.url(pair.name) + "?socketTimeout=" + timeout,
         pair.mongo.url(pair.name),
-        Pair.plain("pay"));
+        SqlAndMongoFixture.plain("pay"));
     project.run("Caught up");
     int connections = proxy.accepted();
     Awaitility.await()
@@ -110,25 +111,25 @@ final class ConnectionCasesTest extends ServerScenario {
         .until(() -> proxy.accepted() == connections);
     proxy.silence();
     pair.sql("INSERT INTO pay VALUES (9)");
-    Project.eventually(() -> pair.assertHolds("pay", "{_id: 9}"));
+    CliProjectFixture.eventually(() -> pair.assertHolds("pay", "{_id: 9}"));
     assertThat(project.read("log")).contains("Trying again");
     project.kill();
   }
 
   @Test
   void case39ASilentMongoDbIsReplaced() throws IOException {
-    open(Servers.POSTGRES);
-    Proxy proxy = closeLater(new Proxy(pair.mongo));
+    open(SharedTestServers.POSTGRES);
+    FaultInjectingProxy proxy = closeLater(new FaultInjectingProxy(pair.mongo));
     pair.sql(PAY);
     pair.configure(
         pair.server.url(pair.name),
         proxy.url(pair.name) + "&socketTimeoutMS=5000",
-        Pair.plain("pay"));
+        SqlAndMongoFixture.plain("pay"));
     project.run("Caught up");
     proxy.silence();
     pair.insert("pay", "{_id: 9}");
     pair.sql("INSERT INTO pay VALUES (8)");
-    Project.eventually(
+    CliProjectFixture.eventually(
         () ->
             assertThat(pair.query("SELECT count(*) FROM pay") + pair.documents("pay").size())
                 .isEqualTo("22"));
@@ -137,8 +138,8 @@ final class ConnectionCasesTest extends ServerScenario {
 
   @Test
   void aStoreThatIsDownHoldsUpOnlyItsOwnMappings() throws IOException {
-    open(Servers.POSTGRES);
-    Proxy proxy = closeLater(new Proxy(pair.mongo));
+    open(SharedTestServers.POSTGRES);
+    FaultInjectingProxy proxy = closeLater(new FaultInjectingProxy(pair.mongo));
     pair.sql(
         "CREATE TABLE pay (id INT PRIMARY KEY); INSERT INTO pay SELECT generate_series(10, 40)");
     project.configure(
@@ -153,7 +154,7 @@ final class ConnectionCasesTest extends ServerScenario {
     project.awaitLog("Running without mongo");
     pair.sql("DELETE FROM pay; INSERT INTO pay VALUES (1)");
     project.save("pay/2", "{}");
-    Project.eventually(
+    CliProjectFixture.eventually(
         () ->
             assertThat(pair.query("SELECT count(*) FROM pay") + Files.exists(project.file("pay/1")))
                 .isEqualTo("2true"));
@@ -164,24 +165,25 @@ final class ConnectionCasesTest extends ServerScenario {
     project.expect(0, "pause", "here");
     proxy.refuse(false);
     // The deletes were heard meanwhile, so they are no unexplained loss.
-    Project.eventually(() -> pair.assertHolds("pay", "{_id: 1}, {_id: 2}"));
+    CliProjectFixture.eventually(() -> pair.assertHolds("pay", "{_id: 1}, {_id: 2}"));
     project.expect(0, "resume");
     project.kill();
   }
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
-  void aServerIsRestartedUnderRun(Servers kind) throws IOException {
-    OwnServer server = closeLater(new OwnServer(kind));
+  void aServerIsRestartedUnderRun(SharedTestServers kind) throws IOException {
+    DedicatedTestServer server = closeLater(new DedicatedTestServer(kind));
     open(server);
     pair.begin(PAY, "pay");
     project.run("Caught up");
     server.stop();
-    Project.eventually(() -> assertThat(project.expect(3, "status").out()).contains("waiting"));
+    CliProjectFixture.eventually(
+        () -> assertThat(project.expect(3, "status").out()).contains("waiting"));
     pair.insert("pay", "{_id: 1}");
     server.start();
     pair.sql("INSERT INTO pay VALUES (2)");
-    Project.eventually(project::sync);
+    CliProjectFixture.eventually(project::sync);
     pair.assertHolds("pay", "{_id: 1}, {_id: 2}");
     assertThat(project.read("log")).doesNotContain("lost history");
   }

@@ -7,7 +7,7 @@ import io.twinbase.api.Sync;
 import org.junit.jupiter.api.Test;
 
 /** Both sides insert a different record under one key. */
-final class ContestedKeyTest extends FileScenario {
+final class ContestedKeyTest extends SqliteAndFolderScenario {
   private static final String TABLES =
       """
       CREATE TABLE customers (id INTEGER PRIMARY KEY, name TEXT UNIQUE, secret TEXT);
@@ -61,11 +61,12 @@ final class ContestedKeyTest extends FileScenario {
   @Test
   void theApiKeepsBoth() {
     collide();
-    try (Room room = new Room(project)) {
-      room.await("/api/conflicts", "/items/0/can_keep_both", "true");
-      room.expect(400, "POST", "/api/conflicts/1/resolve", "{'keep_both':true,'take':'shop'}");
-      room.post("/api/conflicts/1/resolve", "{'keep_both':true}");
-      room.await("/api/conflicts/1", "/kind", "'kept_both'");
+    try (ControlRoomFixture controlRoom = new ControlRoomFixture(project)) {
+      controlRoom.await("/api/conflicts", "/items/0/can_keep_both", "true");
+      controlRoom.expect(
+          400, "POST", "/api/conflicts/1/resolve", "{'keep_both':true,'take':'shop'}");
+      controlRoom.post("/api/conflicts/1/resolve", "{'keep_both':true}");
+      controlRoom.await("/api/conflicts/1", "/kind", "'kept_both'");
     }
     project.sync();
     assertBothWereKept();

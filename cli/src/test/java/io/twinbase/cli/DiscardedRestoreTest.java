@@ -6,7 +6,7 @@ import io.twinbase.core.value.Values;
 import org.junit.jupiter.api.Test;
 
 /** Discarding a parked restore changes neither store, and keeps the item for another try. */
-final class DiscardedRestoreTest extends FileScenario {
+final class DiscardedRestoreTest extends SqliteAndFolderScenario {
   @Test
   void anElementStaysOutOfItsDocumentUntilItIsRestoredAgain() {
     begin(

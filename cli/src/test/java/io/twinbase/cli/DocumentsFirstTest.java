@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.mongodb.client.model.IndexOptions;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.util.List;
 import org.bson.BsonDocument;
 import org.bson.Document;
@@ -13,12 +13,12 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Tables that are made from collections, and keys and indexes between real servers. */
-final class DocumentsFirstTest extends ServerScenario {
+final class DocumentsFirstTest extends DatabaseServerScenario {
   private static final String OID = "ObjectId('65a000000000000000000001')";
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
-  void initMakesTablesThatHoldEveryDocument(Servers server) {
+  void initMakesTablesThatHoldEveryDocument(SharedTestServers server) {
     open(server);
     pair.insert(
         "things",
@@ -59,7 +59,7 @@ final class DocumentsFirstTest extends ServerScenario {
 
   @Test
   void embedsGetTablesOfTheirOwn() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     String documents =
         "{_id: 1, tags: ['b', 'a', 'b'], home: {town: 'Ulm'}, lines: [{qty: 1, parts: [{id: 1}]},"
             + " {qty: 1, parts: [{id: 1}]}]}";
@@ -89,7 +89,7 @@ final class DocumentsFirstTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
-  void objectIdsGetGeneratedKeysAndCollectionsGetIndexes(Servers server) {
+  void objectIdsGetGeneratedKeysAndCollectionsGetIndexes(SharedTestServers server) {
     open(server);
     pair.sql(
         """
@@ -101,12 +101,12 @@ final class DocumentsFirstTest extends ServerScenario {
         """
             .formatted(
                 server.isPostgres() ? "serial" : "int AUTO_INCREMENT",
-                server == Servers.MYSQL ? "char(36)" : "uuid",
+                server == SharedTestServers.MYSQL ? "char(36)" : "uuid",
                 server.isPostgres() ? "ALTER TABLE rate REPLICA IDENTITY FULL" : "DO 0"));
     pair.configure(
         "person: {between: [shop.person, docs.person], embed: {cards: {table: card, order: pos}}}\n"
             + "rate: {between: [shop.rate, docs.rate], key: [code]}\n"
-            + Pair.plain("token"));
+            + SqlAndMongoFixture.plain("token"));
     project.sync();
     pair.insert(
         "person",

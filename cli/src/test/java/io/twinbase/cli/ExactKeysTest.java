@@ -2,20 +2,20 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import org.bson.Document;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Keys that BSON's dates and decimals cannot hold exactly, from PostgreSQL to MongoDB and back. */
-final class ExactKeysTest extends ServerScenario {
+final class ExactKeysTest extends DatabaseServerScenario {
   private static final String WHOLE = "{$date: '2030-01-31T12:00:00.123Z'}";
   private static final String FINE = "{date: " + WHOLE + ", nanos: 456000}";
   private static final String FINER = "{date: " + WHOLE + ", nanos: 457000}";
 
   @BeforeEach
   void openPostgres() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
   }
 
   @Test
@@ -31,7 +31,7 @@ final class ExactKeysTest extends ServerScenario {
         "events");
     assertThat(pair.documents("events"))
         .containsExactlyInAnyOrderElementsOf(
-            Pair.parse(
+            SqlAndMongoFixture.parse(
                 """
                 {_id: {id: 1, at: %s}, note: 'whole'}, {_id: {id: 1, at: %s}, note: 'fine'},
                 {_id: {id: 1, at: %s}, note: 'finer'}

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
 
 /** What SQLite or a JSON file cannot hold exactly is parked, and never changed or left out. */
-final class ExactValuesTest extends FileScenario {
+final class ExactValuesTest extends SqliteAndFolderScenario {
   private static final String MAPPING = "t: {between: [shop.t, docs.t]}";
   private static final String LONG = "12345678901234567890123";
 

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.MongoCollection;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,24 +27,24 @@ import org.junit.jupiter.api.Test;
  * Plays the pages under {@code examples}: each block of SQL, of the MongoDB shell or of commands is
  * run, and each block of text is the result of the one before.
  */
-final class ExamplesTest extends ServerScenario {
+final class ExamplesTest extends DatabaseServerScenario {
   private static final Pattern BLOCK = Pattern.compile("(?ms)^```(\\w+)\n(.*?)\n```$");
   private static final Pattern CALL = Pattern.compile("db\\.(\\w+)\\.(\\w+)\\((.*)\\)");
   private static final int SALES = 30;
 
   @Test
   void users() throws IOException {
-    play("users", Servers.POSTGRES);
+    play("users", SharedTestServers.POSTGRES);
   }
 
   @Test
   void films() throws IOException {
-    play("films", Servers.POSTGRES);
+    play("films", SharedTestServers.POSTGRES);
   }
 
   @Test
   void flights() throws IOException {
-    play("flights", Servers.MARIADB);
+    play("flights", SharedTestServers.MARIADB);
     say("Now " + SALES + " seats are sold on each side at once, under 'twinbase run'.");
     project.run("Caught up");
     CompletableFuture<Void> counter =
@@ -72,7 +72,7 @@ final class ExamplesTest extends ServerScenario {
 
   /** As any application must, it tries again when the server picks it in a deadlock. */
   private void sellAtTheCounter(int seat) {
-    Project.eventually(
+    CliProjectFixture.eventually(
         () ->
             pair.sql(
                 "BEGIN; UPDATE flight SET seats_left = seats_left - 1; INSERT INTO ticket"
@@ -81,7 +81,7 @@ final class ExamplesTest extends ServerScenario {
                     + "'); COMMIT"));
   }
 
-  private void play(String example, Servers server) throws IOException {
+  private void play(String example, SharedTestServers server) throws IOException {
     open(server);
     Path folder = Path.of("../examples", example);
     if (Files.exists(folder.resolve("twinbase.yaml"))) {

@@ -8,7 +8,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Names under {@code exclude} that are no columns, or none yet. */
-final class ExcludeTest extends FileScenario {
+final class ExcludeTest extends SqliteAndFolderScenario {
   private String columns(String table) {
     return project.query("SELECT name FROM pragma_table_info('" + table + "') ORDER BY 1");
   }
@@ -121,7 +121,7 @@ final class ExcludeTest extends FileScenario {
     assertThat(project.expect(0, "trash", "show", "1").out())
         .contains("bob")
         .doesNotContain("secret");
-    configure(Pair.plain("tags"));
+    configure(SqlAndMongoFixture.plain("tags"));
     assertThat(project.expect(0, "trash", "show", "1").out())
         .contains("bob")
         .doesNotContain("secret");

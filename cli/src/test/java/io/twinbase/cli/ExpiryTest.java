@@ -2,13 +2,13 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.OwnServer;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.DedicatedTestServer;
+import io.twinbase.testkit.SharedTestServers;
 import org.bson.Document;
 import org.junit.jupiter.api.Test;
 
 /** TTL indexes and capped collections on a real MongoDB. */
-final class ExpiryTest extends ServerScenario {
+final class ExpiryTest extends DatabaseServerScenario {
   private static final String SESSIONS = "sessions: {between: [shop.sessions, docs.sessions]%s}";
 
   private void command(String command) {
@@ -16,14 +16,15 @@ final class ExpiryTest extends ServerScenario {
   }
 
   private void awaitDocuments(long count) {
-    Project.eventually(
+    CliProjectFixture.eventually(
         () -> assertThat(pair.collection("sessions").countDocuments()).isEqualTo(count));
   }
 
   @Test
   void aTtlIndexDeletesNoRowUnlessTheMappingSaysSo() {
     // The server looks for expired documents only once a minute, unless it is told otherwise.
-    open(Servers.POSTGRES, closeLater(new OwnServer(Servers.MONGODB)));
+    open(
+        SharedTestServers.POSTGRES, closeLater(new DedicatedTestServer(SharedTestServers.MONGODB)));
     pair.client
         .getDatabase("admin")
         .runCommand(Document.parse("{setParameter: 1, ttlMonitorSleepSecs: 1}"));
@@ -60,7 +61,7 @@ final class ExpiryTest extends ServerScenario {
 
   @Test
   void aCappedSourceNeedsTheSettingToStart() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql("CREATE TABLE events (id int PRIMARY KEY)");
     command("{create: 'events', capped: true, size: 4096, max: 1}");
     pair.insert("events", "{_id: 1}");

@@ -154,7 +154,9 @@ final class FilterTest extends ShopScenario {
     project.sync();
     project.sql("UPDATE orders SET status = 'sent'");
     project.sync();
-    assertThat(Project.query(() -> project.sqlite("copy.db"), "SELECT id, status FROM orders"))
+    assertThat(
+            CliProjectFixture.query(
+                () -> project.sqlite("copy.db"), "SELECT id, status FROM orders"))
         .isEqualTo("1,sent");
     project.configure(stores, mapping.formatted(", unmatched: delete"));
     assertThat(project.expect(2, "sync").err()).contains("No filter deletes a row");

@@ -6,7 +6,7 @@ import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** Rows that a soft delete or a filter hides are still somebody's data. */
-final class FlaggedRowsTest extends FileScenario {
+final class FlaggedRowsTest extends SqliteAndFolderScenario {
   private static final String TABLES =
       "CREATE TABLE p (id INTEGER PRIMARY KEY, name TEXT, note TEXT, gone INT NOT NULL DEFAULT 0);"
           + " CREATE TABLE l (id INTEGER PRIMARY KEY, p_id INT REFERENCES p, pos INT, gone INT NOT"

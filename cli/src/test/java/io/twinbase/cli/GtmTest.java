@@ -2,9 +2,9 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Mumps;
-import io.twinbase.testkit.Samples;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.GtmTestDatabase;
+import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.TestValues;
 import java.io.IOException;
 import java.util.Optional;
 import org.junit.jupiter.api.AfterEach;
@@ -12,7 +12,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Real GT.M, beside SQLite and a folder. */
-final class GtmTest extends FileScenario {
+final class GtmTest extends SqliteAndFolderScenario {
   private static final String VIEWS =
       """
       client:
@@ -29,25 +29,25 @@ final class GtmTest extends FileScenario {
   private static final String CLIENTS =
       "client: {between: [bank.client, shop.client], journal: shop.history}";
 
-  private Mumps mumps;
+  private GtmTestDatabase gtm;
 
   @BeforeEach
   void found() {
-    mumps = new Mumps(false);
-    mumps.run(
+    gtm = new GtmTestDatabase(false);
+    gtm.run(
         "set ^CLIENT(1)=\"Ada|47117|gold\",^CLIENT(1,\"PHONE\",1)=\"0113\",^CLIENT(2)=\"Bo|19991301|tin\",^CLIENT(\"NEXT\")=3,^WORTH(1)=5");
   }
 
   @AfterEach
   void drop() {
     project.close();
-    Optional.ofNullable(mumps).ifPresent(Mumps::close);
+    Optional.ofNullable(gtm).ifPresent(GtmTestDatabase::close);
   }
 
   private void configure(String views, String mappings) {
     project.configure(
         "\n  shop: sqlite:shop.db\n  docs: folder:docs\n  bank:\n    url: "
-            + mumps.url()
+            + gtm.url()
             + "\n    views:\n"
             + views.indent(6),
         mappings);
@@ -65,11 +65,11 @@ final class GtmTest extends FileScenario {
             row ->
                 assertThat(row.only(name -> !name.equals("since")))
                     .isEqualTo(
-                        Samples.row(
+                        TestValues.row(
                             "{'mapping': 'client', 'key': 2, 'store': 'bank', 'source': '^CLIENT(2)"
                                 + " piece 2', 'column': 'born', 'raw': '19991301', 'reason': 'is"
                                 + " not a $HOROLOG date', 'blanked': false}")));
-    mumps.run("set $piece(^CLIENT(2),\"|\",2)=47118");
+    gtm.run("set $piece(^CLIENT(2),\"|\",2)=47118");
     project.sync();
     assertThat(project.expect(0, "invalid").out()).contains("No invalid values");
     assertRows("SELECT * FROM client", "1,Ada,1970-01-01,5; 2,Bo,1970-01-02,0");
@@ -84,23 +84,24 @@ final class GtmTest extends FileScenario {
     project.sync();
     project.sql("UPDATE client SET name = 'Bob' WHERE id = 2");
     assertThat(project.expect(0, "sync").out()).contains("client has 1 invalid value");
-    assertThat(mumps.nodes("^CLIENT(2)")).isEqualTo("^CLIENT(2)=\"Bob|19991301|tin\"");
-    try (Room room = new Room(project)) {
-      assertThat(room.get("/api/invalid").at("/items/0/raw").asString()).isEqualTo("19991301");
-      assertThat(room.expect(200, "GET", "/api/invalid.csv", "").text())
+    assertThat(gtm.nodes("^CLIENT(2)")).isEqualTo("^CLIENT(2)=\"Bob|19991301|tin\"");
+    try (ControlRoomFixture controlRoom = new ControlRoomFixture(project)) {
+      assertThat(controlRoom.get("/api/invalid").at("/items/0/raw").asString())
+          .isEqualTo("19991301");
+      assertThat(controlRoom.expect(200, "GET", "/api/invalid.csv", "").text())
           .contains("\"^CLIENT(2) piece 2\",\"born\",\"19991301\"");
-      assertThat(room.expect(200, "GET", "/metrics", "").text())
+      assertThat(controlRoom.expect(200, "GET", "/metrics", "").text())
           .contains(
               "twinbase_invalid_values{mapping=\"client\"} 1", "twinbase_journal_lag_seconds");
-      Servers.require("TWINBASE_CHROMIUM");
-      try (Tab tab = new Tab(room.url)) {
+      SharedTestServers.require("TWINBASE_CHROMIUM");
+      try (BrowserTab tab = new BrowserTab(controlRoom.url)) {
         tab.visit("invalid", "crosses as NULL");
         tab.inspect("invalid");
         project.sql("UPDATE client SET born = '1970-01-03' WHERE id = 2");
         tab.sees("Every value converts");
       }
     }
-    assertThat(mumps.nodes("^CLIENT(2)")).isEqualTo("^CLIENT(2)=\"Bob|47119|tin\"");
+    assertThat(gtm.nodes("^CLIENT(2)")).isEqualTo("^CLIENT(2)=\"Bob|47119|tin\"");
   }
 
   @Test
@@ -111,14 +112,14 @@ final class GtmTest extends FileScenario {
             + " * *'}}}",
         CLIENTS + "\nrate: {from: bank.rate, to: shop.rate}");
     project.run("Caught up");
-    mumps.run("set ^WORTH(1)=6,^RATE=2,^CLOCK=\"tick\"");
-    Project.eventually(
+    gtm.run("set ^WORTH(1)=6,^RATE=2,^CLOCK=\"tick\"");
+    CliProjectFixture.eventually(
         () -> assertRows("SELECT worth, now FROM client, rate WHERE client.id = 1", "12,tick"));
     project.sql("UPDATE client SET worth = 0");
-    Project.eventually(() -> assertRows("SELECT worth FROM client WHERE id = 1", "12"));
+    CliProjectFixture.eventually(() -> assertRows("SELECT worth FROM client WHERE id = 1", "12"));
     assertRows("SELECT _op FROM history", "copy; copy");
     assertThat(project.expect(0, "uninstall").out()).contains("triggers", "^twinbaseLog");
-    assertThat(mumps.run("if $ztrigger(\"select\") write $order(^t)")).isEmpty();
+    assertThat(gtm.run("if $ztrigger(\"select\") write $order(^t)")).isEmpty();
   }
 
   @Test
@@ -139,11 +140,11 @@ final class GtmTest extends FileScenario {
     project.edit("clients/1", "'0113'}", "'0114'},{'seq':2,'number':'999'}");
     project.save("clients/3", "{'name': 'Cy', 'phones': [{'seq': 1, 'number': '1'}]}");
     project.sync();
-    assertThat(mumps.nodes("^CLIENT"))
+    assertThat(gtm.nodes("^CLIENT"))
         .contains(
             "^CLIENT(1,\"PHONE\",1)=\"0114\" ^CLIENT(1,\"PHONE\",2)=999",
             "^CLIENT(3)=\"Cy\" ^CLIENT(3,\"PHONE\",1)=1");
-    mumps.run("kill ^CLIENT(3),^CLIENT(1,\"PHONE\")");
+    gtm.run("kill ^CLIENT(3),^CLIENT(1,\"PHONE\")");
     project.sync();
     assertThat(project.document("clients/1")).endsWith("'phones':[]}");
     assertThat(project.file("clients/3")).doesNotExist();
@@ -152,21 +153,19 @@ final class GtmTest extends FileScenario {
   @Test
   void aSubscriptThatIsNoKeyIsParkedByName() {
     configure(VIEWS.formatted("blank"), CLIENTS);
-    mumps.run("set ^CLIENT(\"007\")=\"Bond\"");
+    gtm.run("set ^CLIENT(\"007\")=\"Bond\"");
     assertThat(parked()).contains("\"007\" at ^CLIENT(\"007\") is not a whole number", "'except'");
-    mumps.run("kill ^CLIENT(\"007\")");
+    gtm.run("kill ^CLIENT(\"007\")");
     project.sync();
   }
 
   @Test
   void initProposesViewsThatWork() {
-    mumps.run(
+    gtm.run(
         "set ^CLIENT(2,\"PHONE\",1)=\"0114\",^(2)=\"0115\",^CLIENT(1,\"ADDR\")=\"a^Leeds\",^CLIENT(2,\"ADDR\")=\"b^York\",^FLAG=1,^DD(\"x"
             + " kill ^CLIENT\",0)=\"67000,5\",^DD(\"y\",0)=\"67001,6\"");
     assertThat(
-            project
-                .expect(0, "init", "sqlite:" + project.home.resolve("shop.db"), mumps.url())
-                .out())
+            project.expect(0, "init", "sqlite:" + project.home.resolve("shop.db"), gtm.url()).out())
         .contains("Left out: ^FLAG", "4 mappings");
     assertThat(project.read("twinbase.yaml"))
         .contains("global: ^CLIENT(client_id,\"PHONE\",id)", "except: [NEXT]", "from: gtm.client");
@@ -179,12 +178,12 @@ final class GtmTest extends FileScenario {
 
   @Test
   void initReadsFileManFilesAndIndexes() {
-    mumps.run(
+    gtm.run(
         "kill ^CLIENT,^WORTH set ^DPT(0)=\"PATIENT^2^2^2\" for i=1:1:2 set"
             + " ^DPT(i,0)=\"DOE^M\",^DPT(i,.11)=i_\" St^^York\",^XREF(\"N\",\"x\"_i,i)=i");
-    project.expect(0, "init", mumps.url(), "sqlite:" + project.home.resolve("shop.db"));
+    project.expect(0, "init", gtm.url(), "sqlite:" + project.home.resolve("shop.db"));
     project.sync();
-    mumps.run("set ^DPT(2,.11)=\"3 St^^Hull\",^XREF(\"N\",\"y\",2)=7");
+    gtm.run("set ^DPT(2,.11)=\"3 St^^Hull\",^XREF(\"N\",\"y\",2)=7");
     project.sync();
     assertRows("SELECT * FROM dpt", "1,DOE,M,1 St,null,York; 2,DOE,M,3 St,null,Hull");
     assertRows("SELECT count(*) FROM xref_n_item", "3");

@@ -28,14 +28,14 @@ final class IdAndVersionErrorsTest {
           """)
   void aSettingThatCannotWorkIsRefusedWithItsCause(
       String table, String setting, String message, @TempDir Path home) {
-    try (Project project = new Project(home)) {
+    try (CliProjectFixture project = new CliProjectFixture(home)) {
       project.sql(
           "CREATE TABLE orders (id INTEGER PRIMARY KEY, note TEXT, rev INT); CREATE TABLE lines"
               + " (order_id INT REFERENCES orders, n INT, PRIMARY KEY (order_id, n))");
       project.configure(
           "{shop: 'sqlite:shop.db', docs: 'folder:docs'}",
           "m: {between: [shop.%s, docs.m], %s}".formatted(table, setting));
-      Project.Result result = project.expect(2, "check");
+      CliProjectFixture.Result result = project.expect(2, "check");
       assertThat(result.out() + result.err()).contains(message);
     }
   }

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** {@code twinbase import}. The worked example of users runs what it writes. */
-final class ImportTest extends FileScenario {
+final class ImportTest extends SqliteAndFolderScenario {
   private static String example() throws IOException {
     return Files.readString(Path.of("../examples/users/mappings.json"));
   }

@@ -6,8 +6,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** What {@code init} embeds, pairs and leaves out. */
-final class InitChoicesTest extends FileScenario {
-  private Project.Result init(int exit, String other, String... options) {
+final class InitChoicesTest extends SqliteAndFolderScenario {
+  private CliProjectFixture.Result init(int exit, String other, String... options) {
     return project.expect(
         exit,
         Stream.concat(
@@ -16,15 +16,15 @@ final class InitChoicesTest extends FileScenario {
             .toArray(String[]::new));
   }
 
-  private ProposedFile propose(String statements, String... options) {
+  private InitOutputInspector propose(String statements, String... options) {
     project.sql(statements);
     init(0, "folder:" + project.home.resolve("docs"), options);
-    return new ProposedFile(project.read("twinbase.yaml"));
+    return new InitOutputInspector(project.read("twinbase.yaml"));
   }
 
   @Test
   void onlyRowsThatShowASignOfOwnershipAreEmbedded() {
-    ProposedFile file =
+    InitOutputInspector file =
         propose(
             """
             CREATE TABLE users (id INTEGER PRIMARY KEY);
@@ -70,7 +70,7 @@ final class InitChoicesTest extends FileScenario {
 
   @Test
   void aRequiredTokenGetsNoConstantAndOtherColumnsAreNotTakenForSecrets() {
-    ProposedFile file =
+    InitOutputInspector file =
         propose(
             """
             CREATE TABLE clients (id INTEGER PRIMARY KEY, api_token TEXT NOT NULL, is_secret BOOLEAN,
@@ -89,7 +89,7 @@ final class InitChoicesTest extends FileScenario {
     project.save("orders/1", "{'n':1}");
     project.save("people/1", "{'n':1}");
 
-    ProposedFile file =
+    InitOutputInspector file =
         propose(
             """
             CREATE TABLE django_migrations (id INTEGER PRIMARY KEY);
@@ -134,7 +134,7 @@ final class InitChoicesTest extends FileScenario {
 
     init(0, "sqlite:" + project.home.resolve("copy.db"));
 
-    ProposedFile file = new ProposedFile(project.read("twinbase.yaml"));
+    InitOutputInspector file = new InitOutputInspector(project.read("twinbase.yaml"));
     assertThat(file.at("staff", "exclude")).isNull();
     assertThat(file.at("users", "exclude")).isEqualTo("[password]");
     project.sync();
@@ -144,7 +144,7 @@ final class InitChoicesTest extends FileScenario {
   void theTableOfAManyToManyFieldIsNoRivalOfItsModel() {
     project.save("categories/1", "{'name':'tea'}");
 
-    ProposedFile file =
+    InitOutputInspector file =
         propose(
             """
             CREATE TABLE django_migrations (id INTEGER PRIMARY KEY);
@@ -162,7 +162,7 @@ final class InitChoicesTest extends FileScenario {
   void textThatIsCheckedToBeJsonIsCastUnlessTheDocumentsHaveStrings() {
     project.save("t/2", "{'_id':2,'attrs':{},'raw':'{}'}");
 
-    ProposedFile file =
+    InitOutputInspector file =
         propose(
             """
             CREATE TABLE t (id INTEGER PRIMARY KEY, kind TEXT,

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.stream.Stream;
@@ -13,25 +13,25 @@ import org.bson.types.ObjectId;
 import org.junit.jupiter.api.Test;
 
 /** {@code init} on the schemas that Django, Rails and Prisma create, and a sync with its file. */
-final class InitOnOrmSchemasTest extends ServerScenario {
+final class InitOnOrmSchemasTest extends DatabaseServerScenario {
   private static final String USER = "ObjectId('65a000000000000000000001')";
   private static final String ORDER = "ObjectId('65a000000000000000000002')";
 
   private void create(String schema) throws IOException {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     try (InputStream script = getClass().getResourceAsStream("orm/" + schema + ".sql")) {
       pair.sql(new String(requireNonNull(script).readAllBytes(), UTF_8));
     }
   }
 
-  private ProposedFile init(String... options) {
+  private InitOutputInspector init(String... options) {
     project.expect(
         0,
         Stream.concat(
                 Stream.of("init", pair.server.url(pair.name), pair.mongo.url(pair.name)),
                 Stream.of(options))
             .toArray(String[]::new));
-    return new ProposedFile(project.read("twinbase.yaml").replace(pair.name + ".", "shop."));
+    return new InitOutputInspector(project.read("twinbase.yaml").replace(pair.name + ".", "shop."));
   }
 
   @Test
@@ -45,7 +45,7 @@ final class InitOnOrmSchemasTest extends ServerScenario {
         INSERT INTO shop_order_watchers (order_id, user_id) VALUES (1, 1)
         """);
 
-    ProposedFile file = init("--nest");
+    InitOutputInspector file = init("--nest");
 
     assertThat(file.outline())
         .containsExactly(
@@ -86,7 +86,7 @@ final class InitOnOrmSchemasTest extends ServerScenario {
         "{_id: %s, number: 'M1', customer: %s, deliveryNote: '', lines: [{sku: 'a', quantity: 1, unitPrice: 2}], __v: 0}"
             .formatted(ORDER, USER));
 
-    ProposedFile file = init();
+    InitOutputInspector file = init();
 
     assertThat(file.outline())
         .contains("shop_order(lines: shop_orderitem)")
@@ -112,7 +112,7 @@ final class InitOnOrmSchemasTest extends ServerScenario {
         INSERT INTO categories_products VALUES (1, 1)
         """);
 
-    ProposedFile file = init("--nest");
+    InitOutputInspector file = init("--nest");
 
     assertThat(file.outline())
         .containsExactly(
@@ -164,7 +164,7 @@ final class InitOnOrmSchemasTest extends ServerScenario {
         """);
     pair.insert("posts", "{_id: 2, authorId: 1, tags: ['tech']}");
 
-    ProposedFile file = init("--nest");
+    InitOutputInspector file = init("--nest");
 
     assertThat(file.outline())
         .containsExactly(
@@ -183,7 +183,7 @@ final class InitOnOrmSchemasTest extends ServerScenario {
   }
 
   /** Runs the statement that the file asks for, and syncs. */
-  private void giveReplicaIdentity(ProposedFile file, String table) {
+  private void giveReplicaIdentity(InitOutputInspector file, String table) {
     String statement = "ALTER TABLE " + table + " REPLICA IDENTITY FULL";
     assertThat(file.text()).contains("Fix this before the first sync", statement);
     pair.sql(statement);
@@ -192,7 +192,7 @@ final class InitOnOrmSchemasTest extends ServerScenario {
 
   @Test
   void aMongooseCollectionGetsATableWithoutItsSecretsOrItsVersion() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.insert("users", "{_id: " + USER + ", firstName: 'Mona', passwordHash: 'x', __v: 3}");
     pair.insert(
         "sessions", "{_id: 'abc', session: '{}', expires: ISODate('2030-01-01T00:00:00Z')}");
@@ -210,13 +210,13 @@ final class InitOnOrmSchemasTest extends ServerScenario {
 
   @Test
   void anEmptyCollectionGetsObjectIdsAndANewOneGetsAHint() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         "CREATE TABLE orders (id SERIAL PRIMARY KEY); CREATE TABLE notes (id SERIAL PRIMARY KEY)");
     pair.insert("orders", "{_id: 1}");
     pair.delete("orders", 1);
 
-    ProposedFile file = init();
+    InitOutputInspector file = init();
 
     assertThat(file.at("orders", "id")).isEqualTo("objectid");
     assertThat(file.at("notes", "id")).isNull();

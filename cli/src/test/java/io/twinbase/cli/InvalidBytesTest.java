@@ -2,7 +2,7 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -10,10 +10,10 @@ import org.junit.jupiter.api.Test;
  * A SQL_ASCII database of PostgreSQL accepts bytes that are not UTF-8. A record with such bytes is
  * parked, all other records replicate, and the record replicates too once it has been corrected.
  */
-final class InvalidBytesTest extends ServerScenario {
+final class InvalidBytesTest extends DatabaseServerScenario {
   @BeforeEach
   void recreateAsSqlAscii() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.server.drop(pair.name);
     pair.server.execute(
         "", "CREATE DATABASE " + pair.name + " TEMPLATE template0 LOCALE 'C' ENCODING 'SQL_ASCII'");
@@ -24,7 +24,7 @@ final class InvalidBytesTest extends ServerScenario {
     pair.sql(
         "CREATE TABLE t (id text PRIMARY KEY, s text); INSERT INTO t VALUES ('a', 'é'), (E'b\\351',"
             + " 'copied'), ('c', 'c')");
-    pair.configure(Pair.plain("t"));
+    pair.configure(SqlAndMongoFixture.plain("t"));
     assertThat(pair.parked()).contains("b\\351", "not valid UTF-8");
     pair.sql(
         "UPDATE t SET s = E'caf\\351' WHERE id = 'c'; INSERT INTO t VALUES (E'd\\351', 'logged'),"

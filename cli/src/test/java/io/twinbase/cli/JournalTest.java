@@ -12,7 +12,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Journals, from one SQLite file into another. */
-final class JournalTest extends FileScenario {
+final class JournalTest extends SqliteAndFolderScenario {
   private static final String STORES =
       "{shop: 'sqlite:shop.db', docs: 'folder:docs', ods: 'sqlite:ods.db'}";
   private static final String ACCOUNTS =
@@ -28,7 +28,7 @@ final class JournalTest extends FileScenario {
   }
 
   private String ods(String select) {
-    return Project.query(() -> project.sqlite("ods.db"), select);
+    return CliProjectFixture.query(() -> project.sqlite("ods.db"), select);
   }
 
   private String after(int seq) {
@@ -213,7 +213,8 @@ final class JournalTest extends FileScenario {
         "CREATE TABLE account (id INTEGER PRIMARY KEY, gone BOOLEAN)",
         "account: {from: shop.account, to: ods.account, soft_delete: gone, journal: ods.history}");
     assertThat(
-            Project.query(() -> project.sqlite(".twinbase/test.db"), "SELECT form FROM journals"))
+            CliProjectFixture.query(
+                () -> project.sqlite(".twinbase/test.db"), "SELECT form FROM journals"))
         .endsWith(
             "trueSelection[match={}, softDelete=SoftDelete[column=Column[name=gone, type=Truth[],"
                 + " declared=BOOLEAN, nullable=true, generated=false, automatic=false],"

@@ -2,9 +2,9 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Host;
-import io.twinbase.testkit.OwnServer;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.DedicatedTestServer;
+import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.TestDatabaseHost;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
@@ -14,19 +14,21 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Journals of each server's own log. */
-final class JournalsOnServersTest extends ServerScenario {
+final class JournalsOnServersTest extends DatabaseServerScenario {
   private static final String MAPPING =
       "account: {between: [shop.account, docs.account], journal: shop.history}";
 
-  private Host server(Servers kind) {
-    return kind == Servers.MARIADB
-        ? closeLater(new OwnServer(kind, Map.of("SERVER_OPTIONS", "--binlog-row-metadata=FULL")))
+  private TestDatabaseHost server(SharedTestServers kind) {
+    return kind == SharedTestServers.MARIADB
+        ? closeLater(
+            new DedicatedTestServer(kind, Map.of("SERVER_OPTIONS", "--binlog-row-metadata=FULL")))
         : kind;
   }
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
-  void itIsExactThoughKilledUnderLoadAndInALargeTransaction(Servers kind) throws Exception {
+  void itIsExactThoughKilledUnderLoadAndInALargeTransaction(SharedTestServers kind)
+      throws Exception {
     open(server(kind));
     pair.sql(
         "CREATE TABLE account (id INT PRIMARY KEY, balance INT); INSERT INTO account VALUES (1,"
@@ -50,7 +52,7 @@ final class JournalsOnServersTest extends ServerScenario {
     }
     project.sync();
     assertThat(
-            Project.query(
+            CliProjectFixture.query(
                 () -> project.sqlite("ods.db"),
                 "SELECT count(*), sum(balance = _seq - 1), sum(_op = 'update') FROM history"))
         .isEqualTo((changes + 1) + "," + (changes + 1) + "," + changes);
@@ -58,7 +60,7 @@ final class JournalsOnServersTest extends ServerScenario {
 
   @Test
   void postgresNeedsWholeRowsOfATableWithLongValuesAndTellsOfALostSlot() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         "CREATE TABLE account (id INT PRIMARY KEY, balance INT, memo TEXT); INSERT INTO account"
             + " SELECT 1, 100, string_agg(md5(g::text), '') FROM generate_series(1, 900) g");
@@ -70,7 +72,7 @@ final class JournalsOnServersTest extends ServerScenario {
     project.sync();
     pair.sql("UPDATE account SET balance = 0; UPDATE account SET memo = NULL");
     project.sync();
-    Project.eventually(
+    CliProjectFixture.eventually(
         () ->
             pair.sql(
                 "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE"
@@ -83,7 +85,7 @@ final class JournalsOnServersTest extends ServerScenario {
 
   @Test
   void aBinlogMustNameItsColumnsAndHideNoCascade() {
-    open(closeLater(new OwnServer(Servers.MARIADB)));
+    open(closeLater(new DedicatedTestServer(SharedTestServers.MARIADB)));
     pair.sql(
         "CREATE TABLE client (id INT PRIMARY KEY); CREATE TABLE account (id INT PRIMARY KEY, client"
             + " INT, balance INT, CONSTRAINT f FOREIGN KEY (client) REFERENCES client (id) ON"
@@ -105,7 +107,7 @@ final class JournalsOnServersTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
-  void eachChangeOfARowNamesItsStore(Servers kind) {
+  void eachChangeOfARowNamesItsStore(SharedTestServers kind) {
     open(server(kind));
     pair.sql("CREATE TABLE account (id INT PRIMARY KEY, balance INT)");
     pair.configure(MAPPING);
@@ -119,7 +121,7 @@ final class JournalsOnServersTest extends ServerScenario {
 
   @Test
   void eachChangeOfADocumentNamesItsStore() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql("CREATE TABLE account (id INT PRIMARY KEY, balance INT)");
     pair.configure("account: {between: [docs.account, shop.account], journal: shop.history}");
     pair.docs.runCommand(
@@ -142,7 +144,7 @@ final class JournalsOnServersTest extends ServerScenario {
 
   @Test
   void documentsAndTheirElementsHaveJournalsToo() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         "CREATE TABLE account (id SERIAL PRIMARY KEY, balance INT, memo TEXT); CREATE TABLE card"
             + " (id INT PRIMARY KEY, account_id INT REFERENCES account, cap INT); INSERT INTO"
@@ -176,7 +178,7 @@ final class JournalsOnServersTest extends ServerScenario {
 
   @Test
   void changesFromBeforeARenameKeepTheirValues() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         "CREATE TABLE account (id INT PRIMARY KEY, balance INT); INSERT INTO account VALUES (1,"
             + " 0)");
@@ -192,7 +194,7 @@ final class JournalsOnServersTest extends ServerScenario {
 
   @Test
   void aJournalThatCannotGainAColumnSaysSo() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql("CREATE ROLE %1$s LOGIN; GRANT CREATE ON SCHEMA public TO %1$s".formatted(pair.name));
     closeLater(() -> pair.sql("DROP OWNED BY %1$s; DROP ROLE %1$s".formatted(pair.name)));
     project.sql("CREATE TABLE account (id INTEGER PRIMARY KEY)");

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
 
 /** {@code type: json}, for JSON that a column holds as text. */
-final class JsonTextTest extends FileScenario {
+final class JsonTextTest extends SqliteAndFolderScenario {
   private static final String MAPPING =
       "t: {between: [shop.t, docs.t], others: true, fields: {attrs: {type: json}}}";
   private static final String TABLE =
@@ -54,7 +54,7 @@ final class JsonTextTest extends FileScenario {
   void onlyTextCanBeCast() {
     project.sql(TABLE);
     configure("t: {between: [shop.t, docs.t], fields: {n: {type: json}}}");
-    Project.Result refused = project.expect(2, "check");
+    CliProjectFixture.Result refused = project.expect(2, "check");
     assertThat(refused.out() + refused.err()).contains("column n is not text");
   }
 }

@@ -3,7 +3,7 @@ package io.twinbase.cli;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.bson.Document;
@@ -13,10 +13,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Keys that collide, and rows that constraints refuse in the order in which they come. */
-final class KeyCasesTest extends ServerScenario {
+final class KeyCasesTest extends DatabaseServerScenario {
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
-  void case16CompositeKeysStayApart(Servers server) {
+  void case16CompositeKeysStayApart(SharedTestServers server) {
     open(server);
     pair.begin(
         "CREATE TABLE seat (b varchar(9), a varchar(9), v int, PRIMARY KEY (a, b)); INSERT INTO"
@@ -34,7 +34,7 @@ final class KeyCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
-  void case17KeysThatDifferOnlyInCase(Servers server) {
+  void case17KeysThatDifferOnlyInCase(SharedTestServers server) {
     open(server);
     // The first page of a copy ends among these.
     String more =
@@ -59,7 +59,7 @@ final class KeyCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
-  void case18APaddedKeyIsTrimmed(Servers server) {
+  void case18APaddedKeyIsTrimmed(SharedTestServers server) {
     open(server);
     pair.begin(
         "CREATE TABLE bay (k char(5) PRIMARY KEY, v int); INSERT INTO bay VALUES ('n1', 1)", "bay");
@@ -80,7 +80,7 @@ final class KeyCasesTest extends ServerScenario {
     "MARIADB, NOT NULL UNIQUE",
     "MYSQL, UNIQUE"
   })
-  void case19RowsSwapAUniqueValue(Servers server, String constraint) {
+  void case19RowsSwapAUniqueValue(SharedTestServers server, String constraint) {
     open(server);
     pair.begin(
         "CREATE TABLE desk (id int PRIMARY KEY, pos int "
@@ -111,7 +111,7 @@ final class KeyCasesTest extends ServerScenario {
     "POSTGRES, serial",
     "MARIADB, int AUTO_INCREMENT"
   })
-  void case20AnApplicationsNextKeyIsFree(Servers server, String type) {
+  void case20AnApplicationsNextKeyIsFree(SharedTestServers server, String type) {
     open(server);
     pair.begin("CREATE TABLE memo (id " + type + " PRIMARY KEY, v text)", "memo");
     pair.insert("memo", "{_id: 1, v: 'a'}, {_id: 2, v: 'b'}");
@@ -131,7 +131,7 @@ final class KeyCasesTest extends ServerScenario {
     "timestamp(0), new Date(1500)"
   })
   void anIdThatItsColumnWouldBendIsParked(String type, String id) {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.begin("CREATE TABLE t (k " + type + " PRIMARY KEY)", "t");
     pair.insert("t", "{_id: " + id + "}");
     assertThat(pair.parked()).contains("its _id cannot be a key of t");
@@ -140,13 +140,13 @@ final class KeyCasesTest extends ServerScenario {
 
   @Test
   void case21ATableWithoutAKeyIsNeverPublished() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.begin(
         "CREATE TABLE keyed (id int PRIMARY KEY); CREATE TABLE loose (n int); CREATE TABLE more (id"
             + " int PRIMARY KEY); INSERT INTO loose VALUES (1), (1)",
         "keyed");
     pair.sql("UPDATE loose SET n = 2");
-    pair.configure(Pair.plain("keyed", "more", "loose"));
+    pair.configure(SqlAndMongoFixture.plain("keyed", "more", "loose"));
     assertThat(project.expect(2, "sync").err()).contains("shop.loose has no primary key");
     assertThat(pair.query("SELECT tablename FROM pg_publication_tables ORDER BY 1"))
         .isEqualTo("_twinbase_receipts; keyed");
@@ -154,7 +154,7 @@ final class KeyCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
-  void case49AMovedChildLeavesItsOldParent(Servers server) {
+  void case49AMovedChildLeavesItsOldParent(SharedTestServers server) {
     open(server);
     pair.sql(
         "CREATE TABLE shelf (id int PRIMARY KEY); CREATE TABLE book (id int PRIMARY KEY, shelf_id"
@@ -174,7 +174,7 @@ final class KeyCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
-  void case50RowsThatPointAtEachOtherArriveAndLeave(Servers server) {
+  void case50RowsThatPointAtEachOtherArriveAndLeave(SharedTestServers server) {
     open(server);
     pair.begin(
         "CREATE TABLE node (id int PRIMARY KEY, up int, FOREIGN KEY (up) REFERENCES node (id))",
@@ -192,7 +192,8 @@ final class KeyCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @CsvSource({"POSTGRES, NULL, ''", "POSTGRES, NOT NULL, DEFERRABLE", "MARIADB, NULL, ''"})
-  void aCycleAcrossMappingsGoesInOneTransaction(Servers server, String nulls, String deferrable) {
+  void aCycleAcrossMappingsGoesInOneTransaction(
+      SharedTestServers server, String nulls, String deferrable) {
     open(server);
     pair.begin(
         "CREATE TABLE dept (id int PRIMARY KEY, head int "

@@ -10,7 +10,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Elements that have not been given their rows' keys, as a copy must not change its source. */
-final class KeylessElementsTest extends FileScenario {
+final class KeylessElementsTest extends SqliteAndFolderScenario {
   private static final String MAPPING =
       "o: {between: [docs.o, shop.o], evolve: true, embed: {lines: {table: o_lines}}}";
 

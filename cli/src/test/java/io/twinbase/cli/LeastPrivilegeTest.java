@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoDatabase;
-import io.twinbase.testkit.Host;
-import io.twinbase.testkit.OwnServer;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.DedicatedTestServer;
+import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.TestDatabaseHost;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,7 +33,7 @@ class LeastPrivilegeTest {
   private static final String MONGO_TLS = "tlsCAFile=ca.pem&tlsCertificateKeyFile=client.pem";
   private static final String MYSQL_TLS =
       "sslMode=verify-full&serverSslCert=ca.pem&keyStore=client.p12&keyStorePassword="
-          + Certificates.PASSWORD;
+          + TestTlsCertificates.PASSWORD;
   private static final String TABLES =
       """
       CREATE TABLE invoice (id %1$s PRIMARY KEY, total INT);
@@ -42,21 +42,21 @@ class LeastPrivilegeTest {
       """;
 
   private Path files;
-  private OwnServer mongo;
-  private final Host mongoAdmin =
+  private DedicatedTestServer mongo;
+  private final TestDatabaseHost mongoAdmin =
       database ->
           mongo.url(database).replace("://", "://root:" + PASSWORD + "@") + "?authSource=admin";
 
   @BeforeAll
   void startMongoDb(@TempDir Path files) throws Exception {
     this.files = files;
-    Certificates.writeTo(files);
+    TestTlsCertificates.writeTo(files);
     Files.setPosixFilePermissions(
         Files.writeString(files.resolve("key"), "membersShareThis"),
         PosixFilePermissions.fromString("rw-------"));
     mongo =
-        new OwnServer(
-            Servers.MONGODB,
+        new DedicatedTestServer(
+            SharedTestServers.MONGODB,
             Map.of(
                 "SERVER_OPTIONS",
                 "--keyFile %1$s/key --tlsMode allowTLS --tlsCertificateKeyFile %1$s/server.pem --tlsCAFile %1$s/ca.pem"
@@ -68,12 +68,12 @@ class LeastPrivilegeTest {
 
   @AfterAll
   void stopMongoDb() {
-    Optional.ofNullable(mongo).ifPresent(OwnServer::close);
+    Optional.ofNullable(mongo).ifPresent(DedicatedTestServer::close);
   }
 
   @Test
   void postgres(@TempDir Path home) throws Exception {
-    try (OwnServer server = new OwnServer(Servers.POSTGRES)) {
+    try (DedicatedTestServer server = new DedicatedTestServer(SharedTestServers.POSTGRES)) {
       // The server's user cannot read the test's files, so it writes its own.
       String copy =
           "COPY (SELECT string_to_table($$%s$$, chr(10))) TO PROGRAM 'umask 077; cat > %s'";
@@ -95,9 +95,9 @@ class LeastPrivilegeTest {
 
   @Test
   void mariaDb(@TempDir Path home) throws Exception {
-    try (OwnServer server =
-        new OwnServer(
-            Servers.MARIADB,
+    try (DedicatedTestServer server =
+        new DedicatedTestServer(
+            SharedTestServers.MARIADB,
             Map.of(
                 "SERVER_OPTIONS",
                 "--ssl-cert=%1$s/server.pem --ssl-key=%1$s/server.pem --ssl-ca=%1$s/ca.pem"
@@ -112,20 +112,22 @@ class LeastPrivilegeTest {
     String use =
         "SET GLOBAL ssl_ca = '%s', GLOBAL ssl_cert = '%s', GLOBAL ssl_key = '%s'; ALTER INSTANCE"
             + " RELOAD TLS";
-    Servers.MYSQL.execute(
+    SharedTestServers.MYSQL.execute(
         "",
         use.formatted(
             files.resolve("ca.pem"), files.resolve("server.pem"), files.resolve("server.pem")));
     try {
-      play(Servers.MYSQL, home, "## MySQL", MYSQL_TLS);
+      play(SharedTestServers.MYSQL, home, "## MySQL", MYSQL_TLS);
     } finally {
-      Servers.MYSQL.execute("", use.formatted("ca.pem", "server-cert.pem", "server-key.pem"));
+      SharedTestServers.MYSQL.execute(
+          "", use.formatted("ca.pem", "server-cert.pem", "server-key.pem"));
     }
   }
 
-  private void play(Host server, Path home, String section, String tls) throws Exception {
-    Certificates.writeTo(home);
-    try (Pair pair = new Pair(server, mongoAdmin, home)) {
+  private void play(TestDatabaseHost server, Path home, String section, String tls)
+      throws Exception {
+    TestTlsCertificates.writeTo(home);
+    try (SqlAndMongoFixture pair = new SqlAndMongoFixture(server, mongoAdmin, home)) {
       pair.sql(TABLES.formatted(server.isPostgres() ? "SERIAL" : "INT AUTO_INCREMENT"));
       pair.sql(
           server.isPostgres()
@@ -138,7 +140,10 @@ class LeastPrivilegeTest {
 
       pair.sql(grants.get(0));
       refusesOtherCertificates(
-          "shop", shop, pair.project, wrong -> pair.configure(wrong, docs, Pair.plain("invoice")));
+          "shop",
+          shop,
+          pair.project,
+          wrong -> pair.configure(wrong, docs, SqlAndMongoFixture.plain("invoice")));
       pair.configure(
           shop,
           docs,
@@ -161,7 +166,7 @@ class LeastPrivilegeTest {
   }
 
   private static void refusesOtherCertificates(
-      String store, String url, Project project, Consumer<String> configure) {
+      String store, String url, CliProjectFixture project, Consumer<String> configure) {
     for (String wrong :
         List.of(url.replace("ca.pem", "stranger.pem"), url.replace("127.0.0.1", "localhost"))) {
       configure.accept(wrong);
@@ -171,7 +176,7 @@ class LeastPrivilegeTest {
     }
   }
 
-  private static void followsTables(Pair pair) {
+  private static void followsTables(SqlAndMongoFixture pair) {
     pair.project.expect(0, "check");
     pair.project.sync();
     pair.sql("UPDATE invoice_line SET qty = 2");
@@ -180,7 +185,7 @@ class LeastPrivilegeTest {
     pair.project.expect(0, "status");
   }
 
-  private static void followsDocuments(Pair pair) {
+  private static void followsDocuments(SqlAndMongoFixture pair) {
     pair.project.expect(0, "check");
     pair.project.sync();
     pair.update("invoices", 1, "{$set: {total: 11, lines: []}}");
@@ -195,8 +200,9 @@ class LeastPrivilegeTest {
 
   @Test
   void mongoDbIsFollowedByAUserWhoMayOnlyRead(@TempDir Path home) throws Exception {
-    Certificates.writeTo(home);
-    try (Pair pair = new Pair(Servers.MARIADB, mongoAdmin, home)) {
+    TestTlsCertificates.writeTo(home);
+    try (SqlAndMongoFixture pair =
+        new SqlAndMongoFixture(SharedTestServers.MARIADB, mongoAdmin, home)) {
       addUser(pair.docs, pair.name, "read");
       pair.insert("notes", "{_id: 1, body: 'a'}");
       pair.sql("CREATE TABLE notes (id INT PRIMARY KEY, body TEXT)");
@@ -227,7 +233,7 @@ class LeastPrivilegeTest {
             .split("\n(?=-- To write)", -1));
   }
 
-  private static String asUser(Host server, String name) {
+  private static String asUser(TestDatabaseHost server, String name) {
     return server.url(name).replaceFirst("://(.*@)?", "://" + name + ":" + PASSWORD + "@");
   }
 

@@ -3,7 +3,7 @@ package io.twinbase.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Ledgers of format 3, as commit b4b79cc wrote them. The files under {@code format3} are dumps of
  * one sync of three items, of which item 2 has an open conflict.
  */
-final class LedgerUpgradeTest extends FileScenario {
+final class LedgerUpgradeTest extends SqliteAndFolderScenario {
   static String dump(String name) throws IOException {
     try (InputStream in = LedgerUpgradeTest.class.getResourceAsStream("format3/" + name)) {
       return new String(in.readAllBytes(), UTF_8);
@@ -39,7 +39,9 @@ final class LedgerUpgradeTest extends FileScenario {
     Files.createDirectory(project.home.resolve(".twinbase"));
     project.sql(".twinbase/test.db", dump("ledger-sqlite.sql"));
     Supplier<String> format =
-        () -> Project.query(() -> project.sqlite(".twinbase/test.db"), "PRAGMA user_version");
+        () ->
+            CliProjectFixture.query(
+                () -> project.sqlite(".twinbase/test.db"), "PRAGMA user_version");
 
     assertThat(project.expect(1, "status").out()).contains("1 open conflict", "never");
     assertThat(format.get()).isEqualTo("3");
@@ -50,18 +52,21 @@ final class LedgerUpgradeTest extends FileScenario {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void oneInPostgresIsUpgradedByTheFirstProcessWithALease(boolean split) throws IOException {
-    String database = Servers.newDatabase();
-    Servers.POSTGRES.execute("", "CREATE DATABASE " + database);
+    String database = SharedTestServers.newDatabase();
+    SharedTestServers.POSTGRES.execute("", "CREATE DATABASE " + database);
     try {
-      Servers.POSTGRES.execute(
+      SharedTestServers.POSTGRES.execute(
           database, dump(split ? "ledger-postgres-split.sql" : "ledger-postgres.sql"));
       project.write(
           "twinbase.yaml",
-          "ledger: " + Servers.POSTGRES.url(database) + "\n" + project.read("twinbase.yaml"));
+          "ledger: "
+              + SharedTestServers.POSTGRES.url(database)
+              + "\n"
+              + project.read("twinbase.yaml"));
       Supplier<String> format =
           () ->
-              Project.query(
-                  () -> Servers.POSTGRES.connect(database),
+              CliProjectFixture.query(
+                  () -> SharedTestServers.POSTGRES.connect(database),
                   "SELECT format FROM _twinbase_test.ledger");
 
       // A split ledger has no workers here.
@@ -74,7 +79,7 @@ final class LedgerUpgradeTest extends FileScenario {
       assertCarriesOn();
       assertThat(format.get()).isEqualTo("5");
     } finally {
-      Servers.POSTGRES.drop(database);
+      SharedTestServers.POSTGRES.drop(database);
     }
   }
 

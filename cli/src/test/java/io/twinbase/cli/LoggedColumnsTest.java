@@ -2,7 +2,7 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import org.bson.Document;
 import org.bson.types.ObjectId;
 import org.junit.jupiter.api.Test;
@@ -10,10 +10,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** What the servers' logs show of columns and transactions reaches the merge. */
-final class LoggedColumnsTest extends ServerScenario {
+final class LoggedColumnsTest extends DatabaseServerScenario {
   @Test
   void theLaterEditOfEachFieldWins() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         """
         CREATE TABLE orders (id int PRIMARY KEY, city text, visit int);
@@ -29,14 +29,14 @@ final class LoggedColumnsTest extends ServerScenario {
     int jam = indexOf("jam");
     int tea = indexOf("tea");
     pair.sql("UPDATE orders SET city = 'Older'; UPDATE lines SET qty = 2 WHERE sku = 'tea'");
-    Project.later();
+    CliProjectFixture.later();
     pair.update(
         "orders",
         1,
         "{$set: {city: 'Newer', 'lines.%d.qty': 3, 'lines.%d.qty': 4}}".formatted(tea, jam));
-    Project.later();
+    CliProjectFixture.later();
     pair.sql("UPDATE orders SET visit = 1; UPDATE lines SET qty = 5 WHERE sku = 'jam'");
-    Project.later();
+    CliProjectFixture.later();
     pair.update("orders", 1, "{$set: {'lines.%d.qty': 6, seen: true}}".formatted(indexOf("oil")));
     project.sync();
     assertThat(pair.query("SELECT city FROM orders")).isEqualTo("Newer");
@@ -53,7 +53,7 @@ final class LoggedColumnsTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
-  void aRowKeepsItsObjectIdOnlyIfOneTransactionWritesItAgain(Servers server) {
+  void aRowKeepsItsObjectIdOnlyIfOneTransactionWritesItAgain(SharedTestServers server) {
     open(server);
     pair.begin("CREATE TABLE people (id serial PRIMARY KEY, name text, city text)", "people");
     ObjectId id = new ObjectId();

@@ -13,7 +13,7 @@ class MalformedInputTest {
 
   @Test
   void deeplyNestedJsonIsNotImported() {
-    Project project = new Project(home);
+    CliProjectFixture project = new CliProjectFixture(home);
     project.write("mappings.json", "[".repeat(20_000) + "]".repeat(20_000));
     assertThat(project.expect(2, "import", home.resolve("mappings.json").toString()).err())
         .contains("nests deeper than 200 levels");
@@ -22,7 +22,7 @@ class MalformedInputTest {
   @Test
   void aUrlThatIsGivenAsAFileIsNotQuoted() {
     String url = "mysql://app:Zq'Zq@127.0.0.1/shop";
-    Project project = new Project(home);
+    CliProjectFixture project = new CliProjectFixture(home);
     for (List<String> command :
         List.of(List.of("import", url), List.of("check", url), List.of("init", "a", "b", url))) {
       assertThat(project.expect(2, command.toArray(String[]::new)).toString()).doesNotContain("Zq");
@@ -31,7 +31,7 @@ class MalformedInputTest {
 
   @Test
   void aMistypedUrlIsRefusedBeforeADriverCanQuoteIt() {
-    Project project = new Project(home);
+    CliProjectFixture project = new CliProjectFixture(home);
     project.configure(
         "{shop: 'mysql://127.0.0.1:1/shop;password=Zq', docs: 'folder:docs'}",
         "m: {between: [shop.a, docs.a]}");

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.Json;
-import io.twinbase.testkit.Samples;
+import io.twinbase.testkit.TestValues;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -86,7 +86,7 @@ final class MappingPropertiesTest {
                 orNull(texts()))
             .as(
                 (name, country, unit, nick, vip, seen, n, theme) ->
-                    Samples.row(
+                    TestValues.row(
                             "{'type':'thing','country':'cou_%1$d','country_no':%1$d,'unit':'%2$s','vip':%3$s,'seen':%4$d,'n':'%5$d'}"
                                 .formatted(country, unit, vip, seen, n))
                         .with("name", new Value.Struct(Map.of("given", name)))
@@ -97,13 +97,13 @@ final class MappingPropertiesTest {
             orNull(texts()).list().ofMaxSize(5),
             Arbitraries.integers()
                 .between(-3, 3)
-                .map(no -> Samples.json("{'no':%d,'amount':%d}".formatted(no, 7 * no)))
+                .map(no -> TestValues.json("{'no':%d,'amount':%d}".formatted(no, 7 * no)))
                 .list()
                 .uniqueElements()
                 .ofMaxSize(4),
             Arbitraries.integers()
                 .between(1, 3)
-                .map(id -> Samples.json("{'id':%1$d,'name':'g%1$d'}".formatted(id)))
+                .map(id -> TestValues.json("{'id':%1$d,'name':'g%1$d'}".formatted(id)))
                 .list()
                 .uniqueElements()
                 .ofMaxSize(3))
@@ -140,7 +140,7 @@ final class MappingPropertiesTest {
               assertThat(Json.parse(project.read(twin + "/t/t_" + i + ".json").getBytes(UTF_8)))
                   .isEqualTo(
                       new Value.Struct(
-                          documents.get(i).with("_id", Samples.text("t_" + i)).values()));
+                          documents.get(i).with("_id", TestValues.text("t_" + i)).values()));
             }
           }
         });
@@ -185,9 +185,9 @@ final class MappingPropertiesTest {
   }
 
   /** jqwik has no temporary folders of its own. */
-  private static void inProject(Consumer<Project> test) throws IOException {
+  private static void inProject(Consumer<CliProjectFixture> test) throws IOException {
     Path home = Files.createTempDirectory(Path.of("target"), "properties").toAbsolutePath();
-    try (Project project = new Project(home)) {
+    try (CliProjectFixture project = new CliProjectFixture(home)) {
       project.sql(TABLES);
       test.accept(project);
     }

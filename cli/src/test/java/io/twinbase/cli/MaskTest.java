@@ -9,7 +9,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What masks make of values, in each kind of target. */
-final class MaskTest extends FileScenario {
+final class MaskTest extends SqliteAndFolderScenario {
   private static final String STORES =
       "{shop: 'sqlite:shop.db', ods: 'sqlite:ods.db', docs: 'folder:docs'}";
   private static final String USERS =
@@ -33,7 +33,7 @@ final class MaskTest extends FileScenario {
   }
 
   private String ods(String select) {
-    return Project.query(() -> project.sqlite("ods.db"), select);
+    return CliProjectFixture.query(() -> project.sqlite("ods.db"), select);
   }
 
   @Test

@@ -2,69 +2,71 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.sql.SQLException;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 /** Changes that real servers keep from their feeds, as the commands and the API show them. */
-final class MissedChangesTest extends ServerScenario {
+final class MissedChangesTest extends DatabaseServerScenario {
   private static final String ITEMS =
       "CREATE TABLE items (id INT PRIMARY KEY, name VARCHAR(20));"
           + " INSERT INTO items SELECT seq, 'first' FROM seq_1_to_120";
 
   private JsonNode audit() {
-    return Room.JSON.readTree(project.twinbase("status", "--json").out()).at("/mappings/0/audit");
+    return ControlRoomFixture.JSON
+        .readTree(project.twinbase("status", "--json").out())
+        .at("/mappings/0/audit");
   }
 
   @Test
   void writesThatSkipTheBinlogArriveUnderRunAndAreCounted() throws SQLException {
-    open(Servers.MARIADB11);
+    open(SharedTestServers.MARIADB11);
     pair.sql(ITEMS);
-    pair.configure(Pair.plain("items"));
+    pair.configure(SqlAndMongoFixture.plain("items"));
     // This sync starts no pass, so the first is due as soon as the next process runs.
     project.turnAuditOff();
     project.sync();
-    pair.configure(Pair.plain("items"));
+    pair.configure(SqlAndMongoFixture.plain("items"));
     session()
         .execute(
             "SET sql_log_bin = 0; UPDATE items SET name = 'edited' WHERE id = 1;"
                 + " DELETE FROM items WHERE id = 120");
 
-    Room room = closeLater(new Room(project));
-    room.await("/api/status", "/mappings/0/audit/missed_changes", "2");
-    room.await("/readyz", "/ready", "true");
+    ControlRoomFixture controlRoom = closeLater(new ControlRoomFixture(project));
+    controlRoom.await("/api/status", "/mappings/0/audit/missed_changes", "2");
+    controlRoom.await("/readyz", "/ready", "true");
 
     assertThat(pair.document("items", 1)).containsEntry("name", "edited");
     assertThat(pair.document("items", 120)).isNull();
-    assertThat(room.expect(200, "GET", "/metrics", "").text())
+    assertThat(controlRoom.expect(200, "GET", "/metrics", "").text())
         .contains("twinbase_missed_changes_total{mapping=\"items\"} 2.0")
         .contains("twinbase_feed_up{side=\"shop\"} 1.0");
   }
 
   @Test
   void missedDeletesThatPauseTheMappingKeepItNotReadyAfterARestart() throws SQLException {
-    open(Servers.MARIADB);
+    open(SharedTestServers.MARIADB);
     pair.begin(ITEMS, "items");
     session().execute("SET sql_log_bin = 0; DELETE FROM items WHERE id > 60");
 
     assertThat(project.expect(1, "sync").out()).contains("Not all in step", "60 of 120 records");
-    Room room = closeLater(new Room(project));
-    Project.eventually(
+    ControlRoomFixture controlRoom = closeLater(new ControlRoomFixture(project));
+    CliProjectFixture.eventually(
         () ->
-            assertThat(room.expect(503, "GET", "/readyz", "").text())
+            assertThat(controlRoom.expect(503, "GET", "/readyz", "").text())
                 .contains("Mapping items has changes that its feed missed")
                 .doesNotContain("starting"));
     project.expect(0, "resume", "items", "--restore");
 
-    room.await("/readyz", "/ready", "true");
+    controlRoom.await("/readyz", "/ready", "true");
     assertThat(pair.query("SELECT count(*) FROM items")).isEqualTo("120");
   }
 
   @Test
   void aRowThatSqliteDisplacesWithoutATriggerLeavesTheMirrorAndTheJournal() {
-    project = closeLater(new Project(home));
+    project = closeLater(new CliProjectFixture(home));
     project.sql(
         "CREATE TABLE items (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO items VALUES (1,"
             + " 'tea'); CREATE UNIQUE INDEX by_name ON items (lower(name))");
@@ -79,7 +81,7 @@ final class MissedChangesTest extends ServerScenario {
 
     assertThat(project.file("items/1")).doesNotExist();
     assertThat(
-            Project.query(
+            CliProjectFixture.query(
                 () -> project.sqlite("ods.db"), "SELECT _op, id FROM history ORDER BY _seq"))
         .startsWith("copy,1; insert,2; gap,null")
         .contains("delete,1");
@@ -88,7 +90,7 @@ final class MissedChangesTest extends ServerScenario {
 
   @Test
   void aFilterThatDependsOnAnotherTableIsAppliedAndBlamesNoFeed() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         "CREATE TABLE items (id INT PRIMARY KEY); INSERT INTO items VALUES (1), (2);"
             + " CREATE TABLE chosen (id INT); INSERT INTO chosen VALUES (1)");
@@ -105,7 +107,7 @@ final class MissedChangesTest extends ServerScenario {
 
   @Test
   void aFilterThatSuddenlyMatchesNothingRemovesNoDocument() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         "CREATE TABLE items (id INT PRIMARY KEY); INSERT INTO items SELECT generate_series(1, 60);"
             + " CREATE TABLE chosen AS SELECT * FROM items");
@@ -122,7 +124,7 @@ final class MissedChangesTest extends ServerScenario {
 
   @Test
   void cascadesThatTheBinlogOmitsRaiseNoAlarmUnderLoad() {
-    open(Servers.MARIADB);
+    open(SharedTestServers.MARIADB);
     pair.begin(
         """
         CREATE TABLE a (id INT PRIMARY KEY);

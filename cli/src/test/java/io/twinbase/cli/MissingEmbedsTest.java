@@ -7,7 +7,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A document that lacks an embed has not deleted the embed's rows. */
-final class MissingEmbedsTest extends FileScenario {
+final class MissingEmbedsTest extends SqliteAndFolderScenario {
   private static final String TABLES =
       """
       CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT);

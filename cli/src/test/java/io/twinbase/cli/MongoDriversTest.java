@@ -6,16 +6,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Indexes;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.util.List;
 import org.bson.Document;
 import org.junit.jupiter.api.Test;
 
 /** What an application's driver or ORM expects of the collections that Twinbase fills. */
-class MongoDriversTest extends ServerScenario {
+class MongoDriversTest extends DatabaseServerScenario {
   @Test
   void anApplicationCanBuildItsOwnUniqueIndexes() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.begin(
         """
         CREATE TABLE users (id int PRIMARY KEY, username text NOT NULL UNIQUE, email text UNIQUE,
@@ -49,7 +49,7 @@ class MongoDriversTest extends ServerScenario {
 
   @Test
   void aReferenceFromJsonbHasTheOrderOfADbRef() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.begin(
         """
         CREATE TABLE notes (id int PRIMARY KEY, body jsonb);

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.Updates;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Instant;
@@ -17,7 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The documents and updates that Mongoose's default schemas make, on real servers. */
-final class MongooseDocumentsTest extends ServerScenario {
+final class MongooseDocumentsTest extends DatabaseServerScenario {
   private static final String SHOP =
       """
       CREATE TABLE customers (id serial PRIMARY KEY, name text);
@@ -35,7 +35,7 @@ final class MongooseDocumentsTest extends ServerScenario {
 
   @Test
   void anOrderFromSqlIsOneThatMongooseCanEdit() throws IOException {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(SHOP);
     pair.configure(
         """
@@ -99,7 +99,7 @@ final class MongooseDocumentsTest extends ServerScenario {
 
   @Test
   void aTableThatIsMadeFromDocumentsHasNoColumnsForTheirBookkeeping() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.insert(
         "carts",
         "{_id: ObjectId(), __v: 3, owner: 'Ann', lines: [{_id: ObjectId(), sku: 'a'}]}"
@@ -132,7 +132,7 @@ final class MongooseDocumentsTest extends ServerScenario {
   @ParameterizedTest
   @CsvSource({"uuid, ', id: objectid', 36", "uuid, '', 36", "char(32), ', id: objectid', 32"})
   void aReferenceWaitsForTheUuidOfItsRow(String type, String id, int length) {
-    open(type.equals("uuid") ? Servers.POSTGRES : Servers.MARIADB);
+    open(type.equals("uuid") ? SharedTestServers.POSTGRES : SharedTestServers.MARIADB);
     pair.sql(
         """
         CREATE TABLE products (id %1$s PRIMARY KEY, sku text);
@@ -140,7 +140,10 @@ final class MongooseDocumentsTest extends ServerScenario {
         """
             .formatted(type));
     pair.configure(
-        Pair.plain("reviews") + "products: {between: [shop.products, docs.products]" + id + "}");
+        SqlAndMongoFixture.plain("reviews")
+            + "products: {between: [shop.products, docs.products]"
+            + id
+            + "}");
     ObjectId product = new ObjectId();
     pair.collection("reviews").insertOne(new Document("_id", 1).append("product", product));
     assertThat(pair.parked()).contains("no document with the id");
@@ -155,7 +158,7 @@ final class MongooseDocumentsTest extends ServerScenario {
 
   @Test
   void theSecondOfTwoTablesHasItsOwnCounter() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         "CREATE TABLE notes (id int PRIMARY KEY, body text, version int NOT NULL); INSERT INTO"
             + " notes VALUES (1, 'a', 7)");

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 /**
  * A row moves only once its first parent lets go, and keeps its columns however long that takes.
  */
-final class MovedElementsTest extends FileScenario {
+final class MovedElementsTest extends SqliteAndFolderScenario {
   private static final String LINE = "{'id':11,'qty':1,'parts':[{'id':5,'name':'bolt'}]}";
   private static final String ROWS =
       "SELECT order_id, qty, cost, weight FROM lines JOIN parts ON line_id = lines.id";

@@ -2,7 +2,7 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,34 +11,34 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Two syncs that share a store must not share a name, which names their receipts and capture. */
-final class NameClashTest extends ServerScenario {
+final class NameClashTest extends DatabaseServerScenario {
   private static final String TABLE =
       "CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER); INSERT INTO t VALUES (1, 1)";
   private static final String TWO_WAY = "t: {between: [shop.t, docs.t]}";
   private static final String ONE_WAY = "t: {from: shop.t, to: docs.t}";
 
-  private Project projectIn(String folder) throws IOException {
-    return new Project(Files.createDirectory(home.resolve(folder)));
+  private CliProjectFixture projectIn(String folder) throws IOException {
+    return new CliProjectFixture(Files.createDirectory(home.resolve(folder)));
   }
 
   private String sharedFile() {
-    new Project(home).sql(TABLE);
+    new CliProjectFixture(home).sql(TABLE);
     return "sqlite:" + home.resolve("shop.db");
   }
 
-  private static String nameOf(Project project) {
+  private static String nameOf(CliProjectFixture project) {
     return project.read("twinbase.yaml").lines().findFirst().orElseThrow().replace("name: ", "");
   }
 
-  private static String init(Project project, String shop) {
+  private static String init(CliProjectFixture project, String shop) {
     return project.expect(0, "init", shop, "folder:" + project.home.resolve("docs")).out();
   }
 
   @Test
   void initTwiceGivesTwoSyncsThatRunSideBySide() throws IOException {
     String shop = sharedFile();
-    Project first = projectIn("first");
-    Project second = projectIn("second");
+    CliProjectFixture first = projectIn("first");
+    CliProjectFixture second = projectIn("second");
     init(first, shop);
     init(second, shop);
     assertThat(nameOf(first)).startsWith("shop_").isNotEqualTo(nameOf(second));
@@ -55,7 +55,7 @@ final class NameClashTest extends ServerScenario {
   @Test
   void initSaysHowToContinueTheSyncThatRanInItsFolder() throws IOException {
     String shop = sharedFile();
-    Project again = projectIn("again");
+    CliProjectFixture again = projectIn("again");
     init(again, shop);
     again.sync();
     String name = nameOf(again);
@@ -66,8 +66,8 @@ final class NameClashTest extends ServerScenario {
 
   private void assertClashIsFound(String shop, String mapping) throws IOException {
     String stores = "{shop: '" + shop + "', docs: 'folder:docs'}";
-    Project first = projectIn("first");
-    Project second = projectIn("second");
+    CliProjectFixture first = projectIn("first");
+    CliProjectFixture second = projectIn("second");
     first.configure(stores, mapping);
     second.configure(stores, mapping);
     first.sync();
@@ -92,14 +92,14 @@ final class NameClashTest extends ServerScenario {
 
   @Test
   void checkFindsTheSlotOfAOneWaySync() throws IOException {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(TABLE);
     assertClashIsFound(pair.server.url(pair.name), ONE_WAY);
   }
 
   @Test
   void checkFindsAReceiptInAStoreThatHasNoCapture() throws IOException {
-    open(Servers.MARIADB);
+    open(SharedTestServers.MARIADB);
     pair.sql(TABLE);
     assertClashIsFound(pair.server.url(pair.name), TWO_WAY);
   }
@@ -107,7 +107,7 @@ final class NameClashTest extends ServerScenario {
   @Test
   void aRenamedStoreIsNoClashAndALostLedgerStillStarts() throws IOException {
     String shop = sharedFile();
-    Project only = projectIn("only");
+    CliProjectFixture only = projectIn("only");
     only.configure("{shop: '" + shop + "', docs: 'folder:docs'}", TWO_WAY);
     only.sync();
     only.configure("{db: '" + shop + "', docs: 'folder:docs'}", "t: {between: [db.t, docs.t]}");

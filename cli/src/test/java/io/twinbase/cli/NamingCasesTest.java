@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
 
 /** {@code naming} styles the names that Twinbase derives, in both directions. */
-final class NamingCasesTest extends FileScenario {
+final class NamingCasesTest extends SqliteAndFolderScenario {
   @Test
   void fieldsElementKeysAndTheShownRowKeyAreStyled() {
     begin(
@@ -70,7 +70,9 @@ final class NamingCasesTest extends FileScenario {
         "{shop: 'sqlite:shop.db', copy: 'sqlite:copy.db'}",
         "t: {between: [shop.t, copy.t], naming: snake_case}");
     project.sync();
-    assertThat(Project.query(() -> project.sqlite("copy.db"), "SELECT user_id, created_by FROM t"))
+    assertThat(
+            CliProjectFixture.query(
+                () -> project.sqlite("copy.db"), "SELECT user_id, created_by FROM t"))
         .isEqualTo("1,Ann");
   }
 }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
 
 /** Concurrent edits to a number, which usually mean a lost increment. */
-final class NumberConflictsTest extends FileScenario {
+final class NumberConflictsTest extends SqliteAndFolderScenario {
   private static final String ITEMS =
       "CREATE TABLE items (id INTEGER PRIMARY KEY, stock INTEGER, name TEXT);"
           + " INSERT INTO items VALUES (1, 100, 'Tea')";
@@ -35,10 +35,10 @@ final class NumberConflictsTest extends FileScenario {
     assertThat(project.expect(0, "conflicts", "--json").out()).contains("merge: sum");
     assertThat(project.expect(0, "status").out())
         .contains("items has 1 recent conflict on the number stock", "merge: sum");
-    try (Room room = new Room(project)) {
-      room.await("/api/status", "/number_conflicts/0/equal", "1");
-      room.await("/api/conflicts/1", "/kind", "'edit'");
-      assertThat(room.expect(200, "GET", "/metrics", "").text())
+    try (ControlRoomFixture controlRoom = new ControlRoomFixture(project)) {
+      controlRoom.await("/api/status", "/number_conflicts/0/equal", "1");
+      controlRoom.await("/api/conflicts/1", "/kind", "'edit'");
+      assertThat(controlRoom.expect(200, "GET", "/metrics", "").text())
           .contains("twinbase_recent_number_conflicts{field=\"stock\",mapping=\"items\"} 1.0");
     }
   }

@@ -6,7 +6,7 @@ import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** {@code on_insert} fills the columns of new rows that no document fills. */
-final class OnInsertTest extends FileScenario {
+final class OnInsertTest extends SqliteAndFolderScenario {
   private static final String USERS =
       """
       CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT, password TEXT NOT NULL);
@@ -82,7 +82,7 @@ final class OnInsertTest extends FileScenario {
     project.save("users/2", "{'_id':2,'name':'Bob'}");
     project.run("cannot take 1 record");
     configure(mapping.formatted(", on_insert: {password: ''}"));
-    Project.eventually(() -> assertRows("SELECT * FROM users WHERE id = 2", "2,Bob,"));
+    CliProjectFixture.eventually(() -> assertRows("SELECT * FROM users WHERE id = 2", "2,Bob,"));
   }
 
   @Test
@@ -110,7 +110,9 @@ final class OnInsertTest extends FileScenario {
         "{shop: 'sqlite:shop.db', copy: 'sqlite:copy.db'}",
         "users: {from: shop.users, to: copy.users, on_insert: {origin: shop}}");
     project.sync();
-    assertThat(Project.query(() -> project.sqlite("copy.db"), "SELECT name, origin FROM users"))
+    assertThat(
+            CliProjectFixture.query(
+                () -> project.sqlite("copy.db"), "SELECT name, origin FROM users"))
         .isEqualTo("Ann,shop");
   }
 }

@@ -154,12 +154,12 @@ final class OperationsTest extends ShopScenario {
   void aSignalInTheMiddleOfACopyLeavesNoWriteInDoubt() throws Exception {
     project.sql(MANY.formatted(4));
     Process run = project.start("run");
-    Project.eventually(() -> assertThat(project.file("customers/100")).exists());
+    CliProjectFixture.eventually(() -> assertThat(project.file("customers/100")).exists());
     run.destroy();
     run.waitFor();
     assertThat(project.read("log")).contains("Stopped");
     assertThat(
-            Project.query(
+            CliProjectFixture.query(
                 () -> project.sqlite(".twinbase/test.db"), "SELECT sum(intended) FROM stores"))
         .isEqualTo("0");
   }

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Values;
-import io.twinbase.engine.ledger.LedgerServer;
-import io.twinbase.testkit.Servers;
+import io.twinbase.engine.ledger.PostgresLedgerServer;
+import io.twinbase.testkit.SharedTestServers;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * A ledger that is split in two. Keys below 256 are the first partition's, and those from there to
  * 511 the second's.
  */
-final class PartitionsTest extends ServerScenario {
+final class PartitionsTest extends DatabaseServerScenario {
   private static final String ORDERS =
       """
       CREATE TABLE customers (id INT PRIMARY KEY, name VARCHAR(20));
@@ -28,29 +28,32 @@ final class PartitionsTest extends ServerScenario {
       INSERT INTO customers VALUES (1, 'Ada'); INSERT INTO orders VALUES (1, 1), (300, 1); INSERT INTO items VALUES (7, 1, 1, 'kept')\
       """;
   private static final String MAPPINGS =
-      Pair.plain("customers")
+      SqlAndMongoFixture.plain("customers")
           + "orders: {between: [shop.orders, docs.orders], embed: {items: {table: items, exclude:"
           + " [secret]}}}\n";
 
-  private Workers workers;
+  private PartitionWorkersFixture workers;
 
   private void configure(String mappings) {
     if (!pair.server.isPostgres()) {
-      Servers.POSTGRES.execute("", "CREATE DATABASE " + pair.name);
-      closeLater(() -> Servers.POSTGRES.drop(pair.name));
+      SharedTestServers.POSTGRES.execute("", "CREATE DATABASE " + pair.name);
+      closeLater(() -> SharedTestServers.POSTGRES.drop(pair.name));
     }
     pair.configure(mappings);
     project.write(
         "twinbase.yaml",
-        "ledger: " + Servers.POSTGRES.url(pair.name) + "\n" + project.read("twinbase.yaml"));
+        "ledger: "
+            + SharedTestServers.POSTGRES.url(pair.name)
+            + "\n"
+            + project.read("twinbase.yaml"));
   }
 
   private void split(int partitions) {
-    workers = closeLater(new Workers(project, partitions));
-    Project.eventually(() -> project.sync());
+    workers = closeLater(new PartitionWorkersFixture(project, partitions));
+    CliProjectFixture.eventually(() -> project.sync());
   }
 
-  private void shop(Servers server) {
+  private void shop(SharedTestServers server) {
     open(server);
     pair.sql(ORDERS);
     configure(MAPPINGS);
@@ -59,31 +62,31 @@ final class PartitionsTest extends ServerScenario {
 
   @Test
   void handoversUnderLoadLoseAndDoubleNothingAndNeitherDoesAnotherSplit() {
-    open(Servers.POSTGRES);
-    Bank bank = closeLater(new Bank(pair, 900));
-    configure(Bank.MAPPING);
+    open(SharedTestServers.POSTGRES);
+    ConcurrentPaymentsWorkload payments = closeLater(new ConcurrentPaymentsWorkload(pair, 900));
+    configure(ConcurrentPaymentsWorkload.MAPPING);
     project.sync();
-    bank.open();
-    workers = closeLater(new Workers(project, 2));
-    for (int part : List.of(0, LedgerServer.MAIN, 1)) {
-      bank.awaitPayments(40);
+    payments.open();
+    workers = closeLater(new PartitionWorkersFixture(project, 2));
+    for (int part : List.of(0, PostgresLedgerServer.MAIN, 1)) {
+      payments.awaitPayments(40);
       workers.start(part);
-      bank.awaitPayments(40);
+      payments.awaitPayments(40);
       workers.stop(part);
       workers.start(part);
     }
     workers.close();
     assertThat(project.expect(3, "sync").err()).contains("no worker");
-    workers = closeLater(new Workers(project, 3));
-    bank.awaitPayments(40);
-    bank.audit();
+    workers = closeLater(new PartitionWorkersFixture(project, 3));
+    payments.awaitPayments(40);
+    payments.audit();
     assertThat(pair.query("SELECT writer FROM _twinbase_receipts ORDER BY 1"))
         .isEqualTo("test; test.0; test.1; test.2");
     assertThat(project.expect(0, "status").out()).contains("900");
     assertThat(project.expect(2, "uninstall").err()).contains("connectors");
     workers.close();
     project.expect(0, "ledger", "split", "0");
-    bank.audit();
+    payments.audit();
     assertNoConflicts();
     project.expect(0, "uninstall");
     assertThat(pair.query("SELECT to_regclass('_twinbase_receipts')")).isEqualTo("null");
@@ -91,7 +94,7 @@ final class PartitionsTest extends ServerScenario {
 
   @Test
   void aChildMovesBetweenPartitionsAndAParentMayBeLate() {
-    shop(Servers.POSTGRES);
+    shop(SharedTestServers.POSTGRES);
     pair.sql("UPDATE items SET order_id = 300");
     project.sync();
     pair.assertHolds(
@@ -109,7 +112,7 @@ final class PartitionsTest extends ServerScenario {
     LockSupport.parkNanos(Duration.ofMillis(1500).toNanos());
     assertThat(project.expect(0, "parked").out()).doesNotContain("301");
     workers.hold(0, false);
-    Project.eventually(
+    CliProjectFixture.eventually(
         () ->
             assertThat(pair.query("SELECT customer_id FROM orders WHERE id = 301")).isEqualTo("2"));
     project.sync();
@@ -119,9 +122,9 @@ final class PartitionsTest extends ServerScenario {
 
   @Test
   void aRowThatTurnsUpInAnotherPartitionAfterItsDeleteIsKept() {
-    shop(Servers.POSTGRES);
+    shop(SharedTestServers.POSTGRES);
     pair.update("orders", 1, "{$set: {items: []}}");
-    Project.eventually(() -> assertThat(pair.query("SELECT * FROM items")).isEmpty());
+    CliProjectFixture.eventually(() -> assertThat(pair.query("SELECT * FROM items")).isEmpty());
 
     pair.update("orders", 300, "{$set: {items: [{id: 7, qty: 1}]}}");
     project.sync();
@@ -138,16 +141,18 @@ final class PartitionsTest extends ServerScenario {
   @ParameterizedTest
   @ValueSource(ints = {2, 3, 0})
   void aRowThatIsMovedBackBeforeItsPartitionLooksIsNotDeleted(int partitionsAfter) {
-    shop(Servers.POSTGRES);
+    shop(SharedTestServers.POSTGRES);
     workers.stop(1);
     pair.update("orders", 1, "{$set: {items: []}}");
     pair.update("orders", 300, "{$set: {items: [{id: 7, qty: 1}]}}");
     // Once this has crossed, the first partition has read the removal too.
     pair.update("customers", 1, "{$set: {name: 'Bo'}}");
-    Project.eventually(() -> assertThat(pair.query("SELECT name FROM customers")).isEqualTo("Bo"));
+    CliProjectFixture.eventually(
+        () -> assertThat(pair.query("SELECT name FROM customers")).isEqualTo("Bo"));
     workers.stop(0);
     workers.start(1);
-    Project.eventually(() -> assertThat(pair.query("SELECT order_id FROM items")).isEqualTo("300"));
+    CliProjectFixture.eventually(
+        () -> assertThat(pair.query("SELECT order_id FROM items")).isEqualTo("300"));
     pair.sql("UPDATE items SET order_id = 1");
     if (partitionsAfter == 2) {
       workers.start(0);
@@ -158,7 +163,7 @@ final class PartitionsTest extends ServerScenario {
         split(partitionsAfter);
       }
     }
-    Project.eventually(() -> project.sync());
+    CliProjectFixture.eventually(() -> project.sync());
     assertThat(pair.query("SELECT * FROM items")).isEqualTo("7,1,1,kept");
     pair.assertHolds(
         "orders",
@@ -168,13 +173,13 @@ final class PartitionsTest extends ServerScenario {
 
   @Test
   void aliasesOfARemovedMappingStandInNoSplitsWayAndStillLeadReferences() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         "CREATE TABLE customers (id SERIAL PRIMARY KEY); CREATE TABLE orders (id INT PRIMARY KEY,"
             + " customer_id INT REFERENCES customers)");
     String ada = "ObjectId('0123456789abcdef01234567')";
     pair.insert("customers", "{_id: " + ada + "}");
-    configure(Pair.plain("customers", "orders"));
+    configure(SqlAndMongoFixture.plain("customers", "orders"));
     project.sync();
     assertThat(project.expect(2, "ledger", "split", "2").err()).contains("Mapping customers");
     project.write(
@@ -186,14 +191,16 @@ final class PartitionsTest extends ServerScenario {
         "orders", "{_id: 1, customer_id: %1$s}, {_id: 300, customer_id: %1$s}".formatted(ada));
 
     workers.close();
-    project.write("twinbase.yaml", project.read("twinbase.yaml") + "  " + Pair.plain("customers"));
-    workers.start(LedgerServer.MAIN);
-    assertThat(workers.awaitFailure(LedgerServer.MAIN)).contains("cannot take document");
+    project.write(
+        "twinbase.yaml",
+        project.read("twinbase.yaml") + "  " + SqlAndMongoFixture.plain("customers"));
+    workers.start(PostgresLedgerServer.MAIN);
+    assertThat(workers.awaitFailure(PostgresLedgerServer.MAIN)).contains("cannot take document");
   }
 
   @Test
   void aPolledStoreFeedsAOneWayMappingWhoseTargetIsFilledAgain() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         "CREATE TABLE notes (id INT PRIMARY KEY, text TEXT, at TIMESTAMPTZ DEFAULT now()); INSERT"
             + " INTO notes VALUES (1, 'a'), (2, 'b'), (300, 'c')");
@@ -217,49 +224,50 @@ final class PartitionsTest extends ServerScenario {
     Stream.of(0, 1).forEach(workers::stop);
     pair.collection("notes").drop();
     workers.start(0);
-    Project.eventually(() -> pair.assertHolds("notes", "{_id: 1, text: 'a'}"));
+    CliProjectFixture.eventually(() -> pair.assertHolds("notes", "{_id: 1, text: 'a'}"));
     workers.start(1);
-    Project.eventually(() -> pair.assertHolds("notes", notes));
+    CliProjectFixture.eventually(() -> pair.assertHolds("notes", notes));
   }
 
   @Test
   void aRowIsNotRemovedWhileThePartitionThatMayClaimItIsPaused() {
-    shop(Servers.POSTGRES);
+    shop(SharedTestServers.POSTGRES);
     workers.stop(1);
     pair.sql("UPDATE \"_twinbase_test.1\".mappings SET paused = 'Only here.', cause = 'ASKED'");
     workers.start(1);
     pair.update("orders", 1, "{$set: {items: []}}");
     pair.update("orders", 300, "{$set: {items: [{id: 7, qty: 1}]}}");
-    Project.eventually(
+    CliProjectFixture.eventually(
         () -> assertThat(project.twinbase("parked").out()).contains("may have moved"));
     project.twinbase("resume");
-    Project.eventually(() -> project.sync());
+    CliProjectFixture.eventually(() -> project.sync());
     assertThat(pair.query("SELECT * FROM items")).isEqualTo("7,300,1,kept");
   }
 
   @Test
   void aBackupFromBeforeTheSplitPausesEveryPartition() {
-    shop(Servers.POSTGRES);
+    shop(SharedTestServers.POSTGRES);
     workers.close();
     pair.sql("DELETE FROM _twinbase_receipts WHERE writer <> 'test'");
-    workers = closeLater(new Workers(project, 2));
-    Project.eventually(
+    workers = closeLater(new PartitionWorkersFixture(project, 2));
+    CliProjectFixture.eventually(
         () ->
             assertThat(
                     pair.query(
                         "SELECT DISTINCT cause FROM (TABLE \"_twinbase_test.0\".mappings UNION"
                             + " TABLE \"_twinbase_test.1\".mappings) parts"))
                 .isEqualTo("REWOUND"));
-    Project.eventually(() -> project.expect(0, "resume", "--prefer", "docs"));
+    CliProjectFixture.eventually(() -> project.expect(0, "resume", "--prefer", "docs"));
     project.sync();
   }
 
   @Test
   void aMappingThatIsAddedIsTakenUpByEachPartitionAsItself() {
-    shop(Servers.POSTGRES);
+    shop(SharedTestServers.POSTGRES);
     pair.sql("CREATE TABLE notes (id INT PRIMARY KEY); INSERT INTO notes VALUES (1), (300)");
-    project.write("twinbase.yaml", project.read("twinbase.yaml") + "  " + Pair.plain("notes"));
-    Project.eventually(() -> pair.assertHolds("notes", "{_id: 1}, {_id: 300}"));
+    project.write(
+        "twinbase.yaml", project.read("twinbase.yaml") + "  " + SqlAndMongoFixture.plain("notes"));
+    CliProjectFixture.eventually(() -> pair.assertHolds("notes", "{_id: 1}, {_id: 300}"));
     pair.insert("notes", "{_id: 2}, {_id: 301}");
     project.sync();
     assertThat(pair.query("SELECT batch FROM _twinbase_receipts WHERE writer = 'test'"))
@@ -273,18 +281,18 @@ final class PartitionsTest extends ServerScenario {
 
   @Test
   void aCascadeThatNoLogShowsCrossesPartitions() {
-    open(Servers.MARIADB);
+    open(SharedTestServers.MARIADB);
     pair.sql(ORDERS + "; INSERT INTO items VALUES (8, 300, 1, ''), (400, 1, 1, '')");
-    configure(Pair.plain("customers", "orders", "items"));
+    configure(SqlAndMongoFixture.plain("customers", "orders", "items"));
     split(2);
     pair.sql("DELETE FROM customers");
-    Project.eventually(() -> assertThat(pair.documents("items")).isEmpty());
+    CliProjectFixture.eventually(() -> assertThat(pair.documents("items")).isEmpty());
     project.sync();
   }
 
   @Test
   void childrenWaitForAnotherPartitionsConflictUntilBothAreKept() {
-    shop(Servers.POSTGRES);
+    shop(SharedTestServers.POSTGRES);
     project.expect(0, "pause");
     pair.sql(
         "INSERT INTO customers VALUES (2, 'Ann'); INSERT INTO orders VALUES (301, 2); UPDATE items"
@@ -319,7 +327,7 @@ final class PartitionsTest extends ServerScenario {
 
   @Test
   void commandsReachThePartitionThatTheyConcern() {
-    shop(Servers.POSTGRES);
+    shop(SharedTestServers.POSTGRES);
     pair.insert("customers", "{_id: 300, name: 'Cy'}");
     project.sync();
     project.expect(0, "pause");
@@ -358,11 +366,11 @@ final class PartitionsTest extends ServerScenario {
 
   @Test
   void marksThatTheTopicHasLostAreMadeUpForByARescan() {
-    shop(Servers.POSTGRES);
+    shop(SharedTestServers.POSTGRES);
     workers.stop(1);
     int before = workers.letters(1);
     pair.sql("INSERT INTO orders VALUES (302, 1)");
-    Project.eventually(() -> assertThat(workers.letters(1)).isGreaterThan(before));
+    CliProjectFixture.eventually(() -> assertThat(workers.letters(1)).isGreaterThan(before));
     workers.expire(1);
     workers.start(1);
     project.sync();
@@ -371,14 +379,14 @@ final class PartitionsTest extends ServerScenario {
 
   @Test
   void whatNeedsOneProcessIsRefusedBeforeAnythingIsWritten() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(ORDERS);
     configure("all: {between: ['shop.*', 'docs.*']}");
     assertThat(project.expect(2, "ledger", "split", "2").err()).contains("has a star");
-    configure(Pair.plain("customers"));
+    configure(SqlAndMongoFixture.plain("customers"));
     pair.insert("customers", "{_id: ObjectId('0123456789abcdef01234567'), id: 1, name: 'Ada'}");
-    workers = closeLater(new Workers(project, 2));
-    assertThat(workers.awaitFailure(LedgerServer.MAIN)).contains("cannot take document");
+    workers = closeLater(new PartitionWorkersFixture(project, 2));
+    assertThat(workers.awaitFailure(PostgresLedgerServer.MAIN)).contains("cannot take document");
     workers.close();
     assertThat(pair.documents("customers")).hasSize(1);
   }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Values;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /**
  * Plants a marker in excluded and masked fields, makes trouble, and searches all that comes out.
  */
-final class PersonalDataLeakTest extends ServerScenario {
+final class PersonalDataLeakTest extends DatabaseServerScenario {
   private static final String MARKER = "SECRET";
   private static final String TABLES =
       """
@@ -27,14 +27,14 @@ final class PersonalDataLeakTest extends ServerScenario {
         (2, 'b', 2, 'SECRET2@example.com', 'SECRET-pin'), (3, 'c', 3, 'SECRET3@example.com', 'SECRET-3'),
         (4, 'd', 4, 'SECRET4@example.com', 'SECRET-4'), (5, 'e', 5, 'SECRET5@example.com', 'SECRET-5')
       """;
-  private static final Map<Servers, String> QUOTING_TRIGGER =
+  private static final Map<SharedTestServers, String> QUOTING_TRIGGER =
       Map.of(
-          Servers.POSTGRES,
+          SharedTestServers.POSTGRES,
           """
           CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE EXCEPTION ''too old: %'', OLD.pin; END';
           CREATE TRIGGER refuse BEFORE UPDATE ON users FOR EACH ROW WHEN (NEW.age > 99) EXECUTE FUNCTION refuse()
           """,
-          Servers.MARIADB,
+          SharedTestServers.MARIADB,
           """
           CREATE TRIGGER refuse BEFORE UPDATE ON users FOR EACH ROW
             IF NEW.age > 99 THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = OLD.pin; END IF
@@ -47,16 +47,17 @@ final class PersonalDataLeakTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
-  void noMarkerGetsOutAndARestoreBringsThemBack(Servers kind) throws Exception {
+  void noMarkerGetsOutAndARestoreBringsThemBack(SharedTestServers kind) throws Exception {
     open(kind);
     pair.sql(TABLES);
     session().execute(QUOTING_TRIGGER.get(kind));
     project.configure(
         "{shop: '%s', docs: '%s', ods: 'sqlite:ods.db'}"
             .formatted(kind.url(pair.name), pair.mongo.url(pair.name)),
-        MAPPINGS.formatted(kind == Servers.POSTGRES ? "journal: ods.history," : ""));
+        MAPPINGS.formatted(kind == SharedTestServers.POSTGRES ? "journal: ods.history," : ""));
     project.write(
-        "twinbase.yaml", project.read("twinbase.yaml") + "server: {" + RoomScenario.TOKENS + "}\n");
+        "twinbase.yaml",
+        project.read("twinbase.yaml") + "server: {" + ControlRoomScenario.TOKENS + "}\n");
     assertOutputsClean("check", "sync --dry-run");
     project.sync();
 
@@ -76,16 +77,16 @@ final class PersonalDataLeakTest extends ServerScenario {
     // From here on the ledger holds markers, in its trash.
     pair.delete("users", 4);
     pair.update("users", 5, "{$set: {name: 'f', token: 'SECRET-token'}}");
-    Project.later();
+    CliProjectFixture.later();
     pair.sql("DELETE FROM users WHERE id = 5");
     project.expect(1, "sync");
     List<String> trashed = trashedIds();
     assertOutputsClean("status", "parked", "conflicts", "verify", "invalid", "check", "trash");
-    try (Room room = new Room(project)) {
-      room.token = RoomScenario.ADMIN;
+    try (ControlRoomFixture controlRoom = new ControlRoomFixture(project)) {
+      controlRoom.token = ControlRoomScenario.ADMIN;
       for (String id : trashed) {
         assertOutputsClean("trash show " + id);
-        assertThat(room.get("/api/trash/" + id).toString())
+        assertThat(controlRoom.get("/api/trash/" + id).toString())
             .contains("(hidden)")
             .doesNotContain(MARKER);
       }
@@ -96,7 +97,7 @@ final class PersonalDataLeakTest extends ServerScenario {
               "parked",
               "mappings/mirror/record?key=1",
               "mappings/users/record?key=3")) {
-        assertThat(room.get("/api/" + path).toString()).doesNotContain(MARKER);
+        assertThat(controlRoom.get("/api/" + path).toString()).doesNotContain(MARKER);
       }
     }
     assertThat(Files.readString(home.resolve("ods.db"), ISO_8859_1)).doesNotContain(MARKER);
@@ -119,7 +120,7 @@ final class PersonalDataLeakTest extends ServerScenario {
   private void assertOutputsClean(String... commands) {
     for (String command : commands) {
       for (String form : List.of(command, command + " --json")) {
-        Project.Result result = project.twinbase(form.split(" ", -1));
+        CliProjectFixture.Result result = project.twinbase(form.split(" ", -1));
         assertThat(result.exit()).as("%s: %s", form, result).isLessThan(2);
         assertThat(result.toString()).as(form).doesNotContain(MARKER);
       }

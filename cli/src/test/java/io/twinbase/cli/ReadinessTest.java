@@ -2,9 +2,9 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.OwnServer;
-import io.twinbase.testkit.Proxy;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.DedicatedTestServer;
+import io.twinbase.testkit.FaultInjectingProxy;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,49 +13,50 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 /** The probes and the metrics, through an outage of a real server. */
-class ReadinessTest extends ServerScenario {
+class ReadinessTest extends DatabaseServerScenario {
   @Test
   void isNotReadyWhileAStoreIsDown() throws IOException {
-    OwnServer server = closeLater(new OwnServer(Servers.POSTGRES));
+    DedicatedTestServer server = closeLater(new DedicatedTestServer(SharedTestServers.POSTGRES));
     open(server);
     pair.begin("CREATE TABLE items (id INT PRIMARY KEY)", "items");
-    Room room = closeLater(new Room(project));
-    room.await("/readyz", "/ready", "true");
-    assertThat(room.expect(200, "GET", "/metrics", "").text())
+    ControlRoomFixture controlRoom = closeLater(new ControlRoomFixture(project));
+    controlRoom.await("/readyz", "/ready", "true");
+    assertThat(controlRoom.expect(200, "GET", "/metrics", "").text())
         .contains("twinbase_retained_log_bytes{side=\"shop\"}")
         .contains(metricsIn("alerts.yml"))
         .contains(metricsIn("grafana-dashboard.json"));
 
     server.kill();
-    Project.eventually(
+    CliProjectFixture.eventually(
         () ->
-            assertThat(room.expect(503, "GET", "/readyz", "").text())
+            assertThat(controlRoom.expect(503, "GET", "/readyz", "").text())
                 .contains("Store shop is down", "cannot be reached"));
-    room.await("/healthz", "/alive", "true");
-    room.await("/api/status", "/mappings/0/state", "'waiting'");
-    assertThat(room.expect(200, "GET", "/metrics", "").text())
+    controlRoom.await("/healthz", "/alive", "true");
+    controlRoom.await("/api/status", "/mappings/0/state", "'waiting'");
+    assertThat(controlRoom.expect(200, "GET", "/metrics", "").text())
         .contains("twinbase_store_up{side=\"shop\"} 0.0");
-    room.expect(503, "GET", "/api/mappings/items/record?key=1", "");
-    room.post("/api/pause");
+    controlRoom.expect(503, "GET", "/api/mappings/items/record?key=1", "");
+    controlRoom.post("/api/pause");
 
     server.start();
-    room.await("/readyz", "/ready", "true");
+    controlRoom.await("/readyz", "/ready", "true");
   }
 
   @Test
   void isNotReadyWhileAStoreHangs() throws IOException {
-    open(Servers.MARIADB);
-    Proxy proxy = closeLater(new Proxy(Servers.MARIADB));
+    open(SharedTestServers.MARIADB);
+    FaultInjectingProxy proxy = closeLater(new FaultInjectingProxy(SharedTestServers.MARIADB));
     pair.sql("CREATE TABLE items (id INT PRIMARY KEY)");
-    pair.configure(proxy.url(pair.name), pair.mongo.url(pair.name), Pair.plain("items"));
-    Room room = closeLater(new Room(project));
-    room.post("/api/sync");
+    pair.configure(
+        proxy.url(pair.name), pair.mongo.url(pair.name), SqlAndMongoFixture.plain("items"));
+    ControlRoomFixture controlRoom = closeLater(new ControlRoomFixture(project));
+    controlRoom.post("/api/sync");
 
     proxy.silence();
     pair.insert("items", "{_id: 1}");
-    Project.eventually(
+    CliProjectFixture.eventually(
         () ->
-            assertThat(room.expect(503, "GET", "/readyz", "").text())
+            assertThat(controlRoom.expect(503, "GET", "/readyz", "").text())
                 .containsAnyOf("waiting for a store", "shop is down"));
     proxy.cut();
   }

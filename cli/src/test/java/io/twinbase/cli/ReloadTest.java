@@ -20,12 +20,13 @@ final class ReloadTest extends ShopScenario {
     assertThat(project.expect(2, "sync").err()).contains("Did you mean 'cost'?");
     assertThat(project.expect(2, "status").out()).doesNotContain("paused");
     project.sql("UPDATE customers SET name = 'Bar' WHERE id = 1");
-    Project.eventually(() -> assertThat(project.document("customers/1")).contains("Bar"));
+    CliProjectFixture.eventually(() -> assertThat(project.document("customers/1")).contains("Bar"));
 
     project.configure(
         STORES,
         ORDERS.replace("exclude: [cost], ", "") + "notes: {from: shop.notes, to: docs.notes}");
-    Project.eventually(() -> assertThat(project.document("orders/1")).contains("'cost':70"));
+    CliProjectFixture.eventually(
+        () -> assertThat(project.document("orders/1")).contains("'cost':70"));
     project.sync();
     assertThat(project.file("notes/10,1")).exists();
     assertThat(run.isAlive()).isTrue();
@@ -63,7 +64,7 @@ final class ReloadTest extends ShopScenario {
     project.turnAuditOff();
     project.expect(0, "sync");
     assertThat(
-            Project.query(
+            CliProjectFixture.query(
                 () -> project.sqlite("twin.db"),
                 "SELECT min(name), (SELECT min(qty) FROM lines) FROM customers"))
         .isEqualTo("Cafe,9");
@@ -79,10 +80,11 @@ final class ReloadTest extends ShopScenario {
             + " loose (n INT);CREATE TABLE towns (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO"
             + " towns VALUES (1, 'Ulm')");
     project.save("pets/rex", "{'legs':4}");
-    Project.eventually(() -> assertThat(project.document("towns/1")).contains("Ulm"));
-    Project.eventually(() -> assertThat(project.query("SELECT * FROM pets")).isEqualTo("rex,4"));
+    CliProjectFixture.eventually(() -> assertThat(project.document("towns/1")).contains("Ulm"));
+    CliProjectFixture.eventually(
+        () -> assertThat(project.query("SELECT * FROM pets")).isEqualTo("rex,4"));
     project.save("pets/tom", "{'legs':4,'toys':['ball']}");
-    Project.eventually(
+    CliProjectFixture.eventually(
         () ->
             assertThat(project.query("SELECT toys FROM pets WHERE _id = 'tom'"))
                 .isEqualTo("[\"ball\"]"));
@@ -103,15 +105,15 @@ final class ReloadTest extends ShopScenario {
     project.run("Caught up");
     for (String name : List.of("Bar", "Inn")) {
       project.sql("UPDATE customers SET name = '" + name + "'");
-      Project.eventually(() -> assertThat(project.document("a/1")).contains(name));
+      CliProjectFixture.eventually(() -> assertThat(project.document("a/1")).contains(name));
     }
     assertThat(project.read("late/b/1.json")).contains("Cafe");
 
     project.configure(stores.formatted("* * * * * *"), mappings);
-    Project.eventually(() -> assertThat(project.read("late/b/1.json")).contains("Inn"));
+    CliProjectFixture.eventually(() -> assertThat(project.read("late/b/1.json")).contains("Inn"));
     project.sync();
     project.sql("UPDATE customers SET name = 'Pub'");
-    Project.eventually(() -> assertThat(project.read("late/b/1.json")).contains("Pub"));
+    CliProjectFixture.eventually(() -> assertThat(project.read("late/b/1.json")).contains("Pub"));
   }
 
   @Test

@@ -2,17 +2,17 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Migrations as an ORM makes them, on real servers. */
-final class RenamedColumnCasesTest extends ServerScenario {
+final class RenamedColumnCasesTest extends DatabaseServerScenario {
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
-  void aFieldIsRenamedAndARequiredOneIsAddedUnderRun(Servers server) throws IOException {
+  void aFieldIsRenamedAndARequiredOneIsAddedUnderRun(SharedTestServers server) throws IOException {
     open(server);
     pair.begin(
         "CREATE TABLE t (id INT PRIMARY KEY, name TEXT); INSERT INTO t VALUES (1, 'a'), (2, 'b')",
@@ -22,8 +22,9 @@ final class RenamedColumnCasesTest extends ServerScenario {
     pair.update("t", 1, "{$set: {name: 'x'}}");
     project.awaitLog("column name of t was renamed to label, and keeps its field name");
     pair.sql("UPDATE t SET label = 'y' WHERE id = 2");
-    Project.eventually(() -> pair.assertHolds("t", "{_id: 1, name: 'x'}, {_id: 2, name: 'y'}"));
-    Project.eventually(
+    CliProjectFixture.eventually(
+        () -> pair.assertHolds("t", "{_id: 1, name: 'x'}, {_id: 2, name: 'y'}"));
+    CliProjectFixture.eventually(
         () -> assertThat(pair.query("SELECT label FROM t ORDER BY id")).isEqualTo("x; y"));
 
     pair.sql(
@@ -34,7 +35,7 @@ final class RenamedColumnCasesTest extends ServerScenario {
     project.awaitLog("cannot take 1 record");
     assertThat(project.expect(1, "parked").out()).contains("'on_insert: {stars: VALUE}'");
     pair.configure("t: {between: [shop.t, docs.t], on_insert: {stars: 2}}");
-    Project.eventually(
+    CliProjectFixture.eventually(
         () -> assertThat(pair.query("SELECT label, stars FROM t WHERE id = 3")).isEqualTo("z,2"));
     project.sync();
     assertNoConflicts();
@@ -42,7 +43,7 @@ final class RenamedColumnCasesTest extends ServerScenario {
 
   @Test
   void everyColumnThatAMappingNamesOrImpliesIsFollowed() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         """
         CREATE TABLE o (id int PRIMARY KEY, kind text, note text, secret text NOT NULL, stock int, gone bool);
@@ -94,7 +95,7 @@ final class RenamedColumnCasesTest extends ServerScenario {
 
   @Test
   void maskedAndExcludedColumnsStaySo() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         "CREATE TABLE t (id int PRIMARY KEY, ssn text, pin text); INSERT INTO t VALUES (1, 'clear',"
             + " 'clear')");
@@ -114,7 +115,7 @@ final class RenamedColumnCasesTest extends ServerScenario {
 
   @Test
   void documentsKeepTheirIdsWhenKeyColumnsAreRenamed() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.begin(
         "CREATE TABLE c (a int, b int, v int, PRIMARY KEY (a, b)); INSERT INTO c VALUES (1, 2, 3);"
             + " CREATE TABLE t (id serial PRIMARY KEY, v int)",
@@ -134,7 +135,7 @@ final class RenamedColumnCasesTest extends ServerScenario {
 
   @Test
   void aNameThatIsReusedPausesUntilTheRenamedColumnIsNamed() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.begin("CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'old')", "t");
     pair.sql("ALTER TABLE t RENAME v TO legacy; ALTER TABLE t ADD v text");
     assertThat(project.expect(1, "sync").out()).contains("v of t was renamed to legacy");
@@ -148,7 +149,7 @@ final class RenamedColumnCasesTest extends ServerScenario {
 
   @Test
   void theColumnBehindAnArrayOfValuesIsSaidToBeShown() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         """
         CREATE TABLE t (id INT PRIMARY KEY); CREATE TABLE tag (id INT PRIMARY KEY, name TEXT UNIQUE);

@@ -6,7 +6,7 @@ import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** A store without column ids: a rename is followed on the evidence of values, or else pauses. */
-final class RenamedColumnTest extends FileScenario {
+final class RenamedColumnTest extends SqliteAndFolderScenario {
   private static final String USERS =
       """
       CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT CHECK (name <> 'bad'), password TEXT, age INTEGER);

@@ -4,7 +4,7 @@ import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** Unique indexes and cascades go on working after a column is renamed. */
-final class RenamedConstraintTest extends FileScenario {
+final class RenamedConstraintTest extends SqliteAndFolderScenario {
   private static final String USERS =
       "CREATE TABLE users (id INTEGER PRIMARY KEY, email TEXT UNIQUE, name TEXT, pin TEXT);"
           + " INSERT INTO users VALUES (1, 'a', 'ann', NULL), (2, 'b', 'bob', NULL);";
@@ -29,7 +29,7 @@ final class RenamedConstraintTest extends FileScenario {
             + "CREATE TABLE posts (id INTEGER PRIMARY KEY, user_id INT REFERENCES users ON DELETE"
             + " CASCADE, title TEXT); INSERT INTO posts VALUES (1, 1, 'x'), (2, 2, 'y'), (3, 2,"
             + " 'z')",
-        Pair.plain("users", "posts"));
+        SqlAndMongoFixture.plain("users", "posts"));
     remove("users/1");
     project.sync();
     project.sql("ALTER TABLE posts RENAME title TO headline");

@@ -61,7 +61,7 @@ class RepeatedLogLinesTest {
   @CsvSource({"text,similar lines)", "json,\"omitted\":"})
   void aCommandWritesItsSummaryBeforeItEnds(String format, String summary, @TempDir Path home)
       throws Exception {
-    try (Project project = new Project(home)) {
+    try (CliProjectFixture project = new CliProjectFixture(home)) {
       project.sql("CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER CHECK (n < 0))");
       IntStream.range(0, 40).forEach(id -> project.save("t/" + id, "{'n': 1}"));
       project.configure(

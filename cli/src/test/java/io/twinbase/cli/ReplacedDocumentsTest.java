@@ -3,12 +3,12 @@ package io.twinbase.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Value;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import org.bson.Document;
 import org.junit.jupiter.api.Test;
 
 /** Documents are deleted, and inserted under the same ids before Twinbase reads them. */
-final class ReplacedDocumentsTest extends ServerScenario {
+final class ReplacedDocumentsTest extends DatabaseServerScenario {
   private static final String OBJECT_ID = "{$oid: '507f1f77bcf86cd799439011'}";
   private static final String UUID = "{$uuid: '0b6f7c1e-8a54-4c1d-9d0e-111111111111'}";
 
@@ -22,7 +22,7 @@ final class ReplacedDocumentsTest extends ServerScenario {
 
   @Test
   void onlyADocumentThatIsSavedAgainKeepsItsRows() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         """
         CREATE TABLE users (id SERIAL PRIMARY KEY, name TEXT, email TEXT UNIQUE, plan TEXT DEFAULT 'free', pw TEXT DEFAULT 'none');

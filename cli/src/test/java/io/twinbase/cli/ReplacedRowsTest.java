@@ -8,7 +8,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Between two SQL stores, a new row under a deleted key inherits nothing from the target's row. */
-final class ReplacedRowsTest extends FileScenario {
+final class ReplacedRowsTest extends SqliteAndFolderScenario {
   private static final String BOTH_WAYS = "between: [shop.%1$s, copy.%1$s]";
   private static final String ONE_WAY = "from: shop.%1$s, to: copy.%1$s";
   private static final String SCHEMA =
@@ -37,12 +37,12 @@ final class ReplacedRowsTest extends FileScenario {
 
   private void replaceUser(String values) {
     project.sql("DELETE FROM orders; DELETE FROM users");
-    Project.later();
+    CliProjectFixture.later();
     project.sql("INSERT INTO users VALUES " + values);
   }
 
   private String inCopy(String select) {
-    return Project.query(() -> project.sqlite("copy.db"), select);
+    return CliProjectFixture.query(() -> project.sqlite("copy.db"), select);
   }
 
   @ParameterizedTest

@@ -2,14 +2,14 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import org.junit.jupiter.api.Test;
 
 /** A restore where the log tells an application's update from the loading of a backup. */
-final class RestoreOnServersTest extends ServerScenario {
+final class RestoreOnServersTest extends DatabaseServerScenario {
   @Test
   void anUpdateOfAReloadedRowSurvivesAndItsOldValuesDoNot() {
-    open(Servers.MARIADB);
+    open(SharedTestServers.MARIADB);
     pair.begin(
         "CREATE TABLE t (id INT PRIMARY KEY, a TEXT, b TEXT); INSERT INTO t VALUES (1, 'old',"
             + " 'old'), (2, 'old', 'old')",

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** {@code resume --restore} writes back what was lost, and leaves every other edit alone. */
-final class RestoreTest extends FileScenario {
+final class RestoreTest extends SqliteAndFolderScenario {
   private static final String LINES =
       "CREATE TABLE lines (id INTEGER PRIMARY KEY, order_id INTEGER REFERENCES orders, qty"
           + " INTEGER)";

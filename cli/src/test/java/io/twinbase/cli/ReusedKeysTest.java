@@ -7,7 +7,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** SQLite gives a new row the key of the newest row that was deleted. */
-final class ReusedKeysTest extends FileScenario {
+final class ReusedKeysTest extends SqliteAndFolderScenario {
   private static final String ANN = "customers/0b6f7c1e-8a54-4c1d-9d0e-111111111111";
 
   private void adopt(String settings) {
@@ -102,7 +102,7 @@ final class ReusedKeysTest extends FileScenario {
     beginOrders();
     project.save(
         "orders/1", "{'lines':[{'id':1,'sku':'tea','qty':5},{'id':2,'sku':'jam','qty':77}]}");
-    Project.later();
+    CliProjectFixture.later();
     saveLinesWithOilForJam();
     assertRows("SELECT sku, qty FROM lines", "tea,5; oil,1");
     assertThat(conflicts()).contains("lines[2]", "77");

@@ -3,7 +3,7 @@ package io.twinbase.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -22,14 +22,14 @@ import org.junit.jupiter.params.provider.EnumSource;
  * their foreign keys. Each server has one of the two, and with {@code -Dthorough} both.
  */
 @Timeout(value = 40, unit = TimeUnit.MINUTES)
-final class RoundTripTest extends ServerScenario {
+final class RoundTripTest extends DatabaseServerScenario {
   private static final boolean THOROUGH = Boolean.getBoolean("thorough");
 
-  private Pair open(Servers server, String folder) throws IOException {
-    return closeLater(new Pair(server, Files.createDirectory(home.resolve(folder))));
+  private SqlAndMongoFixture open(SharedTestServers server, String folder) throws IOException {
+    return closeLater(new SqlAndMongoFixture(server, Files.createDirectory(home.resolve(folder))));
   }
 
-  private static void copy(Pair from, String to) {
+  private static void copy(SqlAndMongoFixture from, String to) {
     from.project.expect(0, "init", from.server.url(from.name), to);
     // Every column is to come back, Sakila's passwords too.
     from.project.write(
@@ -37,7 +37,8 @@ final class RoundTripTest extends ServerScenario {
     from.project.expect(0, "sync");
   }
 
-  private void assertComesBack(Pair original, Pair empty, int tables, int rows) {
+  private void assertComesBack(
+      SqlAndMongoFixture original, SqlAndMongoFixture empty, int tables, int rows) {
     String documents = original.mongo.url(original.name);
     copy(original, documents);
     copy(empty, documents);
@@ -52,20 +53,20 @@ final class RoundTripTest extends ServerScenario {
     }
   }
 
-  private static List<String> rows(Pair pair, String table) {
+  private static List<String> rows(SqlAndMongoFixture pair, String table) {
     return Stream.of(pair.query("SELECT * FROM " + table + " ORDER BY 1, 2").split("; ", -1))
         .toList();
   }
 
   @ParameterizedTest
   @CsvSource({"POSTGRES, PostgreSql", "MARIADB, MySql", "MYSQL, MySql"})
-  void chinook(Servers server, String dialect) throws IOException {
-    assumeTrue(THOROUGH || server != Servers.MARIADB);
+  void chinook(SharedTestServers server, String dialect) throws IOException {
+    assumeTrue(THOROUGH || server != SharedTestServers.MARIADB);
     String script =
-        Scripts.read("chinook/Chinook_" + dialect + ".sql")
+        SampleDatabaseScripts.read("chinook/Chinook_" + dialect + ".sql")
             .replaceAll("(?m)^(DROP DATABASE|CREATE DATABASE|USE|\\\\c) .*", "");
-    Pair original = open(server, "original");
-    Pair empty = open(server, "empty");
+    SqlAndMongoFixture original = open(server, "original");
+    SqlAndMongoFixture empty = open(server, "empty");
     original.sql(script);
     empty.sql(script.substring(0, script.indexOf("INSERT INTO")));
     assertComesBack(original, empty, 11, 15_607);
@@ -77,12 +78,12 @@ final class RoundTripTest extends ServerScenario {
    */
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
-  void sakila(Servers server) throws Exception {
-    assumeTrue(THOROUGH || server == Servers.MARIADB);
-    Pair original = open(server, "original");
-    Pair empty = open(server, "empty");
-    Scripts.load(original, sakila("schema") + sakila("data"));
-    Scripts.load(
+  void sakila(SharedTestServers server) throws Exception {
+    assumeTrue(THOROUGH || server == SharedTestServers.MARIADB);
+    SqlAndMongoFixture original = open(server, "original");
+    SqlAndMongoFixture empty = open(server, "empty");
+    SampleDatabaseScripts.load(original, sakila("schema") + sakila("data"));
+    SampleDatabaseScripts.load(
         empty,
         sakila("schema")
                 .replace(
@@ -99,18 +100,18 @@ final class RoundTripTest extends ServerScenario {
   @Test
   void sakilaOnPostgres() throws Exception {
     assumeTrue(THOROUGH);
-    Pair source = open(Servers.MARIADB, "source");
-    Pair noRows = open(Servers.MARIADB, "no rows");
-    Pair original = open(Servers.POSTGRES, "original");
-    Pair empty = open(Servers.POSTGRES, "empty");
-    Scripts.load(source, sakila("schema") + sakila("data"));
-    Scripts.load(noRows, sakila("schema"));
+    SqlAndMongoFixture source = open(SharedTestServers.MARIADB, "source");
+    SqlAndMongoFixture noRows = open(SharedTestServers.MARIADB, "no rows");
+    SqlAndMongoFixture original = open(SharedTestServers.POSTGRES, "original");
+    SqlAndMongoFixture empty = open(SharedTestServers.POSTGRES, "empty");
+    SampleDatabaseScripts.load(source, sakila("schema") + sakila("data"));
+    SampleDatabaseScripts.load(noRows, sakila("schema"));
     copy(source, original.server.url(original.name));
     copy(noRows, empty.server.url(empty.name));
     assertComesBack(original, empty, 16, 47_273);
   }
 
   private static String sakila(String part) throws IOException {
-    return Scripts.read("sakila-mysql/sakila-mv-" + part + ".sql");
+    return SampleDatabaseScripts.read("sakila-mysql/sakila-mv-" + part + ".sql");
   }
 }

@@ -2,7 +2,7 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.bson.Document;
@@ -14,8 +14,8 @@ final class SampleDatabasesTest {
 
   @Test
   void chinookInvoicesAreEditedOnBothSides(@TempDir Path home) throws IOException {
-    Project project = new Project(home);
-    project.sql(Scripts.read("chinook/Chinook_Sqlite.sql"));
+    CliProjectFixture project = new CliProjectFixture(home);
+    project.sql(SampleDatabaseScripts.read("chinook/Chinook_Sqlite.sql"));
     project.configure(
         ShopScenario.STORES,
         "invoices: {between: [shop.Invoice, docs.invoices], embed: {lines: {table: InvoiceLine},"
@@ -39,23 +39,24 @@ final class SampleDatabasesTest {
 
   @Test
   void chinookIsNestedByItsNames(@TempDir Path home) throws IOException {
-    Project project = new Project(home);
-    String script = Scripts.read("chinook/Chinook_Sqlite.sql");
+    CliProjectFixture project = new CliProjectFixture(home);
+    String script = SampleDatabaseScripts.read("chinook/Chinook_Sqlite.sql");
     project.sql(script.substring(0, script.indexOf("INSERT INTO")));
     project.expect(
         0, "init", "--nest", "sqlite:" + home.resolve("shop.db"), "folder:" + home.resolve("docs"));
-    assertThat(new ProposedFile(project.read("twinbase.yaml")).outline())
+    assertThat(new InitOutputInspector(project.read("twinbase.yaml")).outline())
         .hasSize(9)
         .contains("Invoice(lines: InvoiceLine)", "Playlist(tracks: Track via PlaylistTrack)");
   }
 
   @Test
   void sakilaNestsOnlyItsLinks(@TempDir Path home) throws Exception {
-    try (Pair pair = new Pair(Servers.MARIADB, home)) {
-      Scripts.load(pair, Scripts.read("sakila-mysql/sakila-mv-schema.sql"));
+    try (SqlAndMongoFixture pair = new SqlAndMongoFixture(SharedTestServers.MARIADB, home)) {
+      SampleDatabaseScripts.load(
+          pair, SampleDatabaseScripts.read("sakila-mysql/sakila-mv-schema.sql"));
       pair.project.expect(
           0, "init", "--nest", pair.server.url(pair.name), "folder:" + home.resolve("docs"));
-      assertThat(new ProposedFile(pair.project.read("twinbase.yaml")).outline())
+      assertThat(new InitOutputInspector(pair.project.read("twinbase.yaml")).outline())
           .hasSize(14)
           .contains("film(actors: actor via film_actor, categories: category via film_category)");
     }
@@ -64,10 +65,10 @@ final class SampleDatabasesTest {
   @Test
   void sakilaIsEditedOnBothSides(@TempDir Path home) throws Exception {
     String sakila =
-        Scripts.read("sakila-mysql/sakila-mv-schema.sql")
-            + Scripts.read("sakila-mysql/sakila-mv-data.sql");
-    try (Pair pair = new Pair(Servers.MARIADB, home)) {
-      Scripts.load(pair, sakila);
+        SampleDatabaseScripts.read("sakila-mysql/sakila-mv-schema.sql")
+            + SampleDatabaseScripts.read("sakila-mysql/sakila-mv-data.sql");
+    try (SqlAndMongoFixture pair = new SqlAndMongoFixture(SharedTestServers.MARIADB, home)) {
+      SampleDatabaseScripts.load(pair, sakila);
       String checksums =
           "CHECKSUM TABLE "
               + pair.query(
@@ -77,7 +78,11 @@ final class SampleDatabasesTest {
 
       assertThat(
               pair.project
-                  .expect(0, "init", pair.server.url(pair.name), Servers.MONGODB.url(pair.name))
+                  .expect(
+                      0,
+                      "init",
+                      pair.server.url(pair.name),
+                      SharedTestServers.MONGODB.url(pair.name))
                   .out())
           .contains("16 mappings");
       pair.project.sync();
@@ -92,12 +97,12 @@ final class SampleDatabasesTest {
     }
   }
 
-  private static void editInSql(Pair pair) {
+  private static void editInSql(SqlAndMongoFixture pair) {
     pair.sql(
         "INSERT INTO film (film_id, title, language_id) VALUES (1001, 'FROM SQL', 1); UPDATE actor"
             + " SET first_name = 'ÅSA' WHERE actor_id = 1; DELETE FROM rental WHERE rental_id ="
             + " 76");
-    Project.eventually(
+    CliProjectFixture.eventually(
         () -> {
           assertThat(pair.document("film_text", 1001)).containsEntry("title", "FROM SQL");
           assertThat(pair.document("actor", 1)).containsEntry("first_name", "ÅSA");
@@ -106,7 +111,7 @@ final class SampleDatabasesTest {
         });
   }
 
-  private static void editInMongoDb(Pair pair) {
+  private static void editInMongoDb(SqlAndMongoFixture pair) {
     pair.collection("film")
         .insertOne(Document.parse("{_id: 1002, title: 'FROM MONGO', language_id: 1}"));
     pair.collection("film_actor").insertOne(Document.parse("{_id: {actor_id: 1, film_id: 1002}}"));
@@ -116,7 +121,7 @@ final class SampleDatabasesTest {
                 "{_id: 600, store_id: 1, first_name: 'A', last_name: 'B', address_id: 1}"));
     pair.update("film", 1, "{$set: {title: 'RENAMED', rental_rate: 1.5}}");
     pair.collection("film").deleteOne(new Document("_id", 1001));
-    Project.eventually(
+    CliProjectFixture.eventually(
         () -> {
           assertThat(
                   pair.query(

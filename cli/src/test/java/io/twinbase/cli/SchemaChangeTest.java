@@ -3,7 +3,7 @@ package io.twinbase.cli;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.sql.Statement;
 import java.util.stream.IntStream;
@@ -13,10 +13,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Tables that change under a running sync. */
-final class SchemaChangeTest extends ServerScenario {
+final class SchemaChangeTest extends DatabaseServerScenario {
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
-  void case24ATableIsSwappedByAnOnlineTool(Servers server) throws IOException {
+  void case24ATableIsSwappedByAnOnlineTool(SharedTestServers server) throws IOException {
     open(server);
     pair.begin(
         "CREATE TABLE item (id INT PRIMARY KEY, name TEXT); INSERT INTO item VALUES (1, 'a')",
@@ -33,7 +33,7 @@ final class SchemaChangeTest extends ServerScenario {
                 ? "ALTER TABLE item RENAME TO _item_del; ALTER TABLE _item_gho RENAME TO item;"
                 : "RENAME TABLE item TO _item_del, _item_gho TO item;")
             + " DROP TABLE _item_del; INSERT INTO item (id, qty, name) VALUES (2, 8, 'b')");
-    Project.eventually(
+    CliProjectFixture.eventually(
         () -> pair.assertHolds("item", "{_id: 1, name: 'a', qty: 5}, {_id: 2, qty: 8, name: 'b'}"));
     pair.sql("UPDATE item SET qty = 6 WHERE id = 1");
     pair.update("item", 2, "{$set: {qty: 9}}");
@@ -45,7 +45,7 @@ final class SchemaChangeTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
-  void case28ReorderedColumnsAreNotSwapped(Servers server) {
+  void case28ReorderedColumnsAreNotSwapped(SharedTestServers server) {
     open(server);
     pair.begin("CREATE TABLE trip (id INT PRIMARY KEY, src VARCHAR(9), dst VARCHAR(9))", "trip");
     pair.sql(
@@ -60,7 +60,7 @@ final class SchemaChangeTest extends ServerScenario {
   /** The documents are the first side, and would win if their old values passed for edits. */
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
-  void columnsAreAddedRetypedAndDropped(Servers server) throws IOException {
+  void columnsAreAddedRetypedAndDropped(SharedTestServers server) throws IOException {
     open(server);
     pair.sql(
         "CREATE TABLE t (id INT PRIMARY KEY, price INT, code INT, old TEXT); INSERT INTO t VALUES"
@@ -78,7 +78,7 @@ final class SchemaChangeTest extends ServerScenario {
                 ? "DROP old, ALTER price TYPE numeric(6,2) USING price / 100.0, ALTER code TYPE"
                     + " text"
                 : "MODIFY price DECIMAL(6,2), MODIFY code TEXT; UPDATE t SET price = price / 100"));
-    Project.eventually(
+    CliProjectFixture.eventually(
         () ->
             pair.assertHolds(
                 "t", "{_id: 1, price: NumberDecimal('2.50'), code: '7', old: 'kept', fresh: 3}"));
@@ -90,13 +90,14 @@ final class SchemaChangeTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
-  void aMappingThatNoLongerFitsPausesAloneUntilItDoes(Servers server) throws IOException {
+  void aMappingThatNoLongerFitsPausesAloneUntilItDoes(SharedTestServers server) throws IOException {
     open(server);
     pair.sql(
         "CREATE TABLE a (id INT PRIMARY KEY, name TEXT, n INT); CREATE TABLE b (id INT PRIMARY"
             + " KEY); INSERT INTO a VALUES (1, 'x', 0)");
     pair.configure(
-        "a: {between: [shop.a, docs.a], fields: {title: name, n: n}}\n" + Pair.plain("b"));
+        "a: {between: [shop.a, docs.a], fields: {title: name, n: n}}\n"
+            + SqlAndMongoFixture.plain("b"));
     project.run("Caught up");
     pair.sql("ALTER TABLE a DROP name; UPDATE a SET n = 1; INSERT INTO b VALUES (1)");
     pair.update("a", 1, "{$set: {title: 'meanwhile'}}");
@@ -107,14 +108,15 @@ final class SchemaChangeTest extends ServerScenario {
     project.expect(1, "status");
     project.run("Caught up");
     pair.sql("ALTER TABLE a ADD name TEXT");
-    Project.eventually(() -> assertThat(pair.query("SELECT name FROM a")).isEqualTo("meanwhile"));
+    CliProjectFixture.eventually(
+        () -> assertThat(pair.query("SELECT name FROM a")).isEqualTo("meanwhile"));
     project.sync();
     pair.assertHolds("a", "{_id: 1, title: 'meanwhile', n: 1}");
   }
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
-  void aTableThatIsDroppedAndLoadedFromADumpOverwritesNothing(Servers server) {
+  void aTableThatIsDroppedAndLoadedFromADumpOverwritesNothing(SharedTestServers server) {
     String dump = "CREATE TABLE a (id INT PRIMARY KEY, v TEXT); INSERT INTO a VALUES (1, 'old')";
     open(server);
     pair.begin(dump + "; CREATE TABLE b (id INT PRIMARY KEY)", "a", "b");
@@ -132,7 +134,7 @@ final class SchemaChangeTest extends ServerScenario {
 
   @Test
   void aKeyOfAnotherKindPausesAndDeletesNothing() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.begin("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)", "t");
     pair.sql("ALTER TABLE t ALTER id TYPE bigint");
     project.sync();
@@ -144,7 +146,7 @@ final class SchemaChangeTest extends ServerScenario {
 
   @Test
   void aRewrittenTableIsNeverSeenEmptyOrInItsOldType() throws Exception {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         "CREATE TABLE o (id int PRIMARY KEY, n int); CREATE TABLE item (id int PRIMARY KEY, o int"
             + " REFERENCES o, ok bool); INSERT INTO o VALUES (1, 0); INSERT INTO item VALUES (1, 1,"
@@ -155,7 +157,7 @@ final class SchemaChangeTest extends ServerScenario {
     Statement migration = session();
     migration.execute("BEGIN; LOCK item");
     pair.sql("UPDATE o SET n = 1");
-    Project.eventually(
+    CliProjectFixture.eventually(
         () ->
             assertThat(
                     pair.query(
@@ -163,13 +165,13 @@ final class SchemaChangeTest extends ServerScenario {
                             + " granted"))
                 .isEqualTo("1"));
     migration.execute("ALTER TABLE item ALTER ok TYPE int USING ok::int * 5; COMMIT");
-    Project.eventually(
+    CliProjectFixture.eventually(
         () -> pair.assertHolds("o", "{_id: 1, n: 1, items: [{id: 1, ok: 5, mine: 1}]}"));
   }
 
   @Test
   void aGrantOrAPublicationThatOneTableLacksHoldsUpOnlyItsMapping() throws IOException {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         "CREATE ROLE %1$s LOGIN; CREATE TABLE a (id serial PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY)"
             .formatted(pair.name));
@@ -181,7 +183,7 @@ final class SchemaChangeTest extends ServerScenario {
     pair.configure(
         pair.server.url(pair.name).replace("postgres@", pair.name + "@"),
         pair.mongo.url(pair.name),
-        Pair.plain("a", "b"));
+        SqlAndMongoFixture.plain("a", "b"));
     Runnable doAsCheckSays =
         () ->
             project
@@ -194,7 +196,7 @@ final class SchemaChangeTest extends ServerScenario {
     project.run("Caught up");
     pair.sql("REVOKE INSERT ON a FROM " + pair.name);
     Stream.of("a", "b").forEach(collection -> pair.insert(collection, "{_id: 1}"));
-    Project.eventually(
+    CliProjectFixture.eventually(
         () -> assertThat(project.expect(1, "sync").out()).contains("a is paused", "GRANT INSERT"));
     assertThat(pair.query("SELECT id FROM b")).isEqualTo("1");
     doAsCheckSays.run();
@@ -213,7 +215,7 @@ final class SchemaChangeTest extends ServerScenario {
 
   @Test
   void aLockedTableHoldsUpNoOtherMapping() throws Exception {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.begin(
         "CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY)", "a", "b");
     project.run("Caught up");
@@ -222,7 +224,7 @@ final class SchemaChangeTest extends ServerScenario {
     pair.insert(
         "a", IntStream.range(0, 500).mapToObj(id -> "{_id: " + id + "}").collect(joining(",")));
     pair.insert("b", "{_id: 1}");
-    Project.eventually(() -> assertThat(pair.query("SELECT id FROM b")).isEqualTo("1"));
+    CliProjectFixture.eventually(() -> assertThat(pair.query("SELECT id FROM b")).isEqualTo("1"));
     migration.execute("COMMIT");
     project.sync();
     assertThat(pair.query("SELECT count(*) FROM a")).isEqualTo("500");

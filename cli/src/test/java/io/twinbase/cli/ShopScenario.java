@@ -22,11 +22,11 @@ abstract class ShopScenario {
           lines: {table: lines, exclude: [cost], embed: {notes: {table: notes}}}
       """;
 
-  Project project;
+  CliProjectFixture project;
 
   @BeforeEach
   final void openShop(@TempDir Path home) {
-    project = new Project(home);
+    project = new CliProjectFixture(home);
     project.sql(
         """
         CREATE TABLE customers (id INTEGER PRIMARY KEY, name TEXT NOT NULL);

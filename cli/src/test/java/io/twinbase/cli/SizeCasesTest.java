@@ -2,8 +2,8 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.OwnServer;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.DedicatedTestServer;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import org.bson.Document;
@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** Large records, large transactions, and what lies past the limits. */
-final class SizeCasesTest extends ServerScenario {
+final class SizeCasesTest extends DatabaseServerScenario {
   private void runWithHeap(String size) throws IOException {
     project.javaOptions.clear();
     project.javaOptions.add("-Xmx" + size);
@@ -26,12 +26,12 @@ final class SizeCasesTest extends ServerScenario {
   @Timeout(value = 40, unit = TimeUnit.MINUTES)
   void case29TwoMillionRowsInOneTransactionPassASmallHeap() throws IOException {
     boolean mongo = "mongodb".equals(System.getProperty("bulk"));
-    open(closeLater(new OwnServer(Servers.POSTGRES)));
+    open(closeLater(new DedicatedTestServer(SharedTestServers.POSTGRES)));
     pair.sql("CREATE TABLE bulk (id int PRIMARY KEY, pad text)");
     pair.configure(
         pair.server.url(pair.name),
         mongo ? pair.mongo.url(pair.name) : "sqlite:shop.db",
-        mongo ? Pair.plain("bulk") : "bulk: {from: shop.bulk, to: docs.bulk}");
+        mongo ? SqlAndMongoFixture.plain("bulk") : "bulk: {from: shop.bulk, to: docs.bulk}");
     runWithHeap("256m");
     pair.sql("INSERT INTO bulk SELECT g, repeat('z', 400) FROM generate_series(1, 2000000) g");
     pair.sql("INSERT INTO bulk VALUES (0, 'after')");
@@ -47,7 +47,7 @@ final class SizeCasesTest extends ServerScenario {
 
   @Test
   void case40ADocumentMayBeLargerThanItsEventAndARecordThanADocument() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         "CREATE TABLE big (id int PRIMARY KEY, t text); CREATE TABLE part (id int PRIMARY KEY, big"
             + " int REFERENCES big, t text)");
@@ -68,7 +68,7 @@ final class SizeCasesTest extends ServerScenario {
 
   @Test
   void recordsThatSuddenlyGrowOrPassTheLimitsFitASmallHeap() throws IOException {
-    open(closeLater(new OwnServer(Servers.POSTGRES)));
+    open(closeLater(new DedicatedTestServer(SharedTestServers.POSTGRES)));
     pair.sql(
         "CREATE TABLE big (id int PRIMARY KEY, t text, j jsonb); CREATE TABLE part (id int PRIMARY"
             + " KEY, big int REFERENCES big); CREATE INDEX ON part (big); INSERT INTO big SELECT"
@@ -92,6 +92,6 @@ final class SizeCasesTest extends ServerScenario {
     assertThat(project.read("log")).contains("too large for Java's heap");
     assertThat(project.read("docs/big/150.json")).hasSizeGreaterThan(1_000_000);
     pair.sql("UPDATE big SET t = 'small' WHERE id = 200");
-    Project.eventually(() -> assertThat(project.document("big/200")).contains("small"));
+    CliProjectFixture.eventually(() -> assertThat(project.document("big/200")).contains("small"));
   }
 }

@@ -6,10 +6,10 @@ import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** The forms in which SQLite's {@code DATETIME} holds a time, and the settings for them. */
-class SqliteTimesTest extends FileScenario {
+class SqliteTimesTest extends SqliteAndFolderScenario {
   private static final String TABLE =
       "CREATE TABLE t (id INTEGER PRIMARY KEY, at DATETIME, gone DATETIME);";
-  private static final String MAPPING = Pair.plain("t");
+  private static final String MAPPING = SqlAndMongoFixture.plain("t");
 
   private void configure(String sqlite, String folder) {
     project.configure(
@@ -63,7 +63,7 @@ class SqliteTimesTest extends FileScenario {
     configure("", "");
     project.run("Caught up");
     configure("time_zone: '-03:00'", "");
-    Project.eventually(
+    CliProjectFixture.eventually(
         () -> assertDocument("t/1", "{'_id':1,'at':'2025-01-15T15:00:00Z','gone':null}"));
     project.sync();
     assertRows("SELECT at FROM t", "2025-01-15 12:00:00");

@@ -6,7 +6,7 @@ import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** What an earlier mapping left in the documents never becomes rows under a changed one. */
-final class StaleDocumentsTest extends FileScenario {
+final class StaleDocumentsTest extends SqliteAndFolderScenario {
   private static final String USERS =
       "CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT, doc TEXT);"
           + " INSERT INTO users VALUES (1, 'Ada', NULL), (2, 'Bo', NULL)";

@@ -2,7 +2,7 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -12,7 +12,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** The ledger in PostgreSQL: moving it there, and taking turns at it. */
-final class StandbyTest extends ServerScenario {
+final class StandbyTest extends DatabaseServerScenario {
   private String ledger;
 
   private void keepLedgerIn(String place) {
@@ -24,22 +24,22 @@ final class StandbyTest extends ServerScenario {
             + "'\n");
   }
 
-  private Bank begin(Servers server) {
+  private ConcurrentPaymentsWorkload begin(SharedTestServers server) {
     open(server);
     if (server.isPostgres()) {
       ledger = server.url(pair.name);
     } else {
-      Servers.POSTGRES.execute("", "CREATE DATABASE " + pair.name);
-      closeLater(() -> Servers.POSTGRES.drop(pair.name));
-      ledger = Servers.POSTGRES.url(pair.name);
+      SharedTestServers.POSTGRES.execute("", "CREATE DATABASE " + pair.name);
+      closeLater(() -> SharedTestServers.POSTGRES.drop(pair.name));
+      ledger = SharedTestServers.POSTGRES.url(pair.name);
     }
-    Bank bank = closeLater(new Bank(pair, 20));
-    pair.configure(Bank.MAPPING);
-    return bank;
+    ConcurrentPaymentsWorkload payments = closeLater(new ConcurrentPaymentsWorkload(pair, 20));
+    pair.configure(ConcurrentPaymentsWorkload.MAPPING);
+    return payments;
   }
 
-  private Project machine(String name) {
-    Project machine = closeLater(new Project(home.resolve(name)));
+  private CliProjectFixture machine(String name) {
+    CliProjectFixture machine = closeLater(new CliProjectFixture(home.resolve(name)));
     machine.write("twinbase.yaml", project.read("twinbase.yaml"));
     return machine;
   }
@@ -56,29 +56,30 @@ final class StandbyTest extends ServerScenario {
 
   private void awaitCrossing(int id, String note) {
     pair.sql("INSERT INTO accounts VALUES (" + id + ", 0, '" + note + "')");
-    Project.eventually(() -> assertThat(pair.document("accounts", id)).containsEntry("note", note));
+    CliProjectFixture.eventually(
+        () -> assertThat(pair.document("accounts", id)).containsEntry("note", note));
   }
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
-  void aStandbyTakesOverFromALeaderThatIsFrozenAndFromOneThatIsKilled(Servers server)
+  void aStandbyTakesOverFromALeaderThatIsFrozenAndFromOneThatIsKilled(SharedTestServers server)
       throws IOException, SQLException {
-    Bank bank = begin(server);
+    ConcurrentPaymentsWorkload payments = begin(server);
     keepLedgerIn(ledger);
-    Project first = machine("first");
-    Project second = machine("second");
+    CliProjectFixture first = machine("first");
+    CliProjectFixture second = machine("second");
     Process leader = first.start("run", "--listen", "none");
     first.awaitLog("Caught up");
     second.start("run", "--listen", "none");
     second.awaitLog("Standing by");
-    bank.open();
-    bank.awaitPayments(30);
+    payments.open();
+    payments.awaitPayments(30);
 
     // It is frozen in the middle of a write, with the receipt all that it still needs.
     Statement holder = session();
     holder.execute("BEGIN");
     holder.execute("SELECT * FROM _twinbase_receipts FOR UPDATE");
-    bank.awaitPayments(30);
+    payments.awaitPayments(30);
     signal("STOP", leader);
     holder.execute("COMMIT");
     awaitCrossing(101, "after the freeze");
@@ -86,10 +87,10 @@ final class StandbyTest extends ServerScenario {
 
     signal("CONT", leader);
     first.awaitLog("Standing by");
-    bank.awaitPayments(30);
+    payments.awaitPayments(30);
     second.kill();
     awaitCrossing(102, "after the kill");
-    bank.audit();
+    payments.audit();
     assertNoConflicts();
 
     second.start("run", "--listen", "none");
@@ -101,7 +102,7 @@ final class StandbyTest extends ServerScenario {
 
   @Test
   void aLedgerMovesThereAndBackWithAllThatItRemembers() {
-    begin(Servers.POSTGRES);
+    begin(SharedTestServers.POSTGRES);
     project.sync();
     pair.sql("UPDATE accounts SET note = 'sql', balance = 1 WHERE id = 1");
     pair.update("accounts", 1, "{$set: {note: 'doc'}, $inc: {balance: 10}}");
@@ -133,15 +134,15 @@ final class StandbyTest extends ServerScenario {
 
   @Test
   void aStandbyWhoseFileLacksAMappingDoesNotTakeOver() throws IOException {
-    begin(Servers.POSTGRES);
+    begin(SharedTestServers.POSTGRES);
     keepLedgerIn(ledger);
-    Project stale = machine("stale");
+    CliProjectFixture stale = machine("stale");
     pair.sql("CREATE TABLE notes (id INT PRIMARY KEY)");
     project.write(
         "twinbase.yaml",
         project
             .read("twinbase.yaml")
-            .replace("mappings:\n", "mappings:\n  " + Pair.plain("notes")));
+            .replace("mappings:\n", "mappings:\n  " + SqlAndMongoFixture.plain("notes")));
     Process leader = project.run("Caught up");
     stale.run("Standing by");
     leader.destroy();
@@ -152,20 +153,20 @@ final class StandbyTest extends ServerScenario {
 
   @Test
   void aLeaderOutlastsItsLedgersConnections() throws IOException {
-    Bank bank = begin(Servers.MARIADB);
+    ConcurrentPaymentsWorkload payments = begin(SharedTestServers.MARIADB);
     keepLedgerIn(ledger);
     project.start("run", "--listen", "none");
     project.awaitLog("Caught up");
-    bank.open();
+    payments.open();
     for (int cut = 0; cut < 2; cut++) {
-      bank.awaitPayments(30);
-      Servers.POSTGRES.execute(
+      payments.awaitPayments(30);
+      SharedTestServers.POSTGRES.execute(
           "",
           "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '"
               + pair.name
               + "'");
       awaitCrossing(101 + cut, "after the cut");
     }
-    bank.audit();
+    payments.audit();
   }
 }

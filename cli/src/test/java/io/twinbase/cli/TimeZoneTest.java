@@ -2,7 +2,7 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.time.Instant;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /**
  * Local times and zero dates on real servers. Berlin changed its clocks on 30 March and 26 October.
  */
-class TimeZoneTest extends ServerScenario {
+class TimeZoneTest extends DatabaseServerScenario {
   private static final String BERLIN = "Europe/Berlin";
 
   private void configure(String zone, String other, String mappings) {
@@ -23,7 +23,7 @@ class TimeZoneTest extends ServerScenario {
   }
 
   private void configure(String zone, String... tables) {
-    configure(zone, pair.mongo.url(pair.name), Pair.plain(tables));
+    configure(zone, pair.mongo.url(pair.name), SqlAndMongoFixture.plain(tables));
   }
 
   private String localTimes(String column, String table) {
@@ -41,10 +41,12 @@ class TimeZoneTest extends ServerScenario {
 
   @ParameterizedTest
   @CsvSource({"POSTGRES, timestamp, timestamptz", "MARIADB, datetime, timestamp NULL"})
-  void localTimesAreMomentsBothWays(Servers server, String local, String zoned) {
+  void localTimesAreMomentsBothWays(SharedTestServers server, String local, String zoned) {
     open(server);
     pair.sql(
-        (server == Servers.POSTGRES ? "SET TIME ZONE 'UTC';" : "SET time_zone = '+00:00';")
+        (server == SharedTestServers.POSTGRES
+                ? "SET TIME ZONE 'UTC';"
+                : "SET time_zone = '+00:00';")
             + """
             CREATE TABLE t (id int PRIMARY KEY, at %s, fixed %s, n int);
             INSERT INTO t VALUES (1, '2025-01-15 12:00:00', '2025-01-15 12:00:00', 0),
@@ -95,7 +97,7 @@ class TimeZoneTest extends ServerScenario {
 
   @ParameterizedTest
   @CsvSource({"POSTGRES, timestamp", "MARIADB, datetime"})
-  void aLocalTimeInAKeyFindsItsRow(Servers server, String local) {
+  void aLocalTimeInAKeyFindsItsRow(SharedTestServers server, String local) {
     open(server);
     pair.sql("CREATE TABLE k (at " + local + " PRIMARY KEY, n int)");
     configure(BERLIN, "k");
@@ -121,7 +123,8 @@ class TimeZoneTest extends ServerScenario {
 
   @ParameterizedTest
   @CsvSource({"POSTGRES, timestamp, timestamptz", "MARIADB, datetime, timestamp NULL"})
-  void aDefaultIsInLocalTimeAsItIsForTheApplication(Servers server, String local, String zoned) {
+  void aDefaultIsInLocalTimeAsItIsForTheApplication(
+      SharedTestServers server, String local, String zoned) {
     open(server);
     pair.sql(
         "CREATE TABLE t (id int PRIMARY KEY, at %s DEFAULT now(), made %2$s DEFAULT now(), given %2$s)"
@@ -138,7 +141,7 @@ class TimeZoneTest extends ServerScenario {
 
   @Test
   void aSecondTableKeepsItsColumnsWhenItsZoneChanges() {
-    open(Servers.MARIADB);
+    open(SharedTestServers.MARIADB);
     project.sql(
         "CREATE TABLE t (id INTEGER PRIMARY KEY, at DATETIME); INSERT INTO t VALUES (1, '2025-01-15"
             + " 12:00:00')");
@@ -153,7 +156,7 @@ class TimeZoneTest extends ServerScenario {
 
   @Test
   void aJournalHasMomentsAndAnArrayItsZone() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         "CREATE TABLE t (id int PRIMARY KEY, at timestamp, more timestamp[]); ALTER TABLE t REPLICA"
             + " IDENTITY FULL");
@@ -167,7 +170,7 @@ class TimeZoneTest extends ServerScenario {
 
   @Test
   void aZeroDateIsNullAndBack() {
-    open(Servers.MARIADB);
+    open(SharedTestServers.MARIADB);
     pair.begin(
         """
         CREATE TABLE t (id int PRIMARY KEY, due date NOT NULL, seen timestamp(3) NULL, n int);
@@ -188,12 +191,12 @@ class TimeZoneTest extends ServerScenario {
 
   @Test
   void nullIsParkedWhereAZeroDateWouldNotReadAsNull() {
-    open(Servers.MARIADB);
+    open(SharedTestServers.MARIADB);
     pair.sql("CREATE TABLE t (id int PRIMARY KEY, due date NOT NULL)");
     project.sql(
         "CREATE TABLE t (id INTEGER PRIMARY KEY, due DATE); INSERT INTO t VALUES (1,"
             + " '2030-01-31')");
-    pair.configure(pair.server.url(pair.name), "sqlite:shop.db", Pair.plain("t"));
+    pair.configure(pair.server.url(pair.name), "sqlite:shop.db", SqlAndMongoFixture.plain("t"));
     project.sync();
     project.sql("UPDATE t SET due = NULL");
 
@@ -204,7 +207,7 @@ class TimeZoneTest extends ServerScenario {
 
   @Test
   void nullIsParkedWhereTheServerForbidsZeroDates() {
-    open(Servers.MYSQL);
+    open(SharedTestServers.MYSQL);
     pair.begin("CREATE TABLE t (id int PRIMARY KEY, due date NOT NULL)", "t");
     pair.insert("t", "{_id: 1, due: null}");
     assertThat(pair.parked()).contains("due", "null");

@@ -6,7 +6,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** A URL that looks as if it asked for TLS must never get less. None of these connects. */
-class TlsOptionsTest extends FileScenario {
+class TlsOptionsTest extends SqliteAndFolderScenario {
   @ParameterizedTest
   @CsvSource({
     "mysql://app@127.0.0.1:1/shop?ssl-mode=REQUIRED, would have no effect",
@@ -23,7 +23,8 @@ class TlsOptionsTest extends FileScenario {
   void isRefusedWithItsCause(String url, String cause) {
     project.write("ca.pem", "not a certificate");
     project.sql("CREATE TABLE t (id INTEGER PRIMARY KEY)");
-    project.configure("{shop: 'sqlite:shop.db', docs: '" + url + "'}", Pair.plain("t"));
+    project.configure(
+        "{shop: 'sqlite:shop.db', docs: '" + url + "'}", SqlAndMongoFixture.plain("t"));
     assertThat(project.expect(2, "sync").err()).contains(cause);
   }
 }

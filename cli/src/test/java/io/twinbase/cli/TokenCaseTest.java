@@ -9,16 +9,16 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** A token is compared exactly, whatever was sent earlier on the same connection. */
-class TokenCaseTest extends BlogScenario {
+class TokenCaseTest extends OfflineBlogScenario {
   @Test
   void aTokenInCapitalsIsAnotherToken() {
     serve();
     String clientToken = token("phone", 1);
 
     assertCaseSensitive("POST", "/sync/v1/changes", clientToken, 200);
-    assertCaseSensitive("GET", "/api/status", RoomScenario.ADMIN, 200);
+    assertCaseSensitive("GET", "/api/status", ControlRoomScenario.ADMIN, 200);
     // The gateway's endpoint checks the token before it finds that no gateway is configured.
-    assertCaseSensitive("POST", "/sql", RoomScenario.ADMIN, 404);
+    assertCaseSensitive("POST", "/sql", ControlRoomScenario.ADMIN, 404);
   }
 
   private void assertCaseSensitive(String method, String path, String token, int accepted) {
@@ -32,12 +32,12 @@ class TokenCaseTest extends BlogScenario {
   }
 
   private List<Integer> statusesOnOneConnection(String method, String path, String... tokens) {
-    room.client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    controlRoom.client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     return Stream.of(tokens)
         .map(
             token -> {
-              room.token = token;
-              return room.send(method, path, method.equals("POST") ? "{}" : "").status();
+              controlRoom.token = token;
+              return controlRoom.send(method, path, method.equals("POST") ? "{}" : "").status();
             })
         .toList();
   }

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.twinbase.config.Config;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.report.Status;
-import io.twinbase.testkit.OwnServer;
-import io.twinbase.testkit.Proxy;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.DedicatedTestServer;
+import io.twinbase.testkit.FaultInjectingProxy;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -40,17 +40,17 @@ import org.junit.jupiter.api.parallel.Isolated;
  * for longer.
  */
 @Isolated
-final class TortureTest extends ServerScenario {
+final class TortureTest extends DatabaseServerScenario {
   private static final long SEED = Long.getLong("torture.seed", 1);
 
   private final Random random = new Random(SEED);
   private final Map<Fault, Integer> dealt = new EnumMap<>(Fault.class);
   private final StringBuilder log = new StringBuilder();
   private final Set<Instant> auditPasses = new HashSet<>();
-  private OwnServer sql;
-  private OwnServer mongo;
-  private Proxy toSql;
-  private Proxy toMongo;
+  private DedicatedTestServer sql;
+  private DedicatedTestServer mongo;
+  private FaultInjectingProxy toSql;
+  private FaultInjectingProxy toMongo;
   private Process run;
   private boolean stoppedByUs;
   private boolean gaveUp;
@@ -71,7 +71,8 @@ final class TortureTest extends ServerScenario {
   void nothingIsLostOrDoubled() throws Exception {
     System.out.println("Seed " + SEED);
     setUpShop(
-        Servers.valueOf(System.getProperty("torture.sql", "postgres").toUpperCase(Locale.ROOT)));
+        SharedTestServers.valueOf(
+            System.getProperty("torture.sql", "postgres").toUpperCase(Locale.ROOT)));
     List<TortureWriter> writers =
         List.of(new TortureWriter(pair, true, SEED), new TortureWriter(pair, false, SEED));
     List<CompletableFuture<Void>> writing =
@@ -85,7 +86,7 @@ final class TortureTest extends ServerScenario {
     }
     writing.forEach(CompletableFuture::join);
     // Unprompted: a sync would give parked records another try.
-    Project.eventually(
+    CliProjectFixture.eventually(
         () -> {
           awaitWork(false);
           check(writers);
@@ -102,11 +103,11 @@ final class TortureTest extends ServerScenario {
         SEED, writers.get(0).steps, writers.get(1).steps, auditPasses.size(), dealt);
   }
 
-  private void setUpShop(Servers kind) throws IOException {
-    sql = closeLater(new OwnServer(kind));
-    mongo = closeLater(new OwnServer(Servers.MONGODB));
-    toSql = closeLater(new Proxy(sql));
-    toMongo = closeLater(new Proxy(mongo));
+  private void setUpShop(SharedTestServers kind) throws IOException {
+    sql = closeLater(new DedicatedTestServer(kind));
+    mongo = closeLater(new DedicatedTestServer(SharedTestServers.MONGODB));
+    toSql = closeLater(new FaultInjectingProxy(sql));
+    toMongo = closeLater(new FaultInjectingProxy(mongo));
     open(sql, mongo);
     pair.sql(
         """
@@ -122,7 +123,7 @@ final class TortureTest extends ServerScenario {
                         .formatted(id)));
     pair.docs.createCollection("journal");
     pair.configure(
-        toSql.url(pair.name) + "?socketTimeout=" + (kind == Servers.POSTGRES ? 6 : 6000),
+        toSql.url(pair.name) + "?socketTimeout=" + (kind == SharedTestServers.POSTGRES ? 6 : 6000),
         toMongo.url(pair.name) + "&socketTimeoutMS=6000",
         "orders: {between: [shop.orders, docs.orders], merge: {views: sum}, embed: {items: {table:"
             + " items, merge: {qty: sum}}}}");
@@ -171,7 +172,7 @@ final class TortureTest extends ServerScenario {
         run.waitFor();
       }
       case KILL_SQL, KILL_MONGODB -> {
-        OwnServer server = fault == Fault.KILL_SQL ? sql : mongo;
+        DedicatedTestServer server = fault == Fault.KILL_SQL ? sql : mongo;
         server.kill();
         server.start();
       }
@@ -188,7 +189,7 @@ final class TortureTest extends ServerScenario {
    */
   private void awaitWork(boolean untilItWrites) {
     String before = untilItWrites ? pair.receipts() : "";
-    Project.eventually(
+    CliProjectFixture.eventually(
         () -> {
           if (!run.isAlive()) {
             String said = project.read("log");

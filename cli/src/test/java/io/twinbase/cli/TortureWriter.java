@@ -39,7 +39,7 @@ final class TortureWriter implements Runnable {
   int steps;
   volatile boolean writing = true;
 
-  private final Pair pair;
+  private final SqlAndMongoFixture pair;
   private final boolean inSql;
   private final String side;
   private final Random random;
@@ -50,7 +50,7 @@ final class TortureWriter implements Runnable {
   private record Step(
       int order, String sql, BiConsumer<MongoCollection<Document>, ClientSession> mongo) {}
 
-  TortureWriter(Pair pair, boolean inSql, long seed) {
+  TortureWriter(SqlAndMongoFixture pair, boolean inSql, long seed) {
     this.pair = pair;
     this.inSql = inSql;
     side = inSql ? "sql" : "doc";

@@ -23,11 +23,11 @@ import tools.jackson.databind.JsonNode;
 /**
  * The trash through the HTTP API and the library. Items 1, 2 and 3 are the users with those keys.
  */
-final class TrashApiTest extends FileScenario {
+final class TrashApiTest extends SqliteAndFolderScenario {
   private static final String TAKE_KEY_1_AND_HASH_2 =
       "INSERT INTO users VALUES (1, 'stranger', 'hash-2')";
 
-  private Room room;
+  private ControlRoomFixture controlRoom;
 
   @BeforeEach
   void deleteThreeUsers() throws IOException {
@@ -38,7 +38,8 @@ final class TrashApiTest extends FileScenario {
         INSERT INTO users VALUES (1, 'a', 'hash-1'), (2, 'b', 'hash-2'), (3, 'c', 'hash-3'), (4, 'd', 'hash-4'), (5, 'e', 'hash-5');
         INSERT INTO tags VALUES (1, 'x'), (2, 'y')\
         """,
-        "users: {between: [shop.users, docs.users], exclude: [hash]}\n" + Pair.plain("tags"));
+        "users: {between: [shop.users, docs.users], exclude: [hash]}\n"
+            + SqlAndMongoFixture.plain("tags"));
     for (int id = 1; id <= 3; id++) {
       remove("users/" + id);
       project.sync();
@@ -47,52 +48,54 @@ final class TrashApiTest extends FileScenario {
 
   private void serve() {
     project.write(
-        "twinbase.yaml", project.read("twinbase.yaml") + "server: {" + RoomScenario.TOKENS + "}\n");
-    room = new Room(project);
-    room.token = RoomScenario.ADMIN;
+        "twinbase.yaml",
+        project.read("twinbase.yaml") + "server: {" + ControlRoomScenario.TOKENS + "}\n");
+    controlRoom = new ControlRoomFixture(project);
+    controlRoom.token = ControlRoomScenario.ADMIN;
   }
 
   @AfterEach
   void stopServing() {
-    Optional.ofNullable(room).ifPresent(Room::close);
+    Optional.ofNullable(controlRoom).ifPresent(ControlRoomFixture::close);
   }
 
   private JsonNode resultOf(String path, String body) {
-    Room.Reply reply = room.send("POST", path, body.replace('\'', '"'));
+    ControlRoomFixture.Reply reply = controlRoom.send("POST", path, body.replace('\'', '"'));
     assertThat(reply.status()).as(reply.text()).isIn(200, 202);
     String job = "/api/jobs/" + reply.json().get("id").asString();
-    room.await(job, "/state", "'done'");
-    return room.get(job).get("result");
+    controlRoom.await(job, "/state", "'done'");
+    return controlRoom.get(job).get("result");
   }
 
   @Test
   void aViewerListsAndReadsItemsAndChangesNothing() {
-    Project.later();
+    CliProjectFixture.later();
     Instant since = Instant.now();
     project.sql("DELETE FROM tags WHERE id = 1");
     project.sync();
     serve();
-    room.token = RoomScenario.VIEWER;
+    controlRoom.token = ControlRoomScenario.VIEWER;
 
-    JsonNode page = room.get("/api/trash?mapping=users&offset=1&limit=1");
+    JsonNode page = controlRoom.get("/api/trash?mapping=users&offset=1&limit=1");
     assertThat(List.of(page.get("total"), page.get("next_offset"), page.at("/items/0/key")))
         .hasToString("[3, 2, 2]");
-    assertThat(room.get("/api/trash?since=1h").get("total").asInt()).isEqualTo(4);
-    assertThat(room.get("/api/trash?since=" + since).findValuesAsString("mapping"))
+    assertThat(controlRoom.get("/api/trash?since=1h").get("total").asInt()).isEqualTo(4);
+    assertThat(controlRoom.get("/api/trash?since=" + since).findValuesAsString("mapping"))
         .containsExactly("tags");
-    assertThat(room.get("/api/trash/2").at("/parts/0/values/hash").asString())
+    assertThat(controlRoom.get("/api/trash/2").at("/parts/0/values/hash").asString())
         .isEqualTo("(hidden)");
-    room.expect(403, "POST", "/api/trash/restore", "{'ids': [1]}");
-    room.expect(403, "POST", "/api/trash/purge", "{'all': true}");
+    controlRoom.expect(403, "POST", "/api/trash/restore", "{'ids': [1]}");
+    controlRoom.expect(403, "POST", "/api/trash/purge", "{'all': true}");
   }
 
   @Test
   void aRestoreSaysWhatIsBackAndWhatStayed() {
     project.sql(TAKE_KEY_1_AND_HASH_2);
     serve();
-    Room.Reply taken = room.send("POST", "/api/trash/restore", "{\"ids\": [1, 3]}");
+    ControlRoomFixture.Reply taken =
+        controlRoom.send("POST", "/api/trash/restore", "{\"ids\": [1, 3]}");
     if (taken.status() == 202) {
-      room.await("/api/jobs/" + taken.json().get("id").asString(), "/state", "'failed'");
+      controlRoom.await("/api/jobs/" + taken.json().get("id").asString(), "/state", "'failed'");
     } else {
       assertThat(taken.status()).isEqualTo(409);
     }
@@ -115,14 +118,14 @@ final class TrashApiTest extends FileScenario {
   void aPurgeErasesOnlyWhatItNamesEvenOfARemovedMapping() {
     project.sql("DELETE FROM tags WHERE id = 1");
     project.sync();
-    configure(Pair.plain("tags"));
+    configure(SqlAndMongoFixture.plain("tags"));
     serve();
 
     assertThat(resultOf("/api/trash/purge", "{'mapping': 'users', 'key': ''}"))
         .hasToString("{\"erased\":0,\"left\":4}");
     assertThat(resultOf("/api/trash/purge", "{'mapping': 'users', 'key': '2'}"))
         .hasToString("{\"erased\":1,\"left\":3}");
-    room.expect(404, "GET", "/api/trash/2", "");
+    controlRoom.expect(404, "GET", "/api/trash/2", "");
     assertThat(resultOf("/api/trash/purge", "{'mapping': 'users'}"))
         .hasToString("{\"erased\":2,\"left\":1}");
     assertThat(resultOf("/api/trash/purge", "{'all': true}"))
@@ -164,9 +167,9 @@ final class TrashApiTest extends FileScenario {
             "{'mapping': 'users', 'key': 1}",
             "{'mapping': 'users', 'since': '1h'}",
             "{'all': true, 'mapping': 'users'}")) {
-      room.expect(400, "POST", "/api/trash/purge", body);
+      controlRoom.expect(400, "POST", "/api/trash/purge", body);
     }
-    room.expect(400, "POST", "/api/trash/purge?key=1", "{'mapping': 'users'}");
+    controlRoom.expect(400, "POST", "/api/trash/purge?key=1", "{'mapping': 'users'}");
     for (String body :
         List.of(
             "",
@@ -175,16 +178,16 @@ final class TrashApiTest extends FileScenario {
             "{'ids': [1], 'mapping': 'users'}",
             "{'mapping': 'users'}",
             "{'mapping': 'users', 'since': 'yesterday'}")) {
-      room.expect(400, "POST", "/api/trash/restore", body);
+      controlRoom.expect(400, "POST", "/api/trash/restore", body);
     }
-    room.expect(400, "GET", "/api/trash?since=2999-01-01", "");
-    room.expect(404, "GET", "/api/trash?mapping=user", "");
-    room.expect(404, "GET", "/api/trash/99999999999999999999", "");
-    room.expect(404, "POST", "/api/trash/purge", "{'mapping': ''}");
-    room.expect(404, "POST", "/api/trash/restore", "{'mapping': 'user', 'since': '1h'}");
-    assertThat(room.expect(404, "POST", "/api/trash/restore", "{'ids': [1, 9]}").text())
+    controlRoom.expect(400, "GET", "/api/trash?since=2999-01-01", "");
+    controlRoom.expect(404, "GET", "/api/trash?mapping=user", "");
+    controlRoom.expect(404, "GET", "/api/trash/99999999999999999999", "");
+    controlRoom.expect(404, "POST", "/api/trash/purge", "{'mapping': ''}");
+    controlRoom.expect(404, "POST", "/api/trash/restore", "{'mapping': 'user', 'since': '1h'}");
+    assertThat(controlRoom.expect(404, "POST", "/api/trash/restore", "{'ids': [1, 9]}").text())
         .contains("There is no item 9");
-    assertThat(room.get("/api/trash").get("total").asInt()).isEqualTo(3);
+    assertThat(controlRoom.get("/api/trash").get("total").asInt()).isEqualTo(3);
   }
 
   @Test

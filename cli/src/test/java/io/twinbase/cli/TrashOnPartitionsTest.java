@@ -9,27 +9,30 @@ import io.twinbase.engine.report.PurgeReport;
 import io.twinbase.engine.report.RestoreReport;
 import io.twinbase.engine.report.TrashReport;
 import io.twinbase.engine.report.TrashReports;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /**
  * The trash of a ledger that is split in two. The keys 1 and 300 belong to different partitions.
  */
-final class TrashOnPartitionsTest extends ServerScenario {
+final class TrashOnPartitionsTest extends DatabaseServerScenario {
   @Test
   void anUnknownIdIsAnErrorAndAPartialRestoreIsReported() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql("CREATE TABLE users (id INT PRIMARY KEY); INSERT INTO users VALUES (1), (2), (300)");
-    pair.configure(Pair.plain("users"));
+    pair.configure(SqlAndMongoFixture.plain("users"));
     project.write(
         "twinbase.yaml",
-        "ledger: " + Servers.POSTGRES.url(pair.name) + "\n" + project.read("twinbase.yaml"));
+        "ledger: "
+            + SharedTestServers.POSTGRES.url(pair.name)
+            + "\n"
+            + project.read("twinbase.yaml"));
     project.sync();
     pair.sql("DELETE FROM users WHERE id <> 2");
     project.sync();
-    closeLater(new Workers(project, 2));
-    Project.eventually(() -> project.sync());
+    closeLater(new PartitionWorkersFixture(project, 2));
+    CliProjectFixture.eventually(() -> project.sync());
     pair.sql("INSERT INTO users VALUES (1)");
 
     try (Sync sync = Sync.of(project.home.resolve("twinbase.yaml")).open()) {

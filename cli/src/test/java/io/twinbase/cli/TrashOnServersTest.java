@@ -2,7 +2,7 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
@@ -13,7 +13,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** The trash gives real servers their exact values back. */
-final class TrashOnServersTest extends ServerScenario {
+final class TrashOnServersTest extends DatabaseServerScenario {
   private static final String ORDERS =
       "orders: {between: [shop.orders, docs.orders], fields: {note: note}, cascade: true, embed:"
           + " {items: {table: items, exclude: [cost]}}}";
@@ -25,9 +25,9 @@ final class TrashOnServersTest extends ServerScenario {
         .toString();
   }
 
-  private void begin(Servers server) {
+  private void begin(SharedTestServers server) {
     open(server);
-    boolean postgres = server == Servers.POSTGRES;
+    boolean postgres = server == SharedTestServers.POSTGRES;
     pair.sql(
         """
         CREATE TABLE orders (id INT %s PRIMARY KEY, note VARCHAR(9), raw JSON, at TIMESTAMP(6) NULL, price DECIMAL(30,10),
@@ -49,7 +49,7 @@ final class TrashOnServersTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
-  void oneCommandUndoesDeleteMany(Servers server) {
+  void oneCommandUndoesDeleteMany(SharedTestServers server) {
     begin(server);
     String tables = tables();
     List<BsonDocument> documents = pair.documents("orders");
@@ -67,7 +67,7 @@ final class TrashOnServersTest extends ServerScenario {
 
   @Test
   void aDocumentKeepsItsBsonTypesAndARunningSyncRestoresIt() throws IOException {
-    begin(Servers.POSTGRES);
+    begin(SharedTestServers.POSTGRES);
     pair.update(
         "orders",
         2,
@@ -77,7 +77,8 @@ final class TrashOnServersTest extends ServerScenario {
     pair.sql("ALTER TABLE items ALTER cost SET DEFAULT 0");
     project.start("run");
     pair.sql("BEGIN; DELETE FROM items WHERE id = 21; DELETE FROM orders WHERE id = 2; COMMIT");
-    Project.eventually(() -> assertThat(project.expect(0, "trash", "--json").rows()).hasSize(1));
+    CliProjectFixture.eventually(
+        () -> assertThat(project.expect(0, "trash", "--json").rows()).hasSize(1));
 
     project.expect(0, "trash", "restore", "1");
 
@@ -87,7 +88,7 @@ final class TrashOnServersTest extends ServerScenario {
 
   @Test
   void aMissingGrantOnACascadedTableParksOneRecord() {
-    begin(Servers.POSTGRES);
+    begin(SharedTestServers.POSTGRES);
     String role = "r" + pair.name;
     pair.sql(
         "CREATE ROLE %1$s LOGIN; GRANT CREATE ON SCHEMA public TO %1$s; GRANT ALL ON ALL TABLES IN SCHEMA public TO %1$s; GRANT ALL ON ALL SEQUENCES IN SCHEMA public TO %1$s; REVOKE ALL ON refunds FROM %1$s"
@@ -115,13 +116,15 @@ final class TrashOnServersTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
-  void aCascadeThatIsCreatedUnderARunningSyncIsNoticed(Servers server) throws IOException {
+  void aCascadeThatIsCreatedUnderARunningSyncIsNoticed(SharedTestServers server)
+      throws IOException {
     open(server);
     pair.begin(
         "CREATE TABLE users (id INT PRIMARY KEY); INSERT INTO users VALUES (1), (2)", "users");
     project.start("run");
     pair.insert("users", "{_id: 3}");
-    Project.eventually(() -> assertThat(pair.query("SELECT count(*) FROM users")).isEqualTo("3"));
+    CliProjectFixture.eventually(
+        () -> assertThat(pair.query("SELECT count(*) FROM users")).isEqualTo("3"));
     pair.sql(
         "CREATE TABLE invoices (user_id INT, FOREIGN KEY (user_id) REFERENCES users (id) ON DELETE"
             + " CASCADE); INSERT INTO invoices VALUES (1)");

@@ -5,7 +5,7 @@ import io.twinbase.core.value.Values;
 import java.util.List;
 
 /** Two orders with lines, in tables that have excluded columns. */
-abstract class TrashScenario extends FileScenario {
+abstract class TrashScenario extends SqliteAndFolderScenario {
   static final String SCHEMA =
       """
       CREATE TABLE orders (id INTEGER PRIMARY KEY, note TEXT, secret TEXT NOT NULL DEFAULT 'none', raw JSON, at DATETIME);

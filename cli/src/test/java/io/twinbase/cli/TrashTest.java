@@ -85,7 +85,7 @@ final class TrashTest extends TrashScenario {
     begin(SCHEMA, ORDERS);
     remove("orders/2");
     project.sync();
-    Project.later();
+    CliProjectFixture.later();
     String since = Instant.now().toString();
     project.edit("orders/1", "{'id':13,'qty':3},", "");
     project.sync();
@@ -182,7 +182,7 @@ final class TrashTest extends TrashScenario {
         "CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT); CREATE TABLE posts (id INTEGER"
             + " PRIMARY KEY, user_id INT REFERENCES users); INSERT INTO users VALUES (5, 'al');"
             + " INSERT INTO posts VALUES (1, 5)",
-        Pair.plain("users", "posts"));
+        SqlAndMongoFixture.plain("users", "posts"));
     project.sql("DELETE FROM posts; DELETE FROM users");
     project.sync();
     project.sql("INSERT INTO users VALUES (5, 'stranger')");
@@ -267,7 +267,7 @@ final class TrashTest extends TrashScenario {
 
     project.expect(0, "trash", "restore", newest());
 
-    assertThat(Project.query(() -> project.sqlite("ods.db"), "SELECT * FROM copy"))
+    assertThat(CliProjectFixture.query(() -> project.sqlite("ods.db"), "SELECT * FROM copy"))
         .isEqualTo("1,a,mine; 2,b,mine");
     assertRows("SELECT id FROM t", "2");
     assertThat(trash()).isEmpty();
@@ -280,7 +280,7 @@ final class TrashTest extends TrashScenario {
     project.edit("orders/1", "'qty':2", "'qty':2,'own':'of-12'");
     project.edit("orders/2", "'note'", "'own':'of-2','note'");
     project.sync();
-    Project.later();
+    CliProjectFixture.later();
     project.sql(
         "BEGIN; UPDATE lines SET id = 19 WHERE id = 12; DELETE FROM lines WHERE id = 21; DELETE"
             + " FROM orders WHERE id = 2; INSERT INTO orders (id, note) VALUES (2, 'anew'); UPDATE"

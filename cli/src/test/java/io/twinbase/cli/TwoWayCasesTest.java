@@ -2,8 +2,8 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.OwnServer;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.DedicatedTestServer;
+import io.twinbase.testkit.SharedTestServers;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
@@ -12,10 +12,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Echoes, deletes and the order of edits. */
-final class TwoWayCasesTest extends ServerScenario {
+final class TwoWayCasesTest extends DatabaseServerScenario {
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
-  void case46AnEchoNeitherLoopsNorUndoes(Servers server) {
+  void case46AnEchoNeitherLoopsNorUndoes(SharedTestServers server) {
     open(server);
     pair.begin(
         "CREATE TABLE dial (id INT PRIMARY KEY, v INT, touched TIMESTAMP(6) DEFAULT"
@@ -43,7 +43,7 @@ final class TwoWayCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
-  void case47ADeletedRecordStaysDeleted(Servers server) throws InterruptedException {
+  void case47ADeletedRecordStaysDeleted(SharedTestServers server) throws InterruptedException {
     open(server);
     pair.begin(
         "CREATE TABLE dial (id INT PRIMARY KEY, v INT); INSERT INTO dial VALUES (1, 0), (2, 0), (3,"
@@ -62,8 +62,8 @@ final class TwoWayCasesTest extends ServerScenario {
   /** A lock on the target holds the copy between its read and its write. */
   @Test
   void case47ARowThatIsDeletedUnderTheCopyStaysDeleted() throws Exception {
-    open(Servers.MARIADB);
-    Pair copy = closeLater(new Pair(Servers.POSTGRES, home));
+    open(SharedTestServers.MARIADB);
+    SqlAndMongoFixture copy = closeLater(new SqlAndMongoFixture(SharedTestServers.POSTGRES, home));
     List.of(pair, copy).forEach(each -> each.sql("CREATE TABLE dial (id INT PRIMARY KEY)"));
     copy.sql(
         "CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM"
@@ -73,9 +73,11 @@ final class TwoWayCasesTest extends ServerScenario {
     Statement holder = closeLater(copy.server.connect(copy.name)).createStatement();
     holder.execute("SELECT pg_advisory_lock(1)");
     pair.sql("INSERT INTO dial VALUES (3), (4)");
-    pair.configure(pair.server.url(pair.name), copy.server.url(copy.name), Pair.plain("dial"));
+    pair.configure(
+        pair.server.url(pair.name), copy.server.url(copy.name), SqlAndMongoFixture.plain("dial"));
     project.start("run");
-    Project.eventually(() -> assertThat(copy.query("SELECT is_called FROM tries")).isEqualTo("t"));
+    CliProjectFixture.eventually(
+        () -> assertThat(copy.query("SELECT is_called FROM tries")).isEqualTo("t"));
     pair.sql("DELETE FROM dial WHERE id = 3");
     holder.execute("SELECT pg_advisory_unlock(1)");
     project.sync();
@@ -85,7 +87,7 @@ final class TwoWayCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
-  void case48TheLaterEditWinsRecordByRecord(Servers server) throws InterruptedException {
+  void case48TheLaterEditWinsRecordByRecord(SharedTestServers server) throws InterruptedException {
     open(server);
     pair.begin(
         "CREATE TABLE dial (id INT PRIMARY KEY, v TEXT); INSERT INTO dial VALUES (1, ''), (2, '')",
@@ -103,7 +105,9 @@ final class TwoWayCasesTest extends ServerScenario {
 
   @Test
   void case48AFastClockWinsNothingAndIsReported() throws InterruptedException {
-    open(closeLater(new OwnServer(Servers.POSTGRES, Map.of("SERVER_CLOCK", "+10m"))));
+    open(
+        closeLater(
+            new DedicatedTestServer(SharedTestServers.POSTGRES, Map.of("SERVER_CLOCK", "+10m"))));
     pair.begin(
         "CREATE TABLE dial (id INT PRIMARY KEY, v INT); INSERT INTO dial VALUES (1, 0), (2, 0)",
         "dial");

@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
-import io.twinbase.engine.Connectors;
+import io.twinbase.engine.ConnectorRegistry;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
 import io.twinbase.spi.TableStore;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -110,27 +110,27 @@ final class TypesTest {
 
   @Provide
   Arbitrary<List<Sample>> postgres() {
-    return samples(Literals::postgres);
+    return samples(SqlLiteralGenerator::postgres);
   }
 
   @Provide
   Arbitrary<List<Sample>> mariaDb() {
-    return samples(digits -> Literals.mysql(digits, true));
+    return samples(digits -> SqlLiteralGenerator.mysql(digits, true));
   }
 
   @Provide
   Arbitrary<List<Sample>> mysql() {
-    return samples(digits -> Literals.mysql(digits, false));
+    return samples(digits -> SqlLiteralGenerator.mysql(digits, false));
   }
 
   @Provide
   Arbitrary<List<Sample>> sqlite() {
-    return samples(digits -> Literals.sqlite(digits, digits == 3));
+    return samples(digits -> SqlLiteralGenerator.sqlite(digits, digits == 3));
   }
 
   @Property(seed = SEED)
   void postgresTypesComeBack(@ForAll("postgres") List<Sample> samples) {
-    try (Pair pair = new Pair(Servers.POSTGRES, home)) {
+    try (SqlAndMongoFixture pair = new SqlAndMongoFixture(SharedTestServers.POSTGRES, home)) {
       pair.sql(
           "CREATE TYPE mood AS ENUM ('sad', 'so, so'); CREATE TYPE pair AS (n int, t text); CREATE"
               + " DOMAIN label AS varchar(12)");
@@ -140,24 +140,24 @@ final class TypesTest {
 
   @Property(seed = SEED)
   void mariaDbTypesComeBack(@ForAll("mariaDb") List<Sample> samples) {
-    assertComeBack(Servers.MARIADB, samples);
+    assertComeBack(SharedTestServers.MARIADB, samples);
   }
 
   @Property(seed = SEED)
   void mysqlTypesComeBack(@ForAll("mysql") List<Sample> samples) {
-    assertComeBack(Servers.MYSQL, samples);
+    assertComeBack(SharedTestServers.MYSQL, samples);
   }
 
   @Property(seed = SEED)
   void sqliteTypesComeBack(@ForAll("sqlite") List<Sample> samples) {
-    try (Pair pair = new Pair(Servers.POSTGRES, home)) {
+    try (SqlAndMongoFixture pair = new SqlAndMongoFixture(SharedTestServers.POSTGRES, home)) {
       assertComeBack(
           pair, "sqlite:shop.db", pair.project::sql, pair.project::query, "quote(%s)", samples);
     }
   }
 
-  private void assertComeBack(Servers server, List<Sample> samples) {
-    try (Pair pair = new Pair(server, home)) {
+  private void assertComeBack(SharedTestServers server, List<Sample> samples) {
+    try (SqlAndMongoFixture pair = new SqlAndMongoFixture(server, home)) {
       Consumer<String> sql =
           statements ->
               pair.sql(
@@ -169,7 +169,7 @@ final class TypesTest {
   }
 
   private static void assertComeBack(
-      Pair pair,
+      SqlAndMongoFixture pair,
       String url,
       Consumer<String> sql,
       UnaryOperator<String> query,
@@ -191,7 +191,7 @@ final class TypesTest {
           .forEach(
               table ->
                   sql.accept("CREATE TABLE " + table + " (id INT PRIMARY KEY" + columns + ")"));
-      pair.project.configure(name, stores, Pair.plain(name));
+      pair.project.configure(name, stores, SqlAndMongoFixture.plain(name));
       for (int first : List.of(0, ROWS / 2)) {
         sql.accept(
             IntStream.range(first, first + ROWS / 2)
@@ -213,10 +213,10 @@ final class TypesTest {
   }
 
   /** A column at a time, so that many rows go in one statement. */
-  private static void updateTwin(Project project, String url, String name) {
+  private static void updateTwin(CliProjectFixture project, String url, String name) {
     try (TableStore store =
         (TableStore)
-            Connectors.open(
+            ConnectorRegistry.open(
                 new StoreSettings(
                     "shop", StoreUrl.parse(url).orElseThrow(), project.home, "updater"))) {
       Table original = store.describe(name).orElseThrow();
@@ -260,8 +260,8 @@ final class TypesTest {
                     }));
   }
 
-  private static void syncCleanly(Project project) {
-    Project.Result synced = project.twinbase("sync");
+  private static void syncCleanly(CliProjectFixture project) {
+    CliProjectFixture.Result synced = project.twinbase("sync");
     project.expect(0, "parked");
     assertThat(synced.exit()).as("%s", synced).isZero();
     assertThat(project.expect(0, "verify").out())
@@ -279,14 +279,14 @@ final class TypesTest {
     Arbitrary<byte[]> bytes = Arbitraries.bytes().array(byte[].class).ofSize(16);
     Arbitrary<BsonValue> leaf =
         Arbitraries.oneOf(
-            Literals.words().map(BsonString::new),
-            Literals.words().map(BsonSymbol::new),
-            Literals.words().map(BsonJavaScript::new),
-            Literals.words()
+            SqlLiteralGenerator.words().map(BsonString::new),
+            SqlLiteralGenerator.words().map(BsonSymbol::new),
+            SqlLiteralGenerator.words().map(BsonJavaScript::new),
+            SqlLiteralGenerator.words()
                 .map(
                     code ->
                         new BsonJavaScriptWithScope(code, new BsonDocument("n", new BsonInt64(1)))),
-            Literals.words().map(pattern -> new BsonRegularExpression(pattern, "im")),
+            SqlLiteralGenerator.words().map(pattern -> new BsonRegularExpression(pattern, "im")),
             Arbitraries.integers().map(BsonInt32::new),
             Arbitraries.longs().filter(number -> number != number.intValue()).map(BsonInt64::new),
             Arbitraries.integers().map(number -> new BsonDouble(number / 1000.0)),
@@ -313,7 +313,7 @@ final class TypesTest {
             inner ->
                 Arbitraries.oneOf(
                     inner.list().ofMaxSize(4).map(BsonArray::new),
-                    Combinators.combine(Literals.words(), inner).as(BsonDocument::new)),
+                    Combinators.combine(SqlLiteralGenerator.words(), inner).as(BsonDocument::new)),
             0,
             3)
         .list()
@@ -327,9 +327,9 @@ final class TypesTest {
             .mapToObj(id -> new BsonDocument("_id", new BsonInt64(id)).append("j", values.get(id)))
             .toList();
     for (String kind : List.of("POSTGRES", "MARIADB", "MYSQL", "sqlite")) {
-      try (Pair pair =
-          new Pair(
-              kind.equals("sqlite") ? Servers.POSTGRES : Servers.valueOf(kind),
+      try (SqlAndMongoFixture pair =
+          new SqlAndMongoFixture(
+              kind.equals("sqlite") ? SharedTestServers.POSTGRES : SharedTestServers.valueOf(kind),
               Files.createDirectory(home.resolve(kind)))) {
         pair.project.sql("CREATE TABLE t (id BIGINT PRIMARY KEY, j JSON TEXT)");
         pair.sql(

@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.model.CreateCollectionOptions;
 import com.mongodb.client.model.TimeSeriesOptions;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** {@code init} and wildcards name each table that they leave out, with the reason. */
-final class UnmappableTablesTest extends ServerScenario {
+final class UnmappableTablesTest extends DatabaseServerScenario {
   private String init(String... options) {
     String[] command =
         Stream.concat(
@@ -37,7 +37,7 @@ final class UnmappableTablesTest extends ServerScenario {
 
   @Test
   void initOnPostgres() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         """
         CREATE TABLE plain (id int PRIMARY KEY);
@@ -73,7 +73,7 @@ final class UnmappableTablesTest extends ServerScenario {
 
   @Test
   void initOnMariaDbNestsOnlyTablesThatPassTheCheck() {
-    open(Servers.MARIADB);
+    open(SharedTestServers.MARIADB);
     pair.sql(
         """
         CREATE TABLE orders (id int PRIMARY KEY);
@@ -95,7 +95,7 @@ final class UnmappableTablesTest extends ServerScenario {
 
   @Test
   void aParentIsKeptWhenItsChildIsLeftOut() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         """
         CREATE TABLE orders (id int PRIMARY KEY);
@@ -108,7 +108,7 @@ final class UnmappableTablesTest extends ServerScenario {
 
   @Test
   void aFaultOfAWholeStoreLeavesNothingOutAndIsNamed() {
-    open(Servers.MARIADB);
+    open(SharedTestServers.MARIADB);
     pair.sql("CREATE TABLE old (id int PRIMARY KEY) ENGINE = MyISAM");
 
     assertThat(init()).contains("Fix this before the first sync", "MyISAM", "1 mapping.");
@@ -116,7 +116,7 @@ final class UnmappableTablesTest extends ServerScenario {
 
   @Test
   void initWritesNoFileIfNothingCanBeMapped() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql("CREATE UNLOGGED TABLE scratch (id int PRIMARY KEY); CREATE TABLE loose (n int)");
 
     assertThat(
@@ -127,7 +127,7 @@ final class UnmappableTablesTest extends ServerScenario {
 
   @Test
   void checkNamesWhatAWildcardLeavesOut() {
-    open(Servers.MARIADB);
+    open(SharedTestServers.MARIADB);
     pair.sql(
         """
         CREATE TABLE plain (id int PRIMARY KEY);

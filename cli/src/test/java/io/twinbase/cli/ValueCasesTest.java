@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.spi.Json;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.util.List;
 import org.bson.BsonDocument;
@@ -15,13 +15,13 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Values that other tools bend. */
-final class ValueCasesTest extends ServerScenario {
+final class ValueCasesTest extends DatabaseServerScenario {
   /**
    * The rows of table {@code t} make the same documents in the first copy and the stream, and those
    * make the same rows.
    */
   private void assertCrosses(
-      Servers server, String columns, String insert, String select, String documents) {
+      SharedTestServers server, String columns, String insert, String select, String documents) {
     open(server);
     pair.begin("CREATE TABLE t (" + columns + "); " + insert, "t");
     pair.assertHolds("t", documents);
@@ -39,7 +39,7 @@ final class ValueCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
-  void case01UnsignedIntegersStayPositive(Servers server) {
+  void case01UnsignedIntegersStayPositive(SharedTestServers server) {
     assertCrosses(
         server,
         "id BIGINT UNSIGNED PRIMARY KEY, t TINYINT UNSIGNED, m MEDIUMINT UNSIGNED, i INT UNSIGNED",
@@ -52,7 +52,7 @@ final class ValueCasesTest extends ServerScenario {
   @Test
   void case02NumbersKeepTheirDigitsOrAreParked() {
     assertCrosses(
-        Servers.POSTGRES,
+        SharedTestServers.POSTGRES,
         "id int PRIMARY KEY, a numeric(22,4), b numeric, f float8",
         "INSERT INTO t VALUES (1, 900719925474099312.3400, 1.50, 0.30000000000000004)",
         "*",
@@ -66,7 +66,7 @@ final class ValueCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
-  void case03BitsAreNotReversedOrFlattened(Servers server) {
+  void case03BitsAreNotReversedOrFlattened(SharedTestServers server) {
     assertCrosses(
         server,
         "id INT PRIMARY KEY, one BIT(1), mask BIT(12), wide BIT(64), stage TINYINT(1)",
@@ -77,7 +77,7 @@ final class ValueCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
-  void case04EnumsAndSetsAreTheirLabels(Servers server) {
+  void case04EnumsAndSetsAreTheirLabels(SharedTestServers server) {
     assertCrosses(
         server,
         "id INT PRIMARY KEY, size ENUM('s','m,l','it''s'), extras SET('ice','lid','straw')",
@@ -97,7 +97,7 @@ final class ValueCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
-  void case05DatesWithAZeroDayOrMonthAreText(Servers server) {
+  void case05DatesWithAZeroDayOrMonthAreText(SharedTestServers server) {
     assertCrosses(
         server,
         "id INT PRIMARY KEY, note TEXT, due DATE NOT NULL, seen DATETIME",
@@ -114,7 +114,7 @@ final class ValueCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
-  void case06TimesIgnoreEveryZone(Servers server) {
+  void case06TimesIgnoreEveryZone(SharedTestServers server) {
     boolean postgres = server.isPostgres();
     assertCrosses(
         server,
@@ -131,7 +131,7 @@ final class ValueCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
-  void case07OtherCharacterSetsAreNotGarbled(Servers server) {
+  void case07OtherCharacterSetsAreNotGarbled(SharedTestServers server) {
     assertCrosses(
         server,
         "id INT PRIMARY KEY, a VARCHAR(20) CHARACTER SET latin1, b VARCHAR(20) CHARACTER SET gbk, c"
@@ -146,7 +146,7 @@ final class ValueCasesTest extends ServerScenario {
 
   @Test
   void case08ANulCharacterParksWithItsField() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.begin("CREATE TABLE t (id int PRIMARY KEY, label text, extra jsonb)", "t");
     String documents =
         "{_id: 1, label: 'ab\\u0000cd'}, {_id: 2, label: 'fine'}, {_id: 3, extra: {k: 'x\\u0000'}}";
@@ -159,7 +159,7 @@ final class ValueCasesTest extends ServerScenario {
   @Test
   void case09NanAndInfinityCross() {
     assertCrosses(
-        Servers.POSTGRES,
+        SharedTestServers.POSTGRES,
         "id int PRIMARY KEY, f float8, n numeric, until timestamptz",
         "INSERT INTO t VALUES (1, 'NaN', 'NaN', 'infinity'), (2, '-Infinity', 'Infinity',"
             + " '-infinity')",
@@ -170,7 +170,7 @@ final class ValueCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
-  void case09And14WhatTheServerWouldBendIsParked(Servers server) {
+  void case09And14WhatTheServerWouldBendIsParked(SharedTestServers server) {
     open(server);
     pair.begin(
         "CREATE TABLE t (id INT PRIMARY KEY, f DOUBLE, d DECIMAL(5), seen DATETIME(6), y YEAR, at"
@@ -195,7 +195,7 @@ final class ValueCasesTest extends ServerScenario {
   @ParameterizedTest
   @ValueSource(strings = {"", "PARTIAL_JSON"})
   void case10JsonThatIsEditedInPlaceIsReadWhole(String option) {
-    open(Servers.MYSQL);
+    open(SharedTestServers.MYSQL);
     pair.begin(
         "CREATE TABLE t (id INT PRIMARY KEY, j JSON); INSERT INTO t VALUES (1, '{\"a\": \"a rather"
             + " long string\", \"b\": \"gone\", \"c\": [1, 2]}')",
@@ -217,7 +217,7 @@ final class ValueCasesTest extends ServerScenario {
   @Test
   void case11ArraysKeepTheirDimensionsAndNulls() {
     assertCrosses(
-        Servers.POSTGRES,
+        SharedTestServers.POSTGRES,
         "id int PRIMARY KEY, g int[], t text[]",
         "INSERT INTO t VALUES (1, '{{1,2},{3,NULL}}', ARRAY['a,b', 'NULL', NULL, '']), (2, '{}',"
             + " NULL), (3, '[0:1]={5,6}', NULL)",
@@ -231,7 +231,7 @@ final class ValueCasesTest extends ServerScenario {
   @Test
   void case12GeometryIsGeoJson() {
     assertCrosses(
-        Servers.MYSQL,
+        SharedTestServers.MYSQL,
         "id INT PRIMARY KEY, p POINT NOT NULL SRID 4326",
         "INSERT INTO t VALUES (1, ST_GeomFromText('POINT(59.3293235 18.0685808)', 4326)), (2,"
             + " ST_GeomFromText('POINT(0 0)', 4326))",
@@ -250,7 +250,7 @@ final class ValueCasesTest extends ServerScenario {
 
   @Test
   void case13AnUntouchedLargeValueStays() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.begin(
         "CREATE TABLE t (id int PRIMARY KEY, hits int, body text); ALTER TABLE t ALTER body SET"
             + " STORAGE EXTERNAL",
@@ -264,7 +264,7 @@ final class ValueCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @CsvSource({"POSTGRES, timestamp", "MYSQL, DATETIME(6)"})
-  void case14TheFinerSideKeepsItsFraction(Servers server, String type) {
+  void case14TheFinerSideKeepsItsFraction(SharedTestServers server, String type) {
     open(server);
     pair.begin(
         "CREATE TABLE t (id INT PRIMARY KEY, note TEXT, seen "
@@ -280,7 +280,7 @@ final class ValueCasesTest extends ServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
-  void case15NullIsNotTheDefault(Servers server) {
+  void case15NullIsNotTheDefault(SharedTestServers server) {
     assertCrosses(
         server,
         "id int PRIMARY KEY, tier varchar(9) DEFAULT 'basic'",
@@ -297,7 +297,7 @@ final class ValueCasesTest extends ServerScenario {
     String json =
         "{\"a.b\": 1, \"a\": {\"b\": 2}, \"$cost\": 3, \"d\": {\"$date\": \"soon\"}, \"e\":"
             + " {\"$bson\": {\"$oid\": \"x\"}}}";
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.begin(
         "CREATE TABLE t (id int PRIMARY KEY, \"net.kg\" int, \"$n\" int, j jsonb); INSERT INTO t"
             + " VALUES (1, 4, 0, '"
@@ -319,7 +319,7 @@ final class ValueCasesTest extends ServerScenario {
 
   @Test
   void case43DriftingDocumentsParkAndAnUnmappedFieldIsMentionedOnce() throws IOException {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.begin("CREATE TABLE t (id int PRIMARY KEY, qty int)", "t");
     project.run("Caught up");
     pair.insert(
@@ -336,7 +336,7 @@ final class ValueCasesTest extends ServerScenario {
 
   @Test
   void textThatPostgresWouldCutOrGuessAtIsParked() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.begin(
         "CREATE TYPE price AS (n numeric(5,2)); CREATE TABLE t (id int PRIMARY KEY, d interval day,"
             + " n name, c \"char\", at time(0), p price, ps price[], r daterange); CREATE FUNCTION"
@@ -367,7 +367,7 @@ final class ValueCasesTest extends ServerScenario {
 
   @Test
   void anObjectIdOrUuidIsTextAndKeepsItsTypeWhenEdited() {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.begin("CREATE TABLE t (id int PRIMARY KEY, owner text, token uuid, j jsonb)", "t");
     pair.insert(
         "t",

@@ -6,7 +6,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Which tables a wildcard stands for. */
-final class WildcardsTest extends FileScenario {
+final class WildcardsTest extends SqliteAndFolderScenario {
   private static final String STORES =
       "{shop: 'sqlite:shop.db', docs: 'folder:docs', backup: 'folder:backup'}";
   private static final String ORDERS =

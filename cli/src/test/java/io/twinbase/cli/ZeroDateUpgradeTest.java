@@ -2,7 +2,7 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.nio.file.Files;
 import org.junit.jupiter.api.Test;
@@ -11,12 +11,12 @@ import org.junit.jupiter.api.Test;
  * A ledger of format 3, as commit b4b79cc wrote it for 30 rows of MariaDB. The first 20 rows have
  * zero dates, which that release replicated as text.
  */
-final class ZeroDateUpgradeTest extends ServerScenario {
+final class ZeroDateUpgradeTest extends DatabaseServerScenario {
   private static final String ZERO = "'due':'0000-00-00','seen':'0000-00-00 00:00:00'";
 
   @Test
   void zeroDatesBecomeNullWithoutAPauseOrAConflict() throws IOException {
-    open(Servers.MARIADB);
+    open(SharedTestServers.MARIADB);
     pair.sql(LedgerUpgradeTest.dump("zerodates/shop.sql"));
     project.write("docs/.twinbase/test.receipt", LedgerUpgradeTest.dump("zerodates/test.receipt"));
     for (int id = 1; id <= 30; id++) {
@@ -27,7 +27,7 @@ final class ZeroDateUpgradeTest extends ServerScenario {
     project.configure(
         "{shop: {url: '%s', capture: triggers}, docs: 'folder:docs'}"
             .formatted(pair.server.url(pair.name)),
-        Pair.plain("t"));
+        SqlAndMongoFixture.plain("t"));
     Files.createDirectory(project.home.resolve(".twinbase"));
     project.sql(".twinbase/test.db", LedgerUpgradeTest.dump("zerodates/ledger-sqlite.sql"));
     project.save("t/2", "{'_id':2,'due':'2031-02-03','seen':'0000-00-00 00:00:00'}");

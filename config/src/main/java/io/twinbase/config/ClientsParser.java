@@ -14,9 +14,9 @@ final class ClientsParser {
 
   private ClientsParser() {}
 
-  static ClientsSpec parse(Yaml yaml, Set<String> stores, ServerSpec server) {
+  static ClientsSpec parse(YamlNode yaml, Set<String> stores, ServerSpec server) {
     yaml.allowing("'clients'", KEYS);
-    Word store = yaml.require("store", "Name the one that they sync with.").word();
+    ConfigToken store = yaml.require("store", "Name the one that they sync with.").word();
     if (!stores.contains(store.text())) {
       throw store.unknown("a store", stores);
     }
@@ -28,15 +28,15 @@ final class ClientsParser {
     }
     return new ClientsSpec(
         store.text(),
-        yaml.find("retention").map(Yaml::duration).orElse(RETENTION),
+        yaml.find("retention").map(YamlNode::duration).orElse(RETENTION),
         yaml.require("tables", "List those that clients may sync.").entries().values().stream()
             .map(ClientsParser::table)
             .toList());
   }
 
-  private static ClientsSpec.Offered table(Yaml yaml) {
+  private static ClientsSpec.Offered table(YamlNode yaml) {
     yaml.allowing("a table for clients", TABLE_KEYS);
-    Word where =
+    ConfigToken where =
         yaml.require(
                 "where",
                 "Say which rows a client sees, as in 'where: author_id = :user', or 'where: true'"

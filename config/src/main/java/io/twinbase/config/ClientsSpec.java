@@ -17,5 +17,9 @@ public record ClientsSpec(String store, Duration retention, List<Offered> tables
    * @param counters the columns to which whoever sees a row may add
    */
   public record Offered(
-      Word name, Word where, Word write, List<Word> counters, List<Word> exclude) {}
+      ConfigToken name,
+      ConfigToken where,
+      ConfigToken write,
+      List<ConfigToken> counters,
+      List<ConfigToken> exclude) {}
 }

@@ -3,9 +3,9 @@ package io.twinbase.config;
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
 import io.twinbase.core.mapping.DeletePolicy;
+import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
-import io.twinbase.core.mapping.Sides;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -31,14 +31,14 @@ public record Config(
     String name,
     Path directory,
     Path ledger,
-    @Nullable Word ledgerUrl,
+    @Nullable ConfigToken ledgerUrl,
     List<StoreSpec> stores,
     List<MappingSpec> mappings,
-    List<Wildcard> wildcards,
+    List<WildcardMapping> wildcards,
     @Nullable Duration conflictRetention,
     Duration trashRetention,
     boolean audits,
-    @Nullable Word maskKey,
+    @Nullable ConfigToken maskKey,
     ServerSpec server,
     @Nullable ClientsSpec clients,
     @Nullable GatewaySpec gateway) {
@@ -50,7 +50,7 @@ public record Config(
   }
 
   public static Config load(Path file, Map<String, String> environment) {
-    return ConfigParser.parse(file, Yaml.load(file, environment));
+    return ConfigParser.parse(file, YamlNode.load(file, environment));
   }
 
   public StoreSpec store(String store) {
@@ -66,13 +66,13 @@ public record Config(
             () ->
                 Problem.setup(
                     "There is no mapping '" + mapping + "'.",
-                    Word.suggestion(
+                    ConfigToken.suggestion(
                         mapping, mappings.stream().map(spec -> spec.name().text()).toList())));
   }
 
   /** The names of the stores that some mapping uses. */
   public Set<String> usedStores() {
-    return Stream.concat(mappings.stream(), wildcards.stream().map(Wildcard::pattern))
+    return Stream.concat(mappings.stream(), wildcards.stream().map(WildcardMapping::pattern))
         .flatMap(mapping -> mapping.stores().stream())
         .collect(Collectors.toSet());
   }
@@ -116,7 +116,7 @@ public record Config(
   }
 
   /** The same with its ledger in a folder, or at a URL. */
-  public Config withLedger(Word place) {
+  public Config withLedger(ConfigToken place) {
     if (place.text().matches("(?is)[^:]*\\b(host|dbname|password) *=.*")) {
       throw place.problem(
           "The ledger's place is neither a folder nor a URL.",
@@ -145,17 +145,17 @@ public record Config(
     return name.equals(other.name)
         && ledger.equals(other.ledger)
         && Optional.ofNullable(ledgerUrl)
-            .map(Word::text)
-            .equals(Optional.ofNullable(other.ledgerUrl).map(Word::text));
+            .map(ConfigToken::text)
+            .equals(Optional.ofNullable(other.ledgerUrl).map(ConfigToken::text));
   }
 
   /** An entry of {@code stores}. */
   public record StoreSpec(
       String name,
-      Word url,
-      @Nullable Word password,
+      ConfigToken url,
+      @Nullable ConfigToken password,
       StoreOptions options,
-      @Nullable Schedule schedule) {
+      @Nullable CronSchedule schedule) {
     /** The keys that every store may have. Any other is for its connector to know. */
     public static final List<String> COMMON_KEYS =
         List.of("url", "password", "capture", "schedule", "receipts");
@@ -173,10 +173,10 @@ public record Config(
    *     slip of the pen
    */
   public record MappingSpec(
-      Word name,
-      Sides<PlaceSpec> places,
+      ConfigToken name,
+      PerSide<PlaceSpec> places,
       boolean oneWay,
-      Shape shape,
+      TableSpec tableSpec,
       @Nullable FilterSpec filter,
       IdSpec id,
       boolean evolves,
@@ -191,7 +191,7 @@ public record Config(
     public List<String> stores() {
       return Stream.concat(
               Stream.of(places.first(), places.second()),
-              shape.journals().map(Shape.Journaled::place))
+              tableSpec.journals().map(TableSpec.Journaled::place))
           .map(PlaceSpec::store)
           .distinct()
           .toList();
@@ -199,23 +199,34 @@ public record Config(
 
     /** Whether a wildcard gave it, so that nobody can have misspelled it. */
     public boolean isImplied() {
-      return signature.startsWith(Wildcard.STAR);
+      return signature.startsWith(WildcardMapping.STAR);
     }
 
     /** The same mapping of nothing but what identifies its records. */
     public MappingSpec bare() {
-      Shape.Rows rows = new Shape.Rows(shape.rows().key(), List.of(), null, null, null);
+      TableSpec.Rows rows = new TableSpec.Rows(tableSpec.rows().key(), List.of(), null, null, null);
       return new MappingSpec(
-          name, places, oneWay, Shape.BARE.with(rows), null, id, false, deletes, shared, signature);
+          name,
+          places,
+          oneWay,
+          TableSpec.BARE.with(rows),
+          null,
+          id,
+          false,
+          deletes,
+          shared,
+          signature);
     }
   }
 
   /** A mapping's {@code where}, with its {@code unmatched} and {@code initial_where}. */
-  public record FilterSpec(Word condition, @Nullable Word unmatched, @Nullable Word initial) {}
+  public record FilterSpec(
+      ConfigToken condition, @Nullable ConfigToken unmatched, @Nullable ConfigToken initial) {}
 
   /** A mapping's {@code id}. {@code objectId} is set where it asks for ObjectIds. */
-  public record IdSpec(@Nullable Word format, @Nullable Word column, @Nullable Word objectId) {}
+  public record IdSpec(
+      @Nullable ConfigToken format, @Nullable ConfigToken column, @Nullable ConfigToken objectId) {}
 
   /** One side of a mapping. */
-  public record PlaceSpec(String store, Word dataset) {}
+  public record PlaceSpec(String store, ConfigToken dataset) {}
 }

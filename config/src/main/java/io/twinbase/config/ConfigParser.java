@@ -58,9 +58,9 @@ final class ConfigParser {
 
   private ConfigParser() {}
 
-  static Config parse(Path file, Yaml root) {
+  static Config parse(Path file, YamlNode root) {
     root.allowing("the configuration", FILE_KEYS);
-    Word name =
+    ConfigToken name =
         root.require(
                 "name",
                 "Add a line such as 'name: shop'; it names this sync's receipts and triggers.")
@@ -69,9 +69,9 @@ final class ConfigParser {
       throw name.problem(
           "'" + name.text() + "' cannot be a name.", "Use up to 40 letters, digits, '_' and '-'.");
     }
-    Map<String, Yaml> stores =
+    Map<String, YamlNode> stores =
         root.require("stores", "Give each database a name and a URL under 'stores:'.").entries();
-    Collection<Yaml> mappings = root.entriesOf("mappings");
+    Collection<YamlNode> mappings = root.entriesOf("mappings");
     if (mappings.isEmpty() && root.find("clients").isEmpty()) {
       throw root.require("mappings", "Say what to sync under 'mappings:'.")
           .key()
@@ -97,8 +97,8 @@ final class ConfigParser {
             parser.wildcards(),
             conflictRetention(root),
             trashRetention(root),
-            root.find("audit").map(Yaml::word).map(ConfigParser::isOn).orElse(true),
-            root.find("mask_key").map(Yaml::word).map(ConfigParser::maskKey).orElse(null),
+            root.find("audit").map(YamlNode::word).map(ConfigParser::isOn).orElse(true),
+            root.find("mask_key").map(YamlNode::word).map(ConfigParser::maskKey).orElse(null),
             server,
             root.find("clients")
                 .map(yaml -> ClientsParser.parse(yaml, stores.keySet(), server))
@@ -107,12 +107,12 @@ final class ConfigParser {
                 .map(yaml -> GatewaySpec.parse(yaml, stores.keySet(), server))
                 .orElse(null));
     return root.find("ledger")
-        .map(Yaml::word)
+        .map(YamlNode::word)
         .map(place -> withLedger(config, place))
         .orElse(config);
   }
 
-  private static Config withLedger(Config config, Word place) {
+  private static Config withLedger(Config config, ConfigToken place) {
     Config moved = config.withLedger(place);
     if (moved.ledgerUrl() != null && (config.clients() != null || config.gateway() != null)) {
       throw place.problem(
@@ -122,21 +122,21 @@ final class ConfigParser {
     return moved;
   }
 
-  private static @Nullable Duration conflictRetention(Yaml root) {
-    Optional<Yaml> given = root.find("conflict_retention");
+  private static @Nullable Duration conflictRetention(YamlNode root) {
+    Optional<YamlNode> given = root.find("conflict_retention");
     return given.filter(yaml -> yaml.word().text().equals("forever")).isPresent()
         ? null
-        : given.map(Yaml::duration).orElse(CONFLICT_RETENTION);
+        : given.map(YamlNode::duration).orElse(CONFLICT_RETENTION);
   }
 
-  private static Duration trashRetention(Yaml root) {
+  private static Duration trashRetention(YamlNode root) {
     return root.find("trash_retention")
         .map(yaml -> yaml.word().text().matches("0 ?[smhd]?") ? Duration.ZERO : yaml.duration())
         .orElse(TRASH_RETENTION);
   }
 
   /** With a short key, anybody could try every key on a value that they know. */
-  private static Word maskKey(Word key) {
+  private static ConfigToken maskKey(ConfigToken key) {
     if (key.text().length() < SHORTEST_MASK_KEY) {
       throw key.problem(
           "'mask_key' is shorter than " + SHORTEST_MASK_KEY + " characters.",
@@ -145,7 +145,7 @@ final class ConfigParser {
     return key;
   }
 
-  private static boolean isOn(Word setting) {
+  private static boolean isOn(ConfigToken setting) {
     return switch (setting.text().toLowerCase(Locale.ROOT)) {
       case "on", "true" -> true;
       case "off", "false" -> false;
@@ -153,8 +153,8 @@ final class ConfigParser {
     };
   }
 
-  private static StoreSpec store(Yaml yaml) {
-    Word name = yaml.key();
+  private static StoreSpec store(YamlNode yaml) {
+    ConfigToken name = yaml.key();
     if (name.text().contains(".")) {
       throw name.problem(
           "A store's name cannot hold a dot.", "Rename it; mappings write STORE.TABLE.");
@@ -163,8 +163,9 @@ final class ConfigParser {
       return new StoreSpec(name.text(), yaml.word(), null, StoreOptions.DEFAULT, null);
     }
     yaml.allowing("a store", STORE_KEYS);
-    Optional<Schedule> schedule = yaml.find("schedule").map(Yaml::word).map(Schedule::of);
-    Optional<String> receipts = yaml.find("receipts").map(Yaml::word).map(Word::text);
+    Optional<CronSchedule> schedule =
+        yaml.find("schedule").map(YamlNode::word).map(CronSchedule::of);
+    Optional<String> receipts = yaml.find("receipts").map(YamlNode::word).map(ConfigToken::text);
     return new StoreSpec(
         name.text(),
         yaml.require("url", "Add the store's URL.").word(),
@@ -178,7 +179,7 @@ final class ConfigParser {
         schedule.orElse(null));
   }
 
-  private static StoreOptions.Capture capture(Yaml yaml) {
+  private static StoreOptions.Capture capture(YamlNode yaml) {
     if (yaml.isMap() && TOPIC_KEYS.stream().anyMatch(key -> yaml.find(key).isPresent())) {
       return topics(yaml);
     } else if (yaml.isMap()) {
@@ -187,8 +188,8 @@ final class ConfigParser {
           yaml.require("poll", "Name the column that holds each row's time of change.")
               .word()
               .text(),
-          yaml.find("overlap").map(Yaml::duration).orElse(OVERLAP),
-          yaml.find("scan_every").map(Yaml::duration).orElse(SCAN_EVERY));
+          yaml.find("overlap").map(YamlNode::duration).orElse(OVERLAP),
+          yaml.find("scan_every").map(YamlNode::duration).orElse(SCAN_EVERY));
     }
     return switch (yaml.word().text()) {
       case "log" -> new StoreOptions.Capture.Log();
@@ -201,7 +202,7 @@ final class ConfigParser {
     };
   }
 
-  private static StoreOptions.Capture topics(Yaml yaml) {
+  private static StoreOptions.Capture topics(YamlNode yaml) {
     yaml.allowing("'capture'", TOPIC_KEYS);
     Map<String, String> client = new LinkedHashMap<>();
     yaml.entriesOf("client")

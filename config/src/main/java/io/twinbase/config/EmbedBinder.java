@@ -3,10 +3,10 @@ package io.twinbase.config;
 import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.config.FieldBinder.Use;
-import io.twinbase.core.mapping.Binding;
-import io.twinbase.core.mapping.Form;
-import io.twinbase.core.mapping.Node;
-import io.twinbase.core.mapping.Operation;
+import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.EmbedLayout;
+import io.twinbase.core.mapping.RowOperation;
+import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Table;
@@ -29,55 +29,56 @@ import org.jspecify.annotations.Nullable;
 record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boolean readOnly) {
   private static final String VALUE = "value";
 
-  Node bind() {
-    Names.path(spec.name());
+  TableNode bind() {
+    SchemaNameResolver.path(spec.name());
     EmbedSpec through = spec.through();
     if (through != null) {
       return linked(through);
     }
     Table found = parent.context.table(spec.table());
-    List<String> given = Names.columns(found, spec.shape().rows().key());
-    Joins.Found joined =
-        Joins.find(
+    List<String> given = SchemaNameResolver.columns(found, spec.tableSpec().rows().key());
+    JoinResolver.Found joined =
+        JoinResolver.find(
             spec,
             parent.table,
             found.key().isEmpty() && !given.isEmpty() ? found.keyedBy(given) : found,
             join -> true);
-    Word value = spec.value();
-    Shape shape =
+    ConfigToken value = spec.value();
+    TableSpec tableSpec =
         value == null
-            ? spec.shape()
-            : spec.shape().withFields(List.of(FieldSpec.plain(spec.name(), value)), false);
+            ? spec.tableSpec()
+            : spec.tableSpec().withFields(List.of(FieldSpec.plain(spec.name(), value)), false);
     // One plain value is a flattened field under the embed's name.
     boolean flat = spec.flatten() || value != null;
-    Word name = spec.name().saying(flat ? EmbedSpec.flat(spec.name().text()) : spec.name().text());
-    if (joined.kind() == Node.Kind.POINTED_AT) {
+    ConfigToken name =
+        spec.name().saying(flat ? EmbedSpec.flat(spec.name().text()) : spec.name().text());
+    if (joined.kind() == TableNode.Kind.POINTED_AT) {
       requireNoOrder();
       return pointedAt(
           parent,
           name,
           parent.context.keyed(spec.table(), found, joined.join().columns()),
           joined,
-          shape,
+          tableSpec,
           flat,
           List.of());
     }
-    List<String> placed = placed(found, joined, shape);
+    List<String> placed = placed(found, joined, tableSpec);
     boolean single =
         found.isUnique(placed)
             || (!given.isEmpty() && placed.containsAll(given))
             || (spec.flatten()
                 && (placed.size() > joined.join().columns().size()
-                    || shape.rows().where() != null));
+                    || tableSpec.rows().where() != null));
     if (single) {
       requireNoOrder();
       Table table = parent.context.keyed(spec.table(), found, given.isEmpty() ? placed : given);
       return rows(
           name,
           table,
-          new Joins.Found(Node.Kind.CHILD, joined.join()),
-          shape,
-          flat ? Form.Style.FLAT : Form.Style.OBJECT,
+          new JoinResolver.Found(TableNode.Kind.CHILD, joined.join()),
+          tableSpec,
+          flat ? EmbedLayout.Style.FLAT : EmbedLayout.Style.OBJECT,
           flat ? List.of() : given.isEmpty() ? table.key() : given);
     } else if (spec.flatten()) {
       throw spec.name()
@@ -91,25 +92,30 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
                   + String.join(", ", placed)
                   + "]'.");
     } else if (value != null) {
-      List<String> column = List.of(Names.column(found, value).name());
+      List<String> column = List.of(SchemaNameResolver.column(found, value).name());
       Table table =
           parent.context.keyed(spec.table(), found, given.isEmpty() ? both(placed, column) : given);
       return rows(
           spec.name(),
           table,
           joined,
-          shape.withFields(List.of(FieldSpec.plain(value.saying(VALUE), value)), false),
-          Form.Style.VALUE,
+          tableSpec.withFields(List.of(FieldSpec.plain(value.saying(VALUE), value)), false),
+          EmbedLayout.Style.VALUE,
           column);
     }
     Table table =
         parent.context.keyed(spec.table(), found, given.isEmpty() ? given : both(placed, given));
     return rows(
-        name, table, joined, shape, Form.Style.OBJECT, given.isEmpty() ? table.key() : given);
+        name,
+        table,
+        joined,
+        tableSpec,
+        EmbedLayout.Style.OBJECT,
+        given.isEmpty() ? table.key() : given);
   }
 
   private void requireNoOrder() {
-    Word order = spec.order();
+    ConfigToken order = spec.order();
     if (order != null) {
       throw order.problem(
           "'" + spec.name().text() + "' is one row, so it has no order.", "Remove 'order'.");
@@ -117,88 +123,93 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
   }
 
   /** The columns whose values an embedded row has from its place. */
-  private static List<String> placed(Table table, Joins.Found joined, Shape shape) {
+  private static List<String> placed(Table table, JoinResolver.Found joined, TableSpec tableSpec) {
     return both(
         joined.join().columns(),
-        Names.columns(table, shape.rows().match().stream().map(Map.Entry::getKey).toList()));
+        SchemaNameResolver.columns(
+            table, tableSpec.rows().match().stream().map(Map.Entry::getKey).toList()));
   }
 
   private static List<String> both(List<String> some, List<String> more) {
     return Stream.concat(some.stream(), more.stream()).distinct().toList();
   }
 
-  private Node rows(
-      Word name,
+  private TableNode rows(
+      ConfigToken name,
       Table table,
-      Joins.Found joined,
-      Shape shape,
-      Form.Style style,
+      JoinResolver.Found joined,
+      TableSpec tableSpec,
+      EmbedLayout.Style style,
       List<String> identifying) {
     NodeBinder binder =
-        new NodeBinder(parent.context, name, table, shape, parent.conflicts, readOnly);
-    List<String> placed = placed(table, joined, shape);
+        new NodeBinder(parent.context, name, table, tableSpec, parent.conflicts, readOnly);
+    List<String> placed = placed(table, joined, tableSpec);
     List<String> key = identifying.stream().filter(column -> !placed.contains(column)).toList();
-    Form form =
-        new Form(
+    EmbedLayout form =
+        new EmbedLayout(
             style,
-            identity(table, joined, placed, key, style, style == Form.Style.VALUE),
-            order(table, key, shape),
-            Form.Link.NONE,
+            identity(table, joined, placed, key, style, style == EmbedLayout.Style.VALUE),
+            order(table, key, tableSpec),
+            EmbedLayout.Link.NONE,
             spec.elementId());
     return binder.node(
         joined,
         form,
         binder.key(key, false),
-        fields(binder, joined, shape, form, key),
-        binder.embeds(form.identity() == Form.Identity.TABLE_KEY, readOnly),
+        fields(binder, joined, tableSpec, form, key),
+        binder.embeds(form.identity() == EmbedLayout.Identity.TABLE_KEY, readOnly),
         orderColumns(form));
   }
 
-  private Form.Identity identity(
+  private EmbedLayout.Identity identity(
       Table table,
-      Joins.Found joined,
+      JoinResolver.Found joined,
       List<String> placed,
       List<String> key,
-      Form.Style style,
+      EmbedLayout.Style style,
       boolean mayRepeat) {
-    if (style != Form.Style.FLAT
+    if (style != EmbedLayout.Style.FLAT
         && both(placed, key).containsAll(table.key())
         && table.key().containsAll(key)
         && (parentKeyed || Collections.disjoint(joined.join().columns(), table.key()))) {
-      return Form.Identity.TABLE_KEY;
+      return EmbedLayout.Identity.TABLE_KEY;
     }
     return mayRepeat && !table.isUnique(both(placed, key))
-        ? Form.Identity.COUNTED
-        : Form.Identity.OWN;
+        ? EmbedLayout.Identity.COUNTED
+        : EmbedLayout.Identity.OWN;
   }
 
-  private Form.@Nullable Order order(Table table, List<String> key, Shape shape) {
-    Word order = spec.order();
+  private EmbedLayout.@Nullable Order order(Table table, List<String> key, TableSpec tableSpec) {
+    ConfigToken order = spec.order();
     if (order == null) {
       return null;
     }
-    Column column = Names.column(table, order);
+    Column column = SchemaNameResolver.column(table, order);
     boolean numbered =
         column.type() instanceof ColumnType.Whole
             && !column.generated()
             && !column.automatic()
             && !key.contains(column.name());
-    Shape.Allowed allowed = shape.rows().allowed();
-    return new Form.Order(
+    TableSpec.Allowed allowed = tableSpec.rows().allowed();
+    return new EmbedLayout.Order(
         column,
         numbered,
-        numbered && (allowed == null || allowed.operations().contains(Operation.UPDATE)));
+        numbered && (allowed == null || allowed.operations().contains(RowOperation.UPDATE)));
   }
 
-  private static List<String> orderColumns(Form form) {
+  private static List<String> orderColumns(EmbedLayout form) {
     return Stream.ofNullable(form.order()).map(order -> order.column().name()).toList();
   }
 
-  private static List<Binding> fields(
-      NodeBinder binder, Joins.Found joined, Shape shape, Form form, List<String> key) {
-    for (FieldSpec field : shape.fields()) {
-      String column = Names.column(binder.table, field.column()).name();
-      if (joined.join().columns().contains(column) && field.role() != Binding.Role.DERIVED) {
+  private static List<ColumnBinding> fields(
+      NodeBinder binder,
+      JoinResolver.Found joined,
+      TableSpec tableSpec,
+      EmbedLayout form,
+      List<String> key) {
+    for (FieldSpec field : tableSpec.fields()) {
+      String column = SchemaNameResolver.column(binder.table, field.column()).name();
+      if (joined.join().columns().contains(column) && field.role() != ColumnBinding.Role.DERIVED) {
         throw field
             .column()
             .problem(
@@ -208,8 +219,8 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
                 "Remove the field, or make it 'read_only'.");
       }
     }
-    Form.Order order = form.order();
-    boolean flat = form.style() == Form.Style.FLAT;
+    EmbedLayout.Order order = form.order();
+    boolean flat = form.style() == EmbedLayout.Style.FLAT;
     return binder.fields(
         column -> {
           if (key.contains(column)) {
@@ -225,19 +236,19 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
         });
   }
 
-  private Node pointedAt(
+  private TableNode pointedAt(
       NodeBinder from,
-      Word name,
+      ConfigToken name,
       Table table,
-      Joins.Found joined,
-      Shape shape,
+      JoinResolver.Found joined,
+      TableSpec tableSpec,
       boolean flat,
       List<String> more) {
-    Shape.Allowed allowed = shape.rows().allowed();
+    TableSpec.Allowed allowed = tableSpec.rows().allowed();
     boolean derived = readOnly || allowed == null || allowed.operations().isEmpty();
     if (allowed != null
         && !allowed.operations().isEmpty()
-        && (readOnly || allowed.operations().contains(Operation.DELETE))) {
+        && (readOnly || allowed.operations().contains(RowOperation.DELETE))) {
       throw allowed
           .at()
           .problem(
@@ -256,8 +267,9 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
                   + " tables.",
               "Remove the embed.");
     }
-    NodeBinder binder = new NodeBinder(from.context, name, table, shape, from.conflicts, derived);
-    List<Binding> fields =
+    NodeBinder binder =
+        new NodeBinder(from.context, name, table, tableSpec, from.conflicts, derived);
+    List<ColumnBinding> fields =
         binder.fields(
             column ->
                 joined.join().columns().contains(column) || table.key().contains(column)
@@ -265,11 +277,11 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
                     : binder.use(column, Use.UNSHOWN));
     return binder.node(
         joined,
-        new Form(
-            flat ? Form.Style.FLAT : Form.Style.OBJECT,
-            Form.Identity.OWN,
+        new EmbedLayout(
+            flat ? EmbedLayout.Style.FLAT : EmbedLayout.Style.OBJECT,
+            EmbedLayout.Identity.OWN,
             null,
-            Form.Link.NONE,
+            EmbedLayout.Link.NONE,
             spec.elementId()),
         List.of(),
         fields,
@@ -277,46 +289,48 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
         more);
   }
 
-  private Node linked(EmbedSpec through) {
+  private TableNode linked(EmbedSpec through) {
     if (spec.flatten()) {
       throw spec.name()
           .problem(
               "A link table gives many rows, so they cannot be flattened.", "Remove 'flatten'.");
     }
     Table links = parent.context.table(through.table());
-    Joins.Found toParent =
-        Joins.find(through, parent.table, links, found -> found.kind() != Node.Kind.POINTED_AT);
+    JoinResolver.Found toParent =
+        JoinResolver.find(
+            through, parent.table, links, found -> found.kind() != TableNode.Kind.POINTED_AT);
     Table far = parent.context.table(spec.table());
-    Joins.Found toFar = Joins.findPointedAt(spec, links, far, toParent.join().columns());
+    JoinResolver.Found toFar =
+        JoinResolver.findPointedAt(spec, links, far, toParent.join().columns());
     far = parent.context.keyed(spec.table(), far, toFar.join().columns());
     List<String> pointers = toFar.join().parentColumns();
-    List<String> placed = placed(links, toParent, through.shape());
-    List<String> given = Names.columns(links, through.shape().rows().key());
+    List<String> placed = placed(links, toParent, through.tableSpec());
+    List<String> given = SchemaNameResolver.columns(links, through.tableSpec().rows().key());
     Table table =
         parent.context.keyed(
             through.table(), links, given.isEmpty() ? both(placed, pointers) : given);
 
-    Word value = spec.value();
-    Column shown = value == null ? null : Names.column(far, value);
+    ConfigToken value = spec.value();
+    Column shown = value == null ? null : SchemaNameResolver.column(far, value);
     Column lookedUp =
         shown == null || toFar.join().columns().equals(List.of(shown.name())) ? null : shown;
-    Shape linkShape = linkShape(through.shape(), far, toFar.join());
-    Word order = spec.order();
+    TableSpec linkShape = linkShape(through.tableSpec(), far, toFar.join());
+    ConfigToken order = spec.order();
     Column farOrder =
-        order == null || Names.find(table, order.text()).isPresent()
+        order == null || SchemaNameResolver.find(table, order.text()).isPresent()
             ? null
-            : Names.column(far, order);
-    Form.Style style = value == null ? Form.Style.OBJECT : Form.Style.VALUE;
-    Form form =
-        new Form(
+            : SchemaNameResolver.column(far, order);
+    EmbedLayout.Style style = value == null ? EmbedLayout.Style.OBJECT : EmbedLayout.Style.VALUE;
+    EmbedLayout form =
+        new EmbedLayout(
             style,
             lookedUp == null
                 ? identity(table, toParent, placed, pointers, style, true)
-                : Form.Identity.COUNTED,
+                : EmbedLayout.Identity.COUNTED,
             farOrder == null
                 ? order(table, pointers, linkShape)
-                : new Form.Order(Form.borrowed(farOrder), false, false),
-            lookedUp == null ? Form.Link.BY_KEY : Form.Link.BY_VALUE,
+                : new EmbedLayout.Order(EmbedLayout.borrowed(farOrder), false, false),
+            lookedUp == null ? EmbedLayout.Link.BY_KEY : EmbedLayout.Link.BY_VALUE,
             spec.elementId());
 
     NodeBinder binder =
@@ -325,9 +339,9 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
             spec.name(),
             table,
             linkShape,
-            requireNonNullElse(spec.shape().merging().conflicts(), parent.conflicts),
+            requireNonNullElse(spec.tableSpec().merging().conflicts(), parent.conflicts),
             readOnly);
-    Node target =
+    TableNode target =
         pointedAt(
             binder,
             spec.name().saying(EmbedSpec.flat(spec.table().text())),
@@ -336,12 +350,14 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
             farShape(far, toFar.join()),
             true,
             Stream.of(lookedUp, farOrder).flatMap(Stream::ofNullable).map(Column::name).toList());
-    List<Binding> key =
+    List<ColumnBinding> key =
         lookedUp == null
             ? binder.key(pointers, false)
-            : List.of(new Binding(Form.borrowed(lookedUp), List.of(VALUE), Binding.Role.WRITABLE));
+            : List.of(
+                new ColumnBinding(
+                    EmbedLayout.borrowed(lookedUp), List.of(VALUE), ColumnBinding.Role.WRITABLE));
     return binder.node(
-        new Joins.Found(Node.Kind.CHILDREN, toParent.join()),
+        new JoinResolver.Found(TableNode.Kind.CHILDREN, toParent.join()),
         form,
         key,
         fields(binder, toParent, linkShape, form, pointers),
@@ -353,14 +369,14 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
    * The link's own fields, and its pointers under the names of the key that they point at. Adding
    * and removing are up to {@code allow}.
    */
-  private Shape linkShape(Shape own, Table far, Node.Join join) {
+  private TableSpec linkShape(TableSpec own, Table far, TableNode.Join join) {
     List<FieldSpec> fields = new ArrayList<>();
     for (int i = 0; i < join.columns().size(); i++) {
       String key = join.columns().get(i);
-      Word pointer = spec.name().saying(join.parentColumns().get(i));
+      ConfigToken pointer = spec.name().saying(join.parentColumns().get(i));
       fields.add(
-          spec.shape().fields().stream()
-              .filter(field -> Names.column(far, field.column()).name().equals(key))
+          spec.tableSpec().fields().stream()
+              .filter(field -> SchemaNameResolver.column(far, field.column()).name().equals(key))
               .findFirst()
               .orElse(
                   FieldSpec.plain(
@@ -372,39 +388,41 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
               .of(pointer));
     }
     fields.addAll(own.fields());
-    Shape.Allowed allowed = spec.shape().rows().allowed();
+    TableSpec.Allowed allowed = spec.tableSpec().rows().allowed();
     return own.withFields(fields, false)
         .with(
             own.rows()
                 .allowing(
                     allowed == null || allowed.operations().isEmpty()
                         ? allowed
-                        : new Shape.Allowed(
+                        : new TableSpec.Allowed(
                             allowed.at(),
                             Stream.concat(
-                                    allowed.operations().stream(), Stream.of(Operation.UPDATE))
+                                    allowed.operations().stream(), Stream.of(RowOperation.UPDATE))
                                 .collect(Collectors.toSet()))));
   }
 
-  private Shape farShape(Table far, Node.Join join) {
-    Shape shape = spec.shape();
-    Shape.Allowed allowed = shape.rows().allowed();
-    boolean updates = allowed != null && allowed.operations().contains(Operation.UPDATE);
+  private TableSpec farShape(Table far, TableNode.Join join) {
+    TableSpec tableSpec = spec.tableSpec();
+    TableSpec.Allowed allowed = tableSpec.rows().allowed();
+    boolean updates = allowed != null && allowed.operations().contains(RowOperation.UPDATE);
     boolean shows = spec.value() == null && (updates || parent.context.showsDerived());
-    return shape
+    return tableSpec
         .withFields(
-            shape.fields().stream()
+            tableSpec.fields().stream()
                 .filter(
                     field ->
-                        shows && !join.columns().contains(Names.column(far, field.column()).name()))
+                        shows
+                            && !join.columns()
+                                .contains(SchemaNameResolver.column(far, field.column()).name()))
                 .toList(),
-            shows && shape.others())
+            shows && tableSpec.others())
         .with(
-            shape
+            tableSpec
                 .rows()
                 .allowing(
                     allowed != null && updates
-                        ? new Shape.Allowed(allowed.at(), Set.of(Operation.UPDATE))
+                        ? new TableSpec.Allowed(allowed.at(), Set.of(RowOperation.UPDATE))
                         : null));
   }
 }

@@ -1,6 +1,6 @@
 package io.twinbase.config;
 
-import io.twinbase.core.mapping.Form;
+import io.twinbase.core.mapping.EmbedLayout;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -11,16 +11,16 @@ import org.jspecify.annotations.Nullable;
  * @param joinedTo the parent's columns, where the join is spelled out
  */
 public record EmbedSpec(
-    Word name,
-    Word table,
-    List<Word> join,
-    List<Word> joinedTo,
-    Shape shape,
+    ConfigToken name,
+    ConfigToken table,
+    List<ConfigToken> join,
+    List<ConfigToken> joinedTo,
+    TableSpec tableSpec,
     @Nullable EmbedSpec through,
     boolean flatten,
-    @Nullable Word value,
-    @Nullable Word order,
-    Form.ElementId elementId) {
+    @Nullable ConfigToken value,
+    @Nullable ConfigToken order,
+    EmbedLayout.ElementId elementId) {
   /**
    * The name of its node. A flattened one has its own, as it shares nothing with the object that it
    * might have been.

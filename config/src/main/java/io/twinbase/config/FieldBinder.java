@@ -1,9 +1,9 @@
 package io.twinbase.config;
 
-import io.twinbase.core.mapping.Binding;
-import io.twinbase.core.mapping.Conversion;
+import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.ConflictRule;
 import io.twinbase.core.mapping.DocumentReader;
-import io.twinbase.core.mapping.Rule;
+import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.ForeignKey;
@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
 /** Binds one table's columns to the fields that a shape gives them. */
 final class FieldBinder {
   private final Table table;
-  private final Shape shape;
+  private final TableSpec tableSpec;
   private final NodeBinder.Context context;
-  private final Rule usual;
+  private final ConflictRule usual;
   private final Map<String, List<FieldSpec>> named = new HashMap<>();
   private final Set<String> excluded = new HashSet<>();
 
@@ -44,18 +44,19 @@ final class FieldBinder {
     UNSHOWN
   }
 
-  FieldBinder(Table table, Shape shape, NodeBinder.Context context, Rule usual) {
+  FieldBinder(Table table, TableSpec tableSpec, NodeBinder.Context context, ConflictRule usual) {
     this.table = table;
-    this.shape = shape;
+    this.tableSpec = tableSpec;
     this.context = context;
     this.usual = usual;
-    shape
+    tableSpec
         .fields()
         .forEach(
             spec ->
                 named
                     .computeIfAbsent(
-                        Names.column(table, spec.column()).name(), unused -> new ArrayList<>())
+                        SchemaNameResolver.column(table, spec.column()).name(),
+                        unused -> new ArrayList<>())
                     .add(spec));
     // The field that a record's content has under the column's own name is the one that matters
     // most.
@@ -64,11 +65,12 @@ final class FieldBinder {
         .forEach(
             specs ->
                 specs.sort(
-                    Comparator.comparing((FieldSpec spec) -> rule(spec.field().text()) != Rule.SUM)
+                    Comparator.comparing(
+                            (FieldSpec spec) -> rule(spec.field().text()) != ConflictRule.SUM)
                         .thenComparing(FieldSpec::role)
                         .thenComparing(spec -> spec.otherwise() != null)));
-    for (Word word : shape.excluded()) {
-      String column = Names.columnOrAsGiven(table, word);
+    for (ConfigToken word : tableSpec.excluded()) {
+      String column = SchemaNameResolver.columnOrAsGiven(table, word);
       if (named.containsKey(column)) {
         throw word.problem(
             "Column " + column + " is under both 'fields' and 'exclude'.", "Remove it from one.");
@@ -77,23 +79,23 @@ final class FieldBinder {
     }
   }
 
-  List<Binding> key(List<String> columns, boolean ofRoot) {
-    for (Word word : shape.excluded()) {
-      if (columns.contains(Names.columnOrAsGiven(table, word))) {
+  List<ColumnBinding> key(List<String> columns, boolean ofRoot) {
+    for (ConfigToken word : tableSpec.excluded()) {
+      if (columns.contains(SchemaNameResolver.columnOrAsGiven(table, word))) {
         throw word.problem(
             "Column " + word.text() + " is part of the key, so it cannot be left out.",
             "Remove it from 'exclude'.");
       }
     }
-    List<Binding> key = new ArrayList<>();
+    List<ColumnBinding> key = new ArrayList<>();
     for (String name : columns) {
       FieldSpec spec = named.getOrDefault(name, List.of()).stream().findFirst().orElse(null);
       if (spec != null && spec.mask() != null) {
         throw MaskBinder.notAValue(spec.mask(), name);
       }
-      Binding binding = binding(table.column(name), spec, true);
+      ColumnBinding binding = binding(table.column(name), spec, true);
       if (spec != null
-          && !binding.conversion().equals(Conversion.none())
+          && !binding.conversion().equals(ValueConversion.none())
           && ofRoot
           && !context.toDocuments()) {
         throw spec.field()
@@ -113,27 +115,27 @@ final class FieldBinder {
     return key;
   }
 
-  private static boolean isOneToOne(Binding binding) {
-    Conversion conversion = binding.conversion();
+  private static boolean isOneToOne(ColumnBinding binding) {
+    ValueConversion conversion = binding.conversion();
     ColumnType shown = conversion.shownType(binding.column().type());
-    if (conversion instanceof Conversion.Listed listed) {
+    if (conversion instanceof ValueConversion.Listed listed) {
       return listed.otherwise() == null
           && Set.copyOf(listed.values().values()).size() == listed.values().size();
     }
     return !conversion.isLossy()
-        || (conversion instanceof Conversion.Cast
+        || (conversion instanceof ValueConversion.Cast
             && (shown instanceof ColumnType.Characters
                 || (shown instanceof ColumnType.Whole
                     && binding.column().type() instanceof ColumnType.Whole)));
   }
 
-  List<Binding> fields(Function<String, Use> uses) {
-    List<Binding> fields = new ArrayList<>();
+  List<ColumnBinding> fields(Function<String, Use> uses) {
+    List<ColumnBinding> fields = new ArrayList<>();
     for (Column column : table.columns()) {
       Use use = uses.apply(column.name());
       List<FieldSpec> specs = named.getOrDefault(column.name(), List.of());
       if (specs.isEmpty()
-          && shape.others()
+          && tableSpec.others()
           && !excluded.contains(column.name())
           && List.of(Use.VALUE, Use.FIXED, Use.SHOWN).contains(use)) {
         add(fields, binding(column, null, true), use, false);
@@ -147,26 +149,26 @@ final class FieldBinder {
                         ? spec.field().text().equals(DocumentReader.ID)
                         : i == 0));
         // An answer must not alter a sum.
-        boolean besideSum = i > 0 && rule(specs.get(0).field().text()) == Rule.SUM;
+        boolean besideSum = i > 0 && rule(specs.get(0).field().text()) == ConflictRule.SUM;
         if (!isKey) {
           add(
               fields,
               binding(column, spec, i == 0),
               besideSum ? Use.SHOWN : use,
-              spec.role() == Binding.Role.DERIVED || i > 0);
+              spec.role() == ColumnBinding.Role.DERIVED || i > 0);
         }
       }
     }
     return List.copyOf(fields);
   }
 
-  private void add(List<Binding> fields, Binding binding, Use use, boolean asked) {
+  private void add(List<ColumnBinding> fields, ColumnBinding binding, Use use, boolean asked) {
     boolean fixed = use == Use.FIXED || use == Use.FIXED_UNSHOWN;
     if (!binding.derived() && !binding.column().generated() && (fixed || use == Use.VALUE)) {
-      fields.add(fixed ? binding.with(Binding.Role.INSERT_ONLY) : binding);
+      fields.add(fixed ? binding.with(ColumnBinding.Role.INSERT_ONLY) : binding);
     } else if (context.showsDerived()
         && (context.toDocuments() || asked || context.catalog().computesForOthers())) {
-      fields.add(binding.with(Binding.Role.DERIVED));
+      fields.add(binding.with(ColumnBinding.Role.DERIVED));
     }
   }
 
@@ -175,25 +177,30 @@ final class FieldBinder {
     return context.naming().fieldOf(column);
   }
 
-  private Binding binding(Column column, @Nullable FieldSpec spec, boolean first) {
+  private ColumnBinding binding(Column column, @Nullable FieldSpec spec, boolean first) {
     // Only a dot that the user wrote nests; one in a column's name is just a character.
     List<String> path =
         spec == null
             ? List.of(derivedField(column))
-            : context.toDocuments() ? Names.path(spec.field()) : List.of(spec.field().text());
+            : context.toDocuments()
+                ? SchemaNameResolver.path(spec.field())
+                : List.of(spec.field().text());
     String field = String.join(".", path);
-    Rule rule = rule(field);
-    Binding plain =
-        new Binding(
+    ConflictRule rule = rule(field);
+    ColumnBinding plain =
+        new ColumnBinding(
             first ? column.recordName() : column.recordName() + "@" + field,
             column,
             path,
-            spec == null ? Binding.Role.WRITABLE : spec.role(),
+            spec == null ? ColumnBinding.Role.WRITABLE : spec.role(),
             rule,
             spec == null
-                ? Conversion.none()
-                : Conversions.of(
-                    spec, column, rule == Rule.SUM || rule.comparesValues(), context.json()),
+                ? ValueConversion.none()
+                : ConversionBinder.of(
+                    spec,
+                    column,
+                    rule == ConflictRule.SUM || rule.comparesValues(),
+                    context.json()),
             context.toDocuments() ? referenced(column, spec) : null);
     return spec == null || spec.mask() == null ? plain : context.masks().masked(plain, spec.mask());
   }
@@ -216,8 +223,8 @@ final class FieldBinder {
         .orElse(null);
   }
 
-  private Rule rule(String field) {
-    return shape.merging().fields().stream()
+  private ConflictRule rule(String field) {
+    return tableSpec.merging().fields().stream()
         .filter(rule -> rule.getKey().text().equals(field))
         .map(Map.Entry::getValue)
         .findFirst()

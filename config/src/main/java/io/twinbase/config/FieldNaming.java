@@ -14,15 +14,15 @@ import java.util.stream.Stream;
  * @param documentsFirst whether the tables are the second side, so that {@code style} is that of
  *     the columns
  */
-public record FieldNaming(Naming style, boolean documentsFirst) {
-  public static final FieldNaming AS_IS = new FieldNaming(Naming.AS_IS, false);
+public record FieldNaming(NamingStyle style, boolean documentsFirst) {
+  public static final FieldNaming AS_IS = new FieldNaming(NamingStyle.AS_IS, false);
 
   public static FieldNaming of(Config.MappingSpec spec, Side columnSide) {
-    return new FieldNaming(spec.shape().naming(), columnSide == SECOND);
+    return new FieldNaming(spec.tableSpec().naming(), columnSide == SECOND);
   }
 
   String fieldOf(Column column) {
-    return fieldOf(column.lineage().fieldSource());
+    return fieldOf(column.nameHistory().fieldSource());
   }
 
   public String fieldOf(String column) {

@@ -10,12 +10,12 @@ import java.util.List;
  * @param store the SQL store that it stands in front of
  * @param writeTimeout how long a write may be held, or wait for a lock
  */
-public record GatewaySpec(Word store, Duration writeTimeout) {
+public record GatewaySpec(ConfigToken store, Duration writeTimeout) {
   static final List<String> KEYS = List.of("store", "write_timeout");
   private static final Duration WRITE_TIMEOUT = Duration.ofSeconds(30);
 
-  static GatewaySpec parse(Yaml yaml, Collection<String> stores, ServerSpec server) {
-    Word store =
+  static GatewaySpec parse(YamlNode yaml, Collection<String> stores, ServerSpec server) {
+    ConfigToken store =
         yaml.isMap()
             ? yaml.allowing("'gateway'", KEYS)
                 .require("store", "Name the SQL store that it stands in front of.")
@@ -31,7 +31,7 @@ public record GatewaySpec(Word store, Duration writeTimeout) {
     return new GatewaySpec(
         store,
         yaml.isMap()
-            ? yaml.find("write_timeout").map(Yaml::duration).orElse(WRITE_TIMEOUT)
+            ? yaml.find("write_timeout").map(YamlNode::duration).orElse(WRITE_TIMEOUT)
             : WRITE_TIMEOUT);
   }
 }

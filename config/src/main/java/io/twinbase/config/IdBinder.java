@@ -1,10 +1,10 @@
 package io.twinbase.config;
 
+import io.twinbase.core.mapping.DocumentIdScheme;
 import io.twinbase.core.mapping.DocumentReader;
-import io.twinbase.core.mapping.Ids;
-import io.twinbase.core.mapping.Node;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Table;
@@ -22,33 +22,36 @@ import java.util.stream.Stream;
 final class IdBinder {
   private final Config.MappingSpec spec;
   private final Table table;
-  private final List<Map.Entry<Word, Literal>> ofRows = new ArrayList<>();
-  private final List<Ids.Constant> ofDocuments = new ArrayList<>();
+  private final List<Map.Entry<ConfigToken, ConfigLiteral>> ofRows = new ArrayList<>();
+  private final List<DocumentIdScheme.Constant> ofDocuments = new ArrayList<>();
 
   IdBinder(Config.MappingSpec spec, Side columnSide, Table table, boolean toDocuments) {
     this.spec = spec;
     this.table = table;
     FieldNaming naming = FieldNaming.of(spec, columnSide);
     Place documents = spec.place(columnSide.other());
-    for (Map.Entry<Word, Literal> constant : spec.shape().rows().match()) {
-      Word name = constant.getKey();
-      Optional<Word> inRows = within(spec.place(columnSide).store(), name);
-      Optional<Word> inDocuments = within(documents.store(), name).filter(unused -> toDocuments);
-      Optional<Column> column = Names.find(table, name.text());
+    for (Map.Entry<ConfigToken, ConfigLiteral> constant : spec.tableSpec().rows().match()) {
+      ConfigToken name = constant.getKey();
+      Optional<ConfigToken> inRows = within(spec.place(columnSide).store(), name);
+      Optional<ConfigToken> inDocuments =
+          within(documents.store(), name).filter(unused -> toDocuments);
+      Optional<Column> column = SchemaNameResolver.find(table, name.text());
       if (inRows.isPresent() || column.isPresent() || !toDocuments) {
         ofRows.add(Map.entry(inRows.orElse(name), constant.getValue()));
       }
       if (toDocuments && inRows.isEmpty() && column.isEmpty()) {
         ofDocuments.add(
-            new Ids.Constant(
-                Names.path(inDocuments.orElse(name)), constant.getValue().value(), true));
+            new DocumentIdScheme.Constant(
+                SchemaNameResolver.path(inDocuments.orElse(name)),
+                constant.getValue().value(),
+                true));
       } else if (toDocuments && column.isPresent() && spec.shared().contains(documents)) {
         ofDocuments.add(
-            new Ids.Constant(
+            new DocumentIdScheme.Constant(
                 List.of(naming.fieldOf(column.get())), constant.getValue().in(column.get()), true));
       } else if (toDocuments && column.isPresent() && isShown(column.get())) {
         ofDocuments.add(
-            new Ids.Constant(
+            new DocumentIdScheme.Constant(
                 List.of(naming.fieldOf(column.get())),
                 constant.getValue().in(column.get()),
                 false));
@@ -66,34 +69,35 @@ final class IdBinder {
   }
 
   private boolean isShown(Column column) {
-    Shape shape = spec.shape();
-    return shape.others()
+    TableSpec tableSpec = spec.tableSpec();
+    return tableSpec.others()
         && !table.key().contains(column.name())
-        && Stream.concat(shape.excluded().stream(), shape.fields().stream().map(FieldSpec::column))
-            .map(word -> Names.columnOrAsGiven(table, word))
+        && Stream.concat(
+                tableSpec.excluded().stream(), tableSpec.fields().stream().map(FieldSpec::column))
+            .map(word -> SchemaNameResolver.columnOrAsGiven(table, word))
             .noneMatch(column.name()::equals);
   }
 
-  private static Optional<Word> within(String store, Word name) {
+  private static Optional<ConfigToken> within(String store, ConfigToken name) {
     return Optional.of(name)
         .filter(word -> word.text().startsWith(store + "."))
         .map(word -> word.saying(word.text().substring(store.length() + 1)));
   }
 
   /** The root's shape. Its {@code where} is the mapping's filter, and no part of this. */
-  Shape shape() {
-    Shape.Rows rows = spec.shape().rows();
-    return spec.shape()
-        .with(new Shape.Rows(rows.key(), ofRows, rows.softDelete(), null, rows.allowed()));
+  TableSpec tableSpec() {
+    TableSpec.Rows rows = spec.tableSpec().rows();
+    return spec.tableSpec()
+        .with(new TableSpec.Rows(rows.key(), ofRows, rows.softDelete(), null, rows.allowed()));
   }
 
-  List<Ids.Constant> constants() {
+  List<DocumentIdScheme.Constant> constants() {
     return ofDocuments;
   }
 
-  Ids ids() {
-    Word format = spec.id().format();
-    Word column = spec.id().column();
+  DocumentIdScheme ids() {
+    ConfigToken format = spec.id().format();
+    ConfigToken column = spec.id().column();
     if (format != null
         && table.dataset().key().stream()
             .limit(table.key().size() - 1L)
@@ -101,27 +105,28 @@ final class IdBinder {
       throw format.problem(
           "Two keys of " + table.name() + " could give the same id.",
           "In a pattern, all but the last column of a key must be integers.");
-    } else if (column != null && table.key().contains(Names.column(table, column).name())) {
+    } else if (column != null
+        && table.key().contains(SchemaNameResolver.column(table, column).name())) {
       throw column.problem(
           "Column " + column.text() + " is in the key, which gives the id anyway.",
           "Remove 'column'.");
     }
-    Word objectId = spec.id().objectId();
+    ConfigToken objectId = spec.id().objectId();
     if (objectId != null && table.key().size() > 1 && !spec.isImplied()) {
       throw objectId.problem(
           "Table " + table.name() + " has a key of several columns, and 'id: objectid' needs one.",
           "Give the table a key of one column, embed it in its parent, or remove 'id'.");
     }
-    return new Ids(
-        format == null ? null : Conversions.template(format, table.key().size()),
-        column == null ? null : Names.column(table, column),
+    return new DocumentIdScheme(
+        format == null ? null : ConversionBinder.template(format, table.key().size()),
+        column == null ? null : SchemaNameResolver.column(table, column),
         objectId != null && table.key().size() == 1,
         ofDocuments);
   }
 
   /** A constant's field must hold nothing else. */
-  void requireOwnFields(Node root) {
-    for (Ids.Constant constant : ofDocuments) {
+  void requireOwnFields(TableNode root) {
+    for (DocumentIdScheme.Constant constant : ofDocuments) {
       boolean shown =
           root.fields().stream()
               .anyMatch(

@@ -22,43 +22,46 @@ final class InsertDefaultsBinder {
   private InsertDefaultsBinder() {}
 
   /** {@code mirror} is the second table of a mapping between two SQL stores. */
-  static InsertDefaults.OfNode bind(Shape shape, Table table, @Nullable Table mirror) {
+  static InsertDefaults.OfNode bind(TableSpec tableSpec, Table table, @Nullable Table mirror) {
     List<Table> tables = Stream.of(table, mirror).flatMap(Stream::ofNullable).toList();
-    List<Word> names = shape.onInsert().stream().map(Map.Entry::getKey).toList();
+    List<ConfigToken> names = tableSpec.onInsert().stream().map(Map.Entry::getKey).toList();
     List<String> unnamed = new ArrayList<>();
     for (Table each : tables) {
       each.columnNames().stream().filter(name -> !each.key().contains(name)).forEach(unnamed::add);
       names.forEach(
-          name -> Names.find(each, name.text()).map(Column::name).ifPresent(unnamed::remove));
+          name ->
+              SchemaNameResolver.find(each, name.text())
+                  .map(Column::name)
+                  .ifPresent(unnamed::remove));
     }
     List<String> absent = new ArrayList<>();
-    for (Word name : names) {
-      if (tables.stream().allMatch(each -> Names.find(each, name.text()).isEmpty())) {
-        if (Word.isNear(name.text(), unnamed)) {
+    for (ConfigToken name : names) {
+      if (tables.stream().allMatch(each -> SchemaNameResolver.find(each, name.text()).isEmpty())) {
+        if (ConfigToken.isNear(name.text(), unnamed)) {
           throw name.problem(
               "'" + name.text() + "' is not a column of " + table.name() + ".",
-              Word.suggestion(name.text(), unnamed)
+              ConfigToken.suggestion(name.text(), unnamed)
                   + " If a migration is going to add it, write this line after the migration.");
         }
         absent.add(name.text());
       }
     }
     return new InsertDefaults.OfNode(
-        of(shape, table), mirror == null ? InsertDefaults.NONE : of(shape, mirror), absent);
+        of(tableSpec, table), mirror == null ? InsertDefaults.NONE : of(tableSpec, mirror), absent);
   }
 
-  private static InsertDefaults of(Shape shape, Table table) {
+  private static InsertDefaults of(TableSpec tableSpec, Table table) {
     return new InsertDefaults(
-        shape.onInsert().stream()
+        tableSpec.onInsert().stream()
             .flatMap(
                 entry ->
-                    Names.find(table, entry.getKey().text()).stream()
+                    SchemaNameResolver.find(table, entry.getKey().text()).stream()
                         .map(column -> bind(table, column, entry.getValue())))
             .toList());
   }
 
-  private static InsertDefaults.Default bind(Table table, Column column, Literal given) {
-    Word word = given.word();
+  private static InsertDefaults.Default bind(Table table, Column column, ConfigLiteral given) {
+    ConfigToken word = given.word();
     ColumnType type = column.type();
     if (column.generated() || table.key().contains(column.name())) {
       throw word.problem(

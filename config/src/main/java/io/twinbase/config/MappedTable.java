@@ -8,31 +8,32 @@ import java.util.stream.Stream;
  *
  * @param path the names of the nodes that lead to it; empty for the root
  */
-public record MappedTable(List<String> path, Word table, Shape shape) {
+public record MappedTable(List<String> path, ConfigToken table, TableSpec tableSpec) {
   /** The root first. */
-  public static List<MappedTable> all(Word root, Shape shape) {
-    return under(List.of(), root, shape).toList();
+  public static List<MappedTable> all(ConfigToken root, TableSpec tableSpec) {
+    return under(List.of(), root, tableSpec).toList();
   }
 
-  private static Stream<MappedTable> under(List<String> path, Word table, Shape shape) {
+  private static Stream<MappedTable> under(
+      List<String> path, ConfigToken table, TableSpec tableSpec) {
     return Stream.concat(
-        Stream.of(new MappedTable(path, table, shape)),
-        shape.embeds().stream().flatMap(embed -> of(path, embed)));
+        Stream.of(new MappedTable(path, table, tableSpec)),
+        tableSpec.embeds().stream().flatMap(embed -> of(path, embed)));
   }
 
   private static Stream<MappedTable> of(List<String> parent, EmbedSpec embed) {
-    Word value = embed.value();
-    Shape shape =
+    ConfigToken value = embed.value();
+    TableSpec tableSpec =
         value == null
-            ? embed.shape()
-            : embed.shape().withFields(List.of(FieldSpec.plain(embed.name(), value)), false);
+            ? embed.tableSpec()
+            : embed.tableSpec().withFields(List.of(FieldSpec.plain(embed.name(), value)), false);
     List<String> path = child(parent, embed.nodeName());
     EmbedSpec link = embed.through();
     return link == null
-        ? under(path, embed.table(), shape)
+        ? under(path, embed.table(), tableSpec)
         : Stream.concat(
-            Stream.of(new MappedTable(path, link.table(), link.shape())),
-            under(child(path, EmbedSpec.flat(embed.table().text())), embed.table(), shape));
+            Stream.of(new MappedTable(path, link.table(), link.tableSpec())),
+            under(child(path, EmbedSpec.flat(embed.table().text())), embed.table(), tableSpec));
   }
 
   private static List<String> child(List<String> path, String name) {
@@ -41,8 +42,11 @@ public record MappedTable(List<String> path, Word table, Shape shape) {
 
   /** The fields that {@code fields} gives to a column of this name. */
   public List<String> fieldsOf(String column) {
-    return shape.fields().stream()
-        .filter(field -> Names.fold(field.column().text()).equals(Names.fold(column)))
+    return tableSpec.fields().stream()
+        .filter(
+            field ->
+                SchemaNameResolver.fold(field.column().text())
+                    .equals(SchemaNameResolver.fold(column)))
         .map(field -> field.field().text())
         .toList();
   }
@@ -50,8 +54,10 @@ public record MappedTable(List<String> path, Word table, Shape shape) {
   /** Whether {@code fields} or {@code exclude} has a column of this name. */
   public boolean names(String column) {
     return !fieldsOf(column).isEmpty()
-        || shape.excluded().stream()
-            .anyMatch(word -> Names.fold(word.text()).equals(Names.fold(column)));
+        || tableSpec.excluded().stream()
+            .anyMatch(
+                word ->
+                    SchemaNameResolver.fold(word.text()).equals(SchemaNameResolver.fold(column)));
   }
 
   /** How a message refers to this place. */

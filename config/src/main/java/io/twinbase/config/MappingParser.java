@@ -6,8 +6,8 @@ import io.twinbase.config.Config.MappingSpec;
 import io.twinbase.config.Config.PlaceSpec;
 import io.twinbase.core.StoreOptions;
 import io.twinbase.core.mapping.DeletePolicy;
+import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Place;
-import io.twinbase.core.mapping.Sides;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** The grammar of {@code mappings}. */
 final class MappingParser {
   static final List<String> KEYS =
-      ShapeParser.withShapeKeys(
+      TableSpecParser.withShapeKeys(
           "between",
           "from",
           "to",
@@ -56,7 +56,7 @@ final class MappingParser {
   private final Map<String, Config.StoreSpec> stores = new LinkedHashMap<>();
   private final List<MappingSpec> all;
 
-  MappingParser(List<Config.StoreSpec> specs, Collection<Yaml> mappings) {
+  MappingParser(List<Config.StoreSpec> specs, Collection<YamlNode> mappings) {
     mappings.stream()
         .flatMap(yaml -> yaml.find("invalid").stream())
         .findFirst()
@@ -79,8 +79,8 @@ final class MappingParser {
             .collect(Collectors.toSet());
     all = mappings.stream().map(yaml -> mapping(yaml, shared)).toList();
     all.stream()
-        .flatMap(spec -> spec.shape().journals())
-        .map(Shape.Journaled::place)
+        .flatMap(spec -> spec.tableSpec().journals())
+        .map(TableSpec.Journaled::place)
         .filter(journal -> named.contains(new Place(journal.store(), journal.dataset().text())))
         .findFirst()
         .ifPresent(
@@ -97,10 +97,10 @@ final class MappingParser {
     return all.stream().filter(spec -> stars(spec.places().first()) == 0).toList();
   }
 
-  List<Wildcard> wildcards() {
+  List<WildcardMapping> wildcards() {
     return all.stream()
         .filter(spec -> stars(spec.places().first()) > 0)
-        .map(Wildcard::new)
+        .map(WildcardMapping::new)
         .toList();
   }
 
@@ -108,17 +108,17 @@ final class MappingParser {
     return place.dataset().text().chars().filter(c -> c == '*').count();
   }
 
-  private static boolean isOneWay(Yaml yaml) {
+  private static boolean isOneWay(YamlNode yaml) {
     return yaml.find("from").isPresent() || yaml.find("to").isPresent();
   }
 
-  private Sides<PlaceSpec> places(Yaml yaml) {
+  private PerSide<PlaceSpec> places(YamlNode yaml) {
     if (isOneWay(yaml) && yaml.find("between").isPresent()) {
       throw yaml.key()
           .problem(
               "Mapping " + yaml.key().text() + " has both 'between' and 'from' or 'to'.", PLACES);
     }
-    List<Word> ends =
+    List<ConfigToken> ends =
         isOneWay(yaml)
             ? List.of(yaml.require("from", PLACES).word(), yaml.require("to", PLACES).word())
             : yaml.require("between", PLACES).words();
@@ -127,7 +127,7 @@ final class MappingParser {
           .key()
           .problem("'between' needs exactly two places.", PLACES);
     }
-    Sides<PlaceSpec> places = new Sides<>(place(ends.get(0)), place(ends.get(1)));
+    PerSide<PlaceSpec> places = new PerSide<>(place(ends.get(0)), place(ends.get(1)));
     if (places.first().store().equals(places.second().store())) {
       throw ends.get(1)
           .problem(
@@ -140,7 +140,7 @@ final class MappingParser {
     return places;
   }
 
-  private PlaceSpec place(Word word) {
+  private PlaceSpec place(ConfigToken word) {
     String[] parts = word.text().split("\\.", 2);
     if (parts.length < 2 || parts[1].isEmpty()) {
       throw word.problem(
@@ -152,19 +152,19 @@ final class MappingParser {
     return new PlaceSpec(parts[0], word.saying(parts[1]));
   }
 
-  private MappingSpec mapping(Yaml yaml, Set<Place> shared) {
-    Sides<PlaceSpec> places = places(yaml);
+  private MappingSpec mapping(YamlNode yaml, Set<Place> shared) {
+    PerSide<PlaceSpec> places = places(yaml);
     if (stars(places.first()) > 0) {
       yaml.allowing("a wildcard mapping", WILDCARD_KEYS);
     }
-    Shape shape =
-        new ShapeParser(
-                Sides.from(side -> requireNonNull(stores.get(places.get(side).store()))),
+    TableSpec tableSpec =
+        new TableSpecParser(
+                PerSide.from(side -> requireNonNull(stores.get(places.get(side).store()))),
                 isOneWay(yaml),
                 word -> journal(word, places.first()))
-            .shape(yaml);
+            .tableSpec(yaml);
     boolean evolves = yaml.flagOf("evolve");
-    if (evolves && !shape.others()) {
+    if (evolves && !tableSpec.others()) {
       throw yaml.key()
           .problem(
               "With 'fields' alone, a column that 'evolve' adds would not be mapped.",
@@ -174,7 +174,7 @@ final class MappingParser {
         yaml.key(),
         places,
         isOneWay(yaml),
-        shape,
+        tableSpec,
         filter(yaml),
         id(yaml, stars(places.first()) > 0),
         evolves,
@@ -183,8 +183,8 @@ final class MappingParser {
         yaml.canonical());
   }
 
-  private static DeletePolicy.@Nullable Expired expired(Yaml mapping) {
-    Word given = mapping.wordOf("expired");
+  private static DeletePolicy.@Nullable Expired expired(YamlNode mapping) {
+    ConfigToken given = mapping.wordOf("expired");
     if (given == null) {
       return null;
     }
@@ -195,7 +195,7 @@ final class MappingParser {
     };
   }
 
-  private PlaceSpec journal(Word word, PlaceSpec source) {
+  private PlaceSpec journal(ConfigToken word, PlaceSpec source) {
     PlaceSpec place = place(word);
     if (stars(place) != stars(source)) {
       throw word.problem(
@@ -219,8 +219,8 @@ final class MappingParser {
     return place;
   }
 
-  private static Config.IdSpec id(Yaml mapping, boolean wildcard) {
-    Yaml id = mapping.find("id").orElse(null);
+  private static Config.IdSpec id(YamlNode mapping, boolean wildcard) {
+    YamlNode id = mapping.find("id").orElse(null);
     if (id == null) {
       return new Config.IdSpec(null, null, null);
     } else if (id.isMap() && !wildcard) {
@@ -236,9 +236,9 @@ final class MappingParser {
     return new Config.IdSpec(null, null, id.word());
   }
 
-  private static Config.@Nullable FilterSpec filter(Yaml mapping) {
-    Word unmatched = mapping.wordOf("unmatched");
-    Word initial = mapping.wordOf("initial_where");
+  private static Config.@Nullable FilterSpec filter(YamlNode mapping) {
+    ConfigToken unmatched = mapping.wordOf("unmatched");
+    ConfigToken initial = mapping.wordOf("initial_where");
     if (unmatched == null && initial == null && mapping.find("where").isEmpty()) {
       return null;
     }

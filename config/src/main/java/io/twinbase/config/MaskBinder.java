@@ -3,11 +3,11 @@ package io.twinbase.config;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.Problem;
-import io.twinbase.core.mapping.Binding;
-import io.twinbase.core.mapping.Conversion;
+import io.twinbase.core.mapping.ColumnBinding;
 import io.twinbase.core.mapping.Mask;
 import io.twinbase.core.mapping.MaskKey;
-import io.twinbase.core.mapping.Node;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Table;
@@ -29,7 +29,7 @@ record MaskBinder(boolean masksColumns, Supplier<MaskKey> key) {
       List.of("type", "format", "values", "default", "if_null", "references");
 
   /** Checks what can be checked of a field's {@code mask} without the stores. */
-  static void requireUsable(Yaml field, Word mask, boolean oneWay) {
+  static void requireUsable(YamlNode field, ConfigToken mask, boolean oneWay) {
     if (!KINDS.contains(mask.text())) {
       throw mask.unknown("a mask", KINDS);
     } else if (!oneWay) {
@@ -48,7 +48,7 @@ record MaskBinder(boolean masksColumns, Supplier<MaskKey> key) {
   }
 
   /** A record holds the masked text, so the binding has a text column whatever the source's is. */
-  Binding masked(Binding plain, Word kind) {
+  ColumnBinding masked(ColumnBinding plain, ConfigToken kind) {
     Mask mask =
         switch (kind.text()) {
           case "hash" -> new Mask.Hash(key.get());
@@ -60,7 +60,7 @@ record MaskBinder(boolean masksColumns, Supplier<MaskKey> key) {
       requireRoom(column, mask, kind);
     }
     ColumnType type = mask instanceof Mask.Email ? TEXT : new ColumnType.Characters(mask.length());
-    return new Binding(
+    return new ColumnBinding(
         plain.name(),
         masksColumns
             ? new Column(
@@ -70,17 +70,17 @@ record MaskBinder(boolean masksColumns, Supplier<MaskKey> key) {
                 column.nullable(),
                 column.generated(),
                 false,
-                column.lineage())
+                column.nameHistory())
             : column,
         plain.path(),
         plain.role(),
         plain.rule(),
-        new Conversion.Masked(mask, masksColumns),
+        new ValueConversion.Masked(mask, masksColumns),
         null);
   }
 
   /** Throws unless a target's column can hold what a mask gives. */
-  static void requireRoom(Column column, Mask mask, Word at) {
+  static void requireRoom(Column column, Mask mask, ConfigToken at) {
     ColumnType type = column.type();
     boolean fits =
         type instanceof ColumnType.Characters text
@@ -93,7 +93,7 @@ record MaskBinder(boolean masksColumns, Supplier<MaskKey> key) {
     }
   }
 
-  static Problem notAValue(Word mask, String column) {
+  static Problem notAValue(ConfigToken mask, String column) {
     return mask.problem(
         "Column "
             + column
@@ -102,7 +102,8 @@ record MaskBinder(boolean masksColumns, Supplier<MaskKey> key) {
   }
 
   /** Throws if Twinbase would use a masked column's clear values, or another field has them. */
-  static void requireOnlyValues(Shape shape, Table table, Node node, List<String> alsoRead) {
+  static void requireOnlyValues(
+      TableSpec tableSpec, Table table, TableNode node, List<String> alsoRead) {
     List<String> structural =
         Stream.of(
                 table.key().stream(),
@@ -115,16 +116,17 @@ record MaskBinder(boolean masksColumns, Supplier<MaskKey> key) {
                 alsoRead.stream())
             .flatMap(names -> names)
             .toList();
-    for (FieldSpec spec : shape.fields().stream().filter(each -> each.mask() != null).toList()) {
-      Word mask = requireNonNull(spec.mask());
-      String column = Names.column(table, spec.column()).name();
+    for (FieldSpec spec :
+        tableSpec.fields().stream().filter(each -> each.mask() != null).toList()) {
+      ConfigToken mask = requireNonNull(spec.mask());
+      String column = SchemaNameResolver.column(table, spec.column()).name();
       if (structural.contains(column)) {
         throw notAValue(mask, column);
       } else if (node.fields().stream()
           .anyMatch(
               other ->
                   other.column().name().equals(column)
-                      && !(other.conversion() instanceof Conversion.Masked))) {
+                      && !(other.conversion() instanceof ValueConversion.Masked))) {
         throw mask.problem(
             "Column " + column + " is masked in one field, and not in another.",
             "Mask both, or remove one.");

@@ -4,20 +4,20 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.config.FieldBinder.Use;
 import io.twinbase.core.Problem;
-import io.twinbase.core.mapping.Binding;
-import io.twinbase.core.mapping.Conversion;
+import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.ConflictRule;
+import io.twinbase.core.mapping.DocumentIdScheme;
 import io.twinbase.core.mapping.DocumentReader;
-import io.twinbase.core.mapping.Form;
-import io.twinbase.core.mapping.Ids;
-import io.twinbase.core.mapping.Node;
-import io.twinbase.core.mapping.Operation;
-import io.twinbase.core.mapping.Policy;
-import io.twinbase.core.mapping.Rule;
-import io.twinbase.core.mapping.Selection;
+import io.twinbase.core.mapping.EmbedLayout;
+import io.twinbase.core.mapping.RowOperation;
+import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.SoftDelete;
-import io.twinbase.core.schema.Catalog;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.mapping.TableWritePolicy;
+import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableCatalog;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -32,13 +32,13 @@ import org.jspecify.annotations.Nullable;
 final class NodeBinder {
   final Context context;
   final Table table;
-  final Selection selection;
-  final Rule conflicts;
+  final RowSelection selection;
+  final ConflictRule conflicts;
   final boolean derived;
 
-  private final Word name;
-  private final Shape shape;
-  private final Set<Operation> allowed;
+  private final ConfigToken name;
+  private final TableSpec tableSpec;
+  private final Set<RowOperation> allowed;
   private final FieldBinder binder;
   private final @Nullable String version;
 
@@ -49,20 +49,22 @@ final class NodeBinder {
    */
   record Context(
       String store,
-      Catalog catalog,
+      TableCatalog catalog,
       boolean toDocuments,
       boolean showsDerived,
       FieldNaming naming,
       @Nullable Table mirror,
       MaskBinder masks,
-      Conversion.JsonText.Syntax json,
+      ValueConversion.JsonText.Syntax json,
       boolean edited) {
-    Table table(Word name) {
-      return catalog.describe(Names.table(catalog, name.text())).orElseThrow(() -> missing(name));
+    Table table(ConfigToken name) {
+      return catalog
+          .describe(SchemaNameResolver.table(catalog, name.text()))
+          .orElseThrow(() -> missing(name));
     }
 
     /** With {@code key} in place of a primary key that it lacks. */
-    Table keyed(Word name, Table table, List<String> key) {
+    Table keyed(ConfigToken name, Table table, List<String> key) {
       if (table.key().isEmpty() && key.isEmpty()) {
         throw name.problem(
             "Table "
@@ -78,45 +80,51 @@ final class NodeBinder {
       return table.key().isEmpty() ? table.keyedBy(key) : table;
     }
 
-    private Problem missing(Word table) {
+    private Problem missing(ConfigToken table) {
       return catalog.names().isEmpty()
           ? table.problem(
               "Store " + store + " has no tables, so no '" + table.text() + "'.",
               "Check that its URL names the right database or file.")
           : table.problem(
               "'" + table.text() + "' is not a table of " + store + ".",
-              Word.suggestion(table.text(), catalog.names())
+              ConfigToken.suggestion(table.text(), catalog.names())
                   + " If it was dropped, create it again.");
     }
   }
 
   NodeBinder(
-      Context context, Word name, Table table, Shape shape, Rule inherited, boolean derived) {
+      Context context,
+      ConfigToken name,
+      Table table,
+      TableSpec tableSpec,
+      ConflictRule inherited,
+      boolean derived) {
     this.context = context;
     this.name = name;
     this.table = table;
-    this.shape = shape;
+    this.tableSpec = tableSpec;
     this.derived = derived;
-    selection = Selections.of(table, shape.rows(), context.catalog());
-    conflicts = requireNonNullElse(shape.merging().conflicts(), inherited);
+    selection = RowSelectionBinder.of(table, tableSpec.rows(), context.catalog());
+    conflicts = requireNonNullElse(tableSpec.merging().conflicts(), inherited);
     allowed =
-        Optional.ofNullable(shape.rows().allowed())
-            .map(Shape.Allowed::operations)
-            .orElse(Policy.DEFAULT.allowed());
-    version = VersionBinder.column(shape, context.store(), table).map(Column::name).orElse(null);
+        Optional.ofNullable(tableSpec.rows().allowed())
+            .map(TableSpec.Allowed::operations)
+            .orElse(TableWritePolicy.DEFAULT.allowed());
+    version =
+        VersionBinder.column(tableSpec, context.store(), table).map(Column::name).orElse(null);
     if (!isRoot()) {
-      VersionBinder.requireColumn(shape, context.store(), table);
+      VersionBinder.requireColumn(tableSpec, context.store(), table);
     }
-    binder = new FieldBinder(table, shape, context, conflicts);
+    binder = new FieldBinder(table, tableSpec, context, conflicts);
   }
 
   private boolean isRoot() {
     return name.text().isEmpty();
   }
 
-  Node root(Ids ids) {
+  TableNode root(DocumentIdScheme ids) {
     Column idColumn = ids.column();
-    List<Binding> fields =
+    List<ColumnBinding> fields =
         new ArrayList<>(
             binder.fields(
                 column ->
@@ -125,10 +133,10 @@ final class NodeBinder {
                         : idColumn != null && idColumn.name().equals(column)
                             ? Use.UNSHOWN
                             : use(column, Use.SHOWN)));
-    Node node =
+    TableNode node =
         node(
-            new Joins.Found(Node.Kind.ROOT, Node.Join.NONE),
-            Form.PLAIN,
+            new JoinResolver.Found(TableNode.Kind.ROOT, TableNode.Join.NONE),
+            EmbedLayout.PLAIN,
             key(table.key(), true),
             fields,
             embeds(true, derived),
@@ -144,18 +152,19 @@ final class NodeBinder {
     boolean taken =
         field.equals(DocumentReader.ID)
             || Stream.concat(
-                    node.paths().stream(), ids.constants().stream().map(Ids.Constant::path))
+                    node.paths().stream(),
+                    ids.constants().stream().map(DocumentIdScheme.Constant::path))
                 .anyMatch(path -> path.get(0).equals(field));
     fields.add(
-        new Binding(
+        new ColumnBinding(
             node.recordName(key),
             table.column(key),
-            List.of(taken ? Node.MADE_KEY : field),
-            Binding.Role.ROW_KEY,
-            Rule.LATEST,
-            Conversion.none(),
+            List.of(taken ? TableNode.MADE_KEY : field),
+            ColumnBinding.Role.ROW_KEY,
+            ConflictRule.LATEST,
+            ValueConversion.none(),
             ids.objectIds() ? node.key().get(0).references() : null));
-    return new Node(
+    return new TableNode(
         node.name(),
         node.kind(),
         false,
@@ -169,11 +178,11 @@ final class NodeBinder {
         node.policy());
   }
 
-  List<Binding> key(List<String> columns, boolean ofRoot) {
+  List<ColumnBinding> key(List<String> columns, boolean ofRoot) {
     return binder.key(columns, ofRoot);
   }
 
-  List<Binding> fields(Function<String, Use> uses) {
+  List<ColumnBinding> fields(Function<String, Use> uses) {
     return binder.fields(uses);
   }
 
@@ -185,15 +194,15 @@ final class NodeBinder {
             || (isRoot()
                 && context.toDocuments()
                 && context.showsDerived()
-                && VersionBinder.shadowsMongoose(shape, column));
+                && VersionBinder.shadowsMongoose(tableSpec, column));
     return counts || (flag != null && flag.column().name().equals(column))
         ? Use.UNSHOWN
         : selection.match().has(column) ? ofConstant : Use.VALUE;
   }
 
   /** {@code keyed} says that a row's key follows from its path. */
-  List<Node> embeds(boolean keyed, boolean readOnly) {
-    return shape.embeds().stream()
+  List<TableNode> embeds(boolean keyed, boolean readOnly) {
+    return tableSpec.embeds().stream()
         .map(spec -> new EmbedBinder(this, spec, keyed, readOnly).bind())
         .toList();
   }
@@ -201,12 +210,12 @@ final class NodeBinder {
   /**
    * {@code more} names the columns that are read, beside those of fields, joins and the selection.
    */
-  Node node(
-      Joins.Found joined,
-      Form form,
-      List<Binding> key,
-      List<Binding> fields,
-      List<Node> embeds,
+  TableNode node(
+      JoinResolver.Found joined,
+      EmbedLayout form,
+      List<ColumnBinding> key,
+      List<ColumnBinding> fields,
+      List<TableNode> embeds,
       List<String> more) {
     Set<String> known = new HashSet<>(joined.join().columns());
     Stream.concat(key.stream(), fields.stream())
@@ -217,7 +226,7 @@ final class NodeBinder {
     read.addAll(more);
     Optional.ofNullable(version).ifPresent(read::add);
     Optional.ofNullable(selection.softDelete()).ifPresent(flag -> read.add(flag.column().name()));
-    for (Node embed : embeds) {
+    for (TableNode embed : embeds) {
       List<String> joinedTo = embed.join().parentColumns();
       read.addAll(joinedTo);
       if (embed.isOwned() && !known.containsAll(joinedTo)) {
@@ -242,8 +251,8 @@ final class NodeBinder {
             "Map " + String.join(" and ", joinedTo) + " too.");
       }
     }
-    Node node =
-        new Node(
+    TableNode node =
+        new TableNode(
             name.text(),
             joined.kind(),
             derived,
@@ -254,15 +263,15 @@ final class NodeBinder {
             embeds,
             form,
             selection,
-            Policies.of(shape.merging(), conflicts, allowed, fields, derived, version)
-                .with(InsertDefaultsBinder.bind(shape, table, context.mirror())));
+            WritePolicyBinder.of(tableSpec.merging(), conflicts, allowed, fields, derived, version)
+                .with(InsertDefaultsBinder.bind(tableSpec, table, context.mirror())));
     requireDistinctFields(node);
-    MaskBinder.requireOnlyValues(shape, table, node, more);
-    Exclusions.requireEffective(shape, table, node, context);
+    MaskBinder.requireOnlyValues(tableSpec, table, node, more);
+    ExclusionChecker.requireEffective(tableSpec, table, node, context);
     return node;
   }
 
-  private static String columnsAt(Node node, List<String> path) {
+  private static String columnsAt(TableNode node, List<String> path) {
     List<String> columns =
         Stream.concat(node.key().stream(), node.fields().stream())
             .filter(binding -> binding.path().equals(path))
@@ -271,13 +280,13 @@ final class NodeBinder {
     return columns.size() < 2 ? "" : ": " + String.join(" and ", columns);
   }
 
-  private void requireDistinctFields(Node node) {
+  private void requireDistinctFields(TableNode node) {
     List<List<String>> paths = new ArrayList<>(node.paths());
-    if (node.kind() == Node.Kind.ROOT) {
+    if (node.kind() == TableNode.Kind.ROOT) {
       paths.addAll(
           context.toDocuments()
               ? List.of(List.of(DocumentReader.ID))
-              : node.key().stream().map(Binding::path).toList());
+              : node.key().stream().map(ColumnBinding::path).toList());
     }
     for (List<String> path : paths) {
       if (paths.stream().filter(other -> Collections.indexOfSubList(other, path) == 0).count()

@@ -20,10 +20,10 @@ final class ServerParser {
 
   private ServerParser() {}
 
-  static ServerSpec parse(Yaml yaml, Path directory) {
+  static ServerSpec parse(YamlNode yaml, Path directory) {
     yaml.allowing("'server'", KEYS);
     Map<String, ServerSpec.Token> tokens = new LinkedHashMap<>();
-    for (Yaml entry : yaml.entriesOf("tokens")) {
+    for (YamlNode entry : yaml.entriesOf("tokens")) {
       ServerSpec.Token token = token(entry);
       ServerSpec.Token twin = tokens.put(token.secret().text(), token);
       if (twin != null) {
@@ -34,7 +34,7 @@ final class ServerParser {
                 "Give each its own, so that the log can tell who acted.");
       }
     }
-    List<Word> hosts = yaml.wordsOf("hosts");
+    List<ConfigToken> hosts = yaml.wordsOf("hosts");
     if (!hosts.isEmpty() && tokens.isEmpty()) {
       throw hosts
           .get(0)
@@ -43,8 +43,8 @@ final class ServerParser {
     }
     return new ServerSpec(
         yaml.find("listen")
-            .map(Yaml::word)
-            .map(word -> Listen.parse(word.text(), word::problem))
+            .map(YamlNode::word)
+            .map(word -> ListenAddress.parse(word.text(), word::problem))
             .orElse(null),
         List.copyOf(tokens.values()),
         hosts.stream().map(ServerParser::host).toList(),
@@ -52,13 +52,13 @@ final class ServerParser {
   }
 
   /** After a slip, any word here may be the secret, so no message quotes one. */
-  private static ServerSpec.Token token(Yaml yaml) {
+  private static ServerSpec.Token token(YamlNode yaml) {
     String fix =
         "Write NAME: SECRET, or NAME: {token: SECRET, read_only: true}. Make one with 'openssl rand"
             + " -hex 24'.";
     ServerSpec.Token token;
     try {
-      Word given =
+      ConfigToken given =
           yaml.isMap()
               ? yaml.allowing("a token", TOKEN_KEYS).require("token", fix).word()
               : yaml.word();
@@ -77,7 +77,7 @@ final class ServerParser {
     return token;
   }
 
-  private static String host(Word host) {
+  private static String host(ConfigToken host) {
     if (!HOST.matcher(host.text()).matches()) {
       throw host.problem(
           "'" + host.text() + "' is no host's name.",
@@ -86,13 +86,13 @@ final class ServerParser {
     return host.text().toLowerCase(Locale.ROOT);
   }
 
-  private static ServerSpec.Tls tls(Yaml yaml, Path directory) {
+  private static ServerSpec.Tls tls(YamlNode yaml, Path directory) {
     yaml.allowing("'tls'", TLS_KEYS);
     return new ServerSpec.Tls(file(yaml, "certificate", directory), file(yaml, "key", directory));
   }
 
-  private static Path file(Yaml tls, String key, Path directory) {
-    Word path = tls.require(key, "Name its PEM file.").word();
+  private static Path file(YamlNode tls, String key, Path directory) {
+    ConfigToken path = tls.require(key, "Name its PEM file.").word();
     if (path.text().contains("-----")) {
       throw path.problem("'" + key + "' holds PEM text.", "Give the path of its file instead.");
     }

@@ -11,11 +11,11 @@ import org.jspecify.annotations.Nullable;
  * @param hosts the names by which it is reached, in lower case
  */
 public record ServerSpec(
-    @Nullable Listen listen, List<Token> tokens, List<String> hosts, @Nullable Tls tls) {
+    @Nullable ListenAddress listen, List<Token> tokens, List<String> hosts, @Nullable Tls tls) {
   public static final ServerSpec DEFAULT = new ServerSpec(null, List.of(), List.of(), null);
 
   /** {@code name} stands for its holder in the logs. */
-  public record Token(String name, Word secret, boolean readOnly) {}
+  public record Token(String name, ConfigToken secret, boolean readOnly) {}
 
   /** Two PEM files. */
   public record Tls(Path certificate, Path key) {}

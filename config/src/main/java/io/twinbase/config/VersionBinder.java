@@ -19,9 +19,9 @@ final class VersionBinder {
   private VersionBinder() {}
 
   /** The counter among the columns of a table in a store. */
-  static Optional<Column> column(Shape shape, String store, Table table) {
-    Optional<Word> name = nameIn(shape, store);
-    Optional<Column> found = name.flatMap(word -> Names.find(table, word.text()));
+  static Optional<Column> column(TableSpec tableSpec, String store, Table table) {
+    Optional<ConfigToken> name = nameIn(tableSpec, store);
+    Optional<Column> found = name.flatMap(word -> SchemaNameResolver.find(table, word.text()));
     if (found.isPresent()
         && (!(found.get().type() instanceof ColumnType.Whole)
             || found.get().generated()
@@ -36,9 +36,9 @@ final class VersionBinder {
   }
 
   /** An embedded row's counter can only be a column, so its table must have that column. */
-  static void requireColumn(Shape shape, String store, Table table) {
-    for (Word word : declared(shape)) {
-      Names.column(table, word.saying(withoutStore(word, store).orElse(word.text())));
+  static void requireColumn(TableSpec tableSpec, String store, Table table) {
+    for (ConfigToken word : declared(tableSpec)) {
+      SchemaNameResolver.column(table, word.saying(withoutStore(word, store).orElse(word.text())));
     }
   }
 
@@ -46,17 +46,17 @@ final class VersionBinder {
    * Whether a root table's column only has the name of the documents' own counter. Such a column
    * exists in a table that was made from Mongoose's documents.
    */
-  static boolean shadowsMongoose(Shape shape, String column) {
+  static boolean shadowsMongoose(TableSpec tableSpec, String column) {
     return column.equals(VersionField.MONGOOSE.name())
-        && shape.merging().version().isEmpty()
-        && shape.fields().stream().noneMatch(field -> field.column().text().equals(column));
+        && tableSpec.merging().version().isEmpty()
+        && tableSpec.fields().stream().noneMatch(field -> field.column().text().equals(column));
   }
 
   /** The counter that the documents of a mapping have, if any. */
-  static Optional<VersionField> inDocuments(Shape shape, String store) {
-    return shape.merging().version().stream().anyMatch(word -> word.text().equals(NONE))
+  static Optional<VersionField> inDocuments(TableSpec tableSpec, String store) {
+    return tableSpec.merging().version().stream().anyMatch(word -> word.text().equals(NONE))
         ? Optional.empty()
-        : nameIn(shape, store)
+        : nameIn(tableSpec, store)
             .map(name -> new VersionField(name.text(), true))
             .or(() -> Optional.of(VersionField.MONGOOSE));
   }
@@ -71,8 +71,10 @@ final class VersionBinder {
       Config.MappingSpec spec, Mapping mapping, Table first, @Nullable Table second) {
     String tables = mapping.store(mapping.columnSide());
     String other = mapping.store(mapping.columnSide().other());
-    for (Word word : spec.isImplied() ? List.<Word>of() : declared(spec.shape())) {
-      withoutStore(word, tables).ifPresent(name -> Names.column(first, word.saying(name)));
+    for (ConfigToken word :
+        spec.isImplied() ? List.<ConfigToken>of() : declared(spec.tableSpec())) {
+      withoutStore(word, tables)
+          .ifPresent(name -> SchemaNameResolver.column(first, word.saying(name)));
       if (word.text().contains(".")
           && withoutStore(word, tables).or(() -> withoutStore(word, other)).isEmpty()) {
         throw word.problem(
@@ -80,14 +82,15 @@ final class VersionBinder {
             "Write the counter's name alone, or after '" + tables + ".' or '" + other + ".'.");
       } else if (second != null
           && withoutStore(word, tables).isEmpty()
-          && Names.find(first, word.text()).isEmpty()) {
-        Names.column(second, word.saying(withoutStore(word, other).orElse(word.text())));
+          && SchemaNameResolver.find(first, word.text()).isEmpty()) {
+        SchemaNameResolver.column(
+            second, word.saying(withoutStore(word, other).orElse(word.text())));
       }
     }
     Optional<VersionField> counter =
         second == null
-            ? inDocuments(spec.shape(), other)
-            : column(spec.shape(), other, second)
+            ? inDocuments(spec.tableSpec(), other)
+            : column(spec.tableSpec(), other, second)
                 .map(found -> new VersionField(found.name(), true));
     return counter.filter(field -> isFree(spec, mapping, field)).orElse(null);
   }
@@ -97,7 +100,7 @@ final class VersionBinder {
         counter.name().equals("_id")
             || mapping.root().paths().stream().anyMatch(path -> path.get(0).equals(counter.name()));
     if (mapped && counter.declared()) {
-      throw declared(spec.shape())
+      throw declared(spec.tableSpec())
           .get(0)
           .problem(
               "'" + counter.name() + "' is replicated, so it cannot count versions too.",
@@ -106,9 +109,9 @@ final class VersionBinder {
     return !mapped;
   }
 
-  private static Optional<Word> nameIn(Shape shape, String store) {
-    List<Word> names =
-        declared(shape).stream()
+  private static Optional<ConfigToken> nameIn(TableSpec tableSpec, String store) {
+    List<ConfigToken> names =
+        declared(tableSpec).stream()
             .map(word -> word.saying(withoutStore(word, store).orElse(word.text())))
             .filter(word -> !word.text().contains("."))
             .toList();
@@ -122,11 +125,13 @@ final class VersionBinder {
     return names.stream().findFirst();
   }
 
-  private static List<Word> declared(Shape shape) {
-    return shape.merging().version().stream().filter(word -> !word.text().equals(NONE)).toList();
+  private static List<ConfigToken> declared(TableSpec tableSpec) {
+    return tableSpec.merging().version().stream()
+        .filter(word -> !word.text().equals(NONE))
+        .toList();
   }
 
-  private static Optional<String> withoutStore(Word word, String store) {
+  private static Optional<String> withoutStore(ConfigToken word, String store) {
     return Optional.of(word.text())
         .filter(text -> text.startsWith(store + "."))
         .map(text -> text.substring(store.length() + 1));

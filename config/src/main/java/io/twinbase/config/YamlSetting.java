@@ -1,15 +1,15 @@
 package io.twinbase.config;
 
+import io.twinbase.core.ConnectorSetting;
 import io.twinbase.core.Problem;
-import io.twinbase.core.Setting;
-import io.twinbase.core.Timing;
+import io.twinbase.core.RunTimes;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 
 /** A node of the file, as a connector sees it. */
-record YamlSetting(Yaml yaml) implements Setting {
+record YamlSetting(YamlNode yaml) implements ConnectorSetting {
   @Override
   public String name() {
     return yaml.key().text();
@@ -31,32 +31,32 @@ record YamlSetting(Yaml yaml) implements Setting {
   }
 
   @Override
-  public Timing timing() {
-    return Schedule.of(yaml.word());
+  public RunTimes timing() {
+    return CronSchedule.of(yaml.word());
   }
 
   @Override
-  public List<Setting> items() {
-    return yaml.items().stream().<Setting>map(YamlSetting::new).toList();
+  public List<ConnectorSetting> items() {
+    return yaml.items().stream().<ConnectorSetting>map(YamlSetting::new).toList();
   }
 
   @Override
-  public List<Setting> entries() {
-    return yaml.entries().values().stream().<Setting>map(YamlSetting::new).toList();
+  public List<ConnectorSetting> entries() {
+    return yaml.entries().values().stream().<ConnectorSetting>map(YamlSetting::new).toList();
   }
 
   @Override
-  public Optional<Setting> find(String key) {
+  public Optional<ConnectorSetting> find(String key) {
     return yaml.find(key).map(YamlSetting::new);
   }
 
   @Override
-  public Setting require(String key, String fix) {
+  public ConnectorSetting require(String key, String fix) {
     return new YamlSetting(yaml.require(key, fix));
   }
 
   @Override
-  public Setting allowing(String what, List<String> keys) {
+  public ConnectorSetting allowing(String what, List<String> keys) {
     return new YamlSetting(yaml.allowing(what, keys));
   }
 

@@ -5,15 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.twinbase.core.Problem;
-import io.twinbase.core.mapping.Conversion;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.MaskKey;
-import io.twinbase.core.mapping.Node;
-import io.twinbase.core.schema.Catalog;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Value;
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -32,8 +32,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 final class ConfigTest {
   /** Binding reads no values, so it needs no real parser. */
-  static final Conversion.JsonText.Syntax NO_JSON =
-      new Conversion.JsonText.Syntax(Value.Text::new, Value::toString);
+  static final ValueConversion.JsonText.Syntax NO_JSON =
+      new ValueConversion.JsonText.Syntax(Value.Text::new, Value::toString);
 
   private static final String HEAD =
       "name: shop\nstores:\n  shop: sqlite:shop.db\n  docs: folder:docs\nmappings:\n";
@@ -94,8 +94,8 @@ final class ConfigTest {
   }
 
   private Mapping bind(String mapping) throws IOException {
-    Catalog catalog =
-        new Catalog() {
+    TableCatalog catalog =
+        new TableCatalog() {
           @Override
           public List<String> names() {
             return TABLES.keySet().stream().sorted().toList();
@@ -111,7 +111,7 @@ final class ConfigTest {
             return List.of();
           }
         };
-    return Binder.bind(
+    return MappingBinder.bind(
             load(HEAD + "  m: {" + mapping + "}\n").mappings().get(0),
             Map.of("shop", catalog),
             () -> new MaskKey("a key for tests"),
@@ -170,14 +170,14 @@ final class ConfigTest {
 
   @Test
   void aTableThatPointsAtItselfEmbedsEitherWay() throws IOException {
-    Node root =
+    TableNode root =
         bind("between: [shop.people, docs.p], embed: {chief: {table: people, join: {id: boss}},"
                 + " staff: {table: people, join: {boss: id}}}")
             .root();
     assertThat(root.embeds())
-        .map(Node::kind)
-        .containsExactly(Node.Kind.POINTED_AT, Node.Kind.CHILDREN);
-    assertThat(root.embeds()).map(Node::derived).containsExactly(true, false);
+        .map(TableNode::kind)
+        .containsExactly(TableNode.Kind.POINTED_AT, TableNode.Kind.CHILDREN);
+    assertThat(root.embeds()).map(TableNode::derived).containsExactly(true, false);
   }
 
   @Test

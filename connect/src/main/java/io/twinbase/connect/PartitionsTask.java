@@ -2,7 +2,7 @@ package io.twinbase.connect;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.twinbase.engine.sync.Role;
+import io.twinbase.engine.sync.SessionRole;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -24,8 +24,8 @@ public final class PartitionsTask extends SinkTask {
   // A seek or a resumption takes effect at the next call of put.
   private static final Duration LONGEST_POLL = Duration.ofMillis(50);
 
-  private final Map<TopicPartition, Tray> trays = new HashMap<>();
-  private final Map<TopicPartition, Shift> shifts = new HashMap<>();
+  private final Map<TopicPartition, PartitionMessageBuffer> buffers = new HashMap<>();
+  private final Map<TopicPartition, EngineThread> engineThreads = new HashMap<>();
   private Map<String, String> settings = Map.of();
 
   /** For the worker. */
@@ -40,34 +40,36 @@ public final class PartitionsTask extends SinkTask {
   @Override
   public void open(Collection<TopicPartition> partitions) {
     for (TopicPartition partition : partitions) {
-      Tray tray = new Tray();
-      trays.put(partition, tray);
-      shifts.put(
+      PartitionMessageBuffer buffer = new PartitionMessageBuffer();
+      buffers.put(partition, buffer);
+      engineThreads.put(
           partition,
-          new Shift(
+          new EngineThread(
               "partition-" + partition.partition(),
               settings,
-              (runner, file) -> runner.reconcile(file, partition.partition(), tray)));
+              (runner, file) -> runner.runPartition(file, partition.partition(), buffer)));
     }
   }
 
   @Override
   public void put(Collection<SinkRecord> records) {
-    shifts.values().forEach(Shift::requireAlive);
-    Map<Integer, List<Role.Arrival>> arrived =
+    engineThreads.values().forEach(EngineThread::requireAlive);
+    Map<Integer, List<SessionRole.ReceivedMessage>> arrived =
         records.stream()
             .collect(
                 Collectors.groupingBy(
                     SinkRecord::originalKafkaPartition,
                     Collectors.mapping(
                         record ->
-                            new Role.Arrival(record.originalKafkaOffset(), textOf(record.value())),
+                            new SessionRole.ReceivedMessage(
+                                record.originalKafkaOffset(), textOf(record.value())),
                         Collectors.toList())));
-    trays.forEach(
-        (partition, tray) -> {
-          tray.fill(arrived.getOrDefault(partition.partition(), List.of()))
+    buffers.forEach(
+        (partition, buffer) -> {
+          buffer
+              .fill(arrived.getOrDefault(partition.partition(), List.of()))
               .ifPresent(offset -> context.offset(partition, offset));
-          tray.throttle(() -> context.pause(partition), () -> context.resume(partition));
+          buffer.throttle(() -> context.pause(partition), () -> context.resume(partition));
         });
     context.timeout(LONGEST_POLL.toMillis());
   }
@@ -80,9 +82,10 @@ public final class PartitionsTask extends SinkTask {
   public Map<TopicPartition, OffsetAndMetadata> preCommit(
       Map<TopicPartition, OffsetAndMetadata> polled) {
     Map<TopicPartition, OffsetAndMetadata> safe = new HashMap<>();
-    trays.forEach(
-        (partition, tray) ->
-            tray.acknowledged()
+    buffers.forEach(
+        (partition, buffer) ->
+            buffer
+                .acknowledged()
                 .filter(unused -> polled.containsKey(partition))
                 .ifPresent(offset -> safe.put(partition, new OffsetAndMetadata(offset))));
     return safe;
@@ -90,20 +93,20 @@ public final class PartitionsTask extends SinkTask {
 
   @Override
   public void close(Collection<TopicPartition> partitions) {
-    trays.keySet().removeAll(partitions);
-    Shift.end(
+    buffers.keySet().removeAll(partitions);
+    EngineThread.stopAll(
         partitions.stream()
-            .flatMap(partition -> Stream.ofNullable(shifts.remove(partition)))
+            .flatMap(partition -> Stream.ofNullable(engineThreads.remove(partition)))
             .toList());
   }
 
   @Override
   public void stop() {
-    close(List.copyOf(shifts.keySet()));
+    close(List.copyOf(engineThreads.keySet()));
   }
 
   @Override
   public String version() {
-    return Settings.version();
+    return ConnectorSettings.version();
   }
 }

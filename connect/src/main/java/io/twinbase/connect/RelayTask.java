@@ -1,6 +1,6 @@
 package io.twinbase.connect;
 
-import io.twinbase.engine.sync.Role;
+import io.twinbase.engine.sync.SessionRole;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +25,7 @@ public final class RelayTask extends SourceTask {
 
   private final BlockingQueue<SourceRecord> unsent = new LinkedBlockingQueue<>();
   private final AtomicInteger unconfirmed = new AtomicInteger();
-  private List<Shift> shifts = List.of();
+  private List<EngineThread> engineThreads = List.of();
   private volatile boolean dropped;
 
   /** For the worker. */
@@ -33,9 +33,9 @@ public final class RelayTask extends SourceTask {
 
   @Override
   public void start(Map<String, String> settings) {
-    String topic = settings.get(Settings.TOPIC);
-    Role.Outlet outlet =
-        new Role.Outlet() {
+    String topic = settings.get(ConnectorSettings.TOPIC);
+    SessionRole.MessageSender sender =
+        new SessionRole.MessageSender() {
           @Override
           public void send(int partition, String letter) {
             unconfirmed.incrementAndGet();
@@ -49,12 +49,14 @@ public final class RelayTask extends SourceTask {
             return unconfirmed.get();
           }
         };
-    shifts = List.of(new Shift("relay", settings, (runner, file) -> runner.relay(file, outlet)));
+    engineThreads =
+        List.of(
+            new EngineThread("relay", settings, (runner, file) -> runner.runRelay(file, sender)));
   }
 
   @Override
   public List<SourceRecord> poll() throws InterruptedException {
-    shifts.forEach(Shift::requireAlive);
+    engineThreads.forEach(EngineThread::requireAlive);
     if (dropped) {
       throw new ConnectException(
           "Marks did not reach the topic. Give the connector no transforms and no errors.tolerance,"
@@ -78,11 +80,11 @@ public final class RelayTask extends SourceTask {
 
   @Override
   public void stop() {
-    Shift.end(shifts);
+    EngineThread.stopAll(engineThreads);
   }
 
   @Override
   public String version() {
-    return Settings.version();
+    return ConnectorSettings.version();
   }
 }

@@ -20,7 +20,7 @@ public final class TwinbaseSink extends SinkConnector {
 
   @Override
   public ConfigDef config() {
-    return Settings.definition();
+    return ConnectorSettings.definition();
   }
 
   @Override
@@ -30,7 +30,7 @@ public final class TwinbaseSink extends SinkConnector {
       throw new ConnectException(
           "A sync has one topic. Name that of its source connector in '" + TOPICS_CONFIG + "'.");
     }
-    Settings.partitions(given);
+    ConnectorSettings.partitions(given);
   }
 
   @Override
@@ -48,6 +48,6 @@ public final class TwinbaseSink extends SinkConnector {
 
   @Override
   public String version() {
-    return Settings.version();
+    return ConnectorSettings.version();
   }
 }

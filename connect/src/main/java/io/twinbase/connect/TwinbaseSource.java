@@ -18,9 +18,9 @@ public final class TwinbaseSource extends SourceConnector {
 
   @Override
   public ConfigDef config() {
-    return Settings.definition()
+    return ConnectorSettings.definition()
         .define(
-            Settings.TOPIC,
+            ConnectorSettings.TOPIC,
             ConfigDef.Type.STRING,
             ConfigDef.NO_DEFAULT_VALUE,
             new ConfigDef.NonEmptyString(),
@@ -31,7 +31,7 @@ public final class TwinbaseSource extends SourceConnector {
   @Override
   public void start(Map<String, String> given) {
     settings = given;
-    Settings.partitions(given)
+    ConnectorSettings.partitions(given)
         .ifPresent(
             partitions -> {
               if (!given
@@ -63,6 +63,6 @@ public final class TwinbaseSource extends SourceConnector {
 
   @Override
   public String version() {
-    return Settings.version();
+    return ConnectorSettings.version();
   }
 }

@@ -17,7 +17,7 @@ public record StoreOptions(
     boolean keepsReceipts,
     @Nullable String receiptSchema,
     Purpose purpose,
-    @Nullable Setting details) {
+    @Nullable ConnectorSetting details) {
   public static final StoreOptions DEFAULT =
       new StoreOptions(new Capture.Log(), false, true, null, null);
 
@@ -26,7 +26,7 @@ public record StoreOptions(
       boolean scheduled,
       boolean keepsReceipts,
       @Nullable String receiptSchema,
-      @Nullable Setting details) {
+      @Nullable ConnectorSetting details) {
     this(capture, scheduled, keepsReceipts, receiptSchema, Purpose.LOOK, details);
   }
 

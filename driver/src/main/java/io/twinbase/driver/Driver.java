@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The gateway's JDBC driver, for {@code jdbc:twinbase:http://HOST:PORT}, with a token as the
- * password. It is Avatica's, with an {@link Overlay} on each of its objects for what that lacks:
- * generated keys, savepoints, microseconds, the server's own metadata and errors.
+ * password. It is Avatica's, with an {@link JdbcProxyHandler} on each of its objects for what that
+ * lacks: generated keys, savepoints, microseconds, the server's own metadata and errors.
  */
 public final class Driver extends org.apache.calcite.avatica.remote.Driver {
   private static final String PREFIX = "jdbc:twinbase:";
@@ -55,11 +55,12 @@ public final class Driver extends org.apache.calcite.avatica.remote.Driver {
     Properties settings = new Properties();
     settings.setProperty("url", address.group(1) + "/sql");
     settings.setProperty("avatica_password", token);
-    settings.setProperty("factory", Line.Factory.class.getName());
+    settings.setProperty("factory", GatewayHttpTransport.Factory.class.getName());
     try {
-      return new ConnectionOverlay((AvaticaConnection) super.connect(PREFIX, settings), url).proxy;
+      return new ConnectionProxyHandler((AvaticaConnection) super.connect(PREFIX, settings), url)
+          .proxy;
     } catch (RuntimeException e) {
-      throw Failure.of(e);
+      throw GatewayErrorException.of(e);
     }
   }
 }

@@ -3,7 +3,7 @@ package io.twinbase.api;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.report.ConflictReport;
-import io.twinbase.engine.report.ConflictReports;
+import io.twinbase.engine.report.ConflictReportReader;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -84,6 +84,6 @@ final class Merging {
   }
 
   private static List<ConflictReport> open(Twinbase twinbase) {
-    return twinbase.conflicts(log -> log.all(new ConflictReports.Filter(null, true)).toList());
+    return twinbase.conflicts(log -> log.all(new ConflictReportReader.Filter(null, true)).toList());
   }
 }

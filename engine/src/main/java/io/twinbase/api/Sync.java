@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.twinbase.config.ConfigFile;
 import io.twinbase.core.Problem;
-import io.twinbase.engine.Runner;
+import io.twinbase.engine.SyncRunner;
 import io.twinbase.engine.TrashActions;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.report.ConflictReport;
@@ -15,9 +15,9 @@ import io.twinbase.engine.report.RestoreReport;
 import io.twinbase.engine.report.Status;
 import io.twinbase.engine.report.TrashReport;
 import io.twinbase.engine.report.TrashReports;
-import io.twinbase.engine.sync.Progress;
+import io.twinbase.engine.sync.ProgressListener;
 import io.twinbase.engine.sync.Request;
-import io.twinbase.engine.sync.Threads;
+import io.twinbase.engine.sync.ThreadScheduler;
 import io.twinbase.spi.Json;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -48,10 +48,10 @@ public final class Sync implements AutoCloseable {
   private static final Duration MERGE_EVERY = Duration.ofSeconds(1);
 
   private final ConfigFile file;
-  private final Progress progress;
-  private final Runner runner;
+  private final ProgressListener progress;
+  private final SyncRunner runner;
   private final Optional<Merging> merging;
-  private final Set<Runner> working = ConcurrentHashMap.newKeySet();
+  private final Set<SyncRunner> working = ConcurrentHashMap.newKeySet();
   // Shared by the calls that work on the ledger, and held alone to start and to close.
   private final ReadWriteLock calls = new ReentrantReadWriteLock();
   private volatile CompletableFuture<Void> running = CompletableFuture.completedFuture(null);
@@ -72,7 +72,7 @@ public final class Sync implements AutoCloseable {
   public static final class Builder {
     private final Path file;
     private final Map<String, String> variables = new HashMap<>(System.getenv());
-    private Progress copying = Progress.NONE;
+    private ProgressListener copying = ProgressListener.NONE;
     private KeyListener keys = (table, provisional, central) -> {};
     private @Nullable Merger merger;
 
@@ -86,7 +86,7 @@ public final class Sync implements AutoCloseable {
       return this;
     }
 
-    public Builder onProgress(Progress listener) {
+    public Builder onProgress(ProgressListener listener) {
       copying = listener;
       return this;
     }
@@ -108,7 +108,7 @@ public final class Sync implements AutoCloseable {
     }
   }
 
-  private record Listeners(Progress copying, KeyListener keys) implements Progress {
+  private record Listeners(ProgressListener copying, KeyListener keys) implements ProgressListener {
     @Override
     public void copied(long done, long total) {
       listen(() -> copying.copied(done, total));
@@ -129,7 +129,7 @@ public final class Sync implements AutoCloseable {
     }
   }
 
-  private Sync(ConfigFile file, Progress progress, @Nullable Merger merger) {
+  private Sync(ConfigFile file, ProgressListener progress, @Nullable Merger merger) {
     this.file = file;
     this.progress = progress;
     Twinbase twinbase = new Twinbase(file.load());
@@ -166,10 +166,11 @@ public final class Sync implements AutoCloseable {
         CompletableFuture<Void> started =
             CompletableFuture.runAsync(
                 () -> runner.run(file, () -> begun.complete(null)),
-                task -> Threads.daemon("sync", task).start());
+                task -> ThreadScheduler.daemon("sync", task).start());
         running = started;
         CompletableFuture.anyOf(begun, started).exceptionally(toldByTheResult -> null).join();
-        merging.ifPresent(its -> Threads.daemon("merger", () -> mergeUntil(started, its)).start());
+        merging.ifPresent(
+            its -> ThreadScheduler.daemon("merger", () -> mergeUntil(started, its)).start());
       }
       return running.copy();
     } finally {
@@ -289,7 +290,7 @@ public final class Sync implements AutoCloseable {
 
   private void perform(Request request) {
     requireOutsideListener();
-    Runner own = runner.twinbase().runner(progress);
+    SyncRunner own = runner.twinbase().runner(progress);
     working.add(own);
     calls.readLock().lock();
     try {
@@ -334,7 +335,7 @@ public final class Sync implements AutoCloseable {
     requireOutsideListener();
     closed = true;
     runner.stop();
-    working.forEach(Runner::stop);
+    working.forEach(SyncRunner::stop);
     calls.writeLock().lock();
     try {
       running.exceptionally(toldByStart -> null).join();

@@ -1,6 +1,6 @@
 package io.twinbase.engine;
 
-import io.twinbase.engine.report.JsonObject;
+import io.twinbase.engine.report.JsonObjectBuilder;
 import io.twinbase.engine.sync.Request;
 import io.twinbase.spi.Json;
 import java.time.Instant;
@@ -15,7 +15,7 @@ final class ActionLog {
   }
 
   /** Comes before the action, so that none can go unrecorded. */
-  static void add(Workspace workspace, String actor, Request request) {
+  static void add(LedgerWorkspace workspace, String actor, Request request) {
     if (!(request instanceof Request.Sync
         || request instanceof Request.CatchUp
         || request instanceof Request.Flush)) {
@@ -23,14 +23,14 @@ final class ActionLog {
     }
   }
 
-  static void add(Workspace workspace, String actor, String action) {
+  static void add(LedgerWorkspace workspace, String actor, String action) {
     String line =
         Json.compact(
-            JsonObject.object()
+            JsonObjectBuilder.object()
                 .with("time", Instant.now())
                 .with("actor", actor)
                 .with("action", action)
                 .done());
-    workspace.shelf().logAction(line);
+    workspace.noteStore().logAction(line);
   }
 }

@@ -7,40 +7,40 @@ import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.endpoint.Endpoint;
 import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.Mappings;
-import io.twinbase.engine.ledger.Switches;
-import io.twinbase.engine.report.Checkup;
+import io.twinbase.engine.ledger.MappingStateTable;
+import io.twinbase.engine.ledger.SwitchedMappingTable;
 import io.twinbase.engine.report.ConflictReport;
-import io.twinbase.engine.report.ConflictReports;
-import io.twinbase.engine.report.Difference;
+import io.twinbase.engine.report.ConflictReportReader;
+import io.twinbase.engine.report.DryRunAction;
+import io.twinbase.engine.report.DryRunPlanner;
 import io.twinbase.engine.report.FeedHealth;
-import io.twinbase.engine.report.Finder;
-import io.twinbase.engine.report.Holdups;
-import io.twinbase.engine.report.Intention;
-import io.twinbase.engine.report.InvalidReports;
-import io.twinbase.engine.report.Lookup;
-import io.twinbase.engine.report.Outline;
+import io.twinbase.engine.report.InvalidValueReportReader;
+import io.twinbase.engine.report.MappingOutline;
+import io.twinbase.engine.report.MappingVerifier;
 import io.twinbase.engine.report.ParkedReport;
-import io.twinbase.engine.report.ParkedReports;
-import io.twinbase.engine.report.Preview;
+import io.twinbase.engine.report.ParkedReportReader;
+import io.twinbase.engine.report.PreflightReport;
+import io.twinbase.engine.report.RecordDifference;
+import io.twinbase.engine.report.RecordFinder;
+import io.twinbase.engine.report.RecordLookupResult;
 import io.twinbase.engine.report.Status;
-import io.twinbase.engine.report.StatusReport;
+import io.twinbase.engine.report.StatusCalculator;
+import io.twinbase.engine.report.SyncBlockers;
 import io.twinbase.engine.report.TrashReports;
-import io.twinbase.engine.report.Verification;
-import io.twinbase.engine.report.Verifier;
-import io.twinbase.engine.sync.Handover;
-import io.twinbase.engine.sync.Inspection;
-import io.twinbase.engine.sync.Progress;
+import io.twinbase.engine.report.VerificationResult;
+import io.twinbase.engine.sync.InitialKeyMatcher;
+import io.twinbase.engine.sync.MappingPlan;
+import io.twinbase.engine.sync.MappingStatus;
+import io.twinbase.engine.sync.OpenStores;
+import io.twinbase.engine.sync.ProgressListener;
 import io.twinbase.engine.sync.Request;
-import io.twinbase.engine.sync.Reunion;
-import io.twinbase.engine.sync.Standing;
-import io.twinbase.engine.sync.Stores;
-import io.twinbase.engine.sync.Vitals;
-import io.twinbase.engine.sync.Wildcards;
-import io.twinbase.engine.sync.Wired;
-import io.twinbase.engine.sync.Wiring;
-import io.twinbase.spi.Refusal;
+import io.twinbase.engine.sync.StoreMeasurement;
+import io.twinbase.engine.sync.StoreReadinessCheck;
+import io.twinbase.engine.sync.SwitchCoordinator;
+import io.twinbase.engine.sync.SyncPlan;
+import io.twinbase.engine.sync.WildcardExpander;
 import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreRefusedException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -63,19 +63,19 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Twinbase {
   private final Config config;
-  private final Stores.Opener opener;
-  private final Workspace workspace;
+  private final OpenStores.Opener opener;
+  private final LedgerWorkspace workspace;
 
   /** Uses the connectors on the class path. */
   public Twinbase(Config config) {
-    this(config, Connectors::open);
+    this(config, ConnectorRegistry::open);
   }
 
-  public Twinbase(Config config, Stores.Opener opener) {
-    this(config, opener, Workspace.of(config));
+  public Twinbase(Config config, OpenStores.Opener opener) {
+    this(config, opener, LedgerWorkspace.of(config));
   }
 
-  Twinbase(Config config, Stores.Opener opener, Workspace workspace) {
+  Twinbase(Config config, OpenStores.Opener opener, LedgerWorkspace workspace) {
     this.config = config;
     this.opener = opener;
     this.workspace = workspace;
@@ -86,19 +86,19 @@ public final class Twinbase {
   }
 
   /** Tests access, settings and mappings, and changes nothing. */
-  public Checkup check() {
+  public PreflightReport check() {
     List<Problem> unopened = new ArrayList<>();
 
-    try (Stores stores = new Stores(config, opener, unopened::add);
+    try (OpenStores stores = new OpenStores(config, opener, unopened::add);
         Ledger ledger = workspace.view()) {
-      Relocation.requireAtHome(config, workspace);
-      return Checkup.of(config, stores, ledger, unopened);
+      LedgerMover.requireNotMoved(config, workspace);
+      return PreflightReport.of(config, stores, ledger, unopened);
     }
   }
 
   /** A worker for this sync, to run it or to carry out a request. */
-  public Runner runner(Progress progress) {
-    return new Runner(config, opener, workspace, progress);
+  public SyncRunner runner(ProgressListener progress) {
+    return new SyncRunner(config, opener, workspace, progress);
   }
 
   /** Notes who did something that is no request of the engine. It completes "asked to...". */
@@ -108,7 +108,7 @@ public final class Twinbase {
 
   /** Brings the sides into step. */
   public void sync() {
-    runner(Progress.NONE).perform(new Request.Sync());
+    runner(ProgressListener.NONE).perform(new Request.Sync());
   }
 
   /** Whether a process is working on this sync. */
@@ -122,16 +122,16 @@ public final class Twinbase {
   }
 
   /** The same, with what is known of the stores. */
-  public Status status(List<Vitals> stores) {
+  public Status status(List<StoreMeasurement> stores) {
     boolean running = isRunning();
-    Holdups noted = workspace.holdups();
+    SyncBlockers noted = workspace.blockers();
     return read(
         ledger ->
-            StatusReport.of(
+            StatusCalculator.of(
                 config,
                 ledger,
                 running,
-                running ? noted : new Holdups(Map.of(), noted.mappings()),
+                running ? noted : new SyncBlockers(Map.of(), noted.mappings()),
                 stores.stream()
                     .filter(store -> config.usedStores().contains(store.store()))
                     .toList()));
@@ -143,7 +143,7 @@ public final class Twinbase {
 
   /** The stores that the running process has found to be down. */
   public Map<String, Problem> down() {
-    return workspace.holdups().stores();
+    return workspace.blockers().stores();
   }
 
   /**
@@ -152,34 +152,36 @@ public final class Twinbase {
    */
   public Status inspect() {
     boolean running = isRunning();
-    if (running && !workspace.holdups().stores().isEmpty()) {
+    if (running && !workspace.blockers().stores().isEmpty()) {
       return status();
     }
     Map<String, Problem> down = new LinkedHashMap<>();
-    try (Stores stores =
-            new Stores(
+    try (OpenStores stores =
+            new OpenStores(
                 config, opener, problem -> down.put(problem.store().orElseThrow(), problem));
         Ledger ledger = workspace.view()) {
-      Map<String, Problem> unfit = new LinkedHashMap<>(new Wiring(config, stores, ledger).unfit());
+      Map<String, Problem> unfit =
+          new LinkedHashMap<>(new SyncPlan(config, stores, ledger).unfit());
       if (running) {
-        unfit.putAll(workspace.holdups().mappings());
+        unfit.putAll(workspace.blockers().mappings());
       }
-      List<Vitals> found =
+      List<StoreMeasurement> found =
           stores.all().entrySet().stream()
-              .map(store -> Vitals.of(store.getKey(), store.getValue(), Instant::now))
+              .map(store -> StoreMeasurement.of(store.getKey(), store.getValue(), Instant::now))
               .toList();
-      return read(now -> StatusReport.of(config, now, running, new Holdups(down, unfit), found));
+      return read(
+          now -> StatusCalculator.of(config, now, running, new SyncBlockers(down, unfit), found));
     }
   }
 
   /** Open and settled conflicts, oldest first. */
   public List<ConflictReport> conflicts() {
-    return conflicts(log -> log.all(ConflictReports.Filter.ALL).toList());
+    return conflicts(log -> log.all(ConflictReportReader.Filter.ALL).toList());
   }
 
   /** Reads the conflict log, which is open only during the call. */
-  public <T> T conflicts(Function<ConflictReports, T> reading) {
-    return browse(ledger -> reading.apply(new ConflictReports(config, ledger)));
+  public <T> T conflicts(Function<ConflictReportReader, T> reading) {
+    return browse(ledger -> reading.apply(new ConflictReportReader(config, ledger)));
   }
 
   public List<ParkedReport> parked() {
@@ -187,8 +189,8 @@ public final class Twinbase {
   }
 
   /** Reads the parked records of one mapping or all, which are open only during the call. */
-  public <T> T parked(@Nullable String mapping, Function<ParkedReports, T> reading) {
-    return browse(ledger -> reading.apply(new ParkedReports(config, ledger, mapping)));
+  public <T> T parked(@Nullable String mapping, Function<ParkedReportReader, T> reading) {
+    return browse(ledger -> reading.apply(new ParkedReportReader(config, ledger, mapping)));
   }
 
   /** Reads the trash, which is open only during the call. */
@@ -204,65 +206,65 @@ public final class Twinbase {
   }
 
   /** Reads the invalid values of one mapping or all, which are open only during the call. */
-  public <T> T invalid(@Nullable String mapping, Function<InvalidReports, T> reading) {
-    return browse(ledger -> reading.apply(new InvalidReports(config, ledger, mapping)));
+  public <T> T invalid(@Nullable String mapping, Function<InvalidValueReportReader, T> reading) {
+    return browse(ledger -> reading.apply(new InvalidValueReportReader(config, ledger, mapping)));
   }
 
   /** One record on both sides, by its document's id or its row's key. */
-  public Lookup lookUp(String mapping, String key) {
-    return wired(mapping, (wired, ledger) -> new Finder(wired, ledger).find(key));
+  public RecordLookupResult lookUp(String mapping, String key) {
+    return wired(mapping, (plan, ledger) -> new RecordFinder(plan, ledger).find(key));
   }
 
   /** How a mapping's tables become its records. */
-  public Outline outline(String mapping) {
-    return wired(mapping, (wired, ledger) -> Outline.of(wired));
+  public MappingOutline outline(String mapping) {
+    return wired(mapping, (plan, ledger) -> MappingOutline.of(plan));
   }
 
   /** It needs no store but the mapping's own. */
-  private <T> T wired(String mapping, BiFunction<Wired, Ledger, T> use) {
+  private <T> T wired(String mapping, BiFunction<MappingPlan, Ledger, T> use) {
     Config.MappingSpec spec =
         browse(
             ledger ->
-                Wildcards.known(config, ledger, workspace.holdups().mappings().keySet())
+                WildcardExpander.known(config, ledger, workspace.blockers().mappings().keySet())
                     .mapping(mapping));
-    try (Stores stores = Stores.only(spec.stores(), config, opener);
+    try (OpenStores stores = OpenStores.only(spec.stores(), config, opener);
         Ledger ledger = workspace.view()) {
-      return use.apply(new Wiring(config, stores, ledger).require(mapping), ledger);
-    } catch (Refusal refusal) {
-      throw Stores.refused(refusal);
+      return use.apply(new SyncPlan(config, stores, ledger).require(mapping), ledger);
+    } catch (StoreRefusedException refusal) {
+      throw OpenStores.refused(refusal);
     }
   }
 
   /** Reads both sides of some mappings in full, or with none of all, and notes what differs. */
-  public void verify(List<String> mappings, Verification found) {
+  public void verify(List<String> mappings, VerificationResult found) {
     walk(
         mappings,
         (name, problem) ->
             found.add(
-                new Difference(
+                new RecordDifference(
                     name, NULL, "", "cannot be compared: " + problem.getMessage(), false)),
-        (wired, ledger) -> {
-          String name = wired.mapping().name();
+        (plan, ledger) -> {
+          String name = plan.mapping().name();
           if (!mappings.isEmpty()
               || Optional.ofNullable(ledger.mappings().all().get(name))
-                  .filter(Mappings.State::awaitsMigration)
+                  .filter(MappingStateTable.State::awaitsMigration)
                   .isEmpty()) {
-            new Verifier(wired, ledger, this::awaitRunning, found).verify();
-            if (Handover.canMigrate(wired, config)) {
-              notices()
-                  .verified(name, wired.layout().signature(), !found.differing().contains(name));
+            new MappingVerifier(plan, ledger, this::awaitRunning, found).verify();
+            if (SwitchCoordinator.canMigrate(plan, config)) {
+              sharedInfo()
+                  .verified(name, plan.layout().signature(), !found.differing().contains(name));
             }
           }
         });
   }
 
-  public Notices notices() {
-    return new Notices(workspace.shelf());
+  public SharedSyncInfo sharedInfo() {
+    return new SharedSyncInfo(workspace.noteStore());
   }
 
   /** What can be done to the ledger as a whole. */
-  public LedgerCare ledger() {
-    return new LedgerCare(config, opener, workspace);
+  public LedgerAdmin ledger() {
+    return new LedgerAdmin(config, opener, workspace);
   }
 
   /** Opens one of the stores, for the caller to close. */
@@ -270,7 +272,7 @@ public final class Twinbase {
     return opener.open(config, config.store(store));
   }
 
-  public List<Switches.Switch> switched() {
+  public List<SwitchedMappingTable.SwitchedMapping> switched() {
     return read(ledger -> ledger.switches().all());
   }
 
@@ -279,12 +281,12 @@ public final class Twinbase {
    */
   public Map<String, Long> migratable() {
     Map<String, Long> sizes = new LinkedHashMap<>();
-    try (Stores stores = new Stores(config, opener);
+    try (OpenStores stores = new OpenStores(config, opener);
         Ledger ledger = workspace.view()) {
-      for (Wired wired : Inspection.fit(config, stores, ledger).mappings()) {
-        Endpoint rows = wired.endpoints().get(wired.mapping().columnSide());
-        if (Handover.canMigrate(wired, config)) {
-          sizes.put(wired.mapping().name(), rows.store().estimate(rows.dataset()));
+      for (MappingPlan plan : StoreReadinessCheck.plan(config, stores, ledger).mappings()) {
+        Endpoint rows = plan.endpoints().get(plan.mapping().columnSide());
+        if (SwitchCoordinator.canMigrate(plan, config)) {
+          sizes.put(plan.mapping().name(), rows.store().estimate(rows.dataset()));
         }
       }
     }
@@ -295,7 +297,7 @@ public final class Twinbase {
    * Like {@link #verify}. If anything differs, {@code performer} is given the repair, and all is
    * read again.
    */
-  public void repair(List<String> mappings, Verification found, Consumer<Request> performer) {
+  public void repair(List<String> mappings, VerificationResult found, Consumer<Request> performer) {
     verify(mappings, found);
     if (found.found() > 0) {
       performer.accept(new Request.Repair(found.differing()));
@@ -309,45 +311,45 @@ public final class Twinbase {
     if (!isRunning()) {
       return false;
     }
-    runner(Progress.NONE).hand(new Request.CatchUp(), seat -> {});
+    runner(ProgressListener.NONE).forwardOrRun(new Request.CatchUp(), heldLease -> {});
     return true;
   }
 
   /** Reads both sides in full, and passes on what a sync would write. It changes nothing. */
-  public void preview(Consumer<Intention> intentions) {
+  public void preview(Consumer<DryRunAction> dryRunActions) {
     walk(
         List.of(),
-        (name, problem) -> intentions.accept(Intention.paused(name, problem.getMessage())),
-        (wired, ledger) -> new Preview(wired, ledger, intentions).run());
+        (name, problem) -> dryRunActions.accept(DryRunAction.paused(name, problem.getMessage())),
+        (plan, ledger) -> new DryRunPlanner(plan, ledger, dryRunActions).run());
   }
 
   private void walk(
-      List<String> only, BiConsumer<String, Problem> unfit, BiConsumer<Wired, Ledger> fit) {
-    try (Stores stores = new Stores(config, opener);
+      List<String> only, BiConsumer<String, Problem> unfit, BiConsumer<MappingPlan, Ledger> fit) {
+    try (OpenStores stores = new OpenStores(config, opener);
         Ledger ledger = workspace.view()) {
-      Wiring wiring = new Wiring(config, stores, ledger);
-      Standing.requireFitted(config, wiring.unfit(), ledger);
+      SyncPlan syncPlan = new SyncPlan(config, stores, ledger);
+      MappingStatus.requireFitted(config, syncPlan.unfit(), ledger);
       Set<String> named =
           only.stream()
-              .map(name -> wiring.config().mapping(name).name().text())
+              .map(name -> syncPlan.config().mapping(name).name().text())
               .collect(Collectors.toSet());
       Predicate<String> wanted = name -> named.isEmpty() || named.contains(name);
-      wiring.unfit().entrySet().stream()
+      syncPlan.unfit().entrySet().stream()
           .filter(each -> wanted.test(each.getKey()))
           .forEach(each -> unfit.accept(each.getKey(), each.getValue()));
-      Map<String, Mappings.State> states = ledger.mappings().all();
-      wiring.mappings().stream()
+      Map<String, MappingStateTable.State> states = ledger.mappings().all();
+      syncPlan.mappings().stream()
           .filter(
-              wired ->
-                  Optional.ofNullable(states.get(wired.mapping().name()))
-                      .filter(state -> state.task() != Mappings.Task.REMOVED)
+              plan ->
+                  Optional.ofNullable(states.get(plan.mapping().name()))
+                      .filter(state -> state.task() != MappingStateTable.Task.REMOVED)
                       .isEmpty())
-          .forEach(Reunion::hold);
-      wiring.mappings().stream()
-          .filter(wired -> wanted.test(wired.mapping().name()))
-          .forEach(wired -> fit.accept(wired, ledger));
-    } catch (Refusal refusal) {
-      throw Stores.refused(refusal);
+          .forEach(InitialKeyMatcher::hold);
+      syncPlan.mappings().stream()
+          .filter(plan -> wanted.test(plan.mapping().name()))
+          .forEach(plan -> fit.accept(plan, ledger));
+    } catch (StoreRefusedException refusal) {
+      throw OpenStores.refused(refusal);
     }
   }
 
@@ -367,16 +369,16 @@ public final class Twinbase {
                   "Run 'twinbase switch --back --all' first.");
             });
     Map<String, List<String>> removed = new LinkedHashMap<>();
-    if (workspace instanceof ServerWorkspace shared) {
+    if (workspace instanceof PostgresLedgerWorkspace shared) {
       if (shared.partitions() > 0) {
         shared.split(0);
       }
-      shared.shelf().put(Succession.ENDED, UUID.randomUUID().toString());
+      shared.noteStore().put(LeaderElection.ENDED, UUID.randomUUID().toString());
     }
-    runner(Progress.NONE)
-        .hand(
+    runner(ProgressListener.NONE)
+        .forwardOrRun(
             new Request.Stop(),
-            seat -> removed.putAll(Uninstaller.uninstall(config, opener, seat)));
+            heldLease -> removed.putAll(Uninstaller.uninstall(config, opener, heldLease)));
     return removed;
   }
 

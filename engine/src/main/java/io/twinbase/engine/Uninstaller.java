@@ -3,10 +3,10 @@ package io.twinbase.engine;
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.report.Holdups;
-import io.twinbase.engine.sync.Stores;
-import io.twinbase.spi.Refusal;
+import io.twinbase.engine.report.SyncBlockers;
+import io.twinbase.engine.sync.OpenStores;
 import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreRefusedException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,18 +21,21 @@ final class Uninstaller {
   private Uninstaller() {}
 
   /** By store, what was removed. Stores that no mapping uses any more are included. */
-  static Map<String, List<String>> uninstall(Config config, Stores.Opener opener, Seat seat) {
+  static Map<String, List<String>> uninstall(
+      Config config, OpenStores.Opener opener, HeldLease heldLease) {
     // First, so that a start after a failure half-way is a first start, and not taken for a
     // restored backup.
-    forget(seat);
+    forget(heldLease);
     Map<String, List<String>> removed = new LinkedHashMap<>();
     List<Problem> problems = new ArrayList<>();
     int partitions =
-        seat.workspace() instanceof ServerWorkspace shared ? shared.server().split().most() : 0;
+        heldLease.workspace() instanceof PostgresLedgerWorkspace shared
+            ? shared.server().split().maxPartitions()
+            : 0;
     for (Config.StoreSpec spec : config.stores()) {
       try (Store store = opener.open(config, spec)) {
         for (int partition = 0; partition < partitions; partition++) {
-          try (Store its = opener.open(Seat.writer(config, partition), spec)) {
+          try (Store its = opener.open(HeldLease.writer(config, partition), spec)) {
             its.removeReceipt();
           }
         }
@@ -41,8 +44,8 @@ final class Uninstaller {
             Stream.concat(store.unwatch().stream(), store.removeReceipt().stream()).toList());
       } catch (Problem problem) {
         problems.add(problem);
-      } catch (Refusal refusal) {
-        problems.add(Stores.refused(refusal));
+      } catch (StoreRefusedException refusal) {
+        problems.add(OpenStores.refused(refusal));
       }
     }
     if (!problems.isEmpty()) {
@@ -60,9 +63,9 @@ final class Uninstaller {
     return removed;
   }
 
-  private static void forget(Seat seat) {
-    seat.holdups(Holdups.NONE);
-    try (Ledger ledger = seat.lock().open()) {
+  private static void forget(HeldLease heldLease) {
+    heldLease.blockers(SyncBlockers.NONE);
+    try (Ledger ledger = heldLease.lock().open()) {
       ledger.switches().all().forEach(switched -> ledger.switches().remove(switched.mapping()));
       ledger.mappings().all().values().forEach(ledger.mappings()::remove);
       ledger.checkpoints().forgetAll();

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.Problem;
 import io.twinbase.driver.Driver;
-import io.twinbase.engine.Runner;
+import io.twinbase.engine.SyncRunner;
 import io.twinbase.engine.Twinbase;
-import io.twinbase.gateway.sql.Front;
+import io.twinbase.gateway.sql.SqlBackendPool;
 import io.twinbase.server.Gateway;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -19,15 +19,15 @@ public final class GatewayProvider implements Gateway.Provider {
   public GatewayProvider() {}
 
   @Override
-  public Gateway open(Runner runner) {
+  public Gateway open(SyncRunner runner) {
     return new SqlGateway(runner);
   }
 
   @Override
   public List<Problem> check(Twinbase twinbase) {
     String store = requireNonNull(twinbase.config().gateway()).store().text();
-    try (Front front = new Front(store, () -> twinbase.open(store))) {
-      front.frontable();
+    try (SqlBackendPool backendPool = new SqlBackendPool(store, () -> twinbase.open(store))) {
+      backendPool.backend();
       return List.of();
     } catch (Problem problem) {
       return problem.kind() == Problem.Kind.SETUP ? List.of(problem) : List.of();
@@ -40,7 +40,7 @@ public final class GatewayProvider implements Gateway.Provider {
     login.setProperty("password", token);
     try (Connection connection =
         requireNonNull(new Driver().connect("jdbc:twinbase:" + url, login))) {
-      return new Shell(connection, console).run();
+      return new SqlShell(connection, console).run();
     } catch (SQLException e) {
       throw Problem.unreachable(
           String.valueOf(e.getMessage()),

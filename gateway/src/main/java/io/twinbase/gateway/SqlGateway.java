@@ -3,51 +3,51 @@ package io.twinbase.gateway;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.Runner;
-import io.twinbase.engine.report.JsonObject;
+import io.twinbase.engine.SyncRunner;
+import io.twinbase.engine.report.JsonObjectBuilder;
 import io.twinbase.engine.sync.Request;
-import io.twinbase.gateway.fault.SqlFault;
-import io.twinbase.gateway.migration.Migrations;
-import io.twinbase.gateway.migration.Switchboard;
-import io.twinbase.gateway.protocol.Protocol;
-import io.twinbase.gateway.session.Conversation;
-import io.twinbase.gateway.session.WriteGate;
-import io.twinbase.gateway.switched.Routes;
-import io.twinbase.gateway.switched.Settler;
+import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.migration.CutoverCoordinator;
+import io.twinbase.gateway.migration.TableMigrator;
+import io.twinbase.gateway.protocol.AvaticaRequestHandler;
+import io.twinbase.gateway.session.GatewaySession;
+import io.twinbase.gateway.session.WritePauseGate;
+import io.twinbase.gateway.switched.ReverseSyncNotifier;
+import io.twinbase.gateway.switched.TableRoutingRegistry;
 import io.twinbase.server.Gateway;
-import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreRefusedException;
 
 /** The parts of a gateway, put together. */
 final class SqlGateway implements Gateway {
-  private final Routes routes;
-  private final WriteGate gate = new WriteGate();
-  private final Protocol protocol;
-  private final Migrations migrations;
-  private final Switchboard switchboard;
-  private final Settler settler;
+  private final TableRoutingRegistry routing;
+  private final WritePauseGate gate = new WritePauseGate();
+  private final AvaticaRequestHandler protocol;
+  private final TableMigrator migrator;
+  private final CutoverCoordinator cutover;
+  private final ReverseSyncNotifier notifier;
 
-  SqlGateway(Runner runner) {
-    routes = new Routes(runner);
-    protocol = new Protocol(mayWrite -> new Conversation(routes, gate, mayWrite));
-    migrations = new Migrations(routes, gate);
-    switchboard = new Switchboard(routes, gate, runner.twinbase().notices());
-    settler = new Settler(routes);
+  SqlGateway(SyncRunner runner) {
+    routing = new TableRoutingRegistry(runner);
+    protocol = new AvaticaRequestHandler(mayWrite -> new GatewaySession(routing, gate, mayWrite));
+    migrator = new TableMigrator(routing, gate);
+    cutover = new CutoverCoordinator(routing, gate, runner.twinbase().sharedInfo());
+    notifier = new ReverseSyncNotifier(routing);
   }
 
   @Override
   public byte[] answer(byte[] request, String caller, boolean readOnly) {
-    return protocol.answer(request, caller, readOnly);
+    return protocol.handle(request, caller, readOnly);
   }
 
   @Override
   public void perform(Request request) {
     try {
       if (request instanceof Request.Migrate migrate) {
-        migrations.migrate(migrate.mapping(), migrate.mode());
+        migrator.migrate(migrate.mapping(), migrate.mode());
       } else if (request instanceof Request.Switch change) {
-        switchboard.switchOver(change.mappings(), change.back());
+        cutover.switchOver(change.mappings(), change.back());
       }
-    } catch (SqlFault | Refusal fault) {
+    } catch (SqlStatementException | StoreRefusedException fault) {
       throw Problem.unreachable(
           String.valueOf(fault.getMessage()), "See 'twinbase status', and try again.", fault);
     }
@@ -55,35 +55,35 @@ final class SqlGateway implements Gateway {
 
   @Override
   public Value report() {
-    return JsonObject.object()
-        .with("store", routes.storeName())
+    return JsonObjectBuilder.object()
+        .with("store", routing.storeName())
         .with("connections", protocol.connections())
         .with("held_writes", gate.countHeld())
         .with(
             "tables",
-            JsonObject.array(
-                routes.levers.movable(routes.patience()), movable -> report(movable.mapping())))
+            JsonObjectBuilder.array(
+                routing.switchControl.movable(routing.maxWriteWait()),
+                movable -> report(movable.mapping())))
         .done();
   }
 
   private Value report(Mapping mapping) {
     String table = mapping.root().table().name();
-    boolean switched = routes.switched().containsValue(mapping.name());
-    return JsonObject.object()
+    boolean switched = routing.switched().containsValue(mapping.name());
+    return JsonObjectBuilder.object()
         .with("mapping", mapping.name())
         .with("table", table)
         .with(
             "served_by",
             mapping.store(switched ? mapping.columnSide().other() : mapping.columnSide()))
         .with("switched", switched)
-        .with(
-            "migrating", migrations.modeOf(mapping.name()).map(Request.Mode::toString).orElse(null))
+        .with("migrating", migrator.modeOf(mapping.name()).map(Request.Mode::toString).orElse(null))
         .with("holding", gate.isHolding(table))
-        .with("unsynced", routes.backlog.count(table))
-        .with("verified_at", switchboard.verifiedAt(mapping.name()).orElse(null))
+        .with("unsynced", routing.backlog.count(table))
+        .with("verified_at", cutover.verifiedAt(mapping.name()).orElse(null))
         .with(
             "pause_ms",
-            switchboard
+            cutover
                 .pauseOf(mapping.name())
                 .<Value>map(pause -> new Value.Int(pause.toMillis()))
                 .orElse(Value.Null.NULL))
@@ -92,8 +92,8 @@ final class SqlGateway implements Gateway {
 
   @Override
   public void close() {
-    settler.close();
+    notifier.close();
     protocol.close();
-    routes.close();
+    routing.close();
   }
 }

@@ -3,8 +3,8 @@ package io.twinbase.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.OwnServer;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.DedicatedTestServer;
+import io.twinbase.testkit.SharedTestServers;
 import java.nio.file.Path;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
@@ -29,8 +29,8 @@ final class HbaseSyncTest {
 
   @Test
   void nestedRowsCrossBothWaysThroughTheFeed() throws Exception {
-    String space = Servers.newDatabase();
-    try (Project project = new Project(home)) {
+    String space = SharedTestServers.newDatabase();
+    try (CliProjectFixture project = new CliProjectFixture(home)) {
       project.sql(
           """
           CREATE TABLE cart (id INTEGER PRIMARY KEY, note TEXT);
@@ -39,11 +39,11 @@ final class HbaseSyncTest {
           """);
       project.configure(
           space,
-          "{shop: 'sqlite:shop.db', wide: '" + Servers.HBASE.url(space) + "'}",
+          "{shop: 'sqlite:shop.db', wide: '" + SharedTestServers.HBASE.url(space) + "'}",
           "cart: {between: [shop.cart, wide.cart], embed: {items: {table: item}}}");
       project.run("Caught up");
       Configuration settings = HBaseConfiguration.create();
-      settings.set(HConstants.ZOOKEEPER_QUORUM, "127.0.0.1:" + Servers.HBASE.port());
+      settings.set(HConstants.ZOOKEEPER_QUORUM, "127.0.0.1:" + SharedTestServers.HBASE.port());
       try (Connection hbase = ConnectionFactory.createConnection(settings);
           Table carts = hbase.getTable(TableName.valueOf(space, "cart"))) {
         byte[] row = Bytes.toBytes("1");
@@ -55,15 +55,15 @@ final class HbaseSyncTest {
                     Bytes.toBytes("items"),
                     Bytes.toBytes("[{\"id\":7,\"qty\":3},{\"id\":8,\"qty\":1}]")));
         project.sql("UPDATE cart SET note = 'b'");
-        Project.eventually(
+        CliProjectFixture.eventually(
             () -> assertThat(project.query("SELECT * FROM item")).isEqualTo("7,1,3; 8,1,1"));
-        Project.eventually(
+        CliProjectFixture.eventually(
             () ->
                 assertThat(carts.get(new Get(row)).getValue(family, Bytes.toBytes("note")))
                     .asString(UTF_8)
                     .isEqualTo("b"));
         carts.delete(new Delete(row));
-        Project.eventually(
+        CliProjectFixture.eventually(
             () ->
                 assertThat(project.query("SELECT id FROM cart UNION SELECT id FROM item"))
                     .isEmpty());
@@ -75,20 +75,21 @@ final class HbaseSyncTest {
 
   @Test
   void phoenixReadsAndWritesBesideSql() throws Exception {
-    String database = Servers.newDatabase();
-    Servers.MARIADB.execute("", "CREATE DATABASE " + database);
-    Servers.MARIADB.execute(
+    String database = SharedTestServers.newDatabase();
+    SharedTestServers.MARIADB.execute("", "CREATE DATABASE " + database);
+    SharedTestServers.MARIADB.execute(
         database,
         """
         CREATE TABLE sale (shop VARCHAR(9) COLLATE utf8mb4_bin, id INT, price DECIMAL(9,2), qty SMALLINT, weight DOUBLE, day DATE, sold DATETIME(6), note TEXT, PRIMARY KEY (shop, id)) CHARSET utf8mb4;
         INSERT INTO sale VALUES ('Köln', -1, -12.05, 3, -0.5, '1969-07-20', '2024-02-29 01:02:03.456', 'a note')\
         """);
-    try (OwnServer hbase = new OwnServer(Servers.HBASE, Map.of("SERVER_OPTIONS", "bare"));
-        Project project = new Project(home)) {
+    try (DedicatedTestServer hbase =
+            new DedicatedTestServer(SharedTestServers.HBASE, Map.of("SERVER_OPTIONS", "bare"));
+        CliProjectFixture project = new CliProjectFixture(home)) {
       project.configure(
           database,
           "{shop: '%s', wide: {url: '%s', layout: phoenix, family: F}}"
-              .formatted(Servers.MARIADB.url(database), hbase.url("default")),
+              .formatted(SharedTestServers.MARIADB.url(database), hbase.url("default")),
           "sale: {between: [shop.sale, wide.SALE]}");
       String definition =
           project
@@ -109,21 +110,21 @@ final class HbaseSyncTest {
                   "UPSERT INTO sale (shop, id, qty, sold) VALUES ('Oslo', 2, -7,"
                       + " TO_TIMESTAMP('2001-01-01 10:00:00.5'))"))
           .contains("Köln,-1,-12.05,3,-0.5,1969-07-20,2024-02-29 01:02:03.456,a note");
-      Servers.MARIADB.execute(database, "UPDATE sale SET qty = 4");
+      SharedTestServers.MARIADB.execute(database, "UPDATE sale SET qty = 4");
 
       // This cluster has no endpoint, so the edits are found by a rescan.
       project.run("Caught up");
       assertThat(project.read("log")).contains("twinbase-hbase-endpoint.jar");
       project.sync();
       assertThat(
-              Project.query(
-                  () -> Servers.MARIADB.connect(database),
+              CliProjectFixture.query(
+                  () -> SharedTestServers.MARIADB.connect(database),
                   "SELECT shop, price, qty, sold, note FROM sale ORDER BY id"))
           .isEqualTo(
               "Köln,1000.50,4,2024-02-29 01:02:03.456000,null; Oslo,null,-7,2001-01-01"
                   + " 10:00:00.500000,null");
     } finally {
-      Servers.MARIADB.drop(database);
+      SharedTestServers.MARIADB.drop(database);
     }
   }
 }

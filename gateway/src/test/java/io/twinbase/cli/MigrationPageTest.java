@@ -1,6 +1,6 @@
 package io.twinbase.cli;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -8,18 +8,18 @@ import org.junit.jupiter.api.io.TempDir;
 final class MigrationPageTest {
   @Test
   void migratesSwitchesAndGoesBack(@TempDir Path home) throws Exception {
-    try (Site site =
-            new Site(
+    try (GatewayTestFixture fixture =
+            new GatewayTestFixture(
                 home,
-                Servers.MARIADB,
+                SharedTestServers.MARIADB,
                 "CREATE TABLE item (id INT PRIMARY KEY); INSERT INTO item VALUES (1)",
-                "'" + Servers.MONGODB.url("*") + "'",
-                Site.mappings("item"));
-        Room room = new Room(site.project);
-        Tab tab = new Tab(room.url)) {
-      room.token = Site.TOKEN;
+                "'" + SharedTestServers.MONGODB.url("*") + "'",
+                GatewayTestFixture.mappings("item"));
+        ControlRoomFixture controlRoom = new ControlRoomFixture(fixture.project);
+        BrowserTab tab = new BrowserTab(controlRoom.url)) {
+      controlRoom.token = GatewayTestFixture.TOKEN;
       tab.visit("migration", "Sign in");
-      tab.page.getByLabel("Token").fill(Site.TOKEN);
+      tab.page.getByLabel("Token").fill(GatewayTestFixture.TOKEN);
       tab.button("Sign in").click();
       tab.sees("unmigrated");
       tab.button("Migrate item").click();
@@ -29,8 +29,8 @@ final class MigrationPageTest {
       tab.confirm();
       tab.sees("served by docs");
       tab.inspect("migration");
-      room.await("/api/gateway", "/tables/0/switched", "true");
-      room.post("/api/switch", "{'mappings': ['item'], 'back': true}");
+      controlRoom.await("/api/gateway", "/tables/0/switched", "true");
+      controlRoom.post("/api/switch", "{'mappings': ['item'], 'back': true}");
       tab.sees("served by shop");
     }
   }

@@ -1,9 +1,9 @@
 package io.twinbase.cli;
 
-import static io.twinbase.cli.Site.update;
+import static io.twinbase.cli.GatewayTestFixture.update;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -25,41 +25,43 @@ final class SwitchCrashTest {
 
   @Test
   void losesNoCommitAndLeavesNoneHalfDone(@TempDir Path home) throws Exception {
-    try (Site site =
-        new Site(
+    try (GatewayTestFixture fixture =
+        new GatewayTestFixture(
                 home,
-                Servers.MARIADB,
+                SharedTestServers.MARIADB,
                 "CREATE TABLE tally (id INT PRIMARY KEY, n INT); INSERT INTO tally SELECT seq, 0"
                     + " FROM seq_1_to_"
                     + ROWS,
-                "'" + Servers.HBASE.url("*") + "'",
-                Site.mappings("tally"))
+                "'" + SharedTestServers.HBASE.url("*") + "'",
+                GatewayTestFixture.mappings("tally"))
             .start()) {
-      site.project.expect(0, "migrate");
-      site.switchOver("tally");
+      fixture.project.expect(0, "migrate");
+      fixture.switchOver("tally");
       for (int round = 0; round < Integer.getInteger("rounds", 3); round++) {
         int before = acknowledged.get();
-        Future<SQLException> application = Site.aside(() -> count(site.connect()));
-        Project.eventually(() -> assertThat(acknowledged).hasValueGreaterThan(before + 3));
-        Future<?> switching = Site.aside(() -> flip(site, application));
+        Future<SQLException> application =
+            GatewayTestFixture.runInBackground(() -> count(fixture.connect()));
+        CliProjectFixture.eventually(
+            () -> assertThat(acknowledged).hasValueGreaterThan(before + 3));
+        Future<?> switching = GatewayTestFixture.runInBackground(() -> flip(fixture, application));
         LockSupport.parkNanos(Duration.ofMillis(random.nextInt(1500)).toNanos());
-        site.project.kill();
+        fixture.project.kill();
         assertThat(application.get().getSQLState())
             .as("the only error is the lost connection")
             .startsWith("08");
         switching.get();
 
-        site.start();
+        fixture.start();
         // The commit that the kill has cut off may have landed, but only whole.
-        String counted = site.query("SELECT DISTINCT n FROM tally");
+        String counted = fixture.query("SELECT DISTINCT n FROM tally");
         assertThat(counted).isIn("" + acknowledged.get(), "" + (acknowledged.get() + 1));
         acknowledged.set(Integer.parseInt(counted));
       }
-      site.switchOver("tally");
-      site.project.kill();
-      assertThat(site.project.expect(0, "status").out()).contains("switched");
-      site.project.expect(0, "switch", "--back", "tally");
-      assertThat(site.inSql("SELECT DISTINCT n FROM tally")).isEqualTo(acknowledged.toString());
+      fixture.switchOver("tally");
+      fixture.project.kill();
+      assertThat(fixture.project.expect(0, "status").out()).contains("switched");
+      fixture.project.expect(0, "switch", "--back", "tally");
+      assertThat(fixture.inSql("SELECT DISTINCT n FROM tally")).isEqualTo(acknowledged.toString());
     }
   }
 
@@ -74,10 +76,10 @@ final class SwitchCrashTest {
     }
   }
 
-  private static int flip(Site site, Future<?> until) {
+  private static int flip(GatewayTestFixture fixture, Future<?> until) {
     int times = 0;
     for (; !until.isDone(); times++) {
-      site.project.twinbase(
+      fixture.project.twinbase(
           (times % 2 == 0 ? "switch --back tally" : "switch tally").split(" ", -1));
     }
     return times;

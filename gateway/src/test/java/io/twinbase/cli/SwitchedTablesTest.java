@@ -1,12 +1,12 @@
 package io.twinbase.cli;
 
-import static io.twinbase.cli.Site.assertFails;
-import static io.twinbase.cli.Site.update;
+import static io.twinbase.cli.GatewayTestFixture.assertFails;
+import static io.twinbase.cli.GatewayTestFixture.update;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -31,14 +31,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** What SQL promises, on tables that HBase serves. */
 final class SwitchedTablesTest {
-  private static Site site;
+  private static GatewayTestFixture fixture;
 
   @BeforeAll
   static void start(@TempDir Path home) throws IOException {
-    site =
-        new Site(
+    fixture =
+        new GatewayTestFixture(
                 home,
-                Servers.MARIADB,
+                SharedTestServers.MARIADB,
                 """
                 CREATE TABLE bank (id INT PRIMARY KEY);
                 CREATE TABLE account (id INT AUTO_INCREMENT PRIMARY KEY, owner VARCHAR(9) UNIQUE, cents INT NOT NULL DEFAULT 100 CHECK (cents > -9999), bank INT, FOREIGN KEY (bank) REFERENCES bank (id));
@@ -53,19 +53,20 @@ final class SwitchedTablesTest {
                 CREATE VIEW rich AS SELECT * FROM account;
                                 INSERT INTO account (id) SELECT seq FROM seq_1_to_9\
                 """,
-                "'" + Servers.HBASE.url("*") + "'",
-                Site.mappings("account", "card", "word", "visit"))
+                "'" + SharedTestServers.HBASE.url("*") + "'",
+                GatewayTestFixture.mappings("account", "card", "word", "visit"))
             .start();
-    site.project.expect(0, "migrate");
-    assertThat(site.project.expect(2, "switch", "--all").err()).contains("has not been verified");
-    assertThat(site.project.expect(2, "switch", "account").err()).contains("cascades into card");
-    site.switchOver("--all");
+    fixture.project.expect(0, "migrate");
+    assertThat(fixture.project.expect(2, "switch", "--all").err())
+        .contains("has not been verified");
+    assertThat(fixture.project.expect(2, "switch", "account").err()).contains("cascades into card");
+    fixture.switchOver("--all");
   }
 
   @AfterAll
   static void stop() throws SQLException {
-    if (site != null) {
-      site.close();
+    if (fixture != null) {
+      fixture.close();
     }
   }
 
@@ -96,13 +97,13 @@ final class SwitchedTablesTest {
           INSERT INTO account (id, owner) VALUES (50, 'far too long')   | 22001 | too long
           """)
   void refusesByName(String sql, String state, String words) throws SQLException {
-    assertFails(site.connect(), sql, state, words);
-    assertThat(site.query("SELECT id FROM account WHERE id IN (9, 50, 51, 99)")).isEqualTo("9");
+    assertFails(fixture.connect(), sql, state, words);
+    assertThat(fixture.query("SELECT id FROM account WHERE id IN (9, 50, 51, 99)")).isEqualTo("9");
   }
 
   @Test
   void refusesAnAtomicWriteAcrossStores() throws SQLException {
-    Connection connection = site.connect();
+    Connection connection = fixture.connect();
     connection.setAutoCommit(false);
     List<String> writes = List.of("INSERT INTO bank VALUES (3)", "INSERT INTO card VALUES (30, 1)");
     for (int first = 0; first < 2; first++) {
@@ -111,13 +112,14 @@ final class SwitchedTablesTest {
       connection.rollback();
     }
     assertThat(
-            site.query("SELECT id FROM bank WHERE id = 3 UNION SELECT id FROM card WHERE id = 30"))
+            fixture.query(
+                "SELECT id FROM bank WHERE id = 3 UNION SELECT id FROM card WHERE id = 30"))
         .isEmpty();
   }
 
   @Test
   void makesKeysCascadesAndKeepsSqlCurrent() throws SQLException {
-    Connection connection = site.connect();
+    Connection connection = fixture.connect();
     int id;
     try (Statement insert = connection.createStatement()) {
       insert.executeUpdate(
@@ -131,31 +133,31 @@ final class SwitchedTablesTest {
     String joined =
         "SELECT a.id, cents FROM account a JOIN card c ON c.account = a.id JOIN bank b ON b.id ="
             + " a.bank";
-    assertThat(site.query(joined)).isEqualTo(id + ",100");
-    Project.eventually(() -> assertThat(site.inSql(joined)).isEqualTo(id + ",100"));
+    assertThat(fixture.query(joined)).isEqualTo(id + ",100");
+    CliProjectFixture.eventually(() -> assertThat(fixture.inSql(joined)).isEqualTo(id + ",100"));
     update(connection, "DELETE FROM account WHERE owner = 'ANN'");
-    assertThat(site.query("SELECT * FROM card WHERE id = 1")).isEmpty();
+    assertThat(fixture.query("SELECT * FROM card WHERE id = 1")).isEmpty();
   }
 
   @Test
   void aTransactionIsUnseenUntilItCommits() throws SQLException {
-    Connection connection = site.connect();
+    Connection connection = fixture.connect();
     connection.setAutoCommit(false);
     update(connection, "UPDATE account SET cents = 1 WHERE id = 7");
     Savepoint middle = connection.setSavepoint();
     update(connection, "DELETE FROM account WHERE id = 8");
     connection.rollback(middle);
     String both = "SELECT cents FROM account WHERE id IN (7, 8) ORDER BY id";
-    assertThat(site.query(both)).isEqualTo("100; 100");
+    assertThat(fixture.query(both)).isEqualTo("100; 100");
     connection.commit();
-    assertThat(site.query(both)).isEqualTo("1; 100");
+    assertThat(fixture.query(both)).isEqualTo("1; 100");
   }
 
   @Test
   void transfersAtOnceLoseNothing() throws Exception {
     List<Future<int[]>> tellers =
         IntStream.range(0, 4)
-            .mapToObj(seed -> Site.aside(() -> transfer(new Random(seed))))
+            .mapToObj(seed -> GatewayTestFixture.runInBackground(() -> transfer(new Random(seed))))
             .toList();
     int[] cents = {100, 100, 100};
     for (Future<int[]> teller : tellers) {
@@ -163,18 +165,18 @@ final class SwitchedTablesTest {
       Arrays.setAll(cents, i -> cents[i] + moved[i]);
     }
     String expected = IntStream.of(cents).mapToObj(Integer::toString).collect(joining("; "));
-    assertThat(site.query("SELECT cents FROM account WHERE id <= 3 ORDER BY id"))
+    assertThat(fixture.query("SELECT cents FROM account WHERE id <= 3 ORDER BY id"))
         .isEqualTo(expected);
-    Project.eventually(
+    CliProjectFixture.eventually(
         () ->
-            assertThat(site.inSql("SELECT cents FROM account WHERE id <= 3 ORDER BY id"))
+            assertThat(fixture.inSql("SELECT cents FROM account WHERE id <= 3 ORDER BY id"))
                 .isEqualTo(expected));
   }
 
   /** In no order, so that some end in a deadlock. */
   private static int[] transfer(Random random) throws SQLException {
     int[] moved = new int[3];
-    Connection connection = site.connect();
+    Connection connection = fixture.connect();
     connection.setAutoCommit(false);
     for (int done = 0; done < 15; ) {
       int from = random.nextInt(3);
@@ -195,7 +197,7 @@ final class SwitchedTablesTest {
 
   @Test
   void aSettingNeitherLosesNorCommitsATransaction() throws SQLException {
-    Connection connection = site.connect();
+    Connection connection = fixture.connect();
     connection.setAutoCommit(false);
     Savepoint start = connection.setSavepoint();
     update(connection, "INSERT INTO card VALUES (40, 1)");
@@ -204,49 +206,51 @@ final class SwitchedTablesTest {
     connection.rollback(start);
     update(connection, "INSERT INTO card VALUES (41, 1)");
     update(connection, "SET @@session.autocommit := ON");
-    assertThat(site.query("SELECT id FROM card WHERE id IN (40, 41)")).isEqualTo("41");
+    assertThat(fixture.query("SELECT id FROM card WHERE id IN (40, 41)")).isEqualTo("41");
   }
 
   @Test
   void aCascadeSparesAChildThatHasMovedAway() throws Exception {
-    Connection mover = site.connect();
+    Connection mover = fixture.connect();
     update(mover, "INSERT INTO account (id) VALUES (60)");
     update(mover, "INSERT INTO card VALUES (60, 60)");
     mover.setAutoCommit(false);
     update(mover, "UPDATE card SET account = 4 WHERE id = 60");
     Future<Integer> delete =
-        Site.aside(() -> update(site.connect(), "DELETE FROM account WHERE id = 60"));
+        GatewayTestFixture.runInBackground(
+            () -> update(fixture.connect(), "DELETE FROM account WHERE id = 60"));
     assertThatThrownBy(() -> delete.get(1, TimeUnit.SECONDS))
         .as("it waits for the child")
         .isInstanceOf(TimeoutException.class);
     mover.commit();
     assertThat(delete.get()).isOne();
-    assertThat(site.query("SELECT account FROM card WHERE id = 60")).isEqualTo("4");
+    assertThat(fixture.query("SELECT account FROM card WHERE id = 60")).isEqualTo("4");
   }
 
   @Test
   void aFailedCommitLeavesAnothersEqualEditAlone() throws SQLException {
-    Connection connection = site.connect();
+    Connection connection = fixture.connect();
     connection.setAutoCommit(false);
     update(connection, "UPDATE account SET cents = 9 WHERE id IN (5, 6)");
-    site.server.execute(site.database, "UPDATE account SET cents = 9 WHERE id = 5");
+    fixture.server.execute(fixture.database, "UPDATE account SET cents = 9 WHERE id = 5");
     String both = "SELECT cents FROM account WHERE id IN (5, 6) ORDER BY id";
-    Project.eventually(() -> assertThat(site.query(both)).isEqualTo("9; 100"));
+    CliProjectFixture.eventually(() -> assertThat(fixture.query(both)).isEqualTo("9; 100"));
     assertFails(connection, "COMMIT", "40001", "outside the gateway");
-    assertThat(site.query(both)).isEqualTo("9; 100");
+    assertThat(fixture.query(both)).isEqualTo("9; 100");
   }
 
   @Test
   void aLockingReadGivesWhatItHasLocked() {
-    assertThat(site.query("SELECT -id FROM account WHERE id < 5 ORDER BY 1 LIMIT 1 FOR UPDATE"))
+    assertThat(fixture.query("SELECT -id FROM account WHERE id < 5 ORDER BY 1 LIMIT 1 FOR UPDATE"))
         .isEqualTo("-4");
-    assertThat(site.query("SELECT COUNT(*) FROM account WHERE id < 5 LIMIT 1 FOR UPDATE"))
+    assertThat(fixture.query("SELECT COUNT(*) FROM account WHERE id < 5 LIMIT 1 FOR UPDATE"))
         .isEqualTo("4");
     assertThat(
-            site.query("SELECT id FROM account a WHERE id < 5 ORDER BY a.id LIMIT 1, 2 FOR UPDATE"))
+            fixture.query(
+                "SELECT id FROM account a WHERE id < 5 ORDER BY a.id LIMIT 1, 2 FOR UPDATE"))
         .isEqualTo("2; 3");
     assertThat(
-            site.query(
+            fixture.query(
                 "SELECT a.id AS k FROM account a WHERE id < 5 ORDER BY a.id DESC LIMIT 1 FOR"
                     + " UPDATE"))
         .isEqualTo("4");
@@ -254,15 +258,17 @@ final class SwitchedTablesTest {
 
   @Test
   void textEqualsWhatItDoesInSql() {
-    assertThat(site.query("SELECT text FROM word WHERE text IN ('ANN ', 'none')")).isEqualTo("Ann");
-    assertThat(site.query("SELECT id FROM account a JOIN word ON text = 5 - a.id + 1 WHERE id < 6"))
+    assertThat(fixture.query("SELECT text FROM word WHERE text IN ('ANN ', 'none')"))
+        .isEqualTo("Ann");
+    assertThat(
+            fixture.query("SELECT id FROM account a JOIN word ON text = 5 - a.id + 1 WHERE id < 6"))
         .isEqualTo("4");
   }
 
   @Test
   void aJoinCannotFillTheHeap() throws SQLException {
     assertFails(
-        site.connect(),
+        fixture.connect(),
         IntStream.range(1, 9)
             .mapToObj(n -> ", account a" + n)
             .collect(joining("", "SELECT a.id FROM account a", " ORDER BY 1")),
@@ -272,26 +278,27 @@ final class SwitchedTablesTest {
 
   @Test
   void theCopyInSqlDoesNotStampARowAgain() throws SQLException {
-    update(site.connect(), "UPDATE visit SET n = 1, seen = seen WHERE id = 1");
-    Project.eventually(
-        () -> assertThat(site.inSql("SELECT n FROM visit WHERE id = 1")).isEqualTo("1"));
-    assertThat(site.inSql("SELECT YEAR(seen) FROM visit WHERE id = 1")).isEqualTo("2021");
+    update(fixture.connect(), "UPDATE visit SET n = 1, seen = seen WHERE id = 1");
+    CliProjectFixture.eventually(
+        () -> assertThat(fixture.inSql("SELECT n FROM visit WHERE id = 1")).isEqualTo("1"));
+    assertThat(fixture.inSql("SELECT YEAR(seen) FROM visit WHERE id = 1")).isEqualTo("2021");
   }
 
   @Test
   void takesStatementsAsFrameworksWriteThem() throws SQLException {
     assertThat(
-            site.query(
+            fixture.query(
                 "select sql_no_cache id from account order by id offset 1 rows fetch first 2 rows"
                     + " only"))
         .isEqualTo("2; 3");
-    assertThat(site.query("select id from account order by id fetch first 1 rows only for update"))
+    assertThat(
+            fixture.query("select id from account order by id fetch first 1 rows only for update"))
         .isEqualTo("1");
-    assertThat(site.query("select id, prefs from visit where at = '10:00:00'"))
+    assertThat(fixture.query("select id, prefs from visit where at = '10:00:00'"))
         .isEqualTo("1,[1,2]");
     assertThat(
             update(
-                site.connect(),
+                fixture.connect(),
                 "delete v1_0 from visit v1_0 where (v1_0.id, v1_0.n) in ((2, 0), (1, 9))"))
         .isOne();
   }
@@ -299,9 +306,11 @@ final class SwitchedTablesTest {
   @Test
   void itsDocumentsCannotBeMovedFromUnderIt(@TempDir Path elsewhere) throws IOException {
     String whole =
-        site.project.read("twinbase.yaml") + "ledger: " + site.project.home.resolve(".twinbase");
-    String url = Servers.HBASE.url(site.database);
-    Project edited = new Project(elsewhere);
+        fixture.project.read("twinbase.yaml")
+            + "ledger: "
+            + fixture.project.home.resolve(".twinbase");
+    String url = SharedTestServers.HBASE.url(fixture.database);
+    CliProjectFixture edited = new CliProjectFixture(elsewhere);
     Map.of(
             "docs.word]",
             "docs.other]",
@@ -320,7 +329,7 @@ final class SwitchedTablesTest {
   @Test
   void cannotBeUninstalled() {
 
-    assertThat(site.project.expect(2, "uninstall").err()).contains("switch");
-    assertThat(site.query("SELECT id FROM account WHERE id = 1")).isEqualTo("1");
+    assertThat(fixture.project.expect(2, "uninstall").err()).contains("switch");
+    assertThat(fixture.query("SELECT id FROM account WHERE id = 1")).isEqualTo("1");
   }
 }

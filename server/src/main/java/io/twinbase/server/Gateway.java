@@ -2,10 +2,10 @@ package io.twinbase.server;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.Runner;
+import io.twinbase.engine.SyncRunner;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.sync.Request;
-import io.twinbase.spi.Extensions;
+import io.twinbase.spi.ExtensionLoader;
 import java.io.PrintWriter;
 import java.io.Reader;
 import java.util.List;
@@ -21,7 +21,7 @@ public interface Gateway extends AutoCloseable {
   /** Found with {@link java.util.ServiceLoader}. */
   interface Provider {
     /** It returns at once, and connects as it is used. */
-    Gateway open(Runner runner);
+    Gateway open(SyncRunner runner);
 
     /** What stands in the way of a gateway, as far as its store can be reached. */
     List<Problem> check(Twinbase twinbase);
@@ -36,7 +36,7 @@ public interface Gateway extends AutoCloseable {
   record Console(Reader in, PrintWriter out, PrintWriter err, boolean interactive, boolean json) {}
 
   static Provider provider() {
-    return Extensions.load("gateway", Provider.class)
+    return ExtensionLoader.load("gateway", Provider.class)
         .findFirst()
         .orElseThrow(
             () ->

@@ -1,14 +1,14 @@
 package io.twinbase.spi;
 
+import io.twinbase.core.mapping.DocumentIdScheme;
 import io.twinbase.core.mapping.DocumentReader;
-import io.twinbase.core.mapping.Ids;
-import io.twinbase.core.mapping.Spelling;
+import io.twinbase.core.mapping.DocumentValueCodec;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.value.Key;
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -27,7 +27,7 @@ public non-sealed interface DocumentStore extends Store {
   /**
    * The documents that exist under these keys.
    *
-   * @throws Refusal if they are too much for a {@link Scale}
+   * @throws StoreRefusedException if they are too much for a {@link ReadSizeLimiter}
    */
   Map<Key, Found> read(Dataset dataset, Collection<Key> keys);
 
@@ -36,7 +36,7 @@ public non-sealed interface DocumentStore extends Store {
 
   Writes begin(Dataset dataset);
 
-  Spelling spelling();
+  DocumentValueCodec valueCodec();
 
   /**
    * Names the fields that a mapping has at the top of a collection's documents, for a store whose
@@ -45,7 +45,7 @@ public non-sealed interface DocumentStore extends Store {
   default void expect(Dataset dataset, List<Column> fields) {}
 
   /** What a person has to run before others can use the collections that are written. */
-  default List<String> setup(Usage usage) {
+  default List<String> setup(StoreUsage usage) {
     return List.of();
   }
 
@@ -63,7 +63,7 @@ public non-sealed interface DocumentStore extends Store {
   }
 
   /** The rules by which the store removes a collection's documents by itself. */
-  default List<Expiry> expiries(Dataset dataset) {
+  default List<ExpiryRule> expiries(Dataset dataset) {
     return List.of();
   }
 
@@ -76,7 +76,8 @@ public non-sealed interface DocumentStore extends Store {
    * Makes a collection with indexes, if the store has such things. A unique one counts only
    * documents that have the constants, and no NULL in it.
    */
-  default void create(Dataset dataset, List<Index> indexes, List<Ids.Constant> constants) {}
+  default void create(
+      Dataset dataset, List<Index> indexes, List<DocumentIdScheme.Constant> constants) {}
 
   /** What lies under a key. */
   sealed interface Found {}
@@ -85,7 +86,7 @@ public non-sealed interface DocumentStore extends Store {
   record Document(Value.Struct body, @Nullable Instant modifiedAt) implements Found {}
 
   /** Something that is not meant to be a document, such as a counter. It completes "it is...". */
-  record Alien(String what) implements Found {}
+  record NonDocument(String what) implements Found {}
 
   /** Something that is no document, and so no delete either. */
   record Unreadable(String reason) implements Found {}
@@ -100,7 +101,8 @@ public non-sealed interface DocumentStore extends Store {
      * Inserts or replaces a document that was read, and sets its id.
      *
      * @return the document as a read will give it
-     * @throws Misfit if the store cannot hold it; the call then does not count as a write
+     * @throws ValueMismatchException if the store cannot hold it; the call then does not count as a
+     *     write
      */
     Value.Struct put(Key key, Value.Struct body);
 

@@ -20,7 +20,7 @@ public sealed interface FeedEvent {
    * @param columns the only columns that an update changed, or in a document the dotted paths; null
    *     if any may have changed
    * @param reinserted for a delete, whether the same transaction inserted the key again; see {@link
-   *     Reinsertions}
+   *     ReinsertDetector}
    */
   record Change(
       String dataset,
@@ -43,13 +43,13 @@ public sealed interface FeedEvent {
    * A change that this writer's own transaction made before it called {@link Transaction#commit}
    * with that batch. A feed need not tell.
    */
-  record Echo(long batch, Change change) implements FeedEvent {}
+  record OwnWrite(long batch, Change change) implements FeedEvent {}
 
   /** The document's delete, which is announced next, is an expiry. */
   record Expired(String dataset, Key key) implements FeedEvent {}
 
   /** Anything in a table or collection may have changed, its structure included. */
-  record Doubt(String dataset) implements FeedEvent {}
+  record DatasetInvalidated(String dataset) implements FeedEvent {}
 
   /**
    * The computed columns of any row of a table may have changed, and nothing that is stored has.
@@ -57,7 +57,8 @@ public sealed interface FeedEvent {
   record Recomputed(String dataset) implements FeedEvent {}
 
   /**
-   * What a change, which is announced too, made of its row or document. See {@link Imaging}.
+   * What a change, which is announced too, made of its row or document. See {@link
+   * ChangeImageSource}.
    *
    * @param isNew whether it was not there before
    * @param after null if it is gone
@@ -87,12 +88,12 @@ public sealed interface FeedEvent {
   record ImageLost(String dataset, String reason) implements FeedEvent {}
 
   /** A part of the log is lost, so anything may have changed. The reason completes "as ...". */
-  record Gap(String reason) implements FeedEvent {}
+  record HistoryLost(String reason) implements FeedEvent {}
 
   /** A table or collection was dropped, truncated or replaced. */
-  record Wipe(String dataset) implements FeedEvent {}
+  record DatasetWiped(String dataset) implements FeedEvent {}
 
-  /** A write of this writer's {@link Feed#sendHeartbeat} has come back through the feed. */
+  /** A write of this writer's {@link ChangeFeed#sendHeartbeat} has come back through the feed. */
   record Heartbeat() implements FeedEvent {}
 
   /** A feed opened at this position would announce all that comes after this event. */

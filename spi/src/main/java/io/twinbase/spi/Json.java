@@ -17,9 +17,9 @@ import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
-import io.twinbase.core.mapping.Conversion;
-import io.twinbase.core.value.Misfit;
+import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
 import java.io.IOException;
 import java.io.StringWriter;
@@ -56,20 +56,20 @@ public final class Json {
           .withObjectIndenter(new DefaultIndenter("  ", "\n"));
 
   /** For fields with {@code type: json}, so that they read as JSON columns do. */
-  public static final Conversion.JsonText.Syntax SYNTAX =
-      new Conversion.JsonText.Syntax(text -> parse(text.getBytes(UTF_8)), Json::compact);
+  public static final ValueConversion.JsonText.Syntax SYNTAX =
+      new ValueConversion.JsonText.Syntax(text -> parse(text.getBytes(UTF_8)), Json::compact);
 
   private Json() {}
 
   /**
    * Reads one value, in UTF-8, UTF-16 or UTF-32.
    *
-   * @throws Misfit saying where the text stops being JSON
+   * @throws ValueMismatchException saying where the text stops being JSON
    */
   public static Value parse(byte[] text) {
     try (JsonParser parser = FACTORY.createParser(text)) {
       if (parser.nextToken() == null) {
-        throw new Misfit("not valid JSON: it is empty");
+        throw new ValueMismatchException("not valid JSON: it is empty");
       }
       Value value = read(parser);
       if (parser.nextToken() != null) {
@@ -77,7 +77,7 @@ public final class Json {
       }
       return value;
     } catch (StreamConstraintsException e) {
-      throw new Misfit(
+      throw new ValueMismatchException(
           "it nests deeper than "
               + MAX_DEPTH
               + " levels, or has a number or name of absurd length");
@@ -85,7 +85,7 @@ public final class Json {
       JsonLocation at = e.getLocation();
       String where =
           at == null ? "" : " at line " + at.getLineNr() + ", column " + at.getColumnNr();
-      throw new Misfit(
+      throw new ValueMismatchException(
           "not valid JSON"
               + where
               + ": "
@@ -94,7 +94,7 @@ public final class Json {
                   .replaceFirst("^(Unrecognized token) '[^']*'", "$1")
                   .replaceFirst("(?s)( \\(start marker|: enable `| \\(not recognized as).*", ""));
     } catch (IOException | NumberFormatException e) {
-      throw new Misfit("not valid JSON: " + e.getMessage());
+      throw new ValueMismatchException("not valid JSON: " + e.getMessage());
     }
   }
 
@@ -160,7 +160,7 @@ public final class Json {
       }
       write(value, out);
     } catch (IOException e) {
-      throw new Misfit("it nests deeper than " + MAX_DEPTH + " levels");
+      throw new ValueMismatchException("it nests deeper than " + MAX_DEPTH + " levels");
     }
     // Half of a surrogate pair survives only as an escape.
     return LONE_SURROGATE

@@ -22,15 +22,15 @@ import org.jspecify.annotations.Nullable;
  * A feed for a store whose log is out of reach. It hears of inserts and updates by their stamps,
  * and leaves deletes to sweeps.
  */
-public final class PollingFeed implements Feed {
+public final class PollingFeed implements ChangeFeed {
   private static final Duration EVERY = Duration.ofMillis(500);
   private static final Duration UNASKED = Duration.ofDays(1);
 
-  private final Stamps stamps;
+  private final ChangeStampReader stamps;
   private final StoreOptions.Capture.Poll poll;
-  private final Cadence cadence;
+  private final PollPacer pacer;
   private final String prefix;
-  private final Map<String, Watermark> marks = new LinkedHashMap<>();
+  private final Map<String, WatermarkPoller> marks = new LinkedHashMap<>();
   private final Set<String> blind = new HashSet<>();
   private final Queue<FeedEvent> opening = new ArrayDeque<>();
 
@@ -38,12 +38,12 @@ public final class PollingFeed implements Feed {
   public PollingFeed(
       StoreSettings settings,
       StoreOptions.Capture.Poll poll,
-      Stamps stamps,
+      ChangeStampReader stamps,
       List<Dataset> datasets,
       @Nullable String position) {
     this.stamps = stamps;
     this.poll = poll;
-    cadence = new Cadence(settings.options().scheduled() ? UNASKED : EVERY);
+    pacer = new PollPacer(settings.options().scheduled() ? UNASKED : EVERY);
     prefix = "poll " + poll.column() + "\n";
     boolean resumes = position != null && position.startsWith(prefix);
     Value.Struct saved =
@@ -51,7 +51,7 @@ public final class PollingFeed implements Feed {
             ? (Value.Struct) Json.parse(position.substring(prefix.length()).getBytes(UTF_8))
             : Value.Struct.EMPTY;
     if (position != null && !resumes) {
-      opening.add(new FeedEvent.Gap("its changes were captured in another way"));
+      opening.add(new FeedEvent.HistoryLost("its changes were captured in another way"));
     }
     try {
       for (Dataset dataset : datasets) {
@@ -60,9 +60,9 @@ public final class PollingFeed implements Feed {
           blind.add(dataset.name());
           continue;
         }
-        marks.put(dataset.name(), new Watermark(stamps, dataset, poll.overlap(), state));
+        marks.put(dataset.name(), new WatermarkPoller(stamps, dataset, poll.overlap(), state));
         if (resumes && state == null) {
-          opening.add(new FeedEvent.Doubt(dataset.name()));
+          opening.add(new FeedEvent.DatasetInvalidated(dataset.name()));
         }
       }
     } catch (RuntimeException e) {
@@ -73,7 +73,7 @@ public final class PollingFeed implements Feed {
 
   @Override
   public void pump(Consumer<FeedEvent> sink) {
-    cadence.take(
+    pacer.runRound(
         () -> {
           while (!opening.isEmpty()) {
             sink.accept(opening.remove());
@@ -91,7 +91,7 @@ public final class PollingFeed implements Feed {
 
   @Override
   public BooleanSupplier barrier() {
-    return cadence.barrier();
+    return pacer.barrier();
   }
 
   /** A barrier waits for up to two rounds, and a round over large tables can be slow and silent. */
@@ -101,7 +101,7 @@ public final class PollingFeed implements Feed {
   }
 
   @Override
-  public Optional<Sweep> sweep() {
+  public Optional<ScanPolicy> scanPolicy() {
     Set<String> unsure = new HashSet<>(blind);
     marks.forEach(
         (name, mark) -> {
@@ -109,12 +109,12 @@ public final class PollingFeed implements Feed {
             unsure.add(name);
           }
         });
-    return Optional.of(new Sweep(poll.scanEvery(), unsure));
+    return Optional.of(new ScanPolicy(poll.scanEvery(), unsure));
   }
 
   @Override
   public void close() {
-    cadence.close();
+    pacer.close();
     stamps.close();
   }
 }

@@ -31,13 +31,13 @@ public sealed interface Store extends AutoCloseable permits TableStore, Document
   Instant now();
 
   /** Every setting or privilege that stands in the way of a use. Changes nothing. */
-  List<Problem> check(Usage usage);
+  List<Problem> check(StoreUsage usage);
 
   /**
    * Installs what capture needs and opens a feed. Without a position, it announces all that is
    * committed after this call.
    */
-  Feed watch(List<Dataset> datasets, @Nullable String position);
+  ChangeFeed watch(List<Dataset> datasets, @Nullable String position);
 
   /** Removes what {@link #watch} has installed, and names each thing that it removed. */
   default List<String> unwatch() {
@@ -68,14 +68,14 @@ public sealed interface Store extends AutoCloseable permits TableStore, Document
    * Shuts out every earlier writer of this name, and only then reads the last receipt: no write
    * that the receipt does not show can land afterwards. Must come before the first transaction.
    */
-  Receipt fence();
+  BatchReceipt fence();
 
   /**
    * For a process that takes over from another, which may only be asleep. Ends the connections with
    * which that holds locks or the log, and lets the next do the same to this one. It only saves
    * waiting; {@link #fence} keeps the data safe.
    */
-  default void supplant() {}
+  default void endPreviousLeaderSessions() {}
 
   /** Lists keys in the store's own order, taking no locks. */
   KeyScan scan(Dataset dataset, @Nullable Key after);

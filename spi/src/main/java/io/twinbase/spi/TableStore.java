@@ -1,9 +1,9 @@
 package io.twinbase.spi;
 
-import io.twinbase.core.schema.Blueprint;
-import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableBlueprint;
+import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** A store of rows. It knows nothing of nesting, which the engine does. */
-public non-sealed interface TableStore extends Store, Catalog {
+public non-sealed interface TableStore extends Store, TableCatalog {
   /** Opens a read in which every select from these tables sees the same moment. */
   Snapshot snapshot(List<String> tables);
 
@@ -31,13 +31,13 @@ public non-sealed interface TableStore extends Store, Catalog {
   }
 
   /** Makes a table with the given columns and key, in the nearest types that hold every value. */
-  void create(Blueprint table);
+  void create(TableBlueprint table);
 
   /** Adds columns that can be NULL to a table. */
   void addColumns(String table, List<Column> columns);
 
   /** The statements that a start would run to make these tables, capture and receipts. */
-  List<String> setup(List<Blueprint> missing, Usage usage);
+  List<String> setup(List<TableBlueprint> missing, StoreUsage usage);
 
   /**
    * Takes values from the counter of a table's key, so that no insert is given them. Empty if it
@@ -85,7 +85,8 @@ public non-sealed interface TableStore extends Store, Catalog {
   boolean announcesCascades();
 
   /**
-   * Reads rows. A {@link Refusal} says that the table is locked, or that some row cannot be read.
+   * Reads rows. A {@link StoreRefusedException} says that the table is locked, or that some row
+   * cannot be read.
    */
   interface Reader {
     /** The rows whose {@code by} columns match one of the values, by the store's own equality. */
@@ -104,7 +105,7 @@ public non-sealed interface TableStore extends Store, Catalog {
     Set<Key> matching(Table table, Collection<Key> keys, String condition);
 
     /** Puts what {@link #select} would return on a scale, without fetching it. */
-    void weigh(Table table, List<String> by, Collection<Key> values, Scale scale);
+    void weigh(Table table, List<String> by, Collection<Key> values, ReadSizeLimiter limiter);
   }
 
   /** A consistent read. */
@@ -113,7 +114,7 @@ public non-sealed interface TableStore extends Store, Catalog {
     void close();
   }
 
-  /** A transaction on rows. Any call may throw a {@link Refusal}. */
+  /** A transaction on rows. Any call may throw a {@link StoreRefusedException}. */
   interface Writes extends Reader, Transaction {
     /**
      * Like {@link #select}, and keeps others from changing the rows. It gives way to their locks.

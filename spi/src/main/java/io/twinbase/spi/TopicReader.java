@@ -9,14 +9,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes a feed of the change topics that another tool fills. Found with {@link ServiceLoader}. */
 public interface TopicReader {
-  /** The folder of the one that comes with Twinbase; see {@link Extensions}. */
+  /** The folder of the one that comes with Twinbase; see {@link ExtensionLoader}. */
   String FOLDER = "topics";
 
   /** Every topic or setting that stands in the way. Changes nothing. */
   List<Problem> check(String store, StoreOptions.Capture.Topics topics, List<Dataset> datasets);
 
   /** As {@link Store#watch}, with "committed" meaning that the change is in its topic. */
-  Feed watch(
+  ChangeFeed watch(
       String store,
       StoreOptions.Capture.Topics topics,
       List<Dataset> datasets,
@@ -24,7 +24,7 @@ public interface TopicReader {
 
   /** Throws a {@link Problem} if there is none. */
   static TopicReader find() {
-    return Extensions.load(FOLDER, TopicReader.class)
+    return ExtensionLoader.load(FOLDER, TopicReader.class)
         .findFirst()
         .orElseThrow(
             () ->

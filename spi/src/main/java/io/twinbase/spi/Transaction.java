@@ -7,10 +7,10 @@ public interface Transaction extends AutoCloseable {
   /**
    * Commits, unless the receipt is no longer as this writer left it.
    *
-   * @throws Refusal if nothing has landed
+   * @throws StoreRefusedException if nothing has landed
    * @throws Problem if the outcome is unknown
    */
-  Receipt commit(long batch, byte[] body);
+  BatchReceipt commit(long batch, byte[] body);
 
   @Override
   void close();

@@ -1,6 +1,6 @@
 package io.twinbase.testkit;
 
-import static io.twinbase.testkit.Samples.json;
+import static io.twinbase.testkit.TestValues.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.schema.Column;
@@ -9,7 +9,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Json;
-import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.Transaction;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -108,8 +108,8 @@ public abstract class DocumentStoreContract extends StoreContract<DocumentStore>
       commit(stage(application, ITEMS, List.of(ONE), "theirs"));
       try {
         assertThat(stale.commit(9, BODY).missed()).containsExactly(0);
-      } catch (Refusal refusal) {
-        assertThat(refusal.kind()).isEqualTo(Refusal.Kind.BUSY);
+      } catch (StoreRefusedException refusal) {
+        assertThat(refusal.kind()).isEqualTo(StoreRefusedException.Kind.BUSY);
       }
     }
     assertThat(noteOf(store, ITEMS, ONE)).contains(new Value.Text("theirs"));

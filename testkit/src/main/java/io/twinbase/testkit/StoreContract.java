@@ -1,6 +1,6 @@
 package io.twinbase.testkit;
 
-import static io.twinbase.testkit.Samples.text;
+import static io.twinbase.testkit.TestValues.text;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -12,13 +12,13 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
+import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.Imaging;
 import io.twinbase.spi.KeyScan;
-import io.twinbase.spi.Receipt;
 import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.Transaction;
-import io.twinbase.spi.Usage;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
@@ -42,10 +42,10 @@ import org.junit.jupiter.api.Test;
  */
 public abstract class StoreContract<S extends Store> {
   /** Each record has a {@code note}. */
-  protected static final Dataset ITEMS = new Dataset("items", List.of(Samples.integer("id")));
+  protected static final Dataset ITEMS = new Dataset("items", List.of(TestValues.integer("id")));
 
   protected static final Dataset SEATS =
-      new Dataset("seats", List.of(Samples.varchar("hall"), Samples.integer("seat")));
+      new Dataset("seats", List.of(TestValues.varchar("hall"), TestValues.integer("seat")));
   protected static final byte[] BODY = {0, -1, 7};
 
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
@@ -105,7 +105,7 @@ public abstract class StoreContract<S extends Store> {
     return false;
   }
 
-  /** True for a store whose feed implements {@link io.twinbase.spi.Feed#sendHeartbeat}. */
+  /** True for a store whose feed implements {@link io.twinbase.spi.ChangeFeed#sendHeartbeat}. */
   protected boolean sendsHeartbeats() {
     return false;
   }
@@ -130,10 +130,11 @@ public abstract class StoreContract<S extends Store> {
     }
   }
 
-  protected final Listener listen(S store, @Nullable String position, Dataset... datasets) {
+  protected final FeedEventCollector listen(
+      S store, @Nullable String position, Dataset... datasets) {
     assumeTrue(hasFeed(), "The store has no feed of its own");
     return closeLater(
-        new Listener(
+        new FeedEventCollector(
             store.watch(
                 Stream.of(datasets).map(dataset -> described(store, dataset)).toList(), position)));
   }
@@ -150,26 +151,26 @@ public abstract class StoreContract<S extends Store> {
     S store = open("w");
     commit(stage(store, ITEMS, List.of(Key.of(1)), "a"));
     List<Dataset> items = List.of(ITEMS);
-    assertThat(store.check(new Usage(hasFeed() ? items : List.of(), items))).isEmpty();
+    assertThat(store.check(new StoreUsage(hasFeed() ? items : List.of(), items))).isEmpty();
     listen(store, null, ITEMS).catchUp();
     assertThat(store.names()).contains("items").isSubsetOf("items", "seats");
   }
 
   @Test
   final void theReceiptOfTheLastCommitOutlivesItsWriter() {
-    assertThat(closeLater(connect("w")).fence()).isEqualTo(Receipt.NONE);
+    assertThat(closeLater(connect("w")).fence()).isEqualTo(BatchReceipt.NONE);
     S store = open("w");
     commit(stage(store, ITEMS, List.of(Key.of(1)), "a"));
     commit(stage(store, ITEMS, List.of(Key.of(1)), "b"));
-    assertThat(closeLater(connect("w")).fence()).isEqualTo(new Receipt(2, BODY));
-    assertThat(closeLater(connect("another")).fence()).isEqualTo(Receipt.NONE);
+    assertThat(closeLater(connect("w")).fence()).isEqualTo(new BatchReceipt(2, BODY));
+    assertThat(closeLater(connect("another")).fence()).isEqualTo(BatchReceipt.NONE);
   }
 
   @Test
   final void aReceiptCanBeCommittedAlone() {
     S store = open("w");
     commit(stage(store, ITEMS, List.of(), "nothing"));
-    assertThat(store.fence()).isEqualTo(new Receipt(1, BODY));
+    assertThat(store.fence()).isEqualTo(new BatchReceipt(1, BODY));
   }
 
   @Test
@@ -177,7 +178,7 @@ public abstract class StoreContract<S extends Store> {
     S store = open("w");
     stage(store, ITEMS, List.of(Key.of(1)), "a").close();
     assertThat(noteOf(store, ITEMS, Key.of(1))).isEmpty();
-    assertThat(store.fence()).isEqualTo(Receipt.NONE);
+    assertThat(store.fence()).isEqualTo(BatchReceipt.NONE);
   }
 
   @Test
@@ -187,7 +188,7 @@ public abstract class StoreContract<S extends Store> {
     assertThatThrownBy(() -> commit(stage(old, ITEMS, List.of(Key.of(1)), "late")))
         .isInstanceOf(Problem.class);
     assertThat(noteOf(successor, ITEMS, Key.of(1))).isEmpty();
-    assertThat(successor.fence()).isEqualTo(Receipt.NONE);
+    assertThat(successor.fence()).isEqualTo(BatchReceipt.NONE);
   }
 
   @Test
@@ -209,11 +210,11 @@ public abstract class StoreContract<S extends Store> {
             .filter(hall -> holdsEmptyText() || !hall.isEmpty())
             .map(hall -> Key.of(text(hall), new Value.Int(-1)))
             .toList();
-    Listener listener = listen(store, null, SEATS);
+    FeedEventCollector collector = listen(store, null, SEATS);
     keys.forEach(key -> commit(stage(store, SEATS, List.of(key), "of " + key)));
     keys.forEach(key -> assertThat(noteOf(store, SEATS, key)).contains(text("of " + key)));
     assertThat(store.scan(SEATS, null).next(100)).containsExactlyInAnyOrderElementsOf(keys);
-    List<FeedEvent> heard = listener.catchUp();
+    List<FeedEvent> heard = collector.catchUp();
     if (keepsLog()) {
       assertAnnounced(heard, keys);
     }
@@ -258,17 +259,17 @@ public abstract class StoreContract<S extends Store> {
     S store = open("w");
     S application = open("application");
     commit(stage(application, ITEMS, List.of(Key.of(1), Key.of(2), Key.of(3)), "before"));
-    Listener listener = listen(store, null, ITEMS);
-    assertThat(listener.catchUp()).isEmpty();
+    FeedEventCollector collector = listen(store, null, ITEMS);
+    assertThat(collector.catchUp()).isEmpty();
 
     Instant began = store.now().truncatedTo(ChronoUnit.SECONDS);
     // A feed that asks knows only that a change came after it last asked.
-    listener.catchUp();
+    collector.catchUp();
     commit(stage(application, ITEMS, List.of(Key.of(4)), "new"));
     commit(stage(application, ITEMS, List.of(Key.of(1)), "edited"));
     commit(stage(application, SEATS, List.of(Key.of(text("a"), new Value.Int(1))), "not watched"));
     commit(stage(application, ITEMS, List.of(Key.of(2)), null));
-    List<FeedEvent> heard = listener.catchUp();
+    List<FeedEvent> heard = collector.catchUp();
 
     assertAnnounced(heard, List.of(Key.of(4), Key.of(1), Key.of(2)));
     Map<Key, FeedEvent.Change> last = new HashMap<>();
@@ -286,7 +287,7 @@ public abstract class StoreContract<S extends Store> {
   final void aFeedResumesWhereItsPositionLeftOff() {
     S store = open("w");
     S application = open("application");
-    Listener first = listen(store, null, ITEMS);
+    FeedEventCollector first = listen(store, null, ITEMS);
     commit(stage(application, ITEMS, List.of(Key.of(1)), "heard"));
     first.catchUp();
     if (acknowledgesToForget()) {
@@ -298,21 +299,21 @@ public abstract class StoreContract<S extends Store> {
     List<FeedEvent> heard = listen(open("w"), first.position(), ITEMS).catchUp();
     if (keepsLog()) {
       assertThat(heard).hasSize(1);
-      assertThat(Listener.keys(heard)).containsExactly(Key.of(2));
+      assertThat(FeedEventCollector.keys(heard)).containsExactly(Key.of(2));
     } else {
-      assertThat(heard).contains(new FeedEvent.Doubt("items"));
+      assertThat(heard).contains(new FeedEvent.DatasetInvalidated("items"));
     }
   }
 
   @Test
   final void aFeedWithALogGivesEachImageOnce() {
     S store = open("w");
-    assertThat(store instanceof Imaging).isEqualTo(logsRecords());
-    if (store instanceof Imaging imaging) {
+    assertThat(store instanceof ChangeImageSource).isEqualTo(logsRecords());
+    if (store instanceof ChangeImageSource imageSource) {
       allowImages();
-      assertThat(imaging.whyNoImages(ITEMS.name(), imaged(store, ITEMS))).isEmpty();
-      imaging.showImages(Map.of(ITEMS.name(), imaged(store, ITEMS)));
-      Listener first = listen(store, null, ITEMS);
+      assertThat(imageSource.whyNoImages(ITEMS.name(), imaged(store, ITEMS))).isEmpty();
+      imageSource.showImages(Map.of(ITEMS.name(), imaged(store, ITEMS)));
+      FeedEventCollector first = listen(store, null, ITEMS);
       Stream.of("100", "0", "100")
           .forEach(note -> commit(stage(store, ITEMS, List.of(Key.of(1)), note)));
       assertThat(images(first)).containsExactly("new 100", "0", "100");
@@ -325,17 +326,17 @@ public abstract class StoreContract<S extends Store> {
   @Test
   final void anImageOfOurOwnWriteIsNeverTakenForAnApplicationsAfterARestart() {
     S store = open("w");
-    if (store instanceof Imaging imaging) {
+    if (store instanceof ChangeImageSource imageSource) {
       allowImages();
       Map<String, List<Column>> columns = Map.of(ITEMS.name(), imaged(store, ITEMS));
-      imaging.showImages(columns);
-      Listener first = listen(store, null, ITEMS);
+      imageSource.showImages(columns);
+      FeedEventCollector first = listen(store, null, ITEMS);
       first.catchUp();
       first.close();
       commit(stage(store, ITEMS, List.of(Key.of(1)), "ours"));
       commit(stage(open("application"), ITEMS, List.of(Key.of(2)), "theirs"));
       S restarted = open("w");
-      ((Imaging) restarted).showImages(columns);
+      ((ChangeImageSource) restarted).showImages(columns);
       assertThat(
               listen(restarted, first.position(), ITEMS).catchUp().stream()
                   .filter(FeedEvent.Image.class::isInstance)
@@ -348,14 +349,14 @@ public abstract class StoreContract<S extends Store> {
   }
 
   private void assertAnnounced(List<FeedEvent> heard, List<Key> keys) {
-    assertThat(Listener.keys(heard)).containsExactlyInAnyOrderElementsOf(keys);
+    assertThat(FeedEventCollector.keys(heard)).containsExactlyInAnyOrderElementsOf(keys);
     if (keepsOrder()) {
-      assertThat(Listener.keys(heard)).isEqualTo(keys);
+      assertThat(FeedEventCollector.keys(heard)).isEqualTo(keys);
     }
   }
 
-  private static List<String> images(Listener listener) {
-    return listener.catchUp().stream()
+  private static List<String> images(FeedEventCollector collector) {
+    return collector.catchUp().stream()
         .filter(FeedEvent.Image.class::isInstance)
         .map(FeedEvent.Image.class::cast)
         .map(
@@ -371,33 +372,35 @@ public abstract class StoreContract<S extends Store> {
   final void aHeartbeatComesBackThroughTheFeedAndLeavesTheReceiptAlone() {
     S store = open("w");
     commit(stage(store, ITEMS, List.of(Key.of(1)), "a"));
-    Listener listener = listen(store, null, ITEMS);
-    listener.catchUp();
+    FeedEventCollector collector = listen(store, null, ITEMS);
+    collector.catchUp();
     for (int round = 0; round < 2; round++) {
-      assertThat(listener.feed().sendHeartbeat()).isEqualTo(sendsHeartbeats());
-      assertThat(Set.copyOf(listener.catchUp()))
+      assertThat(collector.feed().sendHeartbeat()).isEqualTo(sendsHeartbeats());
+      assertThat(Set.copyOf(collector.catchUp()))
           .isEqualTo(sendsHeartbeats() ? Set.of(new FeedEvent.Heartbeat()) : Set.of());
     }
     commit(stage(store, ITEMS, List.of(Key.of(1)), "b"));
-    assertThat(listener.catchUp()).doesNotContain(new FeedEvent.Heartbeat());
-    assertThat(store.fence()).isEqualTo(new Receipt(2, BODY));
+    assertThat(collector.catchUp()).doesNotContain(new FeedEvent.Heartbeat());
+    assertThat(store.fence()).isEqualTo(new BatchReceipt(2, BODY));
   }
 
   @Test
   final void aPositionThatTheStoreDoesNotKnowIsAGap() {
     assertThat(listen(open("w"), "elsewhere", ITEMS).catchUp())
         .anyMatch(
-            keepsLog() ? FeedEvent.Gap.class::isInstance : new FeedEvent.Doubt("items")::equals);
+            keepsLog()
+                ? FeedEvent.HistoryLost.class::isInstance
+                : new FeedEvent.DatasetInvalidated("items")::equals);
   }
 
   @Test
   final void whatItInstalledIsRemovedAndNothingElse() {
     S store = open("w");
     S another = open("another");
-    Listener listener = listen(store, null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
     commit(stage(store, ITEMS, List.of(Key.of(1)), "a"));
     commit(stage(another, ITEMS, List.of(Key.of(2)), "b"));
-    listener.close();
+    collector.close();
     S namesake = closeLater(connect("w"));
     S unused = closeLater(connect("unused"));
     assertThat(namesake.hasReceipt()).isTrue();
@@ -421,18 +424,18 @@ public abstract class StoreContract<S extends Store> {
     S store = open("w");
     S other = open("other");
     commit(stage(other, ITEMS, List.of(Key.of(1)), "before"));
-    Listener listener = listen(store, null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
     for (int batch = 2; batch <= 5; batch++) {
       commit(stage(batch % 2 == 0 ? other : store, ITEMS, List.of(Key.of(batch)), "new"));
     }
-    List<FeedEvent> heard = listener.catchUp();
-    assertThat(Listener.keys(heard))
+    List<FeedEvent> heard = collector.catchUp();
+    assertThat(FeedEventCollector.keys(heard))
         .containsExactlyInAnyOrder(Key.of(2), Key.of(3), Key.of(4), Key.of(5));
     assertThat(
             heard.stream()
-                .filter(FeedEvent.Echo.class::isInstance)
-                .map(FeedEvent.Echo.class::cast)
-                .map(echo -> Map.entry(echo.batch(), echo.change().key())))
+                .filter(FeedEvent.OwnWrite.class::isInstance)
+                .map(FeedEvent.OwnWrite.class::cast)
+                .map(ownWrite -> Map.entry(ownWrite.batch(), ownWrite.change().key())))
         .isEqualTo(
             tellsEchoes()
                 ? List.of(Map.entry(3L, Key.of(3)), Map.entry(5L, Key.of(5)))

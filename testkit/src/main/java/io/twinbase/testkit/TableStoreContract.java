@@ -1,27 +1,27 @@
 package io.twinbase.testkit;
 
 import static io.twinbase.core.value.Value.Null.NULL;
-import static io.twinbase.testkit.Samples.decimal;
-import static io.twinbase.testkit.Samples.integer;
-import static io.twinbase.testkit.Samples.row;
-import static io.twinbase.testkit.Samples.text;
-import static io.twinbase.testkit.Samples.varchar;
+import static io.twinbase.testkit.TestValues.decimal;
+import static io.twinbase.testkit.TestValues.integer;
+import static io.twinbase.testkit.TestValues.row;
+import static io.twinbase.testkit.TestValues.text;
+import static io.twinbase.testkit.TestValues.varchar;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.twinbase.core.Problem;
-import io.twinbase.core.schema.Blueprint;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableBlueprint;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
 import io.twinbase.spi.Transaction;
 import java.time.Instant;
@@ -45,7 +45,7 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
           List.of(integer("id"), integer("item_id"), varchar("code")),
           List.of("id"),
           List.of(List.of("code")),
-          List.of(Samples.pointing("parts", "item_id", "items")));
+          List.of(TestValues.pointing("parts", "item_id", "items")));
 
   protected TableStoreContract() {}
 
@@ -64,7 +64,7 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
 
   /** A store that makes no tables has to be told of this one in its own way. */
   protected void create(TableStore store, Table table) {
-    store.create(new Blueprint(table));
+    store.create(new TableBlueprint(table));
   }
 
   @Override
@@ -73,7 +73,7 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
       List<Column> columns =
           Stream.concat(dataset.key().stream(), Stream.of(varchar("note"))).toList();
       store.create(
-          new Blueprint(
+          new TableBlueprint(
               new Table(dataset.name(), columns, dataset.keyNames(), List.of(), List.of())));
     }
   }
@@ -168,7 +168,8 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
                               parts,
                               List.of(row("{'id': 2, 'item_id': 1, 'code': 'b'}"), row(blocked)))))
           .isInstanceOfSatisfying(
-              Refusal.class, refusal -> assertThat(refusal.kind()).isEqualTo(Refusal.Kind.BLOCKED));
+              StoreRefusedException.class,
+              refusal -> assertThat(refusal.kind()).isEqualTo(StoreRefusedException.Kind.BLOCKED));
       assertThat(store.scan(parts.dataset(), null).next(9)).containsExactly(Key.of(1));
     }
   }
@@ -210,7 +211,7 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
     if (holdsJson()) {
       samples.put(
           new ColumnType.JsonTree(),
-          new ColumnType.JsonTree().fit(Samples.json("{'a.b': [1, 2.5, null], '$date': 'x'}")));
+          new ColumnType.JsonTree().fit(TestValues.json("{'a.b': [1, 2.5, null], '$date': 'x'}")));
     }
     List<Column> columns = new ArrayList<>(List.of(integer("id")));
     Map<String, Value> values = new LinkedHashMap<>(Map.of("id", new Value.Int(1)));
@@ -244,10 +245,10 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
   final void aLeaderEndsTheOpenTransactionOfTheOneBefore() {
     assumeTrue(supplants(), "The store cannot end a connection");
     TableStore sleeper = open("w");
-    sleeper.supplant();
+    sleeper.endPreviousLeaderSessions();
     Transaction open = stage(sleeper, ITEMS, List.of(Key.of(1)), "asleep");
     TableStore successor = closeLater(connect("w"));
-    successor.supplant();
+    successor.endPreviousLeaderSessions();
     assertThatThrownBy(() -> commit(open)).isInstanceOf(Problem.class);
     assertThat(noteOf(successor, ITEMS, Key.of(1))).isEmpty();
   }

@@ -3,7 +3,7 @@ package io.twinbase.topics;
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
 import io.twinbase.core.schema.Dataset;
-import io.twinbase.spi.Feed;
+import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.TopicReader;
 import java.util.List;
 import java.util.ServiceLoader;
@@ -21,9 +21,9 @@ public final class KafkaReader implements TopicReader {
   @Override
   public List<Problem> check(
       String store, StoreOptions.Capture.Topics topics, List<Dataset> datasets) {
-    TopicNames names = new TopicNames(topics.pattern(), datasets);
-    try (Brokers brokers = new Brokers(store, topics)) {
-      return brokers.partitions().stream()
+    TopicNameResolver names = new TopicNameResolver(topics.pattern(), datasets);
+    try (GrouplessKafkaConsumer consumer = new GrouplessKafkaConsumer(store, topics)) {
+      return consumer.partitions().stream()
               .anyMatch(partition -> !names.tablesIn(partition.topic()).isEmpty())
           ? List.of()
           : List.of(
@@ -40,16 +40,17 @@ public final class KafkaReader implements TopicReader {
   }
 
   @Override
-  public Feed watch(
+  public ChangeFeed watch(
       String store,
       StoreOptions.Capture.Topics topics,
       List<Dataset> datasets,
       @Nullable String position) {
-    Brokers brokers = new Brokers(store, topics);
+    GrouplessKafkaConsumer consumer = new GrouplessKafkaConsumer(store, topics);
     try {
-      return new TopicFeed(store, brokers, new TopicNames(topics.pattern(), datasets), position);
+      return new KafkaTopicChangeFeed(
+          store, consumer, new TopicNameResolver(topics.pattern(), datasets), position);
     } catch (RuntimeException e) {
-      brokers.close();
+      consumer.close();
       throw e;
     }
   }

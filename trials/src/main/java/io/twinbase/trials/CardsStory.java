@@ -1,11 +1,11 @@
 package io.twinbase.trials;
 
-import static io.twinbase.trials.Stage.say;
+import static io.twinbase.trials.DemoWorkspace.say;
 
 import com.couchbase.client.java.json.JsonObject;
 import com.couchbase.client.java.kv.MutateInSpec;
-import io.twinbase.standin.CouchbaseVenue;
-import io.twinbase.standin.SqlVenue;
+import io.twinbase.standin.CouchbaseTestDatabase;
+import io.twinbase.standin.SqlTestDatabase;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,34 +25,34 @@ public final class CardsStory {
   private static final int USERS = 1000;
   private static final int NEEDED_AN_HOUR = 50_000;
 
-  private final Stage stage;
-  private final SqlVenue sql;
-  private final CouchbaseVenue docs;
+  private final DemoWorkspace workspace;
+  private final SqlTestDatabase sql;
+  private final CouchbaseTestDatabase docs;
 
-  private CardsStory(Stage stage, SqlVenue sql, CouchbaseVenue docs) {
-    this.stage = stage;
+  private CardsStory(DemoWorkspace workspace, SqlTestDatabase sql, CouchbaseTestDatabase docs) {
+    this.workspace = workspace;
     this.sql = sql;
     this.docs = docs;
   }
 
   /** Takes the command, and the example's folder. */
   public static void main(String[] arguments) throws IOException, SQLException {
-    try (SqlVenue sql = SqlVenue.sqlServer();
-        CouchbaseVenue docs = new CouchbaseVenue();
-        Stage stage = new Stage(arguments[0])) {
+    try (SqlTestDatabase sql = SqlTestDatabase.sqlServer();
+        CouchbaseTestDatabase docs = new CouchbaseTestDatabase();
+        DemoWorkspace workspace = new DemoWorkspace(arguments[0])) {
       String used =
           (sql.isReal() ? "a real SQL Server" : "H2 as a stand-in for SQL Server")
               + ", and "
               + (docs.isReal() ? "a real Couchbase" : "CouchbaseMock as a stand-in for Couchbase");
       say("Using " + used + ".");
-      CardsStory story = new CardsStory(stage, sql, docs);
+      CardsStory story = new CardsStory(workspace, sql, docs);
       story.copy(Path.of(arguments[1]));
-      Process running = stage.start("run", "--listen", "none");
+      Process running = workspace.start("run", "--listen", "none");
       story.edit();
       long rate = story.load();
       running.destroy();
       running.onExit().join();
-      stage.twinbase("verify");
+      workspace.twinbase("verify");
       say(
           String.format(
               Locale.ROOT,
@@ -66,10 +66,10 @@ public final class CardsStory {
 
   private void copy(Path example) throws IOException {
     sql.execute(Files.readString(example.resolve("schema.sql")).strip().split(";\\s*", 0));
-    Files.copy(example.resolve("mappings.json"), stage.home.resolve("mappings.json"));
-    stage.twinbase("import", "mappings.json", sql.url(), docs.url());
-    stage.twinbase("check");
-    stage.twinbase("sync");
+    Files.copy(example.resolve("mappings.json"), workspace.home.resolve("mappings.json"));
+    workspace.twinbase("import", "mappings.json", sql.url(), docs.url());
+    workspace.twinbase("check");
+    workspace.twinbase("sync");
     say("A user and her cards are two kinds of document in one collection.");
     expect(
         "usr_1",
@@ -78,7 +78,7 @@ public final class CardsStory {
   }
 
   private void expect(String id, String document) throws IOException {
-    stage.expect(document, () -> docs.document(COLLECTION, id));
+    workspace.expect(document, () -> docs.document(COLLECTION, id));
   }
 
   private void edit() throws IOException {
@@ -89,7 +89,7 @@ public final class CardsStory {
             List.of(
                 MutateInSpec.arrayAppend(
                     "cards", List.of(JsonObject.create().put("label", "Groceries")))));
-    stage.expect(
+    workspace.expect(
         "1,Travel; 2,Groceries", () -> sql.query("SELECT CardId, Label FROM Card ORDER BY 1"));
     say("The back office removes the first.");
     sql.execute("DELETE FROM Card WHERE CardId = 1");
@@ -97,7 +97,7 @@ public final class CardsStory {
     say("Both edit the user at once, and both edits stay.");
     sql.execute("UPDATE Member SET Email = 'zoe@shop.example'");
     docs.collection(COLLECTION).mutateIn("usr_1", List.of(MutateInSpec.upsert("nickname", "Zo")));
-    stage.expect("zoe@shop.example,Zo", () -> sql.query("SELECT Email, Nickname FROM Member"));
+    workspace.expect("zoe@shop.example,Zo", () -> sql.query("SELECT Email, Nickname FROM Member"));
     expect(
         "usr_1",
         "{'type':'usr','email':'zoe@shop.example','nickname':'Zo','joined':'2030-01-02T03:04:05.677Z'}");
@@ -125,7 +125,7 @@ public final class CardsStory {
                                     List.of(MutateInSpec.upsert("nickname", "New")))));
     each("UPDATE Card SET Label = 'Renamed' WHERE UserId = ?");
     app.join();
-    stage.await(
+    workspace.await(
         Integer.toString(USERS),
         () -> sql.query("SELECT count(*) FROM Member WHERE Nickname = 'New'"));
     awaitDocuments("ucc_", "Renamed");
@@ -156,7 +156,7 @@ public final class CardsStory {
 
   private void awaitDocuments(String kind, String word) throws IOException {
     for (int user : users().toArray()) {
-      stage.await(
+      workspace.await(
           "true", () -> Boolean.toString(docs.document(COLLECTION, kind + user).contains(word)));
     }
   }

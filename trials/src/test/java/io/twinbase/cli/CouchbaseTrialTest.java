@@ -1,6 +1,6 @@
 package io.twinbase.cli;
 
-import static io.twinbase.cli.Project.eventually;
+import static io.twinbase.cli.CliProjectFixture.eventually;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -9,8 +9,8 @@ import com.couchbase.client.java.codec.RawBinaryTranscoder;
 import com.couchbase.client.java.kv.MutateInSpec;
 import com.couchbase.client.java.kv.UpsertOptions;
 import io.twinbase.core.value.Values;
-import io.twinbase.standin.CouchbaseVenue;
-import io.twinbase.standin.SqlVenue;
+import io.twinbase.standin.CouchbaseTestDatabase;
+import io.twinbase.standin.SqlTestDatabase;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -26,12 +26,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** SQL Server and Couchbase together, in the ways in which such syncs fail in the field. */
 final class CouchbaseTrialTest {
-  private final SqlVenue sql = SqlVenue.sqlServer();
-  private final CouchbaseVenue docs = new CouchbaseVenue();
-  private final Project project;
+  private final SqlTestDatabase sql = SqlTestDatabase.sqlServer();
+  private final CouchbaseTestDatabase docs = new CouchbaseTestDatabase();
+  private final CliProjectFixture project;
 
   CouchbaseTrialTest(@TempDir Path home) {
-    project = new Project(home);
+    project = new CliProjectFixture(home);
   }
 
   @AfterEach
@@ -91,10 +91,12 @@ final class CouchbaseTrialTest {
         .mutateIn("1", List.of(MutateInSpec.upsert("txn.id", "t").xattr().createPath()));
     project.start("run", "--listen", "none");
     sql.execute("UPDATE item SET v = 2");
-    Project.eventually(() -> assertThat(docs.document("items", "2")).isEqualTo("{'v':2}"));
+    CliProjectFixture.eventually(
+        () -> assertThat(docs.document("items", "2")).isEqualTo("{'v':2}"));
     assertThat(docs.document("items", "1")).isEqualTo("{'v':1}");
     docs.collection("items").mutateIn("1", List.of(MutateInSpec.remove("txn").xattr()));
-    Project.eventually(() -> assertThat(docs.document("items", "1")).isEqualTo("{'v':2}"));
+    CliProjectFixture.eventually(
+        () -> assertThat(docs.document("items", "1")).isEqualTo("{'v':2}"));
   }
 
   @Test
@@ -185,7 +187,7 @@ final class CouchbaseTrialTest {
     docs.save("items", "2", "{'v': 2}");
     LockSupport.parkNanos(Duration.ofMillis(2100).toNanos());
     docs.save("items", "1", "{'v': 2}");
-    Project.later();
+    CliProjectFixture.later();
     sql.execute("UPDATE item SET v = 1 WHERE id = 2");
     project.sync();
     assertThat(rows()).isEqualTo("1,2; 2,1");
@@ -199,7 +201,7 @@ final class CouchbaseTrialTest {
     project.run("Caught up");
     docs.standIn()
         .orElseThrow()
-        .losing(
+        .runThenLoseUndurableWrites(
             () -> {
               sql.execute("UPDATE item SET v = 5 WHERE k = 'k4'");
               eventually(() -> assertThat(docs.document("items", "k4")).isEqualTo("{'v':5}"));

@@ -2,7 +2,7 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.standin.SqlVenue;
+import io.twinbase.standin.SqlTestDatabase;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -12,11 +12,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Oracle as a mirror, a journal and one of two sides. */
 final class OracleTrialTest {
-  private final SqlVenue ods = SqlVenue.oracle();
-  private final Project project;
+  private final SqlTestDatabase ods = SqlTestDatabase.oracle();
+  private final CliProjectFixture project;
 
   OracleTrialTest(@TempDir Path home) {
-    project = new Project(home);
+    project = new CliProjectFixture(home);
   }
 
   @AfterEach

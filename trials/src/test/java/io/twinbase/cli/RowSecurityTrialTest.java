@@ -3,19 +3,19 @@ package io.twinbase.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
-import io.twinbase.standin.SqlVenue;
+import io.twinbase.standin.SqlTestDatabase;
 import org.junit.jupiter.api.Test;
 
 /** A row that a security policy hides from Twinbase must not pass for a deleted one. */
-final class RowSecurityTrialTest extends FileScenario {
+final class RowSecurityTrialTest extends SqliteAndFolderScenario {
   private static final String MAPPING = "deals: {between: [shop.deal, docs.deals]}";
 
-  private void configure(SqlVenue shop, String more) {
+  private void configure(SqlTestDatabase shop, String more) {
     project.configure(
         "{shop: {url: '" + shop.url() + "'" + more + "}, docs: 'folder:docs'}", MAPPING);
   }
 
-  private void assertRefusedUntilExempt(SqlVenue shop, String... addingPolicy) {
+  private void assertRefusedUntilExempt(SqlTestDatabase shop, String... addingPolicy) {
     shop.execute("CREATE TABLE deal (id INT PRIMARY KEY)", "INSERT INTO deal VALUES (1)");
     configure(shop, "");
     project.sync();
@@ -35,7 +35,7 @@ final class RowSecurityTrialTest extends FileScenario {
 
   @Test
   void sqlServer() {
-    try (SqlVenue shop = SqlVenue.sqlServer()) {
+    try (SqlTestDatabase shop = SqlTestDatabase.sqlServer()) {
       assertRefusedUntilExempt(
           shop,
           shop.isReal()
@@ -54,7 +54,7 @@ final class RowSecurityTrialTest extends FileScenario {
 
   @Test
   void oracle() {
-    try (SqlVenue shop = SqlVenue.oracle()) {
+    try (SqlTestDatabase shop = SqlTestDatabase.oracle()) {
       assumeFalse(shop.isReal(), "The test's user may not add a policy");
       assertRefusedUntilExempt(
           shop,

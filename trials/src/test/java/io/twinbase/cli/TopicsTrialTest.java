@@ -2,7 +2,7 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -24,7 +24,7 @@ import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 
 /** Change topics on a real broker as a store's feed. */
-final class TopicsTrialTest extends ServerScenario {
+final class TopicsTrialTest extends DatabaseServerScenario {
   private static int send(String method, String url, String json)
       throws IOException, InterruptedException {
     return HttpClient.newHttpClient()
@@ -40,13 +40,13 @@ final class TopicsTrialTest extends ServerScenario {
   /** Its values have schemas, and its keys have none. */
   @Test
   void aRealDebeziumConnectorFeedsMappings() throws Exception {
-    open(Servers.POSTGRES);
+    open(SharedTestServers.POSTGRES);
     pair.sql(
         "CREATE TABLE orders (id INT PRIMARY KEY, note TEXT); CREATE TABLE items (id INT PRIMARY"
             + " KEY, order_id INT REFERENCES orders ON DELETE CASCADE); CREATE TABLE rates (day"
             + " DATE, at TIMESTAMP, price NUMERIC(9,2), tag UUID, note TEXT, PRIMARY KEY (day, at,"
             + " price, tag)); INSERT INTO orders VALUES (1, 'a'), (2, 'b')");
-    String connector = Servers.CONNECT.url("connectors/" + pair.name);
+    String connector = SharedTestServers.CONNECT.url("connectors/" + pair.name);
     assertThat(
             send(
                 "PUT",
@@ -57,15 +57,15 @@ final class TopicsTrialTest extends ServerScenario {
                         'topic.creation.default.partitions': '2', 'topic.creation.default.replication.factor': '1',
                 'poll.interval.ms': '20', 'key.converter': 'org.apache.kafka.connect.json.JsonConverter', 'key.converter.schemas.enable': 'false'}\
                 """
-                    .formatted(pair.name, Servers.POSTGRES.port())))
+                    .formatted(pair.name, SharedTestServers.POSTGRES.port())))
         .isEqualTo(201);
     closeLater(() -> send("DELETE", connector, ""));
     project.configure(
         "{docs: '%s', shop: {url: '%s', capture: {topics: '%s.public.*', brokers: '%s'}}}"
             .formatted(pair.mongo.url(pair.name), pair.server.url(pair.name), pair.name, brokers()),
         "orders: {between: [shop.orders, docs.orders], embed: {items: {table: items}}}\n"
-            + Pair.plain("rates"));
-    Project.eventually(() -> project.expect(0, "check"));
+            + SqlAndMongoFixture.plain("rates"));
+    CliProjectFixture.eventually(() -> project.expect(0, "check"));
     project.start("run", "--listen", "none");
     project.awaitLog("Caught up");
 
@@ -73,15 +73,15 @@ final class TopicsTrialTest extends ServerScenario {
         "UPDATE orders SET note = 'c' WHERE id = 1; INSERT INTO items VALUES (5, 1); UPDATE orders"
             + " SET id = 3 WHERE id = 2; INSERT INTO rates VALUES ('2030-01-02', '2030-01-02"
             + " 03:04:05.678', 1.50, gen_random_uuid(), 'new')");
-    Project.eventually(
+    CliProjectFixture.eventually(
         () ->
             pair.assertHolds(
                 "orders", "{_id: 1, note: 'c', items: [{id: 5}]}, {_id: 3, note: 'b', items: []}"));
-    Project.eventually(() -> assertThat(pair.documents("rates")).hasSize(1));
+    CliProjectFixture.eventually(() -> assertThat(pair.documents("rates")).hasSize(1));
     pair.update("orders", 3, "{$set: {note: 'from the app'}}");
     pair.sql("DELETE FROM orders WHERE id = 1; DELETE FROM rates");
-    Project.eventually(() -> pair.assertHolds("rates", ""));
-    Project.eventually(() -> project.sync());
+    CliProjectFixture.eventually(() -> pair.assertHolds("rates", ""));
+    CliProjectFixture.eventually(() -> project.sync());
     assertThat(pair.query("SELECT * FROM orders")).isEqualTo("3,from the app");
     assertThat(project.read("log")).doesNotContain("no JSON");
     assertThat(
@@ -97,14 +97,14 @@ final class TopicsTrialTest extends ServerScenario {
   }
 
   private static String brokers() {
-    return Servers.require("TWINBASE_KAFKA");
+    return SharedTestServers.require("TWINBASE_KAFKA");
   }
 
   /** H2 stands in for a database that has only a driver, and this test for GoldenGate. */
   @Test
   void aJdbcStoreIsFedByOneTopicOfGoldenGateOrPolled() throws Exception {
-    project = closeLater(new Project(home));
-    String topic = Servers.newDatabase();
+    project = closeLater(new CliProjectFixture(home));
+    String topic = SharedTestServers.newDatabase();
     String url = "jdbc:h2:mem:" + topic;
     Statement sql = closeLater(DriverManager.getConnection(url, "app", "s3cret")).createStatement();
     sql.execute(
@@ -134,7 +134,7 @@ final class TopicsTrialTest extends ServerScenario {
             new ProducerRecord<>(
                 topic,
                 ("{'table': 'PUBLIC.ORDERS', 'op_ts': '', " + json + "}").replace('\'', '"'));
-    Project.eventually(() -> project.sync());
+    CliProjectFixture.eventually(() -> project.sync());
     sql.execute("UPDATE orders SET id = 3 WHERE id = 2");
     producer
         .send(message.apply("'op_type': 'U', 'before': {'ID': '2'}, 'after': {'ID': '3'}"))
@@ -143,7 +143,7 @@ final class TopicsTrialTest extends ServerScenario {
     project.sync();
     assertThat(project.file("orders/2")).doesNotExist();
     assertThat(
-            Project.query(
+            CliProjectFixture.query(
                 () -> DriverManager.getConnection(url, "app", "s3cret"),
                 "SELECT id, note FROM orders ORDER BY 1"))
         .isEqualTo("1,app; 3,b");

@@ -1,7 +1,7 @@
 package io.twinbase.config.legacy;
 
-import io.twinbase.config.Section;
-import io.twinbase.core.mapping.Template;
+import io.twinbase.config.YamlMapBuilder;
+import io.twinbase.core.mapping.TextTemplate;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import java.util.LinkedHashMap;
@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** An entry of {@code columnMappings}. */
-record LegacyColumn(Part part) {
+record LegacyColumn(LegacyJsonObject part) {
   static final List<String> KEYS =
       List.of(
           "srcColumn",
@@ -48,8 +48,8 @@ record LegacyColumn(Part part) {
   }
 
   /** Its entry under {@code fields}. */
-  Section translate() {
-    Section field = new Section().with("column", column());
+  YamlMapBuilder translate() {
+    YamlMapBuilder field = new YamlMapBuilder().with("column", column());
     String type = type();
     Optional<String> format = part.constant("destFormat").filter(pattern -> !pattern.isEmpty());
     Map<String, Value> values = new LinkedHashMap<>(part.map("valueMappings"));
@@ -64,11 +64,11 @@ record LegacyColumn(Part part) {
     format.ifPresent(
         pattern -> {
           if (pattern.split(Pattern.quote("$$$"), -1).length != 2
-              || pattern.contains(Template.HOLE)
+              || pattern.contains(TextTemplate.HOLE)
               || !type.equals("string")) {
             part.fault("destFormat", "must have $$$ once and no {}, and gives a string.");
           }
-          field.with("format", pattern.replace("$$$", Template.HOLE));
+          field.with("format", pattern.replace("$$$", TextTemplate.HOLE));
         });
     Optional<String> otherwise = part.constant("defaultValue");
     if (!values.isEmpty()) {

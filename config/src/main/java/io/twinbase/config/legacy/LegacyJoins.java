@@ -1,7 +1,7 @@
 package io.twinbase.config.legacy;
 
-import io.twinbase.config.Section;
-import io.twinbase.config.Word;
+import io.twinbase.config.ConfigToken;
+import io.twinbase.config.YamlMapBuilder;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -9,10 +9,10 @@ import org.jspecify.annotations.Nullable;
 
 /** How the tables of a {@link LegacyMapping} hang together, and which rows that selects. */
 final class LegacyJoins {
-  private final Part source;
+  private final LegacyJsonObject source;
   private final List<LegacyTable> tables;
 
-  LegacyJoins(Part source, List<LegacyTable> tables) {
+  LegacyJoins(LegacyJsonObject source, List<LegacyTable> tables) {
     this.source = source;
     this.tables = tables;
   }
@@ -25,7 +25,7 @@ final class LegacyJoins {
   }
 
   /** The main one, if the word is none or names none. */
-  LegacyTable table(Part at, String key, @Nullable String word) {
+  LegacyTable table(LegacyJsonObject at, String key, @Nullable String word) {
     Optional<LegacyTable> found =
         tables.stream()
             .filter(table -> table.alias.equalsIgnoreCase(word))
@@ -37,7 +37,7 @@ final class LegacyJoins {
       at.fault(
           key,
           "names no table of the source. "
-              + Word.suggestion(word, tables.stream().map(table -> table.alias).toList()));
+              + ConfigToken.suggestion(word, tables.stream().map(table -> table.alias).toList()));
     }
     return found.orElse(main());
   }
@@ -107,7 +107,7 @@ final class LegacyJoins {
   }
 
   /** Gives a mapping the filter for the rows that the old queries would have selected. */
-  void filter(String key, Section mapping) {
+  void filter(String key, YamlMapBuilder mapping) {
     Optional<String> condition =
         source.text("additionalSyncCondition").map(LegacyTable::withoutAnd);
     String initial = "additionalConditionIsUsedInInitialImport";

@@ -2,9 +2,9 @@ package io.twinbase.config.legacy;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.config.Section;
+import io.twinbase.config.YamlMapBuilder;
 import io.twinbase.core.mapping.DocumentReader;
-import io.twinbase.core.mapping.Template;
+import io.twinbase.core.mapping.TextTemplate;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,18 +23,18 @@ final class LegacyMapping {
   private static final List<String> DESTINATION_KEYS =
       withSideKeys("typeColumnName", "includeTypeInId", "nestedColumn");
 
-  final Part part;
+  final LegacyJsonObject part;
   final String name;
 
-  private final Part source;
-  private final Part destination;
+  private final LegacyJsonObject source;
+  private final LegacyJsonObject destination;
   private final List<LegacyTable> tables;
   private final LegacyJoins joins;
-  private final List<Part> kinds;
+  private final List<LegacyJsonObject> kinds;
   private final List<LegacyColumn> columns;
-  private final Section match = new Section();
+  private final YamlMapBuilder match = new YamlMapBuilder();
 
-  LegacyMapping(Part part) {
+  LegacyMapping(LegacyJsonObject part) {
     this.part = part;
     source = part.part("source", SOURCE_KEYS);
     destination = part.part("destination", DESTINATION_KEYS);
@@ -72,12 +72,12 @@ final class LegacyMapping {
   }
 
   /** {@code shares} says that another mapping has the same collection. */
-  Section translate(boolean shares) {
+  YamlMapBuilder translate(boolean shares) {
     boolean gathers = part.choice("mappingType", "one-to-one", "one-to-many").equals("one-to-many");
     noteLabels();
     destination
         .text("typeColumnName")
-        .ifPresent(field -> match.with(Import.DOCUMENTS + "." + field, kind()));
+        .ifPresent(field -> match.with(LegacyMappingImport.DOCUMENTS + "." + field, kind()));
     columns.forEach(this::place);
     String key = key();
     joins.join(key);
@@ -86,16 +86,18 @@ final class LegacyMapping {
         .filter(field -> tables.stream().noneMatch(table -> field.equals(table.array)))
         .ifPresent(field -> destination.fault("nestedColumn", "is the parent of no column."));
     times();
-    Section mapping =
-        new Section()
+    YamlMapBuilder mapping =
+        new YamlMapBuilder()
             .with(
                 "between",
                 List.of(
-                    Import.SQL + "." + joins.main().name, Import.DOCUMENTS + "." + collection()))
+                    LegacyMappingImport.SQL + "." + joins.main().name,
+                    LegacyMappingImport.DOCUMENTS + "." + collection()))
             .with("key", List.of(key));
-    Section id = new Section();
+    YamlMapBuilder id = new YamlMapBuilder();
     if (destination.flag("includeTypeInId") || shares) {
-      id.with("format", (destination.flag("includeTypeInId") ? kind() + "_" : "") + Template.HOLE);
+      id.with(
+          "format", (destination.flag("includeTypeInId") ? kind() + "_" : "") + TextTemplate.HOLE);
     }
     source
         .name("columnForDestinationId")
@@ -111,7 +113,7 @@ final class LegacyMapping {
               ? "is one-to-many, and no column has a parent."
               : "must be one-to-many, as a column has a parent.");
     }
-    return joins.main().describe(mapping, match, Import.SQL + ".", !gathers);
+    return joins.main().describe(mapping, match, LegacyMappingImport.SQL + ".", !gathers);
   }
 
   private void noteLabels() {
@@ -126,7 +128,7 @@ final class LegacyMapping {
     if (kinds.size() > 1) {
       destination.fault("tables", "must have one entry.");
     }
-    Part kind = kinds.get(0);
+    LegacyJsonObject kind = kinds.get(0);
     for (String key : LegacyTable.KEYS.subList(1, LegacyTable.KEYS.size())) {
       boolean usual =
           List.of("alias", "pk", "mainTable").contains(key)
@@ -156,7 +158,7 @@ final class LegacyMapping {
   }
 
   private void place(LegacyColumn column) {
-    Part at = column.part();
+    LegacyJsonObject at = column.part();
     LegacyTable table = joins.table(at, "srcAlias", at.name("srcAlias").orElse(null));
     Optional<String> constant = at.constant("value");
     String field = column.field().orElse(null);
@@ -172,7 +174,7 @@ final class LegacyMapping {
               "destType", "destFormat", "valueMappings", "defaultValue", "srcIsnullColumnInSelect")
           .forEach(key -> at.note(key, "has no effect on a constant."));
     } else if (constant.isPresent() && !at.has("srcColumn") && !at.has("parent")) {
-      match.with(Import.DOCUMENTS + "." + field, constant.get());
+      match.with(LegacyMappingImport.DOCUMENTS + "." + field, constant.get());
     } else {
       if (table.fields.put(field, column.translate()) != null) {
         at.fault("destColumn", "is the field of another column.");
@@ -182,7 +184,7 @@ final class LegacyMapping {
   }
 
   private void nest(LegacyColumn column, LegacyTable table, String field) {
-    Part at = column.part();
+    LegacyJsonObject at = column.part();
     Optional<String> parent = at.text("parent");
     boolean first = table.fields.size() == 1;
     if ((table.equals(joins.main()) && parent.isPresent())
@@ -227,7 +229,8 @@ final class LegacyMapping {
                         .noneMatch(table -> table.array == null && table.fields.containsKey(field)))
         .ifPresent(
             field ->
-                main.fields.put(field, new Section().with("column", key).with("type", "string")));
+                main.fields.put(
+                    field, new YamlMapBuilder().with("column", key).with("type", "string")));
     return key;
   }
 

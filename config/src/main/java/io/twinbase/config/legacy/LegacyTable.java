@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.twinbase.config.Section;
+import io.twinbase.config.YamlMapBuilder;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import java.util.ArrayList;
@@ -39,10 +39,10 @@ final class LegacyTable {
   private static final Pattern EQUALITY =
       Pattern.compile("(?:(\\w+)\\.)?(\\w+)\\s*=\\s*(?:N?'((?:[^']|'')*)'|(-?\\d+))");
 
-  final Part part;
+  final LegacyJsonObject part;
   final String name;
   final String alias;
-  final Map<String, Section> fields = new LinkedHashMap<>();
+  final Map<String, YamlMapBuilder> fields = new LinkedHashMap<>();
   final Map<String, String> constants = new LinkedHashMap<>();
   final List<LegacyTable> embedded = new ArrayList<>();
 
@@ -56,7 +56,7 @@ final class LegacyTable {
   /** A column of this table, and the one of another that it equals. */
   record Join(String column, LegacyTable parent, String parentColumn, boolean pointedAt) {}
 
-  LegacyTable(Part part) {
+  LegacyTable(LegacyJsonObject part) {
     this.part = part;
     name = part.require("table");
     alias = part.name("alias").orElse(name);
@@ -68,8 +68,8 @@ final class LegacyTable {
 
   /** The field of a column, which is added under {@code otherwise} if there is none. */
   String timeField(String column, String otherwise) {
-    Section field =
-        fields.computeIfAbsent(otherwise, unused -> new Section().with("column", column));
+    YamlMapBuilder field =
+        fields.computeIfAbsent(otherwise, unused -> new YamlMapBuilder().with("column", column));
     if (!Values.text(requireNonNull(field.value().find("column"))).equalsIgnoreCase(column)) {
       part.fault("table", "has two columns for the field " + otherwise + ".");
     }
@@ -125,14 +125,15 @@ final class LegacyTable {
    * Adds what a mapping and an embed have in common. {@code mayDelete} is false where a delete
    * would take more than the document.
    */
-  Section describe(Section section, Section match, String prefix, boolean mayDelete) {
+  YamlMapBuilder describe(
+      YamlMapBuilder section, YamlMapBuilder match, String prefix, boolean mayDelete) {
     constants.forEach((column, value) -> match.with(prefix + column, value));
     section.with("match", match);
     boolean soft = part.choice("deleteType", "hard", "soft").equals("soft");
     if (soft) {
       section.with(
           "soft_delete",
-          new Section()
+          new YamlMapBuilder()
               .with("column", part.require("softDeleteColumn"))
               .with("deleted", new Value.Bool(false)));
     } else {
@@ -154,7 +155,7 @@ final class LegacyTable {
     if (editedAt != null && (updates || inserts)) {
       section.with("edited_at", editedAt);
     }
-    Section named = new Section();
+    YamlMapBuilder named = new YamlMapBuilder();
     fields.forEach(
         (field, entry) ->
             named.with(
@@ -165,7 +166,7 @@ final class LegacyTable {
     if (named.isEmpty()) {
       section.with("others", new Value.Bool(false));
     }
-    Section embeds = new Section();
+    YamlMapBuilder embeds = new YamlMapBuilder();
     embedded.stream()
         .filter(LegacyTable::isShown)
         .forEach(table -> embeds.with(requireNonNullElse(table.array, table.alias), table.embed()));
@@ -178,12 +179,12 @@ final class LegacyTable {
         || embedded.stream().anyMatch(LegacyTable::isShown);
   }
 
-  private Section embed() {
+  private YamlMapBuilder embed() {
     Join to = requireNonNull(join);
-    Section embed =
-        new Section()
+    YamlMapBuilder embed =
+        new YamlMapBuilder()
             .with("table", name)
-            .with("join", new Section().with(to.column(), to.parentColumn()));
+            .with("join", new YamlMapBuilder().with(to.column(), to.parentColumn()));
     condition()
         .ifPresent(
             text ->
@@ -241,6 +242,6 @@ final class LegacyTable {
                     && Values.text(requireNonNull(field.value().find("column")))
                         .equalsIgnoreCase(to.column()))
         .forEach(field -> field.with("insert_only", new Value.Bool(false)).flag("read_only"));
-    return describe(embed, new Section(), "", !to.pointedAt());
+    return describe(embed, new YamlMapBuilder(), "", !to.pointedAt());
   }
 }

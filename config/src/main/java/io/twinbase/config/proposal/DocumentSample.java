@@ -2,7 +2,7 @@ package io.twinbase.config.proposal;
 
 import static io.twinbase.core.value.Value.Null.NULL;
 
-import io.twinbase.core.mapping.Spelling;
+import io.twinbase.core.mapping.DocumentValueCodec;
 import io.twinbase.core.value.Value;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -14,7 +14,7 @@ public final class DocumentSample {
   // Documents may use field names as keys of a map, so that the names never end.
   private static final int MOST_FIELDS = 2000;
 
-  private final Spelling spelling;
+  private final DocumentValueCodec valueCodec;
   private final Map<String, DocumentSample> fields = new LinkedHashMap<>();
   private boolean arrays;
   private boolean objects;
@@ -22,8 +22,8 @@ public final class DocumentSample {
   private boolean texts;
   private boolean scalars;
 
-  public DocumentSample(Spelling spelling) {
-    this.spelling = spelling;
+  public DocumentSample(DocumentValueCodec valueCodec) {
+    this.valueCodec = valueCodec;
   }
 
   /** The elements of an array count as values of the array's field. */
@@ -37,13 +37,13 @@ public final class DocumentSample {
     } else if (value != NULL) {
       scalars = true;
       texts |= value instanceof Value.Text;
-      objectIds |= spelling.objectIds().filter(ids -> ids.isObjectId(value)).isPresent();
+      objectIds |= valueCodec.objectIds().filter(ids -> ids.isObjectId(value)).isPresent();
     }
   }
 
   private void addField(String name, Value value) {
     if (fields.size() < MOST_FIELDS || fields.containsKey(name)) {
-      fields.computeIfAbsent(name, unused -> new DocumentSample(spelling)).add(value);
+      fields.computeIfAbsent(name, unused -> new DocumentSample(valueCodec)).add(value);
     }
   }
 
@@ -53,7 +53,7 @@ public final class DocumentSample {
 
   /** Empty for a field that no document has. */
   DocumentSample at(String field) {
-    return fields.getOrDefault(field, new DocumentSample(spelling));
+    return fields.getOrDefault(field, new DocumentSample(valueCodec));
   }
 
   boolean hasArrays() {

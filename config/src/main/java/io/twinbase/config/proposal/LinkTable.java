@@ -1,11 +1,11 @@
 package io.twinbase.config.proposal;
 
-import io.twinbase.config.Section;
-import io.twinbase.core.schema.Catalog;
+import io.twinbase.config.YamlMapBuilder;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableCatalog;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -40,7 +40,7 @@ public record LinkTable(Table table, List<ForeignKey> ends) {
     return all.stream()
         .filter(parent -> column.endsWith("_id") && parent.key().size() == 1)
         .filter(parent -> !parent.name().equals(table.name()))
-        .filter(parent -> Nouns.same(column.replaceFirst("_id$", ""), parent.name()))
+        .filter(parent -> NounInflector.same(column.replaceFirst("_id$", ""), parent.name()))
         .map(
             parent ->
                 new ForeignKey(
@@ -60,7 +60,7 @@ public record LinkTable(Table table, List<ForeignKey> ends) {
                 column ->
                     table.isKey(List.of(column.name()))
                         || (column.type() instanceof ColumnType.Timestamp
-                            && Nouns.snakeCase(column.name())
+                            && NounInflector.snakeCase(column.name())
                                 .matches("(created|updated|inserted|modified)(_.*)?|last_.*")));
   }
 
@@ -74,12 +74,12 @@ public record LinkTable(Table table, List<ForeignKey> ends) {
   }
 
   /** Whether the keys of its two ends are all that a new link needs. */
-  boolean needsOnlyEnds(Catalog catalog) {
+  boolean needsOnlyEnds(TableCatalog catalog) {
     return columns().containsAll(catalog.requiredColumns(table.name()));
   }
 
   /** Gives the table's own mapping a {@code key}, if the table has no primary key. */
-  public void addKey(Section mapping) {
+  public void addKey(YamlMapBuilder mapping) {
     if (table.key().isEmpty()) {
       mapping
           .with("key", columns())

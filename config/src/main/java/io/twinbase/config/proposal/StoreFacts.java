@@ -1,6 +1,6 @@
 package io.twinbase.config.proposal;
 
-import io.twinbase.core.schema.Catalog;
+import io.twinbase.core.schema.TableCatalog;
 import java.util.Map;
 
 /**
@@ -10,4 +10,7 @@ import java.util.Map;
  * @param collections by table, a sample of its existing collection
  */
 public record StoreFacts(
-    String store, Catalog catalog, ModelNames models, Map<String, DocumentSample> collections) {}
+    String store,
+    TableCatalog catalog,
+    OrmModelNames models,
+    Map<String, DocumentSample> collections) {}

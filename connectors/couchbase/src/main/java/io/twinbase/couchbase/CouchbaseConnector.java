@@ -1,8 +1,8 @@
 package io.twinbase.couchbase;
 
 import com.couchbase.client.core.msg.kv.DurabilityLevel;
+import io.twinbase.core.ConnectorSetting;
 import io.twinbase.core.Problem;
-import io.twinbase.core.Setting;
 import io.twinbase.core.StoreOptions;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
@@ -50,10 +50,11 @@ public final class CouchbaseConnector implements Connector {
             .flatMap(store -> store.find("durability"))
             .map(CouchbaseConnector::level)
             .orElse(DurabilityLevel.MAJORITY_AND_PERSIST_TO_ACTIVE);
-    return new CouchbaseStore(settings, Site.open(settings, new Address(settings), durability));
+    return new CouchbaseStore(
+        settings, CouchbaseBucketConnection.open(settings, new CouchbaseUrl(settings), durability));
   }
 
-  private static DurabilityLevel level(Setting name) {
+  private static DurabilityLevel level(ConnectorSetting name) {
     return Optional.ofNullable(LEVELS.get(name.text()))
         .orElseThrow(
             () ->

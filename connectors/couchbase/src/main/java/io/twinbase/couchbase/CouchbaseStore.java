@@ -4,21 +4,21 @@ import static io.twinbase.core.value.Value.Null.NULL;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
-import io.twinbase.core.mapping.Ids;
-import io.twinbase.core.mapping.Spelling;
+import io.twinbase.core.mapping.DocumentIdScheme;
+import io.twinbase.core.mapping.DocumentValueCodec;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.value.Key;
+import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.DocumentStore;
-import io.twinbase.spi.Expiry;
-import io.twinbase.spi.Feed;
-import io.twinbase.spi.JsonSpelling;
+import io.twinbase.spi.ExpiryRule;
+import io.twinbase.spi.JsonValueCodec;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.PollingFeed;
-import io.twinbase.spi.Receipt;
-import io.twinbase.spi.Scale;
+import io.twinbase.spi.ReadSizeLimiter;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.Usage;
+import io.twinbase.spi.StoreUsage;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -32,36 +32,37 @@ import org.jspecify.annotations.Nullable;
 /** One bucket of Couchbase Server 7.0 or later. */
 final class CouchbaseStore implements DocumentStore {
   private final StoreSettings settings;
-  private final Site site;
-  private final ReceiptDocument receipt;
-  private final Reader reader;
-  private final Listing listing;
+  private final CouchbaseBucketConnection bucketConnection;
+  private final CouchbaseReceiptDocument receipt;
+  private final CouchbaseDocumentReader reader;
+  private final DocumentIdLister idLister;
 
-  CouchbaseStore(StoreSettings settings, Site site) {
+  CouchbaseStore(StoreSettings settings, CouchbaseBucketConnection bucketConnection) {
     this.settings = settings;
-    this.site = site;
-    receipt = new ReceiptDocument(settings, site);
-    reader = new Reader(site, receipt);
-    listing =
+    this.bucketConnection = bucketConnection;
+    receipt = new CouchbaseReceiptDocument(settings, bucketConnection);
+    reader = new CouchbaseDocumentReader(bucketConnection, receipt);
+    idLister =
         settings.options().capture() instanceof StoreOptions.Capture.Poll poll
-            ? new Queries(site, poll.column(), this::clock)
-            : new DcpListing(site);
+            ? new CouchbaseQueryReader(bucketConnection, poll.column(), this::clock)
+            : new DcpIdLister(bucketConnection);
   }
 
-  private Keyspace keyspace(Dataset dataset) {
-    return site.address.keyspace(dataset.name());
+  private CouchbaseKeyspace keyspace(Dataset dataset) {
+    return bucketConnection.address.keyspace(dataset.name());
   }
 
   /** A URL that names no scope is of them all, but for the server's own. */
   @Override
   public List<String> names() {
-    return site.keyspaces().stream()
+    return bucketConnection.keyspaces().stream()
         .filter(
             keyspace ->
                 keyspace.isValid()
-                    && !ReceiptDocument.isOwn(keyspace)
-                    && List.of(Keyspace.DEFAULT, keyspace.scope()).contains(site.address.scope))
-        .map(site.address::name)
+                    && !CouchbaseReceiptDocument.isOwn(keyspace)
+                    && List.of(CouchbaseKeyspace.DEFAULT, keyspace.scope())
+                        .contains(bucketConnection.address.scope))
+        .map(bucketConnection.address::name)
         .sorted()
         .toList();
   }
@@ -69,7 +70,7 @@ final class CouchbaseStore implements DocumentStore {
   @Override
   public Instant now() {
     // A store that is down has to show here.
-    site.keyspaces();
+    bucketConnection.keyspaces();
     return clock();
   }
 
@@ -78,7 +79,7 @@ final class CouchbaseStore implements DocumentStore {
   }
 
   @Override
-  public List<Problem> check(Usage usage) {
+  public List<Problem> check(StoreUsage usage) {
     List<Problem> problems = new ArrayList<>();
     for (Dataset dataset :
         Stream.concat(usage.watched().stream(), usage.written().stream()).distinct().toList()) {
@@ -88,15 +89,16 @@ final class CouchbaseStore implements DocumentStore {
               "'" + dataset.name() + "' cannot name a collection of store " + settings.name() + ".",
               "Write COLLECTION or SCOPE.COLLECTION, with letters, digits, '_' and '-', and no '_'"
                   + " at the start.");
-        } else if (listing instanceof Queries queries && usage.watched().contains(dataset)) {
-          queries.highest(dataset, NULL);
+        } else if (idLister instanceof CouchbaseQueryReader queryReader
+            && usage.watched().contains(dataset)) {
+          queryReader.highest(dataset, NULL);
         }
       } catch (Problem problem) {
         problems.add(problem);
       }
     }
-    if (problems.isEmpty() && listing instanceof DcpListing && !usage.watched().isEmpty()) {
-      try (Dcp trial = new Dcp(site, null)) {
+    if (problems.isEmpty() && idLister instanceof DcpIdLister && !usage.watched().isEmpty()) {
+      try (DcpConnection trial = new DcpConnection(bucketConnection, null)) {
         trial.heads();
       } catch (Problem problem) {
         problems.add(problem);
@@ -107,37 +109,37 @@ final class CouchbaseStore implements DocumentStore {
 
   /** Polling hears of no expiry, so only a collection's maximum expiry shows that there are any. */
   @Override
-  public List<Expiry> expiries(Dataset dataset) {
+  public List<ExpiryRule> expiries(Dataset dataset) {
     return List.of(
-        listing instanceof Queries && site.hasMaxExpiry(keyspace(dataset))
-            ? Expiry.of("the collection's maximum expiry", Expiry.Evidence.NONE)
-            : Expiry.of("the expiry that is set on them", Expiry.Evidence.EVENT));
+        idLister instanceof CouchbaseQueryReader && bucketConnection.hasMaxExpiry(keyspace(dataset))
+            ? ExpiryRule.of("the collection's maximum expiry", ExpiryRule.Evidence.NONE)
+            : ExpiryRule.of("the expiry that is set on them", ExpiryRule.Evidence.EVENT));
   }
 
   @Override
-  public List<String> setup(Usage usage) {
+  public List<String> setup(StoreUsage usage) {
     Stream<String> collections =
         usage.written().stream()
             .map(this::keyspace)
-            .filter(keyspace -> !site.exists(keyspace))
-            .flatMap(site::creation);
+            .filter(keyspace -> !bucketConnection.exists(keyspace))
+            .flatMap(bucketConnection::createStatements);
     Stream<String> indexes =
-        listing instanceof Queries queries
-            ? usage.watched().stream().flatMap(dataset -> queries.indexes(dataset).stream())
+        idLister instanceof CouchbaseQueryReader queryReader
+            ? usage.watched().stream().flatMap(dataset -> queryReader.indexes(dataset).stream())
             : Stream.empty();
     return Stream.concat(collections, indexes).distinct().toList();
   }
 
   @Override
-  public Feed watch(List<Dataset> datasets, @Nullable String position) {
+  public ChangeFeed watch(List<Dataset> datasets, @Nullable String position) {
     return settings.options().capture() instanceof StoreOptions.Capture.Poll poll
-        ? new PollingFeed(settings, poll, (Queries) listing, datasets, position)
-        : new DcpFeed(site, datasets, position);
+        ? new PollingFeed(settings, poll, (CouchbaseQueryReader) idLister, datasets, position)
+        : new DcpFeed(bucketConnection, datasets, position);
   }
 
   @Override
-  public Receipt fence() {
-    return settings.options().keepsReceipts() ? receipt.fence() : Receipt.NONE;
+  public BatchReceipt fence() {
+    return settings.options().keepsReceipts() ? receipt.fence() : BatchReceipt.NONE;
   }
 
   @Override
@@ -152,42 +154,43 @@ final class CouchbaseStore implements DocumentStore {
 
   @Override
   public KeyScan scan(Dataset dataset, @Nullable Key after) {
-    return site.exists(keyspace(dataset))
-        ? listing.scan(
+    return bucketConnection.exists(keyspace(dataset))
+        ? idLister.scan(
             dataset,
             keyspace(dataset),
-            after == null ? null : DocumentIds.find(dataset, after).orElse(null))
+            after == null ? null : DocumentIdCodec.find(dataset, after).orElse(null))
         : limit -> List.of();
   }
 
   @Override
   public long estimate(Dataset dataset) {
-    return site.exists(keyspace(dataset)) ? listing.estimate(keyspace(dataset)) : 0;
+    return bucketConnection.exists(keyspace(dataset)) ? idLister.estimate(keyspace(dataset)) : 0;
   }
 
   @Override
   public Map<Key, Found> read(Dataset dataset, Collection<Key> keys) {
-    return reader.interpret(dataset, reader.fetch(dataset, keys, new Scale(keys.size())));
+    return reader.interpret(dataset, reader.fetch(dataset, keys, new ReadSizeLimiter(keys.size())));
   }
 
   @Override
   public Set<Key> existing(Dataset dataset, Collection<Key> keys) {
     Set<Key> existing = new HashSet<>();
-    reader.each(dataset, keys, (key, held) -> existing.add(key));
+    reader.each(dataset, keys, (key, storedDocument) -> existing.add(key));
     return existing;
   }
 
   @Override
-  public void create(Dataset dataset, List<Index> indexes, List<Ids.Constant> constants) {
-    site.make(keyspace(dataset));
+  public void create(
+      Dataset dataset, List<Index> indexes, List<DocumentIdScheme.Constant> constants) {
+    bucketConnection.createKeyspace(keyspace(dataset));
   }
 
   @Override
   public Writes begin(Dataset dataset) {
-    site.make(keyspace(dataset));
-    return new Draft(
+    bucketConnection.createKeyspace(keyspace(dataset));
+    return new CouchbaseWriteTransaction(
         dataset,
-        new Documents(site, keyspace(dataset)),
+        new CouchbaseCollectionClient(bucketConnection, keyspace(dataset)),
         reader,
         settings.options().keepsReceipts() ? receipt : null);
   }
@@ -201,14 +204,14 @@ final class CouchbaseStore implements DocumentStore {
   }
 
   @Override
-  public Spelling spelling() {
-    return new JsonSpelling();
+  public DocumentValueCodec valueCodec() {
+    return new JsonValueCodec();
   }
 
   @Override
   public void close() {
     reader.reportAliens();
-    listing.close();
-    site.close();
+    idLister.close();
+    bucketConnection.close();
   }
 }

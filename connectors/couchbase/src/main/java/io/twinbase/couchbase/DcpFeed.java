@@ -18,7 +18,7 @@ import com.couchbase.client.dcp.message.StreamEndReason;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
-import io.twinbase.spi.Feed;
+import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.FeedEvent;
 import java.time.Duration;
 import java.time.Instant;
@@ -51,7 +51,7 @@ import org.jspecify.annotations.Nullable;
  * @see <a
  *     href="https://github.com/couchbase/kv_engine/blob/master/docs/dcp/documentation/rollback.md">Rollbacks</a>
  */
-final class DcpFeed implements Feed {
+final class DcpFeed implements ChangeFeed {
   private static final Duration WAIT = Duration.ofMillis(20);
   // A position has some twenty bytes for each of up to 1,024 partitions.
   private static final Duration SAVE_EVERY = Duration.ofMillis(500);
@@ -59,16 +59,16 @@ final class DcpFeed implements Feed {
   private static final int RUN = 2000;
   private static final Duration LOOK_EVERY = Duration.ofSeconds(5);
 
-  private final Site site;
-  private final Dcp dcp;
-  private final Map<Keyspace, List<Dataset>> watched;
+  private final CouchbaseBucketConnection bucketConnection;
+  private final DcpConnection dcp;
+  private final Map<CouchbaseKeyspace, List<Dataset>> watched;
   private final List<StreamOffset> offsets;
   private final Queue<FeedEvent> pending = new ArrayDeque<>();
   private final Queue<Barrier> barriers = new ConcurrentLinkedQueue<>();
   private final Set<Integer> rolledBack = new TreeSet<>();
   private final Set<Integer> streaming = new HashSet<>();
   private final Set<Integer> behind = new HashSet<>();
-  private final Set<Keyspace> doubted = new HashSet<>();
+  private final Set<CouchbaseKeyspace> doubted = new HashSet<>();
   private boolean dropped;
   private boolean moved = true;
   private Instant savedAt = Instant.EPOCH;
@@ -80,20 +80,25 @@ final class DcpFeed implements Feed {
     volatile boolean passed;
   }
 
-  DcpFeed(Site site, List<Dataset> datasets, @Nullable String position) {
-    this.site = site;
+  DcpFeed(
+      CouchbaseBucketConnection bucketConnection,
+      List<Dataset> datasets,
+      @Nullable String position) {
+    this.bucketConnection = bucketConnection;
     watched =
         datasets.stream()
             .distinct()
-            .collect(Collectors.groupingBy(dataset -> site.address.keyspace(dataset.name())));
+            .collect(
+                Collectors.groupingBy(
+                    dataset -> bucketConnection.address.keyspace(dataset.name())));
 
-    dcp = new Dcp(site, null);
+    dcp = new DcpConnection(bucketConnection, null);
     try {
       Optional<List<StreamOffset>> saved =
           DcpPosition.parse(position).filter(known -> known.size() == dcp.client.numPartitions());
       if (position != null && saved.isEmpty()) {
         pending.add(
-            new FeedEvent.Gap(
+            new FeedEvent.HistoryLost(
                 "its bucket is another, or its changes were captured in another way"));
       }
       offsets =
@@ -201,7 +206,9 @@ final class DcpFeed implements Feed {
     } else if (event instanceof StreamEnd end
         && end.getReason().equals(StreamEndReason.LOST_PRIVILEGES)) {
       throw Problem.setup(
-          "Store " + site.faults.settings().name() + " no longer lets its user stream changes.",
+          "Store "
+              + bucketConnection.errorTranslator.settings().name()
+              + " no longer lets its user stream changes.",
           "Give that user the role Application Access on the bucket.");
     }
   }
@@ -212,10 +219,11 @@ final class DcpFeed implements Feed {
 
   /** Mappings that share a collection may each read its ids in their own way. */
   private void announce(DocumentChange change) {
-    if (!DocumentIds.isReserved(change.getKey())) {
+    if (!DocumentIdCodec.isReserved(change.getKey())) {
       watched
           .getOrDefault(
-              new Keyspace(change.getCollection().scope().name(), change.getCollection().name()),
+              new CouchbaseKeyspace(
+                  change.getCollection().scope().name(), change.getCollection().name()),
               List.of())
           .stream()
           .flatMap(dataset -> eventsOf(change, dataset))
@@ -225,7 +233,7 @@ final class DcpFeed implements Feed {
   }
 
   private static Stream<FeedEvent> eventsOf(DocumentChange change, Dataset dataset) {
-    Key key = DocumentIds.keyOf(dataset, change.getKey());
+    Key key = DocumentIdCodec.keyOf(dataset, change.getKey());
     FeedEvent.Kind kind = change.isMutation() ? FeedEvent.Kind.TOUCHED : FeedEvent.Kind.DELETED;
     FeedEvent announced = new FeedEvent.Change(dataset.name(), key, kind, change.getTimestamp());
     return change instanceof Deletion deletion && deletion.isDueToExpiration()
@@ -236,7 +244,8 @@ final class DcpFeed implements Feed {
   private void recover() {
     if (!rolledBack.isEmpty()) {
       skipToEnd(rolledBack);
-      pending.add(new FeedEvent.Gap(rolledBack.size() + " of its partitions have rolled back"));
+      pending.add(
+          new FeedEvent.HistoryLost(rolledBack.size() + " of its partitions have rolled back"));
       resume(rolledBack);
       rolledBack.clear();
       moved = true;
@@ -252,11 +261,11 @@ final class DcpFeed implements Feed {
   private void watchOver() {
     if (dropped) {
       dropped = false;
-      Set<Keyspace> now = Set.copyOf(site.keyspaces());
-      for (Keyspace keyspace : watched.keySet()) {
+      Set<CouchbaseKeyspace> now = Set.copyOf(bucketConnection.keyspaces());
+      for (CouchbaseKeyspace keyspace : watched.keySet()) {
         if (now.contains(keyspace)) {
           doubted.add(keyspace);
-          namesOf(keyspace).map(FeedEvent.Doubt::new).forEach(pending::add);
+          namesOf(keyspace).map(FeedEvent.DatasetInvalidated::new).forEach(pending::add);
         } else {
           wipe(keyspace);
         }
@@ -276,12 +285,12 @@ final class DcpFeed implements Feed {
     }
   }
 
-  private void wipe(Keyspace keyspace) {
+  private void wipe(CouchbaseKeyspace keyspace) {
     doubted.remove(keyspace);
-    namesOf(keyspace).map(FeedEvent.Wipe::new).forEach(pending::add);
+    namesOf(keyspace).map(FeedEvent.DatasetWiped::new).forEach(pending::add);
   }
 
-  private Stream<String> namesOf(Keyspace keyspace) {
+  private Stream<String> namesOf(CouchbaseKeyspace keyspace) {
     return requireNonNull(watched.get(keyspace)).stream().map(Dataset::name).distinct();
   }
 

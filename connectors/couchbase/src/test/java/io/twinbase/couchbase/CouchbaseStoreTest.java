@@ -1,6 +1,6 @@
 package io.twinbase.couchbase;
 
-import static io.twinbase.testkit.Samples.text;
+import static io.twinbase.testkit.TestValues.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -13,18 +13,18 @@ import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
+import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.Receipt;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
+import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.Transaction;
-import io.twinbase.spi.Usage;
-import io.twinbase.standin.CouchbaseVenue;
-import io.twinbase.standin.couchbase.CouchbaseStandIn;
+import io.twinbase.standin.CouchbaseTestDatabase;
+import io.twinbase.standin.couchbase.FakeCouchbaseServer;
 import io.twinbase.testkit.DocumentStoreContract;
-import io.twinbase.testkit.Listener;
-import io.twinbase.testkit.Samples;
+import io.twinbase.testkit.FeedEventCollector;
+import io.twinbase.testkit.TestValues;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -37,7 +37,7 @@ final class CouchbaseStoreTest extends DocumentStoreContract {
   private static final Key ONE = Key.of(1);
   private static final Key TWO = Key.of(2);
 
-  private final CouchbaseVenue venue = closeLater(new CouchbaseVenue());
+  private final CouchbaseTestDatabase venue = closeLater(new CouchbaseTestDatabase());
 
   @Override
   protected DocumentStore connect(String writer) {
@@ -62,7 +62,7 @@ final class CouchbaseStoreTest extends DocumentStoreContract {
     return false;
   }
 
-  private CouchbaseStandIn standIn() {
+  private FakeCouchbaseServer standIn() {
     assumeTrue(!venue.isReal(), "a real server cannot be made to fail");
     return venue.standIn().orElseThrow();
   }
@@ -70,7 +70,7 @@ final class CouchbaseStoreTest extends DocumentStoreContract {
   @Test
   void compositeKeysNeverShareAnId() {
     DocumentStore store = open("w");
-    Dataset pairs = new Dataset("pairs", List.of(Samples.varchar("a"), Samples.varchar("b")));
+    Dataset pairs = new Dataset("pairs", List.of(TestValues.varchar("a"), TestValues.varchar("b")));
     List<Key> keys =
         List.of(
             Key.of(text("x::y"), text("z")),
@@ -84,12 +84,12 @@ final class CouchbaseStoreTest extends DocumentStoreContract {
   @Test
   void anIdIsOneKeyToEachMappingThatSharesItsCollection() {
     DocumentStore store = open("w");
-    Dataset byText = new Dataset("items", List.of(Samples.varchar("code")));
-    Listener listener = listen(store, null, ITEMS, byText);
+    Dataset byText = new Dataset("items", List.of(TestValues.varchar("code")));
+    FeedEventCollector collector = listen(store, null, ITEMS, byText);
     venue.create("items");
     venue.save("items", "1", "{}");
     venue.save("items", "01", "{}");
-    List<Key> heard = Listener.keys(listener.catchUp());
+    List<Key> heard = FeedEventCollector.keys(collector.catchUp());
     assertThat(store.read(ITEMS, heard)).containsOnlyKeys(ONE, Key.of(text("01")));
     assertThat(store.read(byText, heard)).containsOnlyKeys(Key.of(text("1")), Key.of(text("01")));
   }
@@ -100,7 +100,7 @@ final class CouchbaseStoreTest extends DocumentStoreContract {
     venue.create("items");
     venue.save("items", "1", "{'_id': 'theirs'}");
     venue.collection("items").touch("1", Duration.ofSeconds(3));
-    Listener listener = listen(store, null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
     commit(stage(store, ITEMS, List.of(ONE), "a"));
     assertThat(
             venue
@@ -112,7 +112,7 @@ final class CouchbaseStoreTest extends DocumentStoreContract {
     Awaitility.await()
         .atMost(Duration.ofMinutes(1))
         .until(() -> venue.document("items", "1").equals("none"));
-    assertThat(listener.catchUp())
+    assertThat(collector.catchUp())
         .last()
         .isInstanceOfSatisfying(
             FeedEvent.Change.class,
@@ -136,25 +136,25 @@ final class CouchbaseStoreTest extends DocumentStoreContract {
     DocumentStore store = open("w");
     commit(stage(store, ITEMS, List.of(ONE), "a"));
     venue.save("items", "1", "{'note': 'theirs'}");
-    assertThat(store.fence()).isEqualTo(new Receipt(1, BODY));
+    assertThat(store.fence()).isEqualTo(new BatchReceipt(1, BODY));
     commit(stage(store, ITEMS, List.of(ONE), null));
     venue.save("items", "1", "{'note': 'theirs'}");
-    assertThat(store.fence()).isEqualTo(new Receipt(2, BODY));
+    assertThat(store.fence()).isEqualTo(new BatchReceipt(2, BODY));
   }
 
   @Test
   void writesThatAreOnTheirWayAtAFenceNeverCount() {
-    CouchbaseStandIn server = standIn();
+    FakeCouchbaseServer server = standIn();
     DocumentStore old = open("w");
     commit(stage(old, ITEMS, List.of(ONE), "old"));
     Transaction late = stage(old, ITEMS, List.of(ONE, TWO), "late");
-    server.delay(2);
-    CompletableFuture<Receipt> sent =
+    server.delayWrites(2);
+    CompletableFuture<BatchReceipt> sent =
         CompletableFuture.supplyAsync(() -> late.commit(2, BODY), task -> new Thread(task).start());
-    Awaitility.await().atMost(Duration.ofMinutes(1)).until(() -> server.delayed() == 2);
+    Awaitility.await().atMost(Duration.ofMinutes(1)).until(() -> server.delayedWrites() == 2);
     DocumentStore successor = closeLater(connect("w"));
     assertThat(successor.fence().missed()).containsExactlyInAnyOrder(0, 1);
-    server.deliver();
+    server.releaseDelayedWrites();
     sent.join();
     assertThat(venue.document("items", "2")).as("an insert cannot be stopped").contains("late");
     assertThat(successor.fence().missed()).containsExactlyInAnyOrder(0, 1);
@@ -165,19 +165,20 @@ final class CouchbaseStoreTest extends DocumentStoreContract {
 
   @Test
   void aRollbackIsAGapAndSparesOurOwnWrites() {
-    CouchbaseStandIn server = standIn();
+    FakeCouchbaseServer server = standIn();
     DocumentStore store = open("w");
     commit(stage(store, ITEMS, List.of(ONE), "a"));
-    Listener listener = listen(store, null, ITEMS);
-    server.losing(
+    FeedEventCollector collector = listen(store, null, ITEMS);
+    server.runThenLoseUndurableWrites(
         () -> {
           commit(stage(store, ITEMS, List.of(ONE), "ours"));
           venue.save("items", "2", "{}");
-          assertThat(Listener.keys(listener.catchUp())).containsExactlyInAnyOrder(ONE, TWO);
+          assertThat(FeedEventCollector.keys(collector.catchUp()))
+              .containsExactlyInAnyOrder(ONE, TWO);
         });
-    assertThat(listener.catchUp()).hasAtLeastOneElementOfType(FeedEvent.Gap.class);
+    assertThat(collector.catchUp()).hasAtLeastOneElementOfType(FeedEvent.HistoryLost.class);
     venue.save("items", "3", "{}");
-    assertThat(Listener.keys(listener.catchUp())).containsExactly(Key.of(3));
+    assertThat(FeedEventCollector.keys(collector.catchUp())).containsExactly(Key.of(3));
     assertThat(noteOf(store, ITEMS, ONE)).contains(text("ours"));
     assertThat(store.read(ITEMS, List.of(TWO))).isEmpty();
   }
@@ -186,12 +187,12 @@ final class CouchbaseStoreTest extends DocumentStoreContract {
   void aDroppedCollectionIsAWipe() {
     DocumentStore store = open("w");
     commit(stage(store, ITEMS, List.of(ONE), "a"));
-    Listener first = listen(store, null, ITEMS);
+    FeedEventCollector first = listen(store, null, ITEMS);
     first.catchUp();
     first.close();
     venue.drop("items");
     assertThat(listen(store, first.position(), ITEMS).catchUp())
-        .contains(new FeedEvent.Wipe("items"));
+        .contains(new FeedEvent.DatasetWiped("items"));
   }
 
   @Test
@@ -226,11 +227,11 @@ final class CouchbaseStoreTest extends DocumentStoreContract {
                     true,
                     null,
                     null)));
-    store.setup(new Usage(List.of(ITEMS), List.of())).forEach(venue::administer);
+    store.setup(new StoreUsage(List.of(ITEMS), List.of())).forEach(venue::administer);
     venue.save("items", "1", "{'at': {'ms': 1600000000000}}");
-    Listener listener = listen(store, null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
     venue.save("items", "2", "{'at': {'ms': 1600000000001}}");
-    assertThat(Listener.keys(listener.catchUp())).containsExactly(TWO);
+    assertThat(FeedEventCollector.keys(collector.catchUp())).containsExactly(TWO);
     assertThat(store.scan(ITEMS, null).next(9)).containsExactly(ONE, TWO);
     assertThat(store.scan(ITEMS, ONE).next(9)).containsExactly(TWO);
     assertThat(store.estimate(ITEMS)).isEqualTo(2);

@@ -2,13 +2,13 @@ package io.twinbase.folder;
 
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Json;
-import io.twinbase.spi.Scale;
+import io.twinbase.spi.ReadSizeLimiter;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
@@ -25,10 +25,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * A file as it was read: its bytes, and what they turned out to be.
  *
- * @param claims the key in its {@code _id}, as text, if that is not the key of its name
+ * @param mismatchedId the key in its {@code _id}, as text, if that is not the key of its name
  */
-record DocumentFile(Value.Bytes bytes, DocumentStore.Found found, @Nullable String claims) {
-  static final int MAX_BYTES = Scale.RECORD_BYTES;
+record DocumentFile(Value.Bytes bytes, DocumentStore.Found found, @Nullable String mismatchedId) {
+  static final int MAX_BYTES = ReadSizeLimiter.RECORD_BYTES;
   private static final Pattern MADE_ID =
       Pattern.compile("\\p{XDigit}{24}|\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
 
@@ -36,8 +36,8 @@ record DocumentFile(Value.Bytes bytes, DocumentStore.Found found, @Nullable Stri
   static Optional<DocumentFile> read(Path folder, Dataset dataset, Key key) throws IOException {
     String name;
     try {
-      name = FileNames.of(key);
-    } catch (Misfit noSuchFile) {
+      name = FileNameCodec.of(key);
+    } catch (ValueMismatchException noSuchFile) {
       return Optional.empty();
     }
     try {
@@ -64,7 +64,7 @@ record DocumentFile(Value.Bytes bytes, DocumentStore.Found found, @Nullable Stri
     String claims = null;
     try {
       if (!(Json.parse(bytes) instanceof Value.Struct body)) {
-        throw new Misfit("it must hold one JSON object");
+        throw new ValueMismatchException("it must hold one JSON object");
       }
       Value id = body.find(DocumentStore.ID);
       claims =
@@ -75,22 +75,22 @@ record DocumentFile(Value.Bytes bytes, DocumentStore.Found found, @Nullable Stri
               || id instanceof Value.Text
               || MADE_ID.matcher(key.toString()).matches();
       if (key.parts().get(0) instanceof Value.Foreign || !meant) {
-        throw new Misfit(
+        throw new ValueMismatchException(
             "its name is not a key; name it after its "
                 + String.join(" and ", dataset.keyNames())
                 + " or a UUID, or move it out of the folder");
       } else if (claims != null) {
-        throw new Misfit(
+        throw new ValueMismatchException(
             "its _id is "
                 + Values.brief(new Value.Text(claims))
                 + ", which is not its name; change one of them");
       }
       return new DocumentFile(
           new Value.Bytes(bytes), new DocumentStore.Document(body, modifiedAt), null);
-    } catch (Misfit e) {
+    } catch (ValueMismatchException e) {
       return new DocumentFile(
           new Value.Bytes(bytes),
-          new DocumentStore.Unreadable(FileNames.of(key) + ": " + e.reason()),
+          new DocumentStore.Unreadable(FileNameCodec.of(key) + ": " + e.reason()),
           claims);
     }
   }

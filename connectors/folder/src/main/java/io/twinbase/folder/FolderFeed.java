@@ -2,7 +2,7 @@ package io.twinbase.folder;
 
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
-import io.twinbase.spi.Feed;
+import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.FeedEvent;
 import java.io.IOException;
 import java.nio.file.ClosedWatchServiceException;
@@ -36,14 +36,14 @@ import org.jspecify.annotations.Nullable;
  * it tell a delete from the middle of a save, so it never announces one: the engine finds the file
  * missing, and waits before it believes that.
  */
-final class FolderFeed implements Feed {
+final class FolderFeed implements ChangeFeed {
   private static final Duration WAIT = Duration.ofMillis(100);
   // Shorter than the grace that the engine gives the files in it.
   private static final Duration SWAP = Duration.ofMillis(200);
   private static final Duration LULL = Duration.ofMillis(30);
 
   private final FolderStore store;
-  private final Misnamed misnamed;
+  private final MisnamedFileTracker misnamedFiles;
   private final WatchService watcher;
   private final List<Dataset> datasets;
   private final Map<Dataset, Optional<WatchKey>> watches = new HashMap<>();
@@ -55,13 +55,13 @@ final class FolderFeed implements Feed {
 
   FolderFeed(
       FolderStore store,
-      Misnamed misnamed,
+      MisnamedFileTracker misnamedFiles,
       Path root,
       List<Dataset> datasets,
       @Nullable String position)
       throws IOException {
     this.store = store;
-    this.misnamed = misnamed;
+    this.misnamedFiles = misnamedFiles;
     this.datasets = datasets;
     watcher = root.getFileSystem().newWatchService();
     if (position != null) {
@@ -79,7 +79,7 @@ final class FolderFeed implements Feed {
   private List<FeedEvent> followFolders() throws IOException {
     List<FeedEvent> events = new ArrayList<>();
     for (Dataset dataset : datasets) {
-      String name = FileNames.escape(dataset.name());
+      String name = FileNameCodec.escape(dataset.name());
       Optional<WatchKey> watch = watch(store.folder(dataset));
       if (watch.isEmpty() && present.contains(name)) {
         LockSupport.parkNanos(SWAP.toNanos());
@@ -90,9 +90,9 @@ final class FolderFeed implements Feed {
         if (watch.isPresent()) {
           present.add(name);
         } else if (present.remove(name)) {
-          events.add(new FeedEvent.Wipe(dataset.name()));
+          events.add(new FeedEvent.DatasetWiped(dataset.name()));
         }
-        events.add(new FeedEvent.Doubt(dataset.name()));
+        events.add(new FeedEvent.DatasetInvalidated(dataset.name()));
         if (earlier != null) {
           earlier.ifPresent(WatchKey::cancel);
         }
@@ -153,10 +153,10 @@ final class FolderFeed implements Feed {
             .orElse(null);
     for (WatchEvent<?> event : key.pollEvents()) {
       if (dataset != null && event.kind().equals(StandardWatchEventKinds.OVERFLOW)) {
-        pending.add(new FeedEvent.Doubt(dataset.name()));
-      } else if (dataset != null && FileNames.isDocument(event.context().toString())) {
-        Key named = FileNames.keyOf(dataset, event.context().toString());
-        Stream.concat(Stream.of(named), misnamed.heldUpBy(dataset, named).stream())
+        pending.add(new FeedEvent.DatasetInvalidated(dataset.name()));
+      } else if (dataset != null && FileNameCodec.isDocument(event.context().toString())) {
+        Key named = FileNameCodec.keyOf(dataset, event.context().toString());
+        Stream.concat(Stream.of(named), misnamedFiles.keyBlockedBy(dataset, named).stream())
             .forEach(
                 each ->
                     pending.add(

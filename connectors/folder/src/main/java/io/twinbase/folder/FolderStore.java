@@ -4,20 +4,20 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
-import io.twinbase.core.mapping.Spelling;
+import io.twinbase.core.mapping.DocumentValueCodec;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.DocumentStore;
-import io.twinbase.spi.Feed;
 import io.twinbase.spi.Json;
-import io.twinbase.spi.JsonSpelling;
+import io.twinbase.spi.JsonValueCodec;
 import io.twinbase.spi.KeyScan;
-import io.twinbase.spi.Receipt;
-import io.twinbase.spi.Scale;
+import io.twinbase.spi.ReadSizeLimiter;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.Usage;
+import io.twinbase.spi.StoreUsage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -40,8 +40,8 @@ import org.jspecify.annotations.Nullable;
 final class FolderStore implements DocumentStore {
   private final StoreSettings settings;
   private final Path root;
-  private final Journal journal;
-  private final Misnamed misnamed = new Misnamed();
+  private final FolderReceiptFile receiptFile;
+  private final MisnamedFileTracker misnamedFiles = new MisnamedFileTracker();
 
   /** Work on files. */
   interface Io<T> {
@@ -61,7 +61,7 @@ final class FolderStore implements DocumentStore {
           "Remove 'capture' and 'receipts'.");
     }
     root = settings.path();
-    journal = new Journal(settings, root);
+    receiptFile = new FolderReceiptFile(settings, root);
   }
 
   <T> T io(Io<T> work) {
@@ -83,7 +83,7 @@ final class FolderStore implements DocumentStore {
   }
 
   Path folder(Dataset dataset) {
-    return root.resolve(FileNames.escape(dataset.name()));
+    return root.resolve(FileNameCodec.escape(dataset.name()));
   }
 
   static List<String> list(Path folder) throws IOException {
@@ -98,7 +98,8 @@ final class FolderStore implements DocumentStore {
   public List<String> names() {
     return io(() -> list(root)).stream()
         .filter(
-            name -> FileNames.escape(name).equals(name) && Files.isDirectory(root.resolve(name)))
+            name ->
+                FileNameCodec.escape(name).equals(name) && Files.isDirectory(root.resolve(name)))
         .toList();
   }
 
@@ -108,7 +109,7 @@ final class FolderStore implements DocumentStore {
   }
 
   @Override
-  public List<Problem> check(Usage usage) {
+  public List<Problem> check(StoreUsage usage) {
     Path nearest = root;
     while (!Files.exists(nearest) && nearest.getParent() != null) {
       nearest = nearest.getParent();
@@ -124,26 +125,26 @@ final class FolderStore implements DocumentStore {
   }
 
   @Override
-  public Feed watch(List<Dataset> datasets, @Nullable String position) {
-    return io(() -> new FolderFeed(this, misnamed, root, datasets, position));
+  public ChangeFeed watch(List<Dataset> datasets, @Nullable String position) {
+    return io(() -> new FolderFeed(this, misnamedFiles, root, datasets, position));
   }
 
   @Override
-  public Receipt fence() {
-    return io(journal::fence);
+  public BatchReceipt fence() {
+    return io(receiptFile::fence);
   }
 
   @Override
   public KeyScan scan(Dataset dataset, @Nullable Key after) {
-    String last = after == null ? "" : FileNames.of(after);
+    String last = after == null ? "" : FileNameCodec.of(after);
     Iterator<String> names =
         io(() -> list(folder(dataset))).stream()
-            .filter(name -> FileNames.isDocument(name) && name.compareTo(last) > 0)
+            .filter(name -> FileNameCodec.isDocument(name) && name.compareTo(last) > 0)
             .iterator();
     return limit -> {
       List<Key> keys = new ArrayList<>();
       while (keys.size() < limit && names.hasNext()) {
-        keys.add(FileNames.keyOf(dataset, names.next()));
+        keys.add(FileNameCodec.keyOf(dataset, names.next()));
       }
       return keys;
     };
@@ -151,7 +152,7 @@ final class FolderStore implements DocumentStore {
 
   @Override
   public long estimate(Dataset dataset) {
-    return io(() -> list(folder(dataset))).stream().filter(FileNames::isDocument).count();
+    return io(() -> list(folder(dataset))).stream().filter(FileNameCodec::isDocument).count();
   }
 
   @Override
@@ -169,12 +170,12 @@ final class FolderStore implements DocumentStore {
   private Map<Key, Found> readFiles(
       Dataset dataset, Collection<Key> keys, BiConsumer<Key, Value.Bytes> contents) {
     Map<Key, Found> found = new LinkedHashMap<>();
-    Scale scale = new Scale(keys.size());
+    ReadSizeLimiter limiter = new ReadSizeLimiter(keys.size());
     for (Key key : keys) {
-      io(() -> misnamed.read(folder(dataset), dataset, key))
+      io(() -> misnamedFiles.read(folder(dataset), dataset, key))
           .ifPresent(
               file -> {
-                scale.add(1, file.bytes().value().length);
+                limiter.add(1, file.bytes().value().length);
                 contents.accept(key, file.bytes());
                 found.put(key, file.found());
               });
@@ -188,24 +189,24 @@ final class FolderStore implements DocumentStore {
   }
 
   @Override
-  public Spelling spelling() {
-    return new JsonSpelling();
+  public DocumentValueCodec valueCodec() {
+    return new JsonValueCodec();
   }
 
   @Override
   public boolean hasReceipt() {
-    return journal.exists();
+    return receiptFile.exists();
   }
 
   @Override
   public List<String> removeReceipt() {
-    return io(journal::remove);
+    return io(receiptFile::remove);
   }
 
   @Override
   public void close() {
     try {
-      journal.tidy();
+      receiptFile.deleteLastBatchFiles();
     } catch (IOException leftForTheNextStart) {
       // The next fence finds the same files.
     }
@@ -214,7 +215,7 @@ final class FolderStore implements DocumentStore {
   private final class FolderWrites implements Writes {
     private final Dataset dataset;
     private final Map<Key, Value.Bytes> read = new HashMap<>();
-    private final List<Swap> swaps = new ArrayList<>();
+    private final List<ConditionalFileWrite> fileWrites = new ArrayList<>();
 
     FolderWrites(Dataset dataset) {
       this.dataset = dataset;
@@ -227,28 +228,29 @@ final class FolderStore implements DocumentStore {
 
     @Override
     public Value.Struct put(Key key, Value.Struct body) {
-      String name = FileNames.of(key);
-      if (!FileNames.keyOf(dataset, name).equals(key)) {
-        throw new Misfit("its key does not read back from a file's name");
+      String name = FileNameCodec.of(key);
+      if (!FileNameCodec.keyOf(dataset, name).equals(key)) {
+        throw new ValueMismatchException("its key does not read back from a file's name");
       }
       byte[] bytes =
           (Json.pretty(DocumentStore.identified(dataset, key, body)) + "\n").getBytes(UTF_8);
       if (bytes.length > DocumentFile.MAX_BYTES) {
-        throw new Misfit("its file would have more than " + DocumentFile.MAX_BYTES + " bytes");
+        throw new ValueMismatchException(
+            "its file would have more than " + DocumentFile.MAX_BYTES + " bytes");
       }
       Value.Struct held = (Value.Struct) Json.parse(bytes);
-      swaps.add(new Swap(name, read.get(key), new Value.Bytes(bytes)));
+      fileWrites.add(new ConditionalFileWrite(name, read.get(key), new Value.Bytes(bytes)));
       return held;
     }
 
     @Override
     public void delete(Key key) {
-      swaps.add(new Swap(FileNames.of(key), read.get(key), null));
+      fileWrites.add(new ConditionalFileWrite(FileNameCodec.of(key), read.get(key), null));
     }
 
     @Override
-    public Receipt commit(long batch, byte[] body) {
-      return io(() -> journal.commit(folder(dataset), swaps, batch, body));
+    public BatchReceipt commit(long batch, byte[] body) {
+      return io(() -> receiptFile.commit(folder(dataset), fileWrites, batch, body));
     }
 
     @Override

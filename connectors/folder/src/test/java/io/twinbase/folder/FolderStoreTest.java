@@ -1,7 +1,7 @@
 package io.twinbase.folder;
 
-import static io.twinbase.testkit.Samples.json;
-import static io.twinbase.testkit.Samples.text;
+import static io.twinbase.testkit.TestValues.json;
+import static io.twinbase.testkit.TestValues.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,8 +12,8 @@ import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
 import io.twinbase.testkit.DocumentStoreContract;
-import io.twinbase.testkit.Listener;
-import io.twinbase.testkit.Samples;
+import io.twinbase.testkit.FeedEventCollector;
+import io.twinbase.testkit.TestValues;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.Charset;
@@ -89,7 +89,7 @@ final class FolderStoreTest extends DocumentStoreContract {
 
   @Test
   void noKeyOrCollectionNamesAPathOutsideItsFolder() throws IOException {
-    Dataset climbing = new Dataset("../../out", List.of(Samples.varchar("k")));
+    Dataset climbing = new Dataset("../../out", List.of(TestValues.varchar("k")));
     List<Key> keys =
         Stream.of("../../../x", "/etc/x", "..", ".hidden", "a\\b", "a\0b")
             .map(name -> Key.of(text(name)))
@@ -143,11 +143,11 @@ final class FolderStoreTest extends DocumentStoreContract {
   @Test
   void aFolderThatIsSwappedForAnotherIsDoubtedAndWatched() throws IOException {
     Files.writeString(file("1.json"), "{}");
-    Listener listener = listen(open("w"), null, ITEMS);
+    FeedEventCollector collector = listen(open("w"), null, ITEMS);
     Files.move(home.resolve("docs/items"), home.resolve("docs/old"));
     Files.writeString(file("2.json"), "{}");
-    assertThat(listener.catchUp()).contains(new FeedEvent.Doubt("items"));
+    assertThat(collector.catchUp()).contains(new FeedEvent.DatasetInvalidated("items"));
     Files.writeString(file("3.json"), "{}");
-    assertThat(Listener.keys(listener.catchUp())).containsExactly(Key.of(3));
+    assertThat(FeedEventCollector.keys(collector.catchUp())).containsExactly(Key.of(3));
   }
 }

@@ -19,7 +19,7 @@ public final class GtmConnector implements Connector {
 
   @Override
   public List<String> keys() {
-    return ViewParser.STORE_KEYS;
+    return GtmViewParser.STORE_KEYS;
   }
 
   @Override
@@ -39,6 +39,6 @@ public final class GtmConnector implements Connector {
               + " is followed by triggers, and keeps its receipts in a global.",
           "Remove 'capture' and 'receipts'.");
     }
-    return new GtmStore(settings, ViewParser.parse(options.details()));
+    return new GtmStore(settings, GtmViewParser.parse(options.details()));
   }
 }

@@ -1,23 +1,23 @@
 package io.twinbase.gtm;
 
 import io.twinbase.core.Problem;
-import io.twinbase.core.schema.Blueprint;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableBlueprint;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.spi.Explorable;
-import io.twinbase.spi.Feed;
-import io.twinbase.spi.Imaging;
+import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.ChangeFeed;
+import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.KeyScan;
-import io.twinbase.spi.Receipt;
-import io.twinbase.spi.Refusal;
+import io.twinbase.spi.SchemaDiscoverable;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
+import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
-import io.twinbase.spi.Usage;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -28,23 +28,23 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The globals of one GT.M database, as the tables that its views make of them. */
-final class GtmStore implements TableStore, Imaging, Explorable {
+final class GtmStore implements TableStore, ChangeImageSource, SchemaDiscoverable {
   // A global does not know its size, and counting takes as long as reading.
   private static final int MOST_COUNTED = 10_000;
 
   private final StoreSettings settings;
-  private final Views views;
-  private final Agent agent;
-  private final RowReader reader;
-  private final ReceiptNodes receipt;
+  private final GtmViewCatalog views;
+  private final MumpsAgentProcess agent;
+  private final GtmRowReader reader;
+  private final GtmReceiptNodes receipt;
   private Map<String, List<Column>> imaged = Map.of();
 
-  GtmStore(StoreSettings settings, Views views) {
+  GtmStore(StoreSettings settings, GtmViewCatalog views) {
     this.settings = settings;
     this.views = views;
-    agent = new Agent(settings, views.encoding());
-    reader = new RowReader(views, agent::ask);
-    receipt = new ReceiptNodes(settings);
+    agent = new MumpsAgentProcess(settings, views.encoding());
+    reader = new GtmRowReader(views, agent::ask);
+    receipt = new GtmReceiptNodes(settings);
   }
 
   @Override
@@ -61,7 +61,7 @@ final class GtmStore implements TableStore, Imaging, Explorable {
   public boolean computesOnSchedule(String table, String column) {
     return views.get(table).columns().stream()
         .filter(each -> each.name().equals(column))
-        .anyMatch(each -> each.computed().map(ViewColumn.Computed::schedule).isPresent());
+        .anyMatch(each -> each.computed().map(GtmViewColumn.Computed::schedule).isPresent());
   }
 
   @Override
@@ -82,19 +82,20 @@ final class GtmStore implements TableStore, Imaging, Explorable {
 
   @Override
   public Instant now() {
-    return Instant.EPOCH.plus(Long.parseLong(agent.ask(Words.of("now")).get(0)), ChronoUnit.MICROS);
+    return Instant.EPOCH.plus(
+        Long.parseLong(agent.ask(MumpsAgentRequest.of("now")).get(0)), ChronoUnit.MICROS);
   }
 
   @Override
-  public List<Problem> check(Usage usage) {
+  public List<Problem> check(StoreUsage usage) {
     List<String> used =
         Stream.concat(usage.watched().stream(), usage.written().stream())
             .map(Dataset::name)
             .distinct()
             .toList();
     try {
-      agent.ask(Words.of("probe"));
-    } catch (Refusal e) {
+      agent.ask(MumpsAgentRequest.of("probe"));
+    } catch (StoreRefusedException e) {
       return List.of(
           Problem.setup(
               "Store "
@@ -117,7 +118,7 @@ final class GtmStore implements TableStore, Imaging, Explorable {
   }
 
   /** Tries the first row, as a slip in an expression would otherwise make every row invalid. */
-  private Optional<Problem> whyUncomputable(View view) {
+  private Optional<Problem> whyUncomputable(GtmTableView view) {
     if (view.columns().stream().allMatch(column -> column.computed().isEmpty())) {
       return Optional.empty();
     }
@@ -125,9 +126,9 @@ final class GtmStore implements TableStore, Imaging, Explorable {
     List<Key> first =
         reader.keysAfter(view, null, 10).stream().filter(table.dataset()::fits).limit(1).toList();
     for (Row row : reader.select(table, table.key(), first)) {
-      for (ViewColumn column : view.columns()) {
+      for (GtmViewColumn column : view.columns()) {
         if (row.get(column.name()) instanceof Value.Invalid invalid
-            && Errors.isOfTheCode(invalid.reason())) {
+            && GtmErrorClassifier.isExpressionError(invalid.reason())) {
           return Optional.of(
               Problem.setup(
                   "Column "
@@ -158,7 +159,7 @@ final class GtmStore implements TableStore, Imaging, Explorable {
   }
 
   @Override
-  public void create(Blueprint table) {
+  public void create(TableBlueprint table) {
     throw noView(table.table().name());
   }
 
@@ -171,19 +172,21 @@ final class GtmStore implements TableStore, Imaging, Explorable {
 
   /** The first line of each trigger. */
   @Override
-  public List<String> setup(List<Blueprint> missing, Usage usage) {
-    Triggers triggers = new Triggers(settings, agent, captures(usage.watched(), usage.imaged()));
-    return triggers.plan(triggers.installed()).stream()
+  public List<String> setup(List<TableBlueprint> missing, StoreUsage usage) {
+    GtmTriggerInstaller triggerInstaller =
+        new GtmTriggerInstaller(settings, agent, triggerBuilders(usage.watched(), usage.imaged()));
+    return triggerInstaller.plan(triggerInstaller.installed()).stream()
         .map(definition -> views.encoding().shown(definition.split(" -xecute=<<\n", 2)[0]))
         .toList();
   }
 
-  private List<Capture> captures(List<Dataset> datasets, Map<String, List<Column>> images) {
+  private List<ViewTriggerBuilder> triggerBuilders(
+      List<Dataset> datasets, Map<String, List<Column>> images) {
     return datasets.stream()
         .flatMap(dataset -> views.find(dataset.name()).stream())
         .map(
             view ->
-                new Capture(
+                new ViewTriggerBuilder(
                     settings.writer(),
                     view,
                     Optional.ofNullable(images.get(view.name())).map(view::columnsOf).orElse(null)))
@@ -196,7 +199,7 @@ final class GtmStore implements TableStore, Imaging, Explorable {
         .get(table)
         .column(column.name())
         .computed()
-        .map(ViewColumn.Computed::history)
+        .map(GtmViewColumn.Computed::history)
         .equals(Optional.of(false));
   }
 
@@ -226,13 +229,14 @@ final class GtmStore implements TableStore, Imaging, Explorable {
    * A trigger sees what a KILL will leave by trying it, which would run the application's own
    * twice.
    */
-  private Optional<Problem> whyUnforeseeable(View view, List<Column> columns) {
-    List<ViewColumn.Computed> computed =
+  private Optional<Problem> whyUnforeseeable(GtmTableView view, List<Column> columns) {
+    List<GtmViewColumn.Computed> computed =
         view.columnsOf(columns).stream().flatMap(column -> column.computed().stream()).toList();
-    Set<String> watched = computed.isEmpty() ? Set.of() : Triggers.watchedForKills(agent);
+    Set<String> watched =
+        computed.isEmpty() ? Set.of() : GtmTriggerInstaller.watchedForKills(agent);
     return Stream.concat(
             Stream.of(view.root()), computed.stream().flatMap(column -> column.reads().stream()))
-        .map(Reference::global)
+        .map(GlobalNodePattern::global)
         .filter(watched::contains)
         .findFirst()
         .map(
@@ -254,10 +258,11 @@ final class GtmStore implements TableStore, Imaging, Explorable {
   }
 
   @Override
-  public Feed watch(List<Dataset> datasets, @Nullable String position) {
-    Agent own = new Agent(settings, views.encoding());
+  public ChangeFeed watch(List<Dataset> datasets, @Nullable String position) {
+    MumpsAgentProcess own = new MumpsAgentProcess(settings, views.encoding());
     try {
-      return new LogFeed(settings, own, agent, captures(datasets, imaged), position);
+      return new GtmTriggerLogFeed(
+          settings, own, agent, triggerBuilders(datasets, imaged), position);
     } catch (RuntimeException e) {
       own.close();
       throw e;
@@ -267,10 +272,10 @@ final class GtmStore implements TableStore, Imaging, Explorable {
   /** The triggers go first, as they would fill the log again. */
   @Override
   public List<String> unwatch() {
-    Triggers none = new Triggers(settings, agent, List.of());
+    GtmTriggerInstaller none = new GtmTriggerInstaller(settings, agent, List.of());
     int installed = none.installed().size();
     none.install();
-    boolean hadLog = agent.ask(Words.of("forget")).contains("1");
+    boolean hadLog = agent.ask(MumpsAgentRequest.of("forget")).contains("1");
     return Stream.concat(
             Stream.of(installed + " triggers").filter(unused -> installed > 0),
             Stream.of("its nodes of ^twinbaseLog").filter(unused -> hadLog))
@@ -278,13 +283,13 @@ final class GtmStore implements TableStore, Imaging, Explorable {
   }
 
   @Override
-  public Receipt fence() {
+  public BatchReceipt fence() {
     return receipt.fence(agent);
   }
 
   @Override
   public boolean hasCapture() {
-    return !new Triggers(settings, agent, List.of()).installed().isEmpty();
+    return !new GtmTriggerInstaller(settings, agent, List.of()).installed().isEmpty();
   }
 
   @Override
@@ -317,7 +322,7 @@ final class GtmStore implements TableStore, Imaging, Explorable {
 
   @Override
   public Writes begin() {
-    return new RowWriter(views, agent, receipt);
+    return new GtmWriteTransaction(views, agent, receipt);
   }
 
   @Override
@@ -327,7 +332,7 @@ final class GtmStore implements TableStore, Imaging, Explorable {
 
   @Override
   public Findings explore() {
-    return new Explorer(agent, views.encoding()).explore();
+    return new GtmViewDiscoverer(agent, views.encoding()).explore();
   }
 
   @Override

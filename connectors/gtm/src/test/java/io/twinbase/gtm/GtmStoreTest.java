@@ -11,16 +11,16 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
+import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.Imaging;
 import io.twinbase.spi.Json;
-import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
-import io.twinbase.spi.Usage;
-import io.twinbase.testkit.Listener;
-import io.twinbase.testkit.Mumps;
-import io.twinbase.testkit.Samples;
+import io.twinbase.testkit.FeedEventCollector;
+import io.twinbase.testkit.GtmTestDatabase;
 import io.twinbase.testkit.TableStoreContract;
+import io.twinbase.testkit.TestValues;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.LocalDate;
@@ -64,16 +64,16 @@ class GtmStoreTest extends TableStoreContract {
         phone: {global: '^C(client,"PHONE",seq)', columns: {client: integer, seq: integer, number: text}}
       """;
 
-  private static Mumps mumps;
+  private static GtmTestDatabase gtm;
 
   @TempDir Path folder;
-  private final List<View> views = new ArrayList<>();
+  private final List<GtmTableView> views = new ArrayList<>();
 
   @BeforeAll
   static void create() {
-    mumps = new Mumps(false);
+    gtm = new GtmTestDatabase(false);
     // It uses variables as many routines do, without NEW.
-    mumps.routine(
+    gtm.routine(
         "SUMS",
         "TOTAL(c) set k=\"\",v=0,^SCRATCH=c write \"noise\" for  set k=$order(^P(c,k)) quit:k=\"\" "
             + " set v=v+(100/^P(c,k))\n"
@@ -82,25 +82,26 @@ class GtmStoreTest extends TableStoreContract {
 
   @AfterAll
   static void drop() {
-    Optional.ofNullable(mumps).ifPresent(Mumps::close);
+    Optional.ofNullable(gtm).ifPresent(GtmTestDatabase::close);
   }
 
   @BeforeEach
   void clear() {
-    mumps.clear();
-    views.addAll(Settings.views(folder, VIEWS).all());
+    gtm.clear();
+    views.addAll(GtmTestSettings.views(folder, VIEWS).all());
   }
 
   @Override
   protected TableStore connect(String writer) {
     return new GtmStore(
-        Settings.of(folder, mumps.url(), writer, ""), new Views(views, Views.NONE.encoding()));
+        GtmTestSettings.of(folder, gtm.url(), writer, ""),
+        new GtmViewCatalog(views, GtmViewCatalog.NONE.encoding()));
   }
 
   @Override
   protected void define(String statement, Table table) {
     views.addAll(
-        Settings.views(
+        GtmTestSettings.views(
                 folder,
                 VIEWS
                     + "  parts: {global: ^PART(id), delimiter: '|', columns: {id: integer, item_id:"
@@ -138,7 +139,7 @@ class GtmStoreTest extends TableStoreContract {
                         + "}")
             .collect(joining(", "));
     views.addAll(
-        Settings.views(
+        GtmTestSettings.views(
                 folder,
                 "views: {all types: {global: ^ALL(id), columns: {id: integer, " + columns + "}}}")
             .all());
@@ -149,8 +150,8 @@ class GtmStoreTest extends TableStoreContract {
   }
 
   private TableStore bank() {
-    views.addAll(Settings.views(folder, BANK).all());
-    mumps.run(
+    views.addAll(GtmTestSettings.views(folder, BANK).all());
+    gtm.run(
         "set ^C(1)=\"Ada|keep|1|too\",^C(1,\"ADDR\")=\"High"
             + " St|Leeds\",^C(1,\"PHONE\",1)=555,^C(1,\"PHONE\",2)=556,^C(\"NEXT\")=2,^P(1,1)=50");
     return open("w");
@@ -160,14 +161,14 @@ class GtmStoreTest extends TableStoreContract {
     return store.describe(name).orElseThrow();
   }
 
-  private Listener follow(TableStore store, @Nullable String position) {
-    ((Imaging) store).showImages(Map.of("client", table(store, "client").columns()));
+  private FeedEventCollector follow(TableStore store, @Nullable String position) {
+    ((ChangeImageSource) store).showImages(Map.of("client", table(store, "client").columns()));
     return listen(
         store, position, table(store, "client").dataset(), table(store, "phone").dataset());
   }
 
-  private static List<String> told(Listener listener) {
-    return listener.catchUp().stream()
+  private static List<String> told(FeedEventCollector collector) {
+    return collector.catchUp().stream()
         .flatMap(
             event ->
                 event instanceof FeedEvent.Change change
@@ -205,17 +206,17 @@ class GtmStoreTest extends TableStoreContract {
                 .snapshot(List.of())
                 .select(table(store, "phone"), List.of("client"), List.of(Key.of(1))))
         .hasSize(2);
-    assertThat(mumps.nodes("^SCRATCH")).isEmpty();
+    assertThat(gtm.nodes("^SCRATCH")).isEmpty();
   }
 
   @Test
   void eachUpdateShowsItsRowAsItLeftIt() {
-    Listener listener = follow(bank(), null);
-    mumps.run(
+    FeedEventCollector collector = follow(bank(), null);
+    gtm.run(
         "set ^P(1,2)=25 kill ^P(1,1) tstart  set ^P(1,3)=1 trollback  kill"
             + " ^C(1,\"ADDR\") set ^C(2,\"ADDR\")=\"|York\",^C(\"NEXT\")=3,^P(9,1)=1 zkill"
             + " ^C(2,\"ADDR\") kill ^C(1)");
-    assertThat(told(listener))
+    assertThat(told(collector))
         .startsWith(
             "{id:1,name:Ada,born:1841-01-01,city:Leeds,total:7}",
             "{id:1,name:Ada,born:1841-01-01,city:Leeds,total:5}",
@@ -228,13 +229,13 @@ class GtmStoreTest extends TableStoreContract {
 
   @Test
   void aTriggerLeavesTheApplicationAsItWasEvenIfAnExpressionFails() {
-    Listener listener = follow(bank(), null);
+    FeedEventCollector collector = follow(bank(), null);
     assertThat(
-            mumps.run(
+            gtm.run(
                 "set k=1,v=2 if 1 tstart  set ^P(1,2)=0,^(3)=4 write"
                     + " k,v,$test,$tlevel,$ecode,$zstatus,$reference tcommit"))
         .endsWith("1211^P(1,3)");
-    assertThat(listener.catchUp())
+    assertThat(collector.catchUp())
         .filteredOn(FeedEvent.Image.class::isInstance)
         .hasSize(2)
         .allSatisfy(
@@ -242,23 +243,23 @@ class GtmStoreTest extends TableStoreContract {
                 assertThat(
                         ((Value.Invalid) ((FeedEvent.Image) image).after().find("total")).reason())
                     .isEqualTo("cannot be computed: %GTM-E-DIVZERO, Attempt to divide by zero"));
-    assertThat(mumps.nodes("^SCRATCH", "^twinbaseSync(\"w\",\"trying\")")).isEmpty();
+    assertThat(gtm.nodes("^SCRATCH", "^twinbaseSync(\"w\",\"trying\")")).isEmpty();
   }
 
   @Test
   void valuesOfSeveralBlocksAreSetAndKilledLikeAny() {
-    Listener listener = follow(bank(), null);
+    FeedEventCollector collector = follow(bank(), null);
     String updates =
         "for n=9000,70000,9 set ^C(1,\"ADDR\")=$justify(\"|\"_n,n),^P(1,1,1)=$justify(n,n)"
             + " kill:n>9000 ^C(1,\"ADDR\"),^P(1,1,1)";
-    mumps.run(
+    gtm.run(
         "xecute "
-            + Reference.literal(updates)
+            + GlobalNodePattern.literal(updates)
             + " tstart ():serial xecute "
-            + Reference.literal(updates)
+            + GlobalNodePattern.literal(updates)
             + " tcommit");
     assertThat(
-            listener.catchUp().stream()
+            collector.catchUp().stream()
                 .filter(FeedEvent.Image.class::isInstance)
                 .map(image -> Values.text(((FeedEvent.Image) image).after().find("city")))
                 .collect(joining(" ")))
@@ -267,36 +268,39 @@ class GtmStoreTest extends TableStoreContract {
 
   @Test
   void aKillOfManyRowsIsADoubtAndOfAllAWipe() {
-    Listener listener = follow(bank(), null);
-    mumps.run("for i=1:1:1500 set ^C(1,\"PHONE\",i)=i");
-    listener.catchUp();
-    mumps.run("kill ^C(1,\"PHONE\")");
-    assertThat(listener.catchUp()).hasSize(1001).endsWith(new FeedEvent.Doubt("phone"));
-    mumps.run("kill ^P,^C");
-    assertThat(listener.catchUp())
+    FeedEventCollector collector = follow(bank(), null);
+    gtm.run("for i=1:1:1500 set ^C(1,\"PHONE\",i)=i");
+    collector.catchUp();
+    gtm.run("kill ^C(1,\"PHONE\")");
+    assertThat(collector.catchUp())
+        .hasSize(1001)
+        .endsWith(new FeedEvent.DatasetInvalidated("phone"));
+    gtm.run("kill ^P,^C");
+    assertThat(collector.catchUp())
         .containsExactlyInAnyOrder(
             new FeedEvent.Recomputed("client"),
             new FeedEvent.ImageLost(
                 "client", "one update has changed a computed column of many rows"),
-            new FeedEvent.Wipe("client"),
-            new FeedEvent.Wipe("phone"));
+            new FeedEvent.DatasetWiped("client"),
+            new FeedEvent.DatasetWiped("phone"));
   }
 
   @Test
   void theLogIsPrunedAndItsLossOrThatOfATriggerShows() {
     TableStore store = bank();
-    Listener first = follow(store, null);
-    mumps.run("for i=1:1:9 set ^C(1,\"PHONE\",1)=i");
+    FeedEventCollector first = follow(store, null);
+    gtm.run("for i=1:1:9 set ^C(1,\"PHONE\",1)=i");
     first.catchUp();
     first.feed().acknowledge(first.position());
     first.close();
-    assertThat(mumps.nodes("^twinbaseLog").split("\\^")).hasSize(3);
-    mumps.run("if $ztrigger(\"item\",\"-*\")");
-    Listener second = follow(store, first.position());
+    assertThat(gtm.nodes("^twinbaseLog").split("\\^")).hasSize(3);
+    gtm.run("if $ztrigger(\"item\",\"-*\")");
+    FeedEventCollector second = follow(store, first.position());
     assertThat(second.catchUp())
-        .containsExactly(new FeedEvent.Doubt("client"), new FeedEvent.Doubt("phone"));
-    mumps.run("tstart  kill ^twinbaseLog for i=1:1:30 set ^C(1,\"PHONE\",1)=i tcommit:i=30");
-    assertThat(second.catchUp()).singleElement().isInstanceOf(FeedEvent.Gap.class);
+        .containsExactly(
+            new FeedEvent.DatasetInvalidated("client"), new FeedEvent.DatasetInvalidated("phone"));
+    gtm.run("tstart  kill ^twinbaseLog for i=1:1:30 set ^C(1,\"PHONE\",1)=i tcommit:i=30");
+    assertThat(second.catchUp()).singleElement().isInstanceOf(FeedEvent.HistoryLost.class);
   }
 
   @Test
@@ -307,9 +311,10 @@ class GtmStoreTest extends TableStoreContract {
         store,
         writes -> {
           writes.update(
-              client, List.of(Samples.row("{'id': 1, 'born': '1970-01-01', 'city': null}")));
+              client, List.of(TestValues.row("{'id': 1, 'born': '1970-01-01', 'city': null}")));
           writes.insert(
-              client, List.of(Samples.row("{'id': 2, 'name': '\\\") kill ^C ;', 'city': null}")));
+              client,
+              List.of(TestValues.row("{'id': 2, 'name': '\\\") kill ^C ;', 'city': null}")));
           assertThat(writes.select(client, client.key(), List.of(Key.of(1))).get(0).get("total"))
               .isEqualTo(new Value.Int(47_119));
         });
@@ -321,7 +326,7 @@ class GtmStoreTest extends TableStoreContract {
                 write(
                     store,
                     writes ->
-                        writes.update(client, List.of(Samples.row("{'id': 1, 'name': 'a|b'}")))))
+                        writes.update(client, List.of(TestValues.row("{'id': 1, 'name': 'a|b'}")))))
         .hasMessageContaining("holds the delimiter");
     assertThatThrownBy(() -> write(store, writes -> writes.delete(client, List.of(Key.of(1)))))
         .hasMessage("it cannot be deleted while ^C(1,\"PHONE\",1) lies under it");
@@ -332,9 +337,9 @@ class GtmStoreTest extends TableStoreContract {
                     writes ->
                         writes.insert(
                             table(store, "phone"),
-                            List.of(Samples.row("{'client': 3, 'seq': 1}")))))
+                            List.of(TestValues.row("{'client': 3, 'seq': 1}")))))
         .hasMessage("there is no row at ^C(3)");
-    assertThat(mumps.nodes("^C")).isEqualTo(after);
+    assertThat(gtm.nodes("^C")).isEqualTo(after);
   }
 
   @Test
@@ -348,22 +353,23 @@ class GtmStoreTest extends TableStoreContract {
                 writes -> {
                   writes.lock(client, client.key(), List.of(Key.of(1)));
                   meanwhile.run();
-                  writes.update(client, List.of(Samples.row("{'id': 1, 'name': 'Eve'}")));
+                  writes.update(client, List.of(TestValues.row("{'id': 1, 'name': 'Eve'}")));
                 });
     assertRefused(
-        Refusal.Kind.BUSY, () -> rename.accept(() -> mumps.run("set $piece(^C(1),\"|\")=\"Bea\"")));
-    Process holder = mumps.start("lock ^C(1) write 1,! read x");
+        StoreRefusedException.Kind.BUSY,
+        () -> rename.accept(() -> gtm.run("set $piece(^C(1),\"|\")=\"Bea\"")));
+    Process holder = gtm.start("lock ^C(1) write 1,! read x");
     assertThat(holder.getInputStream().read()).isEqualTo('1');
-    assertRefused(Refusal.Kind.BUSY, () -> rename.accept(() -> {}));
-    Mumps.finish(holder);
-    mumps.run(
+    assertRefused(StoreRefusedException.Kind.BUSY, () -> rename.accept(() -> {}));
+    GtmTestDatabase.finish(holder);
+    gtm.run(
         "if $ztrigger(\"item\",\"+^C(*) -commands=SET -xecute=\"\"set"
             + " $ecode=\"\"\"\",Ufrozen,\"\"\"\"\"\"\")");
-    assertRefused(Refusal.Kind.BLOCKED, () -> rename.accept(() -> {}));
+    assertRefused(StoreRefusedException.Kind.BLOCKED, () -> rename.accept(() -> {}));
     assertThatThrownBy(() -> rename.accept(() -> {}))
         .hasMessageContainingAll("in C#1: %GTM-E-SETECODE", "Ufrozen");
     assertRefused(
-        Refusal.Kind.MISFIT,
+        StoreRefusedException.Kind.MISFIT,
         () ->
             commit(
                 stage(
@@ -371,23 +377,23 @@ class GtmStoreTest extends TableStoreContract {
     assertThat(select(store, client, Key.of(1)).orElseThrow().get("name")).isEqualTo(text("Bea"));
   }
 
-  private static void assertRefused(Refusal.Kind kind, Runnable write) {
+  private static void assertRefused(StoreRefusedException.Kind kind, Runnable write) {
     assertThatThrownBy(write::run)
         .isInstanceOfSatisfying(
-            Refusal.class, refusal -> assertThat(refusal.kind()).isEqualTo(kind));
+            StoreRefusedException.class, refusal -> assertThat(refusal.kind()).isEqualTo(kind));
   }
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void anyBytesCrossInEitherMode(boolean utf8) {
-    Mumps own = closeLater(new Mumps(utf8));
+    GtmTestDatabase own = closeLater(new GtmTestDatabase(utf8));
     own.mupip("set", "-null_subscripts=never", "-region", "DEFAULT");
     TableStore store =
         (TableStore)
             closeLater(
                 new GtmConnector()
                     .open(
-                        Settings.of(
+                        GtmTestSettings.of(
                             folder,
                             own.url(),
                             "w",
@@ -396,8 +402,8 @@ class GtmStoreTest extends TableStoreContract {
                                 + " '^B(\"é\",id)', history: true}}}}")));
     store.fence();
     Table table = table(store, "b");
-    ((Imaging) store).showImages(Map.of("b", table.columns()));
-    Listener listener = listen(store, null, table.dataset());
+    ((ChangeImageSource) store).showImages(Map.of("b", table.columns()));
+    FeedEventCollector collector = listen(store, null, table.dataset());
     byte[] bytes = new byte[70_000];
     new Random(1).nextBytes(bytes);
     Row row =
@@ -408,7 +414,7 @@ class GtmStoreTest extends TableStoreContract {
     write(store, writes -> writes.insert(table, List.of(row)));
     assertThat(select(store, table, store.scan(table.dataset(), null).next(9).get(0)))
         .contains(row);
-    Row image = new Row(((FeedEvent.Image) listener.catchUp().get(1)).after().fields());
+    Row image = new Row(((FeedEvent.Image) collector.catchUp().get(1)).after().fields());
     assertThat(image.differences(row)).containsExactly("size");
     assertThat(image.get("size")).isInstanceOf(Value.Invalid.class);
     assertThat(
@@ -423,7 +429,7 @@ class GtmStoreTest extends TableStoreContract {
     assertThatThrownBy(
             () ->
                 new GtmConnector()
-                    .open(Settings.of(folder, "gtm:PASSWORD=secret ./absent", "w", "")))
+                    .open(GtmTestSettings.of(folder, "gtm:PASSWORD=secret ./absent", "w", "")))
         .hasMessageContaining("absent: not found")
         .hasMessageNotContaining("secret");
   }
@@ -432,14 +438,14 @@ class GtmStoreTest extends TableStoreContract {
   void aSlipInAnExpressionFailsTheCheck() {
     TableStore store = bank();
     views.addAll(
-        Settings.views(
+        GtmTestSettings.views(
                 folder,
                 "views: {slip: {global: ^C(id), columns: {c: {compute: '$$NOPE^SUMS', reads:"
                     + " []}}}}")
             .all());
     assertThat(
             store.check(
-                new Usage(
+                new StoreUsage(
                     List.of(table(store, "client").dataset(), table(store, "slip").dataset()),
                     List.of())))
         .singleElement()
@@ -449,9 +455,9 @@ class GtmStoreTest extends TableStoreContract {
 
   @Test
   void whatATriggerCannotComputeIsAGap() {
-    Listener listener = follow(bank(), null);
-    mumps.run("set $etrap=\"set ^P(1,2)=25,$ecode=\"\"\"\" quit\" write undefined");
-    assertThat(listener.catchUp())
+    FeedEventCollector collector = follow(bank(), null);
+    gtm.run("set $etrap=\"set ^P(1,2)=25,$ecode=\"\"\"\" quit\" write undefined");
+    assertThat(collector.catchUp())
         .hasSize(3)
         .endsWith(
             new FeedEvent.ImageLost(
@@ -463,10 +469,10 @@ class GtmStoreTest extends TableStoreContract {
     TableStore store = bank();
     follow(store, null).close();
     List<Column> columns = table(store, "client").columns();
-    mumps.run("if $ztrigger(\"item\",\"+^P(*,*) -commands=SET -xecute=\"\"set x=1\"\"\")");
-    assertThat(((Imaging) store).whyNoImages("client", columns)).isEmpty();
-    mumps.run("if $ztrigger(\"item\",\"+^P(*) -commands=SET,KILL -xecute=\"\"set x=2\"\"\")");
-    assertThat(((Imaging) store).whyNoImages("client", columns))
+    gtm.run("if $ztrigger(\"item\",\"+^P(*,*) -commands=SET -xecute=\"\"set x=1\"\"\")");
+    assertThat(((ChangeImageSource) store).whyNoImages("client", columns)).isEmpty();
+    gtm.run("if $ztrigger(\"item\",\"+^P(*) -commands=SET,KILL -xecute=\"\"set x=2\"\"\")");
+    assertThat(((ChangeImageSource) store).whyNoImages("client", columns))
         .get()
         .asString()
         .contains("a KILL of ^P");
@@ -474,8 +480,8 @@ class GtmStoreTest extends TableStoreContract {
 
   @Test
   void aSetToThePresentValueIsAnnouncedAsAnotherTriggerMayAlterIt() {
-    Listener listener = follow(bank(), null);
-    mumps.run("set ^C(1,\"PHONE\",1)=555");
-    assertThat(told(listener)).containsExactly("phone 1,1 TOUCHED");
+    FeedEventCollector collector = follow(bank(), null);
+    gtm.run("set ^C(1,\"PHONE\",1)=555");
+    assertThat(told(collector)).containsExactly("phone 1,1 TOUCHED");
   }
 }

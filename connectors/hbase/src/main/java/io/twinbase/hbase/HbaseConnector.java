@@ -1,7 +1,7 @@
 package io.twinbase.hbase;
 
+import io.twinbase.core.ConnectorSetting;
 import io.twinbase.core.Problem;
-import io.twinbase.core.Setting;
 import io.twinbase.core.StoreOptions;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
@@ -36,31 +36,34 @@ public final class HbaseConnector implements Connector {
               + " namespace.",
           "Remove 'capture' and 'receipts'. For rescans alone, give it 'scan_every'.");
     }
-    Optional<Setting> details = Optional.ofNullable(settings.options().details());
-    Layout layout =
+    Optional<ConnectorSetting> details = Optional.ofNullable(settings.options().details());
+    HbaseCellCodec cellCodec =
         details
             .flatMap(store -> store.find("layout"))
-            .map(HbaseConnector::layout)
-            .orElseGet(TextLayout::new);
+            .map(HbaseConnector::cellCodec)
+            .orElseGet(TextCellCodec::new);
     String family =
         details
             .flatMap(store -> store.find("family"))
             .map(HbaseConnector::family)
-            .orElse(layout.usualFamily());
+            .orElse(cellCodec.usualFamily());
     Duration scanEvery =
-        details.flatMap(store -> store.find("scan_every")).map(Setting::duration).orElse(null);
-    return new HbaseStore(settings, new Cluster(settings), layout, family, scanEvery);
+        details
+            .flatMap(store -> store.find("scan_every"))
+            .map(ConnectorSetting::duration)
+            .orElse(null);
+    return new HbaseStore(settings, new HbaseConnection(settings), cellCodec, family, scanEvery);
   }
 
-  private static Layout layout(Setting name) {
+  private static HbaseCellCodec cellCodec(ConnectorSetting name) {
     return switch (name.text()) {
-      case "text" -> new TextLayout();
-      case "phoenix" -> new PhoenixLayout();
+      case "text" -> new TextCellCodec();
+      case "phoenix" -> new PhoenixCellCodec();
       default -> throw name.unknown(name.text(), "a layout", List.of("text", "phoenix"));
     };
   }
 
-  private static String family(Setting name) {
+  private static String family(ConnectorSetting name) {
     if (!name.text().matches("[A-Za-z0-9][\\w-]{0,99}")) {
       throw name.problem(
           "'" + name.text() + "' cannot be the column family.",

@@ -4,24 +4,24 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.core.Problem;
-import io.twinbase.core.mapping.Ids;
-import io.twinbase.core.mapping.Spelling;
+import io.twinbase.core.mapping.DocumentIdScheme;
+import io.twinbase.core.mapping.DocumentValueCodec;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
-import io.twinbase.spi.Base64Spelling;
+import io.twinbase.spi.Base64ValueCodec;
+import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.ChangeFeed;
+import io.twinbase.spi.DocumentQuery;
 import io.twinbase.spi.DocumentStore;
-import io.twinbase.spi.Expiry;
-import io.twinbase.spi.Feed;
+import io.twinbase.spi.ExpiryRule;
 import io.twinbase.spi.KeyScan;
-import io.twinbase.spi.Query;
-import io.twinbase.spi.Queryable;
-import io.twinbase.spi.Receipt;
+import io.twinbase.spi.QueryableDocumentStore;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.Usage;
+import io.twinbase.spi.StoreUsage;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -43,41 +43,43 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One namespace of HBase. A row's cells in one column family are a document. */
-final class HbaseStore implements DocumentStore, Queryable {
+final class HbaseStore implements DocumentStore, QueryableDocumentStore {
   private static final Logger LOG = LoggerFactory.getLogger(HbaseStore.class);
   private static final Duration SCAN_EVERY = Duration.ofSeconds(10);
   // A table does not know its size, and counting takes as long as reading.
   private static final int MOST_COUNTED = 10_000;
 
   private final StoreSettings settings;
-  private final Cluster cluster;
-  private final Layout layout;
+  private final HbaseConnection connection;
+  private final HbaseCellCodec cellCodec;
   private final String family;
   private final @Nullable Duration scanEvery;
-  private final Tables tables;
-  private final Peer peer;
-  private final ReceiptRow receipt;
+  private final HbaseTableAdmin tableAdmin;
+  private final HbaseReplicationPeer peer;
+  private final HbaseReceiptRow receipt;
   private final Map<String, List<Column>> fields = new ConcurrentHashMap<>();
 
   /** With {@code scanEvery}, it does not use replication. */
   HbaseStore(
       StoreSettings settings,
-      Cluster cluster,
-      Layout layout,
+      HbaseConnection connection,
+      HbaseCellCodec cellCodec,
       String family,
       @Nullable Duration scanEvery) {
     this.settings = settings;
-    this.cluster = cluster;
-    this.layout = layout;
+    this.connection = connection;
+    this.cellCodec = cellCodec;
     this.family = family;
     this.scanEvery = scanEvery;
-    tables = new Tables(cluster, family);
-    peer = new Peer(cluster, tables, new ChangeLog(cluster, settings.writer()), family);
-    receipt = new ReceiptRow(settings, cluster);
+    tableAdmin = new HbaseTableAdmin(connection, family);
+    peer =
+        new HbaseReplicationPeer(
+            connection, tableAdmin, new HbaseChangeLog(connection, settings.writer()), family);
+    receipt = new HbaseReceiptRow(settings, connection);
     try {
       now();
     } catch (Problem e) {
-      cluster.close();
+      connection.close();
       throw e;
     }
   }
@@ -101,43 +103,43 @@ final class HbaseStore implements DocumentStore, Queryable {
     return fields.getOrDefault(dataset.name(), List.of());
   }
 
-  private RowForm form(Dataset dataset) {
-    return new RowForm(dataset, fieldsOf(dataset), layout, family);
+  private HbaseDocumentCodec form(Dataset dataset) {
+    return new HbaseDocumentCodec(dataset, fieldsOf(dataset), cellCodec, family);
   }
 
-  private Rows rows(Dataset dataset) {
-    return new Rows(cluster, form(dataset));
+  private HbaseTableReader tableReader(Dataset dataset) {
+    return new HbaseTableReader(connection, form(dataset));
   }
 
   @Override
   public List<String> names() {
-    return tables.names().stream()
-        .filter(name -> !name.equals(Tables.OWN) && !name.startsWith("SYSTEM."))
+    return tableAdmin.names().stream()
+        .filter(name -> !name.equals(HbaseTableAdmin.OWN) && !name.startsWith("SYSTEM."))
         .toList();
   }
 
   /** HBase tells no time, so this only proves that it answers. */
   @Override
   public Instant now() {
-    cluster.ask(admin -> admin.tableExists(cluster.name(Tables.OWN)));
+    connection.ask(admin -> admin.tableExists(connection.name(HbaseTableAdmin.OWN)));
     return Instant.now();
   }
 
   @Override
-  public List<Problem> check(Usage usage) {
+  public List<Problem> check(StoreUsage usage) {
     List<Problem> problems = new ArrayList<>();
     for (Dataset dataset :
         Stream.concat(usage.watched().stream(), usage.written().stream()).distinct().toList()) {
       String table = "Table " + settings.name() + "." + dataset.name();
       List<String> qualifiers =
-          fieldsOf(dataset).stream().map(field -> layout.qualifier(field.name())).toList();
+          fieldsOf(dataset).stream().map(field -> cellCodec.qualifier(field.name())).toList();
       try {
-        if (tables.hasFamily(dataset.name()).equals(Optional.of(false))) {
+        if (tableAdmin.hasFamily(dataset.name()).equals(Optional.of(false))) {
           throw Problem.setup(
               table + " has no column family '" + family + "'.",
               "Name the one that holds its records under the store's 'family'.");
         } else if (Set.copyOf(qualifiers).size() < qualifiers.size()
-            || qualifiers.contains(Bytes.toString(Layout.presence()))) {
+            || qualifiers.contains(Bytes.toString(HbaseCellCodec.presence()))) {
           throw Problem.setup(
               table
                   + " would have two fields in one cell, as their names differ only in case, or one"
@@ -155,37 +157,37 @@ final class HbaseStore implements DocumentStore, Queryable {
   }
 
   @Override
-  public List<Expiry> expiries(Dataset dataset) {
-    return tables.hasTimeToLive(dataset.name())
-        ? List.of(Expiry.of("the TTL of column family " + family, Expiry.Evidence.NO_EVENT))
+  public List<ExpiryRule> expiries(Dataset dataset) {
+    return tableAdmin.hasTimeToLive(dataset.name())
+        ? List.of(ExpiryRule.of("the TTL of column family " + family, ExpiryRule.Evidence.NO_EVENT))
         : List.of();
   }
 
   @Override
-  public List<String> setup(Usage usage) {
-    return layout instanceof PhoenixLayout phoenix
+  public List<String> setup(StoreUsage usage) {
+    return cellCodec instanceof PhoenixCellCodec phoenix
         ? usage.written().stream()
             .map(
                 dataset ->
                     phoenix.definition(
-                        cluster.name(dataset.name()), dataset, fieldsOf(dataset), family))
+                        connection.name(dataset.name()), dataset, fieldsOf(dataset), family))
             .toList()
         : List.of();
   }
 
   @Override
-  public Feed watch(List<Dataset> datasets, @Nullable String position) {
+  public ChangeFeed watch(List<Dataset> datasets, @Nullable String position) {
     List<String> watched = datasets.stream().map(Dataset::name).toList();
     Optional<String> refusal =
         scanEvery != null
             ? Optional.empty()
             : peer.install(
                 watched,
-                ReplicationFeed.Place.parse(position)
-                    .map(place -> place.ages().keySet())
+                HbaseReplicationFeed.LogPosition.parse(position)
+                    .map(logPosition -> logPosition.ages().keySet())
                     .orElse(Set.of()));
     if (scanEvery == null && refusal.isEmpty()) {
-      return new ReplicationFeed(
+      return new HbaseReplicationFeed(
           settings.name(),
           peer,
           datasets.stream().map(dataset -> form(dataset).keys).toList(),
@@ -199,7 +201,7 @@ final class HbaseStore implements DocumentStore, Queryable {
                 settings.name(),
                 why));
     peer.remove();
-    return new RescanFeed(requireNonNullElse(scanEvery, SCAN_EVERY), watched);
+    return new PeriodicScanFeed(requireNonNullElse(scanEvery, SCAN_EVERY), watched);
   }
 
   @Override
@@ -208,11 +210,11 @@ final class HbaseStore implements DocumentStore, Queryable {
   }
 
   @Override
-  public Receipt fence() {
+  public BatchReceipt fence() {
     if (!settings.options().keepsReceipts()) {
-      return Receipt.NONE;
+      return BatchReceipt.NONE;
     }
-    tables.makeOwn();
+    tableAdmin.createOwnTable();
     return receipt.fence();
   }
 
@@ -229,17 +231,17 @@ final class HbaseStore implements DocumentStore, Queryable {
   @Override
   public List<String> removeReceipt() {
     return Stream.concat(
-            Stream.of("its row of table " + Tables.OWN)
+            Stream.of("its row of table " + HbaseTableAdmin.OWN)
                 .filter(unused -> receipt.remove())
                 .toList()
                 .stream(),
-            tables.removeOwnIfUnused().stream())
+            tableAdmin.removeOwnIfUnused().stream())
         .toList();
   }
 
   @Override
   public KeyScan scan(Dataset dataset, @Nullable Key after) {
-    return KeyScan.paged(after, rows(dataset)::keysAfter);
+    return KeyScan.paged(after, tableReader(dataset)::keysAfter);
   }
 
   @Override
@@ -249,48 +251,51 @@ final class HbaseStore implements DocumentStore, Queryable {
 
   @Override
   public Map<Key, Found> read(Dataset dataset, Collection<Key> keys) {
-    return rows(dataset).read(keys);
+    return tableReader(dataset).read(keys);
   }
 
   @Override
   public Set<Key> existing(Dataset dataset, Collection<Key> keys) {
-    return rows(dataset).existing(keys);
+    return tableReader(dataset).existing(keys);
   }
 
   @Override
-  public Spelling spelling() {
-    return new Base64Spelling();
+  public DocumentValueCodec valueCodec() {
+    return new Base64ValueCodec();
   }
 
   @Override
-  public void create(Dataset dataset, List<Index> indexes, List<Ids.Constant> constants) {
-    tables.makeWritable(dataset.name(), scanEvery == null);
+  public void create(
+      Dataset dataset, List<Index> indexes, List<DocumentIdScheme.Constant> constants) {
+    tableAdmin.ensureWritable(dataset.name(), scanEvery == null);
   }
 
   @Override
   public Writes begin(Dataset dataset) {
     create(dataset, List.of(), List.of());
-    Draft draft = new Draft(cluster, form(dataset));
+    HbaseWriteBuffer writeBuffer = new HbaseWriteBuffer(connection, form(dataset));
     return new Writes() {
       @Override
       public Map<Key, Found> read(Collection<Key> keys) {
-        return draft.read(keys);
+        return writeBuffer.read(keys);
       }
 
       @Override
       public Value.Struct put(Key key, Value.Struct body) {
-        return draft.put(key, body);
+        return writeBuffer.put(key, body);
       }
 
       @Override
       public void delete(Key key) {
-        draft.delete(key);
+        writeBuffer.delete(key);
       }
 
       @Override
-      public Receipt commit(long batch, byte[] body) {
-        return new Receipt(
-            batch, new Value.Bytes(body), send(dataset, draft.ripeChanges(), batch, body));
+      public BatchReceipt commit(long batch, byte[] body) {
+        return new BatchReceipt(
+            batch,
+            new Value.Bytes(body),
+            send(dataset, writeBuffer.awaitSendableChanges(), batch, body));
       }
 
       @Override
@@ -298,27 +303,29 @@ final class HbaseStore implements DocumentStore, Queryable {
     };
   }
 
-  private Set<Integer> send(Dataset dataset, List<RowChange> changes, long number, byte[] body) {
+  private Set<Integer> send(
+      Dataset dataset, List<ConditionalRowWrite> changes, long number, byte[] body) {
     if (!settings.options().keepsReceipts()) {
       return sendWithoutReceipt(dataset, changes);
     }
-    Batch batch = new Batch(cluster, dataset.name(), settings.writer());
+    HbaseWriteBatch batch = new HbaseWriteBatch(connection, dataset.name(), settings.writer());
     batch.claim(changes);
     receipt.open(number, body, batch, changes);
-    Set<Integer> missed = batch.land(changes, change -> true);
+    Set<Integer> missed = batch.commit(changes, change -> true);
     receipt.close(missed);
-    batch.tidy(changes, missed);
+    batch.removeTrackingCells(changes, missed);
     return missed;
   }
 
   /** Its cells have other names than the sync's, whose proofs it must not replace. */
-  private Set<Integer> sendWithoutReceipt(Dataset dataset, List<RowChange> changes) {
-    Batch batch = new Batch(cluster, dataset.name(), settings.writer() + " apart");
-    Predicate<RowChange> isNew =
+  private Set<Integer> sendWithoutReceipt(Dataset dataset, List<ConditionalRowWrite> changes) {
+    HbaseWriteBatch batch =
+        new HbaseWriteBatch(connection, dataset.name(), settings.writer() + " apart");
+    Predicate<ConditionalRowWrite> isNew =
         change -> change.read().isEmpty() || change.read().getFamilyMap(change.family()).isEmpty();
     batch.claim(changes.stream().filter(isNew).toList());
-    Set<Integer> missed = batch.land(changes, isNew);
-    batch.tidy(changes, missed);
+    Set<Integer> missed = batch.commit(changes, isNew);
+    batch.removeTrackingCells(changes, missed);
     return missed;
   }
 
@@ -328,8 +335,8 @@ final class HbaseStore implements DocumentStore, Queryable {
   }
 
   @Override
-  public Stream<Map.Entry<Key, Found>> find(Dataset dataset, Query query) {
-    return rows(dataset).find(query);
+  public Stream<Map.Entry<Key, Found>> find(Dataset dataset, DocumentQuery query) {
+    return tableReader(dataset).find(query);
   }
 
   @Override
@@ -343,20 +350,21 @@ final class HbaseStore implements DocumentStore, Queryable {
         IntStream.range(0, swaps.size())
             .boxed()
             .collect(Collectors.groupingBy(place -> swaps.get(place).dataset()));
-    Map<Dataset, Draft> drafts = new LinkedHashMap<>();
+    Map<Dataset, HbaseWriteBuffer> writeBuffers = new LinkedHashMap<>();
     for (Map.Entry<Dataset, List<Integer>> table : places.entrySet()) {
       create(table.getKey(), List.of(), List.of());
-      Draft draft = new Draft(cluster, form(table.getKey()));
-      if (!draft.swap(table.getValue().stream().map(swaps::get).toList())) {
+      HbaseWriteBuffer writeBuffer = new HbaseWriteBuffer(connection, form(table.getKey()));
+      if (!writeBuffer.swap(table.getValue().stream().map(swaps::get).toList())) {
         return Set.of();
       }
-      drafts.put(table.getKey(), draft);
+      writeBuffers.put(table.getKey(), writeBuffer);
     }
     Set<Integer> landed = new HashSet<>();
     places.forEach(
         (dataset, its) -> {
           landed.addAll(its);
-          sendWithoutReceipt(dataset, requireNonNull(drafts.get(dataset)).ripeChanges())
+          sendWithoutReceipt(
+                  dataset, requireNonNull(writeBuffers.get(dataset)).awaitSendableChanges())
               .forEach(missed -> landed.remove(its.get(missed)));
         });
     return landed;
@@ -364,6 +372,6 @@ final class HbaseStore implements DocumentStore, Queryable {
 
   @Override
   public void close() {
-    cluster.close();
+    connection.close();
   }
 }

@@ -9,21 +9,21 @@ import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.DocumentQuery;
 import io.twinbase.spi.DocumentStore;
-import io.twinbase.spi.Expiry;
+import io.twinbase.spi.ExpiryRule;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Json;
-import io.twinbase.spi.Query;
-import io.twinbase.spi.Queryable;
-import io.twinbase.spi.Receipt;
+import io.twinbase.spi.QueryableDocumentStore;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
 import io.twinbase.spi.Transaction;
 import io.twinbase.testkit.DocumentStoreContract;
-import io.twinbase.testkit.Listener;
-import io.twinbase.testkit.Samples;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.FeedEventCollector;
+import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.TestValues;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -51,19 +51,22 @@ import org.junit.jupiter.params.provider.ValueSource;
  * namespace and empty it.
  */
 class HbaseStoreTest extends DocumentStoreContract {
-  private static final String NAMESPACE = Servers.newDatabase();
+  private static final String NAMESPACE = SharedTestServers.newDatabase();
   private static final byte[] D = Bytes.toBytes("d");
   private static final Key ONE = Key.of(1);
-  private static Cluster application;
+  private static HbaseConnection application;
 
   private static StoreSettings settings(String writer) {
     return new StoreSettings(
-        "hb", StoreUrl.parse(Servers.HBASE.url(NAMESPACE)).orElseThrow(), Path.of(""), writer);
+        "hb",
+        StoreUrl.parse(SharedTestServers.HBASE.url(NAMESPACE)).orElseThrow(),
+        Path.of(""),
+        writer);
   }
 
   @BeforeAll
   static void connectAsApplication() {
-    application = new Cluster(settings("application"));
+    application = new HbaseConnection(settings("application"));
   }
 
   @AfterAll
@@ -78,7 +81,7 @@ class HbaseStoreTest extends DocumentStoreContract {
 
   @BeforeEach
   void empty() {
-    for (String table : List.of("items", "seats", Tables.OWN)) {
+    for (String table : List.of("items", "seats", HbaseTableAdmin.OWN)) {
       try (Stream<Result> rows = application.scan(table, new Scan())) {
         rows.filter(row -> !Bytes.toString(row.getRow()).startsWith("log "))
             .forEach(
@@ -156,7 +159,7 @@ class HbaseStoreTest extends DocumentStoreContract {
                     .setTimeToLive(3600)
                     .build()));
     assertThat(store.expiries(ITEMS))
-        .containsExactly(Expiry.of("the TTL of column family d", Expiry.Evidence.NO_EVENT));
+        .containsExactly(ExpiryRule.of("the TTL of column family d", ExpiryRule.Evidence.NO_EVENT));
   }
 
   @Test
@@ -165,7 +168,7 @@ class HbaseStoreTest extends DocumentStoreContract {
     Stream.of("7", "007", "x").forEach(row -> put(row, "note", row));
     List<Key> keys = store.scan(ITEMS, null).next(9);
     assertThat(keys)
-        .containsExactly(Key.of(Samples.text("007")), Key.of(7), Key.of(Samples.text("x")));
+        .containsExactly(Key.of(TestValues.text("007")), Key.of(7), Key.of(TestValues.text("x")));
     assertThat(store.read(ITEMS, keys)).hasSize(3);
   }
 
@@ -187,24 +190,27 @@ class HbaseStoreTest extends DocumentStoreContract {
   @Test
   void theFenceSaysWhichRowsOfABrokenBatchLandedAndStopsTheRest() {
     withItems();
-    ReceiptRow receipt = new ReceiptRow(settings("w"), application);
+    HbaseReceiptRow receipt = new HbaseReceiptRow(settings("w"), application);
     receipt.fence();
-    Draft draft = new Draft(application, new RowForm(ITEMS, List.of(), new TextLayout(), "d"));
-    LongStream.of(1, 2, 3).forEach(id -> draft.put(Key.of(id), Samples.json("{'note': 'ours'}")));
-    List<RowChange> changes = draft.ripeChanges();
-    Batch batch = new Batch(application, "items", "w");
+    HbaseWriteBuffer writeBuffer =
+        new HbaseWriteBuffer(
+            application, new HbaseDocumentCodec(ITEMS, List.of(), new TextCellCodec(), "d"));
+    LongStream.of(1, 2, 3)
+        .forEach(id -> writeBuffer.put(Key.of(id), TestValues.json("{'note': 'ours'}")));
+    List<ConditionalRowWrite> changes = writeBuffer.awaitSendableChanges();
+    HbaseWriteBatch batch = new HbaseWriteBatch(application, "items", "w");
     batch.claim(changes);
     receipt.open(5, BODY, batch, changes);
-    assertThat(batch.land(changes.subList(0, 2), change -> true)).isEmpty();
-    assertThat(batch.land(changes.subList(0, 1), change -> true))
+    assertThat(batch.commit(changes.subList(0, 2), change -> true)).isEmpty();
+    assertThat(batch.commit(changes.subList(0, 1), change -> true))
         .as("a write that is sent again has landed")
         .isEmpty();
     application.write("items", table -> table.delete(new Delete(Bytes.toBytes("2"))));
     application.administer(admin -> admin.flush(application.name("items")));
 
     assertThat(closeLater(connect("w")).fence())
-        .isEqualTo(new Receipt(5, new Value.Bytes(BODY), Set.of(2)));
-    assertThat(batch.land(changes.subList(2, 3), change -> true)).containsExactly(0);
+        .isEqualTo(new BatchReceipt(5, new Value.Bytes(BODY), Set.of(2)));
+    assertThat(batch.commit(changes.subList(2, 3), change -> true)).containsExactly(0);
     assertThat(Stream.of("1", "2", "3").map(HbaseStoreTest::cells))
         .containsExactly("note=ours", "none", "none");
   }
@@ -212,11 +218,15 @@ class HbaseStoreTest extends DocumentStoreContract {
   @Test
   void aRowThatIsDeletedAndMadeAgainAtOnceIsThere() {
     DocumentStore store = withItems();
-    Value.Struct body = Samples.json("{'_id': 1, 'note': 'a', 'qty': null}");
+    Value.Struct body = TestValues.json("{'_id': 1, 'note': 'a', 'qty': null}");
     for (int i = 0; i < 100; i++) {
-      assertThat(((Queryable) store).swap(List.of(new Queryable.Swap(ITEMS, ONE, null, body))))
+      assertThat(
+              ((QueryableDocumentStore) store)
+                  .swap(List.of(new QueryableDocumentStore.Swap(ITEMS, ONE, null, body))))
           .containsExactly(0);
-      assertThat(((Queryable) store).swap(List.of(new Queryable.Swap(ITEMS, ONE, body, null))))
+      assertThat(
+              ((QueryableDocumentStore) store)
+                  .swap(List.of(new QueryableDocumentStore.Swap(ITEMS, ONE, body, null))))
           .containsExactly(0);
     }
   }
@@ -225,36 +235,36 @@ class HbaseStoreTest extends DocumentStoreContract {
   void aSplitIsNoNewsAndATruncateIsAWipe() {
     DocumentStore store = withItems();
     Stream.of("1", "7").forEach(row -> put(row, "note", "a"));
-    Listener listener = listen(store, null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
     application.administer(admin -> admin.split(application.name("items"), Bytes.toBytes("5")));
     await()
         .until(
             () ->
                 application.ask(admin -> admin.getRegions(application.name("items"))).size() == 2);
     Stream.of("2", "8").forEach(row -> put(row, "note", "a"));
-    List<FeedEvent> heard = listener.catchUp();
+    List<FeedEvent> heard = collector.catchUp();
     assertThat(heard).allMatch(FeedEvent.Change.class::isInstance);
-    assertThat(Listener.keys(heard)).containsExactlyInAnyOrder(Key.of(2), Key.of(8));
-    listener.close();
+    assertThat(FeedEventCollector.keys(heard)).containsExactlyInAnyOrder(Key.of(2), Key.of(8));
+    collector.close();
     application.administer(
         admin -> {
           admin.disableTable(application.name("items"));
           admin.truncateTable(application.name("items"), false);
         });
-    assertThat(listen(store, listener.position(), ITEMS).catchUp())
-        .containsExactly(new FeedEvent.Wipe("items"));
+    assertThat(listen(store, collector.position(), ITEMS).catchUp())
+        .containsExactly(new FeedEvent.DatasetWiped("items"));
   }
 
   @Test
   void aPeerThatWasRemovedIsAGap() {
     DocumentStore store = withItems();
-    Listener listener = listen(store, null, ITEMS);
-    listener.catchUp();
-    listener.close();
+    FeedEventCollector collector = listen(store, null, ITEMS);
+    collector.catchUp();
+    collector.close();
     application.administer(admin -> admin.removeReplicationPeer("twinbase_" + NAMESPACE + "_w"));
-    assertThat(listen(store, listener.position(), ITEMS).catchUp())
+    assertThat(listen(store, collector.position(), ITEMS).catchUp())
         .singleElement()
-        .isInstanceOf(FeedEvent.Gap.class);
+        .isInstanceOf(FeedEvent.HistoryLost.class);
   }
 
   @ParameterizedTest
@@ -264,8 +274,8 @@ class HbaseStoreTest extends DocumentStoreContract {
         closeLater(
             new HbaseStore(
                 settings("w"),
-                new Cluster(settings("w")),
-                phoenix ? new PhoenixLayout() : new TextLayout(),
+                new HbaseConnection(settings("w")),
+                phoenix ? new PhoenixCellCodec() : new TextCellCodec(),
                 "d",
                 null));
     store.expect(
@@ -274,7 +284,7 @@ class HbaseStoreTest extends DocumentStoreContract {
             new Column("note", new ColumnType.Characters(9)),
             new Column("qty", ColumnType.Whole.signed(32)),
             new Column("zone", new ColumnType.Characters(9))));
-    Queryable queries = (Queryable) store;
+    QueryableDocumentStore queries = (QueryableDocumentStore) store;
     queries.swap(
         Stream.of("a", "ab", "b")
             .flatMap(
@@ -282,11 +292,11 @@ class HbaseStoreTest extends DocumentStoreContract {
                     IntStream.of(-1, 9, 10)
                         .mapToObj(
                             seat ->
-                                new Queryable.Swap(
+                                new QueryableDocumentStore.Swap(
                                     SEATS,
-                                    Key.of(Samples.text(hall), new Value.Int(seat)),
+                                    Key.of(TestValues.text(hall), new Value.Int(seat)),
                                     null,
-                                    Samples.json(
+                                    TestValues.json(
                                         "{'note': '"
                                             + hall
                                             + seat
@@ -294,10 +304,10 @@ class HbaseStoreTest extends DocumentStoreContract {
                                             + (seat == 9 ? null : seat)
                                             + ", 'zone': 'z'}"))))
             .toList());
-    Function<Query.Condition[], String> found =
+    Function<DocumentQuery.Condition[], String> found =
         conditions -> {
           try (Stream<Map.Entry<Key, DocumentStore.Found>> rows =
-              queries.find(SEATS, new Query(null, List.of(conditions), List.of("qty")))) {
+              queries.find(SEATS, new DocumentQuery(null, List.of(conditions), List.of("qty")))) {
             return rows.map(
                     row -> {
                       assertThat(((DocumentStore.Document) row.getValue()).body().find("zone"))
@@ -308,29 +318,33 @@ class HbaseStoreTest extends DocumentStoreContract {
                 .collect(joining(" "));
           }
         };
-    Query.Condition inA =
-        new Query.Condition("hall", true, Query.Relation.AMONG, List.of(Samples.text("a")));
-    assertThat(found.apply(new Query.Condition[] {inA})).isEqualTo("a,-1 a,10 a,9");
+    DocumentQuery.Condition inA =
+        new DocumentQuery.Condition(
+            "hall", true, DocumentQuery.Relation.AMONG, List.of(TestValues.text("a")));
+    assertThat(found.apply(new DocumentQuery.Condition[] {inA})).isEqualTo("a,-1 a,10 a,9");
     assertThat(
             found.apply(
-                new Query.Condition[] {
+                new DocumentQuery.Condition[] {
                   inA,
-                  new Query.Condition(
-                      "seat", true, Query.Relation.AT_MOST, List.of(new Value.Int(9)))
+                  new DocumentQuery.Condition(
+                      "seat", true, DocumentQuery.Relation.AT_MOST, List.of(new Value.Int(9)))
                 }))
         .isEqualTo(phoenix ? "a,-1 a,9" : "a,-1 a,10 a,9");
     assertThat(
             found.apply(
-                new Query.Condition[] {
-                  new Query.Condition(
-                      "qty", false, Query.Relation.AMONG, List.of(new Value.Int(10)))
+                new DocumentQuery.Condition[] {
+                  new DocumentQuery.Condition(
+                      "qty", false, DocumentQuery.Relation.AMONG, List.of(new Value.Int(10)))
                 }))
         .isEqualTo("a,10 ab,10 b,10");
     assertThat(
             found.apply(
-                new Query.Condition[] {
-                  new Query.Condition(
-                      "note", false, Query.Relation.MATCHES, List.of(Samples.text("(?i)^B9$")))
+                new DocumentQuery.Condition[] {
+                  new DocumentQuery.Condition(
+                      "note",
+                      false,
+                      DocumentQuery.Relation.MATCHES,
+                      List.of(TestValues.text("(?i)^B9$")))
                 }))
         .isEqualTo("b,9");
   }

@@ -30,7 +30,7 @@ public final class HttpsConnector implements Connector {
           "For store " + settings.name() + ", 'capture' and 'receipts' are its server's business.",
           "Take them out.");
     }
-    HttpsStore store = new HttpsStore(settings, new Line(settings));
+    HttpsStore store = new HttpsStore(settings, new HttpsSyncClient(settings));
     // A sync has to begin while offline, and to make do with one request.
     if (options.purpose() == StoreOptions.Purpose.LOOK) {
       store.names();

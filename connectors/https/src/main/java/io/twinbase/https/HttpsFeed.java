@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.twinbase.core.StoreOptions;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Value;
-import io.twinbase.spi.Cadence;
-import io.twinbase.spi.Feed;
+import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.Message;
+import io.twinbase.spi.PollPacer;
+import io.twinbase.spi.WireMessage;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -19,15 +19,15 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Asks the server what has changed since a version. */
-final class HttpsFeed implements Feed {
+final class HttpsFeed implements ChangeFeed {
   private static final Duration EVERY = Duration.ofSeconds(2);
   private static final Duration UNASKED = Duration.ofDays(1);
 
   private final Map<String, Dataset> datasets = new HashMap<>();
-  private final Function<String, Message> changesSince;
+  private final Function<String, WireMessage> changesSince;
   private final BooleanSupplier worthAsking;
-  private final Cadence cadence;
-  private @Nullable Message unannounced;
+  private final PollPacer pacer;
+  private @Nullable WireMessage unannounced;
   private String version = "";
   private boolean more;
 
@@ -38,20 +38,20 @@ final class HttpsFeed implements Feed {
   HttpsFeed(
       StoreOptions options,
       List<Dataset> watched,
-      Message first,
-      Function<String, Message> changesSince,
+      WireMessage first,
+      Function<String, WireMessage> changesSince,
       BooleanSupplier used) {
     boolean once = options.purpose() == StoreOptions.Purpose.ONCE;
     watched.forEach(dataset -> datasets.put(dataset.name(), dataset));
     this.changesSince = changesSince;
     worthAsking = () -> !once || more || used.getAsBoolean();
-    cadence = new Cadence(once || options.scheduled() ? UNASKED : EVERY);
+    pacer = new PollPacer(once || options.scheduled() ? UNASKED : EVERY);
     unannounced = first;
   }
 
   @Override
   public void pump(Consumer<FeedEvent> sink) {
-    cadence.take(
+    pacer.runRound(
         () -> {
           if (unannounced != null) {
             announce(unannounced, sink);
@@ -65,15 +65,15 @@ final class HttpsFeed implements Feed {
         });
   }
 
-  private void announce(Message page, Consumer<FeedEvent> sink) {
+  private void announce(WireMessage page, Consumer<FeedEvent> sink) {
     if (page.flag("rescan")) {
       sink.accept(
-          new FeedEvent.Gap(
+          new FeedEvent.HistoryLost(
               "this client was away for longer than its server keeps changes, or may now see other"
                   + " rows"));
     }
     for (Value each : page.list("changes")) {
-      Message change = Message.of(each);
+      WireMessage change = WireMessage.of(each);
       Dataset dataset = requireNonNull(datasets.get(change.text("table")));
       sink.accept(
           new FeedEvent.Change(
@@ -89,11 +89,11 @@ final class HttpsFeed implements Feed {
 
   @Override
   public BooleanSupplier barrier() {
-    return cadence.barrier();
+    return pacer.barrier();
   }
 
   @Override
   public void close() {
-    cadence.close();
+    pacer.close();
   }
 }

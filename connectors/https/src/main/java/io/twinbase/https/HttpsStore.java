@@ -4,20 +4,20 @@ import static io.twinbase.core.value.Value.Null.NULL;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.Problem;
-import io.twinbase.core.mapping.Spelling;
+import io.twinbase.core.mapping.DocumentValueCodec;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
-import io.twinbase.spi.Authority;
+import io.twinbase.spi.AuthoritativeStore;
+import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.DocumentStore;
-import io.twinbase.spi.Feed;
 import io.twinbase.spi.KeyScan;
-import io.twinbase.spi.Message;
-import io.twinbase.spi.Receipt;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.Usage;
-import io.twinbase.spi.Wire;
+import io.twinbase.spi.StoreUsage;
+import io.twinbase.spi.WireCodec;
+import io.twinbase.spi.WireMessage;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -32,28 +32,28 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The rows that a server lets this client see, each as a document. */
-final class HttpsStore implements DocumentStore, Authority {
-  private static final Spelling SPELLING = new TextSpelling();
+final class HttpsStore implements DocumentStore, AuthoritativeStore {
+  private static final DocumentValueCodec SPELLING = new TextColumnValueCodec();
 
   private final StoreSettings settings;
-  private final Line line;
+  private final HttpsSyncClient client;
   private final AtomicBoolean used = new AtomicBoolean();
-  private volatile @Nullable Heard heard;
-  private @Nullable Message opening;
+  private volatile @Nullable LastReply lastReply;
+  private @Nullable WireMessage opening;
   private String session = "";
   private long landed;
 
   /** The last reply about changes, which also tells the time and describes the tables. */
-  private record Heard(Message tables, Instant now, long atNanos) {}
+  private record LastReply(WireMessage tables, Instant now, long atNanos) {}
 
-  HttpsStore(StoreSettings settings, Line line) {
+  HttpsStore(StoreSettings settings, HttpsSyncClient client) {
     this.settings = settings;
-    this.line = line;
+    this.client = client;
   }
 
-  private Message changes(List<Dataset> datasets, @Nullable String since, boolean open) {
+  private WireMessage changes(List<Dataset> datasets, @Nullable String since, boolean open) {
     used.compareAndSet(true, datasets.isEmpty());
-    return line.call(
+    return client.call(
         "changes",
         Map.of(
             "tables",
@@ -64,28 +64,28 @@ final class HttpsStore implements DocumentStore, Authority {
             "open",
             new Value.Bool(open)),
         reply -> {
-          heard = new Heard(reply.message("tables"), reply.time("now"), System.nanoTime());
+          lastReply = new LastReply(reply.message("tables"), reply.time("now"), System.nanoTime());
           return reply;
         });
   }
 
-  private Heard heard() {
-    if (heard == null) {
+  private LastReply lastReply() {
+    if (lastReply == null) {
       changes(List.of(), null, false);
     }
-    return requireNonNull(heard);
+    return requireNonNull(lastReply);
   }
 
-  private Optional<Message> described(Dataset dataset) {
-    return heard().tables().find(dataset.name()).map(Message::of);
+  private Optional<WireMessage> described(Dataset dataset) {
+    return lastReply().tables().find(dataset.name()).map(WireMessage::of);
   }
 
   private <T> T call(
-      String name, Dataset dataset, Map<String, Value> more, Function<Message, T> reading) {
+      String name, Dataset dataset, Map<String, Value> more, Function<WireMessage, T> reading) {
     Map<String, Value> request = new LinkedHashMap<>(more);
     request.put("table", new Value.Text(dataset.name()));
     try {
-      return line.call(name, request, reading);
+      return client.call(name, request, reading);
     } finally {
       used.set(true);
     }
@@ -93,7 +93,7 @@ final class HttpsStore implements DocumentStore, Authority {
 
   @Override
   public List<String> names() {
-    return heard().tables().object().fields().keySet().stream().sorted().toList();
+    return lastReply().tables().object().fields().keySet().stream().sorted().toList();
   }
 
   /**
@@ -101,15 +101,15 @@ final class HttpsStore implements DocumentStore, Authority {
    */
   @Override
   public Instant now() {
-    Heard last = heard();
+    LastReply last = lastReply();
     return last.now().plusNanos(System.nanoTime() - last.atNanos());
   }
 
   @Override
-  public List<Problem> check(Usage usage) {
+  public List<Problem> check(StoreUsage usage) {
     return Stream.concat(usage.watched().stream(), usage.written().stream())
         .distinct()
-        .filter(dataset -> heard != null && described(dataset).isEmpty())
+        .filter(dataset -> lastReply != null && described(dataset).isEmpty())
         .map(
             dataset ->
                 Problem.setup(
@@ -120,20 +120,20 @@ final class HttpsStore implements DocumentStore, Authority {
 
   /** The one request also opens the session, for the fence that follows. */
   @Override
-  public Feed watch(List<Dataset> datasets, @Nullable String position) {
-    Message first = changes(datasets, position, true);
+  public ChangeFeed watch(List<Dataset> datasets, @Nullable String position) {
+    WireMessage first = changes(datasets, position, true);
     opening = first;
     return new HttpsFeed(
         settings.options(), datasets, first, since -> changes(datasets, since, false), used::get);
   }
 
   @Override
-  public Receipt fence() {
-    Message reply = opening != null ? opening : changes(List.of(), null, true);
+  public BatchReceipt fence() {
+    WireMessage reply = opening != null ? opening : changes(List.of(), null, true);
     opening = null;
     session = reply.text("session");
     landed = reply.message("receipt").number("batch");
-    return new Receipt(
+    return new BatchReceipt(
         landed,
         new Value.Bytes(reply.message("receipt").bytes("body")),
         reply.message("receipt").list("missed").stream()
@@ -160,7 +160,7 @@ final class HttpsStore implements DocumentStore, Authority {
                         "after",
                         last == null ? NULL : dataset.idOf(last),
                         "limit",
-                        new Value.Int(Math.min(limit, Wire.MOST_IDS))),
+                        new Value.Int(Math.min(limit, WireCodec.MOST_IDS))),
                     reply -> reply.list("ids").stream().map(dataset::keyOf).toList())));
   }
 
@@ -173,14 +173,15 @@ final class HttpsStore implements DocumentStore, Authority {
   public Map<Key, Found> read(Dataset dataset, Collection<Key> keys) {
     List<Value> ids = keys.stream().map(dataset::idOf).toList();
     Map<Key, Found> found = new LinkedHashMap<>();
-    for (int start = 0; start < ids.size(); start += Wire.MOST_IDS) {
+    for (int start = 0; start < ids.size(); start += WireCodec.MOST_IDS) {
       call(
               "read",
               dataset,
               Map.of(
                   "ids",
-                  new Value.Array(ids.subList(start, Math.min(ids.size(), start + Wire.MOST_IDS)))),
-              reply -> reply.list("records").stream().map(Message::of).toList())
+                  new Value.Array(
+                      ids.subList(start, Math.min(ids.size(), start + WireCodec.MOST_IDS)))),
+              reply -> reply.list("records").stream().map(WireMessage::of).toList())
           .forEach(
               record ->
                   found.put(dataset.keyOf(record.value(ID)), new Document(record.object(), null)));
@@ -195,7 +196,7 @@ final class HttpsStore implements DocumentStore, Authority {
 
   @Override
   public Writes begin(Dataset dataset) {
-    return new ConditionalWrites(
+    return new HttpsWriteTransaction(
         dataset,
         described(dataset).stream()
             .flatMap(table -> table.list("counters").stream())
@@ -223,12 +224,12 @@ final class HttpsStore implements DocumentStore, Authority {
   }
 
   @Override
-  public Spelling spelling() {
+  public DocumentValueCodec valueCodec() {
     return SPELLING;
   }
 
   @Override
-  public boolean makesKeys(Dataset dataset) {
+  public boolean generatesKeys(Dataset dataset) {
     return described(dataset).filter(table -> table.flag("makes_keys")).isPresent();
   }
 

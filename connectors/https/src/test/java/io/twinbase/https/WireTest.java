@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Value;
-import io.twinbase.spi.Wire;
+import io.twinbase.spi.WireCodec;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -37,7 +37,7 @@ class WireTest {
                 lookalike,
                 new Value.Struct(Map.of("$object", lookalike))));
 
-    assertThat(Wire.parse(Wire.print(all).getBytes(UTF_8)))
+    assertThat(WireCodec.parse(WireCodec.print(all).getBytes(UTF_8)))
         .isEqualTo(all)
         .hasToString(all.toString());
   }

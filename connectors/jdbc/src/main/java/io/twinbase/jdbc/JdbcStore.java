@@ -2,25 +2,25 @@ package io.twinbase.jdbc;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
-import io.twinbase.core.schema.Blueprint;
-import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableBlueprint;
+import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
-import io.twinbase.spi.Feed;
-import io.twinbase.spi.Imaging;
+import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.ChangeFeed;
+import io.twinbase.spi.ChangeImageSource;
+import io.twinbase.spi.ChangeStampReader;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.PollingFeed;
-import io.twinbase.spi.Receipt;
-import io.twinbase.spi.Refusal;
-import io.twinbase.spi.Stamps;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
+import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
-import io.twinbase.spi.Usage;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -45,26 +45,26 @@ public abstract class JdbcStore implements TableStore {
    */
   public static final Duration ABANDONED = Duration.ofSeconds(30);
 
-  public static final Table RECEIPTS = ReceiptRow.TABLE;
+  public static final Table RECEIPTS = SqlReceiptRow.TABLE;
 
   protected final StoreSettings settings;
-  protected final Dialect dialect;
-  private final ReceiptRow receipt;
+  protected final SqlStoreDialect dialect;
+  private final SqlReceiptRow receipt;
   private final StoreTimeZone timeZone;
-  private @Nullable Sql sql;
+  private @Nullable SqlConnection sql;
 
-  protected JdbcStore(StoreSettings settings, Dialect dialect) {
+  protected JdbcStore(StoreSettings settings, SqlStoreDialect dialect) {
     this.settings = settings;
     this.dialect = dialect;
-    receipt = new ReceiptRow(settings, dialect);
+    receipt = new SqlReceiptRow(settings, dialect);
     timeZone = new StoreTimeZone(settings, dialect);
   }
 
   /** Opens a new connection, in auto-commit mode. */
-  protected abstract Sql connect();
+  protected abstract SqlConnection connect();
 
   /** The store's own connection, opened at its first use. */
-  protected final Sql sql() {
+  protected final SqlConnection sql() {
     if (sql == null) {
       sql = connect();
       prepare(sql);
@@ -73,9 +73,9 @@ public abstract class JdbcStore implements TableStore {
   }
 
   /** Sets up the connection that reads and writes records. */
-  protected void prepare(Sql own) {}
+  protected void prepare(SqlConnection own) {}
 
-  protected abstract Catalog catalog();
+  protected abstract TableCatalog catalog();
 
   @Override
   public final List<String> names() {
@@ -128,7 +128,7 @@ public abstract class JdbcStore implements TableStore {
   }
 
   /** Opens the feed of {@code capture: log}, in a store that has one. */
-  protected Feed watchLog(List<Dataset> datasets, @Nullable String position) {
+  protected ChangeFeed watchLog(List<Dataset> datasets, @Nullable String position) {
     throw Problem.setup(
         "The changes of store " + settings.name() + " cannot be followed by its log.",
         "Give it 'capture: {poll: COLUMN}'.");
@@ -145,9 +145,9 @@ public abstract class JdbcStore implements TableStore {
   }
 
   /** Empty for a store whose own way is by triggers. */
-  protected abstract Optional<TriggerLog> triggers(Sql on);
+  protected abstract Optional<TriggerLogInstaller> triggers(SqlConnection on);
 
-  protected abstract Stamps stamps(Sql on, Map<String, Column> columns);
+  protected abstract ChangeStampReader stamps(SqlConnection on, Map<String, Column> columns);
 
   protected final boolean hasReceipts() {
     return hasTable(settings.options().receiptSchema(), RECEIPTS.name());
@@ -169,26 +169,26 @@ public abstract class JdbcStore implements TableStore {
 
   /** What another way of capture has left is removed, as nothing would empty it. */
   @Override
-  public final Feed watch(List<Dataset> datasets, @Nullable String position) {
+  public final ChangeFeed watch(List<Dataset> datasets, @Nullable String position) {
     boolean byTriggers = usesTriggers() && triggers(sql()).isPresent();
     if (!byTriggers) {
-      triggers(sql()).filter(TriggerLog::exists).ifPresent(TriggerLog::remove);
+      triggers(sql()).filter(TriggerLogInstaller::exists).ifPresent(TriggerLogInstaller::remove);
     }
     if (settings.options().capture() instanceof StoreOptions.Capture.Poll poll) {
       unwatchLog();
       return new PollingFeed(
           settings,
           poll,
-          stamps(connect(), Captures.stampColumns(this, poll, datasets)),
+          stamps(connect(), CaptureRequirementChecker.stampColumns(this, poll, datasets)),
           datasets,
           position);
     } else if (!byTriggers) {
       return watchLog(datasets, position);
     }
     unwatchLog();
-    Sql own = connect();
+    SqlConnection own = connect();
     try {
-      return new TriggerFeed(triggers(own).orElseThrow(), sql(), datasets, position);
+      return new TriggerLogFeed(triggers(own).orElseThrow(), sql(), datasets, position);
     } catch (RuntimeException e) {
       own.close();
       throw e;
@@ -199,13 +199,13 @@ public abstract class JdbcStore implements TableStore {
    * Finds lacking privileges by statements that match no row, for a store that cannot be asked
    * about them.
    */
-  protected final Findings rehearse(Usage usage) {
-    return new PrivilegeRehearsal(this, sql(), dialect).run(usage);
+  protected final PreflightProblemCollector probePrivileges(StoreUsage usage) {
+    return new SqlPrivilegeProbe(this, sql(), dialect).run(usage);
   }
 
   /** What stands in the way of capture by triggers or polling, whatever the store. */
   protected final List<Problem> checkCapture(List<Dataset> watched) {
-    return usesLog() ? List.of() : Captures.check(this, settings, watched);
+    return usesLog() ? List.of() : CaptureRequirementChecker.check(this, settings, watched);
   }
 
   @Override
@@ -216,24 +216,24 @@ public abstract class JdbcStore implements TableStore {
   }
 
   /** What it adds to each transaction that writes. */
-  protected WriteHooks hooks() {
-    return WriteHooks.NONE;
+  protected SqlWriteHooks hooks() {
+    return SqlWriteHooks.NONE;
   }
 
   @Override
-  public final Receipt fence() {
+  public final BatchReceipt fence() {
     if (!settings.options().keepsReceipts()) {
-      return Receipt.NONE;
+      return BatchReceipt.NONE;
     }
     define(RECEIPTS.name(), receiptsCreation());
     Instant deadline = Instant.now().plus(ABANDONED).plusSeconds(5);
     while (true) {
       try (JdbcTransaction transaction = writing()) {
-        Receipt last = receipt.raiseEpoch(sql());
+        BatchReceipt last = receipt.raiseEpoch(sql());
         transaction.finish();
         return last;
-      } catch (Refusal e) {
-        if (e.kind() != Refusal.Kind.BUSY || Instant.now().isAfter(deadline)) {
+      } catch (StoreRefusedException e) {
+        if (e.kind() != StoreRefusedException.Kind.BUSY || Instant.now().isAfter(deadline)) {
           throw Problem.unreachable(
               "Store " + settings.name() + " does not give up its receipt: " + e.reason() + ".",
               "Try again once the transaction or backup that holds it is over.",
@@ -258,7 +258,7 @@ public abstract class JdbcStore implements TableStore {
 
   @Override
   public boolean hasCapture() {
-    return triggers(sql()).filter(TriggerLog::exists).isPresent();
+    return triggers(sql()).filter(TriggerLogInstaller::exists).isPresent();
   }
 
   @Override
@@ -281,8 +281,10 @@ public abstract class JdbcStore implements TableStore {
                   + " WHERE 1 = 0 AND "
                   + dialect.condition(condition));
       return Optional.empty();
-    } catch (Refusal e) {
-      return e.kind() == Refusal.Kind.BUSY ? Optional.empty() : Optional.of(e.reason());
+    } catch (StoreRefusedException e) {
+      return e.kind() == StoreRefusedException.Kind.BUSY
+          ? Optional.empty()
+          : Optional.of(e.reason());
     } catch (Problem e) {
       // A missing privilege is for the check of the table to report.
       if (e.kind() == Problem.Kind.SETUP) {
@@ -299,7 +301,9 @@ public abstract class JdbcStore implements TableStore {
     Table keys = new Table(dataset.name(), dataset.key(), dataset.keyNames(), List.of(), List.of());
     return KeyScan.paged(
         after,
-        (last, limit) -> pastLocks(() -> new Rows(sql(), dialect).keysAfter(keys, last, limit)));
+        (last, limit) ->
+            readWithoutBlocking(
+                () -> new SqlRowAccessor(sql(), dialect).keysAfter(keys, last, limit)));
   }
 
   @Override
@@ -308,7 +312,7 @@ public abstract class JdbcStore implements TableStore {
   }
 
   /** Makes a read outside any transaction, and if it can be helped without waiting for writers. */
-  protected <T> T pastLocks(Supplier<T> read) {
+  protected <T> T readWithoutBlocking(Supplier<T> read) {
     return read.get();
   }
 
@@ -357,7 +361,7 @@ public abstract class JdbcStore implements TableStore {
   }
 
   @Override
-  public final void create(Blueprint table) {
+  public final void create(TableBlueprint table) {
     define(table.table().name(), creation(table));
   }
 
@@ -365,14 +369,14 @@ public abstract class JdbcStore implements TableStore {
   public final void addColumns(String table, List<Column> columns) {
     define(
         table,
-        columns.stream().map(column -> new Definitions(dialect).addition(table, column)).toList());
+        columns.stream().map(column -> new DdlBuilder(dialect).addition(table, column)).toList());
   }
 
   private void define(String table, List<String> statements) {
     try {
       statements.forEach(sql()::execute);
-    } catch (Refusal e) {
-      if (e.kind() == Refusal.Kind.BUSY) {
+    } catch (StoreRefusedException e) {
+      if (e.kind() == StoreRefusedException.Kind.BUSY) {
         throw e;
       }
       throw undefinable(table, e.reason(), e);
@@ -389,9 +393,9 @@ public abstract class JdbcStore implements TableStore {
   }
 
   @Override
-  public final List<String> setup(List<Blueprint> missing, Usage usage) {
-    if (this instanceof Imaging imaging) {
-      imaging.showImages(usage.imaged());
+  public final List<String> setup(List<TableBlueprint> missing, StoreUsage usage) {
+    if (this instanceof ChangeImageSource imageSource) {
+      imageSource.showImages(usage.imaged());
     }
     List<String> statements = new ArrayList<>();
     missing.forEach(table -> statements.addAll(creation(table)));
@@ -411,11 +415,11 @@ public abstract class JdbcStore implements TableStore {
   private List<String> receiptsCreation() {
     return hasReceipts()
         ? List.of()
-        : new Definitions(dialect).creation(receipt.table, new Blueprint(RECEIPTS));
+        : new DdlBuilder(dialect).creation(receipt.table, new TableBlueprint(RECEIPTS));
   }
 
-  protected List<String> creation(Blueprint table) {
-    return new Definitions(dialect).creation(dialect.table(table.table().name()), table);
+  protected List<String> creation(TableBlueprint table) {
+    return new DdlBuilder(dialect).creation(dialect.table(table.table().name()), table);
   }
 
   @Override

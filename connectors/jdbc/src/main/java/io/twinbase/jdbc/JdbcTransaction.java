@@ -4,9 +4,9 @@ import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
-import io.twinbase.spi.Receipt;
-import io.twinbase.spi.Refusal;
-import io.twinbase.spi.Scale;
+import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.ReadSizeLimiter;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -16,20 +16,20 @@ import java.util.function.Consumer;
 
 /** An open transaction of a SQL store. */
 final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
-  private final Sql sql;
-  private final Dialect dialect;
-  private final ReceiptRow receipt;
-  private final WriteHooks hooks;
+  private final SqlConnection sql;
+  private final SqlStoreDialect dialect;
+  private final SqlReceiptRow receipt;
+  private final SqlWriteHooks hooks;
   private final StoreTimeZone timeZone;
-  private final Rows rows;
+  private final SqlRowAccessor rowAccessor;
   private final List<String> after;
   private boolean finished;
 
   JdbcTransaction(
-      Sql sql,
-      Dialect dialect,
-      ReceiptRow receipt,
-      WriteHooks hooks,
+      SqlConnection sql,
+      SqlStoreDialect dialect,
+      SqlReceiptRow receipt,
+      SqlWriteHooks hooks,
       StoreTimeZone timeZone,
       List<String> begin,
       List<String> after) {
@@ -38,11 +38,11 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
     this.receipt = receipt;
     this.hooks = hooks;
     this.timeZone = timeZone;
-    rows = new Rows(sql, dialect);
+    rowAccessor = new SqlRowAccessor(sql, dialect);
     this.after = after;
     try {
       sql.begin(begin);
-    } catch (Refusal e) {
+    } catch (StoreRefusedException e) {
       close();
       throw e;
     }
@@ -50,29 +50,30 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
 
   @Override
   public List<Row> select(Table table, List<String> by, Collection<Key> values) {
-    return rows.select(table, by, values);
+    return rowAccessor.select(table, by, values);
   }
 
   @Override
   public List<Row> selectExactly(Table table, List<String> by, Collection<Key> values) {
-    VerbatimTable verbatim = new VerbatimTable(table, dialect);
-    return rows.select(verbatim.table(), by, values).stream().map(verbatim::mark).toList();
+    VerbatimColumnMarker verbatim = new VerbatimColumnMarker(table, dialect);
+    return rowAccessor.select(verbatim.table(), by, values).stream().map(verbatim::mark).toList();
   }
 
   @Override
   public Set<Key> matching(Table table, Collection<Key> keys, String condition) {
     try {
-      return rows.matching(table, keys, condition);
+      return rowAccessor.matching(table, keys, condition);
     } catch (Problem e) {
       throw sql.isStatementFault(e)
-          ? new Refusal(Refusal.Kind.MISFIT, "'where' fails on it. " + e.reason())
+          ? new StoreRefusedException(
+              StoreRefusedException.Kind.MISFIT, "'where' fails on it. " + e.reason())
           : e;
     }
   }
 
   @Override
-  public void weigh(Table table, List<String> by, Collection<Key> values, Scale scale) {
-    rows.weigh(table, by, values, scale);
+  public void weigh(Table table, List<String> by, Collection<Key> values, ReadSizeLimiter limiter) {
+    rowAccessor.measureSize(table, by, values, limiter);
   }
 
   @Override
@@ -82,43 +83,43 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
 
   @Override
   public List<Row> lock(Table table, List<String> by, Collection<Key> values) {
-    return rows.lock(table, by, values);
+    return rowAccessor.lock(table, by, values);
   }
 
   @Override
   public void insert(Table table, List<Row> added) {
-    hooks.vet(sql, table, added);
+    hooks.validate(sql, table, added);
     if (!added.isEmpty()) {
-      write(table, into -> rows.insert(into, added));
+      write(table, into -> rowAccessor.insert(into, added));
     }
     hooks.inserted(sql, table, added);
   }
 
   @Override
   public Row insertReturning(Table table, Row row, List<String> columns) {
-    hooks.vet(sql, table, List.of(row));
+    hooks.validate(sql, table, List.of(row));
     List<Row> made = new ArrayList<>();
-    write(table, into -> made.add(rows.insertReturning(into, row, columns)));
+    write(table, into -> made.add(rowAccessor.insertReturning(into, row, columns)));
     return made.get(0);
   }
 
   @Override
   public void rekey(Table table, Key key, Row changes) {
-    write(table, into -> rows.rekey(into, key, changes));
+    write(table, into -> rowAccessor.rekey(into, key, changes));
   }
 
   @Override
   public void update(Table table, List<Row> updated) {
-    hooks.vet(sql, table, updated);
+    hooks.validate(sql, table, updated);
     if (!updated.isEmpty()) {
-      write(table, into -> rows.update(into, updated));
+      write(table, into -> rowAccessor.update(into, updated));
     }
   }
 
   @Override
   public void delete(Table table, List<Key> keys) {
     if (!keys.isEmpty()) {
-      write(table, into -> rows.delete(into, keys));
+      write(table, into -> rowAccessor.delete(into, keys));
     }
   }
 
@@ -134,19 +135,19 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
       statements.run();
     } catch (Problem e) {
       if (sql.isStatementFault(e)) {
-        throw new Refusal(Refusal.Kind.BLOCKED, e.reason());
+        throw new StoreRefusedException(StoreRefusedException.Kind.BLOCKED, e.reason());
       }
       throw e;
     }
   }
 
   @Override
-  public Receipt commit(long batch, byte[] body) {
+  public BatchReceipt commit(long batch, byte[] body) {
     receipt.stamp(sql, batch, body);
     hooks.committing(sql, batch);
     // Deferred triggers run here.
     write(this::finish);
-    return receipt.landed(new Receipt(batch, body));
+    return receipt.onCommitted(new BatchReceipt(batch, body));
   }
 
   void finish() {

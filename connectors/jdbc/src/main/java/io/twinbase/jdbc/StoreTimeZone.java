@@ -1,8 +1,8 @@
 package io.twinbase.jdbc;
 
-import io.twinbase.core.Setting;
+import io.twinbase.core.ConnectorSetting;
 import io.twinbase.core.schema.Column;
-import io.twinbase.core.schema.LocalTimes;
+import io.twinbase.core.schema.LocalTimeConverter;
 import io.twinbase.core.schema.Table;
 import io.twinbase.spi.StoreSettings;
 import java.time.DateTimeException;
@@ -17,9 +17,9 @@ public final class StoreTimeZone {
   public static final String KEY = "time_zone";
 
   private final ZoneId zone;
-  private final Dialect dialect;
+  private final SqlStoreDialect dialect;
 
-  StoreTimeZone(StoreSettings settings, Dialect dialect) {
+  StoreTimeZone(StoreSettings settings, SqlStoreDialect dialect) {
     this.dialect = dialect;
     zone =
         Optional.ofNullable(settings.options().details())
@@ -28,7 +28,7 @@ public final class StoreTimeZone {
             .orElse(ZoneOffset.UTC);
   }
 
-  private static ZoneId parse(Setting setting) {
+  private static ZoneId parse(ConnectorSetting setting) {
     try {
       return ZoneId.of(setting.text()).normalized();
     } catch (DateTimeException e) {
@@ -39,7 +39,7 @@ public final class StoreTimeZone {
   }
 
   /** Runs the writes to a table at the zone's present offset, which every server knows. */
-  void write(Sql sql, Table table, Consumer<Table> writes) {
+  void write(SqlConnection sql, Table table, Consumer<Table> writes) {
     ZoneOffset offset = zone.getRules().getOffset(Instant.now());
     if (offset.equals(ZoneOffset.UTC)) {
       writes.accept(table);
@@ -52,6 +52,6 @@ public final class StoreTimeZone {
   Column apply(Column column) {
     return zone.equals(ZoneOffset.UTC) || dialect.holdsMoments(column)
         ? column
-        : column.withType(LocalTimes.inZone(column.type(), zone));
+        : column.withType(LocalTimeConverter.inZone(column.type(), zone));
   }
 }

@@ -12,7 +12,7 @@ import com.mongodb.client.model.Projections;
 import com.mongodb.client.model.changestream.ChangeStreamDocument;
 import com.mongodb.client.model.changestream.FullDocument;
 import io.twinbase.core.schema.Dataset;
-import io.twinbase.spi.Feed;
+import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.FeedEvent;
 import java.time.Duration;
 import java.time.Instant;
@@ -37,7 +37,7 @@ import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
 /** One change stream over the database. A position is a resume token. */
-final class ChangeStreamFeed implements Feed {
+final class ChangeStreamFeed implements ChangeFeed {
   private static final Duration AWAIT = Duration.ofMillis(100);
   private static final String HISTORY_LOST =
       "its oplog no longer reaches back to the saved position";
@@ -50,7 +50,7 @@ final class ChangeStreamFeed implements Feed {
   private static final int LARGEST_IMAGE = 15 << 20;
 
   private final MongoDatabase database;
-  private final Faults faults;
+  private final MongoErrorTranslator errorTranslator;
   private final Map<String, Dataset> datasets = new LinkedHashMap<>();
   private final Set<String> watchedNames;
   private final LongSupplier head;
@@ -70,7 +70,7 @@ final class ChangeStreamFeed implements Feed {
    */
   ChangeStreamFeed(
       MongoDatabase database,
-      Faults faults,
+      MongoErrorTranslator errorTranslator,
       List<Dataset> watched,
       Set<String> imaged,
       @Nullable String position,
@@ -82,13 +82,13 @@ final class ChangeStreamFeed implements Feed {
     this.wanted = wanted;
     this.authors = authors;
     this.database = database;
-    this.faults = faults;
+    this.errorTranslator = errorTranslator;
     this.head = head;
     this.imaged = imaged;
     watched.forEach(dataset -> datasets.put(dataset.name(), dataset));
     watchedNames = Set.copyOf(datasets.keySet());
     datasets.put(HeartbeatDocument.RECEIPTS.name(), HeartbeatDocument.RECEIPTS);
-    cursor = faults.call(() -> open(position));
+    cursor = errorTranslator.call(() -> open(position));
   }
 
   private MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> open(@Nullable String after) {
@@ -106,7 +106,7 @@ final class ChangeStreamFeed implements Feed {
                 Projections.fields(
                     Projections.include(
                         "operationType", "ns", "to", "documentKey", "clusterTime", "wallTime"),
-                    Projections.computed(ChangedPaths.FIELD, ChangedPaths.EXPRESSION),
+                    Projections.computed(ChangedFieldPaths.FIELD, ChangedFieldPaths.EXPRESSION),
                     imaged.isEmpty()
                         ? new BsonDocument()
                         : Projections.fields(
@@ -141,7 +141,7 @@ final class ChangeStreamFeed implements Feed {
   }
 
   private MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> openAnew(String reason) {
-    pending.add(new FeedEvent.Gap(reason));
+    pending.add(new FeedEvent.HistoryLost(reason));
     return open(null);
   }
 
@@ -166,7 +166,7 @@ final class ChangeStreamFeed implements Feed {
       next(sink);
     } catch (MongoException | IllegalStateException e) {
       if (!closed) {
-        throw e instanceof MongoException fault ? faults.problem(fault) : e;
+        throw e instanceof MongoException fault ? errorTranslator.problem(fault) : e;
       }
     }
   }
@@ -214,7 +214,7 @@ final class ChangeStreamFeed implements Feed {
       return eventsOf(change);
     } catch (RuntimeException e) {
       return List.of(
-          new FeedEvent.Gap(
+          new FeedEvent.HistoryLost(
               "an event of its change stream cannot be decoded ("
                   + e.getClass().getSimpleName()
                   + ")"));
@@ -237,8 +237,8 @@ final class ChangeStreamFeed implements Feed {
               ? FeedEvent.Kind.DELETED
               : FeedEvent.Kind.TOUCHED;
       FeedEvent.Change announced =
-          new FeedEvent.Change(dataset.name(), Documents.keyOf(dataset, id), kind, at)
-              .withColumns(ChangedPaths.of(change));
+          new FeedEvent.Change(dataset.name(), MongoDocumentReader.keyOf(dataset, id), kind, at)
+              .withColumns(ChangedFieldPaths.of(change));
       return imaged.contains(dataset.name())
           ? List.of(announced, imageOf(announced, change))
           : List.of(announced);
@@ -250,7 +250,7 @@ final class ChangeStreamFeed implements Feed {
                 name != null
                     && name.getDatabaseName().equals(database.getName())
                     && watchedNames.contains(name.getCollectionName()))
-        .<FeedEvent>map(name -> new FeedEvent.Wipe(name.getCollectionName()))
+        .<FeedEvent>map(name -> new FeedEvent.DatasetWiped(name.getCollectionName()))
         .toList();
   }
 
@@ -265,7 +265,7 @@ final class ChangeStreamFeed implements Feed {
     return new FeedEvent.Image(
         announced,
         "insert".equals(change.getOperationTypeString()),
-        after == null ? null : BsonValues.struct(after),
+        after == null ? null : BsonValueCodec.struct(after),
         time.getTime() + "," + time.getInc(),
         authors.apply(change.getLsid()));
   }
@@ -278,7 +278,7 @@ final class ChangeStreamFeed implements Feed {
 
   @Override
   public boolean sendHeartbeat() {
-    return faults.call(heartbeat::send);
+    return errorTranslator.call(heartbeat::send);
   }
 
   @Override

@@ -28,7 +28,7 @@ import org.bson.conversions.Bson;
 record HeartbeatDocument(StoreSettings settings, MongoDatabase database) {
   static final Dataset RECEIPTS =
       new Dataset(
-          Receipts.COLLECTION,
+          MongoReceiptSession.COLLECTION,
           List.of(new Column(DocumentStore.ID, new ColumnType.Characters(ColumnType.UNLIMITED))));
 
   private String id() {

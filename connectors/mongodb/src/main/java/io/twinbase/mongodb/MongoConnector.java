@@ -14,7 +14,7 @@ import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import io.twinbase.core.Problem;
 import io.twinbase.spi.Connector;
-import io.twinbase.spi.Pem;
+import io.twinbase.spi.PemTlsLoader;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
@@ -43,7 +43,7 @@ public final class MongoConnector implements Connector {
   public Store open(StoreSettings settings) {
     Map<String, Path> files = settings.files(AUTHORITY, IDENTITY);
     ConnectionString url = parse(settings);
-    UrlOptions.requireEffective(settings);
+    MongoUrlOptionChecker.requireEffective(settings);
     MongoClientSettings client =
         MongoClientSettings.builder()
             .applicationName("twinbase")
@@ -63,7 +63,7 @@ public final class MongoConnector implements Connector {
             .writeConcern(majority(url))
             .build();
     if (!client.getSslSettings().isEnabled()) {
-      settings.requirePlainIsMeant(UrlOptions.SECURE);
+      settings.requirePlainIsMeant(MongoUrlOptionChecker.SECURE);
     }
     MongoClient connected = MongoClients.create(client);
     MongoStore store = new MongoStore(settings, connected, requireNonNull(url.getDatabase()));
@@ -74,7 +74,7 @@ public final class MongoConnector implements Connector {
       // The driver only says that no server was found.
       Problem problem =
           connected.getClusterDescription().getServerDescriptions().stream()
-              .flatMap(server -> Pem.whyDistrusted(server.getException()).stream())
+              .flatMap(server -> PemTlsLoader.whyDistrusted(server.getException()).stream())
               .findFirst()
               .map(why -> settings.distrust(why, AUTHORITY, e))
               .orElse(e);
@@ -96,8 +96,9 @@ public final class MongoConnector implements Connector {
 
   private static SSLContext context(Map<String, Path> files) {
     Path identity = files.get(IDENTITY);
-    return Pem.context(
-        identity == null ? null : new Pem.Identity(identity, identity), files.get(AUTHORITY));
+    return PemTlsLoader.context(
+        identity == null ? null : new PemTlsLoader.Identity(identity, identity),
+        files.get(AUTHORITY));
   }
 
   private static ConnectionString parse(StoreSettings settings) {

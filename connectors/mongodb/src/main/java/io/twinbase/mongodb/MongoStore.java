@@ -10,27 +10,27 @@ import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
-import io.twinbase.core.mapping.Ids;
-import io.twinbase.core.mapping.Spelling;
+import io.twinbase.core.mapping.DocumentIdScheme;
+import io.twinbase.core.mapping.DocumentValueCodec;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
+import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.ChangeFeed;
+import io.twinbase.spi.ChangeImageSource;
+import io.twinbase.spi.DocumentQuery;
 import io.twinbase.spi.DocumentStore;
-import io.twinbase.spi.Expiry;
-import io.twinbase.spi.Feed;
+import io.twinbase.spi.ExpiryRule;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.Imaging;
 import io.twinbase.spi.Json;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.PollingFeed;
-import io.twinbase.spi.Query;
-import io.twinbase.spi.Queryable;
-import io.twinbase.spi.Receipt;
+import io.twinbase.spi.QueryableDocumentStore;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.Usage;
+import io.twinbase.spi.StoreUsage;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -48,14 +48,14 @@ import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
 /** One database of a MongoDB replica set. */
-final class MongoStore implements DocumentStore, Imaging, Queryable {
+final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDocumentStore {
   private static final BsonDocument BY_ID = new BsonDocument(ID, new BsonInt32(1));
 
   private final StoreSettings settings;
   private final MongoClient client;
   private final MongoDatabase database;
-  private final Faults faults;
-  private @Nullable Receipts receipts;
+  private final MongoErrorTranslator errorTranslator;
+  private @Nullable MongoReceiptSession receiptSession;
   private boolean muted;
   private Set<String> imaged = Set.of();
 
@@ -63,11 +63,11 @@ final class MongoStore implements DocumentStore, Imaging, Queryable {
     this.settings = settings;
     this.client = client;
     this.database = client.getDatabase(database);
-    faults = new Faults(settings);
+    errorTranslator = new MongoErrorTranslator(settings);
   }
 
   private BsonDocument hello() {
-    return faults.call(
+    return errorTranslator.call(
         () -> database.runCommand(new BsonDocument("hello", new BsonInt32(1)), BsonDocument.class));
   }
 
@@ -77,7 +77,7 @@ final class MongoStore implements DocumentStore, Imaging, Queryable {
 
   @Override
   public List<String> names() {
-    return faults
+    return errorTranslator
         .call(
             () ->
                 database
@@ -85,14 +85,14 @@ final class MongoStore implements DocumentStore, Imaging, Queryable {
                     .filter(Filters.eq("type", "collection"))
                     .into(new ArrayList<>()))
         .stream()
-        .filter(name -> !name.equals(Receipts.COLLECTION) && !name.startsWith("system."))
+        .filter(name -> !name.equals(MongoReceiptSession.COLLECTION) && !name.startsWith("system."))
         .sorted()
         .toList();
   }
 
   @Override
   public Map<String, String> unsupported() {
-    return faults
+    return errorTranslator
         .call(
             () ->
                 database
@@ -120,48 +120,51 @@ final class MongoStore implements DocumentStore, Imaging, Queryable {
   }
 
   @Override
-  public List<Problem> check(Usage usage) {
-    return new Preflight(settings, database, faults).check(usage, hello());
+  public List<Problem> check(StoreUsage usage) {
+    return new MongoPreflightChecker(settings, database, errorTranslator).check(usage, hello());
   }
 
   @Override
-  public Feed watch(List<Dataset> datasets, @Nullable String position) {
+  public ChangeFeed watch(List<Dataset> datasets, @Nullable String position) {
     if (settings.options().capture() instanceof StoreOptions.Capture.Poll poll) {
       return new PollingFeed(
           settings,
           poll,
-          new MongoStamps(database, faults, poll.column(), this::now),
+          new MongoChangeStampReader(database, errorTranslator, poll.column(), this::now),
           datasets,
           position);
     }
     return new ChangeStreamFeed(
         database,
-        faults,
+        errorTranslator,
         datasets,
         imaged,
         position,
         () -> hello().getDocument("lastWrite").getDocument("opTime").getTimestamp("ts").getValue(),
         muted ? others() : Filters.empty(),
-        imaged.isEmpty() ? session -> FeedEvent.Author.UNKNOWN : faults.call(receipts()::authors),
+        imaged.isEmpty()
+            ? session -> FeedEvent.Author.UNKNOWN
+            : errorTranslator.call(receiptSession()::authors),
         new HeartbeatDocument(settings, database));
   }
 
   @Override
-  public Receipt fence() {
-    return faults.call(receipts()::fence);
+  public BatchReceipt fence() {
+    return errorTranslator.call(receiptSession()::fence);
   }
 
-  private Receipts receipts() {
-    if (receipts == null) {
-      receipts = faults.call(() -> new Receipts(settings, client, receiptHome()));
+  private MongoReceiptSession receiptSession() {
+    if (receiptSession == null) {
+      receiptSession =
+          errorTranslator.call(() -> new MongoReceiptSession(settings, client, receiptHome()));
     }
-    return receipts;
+    return receiptSession;
   }
 
   @Override
   public Optional<Problem> whyNoImages(String collection, List<Column> columns) {
     boolean keeps =
-        faults.call(
+        errorTranslator.call(
                 () ->
                     database
                         .listCollections()
@@ -205,7 +208,7 @@ final class MongoStore implements DocumentStore, Imaging, Queryable {
    */
   private Bson others() {
     return Filters.ne(
-        "lsid.id", receipts().session().getServerSession().getIdentifier().getBinary("id"));
+        "lsid.id", receiptSession().session().getServerSession().getIdentifier().getBinary("id"));
   }
 
   /** By the index's own order, since {@code $gt} would skip ids of other types. */
@@ -222,12 +225,12 @@ final class MongoStore implements DocumentStore, Imaging, Queryable {
                   .limit(limit + 1)
                   .batchSize(limit + 1);
           if (after != null) {
-            find.min(new BsonDocument(ID, Documents.idOf(dataset, after)));
+            find.min(new BsonDocument(ID, MongoDocumentReader.idOf(dataset, after)));
           }
           List<Key> keys =
-              faults.call(
+              errorTranslator.call(
                   () ->
-                      find.map(document -> Documents.keyOf(dataset, document))
+                      find.map(document -> MongoDocumentReader.keyOf(dataset, document))
                           .into(new ArrayList<>()));
           return keys.stream().filter(key -> !key.equals(after)).limit(limit).toList();
         });
@@ -235,45 +238,48 @@ final class MongoStore implements DocumentStore, Imaging, Queryable {
 
   @Override
   public long estimate(Dataset dataset) {
-    return faults.call(collection(dataset)::estimatedDocumentCount);
+    return errorTranslator.call(collection(dataset)::estimatedDocumentCount);
   }
 
   @Override
   public Map<Key, Found> read(Dataset dataset, Collection<Key> keys) {
-    return faults.call(
+    return errorTranslator.call(
         () ->
-            Documents.read(
+            MongoDocumentReader.read(
                 dataset, keys, filter -> collection(dataset).find(filter, RawBsonDocument.class)));
   }
 
   @Override
   public Writes begin(Dataset dataset) {
-    return new MongoWrites(
-        dataset, collection(dataset), requireNonNull(receipts, "the fence comes first"), faults);
+    return new MongoWriteTransaction(
+        dataset,
+        collection(dataset),
+        requireNonNull(receiptSession, "the fence comes first"),
+        errorTranslator);
   }
 
   @Override
-  public Spelling spelling() {
-    return new BsonSpelling();
+  public DocumentValueCodec valueCodec() {
+    return new BsonDocumentValueCodec();
   }
 
   @Override
   public List<List<String>> uniqueIndexes(Dataset dataset) {
     return listIndexes(dataset).stream()
-        .filter(MongoIndexes::isUnique)
+        .filter(MongoIndexConverter::isUnique)
         .map(index -> List.copyOf(index.getDocument("key").keySet()))
         .toList();
   }
 
   @Override
   public List<Index> indexes(Dataset dataset) {
-    return MongoIndexes.read(listIndexes(dataset));
+    return MongoIndexConverter.read(listIndexes(dataset));
   }
 
   @Override
-  public List<Expiry> expiries(Dataset dataset) {
+  public List<ExpiryRule> expiries(Dataset dataset) {
     BsonDocument found =
-        faults.call(
+        errorTranslator.call(
             () ->
                 database
                     .listCollections(BsonDocument.class)
@@ -283,27 +289,29 @@ final class MongoStore implements DocumentStore, Imaging, Queryable {
                     .first());
     return found == null
         ? List.of()
-        : MongoExpiries.of(found.getDocument("options"), listIndexes(dataset));
+        : MongoExpiryDetector.of(found.getDocument("options"), listIndexes(dataset));
   }
 
   private List<BsonDocument> listIndexes(Dataset dataset) {
-    return faults.call(
+    return errorTranslator.call(
         () -> collection(dataset).listIndexes(BsonDocument.class).into(new ArrayList<>()));
   }
 
   @Override
-  public void create(Dataset dataset, List<Index> indexes, List<Ids.Constant> constants) {
+  public void create(
+      Dataset dataset, List<Index> indexes, List<DocumentIdScheme.Constant> constants) {
     if (!indexes.isEmpty()) {
-      faults.call(() -> collection(dataset).createIndexes(MongoIndexes.models(indexes, constants)));
+      errorTranslator.call(
+          () -> collection(dataset).createIndexes(MongoIndexConverter.models(indexes, constants)));
     }
   }
 
   @Override
   public Set<Key> existing(Dataset dataset, Collection<Key> keys) {
-    return faults
+    return errorTranslator
         .call(
             () ->
-                Documents.read(
+                MongoDocumentReader.read(
                     dataset,
                     keys,
                     filter ->
@@ -313,17 +321,17 @@ final class MongoStore implements DocumentStore, Imaging, Queryable {
 
   @Override
   public boolean hasReceipt() {
-    return faults.call(
+    return errorTranslator.call(
         () ->
             receiptHome()
-                    .getCollection(Receipts.COLLECTION)
+                    .getCollection(MongoReceiptSession.COLLECTION)
                     .countDocuments(Filters.eq(ID, settings.writer()))
                 > 0);
   }
 
   @Override
   public List<String> removeReceipt() {
-    return faults.call(() -> Receipts.remove(settings, receiptHome()));
+    return errorTranslator.call(() -> MongoReceiptSession.remove(settings, receiptHome()));
   }
 
   private MongoDatabase receiptHome() {
@@ -333,8 +341,8 @@ final class MongoStore implements DocumentStore, Imaging, Queryable {
 
   @Override
   public void close() {
-    if (receipts != null) {
-      receipts.session().close();
+    if (receiptSession != null) {
+      receiptSession.session().close();
     }
     client.close();
   }
@@ -346,8 +354,8 @@ final class MongoStore implements DocumentStore, Imaging, Queryable {
   }
 
   @Override
-  public Stream<Map.Entry<Key, Found>> find(Dataset dataset, Query query) {
-    return new MongoQueries(client, database, faults).find(dataset, query);
+  public Stream<Map.Entry<Key, Found>> find(Dataset dataset, DocumentQuery query) {
+    return new MongoQueryExecutor(client, database, errorTranslator).find(dataset, query);
   }
 
   @Override
@@ -357,7 +365,7 @@ final class MongoStore implements DocumentStore, Imaging, Queryable {
 
   @Override
   public Set<Integer> swap(List<Swap> swaps) {
-    return new MongoQueries(client, database, faults).swap(swaps)
+    return new MongoQueryExecutor(client, database, errorTranslator).swap(swaps)
         ? IntStream.range(0, swaps.size()).boxed().collect(Collectors.toSet())
         : Set.of();
   }

@@ -18,7 +18,9 @@ final class GeneratedIdTest {
           {"$numberInt": "7"}                                                  | false
           """)
   void onlyObjectIdsAndUuidsAreGenerated(String id, boolean generated) {
-    assertThat(new BsonSpelling().isGeneratedId(BsonValues.read(BsonValues.parse(id))))
+    assertThat(
+            new BsonDocumentValueCodec()
+                .isGeneratedId(BsonValueCodec.read(BsonValueCodec.parse(id))))
         .isEqualTo(generated);
   }
 }

@@ -12,23 +12,23 @@ import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.IndexOptions;
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Key;
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.spi.DocumentQuery;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.KeyScan;
-import io.twinbase.spi.Query;
-import io.twinbase.spi.Queryable;
-import io.twinbase.spi.Refusal;
+import io.twinbase.spi.QueryableDocumentStore;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
+import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.Transaction;
-import io.twinbase.spi.Usage;
 import io.twinbase.testkit.DocumentStoreContract;
-import io.twinbase.testkit.Listener;
-import io.twinbase.testkit.Samples;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.FeedEventCollector;
+import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.TestValues;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -44,12 +44,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 class MongoStoreTest extends DocumentStoreContract {
   private static final Key ONE = Key.of(1);
 
-  private final String name = Servers.newDatabase();
+  private final String name = SharedTestServers.newDatabase();
   private MongoDatabase database;
   private MongoCollection<BsonDocument> items;
 
-  Servers server() {
-    return Servers.MONGODB;
+  SharedTestServers server() {
+    return SharedTestServers.MONGODB;
   }
 
   @Override
@@ -100,11 +100,11 @@ class MongoStoreTest extends DocumentStoreContract {
   @Test
   void anUpdateNamesThePathsThatItChanged() {
     items.insertOne(BsonDocument.parse("{_id: 1, note: 'a', lines: [{qty: 1}, {qty: 2}]}"));
-    Listener listener = listen(open("w"), null, ITEMS);
+    FeedEventCollector collector = listen(open("w"), null, ITEMS);
     items.updateOne(
         new BsonDocument(), BsonDocument.parse("{$set: {'lines.1.qty': 3}, $unset: {note: 1}}"));
     items.replaceOne(new BsonDocument(), BsonDocument.parse("{note: 'b'}"));
-    assertThat(listener.catchUp())
+    assertThat(collector.catchUp())
         .map(event -> ((FeedEvent.Change) event).columns())
         .containsExactly(List.of("lines.1.qty", "note"), null);
   }
@@ -126,10 +126,12 @@ class MongoStoreTest extends DocumentStoreContract {
     DocumentStore store = open("w");
     assertThatThrownBy(() -> commit(stage(store, ITEMS, List.of(ONE, Key.of(2)), "same")))
         .isInstanceOfSatisfying(
-            Refusal.class, refusal -> assertThat(refusal.kind()).isEqualTo(Refusal.Kind.BLOCKED));
+            StoreRefusedException.class,
+            refusal -> assertThat(refusal.kind()).isEqualTo(StoreRefusedException.Kind.BLOCKED));
     assertThatThrownBy(() -> commit(stage(store, ITEMS, List.of(ONE), "bad")))
         .isInstanceOfSatisfying(
-            Refusal.class, refusal -> assertThat(refusal.kind()).isEqualTo(Refusal.Kind.MISFIT));
+            StoreRefusedException.class,
+            refusal -> assertThat(refusal.kind()).isEqualTo(StoreRefusedException.Kind.MISFIT));
     assertThat(items.countDocuments()).isZero();
   }
 
@@ -139,9 +141,9 @@ class MongoStoreTest extends DocumentStoreContract {
       for (Value value :
           List.of(
               new Value.Text("a".repeat(17_000_000)),
-              Samples.decimal("1234567890123456789012345678901234567.891"))) {
+              TestValues.decimal("1234567890123456789012345678901234567.891"))) {
         assertThatThrownBy(() -> writes.put(ONE, new Value.Struct(Map.of("v", value))))
-            .isInstanceOf(Misfit.class);
+            .isInstanceOf(ValueMismatchException.class);
       }
     }
   }
@@ -172,12 +174,12 @@ class MongoStoreTest extends DocumentStoreContract {
   @Test
   void aDropIsAWipeAndTheStreamGoesOn() {
     items.insertOne(BsonDocument.parse("{_id: 1}"));
-    Listener listener = listen(open("w"), null, ITEMS);
+    FeedEventCollector collector = listen(open("w"), null, ITEMS);
     database.drop();
     items.insertOne(BsonDocument.parse("{_id: 2}"));
-    List<FeedEvent> heard = listener.catchUp();
-    assertThat(heard).first().isEqualTo(new FeedEvent.Wipe("items"));
-    assertThat(Listener.keys(heard)).containsExactly(Key.of(2));
+    List<FeedEvent> heard = collector.catchUp();
+    assertThat(heard).first().isEqualTo(new FeedEvent.DatasetWiped("items"));
+    assertThat(FeedEventCollector.keys(heard)).containsExactly(Key.of(2));
   }
 
   @Test
@@ -187,8 +189,8 @@ class MongoStoreTest extends DocumentStoreContract {
     closeLater(() -> database.runCommand(BsonDocument.parse("{dropUser: 'reader'}")));
     String url = server().url(name).replace("//", "//reader:p@ss/w:rd@");
     DocumentStore store = closeLater(connect(url, "w"));
-    assertThat(store.check(new Usage(List.of(ITEMS), List.of()))).isEmpty();
-    assertThat(store.check(new Usage(List.of(), List.of(ITEMS))))
+    assertThat(store.check(new StoreUsage(List.of(ITEMS), List.of()))).isEmpty();
+    assertThat(store.check(new StoreUsage(List.of(), List.of(ITEMS))))
         .singleElement()
         .satisfies(problem -> assertThat(problem.fix()).contains("readWrite"));
     assertThatThrownBy(() -> connect(url.replace("w:rd", "wrong"), "w"))
@@ -201,25 +203,26 @@ class MongoStoreTest extends DocumentStoreContract {
     DocumentStore store = open("w");
     DocumentStore other = open("other");
     store.mute();
-    Listener listener = listen(store, null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
     commit(stage(store, ITEMS, List.of(Key.of(1)), "muted"));
     commit(stage(other, ITEMS, List.of(Key.of(2)), "another's"));
     commit(stage(store, ITEMS, List.of(Key.of(3)), "muted"));
-    assertThat(Listener.keys(listener.catchUp())).containsExactly(Key.of(2));
-    assertThat(listener.feed().sendHeartbeat()).isTrue();
-    assertThat(listener.catchUp()).containsExactly(new FeedEvent.Heartbeat());
+    assertThat(FeedEventCollector.keys(collector.catchUp())).containsExactly(Key.of(2));
+    assertThat(collector.feed().sendHeartbeat()).isTrue();
+    assertThat(collector.catchUp()).containsExactly(new FeedEvent.Heartbeat());
   }
 
   @Test
   void aHeartbeatDisturbsNeitherAnOpenTransactionNorAnotherWritersFeed() {
     DocumentStore store = open("w");
-    Listener listener = listen(store, null, ITEMS);
-    Listener other = listen(open("other"), null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
+    FeedEventCollector other = listen(open("other"), null, ITEMS);
     Transaction open = stage(store, ITEMS, List.of(ONE), "a");
-    assertThat(listener.feed().sendHeartbeat()).isTrue();
+    assertThat(collector.feed().sendHeartbeat()).isTrue();
     commit(open);
     assertThat(other.catchUp()).hasExactlyElementsOfTypes(FeedEvent.Change.class);
-    assertThat(database.getCollection(Receipts.COLLECTION).countDocuments()).isEqualTo(2);
+    assertThat(database.getCollection(MongoReceiptSession.COLLECTION).countDocuments())
+        .isEqualTo(2);
   }
 
   @ParameterizedTest
@@ -236,19 +239,20 @@ class MongoStoreTest extends DocumentStoreContract {
       String options, String reason, boolean asSource) {
     database.runCommand(BsonDocument.parse("{create: 'items', " + options + "}"));
     DocumentStore store = closeLater(connect("w"));
-    assertThat(store.check(new Usage(List.of(), List.of(ITEMS))))
+    assertThat(store.check(new StoreUsage(List.of(), List.of(ITEMS))))
         .singleElement()
         .satisfies(problem -> assertThat(problem.reason()).contains("docs.items " + reason));
-    assertThat(store.check(new Usage(List.of(ITEMS), List.of()))).hasSize(asSource ? 1 : 0);
+    assertThat(store.check(new StoreUsage(List.of(ITEMS), List.of()))).hasSize(asSource ? 1 : 0);
   }
 
   @Test
   void anEvictionFromACappedCollectionIsADelete() {
     database.runCommand(BsonDocument.parse("{create: 'items', capped: true, size: 4096, max: 1}"));
     items.insertOne(BsonDocument.parse("{_id: 1}"));
-    Listener listener = listen(closeLater(connect("w")), null, ITEMS);
+    FeedEventCollector collector = listen(closeLater(connect("w")), null, ITEMS);
     items.insertOne(BsonDocument.parse("{_id: 2}"));
-    assertThat(Listener.keys(listener.catchUp())).containsExactlyInAnyOrder(ONE, Key.of(2));
+    assertThat(FeedEventCollector.keys(collector.catchUp()))
+        .containsExactlyInAnyOrder(ONE, Key.of(2));
   }
 
   @Test
@@ -256,9 +260,12 @@ class MongoStoreTest extends DocumentStoreContract {
     StoreSettings settings =
         new StoreSettings(
             "docs", StoreUrl.parse(server().url(name)).orElseThrow(), Path.of(""), "w");
-    Usage usage = new Usage(List.of(ITEMS), List.of());
+    StoreUsage usage = new StoreUsage(List.of(ITEMS), List.of());
     BsonDocument hello44 = BsonDocument.parse("{maxWireVersion: 9, setName: 'rs0'}");
-    assertThat(new Preflight(settings, database, new Faults(settings)).check(usage, hello44).get(0))
+    assertThat(
+            new MongoPreflightChecker(settings, database, new MongoErrorTranslator(settings))
+                .check(usage, hello44)
+                .get(0))
         .hasMessageContaining("older than MongoDB 5.0");
     assertThat(closeLater(connect(server().url("admin"), "w")).check(usage).get(0))
         .hasMessageContaining("internal database admin");
@@ -275,41 +282,47 @@ class MongoStoreTest extends DocumentStoreContract {
     KeyScan scan = store.scan(ITEMS, null);
     List<Key> keys = Stream.generate(() -> scan.next(1)).limit(9).flatMap(List::stream).toList();
     assertThat(store.read(ITEMS, keys)).hasSize(3);
-    Queryable queryable = (Queryable) store;
-    Query.Condition range =
-        new Query.Condition("note", false, Query.Relation.AT_MOST, List.of(new Value.Text("a")));
+    QueryableDocumentStore queryable = (QueryableDocumentStore) store;
+    DocumentQuery.Condition range =
+        new DocumentQuery.Condition(
+            "note", false, DocumentQuery.Relation.AT_MOST, List.of(new Value.Text("a")));
     try (Stream<Map.Entry<Key, DocumentStore.Found>> found =
-        queryable.find(ITEMS, new Query(null, List.of(range), null))) {
+        queryable.find(ITEMS, new DocumentQuery(null, List.of(range), null))) {
       assertThat(found).hasSize(2);
     }
     Key key = keys.get(0);
     Value.Struct stale =
         ((DocumentStore.Document) requireNonNull(store.read(ITEMS, keys).get(key))).body();
     items.replaceOne(BsonDocument.parse("{_id: 'a'}"), BsonDocument.parse("{note: 'A'}"));
-    assertThat(queryable.swap(List.of(new Queryable.Swap(ITEMS, key, stale, stale)))).isEmpty();
-    assertThat(queryable.swap(List.of(new Queryable.Swap(ITEMS, key, stale, null)))).isEmpty();
+    assertThat(queryable.swap(List.of(new QueryableDocumentStore.Swap(ITEMS, key, stale, stale))))
+        .isEmpty();
+    assertThat(queryable.swap(List.of(new QueryableDocumentStore.Swap(ITEMS, key, stale, null))))
+        .isEmpty();
     Value.Struct current =
         ((DocumentStore.Document) requireNonNull(store.read(ITEMS, keys).get(key))).body();
-    assertThat(queryable.swap(List.of(new Queryable.Swap(ITEMS, key, current, stale)))).hasSize(1);
+    assertThat(queryable.swap(List.of(new QueryableDocumentStore.Swap(ITEMS, key, current, stale))))
+        .hasSize(1);
   }
 
   /** An event has the id three times, once in hexadecimal, and so exceeds the limit of 16 MB. */
   @Test
   void anEventThatTheServerCannotSendIsAGapAndTheStreamGoesOn() {
     DocumentStore store = open("w");
-    Listener listener = listen(store, null, ITEMS);
-    listener.catchUp();
-    String before = listener.position();
+    FeedEventCollector collector = listen(store, null, ITEMS);
+    collector.catchUp();
+    String before = collector.position();
     items.insertOne(new BsonDocument("_id", new BsonString("a".repeat(6_000_000))));
-    assertThat(listener.catchUp()).hasExactlyElementsOfTypes(FeedEvent.Gap.class);
+    assertThat(collector.catchUp()).hasExactlyElementsOfTypes(FeedEvent.HistoryLost.class);
     items.insertOne(BsonDocument.parse("{_id: 2}"));
-    assertThat(Listener.keys(listener.catchUp())).containsExactly(Key.of(2));
-    assertThat(listen(store, before, ITEMS).catchUp()).first().isInstanceOf(FeedEvent.Gap.class);
+    assertThat(FeedEventCollector.keys(collector.catchUp())).containsExactly(Key.of(2));
+    assertThat(listen(store, before, ITEMS).catchUp())
+        .first()
+        .isInstanceOf(FeedEvent.HistoryLost.class);
   }
 
   @Override
   protected void allowImages() {
-    assumeTrue(server() != Servers.OLDEST_MONGODB, "A journal needs MongoDB 6.0");
+    assumeTrue(server() != SharedTestServers.OLDEST_MONGODB, "A journal needs MongoDB 6.0");
     database.runCommand(
         BsonDocument.parse("{create: 'items', changeStreamPreAndPostImages: {enabled: true}}"));
   }

@@ -15,10 +15,10 @@ import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.spi.DocumentStore;
-import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,8 +48,8 @@ class PartialUpdateTest {
 
   @BeforeEach
   void connect() {
-    String name = Servers.newDatabase();
-    String url = Servers.MONGODB.url(name);
+    String name = SharedTestServers.newDatabase();
+    String url = SharedTestServers.MONGODB.url(name);
     client = MongoClients.create(url);
     items = client.getDatabase(name).getCollection("items", BsonDocument.class);
     store =
@@ -78,7 +78,7 @@ class PartialUpdateTest {
   }
 
   private static void put(DocumentStore.Writes writes, int id, String document) {
-    writes.put(Key.of(id), BsonValues.struct(BsonDocument.parse(document)));
+    writes.put(Key.of(id), BsonValueCodec.struct(BsonDocument.parse(document)));
   }
 
   /** This text shows every type, and the order of the fields. */
@@ -86,7 +86,7 @@ class PartialUpdateTest {
     return items
         .find()
         .sort(new BsonDocument("_id", new BsonInt32(1)))
-        .map(document -> document.toJson(BsonValues.EXACT))
+        .map(document -> document.toJson(BsonValueCodec.EXACT))
         .into(new ArrayList<>());
   }
 
@@ -135,7 +135,7 @@ class PartialUpdateTest {
   @Test
   void anyRunOfPutsAndDeletesLeavesExactlyTheLastDocument() {
     long seed = Long.getLong("seed", 20);
-    RandomDocuments documents = new RandomDocuments(new Random(seed));
+    RandomDocumentGenerator documents = new RandomDocumentGenerator(new Random(seed));
     List<Key> keys = IntStream.range(0, 150).mapToObj(id -> Key.of(id)).toList();
     List<BsonDocument> wanted = new ArrayList<>();
     keys.forEach(key -> wanted.add(documents.object(0)));
@@ -149,7 +149,7 @@ class PartialUpdateTest {
               }
               for (int puts = 0; puts <= i % 2; puts++) {
                 wanted.set(i, documents.edited(wanted.get(i), 0));
-                writes.put(keys.get(i), BsonValues.struct(wanted.get(i)));
+                writes.put(keys.get(i), BsonValueCodec.struct(wanted.get(i)));
               }
             }
           });
@@ -159,7 +159,7 @@ class PartialUpdateTest {
         whole.putAll(wanted.get(i));
         assertThat(stored.get(i))
             .as("Replay with -Dseed=" + seed)
-            .isEqualTo(whole.toJson(BsonValues.EXACT));
+            .isEqualTo(whole.toJson(BsonValueCodec.EXACT));
       }
     }
   }
@@ -176,7 +176,8 @@ class PartialUpdateTest {
                       put(writes, 1, "{a: 2, b: 1}");
                     }))
         .isInstanceOfSatisfying(
-            Refusal.class, refusal -> assertThat(refusal.kind()).isEqualTo(Refusal.Kind.BUSY));
+            StoreRefusedException.class,
+            refusal -> assertThat(refusal.kind()).isEqualTo(StoreRefusedException.Kind.BUSY));
     assertThat(items.find().first()).isEqualTo(BsonDocument.parse("{_id: 1, a: 1, b: 2}"));
   }
 
@@ -209,9 +210,9 @@ class PartialUpdateTest {
   void aDocumentOfTheLargestSizeCanBeRewritten() {
     items.insertOne(BsonDocument.parse("{_id: 1, a: ''}"));
     BsonDocument largest =
-        new BsonDocument("a", new BsonString("x".repeat(DocumentUpdates.MAX_BYTES - 22)));
-    write(List.of(ONE), writes -> writes.put(ONE, BsonValues.struct(largest)));
-    assertThat(DocumentUpdates.sizeOf(requireNonNull(items.find(RawBsonDocument.class).first())))
-        .isEqualTo(DocumentUpdates.MAX_BYTES);
+        new BsonDocument("a", new BsonString("x".repeat(MongoUpdatePlanner.MAX_BYTES - 22)));
+    write(List.of(ONE), writes -> writes.put(ONE, BsonValueCodec.struct(largest)));
+    assertThat(MongoUpdatePlanner.sizeOf(requireNonNull(items.find(RawBsonDocument.class).first())))
+        .isEqualTo(MongoUpdatePlanner.MAX_BYTES);
   }
 }

@@ -11,8 +11,8 @@ import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.jdbc.HeartbeatRow;
-import io.twinbase.jdbc.Sql;
-import io.twinbase.spi.Feed;
+import io.twinbase.jdbc.SqlConnection;
+import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.StoreSettings;
 import java.io.IOException;
@@ -28,14 +28,14 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Follows the binlog as a replica would. A position is {@code SERVER_ID BIRTH OFFSET FILE}. */
-final class BinlogFeed implements Feed {
+final class BinlogFeed implements ChangeFeed {
   private static final Pattern TOKEN = Pattern.compile("(\\d+) (\\d+) (\\d+) (.+)");
   // A reader asks for its start in four bytes. Only a file's last transactions can end beyond that.
   private static final long LAST_START_OFFSET = 0xFFFF_FFFFL;
 
   private final String store;
-  private final Sql engine;
-  private final Sql own;
+  private final SqlConnection engine;
+  private final SqlConnection own;
   private final String serverId;
   private final boolean mariaDb;
   private final BinlogReader reader;
@@ -53,8 +53,8 @@ final class BinlogFeed implements Feed {
    */
   BinlogFeed(
       StoreSettings settings,
-      Server server,
-      Sql engine,
+      MysqlConnectionFactory connectionFactory,
+      SqlConnection engine,
       List<Dataset> datasets,
       Map<String, List<Column>> imaged,
       HeartbeatRow heartbeat,
@@ -63,42 +63,44 @@ final class BinlogFeed implements Feed {
     this.heartbeat = heartbeat;
     this.engine = engine;
     logsReceipts =
-        BinlogFilter.of(engine)
-            .settingThatExcludes(requireNonNullElse(heartbeat.schema(), server.database()))
+        BinlogDatabaseFilter.of(engine)
+            .settingThatExcludes(
+                requireNonNullElse(heartbeat.schema(), connectionFactory.database()))
             .isEmpty();
     serverId = engine.strings("SELECT @@server_id").get(0);
-    ServerVersion version = ServerVersion.of(engine);
+    MysqlServerVersion version = MysqlServerVersion.of(engine);
     mariaDb = version.isMariaDb();
     Optional<BinlogPosition> saved =
-        Optional.ofNullable(position).flatMap(token -> stillInLog(server, token));
+        Optional.ofNullable(position).flatMap(token -> stillInLog(connectionFactory, token));
     BinlogPosition start =
         saved.orElseGet(
             () -> mariaDb ? BinlogPosition.visibleInMariaDb(engine) : BinlogPosition.head(engine));
     if (position != null && saved.isEmpty()) {
       opening.add(
-          new FeedEvent.Gap(
+          new FeedEvent.HistoryLost(
               "the saved position has been purged from its binlog, or is another server's"));
     }
-    birth = server.birthOf(start.file());
+    birth = connectionFactory.binlogCreationTime(start.file());
     opening.add(token(start));
     read = start;
-    client = server.binlogClient(start);
+    client = connectionFactory.binlogClient(start);
     // Where offsets are found by adding up lengths, the server must not leave any event out.
     client.setUseSendAnnotateRowsEvent(mariaDb && version.isAtLeast(11, 4));
-    own = server.connect();
-    own.timeout(server.silence());
+    own = connectionFactory.connect();
+    own.timeout(connectionFactory.silenceTimeout());
     reader =
         new BinlogReader(
-            server,
+            connectionFactory,
             own,
             datasets,
             imaged,
             heartbeat,
-            new HeldChanges(settings.writer()),
+            new BinlogTransactionBuffer(settings.writer()),
             settings.options().keepsReceipts());
   }
 
-  private Optional<BinlogPosition> stillInLog(Server server, String position) {
+  private Optional<BinlogPosition> stillInLog(
+      MysqlConnectionFactory connectionFactory, String position) {
     Matcher token = TOKEN.matcher(position);
     if (!token.matches() || !token.group(1).equals(serverId)) {
       return Optional.empty();
@@ -110,7 +112,9 @@ final class BinlogFeed implements Feed {
                 "SHOW BINARY LOGS",
                 row -> row.getString(1).equals(saved.file()) && row.getLong(2) >= saved.offset())
             .contains(true);
-    return kept && Long.toString(server.birthOf(saved.file())).equals(token.group(2))
+    return kept
+            && Long.toString(connectionFactory.binlogCreationTime(saved.file()))
+                .equals(token.group(2))
         ? Optional.of(saved)
         : Optional.empty();
   }
@@ -180,7 +184,7 @@ final class BinlogFeed implements Feed {
 
   /** MariaDB logs whole seconds. MySQL logs microseconds. */
   @Override
-  public Duration grain() {
+  public Duration timestampPrecision() {
     return mariaDb ? Duration.ofMillis(999) : Duration.ZERO;
   }
 
@@ -188,7 +192,7 @@ final class BinlogFeed implements Feed {
   public void close() {
     closed = true;
     own.close();
-    Server.disconnect(client);
+    MysqlConnectionFactory.disconnect(client);
   }
 
   /**
@@ -206,7 +210,7 @@ final class BinlogFeed implements Feed {
     @Override
     public void onEvent(Event event) {
       if (closed || fault != null) {
-        Server.disconnect(client);
+        MysqlConnectionFactory.disconnect(client);
         return;
       }
       try {
@@ -251,7 +255,7 @@ final class BinlogFeed implements Feed {
 
     void fail(Exception e) {
       fault = requireNonNullElse(fault, e);
-      Server.disconnect(client);
+      MysqlConnectionFactory.disconnect(client);
     }
   }
 }

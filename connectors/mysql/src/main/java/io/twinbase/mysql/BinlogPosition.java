@@ -1,18 +1,18 @@
 package io.twinbase.mysql;
 
-import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.SqlConnection;
 import java.util.List;
 
 /** A place in one server's binlog. */
 record BinlogPosition(String file, long offset) implements Comparable<BinlogPosition> {
   /** The end of the binlog. Its last transactions may not be visible yet. */
-  static BinlogPosition head(Sql sql) {
+  static BinlogPosition head(SqlConnection sql) {
     return sql.query(statusQuery(sql), row -> new BinlogPosition(row.getString(1), row.getLong(2)))
         .get(0);
   }
 
   /** MariaDB's position of what readers see. */
-  static BinlogPosition visibleInMariaDb(Sql sql) {
+  static BinlogPosition visibleInMariaDb(SqlConnection sql) {
     // Sorted by name: the file, then the position.
     List<String> parts =
         sql.query("SHOW STATUS LIKE 'binlog\\_snapshot\\_%'", row -> row.getString(2));
@@ -20,8 +20,8 @@ record BinlogPosition(String file, long offset) implements Comparable<BinlogPosi
   }
 
   /** MySQL renamed the statement in 8.2. */
-  static String statusQuery(Sql sql) {
-    ServerVersion version = ServerVersion.of(sql);
+  static String statusQuery(SqlConnection sql) {
+    MysqlServerVersion version = MysqlServerVersion.of(sql);
     return version.isMariaDb() || !version.isAtLeast(8, 2)
         ? "SHOW MASTER STATUS"
         : "SHOW BINARY LOG STATUS";

@@ -14,7 +14,7 @@ import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.jdbc.HeartbeatRow;
-import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.spi.FeedEvent;
 import java.io.IOException;
 import java.time.Instant;
@@ -31,9 +31,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Turns binlog events into feed events, once readers can see what the events changed.
  *
- * <p>Only the row events of {@link FollowedTables} are decoded. An event that cannot be decoded
- * becomes a {@link FeedEvent.Doubt} for each table that it may concern. It never becomes an
- * exception, because the next session would meet the same event again.
+ * <p>Only the row events of {@link BinlogWatchedTables} are decoded. An event that cannot be
+ * decoded becomes a {@link FeedEvent.DatasetInvalidated} for each table that it may concern. It
+ * never becomes an exception, because the next session would meet the same event again.
  *
  * <p>The heartbeat is the feed's self-test, so its row takes the same path as a watched table's
  * rows up to the last step of {@link #readRows}. Where a journal needs to know, this sync's own
@@ -46,23 +46,23 @@ final class BinlogReader {
   private final List<Dataset> watched;
   private final Map<String, List<Column>> imaged;
   private final Key heartbeatKey;
-  private final FollowedTables followed;
-  private final Visibility visibility;
-  private final Statements statements;
-  private final HeldChanges held;
+  private final BinlogWatchedTables followed;
+  private final CommitVisibilityWaiter visibilityWaiter;
+  private final BinlogStatementAnalyzer statementAnalyzer;
+  private final BinlogTransactionBuffer held;
   private final FeedEvent.Author unmarked;
-  private final RowEvents rowEvents = new RowEvents();
+  private final BinlogRowEventDecoder binlogRowEventDecoder = new BinlogRowEventDecoder();
 
   // The state of the transaction being read. A table that is not followed maps to empty.
   private final Map<Long, Optional<NamedTable>> tablesById = new LinkedHashMap<>();
-  private final Map<Long, Imager> imagers = new HashMap<>();
+  private final Map<Long, BinlogJournalImageBuilder> imageBuilders = new HashMap<>();
   private Instant committedAt = Instant.EPOCH;
   private @Nullable String gtid;
   private boolean prepared;
   private FeedEvent.Author author;
 
   /** A followed table that a table map has named. Its columns are empty if they are unreadable. */
-  private record NamedTable(Dataset dataset, Optional<TableMap.Columns> columns) {}
+  private record NamedTable(Dataset dataset, Optional<BinlogTableMapEvent.Columns> columns) {}
 
   /** Decodes bytes. It must not use a connection, because its exceptions are swallowed. */
   private interface Decoding<T> {
@@ -70,12 +70,12 @@ final class BinlogReader {
   }
 
   BinlogReader(
-      Server server,
-      Sql sql,
+      MysqlConnectionFactory connectionFactory,
+      SqlConnection sql,
       List<Dataset> watched,
       Map<String, List<Column>> imaged,
       HeartbeatRow heartbeat,
-      HeldChanges held,
+      BinlogTransactionBuffer held,
       boolean marksOwnTransactions) {
     unmarked = marksOwnTransactions ? FeedEvent.Author.APPLICATION : FeedEvent.Author.UNKNOWN;
     author = unmarked;
@@ -84,16 +84,17 @@ final class BinlogReader {
     this.held = held;
     heartbeatKey = heartbeat.key();
     MysqlCatalog catalog = new MysqlCatalog(sql);
-    NameCase nameCase = NameCase.of(sql);
+    TableNameCaseSensitivity nameCase = TableNameCaseSensitivity.of(sql);
     followed =
-        new FollowedTables(catalog, nameCase, server.database(), watched, heartbeat.schema());
-    visibility = new Visibility(sql, server.dialect());
-    statements =
-        new Statements(
+        new BinlogWatchedTables(
+            catalog, nameCase, connectionFactory.database(), watched, heartbeat.schema());
+    visibilityWaiter = new CommitVisibilityWaiter(sql, connectionFactory.dialect());
+    statementAnalyzer =
+        new BinlogStatementAnalyzer(
             nameCase,
-            server.database(),
+            connectionFactory.database(),
             watched.stream().map(Dataset::name).toList(),
-            catalog::detours);
+            catalog::indirectWriteSources);
   }
 
   /**
@@ -118,14 +119,16 @@ final class BinlogReader {
       case QUERY -> {
         Optional<QueryEventData> query =
             decode(
-                () -> new QueryEventDataDeserializer().deserialize(Compression.plainBody(event)));
+                () ->
+                    new QueryEventDataDeserializer()
+                        .deserialize(BinlogDecompressor.plainBody(event)));
         hold.accept(
             query.map(found -> readStatement(found, end)).orElseGet(() -> doubt(watched, end)));
         boundary = query.filter(found -> found.getSql().equals("BEGIN")).isEmpty();
       }
       case TRANSACTION_PAYLOAD -> {
         try {
-          Compression.forEachEvent(event, inner -> read(inner, end, sink));
+          BinlogDecompressor.forEachEvent(event, inner -> read(inner, end, sink));
         } catch (IOException undecodable) {
           hold.accept(doubt(watched, end));
         }
@@ -162,13 +165,15 @@ final class BinlogReader {
 
   private List<FeedEvent> doubt(Collection<Dataset> tables, BinlogPosition end) {
     List<Dataset> doubted = tables.stream().filter(watched::contains).distinct().toList();
-    doubted.forEach(dataset -> visibility.await(end, gtid, dataset, List.of()));
-    return doubted.stream().<FeedEvent>map(dataset -> new FeedEvent.Doubt(dataset.name())).toList();
+    doubted.forEach(dataset -> visibilityWaiter.await(end, gtid, dataset, List.of()));
+    return doubted.stream()
+        .<FeedEvent>map(dataset -> new FeedEvent.DatasetInvalidated(dataset.name()))
+        .toList();
   }
 
   private void begin(BinlogEvent event) {
     tablesById.clear();
-    imagers.clear();
+    imageBuilders.clear();
     committedAt = event.timestamp();
     gtid = null;
     prepared = false;
@@ -191,19 +196,19 @@ final class BinlogReader {
   }
 
   private List<FeedEvent> readTableMap(BinlogEvent event, BinlogPosition end) {
-    TableMap map = decode(() -> TableMap.of(event)).orElse(null);
+    BinlogTableMapEvent map = decode(() -> BinlogTableMapEvent.of(event)).orElse(null);
     if (map == null) {
       return doubt(watched, end);
     }
     Optional<NamedTable> table =
         followed.find(map).map(dataset -> new NamedTable(dataset, decode(map::columns)));
     tablesById.put(map.id(), table);
-    imagers.remove(map.id());
+    imageBuilders.remove(map.id());
     return List.of();
   }
 
   private List<FeedEvent> readRows(BinlogEvent event, BinlogPosition end) {
-    long tableId = decode(() -> TableMap.idOf(event.body())).orElse(-1L);
+    long tableId = decode(() -> BinlogTableMapEvent.idOf(event.body())).orElse(-1L);
     if (!tablesById.containsKey(tableId)) {
       return doubt(watched, end);
     }
@@ -212,27 +217,27 @@ final class BinlogReader {
       return List.of();
     }
     Dataset dataset = table.dataset();
-    Optional<RowImages> layout = followed.layoutOf(dataset);
+    Optional<BinlogRowKeyExtractor> layout = followed.layoutOf(dataset);
     List<FeedEvent> events =
         decode(
                 () ->
                     changes(
                         event, dataset, table.columns().orElseThrow(), layout.orElseThrow(), end))
-            .orElse(List.of(new FeedEvent.Doubt(dataset.name())));
+            .orElse(List.of(new FeedEvent.DatasetInvalidated(dataset.name())));
     List<Key> keys =
         events.stream()
             .filter(FeedEvent.Change.class::isInstance)
             .map(change -> ((FeedEvent.Change) change).key())
             .toList();
-    if (!dataset.equals(FollowedTables.RECEIPTS)) {
-      visibility.await(end, gtid, dataset, keys);
+    if (!dataset.equals(BinlogWatchedTables.RECEIPTS)) {
+      visibilityWaiter.await(end, gtid, dataset, keys);
       return events.stream()
           .map(each -> each instanceof FeedEvent.Image image ? image.by(author) : each)
           .toList();
     } else if (keys.contains(heartbeatKey) && EventType.isWrite(event.type())) {
       author = FeedEvent.Author.THIS_SYNC;
       // The transaction has deleted the row again, so there is no key to lock.
-      visibility.await(end, gtid, dataset, List.of());
+      visibilityWaiter.await(end, gtid, dataset, List.of());
       return List.of(new FeedEvent.Heartbeat());
     }
     return List.of();
@@ -241,22 +246,25 @@ final class BinlogReader {
   private List<FeedEvent> changes(
       BinlogEvent event,
       Dataset dataset,
-      TableMap.Columns columns,
-      RowImages layout,
+      BinlogTableMapEvent.Columns columns,
+      BinlogRowKeyExtractor layout,
       BinlogPosition end)
       throws IOException {
-    EventData rows = rowEvents.decode(event, columns.data());
-    if (dataset.equals(FollowedTables.RECEIPTS) && rows instanceof UpdateRowsEventData update) {
+    EventData rows = binlogRowEventDecoder.decode(event, columns.data());
+    if (dataset.equals(BinlogWatchedTables.RECEIPTS)
+        && rows instanceof UpdateRowsEventData update) {
       held.noteReceipt(update);
     }
     List<Column> wanted = imaged.get(dataset.name());
     // A prepared transaction may yet be rolled back, and its commit causes a rescan.
-    Imager imager =
+    BinlogJournalImageBuilder imageBuilder =
         wanted == null || prepared
             ? null
-            : imagers.computeIfAbsent(
-                columns.data().getTableId(), unused -> new Imager(wanted, columns));
-    return new RowEventReader(dataset.name(), layout, imager, committedAt, end).read(rows);
+            : imageBuilders.computeIfAbsent(
+                columns.data().getTableId(),
+                unused -> new BinlogJournalImageBuilder(wanted, columns));
+    return new BinlogRowEventReader(dataset.name(), layout, imageBuilder, committedAt, end)
+        .read(rows);
   }
 
   private List<FeedEvent> readStatement(QueryEventData query, BinlogPosition end) {
@@ -273,9 +281,10 @@ final class BinlogReader {
                   new FeedEvent.ImageLost(table, "the binlog holds changes that were rolled back"))
           .toList();
     }
-    List<FeedEvent> events = statements.eventsOf(text, requireNonNullElse(query.getDatabase(), ""));
+    List<FeedEvent> events =
+        statementAnalyzer.eventsOf(text, requireNonNullElse(query.getDatabase(), ""));
     if (!events.isEmpty()) {
-      visibility.await(end, gtid, watched.get(0), List.of());
+      visibilityWaiter.await(end, gtid, watched.get(0), List.of());
       followed.forgetLayouts();
     }
     return events;

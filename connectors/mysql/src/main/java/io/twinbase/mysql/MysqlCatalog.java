@@ -2,15 +2,15 @@ package io.twinbase.mysql;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.schema.Table;
-import io.twinbase.jdbc.IndexColumn;
+import io.twinbase.core.schema.TableCatalog;
+import io.twinbase.jdbc.CatalogIndexColumn;
 import io.twinbase.jdbc.JdbcStore;
-import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.SqlConnection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -21,19 +21,19 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** Describes tables from {@code information_schema}. */
-final class MysqlCatalog implements Catalog {
+final class MysqlCatalog implements TableCatalog {
   // Names in information_schema compare without case on some servers, while tables differ by it.
   private static final String OF_TABLE = " WHERE table_schema = DATABASE() AND table_name = ?";
 
   private static final Map<String, Integer> INTEGER_BITS =
       Map.of("tinyint", 8, "smallint", 16, "mediumint", 24, "int", 32, "bigint", 64);
 
-  private final Sql sql;
-  private final ForeignKeys foreignKeys;
+  private final SqlConnection sql;
+  private final MysqlForeignKeyReader foreignKeyReader;
 
-  MysqlCatalog(Sql sql) {
+  MysqlCatalog(SqlConnection sql) {
     this.sql = sql;
-    foreignKeys = new ForeignKeys(sql);
+    foreignKeyReader = new MysqlForeignKeyReader(sql);
   }
 
   @Override
@@ -63,7 +63,9 @@ final class MysqlCatalog implements Catalog {
             table);
     return alike.contains(table)
         ? Optional.of(table)
-        : alike.stream().filter(name -> NameCase.of(sql).isSame(name, table)).findFirst();
+        : alike.stream()
+            .filter(name -> TableNameCaseSensitivity.of(sql).isSame(name, table))
+            .findFirst();
   }
 
   private Table read(String table) {
@@ -90,7 +92,8 @@ final class MysqlCatalog implements Catalog {
                     .computeIfAbsent(part.getKey(), name -> new ArrayList<>())
                     .add(part.getValue()));
     List<String> key = requireNonNullElse(indexes.remove("PRIMARY"), List.of());
-    return new Table(table, columns, key, List.copyOf(indexes.values()), foreignKeys.from(table));
+    return new Table(
+        table, columns, key, List.copyOf(indexes.values()), foreignKeyReader.from(table));
   }
 
   @Override
@@ -123,7 +126,7 @@ final class MysqlCatalog implements Catalog {
     return describe(table)
         .map(
             found ->
-                IndexColumn.gather(
+                CatalogIndexColumn.gather(
                     found,
                     sql.query(
                         "SELECT index_name, coalesce(column_name, '') FROM"
@@ -132,7 +135,7 @@ final class MysqlCatalog implements Catalog {
                             + " AND index_type IN ('BTREE', 'HASH') ORDER BY index_name,"
                             + " seq_in_index",
                         List.of(table),
-                        IndexColumn::read)))
+                        CatalogIndexColumn::read)))
         .orElse(List.of());
   }
 
@@ -140,7 +143,7 @@ final class MysqlCatalog implements Catalog {
    * The views, functions and tables with triggers, through which a statement can change a table
    * that it does not name.
    */
-  List<String> detours() {
+  List<String> indirectWriteSources() {
     return sql.strings(
         """
         SELECT table_name FROM information_schema.views WHERE table_schema = DATABASE()
@@ -151,7 +154,7 @@ final class MysqlCatalog implements Catalog {
 
   @Override
   public List<ForeignKey> referencesTo(String table) {
-    return foreignKeys.to(table);
+    return foreignKeyReader.to(table);
   }
 
   /** MariaDB's JSON is text with a {@code json_valid} check. */

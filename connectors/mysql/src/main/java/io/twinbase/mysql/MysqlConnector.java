@@ -23,7 +23,7 @@ public final class MysqlConnector implements Connector {
 
   @Override
   public Store open(StoreSettings settings) {
-    MysqlStore store = new MysqlStore(settings, new Server(settings));
+    MysqlStore store = new MysqlStore(settings, new MysqlConnectionFactory(settings));
     store.now();
     return store;
   }

@@ -6,21 +6,21 @@ import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
-import io.twinbase.core.schema.Blueprint;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
-import io.twinbase.core.schema.LocalTimes;
+import io.twinbase.core.schema.LocalTimeConverter;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableBlueprint;
 import io.twinbase.core.value.Value;
-import io.twinbase.jdbc.Clause;
-import io.twinbase.jdbc.Dialect;
-import io.twinbase.jdbc.Insertion;
+import io.twinbase.jdbc.InsertStatementParts;
 import io.twinbase.jdbc.JdbcStore;
-import io.twinbase.jdbc.Sql;
-import io.twinbase.jdbc.SqlValues;
-import io.twinbase.jdbc.Verdicts;
-import io.twinbase.spi.Pem;
-import io.twinbase.spi.Refusal;
+import io.twinbase.jdbc.ParameterizedSql;
+import io.twinbase.jdbc.SqlConnection;
+import io.twinbase.jdbc.SqlErrorFactory;
+import io.twinbase.jdbc.SqlStoreDialect;
+import io.twinbase.jdbc.SqlValueConverter;
+import io.twinbase.spi.PemTlsLoader;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -31,7 +31,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /** The SQL, types and error codes of MySQL and MariaDB. */
-final class MysqlDialect implements Dialect {
+final class MysqlDialect implements SqlStoreDialect {
   // InnoDB indexes 3,072 bytes, which is four such columns.
   private static final int KEY_CHARACTERS = 191;
   private static final int INLINE_CHARACTERS = 255;
@@ -67,7 +67,7 @@ final class MysqlDialect implements Dialect {
   /** An ENUM or SET sorts by its number, yet compares with a parameter as text. */
   @Override
   public String sorting(Column column) {
-    return Guesses.isNumbered(column)
+    return MysqlLossyValueChecker.isNumbered(column)
         ? "CONCAT(" + quote(column.name()) + ")"
         : quote(column.name());
   }
@@ -86,7 +86,9 @@ final class MysqlDialect implements Dialect {
       byte[] bytes = row.getBytes(index);
       return bytes == null
           ? NULL
-          : type instanceof ColumnType.Binary ? new Value.Bytes(bytes) : Shapes.read(bytes);
+          : type instanceof ColumnType.Binary
+              ? new Value.Bytes(bytes)
+              : MysqlGeometryCodec.read(bytes);
     }
     String text = row.getString(index);
     if (text == null) {
@@ -98,12 +100,12 @@ final class MysqlDialect implements Dialect {
     }
     return type instanceof ColumnType.Truth
         ? new Value.Bool(!text.equals("0"))
-        : SqlValues.ofText(text, type);
+        : SqlValueConverter.ofText(text, type);
   }
 
   private static Value number(String text, ColumnType type) throws SQLException {
     try {
-      return SqlValues.ofNumber(text, type);
+      return SqlValueConverter.ofNumber(text, type);
     } catch (NumberFormatException retyped) {
       throw new SQLException("the column has been given another type", "22018", retyped);
     }
@@ -116,22 +118,23 @@ final class MysqlDialect implements Dialect {
 
   @Override
   public Object parameter(Value value, Column column) {
-    Guesses.refuse(value, column);
+    MysqlLossyValueChecker.refuseIfLossy(value, column);
     return column.type() instanceof ColumnType.Geometry
-        ? Shapes.write((Value.Struct) column.type().convert(value))
-        : SqlValues.parameter(value, column);
+        ? MysqlGeometryCodec.write((Value.Struct) column.type().convert(value))
+        : SqlValueConverter.parameter(value, column);
   }
 
   /** The server then takes the text for a TIMESTAMP to be at that offset too. */
   @Override
-  public void writeAtOffset(Sql sql, ZoneOffset offset, Table table, Consumer<Table> writes) {
+  public void writeAtOffset(
+      SqlConnection sql, ZoneOffset offset, Table table, Consumer<Table> writes) {
     sql.execute("SET time_zone = '" + offset + "'");
     try {
       writes.accept(
           table.mapColumns(
               column ->
                   holdsMoments(column)
-                      ? column.withType(LocalTimes.inZone(column.type(), offset))
+                      ? column.withType(LocalTimeConverter.inZone(column.type(), offset))
                       : column));
     } finally {
       sql.execute("SET time_zone = '+00:00'");
@@ -170,7 +173,8 @@ final class MysqlDialect implements Dialect {
    * scans.
    */
   @Override
-  public Optional<Clause> updating(Table table, List<String> set, List<List<Object>> rows) {
+  public Optional<ParameterizedSql> updating(
+      Table table, List<String> set, List<List<Object>> rows) {
     if (table.key().size() > 1 || !table.hasPrimaryKey()) {
       return Optional.empty();
     }
@@ -182,11 +186,11 @@ final class MysqlDialect implements Dialect {
         parameters.add(row.get(i));
       }
     }
-    Clause where = among(key, rows.stream().map(row -> row.get(set.size())).toList());
+    ParameterizedSql where = among(key, rows.stream().map(row -> row.get(set.size())).toList());
     parameters.addAll(where.parameters());
     String choice = " = CASE " + quote(key.name()) + " WHEN ? THEN ?".repeat(rows.size()) + " END";
     return Optional.of(
-        new Clause(
+        new ParameterizedSql(
             "UPDATE "
                 + quote(table.name())
                 + " FORCE INDEX (PRIMARY) SET "
@@ -220,7 +224,7 @@ final class MysqlDialect implements Dialect {
       return "DATE";
     } else if (type instanceof ColumnType.Timestamp timestamp) {
       return "DATETIME(" + Math.min(timestamp.digits(), 6) + ")";
-    } else if (Blueprint.isJson(type)) {
+    } else if (TableBlueprint.isJson(type)) {
       return "JSON";
     }
     int length = type instanceof ColumnType.Characters text ? text.length() : ColumnType.UNLIMITED;
@@ -264,7 +268,10 @@ final class MysqlDialect implements Dialect {
 
   @Override
   public <T> List<T> insertReturning(
-      Sql sql, Insertion insert, List<Column> wanted, Sql.RowReader<T> reader) {
+      SqlConnection sql,
+      InsertStatementParts insert,
+      List<Column> wanted,
+      SqlConnection.RowReader<T> reader) {
     sql.update(insert.text(), insert.parameters());
     return sql.query("SELECT LAST_INSERT_ID()", reader);
   }
@@ -280,31 +287,33 @@ final class MysqlDialect implements Dialect {
         String.valueOf(error.getMessage())
             .replaceFirst("^(java\\.sql\\.\\w+: )?\\(conn=-?\\d+\\) ", "");
     String state = String.valueOf(error.getSQLState());
-    Verdicts verdict = new Verdicts(settings, error, said);
+    SqlErrorFactory verdict = new SqlErrorFactory(settings, error, said);
     // The driver checks the host itself, and says so only in words.
     Optional<String> distrust =
         said.startsWith("SSL hostname verification failed")
             ? Optional.of("it is for another host")
-            : Pem.whyDistrusted(error);
+            : PemTlsLoader.whyDistrusted(error);
     if (distrust.isPresent()) {
-      return settings.distrust(distrust.get(), Tls.AUTHORITY, error);
+      return settings.distrust(distrust.get(), BinlogTlsConfigurer.AUTHORITY, error);
     }
     return switch (error.getErrorCode()) {
       // Lock wait, deadlock, NOWAIT, and a row or table changed since the snapshot.
 
       case 1205, 1213, 3572, 1020, 1412 -> verdict.busy();
       // Foreign keys. These messages, and those of the next group, have names and no values.
-      case 1216, 1217, 1451, 1452 -> new Refusal(Refusal.Kind.BLOCKED, said);
+      case 1216, 1217, 1451, 1452 ->
+          new StoreRefusedException(StoreRefusedException.Kind.BLOCKED, said);
       // NULL, truncation, range, no default, and CHECK.
-      case 1048, 1264, 1265, 1364, 1406, 3819, 4025 -> new Refusal(Refusal.Kind.MISFIT, said);
+      case 1048, 1264, 1265, 1364, 1406, 3819, 4025 ->
+          new StoreRefusedException(StoreRefusedException.Kind.MISFIT, said);
       case 1062, 1586 ->
-          new Refusal(
-              Refusal.Kind.BLOCKED,
+          new StoreRefusedException(
+              StoreRefusedException.Kind.BLOCKED,
               settings.hidesValues() ? said.replaceFirst("(?s)'.*' (for key)", "$1") : said);
       // A duplicate key by way of a foreign key, and a trigger's SIGNAL.
       case 1761, 1762, 1644 -> verdict.blocked();
       // Wrong characters or collation, and sizes: all outside class 22.
-      case 1366, 1267, 1270, 1271, 3988, 3854, 3643, 1118, 3548 -> verdict.misfit();
+      case 1366, 1267, 1270, 1271, 3988, 3854, 3643, 1118, 3548 -> verdict.invalidData();
       case 1045, 1698 -> verdict.login();
       case 1049 -> verdict.setup("does not exist", "Create the database, or correct its URL.");
       case 1044, 1142, 1143, 1227, 1370 -> verdict.privilege(grants());
@@ -318,7 +327,9 @@ final class MysqlDialect implements Dialect {
               error);
       case 1290, 1836 -> verdict.readOnly();
       default ->
-          state.startsWith("22") || state.startsWith("23") ? verdict.misfit() : verdict.failure();
+          state.startsWith("22") || state.startsWith("23")
+              ? verdict.invalidData()
+              : verdict.failure();
     };
   }
 

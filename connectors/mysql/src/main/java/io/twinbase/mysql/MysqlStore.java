@@ -3,25 +3,25 @@ package io.twinbase.mysql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.twinbase.core.Problem;
-import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.KeyCounter;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Value;
-import io.twinbase.jdbc.Dialect;
-import io.twinbase.jdbc.Frontable;
-import io.twinbase.jdbc.ImagingStore;
-import io.twinbase.jdbc.Sql;
-import io.twinbase.jdbc.TriggerLog;
-import io.twinbase.jdbc.WriteHooks;
-import io.twinbase.spi.Feed;
+import io.twinbase.jdbc.GatewaySqlBackend;
+import io.twinbase.jdbc.RowImageLogStore;
+import io.twinbase.jdbc.SqlConnection;
+import io.twinbase.jdbc.SqlStoreDialect;
+import io.twinbase.jdbc.SqlWriteHooks;
+import io.twinbase.jdbc.TriggerLogInstaller;
+import io.twinbase.spi.ChangeFeed;
+import io.twinbase.spi.ChangeStampReader;
 import io.twinbase.spi.KeyChange;
-import io.twinbase.spi.KeyChanging;
-import io.twinbase.spi.KeyCounting;
-import io.twinbase.spi.Stamps;
+import io.twinbase.spi.KeyChangingStore;
+import io.twinbase.spi.KeyCounterSource;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.Usage;
+import io.twinbase.spi.StoreUsage;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.sql.Connection;
@@ -36,28 +36,29 @@ import org.jspecify.annotations.Nullable;
 import org.mariadb.jdbc.util.constants.ServerStatus;
 
 /** One database of a MySQL or MariaDB server. */
-final class MysqlStore extends ImagingStore implements Frontable, KeyChanging, KeyCounting {
-  private final Server server;
-  private @Nullable WriteHooks hooks;
+final class MysqlStore extends RowImageLogStore
+    implements GatewaySqlBackend, KeyChangingStore, KeyCounterSource {
+  private final MysqlConnectionFactory connectionFactory;
+  private @Nullable SqlWriteHooks hooks;
   private volatile boolean permitsZeroDates;
 
-  MysqlStore(StoreSettings settings, Server server) {
-    super(settings, server.dialect());
-    this.server = server;
+  MysqlStore(StoreSettings settings, MysqlConnectionFactory connectionFactory) {
+    super(settings, connectionFactory.dialect());
+    this.connectionFactory = connectionFactory;
   }
 
-  static boolean isMariaDb(Sql sql) {
-    return ServerVersion.of(sql).isMariaDb();
+  static boolean isMariaDb(SqlConnection sql) {
+    return MysqlServerVersion.of(sql).isMariaDb();
   }
 
   @Override
-  protected Sql connect() {
-    return server.connect();
+  protected SqlConnection connect() {
+    return connectionFactory.connect();
   }
 
   /** Twinbase's own session takes zero dates anyway, so it asks what applications may write. */
   @Override
-  protected void prepare(Sql own) {
+  protected void prepare(SqlConnection own) {
     String mode = own.strings("SELECT @@global.sql_mode").get(0);
     permitsZeroDates = !(mode.contains("NO_ZERO_DATE") && mode.contains("STRICT_"));
   }
@@ -73,14 +74,14 @@ final class MysqlStore extends ImagingStore implements Frontable, KeyChanging, K
   }
 
   @Override
-  protected Catalog catalog() {
+  protected TableCatalog catalog() {
     return new MysqlCatalog(sql());
   }
 
   @Override
-  protected WriteHooks hooks() {
+  protected SqlWriteHooks hooks() {
     if (hooks == null) {
-      hooks = isMariaDb(sql()) ? new Sequences() : WriteHooks.NONE;
+      hooks = isMariaDb(sql()) ? new MariaDbSequenceAdvancer() : SqlWriteHooks.NONE;
     }
     return hooks;
   }
@@ -104,23 +105,23 @@ final class MysqlStore extends ImagingStore implements Frontable, KeyChanging, K
     return now(sql());
   }
 
-  static Instant now(Sql sql) {
+  static Instant now(SqlConnection sql) {
     return Instant.ofEpochMilli(sql.number("SELECT FLOOR(UNIX_TIMESTAMP(NOW(3)) * 1000)"));
   }
 
   @Override
-  protected Optional<TriggerLog> triggers(Sql on) {
-    return Optional.of(new MysqlTriggers(settings, on, dialect));
+  protected Optional<TriggerLogInstaller> triggers(SqlConnection on) {
+    return Optional.of(new MysqlTriggerInstaller(settings, on, dialect));
   }
 
   @Override
-  protected Stamps stamps(Sql on, Map<String, Column> columns) {
-    return new MysqlStamps(on, dialect, columns);
+  protected ChangeStampReader stamps(SqlConnection on, Map<String, Column> columns) {
+    return new MysqlChangeStampReader(on, dialect, columns);
   }
 
   @Override
-  public List<Problem> check(Usage usage) {
-    Preflight preflight = new Preflight(settings, server, sql());
+  public List<Problem> check(StoreUsage usage) {
+    MysqlPreflightChecker preflight = new MysqlPreflightChecker(settings, connectionFactory, sql());
     if (!preflight.hasSupportedVersion()) {
       return preflight.problems();
     }
@@ -162,13 +163,15 @@ final class MysqlStore extends ImagingStore implements Frontable, KeyChanging, K
   }
 
   @Override
-  protected Feed watchLog(List<Dataset> datasets, @Nullable String position) {
-    return new BinlogFeed(settings, server, sql(), datasets, imaged(), heartbeatRow(), position);
+  protected ChangeFeed watchLog(List<Dataset> datasets, @Nullable String position) {
+    return new BinlogFeed(
+        settings, connectionFactory, sql(), datasets, imaged(), heartbeatRow(), position);
   }
 
   @Override
   protected Optional<Problem> whyUnlogged(String table, List<Column> columns) {
-    return describe(table).flatMap(found -> Imager.whyNot(settings.name(), sql(), found, columns));
+    return describe(table)
+        .flatMap(found -> BinlogJournalImageBuilder.whyNot(settings.name(), sql(), found, columns));
   }
 
   /**
@@ -176,7 +179,7 @@ final class MysqlStore extends ImagingStore implements Frontable, KeyChanging, K
    * their own connections.
    */
   @Override
-  public void supplant() {
+  public void endPreviousLeaderSessions() {
     String lock = leaderLock();
     long earlier = sql().number("SELECT NULLIF(IS_USED_LOCK(?), CONNECTION_ID())", lock);
     if (earlier != 0) {
@@ -241,7 +244,7 @@ final class MysqlStore extends ImagingStore implements Frontable, KeyChanging, K
 
   @Override
   public Connection connectAsApplication() {
-    return server.connectAsApplication();
+    return connectionFactory.connectAsApplication();
   }
 
   @Override
@@ -252,7 +255,7 @@ final class MysqlStore extends ImagingStore implements Frontable, KeyChanging, K
   }
 
   @Override
-  public Dialect dialect() {
+  public SqlStoreDialect dialect() {
     return dialect;
   }
 
@@ -274,12 +277,12 @@ final class MysqlStore extends ImagingStore implements Frontable, KeyChanging, K
 
   @Override
   public Optional<KeyCounter> counterOf(Table table) {
-    Optional<Sequences.Default> sequence =
-        Sequences.defaultsOf(sql(), table.name()).stream()
+    Optional<MariaDbSequenceAdvancer.Default> sequence =
+        MariaDbSequenceAdvancer.defaultsOf(sql(), table.name()).stream()
             .filter(found -> table.key().contains(found.column()))
             .findFirst();
     return sequence.isPresent()
-        ? Sequences.counterOf(sql(), sequence.get().sequence())
+        ? MariaDbSequenceAdvancer.counterOf(sql(), sequence.get().sequence())
         : Optional.of(
             KeyCounter.after(
                 lastKey(table),

@@ -1,6 +1,6 @@
 package io.twinbase.mysql;
 
-import static io.twinbase.testkit.Samples.row;
+import static io.twinbase.testkit.TestValues.row;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -9,13 +9,13 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
+import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.Imaging;
-import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
-import io.twinbase.spi.Usage;
-import io.twinbase.testkit.Listener;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.FeedEventCollector;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.ByteArrayOutputStream;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -34,7 +34,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Binlog positions, heartbeats, and what the binlog or a session could hide, on both servers. */
 abstract class BinlogFeedContract extends BinlogStoreContract {
-  BinlogFeedContract(Servers server) {
+  BinlogFeedContract(SharedTestServers server) {
     super(server);
   }
 
@@ -51,12 +51,12 @@ abstract class BinlogFeedContract extends BinlogStoreContract {
     return store;
   }
 
-  final void assertHeartbeatComesBackAlone(Listener listener) {
-    assertThat(listener.feed().sendHeartbeat()).isTrue();
-    assertThat(listener.catchUp()).containsOnly(new FeedEvent.Heartbeat());
+  final void assertHeartbeatComesBackAlone(FeedEventCollector collector) {
+    assertThat(collector.feed().sendHeartbeat()).isTrue();
+    assertThat(collector.catchUp()).containsOnly(new FeedEvent.Heartbeat());
   }
 
-  final void assertCompressedChangesArrive(Listener listener, String setup) {
+  final void assertCompressedChangesArrive(FeedEventCollector collector, String setup) {
     execute(
         setup
             + """
@@ -65,7 +65,7 @@ abstract class BinlogFeedContract extends BinlogStoreContract {
             UPDATE items SET id = 3 WHERE id = 2;
             DELETE FROM items WHERE id = 1\
             """);
-    assertThat(listener.catchUp())
+    assertThat(collector.catchUp())
         .map(FeedEvent.Change.class::cast)
         .map(change -> Map.entry(change.kind(), change.key()))
         .containsExactly(
@@ -85,13 +85,13 @@ abstract class BinlogFeedContract extends BinlogStoreContract {
         ALTER TABLE items ADD due DATETIME(3), ADD day DATE, ADD hour TIME, ADD body BLOB;
         INSERT INTO items VALUES (1, 'a', '2030-01-31 12:00:00.5', '2030-01-31', '12:00', 'b')\
         """);
-    Listener listener = listen(store, null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
     execute(
         "SET binlog_row_image = "
             + rowImage
             + "; UPDATE items SET note = NULL; UPDATE items SET due = '2030-01-31 12:00:00.6', body"
             + " = 'c'");
-    assertThat(listener.catchUp())
+    assertThat(collector.catchUp())
         .map(event -> ((FeedEvent.Change) event).columns())
         .containsExactly(List.of("note"), List.of("due", "body"));
   }
@@ -100,11 +100,11 @@ abstract class BinlogFeedContract extends BinlogStoreContract {
   final void aDeleteSaysWhetherItsTransactionInsertedTheKeyAgain() {
     TableStore store = open("w");
     execute("INSERT INTO items VALUES (1, 'a'), (2, 'b')");
-    Listener listener = listen(store, null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
     execute(
         "BEGIN; DELETE FROM items; INSERT INTO items VALUES (1, 'c'); COMMIT; INSERT INTO items"
             + " VALUES (2, 'd')");
-    assertThat(listener.catchUp())
+    assertThat(collector.catchUp())
         .map(FeedEvent.Change.class::cast)
         .filteredOn(FeedEvent.Change::reinserted)
         .map(FeedEvent.Change::key)
@@ -115,13 +115,13 @@ abstract class BinlogFeedContract extends BinlogStoreContract {
   final void anImageHasThePositionAtWhichItsEventEnds() throws SQLException {
     allowImages();
     TableStore store = open("w");
-    ((Imaging) store).showImages(Map.of("items", imaged(store, ITEMS)));
-    Listener listener = listen(store, null, ITEMS);
-    listener.catchUp();
-    String[] start = listener.position().split(" ", 4);
+    ((ChangeImageSource) store).showImages(Map.of("items", imaged(store, ITEMS)));
+    FeedEventCollector collector = listen(store, null, ITEMS);
+    collector.catchUp();
+    String[] start = collector.position().split(" ", 4);
     execute("BEGIN; INSERT INTO items VALUES (1, 'a'); UPDATE items SET note = 'b'; COMMIT");
     List<String> positions =
-        listener.catchUp().stream()
+        collector.catchUp().stream()
             .filter(FeedEvent.Image.class::isInstance)
             .map(image -> ((FeedEvent.Image) image).position())
             .toList();
@@ -158,9 +158,9 @@ abstract class BinlogFeedContract extends BinlogStoreContract {
     open("w");
     TableStore store =
         closeLater(connect(server.url(database) + "?sessionVariables=" + setting, "w"));
-    Listener listener = listen(store, null, ITEMS);
-    assertThat(listener.feed().sendHeartbeat()).isFalse();
-    assertThat(listener.catchUp()).isEmpty();
+    FeedEventCollector collector = listen(store, null, ITEMS);
+    assertThat(collector.feed().sendHeartbeat()).isFalse();
+    assertThat(collector.catchUp()).isEmpty();
   }
 
   @Test
@@ -170,9 +170,9 @@ abstract class BinlogFeedContract extends BinlogStoreContract {
     execute("CREATE DATABASE " + receipts);
     closeLater(() -> execute("DROP DATABASE " + receipts));
     TableStore store = closeLater(connectWithReceipts(server.url(database), receipts));
-    Listener listener = listen(store, null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
     store.fence();
-    assertHeartbeatComesBackAlone(listener);
+    assertHeartbeatComesBackAlone(collector);
   }
 
   @Test
@@ -196,7 +196,7 @@ abstract class BinlogFeedContract extends BinlogStoreContract {
     List<Dataset> all =
         store.names().stream().map(name -> store.describe(name).orElseThrow().dataset()).toList();
 
-    assertThat(store.check(new Usage(all, List.of())))
+    assertThat(store.check(new StoreUsage(all, List.of())))
         .satisfiesExactly(
             problem -> assertThat(problem.reason()).contains("shop.cascaded", other + ".parent"),
             problem ->
@@ -235,7 +235,7 @@ abstract class BinlogFeedContract extends BinlogStoreContract {
         .containsExactlyElementsOf(rows);
     for (String refused : List.of("{'id': 3, 'n': -1}", "{'id': 3, 'p': 7}")) {
       assertThatThrownBy(() -> write(store, writes -> writes.insert(table, List.of(row(refused)))))
-          .isInstanceOf(Refusal.class);
+          .isInstanceOf(StoreRefusedException.class);
     }
   }
 
@@ -252,8 +252,8 @@ abstract class BinlogFeedContract extends BinlogStoreContract {
 
   @Test
   final void anotherWritersHeartbeatAndReceiptAreNotAnnounced() {
-    Listener listener = listen(open("w"), null, ITEMS);
+    FeedEventCollector collector = listen(open("w"), null, ITEMS);
     assertHeartbeatComesBackAlone(listen(open("other"), null, ITEMS));
-    assertThat(listener.catchUp()).isEmpty();
+    assertThat(collector.catchUp()).isEmpty();
   }
 }

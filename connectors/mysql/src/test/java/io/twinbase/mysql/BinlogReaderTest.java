@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import io.twinbase.core.value.Key;
 import io.twinbase.jdbc.HeartbeatRow;
-import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -38,11 +38,11 @@ final class BinlogReaderTest {
   // One column, which is included and not NULL, and has the INT 5.
   private static final String ONE_ROW = TABLE_ID + "01" + "01" + "00" + "05000000";
 
-  private final String database = Servers.newDatabase();
+  private final String database = SharedTestServers.newDatabase();
 
   @BeforeAll
   void createTables() {
-    Servers.MARIADB.execute(
+    SharedTestServers.MARIADB.execute(
         "",
         "CREATE DATABASE %1$s; USE %1$s; CREATE TABLE a (id INT PRIMARY KEY); CREATE TABLE b LIKE a"
             .formatted(database));
@@ -50,7 +50,7 @@ final class BinlogReaderTest {
 
   @AfterAll
   void dropTables() {
-    Servers.MARIADB.drop(database);
+    SharedTestServers.MARIADB.drop(database);
   }
 
   private static BinlogEvent event(int type, long end, String hexBody) throws IOException {
@@ -68,20 +68,21 @@ final class BinlogReaderTest {
 
   /** What a reader that watches tables a and b makes of a transaction. */
   private List<String> read(BinlogEvent... events) throws IOException {
-    StoreUrl url = StoreUrl.parse(Servers.MARIADB.url(database)).orElseThrow();
-    Server server = new Server(new StoreSettings("shop", url, Path.of(""), "w"));
+    StoreUrl url = StoreUrl.parse(SharedTestServers.MARIADB.url(database)).orElseThrow();
+    MysqlConnectionFactory connectionFactory =
+        new MysqlConnectionFactory(new StoreSettings("shop", url, Path.of(""), "w"));
     List<FeedEvent> heard = new ArrayList<>();
-    try (Sql sql = server.connect()) {
+    try (SqlConnection sql = connectionFactory.connect()) {
       BinlogReader reader =
           new BinlogReader(
-              server,
+              connectionFactory,
               sql,
               Stream.of("a", "b")
                   .map(table -> new MysqlCatalog(sql).describe(table).orElseThrow().dataset())
                   .toList(),
               Map.of(),
               new HeartbeatRow(null, Key.NONE, () -> {}),
-              new HeldChanges("w"),
+              new BinlogTransactionBuffer("w"),
               true);
       BinlogPosition visible = BinlogPosition.visibleInMariaDb(sql);
       Stream.concat(Stream.of(events), Stream.of(event(XID, 0, "")))
@@ -90,8 +91,8 @@ final class BinlogReaderTest {
     return heard.stream()
         .map(
             event ->
-                event instanceof FeedEvent.Doubt doubt
-                    ? "rescan " + doubt.dataset()
+                event instanceof FeedEvent.DatasetInvalidated invalidated
+                    ? "rescan " + invalidated.dataset()
                     : "change " + ((FeedEvent.Change) event).dataset())
         .toList();
   }

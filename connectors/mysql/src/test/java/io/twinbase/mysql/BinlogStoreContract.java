@@ -1,6 +1,6 @@
 package io.twinbase.mysql;
 
-import static io.twinbase.testkit.Samples.row;
+import static io.twinbase.testkit.TestValues.row;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -10,15 +10,15 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.Imaging;
-import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
+import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
-import io.twinbase.spi.Usage;
-import io.twinbase.testkit.Listener;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.FeedEventCollector;
+import io.twinbase.testkit.SharedTestServers;
 import io.twinbase.testkit.TableStoreContract;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -39,10 +39,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The contract, and what else both servers must do. */
 abstract class BinlogStoreContract extends TableStoreContract {
-  final Servers server;
-  final String database = Servers.newDatabase();
+  final SharedTestServers server;
+  final String database = SharedTestServers.newDatabase();
 
-  BinlogStoreContract(Servers server) {
+  BinlogStoreContract(SharedTestServers server) {
     this.server = server;
   }
 
@@ -111,9 +111,9 @@ abstract class BinlogStoreContract extends TableStoreContract {
     execute("CREATE TABLE keyed (before_it TEXT, k " + type + " NOT NULL PRIMARY KEY)");
     TableStore store = closeLater(connect("w"));
     Table table = store.describe("keyed").orElseThrow();
-    Listener listener = listen(store, null, table.dataset());
+    FeedEventCollector collector = listen(store, null, table.dataset());
     execute("INSERT INTO keyed VALUES ('x', " + literal + ")");
-    List<Key> announced = Listener.keys(listener.catchUp());
+    List<Key> announced = FeedEventCollector.keys(collector.catchUp());
     assertThat(announced).hasSize(1).isEqualTo(store.scan(table.dataset(), null).next(9));
     assertThat(select(store, table, announced.get(0))).isPresent();
   }
@@ -149,7 +149,8 @@ abstract class BinlogStoreContract extends TableStoreContract {
     for (String misfit : List.of("{'id': 1, 'a': '🍵'}", "{'id': 1, 'size': 'xl'}")) {
       assertThatThrownBy(() -> write(store, writes -> writes.insert(signs, List.of(row(misfit)))))
           .isInstanceOfSatisfying(
-              Refusal.class, refusal -> assertThat(refusal.kind()).isEqualTo(Refusal.Kind.MISFIT));
+              StoreRefusedException.class,
+              refusal -> assertThat(refusal.kind()).isEqualTo(StoreRefusedException.Kind.MISFIT));
     }
   }
 
@@ -163,7 +164,8 @@ abstract class BinlogStoreContract extends TableStoreContract {
       commit(stage(store, ITEMS, List.of(Key.of(2)), "free"));
       assertThatThrownBy(() -> stage(store, ITEMS, List.of(Key.of(1)), "ours"))
           .isInstanceOfSatisfying(
-              Refusal.class, refusal -> assertThat(refusal.kind()).isEqualTo(Refusal.Kind.BUSY));
+              StoreRefusedException.class,
+              refusal -> assertThat(refusal.kind()).isEqualTo(StoreRefusedException.Kind.BUSY));
     }
   }
 
@@ -171,18 +173,18 @@ abstract class BinlogStoreContract extends TableStoreContract {
   final void whatTheLogDoesNotSpellOutBringsADoubtOrAWipe() {
     TableStore store = open("w");
     execute("INSERT INTO items VALUES (1, 'a')");
-    Listener listener = listen(store, null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
     execute("SET binlog_row_image = 'MINIMAL'; UPDATE items SET note = 'b'");
-    assertThat(Listener.keys(listener.catchUp())).containsExactly(Key.of(1));
+    assertThat(FeedEventCollector.keys(collector.catchUp())).containsExactly(Key.of(1));
     execute("SET binlog_format = 'STATEMENT'; DELETE FROM seats; UPDATE items SET note = 'c'");
-    assertThat(listener.catchUp()).containsExactly(new FeedEvent.Doubt("items"));
+    assertThat(collector.catchUp()).containsExactly(new FeedEvent.DatasetInvalidated("items"));
     execute(
         "ALTER TABLE items MODIFY id INT NOT NULL AFTER note; INSERT INTO items VALUES ('d', 2)");
-    List<FeedEvent> heard = listener.catchUp();
-    assertThat(heard).contains(new FeedEvent.Doubt("items"));
-    assertThat(Listener.keys(heard)).containsExactly(Key.of(2));
+    List<FeedEvent> heard = collector.catchUp();
+    assertThat(heard).contains(new FeedEvent.DatasetInvalidated("items"));
+    assertThat(FeedEventCollector.keys(heard)).containsExactly(Key.of(2));
     execute("TRUNCATE seats; FLUSH BINARY LOGS; TRUNCATE items");
-    assertThat(listener.catchUp()).containsExactly(new FeedEvent.Wipe("items"));
+    assertThat(collector.catchUp()).containsExactly(new FeedEvent.DatasetWiped("items"));
   }
 
   @Test
@@ -195,8 +197,8 @@ abstract class BinlogStoreContract extends TableStoreContract {
    */
   final void assertAnnouncedOnlyWhenVisible() {
     TableStore store = open("w");
-    Listener listener = listen(store, null, ITEMS);
-    listener.catchUp();
+    FeedEventCollector collector = listen(store, null, ITEMS);
+    collector.catchUp();
     String semiSync = semiSyncPrefix();
     execute(
         "SET GLOBAL %1$s_wait_point = AFTER_SYNC, GLOBAL %1$s_timeout = 1500, GLOBAL %1$s_enabled = ON"
@@ -207,7 +209,7 @@ abstract class BinlogStoreContract extends TableStoreContract {
       Awaitility.await()
           .atMost(Duration.ofMinutes(1))
           .pollInterval(Duration.ofMillis(1))
-          .until(() -> !listener.heard().isEmpty());
+          .until(() -> !collector.drain().isEmpty());
       assertThat(noteOf(store, ITEMS, Key.of(1))).isPresent();
     } finally {
       execute("SET GLOBAL " + semiSync + "_enabled = OFF");
@@ -229,7 +231,7 @@ abstract class BinlogStoreContract extends TableStoreContract {
     String url =
         server.url(database).replaceFirst("//.*@", "//" + database + ":hunter2@")
             + "?allowPublicKeyRetrieval=true";
-    Usage both = new Usage(List.of(ITEMS), List.of(ITEMS, SEATS));
+    StoreUsage both = new StoreUsage(List.of(ITEMS), List.of(ITEMS, SEATS));
 
     assertThat(closeLater(connect(url, "w")).check(both))
         .singleElement()
@@ -237,7 +239,7 @@ abstract class BinlogStoreContract extends TableStoreContract {
             problem ->
                 assertThat(problem.getMessage()).contains("GRANT").doesNotContain("hunter2"));
     server.execute("", "GRANT REPLICATION CLIENT ON *.* TO " + database);
-    assertThat(closeLater(connect(url, "w")).check(new Usage(List.of(ITEMS), List.of())))
+    assertThat(closeLater(connect(url, "w")).check(new StoreUsage(List.of(ITEMS), List.of())))
         .singleElement()
         .satisfies(problem -> assertThat(problem.fix()).contains("REPLICATION SLAVE"));
     server.execute("", "GRANT REPLICATION SLAVE ON *.* TO " + database);
@@ -275,7 +277,7 @@ abstract class BinlogStoreContract extends TableStoreContract {
   @Test
   final void aTableWithoutTransactionsIsNotWritten() {
     execute("CREATE TABLE items (id INT PRIMARY KEY) ENGINE=MyISAM");
-    assertThat(closeLater(connect("w")).check(new Usage(List.of(), List.of(ITEMS))))
+    assertThat(closeLater(connect("w")).check(new StoreUsage(List.of(), List.of(ITEMS))))
         .singleElement()
         .satisfies(problem -> assertThat(problem.fix()).contains("ENGINE=InnoDB"));
   }
@@ -329,9 +331,9 @@ abstract class BinlogStoreContract extends TableStoreContract {
                 joining(", ", "SET sql_mode = ''; CREATE TABLE typed (id INT PRIMARY KEY, ", ")")));
     TableStore store = closeLater(connect("w"));
     Table table = store.describe("typed").orElseThrow();
-    assertThat(((Imaging) store).whyNoImages("typed", table.columns())).isEmpty();
-    ((Imaging) store).showImages(Map.of("typed", table.columns()));
-    Listener listener = listen(store, null, table.dataset());
+    assertThat(((ChangeImageSource) store).whyNoImages("typed", table.columns())).isEmpty();
+    ((ChangeImageSource) store).showImages(Map.of("typed", table.columns()));
+    FeedEventCollector collector = listen(store, null, table.dataset());
     execute(
         samples.stream()
             .map(sample -> sample.split(" = ", 2)[1])
@@ -340,9 +342,9 @@ abstract class BinlogStoreContract extends TableStoreContract {
                     ", ",
                     "SET sql_mode = ''; INSERT INTO typed VALUES (1, ",
                     "); UPDATE typed SET id = 2")));
-    assertLastImageIsAsRead(store, table, listener.catchUp());
+    assertLastImageIsAsRead(store, table, collector.catchUp());
     execute("SET binlog_row_image = MINIMAL; UPDATE typed SET c0 = 1");
-    assertThat(listener.catchUp()).last().isInstanceOf(FeedEvent.ImageLost.class);
+    assertThat(collector.catchUp()).last().isInstanceOf(FeedEvent.ImageLost.class);
   }
 
   @Override

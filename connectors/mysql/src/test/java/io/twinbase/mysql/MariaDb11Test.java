@@ -1,9 +1,9 @@
 package io.twinbase.mysql;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 
 final class MariaDb11Test extends MariaDbContract {
   MariaDb11Test() {
-    super(Servers.MARIADB11);
+    super(SharedTestServers.MARIADB11);
   }
 }

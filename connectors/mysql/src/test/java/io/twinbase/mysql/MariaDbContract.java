@@ -1,17 +1,17 @@
 package io.twinbase.mysql;
 
-import static io.twinbase.testkit.Samples.row;
+import static io.twinbase.testkit.TestValues.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
+import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.Imaging;
+import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
-import io.twinbase.spi.Usage;
-import io.twinbase.testkit.Listener;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.FeedEventCollector;
+import io.twinbase.testkit.SharedTestServers;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What every supported version of MariaDB must do. */
 abstract class MariaDbContract extends BinlogFeedContract {
-  MariaDbContract(Servers server) {
+  MariaDbContract(SharedTestServers server) {
     super(server);
   }
 
@@ -65,7 +65,7 @@ abstract class MariaDbContract extends BinlogFeedContract {
   /** A standby of this release must find the lock of a leader of an earlier release. */
   @Test
   void theLeadersLockKeepsItsName() throws SQLException {
-    open("w").supplant();
+    open("w").endPreviousLeaderSessions();
     try (Connection connection = server.connect(database);
         Statement statement = connection.createStatement();
         ResultSet free =
@@ -88,7 +88,7 @@ abstract class MariaDbContract extends BinlogFeedContract {
             .formatted(database));
     closeLater(() -> execute("DROP USER " + database));
     String url = server.url(database).replaceFirst("//.*@", "//" + database + "@");
-    Usage writing = new Usage(List.of(), List.of(ITEMS));
+    StoreUsage writing = new StoreUsage(List.of(), List.of(ITEMS));
 
     assertThat(closeLater(connect(url, "w")).check(writing))
         .singleElement()
@@ -105,20 +105,20 @@ abstract class MariaDbContract extends BinlogFeedContract {
   @ValueSource(
       strings = {"123e4567-e89b-12d3-a456-426655440000", "f81d4fae-7dec-41d0-a765-00a0c91e6b00"})
   void theLogAndAReadGiveTheSameUuid(String uuid) {
-    assumeTrue(server != Servers.OLDEST_MARIADB, "The type UUID came with MariaDB 10.7");
+    assumeTrue(server != SharedTestServers.OLDEST_MARIADB, "The type UUID came with MariaDB 10.7");
     assertSameKey("UUID", "'" + uuid + "'");
   }
 
   @Test
   void compressedEventsAreReadLikeOthers() {
-    Listener listener = listen(open("w"), null, ITEMS);
+    FeedEventCollector collector = listen(open("w"), null, ITEMS);
     closeLater(
         () -> execute("SET GLOBAL log_bin_compress = OFF, GLOBAL log_bin_compress_min_len = 256"));
     execute("SET GLOBAL log_bin_compress = ON, GLOBAL log_bin_compress_min_len = 10");
-    assertCompressedChangesArrive(listener, "");
-    assertHeartbeatComesBackAlone(listener);
+    assertCompressedChangesArrive(collector, "");
+    assertHeartbeatComesBackAlone(collector);
     execute("TRUNCATE TABLE seats; TRUNCATE TABLE items");
-    assertThat(listener.catchUp()).containsExactly(new FeedEvent.Wipe("items"));
+    assertThat(collector.catchUp()).containsExactly(new FeedEvent.DatasetWiped("items"));
   }
 
   @Test
@@ -131,16 +131,16 @@ abstract class MariaDbContract extends BinlogFeedContract {
         """);
     TableStore store = open("w");
     Table packed = store.describe("packed").orElseThrow();
-    Listener unmapped = listen(store, null, ITEMS);
-    ((Imaging) store).showImages(Map.of("packed", packed.columns()));
-    Listener mapped = listen(store, null, packed.dataset());
+    FeedEventCollector unmapped = listen(store, null, ITEMS);
+    ((ChangeImageSource) store).showImages(Map.of("packed", packed.columns()));
+    FeedEventCollector mapped = listen(store, null, packed.dataset());
     for (String wrap : List.of("OFF", "ON")) {
       execute(
           "SET column_compression_zlib_wrap = "
               + wrap
               + "; REPLACE packed VALUES (REPEAT('é', 900), REPEAT('b', 255), 0x00ff, 'd', '', 2)");
       List<FeedEvent> heard = mapped.catchUp();
-      assertThat(Listener.keys(heard)).containsExactly(Key.of(2));
+      assertThat(FeedEventCollector.keys(heard)).containsExactly(Key.of(2));
       assertLastImageIsAsRead(store, packed, heard);
       execute("DELETE FROM packed");
     }
@@ -158,16 +158,17 @@ abstract class MariaDbContract extends BinlogFeedContract {
         SET GLOBAL mysql56_temporal_format = ON\
         """);
     TableStore store = open("w");
-    Listener unmapped = listen(store, null, ITEMS);
-    Listener mapped = listen(store, null, ITEMS, store.describe("old").orElseThrow().dataset());
+    FeedEventCollector unmapped = listen(store, null, ITEMS);
+    FeedEventCollector mapped =
+        listen(store, null, ITEMS, store.describe("old").orElseThrow().dataset());
     execute(
         "BEGIN; INSERT INTO items VALUES (1, 'a'); INSERT INTO old VALUES (7, NOW()); INSERT INTO"
             + " items VALUES (2, 'b'); COMMIT");
 
     assertThat(unmapped.catchUp()).hasSize(2).hasOnlyElementsOfType(FeedEvent.Change.class);
     List<FeedEvent> heard = mapped.catchUp();
-    assertThat(heard).hasSize(3).contains(new FeedEvent.Doubt("old"));
-    assertThat(Listener.keys(heard)).containsExactly(Key.of(1), Key.of(2));
+    assertThat(heard).hasSize(3).contains(new FeedEvent.DatasetInvalidated("old"));
+    assertThat(FeedEventCollector.keys(heard)).containsExactly(Key.of(1), Key.of(2));
   }
 
   @Test

@@ -1,9 +1,9 @@
 package io.twinbase.mysql;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 
 final class MariaDbTest extends MariaDbContract {
   MariaDbTest() {
-    super(Servers.MARIADB);
+    super(SharedTestServers.MARIADB);
   }
 }

@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.TableStore;
-import io.twinbase.testkit.Listener;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.FeedEventCollector;
+import io.twinbase.testkit.SharedTestServers;
 import org.junit.jupiter.api.Test;
 
 /** What every supported version of MySQL must do. */
 abstract class MySqlContract extends BinlogFeedContract {
-  MySqlContract(Servers server) {
+  MySqlContract(SharedTestServers server) {
     super(server);
   }
 
@@ -45,9 +45,9 @@ abstract class MySqlContract extends BinlogFeedContract {
   void compressedTransactionsAreReadLikeOthers() {
     String compress = "binlog_transaction_compression=ON";
     open("w");
-    Listener listener = listen(openWithSession(compress), null, ITEMS);
-    assertCompressedChangesArrive(listener, "SET " + compress + ";");
-    assertHeartbeatComesBackAlone(listener);
+    FeedEventCollector collector = listen(openWithSession(compress), null, ITEMS);
+    assertCompressedChangesArrive(collector, "SET " + compress + ";");
+    assertHeartbeatComesBackAlone(collector);
   }
 
   @Test
@@ -58,12 +58,13 @@ abstract class MySqlContract extends BinlogFeedContract {
         INSERT INTO docs VALUES (1, JSON_OBJECT('a', REPEAT('a', 500), 'b', 1))\
         """);
     TableStore store = open("w");
-    Listener unmapped = listen(store, null, ITEMS);
-    Listener mapped = listen(store, null, ITEMS, store.describe("docs").orElseThrow().dataset());
+    FeedEventCollector unmapped = listen(store, null, ITEMS);
+    FeedEventCollector mapped =
+        listen(store, null, ITEMS, store.describe("docs").orElseThrow().dataset());
     execute(
         "SET binlog_row_value_options = PARTIAL_JSON; UPDATE docs SET body = JSON_SET(body, '$.b',"
             + " 2)");
     assertThat(unmapped.catchUp()).isEmpty();
-    assertThat(mapped.catchUp()).containsExactly(new FeedEvent.Doubt("docs"));
+    assertThat(mapped.catchUp()).containsExactly(new FeedEvent.DatasetInvalidated("docs"));
   }
 }

@@ -1,9 +1,9 @@
 package io.twinbase.mysql;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 
 final class MySqlTest extends MySqlContract {
   MySqlTest() {
-    super(Servers.MYSQL);
+    super(SharedTestServers.MYSQL);
   }
 }

@@ -1,11 +1,11 @@
 package io.twinbase.mysql;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 
 @EnabledIfEnvironmentVariable(named = "TWINBASE_OLDEST_MARIADB", matches = ".+")
 final class OldestMariaDbTest extends MariaDbContract {
   OldestMariaDbTest() {
-    super(Servers.OLDEST_MARIADB);
+    super(SharedTestServers.OLDEST_MARIADB);
   }
 }

@@ -1,11 +1,11 @@
 package io.twinbase.mysql;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 
 @EnabledIfEnvironmentVariable(named = "TWINBASE_OLDEST_MYSQL", matches = ".+")
 final class OldestMySqlTest extends MySqlContract {
   OldestMySqlTest() {
-    super(Servers.OLDEST_MYSQL);
+    super(SharedTestServers.OLDEST_MYSQL);
   }
 }

@@ -2,19 +2,19 @@ package io.twinbase.oracle;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.schema.Table;
-import io.twinbase.jdbc.Identifiers;
-import io.twinbase.jdbc.IndexColumn;
-import io.twinbase.jdbc.IndexPart;
+import io.twinbase.core.schema.TableCatalog;
+import io.twinbase.jdbc.CatalogIndexColumn;
+import io.twinbase.jdbc.ForeignKeyColumn;
+import io.twinbase.jdbc.IdentifierCaseConverter;
 import io.twinbase.jdbc.JdbcStore;
-import io.twinbase.jdbc.KeyColumn;
-import io.twinbase.jdbc.QualifiedName;
-import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.OrderedIndexColumn;
+import io.twinbase.jdbc.QualifiedTableName;
+import io.twinbase.jdbc.SqlConnection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  *     href="https://docs.oracle.com/en/database/oracle/oracle-database/19/refrn/static-data-dictionary-views.html">The
  *     views</a>
  */
-final class OracleCatalog implements Catalog {
+final class OracleCatalog implements TableCatalog {
   static final String HOME = "SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA')";
 
   private static final String TABLES =
@@ -73,10 +73,10 @@ ORDER BY k.constraint_name, c.position\
       Pattern.compile(
           "(\"[^\"]+\"\\.\"[^\"]+\"|[\\w$#.]+)\\.\"?nextval\"?\\s*", Pattern.CASE_INSENSITIVE);
 
-  private final Sql sql;
+  private final SqlConnection sql;
   private @Nullable String home;
 
-  OracleCatalog(Sql sql) {
+  OracleCatalog(SqlConnection sql) {
     this.sql = sql;
   }
 
@@ -89,10 +89,10 @@ ORDER BY k.constraint_name, c.position\
 
   /** The owner and the name, as the dictionary has them. */
   List<String> locate(String table) {
-    QualifiedName name = QualifiedName.parse(table);
+    QualifiedTableName name = QualifiedTableName.parse(table);
     return List.of(
-        name.schema() == null ? home() : Identifiers.stored(name.schema()),
-        Identifiers.stored(name.table()));
+        name.schema() == null ? home() : IdentifierCaseConverter.stored(name.schema()),
+        IdentifierCaseConverter.stored(name.table()));
   }
 
   /** The enabled policies of Virtual Private Database that filter what is selected from a table. */
@@ -106,8 +106,10 @@ ORDER BY k.constraint_name, c.position\
   }
 
   String shown(String owner, String table) {
-    return QualifiedName.shown(
-        Identifiers.shown(home()), Identifiers.shown(owner), Identifiers.shown(table));
+    return QualifiedTableName.shown(
+        IdentifierCaseConverter.shown(home()),
+        IdentifierCaseConverter.shown(owner),
+        IdentifierCaseConverter.shown(table));
   }
 
   @Override
@@ -137,7 +139,7 @@ ORDER BY k.constraint_name, c.position\
             at.get(0),
             at.get(1));
     return Optional.of(
-        IndexPart.table(
+        OrderedIndexColumn.table(
             shown(at.get(0), at.get(1)),
             sql.query(COLUMNS, at, row -> column(row, json)),
             indexParts(at),
@@ -161,10 +163,10 @@ ORDER BY k.constraint_name, c.position\
     ColumnType held =
         json.contains(name)
             ? new ColumnType.JsonTree()
-            : Types.of(
+            : OracleTypeMapper.of(
                 type, length, precision, counts && scale == null ? Integer.valueOf(0) : scale);
     return new Column(
-        Identifiers.flip(name),
+        IdentifierCaseConverter.flipCase(name),
         held,
         type + (sequence.matches() ? ":" + sequence.group(1) : ""),
         nullable,
@@ -175,7 +177,7 @@ ORDER BY k.constraint_name, c.position\
                 && !(held instanceof ColumnType.Timestamp)));
   }
 
-  private List<IndexPart> indexParts(List<String> at) {
+  private List<OrderedIndexColumn> indexParts(List<String> at) {
     return Stream.of(CONSTRAINTS, INDEXES)
         .flatMap(
             query ->
@@ -184,13 +186,14 @@ ORDER BY k.constraint_name, c.position\
                         query,
                         at,
                         row ->
-                            new IndexPart(
-                                new IndexColumn(
-                                    row.getString(1), Identifiers.flip(row.getString(2))),
+                            new OrderedIndexColumn(
+                                new CatalogIndexColumn(
+                                    row.getString(1),
+                                    IdentifierCaseConverter.flipCase(row.getString(2))),
                                 switch (row.getString(3)) {
-                                  case "P" -> IndexPart.Kind.PRIMARY;
-                                  case "U", "UNIQUE" -> IndexPart.Kind.UNIQUE;
-                                  default -> IndexPart.Kind.PLAIN;
+                                  case "P" -> OrderedIndexColumn.Kind.PRIMARY;
+                                  case "U", "UNIQUE" -> OrderedIndexColumn.Kind.UNIQUE;
+                                  default -> OrderedIndexColumn.Kind.PLAIN;
                                 }))
                     .stream())
         .toList();
@@ -203,7 +206,7 @@ ORDER BY k.constraint_name, c.position\
             COLUMNS,
             locate(table),
             row -> {
-              String name = Identifiers.flip(row.getString(1));
+              String name = IdentifierCaseConverter.flipCase(row.getString(1));
               boolean mayBeOmitted =
                   row.getString(7).equals("Y")
                       || row.getString(8).equals("YES")
@@ -222,7 +225,7 @@ ORDER BY k.constraint_name, c.position\
   @Override
   public List<Index> indexes(String table) {
     return describe(table)
-        .map(found -> IndexPart.gather(found, indexParts(locate(table))))
+        .map(found -> OrderedIndexColumn.gather(found, indexParts(locate(table))))
         .orElse(List.of());
   }
 
@@ -233,17 +236,17 @@ ORDER BY k.constraint_name, c.position\
 
   /** Oracle has no action on update. */
   private List<ForeignKey> foreignKeys(String end, List<String> at) {
-    return KeyColumn.gather(
+    return ForeignKeyColumn.gather(
         sql.query(
             FOREIGN_KEYS.formatted(end),
             at,
             row ->
-                new KeyColumn(
+                new ForeignKeyColumn(
                     row.getString(1),
                     shown(row.getString(2), row.getString(3)),
-                    Identifiers.flip(row.getString(4)),
+                    IdentifierCaseConverter.flipCase(row.getString(4)),
                     shown(row.getString(5), row.getString(6)),
-                    Identifiers.flip(row.getString(7)),
+                    IdentifierCaseConverter.flipCase(row.getString(7)),
                     row.getString(8),
                     "NO ACTION")));
   }

@@ -2,8 +2,8 @@ package io.twinbase.oracle;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.twinbase.jdbc.RowSecurity;
-import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.RowLevelSecurityChecker;
+import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.jdbc.StoreTimeZone;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
@@ -22,19 +22,20 @@ public final class OracleConnector implements Connector {
 
   @Override
   public List<String> keys() {
-    return List.of(RowSecurity.KEY, StoreTimeZone.KEY);
+    return List.of(RowLevelSecurityChecker.KEY, StoreTimeZone.KEY);
   }
 
   @Override
   public Store open(StoreSettings settings) {
-    Server server = new Server(settings);
-    try (Sql probe = server.connect(new OracleDialect(settings, UTF_8))) {
+    OracleConnectionFactory connectionFactory = new OracleConnectionFactory(settings);
+    try (SqlConnection probe = connectionFactory.connect(new OracleDialect(settings, UTF_8))) {
       String name =
           probe
               .strings(
                   "SELECT value FROM nls_database_parameters WHERE parameter = 'NLS_CHARACTERSET'")
               .get(0);
-      return new OracleStore(settings, server, new OracleDialect(settings, Types.charset(name)));
+      return new OracleStore(
+          settings, connectionFactory, new OracleDialect(settings, OracleTypeMapper.charset(name)));
     }
   }
 }

@@ -1,16 +1,16 @@
 package io.twinbase.oracle;
 
-import io.twinbase.core.schema.Blueprint;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableBlueprint;
 import io.twinbase.core.value.Value;
-import io.twinbase.jdbc.Dialect;
-import io.twinbase.jdbc.Identifiers;
-import io.twinbase.jdbc.Insertion;
-import io.twinbase.jdbc.Parameters;
-import io.twinbase.jdbc.QualifiedName;
-import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.IdentifierCaseConverter;
+import io.twinbase.jdbc.InsertStatementParts;
+import io.twinbase.jdbc.JdbcParameterConverter;
+import io.twinbase.jdbc.QualifiedTableName;
+import io.twinbase.jdbc.SqlConnection;
+import io.twinbase.jdbc.SqlStoreDialect;
 import io.twinbase.spi.StoreSettings;
 import java.nio.charset.Charset;
 import java.sql.ResultSet;
@@ -23,9 +23,9 @@ import java.util.List;
  * @see <a
  *     href="https://docs.oracle.com/en/database/oracle/oracle-database/19/sqlrf/IN-Condition.html">IN</a>
  */
-final class OracleDialect implements Dialect {
+final class OracleDialect implements SqlStoreDialect {
   // So that four columns can share a key.
-  private static final int KEY_CHARACTERS = Types.INDEX_CHARACTERS / 4;
+  private static final int KEY_CHARACTERS = OracleTypeMapper.INDEX_CHARACTERS / 4;
 
   private final StoreSettings settings;
   private final Charset charset;
@@ -39,12 +39,12 @@ final class OracleDialect implements Dialect {
   /** No name can have a double quote, so the server refuses one that is doubled. */
   @Override
   public String quote(String identifier) {
-    return '"' + Identifiers.flip(identifier).replace("\"", "\"\"") + '"';
+    return '"' + IdentifierCaseConverter.flipCase(identifier).replace("\"", "\"\"") + '"';
   }
 
   @Override
   public String table(String name) {
-    QualifiedName parts = QualifiedName.parse(name);
+    QualifiedTableName parts = QualifiedTableName.parse(name);
     return parts.schema() == null ? object(name) : table(parts.schema(), parts.table());
   }
 
@@ -54,12 +54,13 @@ final class OracleDialect implements Dialect {
   }
 
   String object(String name) {
-    return quote(Identifiers.flip(Identifiers.stored(name)));
+    return quote(IdentifierCaseConverter.flipCase(IdentifierCaseConverter.stored(name)));
   }
 
   @Override
   public String size(Column column) {
-    return Types.nameOf(column).matches("N?VARCHAR2|N?CHAR|RAW|[BC]LOB|NCLOB|JSON|XMLTYPE")
+    return OracleTypeMapper.nameOf(column)
+            .matches("N?VARCHAR2|N?CHAR|RAW|[BC]LOB|NCLOB|JSON|XMLTYPE")
         ? "LENGTH(" + selecting(column) + ")"
         : "0";
   }
@@ -67,7 +68,7 @@ final class OracleDialect implements Dialect {
   /** A value that cannot be converted would fail the whole statement. */
   @Override
   public boolean isComparable(Value value, Column column) {
-    return Parameters.canBind(this, value, column);
+    return JdbcParameterConverter.canBind(this, value, column);
   }
 
   /**
@@ -79,7 +80,7 @@ final class OracleDialect implements Dialect {
    */
   @Override
   public String comparand(Column column) {
-    return Types.nameOf(column).equals("DATE") ? "CAST(? AS DATE)" : "?";
+    return OracleTypeMapper.nameOf(column).equals("DATE") ? "CAST(? AS DATE)" : "?";
   }
 
   /**
@@ -107,7 +108,10 @@ final class OracleDialect implements Dialect {
   /** The driver writes the names into a RETURNING clause. */
   @Override
   public <T> List<T> insertReturning(
-      Sql sql, Insertion insert, List<Column> wanted, Sql.RowReader<T> reader) {
+      SqlConnection sql,
+      InsertStatementParts insert,
+      List<Column> wanted,
+      SqlConnection.RowReader<T> reader) {
     return sql.insertReturning(
         insert,
         wanted.stream()
@@ -118,22 +122,22 @@ final class OracleDialect implements Dialect {
 
   @Override
   public String selecting(Column column) {
-    return Types.selecting(quote(column.name()), column);
+    return OracleTypeMapper.selecting(quote(column.name()), column);
   }
 
   @Override
   public Value read(ResultSet row, int index, Column column) throws SQLException {
-    return Types.read(row, index, column);
+    return OracleTypeMapper.read(row, index, column);
   }
 
   @Override
   public boolean holdsMoments(Column column) {
-    return Types.nameOf(column).endsWith("ZONE");
+    return OracleTypeMapper.nameOf(column).endsWith("ZONE");
   }
 
   @Override
   public Object parameter(Value value, Column column) {
-    return Types.parameter(value, column, charset);
+    return OracleTypeMapper.parameter(value, column, charset);
   }
 
   @Override
@@ -164,12 +168,12 @@ final class OracleDialect implements Dialect {
 
   @Override
   public String declare(ColumnType type, boolean inKey) {
-    return Types.declare(type, inKey ? KEY_CHARACTERS : 0);
+    return OracleTypeMapper.declare(type, inKey ? KEY_CHARACTERS : 0);
   }
 
   @Override
   public String declareUnique(ColumnType type, int width) {
-    return Types.declare(type, Types.INDEX_CHARACTERS / width);
+    return OracleTypeMapper.declare(type, OracleTypeMapper.INDEX_CHARACTERS / width);
   }
 
   @Override
@@ -190,7 +194,9 @@ final class OracleDialect implements Dialect {
   /** The catalog knows a JSON column by this. */
   @Override
   public String check(Column column) {
-    return Blueprint.isJson(column.type()) ? " CHECK (" + quote(column.name()) + " IS JSON)" : "";
+    return TableBlueprint.isJson(column.type())
+        ? " CHECK (" + quote(column.name()) + " IS JSON)"
+        : "";
   }
 
   @Override
@@ -200,11 +206,11 @@ final class OracleDialect implements Dialect {
 
   @Override
   public RuntimeException translate(SQLException error) {
-    return Errors.translate(settings, error);
+    return OracleErrorTranslator.translate(settings, error);
   }
 
   @Override
   public boolean isStatementFault(SQLException error) {
-    return Errors.isStatementFault(error);
+    return OracleErrorTranslator.isStatementFault(error);
   }
 }

@@ -8,17 +8,17 @@ import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
-import io.twinbase.jdbc.Findings;
-import io.twinbase.jdbc.Identifiers;
+import io.twinbase.jdbc.IdentifierCaseConverter;
 import io.twinbase.jdbc.JdbcStore;
-import io.twinbase.jdbc.RowSecurity;
-import io.twinbase.jdbc.Sql;
-import io.twinbase.jdbc.SqlStamps;
-import io.twinbase.jdbc.TriggerLog;
-import io.twinbase.jdbc.WriteHooks;
-import io.twinbase.spi.Stamps;
+import io.twinbase.jdbc.PreflightProblemCollector;
+import io.twinbase.jdbc.RowLevelSecurityChecker;
+import io.twinbase.jdbc.SqlChangeStampReader;
+import io.twinbase.jdbc.SqlConnection;
+import io.twinbase.jdbc.SqlWriteHooks;
+import io.twinbase.jdbc.TriggerLogInstaller;
+import io.twinbase.spi.ChangeStampReader;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.Usage;
+import io.twinbase.spi.StoreUsage;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -38,21 +38,22 @@ final class OracleStore extends JdbcStore {
       "ROUND((CAST(SYS_EXTRACT_UTC(SYSTIMESTAMP) AS DATE) - DATE '1970-01-01') * 86400) * 1000 +"
           + " TO_NUMBER(TO_CHAR(SYSTIMESTAMP, 'FF3'))";
 
-  private final Server server;
+  private final OracleConnectionFactory connectionFactory;
   private final OracleDialect oracleSql;
-  private final Sequences sequences;
+  private final OracleSequenceAdvancer sequenceAdvancer;
   private @Nullable OracleCatalog catalog;
 
-  OracleStore(StoreSettings settings, Server server, OracleDialect dialect) {
+  OracleStore(
+      StoreSettings settings, OracleConnectionFactory connectionFactory, OracleDialect dialect) {
     super(settings, dialect);
-    this.server = server;
+    this.connectionFactory = connectionFactory;
     oracleSql = dialect;
-    sequences = new Sequences(dialect);
+    sequenceAdvancer = new OracleSequenceAdvancer(dialect);
   }
 
   @Override
-  protected Sql connect() {
-    return server.connect(oracleSql);
+  protected SqlConnection connect() {
+    return connectionFactory.connect(oracleSql);
   }
 
   @Override
@@ -69,7 +70,8 @@ final class OracleStore extends JdbcStore {
   public String script(List<String> statements) {
     String home =
         dialect.quote(
-            Identifiers.flip(sql().strings("SELECT " + OracleCatalog.HOME + " FROM dual").get(0)));
+            IdentifierCaseConverter.flipCase(
+                sql().strings("SELECT " + OracleCatalog.HOME + " FROM dual").get(0)));
     return Stream.concat(
             Stream.of("ALTER SESSION SET CURRENT_SCHEMA = " + home), statements.stream())
         .map(statement -> statement + (statement.endsWith("END;") ? "\n/" : ";"))
@@ -81,23 +83,23 @@ final class OracleStore extends JdbcStore {
     return now(sql());
   }
 
-  private static Instant now(Sql sql) {
+  private static Instant now(SqlConnection sql) {
     return Instant.ofEpochMilli(sql.number("SELECT " + NOW_MILLIS + " FROM dual"));
   }
 
   @Override
-  public List<Problem> check(Usage usage) {
-    Findings findings = rehearse(usage);
+  public List<Problem> check(StoreUsage usage) {
+    PreflightProblemCollector problemCollector = probePrivileges(usage);
     usage.written().stream()
         .flatMap(dataset -> describe(dataset.name()).stream())
         .flatMap(table -> table.columns().stream())
-        .flatMap(column -> Sequences.of(column).stream())
-        .forEach(sequence -> findings.attempt(() -> requireDrawable(sequence)));
+        .flatMap(column -> OracleSequenceAdvancer.of(column).stream())
+        .forEach(sequence -> problemCollector.attempt(() -> requireDrawable(sequence)));
     Set<String> lacking = new TreeSet<>();
     boolean makesLog =
         usesTriggers()
             && !usage.watched().isEmpty()
-            && describe(TriggerLog.nameFor(settings)).isEmpty();
+            && describe(TriggerLogInstaller.nameFor(settings)).isEmpty();
     if (makesLog) {
       lacking.addAll(List.of("TABLE", "SEQUENCE", "TRIGGER"));
     } else if (usage.written().stream().anyMatch(table -> describe(table.name()).isEmpty())
@@ -108,7 +110,7 @@ final class OracleStore extends JdbcStore {
     lacking.removeIf(
         kind -> held.contains("CREATE " + kind) || held.contains("CREATE ANY " + kind));
     if (!lacking.isEmpty()) {
-      findings.add(
+      problemCollector.add(
           Problem.setup(
               "Store " + settings.name() + " lacks privileges.",
               "As an administrator, run: GRANT CREATE "
@@ -117,16 +119,16 @@ final class OracleStore extends JdbcStore {
                   + requireNonNullElse(settings.url().user(), "its user")));
     }
     if (!held.contains("EXEMPT ACCESS POLICY")) {
-      RowSecurity.check(
+      RowLevelSecurityChecker.check(
               settings,
               usage,
               new OracleCatalog(sql())::filterPolicies,
               "Grant EXEMPT ACCESS POLICY to Twinbase's user. Or make the policy's function return"
                   + " no predicate for that user")
-          .forEach(findings::add);
+          .forEach(problemCollector::add);
     }
-    checkCapture(usage.watched()).forEach(findings::add);
-    return findings.list();
+    checkCapture(usage.watched()).forEach(problemCollector::add);
+    return problemCollector.list();
   }
 
   /** A grant on a table does not reach the sequence of its identity. */
@@ -150,21 +152,21 @@ final class OracleStore extends JdbcStore {
   }
 
   @Override
-  protected Optional<TriggerLog> triggers(Sql on) {
-    return Optional.of(new OracleTriggers(settings, on, dialect, new OracleCatalog(on)));
+  protected Optional<TriggerLogInstaller> triggers(SqlConnection on) {
+    return Optional.of(new OracleTriggerInstaller(settings, on, dialect, new OracleCatalog(on)));
   }
 
   /**
    * Only an administrator may see which transactions are open, so the overlap alone covers them.
    */
   @Override
-  protected Stamps stamps(Sql on, Map<String, Column> columns) {
-    return new SqlStamps(on, dialect, OracleStore::now, columns);
+  protected ChangeStampReader stamps(SqlConnection on, Map<String, Column> columns) {
+    return new SqlChangeStampReader(on, dialect, OracleStore::now, columns);
   }
 
   @Override
-  protected WriteHooks hooks() {
-    return sequences;
+  protected SqlWriteHooks hooks() {
+    return sequenceAdvancer;
   }
 
   @Override
@@ -187,9 +189,9 @@ final class OracleStore extends JdbcStore {
 
   @Override
   public List<Long> reserveKeys(Table table, int count) {
-    return Sequences.of(table.column(table.key().get(0)))
+    return OracleSequenceAdvancer.of(table.column(table.key().get(0)))
         .filter(unused -> table.key().size() == 1)
-        .map(sequence -> Sequences.draw(sql(), sequence, count))
+        .map(sequence -> OracleSequenceAdvancer.draw(sql(), sequence, count))
         .orElse(List.of());
   }
 

@@ -1,7 +1,7 @@
 package io.twinbase.oracle;
 
-import static io.twinbase.testkit.Samples.row;
-import static io.twinbase.testkit.Samples.text;
+import static io.twinbase.testkit.TestValues.row;
+import static io.twinbase.testkit.TestValues.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -14,12 +14,12 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
 import io.twinbase.spi.TableStore;
-import io.twinbase.standin.SqlVenue;
-import io.twinbase.testkit.Listener;
+import io.twinbase.standin.SqlTestDatabase;
+import io.twinbase.testkit.FeedEventCollector;
 import io.twinbase.testkit.TableStoreContract;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -36,7 +36,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 final class OracleStoreTest extends TableStoreContract {
-  private final SqlVenue venue = closeLater(SqlVenue.oracle());
+  private final SqlTestDatabase venue = closeLater(SqlTestDatabase.oracle());
 
   @Override
   protected TableStore connect(String writer) {
@@ -123,7 +123,7 @@ final class OracleStoreTest extends TableStoreContract {
                     writes ->
                         writes.insert(
                             table, List.of(row("{'id': 2, 'bare': 1." + "1".repeat(40) + "}")))))
-        .isInstanceOf(Refusal.class)
+        .isInstanceOf(StoreRefusedException.class)
         .hasMessageContaining("38 digits");
   }
 
@@ -133,21 +133,21 @@ final class OracleStoreTest extends TableStoreContract {
     ColumnType type = new ColumnType.JsonTree();
     Column binary = new Column("j", type, "JSON", true, false, false);
     Column text = new Column("j", type, "CLOB", true, false, false);
-    assertThatThrownBy(() -> Types.parameter(json, binary, UTF_8))
+    assertThatThrownBy(() -> OracleTypeMapper.parameter(json, binary, UTF_8))
         .hasMessageContaining("38 digits");
-    assertThat(Types.parameter(json, text, UTF_8)).asString().contains("1".repeat(41));
+    assertThat(OracleTypeMapper.parameter(json, text, UTF_8)).asString().contains("1".repeat(41));
   }
 
   @Test
   void aDateKeepsItsTimeAndAZoneItsMoment() {
     TableStore store = open("w");
     Table table = made(store, "visit", "seen DATE PRIMARY KEY, zoned TIMESTAMP(3) WITH TIME ZONE");
-    Listener listener = listen(store, null, table.dataset());
+    FeedEventCollector collector = listen(store, null, table.dataset());
     venue.execute(
         "INSERT INTO visit VALUES (TIMESTAMP '2025-03-09 02:30:05', TIMESTAMP '2025-10-26"
             + " 02:30:00.5+02:00')");
     Key key = Key.of(new Value.Time(Instant.parse("2025-03-09T02:30:05Z")));
-    assertThat(Listener.keys(listener.catchUp())).containsExactly(key);
+    assertThat(FeedEventCollector.keys(collector.catchUp())).containsExactly(key);
     assertThat(select(store, table, key).orElseThrow().get("zoned"))
         .isEqualTo(new Value.Time(Instant.parse("2025-10-26T00:30:00.5Z")));
   }
@@ -201,25 +201,25 @@ final class OracleStoreTest extends TableStoreContract {
         });
     assertThatThrownBy(
             () -> write(store, writes -> writes.insert(memo, List.of(row("{'id': 9000000}")))))
-        .isInstanceOf(Refusal.class)
+        .isInstanceOf(StoreRefusedException.class)
         .hasMessageContaining("START WITH 9000001");
   }
 
   @Test
   void aTruncateOrADisabledTriggerBringsADoubt() {
-    Listener listener = listen(open("w"), null, ITEMS);
-    listener.catchUp();
+    FeedEventCollector collector = listen(open("w"), null, ITEMS);
+    collector.catchUp();
     venue.execute("INSERT INTO items (id) VALUES (1)", "TRUNCATE TABLE items");
-    assertThat(listener.catchUp()).contains(new FeedEvent.Doubt("items"));
+    assertThat(collector.catchUp()).contains(new FeedEvent.DatasetInvalidated("items"));
     venue.execute(
         "ALTER TRIGGER \""
             + venue.query(
                 "SELECT trigger_name FROM all_triggers WHERE owner = SYS_CONTEXT('USERENV',"
                     + " 'CURRENT_SCHEMA') AND trigger_name LIKE '%INSERT'")
             + "\" DISABLE");
-    assertThat(listener.catchUp()).contains(new FeedEvent.Doubt("items"));
+    assertThat(collector.catchUp()).contains(new FeedEvent.DatasetInvalidated("items"));
     venue.execute("INSERT INTO items (id) VALUES (2)");
-    assertThat(Listener.keys(listener.catchUp())).containsExactly(Key.of(2));
+    assertThat(FeedEventCollector.keys(collector.catchUp())).containsExactly(Key.of(2));
   }
 
   @Test
@@ -238,16 +238,21 @@ final class OracleStoreTest extends TableStoreContract {
                     null)));
     Table table = made(store, "stamped", "id INT PRIMARY KEY, changed DATE");
     venue.execute("INSERT INTO stamped VALUES (1, TIMESTAMP '2020-01-01 00:00:00')");
-    Listener listener = listen(store, null, table.dataset());
+    FeedEventCollector collector = listen(store, null, table.dataset());
     venue.execute("INSERT INTO stamped VALUES (2, TIMESTAMP '2020-01-01 00:00:01')");
-    assertThat(Listener.keys(listener.catchUp())).containsExactly(Key.of(2));
+    assertThat(FeedEventCollector.keys(collector.catchUp())).containsExactly(Key.of(2));
   }
 
   @Test
   void aCharacterThatTheDatabaseLacksIsRefused() {
     Column column = new Column("c", new ColumnType.Characters(9), "VARCHAR2", true, false, false);
-    assertThat(Types.parameter(text("€"), column, Types.charset("WE8MSWIN1252"))).isEqualTo("€");
-    assertThatThrownBy(() -> Types.parameter(text("€"), column, Types.charset("EE8ISO8859P2")))
+    assertThat(
+            OracleTypeMapper.parameter(text("€"), column, OracleTypeMapper.charset("WE8MSWIN1252")))
+        .isEqualTo("€");
+    assertThatThrownBy(
+            () ->
+                OracleTypeMapper.parameter(
+                    text("€"), column, OracleTypeMapper.charset("EE8ISO8859P2")))
         .hasMessageContaining("NVARCHAR2");
   }
 

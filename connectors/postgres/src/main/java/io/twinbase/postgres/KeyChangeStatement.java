@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.value.Value;
-import io.twinbase.jdbc.Dialect;
-import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.SqlConnection;
+import io.twinbase.jdbc.SqlStoreDialect;
 import io.twinbase.spi.KeyChange;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -22,13 +22,13 @@ import java.util.stream.Stream;
  *     statements in WITH</a>
  */
 final class KeyChangeStatement {
-  private final Sql sql;
-  private final Dialect dialect;
+  private final SqlConnection sql;
+  private final SqlStoreDialect dialect;
   private final KeyChange change;
   private final Column key;
   private final List<Object> parameters = new ArrayList<>();
 
-  KeyChangeStatement(Sql sql, Dialect dialect, KeyChange change) {
+  KeyChangeStatement(SqlConnection sql, SqlStoreDialect dialect, KeyChange change) {
     this.sql = sql;
     this.dialect = dialect;
     this.change = change;

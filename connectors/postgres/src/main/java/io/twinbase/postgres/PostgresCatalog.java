@@ -3,14 +3,14 @@ package io.twinbase.postgres;
 import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.core.Problem;
-import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.schema.Table;
-import io.twinbase.jdbc.IndexColumn;
+import io.twinbase.core.schema.TableCatalog;
+import io.twinbase.jdbc.CatalogIndexColumn;
+import io.twinbase.jdbc.ForeignKeyColumn;
 import io.twinbase.jdbc.JdbcStore;
-import io.twinbase.jdbc.KeyColumn;
-import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.SqlConnection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,7 +22,7 @@ import java.util.stream.Collectors;
  * Describes tables from {@code pg_catalog}. It takes no lock on them, so a long {@code ALTER} does
  * not hold it up.
  */
-final class PostgresCatalog implements Catalog {
+final class PostgresCatalog implements TableCatalog {
   /** A query for the oid of the table with the oid {@code %s}, and those of all its partitions. */
   static final String FAMILY =
       "WITH RECURSIVE family (member) AS (SELECT %s::oid UNION SELECT inhrelid FROM pg_inherits"
@@ -81,9 +81,9 @@ final class PostgresCatalog implements Catalog {
           .formatted(FAMILY.formatted("to_regclass(?)"));
 
   private final String store;
-  private final Sql sql;
+  private final SqlConnection sql;
 
-  PostgresCatalog(String store, Sql sql) {
+  PostgresCatalog(String store, SqlConnection sql) {
     this.store = store;
     this.sql = sql;
   }
@@ -93,16 +93,16 @@ final class PostgresCatalog implements Catalog {
     return sql
         .query(
             "SELECT "
-                + TableName.selecting("c")
+                + PostgresTableName.selecting("c")
                 + """
                  FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
                 WHERE relkind IN ('r', 'p') AND NOT relispartition AND nspname !~ '^pg_|^information_schema$|^_twinbase_' AND has_schema_privilege(n.oid, 'USAGE')
                   AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')\
                 """,
-            row -> TableName.read(row, 1))
+            row -> PostgresTableName.read(row, 1))
         .stream()
         .filter(name -> !name.table().startsWith(JdbcStore.PREFIX))
-        .map(TableName::toString)
+        .map(PostgresTableName::toString)
         .sorted()
         .toList();
   }
@@ -110,14 +110,14 @@ final class PostgresCatalog implements Catalog {
   /** A table on the search path is named without its schema, however it was asked for. */
   @Override
   public Optional<Table> describe(String table) {
-    String name = TableName.parse(table).sql();
+    String name = PostgresTableName.parse(table).sql();
     return sql
         .query(
             "SELECT "
-                + TableName.selecting("c")
+                + PostgresTableName.selecting("c")
                 + " FROM pg_class c WHERE c.oid = to_regclass(?) AND relkind IN ('r', 'p')",
             List.of(name),
-            row -> TableName.read(row, 1))
+            row -> PostgresTableName.read(row, 1))
         .stream()
         .findFirst()
         .map(
@@ -137,7 +137,7 @@ final class PostgresCatalog implements Catalog {
               List<String> key = requireNonNullElse(indexes.remove(0L), List.of());
               return new Table(
                   found.toString(),
-                  ColumnTypes.of(sql, name, key),
+                  PostgresColumnTypeReader.of(sql, name, key),
                   key,
                   List.copyOf(indexes.values()),
                   foreignKeys("conrelid", name));
@@ -156,8 +156,8 @@ final class PostgresCatalog implements Catalog {
               AND NOT relispartition AND nspname !~ '^pg_|^information_schema$|^_twinbase_'
               AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')\
             """
-                .formatted(TableName.selecting("c")),
-            row -> Map.entry(TableName.read(row, 2).toString(), row.getString(1)))
+                .formatted(PostgresTableName.selecting("c")),
+            row -> Map.entry(PostgresTableName.read(row, 2).toString(), row.getString(1)))
         .stream()
         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
@@ -169,7 +169,7 @@ final class PostgresCatalog implements Catalog {
         .query(
             "SELECT attname, attrelid || '.' || attnum FROM pg_attribute"
                 + " WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped",
-            List.of(TableName.parse(table).sql()),
+            List.of(PostgresTableName.parse(table).sql()),
             row -> Map.entry(row.getString(1), row.getString(2)))
         .stream()
         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
@@ -180,30 +180,32 @@ final class PostgresCatalog implements Catalog {
     return describe(table)
         .map(
             found ->
-                IndexColumn.gather(
+                CatalogIndexColumn.gather(
                     found,
                     sql.query(
-                        ALL_INDEXES, List.of(TableName.parse(table).sql()), IndexColumn::read)))
+                        ALL_INDEXES,
+                        List.of(PostgresTableName.parse(table).sql()),
+                        CatalogIndexColumn::read)))
         .orElse(List.of());
   }
 
   @Override
   public List<ForeignKey> referencesTo(String table) {
-    return foreignKeys("confrelid", TableName.parse(table).sql());
+    return foreignKeys("confrelid", PostgresTableName.parse(table).sql());
   }
 
   private List<ForeignKey> foreignKeys(String end, String table) {
-    return KeyColumn.gather(
+    return ForeignKeyColumn.gather(
         sql.query(
             FOREIGN_KEYS.formatted(
-                TableName.selecting("child"), TableName.selecting("parent"), end),
+                PostgresTableName.selecting("child"), PostgresTableName.selecting("parent"), end),
             List.of(table),
             row ->
-                new KeyColumn(
+                new ForeignKeyColumn(
                     row.getString(1),
-                    TableName.read(row, 2).toString(),
+                    PostgresTableName.read(row, 2).toString(),
                     row.getString(4),
-                    TableName.read(row, 5).toString(),
+                    PostgresTableName.read(row, 5).toString(),
                     row.getString(7),
                     rule(row.getString(8)),
                     rule(row.getString(9)))));
@@ -221,7 +223,7 @@ final class PostgresCatalog implements Catalog {
 
   /** Whether the replica identity of the table, or of a partition, has a generated column. */
   boolean hasGeneratedIdentity(String table) {
-    return sql.number(GENERATED_IN_IDENTITY, TableName.parse(table).sql()) > 0;
+    return sql.number(GENERATED_IN_IDENTITY, PostgresTableName.parse(table).sql()) > 0;
   }
 
   /** The names of the table's generated columns that are computed when they are read. */
@@ -229,7 +231,7 @@ final class PostgresCatalog implements Catalog {
     return sql.strings(
         "SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(?) AND attgenerated = 'v'"
             + " ORDER BY attnum",
-        TableName.parse(table).sql());
+        PostgresTableName.parse(table).sql());
   }
 
   /** A table's triggers do not fire for the rows of an heir or of a foreign partition. */
@@ -244,7 +246,7 @@ final class PostgresCatalog implements Catalog {
   }
 
   private Optional<Problem> firstObstacle(String table, Predicate<String> counts) {
-    String name = TableName.parse(table).sql();
+    String name = PostgresTableName.parse(table).sql();
     return sql
         .query(OBSTACLES, List.of(name, name), row -> Map.entry(row.getString(1), row.getString(2)))
         .stream()

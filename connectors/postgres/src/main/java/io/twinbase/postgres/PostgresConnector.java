@@ -32,13 +32,13 @@ public final class PostgresConnector implements Connector, LedgerHost {
 
   @Override
   public Store open(StoreSettings settings) {
-    PostgresStore store = new PostgresStore(settings, new Server(settings));
+    PostgresStore store = new PostgresStore(settings, new PostgresConnectionFactory(settings));
     store.now();
     return store;
   }
 
   @Override
   public Connection connect(StoreSettings settings) {
-    return new Server(settings).connectForLedger();
+    return new PostgresConnectionFactory(settings).connectForLedger();
   }
 }

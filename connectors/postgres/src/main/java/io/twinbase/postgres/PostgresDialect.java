@@ -8,16 +8,16 @@ import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Table;
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
-import io.twinbase.jdbc.Clause;
-import io.twinbase.jdbc.Dialect;
-import io.twinbase.jdbc.KeyExpression;
-import io.twinbase.jdbc.Sql;
-import io.twinbase.jdbc.SqlStates;
-import io.twinbase.spi.Pem;
-import io.twinbase.spi.Refusal;
+import io.twinbase.jdbc.KeyParameterExpression;
+import io.twinbase.jdbc.ParameterizedSql;
+import io.twinbase.jdbc.SqlConnection;
+import io.twinbase.jdbc.SqlStateDescriptions;
+import io.twinbase.jdbc.SqlStoreDialect;
+import io.twinbase.spi.PemTlsLoader;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -34,7 +34,7 @@ import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
 /** The SQL, types and error codes of PostgreSQL. */
-final class PostgresDialect implements Dialect {
+final class PostgresDialect implements SqlStoreDialect {
   private static final Set<String> PLAIN_TYPES =
       Set.of("int2", "int4", "int8", "uuid", "text", "varchar");
   private static final int LONGEST_VARCHAR = 10_485_760;
@@ -51,7 +51,7 @@ final class PostgresDialect implements Dialect {
 
   /** Each new connection reports the encoding of the database, which never changes. */
   void noteEncoding(String encoding) {
-    uncheckedText = encoding.equals(UncheckedText.ENCODING);
+    uncheckedText = encoding.equals(SqlAsciiTextCodec.ENCODING);
   }
 
   /** Whether the database stores text without checking its bytes. */
@@ -60,23 +60,24 @@ final class PostgresDialect implements Dialect {
   }
 
   private boolean isUnchecked(Column column) {
-    return uncheckedText && UncheckedText.canBeIn(column);
+    return uncheckedText && SqlAsciiTextCodec.canBeIn(column);
   }
 
   @Override
   public String quote(String identifier) {
-    return TableName.quote(identifier);
+    return PostgresTableName.quote(identifier);
   }
 
   @Override
   public String table(String name) {
-    return TableName.parse(name).sql();
+    return PostgresTableName.parse(name).sql();
   }
 
   /** The driver would take jsonb's operator {@code ?} for a parameter. */
   @Override
   public String condition(String text) {
-    return Dialect.super.condition(text.replaceAll("('[^']*+'|\"[^\"]*+\")|(\\?)", "$1$2$2"));
+    return SqlStoreDialect.super.condition(
+        text.replaceAll("('[^']*+'|\"[^\"]*+\")|(\\?)", "$1$2$2"));
   }
 
   /** Money prints by the server's locale. */
@@ -85,7 +86,7 @@ final class PostgresDialect implements Dialect {
     String name = quote(column.name());
     // The alias keeps ORDER BY from taking the expression for a column that is called "encode".
     return isUnchecked(column)
-        ? UncheckedText.escaping(name) + " AS _twinbase_text"
+        ? SqlAsciiTextCodec.escaping(name) + " AS _twinbase_text"
         : name + (isMoney(column) ? "::numeric" : "");
   }
 
@@ -111,24 +112,28 @@ final class PostgresDialect implements Dialect {
               && (!column.declared().equals("uuid")
                   || Values.isUuid(text.value())
                   || UUID_TEXT.matcher(text.value()).matches()));
-    } catch (Misfit e) {
+    } catch (ValueMismatchException e) {
       return false;
     }
   }
 
   /** With one array the statement is the same for any number, and is planned once. */
   @Override
-  public Clause among(Column column, List<Object> values) {
+  public ParameterizedSql among(Column column, List<Object> values) {
     return values.size() == 1
             || !PLAIN_TYPES.contains(column.declared())
-            || values.stream().anyMatch(value -> value == NULL || value instanceof KeyExpression)
-        ? Dialect.super.among(column, values)
-        : new Clause(quote(column.name()) + " = ANY (?)", List.of(ArrayLiterals.ofTexts(values)));
+            || values.stream()
+                .anyMatch(value -> value == NULL || value instanceof KeyParameterExpression)
+        ? SqlStoreDialect.super.among(column, values)
+        : new ParameterizedSql(
+            quote(column.name()) + " = ANY (?)",
+            List.of(PostgresArrayLiteralCodec.ofTexts(values)));
   }
 
   /** The first row of the list matches none, and gives the parameters their columns' types. */
   @Override
-  public Optional<Clause> updating(Table table, List<String> set, List<List<Object>> rows) {
+  public Optional<ParameterizedSql> updating(
+      Table table, List<String> set, List<List<Object>> rows) {
     if (set.stream().map(table::column).anyMatch(PostgresDialect::isMoney)) {
       return Optional.empty();
     }
@@ -136,7 +141,7 @@ final class PostgresDialect implements Dialect {
     List<String> columns = Stream.concat(set.stream(), table.key().stream()).toList();
     Function<String, String> assigning = column -> quote(column) + " = given." + quote(column);
     return Optional.of(
-        new Clause(
+        new ParameterizedSql(
             "UPDATE "
                 + name
                 + " AS stored SET "
@@ -144,8 +149,10 @@ final class PostgresDialect implements Dialect {
                 + columns.stream()
                     .map(column -> "(SELECT " + quote(column) + " FROM " + name + " WHERE false)")
                     .collect(joining(", ", " FROM (VALUES (", "), "))
-                + Clause.repeated(
-                    "(" + Clause.repeated("?", ", ", columns.size()) + ")", ", ", rows.size())
+                + ParameterizedSql.repeated(
+                    "(" + ParameterizedSql.repeated("?", ", ", columns.size()) + ")",
+                    ", ",
+                    rows.size())
                 + ") AS given ("
                 + quoted(columns)
                 + ")"
@@ -177,13 +184,14 @@ final class PostgresDialect implements Dialect {
   /** Reads the text that {@link #selecting} selects. */
   private Value read(String text, Column column) {
     return isUnchecked(column)
-        ? UncheckedText.readEscaped(text, column)
-        : Literals.read(text, column);
+        ? SqlAsciiTextCodec.readEscaped(text, column)
+        : PostgresLiteralCodec.read(text, column);
   }
 
   /** If a write fails, the rollback resets the zone. */
   @Override
-  public void writeAtOffset(Sql sql, ZoneOffset offset, Table table, Consumer<Table> writes) {
+  public void writeAtOffset(
+      SqlConnection sql, ZoneOffset offset, Table table, Consumer<Table> writes) {
     sql.execute("SET LOCAL TIME ZONE INTERVAL '" + offset + "' HOUR TO MINUTE");
     writes.accept(table);
     sql.execute("SET LOCAL TIME ZONE 'UTC'");
@@ -198,11 +206,11 @@ final class PostgresDialect implements Dialect {
   @Override
   public Object parameter(Value value, Column column) {
     if (value instanceof Value.Invalid invalid) {
-      return UncheckedText.comparand(invalid, column);
+      return SqlAsciiTextCodec.comparand(invalid, column);
     }
     return isMoney(column) && value instanceof Value.Decimal amount
         ? amount.value()
-        : Literals.write(value, column.type());
+        : PostgresLiteralCodec.write(value, column.type());
   }
 
   /**
@@ -275,12 +283,13 @@ final class PostgresDialect implements Dialect {
   public RuntimeException translate(SQLException error) {
     String state = String.valueOf(error.getSQLState());
     if (state.matches("55P03|40001|40P01")) {
-      return new Refusal(Refusal.Kind.BUSY, "another transaction holds its lock");
+      return new StoreRefusedException(
+          StoreRefusedException.Kind.BUSY, "another transaction holds its lock");
     } else if (state.matches("2350[35]|23P01|23001")
         || (state.equals("42501") && isFromRoutine(error))) {
-      return new Refusal(Refusal.Kind.BLOCKED, said(error));
+      return new StoreRefusedException(StoreRefusedException.Kind.BLOCKED, said(error));
     } else if (state.matches("(22|23|54).*")) {
-      return new Refusal(Refusal.Kind.MISFIT, said(error));
+      return new StoreRefusedException(StoreRefusedException.Kind.MISFIT, said(error));
     }
     return problem(error);
   }
@@ -293,9 +302,9 @@ final class PostgresDialect implements Dialect {
     Optional<String> distrust =
         said.contains("PgjdbcHostnameVerifier")
             ? Optional.of("it is for another host")
-            : Pem.whyDistrusted(error);
+            : PemTlsLoader.whyDistrusted(error);
     if (distrust.isPresent()) {
-      return settings.distrust(distrust.get(), Server.AUTHORITY, error);
+      return settings.distrust(distrust.get(), PostgresConnectionFactory.AUTHORITY, error);
     } else if (state.startsWith("28") || state.equals("08004")) {
       return Problem.setup(
           store + " refused the login: " + said + ".",
@@ -347,7 +356,7 @@ final class PostgresDialect implements Dialect {
   private String said(SQLException error) {
     String state = String.valueOf(error.getSQLState());
     return isFromRoutine(error) || state.matches("22(?!001).*")
-        ? settings.withoutValues(message(error), SqlStates.describe(state))
+        ? settings.withoutValues(message(error), SqlStateDescriptions.describe(state))
         : message(error);
   }
 

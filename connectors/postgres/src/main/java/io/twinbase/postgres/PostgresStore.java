@@ -1,23 +1,23 @@
 package io.twinbase.postgres;
 
 import io.twinbase.core.Problem;
-import io.twinbase.core.schema.Blueprint;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.KeyCounter;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableBlueprint;
 import io.twinbase.core.value.Value;
-import io.twinbase.jdbc.ImagingStore;
-import io.twinbase.jdbc.Sql;
-import io.twinbase.jdbc.TriggerLog;
-import io.twinbase.jdbc.WriteHooks;
-import io.twinbase.spi.Feed;
+import io.twinbase.jdbc.RowImageLogStore;
+import io.twinbase.jdbc.SqlConnection;
+import io.twinbase.jdbc.SqlWriteHooks;
+import io.twinbase.jdbc.TriggerLogInstaller;
+import io.twinbase.spi.ChangeFeed;
+import io.twinbase.spi.ChangeStampReader;
 import io.twinbase.spi.KeyChange;
-import io.twinbase.spi.KeyChanging;
-import io.twinbase.spi.KeyCounting;
-import io.twinbase.spi.Stamps;
+import io.twinbase.spi.KeyChangingStore;
+import io.twinbase.spi.KeyCounterSource;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.Usage;
+import io.twinbase.spi.StoreUsage;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,24 +30,24 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One database of a PostgreSQL server. */
-final class PostgresStore extends ImagingStore implements KeyChanging, KeyCounting {
+final class PostgresStore extends RowImageLogStore implements KeyChangingStore, KeyCounterSource {
   private static final Logger LOG = LoggerFactory.getLogger(PostgresStore.class);
 
   // "twin" in ASCII.
   private static final int LOCKS = 0x7477696e;
 
-  private final Server server;
-  private final PostgresHooks hooks = new PostgresHooks();
-  private OriginMessage origin = OriginMessage.NONE;
+  private final PostgresConnectionFactory connectionFactory;
+  private final PostgresWriteHooks hooks = new PostgresWriteHooks();
+  private WalOriginMessage origin = WalOriginMessage.NONE;
 
-  PostgresStore(StoreSettings settings, Server server) {
-    super(settings, server.dialect());
-    this.server = server;
+  PostgresStore(StoreSettings settings, PostgresConnectionFactory connectionFactory) {
+    super(settings, connectionFactory.dialect());
+    this.connectionFactory = connectionFactory;
   }
 
   @Override
-  protected Sql connect() {
-    return server.connect();
+  protected SqlConnection connect() {
+    return connectionFactory.connect();
   }
 
   @Override
@@ -63,18 +63,20 @@ final class PostgresStore extends ImagingStore implements KeyChanging, KeyCounti
   }
 
   @Override
-  protected Optional<TriggerLog> triggers(Sql on) {
-    return Optional.of(new PostgresTriggers(settings, on, server.dialect()));
+  protected Optional<TriggerLogInstaller> triggers(SqlConnection on) {
+    return Optional.of(new PostgresTriggerInstaller(settings, on, connectionFactory.dialect()));
   }
 
   @Override
-  protected Stamps stamps(Sql on, Map<String, Column> columns) {
-    return new PostgresStamps(on, dialect, columns);
+  protected ChangeStampReader stamps(SqlConnection on, Map<String, Column> columns) {
+    return new PostgresChangeStampReader(on, dialect, columns);
   }
 
   /** As after a swap, under a publication that is an administrator's. */
   private Optional<Problem> whyUnpublished(String name) {
-    return describe(name).map(Table::name).flatMap(new Publication(settings, sql())::whyIncomplete);
+    return describe(name)
+        .map(Table::name)
+        .flatMap(new PostgresPublication(settings, sql())::whyIncomplete);
   }
 
   @Override
@@ -82,19 +84,20 @@ final class PostgresStore extends ImagingStore implements KeyChanging, KeyCounti
     return now(sql());
   }
 
-  static Instant now(Sql sql) {
+  static Instant now(SqlConnection sql) {
     return Instant.ofEpochMilli(
         sql.number("SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint"));
   }
 
   @Override
-  public List<Problem> check(Usage usage) {
+  public List<Problem> check(StoreUsage usage) {
     List<String> written = new ArrayList<>(namesOf(usage.written()));
     if (!written.isEmpty() && settings.options().keepsReceipts()) {
-      written.add(new TableName(settings.options().receiptSchema(), RECEIPTS.name()).toString());
+      written.add(
+          new PostgresTableName(settings.options().receiptSchema(), RECEIPTS.name()).toString());
     }
     return Stream.concat(
-            new Preflight(settings, sql(), server.dialect())
+            new PostgresPreflightChecker(settings, sql(), connectionFactory.dialect())
                 .check(namesOf(usage.watched()), written).stream(),
             checkCapture(usage.watched()).stream())
         .toList();
@@ -106,21 +109,21 @@ final class PostgresStore extends ImagingStore implements KeyChanging, KeyCounti
 
   @Override
   public boolean hasCapture() {
-    return new Slot(settings, sql()).exists() || super.hasCapture();
+    return new ReplicationSlot(settings, sql()).exists() || super.hasCapture();
   }
 
   @Override
   protected List<String> setupLog(List<Dataset> datasets) {
-    Slot slot = new Slot(settings, sql());
+    ReplicationSlot slot = new ReplicationSlot(settings, sql());
     return Stream.concat(
-            new Publication(settings, sql()).plan(namesOf(datasets)).stream(),
+            new PostgresPublication(settings, sql()).plan(namesOf(datasets)).stream(),
             slot.exists() ? Stream.empty() : Stream.of(slot.creation()))
         .toList();
   }
 
   @Override
-  protected List<String> creation(Blueprint table) {
-    String schema = TableName.parse(table.table().name()).schema();
+  protected List<String> creation(TableBlueprint table) {
+    String schema = PostgresTableName.parse(table.table().name()).schema();
     Stream<String> home =
         Stream.ofNullable(schema)
             .filter(
@@ -151,7 +154,7 @@ final class PostgresStore extends ImagingStore implements KeyChanging, KeyCounti
     if (describe(table).stream()
         .flatMap(found -> found.columns().stream())
         .anyMatch(Column::generated)) {
-      new Publication(settings, sql()).planGeneratedColumns().ifPresent(statements::add);
+      new PostgresPublication(settings, sql()).planGeneratedColumns().ifPresent(statements::add);
     }
     members.forEach(member -> statements.add("ALTER TABLE " + member + " REPLICA IDENTITY FULL"));
     List<String> virtual = catalog().virtualColumns(table);
@@ -171,7 +174,7 @@ final class PostgresStore extends ImagingStore implements KeyChanging, KeyCounti
   }
 
   @Override
-  protected WriteHooks hooks() {
+  protected SqlWriteHooks hooks() {
     return hooks;
   }
 
@@ -181,13 +184,14 @@ final class PostgresStore extends ImagingStore implements KeyChanging, KeyCounti
   }
 
   @Override
-  protected Feed watchLog(List<Dataset> datasets, @Nullable String position) {
-    origin = imaged().isEmpty() ? OriginMessage.NONE : OriginMessage.of(settings.writer(), sql());
-    Sql own = connect();
+  protected ChangeFeed watchLog(List<Dataset> datasets, @Nullable String position) {
+    origin =
+        imaged().isEmpty() ? WalOriginMessage.NONE : WalOriginMessage.of(settings.writer(), sql());
+    SqlConnection own = connect();
     try {
       return new WalFeed(
           settings,
-          server,
+          connectionFactory,
           sql(),
           own,
           hooks.noteCommits(),
@@ -204,9 +208,9 @@ final class PostgresStore extends ImagingStore implements KeyChanging, KeyCounti
 
   @Override
   protected List<String> unwatchLog() {
-    Slot slot = new Slot(settings, sql());
-    Publication publication = new Publication(settings, sql());
-    slot.awaitRelease(server.silence());
+    ReplicationSlot slot = new ReplicationSlot(settings, sql());
+    PostgresPublication publication = new PostgresPublication(settings, sql());
+    slot.awaitRelease(connectionFactory.silenceTimeout());
     List<String> removed = new ArrayList<>();
     if (slot.drop()) {
       removed.add("slot " + slot.name());
@@ -215,7 +219,7 @@ final class PostgresStore extends ImagingStore implements KeyChanging, KeyCounti
       LOG.warn(
           "Store {} keeps its publication. As its owner, run: DROP PUBLICATION {}",
           settings.name(),
-          TableName.quote(publication.name()));
+          PostgresTableName.quote(publication.name()));
     } else if (publication.drop()) {
       removed.add("publication " + publication.name());
     }
@@ -224,7 +228,7 @@ final class PostgresStore extends ImagingStore implements KeyChanging, KeyCounti
 
   /** A leader's own connection holds an advisory lock, by which the next one finds it. */
   @Override
-  public void supplant() {
+  public void endPreviousLeaderSessions() {
     String lock = Integer.toString((settings.writer() + "/" + settings.name()).hashCode() >>> 1);
     sql()
         .number(
@@ -235,13 +239,13 @@ final class PostgresStore extends ImagingStore implements KeyChanging, KeyCounti
                 + " AND objid = ?::oid)"
                 + " OR pid IN (SELECT active_pid FROM pg_replication_slots WHERE slot_name = ?))",
             lock,
-            new Slot(settings, sql()).name());
+            new ReplicationSlot(settings, sql()).name());
     sql().strings("SELECT pg_advisory_lock_shared(" + LOCKS + ", ?::integer)", lock);
   }
 
   @Override
   public OptionalLong retainedBytes() {
-    return new Slot(settings, sql()).retainedBytes();
+    return new ReplicationSlot(settings, sql()).retainedBytes();
   }
 
   @Override
@@ -262,7 +266,7 @@ final class PostgresStore extends ImagingStore implements KeyChanging, KeyCounti
 
   @Override
   public List<Long> reserveKeys(Table table, int count) {
-    return Sequences.of(sql(), table.name()).stream()
+    return PostgresSequenceAdvancer.of(sql(), table.name()).stream()
         .filter(sequence -> table.key().equals(List.of(sequence.column())) && sequence.step() > 0)
         .findFirst()
         .map(
@@ -282,9 +286,9 @@ final class PostgresStore extends ImagingStore implements KeyChanging, KeyCounti
 
   @Override
   public Optional<KeyCounter> counterOf(Table table) {
-    return Sequences.of(sql(), table.name()).stream()
+    return PostgresSequenceAdvancer.of(sql(), table.name()).stream()
         .filter(sequence -> table.key().equals(List.of(sequence.column())))
         .findFirst()
-        .flatMap(sequence -> Sequences.counterOf(sql(), sequence));
+        .flatMap(sequence -> PostgresSequenceAdvancer.counterOf(sql(), sequence));
   }
 }

@@ -3,13 +3,13 @@ package io.twinbase.postgres;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
+import io.twinbase.jdbc.BackoffWaiter;
 import io.twinbase.jdbc.HeartbeatRow;
 import io.twinbase.jdbc.JdbcStore;
-import io.twinbase.jdbc.Patience;
-import io.twinbase.jdbc.Sql;
-import io.twinbase.spi.Feed;
+import io.twinbase.jdbc.SqlConnection;
+import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -27,7 +27,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Follows the slot, and between its messages looks at the catalog. */
-final class WalFeed implements Feed {
+final class WalFeed implements ChangeFeed {
   private static final Logger LOG = LoggerFactory.getLogger(WalFeed.class);
   private static final int MESSAGES_AT_A_TIME = 1000;
   private static final Duration LOOK_EVERY = Duration.ofSeconds(1);
@@ -44,19 +44,19 @@ final class WalFeed implements Feed {
       """;
 
   private final String store;
-  private final Sql engine;
-  private final Sql own;
+  private final SqlConnection engine;
+  private final SqlConnection own;
   private final String history;
-  private final TableWatch watch;
-  private final Server server;
-  private final Slot slot;
-  private final Publication publication;
-  private final PgOutput output;
-  private final OriginMessage origin;
+  private final PostgresSchemaChangeDetector watch;
+  private final PostgresConnectionFactory connectionFactory;
+  private final ReplicationSlot slot;
+  private final PostgresPublication publication;
+  private final PgOutputDecoder output;
+  private final WalOriginMessage origin;
   private final WalHeartbeat heartbeat;
   private final Queue<FeedEvent> opening = new ArrayDeque<>();
   private final AtomicLong looksWanted = new AtomicLong();
-  private Snapshot snapshot;
+  private PostgresTransactionSnapshot snapshot;
   private long lookedAt = System.nanoTime() - LOOK_EVERY.toNanos();
   private long busyAt = System.nanoTime();
   private boolean locked;
@@ -71,11 +71,11 @@ final class WalFeed implements Feed {
    */
   WalFeed(
       StoreSettings settings,
-      Server server,
-      Sql engine,
-      Sql own,
-      OwnCommits commits,
-      OriginMessage origin,
+      PostgresConnectionFactory connectionFactory,
+      SqlConnection engine,
+      SqlConnection own,
+      OwnCommitTracker commits,
+      WalOriginMessage origin,
       HeartbeatRow heartbeatRow,
       List<Dataset> datasets,
       Map<String, List<Column>> imaged,
@@ -85,11 +85,11 @@ final class WalFeed implements Feed {
     this.own = own;
     this.origin = origin;
     List<String> tables = datasets.stream().map(Dataset::name).toList();
-    this.server = server;
-    slot = new Slot(settings, own);
-    slot.awaitRelease(server.silence());
+    this.connectionFactory = connectionFactory;
+    slot = new ReplicationSlot(settings, own);
+    slot.awaitRelease(connectionFactory.silenceTimeout());
     // It must be older than the slot, which reads the catalog as it was at each change.
-    publication = new Publication(settings, own);
+    publication = new PostgresPublication(settings, own);
     publication.publish(tables);
     history = WalPosition.history(own, publication);
     Optional<WalPosition> saved = Optional.ofNullable(position).flatMap(WalPosition::parse);
@@ -99,21 +99,24 @@ final class WalFeed implements Feed {
             .isPresent();
     if (position != null && !resumes) {
       opening.add(
-          new FeedEvent.Gap(
+          new FeedEvent.HistoryLost(
               "its slot or publication is not the one that was last read, or has lost its log"));
     }
     long start = resumes ? saved.orElseThrow().lsn() : slot.renew();
-    own.timeout(server.silence());
+    own.timeout(connectionFactory.silenceTimeout());
     // From here on, a wait for a lock holds up the changes to every table.
     own.execute("SET lock_timeout = '100ms'");
-    watch = new TableWatch(own, publication, tables, resumes ? saved.orElseThrow().tables() : null);
-    snapshot = Snapshot.current(own);
-    stream = new WalStream(settings.name(), server, slot, publication, origin, start);
+    watch =
+        new PostgresSchemaChangeDetector(
+            own, publication, tables, resumes ? saved.orElseThrow().tables() : null);
+    snapshot = PostgresTransactionSnapshot.current(own);
+    stream = new WalStream(settings.name(), connectionFactory, slot, publication, origin, start);
     heartbeat = new WalHeartbeat(settings, engine, heartbeatRow);
     List<Dataset> decoded =
         Stream.concat(datasets.stream(), Stream.of(JdbcStore.RECEIPTS.dataset())).toList();
     output =
-        new PgOutput(decoded, imaged, watch::tablesOf, commits, origin, start, this::awaitVisible);
+        new PgOutputDecoder(
+            decoded, imaged, watch::tablesOf, commits, origin, start, this::awaitVisible);
   }
 
   @Override
@@ -148,13 +151,13 @@ final class WalFeed implements Feed {
     lookedAt = System.nanoTime();
     requireNoStandby();
     try {
-      List<FeedEvent> events = watch.look();
+      List<FeedEvent> events = watch.detectChanges();
       if (!events.isEmpty()) {
         output.tablesChanged();
       }
       events.forEach(sink);
       locked = false;
-    } catch (Refusal e) {
+    } catch (StoreRefusedException e) {
       if (!locked) {
         LOG.info(
             "Store {}: a table is locked, and joins or leaves the publication once it is free",
@@ -166,7 +169,7 @@ final class WalFeed implements Feed {
   }
 
   private void requireNoStandby() {
-    Preflight.whyAStandby(store, own)
+    PostgresPreflightChecker.whyAStandby(store, own)
         .ifPresent(
             problem -> {
               stream.close();
@@ -206,16 +209,16 @@ final class WalFeed implements Feed {
    */
   private void skip(WalStream.Undecodable failure, Consumer<FeedEvent> sink) {
     stream.close();
-    slot.awaitRelease(server.silence());
+    slot.awaitRelease(connectionFactory.silenceTimeout());
     long start = slot.renew();
-    own.timeout(server.silence());
-    stream = new WalStream(store, server, slot, publication, origin, start);
+    own.timeout(connectionFactory.silenceTimeout());
+    stream = new WalStream(store, connectionFactory, slot, publication, origin, start);
     if (closed) {
       stream.close();
     }
     output.skipTo(start, heartbeat.recognising(sink));
     sink.accept(
-        new FeedEvent.Gap(
+        new FeedEvent.HistoryLost(
             "the server cannot decode a change in its WAL (SQLSTATE " + failure.sqlState() + ")"));
   }
 
@@ -237,14 +240,14 @@ final class WalFeed implements Feed {
    * standby.
    */
   private void awaitVisible(int xid) {
-    Patience.until(
+    BackoffWaiter.until(
         () -> snapshot.sees(xid),
         () -> {
-          stayAlive();
+          keepAlive();
           if (System.nanoTime() - lookedAt > 2 * LOOK_EVERY.toNanos()) {
             requireNoStandby();
           }
-          snapshot = Snapshot.current(own);
+          snapshot = PostgresTransactionSnapshot.current(own);
         });
   }
 
@@ -267,7 +270,7 @@ final class WalFeed implements Feed {
   }
 
   @Override
-  public void stayAlive() {
+  public void keepAlive() {
     stream.reportNowAndThen();
   }
 

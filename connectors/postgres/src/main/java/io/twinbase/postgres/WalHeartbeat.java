@@ -3,7 +3,7 @@ package io.twinbase.postgres;
 import io.twinbase.core.value.Values;
 import io.twinbase.jdbc.HeartbeatRow;
 import io.twinbase.jdbc.JdbcStore;
-import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.StoreSettings;
 import java.util.function.Consumer;
@@ -18,19 +18,19 @@ final class WalHeartbeat {
   private static final Logger LOG = LoggerFactory.getLogger(WalHeartbeat.class);
 
   private final String store;
-  private final Sql sql;
-  private final Publication publication;
+  private final SqlConnection sql;
+  private final PostgresPublication publication;
   private final HeartbeatRow row;
-  private final TableName receipts;
+  private final PostgresTableName receipts;
   private boolean advised;
 
   /** {@code sql} is the connection of the engine's thread. */
-  WalHeartbeat(StoreSettings settings, Sql sql, HeartbeatRow row) {
+  WalHeartbeat(StoreSettings settings, SqlConnection sql, HeartbeatRow row) {
     this.sql = sql;
     this.row = row;
     store = settings.name();
-    publication = new Publication(settings, sql);
-    receipts = new TableName(row.schema(), JdbcStore.RECEIPTS.name());
+    publication = new PostgresPublication(settings, sql);
+    receipts = new PostgresTableName(row.schema(), JdbcStore.RECEIPTS.name());
   }
 
   /** Returns false, and writes nothing, if the receipts table cannot be published. */
@@ -70,7 +70,7 @@ final class WalHeartbeat {
   private String addition() {
     String writer = Values.text(row.key().parts().get(0));
     return publication.addition(receipts)
-        + (Server.majorVersion(sql) < 15
+        + (PostgresConnectionFactory.majorVersion(sql) < 15
             ? ""
             : " WHERE (writer = '" + writer.replace("'", "''") + "')");
   }
@@ -91,11 +91,11 @@ final class WalHeartbeat {
   private static String tableOf(FeedEvent event) {
     if (event instanceof FeedEvent.Change change) {
       return change.dataset();
-    } else if (event instanceof FeedEvent.Echo echo) {
-      return echo.change().dataset();
-    } else if (event instanceof FeedEvent.Doubt doubt) {
-      return doubt.dataset();
+    } else if (event instanceof FeedEvent.OwnWrite ownWrite) {
+      return ownWrite.change().dataset();
+    } else if (event instanceof FeedEvent.DatasetInvalidated invalidated) {
+      return invalidated.dataset();
     }
-    return event instanceof FeedEvent.Wipe wipe ? wipe.dataset() : "";
+    return event instanceof FeedEvent.DatasetWiped wiped ? wiped.dataset() : "";
   }
 }

@@ -2,7 +2,7 @@ package io.twinbase.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.SqlConnection;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.util.LinkedHashMap;
@@ -18,12 +18,13 @@ import java.util.regex.Pattern;
  * @param history the server, its timeline and the publication; under another, the number means
  *     nothing
  */
-record WalPosition(long lsn, String history, Map<String, TableWatch.State> tables) {
+record WalPosition(
+    long lsn, String history, Map<String, PostgresSchemaChangeDetector.State> tables) {
   private static final Pattern HEAD = Pattern.compile("(\\d{1,18}) (\\S+)");
   private static final Pattern TABLE =
       Pattern.compile("(\\d{1,10}) (\\d{1,10}) (\\S+) (\\S+) (\\S+)");
 
-  static String history(Sql sql, Publication publication) {
+  static String history(SqlConnection sql, PostgresPublication publication) {
     return sql.strings(
                 "SELECT system_identifier || '/' || left(pg_walfile_name(pg_current_wal_lsn()), 8)"
                     + " FROM pg_control_system()")
@@ -55,7 +56,7 @@ record WalPosition(long lsn, String history, Map<String, TableWatch.State> table
     if (!head.lookingAt()) {
       return Optional.empty();
     }
-    Map<String, TableWatch.State> tables = new LinkedHashMap<>();
+    Map<String, PostgresSchemaChangeDetector.State> tables = new LinkedHashMap<>();
     TABLE
         .matcher(token.substring(head.end()))
         .results()
@@ -63,7 +64,7 @@ record WalPosition(long lsn, String history, Map<String, TableWatch.State> table
             table ->
                 tables.put(
                     URLDecoder.decode(table.group(5), UTF_8),
-                    new TableWatch.State(
+                    new PostgresSchemaChangeDetector.State(
                         Long.parseLong(table.group(1)),
                         Long.parseLong(table.group(2)),
                         table.group(3),

@@ -24,7 +24,7 @@ final class WalStream implements AutoCloseable {
   private static final String INTERNAL_ERRORS = "XX";
 
   private final String store;
-  private final Server server;
+  private final PostgresConnectionFactory connectionFactory;
   private final Connection connection;
   private final CopyDual copy;
   private long heardAt = System.nanoTime();
@@ -46,15 +46,15 @@ final class WalStream implements AutoCloseable {
 
   WalStream(
       String store,
-      Server server,
-      Slot slot,
-      Publication publication,
-      OriginMessage origin,
+      PostgresConnectionFactory connectionFactory,
+      ReplicationSlot slot,
+      PostgresPublication publication,
+      WalOriginMessage origin,
       long lsn) {
     this.store = store;
-    this.server = server;
+    this.connectionFactory = connectionFactory;
     confirmed = lsn;
-    connection = server.connectForChanges();
+    connection = connectionFactory.connectForChanges();
     try {
       copy =
           connection
@@ -66,13 +66,13 @@ final class WalStream implements AutoCloseable {
                       + " LOGICAL "
                       + LogSequenceNumber.valueOf(lsn).asString()
                       + " (proto_version '1', publication_names '"
-                      + TableName.quote(publication.name())
+                      + PostgresTableName.quote(publication.name())
                       + "'"
                       + origin.streamOption()
                       + ")");
     } catch (SQLException e) {
       close();
-      throw server.dialect().problem(e);
+      throw connectionFactory.dialect().problem(e);
     }
   }
 
@@ -93,10 +93,11 @@ final class WalStream implements AutoCloseable {
         throw new IllegalStateException(
             "PostgreSQL failed to decode its WAL, with SQLSTATE " + state);
       }
-      throw server.dialect().problem(e);
+      throw connectionFactory.dialect().problem(e);
     }
     if (bytes == null) {
-      if (!copy.isActive() || System.nanoTime() - heardAt > server.silence().toNanos()) {
+      if (!copy.isActive()
+          || System.nanoTime() - heardAt > connectionFactory.silenceTimeout().toNanos()) {
         throw Problem.unreachable(
             "The changes of store " + store + " have stopped coming.",
             "Check the server, and the network to it.",
@@ -120,7 +121,7 @@ final class WalStream implements AutoCloseable {
 
   /** Each end drops a connection on which it has heard nothing for a while. */
   synchronized void reportNowAndThen() {
-    if (System.nanoTime() - reportedAt > server.silence().toNanos() / 8) {
+    if (System.nanoTime() - reportedAt > connectionFactory.silenceTimeout().toNanos() / 8) {
       report();
     }
   }
@@ -136,14 +137,14 @@ final class WalStream implements AutoCloseable {
             .putLong(confirmed)
             .putLong(confirmed)
             .putLong(confirmed)
-            .putLong(ChronoUnit.MICROS.between(PgOutput.EPOCH, Instant.now()))
+            .putLong(ChronoUnit.MICROS.between(PgOutputDecoder.EPOCH, Instant.now()))
             .put((byte) 1)
             .array();
     try {
       copy.writeToCopy(status, 0, status.length);
       copy.flushCopy();
     } catch (SQLException e) {
-      throw server.dialect().problem(e);
+      throw connectionFactory.dialect().problem(e);
     }
     reportedAt = System.nanoTime();
   }

@@ -1,13 +1,13 @@
 package io.twinbase.postgres;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 
 /** The connector on the oldest PostgreSQL that Twinbase accepts. */
 @EnabledIfEnvironmentVariable(named = "TWINBASE_OLDEST_POSTGRES", matches = ".+")
 final class OldestPostgresTest extends PostgresStoreTest {
   @Override
-  Servers server() {
-    return Servers.OLDEST_POSTGRES;
+  SharedTestServers server() {
+    return SharedTestServers.OLDEST_POSTGRES;
   }
 }

@@ -1,11 +1,11 @@
 package io.twinbase.postgres;
 
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.SharedTestServers;
 
 /** The connector on PostgreSQL 18. */
 final class Postgres18Test extends PostgresStoreTest {
   @Override
-  Servers server() {
-    return Servers.POSTGRES18;
+  SharedTestServers server() {
+    return SharedTestServers.POSTGRES18;
   }
 }

@@ -1,22 +1,22 @@
 package io.twinbase.postgres;
 
-import static io.twinbase.testkit.Samples.row;
+import static io.twinbase.testkit.TestValues.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
+import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.Imaging;
-import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
-import io.twinbase.spi.Usage;
-import io.twinbase.testkit.Listener;
-import io.twinbase.testkit.OwnServer;
-import io.twinbase.testkit.Samples;
-import io.twinbase.testkit.Servers;
+import io.twinbase.testkit.DedicatedTestServer;
+import io.twinbase.testkit.FeedEventCollector;
+import io.twinbase.testkit.SharedTestServers;
 import io.twinbase.testkit.TableStoreContract;
+import io.twinbase.testkit.TestValues;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
@@ -33,10 +33,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The connector on PostgreSQL 15. Subclasses run the same tests on other versions. */
 class PostgresStoreTest extends TableStoreContract {
-  private TestDatabase database = new TestDatabase(server());
+  private TemporaryPostgresDatabase database = new TemporaryPostgresDatabase(server());
 
-  Servers server() {
-    return Servers.POSTGRES;
+  SharedTestServers server() {
+    return SharedTestServers.POSTGRES;
   }
 
   @BeforeEach
@@ -45,28 +45,28 @@ class PostgresStoreTest extends TableStoreContract {
   }
 
   @Nested
-  final class Publications extends PublicationCases {
+  final class Publications extends PostgresPublicationTestCases {
     Publications() {
       super(database);
     }
   }
 
   @Nested
-  final class Sessions extends SessionCases {
+  final class Sessions extends PostgresSessionTestCases {
     Sessions() {
       super(database);
     }
   }
 
   @Nested
-  final class Encodings extends EncodingCases {
+  final class Encodings extends PostgresEncodingTestCases {
     Encodings() {
       super(database);
     }
   }
 
   @Nested
-  final class Triggers extends TriggerCases {
+  final class Triggers extends PostgresTriggerTestCases {
     Triggers() {
       super(database);
     }
@@ -74,7 +74,7 @@ class PostgresStoreTest extends TableStoreContract {
 
   @Override
   protected TableStore connect(String writer) {
-    return TestDatabase.open(database.url(), writer);
+    return TemporaryPostgresDatabase.open(database.url(), writer);
   }
 
   @Override
@@ -121,12 +121,12 @@ class PostgresStoreTest extends TableStoreContract {
     execute("CREATE TABLE keyed (before_it int, k " + type + " PRIMARY KEY)");
     TableStore store = closeLater(connect("w"));
     Table table = store.describe("keyed").orElseThrow();
-    Listener listener = listen(store, null, table.dataset());
+    FeedEventCollector collector = listen(store, null, table.dataset());
     execute("INSERT INTO keyed VALUES (1, " + literal + "); UPDATE keyed SET before_it = 2");
-    List<FeedEvent> heard = listener.catchUp();
+    List<FeedEvent> heard = collector.catchUp();
     assertThat(heard).hasSize(2).hasOnlyElementsOfType(FeedEvent.Change.class);
-    assertThat(Listener.keys(heard)).isEqualTo(store.scan(table.dataset(), null).next(9));
-    assertThat(select(store, table, Listener.keys(heard).get(0))).isPresent();
+    assertThat(FeedEventCollector.keys(heard)).isEqualTo(store.scan(table.dataset(), null).next(9));
+    assertThat(select(store, table, FeedEventCollector.keys(heard).get(0))).isPresent();
   }
 
   @Test
@@ -139,10 +139,10 @@ class PostgresStoreTest extends TableStoreContract {
     assertThat(store.describe("public.\"a.b\"").orElseThrow().name()).isEqualTo("\"a.b\"");
     Table order = store.describe("Sales.order").orElseThrow();
     assertThat(order.foreignKeys())
-        .containsExactly(Samples.pointing("Sales.order", "id", "\"a.b\""));
-    Listener listener = listen(store, null, order.dataset());
+        .containsExactly(TestValues.pointing("Sales.order", "id", "\"a.b\""));
+    FeedEventCollector collector = listen(store, null, order.dataset());
     execute("INSERT INTO \"a.b\" VALUES (1), (2); INSERT INTO \"Sales\".\"order\" VALUES (2)");
-    assertThat(Listener.keys(listener.catchUp())).containsExactly(Key.of(2));
+    assertThat(FeedEventCollector.keys(collector.catchUp())).containsExactly(Key.of(2));
   }
 
   @ParameterizedTest
@@ -161,40 +161,40 @@ class PostgresStoreTest extends TableStoreContract {
           """)
   void whatTheLogLeavesOutIsFoundEvenAfterAStop(String statements, String event) {
     TableStore store = open("w");
-    Listener first = listen(store, null, ITEMS);
+    FeedEventCollector first = listen(store, null, ITEMS);
     first.catchUp();
     first.close();
     execute(statements);
-    Listener listener = listen(store, first.position(), ITEMS);
-    assertThat(listener.catchUp())
+    FeedEventCollector collector = listen(store, first.position(), ITEMS);
+    assertThat(collector.catchUp())
         .map(Object::toString)
         .contains(event + "[dataset=items]")
         .noneMatch(heard -> event.equals("Doubt") && heard.startsWith("Wipe"));
     execute("INSERT INTO items (id) VALUES (7)");
-    assertThat(Listener.keys(listener.catchUp())).containsExactly(Key.of(7));
+    assertThat(FeedEventCollector.keys(collector.catchUp())).containsExactly(Key.of(7));
   }
 
   @Test
   void aTableThatJoinsUnderAnOpenTransactionIsDoubtedOnceThatEnds() throws SQLException {
     TableStore store = open("w");
-    Listener first = listen(store, null, SEATS);
+    FeedEventCollector first = listen(store, null, SEATS);
     first.catchUp();
     first.close();
     Statement application = session();
     application.execute("BEGIN; INSERT INTO items VALUES (1, 'unpublished')");
     // A slot exists by now, so only the rescan could wait for this unrelated transaction.
     session().execute("BEGIN; SELECT pg_current_xact_id()");
-    Listener listener = listen(store, first.position(), SEATS, ITEMS);
-    listener.catchUp();
+    FeedEventCollector collector = listen(store, first.position(), SEATS, ITEMS);
+    collector.catchUp();
     application.execute("COMMIT");
-    assertThat(listener.catchUp()).contains(new FeedEvent.Doubt("items"));
+    assertThat(collector.catchUp()).contains(new FeedEvent.DatasetInvalidated("items"));
   }
 
   @Test
   void aTableThatLosesItsKeyLeavesThePublication() {
-    Listener listener = listen(open("w"), null, ITEMS);
+    FeedEventCollector collector = listen(open("w"), null, ITEMS);
     execute("INSERT INTO items VALUES (1, 'a'); ALTER TABLE items DROP CONSTRAINT items_pkey");
-    assertThat(listener.catchUp()).contains(new FeedEvent.Doubt("items"));
+    assertThat(collector.catchUp()).contains(new FeedEvent.DatasetInvalidated("items"));
     execute("UPDATE items SET note = 'the application can go on'");
   }
 
@@ -218,9 +218,9 @@ class PostgresStoreTest extends TableStoreContract {
   void aFullIdentityAndAnAsynchronousCommitAreFollowed() {
     TableStore store = open("w");
     execute("ALTER TABLE items REPLICA IDENTITY FULL; INSERT INTO items VALUES (1, 'a')");
-    Listener listener = listen(store, null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
     execute("SET synchronous_commit = off; UPDATE items SET note = 'b'; UPDATE items SET id = 2");
-    assertThat(listener.catchUp())
+    assertThat(collector.catchUp())
         .map(event -> ((FeedEvent.Change) event).kind())
         .containsExactly(FeedEvent.Kind.TOUCHED, FeedEvent.Kind.REKEYED, FeedEvent.Kind.TOUCHED);
   }
@@ -229,11 +229,11 @@ class PostgresStoreTest extends TableStoreContract {
   void anUpdateNamesItsColumnsOnlyUnderAFullIdentity() {
     TableStore store = open("w");
     execute("INSERT INTO items VALUES (1, 'a')");
-    Listener listener = listen(store, null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
     execute("UPDATE items SET note = 'b'");
     execute("ALTER TABLE items REPLICA IDENTITY FULL");
     execute("UPDATE items SET note = NULL; UPDATE items SET id = id");
-    assertThat(listener.catchUp())
+    assertThat(collector.catchUp())
         .filteredOn(FeedEvent.Change.class::isInstance)
         .map(event -> ((FeedEvent.Change) event).columns())
         .containsExactly(null, List.of("note"), List.of());
@@ -243,10 +243,10 @@ class PostgresStoreTest extends TableStoreContract {
   void aDeleteSaysWhetherItsTransactionInsertedTheKeyAgain() {
     TableStore store = open("w");
     execute("INSERT INTO items VALUES (1, 'a'), (2, 'b')");
-    Listener listener = listen(store, null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
     execute("BEGIN; DELETE FROM items; INSERT INTO items VALUES (1, 'c'); COMMIT");
     execute("INSERT INTO items VALUES (2, 'd')");
-    assertThat(listener.catchUp())
+    assertThat(collector.catchUp())
         .map(FeedEvent.Change.class::cast)
         .hasSize(4)
         .filteredOn(FeedEvent.Change::reinserted)
@@ -267,7 +267,8 @@ class PostgresStoreTest extends TableStoreContract {
             writes -> writes.insert(items, List.of(row("{'id': 2}"))))) {
       assertThatThrownBy(() -> write(store, work))
           .isInstanceOfSatisfying(
-              Refusal.class, refusal -> assertThat(refusal.kind()).isEqualTo(Refusal.Kind.BUSY));
+              StoreRefusedException.class,
+              refusal -> assertThat(refusal.kind()).isEqualTo(StoreRefusedException.Kind.BUSY));
     }
   }
 
@@ -295,16 +296,16 @@ class PostgresStoreTest extends TableStoreContract {
         "CREATE TABLE items (id serial PRIMARY KEY, note text); ALTER TABLE items ENABLE ROW LEVEL"
             + " SECURITY");
     String url = database.createUser();
-    Usage both = new Usage(List.of(ITEMS), List.of(ITEMS));
+    StoreUsage both = new StoreUsage(List.of(ITEMS), List.of(ITEMS));
     List<Problem> problems = database.connect(url).check(both);
     assertThat(problems).hasSize(1);
     execute(problems.get(0).fix().replaceFirst(".*run: ", ""));
     TableStore store = database.connect(url);
     assertThat(store.check(both)).isEmpty();
     store.fence();
-    Listener listener = listen(store, null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
     commit(stage(store, ITEMS, List.of(Key.of(3)), "a"));
-    assertThat(Listener.keys(listener.catchUp())).containsExactly(Key.of(3));
+    assertThat(FeedEventCollector.keys(collector.catchUp())).containsExactly(Key.of(3));
   }
 
   /**
@@ -312,16 +313,16 @@ class PostgresStoreTest extends TableStoreContract {
    */
   @Test
   void aChangeIsAnnouncedOnlyOnceItIsVisible() throws SQLException {
-    OwnServer server =
+    DedicatedTestServer server =
         closeLater(
-            new OwnServer(
+            new DedicatedTestServer(
                 server(),
                 Map.of(
                     "SERVER_OPTIONS",
                     "-c synchronous_standby_names=absent -c synchronous_commit=local")));
-    database = closeLater(new TestDatabase(server).create());
+    database = closeLater(new TemporaryPostgresDatabase(server).create());
     TableStore store = open("w");
-    Listener listener = listen(store, null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
     CompletableFuture<Void> held =
         CompletableFuture.runAsync(
             () -> execute("SET synchronous_commit = on; INSERT INTO items VALUES (1, 'held')"));
@@ -333,11 +334,11 @@ class PostgresStoreTest extends TableStoreContract {
     Awaitility.await()
         .during(Duration.ofMillis(500))
         .atMost(Duration.ofMinutes(1))
-        .until(() -> listener.heard().isEmpty() && noteOf(store, ITEMS, Key.of(1)).isEmpty());
+        .until(() -> collector.drain().isEmpty() && noteOf(store, ITEMS, Key.of(1)).isEmpty());
     admin.execute(
         "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
     held.join();
-    assertThat(Listener.keys(listener.catchUp())).containsExactly(Key.of(1));
+    assertThat(FeedEventCollector.keys(collector.catchUp())).containsExactly(Key.of(1));
   }
 
   @Override
@@ -352,10 +353,10 @@ class PostgresStoreTest extends TableStoreContract {
         "CREATE FUNCTION late() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN UPDATE items SET note ="
             + " ''late''; RETURN NULL; END'; CREATE CONSTRAINT TRIGGER late AFTER INSERT ON items"
             + " INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION late()");
-    Listener listener = listen(store, null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
     commit(stage(store, ITEMS, List.of(Key.of(1)), "new"));
-    assertThat(listener.catchUp())
-        .hasExactlyElementsOfTypes(FeedEvent.Echo.class, FeedEvent.Change.class);
+    assertThat(collector.catchUp())
+        .hasExactlyElementsOfTypes(FeedEvent.OwnWrite.class, FeedEvent.Change.class);
   }
 
   @Test
@@ -367,14 +368,14 @@ class PostgresStoreTest extends TableStoreContract {
             + " generate_series(1, 900) g; ALTER TABLE typed ADD PRIMARY KEY (id)");
     TableStore store = closeLater(connect("w"));
     Table table = store.describe("typed").orElseThrow();
-    ((Imaging) store).showImages(Map.of("typed", table.columns()));
-    Listener listener = listen(store, null, table.dataset());
+    ((ChangeImageSource) store).showImages(Map.of("typed", table.columns()));
+    FeedEventCollector collector = listen(store, null, table.dataset());
     execute("UPDATE typed SET y = false");
-    assertThat(listener.catchUp()).last().isInstanceOf(FeedEvent.ImageLost.class);
+    assertThat(collector.catchUp()).last().isInstanceOf(FeedEvent.ImageLost.class);
     execute("ALTER TABLE typed REPLICA IDENTITY FULL");
-    listener.catchUp();
+    collector.catchUp();
     execute("UPDATE typed SET id = 2");
-    assertLastImageIsAsRead(store, table, listener.catchUp());
+    assertLastImageIsAsRead(store, table, collector.catchUp());
   }
 
   @Override

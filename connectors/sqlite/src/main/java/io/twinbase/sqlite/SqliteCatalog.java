@@ -1,15 +1,15 @@
 package io.twinbase.sqlite;
 
-import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.schema.Table;
-import io.twinbase.jdbc.IndexColumn;
+import io.twinbase.core.schema.TableCatalog;
+import io.twinbase.jdbc.CatalogIndexColumn;
+import io.twinbase.jdbc.ForeignKeyColumn;
 import io.twinbase.jdbc.JdbcStore;
-import io.twinbase.jdbc.KeyColumn;
-import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.SqlConnection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -19,7 +19,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Describes tables from SQLite's pragmas. */
-final class SqliteCatalog implements Catalog {
+final class SqliteCatalog implements TableCatalog {
   private static final Pattern SCALE = Pattern.compile(",\\s*(\\d{1,2})\\s*\\)");
   // A foreign key may spell its parent in another case, and may leave the parent's columns out.
   private static final String FOREIGN_KEYS =
@@ -33,9 +33,9 @@ final class SqliteCatalog implements Catalog {
       ORDER BY child.name, f.id, f.seq\
       """;
 
-  private final Sql sql;
+  private final SqlConnection sql;
 
-  SqliteCatalog(Sql sql) {
+  SqliteCatalog(SqlConnection sql) {
     this.sql = sql;
   }
 
@@ -109,13 +109,13 @@ final class SqliteCatalog implements Catalog {
     return describe(table)
         .map(
             found ->
-                IndexColumn.gather(
+                CatalogIndexColumn.gather(
                     found,
                     sql.query(
                         "SELECT l.name, coalesce(i.name, '') FROM pragma_index_list(?) l,"
                             + " pragma_index_info(l.name) i ORDER BY l.name, i.seqno",
                         List.of(table),
-                        IndexColumn::read)))
+                        CatalogIndexColumn::read)))
         .orElse(List.of());
   }
 
@@ -151,8 +151,8 @@ final class SqliteCatalog implements Catalog {
   }
 
   private List<ForeignKey> foreignKeys(String end, String table) {
-    return KeyColumn.gather(
-        sql.query(FOREIGN_KEYS.replace("%s", end), List.of(table), KeyColumn::read));
+    return ForeignKeyColumn.gather(
+        sql.query(FOREIGN_KEYS.replace("%s", end), List.of(table), ForeignKeyColumn::read));
   }
 
   /** Follows SQLite's rules of affinity, then the names that applications use by convention. */

@@ -18,7 +18,7 @@ public final class SqliteConnector implements Connector {
 
   @Override
   public List<String> keys() {
-    return List.of(StoreTimeZone.KEY, EpochTimes.KEY);
+    return List.of(StoreTimeZone.KEY, SqliteEpochTimeCodec.KEY);
   }
 
   @Override

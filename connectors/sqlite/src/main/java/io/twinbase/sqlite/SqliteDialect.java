@@ -6,12 +6,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
-import io.twinbase.jdbc.Dialect;
-import io.twinbase.jdbc.SqlValues;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.jdbc.SqlStoreDialect;
+import io.twinbase.jdbc.SqlValueConverter;
 import io.twinbase.spi.Json;
-import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -25,7 +25,7 @@ import org.sqlite.SQLiteException;
  * SQLite lets any column hold any value, so a value is read by what it is, then given its column's
  * form.
  */
-final class SqliteDialect implements Dialect {
+final class SqliteDialect implements SqlStoreDialect {
   private final StoreSettings settings;
 
   SqliteDialect(StoreSettings settings) {
@@ -58,14 +58,15 @@ final class SqliteDialect implements Dialect {
     Object held = row.getObject(index);
     boolean isJson = column.type() instanceof ColumnType.JsonTree;
     if (held instanceof byte[] && isJson) {
-      throw new Misfit("it holds binary data that is not JSON; store JSON there, or exclude it");
+      throw new ValueMismatchException(
+          "it holds binary data that is not JSON; store JSON there, or exclude it");
     } else if (held instanceof String text) {
       if (text.indexOf(0xFFFD) >= 0 && !Arrays.equals(text.getBytes(UTF_8), row.getBytes(index))) {
-        throw new Misfit("its text is not valid UTF-8");
+        throw new ValueMismatchException("its text is not valid UTF-8");
       }
       try {
-        return SqlValues.ofText(text, column.type());
-      } catch (Misfit unreadable) {
+        return SqlValueConverter.ofText(text, column.type());
+      } catch (ValueMismatchException unreadable) {
         // JSON that has a name twice, or is past the limits, must not pass for a string.
         if (Json.isWellFormed(text)) {
           throw unreadable;
@@ -84,8 +85,8 @@ final class SqliteDialect implements Dialect {
   private static Value valueOf(@Nullable Object held, Column column) {
     if (held instanceof String text) {
       try {
-        return SqlValues.ofText(text, column.type());
-      } catch (Misfit notJson) {
+        return SqlValueConverter.ofText(text, column.type());
+      } catch (ValueMismatchException notJson) {
         return new Value.Text(text);
       }
     } else if (held instanceof byte[] bytes) {
@@ -96,28 +97,29 @@ final class SqliteDialect implements Dialect {
           .adopt(
               held instanceof Double real
                   ? new Value.Real(real)
-                  : EpochTimes.read(number.longValue(), column));
+                  : SqliteEpochTimeCodec.read(number.longValue(), column));
     }
     return NULL;
   }
 
   @Override
   public boolean holdsMoments(Column column) {
-    return EpochTimes.unitOf(column).isPresent();
+    return SqliteEpochTimeCodec.unitOf(column).isPresent();
   }
 
   @Override
   public Object parameter(Value value, Column column) {
     if (value.equals(new Value.Real(Double.NaN))) {
-      throw new Misfit("SQLite would turn NaN into NULL");
+      throw new ValueMismatchException("SQLite would turn NaN into NULL");
     }
-    return Affinity.parameter(EpochTimes.write(value, column), column);
+    return SqliteTypeAffinityGuard.parameter(SqliteEpochTimeCodec.write(value, column), column);
   }
 
   /** SQLite would find the row 7 for the key "007". */
   @Override
   public boolean isComparable(Value value, Column column) {
-    return !(value instanceof Value.Invalid) && !Affinity.turnsIntoNumber(value, column);
+    return !(value instanceof Value.Invalid)
+        && !SqliteTypeAffinityGuard.turnsIntoNumber(value, column);
   }
 
   @Override
@@ -187,12 +189,13 @@ final class SqliteDialect implements Dialect {
     return switch (SQLiteErrorCode.getErrorCode(code.code & 0xff)) {
       // Only a trigger's message can quote a value.
       case SQLITE_CONSTRAINT ->
-          new Refusal(
+          new StoreRefusedException(
               kindOf(code),
               code == SQLiteErrorCode.SQLITE_CONSTRAINT_TRIGGER
                   ? settings.withoutValues(said, "a trigger refused it")
                   : said);
-      case SQLITE_MISMATCH, SQLITE_TOOBIG -> new Refusal(Refusal.Kind.MISFIT, said);
+      case SQLITE_MISMATCH, SQLITE_TOOBIG ->
+          new StoreRefusedException(StoreRefusedException.Kind.MISFIT, said);
       case SQLITE_NOTADB ->
           Problem.setup(store + " is not a SQLite database.", "Check the path in its URL.", error);
       case SQLITE_READONLY, SQLITE_PERM ->
@@ -217,11 +220,11 @@ final class SqliteDialect implements Dialect {
         && own.getResultCode() == SQLiteErrorCode.SQLITE_ERROR;
   }
 
-  private static Refusal.Kind kindOf(SQLiteErrorCode constraint) {
+  private static StoreRefusedException.Kind kindOf(SQLiteErrorCode constraint) {
     return switch (constraint) {
       case SQLITE_CONSTRAINT_NOTNULL, SQLITE_CONSTRAINT_CHECK, SQLITE_CONSTRAINT_DATATYPE ->
-          Refusal.Kind.MISFIT;
-      default -> Refusal.Kind.BLOCKED;
+          StoreRefusedException.Kind.MISFIT;
+      default -> StoreRefusedException.Kind.BLOCKED;
     };
   }
 }

@@ -7,9 +7,9 @@ import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
-import io.twinbase.jdbc.NullKeyRows;
-import io.twinbase.jdbc.Sql;
-import io.twinbase.spi.Feed;
+import io.twinbase.jdbc.NullKeyRowReporter;
+import io.twinbase.jdbc.SqlConnection;
+import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.FeedEvent;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * Polls the log that the triggers fill. SQLite has one writer at a time, so the log's order is the
  * order of commits, and a row in it is visible to every reader.
  */
-final class SqliteFeed implements Feed {
+final class SqliteFeed implements ChangeFeed {
   private static final Duration POLL = Duration.ofMillis(20);
   // The log's last row that was read, and the schema's version then.
   private static final Pattern TOKEN = Pattern.compile("(\\d{1,18}) (-?\\d{1,10})");
@@ -47,9 +47,9 @@ final class SqliteFeed implements Feed {
   private final Path file;
   private final Optional<Object> opened;
 
-  private final Sql polling;
-  private final Sql engine;
-  private final Triggers triggers;
+  private final SqlConnection polling;
+  private final SqlConnection engine;
+  private final SqliteTriggerInstaller triggerInstaller;
   private final Map<String, Dataset> datasets = new LinkedHashMap<>();
   private final List<FeedEvent> opening = new ArrayList<>();
   private final AtomicLong polls = new AtomicLong();
@@ -62,14 +62,21 @@ final class SqliteFeed implements Feed {
    * {@code polling} is the feed's own connection; {@code engine} serves calls from the engine's
    * thread.
    */
-  SqliteFeed(Path file, Sql polling, Sql engine, Triggers triggers, @Nullable String position) {
+  SqliteFeed(
+      Path file,
+      SqlConnection polling,
+      SqlConnection engine,
+      SqliteTriggerInstaller triggerInstaller,
+      @Nullable String position) {
     this.file = file;
     this.polling = polling;
     this.engine = engine;
-    this.triggers = triggers;
-    triggers.datasets().forEach(dataset -> datasets.put(dataset.name(), dataset));
+    this.triggerInstaller = triggerInstaller;
+    triggerInstaller.datasets().forEach(dataset -> datasets.put(dataset.name(), dataset));
     boolean hadLog =
-        engine.number("SELECT count(*) FROM sqlite_schema WHERE name = ?", triggers.logName()) > 0;
+        engine.number(
+                "SELECT count(*) FROM sqlite_schema WHERE name = ?", triggerInstaller.logName())
+            > 0;
     long versionFound = engine.number("PRAGMA schema_version");
     install(engine);
     opened = identity(file);
@@ -79,9 +86,10 @@ final class SqliteFeed implements Feed {
     reached = resumable ? Long.parseLong(saved.group(1)) : head;
     // Another reader of the same log may have pruned what this one had yet to see.
     long kept =
-        engine.number("SELECT count(*) FROM " + triggers.log() + " WHERE seq = " + (reached + 1));
+        engine.number(
+            "SELECT count(*) FROM " + triggerInstaller.log() + " WHERE seq = " + (reached + 1));
     if (position != null && (!resumable || (reached < head && kept == 0))) {
-      opening.add(new FeedEvent.Gap("its table of changes was emptied or replaced"));
+      opening.add(new FeedEvent.HistoryLost("its table of changes was emptied or replaced"));
       reached = head;
     } else if (resumable && Long.parseLong(saved.group(2)) != versionFound) {
       opening.addAll(doubts());
@@ -102,15 +110,15 @@ final class SqliteFeed implements Feed {
    * for all.
    */
   private List<FeedEvent> doubts() {
-    return datasets.keySet().stream().<FeedEvent>map(FeedEvent.Doubt::new).toList();
+    return datasets.keySet().stream().<FeedEvent>map(FeedEvent.DatasetInvalidated::new).toList();
   }
 
-  private void install(Sql sql) {
+  private void install(SqlConnection sql) {
     schemaVersion = sql.number("PRAGMA schema_version");
-    if (!triggers.plan(sql).isEmpty()) {
+    if (!triggerInstaller.plan(sql).isEmpty()) {
       sql.execute("BEGIN IMMEDIATE");
       try {
-        triggers.plan(sql).forEach(sql::execute);
+        triggerInstaller.plan(sql).forEach(sql::execute);
         schemaVersion = sql.number("PRAGMA schema_version");
         sql.execute("COMMIT");
       } finally {
@@ -128,8 +136,8 @@ final class SqliteFeed implements Feed {
     }
   }
 
-  private long head(Sql sql) {
-    return sql.number("SELECT seq FROM sqlite_sequence WHERE name = ?", triggers.logName());
+  private long head(SqlConnection sql) {
+    return sql.number("SELECT seq FROM sqlite_sequence WHERE name = ?", triggerInstaller.logName());
   }
 
   @Override
@@ -165,13 +173,13 @@ final class SqliteFeed implements Feed {
     }
     String page =
         "SELECT seq, tbl, kind, at, "
-            + Triggers.keyColumns(Triggers.KEY_COLUMNS)
+            + SqliteTriggerInstaller.keyColumns(SqliteTriggerInstaller.KEY_COLUMNS)
             + " FROM "
-            + triggers.log()
+            + triggerInstaller.log()
             + " WHERE seq > ? ORDER BY seq LIMIT "
             + PAGE;
     long expected = awaited;
-    List<Logged> logged = new ArrayList<>();
+    List<LoggedChange> loggedChange = new ArrayList<>();
     List<Long> read =
         polling.query(
             page,
@@ -180,26 +188,29 @@ final class SqliteFeed implements Feed {
               Optional<FeedEvent> event = eventOf(row);
               if (event.isPresent()) {
                 int code = row.getInt(3);
-                logged.add(
-                    new Logged(
-                        row.getLong(1), code % Triggers.OWN, code >= Triggers.OWN, event.get()));
+                loggedChange.add(
+                    new LoggedChange(
+                        row.getLong(1),
+                        code % SqliteTriggerInstaller.OWN,
+                        code >= SqliteTriggerInstaller.OWN,
+                        event.get()));
               }
               return row.getLong(1);
             });
     if (!read.isEmpty()) {
       long end = read.get(read.size() - 1);
       long reach =
-          triggers.images().values().stream()
+          triggerInstaller.images().values().stream()
               .mapToLong(table -> table.reach(polling, reached, end))
               .min()
               .orElse(end);
       read = read.stream().filter(seq -> seq <= reach).toList();
-      logged.removeIf(each -> each.seq() > reach);
+      loggedChange.removeIf(each -> each.seq() > reach);
     }
-    addWithImages(logged, events);
+    addWithImages(loggedChange, events);
     long last = read.isEmpty() ? Math.max(reached, expected) : read.get(read.size() - 1);
     if (last - reached > read.size()) {
-      events.add(0, new FeedEvent.Gap("rows were deleted from its table of changes"));
+      events.add(0, new FeedEvent.HistoryLost("rows were deleted from its table of changes"));
     }
     if (altered || last > reached) {
       events.add(position(last));
@@ -207,60 +218,62 @@ final class SqliteFeed implements Feed {
     return events;
   }
 
-  private record Logged(long seq, int kind, boolean own, FeedEvent event) {}
+  private record LoggedChange(long seq, int kind, boolean own, FeedEvent event) {}
 
   /**
    * A change lacks its image if the row was gone by then, or if a doubt follows, as the triggers
    * were others.
    */
-  private void addWithImages(List<Logged> logged, List<FeedEvent> events) {
+  private void addWithImages(List<LoggedChange> loggedChange, List<FeedEvent> events) {
     Map<Long, Value.Struct> images = new HashMap<>();
-    if (!logged.isEmpty()) {
-      triggers
+    if (!loggedChange.isEmpty()) {
+      triggerInstaller
           .images()
           .values()
           .forEach(
               table ->
-                  images.putAll(table.read(polling, reached, logged.get(logged.size() - 1).seq())));
+                  images.putAll(
+                      table.read(
+                          polling, reached, loggedChange.get(loggedChange.size() - 1).seq())));
     }
     boolean afterRekeying = false;
-    for (Logged each : logged) {
+    for (LoggedChange each : loggedChange) {
       events.add(each.event());
       if (each.event() instanceof FeedEvent.Change change
-          && triggers.images().containsKey(change.dataset())
+          && triggerInstaller.images().containsKey(change.dataset())
           && (change.kind() != FeedEvent.Kind.TOUCHED || images.containsKey(each.seq()))) {
         events.add(
             new FeedEvent.Image(
                 change,
-                afterRekeying || each.kind() == Triggers.INSERTED,
+                afterRekeying || each.kind() == SqliteTriggerInstaller.INSERTED,
                 images.get(each.seq()),
                 Long.toString(each.seq()),
                 each.own() ? FeedEvent.Author.THIS_SYNC : FeedEvent.Author.APPLICATION));
       }
-      afterRekeying = each.kind() == Triggers.REKEYED;
+      afterRekeying = each.kind() == SqliteTriggerInstaller.REKEYED;
     }
   }
 
   private Optional<FeedEvent> eventOf(ResultSet row) throws SQLException {
     Dataset dataset = datasets.get(row.getString(2));
-    int kind = row.getInt(3) % Triggers.OWN;
+    int kind = row.getInt(3) % SqliteTriggerInstaller.OWN;
     if (dataset == null) {
       return Optional.empty();
     }
-    if (kind == Triggers.DOUBT || kind == Triggers.WIPE) {
+    if (kind == SqliteTriggerInstaller.DOUBT || kind == SqliteTriggerInstaller.WIPE) {
       return Optional.of(
-          kind == Triggers.WIPE
-              ? new FeedEvent.Wipe(dataset.name())
-              : new FeedEvent.Doubt(dataset.name()));
+          kind == SqliteTriggerInstaller.WIPE
+              ? new FeedEvent.DatasetWiped(dataset.name())
+              : new FeedEvent.DatasetInvalidated(dataset.name()));
     }
     List<Value> parts = new ArrayList<>();
     for (Column column : dataset.key()) {
-      parts.add(triggers.dialect().readKey(row, FIRST_KEY_COLUMN + parts.size(), column));
+      parts.add(triggerInstaller.dialect().readKey(row, FIRST_KEY_COLUMN + parts.size(), column));
     }
     FeedEvent.Kind what =
         switch (kind) {
-          case Triggers.DELETED -> FeedEvent.Kind.DELETED;
-          case Triggers.REKEYED -> FeedEvent.Kind.REKEYED;
+          case SqliteTriggerInstaller.DELETED -> FeedEvent.Kind.DELETED;
+          case SqliteTriggerInstaller.REKEYED -> FeedEvent.Kind.REKEYED;
           default -> FeedEvent.Kind.TOUCHED;
         };
     Key key = new Key(parts);
@@ -268,7 +281,7 @@ final class SqliteFeed implements Feed {
     return Optional.of(
         key.hasNull()
             ? new FeedEvent.Change(
-                dataset.name(), NullKeyRows.placeholder(dataset), FeedEvent.Kind.TOUCHED, at)
+                dataset.name(), NullKeyRowReporter.placeholder(dataset), FeedEvent.Kind.TOUCHED, at)
             : new FeedEvent.Change(dataset.name(), key, what, at));
   }
 
@@ -283,9 +296,9 @@ final class SqliteFeed implements Feed {
 
   @Override
   public void acknowledge(String position) {
-    String absorbed = " FROM " + triggers.log() + " WHERE seq <= " + rowOf(position);
+    String absorbed = " FROM " + triggerInstaller.log() + " WHERE seq <= " + rowOf(position);
     if (engine.number("SELECT 1" + absorbed + " LIMIT 1") > 0) {
-      triggers.images().values().forEach(table -> table.prune(engine, rowOf(position)));
+      triggerInstaller.images().values().forEach(table -> table.prune(engine, rowOf(position)));
       engine.execute("DELETE" + absorbed);
     }
   }

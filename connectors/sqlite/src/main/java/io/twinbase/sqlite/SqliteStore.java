@@ -1,20 +1,20 @@
 package io.twinbase.sqlite;
 
 import io.twinbase.core.Problem;
-import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
-import io.twinbase.jdbc.ImagingStore;
-import io.twinbase.jdbc.Sql;
-import io.twinbase.jdbc.SqlStamps;
-import io.twinbase.jdbc.TriggerLog;
-import io.twinbase.jdbc.WriteHooks;
-import io.twinbase.spi.Feed;
-import io.twinbase.spi.Stamps;
+import io.twinbase.core.schema.TableCatalog;
+import io.twinbase.jdbc.RowImageLogStore;
+import io.twinbase.jdbc.SqlChangeStampReader;
+import io.twinbase.jdbc.SqlConnection;
+import io.twinbase.jdbc.SqlWriteHooks;
+import io.twinbase.jdbc.TriggerLogInstaller;
+import io.twinbase.spi.ChangeFeed;
+import io.twinbase.spi.ChangeStampReader;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.Usage;
+import io.twinbase.spi.StoreUsage;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -30,18 +30,18 @@ import org.jspecify.annotations.Nullable;
 import org.sqlite.JDBC;
 
 /** A SQLite file. One that does not exist has no tables, and is made by the first write. */
-final class SqliteStore extends ImagingStore {
+final class SqliteStore extends RowImageLogStore {
 
   private final Path file;
   private final Properties pragmas;
-  private final EpochTimes epochTimes;
-  private @Nullable OwnChanges ownChanges;
+  private final SqliteEpochTimeCodec sqliteEpochTimeCodec;
+  private @Nullable SqliteOwnChangeMarker ownChangeMarker;
 
   SqliteStore(StoreSettings settings) {
     super(settings, new SqliteDialect(settings));
     file = Path.of(settings.path().toString().split("\\?", 2)[0]);
-    pragmas = Pragmas.of(settings);
-    epochTimes = new EpochTimes(settings, dialect);
+    pragmas = SqliteConnectionPragmas.of(settings);
+    sqliteEpochTimeCodec = new SqliteEpochTimeCodec(settings, dialect);
     if (settings.options().receiptSchema() != null) {
       throw Problem.setup(
           "Store " + settings.name() + " is one file, so it has no other schema for receipts.",
@@ -50,9 +50,9 @@ final class SqliteStore extends ImagingStore {
   }
 
   @Override
-  protected Sql connect() {
+  protected SqlConnection connect() {
     try {
-      return new Sql(JDBC.createConnection("jdbc:sqlite:" + file, pragmas), dialect);
+      return new SqlConnection(JDBC.createConnection("jdbc:sqlite:" + file, pragmas), dialect);
     } catch (SQLException e) {
       throw Problem.unreachable(
           "Cannot open " + file + " for store " + settings.name() + ".",
@@ -62,13 +62,13 @@ final class SqliteStore extends ImagingStore {
   }
 
   @Override
-  protected Catalog catalog() {
-    return Files.exists(file) ? new SqliteCatalog(sql()) : Catalog.EMPTY;
+  protected TableCatalog catalog() {
+    return Files.exists(file) ? new SqliteCatalog(sql()) : TableCatalog.EMPTY;
   }
 
   @Override
   protected Table inspect(Table described) {
-    return epochTimes.mark(sql(), described);
+    return sqliteEpochTimeCodec.mark(sql(), described);
   }
 
   @Override
@@ -82,7 +82,7 @@ final class SqliteStore extends ImagingStore {
   }
 
   @Override
-  public List<Problem> check(Usage usage) {
+  public List<Problem> check(StoreUsage usage) {
     List<Problem> problems =
         new ArrayList<>(usesTriggers() ? List.of() : checkCapture(usage.watched()));
     // Even a source is written to, by its triggers and their pruning.
@@ -96,13 +96,13 @@ final class SqliteStore extends ImagingStore {
               "Its folder must exist, and this user must be allowed to write to both."));
     }
     for (Dataset dataset : usage.watched()) {
-      if (dataset.key().size() > Triggers.KEY_COLUMNS) {
+      if (dataset.key().size() > SqliteTriggerInstaller.KEY_COLUMNS) {
         problems.add(
             Problem.setup(
                 "The key of table "
                     + dataset.name()
                     + " has more than "
-                    + Triggers.KEY_COLUMNS
+                    + SqliteTriggerInstaller.KEY_COLUMNS
                     + " columns.",
                 "Give it a shorter primary key."));
       }
@@ -112,7 +112,7 @@ final class SqliteStore extends ImagingStore {
 
   @Override
   protected List<String> setupLog(List<Dataset> datasets) {
-    return new Triggers(settings.writer(), dialect, datasets, imaged())
+    return new SqliteTriggerInstaller(settings.writer(), dialect, datasets, imaged())
         .plan(Files.exists(file) ? sql() : null);
   }
 
@@ -122,21 +122,21 @@ final class SqliteStore extends ImagingStore {
   }
 
   @Override
-  protected Optional<TriggerLog> triggers(Sql on) {
+  protected Optional<TriggerLogInstaller> triggers(SqlConnection on) {
     return Optional.empty();
   }
 
   /** SQLite compares what is stored, so a stamp is taken as it is spelled. */
   @Override
-  protected Stamps stamps(Sql on, Map<String, Column> columns) {
+  protected ChangeStampReader stamps(SqlConnection on, Map<String, Column> columns) {
     Map<String, Column> untyped = new HashMap<>(columns);
     untyped.replaceAll((table, column) -> new Column(column.name(), new ColumnType.Untyped()));
-    return new SqlStamps(on, dialect, unused -> now(), untyped);
+    return new SqlChangeStampReader(on, dialect, unused -> now(), untyped);
   }
 
   @Override
   public boolean hasCapture() {
-    return describe(TriggerLog.nameFor(settings)).isPresent();
+    return describe(TriggerLogInstaller.nameFor(settings)).isPresent();
   }
 
   @Override
@@ -145,28 +145,29 @@ final class SqliteStore extends ImagingStore {
   }
 
   @Override
-  protected WriteHooks hooks() {
-    return ownChanges == null ? WriteHooks.NONE : ownChanges;
+  protected SqlWriteHooks hooks() {
+    return ownChangeMarker == null ? SqlWriteHooks.NONE : ownChangeMarker;
   }
 
   @Override
   protected void markOwnTransaction() {
-    if (ownChanges != null) {
-      ownChanges.begin(sql());
+    if (ownChangeMarker != null) {
+      ownChangeMarker.begin(sql());
     }
   }
 
   @Override
-  protected Feed watchLog(List<Dataset> datasets, @Nullable String position) {
-    Triggers triggers = new Triggers(settings.writer(), dialect, datasets, imaged());
-    ownChanges = imaged().isEmpty() ? null : new OwnChanges(triggers);
-    return new SqliteFeed(file, connect(), sql(), triggers, position);
+  protected ChangeFeed watchLog(List<Dataset> datasets, @Nullable String position) {
+    SqliteTriggerInstaller triggerInstaller =
+        new SqliteTriggerInstaller(settings.writer(), dialect, datasets, imaged());
+    ownChangeMarker = imaged().isEmpty() ? null : new SqliteOwnChangeMarker(triggerInstaller);
+    return new SqliteFeed(file, connect(), sql(), triggerInstaller, position);
   }
 
   @Override
   protected List<String> unwatchLog() {
     return Files.exists(file)
-        ? new Triggers(settings.writer(), dialect, List.of(), Map.of()).remove(sql())
+        ? new SqliteTriggerInstaller(settings.writer(), dialect, List.of(), Map.of()).remove(sql())
         : List.of();
   }
 

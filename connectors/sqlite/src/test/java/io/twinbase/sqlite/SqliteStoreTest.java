@@ -1,8 +1,8 @@
 package io.twinbase.sqlite;
 
-import static io.twinbase.testkit.Samples.decimal;
-import static io.twinbase.testkit.Samples.row;
-import static io.twinbase.testkit.Samples.text;
+import static io.twinbase.testkit.TestValues.decimal;
+import static io.twinbase.testkit.TestValues.row;
+import static io.twinbase.testkit.TestValues.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,15 +10,15 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
-import io.twinbase.spi.Feed;
+import io.twinbase.spi.ChangeFeed;
+import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.Imaging;
-import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
+import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
-import io.twinbase.spi.Usage;
-import io.twinbase.testkit.Listener;
+import io.twinbase.testkit.FeedEventCollector;
 import io.twinbase.testkit.TableStoreContract;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -68,7 +68,7 @@ final class SqliteStoreTest extends TableStoreContract {
   void lookingAtAMissingFileDoesNotMakeIt() {
     TableStore store = closeLater(connect("w"));
     assertThat(store.names()).isEmpty();
-    assertThat(store.setup(List.of(), new Usage(List.of(ITEMS), List.of(ITEMS)))).hasSize(2);
+    assertThat(store.setup(List.of(), new StoreUsage(List.of(ITEMS), List.of(ITEMS)))).hasSize(2);
     assertThat(folder).isEmptyDirectory();
   }
 
@@ -85,11 +85,11 @@ final class SqliteStoreTest extends TableStoreContract {
     execute(
         "CREATE TABLE users (id INTEGER PRIMARY KEY, mail TEXT UNIQUE); INSERT INTO users VALUES"
             + " (1, 'a'), (2, 'b')");
-    Listener listener = listen(store, null, dataset(store, "users"));
+    FeedEventCollector collector = listen(store, null, dataset(store, "users"));
     execute(
         "INSERT OR REPLACE INTO users VALUES (3, 'a'); UPDATE OR REPLACE users SET mail = 'b' WHERE"
             + " id = 3");
-    assertThat(Listener.keys(listener.catchUp()))
+    assertThat(FeedEventCollector.keys(collector.catchUp()))
         .containsExactlyInAnyOrder(Key.of(1), Key.of(2), Key.of(3));
   }
 
@@ -98,22 +98,22 @@ final class SqliteStoreTest extends TableStoreContract {
     TableStore store = open("w");
     execute(
         "CREATE TABLE tags (k TEXT COLLATE NOCASE PRIMARY KEY); INSERT INTO tags VALUES ('apple')");
-    Listener listener = listen(store, null, dataset(store, "tags"));
+    FeedEventCollector collector = listen(store, null, dataset(store, "tags"));
     execute("UPDATE tags SET k = 'APPLE'");
-    assertThat(Listener.keys(listener.catchUp()))
+    assertThat(FeedEventCollector.keys(collector.catchUp()))
         .containsExactly(Key.of(text("apple")), Key.of(text("APPLE")));
   }
 
   @Test
   void aTableThatIsMadeAnewIsAWipeAndGetsItsTriggersBack() {
     TableStore store = open("w");
-    Listener listener = listen(store, null, ITEMS);
+    FeedEventCollector collector = listen(store, null, ITEMS);
     execute(
         "BEGIN; CREATE TABLE next (id INTEGER PRIMARY KEY, note TEXT); DROP TABLE items; ALTER"
             + " TABLE next RENAME TO items; COMMIT");
-    assertThat(listener.catchUp()).contains(new FeedEvent.Wipe("items"));
+    assertThat(collector.catchUp()).contains(new FeedEvent.DatasetWiped("items"));
     execute("INSERT INTO items VALUES (5, 'x')");
-    assertThat(Listener.keys(listener.catchUp())).containsExactly(Key.of(5));
+    assertThat(FeedEventCollector.keys(collector.catchUp())).containsExactly(Key.of(5));
   }
 
   @Test
@@ -133,26 +133,27 @@ final class SqliteStoreTest extends TableStoreContract {
     Table sums = store.describe("sums").orElseThrow();
     Row exact = row("{'id': 1}").with("amount", decimal("900719925474099312.3400"));
     assertThatThrownBy(() -> write(store, writes -> writes.insert(sums, List.of(exact))))
-        .isInstanceOf(Refusal.class)
+        .isInstanceOf(StoreRefusedException.class)
         .hasMessageContaining("would round");
   }
 
   @Test
   void imagesAreReadByTheBatchAndDoNotOutliveTheirLog() {
     TableStore store = open("w");
-    ((Imaging) store).showImages(Map.of("items", store.describe("items").orElseThrow().columns()));
+    ((ChangeImageSource) store)
+        .showImages(Map.of("items", store.describe("items").orElseThrow().columns()));
     String position;
-    try (Feed feed = store.watch(List.of(ITEMS), null)) {
+    try (ChangeFeed feed = store.watch(List.of(ITEMS), null)) {
       execute(
           "INSERT INTO items SELECT value, hex(zeroblob(2500000)) FROM json_each('[1, 2, 3, 4]')");
       List<FeedEvent> events = new ArrayList<>();
       feed.pump(events::add);
-      assertThat(Listener.keys(events)).containsExactly(Key.of(1), Key.of(2));
+      assertThat(FeedEventCollector.keys(events)).containsExactly(Key.of(1), Key.of(2));
       position = ((FeedEvent.Position) events.get(events.size() - 1)).token();
     }
     execute("DROP TABLE _twinbase_w_changes");
-    Listener listener = listen(store, position, ITEMS);
+    FeedEventCollector collector = listen(store, position, ITEMS);
     execute("UPDATE items SET note = 'x'");
-    assertThat(Listener.keys(listener.catchUp())).hasSize(4);
+    assertThat(FeedEventCollector.keys(collector.catchUp())).hasSize(4);
   }
 }

@@ -8,10 +8,10 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.jdbc.NullKeyRows;
+import io.twinbase.jdbc.NullKeyRowReporter;
 import io.twinbase.spi.Json;
 import io.twinbase.spi.KeyScan;
-import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
 import io.twinbase.spi.TableStore;
@@ -103,7 +103,7 @@ final class SqliteValuesTest {
     Table table = create(declared);
 
     assertThatThrownBy(() -> writeAndRead(table, json(value)))
-        .isInstanceOf(Refusal.class)
+        .isInstanceOf(StoreRefusedException.class)
         .hasMessageContaining(reason);
   }
 
@@ -152,7 +152,9 @@ final class SqliteValuesTest {
         insert.setString(1, text.toString());
         try (ResultSet stored = insert.executeQuery()) {
           stored.next();
-          assertThat(Affinity.turnsIntoNumber(new Value.Text(text.toString()), table.column("v")))
+          assertThat(
+                  SqliteTypeAffinityGuard.turnsIntoNumber(
+                      new Value.Text(text.toString()), table.column("v")))
               .as(Json.compact(new Value.Text(text.toString())))
               .isEqualTo(!stored.getString(1).equals("text"));
         }
@@ -201,7 +203,7 @@ final class SqliteValuesTest {
     execute("INSERT INTO t VALUES (1, " + literal + ")");
 
     assertThatThrownBy(() -> select(table, ONE))
-        .isInstanceOf(Refusal.class)
+        .isInstanceOf(StoreRefusedException.class)
         .hasMessageContaining(reason);
   }
 
@@ -211,7 +213,7 @@ final class SqliteValuesTest {
         "CREATE TABLE t (a INT, b INT, PRIMARY KEY (a, b));"
             + " INSERT INTO t VALUES (1, 1), (1, NULL), (NULL, 2)");
     Table table = store.describe("t").orElseThrow();
-    Key placeholder = NullKeyRows.placeholder(table.dataset());
+    Key placeholder = NullKeyRowReporter.placeholder(table.dataset());
     KeyScan scan = store.scan(table.dataset(), null);
 
     assertThat(scan.next(1)).containsExactly(Key.of(new Value.Int(1), new Value.Int(1)));

@@ -2,18 +2,18 @@ package io.twinbase.sqlserver;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.schema.Table;
-import io.twinbase.jdbc.IndexColumn;
-import io.twinbase.jdbc.IndexPart;
+import io.twinbase.core.schema.TableCatalog;
+import io.twinbase.jdbc.CatalogIndexColumn;
+import io.twinbase.jdbc.ForeignKeyColumn;
 import io.twinbase.jdbc.JdbcStore;
-import io.twinbase.jdbc.KeyColumn;
-import io.twinbase.jdbc.QualifiedName;
-import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.OrderedIndexColumn;
+import io.twinbase.jdbc.QualifiedTableName;
+import io.twinbase.jdbc.SqlConnection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -32,7 +32,7 @@ import java.util.stream.Stream;
  *     href="https://learn.microsoft.com/sql/relational-databases/system-catalog-views/object-catalog-views-transact-sql">The
  *     views</a>
  */
-final class SqlServerCatalog implements Catalog {
+final class SqlServerCatalog implements TableCatalog {
   private static final String TABLES =
       "SELECT SCHEMA_NAME(), SCHEMA_NAME(schema_id), name, object_id FROM sys.tables WHERE"
           + " is_ms_shipped = 0";
@@ -72,29 +72,29 @@ WHERE p.is_enabled = 1 AND f.predicate_type_desc = 'FILTER' AND f.target_object_
   private static final Pattern ONLY_NULLS_LEFT_OUT =
       Pattern.compile("\\(?(\\[([^]]|]])+] IS NOT NULL( AND )?)+\\)?");
 
-  private final Sql sql;
+  private final SqlConnection sql;
 
-  private record Located(String name, String table, long id) {}
+  private record LocatedTable(String name, String table, long id) {}
 
-  SqlServerCatalog(Sql sql) {
+  SqlServerCatalog(SqlConnection sql) {
     this.sql = sql;
   }
 
   /** Reads a schema and a table, from the column that follows the session's own schema. */
   static String nameAt(ResultSet row, int home, int schema) throws SQLException {
-    return QualifiedName.shown(
+    return QualifiedTableName.shown(
         row.getString(home), row.getString(schema), row.getString(schema + 1));
   }
 
-  private static Located located(ResultSet row) throws SQLException {
-    return new Located(nameAt(row, 1, 2), row.getString(3), row.getLong(4));
+  private static LocatedTable located(ResultSet row) throws SQLException {
+    return new LocatedTable(nameAt(row, 1, 2), row.getString(3), row.getLong(4));
   }
 
   @Override
   public List<String> names() {
     return sql.query(TABLES, SqlServerCatalog::located).stream()
         .filter(table -> !table.table().startsWith(JdbcStore.PREFIX))
-        .map(Located::name)
+        .map(LocatedTable::name)
         .sorted()
         .toList();
   }
@@ -111,8 +111,8 @@ WHERE p.is_enabled = 1 AND f.predicate_type_desc = 'FILTER' AND f.target_object_
   }
 
   /** The server compares names by the database's collation, and a mapping has one spelling. */
-  private Optional<Located> locate(String table) {
-    QualifiedName name = QualifiedName.parse(table);
+  private Optional<LocatedTable> locate(String table) {
+    QualifiedTableName name = QualifiedTableName.parse(table);
     return sql
         .query(
             TABLES
@@ -142,7 +142,7 @@ WHERE p.is_enabled = 1 AND f.predicate_type_desc = 'FILTER' AND f.target_object_
     return locate(table)
         .map(
             found ->
-                IndexPart.table(
+                OrderedIndexColumn.table(
                     found.name(),
                     sql.query(COLUMNS, List.of(found.id()), SqlServerCatalog::column),
                     indexParts(found),
@@ -152,17 +152,19 @@ WHERE p.is_enabled = 1 AND f.predicate_type_desc = 'FILTER' AND f.target_object_
   private static Column column(ResultSet row) throws SQLException {
     String type = row.getString(2);
     Matcher sequence = SEQUENCE.matcher(requireNonNullElse(row.getString(13), ""));
-    Declared declared =
-        new Declared(
+    SqlServerDeclaredType declared =
+        new SqlServerDeclaredType(
             type,
             requireNonNullElse(row.getString(10), ""),
             List.of("char", "varchar", "text").contains(type) ? row.getInt(11) : 0,
-            row.getBoolean(7) ? Declared.IDENTITY : sequence.matches() ? sequence.group(1) : "");
+            row.getBoolean(7)
+                ? SqlServerDeclaredType.IDENTITY
+                : sequence.matches() ? sequence.group(1) : "");
     return new Column(
         row.getString(1),
         row.getInt(14) > 0
             ? new ColumnType.JsonTree()
-            : Types.of(type, row.getInt(3), row.getInt(4), row.getInt(5)),
+            : SqlServerTypeMapper.of(type, row.getInt(3), row.getInt(4), row.getInt(5)),
         declared.text(),
         row.getBoolean(6),
         // Written as text, a variant would lose its type.
@@ -173,7 +175,7 @@ WHERE p.is_enabled = 1 AND f.predicate_type_desc = 'FILTER' AND f.target_object_
         row.getBoolean(7) || row.getLong(12) != 0);
   }
 
-  private List<IndexPart> indexParts(Located table) {
+  private List<OrderedIndexColumn> indexParts(LocatedTable table) {
     return sql.query(
         INDEXES,
         List.of(table.id()),
@@ -183,11 +185,13 @@ WHERE p.is_enabled = 1 AND f.predicate_type_desc = 'FILTER' AND f.target_object_
                   || ONLY_NULLS_LEFT_OUT
                       .matcher(requireNonNullElse(row.getString(6), ""))
                       .matches();
-          return new IndexPart(
-              IndexColumn.read(row),
+          return new OrderedIndexColumn(
+              CatalogIndexColumn.read(row),
               row.getBoolean(3)
-                  ? IndexPart.Kind.PRIMARY
-                  : row.getBoolean(4) && whole ? IndexPart.Kind.UNIQUE : IndexPart.Kind.PLAIN);
+                  ? OrderedIndexColumn.Kind.PRIMARY
+                  : row.getBoolean(4) && whole
+                      ? OrderedIndexColumn.Kind.UNIQUE
+                      : OrderedIndexColumn.Kind.PLAIN);
         });
   }
 
@@ -196,7 +200,8 @@ WHERE p.is_enabled = 1 AND f.predicate_type_desc = 'FILTER' AND f.target_object_
     return locate(table)
         .flatMap(
             found ->
-                describe(table).map(described -> IndexPart.gather(described, indexParts(found))))
+                describe(table)
+                    .map(described -> OrderedIndexColumn.gather(described, indexParts(found))))
         .orElse(List.of());
   }
 
@@ -205,18 +210,18 @@ WHERE p.is_enabled = 1 AND f.predicate_type_desc = 'FILTER' AND f.target_object_
     return locate(table).map(found -> foreignKeys("referenced_object_id", found)).orElse(List.of());
   }
 
-  private List<ForeignKey> foreignKeys(String end, Located table) {
+  private List<ForeignKey> foreignKeys(String end, LocatedTable table) {
     // The other end has no name for a user who may not see it.
-    return KeyColumn.gather(
+    return ForeignKeyColumn.gather(
         sql
             .query(
                 FOREIGN_KEYS.formatted(end),
                 List.of(table.id()),
                 row ->
                     row.getString(4) == null || row.getString(7) == null
-                        ? Optional.<KeyColumn>empty()
+                        ? Optional.<ForeignKeyColumn>empty()
                         : Optional.of(
-                            new KeyColumn(
+                            new ForeignKeyColumn(
                                 row.getString(1),
                                 nameAt(row, 2, 3),
                                 row.getString(5),

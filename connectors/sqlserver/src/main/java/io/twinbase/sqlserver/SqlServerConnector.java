@@ -1,7 +1,7 @@
 package io.twinbase.sqlserver;
 
-import io.twinbase.jdbc.RowSecurity;
-import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.RowLevelSecurityChecker;
+import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.jdbc.StoreTimeZone;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
@@ -27,18 +27,19 @@ public final class SqlServerConnector implements Connector {
 
   @Override
   public List<String> keys() {
-    return List.of(RowSecurity.KEY, StoreTimeZone.KEY);
+    return List.of(RowLevelSecurityChecker.KEY, StoreTimeZone.KEY);
   }
 
   @Override
   public Store open(StoreSettings settings) {
-    Server server = new Server(settings);
-    try (Sql probe = server.connect(new SqlServerDialect(settings, false))) {
+    SqlServerConnectionFactory connectionFactory = new SqlServerConnectionFactory(settings);
+    try (SqlConnection probe = connectionFactory.connect(new SqlServerDialect(settings, false))) {
       boolean snapshots =
           probe.number(
                   "SELECT snapshot_isolation_state FROM sys.databases WHERE database_id = DB_ID()")
               == 1;
-      return new SqlServerStore(settings, server, new SqlServerDialect(settings, snapshots));
+      return new SqlServerStore(
+          settings, connectionFactory, new SqlServerDialect(settings, snapshots));
     }
   }
 }

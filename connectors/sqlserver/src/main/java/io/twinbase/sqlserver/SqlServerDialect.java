@@ -3,23 +3,23 @@ package io.twinbase.sqlserver;
 import static io.twinbase.core.value.Value.Null.NULL;
 import static java.util.stream.Collectors.joining;
 
-import io.twinbase.core.schema.Blueprint;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableBlueprint;
 import io.twinbase.core.value.Value;
-import io.twinbase.jdbc.Dialect;
-import io.twinbase.jdbc.Insertion;
-import io.twinbase.jdbc.Parameters;
-import io.twinbase.jdbc.QualifiedName;
-import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.InsertStatementParts;
+import io.twinbase.jdbc.JdbcParameterConverter;
+import io.twinbase.jdbc.QualifiedTableName;
+import io.twinbase.jdbc.SqlConnection;
+import io.twinbase.jdbc.SqlStoreDialect;
 import io.twinbase.spi.StoreSettings;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 
 /** Transact-SQL. */
-final class SqlServerDialect implements Dialect {
+final class SqlServerDialect implements SqlStoreDialect {
   /** Whether the database allows snapshot isolation. Without it, reads take shared locks. */
   final boolean hasSnapshots;
 
@@ -37,7 +37,7 @@ final class SqlServerDialect implements Dialect {
 
   @Override
   public String table(String name) {
-    return QualifiedName.parse(name).quoted(this);
+    return QualifiedTableName.parse(name).quoted(this);
   }
 
   @Override
@@ -48,7 +48,7 @@ final class SqlServerDialect implements Dialect {
   /** A value that cannot be converted would fail the whole statement. */
   @Override
   public boolean isComparable(Value value, Column column) {
-    return Parameters.canBind(this, value, column);
+    return JdbcParameterConverter.canBind(this, value, column);
   }
 
   /**
@@ -60,7 +60,7 @@ final class SqlServerDialect implements Dialect {
    */
   @Override
   public String comparand(Column column) {
-    Declared declared = Declared.of(column);
+    SqlServerDeclaredType declared = SqlServerDeclaredType.of(column);
     return declared.isRowVersion()
         ? "CAST(? AS binary(8))"
         : declared.is("char", "varchar")
@@ -97,7 +97,7 @@ final class SqlServerDialect implements Dialect {
    *     href="https://learn.microsoft.com/sql/t-sql/statements/set-identity-insert-transact-sql">IDENTITY_INSERT</a>
    */
   @Override
-  public void inserting(Sql sql, Table table, List<String> columns, Runnable inserts) {
+  public void inserting(SqlConnection sql, Table table, List<String> columns, Runnable inserts) {
     if (columns.stream().map(table::column).noneMatch(SqlServerDialect::isIdentity)) {
       inserts.run();
       return;
@@ -112,7 +112,7 @@ final class SqlServerDialect implements Dialect {
   }
 
   static boolean isIdentity(Column column) {
-    return Declared.of(column).maker().equals(Declared.IDENTITY);
+    return SqlServerDeclaredType.of(column).keyGenerator().equals(SqlServerDeclaredType.IDENTITY);
   }
 
   /**
@@ -123,14 +123,17 @@ final class SqlServerDialect implements Dialect {
    */
   @Override
   public <T> List<T> insertReturning(
-      Sql sql, Insertion insert, List<Column> wanted, Sql.RowReader<T> reader) {
+      SqlConnection sql,
+      InsertStatementParts insert,
+      List<Column> wanted,
+      SqlConnection.RowReader<T> reader) {
     return sql.query(
         wanted.stream()
                 .map(
                     column ->
                         quote(column.name())
                             + " "
-                            + (Declared.of(column).is("uniqueidentifier")
+                            + (SqlServerDeclaredType.of(column).is("uniqueidentifier")
                                 ? "uniqueidentifier"
                                 : declare(column.type(), false)))
                 .collect(joining(", ", "DECLARE @made TABLE (", "); "))
@@ -148,29 +151,29 @@ final class SqlServerDialect implements Dialect {
 
   @Override
   public String selecting(Column column) {
-    return Types.selecting(quote(column.name()), column);
+    return SqlServerTypeMapper.selecting(quote(column.name()), column);
   }
 
   @Override
   public Value read(ResultSet row, int index, Column column) throws SQLException {
-    return Types.read(row, index, column);
+    return SqlServerTypeMapper.read(row, index, column);
   }
 
   @Override
   public boolean holdsMoments(Column column) {
-    return Declared.of(column).is("datetimeoffset");
+    return SqlServerDeclaredType.of(column).is("datetimeoffset");
   }
 
   @Override
   public Object parameter(Value value, Column column) {
-    return Types.parameter(value, column);
+    return SqlServerTypeMapper.parameter(value, column);
   }
 
   /** A NULL without a type goes as text, which does not convert to binary. */
   @Override
   public Object nullIn(Column column) {
     return column.type() instanceof ColumnType.Binary
-        ? Sql.Binding.ofNull(java.sql.Types.VARBINARY)
+        ? SqlConnection.ParameterBinding.ofNull(java.sql.Types.VARBINARY)
         : NULL;
   }
 
@@ -209,12 +212,12 @@ final class SqlServerDialect implements Dialect {
 
   @Override
   public String declare(ColumnType type, boolean inKey) {
-    return Types.declare(type, inKey ? Types.KEY_BYTES : 0);
+    return SqlServerTypeMapper.declare(type, inKey ? SqlServerTypeMapper.KEY_BYTES : 0);
   }
 
   @Override
   public String declareUnique(ColumnType type, int width) {
-    return Types.declare(type, Types.INDEX_BYTES / width);
+    return SqlServerTypeMapper.declare(type, SqlServerTypeMapper.INDEX_BYTES / width);
   }
 
   @Override
@@ -232,7 +235,7 @@ final class SqlServerDialect implements Dialect {
    */
   @Override
   public String check(Column column) {
-    return Blueprint.isJson(column.type())
+    return TableBlueprint.isJson(column.type())
         ? " CHECK (ISJSON(CONCAT('[', " + quote(column.name()) + ", ']')) = 1)"
         : "";
   }
@@ -250,11 +253,11 @@ final class SqlServerDialect implements Dialect {
 
   @Override
   public RuntimeException translate(SQLException error) {
-    return Errors.translate(settings, error);
+    return SqlServerErrorTranslator.translate(settings, error);
   }
 
   @Override
   public boolean isStatementFault(SQLException error) {
-    return Errors.isStatementFault(error);
+    return SqlServerErrorTranslator.isStatementFault(error);
   }
 }

@@ -3,17 +3,17 @@ package io.twinbase.sqlserver;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.Problem;
-import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.jdbc.JdbcStore;
-import io.twinbase.jdbc.Sql;
-import io.twinbase.jdbc.TriggerLog;
-import io.twinbase.jdbc.WriteHooks;
-import io.twinbase.spi.Feed;
-import io.twinbase.spi.Stamps;
+import io.twinbase.jdbc.SqlConnection;
+import io.twinbase.jdbc.SqlWriteHooks;
+import io.twinbase.jdbc.TriggerLogInstaller;
+import io.twinbase.spi.ChangeFeed;
+import io.twinbase.spi.ChangeStampReader;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.Usage;
+import io.twinbase.spi.StoreUsage;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -28,22 +28,25 @@ final class SqlServerStore extends JdbcStore {
   // https://learn.microsoft.com/sql/t-sql/functions/datediff-big-transact-sql
   static final String NOW_MILLIS = "DATEDIFF_BIG(millisecond, '19700101', SYSUTCDATETIME())";
 
-  private final Server server;
+  private final SqlServerConnectionFactory connectionFactory;
   private final SqlServerDialect transactSql;
 
-  SqlServerStore(StoreSettings settings, Server server, SqlServerDialect dialect) {
+  SqlServerStore(
+      StoreSettings settings,
+      SqlServerConnectionFactory connectionFactory,
+      SqlServerDialect dialect) {
     super(settings, dialect);
-    this.server = server;
+    this.connectionFactory = connectionFactory;
     transactSql = dialect;
   }
 
   @Override
-  protected Sql connect() {
-    return server.connect(transactSql);
+  protected SqlConnection connect() {
+    return connectionFactory.connect(transactSql);
   }
 
   @Override
-  protected Catalog catalog() {
+  protected TableCatalog catalog() {
     return new SqlServerCatalog(sql());
   }
 
@@ -58,14 +61,14 @@ final class SqlServerStore extends JdbcStore {
     return now(sql());
   }
 
-  static Instant now(Sql sql) {
+  static Instant now(SqlConnection sql) {
     return Instant.ofEpochMilli(sql.number("SELECT " + NOW_MILLIS));
   }
 
   @Override
-  public List<Problem> check(Usage usage) {
+  public List<Problem> check(StoreUsage usage) {
     return Stream.concat(
-            new Preflight(settings, sql(), transactSql).check(usage).stream(),
+            new SqlServerPreflightChecker(settings, sql(), transactSql).check(usage).stream(),
             checkCapture(usage.watched()).stream())
         .toList();
   }
@@ -75,10 +78,11 @@ final class SqlServerStore extends JdbcStore {
    * up after itself.
    */
   @Override
-  protected Feed watchLog(List<Dataset> datasets, @Nullable String position) {
-    Sql own = connect();
+  protected ChangeFeed watchLog(List<Dataset> datasets, @Nullable String position) {
+    SqlConnection own = connect();
     try {
-      return new TrackingFeed(new Tracking(own, transactSql), datasets, position);
+      return new ChangeTrackingFeed(
+          new ChangeTrackingQueries(own, transactSql), datasets, position);
     } catch (RuntimeException e) {
       own.close();
       throw e;
@@ -87,32 +91,32 @@ final class SqlServerStore extends JdbcStore {
 
   @Override
   protected List<String> setupLog(List<Dataset> datasets) {
-    Tracking tracking = new Tracking(sql(), transactSql);
-    Set<String> tracked = tracking.windows().keySet();
+    ChangeTrackingQueries changeTracking = new ChangeTrackingQueries(sql(), transactSql);
+    Set<String> tracked = changeTracking.windows().keySet();
     return datasets.stream()
         .map(Dataset::name)
         .filter(table -> !tracked.contains(table))
-        .map(tracking::enabling)
+        .map(changeTracking::enabling)
         .toList();
   }
 
   @Override
-  protected Optional<TriggerLog> triggers(Sql on) {
-    return Optional.of(new SqlServerTriggers(settings, on, dialect));
+  protected Optional<TriggerLogInstaller> triggers(SqlConnection on) {
+    return Optional.of(new SqlServerTriggerInstaller(settings, on, dialect));
   }
 
   @Override
-  protected Stamps stamps(Sql on, Map<String, Column> columns) {
-    return new SqlServerStamps(on, dialect, columns);
+  protected ChangeStampReader stamps(SqlConnection on, Map<String, Column> columns) {
+    return new SqlServerChangeStampReader(on, dialect, columns);
   }
 
   @Override
-  protected WriteHooks hooks() {
-    return new Sequences();
+  protected SqlWriteHooks hooks() {
+    return new SqlServerSequenceAdvancer();
   }
 
   @Override
-  protected <T> T pastLocks(Supplier<T> read) {
+  protected <T> T readWithoutBlocking(Supplier<T> read) {
     if (!transactSql.hasSnapshots) {
       return read.get();
     }

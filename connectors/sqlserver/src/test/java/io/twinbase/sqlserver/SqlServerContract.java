@@ -5,16 +5,16 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
 import io.twinbase.spi.TableStore;
-import io.twinbase.standin.SqlVenue;
+import io.twinbase.standin.SqlTestDatabase;
 import io.twinbase.testkit.TableStoreContract;
 import java.nio.file.Path;
 
 /** The contract, on a database that each test has to itself. */
 abstract class SqlServerContract extends TableStoreContract {
-  final SqlVenue venue;
+  final SqlTestDatabase venue;
   private final StoreOptions.Capture capture;
 
-  SqlServerContract(SqlVenue venue, StoreOptions.Capture capture) {
+  SqlServerContract(SqlTestDatabase venue, StoreOptions.Capture capture) {
     this.venue = closeLater(venue);
     this.capture = capture;
   }

@@ -4,14 +4,14 @@ import static io.twinbase.core.value.Value.Null.NULL;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.twinbase.core.record.Content;
+import io.twinbase.core.record.ElementOrder;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
-import io.twinbase.core.record.Sequence;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.value.Key;
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,13 +22,14 @@ import org.jspecify.annotations.Nullable;
 public final class DocumentPatcher {
   private final DocumentReader reader;
   private final ElementIdSource ids;
-  private final Content from;
-  private final Content to;
+  private final RecordContent from;
+  private final RecordContent to;
 
   /**
    * Rows that {@code from} lacks are written afresh, whatever the document holds in their place.
    */
-  public DocumentPatcher(DocumentReader reader, ElementIdSource ids, Content from, Content to) {
+  public DocumentPatcher(
+      DocumentReader reader, ElementIdSource ids, RecordContent from, RecordContent to) {
     this.ids = ids;
     this.reader = reader;
     this.from = from;
@@ -53,11 +54,11 @@ public final class DocumentPatcher {
     return new Value.Struct(object);
   }
 
-  private void patchRow(Node node, DocumentReader.Element old, Map<String, Value> object) {
+  private void patchRow(TableNode node, DocumentReader.Element old, Map<String, Value> object) {
     RowPath path = old.path();
     boolean fresh = !from.has(path);
     Row row = to.row(path);
-    for (Binding binding : node.fields()) {
+    for (ColumnBinding binding : node.fields()) {
       Value value = row.get(binding.name());
       if (fresh ? row.has(binding.name()) : differs(binding, from.row(path), value)) {
         DocumentPaths.set(
@@ -66,7 +67,7 @@ public final class DocumentPatcher {
             spell(binding, value, fresh ? null : DocumentPaths.find(old.object(), binding.path())));
       }
     }
-    for (Node embed : node.embeds()) {
+    for (TableNode embed : node.embeds()) {
       if (embed.isFlat()) {
         patchRow(
             embed,
@@ -82,22 +83,22 @@ public final class DocumentPatcher {
     }
   }
 
-  private static boolean differs(Binding binding, Row before, Value value) {
+  private static boolean differs(ColumnBinding binding, Row before, Value value) {
     return !value.equals(before.get(binding.name()))
         || (value == NULL && !before.has(binding.name()) && binding.show(value) != NULL);
   }
 
-  private Value spell(Binding binding, Value value, @Nullable Value replaced) {
+  private Value spell(ColumnBinding binding, Value value, @Nullable Value replaced) {
     return value instanceof Value.Verbatim verbatim
         ? verbatim.held()
         : spell(
             binding.conversion().shownType(binding.column().type()), binding.show(value), replaced);
   }
 
-  private Value spellKey(Binding part, Value value) {
+  private Value spellKey(ColumnBinding part, Value value) {
     ColumnType type = part.column().type();
     return reader
-        .spelling()
+        .valueCodec()
         .exactKey(part.conversion().shownType(type), spell(part, type.adopt(value), null));
   }
 
@@ -109,7 +110,7 @@ public final class DocumentPatcher {
         fields.keySet().retainAll(now.fields().keySet());
         now.fields()
             .forEach((name, field) -> fields.put(name, spell(type, field, before.find(name))));
-        return reader.spelling().arrange(new Value.Struct(fields));
+        return reader.valueCodec().arrange(new Value.Struct(fields));
       } else if (value instanceof Value.Array now && replaced instanceof Value.Array before) {
         List<Value> elements = new ArrayList<>();
         for (Value element : now.elements()) {
@@ -119,21 +120,21 @@ public final class DocumentPatcher {
                   type, element, at < before.elements().size() ? before.elements().get(at) : null));
         }
         return new Value.Array(elements);
-      } else if (type.adopt(reader.spelling().read(type, replaced)).equals(value)) {
+      } else if (type.adopt(reader.valueCodec().read(type, replaced)).equals(value)) {
         return replaced;
       }
     }
-    return reader.spelling().write(type, value, replaced);
+    return reader.valueCodec().write(type, value, replaced);
   }
 
   private List<Value.Struct> patchElements(
-      Node embed, RowPath parent, List<DocumentReader.Element> before) {
+      TableNode embed, RowPath parent, List<DocumentReader.Element> before) {
     Map<RowPath, Value.Struct> old = new LinkedHashMap<>();
     before.forEach(element -> old.put(element.path(), element.object()));
-    Sequence order =
+    ElementOrder order =
         embed.form().order() == null
-            ? Sequence.of(List.copyOf(old.keySet()))
-            : Sequence.of(to.get(Sequence.field(parent, embed.name())));
+            ? ElementOrder.of(List.copyOf(old.keySet()))
+            : ElementOrder.of(to.get(ElementOrder.field(parent, embed.name())));
     List<Value.Struct> after = new ArrayList<>();
     for (Key key : order.arranging(to.children(parent, embed.name())).keys()) {
       RowPath path = parent.child(embed.name(), key);
@@ -141,7 +142,7 @@ public final class DocumentPatcher {
           from.has(path) ? old.getOrDefault(path, Value.Struct.EMPTY) : Value.Struct.EMPTY;
       Map<String, Value> object = new LinkedHashMap<>(element.fields());
       for (int i = 0; i < embed.key().size(); i++) {
-        Binding part = embed.key().get(i);
+        ColumnBinding part = embed.key().get(i);
         Value value = key.parts().get(i);
         if (!(value instanceof Value.Pending)
             && requireNonNullElse(DocumentPaths.find(element, part.path()), NULL) == NULL) {
@@ -154,19 +155,19 @@ public final class DocumentPatcher {
     return after;
   }
 
-  static Value hold(Node embed, List<Value.Struct> elements) {
-    if (embed.kind() == Node.Kind.CHILDREN) {
+  static Value hold(TableNode embed, List<Value.Struct> elements) {
+    if (embed.kind() == TableNode.Kind.CHILDREN) {
       return new Value.Array(
           elements.stream()
               .map(
                   element ->
-                      embed.form().style() == Form.Style.VALUE
+                      embed.form().style() == EmbedLayout.Style.VALUE
                           ? requireNonNull(element.find(embed.key().get(0).field()))
                           : element)
               .toList());
     }
     if (elements.size() > 1) {
-      throw new Misfit(
+      throw new ValueMismatchException(
           embed.name() + " holds one object, and each side made its own; remove one of them");
     }
     return elements.isEmpty() ? NULL : elements.get(0);

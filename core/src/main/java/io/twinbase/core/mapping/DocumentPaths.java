@@ -4,9 +4,9 @@ import static io.twinbase.core.value.Value.Null.NULL;
 
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
-import io.twinbase.core.schema.TypeSurvey;
-import io.twinbase.core.value.Misfit;
+import io.twinbase.core.schema.ColumnTypeInferrer;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -19,23 +19,24 @@ public final class DocumentPaths {
   private DocumentPaths() {}
 
   /** The objects that an embed has in its parent's: none, one or an array of them. */
-  public static List<Value.Struct> of(Node embed, Value.Struct parent) {
+  public static List<Value.Struct> of(TableNode embed, Value.Struct parent) {
     if (embed.isFlat()) {
       return List.of(parent);
     }
     Value held = find(parent, embed.path());
     if (held == null || held == NULL) {
       return List.of();
-    } else if (embed.kind() != Node.Kind.CHILDREN) {
+    } else if (embed.kind() != TableNode.Kind.CHILDREN) {
       return List.of(object(embed.name(), held));
     }
     if (!(held instanceof Value.Array array)) {
-      throw new Misfit(embed.name() + ": " + Values.kindOf(held) + " is not an array");
+      throw new ValueMismatchException(
+          embed.name() + ": " + Values.kindOf(held) + " is not an array");
     }
     return array.elements().stream()
         .map(
             element ->
-                embed.form().style() == Form.Style.VALUE
+                embed.form().style() == EmbedLayout.Style.VALUE
                     ? new Value.Struct(Map.of(embed.key().get(0).field(), element))
                     : object(embed.name(), element))
         .toList();
@@ -75,7 +76,7 @@ public final class DocumentPaths {
     if (value instanceof Value.Struct struct) {
       return struct;
     }
-    throw new Misfit(field + ": " + Values.kindOf(value) + " is not an object");
+    throw new ValueMismatchException(field + ": " + Values.kindOf(value) + " is not an object");
   }
 
   /** Every field that the mapping names in a document's own object. */
@@ -90,8 +91,8 @@ public final class DocumentPaths {
    * The fields of a node's object that are no application data of their own: those that the mapping
    * names, the object's {@code _id}, and the document's version counter.
    */
-  public static List<List<String>> accounted(Mapping mapping, Node node) {
-    boolean root = node.kind() == Node.Kind.ROOT;
+  public static List<List<String>> accounted(Mapping mapping, TableNode node) {
+    boolean root = node.kind() == TableNode.Kind.ROOT;
     List<List<String>> paths = new ArrayList<>(root ? paths(mapping) : node.paths());
     paths.add(List.of(DocumentReader.ID));
     if (root && mapping.version() != null) {
@@ -126,7 +127,7 @@ public final class DocumentPaths {
         .filter(constant -> constant.path().size() == 1)
         .forEach(
             constant -> {
-              TypeSurvey survey = new TypeSurvey();
+              ColumnTypeInferrer survey = new ColumnTypeInferrer();
               survey.add(constant.value());
               tops.put(
                   constant.path().get(0),

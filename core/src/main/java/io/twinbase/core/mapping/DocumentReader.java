@@ -5,16 +5,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.twinbase.core.record.Content;
+import io.twinbase.core.record.ElementOrder;
 import io.twinbase.core.record.EmbedPath;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
-import io.twinbase.core.record.Sequence;
 import io.twinbase.core.schema.ColumnType;
-import io.twinbase.core.value.Header;
 import io.twinbase.core.value.Key;
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Row;
+import io.twinbase.core.value.RowHeader;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -32,9 +32,9 @@ public final class DocumentReader {
   /** The field that holds a document's id. */
   public static final String ID = "_id";
 
-  private final Spelling spelling;
-  private final References references;
-  private final GivenKeys given;
+  private final DocumentValueCodec valueCodec;
+  private final ReferenceNormalizer references;
+  private final AssignedElementKeys given;
 
   /**
    * One object of an embed, and its place in the record. A plain value is wrapped in an object.
@@ -51,48 +51,50 @@ public final class DocumentReader {
     }
   }
 
-  public DocumentReader(Spelling spelling, References references, GivenKeys given) {
-    this.spelling = spelling;
+  public DocumentReader(
+      DocumentValueCodec valueCodec, ReferenceNormalizer references, AssignedElementKeys given) {
+    this.valueCodec = valueCodec;
     this.references = references;
     this.given = given;
   }
 
-  public DocumentReader(Spelling spelling) {
-    this(spelling, References.NONE, GivenKeys.NONE);
+  public DocumentReader(DocumentValueCodec valueCodec) {
+    this(valueCodec, ReferenceNormalizer.NONE, AssignedElementKeys.NONE);
   }
 
-  Spelling spelling() {
-    return spelling;
+  DocumentValueCodec valueCodec() {
+    return valueCodec;
   }
 
   /**
    * Reads the mapped fields. A value that its column cannot hold is kept as it is: it merges like
    * any other, and is refused only when it is delivered.
    *
-   * @throws Misfit if the document's structure is not the mapping's
+   * @throws ValueMismatchException if the document's structure is not the mapping's
    */
-  public Content read(Node root, Value.Struct document) {
+  public RecordContent read(TableNode root, Value.Struct document) {
     return read(root, RowPath.ROOT, document);
   }
 
   /** Like {@link #read(Node, Value.Struct)}, and fills a survey of the document. */
-  public Content read(Node root, Value.Struct document, DocumentSurvey survey) {
-    Content.Editor content = Content.ABSENT.edit();
+  public RecordContent read(TableNode root, Value.Struct document, DocumentStructure survey) {
+    RecordContent.Editor content = RecordContent.ABSENT.edit();
     readRow(root, new Element(RowPath.ROOT, document), content, survey);
     return content.done();
   }
 
   /** Reads one row of a record, and all under it. */
-  public Content read(Node node, RowPath path, Value.Struct object) {
-    Content.Editor content = Content.ABSENT.edit();
-    readRow(node, new Element(path, object), content, DocumentSurvey.blank());
+  public RecordContent read(TableNode node, RowPath path, Value.Struct object) {
+    RecordContent.Editor content = RecordContent.ABSENT.edit();
+    readRow(node, new Element(path, object), content, DocumentStructure.blank());
     return content.done();
   }
 
-  private void readRow(Node node, Element element, Content.Editor content, DocumentSurvey survey) {
+  private void readRow(
+      TableNode node, Element element, RecordContent.Editor content, DocumentStructure survey) {
     RowPath path = element.path();
     content.put(path, fields(node, element.object()));
-    for (Node embed : node.embeds()) {
+    for (TableNode embed : node.embeds()) {
       List<Element> children = elements(embed, element);
       if (children.isEmpty() && embed.isOwned() && isMissing(embed, element.object())) {
         survey.missingEmbeds().add(new EmbedPath(path, embed.name()));
@@ -100,15 +102,15 @@ public final class DocumentReader {
       noteIds(embed, children, survey);
       if (embed.form().order() != null) {
         content.set(
-            Sequence.field(path, embed.name()),
-            Sequence.of(children.stream().map(Element::path).toList()).value());
+            ElementOrder.field(path, embed.name()),
+            ElementOrder.of(children.stream().map(Element::path).toList()).value());
       }
       for (Element child : children) {
         if (content.view().has(child.path())) {
-          throw new Misfit(
+          throw new ValueMismatchException(
               child.path()
                   + " appears twice; "
-                  + (embed.form().style() == Form.Style.VALUE
+                  + (embed.form().style() == EmbedLayout.Style.VALUE
                       ? "remove one"
                       : "give each element its own " + keyFields(embed)));
         }
@@ -117,7 +119,7 @@ public final class DocumentReader {
     }
   }
 
-  private static void noteIds(Node embed, List<Element> elements, DocumentSurvey survey) {
+  private static void noteIds(TableNode embed, List<Element> elements, DocumentStructure survey) {
     if (elements.stream().allMatch(element -> element.object().find(ID) == null)
         || embed.key().isEmpty()
         || !embed.isOwned()
@@ -133,46 +135,47 @@ public final class DocumentReader {
     }
   }
 
-  private static Optional<Value> idOf(Node embed, Value.Struct element) {
+  private static Optional<Value> idOf(TableNode embed, Value.Struct element) {
     return Optional.ofNullable(element.find(ID))
-        .filter(id -> id != NULL && embed.form().style() == Form.Style.OBJECT);
+        .filter(id -> id != NULL && embed.form().style() == EmbedLayout.Style.OBJECT);
   }
 
-  private static boolean isMissing(Node embed, Value.Struct parent) {
+  private static boolean isMissing(TableNode embed, Value.Struct parent) {
     Value held = DocumentPaths.find(parent, embed.path());
-    return held == null || (held == NULL && embed.kind() == Node.Kind.CHILDREN);
+    return held == null || (held == NULL && embed.kind() == TableNode.Kind.CHILDREN);
   }
 
-  private Row fields(Node node, Value.Struct object) {
+  private Row fields(TableNode node, Value.Struct object) {
     List<String> names = new ArrayList<>(node.fields().size());
     List<Value> values = new ArrayList<>(node.fields().size());
-    for (Binding binding : node.fields()) {
+    for (ColumnBinding binding : node.fields()) {
       Value held = DocumentPaths.find(object, binding.path());
       if (held != null) {
         Value value = read(binding, held);
         // Taken for an edit, a slip in a sum would wipe out the other side's changes to it.
-        if (binding.rule() == Rule.SUM
+        if (binding.rule() == ConflictRule.SUM
             && Values.number(value) == null
             && (value != NULL || !binding.column().nullable())) {
-          throw new Misfit(binding.field() + ": " + Values.brief(held) + " is not a number");
+          throw new ValueMismatchException(
+              binding.field() + ": " + Values.brief(held) + " is not a number");
         }
         names.add(binding.name());
         values.add(value);
       }
     }
-    return Header.of(names).row(values.toArray(new Value[0]));
+    return RowHeader.of(names).row(values.toArray(new Value[0]));
   }
 
   /** What a record's content has for a field's value. */
-  public Value read(Binding binding, Value held) {
+  public Value read(ColumnBinding binding, Value held) {
     ColumnType type = binding.column().type();
-    Conversion conversion = binding.conversion();
-    Value read = conversion.read(type, spelling.read(conversion.shownType(type), held));
+    ValueConversion conversion = binding.conversion();
+    Value read = conversion.read(type, valueCodec.read(conversion.shownType(type), held));
     return binding.references() == null ? read : references.canonical(binding, held, read);
   }
 
   /** The index of each of a document's elements in its array. */
-  public Map<RowPath, Integer> indexes(Node root, Value.Struct document) {
+  public Map<RowPath, Integer> indexes(TableNode root, Value.Struct document) {
     Map<RowPath, Integer> indexes = new HashMap<>();
     Map<EmbedPath, Integer> counts = new HashMap<>();
     under(root, new Element(RowPath.ROOT, document))
@@ -181,13 +184,13 @@ public final class DocumentReader {
   }
 
   /** The rows that have no key yet, in the order of the document. */
-  public List<RowPath> unkeyed(Node root, Value.Struct document) {
+  public List<RowPath> unkeyed(TableNode root, Value.Struct document) {
     return under(root, new Element(RowPath.ROOT, document))
         .filter(path -> path.isPending())
         .toList();
   }
 
-  private Stream<RowPath> under(Node node, Element parent) {
+  private Stream<RowPath> under(TableNode node, Element parent) {
     return node.embeds().stream()
         .flatMap(
             embed ->
@@ -195,7 +198,7 @@ public final class DocumentReader {
                     .flatMap(child -> Stream.concat(Stream.of(child.path()), under(embed, child))));
   }
 
-  List<Element> elements(Node embed, Element parent) {
+  List<Element> elements(TableNode embed, Element parent) {
     List<Element> elements = new ArrayList<>();
     Map<Value, Integer> counts = new HashMap<>();
     for (Value.Struct object : DocumentPaths.of(embed, parent.object())) {
@@ -213,7 +216,7 @@ public final class DocumentReader {
    * Finds the rows of the elements that show no key: by a key that was generated for one, by its
    * {@code _id}, or by its values. The first two are forgotten with the ledger.
    */
-  private void recognise(Node embed, EmbedPath array, List<Element> elements) {
+  private void recognise(TableNode embed, EmbedPath array, List<Element> elements) {
     Set<Key> claimed = new HashSet<>();
     elements.forEach(element -> claimed.add(element.path().last().key()));
     elements.replaceAll(
@@ -225,7 +228,8 @@ public final class DocumentReader {
                     .or(
                         () ->
                             idOf(embed, element.object()).flatMap(id -> given.ofElement(array, id)))
-                    .filter(key -> Lookalikes.completes(key, element.path().last().key()))
+                    .filter(
+                        key -> KeylessElementMatcher.completes(key, element.path().last().key()))
                     .filter(claimed::add)
                     .map(element::recognisedAs)
                     .orElse(element));
@@ -234,7 +238,7 @@ public final class DocumentReader {
     }
     Map<Key, Row> unclaimed = new LinkedHashMap<>(given.candidates(array.parent(), embed.name()));
     unclaimed.keySet().removeAll(claimed);
-    Lookalikes rows = new Lookalikes(embed, unclaimed);
+    KeylessElementMatcher rows = new KeylessElementMatcher(embed, unclaimed);
     elements.replaceAll(
         element ->
             Optional.of(element.path().last().key())
@@ -248,7 +252,7 @@ public final class DocumentReader {
    * An element without a key is known by its {@code _id} or else by its values, and by how many
    * before it have the same.
    */
-  private Key keyOf(Node embed, Value.Struct element, int place, Map<Value, Integer> counts) {
+  private Key keyOf(TableNode embed, Value.Struct element, int place, Map<Value, Integer> counts) {
     List<Value> parts = new ArrayList<>();
     embed
         .key()
@@ -258,7 +262,7 @@ public final class DocumentReader {
                     read(
                         binding,
                         requireNonNullElse(DocumentPaths.find(element, binding.path()), NULL))));
-    if (embed.form().identity() == Form.Identity.COUNTED) {
+    if (embed.form().identity() == EmbedLayout.Identity.COUNTED) {
       parts.add(new Value.Int(counts.merge(new Value.Array(List.copyOf(parts)), 1, Integer::sum)));
     } else if (parts.contains(NULL)) {
       String text =
@@ -274,7 +278,7 @@ public final class DocumentReader {
     return new Key(parts);
   }
 
-  private String valuesOf(Node embed, Value.Struct element, List<Value> key) {
+  private String valuesOf(TableNode embed, Value.Struct element, List<Value> key) {
     Row values = fields(embed, element);
     return Values.text(
         new Value.Array(
@@ -286,7 +290,7 @@ public final class DocumentReader {
                 .toList()));
   }
 
-  private static String keyFields(Node embed) {
-    return embed.key().stream().map(Binding::field).collect(joining(" and "));
+  private static String keyFields(TableNode embed) {
+    return embed.key().stream().map(ColumnBinding::field).collect(joining(" and "));
   }
 }

@@ -22,7 +22,7 @@ public record ElementIdSource(
 
   /** The element's fields, with the id that it is due. */
   Map<String, Value> identified(
-      Node embed, RowPath path, boolean isNew, Map<String, Value> element) {
+      TableNode embed, RowPath path, boolean isNew, Map<String, Value> element) {
     Optional<Value> id = idFor(embed, path, isNew, element.get(ID));
     if (id.isEmpty()) {
       return element;
@@ -33,7 +33,8 @@ public record ElementIdSource(
     return identified;
   }
 
-  private Optional<Value> idFor(Node embed, RowPath path, boolean isNew, @Nullable Value held) {
+  private Optional<Value> idFor(
+      TableNode embed, RowPath path, boolean isNew, @Nullable Value held) {
     if (held == null && isNew && known.containsKey(path)) {
       return Optional.of(known.get(path));
     }
@@ -46,12 +47,12 @@ public record ElementIdSource(
         : Optional.ofNullable(held).filter(unused -> isNew).flatMap(objectIds::parse);
   }
 
-  private boolean wantsObjectId(Node embed, boolean isNew, ObjectIds ids) {
-    return embed.form().style() == Form.Style.OBJECT
+  private boolean wantsObjectId(TableNode embed, boolean isNew, ObjectIds ids) {
+    return embed.form().style() == EmbedLayout.Style.OBJECT
         && switch (embed.form().elementId()) {
           case OBJECT_ID -> true;
           case LIKE_DOCUMENT ->
-              isNew && embed.kind() == Node.Kind.CHILDREN && ids.isObjectId(documentId);
+              isNew && embed.kind() == TableNode.Kind.CHILDREN && ids.isObjectId(documentId);
           case NONE -> false;
         };
   }

@@ -1,6 +1,6 @@
 package io.twinbase.core.mapping;
 
-import io.twinbase.core.record.Content;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
@@ -65,7 +65,7 @@ public record HiddenFields(Set<String> names, Map<String, HiddenFields> embeds) 
    * what an embed excluded once it is gone. So this is empty for its rows, and the rows above it
    * hide all of it.
    */
-  public Optional<HiddenFields> at(RowPath path, Content content) {
+  public Optional<HiddenFields> at(RowPath path, RecordContent content) {
     HiddenFields found = this;
     for (RowPath.Step step : path.steps()) {
       found = found.embeds.get(step.embed());
@@ -115,8 +115,8 @@ public record HiddenFields(Set<String> names, Map<String, HiddenFields> embeds) 
     return (Value.Struct) hide(object, "");
   }
 
-  public Content hide(Content content) {
-    Content.Editor hidden = content.edit();
+  public RecordContent hide(RecordContent content) {
+    RecordContent.Editor hidden = content.edit();
     content.forEach(
         (path, row) ->
             hidden.put(path, new Row(at(path).hide(new Value.Struct(row.values())).fields())));

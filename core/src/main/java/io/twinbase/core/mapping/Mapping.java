@@ -3,10 +3,10 @@ package io.twinbase.core.mapping;
 import static io.twinbase.core.mapping.Side.FIRST;
 import static java.util.stream.Collectors.joining;
 
-import io.twinbase.core.record.Content;
-import io.twinbase.core.record.Field;
+import io.twinbase.core.record.ElementOrder;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
-import io.twinbase.core.record.Sequence;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Dataset;
@@ -27,30 +27,30 @@ import org.jspecify.annotations.Nullable;
  * @param oneWay whether edits flow only from the first side to the second
  * @param columnSide the side whose columns give the record its form
  * @param mirrored by the root's fields, the types in a second table that {@linkplain
- *     ColumnType#blurs blur}
+ *     ColumnType#losesPrecision blur}
  * @param version the optimistic-lock counter of the side that is not the column side
  * @param hidden the fields that are excluded or masked
  */
 public record Mapping(
     String name,
-    Sides<Place> places,
+    PerSide<Place> places,
     boolean oneWay,
     Side columnSide,
-    Node root,
-    @Nullable Filter filter,
-    Ids ids,
+    TableNode root,
+    @Nullable RootRowFilter filter,
+    DocumentIdScheme ids,
     DeletePolicy deletes,
     Map<String, ColumnType> mirrored,
     @Nullable VersionField version,
     HiddenFields hidden) {
   public Mapping(
       String name,
-      Sides<Place> places,
+      PerSide<Place> places,
       boolean oneWay,
       Side columnSide,
-      Node root,
-      @Nullable Filter filter,
-      Ids ids) {
+      TableNode root,
+      @Nullable RootRowFilter filter,
+      DocumentIdScheme ids) {
     this(
         name,
         places,
@@ -88,7 +88,7 @@ public record Mapping(
                 second
                     .findAlike(binding.field())
                     .map(Column::type)
-                    .filter(ColumnType::blurs)
+                    .filter(ColumnType::losesPrecision)
                     .ifPresent(type -> types.put(binding.name(), type)));
     return new Mapping(
         name, places, oneWay, columnSide, root, filter, ids, deletes, types, version, hidden);
@@ -131,129 +131,132 @@ public record Mapping(
         : column.mirrored(column.recordName(), column.type());
   }
 
-  public Node node(RowPath path) {
+  public TableNode node(RowPath path) {
     return root.find(path).orElseThrow();
   }
 
-  public Optional<Binding> binding(Field field) {
+  public Optional<ColumnBinding> binding(FieldPath field) {
     return field.isExistence()
         ? Optional.empty()
         : root.find(field.row()).flatMap(node -> node.field(field.column()));
   }
 
   /** The embed whose order a field is. */
-  public Optional<Node> ordered(Field field) {
+  public Optional<TableNode> ordered(FieldPath field) {
     return !root.ordersAny()
         ? Optional.empty()
-        : Sequence.embedOf(field)
+        : ElementOrder.embedOf(field)
             .flatMap(name -> root.find(field.row()).flatMap(node -> node.embed(name)))
             .filter(embed -> embed.form().order() != null);
   }
 
-  public Optional<Mask> mask(Field field) {
-    return binding(field).flatMap(Binding::mask);
+  public Optional<Mask> mask(FieldPath field) {
+    return binding(field).flatMap(ColumnBinding::mask);
   }
 
-  public Rule rule(Field field) {
+  public ConflictRule rule(FieldPath field) {
     return binding(field)
-        .map(Binding::rule)
+        .map(ColumnBinding::rule)
         .orElseGet(() -> ordered(field).orElseGet(() -> node(field.row())).policy().conflicts());
   }
 
-  public boolean sums(Field field) {
-    return !oneWay && binding(field).filter(binding -> binding.rule() == Rule.SUM).isPresent();
+  public boolean sums(FieldPath field) {
+    return !oneWay
+        && binding(field).filter(binding -> binding.rule() == ConflictRule.SUM).isPresent();
   }
 
   /**
    * Whether only the column side decides a field, as with a row pointed at or a generated column.
    */
-  public boolean derives(Field field) {
-    return root.find(field.row()).filter(Node::derived).isPresent()
-        || binding(field).filter(Binding::derived).isPresent();
+  public boolean derives(FieldPath field) {
+    return root.find(field.row()).filter(TableNode::derived).isPresent()
+        || binding(field).filter(ColumnBinding::derived).isPresent();
   }
 
   /** The fields that win or lose with one, itself included. */
-  public List<Field> together(Field field) {
+  public List<FieldPath> together(FieldPath field) {
     for (List<String> group :
         root.find(field.row()).map(node -> node.policy().together()).orElse(List.of())) {
       if (group.contains(field.column())) {
-        return group.stream().map(name -> new Field(field.row(), name)).toList();
+        return group.stream().map(name -> new FieldPath(field.row(), name)).toList();
       }
     }
     return List.of(field);
   }
 
   /** The fields that say which row one that is pointed at is; none for any other. */
-  public List<Field> pointers(RowPath row) {
-    Node node = root.find(row).orElse(null);
-    return node == null || node.kind() != Node.Kind.POINTED_AT
+  public List<FieldPath> pointers(RowPath row) {
+    TableNode node = root.find(row).orElse(null);
+    return node == null || node.kind() != TableNode.Kind.POINTED_AT
         ? List.of()
         : Stream.concat(
                 node.join().columns().stream()
-                    .map(column -> new Field(row, node.recordName(column))),
+                    .map(column -> new FieldPath(row, node.recordName(column))),
                 node.join().parentColumns().stream()
-                    .map(column -> new Field(row.parent(), node(row.parent()).recordName(column))))
+                    .map(
+                        column ->
+                            new FieldPath(row.parent(), node(row.parent()).recordName(column))))
             .filter(field -> binding(field).isPresent() && !derives(field))
             .toList();
   }
 
   /** The part of a record that is merged: all that is not derived. */
-  public Content editable(Content content) {
+  public RecordContent editable(RecordContent content) {
     return content.exists() && root.derivesAny()
         ? content.only(field -> !derives(field))
         : content.subtree(RowPath.ROOT);
   }
 
   /** Where two contents differ in what is derived, within the rows that both have. */
-  public List<Field> derivedDifferences(Content a, Content b) {
+  public List<FieldPath> derivedDifferences(RecordContent a, RecordContent b) {
     if (!a.exists() || !b.exists() || !root.derivesAny()) {
       return List.of();
     }
-    List<Field> fields = a.differences(b);
+    List<FieldPath> fields = a.differences(b);
     fields.removeIf(field -> !derives(field));
     return fields;
   }
 
   /** Whether two values of a field are equal, but for what one side cannot show. */
-  public boolean alike(Field field, Value a, Value b) {
-    return Values.alike(a, b) || blurs(field, a, b);
+  public boolean alike(FieldPath field, Value a, Value b) {
+    return Values.alike(a, b) || losesPrecision(field, a, b);
   }
 
-  public boolean blurs(Field field, Value a, Value b) {
+  public boolean losesPrecision(FieldPath field, Value a, Value b) {
     ColumnType held = mirrored.get(field.column());
-    return binding(field).filter(binding -> binding.conversion().blurs(a, b)).isPresent()
+    return binding(field).filter(binding -> binding.conversion().losesPrecision(a, b)).isPresent()
         || (held != null && held.adopt(a).equals(held.adopt(b)));
   }
 
   /** Where two contents differ in more than what one side cannot show. */
-  public List<Field> unlike(Content a, Content b) {
+  public List<FieldPath> unlike(RecordContent a, RecordContent b) {
     return a.differences(b).stream()
         .filter(field -> !alike(field, a.get(field), b.get(field)))
         .toList();
   }
 
   /** A field as the document names it, such as {@code lines[7].quantity}. */
-  public String label(Field field) {
+  public String label(FieldPath field) {
     return label(field, List.of(field));
   }
 
   /** With all that win or lose together with it. */
-  public String groupLabel(Field field) {
+  public String groupLabel(FieldPath field) {
     return label(field, together(field));
   }
 
-  private String label(Field field, List<Field> group) {
+  private String label(FieldPath field, List<FieldPath> group) {
     RowPath shown =
         new RowPath(
             IntStream.rangeClosed(1, field.row().depth())
                 .mapToObj(field.row()::ancestor)
-                .filter(row -> root.find(row).filter(Node::isFlat).isEmpty())
+                .filter(row -> root.find(row).filter(TableNode::isFlat).isEmpty())
                 .map(RowPath::last)
                 .toList());
     String name =
         group.stream()
-            .map(each -> binding(each).map(Binding::field).orElse(each.column()))
+            .map(each -> binding(each).map(ColumnBinding::field).orElse(each.column()))
             .collect(joining("+"));
-    return new Field(shown, name).toString();
+    return new FieldPath(shown, name).toString();
   }
 }

@@ -1,6 +1,6 @@
 package io.twinbase.core.reconcile;
 
-import io.twinbase.core.record.Field;
+import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RowPath;
 import java.time.Instant;
 import java.util.List;
@@ -17,7 +17,7 @@ public interface ChangeTimes {
         }
 
         @Override
-        public Optional<Edit> lastEdit(Field field) {
+        public Optional<Edit> lastEdit(FieldPath field) {
           return Optional.empty();
         }
 
@@ -46,8 +46,11 @@ public interface ChangeTimes {
   boolean areAllEqual();
 
   /** Empty if none of the reported changes concerns the field. */
-  Optional<Edit> lastEdit(Field field);
+  Optional<Edit> lastEdit(FieldPath field);
 
-  /** A delete of the root row may be left out, if {@link Sighting#deletedAt} has its exact time. */
+  /**
+   * A delete of the root row may be left out, if {@link RecordObservation#deletedAt} has its exact
+   * time.
+   */
   List<Delete> deletes();
 }

@@ -1,9 +1,9 @@
 package io.twinbase.core.reconcile;
 
+import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Side;
-import io.twinbase.core.mapping.Sides;
-import io.twinbase.core.record.Content;
-import io.twinbase.core.record.Field;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
@@ -20,8 +20,12 @@ import org.jspecify.annotations.Nullable;
  * @param onNumber whether both sides edited a number, so that an increment may have been lost
  */
 public record Conflict(
-    Kind kind, Field field, @Nullable Side winner, Sides<Version> versions, boolean onNumber) {
-  public Conflict(Kind kind, Field field, @Nullable Side winner, Sides<Version> versions) {
+    Kind kind,
+    FieldPath field,
+    @Nullable Side winner,
+    PerSide<Version> versions,
+    boolean onNumber) {
+  public Conflict(Kind kind, FieldPath field, @Nullable Side winner, PerSide<Version> versions) {
     this(kind, field, winner, versions, false);
   }
 
@@ -61,19 +65,19 @@ public record Conflict(
    *
    * @param content the column, its group or the whole subtree; absent for a delete
    */
-  public record Version(Content content, Instant at) {
-    static Version of(Field field, Content whole, Instant at) {
+  public record Version(RecordContent content, Instant at) {
+    static Version of(FieldPath field, RecordContent whole, Instant at) {
       return of(List.of(field), whole, at);
     }
 
-    static Version of(List<Field> group, Content whole, Instant at) {
+    static Version of(List<FieldPath> group, RecordContent whole, Instant at) {
       RowPath row = group.get(0).row();
       if (group.get(0).isExistence()) {
         return new Version(whole.subtree(row), at);
       }
       Map<String, Value> values = new LinkedHashMap<>();
       group.forEach(field -> values.put(field.column(), whole.get(field)));
-      return new Version(Content.of(row, new Row(values)), at);
+      return new Version(RecordContent.of(row, new Row(values)), at);
     }
   }
 
@@ -82,13 +86,15 @@ public record Conflict(
    * stored}.
    */
   static Conflict readOnly(
-      Field field, Side tables, Content stored, Content held, Instant editedAt) {
+      FieldPath field, Side tables, RecordContent stored, RecordContent held, Instant editedAt) {
     return new Conflict(
         Kind.READ_ONLY,
         field,
         tables,
-        Sides.of(
-            tables, Version.of(field, stored, Debt.UNKNOWN), Version.of(field, held, editedAt)));
+        PerSide.of(
+            tables,
+            Version.of(field, stored, PendingChange.UNKNOWN_TIME),
+            Version.of(field, held, editedAt)));
   }
 
   /** Whether a side's version can be put in place of the present one. */
@@ -110,6 +116,6 @@ public record Conflict(
 
   /** Whether each side holds a different record under one key. */
   public boolean isOnTwoRecords() {
-    return kind == Kind.CLASH && field.equals(Field.RECORD);
+    return kind == Kind.CLASH && field.equals(FieldPath.RECORD);
   }
 }

@@ -1,12 +1,12 @@
 package io.twinbase.core.reconcile;
 
 import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Side;
-import io.twinbase.core.mapping.Sides;
-import io.twinbase.core.record.Content;
-import io.twinbase.core.record.Field;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.schema.ColumnType;
-import io.twinbase.core.schema.LocalTimes;
+import io.twinbase.core.schema.LocalTimeConverter;
 import io.twinbase.core.value.Value;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
@@ -38,31 +38,36 @@ public record TimeZoneChange(ZoneId from, ZoneId to) {
     return ColumnType.ArrayOf.mapElements(
         value,
         time ->
-            LocalTimes.fromLocal(
+            LocalTimeConverter.fromLocal(
                 new ColumnType.Timestamp(9, 0, to),
                 new ColumnType.Timestamp(9)
-                    .adopt(LocalTimes.toLocal(new ColumnType.Timestamp(9, 0, from), time))));
+                    .adopt(
+                        LocalTimeConverter.toLocal(new ColumnType.Timestamp(9, 0, from), time))));
   }
 
   /** {@code changes} gives the change of a field's column on a side, if it has one. */
-  public static Entry carryOver(
-      Mapping mapping, Entry entry, BiFunction<Side, Field, Optional<TimeZoneChange>> changes) {
-    Sides<Content.Editor> seen = Sides.from(side -> entry.seen(side).edit());
-    Sides<SortedMap<Field, Debt>> owed = Sides.from(side -> new TreeMap<>(entry.view(side).owed()));
-    Content.Editor merged = entry.merged().edit();
+  public static RecordState migrate(
+      Mapping mapping,
+      RecordState state,
+      BiFunction<Side, FieldPath, Optional<TimeZoneChange>> changes) {
+    PerSide<RecordContent.Editor> seen = PerSide.from(side -> state.lastRead(side).edit());
+    PerSide<SortedMap<FieldPath, PendingChange>> owed =
+        PerSide.from(side -> new TreeMap<>(state.sideState(side).pending()));
+    RecordContent.Editor merged = state.merged().edit();
     // Of two sides whose zones change at once, the first decides.
     List<Side> sides = List.of(mapping.columnSide(), mapping.columnSide().other());
-    for (Field field : columnsOf(entry)) {
+    for (FieldPath field : columnsOf(state)) {
       List<Side> changed =
           sides.stream()
               .filter(
-                  side -> entry.seen(side).holds(field) && changes.apply(side, field).isPresent())
+                  side ->
+                      state.lastRead(side).holds(field) && changes.apply(side, field).isPresent())
               .toList();
       for (Side side : changed) {
-        Value held = entry.seen(side).get(field);
+        Value held = state.lastRead(side).get(field);
         seen.get(side).set(field, changes.apply(side, field).orElseThrow().reread(held));
       }
-      if (changed.isEmpty() || !entry.merged().holds(field) || entry.isClashing(mapping, field)) {
+      if (changed.isEmpty() || !state.merged().holds(field) || state.isInConflict(mapping, field)) {
         continue;
       }
       // An edit that is on its way to the column is a moment already, and stays that moment.
@@ -71,32 +76,34 @@ public record TimeZoneChange(ZoneId from, ZoneId to) {
               .filter(side -> mapping.sends(side) && !owed.get(side).containsKey(field))
               .findFirst()
               .flatMap(side -> changes.apply(side, field))
-              .map(change -> change.reread(entry.merged().get(field)))
-              .orElse(entry.merged().get(field));
+              .map(change -> change.reread(state.merged().get(field)))
+              .orElse(state.merged().get(field));
       merged.set(field, agreed);
       for (Side side : sides) {
-        Content held = seen.get(side).view();
+        RecordContent held = seen.get(side).view();
         if (mapping.receives(side)
             && held.holds(field)
             && !mapping.alike(field, held.get(field), agreed)) {
-          owed.get(side).putIfAbsent(field, Debt.ANSWER);
+          owed.get(side).putIfAbsent(field, PendingChange.STORE_GENERATED);
         }
       }
     }
-    Entry carried = entry;
+    RecordState carried = state;
     for (Side side : sides) {
-      Content held = seen.get(side).done();
-      carried = carried.restated(side, unused -> held).withOwed(side, owed.get(side));
+      RecordContent held = seen.get(side).done();
+      carried =
+          carried.withContentConverted(side, unused -> held).withPending(side, owed.get(side));
     }
     return carried.withMerged(merged.done());
   }
 
-  static List<Field> columnsOf(Entry entry) {
+  static List<FieldPath> columnsOf(RecordState state) {
     return Stream.of(Side.values())
-        .flatMap(side -> entry.seen(side).rows().entrySet().stream())
+        .flatMap(side -> state.lastRead(side).rows().entrySet().stream())
         .flatMap(
             row ->
-                row.getValue().header().names().stream().map(name -> new Field(row.getKey(), name)))
+                row.getValue().header().names().stream()
+                    .map(name -> new FieldPath(row.getKey(), name)))
         .distinct()
         .toList();
   }

@@ -9,7 +9,7 @@ public record EmbedPath(RowPath parent, String embed) {
     return new EmbedPath(row.parent(), row.last().embed());
   }
 
-  public List<RowPath> rowsIn(Content content) {
+  public List<RowPath> rowsIn(RecordContent content) {
     return content.children(parent, embed);
   }
 }

@@ -1,7 +1,7 @@
 package io.twinbase.core.schema;
 
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
 import java.util.List;
 
 /**
@@ -11,7 +11,7 @@ import java.util.List;
  * @param generated whether the store computes the value, so that it cannot be written
  * @param automatic whether the store makes a value for a row that is inserted without one, and can
  *     say which
- * @param lineage the names that it has had, as far as its mapping knows
+ * @param nameHistory the names that it has had, as far as its mapping knows
  */
 public record Column(
     String name,
@@ -20,7 +20,7 @@ public record Column(
     boolean nullable,
     boolean generated,
     boolean automatic,
-    Lineage lineage) {
+    ColumnNameHistory nameHistory) {
   public Column(
       String name,
       ColumnType type,
@@ -28,7 +28,7 @@ public record Column(
       boolean nullable,
       boolean generated,
       boolean automatic) {
-    this(name, type, declared, nullable, generated, automatic, Lineage.of(name));
+    this(name, type, declared, nullable, generated, automatic, ColumnNameHistory.of(name));
   }
 
   public Column(String name, ColumnType type) {
@@ -41,27 +41,27 @@ public record Column(
   }
 
   public Column withType(ColumnType other) {
-    return new Column(name, other, declared, nullable, generated, automatic, lineage);
+    return new Column(name, other, declared, nullable, generated, automatic, nameHistory);
   }
 
   public Column withDeclared(String other) {
-    return new Column(name, type, other, nullable, generated, automatic, lineage);
+    return new Column(name, type, other, nullable, generated, automatic, nameHistory);
   }
 
-  public Column with(Lineage other) {
+  public Column with(ColumnNameHistory other) {
     return new Column(name, type, declared, nullable, generated, automatic, other);
   }
 
   /** The name under which a record's content has this column. */
   public String recordName() {
-    return lineage.recordName();
+    return nameHistory.recordName();
   }
 
   /** Its position among the names of a log's row, which may predate a rename; -1 if it has none. */
   public int indexIn(List<String> names) {
     int index = names.indexOf(name);
-    for (int i = lineage.formerNames().size() - 1; index < 0 && i >= 0; i--) {
-      index = names.indexOf(lineage.formerNames().get(i));
+    for (int i = nameHistory.formerNames().size() - 1; index < 0 && i >= 0; i--) {
+      index = names.indexOf(nameHistory.formerNames().get(i));
     }
     return index;
   }
@@ -70,7 +70,7 @@ public record Column(
   public Value fit(Value value) {
     try {
       return type.fit(value);
-    } catch (Misfit e) {
+    } catch (ValueMismatchException e) {
       throw e.in(name);
     }
   }

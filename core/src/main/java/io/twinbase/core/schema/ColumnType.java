@@ -2,8 +2,8 @@ package io.twinbase.core.schema;
 
 import static io.twinbase.core.value.Value.Null.NULL;
 
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -29,7 +29,7 @@ public sealed interface ColumnType {
    * Converts a value other than NULL to this type's form. Only fractions of a second and binary
    * floating point may get coarser.
    *
-   * @throws Misfit if the value would have to be cut, rounded or guessed at
+   * @throws ValueMismatchException if the value would have to be cut, rounded or guessed at
    */
   Value convert(Value value);
 
@@ -45,32 +45,32 @@ public sealed interface ColumnType {
   default Value adopt(Value value) {
     try {
       return fit(value);
-    } catch (Misfit e) {
+    } catch (ValueMismatchException e) {
       return value;
     }
   }
 
   /** Whether it makes one value of two that are not {@linkplain Values#alike alike}. */
-  default boolean blurs() {
+  default boolean losesPrecision() {
     return false;
   }
 
   /** Whether a value is MySQL's {@code 0000-00-00}, in a column of dates or timestamps. */
   default boolean isZeroDate(Value value) {
-    return (this instanceof Date || this instanceof Timestamp) && Moments.isZero(value);
+    return (this instanceof Date || this instanceof Timestamp) && TimestampParser.isZero(value);
   }
 
   default boolean holds(Value value) {
     try {
       fit(value);
       return true;
-    } catch (Misfit e) {
+    } catch (ValueMismatchException e) {
       return false;
     }
   }
 
-  private static Misfit not(Value value, String expected) {
-    return new Misfit(Values.brief(value) + " is not " + expected);
+  private static ValueMismatchException not(Value value, String expected) {
+    return new ValueMismatchException(Values.brief(value) + " is not " + expected);
   }
 
   /** Integers within bounds. True and false count as 1 and 0. */
@@ -193,7 +193,7 @@ public sealed interface ColumnType {
     }
 
     @Override
-    public boolean blurs() {
+    public boolean losesPrecision() {
       return emptyIsNull;
     }
 
@@ -227,7 +227,7 @@ public sealed interface ColumnType {
     }
 
     @Override
-    public boolean blurs() {
+    public boolean losesPrecision() {
       return emptyIsNull;
     }
 
@@ -253,10 +253,10 @@ public sealed interface ColumnType {
   record Date() implements ColumnType {
     @Override
     public Value convert(Value value) {
-      if (Moments.isOffCalendar(value)) {
+      if (TimestampParser.isOffCalendar(value)) {
         return value;
       }
-      Instant moment = Moments.of(value);
+      Instant moment = TimestampParser.of(value);
       if (moment == null || !moment.truncatedTo(ChronoUnit.DAYS).equals(moment)) {
         throw not(value, "a date such as 2030-01-31");
       }
@@ -268,7 +268,8 @@ public sealed interface ColumnType {
    * A moment, with {@code digits} digits of a second's fraction.
    *
    * @param ticks how many fractions of a second it has, if not all that the digits can show; else 0
-   * @param zone that of its {@linkplain LocalTimes local times}, and of text that has no offset
+   * @param zone that of its {@linkplain LocalTimeConverter local times}, and of text that has no
+   *     offset
    */
   record Timestamp(int digits, int ticks, ZoneId zone) implements ColumnType {
     public Timestamp(int digits, int ticks) {
@@ -280,7 +281,7 @@ public sealed interface ColumnType {
     }
 
     @Override
-    public boolean blurs() {
+    public boolean losesPrecision() {
       return ticks > 0 || !zone.equals(ZoneOffset.UTC);
     }
 
@@ -292,10 +293,10 @@ public sealed interface ColumnType {
 
     @Override
     public Value convert(Value value) {
-      if (Moments.isOffCalendar(value)) {
+      if (TimestampParser.isOffCalendar(value)) {
         return value;
       }
-      OffsetDateTime moment = Moments.of(value, zone);
+      OffsetDateTime moment = TimestampParser.of(value, zone);
       if (moment == null) {
         throw not(value, "a time such as 2030-01-31T12:00:00Z");
       }
@@ -306,7 +307,7 @@ public sealed interface ColumnType {
         double stepsInTick = Math.pow(10, digits) / ticks;
         steps = Math.round(Math.floor((steps + 0.5) / stepsInTick) * stepsInTick);
       }
-      return LocalTimes.canonical(
+      return LocalTimeConverter.canonical(
           moment.with(ChronoField.NANO_OF_SECOND, steps * step), zone, value instanceof Value.Text);
     }
   }
@@ -346,7 +347,7 @@ public sealed interface ColumnType {
         return value;
       }
       if (!(value instanceof Value.Array array)) {
-        throw new Misfit(Values.kindOf(value) + " is not an array");
+        throw new ValueMismatchException(Values.kindOf(value) + " is not an array");
       }
       if (element instanceof JsonTree) {
         return element.fit(array);

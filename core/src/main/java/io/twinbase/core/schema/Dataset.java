@@ -4,8 +4,8 @@ import static io.twinbase.core.value.Value.Null.NULL;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.value.Key;
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -82,7 +82,7 @@ public record Dataset(String name, List<Column> key) {
     try {
       requireFit(recordKey);
       return true;
-    } catch (Misfit e) {
+    } catch (ValueMismatchException e) {
       return false;
     }
   }
@@ -90,13 +90,13 @@ public record Dataset(String name, List<Column> key) {
   /** Fails, saying why, if a key is a stray. */
   public void requireFit(Key recordKey) {
     if (recordKey.parts().size() != key.size()) {
-      throw new Misfit(
+      throw new ValueMismatchException(
           "the id must have the parts " + String.join(", ", keyNames()) + ", in that order");
     }
     for (int i = 0; i < key.size(); i++) {
       Value part = recordKey.parts().get(i);
       if (part == NULL || !key.get(i).fit(part).equals(part)) {
-        throw new Misfit(
+        throw new ValueMismatchException(
             key.get(i).name() + ": " + Values.brief(part) + " is not in the key's form");
       }
     }

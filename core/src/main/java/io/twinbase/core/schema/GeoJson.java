@@ -2,9 +2,9 @@ package io.twinbase.core.schema;
 
 import static io.twinbase.core.value.Value.Null.NULL;
 
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -95,8 +95,8 @@ public final class GeoJson {
             .toList());
   }
 
-  private static Misfit notAShape(Value value) {
-    return new Misfit(
+  private static ValueMismatchException notAShape(Value value) {
+    return new ValueMismatchException(
         Values.kindOf(value)
             + " is not a GeoJSON shape in two dimensions, with only a type, coordinates and srid");
   }

@@ -137,8 +137,8 @@ public sealed interface Value {
    * @param blank whether it counts as NULL; if not, its record is parked
    */
   record Invalid(String raw, String source, String reason, boolean blank) implements Value {
-    public Misfit misfit() {
-      return new Misfit(
+    public ValueMismatchException misfit() {
+      return new ValueMismatchException(
           (raw.isEmpty() ? "the value" : Values.brief(new Text(raw)))
               + " at "
               + source

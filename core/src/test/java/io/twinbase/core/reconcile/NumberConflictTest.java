@@ -5,21 +5,21 @@ import static io.twinbase.core.mapping.Side.SECOND;
 import static io.twinbase.core.value.Value.Null.NULL;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.core.mapping.Binding;
-import io.twinbase.core.mapping.Conversion;
-import io.twinbase.core.mapping.Form;
-import io.twinbase.core.mapping.Ids;
+import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.ConflictRule;
+import io.twinbase.core.mapping.DocumentIdScheme;
+import io.twinbase.core.mapping.EmbedLayout;
 import io.twinbase.core.mapping.Mapping;
-import io.twinbase.core.mapping.Node;
-import io.twinbase.core.mapping.Operation;
+import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Place;
-import io.twinbase.core.mapping.Policy;
-import io.twinbase.core.mapping.Rule;
-import io.twinbase.core.mapping.Selection;
+import io.twinbase.core.mapping.RowOperation;
+import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.Side;
-import io.twinbase.core.mapping.Sides;
-import io.twinbase.core.record.Content;
-import io.twinbase.core.record.Field;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.mapping.TableWritePolicy;
+import io.twinbase.core.mapping.ValueConversion;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
@@ -59,59 +59,65 @@ final class NumberConflictTest {
                   List.of("id"),
                   ForeignKey.Action.REFUSE,
                   ForeignKey.Action.REFUSE)));
-  private static final Field STOCK = new Field(RowPath.ROOT, "stock");
+  private static final FieldPath STOCK = new FieldPath(RowPath.ROOT, "stock");
 
   private final List<Conflict> logged = new ArrayList<>();
   private Mapping mapping;
-  private Entry entry = Entry.NONE;
-  private Sighting.Mode mode = Sighting.Mode.LIVE;
+  private RecordState state = RecordState.NONE;
+  private RecordObservation.Mode mode = RecordObservation.Mode.LIVE;
   private int clock;
 
-  private void start(Rule rule, List<List<String>> together) {
-    Conversion units = new Conversion.Listed(Map.of(new Value.Int(99), new Value.Text("kg")), null);
-    List<Binding> bindings =
+  private void start(ConflictRule rule, List<List<String>> together) {
+    ValueConversion units =
+        new ValueConversion.Listed(Map.of(new Value.Int(99), new Value.Text("kg")), null);
+    List<ColumnBinding> columnBindings =
         COLUMNS.stream()
             .map(
                 column ->
-                    new Binding(
+                    new ColumnBinding(
                         column.name(),
                         column,
                         List.of(column.name()),
-                        Binding.Role.WRITABLE,
+                        ColumnBinding.Role.WRITABLE,
                         rule,
-                        column.name().equals("unit") ? units : Conversion.none(),
+                        column.name().equals("unit") ? units : ValueConversion.none(),
                         null))
             .toList();
-    Node root =
-        new Node(
+    TableNode root =
+        new TableNode(
             "",
-            Node.Kind.ROOT,
+            TableNode.Kind.ROOT,
             false,
             TABLE,
-            Node.Join.NONE,
-            bindings.subList(0, 1),
-            bindings.subList(1, bindings.size()),
+            TableNode.Join.NONE,
+            columnBindings.subList(0, 1),
+            columnBindings.subList(1, columnBindings.size()),
             List.of(),
-            Form.PLAIN,
-            Selection.ALL,
-            new Policy(Set.of(Operation.values()), rule, together, "updated", null));
-    Sides<Place> places = new Sides<>(new Place("sql", "products"), new Place("docs", "products"));
-    mapping = new Mapping("products", places, false, FIRST, root, null, Ids.PLAIN);
-    Content product = Content.of(RowPath.ROOT, Row.EMPTY.with("stock", new Value.Int(100)));
+            EmbedLayout.PLAIN,
+            RowSelection.ALL,
+            new TableWritePolicy(Set.of(RowOperation.values()), rule, together, "updated", null));
+    PerSide<Place> places =
+        new PerSide<>(new Place("sql", "products"), new Place("docs", "products"));
+    mapping = new Mapping("products", places, false, FIRST, root, null, DocumentIdScheme.PLAIN);
+    RecordContent product =
+        RecordContent.of(RowPath.ROOT, Row.EMPTY.with("stock", new Value.Int(100)));
     see(FIRST, product);
     see(SECOND, product);
   }
 
-  private void see(Side side, Content content) {
+  private void see(Side side, RecordContent content) {
     Instant at = Instant.ofEpochSecond(++clock);
-    Outcome outcome =
-        Absorption.absorb(mapping, entry, new Sighting(side, content, at, Debt.UNKNOWN, at, mode));
-    entry = outcome.entry();
+    MergeResult outcome =
+        RecordMerger.merge(
+            mapping,
+            state,
+            new RecordObservation(side, content, at, PendingChange.UNKNOWN_TIME, at, mode));
+    state = outcome.state();
     logged.addAll(outcome.conflicts());
   }
 
   private void edit(Side side, String column, Value value) {
-    see(side, entry.seen(side).edit().set(new Field(RowPath.ROOT, column), value).done());
+    see(side, state.lastRead(side).edit().set(new FieldPath(RowPath.ROOT, column), value).done());
   }
 
   private void editBoth(String column, Value value) {
@@ -121,18 +127,18 @@ final class NumberConflictTest {
 
   @ParameterizedTest
   @EnumSource(names = {"LATEST", "FIRST_WINS", "SECOND_WINS"})
-  void equalEditsAreLogged(Rule rule) {
+  void equalEditsAreLogged(ConflictRule rule) {
     start(rule, List.of());
     editBoth("stock", new Value.Int(99));
 
     assertThat(logged).singleElement().matches(Conflict::isOnEqualNumbers);
-    assertThat(logged.get(0).winner()).isEqualTo(rule == Rule.FIRST_WINS ? FIRST : SECOND);
-    assertThat(entry.merged().get(STOCK)).isEqualTo(new Value.Int(99));
+    assertThat(logged.get(0).winner()).isEqualTo(rule == ConflictRule.FIRST_WINS ? FIRST : SECOND);
+    assertThat(state.merged().get(STOCK)).isEqualTo(new Value.Int(99));
   }
 
   @Test
   void unequalEditsAreMarkedAsOnANumberUnlessOneIsNull() {
-    start(Rule.LATEST, List.of());
+    start(ConflictRule.LATEST, List.of());
     edit(FIRST, "stock", new Value.Int(99));
     edit(SECOND, "stock", new Value.Int(97));
     edit(FIRST, "stock", NULL);
@@ -143,25 +149,28 @@ final class NumberConflictTest {
 
   @Test
   void underManualEqualEditsStayOpenUntilBothSidesAreCorrected() {
-    start(Rule.MANUAL, List.of());
+    start(ConflictRule.MANUAL, List.of());
     editBoth("stock", new Value.Int(99));
     editBoth("name", new Value.Text("Tea"));
-    assertThat(entry.clashes()).containsOnlyKeys(STOCK);
-    assertThat(entry.clash(mapping, STOCK).isOnEqualNumbers()).isTrue();
+    assertThat(state.openConflicts()).containsOnlyKeys(STOCK);
+    assertThat(state.openConflict(mapping, STOCK).isOnEqualNumbers()).isTrue();
 
     edit(FIRST, "stock", new Value.Int(98));
-    assertThat(entry.clashes()).containsOnlyKeys(STOCK);
+    assertThat(state.openConflicts()).containsOnlyKeys(STOCK);
     edit(SECOND, "stock", new Value.Int(98));
-    assertThat(entry.clashes()).isEmpty();
+    assertThat(state.openConflicts()).isEmpty();
   }
 
   @Test
   void aNumberInAGroupCountsOnlyIfBothSidesEditedIt() {
-    start(Rule.LATEST, List.of(List.of("name", "stock")));
+    start(ConflictRule.LATEST, List.of(List.of("name", "stock")));
     editBoth("name", new Value.Text("Tea"));
     assertThat(logged).isEmpty();
 
-    entry = new Write(mapping, entry, FIRST).settle(Landing.AS_PLANNED, Debt.UNKNOWN).entry();
+    state =
+        new RecordWritePlan(mapping, state, FIRST)
+            .finalizeWrite(WriteResult.AS_PLANNED, PendingChange.UNKNOWN_TIME)
+            .state();
     editBoth("stock", new Value.Int(99));
     assertThat(logged).singleElement().matches(Conflict::isOnEqualNumbers);
   }
@@ -169,32 +178,33 @@ final class NumberConflictTest {
   @ParameterizedTest
   @ValueSource(strings = {"maker_id", "barcode", "updated", "unit", "name"})
   void equalEditsToWhatIsNoAmountAreNoConflict(String column) {
-    start(Rule.MANUAL, List.of());
+    start(ConflictRule.MANUAL, List.of());
     editBoth(column, column.equals("name") ? new Value.Text("99") : new Value.Int(99));
 
     assertThat(logged).isEmpty();
-    assertThat(entry.clashes()).isEmpty();
+    assertThat(state.openConflicts()).isEmpty();
   }
 
   @ParameterizedTest
   @EnumSource(names = {"SUM", "MAX", "MIN"})
-  void aRuleForNumbersLosesNothing(Rule rule) {
+  void aRuleForNumbersLosesNothing(ConflictRule rule) {
     start(rule, List.of());
     editBoth("stock", new Value.Int(99));
 
     assertThat(logged).isEmpty();
-    assertThat(entry.merged().get(STOCK)).isEqualTo(new Value.Int(rule == Rule.SUM ? 98 : 99));
+    assertThat(state.merged().get(STOCK))
+        .isEqualTo(new Value.Int(rule == ConflictRule.SUM ? 98 : 99));
   }
 
   @Test
   void aNewlyMappedNumberThatBothSidesHoldIsNoConflict() {
-    start(Rule.MANUAL, List.of());
-    entry = Entry.NONE;
-    Stream.of(Side.values()).forEach(side -> see(side, Content.of(RowPath.ROOT, Row.EMPTY)));
-    mode = Sighting.Mode.FILLING;
+    start(ConflictRule.MANUAL, List.of());
+    state = RecordState.NONE;
+    Stream.of(Side.values()).forEach(side -> see(side, RecordContent.of(RowPath.ROOT, Row.EMPTY)));
+    mode = RecordObservation.Mode.FILLING;
     editBoth("stock", new Value.Int(100));
 
     assertThat(logged).isEmpty();
-    assertThat(entry.clashes()).isEmpty();
+    assertThat(state.openConflicts()).isEmpty();
   }
 }

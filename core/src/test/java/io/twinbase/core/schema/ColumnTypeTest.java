@@ -3,8 +3,8 @@ package io.twinbase.core.schema;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -22,7 +22,8 @@ final class ColumnTypeTest {
     Stream.of(values)
         .forEach(
             value ->
-                assertThatThrownBy(() -> type.fit(value), "%s", value).isInstanceOf(Misfit.class));
+                assertThatThrownBy(() -> type.fit(value), "%s", value)
+                    .isInstanceOf(ValueMismatchException.class));
   }
 
   @Test

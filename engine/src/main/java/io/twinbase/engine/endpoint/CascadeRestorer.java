@@ -1,13 +1,13 @@
 package io.twinbase.engine.endpoint;
 
-import io.twinbase.core.Graphs;
-import io.twinbase.core.schema.Catalog;
+import io.twinbase.core.DependencySorter;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
+import io.twinbase.engine.ledger.BackReferences;
 import io.twinbase.engine.ledger.DeletedRecord.CascadedRow;
-import io.twinbase.engine.ledger.Links;
 import io.twinbase.spi.TableStore;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -20,11 +20,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Undoes the actions of foreign keys, once the rows that set them off are back. */
-record CascadeRestorer(Catalog catalog, TableStore.Writes transaction) {
+record CascadeRestorer(TableCatalog catalog, TableStore.Writes transaction) {
   private static final Logger LOG = LoggerFactory.getLogger(CascadeRestorer.class);
 
   /** {@code inserted} are the rows that the batch has inserted already, from their documents. */
-  void restore(List<CascadedRow> rows, Set<Links.Link> inserted) {
+  void restore(List<CascadedRow> rows, Set<BackReferences.BackReference> inserted) {
     forEachTable(
         rows.stream().filter(row -> !row.reset()).toList(),
         (table, its) -> insert(table, its, inserted));
@@ -37,13 +37,13 @@ record CascadeRestorer(Catalog catalog, TableStore.Writes transaction) {
         rows.stream()
             .collect(
                 Collectors.groupingBy(
-                    row -> row.link().table(), LinkedHashMap::new, Collectors.toList()));
+                    row -> row.reference().table(), LinkedHashMap::new, Collectors.toList()));
     Map<String, Table> tables = new LinkedHashMap<>();
     byTable
         .keySet()
         .forEach(name -> catalog.describe(name).ifPresent(table -> tables.put(name, table)));
     List<Table> parentsFirst =
-        Graphs.needsFirst(
+        DependencySorter.needsFirst(
             tables.values(),
             table ->
                 table.foreignKeys().stream()
@@ -52,7 +52,7 @@ record CascadeRestorer(Catalog catalog, TableStore.Writes transaction) {
                     .map(tables::get)
                     .toList());
     for (Table table : parentsFirst) {
-      MissingGrants.park(
+      MissingGrantHandler.park(
           table.name(),
           () -> {
             write.accept(table, byTable.getOrDefault(table.name(), List.of()));
@@ -61,14 +61,16 @@ record CascadeRestorer(Catalog catalog, TableStore.Writes transaction) {
     }
   }
 
-  private void insert(Table table, List<CascadedRow> rows, Set<Links.Link> inserted) {
+  private void insert(
+      Table table, List<CascadedRow> rows, Set<BackReferences.BackReference> inserted) {
     Map<Boolean, List<Row>> present =
         rows.stream()
             .collect(
                 Collectors.partitioningBy(
-                    row -> inserted.contains(row.link()),
+                    row -> inserted.contains(row.reference()),
                     Collectors.mapping(
-                        row -> RowRestorer.writable(table, row.values()), Collectors.toList())));
+                        row -> DeletedRowRestorer.writable(table, row.values()),
+                        Collectors.toList())));
     transaction.insert(table, present.getOrDefault(false, List.of()));
     transaction.update(
         table,
@@ -85,7 +87,7 @@ record CascadeRestorer(Catalog catalog, TableStore.Writes transaction) {
     if (table.key().isEmpty()) {
       return;
     }
-    List<Key> keys = rows.stream().map(row -> row.link().row()).toList();
+    List<Key> keys = rows.stream().map(row -> row.reference().row()).toList();
     transaction.lock(table.showing(List.of()), table.key(), keys);
     Map<Key, Row> stored = new HashMap<>();
     transaction
@@ -93,8 +95,8 @@ record CascadeRestorer(Catalog catalog, TableStore.Writes transaction) {
         .forEach(row -> stored.put(row.key(table.key()), row));
     List<Row> same =
         rows.stream()
-            .filter(row -> ResetRows.isUnchanged(row, stored.get(row.link().row())))
-            .map(row -> RowRestorer.writable(table, row.values()))
+            .filter(row -> ForeignKeyResetRows.isUnchanged(row, stored.get(row.reference().row())))
+            .map(row -> DeletedRowRestorer.writable(table, row.values()))
             .toList();
     transaction.update(table, same);
     if (same.size() < rows.size()) {

@@ -1,12 +1,12 @@
 package io.twinbase.engine.endpoint;
 
-import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
-import io.twinbase.spi.Refusal;
-import io.twinbase.spi.Scale;
+import io.twinbase.spi.ReadSizeLimiter;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
 import java.util.Collection;
 import java.util.List;
@@ -19,13 +19,13 @@ import java.util.stream.Stream;
  * @param copies whether the rows are read for the trash
  */
 record DeletedRowReader(
-    Catalog catalog, TableStore.Writes transaction, boolean copies, Scale scale) {
+    TableCatalog catalog, TableStore.Writes transaction, boolean copies, ReadSizeLimiter limiter) {
   private static final String WAY_OUT = "; delete them in SQL, and run 'twinbase parked retry'";
 
   /** Only the key, and the columns by which the rows are selected. */
   List<Row> keysOf(Table table, List<String> by, Collection<Key> values) {
     Table narrow = table.showing(by);
-    return MissingGrants.park(
+    return MissingGrantHandler.park(
         table.name(),
         () -> {
           weigh(narrow, by, values);
@@ -45,11 +45,11 @@ record DeletedRowReader(
 
   private List<Row> read(Table table, List<String> by, Collection<Key> values, boolean locks) {
     Stream<String> pointedAt =
-        CascadeRules.actingOn(catalog, table.name()).stream()
+        CascadeDeletePolicy.actingOn(catalog, table.name()).stream()
             .map(ForeignKey::parentColumns)
             .flatMap(List::stream);
     Table narrow = table.showing(Stream.concat(by.stream(), pointedAt).toList());
-    return MissingGrants.park(
+    return MissingGrantHandler.park(
         table.name(),
         () -> {
           weigh(copies ? table : narrow, by, values);
@@ -62,8 +62,8 @@ record DeletedRowReader(
 
   private void weigh(Table table, List<String> by, Collection<Key> values) {
     try {
-      transaction.weigh(table, by, values, scale);
-    } catch (Refusal refusal) {
+      transaction.weigh(table, by, values, limiter);
+    } catch (StoreRefusedException refusal) {
       throw reworded(
           refusal,
           "it would delete or change more rows of "
@@ -75,7 +75,7 @@ record DeletedRowReader(
   private List<Row> copy(Table table, List<String> by, Collection<Key> values) {
     try {
       return transaction.selectExactly(table, by, values);
-    } catch (Refusal refusal) {
+    } catch (StoreRefusedException refusal) {
       throw reworded(
           refusal,
           "its rows of "
@@ -86,9 +86,9 @@ record DeletedRowReader(
     }
   }
 
-  private static Refusal reworded(Refusal refusal, String cause) {
-    return refusal.kind() == Refusal.Kind.MISFIT
-        ? new Refusal(Refusal.Kind.MISFIT, cause + WAY_OUT)
+  private static StoreRefusedException reworded(StoreRefusedException refusal, String cause) {
+    return refusal.kind() == StoreRefusedException.Kind.MISFIT
+        ? new StoreRefusedException(StoreRefusedException.Kind.MISFIT, cause + WAY_OUT)
         : refusal;
   }
 }

@@ -1,27 +1,27 @@
 package io.twinbase.engine.endpoint;
 
-import io.twinbase.core.mapping.DocumentElements;
+import io.twinbase.core.mapping.DocumentElementCopier;
 import io.twinbase.core.mapping.DocumentPaths;
 import io.twinbase.core.mapping.DocumentReader;
-import io.twinbase.core.mapping.DocumentSurvey;
+import io.twinbase.core.mapping.DocumentStructure;
 import io.twinbase.core.mapping.HiddenFields;
 import io.twinbase.core.mapping.Mapping;
-import io.twinbase.core.mapping.Strays;
-import io.twinbase.core.reconcile.DocumentVersions;
-import io.twinbase.core.reconcile.Landing;
-import io.twinbase.core.reconcile.Salvage;
-import io.twinbase.core.reconcile.Write;
-import io.twinbase.core.record.Content;
+import io.twinbase.core.mapping.UnmappedFieldFinder;
+import io.twinbase.core.reconcile.DocumentVersionIncrementer;
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.reconcile.UnmappedFieldBackup;
+import io.twinbase.core.reconcile.WriteResult;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.ledger.Links;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.engine.ledger.BackReferences;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.Refusal;
 import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.Transaction;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -35,22 +35,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Records as the documents of one collection. */
 public final class DocumentEndpoint implements Endpoint {
-  private static final Reading UNADOPTABLE =
-      new Reading.Unreadable(
+  private static final RecordReadResult UNADOPTABLE =
+      new RecordReadResult.Unreadable(
           "its _id is not made from a key that its table can hold, as a split ledger needs");
 
   private final DocumentStore store;
-  private final Identities identities;
+  private final RecordKeyResolver keyResolver;
   private final Mapping mapping;
   private final Dataset dataset;
-  private final Strays strays;
+  private final UnmappedFieldFinder unmappedFieldFinder;
 
-  public DocumentEndpoint(DocumentStore store, Identities identities) {
+  public DocumentEndpoint(DocumentStore store, RecordKeyResolver keyResolver) {
     this.store = store;
-    this.identities = identities;
-    mapping = identities.mapping;
+    this.keyResolver = keyResolver;
+    mapping = keyResolver.mapping;
     dataset = mapping.documents();
-    strays = new Strays(mapping);
+    unmappedFieldFinder = new UnmappedFieldFinder(mapping);
     store.expect(dataset, DocumentPaths.tops(mapping));
   }
 
@@ -79,12 +79,12 @@ public final class DocumentEndpoint implements Endpoint {
     return storeKeys;
   }
 
-  private DocumentForm form(Key key) {
-    return new DocumentForm(identities, strays, store.spelling(), key);
+  private DocumentRecordMapper form(Key key) {
+    return new DocumentRecordMapper(keyResolver, unmappedFieldFinder, store.valueCodec(), key);
   }
 
   @Override
-  public Map<Key, Reading> read(Collection<Key> keys) {
+  public Map<Key, RecordReadResult> read(Collection<Key> keys) {
     Map<Key, DocumentStore.Found> found = store.read(dataset, keys);
     Map<Key, Value.Struct> documents = new LinkedHashMap<>();
     found.forEach(
@@ -95,63 +95,69 @@ public final class DocumentEndpoint implements Endpoint {
           }
         });
     Set<Key> unadoptable =
-        identities.adopts()
+        keyResolver.adopts()
             ? Set.of()
-            : Set.copyOf(identities.unknown(List.copyOf(documents.keySet())));
+            : Set.copyOf(keyResolver.unknown(List.copyOf(documents.keySet())));
     documents.keySet().removeAll(unadoptable);
-    new KeyClaims(identities, store).claim(documents);
-    Map<Key, Reading> readings = new LinkedHashMap<>();
+    new DocumentRowKeyAssigner(keyResolver, store).assignKeys(documents);
+    Map<Key, RecordReadResult> readResults = new LinkedHashMap<>();
     keys.forEach(
         key ->
-            readings.put(
-                key, unadoptable.contains(key) ? UNADOPTABLE : form(key).reading(found.get(key))));
-    return readings;
+            readResults.put(
+                key,
+                unadoptable.contains(key) ? UNADOPTABLE : form(key).readResult(found.get(key))));
+    return readResults;
   }
 
   @Override
-  public Set<Key> lacking(Map<Key, Set<Links.Link>> records) {
+  public Set<Key> recordsWithMissingRows(Map<Key, Set<BackReferences.BackReference>> records) {
     Set<Key> lacking = new LinkedHashSet<>(records.keySet());
     lacking.removeAll(store.existing(dataset, records.keySet()));
     return lacking;
   }
 
   @Override
-  public void trace(List<FeedEvent.Change> changes, Marker marker) {
-    changes.forEach(change -> marker.record(change.key(), change));
+  public void trace(List<FeedEvent.Change> changes, ChangedRecordSink sink) {
+    changes.forEach(change -> sink.record(change.key(), change));
   }
 
   @Override
-  public void write(Map<Key, Write> writes, Attempt attempt) {
-    write(writes, attempt, new UniqueFields(identities, List.of()));
+  public void write(Map<Key, RecordWritePlan> writes, WriteAttempt attempt) {
+    write(writes, attempt, new DocumentUniqueIndexes(keyResolver, List.of()));
   }
 
   @Override
-  public Optional<String> misfit(Key key, Write write) {
+  public Optional<String> validationError(Key key, RecordWritePlan write) {
     try {
-      form(key).patch(write, Value.Struct.EMPTY, Content.ABSENT, write.applyTo(write.seen()));
+      form(key)
+          .patch(write, Value.Struct.EMPTY, RecordContent.ABSENT, write.applyTo(write.lastRead()));
       return Optional.empty();
-    } catch (Misfit e) {
+    } catch (ValueMismatchException e) {
       return Optional.of(e.reason());
     }
   }
 
   @Override
-  public BiFunction<Key, Write, Ties> ties() {
-    UniqueFields unique = new UniqueFields(identities, store.uniqueIndexes(dataset));
-    return (key, write) -> Ties.of(unique.changes(key, write.seen(), write.applyTo(write.seen())));
+  public BiFunction<Key, RecordWritePlan, WriteDependencies> writeDependencies() {
+    DocumentUniqueIndexes unique =
+        new DocumentUniqueIndexes(keyResolver, store.uniqueIndexes(dataset));
+    return (key, write) ->
+        WriteDependencies.of(
+            unique.changes(key, write.lastRead(), write.applyTo(write.lastRead())));
   }
 
   /** No constraint spans collections, and each mapping of one goes by itself. */
   @Override
-  public void writeKnot(List<Strand> strands) {
+  public void writeCycle(List<CycleMember> members) {
     write(
-        strands.get(0).writes(),
-        strands.get(0).attempt(),
-        new UniqueFields(identities, store.uniqueIndexes(dataset)));
+        members.get(0).writes(),
+        members.get(0).attempt(),
+        new DocumentUniqueIndexes(keyResolver, store.uniqueIndexes(dataset)));
   }
 
   /** The {@code contested} fields that change are all given a passing value first. */
-  private void write(Map<Key, Write> writes, Attempt attempt, UniqueFields contested) {
+  private void write(
+      Map<Key, RecordWritePlan> writes, WriteAttempt attempt, DocumentUniqueIndexes contested) {
     try (DocumentStore.Writes transaction = store.begin(dataset)) {
       Map<Key, DocumentStore.Found> found = transaction.read(writes.keySet());
       if (!contested.isEmpty()) {
@@ -160,9 +166,9 @@ public final class DocumentEndpoint implements Endpoint {
       }
       writes.forEach(
           (key, write) -> {
-            DocumentForm form = form(key);
-            if (!(form.reading(found.get(key)) instanceof Reading.Found current)
-                || !write.admits(current.content())
+            DocumentRecordMapper form = form(key);
+            if (!(form.readResult(found.get(key)) instanceof RecordReadResult.Found current)
+                || !write.preconditionHolds(current.content())
                 || hasUnreadStripping(key, current)) {
               attempt.stale(key);
               return;
@@ -172,12 +178,13 @@ public final class DocumentEndpoint implements Endpoint {
                     ? document.body()
                     : Value.Struct.EMPTY;
             if (found.containsKey(key)
-                && (found.get(key) instanceof DocumentStore.Alien || !mapping.ids().picks(old))
+                && (found.get(key) instanceof DocumentStore.NonDocument
+                    || !mapping.ids().picks(old))
                 && write.applyTo(current.content()).exists()) {
               attempt.refused(
                   key,
-                  new Refusal(
-                      Refusal.Kind.BLOCKED,
+                  new StoreRefusedException(
+                      StoreRefusedException.Kind.BLOCKED,
                       "a document of another kind has its _id; "
                           + (mapping.ids().format() == null
                               ? "give the mapping ids of its own, with 'id: {format: ...}'"
@@ -188,13 +195,13 @@ public final class DocumentEndpoint implements Endpoint {
               writeOne(
                       transaction, form, trashOf(form, attempt, key), write, current.content(), old)
                   .ifPresentOrElse(
-                      landing -> attempt.written(key, landing), () -> attempt.unchanged(key));
-            } catch (Misfit e) {
+                      result -> attempt.written(key, result), () -> attempt.unchanged(key));
+            } catch (ValueMismatchException e) {
               if (!contested.isEmpty()) {
                 // Its passing value must not land.
-                throw new Refusal(e);
+                throw new StoreRefusedException(e);
               }
-              attempt.refused(key, new Refusal(e));
+              attempt.refused(key, new StoreRefusedException(e));
             }
           });
       attempt.commit(transaction);
@@ -205,42 +212,43 @@ public final class DocumentEndpoint implements Endpoint {
    * A write gives stripped elements their keys back. The fields that went with the keys would then
    * pass for removed, so the document has to be read first.
    */
-  private boolean hasUnreadStripping(Key key, Reading.Found current) {
+  private boolean hasUnreadStripping(Key key, RecordReadResult.Found current) {
     return !current.survey().strippedRows().isEmpty()
-        && !current.stripped(mapping, identities.entry(key)).kept().isEmpty();
+        && !current.stripped(mapping, keyResolver.state(key)).kept().isEmpty();
   }
 
   private void stepAside(
       DocumentStore.Writes transaction,
       Key key,
-      Write write,
+      RecordWritePlan write,
       DocumentStore.@Nullable Found found,
-      UniqueFields contested) {
+      DocumentUniqueIndexes contested) {
     if (found instanceof DocumentStore.Document old
-        && form(key).reading(old) instanceof Reading.Found current
-        && write.admits(current.content())) {
-      Content passing = contested.vacate(key, current.content(), write.applyTo(current.content()));
+        && form(key).readResult(old) instanceof RecordReadResult.Found current
+        && write.preconditionHolds(current.content())) {
+      RecordContent passing =
+          contested.withTemporaryValues(key, current.content(), write.applyTo(current.content()));
       try {
         if (!passing.sameAs(current.content())) {
           transaction.put(
               key, form(key).patch(write, old.body(), current.content(), passing).body());
         }
-      } catch (Misfit e) {
-        throw new Refusal(e);
+      } catch (ValueMismatchException e) {
+        throw new StoreRefusedException(e);
       }
     }
   }
 
   /** Empty if there was nothing to write. */
-  private Optional<Landing> writeOne(
+  private Optional<WriteResult> writeOne(
       DocumentStore.Writes transaction,
-      DocumentForm form,
-      DocumentTrash trash,
-      Write write,
-      Content current,
+      DocumentRecordMapper form,
+      DocumentTrashCopier trash,
+      RecordWritePlan write,
+      RecordContent current,
       Value.Struct old) {
     Key key = trash.record();
-    Content target = write.applyTo(current);
+    RecordContent target = write.applyTo(current);
     if (!target.exists()) {
       if (!current.exists()) {
         return Optional.empty();
@@ -250,12 +258,12 @@ public final class DocumentEndpoint implements Endpoint {
       }
       transaction.delete(key);
       trash.keepDeleted(write, old, current);
-      return Optional.of(salvaged(Landing.AS_PLANNED, write, old, Value.Struct.EMPTY));
+      return Optional.of(salvaged(WriteResult.AS_PLANNED, write, old, Value.Struct.EMPTY));
     }
     if (!write.replaces()) {
       form.requireArraysKept(current, target);
     }
-    DocumentForm.Patched patched =
+    DocumentRecordMapper.Patched patched =
         write.restores()
             ? patchRestored(form, trash.withRestored(write, old), write, target)
             : form.patch(write, old, write.keptOf(current), target);
@@ -263,42 +271,51 @@ public final class DocumentEndpoint implements Endpoint {
       return Optional.empty();
     }
     // Must fail before the put, which counts as a write.
-    DocumentSurvey survey = DocumentSurvey.blank();
-    Content planned = form.readPatched(patched.body(), survey);
-    Value.Struct body = new DocumentVersions(mapping, write).stamp(old, patched.body(), current);
+    DocumentStructure survey = DocumentStructure.blank();
+    RecordContent planned = form.readPatched(patched.body(), survey);
+    Value.Struct body =
+        new DocumentVersionIncrementer(mapping, write).stamp(old, patched.body(), current);
     Value.Struct stored = transaction.put(key, body);
     trash.keepRemoved(write, old, current, patched.body(), target);
-    Content held =
+    RecordContent held =
         body.fields().entrySet().stream()
                 .allMatch(field -> field.getValue().equals(stored.find(field.getKey())))
             ? planned
-            : form.readPatched(stored, DocumentSurvey.blank());
+            : form.readPatched(stored, DocumentStructure.blank());
     Map<RowPath, Value> newIds = survey.elementIds();
     write.elementIds().forEach(newIds::remove);
     // A document store answers nothing: whatever differs, it merely holds in another form.
     return Optional.of(
         salvaged(
-            write.landing(current, held, held, patched.rekeying()).withElementIds(newIds),
+            write.resultOf(current, held, held, patched.keyChanges()).withElementIds(newIds),
             write,
             old,
             body));
   }
 
-  private DocumentTrash trashOf(DocumentForm form, Attempt attempt, Key key) {
-    DocumentReader reader = new DocumentReader(store.spelling(), identities.pointers, form);
-    return new DocumentTrash(
-        identities, strays, new DocumentElements(mapping.root(), reader), attempt.trash(), key);
+  private DocumentTrashCopier trashOf(DocumentRecordMapper form, WriteAttempt attempt, Key key) {
+    DocumentReader reader =
+        new DocumentReader(store.valueCodec(), keyResolver.referenceTranslator, form);
+    return new DocumentTrashCopier(
+        keyResolver,
+        unmappedFieldFinder,
+        new DocumentElementCopier(mapping.root(), reader),
+        attempt.trash(),
+        key);
   }
 
   /** Starts from the restored copy, so that unmapped fields and BSON types are as they were. */
-  private static DocumentForm.Patched patchRestored(
-      DocumentForm form, Value.Struct restored, Write write, Content target) {
-    Content from =
+  private static DocumentRecordMapper.Patched patchRestored(
+      DocumentRecordMapper form,
+      Value.Struct restored,
+      RecordWritePlan write,
+      RecordContent target) {
+    RecordContent from =
         !restored.fields().isEmpty()
-                && form.reading(new DocumentStore.Document(restored, null))
-                    instanceof Reading.Found found
+                && form.readResult(new DocumentStore.Document(restored, null))
+                    instanceof RecordReadResult.Found found
             ? write.keptOf(found.content())
-            : Content.ABSENT;
+            : RecordContent.ABSENT;
     return form.patch(write, restored, from, target);
   }
 
@@ -308,9 +325,10 @@ public final class DocumentEndpoint implements Endpoint {
    */
   private void requireNoExcludedValues(Value.Struct document) {
     HiddenFields hidden = mapping.hidden();
-    List<String> excluded = strays.of(document).stream().filter(hidden::touches).toList();
+    List<String> excluded =
+        unmappedFieldFinder.of(document).stream().filter(hidden::touches).toList();
     if (!excluded.isEmpty() && !hidden.hide(document).equals(document)) {
-      throw new Misfit(
+      throw new ValueMismatchException(
           "its row has left the filter, and removing the document would lose the excluded values in"
               + " "
               + String.join(", ", excluded)
@@ -318,10 +336,11 @@ public final class DocumentEndpoint implements Endpoint {
     }
   }
 
-  private Landing salvaged(Landing landing, Write write, Value.Struct old, Value.Struct written) {
-    return write.salvages() && strays.areLost(old, written)
-        ? Salvage.with(landing, mapping.hidden().hide(old))
-        : landing;
+  private WriteResult salvaged(
+      WriteResult result, RecordWritePlan write, Value.Struct old, Value.Struct written) {
+    return write.logsUnmapped() && unmappedFieldFinder.areLost(old, written)
+        ? UnmappedFieldBackup.with(result, mapping.hidden().hide(old))
+        : result;
   }
 
   @Override
@@ -330,12 +349,12 @@ public final class DocumentEndpoint implements Endpoint {
   }
 
   @Override
-  public boolean isLinked() {
+  public boolean usesBackReferences() {
     return false;
   }
 
   @Override
-  public Map<Links.Link, RowPath> movableRows(Key record, Content content) {
+  public Map<BackReferences.BackReference, RowPath> movableRows(Key record, RecordContent content) {
     return Map.of();
   }
 

@@ -1,14 +1,14 @@
 package io.twinbase.engine.endpoint;
 
-import io.twinbase.core.reconcile.Write;
-import io.twinbase.core.record.Content;
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
-import io.twinbase.engine.ledger.Links;
+import io.twinbase.engine.ledger.BackReferences;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.Refusal;
 import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.Transaction;
 import java.util.Collection;
 import java.util.List;
@@ -38,60 +38,61 @@ public interface Endpoint {
    * Those of some records that have lost their own row or document, or one of the rows that they
    * are linked to. It reads only keys.
    */
-  Set<Key> lacking(Map<Key, Set<Links.Link>> records);
+  Set<Key> recordsWithMissingRows(Map<Key, Set<BackReferences.BackReference>> records);
 
   /**
    * Reads each record in one snapshot. Every key has an answer.
    *
-   * @throws Refusal if a table is locked, or the records are too large or cannot all be read
+   * @throws StoreRefusedException if a table is locked, or the records are too large or cannot all
+   *     be read
    */
-  Map<Key, Reading> read(Collection<Key> keys);
+  Map<Key, RecordReadResult> read(Collection<Key> keys);
 
   /** Reads as many of the first keys as can be read together, and at least one. */
-  default Map<Key, Reading> readSome(List<Key> keys) {
+  default Map<Key, RecordReadResult> readSome(List<Key> keys) {
     try {
       return read(keys);
-    } catch (Refusal refusal) {
-      if (refusal.kind() != Refusal.Kind.MISFIT) {
+    } catch (StoreRefusedException refusal) {
+      if (refusal.kind() != StoreRefusedException.Kind.MISFIT) {
         throw refusal;
       }
       return keys.size() == 1
-          ? Map.of(keys.get(0), new Reading.Unreadable(refusal.reason()))
+          ? Map.of(keys.get(0), new RecordReadResult.Unreadable(refusal.reason()))
           : readSome(keys.subList(0, keys.size() / 2));
     }
   }
 
   /** Works out which records some changes concern. Each change is to one of {@link #watched}. */
-  void trace(List<FeedEvent.Change> changes, Marker marker);
+  void trace(List<FeedEvent.Change> changes, ChangedRecordSink sink);
 
   /**
    * Writes records in one transaction, and tells the attempt how each fared.
    *
-   * @throws Refusal if the store took none of them
+   * @throws StoreRefusedException if the store took none of them
    */
-  void write(Map<Key, Write> writes, Attempt attempt);
+  void write(Map<Key, RecordWritePlan> writes, WriteAttempt attempt);
 
   /** Why a write cannot land, as far as that can be told without the store. */
-  Optional<String> misfit(Key key, Write write);
+  Optional<String> validationError(Key key, RecordWritePlan write);
 
   /**
    * What each write needs of other rows, and gives them, by the constraints that the store has now.
    */
-  BiFunction<Key, Write, Ties> ties();
+  BiFunction<Key, RecordWritePlan, WriteDependencies> writeDependencies();
 
   /**
    * Writes records that block each other in one transaction. The strands are of this store, and
    * this is the first's.
    *
-   * @throws Refusal if the store took none of them
+   * @throws StoreRefusedException if the store took none of them
    */
-  void writeKnot(List<Strand> strands);
+  void writeCycle(List<CycleMember> members);
 
   /** Begins a transaction that is to hold nothing but a receipt. */
   Transaction begin();
 
   /** Whether readings carry links, by which {@link #trace} finds records. */
-  boolean isLinked();
+  boolean usesBackReferences();
 
   /** Whether a delete in a table can change its records without a word in the feed. */
   default boolean cascadesFrom(String table) {
@@ -102,5 +103,5 @@ public interface Endpoint {
   boolean movesRows();
 
   /** The rows of a record that can. */
-  Map<Links.Link, RowPath> movableRows(Key record, Content content);
+  Map<BackReferences.BackReference, RowPath> movableRows(Key record, RecordContent content);
 }

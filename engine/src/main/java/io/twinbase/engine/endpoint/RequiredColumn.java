@@ -2,15 +2,15 @@ package io.twinbase.engine.endpoint;
 
 import static io.twinbase.core.value.Value.Null.NULL;
 
-import io.twinbase.core.mapping.Binding;
-import io.twinbase.core.mapping.Form;
-import io.twinbase.core.mapping.Node;
-import io.twinbase.core.mapping.Operation;
+import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.EmbedLayout;
+import io.twinbase.core.mapping.RowOperation;
+import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.mapping.VersionField;
-import io.twinbase.core.record.Content;
-import io.twinbase.core.schema.Catalog;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.schema.Column;
-import io.twinbase.spi.Refusal;
+import io.twinbase.core.schema.TableCatalog;
+import io.twinbase.spi.StoreRefusedException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -25,17 +25,18 @@ import java.util.stream.Stream;
  *
  * @param fields those that can fill it; none if it is excluded, unmapped or read-only
  */
-public record RequiredColumn(Node node, String table, String name, List<Binding> fields) {
-  static List<RequiredColumn> of(TableForm form, Catalog catalog) {
+public record RequiredColumn(
+    TableNode node, String table, String name, List<ColumnBinding> fields) {
+  static List<RequiredColumn> of(TableRecordMapper form, TableCatalog catalog) {
     boolean mirror = form.mirror() != null;
     List<RequiredColumn> required = new ArrayList<>();
-    for (Node node :
-        form.root().all().filter(each -> mirror || each.allows(Operation.INSERT)).toList()) {
+    for (TableNode node :
+        form.root().all().filter(each -> mirror || each.allows(RowOperation.INSERT)).toList()) {
       String table = form.table(node).name();
       Set<String> filled = filledByTwinbase(form, node);
       for (String name : catalog.requiredColumns(table)) {
         if (!filled.contains(name) && !node.policy().onInsert().of(mirror).has(name)) {
-          List<Binding> fields =
+          List<ColumnBinding> fields =
               node.fields().stream()
                   .filter(
                       field ->
@@ -48,7 +49,7 @@ public record RequiredColumn(Node node, String table, String name, List<Binding>
     return required;
   }
 
-  private static Set<String> filledByTwinbase(TableForm form, Node node) {
+  private static Set<String> filledByTwinbase(TableRecordMapper form, TableNode node) {
     Set<String> filled = new HashSet<>(form.table(node).key());
     if (form.mirror() != null) {
       Optional.ofNullable(form.mapping().version()).map(VersionField::name).ifPresent(filled::add);
@@ -61,20 +62,20 @@ public record RequiredColumn(Node node, String table, String name, List<Binding>
     Optional.ofNullable(node.selection().softDelete())
         .ifPresent(flag -> filled.add(flag.column().name()));
     Optional.ofNullable(node.form().order())
-        .filter(Form.Order::numbered)
+        .filter(EmbedLayout.Order::numbered)
         .ifPresent(order -> filled.add(order.column().name()));
-    if (node.kind() == Node.Kind.ROOT) {
+    if (node.kind() == TableNode.Kind.ROOT) {
       Optional.ofNullable(form.mapping().ids().column()).map(Column::name).ifPresent(filled::add);
     }
     node.embeds().stream()
-        .filter(embed -> embed.kind() == Node.Kind.POINTED_AT)
-        .filter(embed -> !embed.derived() || node.form().link() != Form.Link.NONE)
+        .filter(embed -> embed.kind() == TableNode.Kind.POINTED_AT)
+        .filter(embed -> !embed.derived() || node.form().link() != EmbedLayout.Link.NONE)
         .forEach(embed -> filled.addAll(embed.join().parentColumns()));
     return filled;
   }
 
   /** Whether a record has a row of this column's node without a value for it. */
-  public boolean isLackingIn(Node root, Content record) {
+  public boolean isLackingIn(TableNode root, RecordContent record) {
     return record.rows().entrySet().stream()
         .filter(row -> root.find(row.getKey()).filter(node::equals).isPresent())
         // A flattened row without any value is not inserted.
@@ -90,10 +91,10 @@ public record RequiredColumn(Node node, String table, String name, List<Binding>
   }
 
   private String place() {
-    if (node.kind() == Node.Kind.ROOT) {
+    if (node.kind() == TableNode.Kind.ROOT) {
       return "the mapping";
     }
-    return (node.form().link() == Form.Link.NONE ? "" : "the 'through' of ")
+    return (node.form().link() == EmbedLayout.Link.NONE ? "" : "the 'through' of ")
         + "embed "
         + node.name();
   }
@@ -103,8 +104,8 @@ public record RequiredColumn(Node node, String table, String name, List<Binding>
    * the last word, because a trigger may fill such a column. If its message is withheld, any column
    * that an insert lacks is named.
    */
-  static Refusal explain(
-      Refusal refusal, List<RequiredColumn> required, Stream<RowEdits.Edit> inserts) {
+  static StoreRefusedException explain(
+      StoreRefusedException refusal, List<RequiredColumn> required, Stream<RowEdits.Edit> inserts) {
     List<RequiredColumn> named =
         required.stream()
             .filter(column -> refusal.isWithheld() || column.isNamedIn(refusal.reason()))
@@ -122,10 +123,10 @@ public record RequiredColumn(Node node, String table, String name, List<Binding>
         .orElse(refusal);
   }
 
-  private Refusal withRemedy(Refusal refusal) {
+  private StoreRefusedException withRemedy(StoreRefusedException refusal) {
     String lack =
         refusal.isWithheld() ? "the new row has no value for column " + name + ", so " : "";
-    return new Refusal(refusal.kind(), refusal.reason() + "; " + lack + remedy());
+    return new StoreRefusedException(refusal.kind(), refusal.reason() + "; " + lack + remedy());
   }
 
   private boolean isNamedIn(String reason) {

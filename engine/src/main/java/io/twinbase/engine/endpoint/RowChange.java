@@ -3,8 +3,8 @@ package io.twinbase.engine.endpoint;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.mapping.Mapping;
-import io.twinbase.core.mapping.Node;
-import io.twinbase.core.record.Content;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Table;
@@ -31,13 +31,17 @@ record RowChange(
     @Nullable Row before,
     @Nullable Row after) {
   static List<RowChange> between(
-      TableForm form, Function<Node, Table> tables, Key record, Content from, Content to) {
+      TableRecordMapper form,
+      Function<TableNode, Table> tables,
+      Key record,
+      RecordContent from,
+      RecordContent to) {
     Mapping mapping = form.mapping();
     Set<RowPath> paths = new TreeSet<>(mapping.editable(from).rows().keySet());
     paths.addAll(mapping.editable(to).rows().keySet());
     List<RowChange> changes = new ArrayList<>();
     for (RowPath path : paths) {
-      Node node = mapping.node(path);
+      TableNode node = mapping.node(path);
       Table table = tables.apply(node);
       List<ForeignKey> toParent =
           table.foreignKeys().stream()
@@ -56,7 +60,8 @@ record RowChange(
     return changes;
   }
 
-  private static @Nullable Row row(TableForm form, Key record, Content content, RowPath path) {
+  private static @Nullable Row row(
+      TableRecordMapper form, Key record, RecordContent content, RowPath path) {
     return content.has(path) && form.mapping().node(path).isOwned()
         ? form.assumedRow(record, content, path)
         : null;
@@ -72,11 +77,11 @@ record RowChange(
   }
 
   /** What the row held in some columns and no longer does. */
-  Optional<Key> left(List<String> columns) {
+  Optional<Key> releasedValue(List<String> columns) {
     return onlyIn(before, after, columns);
   }
 
-  Optional<Key> taken(List<String> columns) {
+  Optional<Key> acquiredValue(List<String> columns) {
     return onlyIn(after, before, columns);
   }
 

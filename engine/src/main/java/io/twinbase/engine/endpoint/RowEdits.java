@@ -1,11 +1,11 @@
 package io.twinbase.engine.endpoint;
 
-import io.twinbase.core.mapping.Node;
-import io.twinbase.core.record.Content;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
-import io.twinbase.engine.ledger.Links;
+import io.twinbase.engine.ledger.BackReferences;
 import java.util.List;
 import java.util.Map;
 
@@ -25,11 +25,11 @@ record RowEdits(
     List<Edit> rekeyings,
     List<Edit> deletes,
     Map<RowPath, Key> pending,
-    Content expected) {
+    RecordContent expected) {
   /** One row, in the store's terms. */
-  record Edit(Node node, RowPath path, Key key, Row row) {
-    Links.Link link() {
-      return new Links.Link(node.table().name(), key, false);
+  record Edit(TableNode node, RowPath path, Key key, Row row) {
+    BackReferences.BackReference reference() {
+      return new BackReferences.BackReference(node.table().name(), key, false);
     }
   }
 

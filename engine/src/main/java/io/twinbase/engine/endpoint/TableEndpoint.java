@@ -1,24 +1,24 @@
 package io.twinbase.engine.endpoint;
 
-import io.twinbase.core.mapping.DocumentSurvey;
-import io.twinbase.core.mapping.Filter;
-import io.twinbase.core.mapping.Node;
-import io.twinbase.core.mapping.Operation;
+import io.twinbase.core.mapping.DocumentStructure;
+import io.twinbase.core.mapping.RootRowFilter;
+import io.twinbase.core.mapping.RowOperation;
 import io.twinbase.core.mapping.Side;
-import io.twinbase.core.reconcile.Write;
-import io.twinbase.core.record.Content;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
-import io.twinbase.core.schema.Catalog;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Key;
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.ledger.Links;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.engine.ledger.BackReferences;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.Refusal;
 import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
 import io.twinbase.spi.Transaction;
 import java.time.Instant;
@@ -43,12 +43,12 @@ import java.util.stream.Stream;
 /** Records as a root table's rows and the rows embedded in them. */
 public final class TableEndpoint implements Endpoint {
   private final TableStore store;
-  private final Catalog catalog;
-  private final TableForm form;
+  private final TableCatalog catalog;
+  private final TableRecordMapper form;
   private final Side side;
-  private final Cascades cascades;
-  private final CurrentCatalog currentCatalog;
-  private final CascadeRules cascadeRules;
+  private final SilentCascadeTracker cascades;
+  private final RefreshingCatalog refreshingCatalog;
+  private final CascadeDeletePolicy cascadePolicy;
 
   /** Whether the initial copy is still to come or under way. */
   private final BooleanSupplier copying;
@@ -58,21 +58,21 @@ public final class TableEndpoint implements Endpoint {
   /** {@code mapped} names the store's tables whose rows some mapping sends. */
   public TableEndpoint(
       TableStore store,
-      Catalog catalog,
-      TableForm form,
+      TableCatalog catalog,
+      TableRecordMapper form,
       Side side,
       Set<String> mapped,
-      CascadeRules cascadeRules,
+      CascadeDeletePolicy cascadePolicy,
       BooleanSupplier copying) {
     this.copying = copying;
     this.store = store;
     this.catalog = catalog;
     this.form = form;
     this.side = side;
-    cascades = new Cascades(catalog, store.announcesCascades(), form, mapped);
-    currentCatalog = new CurrentCatalog(store);
-    this.cascadeRules = cascadeRules;
-    movesRows = form.root().all().anyMatch(Claims::isMovable);
+    cascades = new SilentCascadeTracker(catalog, store.announcesCascades(), form, mapped);
+    refreshingCatalog = new RefreshingCatalog(store);
+    this.cascadePolicy = cascadePolicy;
+    movesRows = form.root().all().anyMatch(RowMovePlanner::isMovable);
   }
 
   @Override
@@ -100,7 +100,7 @@ public final class TableEndpoint implements Endpoint {
         .filter(node -> !node.derived())
         .flatMap(
             node ->
-                node.allows(Operation.CREATE)
+                node.allows(RowOperation.CREATE)
                     ? Stream.of(node, node.embeds().get(0))
                     : Stream.of(node))
         .map(node -> form.table(node).dataset())
@@ -110,11 +110,11 @@ public final class TableEndpoint implements Endpoint {
 
   @Override
   public List<Key> recordKeys(List<Key> storeKeys) {
-    IdColumn.of(form.identities())
+    IdColumnAliasUpdater.of(form.keyResolver())
         .ifPresent(
             column -> {
               try (TableStore.Snapshot snapshot = snapshot()) {
-                column.learn(snapshot, storeKeys);
+                column.updateAliasesFromRows(snapshot, storeKeys);
               }
             });
     return storeKeys.stream().map(form::recordKey).toList();
@@ -129,18 +129,18 @@ public final class TableEndpoint implements Endpoint {
    * The tables whose rows would hold back the delete of a record, as it would cascade into them.
    */
   public SortedSet<String> forbiddenCascades() {
-    return cascadeRules.forbiddenTables(catalog);
+    return cascadePolicy.forbiddenTables(catalog);
   }
 
   /** Those of some rows, of any tables, that exist. */
-  Set<Links.Link> existing(Collection<Links.Link> rows) {
+  Set<BackReferences.BackReference> existing(Collection<BackReferences.BackReference> rows) {
     Map<String, List<Key>> keys =
         rows.stream()
             .collect(
                 Collectors.groupingBy(
-                    Links.Link::table,
+                    BackReferences.BackReference::table,
                     TreeMap::new,
-                    Collectors.mapping(Links.Link::row, Collectors.toList())));
+                    Collectors.mapping(BackReferences.BackReference::row, Collectors.toList())));
     List<Table> tables =
         keys.keySet().stream()
             .flatMap(
@@ -151,17 +151,20 @@ public final class TableEndpoint implements Endpoint {
                         .map(form::table)
                         .filter(table -> table.name().equals(name))
                         .findFirst()
-                        .or(() -> currentCatalog.describe(name))
+                        .or(() -> refreshingCatalog.describe(name))
                         .stream())
             .toList();
-    Set<Links.Link> existing = new HashSet<>();
+    Set<BackReferences.BackReference> existing = new HashSet<>();
     try (TableStore.Snapshot snapshot = snapshot()) {
       for (Table table : tables) {
         snapshot
             .select(
                 table.showing(List.of()), table.key(), keys.getOrDefault(table.name(), List.of()))
             .forEach(
-                row -> existing.add(new Links.Link(table.name(), row.key(table.key()), false)));
+                row ->
+                    existing.add(
+                        new BackReferences.BackReference(
+                            table.name(), row.key(table.key()), false)));
       }
     }
     return existing;
@@ -173,18 +176,20 @@ public final class TableEndpoint implements Endpoint {
   }
 
   @Override
-  public Set<Key> lacking(Map<Key, Set<Links.Link>> records) {
-    Map<Links.Link, List<Key>> holders = new LinkedHashMap<>();
+  public Set<Key> recordsWithMissingRows(Map<Key, Set<BackReferences.BackReference>> records) {
+    Map<BackReferences.BackReference, List<Key>> holders = new LinkedHashMap<>();
     records.forEach(
-        (record, links) ->
+        (record, references) ->
             Stream.concat(
-                    links.stream(),
+                    references.stream(),
                     form.ownKey(record).stream()
-                        .map(key -> new Links.Link(dataset().name(), key, false)))
-                .filter(link -> !link.cascades())
+                        .map(key -> new BackReferences.BackReference(dataset().name(), key, false)))
+                .filter(reference -> !reference.cascades())
                 .forEach(
-                    link ->
-                        holders.computeIfAbsent(link, unused -> new ArrayList<>()).add(record)));
+                    reference ->
+                        holders
+                            .computeIfAbsent(reference, unused -> new ArrayList<>())
+                            .add(record)));
     holders.keySet().removeAll(existing(holders.keySet()));
     return holders.values().stream()
         .flatMap(List::stream)
@@ -192,33 +197,34 @@ public final class TableEndpoint implements Endpoint {
   }
 
   @Override
-  public Map<Key, Reading> read(Collection<Key> keys) {
+  public Map<Key, RecordReadResult> read(Collection<Key> keys) {
     try (TableStore.Snapshot snapshot = snapshot()) {
-      IdColumn.of(form.identities()).ifPresent(column -> column.seek(snapshot, keys));
-      Map<Key, Stored> trees =
-          RowTrees.weighing(
+      IdColumnAliasUpdater.of(form.keyResolver())
+          .ifPresent(column -> column.findRowsOf(snapshot, keys));
+      Map<Key, StoredRecordRows> trees =
+          RecordRowsReader.withSizeLimit(
                   form,
                   keys.size(),
                   snapshot,
                   (node, by, values) -> snapshot.select(form.table(node), by, values))
               .read(keys, form::ownKey);
       Set<Key> outside = outside(snapshot, trees);
-      Map<Key, Reading> readings = new LinkedHashMap<>();
+      Map<Key, RecordReadResult> readResults = new LinkedHashMap<>();
       trees.forEach(
           (key, stored) ->
-              readings.put(
+              readResults.put(
                   key,
-                  new Reading.Found(
+                  new RecordReadResult.Found(
                       form.project(key, stored),
-                      links(stored),
+                      references(stored),
                       null,
-                      DocumentSurvey.NONE,
+                      DocumentStructure.NONE,
                       Set.of(),
                       outside.contains(key),
                       stored.departed(),
-                      form.flaws(key, stored),
+                      form.invalidValues(key, stored),
                       stored.locator(form.mapping()))));
-      return readings;
+      return readResults;
     }
   }
 
@@ -227,8 +233,8 @@ public final class TableEndpoint implements Endpoint {
         form.root().all().map(node -> form.table(node).name()).distinct().toList());
   }
 
-  private Set<Key> outside(TableStore.Reader rows, Map<Key, Stored> trees) {
-    Filter filter = form.mapping().filter();
+  private Set<Key> outside(TableStore.Reader rows, Map<Key, StoredRecordRows> trees) {
+    RootRowFilter filter = form.mapping().filter();
     if (filter == null || side != form.mapping().columnSide()) {
       return Set.of();
     }
@@ -248,62 +254,68 @@ public final class TableEndpoint implements Endpoint {
     return Set.copyOf(byRow.values());
   }
 
-  private Set<Links.Link> links(Stored stored) {
-    if (!isLinked()) {
+  private Set<BackReferences.BackReference> references(StoredRecordRows stored) {
+    if (!usesBackReferences()) {
       return Set.of();
     }
-    Set<Links.Link> links = new LinkedHashSet<>(stored.unshown());
+    Set<BackReferences.BackReference> references = new LinkedHashSet<>(stored.unshown());
     stored
         .rows()
         .rows()
         .forEach(
             (path, row) -> {
-              Node node = form.mapping().node(path);
+              TableNode node = form.mapping().node(path);
               if (!path.isRoot()) {
-                links.add(new Links.Link(node.table().name(), row.key(node.table().key()), false));
+                references.add(
+                    new BackReferences.BackReference(
+                        node.table().name(), row.key(node.table().key()), false));
               }
-              cascades.links(node, row).forEach(links::add);
+              cascades.references(node, row).forEach(references::add);
             });
-    return links;
+    return references;
   }
 
   @Override
-  public void trace(List<FeedEvent.Change> changes, Marker marker) {
+  public void trace(List<FeedEvent.Change> changes, ChangedRecordSink sink) {
     String root = form.table(form.root()).name();
     for (FeedEvent.Change change : changes) {
-      cascades.trace(change, marker);
+      cascades.trace(change, sink);
       if (change.dataset().equals(root)) {
-        marker.record(form.recordKey(change.key()), change);
+        sink.record(form.recordKey(change.key()), change);
       }
     }
-    Optional<IdColumn> ids = IdColumn.of(form.identities());
+    Optional<IdColumnAliasUpdater> ids = IdColumnAliasUpdater.of(form.keyResolver());
     if (!form.root().embeds().isEmpty() || ids.isPresent()) {
       try (TableStore.Snapshot snapshot = snapshot()) {
-        ids.ifPresent(column -> traceIds(column, snapshot, changes, marker));
-        new Tracer(snapshot, changes, form::recordKey, marker).traceEmbedsOf(form.root());
-      } catch (Refusal lockedOrTooMany) {
-        marker.rescan();
+        ids.ifPresent(column -> traceIds(column, snapshot, changes, sink));
+        new EmbeddedChangeTracer(snapshot, changes, form::recordKey, sink)
+            .traceEmbedsOf(form.root());
+      } catch (StoreRefusedException lockedOrTooMany) {
+        sink.rescan();
       }
     }
   }
 
   /** A row whose column names another document now is a new record. */
   private void traceIds(
-      IdColumn column, TableStore.Reader rows, List<FeedEvent.Change> changes, Marker marker) {
+      IdColumnAliasUpdater column,
+      TableStore.Reader rows,
+      List<FeedEvent.Change> changes,
+      ChangedRecordSink sink) {
     List<FeedEvent.Change> own =
         changes.stream().filter(change -> change.dataset().equals(dataset().name())).toList();
-    column.learn(rows, own.stream().map(FeedEvent.Change::key).distinct().toList());
-    own.forEach(change -> marker.parent(form.recordKey(change.key()), change));
+    column.updateAliasesFromRows(rows, own.stream().map(FeedEvent.Change::key).distinct().toList());
+    own.forEach(change -> sink.parent(form.recordKey(change.key()), change));
   }
 
   @Override
-  public void write(Map<Key, Write> writes, Attempt attempt) {
-    TableWriter writer = null;
-    try (Minting transaction = new Minting(store.begin())) {
+  public void write(Map<Key, RecordWritePlan> writes, WriteAttempt attempt) {
+    TableRecordWriter writer = null;
+    try (KeyGeneratingTransaction transaction = new KeyGeneratingTransaction(store.begin())) {
       writer = writer(transaction, attempt);
       writer.write(writes);
-    } catch (Refusal refusal) {
-      throw writer == null || refusal.kind() != Refusal.Kind.MISFIT
+    } catch (StoreRefusedException refusal) {
+      throw writer == null || refusal.kind() != StoreRefusedException.Kind.MISFIT
           ? refusal
           : RequiredColumn.explain(refusal, requiredColumns(), writer.inserts());
     }
@@ -314,32 +326,32 @@ public final class TableEndpoint implements Endpoint {
     return RequiredColumn.of(form, catalog);
   }
 
-  TableWriter writer(Minting transaction, Attempt attempt) {
-    return new TableWriter(
+  TableRecordWriter writer(KeyGeneratingTransaction transaction, WriteAttempt attempt) {
+    return new TableRecordWriter(
         form,
         transaction,
         attempt,
-        new Claims(form, side, transaction, attempt),
-        new DeleteGuard(side, currentCatalog, cascadeRules, transaction, attempt),
-        new RowRestorer(form, side, catalog, currentCatalog, attempt.trash()),
-        new CascadeRestorer(currentCatalog, transaction));
+        new RowMovePlanner(form, side, transaction, attempt),
+        new CascadeDeleteGuard(side, refreshingCatalog, cascadePolicy, transaction, attempt),
+        new DeletedRowRestorer(form, side, catalog, refreshingCatalog, attempt.trash()),
+        new CascadeRestorer(refreshingCatalog, transaction));
   }
 
   @Override
-  public Optional<String> misfit(Key key, Write write) {
+  public Optional<String> validationError(Key key, RecordWritePlan write) {
     try {
-      Content.Editor rows = Content.ABSENT.edit();
+      RecordContent.Editor rows = RecordContent.ABSENT.edit();
       write
-          .seen()
+          .lastRead()
           .rows()
           .keySet()
-          .forEach(path -> rows.put(path, form.assumedRow(key, write.seen(), path)));
-      new RowPlanner(
+          .forEach(path -> rows.put(path, form.assumedRow(key, write.lastRead(), path)));
+      new RowEditPlanner(
               form,
               key,
-              new Stored(form.ownKey(key), rows.done(), Set.of(), Set.of(), false),
-              write.seen(),
-              write.applyTo(write.seen()),
+              new StoredRecordRows(form.ownKey(key), rows.done(), Set.of(), Set.of(), false),
+              write.lastRead(),
+              write.applyTo(write.lastRead()),
               Map.of(),
               (node, by, value) ->
                   List.of(
@@ -350,23 +362,24 @@ public final class TableEndpoint implements Endpoint {
                           .with(node.selection().match())))
           .plan(InstantSource.fixed(Instant.EPOCH));
       return Optional.empty();
-    } catch (Unready e) { // What it waits for may be written in the same sync.
+    } catch (MissingDependencyException e) { // What it waits for may be written in the same sync.
       return Optional.empty();
-    } catch (Misfit e) {
+    } catch (ValueMismatchException e) {
       return Optional.of(e.reason());
     }
   }
 
   @Override
-  public BiFunction<Key, Write, Ties> ties() {
+  public BiFunction<Key, RecordWritePlan, WriteDependencies> writeDependencies() {
     return (key, write) ->
-        Ties.of(
-            RowChange.between(form, form::table, key, write.seen(), write.applyTo(write.seen())));
+        WriteDependencies.of(
+            RowChange.between(
+                form, form::table, key, write.lastRead(), write.applyTo(write.lastRead())));
   }
 
   @Override
-  public void writeKnot(List<Strand> strands) {
-    KnotWriter.write(store, catalog, strands);
+  public void writeCycle(List<CycleMember> members) {
+    WriteCycleWriter.write(store, catalog, members);
   }
 
   @Override
@@ -380,21 +393,21 @@ public final class TableEndpoint implements Endpoint {
   }
 
   @Override
-  public boolean isLinked() {
+  public boolean usesBackReferences() {
     return !form.root().embeds().isEmpty() || !cascades.parents().isEmpty();
   }
 
   @Override
-  public Map<Links.Link, RowPath> movableRows(Key record, Content content) {
-    Map<Links.Link, RowPath> rows = new LinkedHashMap<>();
+  public Map<BackReferences.BackReference, RowPath> movableRows(Key record, RecordContent content) {
+    Map<BackReferences.BackReference, RowPath> rows = new LinkedHashMap<>();
     for (RowPath path : content.rows().keySet()) {
       form.root()
           .find(path)
-          .filter(node -> Claims.isMovable(node) && !path.isPending())
+          .filter(node -> RowMovePlanner.isMovable(node) && !path.isPending())
           .ifPresent(
               node ->
                   rows.put(
-                      new Links.Link(
+                      new BackReferences.BackReference(
                           node.table().name(), form.rowKey(record, content, path), false),
                       path));
     }

@@ -2,12 +2,12 @@ package io.twinbase.engine.endpoint;
 
 import static io.twinbase.core.value.Value.Null.NULL;
 
-import io.twinbase.core.mapping.Binding;
+import io.twinbase.core.mapping.ColumnBinding;
 import io.twinbase.core.mapping.Mapping;
-import io.twinbase.core.mapping.Node;
-import io.twinbase.core.reconcile.Entry;
-import io.twinbase.core.reconcile.Write;
-import io.twinbase.core.record.Content;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.value.Key;
@@ -26,7 +26,7 @@ import java.util.stream.Stream;
  * @param parentColumns the columns of {@code parent} that the columns equal; empty for its key
  */
 public record TableReference(
-    Node node, List<String> columns, String parent, List<String> parentColumns) {
+    TableNode node, List<String> columns, String parent, List<String> parentColumns) {
   /** All of a mapping's references, without those that tie an embedded row to its own record. */
   public static List<TableReference> of(Mapping mapping) {
     return mapping
@@ -36,25 +36,25 @@ public record TableReference(
         .flatMap(TableReference::of)
         .filter(
             reference ->
-                reference.node.kind() == Node.Kind.POINTED_AT
+                reference.node.kind() == TableNode.Kind.POINTED_AT
                     || !reference.columns.equals(reference.node.join().columns()))
         .toList();
   }
 
-  private static Stream<TableReference> of(Node node) {
+  private static Stream<TableReference> of(TableNode node) {
     List<TableReference> all = new ArrayList<>();
     for (ForeignKey key : node.table().foreignKeys()) {
       all.add(new TableReference(node, key.columns(), key.parent(), key.parentColumns()));
     }
-    for (Binding binding : bindingsOf(node).toList()) {
+    for (ColumnBinding binding : bindingsOf(node).toList()) {
       String parent = binding.references();
       if (parent != null) {
         all.add(new TableReference(node, List.of(binding.column().name()), parent, List.of()));
       }
     }
-    for (Node embed : node.embeds()) {
-      if (embed.kind() == Node.Kind.POINTED_AT) {
-        Node.Join join = embed.join();
+    for (TableNode embed : node.embeds()) {
+      if (embed.kind() == TableNode.Kind.POINTED_AT) {
+        TableNode.Join join = embed.join();
         all.add(
             new TableReference(node, join.parentColumns(), embed.table().name(), join.columns()));
       }
@@ -62,7 +62,7 @@ public record TableReference(
     return all.stream();
   }
 
-  private static Stream<Binding> bindingsOf(Node node) {
+  private static Stream<ColumnBinding> bindingsOf(TableNode node) {
     return Stream.concat(node.key().stream(), node.fields().stream());
   }
 
@@ -77,32 +77,33 @@ public record TableReference(
   }
 
   /** The records of the parent's mapping that a write makes a record refer to. */
-  public Set<Key> addedBy(Write write, Key record, Identities own, Identities parents) {
+  public Set<Key> addedBy(
+      RecordWritePlan write, Key record, RecordKeyResolver own, RecordKeyResolver parents) {
     return recordsOf(valuesAddedBy(write, record, own), parents);
   }
 
   /** The references that a write adds, each as a row's key or as a document's id. */
-  public Set<Key> valuesAddedBy(Write write, Key record, Identities own) {
-    Set<Key> added = valuesIn(write.applyTo(write.seen()), record, own);
+  public Set<Key> valuesAddedBy(RecordWritePlan write, Key record, RecordKeyResolver own) {
+    Set<Key> added = valuesIn(write.applyTo(write.lastRead()), record, own);
     if (!added.isEmpty()) {
-      added.removeAll(valuesIn(write.seen(), record, own));
+      added.removeAll(valuesIn(write.lastRead(), record, own));
     }
     return added;
   }
 
   /** What the ledger knows of the records of the parent's mapping that a record refers to. */
-  public Stream<Entry> entriesNamedBy(
-      Content content, Key record, Identities own, Identities parents) {
-    return recordsOf(valuesIn(content, record, own), parents).stream().map(parents::entry);
+  public Stream<RecordState> entriesNamedBy(
+      RecordContent content, Key record, RecordKeyResolver own, RecordKeyResolver parents) {
+    return recordsOf(valuesIn(content, record, own), parents).stream().map(parents::state);
   }
 
-  private static Set<Key> recordsOf(Set<Key> references, Identities parents) {
+  private static Set<Key> recordsOf(Set<Key> references, RecordKeyResolver parents) {
     Set<Key> records = new LinkedHashSet<>();
     references.forEach(values -> recordOf(values, parents).ifPresent(records::add));
     return records;
   }
 
-  private Set<Key> valuesIn(Content content, Key record, Identities own) {
+  private Set<Key> valuesIn(RecordContent content, Key record, RecordKeyResolver own) {
     Set<Key> found = new LinkedHashSet<>();
     for (RowPath path : content.rows().keySet()) {
       if (own.mapping.root().find(path).filter(node::equals).isPresent()) {
@@ -117,14 +118,17 @@ public record TableReference(
 
   /** NULL if the record does not show the column. */
   private static Value value(
-      Content content, RowPath path, String column, Key record, Identities own) {
-    Node holder = own.mapping.node(path);
+      RecordContent content, RowPath path, String column, Key record, RecordKeyResolver own) {
+    TableNode holder = own.mapping.node(path);
     int inKey = holder.keyColumns().indexOf(column);
     int inJoin = holder.join().columns().indexOf(column);
     if (inKey >= 0 && path.isRoot()) {
       return own.rowKey(record)
           .filter(row -> inKey < row.parts().size())
-          .map(row -> own.pointers.shown(holder.key().get(inKey), row.parts().get(inKey)))
+          .map(
+              row ->
+                  own.referenceTranslator.toDocumentValue(
+                      holder.key().get(inKey), row.parts().get(inKey)))
           .orElse(NULL);
     } else if (inKey >= 0 && inKey < path.last().key().parts().size()) {
       return path.last().key().parts().get(inKey);
@@ -134,9 +138,9 @@ public record TableReference(
       return content.row(path).get(holder.recordName(column));
     }
     // A document can hold the reference in the object of the row that it points at.
-    for (Node embed : holder.embeds()) {
+    for (TableNode embed : holder.embeds()) {
       int pointer = embed.join().parentColumns().indexOf(column);
-      if (embed.kind() == Node.Kind.POINTED_AT && pointer >= 0) {
+      if (embed.kind() == TableNode.Kind.POINTED_AT && pointer >= 0) {
         return content
             .row(path.child(embed.name(), Key.NONE))
             .get(embed.recordName(embed.join().columns().get(pointer)));
@@ -145,7 +149,7 @@ public record TableReference(
     return holder.selection().match().get(column);
   }
 
-  private static Optional<Key> recordOf(Key values, Identities parents) {
+  private static Optional<Key> recordOf(Key values, RecordKeyResolver parents) {
     if (values.parts().size() == 1 && values.parts().get(0) instanceof Value.Verbatim id) {
       return Optional.of(Key.of(id.held())).filter(record -> parents.aliasOf(record).isPresent());
     }

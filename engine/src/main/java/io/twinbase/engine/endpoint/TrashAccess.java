@@ -1,8 +1,8 @@
 package io.twinbase.engine.endpoint;
 
 import io.twinbase.core.value.Key;
+import io.twinbase.engine.ledger.BackReferences;
 import io.twinbase.engine.ledger.DeletedRecord;
-import io.twinbase.engine.ledger.Links;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -17,13 +17,13 @@ public interface TrashAccess {
    *
    * @param movable those of its rows that may turn up again under another parent
    */
-  void keep(Key record, DeletedRecord deleted, Set<Links.Link> movable);
+  void keep(Key record, DeletedRecord deleted, Set<BackReferences.BackReference> movable);
 
   /** The items that a record's write is to put back. */
   List<DeletedRecord> restoring(Key record);
 
   /** The items that hold any of some embedded rows, by their numbers, oldest first. */
-  Map<Long, DeletedRecord> holding(Set<Links.Link> rows);
+  Map<Long, DeletedRecord> holding(Set<BackReferences.BackReference> rows);
 
   /** Some rows of an item have turned up again. If the batch commits, only the rest stays. */
   void reclaimed(long item, DeletedRecord rest);

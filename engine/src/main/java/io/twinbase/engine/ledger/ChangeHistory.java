@@ -25,7 +25,7 @@ public final class ChangeHistory {
   private static final Target ANYTHING = new Target(Kind.ANYTHING, ROOT, Key.NONE, null);
   private static final int MOST_EDITS = 10_000;
 
-  private final Touch last;
+  private final TimedChange last;
   private final @Nullable ChangeHistory rest;
   private final int length;
   private final boolean hasDeletes;
@@ -54,17 +54,17 @@ public final class ChangeHistory {
   public record Target(Kind kind, String table, Key row, @Nullable List<String> columns) {}
 
   /** One change. */
-  public record Touch(Target target, Instant at) {}
+  public record TimedChange(Target target, Instant at) {}
 
   private ChangeHistory() {
-    last = new Touch(ANYTHING, Instant.EPOCH);
+    last = new TimedChange(ANYTHING, Instant.EPOCH);
     rest = null;
     length = 0;
     hasDeletes = false;
     hasOneTime = true;
   }
 
-  private ChangeHistory(Touch last, ChangeHistory rest) {
+  private ChangeHistory(TimedChange last, ChangeHistory rest) {
     this.last = last;
     this.rest = rest;
     length = rest.length + 1;
@@ -74,19 +74,19 @@ public final class ChangeHistory {
 
   /** A change of which only the time is known. */
   static ChangeHistory ofAnything(Instant at) {
-    return NONE.with(new Touch(ANYTHING, at));
+    return NONE.with(new TimedChange(ANYTHING, at));
   }
 
-  static ChangeHistory of(List<Touch> touches) {
+  static ChangeHistory of(List<TimedChange> changes) {
     ChangeHistory history = NONE;
-    for (Touch touch : touches) {
-      history = history.with(touch);
+    for (TimedChange change : changes) {
+      history = history.with(change);
     }
     return history;
   }
 
-  public ChangeHistory with(Touch touch) {
-    return new ChangeHistory(touch, this);
+  public ChangeHistory with(TimedChange change) {
+    return new ChangeHistory(change, this);
   }
 
   ChangeHistory and(ChangeHistory other) {
@@ -106,9 +106,11 @@ public final class ChangeHistory {
    */
   ChangeHistory until(Instant moment) {
     return of(
-        touches().stream()
-            .filter(touch -> !touch.target().kind().deletes() || !touch.at().isAfter(moment))
-            .map(touch -> touch.at().isAfter(moment) ? new Touch(touch.target(), moment) : touch)
+        changes().stream()
+            .filter(change -> !change.target().kind().deletes() || !change.at().isAfter(moment))
+            .map(
+                change ->
+                    change.at().isAfter(moment) ? new TimedChange(change.target(), moment) : change)
             .toList());
   }
 
@@ -125,11 +127,11 @@ public final class ChangeHistory {
   }
 
   /** The last touch of each target. */
-  public List<Touch> touches() {
+  public List<TimedChange> changes() {
     if (length <= 1) {
       return isEmpty() ? List.of() : List.of(last);
     }
-    Map<Target, Touch> latest = new LinkedHashMap<>();
+    Map<Target, TimedChange> latest = new LinkedHashMap<>();
     for (ChangeHistory link = this; link.rest != null; link = link.rest) {
       latest.merge(link.last.target(), link.last, (a, b) -> a.at().isAfter(b.at()) ? a : b);
     }
@@ -137,30 +139,30 @@ public final class ChangeHistory {
   }
 
   /** The oldest edits become one change to anything. Deletes are all kept. */
-  private static List<Touch> bounded(List<Touch> touches) {
-    if (touches.size() <= MOST_EDITS) {
-      return touches;
+  private static List<TimedChange> bounded(List<TimedChange> changes) {
+    if (changes.size() <= MOST_EDITS) {
+      return changes;
     }
-    touches.stream()
-        .filter(touch -> touch.target().kind() == Kind.EDIT)
-        .map(Touch::at)
+    changes.stream()
+        .filter(change -> change.target().kind() == Kind.EDIT)
+        .map(TimedChange::at)
         .sorted(Comparator.reverseOrder())
         .skip(MOST_EDITS)
         .findFirst()
         .ifPresent(
             until -> {
-              touches.removeIf(
-                  touch -> !touch.target().kind().deletes() && !touch.at().isAfter(until));
-              touches.add(new Touch(ANYTHING, until));
+              changes.removeIf(
+                  change -> !change.target().kind().deletes() && !change.at().isAfter(until));
+              changes.add(new TimedChange(ANYTHING, until));
             });
-    return touches;
+    return changes;
   }
 
-  void write(Encoder out) {
+  void write(LedgerEncoder out) {
     out.each(
-        touches(),
-        touch -> {
-          Target target = touch.target();
+        changes(),
+        change -> {
+          Target target = change.target();
           out.constant(target.kind());
           out.text(target.table());
           out.key(target.row());
@@ -168,15 +170,15 @@ public final class ChangeHistory {
           if (target.columns() != null) {
             out.each(target.columns(), out::text);
           }
-          out.instant(touch.at());
+          out.instant(change.at());
         });
   }
 
-  static ChangeHistory read(Decoder in) {
+  static ChangeHistory read(LedgerDecoder in) {
     return of(
         in.each(
             () ->
-                new Touch(
+                new TimedChange(
                     new Target(
                         in.constant(Kind.values()),
                         in.text(),
@@ -188,16 +190,16 @@ public final class ChangeHistory {
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof ChangeHistory that
-        && Set.copyOf(touches()).equals(Set.copyOf(that.touches()));
+        && Set.copyOf(changes()).equals(Set.copyOf(that.changes()));
   }
 
   @Override
   public int hashCode() {
-    return Set.copyOf(touches()).hashCode();
+    return Set.copyOf(changes()).hashCode();
   }
 
   @Override
   public String toString() {
-    return touches().toString();
+    return changes().toString();
   }
 }

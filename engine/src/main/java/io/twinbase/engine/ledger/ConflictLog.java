@@ -4,11 +4,11 @@ import static io.twinbase.core.mapping.Side.FIRST;
 import static io.twinbase.core.mapping.Side.SECOND;
 
 import io.twinbase.core.mapping.Mapping;
-import io.twinbase.core.mapping.Sides;
+import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
-import io.twinbase.spi.Scale;
+import io.twinbase.spi.ReadSizeLimiter;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -29,16 +29,16 @@ public final class ConflictLog {
           + " conflicts";
 
   // A discarded change is the only trace of a difference, so it does not age until a side is taken.
-  private static final Instant AGELESS = Waits.NEVER;
+  private static final Instant AGELESS = WaitTimes.NEVER;
 
-  private final Db db;
+  private final LedgerConnection db;
 
   /**
    * A conflict in the log.
    *
    * @param label the field as the document names it
    */
-  public record Logged(
+  public record LoggedConflict(
       long id,
       int mapping,
       Key key,
@@ -46,7 +46,7 @@ public final class ConflictLog {
       boolean open,
       Instant foundAt,
       Conflict conflict,
-      Sides<String> stores) {
+      PerSide<String> stores) {
     /** Changes with either version, and with the outcome. */
     public long revision() {
       CRC32C sum = new CRC32C();
@@ -63,7 +63,7 @@ public final class ConflictLog {
     }
   }
 
-  ConflictLog(Db db) {
+  ConflictLog(LedgerConnection db) {
     this.db = db;
   }
 
@@ -110,7 +110,7 @@ public final class ConflictLog {
 
   /** Erases the settled conflicts that lie in some subtrees of a mapping's records. */
   void eraseSettled(int mapping, Map<Key, Set<RowPath>> subtrees) {
-    for (Logged logged :
+    for (LoggedConflict logged :
         db.queryAmong(
             SELECT + " WHERE mapping = ? AND NOT open AND key IN (%s)",
             mapping,
@@ -132,8 +132,8 @@ public final class ConflictLog {
    * The conflicts on numbers that are open, or were settled since a moment. It looks at no more
    * than {@code most} open and as many settled conflicts, so that a flood cannot slow a status.
    */
-  public List<Logged> onNumbers(Instant since, int most) {
-    List<Logged> found = new ArrayList<>();
+  public List<LoggedConflict> onNumbers(Instant since, int most) {
+    List<LoggedConflict> found = new ArrayList<>();
     found.addAll(db.query(amongSome("open LIMIT ?"), this::read, most));
     found.addAll(
         db.query(
@@ -155,7 +155,7 @@ public final class ConflictLog {
         + ") AND length(detail) < 4096";
   }
 
-  public Optional<Logged> get(long id) {
+  public Optional<LoggedConflict> get(long id) {
     return db.one(SELECT + " WHERE id = ?", this::read, id);
   }
 
@@ -180,7 +180,7 @@ public final class ConflictLog {
             row -> row.getLong(1),
             limit,
             offset)) {
-      if (bytes < Scale.BATCH_BYTES) {
+      if (bytes < ReadSizeLimiter.BATCH_BYTES) {
         ids.add(id);
         bytes += db.count("SELECT length(detail) FROM conflicts WHERE id = ?", id);
       }
@@ -215,23 +215,23 @@ public final class ConflictLog {
         AGELESS);
   }
 
-  public List<Logged> open(int mapping, Key key) {
+  public List<LoggedConflict> open(int mapping, Key key) {
     return db.query(SELECT + " WHERE mapping = ? AND key = ? AND open", this::read, mapping, key);
   }
 
   private static byte[] encode(Conflict conflict) {
-    return Encoder.bytes(out -> out.conflict(conflict));
+    return LedgerEncoder.bytes(out -> out.conflict(conflict));
   }
 
-  private Logged read(ResultSet row) throws SQLException {
-    return new Logged(
+  private LoggedConflict read(ResultSet row) throws SQLException {
+    return new LoggedConflict(
         row.getLong(1),
         row.getInt(2),
         db.key(row, 3),
         row.getString(4),
         row.getBoolean(5),
-        Db.instant(row.getLong(6)),
-        Decoder.read(row.getBytes(7), Decoder::conflict),
-        new Sides<>(row.getString(8), row.getString(9)));
+        LedgerConnection.instant(row.getLong(6)),
+        LedgerDecoder.read(row.getBytes(7), LedgerDecoder::conflict),
+        new PerSide<>(row.getString(8), row.getString(9)));
   }
 }

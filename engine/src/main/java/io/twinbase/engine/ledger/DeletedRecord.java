@@ -1,9 +1,9 @@
 package io.twinbase.engine.ledger;
 
+import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
-import io.twinbase.core.mapping.Sides;
-import io.twinbase.core.record.Content;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
@@ -30,11 +30,11 @@ import org.jspecify.annotations.Nullable;
  * @param cascaded the other rows that foreign keys deleted or changed, each after its cause
  */
 public record DeletedRecord(
-    Sides<Place> places,
+    PerSide<Place> places,
     Side side,
     NavigableSet<RowPath> paths,
     @Nullable Key rowKey,
-    Content content,
+    RecordContent content,
     Map<RowPath, Row> originals,
     List<CascadedRow> cascaded) {
   private static final int MOST_LABELS = 3;
@@ -42,7 +42,7 @@ public record DeletedRecord(
   /**
    * A row as it was before the action of a foreign key.
    *
-   * @param link its table and key; the key is empty if the table has none
+   * @param reference its table and key; the key is empty if the table has none
    * @param cause the deleted row that it pointed at
    * @param values the whole row, or if it was only reset its key and its foreign key
    * @param reset whether the row stayed, and its foreign key was set to NULL or to its default
@@ -51,19 +51,19 @@ public record DeletedRecord(
    * @param root the record whose root row it is, if some mapping has one
    */
   public record CascadedRow(
-      Links.Link link,
-      Links.Link cause,
+      BackReferences.BackReference reference,
+      BackReferences.BackReference cause,
       Row values,
       boolean reset,
       Row afterReset,
       List<RowDigest> digests,
       @Nullable RecordId root) {
     public CascadedRow asRootOf(RecordId record) {
-      return new CascadedRow(link, cause, values, reset, afterReset, digests, record);
+      return new CascadedRow(reference, cause, values, reset, afterReset, digests, record);
     }
 
     public CascadedRow resetTo(Row stored, List<RowDigest> its) {
-      return new CascadedRow(link, cause, values, reset, stored.only(values::has), its, root);
+      return new CascadedRow(reference, cause, values, reset, stored.only(values::has), its, root);
     }
   }
 
@@ -88,8 +88,8 @@ public record DeletedRecord(
    *
    * @param returned their paths, each with its row
    */
-  public DeletedRecord without(Map<RowPath, Links.Link> returned) {
-    Content.Editor left = content.edit();
+  public DeletedRecord without(Map<RowPath, BackReferences.BackReference> returned) {
+    RecordContent.Editor left = content.edit();
     returned.keySet().forEach(left::remove);
     NavigableSet<RowPath> tops = new TreeSet<>(paths);
     tops.removeAll(returned.keySet());
@@ -116,14 +116,14 @@ public record DeletedRecord(
   }
 
   /** The cascaded rows that the delete of some rows led to, directly or through others. */
-  public List<CascadedRow> cascadedFrom(Set<Links.Link> rows) {
-    Set<Links.Link> causes = new HashSet<>(rows);
+  public List<CascadedRow> cascadedFrom(Set<BackReferences.BackReference> rows) {
+    Set<BackReferences.BackReference> causes = new HashSet<>(rows);
     List<CascadedRow> reached = new ArrayList<>();
     for (CascadedRow row : cascaded) {
       if (causes.contains(row.cause())) {
         reached.add(row);
         if (!row.reset()) {
-          causes.add(row.link());
+          causes.add(row.reference());
         }
       }
     }
@@ -131,10 +131,10 @@ public record DeletedRecord(
   }
 
   byte[] encode() {
-    return Encoder.sealed(Headers.NONE, this::encode);
+    return LedgerEncoder.writeChecksummed(ColumnListDictionary.NONE, this::encode);
   }
 
-  private void encode(Encoder out) {
+  private void encode(LedgerEncoder out) {
     for (Side each : Side.values()) {
       out.text(places.get(each).store());
       out.text(places.get(each).dataset());
@@ -142,7 +142,7 @@ public record DeletedRecord(
     out.constant(side);
     out.each(paths, out::path);
     out.each(rowKey == null ? List.of() : List.of(rowKey), out::key);
-    out.content(content, Content.ABSENT);
+    out.content(content, RecordContent.ABSENT);
     out.each(
         originals.entrySet(),
         original -> {
@@ -152,10 +152,10 @@ public record DeletedRecord(
     out.each(cascaded, row -> encode(row, out));
   }
 
-  private static void encode(CascadedRow row, Encoder out) {
-    for (Links.Link link : List.of(row.link(), row.cause())) {
-      out.text(link.table());
-      out.key(link.row());
+  private static void encode(CascadedRow row, LedgerEncoder out) {
+    for (BackReferences.BackReference reference : List.of(row.reference(), row.cause())) {
+      out.text(reference.table());
+      out.key(reference.row());
     }
     out.row(row.values());
     out.flag(row.reset());
@@ -175,24 +175,24 @@ public record DeletedRecord(
   }
 
   static DeletedRecord decode(byte[] bytes) {
-    return Decoder.sealed(
+    return LedgerDecoder.readChecksummed(
         bytes,
-        Headers.NONE,
+        ColumnListDictionary.NONE,
         in ->
             new DeletedRecord(
-                Sides.from(side -> new Place(in.text(), in.text())),
+                PerSide.from(side -> new Place(in.text(), in.text())),
                 in.constant(Side.values()),
                 new TreeSet<>(in.each(in::path)),
                 in.each(in::key).stream().findFirst().orElse(null),
-                in.content(Content.ABSENT),
+                in.content(RecordContent.ABSENT),
                 in.pairs(in::path, in::row),
                 in.each(() -> decodeCascaded(in))));
   }
 
-  private static CascadedRow decodeCascaded(Decoder in) {
+  private static CascadedRow decodeCascaded(LedgerDecoder in) {
     return new CascadedRow(
-        new Links.Link(in.text(), in.key(), false),
-        new Links.Link(in.text(), in.key(), false),
+        new BackReferences.BackReference(in.text(), in.key(), false),
+        new BackReferences.BackReference(in.text(), in.key(), false),
         in.row(),
         in.flag(),
         in.row(),

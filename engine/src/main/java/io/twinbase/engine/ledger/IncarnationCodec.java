@@ -1,36 +1,36 @@
 package io.twinbase.engine.ledger;
 
+import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Side;
-import io.twinbase.core.mapping.Sides;
-import io.twinbase.core.reconcile.Entry;
-import io.twinbase.core.reconcile.Incarnation;
+import io.twinbase.core.reconcile.KeyReuseState;
+import io.twinbase.core.reconcile.RecordState;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The binary form of an entry's two {@link Incarnation}s. Their times mostly repeat others of the
+ * The binary form of an entry's two {@link KeyReuseState}s. Their times mostly repeat others of the
  * entry, so each is the index of an earlier time, or the next index and then the time itself.
  */
 final class IncarnationCodec {
   private final List<Instant> known = new ArrayList<>();
 
-  IncarnationCodec(Sides<Entry.View> views) {
-    known.add(views.first().seenAt());
-    known.add(views.second().seenAt());
+  IncarnationCodec(PerSide<RecordState.SideState> sideStates) {
+    known.add(sideStates.first().lastReadAt());
+    known.add(sideStates.second().lastReadAt());
   }
 
-  void write(Encoder out, Sides<Entry.View> views) {
+  void write(LedgerEncoder out, PerSide<RecordState.SideState> sideStates) {
     for (Side side : Side.values()) {
-      Incarnation incarnation = views.get(side).incarnation();
-      write(out, incarnation.deletesKnownUntil());
-      write(out, incarnation.editsSeenAt());
-      write(out, incarnation.unrecognisedAt());
-      out.flag(incarnation.rechecked());
+      KeyReuseState keyReuseState = sideStates.get(side).keyReuseState();
+      write(out, keyReuseState.deletesKnownUntil());
+      write(out, keyReuseState.editsSeenAt());
+      write(out, keyReuseState.unrecognisedAt());
+      out.flag(keyReuseState.rechecked());
     }
   }
 
-  private void write(Encoder out, Instant moment) {
+  private void write(LedgerEncoder out, Instant moment) {
     int index = known.indexOf(moment);
     out.number(index < 0 ? known.size() : index);
     if (index < 0) {
@@ -39,20 +39,20 @@ final class IncarnationCodec {
     }
   }
 
-  Sides<Entry.View> read(Decoder in, Sides<Entry.View> views) {
-    return new Sides<>(read(in, views.first()), read(in, views.second()));
+  PerSide<RecordState.SideState> read(LedgerDecoder in, PerSide<RecordState.SideState> sideStates) {
+    return new PerSide<>(read(in, sideStates.first()), read(in, sideStates.second()));
   }
 
-  private Entry.View read(Decoder in, Entry.View view) {
-    return new Entry.View(
-        view.seen(),
-        view.seenAt(),
-        view.owed(),
-        view.derivedOwed(),
-        new Incarnation(instant(in), instant(in), instant(in), in.flag()));
+  private RecordState.SideState read(LedgerDecoder in, RecordState.SideState sideState) {
+    return new RecordState.SideState(
+        sideState.lastRead(),
+        sideState.lastReadAt(),
+        sideState.pending(),
+        sideState.derivedStale(),
+        new KeyReuseState(instant(in), instant(in), instant(in), in.flag()));
   }
 
-  private Instant instant(Decoder in) {
+  private Instant instant(LedgerDecoder in) {
     int index = (int) in.number();
     if (index == known.size()) {
       known.add(in.instant());

@@ -17,19 +17,19 @@ public final class JournalState {
       "id, name, mapping, store, tbl, form, started, breach, again, seq, intended_through,"
           + " intended_seq, pass_since, pass_in_store, pass_last";
 
-  /** Stands for the bundle of a write that has nothing but the row of a {@link #breach}. */
-  public static final long BREACH = 0;
+  /** Stands for the bundle of a write that has nothing but the row of a {@link #gapReason}. */
+  public static final long GAP_ONLY_BUNDLE = 0;
 
   public final String name;
   public final String mapping;
   public final Place table;
-  public final Spool spool;
-  public final Fingerprints fingerprints;
-  private final Db db;
+  public final JournalSpool spool;
+  public final JournalFingerprintTable fingerprints;
+  private final LedgerConnection db;
   private final int id;
   private String form;
   private boolean started;
-  private @Nullable String breach;
+  private @Nullable String gapReason;
   private boolean again;
   private long seq;
   private @Nullable Intent intent;
@@ -44,7 +44,7 @@ public final class JournalState {
    */
   public record Pass(Instant since, boolean inStore, @Nullable Key last) {}
 
-  JournalState(Db db, ResultSet row) throws SQLException {
+  JournalState(LedgerConnection db, ResultSet row) throws SQLException {
     this.db = db;
     id = row.getInt(1);
     name = row.getString(2);
@@ -52,7 +52,7 @@ public final class JournalState {
     table = new Place(row.getString(4), row.getString(5));
     form = row.getString(6);
     started = row.getBoolean(7);
-    breach = row.getString(8);
+    gapReason = row.getString(8);
     again = row.getBoolean(9);
     seq = row.getLong(10);
     intent = row.getObject(11) == null ? null : new Intent(row.getLong(11), row.getLong(12));
@@ -60,16 +60,16 @@ public final class JournalState {
         row.getObject(13) == null
             ? null
             : new Pass(
-                Db.instant(row.getLong(13)),
+                LedgerConnection.instant(row.getLong(13)),
                 row.getBoolean(14),
                 row.getBytes(15) == null ? null : db.key(row, 15));
-    spool = new Spool(db, id);
-    fingerprints = new Fingerprints(db, id);
+    spool = new JournalSpool(db, id);
+    fingerprints = new JournalFingerprintTable(db, id);
   }
 
   private void save() {
     db.update(
-        Db.upsert(
+        LedgerConnection.upsert(
             "journals", "id", COLUMNS.substring("id, ".length()), "(?" + ", ?".repeat(14) + ")"),
         id,
         name,
@@ -78,7 +78,7 @@ public final class JournalState {
         table.dataset(),
         form,
         started,
-        breach,
+        gapReason,
         again,
         seq,
         intent == null ? null : intent.through(),
@@ -89,7 +89,7 @@ public final class JournalState {
   }
 
   /** Notes what its rows look like, and says whether they looked otherwise before. */
-  public boolean reform(String present) {
+  public boolean updateRowFormat(String present) {
     boolean changed = !form.isEmpty() && !form.equals(present);
     form = present;
     save();
@@ -107,12 +107,12 @@ public final class JournalState {
   }
 
   /** Why the table may not have the rows that were written to it. A row has to say so first. */
-  public Optional<String> breach() {
-    return Optional.ofNullable(breach);
+  public Optional<String> gapReason() {
+    return Optional.ofNullable(gapReason);
   }
 
-  public void breach(String reason) {
-    breach = reason;
+  public void gapReason(String reason) {
+    gapReason = reason;
     save();
   }
 
@@ -120,7 +120,7 @@ public final class JournalState {
   public void startOver(String reason) {
     spool.removeThrough(Long.MAX_VALUE);
     started = false;
-    breach(reason);
+    gapReason(reason);
   }
 
   public Optional<Pass> pass() {
@@ -159,21 +159,21 @@ public final class JournalState {
   }
 
   /** Enters the outcome of the write that was intended, if one was. */
-  public void settle(boolean landed, Instant now) {
+  public void finalizeWrite(boolean landed, Instant now) {
     Intent settled = intent;
     if (settled == null) {
       return;
     }
     intent = null;
     seq = landed ? settled.seq() : seq;
-    if (landed && settled.through() == BREACH) {
-      breach = null;
+    if (landed && settled.through() == GAP_ONLY_BUNDLE) {
+      gapReason = null;
       pass = null;
       fingerprints.clear();
       readAgain(now);
     } else if (landed) {
-      List<Spool.Item> written = spool.through(settled.through());
-      fingerprints.follow(written);
+      List<JournalSpool.Item> written = spool.through(settled.through());
+      fingerprints.update(written);
       spool.removeThrough(settled.through());
       // Only now are all keys from before the gap known, of which some may be gone.
       if (written.stream().anyMatch(item -> !item.kind().isOfARecord())) {

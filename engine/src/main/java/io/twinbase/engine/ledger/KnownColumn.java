@@ -1,6 +1,6 @@
 package io.twinbase.engine.ledger;
 
-import io.twinbase.core.schema.Lineage;
+import io.twinbase.core.schema.ColumnNameHistory;
 import java.util.List;
 
 /**
@@ -15,33 +15,33 @@ public record KnownColumn(
     String name,
     String id,
     String type,
-    Lineage lineage,
+    ColumnNameHistory nameHistory,
     List<String> fields,
     boolean required,
     boolean added) {
   /** Whether it was renamed, and the configuration has yet to name it by its new name. */
   public boolean isFollowed() {
-    return !lineage.fieldSource().equals(name);
+    return !nameHistory.fieldSource().equals(name);
   }
 
   public KnownColumn heldIn(List<String> others) {
-    return new KnownColumn(name, id, type, lineage, others, required, added);
+    return new KnownColumn(name, id, type, nameHistory, others, required, added);
   }
 
-  void encode(Encoder out) {
-    List.of(name, id, type, lineage.recordName(), lineage.fieldSource()).forEach(out::text);
-    out.each(lineage.formerNames(), out::text);
+  void encode(LedgerEncoder out) {
+    List.of(name, id, type, nameHistory.recordName(), nameHistory.fieldSource()).forEach(out::text);
+    out.each(nameHistory.formerNames(), out::text);
     out.each(fields, out::text);
     out.flag(required);
     out.flag(added);
   }
 
-  static KnownColumn decode(Decoder in) {
+  static KnownColumn decode(LedgerDecoder in) {
     return new KnownColumn(
         in.text(),
         in.text(),
         in.text(),
-        new Lineage(in.text(), in.text(), in.each(in::text)),
+        new ColumnNameHistory(in.text(), in.text(), in.each(in::text)),
         in.each(in::text),
         in.flag(),
         in.flag());

@@ -6,8 +6,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A mapping's tables as they were when it last fitted them. Unlike a change to its {@link Layout},
- * a change to this does not touch its records.
+ * A mapping's tables as they were when it last fitted them. Unlike a change to its {@link
+ * MappingLayout}, a change to this does not touch its records.
  *
  * @param tables every column of each table in the table's order, mapped or not
  * @param mappingAllColumns the paths of the nodes that mapped every column
@@ -23,11 +23,11 @@ public record KnownSchema(
   /** The column whose values the ledger keeps under a name. */
   public Optional<KnownColumn> recordedAs(String table, String recordName) {
     return columnsOf(table).stream()
-        .filter(column -> column.lineage().recordName().equals(recordName))
+        .filter(column -> column.nameHistory().recordName().equals(recordName))
         .findFirst();
   }
 
-  void encode(Encoder out) {
+  void encode(LedgerEncoder out) {
     out.each(
         tables.entrySet(),
         table -> {
@@ -38,7 +38,7 @@ public record KnownSchema(
   }
 
   /** Ledgers of earlier formats have none. */
-  static KnownSchema decode(Decoder in) {
+  static KnownSchema decode(LedgerDecoder in) {
     if (!in.hasMore()) {
       return NONE;
     }

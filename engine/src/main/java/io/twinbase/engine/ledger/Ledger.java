@@ -12,36 +12,36 @@ import java.util.List;
  * Twinbase's durable memory, in a SQLite file or in PostgreSQL. All changes between two commits
  * land together, so closing it without a commit is the same as a crash.
  *
- * <p>A <em>lane</em> is one side of one mapping; see {@link Mappings.State#lane}.
+ * <p>A <em>lane</em> is one side of one mapping; see {@link MappingStateTable.State#sideId}.
  */
 public final class Ledger implements AutoCloseable {
-  private final Db db;
-  private final Records records;
-  private final Tallies tallies;
-  private final Links links;
-  private final Marks marks;
-  private final Outbox outbox;
-  private final Switches switches;
-  private final Scans scans;
-  private final Flaws flaws;
-  private final AuditStates audits;
+  private final LedgerConnection db;
+  private final RecordStateStore records;
+  private final RecordCountTable recordCounts;
+  private final BackReferences backReferences;
+  private final DirtyKeys dirtyKeys;
+  private final PendingWriteQueue pendingWrites;
+  private final SwitchedMappingTable switches;
+  private final ScanProgressTable scans;
+  private final InvalidValueTable invalidValues;
+  private final AuditStateTable audits;
 
-  Ledger(Db db) {
+  Ledger(LedgerConnection db) {
     this.db = db;
-    records = new Records(db);
-    tallies = new Tallies(db);
-    links = new Links(db);
-    marks = new Marks(db, links);
-    outbox = new Outbox(db);
-    switches = new Switches(db);
-    scans = new Scans(db);
-    flaws = new Flaws(db);
-    audits = new AuditStates(db);
+    records = new RecordStateStore(db);
+    recordCounts = new RecordCountTable(db);
+    backReferences = new BackReferences(db);
+    dirtyKeys = new DirtyKeys(db, backReferences);
+    pendingWrites = new PendingWriteQueue(db);
+    switches = new SwitchedMappingTable(db);
+    scans = new ScanProgressTable(db);
+    invalidValues = new InvalidValueTable(db);
+    audits = new AuditStateTable(db);
   }
 
   /** Opens a ledger to work on, and makes it if there is none. */
   public static Ledger open(Path file) {
-    return new Ledger(SqliteDb.open(file));
+    return new Ledger(SqliteLedgerConnection.open(file));
   }
 
   /**
@@ -49,7 +49,7 @@ public final class Ledger implements AutoCloseable {
    * none.
    */
   public static Ledger view(Path file) {
-    return new Ledger(SqliteDb.view(file));
+    return new Ledger(SqliteLedgerConnection.view(file));
   }
 
   /**
@@ -72,107 +72,107 @@ public final class Ledger implements AutoCloseable {
   }
 
   /** Only a ledger that is split has these. */
-  public LostRows lostRows() {
-    return new LostRows(db);
+  public DeletedRowQueue deletedRows() {
+    return new DeletedRowQueue(db);
   }
 
-  public Departures departures() {
-    return new Departures(db);
+  public MovedRowQueue movedRows() {
+    return new MovedRowQueue(db);
   }
 
   /** Puts this ledger's content in the place of another's, and commits that. */
   public void copyTo(Ledger other) {
     records.storeAll();
     commit();
-    Transfer.copy(db, other.db);
+    LedgerCopier.copy(db, other.db);
   }
 
   public MaskKeyStore maskKeyStore() {
     return new MaskKeyStore(db);
   }
 
-  public Checkpoints checkpoints() {
-    return new Checkpoints(db);
+  public CheckpointTable checkpoints() {
+    return new CheckpointTable(db);
   }
 
-  public Mappings mappings() {
-    return new Mappings(db, this::forget);
+  public MappingStateTable mappings() {
+    return new MappingStateTable(db, this::forget);
   }
 
-  private void forget(Mappings.State state) {
+  private void forget(MappingStateTable.State state) {
     records.forget(state.id());
-    tallies.forget(state.id());
+    recordCounts.forget(state.id());
     conflicts().close(state.id());
     trash().abandonRestores(state.id());
-    for (int lane : List.of(state.lane(FIRST), state.lane(SECOND))) {
-      marks.forget(lane);
-      outbox.forget(lane);
-      links.forget(lane);
-      flaws.forget(lane);
-      departures().forget(lane);
-      scans.remove(lane);
-      audits.forget(lane);
+    for (int sideId : List.of(state.sideId(FIRST), state.sideId(SECOND))) {
+      dirtyKeys.forget(sideId);
+      pendingWrites.forget(sideId);
+      backReferences.forget(sideId);
+      invalidValues.forget(sideId);
+      movedRows().forget(sideId);
+      scans.remove(sideId);
+      audits.forget(sideId);
     }
   }
 
-  public Records records() {
+  public RecordStateStore records() {
     return records;
   }
 
-  public Tallies tallies() {
-    return tallies;
+  public RecordCountTable recordCounts() {
+    return recordCounts;
   }
 
-  public Marks marks() {
-    return marks;
+  public DirtyKeys dirtyKeys() {
+    return dirtyKeys;
   }
 
-  public Outbox outbox() {
-    return outbox;
+  public PendingWriteQueue pendingWrites() {
+    return pendingWrites;
   }
 
-  public Links links() {
-    return links;
+  public BackReferences backReferences() {
+    return backReferences;
   }
 
-  public Aliases aliases(Mapping mapping) {
-    return Aliases.of(db, mapping);
+  public KeyAliasTable aliases(Mapping mapping) {
+    return KeyAliasTable.of(db, mapping);
   }
 
-  public List<Aliases> aliases(Place table, String documentStore) {
-    return Aliases.of(db, table, documentStore);
+  public List<KeyAliasTable> aliases(Place table, String documentStore) {
+    return KeyAliasTable.of(db, table, documentStore);
   }
 
-  public Flaws flaws() {
-    return flaws;
+  public InvalidValueTable invalidValues() {
+    return invalidValues;
   }
 
-  public JournalStates journals() {
-    return new JournalStates(db);
+  public JournalStateTable journals() {
+    return new JournalStateTable(db);
   }
 
-  public Switches switches() {
+  public SwitchedMappingTable switches() {
     return switches;
   }
 
-  public Scans scans() {
+  public ScanProgressTable scans() {
     return scans;
   }
 
-  public AuditStates audits() {
+  public AuditStateTable audits() {
     return audits;
   }
 
-  public FeedFaults feedFaults() {
-    return new FeedFaults(db);
+  public FeedFaultTable feedFaults() {
+    return new FeedFaultTable(db);
   }
 
   public ConflictLog conflicts() {
     return new ConflictLog(db);
   }
 
-  public DeletedKeys deletedKeys() {
-    return new DeletedKeys(db);
+  public DeletedKeyLog deletedKeys() {
+    return new DeletedKeyLog(db);
   }
 
   public Trash trash() {
@@ -187,7 +187,7 @@ public final class Ledger implements AutoCloseable {
   }
 
   /** False for one that is only looked at. */
-  public boolean isWorkedOn() {
+  public boolean isWritable() {
     return db.isWriter();
   }
 
@@ -195,7 +195,7 @@ public final class Ledger implements AutoCloseable {
    * Drops what has not been committed, and where a store's feed stands. The ledger can then only be
    * closed.
    */
-  public void giveUpPosition(String store) {
+  public void discardPosition(String store) {
     db.rollback();
     checkpoints().position(store, null);
     db.commit();
@@ -203,9 +203,9 @@ public final class Ledger implements AutoCloseable {
 
   public void commit() {
     records.save();
-    tallies.save();
-    marks.save();
-    outbox.save();
+    recordCounts.save();
+    dirtyKeys.save();
+    pendingWrites.save();
     db.commit();
   }
 

@@ -10,9 +10,9 @@ public final class MaskKeyStore {
   private static final int KEY_BYTES = 32;
   private static final SecureRandom RANDOM = new SecureRandom();
 
-  private final Db db;
+  private final LedgerConnection db;
 
-  MaskKeyStore(Db db) {
+  MaskKeyStore(LedgerConnection db) {
     this.db = db;
   }
 
@@ -26,7 +26,7 @@ public final class MaskKeyStore {
   }
 
   private Optional<String> stored() {
-    return db.format() < Schema.FIRST_WITH_TRASH
+    return db.format() < LedgerSchema.FIRST_WITH_TRASH
         ? Optional.empty()
         : db.one("SELECT secret FROM secrets WHERE name = ?", row -> row.getString(1), MASK_KEY);
   }

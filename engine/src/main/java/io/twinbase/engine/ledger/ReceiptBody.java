@@ -1,6 +1,6 @@
 package io.twinbase.engine.ledger;
 
-import io.twinbase.core.reconcile.Landing;
+import io.twinbase.core.reconcile.WriteResult;
 import io.twinbase.core.value.Key;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -12,23 +12,23 @@ import java.util.stream.IntStream;
 /**
  * What a receipt says of its batch: enough to settle it after a crash.
  *
- * @param landings the records in the order in which they were written
+ * @param results the records in the order in which they were written
  */
-public record ReceiptBody(int lane, Map<Key, Landing> landings) {
+public record ReceiptBody(int sideId, Map<Key, WriteResult> results) {
   /** A batch has a body for each lane that it wrote to. */
   public static byte[] encode(List<ReceiptBody> bodies) {
-    return Encoder.bytes(out -> bodies.forEach(body -> body.encode(out)));
+    return LedgerEncoder.bytes(out -> bodies.forEach(body -> body.encode(out)));
   }
 
-  /** The number of the lane's mapping; see {@link Mappings.State#lane}. */
+  /** The number of the lane's mapping; see {@link MappingStateTable.State#sideId}. */
   public int mapping() {
-    return lane / 2;
+    return sideId / 2;
   }
 
   /** Without the writes that did not commit, which {@code missed} lists by their position. */
-  public Map<Key, Landing> landed(Set<Integer> missed) {
-    List<Key> keys = List.copyOf(landings.keySet());
-    Map<Key, Landing> landed = new LinkedHashMap<>(landings);
+  public Map<Key, WriteResult> committedResults(Set<Integer> missed) {
+    List<Key> keys = List.copyOf(results.keySet());
+    Map<Key, WriteResult> landed = new LinkedHashMap<>(results);
     IntStream.range(0, keys.size())
         .filter(missed::contains)
         .mapToObj(keys::get)
@@ -37,11 +37,11 @@ public record ReceiptBody(int lane, Map<Key, Landing> landings) {
   }
 
   /** A lane's number is complemented if each of its landings is followed by element ids. */
-  private void encode(Encoder out) {
-    boolean hasIds = landings.values().stream().anyMatch(each -> !each.elementIds().isEmpty());
-    out.number(hasIds ? ~lane : lane);
+  private void encode(LedgerEncoder out) {
+    boolean hasIds = results.values().stream().anyMatch(each -> !each.elementIds().isEmpty());
+    out.number(hasIds ? ~sideId : sideId);
     out.each(
-        landings.entrySet(),
+        results.entrySet(),
         written -> {
           out.key(written.getKey());
           out.landing(written.getValue());
@@ -52,18 +52,18 @@ public record ReceiptBody(int lane, Map<Key, Landing> landings) {
   }
 
   public static List<ReceiptBody> decode(byte[] bytes) {
-    return Decoder.read(
+    return LedgerDecoder.read(
         bytes,
         in -> {
           List<ReceiptBody> bodies = new ArrayList<>();
           while (in.hasMore()) {
-            int lane = (int) in.number();
+            int sideId = (int) in.number();
             bodies.add(
-                lane >= 0
-                    ? new ReceiptBody(lane, in.pairs(in::key, in::landing))
+                sideId >= 0
+                    ? new ReceiptBody(sideId, in.pairs(in::key, in::result))
                     : new ReceiptBody(
-                        ~lane,
-                        in.pairs(in::key, () -> in.landing().withElementIds(in.elementIds()))));
+                        ~sideId,
+                        in.pairs(in::key, () -> in.result().withElementIds(in.elementIds()))));
           }
           return bodies;
         });

@@ -7,7 +7,7 @@ import java.util.List;
 /** A hash of some of a row's columns, by which the row is recognised without keeping its values. */
 public record RowDigest(List<String> columns, long hash) {
   public static RowDigest of(Row row, List<String> columns) {
-    return new RowDigest(columns, hash(Encoder.bytesOf(row.key(columns))));
+    return new RowDigest(columns, hash(LedgerEncoder.bytesOf(row.key(columns))));
   }
 
   public boolean matches(Row row) {
@@ -15,6 +15,6 @@ public record RowDigest(List<String> columns, long hash) {
   }
 
   static long hash(byte[] bytes) {
-    return ByteBuffer.wrap(PostgresDb.sha256(bytes)).getLong();
+    return ByteBuffer.wrap(PostgresLedgerConnection.sha256(bytes)).getLong();
   }
 }

@@ -29,7 +29,7 @@ public final class Trash {
       "SELECT id, mapping, key, store, deleted_at, label, state, length(detail), changed_at FROM"
           + " trash WHERE ";
 
-  private final Db db;
+  private final LedgerConnection db;
 
   /**
    * An item without its content.
@@ -69,9 +69,10 @@ public final class Trash {
    *
    * @param movable those of its rows that may turn up again under another parent
    */
-  public record Addition(Key key, DeletedRecord deleted, Collection<Links.Link> movable) {}
+  public record Addition(
+      Key key, DeletedRecord deleted, Collection<BackReferences.BackReference> movable) {}
 
-  Trash(Db db) {
+  Trash(LedgerConnection db) {
     this.db = db;
   }
 
@@ -109,7 +110,7 @@ public final class Trash {
           .forEach(row -> rows.add(List.of(row.row(), row.table(), id, addition.key())));
     }
     db.updateRows("INSERT INTO trash_rows VALUES %s ON CONFLICT DO NOTHING", mapping, rows);
-    new DeletedKeys(db).add(mapping, added, now);
+    new DeletedKeyLog(db).add(mapping, added, now);
   }
 
   /** The store's batch has committed, or nobody can tell whether it has. */
@@ -180,16 +181,17 @@ public final class Trash {
    * The numbers of the items that hold any of some embedded rows, oldest first. Items in doubt
    * count too: their partition may have committed the delete a moment ago.
    */
-  public Set<Long> holding(int mapping, Set<Links.Link> rows) {
+  public Set<Long> holding(int mapping, Set<BackReferences.BackReference> rows) {
     Set<Long> ids = new TreeSet<>();
     if (!rows.isEmpty()
         && db.count("SELECT 1 FROM trash_rows WHERE mapping = ? LIMIT 1", mapping) > 0) {
       db.queryAmong(
               "SELECT item, tbl, row FROM trash_rows WHERE mapping = ? AND row IN (%s)",
               mapping,
-              rows.stream().map(Links.Link::row).distinct().toList(),
+              rows.stream().map(BackReferences.BackReference::row).distinct().toList(),
               row ->
-                  rows.contains(new Links.Link(row.getString(2), db.key(row, 3), false))
+                  rows.contains(
+                          new BackReferences.BackReference(row.getString(2), db.key(row, 3), false))
                       ? Optional.of(row.getLong(1))
                       : Optional.<Long>empty())
           .forEach(id -> id.ifPresent(ids::add));
@@ -253,7 +255,7 @@ public final class Trash {
   }
 
   private boolean exists() {
-    return db.format() >= Schema.FIRST_WITH_TRASH;
+    return db.format() >= LedgerSchema.FIRST_WITH_TRASH;
   }
 
   private List<Item> select(String condition, Object... parameters) {
@@ -266,10 +268,10 @@ public final class Trash {
         row.getInt(2),
         db.key(row, 3),
         row.getString(4),
-        Db.instant(row.getLong(5)),
+        LedgerConnection.instant(row.getLong(5)),
         row.getString(6),
         row.getInt(7) == RESTORING,
         row.getLong(8),
-        Db.instant(row.getLong(9)));
+        LedgerConnection.instant(row.getLong(9)));
   }
 }

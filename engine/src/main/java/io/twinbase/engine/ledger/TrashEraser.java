@@ -1,6 +1,6 @@
 package io.twinbase.engine.ledger;
 
-import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.ledger.DeletedRecord.CascadedRow;
@@ -103,15 +103,16 @@ public final class TrashEraser {
   /** A mapping that is no longer configured keeps its records, for the day that it returns. */
   private void eraseLastReadVersions(int mapping, Predicate<Key> isErased) {
     if (ledger.mappings().all().values().stream()
-        .noneMatch(state -> state.id() == mapping && state.task() == Mappings.Task.REMOVED)) {
+        .noneMatch(
+            state -> state.id() == mapping && state.task() == MappingStateTable.Task.REMOVED)) {
       return;
     }
     KeyScan scan =
         KeyScan.paged(null, (after, limit) -> ledger.records().keysAfter(mapping, after, limit));
     for (List<Key> page = scan.next(PAGE); !page.isEmpty(); page = scan.next(PAGE)) {
       for (Key key : page.stream().filter(isErased).toList()) {
-        ledger.tallies().follow(mapping, ledger.records().get(mapping, key), Entry.NONE);
-        ledger.records().put(mapping, key, Entry.NONE);
+        ledger.recordCounts().update(mapping, ledger.records().get(mapping, key), RecordState.NONE);
+        ledger.records().put(mapping, key, RecordState.NONE);
       }
     }
   }
@@ -143,7 +144,8 @@ public final class TrashEraser {
             .collect(Collectors.toCollection(HashSet::new));
     if (!rows.isEmpty()) {
       rows.addAll(
-          deleted.cascadedFrom(rows.stream().map(CascadedRow::link).collect(Collectors.toSet())));
+          deleted.cascadedFrom(
+              rows.stream().map(CascadedRow::reference).collect(Collectors.toSet())));
       trash.replace(
           item.id(),
           deleted.withCascaded(

@@ -1,10 +1,10 @@
 package io.twinbase.engine.report;
 
-import io.twinbase.core.record.Field;
+import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.engine.ledger.ConflictLog;
 import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.Mappings;
+import io.twinbase.engine.ledger.MappingStateTable;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -26,11 +26,11 @@ public record NumberConflicts(
   private static final int MOST_READ = 1000;
 
   /** For each field of some mappings with a conflict that is open or under a day old. */
-  static List<NumberConflicts> recent(Ledger ledger, Collection<Mappings.State> mappings) {
+  static List<NumberConflicts> recent(Ledger ledger, Collection<MappingStateTable.State> mappings) {
     Map<Integer, String> names = new HashMap<>();
     mappings.forEach(state -> names.put(state.id(), state.name()));
     Map<List<String>, NumberConflicts> byField = new HashMap<>();
-    for (ConflictLog.Logged logged :
+    for (ConflictLog.LoggedConflict logged :
         ledger.conflicts().onNumbers(Instant.now().minus(RECENT), MOST_READ)) {
       String mapping = names.get(logged.mapping());
       if (mapping != null) {
@@ -54,7 +54,7 @@ public record NumberConflicts(
         mapping, field, count + more.count, equal + more.equal, last, advice);
   }
 
-  private static String fieldOf(ConflictLog.Logged logged) {
+  private static String fieldOf(ConflictLog.LoggedConflict logged) {
     String label = logged.label();
     for (RowPath.Step step : logged.conflict().field().row().steps()) {
       label = label.replace(step.embed() + "[" + step.key() + "]", step.embed() + "[]");
@@ -62,8 +62,8 @@ public record NumberConflicts(
     return label;
   }
 
-  static String adviceOn(ConflictLog.Logged logged) {
-    Field field = logged.conflict().field();
+  static String adviceOn(ConflictLog.LoggedConflict logged) {
+    FieldPath field = logged.conflict().field();
     String where;
     if (logged.conflict().versions().first().content().row(field.row()).header().size() > 1) {
       where = "take the number out of 'together', and name it under 'merge'";

@@ -10,6 +10,6 @@ import io.twinbase.core.value.Value;
  */
 public record PurgeReport(long erased, long left) {
   public Value toJson() {
-    return JsonObject.object().with("erased", erased).with("left", left).done();
+    return JsonObjectBuilder.object().with("erased", erased).with("left", left).done();
   }
 }

@@ -17,10 +17,10 @@ public record RestoreReport(long restored, Page<TrashReport> left) {
   }
 
   public Value toJson() {
-    return JsonObject.object()
+    return JsonObjectBuilder.object()
         .with("restored", restored)
         .with("left", left.total())
-        .with("left_items", JsonObject.array(left.items(), TrashReport::toJson))
+        .with("left_items", JsonObjectBuilder.array(left.items(), TrashReport::toJson))
         .done();
   }
 }

@@ -3,8 +3,8 @@ package io.twinbase.engine.report;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.engine.ledger.FeedFault;
-import io.twinbase.engine.ledger.Mappings;
-import io.twinbase.engine.sync.Vitals;
+import io.twinbase.engine.ledger.MappingStateTable;
+import io.twinbase.engine.sync.StoreMeasurement;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -28,7 +28,7 @@ public record Status(
     List<FeedFault> feedFaults,
     List<MappingStatus> mappings,
     List<NumberConflicts> numberConflicts,
-    List<Vitals> stores) {
+    List<StoreMeasurement> stores) {
   /** Whether something is paused, parked or in an open conflict. */
   public boolean needsPerson() {
     return mappings.stream()
@@ -81,7 +81,7 @@ public record Status(
       String name,
       State state,
       @Nullable String paused,
-      Mappings.@Nullable Cause cause,
+      MappingStateTable.@Nullable Cause cause,
       @Nullable Instant nextRun,
       long records,
       List<Flow> flows,

@@ -47,8 +47,8 @@ public record TrashReport(
     return json().done();
   }
 
-  private JsonObject json() {
-    return JsonObject.object()
+  private JsonObjectBuilder json() {
+    return JsonObjectBuilder.object()
         .with("id", id)
         .with("mapping", mapping)
         .with("key", key)
@@ -65,10 +65,10 @@ public record TrashReport(
         .json()
         .with(
             "parts",
-            JsonObject.array(
+            JsonObjectBuilder.array(
                 whole.parts(),
                 part ->
-                    JsonObject.object()
+                    JsonObjectBuilder.object()
                         .with("kind", part.kind())
                         .with("place", part.place())
                         .with("values", part.values())

@@ -3,8 +3,8 @@ package io.twinbase.engine.report;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.config.Config;
-import io.twinbase.config.PersonalData;
-import io.twinbase.config.Word;
+import io.twinbase.config.ConfigToken;
+import io.twinbase.config.PersonalDataFields;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.HiddenFields;
 import io.twinbase.core.mapping.Place;
@@ -14,10 +14,10 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.ledger.DeletedRecord;
 import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.Mappings;
-import io.twinbase.engine.ledger.Outbox;
+import io.twinbase.engine.ledger.MappingStateTable;
+import io.twinbase.engine.ledger.PendingWriteQueue;
 import io.twinbase.engine.ledger.Trash;
-import io.twinbase.engine.sync.Wildcards;
+import io.twinbase.engine.sync.WildcardExpander;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,11 +32,11 @@ import org.jspecify.annotations.Nullable;
 public final class TrashReports {
   private static final int SCAN_PAGE = 1000;
 
-  private final PersonalData personal;
+  private final PersonalDataFields personal;
   private final Trash trash;
-  private final Outbox outbox;
-  private final Map<String, Mappings.State> byName;
-  private final Map<Integer, Mappings.State> byId;
+  private final PendingWriteQueue pendingWrites;
+  private final Map<String, MappingStateTable.State> byName;
+  private final Map<Integer, MappingStateTable.State> byId;
 
   /** The items of one mapping, or with null of all, that were deleted at or after a time. */
   public record Filter(@Nullable String mapping, Instant since) {
@@ -47,11 +47,13 @@ public final class TrashReports {
   public record Extent(long count, long newestId) {}
 
   public TrashReports(Config config, Ledger ledger) {
-    personal = new PersonalData(Wildcards.known(config, ledger, Set.of()));
+    personal = new PersonalDataFields(WildcardExpander.known(config, ledger, Set.of()));
     trash = ledger.trash();
-    outbox = ledger.outbox();
+    pendingWrites = ledger.pendingWrites();
     byName = ledger.mappings().all();
-    byId = byName.values().stream().collect(Collectors.toMap(Mappings.State::id, state -> state));
+    byId =
+        byName.values().stream()
+            .collect(Collectors.toMap(MappingStateTable.State::id, state -> state));
   }
 
   /** Newest first. Throws a {@link Problem} for a mapping that the ledger does not know. */
@@ -95,11 +97,11 @@ public final class TrashReports {
   }
 
   private int idOf(String mapping) {
-    Mappings.State state = byName.get(mapping);
+    MappingStateTable.State state = byName.get(mapping);
     if (state == null) {
       throw Problem.setup(
           "The ledger has no mapping '" + mapping + "'.",
-          Word.suggestion(mapping, byName.keySet()));
+          ConfigToken.suggestion(mapping, byName.keySet()));
     }
     return state.id();
   }
@@ -125,11 +127,11 @@ public final class TrashReports {
   }
 
   private TrashReport report(Trash.Item item) {
-    Mappings.State state = requireNonNull(byId.get(item.mapping()));
+    MappingStateTable.State state = requireNonNull(byId.get(item.mapping()));
     return new TrashReport(
         item.id(),
         state.name(),
-        Shown.key(state.layout().key(), item.key()),
+        DisplayValueConverter.key(state.layout().key(), item.key()),
         item.store(),
         item.deletedAt(),
         item.label(),
@@ -137,9 +139,9 @@ public final class TrashReports {
         item.restoring() ? refusal(state, item).orElse(null) : null);
   }
 
-  private Optional<String> refusal(Mappings.State state, Trash.Item item) {
+  private Optional<String> refusal(MappingStateTable.State state, Trash.Item item) {
     return Stream.of(Side.values())
-        .flatMap(side -> outbox.refusal(state.lane(side), item.key()).stream())
+        .flatMap(side -> pendingWrites.refusal(state.sideId(side), item.key()).stream())
         .findFirst();
   }
 
@@ -169,12 +171,13 @@ public final class TrashReports {
       parts.add(
           new TrashReport.Part(
               row.reset() ? TrashReport.Kind.RESET : TrashReport.Kind.CASCADED,
-              row.link().table(),
+              row.reference().table(),
               shown(
                   row.values(),
                   hidden
                       .filter(unused -> !isOfRemovedMapping(row))
-                      .map(unused -> personal.in(new Place(place.store(), row.link().table()))),
+                      .map(
+                          unused -> personal.in(new Place(place.store(), row.reference().table()))),
                   Row.EMPTY)));
     }
     return parts;
@@ -195,7 +198,8 @@ public final class TrashReports {
             .flatMap(List::stream)
             .map(
                 column ->
-                    Stream.concat(Stream.of(column.name()), column.lineage().formerNames().stream())
+                    Stream.concat(
+                            Stream.of(column.name()), column.nameHistory().formerNames().stream())
                         .toList())
             .filter(names -> names.stream().anyMatch(hidden::hides))
             .flatMap(List::stream)

@@ -1,13 +1,13 @@
 package io.twinbase.engine.sync;
 
 import io.twinbase.core.mapping.Mapping;
-import io.twinbase.core.reconcile.Entry;
-import io.twinbase.core.reconcile.Eviction;
-import io.twinbase.core.record.Content;
-import io.twinbase.core.record.Field;
+import io.twinbase.core.reconcile.FilterEviction;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.schema.Dataset;
-import io.twinbase.engine.endpoint.Reading;
-import io.twinbase.spi.Feed;
+import io.twinbase.engine.endpoint.RecordReadResult;
+import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.TableStore;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -30,47 +30,59 @@ enum AuditFinding {
   /** The record has changed. Unless the feed is about to say so, it has missed the change. */
   CHANGED;
 
-  /** {@code sweep} is what the lane's feed leaves to the engine's own scans, if anything. */
-  static AuditFinding of(Lane lane, Entry entry, Reading reading, Feed.@Nullable Sweep sweep) {
-    if (!(reading instanceof Reading.Found found)) {
+  /** {@code scanPolicy} is what the lane's feed leaves to the engine's own scans, if anything. */
+  static AuditFinding of(
+      MappingSide mappingSide,
+      RecordState state,
+      RecordReadResult readResult,
+      ChangeFeed.@Nullable ScanPolicy scanPolicy) {
+    if (!(readResult instanceof RecordReadResult.Found found)) {
       return CHANGED;
     }
-    Mapping mapping = lane.route().mapping();
-    boolean filtered = mapping.filter() != null && lane.side() == mapping.columnSide();
-    Content seen = entry.seen(lane.side());
-    if (filtered && entry.isSpent()) {
+    Mapping mapping = mappingSide.running().mapping();
+    boolean filtered = mapping.filter() != null && mappingSide.side() == mapping.columnSide();
+    RecordContent seen = state.lastRead(mappingSide.side());
+    if (filtered && state.isGoneEverywhere()) {
       return found.content().exists() && !found.outside() ? FILTER_CHANGED : NONE;
     } else if (seen.sameAs(found.content())) {
-      Entry next = filtered ? Eviction.review(mapping, entry, entry, found.outside()) : entry;
-      if (!entry.withElementIds(found.survey().elementIds()).equals(entry)) {
+      RecordState next =
+          filtered ? FilterEviction.review(mapping, state, state, found.outside()) : state;
+      if (!state.withElementIds(found.survey().elementIds()).equals(state)) {
         return NEW_ELEMENT_IDS;
       }
-      if (next.evicted() != null && entry.evicted() == null) {
+      if (next.evicted() != null && state.evicted() == null) {
         return LEFT_FILTER;
       }
-      return next.equals(entry) ? NONE : FILTER_CHANGED;
+      return next.equals(state) ? NONE : FILTER_CHANGED;
     }
-    List<Field> differences = seen.differences(found.content());
+    List<FieldPath> differences = seen.differences(found.content());
     boolean expected =
-        (sweep != null && isLeftToSweep(lane, sweep, seen, found.content(), differences))
-            || differences.stream().allMatch(field -> isComputedOnSchedule(lane, field));
+        (scanPolicy != null
+                && isLeftToSweep(mappingSide, scanPolicy, seen, found.content(), differences))
+            || differences.stream().allMatch(field -> isComputedOnSchedule(mappingSide, field));
     return expected ? NONE : CHANGED;
   }
 
   /** A sweep finds whole records that have come or gone, and embedded rows that have gone. */
   private static boolean isLeftToSweep(
-      Lane lane, Feed.Sweep sweep, Content seen, Content now, List<Field> differences) {
-    return lane.endpoint().watched().stream().map(Dataset::name).anyMatch(sweep.blind()::contains)
+      MappingSide mappingSide,
+      ChangeFeed.ScanPolicy scanPolicy,
+      RecordContent seen,
+      RecordContent now,
+      List<FieldPath> differences) {
+    return mappingSide.endpoint().watched().stream()
+            .map(Dataset::name)
+            .anyMatch(scanPolicy.missesUpdatesIn()::contains)
         || seen.exists() != now.exists()
-        || (lane.holdsRows()
+        || (mappingSide.holdsRows()
             && differences.stream()
                 .anyMatch(field -> field.isExistence() && !now.has(field.row())));
   }
 
-  private static boolean isComputedOnSchedule(Lane lane, Field field) {
-    Mapping mapping = lane.route().mapping();
-    return lane.side() == mapping.columnSide()
-        && lane.endpoint().store() instanceof TableStore tables
+  private static boolean isComputedOnSchedule(MappingSide mappingSide, FieldPath field) {
+    Mapping mapping = mappingSide.running().mapping();
+    return mappingSide.side() == mapping.columnSide()
+        && mappingSide.endpoint().store() instanceof TableStore tables
         && mapping
             .binding(field)
             .filter(

@@ -2,16 +2,16 @@ package io.twinbase.engine.sync;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.endpoint.Endpoint;
-import io.twinbase.engine.endpoint.Reading;
+import io.twinbase.engine.endpoint.RecordReadResult;
 import io.twinbase.engine.ledger.AuditState;
+import io.twinbase.engine.ledger.DirtyKeys;
 import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.Marks;
-import io.twinbase.engine.ledger.Share;
-import io.twinbase.engine.ledger.Waits;
-import io.twinbase.spi.Feed;
+import io.twinbase.engine.ledger.PartitionKeyFilter;
+import io.twinbase.engine.ledger.WaitTimes;
+import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.KeyScan;
 import java.time.Duration;
 import java.time.Instant;
@@ -31,35 +31,35 @@ import org.slf4j.LoggerFactory;
 final class AuditScanner {
   private static final Logger LOG = LoggerFactory.getLogger(AuditScanner.class);
 
-  final Lane lane;
+  final MappingSide mappingSide;
   private final Ledger ledger;
   private final Scheduler scheduler;
-  private final Share share;
-  private final Intake intake;
+  private final PartitionKeyFilter keyFilter;
+  private final ChangeCapture capture;
   private final MissedChangeDetector detector;
-  private final EvictionGuard evictions;
+  private final FilterEvictionGuard evictions;
   private final AuditPageSize ledgerPage = new AuditPageSize();
   private final AuditPageSize storePage = new AuditPageSize();
   private @Nullable KeyScan storeKeys;
 
   AuditScanner(
-      Lane lane,
+      MappingSide mappingSide,
       Ledger ledger,
       Scheduler scheduler,
-      Share share,
-      Intake intake,
+      PartitionKeyFilter keyFilter,
+      ChangeCapture capture,
       MissedChangeDetector detector) {
-    this.lane = lane;
+    this.mappingSide = mappingSide;
     this.ledger = ledger;
     this.scheduler = scheduler;
-    this.share = share;
-    this.intake = intake;
+    this.keyFilter = keyFilter;
+    this.capture = capture;
     this.detector = detector;
-    evictions = new EvictionGuard(lane, ledger.tallies());
+    evictions = new FilterEvictionGuard(mappingSide, ledger.recordCounts());
   }
 
   AuditState state() {
-    return ledger.audits().get(lane.id());
+    return ledger.audits().get(mappingSide.id());
   }
 
   /**
@@ -69,13 +69,14 @@ final class AuditScanner {
   int advance(Duration aim) {
     Instant began = scheduler.now();
     if (state().pass() == null) {
-      ledger.audits().update(lane.id(), state -> state.beginning(began));
+      ledger.audits().update(mappingSide.id(), state -> state.beginning(began));
       storeKeys = null;
       evictions.reset();
     }
     AuditState.Pass pass = requireNonNull(state().pass());
     Integer visited =
-        lane.ask(() -> pass.inStore() ? compareStorePage(pass) : compareLedgerPage(pass), scheduler)
+        mappingSide
+            .ask(() -> pass.inStore() ? compareStorePage(pass) : compareLedgerPage(pass), scheduler)
             .orElse(null);
     if (visited == null) {
       // A lock cut the page short, so the scan starts again at the saved key.
@@ -88,12 +89,13 @@ final class AuditScanner {
   }
 
   private int compareLedgerPage(AuditState.Pass pass) {
-    List<Key> page = ledger.records().keysAfter(lane.route().id(), pass.last(), ledgerPage.keys());
+    List<Key> page =
+        ledger.records().keysAfter(mappingSide.running().id(), pass.last(), ledgerPage.keys());
     long targetEdits = pass.targetEdits() + compare(page);
     long visited = pass.visited() + page.size();
     if (page.size() == ledgerPage.keys()) {
       save(new AuditState.Pass(false, page.get(page.size() - 1), visited, targetEdits));
-    } else if (lane.sends()) {
+    } else if (mappingSide.sends()) {
       evictions.release().forEach(this::markDirty);
       save(new AuditState.Pass(true, null, visited, 0));
     } else {
@@ -104,7 +106,7 @@ final class AuditScanner {
   }
 
   private int compareStorePage(AuditState.Pass pass) {
-    Endpoint endpoint = lane.endpoint();
+    Endpoint endpoint = mappingSide.endpoint();
     if (storeKeys == null) {
       storeKeys = endpoint.store().scan(endpoint.dataset(), pass.last());
     }
@@ -113,14 +115,14 @@ final class AuditScanner {
       complete(pass);
       return 0;
     }
-    List<Key> owned = endpoint.recordKeys(page).stream().filter(share::owns).toList();
-    compare(ledger.records().lacking(lane.route().id(), owned));
+    List<Key> owned = endpoint.recordKeys(page).stream().filter(keyFilter::owns).toList();
+    compare(ledger.records().unknownKeys(mappingSide.running().id(), owned));
     save(new AuditState.Pass(true, page.get(page.size() - 1), pass.visited() + owned.size(), 0));
     return page.size();
   }
 
   private void save(AuditState.Pass pass) {
-    ledger.audits().update(lane.id(), state -> state.at(pass));
+    ledger.audits().update(mappingSide.id(), state -> state.at(pass));
   }
 
   private void complete(AuditState.Pass pass) {
@@ -128,67 +130,73 @@ final class AuditScanner {
       LOG.warn(
           "Mapping {}: {} record(s) were edited in {}, which is a one-way target. The edits stay"
               + " there, unless you revert them with 'twinbase verify --repair'",
-          lane.route().mapping().name(),
+          mappingSide.running().mapping().name(),
           pass.targetEdits(),
-          lane.place());
+          mappingSide.place());
     }
     storeKeys = null;
-    ledger.audits().update(lane.id(), state -> state.completing(pass, scheduler.now()));
+    ledger.audits().update(mappingSide.id(), state -> state.completing(pass, scheduler.now()));
   }
 
   /** Returns how many of the records were edited in a one-way target. */
   private long compare(List<Key> keys) {
     long targetEdits = 0;
     for (int done = 0; done < keys.size(); ) {
-      Map<Key, Reading> readings = lane.endpoint().readSome(keys.subList(done, keys.size()));
-      Map<Key, Entry> entries = ledger.records().getAll(lane.route().id(), readings.keySet());
-      if (lane.sends()) {
-        examineSource(readings, entries);
+      Map<Key, RecordReadResult> readResults =
+          mappingSide.endpoint().readSome(keys.subList(done, keys.size()));
+      Map<Key, RecordState> states =
+          ledger.records().getAll(mappingSide.running().id(), readResults.keySet());
+      if (mappingSide.sends()) {
+        examineSource(readResults, states);
       } else {
-        targetEdits += countTargetEdits(readings, entries);
+        targetEdits += countTargetEdits(readResults, states);
       }
-      done += readings.size();
+      done += readResults.size();
     }
     return targetEdits;
   }
 
-  private void examineSource(Map<Key, Reading> readings, Map<Key, Entry> entries) {
-    Feed.Sweep sweep = intake.sweepOf(lane.store()).orElse(null);
+  private void examineSource(Map<Key, RecordReadResult> readResults, Map<Key, RecordState> states) {
+    ChangeFeed.ScanPolicy scanPolicy = capture.sweepOf(mappingSide.store()).orElse(null);
     List<Key> changed = new ArrayList<>();
-    readings.forEach(
-        (key, reading) -> {
-          switch (AuditFinding.of(lane, requireNonNull(entries.get(key)), reading, sweep)) {
+    readResults.forEach(
+        (key, readResult) -> {
+          switch (AuditFinding.of(
+              mappingSide, requireNonNull(states.get(key)), readResult, scanPolicy)) {
             case NONE -> {}
             case FILTER_CHANGED, NEW_ELEMENT_IDS -> markDirty(key);
             case LEFT_FILTER -> evictions.add(key);
             case CHANGED -> changed.add(key);
           }
         });
-    if (ledger.marks().countUnreadable(lane.id()) > 0) {
+    if (ledger.dirtyKeys().countUnreadable(mappingSide.id()) > 0) {
       // The ledger knows why a parked record differs. One that can be read again is released.
       Set<Key> parked =
-          ledger.marks().behind(lane.id(), List.copyOf(readings.keySet()), Waits.NEVER);
+          ledger
+              .dirtyKeys()
+              .laggingKeys(mappingSide.id(), List.copyOf(readResults.keySet()), WaitTimes.NEVER);
       parked.stream()
-          .filter(key -> readings.get(key) instanceof Reading.Found)
+          .filter(key -> readResults.get(key) instanceof RecordReadResult.Found)
           .sorted()
           .forEach(this::markDirty);
       changed.removeAll(parked);
     }
-    detector.suspect(lane, changed);
+    detector.suspect(mappingSide, changed);
   }
 
   private void markDirty(Key key) {
-    ledger.marks().add(lane.id(), new Marks.Mark(key, scheduler.now()));
+    ledger.dirtyKeys().add(mappingSide.id(), new DirtyKeys.DirtyKey(key, scheduler.now()));
   }
 
   /** A record that is about to be written is left out, as the write settles what it holds. */
-  private long countTargetEdits(Map<Key, Reading> readings, Map<Key, Entry> entries) {
-    return entries.entrySet().stream()
+  private long countTargetEdits(
+      Map<Key, RecordReadResult> readResults, Map<Key, RecordState> states) {
+    return states.entrySet().stream()
         .filter(
             record ->
-                !record.getValue().owes(lane.side())
-                    && !(readings.get(record.getKey()) instanceof Reading.Found found
-                        && record.getValue().seen(lane.side()).sameAs(found.content())))
+                !record.getValue().hasPending(mappingSide.side())
+                    && !(readResults.get(record.getKey()) instanceof RecordReadResult.Found found
+                        && record.getValue().lastRead(mappingSide.side()).sameAs(found.content())))
         .count();
   }
 }

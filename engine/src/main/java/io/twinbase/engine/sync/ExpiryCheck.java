@@ -3,12 +3,12 @@ package io.twinbase.engine.sync;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.DeletePolicy;
 import io.twinbase.core.mapping.Mapping;
-import io.twinbase.core.mapping.Operation;
+import io.twinbase.core.mapping.RowOperation;
 import io.twinbase.core.mapping.Side;
-import io.twinbase.core.reconcile.Entry;
-import io.twinbase.core.reconcile.ExpiredDocuments;
+import io.twinbase.core.reconcile.ExpiredDocumentHandler;
+import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.spi.DocumentStore;
-import io.twinbase.spi.Expiry;
+import io.twinbase.spi.ExpiryRule;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,14 +19,15 @@ public final class ExpiryCheck {
   private ExpiryCheck() {}
 
   /** By mapping, the request for the setting {@code expired}. */
-  static Map<String, Problem> problems(Stores stores, Wiring wiring) {
+  static Map<String, Problem> problems(OpenStores stores, SyncPlan syncPlan) {
     Map<String, Problem> problems = new LinkedHashMap<>();
-    for (Wired wired : wiring.mappings()) {
-      Mapping mapping = wired.mapping();
+    for (MappingPlan plan : syncPlan.mappings()) {
+      Mapping mapping = plan.mapping();
       if (mapping.deletes().expired() == null
           && stores.all().containsKey(mapping.store(mapping.columnSide().other()))) {
-        rulesOf(wired).stream()
-            .filter(rule -> rule.evidence() != Expiry.Evidence.EVENT && needsSetting(mapping, rule))
+        rulesOf(plan).stream()
+            .filter(
+                rule -> rule.evidence() != ExpiryRule.Evidence.EVENT && needsSetting(mapping, rule))
             .findFirst()
             .ifPresent(rule -> problems.put(mapping.name(), problem(mapping, rule)));
       }
@@ -35,22 +36,22 @@ public final class ExpiryCheck {
   }
 
   /** Asks the store for the rules of a mapping's collection, if changes replicate from there. */
-  public static List<Expiry> rulesOf(Wired wired) {
-    Mapping mapping = wired.mapping();
+  public static List<ExpiryRule> rulesOf(MappingPlan plan) {
+    Mapping mapping = plan.mapping();
     Side side = mapping.columnSide().other();
-    return mapping.sends(side) && wired.endpoints().get(side).store() instanceof DocumentStore store
-        ? Stores.at(mapping.store(side), () -> store.expiries(mapping.documents()))
+    return mapping.sends(side) && plan.endpoints().get(side).store() instanceof DocumentStore store
+        ? OpenStores.at(mapping.store(side), () -> store.expiries(mapping.documents()))
         : List.of();
   }
 
   /** Where deletes are reverted, a document with an old date would expire again without end. */
-  static boolean needsSetting(Mapping mapping, Expiry rule) {
+  static boolean needsSetting(Mapping mapping, ExpiryRule rule) {
     return mapping.deletes().expired() == null
-        && (mapping.root().allows(Operation.DELETE)
-            || (!mapping.oneWay() && rule.evidence() == Expiry.Evidence.DATE));
+        && (mapping.root().allows(RowOperation.DELETE)
+            || (!mapping.oneWay() && rule.evidence() == ExpiryRule.Evidence.DATE));
   }
 
-  static Problem problem(Mapping mapping, Expiry rule) {
+  static Problem problem(Mapping mapping, ExpiryRule rule) {
     return Problem.setup(
         "Documents expire in "
             + mapping.places().get(mapping.columnSide().other())
@@ -73,10 +74,11 @@ public final class ExpiryCheck {
    * @param announced whether the feed reported the document as deleted
    */
   public static boolean mayHaveRemoved(
-      Expiry rule, Mapping mapping, Entry entry, Instant moment, boolean announced) {
+      ExpiryRule rule, Mapping mapping, RecordState state, Instant moment, boolean announced) {
     return switch (rule.evidence()) {
       case DATE ->
-          ExpiredDocuments.mayBeDated(mapping, entry, rule.field(), moment.minus(rule.after()));
+          ExpiredDocumentHandler.mayBeDated(
+              mapping, state, rule.field(), moment.minus(rule.after()));
       case NONE -> true;
       case NO_EVENT, EVENT -> !announced;
     };

@@ -16,12 +16,12 @@ import java.util.stream.Stream;
  * Foresees, from the tables alone, the inserts that a required column will refuse. These are only
  * warnings, because a trigger may fill the column, and the other side may never insert.
  */
-public record InsertWarnings(Wired wired, SchemaTracker tracker) {
+public record InsertWarnings(MappingPlan plan, SchemaChangeTracker tracker) {
   /** The required columns of a side that takes inserts. */
   public List<RequiredColumn> required(Side side) {
-    return wired.mapping().receives(side)
-            && wired.missing().isEmpty()
-            && wired.endpoints().get(side) instanceof TableEndpoint tables
+    return plan.mapping().receives(side)
+            && plan.missing().isEmpty()
+            && plan.endpoints().get(side) instanceof TableEndpoint tables
         ? tables.requiredColumns()
         : List.of();
   }
@@ -32,8 +32,8 @@ public record InsertWarnings(Wired wired, SchemaTracker tracker) {
       return Optional.of(warning(side, column, "no field fills it", ""));
     }
     boolean added =
-        known(tracker.now(wired.mapping()), column).filter(KnownColumn::added).isPresent()
-            && side == wired.mapping().columnSide()
+        known(tracker.now(plan.mapping()), column).filter(KnownColumn::added).isPresent()
+            && side == plan.mapping().columnSide()
             && tracker.uses().stream().noneMatch(use -> isNamedBy(use, column));
     return added
         ? Optional.of(
@@ -41,7 +41,7 @@ public record InsertWarnings(Wired wired, SchemaTracker tracker) {
                 side,
                 column,
                 "it was added after the first start, so the applications of "
-                    + wired.mapping().store(side.other())
+                    + plan.mapping().store(side.other())
                     + " may not write its field",
                 " If they do, name it under 'fields' to end this warning."))
         : Optional.empty();
@@ -60,7 +60,7 @@ public record InsertWarnings(Wired wired, SchemaTracker tracker) {
 
   /** {@code cause} says why a new row may lack a value. */
   public Problem warning(Side side, RequiredColumn column, String cause, String alternative) {
-    Mapping mapping = wired.mapping();
+    Mapping mapping = plan.mapping();
     return Problem.setup(
         "Mapping %s: column %s of %s.%s is NOT NULL without a default, and %s. A new record from %s that has no value for it is parked."
             .formatted(
@@ -75,7 +75,7 @@ public record InsertWarnings(Wired wired, SchemaTracker tracker) {
 
   /** The warnings that the last start has not logged already. */
   List<Problem> news() {
-    Side side = wired.mapping().columnSide();
+    Side side = plan.mapping().columnSide();
     return Stream.of(Side.values())
         .flatMap(
             each ->

@@ -2,18 +2,18 @@ package io.twinbase.engine.sync;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.core.reconcile.Debt;
-import io.twinbase.core.reconcile.Entry;
+import io.twinbase.core.reconcile.PendingChange;
+import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.endpoint.Endpoint;
-import io.twinbase.engine.endpoint.Reading;
+import io.twinbase.engine.endpoint.RecordReadResult;
+import io.twinbase.engine.ledger.DirtyKeys;
 import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.Mappings;
-import io.twinbase.engine.ledger.Marks;
-import io.twinbase.engine.sync.SuspectedChanges.Evidence;
-import io.twinbase.engine.sync.SuspectedChanges.Suspect;
-import io.twinbase.spi.Feed;
+import io.twinbase.engine.ledger.MappingStateTable;
+import io.twinbase.engine.sync.SuspectedMissedChanges.Evidence;
+import io.twinbase.engine.sync.SuspectedMissedChanges.Suspect;
+import io.twinbase.spi.ChangeFeed;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -48,69 +48,77 @@ final class MissedChangeDetector {
 
   private final Ledger ledger;
   private final Scheduler scheduler;
-  private final Stores stores;
-  private final Intake intake;
-  private final Rescanner rescanner;
-  private final Peers peers;
-  private final Map<Lane, SuspectedChanges> suspects = new HashMap<>();
-  private final Map<Lane, Set<Key>> staleWrites = new HashMap<>();
-  private final Map<Lane, Instant> rescannedAt = new HashMap<>();
-  private final Map<Lane, Duration> rescanTimes = new HashMap<>();
+  private final OpenStores stores;
+  private final ChangeCapture capture;
+  private final ReconciliationScanner scanner;
+  private final OtherPartitions partitions;
+  private final Map<MappingSide, SuspectedMissedChanges> suspects = new HashMap<>();
+  private final Map<MappingSide, Set<Key>> staleWrites = new HashMap<>();
+  private final Map<MappingSide, Instant> rescannedAt = new HashMap<>();
+  private final Map<MappingSide, Duration> rescanTimes = new HashMap<>();
   private Instant reviewedAt = Instant.EPOCH;
 
-  MissedChangeDetector(Parts parts, Intake intake, Rescanner rescanner, Peers peers) {
-    ledger = parts.ledger();
-    scheduler = parts.scheduler();
-    stores = parts.stores();
-    this.intake = intake;
-    this.rescanner = rescanner;
-    this.peers = peers;
+  MissedChangeDetector(
+      CaptureContext context,
+      ChangeCapture capture,
+      ReconciliationScanner scanner,
+      OtherPartitions partitions) {
+    ledger = context.ledger();
+    scheduler = context.scheduler();
+    stores = context.stores();
+    this.capture = capture;
+    this.scanner = scanner;
+    this.partitions = partitions;
   }
 
   /** Takes records that have just been read, and that differ from the ledger. */
-  void suspect(Lane lane, Collection<Key> records) {
+  void suspect(MappingSide mappingSide, Collection<Key> records) {
     Instant now = scheduler.now();
     records.forEach(
-        key -> suspects.computeIfAbsent(lane, this::newSuspects).add(key, now, Evidence.READ));
+        key ->
+            suspects.computeIfAbsent(mappingSide, this::newSuspects).add(key, now, Evidence.READ));
   }
 
-  private SuspectedChanges newSuspects(Lane lane) {
-    return new SuspectedChanges(
+  private SuspectedMissedChanges newSuspects(MappingSide mappingSide) {
+    return new SuspectedMissedChanges(
         scheduler,
-        peers,
-        () -> Stores.at(lane.store(), () -> intake.barrier(lane.store())),
-        stores.isFedByTopics(lane.store()) ? TOPIC_LAG : Duration.ZERO);
+        partitions,
+        () -> OpenStores.at(mappingSide.store(), () -> capture.barrier(mappingSide.store())),
+        stores.isFedByTopics(mappingSide.store()) ? TOPIC_LAG : Duration.ZERO);
   }
 
   /** Hears of dirty records that have been read, before they are merged into their entries. */
   void observe(
-      Lane lane, List<Marks.Mark> marks, Map<Key, Reading> readings, Map<Key, Entry> entries) {
-    boolean repairing = isRepairing(lane);
-    SuspectedChanges its = suspects.get(lane);
+      MappingSide mappingSide,
+      List<DirtyKeys.DirtyKey> dirtyKeys,
+      Map<Key, RecordReadResult> readResults,
+      Map<Key, RecordState> states) {
+    boolean repairing = isRepairing(mappingSide);
+    SuspectedMissedChanges its = suspects.get(mappingSide);
     if (its != null) {
       // A repair's own reads explain nothing.
-      marks.stream()
-          .filter(mark -> !repairing || isAnnounced(mark))
-          .forEach(mark -> its.markExplained(mark.key()));
+      dirtyKeys.stream()
+          .filter(dirtyKey -> !repairing || isAnnounced(dirtyKey))
+          .forEach(dirtyKey -> its.markExplained(dirtyKey.key()));
     }
-    Set<Key> stale = staleWrites.getOrDefault(lane, new HashSet<>());
+    Set<Key> stale = staleWrites.getOrDefault(mappingSide, new HashSet<>());
     if (!repairing && stale.isEmpty()) {
       return;
     }
-    boolean following = lane.route().state().task() == Mappings.Task.FOLLOW;
-    Feed.Sweep sweep = intake.sweepOf(lane.store()).orElse(null);
-    for (Marks.Mark mark : marks) {
-      Key key = mark.key();
+    boolean following = mappingSide.running().state().task() == MappingStateTable.Task.FOLLOW;
+    ChangeFeed.ScanPolicy scanPolicy = capture.sweepOf(mappingSide.store()).orElse(null);
+    for (DirtyKeys.DirtyKey dirtyKey : dirtyKeys) {
+      Key key = dirtyKey.key();
       boolean wasStale = stale.remove(key);
       if (following
           && (repairing || wasStale)
-          && !isAnnounced(mark)
-          && !mark.explainsLoss()
-          && readings.get(key) instanceof Reading.Found found) {
-        Entry entry = requireNonNull(entries.get(key));
-        if (AuditFinding.of(lane, entry, found, sweep) == AuditFinding.CHANGED
-            && (repairing || staysTraceable(lane, entry, found))) {
-          suspectMerged(lane, key, found);
+          && !isAnnounced(dirtyKey)
+          && !dirtyKey.explainsLoss()
+          && readResults.get(key) instanceof RecordReadResult.Found found) {
+        RecordState state = requireNonNull(states.get(key));
+        if (AuditFinding.of(mappingSide, state, found, scanPolicy) == AuditFinding.CHANGED
+            && (repairing || staysTraceable(mappingSide, state, found))) {
+          suspectMerged(mappingSide, key, found);
         }
       }
     }
@@ -119,9 +127,9 @@ final class MissedChangeDetector {
   /**
    * Takes a record whose write was held back because the store no longer held what was expected.
    */
-  void writeWasStale(Lane lane, Key record) {
-    if (lane.sends() && !lane.isAuthority()) {
-      staleWrites.computeIfAbsent(lane, unused -> new HashSet<>()).add(record);
+  void writeWasStale(MappingSide mappingSide, Key record) {
+    if (mappingSide.sends() && !mappingSide.isAuthority()) {
+      staleWrites.computeIfAbsent(mappingSide, unused -> new HashSet<>()).add(record);
     }
   }
 
@@ -129,20 +137,22 @@ final class MissedChangeDetector {
    * A merge renews a record's back-references. After it, the event of a row that has left the
    * record, or of a cascade, no longer leads to the record, and so could not explain the change.
    */
-  private static boolean staysTraceable(Lane lane, Entry entry, Reading.Found found) {
-    Endpoint endpoint = lane.endpoint();
-    return !endpoint.isLinked()
-        || (entry.seen(lane.side()).rows().keySet().stream().allMatch(found.content()::has)
+  private static boolean staysTraceable(
+      MappingSide mappingSide, RecordState state, RecordReadResult.Found found) {
+    Endpoint endpoint = mappingSide.endpoint();
+    return !endpoint.usesBackReferences()
+        || (state.lastRead(mappingSide.side()).rows().keySet().stream()
+                .allMatch(found.content()::has)
             && endpoint.watched().stream().map(Dataset::name).noneMatch(endpoint::cascadesFrom));
   }
 
-  private void suspectMerged(Lane lane, Key record, Reading.Found found) {
-    if (isFull(lane)) {
-      count(lane, 1);
+  private void suspectMerged(MappingSide mappingSide, Key record, RecordReadResult.Found found) {
+    if (isFull(mappingSide)) {
+      count(mappingSide, 1);
     } else {
       // The mass-loss guard holds a missing record back, so a rescan would find that one again.
       suspects
-          .computeIfAbsent(lane, this::newSuspects)
+          .computeIfAbsent(mappingSide, this::newSuspects)
           .add(record, scheduler.now(), found.content().exists() ? Evidence.MERGED : Evidence.READ);
     }
   }
@@ -151,88 +161,88 @@ final class MissedChangeDetector {
    * Whether the change that was read in a record is one that the feed missed, so that its time is
    * unknown. The feed must have caught up since the read.
    */
-  boolean isUnannounced(Lane lane, Key record) {
-    SuspectedChanges its = suspects.get(lane);
+  boolean isUnannounced(MappingSide mappingSide, Key record) {
+    SuspectedMissedChanges its = suspects.get(mappingSide);
     return its != null
         && its.contains(record)
-        && !stores.isFedByTopics(lane.store())
+        && !stores.isFedByTopics(mappingSide.store())
         && ledger
-            .marks()
-            .peek(lane.id(), record)
+            .dirtyKeys()
+            .peek(mappingSide.id(), record)
             .filter(MissedChangeDetector::isAnnounced)
             .isEmpty();
   }
 
   /** Only a feed knows when an edit was made. */
-  private static boolean isAnnounced(Marks.Mark mark) {
-    return !mark.editedAt().equals(Debt.UNKNOWN);
+  private static boolean isAnnounced(DirtyKeys.DirtyKey dirtyKey) {
+    return !dirtyKey.editedAt().equals(PendingChange.UNKNOWN_TIME);
   }
 
   /** Whether the audit has to leave a lane alone for now. */
-  boolean isBusy(Lane lane) {
-    return isRepairing(lane)
-        || isFull(lane)
-        || isRescanning(lane)
-        || ledger.marks().missing(lane.id()).isPresent();
+  boolean isBusy(MappingSide mappingSide) {
+    return isRepairing(mappingSide)
+        || isFull(mappingSide)
+        || isRescanning(mappingSide)
+        || ledger.dirtyKeys().missing(mappingSide.id()).isPresent();
   }
 
   /** Whether a lane has suspects or a repair, so that it may not be in sync. */
-  boolean hasWork(Lane lane) {
-    return suspects.containsKey(lane) || isRepairing(lane);
+  boolean hasWork(MappingSide mappingSide) {
+    return suspects.containsKey(mappingSide) || isRepairing(mappingSide);
   }
 
   /** For how long the rescan of the lane's latest repair was at work. */
-  Duration lastRescanTime(Lane lane) {
-    return rescanTimes.getOrDefault(lane, Duration.ZERO);
+  Duration lastRescanTime(MappingSide mappingSide) {
+    return rescanTimes.getOrDefault(mappingSide, Duration.ZERO);
   }
 
-  private boolean isFull(Lane lane) {
-    SuspectedChanges its = suspects.get(lane);
+  private boolean isFull(MappingSide mappingSide) {
+    SuspectedMissedChanges its = suspects.get(mappingSide);
     return its != null && its.size() >= MOST_SUSPECTS;
   }
 
-  private boolean isRepairing(Lane lane) {
-    return ledger.audits().get(lane.id()).isRepairing();
+  private boolean isRepairing(MappingSide mappingSide) {
+    return ledger.audits().get(mappingSide.id()).isRepairing();
   }
 
-  private boolean isRescanning(Lane lane) {
-    return ledger.scans().get(lane.id()).filter(scan -> !scan.keysOnly()).isPresent();
+  private boolean isRescanning(MappingSide mappingSide) {
+    return ledger.scans().get(mappingSide.id()).filter(scan -> !scan.keysOnly()).isPresent();
   }
 
   /**
    * Reviews the suspects and the repairs of the lanes that are at work, and says whether it decided
    * anything. The feeds must be drained between two calls.
    */
-  boolean review(List<Lane> lanes) {
+  boolean review(List<MappingSide> sides) {
     Instant now = scheduler.now();
     Duration turn = Collections.min(List.of(Duration.between(reviewedAt, now).abs(), LONGEST_TURN));
     reviewedAt = now;
     boolean decided = false;
-    for (Lane lane : lanes) {
-      if (isRepairing(lane) && isRescanning(lane)) {
-        rescanTimes.merge(lane, turn, Duration::plus);
+    for (MappingSide mappingSide : sides) {
+      if (isRepairing(mappingSide) && isRescanning(mappingSide)) {
+        rescanTimes.merge(mappingSide, turn, Duration::plus);
       }
-      if (suspects.containsKey(lane)) {
-        decided |= resolveSuspects(lane, lanes);
+      if (suspects.containsKey(mappingSide)) {
+        decided |= resolveSuspects(mappingSide, sides);
       }
-      if (isRepairing(lane) && isRepaired(lane)) {
-        ledger.audits().update(lane.id(), state -> state.repaired(scheduler.now()));
-        rescannedAt.remove(lane);
+      if (isRepairing(mappingSide) && isRepaired(mappingSide)) {
+        ledger.audits().update(mappingSide.id(), state -> state.repaired(scheduler.now()));
+        rescannedAt.remove(mappingSide);
         decided = true;
       }
     }
     return decided;
   }
 
-  private boolean resolveSuspects(Lane lane, List<Lane> lanes) {
-    SuspectedChanges its = requireNonNull(suspects.get(lane));
+  private boolean resolveSuspects(MappingSide mappingSide, List<MappingSide> sides) {
+    SuspectedMissedChanges its = requireNonNull(suspects.get(mappingSide));
     // A feed that has asked for a rescan has announced every change to the lane.
-    boolean announced = isRescanning(lane) && !isRepairing(lane);
+    boolean announced = isRescanning(mappingSide) && !isRepairing(mappingSide);
     List<Suspect> missed =
-        announced ? List.of() : its.takeMissed(() -> oldestMarkIn(lane.store(), lanes));
-    if (lane.endpoint().isLinked() && !isRepairing(lane)) {
+        announced ? List.of() : its.takeMissed(() -> oldestDirtyKeyIn(mappingSide.store(), sides));
+    if (mappingSide.endpoint().usesBackReferences() && !isRepairing(mappingSide)) {
       readAgain(
-          lane,
+          mappingSide,
           its,
           missed.stream()
               .filter(each -> each.evidence() == Evidence.READ)
@@ -241,12 +251,12 @@ final class MissedChangeDetector {
       missed = missed.stream().filter(each -> each.evidence() != Evidence.READ).toList();
     }
     if (announced || its.size() == 0) {
-      suspects.remove(lane);
+      suspects.remove(mappingSide);
     }
-    if (isRepairing(lane)) {
-      count(lane, missed.size());
+    if (isRepairing(mappingSide)) {
+      count(mappingSide, missed.size());
     } else if (!missed.isEmpty()) {
-      beginRepair(lane, missed);
+      beginRepair(mappingSide, missed);
     }
     return !missed.isEmpty();
   }
@@ -256,66 +266,68 @@ final class MissedChangeDetector {
    * event leads to the record. So such a record has to differ in two reads, with a wait for the
    * feed after each. A record that this one read does not reach is left to the next pass.
    */
-  private void readAgain(Lane lane, SuspectedChanges its, List<Key> records) {
+  private void readAgain(MappingSide mappingSide, SuspectedMissedChanges its, List<Key> records) {
     if (records.isEmpty()) {
       return;
     }
-    Map<Key, Reading> readings =
-        lane.ask(() -> lane.endpoint().readSome(records), scheduler).orElse(Map.of());
-    Map<Key, Entry> entries = ledger.records().getAll(lane.route().id(), readings.keySet());
-    Feed.Sweep sweep = intake.sweepOf(lane.store()).orElse(null);
+    Map<Key, RecordReadResult> readResults =
+        mappingSide.ask(() -> mappingSide.endpoint().readSome(records), scheduler).orElse(Map.of());
+    Map<Key, RecordState> states =
+        ledger.records().getAll(mappingSide.running().id(), readResults.keySet());
+    ChangeFeed.ScanPolicy scanPolicy = capture.sweepOf(mappingSide.store()).orElse(null);
     Instant now = scheduler.now();
-    readings.forEach(
-        (key, reading) -> {
-          if (AuditFinding.of(lane, requireNonNull(entries.get(key)), reading, sweep)
+    readResults.forEach(
+        (key, readResult) -> {
+          if (AuditFinding.of(mappingSide, requireNonNull(states.get(key)), readResult, scanPolicy)
               == AuditFinding.CHANGED) {
             its.add(key, now, Evidence.READ_AGAIN);
           }
         });
   }
 
-  private Optional<Instant> oldestMarkIn(String store, List<Lane> lanes) {
-    return lanes.stream()
-        .filter(lane -> lane.store().equals(store))
-        .flatMap(lane -> ledger.marks().oldest(lane.id()).stream())
+  private Optional<Instant> oldestDirtyKeyIn(String store, List<MappingSide> sides) {
+    return sides.stream()
+        .filter(mappingSide -> mappingSide.store().equals(store))
+        .flatMap(mappingSide -> ledger.dirtyKeys().oldest(mappingSide.id()).stream())
         .min(Instant::compareTo);
   }
 
-  private void count(Lane lane, int missed) {
-    ledger.audits().update(lane.id(), state -> state.counting(missed));
+  private void count(MappingSide mappingSide, int missed) {
+    ledger.audits().update(mappingSide.id(), state -> state.counting(missed));
   }
 
-  private void beginRepair(Lane lane, List<Suspect> missed) {
+  private void beginRepair(MappingSide mappingSide, List<Suspect> missed) {
     LOG.warn(
         "Mapping {}: the change feed of store {} missed a change to at least {} record(s) of {}."
             + " Twinbase reads all of its records again, and replicates what it finds",
-        lane.route().mapping().name(),
-        lane.store(),
+        mappingSide.running().mapping().name(),
+        mappingSide.store(),
         missed.size(),
-        lane.place());
-    suspects.remove(lane);
-    rescanTimes.remove(lane);
+        mappingSide.place());
+    suspects.remove(mappingSide);
+    rescanTimes.remove(mappingSide);
     long merged = missed.stream().filter(each -> each.evidence() == Evidence.MERGED).count();
     ledger
         .audits()
-        .update(lane.id(), state -> state.counting(merged).repairing(missed.size() - merged));
+        .update(
+            mappingSide.id(), state -> state.counting(merged).repairing(missed.size() - merged));
     // Within a rescan, a missed edit has no time, and the mass-loss guard counts the whole lane.
-    rescanner.schedule(lane);
-    intake.reportMissedChanges(lane);
+    scanner.schedule(mappingSide);
+    capture.reportMissedChanges(mappingSide);
   }
 
-  private boolean isRepaired(Lane lane) {
-    if (isRescanning(lane)) {
-      rescannedAt.remove(lane);
+  private boolean isRepaired(MappingSide mappingSide) {
+    if (isRescanning(mappingSide)) {
+      rescannedAt.remove(mappingSide);
       return false;
     }
-    Instant end = rescannedAt.computeIfAbsent(lane, unused -> scheduler.now());
-    return !suspects.containsKey(lane)
+    Instant end = rescannedAt.computeIfAbsent(mappingSide, unused -> scheduler.now());
+    return !suspects.containsKey(mappingSide)
         && Stream.of(
-                ledger.marks().oldest(lane.id()),
-                ledger.marks().missing(lane.id()).map(Marks.Missing::first),
-                ledger.outbox().oldest(lane.id()),
-                ledger.outbox().oldest(lane.opposite().id()))
+                ledger.dirtyKeys().oldest(mappingSide.id()),
+                ledger.dirtyKeys().missing(mappingSide.id()).map(DirtyKeys.Missing::first),
+                ledger.pendingWrites().oldest(mappingSide.id()),
+                ledger.pendingWrites().oldest(mappingSide.opposite().id()))
             .flatMap(Optional::stream)
             .allMatch(end::isBefore);
   }

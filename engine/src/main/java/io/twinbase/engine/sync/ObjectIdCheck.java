@@ -1,9 +1,9 @@
 package io.twinbase.engine.sync;
 
 import io.twinbase.config.Config;
-import io.twinbase.config.Word;
+import io.twinbase.config.ConfigToken;
 import io.twinbase.core.Problem;
-import io.twinbase.core.mapping.Form;
+import io.twinbase.core.mapping.EmbedLayout;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.engine.endpoint.TableReference;
@@ -14,19 +14,19 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Finds out where {@code id: objectid} cannot work, and which references it concerns. */
-record ObjectIdCheck(Stores stores, List<Mapping> all) {
+record ObjectIdCheck(OpenStores stores, List<Mapping> all) {
 
   Optional<Problem> problemOf(Mapping mapping, Config.MappingSpec spec) {
-    Word at = Optional.ofNullable(spec.id().objectId()).orElse(spec.name());
+    ConfigToken at = Optional.ofNullable(spec.id().objectId()).orElse(spec.name());
     String table = mapping.root().table().name();
     if (!mapping.ids().objectIds()
         && mapping
             .root()
             .all()
-            .noneMatch(node -> node.form().elementId() == Form.ElementId.OBJECT_ID)) {
+            .noneMatch(node -> node.form().elementId() == EmbedLayout.ElementId.OBJECT_ID)) {
       return Optional.empty();
     } else if (!(stores.get(documentsOf(mapping)) instanceof DocumentStore documents)
-        || documents.spelling().objectIds().isEmpty()) {
+        || documents.valueCodec().objectIds().isEmpty()) {
       return Optional.of(
           at.problem(
               "Store " + documentsOf(mapping) + " has no ObjectIds.",

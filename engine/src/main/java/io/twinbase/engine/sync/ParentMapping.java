@@ -1,9 +1,9 @@
 package io.twinbase.engine.sync;
 
 import io.twinbase.core.mapping.Place;
-import io.twinbase.core.reconcile.Entry;
-import io.twinbase.core.reconcile.Write;
-import io.twinbase.core.record.Content;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.endpoint.TableReference;
 import java.util.ArrayList;
@@ -20,54 +20,55 @@ import java.util.stream.Stream;
  *
  * @param precedes whether its writes go before the other mapping's, which is false in a cycle
  */
-record ParentMapping(Route route, TableReference reference, boolean precedes) {
+record ParentMapping(RunningMapping running, TableReference reference, boolean precedes) {
   /** Tells each of the routes, which are ordered parents first, what its parents are. */
-  static void link(List<Route> routes) {
-    Map<Place, List<Lane>> tables = new HashMap<>();
-    for (Route route : routes) {
-      for (Lane lane : route.lanes()) {
-        Place table = new Place(lane.store(), lane.endpoint().dataset().name());
-        tables.computeIfAbsent(table, unused -> new ArrayList<>()).add(lane);
+  static void link(List<RunningMapping> runningMappings) {
+    Map<Place, List<MappingSide>> tables = new HashMap<>();
+    for (RunningMapping running : runningMappings) {
+      for (MappingSide mappingSide : running.sides()) {
+        Place table = new Place(mappingSide.store(), mappingSide.endpoint().dataset().name());
+        tables.computeIfAbsent(table, unused -> new ArrayList<>()).add(mappingSide);
       }
     }
-    Set<Route> earlier = new HashSet<>();
-    for (Route route : routes) {
-      Lane columns = route.lane(route.mapping().columnSide());
+    Set<RunningMapping> earlier = new HashSet<>();
+    for (RunningMapping running : runningMappings) {
+      MappingSide columns = running.side(running.mapping().columnSide());
       Set<ParentMapping> parents = new LinkedHashSet<>();
-      for (TableReference reference : TableReference.of(route.mapping())) {
+      for (TableReference reference : TableReference.of(running.mapping())) {
         Place table = new Place(columns.store(), reference.parent());
-        for (Lane lane : tables.getOrDefault(table, List.of())) {
-          boolean precedes = earlier.contains(lane.route());
+        for (MappingSide mappingSide : tables.getOrDefault(table, List.of())) {
+          boolean precedes = earlier.contains(mappingSide.running());
           reference
-              .toKey(lane.endpoint().dataset().keyNames())
-              .filter(unused -> lane.opposite().store().equals(columns.opposite().store()))
-              .ifPresent(byKey -> parents.add(new ParentMapping(lane.route(), byKey, precedes)));
+              .toKey(mappingSide.endpoint().dataset().keyNames())
+              .filter(unused -> mappingSide.opposite().store().equals(columns.opposite().store()))
+              .ifPresent(
+                  byKey -> parents.add(new ParentMapping(mappingSide.running(), byKey, precedes)));
         }
       }
-      route.referTo(List.copyOf(parents));
-      earlier.add(route);
+      running.referTo(List.copyOf(parents));
+      earlier.add(running);
     }
   }
 
   /** The parent's side in the store of one of the child's sides. */
-  Lane beside(Lane child) {
-    return route.lane(route.mapping().sideOf(child.store()).orElseThrow());
+  MappingSide beside(MappingSide child) {
+    return running.side(running.mapping().sideOf(child.store()).orElseThrow());
   }
 
   /** The entries of the parent records that a child record refers to. */
-  Stream<Entry> entriesNamedBy(Lane child, Key record, Content content) {
+  Stream<RecordState> entriesNamedBy(MappingSide child, Key record, RecordContent content) {
     return reference.entriesNamedBy(
-        content, record, child.route().wired().identities(), route.wired().identities());
+        content, record, child.running().plan().keyResolver(), running.plan().keyResolver());
   }
 
   /** Like {@link #addedBy}, as the child spells them. That needs no alias, which a delete ends. */
-  Set<Key> referencesAddedBy(Lane child, Key record, Write write) {
-    return reference.valuesAddedBy(write, record, child.route().wired().identities());
+  Set<Key> referencesAddedBy(MappingSide child, Key record, RecordWritePlan write) {
+    return reference.valuesAddedBy(write, record, child.running().plan().keyResolver());
   }
 
   /** The parent records that a write makes a child record refer to. */
-  Set<Key> addedBy(Lane child, Key record, Write write) {
+  Set<Key> addedBy(MappingSide child, Key record, RecordWritePlan write) {
     return reference.addedBy(
-        write, record, child.route().wired().identities(), route.wired().identities());
+        write, record, child.running().plan().keyResolver(), running.plan().keyResolver());
   }
 }

@@ -4,15 +4,15 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
-import io.twinbase.engine.journal.Journals;
+import io.twinbase.engine.journal.JournalCoordinator;
+import io.twinbase.engine.ledger.DirtyKeys;
 import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.Marks;
-import io.twinbase.engine.ledger.Scans;
-import io.twinbase.engine.ledger.Share;
-import io.twinbase.engine.ledger.Waits;
+import io.twinbase.engine.ledger.PartitionKeyFilter;
+import io.twinbase.engine.ledger.ScanProgressTable;
+import io.twinbase.engine.ledger.WaitTimes;
+import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.DocumentStore;
-import io.twinbase.spi.Imaging;
-import io.twinbase.spi.Usage;
+import io.twinbase.spi.StoreUsage;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -34,136 +34,153 @@ public final class Session implements AutoCloseable {
   private static final int ROUNDS = 5;
   private static final Duration OVERRUN = Duration.ofSeconds(1);
 
-  private final Stores stores;
+  private final OpenStores stores;
   private final Ledger ledger;
   private final Scheduler scheduler;
-  private final CopyProgress copyProgress;
-  private final Traffic traffic;
-  private final Role role;
-  private final Peers peers;
-  private final Wiring wiring;
-  private final Roster roster;
-  private final Enrolment enrolment;
-  private final Rescanner rescanner;
-  private final Retries retries;
-  private final Receipts receipts;
-  private final Moves moves;
-  private final Intake intake;
-  private final Absorber absorber;
-  private final Lookahead lookahead;
-  private final Deliverer deliverer;
-  private final Knots knots;
-  private final Replicas replicas;
-  private final Recall recall;
-  private final Renumbering renumbering;
-  private final LossGuard lossGuard;
-  private final Requests requests;
-  private final Vigil vigil;
-  private final Journaling journaling;
-  private final Sweeps sweeps;
-  private final Timetable timetable;
-  private final Handover handover;
+  private final CopyProgressReporter copyProgress;
+  private final SyncMetrics metrics;
+  private final SessionRole role;
+  private final OtherPartitions partitions;
+  private final SyncPlan syncPlan;
+  private final MappingRegistry registry;
+  private final MappingRegistrar registrar;
+  private final ReconciliationScanner scanner;
+  private final RetryScheduler retries;
+  private final ReceiptTracker receipts;
+  private final MovedRowTracker movedRows;
+  private final ChangeCapture capture;
+  private final ChangeMerger merger;
+  private final NextBatchPrefetcher prefetcher;
+  private final ChangeApplier applier;
+  private final WriteCycleResolver writeCycles;
+  private final ClientForeignKeyGate foreignKeyGate;
+  private final ClientRestoreRecovery restoreRecovery;
+  private final OfflineKeyAssigner keyAssigner;
+  private final MassLossGuard lossGuard;
+  private final RequestExecutor requests;
+  private final StoreMonitor storeMonitor;
+  private final JournalStage journalStage;
+  private final KeyOnlyScanScheduler keyOnlyScans;
+  private final SyncTimetable timetable;
+  private final SwitchCoordinator switchCoordinator;
   private final MissedChangeDetector detector;
-  private final Auditor auditor;
-  private Predicate<Route> onDuty = route -> true;
+  private final AuditScheduler auditScheduler;
+  private Predicate<RunningMapping> onDuty = running -> true;
   private Runnable meanwhile = () -> {};
 
   /** Checks the stores and the mappings, and creates the missing tables. */
   public Session(
       Config config,
-      Stores stores,
+      OpenStores stores,
       Ledger ledger,
       Scheduler scheduler,
-      Progress progress,
-      Traffic traffic,
-      Role role) {
+      ProgressListener progress,
+      SyncMetrics metrics,
+      SessionRole role) {
     this.role = role;
-    this.traffic = traffic;
+    this.metrics = metrics;
     this.stores = stores;
     this.ledger = ledger;
     this.scheduler = scheduler;
-    wiring = Inspection.fit(config, stores, ledger).createMissing();
-    Partners partners =
-        role instanceof Role.Partition partition
-            ? new Partners(ledger, scheduler, partition)
+    syncPlan = StoreReadinessCheck.plan(config, stores, ledger).createMissing();
+    PartitionProgressTracker progressTracker =
+        role instanceof SessionRole.Partition partition
+            ? new PartitionProgressTracker(ledger, scheduler, partition)
             : null;
-    peers = requireNonNullElse(partners, Peers.NONE);
-    Books books = new Books(ledger, scheduler, traffic, peers);
-    Journals journals = Journaling.enrol(wiring, stores, ledger, scheduler);
-    moves = new Moves(ledger, scheduler, books, peers, role.share());
+    partitions = requireNonNullElse(progressTracker, OtherPartitions.NONE);
+    MergeRecorder recorder = new MergeRecorder(ledger, scheduler, metrics, partitions);
+    JournalCoordinator journals = JournalStage.register(syncPlan, stores, ledger, scheduler);
+    movedRows = new MovedRowTracker(ledger, scheduler, recorder, partitions, role.keyFilter());
     receipts =
-        new Receipts(ledger, scheduler, books, moves, traffic, journals, stores::keepsReceipts);
-    rescanner = new Rescanner(ledger, scheduler, role.share());
-    retries = new Retries(ledger, scheduler, peers, books);
-    enrolment = new Enrolment(ledger, scheduler, books, rescanner, role);
-    roster = enrolment.enrol(wiring.config(), stores, wiring);
-    Echoes echoes = new Echoes();
-    Parts parts =
-        new Parts(ledger, scheduler, stores, echoes, journals, this::fence, traffic.feedFailures);
-    intake = Intake.of(role, parts, roster, rescanner, partners);
-    detector = new MissedChangeDetector(parts, intake, rescanner, peers);
-    boolean audits = config.audits() && !role.share().equals(Share.NONE);
-    auditor =
-        new Auditor(
-            parts, intake, detector, role.share(), audits ? roster.lanes().toList() : List.of());
-    copyProgress = new CopyProgress(rescanner, roster, progress);
-    journaling = new Journaling(journals, stores, roster, receipts, intake);
-    lossGuard = new LossGuard(ledger, scheduler, intake, role.share());
-    absorber =
-        new Absorber(
+        new ReceiptTracker(
+            ledger, scheduler, recorder, movedRows, metrics, journals, stores::keepsReceipts);
+    scanner = new ReconciliationScanner(ledger, scheduler, role.keyFilter());
+    retries = new RetryScheduler(ledger, scheduler, partitions, recorder);
+    registrar = new MappingRegistrar(ledger, scheduler, recorder, scanner, role);
+    registry = registrar.register(syncPlan.config(), stores, syncPlan);
+    OwnWriteFilter ownWriteFilter = new OwnWriteFilter();
+    CaptureContext context =
+        new CaptureContext(
+            ledger, scheduler, stores, ownWriteFilter, journals, this::fence, metrics.feedFailures);
+    capture = ChangeCapture.of(role, context, registry, scanner, progressTracker);
+    detector = new MissedChangeDetector(context, capture, scanner, partitions);
+    boolean audits = config.audits() && !role.keyFilter().equals(PartitionKeyFilter.NONE);
+    auditScheduler =
+        new AuditScheduler(
+            context,
+            capture,
+            detector,
+            role.keyFilter(),
+            audits ? registry.sides().toList() : List.of());
+    copyProgress = new CopyProgressReporter(scanner, registry, progress);
+    journalStage = new JournalStage(journals, stores, registry, receipts, capture);
+    lossGuard = new MassLossGuard(ledger, scheduler, capture, role.keyFilter());
+    merger =
+        new ChangeMerger(
             ledger,
             scheduler,
-            books,
-            intake,
+            recorder,
+            capture,
             retries,
             lossGuard,
             receipts,
-            new Evolution(stores),
+            new SchemaEvolver(stores),
             detector);
-    TrashKeeper trash = new TrashKeeper(ledger, scheduler, peers, roster, config.trashRetention());
-    Courier courier =
-        new Courier(ledger, books, receipts, retries, echoes, detector, trash, scheduler);
-    lookahead = new Lookahead(ledger, scheduler, rescanner, absorber);
-    replicas = new Replicas(roster, books);
-    deliverer =
-        new Deliverer(
+    TrashRecorder trash =
+        new TrashRecorder(ledger, scheduler, partitions, registry, config.trashRetention());
+    BatchWriter writer =
+        new BatchWriter(
+            ledger, recorder, receipts, retries, ownWriteFilter, detector, trash, scheduler);
+    prefetcher = new NextBatchPrefetcher(ledger, scheduler, scanner, merger);
+    foreignKeyGate = new ClientForeignKeyGate(registry, recorder);
+    applier =
+        new ChangeApplier(
             ledger,
             scheduler,
-            books,
-            courier,
+            recorder,
+            writer,
             retries,
-            lookahead,
-            replicas,
-            new Prunings(peers, moves, retries));
-    knots = new Knots(ledger, scheduler, courier, retries);
-    recall = new Recall(ledger, scheduler, books, receipts, absorber, roster);
-    renumbering = new Renumbering(ledger, scheduler, receipts, progress);
-    Resumptions resumptions = new Resumptions(ledger, rescanner, roster, wiring);
+            prefetcher,
+            foreignKeyGate,
+            new CrossPartitionMoveGate(partitions, movedRows, retries));
+    writeCycles = new WriteCycleResolver(ledger, scheduler, writer, retries);
+    restoreRecovery =
+        new ClientRestoreRecovery(ledger, scheduler, recorder, receipts, merger, registry);
+    keyAssigner = new OfflineKeyAssigner(ledger, scheduler, receipts, progress);
+    MappingResumer resumer = new MappingResumer(ledger, scanner, registry, syncPlan);
     requests =
-        new Requests(
+        new RequestExecutor(
             ledger,
             scheduler,
-            books,
-            rescanner,
-            roster,
-            resumptions,
-            new Parking(ledger, scheduler, books, retries, roster, resumptions),
-            new RecordSeparator(ledger, receipts, roster),
+            recorder,
+            scanner,
+            registry,
+            resumer,
+            new ParkedRecordActions(ledger, scheduler, recorder, retries, registry, resumer),
+            new KeyCollisionResolver(ledger, receipts, registry),
             new TrashRestorer(
-                ledger, scheduler, books, roster, resumptions, new DeletedParents(ledger, peers)));
-    vigil = new Vigil(ledger, scheduler, stores, wiring, intake, roster, traffic);
-    sweeps = new Sweeps(ledger, scheduler, stores, intake, rescanner);
-    timetable = new Timetable(config, scheduler.now());
-    handover = new Handover(ledger, scheduler, roster, wiring, intake, sweeps, retries, books);
+                ledger,
+                scheduler,
+                recorder,
+                registry,
+                resumer,
+                new DeletedParentFinder(ledger, partitions)));
+    storeMonitor =
+        new StoreMonitor(ledger, scheduler, stores, syncPlan, capture, registry, metrics);
+    keyOnlyScans = new KeyOnlyScanScheduler(ledger, scheduler, stores, capture, scanner);
+    timetable = new SyncTimetable(config, scheduler.now());
+    switchCoordinator =
+        new SwitchCoordinator(
+            ledger, scheduler, registry, syncPlan, capture, keyOnlyScans, retries, recorder);
   }
 
-  Handover handover() {
-    return handover;
+  SwitchCoordinator switchCoordinator() {
+    return switchCoordinator;
   }
 
   /** By mapping, why it does not fit its tables. */
   public Map<String, Problem> unfit() {
-    return wiring.unfit();
+    return syncPlan.unfit();
   }
 
   /**
@@ -171,20 +188,20 @@ public final class Session implements AutoCloseable {
    * betweenTurns} runs during all long work.
    */
   public void start(Runnable betweenTurns) {
-    replicas.prepare(stores);
-    stores.all().keySet().forEach(name -> Stores.on(name, () -> connect(name)));
-    roster.routes().stream().filter(Enrolment::hasChanged).forEach(enrolment::update);
+    foreignKeyGate.prepare(stores);
+    stores.all().keySet().forEach(name -> OpenStores.on(name, () -> connect(name)));
+    registry.running().stream().filter(MappingRegistrar::hasChanged).forEach(registrar::update);
     receipts.enterDeferredMoves();
-    vigil.measureStores();
+    storeMonitor.measureStores();
     meanwhile = betweenTurns;
-    intake.testFeeds(lanesOnDuty());
+    capture.testFeeds(sidesOnDuty());
     // With the backlog marked first, no write can blur the times of older edits.
     catchUp();
-    recall.performIfDue();
-    if (role instanceof Role.Partition) {
-      receipts.stampBlank(roster.activeLanes());
+    restoreRecovery.performIfDue();
+    if (role instanceof SessionRole.Partition) {
+      receipts.advanceBlankReceipts(registry.activeSides());
     }
-    intake.checkpoint();
+    capture.checkpoint();
   }
 
   /**
@@ -192,61 +209,65 @@ public final class Session implements AutoCloseable {
    */
   private void connect(String name) {
     if (role.succeeds()) {
-      stores.get(name).supplant();
+      stores.get(name).endPreviousLeaderSessions();
     }
-    Usage usage = wiring.usage(name);
+    StoreUsage usage = syncPlan.usage(name);
     if (usage.watched().isEmpty()) {
-      intake.leave(name);
+      capture.leave(name);
     } else {
-      if (stores.get(name) instanceof Imaging imaging && !usage.imaged().isEmpty()) {
-        imaging.showImages(usage.imaged());
+      if (stores.get(name) instanceof ChangeImageSource imageSource && !usage.imaged().isEmpty()) {
+        imageSource.showImages(usage.imaged());
       } else if (stores.get(name) instanceof DocumentStore documents
-          && roster.sharesNothingIn(name)
+          && registry.sharesNothingIn(name)
           && !usage.written().isEmpty()) {
         documents.mute();
       }
-      intake.follow(
+      capture.follow(
           name,
           usage,
-          roster.lanes().filter(lane -> lane.sends() && lane.store().equals(name)).toList());
+          registry
+              .sides()
+              .filter(mappingSide -> mappingSide.sends() && mappingSide.store().equals(name))
+              .toList());
     }
     fence(name);
   }
 
   private void fence(String name) {
-    if (!wiring.usage(name).written().isEmpty()
+    if (!syncPlan.usage(name).written().isEmpty()
         || ledger
             .checkpoints()
             .batches(name)
             .filter(batches -> batches.intended() > 0)
             .isPresent()) {
-      receipts.recover(name, stores.get(name), roster);
+      receipts.recover(name, stores.get(name), registry);
     }
   }
 
   private void catchUp() {
-    intake.catchUp(
+    capture.catchUp(
         WITHOUT_END,
         () -> {
-          intake.commit();
+          capture.commit();
           lookAround();
         });
   }
 
   private void lookAround() {
-    traffic.stirred();
-    vigil.keep();
-    intake.testFeeds(lanesOnDuty());
+    metrics.markAlive();
+    storeMonitor.checkWhenDue();
+    capture.testFeeds(sidesOnDuty());
     meanwhile.run();
   }
 
-  private List<Lane> workingLanes() {
+  private List<MappingSide> workingSides() {
     Instant now = scheduler.now();
-    return roster.lanesOf(route -> route.isActive() && onDuty.test(route) && !route.isResting(now));
+    return registry.sidesOf(
+        running -> running.isActive() && onDuty.test(running) && !running.isBackingOff(now));
   }
 
-  private List<Lane> lanesOnDuty() {
-    return roster.lanesOf(route -> route.isActive() && onDuty.test(route));
+  private List<MappingSide> sidesOnDuty() {
+    return registry.sidesOf(running -> running.isActive() && onDuty.test(running));
   }
 
   /**
@@ -255,51 +276,57 @@ public final class Session implements AutoCloseable {
    */
   public void work() {
     Set<String> due = timetable.takeDue(scheduler.now());
-    onDuty = route -> timetable.admits(route, due);
+    onDuty = running -> timetable.admits(running, due);
     try {
       if (!due.isEmpty()) {
-        Predicate<Route> scheduled = onDuty.and(route -> !timetable.admits(route, Set.of()));
-        sweeps.now(roster.lanesOf(scheduled.and(Route::isActive)));
-        bringIntoStep();
+        Predicate<RunningMapping> scheduled =
+            onDuty.and(running -> !timetable.admits(running, Set.of()));
+        keyOnlyScans.now(registry.sidesOf(scheduled.and(RunningMapping::isActive)));
+        syncUntilCaughtUp();
         audit(scheduled);
         return;
       }
-      sweeps.whenDue(lanesOnDuty());
+      keyOnlyScans.whenDue(sidesOnDuty());
       boolean worked = turn();
-      auditor.workWhenDue(onDuty);
+      auditScheduler.workWhenDue(onDuty);
       scheduler.pause(
           worked ? Duration.ZERO : oldestWork(true).isPresent() ? SHORT_PAUSE : IDLE_PAUSE);
     } finally {
-      onDuty = route -> true;
+      onDuty = running -> true;
     }
   }
 
   private boolean turn() {
-    boolean worked = intake.drain();
-    recall.performIfDue();
+    boolean worked = capture.drain();
+    restoreRecovery.performIfDue();
     Instant began = scheduler.now();
-    Set<Lane> ahead = lookahead.take();
-    List<Lane> lanes = workingLanes();
-    copyProgress.measure(lanes);
-    worked |= rescanner.advance(lanes, ahead);
-    worked |= renumbering.perform(lanes);
-    lanes.forEach(moves::takeUp);
-    for (Lane lane : lanes) {
-      worked |= ahead.contains(lane) || (lane.route().isActive() && absorber.absorb(lane));
+    Set<MappingSide> ahead = prefetcher.take();
+    List<MappingSide> sides = workingSides();
+    copyProgress.measure(sides);
+    worked |= scanner.advance(sides, ahead);
+    worked |= keyAssigner.perform(sides);
+    sides.forEach(movedRows::recordForeignMoves);
+    for (MappingSide mappingSide : sides) {
+      worked |=
+          ahead.contains(mappingSide)
+              || (mappingSide.running().isActive() && merger.mergeBatch(mappingSide));
     }
-    worked |= detector.review(lanesOnDuty());
+    worked |= detector.review(sidesOnDuty());
     worked |=
-        deliverer.deliver(
-            workingLanes().stream().filter(lane -> !lane.route().isDumping()).toList(), began);
-    worked |= journaling.work(onDuty);
-    lanes = workingLanes();
-    worked |= lossGuard.review(lanes);
-    retries.review(workingLanes(), !worked, knots::untangle);
-    receipts.sealNowAndThen();
-    intake.commit();
-    peers.report(lanes, roster);
+        applier.apply(
+            workingSides().stream()
+                .filter(mappingSide -> !mappingSide.running().isDumping())
+                .toList(),
+            began);
+    worked |= journalStage.work(onDuty);
+    sides = workingSides();
+    worked |= lossGuard.review(sides);
+    retries.review(workingSides(), !worked, writeCycles::resolve);
+    receipts.advanceStaleReceiptsWhenDue();
+    capture.commit();
+    partitions.report(sides, registry);
     if (worked) {
-      traffic.worked();
+      metrics.worked();
     }
     copyProgress.report();
     lookAround();
@@ -309,48 +336,55 @@ public final class Session implements AutoCloseable {
   /** When the oldest work that will be done without a person began to wait. */
   private Optional<Instant> oldestWork(boolean withScans) {
     Optional<Instant> oldest =
-        Waits.earlier(retries.hopefulSince(), journaling.oldestWork(onDuty, withScans));
-    for (Lane lane : lanesOnDuty()) {
-      if (withScans && detector.hasWork(lane)) {
+        WaitTimes.earlier(
+            retries.oldestAwaitingRetry(), journalStage.oldestWork(onDuty, withScans));
+    for (MappingSide mappingSide : sidesOnDuty()) {
+      if (withScans && detector.hasWork(mappingSide)) {
         return Optional.of(Instant.EPOCH);
       }
-      oldest = Waits.earlier(oldest, ledger.marks().oldest(lane.id()));
-      oldest = Waits.earlier(oldest, ledger.marks().missing(lane.id()).map(Marks.Missing::first));
-      oldest = Waits.earlier(oldest, ledger.outbox().oldest(lane.id()));
+      oldest = WaitTimes.earlier(oldest, ledger.dirtyKeys().oldest(mappingSide.id()));
       oldest =
-          Waits.earlier(
+          WaitTimes.earlier(
+              oldest, ledger.dirtyKeys().missing(mappingSide.id()).map(DirtyKeys.Missing::first));
+      oldest = WaitTimes.earlier(oldest, ledger.pendingWrites().oldest(mappingSide.id()));
+      oldest =
+          WaitTimes.earlier(
               oldest,
-              ledger.scans().get(lane.id()).filter(scan -> withScans).map(Scans.Scan::since));
+              ledger
+                  .scans()
+                  .get(mappingSide.id())
+                  .filter(scan -> withScans)
+                  .map(ScanProgressTable.ScanProgress::since));
     }
     return oldest;
   }
 
   /** Enters a person's decision in the ledger. Parked records get another try with it. */
-  public void decide(Request request) {
+  public void execute(Request request) {
     if (!request.isUrgent()) {
-      vigil.lookAtTables();
-      sweeps.now(roster.activeLanes());
+      storeMonitor.checkTables();
+      keyOnlyScans.now(registry.activeSides());
     }
-    requests.decide(request, this::bringIntoStep);
+    requests.execute(request, this::syncUntilCaughtUp);
     if (!request.isUrgent() && !(request instanceof Request.CatchUp)) {
-      retries.retryAll(roster.activeLanes());
+      retries.retryAll(registry.activeSides());
     }
     ledger.commit();
   }
 
   /**
-   * Like {@link #decide}, between the turns of other work. It waits for the changes so far, and for
-   * no copy.
+   * Like {@link #execute}, between the turns of other work. It waits for the changes so far, and
+   * for no copy.
    */
-  public void interpose(Request request) {
-    requests.decide(request, this::passOnChanges);
+  public void executeBetweenTurns(Request request) {
+    requests.execute(request, this::replicateLiveChanges);
     ledger.commit();
   }
 
-  /** Like {@link #bringIntoStep}, and does not wait for a copy or a rescan. */
-  public void passOnChanges() {
-    Predicate<Route> before = onDuty;
-    onDuty = route -> true;
+  /** Like {@link #syncUntilCaughtUp}, and does not wait for a copy or a rescan. */
+  public void replicateLiveChanges() {
+    Predicate<RunningMapping> before = onDuty;
+    onDuty = running -> true;
     try {
       workOff(2, Duration.ZERO, false);
     } finally {
@@ -359,28 +393,30 @@ public final class Session implements AutoCloseable {
   }
 
   /** Works until all that was committed before this call has crossed, or is parked. */
-  public void bringIntoStep() {
+  public void syncUntilCaughtUp() {
     do {
       workOff(ROUNDS, OVERRUN, true);
     } while (requests.settlePreferred());
-    retries.parkBlocked(roster.activeLanes());
-    receipts.seal();
-    intake.checkpoint();
+    retries.parkBlocked(registry.activeSides());
+    receipts.advanceStaleReceipts();
+    capture.checkpoint();
   }
 
-  /** Audits for about a second, and repairs what that finds. It follows {@link #bringIntoStep}. */
+  /**
+   * Audits for about a second, and repairs what that finds. It follows {@link #syncUntilCaughtUp}.
+   */
   public void audit() {
     audit(onDuty);
   }
 
-  private void audit(Predicate<Route> routes) {
-    auditor.workNow(routes, this::turnOrPause);
+  private void audit(Predicate<RunningMapping> runningMappings) {
+    auditScheduler.workNow(runningMappings, this::turnOrPause);
     // A feed that has stalled in the meantime gets the time to recover.
     if (oldestWork(true).isPresent() || !ledger.feedFaults().all().isEmpty()) {
-      bringIntoStep();
+      syncUntilCaughtUp();
     } else {
-      receipts.seal();
-      intake.checkpoint();
+      receipts.advanceStaleReceipts();
+      capture.checkpoint();
     }
   }
 
@@ -388,7 +424,7 @@ public final class Session implements AutoCloseable {
     scheduler.pause(turn() ? Duration.ZERO : SHORT_PAUSE);
   }
 
-  /** Like {@link #bringIntoStep}, and does not wait for after-effects. */
+  /** Like {@link #syncUntilCaughtUp}, and does not wait for after-effects. */
   public void catchUpOnce() {
     workOff(1, Duration.ZERO, true);
   }
@@ -408,6 +444,6 @@ public final class Session implements AutoCloseable {
 
   @Override
   public void close() {
-    intake.close();
+    capture.close();
   }
 }

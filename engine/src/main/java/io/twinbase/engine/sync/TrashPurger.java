@@ -2,13 +2,13 @@ package io.twinbase.engine.sync;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.twinbase.config.Word;
+import io.twinbase.config.ConfigToken;
 import io.twinbase.core.value.Key;
-import io.twinbase.core.value.Misfit;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.ledger.Held;
+import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.Mappings;
+import io.twinbase.engine.ledger.MappingStateTable;
+import io.twinbase.engine.ledger.ParkedRecordEntry;
 import io.twinbase.engine.ledger.Trash;
 import io.twinbase.engine.ledger.TrashEraser;
 import io.twinbase.spi.Json;
@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /** Carries out a request to erase deleted records. The mapping may have been removed since. */
-record TrashPurger(Ledger ledger, Roster roster) {
+record TrashPurger(Ledger ledger, MappingRegistry registry) {
 
   void purge(Request.Purge request) {
     TrashEraser eraser = new TrashEraser(ledger, TrashPurger::requireNotRestoring);
@@ -31,31 +31,31 @@ record TrashPurger(Ledger ledger, Roster roster) {
       String fromJson = fromJson(typed);
       Predicate<Key> isNamed = key -> isNamed(key, typed) || isNamed(key, fromJson);
       int id = idOf(mapping);
-      roster.routes().stream()
-          .filter(route -> route.id() == id)
-          .forEach(route -> requireReplicated(route, isNamed));
+      registry.running().stream()
+          .filter(running -> running.id() == id)
+          .forEach(running -> requireReplicated(running, isNamed));
       eraser.erase(id, isNamed);
     }
   }
 
   /** A delete that is held up leaves the record in the ledger, and would fill the trash later. */
-  private void requireReplicated(Route route, Predicate<Key> isNamed) {
-    if (!route.isActive()) {
+  private void requireReplicated(RunningMapping running, Predicate<Key> isNamed) {
+    if (!running.isActive()) {
       throw new Request.Declined(
           "Mapping "
-              + route.mapping().name()
+              + running.mapping().name()
               + " is paused, so the record's delete may not have been replicated.",
           "Resume it, and purge again.");
     }
-    for (Lane lane : route.lanes()) {
-      for (Held parked : ledger.outbox().parked(lane.id())) {
+    for (MappingSide mappingSide : running.sides()) {
+      for (ParkedRecordEntry parked : ledger.pendingWrites().parked(mappingSide.id())) {
         if (isNamed.test(parked.key())
-            || route.wired().identities().aliasOf(parked.key()).filter(isNamed).isPresent()) {
+            || running.plan().keyResolver().aliasOf(parked.key()).filter(isNamed).isPresent()) {
           throw new Request.Declined(
               "The record is parked as "
                   + parked.id()
                   + ", so "
-                  + lane.place()
+                  + mappingSide.place()
                   + " and the ledger still hold it.",
               "'twinbase parked' gives the reason. Purge again once the change has been"
                   + " replicated.");
@@ -78,11 +78,12 @@ record TrashPurger(Ledger ledger, Roster roster) {
   }
 
   private int idOf(String mapping) {
-    Map<String, Mappings.State> known = ledger.mappings().all();
-    Mappings.State state = known.get(mapping);
+    Map<String, MappingStateTable.State> known = ledger.mappings().all();
+    MappingStateTable.State state = known.get(mapping);
     if (state == null) {
       throw new Request.Declined(
-          "There is no mapping '" + mapping + "'.", Word.suggestion(mapping, known.keySet()));
+          "There is no mapping '" + mapping + "'.",
+          ConfigToken.suggestion(mapping, known.keySet()));
     }
     return state.id();
   }
@@ -106,7 +107,7 @@ record TrashPurger(Ledger ledger, Roster roster) {
                   ? List.copyOf(parts.fields().values())
                   : List.of(value))
           .toString();
-    } catch (Misfit plainText) {
+    } catch (ValueMismatchException plainText) {
       return typed;
     }
   }

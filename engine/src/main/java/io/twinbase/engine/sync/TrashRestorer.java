@@ -1,18 +1,18 @@
 package io.twinbase.engine.sync;
 
-import io.twinbase.core.reconcile.Entry;
-import io.twinbase.core.reconcile.Outcome;
-import io.twinbase.core.reconcile.Restoration;
-import io.twinbase.core.reconcile.Write;
+import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.reconcile.TrashRestoreMerger;
 import io.twinbase.core.value.Key;
-import io.twinbase.core.value.Misfit;
-import io.twinbase.engine.endpoint.RestoredKeys;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.engine.endpoint.RestoreKeyChecker;
 import io.twinbase.engine.ledger.DeletedRecord;
 import io.twinbase.engine.ledger.DeletedRecord.CascadedRow;
 import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.ledger.Trash;
-import io.twinbase.spi.Refusal;
-import io.twinbase.spi.Scale;
+import io.twinbase.spi.ReadSizeLimiter;
+import io.twinbase.spi.StoreRefusedException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -36,16 +36,16 @@ import org.slf4j.LoggerFactory;
 record TrashRestorer(
     Ledger ledger,
     Scheduler scheduler,
-    Books books,
-    Roster roster,
-    Resumptions resumptions,
-    DeletedParents parents) {
+    MergeRecorder recorder,
+    MappingRegistry registry,
+    MappingResumer resumer,
+    DeletedParentFinder parents) {
   private static final Logger LOG = LoggerFactory.getLogger(TrashRestorer.class);
   private static final int PAGE = 500;
 
-  private record Loaded(Route route, Trash.Item item, DeletedRecord deleted) {}
+  private record Loaded(RunningMapping running, Trash.Item item, DeletedRecord deleted) {}
 
-  private record RouteKey(Route route, Key key) {}
+  private record RouteKey(RunningMapping running, Key key) {}
 
   /**
    * Why an item cannot be restored.
@@ -112,15 +112,15 @@ record TrashRestorer(
 
   /** Restores what a mapping has lost since a time. An item that cannot be restored stays. */
   void restoreSince(String mapping, Instant since) {
-    Route route = activeRoute(Standing.named(mapping, roster.standings()).get(0));
-    Trash.Filter filter = new Trash.Filter(route.id(), since);
+    RunningMapping running = activeRoute(MappingStatus.named(mapping, registry.statuses()).get(0));
+    Trash.Filter filter = new Trash.Filter(running.id(), since);
     long restored = 0;
     List<Trash.Item> page = ledger.trash().before(filter, Long.MAX_VALUE, PAGE);
     while (!page.isEmpty()) {
       List<Loaded> items = new ArrayList<>();
       long bytes = 0;
       int taken = 0;
-      while (taken < page.size() && bytes < Scale.BATCH_BYTES) {
+      while (taken < page.size() && bytes < ReadSizeLimiter.BATCH_BYTES) {
         Trash.Item item = page.get(taken++);
         if (!item.restoring()) {
           items.add(load(item));
@@ -132,7 +132,7 @@ record TrashRestorer(
           new Plan(
                   items,
                   item ->
-                      item.mapping() == route.id()
+                      item.mapping() == running.id()
                           && item.id() < last
                           && !item.deletedAt().isBefore(since))
               .apply();
@@ -143,8 +143,8 @@ record TrashRestorer(
   }
 
   private Loaded load(Trash.Item item) {
-    Standing standing =
-        roster.standings().stream()
+    MappingStatus status =
+        registry.statuses().stream()
             .filter(each -> each.state().id() == item.mapping())
             .findFirst()
             .orElseThrow(
@@ -154,27 +154,27 @@ record TrashRestorer(
                             + item.id()
                             + " of the trash is of a mapping that has been removed.",
                         "Put the mapping back first."));
-    return new Loaded(activeRoute(standing), item, ledger.trash().content(item.id()).orElseThrow());
+    return new Loaded(activeRoute(status), item, ledger.trash().content(item.id()).orElseThrow());
   }
 
-  private Route activeRoute(Standing standing) {
-    Route route = resumptions.route(standing);
-    if (!route.isActive()) {
+  private RunningMapping activeRoute(MappingStatus status) {
+    RunningMapping running = resumer.running(status);
+    if (!running.isActive()) {
       throw new Request.Declined(
-          "Mapping " + standing.name() + " is paused.", "Resume it, and then restore its records.");
+          "Mapping " + status.name() + " is paused.", "Resume it, and then restore its records.");
     }
-    return route;
+    return running;
   }
 
-  private static RestoredKeys keysOf(Route route) {
-    return new RestoredKeys(route.wired().identities(), route.wired().endpoints());
+  private static RestoreKeyChecker keysOf(RunningMapping running) {
+    return new RestoreKeyChecker(running.plan().keyResolver(), running.plan().endpoints());
   }
 
   /** What the restore of some items would change in the ledger. Making it changes nothing. */
   private final class Plan {
     final Map<Long, Obstacle> obstacles = new HashMap<>();
     private final Map<Long, Loaded> accepted = new LinkedHashMap<>();
-    private final Map<RouteKey, Entry> entries = new LinkedHashMap<>();
+    private final Map<RouteKey, RecordState> states = new LinkedHashMap<>();
     private final Predicate<Trash.Item> isRequested;
 
     Plan(List<Loaded> items) {
@@ -190,61 +190,61 @@ record TrashRestorer(
 
     private void add(List<Loaded> items) {
       items.stream()
-          .collect(Collectors.groupingBy(Loaded::route, LinkedHashMap::new, Collectors.toList()))
+          .collect(Collectors.groupingBy(Loaded::running, LinkedHashMap::new, Collectors.toList()))
           .forEach(this::findTakenKeys);
       for (Loaded loaded : items) {
         try {
           if (!obstacles.containsKey(loaded.item().id())) {
             add(loaded).ifPresent(obstacle -> obstacles.put(loaded.item().id(), obstacle));
           }
-        } catch (Misfit misfit) {
+        } catch (ValueMismatchException misfit) {
           obstacles.put(loaded.item().id(), new Obstacle(misfit.reason()));
         }
       }
     }
 
-    private void findTakenKeys(Route route, List<Loaded> items) {
-      List<RestoredKeys.Candidate> candidates = new ArrayList<>();
+    private void findTakenKeys(RunningMapping running, List<Loaded> items) {
+      List<RestoreKeyChecker.Candidate> candidates = new ArrayList<>();
       for (Loaded each : items) {
-        if (each.deleted().places().equals(route.mapping().places())) {
+        if (each.deleted().places().equals(running.mapping().places())) {
           candidates.add(
-              new RestoredKeys.Candidate(each.item().id(), each.item().key(), each.deleted()));
+              new RestoreKeyChecker.Candidate(each.item().id(), each.item().key(), each.deleted()));
         } else {
           obstacles.put(
               each.item().id(), new Obstacle("its mapping has another table or collection now"));
         }
       }
       try {
-        keysOf(route)
+        keysOf(running)
             .findTaken(candidates)
             .forEach((item, reason) -> obstacles.put(item, new Obstacle(reason)));
-      } catch (Refusal refusal) {
-        throw new Request.Declined(Stores.refused(refusal));
+      } catch (StoreRefusedException refusal) {
+        throw new Request.Declined(OpenStores.refused(refusal));
       }
     }
 
     private Optional<Obstacle> add(Loaded loaded) {
       Trash.Item item = loaded.item();
-      Route route = loaded.route();
+      RunningMapping running = loaded.running();
       if (!loaded.deleted().isWhole()) {
-        for (Trash.Item later : ledger.trash().wholeAfter(route.id(), item.key(), item.id())) {
+        for (Trash.Item later : ledger.trash().wholeAfter(running.id(), item.key(), item.id())) {
           if (!accepted.containsKey(later.id())) {
             return Optional.of(new Obstacle("its record was deleted later", later));
           }
         }
       }
-      RouteKey record = new RouteKey(route, item.key());
-      Entry planned = entries.get(record);
-      Entry restored =
-          Restoration.restore(
-              route.mapping(),
-              planned == null ? books.entry(route, item.key()) : planned,
+      RouteKey record = new RouteKey(running, item.key());
+      RecordState planned = states.get(record);
+      RecordState restored =
+          TrashRestoreMerger.restore(
+              running.mapping(),
+              planned == null ? recorder.state(running, item.key()) : planned,
               loaded.deleted().paths(),
               loaded.deleted().content(),
               scheduler.now());
-      Lane target = route.lane(loaded.deleted().side());
-      Write write = new Write(route.mapping(), restored, target.side());
-      for (DeletedParents.Parent parent : parents.of(target, item, write)) {
+      MappingSide target = running.side(loaded.deleted().side());
+      RecordWritePlan write = new RecordWritePlan(running.mapping(), restored, target.side());
+      for (DeletedParentFinder.Parent parent : parents.of(target, item, write)) {
         Trash.Item its = parent.item();
         if (its == null) {
           return Optional.of(
@@ -253,12 +253,14 @@ record TrashRestorer(
           return Optional.of(new Obstacle(parent.describe(), its));
         }
       }
-      entries.put(record, restored);
+      states.put(record, restored);
       accepted.put(item.id(), loaded);
       return Optional.empty();
     }
 
-    /** If the parent's restore fails after all, the {@link RestoreGate} stops the child's. */
+    /**
+     * If the parent's restore fails after all, the {@link RestoredParentGate} stops the child's.
+     */
     private boolean isComingBack(Trash.Item parent) {
       return parent.restoring()
           || (isRequested.test(parent) && !obstacles.containsKey(parent.id()));
@@ -271,16 +273,16 @@ record TrashRestorer(
         ledger.trash().beginRestore(loaded.item().id());
         Key rowKey = loaded.deleted().rowKey();
         if (rowKey != null && loaded.deleted().isWhole()) {
-          keysOf(loaded.route()).giveBack(loaded.item().key(), rowKey);
+          keysOf(loaded.running()).restoreAlias(loaded.item().key(), rowKey);
         }
       }
-      entries.forEach(
-          (record, entry) ->
-              books.enter(
-                  record.route(),
+      states.forEach(
+          (record, state) ->
+              recorder.record(
+                  record.running(),
                   record.key(),
-                  books.entry(record.route(), record.key()),
-                  new Outcome(entry, List.of()),
+                  recorder.state(record.running(), record.key()),
+                  new MergeResult(state, List.of()),
                   now));
       accepted.values().forEach(TrashRestorer.this::restoreDependents);
       return accepted.size();
@@ -293,26 +295,29 @@ record TrashRestorer(
    */
   private void restoreDependents(Loaded cause) {
     List<Loaded> documents = new ArrayList<>();
-    for (CascadedRow row : new CascadeRenames(ledger, roster).apply(cause.deleted()).cascaded()) {
+    for (CascadedRow row :
+        new TrashColumnRenamer(ledger, registry).apply(cause.deleted()).cascaded()) {
       DeletedRecord.RecordId record = row.root();
-      Route route =
-          roster.routes().stream()
+      RunningMapping running =
+          registry.running().stream()
               .filter(each -> record != null && each.id() == record.mapping() && !each.isHeld())
               .findFirst()
               .orElse(null);
-      if (record == null || route == null || !books.entry(route, record.key()).isSpent()) {
+      if (record == null
+          || running == null
+          || !recorder.state(running, record.key()).isGoneEverywhere()) {
         continue;
       }
-      Key rowKey = row.values().key(route.mapping().root().table().key());
-      if (keysOf(route).isFree(record.key(), rowKey)) {
-        keysOf(route).giveBack(record.key(), rowKey);
+      Key rowKey = row.values().key(running.mapping().root().table().key());
+      if (keysOf(running).isFree(record.key(), rowKey)) {
+        keysOf(running).restoreAlias(record.key(), rowKey);
       }
       ledger.trash().wholeAfter(record.mapping(), record.key(), cause.item().id()).stream()
           .findFirst()
           .ifPresent(
               item ->
                   documents.add(
-                      new Loaded(route, item, ledger.trash().content(item.id()).orElseThrow())));
+                      new Loaded(running, item, ledger.trash().content(item.id()).orElseThrow())));
       if (documents.size() == PAGE) {
         new Plan(documents).apply();
         documents.clear();

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
  * side is a SQL store that can hold it, and behind the gateway, whose answers must tell it from
  * NULL.
  */
-record ZeroDateRule(Config config, Stores stores) {
+record ZeroDateRule(Config config, OpenStores stores) {
   boolean readsAsNull(Mapping mapping, Side side) {
     GatewaySpec gateway = config.gateway();
     return zeroDatesOf(mapping.store(side)) == ZeroDates.AS_DATES

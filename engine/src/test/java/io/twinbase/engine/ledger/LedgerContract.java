@@ -3,11 +3,11 @@ package io.twinbase.engine.ledger;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Place;
-import io.twinbase.core.mapping.Sides;
-import io.twinbase.core.reconcile.Entry;
-import io.twinbase.core.reconcile.Write;
-import io.twinbase.core.record.Content;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
@@ -56,25 +56,33 @@ abstract class LedgerContract {
     Optional.ofNullable(ledger).ifPresent(Ledger::close);
   }
 
-  static Entry entry(int version, boolean owes) {
+  static RecordState state(int version, boolean owes) {
     // Large enough for memory and the journal to fill now and then.
-    Content content =
-        Content.of(
+    RecordContent content =
+        RecordContent.of(
             RowPath.ROOT,
             Row.EMPTY.with(
                 "c" + version % 3,
                 new Value.Text(version + "x".repeat(version % 40 == 0 ? 1 << 20 : 0))));
-    Entry.View view = new Entry.View(content, Instant.EPOCH, new TreeMap<>(), owes);
-    return new Entry(
-        content, new Sides<>(view, view), new TreeMap<>(), Map.of(), Map.of(), null, false, false);
+    RecordState.SideState sideState =
+        new RecordState.SideState(content, Instant.EPOCH, new TreeMap<>(), owes);
+    return new RecordState(
+        content,
+        new PerSide<>(sideState, sideState),
+        new TreeMap<>(),
+        Map.of(),
+        Map.of(),
+        null,
+        false,
+        false);
   }
 
   @ParameterizedTest
   @ValueSource(longs = {1, 2})
   void entriesReadTheSameToTheWriterAndToAViewer(long seed) {
     Random random = new Random(seed);
-    Map<Key, Entry> committed = new HashMap<>();
-    Map<Key, Entry> present = new HashMap<>();
+    Map<Key, RecordState> committed = new HashMap<>();
+    Map<Key, RecordState> present = new HashMap<>();
     reopen();
     try (Ledger viewer = view()) {
       for (int step = 1; step < 1500; step++) {
@@ -82,14 +90,14 @@ abstract class LedgerContract {
         Key key = Key.of(seed == 1 ? step - random.nextInt(2) : random.nextInt(300));
         int dice = random.nextInt(200);
         if (dice < 140) {
-          Entry entry = dice < 15 ? Entry.NONE : entry(step, dice < 30);
-          ledger.records().put(1, key, entry);
-          present.compute(key, (unused, old) -> entry.isSpent() ? null : entry);
+          RecordState state = dice < 15 ? RecordState.NONE : state(step, dice < 30);
+          ledger.records().put(1, key, state);
+          present.compute(key, (unused, old) -> state.isGoneEverywhere() ? null : state);
         } else if (dice < 180) {
           ledger.commit();
           committed = new HashMap<>(present);
         } else if (dice < 197) {
-          ledger.records().tidy();
+          ledger.records().flushWhileIdle();
         } else if (dice < 199) {
           reopen();
           present = new HashMap<>(committed);
@@ -99,11 +107,11 @@ abstract class LedgerContract {
         }
         Key probe = Key.of(random.nextInt(seed == 1 ? step + 1 : 300));
         assertThat(ledger.records().getAll(1, List.of(probe)))
-            .containsEntry(probe, present.getOrDefault(probe, Entry.NONE));
+            .containsEntry(probe, present.getOrDefault(probe, RecordState.NONE));
         assertThat(ledger.records().has(1, probe)).isEqualTo(present.containsKey(probe));
         if (random.nextInt(10) == 0) {
           assertThat(viewer.records().get(1, probe))
-              .isEqualTo(committed.getOrDefault(probe, Entry.NONE));
+              .isEqualTo(committed.getOrDefault(probe, RecordState.NONE));
         }
       }
     }
@@ -112,40 +120,41 @@ abstract class LedgerContract {
   @Test
   void aMarkKeepsWhatEachOfItsChangesTouched() {
     reopen();
-    Marks.Mark vague =
-        new Marks.Mark(Key.of(0), Instant.EPOCH, Instant.ofEpochSecond(1), Marks.NOT_DELETED);
-    ledger.marks().add(LANE, vague);
+    DirtyKeys.DirtyKey vague =
+        new DirtyKeys.DirtyKey(
+            Key.of(0), Instant.EPOCH, Instant.ofEpochSecond(1), DirtyKeys.NOT_DELETED);
+    ledger.dirtyKeys().add(LANE, vague);
     ledger.commit();
     // So many go into bundles, and a delete goes into the table.
     for (int id = 0; id < 600; id++) {
-      ledger.marks().add(LANE, touching(id, ChangeHistory.Kind.EDIT, 2));
+      ledger.dirtyKeys().add(LANE, touching(id, ChangeHistory.Kind.EDIT, 2));
     }
     ledger.commit();
-    ledger.marks().add(LANE, touching(0, ChangeHistory.Kind.DELETE, 3));
+    ledger.dirtyKeys().add(LANE, touching(0, ChangeHistory.Kind.DELETE, 3));
     ledger.commit();
     reopen();
-    Marks.Mark all =
+    DirtyKeys.DirtyKey all =
         vague
             .and(touching(0, ChangeHistory.Kind.EDIT, 2))
             .and(touching(0, ChangeHistory.Kind.DELETE, 3));
-    assertThat(all.history().touches()).hasSize(3);
-    assertThat(ledger.marks().take(LANE, 10))
+    assertThat(all.history().changes()).hasSize(3);
+    assertThat(ledger.dirtyKeys().take(LANE, 10))
         .startsWith(all, touching(1, ChangeHistory.Kind.EDIT, 2));
     ledger.commit();
-    assertThat(ledger.marks().peek(LANE, Key.of(0))).isEmpty();
-    assertThat(ledger.marks().peek(LANE, Key.of(599)))
+    assertThat(ledger.dirtyKeys().peek(LANE, Key.of(0))).isEmpty();
+    assertThat(ledger.dirtyKeys().peek(LANE, Key.of(599)))
         .contains(touching(599, ChangeHistory.Kind.EDIT, 2));
   }
 
-  private static Marks.Mark touching(int id, ChangeHistory.Kind kind, int second) {
+  private static DirtyKeys.DirtyKey touching(int id, ChangeHistory.Kind kind, int second) {
     Instant at = Instant.ofEpochSecond(second);
     ChangeHistory.Target line = new ChangeHistory.Target(kind, "lines", Key.of(7), List.of("qty"));
-    return new Marks.Mark(
+    return new DirtyKeys.DirtyKey(
         Key.of(id),
         Instant.EPOCH,
         at,
-        Marks.NOT_DELETED,
-        ChangeHistory.NONE.with(new ChangeHistory.Touch(line, at)));
+        DirtyKeys.NOT_DELETED,
+        ChangeHistory.NONE.with(new ChangeHistory.TimedChange(line, at)));
   }
 
   @Test
@@ -153,42 +162,50 @@ abstract class LedgerContract {
     reopen();
     int count = 70_000;
     for (int id = 0; id < count; id++) {
-      ledger.marks().add(LANE, new Marks.Mark(Key.of(id), Instant.ofEpochSecond(id / 100)));
+      ledger
+          .dirtyKeys()
+          .add(LANE, new DirtyKeys.DirtyKey(Key.of(id), Instant.ofEpochSecond(id / 100)));
     }
     Instant deleted = Instant.ofEpochSecond(9000);
-    ledger.marks().add(LANE, new Marks.Mark(Key.of(5), deleted, deleted, deleted));
+    ledger.dirtyKeys().add(LANE, new DirtyKeys.DirtyKey(Key.of(5), deleted, deleted, deleted));
     ledger.commit();
     reopen();
-    assertThat(ledger.marks().countReady(LANE)).isEqualTo(count + 1);
-    List<Marks.Mark> taken = new ArrayList<>();
-    for (List<Marks.Mark> batch = ledger.marks().take(LANE, 777);
+    assertThat(ledger.dirtyKeys().countReady(LANE)).isEqualTo(count + 1);
+    List<DirtyKeys.DirtyKey> taken = new ArrayList<>();
+    for (List<DirtyKeys.DirtyKey> batch = ledger.dirtyKeys().take(LANE, 777);
         !batch.isEmpty();
-        batch = ledger.marks().take(LANE, 777)) {
+        batch = ledger.dirtyKeys().take(LANE, 777)) {
       taken.addAll(batch);
       ledger.commit();
       if (taken.size() == 777 * 80) {
-        assertThat(ledger.marks().peek(LANE, Key.of(count - 1))).isPresent();
+        assertThat(ledger.dirtyKeys().peek(LANE, Key.of(count - 1))).isPresent();
       }
     }
     assertThat(taken)
-        .extracting(Marks.Mark::key)
+        .extracting(DirtyKeys.DirtyKey::key)
         .isEqualTo(LongStream.range(0, count).mapToObj(Key::of).toList());
-    assertThat(taken.get(5)).isEqualTo(new Marks.Mark(Key.of(5), Instant.EPOCH, deleted, deleted));
+    assertThat(taken.get(5))
+        .isEqualTo(new DirtyKeys.DirtyKey(Key.of(5), Instant.EPOCH, deleted, deleted));
   }
 
   @Test
   void aNewerMarkReleasesOneThatIsHeld() {
     reopen();
-    ledger.marks().holdMissing(LANE, new Marks.Mark(Key.of(1), Instant.EPOCH));
-    ledger.marks().holdUnreadable(LANE, new Marks.Mark(Key.of(2), Instant.EPOCH), "broken");
-    assertThat(ledger.marks().take(LANE, 9)).isEmpty();
+    ledger.dirtyKeys().holdMissing(LANE, new DirtyKeys.DirtyKey(Key.of(1), Instant.EPOCH));
+    ledger
+        .dirtyKeys()
+        .holdUnreadable(LANE, new DirtyKeys.DirtyKey(Key.of(2), Instant.EPOCH), "broken");
+    assertThat(ledger.dirtyKeys().take(LANE, 9)).isEmpty();
     Stream.of(1, 2)
         .forEach(
-            id -> ledger.marks().add(LANE, new Marks.Mark(Key.of(id), Instant.ofEpochSecond(5))));
+            id ->
+                ledger
+                    .dirtyKeys()
+                    .add(LANE, new DirtyKeys.DirtyKey(Key.of(id), Instant.ofEpochSecond(5))));
     ledger.commit();
-    assertThat(ledger.marks().missing(LANE)).isEmpty();
-    assertThat(ledger.marks().take(LANE, 9)).hasSize(2);
-    assertThat(ledger.marks().unreadable(LANE)).isEmpty();
+    assertThat(ledger.dirtyKeys().missing(LANE)).isEmpty();
+    assertThat(ledger.dirtyKeys().take(LANE, 9)).hasSize(2);
+    assertThat(ledger.dirtyKeys().unreadable(LANE)).isEmpty();
   }
 
   @ParameterizedTest
@@ -197,25 +214,35 @@ abstract class LedgerContract {
     reopen();
     for (int id = 0; id < count; id++) {
       ledger
-          .outbox()
-          .add(LANE, Key.of(id), Write.Phase.UPSERT, Instant.ofEpochSecond(id), Instant.EPOCH);
+          .pendingWrites()
+          .add(
+              LANE,
+              Key.of(id),
+              RecordWritePlan.Phase.UPSERT,
+              Instant.ofEpochSecond(id),
+              Instant.EPOCH);
     }
-    ledger.outbox().remove(LANE, Key.of(0));
-    ledger.outbox().park(LANE, Key.of(1), "too long");
+    ledger.pendingWrites().remove(LANE, Key.of(0));
+    ledger.pendingWrites().park(LANE, Key.of(1), "too long");
     ledger
-        .outbox()
-        .add(LANE, Key.of(2), Write.Phase.UPSERT, Instant.ofEpochSecond(99), Instant.EPOCH);
+        .pendingWrites()
+        .add(
+            LANE,
+            Key.of(2),
+            RecordWritePlan.Phase.UPSERT,
+            Instant.ofEpochSecond(99),
+            Instant.EPOCH);
     ledger.commit();
-    ledger.outbox().remove(LANE, Key.of(2));
+    ledger.pendingWrites().remove(LANE, Key.of(2));
     reopen();
     Instant later = Instant.ofEpochSecond(count);
-    assertThat(ledger.outbox().due(LANE, Write.Phase.UPSERT, later, later, count))
-        .extracting(Outbox.Item::key)
+    assertThat(ledger.pendingWrites().due(LANE, RecordWritePlan.Phase.UPSERT, later, later, count))
+        .extracting(PendingWriteQueue.Item::key)
         .isEqualTo(LongStream.range(2, count).mapToObj(Key::of).toList());
     try (Ledger viewer = view()) {
-      assertThat(viewer.outbox().countReady(LANE)).isEqualTo(count - 2);
-      assertThat(viewer.outbox().oldest(LANE)).contains(Instant.ofEpochSecond(2));
-      assertThat(viewer.outbox().parked(LANE)).hasSize(1);
+      assertThat(viewer.pendingWrites().countReady(LANE)).isEqualTo(count - 2);
+      assertThat(viewer.pendingWrites().oldest(LANE)).contains(Instant.ofEpochSecond(2));
+      assertThat(viewer.pendingWrites().parked(LANE)).hasSize(1);
     }
   }
 
@@ -225,11 +252,13 @@ abstract class LedgerContract {
     reopen();
     for (int round = 0; round < 30; round++) {
       for (int id = 0; id < records; id++) {
-        ledger.marks().add(LANE, new Marks.Mark(Key.of(id), Instant.ofEpochSecond(round)));
+        ledger
+            .dirtyKeys()
+            .add(LANE, new DirtyKeys.DirtyKey(Key.of(id), Instant.ofEpochSecond(round)));
       }
       ledger.commit();
     }
-    assertThat(ledger.marks().countReady(LANE)).isBetween((long) records, 2L * records);
+    assertThat(ledger.dirtyKeys().countReady(LANE)).isBetween((long) records, 2L * records);
   }
 
   @Test
@@ -242,27 +271,32 @@ abstract class LedgerContract {
                     .ints(9000, 'a', 'z')
                     .mapToObj(Character::toString)
                     .collect(joining())));
-    Links.Link link = new Links.Link("lines", key, false);
-    ledger.records().put(1, key, entry(1, false));
-    ledger.links().replace(LANE, Map.of(key, Set.of(link)));
-    ledger.marks().holdUnreadable(LANE, new Marks.Mark(key, Instant.EPOCH), "a\0b");
-    ledger.outbox().add(LANE, key, Write.Phase.UPSERT, Instant.EPOCH, Instant.EPOCH);
-    ledger.outbox().park(LANE, key, "too long");
+    BackReferences.BackReference reference = new BackReferences.BackReference("lines", key, false);
+    ledger.records().put(1, key, state(1, false));
+    ledger.backReferences().replace(LANE, Map.of(key, Set.of(reference)));
+    ledger.dirtyKeys().holdUnreadable(LANE, new DirtyKeys.DirtyKey(key, Instant.EPOCH), "a\0b");
+    ledger
+        .pendingWrites()
+        .add(LANE, key, RecordWritePlan.Phase.UPSERT, Instant.EPOCH, Instant.EPOCH);
+    ledger.pendingWrites().park(LANE, key, "too long");
     try (Ledger elsewhere = Ledger.open(folder.resolve("elsewhere.db"))) {
       ledger.copyTo(elsewhere);
       elsewhere.copyTo(ledger);
     }
     reopen();
-    assertThat(ledger.records().get(1, key)).isEqualTo(entry(1, false));
+    assertThat(ledger.records().get(1, key)).isEqualTo(state(1, false));
     assertThat(ledger.records().keysAfter(1, null, 9)).containsExactly(key);
     assertThat(ledger.records().keysAfter(1, key, 9)).isEmpty();
-    assertThat(ledger.links().holders(LANE, List.of(link))).isEqualTo(Map.of(key, Set.of(link)));
-    assertThat(ledger.outbox().parked(LANE)).extracting(Held::key).containsExactly(key);
-    assertThat(ledger.marks().unreadable(LANE).get(0).reason()).matches("a.b");
-    ledger.records().put(1, Key.of(2), entry(2, false));
+    assertThat(ledger.backReferences().holders(LANE, List.of(reference)))
+        .isEqualTo(Map.of(key, Set.of(reference)));
+    assertThat(ledger.pendingWrites().parked(LANE))
+        .extracting(ParkedRecordEntry::key)
+        .containsExactly(key);
+    assertThat(ledger.dirtyKeys().unreadable(LANE).get(0).reason()).matches("a.b");
+    ledger.records().put(1, Key.of(2), state(2, false));
     ledger.commit();
     try (Ledger viewer = view()) {
-      assertThat(viewer.records().get(1, Key.of(2))).isEqualTo(entry(2, false));
+      assertThat(viewer.records().get(1, Key.of(2))).isEqualTo(state(2, false));
     }
   }
 
@@ -285,21 +319,22 @@ abstract class LedgerContract {
     journal.start(Instant.EPOCH);
     journal.spool.add(
         List.of(
-            new Spool.Item(
-                Spool.Kind.INSERT,
+            new JournalSpool.Item(
+                JournalSpool.Kind.INSERT,
                 Key.of(1),
-                Map.of("", new Spool.Line(Row.EMPTY, 7)),
+                Map.of("", new JournalSpool.JournalRow(Row.EMPTY, 7)),
                 Instant.EPOCH,
                 "")),
         false,
         Instant.EPOCH);
     journal.spool.seal();
-    journal.intend(journal.spool.front(9).through(), 1);
-    journal.settle(true, Instant.EPOCH);
-    Flaws.Flaw flaw =
-        new Flaws.Flaw(Key.of(1), "born", new Value.Invalid("x", "^A", "no date", true));
-    ledger.flaws().replace(LANE, List.of(Key.of(1)), List.of(flaw), Instant.EPOCH);
-    ledger.switches().add(new Switches.Switch("m", "t", "", Instant.EPOCH));
+    journal.intend(journal.spool.firstSealed(9).through(), 1);
+    journal.finalizeWrite(true, Instant.EPOCH);
+    InvalidValueTable.InvalidValue invalidValue =
+        new InvalidValueTable.InvalidValue(
+            Key.of(1), "born", new Value.Invalid("x", "^A", "no date", true));
+    ledger.invalidValues().replace(LANE, List.of(Key.of(1)), List.of(invalidValue), Instant.EPOCH);
+    ledger.switches().add(new SwitchedMappingTable.SwitchedMapping("m", "t", "", Instant.EPOCH));
     ledger.commit();
     reopen();
     JournalState found = ledger.journals().all().get(0);
@@ -307,7 +342,9 @@ abstract class LedgerContract {
     assertThat(found.spool.count()).isZero();
     assertThat(found.fingerprints.of(List.of(Key.of(1))))
         .isEqualTo(Map.of(Key.of(1), Map.of("", 7L)));
-    assertThat(ledger.flaws().page(LANE, 0, 9)).extracting(Flaws.Noted::flaw).containsExactly(flaw);
+    assertThat(ledger.invalidValues().page(LANE, 0, 9))
+        .extracting(InvalidValueTable.LoggedInvalidValue::invalidValue)
+        .containsExactly(invalidValue);
     assertThat(ledger.switches().all()).hasSize(1);
   }
 }

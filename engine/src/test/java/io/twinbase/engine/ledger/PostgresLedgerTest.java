@@ -10,11 +10,11 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 final class PostgresLedgerTest extends LedgerContract {
-  @AutoClose private Shelter.InPostgres shelter;
+  @AutoClose private TestLedgerLocation.InPostgres shelter;
 
   @BeforeEach
   void make() {
-    shelter = new Shelter.InPostgres();
+    shelter = new TestLedgerLocation.InPostgres();
   }
 
   @Override
@@ -30,13 +30,13 @@ final class PostgresLedgerTest extends LedgerContract {
   @Test
   void anEarlierHolderCanNeitherCommitNorOpenItAgain() {
     reopen();
-    ledger.records().put(1, Key.of(1), entry(1, false));
-    assertThat(shelter.server.lease(LedgerServer.MAIN, false)).isEmpty();
-    try (Lease next = shelter.server.lease(LedgerServer.MAIN, true).orElseThrow();
+    ledger.records().put(1, Key.of(1), state(1, false));
+    assertThat(shelter.server.lease(PostgresLedgerServer.MAIN, false)).isEmpty();
+    try (LedgerLease next = shelter.server.lease(PostgresLedgerServer.MAIN, true).orElseThrow();
         Ledger successor = shelter.server.open(next)) {
       assertThatThrownBy(ledger::commit).isInstanceOf(Problem.class);
       assertThatThrownBy(this::open).hasMessageContaining("taken over");
-      successor.records().put(1, Key.of(2), entry(2, false));
+      successor.records().put(1, Key.of(2), state(2, false));
       successor.commit();
       assertThat(successor.records().keysAfter(1, null, 9)).containsExactly(Key.of(2));
     }

@@ -26,29 +26,30 @@ final class SqliteLedgerTest extends LedgerContract {
 
   @Test
   void aSpooledChangeThatIsOlderThanOriginsHasNone() {
-    try (Db db = SqliteDb.empty()) {
+    try (LedgerConnection db = SqliteLedgerConnection.empty()) {
       byte[] bundle =
-          Encoder.sealed(
-              Headers.NONE,
+          LedgerEncoder.writeChecksummed(
+              ColumnListDictionary.NONE,
               out -> {
                 out.number(1);
-                out.constant(Spool.Kind.DELETE);
+                out.constant(JournalSpool.Kind.DELETE);
                 out.key(Key.of(7));
                 out.number(0);
                 out.instant(Instant.EPOCH);
                 out.text("0/1");
               });
       db.update("INSERT INTO spool VALUES (1, 1, true, 0, 1, ?)", (Object) bundle);
-      assertThat(new Spool(db, 1).front(9).items())
+      assertThat(new JournalSpool(db, 1).firstSealed(9).items())
           .containsExactly(
-              new Spool.Item(Spool.Kind.DELETE, Key.of(7), Map.of(), Instant.EPOCH, "0/1", ""));
+              new JournalSpool.Item(
+                  JournalSpool.Kind.DELETE, Key.of(7), Map.of(), Instant.EPOCH, "0/1", ""));
     }
   }
 
   @Test
   void oneOfFormat2IsLookedAtUnchangedAndThenUpgraded() throws SQLException {
     reopen();
-    ledger.records().put(1, Key.of(1), entry(1, false));
+    ledger.records().put(1, Key.of(1), state(1, false));
     ledger.commit();
     ledger.close();
     Path file = folder.resolve("ledger.db");
@@ -62,13 +63,13 @@ final class SqliteLedgerTest extends LedgerContract {
               + " expired_keys; PRAGMA user_version = 2");
       try (Ledger viewer = Ledger.view(file).frozen()) {
         assertThat(viewer.journals().all()).isEmpty();
-        assertThat(viewer.flaws().count(LANE)).isZero();
+        assertThat(viewer.invalidValues().count(LANE)).isZero();
         assertThat(viewer.switches().all()).isEmpty();
       }
       assertThat(statement.executeQuery("PRAGMA user_version").getInt(1)).isEqualTo(2);
     }
     ledger = Ledger.open(file);
-    assertThat(ledger.records().get(1, Key.of(1))).isEqualTo(entry(1, false));
+    assertThat(ledger.records().get(1, Key.of(1))).isEqualTo(state(1, false));
     assertThat(ledger.journals().add("j", "m", new Place("ods", "t")).seq()).isZero();
   }
 }

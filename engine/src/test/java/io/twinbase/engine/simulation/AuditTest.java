@@ -2,7 +2,7 @@ package io.twinbase.engine.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.engine.ledger.Mappings;
+import io.twinbase.engine.ledger.MappingStateTable;
 import io.twinbase.engine.sync.Request;
 import io.twinbase.engine.sync.Session;
 import io.twinbase.spi.FeedEvent;
@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** The comparison of the stores with the ledger, under feeds that leave changes out. */
-final class AuditTest extends CalmScenario {
+final class AuditTest extends FaultFreeScenario {
   private static final int NOTES = 400;
 
   private void missChanges() {
@@ -30,7 +30,7 @@ final class AuditTest extends CalmScenario {
     write(sql, "edited", 1, NOTES, NOTES + 1);
     delete(sql, 2, NOTES - 1);
     write(docs, "edited", 200, NOTES + 2);
-    Instant began = world.now();
+    Instant began = environment.now();
 
     sync();
 
@@ -105,10 +105,10 @@ final class AuditTest extends CalmScenario {
     // At rest, nothing but the audit reads the stores.
     Duration[] reading = {Duration.ZERO};
     Duration read = Duration.ofMillis(100);
-    world.onRead =
+    environment.onRead =
         () -> {
           reading[0] = reading[0].plus(read);
-          world.advance(read);
+          environment.advance(read);
         };
 
     Duration took = runUntil(() -> audit().progress() > 0.5 && audit().progress() < 1);
@@ -146,10 +146,10 @@ final class AuditTest extends CalmScenario {
 
     runUntil(() -> status().needsPerson());
 
-    assertThat(status().mappings().get(0).cause()).isEqualTo(Mappings.Cause.MISSING);
+    assertThat(status().mappings().get(0).cause()).isEqualTo(MappingStateTable.Cause.MISSING);
     assertThat(docs.contents().of("notes")).hasSize(NOTES);
     assertThat(audit().repairing()).isTrue();
-    attempt(running -> running.decide(new Request.Resume("notes", Request.Choice.RESTORE)));
+    attempt(running -> running.execute(new Request.Resume("notes", Request.Choice.RESTORE)));
     sync();
     assertThat(sql.contents().of("notes")).hasSize(NOTES);
     assertThat(status().isInStep()).isTrue();

@@ -8,9 +8,9 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.ledger.Shelter;
+import io.twinbase.engine.ledger.TestLedgerLocation;
 import io.twinbase.engine.sync.Session;
-import io.twinbase.testkit.Samples;
+import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -38,7 +38,7 @@ final class BacklogTest {
   private static final int RECORDS = 100;
 
   private final Map<Key, Long> counts = new HashMap<>();
-  private World world;
+  private SimulatedEnvironment environment;
   private int edits;
 
   static LongStream seeds() {
@@ -48,9 +48,10 @@ final class BacklogTest {
   @ParameterizedTest(name = "-Dseed={0}")
   @MethodSource("seeds")
   void everyCountIsExact(long seed, @TempDir Path folder) throws IOException {
-    world = new World(seed);
-    MemoryServer sql = world.servers.first();
-    sql.define(Samples.table("counters", List.of(), Samples.integer("id"), Samples.integer("n")));
+    environment = new SimulatedEnvironment(seed);
+    MemoryServer sql = environment.servers.first();
+    sql.define(
+        TestValues.table("counters", List.of(), TestValues.integer("id"), TestValues.integer("n")));
     sql.change(
         tables ->
             IntStream.range(0, RECORDS)
@@ -58,22 +59,22 @@ final class BacklogTest {
                     id ->
                         tables
                             .of("counters")
-                            .put(Key.of(id), Samples.row("{'id': %d, 'n': 0}".formatted(id)))));
+                            .put(Key.of(id), TestValues.row("{'id': %d, 'n': 0}".formatted(id)))));
     sql.publish();
-    Machine machine =
-        new Machine(
-            world,
-            Shop.load(folder, CONFIGURATION),
-            new Shelter.InFile(folder.resolve("ledger.db")));
-    world.storm(this::edit);
+    SimulatedEngineProcess engineProcess =
+        new SimulatedEngineProcess(
+            environment,
+            SimulatedShopSchema.load(folder, CONFIGURATION),
+            new TestLedgerLocation.InFile(folder.resolve("ledger.db")));
+    environment.startFaults(this::edit);
     while (edits < 25) {
-      machine.survive(Session::work);
+      engineProcess.survive(Session::work);
     }
-    world.calm();
-    machine.settle(null);
-    machine.kill();
+    environment.stopFaults();
+    engineProcess.settle(null);
+    engineProcess.kill();
     for (Side side : Side.values()) {
-      Map<Key, Row> held = world.servers.get(side).contents().of("counters");
+      Map<Key, Row> held = environment.servers.get(side).contents().of("counters");
       assertThat(held)
           .hasSize(RECORDS)
           .allSatisfy(
@@ -87,16 +88,16 @@ final class BacklogTest {
   /** One transaction on a third of the records. */
   private void edit() {
     if (edits++ < 25) {
-      world
+      environment
           .servers
-          .get(world.chance(0.5) ? FIRST : SECOND)
+          .get(environment.chance(0.5) ? FIRST : SECOND)
           .change(
               contents ->
                   contents
                       .of("counters")
                       .replaceAll(
                           (key, row) -> {
-                            if (!world.chance(0.3)) {
+                            if (!environment.chance(0.3)) {
                               return row;
                             }
                             counts.merge(key, 1L, Long::sum);

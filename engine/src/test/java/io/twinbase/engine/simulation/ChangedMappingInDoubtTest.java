@@ -1,8 +1,8 @@
 package io.twinbase.engine.simulation;
 
-import static io.twinbase.testkit.Samples.integer;
-import static io.twinbase.testkit.Samples.row;
-import static io.twinbase.testkit.Samples.varchar;
+import static io.twinbase.testkit.TestValues.integer;
+import static io.twinbase.testkit.TestValues.row;
+import static io.twinbase.testkit.TestValues.varchar;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -15,12 +15,12 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.Shelter;
+import io.twinbase.engine.ledger.TestLedgerLocation;
 import io.twinbase.engine.sync.Session;
 import io.twinbase.spi.Store;
-import io.twinbase.testkit.Samples;
+import io.twinbase.testkit.TestValues;
+import io.twinbase.testkit.memory.FaultInjector;
 import io.twinbase.testkit.memory.MemoryServer;
-import io.twinbase.testkit.memory.Weather;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -53,21 +53,21 @@ final class ChangedMappingInDoubtTest {
   @TempDir Path folder;
 
   /** Once armed, it loses the reply to the next commit. Twinbase dies as it connects again. */
-  private static final class Killer implements Weather {
+  private static final class Killer implements FaultInjector {
     volatile boolean armed;
     volatile boolean fired;
 
     @Override
-    public Fate fate() {
+    public CommitOutcome commitOutcome() {
       fired = armed;
-      return armed ? Fate.REPLY_LOST : Fate.LANDS;
+      return armed ? CommitOutcome.REPLY_LOST : CommitOutcome.LANDS;
     }
   }
 
   @BeforeEach
   void createTables() {
     sql.define(
-        Samples.table("orders", List.of(), GENERATED_KEY, varchar("text"), integer("total")));
+        TestValues.table("orders", List.of(), GENERATED_KEY, varchar("text"), integer("total")));
     sql.define(lines(varchar("text")));
     sql.change(
         tables -> {
@@ -78,29 +78,29 @@ final class ChangedMappingInDoubtTest {
   }
 
   private static Table lines(Column last) {
-    return Samples.table(
+    return TestValues.table(
         "lines",
-        List.of(Samples.pointing("lines", "order_id", "orders")),
+        List.of(TestValues.pointing("lines", "order_id", "orders")),
         GENERATED_KEY,
         integer("order_id"),
         last);
   }
 
   private Twinbase twinbase(String mapping) throws IOException {
-    return new Twinbase(Shop.load(folder, HEAD + mapping), this::open);
+    return new Twinbase(SimulatedShopSchema.load(folder, HEAD + mapping), this::open);
   }
 
   private Store open(Config config, Config.StoreSpec store) {
     if (inSql.fired || inDocs.fired) {
-      throw new World.Crash();
+      throw new SimulatedEnvironment.Crash();
     }
-    return Shop.opener(sql, docs).open(config, store);
+    return SimulatedShopSchema.opener(sql, docs).open(config, store);
   }
 
   private void killAfterCommit(Killer killer, String mapping) throws IOException {
     Twinbase twinbase = twinbase(mapping);
     killer.armed = true;
-    assertThatThrownBy(twinbase::sync).isInstanceOf(World.Crash.class);
+    assertThatThrownBy(twinbase::sync).isInstanceOf(SimulatedEnvironment.Crash.class);
     killer.fired = false;
     killer.armed = false;
   }
@@ -132,7 +132,7 @@ final class ChangedMappingInDoubtTest {
     edit(
         docs,
         order ->
-            Shop.withElements(
+            SimulatedShopSchema.withElements(
                 adding(5).apply(order),
                 "lines",
                 List.of(row("{'id': 50, 'text': 'a'}"), row("{'text': 'new'}"))));
@@ -171,7 +171,7 @@ final class ChangedMappingInDoubtTest {
     twinbase(mapping).sync();
 
     assertTotal(1115);
-    assertThat(Shop.elements(docs.contents().of("orders").get(ORDER), "lines"))
+    assertThat(SimulatedShopSchema.elements(docs.contents().of("orders").get(ORDER), "lines"))
         .map(line -> Key.of(line.get("id")))
         .containsExactlyInAnyOrderElementsOf(sql.contents().of("lines").keySet())
         .hasSize(3);
@@ -215,8 +215,8 @@ final class ChangedMappingInDoubtTest {
     assertThat(docs.contents().of("orders")).hasSize(2);
   }
 
-  private static boolean isInDoubt(Shelter shelter) {
-    try (Ledger ledger = shelter.view()) {
+  private static boolean isInDoubt(TestLedgerLocation ledgerLocation) {
+    try (Ledger ledger = ledgerLocation.view()) {
       return Stream.of("sql", "docs")
           .flatMap(store -> ledger.checkpoints().batches(store).stream())
           .anyMatch(batches -> batches.intended() > 0);
@@ -231,35 +231,47 @@ final class ChangedMappingInDoubtTest {
   @ParameterizedTest(name = "-Dseed={0}")
   @MethodSource("seeds")
   void sumsAreExactAfterAnyCrash(long seed) throws IOException {
-    World world = new World(seed);
-    Witness witness = new Witness(world.random);
-    Shelter shelter = new Shelter.InFile(folder.resolve("ledger.db"));
-    Shop.create(world.servers.first());
-    Machine before = new Machine(world, Shop.load(folder, Shop.CONFIGURATION), shelter);
+    SimulatedEnvironment environment = new SimulatedEnvironment(seed);
+    LostWriteOracle lostWriteOracle = new LostWriteOracle(environment.random);
+    TestLedgerLocation ledgerLocation = new TestLedgerLocation.InFile(folder.resolve("ledger.db"));
+    SimulatedShopSchema.create(environment.servers.first());
+    SimulatedEngineProcess before =
+        new SimulatedEngineProcess(
+            environment,
+            SimulatedShopSchema.load(folder, SimulatedShopSchema.CONFIGURATION),
+            ledgerLocation);
     before.settle(null);
-    world.storm(
+    environment.startFaults(
         () -> {
-          if (world.random.nextBoolean()) {
-            world.servers.first().change(new SqlApplication(witness)::act);
+          if (environment.random.nextBoolean()) {
+            environment.servers.first().change(new SimulatedSqlApplication(lostWriteOracle)::act);
           } else {
-            world.servers.second().change(new DocumentApplication(witness)::act);
+            environment
+                .servers
+                .second()
+                .change(new SimulatedDocumentApplication(lostWriteOracle)::act);
           }
         });
-    for (int turn = 0; turn < 100 && (turn < 20 || before.isUp() || !isInDoubt(shelter)); turn++) {
+    for (int turn = 0;
+        turn < 100 && (turn < 20 || before.isUp() || !isInDoubt(ledgerLocation));
+        turn++) {
       before.survive(Session::work);
     }
     before.kill();
-    world.calm();
+    environment.stopFaults();
 
     String removed =
         List.of(", embed: \\{parts: \\{table: parts}}", " *lines: .*\n", " *customer: .*\n")
             .get((int) (seed % 3));
-    Machine after =
-        new Machine(
-            world, Shop.load(folder, Shop.CONFIGURATION.replaceFirst(removed, "")), shelter);
+    SimulatedEngineProcess after =
+        new SimulatedEngineProcess(
+            environment,
+            SimulatedShopSchema.load(
+                folder, SimulatedShopSchema.CONFIGURATION.replaceFirst(removed, "")),
+            ledgerLocation);
     after.settle(null);
     after.kill();
 
-    witness.checkSums(world.servers.first().contents());
+    lostWriteOracle.checkSums(environment.servers.first().contents());
   }
 }

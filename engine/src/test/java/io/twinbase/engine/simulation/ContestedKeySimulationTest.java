@@ -9,12 +9,12 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.engine.ledger.ConflictLog;
 import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.Shelter;
+import io.twinbase.engine.ledger.TestLedgerLocation;
 import io.twinbase.engine.sync.Request;
 import io.twinbase.engine.sync.Session;
-import io.twinbase.testkit.Samples;
-import io.twinbase.testkit.memory.Contents;
+import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
+import io.twinbase.testkit.memory.MemorySnapshot;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -41,7 +41,7 @@ final class ContestedKeySimulationTest {
   private static final int EDITS = 30;
 
   private final Map<Side, Integer> lastKeys = new HashMap<>();
-  private World world;
+  private SimulatedEnvironment environment;
   private int edits;
   private int customers;
 
@@ -52,53 +52,56 @@ final class ContestedKeySimulationTest {
   @ParameterizedTest(name = "-Dseed={0}")
   @MethodSource("seeds")
   void noOrderEverBelongsToAnotherCustomer(long seed, @TempDir Path folder) throws IOException {
-    world = new World(seed);
-    MemoryServer sql = world.servers.first();
+    environment = new SimulatedEnvironment(seed);
+    MemoryServer sql = environment.servers.first();
     sql.define(
-        Samples.table("customers", List.of(), Samples.integer("id"), Samples.varchar("name")));
+        TestValues.table(
+            "customers", List.of(), TestValues.integer("id"), TestValues.varchar("name")));
     sql.define(
-        Samples.table(
+        TestValues.table(
             "orders",
-            List.of(Samples.pointing("orders", "customer_id", "customers")),
-            Samples.integer("id"),
-            Samples.integer("customer_id"),
-            Samples.varchar("name")));
-    Shelter shelter = new Shelter.InFile(folder.resolve("ledger.db"));
-    Machine machine = new Machine(world, Shop.load(folder, CONFIGURATION), shelter);
-    machine.settle(null);
+            List.of(TestValues.pointing("orders", "customer_id", "customers")),
+            TestValues.integer("id"),
+            TestValues.integer("customer_id"),
+            TestValues.varchar("name")));
+    TestLedgerLocation ledgerLocation = new TestLedgerLocation.InFile(folder.resolve("ledger.db"));
+    SimulatedEngineProcess engineProcess =
+        new SimulatedEngineProcess(
+            environment, SimulatedShopSchema.load(folder, CONFIGURATION), ledgerLocation);
+    engineProcess.settle(null);
 
-    world.storm(this::edit);
+    environment.startFaults(this::edit);
     while (edits < EDITS) {
-      machine.survive(Session::work);
+      engineProcess.survive(Session::work);
       assertOrdersHaveTheirCustomers();
     }
-    world.calm();
-    machine.settle(null);
-    machine.settle(null);
-    for (long conflict : openConflicts(shelter)) {
-      machine.survive(session -> session.decide(new Request.KeepBoth(conflict)));
+    environment.stopFaults();
+    engineProcess.settle(null);
+    engineProcess.settle(null);
+    for (long conflict : openConflicts(ledgerLocation)) {
+      engineProcess.survive(session -> session.execute(new Request.KeepBoth(conflict)));
       assertOrdersHaveTheirCustomers();
     }
-    machine.settle(null);
-    machine.kill();
+    engineProcess.settle(null);
+    engineProcess.kill();
 
     assertOrdersHaveTheirCustomers();
     for (Side side : Side.values()) {
-      Contents contents = world.servers.get(side).contents();
+      MemorySnapshot contents = environment.servers.get(side).contents();
       assertThat(contents.of("customers")).hasSize(customers);
       assertThat(contents.of("orders")).hasSize(EDITS);
     }
   }
 
-  private static List<Long> openConflicts(Shelter shelter) {
-    try (Ledger ledger = shelter.view().frozen()) {
+  private static List<Long> openConflicts(TestLedgerLocation ledgerLocation) {
+    try (Ledger ledger = ledgerLocation.view().frozen()) {
       return ledger.conflicts().ids(new ConflictLog.Filter(null, true));
     }
   }
 
   private void assertOrdersHaveTheirCustomers() {
     for (Side side : Side.values()) {
-      Contents contents = world.servers.get(side).contents();
+      MemorySnapshot contents = environment.servers.get(side).contents();
       for (Row order : contents.of("orders").values()) {
         Row customer =
             contents.of("customers").getOrDefault(Key.of(order.get("customer_id")), Row.EMPTY);
@@ -114,11 +117,11 @@ final class ContestedKeySimulationTest {
     if (edits >= EDITS) {
       return;
     }
-    Side side = world.random.nextBoolean() ? FIRST : SECOND;
+    Side side = environment.random.nextBoolean() ? FIRST : SECOND;
     List<String> id = List.of(side == FIRST ? "id" : "_id");
-    Key customer = Key.of(lastKeys.merge(side, world.random.nextInt(2), Integer::sum));
+    Key customer = Key.of(lastKeys.merge(side, environment.random.nextInt(2), Integer::sum));
     Key order = Key.of(++edits);
-    world
+    environment
         .servers
         .get(side)
         .change(
@@ -128,7 +131,7 @@ final class ContestedKeySimulationTest {
                       .of("customers")
                       .computeIfAbsent(
                           customer,
-                          key -> Row.of(id, key).with("name", Samples.text("c" + ++customers)));
+                          key -> Row.of(id, key).with("name", TestValues.text("c" + ++customers)));
               contents
                   .of("orders")
                   .put(

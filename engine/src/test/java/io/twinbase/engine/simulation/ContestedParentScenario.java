@@ -5,35 +5,35 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Values;
 import io.twinbase.engine.report.Status;
 import io.twinbase.engine.sync.Request;
-import io.twinbase.testkit.Samples;
+import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 
 /** Customers, their orders and the orders' payments, each in a mapping of its own. */
-abstract class ContestedParentScenario extends CalmScenario {
+abstract class ContestedParentScenario extends FaultFreeScenario {
   @BeforeEach
   void start() throws IOException {
     sql.define(
-        Samples.table(
+        TestValues.table(
             "customers",
             List.of(),
-            Samples.integer("id"),
-            Samples.varchar("name"),
-            Samples.varchar("secret")));
+            TestValues.integer("id"),
+            TestValues.varchar("name"),
+            TestValues.varchar("secret")));
     sql.define(
-        Samples.table(
+        TestValues.table(
             "orders",
-            List.of(Samples.pointing("orders", "customer_id", "customers")),
-            Samples.integer("id"),
-            Samples.integer("customer_id")));
+            List.of(TestValues.pointing("orders", "customer_id", "customers")),
+            TestValues.integer("id"),
+            TestValues.integer("customer_id")));
     sql.define(
-        Samples.table(
+        TestValues.table(
             "payments",
-            List.of(Samples.pointing("payments", "order_id", "orders")),
-            Samples.integer("id"),
-            Samples.integer("order_id")));
+            List.of(TestValues.pointing("payments", "order_id", "orders")),
+            TestValues.integer("id"),
+            TestValues.integer("order_id")));
     configure(
         "customers: {between: [docs.customers, sql.customers], exclude: [secret]},"
             + " orders: {between: [sql.orders, docs.orders]},"
@@ -44,7 +44,8 @@ abstract class ContestedParentScenario extends CalmScenario {
 
   void put(MemoryServer server, String dataset, int id, String fields) {
     Row key = Row.of(List.of(server == sql ? "id" : "_id"), Key.of(id));
-    server.change(contents -> contents.of(dataset).put(Key.of(id), key.with(Samples.row(fields))));
+    server.change(
+        contents -> contents.of(dataset).put(Key.of(id), key.with(TestValues.row(fields))));
     server.publish();
   }
 
@@ -72,8 +73,8 @@ abstract class ContestedParentScenario extends CalmScenario {
   void decide(Request request) {
     attempt(
         session -> {
-          session.decide(request);
-          session.bringIntoStep();
+          session.execute(request);
+          session.syncUntilCaughtUp();
         });
   }
 }

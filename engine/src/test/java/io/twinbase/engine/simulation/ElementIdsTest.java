@@ -1,7 +1,7 @@
 package io.twinbase.engine.simulation;
 
 import static io.twinbase.core.value.Value.Null.NULL;
-import static io.twinbase.testkit.Samples.text;
+import static io.twinbase.testkit.TestValues.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.reconcile.Conflict;
@@ -130,7 +130,7 @@ final class ElementIdsTest extends MongooseScenario {
                 .compute(
                     order,
                     (id, old) ->
-                        Shop.withElements(
+                        SimulatedShopSchema.withElements(
                             old,
                             "items",
                             List.of(items(order).get(0).only(ITEM_SCHEMA::contains)))));
@@ -227,7 +227,10 @@ final class ElementIdsTest extends MongooseScenario {
         docs,
         all ->
             all.of("orders")
-                .compute(order, (id, old) -> Shop.withElements(old, "items", List.of(identified))));
+                .compute(
+                    order,
+                    (id, old) ->
+                        SimulatedShopSchema.withElements(old, "items", List.of(identified))));
     docsFeed.drops =
         event -> event instanceof FeedEvent.Change change && change.key().equals(order);
     sync();

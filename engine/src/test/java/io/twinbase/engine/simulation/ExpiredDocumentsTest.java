@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.twinbase.core.value.Key;
-import io.twinbase.engine.ledger.Mappings;
+import io.twinbase.engine.ledger.MappingStateTable;
 import io.twinbase.engine.sync.Request;
-import io.twinbase.spi.Expiry;
+import io.twinbase.spi.ExpiryRule;
 import io.twinbase.spi.FeedEvent;
 import java.io.IOException;
 import java.time.Duration;
@@ -15,12 +15,14 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Documents that their store removes by itself. A note's text serves as its date. */
-final class ExpiredDocumentsTest extends CalmScenario {
+final class ExpiredDocumentsTest extends FaultFreeScenario {
   private static final String KEEP = "{between: [sql.notes, docs.notes], expired: keep}";
   private static final String OLD = "2020-01-01T00:00:00Z";
   private static final String FRESH = "2040-01-01T00:00:00Z";
-  private static final Expiry TTL = Expiry.byDate("the TTL index", "text", Duration.ofDays(1));
-  private static final Expiry CELLS = Expiry.of("the family's TTL", Expiry.Evidence.NO_EVENT);
+  private static final ExpiryRule TTL =
+      ExpiryRule.byDate("the TTL index", "text", Duration.ofDays(1));
+  private static final ExpiryRule CELLS =
+      ExpiryRule.of("the family's TTL", ExpiryRule.Evidence.NO_EVENT);
 
   /** Notes 1 and 2 are old enough to expire, and notes 3 and 4 are not. */
   private void copyDated(String mapping) throws IOException {
@@ -36,7 +38,7 @@ final class ExpiredDocumentsTest extends CalmScenario {
         .containsExactlyElementsOf(IntStream.of(ids).mapToObj(Key::of).toList());
   }
 
-  private Mappings.Cause cause() {
+  private MappingStateTable.Cause cause() {
     return status().mappings().get(0).cause();
   }
 
@@ -47,15 +49,15 @@ final class ExpiredDocumentsTest extends CalmScenario {
     docs.expiries = List.of(TTL);
     delete(docs, 1, 2);
     runFor(Duration.ofSeconds(5));
-    assertThat(cause()).isEqualTo(Mappings.Cause.EXPIRING);
+    assertThat(cause()).isEqualTo(MappingStateTable.Cause.EXPIRING);
 
     docs.expiries = List.of();
     delete(docs, 3);
     sync();
-    attempt(running -> running.decide(new Request.Pause("notes")));
+    attempt(running -> running.execute(new Request.Pause("notes")));
     Request resume = new Request.Resume("notes", Request.Choice.NONE);
-    attempt(running -> running.decide(resume));
-    assertThatThrownBy(() -> attempt(running -> running.decide(resume)))
+    attempt(running -> running.execute(resume));
+    assertThatThrownBy(() -> attempt(running -> running.execute(resume)))
         .hasMessageContaining("needs 'expired'");
     assertRows(1, 2, 3, 4);
 
@@ -115,7 +117,7 @@ final class ExpiredDocumentsTest extends CalmScenario {
     delete(docs, IntStream.rangeClosed(3, 40).toArray());
     docs.change(all -> all.of("notes").compute(Key.of(2), (key, note) -> note.only("_id"::equals)));
     runUntil(() -> cause() != null);
-    assertThat(cause()).isEqualTo(Mappings.Cause.EXPIRING);
+    assertThat(cause()).isEqualTo(MappingStateTable.Cause.EXPIRING);
 
     docsFeed.drops = event -> false;
     delete(docs, 1);

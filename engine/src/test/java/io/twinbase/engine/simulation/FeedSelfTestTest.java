@@ -13,7 +13,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Feeds that drop everything, that stall, and whose threads crash. */
-final class FeedSelfTestTest extends CalmScenario {
+final class FeedSelfTestTest extends FaultFreeScenario {
   @BeforeEach
   void begin() throws IOException {
     // Without the audit, nothing else can make up for a feed.
@@ -62,7 +62,7 @@ final class FeedSelfTestTest extends CalmScenario {
   @Test
   void aFeedThatDeliversNothingIsReportedAndOpenedAgain() {
     Set<FeedFault.Kind> reported = new HashSet<>();
-    betweenTurns = () -> reported.addAll(world.chance(0.01) ? feedFaults() : List.of());
+    betweenTurns = () -> reported.addAll(environment.chance(0.01) ? feedFaults() : List.of());
     sqlFeed.stuckFeeds = 1;
     write(sql, "edited", 1);
 

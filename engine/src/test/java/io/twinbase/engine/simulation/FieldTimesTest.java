@@ -1,6 +1,6 @@
 package io.twinbase.engine.simulation;
 
-import static io.twinbase.testkit.Samples.text;
+import static io.twinbase.testkit.TestValues.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Key;

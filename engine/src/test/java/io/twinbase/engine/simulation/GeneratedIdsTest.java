@@ -1,15 +1,15 @@
 package io.twinbase.engine.simulation;
 
-import static io.twinbase.testkit.Samples.integer;
-import static io.twinbase.testkit.Samples.text;
-import static io.twinbase.testkit.Samples.varchar;
+import static io.twinbase.testkit.TestValues.integer;
+import static io.twinbase.testkit.TestValues.text;
+import static io.twinbase.testkit.TestValues.varchar;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.testkit.Samples;
-import io.twinbase.testkit.memory.Contents;
+import io.twinbase.testkit.TestValues;
+import io.twinbase.testkit.memory.MemorySnapshot;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +49,7 @@ final class GeneratedIdsTest extends MongooseScenario {
             List.of(
                 order.get("_id"),
                 order.get("customer"),
-                Shop.elements(order, "items").get(0).get("_id")))
+                SimulatedShopSchema.elements(order, "items").get(0).get("_id")))
         .allMatch(docs.objectIds::isObjectId);
     assertThat(order.get("customer")).isEqualTo(only("customers").get("_id"));
     assertThat(order.key(List.of("id", "__v"))).hasToString("80,0");
@@ -67,7 +67,7 @@ final class GeneratedIdsTest extends MongooseScenario {
   @Test
   void aStartWithoutTheLedgerFindsEachRowAgain() throws IOException {
     mapBoth(", id: objectid");
-    Contents before = docs.contents();
+    MemorySnapshot before = docs.contents();
     loseLedger();
     sync();
     assertThat(docs.contents().of("orders")).isEqualTo(before.of("orders"));
@@ -121,15 +121,16 @@ final class GeneratedIdsTest extends MongooseScenario {
   @ValueSource(strings = {"", ", others: true, fields: {customer: customer}"})
   void aOneToOneRowIsKeyedByWhatItsDocumentRefersTo(String fields) throws IOException {
     sql.define(
-        Samples.table(
+        TestValues.table(
             "profiles",
-            List.of(Samples.pointing("profiles", "customer", "customers")),
+            List.of(TestValues.pointing("profiles", "customer", "customers")),
             integer("customer"),
             varchar("bio")));
     commit(
         sql,
         all ->
-            all.of("profiles").put(Key.of(70), Samples.row("{'customer': 70, 'bio': 'of Ann'}")));
+            all.of("profiles")
+                .put(Key.of(70), TestValues.row("{'customer': 70, 'bio': 'of Ann'}")));
     configure(
         CUSTOMERS.formatted(", id: objectid")
             + "profiles: {between: [sql.profiles, docs.profiles], id: objectid%s}"
@@ -146,12 +147,15 @@ final class GeneratedIdsTest extends MongooseScenario {
             all.of("profiles")
                 .put(
                     Key.of(profile),
-                    Samples.row("{'bio': 'of Bob'}").with("_id", profile).with("customer", bob)));
+                    TestValues.row("{'bio': 'of Bob'}")
+                        .with("_id", profile)
+                        .with("customer", bob)));
     sync();
     commit(
         docs,
         all ->
-            all.of("customers").put(Key.of(bob), Samples.row("{'name': 'Bob'}").with("_id", bob)));
+            all.of("customers")
+                .put(Key.of(bob), TestValues.row("{'name': 'Bob'}").with("_id", bob)));
     sync();
     assertThat(rows("profiles", "customer", "bio")).isEqualTo("1,of Bob; 70,of Ann");
     loseLedger();
@@ -166,7 +170,8 @@ final class GeneratedIdsTest extends MongooseScenario {
   void aDocumentWhoseIdIsAFreeKeyGetsThatKey() throws IOException {
     mapBoth(", id: objectid");
     commit(
-        docs, all -> all.of("customers").put(Key.of(75), Samples.row("{'_id': 75, 'name': 'Cy'}")));
+        docs,
+        all -> all.of("customers").put(Key.of(75), TestValues.row("{'_id': 75, 'name': 'Cy'}")));
     sync();
     assertThat(rows("customers", "id", "name")).isEqualTo("70,Ann; 75,Cy");
     assertThat(docs.contents().of("customers")).hasSize(2);

@@ -7,9 +7,9 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
-import io.twinbase.engine.ledger.Shelter;
+import io.twinbase.engine.ledger.TestLedgerLocation;
 import io.twinbase.engine.sync.Session;
-import io.twinbase.testkit.Samples;
+import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -58,9 +58,10 @@ final class JournalSimulationTest {
   @ParameterizedTest(name = "-Dseed={0}")
   @MethodSource("seeds")
   void itIsExact(long seed, @TempDir Path folder) throws IOException {
-    World world = new World(seed);
-    MemoryServer sql = world.servers.first();
-    sql.define(Samples.table("dials", List.of(), Samples.integer("id"), Samples.varchar("text")));
+    SimulatedEnvironment environment = new SimulatedEnvironment(seed);
+    MemoryServer sql = environment.servers.first();
+    sql.define(
+        TestValues.table("dials", List.of(), TestValues.integer("id"), TestValues.varchar("text")));
     Map<Key, List<String>> made = new TreeMap<>();
     List<String> all = new ArrayList<>();
     Runnable application =
@@ -69,11 +70,11 @@ final class JournalSimulationTest {
                 tables -> {
                   // In the order in which the server logs them.
                   for (int id :
-                      world
+                      environment
                           .random
                           .ints(0, KEYS)
                           .distinct()
-                          .limit(1 + world.random.nextInt(3))
+                          .limit(1 + environment.random.nextInt(3))
                           .boxed()
                           .sorted(
                               Comparator.comparing(
@@ -83,11 +84,11 @@ final class JournalSimulationTest {
                     Key key = Key.of(id);
                     Row old = tables.of("dials").remove(key);
                     String text = "v" + all.size();
-                    boolean deletes = old != null && world.chance(0.3);
+                    boolean deletes = old != null && environment.chance(0.3);
                     if (!deletes) {
                       tables
                           .of("dials")
-                          .put(key, Row.of(List.of("id"), key).with("text", Samples.text(text)));
+                          .put(key, Row.of(List.of("id"), key).with("text", TestValues.text(text)));
                     }
                     all.add(
                         id
@@ -100,28 +101,28 @@ final class JournalSimulationTest {
                 });
     application.run();
     sql.publish();
-    Machine machine =
-        new Machine(
-            world,
-            Shop.load(folder, CONFIGURATION),
-            new Shelter.InFile(folder.resolve("ledger.db")));
-    world.storm(atMost(MOST_TRANSACTIONS, application));
+    SimulatedEngineProcess engineProcess =
+        new SimulatedEngineProcess(
+            environment,
+            SimulatedShopSchema.load(folder, CONFIGURATION),
+            new TestLedgerLocation.InFile(folder.resolve("ledger.db")));
+    environment.startFaults(atMost(MOST_TRANSACTIONS, application));
     // A ledger that has yet to save a position is the most easily misled.
     for (int turn = 0; turn < 60; turn++) {
-      machine.survive(Session::work);
+      engineProcess.survive(Session::work);
       if (turn == seed % 8) {
-        machine.kill();
+        engineProcess.kill();
       }
     }
-    world.calm();
-    machine.settle(null);
+    environment.stopFaults();
+    engineProcess.settle(null);
     int copied = sql.contents().of("history").size();
     int before = all.size();
-    world.storm(atMost(MOST_TRANSACTIONS, application));
-    IntStream.range(0, 120).forEach(turn -> machine.survive(Session::work));
-    world.calm();
-    machine.settle(null);
-    machine.kill();
+    environment.startFaults(atMost(MOST_TRANSACTIONS, application));
+    IntStream.range(0, 120).forEach(turn -> engineProcess.survive(Session::work));
+    environment.stopFaults();
+    engineProcess.settle(null);
+    engineProcess.kill();
 
     List<Row> journal = List.copyOf(sql.contents().of("history").values());
     assertThat(journal)

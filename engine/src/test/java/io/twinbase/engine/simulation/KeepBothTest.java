@@ -8,7 +8,7 @@ import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.engine.sync.Request;
-import io.twinbase.testkit.Samples;
+import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -32,10 +32,10 @@ final class KeepBothTest extends ContestedParentScenario {
     }
     assertThat(sql.contents().of("customers").values())
         .map(row -> row.get("secret"))
-        .containsExactly(NULL, Samples.text("hers"));
+        .containsExactly(NULL, TestValues.text("hers"));
     assertThat(docs.contents().of("customers").values())
         .map(row -> row.get("note"))
-        .containsExactly(Samples.text("his"), NULL);
+        .containsExactly(TestValues.text("his"), NULL);
     assertThat(loggedConflicts())
         .map(ConflictReport::kind)
         .containsExactly(Conflict.Kind.KEPT_BOTH);
@@ -52,11 +52,11 @@ final class KeepBothTest extends ContestedParentScenario {
     betweenTurns =
         () -> {
           if (sql.contents().of("customers").containsKey(Key.of(2))) {
-            throw new World.Crash();
+            throw new SimulatedEnvironment.Crash();
           }
         };
     assertThatThrownBy(() -> decide(new Request.KeepBoth(loggedConflicts().get(0).id())))
-        .isInstanceOf(World.Crash.class);
+        .isInstanceOf(SimulatedEnvironment.Crash.class);
     betweenTurns = () -> {};
     kill();
     sync();

@@ -1,16 +1,16 @@
 package io.twinbase.engine.simulation;
 
-import io.twinbase.spi.Feed;
+import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.FeedEvent;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /** A feed that falls behind when a test says so, until the engine waits for it. */
-final class LaggingFeed implements Feed {
-  private final Feed feed;
+final class LaggingFeed implements ChangeFeed {
+  private final ChangeFeed feed;
   private int allowance = Integer.MAX_VALUE;
 
-  LaggingFeed(Feed feed) {
+  LaggingFeed(ChangeFeed feed) {
     this.feed = feed;
   }
 

@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.twinbase.config.Config;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.sync.Progress;
-import io.twinbase.engine.sync.Role;
+import io.twinbase.engine.sync.OpenStores;
+import io.twinbase.engine.sync.ProgressListener;
 import io.twinbase.engine.sync.Session;
-import io.twinbase.engine.sync.Stores;
-import io.twinbase.engine.sync.Traffic;
-import io.twinbase.testkit.Samples;
+import io.twinbase.engine.sync.SessionRole;
+import io.twinbase.engine.sync.SyncMetrics;
+import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -25,10 +25,10 @@ final class MassLossTest {
   @Test
   void aLossIsCountedWholeThoughTheEngineReadsItLateAndInBatches(@TempDir Path folder)
       throws IOException {
-    World world = new World(1);
-    MemoryServer sql = world.servers.first();
-    MemoryServer docs = world.servers.second();
-    Shop.create(sql);
+    SimulatedEnvironment environment = new SimulatedEnvironment(1);
+    MemoryServer sql = environment.servers.first();
+    MemoryServer docs = environment.servers.second();
+    SimulatedShopSchema.create(sql);
     sql.change(
         tables ->
             IntStream.rangeClosed(1, DIALS)
@@ -38,30 +38,42 @@ final class MassLossTest {
                             .of("dials")
                             .put(
                                 Key.of(id),
-                                Samples.row("{'id': %d, 'text': 'kept'}".formatted(id)))));
-    Config config = Shop.load(folder, Shop.CONFIGURATION);
-    Stores stores = new Stores(config, Shop.opener(sql, docs));
+                                TestValues.row("{'id': %d, 'text': 'kept'}".formatted(id)))));
+    Config config = SimulatedShopSchema.load(folder, SimulatedShopSchema.CONFIGURATION);
+    OpenStores stores = new OpenStores(config, SimulatedShopSchema.opener(sql, docs));
     try (Ledger ledger = Ledger.open(folder.resolve("ledger.db"))) {
       try (Session session =
           new Session(
-              config, stores, ledger, world, Progress.NONE, new Traffic(), new Role.Whole(false))) {
+              config,
+              stores,
+              ledger,
+              environment,
+              ProgressListener.NONE,
+              new SyncMetrics(),
+              new SessionRole.Standalone(false))) {
         session.start(() -> {});
-        session.bringIntoStep();
+        session.syncUntilCaughtUp();
       }
       docs.change(
           documents -> documents.of("dials").replaceAll((key, dial) -> dial.only("_id"::equals)));
       // A new session begins with small batches, each of which would pass for a plausible loss.
       try (Session session =
           new Session(
-              config, stores, ledger, world, Progress.NONE, new Traffic(), new Role.Whole(false))) {
+              config,
+              stores,
+              ledger,
+              environment,
+              ProgressListener.NONE,
+              new SyncMetrics(),
+              new SessionRole.Standalone(false))) {
         session.start(() -> {});
-        world.pause(Duration.ofSeconds(5));
-        session.bringIntoStep();
+        environment.pause(Duration.ofSeconds(5));
+        session.syncUntilCaughtUp();
       }
       assertThat(ledger.mappings().all().get("dials").pause().reason())
           .startsWith(DIALS + " of " + DIALS);
     }
     assertThat(sql.contents().of("dials").values())
-        .allMatch(dial -> dial.get("text").equals(Samples.text("kept")));
+        .allMatch(dial -> dial.get("text").equals(TestValues.text("kept")));
   }
 }

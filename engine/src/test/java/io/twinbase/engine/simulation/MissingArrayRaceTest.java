@@ -1,10 +1,10 @@
 package io.twinbase.engine.simulation;
 
-import static io.twinbase.testkit.Samples.integer;
-import static io.twinbase.testkit.Samples.pointing;
-import static io.twinbase.testkit.Samples.row;
-import static io.twinbase.testkit.Samples.table;
-import static io.twinbase.testkit.Samples.varchar;
+import static io.twinbase.testkit.TestValues.integer;
+import static io.twinbase.testkit.TestValues.pointing;
+import static io.twinbase.testkit.TestValues.row;
+import static io.twinbase.testkit.TestValues.table;
+import static io.twinbase.testkit.TestValues.varchar;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Key;
@@ -16,7 +16,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** What happens between an array's loss and its return to the document. */
-final class MissingArrayRaceTest extends CalmScenario {
+final class MissingArrayRaceTest extends FaultFreeScenario {
   private static final Key ORDER = Key.of(1);
 
   @BeforeEach
@@ -57,22 +57,23 @@ final class MissingArrayRaceTest extends CalmScenario {
     docsFeed.drops = event -> false;
     sync();
     assertThat(sql.contents().of("lines")).hasSize(3);
-    assertThat(Shop.elements(docs.contents().of("orders").get(ORDER), "lines")).hasSize(3);
+    assertThat(SimulatedShopSchema.elements(docs.contents().of("orders").get(ORDER), "lines"))
+        .hasSize(3);
   }
 
   @Test
   void anArrayThatReturnsBeforeItIsPutBackIsAnOrdinaryEdit() {
     replaceDocument("{'_id': 1}");
     // The application writes after the loss is in the ledger, as the write that mends it begins.
-    world.onRead =
+    environment.onRead =
         () -> {
           if (!loggedConflicts().isEmpty()) {
-            world.onRead = () -> {};
+            environment.onRead = () -> {};
             replaceDocument("{'_id': 1, 'lines': [{'id': 2, 'text': 'second'}]}");
           }
         };
     sync();
-    assertThat(Shop.elements(docs.contents().of("orders").get(ORDER), "lines"))
+    assertThat(SimulatedShopSchema.elements(docs.contents().of("orders").get(ORDER), "lines"))
         .containsExactly(row("{'id': 2, 'text': 'second'}"));
     assertThat(sql.contents().of("lines").values())
         .containsExactly(row("{'id': 2, 'order_id': 1, 'text': 'second'}"));
@@ -80,7 +81,7 @@ final class MissingArrayRaceTest extends CalmScenario {
 
   @Test
   void aNewDocumentUnderTheSameKeyDoesNotGetTheOldRows() {
-    world.advance(Duration.ofSeconds(5));
+    environment.advance(Duration.ofSeconds(5));
     docs.change(documents -> documents.of("orders").remove(ORDER));
     replaceDocument("{'_id': 1}");
     sync();

@@ -1,8 +1,8 @@
 package io.twinbase.engine.simulation;
 
-import static io.twinbase.testkit.Samples.integer;
-import static io.twinbase.testkit.Samples.text;
-import static io.twinbase.testkit.Samples.varchar;
+import static io.twinbase.testkit.TestValues.integer;
+import static io.twinbase.testkit.TestValues.text;
+import static io.twinbase.testkit.TestValues.varchar;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.schema.Column;
@@ -11,9 +11,9 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
-import io.twinbase.testkit.Samples;
-import io.twinbase.testkit.memory.Contents;
+import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
+import io.twinbase.testkit.memory.MemorySnapshot;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -27,25 +27,25 @@ import org.junit.jupiter.api.BeforeEach;
  * Orders with items, whose documents an application writes as Mongoose does. Its schema knows an
  * item's {@code _id}, {@code sku} and {@code qty}, and nothing of the column {@code remark}.
  */
-abstract class MongooseScenario extends CalmScenario {
+abstract class MongooseScenario extends FaultFreeScenario {
   static final String ORDERS =
       "orders: {between: [sql.orders, docs.orders], embed: {items: {table: items%s}}%s}";
   static final Set<String> ITEM_SCHEMA = Set.of("_id", "sku", "qty");
 
   static void createTables(MemoryServer sql) {
     Column id = new Column("id", ColumnType.Whole.signed(64), "", false, false, true);
-    sql.define(Samples.table("customers", List.of(), id, varchar("name")));
+    sql.define(TestValues.table("customers", List.of(), id, varchar("name")));
     sql.define(
-        Samples.table(
+        TestValues.table(
             "orders",
-            List.of(Samples.pointing("orders", "customer", "customers")),
+            List.of(TestValues.pointing("orders", "customer", "customers")),
             id,
             integer("customer"),
             varchar("note")));
     sql.define(
-        Samples.table(
+        TestValues.table(
             "items",
-            List.of(Samples.pointing("items", "order_id", "orders")),
+            List.of(TestValues.pointing("items", "order_id", "orders")),
             id,
             integer("order_id"),
             varchar("sku"),
@@ -70,7 +70,9 @@ abstract class MongooseScenario extends CalmScenario {
     Key id = Key.of(docs.objectIds.generate());
     List<Row> items = Stream.of(skus).map(this::item).toList();
     Row order = Row.of(List.of("_id"), id).with("__v", new Value.Int(0));
-    commit(docs, all -> all.of("orders").put(id, Shop.withElements(order, "items", items)));
+    commit(
+        docs,
+        all -> all.of("orders").put(id, SimulatedShopSchema.withElements(order, "items", items)));
     sync();
     return id;
   }
@@ -90,7 +92,9 @@ abstract class MongooseScenario extends CalmScenario {
     commit(
         docs,
         all ->
-            all.of("orders").compute(order, (id, old) -> Shop.withElements(old, "items", items)));
+            all.of("orders")
+                .compute(
+                    order, (id, old) -> SimulatedShopSchema.withElements(old, "items", items)));
   }
 
   final Row order(Key id) {
@@ -98,12 +102,12 @@ abstract class MongooseScenario extends CalmScenario {
   }
 
   final List<Row> items(Key order) {
-    return Shop.elements(order(order), "items");
+    return SimulatedShopSchema.elements(order(order), "items");
   }
 
   /** Inserts a row, or sets some columns of the row with that id. */
   final void save(String table, String json) {
-    Row row = Samples.row(json);
+    Row row = TestValues.row(json);
     commit(sql, all -> all.of(table).merge(row.key(List.of("id")), row, Row::with));
   }
 
@@ -111,8 +115,8 @@ abstract class MongooseScenario extends CalmScenario {
     commit(sql, all -> all.of(table).remove(Key.of(id)));
   }
 
-  final void commit(MemoryServer server, Consumer<Contents> transaction) {
-    world.advance(Duration.ofSeconds(1));
+  final void commit(MemoryServer server, Consumer<MemorySnapshot> transaction) {
+    environment.advance(Duration.ofSeconds(1));
     server.change(transaction);
     server.publish();
   }

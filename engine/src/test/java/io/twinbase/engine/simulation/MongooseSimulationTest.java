@@ -1,17 +1,17 @@
 package io.twinbase.engine.simulation;
 
 import static io.twinbase.core.value.Value.Null.NULL;
-import static io.twinbase.testkit.Samples.text;
+import static io.twinbase.testkit.TestValues.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
-import io.twinbase.engine.ledger.Shelter;
+import io.twinbase.engine.ledger.TestLedgerLocation;
 import io.twinbase.engine.sync.Session;
-import io.twinbase.testkit.memory.Contents;
 import io.twinbase.testkit.memory.MemoryServer;
+import io.twinbase.testkit.memory.MemorySnapshot;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -38,7 +38,7 @@ final class MongooseSimulationTest {
 
   private final Map<Value, Value> remarks = new HashMap<>();
   private final Map<Value, Key> rowsBySku = new HashMap<>();
-  private World world;
+  private SimulatedEnvironment environment;
   private MemoryServer sql;
   private MemoryServer docs;
   private Row loaded;
@@ -52,24 +52,24 @@ final class MongooseSimulationTest {
   @ParameterizedTest(name = "-Dseed={0}")
   @MethodSource("seeds")
   void eachEditReachesItsOwnItem(long seed, @TempDir Path folder) throws IOException {
-    world = new World(seed);
-    sql = world.servers.first();
-    docs = world.servers.second();
+    environment = new SimulatedEnvironment(seed);
+    sql = environment.servers.first();
+    docs = environment.servers.second();
     MongooseScenario.createTables(sql);
-    Machine machine =
-        new Machine(
-            world,
-            Shop.load(folder, CONFIGURATION),
-            new Shelter.InFile(folder.resolve("ledger.db")));
-    machine.settle(null);
-    world.storm(this::edit);
+    SimulatedEngineProcess engineProcess =
+        new SimulatedEngineProcess(
+            environment,
+            SimulatedShopSchema.load(folder, CONFIGURATION),
+            new TestLedgerLocation.InFile(folder.resolve("ledger.db")));
+    engineProcess.settle(null);
+    environment.startFaults(this::edit);
     while (edits < 100) {
-      machine.survive(Session::work);
+      engineProcess.survive(Session::work);
     }
-    world.calm();
-    machine.settle(null);
-    machine.settle(null);
-    machine.kill();
+    environment.stopFaults();
+    engineProcess.settle(null);
+    engineProcess.settle(null);
+    engineProcess.kill();
 
     noteRows(sql.contents());
     Map<Key, Row> documents = docs.contents().of("orders");
@@ -78,7 +78,7 @@ final class MongooseSimulationTest {
     assertSaved(List.copyOf(sql.contents().of("items").values()));
     List<Row> elements =
         documents.values().stream()
-            .flatMap(order -> Shop.elements(order, "items").stream())
+            .flatMap(order -> SimulatedShopSchema.elements(order, "items").stream())
             .toList();
     assertSaved(elements);
     assertThat(elements)
@@ -99,7 +99,7 @@ final class MongooseSimulationTest {
     }
   }
 
-  private void noteRows(Contents tables) {
+  private void noteRows(MemorySnapshot tables) {
     tables
         .of("items")
         .forEach(
@@ -111,7 +111,7 @@ final class MongooseSimulationTest {
 
   private void edit() {
     edits++;
-    if (world.random.nextInt(3) == 0) {
+    if (environment.random.nextInt(3) == 0) {
       sql.change(this::editTables);
     } else if (loaded == null) {
       loaded = any(List.copyOf(docs.contents().of("orders").values()));
@@ -119,18 +119,20 @@ final class MongooseSimulationTest {
       docs.change(all -> save(all.of("orders")));
       loaded = null;
     }
-    if (orders < 4 && world.chance(0.1)) {
+    if (orders < 4 && environment.chance(0.1)) {
       orders++;
       Key id = Key.of(docs.objectIds.generate());
       Row order = Row.of(List.of("_id"), id).with("__v", new Value.Int(0));
       docs.change(
           all ->
-              all.of("orders").put(id, Shop.withElements(order, "items", List.of(newElement()))));
+              all.of("orders")
+                  .put(
+                      id, SimulatedShopSchema.withElements(order, "items", List.of(newElement()))));
     }
   }
 
   /** SQL alone writes remarks. It deletes only those of its own items that nobody else edits. */
-  private void editTables(Contents tables) {
+  private void editTables(MemorySnapshot tables) {
     noteRows(tables);
     Row order = any(List.copyOf(tables.of("orders").values()));
     Row item = any(List.copyOf(tables.of("items").values()));
@@ -138,8 +140,8 @@ final class MongooseSimulationTest {
       orders++;
       Value id = sql.nextKey();
       tables.of("orders").put(Key.of(id), Row.EMPTY.with("id", id));
-    } else if (item == null || world.chance(0.4)) {
-      Row row = newItem(world.chance(0.5) ? "passing" : "lasting").with("id", sql.nextKey());
+    } else if (item == null || environment.chance(0.4)) {
+      Row row = newItem(environment.chance(0.5) ? "passing" : "lasting").with("id", sql.nextKey());
       tables.of("items").put(Key.of(row.get("id")), row.with("order_id", order.get("id")));
     } else if (isPassing(item)) {
       tables.of("items").remove(Key.of(item.get("id")));
@@ -154,25 +156,25 @@ final class MongooseSimulationTest {
   private void save(Map<Key, Row> documents) {
     Key id = Key.of(loaded.get("_id"));
     Row stored = documents.get(id);
-    List<Row> items = new ArrayList<>(Shop.elements(stored, "items"));
-    List<Row> own = new ArrayList<>(Shop.elements(loaded, "items"));
+    List<Row> items = new ArrayList<>(SimulatedShopSchema.elements(stored, "items"));
+    List<Row> own = new ArrayList<>(SimulatedShopSchema.elements(loaded, "items"));
     Row target = any(own);
     Value version = stored.get("__v");
     Value next = new Value.Int(((Value.Int) version).value() + 1);
-    if (target == null || isPassing(target) || world.chance(0.2)) {
+    if (target == null || isPassing(target) || environment.chance(0.2)) {
       items.add(newElement());
-      documents.put(id, Shop.withElements(stored, "items", items).with("__v", next));
+      documents.put(id, SimulatedShopSchema.withElements(stored, "items", items).with("__v", next));
     } else if (version.equals(loaded.get("__v"))) {
       Value quantity = new Value.Int(edits);
       int position = own.indexOf(target);
       quantities.put(target.get("sku"), quantity);
-      if (world.chance(0.5)) {
+      if (environment.chance(0.5)) {
         items.set(position, items.get(position).with("qty", quantity));
-        documents.put(id, Shop.withElements(stored, "items", items));
+        documents.put(id, SimulatedShopSchema.withElements(stored, "items", items));
       } else {
         own.set(position, target.with("qty", quantity));
         own.replaceAll(item -> item.only(MongooseScenario.ITEM_SCHEMA::contains));
-        documents.put(id, Shop.withElements(stored, "items", own).with("__v", next));
+        documents.put(id, SimulatedShopSchema.withElements(stored, "items", own).with("__v", next));
       }
     }
   }
@@ -192,6 +194,6 @@ final class MongooseSimulationTest {
   }
 
   private Row any(List<Row> rows) {
-    return rows.isEmpty() ? null : rows.get(world.random.nextInt(rows.size()));
+    return rows.isEmpty() ? null : rows.get(environment.random.nextInt(rows.size()));
   }
 }

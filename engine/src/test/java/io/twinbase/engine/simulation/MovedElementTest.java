@@ -6,8 +6,8 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.sync.Request;
-import io.twinbase.spi.Refusal;
-import io.twinbase.testkit.Samples;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.testkit.TestValues;
 import java.io.IOException;
 import java.time.Duration;
 import org.junit.jupiter.api.BeforeEach;
@@ -36,7 +36,7 @@ final class MovedElementTest extends OrdersScenario {
     Row line = row(sql, "lines", Key.of(id));
     assertThat(line.get("order_id")).isEqualTo(new Value.Int(order));
     assertThat(line.get("qty")).isEqualTo(quantity);
-    assertThat(Shop.elements(row(docs, "orders", Key.of(order)), "lines"))
+    assertThat(SimulatedShopSchema.elements(row(docs, "orders", Key.of(order)), "lines"))
         .filteredOn(element -> element.get("id").equals(line.get("id")))
         .map(element -> element.get("qty"))
         .containsExactly(quantity);
@@ -59,7 +59,7 @@ final class MovedElementTest extends OrdersScenario {
           sql.trigger("lines", later -> later);
           setLines(1, TEA);
           setLines(2, "{'id': 11, 'sku': 'jam'}");
-          throw new Refusal(Refusal.Kind.BLOCKED, "the row is locked");
+          throw new StoreRefusedException(StoreRefusedException.Kind.BLOCKED, "the row is locked");
         });
     setLines(1, TEA + ", {'id': 11, 'sku': 'jam'}");
     sync();
@@ -94,7 +94,7 @@ final class MovedElementTest extends OrdersScenario {
     setLines(2, "{'id': 12, 'sku': 'oil'}");
     sync();
     long conflict = loggedConflicts().get(0).id();
-    attempt(session -> session.decide(new Request.Resolve(conflict, "docs")));
+    attempt(session -> session.execute(new Request.Resolve(conflict, "docs")));
     sync();
 
     assertLine(12, 2, Value.Null.NULL);
@@ -111,7 +111,7 @@ final class MovedElementTest extends OrdersScenario {
     runFor(Duration.ofSeconds(3));
 
     assertThat(row(sql, "lines", LINE))
-        .isEqualTo(Samples.row("{'id': 11, 'order_id': 1, 'sku': 'oil', 'qty': 3}"));
+        .isEqualTo(TestValues.row("{'id': 11, 'order_id': 1, 'sku': 'oil', 'qty': 3}"));
     assertLine(11, 1, new Value.Int(3));
     assertThat(status().mappings().get(0).parked()).isEqualTo(1);
     assertThat(loggedConflicts()).isEmpty();

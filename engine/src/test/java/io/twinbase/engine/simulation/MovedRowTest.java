@@ -6,9 +6,9 @@ import io.twinbase.config.Config;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.engine.Twinbase;
-import io.twinbase.testkit.Samples;
+import io.twinbase.testkit.TestValues;
+import io.twinbase.testkit.memory.FaultInjector;
 import io.twinbase.testkit.memory.MemoryServer;
-import io.twinbase.testkit.memory.Weather;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -17,12 +17,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A history that the simulator reaches only once in thousands of seeds. */
-final class MovedRowTest implements Weather {
+final class MovedRowTest implements FaultInjector {
   private static final Key KEY = Key.of(7);
-  private static final Row LINE = Samples.row("{'id': 7, 'order_id': 1, 'text': 'a'}");
+  private static final Row LINE = TestValues.row("{'id': 7, 'order_id': 1, 'text': 'a'}");
 
   private final MemoryServer sql = new MemoryServer(this);
-  private final MemoryServer docs = new MemoryServer(CALM);
+  private final MemoryServer docs = new MemoryServer(NONE);
 
   /** An application moves the row back before Twinbase has read anything. */
   @Override
@@ -39,10 +39,10 @@ final class MovedRowTest implements Weather {
 
   @Test
   void aRowThatIsMovedBackAtOnceIsNotDeleted(@TempDir Path folder) throws IOException {
-    Shop.create(sql);
+    SimulatedShopSchema.create(sql);
     putLine();
-    Config config = Shop.load(folder, Shop.CONFIGURATION);
-    Twinbase twinbase = new Twinbase(config, Shop.opener(sql, docs));
+    Config config = SimulatedShopSchema.load(folder, SimulatedShopSchema.CONFIGURATION);
+    Twinbase twinbase = new Twinbase(config, SimulatedShopSchema.opener(sql, docs));
     twinbase.sync();
 
     docs.change(
@@ -50,13 +50,15 @@ final class MovedRowTest implements Weather {
           Map<Key, Row> orders = documents.of("orders");
           orders.put(
               Key.of(2), orders.get(Key.of(2)).with("lines", orders.get(Key.of(1)).get("lines")));
-          orders.put(Key.of(1), Shop.withElements(orders.get(Key.of(1)), "lines", List.of()));
+          orders.put(
+              Key.of(1),
+              SimulatedShopSchema.withElements(orders.get(Key.of(1)), "lines", List.of()));
         });
     docs.publish();
     twinbase.sync();
 
     assertThat(sql.contents().of("lines"))
         .containsEntry(KEY, LINE)
-        .isEqualTo(Shop.asTables(docs.contents()).of("lines"));
+        .isEqualTo(SimulatedShopSchema.asTables(docs.contents()).of("lines"));
   }
 }

@@ -6,9 +6,9 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.report.ConflictReport;
-import io.twinbase.testkit.Samples;
+import io.twinbase.testkit.TestValues;
+import io.twinbase.testkit.memory.FaultInjector;
 import io.twinbase.testkit.memory.MemoryServer;
-import io.twinbase.testkit.memory.Weather;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -17,25 +17,27 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Without receipts, a write in doubt is found again as an edit that equals the other side's. */
-final class NumbersWithoutReceiptsTest implements Weather {
+final class NumbersWithoutReceiptsTest implements FaultInjector {
   private static final Key ITEM = Key.of(1);
 
-  private final MemoryServer sql = new MemoryServer(CALM);
+  private final MemoryServer sql = new MemoryServer(NONE);
   private final MemoryServer docs = new MemoryServer(this);
-  private Fate next = Fate.LANDS;
+  private CommitOutcome next = CommitOutcome.LANDS;
   private Twinbase twinbase;
 
   @Override
-  public Fate fate() {
-    Fate fate = next;
-    next = Fate.LANDS;
-    return fate;
+  public CommitOutcome commitOutcome() {
+    CommitOutcome outcome = next;
+    next = CommitOutcome.LANDS;
+    return outcome;
   }
 
   @BeforeEach
   void copy(@TempDir Path folder) throws IOException {
-    sql.define(Samples.table("items", List.of(), Samples.integer("id"), Samples.integer("stock")));
-    sql.change(tables -> tables.of("items").put(ITEM, Samples.row("{'id': 1, 'stock': 100}")));
+    sql.define(
+        TestValues.table(
+            "items", List.of(), TestValues.integer("id"), TestValues.integer("stock")));
+    sql.change(tables -> tables.of("items").put(ITEM, TestValues.row("{'id': 1, 'stock': 100}")));
     sql.publish();
     String configuration =
         """
@@ -43,7 +45,9 @@ final class NumbersWithoutReceiptsTest implements Weather {
         stores: {sql: "memory:", docs: {url: "memory:", receipts: none}}
         mappings: {items: {between: [sql.items, docs.items], conflicts: manual}}
         """;
-    twinbase = new Twinbase(Shop.load(folder, configuration), Shop.opener(sql, docs));
+    twinbase =
+        new Twinbase(
+            SimulatedShopSchema.load(folder, configuration), SimulatedShopSchema.opener(sql, docs));
     twinbase.sync();
   }
 
@@ -57,10 +61,10 @@ final class NumbersWithoutReceiptsTest implements Weather {
   @Test
   void aWriteWhoseReplyWasLostIsNoConflict() {
     sellOne(sql);
-    next = Fate.REPLY_LOST;
+    next = CommitOutcome.REPLY_LOST;
     twinbase.sync();
 
-    assertThat(next).isEqualTo(Fate.LANDS);
+    assertThat(next).isEqualTo(CommitOutcome.LANDS);
     assertThat(docs.contents().of("items").get(ITEM).get("stock")).isEqualTo(new Value.Int(99));
     assertThat(twinbase.conflicts()).isEmpty();
   }

@@ -1,7 +1,7 @@
 package io.twinbase.engine.simulation;
 
-import static io.twinbase.testkit.Samples.integer;
-import static io.twinbase.testkit.Samples.varchar;
+import static io.twinbase.testkit.TestValues.integer;
+import static io.twinbase.testkit.TestValues.varchar;
 
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
@@ -9,7 +9,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.report.ConflictReport;
-import io.twinbase.testkit.Samples;
+import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
 import java.io.IOException;
 import java.time.Duration;
@@ -19,17 +19,18 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /** Order 1 with the lines 10 and 11. Each change is a transaction, and takes a little time. */
-abstract class OrdersScenario extends CalmScenario {
+abstract class OrdersScenario extends FaultFreeScenario {
   static final Key ORDER = Key.of(1);
 
   final void copyOrders() throws IOException {
     Column id = new Column("id", ColumnType.Whole.signed(64), "", false, false, true);
     sql.define(
-        Samples.table("orders", List.of(), id, varchar("name"), varchar("city"), varchar("visit")));
+        TestValues.table(
+            "orders", List.of(), id, varchar("name"), varchar("city"), varchar("visit")));
     sql.define(
-        Samples.table(
+        TestValues.table(
             "lines",
-            List.of(Samples.pointing("lines", "order_id", "orders")),
+            List.of(TestValues.pointing("lines", "order_id", "orders")),
             id,
             integer("order_id"),
             varchar("sku"),
@@ -45,15 +46,15 @@ abstract class OrdersScenario extends CalmScenario {
   }
 
   final void change(MemoryServer server, String dataset, Consumer<Map<Key, Row>> transaction) {
-    world.advance(Duration.ofMillis(10));
+    environment.advance(Duration.ofMillis(10));
     server.change(contents -> transaction.accept(contents.of(dataset)));
     server.publish();
-    world.advance(Duration.ofMillis(10));
+    environment.advance(Duration.ofMillis(10));
   }
 
   /** Inserts a row or document, or sets some of its fields. */
   final void put(MemoryServer server, String dataset, String json) {
-    Row fields = Samples.row(json);
+    Row fields = TestValues.row(json);
     Key key = Key.of(fields.get(server == sql ? "id" : "_id"));
     change(server, dataset, rows -> rows.merge(key, fields, Row::with));
   }
@@ -67,9 +68,10 @@ abstract class OrdersScenario extends CalmScenario {
         docs,
         "orders",
         orders -> {
-          List<Row> lines = new ArrayList<>(Shop.elements(orders.get(ORDER), "lines"));
+          List<Row> lines =
+              new ArrayList<>(SimulatedShopSchema.elements(orders.get(ORDER), "lines"));
           lines.set(index, lines.get(index).with("qty", new Value.Int(quantity)));
-          orders.put(ORDER, Shop.withElements(orders.get(ORDER), "lines", lines));
+          orders.put(ORDER, SimulatedShopSchema.withElements(orders.get(ORDER), "lines", lines));
         });
   }
 

@@ -9,8 +9,8 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.report.ConflictReport;
-import io.twinbase.testkit.memory.Contents;
 import io.twinbase.testkit.memory.MemoryServer;
+import io.twinbase.testkit.memory.MemorySnapshot;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +23,7 @@ import java.util.function.Consumer;
  * gives no order to a stranger.
  */
 final class OwnershipOracle {
-  private final World world;
+  private final SimulatedEnvironment environment;
 
   /**
    * The lines that SQL inserted into a lasting order, and that no application has taken from it.
@@ -36,16 +36,16 @@ final class OwnershipOracle {
   /** An application on one side has made an order refer to a customer. */
   private record Reference(Side side, Key order, Value customer) {}
 
-  OwnershipOracle(World world) {
-    this.world = world;
+  OwnershipOracle(SimulatedEnvironment environment) {
+    this.environment = environment;
   }
 
   /** Runs an application's transaction. */
-  void change(Side side, Consumer<Contents> transaction) {
-    MemoryServer server = world.servers.get(side);
-    Contents before = server.contents();
+  void change(Side side, Consumer<MemorySnapshot> transaction) {
+    MemoryServer server = environment.servers.get(side);
+    MemorySnapshot before = server.contents();
     server.change(transaction);
-    Contents after = server.contents();
+    MemorySnapshot after = server.contents();
     homes
         .entrySet()
         .removeIf(home -> takesAway(side, before, after, home.getKey(), home.getValue()));
@@ -58,7 +58,7 @@ final class OwnershipOracle {
                   .equals(before.of("orders").getOrDefault(key, Row.EMPTY).get("customer_id"))) {
                 references.add(new Reference(side, key, order.get("customer_id")));
               }
-              Shop.elements(order, "lines")
+              SimulatedShopSchema.elements(order, "lines")
                   .forEach(line -> usedLineKeys.add(Key.of(line.get("id"))));
             });
     after
@@ -67,8 +67,8 @@ final class OwnershipOracle {
             (key, line) -> {
               Value.Int order = (Value.Int) line.get("order_id");
               if (usedLineKeys.add(key)
-                  && Witness.isNeverReused(key)
-                  && order.value() <= Shop.LASTING_ORDERS) {
+                  && LostWriteOracle.isNeverReused(key)
+                  && order.value() <= SimulatedShopSchema.LASTING_ORDERS) {
                 homes.put(key, Key.of(order));
               }
             });
@@ -78,7 +78,7 @@ final class OwnershipOracle {
    * A document that loses its whole array takes nothing away. One that then gets a new array does.
    */
   private static boolean takesAway(
-      Side side, Contents before, Contents after, Key line, Key order) {
+      Side side, MemorySnapshot before, MemorySnapshot after, Key line, Key order) {
     if (side == FIRST) {
       return !Key.of(after.of("lines").getOrDefault(line, Row.EMPTY).get("order_id")).equals(order);
     }
@@ -88,11 +88,11 @@ final class OwnershipOracle {
   }
 
   private static boolean holds(Row order, Key line) {
-    return Shop.elements(order, "lines").stream()
+    return SimulatedShopSchema.elements(order, "lines").stream()
         .anyMatch(each -> Key.of(each.get("id")).equals(line));
   }
 
-  void checkLines(Contents tables) {
+  void checkLines(MemorySnapshot tables) {
     homes.forEach(
         (line, order) ->
             assertThat(Key.of(tables.of("lines").getOrDefault(line, Row.EMPTY).get("order_id")))
@@ -112,7 +112,7 @@ final class OwnershipOracle {
             .map(ConflictReport::key)
             .toList();
     for (Side side : Side.values()) {
-      world
+      environment
           .servers
           .get(side)
           .contents()

@@ -1,6 +1,6 @@
 package io.twinbase.engine.simulation;
 
-import static io.twinbase.testkit.Samples.row;
+import static io.twinbase.testkit.TestValues.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Key;
@@ -11,7 +11,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A row gets a new key while a conflict of its record waits for the change feeds. */
-final class RekeyedInConflictTest extends CalmScenario {
+final class RekeyedInConflictTest extends FaultFreeScenario {
   private int reads;
 
   @ParameterizedTest
@@ -31,7 +31,7 @@ final class RekeyedInConflictTest extends CalmScenario {
     docs.publish();
     write(sql, "sql", 1);
     // The read does not see this change yet. One of the reads is that of the contested row.
-    world.onRead =
+    environment.onRead =
         () -> {
           if (++reads == duringRead) {
             sql.change(

@@ -1,6 +1,6 @@
 package io.twinbase.engine.simulation;
 
-import static io.twinbase.testkit.Samples.text;
+import static io.twinbase.testkit.TestValues.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.reconcile.Conflict;
@@ -8,7 +8,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.engine.sync.Session;
-import io.twinbase.testkit.Samples;
+import io.twinbase.testkit.TestValues;
 import java.io.IOException;
 import java.time.Duration;
 import org.junit.jupiter.api.BeforeEach;
@@ -63,8 +63,8 @@ final class ReusedKeyTest extends OrdersScenario {
     runFor(Duration.ofSeconds(1));
     settle();
     assertThat(row(sql, "lines", LINE).get("qty")).isEqualTo(new Value.Int(1));
-    assertThat(Shop.elements(row(docs, "orders", ORDER), "lines"))
-        .contains(Samples.row("{'id': 11, 'sku': 'oil', 'qty': 1}"));
+    assertThat(SimulatedShopSchema.elements(row(docs, "orders", ORDER), "lines"))
+        .contains(TestValues.row("{'id': 11, 'sku': 'oil', 'qty': 1}"));
     assertThat(loggedConflicts()).map(ConflictReport::kind).containsExactly(Conflict.Kind.DELETE);
     assertThat(loggedValues()).contains("jam", "7");
   }
@@ -96,7 +96,7 @@ final class ReusedKeyTest extends OrdersScenario {
     setQuantityInDocument(1, 7);
     runFor(Duration.ofSeconds(1));
     assertThat(row(sql, "lines", LINE))
-        .isEqualTo(Samples.row("{'id': 11, 'order_id': 1, 'sku': 'oil', 'qty': 7}"));
+        .isEqualTo(TestValues.row("{'id': 11, 'order_id': 1, 'sku': 'oil', 'qty': 7}"));
     assertThat(loggedConflicts()).isEmpty();
   }
 
@@ -104,7 +104,7 @@ final class ReusedKeyTest extends OrdersScenario {
   void anEditLandsOnARowThatNeverStopsChanging() {
     int[] edits = {0};
     betweenTurns = () -> put(sql, "orders", "{'id': 1, 'name': 'v" + edits[0]++ + "'}");
-    world.onRead = betweenTurns;
+    environment.onRead = betweenTurns;
     put(docs, "orders", "{'_id': 1, 'city': 'York'}");
     assertThat(runUntil(() -> row(sql, "orders", ORDER).get("city").equals(text("York"))))
         .isLessThan(Duration.ofSeconds(5));
@@ -175,7 +175,7 @@ final class ReusedKeyTest extends OrdersScenario {
   @Test
   void aRowThatWasWrittenAgainKeepsItsDocumentWhenTheFeedRepeatsTheDelete() {
     Key key = adopt();
-    attempt(Session::bringIntoStep);
+    attempt(Session::syncUntilCaughtUp);
     remove(sql, "orders", key);
     put(sql, "orders", "{'id': " + key + ", 'name': 'Cy', 'city': 'Bath'}");
     attempt(Session::catchUpOnce);

@@ -10,20 +10,20 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.ledger.DeletedRecord;
 import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.Shelter;
+import io.twinbase.engine.ledger.TestLedgerLocation;
 import io.twinbase.engine.report.ConflictReport;
-import io.twinbase.engine.report.ConflictReports;
-import io.twinbase.engine.report.Holdups;
+import io.twinbase.engine.report.ConflictReportReader;
 import io.twinbase.engine.report.Page;
 import io.twinbase.engine.report.ParkedReport;
-import io.twinbase.engine.report.ParkedReports;
+import io.twinbase.engine.report.ParkedReportReader;
 import io.twinbase.engine.report.Status;
-import io.twinbase.engine.report.StatusReport;
+import io.twinbase.engine.report.StatusCalculator;
+import io.twinbase.engine.report.SyncBlockers;
 import io.twinbase.engine.report.TrashReports;
 import io.twinbase.engine.sync.Request;
 import io.twinbase.engine.sync.Session;
-import io.twinbase.testkit.memory.Contents;
 import io.twinbase.testkit.memory.MemoryServer;
+import io.twinbase.testkit.memory.MemorySnapshot;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -34,81 +34,85 @@ import java.util.function.Function;
 final class Simulation {
   private static final int EDITS = 120;
 
-  private final World world;
-  private final Witness witness;
+  private final SimulatedEnvironment environment;
+  private final LostWriteOracle lostWriteOracle;
   private final MemoryServer sql;
   private final MemoryServer docs;
   private final Config config;
-  private final Shelter shelter;
-  private final Dial dial;
-  private final Machine machine;
+  private final TestLedgerLocation ledgerLocation;
+  private final LastWriteWinsOracle lastWriteOracle;
+  private final SimulatedEngineProcess engineProcess;
   private final OwnershipOracle ownership;
-  private final RiskyHistories risks;
+  private final RiskyOperationGenerator risks;
   private int edits;
   private boolean anyDropped;
 
-  Simulation(long seed, Path folder, Shelter shelter) throws IOException {
-    world = new World(seed);
-    witness = new Witness(world.random);
-    sql = world.servers.first();
-    docs = world.servers.second();
-    config = Shop.load(folder, Shop.WITH_EXCLUDED_COLUMNS);
-    this.shelter = shelter;
-    machine = new Machine(world, config, shelter);
-    dial = new Dial(world, witness, shelter);
-    ownership = new OwnershipOracle(world);
-    risks = new RiskyHistories(world, witness, ownership);
-    Shop.create(sql);
-    Shop.addExcludedColumns(sql);
+  Simulation(long seed, Path folder, TestLedgerLocation ledgerLocation) throws IOException {
+    environment = new SimulatedEnvironment(seed);
+    lostWriteOracle = new LostWriteOracle(environment.random);
+    sql = environment.servers.first();
+    docs = environment.servers.second();
+    config = SimulatedShopSchema.load(folder, SimulatedShopSchema.WITH_EXCLUDED_COLUMNS);
+    this.ledgerLocation = ledgerLocation;
+    engineProcess = new SimulatedEngineProcess(environment, config, ledgerLocation);
+    lastWriteOracle = new LastWriteWinsOracle(environment, lostWriteOracle, ledgerLocation);
+    ownership = new OwnershipOracle(environment);
+    risks = new RiskyOperationGenerator(environment, lostWriteOracle, ownership);
+    SimulatedShopSchema.create(sql);
+    SimulatedShopSchema.addExcludedColumns(sql);
   }
 
   void run() {
     // Some runs make their first copy in the storm.
-    boolean copied = world.chance(0.7);
+    boolean copied = environment.chance(0.7);
     if (copied) {
-      machine.settle(null);
+      engineProcess.settle(null);
     }
     // Others stop early, and stay on the dial, so that many end in the middle of a contest for it.
-    boolean dialOnly = copied && world.chance(0.5);
-    int wanted = dialOnly ? 3 + world.random.nextInt(10) : EDITS;
+    boolean dialOnly = copied && environment.chance(0.5);
+    int wanted = dialOnly ? 3 + environment.random.nextInt(10) : EDITS;
     // An edit whose event is dropped has no time, so it cannot win the contest for the dial.
-    if (!dialOnly && world.chance(0.5)) {
-      dropEvents(world.chance(0.5) ? 0.05 : 0.5, wanted);
+    if (!dialOnly && environment.chance(0.5)) {
+      dropEvents(environment.chance(0.5) ? 0.05 : 0.5, wanted);
     }
-    world.storm(() -> edit(dialOnly, wanted));
+    environment.startFaults(() -> edit(dialOnly, wanted));
     while (edits < wanted) {
-      machine.survive(Session::work);
-      if (!dialOnly && world.chance(0.03)) {
+      engineProcess.survive(Session::work);
+      if (!dialOnly && environment.chance(0.03)) {
         interrupt();
       }
-      if (!dialOnly && world.chance(0.05)) {
+      if (!dialOnly && environment.chance(0.05)) {
         // The next background pass is due at once.
-        world.advance(Duration.ofMinutes(1));
+        environment.advance(Duration.ofMinutes(1));
       }
-      if (dialOnly && machine.isUp() && edits < wanted && world.chance(0.5) && dial.revert()) {
+      if (dialOnly
+          && engineProcess.isUp()
+          && edits < wanted
+          && environment.chance(0.5)
+          && lastWriteOracle.revert()) {
         edits++;
       }
     }
-    world.calm();
+    environment.stopFaults();
     if (anyDropped) {
       // A new process tests the feeds at once.
       kill();
     }
-    machine.settle(null);
+    engineProcess.settle(null);
     if (dialOnly) {
-      dial.check();
+      lastWriteOracle.check();
     }
     ownership.checkOrders(conflicts());
-    mendWhatNeedsAPerson();
+    fixWhatNeedsAttention();
     check();
   }
 
   /** Has both feeds leave out a share of their changes and heartbeats, until the storm is over. */
   private void dropEvents(double share, int wanted) {
     for (MemoryServer server : List.of(sql, docs)) {
-      new FeedTrouble(server).drops =
+      new FeedFaultInjector(server).drops =
           event -> {
-            boolean dropped = edits < wanted && world.chance(share);
+            boolean dropped = edits < wanted && environment.chance(share);
             anyDropped |= dropped;
             return dropped;
           };
@@ -119,14 +123,16 @@ final class Simulation {
   /** A person acts in the middle of the storm, and maybe of the copy. */
   private void interrupt() {
     Request request =
-        world.random.nextBoolean()
+        environment.random.nextBoolean()
             ? new Request.Retry(null)
             : new Request.Prefer(
-                null, world.random.nextBoolean() ? "sql" : "docs", world.random.nextInt(50));
-    machine.survive(
+                null,
+                environment.random.nextBoolean() ? "sql" : "docs",
+                environment.random.nextInt(50));
+    engineProcess.survive(
         session -> {
-          session.interpose(request);
-          session.passOnChanges();
+          session.executeBetweenTurns(request);
+          session.replicateLiveChanges();
         });
   }
 
@@ -135,26 +141,27 @@ final class Simulation {
       return;
     }
     if (dialOnly) {
-      dial.turn();
-    } else if (world.chance(0.3)) {
+      lastWriteOracle.turn();
+    } else if (environment.chance(0.3)) {
       risks.act();
-    } else if (world.random.nextBoolean()) {
-      ownership.change(FIRST, new SqlApplication(witness)::act);
+    } else if (environment.random.nextBoolean()) {
+      ownership.change(FIRST, new SimulatedSqlApplication(lostWriteOracle)::act);
     } else {
-      ownership.change(SECOND, new DocumentApplication(witness)::act);
+      ownership.change(SECOND, new SimulatedDocumentApplication(lostWriteOracle)::act);
     }
   }
 
-  private void mendWhatNeedsAPerson() {
+  private void fixWhatNeedsAttention() {
     for (int round = 0; round < 10 && status().needsPerson(); round++) {
-      machine.settle(world.random.nextBoolean() ? "sql" : "docs");
+      engineProcess.settle(environment.random.nextBoolean() ? "sql" : "docs");
       for (ParkedReport parked : parked()) {
         ownership.change(
             SECOND,
             documents ->
-                new DocumentApplication(witness).dropLines(documents, Key.of(parked.key())));
+                new SimulatedDocumentApplication(lostWriteOracle)
+                    .dropLines(documents, Key.of(parked.key())));
       }
-      machine.settle(null);
+      engineProcess.settle(null);
     }
   }
 
@@ -166,14 +173,14 @@ final class Simulation {
           .as("false alarms")
           .allMatch(mapping -> mapping.audit().missedChanges() == 0);
     }
-    Contents tables = sql.contents();
+    MemorySnapshot tables = sql.contents();
     assertThat(status().mappings())
         .allSatisfy(
             mapping ->
                 assertThat(mapping.records())
                     .as(mapping.name())
                     .isEqualTo(tables.of(mapping.name()).size()));
-    Contents mirrored = Shop.asTables(docs.contents());
+    MemorySnapshot mirrored = SimulatedShopSchema.asTables(docs.contents());
     for (String table : List.of("customers", "orders", "lines", "parts", "dials")) {
       assertThat(mirrored.of(table).keySet()).as(table).isEqualTo(tables.of(table).keySet());
       // An answer to a copy or to another answer is only recorded.
@@ -183,7 +190,8 @@ final class Simulation {
               (key, row) ->
                   assertThat(row.differences(mirrored.of(table).get(key)))
                       .as("%s %s", table, key)
-                      .isSubsetOf("revision", Shop.EXCLUDED, Shop.UNMAPPED));
+                      .isSubsetOf(
+                          "revision", SimulatedShopSchema.EXCLUDED, SimulatedShopSchema.UNMAPPED));
     }
     for (Row order : docs.contents().of("orders").values()) {
       assertThat(order.get("customer"))
@@ -191,23 +199,25 @@ final class Simulation {
               new Value.Struct(
                   tables.of("customers").get(Key.of(order.get("customer_id"))).values()));
     }
-    witness.check(tables, conflicts());
-    witness.checkUnmapped(List.of(tables, docs.contents(), conflicts(), trash()).toString());
+    lostWriteOracle.check(tables, conflicts());
+    lostWriteOracle.checkUnmapped(
+        List.of(tables, docs.contents(), conflicts(), trash()).toString());
     ownership.checkLines(tables);
     if (!anyDropped) {
       // Only a feed can tell a reused key from an edit.
-      witness.checkGenerations(tables);
+      lostWriteOracle.checkGenerations(tables);
     }
 
     long writes = sql.commits() + docs.commits();
     kill();
-    machine.settle(null);
+    engineProcess.settle(null);
     assertThat(sql.commits() + docs.commits()).as("writes at rest").isEqualTo(writes);
   }
 
   private List<ConflictReport> conflicts() {
     return report(
-        ledger -> new ConflictReports(config, ledger).all(ConflictReports.Filter.ALL).toList());
+        ledger ->
+            new ConflictReportReader(config, ledger).all(ConflictReportReader.Filter.ALL).toList());
   }
 
   /** Reports hide excluded values, so this reads the items themselves. */
@@ -225,20 +235,21 @@ final class Simulation {
   }
 
   private Status status() {
-    return report(ledger -> StatusReport.of(config, ledger, true, Holdups.NONE, List.of()));
+    return report(
+        ledger -> StatusCalculator.of(config, ledger, true, SyncBlockers.NONE, List.of()));
   }
 
   private List<ParkedReport> parked() {
-    return report(ledger -> new ParkedReports(config, ledger, null).all().toList());
+    return report(ledger -> new ParkedReportReader(config, ledger, null).all().toList());
   }
 
   private <T> T report(Function<Ledger, T> reading) {
-    try (Ledger ledger = shelter.view().frozen()) {
+    try (Ledger ledger = ledgerLocation.view().frozen()) {
       return reading.apply(ledger);
     }
   }
 
   void kill() {
-    machine.kill();
+    engineProcess.kill();
   }
 }

@@ -1,6 +1,6 @@
 package io.twinbase.engine.simulation;
 
-import io.twinbase.engine.ledger.Shelter;
+import io.twinbase.engine.ledger.TestLedgerLocation;
 import java.nio.file.Path;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -24,18 +24,18 @@ final class SimulationTest {
   @ParameterizedTest(name = "-Dseed={0}")
   @MethodSource("seeds")
   void sidesConvergeAndNoEditIsLost(long seed, @TempDir Path folder) throws Exception {
-    run(new Simulation(seed, folder, new Shelter.InFile(folder.resolve("ledger.db"))));
+    run(new Simulation(seed, folder, new TestLedgerLocation.InFile(folder.resolve("ledger.db"))));
   }
 
   @Test
   void aRowThatOnlyPassesThroughARecordRaisesNoAlarm(@TempDir Path folder) throws Exception {
-    run(new Simulation(520, folder, new Shelter.InFile(folder.resolve("ledger.db"))));
+    run(new Simulation(520, folder, new TestLedgerLocation.InFile(folder.resolve("ledger.db"))));
   }
 
   @Test
   void theyDoWithTheLedgerInPostgresToo(@TempDir Path folder) throws Exception {
     for (long seed : seeds(4).toArray()) {
-      try (Shelter.InPostgres shelter = new Shelter.InPostgres()) {
+      try (TestLedgerLocation.InPostgres shelter = new TestLedgerLocation.InPostgres()) {
         run(new Simulation(seed, folder, shelter));
       }
     }

@@ -6,12 +6,12 @@ import io.twinbase.config.Config;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.sync.Progress;
-import io.twinbase.engine.sync.Role;
+import io.twinbase.engine.sync.OpenStores;
+import io.twinbase.engine.sync.ProgressListener;
 import io.twinbase.engine.sync.Session;
-import io.twinbase.engine.sync.Stores;
-import io.twinbase.engine.sync.Traffic;
-import io.twinbase.testkit.Samples;
+import io.twinbase.engine.sync.SessionRole;
+import io.twinbase.engine.sync.SyncMetrics;
+import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -25,10 +25,10 @@ final class SwappedRowsTest {
   @Test
   void rowsThatSwapParentsAMomentApartKeepTheirUnmappedColumns(@TempDir Path folder)
       throws IOException {
-    World world = new World(1);
-    MemoryServer sql = world.servers.first();
-    MemoryServer docs = world.servers.second();
-    Shop.create(sql);
+    SimulatedEnvironment environment = new SimulatedEnvironment(1);
+    MemoryServer sql = environment.servers.first();
+    MemoryServer docs = environment.servers.second();
+    SimulatedShopSchema.create(sql);
     sql.change(
         tables ->
             IntStream.of(1, 2)
@@ -38,43 +38,45 @@ final class SwappedRowsTest {
                             .of("lines")
                             .put(
                                 Key.of(id),
-                                Samples.row(
+                                TestValues.row(
                                     "{'id': %1$d, 'order_id': %1$d, 'text': 'unmapped'}"
                                         .formatted(id)))));
     Config config =
-        Shop.load(
+        SimulatedShopSchema.load(
             folder,
-            Shop.CONFIGURATION.replace("{table: lines,", "{table: lines, exclude: [text],"));
-    Stores stores = new Stores(config, Shop.opener(sql, docs));
+            SimulatedShopSchema.CONFIGURATION.replace(
+                "{table: lines,", "{table: lines, exclude: [text],"));
+    OpenStores stores = new OpenStores(config, SimulatedShopSchema.opener(sql, docs));
     try (Ledger ledger = Ledger.open(folder.resolve("ledger.db"));
         Session session =
             new Session(
                 config,
                 stores,
                 ledger,
-                world,
-                Progress.NONE,
-                new Traffic(),
-                new Role.Whole(false))) {
+                environment,
+                ProgressListener.NONE,
+                new SyncMetrics(),
+                new SessionRole.Standalone(false))) {
       session.start(() -> {});
-      session.bringIntoStep();
+      session.syncUntilCaughtUp();
       for (int order : List.of(1, 2)) {
-        List<Row> theOthersLine = List.of(Samples.row("{'id': %d}".formatted(3 - order)));
+        List<Row> theOthersLine = List.of(TestValues.row("{'id': %d}".formatted(3 - order)));
         docs.change(
             documents ->
                 documents
                     .of("orders")
                     .compute(
                         Key.of(order),
-                        (key, document) -> Shop.withElements(document, "lines", theOthersLine)));
-        world.pause(Duration.ofMillis(100));
+                        (key, document) ->
+                            SimulatedShopSchema.withElements(document, "lines", theOthersLine)));
+        environment.pause(Duration.ofMillis(100));
         session.work();
       }
-      session.bringIntoStep();
+      session.syncUntilCaughtUp();
     }
     assertThat(sql.contents().of("lines").values())
         .containsExactly(
-            Samples.row("{'id': 1, 'order_id': 2, 'text': 'unmapped'}"),
-            Samples.row("{'id': 2, 'order_id': 1, 'text': 'unmapped'}"));
+            TestValues.row("{'id': 1, 'order_id': 2, 'text': 'unmapped'}"),
+            TestValues.row("{'id': 2, 'order_id': 1, 'text': 'unmapped'}"));
   }
 }

@@ -7,15 +7,15 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.Shelter;
+import io.twinbase.engine.ledger.TestLedgerLocation;
 import io.twinbase.engine.report.Page;
 import io.twinbase.engine.report.TrashReport;
 import io.twinbase.engine.report.TrashReports;
 import io.twinbase.engine.sync.Request;
 import io.twinbase.engine.sync.Session;
-import io.twinbase.testkit.Samples;
-import io.twinbase.testkit.memory.Contents;
+import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
+import io.twinbase.testkit.memory.MemorySnapshot;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -35,46 +35,48 @@ final class TrashSimulationTest {
   private static final Key DELETED_AS_ROW = Key.of(2);
 
   @TempDir Path folder;
-  private World world;
+  private SimulatedEnvironment environment;
   private MemoryServer sql;
   private MemoryServer docs;
-  private Shelter shelter;
+  private TestLedgerLocation ledgerLocation;
   private Config config;
-  private Machine machine;
+  private SimulatedEngineProcess engineProcess;
 
   static LongStream seeds() {
     return SimulationTest.seeds(25);
   }
 
   private void begin(long seed) throws IOException {
-    world = new World(seed);
-    sql = world.servers.first();
-    docs = world.servers.second();
-    shelter = new Shelter.InFile(folder.resolve("ledger.db"));
-    config = Shop.load(folder, Shop.WITH_EXCLUDED_COLUMNS);
-    machine = new Machine(world, config, shelter);
-    Shop.create(sql);
-    Shop.addExcludedColumns(sql);
+    environment = new SimulatedEnvironment(seed);
+    sql = environment.servers.first();
+    docs = environment.servers.second();
+    ledgerLocation = new TestLedgerLocation.InFile(folder.resolve("ledger.db"));
+    config = SimulatedShopSchema.load(folder, SimulatedShopSchema.WITH_EXCLUDED_COLUMNS);
+    engineProcess = new SimulatedEngineProcess(environment, config, ledgerLocation);
+    SimulatedShopSchema.create(sql);
+    SimulatedShopSchema.addExcludedColumns(sql);
     sql.change(
         tables -> {
           tables
               .of("lines")
               .put(
                   Key.of(7),
-                  Samples.row("{'id': 7, 'order_id': 1, 'text': 'a', 'secret': 'of-7'}"));
+                  TestValues.row("{'id': 7, 'order_id': 1, 'text': 'a', 'secret': 'of-7'}"));
           tables
               .of("parts")
               .put(
-                  Key.of(8), Samples.row("{'id': 8, 'line_id': 7, 'text': 'b', 'secret': 'of-8'}"));
+                  Key.of(8),
+                  TestValues.row("{'id': 8, 'line_id': 7, 'text': 'b', 'secret': 'of-8'}"));
         });
-    machine.settle(null);
+    engineProcess.settle(null);
     docs.change(
         documents ->
             documents
                 .of("orders")
                 .compute(
                     DELETED_AS_ROW,
-                    (key, order) -> order.with(Shop.UNMAPPED, Samples.text("of-2"))));
+                    (key, order) ->
+                        order.with(SimulatedShopSchema.UNMAPPED, TestValues.text("of-2"))));
   }
 
   private void deleteOnBothSides() {
@@ -83,18 +85,18 @@ final class TrashSimulationTest {
   }
 
   private void inStorm(Consumer<Session> work) {
-    world.storm(() -> {});
+    environment.startFaults(() -> {});
     for (int turn = 0; turn < 40; turn++) {
-      machine.survive(world.chance(0.2) ? work : Session::work);
+      engineProcess.survive(environment.chance(0.2) ? work : Session::work);
     }
-    world.calm();
-    machine.kill();
-    machine.survive(work);
-    machine.settle(null);
+    environment.stopFaults();
+    engineProcess.kill();
+    engineProcess.survive(work);
+    engineProcess.settle(null);
   }
 
   private List<TrashReport> trash() {
-    try (Ledger ledger = shelter.view()) {
+    try (Ledger ledger = ledgerLocation.view()) {
       return new TrashReports(config, ledger)
           .page(TrashReports.Filter.ALL, new Page.Range(0, 100))
           .items();
@@ -105,13 +107,14 @@ final class TrashSimulationTest {
   @MethodSource("seeds")
   void eachDeleteIsKeptOnceAndRestoredExactly(long seed) throws IOException {
     begin(seed);
-    Contents tables = sql.contents();
-    Contents documents = docs.contents();
+    MemorySnapshot tables = sql.contents();
+    MemorySnapshot documents = docs.contents();
     deleteOnBothSides();
 
     inStorm(Session::work);
     assertThat(trash()).extracting(TrashReport::store).containsExactlyInAnyOrder("sql", "docs");
-    inStorm(session -> session.interpose(new Request.RestoreSince("orders", Instant.EPOCH)));
+    inStorm(
+        session -> session.executeBetweenTurns(new Request.RestoreSince("orders", Instant.EPOCH)));
 
     assertThat(trash()).isEmpty();
     for (String table : List.of("orders", "lines", "parts")) {
@@ -121,7 +124,7 @@ final class TrashSimulationTest {
   }
 
   /** A trigger counts each write in the column "revision". */
-  private static void assertSame(Contents now, Contents before, String dataset) {
+  private static void assertSame(MemorySnapshot now, MemorySnapshot before, String dataset) {
     assertThat(now.of(dataset).keySet()).isEqualTo(before.of(dataset).keySet());
     now.of(dataset)
         .forEach(
@@ -139,9 +142,10 @@ final class TrashSimulationTest {
                 .of("orders")
                 .compute(
                     DELETED_AS_DOCUMENT,
-                    (key, order) -> order.with(Shop.EXCLUDED, Samples.text("of-1"))));
-    machine.settle(null);
-    world.advance(Duration.ofSeconds(5));
+                    (key, order) ->
+                        order.with(SimulatedShopSchema.EXCLUDED, TestValues.text("of-1"))));
+    engineProcess.settle(null);
+    environment.advance(Duration.ofSeconds(5));
     docs.change(documents -> documents.of("orders").remove(DELETED_AS_DOCUMENT));
     docs.change(
         documents ->
@@ -149,13 +153,13 @@ final class TrashSimulationTest {
                 .of("orders")
                 .put(
                     DELETED_AS_DOCUMENT,
-                    Samples.row(
+                    TestValues.row(
                         "{'_id': 1, 'customer_id': 2, 'text': 'new', 'total': 5, 'lines': []}")));
     inStorm(Session::work);
 
     Row order = sql.contents().of("orders").get(DELETED_AS_DOCUMENT);
-    assertThat(order.get("text")).isEqualTo(Samples.text("new"));
-    assertThat(order.get(Shop.EXCLUDED)).isEqualTo(Value.Null.NULL);
+    assertThat(order.get("text")).isEqualTo(TestValues.text("new"));
+    assertThat(order.get(SimulatedShopSchema.EXCLUDED)).isEqualTo(Value.Null.NULL);
     assertThat(trash())
         .as("the old lines cannot be restored into the new order")
         .singleElement()
@@ -166,18 +170,18 @@ final class TrashSimulationTest {
   void anItemExpiresAfterSevenDays() throws IOException {
     begin(1);
     deleteOnBothSides();
-    machine.settle(null);
+    engineProcess.settle(null);
 
-    world.advance(Duration.ofDays(7).minusHours(1));
-    machine.settle(null);
+    environment.advance(Duration.ofDays(7).minusHours(1));
+    engineProcess.settle(null);
     assertThat(trash()).hasSize(2);
-    world.advance(Duration.ofHours(2));
-    machine.settle(null);
+    environment.advance(Duration.ofHours(2));
+    engineProcess.settle(null);
     assertThat(trash()).isEmpty();
   }
 
   @AfterEach
   void kill() {
-    machine.kill();
+    engineProcess.kill();
   }
 }

@@ -1,8 +1,8 @@
 package io.twinbase.engine.simulation;
 
 import static io.twinbase.core.value.Value.Null.NULL;
-import static io.twinbase.testkit.Samples.integer;
-import static io.twinbase.testkit.Samples.text;
+import static io.twinbase.testkit.TestValues.integer;
+import static io.twinbase.testkit.TestValues.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Key;
@@ -74,7 +74,9 @@ final class VersionCountersTest extends MongooseScenario {
         docs,
         all ->
             all.of("orders")
-                .put(order, Shop.withElements(edited, "items", List.of(item, item("tea")))));
+                .put(
+                    order,
+                    SimulatedShopSchema.withElements(edited, "items", List.of(item, item("tea")))));
     assertThat(counter(order, "rev")).isEqualTo("2");
     assertThat(rows("orders", "note", "rev")).isEqualTo("from a document,42");
     assertThat(rows("items", "sku", "lock_version")).contains("jam,8", "tea,0");

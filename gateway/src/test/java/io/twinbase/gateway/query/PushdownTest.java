@@ -2,13 +2,11 @@ package io.twinbase.gateway.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.config.Bound;
-import io.twinbase.driver.Line;
-import io.twinbase.gateway.text.SqlText;
-import io.twinbase.gateway.value.Coercions;
-import io.twinbase.gateway.value.Collation;
-import io.twinbase.gateway.value.Datum;
-import io.twinbase.gateway.value.Scalar;
+import io.twinbase.gateway.text.TokenizedStatement;
+import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.MySqlCollation;
+import io.twinbase.gateway.value.MySqlTypeCoercions;
+import io.twinbase.gateway.value.MySqlValue;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -20,7 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a query asks of its tables. Each has one row, whose values are all 1. */
-final class PushdownTest implements Queries.Session {
+final class PushdownTest implements QueryExecutor.Session {
   private final List<String> reads = new ArrayList<>();
 
   @ParameterizedTest
@@ -35,10 +33,10 @@ final class PushdownTest implements Queries.Session {
           SELECT t.a FROM t JOIN u ON u.id = t.a             | t [id, a] []; u [id, a] [id AMONG [1]]
           """)
   void readsOnlyTheRowsAndColumnsThatItNeeds(String sql, String expected) {
-    try (Stream<List<Datum>> rows =
-        new Queries()
+    try (Stream<List<CalciteValue>> rows =
+        new QueryExecutor()
             .run(
-                Shape.of(new SqlText(sql), List.of()),
+                ParameterizedQuery.of(new TokenizedStatement(sql), List.of()),
                 Map.of("t", new Watched("t"), "u", new Watched("u")),
                 this)) {
       assertThat(rows.toList()).hasSize(1);
@@ -46,7 +44,7 @@ final class PushdownTest implements Queries.Session {
     assertThat(String.join("; ", reads)).isEqualTo(expected);
   }
 
-  private final class Watched implements Source {
+  private final class Watched implements QueryRowSource {
     private final String name;
 
     Watched(String name) {
@@ -59,7 +57,7 @@ final class PushdownTest implements Queries.Session {
     }
 
     @Override
-    public Stream<Collation> collations(Predicate<String> wanted) {
+    public Stream<MySqlCollation> collations(Predicate<String> wanted) {
       return Stream.empty();
     }
 
@@ -69,7 +67,7 @@ final class PushdownTest implements Queries.Session {
     }
 
     @Override
-    public Stream<Line> read(List<Bound> bounds, Predicate<String> wanted) {
+    public Stream<SourceRow> read(List<ColumnBound> bounds, Predicate<String> wanted) {
       reads.add(
           name
               + " "
@@ -82,9 +80,9 @@ final class PushdownTest implements Queries.Session {
                               + " "
                               + bound.relation()
                               + " "
-                              + bound.values().stream().map(Coercions::text).toList())
+                              + bound.values().stream().map(MySqlTypeCoercions::text).toList())
                   .toList());
-      return Stream.of(new Line(Collections.nCopies(3, Scalar.of(1)), null, 0));
+      return Stream.of(new SourceRow(Collections.nCopies(3, MySqlValue.of(1)), null, 0));
     }
   }
 
@@ -94,13 +92,13 @@ final class PushdownTest implements Queries.Session {
   }
 
   @Override
-  public Collation collation() {
-    return new Collation(
+  public MySqlCollation collation() {
+    return new MySqlCollation(
         "latin1_bin", true, page -> IntStream.range(0, 256).mapToObj(Character::toString).toList());
   }
 
   @Override
-  public Scalar evaluate(String expression) {
+  public MySqlValue evaluate(String expression) {
     throw new AssertionError(expression);
   }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Change Tracking as its manual describes it. Each table's changes are noted by a trigger, and
  * numbered once they are seen to be committed.
  */
-public final class ChangeTracking extends RowTrigger {
+public final class ChangeTracking extends ColumnAwareH2Trigger {
   private static final String KEY =
       "SELECT '\"' || REPLACE(column_id, '\"', '\"\"') || '\"' FROM sys.index_columns x JOIN"
           + " sys.indexes i ON i.index_id = x.index_id AND i.object_id = x.object_id WHERE"
@@ -25,28 +25,28 @@ public final class ChangeTracking extends RowTrigger {
 
   public static void start(Connection h2, long id) throws SQLException {
     String table =
-        Queries.one(
+        H2QueryHelper.one(
             h2,
             "SELECT QUOTE_IDENT(home) || '.' || QUOTE_IDENT(name) FROM standin.objects WHERE id ="
                 + " ?",
             String.class,
             id);
-    Queries.run(
+    H2QueryHelper.run(
         h2,
         "CREATE TABLE sys.changes_"
             + id
             + " AS SELECT "
-            + String.join(", ", Queries.column(h2, KEY, String.class, id))
+            + String.join(", ", H2QueryHelper.column(h2, KEY, String.class, id))
             + " FROM "
             + table
             + " WITH NO DATA");
-    Queries.run(
+    H2QueryHelper.run(
         h2,
         "ALTER TABLE sys.changes_"
             + id
             + " ADD (operation CHAR, made TIMESTAMP(3), version BIGINT)");
-    Queries.run(h2, "CREATE INDEX ON sys.changes_" + id + " (version)");
-    Queries.run(
+    H2QueryHelper.run(h2, "CREATE INDEX ON sys.changes_" + id + " (version)");
+    H2QueryHelper.run(
         h2,
         "CREATE TRIGGER tracking_"
             + id
@@ -55,7 +55,7 @@ public final class ChangeTracking extends RowTrigger {
             + " FOR EACH ROW CALL '"
             + ChangeTracking.class.getName()
             + "'");
-    Queries.run(
+    H2QueryHelper.run(
         h2,
         "INSERT INTO sys.change_tracking_tables SELECT ?, version, version FROM sys.databases",
         id);
@@ -68,7 +68,8 @@ public final class ChangeTracking extends RowTrigger {
     if (places.isEmpty()) {
       List<String> quoted =
           columns(h2).stream().map(column -> '"' + column.replace("\"", "\"\"") + '"').toList();
-      places = Queries.column(h2, KEY, String.class, id).stream().map(quoted::indexOf).toList();
+      places =
+          H2QueryHelper.column(h2, KEY, String.class, id).stream().map(quoted::indexOf).toList();
     }
     boolean updates = before != null && after != null && Arrays.deepEquals(key(before), key(after));
     if (before != null && !updates) {
@@ -84,7 +85,7 @@ public final class ChangeTracking extends RowTrigger {
   }
 
   private void note(Connection h2, long id, Object[] row, String operation) throws SQLException {
-    Queries.run(
+    H2QueryHelper.run(
         h2,
         "INSERT INTO sys.changes_"
             + id
@@ -98,15 +99,15 @@ public final class ChangeTracking extends RowTrigger {
 
   public static void numberCommits(Connection h2) throws SQLException {
     for (long id :
-        Queries.column(h2, "SELECT object_id FROM sys.change_tracking_tables", Long.class)) {
+        H2QueryHelper.column(h2, "SELECT object_id FROM sys.change_tracking_tables", Long.class)) {
       String unnumbered =
           "SELECT _ROWID_ FROM sys.changes_" + id + " WHERE version IS NULL ORDER BY 1";
-      if (Queries.one(h2, unnumbered + " FETCH FIRST ROW ONLY", Long.class) != null) {
+      if (H2QueryHelper.one(h2, unnumbered + " FETCH FIRST ROW ONLY", Long.class) != null) {
         long version =
             requireNonNull(
-                Queries.one(h2, "SELECT version FROM sys.databases FOR UPDATE", Long.class));
-        for (long row : Queries.column(h2, unnumbered, Long.class)) {
-          Queries.run(
+                H2QueryHelper.one(h2, "SELECT version FROM sys.databases FOR UPDATE", Long.class));
+        for (long row : H2QueryHelper.column(h2, unnumbered, Long.class)) {
+          H2QueryHelper.run(
               h2,
               "INSERT INTO sys.dm_tran_commit_table SELECT version, made FROM FINAL TABLE (UPDATE"
                   + " sys.changes_"
@@ -115,17 +116,17 @@ public final class ChangeTracking extends RowTrigger {
               ++version,
               row);
         }
-        Queries.run(h2, "UPDATE sys.databases SET version = ?", version);
+        H2QueryHelper.run(h2, "UPDATE sys.databases SET version = ?", version);
       }
     }
   }
 
   public static @Nullable Long currentVersion(Connection h2) throws SQLException {
-    return Queries.one(h2, "SELECT version FROM sys.databases WHERE tracks", Long.class);
+    return H2QueryHelper.one(h2, "SELECT version FROM sys.databases WHERE tracks", Long.class);
   }
 
   public static @Nullable Long minValidVersion(Connection h2, long id) throws SQLException {
-    return Queries.one(
+    return H2QueryHelper.one(
         h2,
         "SELECT min_valid_version FROM sys.change_tracking_tables WHERE object_id = ?",
         Long.class,
@@ -135,8 +136,8 @@ public final class ChangeTracking extends RowTrigger {
   /** What stands for {@code CHANGETABLE(CHANGES table, ?)}. */
   static String changes(Connection h2, String idOfTable) {
     try {
-      long id = requireNonNull(Queries.one(h2, "VALUES " + idOfTable, Long.class));
-      String key = String.join(", ", Queries.column(h2, KEY, String.class, id));
+      long id = requireNonNull(H2QueryHelper.one(h2, "VALUES " + idOfTable, Long.class));
+      String key = String.join(", ", H2QueryHelper.column(h2, KEY, String.class, id));
       return
 """
 (SELECT %1$s, latest AS SYS_CHANGE_VERSION, inserted AS SYS_CHANGE_CREATION_VERSION,

@@ -56,18 +56,19 @@ public final class H2Driver implements Driver {
     } catch (SQLException e) {
       throw new SQLException(e.getMessage(), "08001", 0, e);
     }
-    Flavour flavour = oracle ? new OracleSql() : new TransactSql(h2);
-    if (Queries.column(
+    H2DialectTranslator translator =
+        oracle ? new OracleToH2Translator() : new SqlServerToH2Translator(h2);
+    if (H2QueryHelper.column(
             h2,
             "SELECT 1 FROM INFORMATION_SCHEMA.schemata WHERE upper(schema_name) = 'STANDIN'",
             Integer.class)
         .isEmpty()) {
-      for (String script : List.of("common.sql", flavour.catalog())) {
-        Queries.run(h2, "RUNSCRIPT FROM 'classpath:/io/twinbase/standin/sql/" + script + "'");
+      for (String script : List.of("common.sql", translator.catalog())) {
+        H2QueryHelper.run(h2, "RUNSCRIPT FROM 'classpath:/io/twinbase/standin/sql/" + script + "'");
       }
     }
-    Queries.run(h2, "SET SCHEMA " + flavour.home());
-    return Translating.connection(h2, flavour);
+    H2QueryHelper.run(h2, "SET SCHEMA " + translator.defaultSchema());
+    return TranslatingConnectionProxy.connection(h2, translator);
   }
 
   @Override

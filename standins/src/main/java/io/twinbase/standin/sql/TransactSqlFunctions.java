@@ -2,7 +2,7 @@ package io.twinbase.standin.sql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.twinbase.core.value.Misfit;
+import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.spi.Json;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -38,15 +38,15 @@ public final class TransactSqlFunctions {
   }
 
   public static @Nullable String objectName(Connection h2, long id) throws SQLException {
-    return Queries.one(h2, "SELECT name FROM standin.objects WHERE id = ?", String.class, id);
+    return H2QueryHelper.one(h2, "SELECT name FROM standin.objects WHERE id = ?", String.class, id);
   }
 
   public static @Nullable String objectSchemaName(Connection h2, long id) throws SQLException {
-    return Queries.one(h2, "SELECT home FROM standin.objects WHERE id = ?", String.class, id);
+    return H2QueryHelper.one(h2, "SELECT home FROM standin.objects WHERE id = ?", String.class, id);
   }
 
   public static @Nullable Long objectId(Connection h2, String quoted) throws SQLException {
-    return Queries.one(
+    return H2QueryHelper.one(
         h2,
         "SELECT id FROM standin.objects WHERE ? IN ('[' || home || '].[' || name || ']', '[' ||"
             + " name || ']')",
@@ -60,7 +60,7 @@ public final class TransactSqlFunctions {
 
   public static int hasPermission(Connection h2, String securable, String kind, String permission)
       throws SQLException {
-    return Queries.column(h2, "SELECT privilege FROM standin.denied", String.class)
+    return H2QueryHelper.column(h2, "SELECT privilege FROM standin.denied", String.class)
             .contains(permission)
         ? 0
         : 1;
@@ -70,7 +70,7 @@ public final class TransactSqlFunctions {
     try {
       Json.parse(text.getBytes(UTF_8));
       return 1;
-    } catch (Misfit e) {
+    } catch (ValueMismatchException e) {
       return 0;
     }
   }

@@ -4,12 +4,12 @@ import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
-import io.twinbase.spi.Feed;
-import io.twinbase.spi.Imaging;
+import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.ChangeFeed;
+import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.KeyScan;
-import io.twinbase.spi.Receipt;
+import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.Transaction;
-import io.twinbase.spi.Usage;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +18,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What the two kinds of store in memory share. */
-abstract class MemoryConnection implements Imaging {
+abstract class MemoryConnection implements ChangeImageSource {
   final MemoryServer server;
   private final String writer;
   private long epoch;
@@ -30,14 +30,14 @@ abstract class MemoryConnection implements Imaging {
   }
 
   public Instant now() {
-    return server.weather.now();
+    return server.faults.now();
   }
 
-  public List<Problem> check(Usage usage) {
+  public List<Problem> check(StoreUsage usage) {
     return List.of();
   }
 
-  public Receipt fence() {
+  public BatchReceipt fence() {
     epoch = server.raiseEpoch(writer);
     return server.receipt(writer);
   }
@@ -68,7 +68,7 @@ abstract class MemoryConnection implements Imaging {
     return server.read().of(dataset.name()).size();
   }
 
-  public Feed watch(List<Dataset> datasets, @Nullable String position) {
+  public ChangeFeed watch(List<Dataset> datasets, @Nullable String position) {
     return server.decorated(
         new MemoryFeed(
             server, writer, datasets.stream().map(Dataset::name).toList(), imaged, position));
@@ -88,11 +88,12 @@ abstract class MemoryConnection implements Imaging {
 
   /** A transaction that works on its own copy. */
   abstract class Open implements Transaction {
-    final MemoryServer.Draft draft = new MemoryServer.Draft(server.read());
+    final MemoryServer.OpenTransaction openTransaction =
+        new MemoryServer.OpenTransaction(server.read());
 
     @Override
-    public Receipt commit(long batch, byte[] body) {
-      return server.commit(draft, writer, epoch, new Receipt(batch, body));
+    public BatchReceipt commit(long batch, byte[] body) {
+      return server.commit(openTransaction, writer, epoch, new BatchReceipt(batch, body));
     }
 
     @Override

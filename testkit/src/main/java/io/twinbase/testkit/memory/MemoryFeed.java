@@ -2,7 +2,7 @@ package io.twinbase.testkit.memory;
 
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.spi.Feed;
+import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.FeedEvent;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Passes on one entry of the log at each call, so whoever calls it decides how far it lags. Entries
  * that yield no event cost no call, or a long transaction in another table would stall the feed.
  */
-final class MemoryFeed implements Feed {
+final class MemoryFeed implements ChangeFeed {
   private final MemoryServer server;
   private final String writer;
   private final List<String> datasets;
@@ -39,7 +39,7 @@ final class MemoryFeed implements Feed {
     if (position != null && position.matches("\\d+")) {
       next.set(Integer.parseInt(position));
     } else if (position != null) {
-      opening.add(new FeedEvent.Gap("the position is not one of its own"));
+      opening.add(new FeedEvent.HistoryLost("the position is not one of its own"));
     }
     opening.add(new FeedEvent.Position(next.toString()));
   }
@@ -61,7 +61,7 @@ final class MemoryFeed implements Feed {
               if (datasets.contains(logged.change().dataset())) {
                 sink.accept(
                     logged.writer().equals(writer)
-                        ? new FeedEvent.Echo(logged.batch(), logged.change())
+                        ? new FeedEvent.OwnWrite(logged.batch(), logged.change())
                         : logged.change());
               } else if (logged.change().dataset().equals(MemoryServer.HEARTBEATS)
                   && logged.writer().equals(writer)) {
@@ -82,7 +82,7 @@ final class MemoryFeed implements Feed {
               }
               next.incrementAndGet();
             },
-            server.weather::idle);
+            server.faults::idle);
   }
 
   private boolean isOfNoInterest(MemoryServer.Logged logged) {
@@ -104,7 +104,7 @@ final class MemoryFeed implements Feed {
 
   @Override
   public void acknowledge(String position) {
-    server.weather.beforeCall();
+    server.faults.beforeCall();
   }
 
   @Override

@@ -5,12 +5,12 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.DocumentStore;
-import io.twinbase.spi.Expiry;
-import io.twinbase.spi.Feed;
+import io.twinbase.spi.ExpiryRule;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.Receipt;
-import io.twinbase.spi.Refusal;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -34,39 +34,39 @@ import org.jspecify.annotations.Nullable;
  * log a commit before readers see it, and take a commit whose sender has gone.
  */
 public final class MemoryServer {
-  public final CountedObjectIds objectIds = new CountedObjectIds();
+  public final SequentialObjectIds objectIds = new SequentialObjectIds();
 
   /** The dataset under which the log has heartbeats. */
   static final String HEARTBEATS = "";
 
   /** The rules that it reports for every collection. A test removes the documents itself. */
-  public volatile List<Expiry> expiries = List.of();
+  public volatile List<ExpiryRule> expiries = List.of();
 
-  final Weather weather;
+  final FaultInjector faults;
   final Map<String, Table> tables = new TreeMap<>();
   private final List<Logged> log = new ArrayList<>();
   private final Map<String, Long> epochs = new HashMap<>();
-  private final Map<String, Receipt> receipts = new HashMap<>();
+  private final Map<String, BatchReceipt> receipts = new HashMap<>();
   private final Set<Integer> ends = new HashSet<>();
   private final Queue<Runnable> late = new ArrayDeque<>();
   private final Map<String, UnaryOperator<Row>> triggers = new HashMap<>();
-  private UnaryOperator<Feed> feedDecorator = UnaryOperator.identity();
-  private Contents committed = new Contents();
-  private Contents visible = committed;
+  private UnaryOperator<ChangeFeed> feedDecorator = UnaryOperator.identity();
+  private MemorySnapshot committed = new MemorySnapshot();
+  private MemorySnapshot visible = committed;
   private int visibleLog;
   private long commits;
   private long lastKey = 1_000_000;
 
-  public MemoryServer(Weather weather) {
-    this.weather = weather;
+  public MemoryServer(FaultInjector faults) {
+    this.faults = faults;
   }
 
   public TableStore asTables(String writer) {
-    return new MemoryTables(this, writer);
+    return new MemoryTableStore(this, writer);
   }
 
   public DocumentStore asDocuments(String writer) {
-    return new MemoryDocuments(this, writer);
+    return new MemoryDocumentStore(this, writer);
   }
 
   public synchronized void define(Table table) {
@@ -79,11 +79,11 @@ public final class MemoryServer {
   }
 
   /** Passes every feed that a store opens through a function, which can make it go wrong. */
-  public synchronized void decorateFeeds(UnaryOperator<Feed> decorator) {
+  public synchronized void decorateFeeds(UnaryOperator<ChangeFeed> decorator) {
     feedDecorator = decorator;
   }
 
-  synchronized Feed decorated(Feed feed) {
+  synchronized ChangeFeed decorated(ChangeFeed feed) {
     return feedDecorator.apply(feed);
   }
 
@@ -104,9 +104,9 @@ public final class MemoryServer {
    * An application's transaction. It is in the log at once, and readers see it after {@link
    * #publish}.
    */
-  public synchronized void change(Consumer<Contents> transaction) {
+  public synchronized void change(Consumer<MemorySnapshot> transaction) {
     publish();
-    Contents next = committed.copy();
+    MemorySnapshot next = committed.copy();
     transaction.accept(next);
     install(next, "", 0);
   }
@@ -122,7 +122,7 @@ public final class MemoryServer {
   }
 
   /** A copy of all that has been committed. */
-  public synchronized Contents contents() {
+  public synchronized MemorySnapshot contents() {
     return committed.copy();
   }
 
@@ -131,9 +131,9 @@ public final class MemoryServer {
     return commits;
   }
 
-  synchronized Contents read() {
-    weather.beforeCall();
-    weather.reading();
+  synchronized MemorySnapshot read() {
+    faults.beforeCall();
+    faults.reading();
     return visible.copy();
   }
 
@@ -154,15 +154,15 @@ public final class MemoryServer {
   }
 
   synchronized long raiseEpoch(String writer) {
-    weather.beforeCall();
+    faults.beforeCall();
     return epochs.merge(writer, 1L, Long::sum);
   }
 
   /** Logs a transaction that changes no record. */
   synchronized void heartbeat(String writer) {
-    weather.beforeCall();
+    faults.beforeCall();
     FeedEvent.Change change =
-        new FeedEvent.Change(HEARTBEATS, Key.NONE, FeedEvent.Kind.TOUCHED, weather.now());
+        new FeedEvent.Change(HEARTBEATS, Key.NONE, FeedEvent.Kind.TOUCHED, faults.now());
     log.add(new Logged(writer, 0, change, false, null));
     ends.add(log.size());
     publish();
@@ -177,43 +177,49 @@ public final class MemoryServer {
     return epochs.remove(writer) != null;
   }
 
-  synchronized Receipt receipt(String writer) {
-    return receipts.getOrDefault(writer, Receipt.NONE);
+  synchronized BatchReceipt receipt(String writer) {
+    return receipts.getOrDefault(writer, BatchReceipt.NONE);
   }
 
   /** Commits unless something that the transaction locked or wrote has changed since it began. */
-  synchronized Receipt commit(Draft draft, String writer, long epoch, Receipt receipt) {
-    weather.beforeCall();
+  synchronized BatchReceipt commit(
+      OpenTransaction openTransaction, String writer, long epoch, BatchReceipt receipt) {
+    faults.beforeCall();
 
-    Weather.Fate fate = weather.fate();
-    if (fate == Weather.Fate.LATE) {
+    FaultInjector.CommitOutcome outcome = faults.commitOutcome();
+    if (outcome == FaultInjector.CommitOutcome.LATE) {
       late.add(
           () -> {
             if (epochs.getOrDefault(writer, 0L) == epoch) {
-              land(draft, writer, receipt);
+              land(openTransaction, writer, receipt);
             }
           });
     } else if (epochs.getOrDefault(writer, 0L) != epoch) {
       throw Problem.superseded("The writer was fenced.", "Stop it.");
-    } else if (fate == Weather.Fate.BUSY || !land(draft, writer, receipt)) {
-      throw new Refusal(Refusal.Kind.BUSY, "another transaction came first");
-    } else if (fate == Weather.Fate.LANDS) {
+    } else if (outcome == FaultInjector.CommitOutcome.BUSY
+        || !land(openTransaction, writer, receipt)) {
+      throw new StoreRefusedException(
+          StoreRefusedException.Kind.BUSY, "another transaction came first");
+    } else if (outcome == FaultInjector.CommitOutcome.LANDS) {
       return receipt;
     }
     throw Problem.unreachable("The connection broke.", "Connect again.", null);
   }
 
-  private boolean land(Draft draft, String writer, Receipt receipt) {
-    Set<Contents.Address> written = draft.after().changesSince(draft.before());
-    if (Stream.concat(written.stream(), draft.locked().stream())
-        .anyMatch(address -> !Objects.equals(draft.before().at(address), committed.at(address)))) {
+  private boolean land(OpenTransaction openTransaction, String writer, BatchReceipt receipt) {
+    Set<MemorySnapshot.Address> written =
+        openTransaction.after().changesSince(openTransaction.before());
+    if (Stream.concat(written.stream(), openTransaction.locked().stream())
+        .anyMatch(
+            address ->
+                !Objects.equals(openTransaction.before().at(address), committed.at(address)))) {
       return false;
     }
-    Contents next = committed.copy();
+    MemorySnapshot next = committed.copy();
     written.forEach(
         address ->
             next.of(address.dataset())
-                .compute(address.key(), (key, old) -> draft.after().at(address)));
+                .compute(address.key(), (key, old) -> openTransaction.after().at(address)));
     if (!tables.values().stream().allMatch(next::obeys)) {
       return false;
     }
@@ -224,9 +230,9 @@ public final class MemoryServer {
     return true;
   }
 
-  private void install(Contents next, String writer, long batch) {
-    Instant now = weather.now();
-    for (Contents.Address address : next.changesSince(committed)) {
+  private void install(MemorySnapshot next, String writer, long batch) {
+    Instant now = faults.now();
+    for (MemorySnapshot.Address address : next.changesSince(committed)) {
       log.add(
           new Logged(
               writer,
@@ -258,8 +264,9 @@ public final class MemoryServer {
       String writer, long batch, FeedEvent.Change change, boolean isNew, @Nullable Row after) {}
 
   /** An open transaction. */
-  record Draft(Contents before, Contents after, Set<Contents.Address> locked) {
-    Draft(Contents before) {
+  record OpenTransaction(
+      MemorySnapshot before, MemorySnapshot after, Set<MemorySnapshot.Address> locked) {
+    OpenTransaction(MemorySnapshot before) {
       this(before, before.copy(), new HashSet<>());
     }
   }

@@ -1,8 +1,8 @@
 package io.twinbase.jdbc.generic;
 
-import io.twinbase.jdbc.Dialect;
-import io.twinbase.jdbc.Drivers;
-import io.twinbase.jdbc.Sql;
+import io.twinbase.jdbc.JdbcDriverResolver;
+import io.twinbase.jdbc.SqlConnection;
+import io.twinbase.jdbc.SqlStoreDialect;
 import io.twinbase.jdbc.StoreTimeZone;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
@@ -39,17 +39,20 @@ public final class GenericConnector implements Connector {
         .ifPresent(user -> login.setProperty(USER, user.text()));
     Optional.ofNullable(settings.url().password())
         .ifPresent(password -> login.setProperty("password", password));
-    Function<Dialect, Sql> connector =
+    Function<SqlStoreDialect, SqlConnection> connector =
         dialect ->
-            Drivers.open(
+            JdbcDriverResolver.open(
                 GenericConnector.class,
                 "jdbc:" + settings.url().address(),
                 login,
                 dialect,
                 List.of());
-    try (Sql probe = connector.apply(new GenericDialect(settings, Traits.UNKNOWN))) {
-      return new GenericStore(
-          settings, new GenericDialect(settings, probe.ask(Traits::of)), connector);
+    try (SqlConnection probe =
+        connector.apply(new GenericJdbcDialect(settings, JdbcDatabaseCapabilities.UNKNOWN))) {
+      return new GenericJdbcStore(
+          settings,
+          new GenericJdbcDialect(settings, probe.withConnection(JdbcDatabaseCapabilities::of)),
+          connector);
     }
   }
 }

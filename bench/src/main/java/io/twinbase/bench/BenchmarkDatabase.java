@@ -1,0 +1,50 @@
+package io.twinbase.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.stream.Stream;
+import java.util.zip.CRC32;
+
+/**
+ * One connection to the benchmark's database on a server. Each write is one statement or bulk write
+ * for each table.
+ */
+sealed interface BenchmarkDatabase extends AutoCloseable
+    permits SqlBenchmarkDatabase, MongoBenchmarkDatabase {
+  String NAME = "twinbase_bench";
+
+  /** What is cheap to compare while waiting. */
+  record Totals(long count, long ages) {}
+
+  void create(BenchmarkTable table);
+
+  void insert(BenchmarkTable table, List<PassengerRecord> batch);
+
+  /** Sets their ages. */
+  void update(BenchmarkTable table, List<PassengerRecord> batch);
+
+  void delete(BenchmarkTable table, List<PassengerRecord> batch);
+
+  /** Empty if the passenger is not there. */
+  OptionalInt age(BenchmarkTable table, PassengerRecord passenger);
+
+  Totals totals(BenchmarkTable table);
+
+  /** A sum of checksums over every value of every row, the same in any kind of store. */
+  long fingerprint(BenchmarkTable table);
+
+  static long checksum(Stream<?> values) {
+    CRC32 sum = new CRC32();
+    sum.update(values.map(String::valueOf).collect(joining("|")).getBytes(UTF_8));
+    return sum.getValue();
+  }
+
+  /** Leaves it without any table, or anything that a replicator has installed. */
+  void clear();
+
+  @Override
+  void close();
+}

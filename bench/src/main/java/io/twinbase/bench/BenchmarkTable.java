@@ -1,0 +1,40 @@
+package io.twinbase.bench;
+
+import java.util.Locale;
+import java.util.SplittableRandom;
+import java.util.UUID;
+
+/** A table or collection of passengers. */
+record BenchmarkTable(String name, Model model) {
+  enum Model {
+    FLAT,
+    UUID,
+    /** With three tickets each, as rows of a second table or as an array. */
+    NESTED;
+
+    @Override
+    public String toString() {
+      return this == UUID ? "UUID keys" : name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  boolean isNested() {
+    return model == Model.NESTED;
+  }
+
+  String tickets() {
+    return name + "_ticket";
+  }
+
+  /** UUIDs are scattered as random ones are, and the same in every run. */
+  Object keyOf(PassengerRecord passenger) {
+    if (model != Model.UUID) {
+      return passenger.number();
+    }
+    SplittableRandom random = new SplittableRandom(passenger.number());
+    // The version and variant of a random UUID, without which MariaDB refuses some.
+    return new UUID(
+            (random.nextLong() & ~0xf000L) | 0x4000, (random.nextLong() >>> 2) | Long.MIN_VALUE)
+        .toString();
+  }
+}

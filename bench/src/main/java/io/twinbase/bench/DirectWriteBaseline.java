@@ -1,0 +1,28 @@
+package io.twinbase.bench;
+
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** The records a second that one connection writes straight to the target, a thousand at a time. */
+record DirectWriteBaseline(BenchmarkTable table, double copy, double inserts, double updates) {
+  /** Comes before any replicator runs, which would read the floor's writes in the target's log. */
+  static DirectWriteBaseline measure(
+      BenchmarkEnvironment environment, BenchmarkTable.Model model, BenchmarkWorkload load) {
+    BenchmarkTable warm = new BenchmarkTable("floor_warm", model);
+    BenchmarkTable table = new BenchmarkTable("floor", model);
+    Stream.of(warm, table).forEach(environment.target::create);
+    rate(load.warm().first(), batch -> environment.target.insert(warm, batch));
+    return new DirectWriteBaseline(
+        table,
+        rate(load.first(), batch -> environment.target.insert(table, batch)),
+        rate(load.inserts(), batch -> environment.target.insert(table, batch)),
+        rate(load.updates(), batch -> environment.target.update(table, batch)));
+  }
+
+  private static double rate(
+      List<PassengerRecord> passengers, Consumer<List<PassengerRecord>> writing) {
+    return passengers.size()
+        / BenchmarkEnvironment.seconds(() -> PassengerRecord.inBatches(passengers, writing));
+  }
+}

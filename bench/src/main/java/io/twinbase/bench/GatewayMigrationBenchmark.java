@@ -1,0 +1,249 @@
+package io.twinbase.bench;
+
+import static java.util.Objects.requireNonNull;
+
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+
+/**
+ * What an application feels of the gateway: while a table is copied, at a switch, and in each
+ * statement.
+ */
+final class GatewayMigrationBenchmark {
+  private static final List<String> MODES =
+      List.of("direct", "blocking-dump", "blocking-transformation");
+  private static final String READ = "SELECT name, age FROM %s WHERE id = ?";
+  private static final String WRITE = "UPDATE %s SET age = age + 1 WHERE id = ?";
+  private static final List<TimedStatement> JOBS =
+      List.of(
+          new TimedStatement("Read a row", READ, 1000),
+          new TimedStatement("Update a row", WRITE, 500),
+          new TimedStatement(
+              "Read 1,000 rows", "SELECT * FROM %s WHERE id BETWEEN ? AND ? + 999", 60),
+          new TimedStatement("Sum the table", "SELECT SUM(age) FROM %s WHERE age <> -?", 4));
+  private static final int SWITCHES = 10;
+
+  final MarkdownResultTable modes =
+      new MarkdownResultTable(
+          "The modes of a migration",
+          "MariaDB to",
+          "Rows",
+          "Mode",
+          "Total, s",
+          "Longest write, ms",
+          "Writes p50 / p99, ms",
+          "Longest read, ms");
+  final MarkdownResultTable switches =
+      new MarkdownResultTable(
+          "The pause at a switch",
+          "MariaDB and",
+          "Way",
+          "Writes held, median / longest, ms",
+          "Longest write, ms");
+  final MarkdownResultTable overhead =
+      new MarkdownResultTable(
+          "The gateway's overhead: median ms (times MariaDB's own)",
+          "Other side",
+          "Statement",
+          "MariaDB itself",
+          "Passed through",
+          "Switched");
+
+  private record TimedStatement(String title, String sql, int times) {}
+
+  private interface Opener {
+    Connection open() throws SQLException;
+  }
+
+  /** How long each statement took while some work went on. */
+  private record StatementLatencies(LatencySamples writes, LatencySamples reads) {}
+
+  void measure(int records) {
+    String space = "/" + BenchmarkDatabase.NAME + System.currentTimeMillis();
+    measure(
+        "HBase",
+        "{url: '"
+            + requireNonNull(System.getenv("TWINBASE_HBASE"), "Run dev/bench.")
+            + space
+            + "', layout: phoenix}",
+        records / 20);
+    measure(
+        BenchmarkServer.MONGODB.toString(),
+        "'" + BenchmarkServer.MONGODB.uri() + space + "'",
+        records / 100);
+  }
+
+  private void measure(String title, String documents, int rows) {
+    List<String> tables = List.of("warm", "t0", "t1", "t2");
+    try (BenchmarkDatabase database = BenchmarkServer.MARIADB.connect()) {
+      database.clear();
+      for (String name : tables) {
+        BenchmarkTable table = new BenchmarkTable(name, BenchmarkTable.Model.FLAT);
+        database.create(table);
+        PassengerRecord.inBatches(
+            PassengerRecord.numbered(1, rows), batch -> database.insert(table, batch));
+      }
+    }
+    try (GatewayProcess run = new GatewayProcess(documents, tables)) {
+      measureDuring(run, "warm", rows, () -> run.post("mappings/warm/migrate", ""));
+      for (String mode : MODES) {
+        String table = "t" + MODES.indexOf(mode);
+        LatencySamples total = new LatencySamples();
+        StatementLatencies latencies =
+            measureDuring(
+                run,
+                table,
+                rows,
+                () ->
+                    total.time(
+                        () ->
+                            run.post(
+                                "mappings/" + table + "/migrate", "{'mode': '" + mode + "'}")));
+        modes.add(
+            title,
+            MarkdownResultTable.number(rows),
+            mode,
+            MarkdownResultTable.number(total.percentile(50) / 1000),
+            MarkdownResultTable.number(latencies.writes().percentile(100)),
+            MarkdownResultTable.spread(latencies.writes()),
+            MarkdownResultTable.number(latencies.reads().percentile(100)));
+      }
+      run.post("verify", "{'mapping': 't0'}");
+      measureStatements(title, run, rows);
+      measureSwitches(title, run, rows);
+    }
+  }
+
+  private static void route(GatewayProcess run, boolean back) {
+    run.post("switch", "{'mappings': ['t0'], 'back': " + back + "}");
+  }
+
+  private void measureStatements(String title, GatewayProcess run, int rows) {
+    Opener itself =
+        () ->
+            DriverManager.getConnection(
+                BenchmarkServer.MARIADB.jdbcUrl(BenchmarkDatabase.NAME),
+                BenchmarkServer.MARIADB.uri().getUserInfo(),
+                "");
+    for (TimedStatement job : JOBS) {
+      double own = median(itself, job, rows);
+      double passed = median(run::connect, job, rows);
+      route(run, false);
+      double switched = median(run::connect, job, rows);
+      route(run, true);
+      overhead.add(
+          title,
+          job.title(),
+          MarkdownResultTable.number(own),
+          MarkdownResultTable.share(passed, own),
+          MarkdownResultTable.share(switched, own));
+    }
+  }
+
+  /** The first rounds only warm up. */
+  private static double median(Opener opener, TimedStatement job, int rows) {
+    AtomicInteger left = new AtomicInteger(3 * job.times());
+    return new LatencySamples(
+            repeat(
+                    opener,
+                    job.sql().formatted("t0"),
+                    rows - 1000,
+                    Duration.ZERO,
+                    () -> left.getAndDecrement() > 0)
+                .millis()
+                .subList(2 * job.times(), 3 * job.times()))
+        .percentile(50);
+  }
+
+  private void measureSwitches(String title, GatewayProcess run, int rows) {
+    Map<Boolean, LatencySamples> writes =
+        Map.of(false, new LatencySamples(), true, new LatencySamples());
+    Map<Boolean, LatencySamples> pauses =
+        Map.of(false, new LatencySamples(), true, new LatencySamples());
+    for (int i = 0; i < 2 * SWITCHES; i++) {
+      boolean back = i % 2 == 1;
+      requireNonNull(writes.get(back))
+          .millis()
+          .addAll(measureDuring(run, "t0", rows, () -> route(run, back)).writes().millis());
+      requireNonNull(pauses.get(back)).millis().add(run.lastPause());
+    }
+    for (boolean back : List.of(false, true)) {
+      LatencySamples held = requireNonNull(pauses.get(back));
+      switches.add(
+          title,
+          back ? "Back" : "Over",
+          MarkdownResultTable.number(held.percentile(50))
+              + " / "
+              + MarkdownResultTable.number(held.percentile(100)),
+          MarkdownResultTable.number(requireNonNull(writes.get(back)).percentile(100)));
+    }
+  }
+
+  /**
+   * Has one connection write and one read, with 10 ms between their statements, from a little
+   * before some work until a little after.
+   */
+  private static StatementLatencies measureDuring(
+      GatewayProcess run, String table, int rows, Runnable work) {
+    AtomicBoolean going = new AtomicBoolean(true);
+    List<CompletableFuture<LatencySamples>> both =
+        Stream.of(WRITE, READ)
+            .map(
+                sql ->
+                    CompletableFuture.supplyAsync(
+                        () ->
+                            repeat(
+                                run::connect,
+                                sql.formatted(table),
+                                rows,
+                                Duration.ofMillis(10),
+                                going::get),
+                        task -> new Thread(task).start()))
+            .toList();
+    try {
+      BenchmarkEnvironment.pause(Duration.ofMillis(500));
+      work.run();
+      BenchmarkEnvironment.pause(Duration.ofMillis(200));
+    } finally {
+      going.set(false);
+    }
+    return new StatementLatencies(both.get(0).join(), both.get(1).join());
+  }
+
+  private static LatencySamples repeat(
+      Opener opener, String sql, int keys, Duration rest, BooleanSupplier goOn) {
+    LatencySamples samples = new LatencySamples();
+    long parameters = sql.chars().filter(letter -> letter == '?').count();
+    try (Connection connection = opener.open();
+        PreparedStatement statement = connection.prepareStatement(sql)) {
+      for (Random random = new Random(1); goOn.getAsBoolean(); BenchmarkEnvironment.pause(rest)) {
+        long began = System.nanoTime();
+        int key = 1 + random.nextInt(keys);
+        for (int place = 1; place <= parameters; place++) {
+          statement.setInt(place, key);
+        }
+        if (statement.execute()) {
+          for (ResultSet rows = statement.getResultSet(); rows.next(); ) {
+            requireNonNull(rows.getObject(1));
+          }
+        }
+        samples.millis().add((System.nanoTime() - began) / 1e6);
+      }
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
+    return samples;
+  }
+}

@@ -1,0 +1,19 @@
+package io.twinbase.bench;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** Times in milliseconds. */
+record LatencySamples(List<Double> millis) {
+  LatencySamples() {
+    this(new ArrayList<>());
+  }
+
+  void time(Runnable work) {
+    millis.add(1000 * BenchmarkEnvironment.seconds(work));
+  }
+
+  double percentile(int percent) {
+    return millis.stream().sorted().toList().get((millis.size() - 1) * percent / 100);
+  }
+}

@@ -1,0 +1,134 @@
+package io.twinbase.bench;
+
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.model.Accumulators;
+import com.mongodb.client.model.Aggregates;
+import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.UpdateOneModel;
+import com.mongodb.client.model.Updates;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.stream.Stream;
+import org.bson.Document;
+import org.bson.conversions.Bson;
+
+/** MongoDB without retryable writes, which makes plain writes faster and so the floor harder. */
+final class MongoBenchmarkDatabase implements BenchmarkDatabase {
+  private final MongoClient client;
+
+  MongoBenchmarkDatabase(BenchmarkServer server) {
+    client = MongoClients.create(server.uri() + "/?retryWrites=false");
+  }
+
+  private MongoCollection<Document> collection(BenchmarkTable table) {
+    return client.getDatabase(NAME).getCollection(table.name());
+  }
+
+  private static Bson only(BenchmarkTable table, PassengerRecord passenger) {
+    return Filters.eq(table.keyOf(passenger));
+  }
+
+  @Override
+  public void clear() {
+    client.getDatabase(NAME).drop();
+  }
+
+  @Override
+  public void create(BenchmarkTable table) {
+    client.getDatabase(NAME).createCollection(table.name());
+  }
+
+  @Override
+  public void insert(BenchmarkTable table, List<PassengerRecord> batch) {
+    collection(table)
+        .insertMany(batch.stream().map(passenger -> document(table, passenger)).toList());
+  }
+
+  private static Document document(BenchmarkTable table, PassengerRecord passenger) {
+    Document document =
+        new Document("_id", table.keyOf(passenger))
+            .append("name", passenger.name())
+            .append("surname", passenger.surname())
+            .append("ssn", passenger.ssn())
+            .append("age", passenger.age());
+    return table.isNested()
+        ? document.append(
+            "tickets",
+            passenger.tickets().stream()
+                .map(
+                    ticket ->
+                        new Document("id", ticket.id())
+                            .append("seat", ticket.seat())
+                            .append("price", ticket.price()))
+                .toList())
+        : document;
+  }
+
+  @Override
+  public void update(BenchmarkTable table, List<PassengerRecord> batch) {
+    collection(table)
+        .bulkWrite(
+            batch.stream()
+                .map(
+                    each ->
+                        new UpdateOneModel<Document>(
+                            only(table, each), Updates.set("age", each.age())))
+                .toList());
+  }
+
+  @Override
+  public void delete(BenchmarkTable table, List<PassengerRecord> batch) {
+    collection(table).deleteMany(Filters.in("_id", batch.stream().map(table::keyOf).toList()));
+  }
+
+  @Override
+  public OptionalInt age(BenchmarkTable table, PassengerRecord passenger) {
+    Document found = collection(table).find(only(table, passenger)).first();
+    return found == null
+        ? OptionalInt.empty()
+        : OptionalInt.of(found.get("age", Number.class).intValue());
+  }
+
+  @Override
+  public Totals totals(BenchmarkTable table) {
+    Document totals =
+        collection(table)
+            .aggregate(
+                List.of(
+                    Aggregates.group(
+                        0, Accumulators.sum("count", 1), Accumulators.sum("ages", "$age"))))
+            .first();
+    return totals == null
+        ? new Totals(0, 0)
+        : new Totals(
+            totals.get("count", Number.class).longValue(),
+            totals.get("ages", Number.class).longValue());
+  }
+
+  @Override
+  public long fingerprint(BenchmarkTable table) {
+    long sum = 0;
+    for (Document document : collection(table).find()) {
+      sum +=
+          BenchmarkDatabase.checksum(
+              Stream.of("_id", "name", "surname", "ssn", "age").map(document::get));
+      for (Document ticket : document.getList("tickets", Document.class, List.of())) {
+        sum +=
+            BenchmarkDatabase.checksum(
+                Stream.of(
+                    ticket.get("id"),
+                    document.get("_id"),
+                    ticket.get("seat"),
+                    ticket.get("price")));
+      }
+    }
+    return sum;
+  }
+
+  @Override
+  public void close() {
+    client.close();
+  }
+}

@@ -1,0 +1,71 @@
+package io.twinbase.bench;
+
+import java.util.AbstractList;
+import java.util.List;
+import java.util.Random;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+
+/** A record whose other values follow from its number. Updates change its age. */
+record PassengerRecord(long number, int age) {
+  static final int BATCH = 1000;
+
+  record Ticket(long id, String seat, int price) {}
+
+  PassengerRecord(long number) {
+    this(number, (int) (number % 90));
+  }
+
+  /** Passengers that are made as they are asked for, so that ten million take no memory. */
+  static List<PassengerRecord> numbered(long first, int count) {
+    return new AbstractList<>() {
+      @Override
+      public PassengerRecord get(int index) {
+        return new PassengerRecord(first + index);
+      }
+
+      @Override
+      public int size() {
+        return count;
+      }
+    };
+  }
+
+  /** Some of the first {@code among}, in a seeded random order and a hundred years older. */
+  static List<PassengerRecord> aged(int among, int count) {
+    return new Random(among)
+        .ints(1, among + 1)
+        .distinct()
+        .limit(count)
+        .mapToObj(number -> new PassengerRecord(number).older(100))
+        .toList();
+  }
+
+  static void inBatches(List<PassengerRecord> all, Consumer<List<PassengerRecord>> writing) {
+    for (int start = 0; start < all.size(); start += BATCH) {
+      writing.accept(all.subList(start, Math.min(all.size(), start + BATCH)));
+    }
+  }
+
+  PassengerRecord older(int years) {
+    return new PassengerRecord(number, age + years);
+  }
+
+  String name() {
+    return "name" + number % 5000;
+  }
+
+  String surname() {
+    return "surname" + number % 70_000;
+  }
+
+  String ssn() {
+    return Long.toString(100_000_000 + number * 7);
+  }
+
+  List<Ticket> tickets() {
+    return IntStream.range(0, 3)
+        .mapToObj(i -> new Ticket(3 * number + i, number % 40 + "ABC".substring(i, i + 1), 50 + i))
+        .toList();
+  }
+}

@@ -1,0 +1,217 @@
+package io.twinbase.bench;
+
+import static io.twinbase.bench.MarkdownResultTable.number;
+import static io.twinbase.bench.MarkdownResultTable.spread;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongConsumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Whether cost follows the work: with ten times the records, with many mappings, on a hot row, and
+ * for the application.
+ */
+final class ScalabilityBenchmark {
+  private static final SourceTargetPair ROUTE =
+      new SourceTargetPair(BenchmarkServer.POSTGRES, BenchmarkServer.MARIADB);
+  private static final int MAPPINGS = 500;
+  private static final int HOT_WRITES = 10_000;
+
+  final MarkdownResultTable results =
+      new MarkdownResultTable("At scale, " + ROUTE, "Case", "Result");
+
+  void copy(int size) {
+    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(ROUTE)) {
+      BenchmarkTable small = environment.create("small", BenchmarkTable.Model.FLAT);
+      BenchmarkTable floor = environment.create("floor", BenchmarkTable.Model.FLAT);
+      BenchmarkTable table = environment.create("passenger", BenchmarkTable.Model.FLAT);
+      List<PassengerRecord> all = PassengerRecord.numbered(1, size);
+      environment.insert(small, PassengerRecord.numbered(1, 250_000));
+      environment.insert(table, all);
+      try (TwinbaseReplicator twinbase =
+          new TwinbaseReplicator(environment, TwinbaseReplicator.mapping(small))) {
+        twinbase.awaitCaughtUp();
+        environment.warmUp(small, 1_000_000, 1500);
+        twinbase.add(table);
+        long began = System.nanoTime();
+        BenchmarkEnvironment.awaitAge(environment.target, table, all.get(0), Duration.ofMillis(10));
+        LatencySamples during = new LatencySamples();
+        for (int i = 0; environment.target.age(table, all.get(size * 9 / 10)).isEmpty(); i++) {
+          during
+              .millis()
+              .addAll(environment.delays(small, floor, 2_000_000 + i, 1).crossing().millis());
+        }
+        double seconds =
+            (System.nanoTime() - began) / 1e9 + environment.drain(table, all, () -> {});
+        LatencySamples after = environment.delays(table, floor, size + 3_000_000L, 200).crossing();
+        environment.requireEqual(table);
+        results.add(
+            "A copy of " + number(size) + " records",
+            number(size / seconds)
+                + " a second, in "
+                + twinbase.peakMebibytes()
+                + " MiB. Delay p50 / p99: "
+                + spread(during)
+                + " ms for another table meanwhile ("
+                + during.millis().size()
+                + " changes), and "
+                + spread(after)
+                + " ms for this one afterwards");
+      }
+    }
+  }
+
+  void manyMappings() {
+    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(ROUTE)) {
+      BenchmarkTable floor = environment.create("floor", BenchmarkTable.Model.FLAT);
+      List<BenchmarkTable> tables =
+          IntStream.range(0, MAPPINGS)
+              .mapToObj(i -> environment.create("t" + i, BenchmarkTable.Model.FLAT))
+              .toList();
+      tables.forEach(table -> environment.insert(table, PassengerRecord.numbered(1, 100)));
+      long began = System.nanoTime();
+      try (TwinbaseReplicator twinbase =
+          new TwinbaseReplicator(
+              environment,
+              tables.stream().map(TwinbaseReplicator::mapping).toArray(String[]::new))) {
+        twinbase.awaitCaughtUp();
+        double start = (System.nanoTime() - began) / 1e9;
+        environment.warmUp(tables.get(0), 1000, 1500);
+        LatencySamples delays =
+            environment.delays(tables.get(MAPPINGS - 1), floor, 1000, 200).crossing();
+        tables.forEach(environment::requireEqual);
+        results.add(
+            MAPPINGS + " mappings of 100 records",
+            "In step "
+                + number(start)
+                + " s after the start, with "
+                + twinbase.processes().get(0).threads()
+                + " threads, "
+                + ((SqlBenchmarkDatabase) environment.source).otherConnections()
+                + " and "
+                + ((SqlBenchmarkDatabase) environment.target).otherConnections()
+                + " connections, "
+                + twinbase.peakMebibytes()
+                + " MiB, and "
+                + number(twinbase.idleCpu())
+                + "% of a core when idle. Delay p50 / p99: "
+                + spread(delays)
+                + " ms");
+      }
+    }
+  }
+
+  /**
+   * Both sides count one field up, so what a side lacks of the other's count says how far it is
+   * behind.
+   */
+  void hotRow() {
+    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(ROUTE)) {
+      BenchmarkTable table = environment.create("passenger", BenchmarkTable.Model.FLAT);
+      PassengerRecord hot = new PassengerRecord(1, 0);
+      environment.insert(table, List.of(hot));
+      try (TwinbaseReplicator twinbase =
+          new TwinbaseReplicator(
+              environment, TwinbaseReplicator.mapping(table, "merge: {age: sum}"))) {
+        twinbase.awaitCaughtUp();
+        environment.warmUp(table, 1000, 1500);
+        AtomicInteger written = new AtomicInteger();
+        List<CompletableFuture<Void>> writers =
+            Stream.of(ROUTE.source(), ROUTE.target())
+                .map(
+                    server ->
+                        CompletableFuture.runAsync(
+                            () -> countUp(server, table, hot, written),
+                            work -> new Thread(work).start()))
+                .toList();
+        LatencySamples behind = new LatencySamples();
+        double seconds =
+            BenchmarkEnvironment.seconds(
+                () ->
+                    BenchmarkEnvironment.await(
+                        Duration.ofMillis(20),
+                        () -> {
+                          Stream.of(environment.source, environment.target)
+                              .forEach(
+                                  side ->
+                                      behind
+                                          .millis()
+                                          .add(
+                                              (double)
+                                                  Math.max(
+                                                      0,
+                                                      written.get()
+                                                          - side.age(table, hot).orElseThrow())));
+                          return writers.stream().allMatch(CompletableFuture::isDone);
+                        }));
+        writers.forEach(CompletableFuture::join);
+        Stream.of(environment.source, environment.target)
+            .forEach(
+                side ->
+                    BenchmarkEnvironment.awaitAge(
+                        side, table, hot.older(2 * HOT_WRITES), Duration.ofMillis(10)));
+        results.add(
+            "One row, counted up " + number(HOT_WRITES / seconds) + " times a second on each side",
+            "A side lacks "
+                + spread(behind)
+                + " of the other's writes (p50 / p99), and the sum is exact");
+      }
+    }
+  }
+
+  private static void countUp(
+      BenchmarkServer server, BenchmarkTable table, PassengerRecord hot, AtomicInteger written) {
+    try (SqlBenchmarkDatabase database = new SqlBenchmarkDatabase(server)) {
+      paced(
+          HOT_WRITES,
+          number -> {
+            database.addAYear(table, hot);
+            written.incrementAndGet();
+          });
+    }
+  }
+
+  /** A thousand a second. */
+  private static void paced(int count, LongConsumer writing) {
+    long began = System.nanoTime();
+    for (int i = 0; i < count; i++) {
+      BenchmarkEnvironment.pause(Duration.ofMillis(i).minusNanos(System.nanoTime() - began));
+      writing.accept(i);
+    }
+  }
+
+  void application(SourceTargetPair pair) {
+    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(pair)) {
+      BenchmarkTable table = environment.create("passenger", BenchmarkTable.Model.FLAT);
+      commits(environment, table, 0);
+      LatencySamples alone = commits(environment, table, 100_000);
+      try (TwinbaseReplicator twinbase =
+          new TwinbaseReplicator(environment, TwinbaseReplicator.mapping(table))) {
+        twinbase.awaitCaughtUp();
+        Stream.of(200_000, 300_000).forEach(first -> commits(environment, table, first));
+        results.add(
+            "An application's commits in " + pair.source() + ", 1,000 a second",
+            "p50 / p99: "
+                + spread(alone)
+                + " ms alone, and "
+                + spread(commits(environment, table, 400_000))
+                + " ms with Twinbase");
+      }
+    }
+  }
+
+  private static LatencySamples commits(
+      BenchmarkEnvironment environment, BenchmarkTable table, long first) {
+    LatencySamples samples = new LatencySamples();
+    paced(
+        3000,
+        i ->
+            samples.time(
+                () -> environment.source.insert(table, List.of(new PassengerRecord(first + i)))));
+    return samples;
+  }
+}

@@ -1,0 +1,189 @@
+package io.twinbase.bench;
+
+import static io.twinbase.bench.MarkdownResultTable.number;
+import static io.twinbase.bench.MarkdownResultTable.share;
+import static io.twinbase.bench.MarkdownResultTable.spread;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The floor, Twinbase and the peer on one route after another: how fast they catch up, their delay,
+ * and what they use.
+ */
+final class ThroughputBenchmark {
+  private static final int SAMPLES = 400;
+
+  final MarkdownResultTable rates =
+      new MarkdownResultTable(
+          "Records a second, and their share of the floor",
+          "Route",
+          "Records",
+          "Floor: inserts / updates",
+          "First copy",
+          "Inserts",
+          "Updates",
+          "Inserts on both sides",
+          "Peer, on a fifth as many: inserts",
+          "Updates");
+  final MarkdownResultTable costs =
+      new MarkdownResultTable(
+          "Delay and cost",
+          "Route",
+          "",
+          "Delay p50 / p99, ms",
+          "Direct commit and look, p50",
+          "p50 in direct commits",
+          "Idle CPU, % of a core",
+          "Peak memory, MiB",
+          "Start to first row, s");
+  final ThroughputChart chart = new ThroughputChart();
+
+  private final boolean withPeer;
+  private final boolean withDelays;
+
+  private record CatchUpRates(double inserts, double updates) {}
+
+  ThroughputBenchmark(boolean withPeer, boolean withDelays) {
+    this.withPeer = withPeer;
+    this.withDelays = withDelays;
+  }
+
+  void measure(SourceTargetPair pair, BenchmarkTable.Model model, BenchmarkWorkload load) {
+    boolean flat = model == BenchmarkTable.Model.FLAT;
+    // The peer would take too long over the whole load.
+    Optional<CatchUpRates> peer =
+        flat && withPeer
+            ? Optional.of(peer(pair, new BenchmarkWorkload(load.size() / 5)))
+            : Optional.empty();
+    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(pair)) {
+      DirectWriteBaseline baseline = DirectWriteBaseline.measure(environment, model, load);
+      BenchmarkTable warm = environment.create("warm", model);
+      BenchmarkTable table = environment.create("passenger", model);
+      environment.insert(warm, load.warm().first());
+      environment.insert(table, load.first());
+      long began = System.nanoTime();
+      try (TwinbaseReplicator twinbase =
+          new TwinbaseReplicator(environment, TwinbaseReplicator.mapping(warm))) {
+        double start = untilFirstRow(environment, warm, began);
+        twinbase.awaitCaughtUp();
+        catchUp(environment, twinbase, warm, load.warm());
+        double copy =
+            load.size() / environment.drain(table, load.first(), () -> twinbase.add(table));
+        CatchUpRates catchUp = catchUp(environment, twinbase, table, load);
+        double both = bothSides(environment, twinbase, table, load);
+        if (flat && withDelays) {
+          addCosts(environment, twinbase, table, baseline.table(), load, start);
+        }
+        environment.requireEqual(table);
+        rates.add(
+            pair,
+            number(load.size()) + " " + model,
+            number(baseline.inserts()) + " / " + number(baseline.updates()),
+            share(copy, baseline.copy()),
+            share(catchUp.inserts(), baseline.inserts()),
+            share(catchUp.updates(), baseline.updates()),
+            number(both),
+            peer.map(its -> share(its.inserts(), baseline.inserts())).orElse(""),
+            peer.map(its -> share(its.updates(), baseline.updates())).orElse(""));
+        if (flat) {
+          chart.add(
+              pair,
+              copy / baseline.copy(),
+              catchUp.inserts() / baseline.inserts(),
+              catchUp.updates() / baseline.updates(),
+              peer.map(CatchUpRates::inserts).orElse(0.0) / baseline.inserts());
+        }
+      }
+    }
+  }
+
+  private CatchUpRates peer(SourceTargetPair pair, BenchmarkWorkload load) {
+    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(pair);
+        DebeziumReplicator debezium = new DebeziumReplicator(environment)) {
+      BenchmarkTable table = environment.create("passenger", BenchmarkTable.Model.FLAT);
+      BenchmarkTable floor = environment.create("floor", BenchmarkTable.Model.FLAT);
+      // Its snapshot is its warm-up.
+      environment.insert(table, load.first());
+      long began = System.nanoTime();
+      debezium.start();
+      double start = untilFirstRow(environment, table, began);
+      environment.drain(table, load.first(), () -> {});
+      List<PassengerRecord> more = PassengerRecord.numbered(load.spare(0), load.size() / 2);
+      environment.drain(table, more, () -> environment.insert(table, more));
+      CatchUpRates catchUp = catchUp(environment, debezium, table, load);
+      if (withDelays) {
+        addCosts(environment, debezium, table, floor, load, start);
+      }
+      environment.requireEqual(table);
+      return catchUp;
+    }
+  }
+
+  private static double untilFirstRow(
+      BenchmarkEnvironment environment, BenchmarkTable table, long began) {
+    BenchmarkEnvironment.await(
+        Duration.ofMillis(10), () -> environment.target.totals(table).count() > 0);
+    return (System.nanoTime() - began) / 1e9;
+  }
+
+  private static CatchUpRates catchUp(
+      BenchmarkEnvironment environment,
+      MeasuredReplicator replicator,
+      BenchmarkTable table,
+      BenchmarkWorkload load) {
+    List<PassengerRecord> updates = load.updates();
+    return new CatchUpRates(
+        load.size()
+            / environment.drain(
+                table,
+                load.inserts(),
+                () -> replicator.whileFrozen(() -> environment.insert(table, load.inserts()))),
+        updates.size()
+            / environment.drain(
+                table,
+                updates,
+                () -> replicator.whileFrozen(() -> environment.update(table, updates))));
+  }
+
+  private static double bothSides(
+      BenchmarkEnvironment environment,
+      MeasuredReplicator twinbase,
+      BenchmarkTable table,
+      BenchmarkWorkload load) {
+    List<PassengerRecord> here = PassengerRecord.numbered(load.spare(0), load.size() / 5);
+    List<PassengerRecord> there = PassengerRecord.numbered(load.spare(1), here.size());
+    twinbase.whileFrozen(
+        () -> {
+          environment.insert(table, here);
+          PassengerRecord.inBatches(there, batch -> environment.target.insert(table, batch));
+        });
+    double back =
+        BenchmarkEnvironment.seconds(() -> environment.awaitAll(environment.source, table, there));
+    return 2 * here.size() / (back + environment.drain(table, here, () -> {}));
+  }
+
+  private void addCosts(
+      BenchmarkEnvironment environment,
+      MeasuredReplicator replicator,
+      BenchmarkTable table,
+      BenchmarkTable floor,
+      BenchmarkWorkload load,
+      double start) {
+    boolean slow = environment.pair.hasDocuments() && BenchmarkServer.MONGODB.isEmulated();
+    environment.warmUp(table, load.spare(2), slow ? 200 : 1500);
+    BenchmarkEnvironment.ReplicationDelays delays =
+        environment.delays(table, floor, load.spare(3), slow ? SAMPLES / 4 : SAMPLES);
+    double direct = delays.direct().percentile(50);
+    costs.add(
+        environment.pair,
+        replicator instanceof DebeziumReplicator ? "Peer" : "Twinbase",
+        spread(delays.crossing()),
+        number(direct),
+        number(delays.crossing().percentile(50) / direct),
+        number(replicator.idleCpu()),
+        replicator.peakMebibytes(),
+        number(start));
+  }
+}

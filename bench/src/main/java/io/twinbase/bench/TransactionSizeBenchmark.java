@@ -1,0 +1,90 @@
+package io.twinbase.bench;
+
+import static io.twinbase.bench.MarkdownResultTable.number;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalInt;
+
+/** How long one transaction of a given size takes to show on the other side. */
+final class TransactionSizeBenchmark {
+  private static final List<Integer> SIZES = List.of(1, 30, 60, 100, 500, 1000, 2000);
+  private static final Duration POLL = Duration.ofMillis(5);
+
+  final MarkdownResultTable results =
+      new MarkdownResultTable(
+          "One batch: ms until it has crossed, and ms a row",
+          "Route",
+          "Rows",
+          "Inserts",
+          "Updates",
+          "Deletes");
+
+  void measure(SourceTargetPair pair) {
+    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(pair)) {
+      BenchmarkTable table = environment.create("passenger", BenchmarkTable.Model.FLAT);
+      try (TwinbaseReplicator twinbase =
+          new TwinbaseReplicator(environment, TwinbaseReplicator.mapping(table))) {
+        twinbase.awaitCaughtUp();
+        environment.warmUp(table, 1, 100);
+        round(environment, table, PassengerRecord.numbered(10_000, 2000));
+        for (int size : SIZES) {
+          List<String> times =
+              round(environment, table, PassengerRecord.numbered(100_000L * size, size));
+          results.add(pair, size, times.get(0), times.get(1), times.get(2));
+        }
+        environment.requireEqual(table);
+      }
+    }
+  }
+
+  private static List<String> round(
+      BenchmarkEnvironment environment, BenchmarkTable table, List<PassengerRecord> batch) {
+    List<PassengerRecord> older = batch.stream().map(passenger -> passenger.older(1)).toList();
+    PassengerRecord last = older.get(older.size() - 1);
+    return List.of(
+        time(
+            environment,
+            table,
+            batch.size(),
+            () -> environment.source.insert(table, batch),
+            last,
+            OptionalInt.of(last.age() - 1)),
+        time(
+            environment,
+            table,
+            batch.size(),
+            () -> environment.source.update(table, older),
+            last,
+            OptionalInt.of(last.age())),
+        time(
+            environment,
+            table,
+            batch.size(),
+            () -> environment.source.delete(table, batch),
+            last,
+            OptionalInt.empty()));
+  }
+
+  /** From the return of the write. */
+  private static String time(
+      BenchmarkEnvironment environment,
+      BenchmarkTable table,
+      int rows,
+      Runnable writing,
+      PassengerRecord last,
+      OptionalInt age) {
+    BenchmarkEnvironment.pause(Duration.ofMillis(300));
+    writing.run();
+    double millis =
+        1000
+            * BenchmarkEnvironment.seconds(
+                () ->
+                    BenchmarkEnvironment.await(
+                        POLL, () -> environment.target.age(table, last).equals(age)));
+    while (!environment.target.totals(table).equals(environment.source.totals(table))) {
+      millis += 1000 * BenchmarkEnvironment.seconds(() -> environment.target.totals(table));
+    }
+    return number(millis) + " (" + number(millis / rows) + ")";
+  }
+}

@@ -1,0 +1,76 @@
+package io.twinbase.bench;
+
+import static java.util.stream.Collectors.joining;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** {@code twinbase run} with its default settings, and every mapping two-way. */
+final class TwinbaseReplicator implements MeasuredReplicator {
+  private final Path file;
+  private final ChildProcess child;
+
+  TwinbaseReplicator(BenchmarkEnvironment environment, String... mappings) {
+    file = environment.folder.resolve("twinbase.yaml");
+    BenchmarkEnvironment.io(
+        () ->
+            Files.writeString(
+                file,
+                """
+                name: bench
+                stores:
+                  a: %s/%s
+                  b: %s/%2$s
+                mappings:
+                """
+                        .formatted(
+                            environment.pair.source().uri(),
+                            BenchmarkDatabase.NAME,
+                            environment.pair.target().uri())
+                    + String.join("", mappings)));
+    child =
+        new ChildProcess(
+            environment.folder.resolve("twinbase.log"),
+            List.of("./twinbase", "-c", file.toString(), "run"));
+  }
+
+  static String mapping(BenchmarkTable table, String... more) {
+    return "  %1$s:\n    between: [a.%1$s, b.%1$s]\n".formatted(table.name())
+        + (table.isNested() ? "    embed: {tickets: {table: " + table.tickets() + "}}\n" : "")
+        + Stream.of(more).map(line -> "    " + line + "\n").collect(joining());
+  }
+
+  void awaitCaughtUp() {
+    child.awaitLine("Caught up");
+  }
+
+  /** Returns once it has noticed, and before it has begun the copy. */
+  void add(BenchmarkTable table) {
+    BenchmarkEnvironment.io(
+        () -> Files.writeString(file, mapping(table), StandardOpenOption.APPEND));
+    child.awaitLine("The configuration has changed");
+  }
+
+  @Override
+  public List<ChildProcess> processes() {
+    return List.of(child);
+  }
+
+  static void requireSuccess(Path file, String command) {
+    if (BenchmarkEnvironment.io(
+                () ->
+                    new ProcessBuilder("./twinbase", "-c", file.toString(), command)
+                        .redirectErrorStream(true)
+                        .redirectOutput(file.resolveSibling(command + ".log").toFile())
+                        .start())
+            .onExit()
+            .join()
+            .exitValue()
+        != 0) {
+      throw new IllegalStateException("'" + command + "' has failed; see " + file.getParent());
+    }
+  }
+}

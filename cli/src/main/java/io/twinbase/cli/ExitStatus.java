@@ -1,0 +1,29 @@
+package io.twinbase.cli;
+
+import io.twinbase.core.Problem;
+import io.twinbase.engine.ledger.PostgresLedgerServer;
+import io.twinbase.engine.report.Status;
+
+/** The exit statuses. */
+final class ExitStatus {
+  static final int IN_STEP = 0;
+  static final int NEEDS_PERSON = 1;
+  static final int WRONG_SETUP = 2;
+  static final int UNREACHABLE = 3;
+
+  private ExitStatus() {}
+
+  static int of(Problem problem) {
+    return problem.kind() == Problem.Kind.UNREACHABLE || PostgresLedgerServer.isOutage(problem)
+        ? UNREACHABLE
+        : WRONG_SETUP;
+  }
+
+  static int of(Status status) {
+    return status.isInStep() ? IN_STEP : NEEDS_PERSON;
+  }
+
+  static int needsPerson(boolean needed) {
+    return needed ? NEEDS_PERSON : IN_STEP;
+  }
+}

@@ -1,0 +1,156 @@
+package io.twinbase.cli;
+
+import io.twinbase.config.NamingStyle;
+import io.twinbase.config.proposal.CollectionMappingProposer;
+import io.twinbase.config.proposal.DocumentSample;
+import io.twinbase.config.proposal.FrameworkTableDetector;
+import io.twinbase.config.proposal.LinkTable;
+import io.twinbase.config.proposal.OrmModelNames;
+import io.twinbase.config.proposal.StoreFacts;
+import io.twinbase.config.proposal.TableCollectionMatcher;
+import io.twinbase.core.schema.Table;
+import io.twinbase.engine.sync.CollectionProfiler;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.TableStore;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/**
+ * The tables and collections of two stores that {@code init} may map, and why it skips the rest.
+ */
+final class MappableDatasetInventory {
+  private static final String RESERVED = " has a star or '${' in its name";
+
+  final StoreFacts facts;
+  final List<Table> tables = new ArrayList<>();
+
+  /** The collections that have no table. */
+  final Map<String, CollectionMappingProposer> collections = new LinkedHashMap<>();
+
+  final List<String> skipped = new ArrayList<>();
+
+  private final String sqlName;
+  private final String otherName;
+  private final Store other;
+  private final NamingStyle naming;
+  private final Map<String, DocumentSample> samples = new HashMap<>();
+  private final Map<String, String> pairs;
+  private final Map<String, String> unsupportedInSql;
+  private final Map<String, String> unsupportedInOther;
+
+  MappableDatasetInventory(
+      String sqlName, TableStore sql, String otherName, Store other, NamingStyle naming) {
+    this.naming = naming;
+    this.sqlName = sqlName;
+    this.otherName = otherName;
+    this.other = other;
+    unsupportedInSql = new TreeMap<>(sql.unsupported());
+    unsupportedInOther = new TreeMap<>(other.unsupported());
+    unsupportedInSql.forEach((name, kind) -> skipped.add(inSql(name) + " is " + kind));
+    unsupportedInOther.forEach((name, kind) -> skipped.add(inOther(name) + " is " + kind));
+
+    List<String> names = sql.names();
+    List<String> datasets = other.names();
+    OrmModelNames models = OrmModelNames.of(names);
+    pairs =
+        other instanceof DocumentStore documents
+            ? TableCollectionMatcher.pair(
+                models,
+                names,
+                datasets.stream().filter(name -> !hasReservedCharacters(name)).toList(),
+                documents::nameFor)
+            : Map.of();
+    List<Table> described = names.stream().flatMap(name -> sql.describe(name).stream()).toList();
+    for (Table table : described) {
+      whyLeftOut(table, described)
+          .ifPresentOrElse(reason -> skipped.add(inSql(table.name()) + reason), () -> add(table));
+    }
+    facts = new StoreFacts(sqlName, sql, models, Map.copyOf(samples));
+    List<String> taken = names.stream().map(this::counterpartOf).toList();
+    datasets.stream()
+        .filter(dataset -> !taken.contains(dataset))
+        .forEach(dataset -> considerCollection(dataset, taken, names));
+  }
+
+  private Optional<String> whyLeftOut(Table table, List<Table> all) {
+    Optional<String> bookkeeping = FrameworkTableDetector.whyLeftOut(table);
+    String counterpart = counterpartOf(table.name());
+    if (bookkeeping.isPresent()) {
+      return bookkeeping.map(reason -> " " + reason);
+    } else if (table.key().isEmpty() && LinkTable.of(table, all).isEmpty()) {
+      return Optional.of(" has no primary key");
+    } else if (hasReservedCharacters(table.name())) {
+      return Optional.of(RESERVED);
+    }
+    return Optional.ofNullable(unsupportedInOther.get(counterpart))
+        .map(kind -> ": " + inOther(counterpart) + " is " + kind);
+  }
+
+  private void add(Table table) {
+    tables.add(table);
+    String collection = pairs.get(table.name());
+    if (collection != null && other instanceof DocumentStore documents) {
+      DocumentSample sample = new DocumentSample(documents.valueCodec());
+      CollectionProfiler.sample(documents, CollectionProfiler.untyped(collection), sample::add);
+      samples.put(table.name(), sample);
+    }
+  }
+
+  private void considerCollection(String dataset, List<String> taken, List<String> tableNames) {
+    String place = inOther(dataset);
+    if (unsupportedInSql.containsKey(dataset)) {
+      skipped.add(place + ": " + inSql(dataset) + " is " + unsupportedInSql.get(dataset));
+    } else if (!(other instanceof DocumentStore documents)
+        || taken.stream().anyMatch(dataset::equalsIgnoreCase)
+        || tableNames.stream().anyMatch(dataset::equalsIgnoreCase)) {
+      skipped.add(place + " has no table in " + sqlName);
+    } else if (hasReservedCharacters(dataset)) {
+      skipped.add(place + RESERVED);
+    } else if (documents.scan(CollectionProfiler.untyped(dataset), null).next(1).isEmpty()) {
+      skipped.add(place + " has no table, and no documents to make one for");
+    } else {
+      CollectionMappingProposer mapping =
+          new CollectionMappingProposer(dataset, documents.valueCodec(), naming);
+      CollectionProfiler.each(documents, CollectionProfiler.untyped(dataset), mapping::add);
+      mapping
+          .whyLeftOut()
+          .ifPresentOrElse(
+              reason -> skipped.add(place + " " + reason), () -> collections.put(dataset, mapping));
+    }
+  }
+
+  /** The configuration would read a star as a wildcard, and the other form as a reference. */
+  private static boolean hasReservedCharacters(String name) {
+    return name.contains("*") || name.contains("${");
+  }
+
+  /** Drops the table or collection that a mapping is named after. */
+  void skip(String mapping, String reason) {
+    boolean isTable = tables.removeIf(table -> table.name().equals(mapping));
+    collections.remove(mapping);
+    skipped.add((isTable ? inSql(mapping) : inOther(mapping)) + ": " + reason);
+  }
+
+  /** The collection or table in the other store, which may have yet to be created. */
+  String counterpartOf(String table) {
+    return pairs.getOrDefault(table, defaultCounterpartOf(table));
+  }
+
+  String defaultCounterpartOf(String table) {
+    return other instanceof DocumentStore documents ? documents.nameFor(table) : table;
+  }
+
+  String inSql(String table) {
+    return sqlName + "." + table;
+  }
+
+  String inOther(String dataset) {
+    return otherName + "." + dataset;
+  }
+}

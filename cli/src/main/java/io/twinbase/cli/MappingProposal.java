@@ -1,0 +1,117 @@
+package io.twinbase.cli;
+
+import io.twinbase.config.NamingStyle;
+import io.twinbase.config.YamlMapBuilder;
+import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.PerSide;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.value.Value;
+import io.twinbase.spi.SchemaDiscoverable;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreUrl;
+import io.twinbase.spi.TableStore;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** What {@code init} makes of two stores. */
+final class MappingProposal {
+  /** The name of the sync. */
+  final String syncName;
+
+  final PerSide<String> stores;
+  final YamlMapBuilder mappings = new YamlMapBuilder();
+
+  /** What got no mapping, and why. */
+  final List<String> skipped = new ArrayList<>();
+
+  /** By store, what stands beside its URL. */
+  final Map<String, Value.Struct> details = new HashMap<>();
+
+  final List<String> notes = new ArrayList<>();
+
+  /** The name of the store that has the tables. */
+  private final String name;
+
+  private final Side source;
+
+  MappingProposal(PerSide<StoreUrl> urls, PerSide<Store> open, MappingProposer.Options options) {
+    // Of two SQL stores, the one that has the tables goes first and gives the records their
+    // columns.
+    source =
+        Stream.of(Side.values())
+            .filter(side -> open.get(side) instanceof TableStore)
+            .min(
+                Comparator.comparing((Side side) -> !(open.get(side) instanceof SchemaDiscoverable))
+                    .thenComparing(side -> open.get(side).names().isEmpty()))
+            .orElseThrow(
+                () ->
+                    Problem.setup(
+                        "Neither store holds tables.", "One URL must name a SQL database."));
+    boolean bothSql = open.get(source.other()) instanceof TableStore;
+    if (options.nest() && bothSql) {
+      throw Problem.setup(
+          "A table cannot hold embedded rows.", "Leave out --nest, or name a store of documents.");
+    }
+    name =
+        open.get(source) instanceof SchemaDiscoverable
+            ? urls.get(source).scheme()
+            : NewConfigFileWriter.nameOf(urls.get(source).address());
+    String other =
+        bothSql ? NewConfigFileWriter.nameOf(urls.get(source.other()).address()) : "docs";
+    stores = PerSide.of(source, name, other.equals(name) ? other + "2" : other);
+    // The stores cannot say which names are taken, as another sync may not have started yet.
+    syncName = NewConfigFileWriter.syncName(name, UUID.randomUUID());
+    if (open.get(source) instanceof SchemaDiscoverable discoverable) {
+      mapGuesses(discoverable, options);
+    } else {
+      Store opposite = open.get(source.other());
+      MappableDatasetInventory inventory =
+          new MappableDatasetInventory(
+              name,
+              (TableStore) open.get(source),
+              stores.get(source.other()),
+              opposite,
+              options.naming());
+      MappingProposer proposer =
+          new MappingProposer(
+              inventory, opposite, new MappingProposalChecker(syncName, stores, urls), options);
+      mappings.withAll(proposer.propose());
+      skipped.addAll(inventory.skipped);
+      notes.addAll(proposer.notes);
+    }
+  }
+
+  /** One way, as nothing may be written back by a guess. */
+  private void mapGuesses(SchemaDiscoverable store, MappingProposer.Options options) {
+    if (options.nest()) {
+      throw Problem.setup(
+          "Rows cannot be nested by a guess.", "Leave out --nest, and add 'embed' to the file.");
+    }
+    SchemaDiscoverable.Findings found = store.explore();
+    if (found.tables().isEmpty()) {
+      throw Problem.setup(
+          "Store " + name + " holds nothing that looks like rows.",
+          "Check that its URL leads to the right database.");
+    }
+    details.put(name, found.keys());
+    notes.addAll(found.notes());
+    notes.add(
+        "The mappings are one-way. Once a view is right, 'between' carries corrections back.");
+    for (String table : found.tables()) {
+      YamlMapBuilder mapping =
+          new YamlMapBuilder()
+              .with("from", name + "." + table)
+              .with("to", stores.get(source.other()) + "." + table);
+      mappings.with(
+          table,
+          options.naming() == NamingStyle.AS_IS
+              ? mapping
+              : mapping.with("naming", options.naming().word()));
+    }
+  }
+}

@@ -1,0 +1,176 @@
+package io.twinbase.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.config.Config;
+import io.twinbase.config.StarterConfigWriter;
+import io.twinbase.config.YamlMapBuilder;
+import io.twinbase.core.Problem;
+import io.twinbase.core.value.Value;
+import io.twinbase.engine.ConnectorRegistry;
+import io.twinbase.engine.PrivateFiles;
+import io.twinbase.spi.StoreUrl;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** A configuration file that is about to be written. */
+final class NewConfigFileWriter {
+  private static final String SECRETS = ".twinbase-secrets";
+  private static final int LONGEST_NAME = 30;
+  private static final int SUFFIX_LENGTH = 6;
+
+  private final Path file;
+  private final Path directory;
+
+  NewConfigFileWriter(Path file) {
+    if (Files.exists(file)) {
+      throw Problem.setup(file + " exists already.", "Move it away, or name another file with -c.");
+    }
+    this.file = file;
+    directory = file.toAbsolutePath().normalize().resolveSibling("");
+  }
+
+  static List<StoreUrl> urls(List<String> given) {
+    return given.stream()
+        .map(
+            text ->
+                ConnectorRegistry.parse(
+                    text,
+                    (reason, fix) ->
+                        Problem.setup("URL " + (given.indexOf(text) + 1) + ": " + reason, fix)))
+        .map(NewConfigFileWriter::requireKnown)
+        .toList();
+  }
+
+  /** Where such a URL has its password, only its driver knows. */
+  private static StoreUrl requireKnown(StoreUrl url) {
+    if (url.scheme().equals(StoreUrl.JDBC)) {
+      throw Problem.setup(
+          "No connector knows one of these URLs, so it would go to a JDBC driver as it is.",
+          "Correct it, or write the configuration by hand, with its 'user', 'password' and"
+              + " 'capture'.");
+    }
+    return url;
+  }
+
+  /** The database's or the file's own name. */
+  static String nameOf(String address) {
+    String last =
+        address.replaceFirst("\\?.*", "").replaceFirst(".*/", "").replaceFirst("\\.[^.]*$", "");
+    String name = last.replaceAll("[^A-Za-z0-9_-]+", "_").replaceFirst("^[_-]+", "");
+    return name.isEmpty() ? "db" : name.substring(0, Math.min(name.length(), LONGEST_NAME));
+  }
+
+  /** The database's name, and the start of an id that tells this sync from its others. */
+  static String syncName(String database, UUID id) {
+    return database.substring(0, Math.min(database.length(), LONGEST_NAME - SUFFIX_LENGTH - 1))
+        + "_"
+        + id.toString().substring(0, SUFFIX_LENGTH);
+  }
+
+  /** A note for each sync that has run from this folder, as the new file does not continue it. */
+  List<String> earlierSyncs() {
+    String[] files = directory.resolve(Config.FOLDER).toFile().list();
+    return Stream.of(requireNonNullElse(files, new String[0]))
+        .filter(name -> name.matches("[\\w-]+\\.db"))
+        .map(name -> name.substring(0, name.length() - ".db".length()))
+        .sorted()
+        .map(
+            sync ->
+                "This folder has the ledger of the sync "
+                    + sync
+                    + ". If this file replaces that sync's configuration, write 'name: "
+                    + sync
+                    + "' in it, or that sync's slot and triggers stay in the stores.")
+        .toList();
+  }
+
+  /** A store without a URL takes it from the environment. */
+  void write(
+      String name,
+      List<String> stores,
+      List<StoreUrl> urls,
+      Map<String, Value.Struct> details,
+      YamlMapBuilder mappings,
+      List<String> notes) {
+    try {
+      Files.createDirectories(directory);
+      YamlMapBuilder entries = new YamlMapBuilder();
+      for (int i = 0; i < stores.size(); i++) {
+        Value.Struct more = details.get(stores.get(i));
+        entries.with(
+            stores.get(i),
+            more != null
+                ? detailed(urls.get(i), more)
+                : i < urls.size()
+                    ? entry(stores.get(i), urls.get(i))
+                    : new Value.Text("${env:" + variable(stores.get(i)) + "}"));
+      }
+      Files.writeString(
+          file,
+          StarterConfigWriter.write(name, entries, mappings, notes),
+          StandardOpenOption.CREATE_NEW);
+    } catch (IOException e) {
+      throw Problem.setup(
+          "Cannot write " + e.getMessage() + ".",
+          "Choose a folder that this user may write to, with -c.",
+          e);
+    }
+  }
+
+  /** Such a store is reached by a command, which will be run in the configuration's folder. */
+  private static Value detailed(StoreUrl url, Value.Struct details) {
+    String command = url.address();
+    YamlMapBuilder entry =
+        new YamlMapBuilder()
+            .with(
+                "url",
+                url.scheme()
+                    + ":"
+                    + (command.matches("[\\w.-]+/\\S+")
+                        ? Path.of(command).toAbsolutePath().normalize()
+                        : command));
+    details.fields().forEach(entry::with);
+    return entry.value();
+  }
+
+  static String variable(String store) {
+    return store.toUpperCase(Locale.ROOT) + "_URL";
+  }
+
+  /** A password goes into a private file of its own, so that the configuration can be shared. */
+  private Value entry(String store, StoreUrl url) throws IOException {
+    if (!url.isServer()) {
+      Path path = Path.of(url.address());
+      String fromFile =
+          (path.isAbsolute() || path.startsWith("~")
+                  ? path
+                  : directory.relativize(path.toAbsolutePath().normalize()))
+              .toString();
+      return new Value.Text(url.scheme() + ":" + (fromFile.isEmpty() ? "." : fromFile));
+    }
+    // An option may hold one too, as for a key store.
+    boolean secretUrl =
+        url.options().keySet().stream().anyMatch(option -> option.endsWith("password"));
+    String address = secretUrl ? secret(store, ".url", url.toString()) : url.toString();
+    return url.password() == null
+        ? new Value.Text(address)
+        : new YamlMapBuilder()
+            .with("url", address)
+            .with("password", secret(store, ".password", url.password()))
+            .value();
+  }
+
+  private String secret(String store, String kind, String text) throws IOException {
+    Path file =
+        Files.createTempFile(PrivateFiles.folder(directory.resolve(SECRETS)), store + "-", kind);
+    return "${file:" + directory.relativize(Files.writeString(file, text + "\n")) + "}";
+  }
+}

@@ -1,0 +1,72 @@
+package io.twinbase.config;
+
+import io.twinbase.core.Problem;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.commons.text.similarity.LevenshteinDistance;
+
+/** A piece of the configuration's text, which knows where it stands so that errors can say so. */
+public record ConfigToken(String text, String file, int line) {
+  private static final int LISTED = 12;
+  private static final Pattern URL = Pattern.compile("(?s)(.*?://|jdbc:\\w+:).+");
+
+  /** If this word is a URL that was written in the wrong place, only its scheme is quoted. */
+  public Problem problem(String reason, String fix) {
+    Matcher url = URL.matcher(text);
+    UnaryOperator<String> redacted =
+        url.matches() ? message -> message.replace(text, url.group(1) + "...") : message -> message;
+    return Problem.setup(file + ":" + line + ": " + redacted.apply(reason), redacted.apply(fix));
+  }
+
+  ConfigToken saying(String other) {
+    return new ConfigToken(other, file, line);
+  }
+
+  /** The error for a word that is none of the known ones, with the nearest of them. */
+  Problem unknown(String what, Collection<String> known) {
+    return problem("'" + text + "' is not " + what + ".", suggestion(text, known));
+  }
+
+  /** What it stands for among some choices. */
+  <T> T oneOf(String what, Map<String, T> choices) {
+    return Optional.ofNullable(choices.get(text))
+        .orElseThrow(() -> unknown(what, choices.keySet()));
+  }
+
+  /** Advice for someone who gave a name that is none of the known ones. */
+  public static String suggestion(String given, Collection<String> known) {
+    Optional<String> nearest =
+        known.stream().min(Comparator.comparing(name -> distance(name, given)));
+    if (nearest.isEmpty()) {
+      return "There are none.";
+    }
+    return isNear(given, known) || known.size() > LISTED
+        ? "Did you mean '" + nearest.get() + "'?"
+        : "Use one of: " + String.join(", ", known) + ".";
+  }
+
+  /** Whether a name may be a slip for one of the known ones. */
+  static boolean isNear(String given, Collection<String> known) {
+    return known.stream()
+        .anyMatch(
+            name ->
+                distance(name, given)
+                    <= (given.length() < 4 ? 1 : Math.max(2, given.length() / 3)));
+  }
+
+  private static int distance(String a, String b) {
+    return LevenshteinDistance.getDefaultInstance()
+        .apply(SchemaNameResolver.fold(a), SchemaNameResolver.fold(b));
+  }
+
+  /** Leaves the text out, as it may hold a password. */
+  @Override
+  public String toString() {
+    return file + ":" + line;
+  }
+}

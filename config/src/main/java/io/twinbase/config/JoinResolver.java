@@ -1,0 +1,141 @@
+package io.twinbase.config;
+
+import static java.util.stream.Collectors.joining;
+
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.Table;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
+/** Finds how an embedded table joins its parent. */
+final class JoinResolver {
+  private JoinResolver() {}
+
+  record Found(TableNode.Kind kind, TableNode.Join join) {
+    String spelled() {
+      return IntStream.range(0, join.columns().size())
+          .mapToObj(i -> join.columns().get(i) + ": " + join.parentColumns().get(i))
+          .collect(joining(", ", "join: {", "}"));
+    }
+  }
+
+  /**
+   * The row that a link points at, by other columns than those by which it points at its parent.
+   */
+  static Found findPointedAt(EmbedSpec spec, Table links, Table table, List<String> taken) {
+    Found found =
+        find(
+            spec,
+            links,
+            table,
+            each ->
+                each.kind() == TableNode.Kind.POINTED_AT
+                    && !each.join().parentColumns().equals(taken));
+    if (!table.isUnique(found.join().columns()) && !table.key().isEmpty()) {
+      throw spec.name()
+          .problem(
+              "A link must point at one row of " + table.name() + ".",
+              "Join to its primary key or a unique index.");
+    }
+    return new Found(TableNode.Kind.POINTED_AT, found.join());
+  }
+
+  static Found find(EmbedSpec spec, Table parent, Table table, Predicate<Found> wanted) {
+    List<Found> declared = declared(parent, table).stream().filter(wanted).toList();
+    if (!spec.joinedTo().isEmpty()) {
+      TableNode.Join join =
+          new TableNode.Join(
+              SchemaNameResolver.columns(table, spec.join()),
+              SchemaNameResolver.columns(parent, spec.joinedTo()));
+      return declared.stream()
+          .filter(found -> found.join().equals(join))
+          .findFirst()
+          .orElseGet(() -> undeclared(spec, parent, table, join));
+    }
+    List<String> named =
+        spec.join().stream().map(ConfigToken::text).map(SchemaNameResolver::fold).toList();
+    List<Found> fitting =
+        declared.stream()
+            .filter(
+                found ->
+                    named.isEmpty()
+                        || pointingColumns(found)
+                            .equals(
+                                present(
+                                    found.kind() == TableNode.Kind.POINTED_AT ? parent : table,
+                                    spec.join())))
+            .toList();
+    if (fitting.size() == 1) {
+      return fitting.get(0);
+    }
+    String choices =
+        declared.isEmpty()
+            ? "join: {COLUMN_OF_" + table.name() + ": COLUMN_OF_" + parent.name() + "}"
+            : declared.stream().map(Found::spelled).collect(joining("' or '"));
+    throw spec.name()
+        .problem(
+            (fitting.isEmpty()
+                    ? "No foreign key" + (named.isEmpty() ? "" : " on " + String.join(", ", named))
+                    : "More than one foreign key")
+                + " joins "
+                + table.name()
+                + " to "
+                + parent.name()
+                + ".",
+            "Say how they join: '" + choices + "'.");
+  }
+
+  private static List<Found> declared(Table parent, Table table) {
+    List<Found> found = new ArrayList<>();
+    for (ForeignKey key : table.foreignKeys()) {
+      if (key.parent().equals(parent.name())) {
+        found.add(pointingAtParent(table, new TableNode.Join(key.columns(), key.parentColumns())));
+      }
+    }
+    for (ForeignKey key : parent.foreignKeys()) {
+      if (key.parent().equals(table.name())) {
+        found.add(
+            new Found(
+                TableNode.Kind.POINTED_AT, new TableNode.Join(key.parentColumns(), key.columns())));
+      }
+    }
+    return found;
+  }
+
+  private static Found undeclared(EmbedSpec spec, Table parent, Table table, TableNode.Join join) {
+    if (parent.isKey(join.parentColumns())
+        || (parent.isUnique(join.parentColumns()) && !table.isUnique(join.columns()))) {
+      return pointingAtParent(table, join);
+    }
+    if (table.isUnique(join.columns())) {
+      return new Found(TableNode.Kind.POINTED_AT, join);
+    }
+    throw spec.name()
+        .problem(
+            "Neither end of this join is a key.",
+            "Join to the primary key or a unique index of one of the tables.");
+  }
+
+  private static Found pointingAtParent(Table table, TableNode.Join join) {
+    return new Found(
+        table.isUnique(join.columns()) ? TableNode.Kind.CHILD : TableNode.Kind.CHILDREN, join);
+  }
+
+  private static List<String> present(Table table, List<ConfigToken> columns) {
+    return columns.stream()
+        .map(
+            word ->
+                SchemaNameResolver.find(table, word.text()).map(Column::name).orElse(word.text()))
+        .toList();
+  }
+
+  private static List<String> pointingColumns(Found found) {
+    return found.kind() == TableNode.Kind.POINTED_AT
+        ? found.join().parentColumns()
+        : found.join().columns();
+  }
+}

@@ -1,0 +1,277 @@
+package io.twinbase.config;
+
+import static io.twinbase.core.mapping.Side.FIRST;
+import static io.twinbase.core.mapping.Side.SECOND;
+
+import io.twinbase.config.Config.MappingSpec;
+import io.twinbase.config.Config.PlaceSpec;
+import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.ConflictRule;
+import io.twinbase.core.mapping.DocumentIdScheme;
+import io.twinbase.core.mapping.IndexTranslator;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.MaskKey;
+import io.twinbase.core.mapping.PerSide;
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.mapping.RootRowFilter;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.mapping.ValueConversion;
+import io.twinbase.core.mapping.VersionField;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.Index;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableBlueprint;
+import io.twinbase.core.schema.TableCatalog;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a mapping against the tables that its stores really have. */
+public final class MappingBinder {
+  private MappingBinder() {}
+
+  /**
+   * Binds one mapping.
+   *
+   * @param catalogs the SQL stores by name
+   * @param maskKey is asked only if a field is hashed
+   * @param edited whether the mapping has not yet run as it is now written
+   * @throws Problem with the line of the first fault
+   */
+  public static BoundMapping bind(
+      MappingSpec spec,
+      Map<String, TableCatalog> catalogs,
+      Supplier<MaskKey> maskKey,
+      ValueConversion.JsonText.Syntax json,
+      boolean edited) {
+    PerSide<Place> places = PerSide.from(spec::place);
+    Side columnSide = catalogs.containsKey(places.first().store()) ? FIRST : SECOND;
+    PlaceSpec tables = spec.places().get(columnSide);
+    TableCatalog catalog = catalogs.get(tables.store());
+    if (catalog == null) {
+      throw spec.name()
+          .problem(
+              "Mapping " + spec.name().text() + " has no SQL side.",
+              "One of its two stores must hold tables.");
+    }
+    TableCatalog second = catalogs.get(places.get(columnSide.other()).store());
+    boolean showsDerived = (!spec.oneWay() || columnSide == FIRST);
+    if (second != null && !spec.tableSpec().embeds().isEmpty()) {
+      throw spec.tableSpec()
+          .embeds()
+          .get(0)
+          .name()
+          .problem(
+              "A table cannot hold embedded rows.",
+              "Between two SQL stores, give each table a mapping of its own.");
+    }
+    NodeBinder.Context context =
+        new NodeBinder.Context(
+            tables.store(),
+            catalog,
+            second == null,
+            showsDerived,
+            FieldNaming.of(spec, columnSide),
+            second == null ? null : second.describe(places.second().dataset()).orElse(null),
+            new MaskBinder(columnSide == FIRST, maskKey),
+            json,
+            edited);
+    Table table = rootTable(context, tables.dataset(), spec.tableSpec().rows().key());
+    IdBinder identity = new IdBinder(spec, columnSide, table, second == null);
+    DocumentIdScheme ids = identity.ids();
+    TableNode root =
+        new NodeBinder(
+                context,
+                tables.dataset().saying(""),
+                table,
+                identity.tableSpec(),
+                ConflictRule.LATEST,
+                false)
+            .root(ids);
+    identity.requireOwnFields(root);
+    Mapping mapping =
+        new Mapping(
+                spec.name().text(),
+                places,
+                spec.oneWay(),
+                columnSide,
+                root,
+                filter(spec, catalog, root, columnSide, second != null),
+                ids)
+            .with(spec.deletes())
+            .hiding(PersonalDataFields.of(spec.tableSpec()));
+    Table opposite =
+        second == null
+            ? null
+            : second.describe(places.second().dataset()).orElseGet(() -> table.showing(List.of()));
+    Mapping versioned = mapping.versionedBy(VersionBinder.opposite(spec, mapping, table, opposite));
+    return second == null
+        ? new BoundMapping(versioned, null)
+        : mirror(versioned, spec, catalog, second);
+  }
+
+  /** What tells the documents of a mapping whose table has yet to be made. */
+  public static DocumentIdScheme kindOf(MappingSpec spec, Side columnSide) {
+    return new DocumentIdScheme(
+        null,
+        null,
+        false,
+        new IdBinder(
+                spec, columnSide, new Table("", List.of(), List.of(), List.of(), List.of()), true)
+            .constants());
+  }
+
+  private static Table rootTable(
+      NodeBinder.Context context, ConfigToken name, List<ConfigToken> key) {
+    Table found = context.table(name);
+    Table table = context.keyed(name, found, SchemaNameResolver.columns(found, key));
+    if (!key.isEmpty() && !table.isKey(SchemaNameResolver.columns(found, key))) {
+      throw key.get(0)
+          .problem(
+              "Table "
+                  + table.name()
+                  + " has another primary key, and 'key' is for a table without one.",
+              "Remove 'key'. To have a column's value as each document's id, write 'id: {column: "
+                  + key.get(0).text()
+                  + "}'.");
+    }
+    return table;
+  }
+
+  private static @Nullable RootRowFilter filter(
+      MappingSpec spec, TableCatalog catalog, TableNode root, Side columnSide, boolean toTables) {
+    Config.FilterSpec filter = spec.filter();
+    if (filter == null) {
+      return null;
+    }
+    ConfigToken condition = filter.condition();
+    ConfigToken unmatched = filter.unmatched();
+    if (spec.oneWay() && columnSide == SECOND) {
+      throw condition.problem(
+          "'where' picks rows, and this mapping only writes them.", "Remove it.");
+    } else if (toTables && unmatched != null && unmatched.text().equals("delete")) {
+      throw unmatched.problem(
+          "No filter deletes a row, and both sides hold rows.", "Remove 'unmatched'.");
+    }
+    boolean keeps = toTables || (unmatched != null && unmatched.text().equals("keep"));
+    ConfigToken initial = filter.initial();
+    if (initial != null && !keeps) {
+      throw initial.problem(
+          "'initial_where' copies rows that are outside 'where', and their documents would then be"
+              + " removed.",
+          "Add 'unmatched: keep'.");
+    }
+    return new RootRowFilter(
+        RowSelectionBinder.condition(root.table(), condition, catalog),
+        keeps,
+        initial == null
+            ? null
+            : initial.text().equals("all")
+                ? "1 = 1"
+                : RowSelectionBinder.condition(root.table(), initial, catalog));
+  }
+
+  private static BoundMapping mirror(
+      Mapping mapping, MappingSpec spec, TableCatalog source, TableCatalog catalog) {
+    TableNode root = mapping.root();
+    ConfigToken name = spec.places().second().dataset();
+    List<ColumnBinding> columnBindings =
+        Stream.concat(root.key().stream(), root.fields().stream()).toList();
+    Optional<Table> found = catalog.describe(name.text());
+    Function<ColumnBinding, String> spelled =
+        binding ->
+            found
+                .flatMap(table -> table.findAlike(binding.field()))
+                .map(Column::name)
+                .orElse(binding.field());
+    List<String> key = root.key().stream().map(spelled).toList();
+    if (found.isEmpty()) {
+      return new BoundMapping(
+          mapping,
+          new BoundMapping.Mirror(
+              blueprint(name.text(), columnBindings, key, source.indexes(root.table().name())),
+              false));
+    }
+    Table table =
+        found.get().key().isEmpty() && !spec.tableSpec().rows().key().isEmpty()
+            ? found.get().keyedBy(key)
+            : found.get();
+    for (ColumnBinding binding : columnBindings) {
+      Column column =
+          table
+              .find(spelled.apply(binding))
+              // Of two fields that differ only in case, the one that is spelled so has the column.
+              .filter(
+                  alike ->
+                      alike.name().equals(binding.field())
+                          || columnBindings.stream()
+                                  .map(spelled)
+                                  .filter(alike.name()::equals)
+                                  .count()
+                              == 1)
+              .orElseThrow(
+                  () ->
+                      name.problem(
+                          "Table "
+                              + mapping.places().second()
+                              + " has no column '"
+                              + binding.field()
+                              + "'.",
+                          ConfigToken.suggestion(binding.field(), table.columnNames())
+                              + " Add it with ALTER TABLE, rename it under 'fields', or list it"
+                              + " under 'exclude'."));
+      binding.mask().ifPresent(mask -> MaskBinder.requireRoom(column, mask, name));
+      if (column.generated()) {
+        throw name.problem(
+            "Column '"
+                + column.name()
+                + "' of "
+                + mapping.places().second()
+                + " is generated, so it cannot be written.",
+            "List '" + binding.name() + "' under 'exclude'.");
+      }
+    }
+    if (!table.isKey(key)) {
+      throw name.problem(
+          "The primary key of "
+              + mapping.places().second()
+              + " is not ("
+              + String.join(", ", key)
+              + ").",
+          "Both tables must be keyed by the same columns; rename them under 'fields' if need be.");
+    }
+    Table keyedAlike =
+        new Table(table.name(), table.columns(), key, table.unique(), table.foreignKeys());
+    List<String> read =
+        Stream.concat(
+                columnBindings.stream().map(spelled),
+                Stream.ofNullable(mapping.version()).map(VersionField::name))
+            .toList();
+    return new BoundMapping(
+        mapping.mirroredIn(table),
+        new BoundMapping.Mirror(new TableBlueprint(keyedAlike.mapped(read)), true));
+  }
+
+  private static TableBlueprint blueprint(
+      String name, List<ColumnBinding> columnBindings, List<String> key, List<Index> indexes) {
+    List<Column> columns =
+        columnBindings.stream()
+            .map(
+                binding ->
+                    binding
+                        .column()
+                        .mirrored(
+                            binding.field(),
+                            binding.conversion().shownType(binding.column().type())))
+            .toList();
+    return TableBlueprint.of(
+        new Table(name, columns, key, List.of(), List.of()),
+        IndexTranslator.carried(indexes, columnBindings, ColumnBinding::field));
+  }
+}

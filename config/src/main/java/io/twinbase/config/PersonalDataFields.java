@@ -1,0 +1,101 @@
+package io.twinbase.config;
+
+import io.twinbase.core.mapping.HiddenFields;
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.mapping.Side;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * The fields that a configuration excludes or masks. It needs no store, so reports on the ledger
+ * can use it too.
+ */
+public final class PersonalDataFields {
+  private final Map<String, HiddenFields> byMapping = new HashMap<>();
+  private final Map<Place, HiddenFields> byPlace = new HashMap<>();
+
+  public PersonalDataFields(Config config) {
+    for (Config.MappingSpec spec : config.mappings()) {
+      HiddenFields root = of(spec.tableSpec());
+      byMapping.put(spec.name().text(), root);
+      for (Side side : Side.values()) {
+        add(spec.place(side), root);
+        addEmbeds(spec.place(side).store(), spec.tableSpec());
+      }
+    }
+  }
+
+  private void addEmbeds(String store, TableSpec tableSpec) {
+    for (EmbedSpec embed : tableSpec.embeds()) {
+      Stream.concat(Stream.of(embed), Stream.ofNullable(embed.through()))
+          .forEach(each -> add(new Place(store, each.table().text()), of(each.tableSpec())));
+      addEmbeds(store, embed.tableSpec());
+    }
+  }
+
+  private void add(Place place, HiddenFields hidden) {
+    byPlace.merge(unqualified(place), hidden, HiddenFields::and);
+  }
+
+  /** A table may be named with or without its schema, and in another letter case. */
+  private static Place unqualified(Place place) {
+    return new Place(
+        place.store(), SchemaNameResolver.fold(place.dataset().replaceFirst(".*\\.", "")));
+  }
+
+  /** Empty if the configuration has no such mapping. */
+  public Optional<HiddenFields> ofMapping(String mapping) {
+    return Optional.ofNullable(byMapping.get(mapping));
+  }
+
+  /** What any mapping hides of a table or collection. */
+  public HiddenFields in(Place place) {
+    return byPlace.getOrDefault(unqualified(place), HiddenFields.NONE);
+  }
+
+  /** Whether a store holds a side of some mapping that hides a field. */
+  public boolean isIn(String store) {
+    return byPlace.entrySet().stream()
+        .anyMatch(place -> place.getKey().store().equals(store) && !place.getValue().isEmpty());
+  }
+
+  static HiddenFields of(TableSpec tableSpec) {
+    Set<String> names = new HashSet<>();
+    tableSpec.excluded().forEach(word -> names.add(word.text()));
+    masked(tableSpec)
+        .flatMap(spec -> Stream.of(spec.field(), spec.column()))
+        .forEach(word -> names.add(word.text()));
+    Map<String, HiddenFields> embeds = new HashMap<>();
+    for (EmbedSpec embed : tableSpec.embeds()) {
+      HiddenFields inner = of(embed);
+      embeds.put(embed.nodeName(), inner);
+      if (embed.flatten()) {
+        // Its excluded columns may have the names of its parent's own fields.
+        masked(embed.tableSpec()).forEach(spec -> names.add(spec.field().text()));
+      } else {
+        inner.names().forEach(name -> names.add(embed.name().text() + "." + name));
+      }
+    }
+    return new HiddenFields(names, embeds);
+  }
+
+  /** An element of an embed with {@code through} is a link, with its far row flattened into it. */
+  private static HiddenFields of(EmbedSpec embed) {
+    HiddenFields own = of(embed.tableSpec());
+    EmbedSpec link = embed.through();
+    if (link == null) {
+      return own;
+    }
+    Map<String, HiddenFields> embeds = new HashMap<>(own.embeds());
+    embeds.put(EmbedSpec.flat(embed.table().text()), own);
+    return new HiddenFields(own.names(), embeds).and(of(link.tableSpec()));
+  }
+
+  private static Stream<FieldSpec> masked(TableSpec tableSpec) {
+    return tableSpec.fields().stream().filter(spec -> spec.mask() != null);
+  }
+}

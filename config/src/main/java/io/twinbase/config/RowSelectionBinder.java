@@ -1,0 +1,81 @@
+package io.twinbase.config;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.mapping.RowSelection;
+import io.twinbase.core.mapping.SoftDelete;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableCatalog;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** Checks {@code match}, {@code soft_delete} and {@code where} against a table. */
+final class RowSelectionBinder {
+  private RowSelectionBinder() {}
+
+  static RowSelection of(Table table, TableSpec.Rows rows, TableCatalog catalog) {
+    Map<String, Value> match = new LinkedHashMap<>();
+    rows.match()
+        .forEach(
+            constant -> {
+              Column column = SchemaNameResolver.column(table, constant.getKey());
+              match.put(column.name(), constant.getValue().in(column));
+            });
+    TableSpec.Flag flag = rows.softDelete();
+    ConfigToken where = rows.where();
+    return new RowSelection(
+        new Row(match),
+        flag == null ? null : softDelete(table, flag),
+        where == null ? null : condition(table, where, catalog));
+  }
+
+  static String condition(Table table, ConfigToken condition, TableCatalog catalog) {
+    catalog
+        .whyInvalid(table.name(), condition.text())
+        .ifPresent(
+            reason -> {
+              throw condition.problem(
+                  "This is no condition on the rows of " + table.name() + ". " + reason,
+                  "Write it as it would follow WHERE in that store.");
+            });
+    return condition.text();
+  }
+
+  private static SoftDelete softDelete(Table table, TableSpec.Flag flag) {
+    Column column = SchemaNameResolver.column(table, flag.column());
+    ColumnType type = column.type();
+    ConfigLiteral deleted = flag.deleted();
+    ConfigLiteral live = flag.live();
+    if (table.key().contains(column.name())) {
+      throw flag.column()
+          .problem(
+              "Column " + column.name() + " is part of the key, so it cannot be a flag.",
+              "Name another.");
+    } else if (deleted != null && live != null) {
+      return new SoftDelete(column, deleted.in(column), live.in(column));
+    } else if (live == null
+        && deleted == null
+        && (type instanceof ColumnType.Timestamp || type instanceof ColumnType.Date)) {
+      return new SoftDelete(column, null, NULL);
+    }
+    Value set =
+        deleted == null ? new Value.Bool(true) : new ColumnType.Truth().adopt(deleted.value());
+    if (live != null
+        || !(set instanceof Value.Bool truth)
+        || !(type.holds(set) || type instanceof ColumnType.Untyped)
+        || type instanceof ColumnType.JsonTree) {
+      throw flag.column()
+          .problem(
+              "It is not clear which values of " + column.name() + " mean deleted.",
+              "Write 'soft_delete: {column: " + column.name() + ", deleted: VALUE, live: VALUE}'.");
+    }
+    return new SoftDelete(
+        column,
+        type.fit(new Value.Int(truth.value() ? 1 : 0)),
+        type.fit(new Value.Int(truth.value() ? 0 : 1)));
+  }
+}

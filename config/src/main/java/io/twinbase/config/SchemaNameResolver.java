@@ -1,0 +1,70 @@
+package io.twinbase.config;
+
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableCatalog;
+import java.text.Normalizer;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/**
+ * Finds the tables and columns that a configuration names. Where no name is spelled just so, letter
+ * case and the encoding of accents do not count.
+ */
+public final class SchemaNameResolver {
+  private SchemaNameResolver() {}
+
+  /** The one of the known names that is meant, or else the given one. */
+  public static String spelling(String given, Collection<String> known) {
+    List<String> alike =
+        known.contains(given)
+            ? List.of()
+            : known.stream().filter(name -> fold(name).equals(fold(given))).toList();
+    return alike.size() == 1 ? alike.get(0) : given;
+  }
+
+  static String fold(String name) {
+    return Normalizer.normalize(name, Normalizer.Form.NFC).toLowerCase(Locale.ROOT);
+  }
+
+  public static String table(TableCatalog catalog, String given) {
+    return catalog.describe(given).isPresent() ? given : spelling(given, catalog.names());
+  }
+
+  static Optional<Column> find(Table table, String given) {
+    return table
+        .find(spelling(given, table.columnNames()))
+        .or(() -> table.columns().stream().filter(column -> wasNamed(column, given)).findFirst());
+  }
+
+  private static boolean wasNamed(Column column, String name) {
+    return column.nameHistory().formerNames().stream()
+        .map(SchemaNameResolver::fold)
+        .anyMatch(fold(name)::equals);
+  }
+
+  static Column column(Table table, ConfigToken word) {
+    return find(table, word.text())
+        .orElseThrow(() -> word.unknown("a column of " + table.name(), table.columnNames()));
+  }
+
+  /** For a name under {@code exclude}, which need not be a column's. */
+  static String columnOrAsGiven(Table table, ConfigToken word) {
+    return find(table, word.text()).map(Column::name).orElse(word.text());
+  }
+
+  static List<String> columns(Table table, List<ConfigToken> words) {
+    return words.stream().map(word -> column(table, word).name()).toList();
+  }
+
+  static List<String> path(ConfigToken field) {
+    List<String> path = List.of(field.text().split("\\.", -1));
+    if (path.contains("")) {
+      throw field.problem(
+          "'" + field.text() + "' has an empty part.", "Write nested fields as outer.inner.");
+    }
+    return path;
+  }
+}

@@ -1,0 +1,133 @@
+package io.twinbase.config;
+
+import io.twinbase.core.mapping.ConflictRule;
+import io.twinbase.core.mapping.RowOperation;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a mapping or an embed says of one table.
+ *
+ * @param rest what becomes of the columns that {@code fields} does not name
+ * @param naming the mapping's, which its embeds go by too
+ */
+public record TableSpec(
+    List<FieldSpec> fields,
+    Rest rest,
+    List<ConfigToken> excluded,
+    List<EmbedSpec> embeds,
+    Rows rows,
+    Merging merging,
+    Config.@Nullable PlaceSpec journal,
+    NamingStyle naming,
+    List<Map.Entry<ConfigToken, ConfigLiteral>> onInsert) {
+  static final TableSpec BARE =
+      new TableSpec(
+          List.of(),
+          Rest.LEFT_OUT,
+          List.of(),
+          List.of(),
+          Rows.ALL,
+          Merging.NONE,
+          null,
+          NamingStyle.AS_IS,
+          List.of());
+
+  /** What {@code others} says, or what follows from its absence. */
+  public enum Rest {
+    MAPPED,
+    LEFT_OUT,
+    /** There is a {@code fields} and no {@code others}, which may be an oversight. */
+    LEFT_OUT_BY_DEFAULT
+  }
+
+  /** Whether the columns that {@code fields} leaves out are mapped under their own names. */
+  public boolean others() {
+    return rest == Rest.MAPPED;
+  }
+
+  /** Which rows it takes, how they are told apart, and what may be done to them. */
+  public record Rows(
+      List<ConfigToken> key,
+      List<Map.Entry<ConfigToken, ConfigLiteral>> match,
+      @Nullable Flag softDelete,
+      @Nullable ConfigToken where,
+      @Nullable Allowed allowed) {
+    static final Rows ALL = new Rows(List.of(), List.of(), null, null, null);
+
+    Rows allowing(@Nullable Allowed other) {
+      return new Rows(key, match, softDelete, where, other);
+    }
+  }
+
+  /** A {@code soft_delete}, with the value of a deleted row if that is not the usual one. */
+  public record Flag(
+      ConfigToken column, @Nullable ConfigLiteral deleted, @Nullable ConfigLiteral live) {}
+
+  /** An {@code allow}. */
+  public record Allowed(ConfigToken at, Set<RowOperation> operations) {}
+
+  /** How edits are merged. Without {@code conflicts}, an embed goes by its parent's. */
+  public record Merging(
+      @Nullable ConflictRule conflicts,
+      List<Map.Entry<ConfigToken, ConflictRule>> fields,
+      List<List<ConfigToken>> together,
+      @Nullable ConfigToken editedAt,
+      List<ConfigToken> version) {
+    static final Merging NONE = new Merging(null, List.of(), List.of(), null, List.of());
+  }
+
+  TableSpec withFields(List<FieldSpec> some, boolean others) {
+    return new TableSpec(
+        some,
+        others ? Rest.MAPPED : Rest.LEFT_OUT,
+        excluded,
+        embeds,
+        rows,
+        merging,
+        journal,
+        naming,
+        onInsert);
+  }
+
+  TableSpec with(Rows other) {
+    return new TableSpec(fields, rest, excluded, embeds, other, merging, journal, naming, onInsert);
+  }
+
+  /** The embedded tables, at any depth. */
+  public Stream<String> tables() {
+    return embeds.stream()
+        .flatMap(
+            embed ->
+                Stream.of(
+                        Stream.ofNullable(embed.through()).map(link -> link.table().text()),
+                        Stream.of(embed.table().text()),
+                        embed.tableSpec().tables())
+                    .flatMap(names -> names));
+  }
+
+  /** A {@code journal}, and the names of the nodes that lead to its table. */
+  public record Journaled(List<String> path, Config.PlaceSpec place) {}
+
+  /** Its own journal, and those of its embeds at any depth. */
+  public Stream<Journaled> journals() {
+    return Stream.concat(
+        Stream.ofNullable(journal).map(place -> new Journaled(List.of(), place)),
+        embeds.stream()
+            .flatMap(
+                embed ->
+                    embed
+                        .tableSpec()
+                        .journals()
+                        .map(
+                            inner ->
+                                new Journaled(
+                                    Stream.concat(
+                                            Stream.of(embed.nodeName()), inner.path().stream())
+                                        .toList(),
+                                    inner.place()))));
+  }
+}

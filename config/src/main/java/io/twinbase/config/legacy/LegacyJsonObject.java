@@ -1,0 +1,122 @@
+package io.twinbase.config.legacy;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.config.ConfigToken;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/**
+ * One object of a {@code mappings.json}. It knows where it stands, and reports what is wrong in it.
+ */
+final class LegacyJsonObject {
+  private final String path;
+  private final Map<String, Value> fields;
+  private final LegacyImportFindings findings;
+
+  /** Any key but the {@code known} ones is a fault. */
+  LegacyJsonObject(String path, Value value, List<String> known, LegacyImportFindings findings) {
+    this.path = path;
+    this.findings = findings;
+    fields = new LinkedHashMap<>(value instanceof Value.Struct object ? object.fields() : Map.of());
+    if (!(value instanceof Value.Struct)) {
+      findings.faults.add(path + " must be an object.");
+    }
+    fields.keySet().stream()
+        .filter(key -> !known.contains(key))
+        .forEach(
+            key ->
+                fault(key, "is not a key of this format. " + ConfigToken.suggestion(key, known)));
+    fields.values().removeIf(held -> held == NULL);
+  }
+
+  boolean has(String key) {
+    return fields.containsKey(key);
+  }
+
+  /** Like {@link #text}, and may be empty. */
+  Optional<String> constant(String key) {
+    Value value = fields.get(key);
+    if (value instanceof Value.Struct || value instanceof Value.Array) {
+      fault(key, "must be a plain value.");
+      return Optional.empty();
+    }
+    Optional<String> text = Optional.ofNullable(value).map(Values::text);
+    if (text.filter(given -> given.contains("${")).isPresent()) {
+      fault(key, "holds '${', which a configuration would fill in. Write its value instead.");
+    }
+    return text;
+  }
+
+  Optional<String> text(String key) {
+    return constant(key).map(String::strip).filter(text -> !text.isEmpty());
+  }
+
+  /** A SQL name, without SQL Server's brackets and default schema. */
+  Optional<String> name(String key) {
+    return text(key).map(name -> name.replaceAll("[\\[\\]]", "").replaceFirst("(?i)^dbo\\.", ""));
+  }
+
+  String require(String key) {
+    if (name(key).isEmpty()) {
+      fault(key, "is missing.");
+    }
+    return name(key).orElse("");
+  }
+
+  boolean flag(String key) {
+    return choice(key, "false", "true").equals("true");
+  }
+
+  /** The first is the default. */
+  String choice(String key, String... choices) {
+    String given = text(key).map(text -> text.toLowerCase(Locale.ROOT)).orElse(choices[0]);
+    if (!List.of(choices).contains(given)) {
+      fault(key, "must be " + String.join(" or ", choices) + ".");
+    }
+    return given;
+  }
+
+  Map<String, Value> map(String key) {
+    Value value = fields.getOrDefault(key, Value.Struct.EMPTY);
+    if (value instanceof Value.Struct object) {
+      return object.fields();
+    }
+    fault(key, "must be an object.");
+    return Map.of();
+  }
+
+  LegacyJsonObject part(String key, List<String> known) {
+    return new LegacyJsonObject(path + "." + key, fields.getOrDefault(key, NULL), known, findings);
+  }
+
+  List<LegacyJsonObject> parts(String key, List<String> known) {
+    if (!(fields.get(key) instanceof Value.Array list) || list.elements().isEmpty()) {
+      fault(key, "must be a list that is not empty.");
+      return List.of();
+    }
+    return IntStream.range(0, list.elements().size())
+        .mapToObj(
+            i ->
+                new LegacyJsonObject(
+                    path + "." + key + "[" + i + "]", list.elements().get(i), known, findings))
+        .toList();
+  }
+
+  void fault(String key, String what) {
+    findings.faults.add(path + "." + key + " " + what);
+  }
+
+  /** Says what has become of a key, if it is there. */
+  void note(String key, String what) {
+    if (has(key)) {
+      findings.notes.add(path + "." + key + " " + what);
+    }
+  }
+}

@@ -1,0 +1,71 @@
+package io.twinbase.config.legacy;
+
+import static java.util.stream.Collectors.joining;
+
+import io.twinbase.config.YamlMapBuilder;
+import io.twinbase.core.Problem;
+import io.twinbase.core.value.Value;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * The mappings of a {@code mappings.json}, between the stores {@value #SQL} and {@value
+ * #DOCUMENTS}.
+ *
+ * @param notes the keys that have no effect, or not quite their old one
+ */
+public record LegacyMappingImport(YamlMapBuilder mappings, List<String> notes) {
+  public static final String SQL = "sql";
+  public static final String DOCUMENTS = "docs";
+
+  private static final int LISTED = 50;
+
+  /** Throws a {@link Problem} that names every key which cannot be translated. */
+  public static LegacyMappingImport of(String file, Value json) {
+    LegacyImportFindings findings = new LegacyImportFindings();
+    List<Value> entries = json instanceof Value.Array list ? list.elements() : List.of(json);
+    List<LegacyMapping> all =
+        IntStream.range(0, entries.size())
+            .mapToObj(
+                i ->
+                    new LegacyMapping(
+                        new LegacyJsonObject(
+                            json instanceof Value.Array ? "[" + i + "]" : "mapping",
+                            entries.get(i),
+                            LegacyMapping.KEYS,
+                            findings)))
+            .toList();
+    if (all.isEmpty()) {
+      findings.faults.add("It has no mappings.");
+    }
+    YamlMapBuilder mappings = new YamlMapBuilder();
+    for (LegacyMapping mapping : all) {
+      if (mappings.has(mapping.name)) {
+        mapping.part.fault("mappingName", "is that of another mapping.");
+      } else if (mapping.isWhole()) {
+        mappings.with(
+            mapping.name,
+            mapping.translate(
+                all.stream()
+                    .anyMatch(
+                        other ->
+                            !other.equals(mapping)
+                                && other.isWhole()
+                                && other.collection().equals(mapping.collection()))));
+      }
+    }
+    if (!findings.faults.isEmpty()) {
+      throw Problem.setup(
+          file
+              + " cannot be translated:"
+              + findings.faults.stream()
+                  .limit(LISTED)
+                  .map(fault -> "\n  " + fault.replaceAll("\\p{Cc}", " "))
+                  .collect(joining()),
+          "Correct or remove "
+              + (findings.faults.size() == 1 ? "that" : "those")
+              + ", and import it again. Nothing has been written.");
+    }
+    return new LegacyMappingImport(mappings, List.copyOf(findings.notes));
+  }
+}

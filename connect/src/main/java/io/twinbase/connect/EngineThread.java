@@ -1,0 +1,60 @@
+package io.twinbase.connect;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.config.ConfigFile;
+import io.twinbase.core.Problem;
+import io.twinbase.engine.SyncRunner;
+import io.twinbase.engine.Twinbase;
+import io.twinbase.engine.sync.ProgressListener;
+import io.twinbase.engine.sync.ThreadScheduler;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+
+/** The engine at work on one part of a ledger, on a thread of its own. */
+final class EngineThread {
+  // The worker gives a task five seconds to stop.
+  private static final Duration LAST_BATCH = Duration.ofSeconds(4);
+
+  private final SyncRunner runner;
+  private final CompletableFuture<Void> work;
+
+  EngineThread(String name, Map<String, String> settings, BiConsumer<SyncRunner, ConfigFile> job) {
+    ConfigFile file = ConnectorSettings.file(settings);
+    try {
+      runner = new Twinbase(file.load()).runner(ProgressListener.NONE);
+    } catch (Problem problem) {
+      throw ConnectorSettings.failure(problem);
+    }
+    file.adopt();
+    work =
+        CompletableFuture.runAsync(
+            () -> job.accept(runner, file), task -> ThreadScheduler.daemon(name, task).start());
+  }
+
+  /** Throws what has ended it, which fails its task. */
+  void requireAlive() {
+    try {
+      work.getNow(null);
+    } catch (CompletionException e) {
+      throw ConnectorSettings.failure(requireNonNullElse(e.getCause(), e));
+    }
+  }
+
+  /** One that takes too long is fenced by its successor. */
+  static void stopAll(Collection<EngineThread> engineThreads) {
+    engineThreads.forEach(engineThread -> engineThread.runner.stop());
+    CompletableFuture.allOf(
+            engineThreads.stream()
+                .map(engineThread -> engineThread.work)
+                .toArray(CompletableFuture<?>[]::new))
+        .handle((unused, fault) -> true)
+        .completeOnTimeout(false, LAST_BATCH.toMillis(), TimeUnit.MILLISECONDS)
+        .join();
+  }
+}

@@ -1,0 +1,194 @@
+package io.twinbase.folder;
+
+import io.twinbase.core.value.Value;
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * The files of one batch, in a folder of their own. A file system has no compare-and-set, so each
+ * change is made of steps that cannot lose what somebody saves at the same moment: move the old
+ * file aside, compare it, and link the new one in without replacing. After a crash, the files that
+ * are left tell which changes landed.
+ *
+ * <p>For change N there is {@code N.new} until it has landed, and {@code N.old} once the old file
+ * is aside. A delete's {@code N.new} is an empty token.
+ */
+final class FileWriteBatch {
+  private static final Duration CLOCK_TICKS = Duration.ofMillis(50);
+
+  private final Path work;
+  private final Path collection;
+  private final List<Step> steps;
+
+  /** A change, with a digest of the expected content, or "" if there must be no file. */
+  record Step(String name, String expected, boolean deletes) {
+    static Step of(ConditionalFileWrite fileWrite) {
+      return new Step(
+          fileWrite.name(),
+          fileWrite.expected() == null ? "" : digest(fileWrite.expected().value()),
+          fileWrite.replacement() == null);
+    }
+  }
+
+  FileWriteBatch(Path work, Path collection, List<Step> steps) {
+    this.work = work;
+    this.collection = collection;
+    this.steps = steps;
+  }
+
+  void stage(List<ConditionalFileWrite> fileWrites) throws IOException {
+    Files.createDirectories(work);
+    Files.createDirectories(collection);
+    for (int i = 0; i < steps.size(); i++) {
+      Value.Bytes replacement = fileWrites.get(i).replacement();
+      Files.write(
+          staged(i),
+          replacement == null ? new byte[0] : replacement.value(),
+          StandardOpenOption.CREATE_NEW,
+          StandardOpenOption.SYNC);
+    }
+    FolderReceiptFile.sync(work);
+  }
+
+  /** Makes the changes, and returns those that somebody else's save got in the way of. */
+  Set<Integer> apply() throws IOException {
+    Set<Integer> missed = new TreeSet<>();
+    for (int i = 0; i < steps.size(); i++) {
+      if (!swap(i)) {
+        putBack(i);
+        missed.add(i);
+      }
+    }
+    FolderReceiptFile.sync(collection);
+    FolderReceiptFile.sync(work);
+    return missed;
+  }
+
+  private boolean swap(int i) throws IOException {
+    Step step = steps.get(i);
+    try {
+      if (!step.expected().isEmpty()) {
+        Files.setPosixFilePermissions(staged(i), Files.getPosixFilePermissions(target(i)));
+        // That moved the change time, which `wasLinked` compares with this.
+        Files.setLastModifiedTime(staged(i), FileTime.from(Instant.now()));
+        Files.move(target(i), aside(i), StandardCopyOption.ATOMIC_MOVE);
+        if (!isAsExpected(i)) {
+          return false;
+        }
+      }
+      if (!step.deletes()) {
+        Files.createLink(target(i), staged(i));
+      }
+    } catch (NoSuchFileException | FileAlreadyExistsException somebodyWasFaster) {
+      return false;
+    }
+    Files.delete(staged(i));
+    return true;
+  }
+
+  /**
+   * After a crash: finishes or undoes the change that was under way, and returns those not made.
+   */
+  Set<Integer> recover() throws IOException {
+    Set<Integer> missed = new TreeSet<>();
+    for (int i = 0; i < steps.size(); i++) {
+      if (Files.exists(staged(i)) && !wasLinked(i)) {
+        putBack(i);
+        missed.add(i);
+      } else {
+        Files.deleteIfExists(staged(i));
+      }
+    }
+    return missed;
+  }
+
+  private boolean wasLinked(int i) throws IOException {
+    if (steps.get(i).deletes() || !Files.exists(target(i))) {
+      return false;
+    }
+    // An editor may have replaced the link since. Dropping a link moves a file's change time.
+    Instant changed = ((FileTime) Files.getAttribute(staged(i), "unix:ctime")).toInstant();
+    boolean replaced =
+        Files.exists(aside(i))
+            && changed.isAfter(Files.getLastModifiedTime(staged(i)).toInstant().plus(CLOCK_TICKS));
+    return Files.isSameFile(staged(i), target(i)) || replaced;
+  }
+
+  private void putBack(int i) throws IOException {
+    try {
+      Files.createLink(target(i), aside(i));
+      Files.delete(aside(i));
+    } catch (NoSuchFileException | FileAlreadyExistsException neverAsideOrSavedAgain) {
+      // If the old file holds an edit, `discard` keeps it.
+    }
+  }
+
+  /**
+   * Removes the batch's files. An old file that somebody still wrote to, through a handle opened
+   * earlier, returns to the collection under a name that is no key, where it shows as parked.
+   */
+  void discard() throws IOException {
+    for (int i = 0; i < steps.size(); i++) {
+      if (Files.exists(aside(i))
+          && !isAsExpected(i)
+          && !(Files.exists(target(i)) && Files.isSameFile(aside(i), target(i)))) {
+        String name = steps.get(i).name();
+        Files.move(
+            aside(i),
+            collection.resolve(
+                name.substring(0, Math.min(name.length(), 200))
+                    + "~displaced-"
+                    + work.getFileName()
+                    + "-"
+                    + i
+                    + ".json"));
+      }
+    }
+    removeFolder(work);
+  }
+
+  static void removeFolder(Path folder) throws IOException {
+    for (String name : FolderStore.list(folder)) {
+      Files.delete(folder.resolve(name));
+    }
+    Files.deleteIfExists(folder);
+  }
+
+  private boolean isAsExpected(int i) throws IOException {
+    return digest(Files.readAllBytes(aside(i))).equals(steps.get(i).expected());
+  }
+
+  private static String digest(byte[] bytes) {
+    try {
+      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
+    } catch (NoSuchAlgorithmException e) {
+      throw new AssertionError("Every JVM has SHA-256", e);
+    }
+  }
+
+  private Path target(int i) {
+    return collection.resolve(steps.get(i).name());
+  }
+
+  private Path staged(int i) {
+    return work.resolve(i + ".new");
+  }
+
+  private Path aside(int i) {
+    return work.resolve(i + ".old");
+  }
+}

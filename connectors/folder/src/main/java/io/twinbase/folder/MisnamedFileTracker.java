@@ -1,0 +1,51 @@
+package io.twinbase.folder;
+
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Reads files, and remembers those whose {@code _id} is another's name. A file that was renamed by
+ * mistake leaves its own name empty, and that must not count as a delete while the file is there.
+ */
+final class MisnamedFileTracker {
+  private final Map<DeclaredId, Key> claimants = new HashMap<>();
+  // The feed's thread reads this one.
+  private final Map<DeclaredId, Key> heldUp = new ConcurrentHashMap<>();
+
+  /** A key as text, since an {@code _id} in JSON has lost its type. */
+  private record DeclaredId(String dataset, String key) {}
+
+  Optional<DocumentFile> read(Path folder, Dataset dataset, Key key) throws IOException {
+    Optional<DocumentFile> file = DocumentFile.read(folder, dataset, key);
+    file.map(DocumentFile::mismatchedId)
+        .ifPresent(claimed -> claimants.put(new DeclaredId(dataset.name(), claimed), key));
+    DeclaredId declaredId = new DeclaredId(dataset.name(), key.toString());
+    Key claimant = file.isEmpty() ? claimants.get(declaredId) : null;
+    if (claimant == null) {
+      return file;
+    }
+    // Set before the look, so that a change just after it is announced for this key too.
+    heldUp.put(new DeclaredId(dataset.name(), claimant.toString()), key);
+    if (DocumentFile.read(folder, dataset, claimant)
+        .map(DocumentFile::mismatchedId)
+        .filter(declaredId.key()::equals)
+        .isEmpty()) {
+      claimants.remove(declaredId);
+      return file;
+    }
+    return DocumentFile.unreadable(
+        FileNameCodec.of(claimant),
+        "it has this record's _id; give it back its name, or remove it to delete the record");
+  }
+
+  /** The key that was found unreadable because of this file. */
+  Optional<Key> keyBlockedBy(Dataset dataset, Key file) {
+    return Optional.ofNullable(heldUp.get(new DeclaredId(dataset.name(), file.toString())));
+  }
+}

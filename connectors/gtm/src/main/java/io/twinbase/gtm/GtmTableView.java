@@ -1,0 +1,189 @@
+package io.twinbase.gtm;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+/**
+ * Nodes of a global as a table. A row is there while any of its nodes has a value.
+ *
+ * @param nodes the row's own node, and then those under it that columns come from
+ * @param columns those of the key first, in its order
+ * @param definition changes whenever the same nodes would give other rows
+ */
+record GtmTableView(
+    String name,
+    List<GlobalNodePattern> nodes,
+    List<GtmViewColumn> columns,
+    MumpsTextEncoding encoding,
+    String definition) {
+  GlobalNodePattern root() {
+    return nodes.get(0);
+  }
+
+  List<String> keyNames() {
+    return root().variables();
+  }
+
+  List<GtmViewColumn> key() {
+    return columns.subList(0, keyNames().size());
+  }
+
+  GtmViewColumn column(String column) {
+    return columns.stream().filter(each -> each.name().equals(column)).findFirst().orElseThrow();
+  }
+
+  List<GtmViewColumn> columnsOf(List<Column> described) {
+    return described.stream().map(Column::name).map(this::column).toList();
+  }
+
+  /** For each key, the pattern that ends with it. */
+  List<GlobalNodePattern> levels() {
+    return IntStream.range(0, root().depth())
+        .filter(place -> root().subscripts().get(place) instanceof GlobalNodePattern.Variable)
+        .mapToObj(place -> root().upTo(place + 1))
+        .toList();
+  }
+
+  /** False for the subscripts of something else that lies among its rows, such as a counter. */
+  boolean matchesSubscripts(List<String> subscripts) {
+    return IntStream.range(0, subscripts.size())
+        .noneMatch(
+            i ->
+                ((GtmViewColumn.Subscript) columns.get(i).source())
+                    .exceptions()
+                    .contains(subscripts.get(i)));
+  }
+
+  /**
+   * A subscript that is no value of its column stays text or bytes, so that its row can be named.
+   */
+  Key keyOf(List<String> subscripts) {
+    return new Key(
+        IntStream.range(0, subscripts.size())
+            .mapToObj(
+                i -> keyPart(i, subscripts.get(i)).orElseGet(() -> stray(i, subscripts.get(i))))
+            .toList());
+  }
+
+  /** Only the one spelling counts, as 7 and "007" are two nodes. */
+  private Optional<Value> keyPart(int index, String raw) {
+    MumpsValueCodec codec = columns.get(index).codec();
+    try {
+      return (raw.isEmpty() ? Optional.<Value>of(new Value.Text("")) : codec.read(raw))
+          .filter(value -> codec.write(value).equals(raw));
+    } catch (ValueMismatchException e) {
+      return Optional.empty();
+    }
+  }
+
+  private Value stray(int index, String raw) {
+    return encoding
+        .text(raw)
+        .<Value>map(Value.Text::new)
+        .filter(text -> !columns.get(index).codec().type().holds(text))
+        .orElse(new Value.Bytes(raw.getBytes(ISO_8859_1)));
+  }
+
+  /** The subscripts of a key or its start; empty if no node can have it. */
+  Optional<List<String>> subscriptsOf(Key key) {
+    try {
+      List<String> subscripts =
+          IntStream.range(0, key.parts().size())
+              .mapToObj(i -> subscript(i, key.parts().get(i)))
+              .toList();
+      return Optional.of(subscripts).filter(found -> keyOf(found).equals(key));
+    } catch (ValueMismatchException e) {
+      return Optional.empty();
+    }
+  }
+
+  private String subscript(int index, Value part) {
+    MumpsValueCodec codec = columns.get(index).codec();
+    if (part instanceof Value.Bytes bytes) {
+      return new String(bytes.value(), ISO_8859_1);
+    }
+    return part instanceof Value.Text text && !codec.type().holds(text)
+        ? encoding.raw(text.value())
+        : codec.write(part);
+  }
+
+  /**
+   * Some columns of a row.
+   *
+   * @param values those of its nodes
+   * @param results what was computed, in the order of {@code wanted}
+   */
+  Row rowOf(
+      List<GtmViewColumn> wanted,
+      List<String> subscripts,
+      List<String> values,
+      Iterator<String> results) {
+    Map<String, Value> row = new LinkedHashMap<>();
+    for (GtmViewColumn column : wanted) {
+      Value value;
+      if (column.source() instanceof GtmViewColumn.Subscript subscript) {
+        String raw = subscripts.get(subscript.index());
+        value =
+            keyPart(subscript.index(), raw)
+                .orElseGet(
+                    () ->
+                        new Value.Invalid(
+                            encoding.shown(raw),
+                            shown(root(), subscripts),
+                            "is not " + column.codec().description() + " as M spells one",
+                            false));
+      } else if (column.source() instanceof GtmViewColumn.Piece piece) {
+        value =
+            read(
+                column,
+                piece.of(values.get(piece.node())),
+                () ->
+                    shown(nodes.get(piece.node()), subscripts)
+                        + (piece.number() == 0 ? "" : " piece " + piece.number()));
+      } else {
+        String result = results.next();
+        value =
+            result.startsWith("=")
+                ? read(column, result.substring(1), () -> shown(root(), subscripts))
+                : new Value.Invalid(
+                    "",
+                    shown(root(), subscripts),
+                    "cannot be computed: "
+                        + encoding.shown(GtmErrorClassifier.messageOf(result.substring(1))),
+                    column.blanks());
+      }
+      row.put(column.name(), value);
+    }
+    return new Row(row);
+  }
+
+  private Value read(GtmViewColumn column, String raw, Supplier<String> source) {
+    return column
+        .codec()
+        .read(raw)
+        .orElseGet(
+            () ->
+                new Value.Invalid(
+                    encoding.shown(raw),
+                    source.get(),
+                    "is not " + column.codec().description(),
+                    column.blanks()));
+  }
+
+  /** A node's name, for people. */
+  String shown(GlobalNodePattern node, List<String> subscripts) {
+    return encoding.shown(node.spelled(index -> GlobalNodePattern.literal(subscripts.get(index))));
+  }
+}

@@ -1,0 +1,102 @@
+package io.twinbase.gtm;
+
+import io.twinbase.core.Problem;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.StoreSettings;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Keeps a database's triggers as a sync's views need them. */
+final class GtmTriggerInstaller {
+  private static final Pattern OF_A_SYNC = Pattern.compile(" -name=tw\\p{XDigit}{26} ");
+  private static final Pattern FOR_KILLS =
+      Pattern.compile("\\+(" + GlobalNodePattern.GLOBAL + ").* -commands=[A-Z,]*K");
+  private static final Pattern LISTED = Pattern.compile(";trigger name: (\\w+).*");
+
+  private final StoreSettings settings;
+  private final MumpsAgentProcess agent;
+  private final Map<ViewTriggerBuilder, Map<String, String>> wanted = new LinkedHashMap<>();
+
+  GtmTriggerInstaller(
+      StoreSettings settings, MumpsAgentProcess agent, List<ViewTriggerBuilder> triggerBuilders) {
+    this.settings = settings;
+    this.agent = agent;
+    triggerBuilders.forEach(
+        triggerBuilder -> wanted.put(triggerBuilder, triggerBuilder.triggers()));
+  }
+
+  Set<String> installed() {
+    agent.ask(
+        MumpsAgentRequest.of("triggers").add(ViewTriggerBuilder.prefix(settings.writer()) + "*"));
+    return agent.strayOutput().stream()
+        .map(LISTED::matcher)
+        .filter(Matcher::matches)
+        .map(line -> line.group(1))
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  /** The globals on which the application has triggers for a KILL or ZKILL. */
+  static Set<String> watchedForKills(MumpsAgentProcess agent) {
+    agent.ask(MumpsAgentRequest.of("triggers").add("*"));
+    return agent.strayOutput().stream()
+        .filter(line -> !OF_A_SYNC.matcher(line).find())
+        .map(FOR_KILLS::matcher)
+        .filter(Matcher::lookingAt)
+        .map(line -> line.group(1))
+        .collect(Collectors.toSet());
+  }
+
+  /** What {@code $ZTRIGGER} has to be given, where these are installed. */
+  List<String> plan(Set<String> installed) {
+    Set<String> stale = new TreeSet<>(installed);
+    List<String> additions = new ArrayList<>();
+    wanted
+        .values()
+        .forEach(
+            triggers ->
+                triggers.forEach(
+                    (name, definition) -> {
+                      if (!stale.remove(name)) {
+                        additions.add(definition);
+                      }
+                    }));
+    return Stream.concat(stale.stream().map(name -> "-" + name), additions.stream()).toList();
+  }
+
+  /** A view that lacked a trigger may have changed unseen, so a doubt is logged with it. */
+  void install() {
+    Set<String> installed = installed();
+    List<String> plan = plan(installed);
+    if (plan.isEmpty()) {
+      return;
+    }
+    List<String> doubts =
+        wanted.entrySet().stream()
+            .filter(view -> !installed.containsAll(view.getValue().keySet()))
+            .map(view -> GtmTriggerLogEntry.DOUBT + view.getKey().tag())
+            .toList();
+    try {
+      agent.ask(MumpsAgentRequest.of("install").list(plan).list(doubts));
+    } catch (MumpsAgentProcess.RequestRefusedException | StoreRefusedException e) {
+      throw Problem.setup(
+          "Store "
+              + settings.name()
+              + " does not take a trigger"
+              + (e instanceof MumpsAgentProcess.RequestRefusedException requestRefusedException
+                  ? " on " + requestRefusedException.detail.substring(1) + agent.recentOutput()
+                  : ": " + e.getMessage())
+              + ".",
+          "Its user must be allowed to change triggers, and a global that has any cannot span"
+              + " regions.",
+          e);
+    }
+  }
+}

@@ -1,0 +1,192 @@
+package io.twinbase.gtm;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.spi.ChangeFeed;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.PollPacer;
+import io.twinbase.spi.StoreSettings;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Polls the global that the triggers fill. A position is {@code ENTRY TIME COMPUTED}: the last
+ * entry that was read, its time, and when the scheduled columns were last computed. That entry
+ * stays in the log, so that a log which has been emptied or restored shows by its absence.
+ */
+final class GtmTriggerLogFeed implements ChangeFeed {
+  private static final Duration POLL = Duration.ofMillis(25);
+  private static final Duration LOOK_EVERY = Duration.ofSeconds(5);
+  private static final Pattern TOKEN = Pattern.compile("(\\d{1,18}) (\\d{1,18}) (\\d{1,18})");
+
+  private final MumpsAgentProcess own;
+  private final MumpsAgentProcess engine;
+  private final GtmTriggerInstaller triggerInstaller;
+  private final Map<String, ViewTriggerBuilder> byTag = new LinkedHashMap<>();
+  private final PollPacer pacer = new PollPacer(POLL);
+  private final List<FeedEvent> pending = new ArrayList<>();
+  private long reached;
+  private long reachedMicros;
+  private Instant computedAt = Instant.now();
+  private Instant nextComputing = Instant.MIN;
+  private Instant lookedAt = Instant.now();
+  private String announced = "";
+
+  /** It closes {@code own}. {@code engine} serves calls from the engine's thread. */
+  GtmTriggerLogFeed(
+      StoreSettings settings,
+      MumpsAgentProcess own,
+      MumpsAgentProcess engine,
+      List<ViewTriggerBuilder> triggerBuilders,
+      @Nullable String position) {
+    this.own = own;
+    this.engine = engine;
+    triggerBuilders.forEach(triggerBuilder -> byTag.put(triggerBuilder.tag(), triggerBuilder));
+    triggerInstaller = new GtmTriggerInstaller(settings, own, triggerBuilders);
+    triggerInstaller.install();
+    Matcher saved = TOKEN.matcher(requireNonNullElse(position, ""));
+    if (saved.matches()) {
+      reached = Long.parseLong(saved.group(1));
+      reachedMicros = Long.parseLong(saved.group(2));
+      computedAt = Instant.ofEpochMilli(Long.parseLong(saved.group(3)));
+    } else if (position == null) {
+      startAtTheEnd();
+    }
+  }
+
+  private void startAtTheEnd() {
+    reached =
+        Long.parseLong(
+            own.ask(
+                    MumpsAgentRequest.of("install")
+                        .list(List.of())
+                        .list(List.of(GtmTriggerLogEntry.ANCHOR)))
+                .get(0));
+    reachedMicros =
+        fetch().entries().stream().findFirst().map(GtmTriggerLogEntry::micros).orElse(0L);
+  }
+
+  /** The entries from the last that was read on, and the number of the log's last. */
+  private record Page(List<GtmTriggerLogEntry> entries, long end) {}
+
+  private Page fetch() {
+    List<String> reply = own.ask(MumpsAgentRequest.of("entries").add(reached));
+    List<Optional<GtmTriggerLogEntry>> entries = new ArrayList<>();
+    StringBuilder entry = new StringBuilder();
+    for (String part : reply.subList(1, reply.size())) {
+      entry.append(part, 1, part.length());
+      if (part.startsWith("=")) {
+        entries.add(GtmTriggerLogEntry.parse(entry.toString()));
+        entry.setLength(0);
+      }
+    }
+    return new Page(
+        entries.stream().takeWhile(Optional::isPresent).map(Optional::orElseThrow).toList(),
+        Long.parseLong(reply.get(0)));
+  }
+
+  @Override
+  public void pump(Consumer<FeedEvent> sink) {
+    pacer.runRound(
+        () -> {
+          if (lookedAt.plus(LOOK_EVERY).isBefore(Instant.now())) {
+            triggerInstaller.install();
+            lookedAt = Instant.now();
+          }
+          boolean through = read();
+          computeWhenDue();
+          pending.forEach(sink);
+          pending.clear();
+          String token = reached + " " + reachedMicros + " " + computedAt.toEpochMilli();
+          if (!token.equals(announced)) {
+            sink.accept(new FeedEvent.Position(token));
+            announced = token;
+          }
+          return through;
+        });
+  }
+
+  /** Says whether it came to the end. */
+  private boolean read() {
+    Page page = fetch();
+    List<GtmTriggerLogEntry> entries = page.entries();
+    if (entries.isEmpty()
+        || entries.get(0).micros() != reachedMicros
+        || (entries.size() == 1 && page.end() > reached)) {
+      // What emptied the log may have taken the triggers too.
+      triggerInstaller.install();
+      startAtTheEnd();
+      pending.add(
+          new FeedEvent.HistoryLost(
+              "its global ^twinbaseLog was emptied, or restored from a backup"));
+      return true;
+    }
+    for (GtmTriggerLogEntry entry : entries.subList(1, entries.size())) {
+      reached++;
+      reachedMicros = entry.micros();
+      Optional.ofNullable(byTag.get(entry.tag()))
+          .ifPresent(triggerBuilder -> pending.addAll(entry.events(triggerBuilder, reached)));
+    }
+    return reached >= page.end();
+  }
+
+  /** A time that passed while Twinbase was stopped counts too. */
+  private void computeWhenDue() {
+    Instant now = Instant.now();
+    if (now.isBefore(nextComputing)) {
+      return;
+    }
+    List<GtmTableView> due =
+        byTag.values().stream()
+            .map(ViewTriggerBuilder::view)
+            .filter(view -> !nextAfter(view, computedAt).isAfter(now))
+            .toList();
+    due.forEach(view -> pending.add(new FeedEvent.Recomputed(view.name())));
+    computedAt = due.isEmpty() ? computedAt : now;
+    nextComputing =
+        byTag.values().stream()
+            .map(triggerBuilder -> nextAfter(triggerBuilder.view(), computedAt))
+            .min(Comparator.naturalOrder())
+            .orElse(Instant.MAX);
+  }
+
+  private static Instant nextAfter(GtmTableView view, Instant moment) {
+    return view.columns().stream()
+        .flatMap(
+            column ->
+                column
+                    .computed()
+                    .map(GtmViewColumn.Computed::schedule)
+                    .flatMap(schedule -> schedule.after(moment))
+                    .stream())
+        .min(Comparator.naturalOrder())
+        .orElse(Instant.MAX);
+  }
+
+  @Override
+  public BooleanSupplier barrier() {
+    return pacer.barrier();
+  }
+
+  @Override
+  public void acknowledge(String position) {
+    engine.ask(MumpsAgentRequest.of("prune").add(position.substring(0, position.indexOf(' '))));
+  }
+
+  @Override
+  public void close() {
+    pacer.close();
+    own.close();
+  }
+}

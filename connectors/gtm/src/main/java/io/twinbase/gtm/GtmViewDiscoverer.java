@@ -1,0 +1,194 @@
+package io.twinbase.gtm;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.core.value.Value;
+import io.twinbase.spi.SchemaDiscoverable;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Guesses views from a sample of each global. A subscript that recurs under many rows names a node
+ * of theirs, and any other is a key.
+ */
+final class GtmViewDiscoverer {
+  private static final int FIRST_FEW = 20;
+  private static final int MOST_PARENTS = 40;
+  private static final int MOST_LABELS = 25;
+  private static final int DEEPEST = 8;
+
+  private final MumpsAgentProcess agent;
+  private final MumpsTextEncoding encoding;
+  private final Map<String, GtmViewProposal> drafts = new LinkedHashMap<>();
+  private final List<String> notes = new ArrayList<>();
+
+  /**
+   * A node of the sample. {@code keys} are its parent's, and {@code value} is null if it has none.
+   */
+  private record Child(List<String> keys, String subscript, @Nullable String value) {
+    List<String> ownKeys() {
+      return Stream.concat(keys.stream(), Stream.of(subscript)).toList();
+    }
+  }
+
+  GtmViewDiscoverer(MumpsAgentProcess agent, MumpsTextEncoding encoding) {
+    this.agent = agent;
+    this.encoding = encoding;
+  }
+
+  SchemaDiscoverable.Findings explore() {
+    for (String global : agent.ask(MumpsAgentRequest.of("globals"))) {
+      if (global.matches(GlobalNodePattern.GLOBAL) && !global.matches("\\^(%|twinbase).*")) {
+        explore(new GlobalNodePattern(global, List.of()), List.of(List.of()), null);
+        if (drafts.values().stream()
+            .noneMatch(draft -> draft.root.global().equals(global) && draft.hasRows())) {
+          notes.add("Left out: " + global + " has no rows");
+        }
+      }
+    }
+    Map<String, Value> views = new LinkedHashMap<>();
+    drafts.values().stream()
+        .filter(GtmViewProposal::hasRows)
+        .forEach(draft -> views.put(draft.name, draft.written(notes)));
+    notes.add(
+        0,
+        "The views are a guess from the first and last "
+            + FIRST_FEW
+            + " subscripts at each level, so rare nodes and pieces may be missing.");
+    notes.add(
+        1,
+        "Triggers make concurrent transactions restart, so the application's must allow that:"
+            + " TSTART () or TSTART *, not a bare TSTART.");
+    return new SchemaDiscoverable.Findings(
+        new Value.Struct(Map.of("views", new Value.Struct(views))),
+        List.copyOf(views.keySet()),
+        notes);
+  }
+
+  /**
+   * Looks under some nodes of one pattern, which lie in the rows of {@code owner} if there is one.
+   */
+  private void explore(
+      GlobalNodePattern pattern, List<List<String>> nodes, @Nullable GtmViewProposal owner) {
+    List<List<String>> parents = nodes.subList(0, Math.min(nodes.size(), MOST_PARENTS));
+    List<Child> children = pattern.depth() < DEEPEST ? children(pattern, parents) : List.of();
+    Map<String, List<Child>> bySubscript =
+        children.stream()
+            .collect(
+                Collectors.groupingBy(Child::subscript, LinkedHashMap::new, Collectors.toList()));
+    List<String> labels = labels(bySubscript, pattern, parents.size());
+    List<Child> rows =
+        children.stream().filter(child -> !labels.contains(child.subscript())).toList();
+    if (!rows.isEmpty()) {
+      GtmViewProposal draft =
+          new GtmViewProposal(
+              name(pattern, owner),
+              pattern,
+              owner,
+              rows.stream().map(Child::subscript).toList(),
+              labels,
+              encoding);
+      drafts.put(draft.name, draft);
+      draft.add(draft.root, values(rows));
+      explore(draft.root, rows.stream().map(Child::ownKeys).toList(), draft);
+    }
+    for (String label : labels) {
+      List<Child> found = requireNonNull(bySubscript.get(label));
+      GlobalNodePattern node = pattern.under(List.of(new GlobalNodePattern.Constant(label)));
+      Optional.ofNullable(owner).ifPresent(draft -> draft.add(node, values(found)));
+      explore(node, found.stream().map(Child::keys).toList(), owner);
+    }
+  }
+
+  private static List<String> values(List<Child> nodes) {
+    return nodes.stream().flatMap(node -> Stream.ofNullable(node.value())).toList();
+  }
+
+  private List<Child> children(GlobalNodePattern pattern, List<List<String>> parents) {
+    MumpsAgentRequest request =
+        MumpsAgentRequest.of("children")
+            .add(pattern.under(List.of(GlobalNodePattern.ANY)).code())
+            .add(FIRST_FEW)
+            .each(parents.stream().map(keys -> new MumpsAgentRequest().list(keys)).toList());
+    List<Child> children = new ArrayList<>();
+    for (Iterator<String> reply = agent.ask(request).iterator(); reply.hasNext(); ) {
+      List<String> child = GtmRowReader.take(reply, 4);
+      children.add(
+          new Child(
+              parents.get(Integer.parseInt(child.get(0)) - 1),
+              child.get(1),
+              child.get(2).equals("1") ? child.get(3) : null));
+    }
+    return children;
+  }
+
+  /** The subscripts that name a node, and are no key. */
+  private static List<String> labels(
+      Map<String, List<Child>> bySubscript, GlobalNodePattern pattern, int parents) {
+    // Only plain words get into a pattern, which is code.
+    List<String> words =
+        bySubscript.keySet().stream()
+            .filter(subscript -> subscript.matches("[A-Za-z%][\\w%-]{0,30}"))
+            .toList();
+    List<String> numbers =
+        bySubscript.keySet().stream().filter(GlobalNodePattern::isNumber).toList();
+    boolean inARow =
+        pattern.depth() > 0
+            && pattern.subscripts().get(pattern.depth() - 1) instanceof GlobalNodePattern.Variable;
+    Predicate<List<String>> recur =
+        some ->
+            some.size() <= MOST_LABELS
+                && some.stream()
+                        .mapToInt(subscript -> requireNonNull(bySubscript.get(subscript)).size())
+                        .sum()
+                    >= Math.min(parents, 2) * some.size();
+    // Each row's entries are counted from 1, while numbered nodes mostly begin at 0 or leave room.
+    boolean counted =
+        IntStream.rangeClosed(1, numbers.size())
+            .mapToObj(Integer::toString)
+            .allMatch(numbers::contains);
+    boolean namesAnIndex =
+        bySubscript.size() == 1 && values(bySubscript.values().iterator().next()).isEmpty();
+    List<String> labels = new ArrayList<>();
+    if ((parents > 1 || inARow)
+        ? recur.test(words)
+        : words.size() < numbers.size() || namesAnIndex) {
+      labels.addAll(words);
+    }
+    // FileMan's header: it alone has a value, where each row has nodes under it.
+    if (!inARow
+        && numbers.size() > 1
+        && bySubscript.containsKey("0")
+        && numbers.stream()
+            .allMatch(
+                number ->
+                    requireNonNull(bySubscript.get(number)).stream()
+                        .allMatch(child -> (child.value() != null) == number.equals("0")))) {
+      labels.add("0");
+    }
+    if (inARow && parents > 1 && !counted && recur.test(numbers)) {
+      labels.addAll(numbers);
+    }
+    return labels;
+  }
+
+  private String name(GlobalNodePattern pattern, @Nullable GtmViewProposal owner) {
+    String stem =
+        (owner == null ? GtmViewProposal.word(pattern.global()) : owner.name)
+            + GtmViewProposal.words(pattern, owner == null ? 0 : owner.root.depth());
+    String wanted = owner != null && stem.equals(owner.name) ? stem + "_item" : stem;
+    return Stream.iterate(wanted, taken -> taken + "_")
+        .filter(name -> !drafts.containsKey(name))
+        .findFirst()
+        .orElseThrow();
+  }
+}

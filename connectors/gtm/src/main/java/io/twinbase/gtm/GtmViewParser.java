@@ -1,0 +1,164 @@
+package io.twinbase.gtm;
+
+import io.twinbase.core.ConnectorSetting;
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.value.ValueMismatchException;
+import java.nio.charset.Charset;
+import java.time.DateTimeException;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The grammar of a store's {@code views}, down to their columns. */
+final class GtmViewParser {
+  static final List<String> STORE_KEYS = List.of("views", "charset", "zone");
+  static final List<String> KEYS = List.of("global", "delimiter", "invalid", "columns");
+
+  private GtmViewParser() {}
+
+  static GtmViewCatalog parse(@Nullable ConnectorSetting store) {
+    if (store == null) {
+      return GtmViewCatalog.NONE;
+    }
+    ColumnFormatParser notations =
+        new ColumnFormatParser(
+            store
+                .find("charset")
+                .map(GtmViewParser::encoding)
+                .orElse(GtmViewCatalog.NONE.encoding()),
+            store.find("zone").map(GtmViewParser::zone).orElse(ZoneOffset.UTC));
+    List<ConnectorSetting> given =
+        store.find("views").map(ConnectorSetting::entries).orElse(List.of());
+    GtmViewCatalog views =
+        new GtmViewCatalog(
+            given.stream().map(view -> view(view, notations)).toList(), notations.encoding());
+    given.forEach(view -> requireParents(view, views));
+    given.forEach(view -> requireLikeKeys(view, views));
+    return views;
+  }
+
+  /** M code and its numbers are ASCII, so a set must have that as it is. */
+  private static MumpsTextEncoding encoding(ConnectorSetting name) {
+    try {
+      MumpsTextEncoding encoding = new MumpsTextEncoding(Charset.forName(name.text()));
+      if (encoding.raw("^A(1)").equals("^A(1)")) {
+        return encoding;
+      }
+    } catch (IllegalArgumentException | UnsupportedOperationException | ValueMismatchException e) {
+      // As for one that lacks ASCII.
+    }
+    throw name.problem(
+        "'" + name.text() + "' is no character set that GT.M can hold.",
+        "Name one such as UTF-8, ISO-8859-1 or windows-1251.");
+  }
+
+  private static ZoneId zone(ConnectorSetting name) {
+    try {
+      return ZoneId.of(name.text());
+    } catch (DateTimeException e) {
+      throw name.unknown(name.text(), "a time zone", ZoneId.getAvailableZoneIds());
+    }
+  }
+
+  private static GtmTableView view(ConnectorSetting view, ColumnFormatParser notations) {
+    view.allowing("a view", KEYS);
+    ConnectorSetting global =
+        view.require("global", "Name the node of each row, as in 'global: ^CLIENT(id)'.");
+    GlobalNodePattern root = pattern(global, notations.encoding());
+    List<String> key = root.variables();
+    if (key.isEmpty()
+        || key.contains(GlobalNodePattern.ANY.name())
+        || Set.copyOf(key).size() < key.size()) {
+      throw global.problem(
+          "'" + global.text() + "' does not tell its rows apart.",
+          "Give each subscript that varies the name of a column of its own, as in"
+              + " ^CLIENT(id,\"PHONE\",seq).");
+    }
+    ViewColumnParser parser = new ViewColumnParser(view, root, notations);
+    List<GtmViewColumn> columns = parser.columns();
+    String definition =
+        parser.nodes().stream().map(GlobalNodePattern::code).toList()
+            + " "
+            + notations.encoding().charset()
+            + " "
+            + notations.zone()
+            + columns.stream().map(GtmViewParser::definition).toList();
+    return new GtmTableView(view.name(), parser.nodes(), columns, notations.encoding(), definition);
+  }
+
+  private static String definition(GtmViewColumn column) {
+    return column.name()
+        + " "
+        + column.codec().type()
+        + column.codec().description()
+        + column.blanks()
+        + column
+            .computed()
+            .map(computed -> computed.code() + computed.reads())
+            .orElseGet(column.source()::toString);
+  }
+
+  static GlobalNodePattern pattern(ConnectorSetting setting, MumpsTextEncoding encoding) {
+    GlobalNodePattern pattern =
+        spelled(setting, () -> GlobalNodePattern.parse(setting.text(), encoding))
+            .orElseThrow(
+                () ->
+                    setting.problem(
+                        "'" + setting.text() + "' is not a node of a global.",
+                        "Write it as ^CLIENT(id,\"PHONE\",seq), with up to "
+                            + GlobalNodePattern.MOST_SUBSCRIPTS
+                            + " subscripts. Inside braces or brackets, put it in single quotes."));
+    if (pattern.global().startsWith("^twinbase")) {
+      throw setting.problem(
+          pattern.global() + " is Twinbase's own.", "Name one of the application's globals.");
+    }
+    return pattern;
+  }
+
+  /** Encodes some of a setting's text. */
+  static <T> T spelled(ConnectorSetting setting, Supplier<T> encoding) {
+    try {
+      return encoding.get();
+    } catch (ValueMismatchException e) {
+      throw setting.problem(e.reason() + ".", "Correct it, or the store's 'charset'.");
+    }
+  }
+
+  private static void requireParents(ConnectorSetting view, GtmViewCatalog views) {
+    for (GtmViewColumn column : views.get(view.name()).columns()) {
+      String parent = column.references();
+      if (parent != null
+          && views.find(parent).filter(found -> found.keyNames().size() == 1).isEmpty()) {
+        throw view.require("columns", "")
+            .require(column.name(), "")
+            .unknown(parent, "a view with a key of one column", views.names());
+      }
+    }
+  }
+
+  private static void requireLikeKeys(ConnectorSetting setting, GtmViewCatalog views) {
+    GtmTableView view = views.get(setting.name());
+    for (ForeignKey key : views.foreignKeys(view)) {
+      for (int i = 0; i < key.columns().size(); i++) {
+        GtmViewColumn own = view.column(key.columns().get(i));
+        GtmViewColumn other = views.get(key.parent()).key().get(i);
+        if (!own.codec().description().equals(other.codec().description())) {
+          throw setting.problem(
+              "Column "
+                  + own.name()
+                  + " of "
+                  + view.name()
+                  + " holds the "
+                  + other.name()
+                  + " of "
+                  + key.parent()
+                  + ", and has another type.",
+              "Give both the same under 'columns'.");
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,272 @@
+package io.twinbase.gtm;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.twinbase.core.Problem;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.StoreSettings;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
+
+/**
+ * An M process that runs our routine, and its pipes. The routine is sent at each start, so nothing
+ * has to be installed or kept up to date.
+ */
+final class MumpsAgentProcess implements AutoCloseable {
+  private static final Duration TO_START = Duration.ofSeconds(30);
+  private static final Duration TO_REPLY = Duration.ofSeconds(60);
+  private static final Duration TO_END = Duration.ofSeconds(2);
+  private static final int LONGEST_LINE = 8000;
+  private static final int MOST_NOISE = 100_000;
+
+  private final StoreSettings settings;
+  private final MumpsTextEncoding encoding;
+  private final String routine =
+      "twinbase" + UUID.randomUUID().toString().replace("-", "").substring(9);
+  private final String marker = UUID.randomUUID().toString();
+  private final Process process;
+  private final InputStream in;
+
+  // A pipe has no time-out, so the caller waits for another thread.
+  private final ExecutorService pipes =
+      Executors.newSingleThreadExecutor(
+          task -> {
+            Thread thread = new Thread(task, "twinbase-gtm");
+            thread.setDaemon(true);
+            return thread;
+          });
+  private final Deque<String> strayOutput = new ArrayDeque<>();
+
+  /** The agent has said no, and nothing has been changed. */
+  static final class RequestRefusedException extends RuntimeException {
+    final String why;
+    final String detail;
+
+    private RequestRefusedException(String why, String detail) {
+      super(why, null, false, false);
+      this.why = why;
+      this.detail = detail;
+    }
+  }
+
+  MumpsAgentProcess(StoreSettings settings, MumpsTextEncoding encoding) {
+    this.settings = settings;
+    this.encoding = encoding;
+    String address = settings.url().address();
+    String command = address.isBlank() ? "\"${gtm_dist:+$gtm_dist/}mumps\"" : address;
+    try {
+      process =
+          new ProcessBuilder("/bin/sh", "-c", command + " -direct")
+              .directory(settings.directory().toFile())
+              .redirectErrorStream(true)
+              .start();
+    } catch (IOException e) {
+      throw unreachable("cannot be started", e);
+    }
+    in = process.getInputStream();
+    // Should the first line fail, M takes the routine for comments.
+    String boot =
+        MumpsRoutineSources.BOOT
+            .replace("ROUTINE", routine)
+            .replace("MARKER", marker)
+            .replace("SYNC", settings.writer());
+    exchange(boot + MumpsRoutineSources.AGENT.replaceAll("(?m)^", ";") + "\n", TO_START);
+  }
+
+  /**
+   * Gives the reply to a request.
+   *
+   * @throws StoreRefusedException if a value, a lock or the application's trigger is in the way
+   */
+  List<String> ask(MumpsAgentRequest request) {
+    StringBuilder lines = new StringBuilder("=" + request.all().size() + "\n");
+    request.all().forEach(word -> append(word, lines));
+    append(marker, lines);
+    List<String> reply = exchange(lines.toString(), TO_REPLY);
+    String status = reply.remove(reply.size() - 1);
+    if (status.equals("ok")) {
+      return reply;
+    }
+    String detail = encoding.shown(reply.get(0));
+    throw switch (status) {
+      case "busy" ->
+          new StoreRefusedException(
+              StoreRefusedException.Kind.BUSY,
+              "another process is changing " + detail + ", or holds its lock");
+      case "blocked" -> new StoreRefusedException(StoreRefusedException.Kind.BLOCKED, detail);
+      case "error" -> error(detail);
+      default -> new RequestRefusedException(status, detail);
+    };
+  }
+
+  /** No line begins as a command does, so M would run none even if it left the routine. */
+  private static void append(String word, StringBuilder lines) {
+    int start = 0;
+    for (int i = 0; i < word.length(); i++) {
+      if (word.charAt(i) == '\n') {
+        lines.append('/').append(word, start, i).append('\n');
+        start = i + 1;
+      } else if (i - start == LONGEST_LINE) {
+        lines.append('+').append(word, start, i).append('\n');
+        start = i;
+      }
+    }
+    lines.append('=').append(word, start, word.length()).append('\n');
+  }
+
+  private RuntimeException error(String status) {
+    String words = GtmErrorClassifier.messageOf(status);
+    if (GtmErrorClassifier.isInvalidData(status)) {
+      return new StoreRefusedException(StoreRefusedException.Kind.MISFIT, words);
+    } else if (GtmErrorClassifier.isApplicationTriggerError(status, routine)) {
+      return new StoreRefusedException(
+          StoreRefusedException.Kind.BLOCKED,
+          "a trigger has refused it, in " + GtmErrorClassifier.routine(status) + ": " + words);
+    }
+    return Problem.unreachable(
+        "Store " + settings.name() + " failed: " + words + ".",
+        "See that its command sets gtmgbldir, and that its user may write to the database.",
+        null);
+  }
+
+  /** What the process has written outside its last reply. */
+  List<String> strayOutput() {
+    return List.copyOf(strayOutput);
+  }
+
+  /** The reply's strings, and then its status. */
+  private List<String> exchange(String lines, Duration patience) {
+    strayOutput.clear();
+    try {
+      return CompletableFuture.supplyAsync(() -> talk(lines), pipes)
+          .get(patience.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (ExecutionException | RejectedExecutionException e) {
+      close();
+      throw unreachable("has ended" + recentOutput(), e);
+    } catch (TimeoutException | InterruptedException e) {
+      pipes.shutdown();
+      stop();
+      throw unreachable("has not answered in " + patience.toSeconds() + " s", e);
+    }
+  }
+
+  private List<String> talk(String lines) {
+    try {
+      send(lines);
+      return receive();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private void send(String lines) {
+    try {
+      process.getOutputStream().write(lines.getBytes(ISO_8859_1));
+      process.getOutputStream().flush();
+    } catch (IOException ended) {
+      // What it wrote last says why.
+    }
+  }
+
+  private List<String> receive() throws IOException {
+    for (String line = upTo('\n'); !line.equals(marker); line = upTo('\n')) {
+      strayOutput.add(line);
+      if (strayOutput.size() > MOST_NOISE) {
+        strayOutput.remove();
+      }
+    }
+    String status = upTo(' ');
+    List<String> reply = new ArrayList<>();
+    for (int left = Integer.parseInt(upTo('\n')); left > 0; left--) {
+      reply.add(new String(in.readNBytes(Integer.parseUnsignedInt(upTo(':'))), ISO_8859_1));
+    }
+    if (!upTo('\n').equals(marker)) {
+      throw new IOException("Something else has written into the reply");
+    }
+    reply.add(status);
+    return reply;
+  }
+
+  /** Keeps only the start of a long line. */
+  private String upTo(char end) throws IOException {
+    StringBuilder text = new StringBuilder();
+    for (int next = in.read(); next != end; next = in.read()) {
+      if (next < 0) {
+        throw new EOFException();
+      } else if (text.length() < LONGEST_LINE) {
+        text.append((char) next);
+      }
+    }
+    return text.toString();
+  }
+
+  /** The last things that the process has said, for a message. */
+  String recentOutput() {
+    List<String> said =
+        strayOutput.stream()
+            .map(
+                line ->
+                    encoding.shown(line).replace("GTM>", "").replaceAll("\\p{Cntrl}", " ").strip())
+            .filter(line -> !line.isEmpty())
+            .toList();
+    String last = String.join(" ", said.subList(Math.max(0, said.size() - 3), said.size()));
+    return last.isEmpty()
+        ? ""
+        : ": " + last.substring(0, Math.min(last.length(), 500)).replaceFirst("\\.$", "");
+  }
+
+  /** It leaves out the command, which may hold a secret. */
+  private Problem unreachable(String what, Exception cause) {
+    return Problem.unreachable(
+        "The M process of store " + settings.name() + " " + what + ".",
+        "Check that the command in its URL, with -direct after it, gives the prompt GTM> and asks"
+            + " for nothing.",
+        cause);
+  }
+
+  /** Never by force, which could damage the database. */
+  private void stop() {
+    Stream.concat(process.descendants(), Stream.of(process.toHandle()))
+        .toList()
+        .forEach(ProcessHandle::destroy);
+  }
+
+  /** The routine halts at the end of its input. */
+  @Override
+  public synchronized void close() {
+    if (pipes.isShutdown()) {
+      return;
+    }
+    pipes.execute(
+        () -> {
+          try {
+            process.getOutputStream().close();
+          } catch (IOException alreadyBroken) { // Nothing is left to tell it.
+          }
+        });
+    pipes.shutdown();
+    if (process
+        .onExit()
+        .thenApply(ended -> false)
+        .completeOnTimeout(true, TO_END.toMillis(), TimeUnit.MILLISECONDS)
+        .join()) {
+      stop();
+    }
+  }
+}

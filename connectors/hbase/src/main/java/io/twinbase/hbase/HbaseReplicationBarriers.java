@@ -1,0 +1,73 @@
+package io.twinbase.hbase;
+
+import io.twinbase.core.value.Value;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
+import org.apache.hadoop.hbase.client.Delete;
+import org.apache.hadoop.hbase.client.RegionInfo;
+import org.apache.hadoop.hbase.util.Bytes;
+
+/**
+ * Marks that travel through replication behind all earlier edits. Each region gets one, as the
+ * delete of a cell that was never there.
+ */
+final class HbaseReplicationBarriers {
+  private final HbaseConnection connection;
+  private final byte[] family;
+  private final Map<String, Set<BarrierRow>> awaited = new ConcurrentHashMap<>();
+
+  private record BarrierRow(String table, Value.Bytes row) {}
+
+  HbaseReplicationBarriers(HbaseConnection connection, byte[] family) {
+    this.connection = connection;
+    this.family = family;
+  }
+
+  BooleanSupplier raise(Collection<String> tables) {
+    String name = HbaseChangeLog.BARRIER + UUID.randomUUID();
+    Set<BarrierRow> barrierRows = ConcurrentHashMap.newKeySet();
+    for (String table : tables) {
+      for (RegionInfo region : connection.ask(admin -> admin.getRegions(connection.name(table)))) {
+        barrierRows.add(
+            new BarrierRow(
+                table,
+                new Value.Bytes(
+                    region.getStartKey().length == 0 ? new byte[1] : region.getStartKey())));
+      }
+    }
+    awaited.values().removeIf(Set::isEmpty);
+    Map<String, List<Delete>> deletes =
+        barrierRows.stream()
+            .collect(
+                Collectors.groupingBy(
+                    BarrierRow::table,
+                    Collectors.mapping(
+                        barrierRow ->
+                            new Delete(barrierRow.row().value())
+                                .addColumns(family, Bytes.toBytes(name)),
+                        Collectors.toCollection(ArrayList::new))));
+    awaited.put(name, barrierRows);
+    deletes.forEach((table, its) -> connection.write(table, open -> open.delete(its)));
+    return barrierRows::isEmpty;
+  }
+
+  void onLoggedChange(HbaseChangeLog.LoggedChange loggedChange) {
+    Optional.ofNullable(awaited.get(loggedChange.barrier()))
+        .ifPresent(
+            barrierRows ->
+                barrierRows.remove(new BarrierRow(loggedChange.table(), loggedChange.row())));
+  }
+
+  /** For when they may have been lost, and all is read again anyway. */
+  void dropAll() {
+    awaited.values().forEach(Set::clear);
+  }
+}

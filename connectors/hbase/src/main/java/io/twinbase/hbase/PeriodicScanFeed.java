@@ -1,0 +1,45 @@
+package io.twinbase.hbase;
+
+import io.twinbase.spi.ChangeFeed;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.PollPacer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/** A feed that hears nothing, and has the engine read every table again now and then. */
+final class PeriodicScanFeed implements ChangeFeed {
+  private final ScanPolicy scanPolicy;
+  private final PollPacer pacer = new PollPacer(Duration.ofDays(1));
+
+  PeriodicScanFeed(Duration every, List<String> tables) {
+    scanPolicy = new ScanPolicy(every, Set.copyOf(tables));
+  }
+
+  @Override
+  public void pump(Consumer<FeedEvent> sink) {
+    pacer.runRound(
+        () -> {
+          sink.accept(new FeedEvent.Position("rescans"));
+          return true;
+        });
+  }
+
+  @Override
+  public BooleanSupplier barrier() {
+    return pacer.barrier();
+  }
+
+  @Override
+  public Optional<ScanPolicy> scanPolicy() {
+    return Optional.of(scanPolicy);
+  }
+
+  @Override
+  public void close() {
+    pacer.close();
+  }
+}

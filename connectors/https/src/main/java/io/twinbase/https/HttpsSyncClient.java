@@ -1,0 +1,181 @@
+package io.twinbase.https;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.spi.PemTlsLoader;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.StoreSettings;
+import io.twinbase.spi.StoreUrl;
+import io.twinbase.spi.WireCodec;
+import io.twinbase.spi.WireMessage;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import java.util.zip.GZIPInputStream;
+
+/** Makes calls to the server, and gives their faults in Twinbase's terms. Any thread may use it. */
+final class HttpsSyncClient {
+  private static final String AUTHORITY = "ca";
+  private static final Duration CONNECTING = Duration.ofSeconds(10);
+  private static final Duration CALLING = Duration.ofMinutes(2);
+  private static final int TOO_LARGE = 413;
+  private static final int REFUSED = 422;
+  // Java 17 cannot close a client, and each has a thread.
+  private static final Map<Optional<Path>, HttpClient> CLIENTS = new ConcurrentHashMap<>();
+
+  private final StoreSettings settings;
+  private final String store;
+  private final URI base;
+  private final String token;
+  private final HttpClient client;
+
+  HttpsSyncClient(StoreSettings settings) {
+    this.settings = settings;
+    store = "Store " + settings.name();
+    base = baseOf(settings.url().without(List.of(AUTHORITY)));
+    token = requireNonNullElse(settings.url().password(), "").strip();
+    if (!token.matches("[!-~]+")) {
+      throw Problem.setup(
+          store + " has no token.",
+          "Give what 'twinbase clients add' printed on the server as its 'password'.");
+    }
+    client =
+        CLIENTS.computeIfAbsent(
+            Optional.ofNullable(settings.files(AUTHORITY).get(AUTHORITY)),
+            authority ->
+                HttpClient.newBuilder()
+                    .version(HttpClient.Version.HTTP_1_1)
+                    .connectTimeout(CONNECTING)
+                    .sslContext(PemTlsLoader.context(null, authority.orElse(null)))
+                    .build());
+  }
+
+  private URI baseOf(StoreUrl url) {
+    try {
+      URI uri =
+          new URI(url.scheme() + "://" + url.address().replaceFirst("/*$", "") + WireCodec.PATH)
+              .parseServerAuthority();
+      if (uri.getHost() == null
+          || uri.getQuery() != null
+          || uri.getFragment() != null
+          || uri.getPort() > 65_535) {
+        throw new URISyntaxException("", "more than a host and a path");
+      }
+      if (url.scheme().equals("http")
+          && !uri.getHost().matches("localhost|127(\\.\\d+){3}|\\[::1]")) {
+        throw Problem.setup(
+            store + " would send its token and records in the clear.", "Use https://.");
+      }
+      return uri;
+    } catch (URISyntaxException e) {
+      throw Problem.setup(
+          "The URL of store " + settings.name() + " is malformed.",
+          "Write it as https://HOST:PORT, and add ?ca=FILE for an authority of your own.");
+    }
+  }
+
+  /** Throws a {@link StoreRefusedException} if the server has turned the records down. */
+  <T> T call(String name, Map<String, Value> request, Function<WireMessage, T> reading) {
+    byte[] body = WireCodec.print(new Value.Struct(request)).getBytes(UTF_8);
+    if (body.length > WireCodec.MOST_BYTES) {
+      throw new StoreRefusedException(
+          StoreRefusedException.Kind.MISFIT,
+          "its write has " + body.length + " bytes, and the server takes " + WireCodec.MOST_BYTES);
+    }
+    HttpResponse<byte[]> response =
+        send(
+            HttpRequest.newBuilder(base.resolve(name))
+                .headers(
+                    "Authorization",
+                    "Bearer " + token,
+                    "Content-Type",
+                    "application/json",
+                    "Content-Encoding",
+                    "gzip",
+                    "Accept-Encoding",
+                    "gzip")
+                .POST(HttpRequest.BodyPublishers.ofByteArray(WireCodec.gzip(body)))
+                .build());
+    // A proxy may take less than the server does.
+    if (response.statusCode() == TOO_LARGE) {
+      throw new StoreRefusedException(
+          StoreRefusedException.Kind.MISFIT,
+          "its write of " + body.length + " bytes is too large for the way to the server");
+    }
+    try (InputStream raw = new ByteArrayInputStream(response.body());
+        InputStream in =
+            response.headers().allValues("Content-Encoding").contains("gzip")
+                ? new GZIPInputStream(raw)
+                : raw) {
+      WireMessage reply = WireMessage.of(WireCodec.parse(in.readAllBytes()));
+      if (response.statusCode() != 200) {
+        throw fault(response.statusCode(), reply);
+      }
+      return reading.apply(reply);
+    } catch (IOException | ValueMismatchException e) {
+      // As from a proxy, or the sign-in page of a network.
+      throw Problem.unreachable(
+              store + " answered " + response.statusCode() + ", and not as Twinbase does.",
+              "Check its URL, and the connection.",
+              e)
+          .in(settings.name());
+    }
+  }
+
+  private RuntimeException fault(int status, WireMessage reply) {
+    if (status == REFUSED) {
+      return new StoreRefusedException(
+          StoreRefusedException.Kind.valueOf(reply.text("refusal").toUpperCase(Locale.ROOT)),
+          reply.text("cause"));
+    }
+    String reason = store + " says: " + reply.text("cause");
+    return Set.of(400, 401, 403, 404).contains(status)
+        ? Problem.setup(reason, reply.text("fix"))
+        : Problem.unreachable(reason, reply.text("fix"), null).in(settings.name());
+  }
+
+  /** A request's own time-out would not cover a body that stops half-way. */
+  private HttpResponse<byte[]> send(HttpRequest request) {
+    CompletableFuture<HttpResponse<byte[]>> response =
+        client.sendAsync(request, HttpResponse.BodyHandlers.ofByteArray());
+    try {
+      return response.get(CALLING.toSeconds(), TimeUnit.SECONDS);
+    } catch (ExecutionException | TimeoutException | InterruptedException e) {
+      response.cancel(true);
+      if (e instanceof InterruptedException) {
+        Thread.currentThread().interrupt();
+      }
+      throw PemTlsLoader.whyDistrusted(e)
+          .map(why -> settings.distrust(why, AUTHORITY, e))
+          .orElseGet(
+              () ->
+                  Problem.unreachable(
+                          store + " cannot be reached at " + base.getAuthority() + ".",
+                          "Edits are kept until it can.",
+                          e)
+                      .in(settings.name()));
+    }
+  }
+}

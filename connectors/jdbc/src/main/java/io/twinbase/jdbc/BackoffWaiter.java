@@ -1,0 +1,22 @@
+package io.twinbase.jdbc;
+
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/** Waits for what mostly takes microseconds, and now and then minutes. */
+public final class BackoffWaiter {
+  public static final Duration LONGEST_PAUSE = Duration.ofMillis(100);
+  private static final Duration FIRST_PAUSE = Duration.ofNanos(200_000);
+
+  private BackoffWaiter() {}
+
+  public static void until(BooleanSupplier done, Runnable refresh) {
+    for (long pause = 0;
+        !done.getAsBoolean();
+        pause = Math.min(2 * pause + FIRST_PAUSE.toNanos(), LONGEST_PAUSE.toNanos())) {
+      LockSupport.parkNanos(pause);
+      refresh.run();
+    }
+  }
+}

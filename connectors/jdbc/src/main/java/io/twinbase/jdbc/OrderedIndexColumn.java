@@ -1,0 +1,43 @@
+package io.twinbase.jdbc;
+
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.Index;
+import io.twinbase.core.schema.Table;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** One column of an index, from a catalog that lists all of a table's together and in order. */
+public record OrderedIndexColumn(CatalogIndexColumn column, Kind kind) {
+  /** What an index says of its table's rows. */
+  public enum Kind {
+    PRIMARY,
+    UNIQUE,
+    PLAIN
+  }
+
+  public static Table table(
+      String name,
+      List<Column> columns,
+      List<OrderedIndexColumn> parts,
+      List<ForeignKey> foreignKeys) {
+    List<String> key = indexes(parts, Kind.PRIMARY).findFirst().orElse(List.of());
+    List<String> names = columns.stream().map(Column::name).toList();
+    List<List<String>> unique =
+        indexes(parts, Kind.UNIQUE)
+            .filter(index -> !index.equals(key) && names.containsAll(index))
+            .distinct()
+            .toList();
+    return new Table(name, columns, key, unique, foreignKeys);
+  }
+
+  public static List<Index> gather(Table table, List<OrderedIndexColumn> parts) {
+    return CatalogIndexColumn.gather(
+        table, parts.stream().map(OrderedIndexColumn::column).toList());
+  }
+
+  private static Stream<List<String>> indexes(List<OrderedIndexColumn> parts, Kind kind) {
+    return CatalogIndexColumn.byIndex(
+        parts.stream().filter(part -> part.kind == kind).map(OrderedIndexColumn::column).toList());
+  }
+}

@@ -1,0 +1,45 @@
+package io.twinbase.jdbc;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Column;
+import io.twinbase.spi.ChangeImageSource;
+import io.twinbase.spi.StoreSettings;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** A SQL store whose own log shows what each change made of its row. */
+public abstract class RowImageLogStore extends JdbcStore implements ChangeImageSource {
+  private Map<String, List<Column>> imaged = Map.of();
+
+  protected RowImageLogStore(StoreSettings settings, SqlStoreDialect dialect) {
+    super(settings, dialect);
+  }
+
+  /** What keeps the log from showing these columns at each change. */
+  protected abstract Optional<Problem> whyUnlogged(String table, List<Column> columns);
+
+  @Override
+  public final Optional<Problem> whyNoImages(String table, List<Column> columns) {
+    return usesTriggers() && triggers(sql()).isPresent()
+        ? Optional.of(
+            Problem.setup(
+                "Table "
+                    + settings.name()
+                    + "."
+                    + table
+                    + " has a journal, and 'capture: triggers' notes only keys.",
+                "Remove 'capture', or the journal."))
+        : whyUnlogged(table, columns);
+  }
+
+  @Override
+  public final void showImages(Map<String, List<Column>> columns) {
+    imaged = columns;
+  }
+
+  /** What {@link #watchLog} has to give images of. */
+  protected final Map<String, List<Column>> imaged() {
+    return imaged;
+  }
+}

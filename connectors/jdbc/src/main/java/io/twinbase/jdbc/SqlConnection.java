@@ -1,0 +1,259 @@
+package io.twinbase.jdbc;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.Problem;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** A connection whose errors come out in Twinbase's terms. */
+public final class SqlConnection implements AutoCloseable {
+  private final Connection connection;
+  private final SqlStoreDialect dialect;
+  private boolean opened;
+
+  /** Reads one row of a result. */
+  public interface RowReader<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  /** A parameter that needs more than {@code setObject}. */
+  public interface ParameterBinding {
+    void set(PreparedStatement statement, int index) throws SQLException;
+
+    /** {@code type} is one of {@link java.sql.Types}. */
+    static ParameterBinding ofNull(int type) {
+      return (statement, index) -> statement.setNull(index, type);
+    }
+  }
+
+  public SqlConnection(Connection connection, SqlStoreDialect dialect) {
+    this.connection = connection;
+    this.dialect = dialect;
+  }
+
+  public <T> List<T> query(String sql, List<?> parameters, RowReader<T> reader) {
+    List<T> results = new ArrayList<>();
+    stream(sql, parameters, reader, results::add);
+    return results;
+  }
+
+  /** Passes each row on as the driver gives it. */
+  public <T> void stream(String sql, List<?> parameters, RowReader<T> reader, Consumer<T> sink) {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      bind(statement, parameters);
+      drain(statement.executeQuery(), reader, sink);
+    } catch (SQLException e) {
+      throw dialect.translate(e);
+    }
+  }
+
+  /**
+   * Has the driver fetch columns of the row that it inserts. It takes their names as they stand.
+   */
+  public <T> List<T> insertReturning(
+      InsertStatementParts insert, List<String> columns, RowReader<T> reader) {
+    try (PreparedStatement statement =
+        connection.prepareStatement(insert.text(), columns.toArray(String[]::new))) {
+      bind(statement, insert.parameters());
+      statement.executeUpdate();
+      List<T> results = new ArrayList<>();
+      drain(statement.getGeneratedKeys(), reader, results::add);
+      return results;
+    } catch (SQLException e) {
+      throw dialect.translate(e);
+    }
+  }
+
+  private static <T> void drain(ResultSet rows, RowReader<T> reader, Consumer<T> sink)
+      throws SQLException {
+    try (rows) {
+      while (rows.next()) {
+        sink.accept(reader.read(rows));
+      }
+    }
+  }
+
+  public <T> List<T> query(String sql, RowReader<T> reader) {
+    return query(sql, List.of(), reader);
+  }
+
+  /** The first column of each row. */
+  public List<String> strings(String sql, String... parameters) {
+    return query(sql, List.of(parameters), row -> row.getString(1));
+  }
+
+  public long number(String sql, String... parameters) {
+    return query(sql, List.of(parameters), row -> row.getLong(1)).stream().findFirst().orElse(0L);
+  }
+
+  /** Runs a statement and returns how many rows it matched. */
+  public int update(String sql, List<?> parameters) {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      bind(statement, parameters);
+      return statement.executeUpdate();
+    } catch (SQLException e) {
+      throw dialect.translate(e);
+    }
+  }
+
+  public void updateEach(String sql, List<? extends List<?>> parameterLists) {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      for (List<?> parameters : parameterLists) {
+        bind(statement, parameters);
+        statement.addBatch();
+      }
+      statement.executeBatch();
+    } catch (SQLException e) {
+      throw dialect.translate(e);
+    }
+  }
+
+  public void execute(String sql) {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(sql);
+    } catch (SQLException e) {
+      throw dialect.translate(e);
+    }
+  }
+
+  /** The drivers send them without waiting for each reply. */
+  public void executeAll(List<String> statements) {
+    if (statements.size() < 2) {
+      statements.forEach(this::execute);
+      return;
+    }
+    try (Statement statement = connection.createStatement()) {
+      for (String sql : statements) {
+        statement.addBatch(sql);
+      }
+      statement.executeBatch();
+    } catch (SQLException e) {
+      throw dialect.translate(e);
+    }
+  }
+
+  /** Begins a transaction with the dialect's statements for that. */
+  public void begin(List<String> statements) {
+    if (!dialect.opensInSql()) {
+      try {
+        connection.setAutoCommit(false);
+        opened = true;
+      } catch (SQLException e) {
+        throw dialect.translate(e);
+      }
+    }
+    executeAll(statements);
+  }
+
+  void commit() {
+    if (!opened) {
+      execute("COMMIT");
+      return;
+    }
+    try {
+      connection.commit();
+      opened = false;
+      connection.setAutoCommit(true);
+    } catch (SQLException e) {
+      throw dialect.translate(e);
+    }
+  }
+
+  /** Ends the open transaction, if the store has not ended it already. */
+  public void rollback() {
+    if (dialect.opensInSql()) {
+      attempt("ROLLBACK");
+    } else if (opened) {
+      try {
+        connection.rollback();
+        opened = false;
+        connection.setAutoCommit(true);
+      } catch (SQLException broken) {
+        abort();
+      }
+    }
+  }
+
+  private void abort() {
+    try {
+      connection.abort(Runnable::run);
+    } catch (SQLException alreadyBroken) {
+      // Nothing is left to release.
+    }
+  }
+
+  /** Runs a statement that tidies up, and that a broken connection has no need of. */
+  public void attempt(String sql) {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(sql);
+    } catch (SQLException alreadyOver) {
+      // A broken connection shows at its next use.
+    }
+  }
+
+  /** Whether a problem lies in the statement, or a trigger or index that it set off. */
+  boolean isStatementFault(Problem problem) {
+    return problem.kind() == Problem.Kind.UNREACHABLE
+        && problem.getCause() instanceof SQLException error
+        && dialect.isStatementFault(error);
+  }
+
+  /** Uses the connection itself. */
+  public interface ConnectionCallback<T> {
+    T ask(Connection connection) throws SQLException;
+  }
+
+  public <T> T withConnection(ConnectionCallback<T> callback) {
+    try {
+      return callback.ask(connection);
+    } catch (SQLException e) {
+      throw dialect.translate(e);
+    }
+  }
+
+  /** Sets how long a reply may take. */
+  public void timeout(Duration longest) {
+    try {
+      connection.setNetworkTimeout(Runnable::run, (int) longest.toMillis());
+    } catch (SQLException e) {
+      throw dialect.translate(e);
+    }
+  }
+
+  private static void bind(PreparedStatement statement, List<?> parameters) throws SQLException {
+    for (int i = 0; i < parameters.size(); i++) {
+      Object parameter = parameters.get(i);
+      // Given an object, a driver searches all its codecs for each value.
+      if (parameter instanceof String text) {
+        statement.setString(i + 1, text);
+      } else if (parameter instanceof Long number) {
+        statement.setLong(i + 1, number);
+      } else if (parameter instanceof ParameterBinding binding) {
+        binding.set(statement, i + 1);
+      } else {
+        statement.setObject(i + 1, parameter == NULL ? null : parameter);
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    if (opened) {
+      // JDBC lets a driver commit as it closes.
+      abort();
+    }
+    try {
+      connection.close();
+    } catch (SQLException alreadyBroken) {
+      // Nothing is left to release.
+    }
+  }
+}

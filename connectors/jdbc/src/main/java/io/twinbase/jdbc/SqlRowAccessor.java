@@ -1,0 +1,404 @@
+package io.twinbase.jdbc;
+
+import static io.twinbase.jdbc.ParameterizedSql.repeated;
+import static java.util.stream.Collectors.joining;
+
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.RowHeader;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.spi.ReadSizeLimiter;
+import io.twinbase.spi.StoreRefusedException;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.function.BinaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The statements that read and write rows. Names are quoted, and values are always parameters. */
+public final class SqlRowAccessor {
+  // Far below every store's limits on the length of a list and on the depth of an expression.
+  private static final int KEYS_PER_STATEMENT = 500;
+
+  private static final int ROWS_PER_UPDATE = 100;
+  private static final int SHORT_VALUE = 1000;
+
+  private final SqlConnection sql;
+  private final SqlStoreDialect dialect;
+  private final JdbcParameterConverter asParameters;
+
+  public SqlRowAccessor(SqlConnection sql, SqlStoreDialect dialect) {
+    this.sql = sql;
+    this.dialect = dialect;
+    asParameters = new JdbcParameterConverter(dialect);
+  }
+
+  public List<Row> select(Table table, List<String> by, Collection<Key> values) {
+    new NullKeyRowReporter(sql, dialect).refuseIfAmong(table, values);
+    DenseKeyRange range = DenseKeyRange.of(table, by, values).orElse(null);
+    if (range == null) {
+      return select(
+          table, among(table, by, values), (selectFrom, where) -> selectFrom + " WHERE " + where);
+    }
+    List<Row> rows =
+        select(
+            table,
+            List.of(within(table, by, range)),
+            (selectFrom, where) -> selectFrom + " WHERE " + where);
+    rows.removeIf(row -> !range.contains(row.get(by.get(0))));
+    return rows;
+  }
+
+  public List<Row> all(Table table) {
+    return select(
+        table, List.of(new ParameterizedSql("", List.of())), (selectFrom, where) -> selectFrom);
+  }
+
+  /**
+   * A range would lock rows that are not wanted, so it only finds which are there. A missing row
+   * cannot be locked anyway.
+   */
+  List<Row> lock(Table table, List<String> by, Collection<Key> values) {
+    Collection<Key> present =
+        DenseKeyRange.of(table, by, values).isEmpty()
+            ? values
+            : select(table.showing(by), by, values).stream()
+                .map(row -> row.key(by))
+                .distinct()
+                .toList();
+    return select(
+        table,
+        among(table, by, present),
+        (selectFrom, where) ->
+            dialect.locking(selectFrom, where, table.isKey(by) && table.hasPrimaryKey()));
+  }
+
+  private List<Row> select(
+      Table table, List<ParameterizedSql> conditions, BinaryOperator<String> statement) {
+    String selectFrom = selectFrom(table, table.columns());
+    RowHeader header = RowHeader.of(table.columnNames());
+    List<Row> rows = new ArrayList<>();
+    for (ParameterizedSql where : conditions) {
+      rows.addAll(
+          sql.query(
+              statement.apply(selectFrom, where.text()),
+              where.parameters(),
+              result -> read(result, table.columns(), header)));
+    }
+    return rows;
+  }
+
+  private ParameterizedSql within(Table table, List<String> by, DenseKeyRange range) {
+    return new ParameterizedSql(
+        dialect.quote(by.get(0)) + " BETWEEN ? AND ?",
+        asParameters.ofKeys(table, by, List.of(Key.of(range.min()), Key.of(range.max()))));
+  }
+
+  private List<ParameterizedSql> among(Table table, List<String> by, Collection<Key> values) {
+    return chunks(comparable(table, by, values), fitting(KEYS_PER_STATEMENT, by.size())).stream()
+        .map(
+            chunk -> {
+              List<Object> parameters = asParameters.ofKeys(table, by, chunk);
+              return by.size() == 1
+                  ? dialect.among(table.column(by.get(0)), parameters)
+                  : new ParameterizedSql(anyOf(table, by, chunk.size()), parameters);
+            })
+        .map(KeyParameterExpression::expand)
+        .toList();
+  }
+
+  Set<Key> matching(Table table, Collection<Key> keys, String condition) {
+    List<Column> key = table.dataset().key();
+    Set<Key> found = new HashSet<>();
+    for (ParameterizedSql where : among(table, table.key(), keys)) {
+      found.addAll(
+          sql.query(
+              selectFrom(table, key)
+                  + " WHERE ("
+                  + where.text()
+                  + ") AND "
+                  + dialect.condition(condition),
+              where.parameters(),
+              result -> read(result, key, RowHeader.of(table.key())).key(table.key())));
+    }
+    return found;
+  }
+
+  void measureSize(Table table, List<String> by, Collection<Key> values, ReadSizeLimiter limiter) {
+    List<String> sizes =
+        table.columns().stream()
+            .filter(column -> !table.key().contains(column.name()) && canBeLarge(column.type()))
+            .map(column -> "coalesce(sum(" + dialect.size(column) + "), 0)")
+            .toList();
+    if (sizes.isEmpty() && table.isUnique(by)) {
+      limiter.add(values.size(), 0);
+      return;
+    }
+    String selectFrom =
+        "SELECT count(*), "
+            + (sizes.isEmpty() ? "0" : String.join(" + ", sizes))
+            + " FROM "
+            + dialect.table(table.name());
+    for (ParameterizedSql where :
+        DenseKeyRange.of(table, by, values)
+            .map(range -> List.of(within(table, by, range)))
+            .orElseGet(() -> among(table, by, values))) {
+      sql.query(
+              selectFrom + " WHERE " + where.text(),
+              where.parameters(),
+              sums -> Map.entry(sums.getLong(1), sums.getLong(2)))
+          .forEach(sums -> limiter.add(sums.getKey(), sums.getValue()));
+    }
+  }
+
+  private static boolean canBeLarge(ColumnType type) {
+    if (type instanceof ColumnType.Characters text) {
+      return text.length() > SHORT_VALUE;
+    } else if (type instanceof ColumnType.Binary binary) {
+      return binary.length() > SHORT_VALUE;
+    }
+    return type instanceof ColumnType.JsonTree
+        || type instanceof ColumnType.ArrayOf
+        || type instanceof ColumnType.Geometry
+        || type instanceof ColumnType.Untyped;
+  }
+
+  private List<Key> comparable(Table table, List<String> by, Collection<Key> values) {
+    List<Key> comparable = new ArrayList<>(values);
+    for (int i = 0; i < by.size(); i++) {
+      int part = i;
+      Column column = table.column(by.get(i));
+      comparable.removeIf(value -> !dialect.isComparable(value.parts().get(part), column));
+    }
+    return comparable;
+  }
+
+  /** Pages by the store's own order, whatever its collation. */
+  List<Key> keysAfter(Table table, @Nullable Key after, int limit) {
+    return new NullKeyRowReporter(sql, dialect)
+        .page(table, after, limit, () -> realKeysAfter(table, after, limit));
+  }
+
+  private List<Key> realKeysAfter(Table table, @Nullable Key after, int limit) {
+    List<Column> key = table.dataset().key();
+    List<String> sorted = key.stream().map(dialect::sorting).toList();
+    List<String> conditions =
+        new ArrayList<>(
+            table.key().stream().map(column -> dialect.quote(column) + " IS NOT NULL").toList());
+    List<Object> parameters = new ArrayList<>();
+    if (after != null) {
+      // The first bound is implied, and lets a planner seek in the index.
+      conditions.add(sorted.get(0) + " >= " + dialect.comparand(key.get(0)));
+      parameters.add(asParameters.of(after.parts().get(0), key.get(0)));
+      StringJoiner greater = new StringJoiner(" OR ", "(", ")");
+      for (int last = 0; last < key.size(); last++) {
+        StringJoiner branch = new StringJoiner(" AND ", "(", ")");
+        for (int i = 0; i <= last; i++) {
+          branch.add(sorted.get(i) + (i == last ? " > " : " = ") + dialect.comparand(key.get(i)));
+          parameters.add(asParameters.of(after.parts().get(i), key.get(i)));
+        }
+        greater.add(branch.toString());
+      }
+      conditions.add(greater.toString());
+    }
+    String statement =
+        selectFrom(table, key)
+            + " WHERE "
+            + String.join(" AND ", conditions)
+            + " ORDER BY "
+            + String.join(", ", sorted);
+    ParameterizedSql page =
+        KeyParameterExpression.expand(
+            new ParameterizedSql(dialect.first(limit, statement), parameters));
+    return sql.query(page.text(), page.parameters(), result -> key(result, key, dialect));
+  }
+
+  /** Reads the key in a result's first columns. */
+  public static Key key(ResultSet result, List<Column> key, SqlStoreDialect dialect)
+      throws SQLException {
+    List<Value> parts = new ArrayList<>();
+    for (Column column : key) {
+      parts.add(dialect.readKey(result, parts.size() + 1, column));
+    }
+    return new Key(parts);
+  }
+
+  public void insert(Table table, List<Row> rows) {
+    for (List<Row> run : runsOfSameColumns(rows)) {
+      List<String> columns = run.get(0).header().names();
+      dialect.inserting(sql, table, columns, () -> insert(table, columns, run));
+    }
+  }
+
+  private void insert(Table table, List<String> columns, List<Row> rows) {
+    int most = columns.isEmpty() ? 1 : fitting(dialect.rowsPerInsert(), columns.size());
+    List<InsertStatementParts> inserts =
+        chunks(rows, most).stream().map(chunk -> insertParts(table, columns, chunk)).toList();
+    if (most == 1) {
+      sql.updateEach(
+          inserts.get(0).text(), inserts.stream().map(InsertStatementParts::parameters).toList());
+    } else {
+      inserts.forEach(insert -> sql.update(insert.text(), insert.parameters()));
+    }
+  }
+
+  private InsertStatementParts insertParts(Table table, List<String> columns, List<Row> rows) {
+    String into = "INSERT INTO " + dialect.table(table.name());
+    return columns.isEmpty()
+        ? new InsertStatementParts(into, dialect.noValues(table), List.of())
+        : new InsertStatementParts(
+            into + " (" + dialect.quoted(columns) + ")" + dialect.insertOptions(),
+            " VALUES "
+                + repeated("(" + repeated("?", ", ", columns.size()) + ")", ", ", rows.size()),
+            asParameters.ofRows(table, columns, rows));
+  }
+
+  Row insertReturning(Table table, Row row, List<String> made) {
+    List<String> given = row.header().names();
+    List<Column> wanted = made.stream().map(table::column).toList();
+    List<Row> rows = new ArrayList<>();
+    dialect.inserting(
+        sql,
+        table,
+        given,
+        () ->
+            rows.addAll(
+                dialect.insertReturning(
+                    sql,
+                    insertParts(table, given, List.of(row)),
+                    wanted,
+                    result -> read(result, wanted, RowHeader.of(made)))));
+    return rows.stream()
+        .filter(returned -> !returned.key(made).hasNull())
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new StoreRefusedException(
+                    StoreRefusedException.Kind.MISFIT,
+                    "a trigger or rule undid the write, or the table gave it no key"));
+  }
+
+  void rekey(Table table, Key key, Row changes) {
+    List<String> set = changes.header().names();
+    sql.update(
+        updateOfOne(table, set),
+        Stream.concat(
+                asParameters.ofRows(table, set, List.of(changes)).stream(),
+                asParameters.ofKeys(table, table.key(), List.of(key)).stream())
+            .toList());
+  }
+
+  void update(Table table, List<Row> rows) {
+    // Of two changes to one row, the later must win.
+    boolean distinct =
+        rows.stream().map(row -> row.key(table.key())).distinct().count() == rows.size();
+    for (List<Row> run :
+        distinct
+            ? rows.stream()
+                .collect(
+                    Collectors.groupingBy(Row::header, LinkedHashMap::new, Collectors.toList()))
+                .values()
+            : runsOfSameColumns(rows)) {
+      List<String> set =
+          run.get(0).header().names().stream()
+              .filter(column -> !table.key().contains(column))
+              .toList();
+      List<String> bound = Stream.concat(set.stream(), table.key().stream()).toList();
+
+      for (List<Row> chunk : chunks(run, fitting(ROWS_PER_UPDATE, bound.size()))) {
+        List<List<Object>> cells = chunks(asParameters.ofRows(table, bound, chunk), bound.size());
+        (distinct && chunk.size() > 1
+                ? dialect.updating(table, set, cells)
+                : Optional.<ParameterizedSql>empty())
+            .ifPresentOrElse(
+                all -> sql.update(all.text(), all.parameters()),
+                () -> sql.updateEach(updateOfOne(table, set), cells));
+      }
+    }
+  }
+
+  private String updateOfOne(Table table, List<String> set) {
+    return "UPDATE "
+        + dialect.table(table.name())
+        + " SET "
+        + set.stream().map(column -> dialect.quote(column) + " = ?").collect(joining(", "))
+        + " WHERE "
+        + equalities(table, table.key());
+  }
+
+  void delete(Table table, List<Key> keys) {
+    if (keys.isEmpty()) {
+      return;
+    }
+    // One by one, since a list of keys may be planned as a scan, which waits for others' locks.
+    sql.updateEach(
+        "DELETE FROM " + dialect.table(table.name()) + " WHERE " + equalities(table, table.key()),
+        keys.stream().map(key -> asParameters.ofKeys(table, table.key(), List.of(key))).toList());
+  }
+
+  private String selectFrom(Table table, List<Column> columns) {
+    return columns.stream().map(dialect::selecting).collect(joining(", ", "SELECT ", " FROM "))
+        + dialect.table(table.name());
+  }
+
+  private Row read(ResultSet result, List<Column> columns, RowHeader header) throws SQLException {
+    Value[] values = new Value[columns.size()];
+    for (int i = 0; i < values.length; i++) {
+      try {
+        values[i] = dialect.read(result, i + 1, columns.get(i));
+      } catch (ValueMismatchException e) {
+        throw new StoreRefusedException(e.in(columns.get(i).name()));
+      }
+    }
+    return header.row(values);
+  }
+
+  private String anyOf(Table table, List<String> columns, int count) {
+    return repeated("(" + equalities(table, columns) + ")", " OR ", count);
+  }
+
+  private String equalities(Table table, List<String> columns) {
+    return columns.stream()
+        .map(column -> dialect.quote(column) + " = " + dialect.comparand(table.column(column)))
+        .collect(joining(" AND "));
+  }
+
+  /** How many tuples of a width go into one statement. */
+  private int fitting(int most, int width) {
+    return Math.max(1, Math.min(most, dialect.mostParameters() / width));
+  }
+
+  /** Splits without reordering, since a row may point at an earlier one. */
+  private static List<List<Row>> runsOfSameColumns(List<Row> rows) {
+    List<List<Row>> runs = new ArrayList<>();
+    int start = 0;
+    for (int i = 1; i <= rows.size(); i++) {
+      if (i == rows.size() || !rows.get(i).header().hasNamesOf(rows.get(start).header())) {
+        runs.add(rows.subList(start, i));
+        start = i;
+      }
+    }
+    return runs;
+  }
+
+  static <T> List<List<T>> chunks(List<T> items, int size) {
+    return IntStream.iterate(0, start -> start < items.size(), start -> start + size)
+        .mapToObj(start -> items.subList(start, Math.min(items.size(), start + size)))
+        .toList();
+  }
+}

@@ -1,0 +1,73 @@
+package io.twinbase.jdbc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.core.value.Values;
+import io.twinbase.spi.Json;
+import java.math.BigDecimal;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.temporal.ChronoField;
+import java.util.Locale;
+
+/** The forms that most SQL databases take and give. */
+public final class SqlValueConverter {
+  private static final DateTimeFormatter TIMESTAMP =
+      new DateTimeFormatterBuilder()
+          .appendPattern("uuuu-MM-dd HH:mm:ss")
+          .appendFraction(ChronoField.NANO_OF_SECOND, 0, 9, true)
+          .toFormatter(Locale.ROOT)
+          .withZone(ZoneOffset.UTC);
+
+  private SqlValueConverter() {}
+
+  /** Dates and times go as text in UTC, so that no driver applies the JVM's zone. */
+  public static Object parameter(Value value, Column column) {
+    if (column.type() instanceof ColumnType.JsonTree) {
+      return Json.compact(value);
+    } else if (value instanceof Value.NonFinite) {
+      throw new ValueMismatchException("the column cannot hold " + Values.text(value));
+    } else if (value instanceof Value.Int whole) {
+      return whole.value();
+    } else if (value instanceof Value.Decimal decimal) {
+      return decimal.value();
+    } else if (value instanceof Value.Real real) {
+      return real.value();
+    } else if (value instanceof Value.Bool bool) {
+      return bool.value() ? 1 : 0;
+    } else if (value instanceof Value.Bytes bytes) {
+      return bytes.value();
+    }
+    String text =
+        value instanceof Value.Time time ? TIMESTAMP.format(time.value()) : Values.text(value);
+    if (!(value instanceof Value.Text) && (text.startsWith("+") || text.startsWith("-"))) {
+      throw new ValueMismatchException(text + " is not within the years 0 to 9999");
+    }
+    return text;
+  }
+
+  /**
+   * A column's text in the form of its type. Text that is not of that type stays text.
+   *
+   * @throws ValueMismatchException for JSON that is ambiguous, or past the limits
+   */
+  public static Value ofText(String text, ColumnType type) {
+    return type.adopt(
+        type instanceof ColumnType.JsonTree
+            ? Json.parse(text.getBytes(UTF_8))
+            : new Value.Text(text));
+  }
+
+  /** Throws {@link NumberFormatException} for text that is no number. */
+  public static Value ofNumber(String text, ColumnType type) {
+    boolean fitsALong =
+        type instanceof ColumnType.Whole && text.length() < 19 && text.indexOf('.') < 0;
+    return type.adopt(
+        fitsALong ? new Value.Int(Long.parseLong(text)) : new Value.Decimal(new BigDecimal(text)));
+  }
+}

@@ -1,0 +1,60 @@
+package io.twinbase.jdbc.generic;
+
+import io.twinbase.jdbc.IdentifierCaseConverter;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * What a driver says of its database.
+ *
+ * @param capitals whether a name without quotes is kept in capitals
+ * @param top whether it limits a select as Sybase does, and not as the standard
+ * @param isolation the strictest level that it has
+ * @param typeNames by {@link Types}, the name that is nearest to each
+ */
+record JdbcDatabaseCapabilities(
+    String quote,
+    boolean capitals,
+    boolean top,
+    boolean selectsForUpdate,
+    int isolation,
+    Map<Integer, String> typeNames) {
+  static final JdbcDatabaseCapabilities UNKNOWN =
+      new JdbcDatabaseCapabilities(
+          "\"", false, false, false, Connection.TRANSACTION_NONE, Map.of());
+
+  static JdbcDatabaseCapabilities of(Connection connection) throws SQLException {
+    DatabaseMetaData database = connection.getMetaData();
+    Map<Integer, String> typeNames = new HashMap<>();
+    try (ResultSet types = database.getTypeInfo()) {
+      while (types.next()) {
+        String name = types.getString("TYPE_NAME");
+        typeNames.putIfAbsent(types.getInt("DATA_TYPE"), name);
+      }
+    }
+    int isolation = Connection.TRANSACTION_SERIALIZABLE;
+    // The levels are powers of two.
+    while (isolation > 0 && !database.supportsTransactionIsolationLevel(isolation)) {
+      isolation /= 2;
+    }
+    return new JdbcDatabaseCapabilities(
+        database.getIdentifierQuoteString().strip(),
+        database.storesUpperCaseIdentifiers(),
+        database
+            .getDatabaseProductName()
+            .matches("(?i)ase|.*(adaptive server|sybase|sql anywhere).*"),
+        database.supportsSelectForUpdate(),
+        isolation,
+        typeNames);
+  }
+
+  /** A name, from the database's spelling to Twinbase's or back. */
+  String flip(String name) {
+    return capitals ? IdentifierCaseConverter.flipCase(name) : name;
+  }
+}

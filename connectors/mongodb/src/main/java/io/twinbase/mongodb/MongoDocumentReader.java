@@ -1,0 +1,88 @@
+package io.twinbase.mongodb;
+
+import static java.util.Objects.requireNonNull;
+
+import com.mongodb.client.FindIterable;
+import com.mongodb.client.MongoCursor;
+import com.mongodb.client.model.Filters;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.ReadSizeLimiter;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+import org.bson.codecs.BsonDocumentCodec;
+import org.bson.conversions.Bson;
+
+/** Finds documents by their keys. */
+final class MongoDocumentReader {
+  private MongoDocumentReader() {}
+
+  static BsonValue idOf(Dataset dataset, Key key) {
+    return BsonValueCodec.write(LosslessBsonKeyCodec.encode(dataset.idOf(key)));
+  }
+
+  static Key keyOf(Dataset dataset, BsonDocument document) {
+    Value id = BsonValueCodec.read(requireNonNull(document.get(DocumentStore.ID)));
+    return dataset.keyOf(
+        dataset.key().size() > 1
+            ? LosslessBsonKeyCodec.decodeParts(id)
+            : LosslessBsonKeyCodec.decode(id));
+  }
+
+  /** The body as BSON, with the id that it has, or else with the id of the key. */
+  static BsonDocument identified(Dataset dataset, Key key, Value.Struct body) {
+    Map<String, Value> fields =
+        new LinkedHashMap<>(DocumentStore.identified(dataset, key, body).fields());
+    fields.computeIfPresent(DocumentStore.ID, (name, id) -> LosslessBsonKeyCodec.encode(id));
+    return BsonValueCodec.write(new Value.Struct(fields)).asDocument();
+  }
+
+  static Map<Key, DocumentStore.Found> read(
+      Dataset dataset, Collection<Key> keys, Function<Bson, FindIterable<RawBsonDocument>> find) {
+    return read(dataset, keys, find, (key, stored) -> {});
+  }
+
+  /** Also hands each document to {@code asStored}, in the server's own bytes. */
+  static Map<Key, DocumentStore.Found> read(
+      Dataset dataset,
+      Collection<Key> keys,
+      Function<Bson, FindIterable<RawBsonDocument>> find,
+      BiConsumer<Key, RawBsonDocument> asStored) {
+    List<BsonValue> ids = new ArrayList<>();
+    for (Key key : keys) {
+      try {
+        ids.add(idOf(dataset, key));
+      } catch (ValueMismatchException noSuchId) {
+        // No document can have it, so it reads as absent.
+      }
+    }
+    Map<Key, DocumentStore.Found> found = new LinkedHashMap<>();
+    ReadSizeLimiter limiter = new ReadSizeLimiter(keys.size());
+    try (MongoCursor<RawBsonDocument> cursor =
+        find.apply(Filters.in(DocumentStore.ID, ids)).batchSize(ids.size() + 1).cursor()) {
+      while (cursor.hasNext()) {
+        RawBsonDocument raw = cursor.next();
+        limiter.add(1, raw.getByteBuffer().remaining());
+        BsonDocument document = raw.decode(new BsonDocumentCodec());
+        Key key = keyOf(dataset, document);
+        asStored.accept(key, raw);
+        found.put(key, new DocumentStore.Document(BsonValueCodec.struct(document), null));
+      }
+    }
+    // A collation makes the server's equality looser than ours.
+    found.keySet().retainAll(new HashSet<>(keys));
+    return found;
+  }
+}

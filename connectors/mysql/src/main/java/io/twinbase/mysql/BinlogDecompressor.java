@@ -1,0 +1,131 @@
+package io.twinbase.mysql;
+
+import com.github.luben.zstd.ZstdInputStream;
+import com.github.shyiko.mysql.binlog.event.EventType;
+import com.github.shyiko.mysql.binlog.event.deserialization.EventDeserializer;
+import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
+import java.io.BufferedInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import java.util.zip.Inflater;
+import java.util.zip.InflaterInputStream;
+
+/** Expands what the servers compress in the binlog: events, transactions and column values. */
+final class BinlogDecompressor {
+  // The first byte of MariaDB's compressed data has the algorithm in its high four bits.
+  private static final int ZLIB = 8;
+  private static final int NO_ZLIB_WRAPPER = 0x08;
+  private static final int LENGTH_BYTES = 0x07;
+
+  // The fields in the header of MySQL's compressed transaction.
+  private static final int END_OF_HEADER = 0;
+  private static final int ALGORITHM_FIELD = 2;
+  private static final int ZSTD = 0;
+  private static final int UNCOMPRESSED = 255;
+
+  private BinlogDecompressor() {}
+
+  /** The body of an event as it would be without MariaDB's {@code log_bin_compress}. */
+  static ByteArrayInputStream plainBody(BinlogEvent event) throws IOException {
+    if (!event.isCompressed()) {
+      return event.body();
+    }
+    ByteArrayInputStream in = event.body();
+    if (event.type() == EventType.QUERY) {
+      skipToStatement(in);
+    } else {
+      skipToRows(in, event.type());
+    }
+    ByteArrayOutputStream plain = new ByteArrayOutputStream();
+    plain.write(event.head(in.getPosition()));
+    plain.write(inflate(in));
+    return new ByteArrayInputStream(plain.toByteArray());
+  }
+
+  /** The value of a column that MariaDB has declared {@code COMPRESSED}. */
+  static byte[] plainValue(byte[] stored) throws IOException {
+    if (stored.length == 0) {
+      return stored;
+    }
+    // A first byte of 0 marks a value that was not worth compressing.
+    return stored[0] == 0
+        ? Arrays.copyOfRange(stored, 1, stored.length)
+        : inflate(new ByteArrayInputStream(stored));
+  }
+
+  /** Streams the events of a transaction under MySQL's {@code binlog_transaction_compression}. */
+  static void forEachEvent(BinlogEvent payload, Consumer<BinlogEvent> action) throws IOException {
+    ByteArrayInputStream in = payload.body();
+    int algorithm = UNCOMPRESSED;
+    for (int field = in.readPackedInteger();
+        field != END_OF_HEADER;
+        field = in.readPackedInteger()) {
+      byte[] value = in.read(in.readPackedInteger());
+      if (field == ALGORITHM_FIELD) {
+        algorithm = new ByteArrayInputStream(value).readPackedInteger();
+      }
+    }
+    if (algorithm != ZSTD && algorithm != UNCOMPRESSED) {
+      throw new IOException("The transaction has the unknown compression type " + algorithm + ".");
+    }
+    EventDeserializer splitter = BinlogEvent.splitter();
+    try (ByteArrayInputStream events =
+        algorithm == ZSTD ? new ByteArrayInputStream(zstd(in)) : in) {
+      while (events.peek() != -1) {
+        action.accept(nextEvent(splitter, events));
+      }
+    }
+  }
+
+  private static BinlogEvent nextEvent(EventDeserializer splitter, ByteArrayInputStream events)
+      throws IOException {
+    try {
+      return new BinlogEvent(splitter.nextEvent(events));
+    } catch (RuntimeException e) {
+      throw new IOException("The transaction holds a malformed event.", e);
+    }
+  }
+
+  private static InputStream zstd(InputStream compressed) throws IOException {
+    try {
+      return new BufferedInputStream(new ZstdInputStream(compressed));
+    } catch (LinkageError e) {
+      throw new IOException("The native library for zstd cannot be loaded.", e);
+    }
+  }
+
+  private static void skipToStatement(ByteArrayInputStream in) throws IOException {
+    // The thread, the duration, the length of the database's name and the error code.
+    in.skipNBytes(11);
+    // The status variables, and the database's name.
+    in.skipNBytes(in.readInteger(2));
+    in.readZeroTerminatedString();
+  }
+
+  private static void skipToRows(ByteArrayInputStream in, EventType type) throws IOException {
+    // The table's id, and the flags.
+    in.skipNBytes(8);
+    if (BinlogRowEventDecoder.EXTENDED.contains(type)) {
+      in.skipNBytes(in.readInteger(2) - 2L);
+    }
+    long bitmapBytes = (in.readPackedInteger() + 7L) / Byte.SIZE;
+    in.skipNBytes(EventType.isUpdate(type) ? 2 * bitmapBytes : bitmapBytes);
+  }
+
+  private static byte[] inflate(ByteArrayInputStream in) throws IOException {
+    int header = in.read();
+    if (header >> 4 != ZLIB) {
+      throw new IOException("The data has the unknown compression type " + (header >> 4) + ".");
+    }
+    in.skipNBytes(header & LENGTH_BYTES);
+    Inflater inflater = new Inflater((header & NO_ZLIB_WRAPPER) != 0);
+    try (InputStream plain = new InflaterInputStream(in, inflater)) {
+      return plain.readAllBytes();
+    } finally {
+      inflater.end();
+    }
+  }
+}

@@ -1,0 +1,146 @@
+package io.twinbase.mysql;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import com.github.shyiko.mysql.binlog.event.deserialization.json.JsonBinary;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.LocalTimeConverter;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.core.value.Values;
+import io.twinbase.jdbc.SqlValueConverter;
+import java.io.IOException;
+import java.io.Serializable;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** The values in the binlog's rows, in the form that a select gives them. */
+final class BinlogValueDecoder {
+  private static final Map<String, Charset> CHARSETS =
+      Map.of(
+          "utf8",
+          UTF_8,
+          "utf8mb3",
+          UTF_8,
+          "utf8mb4",
+          UTF_8,
+          "ascii",
+          UTF_8,
+          "latin1",
+          Charset.forName("windows-1252"));
+
+  private BinlogValueDecoder() {}
+
+  /** False for a column of which no value can be read. */
+  static boolean canDecode(Column column) {
+    return !(column.type() instanceof ColumnType.Characters)
+        || column.declared().equals("uuid")
+        || MysqlLossyValueChecker.isTime(column)
+        || MysqlLossyValueChecker.isNumbered(column)
+        || charsetOf(column) != null;
+  }
+
+  private static @Nullable Charset charsetOf(Column column) {
+    return CHARSETS.get(column.declared().substring(column.declared().lastIndexOf(' ') + 1));
+  }
+
+  /** Null if it cannot be told, as when the column has been given another type since. */
+  static @Nullable Value decode(Serializable cell, Column column) {
+    ColumnType type = column.type();
+    try {
+      if (cell instanceof BigDecimal decimal && type instanceof ColumnType.Exact) {
+        return type.adopt(new Value.Decimal(decimal));
+      } else if ((cell instanceof Float || cell instanceof Double)
+          && type instanceof ColumnType.Floating) {
+        return type.adopt(new Value.Real(((Number) cell).doubleValue()));
+      } else if (cell instanceof BinlogRowEventDecoder.Moment moment
+          && (type instanceof ColumnType.Date
+              || type instanceof ColumnType.Timestamp
+              || MysqlLossyValueChecker.isTime(column))) {
+        return SqlValueConverter.ofText(moment.text(), type);
+      } else if (cell instanceof BitSet bits && column.declared().startsWith("bit")) {
+        return type.adopt(
+            Values.whole(
+                new BigInteger(Long.toUnsignedString(bits.isEmpty() ? 0 : bits.toLongArray()[0]))));
+      } else if (cell instanceof byte[] bytes) {
+        return decodeBytes(bytes, column);
+      }
+      return cell instanceof Integer || cell instanceof Long
+          ? decodeNumber(((Number) cell).longValue(), column)
+          : null;
+    } catch (IOException | ValueMismatchException e) {
+      return null;
+    }
+  }
+
+  private static @Nullable Value decodeNumber(long number, Column column) {
+    ColumnType type = column.type();
+    String declared = column.declared();
+    if (type instanceof ColumnType.Whole whole) {
+      // The log does not say whether an integer is unsigned, and it counts the year zero from 1900
+      // too.
+      return declared.startsWith("year") && number == 1900
+          ? new Value.Int(0)
+          : number >= 0 || whole.min().signum() < 0
+              ? new Value.Int(number)
+              : Values.whole(BigInteger.valueOf(number).and(whole.max().toBigInteger()));
+    } else if (type instanceof ColumnType.Timestamp timestamp) {
+      // A DATETIME comes as a number if it is in the format from before MySQL 5.6.
+      return number == 0 && declared.startsWith("timestamp")
+          ? new Value.Text(
+              "0000-00-00 00:00:00"
+                  + (timestamp.digits() == 0 ? "" : "." + "0".repeat(timestamp.digits())))
+          : type.adopt(
+              LocalTimeConverter.fromLocal(
+                  type, new Value.Time(Instant.EPOCH.plus(number, ChronoUnit.MICROS))));
+    } else if (!MysqlLossyValueChecker.isNumbered(column)) {
+      return null;
+    }
+    List<String> labels = MysqlLossyValueChecker.labels(column);
+    if (declared.startsWith("enum")) {
+      return number < 0 || number > labels.size()
+          ? null
+          : new Value.Text(number == 0 ? "" : labels.get((int) number - 1));
+    }
+    BitSet members = BitSet.valueOf(new long[] {number});
+    return members.length() > labels.size()
+        ? null
+        : new Value.Text(members.stream().mapToObj(labels::get).collect(joining(",")));
+  }
+
+  private static @Nullable Value decodeBytes(byte[] bytes, Column column) throws IOException {
+    String declared = column.declared();
+    if (column.type() instanceof ColumnType.Binary binary) {
+      // The log drops the zeros that pad a fixed length.
+      return new Value.Bytes(
+          declared.startsWith("binary") ? Arrays.copyOf(bytes, binary.length()) : bytes);
+    } else if (column.type() instanceof ColumnType.Geometry) {
+      return MysqlGeometryCodec.read(bytes);
+    } else if (declared.equals("uuid")) {
+      ByteBuffer halves = ByteBuffer.wrap(Arrays.copyOf(bytes, 16));
+      return new Value.Text(new UUID(halves.getLong(), halves.getLong()).toString());
+    } else if (declared.equals("json")) {
+      return bytes.length == 0
+          ? NULL
+          : SqlValueConverter.ofText(JsonBinary.parseAsString(bytes), column.type());
+    }
+    Charset charset = charsetOf(column);
+    return charset == null
+        ? null
+        : SqlValueConverter.ofText(
+            charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString(), column.type());
+  }
+}

@@ -1,0 +1,154 @@
+package io.twinbase.postgres;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.twinbase.core.Problem;
+import io.twinbase.jdbc.SqlConnection;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.StoreSettings;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.OptionalLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.zip.CRC32;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The replication slot, by which the server keeps its log until Twinbase has read it. */
+final class ReplicationSlot {
+  private static final Logger LOG = LoggerFactory.getLogger(ReplicationSlot.class);
+  private static final String MINE = " FROM pg_replication_slots WHERE slot_name = ?";
+  private static final Duration LONGEST_WAIT = Duration.ofMinutes(1);
+
+  private final StoreSettings settings;
+  private final SqlConnection sql;
+  private final String name;
+
+  ReplicationSlot(StoreSettings settings, SqlConnection sql) {
+    this.settings = settings;
+    this.sql = sql;
+    // All databases of a server share the names of slots, which have no capitals and no hyphens.
+    CRC32 owner = new CRC32();
+    owner.update(
+        (sql.strings("SELECT current_database()").get(0) + "/" + settings.writer())
+            .getBytes(UTF_8));
+    name =
+        "twinbase_"
+            + settings.writer().toLowerCase(Locale.ROOT).replace('-', '_')
+            + "_"
+            + HexFormat.of().toHexDigits((int) owner.getValue());
+  }
+
+  String name() {
+    return name;
+  }
+
+  boolean exists() {
+    return sql.number("SELECT count(*)" + MINE, name) > 0;
+  }
+
+  /** Whether the slot can still give all that came after a position. */
+  boolean reachesBackTo(long lsn) {
+    return sql.number(
+            "SELECT count(*)"
+                + MINE
+                + " AND wal_status <> 'lost' AND ?::numeric BETWEEN confirmed_flush_lsn - '0/0' AND"
+                + " pg_current_wal_insert_lsn() - '0/0'",
+            name,
+            Long.toString(lsn))
+        > 0;
+  }
+
+  OptionalLong retainedBytes() {
+    return sql
+        .query(
+            "SELECT pg_current_wal_insert_lsn() - restart_lsn" + MINE,
+            List.of(name),
+            row -> row.getLong(1))
+        .stream()
+        .mapToLong(Long::longValue)
+        .findFirst();
+  }
+
+  /** The server lets go of a reader that has died only after its silence. */
+  void awaitRelease(Duration silence) {
+    Instant deadline = Instant.now().plus(silence).plusSeconds(5);
+    for (long reader = reader(); reader != 0; reader = reader()) {
+      if (Instant.now().isAfter(deadline)) {
+        throw Problem.unreachable(
+            "The slot "
+                + name
+                + " of store "
+                + settings.name()
+                + " is in use by server process "
+                + reader
+                + ".",
+            "If another Twinbase has the same 'name', stop it or give it a name of its own. If not,"
+                + " that process is left over from an earlier connection: end it on the server.",
+            null);
+      }
+      LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
+    }
+  }
+
+  private long reader() {
+    return sql.number("SELECT active_pid" + MINE, name);
+  }
+
+  String creation() {
+    return "SELECT lsn - '0/0' FROM pg_create_logical_replication_slot('" + name + "', 'pgoutput')";
+  }
+
+  /**
+   * Makes it anew, and returns where it begins. The server first waits for every transaction that
+   * has written.
+   */
+  long renew() {
+    drop();
+    try {
+      return create(Duration.ofSeconds(1));
+    } catch (StoreRefusedException waiting) {
+      LOG.info(
+          "Store {} makes its slot once these server processes have ended their transactions: {}",
+          settings.name(),
+          writers());
+    }
+    try {
+      sql.timeout(LONGEST_WAIT.multipliedBy(10));
+      return create(LONGEST_WAIT);
+    } catch (StoreRefusedException e) {
+      throw Problem.unreachable(
+          "Store "
+              + settings.name()
+              + " cannot make its slot, as these server processes keep a transaction open: "
+              + writers()
+              + ".",
+          "End it, and any in pg_prepared_xacts.",
+          e);
+    }
+  }
+
+  private long create(Duration patience) {
+    sql.execute("BEGIN; SET LOCAL lock_timeout = " + patience.toMillis());
+    try {
+      return sql.number(creation());
+    } finally {
+      sql.rollback();
+    }
+  }
+
+  private String writers() {
+    return String.join(
+        ", ",
+        sql.strings(
+            "SELECT pid FROM pg_stat_activity WHERE backend_xid IS NOT NULL ORDER BY"
+                + " age(backend_xid) DESC"));
+  }
+
+  boolean drop() {
+    return !sql.strings("SELECT pg_drop_replication_slot(slot_name)" + MINE, name).isEmpty();
+  }
+}

@@ -1,0 +1,34 @@
+package io.twinbase.sqlite;
+
+import io.twinbase.jdbc.SqlConnection;
+import io.twinbase.jdbc.SqlWriteHooks;
+import java.util.List;
+
+/**
+ * Flags the rows that this sync's own transaction adds to the table of changes, for a journal's
+ * origin. SQLite has one writer at a time, so they are all the rows that follow its beginning.
+ */
+final class SqliteOwnChangeMarker implements SqlWriteHooks {
+  private final SqliteTriggerInstaller triggerInstaller;
+  private long before = Long.MAX_VALUE;
+
+  SqliteOwnChangeMarker(SqliteTriggerInstaller triggerInstaller) {
+    this.triggerInstaller = triggerInstaller;
+  }
+
+  void begin(SqlConnection sql) {
+    before =
+        sql.number("SELECT seq FROM sqlite_sequence WHERE name = ?", triggerInstaller.logName());
+  }
+
+  @Override
+  public void committing(SqlConnection sql, long batch) {
+    sql.update(
+        "UPDATE "
+            + triggerInstaller.log()
+            + " SET kind = kind + "
+            + SqliteTriggerInstaller.OWN
+            + " WHERE seq > ?",
+        List.of(before));
+  }
+}

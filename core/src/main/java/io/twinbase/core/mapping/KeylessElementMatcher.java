@@ -1,0 +1,89 @@
+package io.twinbase.core.mapping;
+
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
+/**
+ * Finds the known row that an element without a key is: one that agrees with it in all that either
+ * of the two has.
+ */
+final class KeylessElementMatcher {
+  private final TableNode embed;
+  private final Map<Key, Row> free;
+  private final Set<List<String>> kinds = new LinkedHashSet<>();
+  private final Map<List<String>, Map<Key, Set<Key>>> indexes = new HashMap<>();
+
+  KeylessElementMatcher(TableNode embed, Map<Key, Row> rows) {
+    this.embed = embed;
+    free = new LinkedHashMap<>(rows);
+    rows.values().forEach(row -> kinds.add(columnsOf(row)));
+  }
+
+  private List<String> columnsOf(Row row) {
+    return embed.fields().stream()
+        .filter(binding -> !binding.derived() && row.has(binding.name()))
+        .map(ColumnBinding::name)
+        .toList();
+  }
+
+  /**
+   * Each row is given out once. {@code partial} has the parts of its key that the element does
+   * show.
+   */
+  Optional<Key> take(Key partial, Row element) {
+    for (List<String> columns : kinds) {
+      Optional<Key> found = take(columns, partial, element, row -> columnsOf(row).equals(columns));
+      if (found.isPresent()) {
+        return found;
+      }
+    }
+    // The row may have taken defaults for what the element leaves out.
+    return take(columnsOf(element), partial, element, row -> true);
+  }
+
+  private Optional<Key> take(
+      List<String> columns, Key partial, Row element, Predicate<Row> ofKind) {
+    Set<Key> same =
+        indexes
+            .computeIfAbsent(columns, this::index)
+            .getOrDefault(element.key(columns), new HashSet<>());
+    Optional<Key> found =
+        same.stream()
+            .filter(
+                key ->
+                    free.containsKey(key) && ofKind.test(free.get(key)) && completes(key, partial))
+            .findFirst();
+    found.ifPresent(free::remove);
+    found.ifPresent(same::remove);
+    return found;
+  }
+
+  private Map<Key, Set<Key>> index(List<String> columns) {
+    Map<Key, Set<Key>> index = new HashMap<>();
+    free.forEach(
+        (key, row) ->
+            index.computeIfAbsent(row.key(columns), unused -> new LinkedHashSet<>()).add(key));
+    return index;
+  }
+
+  /** Whether a key has the parts that an element does show. */
+  static boolean completes(Key key, Key partial) {
+    return key.parts().size() == partial.parts().size()
+        && IntStream.range(0, key.parts().size())
+            .allMatch(
+                i ->
+                    partial.parts().get(i) instanceof Value.Pending
+                        || partial.parts().get(i).equals(key.parts().get(i)));
+  }
+}

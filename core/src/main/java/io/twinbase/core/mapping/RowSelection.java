@@ -1,0 +1,24 @@
+package io.twinbase.core.mapping;
+
+import io.twinbase.core.value.Row;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which of a table's rows belong to a node.
+ *
+ * @param match the constants that they have, and that a new one is given
+ * @param where an embed's condition, in the store's own SQL
+ */
+public record RowSelection(Row match, @Nullable SoftDelete softDelete, @Nullable String where) {
+  public static final RowSelection ALL = new RowSelection(Row.EMPTY, null, null);
+
+  public boolean matches(Row stored) {
+    return match.isEmpty()
+        || match.values().entrySet().stream()
+            .allMatch(constant -> stored.get(constant.getKey()).equals(constant.getValue()));
+  }
+
+  public boolean isFlagged(Row stored) {
+    return softDelete != null && softDelete.isSet(stored.get(softDelete.column().name()));
+  }
+}

@@ -1,0 +1,64 @@
+package io.twinbase.core.mapping;
+
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.ValueCasts;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.core.value.Values;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** A pattern such as {@code usr_{}}, which makes text of values and reads them back. */
+public final class TextTemplate {
+  public static final String HOLE = "{}";
+
+  private final List<String> texts;
+  private final Pattern pattern;
+
+  public TextTemplate(String text) {
+    texts = List.of(text.split(Pattern.quote(HOLE), -1));
+    // All but the last hole are for integers, so that a text can be read in only one way.
+    StringBuilder regex = new StringBuilder(Pattern.quote(texts.get(0)));
+    for (int i = 1; i < texts.size(); i++) {
+      regex.append(i == holes() ? "(.*)" : "(-?\\d++)").append(Pattern.quote(texts.get(i)));
+    }
+    pattern = Pattern.compile(regex.toString(), Pattern.DOTALL);
+  }
+
+  public int holes() {
+    return texts.size() - 1;
+  }
+
+  public Value.Text fill(List<Value> values) {
+    StringBuilder text = new StringBuilder(texts.get(0));
+    for (int i = 0; i < holes(); i++) {
+      text.append(Values.text(values.get(i))).append(texts.get(i + 1));
+    }
+    return new Value.Text(text.toString());
+  }
+
+  /** The values that would give exactly this text. */
+  public Optional<List<Value>> parse(Value held, List<ColumnType> types) {
+    Matcher holes = pattern.matcher(Values.text(held));
+    if (!(held instanceof Value.Text) || !holes.matches()) {
+      return Optional.empty();
+    }
+    try {
+      return Optional.of(
+              IntStream.range(0, holes())
+                  .mapToObj(i -> ValueCasts.to(types.get(i), new Value.Text(holes.group(i + 1))))
+                  .toList())
+          .filter(values -> fill(values).equals(held));
+    } catch (ValueMismatchException e) {
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public String toString() {
+    return String.join(HOLE, texts);
+  }
+}

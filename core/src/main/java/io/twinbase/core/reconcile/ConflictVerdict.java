@@ -1,0 +1,50 @@
+package io.twinbase.core.reconcile;
+
+import static io.twinbase.core.mapping.Side.FIRST;
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.mapping.ConflictRule;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import java.util.Optional;
+
+/** What becomes of an edit that has met another. */
+enum ConflictVerdict {
+  WINS,
+  LOSES,
+  /** A person has to decide. */
+  OPEN;
+
+  /** For an edit on {@code side}. A rule that goes by values leaves it to the clocks here. */
+  static ConflictVerdict of(ConflictRule rule, Side side, PendingChange edit, PendingChange rival) {
+    if (rival.origin() == PendingChange.Origin.ANSWER) {
+      return WINS;
+    } else if (rule == ConflictRule.MANUAL) {
+      return OPEN;
+    } else if (rule.favoursAStore()) {
+      return of(rule == ConflictRule.favouring(side));
+    }
+    boolean undecided =
+        edit.at().equals(rival.at())
+            || edit.at().equals(PendingChange.UNKNOWN_TIME)
+            || rival.at().equals(PendingChange.UNKNOWN_TIME);
+    return of(undecided ? side == FIRST : edit.at().isAfter(rival.at()));
+  }
+
+  /** For {@code max} and {@code min}. NULL loses, and values that have no order give no verdict. */
+  static Optional<ConflictVerdict> byValue(ConflictRule rule, Value mine, Value theirs) {
+    if (!rule.comparesValues()) {
+      return Optional.empty();
+    } else if (mine == NULL || theirs == NULL) {
+      return Optional.of(of(theirs == NULL));
+    }
+    return Values.compare(mine, theirs)
+        .filter(order -> order != 0)
+        .map(order -> of((order > 0) == (rule == ConflictRule.MAX)));
+  }
+
+  static ConflictVerdict of(boolean wins) {
+    return wins ? WINS : LOSES;
+  }
+}

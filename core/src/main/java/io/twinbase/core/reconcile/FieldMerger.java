@@ -1,0 +1,191 @@
+package io.twinbase.core.reconcile;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.mapping.ConflictRule;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.PerSide;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.value.Value;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Merges one side's edits to the columns of rows that both sides have. */
+final class FieldMerger {
+  private final SideChanges change;
+  private final Mapping mapping;
+  private final RecordStateEditor editor;
+  private final Map<FieldPath, PendingChange> pendingHere;
+  private final Set<FieldPath> decided = new HashSet<>();
+
+  FieldMerger(SideChanges change) {
+    this.change = change;
+    editor = change.editor();
+    mapping = editor.mapping;
+    pendingHere = change.thisSide().pending;
+  }
+
+  void edit(FieldPath field) {
+    PendingChange rival = pendingHere.get(field);
+    if (rival != null && rival.rewrites()) {
+      displace(field, rival);
+    } else if (!decided.contains(field) && !awaitsRefill(field) && !add(field)) {
+      resolveConcurrentEdit(field, mapping.together(field));
+    }
+  }
+
+  /**
+   * What the field held under its old conversion is in the record already, unless it has been
+   * edited since.
+   */
+  private void displace(FieldPath field, PendingChange rival) {
+    if (!isAgreed(field)
+        && (rival.origin() == PendingChange.Origin.RENAME
+            || change.committed().at().isAfter(rival.at()))) {
+      change.log(Conflict.Kind.EDIT, field, false, PendingChange.RENAME);
+    }
+  }
+
+  private boolean isAgreed(FieldPath field) {
+    return mapping.alike(field, change.merged().get(field), change.now().get(field));
+  }
+
+  /** Whether a column that was dropped and is back still waits for its value. */
+  private boolean awaitsRefill(FieldPath field) {
+    return PendingChange.REFILL.equals(pendingHere.get(field)) && change.now().get(field) == NULL;
+  }
+
+  /** Adds this side's change to a sum, and says whether the edit was a change of amount. */
+  private boolean add(FieldPath field) {
+    PendingChange rival = pendingHere.get(field);
+    Value from = change.before().get(field);
+    // Filling an empty field sets it, unless the other side has just counted up from empty too.
+    if (!mapping.sums(field)
+        || PendingChange.REFILL.equals(rival)
+        || (from == NULL
+            && (rival == null
+                || !rival.isEdit()
+                || change.mode() != RecordObservation.Mode.LIVE))) {
+      return false;
+    }
+    Value total =
+        SumMergeArithmetic.add(
+            mapping,
+            field,
+            change.merged().get(field),
+            from == NULL ? new Value.Int(0) : from,
+            change.now().get(field));
+    if (total != null) {
+      editor.merged.set(field, total);
+      change.otherSide().pending.put(field, change.pendingChange(field));
+    }
+    return total != null;
+  }
+
+  private void resolveConcurrentEdit(FieldPath field, List<FieldPath> group) {
+    if (pendingHere.isEmpty() && group.size() == 1) {
+      change.accept(field);
+      return;
+    }
+    decided.addAll(group);
+    Optional<PendingChange> rival =
+        group.stream()
+            .flatMap(each -> Stream.ofNullable(pendingHere.get(each)))
+            .filter(PendingChange::isEdit)
+            .max(Comparator.comparing(PendingChange::at));
+    boolean agreed = group.stream().allMatch(this::isAgreed);
+    // Of two edit times, the earlier is no loss.
+    boolean news = !agreed && !field.column().equals(mapping.node(field.row()).policy().editedAt());
+    boolean onNumber =
+        !mapping.rule(group.get(0)).comparesValues()
+            && group.stream().anyMatch(this::isAmountEditedOnBothSides);
+    ConflictVerdict verdict =
+        rival
+            .map(edit -> pickWinner(group.get(0), edit, agreed, onNumber))
+            .orElse(ConflictVerdict.WINS);
+    if (verdict == ConflictVerdict.OPEN) {
+      change.openConflict(group.get(0), rival.orElseThrow());
+      return;
+    }
+    if (onNumber) {
+      logOnNumber(field, group, verdict, rival.orElseThrow());
+    } else if (news && (rival.isPresent() || PendingChange.REFILL.equals(pendingHere.get(field)))) {
+      // What a column that has returned holds may be no more than its default.
+      change.log(
+          Conflict.Kind.EDIT,
+          field,
+          verdict == ConflictVerdict.WINS,
+          rival.orElse(PendingChange.REFILL));
+    }
+    for (FieldPath each : group) {
+      if (verdict == ConflictVerdict.LOSES) {
+        pendingHere.putIfAbsent(each, rival.orElseThrow());
+      } else if (each.equals(field) || change.changed(each) || !isAgreed(each)) {
+        change.accept(each);
+      } else {
+        // It is owed too, so that an edit to it on the other side meets this one.
+        editor.accept(change.side(), each, change.merged(), change.pendingChange(each));
+      }
+    }
+  }
+
+  /** The values that a copy or a newly mapped field finds in the stores are not edits. */
+  private boolean isAmountEditedOnBothSides(FieldPath field) {
+    PendingChange rival = pendingHere.get(field);
+    return rival != null
+        && rival.origin() == PendingChange.Origin.EDIT
+        && change.changed(field)
+        && (change.mode() == RecordObservation.Mode.LIVE
+            || change.before().row(field.row()).has(field.column()))
+        && QuantityFieldDetector.holdsAmounts(mapping, field, change.now(), change.merged());
+  }
+
+  private void logOnNumber(
+      FieldPath field, List<FieldPath> group, ConflictVerdict verdict, PendingChange rival) {
+    Side side = change.side();
+    PerSide<Conflict.Version> versions =
+        PerSide.of(
+            side,
+            Conflict.Version.of(group, change.now(), change.pendingChange(field).at()),
+            Conflict.Version.of(group, change.merged(), rival.at()));
+    Side winner = verdict == ConflictVerdict.WINS ? side : side.other();
+    editor.log(new Conflict(Conflict.Kind.EDIT, field, winner, versions, true));
+  }
+
+  private ConflictVerdict pickWinner(
+      FieldPath field, PendingChange rival, boolean agreed, boolean onNumber) {
+    ConflictRule rule = mapping.rule(field);
+    Value mine = change.now().get(field);
+    Value theirs = change.merged().get(field);
+    if (onNumber && rule == ConflictRule.MANUAL) {
+      return ConflictVerdict.OPEN;
+    } else if (agreed && !mine.equals(theirs) && mapping.losesPrecision(field, mine, theirs)) {
+      return ConflictVerdict.of(change.side() == mapping.columnSide());
+    }
+    // Neither value is an edit, so no clock can decide. One may be a new column's default.
+    if (!agreed
+        && !rule.favoursAStore()
+        && !rule.comparesValues()
+        && !mapping.oneWay()
+        && change.mode() == RecordObservation.Mode.FILLING
+        && !mapping.together(field).stream()
+            .map(FieldPath::column)
+            .allMatch(change.before().row(field.row())::has)) {
+      return ConflictVerdict.OPEN;
+    }
+    return ConflictVerdict.byValue(rule, mine, theirs)
+        .orElseGet(
+            () ->
+                ConflictVerdict.of(
+                    agreed && !onNumber ? ConflictRule.LATEST : rule,
+                    change.side(),
+                    change.pendingChange(field),
+                    rival));
+  }
+}

@@ -1,0 +1,80 @@
+package io.twinbase.core.reconcile;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.PerSide;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.record.RecordContent;
+import java.util.List;
+
+/**
+ * Has lost rows and fields written back to the side that lost them.
+ *
+ * <p>This step runs before {@link RecordMerger}. It copies the losses into the side's last-read
+ * version, so that the merge finds no edit in them, and owes them to that side. Whatever else has
+ * changed in the record is then merged as usual.
+ */
+public final class LostDataRepairer {
+  private static final PendingChange COPY =
+      new PendingChange(PendingChange.Origin.COPY, PendingChange.UNKNOWN_TIME);
+
+  private final Mapping mapping;
+  private final Side side;
+  private final RecordContent now;
+  private final RecordStateEditor editor;
+  private final RecordContent.Editor seen;
+
+  /** {@code now} is what the side has just been found to hold. */
+  public LostDataRepairer(Mapping mapping, RecordState state, Side side, RecordContent now) {
+    this.mapping = mapping;
+    this.side = side;
+    this.now = now;
+    editor = new RecordStateEditor(mapping, state);
+    seen = state.lastRead(side).edit();
+  }
+
+  /** Has the agreed version of a field, or of a row and all under it, written to the side. */
+  public void restore(FieldPath field) {
+    seen.take(field, now);
+    // The side's version of an open conflict is gone, and stays in the conflict log.
+    for (FieldPath clash : List.copyOf(editor.openConflicts.keySet())) {
+      if (field.isExistence()
+          ? field.row().contains(clash.row())
+          : mapping.together(field).contains(clash)) {
+        editor.closeConflict(clash, side.other());
+      }
+    }
+    if (editor.isInConflict(field)) {
+      return;
+    }
+    if (field.isExistence() && !now.has(field.row()) && !editor.merged.view().has(field.row())) {
+      editor.of(side).dropPendingUnder(field.row());
+    } else {
+      editor
+          .of(side)
+          .pending
+          .putIfAbsent(field, field.isExistence() ? COPY : PendingChange.STORE_GENERATED);
+    }
+  }
+
+  /** Logs the side's version of a field and the agreed one, where either may be the wanted one. */
+  public void log(FieldPath field, Side winner) {
+    RecordContent agreed = editor.merged.view();
+    if (agreed.has(field.isExistence() ? field.row().parent() : field.row())
+        && !mapping.alike(field, agreed.get(field), now.get(field))) {
+      editor.log(
+          field.isExistence() ? Conflict.Kind.DELETE : Conflict.Kind.EDIT,
+          field,
+          winner,
+          PerSide.of(
+              side,
+              Conflict.Version.of(mapping.together(field), now, PendingChange.UNKNOWN_TIME),
+              Conflict.Version.of(mapping.together(field), agreed, PendingChange.UNKNOWN_TIME)));
+    }
+  }
+
+  public MergeResult finish() {
+    editor.of(side).lastRead = seen.done();
+    return editor.finish();
+  }
+}

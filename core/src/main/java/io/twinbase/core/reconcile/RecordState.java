@@ -1,0 +1,289 @@
+package io.twinbase.core.reconcile;
+
+import static io.twinbase.core.mapping.Side.FIRST;
+import static io.twinbase.core.mapping.Side.SECOND;
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.PerSide;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.record.RecordContent;
+import io.twinbase.core.record.RowKeyChanges;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that the ledger knows of one record.
+ *
+ * @param merged the agreed content, without derived fields and clashing rows
+ * @param openConflicts the rows and columns in an open conflict, with the time of each side's
+ *     version; nothing in them is passed on
+ * @param assignedKeys the keys of rows whose elements do not show them yet, by the paths that those
+ *     have without
+ * @param elementIds the {@code _id} of each row's element, by which an element is known after an
+ *     application has stripped its key
+ * @param evicted the side that is to lose its document by an {@link FilterEviction}; any other
+ *     transition calls that off
+ * @param filterExempt whether the document came first, and its row has never been seen inside the
+ *     filter
+ * @param logsUnmapped whether the next removal from the document is one that nobody meant for its
+ *     unmapped fields, which then go to the conflict log
+ */
+public record RecordState(
+    RecordContent merged,
+    PerSide<SideState> sideStates,
+    SortedMap<FieldPath, PerSide<Instant>> openConflicts,
+    Map<RowPath, Key> assignedKeys,
+    Map<RowPath, Value> elementIds,
+    @Nullable Side evicted,
+    boolean filterExempt,
+    boolean logsUnmapped) {
+  public static final RecordState NONE =
+      new RecordState(
+          RecordContent.ABSENT,
+          new PerSide<>(SideState.NONE, SideState.NONE),
+          Collections.emptySortedMap(),
+          Map.of(),
+          Map.of(),
+          null,
+          false,
+          false);
+
+  /**
+   * One side of a record.
+   *
+   * @param lastRead what the side held when it was last read or written
+   * @param lastReadAt when {@code lastRead} last changed, by a read or by a write
+   * @param pending the fields that the side has yet to be given
+   * @param derivedStale whether its copies of derived fields have to be renewed
+   */
+  public record SideState(
+      RecordContent lastRead,
+      Instant lastReadAt,
+      SortedMap<FieldPath, PendingChange> pending,
+      boolean derivedStale,
+      KeyReuseState keyReuseState) {
+    static final SideState NONE =
+        new SideState(
+            RecordContent.ABSENT, PendingChange.UNKNOWN_TIME, Collections.emptySortedMap(), false);
+
+    /** A view that accounts for every delete before {@code lastReadAt}. */
+    public SideState(
+        RecordContent lastRead,
+        Instant lastReadAt,
+        SortedMap<FieldPath, PendingChange> pending,
+        boolean derivedStale) {
+      this(lastRead, lastReadAt, pending, derivedStale, KeyReuseState.since(lastReadAt));
+    }
+  }
+
+  RecordState withFilter(@Nullable Side nowEvicted, boolean nowExempt) {
+    return nowEvicted == evicted && nowExempt == filterExempt
+        ? this
+        : new RecordState(
+            merged,
+            sideStates,
+            openConflicts,
+            assignedKeys,
+            elementIds,
+            nowEvicted,
+            nowExempt,
+            logsUnmapped);
+  }
+
+  public RecordState withLogsUnmapped(boolean now) {
+    return new RecordState(
+        merged, sideStates, openConflicts, assignedKeys, elementIds, evicted, filterExempt, now);
+  }
+
+  /** The entry with the ids that a read or a write has found in its document. */
+  public RecordState withElementIds(Map<RowPath, Value> found) {
+    if (elementIds.entrySet().containsAll(found.entrySet())) {
+      return this;
+    }
+    Map<RowPath, Value> ids = new TreeMap<>(elementIds);
+    ids.values().removeAll(new HashSet<>(found.values()));
+    ids.putAll(found);
+    ids.keySet().removeIf(row -> !lastRead(FIRST).has(row) && !lastRead(SECOND).has(row));
+    return new RecordState(
+        merged, sideStates, openConflicts, assignedKeys, ids, evicted, filterExempt, logsUnmapped);
+  }
+
+  /** The entry with its merged content and one side's last-read version in another form. */
+  public RecordState withContentConverted(Side side, UnaryOperator<RecordContent> restate) {
+    SideState sideState = sideState(side);
+    return new RecordState(
+            restate.apply(merged),
+            sideStates,
+            openConflicts,
+            assignedKeys,
+            elementIds,
+            evicted,
+            filterExempt,
+            logsUnmapped)
+        .withSideState(
+            side,
+            new SideState(
+                restate.apply(sideState.lastRead()),
+                sideState.lastReadAt(),
+                sideState.pending(),
+                sideState.derivedStale(),
+                sideState.keyReuseState()));
+  }
+
+  public SideState sideState(Side side) {
+    return sideStates.get(side);
+  }
+
+  public RecordContent lastRead(Side side) {
+    return sideState(side).lastRead();
+  }
+
+  public boolean hasPending(Side side) {
+    return !sideState(side).pending().isEmpty()
+        || sideState(side).derivedStale()
+        || evicted == side;
+  }
+
+  /** Whether the record is gone everywhere, so that the ledger can forget it. */
+  public boolean isGoneEverywhere() {
+    return !lastRead(FIRST).exists() && !lastRead(SECOND).exists() && !hasAnyPending();
+  }
+
+  public boolean hasAnyPending() {
+    return hasPending(FIRST) || hasPending(SECOND);
+  }
+
+  RecordState withIncarnation(Side side, KeyReuseState keyReuseState) {
+    SideState sideState = sideState(side);
+    return withSideState(
+        side,
+        new SideState(
+            sideState.lastRead(),
+            sideState.lastReadAt(),
+            sideState.pending(),
+            sideState.derivedStale(),
+            keyReuseState));
+  }
+
+  RecordState withMerged(RecordContent other) {
+    return new RecordState(
+        other,
+        sideStates,
+        openConflicts,
+        assignedKeys,
+        elementIds,
+        evicted,
+        filterExempt,
+        logsUnmapped);
+  }
+
+  RecordState withPending(Side side, SortedMap<FieldPath, PendingChange> owed) {
+    SideState sideState = sideState(side);
+    return withSideState(
+        side,
+        new SideState(
+            sideState.lastRead(),
+            sideState.lastReadAt(),
+            owed,
+            sideState.derivedStale(),
+            sideState.keyReuseState()));
+  }
+
+  private RecordState withSideState(Side side, SideState sideState) {
+    return new RecordState(
+        merged,
+        PerSide.of(side, sideState, sideState(side.other())),
+        openConflicts,
+        assignedKeys,
+        elementIds,
+        evicted,
+        filterExempt,
+        logsUnmapped);
+  }
+
+  /** The open conflict of a clashing row or column. */
+  public Conflict openConflict(Mapping mapping, FieldPath field) {
+    boolean inBoth = lastRead(FIRST).has(field.row()) && lastRead(SECOND).has(field.row());
+    return new Conflict(
+        !field.isExistence()
+            ? Conflict.Kind.EDIT
+            : inBoth ? Conflict.Kind.CLASH : Conflict.Kind.DELETE,
+        field,
+        null,
+        PerSide.from(
+            side ->
+                Conflict.Version.of(
+                    mapping.together(field),
+                    lastRead(side),
+                    requireNonNull(openConflicts.get(field)).get(side))),
+        QuantityFieldDetector.isOpenOnAmount(mapping, field, lastRead(FIRST), lastRead(SECOND)));
+  }
+
+  public boolean isInConflict(Mapping mapping, FieldPath field) {
+    return openConflictOver(mapping, openConflicts, field).isPresent();
+  }
+
+  static Optional<FieldPath> openConflictOver(
+      Mapping mapping, Map<FieldPath, PerSide<Instant>> clashes, FieldPath field) {
+    return clashes.isEmpty()
+        ? Optional.empty()
+        : field
+            .row()
+            .topmost(row -> clashes.containsKey(FieldPath.existenceOf(row)))
+            .map(FieldPath::existenceOf)
+            .or(() -> mapping.together(field).stream().filter(clashes::containsKey).findFirst());
+  }
+
+  RecordState rekeyed(RowKeyChanges keyChanges) {
+    if (keyChanges.keys().isEmpty()) {
+      return this;
+    }
+    Map<RowPath, Key> given = new TreeMap<>();
+    assignedKeys.forEach(
+        (path, key) ->
+            given.put(
+                keyChanges.apply(path.parent()).child(path.last().embed(), path.last().key()),
+                key));
+    Map<RowPath, Value> ids = new TreeMap<>();
+    // A store may give a deleted row's key out again, so the rows with new keys go last.
+    elementIds.keySet().stream()
+        .sorted(Comparator.comparing(path -> !keyChanges.apply(path).equals(path)))
+        .forEach(path -> ids.put(keyChanges.apply(path), elementIds.get(path)));
+    return new RecordState(
+        keyChanges.apply(merged),
+        PerSide.from(
+            side ->
+                new SideState(
+                    keyChanges.apply(lastRead(side)),
+                    sideState(side).lastReadAt(),
+                    rekeyed(sideState(side).pending(), keyChanges),
+                    sideState(side).derivedStale(),
+                    sideState(side).keyReuseState())),
+        rekeyed(openConflicts, keyChanges),
+        given,
+        ids,
+        evicted,
+        filterExempt,
+        logsUnmapped);
+  }
+
+  private static <T> SortedMap<FieldPath, T> rekeyed(
+      SortedMap<FieldPath, T> byField, RowKeyChanges keyChanges) {
+    SortedMap<FieldPath, T> changed = new TreeMap<>();
+    byField.forEach((field, value) -> changed.put(keyChanges.apply(field), value));
+    return changed;
+  }
+}

@@ -1,0 +1,390 @@
+package io.twinbase.core.reconcile;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.record.RecordContent;
+import io.twinbase.core.record.RowKeyChanges;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.core.value.Values;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What one side is owed of one record, and the check that must pass before it is written. */
+public final class RecordWritePlan {
+  private final Mapping mapping;
+  private final RecordState state;
+  private final Side side;
+  private final RecordContent lastRead;
+  private final List<FieldPath> fields = new ArrayList<>(2);
+
+  /**
+   * The order in which writes go, so that foreign keys hold and moved rows are claimed first. The
+   * ledger stores it.
+   */
+  public enum Phase {
+    UPSERT,
+    /** Removes embedded rows. */
+    PRUNE,
+    DELETE
+  }
+
+  public RecordWritePlan(Mapping mapping, RecordState state, Side side) {
+    this.mapping = mapping;
+    this.state = state;
+    this.side = side;
+    lastRead = state.lastRead(side);
+    if (state.sideState(side).pending().containsKey(FieldPath.RECORD)) {
+      fields.add(FieldPath.RECORD);
+      return;
+    }
+    SortedSet<FieldPath> owed = new TreeSet<>();
+    for (FieldPath field : state.sideState(side).pending().keySet()) {
+      // A row that either content lacks can only be written whole.
+      owed.add(
+          field
+              .row()
+              .topmost(row -> !lastRead.has(row) || !state.merged().has(row))
+              .map(FieldPath::existenceOf)
+              .orElse(field));
+    }
+    RowPath whole = null;
+    for (FieldPath field : owed) {
+      if (whole == null || !whole.contains(field.row())) {
+        fields.add(field);
+        whole = field.isExistence() ? field.row() : null;
+      }
+    }
+  }
+
+  /** What the side held when it was last read. */
+  public RecordContent lastRead() {
+    return lastRead;
+  }
+
+  /** Whether the whole record is being copied, rather than having been made by an application. */
+  public boolean copies() {
+    PendingChange root = state.sideState(side).pending().get(FieldPath.RECORD);
+    return root != null && root.origin() == PendingChange.Origin.COPY;
+  }
+
+  /** Whether it restores anything from the trash. */
+  public boolean restores() {
+    return TrashRestoreMerger.isPending(state, side);
+  }
+
+  /** Whether it restores a row from the trash, and is not writing a newer one under that key. */
+  public boolean restores(RowPath row) {
+    SortedMap<FieldPath, PendingChange> owed = state.sideState(side).pending();
+    Stream<FieldPath> own =
+        owed.tailMap(FieldPath.existenceOf(row)).keySet().stream()
+            .takeWhile(field -> field.row().equals(row));
+    Stream<FieldPath> above =
+        IntStream.range(0, row.depth()).mapToObj(row::ancestor).map(FieldPath::existenceOf);
+    return Stream.concat(own, above)
+        .flatMap(field -> Stream.ofNullable(owed.get(field)))
+        .anyMatch(change -> change.origin() == PendingChange.Origin.RESTORE);
+  }
+
+  /** What is written: each a column, or a row with all under it. */
+  List<FieldPath> fields() {
+    return fields;
+  }
+
+  /** Whether a field is written only as a repair, or as the other store's answer to a write. */
+  boolean isStoreGenerated(FieldPath field) {
+    PendingChange change = state.sideState(side).pending().get(field);
+    return change != null && change.origin() == PendingChange.Origin.ANSWER;
+  }
+
+  public boolean evicts() {
+    return state.evicted() == side;
+  }
+
+  /** Whether it only deletes the side's record, and leaves the new record to the next write. */
+  private boolean deletesFirst() {
+    return ReusedKeyReplacer.isPending(state, side);
+  }
+
+  public Phase phase() {
+    if (evicts()
+        || deletesFirst()
+        || (!state.merged().exists() && state.openConflicts().isEmpty())) {
+      return Phase.DELETE;
+    }
+    boolean prunes =
+        lastRead.size() > 1
+            && fields.stream()
+                .filter(field -> field.isExistence() && isOwned(field.row()))
+                .flatMap(
+                    field ->
+                        mapping.editable(lastRead.subtree(field.row())).rows().keySet().stream())
+                .anyMatch(row -> !state.merged().has(row));
+    return prunes ? Phase.PRUNE : Phase.UPSERT;
+  }
+
+  /**
+   * An entry can have rows of an embed that has since been removed; see {@link
+   * OldMappingWriteRecovery}.
+   */
+  private boolean isOwned(RowPath row) {
+    return mapping.root().find(row).filter(TableNode::isOwned).isPresent();
+  }
+
+  /** Whether the side's record is to give way to a new one under the same key. */
+  public boolean replaces() {
+    return lastRead.exists() && state.merged().exists() && fields.contains(FieldPath.RECORD);
+  }
+
+  /** The side's elements that are to give way to new rows under the same keys. */
+  public List<RowPath> replacedElements() {
+    return fields.stream()
+        .filter(field -> field.isExistence() && !field.row().isRoot())
+        .filter(field -> lastRead.has(field.row()) && state.merged().has(field.row()))
+        .filter(field -> isInsert(state.sideState(side).pending().get(field)))
+        .map(FieldPath::row)
+        .toList();
+  }
+
+  /** The ids that the document's elements have had. A new row under an old key inherits none. */
+  public Map<RowPath, Value> elementIds() {
+    if (state.elementIds().isEmpty() || replaces()) {
+      return Map.of();
+    }
+    Set<RowPath> replaced = Set.copyOf(replacedElements());
+    Map<RowPath, Value> ids = new HashMap<>(state.elementIds());
+    ids.keySet().removeIf(row -> row.topmost(replaced::contains).isPresent());
+    return ids;
+  }
+
+  private static boolean isInsert(@Nullable PendingChange change) {
+    return change != null
+        && change.origin() == PendingChange.Origin.EDIT
+        && !change.equals(PendingChange.FOUND_BY_WRITE);
+  }
+
+  /**
+   * The compare of compare-and-set. Only what is owed must be as it was seen, and a sum not even
+   * that, so a busy record cannot starve. {@link KeyReuseDetector} makes one exception.
+   */
+  public boolean preconditionHolds(RecordContent current) {
+    if (current.exists() != lastRead.exists()) {
+      return false;
+    } else if (evicts()) {
+      return current.sameAs(lastRead);
+    }
+    if (refreshesDerived() && !mapping.derivedDifferences(lastRead, current).isEmpty()) {
+      return false;
+    }
+    if (!KeyReuseDetector.allowsWrite(mapping, state, side, current)) {
+      return false;
+    }
+    for (FieldPath field : fields) {
+      if (!preconditionHolds(field, current)) {
+        return false;
+      }
+      for (FieldPath pointer :
+          field.isExistence() ? List.<FieldPath>of() : mapping.pointers(field.row())) {
+        if (!current.get(pointer).equals(lastRead.get(pointer))) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  private boolean preconditionHolds(FieldPath field, RecordContent current) {
+    RowPath row = field.row();
+    if (field.isExistence()) {
+      return (row.isRoot() || current.has(row.parent()) == lastRead.has(row.parent()))
+          && mapping.editable(current.subtree(row)).sameAs(mapping.editable(lastRead.subtree(row)));
+    }
+    return current.has(row)
+        && (sum(field, current) != null || current.get(field).equals(lastRead.get(field)));
+  }
+
+  /** What the side is to hold, given what it holds now. */
+  public RecordContent applyTo(RecordContent current) {
+    if (evicts() || deletesFirst()) {
+      return RecordContent.ABSENT;
+    }
+    RecordContent.Editor target = current.edit();
+    for (FieldPath field : fields) {
+      Value sum = sum(field, current);
+      if (sum != null) {
+        target.set(field, sum);
+      } else {
+        target.take(field, state.merged());
+      }
+    }
+    if (refreshesDerived()) {
+      RecordContent source = state.lastRead(side.other());
+      mapping
+          .derivedDifferences(source, target.view())
+          .forEach(field -> target.take(field, source));
+    }
+    ElementOrderMerger.fit(mapping, target, current, state.merged());
+    return target.done();
+  }
+
+  /** The part of what the side holds that may stay as it is spelled. */
+  public RecordContent keptOf(RecordContent current) {
+    Map<FieldPath, PendingChange> owed = state.sideState(side).pending();
+    if (replaces() || !current.exists()) {
+      return RecordContent.ABSENT;
+    }
+    RecordContent.Editor kept =
+        current
+            .only(field -> !(owed.containsKey(field) && requireNonNull(owed.get(field)).rewrites()))
+            .edit();
+    replacedElements().forEach(kept::remove);
+    return kept.done();
+  }
+
+  /** Whether the other side holds a row. */
+  public boolean existsOnOtherSide(RowPath row) {
+    return state.lastRead(side.other()).has(row);
+  }
+
+  private boolean refreshesDerived() {
+    return side != mapping.columnSide()
+        && mapping.root().derivesAny()
+        && (state.sideState(side).derivedStale()
+            || fields.stream().anyMatch(FieldPath::isExistence));
+  }
+
+  private @Nullable Value sum(FieldPath field, RecordContent current) {
+    return mapping.sums(field)
+        ? SumMergeArithmetic.add(
+            mapping, field, current.get(field), lastRead.get(field), state.merged().get(field))
+        : null;
+  }
+
+  /**
+   * Works out what the write brought about.
+   *
+   * @param current what the side held before, which may include edits not yet absorbed
+   * @param expected the target in the side's own precision, under the new keys
+   * @param readBack what the side holds after it, read in the same transaction
+   * @param keyChanges the keys that {@code readBack} has in place of the target's
+   * @throws ValueMismatchException if the write has to be rolled back
+   */
+  public WriteResult resultOf(
+      RecordContent current,
+      RecordContent expected,
+      RecordContent readBack,
+      RowKeyChanges keyChanges) {
+    RecordContent target = keyChanges.apply(applyTo(current));
+    if (target.exists() != readBack.exists()) {
+      throw new ValueMismatchException(
+          (current.exists() ? "" : "the store holds its key in another form, or ")
+              + "a trigger or rule undid the write");
+    }
+
+    List<WriteResult.Deviation> deviations = new ArrayList<>();
+    for (FieldPath field : target.differences(readBack)) {
+      boolean answer = !Values.nearlyEqual(expected.get(field), readBack.get(field));
+      if (answer && mapping.sums(field) && target.get(field) != NULL) {
+        throw new ValueMismatchException(
+            mapping.label(field) + " merges by sum, and a trigger of the store alters it");
+      }
+      deviations.add(
+          new WriteResult.Deviation(
+              field,
+              Conflict.Version.of(field, readBack, PendingChange.UNKNOWN_TIME).content(),
+              answer));
+    }
+    return deviations.isEmpty() && keyChanges.keys().isEmpty()
+        ? WriteResult.AS_PLANNED
+        : new WriteResult(deviations, keyChanges);
+  }
+
+  /**
+   * A derived field whose value only a copied document has. The document follows its new row, so it
+   * would lose that.
+   */
+  public Optional<FieldPath> fieldLostByCopy(RecordContent readBack, RowKeyChanges keyChanges) {
+    if (!mapping.root().derivesAny()
+        || !copies()
+        || side != mapping.columnSide()
+        || !mapping.receives(side.other())) {
+      return Optional.empty();
+    }
+    RecordContent document = keyChanges.apply(state.lastRead(side.other()));
+    return mapping.derivedDifferences(readBack, document).stream()
+        .filter(
+            field ->
+                document.holds(field)
+                    && !mapping.alike(field, document.get(field), readBack.get(field)))
+        .filter(field -> !givesWay(field, readBack))
+        .findFirst();
+  }
+
+  /** A document's copy of another row may be stale, and the key that it holds may be taken. */
+  private boolean givesWay(FieldPath field, RecordContent readBack) {
+    RowPath owner = field.isExistence() ? field.row().parent() : field.row();
+    return mapping.node(owner).derived()
+        ? !readBack.row(owner).differences(Row.EMPTY).isEmpty()
+        : mapping
+            .binding(field)
+            .filter(binding -> binding.role() == ColumnBinding.Role.ROW_KEY)
+            .isPresent();
+  }
+
+  /** Whether a document that loses unmapped fields by it is to be kept in the conflict log. */
+  public boolean logsUnmapped() {
+    return evicts()
+        || (state.logsUnmapped()
+            && side != mapping.columnSide()
+            && (replaces() || phase() != Phase.UPSERT || state.sideState(side).derivedStale()));
+  }
+
+  /** The entry once this write is known to have landed. */
+  public MergeResult finalizeWrite(WriteResult result, Instant now) {
+    if (evicts()) {
+      return new MergeResult(
+          RecordState.NONE, UnmappedFieldBackup.of(result, Conflict.Kind.FILTERED, side));
+    }
+    MergeResult settled =
+        new WriteFinalizer(mapping, state.rekeyed(result.keyChanges()), side, copies())
+            .finalizeWrite(
+                result.keyChanges().apply(applyTo(lastRead)),
+                UnmappedFieldBackup.without(result),
+                now);
+    if (deletesFirst()) {
+      return new MergeResult(
+          ReusedKeyReplacer.afterDelete(mapping, state, settled.state(), side),
+          settled.conflicts());
+    } else if (mapping.oneWay() && restores()) {
+      return new MergeResult(
+          TrashRestoreMerger.leaveToTarget(mapping, state, settled.state()), settled.conflicts());
+    }
+    return logsUnmapped()
+        ? new MergeResult(
+            settled.state().withLogsUnmapped(false),
+            Stream.concat(
+                    settled.conflicts().stream(),
+                    UnmappedFieldBackup.of(result, Conflict.Kind.UNMAPPED, side).stream())
+                .toList())
+        : settled;
+  }
+}

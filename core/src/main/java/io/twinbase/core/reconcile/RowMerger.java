@@ -1,0 +1,267 @@
+package io.twinbase.core.reconcile;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.core.mapping.ConflictRule;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.RowOperation;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.record.RecordContent;
+import io.twinbase.core.record.RowPath;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Merges the rows that one side has deleted, and its changes to rows that the other has made or
+ * deleted.
+ */
+final class RowMerger {
+  private final SideChanges change;
+  private final Mapping mapping;
+  private final RecordStateEditor editor;
+  private final Side side;
+  private final RecordContent now;
+  private final List<FieldPath> openBefore;
+
+  RowMerger(SideChanges change) {
+    this.change = change;
+    editor = change.editor();
+    mapping = editor.mapping;
+    side = change.side();
+    now = change.now();
+    openBefore =
+        editor.openConflicts.isEmpty() ? List.of() : List.copyOf(editor.openConflicts.keySet());
+  }
+
+  void delete(RowPath row) {
+    FieldPath existence = FieldPath.existenceOf(row);
+    Map<FieldPath, PendingChange> edits = new LinkedHashMap<>(change.thisSide().pendingUnder(row));
+    edits
+        .entrySet()
+        .removeIf(owed -> !owed.getValue().isEdit() || !change.merged().has(owed.getKey().row()));
+    edits.values().removeIf(PendingChange.BACKFILL::equals);
+    editor.openConflicts.forEach(
+        (field, times) -> {
+          if (row.contains(field.row())) {
+            edits.put(field, new PendingChange(PendingChange.Origin.EDIT, times.get(side.other())));
+          }
+        });
+    PendingChange rival =
+        edits.values().stream().max(Comparator.comparing(PendingChange::at)).orElse(null);
+    if (rival == null) {
+      acceptDelete(row);
+      return;
+    }
+    ConflictVerdict verdict =
+        mayInsert(side, row)
+            ? ConflictVerdict.of(rule(row, edits.keySet()), side, change.pendingChange(row), rival)
+            : ConflictVerdict.WINS;
+    if (verdict == ConflictVerdict.OPEN) {
+      change.openConflict(existence, rival);
+      return;
+    }
+    change.log(Conflict.Kind.DELETE, existence, verdict == ConflictVerdict.WINS, rival);
+    if (verdict == ConflictVerdict.WINS) {
+      acceptDelete(row);
+    } else {
+      change.thisSide().pending.put(existence, rival);
+    }
+  }
+
+  /**
+   * A removed element may turn up under another parent, and then a field that it lacks counts as
+   * removed. That must not clear a value which the element never showed, such as a default. So each
+   * such value is noted as a store-generated change under the delete, which is written as a whole.
+   */
+  private void acceptDelete(RowPath top) {
+    Map<FieldPath, PendingChange> pending = change.otherSide().pendingUnder(top);
+    change.accept(FieldPath.existenceOf(top));
+    if (side == mapping.columnSide()) {
+      return;
+    }
+    RecordContent shown = change.before().subtree(top);
+    RecordContent stored = mapping.editable(change.otherSide().lastRead.subtree(top));
+    for (FieldPath field : shown.differences(stored)) {
+      PendingChange pendingChange = pending.get(field);
+      boolean wasRemoved = pendingChange != null && pendingChange.isEdit();
+      if (!field.isExistence()
+          && !field.row().isRoot()
+          && shown.get(field) == NULL
+          && !wasRemoved) {
+        change.otherSide().pending.put(field, PendingChange.STORE_GENERATED);
+      }
+    }
+  }
+
+  private boolean mayInsert(Side into, RowPath row) {
+    return into != mapping.columnSide() || mapping.node(row).allows(RowOperation.INSERT);
+  }
+
+  /** A delete waits for a person if one of the edits that it meets would. */
+  private ConflictRule rule(RowPath row, Collection<FieldPath> edited) {
+    return edited.stream().anyMatch(field -> mapping.rule(field) == ConflictRule.MANUAL)
+        ? ConflictRule.MANUAL
+        : mapping.node(row).policy().conflicts();
+  }
+
+  /** This side changed a row that the other has made, deleted or made anew in the meantime. */
+  void resolveConcurrentChange(RowPath row) {
+    PendingChange rival = requireNonNull(change.thisSide().pending.get(FieldPath.existenceOf(row)));
+    boolean stands = change.merged().has(row);
+    if (!now.has(row)) {
+      if (!stands) {
+        change.thisSide().dropPendingUnder(row);
+      }
+    } else if (change.before().has(row)) {
+      resolveAgainstDelete(row, rival, stands);
+    } else if (stands) {
+      resolveAgainstInsert(row, rival);
+    } else if (mapping.sends(side)) {
+      change.accept(FieldPath.existenceOf(row));
+    } else {
+      // The source's row came and went. The target's own row is none of our business.
+      change.thisSide().dropPendingUnder(row);
+    }
+  }
+
+  private void resolveAgainstDelete(RowPath row, PendingChange rival, boolean stands) {
+    FieldPath existence = FieldPath.existenceOf(row);
+    List<FieldPath> edited =
+        change.before().subtree(row).differences(now.subtree(row)).stream()
+            .filter(
+                field ->
+                    now.has(field.row())
+                        && !change.pendingChange(field).equals(PendingChange.BACKFILL))
+            .toList();
+    PendingChange latest =
+        edited.stream()
+            .map(field -> change.pendingChange(field))
+            .max(Comparator.comparing(PendingChange::at))
+            .orElse(null);
+    if (latest == null) {
+      return;
+    }
+    ConflictVerdict verdict =
+        mapping.sends(side) && mayInsert(side.other(), row)
+            ? ConflictVerdict.of(rule(row, edited), side, latest, rival)
+            : ConflictVerdict.LOSES;
+    if (verdict == ConflictVerdict.OPEN || (verdict == ConflictVerdict.WINS && stands)) {
+      openConflict(row, rival);
+      return;
+    }
+    change.log(Conflict.Kind.DELETE, existence, verdict == ConflictVerdict.WINS, rival);
+    if (verdict == ConflictVerdict.WINS) {
+      editor.accept(side, existence, now, latest);
+    }
+  }
+
+  private void resolveAgainstInsert(RowPath row, PendingChange rival) {
+    FieldPath existence = FieldPath.existenceOf(row);
+    List<FieldPath> unlike = mapping.unlike(change.merged().subtree(row), now.subtree(row));
+    // What a first start finds is left to a person, whatever the rules.
+    boolean live =
+        change.committed().origin() == PendingChange.Origin.EDIT
+            && rival.isLive()
+            && !mapping.oneWay();
+    ConflictRule rule = mapping.rule(existence);
+    if (unlike.isEmpty()
+        || (live && unlike.stream().allMatch(field -> byOwnRule(field, rival).isPresent()))) {
+      change.thisSide().dropPendingUnder(row);
+      for (FieldPath field : change.merged().subtree(row).differences(now.subtree(row))) {
+        if (unlike.contains(field)) {
+          settle(field, rival);
+        } else if (side == mapping.columnSide()) {
+          editor.merged.take(field, now);
+        }
+      }
+    } else if (live && rule.favoursAStore()) {
+      boolean wins = rule == ConflictRule.favouring(side);
+      change.log(Conflict.Kind.CLASH, existence, wins, rival);
+      editor.choose(
+          row, wins ? now : change.merged().subtree(row), wins ? change.pendingChange(row) : rival);
+    } else {
+      openConflict(row, rival);
+    }
+  }
+
+  /** The verdict on a column of two new rows, if it needs neither a clock nor a person. */
+  private Optional<ConflictVerdict> byOwnRule(FieldPath field, PendingChange rival) {
+    ConflictRule rule = mapping.rule(field);
+    if (field.isExistence() || mapping.ordered(field).isPresent()) {
+      return Optional.empty();
+    }
+    return rule.favoursAStore()
+        ? Optional.of(ConflictVerdict.of(rule, side, change.committed(), rival))
+        : ConflictVerdict.byValue(rule, now.get(field), change.merged().get(field));
+  }
+
+  private void settle(FieldPath field, PendingChange rival) {
+    boolean wins = byOwnRule(field, rival).orElseThrow() == ConflictVerdict.WINS;
+    change.log(Conflict.Kind.CLASH, field, wins, rival);
+    if (wins) {
+      change.accept(field);
+    } else {
+      change.thisSide().pending.put(field, rival);
+    }
+  }
+
+  private void openConflict(RowPath row, PendingChange rival) {
+    if (change.merged().has(row) && !change.otherSide().lastRead.has(row) && mapping.sends(side)) {
+      // The agreed row is in neither store, as after a choice that has yet to be delivered.
+      change.log(Conflict.Kind.CLASH, FieldPath.existenceOf(row), true, rival);
+      change.accept(FieldPath.existenceOf(row));
+    } else {
+      change.openConflict(FieldPath.existenceOf(row), rival);
+    }
+  }
+
+  /** Once one of two clashing rows is deleted, the other is passed on in its place. */
+  void closeOneSidedConflicts() {
+    if (editor.openConflicts.isEmpty()) {
+      return;
+    }
+    for (FieldPath field : List.copyOf(editor.openConflicts.keySet())) {
+      RowPath row = field.row();
+      if (field.isExistence() && change.before().has(row) && !now.has(row)) {
+        RecordStateEditor.SideEditor other = change.otherSide();
+        editor.clearUnder(row);
+        if (mapping.sends(side.other()) && other.lastRead.has(row)) {
+          editor.accept(
+              side.other(),
+              field,
+              mapping.editable(other.lastRead.subtree(row)),
+              new PendingChange(PendingChange.Origin.EDIT, other.lastReadAt));
+        }
+      }
+    }
+  }
+
+  void closeAgreedConflicts() {
+    if (editor.openConflicts.isEmpty()) {
+      return;
+    }
+    RecordContent theirs = mapping.editable(change.otherSide().lastRead);
+    RecordContent finer = side == mapping.columnSide() ? now : theirs;
+    for (FieldPath field : List.copyOf(editor.openConflicts.keySet())) {
+      List<FieldPath> group = mapping.together(field);
+      // Equal numbers can be the conflict itself. Then only a later edit to them can end it.
+      if (!(openBefore.contains(field) && group.stream().anyMatch(change::changed))
+          && group.stream()
+              .anyMatch(each -> QuantityFieldDetector.holdsAmounts(mapping, each, now, theirs))) {
+        continue;
+      }
+      if (field.isExistence()
+          ? mapping.unlike(now.subtree(field.row()), theirs.subtree(field.row())).isEmpty()
+          : group.stream().allMatch(each -> mapping.alike(each, now.get(each), theirs.get(each)))) {
+        editor.openConflicts.remove(field);
+        group.forEach(each -> editor.merged.take(each, finer));
+      }
+    }
+  }
+}

@@ -1,0 +1,56 @@
+package io.twinbase.core.reconcile;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.record.RecordContent;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/**
+ * Carries an entry over to a mapping that has begun to read one side's zero dates as null. The
+ * columns hold what they held, so the next read must find neither an edit nor a lost value. The
+ * other side is given null without anyone having edited it.
+ */
+public final class ZeroDateMigrator {
+  private ZeroDateMigrator() {}
+
+  public static RecordState migrate(Mapping mapping, RecordState state, Side side) {
+    Side other = side.other();
+    RecordContent.Editor seen = state.lastRead(side).edit();
+    RecordContent.Editor merged = state.merged().edit();
+    SortedMap<FieldPath, PendingChange> owed = new TreeMap<>(state.sideState(other).pending());
+    for (FieldPath field : TimeZoneChange.columnsOf(state)) {
+      if (!isZeroDate(mapping, field, state.lastRead(side))) {
+        continue;
+      }
+      seen.set(field, NULL);
+      // An edit that is on its way to the column stays, and so does an open conflict.
+      if (mapping.sends(side)
+          && isZeroDate(mapping, field, state.merged())
+          && !state.sideState(side).pending().containsKey(field)
+          && !state.isInConflict(mapping, field)) {
+        merged.set(field, NULL);
+        if (state.lastRead(other).get(field) != NULL) {
+          owed.putIfAbsent(field, PendingChange.STORE_GENERATED);
+        }
+      }
+    }
+    RecordContent held = seen.done();
+    return state
+        .withContentConverted(side, unused -> held)
+        .withPending(other, owed)
+        .withMerged(merged.done());
+  }
+
+  private static boolean isZeroDate(Mapping mapping, FieldPath field, RecordContent content) {
+    return mapping
+        .binding(field)
+        .filter(binding -> binding.role() != ColumnBinding.Role.ROW_KEY)
+        .filter(binding -> binding.column().type().isZeroDate(content.get(field)))
+        .isPresent();
+  }
+}

@@ -1,0 +1,106 @@
+package io.twinbase.core.value;
+
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The names of a row's columns, in order. Rows that are made together share one, so that each is
+ * only an array.
+ */
+public final class RowHeader {
+  private static final int FEW = 8;
+  // By hash. A header is immutable, so a race only makes one twice.
+  private static final @Nullable RowHeader[] KNOWN = new RowHeader[4096];
+
+  private final List<String> names;
+  private final String[] array;
+  private final Map<String, Integer> places;
+  private final int hash;
+  // Rows come in batches that are all joined in the same way. A race only works it out twice.
+  private @Nullable Union lastUnion;
+
+  private record Union(RowHeader other, RowHeader both) {}
+
+  private RowHeader(List<String> names) {
+    this.names = List.copyOf(names);
+    array = names.toArray(new String[0]);
+    hash = this.names.hashCode();
+    places = names.size() <= FEW ? Map.of() : new HashMap<>();
+    for (int i = 0; names.size() > FEW && i < names.size(); i++) {
+      places.put(this.names.get(i), i);
+    }
+  }
+
+  /** Mostly the same one for the same names, which makes them quick to compare. */
+  public static RowHeader of(List<String> names) {
+    int slot = Math.floorMod(names.hashCode(), KNOWN.length);
+    RowHeader header = KNOWN[slot];
+    if (header == null || !header.names.equals(names)) {
+      header = new RowHeader(names);
+      KNOWN[slot] = header;
+    }
+    return header;
+  }
+
+  public List<String> names() {
+    return names;
+  }
+
+  public int size() {
+    return array.length;
+  }
+
+  public String name(int index) {
+    return array[index];
+  }
+
+  /** The row keeps the array, which has a value for each name. */
+  public Row row(Value... values) {
+    return new Row(this, values);
+  }
+
+  /** In any order. */
+  public boolean hasNamesOf(RowHeader other) {
+    return equals(other) || (size() == other.size() && union(other).size() == size());
+  }
+
+  /** -1 for a name that it lacks. */
+  int indexOf(String name) {
+    if (array.length > FEW) {
+      return places.getOrDefault(name, -1);
+    }
+    int wanted = name.hashCode();
+    for (int i = 0; i < array.length; i++) {
+      if (array[i].hashCode() == wanted && array[i].equals(name)) {
+        return i;
+      }
+    }
+    return -1;
+  }
+
+  /** With the names that only another has, after its own. */
+  RowHeader union(RowHeader other) {
+    Union known = lastUnion;
+    if (known == null || !known.other().equals(other)) {
+      Set<String> both = new LinkedHashSet<>(names);
+      known = new Union(other, both.addAll(other.names) ? of(List.copyOf(both)) : this);
+      lastUnion = known;
+    }
+    return known.both();
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other
+        || (other instanceof RowHeader that && hash == that.hash && names.equals(that.names));
+  }
+
+  @Override
+  public int hashCode() {
+    return hash;
+  }
+}

@@ -1,0 +1,180 @@
+package io.twinbase.driver;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.IOException;
+import java.net.HttpURLConnection;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import org.apache.calcite.avatica.AvaticaConnection;
+import org.apache.calcite.avatica.remote.ProtobufService;
+import org.apache.calcite.avatica.remote.ProtobufTranslation;
+import org.apache.calcite.avatica.remote.ProtobufTranslationImpl;
+import org.apache.calcite.avatica.remote.Service;
+import org.apache.hc.client5.http.classic.methods.HttpPost;
+import org.apache.hc.client5.http.config.ConnectionConfig;
+import org.apache.hc.client5.http.config.RequestConfig;
+import org.apache.hc.client5.http.impl.classic.CloseableHttpClient;
+import org.apache.hc.client5.http.impl.classic.HttpClients;
+import org.apache.hc.client5.http.impl.io.PoolingHttpClientConnectionManagerBuilder;
+import org.apache.hc.client5.http.ssl.DefaultClientTlsStrategy;
+import org.apache.hc.core5.http.ContentType;
+import org.apache.hc.core5.http.io.entity.ByteArrayEntity;
+import org.apache.hc.core5.http.io.entity.EntityUtils;
+import org.apache.hc.core5.io.CloseMode;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One connection's requests, over HTTP. None is ever sent twice. The gateway ends a connection that
+ * falls silent, so it also sends a sign of life.
+ */
+public final class GatewayHttpTransport extends ProtobufService {
+  private static final long BEAT_SECONDS = 10;
+  private static final ProtobufTranslation PROTOBUF = new ProtobufTranslationImpl();
+  private static final ScheduledExecutorService BEATS =
+      Executors.newScheduledThreadPool(
+          2,
+          task -> {
+            Thread thread = new Thread(task, "twinbase-driver");
+            thread.setDaemon(true);
+            return thread;
+          });
+
+  private final String id;
+  private final String url;
+  private final String token;
+  private final CloseableHttpClient http;
+  private volatile @Nullable ScheduledFuture<?> beat;
+  private volatile int timeoutMillis;
+
+  /** For Avatica, which makes it by its name. */
+  public static final class Factory implements Service.Factory {
+    public Factory() {}
+
+    @Override
+    public Service create(AvaticaConnection connection) {
+      return new GatewayHttpTransport(connection);
+    }
+  }
+
+  private GatewayHttpTransport(AvaticaConnection connection) {
+    id = connection.id;
+    url = connection.config().url();
+    token = connection.config().avaticaPassword();
+    http =
+        HttpClients.createMinimal(
+            PoolingHttpClientConnectionManagerBuilder.create()
+                .setTlsSocketStrategy(DefaultClientTlsStrategy.createSystemDefault())
+                .setDefaultConnectionConfig(
+                    ConnectionConfig.custom()
+                        .setConnectTimeout(BEAT_SECONDS, TimeUnit.SECONDS)
+                        .setValidateAfterInactivity(2 * BEAT_SECONDS, TimeUnit.SECONDS)
+                        .build())
+                .build());
+  }
+
+  void timeout(int millis) {
+    timeoutMillis = millis;
+  }
+
+  int timeout() {
+    return timeoutMillis;
+  }
+
+  @Override
+  public Service.Response _apply(Service.Request request) {
+    Service.Response response;
+    try {
+      response = send(request, timeoutMillis);
+    } catch (RuntimeException e) {
+      if (request instanceof Service.OpenConnectionRequest) {
+        close();
+      }
+      throw e;
+    }
+    if (request instanceof Service.OpenConnectionRequest) {
+      beat =
+          BEATS.scheduleWithFixedDelay(
+              () -> ping(BEAT_SECONDS), BEAT_SECONDS, BEAT_SECONDS, TimeUnit.SECONDS);
+    }
+    return response;
+  }
+
+  /**
+   * Says whether the gateway still has the connection. It does not wait for a statement that is
+   * under way.
+   */
+  boolean ping(long seconds) {
+    try {
+      return send(
+              new Service.CloseStatementRequest(id, -1), (int) TimeUnit.SECONDS.toMillis(seconds))
+          instanceof Service.CloseStatementResponse;
+    } catch (GatewayErrorException e) {
+      return false;
+    }
+  }
+
+  private Service.Response send(Service.Request request, int patienceMillis) {
+    try {
+      HttpPost post = new HttpPost(url);
+      post.setConfig(
+          RequestConfig.custom().setResponseTimeout(patienceMillis, TimeUnit.MILLISECONDS).build());
+      post.setHeader("Authorization", "Bearer " + token);
+      post.setEntity(
+          new ByteArrayEntity(
+              PROTOBUF.serializeRequest(request), ContentType.APPLICATION_OCTET_STREAM));
+      Service.Response response =
+          http.execute(
+              post,
+              reply -> {
+                if (reply.getCode() != HttpURLConnection.HTTP_OK) {
+                  String state =
+                      reply.getCode() == HttpURLConnection.HTTP_UNAUTHORIZED
+                          ? "28000"
+                          : reply.getCode() == HttpURLConnection.HTTP_ENTITY_TOO_LARGE
+                              ? "22001"
+                              : "08004";
+                  throw new GatewayErrorException(
+                      "The gateway has answered "
+                          + reply.getCode()
+                          + ": "
+                          + EntityUtils.toString(reply.getEntity(), UTF_8, 500),
+                      state,
+                      0,
+                      List.of(),
+                      null);
+                }
+                return PROTOBUF.parseResponse(EntityUtils.toByteArray(reply.getEntity()));
+              });
+      if (response instanceof Service.ErrorResponse error) {
+        throw new GatewayErrorException(
+            error.errorMessage,
+            error.sqlState,
+            error.errorCode,
+            requireNonNullElse(error.exceptions, List.of()),
+            null);
+      }
+      return response;
+    } catch (IOException | IllegalStateException e) {
+      throw new GatewayErrorException(
+          "The gateway at "
+              + url
+              + " cannot be reached, so the outcome of a write is unknown: "
+              + e.getMessage(),
+          "08S01",
+          0,
+          List.of(),
+          e);
+    }
+  }
+
+  void close() {
+    Optional.ofNullable(beat).ifPresent(running -> running.cancel(false));
+    http.close(CloseMode.GRACEFUL);
+  }
+}

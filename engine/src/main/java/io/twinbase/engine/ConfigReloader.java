@@ -1,0 +1,124 @@
+package io.twinbase.engine;
+
+import io.twinbase.config.Config;
+import io.twinbase.config.ConfigFile;
+import io.twinbase.core.Problem;
+import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.sync.OpenStores;
+import io.twinbase.engine.sync.StoreReadinessCheck;
+import io.twinbase.spi.StoreRefusedException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Takes up an edited configuration once it has passed its checks. Until then the one in use carries
+ * on.
+ */
+final class ConfigReloader {
+  private static final Logger LOG = LoggerFactory.getLogger(ConfigReloader.class);
+  private static final Duration LOOK_EVERY = Duration.ofSeconds(1);
+  private static final Duration RETRY_EVERY = Duration.ofSeconds(15);
+
+  private final ConfigFile file;
+  private final Config config;
+  private final OpenStores.Opener opener;
+  private final LedgerWorkspace workspace;
+  private Instant nextLook = Instant.EPOCH;
+  private Instant nextTry = Instant.EPOCH;
+  private @Nullable Problem refused;
+
+  /**
+   * Ends the work on a configuration. {@code stores} are closed, and hold what is known of them.
+   */
+  static final class ConfigChanged extends RuntimeException {
+    final Config config;
+    final OpenStores stores;
+
+    private ConfigChanged(Config config, OpenStores stores) {
+      super(null, null, false, false);
+      this.config = config;
+      this.stores = stores;
+    }
+  }
+
+  ConfigReloader(
+      ConfigFile file, Config config, OpenStores.Opener opener, LedgerWorkspace workspace) {
+    this.file = file;
+    this.config = config;
+    this.opener = opener;
+    this.workspace = workspace;
+  }
+
+  /** Waits until the file has been the same for two looks, as half of one would remove mappings. */
+  void checkPeriodically(Instant now) {
+    if (now.isBefore(nextLook)) {
+      return;
+    }
+    nextLook = now.plus(LOOK_EVERY);
+    if (file.look() != ConfigFile.State.EDITED) {
+      nextTry = Instant.EPOCH;
+    } else if (now.isAfter(nextTry)) {
+      nextTry = now.plus(RETRY_EVERY);
+      take();
+    }
+  }
+
+  /**
+   * For a command that has just read the file itself. Returns why that is not in use, if it is not.
+   */
+  Optional<Problem> checkNow() {
+    return file.look() == ConfigFile.State.IN_USE ? Optional.empty() : Optional.of(take());
+  }
+
+  /**
+   * For a process that has no store open. Empty unless the file has been edited, and is still that
+   * of the same sync.
+   */
+  static Optional<Config> unchecked(ConfigFile file, Config config) {
+    try {
+      Optional<Config> edited =
+          file.look() == ConfigFile.State.EDITED
+              ? Optional.of(file.load()).filter(config::isSameSync)
+              : Optional.empty();
+      edited.ifPresent(unused -> file.adopt());
+      return edited;
+    } catch (Problem toldByTheLeader) {
+      return Optional.empty();
+    }
+  }
+
+  private Problem take() {
+    try {
+      Config edited = file.load();
+      if (!edited.isSameSync(config)) {
+        throw Problem.setup(
+            "Another 'name' or 'ledger' makes it another sync.", "Stop this one, and start that.");
+      }
+      try (OpenStores stores = new OpenStores(edited, opener);
+          Ledger ledger = workspace.view()) {
+        StoreReadinessCheck.plan(edited, stores, ledger);
+        file.adopt();
+        LOG.info("The configuration has changed; taking it up");
+        throw new ConfigChanged(edited, stores);
+      }
+    } catch (StoreRefusedException refusal) {
+      return refuse(OpenStores.refused(refusal));
+    } catch (Problem problem) {
+      return refuse(problem);
+    }
+  }
+
+  private Problem refuse(Problem problem) {
+    if (refused == null || !refused.getMessage().equals(problem.getMessage())) {
+      LOG.warn(
+          "The configuration has changed, and the earlier one stays in use: {}",
+          problem.getMessage());
+    }
+    refused = problem;
+    return problem;
+  }
+}

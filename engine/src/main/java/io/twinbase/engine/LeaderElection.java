@@ -1,0 +1,131 @@
+package io.twinbase.engine;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.core.Problem;
+import io.twinbase.engine.ledger.PostgresLedgerServer;
+import io.twinbase.engine.sync.ThreadScheduler;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Takes a part of a ledger in PostgreSQL whenever it is free, works on it until it is lost, and
+ * stands by again.
+ */
+final class LeaderElection {
+  /** The note that tells standbys of an uninstall. It is another text each time. */
+  static final String ENDED = "ended";
+
+  private static final Logger LOG = LoggerFactory.getLogger(LeaderElection.class);
+  private static final Duration LOOK_EVERY = Duration.ofMillis(250);
+  private static final Duration AFTER_A_FAULT = Duration.ofSeconds(1);
+  private static final Duration RIVALRY = Duration.ofMinutes(1);
+
+  private final LedgerWorkspace workspace;
+  private final ThreadScheduler threads;
+  private final Runnable meanwhile;
+  private final Runnable requireCurrent;
+  private @Nullable String ended;
+  private Instant fencedAt = Instant.EPOCH;
+  private String said = "";
+  private boolean patient;
+  private boolean stoodBy;
+
+  /**
+   * @param patient whether it waits for a store that is down from the start, as it does for any
+   *     later
+   * @param meanwhile runs now and then while it stands by
+   * @param requireCurrent throws a {@link Problem} if it is not fit to take over
+   */
+  LeaderElection(
+      LedgerWorkspace workspace,
+      ThreadScheduler threads,
+      boolean patient,
+      Runnable meanwhile,
+      Runnable requireCurrent) {
+    this.requireCurrent = requireCurrent;
+    this.workspace = workspace;
+    this.threads = threads;
+    this.patient = patient;
+    this.meanwhile = meanwhile;
+  }
+
+  /** It never returns, except by an exception. */
+  void run(Supplier<Optional<HeldLease>> taking, Consumer<HeldLease> work) {
+    while (true) {
+      try {
+        String note = workspace.noteStore().get(ENDED).orElse("");
+        ended = requireNonNullElse(ended, note);
+        if (!note.equals(ended)) {
+          threads.stop();
+          threads.pause(Duration.ZERO);
+        }
+        taking.get().ifPresentOrElse(heldLease -> hold(heldLease, work), this::standBy);
+      } catch (Problem problem) {
+        if (!PostgresLedgerServer.isOutage(problem)
+            && !(patient && problem.kind() == Problem.Kind.UNREACHABLE)) {
+          throw problem;
+        }
+        say(problem.getMessage() + " Trying again until it works.", LOG::warn);
+        threads.pause(AFTER_A_FAULT);
+      }
+      meanwhile.run();
+      patient = true;
+    }
+  }
+
+  private void standBy() {
+    stoodBy = true;
+    say(
+        workspace.partitions() > 0
+            ? "Standing by, as the workers of Kafka Connect have the ledger"
+            : "Standing by, as another process has the ledger",
+        LOG::info);
+    threads.pause(LOOK_EVERY);
+  }
+
+  private void hold(HeldLease heldLease, Consumer<HeldLease> work) {
+    try (heldLease) {
+      if (stoodBy) {
+        requireCurrent.run();
+        stoodBy = false;
+        say("Taking over", LOG::info);
+      }
+      try {
+        work.accept(heldLease);
+      } catch (Problem problem) {
+        recover(heldLease, problem);
+      }
+    }
+  }
+
+  private void recover(HeldLease heldLease, Problem problem) {
+    try {
+      heldLease.lock().require();
+    } catch (Problem loss) {
+      said = "";
+      say(loss.getMessage(), LOG::warn);
+      return;
+    }
+    // A sleeper may raise a fence once as it wakes. Only a rival with another ledger keeps doing
+    // so.
+    if (problem.kind() != Problem.Kind.SUPERSEDED
+        || threads.now().isBefore(fencedAt.plus(RIVALRY))) {
+      throw problem;
+    }
+    fencedAt = threads.now();
+  }
+
+  private void say(String words, Consumer<String> log) {
+    if (!words.equals(said)) {
+      log.accept(words);
+    }
+    said = words;
+  }
+}

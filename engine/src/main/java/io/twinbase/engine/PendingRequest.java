@@ -1,0 +1,75 @@
+package io.twinbase.engine;
+
+import io.twinbase.core.Problem;
+import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.sync.Session;
+import io.twinbase.engine.sync.SwitchControl;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request that is being carried out. It may outlive a session, and its decision is made only
+ * once.
+ */
+final class PendingRequest {
+  final Request request;
+  final Origin origin;
+  private boolean decided;
+  private @Nullable CompletableFuture<Optional<Problem>> startInGateway;
+
+  /**
+   * Where a request comes from. A command has just read the configuration, and expects that to be
+   * in use.
+   */
+  enum Origin {
+    COMMAND,
+    SERVER
+  }
+
+  PendingRequest(Request request, Origin origin) {
+    this.request = request;
+    this.origin = origin;
+  }
+
+  boolean isDecided() {
+    return decided;
+  }
+
+  /** Returns why the request was declined, if it was. */
+  Optional<Problem> decide(Consumer<Request> decision) {
+    try {
+      if (!decided) {
+        decision.accept(request);
+      }
+    } catch (Request.Declined declined) {
+      return Optional.of(declined.problem());
+    }
+    decided = true;
+    return Optional.empty();
+  }
+
+  /** Has the gateway begin on it, unless it has. The result is what stood in its way. */
+  CompletableFuture<Optional<Problem>> startInGateway(SwitchControl switchControl) {
+    if (startInGateway == null) {
+      decided = true;
+      startInGateway = switchControl.handAside(request);
+    }
+    return startInGateway;
+  }
+
+  /** Decides, and waits for all that follows. */
+  Optional<Problem> runIn(Session session) {
+    Optional<Problem> declined = decide(session::execute);
+    if (request instanceof Request.CatchUp) {
+      session.catchUpOnce();
+    } else if (declined.isEmpty() && !request.isUrgent()) {
+      session.syncUntilCaughtUp();
+      if (request instanceof Request.Sync || request instanceof Request.Prefer) {
+        session.audit();
+      }
+    }
+    return declined;
+  }
+}

@@ -1,0 +1,46 @@
+package io.twinbase.engine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.twinbase.engine.ledger.SharedNoteStore;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+
+/** What one process leaves for the others to know, beside the ledger. */
+public final class SharedSyncInfo {
+  private final SharedNoteStore noteStore;
+
+  SharedSyncInfo(SharedNoteStore noteStore) {
+    this.noteStore = noteStore;
+  }
+
+  public void servedAt(String url) {
+    SharedNoteCodec.write(noteStore, "url", List.of(url));
+  }
+
+  /** Where the gateway was last served. */
+  public Optional<String> url() {
+    return SharedNoteCodec.read(noteStore, "url").map(words -> words.get(0));
+  }
+
+  private static String verification(String mapping) {
+    return "verified-" + UUID.nameUUIDFromBytes(mapping.getBytes(UTF_8));
+  }
+
+  void verified(String mapping, String signature, boolean clean) {
+
+    SharedNoteCodec.write(
+        noteStore,
+        verification(mapping),
+        clean ? List.of(signature, Instant.now().toString()) : List.of());
+  }
+
+  /** When a mapping was last verified as it is written now, unless that found a difference. */
+  public Optional<Instant> verifiedAt(String mapping, String signature) {
+    return SharedNoteCodec.read(noteStore, verification(mapping))
+        .filter(words -> !words.isEmpty() && words.get(0).equals(signature))
+        .map(words -> Instant.parse(words.get(1)));
+  }
+}

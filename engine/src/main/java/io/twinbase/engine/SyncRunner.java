@@ -1,0 +1,290 @@
+package io.twinbase.engine;
+
+import io.twinbase.config.Config;
+import io.twinbase.config.ConfigFile;
+import io.twinbase.core.Problem;
+import io.twinbase.core.StoreOptions;
+import io.twinbase.engine.ledger.FeedFault;
+import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.ledger.PartitionKeyFilter;
+import io.twinbase.engine.ledger.PostgresLedgerServer;
+import io.twinbase.engine.sync.MappingStatus;
+import io.twinbase.engine.sync.OpenStores;
+import io.twinbase.engine.sync.ProgressListener;
+import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.sync.Session;
+import io.twinbase.engine.sync.SessionRole;
+import io.twinbase.engine.sync.SwitchControl;
+import io.twinbase.engine.sync.SyncMetrics;
+import io.twinbase.engine.sync.ThreadScheduler;
+import io.twinbase.engine.sync.WildcardExpander;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Works on a sync, once or without end, on the calling thread. */
+public final class SyncRunner {
+  private static final Logger LOG = LoggerFactory.getLogger(SyncRunner.class);
+  private static final Duration POLL = Duration.ofMillis(50);
+
+  private static final Duration STALL_LOOK_EVERY = Duration.ofSeconds(10);
+  private static final Duration LONGEST_STALL = Duration.ofSeconds(30);
+  private static final int RECONNECTS = 3;
+
+  private final SyncSupervisor supervisor;
+  private final OpenStores.Opener opener;
+  private final LedgerWorkspace workspace;
+  private final RequestMailbox mailbox;
+  private final ThreadScheduler threads = new ThreadScheduler();
+
+  private final SyncMetrics metrics = new SyncMetrics();
+  private final SyncSessionFactory sessionFactory;
+  private final SwitchControl switchControl = new SwitchControl(threads);
+  private int faults;
+
+  SyncRunner(
+      Config config,
+      OpenStores.Opener opener,
+      LedgerWorkspace workspace,
+      ProgressListener progress) {
+    supervisor =
+        new SyncSupervisor(config, opener, workspace, threads, switchControl, progress, metrics);
+    this.opener = opener;
+    this.workspace = workspace;
+    mailbox = new RequestMailbox(workspace.noteStore(), PostgresLedgerServer.MAIN);
+
+    sessionFactory = supervisor.sessionFactory(opener, StoreOptions.Purpose.ONCE, null);
+  }
+
+  /** Makes the working thread return after its present batch. Any thread may call it. */
+  public void stop() {
+    threads.stop();
+  }
+
+  /** The sync by the configuration that is in use now. Any thread may call it. */
+  public Twinbase twinbase() {
+    return new Twinbase(supervisor.config(), opener, workspace);
+  }
+
+  /** Whether it has been told to stop, or its thread was interrupted. */
+  public boolean isStopping() {
+    return threads.isStopping();
+  }
+
+  public SwitchControl switchControl() {
+    return switchControl;
+  }
+
+  public SyncMetrics metrics() {
+    return metrics;
+  }
+
+  /**
+   * Has the thread that is in {@link #run} carry out a request in somebody's name, and waits for
+   * that.
+   */
+  public void submit(Request request, String actor) {
+    ActionLog.add(workspace, actor, request);
+    try (OutgoingRequest outgoing =
+        new OutgoingRequest(workspace, request, PendingRequest.Origin.SERVER, actor)) {
+      while (!outgoing.sendAndPoll()) {
+        requireWorkers(outgoing);
+        threads.wake();
+        if (Thread.currentThread().isInterrupted()) {
+          throw Problem.unreachable(
+              "Twinbase is stopping.", "Once it runs again, see whether this has been done.", null);
+        }
+        LockSupport.parkNanos(POLL.toNanos());
+      }
+    }
+  }
+
+  /**
+   * Carries out a request, or has the process that is running the sync do so. False if it was
+   * stopped first.
+   */
+  public boolean perform(Request request) {
+    return forwardOrRun(request, heldLease -> performHere(request, heldLease));
+  }
+
+  /**
+   * Hands a request to the running process, or if there is none holds the lock and does {@code
+   * otherwise}.
+   */
+  boolean forwardOrRun(Request request, Consumer<HeldLease> otherwise) {
+    ActionLog.add(workspace, ActionLog.localUser(), request);
+    Instant nextLook = threads.now().plus(STALL_LOOK_EVERY);
+    try (OutgoingRequest outgoing =
+        new OutgoingRequest(
+            workspace, request, PendingRequest.Origin.COMMAND, ActionLog.localUser())) {
+      while (true) {
+        Optional<LedgerWorkspace.Lock> taken = workspace.tryLock();
+        if (taken.isPresent()) {
+          try (HeldLease heldLease = HeldLease.whole(workspace, taken.get())) {
+            // The process that had it may have answered before it went.
+            if (request instanceof Request.Stop || !outgoing.wasAnswered()) {
+              LedgerMover.requireNotMoved(supervisor.config(), workspace);
+              otherwise.accept(heldLease);
+            }
+          }
+          return true;
+        } else if (outgoing.sendAndPoll() && !(request instanceof Request.Stop)) {
+          return true;
+        }
+        requireWorkers(outgoing);
+        if (threads.now().isAfter(nextLook)) {
+          nextLook = threads.now().plus(STALL_LOOK_EVERY);
+          requireFeedsToMove(request);
+        }
+        threads.pause(POLL);
+      }
+    } catch (ThreadScheduler.Stopped e) {
+      LOG.info("Stopped before the sides were in step; the next start carries on");
+      return false;
+    } catch (Request.Declined declined) {
+      throw declined.problem();
+    }
+  }
+
+  /** A request that only waits for the feeds would wait as long as one of them is stalled. */
+  private void requireFeedsToMove(Request request) {
+    if (request instanceof Request.Sync || request instanceof Request.CatchUp) {
+      twinbase().feedHealth().faults().stream()
+          .filter(fault -> fault.kind() == FeedFault.Kind.STALLED)
+          .filter(fault -> fault.since().plus(LONGEST_STALL).isBefore(threads.now()))
+          .map(FeedFault::problem)
+          .forEach(OpenStores::fail);
+    }
+  }
+
+  /** A part may be without a worker for a while, as tasks move. */
+  private void requireWorkers(OutgoingRequest outgoing) {
+    int partitions = workspace.partitions();
+    if (workspace instanceof PostgresLedgerWorkspace shared && partitions > 0) {
+      long idle = partitions + 1 - shared.server().leased();
+      if (idle > partitions || outgoing.hasTimedOut(idle > 0)) {
+        throw Problem.unreachable(
+            "The ledger of "
+                + supervisor.config().name()
+                + " is split, and "
+                + (idle > partitions
+                    ? "no worker of Kafka Connect is at it."
+                    : idle + " of its parts have no worker."),
+            "See that the tasks of both connectors run. Or stop them, and 'twinbase ledger split 0'"
+                + " goes back to one process.",
+            null);
+      }
+    }
+  }
+
+  private void performHere(Request request, HeldLease heldLease) {
+    if (request instanceof Request.Pause pause) {
+      // It needs no store, so that it works while one is down.
+      try (Ledger ledger = heldLease.lock().open()) {
+        MappingStatus.named(
+                pause.mapping(),
+                MappingStatus.of(
+                    WildcardExpander.known(supervisor.config(), ledger, Set.of()), ledger))
+            .forEach(MappingStatus::pauseAsAsked);
+        ledger.commit();
+      }
+      return;
+    }
+    mailbox.clear();
+    PendingRequest pendingRequest = new PendingRequest(request, PendingRequest.Origin.COMMAND);
+    Consumer<Session> work =
+        session -> {
+          session.start(
+              () -> {
+                heldLease.lock().require();
+                switchControl.serve(session);
+                mailbox.forEach(
+                    other -> {
+                      if (other.request instanceof Request.Pause) {
+                        mailbox.answer(other, other.runIn(session));
+                      }
+                    });
+              });
+          (request.pace() == Request.Pace.ASIDE
+                  ? attend(pendingRequest, session)
+                  : pendingRequest.runIn(session))
+              .ifPresent(
+                  declined -> {
+                    throw new Request.Declined(declined);
+                  });
+        };
+    while (!sessionFactory.attempt(heldLease, Map.of(), work, this::reconnect)) {
+      threads.pause(POLL);
+    }
+  }
+
+  private Optional<Problem> attend(PendingRequest pendingRequest, Session session) {
+    while (!pendingRequest.startInGateway(switchControl).isDone()) {
+      session.work();
+    }
+    return pendingRequest.startInGateway(switchControl).join();
+  }
+
+  /** A long copy should outlast a cut connection, or a table that is altered under it. */
+  private void reconnect(Problem problem) {
+    if (!sessionFactory.haveBegun()
+        || problem.kind() != Problem.Kind.UNREACHABLE
+        || ++faults > RECONNECTS) {
+      throw problem;
+    }
+    LOG.warn("{} Trying again.", problem.getMessage());
+  }
+
+  /**
+   * Keeps the sides in step until {@link #stop}. Once it has started, it waits out every fault of a
+   * store, and takes up each edit to the file that its configuration came from. With a ledger in
+   * PostgreSQL, it stands by whenever another process has that.
+   *
+   * @param begun runs once this is the one process that works on the sync, or one that may stand by
+   */
+  public void run(ConfigFile file, Runnable begun) {
+    untilStopped(() -> supervisor.run(file, begun));
+  }
+
+  /**
+   * Like {@link #run}, as the relay of a split ledger. It takes that part from any process that has
+   * it.
+   */
+  public void runRelay(ConfigFile file, SessionRole.MessageSender sender) {
+    untilStopped(
+        () ->
+            supervisor.runPart(
+                file,
+                PostgresLedgerServer.MAIN,
+                (split, barriers) -> new SessionRole.Relay(split, barriers, sender)));
+  }
+
+  /** Like {@link #runRelay}, as one partition. */
+  public void runPartition(ConfigFile file, int partition, SessionRole.MessageReceiver receiver) {
+    untilStopped(
+        () ->
+            supervisor.runPart(
+                file,
+                partition,
+                (split, barriers) ->
+                    new SessionRole.Partition(
+                        new PartitionKeyFilter(partition, split.partitions()),
+                        split.epoch(),
+                        barriers,
+                        receiver)));
+  }
+
+  private static void untilStopped(Runnable work) {
+    try {
+      work.run();
+    } catch (ThreadScheduler.Stopped e) {
+      LOG.info("Stopped");
+    }
+  }
+}

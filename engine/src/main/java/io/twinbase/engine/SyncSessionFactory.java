@@ -1,0 +1,106 @@
+package io.twinbase.engine;
+
+import io.twinbase.config.Config;
+import io.twinbase.core.Problem;
+import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.report.SyncBlockers;
+import io.twinbase.engine.sync.OpenStores;
+import io.twinbase.engine.sync.ProgressListener;
+import io.twinbase.engine.sync.Scheduler;
+import io.twinbase.engine.sync.Session;
+import io.twinbase.engine.sync.SessionRestart;
+import io.twinbase.engine.sync.SyncMetrics;
+import io.twinbase.spi.AuthoritativeStore;
+import io.twinbase.spi.StoreRefusedException;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Opens one session after another, each on what is known of the stores from the last. */
+final class SyncSessionFactory {
+  private static final Logger LOG = LoggerFactory.getLogger(SyncSessionFactory.class);
+
+  private final Config config;
+  private final OpenStores.Opener opener;
+
+  private final Scheduler scheduler;
+  private final ProgressListener progress;
+  private final SyncMetrics metrics;
+  private @Nullable OpenStores last;
+
+  /** {@code checked} are the stores, if the configuration has passed its checks on them already. */
+  SyncSessionFactory(
+      Config config,
+      OpenStores.Opener opener,
+      Scheduler scheduler,
+      ProgressListener progress,
+      SyncMetrics metrics,
+      @Nullable OpenStores checked) {
+    this.metrics = metrics;
+    last = checked;
+    this.config = config;
+    this.opener = opener;
+
+    this.scheduler = scheduler;
+    this.progress = progress;
+  }
+
+  /** Whether the stores and mappings have ever passed their checks. */
+  boolean haveBegun() {
+    return last != null;
+  }
+
+  /**
+   * Does some work in a session, and says whether it came to its end.
+   *
+   * @param failed hears of a problem before the stores are closed, which is slow on a dead
+   *     connection
+   */
+  boolean attempt(
+      HeldLease heldLease,
+      Map<String, Problem> down,
+      Consumer<Session> work,
+      Consumer<Problem> failed) {
+    OpenStores opened;
+    try {
+      opened = last == null ? new OpenStores(config, opener) : last.reopen(opener, down);
+    } catch (Problem problem) {
+      failed.accept(problem);
+      return false;
+    }
+    try (OpenStores stores = opened;
+        Ledger ledger = heldLease.lock().open()) {
+      Session session = null;
+      try {
+        session =
+            new Session(config, stores, ledger, scheduler, progress, metrics, heldLease.role());
+        last = stores;
+        heldLease.blockers(new SyncBlockers(down, session.unfit()));
+        work.accept(session);
+        return true;
+      } catch (SessionRestart e) {
+        LOG.info(e.getMessage());
+      } catch (Problem problem) {
+        // For a client, being offline says nothing against its set-up.
+        if (problem.kind() == Problem.Kind.UNREACHABLE
+            && problem
+                .store()
+                .map(stores.all()::get)
+                .filter(AuthoritativeStore.class::isInstance)
+                .isPresent()) {
+          last = stores;
+        }
+        failed.accept(problem);
+      } catch (StoreRefusedException refusal) {
+        failed.accept(OpenStores.refused(refusal));
+      } finally {
+        if (session != null) {
+          session.close();
+        }
+      }
+      return false;
+    }
+  }
+}

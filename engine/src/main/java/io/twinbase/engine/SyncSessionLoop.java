@@ -1,0 +1,121 @@
+package io.twinbase.engine;
+
+import io.twinbase.config.Config;
+import io.twinbase.core.Problem;
+import io.twinbase.engine.report.SyncBlockers;
+import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.sync.Session;
+import io.twinbase.engine.sync.SessionRestart;
+import io.twinbase.engine.sync.SwitchControl;
+import io.twinbase.engine.sync.ThreadScheduler;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs session after session, and answers the other commands. It never returns, except by an
+ * exception.
+ */
+final class SyncSessionLoop {
+  private static final Logger LOG = LoggerFactory.getLogger(SyncSessionLoop.class);
+  private static final Duration POLL = Duration.ofMillis(50);
+  // After a cut connection the store is back at once, and a session without it would only be in the
+  // way.
+  private static final Duration GRACE = Duration.ofSeconds(2);
+
+  private final SyncSessionFactory sessionFactory;
+  private final HeldLease heldLease;
+  private final Config config;
+  private final RequestMailbox mailbox;
+  private final ThreadScheduler threads;
+  private final StoreOutageTracker outages;
+  private final SwitchControl switchControl;
+  private final ConfigReloader reloader;
+  private Map<String, Problem> down = Map.of();
+
+  SyncSessionLoop(
+      SyncSessionFactory sessionFactory,
+      HeldLease heldLease,
+      Config config,
+      RequestMailbox mailbox,
+      ThreadScheduler threads,
+      SwitchControl switchControl,
+      StoreOutageTracker outages,
+      ConfigReloader reloader) {
+    this.switchControl = switchControl;
+    this.reloader = reloader;
+    this.sessionFactory = sessionFactory;
+    this.heldLease = heldLease;
+    this.config = config;
+    this.mailbox = mailbox;
+    this.threads = threads;
+    this.outages = outages;
+  }
+
+  void run() {
+    awaitRelay();
+
+    while (true) {
+      heldLease.lock().require();
+      down = outages.down();
+      sessionFactory.attempt(heldLease, down, this::serve, this::handleFailure);
+      Instant end = threads.now().plus(GRACE);
+      do {
+        threads.pause(POLL);
+      } while (!down.keySet().containsAll(outages.down().keySet()) && threads.now().isBefore(end));
+    }
+  }
+
+  private void awaitRelay() {
+    if (heldLease.isAheadOfRelay(config)) {
+      LOG.info("Waiting for the source connector to start on the same mappings");
+    }
+    while (heldLease.isAheadOfRelay(config)) {
+      threads.pause(POLL.multipliedBy(5));
+      heldLease.lock().require();
+      reloader.checkPeriodically(threads.now());
+    }
+  }
+
+  private void handleFailure(Problem problem) {
+    // Two writers under one name would take the fence from each other for ever.
+    if (!sessionFactory.haveBegun()
+        || problem.kind() == Problem.Kind.SUPERSEDED
+        || problem.kind() == Problem.Kind.LEDGER) {
+      throw problem;
+    }
+    outages.begin(problem);
+    heldLease.blockers(new SyncBlockers(outages.down(), heldLease.blockers().mappings()));
+  }
+
+  private void serve(Session session) {
+    RequestDispatcher dispatcher =
+        new RequestDispatcher(
+            mailbox, threads, reloader, session, switchControl, down.values().stream().findFirst());
+    session.start(
+        () -> {
+          heldLease.lock().require();
+          dispatcher.dispatchBetweenTurns();
+          if (!outages.down().keySet().containsAll(down.keySet())) {
+            throw new SessionRestart("A store answers again");
+          }
+          reloader.checkPeriodically(threads.now());
+        });
+    if (down.isEmpty()) {
+      heldLease.started(config);
+    }
+    LOG.info(down.isEmpty() ? "Running" : "Running without " + String.join(" and ", down.keySet()));
+    session.execute(new Request.Sync());
+    session.syncUntilCaughtUp();
+    outages.caughtUp();
+    if (down.isEmpty()) {
+      LOG.info("Caught up, and following changes");
+    }
+    while (true) {
+      session.work();
+      dispatcher.dispatchWhenIdle();
+    }
+  }
+}

@@ -1,0 +1,201 @@
+package io.twinbase.engine;
+
+import io.twinbase.config.Config;
+import io.twinbase.config.ConfigFile;
+import io.twinbase.core.Problem;
+import io.twinbase.core.StoreOptions;
+import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.ledger.MappingStateTable;
+import io.twinbase.engine.ledger.PartitionBarriers;
+import io.twinbase.engine.ledger.PostgresLedgerServer;
+import io.twinbase.engine.report.SyncBlockers;
+import io.twinbase.engine.sync.OpenStores;
+import io.twinbase.engine.sync.ProgressListener;
+import io.twinbase.engine.sync.SessionRole;
+import io.twinbase.engine.sync.SwitchControl;
+import io.twinbase.engine.sync.SyncMetrics;
+import io.twinbase.engine.sync.ThreadScheduler;
+import io.twinbase.engine.sync.WildcardExpander;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes a sync's lock, or that of one of its parts, and works there without end. It has the
+ * configuration that is in use.
+ */
+final class SyncSupervisor {
+  private static final Duration POLL = Duration.ofMillis(50);
+  // Another command may hold the lock for a moment, only to see whether it is free.
+  private static final int LOCK_TRIES = 20;
+
+  private final OpenStores.Opener opener;
+  private final LedgerWorkspace workspace;
+  private final ThreadScheduler threads;
+  private final SwitchControl switchControl;
+  private final ProgressListener progress;
+  private final SyncMetrics metrics;
+  private volatile Config config;
+
+  SyncSupervisor(
+      Config config,
+      OpenStores.Opener opener,
+      LedgerWorkspace workspace,
+      ThreadScheduler threads,
+      SwitchControl switchControl,
+      ProgressListener progress,
+      SyncMetrics metrics) {
+    this.config = config;
+    this.opener = opener;
+    this.workspace = workspace;
+    this.threads = threads;
+    this.switchControl = switchControl;
+    this.progress = progress;
+    this.metrics = metrics;
+  }
+
+  Config config() {
+    return config;
+  }
+
+  SyncSessionFactory sessionFactory(
+      OpenStores.Opener opening, StoreOptions.Purpose purpose, @Nullable OpenStores checked) {
+    return new SyncSessionFactory(
+        config,
+        (its, store) -> opening.open(its, store.with(purpose)),
+        threads,
+        progress,
+        metrics,
+        checked);
+  }
+
+  void run(ConfigFile file, Runnable begun) {
+    LedgerMover.requireNotMoved(config, workspace);
+    if (workspace instanceof PostgresLedgerWorkspace) {
+      begun.run();
+      runWhenElected(
+          file, false, () -> workspace.tryLock().map(lock -> HeldLease.whole(workspace, lock)));
+    } else {
+      try (HeldLease heldLease = HeldLease.whole(workspace, awaitLock())) {
+        serve(file, heldLease, begun);
+      }
+    }
+  }
+
+  /**
+   * The worker that is given a part last is the one that is to have it, so the first try is by
+   * force.
+   */
+  void runPart(
+      ConfigFile file,
+      int part,
+      BiFunction<PostgresLedgerServer.Split, PartitionBarriers, SessionRole> role) {
+    LedgerAdmin ledger = new LedgerAdmin(config, opener, workspace);
+    PostgresLedgerWorkspace shared = ledger.inPostgres();
+    AtomicBoolean first = new AtomicBoolean(true);
+    runWhenElected(
+        file,
+        true,
+        () -> {
+          if (part >= ledger.requireSplit()) {
+            throw Problem.setup(
+                "The topic has more partitions than the ledger.",
+                "Stop both connectors, and run 'twinbase ledger split N' with the topic's number.");
+          }
+          PostgresLedgerServer.Split split = shared.server().split();
+          Optional<PostgresLedgerWorkspace.Leased> lock = shared.tryLock(part, split, first.get());
+          first.set(false);
+          return lock.map(
+              held ->
+                  new HeldLease(shared, held, part, role.apply(split, shared.server().barriers())));
+        });
+  }
+
+  private void runWhenElected(
+      ConfigFile file, boolean patient, Supplier<Optional<HeldLease>> taking) {
+    new LeaderElection(
+            workspace,
+            threads,
+            patient,
+            () -> {
+              metrics.standingBy(true);
+              // Mappings that the leader has taken up meanwhile would pass for removed.
+              ConfigReloader.unchecked(file, config).ifPresent(edited -> config = edited);
+            },
+            this::requireAllMappings)
+        .run(
+            taking,
+            heldLease -> {
+              metrics.standingBy(false);
+              LedgerMover.requireNotMoved(config, workspace);
+              serve(file, heldLease, () -> {});
+            });
+  }
+
+  /**
+   * Nobody is there when a standby takes over, and a mapping that its file lacks would be
+   * forgotten.
+   */
+  private void requireAllMappings() {
+    try (Ledger ledger = workspace.view()) {
+      Set<String> own =
+          WildcardExpander.known(config, ledger, Set.of()).mappings().stream()
+              .map(spec -> spec.name().text())
+              .collect(Collectors.toSet());
+      for (MappingStateTable.State state : ledger.mappings().all().values()) {
+        if (state.task() != MappingStateTable.Task.REMOVED && !own.contains(state.name())) {
+          throw Problem.unreachable(
+              "This standby does not take over, as its file lacks mapping " + state.name() + ".",
+              "Give it the leader's file. To remove the mapping, start it again while no other"
+                  + " process runs.",
+              null);
+        }
+      }
+    }
+  }
+
+  private void serve(ConfigFile file, HeldLease heldLease, Runnable begun) {
+    RequestMailbox own = heldLease.mailbox();
+    OpenStores.Opener opening = (its, store) -> opener.open(heldLease.writer(its), store);
+    own.clear();
+    heldLease.blockers(SyncBlockers.NONE);
+    begun.run();
+    SyncSessionFactory its = sessionFactory(opening, StoreOptions.Purpose.RUN, null);
+    while (true) {
+      try (StoreOutageTracker outages = new StoreOutageTracker(config, opener, threads)) {
+        heldLease.blockers(SyncBlockers.NONE);
+        new SyncSessionLoop(
+                its,
+                heldLease,
+                config,
+                own,
+                threads,
+                switchControl,
+                outages,
+                new ConfigReloader(file, config, opener, workspace))
+            .run();
+      } catch (ConfigReloader.ConfigChanged changed) {
+        config = changed.config;
+        its = sessionFactory(opening, StoreOptions.Purpose.RUN, changed.stores);
+      }
+    }
+  }
+
+  private LedgerWorkspace.Lock awaitLock() {
+    for (int tries = 0; tries < LOCK_TRIES; tries++) {
+      Optional<LedgerWorkspace.Lock> lock = workspace.tryLock();
+      if (lock.isPresent()) {
+        return lock.get();
+      }
+      threads.pause(POLL);
+    }
+    throw Problem.setup(
+        "Another process is already working on " + config.name() + ".",
+        "Stop it first. Every other command works beside it.");
+  }
+}

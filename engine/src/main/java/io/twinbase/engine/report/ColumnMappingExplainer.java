@@ -1,0 +1,53 @@
+package io.twinbase.engine.report;
+
+import io.twinbase.config.MappedTable;
+import io.twinbase.config.TableSpec;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.schema.Table;
+import io.twinbase.engine.ledger.KnownSchema;
+import io.twinbase.engine.sync.SchemaChangeTracker;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Tells what a mapping does with its columns where its text does not show that. */
+final class ColumnMappingExplainer {
+  private ColumnMappingExplainer() {}
+
+  static List<ConfigChangeForecast.Change> of(Mapping mapping, SchemaChangeTracker tracker) {
+    List<String> notes = new ArrayList<>(tracker.followedRenames(mapping, KnownSchema.NONE));
+    for (MappedTable use : tracker.uses()) {
+      if (tracker.isEdited() && use.tableSpec().rest() == TableSpec.Rest.LEFT_OUT_BY_DEFAULT) {
+        tracker
+            .tableOf(use)
+            .flatMap(table -> nodeOf(mapping, use).flatMap(node -> leftOut(use, table, node)))
+            .ifPresent(notes::add);
+      }
+    }
+    return notes.stream()
+        .map(note -> new ConfigChangeForecast.Change(mapping.name(), note))
+        .toList();
+  }
+
+  private static Optional<TableNode> nodeOf(Mapping mapping, MappedTable use) {
+    Optional<TableNode> node = Optional.of(mapping.root());
+    for (String name : use.path()) {
+      node = node.flatMap(parent -> parent.embed(name));
+    }
+    return node;
+  }
+
+  /** A node's own table has only the columns that are read. */
+  private static Optional<String> leftOut(MappedTable use, Table whole, TableNode node) {
+    List<String> columns =
+        whole.columnNames().stream()
+            .filter(column -> node.table().find(column).isEmpty() && !use.names(column))
+            .toList();
+    return columns.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            "'fields' leaves out these columns of %s: %s. Add 'others: true' to map them too."
+                .formatted(whole.name(), String.join(", ", columns)));
+  }
+}

@@ -1,0 +1,117 @@
+package io.twinbase.engine.report;
+
+import static java.util.stream.Collectors.joining;
+
+import io.twinbase.core.mapping.RowOperation;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.engine.endpoint.TableEndpoint;
+import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.ledger.MappingLayout;
+import io.twinbase.engine.ledger.MappingLayoutChange;
+import io.twinbase.engine.ledger.MappingStateTable;
+import io.twinbase.engine.sync.MappingPlan;
+import io.twinbase.engine.sync.RemovedMappingArchive;
+import io.twinbase.engine.sync.SyncPlan;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** What a start, or a reload, will make of a configuration that is not the one that last ran. */
+public final class ConfigChangeForecast {
+  private ConfigChangeForecast() {}
+
+  /** One mapping that is new, changed or gone, with what follows from that. */
+  public record Change(String mapping, String effect) {}
+
+  /** None if nothing has run yet. */
+  public static List<Change> of(SyncPlan syncPlan, Ledger ledger) {
+    Map<String, MappingStateTable.State> states = new LinkedHashMap<>(ledger.mappings().all());
+    states.values().removeIf(state -> state.task() == MappingStateTable.Task.REMOVED);
+    List<Change> changes = new ArrayList<>();
+    for (MappingPlan plan : syncPlan.mappings()) {
+      MappingStateTable.State state = states.get(plan.mapping().name());
+      String made =
+          plan.missing().stream()
+              .map(blueprint -> "Table " + blueprint.table().name() + " is created. ")
+              .collect(joining());
+      Optional<MappingStateTable.State> predecessor =
+          new RemovedMappingArchive(ledger).predecessorOf(plan);
+      if (predecessor.isPresent()) {
+        states.remove(predecessor.get().name());
+        changes.add(
+            new Change(
+                plan.mapping().name(),
+                "carries on where "
+                    + predecessor.get().name()
+                    + " stopped. Edits and deletes that were made since then are replicated."));
+      } else if (state == null && (!states.isEmpty() || !made.isEmpty())) {
+        changes.add(
+            new Change(
+                plan.mapping().name(), "new. " + made + "It is copied, which deletes nothing."));
+      } else if (state != null && !state.layout().equals(plan.layout())) {
+        changes.add(
+            new Change(state.name(), "changed. " + made + effect(plan.layout(), state.layout())));
+      }
+    }
+    syncPlan.mappings().forEach(plan -> changes.addAll(heldDeletes(plan)));
+    syncPlan.config().mappings().forEach(spec -> states.remove(spec.name().text()));
+    states
+        .values()
+        .forEach(
+            state -> {
+              long owed =
+                  Stream.of(Side.values())
+                      .map(state::sideId)
+                      .mapToLong(
+                          sideId ->
+                              ledger.pendingWrites().countReady(sideId)
+                                  + ledger.pendingWrites().countParked(sideId))
+                      .sum();
+              changes.add(
+                  new Change(
+                      state.name(),
+                      "removed. Its records stay on both sides"
+                          + (owed == 0
+                              ? "."
+                              : ", and "
+                                  + owed
+                                  + " have changes that are replicated only if it returns.")));
+            });
+    return changes;
+  }
+
+  private static List<Change> heldDeletes(MappingPlan plan) {
+    List<Change> changes = new ArrayList<>();
+    for (Side side : Side.values()) {
+      if (plan.mapping().receives(side)
+          && plan.mapping().root().allows(RowOperation.DELETE)
+          && !plan.lacks(side)
+          && plan.endpoints().get(side) instanceof TableEndpoint tables
+          && !tables.forbiddenCascades().isEmpty()) {
+        changes.add(
+            new Change(
+                plan.mapping().name(),
+                "a delete in "
+                    + plan.mapping().store(side.other())
+                    + " is parked if it would cascade into rows of "
+                    + String.join(", ", tables.forbiddenCascades())
+                    + ", which no mapping has. Add 'cascade: true' to allow that."));
+      }
+    }
+    return changes;
+  }
+
+  private static String effect(MappingLayout layout, MappingLayout earlier) {
+    if (!layout.isCompatibleWith(earlier) || layout.retypedKey(earlier).isPresent()) {
+      return "Its records or elements are told apart in another way, so it starts afresh: nothing"
+          + " is deleted, and records that differ are open conflicts.";
+    }
+    return "Its records are read again"
+        + new MappingLayoutChange(earlier, layout)
+            .describe().stream().map(change -> "; " + change).collect(joining())
+        + ".";
+  }
+}

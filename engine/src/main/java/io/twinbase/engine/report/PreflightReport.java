@@ -1,0 +1,96 @@
+package io.twinbase.engine.report;
+
+import io.twinbase.config.Config;
+import io.twinbase.core.Problem;
+import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.engine.sync.MappingPlan;
+import io.twinbase.engine.sync.OpenStores;
+import io.twinbase.engine.sync.StoreReadinessCheck;
+import io.twinbase.engine.sync.SyncNameClashCheck;
+import io.twinbase.engine.sync.SyncPlan;
+import io.twinbase.engine.sync.WildcardExpander;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreUsage;
+import io.twinbase.spi.TableStore;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * What a start would meet.
+ *
+ * @param setup for each SQL store, the statements that a start would run there
+ * @param changes what it would make of mappings that are not as they last ran
+ * @param warnings what would not keep a start from working, but is likely to cause conflicts or to
+ *     park records
+ */
+public record PreflightReport(
+    List<Problem> problems,
+    Map<String, Setup> setup,
+    List<ConfigChangeForecast.Change> changes,
+    List<Problem> warnings) {
+  /** Statements, and the same as a script for their database's command line. */
+  public record Setup(List<String> statements, String script) {
+    static Setup of(Store store, List<String> statements) {
+      return new Setup(statements, statements.isEmpty() ? "" : store.script(statements));
+    }
+  }
+
+  /** {@code unopened} says why some stores are missing. */
+  public static PreflightReport of(
+      Config config, OpenStores stores, Ledger ledger, List<Problem> unopened) {
+    SyncPlan syncPlan = StoreReadinessCheck.wire(config, stores, ledger);
+    List<Problem> problems = new ArrayList<>(unopened);
+    problems.addAll(syncPlan.unfit().values());
+    problems.addAll(StoreReadinessCheck.problems(stores, syncPlan));
+    if (problems.isEmpty()) {
+      problems.addAll(SyncNameClashCheck.find(stores, syncPlan, ledger));
+    }
+    Map<String, Setup> setup = new LinkedHashMap<>();
+    stores
+        .all()
+        .forEach(
+            (name, store) -> setupOf(syncPlan, name, store).ifPresent(its -> setup.put(name, its)));
+    return new PreflightReport(
+        problems,
+        setup,
+        problems.isEmpty() ? changes(syncPlan, stores, ledger) : List.of(),
+        problems.isEmpty() ? warnings(syncPlan, stores, ledger) : List.of());
+  }
+
+  private static List<Problem> warnings(SyncPlan syncPlan, OpenStores stores, Ledger ledger) {
+    List<Problem> warnings = new ArrayList<>(KeyRangeOverlapChecker.warnings(syncPlan, ledger));
+    warnings.addAll(ParkingRiskChecker.warnings(syncPlan, ledger));
+    warnings.addAll(UnmatchedExclusionChecker.warnings(syncPlan, stores));
+    return warnings;
+  }
+
+  private static List<ConfigChangeForecast.Change> changes(
+      SyncPlan syncPlan, OpenStores stores, Ledger ledger) {
+    List<ConfigChangeForecast.Change> changes =
+        new ArrayList<>(ConfigChangeForecast.of(syncPlan, ledger));
+    syncPlan.mappings().stream()
+        .map(MappingPlan::mapping)
+        .forEach(
+            mapping ->
+                changes.addAll(
+                    ColumnMappingExplainer.of(mapping, syncPlan.tracker(mapping.name()))));
+    WildcardExpander.leftOut(syncPlan.config(), stores)
+        .forEach(
+            (name, reason) ->
+                changes.add(new ConfigChangeForecast.Change(name, "left out. " + reason + ".")));
+    return changes;
+  }
+
+  private static Optional<Setup> setupOf(SyncPlan syncPlan, String name, Store store) {
+    StoreUsage usage = syncPlan.asked(name, syncPlan.usage(name));
+    return store instanceof TableStore tables
+        ? Optional.of(Setup.of(store, tables.setup(syncPlan.missing(name), usage)))
+        : Optional.of(((DocumentStore) store).setup(usage))
+            .filter(statements -> !statements.isEmpty())
+            .map(statements -> Setup.of(store, statements));
+  }
+}

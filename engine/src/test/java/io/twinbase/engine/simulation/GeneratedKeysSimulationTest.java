@@ -1,0 +1,173 @@
+package io.twinbase.engine.simulation;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+import static io.twinbase.testkit.TestValues.integer;
+import static io.twinbase.testkit.TestValues.varchar;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.engine.ledger.TestLedgerLocation;
+import io.twinbase.engine.sync.Session;
+import io.twinbase.testkit.TestValues;
+import io.twinbase.testkit.memory.MemoryServer;
+import io.twinbase.testkit.memory.MemorySnapshot;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Documents with ids of their own, elements without keys and arrays in order, under every kind of
+ * bad luck.
+ */
+final class GeneratedKeysSimulationTest {
+  private static final String CONFIGURATION =
+      """
+      name: simulation
+      stores: {sql: "memory:", docs: "memory:"}
+      mappings:
+        lists: {between: [sql.lists, docs.lists], embed: {items: {table: items, order: place}}}
+      """;
+
+  private final Set<Value> texts = new LinkedHashSet<>();
+  private final Map<Key, Key> parents = new TreeMap<>();
+  private SimulatedEnvironment environment;
+  private int edits;
+  private int sames;
+
+  static LongStream seeds() {
+    return SimulationTest.seeds(40);
+  }
+
+  @ParameterizedTest(name = "-Dseed={0}")
+  @MethodSource("seeds")
+  void eachGetsExactlyOneRow(long seed, @TempDir Path folder) throws IOException {
+    environment = new SimulatedEnvironment(seed);
+    MemoryServer sql = environment.servers.first();
+    Column key = new Column("id", ColumnType.Whole.signed(64), "", false, false, true);
+    sql.define(
+        TestValues.table(
+            "lists",
+            List.of(TestValues.pointing("lists", "parent", "lists")),
+            key,
+            integer("parent")));
+    sql.define(
+        TestValues.table(
+            "items",
+            List.of(TestValues.pointing("items", "list_id", "lists")),
+            key,
+            integer("list_id"),
+            integer("place"),
+            varchar("text")));
+    SimulatedEngineProcess engineProcess =
+        new SimulatedEngineProcess(
+            environment,
+            SimulatedShopSchema.load(folder, CONFIGURATION),
+            new TestLedgerLocation.InFile(folder.resolve("ledger.db")));
+    engineProcess.settle(null);
+    environment.startFaults(this::edit);
+    while (edits < 60) {
+      engineProcess.survive(Session::work);
+    }
+    environment.stopFaults();
+    engineProcess.settle(null);
+    engineProcess.settle(null);
+    engineProcess.kill();
+
+    MemorySnapshot tables = sql.contents();
+    Map<Key, Row> documents = environment.servers.second().contents().of("lists");
+    assertThat(tables.of("lists")).hasSameSizeAs(documents).hasSize(parents.size());
+    documents.forEach(
+        (id, document) -> {
+          Value row = document.get("id");
+          assertThat(tables.of("lists").get(Key.of(row)).get("parent"))
+              .isEqualTo(documents.getOrDefault(parents.get(id), Row.EMPTY).get("id"));
+          assertThat(
+                  tables.of("items").values().stream()
+                      .filter(item -> item.get("list_id").equals(row))
+                      .sorted(Comparator.comparing((Row item) -> item.key(List.of("place", "id"))))
+                      .map(item -> item.only(Set.of("id", "text")::contains)))
+              .containsExactlyElementsOf(SimulatedShopSchema.elements(document, "items"));
+        });
+    assertThat(
+            tables.of("items").values().stream()
+                .map(item -> item.get("text"))
+                .filter(text -> !text.equals(TestValues.text("same"))))
+        .containsExactlyInAnyOrderElementsOf(texts);
+    assertThat(tables.of("items").values())
+        .filteredOn(item -> item.get("text").equals(TestValues.text("same")))
+        .hasSize(sames);
+  }
+
+  private Value newText() {
+    Value text = TestValues.text("v" + edits);
+    texts.add(text);
+    return text;
+  }
+
+  private void edit() {
+    edits++;
+    if (environment.random.nextInt(4) == 0) {
+      environment.servers.first().change(this::append);
+    } else {
+      environment.servers.second().change(contents -> editDocuments(contents.of("lists")));
+    }
+  }
+
+  private void append(MemorySnapshot tables) {
+    tables.of("lists").keySet().stream()
+        .skip(environment.random.nextInt(3))
+        .findFirst()
+        .ifPresent(
+            list -> {
+              Value id = environment.servers.first().nextKey();
+              tables
+                  .of("items")
+                  .put(
+                      Key.of(id),
+                      Row.of(List.of("list_id"), list)
+                          .with("id", id)
+                          .with("place", new Value.Int(1000L * edits))
+                          .with("text", newText()));
+            });
+  }
+
+  private void editDocuments(Map<Key, Row> lists) {
+    Key id = Key.of(TestValues.text("d" + environment.random.nextInt(3)));
+    if (!lists.containsKey(id)) {
+      Key parent = lists.keySet().stream().findFirst().orElse(Key.of(NULL));
+      parents.put(id, parent);
+      lists.put(id, Row.of(List.of("_id"), id).with("parent", parent.parts().get(0)));
+    }
+    List<Row> items = new ArrayList<>(SimulatedShopSchema.elements(lists.get(id), "items"));
+    int at = environment.random.nextInt(items.size() + 1);
+    switch (environment.random.nextInt(5)) {
+      case 0 -> Collections.shuffle(items, environment.random);
+      case 1 -> {
+        sames++;
+        items.add(at, TestValues.row("{'text': 'same'}"));
+      }
+      case 2 -> {
+        if (at < items.size() && texts.remove(items.get(at).get("text"))) {
+          items.set(at, items.get(at).with("text", newText()));
+        }
+      }
+      default -> items.add(at, Row.EMPTY.with("text", newText()));
+    }
+    lists.put(id, SimulatedShopSchema.withElements(lists.get(id), "items", items));
+  }
+}

@@ -1,0 +1,65 @@
+package io.twinbase.gateway.fault;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.core.Problem;
+import io.twinbase.spi.StoreRefusedException;
+import java.sql.SQLException;
+
+/** Ends a statement, with a state and a number as MySQL has them. */
+public final class SqlStatementException extends RuntimeException {
+  private static final String RESTART = "40001";
+
+  public final String state;
+  public final int code;
+
+  public SqlStatementException(String state, int code, String message) {
+    super(message, null, false, false);
+    this.state = state;
+    this.code = code;
+  }
+
+  public static SqlStatementException of(SQLException error) {
+    return new SqlStatementException(
+        requireNonNullElse(error.getSQLState(), "HY000"),
+        error.getErrorCode(),
+        String.valueOf(error.getMessage()).replaceFirst("^\\(conn=-?\\d+\\) ", ""));
+  }
+
+  public static SqlStatementException of(Problem problem) {
+    return new SqlStatementException("HY000", 1105, problem.getMessage());
+  }
+
+  public static SqlStatementException of(StoreRefusedException refusal) {
+    return new SqlStatementException(
+        refusal.kind() == StoreRefusedException.Kind.BLOCKED ? "23000" : "22000",
+        1105,
+        "The store does not take it: " + refusal.reason() + ".");
+  }
+
+  /** For what the gateway cannot do right. {@code what} completes "refuses...". */
+  public static SqlStatementException refusal(String what, String fix) {
+    return new SqlStatementException("0A000", 1235, "The gateway refuses " + what + ". " + fix);
+  }
+
+  public static SqlStatementException unsupported(String what) {
+    return refusal(
+        what + " on a switched table",
+        "Write the statement another way, or switch the table back.");
+  }
+
+  /** Nothing of the statement has been done, and its transaction goes on. */
+  public static SqlStatementException timeout(String why) {
+    return new SqlStatementException(
+        "HY000", 1205, "Lock wait timeout exceeded: " + why + ". The statement has not been run.");
+  }
+
+  /** The whole transaction is undone. */
+  public static SqlStatementException restart(String why) {
+    return new SqlStatementException(RESTART, 1213, why + "; try restarting transaction");
+  }
+
+  public boolean asksForRestart() {
+    return state.equals(RESTART);
+  }
+}

@@ -1,0 +1,211 @@
+package io.twinbase.gateway.migration;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.engine.SharedSyncInfo;
+import io.twinbase.engine.sync.SwitchControl;
+import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.session.WritePauseGate;
+import io.twinbase.gateway.sql.SqlBackendConnection;
+import io.twinbase.gateway.sql.StoredProgramDependencies;
+import io.twinbase.gateway.switched.SwitchedTableSession;
+import io.twinbase.gateway.switched.TableRoutingRegistry;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Moves tables from one side to the other. All that takes time is done while writes go on. Then
+ * they are held, the rest is drained, and one commit of the ledger is the switch: a crash before it
+ * leaves the old route, and one after it the new.
+ */
+public final class CutoverCoordinator {
+  private static final Logger LOG = LoggerFactory.getLogger(CutoverCoordinator.class);
+  private static final Duration VERIFICATION_LASTS = Duration.ofHours(1);
+  private static final Duration TO_CATCH_UP = Duration.ofSeconds(30);
+
+  private final TableRoutingRegistry routing;
+  private final WritePauseGate gate;
+  private final SharedSyncInfo sharedInfo;
+  private final Map<String, Duration> pauses = new ConcurrentHashMap<>();
+
+  public CutoverCoordinator(
+      TableRoutingRegistry routing, WritePauseGate gate, SharedSyncInfo sharedInfo) {
+    this.routing = routing;
+    this.gate = gate;
+    this.sharedInfo = sharedInfo;
+  }
+
+  public synchronized void switchOver(List<String> mappings, boolean back) {
+    routing.definitions.forgetSchema();
+    Map<String, String> moved = new TreeMap<>();
+    for (String mapping : mappings) {
+      String table = TableMigrator.movable(routing, mapping).mapping().root().table().name();
+      if (routing.switched().containsValue(mapping) == back) {
+        moved.put(table, mapping);
+      }
+    }
+    if (moved.isEmpty()) {
+      return;
+    }
+    if (!back) {
+      moved.keySet().forEach(routing.definitions::table);
+    }
+    requireNoCascadeAcross(moved.keySet(), back);
+    drain(moved, back, TO_CATCH_UP);
+    if (!back) {
+      requireSwitchable(moved);
+      drain(moved, false, TO_CATCH_UP);
+    }
+    Instant began = Instant.now();
+    WritePauseGate.WritePause hold =
+        gate.hold(
+            routing.definitions.schema().programs().namesReaching(withNeighbours(moved.keySet())),
+            TableMigrator.HOLD);
+    try (hold) {
+      drain(moved, back, TableMigrator.HOLD);
+      routing.switchControl.route(List.copyOf(moved.values()), !back, TableMigrator.HOLD);
+      routing.reroute(moved, !back);
+    }
+    Duration pause = Duration.between(began, Instant.now());
+    moved.values().forEach(mapping -> pauses.put(mapping, pause));
+    routing.releaseReservedKeys(back ? moved.keySet() : List.of());
+    LOG.info(
+        "The gateway serves {} from {}; writes were held for {} ms",
+        String.join(", ", moved.keySet()),
+        back ? "SQL" : "NoSQL",
+        pause.toMillis());
+  }
+
+  private Stream<ForeignKey> foreignKeysOf(Set<String> tables) {
+    return tables.stream()
+        .flatMap(table -> routing.definitions.schema().table(table).stream())
+        .flatMap(
+            table ->
+                Stream.concat(table.table().foreignKeys().stream(), table.references().stream()));
+  }
+
+  /**
+   * Who checks a foreign key changes too, so no transaction on its other table may span the switch.
+   */
+  private Set<String> withNeighbours(Set<String> tables) {
+    return Stream.concat(
+            tables.stream(),
+            foreignKeysOf(tables).flatMap(key -> Stream.of(key.table(), key.parent())))
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  private void requireNoCascadeAcross(Set<String> moved, boolean back) {
+    Predicate<String> switched =
+        table -> moved.contains(table) ? !back : routing.switched().containsKey(table);
+    foreignKeysOf(moved)
+        .filter(
+            key ->
+                key.onDelete() != ForeignKey.Action.REFUSE
+                    && switched.test(key.table()) != switched.test(key.parent()))
+        .findFirst()
+        .ifPresent(
+            key -> {
+              throw Problem.setup(
+                  "A delete from "
+                      + key.parent()
+                      + " cascades into "
+                      + key.table()
+                      + ", which cannot be atomic across stores.",
+                  "Give each a mapping of its own, and switch them in one command.");
+            });
+  }
+
+  private void drain(Map<String, String> moved, boolean back, Duration patience) {
+    Stream<String> unclean =
+        back
+            ? routing.backlog.awaitSynced(moved.keySet(), true, patience).stream().map(moved::get)
+            : routing
+                .switchControl
+                .drain(
+                    SwitchControl.Reach.ROWS,
+                    moved.values().stream()
+                        .collect(Collectors.toMap(mapping -> mapping, mapping -> List.of())),
+                    patience)
+                .entrySet()
+                .stream()
+                .filter(left -> !left.getValue().clean())
+                .map(Map.Entry::getKey);
+    unclean
+        .findFirst()
+        .ifPresent(
+            mapping -> {
+              throw Problem.setup(
+                  "Mapping "
+                      + mapping
+                      + " has a parked record or an open conflict, so its sides differ.",
+                  "See 'twinbase parked' and 'twinbase conflicts'.");
+            });
+  }
+
+  private void requireSwitchable(Map<String, String> moved) {
+    routing.definitions.schema().programs().dependingOn(moved.keySet()).stream()
+        .filter(StoredProgramDependencies.StoredProgram::isAutomatic)
+        .findFirst()
+        .ifPresent(
+            program -> {
+              throw Problem.setup(
+                  "The "
+                      + program.kind()
+                      + " "
+                      + program.name()
+                      + " would not run with its statement, or would use the copy of a switched"
+                      + " table.",
+                  "Move its work into the application, and drop it.");
+            });
+    try (SqlBackendConnection backend = new SqlBackendConnection(routing.backendPool.backend())) {
+      moved.forEach(
+          (table, mapping) -> {
+            try {
+              new SwitchedTableSession(routing, backend).dryRun(routing.definitions.table(table));
+            } catch (SqlStatementException fault) {
+              throw Problem.setup(
+                  "Mapping " + mapping + " cannot be switched: " + fault.getMessage(),
+                  "The manual's page on the gateway says what a switch needs.");
+            }
+            if (routing.definitions.schema().hasUniquePrefix(table)) {
+              throw Problem.setup(
+                  "Table " + table + " has a unique index on only the start of a column.",
+                  "Index the whole column.");
+            } else if (routing.switchControl.hasAliases(mapping, routing.maxWriteWait())) {
+              throw Problem.setup(
+                  "Mapping " + mapping + " has documents whose ids are not their rows' keys.",
+                  "Insert those anew, with the key as the id.");
+            } else if (verifiedAt(mapping)
+                .filter(Instant.now().minus(VERIFICATION_LASTS)::isBefore)
+                .isEmpty()) {
+              throw Problem.setup(
+                  "Mapping "
+                      + mapping
+                      + " has not been verified in the last hour, or that found differences.",
+                  "Run 'twinbase verify " + mapping + "'.");
+            }
+          });
+    }
+  }
+
+  public Optional<Instant> verifiedAt(String mapping) {
+    return sharedInfo.verifiedAt(mapping, TableMigrator.movable(routing, mapping).signature());
+  }
+
+  /** For how long this process held writes when it last switched a mapping. */
+  public Optional<Duration> pauseOf(String mapping) {
+    return Optional.ofNullable(pauses.get(mapping));
+  }
+}

@@ -1,0 +1,90 @@
+package io.twinbase.gateway.migration;
+
+import io.twinbase.core.Problem;
+import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.sync.SwitchControl;
+import io.twinbase.gateway.session.WritePauseGate;
+import io.twinbase.gateway.switched.TableRoutingRegistry;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Copies one table at a time, and holds its writes for as much of that as its mode says. The sync
+ * patches whatever changes meanwhile, in any mode.
+ */
+public final class TableMigrator {
+  /**
+   * How long writes are held for open transactions to end, and again for a switch to go through.
+   */
+  static final Duration HOLD = Duration.ofSeconds(5);
+
+  static final Duration WITHOUT_END = Duration.ofDays(365);
+
+  private final TableRoutingRegistry routing;
+  private final WritePauseGate gate;
+  private final Map<String, Request.Mode> running = new ConcurrentHashMap<>();
+
+  public TableMigrator(TableRoutingRegistry routing, WritePauseGate gate) {
+    this.routing = routing;
+    this.gate = gate;
+  }
+
+  static SwitchControl.Movable movable(TableRoutingRegistry routing, String mapping) {
+    return routing.switchControl.movable(routing.maxWriteWait()).stream()
+        .filter(each -> each.mapping().name().equals(mapping))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                Problem.setup(
+                    "'"
+                        + mapping
+                        + "' is no mapping from the gateway's store to HBase or MongoDB that fits"
+                        + " its table.",
+                    "See 'twinbase status'."));
+  }
+
+  public void migrate(String mapping, Request.Mode mode) {
+    List<String> tables =
+        movable(routing, mapping)
+            .mapping()
+            .root()
+            .all()
+            .map(node -> node.table().name())
+            .distinct()
+            .toList();
+    if (running.putIfAbsent(mapping, mode) != null) {
+      throw Problem.setup(
+          "Mapping " + mapping + " is being copied already.",
+          "'twinbase status' shows how far that is.");
+    }
+    try {
+      WritePauseGate.WritePause hold =
+          gate.hold(
+              mode == Request.Mode.DIRECT
+                  ? Set.of()
+                  : routing.definitions.schema().programs().namesReaching(tables),
+              HOLD);
+      try (hold) {
+        routing.switchControl.copy(mapping, mode == Request.Mode.BLOCKING_DUMP, WITHOUT_END);
+        if (mode == Request.Mode.BLOCKING_TRANSFORMATION) {
+          drain(mapping);
+        }
+      }
+      drain(mapping);
+    } finally {
+      running.remove(mapping);
+    }
+  }
+
+  private void drain(String mapping) {
+    routing.switchControl.drain(SwitchControl.Reach.ROWS, Map.of(mapping, List.of()), WITHOUT_END);
+  }
+
+  public Optional<Request.Mode> modeOf(String mapping) {
+    return Optional.ofNullable(running.get(mapping));
+  }
+}

@@ -1,0 +1,69 @@
+package io.twinbase.gateway.protocol;
+
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.sql.ResultColumn;
+import io.twinbase.gateway.sql.SqlBackendConnection;
+import io.twinbase.gateway.sql.StatementResult;
+import java.lang.reflect.Method;
+import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Answers the driver's questions of {@link DatabaseMetaData} with the SQL store's own. */
+final class JdbcMetadataForwarder {
+  private JdbcMetadataForwarder() {}
+
+  /** A list of names comes between commas. The store's URL may hold a secret. */
+  static StatementResult forward(SqlBackendConnection backend, String name, List<Value> arguments) {
+    Method method =
+        Stream.of(DatabaseMetaData.class.getDeclaredMethods())
+            .filter(
+                each ->
+                    each.getName().equals(name)
+                        && each.getParameterCount() == arguments.size()
+                        && !name.equals("getURL")
+                        && (each.getReturnType().isPrimitive()
+                            || each.getReturnType() == String.class
+                            || each.getReturnType() == ResultSet.class))
+            .findFirst()
+            .orElseThrow(
+                () -> SqlStatementException.refusal("this question", "Ask the SQL store itself."));
+    Object[] typed =
+        IntStream.range(0, arguments.size())
+            .mapToObj(place -> argumentOf(arguments.get(place), method.getParameterTypes()[place]))
+            .toArray();
+    return backend.send(
+        connection -> {
+          try {
+            Object answer = method.invoke(connection.getMetaData(), typed);
+            return answer instanceof ResultSet rows
+                ? SqlBackendConnection.tableOf(rows)
+                : new StatementResult.ResultRows(
+                    List.of(ResultColumn.named(name, String.class)),
+                    Stream.of(
+                        Collections.singletonList(answer == null ? null : answer.toString())));
+          } catch (ReflectiveOperationException | IllegalArgumentException e) {
+            throw e.getCause() instanceof SQLException error
+                ? error
+                : new SQLException("The arguments of " + name + " are wrong.", e);
+          }
+        });
+  }
+
+  private static @Nullable Object argumentOf(Value value, Class<?> type) {
+    return value == Value.Null.NULL
+        ? null
+        : value instanceof Value.Bool flag
+            ? (Object) flag.value()
+            : value instanceof Value.Int number
+                ? (Object) (int) number.value()
+                : type == String[].class ? Values.text(value).split(",", -1) : Values.text(value);
+  }
+}

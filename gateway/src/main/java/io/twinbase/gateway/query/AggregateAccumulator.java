@@ -1,0 +1,64 @@
+package io.twinbase.gateway.query;
+
+import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.MySqlArithmetic;
+import io.twinbase.gateway.value.MySqlComparisonRules;
+import io.twinbase.gateway.value.MySqlTypeCoercions;
+import io.twinbase.gateway.value.MySqlValue;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One aggregate of one group, but for a plain COUNT. Calcite finds the static methods by their
+ * names, and passes over NULL.
+ */
+public final class AggregateAccumulator {
+  static final String DISTINCT = " DISTINCT";
+
+  private final Set<CalciteValue> seen = new HashSet<>();
+  private String kind = "";
+  private long count;
+  private MySqlValue sofar = MySqlValue.NULL;
+  private @Nullable MySqlComparisonRules rules;
+
+  private AggregateAccumulator() {}
+
+  public static AggregateAccumulator init() {
+    return new AggregateAccumulator();
+  }
+
+  /** {@code kind} is the function's name, with {@link #DISTINCT} behind it if it has that. */
+  public static AggregateAccumulator add(
+      AggregateAccumulator accumulator, CalciteValue value, CalciteValue kind) {
+    accumulator.kind = MySqlTypeCoercions.text(kind.scalar);
+    accumulator.rules = value.rules;
+    if (!accumulator.kind.endsWith(DISTINCT) || accumulator.seen.add(value)) {
+      accumulator.take(value.scalar, value.rules);
+    }
+    return accumulator;
+  }
+
+  private void take(MySqlValue value, MySqlComparisonRules by) {
+    if (kind.startsWith("SUM") || kind.startsWith("AVG")) {
+      sofar = MySqlArithmetic.plus(count == 0 ? MySqlValue.of(0) : sofar, value);
+    } else if (count == 0
+        || (kind.startsWith("MIN") && by.compare(value, sofar) < 0)
+        || (kind.startsWith("MAX") && by.compare(value, sofar) > 0)) {
+      sofar = value;
+    }
+    count++;
+  }
+
+  public static @Nullable CalciteValue result(AggregateAccumulator accumulator) {
+    MySqlValue result =
+        accumulator.kind.startsWith("COUNT")
+            ? MySqlValue.of(accumulator.count)
+            : accumulator.kind.startsWith("AVG")
+                ? MySqlArithmetic.divide(accumulator.sofar, MySqlValue.of(accumulator.count))
+                : accumulator.sofar instanceof MySqlValue.Text text
+                    ? new MySqlValue.Text(text.value(), text.collation())
+                    : accumulator.sofar;
+    return accumulator.rules == null ? null : CalciteValue.of(result, accumulator.rules, null);
+  }
+}

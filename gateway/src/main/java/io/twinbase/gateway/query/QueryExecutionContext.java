@@ -1,0 +1,153 @@
+package io.twinbase.gateway.query;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.gateway.fault.RowMemoryReservation;
+import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.MySqlComparisonRules;
+import io.twinbase.gateway.value.MySqlTypeCoercions;
+import io.twinbase.gateway.value.MySqlValue;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.calcite.DataContext;
+import org.apache.calcite.adapter.java.JavaTypeFactory;
+import org.apache.calcite.linq4j.Enumerable;
+import org.apache.calcite.linq4j.Enumerator;
+import org.apache.calcite.linq4j.Linq4j;
+import org.apache.calcite.linq4j.QueryProvider;
+import org.apache.calcite.linq4j.tree.Expression;
+import org.apache.calcite.linq4j.tree.Expressions;
+import org.apache.calcite.schema.SchemaPlus;
+import org.jspecify.annotations.Nullable;
+
+/** One execution of a plan. The generated code calls its public methods. */
+public final class QueryExecutionContext implements DataContext {
+
+  final MySqlComparisonRules rules;
+  private final CalciteQueryPlanner.Plan plan;
+  private final List<MySqlValue> arguments;
+  private final List<TableScanReader> scanReader;
+  private final Set<Stream<?>> open = new HashSet<>();
+  private final RowMemoryReservation reservation = new RowMemoryReservation();
+
+  QueryExecutionContext(
+      CalciteQueryPlanner.Plan plan,
+      List<MySqlValue> arguments,
+      Map<String, QueryRowSource> sources,
+      Predicate<String> wanted,
+      MySqlComparisonRules rules) {
+    this.plan = plan;
+    this.arguments = arguments;
+    this.rules = rules;
+    scanReader =
+        plan.sites().stream()
+            .map(
+                site ->
+                    new TableScanReader(
+                        this,
+                        site,
+                        requireNonNull(sources.get(site.table())),
+                        wanted,
+                        plan.holds()))
+            .toList();
+  }
+
+  /** The call of one of the methods below. */
+  static Expression code(String method, int number, List<Expression> operands) {
+    return Expressions.call(
+        Expressions.convert_(DataContext.ROOT, QueryExecutionContext.class),
+        method,
+        Expressions.constant(number),
+        Expressions.newArrayInit(Object.class, operands.stream().map(Expressions::box).toList()));
+  }
+
+  public @Nullable CalciteValue call(int step, @Nullable Object[] operands) {
+    return CalciteValue.of(plan.steps().get(step).apply(scalars(operands), this), rules, null);
+  }
+
+  public @Nullable Boolean test(int step, @Nullable Object[] operands) {
+    MySqlValue value = plan.steps().get(step).apply(scalars(operands), this);
+    return value == MySqlValue.NULL ? null : MySqlTypeCoercions.truth(value);
+  }
+
+  /** Calcite wants the row of one column as its value. */
+  public Enumerable<@Nullable Object> fetch(int site, @Nullable Object[] operands) {
+    return Linq4j.asEnumerable(
+        () ->
+            scanReader
+                .get(site)
+                .rows(scalars(operands))
+                .<@Nullable Object>map(row -> row.length == 1 ? row[0] : row)
+                .iterator());
+  }
+
+  /** What Calcite makes by itself is a boolean or a count. */
+  private static List<MySqlValue> scalars(@Nullable Object[] operands) {
+    List<MySqlValue> scalars = new ArrayList<>(operands.length);
+    for (Object operand : operands) {
+      scalars.add(
+          operand instanceof Boolean truth
+              ? MySqlValue.of(truth)
+              : operand instanceof Long count
+                  ? MySqlValue.of(count)
+                  : CalciteValue.scalarOf((CalciteValue) operand));
+    }
+    return scalars;
+  }
+
+  MySqlValue argument(int number) {
+    return arguments.get(number);
+  }
+
+  <T> Stream<T> registerForClose(Stream<T> stream) {
+    open.add(stream);
+    return stream;
+  }
+
+  void reserveMemory(long bytes) {
+    reservation.reserve(bytes);
+  }
+
+  /** It must be closed. */
+  Stream<List<@Nullable CalciteValue>> rows() {
+    Enumerator<?> rows = plan.code().bind(this).enumerator();
+    return Stream.generate(rows::moveNext)
+        .takeWhile(more -> more)
+        .map(
+            unused ->
+                rows.current() instanceof Object[] row
+                    ? Stream.of(row).map(CalciteValue.class::cast).toList()
+                    : Collections.singletonList((CalciteValue) rows.current()));
+  }
+
+  void close() {
+    reservation.close();
+    open.forEach(Stream::close);
+  }
+
+  @Override
+  public @Nullable SchemaPlus getRootSchema() {
+    return null;
+  }
+
+  @Override
+  public JavaTypeFactory getTypeFactory() {
+    throw new IllegalStateException("No plan needs types as it runs");
+  }
+
+  @Override
+  public QueryProvider getQueryProvider() {
+    return Linq4j.DEFAULT_PROVIDER;
+  }
+
+  @Override
+  public @Nullable Object get(String name) {
+    return null;
+  }
+}

@@ -1,0 +1,99 @@
+package io.twinbase.gateway.query;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.MySqlCollation;
+import io.twinbase.gateway.value.MySqlComparisonRules;
+import io.twinbase.gateway.value.MySqlValue;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs queries over {@link QueryRowSource}s, and keeps their plans. Any thread may use it. */
+public final class QueryExecutor {
+  private static final int MOST_PLANS = 500;
+  // Calcite recurses by the operator.
+  private static final int LONGEST = 20_000;
+
+  private final Cache<CalciteQueryPlanner.PlanKey, CalciteQueryPlanner.Plan> plans =
+      CacheBuilder.newBuilder().maximumSize(MOST_PLANS).build();
+
+  /** What a query takes from the session that it runs in. */
+  public interface Session {
+    String database();
+
+    /** That of its literals. */
+    MySqlCollation collation();
+
+    MySqlValue evaluate(String expression);
+  }
+
+  /** Gives rows as they are made. It must be closed. */
+  public Stream<List<@Nullable CalciteValue>> run(
+      ParameterizedQuery shape, Map<String, QueryRowSource> sources, Session session) {
+    Set<String> names = shape.names();
+    Predicate<String> wanted =
+        column -> names == null || names.contains(column.toLowerCase(Locale.ROOT));
+    QueryExecutionContext execution =
+        new QueryExecutionContext(
+            plan(shape, sources, session.database()),
+            shape.arguments().stream()
+                .map(
+                    argument ->
+                        argument instanceof ParameterizedQuery.SessionExpression asked
+                            ? session.evaluate(asked.expression())
+                            : ((ParameterizedQuery.ConstantArgument) argument).value())
+                .toList(),
+            sources,
+            wanted,
+            MySqlComparisonRules.of(
+                session.collation(),
+                sources.values().stream().flatMap(source -> source.collations(wanted)).toList()));
+    try {
+      return execution.rows().onClose(execution::close);
+    } catch (RuntimeException e) {
+      execution.close();
+      throw e;
+    }
+  }
+
+  private CalciteQueryPlanner.Plan plan(
+      ParameterizedQuery shape, Map<String, QueryRowSource> sources, String database) {
+    if (shape.text().length() > LONGEST) {
+      throw SqlStatementException.unsupported(
+          "a query of more than " + LONGEST + " characters, without its values,");
+    }
+    CalciteQueryPlanner.PlanKey planKey =
+        new CalciteQueryPlanner.PlanKey(
+            shape.text(),
+            database,
+            sources.entrySet().stream()
+                .collect(
+                    Collectors.toMap(Map.Entry::getKey, source -> source.getValue().columns())));
+    CalciteQueryPlanner.Plan known = plans.getIfPresent(planKey);
+    try {
+      CalciteQueryPlanner.Plan plan =
+          known == null ? new CalciteQueryPlanner().plan(planKey) : known;
+      plans.put(planKey, plan);
+      return plan;
+    } catch (SqlStatementException refusal) {
+      throw refusal;
+    } catch (RuntimeException | AssertionError | StackOverflowError e) {
+      Throwable cause =
+          Stream.<Throwable>iterate(e, Objects::nonNull, Throwable::getCause)
+              .reduce(e, (outer, inner) -> inner);
+      throw SqlStatementException.unsupported(
+          "a query that Calcite cannot plan ("
+              + cause.toString().lines().findFirst().orElse("").replaceFirst("^[\\w.$]+: ", "")
+              + ")");
+    }
+  }
+}

@@ -1,0 +1,123 @@
+package io.twinbase.gateway.query;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.spi.DocumentQuery;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.calcite.DataContext;
+import org.apache.calcite.adapter.enumerable.EnumerableConvention;
+import org.apache.calcite.adapter.enumerable.EnumerableRel;
+import org.apache.calcite.adapter.enumerable.EnumerableRelImplementor;
+import org.apache.calcite.adapter.enumerable.JavaRowFormat;
+import org.apache.calcite.adapter.enumerable.PhysTypeImpl;
+import org.apache.calcite.adapter.enumerable.RexToLixTranslator;
+import org.apache.calcite.linq4j.tree.BlockBuilder;
+import org.apache.calcite.linq4j.tree.Expression;
+import org.apache.calcite.rel.AbstractRelNode;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.RelWriter;
+import org.apache.calcite.rex.RexCall;
+import org.apache.calcite.rex.RexInputRef;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexProgramBuilder;
+import org.apache.calcite.rex.RexUtil;
+
+/**
+ * The read of one table in a plan, with the values that bound its columns. The filter stays above
+ * it, so a source may give more.
+ */
+final class TableScanNode extends AbstractRelNode implements EnumerableRel {
+  private static final Map<String, DocumentQuery.Relation> RELATIONS =
+      Map.of(
+          "=",
+          DocumentQuery.Relation.AMONG,
+          "IN",
+          DocumentQuery.Relation.AMONG,
+          "<",
+          DocumentQuery.Relation.AT_MOST,
+          "<=",
+          DocumentQuery.Relation.AT_MOST,
+          ">",
+          DocumentQuery.Relation.AT_LEAST,
+          ">=",
+          DocumentQuery.Relation.AT_LEAST);
+
+  private final int number;
+  private final List<RexNode> operands = new ArrayList<>();
+
+  /** What a run has to know of one. Each slot takes one operand. */
+  record ScanDescriptor(String table, List<BoundSlot> slots) {}
+
+  /** One that {@code varies} takes its value from a row of another table. */
+  record BoundSlot(int column, DocumentQuery.Relation relation, boolean varies) {}
+
+  /** It adds its site to the list. */
+  TableScanNode(RelNode scan, List<RexNode> conditions, List<ScanDescriptor> sites) {
+    super(scan.getCluster(), scan.getCluster().traitSetOf(EnumerableConvention.INSTANCE));
+    rowType = scan.getRowType();
+    List<BoundSlot> slots = new ArrayList<>();
+    conditions.forEach(condition -> bind(condition, slots));
+    List<String> name = requireNonNull(scan.getTable()).getQualifiedName();
+    number = sites.size();
+    sites.add(new ScanDescriptor(name.get(name.size() - 1), slots));
+  }
+
+  private void bind(RexNode condition, List<BoundSlot> slots) {
+    RexNode inner =
+        condition instanceof RexCall truth
+                && truth.getOperator().getName().equals(CalciteOperatorRegistry.TRUTH)
+            ? truth.getOperands().get(0)
+            : condition;
+    if (!(inner instanceof RexCall call) || call.getOperands().size() != 2) {
+      return;
+    }
+    String name = call.getOperator().getName();
+    for (int side = 0; side < (name.equals("IN") ? 1 : 2); side++) {
+      DocumentQuery.Relation relation =
+          RELATIONS.get(
+              side == 0
+                  ? name
+                  : name.contains("<") ? name.replace('<', '>') : name.replace('>', '<'));
+      RexNode other = call.getOperands().get(1 - side);
+      if (relation != null
+          && call.getOperands().get(side) instanceof RexInputRef column
+          && !RexUtil.containsInputRef(other)) {
+        slots.add(new BoundSlot(column.getIndex(), relation, RexUtil.containsCorrelation(other)));
+        operands.add(other);
+      }
+    }
+  }
+
+  @Override
+  public RelWriter explainTerms(RelWriter writer) {
+    return super.explainTerms(writer).item("site", number);
+  }
+
+  @Override
+  public Result implement(EnumerableRelImplementor implementor, Prefer prefer) {
+    BlockBuilder code = new BlockBuilder();
+    RexProgramBuilder program =
+        new RexProgramBuilder(
+            getCluster().getTypeFactory().builder().build(), getCluster().getRexBuilder());
+    operands.forEach(operand -> program.addProject(operand, null));
+    List<Expression> values =
+        RexToLixTranslator.translateProjects(
+            program.getProgram(),
+            implementor.getTypeFactory(),
+            implementor.getConformance(),
+            code,
+            null,
+            null,
+            DataContext.ROOT,
+            (block, index, type) -> {
+              throw new IllegalStateException("No operand has an input");
+            },
+            implementor::getCorrelVariableGetter);
+    code.add(QueryExecutionContext.code("fetch", number, values));
+    return implementor.result(
+        PhysTypeImpl.of(implementor.getTypeFactory(), getRowType(), JavaRowFormat.ARRAY),
+        code.toBlock());
+  }
+}

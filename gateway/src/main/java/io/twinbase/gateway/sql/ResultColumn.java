@@ -1,0 +1,170 @@
+package io.twinbase.gateway.sql;
+
+import io.twinbase.gateway.value.MySqlTypeCoercions;
+import io.twinbase.gateway.value.MySqlValue;
+import java.math.MathContext;
+import java.math.RoundingMode;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Timestamp;
+import java.sql.Types;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
+import java.util.ArrayList;
+import java.util.Calendar;
+import java.util.List;
+import java.util.Locale;
+import java.util.TimeZone;
+import org.apache.calcite.avatica.ColumnMetaData;
+import org.jspecify.annotations.Nullable;
+
+/** A column of a result as the SQL store describes it, and the form in which its values travel. */
+public record ResultColumn(WireFormat form, ColumnMetaData description) {
+  /** Dates and times travel as text, so that they keep every digit and no zone touches them. */
+  enum WireFormat {
+    WHOLE(Types.BIGINT, ColumnMetaData.Rep.LONG),
+    EXACT(Types.DECIMAL, ColumnMetaData.Rep.NUMBER),
+    REAL(Types.DOUBLE, ColumnMetaData.Rep.DOUBLE),
+    MOMENT(Types.VARCHAR, ColumnMetaData.Rep.STRING),
+    BYTES(Types.VARBINARY, ColumnMetaData.Rep.BYTE_STRING),
+    TEXT(Types.VARCHAR, ColumnMetaData.Rep.STRING);
+
+    final int type;
+    final ColumnMetaData.Rep representation;
+
+    WireFormat(int type, ColumnMetaData.Rep representation) {
+      this.type = type;
+      this.representation = representation;
+    }
+
+    static WireFormat of(String className) {
+      return switch (className.substring(className.lastIndexOf('.') + 1)) {
+        case "Boolean", "Byte", "Short", "Integer", "Long" -> WHOLE;
+        case "BigInteger", "BigDecimal" -> EXACT;
+        case "Float", "Double" -> REAL;
+        case "Timestamp" -> MOMENT;
+        case "[B", "byte[]", "Blob" -> BYTES;
+        default -> TEXT;
+      };
+    }
+  }
+
+  public static List<ResultColumn> of(ResultSetMetaData columns) throws SQLException {
+    List<ResultColumn> resultColumns = new ArrayList<>();
+    for (int i = 1; i <= columns.getColumnCount(); i++) {
+      WireFormat form = WireFormat.of(columns.getColumnClassName(i));
+      resultColumns.add(
+          new ResultColumn(
+              form,
+              new ColumnMetaData(
+                  i - 1,
+                  columns.isAutoIncrement(i),
+                  columns.isCaseSensitive(i),
+                  true,
+                  false,
+                  columns.isNullable(i),
+                  columns.isSigned(i),
+                  columns.getColumnDisplaySize(i),
+                  columns.getColumnLabel(i),
+                  columns.getColumnName(i),
+                  columns.getSchemaName(i),
+                  columns.getPrecision(i),
+                  columns.getScale(i),
+                  columns.getTableName(i),
+                  columns.getCatalogName(i),
+                  ColumnMetaData.scalar(
+                      form.type, columns.getColumnTypeName(i), form.representation),
+                  true,
+                  false,
+                  false,
+                  form == WireFormat.BYTES
+                      ? byte[].class.getName()
+                      : columns.getColumnClassName(i))));
+    }
+    return resultColumns;
+  }
+
+  /** Of a result that the gateway makes up. */
+  public static ResultColumn named(String label, Class<?> type) {
+    WireFormat form = WireFormat.of(type.getName());
+    return new ResultColumn(
+        form,
+        new ColumnMetaData(
+            0,
+            false,
+            false,
+            false,
+            false,
+            ResultSetMetaData.columnNullable,
+            true,
+            0,
+            label,
+            label,
+            "",
+            0,
+            0,
+            "",
+            "",
+            ColumnMetaData.scalar(form.type, form.name(), form.representation),
+            true,
+            false,
+            false,
+            type.getName()));
+  }
+
+  @Nullable Object read(ResultSet row, int column) throws SQLException {
+    Object value =
+        switch (form) {
+          case WHOLE -> row.getLong(column);
+          case EXACT -> row.getBigDecimal(column);
+          case REAL -> row.getDouble(column);
+          case BYTES -> row.getBytes(column);
+          case TEXT -> row.getString(column);
+          case MOMENT -> moment(row, column);
+        };
+    return value instanceof Number && row.wasNull() ? null : value;
+  }
+
+  /** The driver's own text goes through the JVM's zone, which lacks an hour each spring. */
+  private @Nullable Object moment(ResultSet row, int column) throws SQLException {
+    Calendar fields = Calendar.getInstance(TimeZone.getTimeZone(ZoneOffset.UTC), Locale.ROOT);
+    Timestamp time = row.getTimestamp(column, fields);
+    if (time == null) {
+      return row.getString(column);
+    }
+    fields.setTime(time);
+    return toWire(
+        new MySqlValue.DateTime(
+            String.format(
+                Locale.ROOT,
+                "%1$tF %1$tT.%2$06d",
+                fields,
+                time.toInstant().get(ChronoField.MICRO_OF_SECOND)),
+            0));
+  }
+
+  /** A value that the gateway has computed, as the server would have sent it. */
+  public @Nullable Object toWire(MySqlValue value) {
+    return value == MySqlValue.NULL
+        ? null
+        : switch (form) {
+          case WHOLE -> MySqlTypeCoercions.decimal(value).longValue();
+          case EXACT ->
+              (value instanceof MySqlValue.Exact exact
+                      ? exact.value()
+                      : MySqlTypeCoercions.decimal(value))
+                  .setScale(description.scale, RoundingMode.HALF_UP);
+          case REAL ->
+              description.columnClassName.equals(Float.class.getName())
+                  ? MySqlTypeCoercions.decimal(value).round(new MathContext(6)).doubleValue()
+                  : MySqlTypeCoercions.real(value);
+          case BYTES -> MySqlTypeCoercions.bytes(value);
+          case MOMENT ->
+              MySqlTypeCoercions.moment(value)
+                  .full()
+                  .substring(0, MySqlValue.DateTime.lengthOf(description.scale));
+          case TEXT -> MySqlTypeCoercions.text(value);
+        };
+  }
+}

@@ -1,0 +1,49 @@
+package io.twinbase.gateway.sql;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import io.twinbase.gateway.value.MySqlValue;
+import java.time.ZoneOffset;
+
+/** Shows moments in a session's zone, by the server's own idea of that. Any thread may use it. */
+public final class SessionTimeZoneConverter {
+  private static final int DAY = 86_400;
+  // No clock is changed between two quarters of an hour.
+  private static final int QUARTER = 900;
+
+  private final Cache<Moment, Long> offsets =
+      CacheBuilder.newBuilder().maximumSize(100_000).build();
+
+  private record Moment(String zone, long second) {}
+
+  public MySqlValue local(MySqlValue utc, SqlBackendConnection session) {
+    return utc instanceof MySqlValue.DateTime moment
+        ? moment
+            .onCalendar()
+            .<MySqlValue>map(
+                time -> {
+                  long second = time.toEpochSecond(ZoneOffset.UTC);
+                  long offset = offsetAt(second / DAY * DAY, session);
+                  return new MySqlValue.DateTime(
+                      time.plusSeconds(
+                          offset == offsetAt(second / DAY * DAY + DAY, session)
+                              ? offset
+                              : offsetAt(second / QUARTER * QUARTER, session)),
+                      moment.length());
+                })
+            .orElse(utc)
+        : utc;
+  }
+
+  private long offsetAt(long second, SqlBackendConnection session) {
+    return offsets
+        .asMap()
+        .computeIfAbsent(
+            new Moment(session.settings().zone(), second),
+            unused ->
+                session.first(
+                    "SELECT TIMESTAMPDIFF(SECOND, '1970-01-01', FROM_UNIXTIME(%1$d)) - %1$d"
+                        .replace("%1$d", Long.toString(second)),
+                    row -> row.getLong(1)));
+  }
+}

@@ -1,0 +1,261 @@
+package io.twinbase.gateway.sql;
+
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.value.Value;
+import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.value.MySqlValue;
+import io.twinbase.jdbc.GatewaySqlBackend;
+import io.twinbase.jdbc.SqlConnection;
+import io.twinbase.jdbc.SqlRowAccessor;
+import io.twinbase.jdbc.SqlStoreDialect;
+import io.twinbase.jdbc.SqlValueConverter;
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One application's own connection to the SQL store. */
+public final class SqlBackendConnection implements AutoCloseable {
+  private static final int ROWS_AT_A_TIME = 1000;
+
+  private final GatewaySqlBackend store;
+  private final Connection connection;
+  private @Nullable SqlSessionVariables settings;
+  private @Nullable StreamingResultBuffer<?> unread;
+
+  /** Those of a session that bear on what a statement means. */
+  public record SqlSessionVariables(
+      String zone, String collation, String mode, boolean usualNumbers) {}
+
+  /** Work with the driver. */
+  public interface Work<T> {
+    T apply(Connection connection) throws SQLException;
+  }
+
+  public SqlBackendConnection(GatewaySqlBackend store) {
+    this.store = store;
+    connection = store.connectAsApplication();
+  }
+
+  public <T> T use(Work<T> work) {
+    try {
+      return work.apply(connection);
+    } catch (SQLException e) {
+      throw SqlStatementException.of(e);
+    }
+  }
+
+  /** Like {@link #use}, for work that sends something. */
+  public <T> T send(Work<T> work) {
+    Optional.ofNullable(unread).ifPresent(StreamingResultBuffer::bufferRemaining);
+    unread = null;
+    return use(work);
+  }
+
+  private <T> Stream<T> receive(
+      Statement statement,
+      ResultSet rows,
+      SqlConnection.RowReader<T> reader,
+      ToLongFunction<T> scale) {
+    StreamingResultBuffer<T> result = new StreamingResultBuffer<>(statement, rows, reader, scale);
+    unread = result;
+    return result.stream();
+  }
+
+  public SqlStoreDialect dialect() {
+    return store.dialect();
+  }
+
+  SqlRowAccessor rowAccessor() {
+    return send(open -> new SqlRowAccessor(new SqlConnection(open, dialect()), dialect()));
+  }
+
+  public boolean isInTransaction() {
+    return store.isInTransaction(connection);
+  }
+
+  /** Whether a statement now is a transaction of its own. */
+  public boolean isAutocommitting() {
+    return !isInTransaction() && use(Connection::getAutoCommit);
+  }
+
+  public SqlSessionVariables settings() {
+    if (settings == null) {
+      settings =
+          first(
+              "SELECT @@time_zone, @@collation_connection, @@sql_mode, LENGTH(@@sql_select_limit) >"
+                  + " 18 AND @@div_precision_increment = 4",
+              row ->
+                  new SqlSessionVariables(
+                      row.getString(1), row.getString(2), row.getString(3), row.getBoolean(4)));
+    }
+    return settings;
+  }
+
+  public void forgetSettings() {
+    settings = null;
+  }
+
+  <T> T first(String query, SqlConnection.RowReader<T> reader) {
+    return send(
+        open -> {
+          try (Statement statement = open.createStatement();
+              ResultSet rows = statement.executeQuery(query)) {
+            rows.next();
+            return reader.read(rows);
+          }
+        });
+  }
+
+  public MySqlValue evaluate(String expression) {
+    return first(
+        "SELECT " + expression,
+        row -> {
+          ResultColumn heading = ResultColumn.of(row.getMetaData()).get(0);
+          Object value = heading.read(row, 1);
+          return value == null
+              ? MySqlValue.NULL
+              : value instanceof byte[] bytes
+                  ? new MySqlValue.Octets(new Value.Bytes(bytes))
+                  : value instanceof Double real
+                      ? new MySqlValue.Approximate(real)
+                      : value instanceof Number
+                          ? new MySqlValue.Exact(new BigDecimal(value.toString()))
+                          : heading.description().columnClassName.matches(".*(Date|Timestamp)")
+                              ? MySqlValue.DateTime.parse(value.toString()).orElseThrow()
+                              : new MySqlValue.Text(value.toString(), null);
+        });
+  }
+
+  public void run(String sql) {
+    use(
+        open -> {
+          try (Statement statement = open.createStatement()) {
+            return statement.execute(sql);
+          }
+        });
+  }
+
+  /** Sends a statement as it is. Of several results, it gives the first. */
+  public StatementResult execute(String sql, List<Value> parameters) {
+    return send(
+        open -> {
+          Statement statement =
+              parameters.isEmpty()
+                  ? open.createStatement()
+                  : open.prepareStatement(sql, Statement.RETURN_GENERATED_KEYS);
+          try {
+            statement.setFetchSize(ROWS_AT_A_TIME);
+            if (parameters.isEmpty()
+                ? statement.execute(sql, Statement.RETURN_GENERATED_KEYS)
+                : bound((PreparedStatement) statement, parameters).execute()) {
+              ResultSet rows = statement.getResultSet();
+              List<ResultColumn> resultColumns = ResultColumn.of(rows.getMetaData());
+              return new StatementResult.ResultRows(
+                  resultColumns,
+                  receive(
+                      statement,
+                      rows,
+                      row -> cellsOf(row, resultColumns),
+                      SqlBackendConnection::weightOf));
+            }
+            try (statement) {
+              return new StatementResult.UpdateCount(
+                  statement.getLargeUpdateCount(),
+                  stream(statement.getGeneratedKeys(), key -> key.getBigDecimal(1)).toList());
+            }
+          } catch (SQLException | RuntimeException e) {
+            closeQuietly(statement);
+            throw e;
+          }
+        });
+  }
+
+  private static PreparedStatement bound(PreparedStatement statement, List<Value> parameters)
+      throws SQLException {
+    for (int i = 0; i < parameters.size(); i++) {
+      Value value = parameters.get(i);
+      statement.setObject(
+          i + 1,
+          value == Value.Null.NULL
+              ? null
+              : SqlValueConverter.parameter(value, new Column("", new ColumnType.Untyped())));
+    }
+    return statement;
+  }
+
+  public static StatementResult.ResultRows tableOf(ResultSet rows) throws SQLException {
+    List<ResultColumn> resultColumns = ResultColumn.of(rows.getMetaData());
+    return new StatementResult.ResultRows(
+        resultColumns, stream(rows, row -> cellsOf(row, resultColumns)));
+  }
+
+  private static List<@Nullable Object> cellsOf(ResultSet row, List<ResultColumn> resultColumns)
+      throws SQLException {
+    List<@Nullable Object> cells = new ArrayList<>(resultColumns.size());
+    for (ResultColumn heading : resultColumns) {
+      cells.add(heading.read(row, cells.size() + 1));
+    }
+    return cells;
+  }
+
+  private static long weightOf(List<@Nullable Object> cells) {
+    return cells.stream()
+        .mapToLong(
+            cell ->
+                40
+                    + (cell instanceof byte[] bytes
+                        ? bytes.length
+                        : cell instanceof String text ? 2L * text.length() : 0))
+        .sum();
+  }
+
+  /** It must be closed. */
+  <T> Stream<T> query(
+      String sql,
+      List<Value> parameters,
+      SqlConnection.RowReader<T> reader,
+      ToLongFunction<T> scale) {
+    return send(
+        open -> {
+          PreparedStatement statement = open.prepareStatement(sql);
+          statement.setFetchSize(ROWS_AT_A_TIME);
+          return receive(statement, bound(statement, parameters).executeQuery(), reader, scale);
+        });
+  }
+
+  private static <T> Stream<T> stream(ResultSet rows, SqlConnection.RowReader<T> reader) {
+    return Stream.generate(
+            () -> {
+              try {
+                return rows.next() ? Optional.of(reader.read(rows)) : Optional.<T>empty();
+              } catch (SQLException e) {
+                throw SqlStatementException.of(e);
+              }
+            })
+        .takeWhile(Optional::isPresent)
+        .map(Optional::orElseThrow);
+  }
+
+  static void closeQuietly(AutoCloseable resource) {
+    try {
+      resource.close();
+    } catch (Exception alreadyBroken) {
+      // Nothing is left to release.
+    }
+  }
+
+  @Override
+  public void close() {
+    closeQuietly(connection);
+  }
+}

@@ -1,0 +1,96 @@
+package io.twinbase.gateway.sql;
+
+import com.google.common.base.Suppliers;
+import io.twinbase.gateway.value.MySqlCollation;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+
+/**
+ * What the gateway has learnt of the SQL store's database. It asks for each thing once, so it is
+ * replaced now and then.
+ */
+public final class SqlSchemaCache {
+  public final String database;
+  private final SqlBackendPool backendPool;
+  private final CollationCache collations;
+  private final boolean foldsCase;
+  private final Map<String, Optional<SqlTableDefinition>> tables = new ConcurrentHashMap<>();
+  private final Supplier<StoredProgramDependencies> programs;
+
+  public SqlSchemaCache(SqlBackendPool backendPool) {
+    this(backendPool, new CollationCache(backendPool));
+  }
+
+  private SqlSchemaCache(SqlBackendPool backendPool, CollationCache collations) {
+    this.backendPool = backendPool;
+    this.collations = collations;
+    programs = Suppliers.memoize(() -> new StoredProgramDependencies(backendPool));
+    database = backendPool.withConnection(sql -> sql.strings("SELECT DATABASE()")).get(0);
+    foldsCase =
+        backendPool.withConnection(sql -> sql.number("SELECT @@lower_case_table_names")) > 0;
+  }
+
+  public SqlSchemaCache renewed() {
+    return new SqlSchemaCache(backendPool, collations);
+  }
+
+  /** Whether the server takes two names for the same table, or database. */
+  public boolean same(String one, String other) {
+    return foldsCase ? one.equalsIgnoreCase(other) : one.equals(other);
+  }
+
+  public MySqlCollation collation(String name) {
+    return collations.named(name);
+  }
+
+  /** Only those that exist are remembered, as a statement can name anything. */
+  public Optional<SqlTableDefinition> table(String name) {
+    Optional<SqlTableDefinition> found = tables.computeIfAbsent(name, this::describe);
+    tables.remove(name, Optional.<SqlTableDefinition>empty());
+    return found;
+  }
+
+  private Optional<SqlTableDefinition> describe(String name) {
+    return backendPool
+        .withCatalog(catalog -> catalog.describe(name))
+        .map(
+            table -> {
+              Map<String, String> named = new HashMap<>();
+              backendPool
+                  .withConnection(
+                      sql ->
+                          sql.query(
+                              "SELECT column_name, collation_name FROM information_schema.columns"
+                                  + " WHERE table_schema = DATABASE() AND table_name = ? AND"
+                                  + " collation_name IS NOT NULL",
+                              List.of(name),
+                              row -> Map.entry(row.getString(1), row.getString(2))))
+                  .forEach(column -> named.put(column.getKey(), column.getValue()));
+              return new SqlTableDefinition(
+                  table,
+                  backendPool.withCatalog(catalog -> catalog.referencesTo(name)),
+                  column -> Optional.ofNullable(named.get(column)).map(collations::named));
+            });
+  }
+
+  public StoredProgramDependencies programs() {
+    return programs.get();
+  }
+
+  /** Whether the table has a unique index on only the start of a column. */
+  public boolean hasUniquePrefix(String table) {
+    return !backendPool
+        .withConnection(
+            sql ->
+                sql.query(
+                    "SELECT 1 FROM information_schema.statistics WHERE table_schema = DATABASE()"
+                        + " AND table_name = ? AND non_unique = 0 AND sub_part IS NOT NULL",
+                    List.of(table),
+                    row -> true))
+        .isEmpty();
+  }
+}

@@ -1,0 +1,207 @@
+package io.twinbase.gateway.sql;
+
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.LocalTimeConverter;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.ValueCasts;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import io.twinbase.gateway.query.QueryRowSource;
+import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.MySqlCollation;
+import io.twinbase.gateway.value.MySqlComparisonRules;
+import io.twinbase.gateway.value.MySqlTypeCoercions;
+import io.twinbase.gateway.value.MySqlValue;
+import io.twinbase.spi.DocumentQuery;
+import io.twinbase.spi.Json;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table as its SQL store defines it, and what its values are to a statement.
+ *
+ * @param references the foreign keys that point at it
+ */
+public record SqlTableDefinition(
+    Table table,
+    List<ForeignKey> references,
+    Function<String, Optional<MySqlCollation>> collations) {
+  private static final Pattern OPAQUE = Pattern.compile("(time|set|uuid|inet4|inet6)\\b");
+
+  public String name() {
+    return table.name();
+  }
+
+  /** Whether its values are moments that each session shows in its own zone. */
+  public static boolean isZoned(Column column) {
+    return column.declared().startsWith("timestamp");
+  }
+
+  public static boolean isOpaque(Column column) {
+    return column.type() instanceof ColumnType.Characters
+        && OPAQUE.matcher(column.declared()).lookingAt();
+  }
+
+  /** Empty for a type with which the gateway can compute. */
+  public static Optional<String> whyUnsupported(Column column) {
+    boolean strange =
+        column.type() instanceof ColumnType.Geometry
+            || column.declared().contains("zerofill")
+            || (column.declared().startsWith("bit") && !(column.type() instanceof ColumnType.Truth))
+            || (column.type() instanceof ColumnType.Binary
+                && !column.declared().matches(".*(binary|blob).*"));
+    return Optional.of("column " + column.name() + " is of type " + column.declared())
+        .filter(unused -> strange);
+  }
+
+  public Stream<MySqlCollation> collationsOf(Predicate<String> wanted) {
+    return table.columnNames().stream()
+        .filter(wanted)
+        .flatMap(column -> collations.apply(column).stream());
+  }
+
+  /**
+   * A TIMESTAMP comes out in UTC, and a DATETIME as its column would hold it. A value that is not
+   * of the column's type, as a document may have, stays what it is.
+   */
+  public MySqlValue scalarOf(Column column, Value value) {
+    ColumnType type = column.type();
+    if (value == Value.Null.NULL) {
+      return MySqlValue.NULL;
+    } else if (type instanceof ColumnType.JsonTree) {
+      return new MySqlValue.Opaque(Json.compact(value), "json");
+    } else if (type instanceof ColumnType.Date || type instanceof ColumnType.Timestamp) {
+      int length =
+          type instanceof ColumnType.Timestamp timestamp
+              ? MySqlValue.DateTime.lengthOf(timestamp.digits())
+              : MySqlValue.DateTime.DATE;
+      Value local = LocalTimeConverter.toLocal(type, value);
+      return (local instanceof Value.Text text
+              ? MySqlValue.DateTime.parse(text.value())
+                  .map(moment -> new MySqlValue.DateTime(moment.full(), length))
+              : ValueCasts.moment(local)
+                  .map(
+                      time ->
+                          new MySqlValue.DateTime(
+                              LocalDateTime.ofInstant(time, ZoneOffset.UTC), length)))
+          .<MySqlValue>map(moment -> moment)
+          .orElseGet(() -> MySqlValue.of(value));
+    } else if (value instanceof Value.Text text && type instanceof ColumnType.Characters) {
+      return isOpaque(column)
+          ? new MySqlValue.Opaque(text.value(), column.declared().replaceFirst("(?s)\\W.*", ""))
+          : new MySqlValue.Text(
+              text.value(),
+              collations.apply(column.name()).orElse(null),
+              column.declared().startsWith("enum")
+                  ? Math.max(
+                      0, column.declared().indexOf("'" + text.value().replace("'", "''") + "'"))
+                  : -1);
+    }
+    return value instanceof Value.Real real && type.equals(new ColumnType.Floating(true))
+        ? new MySqlValue.Approximate((float) real.value())
+        : MySqlValue.of(value);
+  }
+
+  /** Equal for the values of some columns that an index takes for the same. */
+  public List<@Nullable CalciteValue> identity(
+      List<String> columns, Key values, MySqlCollation usual) {
+    return IntStream.range(0, columns.size())
+        .<@Nullable CalciteValue>mapToObj(
+            place ->
+                CalciteValue.of(
+                    scalarOf(table.column(columns.get(place)), values.parts().get(place)),
+                    new MySqlComparisonRules(
+                        usual, collations.apply(columns.get(place)).orElse(usual)),
+                    null))
+        .toList();
+  }
+
+  /**
+   * A bound in the column's own values, unless a store could not decide it by those. Of text, it is
+   * only ever a list.
+   */
+  public Optional<DocumentQuery.Condition> conditionOf(QueryRowSource.ColumnBound bound) {
+    Column column = table.columns().get(bound.column());
+    boolean among = bound.relation() == DocumentQuery.Relation.AMONG;
+    List<Value> values = new ArrayList<>();
+    for (MySqlValue scalar :
+        bound.values().stream().filter(each -> each != MySqlValue.NULL).toList()) {
+      Optional<Value> value =
+          valueOf(column, scalar).filter(found -> among || !(found instanceof Value.Text));
+      boolean fits =
+          value
+              .filter(column.type()::holds)
+              .filter(
+                  found ->
+                      !(found instanceof Value.Time)
+                          || ValueCasts.moment(column.type().fit(found))
+                              .equals(ValueCasts.moment(found)))
+              .isPresent();
+      if (value.isEmpty() || (!fits && (!among || value.get() instanceof Value.Text))) {
+        return Optional.empty();
+      } else if (fits) {
+        values.add(column.type().fit(value.get()));
+      }
+    }
+    return Optional.of(
+        new DocumentQuery.Condition(
+            column.name(),
+            table.key().contains(column.name()),
+            bound.relation(),
+            values.stream().distinct().toList()));
+  }
+
+  private Optional<Value> valueOf(Column column, MySqlValue scalar) {
+    ColumnType type = column.type();
+    boolean plainText = scalar instanceof MySqlValue.Text text && text.rank() < 0;
+    if ((type instanceof ColumnType.Whole || type instanceof ColumnType.Exact)
+        && !column.declared().startsWith("year")) {
+      boolean exact =
+          scalar instanceof MySqlValue.Exact
+              || plainText
+              || (scalar instanceof MySqlValue.Approximate real
+                  && type instanceof ColumnType.Whole
+                  && Math.abs(real.value()) < 1e15);
+      return exact
+          ? Optional.of(new Value.Decimal(MySqlTypeCoercions.decimal(scalar)))
+          : Optional.empty();
+    } else if ((type instanceof ColumnType.Date || type instanceof ColumnType.Timestamp)
+        && !isZoned(column)
+        && (plainText || scalar instanceof MySqlValue.DateTime)) {
+      return MySqlTypeCoercions.moment(scalar)
+          .onCalendar()
+          // Around a change of the clocks, moments are not in the order of their local times.
+          .filter(time -> LocalTimeConverter.zoneOf(type).getRules().getTransition(time) == null)
+          .map(time -> new Value.Time(time.atZone(LocalTimeConverter.zoneOf(type)).toInstant()));
+    } else if (type instanceof ColumnType.Binary
+        && (scalar instanceof MySqlValue.Octets || plainText)) {
+      return Optional.of(new Value.Bytes(MySqlTypeCoercions.bytes(scalar)));
+    } else if (column.declared().equals("uuid")
+        && (scalar instanceof MySqlValue.Opaque || plainText)) {
+      return Optional.of(MySqlTypeCoercions.text(scalar).toLowerCase(Locale.ROOT))
+          .filter(Values::isUuid)
+          .map(Value.Text::new);
+    }
+    Optional<MySqlCollation> own = collations.apply(column.name());
+    return type instanceof ColumnType.Characters
+            && !isOpaque(column)
+            && scalar instanceof MySqlValue.Text text
+            && (text.collation() == null
+                || own.filter(its -> its.isBinary() || its.equals(text.collation())).isPresent())
+        ? Optional.of(new Value.Text(text.value()))
+        : Optional.empty();
+  }
+}

@@ -1,0 +1,116 @@
+package io.twinbase.gateway.sql;
+
+import static java.util.stream.Collectors.joining;
+
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.LocalTimeConverter;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.query.QueryRowSource;
+import io.twinbase.gateway.value.MySqlCollation;
+import io.twinbase.gateway.value.MySqlValue;
+import io.twinbase.jdbc.ParameterizedSql;
+import io.twinbase.jdbc.SqlStoreDialect;
+import io.twinbase.spi.DocumentQuery;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * A table that is still in SQL, read in the application's own transaction for a query that also
+ * uses a switched one.
+ */
+public record SqlTableRowSource(SqlTableDefinition table, SqlBackendConnection backend)
+    implements QueryRowSource {
+  private static final int MOST_VALUES = 10_000;
+
+  @Override
+  public List<String> columns() {
+    return table.table().columnNames();
+  }
+
+  @Override
+  public Stream<MySqlCollation> collations(Predicate<String> wanted) {
+    return table.collationsOf(wanted);
+  }
+
+  /** InnoDB indexes every foreign key. */
+  @Override
+  public boolean isIndexed(int column) {
+    return Stream.of(
+            Stream.of(table.table().key()),
+            table.table().unique().stream(),
+            table.table().foreignKeys().stream().map(ForeignKey::columns))
+        .flatMap(indexes -> indexes)
+        .anyMatch(index -> index.indexOf(columns().get(column)) == 0);
+  }
+
+  @Override
+  public Stream<SourceRow> read(List<ColumnBound> bounds, Predicate<String> wanted) {
+    SqlStoreDialect dialect = backend.dialect();
+    List<Column> columns = table.table().columns();
+    columns.stream()
+        .filter(column -> wanted.test(column.name()))
+        .flatMap(column -> SqlTableDefinition.whyUnsupported(column).stream())
+        .findFirst()
+        .ifPresent(
+            why -> {
+              throw SqlStatementException.unsupported(
+                  "a join with " + table.name() + ", whose " + why + ",");
+            });
+    List<DocumentQuery.Condition> conditions =
+        bounds.stream()
+            .flatMap(bound -> table.conditionOf(bound).stream())
+            .filter(condition -> condition.values().size() <= MOST_VALUES)
+            .toList();
+    String select =
+        columns.stream()
+                .map(column -> wanted.test(column.name()) ? dialect.selecting(column) : "NULL")
+                .collect(joining(", ", "SELECT ", " FROM "))
+            + dialect.quote(table.name())
+            + " WHERE TRUE"
+            + conditions.stream().map(this::sqlOf).collect(joining());
+    return backend.query(
+        select,
+        conditions.stream().flatMap(this::parametersOf).toList(),
+        row -> {
+          List<MySqlValue> values = new ArrayList<>();
+          long weight = 0;
+          for (Column column : columns) {
+            // JSON stays the text that it is.
+            Column read =
+                column.type() instanceof ColumnType.JsonTree
+                    ? column.mirrored(
+                        column.name(), new ColumnType.Characters(ColumnType.UNLIMITED))
+                    : column;
+            Value value = dialect.read(row, values.size() + 1, read);
+            weight += value == Value.Null.NULL ? 0 : Values.weight(value);
+            values.add(table.scalarOf(read, value));
+          }
+          return new SourceRow(values, null, weight);
+        },
+        SourceRow::weight);
+  }
+
+  private Stream<Value> parametersOf(DocumentQuery.Condition condition) {
+    ColumnType type = table.table().column(condition.name()).type();
+    return condition.values().stream().map(value -> LocalTimeConverter.toLocal(type, value));
+  }
+
+  private String sqlOf(DocumentQuery.Condition condition) {
+    return condition.values().isEmpty()
+        ? " AND FALSE"
+        : " AND "
+            + backend.dialect().quote(condition.name())
+            + switch (condition.relation()) {
+              case AT_LEAST -> " >= ?";
+              case AT_MOST -> " <= ?";
+              default ->
+                  " IN (" + ParameterizedSql.repeated("?", ", ", condition.values().size()) + ")";
+            };
+  }
+}

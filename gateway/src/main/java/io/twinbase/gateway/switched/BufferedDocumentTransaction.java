@@ -1,0 +1,132 @@
+package io.twinbase.gateway.switched;
+
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.sql.TempTableWriteEvaluator;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One connection's changes to switched tables, which lie here until they are committed. */
+final class BufferedDocumentTransaction {
+  private static final int MOST_ROWS = TempTableWriteEvaluator.MOST_ROWS;
+  private static final long MOST_BYTES = 32 << 20;
+
+  private final TableRoutingRegistry routing;
+  private final Map<String, Map<Key, Change>> changes = new LinkedHashMap<>();
+  private final List<Runnable> undoing = new ArrayList<>();
+  private long bytes;
+
+  /**
+   * A row from what was read of it to what it is to be. Null stands for none. One that is only
+   * locked stays as it is.
+   */
+  record Change(
+      SwitchedTable table, Key key, @Nullable DocumentBackedRow before, @Nullable Row after) {
+    @Nullable Row was() {
+      return before == null ? null : before.row();
+    }
+
+    Optional<DocumentBackedRow> now() {
+      return Optional.ofNullable(after).map(row -> new DocumentBackedRow(key, null, row));
+    }
+
+    boolean changesRow() {
+      return !Objects.equals(was(), after);
+    }
+  }
+
+  BufferedDocumentTransaction(TableRoutingRegistry routing) {
+    this.routing = routing;
+  }
+
+  Map<Key, Change> changesTo(SwitchedTable table) {
+    return changes.computeIfAbsent(table.name(), unused -> new LinkedHashMap<>());
+  }
+
+  private Stream<Change> all() {
+    return changes.values().stream().flatMap(ofTable -> ofTable.values().stream());
+  }
+
+  boolean hasWritten() {
+    return all().anyMatch(Change::changesRow);
+  }
+
+  /** Says whether it is new to this transaction. */
+  boolean lock(TransactionLockManager.LockKey name, TransactionLockManager.Mode mode) {
+    return routing.locks.acquire(this, name, mode, routing.maxWriteWait());
+  }
+
+  /** {@code read} is the row as this transaction has just seen it. */
+  void put(SwitchedTable table, Key key, @Nullable DocumentBackedRow read, @Nullable Row after) {
+    Map<Key, Change> its = changesTo(table);
+    Change earlier = its.get(key);
+    long weight = weightOf(after) + (earlier == null && read != null ? weightOf(read.row()) : 0);
+    if (changes.values().stream()
+        .flatMap(ofTable -> ofTable.values().stream().limit(1))
+        .anyMatch(other -> !other.table().store.equals(table.store))) {
+      throw SqlStatementException.refusal(
+          "an atomic write across stores", "Write to the tables of one store in each transaction.");
+    }
+    requireRoom(
+        changes.values().stream().mapToInt(Map::size).sum() + (earlier == null ? 1 : 0),
+        bytes + weight);
+    its.put(key, new Change(table, key, earlier == null ? read : earlier.before(), after));
+    bytes += weight;
+    undoing.add(
+        () -> {
+          bytes -= weight;
+          its.compute(key, (unused, later) -> earlier);
+        });
+  }
+
+  static long weightOf(@Nullable Row row) {
+    return row == null ? 0 : Values.weight(new Value.Struct(row.values()));
+  }
+
+  static void requireRoom(int rows, long bytes) {
+    if (rows > MOST_ROWS || bytes > MOST_BYTES) {
+      throw SqlStatementException.refusal(
+          "a transaction on more than "
+              + MOST_ROWS
+              + " rows of switched tables, or "
+              + (MOST_BYTES >> 20)
+              + " MB",
+          "Write them in parts, as with LIMIT.");
+    }
+  }
+
+  int undoPosition() {
+    return undoing.size();
+  }
+
+  /** It keeps its locks. */
+  void rollBackTo(int mark) {
+    while (undoing.size() > mark) {
+      undoing.remove(undoing.size() - 1).run();
+    }
+  }
+
+  /** It must be ended afterwards, however that goes. */
+  void commit() {
+    List<Change> written = all().filter(Change::changesRow).toList();
+    if (!written.isEmpty()) {
+      routing.committer.commit(written);
+    }
+  }
+
+  void end() {
+    changes.clear();
+    undoing.clear();
+    bytes = 0;
+    routing.locks.release(this);
+  }
+}

@@ -1,0 +1,14 @@
+package io.twinbase.gateway.switched;
+
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.gateway.value.CalciteValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A row of a switched table, with the document that it was read from. One that a transaction has
+ * yet to commit has none.
+ */
+record DocumentBackedRow(Key key, Value.@Nullable Struct document, Row row)
+    implements CalciteValue.Origin {}

@@ -1,0 +1,82 @@
+package io.twinbase.gateway.switched;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.engine.sync.SwitchControl;
+import io.twinbase.spi.FeedEvent;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+
+/** What the gateway has written to documents, on its way to the copies in SQL. */
+public final class ReverseSyncBacklog {
+  private final TableRoutingRegistry routing;
+  private final Map<String, UnsyncedRowTracker> unsynced = new ConcurrentHashMap<>();
+
+  ReverseSyncBacklog(TableRoutingRegistry routing) {
+    this.routing = routing;
+  }
+
+  UnsyncedRowTracker of(String table) {
+    return unsynced.computeIfAbsent(table, unused -> new UnsyncedRowTracker());
+  }
+
+  public int count(String table) {
+    return of(table).size();
+  }
+
+  /**
+   * Returns once the tables' copies in SQL have all that the gateway has committed, or cannot.
+   * Gives those with a parked record or an open conflict.
+   */
+  public Set<String> awaitSynced(
+      Collection<String> tables, boolean evenIfNothingIsNew, Duration patience) {
+    routing.committer.undoFailedCommits();
+    Map<String, String> mappings = routing.switched();
+    Map<String, UnsyncedRowTracker.UnsyncedSnapshot> snapshots =
+        tables.stream()
+            .filter(mappings::containsKey)
+            .collect(Collectors.toMap(table -> table, table -> of(table).snapshot()));
+    snapshots
+        .values()
+        .removeIf(
+            snapshot ->
+                !evenIfNothingIsNew && snapshot.entries().isEmpty() && snapshot.doubts() == 0);
+    Map<String, List<FeedEvent.Change>> written = new HashMap<>();
+    snapshots.forEach(
+        (table, snapshot) ->
+            written.put(
+                mappings.get(table),
+                snapshot.entries().stream()
+                    .map(
+                        entry ->
+                            new FeedEvent.Change(
+                                table,
+                                entry.key(),
+                                entry.row() == null
+                                    ? FeedEvent.Kind.DELETED
+                                    : FeedEvent.Kind.TOUCHED,
+                                entry.at()))
+                    .toList()));
+    Map<String, SwitchControl.Leftovers> left =
+        written.isEmpty()
+            ? Map.of()
+            : routing.switchControl.drain(
+                snapshots.values().stream().anyMatch(snapshot -> snapshot.doubts() > 0)
+                    ? SwitchControl.Reach.BOTH
+                    : SwitchControl.Reach.NOBODY,
+                written,
+                patience);
+    snapshots.forEach(
+        (table, snapshot) ->
+            of(table).markSynced(snapshot, requireNonNull(left.get(mappings.get(table))).stuck()));
+    return snapshots.keySet().stream()
+        .filter(table -> !requireNonNull(left.get(mappings.get(table))).clean())
+        .collect(Collectors.toSet());
+  }
+}

@@ -1,0 +1,247 @@
+package io.twinbase.gateway.switched;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.value.Value;
+import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.query.ParameterizedQuery;
+import io.twinbase.gateway.sql.SqlBackendConnection;
+import io.twinbase.gateway.sql.SqlTableDefinition;
+import io.twinbase.gateway.sql.StatementResult;
+import io.twinbase.gateway.sql.TempTableWriteEvaluator;
+import io.twinbase.gateway.text.TokenizedStatement;
+import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.MySqlCollation;
+import io.twinbase.spi.DocumentQuery;
+import java.sql.Connection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One connection's work on switched tables, and what they ask of its work on the others. */
+public final class SwitchedTableSession {
+  private final TableRoutingRegistry routing;
+  private final SqlBackendConnection backend;
+  private final BufferedDocumentTransaction transaction;
+  private final SwitchedTableReader reader;
+  private final SwitchedTableWriter writer;
+  private final Map<String, Integer> savepoints = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+
+  public SwitchedTableSession(TableRoutingRegistry routing, SqlBackendConnection backend) {
+    this.routing = routing;
+    this.backend = backend;
+    transaction = new BufferedDocumentTransaction(routing);
+    reader = new SwitchedTableReader(routing, backend, transaction);
+    writer = new SwitchedTableWriter(routing, backend, reader, transaction);
+  }
+
+  /**
+   * Whether a statement names a switched table. Throws a {@link SqlStatementException} if it could
+   * reach one in another way.
+   */
+  public boolean usesSwitchedTable(TokenizedStatement text) {
+    if (routing.switched().isEmpty() || text.verb == TokenizedStatement.Verb.INSPECT) {
+      return false;
+    } else if (text.at(0).is("PREPARE", "EXECUTE")) {
+      throw SqlStatementException.refusal(
+          "PREPARE and EXECUTE while a table is switched", "Use the driver's prepared statements.");
+    } else if ((text.sql.contains("\"") || text.sql.contains("\\"))
+        && backend.settings().mode().matches(".*(ANSI_QUOTES|NO_BACKSLASH_ESCAPES).*")) {
+      throw SqlStatementException.refusal(
+          "double quotes and backslashes in the sql_mode "
+              + backend.settings().mode()
+              + " while a table is switched",
+          "Use backticks and parameters.");
+    }
+    routing.definitions.schema().programs().dependingOn(routing.switched().keySet()).stream()
+        .filter(
+            program ->
+                !program.isAutomatic()
+                    && text.names().anyMatch(program.name()::equalsIgnoreCase)
+                    && !text.at(0).is("DROP"))
+        .findFirst()
+        .ifPresent(
+            program -> {
+              throw SqlStatementException.refusal(
+                  program.kind()
+                      + " "
+                      + program.name()
+                      + ", which may use the copy of a switched table",
+                  "Name the table itself, or switch it back.");
+            });
+    return switchedAmong(text.tables).findAny().isPresent();
+  }
+
+  private Stream<String> switchedAmong(Set<TokenizedStatement.TableName> names) {
+    return names.stream()
+        .filter(this::isOurs)
+        .flatMap(name -> routing.switchedAs(name.table()).stream());
+  }
+
+  private boolean isOurs(TokenizedStatement.TableName name) {
+    return routing
+        .definitions
+        .schema()
+        .same(
+            routing.definitions.schema().database,
+            name.database().isEmpty()
+                ? requireNonNullElse(backend.use(Connection::getCatalog), "")
+                : name.database());
+  }
+
+  /** A statement that fails leaves nothing but its locks. */
+  public StatementResult execute(TokenizedStatement text, List<Value> parameters) {
+    if (!text.tables.stream().allMatch(this::isOurs)
+        || !isOurs(new TokenizedStatement.TableName("", ""))) {
+      throw SqlStatementException.unsupported(
+          "a statement from another database, or with another's table,");
+    } else if (backend
+        .settings()
+        .mode()
+        .matches(
+            ".*(ANSI|NO_BACKSLASH_ESCAPES|HIGH_NOT_PRECEDENCE|PAD_CHAR|EMPTY_STRING_IS_NULL|ORACLE).*")) {
+      throw SqlStatementException.unsupported("the sql_mode " + backend.settings().mode());
+    } else if (!backend.settings().usualNumbers()) {
+      throw SqlStatementException.unsupported(
+          "a session's sql_select_limit or div_precision_increment");
+    } else if (text.verb != TokenizedStatement.Verb.QUERY
+        && (!text.changesRows() || text.verb == TokenizedStatement.Verb.OTHER)) {
+      throw SqlStatementException.refusal(
+          text.at(0).text().toUpperCase(Locale.ROOT) + " on a switched table",
+          "Switch the table back first.");
+    }
+    routing.committer.undoFailedCommits();
+    int mark = transaction.undoPosition();
+    try {
+      return text.writes()
+          ? write(text, parameters)
+          : reader.query(text, parameters, DocumentRowSource.Scope.ALL);
+    } catch (RuntimeException e) {
+      transaction.rollBackTo(mark);
+      throw e;
+    }
+  }
+
+  private StatementResult write(TokenizedStatement text, List<Value> parameters) {
+    StatementTargetTable target = StatementTargetTable.of(text);
+    SwitchedTable table =
+        routing.definitions.table(
+            routing
+                .switchedAs(target.table())
+                .orElseThrow(
+                    () ->
+                        SqlStatementException.refusal(
+                            "a write to "
+                                + target.table()
+                                + ", or a lock on it, that reads a switched table",
+                            "Read that in a statement of its own.")));
+    if (text.verb == TokenizedStatement.Verb.QUERY) {
+      reader
+          .lock(table, target, parameters)
+          .forEach(stored -> transaction.put(table, stored.key(), stored, stored.row()));
+      return reader.query(text, parameters, DocumentRowSource.Scope.LOCKED);
+    } else if (switchedAmong(target.readInHead()).findAny().isPresent()) {
+      throw SqlStatementException.unsupported("a query in an INSERT or a SET");
+    }
+    return writer.write(table, target, parameters);
+  }
+
+  /**
+   * Comes before a write that goes to SQL. That checks its foreign keys against the copies of
+   * switched tables, so those must be current, and stay so.
+   */
+  public void prepareRelatedTables(TokenizedStatement text) {
+    Map<String, String> switched = routing.switched();
+    for (String name : new TreeSet<>(switched.keySet())) {
+      SqlTableDefinition table = routing.definitions.schema().table(name).orElse(null);
+      for (ForeignKey key :
+          table == null
+              ? List.<ForeignKey>of()
+              : Stream.concat(table.table().foreignKeys().stream(), table.references().stream())
+                  .toList()) {
+        String other = key.table().equals(name) ? key.parent() : key.table();
+        if (!switched.containsKey(other)
+            && text.tablesAndFunctions()
+                .anyMatch(
+                    routing.definitions.schema().programs().namesReaching(List.of(other))
+                        ::contains)) {
+          if (key.table().equals(name)
+              && key.onUpdate() != ForeignKey.Action.REFUSE
+              && key.parentColumns().stream().anyMatch(text::assigns)) {
+            throw SqlStatementException.refusal(
+                "a change to the key of "
+                    + other
+                    + ", which cascades into the switched table "
+                    + name,
+                "Switch that back first.");
+          }
+          transaction.lock(
+              SqlConstraintEnforcer.crossStoreLock(key), TransactionLockManager.Mode.FROM_SQL);
+          routing.backlog.awaitSynced(List.of(name), false, routing.maxWriteWait());
+          if (routing.backlog.of(name).hasStuck()) {
+            throw SqlStatementException.refusal(
+                "to check a foreign key against " + name + ", a row of which has not reached SQL",
+                "See 'twinbase parked'.");
+          }
+        }
+      }
+    }
+  }
+
+  public boolean hasWritten() {
+    return transaction.hasWritten();
+  }
+
+  public void savepoint(String name) {
+    savepoints.put(name, transaction.undoPosition());
+  }
+
+  /** The SQL store has found that there is one. */
+  public void rollBackTo(String name) {
+    transaction.rollBackTo(savepoints.getOrDefault(name, 0));
+  }
+
+  /** It must be ended afterwards, however that goes. */
+  public void commit() {
+    transaction.commit();
+  }
+
+  /** Drops what has not been committed, and all locks. */
+  public void end() {
+    savepoints.clear();
+    transaction.end();
+  }
+
+  /**
+   * Has the SQL store and Calcite do once what a table's statements will need, and throws what
+   * stands in their way.
+   */
+  public void dryRun(SwitchedTable table) {
+    new TempTableWriteEvaluator(backend).tempTableFor(table.sql);
+    table.sql.collationsOf(column -> true).forEach(MySqlCollation::tellsAsciiApart);
+    String first = backend.dialect().quote(table.table().key().get(0));
+    TokenizedStatement sample =
+        new TokenizedStatement(
+            "SELECT "
+                + first
+                + ", COUNT(*) FROM "
+                + backend.dialect().quote(table.name())
+                + " WHERE "
+                + first
+                + " = NULL GROUP BY 1");
+    try (Stream<List<@Nullable CalciteValue>> none =
+        routing.queryExecutor.run(
+            ParameterizedQuery.of(sample, List.of()),
+            Map.of(table.name(), reader.sourceOf(table, DocumentRowSource.Scope.ALL)),
+            reader)) {
+      none.forEach(row -> {});
+    }
+    table.store.find(table.dataset, DocumentQuery.of(List.of())).close();
+  }
+}

@@ -1,0 +1,177 @@
+package io.twinbase.gateway.switched;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.sql.SqlBackendConnection;
+import io.twinbase.gateway.sql.StatementResult;
+import io.twinbase.gateway.sql.TempTableWriteEvaluator;
+import io.twinbase.gateway.text.TokenizedStatement;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * One connection's writes to switched tables. Calcite picks the rows, the SQL store rehearses the
+ * statement on them, and what differs is the change.
+ */
+final class SwitchedTableWriter {
+  private static final int MOST_TAKEN_KEYS = 10;
+
+  private final TableRoutingRegistry routing;
+  private final SwitchedTableReader reader;
+  private final BufferedDocumentTransaction transaction;
+  private final TempTableWriteEvaluator writeEvaluator;
+
+  SwitchedTableWriter(
+      TableRoutingRegistry routing,
+      SqlBackendConnection backend,
+      SwitchedTableReader reader,
+      BufferedDocumentTransaction transaction) {
+    this.routing = routing;
+    this.reader = reader;
+    this.transaction = transaction;
+    writeEvaluator = new TempTableWriteEvaluator(backend);
+  }
+
+  private ConstraintRowFinder rowFinder() {
+    return new ConstraintRowFinder(routing, transaction, reader.collation());
+  }
+
+  StatementResult.UpdateCount write(
+      SwitchedTable table, StatementTargetTable target, List<Value> parameters) {
+    if (routing.backlog.of(table.name()).isFull()) {
+      routing.backlog.awaitSynced(List.of(table.name()), false, routing.maxWriteWait());
+    }
+    if (target.text().verb == TokenizedStatement.Verb.INSERT
+        || target.text().verb == TokenizedStatement.Verb.REPLACE) {
+      return insert(table, target, parameters);
+    }
+    List<DocumentBackedRow> rows = reader.lock(table, target, parameters);
+    TempTableWriteEvaluator.Result result =
+        target.text().verb == TokenizedStatement.Verb.DELETE
+            ? new TempTableWriteEvaluator.Result(
+                new StatementResult.UpdateCount(rows.size()), List.of())
+            : writeEvaluator.evaluate(
+                table.sql,
+                rows.stream().map(DocumentBackedRow::row).toList(),
+                target::rewrittenFor,
+                target.parametersOfHead(parameters),
+                null);
+    return enter(table, target, rows, result);
+  }
+
+  private StatementResult.UpdateCount insert(
+      SwitchedTable table, StatementTargetTable target, List<Value> parameters) {
+    TokenizedStatement text = target.text();
+    if (text.verb == TokenizedStatement.Verb.REPLACE && !table.sql.references().isEmpty()) {
+      throw SqlStatementException.unsupported("a REPLACE of rows that a foreign key may point at");
+    }
+    TempTableWriteEvaluator.Result alone = withFreeKeys(table, target, parameters, List.of());
+    boolean meetsOthers =
+        text.verb == TokenizedStatement.Verb.REPLACE
+            || text.find(0, "IGNORE", "DUPLICATE") < text.tokens.size();
+    List<DocumentBackedRow> met = meetsOthers ? conflictingRows(table, alone.rows()) : List.of();
+    return enter(
+        table, target, met, met.isEmpty() ? alone : withFreeKeys(table, target, parameters, met));
+  }
+
+  /**
+   * An application that writes documents itself may have taken a key that the counter has yet to
+   * hear of.
+   */
+  private TempTableWriteEvaluator.Result withFreeKeys(
+      SwitchedTable table,
+      StatementTargetTable target,
+      List<Value> parameters,
+      List<DocumentBackedRow> present) {
+    List<Row> before = present.stream().map(DocumentBackedRow::row).toList();
+    String column =
+        table.table().columns().stream()
+            .filter(Column::automatic)
+            .map(Column::name)
+            .findFirst()
+            .orElse(null);
+    if (column == null) {
+      return writeEvaluator.evaluate(table.sql, before, target::rewrittenFor, parameters, null);
+    }
+    AutoIncrementAllocator allocator = routing.allocator(table.name());
+    for (int tries = 1; ; tries++) {
+
+      AutoIncrementAllocator.KeyAllocation allocation =
+          allocator.allocate(
+              column,
+              next ->
+                  writeEvaluator.evaluate(
+                      table.sql, before, target::rewrittenFor, parameters, next));
+      TempTableWriteEvaluator.Result result = allocation.result();
+      List<Key> made =
+          !result.count().keys().contains(allocation.first())
+              ? List.of()
+              : result.rows().stream()
+                  .filter(
+                      row ->
+                          !before.contains(row)
+                              && requireNonNull(Values.number(row.get(column)))
+                                      .compareTo(allocation.first())
+                                  >= 0)
+                  .map(row -> row.key(table.table().key()))
+                  .toList();
+      if (tries == MOST_TAKEN_KEYS || rowFinder().read(table, made).isEmpty()) {
+        return result;
+      }
+      routing.backlog.of(table.name()).markInDoubt();
+      routing.backlog.awaitSynced(List.of(table.name()), false, routing.maxWriteWait());
+      allocator.catchUp();
+    }
+  }
+
+  /** The rows that have a unique value of some new ones, locked. */
+  private List<DocumentBackedRow> conflictingRows(SwitchedTable table, List<Row> rows) {
+    ConstraintRowFinder rowFinder = rowFinder();
+    Set<Key> keys = new TreeSet<>();
+    for (List<String> index : SqlConstraintEnforcer.indexesOf(table.table())) {
+      List<Key> values =
+          rows.stream().map(row -> row.key(index)).filter(value -> !value.hasNull()).toList();
+      values.forEach(
+          value -> rowFinder.lock(table.sql, index, value, TransactionLockManager.Mode.ALONE));
+      rowFinder
+          .rowsWith(table.sql, index, values)
+          .forEach(row -> keys.add(row.key(table.table().key())));
+    }
+    keys.forEach(
+        key ->
+            rowFinder.lock(table.sql, table.table().key(), key, TransactionLockManager.Mode.ALONE));
+    return rowFinder.read(table, keys);
+  }
+
+  private StatementResult.UpdateCount enter(
+      SwitchedTable table,
+      StatementTargetTable target,
+      List<DocumentBackedRow> before,
+      TempTableWriteEvaluator.Result result) {
+    Map<Key, Row> after = new LinkedHashMap<>();
+    result.rows().forEach(row -> after.put(row.key(table.table().key()), row));
+    List<SqlConstraintEnforcer.Edit> edits = new ArrayList<>();
+    before.forEach(
+        stored -> edits.add(new SqlConstraintEnforcer.Edit(stored, after.remove(stored.key()))));
+    boolean deletes =
+        target.text().verb == TokenizedStatement.Verb.DELETE
+            || target.text().verb == TokenizedStatement.Verb.REPLACE;
+    if (!deletes && edits.stream().anyMatch(edit -> edit.after() == null)) {
+      throw SqlStatementException.refusal(
+          "a change to a primary key on a switched table", "Delete the row, and insert it anew.");
+    }
+    after.values().forEach(row -> edits.add(new SqlConstraintEnforcer.Edit(null, row)));
+    new SqlConstraintEnforcer(rowFinder()).apply(table, edits);
+    return result.count();
+  }
+}

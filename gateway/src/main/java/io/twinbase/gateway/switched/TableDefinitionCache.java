@@ -1,0 +1,123 @@
+package io.twinbase.gateway.switched;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.engine.SyncRunner;
+import io.twinbase.engine.sync.SwitchControl;
+import io.twinbase.gateway.sql.SqlBackendPool;
+import io.twinbase.gateway.sql.SqlSchemaCache;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Store;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the gateway knows of the tables on both sides. It learns that anew with each of the engine's
+ * sessions, and every minute.
+ */
+public final class TableDefinitionCache implements AutoCloseable {
+  private static final Duration SCHEMA_LASTS = Duration.ofMinutes(1);
+
+  private final SyncRunner runner;
+  private final SqlBackendPool backendPool;
+  private final Supplier<Duration> patience;
+  private final Map<List<String>, DocumentStore> stores = new ConcurrentHashMap<>();
+  private volatile @Nullable CachedDefinitions cached;
+
+  /** What holds for one of the engine's sessions, until it is old. */
+  private record CachedDefinitions(
+      SqlSchemaCache schema,
+      List<SwitchControl.Movable> movable,
+      Instant until,
+      Map<String, SwitchedTable> tables) {}
+
+  TableDefinitionCache(SyncRunner runner, SqlBackendPool backendPool, Supplier<Duration> patience) {
+    this.runner = runner;
+    this.backendPool = backendPool;
+    this.patience = patience;
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Each session has a list of its own.
+  private CachedDefinitions cached() {
+    List<SwitchControl.Movable> movable = runner.switchControl().movable(patience.get());
+    CachedDefinitions known = cached;
+    if (known == null || known.movable() != movable || Instant.now().isAfter(known.until())) {
+      known =
+          new CachedDefinitions(
+              known == null ? new SqlSchemaCache(backendPool) : known.schema().renewed(),
+              movable,
+              Instant.now().plus(SCHEMA_LASTS),
+              new ConcurrentHashMap<>());
+      cached = known;
+    }
+    return known;
+  }
+
+  public SqlSchemaCache schema() {
+    return cached().schema();
+  }
+
+  public void forgetSchema() {
+    Optional.ofNullable(cached)
+        .ifPresent(
+            known ->
+                cached =
+                    new CachedDefinitions(
+                        known.schema(), known.movable(), Instant.EPOCH, known.tables()));
+  }
+
+  /** It need not be switched yet. Throws a {@link Problem} if it cannot be. */
+  public SwitchedTable table(String name) {
+    CachedDefinitions known = cached();
+    return known
+        .tables()
+        .computeIfAbsent(
+            name,
+            unused -> {
+              List<Mapping> its =
+                  known.movable().stream()
+                      .map(SwitchControl.Movable::mapping)
+                      .filter(mapping -> mapping.root().table().name().equals(name))
+                      .toList();
+              if (its.size() != 1) {
+                throw Problem.setup(
+                    "Table "
+                        + name
+                        + " has "
+                        + (its.isEmpty()
+                            ? "no mapping that fits it."
+                            : "several mappings to choose from."),
+                    "It needs just one to HBase or MongoDB; see 'twinbase status'.");
+              }
+              Mapping mapping = its.get(0);
+              return new SwitchedTable(
+                  mapping,
+                  known
+                      .schema()
+                      .table(name)
+                      .orElseThrow(
+                          () ->
+                              Problem.setup(
+                                  "Table " + name + " has been dropped.",
+                                  "See 'twinbase status'.")),
+                  documents(mapping.store(mapping.columnSide().other())));
+            });
+  }
+
+  private DocumentStore documents(String store) {
+    return stores.computeIfAbsent(
+        List.of(store, runner.twinbase().config().store(store).url().text()),
+        unused -> (DocumentStore) runner.twinbase().open(store));
+  }
+
+  @Override
+  public void close() {
+    stores.values().forEach(Store::close);
+  }
+}

@@ -1,0 +1,131 @@
+package io.twinbase.gateway.value;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.value.MySqlValue.Approximate;
+import io.twinbase.gateway.value.MySqlValue.DateTime;
+import io.twinbase.gateway.value.MySqlValue.Exact;
+import io.twinbase.gateway.value.MySqlValue.Octets;
+import io.twinbase.gateway.value.MySqlValue.Opaque;
+import io.twinbase.gateway.value.MySqlValue.Text;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * MySQL's rules for comparing values, within one statement.
+ *
+ * @param usual the collation of literals
+ * @param coarsest one to which all texts are the same that any of the statement's takes for that;
+ *     null if there is none
+ */
+public record MySqlComparisonRules(MySqlCollation usual, @Nullable MySqlCollation coarsest) {
+  /** For a statement whose columns have these collations. */
+  public static MySqlComparisonRules of(
+      MySqlCollation usual, Collection<MySqlCollation> ofColumns) {
+    List<MySqlCollation> loose =
+        ofColumns.stream().filter(collation -> !collation.isBinary()).distinct().toList();
+    return new MySqlComparisonRules(
+        usual, loose.isEmpty() ? usual : loose.size() == 1 ? loose.get(0) : null);
+  }
+
+  /**
+   * That of the columns among some values, where a binary one goes before any other. Null for
+   * literals.
+   */
+  static @Nullable MySqlCollation collationOf(List<MySqlValue> values) {
+    MySqlCollation found = null;
+    for (MySqlValue value : values) {
+      MySqlCollation own = value instanceof Text text ? text.collation() : null;
+      if (own == null || own.equals(found) || (found != null && found.isBinary())) {
+        continue;
+      } else if (found != null && !own.isBinary()) {
+        throw SqlStatementException.unsupported(
+            "mixing the collations " + found.name + " and " + own.name);
+      }
+      found = own;
+    }
+    return found;
+  }
+
+  MySqlCollation collationFor(List<MySqlValue> values) {
+    return requireNonNullElse(collationOf(values), usual);
+  }
+
+  /** Neither is NULL. */
+  public boolean same(MySqlValue a, MySqlValue b) {
+    if (Stream.of(a, b)
+        .anyMatch(each -> each instanceof Opaque opaque && opaque.type().equals("json"))) {
+      // Its spelling is not kept.
+      throw MySqlTypeCoercions.refusal("a comparison of", a instanceof Opaque ? a : b);
+    } else if (a instanceof Opaque || b instanceof Opaque) {
+      String first = MySqlTypeCoercions.spelled(a);
+      String second = MySqlTypeCoercions.spelled(b);
+      if ((a instanceof Opaque && b instanceof Opaque)
+          || (first.length() == second.length() && (a instanceof Text || b instanceof Text))) {
+        return first.equalsIgnoreCase(second);
+      }
+    }
+    return compare(a, b) == 0;
+  }
+
+  /** Neither is NULL. */
+  public int compare(MySqlValue a, MySqlValue b) {
+    if (a instanceof Exact x && b instanceof Exact y) {
+      return x.shown().compareTo(y.shown());
+    } else if (a instanceof Text x && b instanceof Text y) {
+      MySqlCollation collation = collationFor(List.of(a, b));
+      return x.value().equals(y.value())
+          ? 0
+          : collation.key(x.value()).compareTo(collation.key(y.value()));
+    } else if (a instanceof DateTime || b instanceof DateTime) {
+      return MySqlTypeCoercions.moment(a).full().compareTo(MySqlTypeCoercions.moment(b).full());
+    } else if (a instanceof Octets || b instanceof Octets) {
+      return Arrays.compareUnsigned(MySqlTypeCoercions.bytes(a), MySqlTypeCoercions.bytes(b));
+    } else if (a instanceof Opaque || b instanceof Opaque) {
+      return compareTimes(a, b);
+    } else if (a instanceof Approximate || b instanceof Approximate) {
+      return Double.compare(MySqlTypeCoercions.real(a) + 0.0, MySqlTypeCoercions.real(b) + 0.0);
+    }
+    return MySqlTypeCoercions.decimal(a).compareTo(MySqlTypeCoercions.decimal(b));
+  }
+
+  private static int compareTimes(MySqlValue a, MySqlValue b) {
+    String first = MySqlTypeCoercions.spelled(a);
+    String second = MySqlTypeCoercions.spelled(b);
+    if (!Stream.of(first, second)
+            .allMatch(text -> text.matches("\\d\\d:\\d\\d:\\d\\d(\\.\\d{1,6})?"))
+        || Stream.of(a, b)
+            .anyMatch(each -> each instanceof Opaque opaque && !opaque.type().equals("time"))) {
+      throw MySqlTypeCoercions.refusal("this comparison of", a instanceof Opaque ? a : b);
+    }
+    return new BigDecimal(first.replace(":", ""))
+        .compareTo(new BigDecimal(second.replace(":", "")));
+  }
+
+  /** The same for two values that are the same, even of two kinds. */
+  int hash(MySqlValue value) {
+    if (value instanceof Exact exact) {
+      return Double.hashCode(exact.shown().doubleValue() + 0.0);
+    } else if (value instanceof Approximate real) {
+      return Double.hashCode(real.value() + 0.0);
+    } else if (value instanceof DateTime moment) {
+      return moment.full().hashCode();
+    }
+    String text = MySqlTypeCoercions.spelled(value);
+    Optional<MySqlValue> spelled =
+        text.isEmpty() || text.charAt(0) > '9'
+            ? Optional.empty()
+            : DateTime.parse(text.strip())
+                .map(MySqlValue.class::cast)
+                .or(() -> MySqlTypeCoercions.wholeNumber(text.strip()));
+    return spelled
+        .map(this::hash)
+        .orElseGet(() -> coarsest == null ? 0 : coarsest.key(text).hashCode());
+  }
+}

@@ -1,0 +1,319 @@
+package io.twinbase.gateway.value;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.value.MySqlValue.Approximate;
+import io.twinbase.gateway.value.MySqlValue.DateTime;
+import io.twinbase.gateway.value.MySqlValue.Exact;
+import io.twinbase.gateway.value.MySqlValue.InList;
+import io.twinbase.gateway.value.MySqlValue.Octets;
+import io.twinbase.gateway.value.MySqlValue.Opaque;
+import io.twinbase.gateway.value.MySqlValue.Text;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.temporal.ChronoUnit;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Every operator and function that a statement on a switched table can use. The server has checked
+ * the number of their arguments.
+ */
+public final class MySqlFunctionRegistry {
+  private static final Map<String, Operation> ALL = new HashMap<>();
+
+  /** One of them. */
+  public interface Operation {
+    MySqlValue apply(List<MySqlValue> arguments, MySqlComparisonRules rules);
+  }
+
+  static {
+    comparisons();
+    choices();
+    numbers();
+    texts();
+    dates();
+  }
+
+  private MySqlFunctionRegistry() {}
+
+  /** By its name in upper case. */
+  public static Optional<Operation> find(String name) {
+    return Optional.ofNullable(ALL.get(name));
+  }
+
+  /** One that gives NULL for any NULL. Its names stand between commas. */
+  private static void strict(String names, Operation operation) {
+    Stream.of(names.split(",", -1))
+        .forEach(
+            name ->
+                ALL.put(
+                    name,
+                    (of, rules) ->
+                        of.contains(MySqlValue.NULL)
+                            ? MySqlValue.NULL
+                            : operation.apply(of, rules)));
+  }
+
+  private static void comparisons() {
+    strict("<>", (of, rules) -> MySqlValue.of(!rules.same(of.get(0), of.get(1))));
+    strict("<", (of, rules) -> MySqlValue.of(rules.compare(of.get(0), of.get(1)) < 0));
+    strict("<=", (of, rules) -> MySqlValue.of(rules.compare(of.get(0), of.get(1)) <= 0));
+    strict(">", (of, rules) -> MySqlValue.of(rules.compare(of.get(0), of.get(1)) > 0));
+    strict(">=", (of, rules) -> MySqlValue.of(rules.compare(of.get(0), of.get(1)) >= 0));
+    ALL.put(
+        "<=>",
+        (of, rules) ->
+            MySqlValue.of(
+                of.contains(MySqlValue.NULL)
+                    ? of.get(0) == of.get(1)
+                    : rules.same(of.get(0), of.get(1))));
+    ALL.put("IN", MySqlFunctionRegistry::among);
+    strict(
+        "LIKE",
+        (of, rules) ->
+            MySqlValue.of(
+                MySqlStringFunctions.matches(
+                    MySqlTypeCoercions.text(of.get(0)),
+                    MySqlTypeCoercions.text(of.get(1)),
+                    of.size() > 2
+                        ? MySqlTypeCoercions.text(of.get(2)).codePoints().findFirst().orElse('\\')
+                        : '\\',
+                    rules.collationFor(of))));
+  }
+
+  /** With the members of each list in its place. */
+  public static List<MySqlValue> flat(List<MySqlValue> values) {
+    return values.size() == 1 && values.get(0) instanceof InList many ? many.all() : values;
+  }
+
+  private static MySqlValue among(List<MySqlValue> of, MySqlComparisonRules rules) {
+    MySqlValue sought = of.get(0);
+    List<MySqlValue> list = flat(of.subList(1, of.size()));
+    boolean found =
+        sought != MySqlValue.NULL
+            && list.stream()
+                .anyMatch(member -> member != MySqlValue.NULL && rules.same(sought, member));
+    return found || (sought != MySqlValue.NULL && !list.contains(MySqlValue.NULL))
+        ? MySqlValue.of(found)
+        : MySqlValue.NULL;
+  }
+
+  private static void choices() {
+    Operation first =
+        (of, rules) ->
+            unified(
+                of.stream()
+                    .filter(value -> value != MySqlValue.NULL)
+                    .findFirst()
+                    .orElse(MySqlValue.NULL),
+                of);
+    ALL.put("COALESCE", first);
+    ALL.put("IFNULL", first);
+    ALL.put("IF", MySqlFunctionRegistry::choose);
+    ALL.put(
+        "NULLIF",
+        (of, rules) ->
+            !of.contains(MySqlValue.NULL) && rules.same(of.get(0), of.get(1))
+                ? MySqlValue.NULL
+                : of.get(0));
+    strict("GREATEST", (of, rules) -> unified(Collections.max(ofOneKind(of), rules::compare), of));
+    strict("LEAST", (of, rules) -> unified(Collections.min(ofOneKind(of), rules::compare), of));
+  }
+
+  private static List<MySqlValue> ofOneKind(List<MySqlValue> values) {
+    if (values.stream().map(value -> value instanceof Text).distinct().count() > 1) {
+      throw SqlStatementException.unsupported("GREATEST or LEAST of text and other values");
+    }
+    return values;
+  }
+
+  /** Conditions and their results in turn, and last the result for none. */
+  private static MySqlValue choose(List<MySqlValue> of, MySqlComparisonRules rules) {
+    int last = of.size() - 1;
+    int chosen =
+        IntStream.iterate(0, place -> place < last, place -> place + 2)
+                .filter(
+                    place ->
+                        of.get(place) != MySqlValue.NULL && MySqlTypeCoercions.truth(of.get(place)))
+                .findFirst()
+                .orElse(last - 1)
+            + 1;
+    return unified(
+        of.get(chosen),
+        IntStream.rangeClosed(0, last)
+            .filter(place -> place % 2 == 1 || place == last)
+            .mapToObj(of::get)
+            .toList());
+  }
+
+  /** A choice has one type, which holds each of its results. */
+  private static MySqlValue unified(MySqlValue chosen, List<MySqlValue> results) {
+    List<MySqlValue> given = results.stream().filter(result -> result != MySqlValue.NULL).toList();
+    if (chosen == MySqlValue.NULL
+        || chosen instanceof Octets
+        || given.stream().allMatch(Opaque.class::isInstance)) {
+      return chosen;
+    } else if (chosen instanceof Exact exact && given.stream().allMatch(Exact.class::isInstance)) {
+      return new Exact(
+          exact.value(),
+          given.stream().mapToInt(each -> ((Exact) each).scale()).max().orElseThrow());
+    } else if (given.stream()
+        .allMatch(each -> each instanceof Exact || each instanceof Approximate)) {
+      return new Approximate(MySqlTypeCoercions.real(chosen));
+    } else if (chosen instanceof DateTime moment
+        && given.stream().allMatch(DateTime.class::isInstance)) {
+      return new DateTime(
+          moment.full(),
+          given.stream().mapToInt(each -> ((DateTime) each).length()).max().orElseThrow());
+    }
+    return MySqlStringFunctions.like(given, MySqlTypeCoercions.text(chosen));
+  }
+
+  private static void numbers() {
+    strict("+", (of, rules) -> MySqlArithmetic.plus(of.get(0), of.get(1)));
+    strict(
+        "-",
+        (of, rules) ->
+            of.size() == 1
+                ? MySqlArithmetic.minus(MySqlValue.of(0), of.get(0))
+                : MySqlArithmetic.minus(of.get(0), of.get(1)));
+    strict("*", (of, rules) -> MySqlArithmetic.times(of.get(0), of.get(1)));
+    strict("/", (of, rules) -> MySqlArithmetic.divide(of.get(0), of.get(1)));
+    strict("%,MOD", (of, rules) -> MySqlArithmetic.remainder(of.get(0), of.get(1)));
+    strict("ABS", (of, rules) -> MySqlArithmetic.abs(of.get(0)));
+    strict(
+        "ROUND",
+        (of, rules) ->
+            MySqlArithmetic.round(
+                of.get(0),
+                of.size() > 1 ? MySqlTypeCoercions.whole(of.get(1)) : 0,
+                RoundingMode.HALF_UP));
+    strict("FLOOR", (of, rules) -> MySqlArithmetic.round(of.get(0), 0, RoundingMode.FLOOR));
+    strict(
+        "CEIL,CEILING", (of, rules) -> MySqlArithmetic.round(of.get(0), 0, RoundingMode.CEILING));
+  }
+
+  private static void texts() {
+    text("CONCAT", of -> of.stream().map(MySqlTypeCoercions::text).collect(joining()));
+    text("UPPER,UCASE", of -> MySqlStringFunctions.mapped(of.get(0), Character::toUpperCase));
+    text("LOWER,LCASE", of -> MySqlStringFunctions.mapped(of.get(0), Character::toLowerCase));
+    text(
+        "SUBSTRING,SUBSTR",
+        of ->
+            MySqlStringFunctions.substring(
+                of.get(0),
+                MySqlTypeCoercions.whole(of.get(1)),
+                of.size() > 2 ? MySqlTypeCoercions.whole(of.get(2)) : Integer.MAX_VALUE));
+    text(
+        "LEFT",
+        of -> MySqlStringFunctions.substring(of.get(0), 1, MySqlTypeCoercions.whole(of.get(1))));
+    text("RIGHT", of -> MySqlStringFunctions.right(of.get(0), MySqlTypeCoercions.whole(of.get(1))));
+    text("TRIM", of -> MySqlStringFunctions.trimmed(of.get(0)));
+    text(
+        "REPLACE",
+        of ->
+            MySqlTypeCoercions.text(of.get(1)).isEmpty()
+                ? MySqlTypeCoercions.text(of.get(0))
+                : MySqlTypeCoercions.text(of.get(0))
+                    .replace(
+                        MySqlTypeCoercions.text(of.get(1)), MySqlTypeCoercions.text(of.get(2))));
+    strict("CHAR_LENGTH", (of, rules) -> MySqlValue.of(MySqlStringFunctions.length(of.get(0))));
+    strict(
+        "LENGTH",
+        (of, rules) -> {
+          if (!rules.collationFor(of).name.startsWith("utf8")) {
+            throw SqlStatementException.unsupported("LENGTH of text that is not in UTF-8");
+          }
+          return MySqlValue.of(
+              (of.get(0) instanceof Octets
+                      ? MySqlTypeCoercions.bytes(of.get(0))
+                      : MySqlTypeCoercions.text(of.get(0)).getBytes(UTF_8))
+                  .length);
+        });
+    ALL.put(
+        "CONCAT_WS",
+        (of, rules) ->
+            of.get(0) == MySqlValue.NULL
+                ? MySqlValue.NULL
+                : MySqlStringFunctions.like(
+                    of,
+                    of.stream()
+                        .skip(1)
+                        .filter(value -> value != MySqlValue.NULL)
+                        .map(MySqlTypeCoercions::text)
+                        .collect(joining(MySqlTypeCoercions.text(of.get(0))))));
+  }
+
+  private static void text(String names, Function<List<MySqlValue>, String> function) {
+    strict(names, (of, rules) -> MySqlStringFunctions.like(of, function.apply(of)));
+  }
+
+  private static void dates() {
+    Map.of("YEAR", 0, "MONTH", 5, "DAY,DAYOFMONTH", 8, "HOUR", 11, "MINUTE", 14, "SECOND", 17)
+        .forEach(
+            (names, start) ->
+                strict(
+                    names,
+                    (of, rules) ->
+                        MySqlValue.of(
+                            Integer.parseInt(
+                                MySqlTypeCoercions.moment(of.get(0)).full(),
+                                start,
+                                start == 0 ? 4 : start + 2,
+                                10))));
+    strict(
+        "DATE",
+        (of, rules) ->
+            DateTime.parse(MySqlTypeCoercions.moment(of.get(0)).full().substring(0, DateTime.DATE))
+                .orElseThrow());
+    strict(
+        "DATEDIFF",
+        (of, rules) ->
+            MySqlTypeCoercions.moment(of.get(0))
+                .onCalendar()
+                .flatMap(
+                    later ->
+                        MySqlTypeCoercions.moment(of.get(1))
+                            .onCalendar()
+                            .map(
+                                earlier ->
+                                    MySqlValue.of(
+                                        ChronoUnit.DAYS.between(
+                                            earlier.toLocalDate(), later.toLocalDate()))))
+                .orElse(MySqlValue.NULL));
+    for (String unit : List.of("YEAR", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE", "SECOND")) {
+      strict(
+          "INTERVAL " + unit,
+          (of, rules) ->
+              shifted(
+                  MySqlTypeCoercions.moment(of.get(0)),
+                  MySqlTypeCoercions.decimal(of.get(1)),
+                  ChronoUnit.valueOf(unit + "S")));
+    }
+  }
+
+  private static MySqlValue shifted(DateTime moment, BigDecimal amount, ChronoUnit unit) {
+    if (amount.stripTrailingZeros().scale() > 0
+        || amount.abs().compareTo(BigDecimal.valueOf(100_000_000)) > 0) {
+      throw SqlStatementException.unsupported("an INTERVAL of " + amount);
+    }
+    return moment
+        .onCalendar()
+        .map(time -> time.plus(amount.longValue(), unit))
+        .filter(time -> time.getYear() >= 1 && time.getYear() <= 9999)
+        .<MySqlValue>map(
+            time ->
+                new DateTime(
+                    time, Math.max(moment.length(), unit.isTimeBased() ? DateTime.lengthOf(0) : 0)))
+        .orElse(MySqlValue.NULL);
+  }
+}

@@ -1,0 +1,140 @@
+package io.twinbase.gateway.value;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.DateTimeException;
+import java.time.LocalDateTime;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A value as MySQL computes with it. */
+public sealed interface MySqlValue {
+  MySqlValue NULL = Null.NULL;
+
+  /** SQL's. */
+  enum Null implements MySqlValue {
+    NULL
+  }
+
+  /**
+   * An integer or a decimal. After a division it has more digits than the {@code scale} that it
+   * shows.
+   */
+  record Exact(BigDecimal value, int scale) implements MySqlValue {
+    public Exact(BigDecimal value) {
+      this(value, Math.max(0, value.scale()));
+    }
+
+    public BigDecimal shown() {
+      return value.setScale(scale, RoundingMode.HALF_UP);
+    }
+  }
+
+  record Approximate(double value) implements MySqlValue {}
+
+  /**
+   * Text, and how it compares.
+   *
+   * @param collation null for a literal, which takes that of what it meets
+   * @param rank where an ENUM's label sorts; negative for other text
+   */
+  record Text(String value, @Nullable MySqlCollation collation, int rank) implements MySqlValue {
+    public Text(String value, @Nullable MySqlCollation collation) {
+      this(value, collation, -1);
+    }
+  }
+
+  record Octets(Value.Bytes value) implements MySqlValue {}
+
+  /**
+   * A date or a time of day on one, which may be on no calendar.
+   *
+   * @param full with all digits, as in 2030-01-31 00:00:00.000000
+   * @param length how much of that it shows
+   */
+  record DateTime(String full, int length) implements MySqlValue {
+    public static final int DATE = 10;
+    private static final Pattern SPELLING =
+        Pattern.compile(
+            "(\\d{4})-(\\d\\d?)-(\\d\\d?)(?:["
+                + " T](\\d\\d?):(\\d\\d?)(?::(\\d\\d?)(?:\\.(\\d{1,6})\\d*+)?)?)?");
+    private static final DateTimeFormatter FULL =
+        DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSSSSS", Locale.ROOT);
+
+    public DateTime(LocalDateTime time, int length) {
+      this(FULL.format(time), length);
+    }
+
+    /** Of a time with so many digits of a fraction. */
+    public static int lengthOf(int digits) {
+      return digits <= 0 ? 19 : 20 + Math.min(digits, 6);
+    }
+
+    public static Optional<DateTime> parse(String text) {
+      Matcher parts = SPELLING.matcher(text);
+      if (!parts.matches()) {
+        return Optional.empty();
+      }
+      StringBuilder full = new StringBuilder(parts.group(1));
+      for (int part = 2; part <= 6; part++) {
+        String digits = requireNonNullElse(parts.group(part), "0");
+        full.append("-- ::".charAt(part - 2))
+            .append(digits.length() == 1 ? "0" : "")
+            .append(digits);
+      }
+      String fraction = requireNonNullElse(parts.group(7), "");
+      return Optional.of(
+          new DateTime(
+              full + "." + fraction + "0".repeat(6 - fraction.length()),
+              parts.group(4) == null ? DATE : lengthOf(fraction.length())));
+    }
+
+    public Optional<LocalDateTime> onCalendar() {
+      try {
+        return Optional.of(LocalDateTime.parse(full.replace(' ', 'T')));
+      } catch (DateTimeException e) {
+        return Optional.empty();
+      }
+    }
+  }
+
+  /**
+   * Of a type that has rules of its own, such as TIME. Only what its text settles is done with it.
+   */
+  record Opaque(String value, String type) implements MySqlValue {}
+
+  /** The list of an IN. */
+  record InList(List<MySqlValue> all) implements MySqlValue {}
+
+  static MySqlValue of(long number) {
+    return new Exact(BigDecimal.valueOf(number), 0);
+  }
+
+  static MySqlValue of(boolean truth) {
+    return of(truth ? 1 : 0);
+  }
+
+  /** A parameter, or a value that no column gives a meaning. */
+  static MySqlValue of(Value value) {
+    if (value instanceof Value.Real real) {
+      return new Approximate(real.value());
+    } else if (value instanceof Value.Bool bool) {
+      return of(bool.value());
+    } else if (value instanceof Value.Bytes bytes) {
+      return new Octets(bytes);
+    }
+    BigDecimal number = Values.number(value);
+    return number != null
+        ? new Exact(number)
+        : value == Value.Null.NULL ? NULL : new Text(Values.text(value), null);
+  }
+}

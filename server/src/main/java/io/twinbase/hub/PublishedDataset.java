@@ -1,0 +1,133 @@
+package io.twinbase.hub;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.twinbase.config.ClientsSpec;
+import io.twinbase.config.ConfigToken;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
+import io.twinbase.engine.sync.CollectionProfiler;
+import io.twinbase.engine.sync.OpenStores;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.TableStore;
+import io.twinbase.spi.WireCodec;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table or collection that clients may sync, checked against its store.
+ *
+ * @param table null for a collection
+ */
+record PublishedDataset(
+    Dataset dataset,
+    @Nullable Table table,
+    ClientRowFilter where,
+    ClientRowFilter write,
+    List<String> counters,
+    List<String> hidden) {
+  static PublishedDataset of(ClientsSpec.Offered spec, Store store, PrivateSqliteDatabase sqlite) {
+    ConfigToken name = spec.name();
+    Table table =
+        store instanceof TableStore tables
+            ? tables
+                .describe(name.text())
+                .orElseThrow(
+                    () ->
+                        name.problem(
+                            "There is no table " + name.text() + ".",
+                            ConfigToken.suggestion(name.text(), tables.names())))
+            : null;
+    if (table != null && !table.hasPrimaryKey()) {
+      throw name.problem("Table " + name.text() + " has no primary key.", "Give it one.");
+    }
+    if (store instanceof TableStore tables) {
+      tables.whyUnwatchable(name.text()).ifPresent(OpenStores::fail);
+    }
+    PublishedDataset published =
+        new PublishedDataset(
+            table == null ? CollectionProfiler.untyped(name.text()) : table.dataset(),
+            table,
+            ClientRowFilter.parse(spec.where(), table, sqlite),
+            ClientRowFilter.parse(spec.write(), table, sqlite),
+            columns(spec.counters(), table),
+            columns(spec.exclude(), table));
+    for (ConfigToken counter : spec.counters()) {
+      if (Stream.of(
+              published.where.columns().keySet(),
+              published.write.columns().keySet(),
+              published.hidden)
+          .anyMatch(names -> names.contains(counter.text()))) {
+        throw counter.problem(
+            "A counter cannot be excluded, or stand in a filter.",
+            "Take " + counter.text() + " out of one of the two.");
+      }
+    }
+    return published;
+  }
+
+  private static List<String> columns(List<ConfigToken> given, @Nullable Table table) {
+    List<String> known =
+        table == null
+            ? List.of()
+            : table.columnNames().stream().filter(column -> !table.key().contains(column)).toList();
+    for (ConfigToken word : given) {
+      if (table == null
+          ? word.text().contains(".") || word.text().equals(DocumentStore.ID)
+          : !known.contains(word.text())) {
+        throw word.problem(
+            "'"
+                + word.text()
+                + "' is no column beside the key, or no field at the top of a document.",
+            table == null ? "Name a whole field." : ConfigToken.suggestion(word.text(), known));
+      }
+    }
+    return given.stream().map(ConfigToken::text).toList();
+  }
+
+  String name() {
+    return dataset.name();
+  }
+
+  boolean generatesKeys() {
+    return table != null
+        && dataset.key().size() == 1
+        && dataset.key().get(0).automatic()
+        && dataset.key().get(0).type() instanceof ColumnType.Whole;
+  }
+
+  /** A stored record as clients see it: its id, and the other fields that are not excluded. */
+  Value.Struct clientView(Key key, Value.Struct stored) {
+    Map<String, Value> fields = new LinkedHashMap<>(stored.fields());
+    fields.keySet().removeIf(name -> !isVisible(name));
+    return DocumentStore.identified(dataset, key, new Value.Struct(fields));
+  }
+
+  boolean isVisible(String field) {
+    return !hidden.contains(field)
+        && !dataset.keyNames().contains(field)
+        && !field.equals(DocumentStore.ID);
+  }
+
+  /** A key as the list of changes has it. */
+  String idOf(Key key) {
+    return WireCodec.print(dataset.idOf(key));
+  }
+
+  Key keyOf(String id) {
+    return dataset.keyOf(WireCodec.parse(id.getBytes(UTF_8)));
+  }
+
+  ClientRecordAccessor in(Store store) {
+    return table == null
+        ? new DocumentRecordAccessor((DocumentStore) store, dataset)
+        : new TableRecordAccessor((TableStore) store, table);
+  }
+}

@@ -1,0 +1,112 @@
+package io.twinbase.hub;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.config.ClientsSpec;
+import io.twinbase.config.Config;
+import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableCatalog;
+import io.twinbase.engine.ConnectorRegistry;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreUsage;
+import io.twinbase.spi.TableStore;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** All that clients may sync by one configuration, checked against its store. */
+record PublishedDatasetCatalog(
+    Config config,
+    ClientsSpec spec,
+    List<PublishedDataset> publishedDatasets,
+    Map<String, Set<PublishedDataset>> cascades,
+    List<Dataset> watched) {
+  /** The server follows the store under a name of its own, apart from the mappings. */
+  static String writer(Config config) {
+    return config.name() + "_clients";
+  }
+
+  static Store open(Config config, String writer) {
+    return ConnectorRegistry.open(
+        config.named(writer), config.store(requireNonNull(config.clients()).store()));
+  }
+
+  static PublishedDatasetCatalog of(Config config, Store store, PrivateSqliteDatabase sqlite) {
+    ClientsSpec spec = requireNonNull(config.clients());
+    if (!config.store(spec.store()).options().keepsReceipts()) {
+      throw Problem.setup(
+          "Store " + spec.store() + " keeps no receipts, so a client's write could land twice.",
+          "Take out 'receipts: none'.");
+    }
+    List<PublishedDataset> publishedDatasets =
+        spec.tables().stream().map(table -> PublishedDataset.of(table, store, sqlite)).toList();
+    List<Dataset> watched =
+        new ArrayList<>(publishedDatasets.stream().map(PublishedDataset::dataset).toList());
+    Map<String, Set<PublishedDataset>> cascades = new HashMap<>();
+    if (store instanceof TableStore tables && !tables.announcesCascades()) {
+      publishedDatasets.forEach(
+          published ->
+              addAncestors(
+                  tables, requireNonNull(published.table()), published, cascades, watched));
+    }
+    return new PublishedDatasetCatalog(
+        config, spec, publishedDatasets, cascades, watched.stream().distinct().toList());
+  }
+
+  /**
+   * Where cascades are in no feed, a delete from a table above an offer may have changed any of its
+   * rows.
+   */
+  private static void addAncestors(
+      TableCatalog catalog,
+      Table table,
+      PublishedDataset published,
+      Map<String, Set<PublishedDataset>> cascades,
+      List<Dataset> watched) {
+    for (ForeignKey reference : table.foreignKeys()) {
+      if (reference.acts()
+          && cascades
+              .computeIfAbsent(reference.parent(), unused -> new HashSet<>())
+              .add(published)) {
+        catalog
+            .describe(reference.parent())
+            .ifPresent(
+                parent -> {
+                  watched.add(parent.dataset());
+                  addAncestors(catalog, parent, published, cascades, watched);
+                });
+      }
+    }
+  }
+
+  /** A table that is offered only for reading needs no right to write. */
+  List<Problem> check(Store store) {
+    return store.check(
+        new StoreUsage(
+            watched,
+            publishedDatasets.stream()
+                .filter(
+                    published -> !published.write().isNever() || !published.counters().isEmpty())
+                .map(PublishedDataset::dataset)
+                .toList()));
+  }
+
+  Optional<PublishedDataset> find(String name) {
+    return publishedDatasets.stream()
+        .filter(published -> published.name().equals(name))
+        .findFirst();
+  }
+
+  /** Whether another configuration says the same of the clients and their store. */
+  boolean hasSameSettingsAs(Config other) {
+    return spec.equals(other.clients())
+        && config.store(spec.store()).equals(other.store(spec.store()));
+  }
+}

@@ -1,0 +1,124 @@
+package io.twinbase.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.javalin.http.Context;
+import io.javalin.http.HandlerType;
+import io.javalin.http.HttpStatus;
+import io.twinbase.config.ServerSpec;
+import java.security.MessageDigest;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Decides who may call. A browser on this machine must not be a way in for the sites that it
+ * visits.
+ */
+final class AccessControl {
+  private static final Pattern LOOPBACK = Pattern.compile("localhost|127(\\.\\d{1,3}){3}|\\[::1]");
+  // No site can have such a name point here.
+  private static final Pattern ADDRESS =
+      Pattern.compile("\\d{1,3}(\\.\\d{1,3}){3}|\\[[\\p{XDigit}:.]+]");
+  private static final Pattern BEARER = Pattern.compile("(?i)Bearer +(\\S+)");
+  private static final String POLICY =
+      "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; object-src"
+          + " 'none'";
+
+  private final LiveAccessSettings accessSettings;
+  private final String ownName;
+  private final boolean loopback;
+
+  /** Who calls. */
+  record Caller(String name, boolean readOnly) {}
+
+  AccessControl(LiveAccessSettings accessSettings, String ownName, boolean loopback) {
+    this.accessSettings = accessSettings;
+    this.ownName = ownName.toLowerCase(Locale.ROOT);
+    this.loopback = loopback;
+  }
+
+  /** For every request, with or without a token. */
+  void admit(Context request) {
+    request
+        .header("Content-Security-Policy", POLICY)
+        .header("X-Content-Type-Options", "nosniff")
+        .header("Referrer-Policy", "same-origin")
+        .header("Cross-Origin-Resource-Policy", "same-origin")
+        .header("Cache-Control", "no-store");
+    String host = requireNonNullElse(request.host(), "").toLowerCase(Locale.ROOT);
+    String name = nameIn(host);
+    if (!(LOOPBACK.matcher(name).matches()
+        || name.equals(ownName)
+        || accessSettings.spec().hosts().contains(name)
+        || (!loopback && ADDRESS.matcher(name).matches()))) {
+      throw new HttpErrorException(
+          HttpStatus.FORBIDDEN,
+          "The request is for another host.",
+          "Use the address that Twinbase listens at, or list the name under 'server: hosts'.");
+    }
+    String origin =
+        requireNonNullElse(request.header("Origin"), host)
+            .toLowerCase(Locale.ROOT)
+            .replaceFirst("^https?://", "");
+    boolean embedded =
+        !List.of("same-origin", "none")
+                .contains(requireNonNullElse(request.header("Sec-Fetch-Site"), "none"))
+            && !request.path().equals("/");
+    if (embedded
+        || !(origin.equals(host) || accessSettings.spec().hosts().contains(nameIn(origin)))) {
+      throw new HttpErrorException(
+          HttpStatus.FORBIDDEN,
+          "The request comes from another site's page.",
+          "Open the control room at its own address.");
+    }
+  }
+
+  private static String nameIn(String authority) {
+    return authority.replaceFirst(":\\d*$", "");
+  }
+
+  /** Empty if a token is needed, and the request has none that counts. */
+  Optional<Caller> identify(Context request) {
+    List<ServerSpec.Token> tokens = accessSettings.spec().tokens();
+    if (loopback && !accessSettings.hasHadTokens()) {
+      return Optional.of(new Caller("anonymous at " + request.ip(), false));
+    }
+    byte[] given = bearer(request).getBytes(UTF_8);
+    return tokens.stream()
+        .filter(token -> MessageDigest.isEqual(given, token.secret().text().getBytes(UTF_8)))
+        .findFirst()
+        .map(
+            token -> new Caller("token " + token.name() + " at " + request.ip(), token.readOnly()));
+  }
+
+  /** Empty if the request has no token. */
+  static String bearer(Context request) {
+    Matcher bearer = BEARER.matcher(requireNonNullElse(request.header("Authorization"), ""));
+    return bearer.matches() ? bearer.group(1) : "";
+  }
+
+  Caller authenticate(Context request) {
+    return identify(request)
+        .orElseThrow(
+            () -> {
+              request.header("WWW-Authenticate", "Bearer realm=\"twinbase\"");
+              return new HttpErrorException(
+                  HttpStatus.UNAUTHORIZED,
+                  "The token is missing or wrong.",
+                  "Send one of those under 'server: tokens', as 'Authorization: Bearer TOKEN'.");
+            });
+  }
+
+  Caller authorize(Context request) {
+    Caller caller = authenticate(request);
+    if (caller.readOnly() && !request.method().equals(HandlerType.GET)) {
+      throw new HttpErrorException(
+          HttpStatus.FORBIDDEN, "The token is read-only.", "Use one that may make changes.");
+    }
+    return caller;
+  }
+}

@@ -1,0 +1,75 @@
+package io.twinbase.server;
+
+import io.javalin.http.HttpStatus;
+import io.twinbase.config.Config;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import io.twinbase.engine.SyncRunner;
+import io.twinbase.engine.report.ConflictReport;
+import io.twinbase.engine.report.ParkedReport;
+import io.twinbase.engine.report.Status;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Finds what a call names, or rejects it as not found. */
+record ApiResourceResolver(SyncRunner runner) {
+  Status status() {
+    return runner.twinbase().status(runner.metrics().stores());
+  }
+
+  Status.MappingStatus mapping(ApiCall call) {
+    return mapping(call.http().pathParam("name"));
+  }
+
+  Status.MappingStatus mapping(String name) {
+    return mapping(name, status());
+  }
+
+  static Status.MappingStatus mapping(String name, Status status) {
+    return status.mappings().stream()
+        .filter(mapping -> mapping.name().equals(name))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                missing(
+                    "mapping '" + Values.brief(new Value.Text(name)).replace("\"", "") + "'",
+                    "/api/status lists them."));
+  }
+
+  /** The name of one that is given, or null for all. */
+  @Nullable String mappingOrAll(Optional<String> name) {
+    return name.map(this::mapping).map(Status.MappingStatus::name).orElse(null);
+  }
+
+  String store(String name) {
+    List<String> stores =
+        runner.twinbase().config().stores().stream().map(Config.StoreSpec::name).toList();
+    if (!stores.contains(name)) {
+      throw new HttpErrorException(
+          HttpStatus.BAD_REQUEST,
+          "There is no such store.",
+          "Use one of: " + String.join(", ", stores) + ".");
+    }
+    return name;
+  }
+
+  ConflictReport conflict(ApiCall call) {
+    return Optional.of(call.http().pathParam("id"))
+        .filter(id -> id.matches("\\d{1,18}"))
+        .flatMap(id -> runner.twinbase().conflicts(log -> log.get(Long.parseLong(id))))
+        .orElseThrow(() -> missing("such conflict", "/api/conflicts lists them."));
+  }
+
+  ParkedReport parked(ApiCall call) {
+    return runner
+        .twinbase()
+        .parked(null, parked -> parked.get(call.http().pathParam("id")))
+        .orElseThrow(
+            () -> missing("such parked record", "It may have moved on; /api/parked lists them."));
+  }
+
+  static HttpErrorException missing(String what, String fix) {
+    return new HttpErrorException(HttpStatus.NOT_FOUND, "There is no " + what + ".", fix);
+  }
+}

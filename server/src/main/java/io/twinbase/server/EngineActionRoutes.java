@@ -1,0 +1,163 @@
+package io.twinbase.server;
+
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import io.twinbase.engine.SyncRunner;
+import io.twinbase.engine.report.ConflictReport;
+import io.twinbase.engine.report.ConflictReportReader;
+import io.twinbase.engine.report.Page;
+import io.twinbase.engine.report.Status;
+import io.twinbase.engine.sync.Request;
+import io.twinbase.spi.Json;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The calls that make a request of the engine, as the commands do. */
+final class EngineActionRoutes {
+  private final SyncRunner runner;
+  private final ApiResourceResolver resources;
+  private final ApiJobRunner jobs;
+
+  EngineActionRoutes(SyncRunner runner, ApiJobRunner jobs) {
+    this.runner = runner;
+    this.jobs = jobs;
+    resources = new ApiResourceResolver(runner);
+  }
+
+  void addTo(AuthorizedRouter router) {
+    plain(router, "/api/sync", call -> new Request.Sync());
+    plain(router, "/api/pause", call -> new Request.Pause(null));
+    add(router, "/api/resume", call -> resume(call, null));
+    plain(
+        router,
+        "/api/mappings/{name}/pause",
+        call -> new Request.Pause(resources.mapping(call).name()));
+    add(
+        router,
+        "/api/mappings/{name}/resume",
+        call -> resume(call, resources.mapping(call).name()));
+    add(
+        router,
+        "/api/mappings/{name}/migrate",
+        call -> new Request.Migrate(resources.mapping(call).name(), mode(call.body("mode"))));
+    add(router, "/api/switch", this::switchOver);
+    add(router, "/api/conflicts/resolve", this::resolveAll);
+    add(router, "/api/conflicts/{id}/resolve", this::resolve);
+    plain(router, "/api/parked/retry", call -> new Request.Retry(null));
+    plain(router, "/api/parked/{id}/retry", call -> new Request.Retry(resources.parked(call).id()));
+    plain(
+        router,
+        "/api/parked/{id}/discard",
+        call -> new Request.Discard(resources.parked(call).id()));
+  }
+
+  /** A body that was meant to narrow the call must not be ignored. */
+  private void plain(AuthorizedRouter router, String path, Function<ApiCall, Request> asked) {
+    add(
+        router,
+        path,
+        call -> {
+          call.body();
+          return asked.apply(call);
+        });
+  }
+
+  private void add(AuthorizedRouter router, String path, Function<ApiCall, Request> asked) {
+    router.post(
+        path,
+        call -> {
+          Request request = asked.apply(call);
+          jobs.reply(
+              call,
+              jobs.start(
+                  call.caller(),
+                  request.describe(),
+                  request.isUrgent(),
+                  () -> runner.submit(request, call.caller().name())));
+        });
+  }
+
+  private Request resume(ApiCall call, @Nullable String mapping) {
+    ApiCall.Body body = call.body("accept_deletes", "restore", "prefer");
+    List<Request> chosen = new ArrayList<>();
+    body.text("prefer")
+        .ifPresent(store -> chosen.add(new Request.Restart(mapping, resources.store(store))));
+    if (body.flag("accept_deletes")) {
+      chosen.add(new Request.Resume(mapping, Request.Choice.ACCEPT_DELETES));
+    }
+    if (body.flag("restore")) {
+      chosen.add(new Request.Resume(mapping, Request.Choice.RESTORE));
+    }
+    if (chosen.size() > 1) {
+      throw HttpErrorException.malformed("Give only one of accept_deletes, restore and prefer.");
+    }
+    return chosen.isEmpty() ? new Request.Resume(mapping, Request.Choice.NONE) : chosen.get(0);
+  }
+
+  private static Request.Mode mode(ApiCall.Body body) {
+    String given = body.text("mode").orElse(Request.Mode.DIRECT.toString());
+    return Stream.of(Request.Mode.values())
+        .filter(mode -> mode.toString().equals(given))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                HttpErrorException.malformed(
+                    "'mode' must be one of " + List.of(Request.Mode.values()) + "."));
+  }
+
+  private Request switchOver(ApiCall call) {
+    ApiCall.Body body = call.body("mappings", "back");
+    if (!(body.object().find("mappings") instanceof Value.Array names)
+        || names.elements().isEmpty()) {
+      throw HttpErrorException.malformed("'mappings' must be a list of names.");
+    }
+    Status status = resources.status();
+    return new Request.Switch(
+        names.elements().stream()
+            .map(name -> ApiResourceResolver.mapping(Values.text(name), status).name())
+            .toList(),
+        body.flag("back"));
+  }
+
+  private Request resolveAll(ApiCall call) {
+    ApiCall.Body body = call.body("take", "mapping", "through");
+    // Nobody has seen the conflicts that are found from now on.
+    long newest =
+        runner
+            .twinbase()
+            .conflicts(log -> log.page(ConflictReportReader.Filter.ALL, true, new Page.Range(0, 1)))
+            .items()
+            .stream()
+            .mapToLong(ConflictReport::id)
+            .max()
+            .orElse(0);
+    return new Request.Prefer(
+        resources.mappingOrAll(body.text("mapping")),
+        resources.store(
+            body.text("take")
+                .orElseThrow(() -> HttpErrorException.malformed("'take' must name a store."))),
+        body.number("through").orElse(newest));
+  }
+
+  private Request resolve(ApiCall call) {
+    ApiCall.Body body = call.body("take", "value", "keep_both");
+    Optional<String> store = body.text("take");
+    Value value = body.object().find("value");
+    boolean keepsBoth = body.flag("keep_both");
+    if (Collections.frequency(List.of(store.isPresent(), value != null, keepsBoth), true) != 1) {
+      throw HttpErrorException.malformed("Give either 'take', 'value' or 'keep_both'.");
+    }
+    long id = resources.conflict(call).id();
+    if (keepsBoth) {
+      return new Request.KeepBoth(id);
+    }
+    return value == null
+        ? new Request.Resolve(id, resources.store(store.orElseThrow()))
+        : new Request.ResolveWith(id, Json.compact(value));
+  }
+}

@@ -1,0 +1,158 @@
+package io.twinbase.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.javalin.http.Context;
+import io.javalin.http.HttpStatus;
+import io.twinbase.core.Problem;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.engine.report.JsonObjectBuilder;
+import io.twinbase.hub.ClientCallDeniedException;
+import io.twinbase.hub.OfflineClientService;
+import io.twinbase.hub.RegisteredClient;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.WireCodec;
+import io.twinbase.spi.WireMessage;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.zip.GZIPInputStream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The protocol of offline clients, over HTTP. Their tokens open nothing else, and the control
+ * room's do not open this.
+ */
+final class OfflineClientRoutes {
+  private static final Logger LOG = LoggerFactory.getLogger(OfflineClientRoutes.class);
+
+  private final OfflineClientService clientService;
+  // Each holds a batch in memory, and may hold a connection.
+  private final ConcurrencyLimiter records = new ConcurrencyLimiter(8);
+  // These may wait for a rescan, and must not keep the others out meanwhile.
+  private final ConcurrencyLimiter changes = new ConcurrencyLimiter(12);
+
+  OfflineClientRoutes(OfflineClientService clientService) {
+    this.clientService = clientService;
+  }
+
+  void addTo(AuthorizedRouter router) {
+    router.javalin().post(WireCodec.PATH + "{call}", this::handle);
+    router
+        .javalin()
+        .post(
+            "/sync/{version}/{call}",
+            http -> {
+              throw new HttpErrorException(
+                  HttpStatus.NOT_FOUND,
+                  "This server speaks only version 1 of the protocol.",
+                  "Upgrade it.");
+            });
+  }
+
+  private void handle(Context http) {
+    RegisteredClient client = identify(http);
+    try {
+      byte[] sent = limited(http.bodyInputStream());
+      send(
+          http,
+          (http.pathParam("call").equals("changes") ? changes : records)
+              .runLimited(
+                  () ->
+                      clientService
+                          .protocol()
+                          .answer(
+                              http.pathParam("call"),
+                              client,
+                              WireMessage.of(WireCodec.parse(unzipped(http, sent))))));
+    } catch (StoreRefusedException refusal) {
+      send(
+          http.status(HttpStatus.UNPROCESSABLE_CONTENT),
+          JsonObjectBuilder.object()
+              .with("refusal", refusal.kind())
+              .with("cause", refusal.reason())
+              .done());
+    } catch (ValueMismatchException e) {
+      throw malformed(e.reason());
+    } catch (ClientCallDeniedException denied) {
+      throw new HttpErrorException(
+          switch (denied.kind) {
+            case FORBIDDEN -> HttpStatus.FORBIDDEN;
+            case UNKNOWN -> HttpStatus.NOT_FOUND;
+            case SUPERSEDED -> HttpStatus.CONFLICT;
+          },
+          denied.reason,
+          denied.fix);
+    } catch (Problem problem) {
+      // It may name the store's host and user, which are not for clients.
+      if (clientService.unavailableReason().isEmpty()) {
+        LOG.warn("A call of client {} has failed: {}", client.name(), problem.getMessage());
+      }
+      throw new HttpErrorException(
+          HttpStatus.SERVICE_UNAVAILABLE,
+          "The server cannot use its store now.",
+          "Try again later; its log says why.");
+    }
+  }
+
+  private RegisteredClient identify(Context http) {
+    if (!clientService.isConfigured()) {
+      throw new HttpErrorException(
+          HttpStatus.NOT_FOUND,
+          "This server has no clients.",
+          "Add 'clients' to its configuration.");
+    }
+    return clientService
+        .registry()
+        .identify(AccessControl.bearer(http))
+        .orElseThrow(
+            () ->
+                new HttpErrorException(
+                    HttpStatus.UNAUTHORIZED,
+                    "The token is wrong, or has been revoked.",
+                    "Ask for a new one. Unsent edits are kept."));
+  }
+
+  private static byte[] unzipped(Context http, byte[] sent) {
+    try {
+      return "gzip".equalsIgnoreCase(http.header("Content-Encoding"))
+          ? limited(new GZIPInputStream(new ByteArrayInputStream(sent)))
+          : sent;
+    } catch (IOException e) {
+      throw malformed("it is not gzip");
+    }
+  }
+
+  private static byte[] limited(InputStream in) {
+    try (in) {
+      byte[] bytes = in.readNBytes(WireCodec.MOST_BYTES + 1);
+      if (bytes.length > WireCodec.MOST_BYTES) {
+        throw new HttpErrorException(
+            HttpStatus.CONTENT_TOO_LARGE,
+            "The request has more than " + WireCodec.MOST_BYTES + " bytes.",
+            "Send fewer records at a time.");
+      }
+      return bytes;
+    } catch (IOException e) {
+      throw malformed("it broke off");
+    }
+  }
+
+  private static HttpErrorException malformed(String why) {
+    return new HttpErrorException(
+        HttpStatus.BAD_REQUEST,
+        "The request is malformed: " + why + ".",
+        "See the manual's page on the protocol.");
+  }
+
+  private static void send(Context http, Value reply) {
+    byte[] json = WireCodec.print(reply).getBytes(UTF_8);
+    boolean zip = requireNonNullElse(http.header("Accept-Encoding"), "").contains("gzip");
+    (zip ? http.header("Content-Encoding", "gzip") : http)
+        .contentType("application/json")
+        .result(zip ? WireCodec.gzip(json) : json);
+  }
+}

@@ -1,0 +1,25 @@
+package io.twinbase.spi;
+
+import io.twinbase.core.mapping.DocumentValueCodec;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.value.Value;
+import java.util.Base64;
+
+/** JSON has no binary type, so it holds Base64 in its place. */
+public final class Base64ValueCodec implements DocumentValueCodec {
+  public Base64ValueCodec() {}
+
+  @Override
+  public Value read(ColumnType type, Value held) {
+    if (type instanceof ColumnType.ArrayOf array) {
+      return ColumnType.ArrayOf.mapElements(held, element -> read(array.element(), element));
+    }
+    try {
+      return type instanceof ColumnType.Binary && held instanceof Value.Text text
+          ? new Value.Bytes(Base64.getDecoder().decode(text.value()))
+          : held;
+    } catch (IllegalArgumentException notBase64) {
+      return held;
+    }
+  }
+}

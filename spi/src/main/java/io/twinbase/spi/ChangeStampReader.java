@@ -1,0 +1,45 @@
+package io.twinbase.spi;
+
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
+import java.time.Instant;
+import java.util.Map;
+
+/**
+ * What polling asks of a store: the column or field that grows with each change to a record. NULL
+ * stands for no bound.
+ */
+public interface ChangeStampReader extends AutoCloseable {
+  /** False for a table without the column, or a collection in which no document has the field. */
+  boolean isStamped(Dataset dataset);
+
+  /** Up to {@code limit} of the stamps above a floor, by key. */
+  Map<Key, Value> above(Dataset dataset, Value floor, int limit);
+
+  long countAbove(Dataset dataset, Value floor);
+
+  /** Whether the store itself gives each change a number that is higher than all before it. */
+  default boolean isSerial(Dataset dataset) {
+    return false;
+  }
+
+  /** The highest stamp that is not above a ceiling. */
+  Value highest(Dataset dataset, Value ceiling);
+
+  Instant now();
+
+  /** The transactions that are open now, as far as the store tells. */
+  default OpenTransactions openTransactions() {
+    return (dataset, floor, ceiling) -> true;
+  }
+
+  /** Some transactions. */
+  interface OpenTransactions {
+    /** Whether none of them can still commit a stamp between two bounds. */
+    boolean haveEnded(Dataset dataset, Value floor, Value ceiling);
+  }
+
+  @Override
+  void close();
+}

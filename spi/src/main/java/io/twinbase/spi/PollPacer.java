@@ -1,0 +1,82 @@
+package io.twinbase.spi;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.core.Problem;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** The pace of a feed that has to ask its store: now and then, and at once for a barrier. */
+public final class PollPacer {
+  private static final Duration LONGEST_REFUSAL = Duration.ofMinutes(1);
+
+  private final Duration every;
+  private @Nullable Instant refusedSince;
+  private final Semaphore asked = new Semaphore(0);
+  private final AtomicLong wanted = new AtomicLong();
+  private volatile long done = -1;
+  private volatile boolean closed;
+  private boolean behind = true;
+
+  public PollPacer(Duration every) {
+    this.every = every;
+  }
+
+  /**
+   * Waits for the next round, and makes it. {@code round} says whether it came to the end of what
+   * there is.
+   */
+  public void runRound(BooleanSupplier round) {
+    try {
+      if (!behind && asked.tryAcquire(every.toMillis(), TimeUnit.MILLISECONDS)) {
+        asked.drainPermits();
+      }
+      long serves = wanted.get();
+      behind = !closed && !round.getAsBoolean();
+      refusedSince = null;
+      done = behind ? done : serves;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (StoreRefusedException locked) {
+      // A table is being altered. A later round sees all that this one would have.
+      behind = false;
+      refusedSince = requireNonNullElse(refusedSince, Instant.now());
+      if (refusedSince.plus(LONGEST_REFUSAL).isBefore(Instant.now())) {
+        throw Problem.unreachable(
+            "A store's changes have not been readable for a minute: " + locked.reason() + ".",
+            "End the transaction or schema change that holds it.",
+            locked);
+      }
+    } catch (RuntimeException e) {
+      if (!closed) {
+        throw e;
+      }
+    }
+  }
+
+  /** Whether a barrier is waiting. */
+  public boolean isAwaited() {
+    return done < wanted.get();
+  }
+
+  /** Comes true after a whole round that began after this call. */
+  public BooleanSupplier barrier() {
+    long mine = wanted.incrementAndGet();
+    return () -> {
+      if (done < mine && asked.availablePermits() == 0) {
+        asked.release();
+      }
+      return done >= mine;
+    };
+  }
+
+  public void close() {
+    closed = true;
+    asked.release();
+  }
+}

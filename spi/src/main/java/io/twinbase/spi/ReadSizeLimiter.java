@@ -1,0 +1,43 @@
+package io.twinbase.spi;
+
+/**
+ * Weighs what a read is about to bring into memory. A refused batch is read in halves, and a
+ * refused record is parked.
+ */
+public final class ReadSizeLimiter {
+  public static final int RECORD_BYTES = 32 << 20;
+  public static final int RECORD_ROWS = 100_000;
+  public static final int BATCH_BYTES = 8 << 20;
+  private static final int BATCH_ROWS = 25_000;
+
+  private final boolean single;
+  private long rows;
+  private long bytes;
+
+  public ReadSizeLimiter(int records) {
+    single = records == 1;
+  }
+
+  /** Throws a {@link StoreRefusedException} once the total is too much. */
+  public void add(long moreRows, long moreBytes) {
+    rows += moreRows;
+    bytes += moreBytes;
+    if (bytes > (single ? RECORD_BYTES : BATCH_BYTES)) {
+      throw new StoreRefusedException(
+          StoreRefusedException.Kind.MISFIT,
+          "it has "
+              + bytes
+              + " bytes, and a record may have "
+              + RECORD_BYTES
+              + "; leave the large column out with 'exclude'");
+    } else if (rows > (single ? RECORD_ROWS : BATCH_ROWS)) {
+      throw new StoreRefusedException(
+          StoreRefusedException.Kind.MISFIT,
+          "it has "
+              + rows
+              + " rows, and a record may have "
+              + RECORD_ROWS
+              + "; give the embedded table a mapping of its own");
+    }
+  }
+}

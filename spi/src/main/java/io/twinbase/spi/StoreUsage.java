@@ -1,0 +1,18 @@
+package io.twinbase.spi;
+
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.Dataset;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What a sync asks of a store. A written table may not have been created yet.
+ *
+ * @param imaged as for {@link ChangeImageSource#showImages}
+ */
+public record StoreUsage(
+    List<Dataset> watched, List<Dataset> written, Map<String, List<Column>> imaged) {
+  public StoreUsage(List<Dataset> watched, List<Dataset> written) {
+    this(watched, written, Map.of());
+  }
+}

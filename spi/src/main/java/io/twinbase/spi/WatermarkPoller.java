@@ -1,0 +1,175 @@
+package io.twinbase.spi;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.ValueCasts;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Polls one table or collection. A change can commit long after it was stamped, so each poll reads
+ * all stamps above a floor that lags: it rises to what was the highest stamp an overlap ago, and
+ * only once the transactions that were open then have ended.
+ */
+final class WatermarkPoller {
+  private static final int MOST_STAMPS = 20_000;
+  // A second change within a coarse clock's tick leaves the stamp as it is.
+  private static final Duration TICK = Duration.ofSeconds(2);
+  private static final long FIRST_MILLIS = 1_000_000_000_000L;
+
+  private final ChangeStampReader stamps;
+  private final Dataset dataset;
+  private final Duration overlap;
+  private final Deque<Sample> samples = new ArrayDeque<>();
+  private Map<Key, SeenStamp> window = new LinkedHashMap<>();
+  private List<Value> flood = List.of();
+  private Value floor = NULL;
+  private Instant polledAt = Instant.EPOCH;
+  private volatile boolean timed;
+
+  private record Sample(
+      Value highest, Instant at, ChangeStampReader.OpenTransactions openTransactions) {}
+
+  private record SeenStamp(Value stamp, Instant first) {}
+
+  /** Without a {@code saved} state, what is older than the overlap is no news. */
+  WatermarkPoller(
+      ChangeStampReader stamps, Dataset dataset, Duration overlap, @Nullable Value saved) {
+    this.stamps = stamps;
+    this.dataset = dataset;
+    this.overlap = overlap;
+    if (saved instanceof Value.Array state) {
+      floor = decode(state.elements().get(0));
+      samples.add(
+          new Sample(
+              decode(state.elements().get(1)),
+              Instant.parse(Values.text(state.elements().get(2))),
+              stamps.openTransactions()));
+      timed = timeOf(stamps.highest(dataset, NULL)).isPresent();
+    } else {
+      Instant then = stamps.now().minus(overlap);
+      Value highest = highest(then);
+      ChangeStampReader.OpenTransactions openTransactions = stamps.openTransactions();
+      floor = openTransactions.haveEnded(dataset, NULL, highest) ? highest : NULL;
+    }
+  }
+
+  void poll(Consumer<FeedEvent> sink) {
+    Instant now = stamps.now();
+    Value risen = floor;
+    for (Sample oldest = samples.peek();
+        oldest != null
+            && oldest.at().plus(overlap).isBefore(now)
+            && oldest.openTransactions().haveEnded(dataset, floor, oldest.highest());
+        oldest = samples.peek()) {
+      risen = samples.remove().highest();
+    }
+    Map<Key, Value> found = stamps.above(dataset, floor, MOST_STAMPS + 1);
+    if (found.size() > MOST_STAMPS) {
+      // Too many to remember, so all is read again whenever they have changed.
+      List<Value> summary =
+          List.of(new Value.Int(stamps.countAbove(dataset, floor)), stamps.highest(dataset, NULL));
+      if (!summary.equals(flood) || !risen.equals(floor)) {
+        sink.accept(new FeedEvent.DatasetInvalidated(dataset.name()));
+      }
+      flood = summary;
+      window.clear();
+    } else {
+      flood = List.of();
+      announce(found, risen, now, sink);
+    }
+    floor = risen;
+    if (samples.isEmpty() || samples.getLast().at().plus(overlap.dividedBy(4)).isBefore(now)) {
+      samples.add(new Sample(highest(now), now, stamps.openTransactions()));
+    }
+  }
+
+  /** A key is announced while its stamp is new, and once more as the floor passes it. */
+  private void announce(Map<Key, Value> found, Value risen, Instant now, Consumer<FeedEvent> sink) {
+    Map<Key, SeenStamp> next = new LinkedHashMap<>();
+    found.forEach(
+        (key, stamp) -> {
+          SeenStamp known = window.get(key);
+          SeenStamp seenStamp =
+              known != null && known.stamp().equals(stamp) ? known : new SeenStamp(stamp, now);
+          boolean leaves = Values.compare(stamp, risen).filter(order -> order <= 0).isPresent();
+          if (leaves || !seenStamp.first().plus(TICK).isBefore(polledAt)) {
+            sink.accept(
+                new FeedEvent.Change(
+                    dataset.name(),
+                    key,
+                    FeedEvent.Kind.TOUCHED,
+                    timeOf(stamp).filter(seenStamp.first()::isAfter).orElse(seenStamp.first())));
+          }
+          next.put(key, seenStamp);
+        });
+    window = next;
+    polledAt = now;
+  }
+
+  /**
+   * Whether its stamps are known to grow with every change. Nothing says of an application's
+   * counter that it is higher than every other row's.
+   */
+  boolean isOrdered() {
+    return timed || stamps.isSerial(dataset);
+  }
+
+  /** Empty for a stamp that only counts. */
+  private Optional<Instant> timeOf(Value stamp) {
+    boolean counts =
+        stamp instanceof Value.Int number
+            ? number.value() < FIRST_MILLIS || number.value() >= 10 * FIRST_MILLIS
+            : Values.number(stamp) != null;
+    return counts || stamps.isSerial(dataset) ? Optional.empty() : ValueCasts.moment(stamp);
+  }
+
+  /**
+   * A stamp from a clock that is ahead must not lift the floor past changes that are yet to come.
+   */
+  private Value highest(Instant until) {
+    Value top = stamps.highest(dataset, NULL);
+    timed = timeOf(top).isPresent();
+    if (timeOf(top).filter(until::isBefore).isEmpty()) {
+      return top;
+    }
+    String iso = until.truncatedTo(ChronoUnit.SECONDS).toString();
+    return stamps.highest(
+        dataset,
+        top instanceof Value.Int
+            ? new Value.Int(until.toEpochMilli())
+            : top instanceof Value.Text text
+                ? new Value.Text(text.value().contains("T") ? iso : iso.replace('T', ' '))
+                : new Value.Time(until));
+  }
+
+  /** For a position. The next start waits for the transactions that are open then. */
+  Value state() {
+    Sample oldest = samples.element();
+    return new Value.Array(
+        List.of(encode(floor), encode(oldest.highest()), new Value.Time(oldest.at())));
+  }
+
+  private static Value encode(Value stamp) {
+    return stamp instanceof Value.Time ? new Value.Array(List.of(stamp)) : stamp;
+  }
+
+  private static Value decode(Value saved) {
+    return saved instanceof Value.Array time
+        ? new Value.Time(Instant.parse(Values.text(time.elements().get(0))))
+        : saved;
+  }
+}

@@ -1,0 +1,79 @@
+package io.twinbase.spi;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.core.value.Values;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * An object that came over the {@link WireCodec}. A field that is missing, or of the wrong kind, is
+ * a {@link ValueMismatchException}.
+ */
+public record WireMessage(Value.Struct object) {
+  public static WireMessage of(Value value) {
+    return new WireMessage(as(Value.Struct.class, value, "an object"));
+  }
+
+  /** Null counts as missing. */
+  public Optional<Value> find(String name) {
+    return Optional.ofNullable(object.find(name)).filter(value -> value != NULL);
+  }
+
+  public Value value(String name) {
+    return find(name).orElseThrow(() -> new ValueMismatchException("it is missing").in(name));
+  }
+
+  public String text(String name) {
+    return field(name, Value.Text.class, "text").value();
+  }
+
+  public long number(String name) {
+    return field(name, Value.Int.class, "a whole number").value();
+  }
+
+  public Instant time(String name) {
+    return field(name, Value.Time.class, "a time").value();
+  }
+
+  public byte[] bytes(String name) {
+    return field(name, Value.Bytes.class, "binary data").value();
+  }
+
+  public WireMessage message(String name) {
+    return new WireMessage(field(name, Value.Struct.class, "an object"));
+  }
+
+  public boolean flag(String name) {
+    return find(name).isPresent() && field(name, Value.Bool.class, "true or false").value();
+  }
+
+  /** Empty if it is missing, as {@link #fields} is. */
+  public List<Value> list(String name) {
+    return find(name).isEmpty() ? List.of() : field(name, Value.Array.class, "an array").elements();
+  }
+
+  public Map<String, Value> fields(String name) {
+    return find(name).isEmpty() ? Map.of() : message(name).object().fields();
+  }
+
+  private <T extends Value> T field(String name, Class<T> kind, String expected) {
+    Value value = value(name);
+    try {
+      return as(kind, value, expected);
+    } catch (ValueMismatchException e) {
+      throw e.in(name);
+    }
+  }
+
+  private static <T extends Value> T as(Class<T> kind, Value value, String expected) {
+    if (!kind.isInstance(value)) {
+      throw new ValueMismatchException(Values.brief(value) + " is not " + expected);
+    }
+    return kind.cast(value);
+  }
+}

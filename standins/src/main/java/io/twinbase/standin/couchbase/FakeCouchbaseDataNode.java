@@ -1,0 +1,220 @@
+package io.twinbase.standin.couchbase;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.couchbase.mock.BucketConfiguration;
+import com.couchbase.mock.CouchbaseBucket;
+import com.couchbase.mock.CouchbaseMock;
+import com.couchbase.mock.memcached.Item;
+import com.couchbase.mock.memcached.KeySpec;
+import com.couchbase.mock.memcached.MemcachedServer;
+import com.couchbase.mock.memcached.VBucketStore;
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * CouchbaseMock's documents, with what a real node adds to them: a history, a clock in each CAS,
+ * system attributes that outlast a replace, and expiry. Whoever uses it holds its monitor.
+ */
+final class FakeCouchbaseDataNode {
+  static final int PARTITIONS = 16;
+
+  final BucketCollectionsManifest manifest = new BucketCollectionsManifest();
+  final List<VBucketHistory> partitions =
+      Stream.generate(VBucketHistory::new).limit(PARTITIONS).toList();
+  final MemcachedServer mock;
+
+  private final VBucketStore store;
+  private final Map<KeySpec, byte[]> attributes = new HashMap<>();
+  private long lastCas;
+
+  /** Whether the write that the mock is working on takes the expiry away. */
+  volatile boolean clearsExpiry;
+
+  private Map<KeySpec, Item> persisted = Map.of();
+  private List<Integer> persistedLogs = List.of();
+
+  FakeCouchbaseDataNode(String bucket, String password) throws IOException {
+    BucketConfiguration settings = new BucketConfiguration();
+    settings.name = bucket;
+    settings.password = password;
+    settings.hostname = "127.0.0.1";
+    settings.numNodes = 1;
+    settings.numReplicas = 0;
+    settings.numVBuckets = PARTITIONS;
+    // The mock as a whole is not started, since its HTTP port would listen on every interface.
+    mock = new CouchbaseBucket(new CouchbaseMock(0, List.of()), settings).getServers()[0];
+    store = mock.getStorage().getCache((short) 0);
+    store.onItemMutated = (same, item, at) -> changed(item, FakeDcpStream.MUTATION);
+    store.onItemDelete =
+        (same, item, at) ->
+            changed(item, hasExpired(item) ? FakeDcpStream.EXPIRATION : FakeDcpStream.DELETION);
+    mock.setDaemon(true);
+    mock.start();
+  }
+
+  /** The mock would read a key in the JVM's character set. */
+  static byte[] encodeKey(byte[] key) {
+    return HexFormat.of().formatHex(key).getBytes(UTF_8);
+  }
+
+  private static boolean hasExpired(Item item) {
+    return item.getExpiryTime() != 0 && item.getExpiryTimeInMillis() <= System.currentTimeMillis();
+  }
+
+  private void changed(Item item, int opcode) {
+    lastCas = Math.max(lastCas + 1, ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now()));
+    set(item, "cas", lastCas);
+    if (clearsExpiry) {
+      item.setExpiryTime(0);
+    }
+    if (opcode != FakeDcpStream.MUTATION) {
+      attributes.remove(item.getKeySpec());
+    } else if (item.getXattr() != null) {
+      attributes.put(item.getKeySpec(), item.getXattr());
+    } else {
+      set(item, "xattr", attributes.get(item.getKeySpec()));
+    }
+    byte[] key = HexFormat.of().parseHex(item.getKeySpec().key);
+    partitions
+        .get(item.getKeySpec().vbId)
+        .log
+        .add(
+            new VBucketHistory.Entry(
+                opcode,
+                BucketCollectionsManifest.collectionOf(key),
+                key,
+                lastCas,
+                0,
+                MemcachedPacket.NOTHING));
+  }
+
+  private static void set(Item item, String name, @Nullable Object value) {
+    try {
+      Field field = Item.class.getDeclaredField(name);
+      field.setAccessible(true);
+      field.set(item, value);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(e.getMessage(), e);
+    }
+  }
+
+  /** The mock expires a document only as it is looked at. */
+  void expire() {
+    store.getMap().values().stream()
+        .filter(item -> item.getExpiryTime() != 0)
+        .map(Item::getKeySpec)
+        .toList()
+        .forEach(store::get);
+  }
+
+  /** By id. */
+  SortedMap<String, byte[]> documents(int collection) {
+    expire();
+    SortedMap<String, byte[]> documents = new TreeMap<>();
+    store
+        .getMap()
+        .forEach(
+            (spec, item) -> {
+              byte[] key = HexFormat.of().parseHex(spec.key);
+              if (BucketCollectionsManifest.collectionOf(key) == collection) {
+                documents.put(
+                    new String(
+                        key,
+                        BucketCollectionsManifest.prefixOf(key),
+                        key.length - BucketCollectionsManifest.prefixOf(key),
+                        UTF_8),
+                    item.getValue());
+              }
+            });
+    return documents;
+  }
+
+  void addScope(String name) {
+    int id = manifest.addScope(name).id();
+    announce(3, -1, name, ByteBuffer.allocate(12).putLong(manifest.version()).putInt(id));
+  }
+
+  void addCollection(BucketCollectionsManifest.Scope scope, String name) {
+    int id = manifest.addCollection(scope, name);
+    announce(
+        0,
+        id,
+        name,
+        ByteBuffer.allocate(16).putLong(manifest.version()).putInt(scope.id()).putInt(id));
+  }
+
+  void drop(BucketCollectionsManifest.Scope scope, String name) {
+    int id = manifest.drop(scope, name);
+    store
+        .getMap()
+        .keySet()
+        .removeIf(
+            spec ->
+                BucketCollectionsManifest.collectionOf(HexFormat.of().parseHex(spec.key)) == id);
+    announce(
+        1,
+        id,
+        "",
+        ByteBuffer.allocate(16).putLong(manifest.version()).putInt(scope.id()).putInt(id));
+  }
+
+  private void announce(int event, int collection, String name, ByteBuffer value) {
+    partitions.forEach(
+        partition ->
+            partition.log.add(
+                new VBucketHistory.Entry(
+                    FakeDcpStream.SYSTEM_EVENT,
+                    collection,
+                    name.getBytes(UTF_8),
+                    0,
+                    event,
+                    MemcachedPacket.whole(value))));
+  }
+
+  /** From now on, nothing reaches the disk but by a durable write. */
+  void pausePersistence() {
+    persisted = new HashMap<>(store.getMap());
+    persistedLogs =
+        new ArrayList<>(partitions.stream().map(partition -> partition.log.size()).toList());
+  }
+
+  /** A durable write takes all that came before it in its partition to the disk. */
+  void persist(int partition) {
+    if (!persistedLogs.isEmpty()) {
+      persisted.keySet().removeIf(spec -> spec.vbId == partition);
+      store
+          .getMap()
+          .forEach(
+              (spec, item) -> {
+                if (spec.vbId == partition) {
+                  persisted.put(spec, item);
+                }
+              });
+      persistedLogs.set(partition, partitions.get(partition).log.size());
+    }
+  }
+
+  void crash() {
+    store.getMap().clear();
+    store.getMap().putAll(persisted);
+    for (int i = 0; i < PARTITIONS; i++) {
+      List<VBucketHistory.Entry> log = partitions.get(i).log;
+      log.subList(persistedLogs.get(i), log.size()).clear();
+      partitions.get(i).branch();
+    }
+    persistedLogs = List.of();
+  }
+}

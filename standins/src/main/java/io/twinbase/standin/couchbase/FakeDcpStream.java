@@ -1,0 +1,121 @@
+package io.twinbase.standin.couchbase;
+
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import io.twinbase.spi.Json;
+import io.twinbase.spi.WireMessage;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * What one consumer has yet to hear of one partition.
+ *
+ * @see <a
+ *     href="https://github.com/couchbase/kv_engine/blob/master/docs/dcp/documentation/protocol.md">The
+ *     messages</a>
+ */
+final class FakeDcpStream {
+  static final int MUTATION = 0x57;
+  static final int DELETION = 0x58;
+  static final int EXPIRATION = 0x59;
+  static final int SYSTEM_EVENT = 0x5f;
+
+  private static final int END = 0x55;
+  private static final int SNAPSHOT = 0x56;
+  private static final int ADVANCED = 0x64;
+
+  private final MemcachedPacket request;
+  private final VBucketHistory partition;
+  private final Set<Integer> collections;
+  private final long end;
+  private final boolean tellsExpiries;
+  private long heard;
+  private boolean ended;
+
+  /** Unless it {@code tellsExpiries}, it sends them as deletions. */
+  FakeDcpStream(MemcachedPacket request, VBucketHistory partition, boolean tellsExpiries) {
+    this.tellsExpiries = tellsExpiries;
+    this.request = request;
+    this.partition = partition;
+    heard = ByteBuffer.wrap(request.extras()).getLong(8);
+    end = ByteBuffer.wrap(request.extras()).getLong(16);
+    collections =
+        WireMessage.of(Json.parse(request.value())).list("collections").stream()
+            .map(id -> Integer.parseInt(Values.text(id), 16))
+            .collect(Collectors.toSet());
+  }
+
+  OptionalLong rollback() {
+    return partition.rollback(ByteBuffer.wrap(request.extras()).getLong(24), heard);
+  }
+
+  boolean hasEnded() {
+    return ended;
+  }
+
+  /** One snapshot, in which a document has only its last change. */
+  List<MemcachedPacket> nextSnapshot() {
+    List<MemcachedPacket> news = new ArrayList<>();
+    long head = partition.log.size();
+    if (head > heard) {
+      Map<Object, Long> last = new HashMap<>();
+      for (long number = heard + 1; number <= head; number++) {
+        VBucketHistory.Entry entry = partition.log.get((int) number - 1);
+        if (collections.isEmpty() || collections.contains(entry.collection())) {
+          last.put(entry.opcode() == SYSTEM_EVENT ? number : new Value.Bytes(entry.key()), number);
+        }
+      }
+      news.add(message(SNAPSHOT, ByteBuffer.allocate(20).putLong(heard).putLong(head).putInt(1)));
+      last.values().stream().sorted().map(this::messageOf).forEach(news::add);
+      if (!last.containsValue(head)) {
+        news.add(message(ADVANCED, ByteBuffer.allocate(8).putLong(head)));
+      }
+      heard = head;
+    }
+    ended = Long.compareUnsigned(heard, end) >= 0;
+    if (ended) {
+      news.add(message(END, ByteBuffer.allocate(4)));
+    }
+    return news;
+  }
+
+  private MemcachedPacket messageOf(long number) {
+    VBucketHistory.Entry entry = partition.log.get((int) number - 1);
+    int opcode = entry.opcode() == EXPIRATION && !tellsExpiries ? DELETION : entry.opcode();
+    ByteBuffer extras =
+        entry.opcode() == SYSTEM_EVENT
+            ? ByteBuffer.allocate(13).putLong(number).putInt(entry.event())
+            : ByteBuffer.allocate(opcode == MUTATION ? 31 : opcode == EXPIRATION ? 20 : 21)
+                .putLong(number)
+                .putLong(1);
+    return new MemcachedPacket(
+        MemcachedPacket.REQUEST,
+        opcode,
+        request.status(),
+        request.opaque(),
+        entry.cas(),
+        MemcachedPacket.NOTHING,
+        MemcachedPacket.whole(extras),
+        entry.key(),
+        entry.value());
+  }
+
+  private MemcachedPacket message(int opcode, ByteBuffer extras) {
+    return new MemcachedPacket(
+        MemcachedPacket.REQUEST,
+        opcode,
+        request.status(),
+        request.opaque(),
+        0,
+        MemcachedPacket.NOTHING,
+        MemcachedPacket.whole(extras),
+        MemcachedPacket.NOTHING,
+        MemcachedPacket.NOTHING);
+  }
+}

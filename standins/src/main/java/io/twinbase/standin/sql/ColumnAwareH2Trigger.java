@@ -1,0 +1,35 @@
+package io.twinbase.standin.sql;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import org.h2.api.Trigger;
+import org.jspecify.annotations.Nullable;
+
+/** A trigger that knows its table's columns. H2 makes it anew when the table is altered. */
+abstract class ColumnAwareH2Trigger implements Trigger {
+  String schema = "";
+  String table = "";
+  String name = "";
+  private @Nullable List<String> columns;
+
+  @Override
+  public final void init(
+      Connection h2,
+      String schemaName,
+      String triggerName,
+      String tableName,
+      boolean before,
+      int type) {
+    schema = schemaName;
+    table = H2QueryHelper.original(tableName);
+    name = triggerName.replaceFirst(".*_COPY_\\d+_\\d+_", "");
+  }
+
+  final List<String> columns(Connection h2) throws SQLException {
+    if (columns == null) {
+      columns = H2QueryHelper.ofColumns(h2, "column_name", schema, table);
+    }
+    return columns;
+  }
+}

@@ -1,0 +1,140 @@
+package io.twinbase.testkit;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * A relay on loopback in front of a test's server, whose connections can be cut, silenced or led
+ * elsewhere.
+ */
+public final class FaultInjectingProxy implements TestDatabaseHost, AutoCloseable {
+  private final ServerSocket listener;
+  private final Set<Link> links = ConcurrentHashMap.newKeySet();
+  private final AtomicInteger accepted = new AtomicInteger();
+  private volatile TestDatabaseHost target;
+  private volatile boolean refusing;
+
+  public FaultInjectingProxy(TestDatabaseHost target) throws IOException {
+    this.target = target;
+    listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+    inBackground(this::accept);
+  }
+
+  /**
+   * MongoDB's driver would otherwise go straight to the address that the server gives for itself.
+   */
+  @Override
+  public String url(String database) {
+    String url =
+        target
+            .url(database)
+            .replace(":" + target.port() + "/", ":" + listener.getLocalPort() + "/");
+    return url.startsWith("mongodb") ? url + "?directConnection=true" : url;
+  }
+
+  /** How many connections have been made. */
+  public int accepted() {
+    return accepted.get();
+  }
+
+  public void cut() {
+    links.forEach(Link::close);
+  }
+
+  /** The open connections stay open and carry nothing, not even their end. New ones work. */
+  public void silence() {
+    links.forEach(link -> link.silent = true);
+  }
+
+  public void refuse(boolean refuse) {
+    refusing = refuse;
+    if (refuse) {
+      cut();
+    }
+  }
+
+  public void redirectTo(TestDatabaseHost other) {
+    target = other;
+    cut();
+  }
+
+  private void accept() {
+    while (!listener.isClosed()) {
+      try {
+        Link link = new Link(listener.accept());
+        accepted.incrementAndGet();
+        inBackground(link::open);
+      } catch (IOException closed) {
+        // The loop ends.
+      }
+    }
+  }
+
+  private static void inBackground(Runnable task) {
+    Thread thread = new Thread(task, "proxy");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  @Override
+  public void close() throws IOException {
+    listener.close();
+    cut();
+  }
+
+  private final class Link {
+    private final Socket client;
+    private final Socket server = new Socket();
+    volatile boolean silent;
+
+    Link(Socket client) {
+      this.client = client;
+      links.add(this);
+    }
+
+    void open() {
+      try {
+        if (!refusing) {
+          server.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), target.port()));
+          inBackground(() -> relay(server, client));
+          relay(client, server);
+          return;
+        }
+      } catch (IOException serverIsDown) {
+        // The client finds its connection closed.
+      }
+      close();
+    }
+
+    private void relay(Socket from, Socket to) {
+      byte[] buffer = new byte[65_536];
+      try {
+        to.setTcpNoDelay(true);
+        for (int count = 0; count >= 0 && !silent; count = from.getInputStream().read(buffer)) {
+          to.getOutputStream().write(buffer, 0, count);
+        }
+      } catch (IOException ended) {
+        // As at the end of the stream.
+      }
+      if (!silent) {
+        close();
+      }
+    }
+
+    void close() {
+      links.remove(this);
+      try (client;
+          server) {
+        silent = true;
+      } catch (IOException alreadyBroken) {
+        // Nothing is left to release.
+      }
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package io.twinbase.testkit.memory;
+
+import io.twinbase.core.mapping.DocumentValueCodec;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.ExpiryRule;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** A {@link MemoryServer} as a store of documents. */
+final class MemoryDocumentStore extends MemoryConnection implements DocumentStore {
+  MemoryDocumentStore(MemoryServer server, String writer) {
+    super(server, writer);
+  }
+
+  @Override
+  public List<String> names() {
+    return server.contents().names();
+  }
+
+  @Override
+  public Map<Key, Found> read(Dataset dataset, Collection<Key> keys) {
+    return find(server.read().of(dataset.name()), keys);
+  }
+
+  private static Map<Key, Found> find(Map<Key, Row> collection, Collection<Key> keys) {
+    Map<Key, Found> found = new LinkedHashMap<>();
+    keys.forEach(
+        key ->
+            Optional.ofNullable(collection.get(key))
+                .ifPresent(
+                    row -> found.put(key, new Document(new Value.Struct(row.values()), null))));
+    return found;
+  }
+
+  @Override
+  public Set<Key> existing(Dataset dataset, Collection<Key> keys) {
+    return read(dataset, keys).keySet();
+  }
+
+  @Override
+  public Writes begin(Dataset dataset) {
+    return new Documents(dataset);
+  }
+
+  @Override
+  public List<ExpiryRule> expiries(Dataset dataset) {
+    return server.expiries;
+  }
+
+  @Override
+  public DocumentValueCodec valueCodec() {
+    return server.objectIds;
+  }
+
+  private final class Documents extends Open implements Writes {
+    private final Dataset dataset;
+    private final Map<Key, Row> collection;
+
+    Documents(Dataset dataset) {
+      this.dataset = dataset;
+      collection = openTransaction.after().of(dataset.name());
+    }
+
+    @Override
+    public Map<Key, Found> read(Collection<Key> keys) {
+      return find(collection, keys);
+    }
+
+    @Override
+    public Value.Struct put(Key key, Value.Struct body) {
+      Value.Struct document = DocumentStore.identified(dataset, key, body);
+      collection.put(key, new Row(document.fields()));
+      return document;
+    }
+
+    @Override
+    public void delete(Key key) {
+      collection.remove(key);
+    }
+  }
+}

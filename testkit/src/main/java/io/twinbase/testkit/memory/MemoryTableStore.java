@@ -1,0 +1,199 @@
+package io.twinbase.testkit.memory;
+
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableBlueprint;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.spi.ReadSizeLimiter;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.StoreUsage;
+import io.twinbase.spi.TableStore;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * A {@link MemoryServer} as a store of rows. Foreign keys and unique indexes hold after each
+ * statement.
+ */
+final class MemoryTableStore extends MemoryConnection implements TableStore {
+  MemoryTableStore(MemoryServer server, String writer) {
+    super(server, writer);
+  }
+
+  @Override
+  public List<String> names() {
+    return List.copyOf(server.tables.keySet());
+  }
+
+  @Override
+  public Optional<Table> describe(String table) {
+    return Optional.ofNullable(server.tables.get(table));
+  }
+
+  @Override
+  public List<ForeignKey> referencesTo(String table) {
+    return server.tables.values().stream()
+        .flatMap(each -> each.foreignKeys().stream())
+        .filter(key -> key.parent().equals(table))
+        .toList();
+  }
+
+  @Override
+  public void create(TableBlueprint table) {
+    server.define(table.table());
+  }
+
+  @Override
+  public void addColumns(String name, List<Column> columns) {
+    Table table = describe(name).orElseThrow();
+    server.define(
+        new Table(
+            name,
+            Stream.concat(table.columns().stream(), columns.stream()).toList(),
+            table.key(),
+            table.unique(),
+            table.foreignKeys()));
+  }
+
+  @Override
+  public List<String> setup(List<TableBlueprint> missing, StoreUsage usage) {
+    return List.of();
+  }
+
+  @Override
+  public boolean announcesCascades() {
+    return true;
+  }
+
+  @Override
+  public Snapshot snapshot(List<String> tables) {
+    return new Rows();
+  }
+
+  @Override
+  public Writes begin() {
+    return new Rows();
+  }
+
+  private final class Rows extends Open implements Snapshot, Writes {
+    private boolean deferred;
+
+    @Override
+    public List<Row> select(Table table, List<String> by, Collection<Key> values) {
+      return openTransaction.after().of(table.name()).values().stream()
+          .filter(row -> values.contains(row.key(by)))
+          .map(row -> Row.of(table.columnNames(), row.key(table.columnNames())))
+          .toList();
+    }
+
+    /** A condition is the name of a boolean column. */
+    @Override
+    public Set<Key> matching(Table table, Collection<Key> keys, String condition) {
+      return keys.stream()
+          .filter(
+              key ->
+                  openTransaction
+                      .after()
+                      .of(table.name())
+                      .getOrDefault(key, Row.EMPTY)
+                      .get(condition)
+                      .equals(new Value.Bool(true)))
+          .collect(Collectors.toSet());
+    }
+
+    @Override
+    public void weigh(
+        Table table, List<String> by, Collection<Key> values, ReadSizeLimiter limiter) {
+      limiter.add(select(table, by, values).size(), 0);
+    }
+
+    @Override
+    public List<Row> lock(Table table, List<String> by, Collection<Key> values) {
+      List<Row> rows = select(table, by, values);
+      rows.forEach(
+          row ->
+              openTransaction
+                  .locked()
+                  .add(new MemorySnapshot.Address(table.name(), row.key(table.key()))));
+      return rows;
+    }
+
+    @Override
+    public void insert(Table table, List<Row> rows) {
+      for (Row given : rows) {
+        Row row =
+            given.key(table.key()).hasNull()
+                ? given.with(table.key().get(0), server.nextKey())
+                : given;
+        if (openTransaction
+                .after()
+                .of(table.name())
+                .put(row.key(table.key()), server.triggered(table.name(), row))
+            != null) {
+          throw new StoreRefusedException(StoreRefusedException.Kind.BLOCKED, "the key is taken");
+        }
+        requireConstraints();
+      }
+    }
+
+    @Override
+    public Row insertReturning(Table table, Row row, List<String> columns) {
+      Row made =
+          Row.of(columns, new Key(columns.stream().map(column -> server.nextKey()).toList()));
+      insert(table, List.of(row.with(made)));
+      return made;
+    }
+
+    @Override
+    public void rekey(Table table, Key key, Row changes) {
+      // The table may be keyed by other columns than its own key, and then several rows can match.
+      Table stored = server.tables.getOrDefault(table.name(), table);
+      for (Row old : List.copyOf(openTransaction.after().of(table.name()).values())) {
+        if (old.key(table.key()).equals(key)) {
+          openTransaction.after().of(table.name()).remove(old.key(stored.key()));
+          insert(stored, List.of(old.with(changes)));
+        }
+      }
+    }
+
+    @Override
+    public void update(Table table, List<Row> rows) {
+      for (Row row : rows) {
+        openTransaction
+            .after()
+            .of(table.name())
+            .computeIfPresent(
+                row.key(table.key()), (key, old) -> server.triggered(table.name(), old.with(row)));
+        requireConstraints();
+      }
+    }
+
+    @Override
+    public void delete(Table table, List<Key> keys) {
+      for (Key key : keys) {
+        openTransaction.after().of(table.name()).remove(key);
+        requireConstraints();
+      }
+    }
+
+    /** The server checks all constraints again at the commit. */
+    @Override
+    public void deferConstraints() {
+      deferred = true;
+    }
+
+    private void requireConstraints() {
+      if (!deferred && !server.tables.values().stream().allMatch(openTransaction.after()::obeys)) {
+        throw new StoreRefusedException(
+            StoreRefusedException.Kind.BLOCKED, "a constraint is in the way");
+      }
+    }
+  }
+}
