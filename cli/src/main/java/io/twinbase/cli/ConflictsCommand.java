@@ -10,7 +10,7 @@ import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.engine.report.JsonObjectBuilder;
 import io.twinbase.engine.report.JsonReportFormatter;
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
 import io.twinbase.spi.Json;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

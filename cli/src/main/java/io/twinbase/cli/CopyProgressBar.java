@@ -1,6 +1,6 @@
 package io.twinbase.cli;
 
-import io.twinbase.engine.sync.ProgressListener;
+import io.twinbase.kernel.metrics.ProgressListener;
 import java.io.PrintWriter;
 import me.tongfei.progressbar.DelegatingProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;

@@ -1,6 +1,6 @@
 package io.twinbase.cli;
 
-import io.twinbase.engine.sync.ThreadScheduler;
+import io.twinbase.kernel.runtime.ThreadScheduler;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Random;

@@ -1,8 +1,8 @@
 package io.twinbase.cli;
 
 import io.twinbase.core.Problem;
-import io.twinbase.engine.ledger.PostgresLedgerServer;
 import io.twinbase.engine.report.Status;
+import io.twinbase.ledger.PostgresLedgerServer;
 
 /** The exit statuses. */
 final class ExitStatus {

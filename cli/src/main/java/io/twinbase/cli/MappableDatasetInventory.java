@@ -9,7 +9,7 @@ import io.twinbase.config.proposal.OrmModelNames;
 import io.twinbase.config.proposal.StoreFacts;
 import io.twinbase.config.proposal.TableCollectionMatcher;
 import io.twinbase.core.schema.Table;
-import io.twinbase.engine.sync.CollectionProfiler;
+import io.twinbase.engine.plan.CollectionProfiler;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.TableStore;

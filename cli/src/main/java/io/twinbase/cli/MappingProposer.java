@@ -11,7 +11,7 @@ import io.twinbase.config.proposal.TableCollectionMatcher;
 import io.twinbase.config.proposal.TableMappingProposer;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Table;
-import io.twinbase.engine.sync.StoreReadinessCheck;
+import io.twinbase.engine.plan.StoreReadinessCheck;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.TableStore;

@@ -6,7 +6,7 @@ import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.report.JsonObjectBuilder;
 import io.twinbase.engine.report.JsonReportFormatter;
 import io.twinbase.engine.report.ParkedReport;
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

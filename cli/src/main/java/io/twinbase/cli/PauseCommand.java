@@ -1,6 +1,6 @@
 package io.twinbase.cli;
 
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;

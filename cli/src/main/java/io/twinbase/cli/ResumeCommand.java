@@ -1,6 +1,6 @@
 package io.twinbase.cli;
 
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;

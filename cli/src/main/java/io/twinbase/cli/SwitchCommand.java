@@ -2,10 +2,10 @@ package io.twinbase.cli;
 
 import io.twinbase.core.Problem;
 import io.twinbase.engine.Twinbase;
-import io.twinbase.engine.ledger.SwitchedMappingTable;
 import io.twinbase.engine.report.JsonReportFormatter;
 import io.twinbase.engine.report.Status;
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
+import io.twinbase.ledger.SwitchedMappingTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

@@ -4,7 +4,7 @@ import io.twinbase.config.Config;
 import io.twinbase.config.ConfigToken;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.Twinbase;
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

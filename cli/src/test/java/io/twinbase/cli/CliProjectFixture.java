@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.ledger.DeletedRecord;
-import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.ledger.DeletedRecord;
+import io.twinbase.ledger.Ledger;
 import io.twinbase.spi.Json;
 import java.io.IOException;
 import java.io.PrintWriter;

@@ -8,7 +8,7 @@ import com.networknt.schema.SpecificationVersion;
 import io.twinbase.config.ConfigFile;
 import io.twinbase.engine.SyncRunner;
 import io.twinbase.engine.Twinbase;
-import io.twinbase.engine.sync.ProgressListener;
+import io.twinbase.kernel.metrics.ProgressListener;
 import io.twinbase.server.ControlRoomServer;
 import java.io.IOException;
 import java.net.URI;

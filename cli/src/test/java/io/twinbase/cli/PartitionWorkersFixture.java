@@ -2,12 +2,12 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.twinbase.cluster.SessionRole;
 import io.twinbase.config.ConfigFile;
 import io.twinbase.engine.SyncRunner;
 import io.twinbase.engine.Twinbase;
-import io.twinbase.engine.ledger.PostgresLedgerServer;
-import io.twinbase.engine.sync.ProgressListener;
-import io.twinbase.engine.sync.SessionRole;
+import io.twinbase.kernel.metrics.ProgressListener;
+import io.twinbase.ledger.PostgresLedgerServer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Values;
-import io.twinbase.engine.ledger.PostgresLedgerServer;
+import io.twinbase.ledger.PostgresLedgerServer;
 import io.twinbase.testkit.SharedTestServers;
 import java.time.Duration;
 import java.util.List;

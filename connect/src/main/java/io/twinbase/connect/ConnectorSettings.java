@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.twinbase.config.ConfigFile;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.Twinbase;
-import io.twinbase.engine.ledger.PostgresLedgerServer;
+import io.twinbase.ledger.PostgresLedgerServer;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.OptionalInt;

@@ -2,7 +2,7 @@ package io.twinbase.connect;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.twinbase.engine.sync.SessionRole;
+import io.twinbase.cluster.SessionRole;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;

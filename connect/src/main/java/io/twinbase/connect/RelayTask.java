@@ -1,6 +1,6 @@
 package io.twinbase.connect;
 
-import io.twinbase.engine.sync.SessionRole;
+import io.twinbase.cluster.SessionRole;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

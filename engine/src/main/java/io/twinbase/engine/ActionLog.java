@@ -1,7 +1,7 @@
 package io.twinbase.engine;
 
 import io.twinbase.engine.report.JsonObjectBuilder;
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
 import io.twinbase.spi.Json;
 import java.time.Instant;
 

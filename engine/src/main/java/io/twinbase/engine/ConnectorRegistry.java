@@ -7,7 +7,7 @@ import io.twinbase.config.ConfigToken;
 import io.twinbase.config.PersonalDataFields;
 import io.twinbase.core.ConnectorSetting;
 import io.twinbase.core.Problem;
-import io.twinbase.engine.ledger.PostgresLedgerServer;
+import io.twinbase.ledger.PostgresLedgerServer;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.ExtensionLoader;
 import io.twinbase.spi.LedgerHost;

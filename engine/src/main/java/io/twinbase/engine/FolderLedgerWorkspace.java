@@ -1,7 +1,7 @@
 package io.twinbase.engine;
 
-import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.SharedNoteStore;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.SharedNoteStore;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;

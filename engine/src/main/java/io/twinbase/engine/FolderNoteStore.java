@@ -3,7 +3,7 @@ package io.twinbase.engine;
 import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.core.Problem;
-import io.twinbase.engine.ledger.SharedNoteStore;
+import io.twinbase.ledger.SharedNoteStore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;

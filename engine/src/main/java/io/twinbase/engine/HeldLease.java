@@ -1,9 +1,9 @@
 package io.twinbase.engine;
 
+import io.twinbase.cluster.SessionRole;
 import io.twinbase.config.Config;
-import io.twinbase.engine.ledger.PostgresLedgerServer;
 import io.twinbase.engine.report.SyncBlockers;
-import io.twinbase.engine.sync.SessionRole;
+import io.twinbase.ledger.PostgresLedgerServer;
 import java.util.List;
 import java.util.Optional;
 

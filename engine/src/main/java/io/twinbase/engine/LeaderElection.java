@@ -3,8 +3,8 @@ package io.twinbase.engine;
 import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.core.Problem;
-import io.twinbase.engine.ledger.PostgresLedgerServer;
-import io.twinbase.engine.sync.ThreadScheduler;
+import io.twinbase.kernel.runtime.ThreadScheduler;
+import io.twinbase.ledger.PostgresLedgerServer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;

@@ -3,9 +3,9 @@ package io.twinbase.engine;
 import io.twinbase.config.Config;
 import io.twinbase.config.ConfigToken;
 import io.twinbase.core.Problem;
-import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.sync.OpenStores;
-import io.twinbase.engine.sync.PartitioningCheck;
+import io.twinbase.engine.plan.PartitioningCheck;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.ledger.Ledger;
 
 /** What can be done to a sync's ledger as a whole, while nothing works on it. */
 public final class LedgerAdmin {

@@ -2,8 +2,8 @@ package io.twinbase.engine;
 
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
-import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.PostgresLedgerServer;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.PostgresLedgerServer;
 import java.time.Instant;
 import java.util.stream.Stream;
 

@@ -2,10 +2,10 @@ package io.twinbase.engine;
 
 import io.twinbase.config.Config;
 import io.twinbase.config.ConfigToken;
-import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.PostgresLedgerServer;
-import io.twinbase.engine.ledger.SharedNoteStore;
 import io.twinbase.engine.report.SyncBlockers;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.PostgresLedgerServer;
+import io.twinbase.ledger.SharedNoteStore;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;

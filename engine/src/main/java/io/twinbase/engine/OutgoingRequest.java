@@ -1,9 +1,9 @@
 package io.twinbase.engine;
 
 import io.twinbase.core.Problem;
-import io.twinbase.engine.ledger.SharedNoteStore;
-import io.twinbase.engine.sync.OpenStores;
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.ledger.SharedNoteStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -1,9 +1,9 @@
 package io.twinbase.engine;
 
 import io.twinbase.core.Problem;
-import io.twinbase.engine.sync.Request;
-import io.twinbase.engine.sync.Session;
-import io.twinbase.engine.sync.SwitchControl;
+import io.twinbase.engine.request.Request;
+import io.twinbase.engine.session.Session;
+import io.twinbase.migration.SwitchControl;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;

@@ -1,11 +1,11 @@
 package io.twinbase.engine;
 
 import io.twinbase.core.Problem;
-import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.LedgerLease;
-import io.twinbase.engine.ledger.PostgresLedgerServer;
-import io.twinbase.engine.ledger.SharedNoteStore;
-import io.twinbase.engine.sync.OpenStores;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.LedgerLease;
+import io.twinbase.ledger.PostgresLedgerServer;
+import io.twinbase.ledger.SharedNoteStore;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,10 +1,10 @@
 package io.twinbase.engine;
 
 import io.twinbase.core.Problem;
-import io.twinbase.engine.sync.Request;
-import io.twinbase.engine.sync.Session;
-import io.twinbase.engine.sync.SwitchControl;
-import io.twinbase.engine.sync.ThreadScheduler;
+import io.twinbase.engine.request.Request;
+import io.twinbase.engine.session.Session;
+import io.twinbase.kernel.runtime.ThreadScheduler;
+import io.twinbase.migration.SwitchControl;
 import java.util.Optional;
 
 /** Answers the requests that reach a running sync, each at its {@link Request.Pace}. */

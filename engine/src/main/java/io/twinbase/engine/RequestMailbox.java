@@ -1,8 +1,8 @@
 package io.twinbase.engine;
 
 import io.twinbase.core.Problem;
-import io.twinbase.engine.ledger.SharedNoteStore;
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
+import io.twinbase.ledger.SharedNoteStore;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,7 @@ package io.twinbase.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.twinbase.engine.ledger.SharedNoteStore;
+import io.twinbase.ledger.SharedNoteStore;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;

@@ -2,8 +2,8 @@ package io.twinbase.engine;
 
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
-import io.twinbase.engine.sync.OpenStores;
-import io.twinbase.engine.sync.Scheduler;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.kernel.store.OpenStores;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;

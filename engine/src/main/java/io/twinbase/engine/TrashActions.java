@@ -7,7 +7,7 @@ import io.twinbase.engine.report.RestoreReport;
 import io.twinbase.engine.report.TrashReport;
 import io.twinbase.engine.report.TrashReports;
 import io.twinbase.engine.report.TrashReports.Filter;
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;

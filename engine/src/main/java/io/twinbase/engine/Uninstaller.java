@@ -2,9 +2,9 @@ package io.twinbase.engine;
 
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
-import io.twinbase.engine.ledger.Ledger;
 import io.twinbase.engine.report.SyncBlockers;
-import io.twinbase.engine.sync.OpenStores;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.ledger.Ledger;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreRefusedException;
 import java.util.ArrayList;

@@ -5,7 +5,7 @@ import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.SyncRunner;
 import io.twinbase.engine.report.JsonObjectBuilder;
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
 import io.twinbase.gateway.fault.SqlStatementException;
 import io.twinbase.gateway.migration.CutoverCoordinator;
 import io.twinbase.gateway.migration.TableMigrator;

@@ -3,9 +3,9 @@ package io.twinbase.hub;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.value.Key;
-import io.twinbase.engine.sync.ClockSkew;
-import io.twinbase.engine.sync.FeedReader;
-import io.twinbase.engine.sync.ThreadScheduler;
+import io.twinbase.kernel.capture.FeedReader;
+import io.twinbase.kernel.runtime.ThreadScheduler;
+import io.twinbase.kernel.store.ClockSkew;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.Store;

@@ -2,8 +2,8 @@ package io.twinbase.hub;
 
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
-import io.twinbase.engine.sync.OpenStores;
-import io.twinbase.engine.sync.ThreadScheduler;
+import io.twinbase.kernel.runtime.ThreadScheduler;
+import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreRefusedException;
 import java.io.File;

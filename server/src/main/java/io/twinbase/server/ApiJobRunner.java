@@ -5,7 +5,7 @@ import static io.twinbase.core.value.Value.Null.NULL;
 import io.javalin.http.HttpStatus;
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.sync.ThreadScheduler;
+import io.twinbase.kernel.runtime.ThreadScheduler;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.Map;

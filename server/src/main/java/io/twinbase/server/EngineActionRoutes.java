@@ -7,7 +7,7 @@ import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.engine.report.ConflictReportReader;
 import io.twinbase.engine.report.Page;
 import io.twinbase.engine.report.Status;
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
 import io.twinbase.spi.Json;
 import java.util.ArrayList;
 import java.util.Collections;

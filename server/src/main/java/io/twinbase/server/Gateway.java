@@ -4,7 +4,7 @@ import io.twinbase.core.Problem;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.SyncRunner;
 import io.twinbase.engine.Twinbase;
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
 import io.twinbase.spi.ExtensionLoader;
 import java.io.PrintWriter;
 import java.io.Reader;

@@ -11,7 +11,7 @@ import io.twinbase.engine.report.Page;
 import io.twinbase.engine.report.SinceOptionParser;
 import io.twinbase.engine.report.TrashReport;
 import io.twinbase.engine.report.TrashReports;
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;

@@ -1,8 +1,8 @@
 package io.twinbase.engine.report;
 
 import io.twinbase.config.Config;
-import io.twinbase.engine.ledger.FeedFault;
-import io.twinbase.engine.ledger.Ledger;
+import io.twinbase.ledger.FeedFault;
+import io.twinbase.ledger.Ledger;
 import java.util.List;
 
 /**

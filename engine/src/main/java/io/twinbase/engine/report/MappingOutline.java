@@ -6,7 +6,7 @@ import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.RowOperation;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.mapping.TextTemplate;
-import io.twinbase.engine.sync.MappingPlan;
+import io.twinbase.kernel.mapping.MappingPlan;
 import io.twinbase.spi.DocumentStore;
 import java.util.LinkedHashMap;
 import java.util.List;

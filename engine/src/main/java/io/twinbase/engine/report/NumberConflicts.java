@@ -2,9 +2,9 @@ package io.twinbase.engine.report;
 
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RowPath;
-import io.twinbase.engine.ledger.ConflictLog;
-import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.MappingStateTable;
+import io.twinbase.ledger.ConflictLog;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.MappingStateTable;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;

@@ -2,9 +2,9 @@ package io.twinbase.engine.report;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Place;
-import io.twinbase.engine.ledger.FeedFault;
-import io.twinbase.engine.ledger.MappingStateTable;
-import io.twinbase.engine.sync.StoreMeasurement;
+import io.twinbase.kernel.store.StoreMeasurement;
+import io.twinbase.ledger.FeedFault;
+import io.twinbase.ledger.MappingStateTable;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -2,9 +2,9 @@ package io.twinbase.engine.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.engine.ledger.MappingStateTable;
-import io.twinbase.engine.sync.Request;
-import io.twinbase.engine.sync.Session;
+import io.twinbase.engine.request.Request;
+import io.twinbase.engine.session.Session;
+import io.twinbase.ledger.MappingStateTable;
 import io.twinbase.spi.FeedEvent;
 import java.io.IOException;
 import java.time.Duration;

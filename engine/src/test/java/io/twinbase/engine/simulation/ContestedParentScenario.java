@@ -4,7 +4,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Values;
 import io.twinbase.engine.report.Status;
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
 import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
 import java.io.IOException;

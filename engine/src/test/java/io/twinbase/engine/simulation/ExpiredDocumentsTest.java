@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.twinbase.core.value.Key;
-import io.twinbase.engine.ledger.MappingStateTable;
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
+import io.twinbase.ledger.MappingStateTable;
 import io.twinbase.spi.ExpiryRule;
 import io.twinbase.spi.FeedEvent;
 import java.io.IOException;

@@ -2,7 +2,7 @@ package io.twinbase.engine.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.engine.ledger.FeedFault;
+import io.twinbase.ledger.FeedFault;
 import io.twinbase.spi.FeedEvent;
 import java.io.IOException;
 import java.time.Duration;

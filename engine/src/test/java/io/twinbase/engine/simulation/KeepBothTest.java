@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.report.ConflictReport;
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
 import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
 import java.util.List;

@@ -10,8 +10,8 @@ import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.TestLedgerLocation;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.TestLedgerLocation;
 import java.util.EnumMap;
 import java.util.Map;
 

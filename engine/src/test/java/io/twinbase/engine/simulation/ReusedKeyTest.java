@@ -7,7 +7,7 @@ import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.report.ConflictReport;
-import io.twinbase.engine.sync.Session;
+import io.twinbase.engine.session.Session;
 import io.twinbase.testkit.TestValues;
 import java.io.IOException;
 import java.time.Duration;

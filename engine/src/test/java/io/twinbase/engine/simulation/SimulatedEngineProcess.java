@@ -2,17 +2,17 @@ package io.twinbase.engine.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.twinbase.cluster.SessionRole;
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
-import io.twinbase.engine.ledger.Ledger;
-import io.twinbase.engine.ledger.TestLedgerLocation;
-import io.twinbase.engine.sync.OpenStores;
-import io.twinbase.engine.sync.ProgressListener;
-import io.twinbase.engine.sync.Request;
-import io.twinbase.engine.sync.Session;
-import io.twinbase.engine.sync.SessionRestart;
-import io.twinbase.engine.sync.SessionRole;
-import io.twinbase.engine.sync.SyncMetrics;
+import io.twinbase.engine.request.Request;
+import io.twinbase.engine.session.Session;
+import io.twinbase.kernel.metrics.ProgressListener;
+import io.twinbase.kernel.metrics.SyncMetrics;
+import io.twinbase.kernel.runtime.SessionRestart;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.TestLedgerLocation;
 import java.util.Optional;
 import java.util.function.Consumer;
 

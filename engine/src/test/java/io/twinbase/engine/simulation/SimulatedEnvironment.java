@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Side;
-import io.twinbase.engine.sync.Scheduler;
+import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.testkit.memory.FaultInjector;
 import io.twinbase.testkit.memory.MemoryServer;
 import java.time.Duration;

@@ -10,7 +10,7 @@ import io.twinbase.config.Config;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.sync.OpenStores;
+import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.spi.TableStore;
 import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;

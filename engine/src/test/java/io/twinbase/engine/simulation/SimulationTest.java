@@ -1,6 +1,6 @@
 package io.twinbase.engine.simulation;
 
-import io.twinbase.engine.ledger.TestLedgerLocation;
+import io.twinbase.ledger.TestLedgerLocation;
 import java.nio.file.Path;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;

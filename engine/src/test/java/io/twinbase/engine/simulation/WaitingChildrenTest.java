@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.report.ConflictReport;
-import io.twinbase.engine.sync.Request;
+import io.twinbase.engine.request.Request;
 import io.twinbase.spi.FeedEvent;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;

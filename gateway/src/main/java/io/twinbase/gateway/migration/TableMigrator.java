@@ -1,10 +1,10 @@
 package io.twinbase.gateway.migration;
 
 import io.twinbase.core.Problem;
-import io.twinbase.engine.sync.Request;
-import io.twinbase.engine.sync.SwitchControl;
+import io.twinbase.engine.request.Request;
 import io.twinbase.gateway.session.WritePauseGate;
 import io.twinbase.gateway.switched.TableRoutingRegistry;
+import io.twinbase.migration.SwitchControl;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,7 @@ package io.twinbase.gateway.switched;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.engine.sync.SwitchControl;
+import io.twinbase.migration.SwitchControl;
 import io.twinbase.spi.FeedEvent;
 import java.time.Duration;
 import java.util.Collection;

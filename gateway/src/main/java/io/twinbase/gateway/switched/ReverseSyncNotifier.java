@@ -1,8 +1,8 @@
 package io.twinbase.gateway.switched;
 
 import io.twinbase.core.Problem;
-import io.twinbase.engine.sync.ThreadScheduler;
 import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.kernel.runtime.ThreadScheduler;
 import io.twinbase.spi.StoreRefusedException;
 import java.time.Duration;
 import java.time.Instant;

@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.config.GatewaySpec;
 import io.twinbase.engine.SyncRunner;
-import io.twinbase.engine.ledger.SwitchedMappingTable;
-import io.twinbase.engine.sync.SwitchControl;
 import io.twinbase.gateway.query.QueryExecutor;
 import io.twinbase.gateway.sql.SessionTimeZoneConverter;
 import io.twinbase.gateway.sql.SqlBackendPool;
+import io.twinbase.ledger.SwitchedMappingTable;
+import io.twinbase.migration.SwitchControl;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;

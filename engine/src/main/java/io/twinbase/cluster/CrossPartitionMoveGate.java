@@ -1,0 +1,48 @@
+package io.twinbase.cluster;
+
+import io.twinbase.kernel.apply.RetryScheduler;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.OtherPartitions;
+import io.twinbase.kernel.merge.MergeRecorder;
+import io.twinbase.kernel.merge.MovedRowTracker;
+import io.twinbase.ledger.PendingWriteQueue;
+import io.twinbase.spi.StoreRefusedException;
+import java.util.List;
+
+/** Holds back the removal of embedded rows that a record of another partition may have claimed. */
+public final class CrossPartitionMoveGate {
+
+  private final OtherPartitions partitions;
+  private final MovedRowTracker movedRows;
+  private final RetryScheduler retries;
+
+  public CrossPartitionMoveGate(
+      OtherPartitions partitions, MovedRowTracker movedRows, RetryScheduler retries) {
+    this.partitions = partitions;
+    this.movedRows = movedRows;
+    this.retries = retries;
+  }
+
+  /** Those of some that may be written now. */
+  public List<PendingWriteQueue.Item> unclaimed(
+      MappingSide mappingSide, List<PendingWriteQueue.Item> due) {
+    List<PendingWriteQueue.Item> ripe =
+        due.stream()
+            .takeWhile(
+                item -> partitions.haveCaughtUpTo(item.since().plus(MergeRecorder.CLAIM_GRACE)))
+            .toList();
+    // A partition has left word of its moves by the time that it says how far it is.
+    if (ripe.isEmpty() || movedRows.recordForeignMoves(mappingSide)) {
+      return List.of();
+    } else if (partitions.areHeldUp(mappingSide.running())) {
+      StoreRefusedException waiting =
+          new StoreRefusedException(
+              StoreRefusedException.Kind.BLOCKED,
+              "its removed rows may have moved to a partition in which the mapping is paused or"
+                  + " held up");
+      ripe.forEach(item -> retries.refused(mappingSide, item, waiting));
+      return List.of();
+    }
+    return ripe;
+  }
+}

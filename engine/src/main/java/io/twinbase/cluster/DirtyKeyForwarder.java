@@ -1,0 +1,155 @@
+package io.twinbase.cluster;
+
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.value.Key;
+import io.twinbase.kernel.capture.DirtyKeySink;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.ledger.BackReferences;
+import io.twinbase.ledger.DirtyKeyEvent;
+import io.twinbase.ledger.DirtyKeyMessage;
+import io.twinbase.ledger.DirtyKeys;
+import io.twinbase.ledger.PartitionKeyFilter;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Writes what the relay hears into letters. A mark goes to its record's partition. All else goes to
+ * every partition, as only they know which records hold a row.
+ */
+public final class DirtyKeyForwarder implements DirtyKeySink {
+  private static final Logger LOG = LoggerFactory.getLogger(DirtyKeyForwarder.class);
+  private static final int MOST_TIDINGS = 2000;
+  // Kafka's brokers and producers take a megabyte unless they are told otherwise.
+  private static final int LONGEST_LETTER = 500_000;
+  private static final int MOST_UNCONFIRMED = 200;
+  private static final Duration LONG_WAIT = Duration.ofSeconds(30);
+
+  private final SessionRole.Relay role;
+  private final Scheduler scheduler;
+  private final long run = ThreadLocalRandom.current().nextLong();
+  private final long[] sent;
+  private final List<List<DirtyKeyEvent>> unsent;
+
+  public DirtyKeyForwarder(SessionRole.Relay role, Scheduler scheduler) {
+    this.role = role;
+    this.scheduler = scheduler;
+    sent = new long[role.split().partitions()];
+    unsent = Stream.<List<DirtyKeyEvent>>generate(ArrayList::new).limit(sent.length).toList();
+  }
+
+  @Override
+  public void markDirty(MappingSide mappingSide, DirtyKeys.DirtyKey dirtyKey) {
+    Key aliased =
+        mappingSide.holdsRows()
+            ? mappingSide.running().plan().keyResolver().aliasOf(dirtyKey.key()).orElse(null)
+            : null;
+    add(
+        PartitionKeyFilter.ownerOf(dirtyKey.key(), sent.length),
+        new DirtyKeyEvent.KeyDirtied(mappingSide.id(), dirtyKey, aliased));
+  }
+
+  @Override
+  public boolean markLinked(
+      MappingSide mappingSide,
+      BackReferences.BackReference reference,
+      DirtyKeys.DirtyKey dirtyKey) {
+    tellAll(new DirtyKeyEvent.ReferencedRowChanged(mappingSide.id(), reference, dirtyKey));
+    return false;
+  }
+
+  @Override
+  public void rekeyed(MappingSide mappingSide, Key record) {
+    add(
+        PartitionKeyFilter.ownerOf(record, sent.length),
+        new DirtyKeyEvent.Rekeyed(mappingSide.id(), record));
+  }
+
+  @Override
+  public void expired(MappingSide mappingSide, Key record) {
+    add(
+        PartitionKeyFilter.ownerOf(record, sent.length),
+        new DirtyKeyEvent.Expired(mappingSide.id(), record));
+  }
+
+  @Override
+  public void rescan(MappingSide mappingSide) {
+    tellAll(new DirtyKeyEvent.Rescan(mappingSide.id()));
+  }
+
+  @Override
+  public void repairing(MappingSide mappingSide) {
+    tellAll(new DirtyKeyEvent.Repairing(mappingSide.id()));
+  }
+
+  @Override
+  public void wiped(MappingSide mappingSide, String dataset) {
+    tellAll(new DirtyKeyEvent.Wiped(mappingSide.id(), dataset));
+  }
+
+  @Override
+  public void doubted(Place table) {
+    tellAll(new DirtyKeyEvent.TableInvalidated(table));
+  }
+
+  void tellAll(DirtyKeyEvent event) {
+    IntStream.range(0, sent.length).forEach(partition -> add(partition, event));
+  }
+
+  private void add(int partition, DirtyKeyEvent event) {
+    unsent.get(partition).add(event);
+    if (unsent.get(partition).size() >= MOST_TIDINGS) {
+      send();
+    }
+  }
+
+  void send() {
+    for (int partition = 0; partition < sent.length; partition++) {
+      if (!unsent.get(partition).isEmpty()) {
+        send(partition, unsent.get(partition));
+        unsent.get(partition).clear();
+      }
+    }
+    awaitFewerThan(MOST_UNCONFIRMED);
+  }
+
+  private void send(int partition, List<DirtyKeyEvent> events) {
+    String letter =
+        new DirtyKeyMessage(role.split().epoch(), run, sent[partition], events).encode();
+    int half = events.size() / 2;
+    if (letter.length() > LONGEST_LETTER && half > 0) {
+      send(partition, events.subList(0, half));
+      send(partition, events.subList(half, events.size()));
+    } else {
+      role.sender().send(partition, letter);
+      sent[partition]++;
+    }
+  }
+
+  /** Returns once all that it has heard is safe in the topic. */
+  void flush() {
+    send();
+    awaitFewerThan(1);
+  }
+
+  private void awaitFewerThan(int letters) {
+    Instant mention = scheduler.now().plus(LONG_WAIT);
+    while (role.sender().unconfirmed() >= letters) {
+      if (scheduler.now().isAfter(mention)) {
+        mention = scheduler.now().plus(LONG_WAIT);
+        LOG.warn(
+            "The marks are not being taken. See that Kafka is up, that the connector is not paused,"
+                + " and that its topic has {} partitions",
+            sent.length);
+      }
+      scheduler.pause(Duration.ofMillis(1));
+    }
+  }
+}

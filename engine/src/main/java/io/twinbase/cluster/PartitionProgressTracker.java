@@ -1,0 +1,154 @@
+package io.twinbase.cluster;
+
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.value.Key;
+import io.twinbase.kernel.mapping.MappingRegistry;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.OtherPartitions;
+import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.ledger.BackReferences;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.WaitTimes;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A partition's peers, as the {@code PartitionBarriers} and their parts of the ledger show them.
+ */
+public final class PartitionProgressTracker implements OtherPartitions, AutoCloseable {
+  private static final Duration LOOK_EVERY = Duration.ofMillis(20);
+  private static final Duration WRITES_EVERY = Duration.ofMillis(200);
+
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+  public final SessionRole.Partition role;
+  private final Deque<Barrier> unreported = new ArrayDeque<>();
+  private final Map<String, Long> landed = new HashMap<>();
+  private final Map<String, Instant> nextCount = new HashMap<>();
+  private @Nullable Ledger all;
+  private @Nullable Barrier awaited;
+  private Instant reportedAt = Instant.EPOCH;
+  private @Nullable Set<Integer> heldUp;
+  private Instant horizon = Instant.EPOCH;
+  private Instant nextLook = Instant.EPOCH;
+
+  private record Barrier(long number, Instant at) {}
+
+  public PartitionProgressTracker(Ledger ledger, Scheduler scheduler, SessionRole.Partition role) {
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+    this.role = role;
+  }
+
+  private synchronized Ledger all() {
+    all = all == null ? role.barriers().view() : all;
+    return all;
+  }
+
+  @Override
+  public boolean haveCaughtUpTo(Instant moment) {
+    Instant now = scheduler.now();
+    if (moment.isAfter(horizon) && !moment.isAfter(now) && now.isAfter(nextLook)) {
+      nextLook = now.plus(LOOK_EVERY);
+      if (awaited == null) {
+        awaited = new Barrier(role.barriers().createBarrier(), now);
+      } else if (role.barriers().haveOthersCompleted(role.keyFilter().index(), awaited.number())) {
+        horizon = awaited.at();
+        awaited = null;
+        nextCount.clear();
+      }
+    }
+    return !moment.isAfter(horizon);
+  }
+
+  @Override
+  public boolean haveWritten(String store) {
+    if (scheduler.now().isBefore(nextCount.getOrDefault(store, Instant.EPOCH))) {
+      return false;
+    }
+    nextCount.put(store, scheduler.now().plus(WRITES_EVERY));
+    Long sum = all().checkpoints().committedInAllPartitions(store);
+    return !sum.equals(landed.put(store, sum));
+  }
+
+  /** A write on another thread calls it. */
+  @Override
+  public Map<Key, Set<BackReferences.BackReference>> holders(
+      MappingSide mappingSide, Collection<BackReferences.BackReference> rows) {
+    Map<Key, Set<BackReferences.BackReference>> holders =
+        all().backReferences().holders(mappingSide.id(), rows);
+    holders.keySet().removeIf(role.keyFilter()::owns);
+    return holders;
+  }
+
+  @Override
+  public Optional<Ledger> wholeLedger() {
+    return Optional.of(all());
+  }
+
+  /** The relay's answer to a barrier has been read. */
+  void passed(long barrier) {
+    // Behind a long backlog, the last stands for those before it.
+    if (unreported.size() > 100) {
+      unreported.removeLast();
+    }
+    unreported.add(new Barrier(barrier, scheduler.now()));
+  }
+
+  @Override
+  public boolean areHeldUp(RunningMapping running) {
+    return role.barriers().isBlockedElsewhere(role.keyFilter().index(), running.id());
+  }
+
+  @Override
+  public void report(List<MappingSide> working, MappingRegistry registry) {
+    if (unreported.isEmpty() && Set.of().equals(heldUp)) {
+      return;
+    }
+    Instant oldest = oldestWork(working);
+    long through = 0;
+    while (!unreported.isEmpty() && unreported.element().at().isBefore(oldest)) {
+      reportedAt = unreported.element().at();
+      through = Math.max(through, unreported.remove().number());
+    }
+    Set<Integer> behind =
+        registry.running().stream()
+            .filter(running -> !oldestWork(running.sides()).isAfter(reportedAt))
+            .map(RunningMapping::id)
+            .collect(Collectors.toSet());
+    if (through > 0 || (heldUp != null && !behind.equals(heldUp))) {
+      role.barriers().markCompleted(role.keyFilter().index(), through, behind);
+      heldUp = behind;
+    }
+  }
+
+  private Instant oldestWork(List<MappingSide> sides) {
+    return sides.stream()
+        .flatMap(
+            mappingSide ->
+                Stream.of(
+                    ledger.dirtyKeys().oldest(mappingSide.id()),
+                    ledger
+                        .pendingWrites()
+                        .oldestUntried(mappingSide.id(), RecordWritePlan.Phase.UPSERT)))
+        .reduce(Optional.empty(), WaitTimes::earlier)
+        .orElse(WaitTimes.NEVER);
+  }
+
+  @Override
+  public synchronized void close() {
+    Optional.ofNullable(all).ifPresent(Ledger::close);
+  }
+}

@@ -1,0 +1,74 @@
+package io.twinbase.engine.plan;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.value.Key;
+import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.records.Endpoint;
+import io.twinbase.records.identity.DocumentRowKeyAssigner;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.KeyScan;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/**
+ * Before a first copy, finds the rows of the documents whose ids are not their keys. Otherwise each
+ * would be made again on the other side.
+ */
+public final class InitialKeyMatcher {
+  private static final int PAGE = 500;
+
+  private InitialKeyMatcher() {}
+
+  public static void hold(MappingPlan plan) {
+    Mapping mapping = plan.mapping();
+    Side side = mapping.columnSide();
+    Endpoint documents = plan.endpoints().get(side.other());
+    Endpoint tables = plan.endpoints().get(side);
+    if (!(documents.store() instanceof DocumentStore store)
+        || !plan.missing().isEmpty()
+        || !plan.keyResolver().adopts()) {
+      return;
+    }
+    if (plan.keyResolver().rowKeyField().isPresent()
+        && mapping.ids().column() == null
+        && !OpenStores.at(
+            mapping.store(side),
+            () -> tables.store().scan(tables.dataset(), null).next(1).isEmpty())) {
+      DocumentRowKeyAssigner claims = new DocumentRowKeyAssigner(plan.keyResolver(), store);
+      Predicate<Key> hasRow =
+          id ->
+              OpenStores.at(
+                  mapping.store(side),
+                  () -> tables.recordsWithMissingRows(Map.of(id, Set.of())).isEmpty());
+      OpenStores.on(
+          mapping.store(side.other()),
+          () ->
+              CollectionProfiler.each(
+                  store, documents.dataset(), document -> claims.recoverKey(document, hasRow)));
+    }
+    KeyScan scan =
+        OpenStores.at(
+            mapping.store(side.other()), () -> documents.store().scan(documents.dataset(), null));
+    Supplier<List<Key>> next =
+        () -> OpenStores.at(mapping.store(side.other()), () -> scan.next(PAGE));
+    for (List<Key> page = next.get(); !page.isEmpty(); page = next.get()) {
+      List<Key> unknown = plan.keyResolver().unknown(page);
+      if (mapping.ids().column() != null) {
+        OpenStores.on(mapping.store(side), () -> readAll(tables, unknown));
+      }
+      OpenStores.on(mapping.store(side.other()), () -> readAll(documents, unknown));
+    }
+  }
+
+  /** Reading a record is what gives it its alias. */
+  private static void readAll(Endpoint endpoint, List<Key> keys) {
+    for (int done = 0; done < keys.size(); ) {
+      done += endpoint.readSome(keys.subList(done, keys.size())).size();
+    }
+  }
+}

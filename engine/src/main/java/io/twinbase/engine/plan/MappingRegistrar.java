@@ -1,0 +1,326 @@
+package io.twinbase.engine.plan;
+
+import static io.twinbase.core.mapping.Side.FIRST;
+import static io.twinbase.core.mapping.Side.SECOND;
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.cluster.SessionRole;
+import io.twinbase.config.Config;
+import io.twinbase.config.TableSpec;
+import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Key;
+import io.twinbase.kernel.mapping.DocumentExpiryMonitor;
+import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.MappingRegistry;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.MappingStatus;
+import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.merge.MergeRecorder;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.kernel.scan.ReconciliationScanner;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.ledger.BackReferences;
+import io.twinbase.ledger.KnownSchema;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.MappingLayout;
+import io.twinbase.ledger.MappingLayoutChange;
+import io.twinbase.ledger.MappingStateTable;
+import io.twinbase.migration.SwitchCoordinator;
+import io.twinbase.records.Endpoint;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.KeyScan;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Brings the ledger into line with the configuration and the tables: new, changed, unfit and
+ * removed mappings.
+ */
+public final class MappingRegistrar {
+  private static final Logger LOG = LoggerFactory.getLogger(MappingRegistrar.class);
+  private static final int PAGE = 1000;
+
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+  private final MergeRecorder recorder;
+  private final ReconciliationScanner scanner;
+  private final SessionRole role;
+  private final RemovedMappingArchive removed;
+
+  public MappingRegistrar(
+      Ledger ledger,
+      Scheduler scheduler,
+      MergeRecorder recorder,
+      ReconciliationScanner scanner,
+      SessionRole role) {
+    this.role = role;
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+    this.recorder = recorder;
+    this.scanner = scanner;
+    removed = new RemovedMappingArchive(ledger);
+  }
+
+  /** A changed mapping is not yet fit for use: see {@link #update}. */
+  public MappingRegistry register(Config config, OpenStores stores, SyncPlan syncPlan) {
+    Map<String, MappingStatus> statuses = new LinkedHashMap<>();
+    MappingStatus.of(config, ledger).forEach(status -> statuses.put(status.name(), status));
+    ledger.mappings().all().values().stream()
+        .filter(state -> !statuses.containsKey(state.name()))
+        .forEach(state -> removed.retire(state, scheduler.now()));
+    removed.forgetIfInDoubt(config);
+    List<RunningMapping> runningMappings = new ArrayList<>();
+    for (MappingPlan plan : syncPlan.watchable()) {
+      MappingStatus status = requireNonNull(statuses.get(plan.mapping().name()));
+      RunningMapping running =
+          new RunningMapping(plan, status, syncPlan.obstacle(status.spec()).isPresent());
+      if (!running.isHeld()) {
+        defer(running, config);
+        start(running);
+        recordSchema(running, syncPlan.tracker(status.name()));
+      }
+      monitorExpiry(running, stores);
+      runningMappings.add(running);
+    }
+    syncPlan
+        .unfit()
+        .forEach(
+            (name, problem) ->
+                setAside(requireNonNull(statuses.get(name)), problem, stores, syncPlan));
+    WildcardExpander.leftOut(config, stores)
+        .forEach((name, reason) -> LOG.info("Mapping {} is left out: {}", name, reason));
+    removed.forgetIfBypassed(runningMappings);
+    return new MappingRegistry(List.copyOf(statuses.values()), runningMappings);
+  }
+
+  /** Behind a gateway, a person says when each table is copied, and how. */
+  private static void defer(RunningMapping running, Config config) {
+    boolean migrates = SwitchCoordinator.canMigrate(running.plan(), config);
+    if (migrates && running.state().task() == MappingStateTable.Task.REMOVED) {
+      running.status().awaitMigration();
+    } else if (!migrates && running.state().awaitsMigration()) {
+      running.update(running.state().pausedFor(null));
+    }
+  }
+
+  private void start(RunningMapping running) {
+    if (running.state().task() == MappingStateTable.Task.REMOVED
+        && (running.state().awaitsMigration() || !removed.resume(running))) {
+      ledger.mappings().forgetRecords(running.state());
+      running.update(
+          running.state().with(running.plan().layout()).with(MappingStateTable.Task.COPY));
+      reunite(running);
+      running.sides().forEach(scanner::schedule);
+    } else if (running.mapping().oneWay() && hasEmptyTarget(running)) {
+      ledger.mappings().forgetRecords(running.state());
+      running.update(running.state().with(MappingStateTable.Task.COPY));
+      scanner.schedule(running.side(FIRST));
+    }
+  }
+
+  private static void recordSchema(RunningMapping running, SchemaChangeTracker tracker) {
+    Mapping mapping = running.mapping();
+    tracker
+        .followedRenames(mapping, tracker.before())
+        .forEach(rename -> LOG.info("Mapping {}: {}", mapping.name(), rename));
+    new InsertWarnings(running.plan(), tracker)
+        .news()
+        .forEach(warning -> LOG.warn("{}", warning.getMessage()));
+    KnownSchema schema = tracker.now(mapping);
+    if (!schema.equals(running.state().schema())) {
+      running.update(running.state().with(schema));
+    }
+  }
+
+  /** A held mapping still has its deletes marked, so its monitor works whenever its store does. */
+  private void monitorExpiry(RunningMapping running, OpenStores stores) {
+    MappingSide mappingSide = running.side(running.mapping().columnSide().other());
+    if (mappingSide.sends() && stores.all().get(mappingSide.store()) instanceof DocumentStore) {
+      DocumentExpiryMonitor monitor = new DocumentExpiryMonitor(mappingSide, ledger, scheduler);
+      running.status().monitorExpiry(monitor);
+      monitor.refresh();
+    }
+  }
+
+  private void reunite(RunningMapping running) {
+    if (role instanceof SessionRole.Relay) {
+      PartitioningCheck.requireOwnIds(running.plan());
+    }
+    InitialKeyMatcher.hold(running.plan());
+  }
+
+  /**
+   * A one-way target has no feed to say that it was dropped. Another partition may have begun to
+   * fill it again.
+   */
+  private boolean hasEmptyTarget(RunningMapping running) {
+    Endpoint target = running.side(SECOND).endpoint();
+    Map<Key, Set<BackReferences.BackReference>> written = new HashMap<>();
+    ledger.records().keysAfter(running.id(), null, ledger.isSplit() ? PAGE : 1).stream()
+        .filter(key -> recorder.state(running, key).lastRead(SECOND).exists())
+        .forEach(key -> written.put(key, Set.of()));
+    return running.isActive()
+        && !written.isEmpty()
+        && running
+            .side(SECOND)
+            .ask(
+                () ->
+                    ledger.isSplit()
+                        ? target.recordsWithMissingRows(written).size() == written.size()
+                        : target.store().scan(target.dataset(), null).next(1).isEmpty(),
+                scheduler)
+            .orElse(false);
+  }
+
+  /** Not all of its changes are heard from now on, so it is read again once it fits. */
+  private void setAside(
+      MappingStatus status, Problem problem, OpenStores stores, SyncPlan syncPlan) {
+    LOG.warn("Mapping {} is paused until it fits again: {}", status.name(), problem.getMessage());
+    MappingStateTable.State state = status.state();
+    for (Side side : status.spec().oneWay() ? List.of(FIRST) : List.of(FIRST, SECOND)) {
+      scanner.restart(state.sideId(side));
+      for (Place table :
+          stores
+              .tablesOf(status.spec(), side)
+              .filter(place -> stores.describe(place).isEmpty())
+              .toList()) {
+        if (table.equals(stores.tablesOf(status.spec(), side).findFirst().orElseThrow())
+            ? !ledger.records().isEmpty(state.id())
+            : ledger.backReferences().holdsRowsOf(state.sideId(side), table.dataset())) {
+          status.pauseForWipe(side, table);
+        }
+      }
+    }
+    if (syncPlan.doubtsColumns(status.name())) {
+      // A column that may only have been renamed must not count as dropped.
+      return;
+    }
+    List<Side> tableSides =
+        Stream.of(Side.values())
+            .filter(side -> stores.catalogs().containsKey(status.spec().place(side).store()))
+            .toList();
+    for (Side side : tableSides) {
+      forEachTable(
+          status.spec().place(side),
+          status.spec().tableSpec(),
+          RowPath.ROOT,
+          (path, place) ->
+              stores
+                  .describe(place)
+                  .ifPresent(
+                      table ->
+                          status.update(
+                              status
+                                  .state()
+                                  .with(
+                                      status
+                                          .state()
+                                          .layout()
+                                          .having(
+                                              side,
+                                              side != tableSides.get(0),
+                                              path,
+                                              side == tableSides.get(0)
+                                                  ? syncPlan.recordNames(status.name(), table)
+                                                  : table.columnNames())))));
+    }
+  }
+
+  private static void forEachTable(
+      Place table, TableSpec tableSpec, RowPath path, BiConsumer<RowPath, Place> visitor) {
+    visitor.accept(path, table);
+    tableSpec
+        .embeds()
+        .forEach(
+            embed -> {
+              if (embed.through() == null) {
+                forEachTable(
+                    new Place(table.store(), embed.table().text()),
+                    embed.tableSpec(),
+                    path.child(embed.nodeName(), Key.NONE),
+                    visitor);
+              }
+            });
+  }
+
+  public static boolean hasChanged(RunningMapping running) {
+    return !running.isHeld() && !running.plan().layout().equals(running.state().layout());
+  }
+
+  /** Carries a changed mapping's records over, or failing that starts it afresh. */
+  public void update(RunningMapping running) {
+    MappingStateTable.State state = running.state();
+    MappingLayout layout = running.plan().layout();
+    Optional<String> retyped =
+        layout
+            .retypedKey(state.layout())
+            .filter(
+                column ->
+                    layout.isCompatibleWith(state.layout())
+                        && !ledger.records().isEmpty(state.id()));
+    boolean continues = layout.isCompatibleWith(state.layout()) && retyped.isEmpty();
+    MappingStateTable.Task task = state.task();
+    // What a person has chosen for lost records must outlast the change.
+    running.update(
+        state
+            .with(layout)
+            .with(
+                !continues && !task.copies()
+                    ? MappingStateTable.Task.COPY
+                    : task == MappingStateTable.Task.FOLLOW ? MappingStateTable.Task.FILL : task));
+    if (continues) {
+      reshape(running, new MappingLayoutChange(state.layout(), layout));
+    } else {
+      ledger.mappings().forgetRecords(state);
+      if (retyped.isPresent()) {
+        ledger.aliases(running.mapping()).clear();
+      }
+      reunite(running);
+    }
+    retyped.ifPresent(
+        column ->
+            running
+                .status()
+                .pauseUntilPreferred(
+                    "The key column "
+                        + column
+                        + " has been given another kind of type or time zone, so the other side's"
+                        + " keys may no longer match. Convert or remove them first."));
+    running.sides().forEach(mappingSide -> ledger.scans().remove(mappingSide.id()));
+    running.sides().forEach(scanner::schedule);
+  }
+
+  private void reshape(RunningMapping running, MappingLayoutChange change) {
+    KeyScan keys =
+        KeyScan.paged(
+            null, (after, limit) -> ledger.records().keysAfter(running.id(), after, limit));
+    for (List<Key> page = keys.next(PAGE); !page.isEmpty(); page = keys.next(PAGE)) {
+      for (Key key : page) {
+        RecordState state = recorder.state(running, key);
+        recorder.record(
+            running,
+            key,
+            state,
+            running
+                .plan()
+                .keyResolver()
+                .withGeneratedIds(change.carryOver(running.mapping(), state)),
+            scheduler.now());
+      }
+    }
+  }
+}

@@ -1,0 +1,195 @@
+package io.twinbase.engine.plan;
+
+import static io.twinbase.core.mapping.Side.FIRST;
+import static io.twinbase.core.mapping.Side.SECOND;
+import static java.util.stream.Collectors.joining;
+
+import io.twinbase.config.Config;
+import io.twinbase.config.FieldNaming;
+import io.twinbase.config.MappingBinder;
+import io.twinbase.config.TableDesigner;
+import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.DocumentIdScheme;
+import io.twinbase.core.mapping.IndexTranslator;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.Index;
+import io.twinbase.core.schema.TableBlueprint;
+import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.ledger.JournalState;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.MappingStateTable;
+import io.twinbase.spi.AuthoritativeStore;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.TableStore;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Plans and makes the tables and collections that mappings name and their stores lack. */
+final class MissingTableCreator {
+  private static final Logger LOG = LoggerFactory.getLogger(MissingTableCreator.class);
+
+  private MissingTableCreator() {}
+
+  /**
+   * Designs a mapping's missing tables from its documents. From then on their store's catalog shows
+   * them.
+   */
+  static List<TableBlueprint> draft(
+      Config.MappingSpec spec, OpenStores stores, MappingStateTable.@Nullable State state) {
+    Side side = stores.catalogs().containsKey(spec.place(FIRST).store()) ? FIRST : SECOND;
+    Place root = spec.place(side);
+    boolean isNew = state == null || state.task() == MappingStateTable.Task.REMOVED;
+    // A table that has gone since the mapping last ran must pause it, and not come back empty.
+    Predicate<String> mayBeMade =
+        table ->
+            state == null
+                || isNew
+                || (!state.layout().signature().equals(spec.signature())
+                    && !state.layout().hasTable(root.store(), table));
+    if (!(stores.all().get(spec.place(side.other()).store()) instanceof DocumentStore documents)
+        || !(stores.all().get(root.store()) instanceof TableStore)
+        || (spec.oneWay() && side == FIRST)
+        || stores
+            .tablesOf(spec, side)
+            .noneMatch(
+                table -> stores.describe(table).isEmpty() && mayBeMade.test(table.dataset()))) {
+      return List.of();
+    }
+    Dataset collection = CollectionProfiler.untyped(spec.place(side.other()).dataset());
+    DocumentIdScheme kind = MappingBinder.kindOf(spec, side);
+    TableDesigner draft =
+        new TableDesigner(
+            spec.places().get(side).dataset(),
+            spec.tableSpec(),
+            documents.valueCodec(),
+            FieldNaming.of(spec, side));
+    List<Index> indexes =
+        OpenStores.at(
+            spec.place(side.other()).store(),
+            () -> {
+              CollectionProfiler.each(
+                  documents,
+                  collection,
+                  document -> Optional.of(document).filter(kind::picks).ifPresent(draft::add));
+              return documents.indexes(collection);
+            });
+    List<TableBlueprint> blueprints =
+        draft.blueprints(spec, stores.catalog(root), indexes, mayBeMade);
+    blueprints.forEach(blueprint -> stores.catalog(root).assume(blueprint.table()));
+    return blueprints;
+  }
+
+  /** Says whether it made any table. */
+  static boolean makeTables(OpenStores stores, SyncPlan syncPlan) {
+    boolean made = false;
+    for (String name : stores.all().keySet()) {
+      for (TableBlueprint blueprint : syncPlan.missing(name)) {
+        OpenStores.on(name, () -> ((TableStore) stores.get(name)).create(blueprint));
+        stores.catalog(new Place(name, blueprint.table().name())).forget(blueprint.table().name());
+        LOG.info("Created table {}.{}", name, blueprint.table().name());
+        made = true;
+      }
+    }
+    return made;
+  }
+
+  /** A collection that a table is about to fill gets that table's indexes. */
+  static void makeCollections(OpenStores stores, SyncPlan syncPlan) {
+    Map<String, List<String>> existing = new HashMap<>();
+    for (MappingPlan plan : syncPlan.mappings()) {
+      Mapping mapping = plan.mapping();
+      Side side = mapping.columnSide().other();
+      Place tables = mapping.places().get(mapping.columnSide());
+      String name = mapping.store(side);
+      if (mapping.receives(side)
+          && stores.all().containsKey(tables.store())
+          && stores.all().get(name) instanceof DocumentStore documents
+          && !(documents instanceof AuthoritativeStore)) {
+        OpenStores.on(
+            name,
+            () -> {
+              if (!existing
+                  .computeIfAbsent(name, unused -> documents.names())
+                  .contains(mapping.documents().name())) {
+                documents.create(
+                    mapping.documents(),
+                    IndexTranslator.ofDocuments(
+                        mapping, stores.catalog(tables).indexes(mapping.root().table().name())),
+                    mapping.ids().constants());
+              }
+            });
+      }
+    }
+  }
+
+  /** Once a dropped journal has been made again, nothing would show that it lacks rows. */
+  static void noteLostJournals(OpenStores stores, SyncPlan syncPlan, Ledger ledger) {
+    for (JournalState state : ledger.journals().all()) {
+      if (state.seq() > 0
+          && syncPlan.missing(state.table.store()).stream()
+              .anyMatch(made -> made.table().name().equals(state.table.dataset()))) {
+        state.gapReason("the journal's table was dropped");
+        ledger.commit();
+      }
+    }
+  }
+
+  /** A journal gains the columns that its mapping has, and keeps those that it had. */
+  static void widenJournals(OpenStores stores, SyncPlan syncPlan) {
+    stores
+        .all()
+        .forEach(
+            (name, store) ->
+                syncPlan
+                    .journalsIn(name)
+                    .forEach(
+                        journal -> {
+                          List<Column> lacking =
+                              stores
+                                  .describe(journal.table())
+                                  .map(journal::columnsMissingFrom)
+                                  .orElse(List.of());
+                          if (!lacking.isEmpty()) {
+                            OpenStores.on(
+                                name, () -> widen((TableStore) store, journal.table(), lacking));
+                            stores.catalog(journal.table()).forget(journal.table().dataset());
+                            // Asking now has it known should its store go down.
+                            String widened = stores.describe(journal.table()).orElseThrow().name();
+                            LOG.info(
+                                "Added {} to the journal {}.{}",
+                                lacking.stream().map(Column::name).collect(joining(", ")),
+                                name,
+                                widened);
+                          }
+                        }));
+  }
+
+  private static void widen(TableStore store, Place journal, List<Column> lacking) {
+    try {
+      store.addColumns(journal.dataset(), lacking);
+    } catch (Problem problem) {
+      if (problem.kind() != Problem.Kind.SETUP) {
+        throw problem;
+      }
+      throw Problem.setup(
+          "The journal %s lacks %s. %s"
+              .formatted(
+                  journal,
+                  lacking.stream().map(Column::name).collect(joining(", ")),
+                  problem.reason()),
+          "Let Twinbase's user alter that table, or add what it lacks yourself.",
+          problem);
+    }
+  }
+}

@@ -1,0 +1,186 @@
+package io.twinbase.engine.plan;
+
+import io.twinbase.config.Config;
+import io.twinbase.core.Problem;
+import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.MappingStatus;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.SwitchedMappingTable;
+import io.twinbase.migration.SwitchCoordinator;
+import io.twinbase.spi.ChangeImageSource;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreUsage;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Asks the stores whether they allow what the mappings need, and lays each refusal at the smallest
+ * thing that it can.
+ */
+public final class StoreReadinessCheck {
+  private StoreReadinessCheck() {}
+
+  /** Binds a configuration as a start does. Throws the first problem that is more than a pause. */
+  public static SyncPlan plan(Config config, OpenStores stores, Ledger ledger) {
+    SyncPlan syncPlan = wire(config, stores, ledger);
+    MappingStatus.requireFitted(config, syncPlan.unfit(), ledger);
+    setAsideRefused(stores, syncPlan);
+    MappingStatus.requireFitted(config, syncPlan.unfit(), ledger);
+    MappingStatus.requireFitted(config, ExpiryCheck.problems(stores, syncPlan), ledger);
+    return syncPlan;
+  }
+
+  /** Binds a configuration, unless the ledger rules it out. */
+  public static SyncPlan wire(Config config, OpenStores stores, Ledger ledger) {
+    if (ledger.isSplit()) {
+      PartitioningCheck.require(config);
+    }
+    SyncPlan syncPlan = new SyncPlan(config, stores, ledger);
+    requireSwitchedKept(syncPlan.config(), ledger);
+    StaleDocumentCheck.refuse(syncPlan, ledger);
+    return syncPlan;
+  }
+
+  /** Else an application's statements would go back to a table that may lack their last writes. */
+  private static void requireSwitchedKept(Config config, Ledger ledger) {
+
+    for (SwitchedMappingTable.SwitchedMapping switched : ledger.switches().all()) {
+      if (config.mappings().stream()
+          .noneMatch(
+              spec ->
+                  spec.name().text().equals(switched.mapping())
+                      && SwitchCoordinator.termsOf(spec, config).equals(switched.terms()))) {
+        throw Problem.setup(
+            "Mapping "
+                + switched.mapping()
+                + " is switched, so it, its databases and 'gateway' must stay as they were.",
+            "Put them back, and run 'twinbase switch --back " + switched.mapping() + "' first.");
+      }
+    }
+  }
+
+  /** All that stands in the way of a start in the stores. */
+  public static List<Problem> problems(OpenStores stores, SyncPlan syncPlan) {
+    List<Problem> refusals =
+        stores.all().keySet().stream()
+            .flatMap(name -> check(stores, syncPlan, name, syncPlan.usage(name)).stream())
+            .toList();
+    return refusals.isEmpty()
+        ? List.copyOf(ExpiryCheck.problems(stores, syncPlan).values())
+        : refusals;
+  }
+
+  /**
+   * What {@code check} would report, divided by what is at fault.
+   *
+   * @param ofMappings by mapping, a problem that removing the mapping would end
+   * @param ofStores the problems of the stores that refuse every mapping
+   */
+  public record Obstacles(Map<String, Problem> ofMappings, List<Problem> ofStores) {}
+
+  /** Changes nothing in the stores. */
+  public static Obstacles obstacles(Config config, OpenStores stores, Ledger ledger) {
+    SyncPlan syncPlan = wire(config, stores, ledger);
+    Map<String, Problem> ofMappings = new LinkedHashMap<>(syncPlan.unfit());
+    List<Problem> ofStores = new ArrayList<>();
+    for (String store : stores.all().keySet()) {
+      if (check(stores, syncPlan, store, syncPlan.usage(store)).isEmpty()) {
+        continue;
+      }
+      Map<String, Problem> refused = new LinkedHashMap<>();
+      for (MappingPlan plan : syncPlan.mappings()) {
+        check(stores, syncPlan, store, plan.usage(store)).stream()
+            .findFirst()
+            .ifPresent(problem -> refused.put(plan.mapping().name(), problem));
+      }
+      if (refused.size() == syncPlan.mappings().size()) {
+        ofStores.addAll(refused.values());
+      } else {
+        refused.forEach(ofMappings::putIfAbsent);
+      }
+    }
+    if (ofStores.isEmpty()) {
+      ExpiryCheck.problems(stores, syncPlan).forEach(ofMappings::putIfAbsent);
+    }
+    return new Obstacles(ofMappings, ofStores);
+  }
+
+  /**
+   * Sets aside the mappings that a store refuses while it allows others, as when one table lacks a
+   * grant.
+   *
+   * @throws Problem if a store refuses all of its mappings, or its feed
+   */
+  private static void setAsideRefused(OpenStores stores, SyncPlan syncPlan) {
+    for (String name : stores.all().keySet()) {
+      check(stores, syncPlan, name, syncPlan.usage(name)).stream()
+          .findFirst()
+          .ifPresent(problem -> blame(stores, syncPlan, name, problem));
+    }
+  }
+
+  private static void blame(OpenStores stores, SyncPlan syncPlan, String store, Problem whole) {
+    List<MappingPlan> its =
+        syncPlan.watchable().stream()
+            .filter(plan -> plan.stores().anyMatch(store::equals))
+            .toList();
+    List<MappingPlan> senders =
+        its.stream().filter(plan -> !plan.usage(store).watched().isEmpty()).toList();
+    List<MappingPlan> unwatchable =
+        senders.stream()
+            .filter(
+                plan ->
+                    !check(
+                            stores,
+                            syncPlan,
+                            store,
+                            new StoreUsage(plan.usage(store).watched(), List.of()))
+                        .isEmpty())
+            .toList();
+    Map<MappingPlan, Problem> own = new LinkedHashMap<>();
+    its.forEach(
+        plan ->
+            check(stores, syncPlan, store, plan.usage(store)).stream()
+                .findFirst()
+                .ifPresent(problem -> own.put(plan, problem)));
+    if (own.isEmpty()
+        || own.size() == its.size()
+        || (!senders.isEmpty() && unwatchable.size() == senders.size())) {
+      throw whole;
+    }
+    own.forEach(
+        (plan, problem) ->
+            syncPlan.refuse(plan.mapping().name(), problem, !unwatchable.contains(plan)));
+  }
+
+  public static boolean isAllowed(OpenStores stores, SyncPlan syncPlan, MappingPlan plan) {
+    return plan.stores()
+        .allMatch(
+            name ->
+                stores.all().containsKey(name)
+                    && check(stores, syncPlan, name, plan.usage(name)).isEmpty());
+  }
+
+  private static List<Problem> check(
+      OpenStores stores, SyncPlan syncPlan, String name, StoreUsage usage) {
+    Store store = stores.get(name);
+    List<Problem> problems =
+        new ArrayList<>(OpenStores.at(name, () -> store.check(syncPlan.asked(name, usage))));
+    problems.addAll(
+        syncPlan.followsFeeds()
+            ? OpenStores.at(name, () -> stores.checkTopics(name, usage.watched()))
+            : List.of());
+    if (problems.isEmpty() && store instanceof ChangeImageSource imageSource) {
+      usage
+          .imaged()
+          .forEach(
+              (dataset, columns) ->
+                  OpenStores.at(name, () -> imageSource.whyNoImages(dataset, columns))
+                      .ifPresent(problems::add));
+    }
+    return problems.stream().map(problem -> problem.in(name)).toList();
+  }
+}

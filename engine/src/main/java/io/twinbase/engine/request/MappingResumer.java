@@ -1,0 +1,152 @@
+package io.twinbase.engine.request;
+
+import static io.twinbase.core.mapping.Side.FIRST;
+
+import io.twinbase.config.ConfigToken;
+import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.engine.plan.InitialKeyMatcher;
+import io.twinbase.engine.plan.SyncPlan;
+import io.twinbase.kernel.mapping.MappingRegistry;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.MappingStatus;
+import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.scan.ReconciliationScanner;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.MappingStateTable;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Sets paused mappings going again, in the way that a person has chosen. */
+public final class MappingResumer {
+  private final Ledger ledger;
+  private final ReconciliationScanner scanner;
+  private final MappingRegistry registry;
+  private final SyncPlan syncPlan;
+
+  public MappingResumer(
+      Ledger ledger, ReconciliationScanner scanner, MappingRegistry registry, SyncPlan syncPlan) {
+    this.ledger = ledger;
+    this.scanner = scanner;
+    this.registry = registry;
+    this.syncPlan = syncPlan;
+  }
+
+  /** With no name, it takes the mappings that the choice is an answer for. */
+  void resume(Request.Resume request) {
+    Set<MappingStateTable.Cause> answered =
+        request.choice() == Request.Choice.NONE
+            ? Set.of(MappingStateTable.Cause.ASKED)
+            : Set.of(MappingStateTable.Cause.MISSING, MappingStateTable.Cause.WIPED);
+    // All are checked before any is changed.
+    chosen(request.mapping(), answered).stream()
+        .map(status -> resumption(status, request.choice()))
+        .toList()
+        .forEach(Runnable::run);
+  }
+
+  void restart(Request.Restart request) {
+    Map<RunningMapping, Side> preferred = new LinkedHashMap<>();
+    chosen(request.mapping(), Set.of(MappingStateTable.Cause.REWOUND)).stream()
+        .map(this::running)
+        .forEach(running -> preferred.put(running, sendingSide(running, request.prefer())));
+    preferred.forEach(this::restart);
+  }
+
+  private List<MappingStatus> chosen(@Nullable String name, Set<MappingStateTable.Cause> causes) {
+    return MappingStatus.named(name, registry.statuses()).stream()
+        .filter(
+            status ->
+                name != null
+                    || Optional.ofNullable(status.state().pause())
+                        .map(MappingStateTable.Pause::cause)
+                        .filter(causes::contains)
+                        .isPresent())
+        .toList();
+  }
+
+  RunningMapping running(MappingStatus status) {
+    Optional<Problem> obstacle = syncPlan.obstacle(status.spec());
+    if (obstacle.isPresent()) {
+      throw new Request.Declined(obstacle.get());
+    }
+    return registry.runningOf(status).orElseThrow();
+  }
+
+  private Runnable resumption(MappingStatus status, Request.Choice choice) {
+    MappingStateTable.State state = status.state();
+    MappingStateTable.Pause pause = state.pause();
+    if (pause != null && pause.cause() == MappingStateTable.Cause.ASKED) {
+      return () -> status.update(state.pausedFor(null));
+    }
+    RunningMapping running = running(status);
+    boolean restore = choice == Request.Choice.RESTORE;
+    if (pause == null) {
+      throw new Request.Declined(
+          "Mapping " + state.name() + " is not paused.", "'twinbase status' shows which are.");
+    } else if (state.awaitsMigration()) {
+      throw new Request.Declined(
+          "Mapping " + state.name() + " has yet to be copied.", pause.reason());
+    } else if (pause.cause() == MappingStateTable.Cause.EXPIRING) {
+      throw new Request.Declined("Mapping " + state.name() + " needs 'expired'.", pause.reason());
+    } else if (pause.cause() == MappingStateTable.Cause.REWOUND) {
+      throw new Request.Declined("Mapping " + state.name() + " needs --prefer.", pause.reason());
+    } else if (choice == Request.Choice.NONE) {
+      throw new Request.Declined("Mapping " + state.name() + " needs a choice.", pause.reason());
+    } else if (restore && running.mapping().oneWay()) {
+      throw new Request.Declined(
+          "Mapping " + state.name() + " is one-way, so nothing can be copied back.",
+          "Mend its source, then use --accept-deletes or --prefer.");
+    } else if (restore
+        && pause.cause() == MappingStateTable.Cause.WIPED
+        && state.lost().size() == 1
+        && state.lostParts().isEmpty()) {
+      // An older release did not store which table was emptied, so no value on that side is an
+      // edit.
+      return () -> restart(running, state.lost().iterator().next().other());
+    }
+    return () ->
+        unpause(
+            running,
+            restore ? MappingStateTable.Task.RESTORE : MappingStateTable.Task.ACCEPT_DELETES);
+  }
+
+  private void restart(RunningMapping running, Side preferred) {
+    ledger.mappings().forgetRecords(running.state());
+    InitialKeyMatcher.hold(running.plan());
+    unpause(
+        running,
+        preferred == FIRST
+            ? MappingStateTable.Task.PREFER_FIRST
+            : MappingStateTable.Task.PREFER_SECOND);
+  }
+
+  private void unpause(RunningMapping running, MappingStateTable.Task task) {
+    running.update(running.state().pausedFor(null).with(task));
+    for (MappingSide mappingSide : running.sides()) {
+      ledger.dirtyKeys().retryMissing(mappingSide.id());
+      ledger.scans().remove(mappingSide.id());
+      scanner.schedule(mappingSide);
+    }
+  }
+
+  static Side sendingSide(RunningMapping running, String store) {
+    Mapping mapping = running.mapping();
+    List<String> stores =
+        Stream.of(Side.values()).filter(mapping::sends).map(mapping::store).toList();
+    return mapping
+        .sideOf(store)
+        .filter(mapping::sends)
+        .orElseThrow(
+            () ->
+                new Request.Declined(
+                    "Mapping " + mapping.name() + " takes no records from '" + store + "'.",
+                    ConfigToken.suggestion(store, stores)));
+  }
+}

@@ -1,0 +1,105 @@
+package io.twinbase.engine.request;
+
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.reconcile.ManualConflictResolver;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.value.Key;
+import io.twinbase.kernel.apply.RetryScheduler;
+import io.twinbase.kernel.mapping.MappingRegistry;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.MappingStatus;
+import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.merge.MergeRecorder;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.ParkedRecordEntry;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What a person can do about parked records. */
+public final class ParkedRecordActions {
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+  private final MergeRecorder recorder;
+  private final RetryScheduler retries;
+  private final MappingRegistry registry;
+  private final MappingResumer resumer;
+
+  /** One that is not {@code refused} cannot be read. */
+  private record Parked(MappingSide mappingSide, Key key, boolean refused) {}
+
+  public ParkedRecordActions(
+      Ledger ledger,
+      Scheduler scheduler,
+      MergeRecorder recorder,
+      RetryScheduler retries,
+      MappingRegistry registry,
+      MappingResumer resumer) {
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+    this.recorder = recorder;
+    this.retries = retries;
+    this.registry = registry;
+    this.resumer = resumer;
+  }
+
+  /** Without an id, it takes all. */
+  void retry(@Nullable String id) {
+    if (id == null) {
+      retries.retryAll(registry.activeSides());
+      return;
+    }
+    Parked parked = find(id);
+    RunningMapping running = parked.mappingSide().running();
+    if (!running.isActive()) {
+      throw new Request.Declined(
+          "Mapping " + running.mapping().name() + " is paused.",
+          "Resume it, which tries its parked records too.");
+    } else if (parked.refused()) {
+      ledger.pendingWrites().wake(parked.mappingSide().id(), parked.key());
+    } else {
+      recorder.markDirty(parked.mappingSide(), parked.key());
+    }
+  }
+
+  void discard(String id) {
+    Parked parked = find(id);
+    RunningMapping running = parked.mappingSide().running();
+    if (!parked.refused()) {
+      throw new Request.Declined(
+          "Parked record " + id + " cannot be read, so there is no change to discard.",
+          "Correct or delete it in " + parked.mappingSide().place() + ".");
+    }
+    RecordState state = recorder.state(running, parked.key());
+    recorder.record(
+        running,
+        parked.key(),
+        state,
+        ManualConflictResolver.discard(running.mapping(), state, parked.mappingSide().side()),
+        scheduler.now());
+  }
+
+  private Parked find(String id) {
+    for (MappingStatus status : registry.statuses()) {
+      for (Side side : Side.values()) {
+        int sideId = status.state().sideId(side);
+        Optional<Key> unreadable = keyOf(id, ledger.dirtyKeys().unreadable(sideId));
+        Optional<Key> key = unreadable.or(() -> keyOf(id, ledger.pendingWrites().parked(sideId)));
+        if (key.isPresent()) {
+          return new Parked(resumer.running(status).side(side), key.get(), unreadable.isEmpty());
+        }
+      }
+    }
+    throw new Request.Declined(
+        "No record is parked as " + id + ".",
+        "It may have moved on; 'twinbase parked' lists those that are.");
+  }
+
+  private static Optional<Key> keyOf(String id, List<ParkedRecordEntry> parked) {
+    return parked.stream()
+        .filter(parkedRecordEntry -> parkedRecordEntry.id().equals(id))
+        .map(ParkedRecordEntry::key)
+        .findFirst();
+  }
+}

@@ -1,0 +1,269 @@
+package io.twinbase.engine.request;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.twinbase.core.mapping.PerSide;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.reconcile.Conflict;
+import io.twinbase.core.reconcile.ManualConflictResolver;
+import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.kernel.mapping.MappingRegistry;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.MappingStatus;
+import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.merge.MergeRecorder;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.kernel.scan.ReconciliationScanner;
+import io.twinbase.ledger.AuditState;
+import io.twinbase.ledger.ConflictLog;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.MappingStateTable;
+import io.twinbase.spi.Json;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Carries out a person's decisions in the ledger. */
+public final class RequestExecutor {
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+  private final MergeRecorder recorder;
+  private final ReconciliationScanner scanner;
+  private final MappingRegistry registry;
+  private final MappingResumer resumer;
+  private final ParkedRecordActions parkedRecords;
+  private final KeyCollisionResolver separator;
+  private final TrashRestorer restorer;
+
+  public RequestExecutor(
+      Ledger ledger,
+      Scheduler scheduler,
+      MergeRecorder recorder,
+      ReconciliationScanner scanner,
+      MappingRegistry registry,
+      MappingResumer resumer,
+      ParkedRecordActions parkedRecords,
+      KeyCollisionResolver separator,
+      TrashRestorer restorer) {
+    this.separator = separator;
+    this.parkedRecords = parkedRecords;
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+    this.recorder = recorder;
+    this.scanner = scanner;
+    this.registry = registry;
+    this.resumer = resumer;
+    this.restorer = restorer;
+  }
+
+  /** {@code sync} brings the sides into step, so that a decision is made on what they hold now. */
+  public void execute(Request request, Runnable sync) {
+    if (request instanceof Request.Pause pause) {
+      MappingStatus.named(pause.mapping(), registry.statuses())
+          .forEach(MappingStatus::pauseAsAsked);
+    } else if (request instanceof Request.Resume resume) {
+      resumer.resume(resume);
+    } else if (request instanceof Request.Restart restart) {
+      resumer.restart(restart);
+    } else if (request instanceof Request.Repair repair) {
+      registry.activeSides().stream()
+          .filter(mappingSide -> repair.mappings().contains(mappingSide.running().mapping().name()))
+          .forEach(
+              mappingSide -> {
+                scanner.restart(mappingSide.id());
+                ledger.audits().update(mappingSide.id(), AuditState::withoutTargetEdits);
+              });
+    } else if (request instanceof Request.Resolve resolve) {
+      sync.run();
+      resolve(
+          resolve.conflict(),
+          (running, logged) ->
+              take(running, logged, MappingResumer.sendingSide(running, resolve.store())));
+    } else if (request instanceof Request.ResolveWith given) {
+      sync.run();
+      resolve(
+          given.conflict(),
+          (running, logged) -> give(running, logged, Json.parse(given.value().getBytes(UTF_8))));
+    } else if (request instanceof Request.KeepBoth both) {
+      sync.run();
+      keepBoth(both, sync);
+    } else if (request instanceof Request.Provided provided) {
+      sync.run();
+      if (ledger
+          .conflicts()
+          .get(provided.conflict())
+          .filter(logged -> logged.revision() == provided.revision())
+          .isEmpty()) {
+        throw new Request.Declined(
+            "Conflict " + provided.conflict() + " has changed since it was read.",
+            "Look at it again.");
+      }
+      if (provided.choice() instanceof Request.KeepBoth both) {
+        keepBoth(both, sync);
+      } else {
+        execute(provided.choice(), () -> {});
+      }
+    } else if (request instanceof Request.Prefer prefer) {
+      List<MappingSide> winners = winners(prefer);
+      sync.run();
+      winners.forEach(mappingSide -> prefer(mappingSide, prefer.through()));
+    } else if (request instanceof Request.Retry retry) {
+      parkedRecords.retry(retry.parked());
+    } else if (request instanceof Request.Discard discard) {
+      sync.run();
+      parkedRecords.discard(discard.parked());
+    } else if (request instanceof Request.Restore restore) {
+      sync.run();
+      restorer.restore(restore.items());
+    } else if (request instanceof Request.RestoreSince restore) {
+      sync.run();
+      restorer.restoreSince(restore.mapping(), restore.since());
+    } else if (request instanceof Request.Purge purge) {
+      // A delete that has yet to be replicated would fill the trash again.
+      sync.run();
+      new TrashPurger(ledger, registry).purge(purge);
+    }
+  }
+
+  private List<MappingSide> winners(Request.Prefer prefer) {
+    if (prefer.mapping() == null) {
+      return registry
+          .sides()
+          .filter(
+              mappingSide ->
+                  mappingSide.sends()
+                      && mappingSide.store().equals(prefer.store())
+                      && !mappingSide.running().isHeld())
+          .toList();
+    }
+    RunningMapping running =
+        resumer.running(MappingStatus.named(prefer.mapping(), registry.statuses()).get(0));
+    return List.of(running.side(MappingResumer.sendingSide(running, prefer.store())));
+  }
+
+  /** Ends the fresh starts whose copies are through, and says whether there were any. */
+  public boolean settlePreferred() {
+    List<MappingSide> winners =
+        registry.activeSides().stream()
+            .filter(
+                mappingSide ->
+                    mappingSide
+                            .running()
+                            .state()
+                            .task()
+                            .preferred()
+                            .equals(Optional.of(mappingSide.side()))
+                        && mappingSide.running().sides().stream()
+                            .allMatch(each -> ledger.scans().get(each.id()).isEmpty()))
+            .toList();
+    for (MappingSide winner : winners) {
+      prefer(winner, Request.Prefer.ALL);
+      winner.running().update(winner.running().state().with(MappingStateTable.Task.FOLLOW));
+    }
+    return !winners.isEmpty();
+  }
+
+  private void resolve(
+      long conflict, BiConsumer<RunningMapping, ConflictLog.LoggedConflict> choice) {
+    ConflictLog.LoggedConflict logged =
+        ledger
+            .conflicts()
+            .get(conflict)
+            .orElseThrow(
+                () ->
+                    new Request.Declined(
+                        "There is no conflict " + conflict + ".",
+                        "'twinbase conflicts' lists them."));
+    RunningMapping running =
+        registry.statuses().stream()
+            .filter(each -> each.state().id() == logged.mapping())
+            .findFirst()
+            .map(resumer::running)
+            .orElseThrow(
+                () ->
+                    new Request.Declined(
+                        "Conflict " + logged.id() + " is of a mapping that has been removed.",
+                        "Put the mapping back first."));
+    if (!logged.stores().equals(PerSide.from(running.mapping()::store))) {
+      throw new Request.Declined(
+          "Conflict " + logged.id() + " is from before its mapping was given other stores.",
+          "'twinbase conflicts --json' shows both values, to enter by hand.");
+    }
+    try {
+      choice.accept(running, logged);
+    } catch (ValueMismatchException e) {
+      throw new Request.Declined(
+          "Conflict " + logged.id() + " cannot be resolved that way: " + e.reason() + ".",
+          "'twinbase conflicts --json' shows both values, to enter by hand.");
+    }
+  }
+
+  /** Merging the row's new key ends the conflict, and the log then notes how it ended. */
+  private void keepBoth(Request.KeepBoth request, Runnable sync) {
+    resolve(
+        request.conflict(),
+        (running, logged) -> {
+          Conflict outcome = separator.separate(running, logged);
+          sync.run();
+          if (ledger.conflicts().get(logged.id()).filter(now -> !now.open()).isPresent()) {
+            ledger.conflicts().update(logged.id(), outcome, false, scheduler.now());
+          }
+        });
+  }
+
+  private void prefer(MappingSide winner, long through) {
+    RunningMapping running = winner.running();
+    for (long id : ledger.conflicts().ids(new ConflictLog.Filter(running.id(), true))) {
+      try {
+        ledger
+            .conflicts()
+            .get(id)
+            .filter(logged -> logged.open() && id <= through)
+            .ifPresent(logged -> take(running, logged, winner.side()));
+      } catch (ValueMismatchException noSuchChoice) {
+        // It stays open, and says why when it is resolved alone.
+      }
+    }
+  }
+
+  private void take(RunningMapping running, ConflictLog.LoggedConflict logged, Side side) {
+    enter(
+        running,
+        logged,
+        side,
+        state ->
+            ManualConflictResolver.takeSide(
+                running.mapping(), state, logged.conflict(), side, scheduler.now()));
+  }
+
+  private void give(RunningMapping running, ConflictLog.LoggedConflict logged, Value value) {
+    enter(
+        running,
+        logged,
+        null,
+        state ->
+            ManualConflictResolver.putValue(
+                running.mapping(),
+                state,
+                logged.conflict(),
+                running.plan().keyResolver().reader(),
+                value,
+                scheduler.now()));
+  }
+
+  private void enter(
+      RunningMapping running,
+      ConflictLog.LoggedConflict logged,
+      @Nullable Side winner,
+      Function<RecordState, MergeResult> resolution) {
+    RecordState state = recorder.state(running, logged.key());
+    Conflict conflict = logged.conflict();
+    recorder.record(running, logged.key(), state, resolution.apply(state), scheduler.now());
+    ledger.conflicts().update(logged.id(), conflict.wonBy(winner), false, scheduler.now());
+  }
+}

@@ -1,0 +1,137 @@
+package io.twinbase.engine.session;
+
+import static io.twinbase.core.mapping.Side.SECOND;
+
+import io.twinbase.config.Config;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.engine.plan.StoreReadinessCheck;
+import io.twinbase.engine.plan.SyncPlan;
+import io.twinbase.kernel.capture.ChangeCapture;
+import io.twinbase.kernel.mapping.MappingRegistry;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.MappingStatus;
+import io.twinbase.kernel.metrics.SyncMetrics;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.kernel.runtime.SessionRestart;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.kernel.store.StoreMeasurement;
+import io.twinbase.ledger.Ledger;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What a session looks after now and then, as no feed would tell: clocks, tables that are not
+ * watched, and a long backlog.
+ */
+final class StoreMonitor {
+  private static final Logger LOG = LoggerFactory.getLogger(StoreMonitor.class);
+  private static final Duration UNFIT_EVERY = Duration.ofSeconds(2);
+  private static final Duration ALL_EVERY = Duration.ofSeconds(15);
+  private static final int LONG_BACKLOG = 10_000;
+
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+  private final OpenStores stores;
+  private final SyncPlan syncPlan;
+  private final ChangeCapture capture;
+  private final MappingRegistry registry;
+  private final SyncMetrics metrics;
+  private Instant lookedAtUnfit;
+  private Instant lookedAtAll;
+
+  StoreMonitor(
+      Ledger ledger,
+      Scheduler scheduler,
+      OpenStores stores,
+      SyncPlan syncPlan,
+      ChangeCapture capture,
+      MappingRegistry registry,
+      SyncMetrics metrics) {
+    this.metrics = metrics;
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+    this.stores = stores;
+    this.syncPlan = syncPlan;
+    this.capture = capture;
+    this.registry = registry;
+    lookedAtUnfit = scheduler.now();
+    lookedAtAll = lookedAtUnfit;
+  }
+
+  void checkWhenDue() {
+    Instant now = scheduler.now();
+    if (now.isAfter(lookedAtAll.plus(ALL_EVERY))) {
+      lookedAtAll = now;
+      checkTables();
+      measureStores();
+      registry.activeSides().forEach(this::mentionBacklog);
+    } else if (now.isAfter(lookedAtUnfit.plus(UNFIT_EVERY))) {
+      lookedAtUnfit = now;
+      lookForNews();
+    }
+  }
+
+  /** This is also how a store that has no feed, and nothing to take, is found to be down. */
+  void measureStores() {
+    stores
+        .all()
+        .forEach(
+            (name, store) -> {
+              StoreMeasurement measurement = StoreMeasurement.of(name, store, scheduler::now);
+              capture.correctClock(measurement);
+              metrics.measured(measurement);
+            });
+  }
+
+  private void lookForNews() {
+    requireUnchanged(this::isUnfit, Side.values());
+    if (syncPlan.hasGrown()) {
+      throw new SessionRestart("A wildcard has found a new table or collection");
+    }
+  }
+
+  void checkTables() {
+    lookForNews();
+    Optional.ofNullable(syncPlan.config().conflictRetention())
+        .ifPresent(kept -> ledger.conflicts().prune(scheduler.now().minus(kept)));
+    Duration retention = syncPlan.config().trashRetention();
+    ledger.trash().prune(scheduler.now().minus(retention));
+    // A child can reach the trash after its parent, and then it also expires later.
+    ledger.deletedKeys().prune(scheduler.now().minus(retention.multipliedBy(2)));
+    requireUnchanged(Config.MappingSpec::oneWay, SECOND);
+    if (syncPlan.refused().stream()
+        .anyMatch(plan -> StoreReadinessCheck.isAllowed(stores, syncPlan, plan))) {
+      throw new SessionRestart("A store allows a mapping again");
+    }
+  }
+
+  private boolean isUnfit(Config.MappingSpec spec) {
+    return syncPlan.unfit().containsKey(spec.name().text());
+  }
+
+  private void requireUnchanged(Predicate<Config.MappingSpec> mappings, Side... sides) {
+    if (registry.statuses().stream()
+        .map(MappingStatus::spec)
+        .filter(mappings)
+        .flatMap(spec -> Stream.of(sides).flatMap(side -> stores.tablesOf(spec, side)))
+        .anyMatch(stores::isOutdated)) {
+      throw SessionRestart.forSchema();
+    }
+  }
+
+  private void mentionBacklog(MappingSide mappingSide) {
+    long waiting = ledger.dirtyKeys().countReady(mappingSide.id());
+    if (waiting > LONG_BACKLOG) {
+      LOG.info(
+          "Mapping {}: {} changed records of {} have yet to cross",
+          mappingSide.running().mapping().name(),
+          waiting,
+          mappingSide.place());
+    }
+  }
+}

@@ -1,0 +1,219 @@
+package io.twinbase.journal;
+
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.value.Key;
+import io.twinbase.ledger.JournalSpool;
+import io.twinbase.ledger.JournalState;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.TableStore;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * A session's journals. Unlike a mapping, a journal reconciles nothing: each image goes into a
+ * spool in the ledger together with the feed's position, and from there into the table together
+ * with a receipt. So no change is skipped or written twice, wherever a crash comes.
+ */
+public final class JournalCoordinator {
+
+  private final Supplier<Instant> clock;
+  private final List<JournalState> states = new ArrayList<>();
+  private final List<RunningJournal> all = new ArrayList<>();
+  private final Map<String, Map<String, List<RunningJournal>>> bySource = new HashMap<>();
+
+  /** Commits the ledger, and then some work in a store under its receipt. */
+  public interface ReceiptedCommitter {
+    /** Throws a {@link StoreRefusedException} if nothing has landed. */
+    void write(String store, Consumer<TableStore.Writes> work);
+  }
+
+  /**
+   * Brings the ledger into line with the configuration.
+   *
+   * @param forms those of the mappings that fit their stores
+   * @param unbound the mappings that do not
+   * @param holdsRows whether a journal's table does; empty if that cannot be asked now
+   */
+  public JournalCoordinator(
+      Ledger ledger,
+      List<JournalDefinition> forms,
+      Set<String> unbound,
+      Function<Place, ChangeOriginResolver> originResolver,
+      Function<JournalDefinition, Optional<Boolean>> holdsRows,
+      Supplier<Instant> clock) {
+    this.clock = clock;
+    Map<String, JournalState> known = new LinkedHashMap<>();
+    ledger.journals().all().forEach(state -> known.put(state.name, state));
+    known.values().forEach(state -> state.spool.dropUnsealed());
+    for (JournalDefinition form : forms) {
+      Optional.ofNullable(known.remove(form.name()))
+          .or(() -> holdsRows.apply(form).map(holds -> enter(ledger, form, holds)))
+          .ifPresent(
+              state ->
+                  add(
+                      new RunningJournal(
+                          form,
+                          originResolver.apply(form.source()),
+                          state,
+                          () -> highestIn(form.table()),
+                          clock)));
+    }
+    for (JournalState state : known.values()) {
+      if (unbound.contains(state.mapping)) {
+        states.add(state);
+        state.spool.add(
+            List.of(
+                new JournalSpool.Item(
+                    JournalSpool.Kind.GAP,
+                    Key.NONE,
+                    Map.of(),
+                    clock.get(),
+                    "its mapping did not fit its tables for a while")),
+            true,
+            clock.get());
+      } else {
+        ledger.journals().remove(state);
+      }
+    }
+  }
+
+  private static JournalState enter(Ledger ledger, JournalDefinition form, boolean holdsRows) {
+    JournalState state = ledger.journals().add(form.name(), form.mapping(), form.table());
+    if (holdsRows) {
+      state.gapReason("this sync did not write the rows before");
+    }
+    return state;
+  }
+
+  /** Its rows may have been deleted since. */
+  private long highestIn(Place table) {
+    return states.stream()
+        .filter(state -> state.table.equals(table))
+        .mapToLong(JournalState::seq)
+        .max()
+        .orElse(0);
+  }
+
+  private void add(RunningJournal journal) {
+    states.add(journal.state);
+    all.add(journal);
+    Place source = journal.form.source();
+    bySource
+        .computeIfAbsent(source.store(), unused -> new LinkedHashMap<>())
+        .computeIfAbsent(source.dataset(), unused -> new ArrayList<>())
+        .add(journal);
+    if (journal.state.updateRowFormat(journal.form.projection().form())) {
+      journal.invalidate(JournalSpool.Kind.RECHECK, "");
+      journal.drained();
+    }
+  }
+
+  /**
+   * Takes all that has arrived from a store's feed, and says whether it has sealed anything. The
+   * last position must then be saved in the same commit.
+   */
+  public boolean onFeedEvents(String store, List<FeedEvent> events) {
+    Map<String, List<RunningJournal>> byDataset = bySource.get(store);
+    if (byDataset == null) {
+      return false;
+    }
+    List<RunningJournal> its = byDataset.values().stream().flatMap(List::stream).toList();
+    Function<String, List<RunningJournal>> of =
+        dataset -> byDataset.getOrDefault(dataset, List.of());
+    for (FeedEvent event : events) {
+      if (event instanceof FeedEvent.Image image) {
+        of.apply(image.change().dataset()).forEach(journal -> journal.onImage(image));
+      } else if (event instanceof FeedEvent.Position) {
+        its.forEach(RunningJournal::reachPosition);
+      } else if (event instanceof FeedEvent.HistoryLost historyLost) {
+        gap(its, historyLost.reason());
+      } else if (event instanceof FeedEvent.ImageLost lost) {
+        gap(of.apply(lost.dataset()), lost.reason());
+      } else if (event instanceof FeedEvent.DatasetInvalidated invalidated) {
+        gap(
+            of.apply(invalidated.dataset()),
+            "its source was changed in a way that the log does not spell out");
+      } else if (event instanceof FeedEvent.DatasetWiped wiped) {
+        gap(of.apply(wiped.dataset()), "its source was dropped, emptied or replaced");
+      } else if (event instanceof FeedEvent.Recomputed recomputed) {
+        of.apply(recomputed.dataset())
+            .forEach(journal -> journal.invalidate(JournalSpool.Kind.RECHECK, ""));
+      }
+    }
+    return its.stream().map(RunningJournal::drained).toList().contains(true);
+  }
+
+  private static void gap(List<RunningJournal> journals, String reason) {
+    journals.forEach(journal -> journal.invalidate(JournalSpool.Kind.GAP, reason));
+  }
+
+  /** Enters what a store's receipt says of the write that was in doubt. */
+  public void recover(String store, boolean landed) {
+    in(store).forEach(state -> state.finalizeWrite(landed, clock.get()));
+  }
+
+  /** A store's receipt is not the one that the ledger knows. */
+  public void onReceiptMismatch(String store, boolean ledgerIsBehind) {
+    in(store)
+        .forEach(
+            state -> {
+              if (ledgerIsBehind) {
+                state.startOver("the ledger was restored from a backup");
+              } else {
+                state.gapReason("its store was restored from a backup");
+              }
+            });
+  }
+
+  private Stream<JournalState> in(String store) {
+    return states.stream().filter(state -> state.table.store().equals(store));
+  }
+
+  /**
+   * Takes a step for each journal of the mappings that are on duty, and says whether there was any.
+   *
+   * @param stuck hears of a mapping whose journal takes no rows, and of why
+   */
+  public boolean work(
+      Predicate<String> onDuty,
+      Function<String, Store> stores,
+      ReceiptedCommitter committer,
+      Function<String, BooleanSupplier> barriers,
+      BiConsumer<String, String> stuck) {
+    boolean worked = false;
+    for (RunningJournal journal : all) {
+      try {
+        worked |= onDuty.test(journal.form.mapping()) && journal.work(stores, committer, barriers);
+      } catch (StoreRefusedException refusal) {
+        stuck.accept(
+            journal.form.mapping(),
+            "Its journal " + journal.form.table() + " takes no rows: " + refusal.reason() + ".");
+      }
+    }
+    return worked;
+  }
+
+  public Optional<Instant> oldestWork(Predicate<String> onDuty, boolean withCopies) {
+    return all.stream()
+        .filter(journal -> onDuty.test(journal.form.mapping()))
+        .flatMap(journal -> journal.oldestWork(withCopies).stream())
+        .min(Comparator.naturalOrder());
+  }
+}

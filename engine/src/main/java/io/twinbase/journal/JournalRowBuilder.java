@@ -1,0 +1,124 @@
+package io.twinbase.journal;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.RowHeader;
+import io.twinbase.core.value.Value;
+import io.twinbase.ledger.JournalFingerprintTable;
+import io.twinbase.ledger.JournalSpool;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Turns spooled items into a journal's rows, by what its last rows say of their keys. */
+final class JournalRowBuilder {
+  private final JournalDefinition form;
+  private final UnaryOperator<Row> concealer;
+  private final List<Row> rows = new ArrayList<>();
+  private long seq;
+  private boolean afterGap;
+
+  /** The rows are numbered on from {@code last}. */
+  JournalRowBuilder(JournalDefinition form, long last) {
+    this.form = form;
+    concealer = form.concealer();
+    seq = last;
+  }
+
+  List<Row> rows() {
+    return rows;
+  }
+
+  long lastSeq() {
+    return seq;
+  }
+
+  void gap(String reason, Instant at) {
+    if (!afterGap) {
+      add(
+          "gap",
+          at,
+          "",
+          "",
+          Row.EMPTY.with(
+              JournalDefinition.DETAIL,
+              new Value.Text("Changes may be missing here, as " + reason + ".")));
+    }
+    afterGap = true;
+  }
+
+  void addAll(List<JournalSpool.Item> items, JournalFingerprintTable fingerprints) {
+    Map<Key, Map<String, Long>> known =
+        fingerprints.of(items.stream().map(JournalSpool.Item::key).distinct().toList());
+    for (JournalSpool.Item item : items) {
+      if (item.kind() == JournalSpool.Kind.GAP) {
+        gap(item.note(), item.at());
+      } else if (item.kind().isOfARecord()) {
+        add(item, known.remove(item.key()));
+        item.fingerprints().ifPresent(now -> known.put(item.key(), now));
+      }
+    }
+  }
+
+  /** Of a key that the copy has yet to reach, only the feed knows whether it was there. */
+  private void add(JournalSpool.Item item, @Nullable Map<String, Long> known) {
+    boolean wasThere =
+        (item.kind() == JournalSpool.Kind.UPDATE || item.kind() == JournalSpool.Kind.DELETE)
+            && form.projection().takesAll();
+    Set<String> before =
+        known != null ? known.keySet() : wasThere ? Set.of(JournalProjection.WHOLE) : Set.of();
+    before.stream()
+        .filter(element -> !item.lines().containsKey(element))
+        .forEach(
+            element ->
+                add(
+                    "delete",
+                    item.at(),
+                    item.note(),
+                    item.origin(),
+                    form.projection().keyOf(item.key(), element)));
+    item.lines()
+        .forEach(
+            (element, line) -> {
+              if (known == null || !Objects.equals(known.get(element), line.fingerprint())) {
+                add(
+                    item.kind() == JournalSpool.Kind.FOUND
+                        ? "copy"
+                        : before.contains(element) ? "update" : "insert",
+                    item.at(),
+                    item.note(),
+                    item.origin(),
+                    concealer.apply(line.row()));
+              }
+            });
+  }
+
+  private void add(String op, Instant at, String position, String origin, Row values) {
+    RowHeader own =
+        RowHeader.of(
+            List.of(
+                JournalDefinition.SEQ,
+                JournalDefinition.OP,
+                JournalDefinition.AT,
+                JournalDefinition.SOURCE,
+                JournalDefinition.POSITION,
+                JournalDefinition.ORIGIN));
+    rows.add(
+        own.row(
+                new Value.Int(++seq),
+                new Value.Text(op),
+                new Value.Time(at),
+                new Value.Text(form.source().toString()),
+                position.isEmpty() ? NULL : new Value.Text(position),
+                origin.isEmpty() ? NULL : new Value.Text(origin))
+            .with(values));
+    afterGap = false;
+  }
+}

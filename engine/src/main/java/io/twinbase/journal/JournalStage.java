@@ -1,0 +1,111 @@
+package io.twinbase.journal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.engine.plan.SyncPlan;
+import io.twinbase.kernel.apply.ReceiptTracker;
+import io.twinbase.kernel.capture.ChangeCapture;
+import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.MappingRegistry;
+import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.spi.TableStore;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Joins a session's journals to its mappings, stores, feeds and receipts. */
+public final class JournalStage {
+  private final JournalCoordinator journals;
+  private final OpenStores stores;
+  private final ReceiptTracker receipts;
+  private final ChangeCapture capture;
+  private final Map<String, RunningMapping> runningMappings = new HashMap<>();
+
+  public JournalStage(
+      JournalCoordinator journals,
+      OpenStores stores,
+      MappingRegistry registry,
+      ReceiptTracker receipts,
+      ChangeCapture capture) {
+    this.journals = journals;
+    this.stores = stores;
+    this.receipts = receipts;
+    this.capture = capture;
+    registry.running().forEach(running -> runningMappings.put(running.mapping().name(), running));
+  }
+
+  public static JournalCoordinator register(
+      SyncPlan syncPlan, OpenStores stores, Ledger ledger, Scheduler scheduler) {
+    List<JournalDefinition> forms =
+        syncPlan.watchable().stream().flatMap(plan -> plan.journals().stream()).toList();
+    Set<String> unbound = new HashSet<>(syncPlan.unfit().keySet());
+    forms.forEach(form -> unbound.remove(form.mapping()));
+    return new JournalCoordinator(
+        ledger,
+        forms,
+        unbound,
+        source -> originResolver(source, syncPlan),
+        form -> holdsRows(form.table(), stores),
+        scheduler::now);
+  }
+
+  private static ChangeOriginResolver originResolver(Place source, SyncPlan syncPlan) {
+    Set<String> replicatedFrom = new HashSet<>();
+    for (MappingPlan plan : syncPlan.watchable()) {
+      Mapping mapping = plan.mapping();
+      mapping
+          .sideOf(source.store())
+          .filter(mapping::receives)
+          .filter(
+              side ->
+                  plan.endpoints().get(side).written().stream()
+                      .map(Dataset::name)
+                      .anyMatch(source.dataset()::equals))
+          .ifPresent(side -> replicatedFrom.add(mapping.store(side.other())));
+    }
+    return new ChangeOriginResolver(source.store(), replicatedFrom);
+  }
+
+  private static Optional<Boolean> holdsRows(Place journal, OpenStores stores) {
+    return stores.all().get(journal.store()) instanceof TableStore tables
+        ? stores
+            .describe(journal)
+            .map(table -> OpenStores.at(journal.store(), () -> tables.lastKey(table) > 0))
+        : Optional.empty();
+  }
+
+  /** A journal waits while its mapping does. */
+  private Predicate<String> among(Predicate<RunningMapping> onDuty) {
+    return mapping ->
+        Optional.ofNullable(runningMappings.get(mapping))
+            .filter(RunningMapping::isActive)
+            .filter(onDuty)
+            .isPresent();
+  }
+
+  public boolean work(Predicate<RunningMapping> onDuty) {
+    return journals.work(
+        among(onDuty),
+        stores::get,
+        (store, work) ->
+            receipts.writeWithReceipt(store, ((TableStore) stores.get(store))::begin, work),
+        capture::barrier,
+        (mapping, reason) ->
+            requireNonNull(runningMappings.get(mapping)).status().pauseUntilFixed(reason));
+  }
+
+  public Optional<Instant> oldestWork(Predicate<RunningMapping> onDuty, boolean withCopies) {
+    return journals.oldestWork(among(onDuty), withCopies);
+  }
+}

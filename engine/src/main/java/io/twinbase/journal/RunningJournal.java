@@ -1,0 +1,123 @@
+package io.twinbase.journal;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
+import io.twinbase.ledger.JournalSpool;
+import io.twinbase.ledger.JournalState;
+import io.twinbase.ledger.WaitTimes;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.TableStore;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+
+/** One journal at work: it hears its source's feed, copies what that cannot tell, and appends. */
+final class RunningJournal {
+  private static final Duration REST = Duration.ofMillis(200);
+
+  final JournalDefinition form;
+  final JournalState state;
+  private final Supplier<Instant> clock;
+  private final ChangeOriginResolver originResolver;
+  private final JournalSpoolWriter spoolWriter;
+  private final JournalSourceCopier copier;
+  private final JournalAppender appender;
+  private Instant restsUntil = Instant.MIN;
+
+  RunningJournal(
+      JournalDefinition form,
+      ChangeOriginResolver originResolver,
+      JournalState state,
+      LongSupplier highestKnown,
+      Supplier<Instant> clock) {
+    this.form = form;
+    this.originResolver = originResolver;
+    this.state = state;
+    this.clock = clock;
+    spoolWriter = new JournalSpoolWriter(state.spool, clock);
+    copier = new JournalSourceCopier(form.projection(), state, spoolWriter, clock);
+    appender = new JournalAppender(form, state, highestKnown, clock);
+  }
+
+  void onImage(FeedEvent.Image image) {
+    if (state.isStarted()) {
+      Key key = image.change().key();
+      Value.Struct after = image.after();
+      copier.dropChangedKey(key);
+      spoolWriter.add(
+          after == null
+              ? JournalSpool.Kind.DELETE
+              : image.isNew() ? JournalSpool.Kind.INSERT : JournalSpool.Kind.UPDATE,
+          key,
+          after == null ? Map.of() : form.projection().rowsOf(key, after),
+          image.change().at(),
+          image.position(),
+          originResolver.of(image.author()));
+    }
+  }
+
+  void invalidate(JournalSpool.Kind kind, String reason) {
+    if (state.isStarted()) {
+      spoolWriter.invalidate(kind, reason);
+    }
+  }
+
+  void reachPosition() {
+    spoolWriter.seal();
+    copier.spoolPageIfReady();
+  }
+
+  /** Comes after all the events that had arrived, and says whether any were sealed. */
+  boolean drained() {
+    copier.drained();
+    return spoolWriter.finish();
+  }
+
+  /** Throws a {@link StoreRefusedException} if its table takes no rows. */
+  boolean work(
+      Function<String, Store> stores,
+      JournalCoordinator.ReceiptedCommitter committer,
+      Function<String, BooleanSupplier> barriers) {
+    String source = form.source().store();
+    String target = form.table().store();
+    if (!clock.get().isAfter(restsUntil)) {
+      return false;
+    }
+    try {
+      boolean appended =
+          at(target, () -> appender.work((TableStore) stores.apply(target), committer));
+      return at(source, () -> copier.work(stores.apply(source), () -> barriers.apply(source)))
+          || appended;
+    } catch (StoreRefusedException refusal) {
+      if (refusal.kind() != StoreRefusedException.Kind.BUSY) {
+        throw refusal;
+      }
+      restsUntil = clock.get().plus(REST);
+      return false;
+    }
+  }
+
+  private static boolean at(String store, BooleanSupplier work) {
+    try {
+      return work.getAsBoolean();
+    } catch (Problem e) {
+      throw e.in(store);
+    }
+  }
+
+  Optional<Instant> oldestWork(boolean withCopies) {
+    Optional<Instant> copy =
+        state.isStarted() && state.gapReason().isEmpty()
+            ? state.pass().map(JournalState.Pass::since)
+            : Optional.of(Instant.EPOCH);
+    return WaitTimes.earlier(state.spool.oldest(), copy.filter(unused -> withCopies));
+  }
+}

@@ -1,0 +1,126 @@
+package io.twinbase.kernel.apply;
+
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.reconcile.WriteResult;
+import io.twinbase.core.value.Key;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.merge.MergeRecorder;
+import io.twinbase.ledger.ReceiptBody;
+import io.twinbase.records.TrashAccess;
+import io.twinbase.records.WriteAttempt;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.Transaction;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Collects how one lane's records fared in a batch, for the batch's receipt. */
+final class BatchOutcomeCollector implements WriteAttempt {
+  final Set<Key> stale = new HashSet<>();
+  final Set<Key> unchanged = new HashSet<>();
+  final Map<Key, StoreRefusedException> refused = new HashMap<>();
+  final Map<Key, Key> awaited = new HashMap<>();
+
+  final Map<Key, StoreRefusedException> spoilers = new HashMap<>();
+  private final Map<Key, WriteResult> written = new LinkedHashMap<>();
+  final TrashRecorder.Batch trash;
+  private final MergeRecorder recorder;
+  private final MappingSide mappingSide;
+  private final InstantSource clock;
+  private @Nullable Instant time;
+  private final Consumer<Transaction> committer;
+
+  BatchOutcomeCollector(
+      MergeRecorder recorder,
+      MappingSide mappingSide,
+      TrashRecorder.Batch trash,
+      InstantSource clock,
+      Consumer<Transaction> committer) {
+    this.clock = clock;
+    this.trash = trash;
+    this.recorder = recorder;
+    this.mappingSide = mappingSide;
+    this.committer = committer;
+  }
+
+  @Override
+  public void stale(Key key) {
+    stale.add(key);
+  }
+
+  @Override
+  public void refused(Key key, StoreRefusedException refusal) {
+    refused.put(key, refusal);
+  }
+
+  @Override
+  public void awaits(Key key, Key other, String reason) {
+    refused(key, new StoreRefusedException(StoreRefusedException.Kind.BLOCKED, reason));
+    awaited.put(key, other);
+  }
+
+  @Override
+  public void rejectAfterWrite(Key key, StoreRefusedException refusal) {
+    spoilers.put(key, refusal);
+  }
+
+  @Override
+  public void unchanged(Key key) {
+    unchanged.add(key);
+  }
+
+  @Override
+  public void written(Key key, WriteResult result) {
+    written.put(key, result);
+  }
+
+  @Override
+  public void startOver() {
+    Stream.of(
+            stale,
+            unchanged,
+            refused.keySet(),
+            awaited.keySet(),
+            spoilers.keySet(),
+            written.keySet())
+        .forEach(Set::clear);
+    trash.clear();
+  }
+
+  @Override
+  public void commit(Transaction transaction) {
+    committer.accept(transaction);
+  }
+
+  ReceiptBody body() {
+    return new ReceiptBody(mappingSide.id(), written);
+  }
+
+  @Override
+  public RecordState state(Key record) {
+    return recorder.stateInAnyPartition(mappingSide.running(), record);
+  }
+
+  /** All rows of the batch get the same time. */
+  @Override
+  public InstantSource clock() {
+    return () -> {
+      if (time == null) {
+        time = clock.instant();
+      }
+      return time;
+    };
+  }
+
+  @Override
+  public TrashAccess trash() {
+    return trash;
+  }
+}

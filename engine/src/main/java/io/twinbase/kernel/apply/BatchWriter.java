@@ -1,0 +1,250 @@
+package io.twinbase.kernel.apply;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.value.Key;
+import io.twinbase.kernel.capture.MissedChangeDetector;
+import io.twinbase.kernel.capture.OwnWriteFilter;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.merge.MergeRecorder;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.PendingWriteQueue;
+import io.twinbase.ledger.ReceiptBody;
+import io.twinbase.records.CycleMember;
+import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.Transaction;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes one batch to a store, under a receipt, and enters in the ledger how each of its records
+ * fared.
+ */
+public final class BatchWriter {
+  private final Ledger ledger;
+  private final MergeRecorder recorder;
+  private final ReceiptTracker receipts;
+  private final RetryScheduler retries;
+  private final OwnWriteFilter ownWriteFilter;
+  private final MissedChangeDetector detector;
+  private final TrashRecorder trash;
+  private final Scheduler scheduler;
+
+  /** Makes use of the time that a write takes. */
+  interface ConcurrentWork {
+    /** Whether there is anything to do while a lane is written. */
+    boolean hasWork(MappingSide written);
+
+    /** Returns once {@code writing}, which takes some records to a lane, has ended. */
+    void during(Runnable writing, MappingSide mappingSide, Set<Key> inDoubt);
+  }
+
+  record PendingWrite(PendingWriteQueue.Item item, RecordWritePlan write) {}
+
+  public BatchWriter(
+      Ledger ledger,
+      MergeRecorder recorder,
+      ReceiptTracker receipts,
+      RetryScheduler retries,
+      OwnWriteFilter ownWriteFilter,
+      MissedChangeDetector detector,
+      TrashRecorder trash,
+      Scheduler scheduler) {
+    this.scheduler = scheduler;
+    this.trash = trash;
+    this.detector = detector;
+    this.ownWriteFilter = ownWriteFilter;
+    this.ledger = ledger;
+    this.recorder = recorder;
+    this.receipts = receipts;
+    this.retries = retries;
+  }
+
+  PendingWrite pendingWrite(MappingSide mappingSide, PendingWriteQueue.Item item) {
+    return new PendingWrite(
+        item,
+        new RecordWritePlan(
+            mappingSide.running().mapping(),
+            recorder.state(mappingSide.running(), item.key()),
+            mappingSide.side()));
+  }
+
+  /** Returns the store's refusal, if it took none of them. */
+  Optional<StoreRefusedException> send(MappingSide mappingSide, List<PendingWrite> pendingWrites) {
+    Batch batch = new Batch(Map.of(mappingSide, pendingWrites), true);
+    return withoutSpoilers(
+        mappingSide, pendingWrites, batch, batch.send(members -> write(members.get(0))));
+  }
+
+  /**
+   * Writes on another thread while the escort works. A batch that deletes anything has to commit
+   * the ledger first, which only this thread may do, so such a batch is written here.
+   */
+  Optional<StoreRefusedException> send(
+      MappingSide mappingSide, List<PendingWrite> pendingWrites, ConcurrentWork concurrentWork) {
+    if (!concurrentWork.hasWork(mappingSide)
+        || pendingWrites.get(0).write().phase() != RecordWritePlan.Phase.UPSERT) {
+      return send(mappingSide, pendingWrites);
+    }
+    Batch batch = new Batch(Map.of(mappingSide, pendingWrites), false);
+    Optional<StoreRefusedException> refusal =
+        batch.send(
+            members ->
+                concurrentWork.during(
+                    () -> write(members.get(0)), mappingSide, members.get(0).writes().keySet()));
+    return batch.needsLedger
+        ? send(mappingSide, pendingWrites)
+        : withoutSpoilers(mappingSide, pendingWrites, batch, refusal);
+  }
+
+  private static void write(CycleMember member) {
+    member.endpoint().write(member.writes(), member.attempt());
+  }
+
+  private Optional<StoreRefusedException> withoutSpoilers(
+      MappingSide mappingSide,
+      List<PendingWrite> pendingWrites,
+      Batch batch,
+      Optional<StoreRefusedException> refusal) {
+    Map<Key, StoreRefusedException> spoilers =
+        requireNonNull(batch.outcomeses.get(mappingSide)).spoilers;
+    pendingWrites.forEach(
+        pending ->
+            Optional.ofNullable(spoilers.get(pending.item().key()))
+                .ifPresent(its -> retries.refused(mappingSide, pending.item(), its)));
+    // Where those at fault are known, the rest are still due, and there is nothing to search for.
+    return refusal.filter(unused -> spoilers.isEmpty());
+  }
+
+  /** Like {@link #send}, for records of one store that block each other. */
+  Optional<StoreRefusedException> sendCycle(Map<MappingSide, List<PendingWrite>> parcels) {
+    return new Batch(parcels, true).send(members -> members.get(0).endpoint().writeCycle(members));
+  }
+
+  private final class Batch {
+    private final Map<MappingSide, List<PendingWrite>> parcels;
+    private final Map<MappingSide, BatchOutcomeCollector> outcomeses = new LinkedHashMap<>();
+    private final String store;
+    private final long number;
+    private final boolean mayCommitLedger;
+    private @Nullable BatchReceipt receipt;
+    private boolean needsLedger;
+    private boolean addedToTrash;
+
+    Batch(Map<MappingSide, List<PendingWrite>> parcels, boolean mayCommitLedger) {
+      this.mayCommitLedger = mayCommitLedger;
+      this.parcels = parcels;
+      store = parcels.keySet().iterator().next().store();
+      number = receipts.beginBatch(store);
+    }
+
+    Optional<StoreRefusedException> send(Consumer<List<CycleMember>> writing) {
+      List<CycleMember> members = new ArrayList<>();
+      parcels.forEach(
+          (mappingSide, its) -> {
+            Map<Key, RecordWritePlan> writes = new LinkedHashMap<>();
+            its.forEach(pending -> writes.put(pending.item().key(), pending.write()));
+            BatchOutcomeCollector outcomes =
+                new BatchOutcomeCollector(
+                    recorder, mappingSide, trash.begin(mappingSide), scheduler::now, this::commit);
+            outcomeses.put(mappingSide, outcomes);
+            members.add(new CycleMember(mappingSide.endpoint(), writes, outcomes));
+          });
+      try {
+        writing.accept(members);
+      } catch (StoreRefusedException refusal) {
+        receipts.cancelBatch(store);
+        return Optional.of(refusal);
+      } catch (Problem e) {
+        throw e.in(store);
+      }
+      if (addedToTrash) {
+        receipts.confirmTrash(store, bodies(), requireNonNull(receipt).missed());
+      }
+      outcomeses.forEach(this::conclude);
+      return Optional.empty();
+    }
+
+    private List<ReceiptBody> bodies() {
+      return outcomeses.values().stream()
+          .map(BatchOutcomeCollector::body)
+          .filter(body -> !body.results().isEmpty())
+          .toList();
+    }
+
+    private void commit(Transaction transaction) {
+      List<ReceiptBody> bodies = bodies();
+      if (bodies.isEmpty()) {
+        return;
+      }
+      addedToTrash =
+          outcomeses.values().stream().anyMatch(outcomes -> outcomes.trash.hasAdditions());
+      if (addedToTrash) {
+        addToTrash();
+      }
+      try {
+        receipt = transaction.commit(number, ReceiptBody.encode(bodies));
+      } catch (StoreRefusedException refusal) {
+        if (addedToTrash) {
+          ledger.trash().withdraw(store);
+        }
+        throw refusal;
+      }
+    }
+
+    /** The copies are durable before the deletes are, so no crash can come between the two. */
+    private void addToTrash() {
+      if (!mayCommitLedger) {
+        needsLedger = true;
+        throw new StoreRefusedException(
+            StoreRefusedException.Kind.BUSY, "its deleted rows have yet to be copied to the trash");
+      }
+      outcomeses.values().forEach(outcomes -> outcomes.trash.addInDoubt());
+      ledger.commit();
+    }
+
+    private void conclude(MappingSide mappingSide, BatchOutcomeCollector outcomes) {
+      Map<Key, Instant> since = new HashMap<>();
+      for (PendingWrite pending : requireNonNull(parcels.get(mappingSide))) {
+        Key key = pending.item().key();
+        since.put(key, pending.item().since());
+        StoreRefusedException refusal = outcomes.refused.get(key);
+        if (refusal != null) {
+          retries.refused(mappingSide, pending.item(), refusal);
+          Optional.ofNullable(outcomes.awaited.get(key))
+              .ifPresent(other -> ledger.pendingWrites().await(mappingSide.id(), key, other));
+        } else if (outcomes.stale.contains(key)) {
+          ledger.pendingWrites().remove(mappingSide.id(), key);
+          recorder.markDirty(mappingSide, key);
+          detector.writeWasStale(mappingSide, key);
+        } else if (outcomes.unchanged.contains(key)) {
+          receipts.finalizeUnwritten(mappingSide, key, pending.item().since());
+        }
+      }
+      if (receipt == null) {
+        receipts.cancelBatch(store);
+      } else {
+        receipts.finalizeBatch(
+            mappingSide, receipt, outcomes.body(), key -> requireNonNull(since.get(key)));
+        outcomes.trash.removeReclaimed();
+        retries.changed(store);
+        if (mappingSide.sends()) {
+          ownWriteFilter.expect(
+              new OwnWriteFilter.Batch(mappingSide, number), outcomes.body().results().keySet());
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,206 @@
+package io.twinbase.kernel.apply;
+
+import io.twinbase.cluster.CrossPartitionMoveGate;
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.value.Key;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.merge.MergeRecorder;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.PendingWriteQueue;
+import io.twinbase.ledger.WaitTimes;
+import io.twinbase.offline.ClientForeignKeyGate;
+import io.twinbase.spi.ReadSizeLimiter;
+import io.twinbase.spi.StoreRefusedException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Gives each side what it is owed, in an order that foreign keys accept. */
+public final class ChangeApplier {
+
+  private static final Duration LOCK_WAIT = Duration.ofMillis(150);
+
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+  private final MergeRecorder recorder;
+  private final BatchWriter writer;
+  private final RetryScheduler retries;
+  private final NextBatchPrefetcher prefetcher;
+  private final ClientForeignKeyGate foreignKeyGate;
+  private final CrossPartitionMoveGate moveGate;
+
+  /** Related mappings, in one store. */
+  private record Family(String store, String name) {}
+
+  public ChangeApplier(
+      Ledger ledger,
+      Scheduler scheduler,
+      MergeRecorder recorder,
+      BatchWriter writer,
+      RetryScheduler retries,
+      NextBatchPrefetcher prefetcher,
+      ClientForeignKeyGate foreignKeyGate,
+      CrossPartitionMoveGate moveGate) {
+    this.moveGate = moveGate;
+    this.foreignKeyGate = foreignKeyGate;
+    this.prefetcher = prefetcher;
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+    this.recorder = recorder;
+    this.writer = writer;
+    this.retries = retries;
+  }
+
+  /**
+   * Delivers a batch for each lane and phase: parents first, deletes in reverse. No lane overtakes
+   * the backlog of a related one before it, or its rows would arrive before their parents.
+   *
+   * @param turnBegan marks older than this are backlog, and are absorbed before their record is
+   *     written
+   */
+  public boolean apply(List<MappingSide> sides, Instant turnBegan) {
+    List<MappingSide> parentsFirst =
+        sides.stream()
+            .filter(
+                mappingSide ->
+                    !ledger.pendingWrites().isEmpty(mappingSide.id())
+                        || ledger.dirtyKeys().oldest(mappingSide.opposite().id()).isPresent())
+            .toList();
+    List<MappingSide> childrenFirst = new ArrayList<>(parentsFirst);
+    Collections.reverse(childrenFirst);
+    Map<Family, Instant> horizons = new HashMap<>();
+    boolean any = false;
+    for (RecordWritePlan.Phase phase : RecordWritePlan.Phase.values()) {
+      for (MappingSide mappingSide :
+          phase == RecordWritePlan.Phase.UPSERT ? parentsFirst : childrenFirst) {
+        Family family =
+            new Family(mappingSide.store(), mappingSide.running().plan().dependencyGroup());
+        List<PendingWriteQueue.Item> due =
+            ledger
+                .pendingWrites()
+                .due(
+                    mappingSide.id(),
+                    phase,
+                    scheduler.now(),
+                    horizons.getOrDefault(family, WaitTimes.NEVER),
+                    mappingSide.running().batchSize());
+        if (phase != RecordWritePlan.Phase.UPSERT && mappingSide.endpoint().movesRows()) {
+          due = moveGate.unclaimed(mappingSide, due);
+        }
+        if (!due.isEmpty()) {
+          applyBatch(
+              mappingSide,
+              phase == RecordWritePlan.Phase.UPSERT ? due : withClaimants(mappingSide, due),
+              turnBegan);
+          any = true;
+        }
+        WaitTimes.earlier(
+                ledger.pendingWrites().oldestUntried(mappingSide.id(), phase),
+                ledger.dirtyKeys().oldest(mappingSide.opposite().id()))
+            .ifPresent(oldest -> horizons.merge(family, oldest, (a, b) -> a.isBefore(b) ? a : b));
+      }
+    }
+    return any;
+  }
+
+  private Collection<PendingWriteQueue.Item> withClaimants(
+      MappingSide mappingSide, List<PendingWriteQueue.Item> due) {
+    return new MovedRowClaimFinder(recorder, mappingSide)
+        .join(
+            due,
+            ledger
+                .pendingWrites()
+                .due(
+                    mappingSide.id(),
+                    RecordWritePlan.Phase.PRUNE,
+                    WaitTimes.NEVER,
+                    WaitTimes.NEVER,
+                    due.size() + mappingSide.running().batchSize()));
+  }
+
+  private void applyBatch(
+      MappingSide mappingSide, Collection<PendingWriteQueue.Item> due, Instant turnBegan) {
+    long bytesBefore = ledger.records().bytesHandled();
+    List<BatchWriter.PendingWrite> ready = new ArrayList<>();
+    Set<Key> behind =
+        ledger
+            .dirtyKeys()
+            .laggingKeys(
+                mappingSide.id(),
+                due.stream().map(PendingWriteQueue.Item::key).toList(),
+                turnBegan);
+    for (PendingWriteQueue.Item item : due) {
+      if (ledger.records().bytesHandled() - bytesBefore > ReadSizeLimiter.BATCH_BYTES) {
+        break;
+      } else if (behind.contains(item.key())) {
+        if (!mappingSide.sends()) {
+          // No feed will say when a document that could not be read has been mended.
+          recorder.markDirty(mappingSide, item.key());
+        }
+        ledger.pendingWrites().remove(mappingSide.id(), item.key());
+      } else {
+        BatchWriter.PendingWrite pending = writer.pendingWrite(mappingSide, item);
+        foreignKeyGate
+            .awaitedParent(mappingSide, item.key(), pending.write())
+            .ifPresentOrElse(
+                refusal -> retries.refused(mappingSide, item, refusal), () -> ready.add(pending));
+      }
+    }
+    long bytes = ledger.records().bytesHandled() - bytesBefore;
+    List<BatchWriter.PendingWrite> pendingWrites =
+        retries.withoutWaitingChildren(mappingSide, ready);
+    if (!pendingWrites.isEmpty()) {
+      mappingSide.running().adjustToSize(ready.size(), bytes);
+      Instant began = scheduler.now();
+      writer
+          .send(mappingSide, pendingWrites, prefetcher)
+          .ifPresentOrElse(
+              refusal -> halve(mappingSide, pendingWrites, refusal, began),
+              () ->
+                  mappingSide
+                      .running()
+                      .adjustToDuration(
+                          pendingWrites.size(), Duration.between(began, scheduler.now())));
+    }
+  }
+
+  private void send(MappingSide mappingSide, List<BatchWriter.PendingWrite> pendingWrites) {
+    Instant began = scheduler.now();
+    writer
+        .send(mappingSide, pendingWrites)
+        .ifPresent(refusal -> halve(mappingSide, pendingWrites, refusal, began));
+  }
+
+  /**
+   * A store refuses a transaction as a whole, so the batch is halved until the record at fault is
+   * alone.
+   */
+  private void halve(
+      MappingSide mappingSide,
+      List<BatchWriter.PendingWrite> pendingWrites,
+      StoreRefusedException refusal,
+      Instant began) {
+    boolean waited =
+        refusal.kind() == StoreRefusedException.Kind.BUSY
+            && scheduler.now().isAfter(began.plus(LOCK_WAIT));
+    int half = pendingWrites.size() / 2;
+    if (half > 0) {
+      send(mappingSide, pendingWrites.subList(0, half));
+    }
+    List<BatchWriter.PendingWrite> rest = pendingWrites.subList(half, pendingWrites.size());
+    // If the whole table is locked, a wait for each record would hold up every other mapping for
+    // minutes.
+    if (half == 0 || waited) {
+      rest.forEach(pending -> retries.refused(mappingSide, pending.item(), refusal));
+    } else {
+      send(mappingSide, rest);
+    }
+  }
+}

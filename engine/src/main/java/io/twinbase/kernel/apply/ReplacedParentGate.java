@@ -1,0 +1,65 @@
+package io.twinbase.kernel.apply;
+
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.reconcile.ReusedKeyReplacer;
+import io.twinbase.core.value.Key;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.OtherPartitions;
+import io.twinbase.kernel.mapping.ParentMapping;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.spi.StoreRefusedException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Holds back the children of a new record while the tables still have the deleted record under its
+ * key. They would belong to that one, and be deleted by its cascade.
+ */
+record ReplacedParentGate(Ledger ledger, OtherPartitions partitions) {
+
+  /** By record, why each of the parcels that must wait cannot be written now. */
+  Map<Key, StoreRefusedException> holds(
+      MappingSide mappingSide, List<BatchWriter.PendingWrite> pendingWrites) {
+    Map<Key, StoreRefusedException> holds = new HashMap<>();
+    for (ParentMapping parent :
+        mappingSide.holdsRows() ? mappingSide.running().parents() : List.<ParentMapping>of()) {
+      MappingSide target = parent.beside(mappingSide);
+      if (!ledger.isSplit() && ledger.pendingWrites().isEmpty(target.id())) {
+        continue;
+      }
+      Map<Key, List<Key>> children = new LinkedHashMap<>();
+      for (BatchWriter.PendingWrite pending : pendingWrites) {
+        Key child = pending.item().key();
+        for (Key named : parent.addedBy(mappingSide, child, pending.write())) {
+          children.computeIfAbsent(named, unused -> new ArrayList<>()).add(child);
+        }
+      }
+      Map<Key, RecordState> own = ledger.records().getAll(parent.running().id(), children.keySet());
+      Map<Key, RecordState> states = new HashMap<>(own);
+      states.putAll(
+          partitions.states(
+              parent.running(),
+              own.keySet().stream()
+                  .filter(key -> own.getOrDefault(key, RecordState.NONE).isGoneEverywhere())
+                  .toList()));
+      children.forEach(
+          (named, its) -> {
+            if (ReusedKeyReplacer.isPending(
+                states.getOrDefault(named, RecordState.NONE), target.side())) {
+              its.forEach(child -> holds.putIfAbsent(child, refusal(parent, named)));
+            }
+          });
+    }
+    return holds;
+  }
+
+  private static StoreRefusedException refusal(ParentMapping parent, Key key) {
+    return new StoreRefusedException(
+        StoreRefusedException.Kind.BLOCKED,
+        "it depends on %s %s, which is a new record; it waits until the old record under that key has been deleted"
+            .formatted(parent.running().mapping().name(), key));
+  }
+}

@@ -1,0 +1,96 @@
+package io.twinbase.kernel.apply;
+
+import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.reconcile.TrashRestoreMerger;
+import io.twinbase.core.value.Key;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.merge.MergeRecorder;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.Trash;
+import io.twinbase.spi.StoreRefusedException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Checks the parents of a restored record again before it is written. A restore can be parked for
+ * any time. Meanwhile its parent may be deleted, or the parent's own restore may be given up, and a
+ * stranger may take the key.
+ */
+record RestoredParentGate(
+    Ledger ledger, Scheduler scheduler, MergeRecorder recorder, DeletedParentFinder parents) {
+  private static final Logger LOG = LoggerFactory.getLogger(RestoredParentGate.class);
+
+  /**
+   * Whether a parcel may be written now. If not, its restore has been given up, or {@code hold} has
+   * been told why it waits.
+   */
+  boolean admits(
+      MappingSide mappingSide,
+      BatchWriter.PendingWrite pending,
+      Consumer<StoreRefusedException> hold) {
+    RunningMapping running = mappingSide.running();
+    boolean isFirstWrite =
+        running.mapping().oneWay() || mappingSide.side() == running.mapping().columnSide();
+    if (running.parents().isEmpty() || !isFirstWrite || !pending.write().restores()) {
+      return true;
+    }
+    Key key = pending.item().key();
+    for (Trash.Item item : ledger.trash().of(running.id(), key)) {
+      for (DeletedParentFinder.Parent parent :
+          item.restoring()
+              ? parents.of(mappingSide, item, pending.write())
+              : List.<DeletedParentFinder.Parent>of()) {
+        Trash.Item its = parent.item();
+        if (its != null
+            && its.restoring()
+            && isFreeOfStrangers(parent.mapping().beside(mappingSide), its.key())) {
+          continue;
+        }
+        // Another partition may have yet to begin the parent's restore.
+        if (ledger.isSplit() || (its != null && its.restoring())) {
+          hold.accept(
+              new StoreRefusedException(
+                  StoreRefusedException.Kind.BLOCKED,
+                  parent.describe() + "; it waits until that is restored"));
+        } else {
+          giveUp(mappingSide, item, parent);
+        }
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /**
+   * Whether a key is vacant or has the restored parent. The ledger may not know of a stranger yet.
+   */
+  private boolean isFreeOfStrangers(MappingSide target, Key parent) {
+    return recorder.stateInAnyPartition(target.running(), parent).lastRead(target.side()).exists()
+        || target
+            .ask(
+                () -> target.endpoint().recordsWithMissingRows(Map.of(parent, Set.of())), scheduler)
+            .filter(lacking -> lacking.contains(parent))
+            .isPresent();
+  }
+
+  private void giveUp(MappingSide mappingSide, Trash.Item item, DeletedParentFinder.Parent parent) {
+    RunningMapping running = mappingSide.running();
+    RecordState state = recorder.state(running, item.key());
+    RecordState cancelled = TrashRestoreMerger.cancel(running.mapping(), state, mappingSide.side());
+    recorder.record(
+        running, item.key(), state, new MergeResult(cancelled, List.of()), scheduler.now());
+    LOG.warn(
+        "Mapping {}: item {} stays in the trash, because the record of {} that it refers to was"
+            + " deleted",
+        running.mapping().name(),
+        item.id(),
+        parent.mapping().running().mapping().name());
+  }
+}

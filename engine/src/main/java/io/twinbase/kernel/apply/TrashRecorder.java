@@ -1,0 +1,158 @@
+package io.twinbase.kernel.apply;
+
+import io.twinbase.core.value.Key;
+import io.twinbase.kernel.mapping.MappingRegistry;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.OtherPartitions;
+import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.ledger.BackReferences;
+import io.twinbase.ledger.DeletedRecord;
+import io.twinbase.ledger.DeletedRecord.CascadedRow;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.Trash;
+import io.twinbase.records.TrashAccess;
+import io.twinbase.records.table.TableEndpoint;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Connects the writes of batches to the trash.
+ *
+ * @param retention how long items are kept; zero keeps none
+ */
+public record TrashRecorder(
+    Ledger ledger,
+    Scheduler scheduler,
+    OtherPartitions partitions,
+    MappingRegistry registry,
+    Duration retention) {
+
+  Batch begin(MappingSide mappingSide) {
+    return new Batch(this, mappingSide);
+  }
+
+  private TrashColumnRenamer renames() {
+    return new TrashColumnRenamer(ledger, registry);
+  }
+
+  /** What one lane's part of a batch adds to the trash, and takes from it. */
+  static final class Batch implements TrashAccess {
+    private final TrashRecorder keeper;
+    private final MappingSide mappingSide;
+    private final List<Trash.Addition> additions = new ArrayList<>();
+    private final Map<Long, DeletedRecord> reclaimed = new LinkedHashMap<>();
+    private final Map<Key, List<DeletedRecord>> restoring = new HashMap<>();
+
+    private Batch(TrashRecorder keeper, MappingSide mappingSide) {
+      this.keeper = keeper;
+      this.mappingSide = mappingSide;
+    }
+
+    /**
+     * An offline client keeps no trash. Its rows go because the server has deleted them or no
+     * longer offers them, and then they must not stay on the device.
+     */
+    @Override
+    public boolean isEnabled() {
+      return !keeper.retention.isZero()
+          && !mappingSide.isAuthority()
+          && !mappingSide.opposite().isAuthority();
+    }
+
+    @Override
+    public void keep(Key record, DeletedRecord deleted, Set<BackReferences.BackReference> movable) {
+      additions.add(
+          new Trash.Addition(
+              record,
+              deleted.withCascaded(deleted.cascaded().stream().map(this::withRecord).toList()),
+              movable));
+    }
+
+    /** The record of a cascaded row is looked up now, because its alias is about to be dropped. */
+    private CascadedRow withRecord(CascadedRow row) {
+      for (RunningMapping running :
+          row.reset() ? List.<RunningMapping>of() : keeper.registry.running()) {
+        MappingSide rows = running.side(running.mapping().columnSide());
+        if (rows.store().equals(mappingSide.store())
+            && rows.endpoint() instanceof TableEndpoint table
+            && table.dataset().name().equals(row.reference().table())) {
+          Key key = row.values().key(running.mapping().root().table().key());
+          return row.asRootOf(new DeletedRecord.RecordId(running.id(), table.recordKey(key)));
+        }
+      }
+      return row;
+    }
+
+    @Override
+    public List<DeletedRecord> restoring(Key record) {
+      Trash trash = keeper.ledger.trash();
+      return restoring.computeIfAbsent(
+          record,
+          unused ->
+              trash.of(mappingSide.running().id(), record).stream()
+                  .filter(Trash.Item::restoring)
+                  .flatMap(item -> trash.content(item.id()).stream())
+                  .map(keeper.renames()::apply)
+                  .toList());
+    }
+
+    @Override
+    public Map<Long, DeletedRecord> holding(Set<BackReferences.BackReference> rows) {
+      Trash trash = keeper.partitions.wholeLedger().orElse(keeper.ledger).trash();
+      Map<Long, DeletedRecord> items = new LinkedHashMap<>();
+      for (long id : trash.holding(mappingSide.running().id(), rows)) {
+        trash
+            .content(id)
+            .filter(deleted -> deleted.places().equals(mappingSide.running().mapping().places()))
+            .map(keeper.renames()::apply)
+            .ifPresent(deleted -> items.put(id, deleted));
+      }
+      return items;
+    }
+
+    @Override
+    public void reclaimed(long item, DeletedRecord rest) {
+      reclaimed.put(item, rest);
+    }
+
+    boolean hasAdditions() {
+      return !additions.isEmpty();
+    }
+
+    void clear() {
+      additions.clear();
+      reclaimed.clear();
+    }
+
+    /** Enters the copies in the ledger, which has to commit before the store does. */
+    void addInDoubt() {
+      int mapping = mappingSide.running().id();
+      keeper
+          .ledger
+          .trash()
+          .addInDoubt(
+              mapping,
+              mappingSide.store(),
+              additions,
+              key ->
+                  keeper
+                      .ledger
+                      .records()
+                      .get(mapping, key)
+                      .sideState(mappingSide.side())
+                      .lastReadAt(),
+              keeper.scheduler.now());
+    }
+
+    /** Takes the rows that are back in their tables out of their items. */
+    void removeReclaimed() {
+      reclaimed.forEach(keeper.ledger.trash()::replace);
+    }
+  }
+}

@@ -1,0 +1,180 @@
+package io.twinbase.kernel.audit;
+
+import io.twinbase.kernel.capture.CaptureContext;
+import io.twinbase.kernel.capture.ChangeCapture;
+import io.twinbase.kernel.capture.MissedChangeDetector;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.ledger.AuditState;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.MappingStateTable;
+import io.twinbase.ledger.PartitionKeyFilter;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.List;
+import java.util.function.Predicate;
+
+/**
+ * Decides when each {@link AuditScanner} gets time. A change feed can miss changes for reasons that
+ * nobody has listed, so every store is compared with the ledger over and over, in slices between
+ * the turns of live work.
+ */
+public final class AuditScheduler {
+  private static final Duration PASS_EVERY = Duration.ofMinutes(1);
+  // A pass over an offline client's server downloads all of the client's records.
+  private static final Duration REMOTE_PASS_EVERY = Duration.ofDays(1);
+  private static final Duration BACKGROUND_SLICE = Duration.ofMillis(5);
+  // Resting 49 times as long as a slice took keeps the audit to 2% of the time.
+  private static final int REST_FACTOR = 49;
+  private static final Duration LONGEST_REST = Duration.ofHours(1);
+  private static final Duration LOOK_EVERY = Duration.ofSeconds(1);
+  private static final Duration BACKLOG = Duration.ofSeconds(1);
+  private static final Duration SYNC_SLICE = Duration.ofMillis(100);
+  private static final Duration SYNC_BUDGET = Duration.ofSeconds(1);
+  private static final int SMALL_DATABASE = 10_000;
+  // Two sides, each by the ledger's keys and by the store's, in an unfinished pass and a whole one.
+  private static final int SMALL_DATABASE_KEYS = 8 * SMALL_DATABASE;
+
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+  private final MissedChangeDetector detector;
+  // The scanner at the head has waited longest.
+  private final Deque<AuditScanner> scanners = new ArrayDeque<>();
+  private Instant nextSlice = Instant.EPOCH;
+  private long keysVisited;
+
+  public AuditScheduler(
+      CaptureContext context,
+      ChangeCapture capture,
+      MissedChangeDetector detector,
+      PartitionKeyFilter keyFilter,
+      List<MappingSide> sides) {
+    ledger = context.ledger();
+    scheduler = context.scheduler();
+    this.detector = detector;
+    sides.stream()
+        .map(
+            mappingSide ->
+                new AuditScanner(mappingSide, ledger, scheduler, keyFilter, capture, detector))
+        .sorted(
+            Comparator.comparing(
+                scanner -> scanner.state().lastPassAt(),
+                Comparator.nullsFirst(Comparator.naturalOrder())))
+        .forEach(scanners::add);
+  }
+
+  /** Takes one slice of the background audit, if the audit has rested for long enough. */
+  public void workWhenDue(Predicate<RunningMapping> onDuty) {
+    Instant began = scheduler.now();
+    // A longer rest comes from a frozen process, or from a clock that was set back.
+    if (began.isBefore(nextSlice) && began.plus(LONGEST_REST).isAfter(nextSlice)) {
+      return;
+    }
+    Predicate<AuditScanner> due =
+        scanner ->
+            isOpenToAudit(scanner.mappingSide, onDuty)
+                && isDue(scanner, began.minus(PASS_EVERY))
+                && hasRestedFromRepair(scanner, began)
+                && !hasBacklog(scanner.mappingSide, began);
+    if (takeSlice(due, BACKGROUND_SLICE)) {
+      ledger.commit();
+      Instant ended = scheduler.now();
+      nextSlice = ended.plus(Duration.between(began, ended).multipliedBy(REST_FACTOR));
+    } else {
+      nextSlice = began.plus(LOOK_EVERY);
+    }
+  }
+
+  /**
+   * Audits for about a second, or until every side has had a whole pass. A small database gets its
+   * whole pass even if a slow store makes that take longer. {@code turn} does the live work.
+   */
+  public void workNow(Predicate<RunningMapping> onDuty, Runnable turn) {
+    Instant began = scheduler.now();
+    Predicate<AuditScanner> due =
+        scanner -> isOpenToAudit(scanner.mappingSide, onDuty) && isDue(scanner, began);
+    long mostKeys = keysVisited + (countRecords() <= SMALL_DATABASE ? SMALL_DATABASE_KEYS : 0);
+    Duration spent = Duration.ZERO;
+    while (scanners.stream().anyMatch(due)
+        && (spent.compareTo(SYNC_BUDGET) < 0 || keysVisited < mostKeys)) {
+      Instant sliceBegan = scheduler.now();
+      if (takeSlice(due, SYNC_SLICE)) {
+        spent = spent.plus(Duration.between(sliceBegan, scheduler.now()));
+      }
+      turn.run();
+    }
+  }
+
+  private long countRecords() {
+    return scanners.stream()
+        .map(scanner -> scanner.mappingSide.running().id())
+        .distinct()
+        .mapToLong(ledger.recordCounts()::of)
+        .sum();
+  }
+
+  /** Gives the scanners a page each in turn, and says whether any had work. */
+  private boolean takeSlice(Predicate<AuditScanner> due, Duration length) {
+    Instant end = scheduler.now().plus(length);
+    boolean worked = false;
+    for (int passedOver = 0; passedOver < scanners.size(); passedOver++) {
+      AuditScanner scanner = scanners.remove();
+      scanners.add(scanner);
+      if (due.test(scanner) && !detector.isBusy(scanner.mappingSide)) {
+        keysVisited += scanner.advance(length);
+        worked = true;
+        passedOver = -1;
+        if (!scheduler.now().isBefore(end)) {
+          break;
+        }
+      }
+    }
+    return worked;
+  }
+
+  /** A copy, a fill or a restore compares every record itself. */
+  private boolean isOpenToAudit(MappingSide mappingSide, Predicate<RunningMapping> onDuty) {
+    RunningMapping running = mappingSide.running();
+    return running.isActive()
+        && onDuty.test(running)
+        && running.state().task() == MappingStateTable.Task.FOLLOW
+        && !running.isBackingOff(scheduler.now());
+  }
+
+  /** Whether a pass is under way, or none has begun since {@code cutoff}. */
+  private boolean isDue(AuditScanner scanner, Instant cutoff) {
+    AuditState state = scanner.state();
+    Instant now = scheduler.now();
+    Instant beganAt = state.beganAt();
+    boolean remote = scanner.mappingSide.isAuthority();
+    if (beganAt == null && remote) {
+      // The first pass is due a day from now, so that no client downloads its records twice.
+      ledger.audits().update(scanner.mappingSide.id(), none -> none.beginning(now).at(null));
+      return false;
+    }
+    // A pass that began in the future shows that the clock was set back.
+    return state.pass() != null
+        || beganAt == null
+        || beganAt.isBefore(remote ? now.minus(REMOTE_PASS_EVERY) : cutoff)
+        || beganAt.isAfter(now);
+  }
+
+  /** A store that misses changes all the time must not be rescanned all the time. */
+  private boolean hasRestedFromRepair(AuditScanner scanner, Instant now) {
+    Instant repairedAt = scanner.state().lastPassAt();
+    Duration rest = detector.lastRescanTime(scanner.mappingSide).multipliedBy(REST_FACTOR);
+    return repairedAt == null || Duration.between(repairedAt, now).abs().compareTo(rest) >= 0;
+  }
+
+  private boolean hasBacklog(MappingSide mappingSide, Instant now) {
+    return ledger
+        .dirtyKeys()
+        .oldest(mappingSide.id())
+        .filter(now.minus(BACKLOG)::isAfter)
+        .isPresent();
+  }
+}

@@ -1,0 +1,119 @@
+package io.twinbase.kernel.capture;
+
+import io.twinbase.core.reconcile.PendingChange;
+import io.twinbase.core.value.Key;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.ledger.BackReferences;
+import io.twinbase.ledger.ChangeHistory;
+import io.twinbase.ledger.DirtyKeys;
+import io.twinbase.records.ChangedRecordSink;
+import io.twinbase.spi.FeedEvent;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+
+/** Marks one lane's records for the changes that arrived together. */
+final class DirtyKeyMarker implements ChangedRecordSink {
+  private final DirtyKeySink sink;
+  private final MappingSide mappingSide;
+  private final FeedReader pump;
+  private final Instant now;
+  private final Set<Key> readBack;
+  private boolean rescanning;
+
+  /** {@code readBack} are the records that the ledger already has as these changes left them. */
+  DirtyKeyMarker(
+      DirtyKeySink sink, MappingSide mappingSide, FeedReader pump, Instant now, Set<Key> readBack) {
+    this.sink = sink;
+    this.mappingSide = mappingSide;
+    this.pump = pump;
+    this.now = now;
+    this.readBack = readBack;
+  }
+
+  @Override
+  public void record(Key key, FeedEvent.Change change) {
+    if (change.kind() == FeedEvent.Kind.REKEYED) {
+      sink.rekeyed(mappingSide, key);
+    }
+    if (!readBack.contains(key)) {
+      sink.markDirty(
+          mappingSide,
+          new DirtyKeys.DirtyKey(
+              key, now, pump.estimate(change, now), deletedAt(change), rootHistory(change)));
+    }
+  }
+
+  /** A mark has the time of a delete only if that delete can have ended the record. */
+  private Instant deletedAt(FeedEvent.Change change) {
+    if (change.kind() == FeedEvent.Kind.TOUCHED) {
+      return DirtyKeys.NOT_DELETED;
+    }
+    return change.reinserted() ? PendingChange.UNKNOWN_TIME : pump.earliest(change);
+  }
+
+  /** A history is left out where it would say no more than the mark's own times. */
+  private ChangeHistory rootHistory(FeedEvent.Change change) {
+    boolean addsDetail =
+        change.kind() == FeedEvent.Kind.TOUCHED
+            ? change.columns() != null
+                || (mappingSide.holdsRows()
+                    && !mappingSide.running().mapping().root().embeds().isEmpty())
+            : change.reinserted() || !pump.feed().timestampPrecision().isZero();
+    return addsDetail
+        ? ChangeHistory.NONE.with(change(kindOf(change), ChangeHistory.ROOT, Key.NONE, change))
+        : ChangeHistory.NONE;
+  }
+
+  @Override
+  public void parent(Key key, List<FeedEvent.Change> changes) {
+    sink.markDirty(mappingSide, embedded(key, changes));
+  }
+
+  @Override
+  public boolean linked(BackReferences.BackReference reference, List<FeedEvent.Change> changes) {
+    DirtyKeys.DirtyKey dirtyKey = embedded(reference.row(), changes);
+    // No feed says which rows and columns a cascade has changed.
+    return sink.markLinked(
+        mappingSide,
+        reference,
+        reference.cascades()
+            ? new DirtyKeys.DirtyKey(
+                reference.row(), now, dirtyKey.editedAt(), PendingChange.UNKNOWN_TIME)
+            : dirtyKey);
+  }
+
+  private DirtyKeys.DirtyKey embedded(Key key, List<FeedEvent.Change> changes) {
+    ChangeHistory history = ChangeHistory.NONE;
+    Instant editedAt = PendingChange.UNKNOWN_TIME;
+    for (FeedEvent.Change change : changes) {
+      // The ledger already shows the rows that Twinbase itself has deleted.
+      ChangeHistory.Kind kind = readBack.isEmpty() ? kindOf(change) : ChangeHistory.Kind.EDIT;
+      ChangeHistory.TimedChange timedChange = change(kind, change.dataset(), change.key(), change);
+      history = history.with(timedChange);
+      editedAt = timedChange.at().isAfter(editedAt) ? timedChange.at() : editedAt;
+    }
+    return new DirtyKeys.DirtyKey(key, now, editedAt, DirtyKeys.NOT_DELETED, history);
+  }
+
+  private static ChangeHistory.Kind kindOf(FeedEvent.Change change) {
+    if (change.kind() == FeedEvent.Kind.TOUCHED) {
+      return ChangeHistory.Kind.EDIT;
+    }
+    return change.reinserted() ? ChangeHistory.Kind.REINSERT : ChangeHistory.Kind.DELETE;
+  }
+
+  private ChangeHistory.TimedChange change(
+      ChangeHistory.Kind kind, String table, Key row, FeedEvent.Change change) {
+    return new ChangeHistory.TimedChange(
+        new ChangeHistory.Target(kind, table, row, change.columns()), pump.estimate(change, now));
+  }
+
+  @Override
+  public void rescan() {
+    if (!rescanning) {
+      sink.rescan(mappingSide);
+    }
+    rescanning = true;
+  }
+}

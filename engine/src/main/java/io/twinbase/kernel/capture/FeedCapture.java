@@ -1,0 +1,329 @@
+package io.twinbase.kernel.capture;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.Place;
+import io.twinbase.journal.JournalCoordinator;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.runtime.SessionRestart;
+import io.twinbase.kernel.store.ClockSkew;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.kernel.store.StoreMeasurement;
+import io.twinbase.ledger.BackReferences;
+import io.twinbase.ledger.DirtyKeys;
+import io.twinbase.spi.ChangeFeed;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreUsage;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The intake that follows the stores' own feeds. */
+public class FeedCapture extends ChangeCapture {
+  private static final Logger LOG = LoggerFactory.getLogger(FeedCapture.class);
+
+  private final CaptureContext context;
+  private final OpenStores stores;
+  private final OwnWriteFilter ownWriteFilter;
+  private final JournalCoordinator journals;
+  private final Consumer<String> fence;
+  private final DirtyKeySink sink;
+  private final Map<String, FeedReader> pumps = new LinkedHashMap<>();
+  private final Map<String, FeedHealthMonitor> monitors = new LinkedHashMap<>();
+  private final Map<String, String> unsaved = new LinkedHashMap<>();
+  private final Map<String, String> acknowledged = new HashMap<>();
+
+  public FeedCapture(CaptureContext context, DirtyKeySink sink) {
+    super(context.ledger(), context.scheduler());
+    this.context = context;
+    stores = context.stores();
+    ownWriteFilter = context.ownWriteFilter();
+    journals = context.journals();
+    fence = context.fence();
+    this.sink = sink;
+  }
+
+  @Override
+  public void open(String name, StoreUsage usage, List<MappingSide> sides) {
+    Store store = stores.get(name);
+    // A new slot waits for every open transaction of its server, which may be the ledger's too.
+    ledger.commit();
+    Optional<String> position = ledger.checkpoints().position(name);
+    FeedReader pump =
+        new FeedReader(name, stores.watch(name, usage.watched(), position.orElse(null)), scheduler);
+    pumps.put(name, pump);
+    boolean hasReceipt = !usage.written().isEmpty() && stores.keepsReceipts(name);
+    monitors.put(name, new FeedHealthMonitor(name, pump.feed(), hasReceipt, context));
+    position.ifPresent(saved -> acknowledged.put(name, saved));
+    pump.correctBy(ClockSkew.ahead(store, scheduler::now));
+    if (position.isEmpty()) {
+      sides.forEach(sink::rescan);
+      journals.onFeedEvents(
+          name, List.of(new FeedEvent.HistoryLost("the place in its source's log was lost")));
+    }
+    pump.start();
+  }
+
+  /**
+   * Removes the capture of a store that is no longer followed, which would otherwise fill its disk.
+   */
+  @Override
+  public void leave(String name) {
+    ledger.feedFaults().forget(name);
+    if (ledger.checkpoints().position(name).isPresent()) {
+      stores
+          .get(name)
+          .unwatch()
+          .forEach(
+              thing ->
+                  LOG.info("Removed {} from store {}, which is no longer followed", thing, name));
+      ledger.checkpoints().position(name, null);
+    }
+  }
+
+  public final Set<String> followed() {
+    return pumps.keySet();
+  }
+
+  @Override
+  public BooleanSupplier barrier(String store) {
+    return requireNonNull(monitors.get(store)).barrier();
+  }
+
+  @Override
+  public void testFeeds(List<MappingSide> sides) {
+    monitors.forEach(
+        (store, monitor) -> {
+          if (monitor.isTestDue()
+              && sides.stream()
+                  .anyMatch(
+                      mappingSide -> mappingSide.sends() && mappingSide.store().equals(store))) {
+            OpenStores.on(store, monitor::beginTest);
+          }
+        });
+  }
+
+  /** A journal of the same tables lacks the changes too. */
+  @Override
+  void reportMissedChanges(MappingSide mappingSide) {
+    take(
+        mappingSide.store(),
+        mappingSide.endpoint().watched().stream()
+            .<FeedEvent>map(
+                dataset ->
+                    new FeedEvent.ImageLost(dataset.name(), "its source's feed missed a change"))
+            .toList());
+  }
+
+  @Override
+  public BooleanSupplier barrier() {
+    List<BooleanSupplier> barriers =
+        pumps.keySet().stream().map(store -> OpenStores.at(store, () -> barrier(store))).toList();
+    return () -> barriers.stream().allMatch(BooleanSupplier::getAsBoolean);
+  }
+
+  @Override
+  public Optional<ChangeFeed.ScanPolicy> sweepOf(String store) {
+    return Optional.ofNullable(pumps.get(store)).flatMap(pump -> pump.feed().scanPolicy());
+  }
+
+  @Override
+  public void correctClock(StoreMeasurement measurement) {
+    Optional.ofNullable(pumps.get(measurement.store()))
+        .ifPresent(pump -> pump.correctBy(measurement.clockAhead()));
+  }
+
+  @Override
+  public boolean drain() {
+    boolean any = false;
+    for (String store : pumps.keySet()) {
+      any |= OpenStores.at(store, () -> drain(store));
+    }
+    return any;
+  }
+
+  private boolean drain(String store) {
+    FeedReader pump = requireNonNull(pumps.get(store));
+    FeedHealthMonitor monitor = requireNonNull(monitors.get(store));
+    // Both are asked first, so that the drain has every event that came before their answers.
+    Optional<Throwable> crash = pump.crash();
+    boolean answered = monitor.isTestAnswered();
+    List<FeedEvent> events = pump.drain();
+    monitor.observe(events);
+    boolean any = take(store, events);
+    if (crash.isPresent()) {
+      throw afterCrash(store, crash.get());
+    } else if (answered && monitor.concludeTest()) {
+      repairAll(store);
+      return true;
+    }
+    return any;
+  }
+
+  /** The feed may have dropped any change, so every record of the store is read again. */
+  private void repairAll(String store) {
+    take(
+        store,
+        watchedIn(store)
+            .<FeedEvent>map(place -> new FeedEvent.DatasetInvalidated(place.dataset()))
+            .toList());
+    watchedIn(store)
+        .flatMap(place -> watchersOf(place).stream())
+        .distinct()
+        .forEach(sink::repairing);
+  }
+
+  /**
+   * One crash proves nothing about the log, as other work may have filled the heap. A second at the
+   * same position shows an event that the feed cannot pass. Giving up the position skips that
+   * event, at the price of a rescan and of a gap in each journal.
+   */
+  private Problem afterCrash(String store, Throwable crash) {
+    savePositions();
+    boolean outOfMemory = crash instanceof OutOfMemoryError;
+    if (!outOfMemory) {
+      LOG.error("The change feed of store {} failed because of an internal error", store, crash);
+    }
+    if (!context.feedFailures().crashedAgain(store, acknowledged.getOrDefault(store, ""))) {
+      return Problem.unreachable(
+          "The change feed of store " + store + (outOfMemory ? " ran out of memory." : " failed."),
+          "It starts again where it stopped.",
+          crash);
+    }
+    ledger.discardPosition(store);
+    return Problem.unreachable(
+        outOfMemory
+            ? "An event in the log of store " + store + " is too large for Java's heap."
+            : "The change feed of store " + store + " failed twice at the same position.",
+        "The feed starts anew, and the store's records are read again.",
+        crash);
+  }
+
+  private boolean take(String store, List<FeedEvent> events) {
+    FeedReader pump = requireNonNull(pumps.get(store));
+    Map<OwnWriteFilter.Batch, List<FeedEvent.Change>> changes = new LinkedHashMap<>();
+    Set<Place> doubted = new LinkedHashSet<>();
+    String position = null;
+    Set<Place> recomputed = new LinkedHashSet<>();
+    for (FeedEvent event : events) {
+      if (event instanceof FeedEvent.Change change) {
+        sort(store, change, OwnWriteFilter.Batch.OTHERS, changes);
+      } else if (event instanceof FeedEvent.OwnWrite ownWrite) {
+        sort(store, ownWrite.change(), ownWrite.batch(), changes);
+      } else if (event instanceof FeedEvent.Expired expired) {
+        watchersOf(new Place(store, expired.dataset()))
+            .forEach(mappingSide -> sink.expired(mappingSide, expired.key()));
+      } else if (event instanceof FeedEvent.DatasetInvalidated invalidated) {
+        doubted.add(new Place(store, invalidated.dataset()));
+      } else if (event instanceof FeedEvent.Recomputed each) {
+        recomputed.add(new Place(store, each.dataset()));
+      } else if (event instanceof FeedEvent.HistoryLost lost) {
+        LOG.warn(
+            "Store {} has lost history, as {}. Its records are read again, which needs nothing of"
+                + " you",
+            store,
+            lost.reason());
+        watchedIn(store).forEach(doubted::add);
+      } else if (event instanceof FeedEvent.DatasetWiped wiped) {
+        doubted.add(new Place(store, wiped.dataset()));
+        watchersOf(new Place(store, wiped.dataset()))
+            .forEach(mappingSide -> sink.wiped(mappingSide, wiped.dataset()));
+      } else if (event instanceof FeedEvent.Position reached) {
+        position = reached.token();
+      }
+    }
+    if (doubted.stream().anyMatch(stores::isOutdated)) {
+      // The position stays behind, so the next session hears all of this again.
+      throw SessionRestart.forSchema();
+    }
+    doubted.forEach(sink::doubted);
+    Stream.concat(doubted.stream(), recomputed.stream())
+        .flatMap(place -> watchersOf(place).stream())
+        .distinct()
+        .forEach(sink::rescan);
+    Instant now = scheduler.now();
+    changes.forEach(
+        (batch, its) ->
+            batch
+                .mappingSide()
+                .endpoint()
+                .trace(
+                    its,
+                    new DirtyKeyMarker(
+                        sink,
+                        batch.mappingSide(),
+                        pump,
+                        now,
+                        ownWriteFilter.recordsWrittenBy(batch))));
+    boolean sealed = journals.onFeedEvents(store, events);
+    if (position != null) {
+      unsaved.put(store, position);
+    }
+    // Without it, a commit would hold images that the next start hears again.
+    if (sealed && unsaved.containsKey(store)) {
+      ledger.checkpoints().position(store, unsaved.get(store));
+    }
+    if (!doubted.isEmpty()) {
+      // A doubt may be a backup being loaded. And once this commit is through, its cause is
+      // visible.
+      fence.accept(store);
+      checkpointSoon();
+    }
+    return !changes.isEmpty() || !doubted.isEmpty() || !recomputed.isEmpty();
+  }
+
+  private void sort(
+      String store,
+      FeedEvent.Change change,
+      long batch,
+      Map<OwnWriteFilter.Batch, List<FeedEvent.Change>> changes) {
+    for (MappingSide mappingSide : watchersOf(new Place(store, change.dataset()))) {
+      changes
+          .computeIfAbsent(
+              new OwnWriteFilter.Batch(mappingSide, batch), unused -> new ArrayList<>())
+          .add(change);
+    }
+  }
+
+  @Override
+  public boolean markLinked(
+      MappingSide mappingSide,
+      BackReferences.BackReference reference,
+      DirtyKeys.DirtyKey dirtyKey) {
+    return sink.markLinked(mappingSide, reference, dirtyKey);
+  }
+
+  /**
+   * A position is saved with the marks before it, and the store is told only once both are durable.
+   */
+  @Override
+  public void savePositions() {
+    unsaved.entrySet().removeAll(acknowledged.entrySet());
+    unsaved.forEach(ledger.checkpoints()::position);
+    ledger.commit();
+    unsaved.forEach(
+        (store, position) ->
+            OpenStores.on(
+                store, () -> requireNonNull(pumps.get(store)).feed().acknowledge(position)));
+    acknowledged.putAll(unsaved);
+    unsaved.clear();
+  }
+
+  @Override
+  public void close() {
+    pumps.values().forEach(FeedReader::close);
+  }
+}

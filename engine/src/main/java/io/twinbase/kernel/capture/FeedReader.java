@@ -1,0 +1,141 @@
+package io.twinbase.kernel.capture;
+
+import io.twinbase.core.Problem;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.kernel.store.ClockSkew;
+import io.twinbase.spi.ChangeFeed;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.ReadSizeLimiter;
+import io.twinbase.spi.StoreRefusedException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs one store's feed in the background, and hands its events to the engine's thread. */
+public final class FeedReader implements AutoCloseable {
+  // When it is full the feed waits, so a backlog of any size passes through to the ledger.
+  private static final int CAPACITY = 20_000;
+  private static final int MOST_BYTES = 2 * ReadSizeLimiter.BATCH_BYTES;
+
+  private static final Logger LOG = LoggerFactory.getLogger(FeedReader.class);
+
+  private final String name;
+
+  private final ChangeFeed feed;
+  private final Scheduler scheduler;
+  private final BlockingQueue<FeedEvent> events = new LinkedBlockingQueue<>(CAPACITY);
+  private final Semaphore room = new Semaphore(MOST_BYTES);
+  private Duration clockAhead = Duration.ZERO;
+  private volatile @Nullable Throwable fault;
+  private volatile boolean closed;
+
+  public FeedReader(String name, ChangeFeed feed, Scheduler scheduler) {
+    this.name = name;
+
+    this.feed = feed;
+    this.scheduler = scheduler;
+  }
+
+  public void correctBy(Duration ahead) {
+    if (ahead.minus(clockAhead).abs().compareTo(ClockSkew.NOTABLE) > 0) {
+      LOG.warn(
+          "The clock of store {} is {}. Its times are corrected by that",
+          name,
+          ClockSkew.describe(ahead));
+    }
+    clockAhead = ahead;
+  }
+
+  public void start() {
+    scheduler.repeat("feed-" + name, this::pumpOnce);
+  }
+
+  /**
+   * What has ended the feed, unless that is a fault of its store. The cause may be an event in the
+   * store's log, which a feed at the same position would meet again.
+   */
+  public Optional<Throwable> crash() {
+    return Optional.ofNullable(fault)
+        .filter(thrown -> !(thrown instanceof Problem || thrown instanceof StoreRefusedException));
+  }
+
+  private boolean pumpOnce() {
+    try {
+      if (!closed) {
+        feed.pump(this::offer);
+      }
+    } catch (RuntimeException | Error e) {
+      fault = e;
+      scheduler.wake();
+    }
+    return !closed && fault == null;
+  }
+
+  private void offer(FeedEvent event) {
+    try {
+      int weight = weightOf(event);
+      while (!closed && !room.tryAcquire(weight, 100, TimeUnit.MILLISECONDS)) {
+        keepWaiting();
+      }
+      while (!closed && !events.offer(event, 100, TimeUnit.MILLISECONDS)) {
+        keepWaiting();
+      }
+    } catch (InterruptedException e) {
+      throw new IllegalStateException("A feed's thread was interrupted", e);
+    }
+    // A position alone is saved in good time, and is not worth a turn of the engine.
+    if (!(event instanceof FeedEvent.Position)) {
+      scheduler.wake();
+    }
+  }
+
+  private static int weightOf(FeedEvent event) {
+    return (int) Math.min(event.weight(), MOST_BYTES);
+  }
+
+  private void keepWaiting() {
+    feed.keepAlive();
+    scheduler.wake();
+  }
+
+  /** All that has arrived. It throws the store's fault, but not a {@link #crash}. */
+  public List<FeedEvent> drain() {
+    if (fault instanceof RuntimeException failed && crash().isEmpty()) {
+      throw failed;
+    }
+    List<FeedEvent> arrived = new ArrayList<>();
+    events.drainTo(arrived);
+    room.release(arrived.stream().mapToInt(FeedReader::weightOf).sum());
+    return arrived;
+  }
+
+  /** The earliest that a change can have been made, by our clock. */
+  Instant earliest(FeedEvent.Change change) {
+    return change.at().minus(clockAhead);
+  }
+
+  /** When a change was made, by our clock. A coarse time is refined by when its event arrived. */
+  public Instant estimate(FeedEvent.Change change, Instant arrived) {
+    Instant latest = earliest(change).plus(feed.timestampPrecision());
+    return latest.isAfter(arrived) ? arrived : latest;
+  }
+
+  public ChangeFeed feed() {
+    return feed;
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    feed.close();
+  }
+}

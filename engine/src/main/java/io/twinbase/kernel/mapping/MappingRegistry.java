@@ -1,0 +1,67 @@
+package io.twinbase.kernel.mapping;
+
+import static io.twinbase.core.mapping.Side.FIRST;
+import static io.twinbase.core.mapping.Side.SECOND;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * A session's mappings.
+ *
+ * @param running parents first; a mapping whose root table is unfit has none
+ */
+public record MappingRegistry(List<MappingStatus> statuses, List<RunningMapping> running) {
+  public MappingRegistry {
+    ParentMapping.link(running);
+    ReplicationLoopDetector rings =
+        new ReplicationLoopDetector(running.stream().map(RunningMapping::mapping).toList());
+    running.forEach(runningMapping -> runningMapping.shareRings(rings));
+  }
+
+  public Stream<MappingSide> sides() {
+    return running.stream().flatMap(runningMapping -> runningMapping.sides().stream());
+  }
+
+  public List<MappingSide> activeSides() {
+    return sidesOf(RunningMapping::isActive);
+  }
+
+  public List<MappingSide> sidesOf(Predicate<RunningMapping> wanted) {
+    List<MappingSide> sides = new ArrayList<>(2 * running.size());
+    for (RunningMapping runningMapping : running) {
+      if (wanted.test(runningMapping)) {
+        sides.add(runningMapping.side(FIRST));
+        sides.add(runningMapping.side(SECOND));
+      }
+    }
+    return sides;
+  }
+
+  /**
+   * Whether no two mappings use the same collection of a store, so that none has to hear of
+   * another's writes.
+   */
+  public boolean sharesNothingIn(String store) {
+    List<String> used =
+        sides()
+            .filter(mappingSide -> mappingSide.store().equals(store))
+            .map(mappingSide -> mappingSide.endpoint().dataset().name())
+            .toList();
+    return Set.copyOf(used).size() == used.size();
+  }
+
+  public Optional<MappingSide> side(int id) {
+    return sides().filter(mappingSide -> mappingSide.id() == id).findFirst();
+  }
+
+  public Optional<RunningMapping> runningOf(MappingStatus status) {
+    return running.stream()
+        .filter(runningMapping -> runningMapping.status().equals(status))
+        .findFirst();
+  }
+}

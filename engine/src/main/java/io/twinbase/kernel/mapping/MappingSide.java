@@ -1,0 +1,64 @@
+package io.twinbase.kernel.mapping;
+
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.records.Endpoint;
+import io.twinbase.spi.AuthoritativeStore;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.TableStore;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** One side of one route. */
+public record MappingSide(RunningMapping running, Side side) {
+  public int id() {
+    return running.state().sideId(side);
+  }
+
+  public MappingSide opposite() {
+    return running.side(side.other());
+  }
+
+  public Endpoint endpoint() {
+    return running.plan().endpoints().get(side);
+  }
+
+  public Place place() {
+    return running.mapping().places().get(side);
+  }
+
+  public String store() {
+    return place().store();
+  }
+
+  /**
+   * Reads from its store. While a table is locked, as by a long ALTER, the route rests and others
+   * go on.
+   */
+  public <T> Optional<T> ask(Supplier<T> reading, Scheduler scheduler) {
+    try {
+      return Optional.of(OpenStores.at(store(), reading));
+    } catch (StoreRefusedException refusal) {
+      if (refusal.kind() != StoreRefusedException.Kind.BUSY) {
+        throw OpenStores.refused(refusal).in(store());
+      }
+      running.backOff(scheduler.now());
+      return Optional.empty();
+    }
+  }
+
+  public boolean isAuthority() {
+    return endpoint().store() instanceof AuthoritativeStore;
+  }
+
+  public boolean holdsRows() {
+    return endpoint().store() instanceof TableStore;
+  }
+
+  /** Whether its edits are passed on, so that it has a feed. */
+  public boolean sends() {
+    return running.mapping().sends(side);
+  }
+}

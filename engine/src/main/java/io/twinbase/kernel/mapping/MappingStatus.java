@@ -1,0 +1,213 @@
+package io.twinbase.kernel.mapping;
+
+import io.twinbase.config.Config;
+import io.twinbase.config.ConfigToken;
+import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.PerSide;
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.value.Key;
+import io.twinbase.engine.plan.RemovedMappingArchive;
+import io.twinbase.engine.request.Request;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.MappingStateTable;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A configured mapping's state in the ledger, which it has whether or not it fits its stores. */
+public final class MappingStatus {
+  private static final Logger LOG = LoggerFactory.getLogger(MappingStatus.class);
+
+  private final Config.MappingSpec spec;
+  private final Ledger ledger;
+  private final PerSide<HeldLossCounter> heldLosses = PerSide.from(HeldLossCounter::new);
+  private MappingStateTable.State state;
+  private @Nullable DocumentExpiryMonitor expiry;
+  private MappingStateTable.@Nullable Pause expiryPause;
+
+  private MappingStatus(Config.MappingSpec spec, MappingStateTable.State state, Ledger ledger) {
+    this.spec = spec;
+    this.state = state;
+    this.ledger = ledger;
+  }
+
+  /** Enters the mappings that the ledger does not know yet. */
+  public static List<MappingStatus> of(Config config, Ledger ledger) {
+    Map<String, MappingStateTable.State> known = ledger.mappings().all();
+    return config.mappings().stream()
+        .map(
+            spec ->
+                new MappingStatus(
+                    spec,
+                    known.computeIfAbsent(spec.name().text(), ledger.mappings()::add),
+                    ledger))
+        .toList();
+  }
+
+  /** The one of this name, or with no name all. */
+  public static List<MappingStatus> named(@Nullable String name, List<MappingStatus> all) {
+    List<String> names = all.stream().map(MappingStatus::name).toList();
+    if (name != null && !names.contains(name)) {
+      throw new Request.Declined(
+          "There is no mapping '" + name + "'.", ConfigToken.suggestion(name, names));
+    }
+    return name == null ? all : List.of(all.get(names.indexOf(name)));
+  }
+
+  /**
+   * An unfit mapping is an error, unless it has started as it is written now: then a table has
+   * changed, and it only pauses.
+   */
+  public static void requireFitted(Config config, Map<String, Problem> unfit, Ledger ledger) {
+    Map<String, MappingStateTable.State> known = ledger.mappings().all();
+    for (Config.MappingSpec spec : config.mappings()) {
+      MappingStateTable.State state = known.get(spec.name().text());
+      if (!spec.isImplied()
+          && (state == null
+              || state.task() == MappingStateTable.Task.REMOVED
+              || !state.layout().signature().equals(spec.signature()))) {
+        Optional.ofNullable(unfit.get(spec.name().text())).ifPresent(OpenStores::fail);
+      }
+    }
+  }
+
+  public Config.MappingSpec spec() {
+    return spec;
+  }
+
+  public String name() {
+    return state.name();
+  }
+
+  public MappingStateTable.State state() {
+    return state;
+  }
+
+  /** A missing {@code expired} outlasts any other pause. */
+  public void update(MappingStateTable.State next) {
+    state = next.pause() == null ? next.pausedFor(expiryPause) : next;
+    ledger.mappings().save(state);
+  }
+
+  public HeldLossCounter heldLosses(Side side) {
+    return heldLosses.get(side);
+  }
+
+  /** Empty for a lane that holds rows, or from which nothing replicates. */
+  public Optional<DocumentExpiryMonitor> expiry(MappingSide mappingSide) {
+    return mappingSide.holdsRows() ? Optional.empty() : Optional.ofNullable(expiry);
+  }
+
+  public void monitorExpiry(DocumentExpiryMonitor monitor) {
+    expiry = monitor;
+  }
+
+  /** Pauses with the request for the setting {@code expired}, or with null ends that pause. */
+  void awaitExpirySetting(@Nullable Problem request) {
+    expiryPause =
+        request == null
+            ? null
+            : new MappingStateTable.Pause(MappingStateTable.Cause.EXPIRING, request.getMessage());
+    MappingStateTable.Pause present = state.pause();
+    if (expiryPause != null && present == null) {
+      pause(expiryPause.cause(), expiryPause.reason());
+    } else if (request == null
+        && present != null
+        && present.cause() == MappingStateTable.Cause.EXPIRING) {
+      update(state.pausedFor(null));
+    }
+  }
+
+  /** Whether a change to a record was discarded, so that its sides are meant to differ. */
+  public boolean hasDiscarded(Key record) {
+    return ledger.conflicts().discarded(state.id()).contains(record);
+  }
+
+  public void pauseAsAsked() {
+    if (!state.awaitsMigration()) {
+      pause(
+          MappingStateTable.Cause.ASKED,
+          "Somebody asked for it. Run 'twinbase resume " + name() + "' to carry on.");
+    }
+  }
+
+  public void awaitMigration() {
+    if (state.pause() == null) {
+      LOG.info("Mapping {} is copied once you run 'twinbase migrate'", name());
+      update(
+          state.pausedFor(
+              new MappingStateTable.Pause(
+                  MappingStateTable.Cause.UNMIGRATED, "Run 'twinbase migrate " + name() + "'.")));
+    }
+  }
+
+  /** For what a person has to put right, after which it can simply carry on. */
+  public void pauseUntilFixed(String what) {
+    pause(
+        MappingStateTable.Cause.ASKED,
+        what + " Mend that, and run 'twinbase resume " + name() + "'.");
+  }
+
+  public void pauseForWipe(Side side, Place place) {
+    pauseForLoss(
+        side,
+        MappingStateTable.Cause.WIPED,
+        place + " was dropped, truncated or replaced.",
+        Set.of(LostDataSummary.ofDataset(side, place.dataset())));
+  }
+
+  /** {@code parts} are the names of the {@link LostDataSummary}. */
+  public void pauseForLoss(
+      Side side, MappingStateTable.Cause cause, String what, Set<String> parts) {
+    update(state.havingLost(side, parts));
+    String otherwise =
+        spec.oneWay()
+            ? "."
+            : ", or '--restore' to copy it back from " + spec.place(side.other()).store() + ".";
+    pause(
+        cause,
+        what
+            + " Run 'twinbase resume "
+            + name()
+            + " --accept-deletes' to pass that on"
+            + otherwise);
+  }
+
+  public void pauseAsRewound(String store) {
+    new RemovedMappingArchive(ledger).forgetAll();
+    pauseUntilPreferred(
+        "Store "
+            + store
+            + " or the ledger was restored from a backup or replaced, or another sync there has the"
+            + " same name, so old values could pass for edits.");
+  }
+
+  public void pauseAsUnsettled() {
+    pauseUntilPreferred(
+        "A table went missing, or the mapping was changed, while a write was in doubt.");
+  }
+
+  public void pauseUntilPreferred(String what) {
+    pause(
+        MappingStateTable.Cause.REWOUND,
+        what
+            + " Run 'twinbase resume "
+            + name()
+            + " --prefer STORE' with the store that is right; it deletes nothing.");
+  }
+
+  /** A graver cause replaces a milder one, since loading a backup looks like a loss at first. */
+  private void pause(MappingStateTable.Cause cause, String reason) {
+    MappingStateTable.Pause present = state.pause();
+    if (present == null || cause.compareTo(present.cause()) > 0) {
+      LOG.warn("Mapping {} is paused: {}", name(), reason);
+      update(state.pausedFor(new MappingStateTable.Pause(cause, reason)));
+    }
+  }
+}

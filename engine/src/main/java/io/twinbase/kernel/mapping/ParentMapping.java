@@ -1,0 +1,74 @@
+package io.twinbase.kernel.mapping;
+
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.record.RecordContent;
+import io.twinbase.core.value.Key;
+import io.twinbase.records.identity.TableReference;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * A mapping between the same two stores whose records another mapping refers to.
+ *
+ * @param precedes whether its writes go before the other mapping's, which is false in a cycle
+ */
+public record ParentMapping(RunningMapping running, TableReference reference, boolean precedes) {
+  /** Tells each of the routes, which are ordered parents first, what its parents are. */
+  static void link(List<RunningMapping> runningMappings) {
+    Map<Place, List<MappingSide>> tables = new HashMap<>();
+    for (RunningMapping running : runningMappings) {
+      for (MappingSide mappingSide : running.sides()) {
+        Place table = new Place(mappingSide.store(), mappingSide.endpoint().dataset().name());
+        tables.computeIfAbsent(table, unused -> new ArrayList<>()).add(mappingSide);
+      }
+    }
+    Set<RunningMapping> earlier = new HashSet<>();
+    for (RunningMapping running : runningMappings) {
+      MappingSide columns = running.side(running.mapping().columnSide());
+      Set<ParentMapping> parents = new LinkedHashSet<>();
+      for (TableReference reference : TableReference.of(running.mapping())) {
+        Place table = new Place(columns.store(), reference.parent());
+        for (MappingSide mappingSide : tables.getOrDefault(table, List.of())) {
+          boolean precedes = earlier.contains(mappingSide.running());
+          reference
+              .toKey(mappingSide.endpoint().dataset().keyNames())
+              .filter(unused -> mappingSide.opposite().store().equals(columns.opposite().store()))
+              .ifPresent(
+                  byKey -> parents.add(new ParentMapping(mappingSide.running(), byKey, precedes)));
+        }
+      }
+      running.referTo(List.copyOf(parents));
+      earlier.add(running);
+    }
+  }
+
+  /** The parent's side in the store of one of the child's sides. */
+  public MappingSide beside(MappingSide child) {
+    return running.side(running.mapping().sideOf(child.store()).orElseThrow());
+  }
+
+  /** The entries of the parent records that a child record refers to. */
+  public Stream<RecordState> entriesNamedBy(MappingSide child, Key record, RecordContent content) {
+    return reference.entriesNamedBy(
+        content, record, child.running().plan().keyResolver(), running.plan().keyResolver());
+  }
+
+  /** Like {@link #addedBy}, as the child spells them. That needs no alias, which a delete ends. */
+  public Set<Key> referencesAddedBy(MappingSide child, Key record, RecordWritePlan write) {
+    return reference.valuesAddedBy(write, record, child.running().plan().keyResolver());
+  }
+
+  /** The parent records that a write makes a child record refer to. */
+  public Set<Key> addedBy(MappingSide child, Key record, RecordWritePlan write) {
+    return reference.addedBy(
+        write, record, child.running().plan().keyResolver(), running.plan().keyResolver());
+  }
+}

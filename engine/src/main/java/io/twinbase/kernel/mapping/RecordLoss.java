@@ -1,0 +1,94 @@
+package io.twinbase.kernel.mapping;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.reconcile.PendingChange;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.record.EmbedPath;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.record.RecordContent;
+import io.twinbase.records.RecordReadResult;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * What one record has lost on a side in a way that can be an accident: the record itself, a field,
+ * an array, or embedded rows. An element that is removed from an array is always meant.
+ *
+ * @param rows how many rows the loss would delete, embedded ones included
+ */
+public record RecordLoss(List<FieldPath> fields, long rows) {
+  public static final RecordLoss NONE = new RecordLoss(List.of(), 0);
+
+  /**
+   * @param rowsCount whether embedded rows that a table lacks count, as no event explains them
+   * @param nullsCount whether a column that has become NULL counts
+   */
+  public static RecordLoss of(
+      MappingSide mappingSide,
+      RecordState state,
+      RecordReadResult.Found found,
+      boolean rowsCount,
+      boolean nullsCount) {
+    Mapping mapping = mappingSide.running().mapping();
+    RecordState.SideState sideState = state.sideState(mappingSide.side());
+    RecordContent now = found.content();
+    // A document says itself whether an array is empty or gone. For rows, only an event can.
+    Predicate<FieldPath> isLostRow =
+        field ->
+            !now.has(field.row())
+                && (field.row().isRoot()
+                    || (rowsCount && mappingSide.holdsRows())
+                    || found.survey().missingEmbeds().contains(EmbedPath.of(field.row())));
+    // A column that was dropped and added again blanks the rows that were also edited, too.
+    Predicate<FieldPath> isLostValue =
+        field ->
+            !now.row(field.row()).has(field.column())
+                || (nullsCount
+                    && mappingSide.holdsRows()
+                    && now.get(field) == NULL
+                    && !PendingChange.REFILL.equals(sideState.pending().get(field)));
+    List<FieldPath> fields = sideState.lastRead().differences(now);
+    fields.removeIf(
+        field ->
+            !(field.isExistence() ? isLostRow : isLostValue).test(field) || mapping.derives(field));
+    if (fields.isEmpty()) {
+      return NONE;
+    }
+    // Fields that an object mapper has stripped are kept, and that is an everyday event.
+    fields.removeAll(Set.copyOf(found.stripped(mapping, state).kept()));
+    // The rows of a missing array are kept.
+    long rows =
+        fields.stream()
+            .filter(
+                field -> field.isExistence() && (field.row().isRoot() || mappingSide.holdsRows()))
+            .mapToLong(field -> countRows(mapping, sideState.lastRead().subtree(field.row())))
+            .sum();
+    return new RecordLoss(fields, rows);
+  }
+
+  /** The rows that come and go with their record. A flattened row may be only a place for one. */
+  public static long countRows(Mapping mapping, RecordContent content) {
+    return content.rows().keySet().stream()
+        .filter(
+            row ->
+                mapping
+                    .root()
+                    .find(row)
+                    .filter(TableNode::isOwned)
+                    .filter(node -> !node.isFlat())
+                    .isPresent())
+        .count();
+  }
+
+  public boolean isEmpty() {
+    return fields.isEmpty();
+  }
+
+  boolean isWholeRecord() {
+    return fields.contains(FieldPath.RECORD);
+  }
+}

@@ -1,0 +1,366 @@
+package io.twinbase.kernel.merge;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.reconcile.Conflict;
+import io.twinbase.core.reconcile.FilterEviction;
+import io.twinbase.core.reconcile.KeyReuseDetector;
+import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.PendingChange;
+import io.twinbase.core.reconcile.RecordMerger;
+import io.twinbase.core.reconcile.RecordObservation;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.reconcile.ReusedKeyReplacer;
+import io.twinbase.core.value.Key;
+import io.twinbase.engine.plan.SchemaEvolver;
+import io.twinbase.kernel.apply.ReceiptTracker;
+import io.twinbase.kernel.apply.RetryScheduler;
+import io.twinbase.kernel.capture.ChangeCapture;
+import io.twinbase.kernel.capture.MissedChangeDetector;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.ledger.BackReferences;
+import io.twinbase.ledger.DirtyKeys;
+import io.twinbase.ledger.InvalidValueTable;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.records.RecordReadResult;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads marked records, and folds what has changed into the ledger. */
+public final class ChangeMerger {
+  private static final Logger LOG = LoggerFactory.getLogger(ChangeMerger.class);
+
+  /** How long a conflict waits for the feeds to tell when its edits were made. */
+  private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+  private final MergeRecorder recorder;
+  private final ChangeCapture capture;
+  private final RetryScheduler retries;
+  private final MassLossGuard lossGuard;
+  private final MissingDataRules lossRules;
+  private final FalseConflictFilter falseConflicts;
+  private final EditTimeResolver dating;
+  private final ReceiptTracker receipts;
+  private final SchemaEvolver evolver;
+  private final MissedChangeDetector detector;
+
+  public ChangeMerger(
+      Ledger ledger,
+      Scheduler scheduler,
+      MergeRecorder recorder,
+      ChangeCapture capture,
+      RetryScheduler retries,
+      MassLossGuard lossGuard,
+      ReceiptTracker receipts,
+      SchemaEvolver evolver,
+      MissedChangeDetector detector) {
+    this.detector = detector;
+    this.evolver = evolver;
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+    this.recorder = recorder;
+    this.capture = capture;
+    this.retries = retries;
+    this.lossGuard = lossGuard;
+    lossRules = new MissingDataRules(recorder);
+    falseConflicts = new FalseConflictFilter(ledger, scheduler.now());
+    dating = new EditTimeResolver(ledger, scheduler, recorder);
+    this.receipts = receipts;
+  }
+
+  /** Absorbs one batch, and says whether there was one. */
+  public boolean mergeBatch(MappingSide mappingSide) {
+    List<DirtyKeys.DirtyKey> dirtyKeys =
+        ledger.dirtyKeys().take(mappingSide.id(), mappingSide.running().batchSize());
+    mergeContested(mappingSide, mergeBatch(mappingSide, dirtyKeys), true);
+    return !dirtyKeys.isEmpty();
+  }
+
+  /**
+   * Waits for the feeds to catch up with some reads, and then merges those.
+   *
+   * @param yields whether the deletes that the other side's feed has now reported are merged first.
+   *     A record yields only once, so that it cannot starve
+   */
+  private void mergeContested(
+      MappingSide mappingSide, List<UnmergedRead> contested, boolean yields) {
+    if (contested.isEmpty()) {
+      return;
+    }
+    boolean scanning = ledger.scans().get(mappingSide.id()).isPresent();
+    boolean caughtUp = capture.catchUp(PATIENCE);
+    List<UnmergedRead> ready = new ArrayList<>();
+    List<DirtyKeys.DirtyKey> lateDeletes = new ArrayList<>();
+    List<DirtyKeys.DirtyKey> yielding = new ArrayList<>();
+    for (UnmergedRead read : contested) {
+      DirtyKeys.DirtyKey dirtyKey = read.dirtyKey();
+      Optional<DirtyKeys.DirtyKey> opposite =
+          unmergedDeletes(mappingSide.opposite(), dirtyKey.key());
+      if (!dirtyKey.hasDeletes() && unmergedDeletes(mappingSide, dirtyKey.key()).isPresent()) {
+        // No clock can tell whether the read came before or after that delete, so it is repeated.
+        ledger.dirtyKeys().add(mappingSide.id(), dirtyKey);
+      } else if (yields && opposite.isPresent() && read.state().hasPending(mappingSide.side())) {
+        // The pending changes that this read contests may prove to be a new row under an old key.
+        lateDeletes.add(opposite.get());
+        yielding.add(dirtyKey);
+      } else {
+        ready.add(read);
+      }
+    }
+    List<DirtyKeys.DirtyKey> parted = new ArrayList<>();
+    for (UnmergedRead read : dating.withLatestTimes(mappingSide, ready)) {
+      if (parted.addAll(AliasReleaser.releaseIfDue(mappingSide, read))) {
+        continue;
+      }
+      // A change that the feed missed has no time, like one that a rescan finds.
+      boolean missed = caughtUp && detector.isUnannounced(mappingSide, read.dirtyKey().key());
+      merge(mappingSide, read, scanning || missed, true);
+    }
+    mergeContested(mappingSide, mergeBatch(mappingSide, parted), yields);
+    mergeContested(mappingSide.opposite(), mergeBatch(mappingSide.opposite(), lateDeletes), false);
+    mergeContested(mappingSide, mergeBatch(mappingSide, yielding), false);
+  }
+
+  private Optional<DirtyKeys.DirtyKey> unmergedDeletes(MappingSide mappingSide, Key key) {
+    return ledger.dirtyKeys().peek(mappingSide.id(), key).filter(DirtyKeys.DirtyKey::hasDeletes);
+  }
+
+  /**
+   * Like {@link #mergeBatch}, and puts back the marks of records that are in doubt or contested.
+   * Says whether that was a whole turn's work.
+   */
+  public boolean mergeAhead(MappingSide mappingSide, Set<Key> inDoubt) {
+    List<DirtyKeys.DirtyKey> dirtyKeys = new ArrayList<>();
+    for (DirtyKeys.DirtyKey dirtyKey :
+        ledger.dirtyKeys().take(mappingSide.id(), mappingSide.running().batchSize())) {
+      if (inDoubt.contains(dirtyKey.key())) {
+        ledger.dirtyKeys().add(mappingSide.id(), dirtyKey);
+      } else {
+        dirtyKeys.add(dirtyKey);
+      }
+    }
+    List<UnmergedRead> contested = mergeBatch(mappingSide, dirtyKeys);
+    contested.forEach(read -> ledger.dirtyKeys().add(mappingSide.id(), read.dirtyKey()));
+    return contested.isEmpty() && 2 * dirtyKeys.size() > inDoubt.size();
+  }
+
+  /** Returns the records that have to wait for the feeds, as those with a conflict do. */
+  private List<UnmergedRead> mergeBatch(
+      MappingSide mappingSide, List<DirtyKeys.DirtyKey> dirtyKeys) {
+    if (dirtyKeys.isEmpty()) {
+      return List.of();
+    }
+    long bytesBefore = ledger.records().bytesHandled();
+    Map<Key, RecordReadResult> readResults = read(mappingSide, dirtyKeys);
+    Instant readAt = scheduler.now();
+    evolver.consider(mappingSide, readResults.values());
+    boolean scanning = ledger.scans().get(mappingSide.id()).isPresent();
+    Map<Key, RecordState> states =
+        ledger.records().getAll(mappingSide.running().id(), readResults.keySet());
+    detector.observe(mappingSide, dirtyKeys, readResults, states);
+    noteFlaws(mappingSide, readResults);
+    renewBackReferences(mappingSide, readResults);
+    List<UnmergedRead> contested = new ArrayList<>();
+    for (DirtyKeys.DirtyKey dirtyKey : dirtyKeys) {
+      RecordReadResult readResult = readResults.get(dirtyKey.key());
+      if (readResult instanceof RecordReadResult.Unreadable unreadable) {
+        ledger.dirtyKeys().holdUnreadable(mappingSide.id(), dirtyKey, unreadable.reason());
+      } else if (readResult instanceof RecordReadResult.Found found) {
+        RecordState state = requireNonNull(states.get(dirtyKey.key()));
+        if (state.lastRead(mappingSide.side()).exists() && !found.content().exists()) {
+          capture.rowLost(
+              new Place(mappingSide.store(), mappingSide.endpoint().dataset().name()),
+              dirtyKey.key());
+        }
+        if (MassLossGuard.isUnexplained(mappingSide, dirtyKey, state, found, scanning)) {
+          ledger.dirtyKeys().holdMissing(mappingSide.id(), dirtyKey);
+          continue;
+        }
+        UnmergedRead read =
+            new UnmergedRead(
+                dirtyKey,
+                found,
+                lossRules.beforeMerge(mappingSide, dirtyKey, state, found),
+                readAt);
+        if (!merge(mappingSide, read, scanning, false)) {
+          contested.add(read);
+        }
+      }
+    }
+    mappingSide
+        .running()
+        .adjustToSize(readResults.size(), ledger.records().bytesHandled() - bytesBefore);
+    return contested;
+  }
+
+  /** Puts back the marks of the records that it does not get to. */
+  private Map<Key, RecordReadResult> read(
+      MappingSide mappingSide, List<DirtyKeys.DirtyKey> dirtyKeys) {
+    Map<Key, RecordReadResult> readResults =
+        mappingSide
+            .ask(
+                () ->
+                    mappingSide
+                        .endpoint()
+                        .readSome(dirtyKeys.stream().map(DirtyKeys.DirtyKey::key).toList()),
+                scheduler)
+            .orElse(Map.of());
+    dirtyKeys.stream()
+        .filter(dirtyKey -> !readResults.containsKey(dirtyKey.key()))
+        .forEach(dirtyKey -> ledger.dirtyKeys().add(mappingSide.id(), dirtyKey));
+    return readResults;
+  }
+
+  private void noteFlaws(MappingSide mappingSide, Map<Key, RecordReadResult> readResults) {
+    List<InvalidValueTable.InvalidValue> invalidValues = new ArrayList<>();
+    readResults
+        .values()
+        .forEach(
+            readResult ->
+                invalidValues.addAll(
+                    readResult instanceof RecordReadResult.Found found
+                        ? found.invalidValues()
+                        : List.of()));
+    int fresh =
+        ledger
+            .invalidValues()
+            .replace(mappingSide.id(), readResults.keySet(), invalidValues, scheduler.now());
+    if (fresh > 0) {
+      LOG.warn(
+          "Mapping {}: {} value(s) of {} do not convert; see 'twinbase invalid'",
+          mappingSide.running().mapping().name(),
+          fresh,
+          mappingSide.place());
+    }
+  }
+
+  /**
+   * Comes before any further event is traced, since tracing relies on the links of every earlier
+   * read.
+   */
+  private void renewBackReferences(
+      MappingSide mappingSide, Map<Key, RecordReadResult> readResults) {
+    if (mappingSide.endpoint().usesBackReferences() && mappingSide.sends()) {
+      Map<Key, Set<BackReferences.BackReference>> links = new LinkedHashMap<>();
+      readResults.forEach(
+          (key, readResult) -> {
+            if (readResult instanceof RecordReadResult.Found found) {
+              links.put(key, found.references());
+            }
+          });
+      ledger.backReferences().replace(mappingSide.id(), links).stream()
+          .filter(reference -> !reference.cascades())
+          .forEach(
+              reference ->
+                  capture.rowLost(
+                      new Place(mappingSide.store(), reference.table()), reference.row()));
+    }
+  }
+
+  /** Unless {@code decide}, a record that has to wait for the feeds is left as it is. */
+  private boolean merge(
+      MappingSide mappingSide, UnmergedRead read, boolean scanning, boolean decide) {
+    RunningMapping running = mappingSide.running();
+    DirtyKeys.DirtyKey dirtyKey = read.dirtyKey();
+    RecordState state = read.state();
+    if (state.isGoneEverywhere() && read.found().outside()) {
+      return true;
+    }
+    AliasReleaser.releaseIfPurged(mappingSide, read);
+    RecordObservation observation = EditTimeResolver.observation(mappingSide, read, scanning);
+    KeyReuseDetector reuse = new KeyReuseDetector(running.mapping(), state, observation);
+    if (!decide && AliasReleaser.isDue(mappingSide, read, reuse)) {
+      return false;
+    }
+    if (state.lastRead(mappingSide.side()).sameAs(observation.content())
+        && reuse.replacedRows().isEmpty()) {
+      RecordState noted = reuse.acknowledge(state);
+      RecordState next =
+          reviewed(
+              mappingSide,
+              read,
+              EditTimeResolver.redated(mappingSide, dirtyKey, noted, read.found().locator()));
+      // This also queues the record again if delivery found it marked.
+      if (next.filterExempt() != state.filterExempt()
+          || !next.elementIds().equals(state.elementIds())
+          || state.hasAnyPending()
+          || next.hasAnyPending()
+          || reuse.hasNewDeletes()) {
+        recorder.record(
+            running, dirtyKey.key(), state, new MergeResult(next, List.of()), dirtyKey.since());
+      }
+      return true;
+    }
+    if (!decide && mappingSide.sends() && mayShowANewRow(mappingSide, dirtyKey, reuse, scanning)) {
+      return false;
+    }
+    MergeResult outcome =
+        falseConflicts.discount(
+            mappingSide, state, RecordMerger.merge(running.mapping(), state, observation));
+    if (mappingSide.opposite().holdsRows()) {
+      outcome =
+          ReusedKeyReplacer.afterMerge(
+              running.mapping(), reuse, outcome, mappingSide.side().other());
+    }
+    if (!decide
+        && mappingSide.sends()
+        && !outcome.conflicts().isEmpty()
+        && outcome.conflicts().stream()
+            .anyMatch(conflict -> conflict.kind() != Conflict.Kind.READ_ONLY)) {
+      return false;
+    }
+    recorder.record(
+        running,
+        dirtyKey.key(),
+        state,
+        new MergeResult(reviewed(mappingSide, read, outcome.state()), outcome.conflicts()),
+        dirtyKey.since());
+    retries.changed(mappingSide.store());
+    retries.changed(mappingSide.opposite().store());
+    receipts.noteMergedEdit(mappingSide);
+    mappingSide.running().logUnmapped(read.found().unmapped());
+    if (state.isGoneEverywhere() && !scanning) {
+      lossGuard.born(mappingSide, dirtyKey.key());
+    }
+    return true;
+  }
+
+  /**
+   * Whether the read may show a new row whose delete the feed has yet to report, and merging it as
+   * an edit would hand the new row a pending change or a document's id.
+   */
+  private static boolean mayShowANewRow(
+      MappingSide mappingSide,
+      DirtyKeys.DirtyKey dirtyKey,
+      KeyReuseDetector reuse,
+      boolean scanning) {
+    return reuse.endangersPendingChanges()
+        || (!scanning
+            && dirtyKey.editedAt().equals(PendingChange.UNKNOWN_TIME)
+            && reuse.changesRoot()
+            && AliasReleaser.isAtStake(mappingSide, dirtyKey.key()));
+  }
+
+  /** Notes what a read shows beside its content: the filter's verdict, or the elements' ids. */
+  private static RecordState reviewed(
+      MappingSide mappingSide, UnmergedRead read, RecordState state) {
+    Mapping mapping = mappingSide.running().mapping();
+    return mappingSide.side() == mapping.columnSide()
+        ? FilterEviction.review(mapping, read.state(), state, read.found().outside())
+        : state.withElementIds(read.found().survey().elementIds());
+  }
+}

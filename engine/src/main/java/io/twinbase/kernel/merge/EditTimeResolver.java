@@ -1,0 +1,152 @@
+package io.twinbase.kernel.merge;
+
+import io.twinbase.core.reconcile.ChangeTimes;
+import io.twinbase.core.reconcile.EditTimeCorrector;
+import io.twinbase.core.reconcile.PendingChange;
+import io.twinbase.core.reconcile.RecordObservation;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.value.Key;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.ledger.DirtyKeys;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.records.EmbeddedRowLocator;
+import io.twinbase.records.FieldChangeTimes;
+import io.twinbase.records.RecordReadResult;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Gives the edits that a read has found the times that the change feeds report for them. */
+final class EditTimeResolver {
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+  private final MergeRecorder recorder;
+
+  EditTimeResolver(Ledger ledger, Scheduler scheduler, MergeRecorder recorder) {
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+    this.recorder = recorder;
+  }
+
+  /** {@code undated} is whether a change that no feed has reported can be of any age. */
+  static RecordObservation observation(
+      MappingSide mappingSide, UnmergedRead read, boolean undated) {
+    DirtyKeys.DirtyKey dirtyKey = read.dirtyKey();
+    return new RecordObservation(
+        mappingSide.side(),
+        read.found().content(),
+        editedAt(read, undated),
+        dirtyKey.deletedAt(),
+        read.at(),
+        MissingDataRules.modeOf(mappingSide),
+        times(mappingSide, dirtyKey, read.state(), read.found()),
+        KeyReuseEvidence.of(mappingSide, read));
+  }
+
+  private static Instant editedAt(UnmergedRead read, boolean undated) {
+    Instant modifiedAt = read.found().modifiedAt();
+    if (modifiedAt != null) {
+      return modifiedAt.isAfter(read.at()) ? read.at() : modifiedAt;
+    }
+    // Outside a rescan, a change that the feed has yet to announce was made a moment ago.
+    return read.dirtyKey().editedAt().equals(PendingChange.UNKNOWN_TIME)
+            && !undated
+            && !read.dirtyKey().explainsLoss()
+        ? read.at()
+        : read.dirtyKey().editedAt();
+  }
+
+  static ChangeTimes times(
+      MappingSide mappingSide,
+      DirtyKeys.DirtyKey dirtyKey,
+      RecordState state,
+      RecordReadResult.Found found) {
+    return dirtyKey.history().isEmpty()
+        ? ChangeTimes.NONE
+        : new FieldChangeTimes(
+            mappingSide.running().mapping(),
+            mappingSide.side(),
+            mappingSide.endpoint(),
+            dirtyKey.key(),
+            dirtyKey.history(),
+            state.lastRead(mappingSide.side()),
+            found.content(),
+            found.locator());
+  }
+
+  /** Dates a side's merged edits by a mark that was made after the read which showed them. */
+  static RecordState redated(
+      MappingSide mappingSide,
+      DirtyKeys.DirtyKey dirtyKey,
+      RecordState state,
+      EmbeddedRowLocator locator) {
+    return dirtyKey.history().isEmpty()
+        ? EditTimeCorrector.byRecord(state, mappingSide.side(), dirtyKey.editedAt())
+        : EditTimeCorrector.byField(
+            state,
+            mappingSide.side(),
+            new FieldChangeTimes(
+                mappingSide.running().mapping(),
+                mappingSide.side(),
+                mappingSide.endpoint(),
+                dirtyKey.key(),
+                dirtyKey.history(),
+                state.lastRead(mappingSide.side()),
+                state.lastRead(mappingSide.side()),
+                locator));
+  }
+
+  /**
+   * Adds what the feeds have reported since some records were read. Either side's last read may
+   * have shown edits whose events came after it.
+   */
+  List<UnmergedRead> withLatestTimes(MappingSide mappingSide, List<UnmergedRead> reads) {
+    MappingSide other = mappingSide.opposite();
+    Map<Key, DirtyKeys.DirtyKey> theirs = new LinkedHashMap<>();
+    reads.forEach(
+        read ->
+            ledger
+                .dirtyKeys()
+                .peek(other.id(), read.dirtyKey().key())
+                .ifPresent(dirtyKey -> theirs.put(dirtyKey.key(), dirtyKey)));
+    Map<Key, RecordReadResult> located = locate(other, theirs);
+    List<UnmergedRead> dated = new ArrayList<>();
+    for (UnmergedRead read : reads) {
+      Key key = read.dirtyKey().key();
+      // The events that came meanwhile may have changed the entry, as a row's new key does.
+      RecordState state = recorder.state(mappingSide.running(), key);
+      DirtyKeys.DirtyKey opposite = theirs.get(key);
+      if (opposite != null) {
+        EmbeddedRowLocator locator =
+            located.get(key) instanceof RecordReadResult.Found found
+                ? found.locator()
+                : EmbeddedRowLocator.NONE;
+        state = redated(other, opposite, state, locator);
+      }
+      DirtyKeys.DirtyKey dirtyKey =
+          ledger
+              .dirtyKeys()
+              .peek(mappingSide.id(), key)
+              .map(later -> read.dirtyKey().and(later.until(read.at())))
+              .orElse(read.dirtyKey());
+      dated.add(new UnmergedRead(dirtyKey, read.found(), state, read.at()));
+    }
+    return dated;
+  }
+
+  /** Only a read tells which element an index or a row's key stands for. */
+  private Map<Key, RecordReadResult> locate(
+      MappingSide mappingSide, Map<Key, DirtyKeys.DirtyKey> dirtyKeys) {
+    List<Key> keys =
+        dirtyKeys.values().stream()
+            .filter(dirtyKey -> !dirtyKey.history().isEmpty())
+            .map(DirtyKeys.DirtyKey::key)
+            .toList();
+    return keys.isEmpty() || mappingSide.running().mapping().root().embeds().isEmpty()
+        ? Map.of()
+        : mappingSide.ask(() -> mappingSide.endpoint().readSome(keys), scheduler).orElse(Map.of());
+  }
+}

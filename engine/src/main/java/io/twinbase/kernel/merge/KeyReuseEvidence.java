@@ -1,0 +1,64 @@
+package io.twinbase.kernel.merge;
+
+import io.twinbase.core.reconcile.RecordObservation;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.reconcile.ReusedKeyReplacer;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.spi.DocumentStore;
+import java.util.regex.Pattern;
+
+/**
+ * What shows, apart from its values, whether a record that was deleted and inserted is a new one.
+ */
+final class KeyReuseEvidence {
+  /** An ObjectId as applications write it in a column or a field of text. */
+  private static final Pattern HEX_ID = Pattern.compile("\\p{XDigit}{24}");
+
+  private KeyReuseEvidence() {}
+
+  static RecordObservation.Identity of(MappingSide mappingSide, UnmergedRead read) {
+    RecordState state = read.state();
+    boolean wasDeleted =
+        state.lastRead(mappingSide.side()).exists()
+            ? read.dirtyKey().hasDeletes()
+            : state.lastRead(mappingSide.side().other()).exists();
+    // The id of a document says nothing about a row that has taken the key of that document's row.
+    if (!wasDeleted || !read.found().content().exists() || !mappingSide.opposite().holdsRows()) {
+      return RecordObservation.Identity.BY_VALUES;
+    } else if (hasReplacedParent(mappingSide, read)) {
+      return RecordObservation.Identity.NEW;
+    }
+    return isNeverReused(mappingSide, read.dirtyKey().key())
+        ? RecordObservation.Identity.SAME
+        : RecordObservation.Identity.BY_VALUES;
+  }
+
+  /** Even with the same values it now has another parent, and its old row goes with the old one. */
+  private static boolean hasReplacedParent(MappingSide mappingSide, UnmergedRead read) {
+    return mappingSide.running().parents().stream()
+        .anyMatch(
+            parent ->
+                parent
+                    .entriesNamedBy(mappingSide, read.dirtyKey().key(), read.found().content())
+                    .anyMatch(
+                        state ->
+                            ReusedKeyReplacer.isPending(
+                                state, parent.beside(mappingSide).side().other())));
+  }
+
+  /** An ObjectId or a UUID is generated for one record, and no application gives it to another. */
+  private static boolean isNeverReused(MappingSide mappingSide, Key id) {
+    if (id.parts().size() != 1) {
+      return false;
+    }
+    Value value = id.parts().get(0);
+    String text = Values.text(value);
+    return Values.isUuid(text)
+        || HEX_ID.matcher(text).matches()
+        || (mappingSide.endpoint().store() instanceof DocumentStore documents
+            && documents.valueCodec().isGeneratedId(value));
+  }
+}

@@ -1,0 +1,153 @@
+package io.twinbase.kernel.merge;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.reconcile.ChangeTimes;
+import io.twinbase.core.reconcile.LostDataRepairer;
+import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.PendingChange;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.kernel.mapping.LostDataSummary;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.RecordLoss;
+import io.twinbase.ledger.DirtyKeys;
+import io.twinbase.ledger.MappingStateTable;
+import io.twinbase.records.RecordReadResult;
+import java.time.Instant;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * What {@code resume --restore} writes back to one record: the losses that the pause was about. Any
+ * other change is an edit, and any other loss is left to the {@link MassLossGuard}.
+ *
+ * <p>A table that was emptied may have been loaded from a backup since. So a value that differs in
+ * such a table has lost its place too, and gives way to the other side's.
+ */
+final class LossRestorePlan {
+  private final MappingSide mappingSide;
+  private final DirtyKeys.DirtyKey dirtyKey;
+  private final RecordState recordState;
+  private final RecordReadResult.Found found;
+  private final Mapping mapping;
+  private final LostDataSummary parts;
+  private final ChangeTimes reported;
+  private final Set<FieldPath> missing = new LinkedHashSet<>();
+  private final Set<FieldPath> reloaded = new LinkedHashSet<>();
+
+  private LossRestorePlan(
+      MappingSide mappingSide,
+      DirtyKeys.DirtyKey dirtyKey,
+      RecordState recordState,
+      RecordReadResult.Found found) {
+    this.mappingSide = mappingSide;
+    this.dirtyKey = dirtyKey;
+    this.recordState = recordState;
+    this.found = found;
+    mapping = mappingSide.running().mapping();
+    parts = new LostDataSummary(mappingSide.side(), mappingSide.running().state().lostParts());
+    reported = EditTimeResolver.times(mappingSide, dirtyKey, recordState, found);
+    List<FieldPath> lost =
+        RecordLoss.of(mappingSide, recordState, found, true, true).fields().stream()
+            .filter(field -> !isMeant(field))
+            .toList();
+    if (!dirtyKey.explainsLoss() && lost.stream().anyMatch(parts::hasField)) {
+      lost.stream().filter(field -> parts.hasField(field) || isUnannounced()).forEach(missing::add);
+    }
+    Set<FieldPath> lostSet = Set.copyOf(lost);
+    for (FieldPath field : recordState.lastRead(mappingSide.side()).differences(found.content())) {
+      if (wasEmptied(field) && !mapping.derives(field)) {
+        (lostSet.contains(field) ? missing : reloaded).add(field);
+      }
+    }
+  }
+
+  /** Empty unless the lane is being restored, and the record has something to restore. */
+  static Optional<LossRestorePlan> of(
+      MappingSide mappingSide,
+      DirtyKeys.DirtyKey dirtyKey,
+      RecordState recordState,
+      RecordReadResult.Found found) {
+    MappingStateTable.State state = mappingSide.running().state();
+    return state.task() == MappingStateTable.Task.RESTORE
+            && state.lost().contains(mappingSide.side())
+            && recordState.lastRead(mappingSide.side()).exists()
+            && !found.departed()
+        ? Optional.of(new LossRestorePlan(mappingSide, dirtyKey, recordState, found))
+            .filter(plan -> !plan.missing.isEmpty() || !plan.reloaded.isEmpty())
+        : Optional.empty();
+  }
+
+  /**
+   * The guard does not see a record that is being restored, so its other losses are restored too.
+   */
+  private boolean isUnannounced() {
+    return !mappingSide.holdsRows() || dirtyKey.editedAt().equals(PendingChange.UNKNOWN_TIME);
+  }
+
+  /**
+   * A table's feed reports an application's own NULL or delete. A document's reports accidents too.
+   */
+  private boolean isMeant(FieldPath field) {
+    return mappingSide.holdsRows()
+        && (field.isExistence()
+            ? !wasEmptied(field)
+                && reported.deletes().stream().anyMatch(delete -> delete.row().equals(field.row()))
+            : wasUpdated(field));
+  }
+
+  /**
+   * Loading a backup inserts rows, and so names no column. An older update may be Twinbase's own.
+   */
+  private boolean wasUpdated(FieldPath field) {
+    return reported
+        .lastEdit(field)
+        .filter(
+            edit ->
+                edit.exact()
+                    && edit.at().isAfter(recordState.sideState(mappingSide.side()).lastReadAt()))
+        .isPresent();
+  }
+
+  private boolean wasEmptied(FieldPath field) {
+    return parts.hasDataset(
+        mappingSide.side() == mapping.columnSide()
+            ? mapping.node(field.row()).table().name()
+            : mappingSide.endpoint().dataset().name());
+  }
+
+  MergeResult apply() {
+    LostDataRepairer repair =
+        new LostDataRepairer(mapping, recordState, mappingSide.side(), found.content());
+    for (FieldPath field : missing) {
+      if (mappingSide.holdsRows()
+          && !field.isExistence()
+          && !dirtyKey.editedAt().equals(PendingChange.UNKNOWN_TIME)) {
+        // Its row was edited too, so the NULL may have been meant.
+        repair.log(field, mappingSide.side().other());
+      }
+      repair.restore(field);
+    }
+    // A file that has been written since the last read is an edit, as in a folder that never went.
+    Instant modifiedAt = found.modifiedAt();
+    boolean rewritten =
+        modifiedAt != null
+            && modifiedAt.isAfter(recordState.sideState(mappingSide.side()).lastReadAt());
+    for (FieldPath field : reloaded) {
+      if (field.isExistence() && mappingSide.holdsRows()) {
+        // A row that only the table has is new, and a restore deletes nothing.
+        continue;
+      }
+      boolean edited = rewritten || wasUpdated(field);
+      if (mapping.ordered(field).isEmpty()) {
+        repair.log(field, edited ? mappingSide.side() : mappingSide.side().other());
+      }
+      if (!edited) {
+        repair.restore(field);
+      }
+    }
+    return repair.finish();
+  }
+}

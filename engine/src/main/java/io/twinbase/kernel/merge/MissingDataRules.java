@@ -1,0 +1,166 @@
+package io.twinbase.kernel.merge;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.reconcile.ExpiredDocumentHandler;
+import io.twinbase.core.reconcile.KeyReuseDetector;
+import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.MissingEmbedHandler;
+import io.twinbase.core.reconcile.RecordObservation;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.engine.plan.ExpiryCheck;
+import io.twinbase.kernel.mapping.DocumentExpiryMonitor;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.ledger.DirtyKeys;
+import io.twinbase.ledger.MappingStateTable;
+import io.twinbase.records.RecordReadResult;
+import java.util.List;
+
+/** Decides which of the rows and fields that a reading lacks are deletes to replicate. */
+final class MissingDataRules {
+  private final MergeRecorder recorder;
+
+  MissingDataRules(MergeRecorder recorder) {
+    this.recorder = recorder;
+  }
+
+  /**
+   * Deals with the losses that are no deletes, before the reading is merged.
+   *
+   * @return the record's entry as the ledger has it afterwards
+   */
+  RecordState beforeMerge(
+      MappingSide mappingSide,
+      DirtyKeys.DirtyKey dirtyKey,
+      RecordState state,
+      RecordReadResult.Found found) {
+    RecordState restored =
+        LossRestorePlan.of(mappingSide, dirtyKey, state, found)
+            .map(plan -> enter(mappingSide, dirtyKey, state, plan.apply()))
+            .orElse(state);
+    return mappingSide.holdsRows() || !mappingSide.sends()
+        ? restored
+        : keepRows(mappingSide, dirtyKey, restored, found);
+  }
+
+  /** Keeps the rows of a document that has expired, or that lacks an embed. */
+  private RecordState keepRows(
+      MappingSide mappingSide,
+      DirtyKeys.DirtyKey dirtyKey,
+      RecordState state,
+      RecordReadResult.Found found) {
+    Mapping mapping = mappingSide.running().mapping();
+    DocumentExpiryMonitor expiry = mappingSide.running().status().expiry(mappingSide).orElse(null);
+    boolean gone = !found.content().exists();
+    boolean expired =
+        (gone || dirtyKey.explainsLoss()) && expiry != null && expiry.keepsRowsOf(dirtyKey, state);
+    // A new document under an old key has no claim to the old document's rows.
+    if (gone || isReplaced(mappingSide, dirtyKey, state, found)) {
+      return expired && state.lastRead(mappingSide.side()).exists()
+          ? enter(mappingSide, dirtyKey, state, ExpiredDocumentHandler.keepRows(mapping, state))
+          : state;
+    }
+    RecordState next = reinstateEmbeds(mappingSide, dirtyKey, state, found);
+    if (expiry != null && ExpiryCheck.keepsRows(mapping) && expiry.expiresUnannounced()) {
+      next =
+          enter(
+              mappingSide,
+              dirtyKey,
+              next,
+              ExpiredDocumentHandler.keepColumns(mapping, next, found.content()));
+    }
+    next = retainMissingEmbeds(mappingSide, dirtyKey, next, found);
+    return enter(
+        mappingSide, dirtyKey, next, found.stripped(mapping, next).retain(dirtyKey.editedAt()));
+  }
+
+  private static boolean isReplaced(
+      MappingSide mappingSide,
+      DirtyKeys.DirtyKey dirtyKey,
+      RecordState state,
+      RecordReadResult.Found found) {
+    if (!dirtyKey.hasDeletes()) {
+      return false;
+    }
+    RecordObservation observation =
+        EditTimeResolver.observation(
+            mappingSide, new UnmergedRead(dirtyKey, found, state, dirtyKey.since()), true);
+    return new KeyReuseDetector(mappingSide.running().mapping(), state, observation)
+        .replacedRows()
+        .contains(RowPath.ROOT);
+  }
+
+  private RecordState reinstateEmbeds(
+      MappingSide mappingSide,
+      DirtyKeys.DirtyKey dirtyKey,
+      RecordState state,
+      RecordReadResult.Found found) {
+    RunningMapping running = mappingSide.running();
+    List<RowPath> returned =
+        MissingEmbedHandler.returnedRows(running.mapping(), state, found.survey().missingEmbeds());
+    // A row whose delete was discarded is in the merged content alone, like a retained row.
+    if (!returned.isEmpty() && running.status().hasDiscarded(dirtyKey.key())) {
+      returned = returned.stream().filter(found.content()::has).toList();
+    }
+    if (returned.isEmpty()) {
+      return state;
+    }
+    return enter(
+        mappingSide,
+        dirtyKey,
+        state,
+        MissingEmbedHandler.reinstate(running.mapping(), state, returned, found.content()));
+  }
+
+  private RecordState retainMissingEmbeds(
+      MappingSide mappingSide,
+      DirtyKeys.DirtyKey dirtyKey,
+      RecordState state,
+      RecordReadResult.Found found) {
+    if (found.survey().missingEmbeds().isEmpty() || acceptsDeletes(mappingSide)) {
+      return state;
+    }
+    MergeResult outcome =
+        MissingEmbedHandler.retain(
+            mappingSide.running().mapping(),
+            state,
+            found.survey().missingEmbeds(),
+            dirtyKey.editedAt());
+    return enter(mappingSide, dirtyKey, state, outcome);
+  }
+
+  private RecordState enter(
+      MappingSide mappingSide, DirtyKeys.DirtyKey dirtyKey, RecordState before, RecordState after) {
+    return enter(mappingSide, dirtyKey, before, new MergeResult(after, List.of()));
+  }
+
+  private RecordState enter(
+      MappingSide mappingSide,
+      DirtyKeys.DirtyKey dirtyKey,
+      RecordState before,
+      MergeResult outcome) {
+    if (outcome.state().equals(before)) {
+      return before;
+    }
+    recorder.record(mappingSide.running(), dirtyKey.key(), before, outcome, dirtyKey.since());
+    return recorder.state(mappingSide.running(), dirtyKey.key());
+  }
+
+  /** Whether a person has said that all that a side has lost is to be deleted. */
+  static boolean acceptsDeletes(MappingSide mappingSide) {
+    MappingStateTable.State state = mappingSide.running().state();
+    return state.task() == MappingStateTable.Task.ACCEPT_DELETES
+        && state.lost().contains(mappingSide.side());
+  }
+
+  static RecordObservation.Mode modeOf(MappingSide mappingSide) {
+    MappingStateTable.State state = mappingSide.running().state();
+    return switch (state.task()) {
+      case COPY, PREFER_FIRST, PREFER_SECOND -> RecordObservation.Mode.COPYING;
+      // The mapping may have gained fields while it was paused.
+      case FILL, ACCEPT_DELETES, RESTORE -> RecordObservation.Mode.FILLING;
+      case FOLLOW, REMOVED -> RecordObservation.Mode.LIVE;
+    };
+  }
+}

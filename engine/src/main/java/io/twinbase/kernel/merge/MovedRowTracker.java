@@ -1,0 +1,140 @@
+package io.twinbase.kernel.merge;
+
+import io.twinbase.core.reconcile.RecordMerger;
+import io.twinbase.core.reconcile.RecordObservation;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.record.RecordContent;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Key;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.OtherPartitions;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.ledger.BackReferences;
+import io.twinbase.ledger.DirtyKeys;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.MovedRowQueue;
+import io.twinbase.ledger.PartitionKeyFilter;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Tells the ledger that a row written into one record has left another. The next read would show
+ * that too, unless an application moved the row back first; then the old record's pending removal
+ * would delete a row that somebody had just put there.
+ */
+public final class MovedRowTracker {
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+  private final MergeRecorder recorder;
+  private final OtherPartitions partitions;
+  private final PartitionKeyFilter keyFilter;
+  private final Set<Integer> lookedAt = new HashSet<>();
+
+  public MovedRowTracker(
+      Ledger ledger,
+      Scheduler scheduler,
+      MergeRecorder recorder,
+      OtherPartitions partitions,
+      PartitionKeyFilter keyFilter) {
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+    this.recorder = recorder;
+    this.partitions = partitions;
+    this.keyFilter = keyFilter;
+  }
+
+  /** The rows that a write has added to a record. */
+  public static Set<BackReferences.BackReference> arrivals(
+      MappingSide mappingSide, Key record, RecordState before, RecordState after) {
+    if (after.lastRead(mappingSide.side()).size() < 2) {
+      return Set.of();
+    }
+    Map<BackReferences.BackReference, RowPath> rows =
+        new LinkedHashMap<>(
+            mappingSide.endpoint().movableRows(record, after.lastRead(mappingSide.side())));
+    rows.values().removeIf(before.lastRead(mappingSide.side())::has);
+    return rows.keySet();
+  }
+
+  /**
+   * Comes after the whole batch is settled, since that relies on its entries being unchanged.
+   *
+   * @param arrivals each row with its new record
+   */
+  public void record(MappingSide mappingSide, Map<BackReferences.BackReference, Key> arrivals) {
+    if (!arrivals.isEmpty()) {
+      record(
+          mappingSide,
+          movedRows(ledger.backReferences().holders(mappingSide.id(), arrivals.keySet()))
+              .filter(each -> !each.record().equals(arrivals.get(each.row())))
+              .toList());
+      ledger
+          .movedRows()
+          .add(
+              mappingSide.id(),
+              movedRows(partitions.holders(mappingSide, arrivals.keySet())).toList(),
+              keyFilter.partitions());
+    }
+  }
+
+  private static Stream<MovedRowQueue.MovedRow> movedRows(
+      Map<Key, Set<BackReferences.BackReference>> holders) {
+    return holders.entrySet().stream()
+        .flatMap(
+            holder ->
+                holder.getValue().stream()
+                    .map(row -> new MovedRowQueue.MovedRow(holder.getKey(), row)));
+  }
+
+  /** Enters the moves that other partitions have made, and says whether there were any. */
+  public boolean recordForeignMoves(MappingSide mappingSide) {
+    // Without peers, there are only those from an earlier split.
+    if (!mappingSide.endpoint().movesRows()
+        || (keyFilter.partitions() == 1 && !lookedAt.add(mappingSide.id()))) {
+      return false;
+    }
+    List<MovedRowQueue.MovedRow> movedRows = ledger.movedRows().take(mappingSide.id(), keyFilter);
+    record(mappingSide, movedRows);
+    // The events of the move, and of any move back, may have been read already.
+    movedRows.forEach(movedRow -> recorder.markDirty(mappingSide, movedRow.record()));
+    return !movedRows.isEmpty();
+  }
+
+  private void record(MappingSide mappingSide, List<MovedRowQueue.MovedRow> movedRows) {
+    movedRows.stream()
+        .collect(
+            Collectors.groupingBy(
+                MovedRowQueue.MovedRow::record, LinkedHashMap::new, Collectors.toList()))
+        .forEach((holder, its) -> leave(mappingSide, holder, its));
+  }
+
+  private void leave(MappingSide mappingSide, Key holder, List<MovedRowQueue.MovedRow> movedRows) {
+    Instant now = scheduler.now();
+    RecordState state = recorder.state(mappingSide.running(), holder);
+    RecordContent.Editor left = state.lastRead(mappingSide.side()).edit();
+    Map<BackReferences.BackReference, RowPath> rows =
+        mappingSide.endpoint().movableRows(holder, state.lastRead(mappingSide.side()));
+    movedRows.forEach(each -> Optional.ofNullable(rows.get(each.row())).ifPresent(left::remove));
+    RecordObservation observation =
+        new RecordObservation(
+            mappingSide.side(),
+            left.done(),
+            now,
+            DirtyKeys.NOT_DELETED,
+            now,
+            RecordObservation.Mode.LIVE);
+    recorder.record(
+        mappingSide.running(),
+        holder,
+        state,
+        RecordMerger.merge(mappingSide.running().mapping(), state, observation),
+        now);
+  }
+}

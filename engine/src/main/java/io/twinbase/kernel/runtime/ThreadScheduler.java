@@ -1,0 +1,97 @@
+package io.twinbase.kernel.runtime;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+
+/** The system's clock and threads. */
+public final class ThreadScheduler implements Scheduler {
+  private final Semaphore wakes = new Semaphore(0);
+  private final ExecutorService writer =
+      Executors.newCachedThreadPool(task -> daemon("writer", task));
+  private volatile boolean stopping;
+
+  /** Unwinds the engine from a pause, where no batch is under way. */
+  public static final class Stopped extends RuntimeException {
+    private Stopped() {
+      super(null, null, false, false);
+    }
+  }
+
+  public boolean isStopping() {
+    return stopping;
+  }
+
+  /** Makes every pause from now on throw {@link Stopped}. */
+  public void stop() {
+    stopping = true;
+    wake();
+  }
+
+  @Override
+  public Instant now() {
+    return Instant.now();
+  }
+
+  @Override
+  public void repeat(String name, BooleanSupplier task) {
+    daemon(
+            name,
+            () -> {
+              boolean again = true;
+              while (again) {
+                again = task.getAsBoolean();
+              }
+            })
+        .start();
+  }
+
+  /** A thread that does not keep the process alive. */
+  public static Thread daemon(String name, Runnable task) {
+    Thread thread = new Thread(task, "twinbase-" + name);
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  @Override
+  public Task start(Runnable work) {
+    CompletableFuture<Void> done = CompletableFuture.runAsync(work, writer);
+    return () -> {
+      try {
+        done.join();
+      } catch (CompletionException e) {
+        if (e.getCause() instanceof Error error) {
+          throw error;
+        }
+        throw e.getCause() instanceof RuntimeException fault ? fault : e;
+      }
+    };
+  }
+
+  @Override
+  public void pause(Duration longest) {
+    try {
+      if (!stopping && wakes.tryAcquire(longest.toNanos(), TimeUnit.NANOSECONDS)) {
+        wakes.drainPermits();
+      }
+    } catch (InterruptedException e) {
+      stopping = true;
+    }
+    if (stopping) {
+      throw new Stopped();
+    }
+  }
+
+  @Override
+  public void wake() {
+    if (wakes.availablePermits() == 0) {
+      wakes.release();
+    }
+  }
+}

@@ -1,0 +1,47 @@
+package io.twinbase.kernel.scan;
+
+import io.twinbase.core.value.Key;
+import io.twinbase.ledger.PartitionKeyFilter;
+import io.twinbase.records.Endpoint;
+import io.twinbase.spi.KeyScan;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A scan of a store whose keys ascend as numbers, which leaps over the stripes of other partitions.
+ */
+final class PartitionKeyScan implements KeyScan {
+  private final Endpoint endpoint;
+  private final PartitionKeyFilter keyFilter;
+  private @Nullable Key last;
+  private boolean ended;
+
+  PartitionKeyScan(Endpoint endpoint, PartitionKeyFilter keyFilter, @Nullable Key after) {
+    this.endpoint = endpoint;
+    this.keyFilter = keyFilter;
+    last = after;
+  }
+
+  /** Where keys are sparse, a page has some of the others' too. */
+  @Override
+  public List<Key> next(int limit) {
+    List<Key> page = new ArrayList<>();
+    while (!ended && page.size() < limit) {
+      int wanted = Math.min(PartitionKeyFilter.STRIPE, limit - page.size());
+      List<Key> some = endpoint.store().scan(endpoint.dataset(), start()).next(wanted);
+      page.addAll(some);
+      ended = some.size() < wanted;
+      last = some.isEmpty() ? last : some.get(some.size() - 1);
+    }
+    return page;
+  }
+
+  private @Nullable Key start() {
+    return Optional.ofNullable(last)
+        .flatMap(keyFilter::skipUnownedAfter)
+        .filter(endpoint.dataset()::fits)
+        .orElse(last);
+  }
+}

@@ -1,0 +1,238 @@
+package io.twinbase.kernel.store;
+
+import static io.twinbase.core.mapping.Side.FIRST;
+import static io.twinbase.core.mapping.Side.SECOND;
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.config.Config;
+import io.twinbase.config.SchemaNameResolver;
+import io.twinbase.core.Problem;
+import io.twinbase.core.StoreOptions;
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.Table;
+import io.twinbase.spi.ChangeFeed;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.TableStore;
+import io.twinbase.spi.TopicReader;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The stores that a configuration's mappings use. One that is down is closed, and stands in only
+ * for what is known of it.
+ */
+public final class OpenStores implements AutoCloseable {
+  private final Config config;
+  private final Opener opener;
+  private final Map<String, Store> stores = new LinkedHashMap<>();
+  private final Map<String, CachedCatalog> catalogs = new LinkedHashMap<>();
+  private final Map<String, Problem> down;
+
+  /** Opens a store of the configuration. */
+  public interface Opener {
+    Store open(Config config, Config.StoreSpec spec);
+  }
+
+  private OpenStores(Config config, Opener opener, Map<String, Problem> down) {
+    this.config = config;
+    this.opener = opener;
+    this.down = Map.copyOf(down);
+  }
+
+  /** Opens each store, handing its problem to {@code failed} if it cannot. */
+  public OpenStores(Config config, Opener opener, Consumer<Problem> failed) {
+    this(config, opener, Map.of());
+    open(config.usedStores(), failed);
+  }
+
+  public OpenStores(Config config, Opener opener) {
+    this(config, opener, OpenStores::fail);
+  }
+
+  /** Opens some, for work on one mapping. */
+  public static OpenStores only(List<String> names, Config config, Opener opener) {
+    OpenStores some = new OpenStores(config, opener, Map.of());
+    some.open(names, OpenStores::fail);
+    return some;
+  }
+
+  /**
+   * Opens the stores anew, but for those that are down. They may have been opened only to be
+   * checked.
+   */
+  public OpenStores reopen(Opener forWork, Map<String, Problem> nowDown) {
+    OpenStores next = new OpenStores(config, forWork, nowDown);
+    for (String name : nowDown.keySet()) {
+      next.stores.put(name, get(name));
+      Optional.ofNullable(catalogs.get(name))
+          .ifPresent(catalog -> next.catalogs.put(name, catalog));
+    }
+    next.open(config.usedStores(), OpenStores::fail);
+    return next;
+  }
+
+  private void open(Collection<String> wanted, Consumer<Problem> failed) {
+    try {
+      for (Config.StoreSpec spec : config.stores()) {
+        if (!down.containsKey(spec.name()) && wanted.contains(spec.name())) {
+          try {
+            add(spec.name(), at(spec.name(), () -> opener.open(config, spec)));
+          } catch (Problem problem) {
+            failed.accept(problem);
+          }
+        }
+      }
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
+  }
+
+  private void add(String name, Store store) {
+    stores.put(name, store);
+    if (store instanceof TableStore tables) {
+      catalogs.put(name, new CachedCatalog(name, tables));
+    }
+  }
+
+  /** The handler that stops at the first problem. */
+  public static void fail(Problem problem) {
+    throw problem;
+  }
+
+  /** Uses a store, and lays any problem at its door. */
+  public static <T> T at(String name, Supplier<T> use) {
+    try {
+      return use.get();
+    } catch (Problem e) {
+      throw e.in(name);
+    }
+  }
+
+  public static void on(String name, Runnable use) {
+    try {
+      use.run();
+    } catch (Problem e) {
+      throw e.in(name);
+    } catch (StoreRefusedException e) {
+      throw refused(e).in(name);
+    }
+  }
+
+  /** For a refusal that is no record's fault. */
+  public static Problem refused(StoreRefusedException refusal) {
+    return Problem.unreachable(
+        "A store is busy: " + refusal.reason() + ".",
+        "Try again once the long transaction or schema change there is over.",
+        refusal);
+  }
+
+  /** Those that are open. */
+  public Map<String, Store> all() {
+    Map<String, Store> open = new LinkedHashMap<>(stores);
+    open.keySet().removeAll(down.keySet());
+    return open;
+  }
+
+  public Store get(String name) {
+    return requireNonNull(stores.get(name), name);
+  }
+
+  public boolean has(String name) {
+    return stores.containsKey(name);
+  }
+
+  /** The problem of the first of some stores that is down. */
+  public Optional<Problem> outage(List<String> names) {
+    return names.stream().flatMap(name -> Stream.ofNullable(down.get(name))).findFirst();
+  }
+
+  public Map<String, CachedCatalog> catalogs() {
+    return catalogs;
+  }
+
+  public CachedCatalog catalog(Place table) {
+    return requireNonNull(catalogs.get(table.store()));
+  }
+
+  public Optional<Table> describe(Place table) {
+    return catalog(table).describe(table.dataset());
+  }
+
+  /** Whether a table is no longer as it was when the mappings were bound. */
+  public boolean isOutdated(Place table) {
+    return catalogs.containsKey(table.store())
+        && !down.containsKey(table.store())
+        && catalog(table).isOutdated(table.dataset());
+  }
+
+  /** The tables that a mapping names on one side; none where that holds documents. */
+  public Stream<Place> tablesOf(Config.MappingSpec spec, Side side) {
+    Place root = spec.place(side);
+    return catalogs.containsKey(root.store())
+        ? Stream.concat(Stream.of(root.dataset()), spec.tableSpec().tables())
+            .map(table -> isMirror(spec, side) ? root : spelled(new Place(root.store(), table)))
+        : Stream.empty();
+  }
+
+  private boolean isMirror(Config.MappingSpec spec, Side side) {
+    return side == SECOND && catalogs.containsKey(spec.place(FIRST).store());
+  }
+
+  /** A table as its store spells it. */
+  public Place spelled(Place table) {
+    return new Place(table.store(), SchemaNameResolver.table(catalog(table), table.dataset()));
+  }
+
+  public boolean isFedByTopics(String store) {
+    return config.store(store).options().capture() instanceof StoreOptions.Capture.Topics;
+  }
+
+  /**
+   * Opens a store's feed. What an earlier way of capture has left in the store is removed, as
+   * nothing would empty it.
+   */
+  public ChangeFeed watch(String name, List<Dataset> datasets, @Nullable String position) {
+    if (!isFedByTopics(name)) {
+      return get(name).watch(datasets, position);
+    }
+    get(name).unwatch();
+    return TopicReader.find().watch(name, topicsOf(name), datasets, position);
+  }
+
+  /** What stands in the way of reading a store's topics, if it is fed by them. */
+  public List<Problem> checkTopics(String name, List<Dataset> watched) {
+    if (!isFedByTopics(name) || watched.isEmpty()) {
+      return List.of();
+    }
+    return get(name) instanceof TableStore
+        ? TopicReader.find().check(name, topicsOf(name), watched)
+        : List.of(
+            Problem.setup(
+                "Store " + name + " has no tables, so topics cannot be its feed.",
+                "Remove its 'capture'."));
+  }
+
+  private StoreOptions.Capture.Topics topicsOf(String name) {
+    return (StoreOptions.Capture.Topics) config.store(name).options().capture();
+  }
+
+  public boolean keepsReceipts(String store) {
+    return config.store(store).options().keepsReceipts();
+  }
+
+  @Override
+  public void close() {
+    all().values().forEach(Store::close);
+  }
+}

@@ -1,0 +1,101 @@
+package io.twinbase.ledger;
+
+import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+
+/**
+ * A table whose rows each hold many items of one lane. They cost little to keep, and cannot be
+ * looked up by key.
+ */
+final class BundledQueueTable<T> {
+  private static final int SIZE = 500;
+
+  private final LedgerConnection db;
+  private final String table;
+  private final ItemCodec<T> codec;
+  private final TableEmptinessCache emptiness;
+
+  record ItemCodec<T>(
+      Function<T, Instant> since,
+      BiConsumer<LedgerEncoder, T> writing,
+      Function<LedgerDecoder, T> reading) {}
+
+  private record Bundle<T>(long id, List<T> items) {}
+
+  BundledQueueTable(LedgerConnection db, String table, ItemCodec<T> codec) {
+    this.db = db;
+    this.table = table;
+    this.codec = codec;
+    emptiness = new TableEmptinessCache(db, table);
+  }
+
+  void add(int sideId, List<T> items) {
+    for (int start = 0; start < items.size(); start += SIZE) {
+      List<T> some = items.subList(start, Math.min(items.size(), start + SIZE));
+      db.update(
+          "INSERT INTO " + table + " (lane, since, size, items) VALUES (?, ?, ?, ?)",
+          sideId,
+          codec.since().apply(Collections.min(some, Comparator.comparing(codec.since()))),
+          some.size(),
+          LedgerEncoder.writeChecksummed(
+              ColumnListDictionary.NONE,
+              out -> out.each(some, item -> codec.writing().accept(out, item))));
+      emptiness.added(sideId);
+    }
+  }
+
+  /** Removes and returns the oldest bundle's items; none if there is none. */
+  List<T> takeOldest(int sideId) {
+    List<Bundle<T>> oldest = read(sideId, 1);
+    if (oldest.isEmpty()) {
+      emptiness.invalidate();
+      return List.of();
+    }
+    db.update("DELETE FROM " + table + " WHERE id = ?", oldest.get(0).id());
+    return oldest.get(0).items();
+  }
+
+  List<T> all(int sideId) {
+    return read(sideId, Integer.MAX_VALUE).stream()
+        .flatMap(bundle -> bundle.items().stream())
+        .toList();
+  }
+
+  private List<Bundle<T>> read(int sideId, int limit) {
+    return !emptiness.mayHave(sideId)
+        ? List.of()
+        : db.query(
+            "SELECT id, items FROM " + table + " WHERE lane = ? ORDER BY since, id LIMIT ?",
+            row ->
+                new Bundle<>(
+                    row.getLong(1),
+                    LedgerDecoder.readChecksummed(
+                        row.getBytes(2),
+                        ColumnListDictionary.NONE,
+                        in -> in.each(() -> codec.reading().apply(in)))),
+            sideId,
+            limit);
+  }
+
+  Optional<Instant> oldest(int sideId) {
+    return emptiness.mayHave(sideId)
+        ? db.number("SELECT min(since) FROM " + table + " WHERE lane = ?", sideId)
+            .map(LedgerConnection::instant)
+        : Optional.empty();
+  }
+
+  long count(int sideId) {
+    return emptiness.mayHave(sideId)
+        ? db.count("SELECT sum(size) FROM " + table + " WHERE lane = ?", sideId)
+        : 0;
+  }
+
+  void forget(int sideId) {
+    db.update("DELETE FROM " + table + " WHERE lane = ?", sideId);
+  }
+}

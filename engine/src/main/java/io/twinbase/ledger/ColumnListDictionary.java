@@ -1,0 +1,69 @@
+package io.twinbase.ledger;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.core.value.RowHeader;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Numbers the lists of column names, so that an entry need not repeat them. */
+final class ColumnListDictionary {
+  /** For what has to be read without a ledger. */
+  static final ColumnListDictionary NONE = new ColumnListDictionary(null);
+
+  /** Stands before names that are spelled out. */
+  static final int UNLISTED = 0;
+
+  // Documents that leave fields out can have any number of them.
+  private static final int MOST = 5000;
+
+  private final @Nullable LedgerConnection db;
+  private final Map<Integer, RowHeader> byNumber = new HashMap<>();
+  private final Map<RowHeader, Integer> numbers = new HashMap<>();
+
+  ColumnListDictionary(@Nullable LedgerConnection db) {
+    this.db = db;
+    load();
+  }
+
+  int numberOf(RowHeader header) {
+    Integer known = numbers.get(header);
+    if (known != null || db == null || byNumber.size() >= MOST) {
+      return requireNonNullElse(known, UNLISTED);
+    }
+    int number =
+        (int)
+            db.count(
+                "INSERT INTO headers (names) VALUES (?) RETURNING number",
+                LedgerEncoder.writeChecksummed(NONE, out -> out.each(header.names(), out::text)));
+    add(number, header);
+    return number;
+  }
+
+  RowHeader get(int number) {
+    if (!byNumber.containsKey(number)) {
+      load();
+    }
+    return requireNonNull(byNumber.get(number));
+  }
+
+  private void load() {
+    if (db != null) {
+      db.stream(
+          "SELECT number, names FROM headers ORDER BY number",
+          row ->
+              Map.entry(
+                  row.getInt(1),
+                  LedgerDecoder.readChecksummed(
+                      row.getBytes(2), NONE, in -> RowHeader.of(in.each(in::text)))),
+          listed -> add(listed.getKey(), listed.getValue()));
+    }
+  }
+
+  private void add(int number, RowHeader header) {
+    byNumber.put(number, header);
+    numbers.put(header, number);
+  }
+}

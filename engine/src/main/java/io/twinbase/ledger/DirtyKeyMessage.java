@@ -1,0 +1,173 @@
+package io.twinbase.ledger;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.Place;
+import io.twinbase.spi.ChangeFeed;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Tidings on their way from the relay to one partition. They hold keys and times, and nothing else
+ * of a record.
+ *
+ * @param epoch that of the ledger's {@link PostgresLedgerServer.Split}
+ * @param run is drawn by each session of the relay
+ * @param number counts that session's letters to this partition
+ */
+public record DirtyKeyMessage(long epoch, long run, long number, List<DirtyKeyEvent> events) {
+  private static final String FAMILY = "twinbase:";
+  private static final String FORMAT = FAMILY + "1:";
+
+  /** The order is part of the format. */
+  private enum Kind {
+    MARKED,
+    LINKED,
+    RESCAN,
+    WIPED,
+    DOUBTED,
+    PASSED,
+    REWOUND,
+    REKEYED,
+    REPAIRING,
+    EXPIRED
+  }
+
+  /** It is plain text, so that any of Kafka Connect's converters gives it back as it was. */
+  public String encode() {
+    return FORMAT
+        + Base64.getEncoder()
+            .encodeToString(
+                LedgerEncoder.writeChecksummed(
+                    ColumnListDictionary.NONE,
+                    out -> {
+                      out.number(epoch);
+                      out.number(run);
+                      out.number(number);
+                      out.each(events, event -> write(event, out));
+                    }));
+  }
+
+  /** Empty for text that is no letter. */
+  public static Optional<DirtyKeyMessage> decode(String text) {
+    if (text.startsWith(FAMILY) && !text.startsWith(FORMAT)) {
+      throw Problem.setup(
+          "The topic has marks of a newer Twinbase.", "Give every worker the same plugin.");
+    }
+    try {
+      return Optional.of(text)
+          .filter(ours -> ours.startsWith(FORMAT))
+          .map(
+              ours ->
+                  LedgerDecoder.readChecksummed(
+                      Base64.getDecoder().decode(ours.substring(FORMAT.length())),
+                      ColumnListDictionary.NONE,
+                      in ->
+                          new DirtyKeyMessage(
+                              in.number(), in.number(), in.number(), in.each(() -> read(in)))));
+    } catch (IllegalArgumentException | Problem garbled) {
+      return Optional.empty();
+    }
+  }
+
+  private static void write(DirtyKeyEvent event, LedgerEncoder out) {
+    if (event instanceof DirtyKeyEvent.KeyDirtied keyDirtied) {
+      out.constant(Kind.MARKED);
+      out.number(keyDirtied.sideId());
+      write(keyDirtied.dirtyKey(), out);
+      out.each(Stream.ofNullable(keyDirtied.row()).toList(), out::key);
+    } else if (event instanceof DirtyKeyEvent.ReferencedRowChanged referencedRowChanged) {
+      out.constant(Kind.LINKED);
+      out.number(referencedRowChanged.sideId());
+      out.text(referencedRowChanged.reference().table());
+      out.key(referencedRowChanged.reference().row());
+      out.flag(referencedRowChanged.reference().cascades());
+      write(referencedRowChanged.dirtyKey(), out);
+    } else if (event instanceof DirtyKeyEvent.Rekeyed rekeyed) {
+      out.constant(Kind.REKEYED);
+      out.number(rekeyed.sideId());
+      out.key(rekeyed.key());
+    } else if (event instanceof DirtyKeyEvent.Expired expired) {
+      out.constant(Kind.EXPIRED);
+      out.number(expired.sideId());
+      out.key(expired.key());
+    } else if (event instanceof DirtyKeyEvent.Rescan rescan) {
+      out.constant(Kind.RESCAN);
+      out.number(rescan.sideId());
+    } else if (event instanceof DirtyKeyEvent.Repairing repairing) {
+      out.constant(Kind.REPAIRING);
+      out.number(repairing.sideId());
+    } else if (event instanceof DirtyKeyEvent.StoreRestored storeRestored) {
+      out.constant(Kind.REWOUND);
+      out.number(storeRestored.sideId());
+    } else if (event instanceof DirtyKeyEvent.Wiped wiped) {
+      out.constant(Kind.WIPED);
+      out.number(wiped.sideId());
+      out.text(wiped.dataset());
+    } else if (event instanceof DirtyKeyEvent.TableInvalidated tableInvalidated) {
+      out.constant(Kind.DOUBTED);
+      out.text(tableInvalidated.table().store());
+      out.text(tableInvalidated.table().dataset());
+    } else if (event instanceof DirtyKeyEvent.BarrierPassed passed) {
+      out.constant(Kind.PASSED);
+      out.number(passed.barrier());
+      out.each(
+          passed.stores().entrySet(),
+          store -> {
+            out.text(store.getKey());
+            out.each(
+                store.getValue().stream().toList(),
+                scanPolicy -> {
+                  out.number(scanPolicy.every().toMillis());
+                  out.each(scanPolicy.missesUpdatesIn(), out::text);
+                });
+          });
+    }
+  }
+
+  private static void write(DirtyKeys.DirtyKey dirtyKey, LedgerEncoder out) {
+    DirtyKeyCodec.write(out, dirtyKey);
+    out.instant(dirtyKey.deletedAt());
+  }
+
+  private static DirtyKeyEvent read(LedgerDecoder in) {
+    return switch (in.constant(Kind.values())) {
+      case MARKED ->
+          new DirtyKeyEvent.KeyDirtied(
+              (int) in.number(), dirtyKey(in), in.each(in::key).stream().findFirst().orElse(null));
+      case LINKED ->
+          new DirtyKeyEvent.ReferencedRowChanged(
+              (int) in.number(),
+              new BackReferences.BackReference(in.text(), in.key(), in.flag()),
+              dirtyKey(in));
+      case REKEYED -> new DirtyKeyEvent.Rekeyed((int) in.number(), in.key());
+      case EXPIRED -> new DirtyKeyEvent.Expired((int) in.number(), in.key());
+      case RESCAN -> new DirtyKeyEvent.Rescan((int) in.number());
+      case REPAIRING -> new DirtyKeyEvent.Repairing((int) in.number());
+      case REWOUND -> new DirtyKeyEvent.StoreRestored((int) in.number());
+      case WIPED -> new DirtyKeyEvent.Wiped((int) in.number(), in.text());
+      case DOUBTED -> new DirtyKeyEvent.TableInvalidated(new Place(in.text(), in.text()));
+      case PASSED ->
+          new DirtyKeyEvent.BarrierPassed(
+              in.number(),
+              in.pairs(
+                  in::text,
+                  () ->
+                      in
+                          .each(
+                              () ->
+                                  new ChangeFeed.ScanPolicy(
+                                      Duration.ofMillis(in.number()),
+                                      Set.copyOf(in.each(in::text))))
+                          .stream()
+                          .findFirst()));
+    };
+  }
+
+  private static DirtyKeys.DirtyKey dirtyKey(LedgerDecoder in) {
+    return DirtyKeyCodec.read(in).withDeletedAt(in.instant());
+  }
+}

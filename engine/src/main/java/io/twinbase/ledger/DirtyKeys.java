@@ -1,0 +1,330 @@
+package io.twinbase.ledger;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.core.reconcile.PendingChange;
+import io.twinbase.core.value.Key;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The records that have to be read again on a side. Most marks are taken before the next commit,
+ * and are never stored. A backlog is kept in {@link BundledQueueTable}, and goes into the {@link
+ * DirtyKeyTable} only if a key has to be looked up in it.
+ */
+public final class DirtyKeys {
+  /** A mark's {@code deletedAt} when no delete was announced. */
+  public static final Instant NOT_DELETED = Instant.EPOCH.minusSeconds(1);
+
+  private static final int WORTH_BUNDLING = 500;
+  private static final int MOST_FRESH = 30_000;
+  private static final Comparator<DirtyKey> OLDEST_FIRST =
+      Comparator.comparing(DirtyKey::since).thenComparing(DirtyKey::key);
+
+  private final BackReferences backReferences;
+  private final DirtyKeyTable table;
+  private final BundledQueueTable<DirtyKey> backlog;
+  private final Map<Integer, Map<Key, DirtyKey>> fresh = new HashMap<>();
+  private final Map<Integer, RepeatedKeyDetector> repeats = new HashMap<>();
+  private final Set<Integer> worked = new HashSet<>();
+  private int added;
+
+  /**
+   * What is known of the changes to one record.
+   *
+   * @param since when the first of them came to our notice
+   * @param editedAt when the last was made, or {@link PendingChange#UNKNOWN_TIME}
+   * @param deletedAt when it was last deleted; {@link PendingChange#UNKNOWN_TIME} if it may well
+   *     have been
+   * @param history what each of them touched; if it is empty, the last may have touched anything
+   */
+  public record DirtyKey(
+      Key key, Instant since, Instant editedAt, Instant deletedAt, ChangeHistory history) {
+    public DirtyKey(Key key, Instant since, Instant editedAt, Instant deletedAt) {
+      this(key, since, editedAt, deletedAt, ChangeHistory.NONE);
+    }
+
+    /** A mark that only asks for a read. */
+    public DirtyKey(Key key, Instant since) {
+      this(key, since, PendingChange.UNKNOWN_TIME, NOT_DELETED);
+    }
+
+    public boolean explainsLoss() {
+      return deletedAt.isAfter(NOT_DELETED);
+    }
+
+    /** Whether the record, or a row in it, was deleted. */
+    public boolean hasDeletes() {
+      return explainsLoss() || history.hasDeletes();
+    }
+
+    public DirtyKey withKey(Key other) {
+      return new DirtyKey(other, since, editedAt, deletedAt, history);
+    }
+
+    DirtyKey withHistory(ChangeHistory other) {
+      return new DirtyKey(key, since, editedAt, deletedAt, other);
+    }
+
+    DirtyKey withDeletedAt(Instant moment) {
+      return new DirtyKey(key, since, editedAt, moment, history);
+    }
+
+    private DirtyKey withSince(Instant moment) {
+      return new DirtyKey(key, moment, editedAt, deletedAt, history);
+    }
+
+    /** The changes that a read at some moment can have shown. */
+    public DirtyKey until(Instant moment) {
+      return new DirtyKey(
+          key,
+          since,
+          editedAt.isAfter(moment) ? moment : editedAt,
+          deletedAt.isAfter(moment) ? NOT_DELETED : deletedAt,
+          history.until(moment));
+    }
+
+    public DirtyKey and(DirtyKey other) {
+      return new DirtyKey(
+          key,
+          since.isBefore(other.since) ? since : other.since,
+          editedAt.isAfter(other.editedAt) ? editedAt : other.editedAt,
+          deletedAt.isAfter(other.deletedAt) ? deletedAt : other.deletedAt,
+          history.isEmpty() && other.history.isEmpty()
+              ? history
+              : explicitHistory().and(other.explicitHistory()));
+    }
+
+    private ChangeHistory explicitHistory() {
+      return history.isEmpty() && !editedAt.equals(PendingChange.UNKNOWN_TIME)
+          ? ChangeHistory.ofAnything(editedAt)
+          : history;
+    }
+  }
+
+  /** Records that have vanished in whole or in part, though no feed announced a delete. */
+  public record Missing(long count, Instant first, Instant last) {}
+
+  DirtyKeys(LedgerConnection db, BackReferences backReferences) {
+    this.backReferences = backReferences;
+    table = new DirtyKeyTable(db);
+    backlog =
+        new BundledQueueTable<>(
+            db,
+            "backlog",
+            new BundledQueueTable.ItemCodec<>(
+                DirtyKey::since, DirtyKeyCodec::write, DirtyKeyCodec::read));
+  }
+
+  private Map<Key, DirtyKey> fresh(int sideId) {
+    return fresh.getOrDefault(sideId, Map.of());
+  }
+
+  public void add(int sideId, DirtyKey dirtyKey) {
+    fresh
+        .computeIfAbsent(sideId, unused -> new LinkedHashMap<>())
+        .merge(dirtyKey.key(), dirtyKey, DirtyKey::and);
+    if (++added > MOST_FRESH) {
+      save();
+    }
+  }
+
+  /**
+   * Marks the records that have a link, and says whether there were any. The mark's key is the
+   * row's.
+   */
+  public boolean addLinked(int sideId, BackReferences.BackReference reference, DirtyKey dirtyKey) {
+    return backReferences.forEachRecord(
+        sideId, reference, record -> add(sideId, dirtyKey.withKey(record)));
+  }
+
+  void save() {
+    fresh.forEach((sideId, dirtyKeys) -> save(sideId, dirtyKeys.values()));
+    fresh.clear();
+    worked.clear();
+    added = 0;
+    table.invalidateEmptinessCache();
+  }
+
+  /**
+   * Only the table merges marks. It gets those of a trickle and of records that keep changing, so
+   * that a backlog grows with its records and not with their changes. It gets deletes too, so that
+   * any earlier mark of the record is taken with them.
+   */
+  private void save(int sideId, Collection<DirtyKey> dirtyKeys) {
+    RepeatedKeyDetector sample =
+        repeats.computeIfAbsent(sideId, unused -> new RepeatedKeyDetector());
+    dirtyKeys.forEach(dirtyKey -> sample.add(dirtyKey.key()));
+    boolean bundles =
+        !sample.areCommon() && (dirtyKeys.size() >= WORTH_BUNDLING || worked.contains(sideId));
+    table.add(
+        sideId, dirtyKeys.stream().filter(dirtyKey -> !bundles || dirtyKey.hasDeletes()).toList());
+    backlog.add(
+        sideId,
+        dirtyKeys.stream()
+            .filter(dirtyKey -> bundles && !dirtyKey.hasDeletes())
+            .sorted(OLDEST_FIRST)
+            .toList());
+  }
+
+  /** Removes and returns the oldest marks, so that a change during the read makes a new one. */
+  public List<DirtyKey> take(int sideId, int limit) {
+    if (oldest(sideId).isEmpty()) {
+      repeats.remove(sideId);
+      return List.of();
+    }
+    worked.add(sideId);
+    Map<Key, DirtyKey> waiting = fresh.computeIfAbsent(sideId, unused -> new LinkedHashMap<>());
+    for (int unpacked = 0; unpacked < limit; ) {
+      List<DirtyKey> bundle = backlog.takeOldest(sideId);
+      bundle.forEach(dirtyKey -> waiting.merge(dirtyKey.key(), dirtyKey, DirtyKey::and));
+      unpacked += bundle.isEmpty() ? limit : bundle.size();
+    }
+    List<DirtyKey> oldest = first(waiting.values(), limit);
+    if (table.mayHave(sideId)) {
+      oldest = withStored(sideId, oldest, limit);
+    }
+    return oldest.stream()
+        .map(dirtyKey -> withWaiting(dirtyKey, waiting.remove(dirtyKey.key())))
+        .toList();
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Most marks are the waiting mark itself.
+  private static DirtyKey withWaiting(DirtyKey dirtyKey, @Nullable DirtyKey waiting) {
+    return waiting == null || waiting == dirtyKey ? dirtyKey : dirtyKey.and(waiting);
+  }
+
+  private List<DirtyKey> withStored(int sideId, List<DirtyKey> others, int limit) {
+    List<DirtyKey> all = new ArrayList<>(others);
+    all.addAll(
+        table.oldest(
+            sideId,
+            others.size() < limit ? WaitTimes.NEVER : others.get(limit - 1).since(),
+            limit));
+    Map<Key, DirtyKey> taken = new LinkedHashMap<>();
+    first(all, limit).forEach(dirtyKey -> taken.merge(dirtyKey.key(), dirtyKey, DirtyKey::and));
+    // One that has been held for a week must not make the lag look that long.
+    table
+        .remove(sideId, taken.keySet())
+        .forEach(
+            stored ->
+                taken.computeIfPresent(
+                    stored.key(),
+                    (key, dirtyKey) -> dirtyKey.and(stored.withSince(dirtyKey.since()))));
+    return List.copyOf(taken.values());
+  }
+
+  private static List<DirtyKey> first(Collection<DirtyKey> dirtyKeys, int limit) {
+    List<DirtyKey> sorted = new ArrayList<>(dirtyKeys);
+    sorted.sort(OLDEST_FIRST);
+    return sorted.subList(0, Math.min(limit, sorted.size()));
+  }
+
+  private void index(int sideId) {
+    for (List<DirtyKey> bundle = backlog.takeOldest(sideId);
+        !bundle.isEmpty();
+        bundle = backlog.takeOldest(sideId)) {
+      table.add(sideId, bundle);
+    }
+  }
+
+  public Optional<DirtyKey> peek(int sideId, Key key) {
+    index(sideId);
+    return Stream.concat(Stream.ofNullable(fresh(sideId).get(key)), table.get(sideId, key).stream())
+        .reduce(DirtyKey::and);
+  }
+
+  /**
+   * Those of some records that are held, or have waited for their reads since before a moment, or
+   * have just lost a row, whose key a new row may have.
+   */
+  public Set<Key> laggingKeys(int sideId, List<Key> keys, Instant moment) {
+    index(sideId);
+    Set<Key> behind = new HashSet<>(table.laggingKeys(sideId, keys, moment));
+    for (Key key : keys) {
+      DirtyKey dirtyKey = fresh(sideId).get(key);
+      if (dirtyKey != null && (dirtyKey.since().isBefore(moment) || dirtyKey.hasDeletes())) {
+        behind.add(key);
+      }
+    }
+    return behind;
+  }
+
+  /** Holds a mark until a feed explains the loss, or it is accepted. A newer mark goes before. */
+  public void holdMissing(int sideId, DirtyKey dirtyKey) {
+    table.hold(sideId, dirtyKey, DirtyKeyTable.MISSING, null);
+  }
+
+  /** Parks a mark until the record changes again. */
+  public void holdUnreadable(int sideId, DirtyKey dirtyKey, String reason) {
+    table.hold(sideId, dirtyKey, DirtyKeyTable.UNREADABLE, reason);
+  }
+
+  public Optional<Missing> missing(int sideId) {
+    if (!table.holds(sideId, DirtyKeyTable.MISSING)) {
+      return Optional.empty();
+    }
+    // A newer mark releases a held one.
+    index(sideId);
+    table.add(sideId, requireNonNullElse(fresh.remove(sideId), Map.<Key, DirtyKey>of()).values());
+    return table.missing(sideId);
+  }
+
+  public void acceptMissing(int sideId) {
+    table.acceptMissing(sideId);
+  }
+
+  public void acceptMissing(int sideId, Key key) {
+    table.acceptMissing(sideId, key);
+  }
+
+  public void retryMissing(int sideId) {
+    table.retryMissing(sideId);
+  }
+
+  public void retryUnreadable(int sideId, Instant now) {
+    if (table.mayHave(sideId)) {
+      table.retryUnreadable(sideId, now);
+    }
+  }
+
+  public List<ParkedRecordEntry> unreadable(int sideId) {
+    return table.unreadable(sideId);
+  }
+
+  public long countUnreadable(int sideId) {
+    return table.countUnreadable(sideId);
+  }
+
+  /** A record that has changed all through a long backlog may count several times. */
+  public long countReady(int sideId) {
+    return fresh(sideId).size() + backlog.count(sideId) + table.countReady(sideId);
+  }
+
+  /** When the oldest mark that is ready to be read was made. */
+  public Optional<Instant> oldest(int sideId) {
+    Optional<Instant> oldest = WaitTimes.earlier(backlog.oldest(sideId), table.oldest(sideId));
+    return fresh(sideId).isEmpty()
+        ? oldest
+        : WaitTimes.earlier(
+            oldest,
+            fresh(sideId).values().stream().map(DirtyKey::since).min(Comparator.naturalOrder()));
+  }
+
+  void forget(int sideId) {
+    fresh.remove(sideId);
+    backlog.forget(sideId);
+    table.forget(sideId);
+  }
+}

@@ -1,0 +1,45 @@
+package io.twinbase.ledger;
+
+import java.util.List;
+
+/**
+ * The change feeds that have failed their self-test. A fault stays until the feed passes the test,
+ * so a restart cannot hide it.
+ */
+public final class FeedFaultTable {
+  private final LedgerConnection db;
+
+  FeedFaultTable(LedgerConnection db) {
+    this.db = db;
+  }
+
+  public List<FeedFault> all() {
+    return db.format() < LedgerSchema.FIRST_WITH_AUDIT
+        ? List.of()
+        : db.query(
+            "SELECT store, kind, since FROM feed_faults ORDER BY store, kind",
+            row ->
+                new FeedFault(
+                    row.getString(1),
+                    FeedFault.Kind.valueOf(row.getString(2)),
+                    LedgerConnection.instant(row.getLong(3))));
+  }
+
+  /** A fault that is known already keeps its first time. */
+  public void add(FeedFault fault) {
+    db.update(
+        "INSERT INTO feed_faults VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+        fault.store(),
+        fault.kind().name(),
+        fault.since());
+  }
+
+  public void remove(String store, FeedFault.Kind kind) {
+    db.update("DELETE FROM feed_faults WHERE store = ? AND kind = ?", store, kind.name());
+  }
+
+  /** For a store whose feed is no longer followed. */
+  public void forget(String store) {
+    db.update("DELETE FROM feed_faults WHERE store = ?", store);
+  }
+}

@@ -1,0 +1,62 @@
+package io.twinbase.ledger;
+
+import io.twinbase.core.mapping.PerSide;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.reconcile.KeyReuseState;
+import io.twinbase.core.reconcile.RecordState;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * The binary form of an entry's two {@link KeyReuseState}s. Their times mostly repeat others of the
+ * entry, so each is the index of an earlier time, or the next index and then the time itself.
+ */
+final class IncarnationCodec {
+  private final List<Instant> known = new ArrayList<>();
+
+  IncarnationCodec(PerSide<RecordState.SideState> sideStates) {
+    known.add(sideStates.first().lastReadAt());
+    known.add(sideStates.second().lastReadAt());
+  }
+
+  void write(LedgerEncoder out, PerSide<RecordState.SideState> sideStates) {
+    for (Side side : Side.values()) {
+      KeyReuseState keyReuseState = sideStates.get(side).keyReuseState();
+      write(out, keyReuseState.deletesKnownUntil());
+      write(out, keyReuseState.editsSeenAt());
+      write(out, keyReuseState.unrecognisedAt());
+      out.flag(keyReuseState.rechecked());
+    }
+  }
+
+  private void write(LedgerEncoder out, Instant moment) {
+    int index = known.indexOf(moment);
+    out.number(index < 0 ? known.size() : index);
+    if (index < 0) {
+      out.instant(moment);
+      known.add(moment);
+    }
+  }
+
+  PerSide<RecordState.SideState> read(LedgerDecoder in, PerSide<RecordState.SideState> sideStates) {
+    return new PerSide<>(read(in, sideStates.first()), read(in, sideStates.second()));
+  }
+
+  private RecordState.SideState read(LedgerDecoder in, RecordState.SideState sideState) {
+    return new RecordState.SideState(
+        sideState.lastRead(),
+        sideState.lastReadAt(),
+        sideState.pending(),
+        sideState.derivedStale(),
+        new KeyReuseState(instant(in), instant(in), instant(in), in.flag()));
+  }
+
+  private Instant instant(LedgerDecoder in) {
+    int index = (int) in.number();
+    if (index == known.size()) {
+      known.add(in.instant());
+    }
+    return known.get(index);
+  }
+}

@@ -1,0 +1,199 @@
+package io.twinbase.ledger;
+
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.spi.ReadSizeLimiter;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * What is on its way into one journal, in order. An item is <em>sealed</em> once the feed's saved
+ * position lies behind it. Only those are written, as the feed gives the others again after a
+ * crash.
+ */
+public final class JournalSpool {
+  private final LedgerConnection db;
+  private final int journal;
+  private Optional<Instant> oldest;
+
+  /** The order is part of the format. */
+  public enum Kind {
+    INSERT,
+    UPDATE,
+    DELETE,
+    /** A read has found it. */
+    FOUND,
+    /** A read has not. */
+    MISSING,
+    /** Changes may be missing here, so all has to be read again. */
+    GAP,
+    /** Like {@link #GAP}, with no row to say so. */
+    RECHECK;
+
+    public boolean isOfARecord() {
+      return this != GAP && this != RECHECK;
+    }
+  }
+
+  /** A row of a journal, with a number that changes when its values do. */
+  public record JournalRow(Row row, long fingerprint) {}
+
+  /**
+   * One row or document of the source at one moment.
+   *
+   * @param lines what the journal has of it, by element; the root's is the empty text
+   * @param note the change's position, or a gap's reason
+   * @param origin the store in which the change was made; empty if that is not known
+   */
+  public record Item(
+      Kind kind, Key key, Map<String, JournalRow> lines, Instant at, String note, String origin) {
+    public Item(Kind kind, Key key, Map<String, JournalRow> lines, Instant at, String note) {
+      this(kind, key, lines, at, note, "");
+    }
+
+    private Item from(String store) {
+      return new Item(kind, key, lines, at, note, store);
+    }
+
+    /** Empty if it is gone. */
+    public Optional<Map<String, Long>> fingerprints() {
+      Map<String, Long> fingerprints = new LinkedHashMap<>();
+      lines.forEach((element, line) -> fingerprints.put(element, line.fingerprint()));
+      return kind == Kind.DELETE || kind == Kind.MISSING
+          ? Optional.empty()
+          : Optional.of(fingerprints);
+    }
+  }
+
+  /** The first sealed items, and the id of the last bundle that they are from. */
+  public record SealedBatch(List<Item> items, long through) {}
+
+  JournalSpool(LedgerConnection db, int journal) {
+    this.db = db;
+    this.journal = journal;
+    oldest = findOldest();
+  }
+
+  private Optional<Instant> findOldest() {
+    return db.number(
+            "SELECT since FROM spool WHERE journal = ? AND sealed = true ORDER BY id LIMIT 1",
+            journal)
+        .map(LedgerConnection::instant);
+  }
+
+  /** Sealed items must not follow others that are not. */
+  public void add(List<Item> items, boolean sealed, Instant now) {
+    if (!items.isEmpty()) {
+      db.update(
+          "INSERT INTO spool (journal, sealed, since, size, items) VALUES (?, ?, ?, ?, ?)",
+          journal,
+          sealed,
+          now,
+          items.size(),
+          LedgerEncoder.writeChecksummed(ColumnListDictionary.NONE, out -> writeAll(items, out)));
+      oldest = sealed ? oldest.or(() -> Optional.of(now)) : oldest;
+    }
+  }
+
+  /** The origins come last, because the bundles of older ledgers have none. */
+  private static void writeAll(List<Item> items, LedgerEncoder out) {
+    out.each(items, item -> write(item, out));
+    items.forEach(item -> out.text(item.origin()));
+  }
+
+  private static List<Item> readAll(LedgerDecoder in) {
+    List<Item> items = new ArrayList<>(in.each(() -> read(in)));
+    if (in.hasMore()) {
+      items.replaceAll(item -> item.from(in.text()));
+    }
+    return items;
+  }
+
+  private static void write(Item item, LedgerEncoder out) {
+    out.constant(item.kind());
+    out.key(item.key());
+    out.each(
+        item.lines().entrySet(),
+        line -> {
+          out.text(line.getKey());
+          out.row(line.getValue().row());
+          out.number(line.getValue().fingerprint());
+        });
+    out.instant(item.at());
+    out.text(item.note());
+  }
+
+  private static Item read(LedgerDecoder in) {
+    return new Item(
+        in.constant(Kind.values()),
+        in.key(),
+        in.pairs(in::text, () -> new JournalRow(in.row(), in.number())),
+        in.instant(),
+        in.text());
+  }
+
+  public void seal() {
+    db.update("UPDATE spool SET sealed = true WHERE journal = ? AND sealed = false", journal);
+    oldest = findOldest();
+  }
+
+  public void dropUnsealed() {
+    db.update("DELETE FROM spool WHERE journal = ? AND sealed = false", journal);
+  }
+
+  /** Whole bundles, until there are enough items or bytes. */
+  public SealedBatch firstSealed(int enough) {
+    record Bundle(long id, int items, int bytes) {}
+    long through = 0;
+    int items = 0;
+    long bytes = 0;
+    for (Bundle bundle :
+        db.query(
+            "SELECT id, size, length(items) FROM spool WHERE journal = ? AND sealed = true ORDER BY"
+                + " id LIMIT ?",
+            row -> new Bundle(row.getLong(1), row.getInt(2), row.getInt(3)),
+            journal,
+            enough)) {
+      if (items >= enough || bytes >= ReadSizeLimiter.BATCH_BYTES / 2) {
+        break;
+      }
+      through = bundle.id();
+      items += bundle.items();
+      bytes += bundle.bytes();
+    }
+    return new SealedBatch(through(through), through);
+  }
+
+  List<Item> through(long id) {
+    return db
+        .query(
+            "SELECT items FROM spool WHERE journal = ? AND sealed = true AND id <= ? ORDER BY id",
+            row ->
+                LedgerDecoder.readChecksummed(
+                    row.getBytes(1), ColumnListDictionary.NONE, JournalSpool::readAll),
+            journal,
+            id)
+        .stream()
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  void removeThrough(long id) {
+    db.update(
+        "DELETE FROM spool WHERE journal = ? AND sealed IN (false, true) AND id <= ?", journal, id);
+    oldest = findOldest();
+  }
+
+  /** When the first sealed item came to our notice. */
+  public Optional<Instant> oldest() {
+    return oldest;
+  }
+
+  public long count() {
+    return db.count("SELECT sum(size) FROM spool WHERE journal = ?", journal);
+  }
+}

@@ -1,0 +1,193 @@
+package io.twinbase.ledger;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.core.mapping.Place;
+import io.twinbase.core.value.Key;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The ledger's memory of one journal. Each change to it is stored at once. */
+public final class JournalState {
+  static final String COLUMNS =
+      "id, name, mapping, store, tbl, form, started, breach, again, seq, intended_through,"
+          + " intended_seq, pass_since, pass_in_store, pass_last";
+
+  /** Stands for the bundle of a write that has nothing but the row of a {@link #gapReason}. */
+  public static final long GAP_ONLY_BUNDLE = 0;
+
+  public final String name;
+  public final String mapping;
+  public final Place table;
+  public final JournalSpool spool;
+  public final JournalFingerprintTable fingerprints;
+  private final LedgerConnection db;
+  private final int id;
+  private String form;
+  private boolean started;
+  private @Nullable String gapReason;
+  private boolean again;
+  private long seq;
+  private @Nullable Intent intent;
+  private @Nullable Pass pass;
+
+  /** A write that may have landed: the last bundle in it, and its last row's number. */
+  private record Intent(long through, long seq) {}
+
+  /**
+   * How far a reading of the whole source has come. It goes through the known keys, then the
+   * store's.
+   */
+  public record Pass(Instant since, boolean inStore, @Nullable Key last) {}
+
+  JournalState(LedgerConnection db, ResultSet row) throws SQLException {
+    this.db = db;
+    id = row.getInt(1);
+    name = row.getString(2);
+    mapping = row.getString(3);
+    table = new Place(row.getString(4), row.getString(5));
+    form = row.getString(6);
+    started = row.getBoolean(7);
+    gapReason = row.getString(8);
+    again = row.getBoolean(9);
+    seq = row.getLong(10);
+    intent = row.getObject(11) == null ? null : new Intent(row.getLong(11), row.getLong(12));
+    pass =
+        row.getObject(13) == null
+            ? null
+            : new Pass(
+                LedgerConnection.instant(row.getLong(13)),
+                row.getBoolean(14),
+                row.getBytes(15) == null ? null : db.key(row, 15));
+    spool = new JournalSpool(db, id);
+    fingerprints = new JournalFingerprintTable(db, id);
+  }
+
+  private void save() {
+    db.update(
+        LedgerConnection.upsert(
+            "journals", "id", COLUMNS.substring("id, ".length()), "(?" + ", ?".repeat(14) + ")"),
+        id,
+        name,
+        mapping,
+        table.store(),
+        table.dataset(),
+        form,
+        started,
+        gapReason,
+        again,
+        seq,
+        intent == null ? null : intent.through(),
+        intent == null ? null : intent.seq(),
+        pass == null ? null : pass.since(),
+        pass != null && pass.inStore(),
+        pass == null ? null : pass.last());
+  }
+
+  /** Notes what its rows look like, and says whether they looked otherwise before. */
+  public boolean updateRowFormat(String present) {
+    boolean changed = !form.isEmpty() && !form.equals(present);
+    form = present;
+    save();
+    return changed;
+  }
+
+  /** Until it has, the feed's changes are older than the journal, and are passed over. */
+  public boolean isStarted() {
+    return started;
+  }
+
+  public void start(Instant now) {
+    started = true;
+    readAgain(now);
+  }
+
+  /** Why the table may not have the rows that were written to it. A row has to say so first. */
+  public Optional<String> gapReason() {
+    return Optional.ofNullable(gapReason);
+  }
+
+  public void gapReason(String reason) {
+    gapReason = reason;
+    save();
+  }
+
+  /** For a ledger that has gone back in time, and would write changes for a second time. */
+  public void startOver(String reason) {
+    spool.removeThrough(Long.MAX_VALUE);
+    started = false;
+    gapReason(reason);
+  }
+
+  public Optional<Pass> pass() {
+    return Optional.ofNullable(pass);
+  }
+
+  /** One under way is finished first, so that frequent gaps cannot starve its end. */
+  private void readAgain(Instant now) {
+    again = pass != null && (pass.inStore() || pass.last() != null);
+    pass = again ? pass : new Pass(now, false, null);
+    save();
+  }
+
+  public void advance(Pass further) {
+    pass = further;
+    save();
+  }
+
+  public void finishPass(Instant now) {
+    pass = null;
+    if (again) {
+      readAgain(now);
+    }
+    save();
+  }
+
+  /** The number of the last row that it has written. */
+  public long seq() {
+    return seq;
+  }
+
+  /** Must be durable before the write is sent. */
+  public void intend(long through, long lastSeq) {
+    intent = new Intent(through, lastSeq);
+    save();
+  }
+
+  /** Enters the outcome of the write that was intended, if one was. */
+  public void finalizeWrite(boolean landed, Instant now) {
+    Intent settled = intent;
+    if (settled == null) {
+      return;
+    }
+    intent = null;
+    seq = landed ? settled.seq() : seq;
+    if (landed && settled.through() == GAP_ONLY_BUNDLE) {
+      gapReason = null;
+      pass = null;
+      fingerprints.clear();
+      readAgain(now);
+    } else if (landed) {
+      List<JournalSpool.Item> written = spool.through(settled.through());
+      fingerprints.update(written);
+      spool.removeThrough(settled.through());
+      // Only now are all keys from before the gap known, of which some may be gone.
+      if (written.stream().anyMatch(item -> !item.kind().isOfARecord())) {
+        // The pass under way may hold a page that it read before the gap.
+        again |= pass != null;
+        pass = requireNonNullElse(pass, new Pass(now, false, null));
+      }
+    }
+    save();
+  }
+
+  void remove() {
+    spool.removeThrough(Long.MAX_VALUE);
+    fingerprints.clear();
+    db.update("DELETE FROM journals WHERE id = ?", id);
+  }
+}

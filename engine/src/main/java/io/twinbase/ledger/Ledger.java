@@ -1,0 +1,216 @@
+package io.twinbase.ledger;
+
+import static io.twinbase.core.mapping.Side.FIRST;
+import static io.twinbase.core.mapping.Side.SECOND;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Place;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * Twinbase's durable memory, in a SQLite file or in PostgreSQL. All changes between two commits
+ * land together, so closing it without a commit is the same as a crash.
+ *
+ * <p>A <em>lane</em> is one side of one mapping; see {@link MappingStateTable.State#sideId}.
+ */
+public final class Ledger implements AutoCloseable {
+  private final LedgerConnection db;
+  private final RecordStateStore records;
+  private final RecordCountTable recordCounts;
+  private final BackReferences backReferences;
+  private final DirtyKeys dirtyKeys;
+  private final PendingWriteQueue pendingWrites;
+  private final SwitchedMappingTable switches;
+  private final ScanProgressTable scans;
+  private final InvalidValueTable invalidValues;
+  private final AuditStateTable audits;
+
+  Ledger(LedgerConnection db) {
+    this.db = db;
+    records = new RecordStateStore(db);
+    recordCounts = new RecordCountTable(db);
+    backReferences = new BackReferences(db);
+    dirtyKeys = new DirtyKeys(db, backReferences);
+    pendingWrites = new PendingWriteQueue(db);
+    switches = new SwitchedMappingTable(db);
+    scans = new ScanProgressTable(db);
+    invalidValues = new InvalidValueTable(db);
+    audits = new AuditStateTable(db);
+  }
+
+  /** Opens a ledger to work on, and makes it if there is none. */
+  public static Ledger open(Path file) {
+    return new Ledger(SqliteLedgerConnection.open(file));
+  }
+
+  /**
+   * Opens a ledger to look at, beside any process that works on it. An empty one stands in for
+   * none.
+   */
+  public static Ledger view(Path file) {
+    return new Ledger(SqliteLedgerConnection.view(file));
+  }
+
+  /**
+   * Has one that is only looked at see no further commit. It must be closed soon, as old versions
+   * of its rows pile up meanwhile.
+   */
+  public Ledger frozen() {
+    db.freeze();
+    return this;
+  }
+
+  /** Whether its records are shared out among partitions. */
+  public boolean isSplit() {
+    return db.isSplit();
+  }
+
+  /** Whether it is one partition's part of a split ledger. */
+  public boolean isPartition() {
+    return db.isPartition();
+  }
+
+  /** Only a ledger that is split has these. */
+  public DeletedRowQueue deletedRows() {
+    return new DeletedRowQueue(db);
+  }
+
+  public MovedRowQueue movedRows() {
+    return new MovedRowQueue(db);
+  }
+
+  /** Puts this ledger's content in the place of another's, and commits that. */
+  public void copyTo(Ledger other) {
+    records.storeAll();
+    commit();
+    LedgerCopier.copy(db, other.db);
+  }
+
+  public MaskKeyStore maskKeyStore() {
+    return new MaskKeyStore(db);
+  }
+
+  public CheckpointTable checkpoints() {
+    return new CheckpointTable(db);
+  }
+
+  public MappingStateTable mappings() {
+    return new MappingStateTable(db, this::forget);
+  }
+
+  private void forget(MappingStateTable.State state) {
+    records.forget(state.id());
+    recordCounts.forget(state.id());
+    conflicts().close(state.id());
+    trash().abandonRestores(state.id());
+    for (int sideId : List.of(state.sideId(FIRST), state.sideId(SECOND))) {
+      dirtyKeys.forget(sideId);
+      pendingWrites.forget(sideId);
+      backReferences.forget(sideId);
+      invalidValues.forget(sideId);
+      movedRows().forget(sideId);
+      scans.remove(sideId);
+      audits.forget(sideId);
+    }
+  }
+
+  public RecordStateStore records() {
+    return records;
+  }
+
+  public RecordCountTable recordCounts() {
+    return recordCounts;
+  }
+
+  public DirtyKeys dirtyKeys() {
+    return dirtyKeys;
+  }
+
+  public PendingWriteQueue pendingWrites() {
+    return pendingWrites;
+  }
+
+  public BackReferences backReferences() {
+    return backReferences;
+  }
+
+  public KeyAliasTable aliases(Mapping mapping) {
+    return KeyAliasTable.of(db, mapping);
+  }
+
+  public List<KeyAliasTable> aliases(Place table, String documentStore) {
+    return KeyAliasTable.of(db, table, documentStore);
+  }
+
+  public InvalidValueTable invalidValues() {
+    return invalidValues;
+  }
+
+  public JournalStateTable journals() {
+    return new JournalStateTable(db);
+  }
+
+  public SwitchedMappingTable switches() {
+    return switches;
+  }
+
+  public ScanProgressTable scans() {
+    return scans;
+  }
+
+  public AuditStateTable audits() {
+    return audits;
+  }
+
+  public FeedFaultTable feedFaults() {
+    return new FeedFaultTable(db);
+  }
+
+  public ConflictLog conflicts() {
+    return new ConflictLog(db);
+  }
+
+  public DeletedKeyLog deletedKeys() {
+    return new DeletedKeyLog(db);
+  }
+
+  public Trash trash() {
+    return new Trash(db);
+  }
+
+  /** Commits, and leaves nothing that has been removed in the ledger's file. */
+  void compact() {
+    records.storeAll();
+    commit();
+    db.compact();
+  }
+
+  /** False for one that is only looked at. */
+  public boolean isWritable() {
+    return db.isWriter();
+  }
+
+  /**
+   * Drops what has not been committed, and where a store's feed stands. The ledger can then only be
+   * closed.
+   */
+  public void discardPosition(String store) {
+    db.rollback();
+    checkpoints().position(store, null);
+    db.commit();
+  }
+
+  public void commit() {
+    records.save();
+    recordCounts.save();
+    dirtyKeys.save();
+    pendingWrites.save();
+    db.commit();
+  }
+
+  @Override
+  public void close() {
+    db.close();
+  }
+}

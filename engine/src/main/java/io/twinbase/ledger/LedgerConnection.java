@@ -1,0 +1,297 @@
+package io.twinbase.ledger;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.value.Key;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The ledger's connection, with its statements prepared once. A write on another thread may query
+ * it too. Statements keep to what SQLite and PostgreSQL share, as far as {@link #prepare} does not
+ * make up for it.
+ */
+abstract sealed class LedgerConnection implements AutoCloseable
+    permits SqliteLedgerConnection, PostgresLedgerConnection {
+  private static final int ROWS_AT_A_TIME = 128;
+
+  private final boolean writer;
+  final Connection connection;
+  private final Map<String, Prepared> statements = new HashMap<>();
+  private boolean frozen;
+
+  interface RowReader<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  /** {@code order} says for each of the statement's parameters which of the given ones it is. */
+  record Prepared(PreparedStatement statement, List<Integer> order) {}
+
+  /** A writer is always in a transaction. A reader sees the last commit at each statement. */
+  LedgerConnection(Connection connection, boolean writer) {
+    this.connection = connection;
+    this.writer = writer;
+  }
+
+  /**
+   * In the statement, {@code ?2} is the second parameter, and {@code ?} the one after the highest
+   * so far.
+   */
+  abstract Prepared prepare(String sql, int parameters) throws SQLException;
+
+  abstract Problem toProblem(SQLException error);
+
+  /** The statement after which a reader sees no further commit. */
+  abstract String freezeStatement();
+
+  /** Whether new entries go into the {@link RecordStateLog}, where a reader has to look first. */
+  abstract boolean usesRecordStateLog();
+
+  /** A key as it is stored. */
+  byte[] bytesOf(Key key) {
+    return LedgerEncoder.bytesOf(key);
+  }
+
+  Key key(ResultSet row, int column) throws SQLException {
+    return LedgerDecoder.read(row.getBytes(column), LedgerDecoder::key);
+  }
+
+  /** Text as it is stored. */
+  String storable(String text) {
+    return text;
+  }
+
+  /**
+   * The format whose tables this connection has. Only a reader's can be older than the present one,
+   * because a writer upgrades the ledger.
+   */
+  long format() {
+    return LedgerSchema.FORMAT;
+  }
+
+  boolean canBeSplit() {
+    return false;
+  }
+
+  boolean isSplit() {
+    return false;
+  }
+
+  boolean isPartition() {
+    return false;
+  }
+
+  /** The table in which mappings get their numbers. */
+  String mappingIdTable() {
+    return "mappings";
+  }
+
+  /** Rewrites the storage without its free space, unless the database does so by itself. */
+  void compact() {}
+
+  /** Has a table number its next rows after those that were copied into it. */
+  void continueNumbers(String table, String column) {}
+
+  <T> List<T> query(String sql, RowReader<T> reader, @Nullable Object... parameters) {
+    List<T> results = new ArrayList<>();
+    fetch(0, sql, reader, results::add, parameters);
+    return results;
+  }
+
+  /** A writer's does not hold all rows at once. */
+  <T> void stream(
+      String sql, RowReader<T> reader, Consumer<T> sink, @Nullable Object... parameters) {
+    fetch(ROWS_AT_A_TIME, sql, reader, sink, parameters);
+  }
+
+  private synchronized <T> void fetch(
+      int atATime,
+      String sql,
+      RowReader<T> reader,
+      Consumer<T> sink,
+      @Nullable Object... parameters) {
+    try {
+      PreparedStatement statement = bind(sql, parameters);
+      statement.setFetchSize(atATime);
+      try (ResultSet rows = statement.executeQuery()) {
+        while (rows.next()) {
+          sink.accept(reader.read(rows));
+        }
+      }
+    } catch (SQLException e) {
+      throw toProblem(e);
+    }
+  }
+
+  /** An insert of {@code values} that takes the place of any row with the same key. */
+  static String upsert(String table, String key, String others, String values) {
+    return "INSERT INTO "
+        + table
+        + " ("
+        + key
+        + ", "
+        + others
+        + ") VALUES "
+        + values
+        + " ON CONFLICT ("
+        + key
+        + ") DO UPDATE SET "
+        + others.replaceAll("\\w+", "$0 = excluded.$0");
+  }
+
+  <T> Optional<T> one(String sql, RowReader<T> reader, @Nullable Object... parameters) {
+    List<T> rows = query(sql, reader, parameters);
+    return rows.isEmpty() ? Optional.empty() : Optional.of(rows.get(0));
+  }
+
+  /** The first value of the first row; empty if there is none, or it is NULL. */
+  Optional<Long> number(String sql, @Nullable Object... parameters) {
+    return one(
+            sql,
+            row -> row.getObject(1) == null ? Optional.<Long>empty() : Optional.of(row.getLong(1)),
+            parameters)
+        .flatMap(number -> number);
+  }
+
+  long count(String sql, @Nullable Object... parameters) {
+    return number(sql, parameters).orElse(0L);
+  }
+
+  synchronized int update(String sql, @Nullable Object... parameters) {
+    try {
+      return bind(sql, parameters).executeUpdate();
+    } catch (SQLException e) {
+      throw toProblem(e);
+    }
+  }
+
+  /**
+   * Runs a statement in which {@code %s} stands for a list of keys, and the one parameter before it
+   * for their lane or mapping.
+   */
+  <T> List<T> queryAmong(String sql, int owner, List<?> keys, RowReader<T> reader) {
+    List<T> results = new ArrayList<>();
+    inChunks(
+        keys,
+        chunk -> {
+          List<Object> parameters = new ArrayList<>(List.of(owner));
+          parameters.addAll(chunk);
+          results.addAll(
+              query(
+                  sql.replace("%s", "?" + ", ?".repeat(chunk.size() - 1)),
+                  reader,
+                  parameters.toArray()));
+        });
+    return results;
+  }
+
+  /**
+   * Runs a statement in which {@code %s} stands for rows of values, each of which begins with the
+   * same lane or mapping.
+   */
+  void updateRows(String sql, int owner, List<? extends List<?>> rows) {
+    inChunks(
+        rows,
+        chunk -> {
+          List<Object> parameters = new ArrayList<>(List.of(owner));
+          chunk.forEach(parameters::addAll);
+          String row = "(?1" + ", ?".repeat(chunk.get(0).size()) + ")";
+          update(
+              sql.replace("%s", row + (", " + row).repeat(chunk.size() - 1)), parameters.toArray());
+        });
+  }
+
+  /** Their sizes are powers of two, so that there are few statements to prepare. */
+  static <T> void inChunks(List<T> items, Consumer<List<T>> each) {
+    for (int start = 0, size; start < items.size(); start += size) {
+      size = Integer.highestOneBit(Math.min(ROWS_AT_A_TIME, items.size() - start));
+      each.accept(items.subList(start, start + size));
+    }
+  }
+
+  private PreparedStatement bind(String sql, @Nullable Object... parameters) throws SQLException {
+    Prepared prepared = statements.get(sql);
+    if (prepared == null) {
+      prepared = prepare(sql, parameters.length);
+      statements.put(sql, prepared);
+    }
+    PreparedStatement statement = prepared.statement();
+    for (int i = 0; i < prepared.order().size(); i++) {
+      Object parameter = parameters[prepared.order().get(i)];
+      if (parameter instanceof Key key) {
+        statement.setBytes(i + 1, bytesOf(key));
+      } else if (parameter instanceof String text) {
+        statement.setString(i + 1, storable(text));
+      } else if (parameter instanceof Instant moment) {
+        statement.setLong(i + 1, moment.getEpochSecond() * 1_000_000 + moment.getNano() / 1000);
+      } else {
+        statement.setObject(i + 1, parameter);
+      }
+    }
+    return statement;
+  }
+
+  static Instant instant(long micros) {
+    return Instant.ofEpochSecond(micros / 1_000_000, micros % 1_000_000 * 1000);
+  }
+
+  /** From now on a reader sees no further commit. */
+  void freeze() {
+    if (!writer) {
+      update(freezeStatement());
+      frozen = true;
+    }
+  }
+
+  /** Whether no other connection can change what this one sees. */
+  boolean hasStableView() {
+    return writer || frozen;
+  }
+
+  boolean isWriter() {
+    return writer;
+  }
+
+  void commit() {
+    try {
+      connection.commit();
+    } catch (SQLException e) {
+      throw toProblem(e);
+    }
+  }
+
+  void rollback() {
+    try {
+      connection.rollback();
+    } catch (SQLException e) {
+      throw toProblem(e);
+    }
+  }
+
+  static Problem damaged(String reason, Throwable source) {
+    return Problem.ledger(
+        reason,
+        "Move its folder away, or in PostgreSQL rename its schema, and start again. That deletes"
+            + " nothing, and records that differ become open conflicts.",
+        source);
+  }
+
+  /** What was not committed is rolled back. */
+  @Override
+  public void close() {
+    try {
+      connection.close();
+    } catch (SQLException e) {
+      throw toProblem(e);
+    }
+  }
+}

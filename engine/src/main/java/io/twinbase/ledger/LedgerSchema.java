@@ -1,0 +1,180 @@
+package io.twinbase.ledger;
+
+import io.twinbase.core.Problem;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * The ledger's tables. A {@link LedgerConnection} puts its own types in the place of KEY and FLAG.
+ */
+final class LedgerSchema {
+  static final int FORMAT = 5;
+  static final int FIRST_WITH_AUDIT = 4;
+  static final int FIRST_WITH_TRASH = 5;
+
+  private static final String FORMAT_2 =
+      """
+      CREATE TABLE stores (name TEXT PRIMARY KEY, position TEXT, landed INTEGER, intended INTEGER);
+      CREATE TABLE mappings (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, layout BLOB NOT NULL,
+        task TEXT NOT NULL, paused TEXT, cause TEXT, lost TEXT NOT NULL);
+      CREATE TABLE records (mapping INTEGER, key KEY, entry BLOB NOT NULL,
+        PRIMARY KEY (mapping, key)) WITHOUT ROWID;
+      CREATE TABLE tallies (mapping INTEGER PRIMARY KEY, records INTEGER NOT NULL);
+      CREATE TABLE headers (number INTEGER PRIMARY KEY, names BLOB NOT NULL);
+      CREATE TABLE journal (id INTEGER PRIMARY KEY, lines BLOB NOT NULL);
+      CREATE TABLE backlog (id INTEGER PRIMARY KEY, lane INTEGER NOT NULL, since INTEGER NOT NULL,
+        size INTEGER NOT NULL, items BLOB NOT NULL);
+      CREATE INDEX backlog_in_order ON backlog (lane, since);
+      CREATE TABLE untried (id INTEGER PRIMARY KEY, lane INTEGER NOT NULL, since INTEGER NOT NULL,
+        size INTEGER NOT NULL, items BLOB NOT NULL);
+      CREATE TABLE marks (lane INTEGER, key KEY, state INTEGER NOT NULL DEFAULT 0, since INTEGER NOT NULL,
+        edited_at INTEGER NOT NULL, deleted_at INTEGER NOT NULL, reason TEXT,
+        PRIMARY KEY (lane, key)) WITHOUT ROWID;
+      CREATE INDEX marks_in_order ON marks (lane, state, since);
+      CREATE TABLE outbox (lane INTEGER, key KEY, state INTEGER NOT NULL DEFAULT 0, phase TEXT NOT NULL,
+        since INTEGER NOT NULL, due INTEGER NOT NULL, attempts INTEGER NOT NULL DEFAULT 0,
+        parked FLAG NOT NULL DEFAULT false, reason TEXT, awaits KEY, PRIMARY KEY (lane, key)) WITHOUT ROWID;
+      CREATE INDEX outbox_waiting ON outbox (lane, awaits) WHERE awaits IS NOT NULL;
+      CREATE INDEX outbox_in_order ON outbox (lane, state, phase, since);
+      CREATE TABLE links (lane INTEGER, tbl TEXT, row KEY, cascades FLAG, record KEY,
+        PRIMARY KEY (lane, tbl, row, cascades, record)) WITHOUT ROWID;
+      CREATE INDEX links_by_record ON links (lane, record);
+      CREATE TABLE aliases (scope TEXT, record KEY, row KEY NOT NULL, PRIMARY KEY (scope, record))
+        WITHOUT ROWID;
+      CREATE UNIQUE INDEX aliases_by_row ON aliases (scope, row);
+      CREATE TABLE scans (lane INTEGER PRIMARY KEY, in_store FLAG NOT NULL, last KEY,
+        done INTEGER NOT NULL, total INTEGER NOT NULL, since INTEGER NOT NULL, stage TEXT NOT NULL, keys_only FLAG NOT NULL);
+      CREATE TABLE conflicts (id INTEGER PRIMARY KEY AUTOINCREMENT, mapping INTEGER NOT NULL,
+        key KEY NOT NULL, label TEXT NOT NULL, open FLAG NOT NULL, found_at INTEGER NOT NULL,
+        detail BLOB NOT NULL, first_store TEXT NOT NULL, second_store TEXT NOT NULL, changed_at INTEGER NOT NULL);
+      CREATE INDEX settled_conflicts ON conflicts (changed_at) WHERE NOT open;
+      CREATE INDEX open_conflicts ON conflicts (mapping, key) WHERE open\
+      """;
+
+  private static final String ADDED_IN_3 =
+      """
+      CREATE TABLE journals (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, mapping TEXT NOT NULL, store TEXT NOT NULL,
+        tbl TEXT NOT NULL, form TEXT NOT NULL DEFAULT '', started FLAG NOT NULL DEFAULT false, breach TEXT,
+        again FLAG NOT NULL DEFAULT false, seq INTEGER NOT NULL DEFAULT 0, intended_through INTEGER, intended_seq INTEGER,
+        pass_since INTEGER, pass_in_store FLAG, pass_last KEY);
+      CREATE TABLE spool (id INTEGER PRIMARY KEY, journal INTEGER NOT NULL, sealed FLAG NOT NULL, since INTEGER NOT NULL,
+        size INTEGER NOT NULL, items BLOB NOT NULL);
+      CREATE INDEX spool_in_order ON spool (journal, sealed, id);
+      CREATE TABLE switches (mapping TEXT PRIMARY KEY, tbl TEXT NOT NULL, terms TEXT NOT NULL, since INTEGER NOT NULL);
+      CREATE TABLE fingerprints (journal INTEGER, key KEY, elements BLOB NOT NULL, PRIMARY KEY (journal, key)) WITHOUT ROWID;
+      CREATE TABLE flaws (lane INTEGER, key KEY, field TEXT, raw TEXT NOT NULL, source TEXT NOT NULL, reason TEXT NOT NULL,
+        blank FLAG NOT NULL, since INTEGER NOT NULL, PRIMARY KEY (lane, key, field)) WITHOUT ROWID\
+      """;
+
+  // A lane has no pass under way while in_store is NULL.
+  private static final String ADDED_IN_4 =
+      """
+      CREATE TABLE audits (lane INTEGER PRIMARY KEY, in_store FLAG, last KEY, visited INTEGER NOT NULL,
+        edits_so_far INTEGER NOT NULL, began_at INTEGER, last_pass_at INTEGER, missed INTEGER NOT NULL,
+        repairing FLAG NOT NULL, counted_ahead INTEGER NOT NULL, edits INTEGER NOT NULL);
+      CREATE TABLE feed_faults (store TEXT, kind TEXT, since INTEGER NOT NULL, PRIMARY KEY (store, kind))\
+      """;
+
+  private static final String ADDED_IN_5 =
+      """
+      CREATE TABLE mark_histories (lane INTEGER, key KEY, history BLOB NOT NULL, PRIMARY KEY (lane, key)) WITHOUT ROWID;
+      CREATE TABLE secrets (name TEXT PRIMARY KEY, secret TEXT NOT NULL);
+      CREATE TABLE retired_embeds (mapping INTEGER, path TEXT, PRIMARY KEY (mapping, path));
+      CREATE TABLE trash (id INTEGER PRIMARY KEY AUTOINCREMENT, mapping INTEGER NOT NULL, key KEY NOT NULL,
+        store TEXT NOT NULL, state INTEGER NOT NULL, deleted_at INTEGER NOT NULL, label TEXT NOT NULL, detail BLOB NOT NULL,
+        changed_at INTEGER NOT NULL);
+      CREATE INDEX trash_by_record ON trash (mapping, key);
+      CREATE INDEX trash_whole_records ON trash (mapping, key, id) WHERE label = '';
+      CREATE INDEX trash_by_age ON trash (deleted_at);
+      CREATE INDEX trash_in_doubt ON trash (store) WHERE state = 0;
+      CREATE TABLE trash_rows (mapping INTEGER, row KEY, tbl TEXT, item INTEGER, record KEY NOT NULL,
+        PRIMARY KEY (mapping, row, tbl, item)) WITHOUT ROWID;
+      CREATE INDEX trash_rows_by_item ON trash_rows (item);
+      CREATE TABLE deleted_keys (mapping INTEGER, hash INTEGER, item INTEGER, deleted_at INTEGER NOT NULL,
+        restored_at INTEGER, PRIMARY KEY (mapping, hash, item, restored_at)) WITHOUT ROWID;
+      CREATE INDEX deleted_keys_by_item ON deleted_keys (item);
+      CREATE INDEX deleted_keys_by_age ON deleted_keys (deleted_at);
+      CREATE TABLE expiry_rules (lane INTEGER, cause TEXT, evidence TEXT NOT NULL, field TEXT, seconds INTEGER,
+        gone_at INTEGER NOT NULL, unanswered FLAG NOT NULL, PRIMARY KEY (lane, cause, field, seconds));
+      CREATE TABLE expired_keys (lane INTEGER, key KEY, PRIMARY KEY (lane, key)) WITHOUT ROWID\
+      """;
+
+  private static final int OLDEST_FORMAT = 2;
+  private static final List<String> BY_FORMAT =
+      List.of(FORMAT_2, ADDED_IN_3, ADDED_IN_4, ADDED_IN_5);
+
+  private static final Pattern TABLE = Pattern.compile("CREATE TABLE (\\w+)(.*)", Pattern.DOTALL);
+  private static final Pattern COLUMN =
+      Pattern.compile("\\b([a-z_]+) (KEY|FLAG|INTEGER|TEXT|BLOB)");
+
+  enum StorageType {
+    KEY,
+    FLAG,
+    INTEGER,
+    TEXT,
+    BLOB
+  }
+
+  /** {@code columns} are in their order. */
+  record TableDefinition(String name, Map<String, StorageType> columns) {}
+
+  private LedgerSchema() {}
+
+  static List<String> statements() {
+    return addedAfter(OLDEST_FORMAT - 1);
+  }
+
+  /** Whether a ledger of this format can be read, and upgraded if it is older. */
+  static boolean isSupported(long format) {
+    return format >= OLDEST_FORMAT && format <= FORMAT;
+  }
+
+  /** The statements that upgrade a ledger of an older format. */
+  static List<String> addedAfter(long format) {
+    return BY_FORMAT.stream()
+        .skip(format + 1 - OLDEST_FORMAT)
+        .flatMap(statements -> Stream.of(statements.split(";\n", -1)))
+        .toList();
+  }
+
+  static List<TableDefinition> tables() {
+    return statements().stream()
+        .map(TABLE::matcher)
+        .filter(Matcher::matches)
+        .map(
+            table -> {
+              Map<String, StorageType> columns = new LinkedHashMap<>();
+              COLUMN
+                  .matcher(table.group(2))
+                  .results()
+                  .forEach(
+                      column -> columns.put(column.group(1), StorageType.valueOf(column.group(2))));
+              return new TableDefinition(table.group(1), columns);
+            })
+        .toList();
+  }
+
+  /** Gives the two types the names that a database has for them. */
+  static String typed(String statement, String key, String flag) {
+    return statement.replaceAll("(?<=[a-z] )KEY", key).replace("FLAG", flag);
+  }
+
+  static Problem otherFormat(String ledger, long format) {
+    return Problem.setup(
+        "The ledger "
+            + ledger
+            + " has format "
+            + format
+            + ", and this Twinbase reads format "
+            + FORMAT
+            + ".",
+        format > FORMAT
+            ? "Use the newer Twinbase that wrote it."
+            : "Run a last sync with the Twinbase that wrote it, and move it away. A start without"
+                + " it deletes nothing.");
+  }
+}

@@ -1,0 +1,173 @@
+package io.twinbase.ledger;
+
+import static io.twinbase.ledger.MappingLayout.nameOf;
+import static io.twinbase.ledger.MappingLayout.rowOf;
+import static io.twinbase.ledger.MappingLayout.shown;
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.reconcile.RecordStateMigrator;
+import io.twinbase.core.reconcile.TimeZoneChange;
+import io.twinbase.core.reconcile.ZeroDateMigrator;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.value.Value;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * The step from a mapping's earlier layout to one that {@link MappingLayout#isCompatibleWith
+ * continues} it.
+ */
+public record MappingLayoutChange(MappingLayout earlier, MappingLayout current) {
+  /** Gives an entry that was stored under the earlier layout the form of the current one. */
+  public MergeResult carryOver(Mapping mapping, RecordState stored) {
+    Side zeroDates = current.reading().zeroDatesAsNull();
+    RecordState state =
+        zeroDates == null || zeroDates == earlier.reading().zeroDatesAsNull()
+            ? stored
+            : ZeroDateMigrator.migrate(mapping, stored, zeroDates);
+    return RecordStateMigrator.migrate(
+        mapping,
+        current.zones().equals(earlier.zones())
+            ? state
+            : TimeZoneChange.migrate(
+                mapping,
+                state,
+                (side, field) -> current.zones().changeSince(earlier.zones(), side, nameOf(field))),
+        new RecordStateMigrator.MappingChanges() {
+          @Override
+          public RecordStateMigrator.FieldMove moveOf(FieldPath field) {
+            RecordStateMigrator.FieldMove move = move(nameOf(field));
+            if (move == RecordStateMigrator.FieldMove.RESPELLED
+                && (mapping.mask(field).isPresent() || wasMasked(nameOf(field)))) {
+              // A mask changes what is read from the source, so the next read finds what to write.
+              return RecordStateMigrator.FieldMove.NONE;
+            }
+            Value shown = state.lastRead(mapping.columnSide().other()).get(field);
+            return move == RecordStateMigrator.FieldMove.NONE
+                    && !current.zones().equals(earlier.zones())
+                    && current
+                        .zones()
+                        .changeSince(earlier.zones(), mapping.columnSide(), nameOf(field))
+                        .filter(change -> change.wasAmbiguous(shown))
+                        .isPresent()
+                ? RecordStateMigrator.FieldMove.RESPELLED
+                : move;
+          }
+
+          @Override
+          public boolean hasReturned(Side side, FieldPath field) {
+            return side.name().equals(earlier.absent().get(nameOf(field)));
+          }
+
+          @Override
+          public Optional<String> successorOf(FieldPath field) {
+            return heir(nameOf(field)).map(name -> name.substring(rowOf(name).length()));
+          }
+        });
+  }
+
+  private boolean isRezoned(Side side, String field) {
+    return earlier.fields().containsKey(field)
+        && current.fields().containsKey(field)
+        && current.zones().changeSince(earlier.zones(), side, field).isPresent();
+  }
+
+  private boolean wasMasked(String field) {
+    return earlier.reading().masked().contains(field);
+  }
+
+  private Optional<String> heir(String field) {
+    String place = earlier.fields().get(field);
+    return place == null || place.equals(current.fields().get(field))
+        ? Optional.empty()
+        : current.fields().keySet().stream()
+            .filter(
+                name ->
+                    !earlier.fields().containsKey(name)
+                        && rowOf(name).equals(rowOf(field))
+                        && place.equals(current.fields().get(name)))
+            .findFirst();
+  }
+
+  private Optional<String> forerunner(String field) {
+    return earlier.fields().keySet().stream()
+        .filter(old -> heir(old).equals(Optional.of(field)))
+        .findFirst();
+  }
+
+  private RecordStateMigrator.FieldMove move(String field) {
+    if (!earlier.fields().containsKey(field)) {
+      return forerunner(field)
+              .filter(
+                  old ->
+                      !Objects.equals(
+                          earlier.conversions().get(old), current.conversions().get(field)))
+              .isPresent()
+          ? RecordStateMigrator.FieldMove.RESPELLED
+          : RecordStateMigrator.FieldMove.NONE;
+    } else if (!Objects.equals(earlier.fields().get(field), current.fields().get(field))) {
+      return RecordStateMigrator.FieldMove.RENAMED;
+    }
+    return Objects.equals(earlier.conversions().get(field), current.conversions().get(field))
+        ? RecordStateMigrator.FieldMove.NONE
+        : RecordStateMigrator.FieldMove.RESPELLED;
+  }
+
+  /** Describes each difference in words. */
+  public List<String> describe() {
+    List<String> changes = new ArrayList<>();
+    current.embeds().keySet().stream()
+        .filter(name -> !earlier.embeds().containsKey(name))
+        .forEach(
+            name ->
+                changes.add("embed " + shown(name, "") + " is filled from the side that has it"));
+    earlier.embeds().keySet().stream()
+        .filter(name -> !current.embeds().containsKey(name))
+        .forEach(
+            name ->
+                changes.add(
+                    "embed " + shown(name, "") + " is no longer synced, and stays where it is"));
+    current
+        .fields()
+        .forEach(
+            (name, field) -> {
+              if (forerunner(name).isPresent()) {
+                changes.add(
+                    "field " + shown(name, field) + " is written again from its new column");
+              } else if (move(name) == RecordStateMigrator.FieldMove.RENAMED) {
+                changes.add(
+                    "field "
+                        + shown(name, field)
+                        + " is filled, and "
+                        + shown(name, requireNonNull(earlier.fields().get(name)))
+                        + " stays where it is");
+              } else if (move(name) == RecordStateMigrator.FieldMove.RESPELLED) {
+                changes.add("field " + shown(name, field) + " is written again in its new form");
+              } else if (Stream.of(Side.values()).anyMatch(side -> isRezoned(side, name))) {
+                changes.add(
+                    "field " + shown(name, field) + " is written again for the new time zone");
+              } else if (!earlier.fields().containsKey(name) && earlier.hasRowOf(name)) {
+                changes.add("field " + shown(name, field) + " is filled from the side that has it");
+              }
+            });
+    earlier
+        .fields()
+        .forEach(
+            (name, field) -> {
+              if (!current.fields().containsKey(name)
+                  && current.hasRowOf(name)
+                  && heir(name).isEmpty()) {
+                changes.add(
+                    "field " + shown(name, field) + " is no longer synced, and stays where it is");
+              }
+            });
+    return changes;
+  }
+}

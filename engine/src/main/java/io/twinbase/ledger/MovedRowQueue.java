@@ -1,0 +1,55 @@
+package io.twinbase.ledger;
+
+import io.twinbase.core.value.Key;
+import java.util.List;
+
+/**
+ * Rows that one partition has moved out of another's records, until that one has entered it. A
+ * split ledger that is made whole again still has them.
+ */
+public final class MovedRowQueue {
+  private final LedgerConnection db;
+
+  /** A row that has left a record. */
+  public record MovedRow(Key record, BackReferences.BackReference row) {}
+
+  MovedRowQueue(LedgerConnection db) {
+    this.db = db;
+  }
+
+  /** {@code partitions} is how many the ledger has. */
+  public void add(int sideId, List<MovedRow> movedRows, int partitions) {
+    db.updateRows(
+        "INSERT INTO departures VALUES %s",
+        sideId,
+        movedRows.stream()
+            .map(
+                each ->
+                    List.of(
+                        PartitionKeyFilter.ownerOf(each.record(), partitions),
+                        each.record(),
+                        each.row().table(),
+                        each.row().row()))
+            .toList());
+  }
+
+  /** Removes and returns those of a share's records. */
+  public List<MovedRow> take(int sideId, PartitionKeyFilter keyFilter) {
+    return db.canBeSplit()
+        ? db.query(
+            "DELETE FROM departures WHERE lane = ? AND part = ? RETURNING record, tbl, row",
+            row ->
+                new MovedRow(
+                    db.key(row, 1),
+                    new BackReferences.BackReference(row.getString(2), db.key(row, 3), false)),
+            sideId,
+            keyFilter.index())
+        : List.of();
+  }
+
+  void forget(int sideId) {
+    if (db.canBeSplit()) {
+      db.update("DELETE FROM departures WHERE lane = ?", sideId);
+    }
+  }
+}

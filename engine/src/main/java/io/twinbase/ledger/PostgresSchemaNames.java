@@ -1,0 +1,22 @@
+package io.twinbase.ledger;
+
+/** The quoted names of a sync's schemas in PostgreSQL. A sync's name has no dot and no quote. */
+record PostgresSchemaNames(String sync) {
+  /** It holds a whole ledger, or what the parts of a split one share. */
+  String main() {
+    return named("");
+  }
+
+  String partition(int index) {
+    return named("." + index);
+  }
+
+  /** It has views, through which all partitions read as one ledger. */
+  String union() {
+    return named(".all");
+  }
+
+  private String named(String suffix) {
+    return "\"_twinbase_" + sync + suffix + "\"";
+  }
+}

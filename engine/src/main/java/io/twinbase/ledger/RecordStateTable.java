@@ -1,0 +1,101 @@
+package io.twinbase.ledger;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.core.value.Key;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The table of records, whose keys and entries are bytes. */
+final class RecordStateTable {
+  private final LedgerConnection db;
+  private final Map<Integer, byte[]> highestKeys = new HashMap<>();
+
+  RecordStateTable(LedgerConnection db) {
+    this.db = db;
+  }
+
+  Map<Key, byte[]> entries(int mapping, Stream<Key> keys) {
+    Map<Key, byte[]> found = new HashMap<>();
+    db.queryAmong(
+            "SELECT key, entry FROM records WHERE mapping = ? AND key IN (%s)",
+            mapping, possible(mapping, keys), row -> Map.entry(db.key(row, 1), row.getBytes(2)))
+        .forEach(row -> found.put(row.getKey(), row.getValue()));
+    return found;
+  }
+
+  /** Those of some keys that it has. */
+  Set<Key> having(int mapping, Stream<Key> keys) {
+    return new HashSet<>(
+        db.queryAmong(
+            "SELECT key FROM records WHERE mapping = ? AND key IN (%s)",
+            mapping, possible(mapping, keys), row -> db.key(row, 1)));
+  }
+
+  private List<byte[]> possible(int mapping, Stream<Key> keys) {
+    return keys.map(db::bytesOf).filter(key -> !isAfterLastKey(mapping, key)).toList();
+  }
+
+  /**
+   * Whether a key is known to come after all that it has, as those of a copy and most new ones do.
+   */
+  boolean isAfterLastKey(int mapping, byte[] key) {
+    if (db.isWriter() && !highestKeys.containsKey(mapping)) {
+      highestKeys.put(
+          mapping,
+          db.one(
+                  "SELECT key FROM records WHERE mapping = ? ORDER BY key DESC LIMIT 1",
+                  row -> row.getBytes(1),
+                  mapping)
+              .orElse(new byte[0]));
+    }
+    return db.isWriter() && Arrays.compareUnsigned(key, highestKeys.get(mapping)) > 0;
+  }
+
+  /** In the order of their keys, so that each page is written once. */
+  void store(int mapping, Stream<RecordStateLog.EncodedState> lines) {
+    Map<Boolean, List<RecordStateLog.EncodedState>> spent =
+        lines
+            .sorted((a, b) -> Arrays.compareUnsigned(a.key(), b.key()))
+            .collect(Collectors.partitioningBy(line -> line.entry().length == 0));
+    db.updateRows(
+        LedgerConnection.upsert("records", "mapping, key", "entry", "%s"),
+        mapping,
+        requireNonNull(spent.get(false)).stream()
+            .map(line -> List.of(line.key(), line.entry()))
+            .toList());
+    db.queryAmong(
+        "DELETE FROM records WHERE mapping = ? AND key IN (%s) RETURNING 1",
+        mapping,
+        requireNonNull(spent.get(true)).stream().map(RecordStateLog.EncodedState::key).toList(),
+        row -> true);
+    requireNonNull(spent.get(false))
+        .forEach(
+            line ->
+                highestKeys.computeIfPresent(
+                    mapping,
+                    (unused, highest) ->
+                        Arrays.compareUnsigned(line.key(), highest) > 0 ? line.key() : highest));
+  }
+
+  List<Key> keysAfter(int mapping, @Nullable Key after, int limit) {
+    return db.query(
+        "SELECT key FROM records WHERE mapping = ? AND key > ? ORDER BY key LIMIT ?",
+        row -> db.key(row, 1),
+        mapping,
+        after == null ? new byte[0] : after,
+        limit);
+  }
+
+  void forget(int mapping) {
+    db.update("DELETE FROM records WHERE mapping = ?", mapping);
+    highestKeys.remove(mapping);
+  }
+}

@@ -1,0 +1,50 @@
+package io.twinbase.ledger;
+
+import java.util.BitSet;
+
+/** Remembers which lanes have no rows in a table, so that asking about those costs nothing. */
+final class TableEmptinessCache {
+  private final LedgerConnection db;
+  private final String table;
+  private final BitSet occupied = new BitSet();
+  private final BitSet checked = new BitSet();
+  private boolean surveyed;
+
+  TableEmptinessCache(LedgerConnection db, String table) {
+    this.db = db;
+    this.table = table;
+  }
+
+  boolean mayHave(int sideId) {
+    if (!db.hasStableView()) {
+      return true;
+    }
+    if (!surveyed) {
+      for (int next = firstFrom(0); next >= 0; next = firstFrom(next + 1)) {
+        added(next);
+      }
+      surveyed = true;
+    }
+    if (occupied.get(sideId) && !checked.get(sideId)) {
+      occupied.set(sideId, firstFrom(sideId) == sideId);
+      checked.set(sideId);
+    }
+    return occupied.get(sideId);
+  }
+
+  private int firstFrom(int sideId) {
+    return db.number("SELECT min(lane) FROM " + table + " WHERE lane >= ?", sideId)
+        .orElse(-1L)
+        .intValue();
+  }
+
+  void added(int sideId) {
+    occupied.set(sideId);
+    checked.set(sideId);
+  }
+
+  /** Has the occupied ones looked at again. */
+  void invalidate() {
+    checked.clear();
+  }
+}

@@ -1,0 +1,24 @@
+package io.twinbase.ledger;
+
+import io.twinbase.core.mapping.Side;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a read gives another value than the store holds, as a part of a {@link MappingLayout}.
+ *
+ * @param masked the masked fields, by {@link MappingLayout#nameOf}
+ * @param zeroDatesAsNull the side whose zero dates are read as null, if there is one
+ */
+public record ValueReadOverrides(List<String> masked, @Nullable Side zeroDatesAsNull) {
+  static final ValueReadOverrides PLAIN = new ValueReadOverrides(List.of(), null);
+
+  void encode(LedgerEncoder out) {
+    out.each(masked, out::text);
+    out.side(zeroDatesAsNull);
+  }
+
+  static ValueReadOverrides decode(LedgerDecoder in) {
+    return new ValueReadOverrides(in.each(in::text), in.side());
+  }
+}

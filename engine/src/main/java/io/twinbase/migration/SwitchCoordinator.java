@@ -1,0 +1,301 @@
+package io.twinbase.migration;
+
+import io.twinbase.config.Config;
+import io.twinbase.config.GatewaySpec;
+import io.twinbase.core.ConnectorSetting;
+import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.engine.plan.SyncPlan;
+import io.twinbase.kernel.apply.RetryScheduler;
+import io.twinbase.kernel.capture.ChangeCapture;
+import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.MappingRegistry;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.MappingStatus;
+import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.merge.MergeRecorder;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.kernel.scan.KeyOnlyScanScheduler;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.ledger.ConflictLog;
+import io.twinbase.ledger.DirtyKeys;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.MappingStateTable;
+import io.twinbase.ledger.ScanProgressTable;
+import io.twinbase.ledger.SwitchedMappingTable;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.QueryableDocumentStore;
+import io.twinbase.spi.StoreUrl;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a session does for the gateway. All of it runs on the engine's thread, between turns, and
+ * none of it waits.
+ */
+public final class SwitchCoordinator {
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+  private final MappingRegistry registry;
+  private final SyncPlan syncPlan;
+  private final ChangeCapture capture;
+  private final KeyOnlyScanScheduler keyOnlyScans;
+  private final RetryScheduler retries;
+  private final MergeRecorder recorder;
+
+  /** A mapping cannot be worked on now. Unlike a {@link Problem}, it does not end the session. */
+  static final class Obstacle extends RuntimeException {
+    final Problem problem;
+
+    Obstacle(Problem problem) {
+      super(null, null, false, false);
+      this.problem = problem;
+    }
+  }
+
+  public SwitchCoordinator(
+      Ledger ledger,
+      Scheduler scheduler,
+      MappingRegistry registry,
+      SyncPlan syncPlan,
+      ChangeCapture capture,
+      KeyOnlyScanScheduler keyOnlyScans,
+      RetryScheduler retries,
+      MergeRecorder recorder) {
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+    this.registry = registry;
+    this.syncPlan = syncPlan;
+    this.capture = capture;
+    this.keyOnlyScans = keyOnlyScans;
+    this.retries = retries;
+    this.recorder = recorder;
+  }
+
+  /** Whether a mapping leads from the gateway's store to one that can serve statements. */
+  public static boolean canMigrate(MappingPlan plan, Config config) {
+    Mapping mapping = plan.mapping();
+    GatewaySpec gateway = config.gateway();
+    return gateway != null
+        && mapping.store(mapping.columnSide()).equals(gateway.store().text())
+        && mapping.sends(mapping.columnSide())
+        && plan.endpoints().get(mapping.columnSide().other()).store()
+            instanceof QueryableDocumentStore;
+  }
+
+  /**
+   * What must not change under a switched mapping. A store may get another host or login, or
+   * nothing could follow it there.
+   */
+  public static String termsOf(Config.MappingSpec spec, Config config) {
+    return Optional.ofNullable(config.gateway()).map(gateway -> gateway.store().text())
+        + spec.signature()
+        + Stream.of(Side.values())
+            .map(side -> config.store(spec.place(side).store()))
+            .map(SwitchCoordinator::termsOf)
+            .toList();
+  }
+
+  private static String termsOf(Config.StoreSpec store) {
+    return StoreUrl.parse(store.url().text())
+            .map(url -> url.address().replaceAll("^[^/]*|\\?.*", ""))
+            .orElse("")
+        + Stream.ofNullable(store.options().details())
+            .filter(ConnectorSetting::isMap)
+            .flatMap(details -> details.entries().stream())
+            .filter(entry -> !Config.StoreSpec.COMMON_KEYS.contains(entry.name()) && !entry.isMap())
+            .map(entry -> entry.name() + " " + entry.text())
+            .sorted()
+            .toList();
+  }
+
+  List<SwitchControl.Movable> movable() {
+    return syncPlan.mappings().stream()
+        .filter(plan -> canMigrate(plan, syncPlan.config()))
+        .map(plan -> new SwitchControl.Movable(plan.mapping(), plan.layout().signature()))
+        .toList();
+  }
+
+  private RunningMapping running(String mapping) {
+    MappingStatus status =
+        registry.statuses().stream()
+            .filter(each -> each.name().equals(mapping))
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    new Obstacle(
+                        Problem.setup(
+                            "There is no mapping '" + mapping + "'.",
+                            "'twinbase status' lists them.")));
+    syncPlan
+        .obstacle(status.spec())
+        .ifPresent(
+            problem -> {
+              throw new Obstacle(problem);
+            });
+    return registry.runningOf(status).orElseThrow();
+  }
+
+  private RunningMapping active(String mapping) {
+    RunningMapping running = running(mapping);
+    MappingStateTable.Pause pause = running.state().pause();
+    if (pause != null) {
+      throw new Obstacle(
+          Problem.setup(
+              "Mapping "
+                  + mapping
+                  + (running.state().awaitsMigration() ? " has yet to be copied." : " is paused."),
+              pause.reason()));
+    }
+    return running;
+  }
+
+  private static MappingSide rows(RunningMapping running) {
+    return running.side(running.mapping().columnSide());
+  }
+
+  /**
+   * Starts a copy. The test comes true once its tables have been read. With {@code dump}, nothing
+   * is written until then.
+   */
+  BooleanSupplier copy(String mapping, boolean dump) {
+    RunningMapping running = running(mapping);
+    if (running.state().awaitsMigration()) {
+      running.update(running.state().pausedFor(null));
+      running.dumping(dump && ledger.scans().get(rows(running).id()).isPresent());
+      ledger.commit();
+    }
+    return () -> ledger.scans().get(rows(active(mapping)).id()).isEmpty();
+  }
+
+  /**
+   * Marks what the gateway has written. The test comes true once that has crossed, with all else
+   * that the reach takes in, or cannot.
+   */
+  BooleanSupplier drain(SwitchControl.Reach reach, Map<String, List<FeedEvent.Change>> written) {
+    List<RunningMapping> runningMappings = written.keySet().stream().map(this::active).toList();
+    written.forEach(
+        (mapping, changes) ->
+            changes.forEach(
+                change ->
+                    ledger
+                        .dirtyKeys()
+                        .add(
+                            rows(active(mapping)).opposite().id(),
+                            new DirtyKeys.DirtyKey(
+                                change.key(),
+                                scheduler.now(),
+                                change.at(),
+                                change.kind() == FeedEvent.Kind.DELETED
+                                    ? change.at()
+                                    : DirtyKeys.NOT_DELETED))));
+    List<MappingSide> heard =
+        runningMappings.stream()
+            .flatMap(running -> running.sides().stream())
+            .filter(
+                mappingSide ->
+                    mappingSide.sends()
+                        && (reach == SwitchControl.Reach.BOTH
+                            || (reach == SwitchControl.Reach.ROWS && mappingSide.holdsRows())))
+            .toList();
+    keyOnlyScans.now(heard);
+    List<BooleanSupplier> barriers =
+        heard.stream()
+            .map(MappingSide::store)
+            .distinct()
+            .map(store -> OpenStores.at(store, () -> capture.barrier(store)))
+            .toList();
+    AtomicReference<@Nullable Instant> marked = new AtomicReference<>();
+    return () -> {
+      written.keySet().forEach(this::active);
+      if (marked.get() == null && barriers.stream().allMatch(BooleanSupplier::getAsBoolean)) {
+        capture.drain();
+        marked.set(scheduler.now());
+      }
+      Instant until = marked.get();
+      return until != null
+          && runningMappings.stream()
+              .flatMap(running -> running.sides().stream())
+              .noneMatch(mappingSide -> hasWork(mappingSide, until, heard.contains(mappingSide)));
+    };
+  }
+
+  private boolean hasWork(MappingSide mappingSide, Instant until, boolean withScan) {
+    return Stream.of(
+                ledger.dirtyKeys().oldest(mappingSide.id()),
+                ledger.pendingWrites().oldest(mappingSide.id()),
+                ledger
+                    .dirtyKeys()
+                    .missing(mappingSide.id())
+                    .map(DirtyKeys.Missing::first)
+                    .filter(unused -> withScan),
+                ledger
+                    .scans()
+                    .get(mappingSide.id())
+                    .filter(unused -> withScan)
+                    .map(ScanProgressTable.ScanProgress::since))
+            .flatMap(Optional::stream)
+            .anyMatch(since -> !since.isAfter(until))
+        || (retries.oldestAwaitingRetry().isPresent()
+            && ledger.pendingWrites().hasBlocked(mappingSide.id()));
+  }
+
+  SwitchControl.Leftovers leftovers(String mapping, List<FeedEvent.Change> written) {
+    RunningMapping running = running(mapping);
+    long parked =
+        running.sides().stream()
+            .mapToLong(
+                mappingSide ->
+                    ledger.pendingWrites().countParked(mappingSide.id())
+                        + ledger.dirtyKeys().countUnreadable(mappingSide.id())
+                        + (ledger.pendingWrites().hasBlocked(mappingSide.id()) ? 1 : 0))
+            .sum();
+    boolean clean =
+        parked + ledger.conflicts().count(new ConflictLog.Filter(running.id(), true)) == 0;
+    return new SwitchControl.Leftovers(
+        clean,
+        written.stream()
+            .map(FeedEvent.Change::key)
+            .filter(
+                key ->
+                    !clean
+                        && (recorder.state(running, key).hasPending(running.mapping().columnSide())
+                            || !recorder.state(running, key).openConflicts().isEmpty()))
+            .collect(Collectors.toSet()));
+  }
+
+  boolean hasAliases(String mapping) {
+    return !ledger.aliases(running(mapping).mapping()).isEmpty();
+  }
+
+  /** All of them change sides in one commit. */
+  void running(List<String> mappings, boolean toDocuments) {
+    List<SwitchedMappingTable.SwitchedMapping> switchedMappings =
+        mappings.stream()
+            .map(
+                mapping ->
+                    new SwitchedMappingTable.SwitchedMapping(
+                        mapping,
+                        rows(active(mapping)).place().dataset(),
+                        termsOf(syncPlan.config().mapping(mapping), syncPlan.config()),
+                        scheduler.now()))
+            .toList();
+    switchedMappings.forEach(
+        each -> {
+          if (toDocuments) {
+            ledger.switches().add(each);
+          } else {
+            ledger.switches().remove(each.mapping());
+          }
+        });
+    ledger.commit();
+  }
+}

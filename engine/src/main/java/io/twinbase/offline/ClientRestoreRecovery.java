@@ -1,0 +1,126 @@
+package io.twinbase.offline;
+
+import io.twinbase.core.reconcile.ManualConflictResolver;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.value.Key;
+import io.twinbase.kernel.apply.ReceiptTracker;
+import io.twinbase.kernel.mapping.MappingRegistry;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.merge.ChangeMerger;
+import io.twinbase.kernel.merge.MergeRecorder;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.MappingStateTable;
+import io.twinbase.ledger.PendingWriteQueue;
+import io.twinbase.ledger.WaitTimes;
+import io.twinbase.spi.AuthoritativeStore;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Deals with a ledger that an {@link AuthoritativeStore} has overtaken, as on a phone that was
+ * restored from a backup. What it takes for unsent may have been sent long ago, and must not count
+ * twice. So that goes to the conflict log.
+ */
+public final class ClientRestoreRecovery {
+  private static final Logger LOG = LoggerFactory.getLogger(ClientRestoreRecovery.class);
+
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+  private final MergeRecorder recorder;
+  private final ReceiptTracker receipts;
+  private final ChangeMerger merger;
+  private final MappingRegistry registry;
+
+  public ClientRestoreRecovery(
+      Ledger ledger,
+      Scheduler scheduler,
+      MergeRecorder recorder,
+      ReceiptTracker receipts,
+      ChangeMerger merger,
+      MappingRegistry registry) {
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+    this.recorder = recorder;
+    this.receipts = receipts;
+    this.merger = merger;
+    this.registry = registry;
+  }
+
+  public void performIfDue() {
+    receipts.catchUpWith(
+        store -> {
+          // One that cannot be worked on now is left to a person.
+          registry.statuses().stream()
+              .filter(
+                  status ->
+                      status.spec().stores().contains(store)
+                          && registry
+                              .runningOf(status)
+                              .filter(running -> !running.isHeld())
+                              .isEmpty())
+              .forEach(status -> status.pauseAsRewound(store));
+          int records =
+              registry
+                  .sides()
+                  .filter(
+                      mappingSide ->
+                          mappingSide.store().equals(store)
+                              && mappingSide.opposite().sends()
+                              && !mappingSide.running().isHeld()
+                              && !isRewound(mappingSide.running()))
+                  .mapToInt(this::recall)
+                  .sum();
+          LOG.warn(
+              "Store {} has had writes that this ledger does not know, as after a restore. The"
+                  + " unsent edits to {} record(s) are undone, and kept in the conflict log",
+              store,
+              records);
+        });
+  }
+
+  /** Its own store has gone back in time too, so nothing there counts as an edit. */
+  private static boolean isRewound(RunningMapping running) {
+    return Optional.ofNullable(running.state().pause())
+        .filter(pause -> pause.cause() == MappingStateTable.Cause.REWOUND)
+        .isPresent();
+  }
+
+  private int recall(MappingSide mappingSide) {
+    boolean more = true;
+    while (more) {
+      more = merger.mergeBatch(mappingSide.opposite());
+    }
+    ledger.pendingWrites().wakeAll(mappingSide.id());
+    List<Key> unsent =
+        Stream.of(RecordWritePlan.Phase.values())
+            .flatMap(
+                phase ->
+                    ledger
+                        .pendingWrites()
+                        .due(
+                            mappingSide.id(),
+                            phase,
+                            WaitTimes.NEVER,
+                            WaitTimes.NEVER,
+                            Integer.MAX_VALUE)
+                        .stream())
+            .map(PendingWriteQueue.Item::key)
+            .toList();
+    for (Key key : unsent) {
+      RecordState state = recorder.state(mappingSide.running(), key);
+      recorder.record(
+          mappingSide.running(),
+          key,
+          state,
+          ManualConflictResolver.undo(mappingSide.running().mapping(), state, mappingSide.side()),
+          scheduler.now());
+    }
+    return unsent.size();
+  }
+}

@@ -1,0 +1,178 @@
+package io.twinbase.offline;
+
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableCatalog;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.kernel.apply.ReceiptTracker;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.metrics.ProgressListener;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.spi.AuthoritativeStore;
+import io.twinbase.spi.KeyScan;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.TableStore;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Gives the rows that were made offline the keys that an {@link AuthoritativeStore} chooses, before
+ * they cross. To the rest of the engine that is one more edit, so a crash at any point costs only
+ * some unused keys.
+ */
+public final class OfflineKeyAssigner {
+  private static final Logger LOG = LoggerFactory.getLogger(OfflineKeyAssigner.class);
+  private static final int AT_A_TIME = 500;
+  private static final Duration REST = Duration.ofMinutes(1);
+
+  private final Ledger ledger;
+  private final Scheduler scheduler;
+  private final ReceiptTracker receipts;
+  private final ProgressListener progress;
+  private final Map<MappingSide, List<Long>> spare = new HashMap<>();
+  private final Map<MappingSide, Instant> restsUntil = new HashMap<>();
+
+  private record Holder(String table, String column) {}
+
+  public OfflineKeyAssigner(
+      Ledger ledger, Scheduler scheduler, ReceiptTracker receipts, ProgressListener progress) {
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+    this.receipts = receipts;
+    this.progress = progress;
+  }
+
+  /** Says whether it changed any key. */
+  public boolean perform(List<MappingSide> sides) {
+    boolean any = false;
+    for (MappingSide mappingSide : sides) {
+      if (mappingSide.opposite().endpoint().store() instanceof AuthoritativeStore authority
+          && mappingSide.sends()
+          && mappingSide.opposite().sends()
+          && mappingSide.endpoint().store() instanceof TableStore tables
+          && mayHaveNews(mappingSide)
+          && scheduler.now().isAfter(restsUntil.getOrDefault(mappingSide, Instant.MIN))
+          && authority.generatesKeys(mappingSide.opposite().endpoint().dataset())) {
+        List<Long> provisional =
+            mappingSide.ask(() -> provisional(mappingSide, tables), scheduler).orElse(List.of());
+        try {
+          for (int start = 0; start < provisional.size(); start += AT_A_TIME) {
+            renumber(
+                mappingSide,
+                tables,
+                authority,
+                provisional.subList(start, Math.min(provisional.size(), start + AT_A_TIME)));
+            any = true;
+          }
+        } catch (StoreRefusedException refusal) {
+          LOG.warn(
+              "Mapping {}: new rows cannot be given their keys: {}",
+              mappingSide.running().mapping().name(),
+              refusal.reason());
+          restsUntil.put(
+              mappingSide,
+              refusal.kind() == StoreRefusedException.Kind.BUSY
+                  ? Instant.MIN
+                  : scheduler.now().plus(REST));
+        }
+      }
+    }
+    return any;
+  }
+
+  private boolean mayHaveNews(MappingSide mappingSide) {
+    return ledger.dirtyKeys().oldest(mappingSide.id()).isPresent()
+        || !ledger.pendingWrites().isEmpty(mappingSide.opposite().id());
+  }
+
+  /** Nearest to zero first, which is the order of their making. */
+  private List<Long> provisional(MappingSide mappingSide, TableStore tables) {
+    KeyScan scan = tables.scan(mappingSide.endpoint().dataset(), null);
+    return Stream.generate(() -> scan.next(AT_A_TIME))
+        .takeWhile(page -> !page.isEmpty() && isNegative(page.get(0)))
+        .flatMap(List::stream)
+        .filter(
+            key ->
+                isNegative(key)
+                    && !ledger
+                        .records()
+                        .get(mappingSide.running().id(), key)
+                        .lastRead(mappingSide.side().other())
+                        .exists())
+        .map(key -> ((Value.Int) key.parts().get(0)).value())
+        .sorted(Comparator.reverseOrder())
+        .toList();
+  }
+
+  private static boolean isNegative(Key key) {
+    return key.parts().size() == 1 && key.parts().get(0) instanceof Value.Int id && id.value() < 0;
+  }
+
+  private void renumber(
+      MappingSide mappingSide,
+      TableStore tables,
+      AuthoritativeStore authority,
+      List<Long> provisional) {
+    Dataset table = mappingSide.endpoint().dataset();
+    // Those of a try that was refused serve again.
+    List<Long> given = spare.computeIfAbsent(mappingSide, unused -> new ArrayList<>());
+    if (given.size() < provisional.size()) {
+      given.addAll(
+          OpenStores.at(
+              mappingSide.opposite().store(),
+              () ->
+                  authority.reserveKeys(
+                      mappingSide.opposite().endpoint().dataset(),
+                      provisional.size() - given.size())));
+    }
+    Set<Holder> holders = new LinkedHashSet<>();
+    OpenStores.on(
+        mappingSide.store(),
+        () -> gather(tables, new Holder(table.name(), table.keyNames().get(0)), holders));
+    receipts.writeWithReceipt(
+        mappingSide.store(),
+        tables::begin,
+        writes -> {
+          for (Holder holder : holders) {
+            Table byColumn =
+                tables.describe(holder.table()).orElseThrow().keyedBy(List.of(holder.column()));
+            IntStream.range(0, provisional.size())
+                .forEach(
+                    i ->
+                        writes.rekey(
+                            byColumn,
+                            Key.of(provisional.get(i)),
+                            Row.of(byColumn.key(), Key.of(given.get(i)))));
+          }
+        });
+    provisional.forEach(key -> progress.renumbered(table.name(), key, given.remove(0)));
+  }
+
+  /** Finds the columns that hold a key, by the foreign keys. */
+  private static void gather(TableCatalog catalog, Holder holder, Set<Holder> holders) {
+    if (holders.add(holder)) {
+      for (ForeignKey reference : catalog.referencesTo(holder.table())) {
+        int place = reference.parentColumns().indexOf(holder.column());
+        if (place >= 0) {
+          gather(catalog, new Holder(reference.table(), reference.columns().get(place)), holders);
+        }
+      }
+    }
+  }
+}

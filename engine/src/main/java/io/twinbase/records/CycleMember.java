@@ -1,0 +1,9 @@
+package io.twinbase.records;
+
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.value.Key;
+import java.util.Map;
+
+/** One mapping's part in a knot of records that block each other. */
+public record CycleMember(
+    Endpoint endpoint, Map<Key, RecordWritePlan> writes, WriteAttempt attempt) {}

@@ -1,0 +1,135 @@
+package io.twinbase.records;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.reconcile.ChangeTimes;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.record.RecordContent;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Key;
+import io.twinbase.ledger.BackReferences;
+import io.twinbase.ledger.ChangeHistory;
+import io.twinbase.spi.TableStore;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Translates a mark's {@link ChangeHistory}, which is in a store's terms, into the fields of its
+ * record. Nothing is translated until a field is asked for, and most records never ask.
+ */
+public final class FieldChangeTimes implements ChangeTimes {
+  private final Mapping mapping;
+  private final Side side;
+  private final Endpoint endpoint;
+  private final Key record;
+  private final ChangeHistory history;
+  private final RecordContent seen;
+  private final RecordContent now;
+  private final EmbeddedRowLocator locator;
+  private @Nullable Matcher matcher;
+  private @Nullable List<Delete> deletes;
+  private @Nullable Map<BackReferences.BackReference, RowPath> seenRows;
+
+  /** Finds the reported changes that concern one field. */
+  interface Matcher {
+    /** For a row's existence, those that can have made or removed the row itself. */
+    Stream<Edit> edits(FieldPath field);
+  }
+
+  /** {@code seen} is what the side held before the changes, and {@code now} what it holds now. */
+  public FieldChangeTimes(
+      Mapping mapping,
+      Side side,
+      Endpoint endpoint,
+      Key record,
+      ChangeHistory history,
+      RecordContent seen,
+      RecordContent now,
+      EmbeddedRowLocator locator) {
+    this.mapping = mapping;
+    this.side = side;
+    this.endpoint = endpoint;
+    this.record = record;
+    this.history = history;
+    this.seen = seen;
+    this.now = now;
+    this.locator = locator;
+  }
+
+  @Override
+  public boolean areAllEqual() {
+    return history.hasOneTime();
+  }
+
+  /** A row that exists was last edited when any mapped field in it or under it was. */
+  @Override
+  public Optional<Edit> lastEdit(FieldPath field) {
+    Stream<FieldPath> fields = Stream.of(field);
+    if (field.isExistence() && now.has(field.row())) {
+      if (!seen.exists()) {
+        return Optional.empty();
+      }
+      fields =
+          mapping.editable(now.subtree(field.row())).rows().keySet().stream()
+              .flatMap(this::fieldsOf);
+    }
+    return fields
+        .flatMap(matcher()::edits)
+        .max(Comparator.comparing(Edit::at).thenComparing(Edit::exact));
+  }
+
+  private Stream<FieldPath> fieldsOf(RowPath row) {
+    return Stream.concat(
+        Stream.of(FieldPath.existenceOf(row)),
+        mapping.node(row).fields().stream()
+            .filter(binding -> !binding.derived())
+            .map(binding -> new FieldPath(row, binding.name())));
+  }
+
+  private Matcher matcher() {
+    if (matcher == null) {
+      matcher =
+          endpoint.store() instanceof TableStore
+              ? new ColumnChangeMatcher(
+                  mapping, side != mapping.columnSide(), history.changes(), locator, seenRows())
+              : new DocumentPathChangeMatcher(mapping, history.changes(), locator);
+    }
+    return matcher;
+  }
+
+  private Map<BackReferences.BackReference, RowPath> seenRows() {
+    if (seenRows == null) {
+      seenRows = endpoint.movableRows(record, seen);
+    }
+    return seenRows;
+  }
+
+  /** An element that is not known by its table's key stays the same whichever row holds it. */
+  @Override
+  public List<Delete> deletes() {
+    if (deletes == null) {
+      deletes =
+          !history.hasDeletes()
+              ? List.of()
+              : history.changes().stream()
+                  .filter(change -> change.target().kind().deletes())
+                  .flatMap(this::deleteOf)
+                  .toList();
+    }
+    return deletes;
+  }
+
+  private Stream<Delete> deleteOf(ChangeHistory.TimedChange change) {
+    ChangeHistory.Target target = change.target();
+    return Stream.ofNullable(
+            target.table().equals(ChangeHistory.ROOT)
+                ? RowPath.ROOT
+                : seenRows()
+                    .get(new BackReferences.BackReference(target.table(), target.row(), false)))
+        .map(row -> new Delete(row, change.at(), target.kind() == ChangeHistory.Kind.REINSERT));
+  }
+}

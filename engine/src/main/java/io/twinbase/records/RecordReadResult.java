@@ -1,0 +1,59 @@
+package io.twinbase.records;
+
+import io.twinbase.core.mapping.DocumentStructure;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.reconcile.StrippedFieldHandler;
+import io.twinbase.core.record.RecordContent;
+import io.twinbase.ledger.BackReferences;
+import io.twinbase.ledger.InvalidValueTable;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What an endpoint found under a key. */
+public sealed interface RecordReadResult {
+  /**
+   * A record, or its absence.
+   *
+   * @param modifiedAt when it last changed, if the store keeps that
+   * @param survey what a document shows beside its content
+   * @param outside whether its row is outside the mapping's filter
+   * @param unmapped the fields of a document that the mapping does not name
+   * @param departed whether it is absent by its row's own word, as after a soft delete
+   * @param invalidValues its values that do not convert
+   * @param locator tells how the store's change feed names its embedded rows
+   */
+  record Found(
+      RecordContent content,
+      Set<BackReferences.BackReference> references,
+      @Nullable Instant modifiedAt,
+      DocumentStructure survey,
+      Set<String> unmapped,
+      boolean outside,
+      boolean departed,
+      List<InvalidValueTable.InvalidValue> invalidValues,
+      EmbeddedRowLocator locator)
+      implements RecordReadResult {
+    public static final Found ABSENT =
+        new Found(
+            RecordContent.ABSENT,
+            Set.of(),
+            null,
+            DocumentStructure.NONE,
+            Set.of(),
+            false,
+            false,
+            List.of(),
+            EmbeddedRowLocator.NONE);
+
+    /** The elements of this document that have lost their keys since the last read. */
+    public StrippedFieldHandler stripped(Mapping mapping, RecordState state) {
+      return new StrippedFieldHandler(mapping, state, content, survey.strippedRows());
+    }
+  }
+
+  /** Something that cannot be read as a record, and must not be taken for a delete. */
+  record Unreadable(String reason) implements RecordReadResult {}
+}

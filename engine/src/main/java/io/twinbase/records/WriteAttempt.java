@@ -1,0 +1,43 @@
+package io.twinbase.records;
+
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.reconcile.WriteResult;
+import io.twinbase.core.value.Key;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.Transaction;
+import java.time.InstantSource;
+
+/** One try at writing a batch, as an endpoint sees it. */
+public interface WriteAttempt {
+  /** The record is not as it was seen, so nothing of it was written. */
+  void stale(Key key);
+
+  /** The record cannot be written, and the others are not affected. */
+  void refused(Key key, StoreRefusedException refusal);
+
+  /** The record is blocked until another of its mapping has been written. */
+  void awaits(Key key, Key other, String reason);
+
+  /** The side already holds what it is owed. */
+  void unchanged(Key key);
+
+  /** A record has been written and must not stay, so the transaction is about to be refused. */
+  void rejectAfterWrite(Key key, StoreRefusedException refusal);
+
+  /** The record was written in the transaction. Calls come in the order of the writes. */
+  void written(Key key, WriteResult result);
+
+  /** The transaction was rolled back, and another follows. */
+  void startOver();
+
+  /** Commits, with a receipt, if anything was written. */
+  void commit(Transaction transaction);
+
+  /** The ledger's entry of another record of the mapping, in any partition. */
+  RecordState state(Key record);
+
+  TrashAccess trash();
+
+  /** Gives the time for {@code on_insert} and for soft deletes. */
+  InstantSource clock();
+}

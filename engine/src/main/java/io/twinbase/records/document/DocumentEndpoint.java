@@ -1,0 +1,373 @@
+package io.twinbase.records.document;
+
+import io.twinbase.core.mapping.DocumentElementCopier;
+import io.twinbase.core.mapping.DocumentPaths;
+import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.DocumentStructure;
+import io.twinbase.core.mapping.HiddenFields;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.UnmappedFieldFinder;
+import io.twinbase.core.reconcile.DocumentVersionIncrementer;
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.reconcile.UnmappedFieldBackup;
+import io.twinbase.core.reconcile.WriteResult;
+import io.twinbase.core.record.RecordContent;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.ledger.BackReferences;
+import io.twinbase.records.ChangedRecordSink;
+import io.twinbase.records.CycleMember;
+import io.twinbase.records.Endpoint;
+import io.twinbase.records.RecordReadResult;
+import io.twinbase.records.WriteAttempt;
+import io.twinbase.records.WriteDependencies;
+import io.twinbase.records.identity.DocumentRowKeyAssigner;
+import io.twinbase.records.identity.RecordKeyResolver;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.Transaction;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Records as the documents of one collection. */
+public final class DocumentEndpoint implements Endpoint {
+  private static final RecordReadResult UNADOPTABLE =
+      new RecordReadResult.Unreadable(
+          "its _id is not made from a key that its table can hold, as a split ledger needs");
+
+  private final DocumentStore store;
+  private final RecordKeyResolver keyResolver;
+  private final Mapping mapping;
+  private final Dataset dataset;
+  private final UnmappedFieldFinder unmappedFieldFinder;
+
+  public DocumentEndpoint(DocumentStore store, RecordKeyResolver keyResolver) {
+    this.store = store;
+    this.keyResolver = keyResolver;
+    mapping = keyResolver.mapping;
+    dataset = mapping.documents();
+    unmappedFieldFinder = new UnmappedFieldFinder(mapping);
+    store.expect(dataset, DocumentPaths.tops(mapping));
+  }
+
+  @Override
+  public Store store() {
+    return store;
+  }
+
+  @Override
+  public Dataset dataset() {
+    return dataset;
+  }
+
+  @Override
+  public List<Dataset> watched() {
+    return List.of(dataset);
+  }
+
+  @Override
+  public List<Dataset> written() {
+    return List.of(dataset);
+  }
+
+  @Override
+  public List<Key> recordKeys(List<Key> storeKeys) {
+    return storeKeys;
+  }
+
+  private DocumentRecordMapper form(Key key) {
+    return new DocumentRecordMapper(keyResolver, unmappedFieldFinder, store.valueCodec(), key);
+  }
+
+  @Override
+  public Map<Key, RecordReadResult> read(Collection<Key> keys) {
+    Map<Key, DocumentStore.Found> found = store.read(dataset, keys);
+    Map<Key, Value.Struct> documents = new LinkedHashMap<>();
+    found.forEach(
+        (key, each) -> {
+          if (each instanceof DocumentStore.Document document
+              && mapping.ids().picks(document.body())) {
+            documents.put(key, document.body());
+          }
+        });
+    Set<Key> unadoptable =
+        keyResolver.adopts()
+            ? Set.of()
+            : Set.copyOf(keyResolver.unknown(List.copyOf(documents.keySet())));
+    documents.keySet().removeAll(unadoptable);
+    new DocumentRowKeyAssigner(keyResolver, store).assignKeys(documents);
+    Map<Key, RecordReadResult> readResults = new LinkedHashMap<>();
+    keys.forEach(
+        key ->
+            readResults.put(
+                key,
+                unadoptable.contains(key) ? UNADOPTABLE : form(key).readResult(found.get(key))));
+    return readResults;
+  }
+
+  @Override
+  public Set<Key> recordsWithMissingRows(Map<Key, Set<BackReferences.BackReference>> records) {
+    Set<Key> lacking = new LinkedHashSet<>(records.keySet());
+    lacking.removeAll(store.existing(dataset, records.keySet()));
+    return lacking;
+  }
+
+  @Override
+  public void trace(List<FeedEvent.Change> changes, ChangedRecordSink sink) {
+    changes.forEach(change -> sink.record(change.key(), change));
+  }
+
+  @Override
+  public void write(Map<Key, RecordWritePlan> writes, WriteAttempt attempt) {
+    write(writes, attempt, new DocumentUniqueIndexes(keyResolver, List.of()));
+  }
+
+  @Override
+  public Optional<String> validationError(Key key, RecordWritePlan write) {
+    try {
+      form(key)
+          .patch(write, Value.Struct.EMPTY, RecordContent.ABSENT, write.applyTo(write.lastRead()));
+      return Optional.empty();
+    } catch (ValueMismatchException e) {
+      return Optional.of(e.reason());
+    }
+  }
+
+  @Override
+  public BiFunction<Key, RecordWritePlan, WriteDependencies> writeDependencies() {
+    DocumentUniqueIndexes unique =
+        new DocumentUniqueIndexes(keyResolver, store.uniqueIndexes(dataset));
+    return (key, write) ->
+        WriteDependencies.of(
+            unique.changes(key, write.lastRead(), write.applyTo(write.lastRead())));
+  }
+
+  /** No constraint spans collections, and each mapping of one goes by itself. */
+  @Override
+  public void writeCycle(List<CycleMember> members) {
+    write(
+        members.get(0).writes(),
+        members.get(0).attempt(),
+        new DocumentUniqueIndexes(keyResolver, store.uniqueIndexes(dataset)));
+  }
+
+  /** The {@code contested} fields that change are all given a passing value first. */
+  private void write(
+      Map<Key, RecordWritePlan> writes, WriteAttempt attempt, DocumentUniqueIndexes contested) {
+    try (DocumentStore.Writes transaction = store.begin(dataset)) {
+      Map<Key, DocumentStore.Found> found = transaction.read(writes.keySet());
+      if (!contested.isEmpty()) {
+        writes.forEach(
+            (key, write) -> stepAside(transaction, key, write, found.get(key), contested));
+      }
+      writes.forEach(
+          (key, write) -> {
+            DocumentRecordMapper form = form(key);
+            if (!(form.readResult(found.get(key)) instanceof RecordReadResult.Found current)
+                || !write.preconditionHolds(current.content())
+                || hasUnreadStripping(key, current)) {
+              attempt.stale(key);
+              return;
+            }
+            Value.Struct old =
+                found.get(key) instanceof DocumentStore.Document document
+                    ? document.body()
+                    : Value.Struct.EMPTY;
+            if (found.containsKey(key)
+                && (found.get(key) instanceof DocumentStore.NonDocument
+                    || !mapping.ids().picks(old))
+                && write.applyTo(current.content()).exists()) {
+              attempt.refused(
+                  key,
+                  new StoreRefusedException(
+                      StoreRefusedException.Kind.BLOCKED,
+                      "a document of another kind has its _id; "
+                          + (mapping.ids().format() == null
+                              ? "give the mapping ids of its own, with 'id: {format: ...}'"
+                              : "give that document another, or remove it")));
+              return;
+            }
+            try {
+              writeOne(
+                      transaction, form, trashOf(form, attempt, key), write, current.content(), old)
+                  .ifPresentOrElse(
+                      result -> attempt.written(key, result), () -> attempt.unchanged(key));
+            } catch (ValueMismatchException e) {
+              if (!contested.isEmpty()) {
+                // Its passing value must not land.
+                throw new StoreRefusedException(e);
+              }
+              attempt.refused(key, new StoreRefusedException(e));
+            }
+          });
+      attempt.commit(transaction);
+    }
+  }
+
+  /**
+   * A write gives stripped elements their keys back. The fields that went with the keys would then
+   * pass for removed, so the document has to be read first.
+   */
+  private boolean hasUnreadStripping(Key key, RecordReadResult.Found current) {
+    return !current.survey().strippedRows().isEmpty()
+        && !current.stripped(mapping, keyResolver.state(key)).kept().isEmpty();
+  }
+
+  private void stepAside(
+      DocumentStore.Writes transaction,
+      Key key,
+      RecordWritePlan write,
+      DocumentStore.@Nullable Found found,
+      DocumentUniqueIndexes contested) {
+    if (found instanceof DocumentStore.Document old
+        && form(key).readResult(old) instanceof RecordReadResult.Found current
+        && write.preconditionHolds(current.content())) {
+      RecordContent passing =
+          contested.withTemporaryValues(key, current.content(), write.applyTo(current.content()));
+      try {
+        if (!passing.sameAs(current.content())) {
+          transaction.put(
+              key, form(key).patch(write, old.body(), current.content(), passing).body());
+        }
+      } catch (ValueMismatchException e) {
+        throw new StoreRefusedException(e);
+      }
+    }
+  }
+
+  /** Empty if there was nothing to write. */
+  private Optional<WriteResult> writeOne(
+      DocumentStore.Writes transaction,
+      DocumentRecordMapper form,
+      DocumentTrashCopier trash,
+      RecordWritePlan write,
+      RecordContent current,
+      Value.Struct old) {
+    Key key = trash.record();
+    RecordContent target = write.applyTo(current);
+    if (!target.exists()) {
+      if (!current.exists()) {
+        return Optional.empty();
+      }
+      if (write.evicts()) {
+        requireNoExcludedValues(old);
+      }
+      transaction.delete(key);
+      trash.keepDeleted(write, old, current);
+      return Optional.of(salvaged(WriteResult.AS_PLANNED, write, old, Value.Struct.EMPTY));
+    }
+    if (!write.replaces()) {
+      form.requireArraysKept(current, target);
+    }
+    DocumentRecordMapper.Patched patched =
+        write.restores()
+            ? patchRestored(form, trash.withRestored(write, old), write, target)
+            : form.patch(write, old, write.keptOf(current), target);
+    if (target.sameAs(current) && !write.replaces() && patched.body().equals(old)) {
+      return Optional.empty();
+    }
+    // Must fail before the put, which counts as a write.
+    DocumentStructure survey = DocumentStructure.blank();
+    RecordContent planned = form.readPatched(patched.body(), survey);
+    Value.Struct body =
+        new DocumentVersionIncrementer(mapping, write).stamp(old, patched.body(), current);
+    Value.Struct stored = transaction.put(key, body);
+    trash.keepRemoved(write, old, current, patched.body(), target);
+    RecordContent held =
+        body.fields().entrySet().stream()
+                .allMatch(field -> field.getValue().equals(stored.find(field.getKey())))
+            ? planned
+            : form.readPatched(stored, DocumentStructure.blank());
+    Map<RowPath, Value> newIds = survey.elementIds();
+    write.elementIds().forEach(newIds::remove);
+    // A document store answers nothing: whatever differs, it merely holds in another form.
+    return Optional.of(
+        salvaged(
+            write.resultOf(current, held, held, patched.keyChanges()).withElementIds(newIds),
+            write,
+            old,
+            body));
+  }
+
+  private DocumentTrashCopier trashOf(DocumentRecordMapper form, WriteAttempt attempt, Key key) {
+    DocumentReader reader =
+        new DocumentReader(store.valueCodec(), keyResolver.referenceTranslator, form);
+    return new DocumentTrashCopier(
+        keyResolver,
+        unmappedFieldFinder,
+        new DocumentElementCopier(mapping.root(), reader),
+        attempt.trash(),
+        key);
+  }
+
+  /** Starts from the restored copy, so that unmapped fields and BSON types are as they were. */
+  private static DocumentRecordMapper.Patched patchRestored(
+      DocumentRecordMapper form,
+      Value.Struct restored,
+      RecordWritePlan write,
+      RecordContent target) {
+    RecordContent from =
+        !restored.fields().isEmpty()
+                && form.readResult(new DocumentStore.Document(restored, null))
+                    instanceof RecordReadResult.Found found
+            ? write.keptOf(found.content())
+            : RecordContent.ABSENT;
+    return form.patch(write, restored, from, target);
+  }
+
+  /**
+   * The conflict log must not hold excluded values, and the trash cannot restore a document whose
+   * row has stayed. So they would be lost with a document that leaves the filter.
+   */
+  private void requireNoExcludedValues(Value.Struct document) {
+    HiddenFields hidden = mapping.hidden();
+    List<String> excluded =
+        unmappedFieldFinder.of(document).stream().filter(hidden::touches).toList();
+    if (!excluded.isEmpty() && !hidden.hide(document).equals(document)) {
+      throw new ValueMismatchException(
+          "its row has left the filter, and removing the document would lose the excluded values in"
+              + " "
+              + String.join(", ", excluded)
+              + "; remove them from it, or write 'unmatched: keep'");
+    }
+  }
+
+  private WriteResult salvaged(
+      WriteResult result, RecordWritePlan write, Value.Struct old, Value.Struct written) {
+    return write.logsUnmapped() && unmappedFieldFinder.areLost(old, written)
+        ? UnmappedFieldBackup.with(result, mapping.hidden().hide(old))
+        : result;
+  }
+
+  @Override
+  public Transaction begin() {
+    return store.begin(dataset);
+  }
+
+  @Override
+  public boolean usesBackReferences() {
+    return false;
+  }
+
+  @Override
+  public Map<BackReferences.BackReference, RowPath> movableRows(Key record, RecordContent content) {
+    return Map.of();
+  }
+
+  @Override
+  public boolean movesRows() {
+    return false;
+  }
+}

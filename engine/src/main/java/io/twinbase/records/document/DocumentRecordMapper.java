@@ -1,0 +1,238 @@
+package io.twinbase.records.document;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.core.mapping.AssignedElementKeys;
+import io.twinbase.core.mapping.DocumentPatcher;
+import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.DocumentStructure;
+import io.twinbase.core.mapping.DocumentValueCodec;
+import io.twinbase.core.mapping.ElementIdSource;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.UnmappedFieldFinder;
+import io.twinbase.core.reconcile.MissingEmbedHandler;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.record.EmbedPath;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.record.RecordContent;
+import io.twinbase.core.record.RowKeyChanges;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.records.EmbeddedRowLocator;
+import io.twinbase.records.RecordReadResult;
+import io.twinbase.records.identity.RecordKeyResolver;
+import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.ReadSizeLimiter;
+import io.twinbase.spi.StoreRefusedException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** How one record lies in its document. */
+final class DocumentRecordMapper implements AssignedElementKeys {
+  private final RecordKeyResolver keyResolver;
+  private final Mapping mapping;
+  private final UnmappedFieldFinder unmappedFieldFinder;
+  private final Key record;
+  private final DocumentValueCodec valueCodec;
+  private final DocumentReader reader;
+  private @Nullable RecordState state;
+  private @Nullable Map<Map.Entry<EmbedPath, Value>, Key> keysById;
+
+  /**
+   * A document that is to take another's place, and the keys by which its keyless elements are then
+   * known.
+   */
+  record Patched(Value.Struct body, RowKeyChanges keyChanges) {}
+
+  DocumentRecordMapper(
+      RecordKeyResolver keyResolver,
+      UnmappedFieldFinder unmappedFieldFinder,
+      DocumentValueCodec valueCodec,
+      Key record) {
+    this.unmappedFieldFinder = unmappedFieldFinder;
+    this.keyResolver = keyResolver;
+    this.valueCodec = valueCodec;
+    this.record = record;
+    mapping = keyResolver.mapping;
+    reader = new DocumentReader(valueCodec, keyResolver.referenceTranslator, this);
+  }
+
+  @Override
+  public Optional<Key> of(RowPath pending) {
+    return Optional.ofNullable(state().assignedKeys().get(pending));
+  }
+
+  @Override
+  public Optional<Key> ofElement(EmbedPath array, Value id) {
+    if (keysById == null) {
+      Map<Map.Entry<EmbedPath, Value>, Key> keys = new HashMap<>();
+      state().elementIds().entrySet().stream()
+          .filter(known -> !known.getKey().isPending())
+          .forEach(
+              known ->
+                  keys.putIfAbsent(
+                      Map.entry(EmbedPath.of(known.getKey()), known.getValue()),
+                      known.getKey().last().key()));
+      keysById = keys;
+    }
+    return Optional.ofNullable(keysById.get(Map.entry(array, id)));
+  }
+
+  /** Until the sides have agreed on a record, the table's rows count too, as do retained rows. */
+  @Override
+  public Map<Key, Row> candidates(RowPath parent, String embed) {
+    Side documents = mapping.columnSide().other();
+    boolean agreed =
+        state().lastRead(documents).exists()
+            && !state().openConflicts().containsKey(FieldPath.RECORD);
+    RecordContent known = state().lastRead(agreed ? documents : documents.other());
+    Map<Key, Row> rows = new LinkedHashMap<>();
+    known.children(parent, embed).stream()
+        .filter(path -> !path.isPending())
+        .forEach(path -> rows.put(path.last().key(), known.row(path)));
+    if (rows.isEmpty()) {
+      MissingEmbedHandler.retainedRows(mapping, state()).stream()
+          .filter(
+              path -> !path.isPending() && EmbedPath.of(path).equals(new EmbedPath(parent, embed)))
+          .forEach(path -> rows.put(path.last().key(), state().merged().row(path)));
+    }
+    return rows;
+  }
+
+  private RecordState state() {
+    if (state == null) {
+      state = keyResolver.state(record);
+    }
+    return state;
+  }
+
+  RecordReadResult readResult(DocumentStore.@Nullable Found found) {
+    if (found instanceof DocumentStore.Unreadable unreadable) {
+      return new RecordReadResult.Unreadable(unreadable.reason());
+    }
+    if (found instanceof DocumentStore.NonDocument nonDocument && wasSeen()) {
+      return new RecordReadResult.Unreadable(
+          "it is " + nonDocument.what() + " now; put the document back, or delete that");
+    }
+    if (!(found instanceof DocumentStore.Document document)) {
+      return RecordReadResult.Found.ABSENT;
+    } else if (!mapping.ids().picks(document.body())) {
+      return wasSeen()
+          ? new RecordReadResult.Unreadable(
+              "it no longer has "
+                  + mapping.ids().describeConstants()
+                  + "; put that back, or delete the document")
+          : RecordReadResult.Found.ABSENT;
+    }
+    try {
+      DocumentStructure survey = DocumentStructure.blank();
+      RecordContent content =
+          withoutUnshownKey(reader.read(mapping.root(), document.body(), survey));
+      new ReadSizeLimiter(1).add(content.rows().size(), 0);
+      return new RecordReadResult.Found(
+          content,
+          Set.of(),
+          document.modifiedAt(),
+          survey,
+          unmappedFieldFinder.of(document.body()),
+          false,
+          false,
+          List.of(),
+          content.size() == 1
+              ? EmbeddedRowLocator.NONE
+              : new ArrayElementLocator(mapping.root(), reader, document.body()));
+    } catch (ValueMismatchException e) {
+      return new RecordReadResult.Unreadable(e.reason());
+    } catch (StoreRefusedException e) {
+      return new RecordReadResult.Unreadable(e.reason());
+    }
+  }
+
+  private boolean wasSeen() {
+    return state().lastRead(mapping.columnSide().other()).exists();
+  }
+
+  /** Reads a document that {@link #patch} has made, and in which every key that is known stands. */
+  RecordContent readPatched(Value.Struct body, DocumentStructure survey) {
+    return withoutUnshownKey(afresh().read(mapping.root(), body, survey));
+  }
+
+  private DocumentReader afresh() {
+    return new DocumentReader(
+        valueCodec, keyResolver.referenceTranslator, AssignedElementKeys.NONE);
+  }
+
+  /** In a document whose id is its key, a field under the key's name is the application's own. */
+  private RecordContent withoutUnshownKey(RecordContent content) {
+    Optional<FieldPath> unshown =
+        keyResolver
+            .rowKeyField()
+            .filter(field -> keyResolver.referringKey().isEmpty())
+            .filter(
+                field ->
+                    content.row(RowPath.ROOT).has(field.column())
+                        && keyResolver
+                            .rowKey(record)
+                            .filter(row -> keyResolver.storesRowKey(record, row))
+                            .isEmpty());
+    return unshown.isEmpty() ? content : content.only(field -> !field.equals(unshown.get()));
+  }
+
+  /**
+   * A new element must not be written into an array that has gone missing since the last read. The
+   * array would be present again, and its other rows would pass for removed elements.
+   */
+  void requireArraysKept(RecordContent from, RecordContent to) {
+    Side documents = mapping.columnSide().other();
+    if (to.size() == 1 || !from.exists() || !mapping.sends(documents)) {
+      return;
+    }
+    boolean overtaken =
+        to.rows().keySet().stream()
+            .filter(row -> !from.has(row) && from.has(row.parent()))
+            .map(EmbedPath::of)
+            .distinct()
+            .anyMatch(
+                embed ->
+                    mapping.node(embed.parent()).embed(embed.embed()).orElseThrow().isOwned()
+                        && embed.rowsIn(from).isEmpty()
+                        && !embed.rowsIn(state().lastRead(documents)).isEmpty());
+    if (overtaken) {
+      throw new StoreRefusedException(
+          StoreRefusedException.Kind.BUSY, "an application has just removed an array from it");
+    }
+  }
+
+  Patched patch(RecordWritePlan write, Value.Struct old, RecordContent from, RecordContent to) {
+    Value id = requireNonNullElse(old.find(DocumentStore.ID), record.parts().get(0));
+    ElementIdSource ids =
+        new ElementIdSource(valueCodec.objectIds().orElse(null), id, write.elementIds());
+    Value.Struct body = new DocumentPatcher(reader, ids, from, to).patch(mapping, old);
+    // Of two equal elements without a key, the second counts as the first once that has one.
+    List<RowPath> after = to.hasPending() ? afresh().unkeyed(mapping.root(), body) : List.of();
+    List<RowPath> before =
+        after.isEmpty() || !from.exists()
+            ? List.of()
+            : reader.unkeyed(mapping.root(), old).stream().filter(to::has).toList();
+    Map<RowPath, Key> keys = new TreeMap<>();
+    for (int i = 0;
+        before.size() == after.size()
+            && !Set.copyOf(before).equals(Set.copyOf(after))
+            && i < before.size();
+        i++) {
+      keys.put(before.get(i), after.get(i).last().key());
+    }
+    return new Patched(body, new RowKeyChanges(keys));
+  }
+}

@@ -1,0 +1,83 @@
+package io.twinbase.records.document;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.record.RecordContent;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.records.identity.RecordKeyResolver;
+import io.twinbase.records.table.RowChange;
+import io.twinbase.records.table.TableRecordMapper;
+import io.twinbase.records.table.TemporaryUniqueValueGenerator;
+import io.twinbase.records.table.ZeroDatePolicy;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A collection's unique indexes, as if they were on the mapping's tables. */
+final class DocumentUniqueIndexes {
+  private final TableRecordMapper form;
+  private final Map<TableNode, Table> tables = new HashMap<>();
+  private final TemporaryUniqueValueGenerator passing = new TemporaryUniqueValueGenerator();
+
+  DocumentUniqueIndexes(RecordKeyResolver keyResolver, List<List<String>> indexes) {
+    form = new TableRecordMapper(keyResolver, null, true, ZeroDatePolicy.NONE, () -> false);
+    collect(form.root(), "", indexes);
+  }
+
+  private void collect(TableNode node, String prefix, List<List<String>> indexes) {
+    List<List<String>> unique =
+        indexes.stream()
+            .map(
+                index ->
+                    node.fields().stream()
+                        .filter(
+                            binding ->
+                                index.contains(prefix + binding.field())
+                                    && binding.isFirstOfColumn())
+                        .map(binding -> binding.column().name())
+                        .toList())
+            .filter(columns -> !columns.isEmpty())
+            .toList();
+    Table table = node.table();
+    tables.put(
+        node,
+        new Table(
+            form.mapping().name() + "/" + prefix, table.columns(), table.key(), unique, List.of()));
+    node.embeds()
+        .forEach(
+            embed ->
+                collect(embed, embed.isFlat() ? prefix : prefix + embed.name() + ".", indexes));
+  }
+
+  boolean isEmpty() {
+    return tables.values().stream().allMatch(table -> table.unique().isEmpty());
+  }
+
+  List<RowChange> changes(Key record, RecordContent from, RecordContent to) {
+    return RowChange.between(form, node -> requireNonNull(tables.get(node)), record, from, to);
+  }
+
+  /** The present content, with a passing value wherever a unique one is given up. */
+  RecordContent withTemporaryValues(Key record, RecordContent from, RecordContent to) {
+    RecordContent.Editor vacated = from.edit();
+    for (RowChange change : changes(record, from, to)) {
+      change.unique().stream()
+          .flatMap(List::stream)
+          .filter(column -> change.releasedValue(List.of(column)).isPresent())
+          .forEach(
+              column ->
+                  passing
+                      .next(change.table().column(column).type())
+                      .ifPresent(
+                          value ->
+                              vacated.set(
+                                  new FieldPath(
+                                      change.path(), change.table().column(column).recordName()),
+                                  value)));
+    }
+    return vacated.done();
+  }
+}

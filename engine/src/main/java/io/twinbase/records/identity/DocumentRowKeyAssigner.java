@@ -1,0 +1,156 @@
+package io.twinbase.records.identity;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.DocumentPaths;
+import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.spi.DocumentStore;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * Finds row keys for documents whose ids are none: the key that a document holds, or else its id as
+ * text.
+ */
+public record DocumentRowKeyAssigner(RecordKeyResolver keyResolver, DocumentStore store) {
+  /** Leaves those without either to be given a key when their row is made. */
+  public void assignKeys(Map<Key, Value.Struct> documents) {
+    Mapping mapping = keyResolver.mapping;
+    Table table = mapping.root().table();
+    if (mapping.ids().column() != null
+        && table.key().stream().anyMatch(column -> table.column(column).automatic())) {
+      return;
+    }
+    Map<Key, Value.Struct> unplaced = new LinkedHashMap<>(documents);
+    unplaced.keySet().removeIf(record -> keyResolver.rowKey(record).isPresent());
+    placeAll(unplaced);
+  }
+
+  /**
+   * For a start without the ledger. A document whose id could be a key was given another if that
+   * was taken, and holds it still.
+   *
+   * @param hasRow tells whether the table has the row that an id would lead to
+   */
+  public void recoverKey(Value.Struct document, Predicate<Key> hasRow) {
+    Key record =
+        keyResolver.mapping.documents().keyOf(requireNonNull(document.find(DocumentStore.ID)));
+    Optional<Key> own =
+        keyResolver.aliases().row(record).isEmpty() ? keyResolver.rowKey(record) : Optional.empty();
+    if (own.isPresent()
+        && keyResolver.mapping.ids().picks(document)
+        && held(document)
+            .filter(key -> !key.equals(own.get()) && hasRow.test(keyResolver.derivedId(key)))
+            .isPresent()) {
+      placeAll(Map.of(record, document));
+    }
+  }
+
+  private void placeAll(Map<Key, Value.Struct> documents) {
+    for (Map<Key, Value.Struct> unplaced = documents; !unplaced.isEmpty(); ) {
+      unplaced = place(unplaced);
+    }
+  }
+
+  /** Returns the documents whose ids have thereby become other documents' keys. */
+  private Map<Key, Value.Struct> place(Map<Key, Value.Struct> documents) {
+    Map<Key, List<Key>> wanted = new LinkedHashMap<>();
+    documents.forEach(
+        (record, document) ->
+            wanted.put(
+                record,
+                Stream.of(
+                        held(document).stream(),
+                        keyResolver
+                            .derivedRowKey(record)
+                            .filter(unused -> keyResolver.generatesIds())
+                            .stream(),
+                        keyResolver.textKeyCandidates(record))
+                    .flatMap(keys -> keys)
+                    .toList()));
+    Set<Key> existing =
+        existing(
+            wanted.values().stream()
+                .flatMap(List::stream)
+                .filter(keyResolver::isRowKeyFree)
+                .map(keyResolver::holderOf)
+                .distinct()
+                .toList());
+    Set<Key> given = new HashSet<>();
+    Map<Key, Value.Struct> displaced = new LinkedHashMap<>();
+    wanted.forEach(
+        (record, keys) -> {
+          for (Key key : keys) {
+            Key namesake = keyResolver.holderOf(key);
+            if (!given.contains(key) && keyResolver.isRowKeyFree(key)) {
+              boolean contested = existing.contains(namesake) && !namesake.equals(record);
+              Optional<Value.Struct> yielding =
+                  contested ? holdingAnother(namesake, key) : Optional.empty();
+              if (!contested || yielding.isPresent()) {
+                keyResolver.assignRowKey(record, key);
+                given.add(key);
+                yielding
+                    .filter(unused -> keyResolver.rowKey(namesake).isEmpty())
+                    .ifPresent(document -> displaced.put(namesake, document));
+                break;
+              }
+            }
+          }
+        });
+    return displaced;
+  }
+
+  /** A document that came after its id had been given out as a key says so, by holding another. */
+  private Optional<Value.Struct> holdingAnother(Key id, Key key) {
+    return store.read(keyResolver.mapping.documents(), List.of(id)).get(id)
+            instanceof DocumentStore.Document document
+        ? Optional.of(document.body())
+            .filter(body -> held(body).filter(other -> !other.equals(key)).isPresent())
+        : Optional.empty();
+  }
+
+  private Set<Key> existing(List<Key> ids) {
+    return ids.isEmpty() ? Set.of() : store.existing(keyResolver.mapping.documents(), ids);
+  }
+
+  private Optional<Key> held(Value.Struct document) {
+    TableNode root = keyResolver.mapping.root();
+    DocumentReader reader = new DocumentReader(store.valueCodec());
+    List<Value> parts = new ArrayList<>();
+    for (ColumnBinding part : root.key()) {
+      ColumnBinding binding = root.field(part.name()).orElse(part);
+      boolean anothers =
+          root.field(part.name()).isEmpty()
+              && (root.paths().contains(part.path()) || part.field().equals(DocumentReader.ID));
+      try {
+        Value shown = requireNonNullElse(DocumentPaths.find(document, binding.path()), NULL);
+        parts.add(
+            anothers || shown == NULL
+                ? NULL
+                : keyResolver
+                    .referenceTranslator
+                    .row(binding, shown)
+                    .orElseGet(() -> reader.read(binding, shown)));
+      } catch (ValueMismatchException e) {
+        return Optional.empty();
+      }
+    }
+    return Optional.of(new Key(parts)).filter(root.table().dataset()::fits);
+  }
+}

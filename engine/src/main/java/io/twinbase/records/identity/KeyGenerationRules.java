@@ -1,0 +1,55 @@
+package io.twinbase.records.identity;
+
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Value;
+import java.nio.ByteBuffer;
+import java.util.UUID;
+import java.util.regex.Pattern;
+
+/** Which keys can be made for a new row. */
+public final class KeyGenerationRules {
+  private static final int UUID_CHARACTERS = 36;
+  private static final int UUID_BYTES = 16;
+  private static final Pattern BARE_UUID = Pattern.compile("(?i)char\\(32\\)");
+
+  private KeyGenerationRules() {}
+
+  /** By the store, as a UUID, or as the next number among rows that share the rest of their key. */
+  public static boolean canGenerate(Table table, Column column) {
+    boolean points =
+        table.foreignKeys().stream().anyMatch(key -> key.columns().contains(column.name()));
+    return table.key().contains(column.name())
+        && !points
+        && (column.automatic()
+            || holdsUuids(column)
+            || holdsBareUuids(column)
+            || (column.type() instanceof ColumnType.Characters text
+                && text.length() > UUID_CHARACTERS)
+            || (column.type() instanceof ColumnType.Whole && table.key().size() > 1));
+  }
+
+  static boolean holdsUuids(Column column) {
+    return column.type().equals(new ColumnType.Characters(UUID_CHARACTERS))
+        || column.type().equals(new ColumnType.Binary(UUID_BYTES));
+  }
+
+  /** Whether it is a {@code char(32)}, in which Django keeps a UUID without its hyphens. */
+  static boolean holdsBareUuids(Column column) {
+    return BARE_UUID.matcher(column.declared()).lookingAt();
+  }
+
+  public static Value uuid(Column column, UUID uuid) {
+    if (holdsBareUuids(column)) {
+      return new Value.Text(uuid.toString().replace("-", ""));
+    }
+    return column.type() instanceof ColumnType.Binary
+        ? new Value.Bytes(
+            ByteBuffer.allocate(UUID_BYTES)
+                .putLong(uuid.getMostSignificantBits())
+                .putLong(uuid.getLeastSignificantBits())
+                .array())
+        : new Value.Text(uuid.toString());
+  }
+}

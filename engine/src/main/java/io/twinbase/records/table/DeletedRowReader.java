@@ -1,0 +1,94 @@
+package io.twinbase.records.table;
+
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableCatalog;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.spi.ReadSizeLimiter;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.TableStore;
+import java.util.Collection;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Reads the rows that a batch is about to delete or change. It weighs them first, since one delete
+ * can reach any number of rows.
+ *
+ * @param copies whether the rows are read for the trash
+ */
+record DeletedRowReader(
+    TableCatalog catalog, TableStore.Writes transaction, boolean copies, ReadSizeLimiter limiter) {
+  private static final String WAY_OUT = "; delete them in SQL, and run 'twinbase parked retry'";
+
+  /** Only the key, and the columns by which the rows are selected. */
+  List<Row> keysOf(Table table, List<String> by, Collection<Key> values) {
+    Table narrow = table.showing(by);
+    return MissingGrantHandler.park(
+        table.name(),
+        () -> {
+          weigh(narrow, by, values);
+          return transaction.select(narrow, by, values);
+        });
+  }
+
+  /** Without the trash, rows are read only as far as further foreign keys point at them. */
+  List<Row> read(Table table, List<String> by, Collection<Key> values) {
+    return read(table, by, values, false);
+  }
+
+  /** Also keeps applications from changing the rows, or giving them children, before the delete. */
+  List<Row> lockAndRead(Table table, List<String> by, Collection<Key> values) {
+    return read(table, by, values, true);
+  }
+
+  private List<Row> read(Table table, List<String> by, Collection<Key> values, boolean locks) {
+    Stream<String> pointedAt =
+        CascadeDeletePolicy.actingOn(catalog, table.name()).stream()
+            .map(ForeignKey::parentColumns)
+            .flatMap(List::stream);
+    Table narrow = table.showing(Stream.concat(by.stream(), pointedAt).toList());
+    return MissingGrantHandler.park(
+        table.name(),
+        () -> {
+          weigh(copies ? table : narrow, by, values);
+          if (locks && transaction.lock(narrow, by, values).isEmpty()) {
+            return List.of();
+          }
+          return copies ? copy(table, by, values) : transaction.select(narrow, by, values);
+        });
+  }
+
+  private void weigh(Table table, List<String> by, Collection<Key> values) {
+    try {
+      transaction.weigh(table, by, values, limiter);
+    } catch (StoreRefusedException refusal) {
+      throw reworded(
+          refusal,
+          "it would delete or change more rows of "
+              + table.name()
+              + " than Twinbase can check and copy");
+    }
+  }
+
+  private List<Row> copy(Table table, List<String> by, Collection<Key> values) {
+    try {
+      return transaction.selectExactly(table, by, values);
+    } catch (StoreRefusedException refusal) {
+      throw reworded(
+          refusal,
+          "its rows of "
+              + table.name()
+              + " cannot be copied to the trash ("
+              + refusal.reason()
+              + ")");
+    }
+  }
+
+  private static StoreRefusedException reworded(StoreRefusedException refusal, String cause) {
+    return refusal.kind() == StoreRefusedException.Kind.MISFIT
+        ? new StoreRefusedException(StoreRefusedException.Kind.MISFIT, cause + WAY_OUT)
+        : refusal;
+  }
+}

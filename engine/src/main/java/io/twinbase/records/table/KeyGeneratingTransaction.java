@@ -1,0 +1,181 @@
+package io.twinbase.records.table;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.ColumnType;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.records.identity.KeyGenerationRules;
+import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.ReadSizeLimiter;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.TableStore;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+
+/**
+ * A transaction that takes rows whose keys are pending. It makes each as its row is inserted, and
+ * puts it wherever else it stands.
+ */
+final class KeyGeneratingTransaction implements TableStore.Writes {
+
+  private final TableStore.Writes transaction;
+  private final Map<Value, Value> made = new HashMap<>();
+
+  KeyGeneratingTransaction(TableStore.Writes transaction) {
+    this.transaction = transaction;
+  }
+
+  Value resolve(Value value) {
+    return value instanceof Value.Pending ? made.getOrDefault(value, value) : value;
+  }
+
+  Key resolve(Key key) {
+    return new Key(key.parts().stream().map(this::resolve).toList());
+  }
+
+  private Row resolve(Row row) {
+    if (made.isEmpty()) {
+      return row;
+    }
+    Map<String, Value> values = new LinkedHashMap<>(row.values());
+    values.replaceAll((column, value) -> resolve(value));
+    return new Row(values);
+  }
+
+  @Override
+  public void insert(Table table, List<Row> rows) {
+    // Rows that bring their keys go first, or one of those could be given out.
+    Map<Boolean, List<Row>> pending =
+        rows.stream()
+            .map(this::resolve)
+            .collect(Collectors.partitioningBy(KeyGeneratingTransaction::isPending));
+    transaction.insert(table, requireNonNull(pending.get(false)));
+    requireNonNull(pending.get(true)).forEach(row -> insertPending(table, resolve(row)));
+  }
+
+  private static boolean isPending(Row row) {
+    return row.holdsAny(Value.Pending.class::isInstance);
+  }
+
+  private void insertPending(Table table, Row row) {
+    List<String> automatic = new ArrayList<>();
+    row.values()
+        .forEach(
+            (name, value) -> {
+              Column column = table.column(name);
+              if (value instanceof Value.Pending
+                  && !KeyGenerationRules.canGenerate(table, column)) {
+                throw new StoreRefusedException(
+                    StoreRefusedException.Kind.BLOCKED,
+                    name + ": the row that it points at has no key yet");
+              } else if (value instanceof Value.Pending && column.automatic()) {
+                automatic.add(name);
+              } else if (value instanceof Value.Pending) {
+                made.put(
+                    value,
+                    column.type() instanceof ColumnType.Whole
+                        ? next(table, name, resolve(row))
+                        : KeyGenerationRules.uuid(column, UUID.randomUUID()));
+              }
+            });
+    if (automatic.isEmpty()) {
+      transaction.insert(table, List.of(resolve(row)));
+    } else {
+      Row given =
+          transaction.insertReturning(
+              table, resolve(row).only(name -> !automatic.contains(name)), automatic);
+      automatic.forEach(name -> made.put(row.get(name), given.get(name)));
+    }
+  }
+
+  private Value next(Table table, String column, Row row) {
+    List<String> rest = table.key().stream().filter(name -> !name.equals(column)).toList();
+    return new Value.Int(
+        1
+            + select(table.showing(List.of()), rest, List.of(row.key(rest))).stream()
+                .mapToLong(
+                    sibling -> sibling.get(column) instanceof Value.Int number ? number.value() : 0)
+                .max()
+                .orElse(0));
+  }
+
+  @Override
+  public Row insertReturning(Table table, Row row, List<String> columns) {
+    return transaction.insertReturning(table, resolve(row), columns);
+  }
+
+  @Override
+  public void update(Table table, List<Row> rows) {
+    List<Row> resolved = rows.stream().map(this::resolve).toList();
+    if (resolved.stream().anyMatch(KeyGeneratingTransaction::isPending)) {
+      throw new StoreRefusedException(
+          StoreRefusedException.Kind.BLOCKED, "a row that it points at has no key yet");
+    }
+    transaction.update(table, resolved);
+  }
+
+  @Override
+  public void rekey(Table table, Key key, Row changes) {
+    transaction.rekey(table, key, changes);
+  }
+
+  @Override
+  public void delete(Table table, List<Key> keys) {
+    transaction.delete(table, keys);
+  }
+
+  private static List<Key> known(Collection<Key> values) {
+    return values.stream().filter(key -> !key.isPending()).toList();
+  }
+
+  @Override
+  public List<Row> select(Table table, List<String> by, Collection<Key> values) {
+    return transaction.select(table, by, known(values));
+  }
+
+  @Override
+  public List<Row> selectExactly(Table table, List<String> by, Collection<Key> values) {
+    return transaction.selectExactly(table, by, known(values));
+  }
+
+  @Override
+  public List<Row> lock(Table table, List<String> by, Collection<Key> values) {
+    return transaction.lock(table, by, known(values));
+  }
+
+  @Override
+  public Set<Key> matching(Table table, Collection<Key> keys, String condition) {
+    return transaction.matching(table, keys, condition);
+  }
+
+  @Override
+  public void weigh(Table table, List<String> by, Collection<Key> values, ReadSizeLimiter limiter) {
+    transaction.weigh(table, by, values, limiter);
+  }
+
+  @Override
+  public void deferConstraints() {
+    transaction.deferConstraints();
+  }
+
+  @Override
+  public BatchReceipt commit(long batch, byte[] body) {
+    return transaction.commit(batch, body);
+  }
+
+  @Override
+  public void close() {
+    transaction.close();
+  }
+}

@@ -1,0 +1,239 @@
+package io.twinbase.records.table;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.EmbedLayout;
+import io.twinbase.core.mapping.RowOperation;
+import io.twinbase.core.mapping.RowSelection;
+import io.twinbase.core.mapping.SoftDelete;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.core.value.Values;
+import io.twinbase.records.MissingDependencyException;
+import io.twinbase.records.identity.IdColumnAliasUpdater;
+import io.twinbase.records.identity.KeyGenerationRules;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Supplier;
+
+/** The columns that a record's new rows are given, beside those of their fields. */
+final class NewRowBuilder {
+  final Map<RowPath, Key> pending = new LinkedHashMap<>();
+
+  private final TableRecordMapper form;
+  private final Key record;
+  private final Lookup lookup;
+
+  /** Finds rows of a node's table. */
+  interface Lookup {
+    /** Whether or not they belong to the node. */
+    List<Row> all(TableNode node, List<String> by, Key value);
+
+    /** Has a row inserted for a link to point at, unless the batch has one with that value. */
+    default Row create(TableNode node, List<String> by, Key value, Supplier<Row> row) {
+      return row.get();
+    }
+
+    default Optional<Row> find(TableNode node, List<String> by, Key value) {
+      return all(node, by, value).stream()
+          .filter(row -> node.selection().matches(row) && !node.selection().isFlagged(row))
+          .min(
+              Comparator.comparing((Row row) -> !row.key(by).equals(value))
+                  .thenComparing(StoredRecordRows.inOrder(node)));
+    }
+  }
+
+  NewRowBuilder(TableRecordMapper form, Key record, Lookup lookup) {
+    this.form = form;
+    this.record = record;
+    this.lookup = lookup;
+  }
+
+  Optional<Row> find(TableNode node, Key value) {
+    return value.hasNull() || value.isPending()
+        ? Optional.empty()
+        : lookup.find(node, node.join().columns(), value);
+  }
+
+  Row root(Row values) {
+    TableNode node = form.root();
+    Table table = form.table(node);
+    Optional<Key> key = form.storeKey(record).or(this::referredKey);
+    if (key.isEmpty()
+        && (table.key().size() > 1
+            || !KeyGenerationRules.canGenerate(table, table.column(table.key().get(0))))) {
+      throw new ValueMismatchException(
+          "its _id cannot be a key of "
+              + table.name()
+              + ", which makes none of its own; save the document under an id that can, or give it"
+              + " a field "
+              + String.join(" and ", table.key())
+              + " that no other has");
+    }
+    key.ifPresent(form.dataset()::requireFit);
+    if (form.mirror() != null && !key.map(form::recordKey).equals(Optional.of(record))) {
+      throw new ValueMismatchException("the table's key cannot hold " + record + " exactly");
+    }
+    Row row =
+        Row.of(table.key(), key.orElseGet(() -> Key.of(toMake(table, table.key().get(0)))))
+            .with(values);
+    if (form.storeKey(record).isEmpty()) {
+      pending.put(RowPath.ROOT, row.key(table.key()));
+    }
+    Optional<IdColumnAliasUpdater> id = IdColumnAliasUpdater.of(form.keyResolver());
+    return constants(node)
+        .with(
+            id.isEmpty()
+                ? row
+                : row.with(
+                    id.get().column().name(), id.get().column().fit(id.get().valueFor(record))));
+  }
+
+  /**
+   * The key of a one-to-one row is that of the row that its document refers to. If that row has yet
+   * to be inserted, this throws {@link MissingDependencyException}.
+   */
+  private Optional<Key> referredKey() {
+    Row document =
+        form.keyResolver()
+            .state(record)
+            .lastRead(form.mapping().columnSide().other())
+            .row(RowPath.ROOT);
+    return form.keyResolver()
+        .referringKey()
+        .filter(binding -> document.get(binding.name()) != NULL)
+        .map(binding -> Key.of(form.fit(binding, document.get(binding.name()))));
+  }
+
+  Row child(TableNode node, RowPath path, Row parent, Row values) {
+    Key joined = parent.key(node.join().parentColumns());
+    if (joined.hasNull()) {
+      throw new ValueMismatchException(
+          "its parent's "
+              + String.join(" and ", node.join().parentColumns())
+              + " is NULL, so no row can point at it");
+    }
+    Row row = Row.of(node.join().columns(), joined);
+    for (int i = 0; i < node.key().size(); i++) {
+      row = row.with(keyPart(node, node.key().get(i), path.last().key().parts().get(i)));
+    }
+    if (node.form().link() == EmbedLayout.Link.BY_KEY && node.allows(RowOperation.CREATE)) {
+      TableNode target = node.embeds().get(0);
+      row =
+          row.with(
+              pointerTo(node, target.join().columns(), row.key(target.join().parentColumns())));
+    }
+    if (path.isPending()) {
+      pending.put(path, row.key(node.keyColumns()));
+    }
+    // Where nothing needs the key that the store makes, many rows can go in one statement.
+    return keyed(
+        node,
+        constants(node).with(values).with(row),
+        node.embeds().stream().anyMatch(TableNode::isOwned));
+  }
+
+  /** A row that is pointed at, with its key if that is known. */
+  Row pointedAt(TableNode node, Row values) {
+    return keyed(node, constants(node).with(values), true);
+  }
+
+  private Row keyPart(TableNode node, ColumnBinding binding, Value part) {
+    if (node.form().link() == EmbedLayout.Link.BY_VALUE) {
+      return pointerTo(
+          node, List.of(EmbedLayout.lent(binding.column())), Key.of(binding.fit(part)));
+    } else if (part instanceof Value.Pending
+        && !KeyGenerationRules.canGenerate(node.table(), binding.column())) {
+      throw new ValueMismatchException(
+          "it has no "
+              + binding.field()
+              + ", and "
+              + node.table().name()
+              + " makes none of its own; give it one"
+              + (node.form().link() == EmbedLayout.Link.NONE ? " that no other row has" : ""));
+    }
+    return Row.EMPTY.with(
+        binding.column().name(),
+        part instanceof Value.Pending
+            ? toMake(node.table(), binding.column().name())
+            : form.fit(binding, part));
+  }
+
+  /** The columns by which a link points at the row that has a value. */
+  private Row pointerTo(TableNode link, List<String> by, Key value) {
+    TableNode target = link.embeds().get(0);
+    Optional<Row> found = lookup.find(target, by, value);
+    if (found.isEmpty() && (!link.allows(RowOperation.CREATE) || value.hasNull())) {
+      throw new MissingDependencyException(
+          link.name()
+              + ": no row of "
+              + target.table().name()
+              + " has the "
+              + by.get(0)
+              + " "
+              + Values.brief(value.parts().get(0))
+              + (value.hasNull()
+                  ? ""
+                  : "; insert one, or give the embed 'allow: [insert, delete, create]'"),
+          null,
+          null);
+    }
+    Row far =
+        found.orElseGet(
+            () -> lookup.create(target, by, value, () -> pointedAt(target, Row.of(by, value))));
+    return Row.of(target.join().parentColumns(), far.key(target.join().columns()));
+  }
+
+  private Row keyed(TableNode node, Row row, boolean needed) {
+    Row keyed = row;
+    for (String name : node.table().key()) {
+      Column column = node.table().column(name);
+      if (row.get(column.name()) == NULL && column.automatic() && !needed) {
+        keyed = keyed.only(other -> !other.equals(name));
+      } else if (row.get(column.name()) == NULL
+          && KeyGenerationRules.canGenerate(node.table(), column)) {
+        keyed = keyed.with(column.name(), toMake(node.table(), column.name()));
+      } else if (row.get(column.name()) == NULL) {
+        throw new ValueMismatchException(
+            "a new row of "
+                + node.table().name()
+                + " needs its "
+                + column.name()
+                + ", and the table makes none of its own; map that column, or give it a default");
+      }
+    }
+    return keyed;
+  }
+
+  private Value toMake(Table table, String column) {
+    if (!form.hasReceipts()) {
+      throw new ValueMismatchException(
+          "it needs a new "
+              + column
+              + " of "
+              + table.name()
+              + ", and without receipts a key cannot be made exactly once; give it one");
+    }
+    return new Value.Pending(UUID.randomUUID().toString(), 0);
+  }
+
+  /** What picks a row for its node. */
+  Row constants(TableNode node) {
+    RowSelection selection = form.selection(node);
+    SoftDelete flag = selection.softDelete();
+    return flag == null
+        ? selection.match()
+        : selection.match().with(flag.column().name(), flag.live());
+  }
+}

@@ -1,0 +1,74 @@
+package io.twinbase.records.table;
+
+import io.twinbase.core.schema.ForeignKey;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableCatalog;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * A store's tables as they are now. A delete cannot rely on the session's catalog, since no feed
+ * reports a new foreign key in a table that is not mapped.
+ *
+ * <p>On a server with thousands of tables such a lookup is slow. So an answer is reused for twenty
+ * times as long as it took, which bounds the cost at a twentieth of the time.
+ */
+final class RefreshingCatalog implements TableCatalog {
+  private static final int REUSE_FACTOR = 20;
+
+  private final TableCatalog store;
+  private final Map<String, Answer<Optional<Table>>> tables = new HashMap<>();
+  private final Map<String, Answer<List<ForeignKey>>> references = new HashMap<>();
+
+  private record Answer<T>(T value, long expiresAtNanos) {}
+
+  RefreshingCatalog(TableCatalog store) {
+    this.store = store;
+  }
+
+  @Override
+  public List<String> names() {
+    return store.names();
+  }
+
+  @Override
+  public Optional<Table> describe(String table) {
+    return ask(tables, table, store::describe);
+  }
+
+  @Override
+  public List<ForeignKey> referencesTo(String table) {
+    return ask(references, table, store::referencesTo);
+  }
+
+  /** A mapped table with all of its columns, and with the key that the mapping gives it. */
+  Table whole(Table mapped) {
+    return describe(mapped.name())
+        .map(
+            table ->
+                new Table(
+                    mapped.name(),
+                    table.columns().stream()
+                        .map(column -> mapped.find(column.name()).orElse(column))
+                        .toList(),
+                    mapped.key(),
+                    mapped.unique(),
+                    mapped.foreignKeys()))
+        .orElse(mapped);
+  }
+
+  private static <T> T ask(
+      Map<String, Answer<T>> answers, String table, Function<String, T> query) {
+    long began = System.nanoTime();
+    Answer<T> answer = answers.get(table);
+    if (answer == null || began - answer.expiresAtNanos() > 0) {
+      T value = query.apply(table);
+      answer = new Answer<>(value, began + REUSE_FACTOR * (System.nanoTime() - began));
+      answers.put(table, answer);
+    }
+    return answer.value();
+  }
+}

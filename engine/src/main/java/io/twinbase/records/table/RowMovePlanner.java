@@ -1,0 +1,250 @@
+package io.twinbase.records.table;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.EmbedLayout;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.record.RecordContent;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Values;
+import io.twinbase.ledger.BackReferences;
+import io.twinbase.records.WriteAttempt;
+import io.twinbase.records.table.RowEdits.Edit;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.TableStore;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Moves embedded rows between parents. A row is known by its table and key, so one that turns up
+ * under another parent is moved, and keeps its unmapped columns. It moves only once its first
+ * parent has let go of it: until then the new element is a copy, or a stranger with the same key.
+ */
+final class RowMovePlanner {
+  private final TableRecordMapper form;
+  private final Side side;
+  private final TableStore.Writes transaction;
+  private final WriteAttempt attempt;
+
+  /** Edits that can be made table by table: deletes first, then updates and inserts. */
+  record Round(List<Edit> deletes, List<Edit> updates, List<Edit> rekeyings, List<Edit> inserts) {
+    Round withInserts(UnaryOperator<Edit> change) {
+      return new Round(deletes, updates, rekeyings, inserts.stream().map(change).toList());
+    }
+  }
+
+  /** A batch's edits in order, and the rows that they give another parent. */
+  record Schedule(List<Round> rounds, Set<BackReferences.BackReference> moved) {}
+
+  /** A row that its record has let go of, with what the ledger knows of that record's tables. */
+  private record PendingDelete(RecordState.SideState sideState, RowPath path) {}
+
+  RowMovePlanner(
+      TableRecordMapper form, Side side, TableStore.Writes transaction, WriteAttempt attempt) {
+    this.form = form;
+    this.side = side;
+    this.transaction = transaction;
+    this.attempt = attempt;
+  }
+
+  /** Whether a node's rows can get another parent, and stay the same rows. */
+  static boolean isMovable(TableNode node) {
+    return node.kind() != TableNode.Kind.ROOT
+        && node.isOwned()
+        && node.form().identity() == EmbedLayout.Identity.TABLE_KEY;
+  }
+
+  /** Turns a batch's inserts of rows that exist into moves. */
+  Schedule schedule(List<RowEdits> batch) {
+    List<Edit> inserts = new ArrayList<>();
+    List<Edit> updates = new ArrayList<>();
+    List<Edit> rekeyings = new ArrayList<>();
+    Map<BackReferences.BackReference, Edit> deletes = new LinkedHashMap<>();
+    for (RowEdits edits : batch) {
+      inserts.addAll(edits.inserts());
+      updates.addAll(edits.updates());
+      rekeyings.addAll(edits.rekeyings());
+      edits.deletes().forEach(delete -> deletes.put(delete.reference(), delete));
+    }
+    Map<Edit, Row> existing = existing(inserts);
+    if (existing.isEmpty()) {
+      return new Schedule(
+          List.of(new Round(List.copyOf(deletes.values()), updates, rekeyings, inserts)), Set.of());
+    }
+    existing.forEach(
+        (claim, row) -> {
+          if (deletes.remove(claim.reference()) == null) {
+            requireClaimable(claim, row, batch);
+          }
+        });
+    Stream<Edit> moves =
+        existing.entrySet().stream()
+            .map(
+                claim ->
+                    raisingVersion(
+                        clearingRemovedFields(claim.getKey(), claim.getValue()), claim.getValue()))
+            .filter(move -> move.row().header().size() > move.key().parts().size());
+    // A row must have left its old parent before that is deleted.
+    return new Schedule(
+        List.of(
+            new Round(
+                List.of(),
+                Stream.concat(updates.stream(), moves).toList(),
+                rekeyings,
+                inserts.stream().filter(insert -> !existing.containsKey(insert)).toList()),
+            new Round(List.copyOf(deletes.values()), List.of(), List.of(), List.of())),
+        existing.keySet().stream().map(Edit::reference).collect(Collectors.toSet()));
+  }
+
+  private Edit raisingVersion(Edit move, Row stored) {
+    return new Edit(
+        move.node(),
+        move.path(),
+        move.key(),
+        form.versions().withNextVersion(move.node(), stored, move.row()));
+  }
+
+  private Map<Edit, Row> existing(List<Edit> inserts) {
+    Map<Edit, Row> existing = new LinkedHashMap<>();
+    for (TableNode node : form.root().all().filter(RowMovePlanner::isMovable).toList()) {
+      List<Edit> wanted = inserts.stream().filter(insert -> insert.node().equals(node)).toList();
+      Map<Key, Row> found = new HashMap<>();
+      transaction
+          .lock(node.table(), node.table().key(), wanted.stream().map(Edit::key).toList())
+          .forEach(row -> found.put(row.key(node.table().key()), row));
+      wanted.forEach(
+          insert ->
+              Optional.ofNullable(found.get(insert.key()))
+                  .ifPresent(row -> existing.put(insert, row)));
+    }
+    return existing;
+  }
+
+  private void requireClaimable(Edit claim, Row stored, List<RowEdits> batch) {
+    if (batch.size() > 1) {
+      // The old record may be in this batch too, and must see the move before it is written.
+      throw new StoreRefusedException(
+          StoreRefusedException.Kind.BLOCKED, "a row of it exists under another parent");
+    }
+    TableNode node = claim.node();
+    Key parent = stored.key(node.join().columns());
+    if (node.selection().where() != null && parent.equals(claim.row().key(node.join().columns()))) {
+      throw new StoreRefusedException(
+          StoreRefusedException.Kind.BLOCKED,
+          claim.path()
+              + ": its row is outside the embed's 'where'; bring the row back inside, or remove the"
+              + " element");
+    } else if (!isUnheld(claim, stored) && !isReleased(claim, stored)) {
+      throw new StoreRefusedException(
+          StoreRefusedException.Kind.BLOCKED,
+          claim.path()
+              + ": table "
+              + node.table().name()
+              + " already has a row with that key under parent "
+              + parent
+              + "; give this one another key, or remove that one");
+    }
+  }
+
+  /** Whether a row with the element's values has no parent, or is flagged as deleted. */
+  private boolean isUnheld(Edit claim, Row stored) {
+    TableNode node = claim.node();
+    Row held = form.project(node, stored);
+    return (stored.key(node.join().columns()).hasNull() || node.selection().isFlagged(stored))
+        && node.selection().matches(stored)
+        && node.selection().where() == null
+        && claim
+            .row()
+            .only(column -> held.has(node.recordName(column)))
+            .values()
+            .entrySet()
+            .stream()
+            .allMatch(column -> Values.alike(column.getValue(), stored.get(column.getKey())));
+  }
+
+  /** Whether the record that holds a row is waiting to delete it, and has seen its last edit. */
+  private boolean isReleased(Edit claim, Row stored) {
+    return pendingDelete(claim, stored)
+        .map(delete -> delete.sideState().lastRead().row(delete.path()))
+        .filter(seen -> seen.differences(form.project(claim.node(), stored)).isEmpty())
+        .isPresent();
+  }
+
+  /**
+   * Sets the columns to NULL whose fields the element has lost on its way. The pending delete names
+   * the values that the element never showed, and those stay.
+   */
+  private Edit clearingRemovedFields(Edit claim, Row stored) {
+    List<ColumnBinding> lacking =
+        claim.node().fields().stream()
+            .filter(binding -> binding.role() == ColumnBinding.Role.WRITABLE)
+            .filter(binding -> form.column(binding).nullable())
+            .filter(binding -> !claim.row().has(form.column(binding).name()))
+            .filter(binding -> stored.get(form.column(binding).name()) != NULL)
+            .toList();
+    PendingDelete delete = lacking.isEmpty() ? null : pendingDelete(claim, stored).orElse(null);
+    if (delete == null) {
+      return claim;
+    }
+    Row row = claim.row();
+    for (ColumnBinding binding : lacking) {
+      if (!delete.sideState().pending().containsKey(new FieldPath(delete.path(), binding.name()))) {
+        row = row.with(form.column(binding).name(), NULL);
+      }
+    }
+    return new Edit(claim.node(), claim.path(), claim.key(), row);
+  }
+
+  private Optional<PendingDelete> pendingDelete(Edit claim, Row stored) {
+    Key holder = holderOf(claim, stored).orElse(null);
+    if (holder == null) {
+      return Optional.empty();
+    }
+    RecordState state = attempt.state(holder);
+    RecordContent seen = state.lastRead(side);
+    for (RowPath path : seen.rows().keySet()) {
+      boolean dropped =
+          !state.merged().has(path)
+              && !state.isInConflict(form.mapping(), FieldPath.existenceOf(path));
+      if (dropped
+          && form.mapping().node(path).equals(claim.node())
+          && form.rowKey(holder, seen, path).equals(claim.key())) {
+        return Optional.of(new PendingDelete(state.sideState(side), path));
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** The record that a stored row is part of, found by following its parents up to the root. */
+  private Optional<Key> holderOf(Edit claim, Row stored) {
+    Optional<Row> row = Optional.of(stored);
+    for (RowPath path = claim.path(); !path.isRoot(); path = path.parent()) {
+      TableNode.Join join = form.mapping().node(path).join();
+      TableNode parent = form.mapping().node(path.parent());
+      row =
+          row.map(child -> child.key(join.columns()))
+              .filter(value -> !value.hasNull())
+              .flatMap(
+                  value ->
+                      transaction
+                          .select(parent.table(), join.parentColumns(), List.of(value))
+                          .stream()
+                          .findFirst());
+    }
+    return row.map(root -> form.recordKey(root.key(form.root().table().key())));
+  }
+}

@@ -1,0 +1,83 @@
+package io.twinbase.records.table;
+
+import static io.twinbase.core.value.Value.Null.NULL;
+
+import io.twinbase.core.mapping.EmbedLayout;
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.record.RecordContent;
+import io.twinbase.core.record.RowKeyChanges;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.Values;
+import io.twinbase.ledger.BackReferences;
+import io.twinbase.records.EmbeddedRowLocator;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * A record's whole rows, by their paths.
+ *
+ * @param key the root row's, whether or not it is there; empty if it has yet to be made
+ * @param flagged those that a soft delete hides, with all under them
+ * @param unshown the links to rows that a document does not show, and that can come to be part of
+ *     it
+ * @param departed whether the root row is there, and is no longer this mapping's
+ */
+record StoredRecordRows(
+    Optional<Key> key,
+    RecordContent rows,
+    Set<RowPath> flagged,
+    Set<BackReferences.BackReference> unshown,
+    boolean departed) {
+  boolean shows(RowPath path) {
+    return rows.has(path) && (flagged.isEmpty() || path.topmost(flagged::contains).isEmpty());
+  }
+
+  EmbeddedRowLocator locator(Mapping mapping) {
+    return rows.size() <= 1
+        ? EmbeddedRowLocator.NONE
+        : path ->
+            rows.has(path)
+                ? Optional.of(rows.row(path).key(mapping.node(path).table().key()))
+                : Optional.empty();
+  }
+
+  StoredRecordRows rekeyed(RowKeyChanges keyChanges) {
+    return new StoredRecordRows(
+        key,
+        keyChanges.apply(rows),
+        flagged.stream().map(keyChanges::apply).collect(Collectors.toSet()),
+        unshown,
+        departed);
+  }
+
+  /** The rows of an embed that are shown, in its order if it has one. */
+  List<RowPath> children(RowPath parent, TableNode embed) {
+    Stream<RowPath> shown = rows.children(parent, embed.name()).stream().filter(this::shows);
+    return (embed.form().order() == null
+            ? shown
+            : shown.sorted(Comparator.comparing(rows::row, inOrder(embed))))
+        .toList();
+  }
+
+  /** By the order's column with NULL last, and then by key. */
+  static Comparator<Row> inOrder(TableNode embed) {
+    EmbedLayout.Order order = embed.form().order();
+    Comparator<Row> byKey = Comparator.comparing(row -> row.key(embed.table().key()));
+    if (order == null) {
+      return byKey;
+    }
+    Comparator<Value> byValue =
+        (a, b) -> Values.compare(a, b).orElseGet(() -> Key.of(a).compareTo(Key.of(b)));
+    return Comparator.comparing((Row row) -> row.get(order.column().name()) == NULL)
+        .thenComparing(row -> row.get(order.column().name()), byValue)
+        .thenComparing(byKey);
+  }
+}

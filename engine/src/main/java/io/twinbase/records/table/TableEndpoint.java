@@ -1,0 +1,429 @@
+package io.twinbase.records.table;
+
+import io.twinbase.core.mapping.DocumentStructure;
+import io.twinbase.core.mapping.RootRowFilter;
+import io.twinbase.core.mapping.RowOperation;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.record.RecordContent;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.schema.TableCatalog;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.ledger.BackReferences;
+import io.twinbase.records.ChangedRecordSink;
+import io.twinbase.records.CycleMember;
+import io.twinbase.records.Endpoint;
+import io.twinbase.records.MissingDependencyException;
+import io.twinbase.records.RecordReadResult;
+import io.twinbase.records.WriteAttempt;
+import io.twinbase.records.WriteDependencies;
+import io.twinbase.records.identity.IdColumnAliasUpdater;
+import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreRefusedException;
+import io.twinbase.spi.TableStore;
+import io.twinbase.spi.Transaction;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Records as a root table's rows and the rows embedded in them. */
+public final class TableEndpoint implements Endpoint {
+  private final TableStore store;
+  private final TableCatalog catalog;
+  private final TableRecordMapper form;
+  private final Side side;
+  private final SilentCascadeTracker cascades;
+  private final RefreshingCatalog refreshingCatalog;
+  private final CascadeDeletePolicy cascadePolicy;
+
+  /** Whether the initial copy is still to come or under way. */
+  private final BooleanSupplier copying;
+
+  private final boolean movesRows;
+
+  /** {@code mapped} names the store's tables whose rows some mapping sends. */
+  public TableEndpoint(
+      TableStore store,
+      TableCatalog catalog,
+      TableRecordMapper form,
+      Side side,
+      Set<String> mapped,
+      CascadeDeletePolicy cascadePolicy,
+      BooleanSupplier copying) {
+    this.copying = copying;
+    this.store = store;
+    this.catalog = catalog;
+    this.form = form;
+    this.side = side;
+    cascades = new SilentCascadeTracker(catalog, store.announcesCascades(), form, mapped);
+    refreshingCatalog = new RefreshingCatalog(store);
+    this.cascadePolicy = cascadePolicy;
+    movesRows = form.root().all().anyMatch(RowMovePlanner::isMovable);
+  }
+
+  @Override
+  public Store store() {
+    return store;
+  }
+
+  @Override
+  public Dataset dataset() {
+    return form.dataset();
+  }
+
+  @Override
+  public List<Dataset> watched() {
+    return Stream.concat(
+            form.root().all().map(node -> form.table(node).dataset()), cascades.parents().stream())
+        .distinct()
+        .toList();
+  }
+
+  @Override
+  public List<Dataset> written() {
+    return form.root()
+        .all()
+        .filter(node -> !node.derived())
+        .flatMap(
+            node ->
+                node.allows(RowOperation.CREATE)
+                    ? Stream.of(node, node.embeds().get(0))
+                    : Stream.of(node))
+        .map(node -> form.table(node).dataset())
+        .distinct()
+        .toList();
+  }
+
+  @Override
+  public List<Key> recordKeys(List<Key> storeKeys) {
+    IdColumnAliasUpdater.of(form.keyResolver())
+        .ifPresent(
+            column -> {
+              try (TableStore.Snapshot snapshot = snapshot()) {
+                column.updateAliasesFromRows(snapshot, storeKeys);
+              }
+            });
+    return storeKeys.stream().map(form::recordKey).toList();
+  }
+
+  /** The record of a row of the root table. */
+  public Key recordKey(Key row) {
+    return form.recordKey(row);
+  }
+
+  /**
+   * The tables whose rows would hold back the delete of a record, as it would cascade into them.
+   */
+  public SortedSet<String> forbiddenCascades() {
+    return cascadePolicy.forbiddenTables(catalog);
+  }
+
+  /** Those of some rows, of any tables, that exist. */
+  Set<BackReferences.BackReference> existing(Collection<BackReferences.BackReference> rows) {
+    Map<String, List<Key>> keys =
+        rows.stream()
+            .collect(
+                Collectors.groupingBy(
+                    BackReferences.BackReference::table,
+                    TreeMap::new,
+                    Collectors.mapping(BackReferences.BackReference::row, Collectors.toList())));
+    List<Table> tables =
+        keys.keySet().stream()
+            .flatMap(
+                name ->
+                    form
+                        .root()
+                        .all()
+                        .map(form::table)
+                        .filter(table -> table.name().equals(name))
+                        .findFirst()
+                        .or(() -> refreshingCatalog.describe(name))
+                        .stream())
+            .toList();
+    Set<BackReferences.BackReference> existing = new HashSet<>();
+    try (TableStore.Snapshot snapshot = snapshot()) {
+      for (Table table : tables) {
+        snapshot
+            .select(
+                table.showing(List.of()), table.key(), keys.getOrDefault(table.name(), List.of()))
+            .forEach(
+                row ->
+                    existing.add(
+                        new BackReferences.BackReference(
+                            table.name(), row.key(table.key()), false)));
+      }
+    }
+    return existing;
+  }
+
+  /** The key of a record's root row; empty if the row has yet to be given one. */
+  public Optional<Key> storeKey(Key record) {
+    return form.storeKey(record);
+  }
+
+  @Override
+  public Set<Key> recordsWithMissingRows(Map<Key, Set<BackReferences.BackReference>> records) {
+    Map<BackReferences.BackReference, List<Key>> holders = new LinkedHashMap<>();
+    records.forEach(
+        (record, references) ->
+            Stream.concat(
+                    references.stream(),
+                    form.ownKey(record).stream()
+                        .map(key -> new BackReferences.BackReference(dataset().name(), key, false)))
+                .filter(reference -> !reference.cascades())
+                .forEach(
+                    reference ->
+                        holders
+                            .computeIfAbsent(reference, unused -> new ArrayList<>())
+                            .add(record)));
+    holders.keySet().removeAll(existing(holders.keySet()));
+    return holders.values().stream()
+        .flatMap(List::stream)
+        .collect(Collectors.toCollection(LinkedHashSet::new));
+  }
+
+  @Override
+  public Map<Key, RecordReadResult> read(Collection<Key> keys) {
+    try (TableStore.Snapshot snapshot = snapshot()) {
+      IdColumnAliasUpdater.of(form.keyResolver())
+          .ifPresent(column -> column.findRowsOf(snapshot, keys));
+      Map<Key, StoredRecordRows> trees =
+          RecordRowsReader.withSizeLimit(
+                  form,
+                  keys.size(),
+                  snapshot,
+                  (node, by, values) -> snapshot.select(form.table(node), by, values))
+              .read(keys, form::ownKey);
+      Set<Key> outside = outside(snapshot, trees);
+      Map<Key, RecordReadResult> readResults = new LinkedHashMap<>();
+      trees.forEach(
+          (key, stored) ->
+              readResults.put(
+                  key,
+                  new RecordReadResult.Found(
+                      form.project(key, stored),
+                      references(stored),
+                      null,
+                      DocumentStructure.NONE,
+                      Set.of(),
+                      outside.contains(key),
+                      stored.departed(),
+                      form.invalidValues(key, stored),
+                      stored.locator(form.mapping()))));
+      return readResults;
+    }
+  }
+
+  private TableStore.Snapshot snapshot() {
+    return store.snapshot(
+        form.root().all().map(node -> form.table(node).name()).distinct().toList());
+  }
+
+  private Set<Key> outside(TableStore.Reader rows, Map<Key, StoredRecordRows> trees) {
+    RootRowFilter filter = form.mapping().filter();
+    if (filter == null || side != form.mapping().columnSide()) {
+      return Set.of();
+    }
+    Table table = form.table(form.root());
+    Map<Key, Key> byRow = new LinkedHashMap<>();
+    trees.forEach(
+        (record, stored) -> {
+          if (stored.shows(RowPath.ROOT)) {
+            byRow.put(stored.rows().row(RowPath.ROOT).key(table.key()), record);
+          }
+        });
+    byRow.keySet().removeAll(rows.matching(table, byRow.keySet(), filter.condition()));
+    String initial = filter.initialCondition();
+    if (initial != null && !byRow.isEmpty() && copying.getAsBoolean()) {
+      byRow.keySet().removeAll(rows.matching(table, byRow.keySet(), initial));
+    }
+    return Set.copyOf(byRow.values());
+  }
+
+  private Set<BackReferences.BackReference> references(StoredRecordRows stored) {
+    if (!usesBackReferences()) {
+      return Set.of();
+    }
+    Set<BackReferences.BackReference> references = new LinkedHashSet<>(stored.unshown());
+    stored
+        .rows()
+        .rows()
+        .forEach(
+            (path, row) -> {
+              TableNode node = form.mapping().node(path);
+              if (!path.isRoot()) {
+                references.add(
+                    new BackReferences.BackReference(
+                        node.table().name(), row.key(node.table().key()), false));
+              }
+              cascades.references(node, row).forEach(references::add);
+            });
+    return references;
+  }
+
+  @Override
+  public void trace(List<FeedEvent.Change> changes, ChangedRecordSink sink) {
+    String root = form.table(form.root()).name();
+    for (FeedEvent.Change change : changes) {
+      cascades.trace(change, sink);
+      if (change.dataset().equals(root)) {
+        sink.record(form.recordKey(change.key()), change);
+      }
+    }
+    Optional<IdColumnAliasUpdater> ids = IdColumnAliasUpdater.of(form.keyResolver());
+    if (!form.root().embeds().isEmpty() || ids.isPresent()) {
+      try (TableStore.Snapshot snapshot = snapshot()) {
+        ids.ifPresent(column -> traceIds(column, snapshot, changes, sink));
+        new EmbeddedChangeTracer(snapshot, changes, form::recordKey, sink)
+            .traceEmbedsOf(form.root());
+      } catch (StoreRefusedException lockedOrTooMany) {
+        sink.rescan();
+      }
+    }
+  }
+
+  /** A row whose column names another document now is a new record. */
+  private void traceIds(
+      IdColumnAliasUpdater column,
+      TableStore.Reader rows,
+      List<FeedEvent.Change> changes,
+      ChangedRecordSink sink) {
+    List<FeedEvent.Change> own =
+        changes.stream().filter(change -> change.dataset().equals(dataset().name())).toList();
+    column.updateAliasesFromRows(rows, own.stream().map(FeedEvent.Change::key).distinct().toList());
+    own.forEach(change -> sink.parent(form.recordKey(change.key()), change));
+  }
+
+  @Override
+  public void write(Map<Key, RecordWritePlan> writes, WriteAttempt attempt) {
+    TableRecordWriter writer = null;
+    try (KeyGeneratingTransaction transaction = new KeyGeneratingTransaction(store.begin())) {
+      writer = writer(transaction, attempt);
+      writer.write(writes);
+    } catch (StoreRefusedException refusal) {
+      throw writer == null || refusal.kind() != StoreRefusedException.Kind.MISFIT
+          ? refusal
+          : RequiredColumn.explain(refusal, requiredColumns(), writer.inserts());
+    }
+  }
+
+  /** The columns for which only a record's own fields can give a new row its value. */
+  public List<RequiredColumn> requiredColumns() {
+    return RequiredColumn.of(form, catalog);
+  }
+
+  TableRecordWriter writer(KeyGeneratingTransaction transaction, WriteAttempt attempt) {
+    return new TableRecordWriter(
+        form,
+        transaction,
+        attempt,
+        new RowMovePlanner(form, side, transaction, attempt),
+        new CascadeDeleteGuard(side, refreshingCatalog, cascadePolicy, transaction, attempt),
+        new DeletedRowRestorer(form, side, catalog, refreshingCatalog, attempt.trash()),
+        new CascadeRestorer(refreshingCatalog, transaction));
+  }
+
+  @Override
+  public Optional<String> validationError(Key key, RecordWritePlan write) {
+    try {
+      RecordContent.Editor rows = RecordContent.ABSENT.edit();
+      write
+          .lastRead()
+          .rows()
+          .keySet()
+          .forEach(path -> rows.put(path, form.assumedRow(key, write.lastRead(), path)));
+      new RowEditPlanner(
+              form,
+              key,
+              new StoredRecordRows(form.ownKey(key), rows.done(), Set.of(), Set.of(), false),
+              write.lastRead(),
+              write.applyTo(write.lastRead()),
+              Map.of(),
+              (node, by, value) ->
+                  List.of(
+                      Row.of(
+                              node.table().key(),
+                              new Key(
+                                  Collections.nCopies(node.table().key().size(), new Value.Int(0))))
+                          .with(node.selection().match())))
+          .plan(InstantSource.fixed(Instant.EPOCH));
+      return Optional.empty();
+    } catch (MissingDependencyException e) { // What it waits for may be written in the same sync.
+      return Optional.empty();
+    } catch (ValueMismatchException e) {
+      return Optional.of(e.reason());
+    }
+  }
+
+  @Override
+  public BiFunction<Key, RecordWritePlan, WriteDependencies> writeDependencies() {
+    return (key, write) ->
+        WriteDependencies.of(
+            RowChange.between(
+                form, form::table, key, write.lastRead(), write.applyTo(write.lastRead())));
+  }
+
+  @Override
+  public void writeCycle(List<CycleMember> members) {
+    WriteCycleWriter.write(store, catalog, members);
+  }
+
+  @Override
+  public Transaction begin() {
+    return store.begin();
+  }
+
+  @Override
+  public boolean cascadesFrom(String table) {
+    return cascades.parents().stream().anyMatch(parent -> parent.name().equals(table));
+  }
+
+  @Override
+  public boolean usesBackReferences() {
+    return !form.root().embeds().isEmpty() || !cascades.parents().isEmpty();
+  }
+
+  @Override
+  public Map<BackReferences.BackReference, RowPath> movableRows(Key record, RecordContent content) {
+    Map<BackReferences.BackReference, RowPath> rows = new LinkedHashMap<>();
+    for (RowPath path : content.rows().keySet()) {
+      form.root()
+          .find(path)
+          .filter(node -> RowMovePlanner.isMovable(node) && !path.isPending())
+          .ifPresent(
+              node ->
+                  rows.put(
+                      new BackReferences.BackReference(
+                          node.table().name(), form.rowKey(record, content, path), false),
+                      path));
+    }
+    return rows;
+  }
+
+  @Override
+  public boolean movesRows() {
+    return movesRows;
+  }
+}

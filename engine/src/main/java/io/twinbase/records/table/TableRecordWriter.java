@@ -1,0 +1,379 @@
+package io.twinbase.records.table;
+
+import static java.util.Objects.requireNonNull;
+
+import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.record.RecordContent;
+import io.twinbase.core.record.RowKeyChanges;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.schema.Table;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.records.MissingDependencyException;
+import io.twinbase.records.WriteAttempt;
+import io.twinbase.records.identity.IdColumnAliasUpdater;
+import io.twinbase.records.table.RowEdits.Edit;
+import io.twinbase.spi.StoreRefusedException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Writes a batch of records into tables: lock, compare, write, read back. */
+final class TableRecordWriter implements NewRowBuilder.Lookup {
+  private final TableRecordMapper form;
+  private final KeyGeneratingTransaction transaction;
+  private final WriteAttempt attempt;
+  private final RowMovePlanner movePlanner;
+  private final CascadeDeleteGuard deleteGuard;
+  private final DeletedRowRestorer restorer;
+  private final CascadeRestorer cascadeRestorer;
+  private final Map<Key, Planned> plans = new LinkedHashMap<>();
+  private final Map<LookupKey, List<Row>> lookups = new HashMap<>();
+  private final ReferencedRowInserter referencedRows = new ReferencedRowInserter();
+
+  private record Planned(
+      RecordWritePlan write, RecordContent current, RowEdits edits, Optional<Key> rowKey) {}
+
+  private record LookupKey(TableNode node, List<String> by, Key value) {}
+
+  TableRecordWriter(
+      TableRecordMapper form,
+      KeyGeneratingTransaction transaction,
+      WriteAttempt attempt,
+      RowMovePlanner movePlanner,
+      CascadeDeleteGuard deleteGuard,
+      DeletedRowRestorer restorer,
+      CascadeRestorer cascadeRestorer) {
+    this.cascadeRestorer = cascadeRestorer;
+    this.form = form;
+    this.transaction = transaction;
+    this.attempt = attempt;
+    this.movePlanner = movePlanner;
+    this.deleteGuard = deleteGuard;
+    this.restorer = restorer;
+  }
+
+  void write(Map<Key, RecordWritePlan> writes) {
+    plan(writes);
+    if (SelfReferenceSorter.existIn(form.table(form.root()))) {
+      putInOrder();
+    }
+    if (!plans.isEmpty()) {
+      rounds().forEach(this::execute);
+      finish();
+      attempt.commit(transaction);
+    }
+  }
+
+  private void putInOrder() {
+    SelfReferenceSorter references = new SelfReferenceSorter(form, transaction);
+    Map<Key, Planned> unordered = new HashMap<>(plans);
+    plans.forEach((key, plan) -> references.add(key, plan.edits()));
+    plans.clear();
+    references.order(attempt).forEach(key -> plans.put(key, requireNonNull(unordered.get(key))));
+  }
+
+  /** Locks the records, and works out the edits of those that are as they were seen. */
+  void plan(Map<Key, RecordWritePlan> writes) {
+    IdColumnAliasUpdater.of(form.keyResolver())
+        .ifPresent(column -> column.findRowsOf(transaction, writes.keySet()));
+    Map<Key, StoredRecordRows> stored =
+        RecordRowsReader.withSizeLimit(form, writes.size(), transaction, this::lock)
+            .read(writes.keySet(), form::ownKey);
+    writes.forEach((key, write) -> plan(key, write, requireNonNull(stored.get(key))));
+  }
+
+  /**
+   * Comes before any row is written, since the rows that go have to be copied first. It then
+   * inserts the rows that new links point at.
+   */
+  List<RowMovePlanner.Round> rounds() {
+    RowMovePlanner.Schedule schedule =
+        movePlanner.schedule(plans.values().stream().map(Planned::edits).toList());
+    List<CascadeDeleteGuard.Change> removals = new ArrayList<>();
+    List<DeletedRowRestorer.ElementInsert> elementInserts = new ArrayList<>();
+    plans.forEach(
+        (key, plan) -> {
+          if (!plan.edits().deletes().isEmpty()
+              || plan.write().phase() != RecordWritePlan.Phase.UPSERT) {
+            removals.add(new CascadeDeleteGuard.Change(key, plan.current(), plan.edits()));
+          }
+          if (plan.write().restores()) {
+            restorer.include(key, plan.write());
+            return;
+          }
+          for (Edit insert : plan.edits().inserts()) {
+            if (RowMovePlanner.isMovable(insert.node())
+                && !insert.key().isPending()
+                && !schedule.moved().contains(insert.reference())) {
+              elementInserts.add(
+                  new DeletedRowRestorer.ElementInsert(
+                      insert, plan.edits().expected().row(insert.path())));
+            }
+          }
+        });
+    deleteGuard.beforeDeletes(removals, schedule.moved());
+    Map<Edit, Edit> completed =
+        elementInserts.isEmpty() ? Map.of() : restorer.reclaim(elementInserts);
+    referencedRows.insert(transaction, attempt.clock());
+    return schedule.rounds().stream()
+        .map(
+            round ->
+                round.withInserts(
+                    insert ->
+                        withDefaults(
+                            completed.isEmpty() ? insert : completed.getOrDefault(insert, insert))))
+        .toList();
+  }
+
+  /** This comes last, so that a row which is moved or restored keeps the values that it had. */
+  private Edit withDefaults(Edit insert) {
+    Row row =
+        insert
+            .node()
+            .policy()
+            .onInsert()
+            .of(form.mirror() != null)
+            .fill(insert.row(), attempt.clock());
+    return new Edit(
+        insert.node(), insert.path(), insert.key(), form.withZeroDates(insert.node(), row));
+  }
+
+  Stream<Edit> inserts() {
+    return plans.values().stream().flatMap(plan -> plan.edits().inserts().stream());
+  }
+
+  Table tableOf(Edit edit) {
+    return restorer.table(edit.node());
+  }
+
+  Stream<RowChange> changes() {
+    return plans.entrySet().stream()
+        .flatMap(
+            plan ->
+                RowChange.between(
+                    form,
+                    form::table,
+                    plan.getKey(),
+                    plan.getValue().current(),
+                    plan.getValue().edits().expected())
+                    .stream());
+  }
+
+  /** Comes after the rounds have been written. */
+  void finish() {
+    deleteGuard.afterDeletes();
+    if (!restorer.cascaded().isEmpty()) {
+      cascadeRestorer.restore(
+          restorer.cascaded(),
+          plans.values().stream()
+              .flatMap(plan -> plan.edits().inserts().stream())
+              .map(Edit::reference)
+              .collect(Collectors.toSet()));
+    }
+    readBack();
+  }
+
+  private void readBack() {
+    Map<Key, StoredRecordRows> readBack =
+        new RecordRowsReader(
+                form,
+                transaction,
+                (node, by, values) -> transaction.select(form.table(node), by, values))
+            .read(plans.keySet(), key -> rowKey(requireNonNull(plans.get(key))));
+    List<StoreRefusedException> refusals = new ArrayList<>();
+    plans.forEach(
+        (key, plan) ->
+            land(key, plan, requireNonNull(readBack.get(key)))
+                .ifPresent(
+                    refusal -> {
+                      attempt.rejectAfterWrite(key, refusal);
+                      refusals.add(refusal);
+                    }));
+    if (!refusals.isEmpty()) {
+      throw refusals.get(0);
+    }
+  }
+
+  /** Returns why the record must not stay as it was written, if it must not. */
+  private Optional<StoreRefusedException> land(Key key, Planned plan, StoredRecordRows stored) {
+    try {
+      RowKeyChanges keyChanges = keyChanges(plan);
+      RecordContent held = form.project(key, stored);
+      attempt.written(
+          key,
+          plan.write()
+              .resultOf(plan.current(), keyChanges.apply(plan.edits().expected()), held, keyChanges)
+              .withRowKey(madeKey(plan).orElse(null)));
+      return plan.write().fieldLostByCopy(held, keyChanges).map(field -> erasing(field, held));
+    } catch (ValueMismatchException e) {
+      throw new StoreRefusedException(e);
+    }
+  }
+
+  private StoreRefusedException erasing(FieldPath field, RecordContent held) {
+    Mapping mapping = form.mapping();
+    String loss =
+        mapping.label(field)
+            + " is read-only, and its new row would not have that value, so the document would lose"
+            + " it;  ";
+    List<FieldPath> pointers = mapping.pointers(field.row());
+    if (pointers.stream().anyMatch(held::holds)) {
+      return new StoreRefusedException(
+          StoreRefusedException.Kind.BLOCKED,
+          loss
+              + "it waits for the row of "
+              + mapping.node(field.row()).table().name()
+              + " that it points at");
+    }
+    return new StoreRefusedException(
+        StoreRefusedException.Kind.MISFIT,
+        loss
+            + (pointers.isEmpty()
+                ? "let it be written"
+                : "give the document " + mapping.label(pointers.get(0)))
+            + ", or leave it out of the mapping");
+  }
+
+  private Optional<Key> rowKey(Planned plan) {
+    return madeKey(plan).or(plan::rowKey);
+  }
+
+  private Optional<Key> madeKey(Planned plan) {
+    return Optional.ofNullable(plan.edits().pending().get(RowPath.ROOT)).map(transaction::resolve);
+  }
+
+  private RowKeyChanges keyChanges(Planned plan) {
+    if (plan.edits().pending().isEmpty()) {
+      return RowKeyChanges.NONE;
+    }
+    Map<RowPath, Key> keys = new TreeMap<>();
+    plan.edits()
+        .pending()
+        .forEach(
+            (path, key) -> {
+              if (!path.isRoot()) {
+                List<Value> parts = new ArrayList<>(path.last().key().parts());
+                for (int i = 0; i < parts.size(); i++) {
+                  parts.set(
+                      i,
+                      parts.get(i) instanceof Value.Pending
+                          ? transaction.resolve(key.parts().get(i))
+                          : parts.get(i));
+                }
+                keys.put(path, new Key(parts));
+              }
+            });
+    RowKeyChanges keyChanges = new RowKeyChanges(keys);
+    if (keys.keySet().stream().map(keyChanges::apply).anyMatch(plan.write()::existsOnOtherSide)) {
+      throw new StoreRefusedException(
+          StoreRefusedException.Kind.BUSY,
+          "a new element was given the key of one that its document has yet to lose");
+    }
+    return keyChanges;
+  }
+
+  /** Rows that are only shown are shared with other records, and are left unlocked. */
+  private List<Row> lock(TableNode node, List<String> by, Collection<Key> values) {
+    return node.derived()
+        ? transaction.select(form.table(node), by, values)
+        : transaction.lock(form.table(node), by, values);
+  }
+
+  private void plan(Key key, RecordWritePlan write, StoredRecordRows stored) {
+    RecordContent current = form.project(key, stored);
+    if (!write.preconditionHolds(current)) {
+      attempt.stale(key);
+      return;
+    }
+    if (write.copies() && stored.flagged().contains(RowPath.ROOT)) {
+      attempt.refused(
+          key,
+          new StoreRefusedException(
+              StoreRefusedException.Kind.BLOCKED,
+              "its row was flagged as deleted before the sync began; clear the flag, or delete the"
+                  + " document"));
+      return;
+    }
+    try {
+      RecordContent target = write.applyTo(current);
+      referencedRows.beginRecord();
+      RowEdits edits =
+          new RowEditPlanner(
+                  form, key, stored, current, target, restorer.originals(key, write), this)
+              .plan(attempt.clock());
+      if (edits.isEmpty() && form.writable(target).sameAs(form.writable(current))) {
+        attempt.unchanged(key);
+      } else {
+        plans.put(key, new Planned(write, current, edits, stored.key()));
+        referencedRows.acceptRecord();
+      }
+    } catch (ValueMismatchException e) {
+      attempt.refused(key, new StoreRefusedException(e));
+    } catch (MissingDependencyException e) {
+      if (e.awaited != null && form.root().table().name().equals(e.table)) {
+        attempt.awaits(key, e.awaited, e.reason);
+      } else {
+        attempt.refused(
+            key, new StoreRefusedException(StoreRefusedException.Kind.BLOCKED, e.reason));
+      }
+    }
+  }
+
+  @Override
+  public Row create(TableNode node, List<String> by, Key value, Supplier<Row> row) {
+    return referencedRows.rowWith(node, by, value, row);
+  }
+
+  @Override
+  public List<Row> all(TableNode node, List<String> by, Key value) {
+    return lookups.computeIfAbsent(
+        new LookupKey(node, by, value),
+        unused -> transaction.select(node.table(), by, List.of(value)));
+  }
+
+  /**
+   * Deletes go first, to free unique values, with children before parents; then each row after
+   * those that it points at.
+   */
+  private void execute(RowMovePlanner.Round round) {
+    List<TableNode> nodes = inWritingOrder(form.root()).toList();
+    for (int i = nodes.size() - 1; i >= 0; i--) {
+      transaction.delete(form.table(nodes.get(i)), of(nodes.get(i), round.deletes(), Edit::key));
+    }
+    for (TableNode node : nodes) {
+      transaction.update(form.table(node), of(node, round.updates(), Edit::row));
+      of(node, round.rekeyings(), Function.identity())
+          .forEach(edit -> transaction.rekey(form.table(node), edit.key(), edit.row()));
+      transaction.insert(restorer.table(node), of(node, round.inserts(), Edit::row));
+    }
+  }
+
+  private static Stream<TableNode> inWritingOrder(TableNode node) {
+    return Stream.of(
+            node.embeds().stream().filter(embed -> !embed.derived() && !embed.isOwned()),
+            Stream.of(node),
+            node.embeds().stream()
+                .filter(TableNode::isOwned)
+                .flatMap(TableRecordWriter::inWritingOrder))
+        .flatMap(nodes -> nodes);
+  }
+
+  private static <T> List<T> of(TableNode node, List<Edit> edits, Function<Edit, T> part) {
+    return edits.stream().filter(edit -> edit.node().equals(node)).map(part).toList();
+  }
+}
