@@ -28,7 +28,7 @@ public final class AuditStateTable {
   }
 
   private AuditState read(int sideId) {
-    return db.format() < LedgerSchema.FIRST_WITH_AUDIT
+    return db.awaitsUpgrade()
         ? AuditState.NONE
         : db.one("SELECT " + COLUMNS + " FROM audits WHERE lane = ?", this::stateOf, sideId)
             .orElse(AuditState.NONE);
@@ -58,7 +58,7 @@ public final class AuditStateTable {
 
   /** The names of the mappings that have a side under repair. */
   public List<String> repairingMappings() {
-    return db.format() < LedgerSchema.FIRST_WITH_AUDIT
+    return db.awaitsUpgrade()
         ? List.of()
         : db.query(
             "SELECT DISTINCT name FROM mappings JOIN audits ON lane / 2 = id WHERE repairing ORDER"

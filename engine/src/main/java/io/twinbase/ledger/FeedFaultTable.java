@@ -14,7 +14,7 @@ public final class FeedFaultTable {
   }
 
   public List<FeedFault> all() {
-    return db.format() < LedgerSchema.FIRST_WITH_AUDIT
+    return db.awaitsUpgrade()
         ? List.of()
         : db.query(
             "SELECT store, kind, since FROM feed_faults ORDER BY store, kind",

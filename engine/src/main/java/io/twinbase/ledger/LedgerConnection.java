@@ -71,11 +71,11 @@ abstract sealed class LedgerConnection implements AutoCloseable
   }
 
   /**
-   * The format whose tables this connection has. Only a reader's can be older than the present one,
-   * because a writer upgrades the ledger.
+   * Whether the ledger still has the released format, and so lacks the tables that were added
+   * since. Only a reader sees such a ledger, because a writer upgrades it first.
    */
-  long format() {
-    return LedgerSchema.FORMAT;
+  boolean awaitsUpgrade() {
+    return false;
   }
 
   boolean canBeSplit() {

@@ -6,17 +6,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * The ledger's tables. A {@link LedgerConnection} puts its own types in the place of KEY and FLAG.
  */
 final class LedgerSchema {
   static final int FORMAT = 5;
-  static final int FIRST_WITH_AUDIT = 4;
-  static final int FIRST_WITH_TRASH = 5;
 
-  private static final String FORMAT_2 =
+  /** The format of the first release, which is the only one that is upgraded. */
+  private static final int RELEASED_FORMAT = 3;
+
+  private static final String RELEASED_TABLES =
       """
       CREATE TABLE stores (name TEXT PRIMARY KEY, position TEXT, landed INTEGER, intended INTEGER);
       CREATE TABLE mappings (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, layout BLOB NOT NULL,
@@ -52,11 +52,7 @@ final class LedgerSchema {
         key KEY NOT NULL, label TEXT NOT NULL, open FLAG NOT NULL, found_at INTEGER NOT NULL,
         detail BLOB NOT NULL, first_store TEXT NOT NULL, second_store TEXT NOT NULL, changed_at INTEGER NOT NULL);
       CREATE INDEX settled_conflicts ON conflicts (changed_at) WHERE NOT open;
-      CREATE INDEX open_conflicts ON conflicts (mapping, key) WHERE open\
-      """;
-
-  private static final String ADDED_IN_3 =
-      """
+      CREATE INDEX open_conflicts ON conflicts (mapping, key) WHERE open;
       CREATE TABLE journals (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, mapping TEXT NOT NULL, store TEXT NOT NULL,
         tbl TEXT NOT NULL, form TEXT NOT NULL DEFAULT '', started FLAG NOT NULL DEFAULT false, breach TEXT,
         again FLAG NOT NULL DEFAULT false, seq INTEGER NOT NULL DEFAULT 0, intended_through INTEGER, intended_seq INTEGER,
@@ -70,17 +66,13 @@ final class LedgerSchema {
         blank FLAG NOT NULL, since INTEGER NOT NULL, PRIMARY KEY (lane, key, field)) WITHOUT ROWID\
       """;
 
-  // A lane has no pass under way while in_store is NULL.
-  private static final String ADDED_IN_4 =
+  // In audits, in_store is NULL while no pass is under way.
+  private static final String ADDED_SINCE_RELEASE =
       """
       CREATE TABLE audits (lane INTEGER PRIMARY KEY, in_store FLAG, last KEY, visited INTEGER NOT NULL,
         edits_so_far INTEGER NOT NULL, began_at INTEGER, last_pass_at INTEGER, missed INTEGER NOT NULL,
         repairing FLAG NOT NULL, counted_ahead INTEGER NOT NULL, edits INTEGER NOT NULL);
-      CREATE TABLE feed_faults (store TEXT, kind TEXT, since INTEGER NOT NULL, PRIMARY KEY (store, kind))\
-      """;
-
-  private static final String ADDED_IN_5 =
-      """
+      CREATE TABLE feed_faults (store TEXT, kind TEXT, since INTEGER NOT NULL, PRIMARY KEY (store, kind));
       CREATE TABLE mark_histories (lane INTEGER, key KEY, history BLOB NOT NULL, PRIMARY KEY (lane, key)) WITHOUT ROWID;
       CREATE TABLE secrets (name TEXT PRIMARY KEY, secret TEXT NOT NULL);
       CREATE TABLE retired_embeds (mapping INTEGER, path TEXT, PRIMARY KEY (mapping, path));
@@ -103,10 +95,6 @@ final class LedgerSchema {
       CREATE TABLE expired_keys (lane INTEGER, key KEY, PRIMARY KEY (lane, key)) WITHOUT ROWID\
       """;
 
-  private static final int OLDEST_FORMAT = 2;
-  private static final List<String> BY_FORMAT =
-      List.of(FORMAT_2, ADDED_IN_3, ADDED_IN_4, ADDED_IN_5);
-
   private static final Pattern TABLE = Pattern.compile("CREATE TABLE (\\w+)(.*)", Pattern.DOTALL);
   private static final Pattern COLUMN =
       Pattern.compile("\\b([a-z_]+) (KEY|FLAG|INTEGER|TEXT|BLOB)");
@@ -125,20 +113,21 @@ final class LedgerSchema {
   private LedgerSchema() {}
 
   static List<String> statements() {
-    return addedAfter(OLDEST_FORMAT - 1);
+    return split(RELEASED_TABLES + ";\n" + ADDED_SINCE_RELEASE);
   }
 
   /** Whether a ledger of this format can be read, and upgraded if it is older. */
   static boolean isSupported(long format) {
-    return format >= OLDEST_FORMAT && format <= FORMAT;
+    return format == RELEASED_FORMAT || format == FORMAT;
   }
 
-  /** The statements that upgrade a ledger of an older format. */
-  static List<String> addedAfter(long format) {
-    return BY_FORMAT.stream()
-        .skip(format + 1 - OLDEST_FORMAT)
-        .flatMap(statements -> Stream.of(statements.split(";\n", -1)))
-        .toList();
+  /** The statements that take a ledger from the released format to the present one. */
+  static List<String> upgradeStatements() {
+    return split(ADDED_SINCE_RELEASE);
+  }
+
+  private static List<String> split(String script) {
+    return List.of(script.split(";\n", -1));
   }
 
   static List<TableDefinition> tables() {
@@ -164,17 +153,19 @@ final class LedgerSchema {
   }
 
   static Problem otherFormat(String ledger, long format) {
-    return Problem.setup(
-        "The ledger "
-            + ledger
-            + " has format "
-            + format
-            + ", and this Twinbase reads format "
-            + FORMAT
-            + ".",
-        format > FORMAT
-            ? "Use the newer Twinbase that wrote it."
-            : "Run a last sync with the Twinbase that wrote it, and move it away. A start without"
-                + " it deletes nothing.");
+    String found = "The ledger " + ledger + " has format " + format;
+    return format > FORMAT
+        ? Problem.setup(
+            found + ", and this Twinbase reads format " + FORMAT + ".",
+            "Use the newer Twinbase that wrote it.")
+        : Problem.setup(
+            found
+                + ", which only a development build wrote. This Twinbase reads formats "
+                + RELEASED_FORMAT
+                + " and "
+                + FORMAT
+                + ".",
+            "Run a last 'twinbase sync' with the build that wrote the ledger, and then move the"
+                + " ledger away. A start without a ledger deletes nothing.");
   }
 }

@@ -26,7 +26,7 @@ public final class MaskKeyStore {
   }
 
   private Optional<String> stored() {
-    return db.format() < LedgerSchema.FIRST_WITH_TRASH
+    return db.awaitsUpgrade()
         ? Optional.empty()
         : db.one("SELECT secret FROM secrets WHERE name = ?", row -> row.getString(1), MASK_KEY);
   }

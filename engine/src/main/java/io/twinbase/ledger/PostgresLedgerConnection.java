@@ -153,11 +153,11 @@ final class PostgresLedgerConnection extends LedgerConnection {
   }
 
   @Override
-  long format() {
+  boolean awaitsUpgrade() {
     if (format < LedgerSchema.FORMAT) {
       format = count("SELECT format FROM " + schemas.main() + ".ledger");
     }
-    return format;
+    return format < LedgerSchema.FORMAT;
   }
 
   @Override

@@ -163,12 +163,11 @@ public final class PostgresLedgerServer {
    * release leaves the ledger of an older leader alone.
    */
   private void upgrade(PostgresLedgerConnection db) {
-    if (db.format() < LedgerSchema.FORMAT) {
+    if (db.awaitsUpgrade()) {
       // The workers of a split ledger may all get here at once.
       lockDefinition(db);
-      long format = db.format();
-      if (format < LedgerSchema.FORMAT) {
-        LedgerSchema.addedAfter(format)
+      if (db.awaitsUpgrade()) {
+        LedgerSchema.upgradeStatements()
             .forEach(statement -> db.update(PostgresLedgerConnection.typed(statement)));
         new LedgerPartitioner(db, schemas).addMissingTables(splitIn(db).partitions());
         db.update("UPDATE ledger SET format = ?", LedgerSchema.FORMAT);

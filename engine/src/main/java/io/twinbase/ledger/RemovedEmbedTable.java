@@ -33,7 +33,7 @@ public final class RemovedEmbedTable {
 
   /** Their paths, as {@link MappingLayout#embedPaths} has them. */
   public Set<String> of(int mapping) {
-    return db.format() < LedgerSchema.FIRST_WITH_TRASH
+    return db.awaitsUpgrade()
         ? Set.of()
         : Set.copyOf(
             db.query(

@@ -67,7 +67,7 @@ final class SqliteLedgerConnection extends LedgerConnection {
       }
       return Optional.empty();
     } else if (format < LedgerSchema.FORMAT) {
-      db.upgrade(LedgerSchema.addedAfter(format));
+      db.upgrade(LedgerSchema.upgradeStatements());
     }
     return Optional.of(db);
   }

@@ -255,7 +255,7 @@ public final class Trash {
   }
 
   private boolean exists() {
-    return db.format() >= LedgerSchema.FIRST_WITH_TRASH;
+    return !db.awaitsUpgrade();
   }
 
   private List<Item> select(String condition, Object... parameters) {

@@ -1,8 +1,8 @@
 package io.twinbase.ledger;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.twinbase.core.mapping.Place;
 import io.twinbase.core.value.Key;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -12,6 +12,8 @@ import java.sql.Statement;
 import java.time.Instant;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 final class SqliteLedgerTest extends LedgerContract {
   @Override
@@ -46,30 +48,25 @@ final class SqliteLedgerTest extends LedgerContract {
     }
   }
 
-  @Test
-  void oneOfFormat2IsLookedAtUnchangedAndThenUpgraded() throws SQLException {
-    reopen();
-    ledger.records().put(1, Key.of(1), state(1, false));
-    ledger.commit();
-    ledger.close();
-    Path file = folder.resolve("ledger.db");
+  @ParameterizedTest
+  @CsvSource({
+    "1, only a development build wrote",
+    "2, only a development build wrote",
+    "4, only a development build wrote",
+    "6, this Twinbase reads format 5"
+  })
+  void aFormatThatNoReleaseWroteIsRefusedAndLeftAsItIs(int format, String cause)
+      throws SQLException {
+    Path file = folder.resolve("other.db");
     try (Connection connection = DriverManager.getConnection("jdbc:sqlite:" + file);
         Statement statement = connection.createStatement()) {
-      statement.executeUpdate(
-          "DROP TABLE journals; DROP TABLE spool; DROP TABLE fingerprints; DROP TABLE flaws; DROP"
-              + " TABLE switches; DROP TABLE audits; DROP TABLE feed_faults; DROP TABLE trash; DROP"
-              + " TABLE trash_rows; DROP TABLE mark_histories; DROP TABLE retired_embeds; DROP"
-              + " TABLE deleted_keys; DROP TABLE secrets; DROP TABLE expiry_rules; DROP TABLE"
-              + " expired_keys; PRAGMA user_version = 2");
-      try (Ledger viewer = Ledger.view(file).frozen()) {
-        assertThat(viewer.journals().all()).isEmpty();
-        assertThat(viewer.invalidValues().count(LANE)).isZero();
-        assertThat(viewer.switches().all()).isEmpty();
-      }
-      assertThat(statement.executeQuery("PRAGMA user_version").getInt(1)).isEqualTo(2);
+      statement.executeUpdate("PRAGMA user_version = " + format);
+
+      assertThatThrownBy(() -> Ledger.view(file))
+          .hasMessageContainingAll("has format " + format, cause);
+      assertThatThrownBy(() -> Ledger.open(file))
+          .hasMessageContainingAll("has format " + format, cause);
+      assertThat(statement.executeQuery("PRAGMA user_version").getInt(1)).isEqualTo(format);
     }
-    ledger = Ledger.open(file);
-    assertThat(ledger.records().get(1, Key.of(1))).isEqualTo(state(1, false));
-    assertThat(ledger.journals().add("j", "m", new Place("ods", "t")).seq()).isZero();
   }
 }
