@@ -18,8 +18,10 @@
   <modules>
     <module>core</module>
     <module>spi</module>
-    <module>testkit</module>
-    <module>standins</module>
+    <module>config</module>
+    <module>engine</module>
+    <module>server</module>
+    <module>cli</module>
     <module>connectors/jdbc</module>
     <module>connectors/sqlite</module>
     <module>connectors/mysql</module>
@@ -33,16 +35,15 @@
     <module>connectors/sqlserver</module>
     <module>connectors/oracle</module>
     <module>connectors/couchbase</module>
-    <module>config</module>
-    <module>engine</module>
-    <module>server</module>
-    <module>topics</module>
-    <module>connect</module>
-    <module>cli</module>
-    <module>driver</module>
-    <module>gateway</module>
-    <module>trials</module>
-    <module>bench</module>
+    <module>connectors/topics</module>
+    <module>features/kafka-connect</module>
+    <module>features/gateway-driver</module>
+    <module>features/gateway</module>
+    <module>testing/testkit</module>
+    <module>testing/standins</module>
+    <module>testing/trials</module>
+    <module>testing/bench</module>
+    <module>testing/e2e</module>
     <module>dist</module>
   </modules>
 

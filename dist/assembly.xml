@@ -61,43 +61,43 @@
       <outputDirectory>lib/connectors/couchbase</outputDirectory>
     </fileSet>
     <fileSet>
-      <directory>../gateway/target</directory>
+      <directory>../features/gateway/target</directory>
       <includes>
         <include>twinbase-gateway.jar</include>
       </includes>
       <outputDirectory>lib/gateway</outputDirectory>
     </fileSet>
     <fileSet>
-      <directory>../gateway/target/lib</directory>
+      <directory>../features/gateway/target/lib</directory>
       <outputDirectory>lib/gateway</outputDirectory>
     </fileSet>
     <fileSet>
-      <directory>../driver/target</directory>
+      <directory>../features/gateway-driver/target</directory>
       <includes>
         <include>twinbase-driver.jar</include>
       </includes>
       <outputDirectory>lib/driver</outputDirectory>
     </fileSet>
     <fileSet>
-      <directory>../driver/target/lib</directory>
+      <directory>../features/gateway-driver/target/lib</directory>
       <outputDirectory>lib/driver</outputDirectory>
     </fileSet>
     <fileSet>
-      <directory>../connect/target</directory>
+      <directory>../features/kafka-connect/target</directory>
       <includes>
         <include>twinbase-connect.jar</include>
       </includes>
       <outputDirectory>lib/connect</outputDirectory>
     </fileSet>
     <fileSet>
-      <directory>../topics/target</directory>
+      <directory>../connectors/topics/target</directory>
       <includes>
         <include>twinbase-topics.jar</include>
       </includes>
       <outputDirectory>lib/topics</outputDirectory>
     </fileSet>
     <fileSet>
-      <directory>../topics/target/lib</directory>
+      <directory>../connectors/topics/target/lib</directory>
       <outputDirectory>lib/topics</outputDirectory>
     </fileSet>
     <fileSet>

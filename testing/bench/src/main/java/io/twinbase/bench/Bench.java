@@ -1,0 +1,135 @@
+package io.twinbase.bench;
+
+import static io.twinbase.bench.BenchmarkServer.MARIADB;
+import static io.twinbase.bench.BenchmarkServer.MONGODB;
+import static io.twinbase.bench.BenchmarkServer.MYSQL;
+import static io.twinbase.bench.BenchmarkServer.POSTGRES;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Runs the benchmarks that are asked for, and prints their tables. */
+@Command(name = "dev/bench", description = "Measures Twinbase beside the floor and the peer.")
+public final class Bench implements Callable<Integer> {
+  enum Suite {
+    SQL,
+    DOCUMENTS,
+    BATCHES,
+    COPIES,
+    MAPPINGS,
+    HOT,
+    APPLICATION,
+    GTM,
+    GATEWAY
+  }
+
+  @Parameters(
+      paramLabel = "SUITE",
+      description = "Any of ${COMPLETION-CANDIDATES}. Without one, all run.")
+  private Set<Suite> suites = EnumSet.allOf(Suite.class);
+
+  @Option(
+      names = "--from",
+      split = ",",
+      description = "Only the routes from these: ${COMPLETION-CANDIDATES}.")
+  private Set<BenchmarkServer> sources = EnumSet.allOf(BenchmarkServer.class);
+
+  @Option(names = "--model", split = ",", description = "Only these of flat, uuid and nested.")
+  private Set<BenchmarkTable.Model> models = EnumSet.allOf(BenchmarkTable.Model.class);
+
+  @Option(
+      names = "--records",
+      description =
+          "The size of a table; with MongoDB, a fiftieth. The default is ${DEFAULT-VALUE}.")
+  private int records = 1_000_000;
+
+  @Option(names = "--no-peer", description = "Leave out Debezium.")
+  private boolean noPeer;
+
+  @Option(names = "--no-delays", description = "Measure only rates.")
+  private boolean noDelays;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Show this.")
+  boolean help;
+
+  private Bench() {}
+
+  public static void main(String[] words) {
+    System.exit(
+        new CommandLine(new Bench()).setCaseInsensitiveEnumValuesAllowed(true).execute(words));
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    ThroughputBenchmark benchmark = new ThroughputBenchmark(!noPeer, !noDelays);
+    TransactionSizeBenchmark transactionSizeBenchmark = new TransactionSizeBenchmark();
+    ScalabilityBenchmark scalabilityBenchmark = new ScalabilityBenchmark();
+    GtmBenchmark gtmBenchmark = new GtmBenchmark();
+    GatewayMigrationBenchmark gatewayMigrationBenchmark = new GatewayMigrationBenchmark();
+    try {
+      for (Suite suite : EnumSet.copyOf(suites)) {
+        switch (suite) {
+          case SQL ->
+              bothWays(POSTGRES, MARIADB)
+                  .forEach(pair -> measure(benchmark, pair, BenchmarkTable.Model.UUID, records));
+          case DOCUMENTS ->
+              Stream.of(POSTGRES, MARIADB)
+                  .flatMap(sql -> bothWays(sql, MONGODB))
+                  .forEach(
+                      pair -> measure(benchmark, pair, BenchmarkTable.Model.NESTED, records / 50));
+          case BATCHES -> bothWays(MYSQL, MONGODB).forEach(transactionSizeBenchmark::measure);
+          case COPIES -> Stream.of(records, 10 * records).forEach(scalabilityBenchmark::copy);
+          case MAPPINGS -> scalabilityBenchmark.manyMappings();
+          case GTM -> gtmBenchmark.measure();
+          case GATEWAY -> gatewayMigrationBenchmark.measure(records);
+          case HOT -> scalabilityBenchmark.hotRow();
+          case APPLICATION ->
+              bothWays(POSTGRES, MARIADB).forEach(scalabilityBenchmark::application);
+        }
+      }
+    } finally {
+      Stream.of(
+              benchmark.rates,
+              benchmark.costs,
+              transactionSizeBenchmark.results,
+              scalabilityBenchmark.results,
+              gtmBenchmark.results,
+              gatewayMigrationBenchmark.modes,
+              gatewayMigrationBenchmark.switches,
+              gatewayMigrationBenchmark.overhead)
+          .filter(MarkdownResultTable::hasRows)
+          .forEach(System.out::println);
+    }
+    if (MONGODB.isEmulated()) {
+      System.out.println("† An x86-64 server under emulation, whose own speed says little.");
+    }
+    benchmark.chart.save(Path.of("testing/bench/target/benchmarks.png"));
+    return 0;
+  }
+
+  private Stream<SourceTargetPair> bothWays(BenchmarkServer one, BenchmarkServer other) {
+    return Stream.of(new SourceTargetPair(one, other), new SourceTargetPair(other, one))
+        .filter(pair -> sources.contains(pair.source()));
+  }
+
+  private void measure(
+      ThroughputBenchmark benchmark,
+      SourceTargetPair pair,
+      BenchmarkTable.Model besideFlat,
+      int size) {
+    Stream.of(BenchmarkTable.Model.FLAT, besideFlat)
+        .filter(models::contains)
+        .forEach(model -> benchmark.measure(pair, model, new BenchmarkWorkload(size)));
+  }
+}

@@ -1,0 +1,111 @@
+package io.twinbase.bench;
+
+import static java.util.stream.Collectors.joining;
+
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** {@code twinbase run} with a gateway in front of MariaDB, and a client of its API. */
+final class GatewayProcess implements AutoCloseable {
+  private static final String TOKEN = UUID.randomUUID().toString();
+
+  private final HttpClient client =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  private final Path file;
+  private final ChildProcess child;
+  private final String url;
+
+  GatewayProcess(String documents, List<String> tables) {
+    Path folder =
+        BenchmarkEnvironment.io(
+            () ->
+                Files.createTempDirectory(
+                    Files.createDirectories(Path.of("testing/bench/target/runs").toAbsolutePath()),
+                    ""));
+    Path log = folder.resolve("twinbase.log");
+    file =
+        BenchmarkEnvironment.io(
+            () ->
+                Files.writeString(
+                    folder.resolve("twinbase.yaml"),
+                    """
+                    name: bench
+                    server: {listen: 0, tokens: {bench: %s}}
+                    gateway: {store: a, write_timeout: 10m}
+                    stores: {a: '%s/%s', b: %s}
+                    mappings: {%s}
+                    """
+                        .formatted(
+                            TOKEN,
+                            BenchmarkServer.MARIADB.uri(),
+                            BenchmarkDatabase.NAME,
+                            documents,
+                            tables.stream()
+                                .map("%1$s: {between: [a.%1$s, b.%1$s]}"::formatted)
+                                .collect(joining(", ")))));
+    child = new ChildProcess(log, List.of("./twinbase", "-c", file.toString(), "run"));
+    child.awaitLine("Caught up");
+    url = found("jdbc:twinbase:(\\S+)", BenchmarkEnvironment.io(() -> Files.readString(log)));
+  }
+
+  private static String found(String pattern, String text) {
+    return Pattern.compile(pattern)
+        .matcher(text)
+        .results()
+        .findFirst()
+        .orElseThrow(() -> new IllegalStateException(text))
+        .group(1);
+  }
+
+  Connection connect() throws SQLException {
+    return DriverManager.getConnection("jdbc:twinbase:" + url, "", TOKEN);
+  }
+
+  /** The body is JSON with single quotes. It returns once the job is done. */
+  void post(String path, String body) {
+    String job = call(path, "POST", body.replace('\'', '"'));
+    while (found("\"state\": ?\"(\\w+)", job).equals("running")) {
+      BenchmarkEnvironment.pause(Duration.ofMillis(20));
+      job = call("jobs/" + found("\"id\": ?\"?([\\w-]+)", job), "GET", "");
+    }
+    found("\"problem\": ?(null)", job);
+  }
+
+  /** For how many milliseconds the first table that has been switched was held, the last time. */
+  double lastPause() {
+    return Double.parseDouble(found("\"pause_ms\": ?(\\d+)", call("gateway", "GET", "")));
+  }
+
+  private String call(String path, String method, String body) {
+    return client
+        .sendAsync(
+            HttpRequest.newBuilder(URI.create(url).resolve("/api/" + path))
+                .header("Authorization", "Bearer " + TOKEN)
+                .method(method, HttpRequest.BodyPublishers.ofString(body))
+                .build(),
+            HttpResponse.BodyHandlers.ofString())
+        .join()
+        .body();
+  }
+
+  /** Throws unless the sides are equal. */
+  @Override
+  public void close() {
+    try (child) {
+      Stream.of("verify", "uninstall")
+          .forEach(command -> TwinbaseReplicator.requireSuccess(file, command));
+    }
+  }
+}
