@@ -94,7 +94,7 @@ final class ControlRoomOption {
       return null;
     }
     Gateway gateway = Gateway.provider().open(runner);
-    runner.switchControl().delegate(gateway::perform);
+    runner.gatewayRequests().delegate(gateway::perform);
     runner.twinbase().sharedInfo().servedAt(listener.url());
     LOG.info("The gateway is at jdbc:twinbase:{}", listener.url());
     return gateway;

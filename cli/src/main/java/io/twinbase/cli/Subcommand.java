@@ -100,7 +100,7 @@ abstract class Subcommand implements Callable<Integer> {
   static void ask(Twinbase twinbase, Request request) {
     SyncRunner runner = twinbase.runner(ProgressListener.NONE);
     runner
-        .switchControl()
+        .gatewayRequests()
         .delegate(
             asked -> {
               try (Gateway gateway = Gateway.provider().open(runner)) {

@@ -1,6 +1,6 @@
 package io.twinbase.cluster;
 
-import io.twinbase.kernel.apply.RetryScheduler;
+import io.twinbase.kernel.apply.WriteGate;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.OtherPartitions;
 import io.twinbase.kernel.merge.MergeRecorder;
@@ -10,22 +10,11 @@ import io.twinbase.spi.StoreRefusedException;
 import java.util.List;
 
 /** Holds back the removal of embedded rows that a record of another partition may have claimed. */
-public final class CrossPartitionMoveGate {
-
-  private final OtherPartitions partitions;
-  private final MovedRowTracker movedRows;
-  private final RetryScheduler retries;
-
-  public CrossPartitionMoveGate(
-      OtherPartitions partitions, MovedRowTracker movedRows, RetryScheduler retries) {
-    this.partitions = partitions;
-    this.movedRows = movedRows;
-    this.retries = retries;
-  }
-
-  /** Those of some that may be written now. */
-  public List<PendingWriteQueue.Item> unclaimed(
-      MappingSide mappingSide, List<PendingWriteQueue.Item> due) {
+public record CrossPartitionMoveGate(OtherPartitions partitions, MovedRowTracker movedRows)
+    implements WriteGate {
+  @Override
+  public List<PendingWriteQueue.Item> admitRemovals(
+      MappingSide mappingSide, List<PendingWriteQueue.Item> due, RefusalListener listener) {
     List<PendingWriteQueue.Item> ripe =
         due.stream()
             .takeWhile(
@@ -40,7 +29,7 @@ public final class CrossPartitionMoveGate {
               StoreRefusedException.Kind.BLOCKED,
               "its removed rows may have moved to a partition in which the mapping is paused or"
                   + " held up");
-      ripe.forEach(item -> retries.refused(mappingSide, item, waiting));
+      ripe.forEach(item -> listener.refused(mappingSide, item, waiting));
       return List.of();
     }
     return ripe;

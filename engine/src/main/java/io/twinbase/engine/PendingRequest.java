@@ -3,7 +3,6 @@ package io.twinbase.engine;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.request.Request;
 import io.twinbase.engine.session.Session;
-import io.twinbase.migration.SwitchControl;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -17,7 +16,7 @@ final class PendingRequest {
   final Request request;
   final Origin origin;
   private boolean decided;
-  private @Nullable CompletableFuture<Optional<Problem>> startInGateway;
+  private @Nullable CompletableFuture<Optional<Problem>> inGateway;
 
   /**
    * Where a request comes from. A command has just read the configuration, and expects that to be
@@ -51,12 +50,12 @@ final class PendingRequest {
   }
 
   /** Has the gateway begin on it, unless it has. The result is what stood in its way. */
-  CompletableFuture<Optional<Problem>> startInGateway(SwitchControl switchControl) {
-    if (startInGateway == null) {
+  CompletableFuture<Optional<Problem>> startInGateway(GatewayRequestRunner gateway) {
+    if (inGateway == null) {
       decided = true;
-      startInGateway = switchControl.handAside(request);
+      inGateway = gateway.start(request);
     }
-    return startInGateway;
+    return inGateway;
   }
 
   /** Decides, and waits for all that follows. */

@@ -4,7 +4,6 @@ import io.twinbase.core.Problem;
 import io.twinbase.engine.request.Request;
 import io.twinbase.engine.session.Session;
 import io.twinbase.kernel.runtime.ThreadScheduler;
-import io.twinbase.migration.SwitchControl;
 import java.util.Optional;
 
 /** Answers the requests that reach a running sync, each at its {@link Request.Pace}. */
@@ -13,7 +12,7 @@ final class RequestDispatcher {
   private final ThreadScheduler threads;
   private final ConfigReloader reloader;
   private final Session session;
-  private final SwitchControl switchControl;
+  private final GatewayRequestRunner gateway;
   private final Optional<Problem> outage;
   private boolean interposing;
 
@@ -23,9 +22,9 @@ final class RequestDispatcher {
       ThreadScheduler threads,
       ConfigReloader reloader,
       Session session,
-      SwitchControl switchControl,
+      GatewayRequestRunner gateway,
       Optional<Problem> outage) {
-    this.switchControl = switchControl;
+    this.gateway = gateway;
     this.mailbox = mailbox;
     this.threads = threads;
     this.reloader = reloader;
@@ -34,7 +33,7 @@ final class RequestDispatcher {
   }
 
   void dispatchBetweenTurns() {
-    switchControl.serve(session);
+    gateway.serve(session);
     mailbox.forEach(
         pendingRequest -> {
           Request.Pace pace = pendingRequest.request.pace();
@@ -47,10 +46,9 @@ final class RequestDispatcher {
           } else if (pace == Request.Pace.ASIDE) {
             Optional<Problem> refused =
                 pendingRequest.isDecided() ? Optional.empty() : reloadFor(pendingRequest);
-            if (refused.isPresent() || pendingRequest.startInGateway(switchControl).isDone()) {
+            if (refused.isPresent() || pendingRequest.startInGateway(gateway).isDone()) {
               mailbox.answer(
-                  pendingRequest,
-                  refused.or(() -> pendingRequest.startInGateway(switchControl).join()));
+                  pendingRequest, refused.or(() -> pendingRequest.startInGateway(gateway).join()));
             }
           } else if (pace == Request.Pace.BRIEF && !interposing) {
             mailbox.answer(

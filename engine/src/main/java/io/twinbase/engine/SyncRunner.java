@@ -6,6 +6,7 @@ import io.twinbase.config.ConfigFile;
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
 import io.twinbase.engine.plan.WildcardExpander;
+import io.twinbase.engine.request.MappingSelector;
 import io.twinbase.engine.request.Request;
 import io.twinbase.engine.session.Session;
 import io.twinbase.kernel.mapping.MappingStatus;
@@ -45,7 +46,7 @@ public final class SyncRunner {
 
   private final SyncMetrics metrics = new SyncMetrics();
   private final SyncSessionFactory sessionFactory;
-  private final SwitchControl switchControl = new SwitchControl(threads);
+  private final GatewayRequestRunner gateway = new GatewayRequestRunner(threads);
   private int faults;
 
   SyncRunner(
@@ -53,8 +54,7 @@ public final class SyncRunner {
       OpenStores.Opener opener,
       LedgerWorkspace workspace,
       ProgressListener progress) {
-    supervisor =
-        new SyncSupervisor(config, opener, workspace, threads, switchControl, progress, metrics);
+    supervisor = new SyncSupervisor(config, opener, workspace, threads, gateway, progress, metrics);
     this.opener = opener;
     this.workspace = workspace;
     mailbox = new RequestMailbox(workspace.noteStore(), PostgresLedgerServer.MAIN);
@@ -78,7 +78,11 @@ public final class SyncRunner {
   }
 
   public SwitchControl switchControl() {
-    return switchControl;
+    return gateway.switchControl();
+  }
+
+  public GatewayRequestRunner gatewayRequests() {
+    return gateway;
   }
 
   public SyncMetrics metrics() {
@@ -187,7 +191,7 @@ public final class SyncRunner {
     if (request instanceof Request.Pause pause) {
       // It needs no store, so that it works while one is down.
       try (Ledger ledger = heldLease.lock().open()) {
-        MappingStatus.named(
+        MappingSelector.named(
                 pause.mapping(),
                 MappingStatus.of(
                     WildcardExpander.known(supervisor.config(), ledger, Set.of()), ledger))
@@ -203,7 +207,7 @@ public final class SyncRunner {
           session.start(
               () -> {
                 heldLease.lock().require();
-                switchControl.serve(session);
+                gateway.serve(session);
                 mailbox.forEach(
                     other -> {
                       if (other.request instanceof Request.Pause) {
@@ -225,10 +229,10 @@ public final class SyncRunner {
   }
 
   private Optional<Problem> attend(PendingRequest pendingRequest, Session session) {
-    while (!pendingRequest.startInGateway(switchControl).isDone()) {
+    while (!pendingRequest.startInGateway(gateway).isDone()) {
       session.work();
     }
-    return pendingRequest.startInGateway(switchControl).join();
+    return pendingRequest.startInGateway(gateway).join();
   }
 
   /** A long copy should outlast a cut connection, or a table that is altered under it. */

@@ -7,7 +7,6 @@ import io.twinbase.engine.request.Request;
 import io.twinbase.engine.session.Session;
 import io.twinbase.kernel.runtime.SessionRestart;
 import io.twinbase.kernel.runtime.ThreadScheduler;
-import io.twinbase.migration.SwitchControl;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -31,7 +30,7 @@ final class SyncSessionLoop {
   private final RequestMailbox mailbox;
   private final ThreadScheduler threads;
   private final StoreOutageTracker outages;
-  private final SwitchControl switchControl;
+  private final GatewayRequestRunner gateway;
   private final ConfigReloader reloader;
   private Map<String, Problem> down = Map.of();
 
@@ -41,10 +40,10 @@ final class SyncSessionLoop {
       Config config,
       RequestMailbox mailbox,
       ThreadScheduler threads,
-      SwitchControl switchControl,
+      GatewayRequestRunner gateway,
       StoreOutageTracker outages,
       ConfigReloader reloader) {
-    this.switchControl = switchControl;
+    this.gateway = gateway;
     this.reloader = reloader;
     this.sessionFactory = sessionFactory;
     this.heldLease = heldLease;
@@ -93,7 +92,7 @@ final class SyncSessionLoop {
   private void serve(Session session) {
     RequestDispatcher dispatcher =
         new RequestDispatcher(
-            mailbox, threads, reloader, session, switchControl, down.values().stream().findFirst());
+            mailbox, threads, reloader, session, gateway, down.values().stream().findFirst());
     session.start(
         () -> {
           heldLease.lock().require();

@@ -15,7 +15,6 @@ import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
 import io.twinbase.ledger.PartitionBarriers;
 import io.twinbase.ledger.PostgresLedgerServer;
-import io.twinbase.migration.SwitchControl;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
@@ -37,7 +36,7 @@ final class SyncSupervisor {
   private final OpenStores.Opener opener;
   private final LedgerWorkspace workspace;
   private final ThreadScheduler threads;
-  private final SwitchControl switchControl;
+  private final GatewayRequestRunner gateway;
   private final ProgressListener progress;
   private final SyncMetrics metrics;
   private volatile Config config;
@@ -47,14 +46,14 @@ final class SyncSupervisor {
       OpenStores.Opener opener,
       LedgerWorkspace workspace,
       ThreadScheduler threads,
-      SwitchControl switchControl,
+      GatewayRequestRunner gateway,
       ProgressListener progress,
       SyncMetrics metrics) {
     this.config = config;
     this.opener = opener;
     this.workspace = workspace;
     this.threads = threads;
-    this.switchControl = switchControl;
+    this.gateway = gateway;
     this.progress = progress;
     this.metrics = metrics;
   }
@@ -175,7 +174,7 @@ final class SyncSupervisor {
                 config,
                 own,
                 threads,
-                switchControl,
+                gateway,
                 outages,
                 new ConfigReloader(file, config, opener, workspace))
             .run();

@@ -2,6 +2,7 @@ package io.twinbase.journal;
 
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.value.Key;
+import io.twinbase.kernel.capture.CommitParticipant;
 import io.twinbase.ledger.JournalSpool;
 import io.twinbase.ledger.JournalState;
 import io.twinbase.ledger.Ledger;
@@ -31,7 +32,7 @@ import java.util.stream.Stream;
  * spool in the ledger together with the feed's position, and from there into the table together
  * with a receipt. So no change is skipped or written twice, wherever a crash comes.
  */
-public final class JournalCoordinator {
+public final class JournalCoordinator implements CommitParticipant {
 
   private final Supplier<Instant> clock;
   private final List<JournalState> states = new ArrayList<>();
@@ -125,10 +126,7 @@ public final class JournalCoordinator {
     }
   }
 
-  /**
-   * Takes all that has arrived from a store's feed, and says whether it has sealed anything. The
-   * last position must then be saved in the same commit.
-   */
+  @Override
   public boolean onFeedEvents(String store, List<FeedEvent> events) {
     Map<String, List<RunningJournal>> byDataset = bySource.get(store);
     if (byDataset == null) {
@@ -164,12 +162,12 @@ public final class JournalCoordinator {
     journals.forEach(journal -> journal.invalidate(JournalSpool.Kind.GAP, reason));
   }
 
-  /** Enters what a store's receipt says of the write that was in doubt. */
+  @Override
   public void recover(String store, boolean landed) {
     in(store).forEach(state -> state.finalizeWrite(landed, clock.get()));
   }
 
-  /** A store's receipt is not the one that the ledger knows. */
+  @Override
   public void onReceiptMismatch(String store, boolean ledgerIsBehind) {
     in(store)
         .forEach(

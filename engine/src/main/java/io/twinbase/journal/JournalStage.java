@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.schema.Dataset;
-import io.twinbase.engine.plan.SyncPlan;
 import io.twinbase.kernel.apply.ReceiptTracker;
 import io.twinbase.kernel.capture.ChangeCapture;
 import io.twinbase.kernel.mapping.MappingPlan;
@@ -45,24 +44,33 @@ public final class JournalStage {
     registry.running().forEach(running -> runningMappings.put(running.mapping().name(), running));
   }
 
+  /**
+   * Brings the ledger's journals into line with the configuration.
+   *
+   * @param plans the mappings whose changes are captured
+   * @param unfit the names of the mappings that do not fit their tables
+   */
   public static JournalCoordinator register(
-      SyncPlan syncPlan, OpenStores stores, Ledger ledger, Scheduler scheduler) {
-    List<JournalDefinition> forms =
-        syncPlan.watchable().stream().flatMap(plan -> plan.journals().stream()).toList();
-    Set<String> unbound = new HashSet<>(syncPlan.unfit().keySet());
+      List<JournalDefinition> forms,
+      List<MappingPlan> plans,
+      Set<String> unfit,
+      OpenStores stores,
+      Ledger ledger,
+      Scheduler scheduler) {
+    Set<String> unbound = new HashSet<>(unfit);
     forms.forEach(form -> unbound.remove(form.mapping()));
     return new JournalCoordinator(
         ledger,
         forms,
         unbound,
-        source -> originResolver(source, syncPlan),
+        source -> originResolver(source, plans),
         form -> holdsRows(form.table(), stores),
         scheduler::now);
   }
 
-  private static ChangeOriginResolver originResolver(Place source, SyncPlan syncPlan) {
+  private static ChangeOriginResolver originResolver(Place source, List<MappingPlan> plans) {
     Set<String> replicatedFrom = new HashSet<>();
-    for (MappingPlan plan : syncPlan.watchable()) {
+    for (MappingPlan plan : plans) {
       Mapping mapping = plan.mapping();
       mapping
           .sideOf(source.store())

@@ -3,8 +3,6 @@ package io.twinbase.migration;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.value.Key;
-import io.twinbase.engine.request.Request;
-import io.twinbase.engine.session.Session;
 import io.twinbase.kernel.runtime.ThreadScheduler;
 import io.twinbase.spi.FeedEvent;
 import java.time.Duration;
@@ -19,29 +17,20 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * How the gateway's threads have the engine's work for them. A call outlasts a session that ends,
  * and is begun again in the next.
  */
 public final class SwitchControl {
-  private static final Logger LOG = LoggerFactory.getLogger(SwitchControl.class);
+
   private static final Duration NUDGE = Duration.ofMillis(2);
 
   private final ThreadScheduler threads;
   private final Queue<Pull<?>> pulls = new ConcurrentLinkedQueue<>();
-  private volatile Consumer<Request> delegate =
-      request -> {
-        throw Problem.setup(
-            "The running process has no gateway.",
-            "Add 'gateway' to the configuration, and start it again.");
-      };
   private volatile @Nullable List<Movable> movable;
   private @Nullable SwitchCoordinator serving;
 
@@ -70,34 +59,8 @@ public final class SwitchControl {
     this.threads = threads;
   }
 
-  /** Names who carries out the requests that go {@linkplain Request.Pace#ASIDE aside}. */
-  public void delegate(Consumer<Request> gateway) {
-    delegate = gateway;
-  }
-
-  /** The result is what stood in the request's way. */
-  public CompletableFuture<Optional<Problem>> handAside(Request request) {
-    return CompletableFuture.supplyAsync(
-            () -> perform(request), task -> ThreadScheduler.daemon("migration", task).start())
-        .whenComplete((outcome, fault) -> threads.wake());
-  }
-
-  private Optional<Problem> perform(Request request) {
-    try {
-      delegate.accept(request);
-      return Optional.empty();
-    } catch (Problem problem) {
-      return Optional.of(problem);
-    } catch (RuntimeException | LinkageError fault) {
-      LOG.error("The gateway has met a fault of its own", fault);
-      return Optional.of(
-          Problem.unreachable("The gateway has met a fault of its own.", "See the log.", fault));
-    }
-  }
-
   /** For the engine's thread, between turns. */
-  public void serve(Session session) {
-    SwitchCoordinator switchCoordinator = session.switchCoordinator();
+  public void serve(SwitchCoordinator switchCoordinator) {
     if (!switchCoordinator.equals(serving)) {
       serving = switchCoordinator;
       movable = switchCoordinator.movable();
@@ -154,7 +117,7 @@ public final class SwitchControl {
         patience,
         switchCoordinator -> () -> true,
         switchCoordinator -> {
-          switchCoordinator.running(mappings, toDocuments);
+          switchCoordinator.route(mappings, toDocuments);
           return mappings;
         });
   }

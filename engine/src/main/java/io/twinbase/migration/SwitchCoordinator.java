@@ -6,9 +6,9 @@ import io.twinbase.core.ConnectorSetting;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
-import io.twinbase.engine.plan.SyncPlan;
 import io.twinbase.kernel.apply.RetryScheduler;
 import io.twinbase.kernel.capture.ChangeCapture;
+import io.twinbase.kernel.capture.KeyOnlyScanScheduler;
 import io.twinbase.kernel.mapping.MappingPlan;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
@@ -16,7 +16,6 @@ import io.twinbase.kernel.mapping.MappingStatus;
 import io.twinbase.kernel.mapping.RunningMapping;
 import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.runtime.Scheduler;
-import io.twinbase.kernel.scan.KeyOnlyScanScheduler;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.ConflictLog;
 import io.twinbase.ledger.DirtyKeys;
@@ -33,6 +32,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +45,9 @@ public final class SwitchCoordinator {
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final MappingRegistry registry;
-  private final SyncPlan syncPlan;
+  private final Config config;
+  private final List<MappingPlan> plans;
+  private final Function<Config.MappingSpec, Optional<Problem>> obstacles;
   private final ChangeCapture capture;
   private final KeyOnlyScanScheduler keyOnlyScans;
   private final RetryScheduler retries;
@@ -61,11 +63,14 @@ public final class SwitchCoordinator {
     }
   }
 
+  /** {@code obstacles} says why a mapping cannot be worked on in this session, if it cannot. */
   public SwitchCoordinator(
       Ledger ledger,
       Scheduler scheduler,
       MappingRegistry registry,
-      SyncPlan syncPlan,
+      Config config,
+      List<MappingPlan> plans,
+      Function<Config.MappingSpec, Optional<Problem>> obstacles,
       ChangeCapture capture,
       KeyOnlyScanScheduler keyOnlyScans,
       RetryScheduler retries,
@@ -73,7 +78,9 @@ public final class SwitchCoordinator {
     this.ledger = ledger;
     this.scheduler = scheduler;
     this.registry = registry;
-    this.syncPlan = syncPlan;
+    this.config = config;
+    this.plans = plans;
+    this.obstacles = obstacles;
     this.capture = capture;
     this.keyOnlyScans = keyOnlyScans;
     this.retries = retries;
@@ -118,8 +125,8 @@ public final class SwitchCoordinator {
   }
 
   List<SwitchControl.Movable> movable() {
-    return syncPlan.mappings().stream()
-        .filter(plan -> canMigrate(plan, syncPlan.config()))
+    return plans.stream()
+        .filter(plan -> canMigrate(plan, config))
         .map(plan -> new SwitchControl.Movable(plan.mapping(), plan.layout().signature()))
         .toList();
   }
@@ -135,8 +142,8 @@ public final class SwitchCoordinator {
                         Problem.setup(
                             "There is no mapping '" + mapping + "'.",
                             "'twinbase status' lists them.")));
-    syncPlan
-        .obstacle(status.spec())
+    obstacles
+        .apply(status.spec())
         .ifPresent(
             problem -> {
               throw new Obstacle(problem);
@@ -277,7 +284,7 @@ public final class SwitchCoordinator {
   }
 
   /** All of them change sides in one commit. */
-  void running(List<String> mappings, boolean toDocuments) {
+  void route(List<String> mappings, boolean toDocuments) {
     List<SwitchedMappingTable.SwitchedMapping> switchedMappings =
         mappings.stream()
             .map(
@@ -285,7 +292,7 @@ public final class SwitchCoordinator {
                     new SwitchedMappingTable.SwitchedMapping(
                         mapping,
                         rows(active(mapping)).place().dataset(),
-                        termsOf(syncPlan.config().mapping(mapping), syncPlan.config()),
+                        termsOf(config.mapping(mapping), config),
                         scheduler.now()))
             .toList();
     switchedMappings.forEach(

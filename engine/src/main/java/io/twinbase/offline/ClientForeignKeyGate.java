@@ -11,6 +11,8 @@ import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
+import io.twinbase.kernel.apply.BatchWriter;
+import io.twinbase.kernel.apply.WriteGate;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.merge.MergeRecorder;
@@ -18,7 +20,9 @@ import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.spi.AuthoritativeStore;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -26,14 +30,20 @@ import java.util.Optional;
  * its parent there, and a cascade from a row that has merely left the filter would cross as the
  * user's own delete. So its foreign keys bind only the application.
  */
-public record ClientForeignKeyGate(MappingRegistry registry, MergeRecorder recorder) {
+public record ClientForeignKeyGate(MappingRegistry registry, MergeRecorder recorder)
+    implements WriteGate {
+  private static boolean isServer(MappingSide mappingSide) {
+    return mappingSide.endpoint().store() instanceof AuthoritativeStore;
+  }
+
+  /** Turns off the foreign keys for Twinbase's own writes to each client's store. */
   public void prepare(OpenStores stores) {
     for (MappingSide mappingSide :
         registry
             .sides()
             .filter(
                 mappingSide ->
-                    mappingSide.opposite().isAuthority()
+                    isServer(mappingSide.opposite())
                         && mappingSide.opposite().sends()
                         && stores.all().containsKey(mappingSide.store()))
             .toList()) {
@@ -41,7 +51,7 @@ public record ClientForeignKeyGate(MappingRegistry registry, MergeRecorder recor
           registry
               .sides()
               .filter(other -> other.store().equals(mappingSide.store()))
-              .allMatch(other -> other.opposite().isAuthority());
+              .allMatch(other -> isServer(other.opposite()));
       if (!(alone
               && mappingSide.endpoint().store() instanceof TableStore tables
               && OpenStores.at(mappingSide.store(), tables::waiveForeignKeys))
@@ -57,15 +67,26 @@ public record ClientForeignKeyGate(MappingRegistry registry, MergeRecorder recor
     }
   }
 
-  /**
-   * A row must not cross before the row that it points at has, or it could land under a stranger's
-   * row of that key.
-   */
-  public Optional<StoreRefusedException> awaitedParent(
-      MappingSide mappingSide, Key key, RecordWritePlan write) {
-    if (!mappingSide.isAuthority()) {
-      return Optional.empty();
+  @Override
+  public List<BatchWriter.PendingWrite> admit(
+      MappingSide mappingSide, List<BatchWriter.PendingWrite> writes, RefusalListener listener) {
+    if (!isServer(mappingSide)) {
+      return writes;
     }
+    Map<Key, StoreRefusedException> held = new HashMap<>();
+    for (BatchWriter.PendingWrite pending : writes) {
+      Key key = pending.item().key();
+      awaitedParent(mappingSide, key, pending.write()).ifPresent(refusal -> held.put(key, refusal));
+    }
+    return WriteGate.without(held, mappingSide, writes, listener);
+  }
+
+  /**
+   * A row must not reach the server before the row that it refers to, because the server may have
+   * an unrelated row under that key.
+   */
+  private Optional<StoreRefusedException> awaitedParent(
+      MappingSide mappingSide, Key key, RecordWritePlan write) {
     TableNode root = mappingSide.running().mapping().root();
     RecordContent target = write.applyTo(write.lastRead());
     Row own =

@@ -1,6 +1,7 @@
 package io.twinbase.spi;
 
 import io.twinbase.core.schema.Dataset;
+import java.time.Duration;
 import java.util.List;
 
 /**
@@ -8,7 +9,13 @@ import java.util.List;
  * gone, it has its collections already, and a ledger that its receipt has overtaken gives way to
  * it.
  */
-public interface AuthoritativeStore {
+public interface AuthoritativeStore extends DocumentStore {
+  /** Audits are rare, because each pass downloads all of a client's records. */
+  @Override
+  default StorePolicy policy() {
+    return new StorePolicy(true, false, true, false, false, Duration.ofDays(1));
+  }
+
   /**
    * Whether a dataset's keys are numbers that only the store may choose. Until it has one, a new
    * row has a negative key.

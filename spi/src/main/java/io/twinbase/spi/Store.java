@@ -27,6 +27,11 @@ public sealed interface Store extends AutoCloseable permits TableStore, Document
     return Map.of();
   }
 
+  /** What the engine may assume of this store. This does not ask the store. */
+  default StorePolicy policy() {
+    return StorePolicy.DEFAULT;
+  }
+
   /** The store's own clock, by which its feed tells the time. */
   Instant now();
 

@@ -12,7 +12,6 @@ import io.twinbase.core.value.Values;
 import io.twinbase.spi.AuthoritativeStore;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.ChangeFeed;
-import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUsage;
@@ -29,10 +28,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.bson.Document;
 import org.jspecify.annotations.Nullable;
 
 /** The rows that a server lets this client see, each as a document. */
-final class HttpsStore implements DocumentStore, AuthoritativeStore {
+final class HttpsStore implements AuthoritativeStore {
   private static final DocumentValueCodec SPELLING = new TextColumnValueCodec();
 
   private final StoreSettings settings;

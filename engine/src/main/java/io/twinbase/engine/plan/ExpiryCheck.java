@@ -1,23 +1,16 @@
 package io.twinbase.engine.plan;
 
 import io.twinbase.core.Problem;
-import io.twinbase.core.mapping.DeletePolicy;
 import io.twinbase.core.mapping.Mapping;
-import io.twinbase.core.mapping.RowOperation;
-import io.twinbase.core.mapping.Side;
-import io.twinbase.core.reconcile.ExpiredDocumentHandler;
-import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.kernel.mapping.DocumentExpiryRules;
 import io.twinbase.kernel.mapping.MappingPlan;
 import io.twinbase.kernel.store.OpenStores;
-import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.ExpiryRule;
-import java.time.Instant;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 
 /** Finds the mappings whose documents expire, and that have to say what becomes of the rows. */
-public final class ExpiryCheck {
+final class ExpiryCheck {
   private ExpiryCheck() {}
 
   /** By mapping, the request for the setting {@code expired}. */
@@ -27,62 +20,16 @@ public final class ExpiryCheck {
       Mapping mapping = plan.mapping();
       if (mapping.deletes().expired() == null
           && stores.all().containsKey(mapping.store(mapping.columnSide().other()))) {
-        rulesOf(plan).stream()
+        DocumentExpiryRules.rulesOf(plan).stream()
             .filter(
-                rule -> rule.evidence() != ExpiryRule.Evidence.EVENT && needsSetting(mapping, rule))
+                rule ->
+                    rule.evidence() != ExpiryRule.Evidence.EVENT
+                        && DocumentExpiryRules.needsSetting(mapping, rule))
             .findFirst()
-            .ifPresent(rule -> problems.put(mapping.name(), problem(mapping, rule)));
+            .ifPresent(
+                rule -> problems.put(mapping.name(), DocumentExpiryRules.problem(mapping, rule)));
       }
     }
     return problems;
-  }
-
-  /** Asks the store for the rules of a mapping's collection, if changes replicate from there. */
-  public static List<ExpiryRule> rulesOf(MappingPlan plan) {
-    Mapping mapping = plan.mapping();
-    Side side = mapping.columnSide().other();
-    return mapping.sends(side) && plan.endpoints().get(side).store() instanceof DocumentStore store
-        ? OpenStores.at(mapping.store(side), () -> store.expiries(mapping.documents()))
-        : List.of();
-  }
-
-  /** Where deletes are reverted, a document with an old date would expire again without end. */
-  public static boolean needsSetting(Mapping mapping, ExpiryRule rule) {
-    return mapping.deletes().expired() == null
-        && (mapping.root().allows(RowOperation.DELETE)
-            || (!mapping.oneWay() && rule.evidence() == ExpiryRule.Evidence.DATE));
-  }
-
-  public static Problem problem(Mapping mapping, ExpiryRule rule) {
-    return Problem.setup(
-        "Documents expire in "
-            + mapping.places().get(mapping.columnSide().other())
-            + ", through "
-            + rule.cause()
-            + ", and mapping "
-            + mapping.name()
-            + " does not say what becomes of their rows.",
-        "Add 'expired: keep' to the mapping to keep the rows, or 'expired: delete' to delete"
-            + " them.");
-  }
-
-  public static boolean keepsRows(Mapping mapping) {
-    return mapping.deletes().expired() == DeletePolicy.Expired.KEEP;
-  }
-
-  /**
-   * Whether a rule may have removed a record's document by a moment on the store's clock.
-   *
-   * @param announced whether the feed reported the document as deleted
-   */
-  public static boolean mayHaveRemoved(
-      ExpiryRule rule, Mapping mapping, RecordState state, Instant moment, boolean announced) {
-    return switch (rule.evidence()) {
-      case DATE ->
-          ExpiredDocumentHandler.mayBeDated(
-              mapping, state, rule.field(), moment.minus(rule.after()));
-      case NONE -> true;
-      case NO_EVENT, EVENT -> !announced;
-    };
   }
 }

@@ -188,11 +188,6 @@ public final class RemovedMappingArchive {
         && layout.hasTable(table.store(), table.dataset());
   }
 
-  /** A store has gone back in time, so its old values would pass for edits. */
-  public void forgetAll() {
-    forget(state -> true);
-  }
-
   private void forget(Predicate<MappingStateTable.State> isVoid) {
     ledger.mappings().all().values().stream()
         .filter(state -> isRemoved(state) && ledger.recordCounts().of(state.id()) > 0)

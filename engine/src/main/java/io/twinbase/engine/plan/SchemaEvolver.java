@@ -17,6 +17,7 @@ import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.merge.MergeListener;
 import io.twinbase.kernel.runtime.SessionRestart;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.records.RecordReadResult;
@@ -36,7 +37,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Adds columns for the fields that the documents of an evolving mapping have gained. */
-public final class SchemaEvolver {
+public final class SchemaEvolver implements MergeListener {
   private static final Logger LOG = LoggerFactory.getLogger(SchemaEvolver.class);
 
   private final OpenStores stores;
@@ -48,7 +49,8 @@ public final class SchemaEvolver {
   }
 
   /** Throws {@link SessionRestart} if it has added any, as the mapping then has more fields. */
-  public void consider(MappingSide mappingSide, Collection<RecordReadResult> readResults) {
+  @Override
+  public void afterRead(MappingSide mappingSide, Collection<RecordReadResult> readResults) {
     RunningMapping running = mappingSide.running();
     Mapping mapping = running.mapping();
     if (!running.status().spec().evolves()

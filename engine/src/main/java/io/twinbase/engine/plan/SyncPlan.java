@@ -19,6 +19,7 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.schema.TableBlueprint;
 import io.twinbase.core.value.Key;
 import io.twinbase.journal.JournalDefinition;
+import io.twinbase.journal.JournalStoreUsage;
 import io.twinbase.kernel.mapping.MappingPlan;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
@@ -64,6 +65,7 @@ public final class SyncPlan {
 
   private final Map<String, SchemaChangeTracker> trackers = new HashMap<>();
 
+  private final Map<String, List<JournalDefinition>> journals = new HashMap<>();
   private final OpenStores stores;
   private final Map<String, Problem> unfit = new LinkedHashMap<>();
   private final Map<String, Boolean> refused = new HashMap<>();
@@ -185,7 +187,23 @@ public final class SyncPlan {
         PerSide.from(side -> endpoint(bound, keyResolver, side, others)),
         missing(bound),
         family,
-        journals(spec, bound, keyResolver));
+        bindJournals(spec, bound, keyResolver));
+  }
+
+  private Map<String, StoreUsage> bindJournals(
+      Config.MappingSpec spec, BoundMapping bound, RecordKeyResolver keyResolver) {
+    List<JournalDefinition> definitions = journals(spec, bound, keyResolver);
+    journals.put(bound.mapping().name(), definitions);
+    return JournalStoreUsage.byStore(definitions);
+  }
+
+  private Stream<JournalDefinition> journalsOf(MappingPlan plan) {
+    return journals.getOrDefault(plan.mapping().name(), List.of()).stream();
+  }
+
+  /** The journals of the mappings whose changes are captured. */
+  public List<JournalDefinition> watchedJournals() {
+    return watchable().stream().flatMap(this::journalsOf).toList();
   }
 
   private List<JournalDefinition> journals(
@@ -222,7 +240,7 @@ public final class SyncPlan {
   /** Those of the mappings that fit, and whose tables are in a store. */
   List<JournalDefinition> journalsIn(String store) {
     return mappings().stream()
-        .flatMap(plan -> plan.journals().stream())
+        .flatMap(this::journalsOf)
         .filter(journal -> journal.table().store().equals(store))
         .toList();
   }
@@ -348,7 +366,7 @@ public final class SyncPlan {
             .flatMap(plan -> plan.usage(store).written().stream())
             .distinct()
             .toList(),
-        MappingPlan.imaged(watchable().stream().flatMap(plan -> plan.journals().stream()), store));
+        JournalStoreUsage.imaged(watchedJournals().stream(), store));
   }
 
   boolean followsFeeds() {

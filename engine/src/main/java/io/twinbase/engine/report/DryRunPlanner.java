@@ -21,8 +21,8 @@ import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.plan.ExpiryCheck;
 import io.twinbase.engine.plan.RemovedMappingArchive;
+import io.twinbase.kernel.mapping.DocumentExpiryRules;
 import io.twinbase.kernel.mapping.MappingPlan;
 import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.ledger.Ledger;
@@ -55,7 +55,8 @@ public final class DryRunPlanner {
     this.ledger = ledger;
     this.out = out;
     mapping = plan.mapping();
-    expiries = ExpiryCheck.keepsRows(mapping) ? ExpiryCheck.rulesOf(plan) : List.of();
+    expiries =
+        DocumentExpiryRules.keepsRows(mapping) ? DocumentExpiryRules.rulesOf(plan) : List.of();
     state =
         new RemovedMappingArchive(ledger)
             .predecessorOf(plan)
@@ -158,7 +159,8 @@ public final class DryRunPlanner {
               && expiries.stream()
                   .anyMatch(
                       rule ->
-                          ExpiryCheck.mayHaveRemoved(rule, mapping, state, Instant.now(), false))
+                          DocumentExpiryRules.mayHaveRemoved(
+                              rule, mapping, state, Instant.now(), false))
           ? ExpiredDocumentHandler.keepRows(mapping, state)
           : state;
     }

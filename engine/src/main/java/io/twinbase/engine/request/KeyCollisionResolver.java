@@ -73,7 +73,10 @@ public final class KeyCollisionResolver {
     requirePossible(running, logged);
     Side columns = running.mapping().columnSide();
     MappingSide mappingSide =
-        running.side(running.side(columns).isAuthority() ? columns.other() : columns);
+        running.side(
+            running.side(columns).endpoint().store() instanceof AuthoritativeStore
+                ? columns.other()
+                : columns);
     if (!(mappingSide.endpoint().store() instanceof TableStore store)) {
       throw new ValueMismatchException(
           "an offline client can only change a key in a table of its own");

@@ -60,7 +60,7 @@ public final class MappingResumer {
   }
 
   private List<MappingStatus> chosen(@Nullable String name, Set<MappingStateTable.Cause> causes) {
-    return MappingStatus.named(name, registry.statuses()).stream()
+    return MappingSelector.named(name, registry.statuses()).stream()
         .filter(
             status ->
                 name != null

@@ -64,7 +64,7 @@ public final class RequestExecutor {
   /** {@code sync} brings the sides into step, so that a decision is made on what they hold now. */
   public void execute(Request request, Runnable sync) {
     if (request instanceof Request.Pause pause) {
-      MappingStatus.named(pause.mapping(), registry.statuses())
+      MappingSelector.named(pause.mapping(), registry.statuses())
           .forEach(MappingStatus::pauseAsAsked);
     } else if (request instanceof Request.Resume resume) {
       resumer.resume(resume);
@@ -142,7 +142,7 @@ public final class RequestExecutor {
           .toList();
     }
     RunningMapping running =
-        resumer.running(MappingStatus.named(prefer.mapping(), registry.statuses()).get(0));
+        resumer.running(MappingSelector.named(prefer.mapping(), registry.statuses()).get(0));
     return List.of(running.side(MappingResumer.sendingSide(running, prefer.store())));
   }
 

@@ -121,7 +121,8 @@ public record TrashRestorer(
 
   /** Restores what a mapping has lost since a time. An item that cannot be restored stays. */
   void restoreSince(String mapping, Instant since) {
-    RunningMapping running = activeRoute(MappingStatus.named(mapping, registry.statuses()).get(0));
+    RunningMapping running =
+        activeRoute(MappingSelector.named(mapping, registry.statuses()).get(0));
     Trash.Filter filter = new Trash.Filter(running.id(), since);
     long restored = 0;
     List<Trash.Item> page = ledger.trash().before(filter, Long.MAX_VALUE, PAGE);

@@ -3,7 +3,10 @@ package io.twinbase.engine.session;
 import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.cluster.CrossPartitionMoveGate;
+import io.twinbase.cluster.DirtyKeyForwarder;
+import io.twinbase.cluster.PartitionCapture;
 import io.twinbase.cluster.PartitionProgressTracker;
+import io.twinbase.cluster.RelayCapture;
 import io.twinbase.cluster.SessionRole;
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
@@ -27,9 +30,14 @@ import io.twinbase.kernel.apply.ReceiptTracker;
 import io.twinbase.kernel.apply.RetryScheduler;
 import io.twinbase.kernel.apply.TrashRecorder;
 import io.twinbase.kernel.apply.WriteCycleResolver;
+import io.twinbase.kernel.apply.WriteGate;
+import io.twinbase.kernel.apply.WriteGateChain;
 import io.twinbase.kernel.audit.AuditScheduler;
 import io.twinbase.kernel.capture.CaptureContext;
 import io.twinbase.kernel.capture.ChangeCapture;
+import io.twinbase.kernel.capture.FeedCapture;
+import io.twinbase.kernel.capture.KeyOnlyScanScheduler;
+import io.twinbase.kernel.capture.LedgerDirtyKeySink;
 import io.twinbase.kernel.capture.MissedChangeDetector;
 import io.twinbase.kernel.capture.OwnWriteFilter;
 import io.twinbase.kernel.mapping.MappingRegistry;
@@ -44,7 +52,6 @@ import io.twinbase.kernel.metrics.ProgressListener;
 import io.twinbase.kernel.metrics.SyncMetrics;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.scan.CopyProgressReporter;
-import io.twinbase.kernel.scan.KeyOnlyScanScheduler;
 import io.twinbase.kernel.scan.ReconciliationScanner;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.DirtyKeys;
@@ -52,6 +59,7 @@ import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.PartitionKeyFilter;
 import io.twinbase.ledger.ScanProgressTable;
 import io.twinbase.ledger.WaitTimes;
+import io.twinbase.migration.SwitchControl;
 import io.twinbase.migration.SwitchCoordinator;
 import io.twinbase.offline.ClientForeignKeyGate;
 import io.twinbase.offline.ClientRestoreRecovery;
@@ -135,20 +143,49 @@ public final class Session implements AutoCloseable {
             : null;
     partitions = requireNonNullElse(progressTracker, OtherPartitions.NONE);
     MergeRecorder recorder = new MergeRecorder(ledger, scheduler, metrics, partitions);
-    JournalCoordinator journals = JournalStage.register(syncPlan, stores, ledger, scheduler);
+    JournalCoordinator journals =
+        JournalStage.register(
+            syncPlan.watchedJournals(),
+            syncPlan.watchable(),
+            syncPlan.unfit().keySet(),
+            stores,
+            ledger,
+            scheduler);
     movedRows = new MovedRowTracker(ledger, scheduler, recorder, partitions, role.keyFilter());
     receipts =
         new ReceiptTracker(
-            ledger, scheduler, recorder, movedRows, metrics, journals, stores::keepsReceipts);
+            ledger,
+            scheduler,
+            recorder,
+            movedRows,
+            metrics,
+            List.of(journals),
+            stores::keepsReceipts);
     scanner = new ReconciliationScanner(ledger, scheduler, role.keyFilter());
-    retries = new RetryScheduler(ledger, scheduler, partitions, recorder);
+    retries = new RetryScheduler(ledger, scheduler, partitions);
     registrar = new MappingRegistrar(ledger, scheduler, recorder, scanner, role);
     registry = registrar.register(syncPlan.config(), stores, syncPlan);
     OwnWriteFilter ownWriteFilter = new OwnWriteFilter();
     CaptureContext context =
         new CaptureContext(
-            ledger, scheduler, stores, ownWriteFilter, journals, this::fence, metrics.feedFailures);
-    capture = ChangeCapture.of(role, context, registry, scanner, progressTracker);
+            ledger,
+            scheduler,
+            stores,
+            ownWriteFilter,
+            List.of(journals),
+            this::fence,
+            metrics.feedFailures);
+    LedgerDirtyKeySink sink = new LedgerDirtyKeySink(ledger, stores, scanner);
+    if (progressTracker != null) {
+      capture =
+          new PartitionCapture(context, progressTracker.role, registry, sink, progressTracker);
+    } else if (role instanceof SessionRole.Relay relay) {
+      capture =
+          new RelayCapture(
+              context, new DirtyKeyForwarder(relay, scheduler), relay.barriers(), registry);
+    } else {
+      capture = new FeedCapture(context, sink);
+    }
     detector = new MissedChangeDetector(context, capture, scanner, partitions);
     boolean audits = config.audits() && !role.keyFilter().equals(PartitionKeyFilter.NONE);
     auditScheduler =
@@ -167,11 +204,9 @@ public final class Session implements AutoCloseable {
             scheduler,
             recorder,
             capture,
-            retries,
             lossGuard,
-            receipts,
-            new SchemaEvolver(stores),
-            detector);
+            detector,
+            List.of(new SchemaEvolver(stores), retries, receipts));
     TrashRecorder trash =
         new TrashRecorder(ledger, scheduler, partitions, registry, config.trashRetention());
     BatchWriter writer =
@@ -179,17 +214,15 @@ public final class Session implements AutoCloseable {
             ledger, recorder, receipts, retries, ownWriteFilter, detector, trash, scheduler);
     prefetcher = new NextBatchPrefetcher(ledger, scheduler, scanner, merger);
     foreignKeyGate = new ClientForeignKeyGate(registry, recorder);
-    applier =
-        new ChangeApplier(
+    WriteGate gate =
+        WriteGateChain.of(
+            List.of(foreignKeyGate, new CrossPartitionMoveGate(partitions, movedRows)),
             ledger,
             scheduler,
             recorder,
-            writer,
-            retries,
-            prefetcher,
-            foreignKeyGate,
-            new CrossPartitionMoveGate(partitions, movedRows, retries));
-    writeCycles = new WriteCycleResolver(ledger, scheduler, writer, retries);
+            partitions);
+    applier = new ChangeApplier(ledger, scheduler, recorder, writer, retries, prefetcher, gate);
+    writeCycles = new WriteCycleResolver(ledger, scheduler, writer, retries, gate);
     restoreRecovery =
         new ClientRestoreRecovery(ledger, scheduler, recorder, receipts, merger, registry);
     keyAssigner = new OfflineKeyAssigner(ledger, scheduler, receipts, progress);
@@ -217,11 +250,21 @@ public final class Session implements AutoCloseable {
     timetable = new SyncTimetable(config, scheduler.now());
     switchCoordinator =
         new SwitchCoordinator(
-            ledger, scheduler, registry, syncPlan, capture, keyOnlyScans, retries, recorder);
+            ledger,
+            scheduler,
+            registry,
+            syncPlan.config(),
+            syncPlan.mappings(),
+            syncPlan::obstacle,
+            capture,
+            keyOnlyScans,
+            retries,
+            recorder);
   }
 
-  public SwitchCoordinator switchCoordinator() {
-    return switchCoordinator;
+  /** Advances the steps of migrations that the gateway is waiting for. */
+  public void serve(SwitchControl gateway) {
+    gateway.serve(switchCoordinator);
   }
 
   /** By mapping, why it does not fit its tables. */

@@ -51,7 +51,8 @@ public final class BatchWriter {
     void during(Runnable writing, MappingSide mappingSide, Set<Key> inDoubt);
   }
 
-  record PendingWrite(PendingWriteQueue.Item item, RecordWritePlan write) {}
+  /** A queued record, with the plan for writing its pending changes. */
+  public record PendingWrite(PendingWriteQueue.Item item, RecordWritePlan write) {}
 
   public BatchWriter(
       Ledger ledger,

@@ -1,6 +1,5 @@
 package io.twinbase.kernel.apply;
 
-import io.twinbase.cluster.CrossPartitionMoveGate;
 import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.MappingSide;
@@ -9,7 +8,6 @@ import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.PendingWriteQueue;
 import io.twinbase.ledger.WaitTimes;
-import io.twinbase.offline.ClientForeignKeyGate;
 import io.twinbase.spi.ReadSizeLimiter;
 import io.twinbase.spi.StoreRefusedException;
 import java.time.Duration;
@@ -33,8 +31,7 @@ public final class ChangeApplier {
   private final BatchWriter writer;
   private final RetryScheduler retries;
   private final NextBatchPrefetcher prefetcher;
-  private final ClientForeignKeyGate foreignKeyGate;
-  private final CrossPartitionMoveGate moveGate;
+  private final WriteGate gate;
 
   /** Related mappings, in one store. */
   private record Family(String store, String name) {}
@@ -46,10 +43,8 @@ public final class ChangeApplier {
       BatchWriter writer,
       RetryScheduler retries,
       NextBatchPrefetcher prefetcher,
-      ClientForeignKeyGate foreignKeyGate,
-      CrossPartitionMoveGate moveGate) {
-    this.moveGate = moveGate;
-    this.foreignKeyGate = foreignKeyGate;
+      WriteGate gate) {
+    this.gate = gate;
     this.prefetcher = prefetcher;
     this.ledger = ledger;
     this.scheduler = scheduler;
@@ -92,7 +87,7 @@ public final class ChangeApplier {
                     horizons.getOrDefault(family, WaitTimes.NEVER),
                     mappingSide.running().batchSize());
         if (phase != RecordWritePlan.Phase.UPSERT && mappingSide.endpoint().movesRows()) {
-          due = moveGate.unclaimed(mappingSide, due);
+          due = gate.admitRemovals(mappingSide, due, retries);
         }
         if (!due.isEmpty()) {
           applyBatch(
@@ -146,16 +141,11 @@ public final class ChangeApplier {
         }
         ledger.pendingWrites().remove(mappingSide.id(), item.key());
       } else {
-        BatchWriter.PendingWrite pending = writer.pendingWrite(mappingSide, item);
-        foreignKeyGate
-            .awaitedParent(mappingSide, item.key(), pending.write())
-            .ifPresentOrElse(
-                refusal -> retries.refused(mappingSide, item, refusal), () -> ready.add(pending));
+        ready.add(writer.pendingWrite(mappingSide, item));
       }
     }
     long bytes = ledger.records().bytesHandled() - bytesBefore;
-    List<BatchWriter.PendingWrite> pendingWrites =
-        retries.withoutWaitingChildren(mappingSide, ready);
+    List<BatchWriter.PendingWrite> pendingWrites = gate.admit(mappingSide, ready, retries);
     if (!pendingWrites.isEmpty()) {
       mappingSide.running().adjustToSize(ready.size(), bytes);
       Instant began = scheduler.now();

@@ -11,11 +11,12 @@ import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.reconcile.TrashRestoreMerger;
 import io.twinbase.core.reconcile.WriteResult;
 import io.twinbase.core.value.Key;
-import io.twinbase.journal.JournalCoordinator;
+import io.twinbase.kernel.capture.CommitParticipant;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.MappingStatus;
 import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.merge.MergeListener;
 import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.merge.MovedRowTracker;
 import io.twinbase.kernel.metrics.SyncMetrics;
@@ -26,7 +27,6 @@ import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
 import io.twinbase.ledger.ReceiptBody;
-import io.twinbase.spi.AuthoritativeStore;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreRefusedException;
@@ -50,7 +50,7 @@ import java.util.function.Supplier;
  * sent, and the ledger's entries do not change until it is settled, so the receipt alone can finish
  * it.
  */
-public final class ReceiptTracker {
+public final class ReceiptTracker implements MergeListener {
   private static final Duration SEAL_EVERY = Duration.ofSeconds(1);
 
   private final Ledger ledger;
@@ -58,11 +58,11 @@ public final class ReceiptTracker {
   private final MergeRecorder recorder;
   private final MovedRowTracker movedRows;
   private final SyncMetrics metrics;
-  private final JournalCoordinator journals;
+  private final List<CommitParticipant> participants;
   private final Predicate<String> keeps;
   private final Map<String, MappingSide> stale = new LinkedHashMap<>();
   private final Map<String, Long> overtaken = new LinkedHashMap<>();
-  private final Set<String> authorities = new HashSet<>();
+  private final Set<String> storesThatOutliveLedger = new HashSet<>();
   private final Map<MappingSide, Map<BackReferences.BackReference, Key>> deferredMoves =
       new LinkedHashMap<>();
   private long unreceipted;
@@ -75,9 +75,9 @@ public final class ReceiptTracker {
       MergeRecorder recorder,
       MovedRowTracker movedRows,
       SyncMetrics metrics,
-      JournalCoordinator journals,
+      List<CommitParticipant> participants,
       Predicate<String> keeps) {
-    this.journals = journals;
+    this.participants = participants;
     this.metrics = metrics;
     this.keeps = keeps;
     this.ledger = ledger;
@@ -91,8 +91,8 @@ public final class ReceiptTracker {
    */
   public void recover(String name, Store store, MappingRegistry registry) {
     BatchReceipt receipt = store.fence();
-    if (store instanceof AuthoritativeStore) {
-      authorities.add(name);
+    if (store.policy().outlivesLedger()) {
+      storesThatOutliveLedger.add(name);
     }
     if (!keeps.test(name)) {
       ledger.checkpoints().forgetBatches(name);
@@ -105,19 +105,20 @@ public final class ReceiptTracker {
             .batches(name)
             .orElse(new CheckpointTable.BatchProgress(receipt.batch(), 0));
     boolean landed = known.intended() > 0 && receipt.batch() == known.intended();
-    journals.recover(name, landed);
+    participants.forEach(participant -> participant.recover(name, landed));
     if (landed) {
       List<ReceiptBody> bodies = ReceiptBody.decode(receipt.body().value());
       confirmTrash(name, bodies, receipt.missed());
       bodies.forEach(body -> recover(body, receipt.missed(), registry));
     } else if (receipt.batch() == known.committed()) {
       ledger.trash().withdraw(name);
-    } else if (store instanceof AuthoritativeStore && receipt.batch() > known.committed()) {
+    } else if (store.policy().outlivesLedger() && receipt.batch() > known.committed()) {
       overtaken.put(name, receipt.batch());
       return;
     } else {
       ledger.trash().confirm(name);
-      journals.onReceiptMismatch(name, receipt.batch() > known.committed());
+      participants.forEach(
+          participant -> participant.onReceiptMismatch(name, receipt.batch() > known.committed()));
       registry.statuses().stream()
           .filter(status -> status.spec().stores().contains(name))
           .forEach(status -> status.pauseAsRewound(name));
@@ -224,19 +225,21 @@ public final class ReceiptTracker {
     long next =
         landed
             + 1
-            + (authorities.contains(store) ? ThreadLocalRandom.current().nextInt(1 << 20) : 0);
+            + (storesThatOutliveLedger.contains(store)
+                ? ThreadLocalRandom.current().nextInt(1 << 20)
+                : 0);
     note(store, landed, next);
     ledger.commit();
     // Echoes are known by their batch, so even one that leaves no receipt has a number of its own.
     return keeps.test(store) ? next : ++unreceipted;
   }
 
-  /** An edit made on a lane has been absorbed. */
-  public void noteMergedEdit(MappingSide mappingSide) {
+  @Override
+  public void afterMerge(MappingSide mappingSide) {
     if (!stale.containsKey(mappingSide.store())
         && mappingSide.running().mapping().receives(mappingSide.side())
         && keeps.test(mappingSide.store())
-        && !mappingSide.isAuthority()) {
+        && !mappingSide.policy().outlivesLedger()) {
       stale.put(mappingSide.store(), mappingSide);
     }
   }
@@ -254,7 +257,7 @@ public final class ReceiptTracker {
                     .batches(mappingSide.store())
                     .filter(batches -> batches.committed() == 0)
                     .isPresent())
-        .forEach(this::noteMergedEdit);
+        .forEach(this::afterMerge);
     advanceStaleReceipts();
   }
 
@@ -360,7 +363,8 @@ public final class ReceiptTracker {
       // An authority does not read back, and its feed leaves out what comes to nothing.
       if (!landed
           || (mappingSide.sends()
-              && (mappingSide.endpoint().usesBackReferences() || mappingSide.isAuthority()))) {
+              && (mappingSide.endpoint().usesBackReferences()
+                  || !mappingSide.policy().readsBackWrites()))) {
         recorder.markDirty(mappingSide, key);
       }
     }

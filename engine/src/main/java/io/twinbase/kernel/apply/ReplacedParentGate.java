@@ -18,10 +18,15 @@ import java.util.Map;
  * Holds back the children of a new record while the tables still have the deleted record under its
  * key. They would belong to that one, and be deleted by its cascade.
  */
-record ReplacedParentGate(Ledger ledger, OtherPartitions partitions) {
+record ReplacedParentGate(Ledger ledger, OtherPartitions partitions) implements WriteGate {
+  @Override
+  public List<BatchWriter.PendingWrite> admit(
+      MappingSide mappingSide, List<BatchWriter.PendingWrite> writes, RefusalListener listener) {
+    return WriteGate.without(holds(mappingSide, writes), mappingSide, writes, listener);
+  }
 
   /** By record, why each of the parcels that must wait cannot be written now. */
-  Map<Key, StoreRefusedException> holds(
+  private Map<Key, StoreRefusedException> holds(
       MappingSide mappingSide, List<BatchWriter.PendingWrite> pendingWrites) {
     Map<Key, StoreRefusedException> holds = new HashMap<>();
     for (ParentMapping parent :

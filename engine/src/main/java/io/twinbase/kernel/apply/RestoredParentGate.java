@@ -11,6 +11,7 @@ import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.Trash;
 import io.twinbase.spi.StoreRefusedException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -24,14 +25,30 @@ import org.slf4j.LoggerFactory;
  * stranger may take the key.
  */
 record RestoredParentGate(
-    Ledger ledger, Scheduler scheduler, MergeRecorder recorder, DeletedParentFinder parents) {
+    Ledger ledger, Scheduler scheduler, MergeRecorder recorder, DeletedParentFinder parents)
+    implements WriteGate {
   private static final Logger LOG = LoggerFactory.getLogger(RestoredParentGate.class);
 
+  @Override
+  public List<BatchWriter.PendingWrite> admit(
+      MappingSide mappingSide, List<BatchWriter.PendingWrite> writes, RefusalListener listener) {
+    List<BatchWriter.PendingWrite> admitted = new ArrayList<>();
+    for (BatchWriter.PendingWrite pending : writes) {
+      if (admits(
+          mappingSide,
+          pending,
+          refusal -> listener.refused(mappingSide, pending.item(), refusal))) {
+        admitted.add(pending);
+      }
+    }
+    return admitted;
+  }
+
   /**
-   * Whether a parcel may be written now. If not, its restore has been given up, or {@code hold} has
+   * Whether a record may be written now. If not, its restore has been given up, or {@code hold} has
    * been told why it waits.
    */
-  boolean admits(
+  private boolean admits(
       MappingSide mappingSide,
       BatchWriter.PendingWrite pending,
       Consumer<StoreRefusedException> hold) {

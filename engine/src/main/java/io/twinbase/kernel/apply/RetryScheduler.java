@@ -1,20 +1,16 @@
 package io.twinbase.kernel.apply;
 
-import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.OtherPartitions;
-import io.twinbase.kernel.merge.MergeRecorder;
+import io.twinbase.kernel.merge.MergeListener;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.PendingWriteQueue;
 import io.twinbase.spi.StoreRefusedException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -25,7 +21,7 @@ import org.slf4j.LoggerFactory;
  * Decides when a refused record is tried again. One that a constraint blocks waits for the rest, is
  * tried whenever its store has changed, and is parked only when nothing is left that could help it.
  */
-public final class RetryScheduler {
+public final class RetryScheduler implements MergeListener, WriteGate.RefusalListener {
   private static final Logger LOG = LoggerFactory.getLogger(RetryScheduler.class);
   private static final int BUSY_ATTEMPTS = 40;
   private static final long LONGEST_BUSY_WAIT_MILLIS = 1000;
@@ -38,8 +34,7 @@ public final class RetryScheduler {
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final OtherPartitions partitions;
-  private final WrongParentGate parents;
-  private final RestoredParentGate restores;
+
   private final Set<String> changed = new HashSet<>();
   private boolean tangled;
   private boolean awaitsPeers;
@@ -47,47 +42,24 @@ public final class RetryScheduler {
   private Instant lastWake;
   private Duration rest = Duration.ZERO;
 
-  public RetryScheduler(
-      Ledger ledger, Scheduler scheduler, OtherPartitions partitions, MergeRecorder recorder) {
+  public RetryScheduler(Ledger ledger, Scheduler scheduler, OtherPartitions partitions) {
     this.partitions = partitions;
     this.ledger = ledger;
     this.scheduler = scheduler;
-    parents = new WrongParentGate(ledger, scheduler, partitions);
-    restores =
-        new RestoredParentGate(
-            ledger, scheduler, recorder, new DeletedParentFinder(ledger, partitions));
     lastWake = scheduler.now();
   }
 
-  /** Sets aside the parcels that have to wait for a parent, and returns the others. */
-  List<BatchWriter.PendingWrite> withoutWaitingChildren(
-      MappingSide mappingSide, List<BatchWriter.PendingWrite> all) {
-    List<BatchWriter.PendingWrite> pendingWrites = new ArrayList<>();
-    for (BatchWriter.PendingWrite pending : all) {
-      if (restores.admits(
-          mappingSide, pending, refusal -> refused(mappingSide, pending.item(), refusal))) {
-        pendingWrites.add(pending);
-      }
-    }
-    Map<Key, StoreRefusedException> holds =
-        new HashMap<>(parents.holds(mappingSide, pendingWrites));
-    holds.putAll(new ReplacedParentGate(ledger, partitions).holds(mappingSide, pendingWrites));
-    if (holds.isEmpty()) {
-      return pendingWrites;
-    }
-    List<BatchWriter.PendingWrite> others = new ArrayList<>();
-    for (BatchWriter.PendingWrite pending : pendingWrites) {
-      Optional.ofNullable(holds.get(pending.item().key()))
-          .ifPresentOrElse(
-              refusal -> refused(mappingSide, pending.item(), refusal), () -> others.add(pending));
-    }
-    return others;
+  @Override
+  public void afterMerge(MappingSide mappingSide) {
+    changed(mappingSide.store());
+    changed(mappingSide.opposite().store());
   }
 
   public void changed(String store) {
     changed.add(store);
   }
 
+  @Override
   public void refused(
       MappingSide mappingSide, PendingWriteQueue.Item item, StoreRefusedException refusal) {
     if (refusal.kind() == StoreRefusedException.Kind.MISFIT) {

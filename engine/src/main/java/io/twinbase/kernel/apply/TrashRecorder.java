@@ -61,8 +61,8 @@ public record TrashRecorder(
     @Override
     public boolean isEnabled() {
       return !keeper.retention.isZero()
-          && !mappingSide.isAuthority()
-          && !mappingSide.opposite().isAuthority();
+          && mappingSide.policy().usesTrash()
+          && mappingSide.opposite().policy().usesTrash();
     }
 
     @Override

@@ -39,11 +39,17 @@ public final class WriteCycleResolver {
   private final Scheduler scheduler;
   private final BatchWriter writer;
   private final RetryScheduler retries;
+  private final WriteGate gate;
 
   private record Blocked(MappingSide mappingSide, PendingWriteQueue.Item item) {}
 
   public WriteCycleResolver(
-      Ledger ledger, Scheduler scheduler, BatchWriter writer, RetryScheduler retries) {
+      Ledger ledger,
+      Scheduler scheduler,
+      BatchWriter writer,
+      RetryScheduler retries,
+      WriteGate gate) {
+    this.gate = gate;
     this.ledger = ledger;
     this.scheduler = scheduler;
     this.writer = writer;
@@ -128,8 +134,7 @@ public final class WriteCycleResolver {
                 .computeIfAbsent(record.mappingSide(), unused -> new ArrayList<>())
                 .add(writer.pendingWrite(record.mappingSide(), record.item())));
     for (Map.Entry<MappingSide, List<BatchWriter.PendingWrite>> its : parcels.entrySet()) {
-      if (retries.withoutWaitingChildren(its.getKey(), its.getValue()).size()
-          < its.getValue().size()) {
+      if (gate.admit(its.getKey(), its.getValue(), retries).size() < its.getValue().size()) {
         return false;
       }
     }

@@ -39,7 +39,7 @@ import java.util.function.Predicate;
  * asked about each parent that the ledger has not seen on both sides. Nor may an order overtake its
  * new customer, because the other side could then still give that key to somebody else.
  */
-final class WrongParentGate {
+final class WrongParentGate implements WriteGate {
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final OtherPartitions partitions;
@@ -50,8 +50,14 @@ final class WrongParentGate {
     this.partitions = partitions;
   }
 
+  @Override
+  public List<BatchWriter.PendingWrite> admit(
+      MappingSide mappingSide, List<BatchWriter.PendingWrite> writes, RefusalListener listener) {
+    return WriteGate.without(holdsAmong(mappingSide, writes), mappingSide, writes, listener);
+  }
+
   /** By record, why each of the parcels that must wait cannot be written now. */
-  Map<Key, StoreRefusedException> holds(
+  private Map<Key, StoreRefusedException> holdsAmong(
       MappingSide mappingSide, List<BatchWriter.PendingWrite> pendingWrites) {
     if (mappingSide.running().parents().isEmpty()) {
       return Map.of();
@@ -174,7 +180,7 @@ final class WrongParentGate {
   private static boolean canBeAsked(RunningMapping running) {
     return !running.isHeld()
         && !running.mapping().oneWay()
-        && running.sides().stream().noneMatch(MappingSide::isAuthority);
+        && running.sides().stream().allMatch(side -> side.policy().answersQuickly());
   }
 
   /** Finds the parents that are in both stores, although the ledger has yet to compare them. */

@@ -10,6 +10,7 @@ import io.twinbase.ledger.AuditState;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
 import io.twinbase.ledger.PartitionKeyFilter;
+import io.twinbase.spi.StorePolicy;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -24,9 +25,7 @@ import java.util.function.Predicate;
  * the turns of live work.
  */
 public final class AuditScheduler {
-  private static final Duration PASS_EVERY = Duration.ofMinutes(1);
-  // A pass over an offline client's server downloads all of the client's records.
-  private static final Duration REMOTE_PASS_EVERY = Duration.ofDays(1);
+  private static final Duration PASS_EVERY = StorePolicy.DEFAULT.auditInterval();
   private static final Duration BACKGROUND_SLICE = Duration.ofMillis(5);
   // Resting 49 times as long as a slice took keeps the audit to 2% of the time.
   private static final int REST_FACTOR = 49;
@@ -150,16 +149,17 @@ public final class AuditScheduler {
     AuditState state = scanner.state();
     Instant now = scheduler.now();
     Instant beganAt = state.beganAt();
-    boolean remote = scanner.mappingSide.isAuthority();
-    if (beganAt == null && remote) {
-      // The first pass is due a day from now, so that no client downloads its records twice.
+    Duration interval = scanner.mappingSide.policy().auditInterval();
+    boolean rare = interval.compareTo(PASS_EVERY) > 0;
+    if (beganAt == null && rare) {
+      // The initial copy has just read every record, so the first pass can wait for its interval.
       ledger.audits().update(scanner.mappingSide.id(), none -> none.beginning(now).at(null));
       return false;
     }
     // A pass that began in the future shows that the clock was set back.
     return state.pass() != null
         || beganAt == null
-        || beganAt.isBefore(remote ? now.minus(REMOTE_PASS_EVERY) : cutoff)
+        || beganAt.isBefore(rare ? now.minus(interval) : cutoff)
         || beganAt.isAfter(now);
   }
 

@@ -1,10 +1,10 @@
 package io.twinbase.kernel.capture;
 
-import io.twinbase.journal.JournalCoordinator;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.store.FeedFailureHistory;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
+import java.util.List;
 import java.util.function.Consumer;
 
 /**
@@ -17,6 +17,6 @@ public record CaptureContext(
     Scheduler scheduler,
     OpenStores stores,
     OwnWriteFilter ownWriteFilter,
-    JournalCoordinator journals,
+    List<CommitParticipant> participants,
     Consumer<String> fence,
     FeedFailureHistory feedFailures) {}

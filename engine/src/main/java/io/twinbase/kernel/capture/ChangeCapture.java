@@ -1,17 +1,10 @@
 package io.twinbase.kernel.capture;
 
-import io.twinbase.cluster.DirtyKeyForwarder;
-import io.twinbase.cluster.PartitionCapture;
-import io.twinbase.cluster.PartitionProgressTracker;
-import io.twinbase.cluster.RelayCapture;
-import io.twinbase.cluster.SessionRole;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.value.Key;
-import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.runtime.Scheduler;
-import io.twinbase.kernel.scan.ReconciliationScanner;
 import io.twinbase.kernel.store.StoreMeasurement;
 import io.twinbase.ledger.BackReferences;
 import io.twinbase.ledger.DirtyKeys;
@@ -27,7 +20,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Turns what is heard of the stores' changes into marks, and saves how far it has heard behind
@@ -44,23 +36,6 @@ public abstract class ChangeCapture implements AutoCloseable {
   public ChangeCapture(Ledger ledger, Scheduler scheduler) {
     this.ledger = ledger;
     this.scheduler = scheduler;
-  }
-
-  /** The intake that a role needs. Only a partition has {@code progressTracker}. */
-  public static ChangeCapture of(
-      SessionRole role,
-      CaptureContext context,
-      MappingRegistry registry,
-      ReconciliationScanner scanner,
-      @Nullable PartitionProgressTracker progressTracker) {
-    LedgerDirtyKeySink sink = new LedgerDirtyKeySink(context.ledger(), context.stores(), scanner);
-    if (progressTracker != null) {
-      return new PartitionCapture(context, progressTracker.role, registry, sink, progressTracker);
-    }
-    return role instanceof SessionRole.Relay relay
-        ? new RelayCapture(
-            context, new DirtyKeyForwarder(relay, context.scheduler()), relay.barriers(), registry)
-        : new FeedCapture(context, sink);
   }
 
   /** Begins to hear of a store, for the lanes that send from it. */

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Place;
-import io.twinbase.journal.JournalCoordinator;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.runtime.SessionRestart;
 import io.twinbase.kernel.store.ClockSkew;
@@ -38,7 +37,7 @@ public class FeedCapture extends ChangeCapture {
   private final CaptureContext context;
   private final OpenStores stores;
   private final OwnWriteFilter ownWriteFilter;
-  private final JournalCoordinator journals;
+
   private final Consumer<String> fence;
   private final DirtyKeySink sink;
   private final Map<String, FeedReader> pumps = new LinkedHashMap<>();
@@ -51,7 +50,7 @@ public class FeedCapture extends ChangeCapture {
     this.context = context;
     stores = context.stores();
     ownWriteFilter = context.ownWriteFilter();
-    journals = context.journals();
+
     fence = context.fence();
     this.sink = sink;
   }
@@ -71,7 +70,7 @@ public class FeedCapture extends ChangeCapture {
     pump.correctBy(ClockSkew.ahead(store, scheduler::now));
     if (position.isEmpty()) {
       sides.forEach(sink::rescan);
-      journals.onFeedEvents(
+      tellParticipants(
           name, List.of(new FeedEvent.HistoryLost("the place in its source's log was lost")));
     }
     pump.start();
@@ -268,7 +267,7 @@ public class FeedCapture extends ChangeCapture {
                         pump,
                         now,
                         ownWriteFilter.recordsWrittenBy(batch))));
-    boolean sealed = journals.onFeedEvents(store, events);
+    boolean sealed = tellParticipants(store, events);
     if (position != null) {
       unsaved.put(store, position);
     }
@@ -283,6 +282,15 @@ public class FeedCapture extends ChangeCapture {
       checkpointSoon();
     }
     return !changes.isEmpty() || !doubted.isEmpty() || !recomputed.isEmpty();
+  }
+
+  /** Says whether any participant needs the feed's position saved in the next commit. */
+  private boolean tellParticipants(String store, List<FeedEvent> events) {
+    boolean needsPosition = false;
+    for (CommitParticipant participant : context.participants()) {
+      needsPosition |= participant.onFeedEvents(store, events);
+    }
+    return needsPosition;
   }
 
   private void sort(

@@ -133,7 +133,7 @@ public final class MissedChangeDetector {
    * Takes a record whose write was held back because the store no longer held what was expected.
    */
   public void writeWasStale(MappingSide mappingSide, Key record) {
-    if (mappingSide.sends() && !mappingSide.isAuthority()) {
+    if (mappingSide.sends() && mappingSide.policy().readsBackWrites()) {
       staleWrites.computeIfAbsent(mappingSide, unused -> new HashSet<>()).add(record);
     }
   }

@@ -7,7 +7,6 @@ import io.twinbase.core.reconcile.ExpiredDocumentHandler;
 import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.value.Key;
-import io.twinbase.engine.plan.ExpiryCheck;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.store.ClockSkew;
 import io.twinbase.kernel.store.OpenStores;
@@ -63,7 +62,7 @@ public final class DocumentExpiryMonitor {
   /** Asks the store for its rules, and pauses the mapping if it has to say what they do to rows. */
   public void refresh() {
     askedAt = scheduler.now();
-    List<ExpiryRule> live = ExpiryCheck.rulesOf(mappingSide.running().plan());
+    List<ExpiryRule> live = DocumentExpiryRules.rulesOf(mappingSide.running().plan());
     List<ExpiryTable.KnownRule> next = new ArrayList<>();
     for (ExpiryRule rule : live) {
       boolean applies =
@@ -71,7 +70,9 @@ public final class DocumentExpiryMonitor {
               || rules.contains(new ExpiryTable.KnownRule(rule, ExpiryTable.IN_FORCE, true));
       next.add(
           new ExpiryTable.KnownRule(
-              rule, ExpiryTable.IN_FORCE, applies && ExpiryCheck.needsSetting(mapping, rule)));
+              rule,
+              ExpiryTable.IN_FORCE,
+              applies && DocumentExpiryRules.needsSetting(mapping, rule)));
       if (clockAhead == null && rule.evidence() == ExpiryRule.Evidence.DATE) {
         clockAhead =
             OpenStores.at(
@@ -85,7 +86,7 @@ public final class DocumentExpiryMonitor {
     }
     for (ExpiryTable.KnownRule known : rules) {
       boolean unanswered = known.lacksExpiredSetting() && mapping.deletes().expired() == null;
-      if (!live.contains(known.rule()) && (unanswered || ExpiryCheck.keepsRows(mapping))) {
+      if (!live.contains(known.rule()) && (unanswered || DocumentExpiryRules.keepsRows(mapping))) {
         next.add(
             new ExpiryTable.KnownRule(
                 known.rule(), known.isInForce() ? askedAt : known.goneAt(), unanswered));
@@ -106,7 +107,7 @@ public final class DocumentExpiryMonitor {
     boolean unmapped =
         rule.evidence() == ExpiryRule.Evidence.DATE
             && !ExpiredDocumentHandler.isMapped(mapping, rule.field());
-    if (ExpiryCheck.keepsRows(mapping)
+    if (DocumentExpiryRules.keepsRows(mapping)
         && (unmapped || rule.evidence() == ExpiryRule.Evidence.NONE)) {
       LOG.warn(
           "Mapping {}: an application's delete in {} cannot be told from an expiry through {}, so"
@@ -122,7 +123,7 @@ public final class DocumentExpiryMonitor {
     return rules.stream()
         .filter(ExpiryTable.KnownRule::lacksExpiredSetting)
         .findFirst()
-        .map(known -> ExpiryCheck.problem(mapping, known.rule()));
+        .map(known -> DocumentExpiryRules.problem(mapping, known.rule()));
   }
 
   /** Hears of a delete in the feed, before its key is marked dirty. */
@@ -153,7 +154,7 @@ public final class DocumentExpiryMonitor {
                         ? new ExpiryTable.KnownRule(
                             known.rule(),
                             known.goneAt(),
-                            ExpiryCheck.needsSetting(mapping, known.rule()))
+                            DocumentExpiryRules.needsSetting(mapping, known.rule()))
                         : known)
             .toList());
     if (mayKeepRows()) {
@@ -163,7 +164,7 @@ public final class DocumentExpiryMonitor {
 
   /** A mapping that waits for the setting may yet be given {@code keep}. */
   private boolean mayKeepRows() {
-    return ExpiryCheck.keepsRows(mapping)
+    return DocumentExpiryRules.keepsRows(mapping)
         || rules.stream().anyMatch(ExpiryTable.KnownRule::lacksExpiredSetting);
   }
 
@@ -182,7 +183,7 @@ public final class DocumentExpiryMonitor {
    * uses up what was noted of that delete.
    */
   public boolean keepsRowsOf(DirtyKeys.DirtyKey dirtyKey, RecordState state) {
-    if (!ExpiryCheck.keepsRows(mapping) || rules.isEmpty()) {
+    if (!DocumentExpiryRules.keepsRows(mapping) || rules.isEmpty()) {
       return false;
     }
     boolean announced = dirtyKey.deletedAt().isAfter(PendingChange.UNKNOWN_TIME);
@@ -213,7 +214,8 @@ public final class DocumentExpiryMonitor {
             List.of(announced ? dirtyKey.deletedAt() : scheduler.now(), known.goneAt()));
     Instant onStoresClock =
         removedBy.plus(CLOCK_MARGIN).plus(clockAhead == null ? Duration.ZERO : clockAhead);
-    return ExpiryCheck.mayHaveRemoved(known.rule(), mapping, state, onStoresClock, announced);
+    return DocumentExpiryRules.mayHaveRemoved(
+        known.rule(), mapping, state, onStoresClock, announced);
   }
 
   /** Whether records and fields that vanish with no event have expired, as the mapping expects. */

@@ -5,7 +5,7 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.records.Endpoint;
-import io.twinbase.spi.AuthoritativeStore;
+import io.twinbase.spi.StorePolicy;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
 import java.util.Optional;
@@ -49,8 +49,8 @@ public record MappingSide(RunningMapping running, Side side) {
     }
   }
 
-  public boolean isAuthority() {
-    return endpoint().store() instanceof AuthoritativeStore;
+  public StorePolicy policy() {
+    return endpoint().store().policy();
   }
 
   public boolean holdsRows() {

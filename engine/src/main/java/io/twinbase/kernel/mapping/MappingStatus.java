@@ -1,14 +1,11 @@
 package io.twinbase.kernel.mapping;
 
 import io.twinbase.config.Config;
-import io.twinbase.config.ConfigToken;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.value.Key;
-import io.twinbase.engine.plan.RemovedMappingArchive;
-import io.twinbase.engine.request.Request;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
@@ -48,16 +45,6 @@ public final class MappingStatus {
                     known.computeIfAbsent(spec.name().text(), ledger.mappings()::add),
                     ledger))
         .toList();
-  }
-
-  /** The one of this name, or with no name all. */
-  public static List<MappingStatus> named(@Nullable String name, List<MappingStatus> all) {
-    List<String> names = all.stream().map(MappingStatus::name).toList();
-    if (name != null && !names.contains(name)) {
-      throw new Request.Declined(
-          "There is no mapping '" + name + "'.", ConfigToken.suggestion(name, names));
-    }
-    return name == null ? all : List.of(all.get(names.indexOf(name)));
   }
 
   /**
@@ -180,7 +167,13 @@ public final class MappingStatus {
   }
 
   public void pauseAsRewound(String store) {
-    new RemovedMappingArchive(ledger).forgetAll();
+    // The records that are kept for removed mappings may be just as outdated.
+    ledger.mappings().all().values().stream()
+        .filter(
+            other ->
+                other.task() == MappingStateTable.Task.REMOVED
+                    && ledger.recordCounts().of(other.id()) > 0)
+        .forEach(ledger.mappings()::forgetRecords);
     pauseUntilPreferred(
         "Store "
             + store

@@ -14,9 +14,6 @@ import io.twinbase.core.reconcile.RecordObservation;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.ReusedKeyReplacer;
 import io.twinbase.core.value.Key;
-import io.twinbase.engine.plan.SchemaEvolver;
-import io.twinbase.kernel.apply.ReceiptTracker;
-import io.twinbase.kernel.apply.RetryScheduler;
 import io.twinbase.kernel.capture.ChangeCapture;
 import io.twinbase.kernel.capture.MissedChangeDetector;
 import io.twinbase.kernel.mapping.MappingSide;
@@ -49,13 +46,12 @@ public final class ChangeMerger {
   private final Scheduler scheduler;
   private final MergeRecorder recorder;
   private final ChangeCapture capture;
-  private final RetryScheduler retries;
+
   private final MassLossGuard lossGuard;
   private final MissingDataRules lossRules;
   private final FalseConflictFilter falseConflicts;
   private final EditTimeResolver dating;
-  private final ReceiptTracker receipts;
-  private final SchemaEvolver evolver;
+  private final List<MergeListener> listeners;
   private final MissedChangeDetector detector;
 
   public ChangeMerger(
@@ -63,23 +59,20 @@ public final class ChangeMerger {
       Scheduler scheduler,
       MergeRecorder recorder,
       ChangeCapture capture,
-      RetryScheduler retries,
       MassLossGuard lossGuard,
-      ReceiptTracker receipts,
-      SchemaEvolver evolver,
-      MissedChangeDetector detector) {
+      MissedChangeDetector detector,
+      List<MergeListener> listeners) {
     this.detector = detector;
-    this.evolver = evolver;
+    this.listeners = listeners;
     this.ledger = ledger;
     this.scheduler = scheduler;
     this.recorder = recorder;
     this.capture = capture;
-    this.retries = retries;
+
     this.lossGuard = lossGuard;
     lossRules = new MissingDataRules(recorder);
     falseConflicts = new FalseConflictFilter(ledger, scheduler.now());
     dating = new EditTimeResolver(ledger, scheduler, recorder);
-    this.receipts = receipts;
   }
 
   /** Absorbs one batch, and says whether there was one. */
@@ -167,13 +160,13 @@ public final class ChangeMerger {
     long bytesBefore = ledger.records().bytesHandled();
     Map<Key, RecordReadResult> readResults = read(mappingSide, dirtyKeys);
     Instant readAt = scheduler.now();
-    evolver.consider(mappingSide, readResults.values());
+    renewBackReferences(mappingSide, readResults);
+    listeners.forEach(listener -> listener.afterRead(mappingSide, readResults.values()));
     boolean scanning = ledger.scans().get(mappingSide.id()).isPresent();
     Map<Key, RecordState> states =
         ledger.records().getAll(mappingSide.running().id(), readResults.keySet());
     detector.observe(mappingSide, dirtyKeys, readResults, states);
     noteFlaws(mappingSide, readResults);
-    renewBackReferences(mappingSide, readResults);
     List<UnmergedRead> contested = new ArrayList<>();
     for (DirtyKeys.DirtyKey dirtyKey : dirtyKeys) {
       RecordReadResult readResult = readResults.get(dirtyKey.key());
@@ -329,9 +322,9 @@ public final class ChangeMerger {
         state,
         new MergeResult(reviewed(mappingSide, read, outcome.state()), outcome.conflicts()),
         dirtyKey.since());
-    retries.changed(mappingSide.store());
-    retries.changed(mappingSide.opposite().store());
-    receipts.noteMergedEdit(mappingSide);
+    for (MergeListener listener : listeners) {
+      listener.afterMerge(mappingSide);
+    }
     mappingSide.running().logUnmapped(read.found().unmapped());
     if (state.isGoneEverywhere() && !scanning) {
       lossGuard.born(mappingSide, dirtyKey.key());

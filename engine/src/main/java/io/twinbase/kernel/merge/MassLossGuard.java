@@ -89,7 +89,7 @@ public final class MassLossGuard {
       RecordState state,
       RecordReadResult.Found found) {
     return MissingDataRules.acceptsDeletes(mappingSide)
-        || mappingSide.isAuthority()
+        || mappingSide.policy().absenceMeansDelete()
         || !state.lastRead(mappingSide.side()).exists()
         || !mappingSide.sends()
         || dirtyKey.explainsLoss()

@@ -8,8 +8,8 @@ import io.twinbase.core.reconcile.MissingEmbedHandler;
 import io.twinbase.core.reconcile.RecordObservation;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.record.RowPath;
-import io.twinbase.engine.plan.ExpiryCheck;
 import io.twinbase.kernel.mapping.DocumentExpiryMonitor;
+import io.twinbase.kernel.mapping.DocumentExpiryRules;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.RunningMapping;
 import io.twinbase.ledger.DirtyKeys;
@@ -62,7 +62,7 @@ final class MissingDataRules {
           : state;
     }
     RecordState next = reinstateEmbeds(mappingSide, dirtyKey, state, found);
-    if (expiry != null && ExpiryCheck.keepsRows(mapping) && expiry.expiresUnannounced()) {
+    if (expiry != null && DocumentExpiryRules.keepsRows(mapping) && expiry.expiresUnannounced()) {
       next =
           enter(
               mappingSide,

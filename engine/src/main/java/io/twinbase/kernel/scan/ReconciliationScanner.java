@@ -72,7 +72,7 @@ public final class ReconciliationScanner {
   }
 
   /** Asks for a pass over the keys alone, which finds rows and documents that have come or gone. */
-  void scheduleKeyOnly(MappingSide mappingSide) {
+  public void scheduleKeyOnly(MappingSide mappingSide) {
     Optional<ScanProgressTable.ScanProgress> present = ledger.scans().get(mappingSide.id());
     if (present.isEmpty() || present.get().keysOnly()) {
       ledger

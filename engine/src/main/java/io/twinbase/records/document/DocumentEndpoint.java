@@ -26,6 +26,7 @@ import io.twinbase.records.WriteAttempt;
 import io.twinbase.records.WriteDependencies;
 import io.twinbase.records.identity.DocumentRowKeyAssigner;
 import io.twinbase.records.identity.RecordKeyResolver;
+import io.twinbase.records.table.WriteDependencyFinder;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Store;
@@ -150,7 +151,7 @@ public final class DocumentEndpoint implements Endpoint {
     DocumentUniqueIndexes unique =
         new DocumentUniqueIndexes(keyResolver, store.uniqueIndexes(dataset));
     return (key, write) ->
-        WriteDependencies.of(
+        WriteDependencyFinder.of(
             unique.changes(key, write.lastRead(), write.applyTo(write.lastRead())));
   }
 

@@ -380,7 +380,7 @@ public final class TableEndpoint implements Endpoint {
   @Override
   public BiFunction<Key, RecordWritePlan, WriteDependencies> writeDependencies() {
     return (key, write) ->
-        WriteDependencies.of(
+        WriteDependencyFinder.of(
             RowChange.between(
                 form, form::table, key, write.lastRead(), write.applyTo(write.lastRead())));
   }

@@ -74,7 +74,7 @@ final class WriteCycleWriter {
         tactic == Tactic.PASS
             ? writers.stream().flatMap(TableRecordWriter::changes).toList()
             : List.of();
-    WriteDependencies dependencies = WriteDependencies.of(changes);
+    WriteDependencies dependencies = WriteDependencyFinder.of(changes);
     changes.forEach(change -> stepAside(change, dependencies));
     for (Table table : tables) {
       transaction.insert(

@@ -1,11 +1,11 @@
-package io.twinbase.kernel.scan;
+package io.twinbase.kernel.capture;
 
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.schema.Dataset;
-import io.twinbase.kernel.capture.ChangeCapture;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.runtime.SessionRestart;
+import io.twinbase.kernel.scan.ReconciliationScanner;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.spi.ChangeFeed;
