@@ -19,6 +19,13 @@
     <module>core</module>
     <module>spi</module>
     <module>config</module>
+    <module>ledger</module>
+    <module>records</module>
+    <module>kernel</module>
+    <module>features/journal</module>
+    <module>features/offline</module>
+    <module>features/cluster</module>
+    <module>features/migration</module>
     <module>engine</module>
     <module>server</module>
     <module>cli</module>

@@ -8,26 +8,35 @@
     <version>0.1.0-SNAPSHOT</version>
   </parent>
   <artifactId>twinbase-engine</artifactId>
-  <description>Absorb, deliver, rescan and the ledger</description>
+  <description>Assembles the kernel and the features, and offers the requests, the reports and the Java API</description>
 
   <dependencies>
     <dependency>
       <groupId>io.twinbase</groupId>
-      <artifactId>twinbase-spi</artifactId>
+      <artifactId>twinbase-journal</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>io.twinbase</groupId>
-      <artifactId>twinbase-config</artifactId>
+      <artifactId>twinbase-offline</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
-      <groupId>org.xerial</groupId>
-      <artifactId>sqlite-jdbc</artifactId>
+      <groupId>io.twinbase</groupId>
+      <artifactId>twinbase-cluster</artifactId>
+      <version>${project.version}</version>
     </dependency>
     <dependency>
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-api</artifactId>
+      <groupId>io.twinbase</groupId>
+      <artifactId>twinbase-migration</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.twinbase</groupId>
+      <artifactId>twinbase-ledger</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.twinbase</groupId>

@@ -8,9 +8,22 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.time.Instant;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 final class ArchitectureTest {
+  private static final String KERNEL = "io.twinbase.kernel..";
+  private static final String[] FEATURES = {
+    "io.twinbase.journal..",
+    "io.twinbase.offline..",
+    "io.twinbase.cluster..",
+    "io.twinbase.migration.."
+  };
+
+  /** The features' tables in the ledger, and the capabilities of stores that only features use. */
+  private static final String FEATURE_TYPES =
+      "io\\.twinbase\\.(ledger|spi)\\.(Journal|SwitchedMapping|PartitionBarriers|DirtyKeyMessage|AuthoritativeStore|QueryableDocumentStore|ChangeImageSource).*";
+
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
@@ -43,6 +56,14 @@ final class ArchitectureTest {
             "io.twinbase.https..")
         .layer("config")
         .definedBy("io.twinbase.config..")
+        .layer("ledger")
+        .definedBy("io.twinbase.ledger..")
+        .layer("records")
+        .definedBy("io.twinbase.records..")
+        .layer("kernel")
+        .definedBy(KERNEL)
+        .layer("features")
+        .definedBy(FEATURES)
         .layer("engine")
         .definedBy("io.twinbase.engine..", "io.twinbase.api..")
         .layer("server")
@@ -66,18 +87,56 @@ final class ArchitectureTest {
         .mayOnlyAccessLayers("core", "spi", "jdbc")
         .whereLayer("config")
         .mayOnlyAccessLayers("core")
+        .whereLayer("ledger")
+        .mayOnlyAccessLayers("core", "spi")
+        .whereLayer("records")
+        .mayOnlyAccessLayers("core", "spi", "ledger")
+        .whereLayer("kernel")
+        .mayOnlyAccessLayers("core", "spi", "config", "ledger", "records")
+        .whereLayer("features")
+        .mayOnlyAccessLayers("core", "spi", "config", "ledger", "records", "kernel")
         .whereLayer("engine")
-        .mayOnlyAccessLayers("core", "spi", "config")
+        .mayOnlyAccessLayers(belowTheEngineAnd())
         .whereLayer("server")
-        .mayOnlyAccessLayers("core", "spi", "config", "engine")
+        .mayOnlyAccessLayers(belowTheEngineAnd("engine"))
         .whereLayer("cli")
-        .mayOnlyAccessLayers("core", "spi", "config", "engine", "server")
+        .mayOnlyAccessLayers(belowTheEngineAnd("engine", "server"))
         .whereLayer("connect")
-        .mayOnlyAccessLayers("core", "spi", "config", "engine")
+        .mayOnlyAccessLayers(belowTheEngineAnd("engine"))
         .whereLayer("driver")
         .mayNotAccessAnyLayer()
         .whereLayer("gateway")
-        .mayOnlyAccessLayers("core", "spi", "jdbc", "config", "engine", "server", "driver")
+        .mayOnlyAccessLayers(belowTheEngineAnd("jdbc", "engine", "server", "driver"))
+        .check(PRODUCT);
+  }
+
+  private static String[] belowTheEngineAnd(String... others) {
+    return Stream.concat(
+            Stream.of("core", "spi", "config", "ledger", "records", "kernel", "features"),
+            Stream.of(others))
+        .toArray(String[]::new);
+  }
+
+  @Test
+  void theKernelKnowsNoFeature() {
+    noClasses()
+        .that()
+        .resideInAPackage(KERNEL)
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(FEATURES)
+        .orShould()
+        .dependOnClassesThat()
+        .haveNameMatching(FEATURE_TYPES)
+        .check(PRODUCT);
+  }
+
+  @Test
+  void featuresDoNotUseEachOther() {
+    slices()
+        .matching("io.twinbase.(journal|offline|cluster|migration)..")
+        .should()
+        .notDependOnEachOther()
         .check(PRODUCT);
   }
 
@@ -99,9 +158,9 @@ final class ArchitectureTest {
   void onlyTheLedgerSpeaksSqlInTheEngine() {
     noClasses()
         .that()
-        .resideInAPackage("io.twinbase.engine..")
-        .and()
-        .resideOutsideOfPackage("..ledger..")
+        .resideInAnyPackage("io.twinbase.engine..", "io.twinbase.records..", KERNEL)
+        .or()
+        .resideInAnyPackage(FEATURES)
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("java.sql..", "org.sqlite..")

@@ -1,5 +1,6 @@
 package io.twinbase.kernel.runtime;
 
+import org.apache.kafka.connect.connector.Task;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
