@@ -28,6 +28,13 @@
       <groupId>com.cronutils</groupId>
       <artifactId>cron-utils</artifactId>
     </dependency>
+    <!-- The tests read JSON with the parser that the engine gives to the binder. -->
+    <dependency>
+      <groupId>io.twinbase</groupId>
+      <artifactId>twinbase-spi</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>com.networknt</groupId>
       <artifactId>json-schema-validator</artifactId>

@@ -6,6 +6,7 @@ import com.networknt.schema.InputFormat;
 import com.networknt.schema.Schema;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
+import io.twinbase.spi.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -54,7 +55,7 @@ final class ConfigJsonSchemaTest {
     assertThat(
             SCHEMA.getSchemaNode().at("/definitions/field/anyOf/1/properties/type/enum").values())
         .map(JsonNode::asString)
-        .containsExactlyElementsOf(ConversionBinder.types(ConfigTest.NO_JSON).keySet());
+        .containsExactlyElementsOf(ConversionBinder.types(Json.SYNTAX).keySet());
   }
 
   @Test

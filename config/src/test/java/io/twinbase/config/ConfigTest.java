@@ -6,15 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Mapping;
-import io.twinbase.core.mapping.MaskKey;
 import io.twinbase.core.mapping.TableNode;
-import io.twinbase.core.mapping.ValueConversion;
-import io.twinbase.core.schema.Column;
-import io.twinbase.core.schema.ColumnType;
-import io.twinbase.core.schema.ForeignKey;
-import io.twinbase.core.schema.Table;
-import io.twinbase.core.schema.TableCatalog;
-import io.twinbase.core.value.Value;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
@@ -22,71 +14,22 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 final class ConfigTest {
-  /** Binding reads no values, so it needs no real parser. */
-  static final ValueConversion.JsonText.Syntax NO_JSON =
-      new ValueConversion.JsonText.Syntax(Value.Text::new, Value::toString);
-
   private static final String HEAD =
       "name: shop\nstores:\n  shop: sqlite:shop.db\n  docs: folder:docs\nmappings:\n";
-  private static final Map<String, Table> TABLES =
-      Stream.of(
-              table(
-                  "orders",
-                  List.of("id"),
-                  List.of(
-                      pointing("orders", "buyer", "people"),
-                      pointing("orders", "seller", "people")),
-                  "id",
-                  "buyer",
-                  "seller",
-                  "note"),
-              table(
-                  "people",
-                  List.of("id"),
-                  List.of(pointing("people", "boss", "people")),
-                  "id",
-                  "boss"),
-              table("loose", List.of(), List.of(), "n"))
-          .collect(Collectors.toMap(Table::name, table -> table));
+  private static final String TABLES =
+      """
+      orders (id INT PRIMARY KEY, buyer INT REFERENCES people, seller INT REFERENCES people, note TEXT);
+      people (id INT PRIMARY KEY, boss INT REFERENCES people);
+      loose (n INT);
+      """;
 
   @TempDir Path folder;
-
-  private static Table table(
-      String name, List<String> key, List<ForeignKey> foreignKeys, String... columns) {
-    return new Table(
-        name,
-        Stream.of(columns)
-            .map(
-                column ->
-                    new Column(
-                        column,
-                        column.equals("note")
-                            ? new ColumnType.Characters(9)
-                            : ColumnType.Whole.signed(32)))
-            .toList(),
-        key,
-        List.of(),
-        foreignKeys);
-  }
-
-  private static ForeignKey pointing(String table, String column, String parent) {
-    return new ForeignKey(
-        table,
-        List.of(column),
-        parent,
-        List.of("id"),
-        ForeignKey.Action.REFUSE,
-        ForeignKey.Action.REFUSE);
-  }
 
   private Config load(String text) throws IOException {
     return Config.load(
@@ -94,30 +37,8 @@ final class ConfigTest {
   }
 
   private Mapping bind(String mapping) throws IOException {
-    TableCatalog catalog =
-        new TableCatalog() {
-          @Override
-          public List<String> names() {
-            return TABLES.keySet().stream().sorted().toList();
-          }
-
-          @Override
-          public Optional<Table> describe(String table) {
-            return Optional.ofNullable(TABLES.get(table));
-          }
-
-          @Override
-          public List<ForeignKey> referencesTo(String table) {
-            return List.of();
-          }
-        };
-    return MappingBinder.bind(
-            load(HEAD + "  m: {" + mapping + "}\n").mappings().get(0),
-            Map.of("shop", catalog),
-            () -> new MaskKey("a key for tests"),
-            NO_JSON,
-            true)
-        .mapping();
+    Config config = load(HEAD + "  m: {" + mapping + "}\n");
+    return new MappingFixture(folder, TABLES).bind(config.mapping("m")).mapping();
   }
 
   @ParameterizedTest
