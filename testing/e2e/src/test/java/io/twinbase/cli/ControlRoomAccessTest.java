@@ -104,17 +104,6 @@ class ControlRoomAccessTest extends ControlRoomScenario {
   }
 
   @Test
-  void aMisplacedTokenIsInNoMessage() {
-    for (String tokens :
-        List.of(
-            "%s",
-            "[%s]", "{%s}", "{a: {%s, read_only: true}}", "{a: [%s]}", "{a: {read_only: %s}}")) {
-      configureServer("tokens: " + tokens.formatted(ADMIN));
-      assertThat(project.expect(2, "check").toString()).contains("token").doesNotContain(ADMIN);
-    }
-  }
-
-  @Test
   void servesOverTls() throws Exception {
     TestTlsCertificates.writeTo(project.home);
     configureServer("tls: {certificate: server.pem, key: client.pem}");

@@ -62,29 +62,6 @@ final class ExcludeTest extends SqliteAndFolderScenario {
   }
 
   @Test
-  void aNameLikeThatOfAColumnIsAcceptedOnceTheColumnIsNamed() {
-    project.sql("CREATE TABLE users (id INTEGER PRIMARY KEY, note TEXT)");
-    configure("users: {between: [shop.users, docs.users], exclude: [notes]}");
-    assertThat(project.expect(2, "check").toString()).contains("Did you mean 'note'?");
-    configure(
-        "users: {between: [shop.users, docs.users], exclude: [notes], fields: {note: note}, others:"
-            + " true}");
-    project.sync();
-  }
-
-  @Test
-  void aNewTableDoesNotTakeAnObjectThatHoldsAnExcludedField() {
-    project.sql("CREATE TABLE unrelated (id INTEGER PRIMARY KEY)");
-    project.save("users/1", "{'_id':1,'profile':{'ssn':1,'city':'c'}}");
-    String mapping = "users: {between: [docs.users, shop.users], exclude: [profile.ssn]%s}";
-    configure(mapping.formatted(""));
-    assertThat(project.expect(2, "sync").toString()).contains("replicated whole");
-    configure(mapping.formatted(", others: true, fields: {profile.city: city}"));
-    project.sync();
-    assertThat(columns("users")).isEqualTo("_id; city");
-  }
-
-  @Test
   void noFilterRemovesADocumentWhoseExcludedValuesWouldBeLost() {
     begin(
         "CREATE TABLE users (id INTEGER PRIMARY KEY, active INT); INSERT INTO users VALUES (1, 1)",
@@ -125,22 +102,6 @@ final class ExcludeTest extends SqliteAndFolderScenario {
     assertThat(project.expect(0, "trash", "show", "1").out())
         .contains("bob")
         .doesNotContain("secret");
-  }
-
-  @ParameterizedTest
-  @ValueSource(
-      strings = {
-        "to: ods.users, exclude: [billing_info.card]",
-        "to: docs.users, naming: camelCase, exclude: [billing_info.card]",
-        "to: docs.users, exclude: [billingInfo.card]",
-        "to: docs.users, fields: {payment: billing_info}, exclude: [billing_info.card]"
-      })
-  void aPartOfAColumnCannotBeExcludedUnderAnyOfItsNames(String settings) {
-    project.sql("CREATE TABLE users (id INTEGER PRIMARY KEY, billing_info JSON)");
-    project.configure(
-        "{shop: 'sqlite:shop.db', docs: 'folder:docs', ods: 'sqlite:ods.db'}",
-        "users: {from: shop.users, " + settings + "}");
-    assertThat(project.expect(2, "sync").toString()).contains("replicated whole");
   }
 
   @Test

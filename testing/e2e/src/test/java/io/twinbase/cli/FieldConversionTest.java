@@ -3,10 +3,11 @@ package io.twinbase.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
-/** Casts, patterns, tables of values, and limits on writing. */
+/**
+ * Converted fields between real stores. {@code FieldConversionRulesTest} has the cases of each
+ * conversion.
+ */
 final class FieldConversionTest extends SqliteAndFolderScenario {
   private static final String TABLE =
       """
@@ -46,48 +47,30 @@ final class FieldConversionTest extends SqliteAndFolderScenario {
   }
 
   @Test
-  void editsAreConvertedBack() {
+  void editsAreConvertedBackUnlessTheFieldMayNotBeWritten() {
     begin(TABLE, MAPPING);
     project.save(
         "u/1",
-        "{'country':'cou_9','country_no':7,'unit':'mi','nick':'','vip':false,'seen':1000,'login':'ann','rank':1}");
+        "{'country':'cou_9','country_no':7,'unit':'mi','nick':'','vip':false,'seen':1000,'login':'eve','rank':9}");
     project.save("u/2", "{'country_no':4,'unit':'furlong','nick':'','login':'bob','rank':99}");
     project.sync();
     assertRows(ROW + 1, "9,1,null,0,1970-01-01 00:00:01,ann,1");
     assertRows(ROW + 2, "4,0,null,null,null,bob,3");
-    assertThat(project.document("u/1")).contains("'country_no':9");
+    assertThat(project.document("u/1")).contains("'country_no':9", "'login':'ann','rank':1");
+    assertThat(conflicts()).contains("login: read-only", "\"eve\"", "rank: read-only");
     assertThat(project.document("u/2"))
         .contains("'country':'cou_4'", "'unit':'furlong'", "'rank':3");
   }
 
   @Test
-  void anEditToWhatMayNotBeWrittenIsPutBackAndLogged() {
+  void valuesThatFitNoColumnAreParkedAndUndoingThemChangesNoColumn() {
     begin(TABLE, MAPPING);
-    project.edit("u/1", "'login':'ann','rank':1", "'login':'eve','rank':9");
-    project.sync();
-    assertThat(project.document("u/1")).contains("'login':'ann','rank':1");
-    assertThat(conflicts()).contains("login: read-only", "\"eve\"", "rank: read-only");
-    project.sql("UPDATE u SET login = 'anne'");
-    project.sync();
-    assertThat(project.document("u/1")).contains("'anne'");
-  }
-
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      quoteCharacter = '"',
-      textBlock =
-          """
-          'cou_7'       | 'usa_7'   | in the form cou_{}
-          'cou_7'       | 'cou_07'  | in the form cou_{}
-          true          | 'perhaps' | not true or false
-          1893553445678 | 1.5       | not a whole number
-          """)
-  void aValueThatStandsForNoneIsParked(String before, String after, String reason) {
-    begin(TABLE, MAPPING);
-    project.edit("u/1", before, after);
-    assertThat(parked()).contains(reason);
-    project.edit("u/1", after, before);
+    String original = project.document("u/1");
+    project.edit("u/1", "'cou_7'", "'usa_7'");
+    project.edit("u/1", "true", "'perhaps'");
+    project.edit("u/1", "1893553445678", "1.5");
+    assertThat(parked()).contains("in the form cou_{}");
+    project.save("u/1", original);
     project.sync();
     assertRows(ROW + 1, "7,5,null,2,2030-01-02 03:04:05.678901,ann,1");
   }

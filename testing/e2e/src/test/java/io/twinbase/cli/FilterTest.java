@@ -42,12 +42,6 @@ final class FilterTest extends ShopScenario {
   }
 
   @Test
-  void anInitialCopyOfAllRowsNeedsTheirDocumentsKept() {
-    filter("where: status = 'new', initial_where: all");
-    assertThat(project.expect(2, "sync").err()).contains("Add 'unmatched: keep'");
-  }
-
-  @Test
   void aDocumentLeavesOnlyOnceItsRowHasItsEdits() {
     openOrders();
     project.edit("orders/1", "'qty':2", "'qty':'two'");

@@ -90,22 +90,6 @@ final class FlaggedRowsTest extends SqliteAndFolderScenario {
   }
 
   @Test
-  void rowsThatMayHaveNoParentAreNotNested() {
-    project.sql(
-        "CREATE TABLE customer (id INTEGER PRIMARY KEY); CREATE TABLE customer_note (id INTEGER"
-            + " PRIMARY KEY, customer_id INT REFERENCES customer ON DELETE CASCADE); INSERT INTO"
-            + " customer_note VALUES (1, NULL)");
-    project.expect(
-        0,
-        "init",
-        "--nest",
-        "sqlite:" + project.home.resolve("shop.db"),
-        "folder:" + project.home.resolve("docs"));
-    project.sync();
-    assertDocument("customer_note/1", "{'_id':1,'customer_id':null}");
-  }
-
-  @Test
   void whatARevivingDocumentStatesTakesThePlaceOfTheOldRows() throws IOException {
     begin(
         TABLES

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** What {@code init} embeds, pairs and leaves out. */
+/** {@code init} on real stores. {@code TableMappingProposerTest} has the cases of its choices. */
 final class InitChoicesTest extends SqliteAndFolderScenario {
   private CliProjectFixture.Result init(int exit, String other, String... options) {
     return project.expect(
@@ -20,68 +20,6 @@ final class InitChoicesTest extends SqliteAndFolderScenario {
     project.sql(statements);
     init(0, "folder:" + project.home.resolve("docs"), options);
     return new InitOutputInspector(project.read("twinbase.yaml"));
-  }
-
-  @Test
-  void onlyRowsThatShowASignOfOwnershipAreEmbedded() {
-    InitOutputInspector file =
-        propose(
-            """
-            CREATE TABLE users (id INTEGER PRIMARY KEY);
-            CREATE TABLE user_profile (user_id INTEGER PRIMARY KEY REFERENCES users, bio TEXT);
-            CREATE TABLE user_orders (id INTEGER PRIMARY KEY, user_id INT NOT NULL REFERENCES users ON DELETE CASCADE);
-            CREATE TABLE posts (id INTEGER PRIMARY KEY, user_id INT NOT NULL REFERENCES users ON DELETE CASCADE);
-            CREATE TABLE comments (id INTEGER PRIMARY KEY, body TEXT, post_id INT NOT NULL REFERENCES posts ON DELETE CASCADE,
-              user_id INT NOT NULL REFERENCES users ON DELETE CASCADE);
-            CREATE TABLE votes (comment_id INT REFERENCES comments, n INT, PRIMARY KEY (comment_id, n));
-            CREATE TABLE post_audits (id INTEGER PRIMARY KEY, post_id INT NOT NULL REFERENCES posts ON DELETE RESTRICT);
-            CREATE TABLE post_images (id INTEGER PRIMARY KEY, post_id INT NOT NULL REFERENCES posts);
-            CREATE TABLE banners (id INTEGER PRIMARY KEY, image_id INT NOT NULL REFERENCES post_images)
-            """,
-            "--nest");
-
-    assertThat(file.outline())
-        .containsExactly(
-            "banners",
-            "post_audits",
-            "post_images",
-            "posts(comments: comments(votes: votes))",
-            "user_orders",
-            "users(profile: user_profile)");
-    assertThat(file.commentOn("post_audits")).contains("RESTRICT");
-    assertThat(file.commentOn("post_images")).contains("rows of banners point at it");
-    assertThat(file.commentOn("comments")).contains("ON DELETE CASCADE");
-    project.sync();
-  }
-
-  @Test
-  void aTableThatLinksRowsOfOneTableShowsNoSecretOfTheirs() {
-    propose(
-        """
-        CREATE TABLE users (id INTEGER PRIMARY KEY, password TEXT);
-        CREATE TABLE follows (a INT NOT NULL REFERENCES users, b INT NOT NULL REFERENCES users);
-        INSERT INTO users VALUES (1, 'one'), (2, 'two'); INSERT INTO follows VALUES (1, 2)
-        """,
-        "--nest");
-
-    project.sync();
-    assertDocument("users/1", "{'_id':1,'follows':[{'id':2}]}");
-  }
-
-  @Test
-  void aRequiredTokenGetsNoConstantAndOtherColumnsAreNotTakenForSecrets() {
-    InitOutputInspector file =
-        propose(
-            """
-            CREATE TABLE clients (id INTEGER PRIMARY KEY, api_token TEXT NOT NULL, is_secret BOOLEAN,
-              password_changed_at TEXT, token_count INT);
-            CREATE TABLE sessions (id INTEGER PRIMARY KEY, title TEXT, room TEXT)
-            """);
-
-    assertThat(file.outline()).containsExactly("clients", "sessions");
-    assertThat(file.at("clients", "exclude")).isEqualTo("[api_token]");
-    assertThat(file.at("clients", "on_insert")).isNull();
-    assertThat(file.commentOn("exclude")).contains("no constant is safe");
   }
 
   @Test
@@ -105,19 +43,25 @@ final class InitChoicesTest extends SqliteAndFolderScenario {
   }
 
   @Test
-  void namingStylesFieldsAndEmbeds() {
-    propose(
-        """
-        CREATE TABLE orders (id INTEGER PRIMARY KEY, placed_by TEXT);
-        CREATE TABLE line_items (id INTEGER PRIMARY KEY, order_id INT NOT NULL REFERENCES orders, unit_price INT);
-        INSERT INTO orders VALUES (1, 'Ann'); INSERT INTO line_items VALUES (5, 1, 3)
-        """,
-        "--nest",
-        "--naming",
-        "camelCase");
+  void nestEmbedsOnlyOwnedRowsAndNamingStylesThem() {
+    InitOutputInspector file =
+        propose(
+            """
+            CREATE TABLE orders (id INTEGER PRIMARY KEY, placed_by TEXT);
+            CREATE TABLE line_items (id INTEGER PRIMARY KEY, order_id INT NOT NULL REFERENCES orders, unit_price INT);
+            CREATE TABLE order_audits (id INTEGER PRIMARY KEY, order_id INT NOT NULL REFERENCES orders ON DELETE RESTRICT);
+            CREATE TABLE remarks (id INTEGER PRIMARY KEY, order_id INT NOT NULL REFERENCES orders ON DELETE CASCADE);
+            INSERT INTO orders VALUES (1, 'Ann'); INSERT INTO line_items VALUES (5, 1, 3)
+            """,
+            "--nest",
+            "--naming",
+            "camelCase");
 
+    assertThat(file.commentOn("order_audits")).contains("RESTRICT");
+    assertThat(file.commentOn("remarks")).contains("ON DELETE CASCADE");
     project.sync();
-    assertDocument("orders/1", "{'_id':1,'placedBy':'Ann','lineItems':[{'id':5,'unitPrice':3}]}");
+    assertDocument(
+        "orders/1", "{'_id':1,'placedBy':'Ann','lineItems':[{'id':5,'unitPrice':3}],'remarks':[]}");
   }
 
   @Test
@@ -138,24 +82,6 @@ final class InitChoicesTest extends SqliteAndFolderScenario {
     assertThat(file.at("staff", "exclude")).isNull();
     assertThat(file.at("users", "exclude")).isEqualTo("[password]");
     project.sync();
-  }
-
-  @Test
-  void theTableOfAManyToManyFieldIsNoRivalOfItsModel() {
-    project.save("categories/1", "{'name':'tea'}");
-
-    InitOutputInspector file =
-        propose(
-            """
-            CREATE TABLE django_migrations (id INTEGER PRIMARY KEY);
-            CREATE TABLE shop_product (id INTEGER PRIMARY KEY);
-            CREATE TABLE shop_category (id INTEGER PRIMARY KEY, name TEXT);
-            CREATE TABLE shop_product_categories (id INTEGER PRIMARY KEY,
-              product_id INT NOT NULL REFERENCES shop_product, category_id INT NOT NULL REFERENCES shop_category)
-            """);
-
-    assertThat(file.at("shop_category", "between")).endsWith("docs.categories]");
-    assertThat(file.text()).doesNotContain("objectid");
   }
 
   @Test

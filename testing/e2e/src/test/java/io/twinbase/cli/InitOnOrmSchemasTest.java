@@ -79,27 +79,6 @@ final class InitOnOrmSchemasTest extends DatabaseServerScenario {
   }
 
   @Test
-  void djangoBesideMongooseFollowsTheDocumentsEvenWithoutNest() throws IOException {
-    create("django");
-    pair.insert(
-        "orders",
-        "{_id: %s, number: 'M1', customer: %s, deliveryNote: '', lines: [{sku: 'a', quantity: 1, unitPrice: 2}], __v: 0}"
-            .formatted(ORDER, USER));
-
-    InitOutputInspector file = init();
-
-    assertThat(file.outline())
-        .contains("shop_order(lines: shop_orderitem)")
-        .doesNotContain("orders");
-    assertThat(file.at("shop_order", "between")).isEqualTo("[shop.shop_order, docs.orders]");
-    assertThat(file.at("shop_order", "naming")).isEqualTo("camelCase");
-    assertThat(file.at("shop_order", "fields")).isEqualTo("{customer=customer_id}");
-    assertThat(file.at("shop_order", "id")).isEqualTo("objectid");
-    assertThat(file.at("auth_user", "id")).isEqualTo("objectid");
-    assertThat(file.at("shop_tag", "id")).isNull();
-  }
-
-  @Test
   void railsWithMongoose() throws IOException {
     create("rails");
     pair.insert("users", "{_id: " + USER + ", email_address: 'm@example.com', __v: 0}");

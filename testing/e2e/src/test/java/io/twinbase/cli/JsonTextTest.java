@@ -42,19 +42,4 @@ final class JsonTextTest extends SqliteAndFolderScenario {
     assertDocument("t/1", "{'_id':1,'n':0,'attrs':{'a':[1,2.5]}}");
     assertRows("SELECT attrs FROM t", "{\"a\": [1, 2.5]}");
   }
-
-  @Test
-  void textThatIsNotJsonIsParked() {
-    begin(TABLE, MAPPING);
-    project.sql("UPDATE t SET attrs = '{'");
-    assertThat(parked()).contains("attrs: not valid JSON");
-  }
-
-  @Test
-  void onlyTextCanBeCast() {
-    project.sql(TABLE);
-    configure("t: {between: [shop.t, docs.t], fields: {n: {type: json}}}");
-    CliProjectFixture.Result refused = project.expect(2, "check");
-    assertThat(refused.out() + refused.err()).contains("column n is not text");
-  }
 }

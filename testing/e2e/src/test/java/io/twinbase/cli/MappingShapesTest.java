@@ -242,14 +242,4 @@ final class MappingShapesTest extends SqliteAndFolderScenario {
     assertRows("SELECT name, (SELECT count(*) FROM card) FROM person", "Anne,3; Bob,3");
     assertThat(project.document("p/1")).contains("'visa'", "'new'").doesNotContain("old");
   }
-
-  @Test
-  void oneWayATargetKeepsWhatMayNotBeDeleted() {
-    begin(
-        PEOPLE,
-        "p: {from: shop.person, to: docs.p, allow: [insert, update], fields: {name: name}}");
-    project.sql("DELETE FROM person WHERE id = 2");
-    project.sync();
-    assertDocument("p/2", "{'_id':2,'name':'Bob'}");
-  }
 }

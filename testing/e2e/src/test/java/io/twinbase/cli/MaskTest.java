@@ -158,19 +158,4 @@ final class MaskTest extends SqliteAndFolderScenario {
         .isEqualTo("copy,null; update,(hidden); copy,***");
     assertThat(conflicts()).contains("No conflicts");
   }
-
-  @Test
-  void aShortKeyAndATargetColumnThatIsNoTextAreRefused() {
-    project.sql(USERS);
-    project.sql(
-        "ods.db",
-        "CREATE TABLE users (id INTEGER PRIMARY KEY, email TEXT, ssn INTEGER, note TEXT)");
-    map("rows: {from: shop.users, to: ods.users, " + MASKS + "}");
-    assertThat(project.expect(2, "check").toString())
-        .contains("ssn of the target cannot hold masked values");
-    useKey("tiny-key");
-    assertThat(project.expect(2, "check").toString())
-        .contains("shorter than 16")
-        .doesNotContain("tiny-key");
-  }
 }

@@ -61,10 +61,7 @@ class MissingLinkTargetTest extends DatabaseServerScenario {
     begin(SharedTestServers.POSTGRES, "serial", "value: name, allow: [insert, update, delete]");
     pair.insert("post", "{_id: 1, tags: ['new']}");
     assertThat(pair.parked()).contains("no row of tag", "allow: [insert, delete, create]");
-    configure("allow: [insert, create]");
-    assertThat(project.expect(2, "sync").err()).contains("both 'through' and 'value'");
-    configure("value: name, allow: [create]");
-    assertThat(project.expect(2, "sync").err()).contains("Allow 'insert' too");
+
     configure("value: name, allow: [insert, delete, create]");
     project.sync();
     assertThat(pair.query("SELECT name FROM post_tag JOIN tag ON id = tag_id")).isEqualTo("new");

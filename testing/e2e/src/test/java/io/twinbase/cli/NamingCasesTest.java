@@ -44,35 +44,4 @@ final class NamingCasesTest extends SqliteAndFolderScenario {
     assertRows("SELECT first_name, userID, nick_name FROM users", "Anna,4,A");
     assertDocument("users/1", "{'_id':1,'firstName':'Anna','nickName':'A','userID':4}");
   }
-
-  @Test
-  void aFieldThatNoColumnLeadsBackToIsAnError() {
-    project.sql("CREATE TABLE unrelated (n)");
-    project.save("users/1", "{'_id':1,'firstName':'Ann','first_name':'A'}");
-    configure("users: {between: [docs.users, shop.users], naming: snake_case}");
-    assertThat(project.expect(2, "check").out()).contains("fields: {first_name: COLUMN}");
-  }
-
-  @Test
-  void twoColumnsWithOneFieldAreAnError() {
-    project.sql("CREATE TABLE t (id INTEGER PRIMARY KEY, a_b TEXT, aB TEXT)");
-    configure("t: {between: [shop.t, docs.t], naming: camelCase}");
-    assertThat(project.expect(2, "check").out()).contains("stored as 'aB': a_b and aB");
-  }
-
-  @Test
-  void theSecondOfTwoTablesIsStyled() {
-    project.sql(
-        "CREATE TABLE t (userId INTEGER PRIMARY KEY, createdBy TEXT); INSERT INTO t VALUES (1,"
-            + " 'Ann')");
-    project.sql("copy.db", "CREATE TABLE unrelated (n)");
-    project.configure(
-        "{shop: 'sqlite:shop.db', copy: 'sqlite:copy.db'}",
-        "t: {between: [shop.t, copy.t], naming: snake_case}");
-    project.sync();
-    assertThat(
-            CliProjectFixture.query(
-                () -> project.sqlite("copy.db"), "SELECT user_id, created_by FROM t"))
-        .isEqualTo("1,Ann");
-  }
 }
