@@ -16,7 +16,10 @@ public record BoundMapping(Mapping mapping, @Nullable Mirror mirror) {
     return mirror == null || side == mapping.columnSide() ? null : mirror.table();
   }
 
-  /** The tables whose rows make up the records on a side; none where they are documents. */
+  /**
+   * Returns the tables whose rows make up the records on a side. The list is empty for a side that
+   * holds documents.
+   */
   public List<Table> tables(Side side) {
     return side == mapping.columnSide()
         ? mapping.root().all().filter(node -> !node.derived()).map(TableNode::table).toList()
@@ -26,7 +29,7 @@ public record BoundMapping(Mapping mapping, @Nullable Mirror mirror) {
   /**
    * The second table of a mapping between two SQL stores. Its columns are the mapping's fields.
    *
-   * @param exists false if a start has to create it
+   * @param exists false if Twinbase has to create the table at startup
    */
   public record Mirror(TableBlueprint blueprint, boolean exists) {
     public Table table() {

@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 
-/** The grammar of {@code clients}. */
+/** Parses the {@code clients} section of the configuration. */
 final class ClientsParser {
   static final List<String> KEYS = List.of("store", "retention", "tables");
   static final List<String> TABLE_KEYS = List.of("where", "write", "counters", "exclude");

@@ -6,15 +6,15 @@ import java.util.List;
 /**
  * What offline clients may sync.
  *
- * @param retention how long a client may stay away, and still be told what has gone
+ * @param retention how long a client may stay offline and still be told which records were removed
  */
 public record ClientsSpec(String store, Duration retention, List<Offered> tables) {
   /**
    * One table or collection.
    *
    * @param where which rows a client sees
-   * @param write which of those it may make, change and delete
-   * @param counters the columns to which whoever sees a row may add
+   * @param write which of those rows it may insert, update and delete
+   * @param counters the columns that any client that sees a row may add to
    */
   public record Offered(
       ConfigToken name,

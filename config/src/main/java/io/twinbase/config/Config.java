@@ -21,8 +21,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param directory what relative paths are relative to
  * @param ledger the folder of the ledger, unless it has a {@code ledgerUrl}
- * @param wildcards the mappings with a star, of which each stands for many
- * @param conflictRetention how long a settled conflict stays in the log; null for ever
+ * @param wildcards the mappings with a star, each of which stands for many mappings
+ * @param conflictRetention how long a settled conflict stays in the conflict log, or null to keep
+ *     it forever
  * @param trashRetention how long a deleted record stays in the trash; zero keeps nothing
  * @param audits whether the stores are compared with the ledger, to find changes that a feed missed
  * @param maskKey the key of hashed fields; without it, the ledger keeps a random one
@@ -57,7 +58,7 @@ public record Config(
     return stores.stream().filter(spec -> spec.name().equals(store)).findFirst().orElseThrow();
   }
 
-  /** Throws a {@link Problem} if there is none of that name. */
+  /** Returns the mapping with this name, and throws a {@link Problem} if there is none. */
   public MappingSpec mapping(String mapping) {
     return mappings.stream()
         .filter(spec -> spec.name().text().equals(mapping))
@@ -77,7 +78,7 @@ public record Config(
         .collect(Collectors.toSet());
   }
 
-  /** The same with more mappings, as its wildcards give. */
+  /** Returns this configuration with the further mappings that its wildcards expand to. */
   public Config with(List<MappingSpec> more) {
     return new Config(
         name,
@@ -96,7 +97,10 @@ public record Config(
         gateway);
   }
 
-  /** The same stores under another name, which has its own receipts and capture in them. */
+  /**
+   * Returns this configuration under another sync name, which has its own receipts and change
+   * capture in the stores.
+   */
   public Config named(String other) {
     return new Config(
         other,
@@ -115,7 +119,7 @@ public record Config(
         gateway);
   }
 
-  /** The same with its ledger in a folder, or at a URL. */
+  /** Returns this configuration with its ledger in the given folder or at the given URL. */
   public Config withLedger(ConfigToken place) {
     if (place.text().matches("(?is)[^:]*\\b(host|dbname|password) *=.*")) {
       throw place.problem(
@@ -140,7 +144,7 @@ public record Config(
         gateway);
   }
 
-  /** Whether another has the same name and ledger. */
+  /** Whether the other configuration has the same name and ledger. */
   public boolean isSameSync(Config other) {
     return name.equals(other.name)
         && ledger.equals(other.ledger)
@@ -149,14 +153,14 @@ public record Config(
             .equals(Optional.ofNullable(other.ledgerUrl).map(ConfigToken::text));
   }
 
-  /** An entry of {@code stores}. */
+  /** The settings of one store under {@code stores}. */
   public record StoreSpec(
       String name,
       ConfigToken url,
       @Nullable ConfigToken password,
       StoreOptions options,
       @Nullable CronSchedule schedule) {
-    /** The keys that every store may have. Any other is for its connector to know. */
+    /** The keys that every store may have. Any other key belongs to the store's connector. */
     public static final List<String> COMMON_KEYS =
         List.of("url", "password", "capture", "schedule", "receipts");
 
@@ -166,11 +170,11 @@ public record Config(
   }
 
   /**
-   * An entry of {@code mappings}.
+   * The settings of one mapping under {@code mappings}.
    *
    * @param shared the places that another mapping names too
-   * @param signature all that it says. While this stays the same, a name that is not found is no
-   *     slip of the pen
+   * @param signature the mapping's whole text in canonical form. While it stays the same, a name
+   *     that is not found is not treated as a typing error
    */
   public record MappingSpec(
       ConfigToken name,
@@ -187,7 +191,7 @@ public record Config(
       return new Place(places.get(side).store(), places.get(side).dataset().text());
     }
 
-    /** Its two sides', and those of its journals. */
+    /** Returns the stores of the mapping's two sides and of its journals. */
     public List<String> stores() {
       return Stream.concat(
               Stream.of(places.first(), places.second()),
@@ -197,12 +201,14 @@ public record Config(
           .toList();
     }
 
-    /** Whether a wildcard gave it, so that nobody can have misspelled it. */
+    /**
+     * Whether a wildcard produced this mapping, so that the user cannot have misspelled its names.
+     */
     public boolean isImplied() {
       return signature.startsWith(WildcardMapping.STAR);
     }
 
-    /** The same mapping of nothing but what identifies its records. */
+    /** Returns this mapping reduced to the settings that identify its records. */
     public MappingSpec bare() {
       TableSpec.Rows rows = new TableSpec.Rows(tableSpec.rows().key(), List.of(), null, null, null);
       return new MappingSpec(

@@ -6,7 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** A configuration's file, which may be edited while it is in use. */
+/** Loads a configuration file, and detects edits that are made while it is in use. */
 public final class ConfigFile {
   private final Path path;
   private final Map<String, String> environment;
@@ -26,21 +26,24 @@ public final class ConfigFile {
     return path;
   }
 
-  /** What the file says now. Until {@link #adopt}, it still counts as edited. */
+  /**
+   * Loads the file's current content. The file still counts as edited until {@link #adopt} is
+   * called.
+   */
   public Config load() {
     lastSeen = content();
     return Config.load(path, environment);
   }
 
-  /** Notes that what was last loaded is in use. */
+  /** Records that the most recently loaded content is now in use. */
   public void adopt() {
     inUse = lastSeen;
   }
 
-  /** How the file stands, against what is in use and what it was at the last look. */
+  /** How the file compares with the content in use, and with its content at the previous check. */
   public enum State {
     IN_USE,
-    /** It may be in the middle of a save. */
+    /** The file has changed since the previous check, and may be only partly saved. */
     CHANGING,
     EDITED
   }

@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The grammar of {@code twinbase.yaml}, down to its stores. */
+/** Parses the top level of {@code twinbase.yaml} and its stores. */
 final class ConfigParser {
   static final List<String> FILE_KEYS =
       List.of(
@@ -48,7 +48,7 @@ final class ConfigParser {
   static final List<String> TOPIC_KEYS = List.of("topics", "brokers", "client");
   static final List<String> POLL_KEYS = List.of("poll", "overlap", "scan_every");
 
-  // It becomes part of the names of tables and triggers.
+  // A sync's name is restricted, because it becomes part of the names of tables and triggers.
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_-]{0,39}");
   private static final Duration CONFLICT_RETENTION = Duration.ofDays(90);
   private static final Duration TRASH_RETENTION = Duration.ofDays(7);
@@ -135,7 +135,10 @@ final class ConfigParser {
         .orElse(TRASH_RETENTION);
   }
 
-  /** With a short key, anybody could try every key on a value that they know. */
+  /**
+   * Rejects a short key, because anybody could find it by trying every key on a value that they
+   * know.
+   */
   private static ConfigToken maskKey(ConfigToken key) {
     if (key.text().length() < SHORTEST_MASK_KEY) {
       throw key.problem(

@@ -10,12 +10,15 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
-/** A piece of the configuration's text, which knows where it stands so that errors can say so. */
+/** A piece of the configuration's text, with the file and line that error messages cite. */
 public record ConfigToken(String text, String file, int line) {
   private static final int LISTED = 12;
   private static final Pattern URL = Pattern.compile("(?s)(.*?://|jdbc:\\w+:).+");
 
-  /** If this word is a URL that was written in the wrong place, only its scheme is quoted. */
+  /**
+   * Returns an error at this token's line. If the token is a URL, perhaps written in the wrong
+   * place, the message quotes only its scheme.
+   */
   public Problem problem(String reason, String fix) {
     Matcher url = URL.matcher(text);
     UnaryOperator<String> redacted =
@@ -27,18 +30,18 @@ public record ConfigToken(String text, String file, int line) {
     return new ConfigToken(other, file, line);
   }
 
-  /** The error for a word that is none of the known ones, with the nearest of them. */
+  /** Returns the error for an unknown word, which suggests the nearest known word. */
   Problem unknown(String what, Collection<String> known) {
     return problem("'" + text + "' is not " + what + ".", suggestion(text, known));
   }
 
-  /** What it stands for among some choices. */
+  /** Returns the choice that this token names, or throws if it names none. */
   <T> T oneOf(String what, Map<String, T> choices) {
     return Optional.ofNullable(choices.get(text))
         .orElseThrow(() -> unknown(what, choices.keySet()));
   }
 
-  /** Advice for someone who gave a name that is none of the known ones. */
+  /** Returns advice for a user who gave an unknown name. */
   public static String suggestion(String given, Collection<String> known) {
     Optional<String> nearest =
         known.stream().min(Comparator.comparing(name -> distance(name, given)));
@@ -50,7 +53,7 @@ public record ConfigToken(String text, String file, int line) {
         : "Use one of: " + String.join(", ", known) + ".";
   }
 
-  /** Whether a name may be a slip for one of the known ones. */
+  /** Whether a name may be a misspelling of a known name. */
   static boolean isNear(String given, Collection<String> known) {
     return known.stream()
         .anyMatch(

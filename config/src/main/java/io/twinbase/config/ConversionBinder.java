@@ -41,8 +41,8 @@ final class ConversionBinder {
   }
 
   /**
-   * {@code counts} says that the field is a number to calculate with, so that its stand-in for NULL
-   * is one too.
+   * Builds a field's conversion. {@code counts} says that the field is used in calculations, so
+   * that its substitute for NULL is a real number and is never written back as NULL.
    */
   static ValueConversion of(
       FieldSpec spec, Column column, boolean counts, ValueConversion.JsonText.Syntax json) {

@@ -27,7 +27,7 @@ public record CronSchedule(String line) implements RunTimes {
     return schedule;
   }
 
-  /** Its next time, in this machine's zone. */
+  /** Returns the next scheduled time, in this machine's time zone. */
   @Override
   public Optional<Instant> after(Instant moment) {
     CronType type = line.split("\\s+", -1).length == 5 ? CronType.UNIX : CronType.SPRING53;

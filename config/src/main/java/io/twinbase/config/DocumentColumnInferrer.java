@@ -20,7 +20,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 
-/** The fields that some objects have, and the columns that would hold them. */
+/** Collects the fields of sample objects, and infers the columns that would hold them. */
 public final class DocumentColumnInferrer {
   private static final int LONGEST_NAME = 60;
   private static final Pattern PORTABLE =
@@ -28,7 +28,7 @@ public final class DocumentColumnInferrer {
   // PostgreSQL's system columns.
   private static final Set<String> RESERVED =
       Set.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
-  // InnoDB's limit, which is the lowest, with room for a key.
+  // The lowest limit among the stores is InnoDB's, and this leaves room for a key.
   static final int MOST_COLUMNS = 1000;
 
   private final DocumentValueCodec valueCodec;
@@ -44,7 +44,7 @@ public final class DocumentColumnInferrer {
     this.valueCodec = valueCodec;
   }
 
-  /** An ObjectId or a UUID counts as text. */
+  /** Adds a sample value of a field. An ObjectId or a UUID counts as text. */
   public void add(String field, Value value) {
     if (fields.size() <= MOST_COLUMNS || fields.containsKey(field)) {
       fields
@@ -77,7 +77,10 @@ public final class DocumentColumnInferrer {
     return !of(field).isEmpty();
   }
 
-  /** A column for each field whose name any store takes, beside those that a table has. */
+  /**
+   * Returns a column for each field whose name every store accepts and that is not already {@code
+   * taken}.
+   */
   public List<Column> columns(Collection<String> taken) {
     Set<String> used =
         taken.stream()
@@ -96,7 +99,7 @@ public final class DocumentColumnInferrer {
     return fields.keySet().stream().filter(field -> naming.columnOf(field).isEmpty()).toList();
   }
 
-  /** A column's name for each field that cannot have its own. */
+  /** Returns a substitute column name for each field whose own name cannot be used. */
   public Map<String, String> renames(Collection<String> taken) {
     List<String> own = columns(taken).stream().map(Column::name).toList();
     Set<String> used =
@@ -105,7 +108,7 @@ public final class DocumentColumnInferrer {
             .collect(Collectors.toCollection(HashSet::new));
     Map<String, String> renames = new LinkedHashMap<>();
     for (String field : fields.keySet()) {
-      // Under `fields` a dot would nest, and a reference would be filled in.
+      // Under `fields`, a dot would mean nesting and a ${...} reference would be expanded.
       if (naming.columnOf(field).filter(own::contains).isEmpty()
           && !field.isEmpty()
           && !field.contains(".")

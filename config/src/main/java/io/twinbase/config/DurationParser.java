@@ -5,7 +5,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Lengths of time as people write them: a number and its unit, as in 30s, 10m, 12h or 90d. */
+/** Parses durations that are written as a number and a unit, such as 30s, 10m, 12h or 90d. */
 public final class DurationParser {
   private static final Pattern DURATION = Pattern.compile("(\\d{1,6}) ?([smhd])");
 

@@ -20,11 +20,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Binds one embed. One that goes {@code through} a link table becomes two nodes: the links, and
- * flattened into each the row that it points at.
+ * Checks one embed against its table and builds its node. An embed that goes {@code through} a link
+ * table becomes two nodes: the link rows, and the row that each link points at, which is flattened
+ * into the link.
  *
  * @param parentKeyed whether the key of the parent's row follows from its path
- * @param readOnly whether it lies under a row that is pointed at
+ * @param readOnly whether the embed lies under a row that its parent points at
  */
 record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boolean readOnly) {
   private static final String VALUE = "value";
@@ -122,7 +123,10 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
     }
   }
 
-  /** The columns whose values an embedded row has from its place. */
+  /**
+   * Returns the columns whose values follow from an embedded row's position: the join columns and
+   * the {@code match} constants.
+   */
   private static List<String> placed(Table table, JoinResolver.Found joined, TableSpec tableSpec) {
     return both(
         joined.join().columns(),
@@ -366,8 +370,8 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
   }
 
   /**
-   * The link's own fields, and its pointers under the names of the key that they point at. Adding
-   * and removing are up to {@code allow}.
+   * Returns the spec of a link table: its own fields, and its foreign key columns under the names
+   * of the key that they point at. {@code allow} decides whether links may be inserted and deleted.
    */
   private TableSpec linkShape(TableSpec own, Table far, TableNode.Join join) {
     List<FieldSpec> fields = new ArrayList<>();

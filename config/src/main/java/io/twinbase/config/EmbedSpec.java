@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An entry of {@code embed}, or the link table of one.
+ * The settings of one embed under {@code embed}, or of an embed's link table.
  *
  * @param join the columns of a foreign key, or with {@code joinedTo} the embedded table's columns
  * @param joinedTo the parent's columns, where the join is spelled out
@@ -22,8 +22,8 @@ public record EmbedSpec(
     @Nullable ConfigToken order,
     EmbedLayout.ElementId elementId) {
   /**
-   * The name of its node. A flattened one has its own, as it shares nothing with the object that it
-   * might have been.
+   * Returns the name of the embed's node. A flattened embed gets a distinct name, because it shares
+   * no state with the nested form of the same embed.
    */
   public String nodeName() {
     return flatten ? flat(name.text()) : name.text();

@@ -34,8 +34,8 @@ final class ExclusionChecker {
 
   /**
    * A column that {@code fields} names is meant to be replicated, however similar its name is. Once
-   * the mapping has run as it is written, a column with a merely similar name is a newcomer, and
-   * the exclusion cannot have meant it.
+   * the mapping has run as it is written, a column with a merely similar name must have been added
+   * later, and the exclusion cannot have meant it.
    */
   private static void requireNoTypo(
       ConfigToken word, TableSpec tableSpec, Table table, TableNode node, boolean edited) {

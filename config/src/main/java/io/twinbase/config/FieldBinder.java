@@ -18,7 +18,7 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Binds one table's columns to the fields that a shape gives them. */
+/** Binds one table's columns to the fields that its {@link TableSpec} gives them. */
 final class FieldBinder {
   private final Table table;
   private final TableSpec tableSpec;
@@ -27,20 +27,20 @@ final class FieldBinder {
   private final Map<String, List<FieldSpec>> named = new HashMap<>();
   private final Set<String> excluded = new HashSet<>();
 
-  /** What a column is to its node, beside a value. */
+  /** The role of a column in its node. */
   enum Use {
     VALUE,
-    /** It tells elements apart, and is in their key. */
+    /** The column is part of the key that distinguishes the elements. */
     IDENTITY,
-    /** It is in the document's id. */
+    /** The column is part of the document's id. */
     ID,
-    /** It is set once, with the row. */
+    /** The column is set once, when the row is inserted. */
     FIXED,
-    /** Like {@link #FIXED}, and has a field only if one names it. */
+    /** Like {@link #FIXED}, but the column has a field only if {@code fields} names it. */
     FIXED_UNSHOWN,
-    /** Twinbase sets it. */
+    /** Twinbase sets the column. */
     SHOWN,
-    /** Like {@link #SHOWN}, and has a field only if one names it. */
+    /** Like {@link #SHOWN}, but the column has a field only if {@code fields} names it. */
     UNSHOWN
   }
 
@@ -58,8 +58,8 @@ final class FieldBinder {
                         SchemaNameResolver.column(table, spec.column()).name(),
                         unused -> new ArrayList<>())
                     .add(spec));
-    // The field that a record's content has under the column's own name is the one that matters
-    // most.
+    // A column's first field is stored under the column's own name in a record's content, so the
+    // most important field is sorted first.
     named
         .values()
         .forEach(
@@ -148,7 +148,8 @@ final class FieldBinder {
                     && (context.toDocuments()
                         ? spec.field().text().equals(DocumentReader.ID)
                         : i == 0));
-        // An answer must not alter a sum.
+        // A column's further fields are read-only beside a sum, because a store-generated change
+        // must not alter the sum.
         boolean besideSum = i > 0 && rule(specs.get(0).field().text()) == ConflictRule.SUM;
         if (!isKey) {
           add(
@@ -178,7 +179,8 @@ final class FieldBinder {
   }
 
   private ColumnBinding binding(Column column, @Nullable FieldSpec spec, boolean first) {
-    // Only a dot that the user wrote nests; one in a column's name is just a character.
+    // Only a dot that the user wrote means nesting. A dot in a column's name is an ordinary
+    // character.
     List<String> path =
         spec == null
             ? List.of(derivedField(column))

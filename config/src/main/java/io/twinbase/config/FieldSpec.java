@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What the configuration says of one field. */
+/** The settings of one field under {@code fields}. */
 public record FieldSpec(
     ConfigToken field,
     ConfigToken column,

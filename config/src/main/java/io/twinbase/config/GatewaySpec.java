@@ -5,9 +5,9 @@ import java.util.Collection;
 import java.util.List;
 
 /**
- * The file's {@code gateway}.
+ * The {@code gateway} section of the configuration.
  *
- * @param store the SQL store that it stands in front of
+ * @param store the SQL store that the gateway is a proxy for
  * @param writeTimeout how long a write may be held, or wait for a lock
  */
 public record GatewaySpec(ConfigToken store, Duration writeTimeout) {

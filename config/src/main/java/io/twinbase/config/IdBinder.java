@@ -16,8 +16,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Checks a mapping's {@code id}, and parts its {@code match} into constants of the rows and of the
- * documents.
+ * Checks a mapping's {@code id}, and splits its {@code match} into constants for the rows and
+ * constants for the documents.
  */
 final class IdBinder {
   private final Config.MappingSpec spec;
@@ -84,7 +84,10 @@ final class IdBinder {
         .map(word -> word.saying(word.text().substring(store.length() + 1)));
   }
 
-  /** The root's shape. Its {@code where} is the mapping's filter, and no part of this. */
+  /**
+   * Returns the root table's spec without {@code where}, which is the mapping's filter and is bound
+   * separately.
+   */
   TableSpec tableSpec() {
     TableSpec.Rows rows = spec.tableSpec().rows();
     return spec.tableSpec()
@@ -124,7 +127,10 @@ final class IdBinder {
         ofDocuments);
   }
 
-  /** A constant's field must hold nothing else. */
+  /**
+   * Throws if a {@code match} constant shares its field with a column or an embed that would hold
+   * another value.
+   */
   void requireOwnFields(TableNode root) {
     for (DocumentIdScheme.Constant constant : ofDocuments) {
       boolean shown =

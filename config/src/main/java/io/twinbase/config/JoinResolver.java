@@ -24,7 +24,8 @@ final class JoinResolver {
   }
 
   /**
-   * The row that a link points at, by other columns than those by which it points at its parent.
+   * Finds the join from a link table to the row that it points at. The join must not use the
+   * columns that point at the parent.
    */
   static Found findPointedAt(EmbedSpec spec, Table links, Table table, List<String> taken) {
     Found found =

@@ -7,11 +7,11 @@ import java.util.function.BiFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Where to serve. */
+/** The address on which Twinbase's HTTP server listens, if any. */
 public sealed interface ListenAddress {
   At DEFAULT = new At("127.0.0.1", 7787);
 
-  /** Port 0 is any that is free. An IPv6 address is in brackets. */
+  /** A host and a port. Port 0 means any free port, and an IPv6 address is in brackets. */
   record At(String host, int port) implements ListenAddress {
     @Override
     public String toString() {
@@ -21,7 +21,7 @@ public sealed interface ListenAddress {
 
   record Nowhere() implements ListenAddress {}
 
-  /** {@code problem} makes the error from its cause and fix. */
+  /** Parses an address. {@code problem} builds the error from its cause and its fix. */
   static ListenAddress parse(String text, BiFunction<String, String, Problem> problem) {
     Matcher address =
         Pattern.compile("(?:([\\w.-]+|\\[[\\p{XDigit}:.]+]):)?(\\d{1,5})").matcher(text.strip());

@@ -6,10 +6,10 @@ import java.util.stream.Stream;
 /**
  * One place where a mapping names a table: its root, an embed or a link table.
  *
- * @param path the names of the nodes that lead to it; empty for the root
+ * @param path the names of the nodes that lead to the table; empty for the root
  */
 public record MappedTable(List<String> path, ConfigToken table, TableSpec tableSpec) {
-  /** The root first. */
+  /** Returns every place where a mapping names a table, with the root first. */
   public static List<MappedTable> all(ConfigToken root, TableSpec tableSpec) {
     return under(List.of(), root, tableSpec).toList();
   }

@@ -40,7 +40,7 @@ public final class MappingBinder {
    * Binds one mapping.
    *
    * @param catalogs the SQL stores by name
-   * @param maskKey is asked only if a field is hashed
+   * @param maskKey supplies the mask key, and is called only if a field is hashed
    * @param edited whether the mapping has not yet run as it is now written
    * @throws Problem with the line of the first fault
    */
@@ -116,7 +116,10 @@ public final class MappingBinder {
         : mirror(versioned, spec, catalog, second);
   }
 
-  /** What tells the documents of a mapping whose table has yet to be made. */
+  /**
+   * Returns the constants that identify a mapping's documents, for a mapping whose table has yet to
+   * be created.
+   */
   public static DocumentIdScheme kindOf(MappingSpec spec, Side columnSide) {
     return new DocumentIdScheme(
         null,
@@ -206,7 +209,8 @@ public final class MappingBinder {
       Column column =
           table
               .find(spelled.apply(binding))
-              // Of two fields that differ only in case, the one that is spelled so has the column.
+              // If two fields differ only in case, the column belongs to the field that is spelled
+              // exactly like it.
               .filter(
                   alike ->
                       alike.name().equals(binding.field())

@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The grammar of {@code mappings}. */
+/** Parses the {@code mappings} section of the configuration. */
 final class MappingParser {
   static final List<String> KEYS =
       TableSpecParser.withShapeKeys(

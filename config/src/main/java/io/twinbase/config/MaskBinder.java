@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  * Checks the masks of one mapping against its tables.
  *
  * @param masksColumns whether the source holds rows, and not documents
- * @param key is asked only if a field is hashed
+ * @param key supplies the mask key, and is called only if a field is hashed
  */
 record MaskBinder(boolean masksColumns, Supplier<MaskKey> key) {
   static final List<String> KINDS = List.of("hash", "redact", "email");
@@ -47,7 +47,10 @@ record MaskBinder(boolean masksColumns, Supplier<MaskKey> key) {
     }
   }
 
-  /** A record holds the masked text, so the binding has a text column whatever the source's is. */
+  /**
+   * Returns the binding with a mask applied. A record holds the masked text, so the binding has a
+   * text column whatever the type of the source column is.
+   */
   ColumnBinding masked(ColumnBinding plain, ConfigToken kind) {
     Mask mask =
         switch (kind.text()) {
@@ -101,7 +104,9 @@ record MaskBinder(boolean masksColumns, Supplier<MaskKey> key) {
         "Remove its 'mask'. Keys appear in the target, in Twinbase's log and in its reports.");
   }
 
-  /** Throws if Twinbase would use a masked column's clear values, or another field has them. */
+  /**
+   * Throws if Twinbase would use a masked column's clear values, or if another field exposes them.
+   */
   static void requireOnlyValues(
       TableSpec tableSpec, Table table, TableNode node, List<String> alsoRead) {
     List<String> structural =

@@ -7,8 +7,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A style of names. Leading underscores are kept in every style, so that {@code _id} and {@code
- * __v} stay what they are.
+ * A naming convention for columns or fields. Leading underscores are kept in every style, so that
+ * {@code _id} and {@code __v} stay unchanged.
  */
 public enum NamingStyle {
   /** Names are taken over unchanged. */

@@ -28,7 +28,9 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Binds one table of a mapping, and through {@link EmbedBinder} those under it. */
+/**
+ * Binds one table of a mapping, and through {@link EmbedBinder} the tables that are embedded in it.
+ */
 final class NodeBinder {
   final Context context;
   final Table table;
@@ -43,9 +45,9 @@ final class NodeBinder {
   private final @Nullable String version;
 
   /**
-   * What all tables of a mapping share. Without {@code showsDerived}, nothing flows from the
-   * tables. {@code mirror} is the table of a second SQL store, if that exists. {@code edited} says
-   * that the mapping has not yet run as it is now written.
+   * The settings that all tables of a mapping share. Without {@code showsDerived}, nothing
+   * replicates from the tables. {@code mirror} is the table of a second SQL store, if that table
+   * exists. {@code edited} says that the mapping has not yet run as it is now written.
    */
   record Context(
       String store,
@@ -63,7 +65,7 @@ final class NodeBinder {
           .orElseThrow(() -> missing(name));
     }
 
-    /** With {@code key} in place of a primary key that it lacks. */
+    /** Returns the table, with {@code key} acting as its key if it has no primary key. */
     Table keyed(ConfigToken name, Table table, List<String> key) {
       if (table.key().isEmpty() && key.isEmpty()) {
         throw name.problem(
@@ -200,7 +202,7 @@ final class NodeBinder {
         : selection.match().has(column) ? ofConstant : Use.VALUE;
   }
 
-  /** {@code keyed} says that a row's key follows from its path. */
+  /** Binds this table's embeds. {@code keyed} says that a row's key follows from its path. */
   List<TableNode> embeds(boolean keyed, boolean readOnly) {
     return tableSpec.embeds().stream()
         .map(spec -> new EmbedBinder(this, spec, keyed, readOnly).bind())
@@ -208,7 +210,8 @@ final class NodeBinder {
   }
 
   /**
-   * {@code more} names the columns that are read, beside those of fields, joins and the selection.
+   * Builds the node. {@code more} names further columns to read, in addition to those of the
+   * fields, joins and selection.
    */
   TableNode node(
       JoinResolver.Found joined,

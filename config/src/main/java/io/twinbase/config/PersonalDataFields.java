@@ -11,8 +11,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * The fields that a configuration excludes or masks. It needs no store, so reports on the ledger
- * can use it too.
+ * Lists the fields that a configuration excludes or masks. It needs no store connection, so reports
+ * on the ledger can use it too.
  */
 public final class PersonalDataFields {
   private final Map<String, HiddenFields> byMapping = new HashMap<>();
@@ -47,12 +47,12 @@ public final class PersonalDataFields {
         place.store(), SchemaNameResolver.fold(place.dataset().replaceFirst(".*\\.", "")));
   }
 
-  /** Empty if the configuration has no such mapping. */
+  /** Returns the hidden fields of a mapping, or empty if the configuration has no such mapping. */
   public Optional<HiddenFields> ofMapping(String mapping) {
     return Optional.ofNullable(byMapping.get(mapping));
   }
 
-  /** What any mapping hides of a table or collection. */
+  /** Returns the fields that any mapping hides in a table or collection. */
   public HiddenFields in(Place place) {
     return byPlace.getOrDefault(unqualified(place), HiddenFields.NONE);
   }
@@ -74,7 +74,8 @@ public final class PersonalDataFields {
       HiddenFields inner = of(embed);
       embeds.put(embed.nodeName(), inner);
       if (embed.flatten()) {
-        // Its excluded columns may have the names of its parent's own fields.
+        // Only the masked fields are added, because a flattened table's excluded columns may have
+        // the same names as its parent's own fields.
         masked(embed.tableSpec()).forEach(spec -> names.add(spec.field().text()));
       } else {
         inner.names().forEach(name -> names.add(embed.name().text() + "." + name));
@@ -83,7 +84,10 @@ public final class PersonalDataFields {
     return new HiddenFields(names, embeds);
   }
 
-  /** An element of an embed with {@code through} is a link, with its far row flattened into it. */
+  /**
+   * An element of an embed with {@code through} is a link, with the row that it points at flattened
+   * into it.
+   */
   private static HiddenFields of(EmbedSpec embed) {
     HiddenFields own = of(embed.tableSpec());
     EmbedSpec link = embed.through();

@@ -10,13 +10,16 @@ import java.util.Locale;
 import java.util.Optional;
 
 /**
- * Finds the tables and columns that a configuration names. Where no name is spelled just so, letter
- * case and the encoding of accents do not count.
+ * Finds the tables and columns that a configuration names. If no name matches exactly, letter case
+ * and the Unicode encoding of accents are ignored.
  */
 public final class SchemaNameResolver {
   private SchemaNameResolver() {}
 
-  /** The one of the known names that is meant, or else the given one. */
+  /**
+   * Returns the known name that the given name means, or the given name if there is no single
+   * match.
+   */
   public static String spelling(String given, Collection<String> known) {
     List<String> alike =
         known.contains(given)
@@ -50,7 +53,7 @@ public final class SchemaNameResolver {
         .orElseThrow(() -> word.unknown("a column of " + table.name(), table.columnNames()));
   }
 
-  /** For a name under {@code exclude}, which need not be a column's. */
+  /** Resolves a name under {@code exclude}, which need not be the name of a column. */
   static String columnOrAsGiven(Table table, ConfigToken word) {
     return find(table, word.text()).map(Column::name).orElse(word.text());
   }

@@ -21,7 +21,7 @@ final class SecretYamlKeyDetector {
   private final boolean holdsSecrets;
   private final boolean isInBraces;
 
-  /** {@code name} is the key that the map is the value of. */
+  /** Inspects one map. {@code name} is the key whose value the map is. */
   SecretYamlKeyDetector(String name, MappingNode map) {
     holdsSecrets =
         SECTION_OF_SECRETS.matcher(name).matches()

@@ -8,13 +8,13 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** The grammar of {@code server}. */
+/** Parses the {@code server} section of the configuration. */
 final class ServerParser {
   static final List<String> KEYS = List.of("listen", "tokens", "hosts", "tls");
   static final List<String> TOKEN_KEYS = List.of("token", "read_only");
   static final List<String> TLS_KEYS = List.of("certificate", "key");
 
-  // Too long to guess, and fit for a header.
+  // A token must be too long to guess, and valid in an HTTP header.
   private static final Pattern SECRET = Pattern.compile("[!-~]{16,512}");
   private static final Pattern HOST = Pattern.compile("[\\w.-]+");
 
@@ -51,7 +51,10 @@ final class ServerParser {
         yaml.find("tls").map(tls -> tls(tls, directory)).orElse(null));
   }
 
-  /** After a slip, any word here may be the secret, so no message quotes one. */
+  /**
+   * Parses one token. After a typing error any word here may be the secret, so no message quotes a
+   * word.
+   */
   private static ServerSpec.Token token(YamlNode yaml) {
     String fix =
         "Write NAME: SECRET, or NAME: {token: SECRET, read_only: true}. Make one with 'openssl rand"

@@ -36,7 +36,7 @@ public final class StarterConfigWriter {
     this.comments = comments;
   }
 
-  /** {@code notes} become comments at the end. */
+  /** Returns the text of the file. {@code notes} become comments at its end. */
   public static String write(
       String name, YamlMapBuilder stores, YamlMapBuilder mappings, List<String> notes) {
     YamlMapBuilder all =

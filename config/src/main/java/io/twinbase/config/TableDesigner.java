@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * are to hold.
  */
 public final class TableDesigner {
-  // What MySQL can index in each of four columns.
+  // MySQL can index four text columns of this length together.
   private static final int LONGEST_INDEXED = 191;
   private static final ColumnType NUMBER = ColumnType.Whole.signed(64);
   private static final ColumnType TEXT = new ColumnType.Characters(ColumnType.UNLIMITED);
@@ -83,12 +83,16 @@ public final class TableDesigner {
     tableSpec.embeds().forEach(spec -> claimed.add(SchemaNameResolver.path(spec.name()).get(0)));
     tableSpec.rows().match().forEach(constant -> claimed.add(constant.getKey().text()));
     if (embed != null && embed.elementId() == EmbedLayout.ElementId.OBJECT_ID) {
-      // An element that is made in SQL gets its ObjectId from Twinbase, so that is not its key.
+      // An element that is inserted in SQL gets its ObjectId from Twinbase, so the ObjectId cannot
+      // be its key.
       keyFields.remove(DocumentReader.ID);
     }
   }
 
-  /** What does not have the mapping's structure is passed over, and is parked later. */
+  /**
+   * Adds one object to the sample. Data that does not have the mapping's structure is skipped here,
+   * and its record is parked later.
+   */
   public void add(Value.Struct object) {
     rows++;
     own.addAll(
@@ -131,10 +135,10 @@ public final class TableDesigner {
   }
 
   /**
-   * The tables that the catalog lacks, parents first. One that would hold nothing, or whose name is
-   * nearly that of another, is left for the mapping's check to report.
+   * Returns the tables that the catalog lacks, parents first. A table that would be empty, or whose
+   * name is nearly that of an existing table, is left for the mapping's check to report.
    *
-   * @param indexes the collection's
+   * @param indexes the collection's indexes
    */
   public List<TableBlueprint> blueprints(
       Config.MappingSpec spec,
@@ -284,7 +288,7 @@ public final class TableDesigner {
         key.containsAll(pointer) ? List.of() : List.of(pointer));
   }
 
-  /** An object's own id and its version counter get no column. */
+  /** Returns a new table's columns. An object's own id and its version counter get no column. */
   private List<Column> columns(List<Column> fixed, List<String> unreplicated) {
     Map<String, Column> columns = new LinkedHashMap<>();
     fixed.forEach(column -> columns.put(column.name(), column));

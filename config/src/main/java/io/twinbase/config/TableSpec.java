@@ -9,10 +9,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a mapping or an embed says of one table.
+ * The settings that a mapping or an embed has for one table.
  *
  * @param rest what becomes of the columns that {@code fields} does not name
- * @param naming the mapping's, which its embeds go by too
+ * @param naming the mapping's naming style, which also applies to its embeds
  */
 public record TableSpec(
     List<FieldSpec> fields,
@@ -49,7 +49,7 @@ public record TableSpec(
     return rest == Rest.MAPPED;
   }
 
-  /** Which rows it takes, how they are told apart, and what may be done to them. */
+  /** The settings that select the rows, identify them, and restrict the operations on them. */
   public record Rows(
       List<ConfigToken> key,
       List<Map.Entry<ConfigToken, ConfigLiteral>> match,
@@ -67,10 +67,12 @@ public record TableSpec(
   public record Flag(
       ConfigToken column, @Nullable ConfigLiteral deleted, @Nullable ConfigLiteral live) {}
 
-  /** An {@code allow}. */
+  /** The operations that {@code allow} lists. */
   public record Allowed(ConfigToken at, Set<RowOperation> operations) {}
 
-  /** How edits are merged. Without {@code conflicts}, an embed goes by its parent's. */
+  /**
+   * The settings for merging edits. An embed without {@code conflicts} inherits its parent's rule.
+   */
   public record Merging(
       @Nullable ConflictRule conflicts,
       List<Map.Entry<ConfigToken, ConflictRule>> fields,
@@ -112,7 +114,7 @@ public record TableSpec(
   /** A {@code journal}, and the names of the nodes that lead to its table. */
   public record Journaled(List<String> path, Config.PlaceSpec place) {}
 
-  /** Its own journal, and those of its embeds at any depth. */
+  /** Returns this table's journal, and the journals of its embeds at any depth. */
   public Stream<Journaled> journals() {
     return Stream.concat(
         Stream.ofNullable(journal).map(place -> new Journaled(List.of(), place)),

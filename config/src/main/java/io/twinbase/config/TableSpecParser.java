@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The grammar of what a mapping and an embed have in common, and of embeds and fields. */
+/** Parses embeds, fields, and the settings that a mapping and an embed have in common. */
 record TableSpecParser(
     PerSide<Config.StoreSpec> stores,
     boolean oneWay,

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the optimistic-lock counters that {@code version} names. A name that begins with a store's
- * is that side's counter, and a bare name is the counter of each side that can have it.
+ * name is that side's counter, and a bare name is the counter of each side that can have it.
  */
 final class VersionBinder {
   private static final String NONE = "none";

@@ -15,8 +15,8 @@ public record WildcardMapping(Config.MappingSpec pattern) {
   static final String STAR = "*";
 
   /**
-   * What the star stands for in the name of a side's table or collection, if that fits and is not
-   * excluded.
+   * Returns the text that the star matches in the name of a table or collection, if the name
+   * matches and is not excluded.
    */
   public Optional<String> stem(Side side, String dataset) {
     String[] ends = pattern.place(side).dataset().split(Pattern.quote(STAR), 2);
@@ -30,7 +30,7 @@ public record WildcardMapping(Config.MappingSpec pattern) {
         : Optional.empty();
   }
 
-  /** What the star stands for in a mapping that this has given. */
+  /** Returns the text that the star matched for a mapping that this wildcard produced. */
   public Optional<String> stem(String mapping) {
     String prefix = pattern.name().text() + ".";
     return Optional.of(mapping)

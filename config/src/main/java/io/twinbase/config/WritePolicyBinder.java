@@ -61,7 +61,7 @@ final class WritePolicyBinder {
                 "These fields win or lose as one, and 'merge' has rules for several of them.",
                 "Keep the rule of one; it then decides for all.");
       }
-      // The first decides for the group.
+      // The first field's rule decides for the group.
       groups.add(
           members.stream()
               .sorted(Comparator.comparing(member -> member.rule() == conflicts))

@@ -7,11 +7,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** A map that is being put together, to be written into a configuration. */
+/** Builds a YAML map, with comments, to be written into a configuration file. */
 public final class YamlMapBuilder {
   private final Map<String, Value> entries = new LinkedHashMap<>();
 
-  /** By the path of a key, at any depth, the comment that is written above it. */
+  /** The comment to write above each key, by the key's path. */
   private final Map<List<String>, String> comments = new HashMap<>();
 
   public YamlMapBuilder with(String key, Value value) {
@@ -27,7 +27,7 @@ public final class YamlMapBuilder {
     return with(key, new Value.Array(texts.stream().<Value>map(Value.Text::new).toList()));
   }
 
-  /** An empty one is left out. */
+  /** Adds a nested map, unless that map is empty. */
   public YamlMapBuilder with(String key, YamlMapBuilder inner) {
     inner.comments.forEach(
         (path, text) -> comments.put(Stream.concat(Stream.of(key), path.stream()).toList(), text));

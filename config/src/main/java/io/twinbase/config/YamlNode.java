@@ -29,7 +29,7 @@ import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
 
-/** A node of the YAML file, read as the shape that its key calls for. */
+/** A node of the YAML file, with methods that read it as the type that its key requires. */
 final class YamlNode {
   private static final Pattern REFERENCE = Pattern.compile("\\$\\{(\\w+):([^}]*)}");
   private static final Pattern VARIABLE_NAME = Pattern.compile("[\\w.-]+");
@@ -105,7 +105,10 @@ final class YamlNode {
                 match -> Matcher.quoteReplacement(look(raw, match.group(1), match.group(2)))));
   }
 
-  /** What follows a colon in an unknown reference may be a default password, so is not quoted. */
+  /**
+   * Resolves one reference. The text after a colon in an unknown reference may be a default
+   * password, so errors do not quote it.
+   */
   private String look(ConfigToken at, String kind, String name) {
     if (kind.equals("env") && source.environment().containsKey(name)) {
       return source.environment().get(name);
@@ -136,7 +139,7 @@ final class YamlNode {
     return Boolean.parseBoolean(word.text());
   }
 
-  /** A list of plain values, or one by itself. */
+  /** Returns a list of plain values. A single value counts as a list of one. */
   List<ConfigToken> words() {
     return items().stream().map(YamlNode::word).toList();
   }
@@ -163,7 +166,7 @@ final class YamlNode {
     return entries;
   }
 
-  /** Checks that a map has none but the given keys. */
+  /** Checks that a map has only the given keys. */
   YamlNode allowing(String what, List<String> known) {
     for (YamlNode entry : entries().values()) {
       if (!known.contains(entry.key.text())) {
@@ -260,7 +263,7 @@ final class YamlNode {
                         "Write a number and its unit, as in 30s, 10m, 12h or 90d."));
   }
 
-  /** What it says, without its layout and comments. */
+  /** Returns this node's content as text, without its layout and comments. */
   String canonical() {
     if (node instanceof MappingNode map) {
       return map.getValue().stream()

@@ -8,7 +8,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 
-/** A node of the file, as a connector sees it. */
+/** Presents a {@link YamlNode} to a connector as a {@link ConnectorSetting}. */
 record YamlSetting(YamlNode yaml) implements ConnectorSetting {
   @Override
   public String name() {

@@ -6,11 +6,11 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A part of the configuration whose grammar only one connector knows. Where it has not the shape
- * that is asked for, each method throws a {@link Problem} with its line.
+ * A part of the configuration that only one connector can interpret. Each method throws a {@link
+ * Problem} with the line number if the setting does not have the shape that the method asks for.
  */
 public interface ConnectorSetting {
-  /** The key that it stands under. */
+  /** Returns the YAML key of this setting. */
   String name();
 
   boolean isMap();
@@ -21,10 +21,10 @@ public interface ConnectorSetting {
 
   Duration duration();
 
-  /** A cron line. */
+  /** Parses this setting as a cron expression. */
   RunTimes timing();
 
-  /** The elements of a list, or one value by itself. */
+  /** Returns the elements of a list. A single value counts as a list of one. */
   List<ConnectorSetting> items();
 
   /** The values of a map, in order. */
@@ -34,11 +34,13 @@ public interface ConnectorSetting {
 
   ConnectorSetting require(String key, String fix);
 
-  /** Checks that a map has none but the given keys. {@code what} completes "a key of...". */
+  /** Checks that a map has only the given keys. {@code what} completes "a key of...". */
   ConnectorSetting allowing(String what, List<String> keys);
 
   Problem problem(String reason, String fix);
 
-  /** The error for a word in it that is none of the known ones, with the nearest of them. */
+  /**
+   * Returns the error for an unknown word in this setting, which suggests the nearest known word.
+   */
   Problem unknown(String word, String what, Collection<String> known);
 }

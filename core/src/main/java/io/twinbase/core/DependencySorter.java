@@ -13,12 +13,16 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 
-/** Orders things that need each other. Nothing here recurses, so a chain may be of any length. */
+/**
+ * Sorts items topologically by their dependencies. The algorithms do not recurse, so a chain of
+ * dependencies may have any length.
+ */
 public final class DependencySorter {
   private DependencySorter() {}
 
   /**
-   * Each after all that it needs, as far as there is no cycle, and otherwise in the given order.
+   * Returns the nodes with each one after its dependencies, except within a cycle. Otherwise the
+   * given order is kept.
    */
   public static <T> List<T> needsFirst(Collection<T> nodes, Function<T, Collection<T>> needs) {
     Set<T> visited = new HashSet<>();
@@ -28,8 +32,8 @@ public final class DependencySorter {
   }
 
   /**
-   * The groups whose members all need each other, each after those that it needs. This is
-   * Kosaraju's algorithm.
+   * Returns the strongly connected components, each after the components that it depends on. This
+   * is Kosaraju's algorithm.
    */
   public static <T> List<List<T>> cycles(Collection<T> nodes, Function<T, Collection<T>> needs) {
     Map<T, List<T>> neededBy = new HashMap<>();

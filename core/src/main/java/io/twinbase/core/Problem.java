@@ -3,7 +3,9 @@ package io.twinbase.core;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A fault that a person can mend, told as its cause and its fix. Neither may hold a secret. */
+/**
+ * An error that the user can fix, with its cause and the fix. Neither text may contain a secret.
+ */
 public final class Problem extends RuntimeException {
   /** Where the fault lies, which decides the exit status and whether waiting can help. */
   public enum Kind {
@@ -11,15 +13,18 @@ public final class Problem extends RuntimeException {
     SETUP,
     /** A store cannot be reached, or failed while in use. */
     UNREACHABLE,
-    /** Another process has taken over this one's work. */
+    /** Another process has taken over the work of this process. */
     SUPERSEDED,
     /** The ledger is damaged, or its disk is full. */
     LEDGER
   }
 
-  /** Marks a problem that some caller treats specially, so that none has to match its words. */
+  /**
+   * Identifies a problem that a caller handles specially, so that the caller need not match the
+   * message.
+   */
   public enum Code {
-    /** A table's changes can be followed once its log entries carry the whole old row. */
+    /** A table's changes cannot be captured until its WAL records include the whole old row. */
     NO_REPLICA_IDENTITY
   }
 
@@ -56,7 +61,7 @@ public final class Problem extends RuntimeException {
     return new Problem(Kind.LEDGER, reason, fix, source);
   }
 
-  /** Says which store is at fault, unless that is known already. */
+  /** Records which store is at fault, unless a store has been recorded already. */
   public Problem in(String name) {
     store = store == null ? name : store;
     return this;
@@ -71,7 +76,7 @@ public final class Problem extends RuntimeException {
     return code == known;
   }
 
-  /** The same problem with its cause in other words. */
+  /** Returns a copy of this problem with a reworded cause. */
   public Problem withReason(String other) {
     Problem reworded = new Problem(kind, other, fix, getCause());
     reworded.store = store;

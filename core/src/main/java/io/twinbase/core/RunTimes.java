@@ -3,8 +3,8 @@ package io.twinbase.core;
 import java.time.Instant;
 import java.util.Optional;
 
-/** The times at which something is to be done. */
+/** A schedule: the times at which a task is to run. */
 public interface RunTimes {
-  /** The next of them, if there is one. */
+  /** Returns the first scheduled time after the given moment, if there is one. */
   Optional<Instant> after(Instant moment);
 }

@@ -5,11 +5,13 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a store is to be used, beside where it is.
+ * The options of a store, apart from its URL.
  *
- * @param scheduled whether it is worked on only at set times, and should be left alone between them
- * @param receiptSchema where its receipts lie, if not beside the records
- * @param details its entry in the configuration, for the keys that only its connector knows
+ * @param scheduled whether Twinbase uses the store only at scheduled times, and leaves it alone in
+ *     between
+ * @param receiptSchema the schema for receipts, or null to keep them beside the records
+ * @param details the store's section of the configuration, for the keys that only its connector
+ *     knows
  */
 public record StoreOptions(
     Capture capture,
@@ -38,23 +40,23 @@ public record StoreOptions(
   public enum Purpose {
     /** A check or a report. */
     LOOK,
-    /** One sync, which began before the store was opened. */
+    /** A single sync, which began before the store was opened. */
     ONCE,
     RUN
   }
 
   /** How a store's changes are found. */
   public sealed interface Capture {
-    /** The store's own way. */
+    /** Uses the store's native change capture, such as its WAL or binlog. */
     record Log() implements Capture {}
 
     record Triggers() implements Capture {}
 
     /**
-     * By the Kafka topics that another tool fills.
+     * Reads the Kafka topics that another tool fills.
      *
-     * @param pattern a topic's name, with a star for the table's
-     * @param client more settings of Kafka's consumer, which may be secrets
+     * @param pattern the name of a topic, with a star in place of the table's name
+     * @param client further settings of the Kafka consumer, which may include secrets
      */
     record Topics(String brokers, String pattern, Map<String, String> client) implements Capture {
       @Override
@@ -64,10 +66,10 @@ public record StoreOptions(
     }
 
     /**
-     * By a column that grows with every change.
+     * Polls a column whose value grows with every change.
      *
-     * @param overlap how long after it was stamped a change may become visible
-     * @param scanEvery the least time between two looks for deletes
+     * @param overlap how long after its timestamp a change may still become visible
+     * @param scanEvery the minimum time between two key-only scans for deletes
      */
     record Poll(String column, Duration overlap, Duration scanEvery) implements Capture {}
   }

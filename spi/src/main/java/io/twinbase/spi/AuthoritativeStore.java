@@ -5,9 +5,9 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * A store that many syncs follow, each with a ledger of its own. Whatever it lacks is meant to be
- * gone, it has its collections already, and a ledger that its receipt has overtaken gives way to
- * it.
+ * A central store that many syncs replicate from, each with its own ledger. A record that this
+ * store lacks is meant to be deleted, and its collections already exist. If its receipt is newer
+ * than a ledger, the store's data wins.
  */
 public interface AuthoritativeStore extends DocumentStore {
   /** Audits are rare, because each pass downloads all of a client's records. */
@@ -17,11 +17,11 @@ public interface AuthoritativeStore extends DocumentStore {
   }
 
   /**
-   * Whether a dataset's keys are numbers that only the store may choose. Until it has one, a new
-   * row has a negative key.
+   * Whether a dataset's keys are numbers that only the store may choose. A new row has a negative
+   * key until the store assigns one.
    */
   boolean generatesKeys(Dataset dataset);
 
-  /** Keys that nobody else will be given. */
+  /** Reserves keys that no other client will be given. */
   List<Long> reserveKeys(Dataset dataset, int count);
 }

@@ -5,7 +5,7 @@ import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.value.Value;
 import java.util.Base64;
 
-/** JSON has no binary type, so it holds Base64 in its place. */
+/** Decodes binary values from Base64 text, because JSON has no binary type. */
 public final class Base64ValueCodec implements DocumentValueCodec {
   public Base64ValueCodec() {}
 

@@ -5,12 +5,12 @@ import io.twinbase.core.value.Value;
 import java.util.Set;
 
 /**
- * A store's proof of the last batch that landed in it.
+ * A store's record of the last batch that committed in it.
  *
- * @param batch its number; 0 if none ever did
- * @param body what the engine gave with it
- * @param missed which of its writes did not land, counted from 0, in a store that cannot commit
- *     them all as one
+ * @param batch the batch's number, or 0 if no batch has ever committed
+ * @param body the data that the engine passed to the commit
+ * @param missed the zero-based positions of the writes that did not commit, in a store that cannot
+ *     commit a batch atomically
  */
 public record BatchReceipt(long batch, Value.Bytes body, Set<Integer> missed) {
   public static final BatchReceipt NONE = new BatchReceipt(0, new byte[0]);
@@ -19,7 +19,10 @@ public record BatchReceipt(long batch, Value.Bytes body, Set<Integer> missed) {
     this(batch, new Value.Bytes(body), Set.of());
   }
 
-  /** The fault of a writer whose receipt has been fenced by another, or is not as it was left. */
+  /**
+   * Returns the error for a writer whose receipt has been fenced by another writer, removed, or
+   * restored from a backup.
+   */
   public static Problem fenced(StoreSettings settings, boolean byAnother) {
     if (!byAnother) {
       return Problem.unreachable(

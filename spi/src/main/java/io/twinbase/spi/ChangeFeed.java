@@ -7,17 +7,21 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
- * A store's stream of changes. It says only which keys may have changed, and announces a change
- * only once every read of the store will see it. It may repeat itself, but never skips.
+ * A store's stream of changed keys, for change data capture. It reports only which keys may have
+ * changed, and reports a change only once every read of the store will see it. It may repeat a
+ * change, but never skips one.
  */
 public interface ChangeFeed extends AutoCloseable {
   /**
-   * Passes on what arrives. The engine calls this over and over on a thread of the feed's own, so
-   * it should wait when there is nothing, and must return soon after {@link #close}.
+   * Passes new events to the sink. The engine calls this method in a loop on the feed's own thread,
+   * so it should wait when there are no events, and must return soon after {@link #close}.
    */
   void pump(Consumer<FeedEvent> sink);
 
-  /** A test that comes true once all that was committed before this call has been passed on. */
+  /**
+   * Returns a condition that becomes true once every change committed before this call has been
+   * passed to the sink.
+   */
   BooleanSupplier barrier();
 
   /**
@@ -38,25 +42,33 @@ public interface ChangeFeed extends AutoCloseable {
     return Duration.ofSeconds(10);
   }
 
-  /** Lets the store forget what lies before a position, which is now safe in the ledger. */
+  /**
+   * Lets the store discard its change history before a position, which the ledger has now saved.
+   */
   default void acknowledge(String position) {}
 
-  /** Comes now and then while {@link #pump} is held up in its sink, and on the same thread. */
+  /**
+   * Keeps the connection alive. It is called periodically, on the same thread, while {@link #pump}
+   * is blocked in its sink.
+   */
   default void keepAlive() {}
 
-  /** What the engine has to look for by itself, if anything. */
+  /**
+   * Says which reconciliation scans the engine must run to find changes that this feed misses, if
+   * any.
+   */
   default Optional<ScanPolicy> scanPolicy() {
     return Optional.empty();
   }
 
   /**
-   * A feed may miss deletes, so keys have to be compared now and then.
+   * The schedule of scans for a feed that may miss deletes.
    *
-   * @param missesUpdatesIn the datasets of which it may miss updates too
+   * @param missesUpdatesIn the datasets in which the feed may miss updates too
    */
   record ScanPolicy(Duration every, Set<String> missesUpdatesIn) {}
 
-  /** How much earlier than the truth the times of changes may be. */
+  /** Returns how much earlier than the true time a reported change time may be. */
   default Duration timestampPrecision() {
     return Duration.ZERO;
   }

@@ -7,23 +7,28 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A store whose feed can show what each change made of its row or document, as a journal needs.
- * Such a feed gives each {@link FeedEvent.Image} once: one that is opened at a position gives all
- * that came after it, and none that came before.
+ * A store whose feed can supply the after-image of each changed row or document, as a journal
+ * needs. Such a feed emits each {@link FeedEvent.Image} once. A feed that is opened at a position
+ * emits all images after that position, and none from before it.
  */
 public interface ChangeImageSource {
-  /** Whether images have a column. It does not ask the store. */
+  /** Whether images include a column. This method does not query the store. */
   default boolean shows(String table, Column column) {
     return !column.generated();
   }
 
-  /** What has to be set before there can be images with these columns. Changes nothing. */
+  /**
+   * Returns the setting that must change before images can include these columns, if any. This
+   * method changes nothing.
+   */
   Optional<Problem> whyNoImages(String dataset, List<Column> columns);
 
   /**
-   * Has the feeds that are opened from now on give images, of this writer's own changes too.
+   * Makes the feeds that are opened from now on emit images, including images of this writer's own
+   * changes.
    *
-   * @param columns by table; none for a collection, whose documents are shown whole
+   * @param columns the columns to include, by table. The list is empty for a collection, whose
+   *     images are whole documents
    */
   void showImages(Map<String, List<Column>> columns);
 }

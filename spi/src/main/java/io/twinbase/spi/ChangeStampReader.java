@@ -7,14 +7,14 @@ import java.time.Instant;
 import java.util.Map;
 
 /**
- * What polling asks of a store: the column or field that grows with each change to a record. NULL
- * stands for no bound.
+ * Reads change stamps for a polling feed. A stamp is the value of a column or field that grows with
+ * each change to a record. As a bound, NULL means unbounded.
  */
 public interface ChangeStampReader extends AutoCloseable {
   /** False for a table without the column, or a collection in which no document has the field. */
   boolean isStamped(Dataset dataset);
 
-  /** Up to {@code limit} of the stamps above a floor, by key. */
+  /** Returns up to {@code limit} stamps that are above the floor, by key. */
   Map<Key, Value> above(Dataset dataset, Value floor, int limit);
 
   long countAbove(Dataset dataset, Value floor);
@@ -29,14 +29,14 @@ public interface ChangeStampReader extends AutoCloseable {
 
   Instant now();
 
-  /** The transactions that are open now, as far as the store tells. */
+  /** The transactions that are open now, as far as the store reports them. */
   default OpenTransactions openTransactions() {
     return (dataset, floor, ceiling) -> true;
   }
 
-  /** Some transactions. */
+  /** The set of transactions that were open at one moment. */
   interface OpenTransactions {
-    /** Whether none of them can still commit a stamp between two bounds. */
+    /** Whether none of these transactions can still commit a stamp between two bounds. */
     boolean haveEnded(Dataset dataset, Value floor, Value ceiling);
   }
 

@@ -5,16 +5,19 @@ import java.util.List;
 
 /** Opens one kind of store. Found with {@link java.util.ServiceLoader}. */
 public interface Connector {
-  /** The URL schemes that it answers to, without {@code jdbc:}. */
+  /** Returns the URL schemes that this connector handles, without {@code jdbc:}. */
   List<String> schemes();
 
-  /** The keys that it reads from {@link io.twinbase.core.StoreOptions#details}. */
+  /**
+   * Returns the configuration keys that this connector reads from {@link
+   * io.twinbase.core.StoreOptions#details}.
+   */
   default List<String> keys() {
     return List.of();
   }
 
   /**
-   * Connects, and changes nothing.
+   * Connects to a store without changing anything in it.
    *
    * @throws Problem if the URL is wrong or the store cannot be reached
    */

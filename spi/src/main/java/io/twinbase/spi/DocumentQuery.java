@@ -6,29 +6,30 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is wanted of a collection. A store may give more documents and more fields, and never fewer.
+ * A query on a collection. A store may return more documents and more fields than the query asks
+ * for, but never fewer.
  *
- * @param keys null for any
- * @param fields those at the top of a document; null for all
+ * @param keys the keys to read, or null for any key
+ * @param fields the top-level fields to return, or null for all
  */
 public record DocumentQuery(
     @Nullable List<Key> keys, List<Condition> conditions, @Nullable List<String> fields) {
   /**
-   * How a field stands to some values, which are in the form of its type. Text goes by its bytes in
-   * UTF-8.
+   * How a field is compared with a condition's values, which have the form of the field's type.
+   * Text is compared by its UTF-8 bytes.
    */
   public enum Relation {
     AMONG,
     AT_LEAST,
     AT_MOST,
     /**
-     * The one value is a regular expression that Java and PCRE read alike, and is found in the
-     * text.
+     * The text contains a match of the single value, which is a regular expression that Java and
+     * PCRE interpret alike.
      */
     MATCHES
   }
 
-  /** With {@code inKey}, the name is that of a column of the key. */
+  /** A condition on one field. If {@code inKey} is set, the name is that of a key column. */
   public record Condition(String name, boolean inKey, Relation relation, List<Value> values) {}
 
   public static DocumentQuery of(List<Key> keys) {

@@ -27,11 +27,11 @@ public non-sealed interface DocumentStore extends Store {
   /**
    * The documents that exist under these keys.
    *
-   * @throws StoreRefusedException if they are too much for a {@link ReadSizeLimiter}
+   * @throws StoreRefusedException if they exceed the limits of a {@link ReadSizeLimiter}
    */
   Map<Key, Found> read(Dataset dataset, Collection<Key> keys);
 
-  /** Those of the keys under which something lies. */
+  /** Returns those of the keys that exist in the store. */
   Set<Key> existing(Dataset dataset, Collection<Key> keys);
 
   Writes begin(Dataset dataset);
@@ -39,12 +39,15 @@ public non-sealed interface DocumentStore extends Store {
   DocumentValueCodec valueCodec();
 
   /**
-   * Names the fields that a mapping has at the top of a collection's documents, for a store whose
-   * values have no types. It comes before all other use, and does not ask the store.
+   * Declares the top-level fields that a mapping has in a collection, for a store whose values have
+   * no types. It is called before any other use, and does not query the store.
    */
   default void expect(Dataset dataset, List<Column> fields) {}
 
-  /** What a person has to run before others can use the collections that are written. */
+  /**
+   * Returns the statements that the user must run before other applications can use the collections
+   * that Twinbase writes.
+   */
   default List<String> setup(StoreUsage usage) {
     return List.of();
   }
@@ -57,7 +60,7 @@ public non-sealed interface DocumentStore extends Store {
   /** Lets the feeds that are opened from now on leave out this writer's own writes. */
   default void mute() {}
 
-  /** The fields of each unique index of a collection, with dots where they nest. */
+  /** The fields of each unique index of a collection, with dots for nesting. */
   default List<List<String>> uniqueIndexes(Dataset dataset) {
     return List.of();
   }
@@ -67,32 +70,36 @@ public non-sealed interface DocumentStore extends Store {
     return List.of();
   }
 
-  /** The indexes that a table could have too. */
+  /** Returns those indexes of a collection that a table could also have. */
   default List<Index> indexes(Dataset dataset) {
     return List.of();
   }
 
   /**
-   * Makes a collection with indexes, if the store has such things. A unique one counts only
-   * documents that have the constants, and no NULL in it.
+   * Creates a collection with indexes, if the store supports that. A unique index covers only the
+   * documents that have the constants and have no NULL in the indexed fields.
    */
   default void create(
       Dataset dataset, List<Index> indexes, List<DocumentIdScheme.Constant> constants) {}
 
-  /** What lies under a key. */
+  /** The result of reading one key. */
   sealed interface Found {}
 
   /** A document, and when it was last changed if the store keeps that. */
   record Document(Value.Struct body, @Nullable Instant modifiedAt) implements Found {}
 
-  /** Something that is not meant to be a document, such as a counter. It completes "it is...". */
+  /**
+   * A value that is not meant to be a document, such as a counter. {@code what} completes the
+   * sentence "it is...".
+   */
   record NonDocument(String what) implements Found {}
 
-  /** Something that is no document, and so no delete either. */
+  /** Data that cannot be read as a document. It must not be mistaken for a delete. */
   record Unreadable(String reason) implements Found {}
 
   /**
-   * A transaction on one collection. A write lands only if its document is still as it was read.
+   * A transaction on one collection. A write commits only if its document is unchanged since it was
+   * read.
    */
   interface Writes extends Transaction {
     Map<Key, Found> read(Collection<Key> keys);
@@ -101,15 +108,17 @@ public non-sealed interface DocumentStore extends Store {
      * Inserts or replaces a document that was read, and sets its id.
      *
      * @return the document as a read will give it
-     * @throws ValueMismatchException if the store cannot hold it; the call then does not count as a
-     *     write
+     * @throws ValueMismatchException if the store cannot hold the document; the call then does not
+     *     count as a write
      */
     Value.Struct put(Key key, Value.Struct body);
 
     void delete(Key key);
   }
 
-  /** The body with an id, which goes first. One that it has already is kept. */
+  /**
+   * Returns the body with an id as its first field. If the body already has an id, that id is kept.
+   */
   static Value.Struct identified(Dataset dataset, Key key, Value.Struct body) {
     Map<String, Value> fields = new LinkedHashMap<>();
     fields.put(ID, dataset.idOf(key));

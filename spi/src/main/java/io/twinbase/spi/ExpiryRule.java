@@ -6,11 +6,13 @@ import java.time.Duration;
  * A rule by which a store removes documents without any application having deleted them.
  *
  * @param cause names the rule, in words that complete "through", such as "the TTL index at_1"
- * @param field for {@link Evidence#DATE}, the field with the date, with dots where it nests
+ * @param field for {@link Evidence#DATE}, the field with the date, with dots for nesting
  * @param after for {@link Evidence#DATE}, how long after that date the document expires
  */
 public record ExpiryRule(String cause, Evidence evidence, String field, Duration after) {
-  /** How an expiry can be told from an application's delete. The ledger stores the names. */
+  /**
+   * How an expiry can be distinguished from an application's delete. The ledger stores the names.
+   */
   public enum Evidence {
     /** The feed reports both alike, but only a document whose date is old enough expires. */
     DATE,

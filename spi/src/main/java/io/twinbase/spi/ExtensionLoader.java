@@ -13,9 +13,10 @@ import java.util.ServiceLoader;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Parts with large libraries, each in a folder of its own under {@code lib}. They are kept off the
- * class path, where every search for a service would open them, and where theirs would replace the
- * JVM's. Without the launcher, they are looked for on the class path all the same.
+ * Loads optional modules that have large libraries, each from its own folder under {@code lib}.
+ * They are kept off the class path, where every service lookup would open their jars, and where
+ * their service providers would replace the JVM's. Without the launcher, they are looked up on the
+ * class path after all.
  */
 public final class ExtensionLoader {
   private static final Map<Path, ClassLoader> LOADERS = new ConcurrentHashMap<>();
@@ -32,7 +33,7 @@ public final class ExtensionLoader {
     return folder(name).map(folder -> folder.toFile().list()).map(List::of).orElse(List.of());
   }
 
-  /** Those of one folder, or with no name those on the launcher's class path. */
+  /** Returns the jars in one folder. An empty name gives the jars on the launcher's class path. */
   public static List<Path> jarsIn(String name) {
     return folder(name).stream()
         .flatMap(

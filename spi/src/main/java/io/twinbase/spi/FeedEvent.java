@@ -7,9 +7,9 @@ import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What a feed can say. */
+/** An event that a {@link ChangeFeed} emits. */
 public sealed interface FeedEvent {
-  /** About how many bytes of a record it holds. */
+  /** Estimates how many bytes of record data this event holds. */
   default long weight() {
     return this instanceof Image image && image.after() != null ? Values.weight(image.after()) : 0;
   }
@@ -41,7 +41,7 @@ public sealed interface FeedEvent {
 
   /**
    * A change that this writer's own transaction made before it called {@link Transaction#commit}
-   * with that batch. A feed need not tell.
+   * with that batch. A feed may report such a change as an ordinary one instead.
    */
   record OwnWrite(long batch, Change change) implements FeedEvent {}
 
@@ -57,12 +57,12 @@ public sealed interface FeedEvent {
   record Recomputed(String dataset) implements FeedEvent {}
 
   /**
-   * What a change, which is announced too, made of its row or document. See {@link
+   * The after-image of a row or document, whose change is also reported separately. See {@link
    * ChangeImageSource}.
    *
-   * @param isNew whether it was not there before
-   * @param after null if it is gone
-   * @param position where the change stands in the store's log, for people
+   * @param isNew whether the row or document did not exist before
+   * @param after the new content, or null after a delete
+   * @param position the change's position in the store's log, for display to users
    */
   record Image(
       Change change, boolean isNew, Value.@Nullable Struct after, String position, Author author)
@@ -76,9 +76,12 @@ public sealed interface FeedEvent {
     }
   }
 
-  /** Whose transaction made a change. A feed must tell this across restarts too, or not at all. */
+  /**
+   * Whose transaction made a change. A feed must either report this reliably across restarts, or
+   * always report it as unknown.
+   */
   enum Author {
-    /** Any client of the store but this sync. */
+    /** Any client of the store other than this sync. */
     APPLICATION,
     THIS_SYNC,
     UNKNOWN
@@ -87,7 +90,10 @@ public sealed interface FeedEvent {
   /** A change has no image, though one is wanted. The reason completes "as...". */
   record ImageLost(String dataset, String reason) implements FeedEvent {}
 
-  /** A part of the log is lost, so anything may have changed. The reason completes "as ...". */
+  /**
+   * A part of the store's change history is lost, so anything may have changed. The reason
+   * completes "as ...".
+   */
   record HistoryLost(String reason) implements FeedEvent {}
 
   /** A table or collection was dropped, truncated or replaced. */
@@ -96,12 +102,15 @@ public sealed interface FeedEvent {
   /** A write of this writer's {@link ChangeFeed#sendHeartbeat} has come back through the feed. */
   record Heartbeat() implements FeedEvent {}
 
-  /** A feed opened at this position would announce all that comes after this event. */
+  /**
+   * A checkpoint. A feed that is opened at this position reports every change that follows this
+   * event.
+   */
   record Position(String token) implements FeedEvent {}
 
-  /** What is known of a change. */
+  /** The kind of a change, as far as the feed knows it. */
   enum Kind {
-    /** Inserted or updated, or not known. */
+    /** The record was inserted or updated, or the kind of change is unknown. */
     TOUCHED,
     DELETED,
     /** The row now has another key, which is announced too. */

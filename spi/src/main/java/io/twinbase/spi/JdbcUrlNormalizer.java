@@ -11,7 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Rewrites the two spellings of JDBC URLs that are not those of the web. */
+/** Rewrites SQL Server and Oracle JDBC URLs into the standard URL syntax. */
 final class JdbcUrlNormalizer {
   // scheme://host;name=value;name={va;lue}
   private static final Pattern LISTED =

@@ -30,7 +30,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Values as plain JSON: exact numbers, ISO 8601 times and Base64. */
+/**
+ * Parses and prints values as plain JSON, with exact numbers, ISO 8601 times and Base64 for binary
+ * data.
+ */
 public final class Json {
   private static final int MAX_DEPTH = 200;
   private static final int MOST_ZEROS = 18;
@@ -55,7 +58,10 @@ public final class Json {
           .withArrayIndenter(new DefaultIndenter("  ", "\n"))
           .withObjectIndenter(new DefaultIndenter("  ", "\n"));
 
-  /** For fields with {@code type: json}, so that they read as JSON columns do. */
+  /**
+   * The syntax for fields with {@code type: json}, so that they are read in the same way as JSON
+   * columns.
+   */
   public static final ValueConversion.JsonText.Syntax SYNTAX =
       new ValueConversion.JsonText.Syntax(text -> parse(text.getBytes(UTF_8)), Json::compact);
 
@@ -106,7 +112,7 @@ public final class Json {
       parser.skipChildren();
       return hasValue && parser.nextToken() == null;
     } catch (IOException e) {
-      // Up to the limit that the text has passed, it was JSON.
+      // The text was valid JSON up to the point where it exceeded the parser's limit.
       return e instanceof StreamConstraintsException;
     }
   }
@@ -185,7 +191,7 @@ public final class Json {
     } else if (value instanceof Value.Verbatim verbatim) {
       write(verbatim.held(), out);
     } else if (value instanceof Value.Decimal decimal && decimal.value().scale() < -MOST_ZEROS) {
-      // Spelled out, it would pass for an integer, which many readers cannot hold.
+      // Written out in full, the number would look like an integer, which many readers cannot hold.
       out.writeRawValue(decimal.value().toString());
     } else if (value == NULL || value instanceof Value.Bool || Values.number(value) != null) {
       out.writeRawValue(Values.text(value));

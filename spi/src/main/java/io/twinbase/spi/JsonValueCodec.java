@@ -8,9 +8,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Values in a store of plain JSON. The column's type says what a string means, as in {@link
- * Base64ValueCodec}. SQLite lets a column hold a value of another type, so a value whose string
- * would be read back as something else is wrapped in an object that names its type.
+ * Encodes values for a store of plain JSON. The column's type says what a string means, as in
+ * {@link Base64ValueCodec}. SQLite lets a column hold a value of another type, so a value whose
+ * string would be read back as something else is wrapped in an object that names its type.
  */
 public final class JsonValueCodec implements DocumentValueCodec {
   private static final String BYTES = "$bytes";

@@ -6,9 +6,9 @@ import io.twinbase.core.value.Value;
 import java.util.List;
 
 /**
- * A new value for one column of a row's key, and for each column that refers to that one.
+ * A new value for one column of a row's key, and for each column that refers to that column.
  *
- * @param references each comes after the holder that it refers to
+ * @param references the referring columns, each listed after the holder that it refers to
  */
 public record KeyChange(Holder row, List<Holder> references, Value value) {
   /** One column of those rows of a table that have the values of {@code match}. */
@@ -20,7 +20,9 @@ public record KeyChange(Holder row, List<Holder> references, Value value) {
     }
   }
 
-  /** Updates the referring rows, last first, so that no foreign key's action finds one of them. */
+  /**
+   * Updates the referring rows, last first, so that no foreign key's action is triggered on them.
+   */
   public void updateReferences(TableStore.Writes transaction) {
     for (int i = references.size() - 1; i >= 0; i--) {
       references.get(i).set(transaction, value);

@@ -2,7 +2,7 @@ package io.twinbase.spi;
 
 import io.twinbase.core.value.Value;
 
-/** A SQL store that can change a key to which foreign keys refer that cannot be deferred. */
+/** A SQL store that can change a key even when non-deferrable foreign keys refer to it. */
 public interface KeyChangingStore {
   /**
    * Makes the change in an open transaction. No row is deleted or inserted.

@@ -4,8 +4,11 @@ import io.twinbase.core.schema.KeyCounter;
 import io.twinbase.core.schema.Table;
 import java.util.Optional;
 
-/** A SQL store whose counters of keys can have a step or a limit. */
+/** A SQL store whose key counters, such as sequences, can have a step or a limit. */
 public interface KeyCounterSource {
-  /** The counter of a table whose key is one generated integer; empty if it cannot be told. */
+  /**
+   * Returns the counter of a table whose key is one generated integer, or empty if the counter
+   * cannot be determined.
+   */
   Optional<KeyCounter> counterOf(Table table);
 }

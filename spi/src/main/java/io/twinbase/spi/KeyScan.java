@@ -5,9 +5,14 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The keys of a table or collection, a page at a time. It holds nothing open between pages. */
+/**
+ * Lists the keys of a table or collection, a page at a time. It holds nothing open between pages.
+ */
 public interface KeyScan {
-  /** Up to {@code limit} more keys; none at the end. It has one even while records keep coming. */
+  /**
+   * Returns up to {@code limit} more keys, or an empty list at the end. The scan ends even if
+   * records keep being inserted.
+   */
   List<Key> next(int limit);
 
   /** A scan of a store that can list the keys after a given one. */
@@ -32,7 +37,10 @@ public interface KeyScan {
   interface Pager {
     List<Key> keysAfter(@Nullable Key after, int limit);
 
-    /** For one that may give fewer at any time, and none only at the end. */
+    /**
+     * Adapts a pager that may return a short page at any time, and returns an empty page only at
+     * the end.
+     */
     static Pager filling(Pager some) {
       return (after, limit) -> {
         List<Key> page = new ArrayList<>();

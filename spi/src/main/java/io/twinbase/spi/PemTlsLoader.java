@@ -30,7 +30,10 @@ import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
-/** TLS from PEM files, which is how servers and their tools keep certificates. */
+/**
+ * Builds TLS contexts from PEM files, the format in which servers and their tools keep
+ * certificates.
+ */
 public final class PemTlsLoader {
   private static final char[] NO_PASSWORD = {};
 
@@ -39,7 +42,10 @@ public final class PemTlsLoader {
   /** A certificate with its chain, and its key. They may be in one file. */
   public record Identity(Path certificate, Path key) {}
 
-  /** Without {@code authorities}, it trusts those that the JVM does. */
+  /**
+   * Builds a TLS context. Without {@code authorities}, it trusts the JVM's default certificate
+   * authorities.
+   */
   public static SSLContext context(@Nullable Identity identity, @Nullable Path authorities) {
     try {
       KeyManagerFactory keys =
@@ -62,7 +68,10 @@ public final class PemTlsLoader {
     }
   }
 
-  /** Why a server's certificate was refused, if that is what a fault comes down to. */
+  /**
+   * Returns the reason why a server's certificate was rejected, if that is the root cause of the
+   * failure.
+   */
   public static Optional<String> whyDistrusted(@Nullable Throwable fault) {
     return Stream.iterate(fault, Objects::nonNull, Throwable::getCause)
         .dropWhile(

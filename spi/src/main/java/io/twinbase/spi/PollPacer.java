@@ -11,7 +11,10 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The pace of a feed that has to ask its store: now and then, and at once for a barrier. */
+/**
+ * Paces a feed that polls its store. It polls at a fixed interval, and immediately when a barrier
+ * is waiting.
+ */
 public final class PollPacer {
   private static final Duration LONGEST_REFUSAL = Duration.ofMinutes(1);
 
@@ -28,8 +31,8 @@ public final class PollPacer {
   }
 
   /**
-   * Waits for the next round, and makes it. {@code round} says whether it came to the end of what
-   * there is.
+   * Waits until the next poll is due, and runs it. {@code round} returns whether it read all
+   * available changes.
    */
   public void runRound(BooleanSupplier round) {
     try {
@@ -43,7 +46,7 @@ public final class PollPacer {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (StoreRefusedException locked) {
-      // A table is being altered. A later round sees all that this one would have.
+      // A table is being altered. A later poll sees every change that this poll would have seen.
       behind = false;
       refusedSince = requireNonNullElse(refusedSince, Instant.now());
       if (refusedSince.plus(LONGEST_REFUSAL).isBefore(Instant.now())) {
@@ -64,7 +67,7 @@ public final class PollPacer {
     return done < wanted.get();
   }
 
-  /** Comes true after a whole round that began after this call. */
+  /** Returns a condition that becomes true after a complete poll that began after this call. */
   public BooleanSupplier barrier() {
     long mine = wanted.incrementAndGet();
     return () -> {

@@ -19,8 +19,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A feed for a store whose log is out of reach. It hears of inserts and updates by their stamps,
- * and leaves deletes to sweeps.
+ * A change feed that polls a store whose log is not accessible. It finds inserts and updates by
+ * their change stamps, and leaves deletes to key-only scans.
  */
 public final class PollingFeed implements ChangeFeed {
   private static final Duration EVERY = Duration.ofMillis(500);
@@ -34,7 +34,7 @@ public final class PollingFeed implements ChangeFeed {
   private final Set<String> blind = new HashSet<>();
   private final Queue<FeedEvent> opening = new ArrayDeque<>();
 
-  /** It closes the stamps. */
+  /** Opens the feed, which becomes responsible for closing {@code stamps}. */
   public PollingFeed(
       StoreSettings settings,
       StoreOptions.Capture.Poll poll,

@@ -13,28 +13,37 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A store of documents that can serve an application's statements. Any number of threads may make
- * these calls, and may go on after a fault.
+ * A document store that can serve an application's statements. Any number of threads may call these
+ * methods, and may continue after a failure.
  */
 public interface QueryableDocumentStore {
   /** Why a field of this type would not always be read back as it was written, if that is so. */
   Optional<String> whyInexact(ColumnType type);
 
-  /** Reads as the stream is consumed. It must be closed. */
+  /**
+   * Returns the matching documents, which are read as the stream is consumed. The caller must close
+   * the stream.
+   */
   Stream<Map.Entry<Key, DocumentStore.Found>> find(Dataset dataset, DocumentQuery query);
 
-  /** One document from what was read of it to what it is to be. Null stands for none. */
+  /**
+   * A compare-and-set of one document, from the version that was read to the new version. Null
+   * stands for no document.
+   */
   record Swap(
       Dataset dataset, Key key, Value.@Nullable Struct before, Value.@Nullable Struct after) {}
 
-  /** Whether {@link #swap} lands whole or not at all. Each document does in any case. */
+  /**
+   * Whether {@link #swap} commits all documents or none. The write of a single document is always
+   * atomic.
+   */
   boolean swapsAtomically();
 
   /**
-   * Writes each document that is still as it was read, as an application would, and gives the
-   * places of those that have landed. It may stop at one that is not.
+   * Writes each document that is unchanged since it was read, as an application would, and returns
+   * the positions of the writes that committed. It may stop at the first document that has changed.
    *
-   * @throws StoreRefusedException if nothing has landed
+   * @throws StoreRefusedException if nothing has committed
    * @throws Problem if the outcome is unknown
    */
   Set<Integer> swap(List<Swap> swaps);

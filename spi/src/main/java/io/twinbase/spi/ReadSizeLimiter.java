@@ -1,8 +1,8 @@
 package io.twinbase.spi;
 
 /**
- * Weighs what a read is about to bring into memory. A refused batch is read in halves, and a
- * refused record is parked.
+ * Limits how much data one read brings into memory. A batch that exceeds the limit is read in
+ * halves, and a single record that exceeds it is parked.
  */
 public final class ReadSizeLimiter {
   public static final int RECORD_BYTES = 32 << 20;
@@ -18,7 +18,7 @@ public final class ReadSizeLimiter {
     single = records == 1;
   }
 
-  /** Throws a {@link StoreRefusedException} once the total is too much. */
+  /** Adds to the totals, and throws a {@link StoreRefusedException} once they exceed a limit. */
   public void add(long moreRows, long moreBytes) {
     rows += moreRows;
     bytes += moreBytes;

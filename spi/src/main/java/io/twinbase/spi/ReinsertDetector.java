@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Finds the deletes that their own transaction follows with an insert of the same key. That is how
- * a log shows {@code REPLACE INTO}, or a save that deletes rows and writes them again.
+ * Finds the deletes that are followed by an insert of the same key in the same transaction. That is
+ * how a store's log shows {@code REPLACE INTO}, or a save that deletes rows and writes them again.
  */
 public final class ReinsertDetector {
   private record RowId(String dataset, Key key) {}

@@ -3,17 +3,20 @@ package io.twinbase.spi;
 import io.twinbase.core.value.Value;
 import java.util.List;
 
-/** A store that has no tables until the configuration says how to see them in what it holds. */
+/**
+ * A store that has no tables of its own, and can propose table definitions for the configuration
+ * from a sample of its data.
+ */
 public interface SchemaDiscoverable {
   /** Looks at a sample, and changes nothing. */
   Findings explore();
 
   /**
-   * A guess.
+   * A proposed configuration.
    *
-   * @param keys what to write beside the store's URL
-   * @param tables those that it then has
-   * @param notes what a person should look into
+   * @param keys the settings to write beside the store's URL
+   * @param tables the tables that the store has with those settings
+   * @param notes what the user should check
    */
   record Findings(Value.Struct keys, List<String> tables, List<String> notes) {}
 }

@@ -12,35 +12,38 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A database. One thread uses it at a time, and it starts no retry of its own. Any call may throw a
- * {@link Problem}, after which the store is only closed.
+ * A connection to a database. One thread uses a store at a time, and a store never retries by
+ * itself. Any call may throw a {@link Problem}, after which the only valid call is {@link #close}.
  */
 public sealed interface Store extends AutoCloseable permits TableStore, DocumentStore {
   /** The names of the user's tables or collections, sorted. */
   List<String> names();
 
   /**
-   * What holds records but cannot be synced, and so is not among the {@link #names}. Each name has
-   * its kind, in words that complete "it is", such as "a view".
+   * Returns the objects that hold records but cannot be synced, and so are not among the {@link
+   * #names}. Each name has its kind, in words that complete "it is", such as "a view".
    */
   default Map<String, String> unsupported() {
     return Map.of();
   }
 
-  /** What the engine may assume of this store. This does not ask the store. */
+  /** Returns what the engine may assume of this store. This method does not query the store. */
   default StorePolicy policy() {
     return StorePolicy.DEFAULT;
   }
 
-  /** The store's own clock, by which its feed tells the time. */
+  /** Returns the time on the store's own clock, which its feed also uses. */
   Instant now();
 
-  /** Every setting or privilege that stands in the way of a use. Changes nothing. */
+  /**
+   * Returns every setting or missing privilege that prevents this usage. This method changes
+   * nothing.
+   */
   List<Problem> check(StoreUsage usage);
 
   /**
-   * Installs what capture needs and opens a feed. Without a position, it announces all that is
-   * committed after this call.
+   * Installs what capture needs and opens a feed. Without a position, the feed reports every change
+   * that is committed after this call.
    */
   ChangeFeed watch(List<Dataset> datasets, @Nullable String position);
 
@@ -49,7 +52,7 @@ public sealed interface Store extends AutoCloseable permits TableStore, Document
     return List.of();
   }
 
-  /** How many bytes of log the store keeps for this sync alone, if it does. */
+  /** Returns how many bytes of log the store retains for this sync alone, if it retains any. */
   default OptionalLong retainedBytes() {
     return OptionalLong.empty();
   }
@@ -66,19 +69,23 @@ public sealed interface Store extends AutoCloseable permits TableStore, Document
     return false;
   }
 
-  /** Removes this writer's receipt, and with the last one their home. Names what it removed. */
+  /**
+   * Removes this writer's receipt, and also the place that holds receipts if this was the last one.
+   * Returns the names of what was removed.
+   */
   List<String> removeReceipt();
 
   /**
-   * Shuts out every earlier writer of this name, and only then reads the last receipt: no write
-   * that the receipt does not show can land afterwards. Must come before the first transaction.
+   * Fences off every earlier writer of this name, and only then reads the last receipt. So no write
+   * that the receipt does not show can commit afterwards. This method must be called before the
+   * first transaction.
    */
   BatchReceipt fence();
 
   /**
-   * For a process that takes over from another, which may only be asleep. Ends the connections with
-   * which that holds locks or the log, and lets the next do the same to this one. It only saves
-   * waiting; {@link #fence} keeps the data safe.
+   * Ends the connections through which a previous leader, which may only be paused, holds locks or
+   * the store's log. It also lets the next leader do the same to this process. This only shortens
+   * the wait for a takeover, and {@link #fence} keeps the data safe.
    */
   default void endPreviousLeaderSessions() {}
 
@@ -90,7 +97,7 @@ public sealed interface Store extends AutoCloseable permits TableStore, Document
     return false;
   }
 
-  /** Statements of its set-up, as the database's own command line takes them. */
+  /** Formats setup statements as a script for the database's own command-line client. */
   default String script(List<String> statements) {
     return statements.stream().map(statement -> statement + ";").collect(joining("\n"));
   }

@@ -2,15 +2,15 @@ package io.twinbase.spi;
 
 import io.twinbase.core.value.ValueMismatchException;
 
-/** A store would not take a transaction, and none of it has landed. */
+/** Thrown when a store rejects an operation. Nothing of the transaction has committed. */
 public final class StoreRefusedException extends RuntimeException {
-  /** What it would take for the same write to land. */
+  /** What must change for the same write to succeed. */
   public enum Kind {
-    /** Another value. */
+    /** The value must change, because the store cannot hold it. */
     MISFIT,
-    /** A change to other records: a foreign key or unique index is in the way. */
+    /** Other records must change, because a foreign key or unique index blocks the write. */
     BLOCKED,
-    /** A moment's patience: an application is writing the same record. */
+    /** Only a retry is needed, because an application is writing the same record. */
     BUSY
   }
 
@@ -22,7 +22,10 @@ public final class StoreRefusedException extends RuntimeException {
     this(kind, reason, false);
   }
 
-  /** {@code withheld} is whether the reason has only a code in place of the server's message. */
+  /**
+   * Creates the exception. {@code withheld} says that the reason has only an error code in place of
+   * the server's message.
+   */
   public StoreRefusedException(Kind kind, String reason, boolean withheld) {
     super(reason, null, false, false);
     this.withheld = withheld;

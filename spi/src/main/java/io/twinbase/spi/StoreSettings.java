@@ -36,7 +36,8 @@ public record StoreSettings(
   }
 
   /**
-   * What may be repeated of a server's message that can quote a row or a document.
+   * Returns a server's message, or only its error code if the message could quote excluded or
+   * masked values.
    *
    * @param code names the error without any value, as in "SQLSTATE 22001"
    */
@@ -56,7 +57,7 @@ public record StoreSettings(
     return resolve(url.address());
   }
 
-  /** The files that some of the URL's options name, by option. */
+  /** Returns the files that the given URL options name, by option. */
   public Map<String, Path> files(String... options) {
     Map<String, Path> files = new LinkedHashMap<>();
     for (String option : options) {
@@ -75,7 +76,8 @@ public record StoreSettings(
   }
 
   /**
-   * The server's certificate was refused. {@code authority} is the option that names whom to trust.
+   * Returns the error for a rejected server certificate. {@code authority} is the option that names
+   * the trusted certificate authority.
    */
   public Problem distrust(String why, String authority, Throwable fault) {
     return Problem.setup(
@@ -87,8 +89,8 @@ public record StoreSettings(
   }
 
   /**
-   * For a URL that its driver will not encrypt by. Drivers pass over what they do not know, and
-   * would speak in the clear against the user's wish.
+   * Rejects a URL that has TLS options although its driver will not encrypt the connection. Drivers
+   * ignore options that they do not know, and would connect in plain text against the user's wish.
    */
   public void requirePlainIsMeant(String secureOptions) {
     Map<String, String> options = url.options();

@@ -27,7 +27,7 @@ public record StoreUrl(
     String address,
     @Nullable String user,
     @Nullable String password) {
-  /** The scheme of a URL that goes to some JDBC driver as it is. */
+  /** The scheme of a URL that is passed unchanged to an arbitrary JDBC driver. */
   public static final String JDBC = "jdbc";
 
   private static final Pattern SCHEME =
@@ -40,7 +40,7 @@ public record StoreUrl(
 
   private static final Pattern OPTION = Pattern.compile("(?<=[?&])([^&=]+)=([^&]*)&?");
 
-  /** Empty if the text has no scheme. */
+  /** Parses a URL, or returns empty if the text has no scheme. */
   public static Optional<StoreUrl> parse(String text) {
     Matcher url = SCHEME.matcher(JdbcUrlNormalizer.normalise(text.strip()));
     if (!url.matches()) {
@@ -66,7 +66,10 @@ public record StoreUrl(
         new StoreUrl(scheme, true, address, credentials.get("user"), credentials.get("password")));
   }
 
-  /** Empty unless the text begins with {@code jdbc:}. Its address may hold a password. */
+  /**
+   * Wraps a URL for an arbitrary JDBC driver, or returns empty unless the text begins with {@code
+   * jdbc:}. The address of the result may contain a password.
+   */
   public static Optional<StoreUrl> forAnyDriver(String text) {
     return Optional.of(text.strip())
         .filter(url -> url.startsWith(JDBC + ":"))
@@ -105,8 +108,9 @@ public record StoreUrl(
    */
   public record Option(String name, String value) {
     /**
-     * Says that the URL of a store cannot have this option. The message never holds the value. It
-     * also leaves out a name that may be the rest of a password with an unescaped ampersand.
+     * Returns the error that the URL of a store cannot have this option. The message never holds
+     * the value. It also leaves out a name that may be the rest of a password with an unescaped
+     * ampersand.
      *
      * @param why follows the option's name and a comma
      */
@@ -142,7 +146,7 @@ public record StoreUrl(
     return address.replaceFirst("(?s)\\?.*", "");
   }
 
-  /** The same URL, but for some options, in any case. */
+  /** Returns this URL without the given options, whose letter case is ignored. */
   public StoreUrl without(Collection<String> options) {
     String rest =
         OPTION

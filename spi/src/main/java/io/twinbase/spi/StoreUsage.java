@@ -6,7 +6,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What a sync asks of a store. A written table may not have been created yet.
+ * The datasets that a sync captures and writes in a store. A written table may not have been
+ * created yet.
  *
  * @param imaged as for {@link ChangeImageSource#showImages}
  */

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** A store of rows. It knows nothing of nesting, which the engine does. */
+/** A store of flat rows. The engine, and not the store, nests rows into records. */
 public non-sealed interface TableStore extends Store, TableCatalog {
   /** Opens a read in which every select from these tables sees the same moment. */
   Snapshot snapshot(List<String> tables);
@@ -30,26 +30,26 @@ public non-sealed interface TableStore extends Store, TableCatalog {
         .orElse(0);
   }
 
-  /** Makes a table with the given columns and key, in the nearest types that hold every value. */
+  /** Creates a table with the given columns and key, in the nearest types that hold every value. */
   void create(TableBlueprint table);
 
-  /** Adds columns that can be NULL to a table. */
+  /** Adds nullable columns to a table. */
   void addColumns(String table, List<Column> columns);
 
-  /** The statements that a start would run to make these tables, capture and receipts. */
+  /** The statements that a start would run to create these tables, capture and receipts. */
   List<String> setup(List<TableBlueprint> missing, StoreUsage usage);
 
   /**
-   * Takes values from the counter of a table's key, so that no insert is given them. Empty if it
-   * has no such counter.
+   * Reserves values from the counter of a table's key, so that no insert is given them. The list is
+   * empty if the table has no such counter.
    */
   default List<Long> reserveKeys(Table table, int count) {
     return List.of();
   }
 
   /**
-   * Has this writer's transactions neither check foreign keys nor set off their actions, and says
-   * whether the store can do that.
+   * Turns off foreign key checks and actions in this writer's transactions. Returns false if the
+   * store cannot do that.
    */
   default boolean waiveForeignKeys() {
     return false;
@@ -71,7 +71,7 @@ public non-sealed interface TableStore extends Store, TableCatalog {
     AS_DATES
   }
 
-  /** This does not ask the store. */
+  /** Returns how the store holds zero dates. This method does not query the store. */
   default ZeroDates zeroDates() {
     return ZeroDates.NOT_AT_ALL;
   }
@@ -101,10 +101,12 @@ public non-sealed interface TableStore extends Store, TableCatalog {
       return select(table, by, values);
     }
 
-    /** Those of the keys whose rows meet a condition in the store's own SQL. */
+    /** Returns the keys whose rows meet a condition in the store's own SQL. */
     Set<Key> matching(Table table, Collection<Key> keys, String condition);
 
-    /** Puts what {@link #select} would return on a scale, without fetching it. */
+    /**
+     * Adds the size of what {@link #select} would return to the limiter, without fetching the rows.
+     */
     void weigh(Table table, List<String> by, Collection<Key> values, ReadSizeLimiter limiter);
   }
 
@@ -117,7 +119,8 @@ public non-sealed interface TableStore extends Store, TableCatalog {
   /** A transaction on rows. Any call may throw a {@link StoreRefusedException}. */
   interface Writes extends Reader, Transaction {
     /**
-     * Like {@link #select}, and keeps others from changing the rows. It gives way to their locks.
+     * Like {@link #select}, and also locks the rows against other writers. If another transaction
+     * holds a lock, this transaction gives way.
      */
     List<Row> lock(Table table, List<String> by, Collection<Key> values);
 
@@ -125,20 +128,20 @@ public non-sealed interface TableStore extends Store, TableCatalog {
     void insert(Table table, List<Row> rows);
 
     /**
-     * Inserts one row, and returns what the store has made for some of its {@linkplain
+     * Inserts one row, and returns the values that the store generated for some of its {@linkplain
      * Column#automatic automatic} columns.
      */
     Row insertReturning(Table table, Row row, List<String> columns);
 
-    /** Sets columns of one row, which may be those of its key. */
+    /** Updates columns of one row, which may include its key columns. */
     void rekey(Table table, Key key, Row changes);
 
-    /** Each row holds its key and the columns to set. */
+    /** Updates rows. Each given row holds its key and the columns to set. */
     void update(Table table, List<Row> rows);
 
     void delete(Table table, List<Key> keys);
 
-    /** Has those constraints checked at the commit for which the store allows that. */
+    /** Defers constraint checks until the commit, as far as the store allows that. */
     default void deferConstraints() {}
   }
 }

@@ -7,13 +7,13 @@ import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
 
-/** The parts of keys, in a store whose ids are text. */
+/** Parses the parts of a key, for a store whose ids are text. */
 public final class TextKeyParser {
   private TextKeyParser() {}
 
   /**
-   * Reads what {@link Values#text} has written. Throws {@link ValueMismatchException} if it is not
-   * of the type.
+   * Reads what {@link Values#text} has written. Throws {@link ValueMismatchException} if the text
+   * is not a value of the type.
    */
   public static Value read(String text, ColumnType type) {
     if (type instanceof ColumnType.Binary

@@ -7,12 +7,15 @@ import java.util.List;
 import java.util.ServiceLoader;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a feed of the change topics that another tool fills. Found with {@link ServiceLoader}. */
+/**
+ * Opens a change feed on the Kafka topics that another tool fills. Implementations are found with
+ * {@link ServiceLoader}.
+ */
 public interface TopicReader {
-  /** The folder of the one that comes with Twinbase; see {@link ExtensionLoader}. */
+  /** The folder of the implementation that ships with Twinbase; see {@link ExtensionLoader}. */
   String FOLDER = "topics";
 
-  /** Every topic or setting that stands in the way. Changes nothing. */
+  /** Returns every topic or setting that prevents capture. This method changes nothing. */
   List<Problem> check(String store, StoreOptions.Capture.Topics topics, List<Dataset> datasets);
 
   /** As {@link Store#watch}, with "committed" meaning that the change is in its topic. */
@@ -22,7 +25,7 @@ public interface TopicReader {
       List<Dataset> datasets,
       @Nullable String position);
 
-  /** Throws a {@link Problem} if there is none. */
+  /** Loads the implementation, and throws a {@link Problem} if there is none. */
   static TopicReader find() {
     return ExtensionLoader.load(FOLDER, TopicReader.class)
         .findFirst()

@@ -20,9 +20,10 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Polls one table or collection. A change can commit long after it was stamped, so each poll reads
- * all stamps above a floor that lags: it rises to what was the highest stamp an overlap ago, and
- * only once the transactions that were open then have ended.
+ * Polls one table or collection for changed stamps. A change can commit long after it was stamped,
+ * so each poll reads all stamps above a lagging watermark, called the floor. The floor rises to the
+ * stamp that was the highest one overlap period ago, and only once the transactions that were open
+ * at that time have ended.
  */
 final class WatermarkPoller {
   private static final int MOST_STAMPS = 20_000;
@@ -45,7 +46,10 @@ final class WatermarkPoller {
 
   private record SeenStamp(Value stamp, Instant first) {}
 
-  /** Without a {@code saved} state, what is older than the overlap is no news. */
+  /**
+   * Creates a poller. Without a {@code saved} state, it does not report changes that are older than
+   * the overlap.
+   */
   WatermarkPoller(
       ChangeStampReader stamps, Dataset dataset, Duration overlap, @Nullable Value saved) {
     this.stamps = stamps;
@@ -79,7 +83,8 @@ final class WatermarkPoller {
     }
     Map<Key, Value> found = stamps.above(dataset, floor, MOST_STAMPS + 1);
     if (found.size() > MOST_STAMPS) {
-      // Too many to remember, so all is read again whenever they have changed.
+      // There are too many stamps to remember, so the whole dataset is invalidated whenever they
+      // change.
       List<Value> summary =
           List.of(new Value.Int(stamps.countAbove(dataset, floor)), stamps.highest(dataset, NULL));
       if (!summary.equals(flood) || !risen.equals(floor)) {
@@ -121,14 +126,14 @@ final class WatermarkPoller {
   }
 
   /**
-   * Whether its stamps are known to grow with every change. Nothing says of an application's
-   * counter that it is higher than every other row's.
+   * Whether the dataset's stamps are known to grow with every change. An application's counter for
+   * one row need not be higher than those of all other rows.
    */
   boolean isOrdered() {
     return timed || stamps.isSerial(dataset);
   }
 
-  /** Empty for a stamp that only counts. */
+  /** Returns the time that a stamp stands for, or empty if the stamp is only a counter. */
   private Optional<Instant> timeOf(Value stamp) {
     boolean counts =
         stamp instanceof Value.Int number
@@ -138,7 +143,8 @@ final class WatermarkPoller {
   }
 
   /**
-   * A stamp from a clock that is ahead must not lift the floor past changes that are yet to come.
+   * Returns the highest stamp up to a moment. A stamp from a clock that is ahead must not lift the
+   * floor past changes that are yet to come.
    */
   private Value highest(Instant until) {
     Value top = stamps.highest(dataset, NULL);
@@ -156,7 +162,10 @@ final class WatermarkPoller {
                 : new Value.Time(until));
   }
 
-  /** For a position. The next start waits for the transactions that are open then. */
+  /**
+   * Returns the state to save in a feed position. After a restart, the poller waits for the
+   * transactions that are open at that time.
+   */
   Value state() {
     Sample oldest = samples.element();
     return new Value.Array(

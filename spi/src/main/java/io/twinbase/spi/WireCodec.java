@@ -21,13 +21,13 @@ import java.util.function.UnaryOperator;
 import java.util.zip.GZIPOutputStream;
 
 /**
- * Values as they travel between a client and its server: JSON, with a tagged object for each type
- * that JSON lacks.
+ * Encodes values for the protocol between an offline client and its server. The format is JSON,
+ * with a tagged object for each type that JSON lacks.
  */
 public final class WireCodec {
   public static final String PATH = "/sync/v1/";
 
-  /** Of a request, before it is compressed. */
+  /** The maximum size of a request before compression. */
   public static final int MOST_BYTES = 8 << 20;
 
   public static final int MOST_IDS = 2000;
@@ -38,7 +38,7 @@ public final class WireCodec {
     return Json.compact(tagged(value));
   }
 
-  /** Throws {@link ValueMismatchException} for what is malformed. */
+  /** Decodes a value, and throws {@link ValueMismatchException} if the input is malformed. */
   public static Value parse(byte[] json) {
     return untagged(Json.parse(json));
   }
@@ -54,8 +54,8 @@ public final class WireCodec {
   }
 
   /**
-   * Text that spells a decimal as that number, for a client that has no type which holds it.
-   * Anything else as it is.
+   * Converts text that spells a decimal to that number, for a client that has no decimal type. Any
+   * other value is returned unchanged.
    */
   public static Value asDecimal(Value value) {
     return value instanceof Value.Text text && text.value().matches("-?\\d{1,500}(\\.\\d{1,500})?")
@@ -123,7 +123,8 @@ public final class WireCodec {
   }
 
   /**
-   * Reading a number takes time by the square of its digits, which the JSON parser has a limit for.
+   * Parses a decimal with the JSON parser, which limits its length. Parsing takes time quadratic in
+   * the number of digits.
    */
   private static BigDecimal decimal(String text) {
     return Optional.ofNullable(Values.number(Json.parse(text.getBytes(UTF_8))))

@@ -11,15 +11,15 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * An object that came over the {@link WireCodec}. A field that is missing, or of the wrong kind, is
- * a {@link ValueMismatchException}.
+ * Gives typed access to the fields of an object that {@link WireCodec} has decoded. A field that is
+ * missing or has the wrong type causes a {@link ValueMismatchException}.
  */
 public record WireMessage(Value.Struct object) {
   public static WireMessage of(Value value) {
     return new WireMessage(as(Value.Struct.class, value, "an object"));
   }
 
-  /** Null counts as missing. */
+  /** Returns a field's value. A null counts as missing. */
   public Optional<Value> find(String name) {
     return Optional.ofNullable(object.find(name)).filter(value -> value != NULL);
   }
@@ -52,7 +52,7 @@ public record WireMessage(Value.Struct object) {
     return find(name).isPresent() && field(name, Value.Bool.class, "true or false").value();
   }
 
-  /** Empty if it is missing, as {@link #fields} is. */
+  /** Returns an array's elements, or an empty list if the field is missing. */
   public List<Value> list(String name) {
     return find(name).isEmpty() ? List.of() : field(name, Value.Array.class, "an array").elements();
   }

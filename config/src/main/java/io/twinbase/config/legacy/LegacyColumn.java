@@ -13,7 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** An entry of {@code columnMappings}. */
+/** Translates one element of {@code columnMappings} in a legacy {@code mappings.json}. */
 record LegacyColumn(LegacyJsonObject part) {
   static final List<String> KEYS =
       List.of(
@@ -47,7 +47,7 @@ record LegacyColumn(LegacyJsonObject part) {
     return part.require("srcColumn");
   }
 
-  /** Its entry under {@code fields}. */
+  /** Returns this column's settings for {@code fields}. */
   YamlMapBuilder translate() {
     YamlMapBuilder field = new YamlMapBuilder().with("column", column());
     String type = type();
@@ -121,7 +121,7 @@ record LegacyColumn(LegacyJsonObject part) {
             });
   }
 
-  /** Times in documents are milliseconds since 1970. */
+  /** Returns the field's type. Legacy documents hold times as milliseconds since 1970. */
   private String type() {
     Optional<String> source = typeOf("srcType");
     Optional<String> shown = typeOf("destType");

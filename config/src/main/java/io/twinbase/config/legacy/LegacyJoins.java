@@ -7,7 +7,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** How the tables of a {@link LegacyMapping} hang together, and which rows that selects. */
+/**
+ * Works out how the tables of a {@link LegacyMapping} are joined, and which rows those joins
+ * select.
+ */
 final class LegacyJoins {
   private final LegacyJsonObject source;
   private final List<LegacyTable> tables;
@@ -24,7 +27,10 @@ final class LegacyJoins {
         .orElse(tables.get(0));
   }
 
-  /** The main one, if the word is none or names none. */
+  /**
+   * Returns the table with this alias or name. It returns the main table if the word is null or
+   * names no table.
+   */
   LegacyTable table(LegacyJsonObject at, String key, @Nullable String word) {
     Optional<LegacyTable> found =
         tables.stream()
@@ -53,7 +59,8 @@ final class LegacyJoins {
     for (LegacyTable table : tables) {
       if (!table.equals(main)) {
         LegacyTable.Join join = joinOf(table, key);
-        // A table whose columns stand in another's array is flattened into its elements.
+        // A table whose columns appear in its parent table's array is flattened into that array's
+        // elements.
         LegacyTable parent = join.parent();
         table.array = parent.array != null && parent.array.equals(table.array) ? null : table.array;
         table.join = join;

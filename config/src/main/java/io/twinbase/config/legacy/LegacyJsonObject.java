@@ -13,14 +13,15 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
- * One object of a {@code mappings.json}. It knows where it stands, and reports what is wrong in it.
+ * One object of a {@code mappings.json}, which reports errors in its keys together with its path in
+ * the file.
  */
 final class LegacyJsonObject {
   private final String path;
   private final Map<String, Value> fields;
   private final LegacyImportFindings findings;
 
-  /** Any key but the {@code known} ones is a fault. */
+  /** Wraps an object, and reports each key that is not {@code known} as an error. */
   LegacyJsonObject(String path, Value value, List<String> known, LegacyImportFindings findings) {
     this.path = path;
     this.findings = findings;
@@ -40,7 +41,7 @@ final class LegacyJsonObject {
     return fields.containsKey(key);
   }
 
-  /** Like {@link #text}, and may be empty. */
+  /** Like {@link #text}, but the text is not trimmed and may be empty. */
   Optional<String> constant(String key) {
     Value value = fields.get(key);
     if (value instanceof Value.Struct || value instanceof Value.Array) {
@@ -74,7 +75,7 @@ final class LegacyJsonObject {
     return choice(key, "false", "true").equals("true");
   }
 
-  /** The first is the default. */
+  /** Returns a key's value, which must be one of the choices. The first choice is the default. */
   String choice(String key, String... choices) {
     String given = text(key).map(text -> text.toLowerCase(Locale.ROOT)).orElse(choices[0]);
     if (!List.of(choices).contains(given)) {
@@ -113,7 +114,7 @@ final class LegacyJsonObject {
     findings.faults.add(path + "." + key + " " + what);
   }
 
-  /** Says what has become of a key, if it is there. */
+  /** Adds a note on how a key was translated, if the object has that key. */
   void note(String key, String what) {
     if (has(key)) {
       findings.notes.add(path + "." + key + " " + what);

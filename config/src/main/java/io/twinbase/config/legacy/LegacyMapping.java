@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** One mapping of a {@code mappings.json}. */
+/** Translates one mapping of a legacy {@code mappings.json}. */
 final class LegacyMapping {
   static final List<String> KEYS =
       List.of("mappingName", "mappingType", "source", "destination", "columnMappings");
@@ -63,7 +63,10 @@ final class LegacyMapping {
     return kinds.get(0).require("table");
   }
 
-  /** A bucket is a collection, if its documents say their kind. */
+  /**
+   * Returns the collection's name. That is the bucket's name if the documents have a type field,
+   * and otherwise the name of the document type.
+   */
   String collection() {
     return destination
         .text("database")
@@ -71,7 +74,10 @@ final class LegacyMapping {
         .orElse(kind());
   }
 
-  /** {@code shares} says that another mapping has the same collection. */
+  /**
+   * Returns the translated mapping. {@code shares} says that another mapping has the same
+   * collection.
+   */
   YamlMapBuilder translate(boolean shares) {
     boolean gathers = part.choice("mappingType", "one-to-one", "one-to-many").equals("one-to-many");
     noteLabels();
@@ -234,7 +240,10 @@ final class LegacyMapping {
     return key;
   }
 
-  /** The fresher one wins, by the times that the applications set. */
+  /**
+   * Translates the timestamp columns, so that the later edit wins according to the times that the
+   * applications set.
+   */
   private void times() {
     for (String key : List.of("timestampColumn", "insertTimeColumn")) {
       Map.Entry<LegacyTable, String> column = qualified(key).orElse(null);

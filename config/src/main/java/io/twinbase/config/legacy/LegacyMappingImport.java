@@ -9,10 +9,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * The mappings of a {@code mappings.json}, between the stores {@value #SQL} and {@value
- * #DOCUMENTS}.
+ * The translation of a legacy {@code mappings.json} into mappings between the stores {@value #SQL}
+ * and {@value #DOCUMENTS}.
  *
- * @param notes the keys that have no effect, or not quite their old one
+ * @param notes the keys that have no effect, or a different effect than before
  */
 public record LegacyMappingImport(YamlMapBuilder mappings, List<String> notes) {
   public static final String SQL = "sql";
@@ -20,7 +20,9 @@ public record LegacyMappingImport(YamlMapBuilder mappings, List<String> notes) {
 
   private static final int LISTED = 50;
 
-  /** Throws a {@link Problem} that names every key which cannot be translated. */
+  /**
+   * Translates a file, or throws a {@link Problem} that names every key which cannot be translated.
+   */
   public static LegacyMappingImport of(String file, Value json) {
     LegacyImportFindings findings = new LegacyImportFindings();
     List<Value> entries = json instanceof Value.Array list ? list.elements() : List.of(json);

@@ -17,7 +17,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A table of a mapping's source, and what its columns and the mapping add to it. */
+/**
+ * One source table of a legacy mapping, with the fields, constants and join that the translation
+ * collects for it.
+ */
 final class LegacyTable {
   static final List<String> KEYS =
       List.of(
@@ -46,14 +49,14 @@ final class LegacyTable {
   final Map<String, String> constants = new LinkedHashMap<>();
   final List<LegacyTable> embedded = new ArrayList<>();
 
-  /** The field of its array, if its rows make one. */
+  /** The name of the array field, if the table's rows form an array. */
   @Nullable String array;
 
   @Nullable String elementKey;
   @Nullable String editedAt;
   @Nullable Join join;
 
-  /** A column of this table, and the one of another that it equals. */
+  /** A column of this table, and the parent table's column that it equals. */
   record Join(String column, LegacyTable parent, String parentColumn, boolean pointedAt) {}
 
   LegacyTable(LegacyJsonObject part) {
@@ -66,7 +69,10 @@ final class LegacyTable {
     return alias.equalsIgnoreCase(word) || name.equalsIgnoreCase(word);
   }
 
-  /** The field of a column, which is added under {@code otherwise} if there is none. */
+  /**
+   * Maps a time column to the field named {@code otherwise}, adding that field if necessary, and
+   * returns the field's name.
+   */
   String timeField(String column, String otherwise) {
     YamlMapBuilder field =
         fields.computeIfAbsent(otherwise, unused -> new YamlMapBuilder().with("column", column));
@@ -79,7 +85,10 @@ final class LegacyTable {
     return otherwise;
   }
 
-  /** What {@code additionalJoinConditions} says beside constants, which it adds to the others. */
+  /**
+   * Returns the SQL of {@code additionalJoinConditions}. A simple equality with a constant is added
+   * to the table's constants instead.
+   */
   Optional<String> condition() {
     Optional<String> text = part.text("additionalJoinConditions").map(LegacyTable::withoutAnd);
     Matcher equality = EQUALITY.matcher(text.orElse(""));
@@ -101,7 +110,7 @@ final class LegacyTable {
     return condition.replaceFirst("(?i)^and\\b\\s*", "");
   }
 
-  /** Its join, as SQL. */
+  /** Returns this table's join condition as SQL. */
   String onClause() {
     Join to = requireNonNull(join);
     return Stream.of(
@@ -122,8 +131,8 @@ final class LegacyTable {
   }
 
   /**
-   * Adds what a mapping and an embed have in common. {@code mayDelete} is false where a delete
-   * would take more than the document.
+   * Adds the settings that a mapping and an embed have in common. {@code mayDelete} is false where
+   * a delete would remove more than the document.
    */
   YamlMapBuilder describe(
       YamlMapBuilder section, YamlMapBuilder match, String prefix, boolean mayDelete) {

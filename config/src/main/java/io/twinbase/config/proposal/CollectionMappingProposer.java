@@ -12,7 +12,7 @@ import java.util.Optional;
 /** Writes the mapping of a collection whose table the first sync is to create. */
 public final class CollectionMappingProposer {
   private static final String ID = "_id";
-  // Mongoose's version counter, which Twinbase keeps up without a column.
+  // Mongoose's version counter, which Twinbase maintains without a column.
   private static final String VERSION = "__v";
 
   private final String collection;

@@ -11,7 +11,7 @@ import java.util.Set;
 
 /** The structure of some documents of a collection, or of the values that one field has in them. */
 public final class DocumentSample {
-  // Documents may use field names as keys of a map, so that the names never end.
+  // The number of fields is capped, because documents may use field names as the keys of a map.
   private static final int MOST_FIELDS = 2000;
 
   private final DocumentValueCodec valueCodec;
@@ -51,7 +51,7 @@ public final class DocumentSample {
     return Collections.unmodifiableSet(fields.keySet());
   }
 
-  /** Empty for a field that no document has. */
+  /** Returns the sample of one field's values, which is empty if no document has the field. */
   DocumentSample at(String field) {
     return fields.getOrDefault(field, new DocumentSample(valueCodec));
   }

@@ -12,7 +12,10 @@ record EmbedNameChooser(OrmModelNames models) {
   // Two matching fields, such as `name` and `created_at`, may be a coincidence.
   private static final int FEWEST_MATCHING_FIELDS = 3;
 
-  /** In snake case: {@code items} for {@code shop_orderitem} in {@code shop_order}. */
+  /**
+   * Returns the conventional name in snake case, such as {@code items} for {@code shop_orderitem}
+   * in {@code shop_order}.
+   */
   String usual(Table table, ForeignKey key, @Nullable LinkTable link) {
     Optional<String> remainder = models.remainder(table.name(), key.parent());
     if (link == null) {
@@ -23,7 +26,8 @@ record EmbedNameChooser(OrmModelNames models) {
     if (far.equals(key.parent())) {
       return remainder.orElseGet(() -> models.model(table.name()));
     }
-    // Django ends the name of a link table with that of the model's field. Prisma's has "To".
+    // Django ends the name of a link table with that of the model's field. Prisma joins the two
+    // model names with "To".
     return remainder
         .filter(field -> models.django())
         .orElseGet(() -> NounInflector.plural(models.model(far)));

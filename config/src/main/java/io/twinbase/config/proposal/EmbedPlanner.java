@@ -31,7 +31,7 @@ final class EmbedPlanner {
   private final EmbedNameChooser names;
 
   /**
-   * Makes all the choices.
+   * Decides the embeds for all tables.
    *
    * @param nest whether to embed more than the existing documents do
    * @param mayEmbed whether a table may be a parent
@@ -141,7 +141,10 @@ final class EmbedPlanner {
         "Not embedded in " + embedding.key().parent() + ": " + reason + ".");
   }
 
-  /** A row that others point at needs a document of its own, unless those are embedded in it. */
+  /**
+   * Undoes the embeds of tables that other tables point at. Such a row needs a document of its own,
+   * unless the rows that point at it are embedded in it.
+   */
   private void releaseShared() {
     int before = embedded.size();
     for (String table : tables.keySet()) {

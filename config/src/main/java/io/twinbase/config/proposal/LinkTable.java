@@ -18,7 +18,10 @@ import java.util.stream.Stream;
  *     end may have been inferred from its column's name.
  */
 public record LinkTable(Table table, List<ForeignKey> ends) {
-  /** {@code all} holds the tables that an undeclared end may point at. */
+  /**
+   * Returns the table as a link table, if it is one. {@code all} holds the tables that an
+   * undeclared end may point at.
+   */
   public static Optional<LinkTable> of(Table table, List<Table> all) {
     List<ForeignKey> ends =
         table.columnNames().stream()

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 
-/** The little English that it takes to compare and derive names as ORMs do. */
+/** Splits and pluralises English names, in order to compare and derive names as ORMs do. */
 final class NounInflector {
   private static final Map<String, String> IRREGULAR =
       Map.of("person", "people", "child", "children", "man", "men", "woman", "women");
@@ -42,7 +42,7 @@ final class NounInflector {
     return IRREGULAR.getOrDefault(noun, noun + "s");
   }
 
-  /** Whether two names differ at most in case, separators and number. */
+  /** Whether two names differ at most in case, separators and singular or plural form. */
   static boolean same(String one, String other) {
     String first = compact(one);
     String second = compact(other);

@@ -9,18 +9,18 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /**
- * Reads from a table's definition which parent owns its rows. A required foreign key is not enough:
- * every order has a user, and is no part of that user. Django and Rails cascade in the application,
- * so there only the names can tell.
+ * Infers from a table's definition which parent table owns its rows. A required foreign key is not
+ * enough: every order has a user, but is not part of that user. Django and Rails cascade in the
+ * application, so there only the names can tell.
  */
 record OwnerTableDetector(OrmModelNames models) {
-  /** Business records that have lines, and are never lines of another. */
+  /** Business records that have lines, and are never lines of another record. */
   private static final List<String> HEADERS =
       List.of("order", "invoice", "cart", "basket", "quote", "receipt", "bill", "purchase");
 
   private static final List<String> LINES = List.of("item", "line", "detail", "entry", "position");
 
-  /** Nearly every table cascades from one of these, so that a person's data can be erased. */
+  /** Nearly every table cascades from one of these tables, so that personal data can be erased. */
   private static final List<String> PARTIES =
       List.of(
           "user",
@@ -40,7 +40,10 @@ record OwnerTableDetector(OrmModelNames models) {
   private static final List<String> LABELS =
       List.of("tag", "label", "category", "genre", "role", "group", "permission", "topic");
 
-  /** The strongest sign that points at exactly one of the given foreign keys. */
+  /**
+   * Proposes an embed from the strongest sign of ownership that applies to exactly one of the given
+   * foreign keys.
+   */
   Optional<EmbedProposal> owner(Table table, List<ForeignKey> keys) {
     if (NounInflector.endsIn(table.name(), HEADERS)) {
       return Optional.empty();

@@ -20,7 +20,7 @@ public final class SecretColumnDetector {
               + "|(.*_)?(backup|recovery)_codes");
   // Ruby's bcrypt raises an error on a malformed hash. This one is well formed, and all zeros.
   private static final String UNUSABLE_BCRYPT = "$2a$12$" + ".".repeat(53);
-  // Django's own mark for a password that cannot be used.
+  // Django uses this value for a password that cannot be used.
   private static final String UNUSABLE = "!";
 
   private SecretColumnDetector() {}
@@ -50,7 +50,7 @@ public final class SecretColumnDetector {
   }
 
   /**
-   * Excludes the secrets of a table from a mapping or embed, but for those that are {@code kept}.
+   * Excludes the secrets of a table from a mapping or embed, except those that are {@code kept}.
    */
   public static void keepOut(
       YamlMapBuilder shape, TableCatalog catalog, Table table, Predicate<String> kept) {

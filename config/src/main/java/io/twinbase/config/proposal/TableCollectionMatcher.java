@@ -11,8 +11,9 @@ public final class TableCollectionMatcher {
   private TableCollectionMatcher() {}
 
   /**
-   * By table, its existing collection. A collection with the table's own name comes first. Other
-   * names count only where one table and one collection fit each other and no third does.
+   * Returns the existing collection for each table that has one. A collection with the table's own
+   * name is preferred. Other names count only if exactly one table and one collection match each
+   * other.
    *
    * @param namesake the name that a new collection for a table would get
    */

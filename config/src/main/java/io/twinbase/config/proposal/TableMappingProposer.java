@@ -28,7 +28,7 @@ public final class TableMappingProposer {
   private final EmbedPlanner planner;
   private final boolean storeHasObjectIds;
 
-  /** By table, why its documents get ObjectIds. */
+  /** The reason why a table's documents get ObjectIds, by table. */
   private final Map<String, String> objectIds = new HashMap<>();
 
   /**
@@ -96,7 +96,9 @@ public final class TableMappingProposer {
         .getOrDefault(table.name(), new DocumentSample(DocumentValueCodec.PLAIN));
   }
 
-  /** By table, its mapping. {@code between} starts one with its two places. */
+  /**
+   * Returns the proposed mappings by table. {@code between} starts a mapping with its two places.
+   */
   public YamlMapBuilder mappings(BiFunction<String, NamingStyle, YamlMapBuilder> between) {
     YamlMapBuilder mappings = new YamlMapBuilder();
     for (Table table : roots) {
@@ -184,7 +186,10 @@ public final class TableMappingProposer {
     return shape.with("embed", embeds);
   }
 
-  /** The columns of text that hold JSON, but for those that the documents have as strings. */
+  /**
+   * Returns fields for the text columns that hold JSON, except those that the documents have as
+   * strings.
+   */
   private YamlMapBuilder jsonFields(Table table, DocumentSample documents, NamingStyle naming) {
     YamlMapBuilder fields = new YamlMapBuilder();
     for (String column : facts.catalog().jsonTextColumns(table.name())) {
@@ -207,7 +212,9 @@ public final class TableMappingProposer {
     return fields;
   }
 
-  /** The references that need more than their column's name. */
+  /**
+   * Returns fields for the foreign key columns that need more configuration than the column's name.
+   */
   private YamlMapBuilder referenceFields(
       Table table, DocumentSample documents, NamingStyle naming) {
     YamlMapBuilder fields = new YamlMapBuilder();

@@ -8,21 +8,24 @@ import io.twinbase.core.value.Value;
 import java.util.Map;
 import java.util.Optional;
 
-/** The keys that rows have, and that their elements do not show. */
+/** Looks up the keys of rows whose array elements do not contain those keys. */
 public interface AssignedElementKeys {
   AssignedElementKeys NONE = new AssignedElementKeys() {};
 
-  /** By the path that the element has without a key. */
+  /** Returns the key that was assigned to the element with this placeholder path. */
   default Optional<Key> of(RowPath pending) {
     return Optional.empty();
   }
 
-  /** The key of the row whose element in an array has had an {@code _id}. */
+  /** Returns the key of the row whose element in the array has had this {@code _id}. */
   default Optional<Key> ofElement(EmbedPath array, Value id) {
     return Optional.empty();
   }
 
-  /** By key, the known rows of one embed, which an element with the same values may be. */
+  /**
+   * Returns the known rows of one embed by key, so that a keyless element can be matched by its
+   * values.
+   */
   default Map<Key, Row> candidates(RowPath parent, String embed) {
     return Map.of();
   }

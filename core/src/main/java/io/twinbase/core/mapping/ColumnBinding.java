@@ -8,12 +8,12 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A column and the field that holds it on the other side.
+ * Pairs a column with the field that holds its value on the other side.
  *
- * @param name under which a record's content has it: the column's {@link Column#recordName}, unless
- *     an earlier field has that column too
- * @param path the field's name, in parts where it lies in nested objects
- * @param references the table whose rows the column names, if any
+ * @param name the name of the value in a record's content. It is the {@link Column#recordName},
+ *     unless an earlier field maps the same column
+ * @param path the field's name, with one part for each level of nesting
+ * @param references the table that the column refers to, if any
  */
 public record ColumnBinding(
     String name,
@@ -27,11 +27,11 @@ public record ColumnBinding(
   public enum Role {
     WRITABLE,
     INSERT_ONLY,
-    /** Only the table decides it; the document shows a copy. */
+    /** Only the table determines the value, and the document holds a read-only copy. */
     DERIVED,
     /**
-     * Like {@link #DERIVED}, for the key of a row whose document has another id. No other document
-     * has it.
+     * Like {@link #DERIVED}, for the key of a row whose document has a different id. No other
+     * document has the same value.
      */
     ROW_KEY
   }
@@ -45,7 +45,7 @@ public record ColumnBinding(
     return path.size() == 1 ? path.get(0) : String.join(".", path);
   }
 
-  /** False for a further field of a column that already has one. */
+  /** Returns false if an earlier field already maps the same column. */
   public boolean isFirstOfColumn() {
     return name.equals(column.recordName());
   }
@@ -64,7 +64,10 @@ public record ColumnBinding(
     return new ColumnBinding(name, column, path, other, rule, conversion, references);
   }
 
-  /** A content's value as its column is to hold it. A misfit names the column, and says why. */
+  /**
+   * Converts a value of a record's content for the column. If the value does not fit, the exception
+   * names the column and the reason.
+   */
   public Value fit(Value value) {
     try {
       return column
@@ -78,7 +81,7 @@ public record ColumnBinding(
     }
   }
 
-  /** A content's value as the field is to hold it. */
+  /** Converts a value of a record's content for the field. */
   public Value show(Value value) {
     try {
       if (value instanceof Value.Invalid invalid) {

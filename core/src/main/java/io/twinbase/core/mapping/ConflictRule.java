@@ -1,14 +1,14 @@
 package io.twinbase.core.mapping;
 
-/** How edits that meet are settled. */
+/** The rule that settles a conflict between concurrent edits. */
 public enum ConflictRule {
   /** The later edit wins. */
   LATEST,
-  /** Each side keeps its own until a person decides. */
+  /** Each side keeps its own version until the user chooses one. */
   MANUAL,
   FIRST_WINS,
   SECOND_WINS,
-  /** Changes add up. */
+  /** The amounts by which both sides changed the value are added up. */
   SUM,
   MAX,
   MIN;

@@ -15,7 +15,7 @@ import java.util.Set;
 /** Copies whole elements, with their unmapped fields, out of a document and back into one. */
 public record DocumentElementCopier(TableNode root, DocumentReader reader) {
 
-  /** The elements at some paths. A plain value is wrapped in an object. */
+  /** Returns the elements at the given paths. A plain value is wrapped in an object. */
   public Map<RowPath, Value.Struct> at(Value.Struct document, Set<RowPath> paths) {
     Map<RowPath, Value.Struct> found = new LinkedHashMap<>();
     collect(root, new DocumentReader.Element(RowPath.ROOT, document), paths, found);
@@ -37,10 +37,10 @@ public record DocumentElementCopier(TableNode root, DocumentReader reader) {
   }
 
   /**
-   * The document with elements appended to their arrays. An element at the root path takes the
-   * place of the document.
+   * Returns the document with the elements appended to their arrays. An element at the root path
+   * replaces the document.
    *
-   * @throws ValueMismatchException if the structure is not the mapping's
+   * @throws ValueMismatchException if the document's structure does not match the mapping
    */
   public Value.Struct with(Value.Struct document, Map<RowPath, Value.Struct> elements) {
     Map<EmbedPath, Map<RowPath, Value.Struct>> byArray = new HashMap<>();

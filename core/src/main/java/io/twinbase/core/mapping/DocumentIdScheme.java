@@ -10,11 +10,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a mapping's documents get their ids, and are told from others in their collection.
+ * Defines how a mapping's documents get their ids, and how to distinguish them from other documents
+ * in the collection.
  *
- * @param format makes an id of a row's key
- * @param column holds the id of a row's document, where that is not made from its key
- * @param objectIds whether a row that has no document yet gets one with a new ObjectId
+ * @param format builds a document's id from its row's key
+ * @param column the column that holds the document's id, if the id is not built from the key
+ * @param objectIds whether the document for a new row gets a new ObjectId
  */
 public record DocumentIdScheme(
     @Nullable TextTemplate format,
@@ -24,12 +25,12 @@ public record DocumentIdScheme(
   public static final DocumentIdScheme PLAIN = new DocumentIdScheme(null, null, false, List.of());
 
   /**
-   * A field that every document is given. Unless it is {@code required}, one that lacks it counts
-   * too.
+   * A constant field that Twinbase writes to every document. Unless the field is {@code required},
+   * a document that lacks it also belongs to the mapping.
    */
   public record Constant(List<String> path, Value value, boolean required) {}
 
-  /** Whether a document is of this mapping's kind. */
+  /** Whether a document belongs to this mapping, judging by the constants. */
   public boolean picks(Value.Struct document) {
     for (Constant constant : constants) {
       Value held = DocumentPaths.valueAt(document, constant.path());
@@ -40,7 +41,7 @@ public record DocumentIdScheme(
     return true;
   }
 
-  /** Whether no document can be of both kinds. */
+  /** Whether the constants guarantee that no document belongs to both mappings. */
   public boolean excludes(DocumentIdScheme other) {
     return constants.stream()
         .anyMatch(

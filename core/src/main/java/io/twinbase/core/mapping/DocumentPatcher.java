@@ -18,7 +18,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Changes a document from one content to another, and touches nothing else in it. */
+/**
+ * Applies the differences between two record contents to a document, and leaves the rest of the
+ * document untouched.
+ */
 public final class DocumentPatcher {
   private final DocumentReader reader;
   private final ElementIdSource ids;
@@ -37,8 +40,8 @@ public final class DocumentPatcher {
   }
 
   /**
-   * The document with the changes made. Unless their order is mapped, arrays keep it, and new
-   * elements go last.
+   * Returns the patched document. Unless an array's order is mapped, its elements keep their order
+   * and new elements go last.
    */
   public Value.Struct patch(Mapping mapping, Value.Struct document) {
     Map<String, Value> object = new LinkedHashMap<>();
@@ -102,7 +105,10 @@ public final class DocumentPatcher {
         .exactKey(part.conversion().shownType(type), spell(part, type.adopt(value), null));
   }
 
-  /** Inside a JSON value, what has not changed keeps the type and the place that it had. */
+  /**
+   * Encodes a value for the document. The unchanged parts of a JSON value keep their types and
+   * positions.
+   */
   private Value spell(ColumnType type, Value value, @Nullable Value replaced) {
     if (type instanceof ColumnType.JsonTree && replaced != null) {
       if (value instanceof Value.Struct now && replaced instanceof Value.Struct before) {

@@ -14,11 +14,14 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Finds a mapping's places in a document. */
+/** Reads and writes the nested fields and embeds that a mapping names in a document. */
 public final class DocumentPaths {
   private DocumentPaths() {}
 
-  /** The objects that an embed has in its parent's: none, one or an array of them. */
+  /**
+   * Returns the objects that an embed has in its parent object: none, one, or the elements of an
+   * array.
+   */
   public static List<Value.Struct> of(TableNode embed, Value.Struct parent) {
     if (embed.isFlat()) {
       return List.of(parent);
@@ -88,8 +91,8 @@ public final class DocumentPaths {
   }
 
   /**
-   * The fields of a node's object that are no application data of their own: those that the mapping
-   * names, the object's {@code _id}, and the document's version counter.
+   * Returns the fields of a node's object that do not count as unmapped: the mapped fields, the
+   * object's {@code _id}, and the document's version counter.
    */
   public static List<List<String>> accounted(Mapping mapping, TableNode node) {
     boolean root = node.kind() == TableNode.Kind.ROOT;
@@ -102,8 +105,8 @@ public final class DocumentPaths {
   }
 
   /**
-   * The fields of a document's own object, by type. One that holds others is JSON, and counts as
-   * never NULL.
+   * Describes the top-level fields of a document as typed columns. A field that contains other
+   * fields has the JSON type, and counts as never NULL.
    */
   public static List<Column> tops(Mapping mapping) {
     Map<String, Column> tops = new LinkedHashMap<>();

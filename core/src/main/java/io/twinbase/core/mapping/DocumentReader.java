@@ -39,7 +39,7 @@ public final class DocumentReader {
   /**
    * One object of an embed, and its place in the record. A plain value is wrapped in an object.
    *
-   * @param showsKey whether the object itself has the key that is in its path
+   * @param showsKey whether the object itself contains the key that its path has
    */
   record Element(RowPath path, Value.Struct object, boolean showsKey) {
     Element(RowPath path, Value.Struct object) {
@@ -67,23 +67,23 @@ public final class DocumentReader {
   }
 
   /**
-   * Reads the mapped fields. A value that its column cannot hold is kept as it is: it merges like
-   * any other, and is refused only when it is delivered.
+   * Reads the mapped fields. A value that its column cannot hold is kept unchanged. It merges like
+   * any other value, and is rejected only when it is applied.
    *
-   * @throws ValueMismatchException if the document's structure is not the mapping's
+   * @throws ValueMismatchException if the document's structure does not match the mapping
    */
   public RecordContent read(TableNode root, Value.Struct document) {
     return read(root, RowPath.ROOT, document);
   }
 
-  /** Like {@link #read(Node, Value.Struct)}, and fills a survey of the document. */
+  /** Like {@link #read(TableNode, Value.Struct)}, and also records the document's structure. */
   public RecordContent read(TableNode root, Value.Struct document, DocumentStructure survey) {
     RecordContent.Editor content = RecordContent.ABSENT.edit();
     readRow(root, new Element(RowPath.ROOT, document), content, survey);
     return content.done();
   }
 
-  /** Reads one row of a record, and all under it. */
+  /** Reads one row of a record, and all rows under it. */
   public RecordContent read(TableNode node, RowPath path, Value.Struct object) {
     RecordContent.Editor content = RecordContent.ABSENT.edit();
     readRow(node, new Element(path, object), content, DocumentStructure.blank());
@@ -152,7 +152,8 @@ public final class DocumentReader {
       Value held = DocumentPaths.find(object, binding.path());
       if (held != null) {
         Value value = read(binding, held);
-        // Taken for an edit, a slip in a sum would wipe out the other side's changes to it.
+        // If a non-numeric value counted as an edit, it would wipe out the other side's changes to
+        // the sum.
         if (binding.rule() == ConflictRule.SUM
             && Values.number(value) == null
             && (value != NULL || !binding.column().nullable())) {
@@ -166,7 +167,7 @@ public final class DocumentReader {
     return RowHeader.of(names).row(values.toArray(new Value[0]));
   }
 
-  /** What a record's content has for a field's value. */
+  /** Converts a field's value to its form in a record's content. */
   public Value read(ColumnBinding binding, Value held) {
     ColumnType type = binding.column().type();
     ValueConversion conversion = binding.conversion();
@@ -183,7 +184,7 @@ public final class DocumentReader {
     return indexes;
   }
 
-  /** The rows that have no key yet, in the order of the document. */
+  /** Returns the rows that have no key yet, in document order. */
   public List<RowPath> unkeyed(TableNode root, Value.Struct document) {
     return under(root, new Element(RowPath.ROOT, document))
         .filter(path -> path.isPending())
@@ -213,8 +214,8 @@ public final class DocumentReader {
   }
 
   /**
-   * Finds the rows of the elements that show no key: by a key that was generated for one, by its
-   * {@code _id}, or by its values. The first two are forgotten with the ledger.
+   * Matches keyless elements to known rows: first by a key that was generated for the element, then
+   * by its {@code _id}, and last by its values. The first two ways depend on the ledger.
    */
   private void recognise(TableNode embed, EmbedPath array, List<Element> elements) {
     Set<Key> claimed = new HashSet<>();
@@ -249,8 +250,8 @@ public final class DocumentReader {
   }
 
   /**
-   * An element without a key is known by its {@code _id} or else by its values, and by how many
-   * before it have the same.
+   * Returns an element's key. A keyless element gets a placeholder key, built from its {@code _id}
+   * or else its values, and from the number of earlier elements that have the same.
    */
   private Key keyOf(TableNode embed, Value.Struct element, int place, Map<Value, Integer> counts) {
     List<Value> parts = new ArrayList<>();

@@ -9,18 +9,18 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * What a document shows beside its record's content.
+ * Facts about a document's structure that its record's content does not capture.
  *
- * @param missingEmbeds the writable embeds that the document lacks, at any depth. An empty array is
- *     present, and so is an object that is null
- * @param elementIds the {@code _id} of each element that has one beside its key
- * @param strippedRows the known rows whose elements have an {@code _id} and do not show their keys
+ * @param missingEmbeds the writable embeds that the document lacks, at any depth. An empty array
+ *     and a null object both count as present
+ * @param elementIds the {@code _id} of each element that has an {@code _id} in addition to its key
+ * @param strippedRows the known rows whose elements have an {@code _id} but lack their keys
  */
 public record DocumentStructure(
     Set<EmbedPath> missingEmbeds, Map<RowPath, Value> elementIds, Set<RowPath> strippedRows) {
   public static final DocumentStructure NONE = new DocumentStructure(Set.of(), Map.of(), Set.of());
 
-  /** One for a {@link DocumentReader} to fill. */
+  /** Returns an empty, mutable instance for a {@link DocumentReader} to fill. */
   public static DocumentStructure blank() {
     return new DocumentStructure(
         new LinkedHashSet<>(), new LinkedHashMap<>(), new LinkedHashSet<>());

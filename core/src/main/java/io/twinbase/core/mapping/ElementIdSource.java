@@ -13,14 +13,14 @@ import org.jspecify.annotations.Nullable;
  * Gives the elements that Twinbase writes an {@code _id}, as an object mapper such as Mongoose
  * would. Without one, an application cannot address the element.
  *
- * @param objectIds null for a store that has none
+ * @param objectIds null if the store has no ObjectIds
  * @param documentId the {@code _id} of the document that holds the elements
- * @param known the ids that rows' elements have had, and get again
+ * @param known the ids that the rows' elements had earlier, which they get again
  */
 public record ElementIdSource(
     @Nullable ObjectIds objectIds, Value documentId, Map<RowPath, Value> known) {
 
-  /** The element's fields, with the id that it is due. */
+  /** Returns the element's fields, with an {@code _id} added if the element should have one. */
   Map<String, Value> identified(
       TableNode embed, RowPath path, boolean isNew, Map<String, Value> element) {
     Optional<Value> id = idFor(embed, path, isNew, element.get(ID));
@@ -38,7 +38,8 @@ public record ElementIdSource(
     if (held == null && isNew && known.containsKey(path)) {
       return Optional.of(known.get(path));
     }
-    // An element without a key is known by its id or else by its values, and must stay so.
+    // A keyless element is identified by its id or else by its values, so adding an id would change
+    // its identity.
     if (objectIds == null || path.isPending() || !wantsObjectId(embed, isNew, objectIds)) {
       return Optional.empty();
     }

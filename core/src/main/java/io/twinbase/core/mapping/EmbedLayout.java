@@ -5,9 +5,9 @@ import io.twinbase.core.schema.ColumnNameHistory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a node's rows are told apart, and how they stand in a document.
+ * Describes how an embed's rows are identified, and how they appear in a document.
  *
- * @param order the column that sorts them, if their order matters
+ * @param order the column that sorts the rows, if their order matters
  */
 public record EmbedLayout(
     Style style, Identity identity, @Nullable Order order, Link link, ElementId elementId) {
@@ -25,31 +25,35 @@ public record EmbedLayout(
     NONE
   }
 
-  /** What one row becomes. */
+  /** The form that one row takes in the document. */
   public enum Style {
     OBJECT,
     /**
-     * Fields of the parent's object. A record has such a row wherever it has the parent, if only as
-     * NULLs.
+     * Fields of the parent's object. A record has this row whenever it has the parent, even if all
+     * of the row's values are NULL.
      */
     FLAT,
-    /** The one value of its key. */
+    /** A plain value, which is also the row's key. */
     VALUE
   }
 
-  /** What the key in a row's path is. */
+  /** Which columns form the key in a row's path. */
   public enum Identity {
     /**
-     * The table's key, as far as the parent does not give it. The row can move to another parent.
+     * The table's key, without the columns that the parent determines. The row can move to another
+     * parent.
      */
     TABLE_KEY,
     /** Other columns, or none. The table's key is known only by reading the row. */
     OWN,
-    /** Like {@link #OWN}, and a last part that counts the earlier rows with the same values. */
+    /** Like {@link #OWN}, with a last part that counts the earlier rows with the same values. */
     COUNTED
   }
 
-  /** Whether the rows are links, whose first embed is the row that each points at. */
+  /**
+   * Whether the rows belong to a link table. If so, their first embed is the row that each link
+   * points at.
+   */
   public enum Link {
     NONE,
     BY_KEY,
@@ -60,12 +64,12 @@ public record EmbedLayout(
   /**
    * The column that sorts an array.
    *
-   * @param numbered whether Twinbase gives new rows their place in the column
-   * @param writable whether it also moves rows, when their elements move
+   * @param numbered whether Twinbase writes the position of each new row to the column
+   * @param writable whether Twinbase also renumbers rows when their elements move
    */
   public record Order(Column column, boolean numbered, boolean writable) {}
 
-  /** A column of the row that a link points at, as if the link had it. */
+  /** Presents a column of the row that a link points at as a column of the link table. */
   public static Column borrowed(Column column) {
     return column
         .mirrored(BORROWED + column.name(), column.type())

@@ -15,11 +15,11 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * The excluded and masked fields of one kind of row or object. Letter case and inner underscores do
- * not count, so that one name covers a column and its field in any style of naming.
+ * The excluded and masked fields of one kind of row or object. Letter case and inner underscores
+ * are ignored, so that one name covers a column and its field in any style of naming.
  *
- * @param names each with dots where it is nested. Arrays are not named in them
- * @param embeds the same for the elements of each embed, by the name of its node
+ * @param names the fields' names, with dots for nesting and without array indexes
+ * @param embeds the hidden fields in the elements of each embed, by the name of its node
  */
 public record HiddenFields(Set<String> names, Map<String, HiddenFields> embeds) {
   public static final HiddenFields NONE = new HiddenFields(Set.of(), Map.of());
@@ -40,7 +40,7 @@ public record HiddenFields(Set<String> names, Map<String, HiddenFields> embeds) 
     return names.isEmpty() && embeds.values().stream().allMatch(HiddenFields::isEmpty);
   }
 
-  /** These and another's. The embeds are this one's. */
+  /** Returns the union of both sets of names, with the embeds of this instance. */
   public HiddenFields and(HiddenFields other) {
     Set<String> both = new HashSet<>(names);
     both.addAll(other.names);
@@ -51,7 +51,7 @@ public record HiddenFields(Set<String> names, Map<String, HiddenFields> embeds) 
     return embeds.getOrDefault(embed, NONE);
   }
 
-  /** Those of one row of a record. */
+  /** Returns the hidden fields of one row of a record. */
   public HiddenFields at(RowPath path) {
     HiddenFields found = this;
     for (int i = 0; i < path.depth(); i++) {
@@ -61,9 +61,9 @@ public record HiddenFields(Set<String> names, Map<String, HiddenFields> embeds) 
   }
 
   /**
-   * Like {@link #at}, for a row of content that may be older than the configuration. Nothing says
-   * what an embed excluded once it is gone. So this is empty for its rows, and the rows above it
-   * hide all of it.
+   * Like {@link #at}, for content that may be older than the configuration. Once an embed is
+   * removed from the configuration, nothing says which of its fields were excluded. So the result
+   * is empty for that embed's rows, and the rows above them hide the whole embed.
    */
   public Optional<HiddenFields> at(RowPath path, RecordContent content) {
     HiddenFields found = this;
@@ -80,7 +80,7 @@ public record HiddenFields(Set<String> names, Map<String, HiddenFields> embeds) 
     return Optional.of(found.and(named(gone)));
   }
 
-  /** The field of the first embed on a way down that these do not have. */
+  /** Returns the field of the first embed along the path that this instance does not know. */
   private Optional<String> firstUnknown(List<RowPath.Step> steps) {
     if (steps.isEmpty()) {
       return Optional.empty();
@@ -96,12 +96,12 @@ public record HiddenFields(Set<String> names, Map<String, HiddenFields> embeds) 
         .map(field -> isFlat ? field : embed + "." + field);
   }
 
-  /** Whether a field is hidden, or lies inside one that is. */
+  /** Whether a field is hidden, or lies inside a hidden field. */
   public boolean hides(String field) {
     return names.stream().anyMatch(name -> isWithin(fold(field), name));
   }
 
-  /** Like {@link #hides}, and also if a hidden field lies inside it. */
+  /** Whether a field is hidden, lies inside a hidden field, or contains one. */
   public boolean touches(String field) {
     return hides(field) || names.stream().anyMatch(name -> isWithin(name, fold(field)));
   }
@@ -110,7 +110,10 @@ public record HiddenFields(Set<String> names, Map<String, HiddenFields> embeds) 
     return inner.equals(outer) || inner.startsWith(outer + ".");
   }
 
-  /** A row or document with {@link Mask#HIDDEN} in the place of each clear value of these. */
+  /**
+   * Returns a row or document with {@link Mask#HIDDEN} in place of each clear value of a hidden
+   * field.
+   */
   public Value.Struct hide(Value.Struct object) {
     return (Value.Struct) hide(object, "");
   }

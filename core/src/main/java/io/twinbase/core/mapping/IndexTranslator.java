@@ -8,13 +8,13 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** A table's indexes, as the other side of a mapping can have them. */
+/** Translates a table's indexes into indexes for the other side of a mapping. */
 public final class IndexTranslator {
   private IndexTranslator() {}
 
   /**
-   * Those whose columns are all mapped, by the names of their fields. Where values can look the
-   * same, none is unique.
+   * Returns the indexes whose columns are all mapped, with field names in place of column names. An
+   * index loses its uniqueness if a conversion can make different values equal.
    */
   public static List<Index> carried(
       List<Index> indexes,
@@ -50,8 +50,8 @@ public final class IndexTranslator {
   }
 
   /**
-   * The root table's indexes for its collection. With a pattern for its ids, a mapping may share
-   * the collection with documents that lack its fields.
+   * Translates the root table's indexes for its collection. A mapping that has an id pattern may
+   * share the collection with documents that lack the indexed fields.
    */
   public static List<Index> ofDocuments(Mapping mapping, List<Index> indexes) {
     TableNode root = mapping.root();
@@ -78,7 +78,10 @@ public final class IndexTranslator {
     return !binding.column().nullable() && !binding.column().automatic() && !binding.derived();
   }
 
-  /** A dot in a name would be taken for nesting, and the key of a row is in few documents. */
+  /**
+   * Whether a field can be indexed. An index would read a dot in a name as nesting, and few
+   * documents contain their row's key.
+   */
   private static boolean isScalar(ColumnBinding binding) {
     return binding.role() != ColumnBinding.Role.ROW_KEY
         && !TableBlueprint.isCompound(binding.column().type())

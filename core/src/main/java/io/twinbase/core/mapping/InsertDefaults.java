@@ -35,7 +35,7 @@ public record InsertDefaults(List<Default> defaults) {
     }
   }
 
-  /** What a mapping's {@code on_insert} has for each of its tables. */
+  /** The {@code on_insert} values for a node's own table and for its mirror table. */
   public record OfNode(InsertDefaults own, InsertDefaults ofMirror, List<String> absentColumns) {
     public static final OfNode NONE =
         new OfNode(InsertDefaults.NONE, InsertDefaults.NONE, List.of());
@@ -61,7 +61,10 @@ public record InsertDefaults(List<Default> defaults) {
     return filled;
   }
 
-  /** A mapped table with these columns too. They are only written, since some are excluded. */
+  /**
+   * Adds the columns that have defaults to a mapped table. They are written but never read, because
+   * some are excluded.
+   */
   public Table widen(Table mapped) {
     if (defaults.isEmpty()) {
       return mapped;

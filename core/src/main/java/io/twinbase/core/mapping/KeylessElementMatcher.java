@@ -15,8 +15,8 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /**
- * Finds the known row that an element without a key is: one that agrees with it in all that either
- * of the two has.
+ * Matches a keyless element to a known row. A row matches if it agrees with the element in all of
+ * the row's columns, or else in all of the element's.
  */
 final class KeylessElementMatcher {
   private final TableNode embed;
@@ -38,8 +38,8 @@ final class KeylessElementMatcher {
   }
 
   /**
-   * Each row is given out once. {@code partial} has the parts of its key that the element does
-   * show.
+   * Returns the key of a matching row, and never returns the same row twice. {@code partial} holds
+   * the key parts that the element does contain.
    */
   Optional<Key> take(Key partial, Row element) {
     for (List<String> columns : kinds) {
@@ -77,7 +77,7 @@ final class KeylessElementMatcher {
     return index;
   }
 
-  /** Whether a key has the parts that an element does show. */
+  /** Whether a key agrees with the key parts that an element does contain. */
   static boolean completes(Key key, Key partial) {
     return key.parts().size() == partial.parts().size()
         && IntStream.range(0, key.parts().size())

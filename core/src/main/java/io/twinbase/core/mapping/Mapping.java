@@ -22,12 +22,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One kind of record, kept in step between two stores.
+ * One kind of record that is kept in sync between two stores.
  *
- * @param oneWay whether edits flow only from the first side to the second
+ * @param oneWay whether edits replicate only from the first side to the second
  * @param columnSide the side whose columns give the record its form
- * @param mirrored by the root's fields, the types in a second table that {@linkplain
- *     ColumnType#losesPrecision blur}
+ * @param mirrored the column types of a second table that {@linkplain ColumnType#losesPrecision
+ *     lose precision}, by the root's field names
  * @param version the optimistic-lock counter of the side that is not the column side
  * @param hidden the fields that are excluded or masked
  */
@@ -94,7 +94,7 @@ public record Mapping(
         name, places, oneWay, columnSide, root, filter, ids, deletes, types, version, hidden);
   }
 
-  /** Whether edits made on a side are passed on. */
+  /** Whether edits made on this side replicate to the other side. */
   public boolean sends(Side side) {
     return !oneWay || side == FIRST;
   }
@@ -111,7 +111,7 @@ public record Mapping(
     return Stream.of(Side.values()).filter(side -> store(side).equals(store)).findFirst();
   }
 
-  /** The collection, keyed as its ids are. */
+  /** Returns the collection, with a key that describes its document ids. */
   public Dataset documents() {
     ColumnType text = new ColumnType.Characters(ColumnType.UNLIMITED);
     boolean own = ids.format() != null || ids.column() != null;
@@ -141,7 +141,7 @@ public record Mapping(
         : root.find(field.row()).flatMap(node -> node.field(field.column()));
   }
 
-  /** The embed whose order a field is. */
+  /** Returns the embed whose element order this field holds, if any. */
   public Optional<TableNode> ordered(FieldPath field) {
     return !root.ordersAny()
         ? Optional.empty()
@@ -166,14 +166,18 @@ public record Mapping(
   }
 
   /**
-   * Whether only the column side decides a field, as with a row pointed at or a generated column.
+   * Whether only the column side determines a field, as for a generated column or a row that the
+   * parent points at.
    */
   public boolean derives(FieldPath field) {
     return root.find(field.row()).filter(TableNode::derived).isPresent()
         || binding(field).filter(ColumnBinding::derived).isPresent();
   }
 
-  /** The fields that win or lose with one, itself included. */
+  /**
+   * Returns the fields that win or lose a conflict together with this field, including the field
+   * itself.
+   */
   public List<FieldPath> together(FieldPath field) {
     for (List<String> group :
         root.find(field.row()).map(node -> node.policy().together()).orElse(List.of())) {
@@ -184,7 +188,10 @@ public record Mapping(
     return List.of(field);
   }
 
-  /** The fields that say which row one that is pointed at is; none for any other. */
+  /**
+   * For a row that its parent points at, returns the fields that select which row that is. For any
+   * other row the list is empty.
+   */
   public List<FieldPath> pointers(RowPath row) {
     TableNode node = root.find(row).orElse(null);
     return node == null || node.kind() != TableNode.Kind.POINTED_AT
@@ -200,14 +207,14 @@ public record Mapping(
             .toList();
   }
 
-  /** The part of a record that is merged: all that is not derived. */
+  /** Returns the part of a record that is merged, which is everything but the derived fields. */
   public RecordContent editable(RecordContent content) {
     return content.exists() && root.derivesAny()
         ? content.only(field -> !derives(field))
         : content.subtree(RowPath.ROOT);
   }
 
-  /** Where two contents differ in what is derived, within the rows that both have. */
+  /** Returns the derived fields in which two contents differ, within the rows that both have. */
   public List<FieldPath> derivedDifferences(RecordContent a, RecordContent b) {
     if (!a.exists() || !b.exists() || !root.derivesAny()) {
       return List.of();
@@ -217,7 +224,7 @@ public record Mapping(
     return fields;
   }
 
-  /** Whether two values of a field are equal, but for what one side cannot show. */
+  /** Whether two values of a field are equal, apart from precision that one side cannot hold. */
   public boolean alike(FieldPath field, Value a, Value b) {
     return Values.alike(a, b) || losesPrecision(field, a, b);
   }
@@ -228,7 +235,10 @@ public record Mapping(
         || (held != null && held.adopt(a).equals(held.adopt(b)));
   }
 
-  /** Where two contents differ in more than what one side cannot show. */
+  /**
+   * Returns the fields in which two contents differ by more than precision that one side cannot
+   * hold.
+   */
   public List<FieldPath> unlike(RecordContent a, RecordContent b) {
     return a.differences(b).stream()
         .filter(field -> !alike(field, a.get(field), b.get(field)))
@@ -240,7 +250,7 @@ public record Mapping(
     return label(field, List.of(field));
   }
 
-  /** With all that win or lose together with it. */
+  /** Like {@link #label}, and also names the fields that win or lose together with this field. */
   public String groupLabel(FieldPath field) {
     return label(field, together(field));
   }

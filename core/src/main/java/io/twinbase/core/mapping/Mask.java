@@ -12,16 +12,17 @@ import java.util.regex.Pattern;
 
 /**
  * Replaces a personal value with text from which it cannot be recovered. Each kind of mask gives
- * text of a recognisable form, so that a clear value which is left in a target can be told from it.
+ * text of a recognisable form, so that masked values can be distinguished from clear values that
+ * remain in a target.
  */
 public sealed interface Mask {
   /** Stands for a value that must not be shown or stored. */
   Value HIDDEN = new Value.Text("(hidden)");
 
-  /** Never given NULL. */
+  /** Returns the masked text for a value, which is never NULL. */
   String of(Value clear);
 
-  /** How many characters a column needs for it, at least. */
+  /** Returns the minimum length of a column that is to hold masked values. */
   int length();
 
   default Value apply(Value clear) {
@@ -43,7 +44,7 @@ public sealed interface Mask {
     return isMasked(value) ? value : HIDDEN;
   }
 
-  /** A keyed hash, which is the same for equal values of any store. */
+  /** A keyed hash, which is the same for equal values, whichever store they come from. */
   record Hash(MaskKey key) implements Mask {
     private static final String PREFIX = "hash:";
     private static final int DIGITS = 32;
@@ -59,7 +60,10 @@ public sealed interface Mask {
       return PREFIX.length() + DIGITS;
     }
 
-    /** Neither the type of a number nor the order of an object's fields counts. */
+    /**
+     * Normalises a value, so that neither a number's type nor the order of an object's fields
+     * affects the hash.
+     */
     private static Value canonical(Value value) {
       if (value instanceof Value.Struct struct) {
         Map<String, Value> sorted = new TreeMap<>(struct.fields());

@@ -5,7 +5,7 @@ import static io.twinbase.core.mapping.Side.SECOND;
 
 import java.util.function.Function;
 
-/** One thing for each side. */
+/** A pair of values, one for each side of a mapping. */
 public record PerSide<T>(T first, T second) {
   public static <T> PerSide<T> from(Function<Side, T> make) {
     return new PerSide<>(make.apply(FIRST), make.apply(SECOND));

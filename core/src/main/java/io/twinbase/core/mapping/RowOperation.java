@@ -5,6 +5,6 @@ public enum RowOperation {
   INSERT,
   UPDATE,
   DELETE,
-  /** For a link: inserting the row that it is to point at. This is never allowed by default. */
+  /** Inserts the row that a new link is to point at. This is never allowed by default. */
   CREATE
 }

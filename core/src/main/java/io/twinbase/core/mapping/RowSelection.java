@@ -4,9 +4,9 @@ import io.twinbase.core.value.Row;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which of a table's rows belong to a node.
+ * Selects the rows of a table that belong to a node.
  *
- * @param match the constants that they have, and that a new one is given
+ * @param match the constants that the rows have, which new rows are given too
  * @param where an embed's condition, in the store's own SQL
  */
 public record RowSelection(Row match, @Nullable SoftDelete softDelete, @Nullable String where) {

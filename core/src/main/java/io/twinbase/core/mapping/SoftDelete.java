@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A column that says whether its row counts as deleted: a flag, or the time of the delete.
  *
- * @param deleted the value of a deleted row; null for a time
+ * @param deleted the value of a deleted row; null if the column holds the time of the delete
  * @param live the value of a new row
  */
 public record SoftDelete(Column column, @Nullable Value deleted, Value live) {
@@ -20,7 +20,7 @@ public record SoftDelete(Column column, @Nullable Value deleted, Value live) {
     if (deleted == null) {
       return held != NULL;
     }
-    // A flag that is kept as a number is set by any but zero.
+    // Any non-zero value sets a numeric flag.
     boolean counts = deleted.equals(new Value.Int(1)) && live.equals(new Value.Int(0));
     return counts ? (held != NULL && !held.equals(live)) : held.equals(deleted);
   }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param name the embed's field, with dots where it is nested; in brackets if it is flattened, and
  *     empty for the root
  * @param derived whether the rows are only shown in the document, and never written from it
- * @param key what tells the rows under one parent apart
+ * @param key the columns that distinguish the rows under one parent
  * @param fields every other mapped column
  */
 public record TableNode(
@@ -31,19 +31,19 @@ public record TableNode(
     RowSelection selection,
     TableWritePolicy policy) {
   /**
-   * The key column of a table that is made for elements without one, and the field of a row key
-   * that has no other.
+   * The name of the key column that Twinbase creates for keyless elements. It also names the field
+   * for a row's key when the usual name is taken.
    */
   public static final String MADE_KEY = "_key";
 
   /** How the rows relate to their parent. */
   public enum Kind {
     ROOT,
-    /** Rows that point at the parent: an array. */
+    /** Rows that point at the parent. They appear as an array. */
     CHILDREN,
-    /** The one row that can point at the parent: an object. */
+    /** The only row that can point at the parent. It appears as an object. */
     CHILD,
-    /** The row that the parent points at: an object. */
+    /** The row that the parent points at. It appears as an object. */
     POINTED_AT
   }
 
@@ -59,7 +59,10 @@ public record TableNode(
     }
   }
 
-  /** A node is one place in one mapping, and its tables are costly to compare. */
+  /**
+   * Compares by identity, because a node is one place in one mapping and its tables are costly to
+   * compare.
+   */
   @Override
   @SuppressWarnings("ReferenceEquality")
   public boolean equals(@Nullable Object other) {
@@ -83,12 +86,12 @@ public record TableNode(
     return !derived && policy.allowed().contains(operation);
   }
 
-  /** Whether its rows come and go with their parent's. */
+  /** Whether this node's rows are inserted and deleted with their parent row. */
   public boolean isOwned() {
     return !derived && kind != Kind.POINTED_AT;
   }
 
-  /** Whether anything in it or under it is derived. */
+  /** Whether this node, one of its fields, or anything under it is derived. */
   public boolean derivesAny() {
     boolean any = derived;
     for (int i = 0; i < fields.size() && !any; i++) {
@@ -100,7 +103,7 @@ public record TableNode(
     return any;
   }
 
-  /** Whether the order of any rows under it is mapped. */
+  /** Whether any embed under this node has a mapped order. */
   public boolean ordersAny() {
     for (TableNode embed : embeds) {
       if (embed.form.order() != null || embed.ordersAny()) {
@@ -142,7 +145,7 @@ public record TableNode(
     return Optional.empty();
   }
 
-  /** The node of a row under this one, unless the mapping has no such embed. */
+  /** Returns the node for a row path, or empty if the mapping has no such embed. */
   public Optional<TableNode> find(RowPath path) {
     Optional<TableNode> node = Optional.of(this);
     for (int i = 0; i < path.depth() && node.isPresent(); i++) {
@@ -151,12 +154,12 @@ public record TableNode(
     return node;
   }
 
-  /** This node and all under it, parents first. */
+  /** Returns this node and its descendants, parents first. */
   public Stream<TableNode> all() {
     return Stream.concat(Stream.of(this), embeds.stream().flatMap(TableNode::all));
   }
 
-  /** This node, and those that are flattened into the same object. */
+  /** Returns this node and the nodes that are flattened into the same object. */
   public Stream<TableNode> inOneObject() {
     return Stream.concat(
         Stream.of(this), embeds.stream().filter(TableNode::isFlat).flatMap(TableNode::inOneObject));
@@ -172,7 +175,7 @@ public record TableNode(
     return paths().stream().anyMatch(path -> path.get(0).equals(DocumentReader.ID));
   }
 
-  /** Every field of this node's object, but for a document's id. */
+  /** Returns the path of every field in this node's object, except a document's id. */
   public List<List<String>> paths() {
     return Stream.of(
             (kind == Kind.ROOT ? Stream.<ColumnBinding>empty() : key.stream())

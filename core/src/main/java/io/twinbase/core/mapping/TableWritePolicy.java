@@ -5,12 +5,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What may be written to a node's table, and how edits to its rows are settled.
+ * What may be written to a node's table, and how conflicts on its rows are settled.
  *
  * @param conflicts the rule for whole rows
  * @param together groups of bindings, by name, that win or lose as one
  * @param editedAt the binding in which applications note the time of their edit
- * @param version the column that applications raise with each update, for optimistic locking
+ * @param version the column that applications increment with each update, for optimistic locking
  */
 public record TableWritePolicy(
     Set<RowOperation> allowed,

@@ -11,7 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** A pattern such as {@code usr_{}}, which makes text of values and reads them back. */
+/** A pattern such as {@code usr_{}}, which formats values as text and parses the text back. */
 public final class TextTemplate {
   public static final String HOLE = "{}";
 
@@ -20,7 +20,8 @@ public final class TextTemplate {
 
   public TextTemplate(String text) {
     texts = List.of(text.split(Pattern.quote(HOLE), -1));
-    // All but the last hole are for integers, so that a text can be read in only one way.
+    // Every placeholder but the last matches only integers, so that a text can be parsed in only
+    // one way.
     StringBuilder regex = new StringBuilder(Pattern.quote(texts.get(0)));
     for (int i = 1; i < texts.size(); i++) {
       regex.append(i == holes() ? "(.*)" : "(-?\\d++)").append(Pattern.quote(texts.get(i)));

@@ -19,7 +19,9 @@ public final class UnmappedFieldFinder {
   private final Branch named = new Branch();
   private final Map<TableNode, UnmappedFieldFinder> embeds = new LinkedHashMap<>();
 
-  /** A place in an object. It is {@code whole} if all under it is mapped. */
+  /**
+   * A node in the tree of mapped field names. It is {@code whole} if everything under it is mapped.
+   */
   private static final class Branch {
     final Map<String, Branch> under = new HashMap<>();
     boolean whole;
@@ -40,14 +42,14 @@ public final class UnmappedFieldFinder {
     node.nested().forEach(embed -> embeds.put(embed, new UnmappedFieldFinder(mapping, embed)));
   }
 
-  /** With dots where they nest. */
+  /** Returns the names of a document's unmapped fields, with dots for nesting. */
   public Set<String> of(Value.Struct document) {
     Set<String> names = new TreeSet<>();
     collect(document, "", (name, value) -> names.add(name));
     return names.isEmpty() ? Set.of() : names;
   }
 
-  /** Whether a document has any that a later version of it lacks. */
+  /** Whether a document has unmapped values that a later version of the document lacks. */
   public boolean areLost(Value.Struct before, Value.Struct after) {
     Map<Map.Entry<String, Value>, Integer> surplus = new HashMap<>();
     collect(before, "", (name, value) -> surplus.merge(Map.entry(name, value), 1, Integer::sum));

@@ -19,32 +19,36 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a field shows its column's value. Several values may look the same, so reading back need not
- * give the value that was shown. The ledger stores {@code toString}, to tell when one has changed.
+ * Converts between a column's value and its field's value. Several column values may give the same
+ * field value, so converting back need not return the original. The ledger stores {@code toString},
+ * to detect that a conversion has changed.
  */
 public sealed interface ValueConversion {
   static ValueConversion none() {
     return new None();
   }
 
-  /** Never given NULL. Throws {@link ValueMismatchException} for a value that cannot be shown. */
+  /**
+   * Converts a column's value, which is never NULL, for the field. Throws {@link
+   * ValueMismatchException} if the field cannot represent the value.
+   */
   Value toField(Value stored);
 
   /**
-   * Never given NULL. Throws {@link ValueMismatchException} if the value stands for none of the
-   * type's.
+   * Converts a field's value, which is never NULL, for the column. Throws {@link
+   * ValueMismatchException} if no value of the column's type corresponds to it.
    */
   Value toColumn(ColumnType type, Value held);
 
-  /** The type of what is shown. */
+  /** Returns the type of the field's values. */
   ColumnType shownType(ColumnType type);
 
-  /** What a record has for the value of a column on the column side. */
+  /** Converts a value that was read on the column side to its form in a record's content. */
   default Value fromColumn(Value stored) {
     return stored;
   }
 
-  /** Whether two values may look the same. */
+  /** Whether two different column values may give the same field value. */
   default boolean isLossy() {
     return true;
   }
@@ -56,8 +60,8 @@ public sealed interface ValueConversion {
   }
 
   /**
-   * A value that stands for none of the column's is kept as it is, and refused when it is
-   * delivered.
+   * Converts a field's value for a record's content. A value that corresponds to no column value is
+   * kept unchanged, and is rejected when it is applied.
    */
   default Value read(ColumnType type, Value held) {
     try {
@@ -78,7 +82,7 @@ public sealed interface ValueConversion {
     }
   }
 
-  /** The column's own value. */
+  /** Leaves the column's value unchanged. */
   record None() implements ValueConversion {
     @Override
     public Value toField(Value stored) {
@@ -103,7 +107,7 @@ public sealed interface ValueConversion {
 
   /**
    * A mask, in a one-way mapping. It is applied as the source is read, so a record's content never
-   * has the clear value. Nor does it have a clear value that is found in the target.
+   * has the clear value. Clear values that are found in the target are hidden too.
    *
    * @param masksColumn whether the column is the source, and not the field
    */
@@ -139,7 +143,7 @@ public sealed interface ValueConversion {
     }
   }
 
-  /** Text by a pattern. */
+  /** Formats the value as text with a template. */
   record Formatted(TextTemplate template) implements ValueConversion {
     @Override
     public Value toField(Value stored) {
@@ -168,7 +172,7 @@ public sealed interface ValueConversion {
     }
   }
 
-  /** A value of another type. */
+  /** Casts the value to another type. */
   record Cast(ColumnType shown) implements ValueConversion {
     @Override
     public Value toField(Value stored) {
@@ -187,7 +191,7 @@ public sealed interface ValueConversion {
     }
   }
 
-  /** The JSON value that a column of text spells. Spacing and the order of names are not shown. */
+  /** Parses a text column as JSON. White space and the order of names are not preserved. */
   record JsonText(Syntax syntax) implements ValueConversion {
     private static final ColumnType TREE = new ColumnType.JsonTree();
 
@@ -249,9 +253,10 @@ public sealed interface ValueConversion {
   }
 
   /**
-   * A table of values. Where several show the same, the first is the one that is written.
+   * Translates values through a lookup table. If several column values give the same field value,
+   * the first of them is written back.
    *
-   * @param otherwise what stands for every unlisted value, both ways
+   * @param otherwise the field value that stands for every unlisted value, in both directions
    */
   record Listed(Map<Value, Value> values, @Nullable Value otherwise) implements ValueConversion {
     @Override
@@ -288,9 +293,9 @@ public sealed interface ValueConversion {
   }
 
   /**
-   * Another conversion, with a stand-in for NULL.
+   * Wraps another conversion, and gives the field a substitute value for NULL.
    *
-   * @param meansNull whether writing the stand-in gives NULL, rather than a value of its own
+   * @param meansNull whether writing the substitute stores NULL, and not the substitute itself
    */
   record OrElse(ValueConversion inner, Value standIn, boolean meansNull)
       implements ValueConversion {

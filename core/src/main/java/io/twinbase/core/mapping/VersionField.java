@@ -2,7 +2,8 @@ package io.twinbase.core.mapping;
 
 /**
  * The counter that applications use for optimistic locking in a mapping's documents, or in its
- * second table. The counter is never replicated. Twinbase raises it as another application would.
+ * second table. The counter is never replicated. Twinbase increments it as another application
+ * would.
  *
  * @param declared whether the configuration names the counter, which then counts every edit. An
  *     undeclared counter is Mongoose's, which guards only arrays

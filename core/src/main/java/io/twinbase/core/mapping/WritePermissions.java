@@ -6,7 +6,7 @@ import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
 
-/** Which edits may reach a mapping's tables. */
+/** Decides which edits may be written to a mapping's tables. */
 public record WritePermissions(Mapping mapping) {
   /** Whether one difference between two contents may be written. */
   public boolean allow(FieldPath field, RecordContent from, RecordContent to) {
@@ -18,7 +18,7 @@ public record WritePermissions(Mapping mapping) {
     } else if (mapping.ordered(field).isPresent()) {
       return true;
     }
-    // A flattened row that is all NULL may have yet to be made.
+    // A flattened row that is all NULL may not have been inserted yet.
     if (node.isFlat() && node.allows(RowOperation.INSERT) && isBlank(from.subtree(field.row()))) {
       return true;
     }
@@ -39,7 +39,7 @@ public record WritePermissions(Mapping mapping) {
                 .allMatch(child -> allowDeleting(child, from)));
   }
 
-  /** Whether some rows are all flattened ones that hold nothing. */
+  /** Whether all of the given rows are derived, or are flattened rows that hold only NULLs. */
   public boolean isBlank(RecordContent rows) {
     return rows.rows().entrySet().stream()
         .allMatch(

@@ -6,7 +6,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
-/** What a change feed has reported about the single rows and fields of one record. */
+/** The times that a change feed has reported for the individual rows and fields of one record. */
 public interface ChangeTimes {
   /** The feed has reported no more than that the record changed. */
   ChangeTimes NONE =

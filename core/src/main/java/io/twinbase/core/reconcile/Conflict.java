@@ -14,9 +14,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Two versions of a field or row, of which only one can stand.
+ * Two concurrent versions of a field or row, of which only one can be kept.
  *
- * @param winner the side whose version was kept, or null if a person has to choose or gave a third
+ * @param winner the side whose version was kept, or null if the user has to choose or gave a third
+ *     version
  * @param onNumber whether both sides edited a number, so that an increment may have been lost
  */
 public record Conflict(
@@ -29,32 +30,42 @@ public record Conflict(
     this(kind, field, winner, versions, false);
   }
 
-  /** The ledger stores the order. */
+  /** The cause of a conflict. The ledger stores the ordinals, so the order must not change. */
   public enum Kind {
     /** Both sides edited one field. */
     EDIT,
     /** One side edited a row that the other deleted. */
     DELETE,
-    /** Each side made a different row under one key. */
+    /** Each side inserted a different row under one key. */
     CLASH,
-    /** An edit to something read-only was put back. */
+    /** An edit to a read-only field or row was reverted. */
     READ_ONLY,
     /** The store replaced a written value, as a trigger does. */
     OVERRIDDEN,
     /**
-     * A document left with its row's place in the filter, and held fields that the row does not.
+     * A document was removed because its row left the filter, and it held fields that the row
+     * lacks.
      */
     FILTERED,
-    /** A side could not take a change, and a person gave it up. Each side keeps its version. */
+    /** A side rejected a change, and the user discarded it. Each side keeps its own version. */
     DISCARDED,
-    /** A document lost unmapped fields with its row's key, or to a delete that met its edit. */
+    /**
+     * A document lost unmapped fields, because its row's key changed or a concurrent delete won
+     * over its edit.
+     */
     UNMAPPED,
-    /** A document lacked an embed altogether, or a stripped element's field. The tables kept it. */
+    /**
+     * A document lacked a whole embed, or a field of a stripped element. The tables kept their
+     * data.
+     */
     MISSING,
-    /** Each side made a different record under one key, and the row was given a new key. */
+    /** Each side inserted a different record under one key, and the row was given a new key. */
     KEPT_BOTH;
 
-    /** Whether it only keeps a document or some rows, and there is nothing to choose. */
+    /**
+     * Whether the conflict only preserves a document or some rows, so that there is nothing to
+     * choose.
+     */
     public boolean onlyKeeps() {
       return this == FILTERED || this == UNMAPPED || this == MISSING;
     }
@@ -63,7 +74,7 @@ public record Conflict(
   /**
    * What one side held.
    *
-   * @param content the column, its group or the whole subtree; absent for a delete
+   * @param content the column, its group of columns, or the whole subtree; absent for a delete
    */
   public record Version(RecordContent content, Instant at) {
     static Version of(FieldPath field, RecordContent whole, Instant at) {
@@ -82,8 +93,8 @@ public record Conflict(
   }
 
   /**
-   * What a document {@code held} in a derived field gives way to what the tables have {@code
-   * stored}.
+   * Returns the conflict in which the document's value of a derived field, {@code held}, loses to
+   * the tables' value, {@code stored}.
    */
   static Conflict readOnly(
       FieldPath field, Side tables, RecordContent stored, RecordContent held, Instant editedAt) {
@@ -97,7 +108,7 @@ public record Conflict(
             Version.of(field, held, editedAt)));
   }
 
-  /** Whether a side's version can be put in place of the present one. */
+  /** Whether the user can choose this side's version to replace the current value. */
   public boolean canTake(Side side) {
     return !kind.onlyKeeps()
         && kind != Kind.KEPT_BOTH

@@ -9,14 +9,17 @@ import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import java.util.Optional;
 
-/** What becomes of an edit that has met another. */
+/** The outcome for an edit that conflicts with a concurrent edit. */
 enum ConflictVerdict {
   WINS,
   LOSES,
-  /** A person has to decide. */
+  /** The conflict stays open until the user decides. */
   OPEN;
 
-  /** For an edit on {@code side}. A rule that goes by values leaves it to the clocks here. */
+  /**
+   * Returns the verdict for an edit on {@code side}. Under a rule that compares values, this method
+   * falls back on the edit times.
+   */
   static ConflictVerdict of(ConflictRule rule, Side side, PendingChange edit, PendingChange rival) {
     if (rival.origin() == PendingChange.Origin.ANSWER) {
       return WINS;
@@ -32,7 +35,10 @@ enum ConflictVerdict {
     return of(undecided ? side == FIRST : edit.at().isAfter(rival.at()));
   }
 
-  /** For {@code max} and {@code min}. NULL loses, and values that have no order give no verdict. */
+  /**
+   * Returns the verdict under {@code max} or {@code min}. NULL loses, and values that cannot be
+   * ordered give no verdict.
+   */
   static Optional<ConflictVerdict> byValue(ConflictRule rule, Value mine, Value theirs) {
     if (!rule.comparesValues()) {
       return Optional.empty();

@@ -15,7 +15,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Raises a document's optimistic-lock counter when Twinbase writes an edit. An application that
+ * Increments a document's optimistic-lock counter when Twinbase writes an edit. An application that
  * loaded the document earlier then fails to save it, where it would have overwritten that edit or
  * addressed an element by a position that has shifted.
  *
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record DocumentVersionIncrementer(Mapping mapping, RecordWritePlan write) {
   /**
-   * Returns the patched document with the counter that it is to have.
+   * Returns the patched document with its new counter value.
    *
    * @param old the document before the write; empty if there was none
    * @param current the content of {@code old}
@@ -33,7 +33,9 @@ public record DocumentVersionIncrementer(Mapping mapping, RecordWritePlan write)
     return stamp(mapping, old, patched, current, counter -> counts(counter, current));
   }
 
-  /** The same for an application's edit to a record without embeds, as the gateway writes it. */
+  /**
+   * Sets the counter for an application's edit that the gateway writes, in a record without embeds.
+   */
   public static Value.Struct stampEdit(
       Mapping mapping,
       Value.Struct old,
@@ -78,7 +80,10 @@ public record DocumentVersionIncrementer(Mapping mapping, RecordWritePlan write)
     return new Value.Struct(fields);
   }
 
-  /** The counter's next value, in the type that it has. A missing counter stands at zero. */
+  /**
+   * Returns the counter's next value, in the counter's current type. A missing counter counts as
+   * zero.
+   */
   public static Value next(@Nullable Value counter) {
     if (counter instanceof Value.Int whole) {
       return new Value.Int(whole.value() + 1, whole.wide());

@@ -5,12 +5,12 @@ import io.twinbase.core.record.FieldPath;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** Takes back the conflicts on equal numbers that were one edit which arrived twice. */
+/** Removes false conflicts on equal numbers, which arise when one edit arrives on both sides. */
 public final class DuplicateEditFilter {
   private DuplicateEditFilter() {}
 
   /**
-   * The outcome of a merge without its new conflicts on equal numbers, open or settled, in the
+   * Returns the merge result without its new conflicts on equal numbers, open or settled, in the
    * fields that may show one of Twinbase's own writes.
    */
   public static MergeResult dismiss(

@@ -12,13 +12,14 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /**
- * Dates a side's merged edits by events that arrived after the read which showed those edits. Until
- * then the edits have an earlier event's time, or that of the read itself.
+ * Corrects the times of a side's merged edits, using feed events that arrived after the read that
+ * found those edits. Until then, the edits carry the time of an earlier event or of the read
+ * itself.
  */
 public final class EditTimeCorrector {
   private EditTimeCorrector() {}
 
-  /** For an event that names only the record. It dates the edits that were merged last. */
+  /** Applies the time of an event that names only the record to the most recently merged edits. */
   public static RecordState byRecord(RecordState state, Side side, Instant event) {
     SortedMap<FieldPath, PendingChange> pending = state.sideState(side.other()).pending();
     if (pending.isEmpty()) {
@@ -41,7 +42,10 @@ public final class EditTimeCorrector {
     return state.withPending(side.other(), owed);
   }
 
-  /** An event that names no column dates only those edits to a row that were merged last. */
+  /**
+   * Applies the times of events that name rows or fields. An event that names no column corrects
+   * only the most recently merged edits to its row.
+   */
   public static RecordState byField(RecordState state, Side side, ChangeTimes times) {
     SortedMap<FieldPath, PendingChange> pending = state.sideState(side.other()).pending();
     if (pending.isEmpty()) {
@@ -78,7 +82,10 @@ public final class EditTimeCorrector {
         && !change.equals(PendingChange.FOUND_BY_WRITE);
   }
 
-  /** An edit that has the time of its read had no event yet, so any event is more exact. */
+  /**
+   * An edit that carries the time of its read has had no event yet, so any event's time is more
+   * exact.
+   */
   private static boolean corrects(Instant event, Instant present, Instant readAt) {
     return !event.equals(PendingChange.UNKNOWN_TIME)
         && !event.isAfter(readAt)

@@ -22,7 +22,7 @@ final class ElementOrderMerger {
     Mapping mapping = change.editor().mapping;
     boolean inTables = change.side() == mapping.columnSide();
     if (!inTables && change.before().get(field) == NULL) {
-      // The order has only just been mapped, and the column has it.
+      // The order has only just been mapped, so the order column decides it.
       return;
     }
     ElementOrder before = ElementOrder.of(change.before().get(field));
@@ -46,7 +46,7 @@ final class ElementOrderMerger {
       change.log(Conflict.Kind.EDIT, field, wins, rival);
     }
     if (mapping.sends(change.side())) {
-      // Where both have appended, the earlier elements stay first.
+      // If both sides have appended elements, the earlier elements stay first.
       change
           .editor()
           .merged
@@ -70,7 +70,10 @@ final class ElementOrderMerger {
     return requireNonNull(embed.form().order()).writable();
   }
 
-  /** Fits the agreed orders to the agreed rows, and owes them to each side that has another. */
+  /**
+   * Adjusts the merged orders to the merged rows, and adds a pending change for each side whose
+   * order differs.
+   */
   static void propagate(RecordStateEditor editor) {
     RecordContent merged = editor.merged.view();
     for (FieldPath field : fields(editor.mapping, merged)) {
@@ -86,7 +89,10 @@ final class ElementOrderMerger {
     }
   }
 
-  /** Fits a write's orders to its rows. What {@code current} alone has keeps its place. */
+  /**
+   * Adjusts the orders in a write to the rows in that write. An element that only {@code current}
+   * has keeps its position.
+   */
   static void fit(
       Mapping mapping, RecordContent.Editor target, RecordContent current, RecordContent merged) {
     for (FieldPath field : fields(mapping, target.view())) {

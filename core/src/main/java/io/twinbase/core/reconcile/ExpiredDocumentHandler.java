@@ -25,7 +25,7 @@ import java.util.Optional;
 public final class ExpiredDocumentHandler {
   private ExpiredDocumentHandler() {}
 
-  /** The entry once its document has expired. */
+  /** Returns the record state after the record's document has expired. */
   public static RecordState keepRows(Mapping mapping, RecordState state) {
     RecordStateEditor editor = new RecordStateEditor(mapping, state);
     RecordStateEditor.SideEditor document = editor.of(mapping.columnSide().other());
@@ -40,7 +40,9 @@ public final class ExpiredDocumentHandler {
     return editor.finish().state();
   }
 
-  /** The entry once the fields that its document lacks {@code now} have expired. */
+  /**
+   * Returns the record state after the fields that the document lacks in {@code now} have expired.
+   */
   public static RecordState keepColumns(Mapping mapping, RecordState state, RecordContent now) {
     Side documents = mapping.columnSide().other();
     RecordContent before = state.lastRead(documents);
@@ -68,7 +70,10 @@ public final class ExpiredDocumentHandler {
         && !state.hasAnyPending();
   }
 
-  /** Whether the ledger knows the documents' values of a field, given with dots where it nests. */
+  /**
+   * Whether a document field is mapped, so that the ledger knows its values. The name has dots for
+   * nesting.
+   */
   public static boolean isMapped(Mapping mapping, String field) {
     return binding(mapping, field).isPresent();
   }

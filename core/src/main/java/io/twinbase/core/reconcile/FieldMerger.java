@@ -41,8 +41,8 @@ final class FieldMerger {
   }
 
   /**
-   * What the field held under its old conversion is in the record already, unless it has been
-   * edited since.
+   * Overrides an edit to a field that is waiting to be rewritten. The value that the field held
+   * under its old conversion is already in the record, so only a value edited since then is logged.
    */
   private void displace(FieldPath field, PendingChange rival) {
     if (!isAgreed(field)
@@ -56,16 +56,17 @@ final class FieldMerger {
     return mapping.alike(field, change.merged().get(field), change.now().get(field));
   }
 
-  /** Whether a column that was dropped and is back still waits for its value. */
+  /** Whether a column that was dropped and added again is still waiting for its value. */
   private boolean awaitsRefill(FieldPath field) {
     return PendingChange.REFILL.equals(pendingHere.get(field)) && change.now().get(field) == NULL;
   }
 
-  /** Adds this side's change to a sum, and says whether the edit was a change of amount. */
+  /** Adds this side's change to a sum. Returns false if the edit was not a change of amount. */
   private boolean add(FieldPath field) {
     PendingChange rival = pendingHere.get(field);
     Value from = change.before().get(field);
-    // Filling an empty field sets it, unless the other side has just counted up from empty too.
+    // Filling an empty field sets its value, unless the other side has also just counted up from
+    // empty.
     if (!mapping.sums(field)
         || PendingChange.REFILL.equals(rival)
         || (from == NULL
@@ -100,7 +101,7 @@ final class FieldMerger {
             .filter(PendingChange::isEdit)
             .max(Comparator.comparing(PendingChange::at));
     boolean agreed = group.stream().allMatch(this::isAgreed);
-    // Of two edit times, the earlier is no loss.
+    // Losing the earlier of two edited_at values is not worth logging.
     boolean news = !agreed && !field.column().equals(mapping.node(field.row()).policy().editedAt());
     boolean onNumber =
         !mapping.rule(group.get(0)).comparesValues()
@@ -116,7 +117,7 @@ final class FieldMerger {
     if (onNumber) {
       logOnNumber(field, group, verdict, rival.orElseThrow());
     } else if (news && (rival.isPresent() || PendingChange.REFILL.equals(pendingHere.get(field)))) {
-      // What a column that has returned holds may be no more than its default.
+      // A column that was dropped and added again may hold no more than its default.
       change.log(
           Conflict.Kind.EDIT,
           field,
@@ -129,13 +130,17 @@ final class FieldMerger {
       } else if (each.equals(field) || change.changed(each) || !isAgreed(each)) {
         change.accept(each);
       } else {
-        // It is owed too, so that an edit to it on the other side meets this one.
+        // The unchanged field becomes pending too, so that an edit to it on the other side
+        // conflicts with this edit.
         editor.accept(change.side(), each, change.merged(), change.pendingChange(each));
       }
     }
   }
 
-  /** The values that a copy or a newly mapped field finds in the stores are not edits. */
+  /**
+   * Whether both sides edited a quantity. The values that the initial copy or a newly mapped field
+   * finds in the stores are not edits.
+   */
   private boolean isAmountEditedOnBothSides(FieldPath field) {
     PendingChange rival = pendingHere.get(field);
     return rival != null
@@ -168,7 +173,8 @@ final class FieldMerger {
     } else if (agreed && !mine.equals(theirs) && mapping.losesPrecision(field, mine, theirs)) {
       return ConflictVerdict.of(change.side() == mapping.columnSide());
     }
-    // Neither value is an edit, so no clock can decide. One may be a new column's default.
+    // Neither value is an edit, so edit times cannot decide. One of the values may be a new
+    // column's default.
     if (!agreed
         && !rule.favoursAStore()
         && !rule.comparesValues()

@@ -4,18 +4,18 @@ import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.RootRowFilter;
 
 /**
- * Takes away the document of a row that has left its mapping's filter. That is no edit: it waits
- * until the row has all of the document's edits, gives way to any new one, and ends with the record
- * forgotten and not deleted. A row that was never seen inside has not left, so a first start
- * removes no document.
+ * Removes the document of a row that has left its mapping's filter. This eviction is not an edit.
+ * It waits until the row has all of the document's edits, and any new edit cancels it. Afterwards
+ * the ledger forgets the record, but the row is not deleted. A row that was never seen inside the
+ * filter has not left it, so the first start removes no document.
  */
 public final class FilterEviction {
 
   private FilterEviction() {}
 
   /**
-   * The entry once a read, which took it from {@code before} to {@code after}, has found its row
-   * {@code outside} the filter or not.
+   * Returns the record state after a read has found whether the row is {@code outside} the filter.
+   * That read changed the state from {@code before} to {@code after}.
    */
   public static RecordState review(
       Mapping mapping, RecordState before, RecordState after, boolean outside) {
@@ -31,8 +31,8 @@ public final class FilterEviction {
   }
 
   /**
-   * The entry after any transition. A row that has no claim to a document, and has just lost the
-   * one it had, is forgotten.
+   * Returns the record state to keep after any transition. The ledger forgets a record whose row
+   * was never inside the filter once its document is gone.
    */
   public static RecordState afterTransition(Mapping mapping, RecordState after) {
     return after.filterExempt()
@@ -44,8 +44,8 @@ public final class FilterEviction {
   }
 
   /**
-   * Whether a transition has ended what held up an eviction, or has called one off. Only a new read
-   * can tell what is due.
+   * Whether a transition has unblocked or cancelled an eviction. Only a new read can then tell
+   * whether the document should be removed.
    */
   public static boolean needsReview(Mapping mapping, RecordState before, RecordState after) {
     return mapping.filter() != null

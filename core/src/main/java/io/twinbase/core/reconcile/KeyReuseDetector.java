@@ -29,7 +29,7 @@ import java.util.TreeMap;
  *       afresh.
  * </ul>
  *
- * <p>For a whole record, {@link RecordObservation#identity} overrules these.
+ * <p>For a whole record, {@link RecordObservation#identity} overrules these tests.
  *
  * <p>A feed can report a delete after a read has shown its outcome. So a pending change is not
  * written to a row that has changed in other columns until the feed has caught up, and a delete
@@ -62,7 +62,7 @@ public final class KeyReuseDetector {
     return unknown;
   }
 
-  /** The rows that the side holds under the same keys as before, and that are new all the same. */
+  /** Returns the rows that are new, although the side holds them under the same keys as before. */
   public List<RowPath> replacedRows() {
     if (deletes.isEmpty()) {
       return List.of();
@@ -90,12 +90,15 @@ public final class KeyReuseDetector {
     return replaced;
   }
 
-  /** Whether the feed has reported a delete that the entry does not account for. */
+  /** Whether the feed has reported a delete that the record state does not account for. */
   public boolean hasNewDeletes() {
     return !deletes.isEmpty();
   }
 
-  /** Otherwise no edit can meet the delete of an element, and an update has the same outcome. */
+  /**
+   * In a one-way mapping no edit can conflict with an element's delete, so an update has the same
+   * outcome as a delete and an insert.
+   */
   private boolean mergesElements() {
     return !mapping.oneWay();
   }
@@ -112,14 +115,17 @@ public final class KeyReuseDetector {
     if (!counterpart.exists()) {
       return observation.deletedAt().isAfter(PendingChange.UNKNOWN_TIME);
     }
-    // A flagged row that comes back, or a row that is being restored, was not inserted anew.
+    // A soft-deleted row that comes back, or a row that is being restored, is not a new insert.
     return !sideState.keyReuseState().editsSeenAt().equals(PendingChange.UNKNOWN_TIME)
         && !isBeingCopiedBack()
         && mapping.root().selection().equals(RowSelection.ALL)
         && !isWrittenAgain(RowPath.ROOT, counterpart, false);
   }
 
-  /** Whether the other side still holds a record that was deleted here, and is not this one. */
+  /**
+   * Whether the other side still holds a record that was deleted on this side, and that differs
+   * from the record now under its key.
+   */
   boolean replacesOtherSidesRecord() {
     RecordState.SideState other = state.sideState(observation.side().other());
     if (!other.pending().containsKey(FieldPath.RECORD)) {
@@ -137,7 +143,10 @@ public final class KeyReuseDetector {
     return change != null && change.origin() == PendingChange.Origin.COPY;
   }
 
-  /** This side's values from before the delete are gone by now, so they cannot be compared. */
+  /**
+   * Whether the outcome of a delete has already been merged as an edit. This side's values from
+   * before the delete are then gone, so they cannot be compared.
+   */
   private boolean wasTakenForAnEdit(ChangeTimes.Delete delete) {
     KeyReuseState keyReuseState = sideState.keyReuseState();
     if (delete.reinserted()) {
@@ -147,8 +156,8 @@ public final class KeyReuseDetector {
           && observation.deletedAt().isAfter(keyReuseState.deletesKnownUntil())
           && !observation.deletedAt().isAfter(keyReuseState.unrecognisedAt());
     }
-    // That read may have shown edits to other rows only. The doubt matters to a pending edit, and
-    // the other side still has the old values for as long as it awaits the new ones.
+    // That read may have shown edits to other rows only. The uncertainty matters only to a pending
+    // edit, and the other side still has the old values for as long as it awaits the new ones.
     RecordState.SideState other = state.sideState(observation.side().other());
     return !delete.at().isAfter(keyReuseState.editsSeenAt())
         && (awaitsEdits(sideState, delete.row())
@@ -184,7 +193,10 @@ public final class KeyReuseDetector {
         .anyMatch(index -> index.stream().allMatch(column -> keeps(node, column, before, now)));
   }
 
-  /** A column that is not mapped is never kept. An index names it by its present name. */
+  /**
+   * Whether a column has kept a value other than NULL. An unmapped column never counts as kept.
+   * {@code column} is the current name, which indexes use.
+   */
   private boolean keeps(TableNode node, String column, Row before, Row now) {
     return node.fields().stream()
         .filter(binding -> binding.isFirstOfColumn() && binding.column().name().equals(column))
@@ -212,7 +224,10 @@ public final class KeyReuseDetector {
         || node.key().stream().allMatch(binding -> binding.column().automatic());
   }
 
-  /** Flags and redacted values do not count, because most rows of a table have the same. */
+  /**
+   * Whether a row has kept at least half of its values. Flags and redacted values do not count,
+   * because most rows of a table share them.
+   */
   private static boolean keepsHalfOfItsValues(TableNode node, Row before, Row now) {
     List<String> telling =
         node.fields().stream()
@@ -229,7 +244,7 @@ public final class KeyReuseDetector {
         || (value instanceof Value.Int number && (number.value() == 0 || number.value() == 1));
   }
 
-  /** The side's incarnation once the sighting has been merged. */
+  /** Returns the side's key-reuse state after the observation has been merged. */
   KeyReuseState incarnationAfter(List<RowPath> replaced) {
     if (!sideState.lastRead().exists() || replaced.contains(RowPath.ROOT)) {
       return KeyReuseState.since(observation.readAt());
@@ -248,8 +263,9 @@ public final class KeyReuseDetector {
   }
 
   /**
-   * A side's incarnation once a write has landed there. A record that the write made is no older
-   * than the read which asked for it. The time of settling would be too late after a crash.
+   * Returns a side's key-reuse state after a write has committed there. A record that the write
+   * inserted is no older than the read that caused the write. The time at which the batch is
+   * finalized would be too late after a crash.
    */
   static KeyReuseState incarnationAfterWrite(RecordState state, Side side) {
     return state.lastRead(side).exists()
@@ -270,8 +286,8 @@ public final class KeyReuseDetector {
   }
 
   /**
-   * Notes the deletes in an entry whose content they have not changed. A feed repeats events after
-   * a crash, and by then the rewritten row may have been edited.
+   * Records the deletes in a record state whose content they have not changed. A feed repeats
+   * events after a crash, and by then the rewritten row may have been edited.
    */
   public RecordState acknowledge(RecordState unchanged) {
     return deletes.isEmpty()
@@ -291,8 +307,8 @@ public final class KeyReuseDetector {
   }
 
   /**
-   * Whether a write may go ahead although the side's record is no longer as it was seen. A write is
-   * turned back only once, so a record that keeps changing cannot starve.
+   * Whether a write may go ahead although the side's record differs from its last-read version. A
+   * write is rejected only once, so a record that keeps changing cannot starve.
    */
   static boolean allowsWrite(Mapping mapping, RecordState state, Side side, RecordContent current) {
     RecordState.SideState sideState = state.sideState(side);

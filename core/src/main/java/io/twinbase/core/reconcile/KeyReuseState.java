@@ -7,8 +7,8 @@ import java.time.Instant;
  * Twinbase's own updates change none of the times, because an update proves nothing about earlier
  * deletes.
  *
- * @param deletesKnownUntil a delete that was made up to this time, of the record or of a row in it,
- *     is already accounted for
+ * @param deletesKnownUntil a delete that was made up to this time, of the record or of one of its
+ *     rows, is already accounted for
  * @param editsSeenAt when a read last found that the record had changed
  * @param unrecognisedAt when a read last found a change that kept no unique index, and so may have
  *     shown a new record
@@ -17,7 +17,7 @@ import java.time.Instant;
  */
 public record KeyReuseState(
     Instant deletesKnownUntil, Instant editsSeenAt, Instant unrecognisedAt, boolean rechecked) {
-  /** A record that came to exist at a moment. */
+  /** Returns the state of a record that came into existence at the given moment. */
   public static KeyReuseState since(Instant moment) {
     return new KeyReuseState(moment, moment, moment, false);
   }

@@ -8,11 +8,11 @@ import io.twinbase.core.record.RecordContent;
 import java.util.List;
 
 /**
- * Has lost rows and fields written back to the side that lost them.
+ * Schedules lost rows and fields to be written back to the side that lost them.
  *
  * <p>This step runs before {@link RecordMerger}. It copies the losses into the side's last-read
- * version, so that the merge finds no edit in them, and owes them to that side. Whatever else has
- * changed in the record is then merged as usual.
+ * version, so that the merge does not treat them as edits, and adds pending changes for that side.
+ * Whatever else has changed in the record is then merged as usual.
  */
 public final class LostDataRepairer {
   private static final PendingChange COPY =
@@ -24,7 +24,7 @@ public final class LostDataRepairer {
   private final RecordStateEditor editor;
   private final RecordContent.Editor seen;
 
-  /** {@code now} is what the side has just been found to hold. */
+  /** Starts a repair. {@code now} is the content that was just read from the side. */
   public LostDataRepairer(Mapping mapping, RecordState state, Side side, RecordContent now) {
     this.mapping = mapping;
     this.side = side;
@@ -33,7 +33,10 @@ public final class LostDataRepairer {
     seen = state.lastRead(side).edit();
   }
 
-  /** Has the agreed version of a field, or of a row and all under it, written to the side. */
+  /**
+   * Schedules the merged version of a field, or of a row and its subtree, to be written to the
+   * side.
+   */
   public void restore(FieldPath field) {
     seen.take(field, now);
     // The side's version of an open conflict is gone, and stays in the conflict log.
@@ -57,7 +60,10 @@ public final class LostDataRepairer {
     }
   }
 
-  /** Logs the side's version of a field and the agreed one, where either may be the wanted one. */
+  /**
+   * Logs the side's version of a field and the merged version as a conflict, because the user may
+   * want either.
+   */
   public void log(FieldPath field, Side winner) {
     RecordContent agreed = editor.merged.view();
     if (agreed.has(field.isExistence() ? field.row().parent() : field.row())

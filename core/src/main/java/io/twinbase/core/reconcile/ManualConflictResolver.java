@@ -17,12 +17,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A person's choice in a conflict, open or settled. */
+/** Applies the user's choice in a conflict, whether the conflict is open or already settled. */
 public final class ManualConflictResolver {
   private ManualConflictResolver() {}
 
   /**
-   * Makes one side's version the agreed one, as an edit made now.
+   * Makes one side's version the merged version, as an edit made now.
    *
    * @throws ValueMismatchException if the version has no place in the record any more
    */
@@ -69,8 +69,8 @@ public final class ManualConflictResolver {
   }
 
   /**
-   * Gives up all that a side is owed. It changes neither side, so they differ until the next edit
-   * there.
+   * Discards all pending changes for a side. Neither store is written, so the sides differ until
+   * the next edit there.
    */
   public static MergeResult discard(Mapping mapping, RecordState state, Side side) {
     RecordStateEditor editor = new RecordStateEditor(mapping, state);
@@ -81,7 +81,10 @@ public final class ManualConflictResolver {
     return editor.finish();
   }
 
-  /** A restore that the tables have refused must not go on to the other side alone. */
+  /**
+   * Cancels a restore that the tables have rejected, so that it is not applied to the other side
+   * alone.
+   */
   private static void cancelRestore(RecordStateEditor editor, RecordState state, Side waiting) {
     RecordContent held = editor.mapping.editable(state.lastRead(waiting));
     state
@@ -96,7 +99,7 @@ public final class ManualConflictResolver {
             });
   }
 
-  /** Like {@link #discard}, and puts that side's version back on the other. */
+  /** Like {@link #discard}, and also reverts the other side to this side's version. */
   public static MergeResult undo(Mapping mapping, RecordState state, Side side) {
     RecordStateEditor editor = new RecordStateEditor(mapping, state);
     discardPending(editor, state, side);
@@ -122,7 +125,7 @@ public final class ManualConflictResolver {
               side,
               Conflict.Version.of(field, state.lastRead(side), PendingChange.UNKNOWN_TIME),
               Conflict.Version.of(field, wanted, editedAt)));
-      // A row that has escaped its delete goes back with its next edit.
+      // A row whose delete was discarded replicates back with its next edit.
       if (field.isExistence() && !state.merged().has(field.row())) {
         editor.merged.take(field, mapping.editable(state.lastRead(side)));
       }
@@ -201,7 +204,8 @@ public final class ManualConflictResolver {
   }
 
   /**
-   * What has been written since the conflict is in no log yet, and must not vanish with the choice.
+   * Logs a value that was written after the conflict. That value is in no log yet, and the user's
+   * choice would overwrite it.
    */
   private static void logDisplaced(
       RecordStateEditor editor,

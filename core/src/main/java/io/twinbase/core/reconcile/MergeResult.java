@@ -2,5 +2,5 @@ package io.twinbase.core.reconcile;
 
 import java.util.List;
 
-/** A record's next entry, and the conflicts that were settled on the way to it. */
+/** A record's next state, and the conflicts that were settled while computing it. */
 public record MergeResult(RecordState state, List<Conflict> conflicts) {}

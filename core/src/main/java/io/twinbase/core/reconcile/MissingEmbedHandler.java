@@ -29,7 +29,9 @@ import java.util.Set;
  * retained rows return to the last-read version, and the merge sees what was edited or removed.
  */
 public final class MissingEmbedHandler {
-  /** The time tells a retained row from any other repair. */
+  /**
+   * The pending change for a retained row. Its special time distinguishes it from other repairs.
+   */
   private static final PendingChange WRITE_BACK =
       new PendingChange(PendingChange.Origin.ANSWER, PendingChange.UNKNOWN_TIME.plusMillis(2));
 
@@ -126,7 +128,7 @@ public final class MissingEmbedHandler {
     if (mapping.ordered(order).isPresent()) {
       seen.set(order, new ElementOrder(List.of()).value());
     }
-    // A delete or an open conflict of the parent decides about these rows too.
+    // A delete or an open conflict of the parent also decides what happens to these rows.
     if (document.isWholeRowPending(embed.parent()) || !editor.merged.view().has(embed.parent())) {
       return;
     }

@@ -9,18 +9,22 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Interprets the landing of a write that was planned under an earlier mapping, which is no longer
+ * Interprets the result of a write that was planned under an earlier mapping, which is no longer
  * known. That happens when the process dies during a batch, and the mapping is then changed.
  *
  * <p>A receipt lists only how the outcome differed from the plan, so finalizing a write means
- * making its plan again. Most of a plan follows from the entry alone. The exception is which
- * read-only fields the write copied into the document. If the plan is wrong about one, the next
- * read takes Twinbase's own copy for an application's edit, and a sum counts it again.
+ * computing its plan again. Most of a plan follows from the record state alone. The exception is
+ * which read-only fields the write copied into the document. If the plan is wrong about such a
+ * field, the next read mistakes Twinbase's own copy for an application's edit, and a sum counts it
+ * again.
  */
 public final class OldMappingWriteRecovery {
   private OldMappingWriteRecovery() {}
 
-  /** The landing, with a surprise for each field that the present mapping would plan otherwise. */
+  /**
+   * Returns the write result with a deviation added for each field that the current mapping would
+   * plan differently.
+   */
   public static WriteResult adjustResult(
       Mapping mapping, RecordState state, Side side, WriteResult result) {
     RecordWritePlan write = new RecordWritePlan(mapping, state, side);
@@ -59,9 +63,10 @@ public final class OldMappingWriteRecovery {
   }
 
   /**
-   * The merged content has every editable field that a document has, unless its removal is pending
-   * or it is in an open conflict. For a field that the document lacked, the entry does not tell,
-   * and the present mapping is the best evidence.
+   * Whether a field was read-only under the earlier mapping. The merged content has every editable
+   * field that a document has, unless the field's removal is pending or the field is in an open
+   * conflict. For a field that the document lacked, the record state does not tell, and the current
+   * mapping is the best evidence.
    */
   private static boolean wasReadOnly(
       Mapping mapping, RecordState state, Side documents, FieldPath field) {
@@ -85,7 +90,9 @@ public final class OldMappingWriteRecovery {
         : content.row(field.row()).has(field.column());
   }
 
-  /** The documents that the write removed and kept for the conflict log. This needs no entry. */
+  /**
+   * The documents that the write removed and kept for the conflict log. This needs no record state.
+   */
   public static List<Conflict> unmappedFieldConflicts(Mapping mapping, WriteResult result) {
     return UnmappedFieldBackup.of(result, Conflict.Kind.UNMAPPED, mapping.columnSide().other());
   }

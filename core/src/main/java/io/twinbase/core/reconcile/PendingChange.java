@@ -3,10 +3,11 @@ package io.twinbase.core.reconcile;
 import java.time.Instant;
 
 /**
- * Why a field is owed to a side.
+ * A merged change to one field that has not yet been written to a side.
  *
  * @param at when the edit was made, or {@link #UNKNOWN_TIME}
- * @param timeFromApplication whether that is the application's own word, which no feed can correct
+ * @param timeFromApplication whether the application supplied that time, so that no feed event may
+ *     correct it
  */
 public record PendingChange(Origin origin, Instant at, boolean timeFromApplication) {
   /** The time of a change that no feed announced. */
@@ -14,7 +15,10 @@ public record PendingChange(Origin origin, Instant at, boolean timeFromApplicati
 
   static final PendingChange STORE_GENERATED = new PendingChange(Origin.ANSWER, UNKNOWN_TIME);
 
-  /** Rows that a write turned up may be anybody's work. They lose to any delete, but are logged. */
+  /**
+   * A change to rows that was discovered during a write, and whose author is unknown. It loses to
+   * any delete, but the loss is logged.
+   */
   static final PendingChange FOUND_BY_WRITE =
       new PendingChange(Origin.EDIT, UNKNOWN_TIME.plusMillis(1));
 
@@ -27,28 +31,37 @@ public record PendingChange(Origin origin, Instant at, boolean timeFromApplicati
   static final PendingChange RENAME = new PendingChange(Origin.RENAME, UNKNOWN_TIME);
   public static final PendingChange REFILL = new PendingChange(Origin.REFILL, UNKNOWN_TIME);
 
-  /** The ledger stores the order. */
+  /**
+   * The cause of a pending change. The ledger stores the ordinals, so the order must not change.
+   */
   public enum Origin {
-    /** An application's edit. What a store answers to it is passed on. */
+    /** An application's edit. Store-generated changes that it causes are replicated back. */
     EDIT,
-    /** The first copy, which must never change the side that it came from. */
+    /** The initial copy, which must never change the side that it came from. */
     COPY,
-    /** A store's answer or a repair. It yields to any edit, and answers to it are only recorded. */
+    /**
+     * A store-generated change or a repair. It loses to any edit, and store-generated changes that
+     * it causes are recorded but not replicated.
+     */
     ANSWER,
     /**
-     * The field has a new name on this side, and what already stands under that name is no edit.
+     * The field has a new name on this side, and a value that already exists under that name is not
+     * an edit.
      */
     RENAME,
-    /** The column was dropped and is back. A NULL in it is no edit, and any other new value is. */
+    /**
+     * The column was dropped and added again. A NULL in it is not an edit, but any other new value
+     * is.
+     */
     REFILL,
     /**
-     * Like {@link #RENAME}, for a field that has another conversion. The time is that of the last
-     * read before.
+     * Like {@link #RENAME}, for a field whose conversion has changed. The time is that of the last
+     * read before the change.
      */
     RESPELL,
-    /** A person has restored it from the trash. It counts as an edit. */
+    /** The user has restored the data from the trash. This counts as an edit. */
     RESTORE,
-    /** An application's insert under a deleted record's key; see {@link Replacement}. */
+    /** An application's insert under a deleted record's key; see {@link ReusedKeyReplacer}. */
     REPLACE
   }
 
@@ -56,7 +69,7 @@ public record PendingChange(Origin origin, Instant at, boolean timeFromApplicati
     this(origin, at, false);
   }
 
-  /** Whether somebody's data is lost if this is not delivered. */
+  /** Whether user data is lost if this change is not applied. */
   boolean isEdit() {
     return isLive() || origin == Origin.COPY || origin == Origin.RESTORE;
   }
@@ -66,7 +79,7 @@ public record PendingChange(Origin origin, Instant at, boolean timeFromApplicati
     return origin == Origin.EDIT || origin == Origin.REPLACE;
   }
 
-  /** Whether the field is to be written whatever it holds. */
+  /** Whether the field must be written regardless of its current value. */
   boolean rewrites() {
     return origin == Origin.RENAME || origin == Origin.RESPELL;
   }

@@ -14,10 +14,11 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Folds a sighting into a record's entry. What differs from the side's last seen content is that
- * side's edit: it goes into the merged content and is owed to the other side, even where the values
- * happen to be equal. An edit to something still owed to this side is a conflict, and only then do
- * clocks matter.
+ * Merges what was read from one side into a record's state, as a three-way merge. Whatever differs
+ * from the side's last-read version is that side's edit. The edit goes into the merged content and
+ * becomes a pending change for the other side, even if the values happen to be equal. An edit to a
+ * field that still has a pending change for this side is a conflict, and only then do edit times
+ * matter.
  */
 public final class RecordMerger {
   private final SideChanges change;
@@ -117,8 +118,8 @@ public final class RecordMerger {
   }
 
   /**
-   * Whether this side has made a row that the other holds, and that was never to reach it. Neither
-   * may overwrite the other.
+   * Whether this side has inserted a row that the other side already holds, and whose replication
+   * was discarded. Neither row may overwrite the other.
    */
   private boolean conflictsWithDiscardedRow(FieldPath field) {
     RowPath row = field.row();
@@ -136,7 +137,7 @@ public final class RecordMerger {
       return mapping.sends(side);
     }
     PendingChange rival = here.pending.get(field);
-    // A new document is parked instead, as putting it back would delete it.
+    // A new document is parked instead, because reverting the insert would delete the document.
     return (field.isExistence() && !change.before().exists())
         || (rival != null && rival.rewrites())
         || (new WritePermissions(mapping).allow(field, change.before(), change.now())
@@ -144,8 +145,8 @@ public final class RecordMerger {
   }
 
   /**
-   * Whether a row that is pointed at is giving way to another, so that an edit to it could reach
-   * the wrong one.
+   * Whether the parent is being pointed at a different row, so that an edit could reach the wrong
+   * row.
    */
   private boolean isRepointed(RowPath row) {
     return !row.isRoot()
@@ -158,7 +159,7 @@ public final class RecordMerger {
         && !new WritePermissions(mapping).isBlank(change.before().subtree(row));
   }
 
-  /** Edits that are on their way to a row that is no longer the one pointed at go to the log. */
+  /** Moves pending edits to the conflict log if the parent no longer points at their row. */
   private void dropEditsToRepointedRows() {
     if (side != mapping.columnSide() || here.pending.isEmpty()) {
       return;
@@ -182,7 +183,10 @@ public final class RecordMerger {
         .isPresent();
   }
 
-  /** The copy of a row that is newly pointed at is compared once the table points there too. */
+  /**
+   * Whether a derived field can be compared with the table. The copy of a newly referenced row is
+   * compared only once the table points at that row too.
+   */
   private boolean isComparable(FieldPath derived) {
     return !here.lastRead.get(derived).equals(RecordStateMigrator.UNREAD)
         && !editor.isRepointing(derived)
@@ -196,7 +200,7 @@ public final class RecordMerger {
             .isEmpty();
   }
 
-  /** Has a document's copies of derived fields renewed if they were edited, or are new. */
+  /** Schedules a refresh of a document's derived fields if they were edited or are new. */
   private void refreshDerivedIfEdited(RecordContent content) {
     if (side == mapping.columnSide()) {
       return;

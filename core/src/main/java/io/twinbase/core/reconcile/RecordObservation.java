@@ -5,9 +5,9 @@ import io.twinbase.core.record.RecordContent;
 import java.time.Instant;
 
 /**
- * What a side was found to hold.
+ * The result of reading one record from one side.
  *
- * @param editedAt when it last changed there, or {@link PendingChange#UNKNOWN_TIME}
+ * @param editedAt when the record last changed on that side, or {@link PendingChange#UNKNOWN_TIME}
  * @param deletedAt the last delete that a feed announced for the key, or any time before the last
  *     read
  * @param times more exact times than {@code editedAt}, as far as the feed has given any
@@ -42,9 +42,9 @@ public record RecordObservation(
     this(side, content, editedAt, deletedAt, readAt, mode, ChangeTimes.NONE);
   }
 
-  /** Which record it is, if it was deleted and then inserted. */
+  /** Says whether a record that was deleted and inserted again is still the same record. */
   public enum Identity {
-    /** Only its values can tell. */
+    /** Only a comparison of the values can tell. */
     BY_VALUES,
     /** The record that was deleted, whatever its values. */
     SAME,
@@ -52,13 +52,17 @@ public record RecordObservation(
     NEW
   }
 
-  /** How differences are to be taken. */
+  /** How differences from the last-read version are interpreted. */
   public enum Mode {
-    /** As edits. */
+    /** Every difference is an edit. */
     LIVE,
-    /** As edits, except that a record not seen before was there before the sync began. */
+    /**
+     * Differences are edits, except that a record not seen before is assumed to predate the sync.
+     */
     COPYING,
-    /** As edits, except that a field not seen before was there before it was mapped. */
+    /**
+     * Differences are edits, except that a field not seen before is assumed to predate its mapping.
+     */
     FILLING
   }
 }

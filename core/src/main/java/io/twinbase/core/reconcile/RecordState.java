@@ -25,21 +25,22 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that the ledger knows of one record.
+ * Everything that the ledger knows about one record.
  *
- * @param merged the agreed content, without derived fields and clashing rows
+ * @param merged the merged content, without derived fields and without rows that are in an open
+ *     conflict
  * @param openConflicts the rows and columns in an open conflict, with the time of each side's
- *     version; nothing in them is passed on
- * @param assignedKeys the keys of rows whose elements do not show them yet, by the paths that those
- *     have without
+ *     version; nothing in them is replicated
+ * @param assignedKeys the keys of rows whose elements do not contain them yet, by the elements'
+ *     placeholder paths
  * @param elementIds the {@code _id} of each row's element, by which an element is known after an
  *     application has stripped its key
- * @param evicted the side that is to lose its document by an {@link FilterEviction}; any other
- *     transition calls that off
+ * @param evicted the side that is to lose its document through {@link FilterEviction}. Any other
+ *     transition cancels the eviction
  * @param filterExempt whether the document came first, and its row has never been seen inside the
  *     filter
- * @param logsUnmapped whether the next removal from the document is one that nobody meant for its
- *     unmapped fields, which then go to the conflict log
+ * @param logsUnmapped whether the next removal from the document would drop unmapped fields that
+ *     nobody meant to delete, so that they must go to the conflict log
  */
 public record RecordState(
     RecordContent merged,
@@ -66,8 +67,8 @@ public record RecordState(
    *
    * @param lastRead what the side held when it was last read or written
    * @param lastReadAt when {@code lastRead} last changed, by a read or by a write
-   * @param pending the fields that the side has yet to be given
-   * @param derivedStale whether its copies of derived fields have to be renewed
+   * @param pending the changes that have yet to be written to the side
+   * @param derivedStale whether the side's copies of derived fields must be refreshed
    */
   public record SideState(
       RecordContent lastRead,
@@ -79,7 +80,7 @@ public record RecordState(
         new SideState(
             RecordContent.ABSENT, PendingChange.UNKNOWN_TIME, Collections.emptySortedMap(), false);
 
-    /** A view that accounts for every delete before {@code lastReadAt}. */
+    /** Creates a side state that accounts for every delete before {@code lastReadAt}. */
     public SideState(
         RecordContent lastRead,
         Instant lastReadAt,
@@ -108,7 +109,7 @@ public record RecordState(
         merged, sideStates, openConflicts, assignedKeys, elementIds, evicted, filterExempt, now);
   }
 
-  /** The entry with the ids that a read or a write has found in its document. */
+  /** Returns this state with the element ids that a read or a write has found in the document. */
   public RecordState withElementIds(Map<RowPath, Value> found) {
     if (elementIds.entrySet().containsAll(found.entrySet())) {
       return this;
@@ -121,7 +122,10 @@ public record RecordState(
         merged, sideStates, openConflicts, assignedKeys, ids, evicted, filterExempt, logsUnmapped);
   }
 
-  /** The entry with its merged content and one side's last-read version in another form. */
+  /**
+   * Returns this state with a conversion applied to the merged content and to one side's last-read
+   * version.
+   */
   public RecordState withContentConverted(Side side, UnaryOperator<RecordContent> restate) {
     SideState sideState = sideState(side);
     return new RecordState(
@@ -214,7 +218,7 @@ public record RecordState(
         logsUnmapped);
   }
 
-  /** The open conflict of a clashing row or column. */
+  /** Returns the open conflict on a row or column. */
   public Conflict openConflict(Mapping mapping, FieldPath field) {
     boolean inBoth = lastRead(FIRST).has(field.row()) && lastRead(SECOND).has(field.row());
     return new Conflict(
@@ -258,7 +262,7 @@ public record RecordState(
                 keyChanges.apply(path.parent()).child(path.last().embed(), path.last().key()),
                 key));
     Map<RowPath, Value> ids = new TreeMap<>();
-    // A store may give a deleted row's key out again, so the rows with new keys go last.
+    // A store may reuse a deleted row's key, so the rows with new keys go last.
     elementIds.keySet().stream()
         .sorted(Comparator.comparing(path -> !keyChanges.apply(path).equals(path)))
         .forEach(path -> ids.put(keyChanges.apply(path), elementIds.get(path)));

@@ -24,7 +24,10 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** An entry that is being changed, with the moves that every transition is made of. */
+/**
+ * A mutable copy of a {@link RecordState}, with the basic operations from which every transition is
+ * built.
+ */
 final class RecordStateEditor {
   final Mapping mapping;
   final RecordContent.Editor merged;
@@ -36,7 +39,7 @@ final class RecordStateEditor {
   private final PerSide<SideEditor> sides;
   private final List<Conflict> conflicts = new ArrayList<>();
 
-  /** The changeable form of {@link RecordState.SideState}. */
+  /** The mutable form of {@link RecordState.SideState}. */
   static final class SideEditor {
     RecordContent lastRead;
     Instant lastReadAt;
@@ -52,7 +55,7 @@ final class RecordStateEditor {
       keyReuseState = sideState.keyReuseState();
     }
 
-    /** The debts of a row and of all under it. */
+    /** Returns the pending changes of a row and its subtree. */
     Map<FieldPath, PendingChange> pendingUnder(RowPath top) {
       Map<FieldPath, PendingChange> changes = new LinkedHashMap<>();
       for (Map.Entry<FieldPath, PendingChange> change :
@@ -65,7 +68,7 @@ final class RecordStateEditor {
       return changes;
     }
 
-    /** Whether the side is owed the making or removal of a row, or of one above it. */
+    /** Whether the side has a pending insert or delete of this row or of one of its ancestors. */
     boolean isWholeRowPending(RowPath row) {
       return row.topmost(each -> pending.containsKey(FieldPath.existenceOf(each))).isPresent();
     }
@@ -88,7 +91,7 @@ final class RecordStateEditor {
     sides = PerSide.from(side -> new SideEditor(state.sideState(side)));
   }
 
-  // Nearly all of these maps are empty, and a batch holds thousands of entries.
+  // Nearly all of these maps are empty, and a batch holds thousands of record states.
   private static <K, V> NavigableMap<K, V> copyOf(Map<K, V> map) {
     NavigableMap<K, V> copy = new TreeMap<>();
     if (!map.isEmpty()) {
@@ -106,7 +109,8 @@ final class RecordStateEditor {
   }
 
   /**
-   * Records what a side holds now. Where the table's derived fields changed, their copies are owed.
+   * Records what a side holds now. If the table's derived fields have changed, their copies on the
+   * other side become stale.
    */
   void setLastRead(Side side, RecordContent content, Instant now) {
     SideEditor draft = of(side);
@@ -125,7 +129,10 @@ final class RecordStateEditor {
     draft.lastReadAt = now;
   }
 
-  /** Whether the document has pointed at another row than the one that a field is in. */
+  /**
+   * Whether the document has a pending change that points it away from the row that contains this
+   * field.
+   */
   boolean isRepointing(FieldPath field) {
     return field
         .row()
@@ -138,8 +145,8 @@ final class RecordStateEditor {
   }
 
   /**
-   * Logs the derived fields that the document has {@code brought} itself, where the tables show
-   * otherwise.
+   * Logs the derived fields that the document supplied itself, according to {@code brought}, and
+   * for which the tables have different values.
    */
   void logOverwritten(RecordContent stored, Predicate<FieldPath> brought) {
     Side tables = mapping.columnSide();
@@ -156,22 +163,26 @@ final class RecordStateEditor {
     }
   }
 
-  /** Makes a side's version of a field the agreed one, and owes it to the other side. */
+  /**
+   * Makes a side's version of a field the merged version, and adds a pending change for the other
+   * side.
+   */
   void accept(Side side, FieldPath field, RecordContent source, PendingChange change) {
     merged.take(field, source);
     if (field.isExistence()) {
       clearUnder(field.row());
     }
     of(side).pending.remove(field);
-    // What the other side holds in a form that is to be rewritten must not pass for a rival edit.
+    // A pending rewrite is kept, so that the other side's value in its old form is not mistaken for
+    // a concurrent edit.
     of(side.other())
         .pending
         .merge(field, change, (earlier, later) -> earlier.rewrites() ? earlier : later);
   }
 
   /**
-   * Makes a version of a row the agreed one, as far as its tables may be written, and owes each
-   * side what it lacks of it.
+   * Makes a version of a row the merged version, as far as its tables may be written. Each side
+   * gets pending changes for the fields in which it differs.
    */
   void choose(RowPath top, RecordContent version, PendingChange change) {
     clearUnder(top);
@@ -208,7 +219,9 @@ final class RecordStateEditor {
     openConflicts.put(field, times);
   }
 
-  /** A side has edited its version in an open conflict again. */
+  /**
+   * Updates the time of a side's version in an open conflict, after that side has edited it again.
+   */
   void redateOpenConflict(FieldPath field, Side side, Instant at) {
     openConflicts.computeIfPresent(
         RecordState.openConflictOver(mapping, openConflicts, field).orElseThrow(),
@@ -226,7 +239,9 @@ final class RecordStateEditor {
     return RecordState.openConflictOver(mapping, openConflicts, field).isPresent();
   }
 
-  /** Drops the debts and clashes under a row whose fate has just been decided. */
+  /**
+   * Drops the pending changes and open conflicts under a row whose outcome has just been decided.
+   */
   void clearUnder(RowPath top) {
     of(FIRST).dropPendingUnder(top);
     of(SECOND).dropPendingUnder(top);

@@ -24,10 +24,14 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** Carries an entry over to a changed mapping, so that the change is never read as edits. */
+/**
+ * Migrates a record state to a changed mapping, so that the mapping change is never mistaken for
+ * edits.
+ */
 public final class RecordStateMigrator {
   /**
-   * Stands for a document's copy of a derived field that is still in its old form, and is no edit.
+   * Stands for a document's copy of a derived field that is still in its old form, so that the copy
+   * is not read as an edit.
    */
   static final Value UNREAD = new Value.Pending("respelled", 0);
 
@@ -40,20 +44,20 @@ public final class RecordStateMigrator {
     RESPELLED
   }
 
-  /** How a mapping differs from the one under which its entries were stored. */
+  /** How a mapping differs from the one under which its record states were stored. */
   public interface MappingChanges {
     FieldMove moveOf(FieldPath field);
 
     /** Whether the field's column had been dropped on a side. */
     boolean hasReturned(Side side, FieldPath field);
 
-    /** The newly mapped column that now fills this one's place in the documents. */
+    /** Returns the newly mapped column that now supplies this field in the documents, if any. */
     Optional<String> successorOf(FieldPath field);
   }
 
   /**
-   * Forgets what is no longer mapped. Added fields need nothing: a rescan finds them on the side
-   * that has them.
+   * Drops whatever is no longer mapped. Added fields need no migration, because a reconciliation
+   * scan finds them on the side that has them.
    */
   public static MergeResult migrate(Mapping mapping, RecordState stored, MappingChanges changes) {
     RecordState state = withTargetHidden(mapping, withSuccessorColumns(stored, changes));
@@ -116,8 +120,8 @@ public final class RecordStateMigrator {
   }
 
   /**
-   * The target's clear values of a field that is now masked become what a read of them gives. So
-   * they are no edits, and none reaches the conflict log.
+   * Hides the target's clear values of a newly masked field, as a read would. They then do not
+   * count as edits, and never reach the conflict log.
    */
   private static RecordState withTargetHidden(Mapping mapping, RecordState state) {
     RecordState.SideState target = state.sideState(Side.SECOND);
@@ -166,8 +170,8 @@ public final class RecordStateMigrator {
   }
 
   /**
-   * An heir starts with its forerunner's value, so that the column's own crosses as an edit and the
-   * document's does not.
+   * Starts each successor column with the value of the column that it replaces. The successor's
+   * real value then replicates as an edit, and the document's old value does not.
    */
   private static RecordState withSuccessorColumns(RecordState state, MappingChanges changes) {
     UnaryOperator<RecordContent> inherited =
@@ -212,7 +216,10 @@ public final class RecordStateMigrator {
         state.logsUnmapped());
   }
 
-  /** What used to be derived was in no agreed content, and has to be before it can be edited. */
+  /**
+   * Adds formerly derived fields to the merged content, where they must be before they can be
+   * edited.
+   */
   private static RecordContent withNewlyEditable(
       Mapping mapping, RecordState state, RecordContent merged) {
     RecordContent stored = mapping.editable(mapped(mapping, state.lastRead(mapping.columnSide())));
@@ -239,7 +246,7 @@ public final class RecordStateMigrator {
         whole.take(field, stored);
       }
     }
-    // A row that has yet to be made is to get it from its document.
+    // A row that has yet to be inserted gets the newly editable fields from its document.
     RecordContent held =
         mapping.editable(mapped(mapping, state.lastRead(mapping.columnSide().other())));
     Map<FieldPath, PendingChange> owed = state.sideState(mapping.columnSide()).pending();
@@ -254,7 +261,10 @@ public final class RecordStateMigrator {
     return whole.done();
   }
 
-  /** A document's edits that had yet to cross, and are about to be put back. */
+  /**
+   * Returns conflicts for the document's pending edits to fields that are now read-only, because
+   * those edits will be reverted.
+   */
   private static List<Conflict> nowReadOnly(Mapping mapping, RecordState state) {
     Side tables = mapping.columnSide();
     RecordContent held = mapped(mapping, state.lastRead(tables.other()));

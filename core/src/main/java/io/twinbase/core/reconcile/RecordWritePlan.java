@@ -29,7 +29,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What one side is owed of one record, and the check that must pass before it is written. */
+/**
+ * Plans the write of one record's pending changes to one side, and checks the precondition of that
+ * write.
+ */
 public final class RecordWritePlan {
   private final Mapping mapping;
   private final RecordState state;
@@ -38,8 +41,8 @@ public final class RecordWritePlan {
   private final List<FieldPath> fields = new ArrayList<>(2);
 
   /**
-   * The order in which writes go, so that foreign keys hold and moved rows are claimed first. The
-   * ledger stores it.
+   * The order in which writes are applied, so that foreign keys hold and moved rows are claimed by
+   * their new parents first. The ledger stores the phase.
    */
   public enum Phase {
     UPSERT,
@@ -81,18 +84,21 @@ public final class RecordWritePlan {
     return lastRead;
   }
 
-  /** Whether the whole record is being copied, rather than having been made by an application. */
+  /** Whether the whole record is being copied, and is not an application's new insert. */
   public boolean copies() {
     PendingChange root = state.sideState(side).pending().get(FieldPath.RECORD);
     return root != null && root.origin() == PendingChange.Origin.COPY;
   }
 
-  /** Whether it restores anything from the trash. */
+  /** Whether this write restores anything from the trash. */
   public boolean restores() {
     return TrashRestoreMerger.isPending(state, side);
   }
 
-  /** Whether it restores a row from the trash, and is not writing a newer one under that key. */
+  /**
+   * Whether this write restores the row from the trash, and is not writing a newer row under the
+   * same key.
+   */
   public boolean restores(RowPath row) {
     SortedMap<FieldPath, PendingChange> owed = state.sideState(side).pending();
     Stream<FieldPath> own =
@@ -105,12 +111,15 @@ public final class RecordWritePlan {
         .anyMatch(change -> change.origin() == PendingChange.Origin.RESTORE);
   }
 
-  /** What is written: each a column, or a row with all under it. */
+  /** Returns the fields to write. Each is a column, or a row with its subtree. */
   List<FieldPath> fields() {
     return fields;
   }
 
-  /** Whether a field is written only as a repair, or as the other store's answer to a write. */
+  /**
+   * Whether a field is written only as a repair, or as a store-generated change from the other
+   * store.
+   */
   boolean isStoreGenerated(FieldPath field) {
     PendingChange change = state.sideState(side).pending().get(field);
     return change != null && change.origin() == PendingChange.Origin.ANSWER;
@@ -120,7 +129,9 @@ public final class RecordWritePlan {
     return state.evicted() == side;
   }
 
-  /** Whether it only deletes the side's record, and leaves the new record to the next write. */
+  /**
+   * Whether this write only deletes the side's record, and leaves the new record to the next write.
+   */
   private boolean deletesFirst() {
     return ReusedKeyReplacer.isPending(state, side);
   }
@@ -143,19 +154,19 @@ public final class RecordWritePlan {
   }
 
   /**
-   * An entry can have rows of an embed that has since been removed; see {@link
+   * A record state can have rows of an embed that has since been removed; see {@link
    * OldMappingWriteRecovery}.
    */
   private boolean isOwned(RowPath row) {
     return mapping.root().find(row).filter(TableNode::isOwned).isPresent();
   }
 
-  /** Whether the side's record is to give way to a new one under the same key. */
+  /** Whether the side's record is to be replaced by a new record under the same key. */
   public boolean replaces() {
     return lastRead.exists() && state.merged().exists() && fields.contains(FieldPath.RECORD);
   }
 
-  /** The side's elements that are to give way to new rows under the same keys. */
+  /** Returns the side's elements that are to be replaced by new rows under the same keys. */
   public List<RowPath> replacedElements() {
     return fields.stream()
         .filter(field -> field.isExistence() && !field.row().isRoot())
@@ -183,8 +194,9 @@ public final class RecordWritePlan {
   }
 
   /**
-   * The compare of compare-and-set. Only what is owed must be as it was seen, and a sum not even
-   * that, so a busy record cannot starve. {@link KeyReuseDetector} makes one exception.
+   * Checks the precondition of the compare-and-set write. Only the pending fields must equal their
+   * last-read version, and a sum need not, so a busy record cannot starve. {@link KeyReuseDetector}
+   * makes one exception.
    */
   public boolean preconditionHolds(RecordContent current) {
     if (current.exists() != lastRead.exists()) {
@@ -246,7 +258,7 @@ public final class RecordWritePlan {
     return target.done();
   }
 
-  /** The part of what the side holds that may stay as it is spelled. */
+  /** Returns the part of the side's current content that need not be rewritten in another form. */
   public RecordContent keptOf(RecordContent current) {
     Map<FieldPath, PendingChange> owed = state.sideState(side).pending();
     if (replaces() || !current.exists()) {
@@ -280,11 +292,11 @@ public final class RecordWritePlan {
   }
 
   /**
-   * Works out what the write brought about.
+   * Works out how the outcome of the write differs from the plan.
    *
-   * @param current what the side held before, which may include edits not yet absorbed
+   * @param current what the side held before, which may include edits not yet merged
    * @param expected the target in the side's own precision, under the new keys
-   * @param readBack what the side holds after it, read in the same transaction
+   * @param readBack what the side holds after the write, read in the same transaction
    * @param keyChanges the keys that {@code readBack} has in place of the target's
    * @throws ValueMismatchException if the write has to be rolled back
    */
@@ -319,8 +331,8 @@ public final class RecordWritePlan {
   }
 
   /**
-   * A derived field whose value only a copied document has. The document follows its new row, so it
-   * would lose that.
+   * Finds a derived field whose value exists only in a document that is being copied. The document
+   * would lose that value when it is refreshed from its new row.
    */
   public Optional<FieldPath> fieldLostByCopy(RecordContent readBack, RowKeyChanges keyChanges) {
     if (!mapping.root().derivesAny()
@@ -339,7 +351,10 @@ public final class RecordWritePlan {
         .findFirst();
   }
 
-  /** A document's copy of another row may be stale, and the key that it holds may be taken. */
+  /**
+   * Whether the table's value may overwrite the document's. A document's copy of another row may be
+   * stale, and the row key in a document may be taken.
+   */
   private boolean givesWay(FieldPath field, RecordContent readBack) {
     RowPath owner = field.isExistence() ? field.row().parent() : field.row();
     return mapping.node(owner).derived()
@@ -350,7 +365,10 @@ public final class RecordWritePlan {
             .isPresent();
   }
 
-  /** Whether a document that loses unmapped fields by it is to be kept in the conflict log. */
+  /**
+   * Whether the document must be saved in the conflict log if this write removes unmapped fields
+   * from it.
+   */
   public boolean logsUnmapped() {
     return evicts()
         || (state.logsUnmapped()
@@ -358,7 +376,7 @@ public final class RecordWritePlan {
             && (replaces() || phase() != Phase.UPSERT || state.sideState(side).derivedStale()));
   }
 
-  /** The entry once this write is known to have landed. */
+  /** Returns the record state after this write is known to have committed. */
   public MergeResult finalizeWrite(WriteResult result, Instant now) {
     if (evicts()) {
       return new MergeResult(

@@ -11,17 +11,17 @@ import java.util.TreeMap;
 
 /**
  * Keeps a new record from inheriting the rows of the deleted record whose key it has. An update in
- * place would hand it the excluded columns, and all rows that refer to the key. So the tables get
- * two writes, exactly as if the delete had replicated before the insert was made: an ordinary
- * delete, with its guard, cascade and trash, and then an ordinary insert.
+ * place would hand the new record the excluded columns, and all rows that refer to the key. So the
+ * tables get two writes, exactly as if the delete had replicated before the insert was made: an
+ * ordinary delete, with its guard, cascade and trash, and then an ordinary insert.
  */
 public final class ReusedKeyReplacer {
   private ReusedKeyReplacer() {}
 
   /**
-   * Notes that a side with tables has to delete its record first, if it has to.
+   * Records that the side with tables must delete its old record first, where that is necessary.
    *
-   * @param reuse the judgement of the read whose merge led to {@code merged}
+   * @param reuse the detector for the read whose merge produced {@code merged}
    */
   public static MergeResult afterMerge(
       Mapping mapping, KeyReuseDetector reuse, MergeResult merged, Side tables) {
@@ -48,7 +48,8 @@ public final class ReusedKeyReplacer {
   }
 
   /**
-   * The delete has committed. The insert is still to come, and will supply the read-only fields.
+   * Returns the record state after the delete has committed. The insert is still to come, and will
+   * supply the read-only fields.
    */
   static RecordState afterDelete(
       Mapping mapping, RecordState pending, RecordState deleted, Side side) {

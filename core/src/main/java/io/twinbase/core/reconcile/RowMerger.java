@@ -18,8 +18,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Merges the rows that one side has deleted, and its changes to rows that the other has made or
- * deleted.
+ * Merges one side's row deletes, and its changes to rows that the other side has concurrently
+ * inserted or deleted.
  */
 final class RowMerger {
   private final SideChanges change;
@@ -103,14 +103,20 @@ final class RowMerger {
     return into != mapping.columnSide() || mapping.node(row).allows(RowOperation.INSERT);
   }
 
-  /** A delete waits for a person if one of the edits that it meets would. */
+  /**
+   * Returns the rule for a delete, which is manual if any of the concurrently edited fields is
+   * manual.
+   */
   private ConflictRule rule(RowPath row, Collection<FieldPath> edited) {
     return edited.stream().anyMatch(field -> mapping.rule(field) == ConflictRule.MANUAL)
         ? ConflictRule.MANUAL
         : mapping.node(row).policy().conflicts();
   }
 
-  /** This side changed a row that the other has made, deleted or made anew in the meantime. */
+  /**
+   * Resolves this side's change to a row that the other side has concurrently inserted, deleted or
+   * replaced.
+   */
   void resolveConcurrentChange(RowPath row) {
     PendingChange rival = requireNonNull(change.thisSide().pending.get(FieldPath.existenceOf(row)));
     boolean stands = change.merged().has(row);
@@ -125,7 +131,7 @@ final class RowMerger {
     } else if (mapping.sends(side)) {
       change.accept(FieldPath.existenceOf(row));
     } else {
-      // The source's row came and went. The target's own row is none of our business.
+      // The source's row was inserted and deleted again, so the target's own row is left alone.
       change.thisSide().dropPendingUnder(row);
     }
   }
@@ -164,7 +170,7 @@ final class RowMerger {
   private void resolveAgainstInsert(RowPath row, PendingChange rival) {
     FieldPath existence = FieldPath.existenceOf(row);
     List<FieldPath> unlike = mapping.unlike(change.merged().subtree(row), now.subtree(row));
-    // What a first start finds is left to a person, whatever the rules.
+    // Different rows that the initial copy finds are left to the user, whatever the rules say.
     boolean live =
         change.committed().origin() == PendingChange.Origin.EDIT
             && rival.isLive()
@@ -190,7 +196,10 @@ final class RowMerger {
     }
   }
 
-  /** The verdict on a column of two new rows, if it needs neither a clock nor a person. */
+  /**
+   * Returns the verdict on a column of two concurrently inserted rows, if the column's rule needs
+   * neither edit times nor the user.
+   */
   private Optional<ConflictVerdict> byOwnRule(FieldPath field, PendingChange rival) {
     ConflictRule rule = mapping.rule(field);
     if (field.isExistence() || mapping.ordered(field).isPresent()) {
@@ -213,7 +222,8 @@ final class RowMerger {
 
   private void openConflict(RowPath row, PendingChange rival) {
     if (change.merged().has(row) && !change.otherSide().lastRead.has(row) && mapping.sends(side)) {
-      // The agreed row is in neither store, as after a choice that has yet to be delivered.
+      // The merged row is in neither store, as happens when the user's choice has yet to be
+      // applied.
       change.log(Conflict.Kind.CLASH, FieldPath.existenceOf(row), true, rival);
       change.accept(FieldPath.existenceOf(row));
     } else {
@@ -221,7 +231,10 @@ final class RowMerger {
     }
   }
 
-  /** Once one of two clashing rows is deleted, the other is passed on in its place. */
+  /**
+   * Closes each conflict between two rows of which this side has deleted its own. The other row
+   * then replicates in its place.
+   */
   void closeOneSidedConflicts() {
     if (editor.openConflicts.isEmpty()) {
       return;
@@ -250,7 +263,8 @@ final class RowMerger {
     RecordContent finer = side == mapping.columnSide() ? now : theirs;
     for (FieldPath field : List.copyOf(editor.openConflicts.keySet())) {
       List<FieldPath> group = mapping.together(field);
-      // Equal numbers can be the conflict itself. Then only a later edit to them can end it.
+      // Equal numbers can be the conflict itself. In that case only a later edit to them can close
+      // it.
       if (!(openBefore.contains(field) && group.stream().anyMatch(change::changed))
           && group.stream()
               .anyMatch(each -> QuantityFieldDetector.holdsAmounts(mapping, each, now, theirs))) {

@@ -12,11 +12,12 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What one side has changed since it was last seen.
+ * The changes that one side has made to a record since its last-read version.
  *
- * @param before without derived fields, like {@code now}
+ * @param before the last-read version. Like {@code now}, it has no derived fields
  * @param beforeAt when the side was last read or written with {@code before}
- * @param committed the change's origin, and the time of the record's last change by the store
+ * @param committed the change's origin, and the time of the record's last change according to the
+ *     store
  */
 record SideChanges(
     RecordStateEditor editor,
@@ -43,14 +44,14 @@ record SideChanges(
     return !before.get(field).equals(now.get(field));
   }
 
-  /** The debt of making, removing or editing a row as a whole. */
+  /** Returns the pending change for inserting, deleting or editing a whole row. */
   PendingChange pendingChange(RowPath row) {
     return pendingChange(FieldPath.existenceOf(row));
   }
 
   /**
-   * The debt of an edit to a field. It has the application's time if the edit set one, in that row
-   * or further up.
+   * Returns the pending change for an edit to a field. It carries the application's own edit time
+   * if the edit set one, in the same row or in an ancestor.
    */
   PendingChange pendingChange(FieldPath field) {
     if (isBackfill(field)) {
@@ -108,13 +109,14 @@ record SideChanges(
         .orElse(committed.at());
   }
 
-  /** Makes this side's version the agreed one. */
+  /** Makes this side's version the merged version. */
   void accept(FieldPath field) {
     editor.accept(side, field, now, pendingChange(field));
   }
 
   /**
-   * Undoes an edit to something read-only. A one-way source keeps its own, and it goes no further.
+   * Reverts an edit to a read-only field or row. The source of a one-way mapping keeps its edit,
+   * which is not replicated.
    */
   void revert(FieldPath field) {
     if (editor.mapping.receives(side)
@@ -125,12 +127,12 @@ record SideChanges(
     }
   }
 
-  /** Leaves each side with its own version, for a person to decide. */
+  /** Opens a conflict, in which each side keeps its own version until the user decides. */
   void openConflict(FieldPath field, PendingChange rival) {
     editor.openConflict(field, PerSide.of(side, pendingChange(field).at(), rival.at()));
   }
 
-  /** Comes before the merged content changes. */
+  /** Logs a settled conflict. It must be called before the merged content changes. */
   void log(Conflict.Kind kind, FieldPath field, boolean wins, PendingChange rival) {
     List<FieldPath> group = editor.mapping.together(field);
     editor.log(

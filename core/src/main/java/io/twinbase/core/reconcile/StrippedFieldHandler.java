@@ -18,12 +18,12 @@ import java.util.TreeSet;
 /**
  * Keeps what an object mapper strips from elements. When an application assigns a whole array,
  * Mongoose writes only the fields of its schema. The elements then lack their rows' keys, and every
- * other field that the application has never heard of.
+ * other field that the application does not know.
  *
- * <p>The lost key shows that this has happened. A field that all such elements of an array lack is
- * then no edit, and is written back with the keys. A field that one of them still has is in the
- * application's schema, so its absence from another is an edit. This step runs before {@link
- * RecordMerger}, and takes the stripped fields out of the document's last-read version.
+ * <p>The lost key shows that an element was stripped. A field that all such elements of an array
+ * lack is then no edit, and is written back with the keys. A field that one of the elements still
+ * has is in the application's schema, so its absence from another is an edit. This step runs before
+ * {@link RecordMerger}, and takes the stripped fields out of the document's last-read version.
  *
  * <p>A whole document that is replaced loses its row's key in the same way. There a missing field
  * is also how some mappers save a null, so only the columns that cannot be NULL are kept. The
@@ -37,7 +37,9 @@ public final class StrippedFieldHandler {
   private final Set<RowPath> rows = new TreeSet<>();
 
   /**
-   * @param keyless the known rows whose elements do not show their keys in {@code now}
+   * Finds the rows whose elements were stripped.
+   *
+   * @param keyless the known rows whose elements lack their keys in {@code now}
    */
   public StrippedFieldHandler(
       Mapping mapping, RecordState state, RecordContent now, Set<RowPath> keyless) {
@@ -116,7 +118,10 @@ public final class StrippedFieldHandler {
     return mapping.binding(field).isPresent() && !now.row(field.row()).has(field.column());
   }
 
-  /** Owes the document its keys and stripped fields, and logs each field once for each array. */
+  /**
+   * Schedules the keys and stripped fields to be written back to the document, and logs each field
+   * once for each array.
+   */
   public MergeResult retain(Instant editedAt) {
     if (rows.isEmpty()) {
       return new MergeResult(state, List.of());

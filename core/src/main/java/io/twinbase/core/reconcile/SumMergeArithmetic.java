@@ -13,7 +13,8 @@ final class SumMergeArithmetic {
   private SumMergeArithmetic() {}
 
   /**
-   * {@code base + (to - from)}, or null unless all three are numbers. It may not fit the column.
+   * Returns {@code base + (to - from)}, or null unless all three are numbers. The result may not
+   * fit the column.
    */
   static @Nullable Value add(Mapping mapping, FieldPath field, Value base, Value from, Value to) {
     ColumnType type = mapping.binding(field).orElseThrow().column().type();

@@ -18,9 +18,9 @@ import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
 /**
- * A change of the zone in which a column's local times are read. The column holds what it held, but
- * that now stands for other moments. So the ledger's copies are read anew too, and the other side
- * is given the new moments without anyone having edited them.
+ * Migrates record states after a change of the time zone in which a column's local times are read.
+ * The stored values are unchanged, but now stand for different moments. So the ledger's copies are
+ * reinterpreted too, and the other side receives the new moments although nobody edited them.
  */
 public record TimeZoneChange(ZoneId from, ZoneId to) {
   /**
@@ -45,7 +45,10 @@ public record TimeZoneChange(ZoneId from, ZoneId to) {
                         LocalTimeConverter.toLocal(new ColumnType.Timestamp(9, 0, from), time))));
   }
 
-  /** {@code changes} gives the change of a field's column on a side, if it has one. */
+  /**
+   * Migrates one record state. {@code changes} returns the zone change of a field's column on a
+   * side, if there is one.
+   */
   public static RecordState migrate(
       Mapping mapping,
       RecordState state,
@@ -54,7 +57,7 @@ public record TimeZoneChange(ZoneId from, ZoneId to) {
     PerSide<SortedMap<FieldPath, PendingChange>> owed =
         PerSide.from(side -> new TreeMap<>(state.sideState(side).pending()));
     RecordContent.Editor merged = state.merged().edit();
-    // Of two sides whose zones change at once, the first decides.
+    // If the zones of both sides change at once, the first side in this list decides.
     List<Side> sides = List.of(mapping.columnSide(), mapping.columnSide().other());
     for (FieldPath field : columnsOf(state)) {
       List<Side> changed =
@@ -70,7 +73,7 @@ public record TimeZoneChange(ZoneId from, ZoneId to) {
       if (changed.isEmpty() || !state.merged().holds(field) || state.isInConflict(mapping, field)) {
         continue;
       }
-      // An edit that is on its way to the column is a moment already, and stays that moment.
+      // A pending edit to the column is already an exact moment, so it stays unchanged.
       Value agreed =
           changed.stream()
               .filter(side -> mapping.sends(side) && !owed.get(side).containsKey(field))

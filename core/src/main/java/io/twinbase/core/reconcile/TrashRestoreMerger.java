@@ -39,7 +39,7 @@ public final class TrashRestoreMerger {
   }
 
   /**
-   * Puts deleted subtrees back into a record's entry.
+   * Puts deleted subtrees back into a record's state.
    *
    * @param captured what {@link #capture} returned for them
    * @throws ValueMismatchException if one of them has no place in the record any more
@@ -83,7 +83,7 @@ public final class TrashRestoreMerger {
     return editor.finish().state();
   }
 
-  /** Takes back the restores that have yet to reach their {@code first} store. */
+  /** Cancels the restores that have yet to reach their {@code first} store. */
   public static RecordState cancel(Mapping mapping, RecordState state, Side first) {
     RecordStateEditor editor = new RecordStateEditor(mapping, state);
     RecordContent held = mapping.editable(state.lastRead(mapping.oneWay() ? first.other() : first));
@@ -116,7 +116,7 @@ public final class TrashRestoreMerger {
       throw new ValueMismatchException(
           "the parent of " + top + " has been deleted too, or is in an open conflict");
     }
-    // A flattened row is always part of its record, and is blank while the table lacks it.
+    // A flattened row is always part of its record, and is blank while the table has no such row.
     boolean taken =
         state.isInConflict(mapping, FieldPath.existenceOf(top))
             || !Stream.of(state.merged(), state.lastRead(Side.FIRST), state.lastRead(Side.SECOND))
@@ -128,8 +128,9 @@ public final class TrashRestoreMerger {
   }
 
   /**
-   * A one-way source is never written, so it does not get the restored rows. They leave the merged
-   * content again and are the target's own, or the next read of the source would delete them.
+   * A one-way source is never written, so it does not get the restored rows. They are removed from
+   * the merged content again and belong to the target alone. Otherwise the next read of the source
+   * would delete them.
    */
   static RecordState leaveToTarget(Mapping mapping, RecordState pending, RecordState written) {
     RecordStateEditor editor = new RecordStateEditor(mapping, written);

@@ -11,13 +11,14 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Takes a document whose unmapped fields a write removes into the conflict log. It travels in the
- * write's landing, as a surprise about the whole record, which no store can spring.
+ * Saves a document in the conflict log when a write removes its unmapped fields. The document is
+ * carried in the {@link WriteResult} as a deviation on the whole record, which cannot be confused
+ * with a real deviation because no store produces one.
  */
 public final class UnmappedFieldBackup {
   private UnmappedFieldBackup() {}
 
-  /** {@code document} is as it was before the write. */
+  /** Adds the document, as it was before the write, to the write's result. */
   public static WriteResult with(WriteResult result, Value.Struct document) {
     WriteResult.Deviation kept =
         new WriteResult.Deviation(

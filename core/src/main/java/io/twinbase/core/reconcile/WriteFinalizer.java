@@ -14,7 +14,10 @@ import io.twinbase.core.value.Value;
 import java.time.Instant;
 import java.util.List;
 
-/** Clears a side's debts after its write has landed, and takes up what the store answered. */
+/**
+ * Clears a side's pending changes after its write has committed, and merges the store-generated
+ * changes.
+ */
 final class WriteFinalizer {
   private final Mapping mapping;
   private final RecordState state;
@@ -69,8 +72,8 @@ final class WriteFinalizer {
       return;
     }
     editor.assignedKeys.putAll(keyChanges.underNewParents());
-    // The keys of tables that were made for these documents can wait, so that their copy changes
-    // nothing.
+    // Keys from tables that Twinbase created for these documents are not written back yet, so that
+    // the initial copy leaves the documents unchanged.
     editor.of(side.other()).derivedStale |=
         mapping.sends(side)
             && keyChanges.keys().keySet().stream()
@@ -91,7 +94,8 @@ final class WriteFinalizer {
         editor.accept(side, field, seen, PendingChange.STORE_GENERATED);
       }
     } else if (field.isExistence()) {
-      // Always passed on: sides that differed in their rows could not merge edits to them.
+      // Inserted and deleted rows always replicate, because sides with different rows could not
+      // merge edits to them.
       if (mapping.sends(side)) {
         if (!seen.has(field.row()) && !state.lastRead(side).has(field.row())) {
           logOverridden(field, seen);
@@ -111,7 +115,8 @@ final class WriteFinalizer {
       editor.merged.take(field, seen);
       editor.of(side.other()).pending.putIfAbsent(field, PendingChange.STORE_GENERATED);
     } else if (state.merged().row(field.row()).has(field.column())) {
-      // Nothing may flow back to the source of a copy. One update puts the value back instead.
+      // Nothing may replicate back to the source of a copy. Instead, one update restores the copied
+      // value on this side.
       editor.of(side).pending.put(field, PendingChange.STORE_GENERATED);
     }
   }
@@ -119,7 +124,7 @@ final class WriteFinalizer {
   private void logIfOverridden(FieldPath field, RecordContent seen) {
     Value written = state.merged().get(field);
     boolean inserted = !state.lastRead(side).has(field.row());
-    // Two updated-at triggers override each other on every update, which is no news.
+    // Two updated-at triggers override each other on every update, which is not worth logging.
     boolean updated =
         state.sideState(side).pending().containsKey(field) && !(written instanceof Value.Time);
     if (written != NULL

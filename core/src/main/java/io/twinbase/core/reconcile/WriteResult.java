@@ -11,12 +11,13 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a write turned out, as far as the ledger could not have foreseen it. Receipts carry this.
+ * The parts of a write's outcome that the ledger could not have predicted. Receipts store this
+ * result.
  *
- * @param deviations under the rows' new keys
- * @param rowKey the key that was made for the root row, if one was
- * @param keyChanges the keys that elements without one now have
- * @param elementIds the ids of the document's elements, where the record's entry lacks them
+ * @param deviations the fields that differ from the plan, under the rows' new keys
+ * @param rowKey the key that was generated for the root row, if any
+ * @param keyChanges the keys that formerly keyless elements now have
+ * @param elementIds the ids of the document's elements, where the record state lacks them
  */
 public record WriteResult(
     List<Deviation> deviations,
@@ -26,10 +27,11 @@ public record WriteResult(
   public static final WriteResult AS_PLANNED = new WriteResult(List.of());
 
   /**
-   * A field that the side holds otherwise than it was written.
+   * A field whose stored value differs from the value that was written.
    *
    * @param held the column or the subtree as the side holds it
-   * @param storeGenerated whether the store changed it, rather than holding it more coarsely
+   * @param storeGenerated whether the store changed the value, and did not merely store it with
+   *     less precision
    */
   public record Deviation(FieldPath field, RecordContent held, boolean storeGenerated) {}
 

@@ -11,9 +11,9 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /**
- * Carries an entry over to a mapping that has begun to read one side's zero dates as null. The
- * columns hold what they held, so the next read must find neither an edit nor a lost value. The
- * other side is given null without anyone having edited it.
+ * Migrates a record state to a mapping that has begun to read one side's zero dates as null. The
+ * stored values are unchanged, so the next read must find neither an edit nor a lost value. The
+ * other side receives null although nobody edited the field.
  */
 public final class ZeroDateMigrator {
   private ZeroDateMigrator() {}
@@ -28,7 +28,7 @@ public final class ZeroDateMigrator {
         continue;
       }
       seen.set(field, NULL);
-      // An edit that is on its way to the column stays, and so does an open conflict.
+      // A pending edit to the column is kept, and so is an open conflict.
       if (mapping.sends(side)
           && isZeroDate(mapping, field, state.merged())
           && !state.sideState(side).pending().containsKey(field)

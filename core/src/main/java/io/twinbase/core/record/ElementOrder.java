@@ -12,8 +12,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * The order of an embed's rows. It is one field of their parent, so that moving an element edits no
- * other, and holds their keys.
+ * The order of an embed's rows, as a list of their keys. The order is stored as one field of the
+ * parent, so that moving an element does not count as an edit to other elements.
  */
 public record ElementOrder(List<Key> keys) {
   private static final String SUFFIX = "[]";
@@ -22,7 +22,7 @@ public record ElementOrder(List<Key> keys) {
     return new FieldPath(parent, embed + SUFFIX);
   }
 
-  /** The embed that a field would be the order of. */
+  /** Returns the name of the embed, if the field's name is that of an order field. */
   public static Optional<String> embedOf(FieldPath field) {
     return Optional.of(field.column())
         .filter(name -> name.endsWith(SUFFIX))
@@ -44,18 +44,19 @@ public record ElementOrder(List<Key> keys) {
     return new Value.Array(keys.stream().<Value>map(key -> new Value.Array(key.parts())).toList());
   }
 
-  /** Without the keys that another lacks. */
+  /** Returns this order without the keys that the other order lacks. */
   public ElementOrder within(ElementOrder other) {
     return new ElementOrder(keys.stream().filter(new HashSet<>(other.keys)::contains).toList());
   }
 
-  /** Whether the keys that both have stand in the same order. */
+  /** Whether the keys that both orders have appear in the same sequence. */
   public boolean agreesWith(ElementOrder other) {
     return within(other).equals(other.within(this));
   }
 
   /**
-   * With the keys that only another has, each before the key that it precedes there, or else last.
+   * Adds the keys that only the other order has. Each goes before the shared key that it precedes
+   * there, or else last.
    */
   public ElementOrder interleaved(ElementOrder other) {
     Set<Key> mine = new HashSet<>(keys);
@@ -78,7 +79,10 @@ public record ElementOrder(List<Key> keys) {
     return new ElementOrder(all);
   }
 
-  /** Exactly the given rows: in this order, and the rest last. */
+  /**
+   * Returns an order of exactly the given rows. Rows that this order has keep their sequence, and
+   * the rest go last.
+   */
   public ElementOrder arranging(List<RowPath> rows) {
     ElementOrder present = of(rows);
     return new ElementOrder(

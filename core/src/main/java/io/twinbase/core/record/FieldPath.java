@@ -1,6 +1,9 @@
 package io.twinbase.core.record;
 
-/** The unit of merging: one column of one row, or with an empty column name the row's existence. */
+/**
+ * The address of one column of one row, which is the unit of merging. An empty column name stands
+ * for the row's existence.
+ */
 public record FieldPath(RowPath row, String column) implements Comparable<FieldPath> {
   /** The existence of the whole record. */
   public static final FieldPath RECORD = new FieldPath(RowPath.ROOT, "");

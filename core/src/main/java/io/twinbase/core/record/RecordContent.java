@@ -17,8 +17,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The mapped part of a record, in one form for every side: its rows by path. Keys are in the paths
- * and not in the rows. Immutable; with no rows, it is the absent record.
+ * The mapped part of a record as rows by path, in the same form for every side. Keys are in the
+ * paths and not in the rows. Instances are immutable, and a content without rows stands for a
+ * record that does not exist.
  */
 public final class RecordContent {
   public static final RecordContent ABSENT = new RecordContent(new TreeMap<>(), true);
@@ -50,7 +51,7 @@ public final class RecordContent {
     return rows.containsKey(path);
   }
 
-  /** The row at a path, or an empty one. */
+  /** Returns the row at a path, or an empty row if there is none. */
   public Row row(RowPath path) {
     return rows.getOrDefault(path, Row.EMPTY);
   }
@@ -62,22 +63,25 @@ public final class RecordContent {
         : row(field.row()).get(field.column());
   }
 
-  /** Whether it has the row, or in the column anything but NULL. */
+  /**
+   * Whether the field has a value other than NULL or, for an existence field, whether the row
+   * exists.
+   */
   public boolean holds(FieldPath field) {
     return field.isExistence() ? has(field.row()) : get(field) != Value.Null.NULL;
   }
 
-  /** Parents first. */
+  /** Returns all rows, parents first. */
   public SortedMap<RowPath, Row> rows() {
     return Collections.unmodifiableSortedMap(rows);
   }
 
-  /** Parents first. */
+  /** Visits all rows, parents first. */
   public void forEach(BiConsumer<RowPath, Row> visitor) {
     rows.forEach(visitor);
   }
 
-  /** Whether it has an element without a key. */
+  /** Whether any element has a placeholder key. */
   public boolean hasPending() {
     return size() > 1 && rows.keySet().stream().anyMatch(RowPath::isPending);
   }
@@ -116,7 +120,10 @@ public final class RecordContent {
     return new RecordContent(some, false);
   }
 
-  /** What differs, parents first. A row that only one has counts once, as its existence. */
+  /**
+   * Returns the fields that differ, parents first. A row that only one content has is listed once,
+   * as its existence field.
+   */
   public List<FieldPath> differences(RecordContent other) {
     List<FieldPath> fields = new ArrayList<>();
     if (sharesRowsWith(other)) {
@@ -153,13 +160,13 @@ public final class RecordContent {
     return items.hasNext() ? items.next() : null;
   }
 
-  /** A quick proof that two are equal, where one was made from the other. */
+  /** Whether both contents share one map of rows, which is a quick proof that they are equal. */
   @SuppressWarnings("ReferenceEquality")
   public boolean sharesRowsWith(RecordContent other) {
     return rows == other.rows;
   }
 
-  /** Whether nothing differs, a missing column counting as NULL. */
+  /** Whether the contents are equal when a missing column counts as NULL. */
   public boolean sameAs(RecordContent other) {
     return size() == other.size() && differences(other).isEmpty();
   }
@@ -170,7 +177,7 @@ public final class RecordContent {
 
   private List<RowPath> under(RowPath top) {
     List<RowPath> paths = new ArrayList<>();
-    // Not a stream: that would count the whole tail first.
+    // A stream would count the whole tail map first, so this is a loop.
     for (RowPath path : (top.isRoot() ? rows : rows.tailMap(top, true)).keySet()) {
       if (!top.contains(path)) {
         break;
@@ -195,7 +202,7 @@ public final class RecordContent {
     return rows.toString();
   }
 
-  /** A private copy that is being changed. */
+  /** Edits a private copy of a record's content. */
   public static final class Editor {
     private final RecordContent content;
 
@@ -228,7 +235,10 @@ public final class RecordContent {
       return this;
     }
 
-    /** Makes a field as it is in {@code source}; for an existence, that is the whole subtree. */
+    /**
+     * Copies a field from {@code source}. For an existence field, it copies the row's whole
+     * subtree.
+     */
     public Editor take(FieldPath field, RecordContent source) {
       if (!field.isExistence()) {
         return set(field, source.get(field));

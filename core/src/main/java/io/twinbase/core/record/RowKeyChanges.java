@@ -9,9 +9,9 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * New keys for some rows of a record, as when elements that had none are given theirs.
+ * New keys for some rows of a record, as when keyless elements are assigned keys.
  *
- * @param keys by the row's path before the change
+ * @param keys the new keys, by each row's path before the change
  */
 public record RowKeyChanges(Map<RowPath, Key> keys) {
   public static final RowKeyChanges NONE = new RowKeyChanges(Map.of());
@@ -34,7 +34,7 @@ public record RowKeyChanges(Map<RowPath, Key> keys) {
       return content;
     }
     RecordContent.Editor changed = RecordContent.ABSENT.edit();
-    // Rows that keep their keys go first, as a store may give a deleted row's key out again.
+    // Rows that keep their keys go first, because a store may reuse a deleted row's key.
     content.rows().keySet().stream()
         .sorted(Comparator.comparing(path -> !apply(path).equals(path)))
         .forEach(path -> changed.put(apply(path), reordered(path, content.row(path))));
@@ -58,7 +58,10 @@ public record RowKeyChanges(Map<RowPath, Key> keys) {
     return new Row(values);
   }
 
-  /** The same changes, by where each row would lie if only its own key were the old one. */
+  /**
+   * Returns the new keys by paths in which the ancestors have their new keys, and the row itself
+   * still has its old key.
+   */
   public Map<RowPath, Key> underNewParents() {
     Map<RowPath, Key> moved = new TreeMap<>();
     keys.forEach(

@@ -33,7 +33,7 @@ public record RowPath(List<Step> steps) implements Comparable<RowPath> {
     return steps.isEmpty();
   }
 
-  /** Whether its own key has yet to be made. */
+  /** Whether the row itself still has a placeholder key. */
   public boolean isPending() {
     return !isRoot() && last().key().isPending();
   }
@@ -60,7 +60,7 @@ public record RowPath(List<Step> steps) implements Comparable<RowPath> {
     return isRoot() || (other.depth() >= depth() && other.steps.subList(0, depth()).equals(steps));
   }
 
-  /** The row nearest to the root, of this one and its ancestors, that passes a test. */
+  /** Returns the topmost row that passes a test, among this row and its ancestors. */
   public Optional<RowPath> topmost(Predicate<RowPath> test) {
     for (int depth = 0; depth <= depth(); depth++) {
       if (test.test(ancestor(depth))) {
@@ -70,7 +70,7 @@ public record RowPath(List<Step> steps) implements Comparable<RowPath> {
     return Optional.empty();
   }
 
-  /** Parents come first, and all that lies under a row follows it directly. */
+  /** Sorts parents first, with each row followed directly by its subtree. */
   @Override
   public int compareTo(RowPath other) {
     for (int i = 0; i < Math.min(depth(), other.depth()); i++) {

@@ -9,9 +9,9 @@ import java.util.List;
  *
  * @param declared the type in the store's own words
  * @param generated whether the store computes the value, so that it cannot be written
- * @param automatic whether the store makes a value for a row that is inserted without one, and can
- *     say which
- * @param nameHistory the names that it has had, as far as its mapping knows
+ * @param automatic whether the store generates a value for a row that is inserted without one, and
+ *     can return that value
+ * @param nameHistory the names that the column has had, as far as its mapping knows
  */
 public record Column(
     String name,
@@ -35,7 +35,7 @@ public record Column(
     this(name, type, "", true, false, false);
   }
 
-  /** A column of another table that is to hold this one's values. */
+  /** Returns a column for another table that is to hold this column's values. */
   public Column mirrored(String other, ColumnType held) {
     return new Column(other, held, declared, nullable, generated, false);
   }
@@ -57,7 +57,10 @@ public record Column(
     return nameHistory.recordName();
   }
 
-  /** Its position among the names of a log's row, which may predate a rename; -1 if it has none. */
+  /**
+   * Returns this column's position among the names in a change event, which may predate a rename.
+   * The result is -1 if the column is not among them.
+   */
   public int indexIn(List<String> names) {
     int index = names.indexOf(name);
     for (int i = nameHistory.formerNames().size() - 1; index < 0 && i >= 0; i--) {
@@ -66,7 +69,10 @@ public record Column(
     return index;
   }
 
-  /** The value in this column's form; a misfit names the column. */
+  /**
+   * Converts a value to this column's type. If the value does not fit, the exception names the
+   * column.
+   */
   public Value fit(Value value) {
     try {
       return type.fit(value);

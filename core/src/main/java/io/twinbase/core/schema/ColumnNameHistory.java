@@ -12,7 +12,7 @@ import java.util.List;
  * @param formerNames earlier names, which the configuration may still use
  */
 public record ColumnNameHistory(String recordName, String fieldSource, List<String> formerNames) {
-  /** That of a column which has always had this name. */
+  /** Returns the history of a column that has never been renamed. */
   public static ColumnNameHistory of(String name) {
     return new ColumnNameHistory(name, name, List.of());
   }

@@ -20,7 +20,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a column can hold. Each type gives a value one form, whichever store it came from. */
+/**
+ * The type of a column. Each type converts a value to one canonical form, whichever store the value
+ * came from.
+ */
 public sealed interface ColumnType {
   /** Stands for a length or precision that has no limit. */
   int UNLIMITED = Integer.MAX_VALUE;
@@ -50,7 +53,7 @@ public sealed interface ColumnType {
     }
   }
 
-  /** Whether it makes one value of two that are not {@linkplain Values#alike alike}. */
+  /** Whether this type can make two values equal that are not {@linkplain Values#alike alike}. */
   default boolean losesPrecision() {
     return false;
   }
@@ -84,7 +87,7 @@ public sealed interface ColumnType {
       return new Whole(BigDecimal.ZERO, BigDecimal.valueOf(2).pow(bits).subtract(BigDecimal.ONE));
     }
 
-    /** Whether it holds more than a signed 32-bit integer does. */
+    /** Whether the range exceeds that of a signed 32-bit integer. */
     public boolean wide() {
       return Long.compareUnsigned(max.longValue(), Integer.MAX_VALUE) > 0;
     }
@@ -113,7 +116,10 @@ public sealed interface ColumnType {
     }
   }
 
-  /** Exact numbers. With an unlimited precision, the scale is only the least that is shown. */
+  /**
+   * Exact numbers. With an unlimited precision, the scale is only the minimum number of fractional
+   * digits.
+   */
   record Exact(int precision, int scale) implements ColumnType {
     private static final int MOST_DIGITS = 1000;
 
@@ -163,7 +169,7 @@ public sealed interface ColumnType {
     }
   }
 
-  /** Whether a store can hold one is for its connector to say. */
+  /** Accepts NaN and the infinities. The connector decides whether its store can hold them. */
   private static Value.NonFinite nonFinite(Value value) {
     Value.NonFinite special = Value.NonFinite.of(value);
     if (special == null) {
@@ -197,7 +203,7 @@ public sealed interface ColumnType {
       return emptyIsNull;
     }
 
-    /** Ledgers have this text in their layouts. */
+    /** Ledgers store this text in their mapping layouts, so it must not change. */
     @Override
     public String toString() {
       return "Characters[length=" + length + "]";
@@ -220,7 +226,7 @@ public sealed interface ColumnType {
     }
   }
 
-  /** Up to {@code length} bytes. Some stores hold none at all as NULL. */
+  /** Up to {@code length} bytes. Some stores hold an empty value as NULL. */
   record Binary(int length, boolean emptyIsNull) implements ColumnType {
     public Binary(int length) {
       this(length, false);
@@ -231,7 +237,7 @@ public sealed interface ColumnType {
       return emptyIsNull;
     }
 
-    /** Ledgers have this text in their layouts. */
+    /** Ledgers store this text in their mapping layouts, so it must not change. */
     @Override
     public String toString() {
       return "Binary[length=" + length + "]";
@@ -267,9 +273,10 @@ public sealed interface ColumnType {
   /**
    * A moment, with {@code digits} digits of a second's fraction.
    *
-   * @param ticks how many fractions of a second it has, if not all that the digits can show; else 0
-   * @param zone that of its {@linkplain LocalTimeConverter local times}, and of text that has no
-   *     offset
+   * @param ticks the number of distinct fractions in a second, if that is fewer than the digits can
+   *     show, and otherwise 0
+   * @param zone the time zone of the column's {@linkplain LocalTimeConverter local times}, and of
+   *     text that has no offset
    */
   record Timestamp(int digits, int ticks, ZoneId zone) implements ColumnType {
     public Timestamp(int digits, int ticks) {
@@ -285,7 +292,7 @@ public sealed interface ColumnType {
       return ticks > 0 || !zone.equals(ZoneOffset.UTC);
     }
 
-    /** Ledgers have this text in their layouts. */
+    /** Ledgers store this text in their mapping layouts, so it must not change. */
     @Override
     public String toString() {
       return "Timestamp[digits=" + digits + "]";
@@ -303,7 +310,7 @@ public sealed interface ColumnType {
       long step = (long) Math.pow(10, 9 - digits);
       long steps = moment.get(ChronoField.NANO_OF_SECOND) / step;
       if (ticks > 0) {
-        // The last tick that is not shown as later.
+        // Rounds down to the last tick whose displayed value is not later than the given time.
         double stepsInTick = Math.pow(10, digits) / ticks;
         steps = Math.round(Math.floor((steps + 0.5) / stepsInTick) * stepsInTick);
       }
@@ -312,7 +319,7 @@ public sealed interface ColumnType {
     }
   }
 
-  /** What JSON can say. A fraction is a double where that is exact, and a decimal otherwise. */
+  /** Any JSON value. A fraction is a double where that is exact, and a decimal otherwise. */
   record JsonTree() implements ColumnType {
     @Override
     public Value convert(Value value) {
@@ -335,8 +342,8 @@ public sealed interface ColumnType {
   }
 
   /**
-   * An array of one or more dimensions. One that does not count from 1 is text in its store's
-   * notation.
+   * An array of one or more dimensions. An array whose indexes do not start at 1 is held as text in
+   * its store's notation.
    */
   record ArrayOf(ColumnType element) implements ColumnType {
     private static final Pattern NOTATION = Pattern.compile("\\[-?\\d+:|\\{\\{");

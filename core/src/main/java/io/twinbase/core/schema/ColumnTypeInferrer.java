@@ -11,7 +11,7 @@ import java.util.Set;
 /** Finds the narrowest type that holds every value that it has been given, in any SQL store. */
 public final class ColumnTypeInferrer {
   private static final long EXACT_IN_A_DOUBLE = 1L << 53;
-  // The widest that MySQL has.
+  // This is the widest decimal type that MySQL has.
   private static final ColumnType DECIMAL = new ColumnType.Exact(65, 30);
 
   private enum Kind {
@@ -66,7 +66,10 @@ public final class ColumnTypeInferrer {
     return longestText;
   }
 
-  /** JSON where the values are of several kinds, or there have been none. */
+  /**
+   * Returns the inferred type. It is JSON if the values are of incompatible kinds, or if there were
+   * none.
+   */
   public ColumnType type() {
     if (kinds.isEmpty()) {
       return new ColumnType.JsonTree();

@@ -52,7 +52,8 @@ public record Dataset(String name, List<Column> key) {
     List<Value> parts = new ArrayList<>();
     for (int i = 0; i < given.size(); i++) {
       Value part = given.get(i);
-      // To a store, "2030-01-31" and true are other ids than that date and 1.
+      // A store treats the text "2030-01-31" and that date as different ids, and likewise true and
+      // 1.
       boolean literal = part instanceof Value.Text || part instanceof Value.Bool;
       Value adopted = literal || given.size() != key.size() ? part : key.get(i).type().adopt(part);
       parts.add(isSameId(part, adopted) ? adopted : part);
@@ -61,8 +62,8 @@ public record Dataset(String name, List<Column> key) {
   }
 
   /**
-   * A key that had to be made coarser would not lead back to its document. Nor is the double 0.1
-   * the decimal 0.1.
+   * Whether a converted id still finds its document. An id that lost precision does not, and the
+   * double 0.1 is not the decimal 0.1.
    */
   private static boolean isSameId(Value given, Value adopted) {
     BigDecimal before = exactly(given);
@@ -87,7 +88,9 @@ public record Dataset(String name, List<Column> key) {
     }
   }
 
-  /** Fails, saying why, if a key is a stray. */
+  /**
+   * Throws a {@link ValueMismatchException} with the reason if a key does not fit the key columns.
+   */
   public void requireFit(Key recordKey) {
     if (recordKey.parts().size() != key.size()) {
       throw new ValueMismatchException(

@@ -11,14 +11,14 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The one form of a shape: GeoJSON whose coordinates are doubles, with an {@code srid} unless that
- * is 4326.
+ * Normalises geometry values to one form: GeoJSON whose coordinates are doubles, with an {@code
+ * srid} unless that is 4326.
  */
 public final class GeoJson {
   /** The system that GeoJSON means: longitude and latitude on WGS 84. */
   public static final long DEFAULT_SRID = 4326;
 
-  /** In the order of their codes in well-known binary, from 1. */
+  /** The geometry types, in the order of their codes in well-known binary, which start at 1. */
   public static final List<String> TYPES =
       List.of(
           "Point",
@@ -52,7 +52,7 @@ public final class GeoJson {
         : new Value.Struct(new Row(shape.fields()).with("srid", new Value.Int(srid)).values());
   }
 
-  /** {@code parts} are its coordinates, or a collection's shapes. */
+  /** Builds a shape. {@code parts} are its coordinates, or the shapes of a collection. */
   public static Value.Struct of(String type, Value parts) {
     return new Value.Struct(
         new Row(Map.of("type", new Value.Text(type))).with(partsName(type), parts).values());

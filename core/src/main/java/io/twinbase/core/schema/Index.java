@@ -3,7 +3,8 @@ package io.twinbase.core.schema;
 import java.util.List;
 
 /**
- * Columns of a table, or fields of a collection with dots where they nest.
+ * An index on columns of a table, or on fields of a collection. Nested fields have dots in their
+ * names.
  *
  * @param required whether every record is known to have a value for each of them
  */

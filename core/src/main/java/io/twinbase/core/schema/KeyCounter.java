@@ -20,7 +20,7 @@ public record KeyCounter(long next, long step, long low, long high) {
     return key >= low && key <= high && Math.floorMod(key, step) == Math.floorMod(next, step);
   }
 
-  /** The first keys that it will generate. */
+  /** Returns the next keys that this counter will generate. */
   public List<Long> upcoming(int count) {
     return LongStream.iterate(next, this::generates, key -> key + step)
         .limit(count)
@@ -28,7 +28,10 @@ public record KeyCounter(long next, long step, long low, long high) {
         .toList();
   }
 
-  /** Whether their ranges overlap, and their steps do not keep the two apart. */
+  /**
+   * Whether two counters can generate the same key, because their ranges overlap and their steps do
+   * not keep them apart.
+   */
   public boolean overlaps(KeyCounter other) {
     long common = BigInteger.valueOf(step).gcd(BigInteger.valueOf(other.step)).longValue();
     return low <= other.high

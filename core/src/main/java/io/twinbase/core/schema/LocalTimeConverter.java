@@ -21,7 +21,10 @@ import java.time.zone.ZoneOffsetTransition;
 public final class LocalTimeConverter {
   private LocalTimeConverter() {}
 
-  /** The zone of a column's local times, or of its array's. UTC for any other column. */
+  /**
+   * Returns the time zone of a timestamp column or an array of timestamps, and UTC for any other
+   * column.
+   */
   public static ZoneId zoneOf(ColumnType type) {
     return type instanceof ColumnType.ArrayOf array
         ? zoneOf(array.element())
@@ -51,7 +54,9 @@ public final class LocalTimeConverter {
         : stored;
   }
 
-  /** The local time to store for a value. One that is no time stays as it is. */
+  /**
+   * Returns the local time to store for a value. A value that is not a time is returned unchanged.
+   */
   public static Value toLocal(ColumnType type, Value value) {
     ZoneId zone = zoneOf(type);
     if (zone.equals(ZoneOffset.UTC)) {
@@ -70,7 +75,7 @@ public final class LocalTimeConverter {
             .toInstant(ZoneOffset.UTC));
   }
 
-  /** The one form in which a column in this zone gives a time. */
+  /** Returns the canonical form of a time for a column in this zone. */
   static Value canonical(OffsetDateTime time, ZoneId zone, boolean isText) {
     if (zone instanceof ZoneOffset) {
       return new Value.Time(time.toInstant());

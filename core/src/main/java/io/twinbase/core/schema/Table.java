@@ -29,7 +29,10 @@ public record Table(
     return Optional.empty();
   }
 
-  /** The column of that name, or else the only one that differs from it just in case. */
+  /**
+   * Returns the column with this name, or else the only column whose name differs from it just in
+   * case.
+   */
   public Optional<Column> findAlike(String column) {
     return find(column)
         .or(
@@ -61,7 +64,9 @@ public record Table(
     return some.size() == key.size() && some.containsAll(key);
   }
 
-  /** The same table showing only its key and the given columns, so that no other is read. */
+  /**
+   * Returns this table with only its key and the given columns, so that no other column is read.
+   */
   public Table showing(Collection<String> some) {
     List<Column> shown =
         columns.stream()
@@ -71,8 +76,8 @@ public record Table(
   }
 
   /**
-   * Like {@link #showing}, and with the columns by which a row that a cascade changes is found
-   * again.
+   * Like {@link #showing}, and also keeps the foreign key columns that are needed to find the rows
+   * that a cascade changes.
    */
   public Table mapped(Collection<String> some) {
     Set<String> read = new HashSet<>(some);
@@ -86,7 +91,7 @@ public record Table(
     return new Table(name, columns.stream().map(change).toList(), key, unique, foreignKeys);
   }
 
-  /** The same table, told apart by columns that are not its primary key. */
+  /** Returns this table with other columns acting as its key. */
   public Table keyedBy(List<String> other) {
     return new Table(
         name,
@@ -96,7 +101,7 @@ public record Table(
         foreignKeys);
   }
 
-  /** False for one that is {@link #keyedBy} other columns. */
+  /** Returns false for a table that has no key, or that is {@link #keyedBy} other columns. */
   public boolean hasPrimaryKey() {
     return !key.isEmpty() && !unique.contains(key);
   }

@@ -2,9 +2,12 @@ package io.twinbase.core.schema;
 
 import java.util.List;
 
-/** A table that is to be made, with the indexes that are not among its unique ones. */
+/** The definition of a table to create, with its non-unique indexes. */
 public record TableBlueprint(Table table, List<List<String>> indexes) {
-  /** A table with the indexes that any store can have on its columns. */
+  /**
+   * Returns the definition of a table, with only those indexes that every store supports on such
+   * columns.
+   */
   public static TableBlueprint of(Table table, List<Index> indexes) {
     List<Index> possible =
         indexes.stream()
@@ -31,7 +34,7 @@ public record TableBlueprint(Table table, List<List<String>> indexes) {
     return isJson(type) || type instanceof ColumnType.Untyped;
   }
 
-  /** Whether a store without that very type holds its values as JSON. */
+  /** Whether a store that lacks this type holds its values as JSON. */
   public static boolean isJson(ColumnType type) {
     return type instanceof ColumnType.JsonTree
         || type instanceof ColumnType.ArrayOf

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The tables of one SQL store. */
+/** Describes the tables of one SQL store. */
 public interface TableCatalog {
   TableCatalog EMPTY =
       new TableCatalog() {
@@ -35,10 +35,10 @@ public interface TableCatalog {
 
   Optional<Table> describe(String table);
 
-  /** The foreign keys, of any table, that point at this one. */
+  /** The foreign keys, of any table, that point at this table. */
   List<ForeignKey> referencesTo(String table);
 
-  /** A table's indexes on plain columns, but for its primary key. */
+  /** A table's indexes on plain columns, except its primary key. */
   default List<Index> indexes(String table) {
     return describe(table).stream()
         .flatMap(found -> found.unique().stream())
@@ -47,8 +47,8 @@ public interface TableCatalog {
   }
 
   /**
-   * By column, an id that a rename keeps and that no other column of any table is ever given. It is
-   * empty if the store has no such ids.
+   * Returns an id for each column name. A rename keeps the id, and no other column of any table
+   * ever gets it. The map is empty if the store has no such ids.
    */
   default Map<String, String> columnIds(String table) {
     return Map.of();
@@ -68,19 +68,22 @@ public interface TableCatalog {
     return List.of();
   }
 
-  /** What the store has against a condition on a table's rows, if anything. */
+  /**
+   * Returns the store's reason for rejecting a SQL condition on a table's rows, or empty if the
+   * condition is valid.
+   */
   default Optional<String> whyInvalid(String table, String condition) {
     return Optional.empty();
   }
 
-  /** What it is about a table that keeps a feed from following it, if anything. */
+  /** Returns the reason why a change feed cannot capture a table, if there is one. */
   default Optional<Problem> whyUnwatchable(String table) {
     return Optional.empty();
   }
 
   /**
-   * Whether its generated columns come from code that no other store has, so that a mirror takes
-   * their values.
+   * Whether this store's generated columns come from code that no other store has, so that a mirror
+   * table must copy their values.
    */
   default boolean computesForOthers() {
     return false;

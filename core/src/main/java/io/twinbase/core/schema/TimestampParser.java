@@ -18,9 +18,9 @@ import java.util.Locale;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the ways in which stores and people give a point in time. */
+/** Parses the forms in which stores and users write a point in time. */
 final class TimestampParser {
-  // Wider than any store's range, and narrow enough to count in milliseconds.
+  // This range is wider than any store's, and narrow enough to count in milliseconds.
   private static final Instant EARLIEST = Instant.parse("-9999999-01-01T00:00:00Z");
   private static final Instant END = Instant.parse("+9999999-01-01T00:00:00Z");
   private static final Pattern OFF_CALENDAR =
@@ -42,8 +42,8 @@ final class TimestampParser {
   private TimestampParser() {}
 
   /**
-   * An infinite date, or one with a zero month or day, which some databases hold and no calendar
-   * does.
+   * Whether a value is an infinite date or has a zero month or day. Some databases hold such dates,
+   * although no calendar has them.
    */
   static boolean isOffCalendar(Value value) {
     return value instanceof Value.Text text && OFF_CALENDAR.matcher(text.value()).matches();
@@ -60,8 +60,8 @@ final class TimestampParser {
   }
 
   /**
-   * Text keeps its offset. Text without one has the offset of {@code zone}, and around a change of
-   * the clocks the offset from before that.
+   * Parses a time, or returns null. Text keeps its own offset. Text without an offset gets that of
+   * {@code zone}, and around a clock change it gets the offset from before the change.
    */
   static @Nullable OffsetDateTime of(Value value, ZoneId zone) {
     if (value instanceof Value.Time time) {

@@ -11,7 +11,7 @@ import java.util.Base64;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** Conversions between kinds of value, which are made only where a mapping asks for them. */
+/** Casts values between types. A cast is made only where a mapping asks for one. */
 public final class ValueCasts {
   private static final Pattern NUMBER =
       Pattern.compile("[+-]?\\d{1,1000}(\\.\\d{1,1000})?([eE][+-]?\\d{1,3})?");
@@ -21,8 +21,8 @@ public final class ValueCasts {
   private ValueCasts() {}
 
   /**
-   * Like {@link ColumnType#fit}, and also writes and reads text, and takes any number but zero for
-   * true.
+   * Like {@link ColumnType#fit}, and also formats and parses text, and treats any non-zero number
+   * as true.
    *
    * @throws ValueMismatchException if the type has no such value
    */

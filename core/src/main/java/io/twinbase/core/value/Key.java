@@ -11,10 +11,10 @@ public final class Key implements Comparable<Key> {
   public static final Key NONE = new Key(List.of());
 
   private final List<Value> parts;
-  // A key is looked up many times for each record.
+  // The hash is cached, because a key is looked up many times for each record.
   private final int hash;
 
-  /** Drops what equality ignores, so that equal keys are stored as equal bytes. */
+  /** Normalises the details that equality ignores, so that equal keys are stored as equal bytes. */
   public Key(List<Value> given) {
     parts =
         given.size() == 1 ? List.of(plain(given.get(0))) : given.stream().map(Key::plain).toList();
@@ -61,7 +61,7 @@ public final class Key implements Comparable<Key> {
     return of(new Value.Int(id));
   }
 
-  /** Whether a part of it has yet to be made. */
+  /** Whether this is a placeholder key, in which some part has yet to be generated. */
   public boolean isPending() {
     for (int i = 0; i < parts.size(); i++) {
       if (parts.get(i) instanceof Value.Pending) {
@@ -75,7 +75,10 @@ public final class Key implements Comparable<Key> {
     return parts.contains(NULL);
   }
 
-  /** An order of our own, the same on every run. No store's collation is assumed to match it. */
+  /**
+   * Compares keys in Twinbase's own order, which is the same on every run. No store's collation is
+   * assumed to match it.
+   */
   @Override
   public int compareTo(Key other) {
     for (int i = 0; i < Math.min(parts.size(), other.parts.size()); i++) {

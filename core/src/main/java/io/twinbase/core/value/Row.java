@@ -11,8 +11,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Values by column. A column may be missing, which compares like NULL but lets an insert take the
- * column's default.
+ * The values of one row, by column name. A column may be missing, which compares like NULL but lets
+ * an insert use the column's default.
  */
 public final class Row {
   public static final Row EMPTY = new Row(Map.of());
@@ -60,7 +60,7 @@ public final class Row {
     return cells.length == 0;
   }
 
-  /** A copy, in the order of the columns. */
+  /** Returns a copy of the values, in column order. */
   public Map<String, Value> values() {
     Map<String, Value> values = new LinkedHashMap<>();
     for (int i = 0; i < cells.length; i++) {
@@ -99,7 +99,7 @@ public final class Row {
     return new Row(header, changed);
   }
 
-  /** This row with another's values laid over it. */
+  /** Returns this row with the other row's values added or overwritten. */
   public Row with(Row other) {
     if (other.isEmpty() || isEmpty()) {
       return isEmpty() ? other : this;

@@ -8,19 +8,20 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The names of a row's columns, in order. Rows that are made together share one, so that each is
- * only an array.
+ * The names of a row's columns, in order. Rows with the same columns share a header, so that each
+ * row needs only an array of values.
  */
 public final class RowHeader {
   private static final int FEW = 8;
-  // By hash. A header is immutable, so a race only makes one twice.
+  // A cache indexed by hash. Headers are immutable, so a race at worst creates one twice.
   private static final @Nullable RowHeader[] KNOWN = new RowHeader[4096];
 
   private final List<String> names;
   private final String[] array;
   private final Map<String, Integer> places;
   private final int hash;
-  // Rows come in batches that are all joined in the same way. A race only works it out twice.
+  // The last union is cached, because the rows of a batch are all joined in the same way. A race at
+  // worst computes it twice.
   private @Nullable Union lastUnion;
 
   private record Union(RowHeader other, RowHeader both) {}
@@ -35,7 +36,10 @@ public final class RowHeader {
     }
   }
 
-  /** Mostly the same one for the same names, which makes them quick to compare. */
+  /**
+   * Returns a header for the names. Equal names usually give the same instance, which makes headers
+   * quick to compare.
+   */
   public static RowHeader of(List<String> names) {
     int slot = Math.floorMod(names.hashCode(), KNOWN.length);
     RowHeader header = KNOWN[slot];
@@ -58,17 +62,17 @@ public final class RowHeader {
     return array[index];
   }
 
-  /** The row keeps the array, which has a value for each name. */
+  /** Creates a row from one value for each name. The row keeps the array without copying it. */
   public Row row(Value... values) {
     return new Row(this, values);
   }
 
-  /** In any order. */
+  /** Whether both headers have the same names, in any order. */
   public boolean hasNamesOf(RowHeader other) {
     return equals(other) || (size() == other.size() && union(other).size() == size());
   }
 
-  /** -1 for a name that it lacks. */
+  /** Returns the position of a name, or -1 if the header lacks it. */
   int indexOf(String name) {
     if (array.length > FEW) {
       return places.getOrDefault(name, -1);
@@ -82,7 +86,7 @@ public final class RowHeader {
     return -1;
   }
 
-  /** With the names that only another has, after its own. */
+  /** Returns this header's names, followed by the names that only the other header has. */
   RowHeader union(RowHeader other) {
     Union known = lastUnion;
     if (known == null || !known.other().equals(other)) {

@@ -50,7 +50,7 @@ public sealed interface Value {
     }
   }
 
-  /** A decimal that is no finite number. */
+  /** A decimal that is NaN or infinite. */
   enum NonFinite implements Value {
     NAN(Double.NaN),
     INFINITY(Double.POSITIVE_INFINITY),
@@ -66,7 +66,9 @@ public sealed interface Value {
       return real;
     }
 
-    /** The one that a value stands for, as a decimal, a double or text; null if none. */
+    /**
+     * Returns the constant that a decimal, a double or a text stands for, or null if there is none.
+     */
     public static @Nullable NonFinite of(Value value) {
       for (NonFinite each : values()) {
         if (value == each
@@ -123,18 +125,19 @@ public sealed interface Value {
   record Foreign(String notation) implements Value {}
 
   /**
-   * A document's value that stands for no value of its column, or names a row by its document's
-   * other id. In a row, it is a value as its store spells it.
+   * A document's value, kept unconverted because no value of its column corresponds to it, or
+   * because it refers to a row by the different id of that row's document. In a row, it is a value
+   * in exactly the form that the store holds.
    */
   record Verbatim(Value held) implements Value {}
 
   /**
-   * What a store without types holds where a column's value should be. No column and no field can
-   * take it.
+   * Unparseable data that a store without types holds in place of a column's value. No column or
+   * field can accept it.
    *
-   * @param source where it lies, in the store's own terms
+   * @param source where the data is, in the store's own terms
    * @param reason completes a sentence about it, as "is not a date" does
-   * @param blank whether it counts as NULL; if not, its record is parked
+   * @param blank whether the data counts as NULL; if not, its record is parked
    */
   record Invalid(String raw, String source, String reason, boolean blank) implements Value {
     public ValueMismatchException misfit() {
@@ -148,8 +151,8 @@ public sealed interface Value {
   }
 
   /**
-   * Stands in for a key that has yet to be made. Keys are made in the order of {@code place}, which
-   * equality ignores.
+   * A placeholder for a key that has yet to be generated. Keys are generated in the order of {@code
+   * place}, which equality ignores.
    */
   record Pending(String token, int place) implements Value {
     @Override

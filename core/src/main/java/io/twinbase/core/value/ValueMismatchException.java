@@ -1,6 +1,9 @@
 package io.twinbase.core.value;
 
-/** A value or document that a side cannot hold as it is. Its record is parked with this message. */
+/**
+ * Thrown for a value or document that a side cannot hold unchanged. The record is parked with this
+ * message.
+ */
 public final class ValueMismatchException extends RuntimeException {
   private final String reason;
 
@@ -13,7 +16,7 @@ public final class ValueMismatchException extends RuntimeException {
     return reason;
   }
 
-  /** The same misfit, naming the field that holds the value. */
+  /** Returns a copy of this exception whose message names the field that holds the value. */
   public ValueMismatchException in(String field) {
     return new ValueMismatchException(field + ": " + reason);
   }

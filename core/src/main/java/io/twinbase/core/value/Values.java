@@ -35,7 +35,9 @@ public final class Values {
     return value instanceof Value.Decimal decimal ? decimal.value() : null;
   }
 
-  /** An integer of any size: a decimal where it outgrows 64 bits. */
+  /**
+   * Converts an integer of any size to a value, which is a decimal if the integer exceeds 64 bits.
+   */
   public static Value whole(BigInteger number) {
     return number.bitLength() < Long.SIZE
         ? new Value.Int(number.longValue())
@@ -70,7 +72,7 @@ public final class Values {
     return a.equals(b) || compare(a, b).equals(Optional.of(0));
   }
 
-  /** The order of two numbers, times, dates, texts or truths; empty for any other pair. */
+  /** The order of two numbers, times, dates, texts or booleans. It is empty for any other pair. */
   public static Optional<Integer> compare(Value a, Value b) {
     BigDecimal first = number(a);
     BigDecimal second = number(b);
@@ -88,7 +90,7 @@ public final class Values {
         : Optional.empty();
   }
 
-  /** Whether two values are equal, or one is the other with a coarser fraction. */
+  /** Whether two values are equal, or one is the other with less precision in its fraction. */
   public static boolean alike(Value a, Value b) {
     return matches(a, b, (x, y) -> isNear(x, y) || isCoarser(x, y) || isCoarser(y, x));
   }
@@ -198,8 +200,9 @@ public final class Values {
   }
 
   /**
-   * What kind of value it is, as in "a string". A message uses this for a value that stands where
-   * an object or an array is expected, because that may be one of the excluded or masked values.
+   * Names the kind of a value, as in "a string". A message uses this for a value that stands where
+   * an object or an array is expected, because such a value may be one of the excluded or masked
+   * values.
    */
   public static String kindOf(Value value) {
     if (value instanceof Value.Verbatim verbatim) {
