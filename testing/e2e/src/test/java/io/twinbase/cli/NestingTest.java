@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.twinbase.core.value.Value;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 final class NestingTest extends ShopScenario {
@@ -160,8 +162,22 @@ final class NestingTest extends ShopScenario {
         "{shop: 'sqlite:shop.db', copy: 'sqlite:copy.db'}",
         "nodes: {between: [shop.nodes, copy.nodes]}");
     project.sync();
+    assertThat(nodeCounts()).containsExactly("1600", "1600");
+
     project.sql("DELETE FROM nodes");
     project.sync();
+    assertThat(nodeCounts()).containsExactly("0", "0");
+    // A later run must not take the empty tables for a loss that it should repair.
+    project.sync();
+    assertThat(nodeCounts()).containsExactly("0", "0");
+  }
+
+  private List<String> nodeCounts() {
+    return Stream.of("shop.db", "copy.db")
+        .map(
+            file ->
+                CliProjectFixture.query(() -> project.sqlite(file), "SELECT count(*) FROM nodes"))
+        .toList();
   }
 
   @Test
