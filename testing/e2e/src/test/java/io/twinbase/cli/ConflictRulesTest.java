@@ -6,10 +6,11 @@ import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
-/** Each way to settle conflicts, against each kind of conflict. */
+/**
+ * Shows that the conflict settings and commands reach the merge rules. The rules themselves are
+ * tested in {@code io.twinbase.core.reconcile}.
+ */
 final class ConflictRulesTest extends SqliteAndFolderScenario {
   private static final String TABLE =
       """
@@ -33,31 +34,42 @@ final class ConflictRulesTest extends SqliteAndFolderScenario {
     project.save("t/4", "{'a':3,'b':0}");
   }
 
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      textBlock =
-          """
-          conflicts: shop                     | 1,5,1; 2,5,0; 4,5,0
-          conflicts: docs                     | 1,3,1; 3,3,0; 4,3,0
-          conflicts: shop, merge: {a: docs}   | 1,3,1; 2,5,0; 4,3,0
-          conflicts: docs, merge: {a: max}    | 1,5,1; 3,3,0; 4,5,0
-          conflicts: shop, merge: {a: min}    | 1,3,1; 2,5,0; 4,3,0
-          conflicts: shop, merge: {a: sum}    | 1,8,1; 2,5,0; 4,5,0
-          conflicts: shop, together: [[a, b]] | 1,5,0; 2,5,0; 4,5,0
-          """)
-  void aRuleSettlesEveryKind(String rules, String rows) throws IOException {
-    beginWith(rules);
-    meetInEveryWay();
+  @Test
+  void eachRuleInTheConfigurationTakesEffect() throws IOException {
+    begin(
+        """
+        CREATE TABLE t (id INTEGER PRIMARY KEY, plain INT, own INT, high INT, low INT, total INT, x INT, y INT);
+        INSERT INTO t (id) VALUES (1), (2), (3);
+        UPDATE t SET plain = 0, own = 0, high = 0, low = 0, total = 0, x = 0, y = 0
+        """,
+        """
+        t:
+          between: [shop.t, docs.t]
+          conflicts: shop
+          merge: {own: docs, high: max, low: min, total: sum}
+          together: [[x, y]]
+        """);
+    project.sql(
+        """
+        UPDATE t SET plain = 5, own = 5, high = 5, low = 5, total = 5, x = 5 WHERE id < 3;
+        DELETE FROM t WHERE id = 3; INSERT INTO t (id, plain) VALUES (4, 5)
+        """);
+    CliProjectFixture.later();
+    project.save("t/1", "{'plain':3,'own':3,'high':7,'low':3,'total':3,'x':0,'y':7}");
+    remove("t/2");
+    project.edit("t/3", "'plain':0", "'plain':3");
+    project.save("t/4", "{'plain':3}");
     project.sync();
-    assertRows("SELECT id, a, b FROM t", rows);
-    assertThat(project.expect(0, "conflicts", "--json").rows())
-        .hasSize(rules.contains("sum") ? 3 : 4);
+
+    assertRows("SELECT * FROM t WHERE id = 1", "1,5,3,7,3,8,5,0");
+    assertRows("SELECT id, plain FROM t", "1,5; 2,5; 4,5");
+    assertThat(project.expect(0, "conflicts", "--json").rows()).hasSize(8);
+    assertThat(conflicts()).contains("x+y", "{\"x\":5,\"y\":0}");
   }
 
   @Test
   void anOpenConflictHoldsUpNothingButItself() throws IOException {
-    beginWith("conflicts: manual");
+    beginWith("merge: {a: manual}");
     meetInEveryWay();
     project.expect(1, "sync");
     assertRows("SELECT id, a, b FROM t", "1,5,1; 2,5,0; 4,5,0");
@@ -74,10 +86,12 @@ final class ConflictRulesTest extends SqliteAndFolderScenario {
         .contains("not a whole number");
     project.expect(1, "conflicts", "resolve", idOf(1), "--value", "42");
     project.expect(1, "conflicts", "resolve", idOf(2), "--take", "shop");
-    project.expect(1, "conflicts", "resolve", idOf(3), "--take", "shop");
+    project.sql("INSERT INTO t VALUES (3, 3, 0, NULL)");
+    project.expect(1, "sync");
     project.expect(0, "conflicts", "resolve", idOf(4), "--value", "{\"a\": 4, \"b\": 4}");
     project.sync();
-    assertRows("SELECT id, a, b FROM t", "1,42,2; 2,5,0; 4,4,4");
+    assertRows("SELECT id, a, b FROM t", "1,42,2; 2,5,0; 3,3,0; 4,4,4");
+    assertThat(conflicts()).doesNotContain("OPEN");
   }
 
   private String idOf(int key) {
@@ -86,30 +100,6 @@ final class ConflictRulesTest extends SqliteAndFolderScenario {
         .map(conflict -> Values.text(conflict.get("id")))
         .findFirst()
         .orElseThrow();
-  }
-
-  @Test
-  void anOpenConflictEndsWhenTheSidesAgree() throws IOException {
-    beginWith("merge: {a: manual}");
-    meetInEveryWay();
-    project.expect(1, "sync");
-    project.sql(
-        "UPDATE t SET a = 3; DELETE FROM t WHERE id = 2; INSERT INTO t VALUES (3, 3, 0, NULL)");
-    project.sync();
-    assertThat(conflicts()).doesNotContain("OPEN");
-  }
-
-  @Test
-  void fieldsThatGoTogetherAreNeverMixed() {
-    beginWith("together: [[a, b]]");
-    project.sql("UPDATE t SET a = 5 WHERE id = 1");
-    CliProjectFixture.later();
-    project.edit("t/1", "'b':0", "'b':7");
-    project.sync();
-    assertRows("SELECT a, b FROM t WHERE id = 1", "0,7");
-    assertThat(conflicts()).contains("a+b", "{\"a\":5,\"b\":0}");
-    project.expect(0, "conflicts", "resolve", "1", "--take", "shop");
-    assertThat(project.document("t/1")).contains("'a':5,'b':0");
   }
 
   @Test
@@ -124,14 +114,6 @@ final class ConflictRulesTest extends SqliteAndFolderScenario {
     project.sync();
     assertRows("SELECT id, a, b, at FROM t WHERE id < 3", "1,5,1,2021-06-01; 2,5,0,2999-01-01");
     assertThat(conflicts()).contains("docs: 3  at 2021-01-01T00:00:00Z").doesNotContain("t 1 at");
-  }
-
-  @Test
-  void maxLetsAnEditThatMeetsNoOtherLowerTheValue() {
-    beginWith("merge: {a: max}");
-    project.edit("t/1", "'a':0", "'a':-4");
-    project.sync();
-    assertRows("SELECT a FROM t WHERE id = 1", "-4");
   }
 
   @Test

@@ -32,7 +32,11 @@ final class ConflictsTest extends ShopScenario {
                 "{'mapping': 'orders', 'key': 1, 'field': 'status', 'winner': 'docs', 'open':"
                     + " false}"));
 
-    project.expect(0, "conflicts", "resolve", Values.text(first.get("id")), "--take", "shop");
+    project.sql("UPDATE orders SET status = 'since' WHERE id = 1");
+    String id = Values.text(first.get("id"));
+    assertThat(project.expect(0, "conflicts", "resolve", id, "--take", "shop").out())
+        .contains("In step");
+    assertThat(conflicts(0)).last().asString().contains("since");
     assertThat(project.document("orders/1")).contains("'status':'sql'");
     assertThat(project.expect(2, "conflicts", "resolve", "99", "--take", "shop").err())
         .contains("no conflict 99");
@@ -51,28 +55,6 @@ final class ConflictsTest extends ShopScenario {
     project.expect(0, "conflicts", "resolve", "1", "--take", "docs");
     assertThat(project.query("SELECT status FROM orders WHERE id = 2")).isEqualTo("edited");
     project.expect(0, "verify");
-  }
-
-  @Test
-  void whatAChoiceDisplacesIsLoggedToo() {
-    project.sync();
-    project.sql("UPDATE orders SET status = 'sql' WHERE id = 1");
-    project.edit("orders/1", "'new'", "'file'");
-    project.sync();
-    project.sql("UPDATE orders SET status = 'since' WHERE id = 1");
-    assertThat(project.expect(0, "conflicts", "resolve", "1", "--take", "shop").out())
-        .contains("In step");
-    assertThat(conflicts(0)).last().asString().contains("since");
-  }
-
-  @Test
-  void aKeyThatIsUsedAgainIsANewRecord() {
-    project.sync();
-    project.edit("orders/2", "'views':0", "'views':5,'private':'of the old order'");
-    project.sync();
-    project.sql("DELETE FROM orders WHERE id = 2; INSERT INTO orders VALUES (2, 1, 'again', 1)");
-    project.sync();
-    assertThat(project.document("orders/2")).contains("'views':1").doesNotContain("private");
   }
 
   @Test

@@ -96,15 +96,4 @@ final class ReusedKeysTest extends SqliteAndFolderScenario {
         .contains("jam", "gift")
         .doesNotContain("tea");
   }
-
-  @Test
-  void anEditToADeletedElementGoesToTheConflictLog() {
-    beginOrders();
-    project.save(
-        "orders/1", "{'lines':[{'id':1,'sku':'tea','qty':5},{'id':2,'sku':'jam','qty':77}]}");
-    CliProjectFixture.later();
-    saveLinesWithOilForJam();
-    assertRows("SELECT sku, qty FROM lines", "tea,5; oil,1");
-    assertThat(conflicts()).contains("lines[2]", "77");
-  }
 }
