@@ -59,7 +59,7 @@ public final class ConfigFile {
   private Value.Bytes content() {
     try {
       return new Value.Bytes(Files.readAllBytes(path));
-    } catch (IOException toldByTheLoad) {
+    } catch (IOException reportedByLoad) {
       return new Value.Bytes(new byte[0]);
     }
   }

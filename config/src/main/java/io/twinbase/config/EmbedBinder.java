@@ -318,7 +318,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
     Column shown = value == null ? null : SchemaNameResolver.column(far, value);
     Column lookedUp =
         shown == null || toFar.join().columns().equals(List.of(shown.name())) ? null : shown;
-    TableSpec linkShape = linkShape(through.tableSpec(), far, toFar.join());
+    TableSpec linkSpec = linkSpec(through.tableSpec(), far, toFar.join());
     ConfigToken order = spec.order();
     Column farOrder =
         order == null || SchemaNameResolver.find(table, order.text()).isPresent()
@@ -332,7 +332,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
                 ? identity(table, toParent, placed, pointers, style, true)
                 : EmbedLayout.Identity.COUNTED,
             farOrder == null
-                ? order(table, pointers, linkShape)
+                ? order(table, pointers, linkSpec)
                 : new EmbedLayout.Order(EmbedLayout.borrowed(farOrder), false, false),
             lookedUp == null ? EmbedLayout.Link.BY_KEY : EmbedLayout.Link.BY_VALUE,
             spec.elementId());
@@ -342,7 +342,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
             parent.context,
             spec.name(),
             table,
-            linkShape,
+            linkSpec,
             requireNonNullElse(spec.tableSpec().merging().conflicts(), parent.conflicts),
             readOnly);
     TableNode target =
@@ -351,7 +351,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
             spec.name().saying(EmbedSpec.flat(spec.table().text())),
             far,
             toFar,
-            farShape(far, toFar.join()),
+            targetSpec(far, toFar.join()),
             true,
             Stream.of(lookedUp, farOrder).flatMap(Stream::ofNullable).map(Column::name).toList());
     List<ColumnBinding> key =
@@ -364,7 +364,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
         new JoinResolver.Found(TableNode.Kind.CHILDREN, toParent.join()),
         form,
         key,
-        fields(binder, toParent, linkShape, form, pointers),
+        fields(binder, toParent, linkSpec, form, pointers),
         List.of(target),
         orderColumns(form));
   }
@@ -373,7 +373,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
    * Returns the spec of a link table: its own fields, and its foreign key columns under the names
    * of the key that they point at. {@code allow} decides whether links may be inserted and deleted.
    */
-  private TableSpec linkShape(TableSpec own, Table far, TableNode.Join join) {
+  private TableSpec linkSpec(TableSpec own, Table far, TableNode.Join join) {
     List<FieldSpec> fields = new ArrayList<>();
     for (int i = 0; i < join.columns().size(); i++) {
       String key = join.columns().get(i);
@@ -406,7 +406,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
                                 .collect(Collectors.toSet()))));
   }
 
-  private TableSpec farShape(Table far, TableNode.Join join) {
+  private TableSpec targetSpec(Table far, TableNode.Join join) {
     TableSpec tableSpec = spec.tableSpec();
     TableSpec.Allowed allowed = tableSpec.rows().allowed();
     boolean updates = allowed != null && allowed.operations().contains(RowOperation.UPDATE);

@@ -242,9 +242,9 @@ final class MappingParser {
     if (unmatched == null && initial == null && mapping.find("where").isEmpty()) {
       return null;
     }
-    List<String> fates = List.of("delete", "keep");
-    if (unmatched != null && !fates.contains(unmatched.text())) {
-      throw unmatched.unknown("a value of 'unmatched'", fates);
+    List<String> choices = List.of("delete", "keep");
+    if (unmatched != null && !choices.contains(unmatched.text())) {
+      throw unmatched.unknown("a value of 'unmatched'", choices);
     }
     String about = unmatched != null ? "unmatched" : "initial_where";
     return new Config.FilterSpec(

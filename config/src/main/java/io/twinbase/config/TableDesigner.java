@@ -145,7 +145,7 @@ public final class TableDesigner {
       TableCatalog catalog,
       List<Index> indexes,
       Predicate<String> mayBeMade) {
-    boolean namesake =
+    boolean sameName =
         spec.places().first().dataset().text().equals(spec.places().second().dataset().text());
     List<TableBlueprint> made = new ArrayList<>();
     collect(
@@ -153,7 +153,7 @@ public final class TableDesigner {
         catalog,
         name ->
             mayBeMade.test(name)
-                && ((namesake && name.equals(table.text()))
+                && ((sameName && name.equals(table.text()))
                     || !ConfigToken.isNear(name, catalog.names())),
         () -> root(spec, indexes),
         made);

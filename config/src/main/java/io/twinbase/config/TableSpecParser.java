@@ -23,7 +23,7 @@ record TableSpecParser(
     PerSide<Config.StoreSpec> stores,
     boolean oneWay,
     Function<ConfigToken, Config.PlaceSpec> journals) {
-  private static final List<String> SHAPE_KEYS =
+  private static final List<String> TABLE_KEYS =
       List.of(
           "fields",
           "others",
@@ -71,7 +71,7 @@ record TableSpecParser(
   static final List<String> FLAG_KEYS = List.of("column", "deleted", "live");
 
   static List<String> withShapeKeys(String... own) {
-    return Stream.concat(Stream.of(own), SHAPE_KEYS.stream()).toList();
+    return Stream.concat(Stream.of(own), TABLE_KEYS.stream()).toList();
   }
 
   TableSpec tableSpec(YamlNode yaml) {

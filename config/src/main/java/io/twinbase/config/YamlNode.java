@@ -92,24 +92,26 @@ final class YamlNode {
     if (!(node instanceof ScalarNode scalar) || scalar.getValue().isEmpty()) {
       throw keyProblem("needs one plain value", "Write it after the colon, without brackets.");
     }
-    return filled(scalar);
+    return withReferencesResolved(scalar);
   }
 
-  private ConfigToken filled(ScalarNode scalar) {
+  private ConfigToken withReferencesResolved(ScalarNode scalar) {
     ConfigToken raw =
         new ConfigToken(scalar.getValue(), key.file(), YamlLoader.line(node.getStartMark()));
     return raw.saying(
         REFERENCE
             .matcher(raw.text())
             .replaceAll(
-                match -> Matcher.quoteReplacement(look(raw, match.group(1), match.group(2)))));
+                match ->
+                    Matcher.quoteReplacement(
+                        resolveReference(raw, match.group(1), match.group(2)))));
   }
 
   /**
    * Resolves one reference. The text after a colon in an unknown reference may be a default
    * password, so errors do not quote it.
    */
-  private String look(ConfigToken at, String kind, String name) {
+  private String resolveReference(ConfigToken at, String kind, String name) {
     if (kind.equals("env") && source.environment().containsKey(name)) {
       return source.environment().get(name);
     } else if (kind.equals("env") && VARIABLE_NAME.matcher(name).matches()) {
@@ -208,7 +210,7 @@ final class YamlNode {
 
   /** A plain value with its type: a number, true, false or null unless it is in quotes. */
   ConfigLiteral literal() {
-    ConfigToken word = node instanceof ScalarNode scalar ? filled(scalar) : word();
+    ConfigToken word = node instanceof ScalarNode scalar ? withReferencesResolved(scalar) : word();
     Tag tag = node.getTag();
     Value text = new Value.Text(word.text());
     if (tag.equals(Tag.NULL) || tag.equals(Tag.BOOL)) {

@@ -23,16 +23,16 @@ import org.jspecify.annotations.Nullable;
  * their change stamps, and leaves deletes to key-only scans.
  */
 public final class PollingFeed implements ChangeFeed {
-  private static final Duration EVERY = Duration.ofMillis(500);
-  private static final Duration UNASKED = Duration.ofDays(1);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(500);
+  private static final Duration SCHEDULED_INTERVAL = Duration.ofDays(1);
 
   private final ChangeStampReader stamps;
   private final StoreOptions.Capture.Poll poll;
   private final PollPacer pacer;
   private final String prefix;
-  private final Map<String, WatermarkPoller> marks = new LinkedHashMap<>();
-  private final Set<String> blind = new HashSet<>();
-  private final Queue<FeedEvent> opening = new ArrayDeque<>();
+  private final Map<String, WatermarkPoller> pollers = new LinkedHashMap<>();
+  private final Set<String> unstamped = new HashSet<>();
+  private final Queue<FeedEvent> initialEvents = new ArrayDeque<>();
 
   /** Opens the feed, which becomes responsible for closing {@code stamps}. */
   public PollingFeed(
@@ -43,7 +43,7 @@ public final class PollingFeed implements ChangeFeed {
       @Nullable String position) {
     this.stamps = stamps;
     this.poll = poll;
-    pacer = new PollPacer(settings.options().scheduled() ? UNASKED : EVERY);
+    pacer = new PollPacer(settings.options().scheduled() ? SCHEDULED_INTERVAL : POLL_INTERVAL);
     prefix = "poll " + poll.column() + "\n";
     boolean resumes = position != null && position.startsWith(prefix);
     Value.Struct saved =
@@ -51,18 +51,18 @@ public final class PollingFeed implements ChangeFeed {
             ? (Value.Struct) Json.parse(position.substring(prefix.length()).getBytes(UTF_8))
             : Value.Struct.EMPTY;
     if (position != null && !resumes) {
-      opening.add(new FeedEvent.HistoryLost("its changes were captured in another way"));
+      initialEvents.add(new FeedEvent.HistoryLost("its changes were captured in another way"));
     }
     try {
       for (Dataset dataset : datasets) {
         Value state = saved.find(dataset.name());
         if (!stamps.isStamped(dataset)) {
-          blind.add(dataset.name());
+          unstamped.add(dataset.name());
           continue;
         }
-        marks.put(dataset.name(), new WatermarkPoller(stamps, dataset, poll.overlap(), state));
+        pollers.put(dataset.name(), new WatermarkPoller(stamps, dataset, poll.overlap(), state));
         if (resumes && state == null) {
-          opening.add(new FeedEvent.DatasetInvalidated(dataset.name()));
+          initialEvents.add(new FeedEvent.DatasetInvalidated(dataset.name()));
         }
       }
     } catch (RuntimeException e) {
@@ -75,14 +75,14 @@ public final class PollingFeed implements ChangeFeed {
   public void pump(Consumer<FeedEvent> sink) {
     pacer.runRound(
         () -> {
-          while (!opening.isEmpty()) {
-            sink.accept(opening.remove());
+          while (!initialEvents.isEmpty()) {
+            sink.accept(initialEvents.remove());
           }
           Map<String, Value> states = new LinkedHashMap<>();
-          marks.forEach(
-              (name, mark) -> {
-                mark.poll(sink);
-                states.put(name, mark.state());
+          pollers.forEach(
+              (name, poller) -> {
+                poller.poll(sink);
+                states.put(name, poller.state());
               });
           sink.accept(new FeedEvent.Position(prefix + Json.compact(new Value.Struct(states))));
           return true;
@@ -102,10 +102,10 @@ public final class PollingFeed implements ChangeFeed {
 
   @Override
   public Optional<ScanPolicy> scanPolicy() {
-    Set<String> unsure = new HashSet<>(blind);
-    marks.forEach(
-        (name, mark) -> {
-          if (!mark.isOrdered()) {
+    Set<String> unsure = new HashSet<>(unstamped);
+    pollers.forEach(
+        (name, poller) -> {
+          if (!poller.isOrdered()) {
             unsure.add(name);
           }
         });

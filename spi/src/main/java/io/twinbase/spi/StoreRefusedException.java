@@ -33,8 +33,8 @@ public final class StoreRefusedException extends RuntimeException {
     this.reason = reason;
   }
 
-  public StoreRefusedException(ValueMismatchException misfit) {
-    this(Kind.MISFIT, misfit.reason());
+  public StoreRefusedException(ValueMismatchException mismatch) {
+    this(Kind.MISFIT, mismatch.reason());
   }
 
   public Kind kind() {

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * at that time have ended.
  */
 final class WatermarkPoller {
-  private static final int MOST_STAMPS = 20_000;
+  private static final int MAX_STAMPS = 20_000;
   // A second change within a coarse clock's tick leaves the stamp as it is.
   private static final Duration TICK = Duration.ofSeconds(2);
   private static final long FIRST_MILLIS = 1_000_000_000_000L;
@@ -36,7 +36,7 @@ final class WatermarkPoller {
   private final Duration overlap;
   private final Deque<Sample> samples = new ArrayDeque<>();
   private Map<Key, SeenStamp> window = new LinkedHashMap<>();
-  private List<Value> flood = List.of();
+  private List<Value> overflowSummary = List.of();
   private Value floor = NULL;
   private Instant polledAt = Instant.EPOCH;
   private volatile boolean timed;
@@ -73,44 +73,45 @@ final class WatermarkPoller {
 
   void poll(Consumer<FeedEvent> sink) {
     Instant now = stamps.now();
-    Value risen = floor;
+    Value newFloor = floor;
     for (Sample oldest = samples.peek();
         oldest != null
             && oldest.at().plus(overlap).isBefore(now)
             && oldest.openTransactions().haveEnded(dataset, floor, oldest.highest());
         oldest = samples.peek()) {
-      risen = samples.remove().highest();
+      newFloor = samples.remove().highest();
     }
-    Map<Key, Value> found = stamps.above(dataset, floor, MOST_STAMPS + 1);
-    if (found.size() > MOST_STAMPS) {
+    Map<Key, Value> found = stamps.above(dataset, floor, MAX_STAMPS + 1);
+    if (found.size() > MAX_STAMPS) {
       // There are too many stamps to remember, so the whole dataset is invalidated whenever they
       // change.
       List<Value> summary =
           List.of(new Value.Int(stamps.countAbove(dataset, floor)), stamps.highest(dataset, NULL));
-      if (!summary.equals(flood) || !risen.equals(floor)) {
+      if (!summary.equals(overflowSummary) || !newFloor.equals(floor)) {
         sink.accept(new FeedEvent.DatasetInvalidated(dataset.name()));
       }
-      flood = summary;
+      overflowSummary = summary;
       window.clear();
     } else {
-      flood = List.of();
-      announce(found, risen, now, sink);
+      overflowSummary = List.of();
+      announce(found, newFloor, now, sink);
     }
-    floor = risen;
+    floor = newFloor;
     if (samples.isEmpty() || samples.getLast().at().plus(overlap.dividedBy(4)).isBefore(now)) {
       samples.add(new Sample(highest(now), now, stamps.openTransactions()));
     }
   }
 
   /** A key is announced while its stamp is new, and once more as the floor passes it. */
-  private void announce(Map<Key, Value> found, Value risen, Instant now, Consumer<FeedEvent> sink) {
+  private void announce(
+      Map<Key, Value> found, Value newFloor, Instant now, Consumer<FeedEvent> sink) {
     Map<Key, SeenStamp> next = new LinkedHashMap<>();
     found.forEach(
         (key, stamp) -> {
           SeenStamp known = window.get(key);
           SeenStamp seenStamp =
               known != null && known.stamp().equals(stamp) ? known : new SeenStamp(stamp, now);
-          boolean leaves = Values.compare(stamp, risen).filter(order -> order <= 0).isPresent();
+          boolean leaves = Values.compare(stamp, newFloor).filter(order -> order <= 0).isPresent();
           if (leaves || !seenStamp.first().plus(TICK).isBefore(polledAt)) {
             sink.accept(
                 new FeedEvent.Change(

@@ -32,8 +32,8 @@ public final class CollectionMappingProposer {
 
   public void add(Value.Struct document) {
     documents.add(document);
-    for (DocumentColumnInferrer survey : List.of(plain, styled)) {
-      survey.addAll(document, field -> !field.equals(ID) && !field.equals(VERSION));
+    for (DocumentColumnInferrer inferrer : List.of(plain, styled)) {
+      inferrer.addAll(document, field -> !field.equals(ID) && !field.equals(VERSION));
     }
   }
 

@@ -149,7 +149,7 @@ final class EmbedPlanner {
     int before = embedded.size();
     for (String table : tables.keySet()) {
       EmbedProposal embedding = embedded.get(table);
-      if (embedding != null && isInRing(table)) {
+      if (embedding != null && isInCycle(table)) {
         keepApart(embedding, "the two would contain each other");
       } else if (embedding != null) {
         referrer(embedding)
@@ -175,7 +175,7 @@ final class EmbedPlanner {
     return Optional.empty();
   }
 
-  private boolean isInRing(String table) {
+  private boolean isInCycle(String table) {
     Set<String> seen = new HashSet<>();
     EmbedProposal step = embedded.get(table);
     while (step != null && seen.add(step.table().name())) {

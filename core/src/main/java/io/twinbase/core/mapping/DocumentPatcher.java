@@ -67,7 +67,8 @@ public final class DocumentPatcher {
         DocumentPaths.set(
             object,
             binding.path(),
-            spell(binding, value, fresh ? null : DocumentPaths.find(old.object(), binding.path())));
+            encode(
+                binding, value, fresh ? null : DocumentPaths.find(old.object(), binding.path())));
       }
     }
     for (TableNode embed : node.embeds()) {
@@ -91,38 +92,38 @@ public final class DocumentPatcher {
         || (value == NULL && !before.has(binding.name()) && binding.show(value) != NULL);
   }
 
-  private Value spell(ColumnBinding binding, Value value, @Nullable Value replaced) {
+  private Value encode(ColumnBinding binding, Value value, @Nullable Value replaced) {
     return value instanceof Value.Verbatim verbatim
         ? verbatim.held()
-        : spell(
+        : encode(
             binding.conversion().shownType(binding.column().type()), binding.show(value), replaced);
   }
 
-  private Value spellKey(ColumnBinding part, Value value) {
+  private Value encodeKey(ColumnBinding part, Value value) {
     ColumnType type = part.column().type();
     return reader
         .valueCodec()
-        .exactKey(part.conversion().shownType(type), spell(part, type.adopt(value), null));
+        .exactKey(part.conversion().shownType(type), encode(part, type.adopt(value), null));
   }
 
   /**
    * Encodes a value for the document. The unchanged parts of a JSON value keep their types and
    * positions.
    */
-  private Value spell(ColumnType type, Value value, @Nullable Value replaced) {
+  private Value encode(ColumnType type, Value value, @Nullable Value replaced) {
     if (type instanceof ColumnType.JsonTree && replaced != null) {
       if (value instanceof Value.Struct now && replaced instanceof Value.Struct before) {
         Map<String, Value> fields = new LinkedHashMap<>(before.fields());
         fields.keySet().retainAll(now.fields().keySet());
         now.fields()
-            .forEach((name, field) -> fields.put(name, spell(type, field, before.find(name))));
+            .forEach((name, field) -> fields.put(name, encode(type, field, before.find(name))));
         return reader.valueCodec().arrange(new Value.Struct(fields));
       } else if (value instanceof Value.Array now && replaced instanceof Value.Array before) {
         List<Value> elements = new ArrayList<>();
         for (Value element : now.elements()) {
           int at = elements.size();
           elements.add(
-              spell(
+              encode(
                   type, element, at < before.elements().size() ? before.elements().get(at) : null));
         }
         return new Value.Array(elements);
@@ -152,7 +153,7 @@ public final class DocumentPatcher {
         Value value = key.parts().get(i);
         if (!(value instanceof Value.Pending)
             && requireNonNullElse(DocumentPaths.find(element, part.path()), NULL) == NULL) {
-          DocumentPaths.set(object, part.path(), spellKey(part, value));
+          DocumentPaths.set(object, part.path(), encodeKey(part, value));
         }
       }
       patchRow(embed, new DocumentReader.Element(path, element), object);

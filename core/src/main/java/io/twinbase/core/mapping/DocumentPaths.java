@@ -130,11 +130,11 @@ public final class DocumentPaths {
         .filter(constant -> constant.path().size() == 1)
         .forEach(
             constant -> {
-              ColumnTypeInferrer survey = new ColumnTypeInferrer();
-              survey.add(constant.value());
+              ColumnTypeInferrer inferrer = new ColumnTypeInferrer();
+              inferrer.add(constant.value());
               tops.put(
                   constant.path().get(0),
-                  new Column(constant.path().get(0), survey.type(), "", false, false, false));
+                  new Column(constant.path().get(0), inferrer.type(), "", false, false, false));
             });
     paths(mapping).stream()
         .map(path -> path.get(0))

@@ -77,9 +77,9 @@ public final class DocumentReader {
   }
 
   /** Like {@link #read(TableNode, Value.Struct)}, and also records the document's structure. */
-  public RecordContent read(TableNode root, Value.Struct document, DocumentStructure survey) {
+  public RecordContent read(TableNode root, Value.Struct document, DocumentStructure structure) {
     RecordContent.Editor content = RecordContent.ABSENT.edit();
-    readRow(root, new Element(RowPath.ROOT, document), content, survey);
+    readRow(root, new Element(RowPath.ROOT, document), content, structure);
     return content.done();
   }
 
@@ -91,15 +91,15 @@ public final class DocumentReader {
   }
 
   private void readRow(
-      TableNode node, Element element, RecordContent.Editor content, DocumentStructure survey) {
+      TableNode node, Element element, RecordContent.Editor content, DocumentStructure structure) {
     RowPath path = element.path();
     content.put(path, fields(node, element.object()));
     for (TableNode embed : node.embeds()) {
       List<Element> children = elements(embed, element);
       if (children.isEmpty() && embed.isOwned() && isMissing(embed, element.object())) {
-        survey.missingEmbeds().add(new EmbedPath(path, embed.name()));
+        structure.missingEmbeds().add(new EmbedPath(path, embed.name()));
       }
-      noteIds(embed, children, survey);
+      noteIds(embed, children, structure);
       if (embed.form().order() != null) {
         content.set(
             ElementOrder.field(path, embed.name()),
@@ -114,12 +114,13 @@ public final class DocumentReader {
                       ? "remove one"
                       : "give each element its own " + keyFields(embed)));
         }
-        readRow(embed, child, content, survey);
+        readRow(embed, child, content, structure);
       }
     }
   }
 
-  private static void noteIds(TableNode embed, List<Element> elements, DocumentStructure survey) {
+  private static void noteIds(
+      TableNode embed, List<Element> elements, DocumentStructure structure) {
     if (elements.stream().allMatch(element -> element.object().find(ID) == null)
         || embed.key().isEmpty()
         || !embed.isOwned()
@@ -128,9 +129,9 @@ public final class DocumentReader {
     }
     for (Element element : elements) {
       Optional<Value> id = idOf(embed, element.object());
-      id.ifPresent(its -> survey.elementIds().put(element.path(), its));
+      id.ifPresent(its -> structure.elementIds().put(element.path(), its));
       if (id.isPresent() && !element.showsKey() && !element.path().isPending()) {
-        survey.strippedRows().add(element.path());
+        structure.strippedRows().add(element.path());
       }
     }
   }

@@ -25,14 +25,14 @@ public record HiddenFields(Set<String> names, Map<String, HiddenFields> embeds) 
   public static final HiddenFields NONE = new HiddenFields(Set.of(), Map.of());
 
   public HiddenFields {
-    names = names.stream().map(HiddenFields::fold).collect(Collectors.toUnmodifiableSet());
+    names = names.stream().map(HiddenFields::normalise).collect(Collectors.toUnmodifiableSet());
   }
 
   public static HiddenFields named(Collection<String> names) {
     return new HiddenFields(Set.copyOf(names), Map.of());
   }
 
-  private static String fold(String name) {
+  private static String normalise(String name) {
     return name.replaceAll("(?<=[^_.])_", "").toLowerCase(Locale.ROOT);
   }
 
@@ -98,12 +98,12 @@ public record HiddenFields(Set<String> names, Map<String, HiddenFields> embeds) 
 
   /** Whether a field is hidden, or lies inside a hidden field. */
   public boolean hides(String field) {
-    return names.stream().anyMatch(name -> isWithin(fold(field), name));
+    return names.stream().anyMatch(name -> isWithin(normalise(field), name));
   }
 
   /** Whether a field is hidden, lies inside a hidden field, or contains one. */
   public boolean touches(String field) {
-    return hides(field) || names.stream().anyMatch(name -> isWithin(name, fold(field)));
+    return hides(field) || names.stream().anyMatch(name -> isWithin(name, normalise(field)));
   }
 
   private static boolean isWithin(String inner, String outer) {

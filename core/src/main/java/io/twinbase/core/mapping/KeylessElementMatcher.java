@@ -20,14 +20,14 @@ import java.util.stream.IntStream;
  */
 final class KeylessElementMatcher {
   private final TableNode embed;
-  private final Map<Key, Row> free;
-  private final Set<List<String>> kinds = new LinkedHashSet<>();
+  private final Map<Key, Row> unmatched;
+  private final Set<List<String>> columnSets = new LinkedHashSet<>();
   private final Map<List<String>, Map<Key, Set<Key>>> indexes = new HashMap<>();
 
   KeylessElementMatcher(TableNode embed, Map<Key, Row> rows) {
     this.embed = embed;
-    free = new LinkedHashMap<>(rows);
-    rows.values().forEach(row -> kinds.add(columnsOf(row)));
+    unmatched = new LinkedHashMap<>(rows);
+    rows.values().forEach(row -> columnSets.add(columnsOf(row)));
   }
 
   private List<String> columnsOf(Row row) {
@@ -42,7 +42,7 @@ final class KeylessElementMatcher {
    * the key parts that the element does contain.
    */
   Optional<Key> take(Key partial, Row element) {
-    for (List<String> columns : kinds) {
+    for (List<String> columns : columnSets) {
       Optional<Key> found = take(columns, partial, element, row -> columnsOf(row).equals(columns));
       if (found.isPresent()) {
         return found;
@@ -62,16 +62,18 @@ final class KeylessElementMatcher {
         same.stream()
             .filter(
                 key ->
-                    free.containsKey(key) && ofKind.test(free.get(key)) && completes(key, partial))
+                    unmatched.containsKey(key)
+                        && ofKind.test(unmatched.get(key))
+                        && completes(key, partial))
             .findFirst();
-    found.ifPresent(free::remove);
+    found.ifPresent(unmatched::remove);
     found.ifPresent(same::remove);
     return found;
   }
 
   private Map<Key, Set<Key>> index(List<String> columns) {
     Map<Key, Set<Key>> index = new HashMap<>();
-    free.forEach(
+    unmatched.forEach(
         (key, row) ->
             index.computeIfAbsent(row.key(columns), unused -> new LinkedHashSet<>()).add(key));
     return index;

@@ -286,9 +286,9 @@ public sealed interface ValueConversion {
 
     @Override
     public ColumnType shownType(ColumnType type) {
-      ColumnTypeInferrer survey = new ColumnTypeInferrer();
-      Stream.concat(values.values().stream(), Stream.ofNullable(otherwise)).forEach(survey::add);
-      return survey.type();
+      ColumnTypeInferrer inferrer = new ColumnTypeInferrer();
+      Stream.concat(values.values().stream(), Stream.ofNullable(otherwise)).forEach(inferrer::add);
+      return inferrer.type();
     }
   }
 

@@ -20,8 +20,9 @@ enum ConflictVerdict {
    * Returns the verdict for an edit on {@code side}. Under a rule that compares values, this method
    * falls back on the edit times.
    */
-  static ConflictVerdict of(ConflictRule rule, Side side, PendingChange edit, PendingChange rival) {
-    if (rival.origin() == PendingChange.Origin.ANSWER) {
+  static ConflictVerdict of(
+      ConflictRule rule, Side side, PendingChange edit, PendingChange concurrent) {
+    if (concurrent.origin() == PendingChange.Origin.ANSWER) {
       return WINS;
     } else if (rule == ConflictRule.MANUAL) {
       return OPEN;
@@ -29,10 +30,10 @@ enum ConflictVerdict {
       return of(rule == ConflictRule.favouring(side));
     }
     boolean undecided =
-        edit.at().equals(rival.at())
+        edit.at().equals(concurrent.at())
             || edit.at().equals(PendingChange.UNKNOWN_TIME)
-            || rival.at().equals(PendingChange.UNKNOWN_TIME);
-    return of(undecided ? side == FIRST : edit.at().isAfter(rival.at()));
+            || concurrent.at().equals(PendingChange.UNKNOWN_TIME);
+    return of(undecided ? side == FIRST : edit.at().isAfter(concurrent.at()));
   }
 
   /**

@@ -33,13 +33,13 @@ public final class EditTimeCorrector {
     if (last.isEmpty() || !corrects(event, last.get(), readAt(state, side))) {
       return state;
     }
-    SortedMap<FieldPath, PendingChange> owed = new TreeMap<>(pending);
-    owed.replaceAll(
+    SortedMap<FieldPath, PendingChange> corrected = new TreeMap<>(pending);
+    corrected.replaceAll(
         (field, change) ->
             !change.timeFromApplication() && change.at().equals(last.get())
                 ? new PendingChange(change.origin(), event)
                 : change);
-    return state.withPending(side.other(), owed);
+    return state.withPending(side.other(), corrected);
   }
 
   /**
@@ -58,8 +58,8 @@ public final class EditTimeCorrector {
             lastInRow.merge(field.row(), change.at(), (a, b) -> a.isAfter(b) ? a : b);
           }
         });
-    SortedMap<FieldPath, PendingChange> owed = new TreeMap<>(pending);
-    owed.replaceAll(
+    SortedMap<FieldPath, PendingChange> corrected = new TreeMap<>(pending);
+    corrected.replaceAll(
         (field, change) ->
             !isDatedByFeed(change)
                 ? change
@@ -69,7 +69,7 @@ public final class EditTimeCorrector {
                     .filter(edit -> corrects(edit.at(), change.at(), readAt(state, side)))
                     .map(edit -> new PendingChange(change.origin(), edit.at()))
                     .orElse(change));
-    return state.withPending(side.other(), owed);
+    return state.withPending(side.other(), corrected);
   }
 
   private static Instant readAt(RecordState state, Side side) {

@@ -28,22 +28,25 @@ final class ElementOrderMerger {
     ElementOrder before = ElementOrder.of(change.before().get(field));
     ElementOrder mine = ElementOrder.of(change.now().get(field));
     ElementOrder theirs = ElementOrder.of(change.merged().get(field));
-    PendingChange rival = change.thisSide().pending.get(field);
+    PendingChange concurrent = change.thisSide().pending.get(field);
     boolean reordered = !mine.agreesWith(before) && !mine.agreesWith(theirs);
-    boolean wins = reordered || rival == null || theirs.agreesWith(before);
+    boolean wins = reordered || concurrent == null || theirs.agreesWith(before);
     if (reordered && !(mapping.sends(change.side()) && (inTables || isWritable(embed)))) {
       change.log(Conflict.Kind.READ_ONLY, field, false, PendingChange.STORE_GENERATED);
       wins = false;
-    } else if (reordered && rival != null && rival.isEdit() && !theirs.agreesWith(before)) {
+    } else if (reordered
+        && concurrent != null
+        && concurrent.isEdit()
+        && !theirs.agreesWith(before)) {
       ConflictVerdict verdict =
           ConflictVerdict.of(
-              mapping.rule(field), change.side(), change.pendingChange(field), rival);
+              mapping.rule(field), change.side(), change.pendingChange(field), concurrent);
       if (verdict == ConflictVerdict.OPEN) {
-        change.openConflict(field, rival);
+        change.openConflict(field, concurrent);
         return;
       }
       wins = verdict == ConflictVerdict.WINS;
-      change.log(Conflict.Kind.EDIT, field, wins, rival);
+      change.log(Conflict.Kind.EDIT, field, wins, concurrent);
     }
     if (mapping.sends(change.side())) {
       // If both sides have appended elements, the earlier elements stay first.
@@ -52,7 +55,7 @@ final class ElementOrderMerger {
           .merged
           .set(
               field,
-              (wins && (reordered || rival == null)
+              (wins && (reordered || concurrent == null)
                       ? mine.interleaved(theirs)
                       : theirs.interleaved(mine))
                   .value());
@@ -77,12 +80,12 @@ final class ElementOrderMerger {
   static void propagate(RecordStateEditor editor) {
     RecordContent merged = editor.merged.view();
     for (FieldPath field : fields(editor.mapping, merged)) {
-      ElementOrder agreed = arranged(field, ElementOrder.of(merged.get(field)), merged);
-      editor.merged.set(field, agreed.value());
+      ElementOrder mergedOrder = arranged(field, ElementOrder.of(merged.get(field)), merged);
+      editor.merged.set(field, mergedOrder.value());
       for (Side side : Side.values()) {
         if (editor.mapping.receives(side)
             && !editor.isInConflict(field)
-            && !ElementOrder.of(editor.of(side).lastRead.get(field)).agreesWith(agreed)) {
+            && !ElementOrder.of(editor.of(side).lastRead.get(field)).agreesWith(mergedOrder)) {
           editor.of(side).pending.putIfAbsent(field, PendingChange.STORE_GENERATED);
         }
       }

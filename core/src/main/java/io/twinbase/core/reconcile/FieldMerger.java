@@ -32,9 +32,9 @@ final class FieldMerger {
   }
 
   void edit(FieldPath field) {
-    PendingChange rival = pendingHere.get(field);
-    if (rival != null && rival.rewrites()) {
-      displace(field, rival);
+    PendingChange concurrent = pendingHere.get(field);
+    if (concurrent != null && concurrent.rewrites()) {
+      displace(field, concurrent);
     } else if (!decided.contains(field) && !awaitsRefill(field) && !add(field)) {
       resolveConcurrentEdit(field, mapping.together(field));
     }
@@ -44,10 +44,10 @@ final class FieldMerger {
    * Overrides an edit to a field that is waiting to be rewritten. The value that the field held
    * under its old conversion is already in the record, so only a value edited since then is logged.
    */
-  private void displace(FieldPath field, PendingChange rival) {
+  private void displace(FieldPath field, PendingChange concurrent) {
     if (!isAgreed(field)
-        && (rival.origin() == PendingChange.Origin.RENAME
-            || change.committed().at().isAfter(rival.at()))) {
+        && (concurrent.origin() == PendingChange.Origin.RENAME
+            || change.committed().at().isAfter(concurrent.at()))) {
       change.log(Conflict.Kind.EDIT, field, false, PendingChange.RENAME);
     }
   }
@@ -63,15 +63,15 @@ final class FieldMerger {
 
   /** Adds this side's change to a sum. Returns false if the edit was not a change of amount. */
   private boolean add(FieldPath field) {
-    PendingChange rival = pendingHere.get(field);
+    PendingChange concurrent = pendingHere.get(field);
     Value from = change.before().get(field);
     // Filling an empty field sets its value, unless the other side has also just counted up from
     // empty.
     if (!mapping.sums(field)
-        || PendingChange.REFILL.equals(rival)
+        || PendingChange.REFILL.equals(concurrent)
         || (from == NULL
-            && (rival == null
-                || !rival.isEdit()
+            && (concurrent == null
+                || !concurrent.isEdit()
                 || change.mode() != RecordObservation.Mode.LIVE))) {
       return false;
     }
@@ -95,38 +95,40 @@ final class FieldMerger {
       return;
     }
     decided.addAll(group);
-    Optional<PendingChange> rival =
+    Optional<PendingChange> concurrent =
         group.stream()
             .flatMap(each -> Stream.ofNullable(pendingHere.get(each)))
             .filter(PendingChange::isEdit)
             .max(Comparator.comparing(PendingChange::at));
     boolean agreed = group.stream().allMatch(this::isAgreed);
     // Losing the earlier of two edited_at values is not worth logging.
-    boolean news = !agreed && !field.column().equals(mapping.node(field.row()).policy().editedAt());
+    boolean worthLogging =
+        !agreed && !field.column().equals(mapping.node(field.row()).policy().editedAt());
     boolean onNumber =
         !mapping.rule(group.get(0)).comparesValues()
             && group.stream().anyMatch(this::isAmountEditedOnBothSides);
     ConflictVerdict verdict =
-        rival
+        concurrent
             .map(edit -> pickWinner(group.get(0), edit, agreed, onNumber))
             .orElse(ConflictVerdict.WINS);
     if (verdict == ConflictVerdict.OPEN) {
-      change.openConflict(group.get(0), rival.orElseThrow());
+      change.openConflict(group.get(0), concurrent.orElseThrow());
       return;
     }
     if (onNumber) {
-      logOnNumber(field, group, verdict, rival.orElseThrow());
-    } else if (news && (rival.isPresent() || PendingChange.REFILL.equals(pendingHere.get(field)))) {
+      logOnNumber(field, group, verdict, concurrent.orElseThrow());
+    } else if (worthLogging
+        && (concurrent.isPresent() || PendingChange.REFILL.equals(pendingHere.get(field)))) {
       // A column that was dropped and added again may hold no more than its default.
       change.log(
           Conflict.Kind.EDIT,
           field,
           verdict == ConflictVerdict.WINS,
-          rival.orElse(PendingChange.REFILL));
+          concurrent.orElse(PendingChange.REFILL));
     }
     for (FieldPath each : group) {
       if (verdict == ConflictVerdict.LOSES) {
-        pendingHere.putIfAbsent(each, rival.orElseThrow());
+        pendingHere.putIfAbsent(each, concurrent.orElseThrow());
       } else if (each.equals(field) || change.changed(each) || !isAgreed(each)) {
         change.accept(each);
       } else {
@@ -142,9 +144,9 @@ final class FieldMerger {
    * finds in the stores are not edits.
    */
   private boolean isAmountEditedOnBothSides(FieldPath field) {
-    PendingChange rival = pendingHere.get(field);
-    return rival != null
-        && rival.origin() == PendingChange.Origin.EDIT
+    PendingChange concurrent = pendingHere.get(field);
+    return concurrent != null
+        && concurrent.origin() == PendingChange.Origin.EDIT
         && change.changed(field)
         && (change.mode() == RecordObservation.Mode.LIVE
             || change.before().row(field.row()).has(field.column()))
@@ -152,19 +154,19 @@ final class FieldMerger {
   }
 
   private void logOnNumber(
-      FieldPath field, List<FieldPath> group, ConflictVerdict verdict, PendingChange rival) {
+      FieldPath field, List<FieldPath> group, ConflictVerdict verdict, PendingChange concurrent) {
     Side side = change.side();
     PerSide<Conflict.Version> versions =
         PerSide.of(
             side,
             Conflict.Version.of(group, change.now(), change.pendingChange(field).at()),
-            Conflict.Version.of(group, change.merged(), rival.at()));
+            Conflict.Version.of(group, change.merged(), concurrent.at()));
     Side winner = verdict == ConflictVerdict.WINS ? side : side.other();
     editor.log(new Conflict(Conflict.Kind.EDIT, field, winner, versions, true));
   }
 
   private ConflictVerdict pickWinner(
-      FieldPath field, PendingChange rival, boolean agreed, boolean onNumber) {
+      FieldPath field, PendingChange concurrent, boolean agreed, boolean onNumber) {
     ConflictRule rule = mapping.rule(field);
     Value mine = change.now().get(field);
     Value theirs = change.merged().get(field);
@@ -192,6 +194,6 @@ final class FieldMerger {
                     agreed && !onNumber ? ConflictRule.LATEST : rule,
                     change.side(),
                     change.pendingChange(field),
-                    rival));
+                    concurrent));
   }
 }

@@ -168,8 +168,10 @@ public final class KeyReuseDetector {
 
   private static boolean awaitsEdits(RecordState.SideState sideState, RowPath row) {
     return sideState.pending().tailMap(FieldPath.existenceOf(row)).entrySet().stream()
-        .takeWhile(owed -> row.contains(owed.getKey().row()))
-        .anyMatch(owed -> !owed.getKey().isExistence() && owed.getValue().isEdit());
+        .takeWhile(pendingEntry -> row.contains(pendingEntry.getKey().row()))
+        .anyMatch(
+            pendingEntry ->
+                !pendingEntry.getKey().isExistence() && pendingEntry.getValue().isEdit());
   }
 
   private boolean isWrittenAgain(RowPath path, RecordContent former, boolean reinserted) {
@@ -229,14 +231,14 @@ public final class KeyReuseDetector {
    * because most rows of a table share them.
    */
   private static boolean keepsHalfOfItsValues(TableNode node, Row before, Row now) {
-    List<String> telling =
+    List<String> distinctive =
         node.fields().stream()
             .filter(binding -> binding.role() != ColumnBinding.Role.ROW_KEY && !isRedacted(binding))
             .map(ColumnBinding::name)
             .filter(name -> before.get(name) != Value.Null.NULL && !isFlag(before.get(name)))
             .toList();
-    long kept = telling.stream().filter(name -> before.get(name).equals(now.get(name))).count();
-    return before.differences(now).isEmpty() || (kept > 0 && 2 * kept >= telling.size());
+    long kept = distinctive.stream().filter(name -> before.get(name).equals(now.get(name))).count();
+    return before.differences(now).isEmpty() || (kept > 0 && 2 * kept >= distinctive.size());
   }
 
   private static boolean isFlag(Value value) {
@@ -298,7 +300,7 @@ public final class KeyReuseDetector {
 
   /** Whether a row that awaits the other side's edit has changed, and so may be another row. */
   public boolean endangersPendingChanges() {
-    return mayMissTheirRows(mapping, sideState, observation.content());
+    return pendingEditsMayHitOtherRows(mapping, sideState, observation.content());
   }
 
   /** Whether any of the root row's values has changed in a way that a new row would explain. */
@@ -314,10 +316,10 @@ public final class KeyReuseDetector {
     RecordState.SideState sideState = state.sideState(side);
     return !mapping.sends(side)
         || sideState.keyReuseState().rechecked()
-        || !mayMissTheirRows(mapping, sideState, current);
+        || !pendingEditsMayHitOtherRows(mapping, sideState, current);
   }
 
-  private static boolean mayMissTheirRows(
+  private static boolean pendingEditsMayHitOtherRows(
       Mapping mapping, RecordState.SideState sideState, RecordContent current) {
     for (Map.Entry<FieldPath, PendingChange> pending : sideState.pending().entrySet()) {
       if (pending.getValue().isEdit()

@@ -40,11 +40,11 @@ public final class LostDataRepairer {
   public void restore(FieldPath field) {
     seen.take(field, now);
     // The side's version of an open conflict is gone, and stays in the conflict log.
-    for (FieldPath clash : List.copyOf(editor.openConflicts.keySet())) {
+    for (FieldPath conflictField : List.copyOf(editor.openConflicts.keySet())) {
       if (field.isExistence()
-          ? field.row().contains(clash.row())
-          : mapping.together(field).contains(clash)) {
-        editor.closeConflict(clash, side.other());
+          ? field.row().contains(conflictField.row())
+          : mapping.together(field).contains(conflictField)) {
+        editor.closeConflict(conflictField, side.other());
       }
     }
     if (editor.isInConflict(field)) {
@@ -65,9 +65,9 @@ public final class LostDataRepairer {
    * want either.
    */
   public void log(FieldPath field, Side winner) {
-    RecordContent agreed = editor.merged.view();
-    if (agreed.has(field.isExistence() ? field.row().parent() : field.row())
-        && !mapping.alike(field, agreed.get(field), now.get(field))) {
+    RecordContent merged = editor.merged.view();
+    if (merged.has(field.isExistence() ? field.row().parent() : field.row())
+        && !mapping.alike(field, merged.get(field), now.get(field))) {
       editor.log(
           field.isExistence() ? Conflict.Kind.DELETE : Conflict.Kind.EDIT,
           field,
@@ -75,7 +75,7 @@ public final class LostDataRepairer {
           PerSide.of(
               side,
               Conflict.Version.of(mapping.together(field), now, PendingChange.UNKNOWN_TIME),
-              Conflict.Version.of(mapping.together(field), agreed, PendingChange.UNKNOWN_TIME)));
+              Conflict.Version.of(mapping.together(field), merged, PendingChange.UNKNOWN_TIME)));
     }
   }
 

@@ -110,9 +110,9 @@ public final class ManualConflictResolver {
 
   private static void discardPending(RecordStateEditor editor, RecordState state, Side side) {
     Mapping mapping = editor.mapping;
-    List<FieldPath> owed = new RecordWritePlan(mapping, state, side).fields();
-    RecordContent wanted = owed.isEmpty() ? state.lastRead(side.other()) : state.merged();
-    for (FieldPath field : owed.isEmpty() ? List.of(FieldPath.RECORD) : owed) {
+    List<FieldPath> pendingFields = new RecordWritePlan(mapping, state, side).fields();
+    RecordContent wanted = pendingFields.isEmpty() ? state.lastRead(side.other()) : state.merged();
+    for (FieldPath field : pendingFields.isEmpty() ? List.of(FieldPath.RECORD) : pendingFields) {
       Instant editedAt =
           Optional.ofNullable(state.sideState(side).pending().get(field))
               .map(PendingChange::at)

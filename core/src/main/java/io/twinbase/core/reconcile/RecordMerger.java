@@ -76,13 +76,13 @@ public final class RecordMerger {
 
   private static void mergeInto(
       RecordStateEditor editor, RecordObservation observation, RecordContent content) {
-    RecordMerger recordMerger = new RecordMerger(editor, observation, content);
-    recordMerger.refreshDerivedIfEdited(content);
+    RecordMerger merger = new RecordMerger(editor, observation, content);
+    merger.refreshDerivedIfEdited(content);
     editor.setLastRead(observation.side(), content, observation.readAt());
-    recordMerger.rows.closeOneSidedConflicts();
-    recordMerger.dropEditsToRepointedRows();
-    recordMerger.mergeDifferences();
-    recordMerger.rows.closeAgreedConflicts();
+    merger.rows.closeOneSidedConflicts();
+    merger.dropEditsToRepointedRows();
+    merger.mergeDifferences();
+    merger.rows.closeAgreedConflicts();
   }
 
   private void mergeDifferences() {
@@ -136,10 +136,10 @@ public final class RecordMerger {
     if (!mapping.sends(side) || (side == mapping.columnSide() && !mapping.oneWay())) {
       return mapping.sends(side);
     }
-    PendingChange rival = here.pending.get(field);
+    PendingChange concurrent = here.pending.get(field);
     // A new document is parked instead, because reverting the insert would delete the document.
     return (field.isExistence() && !change.before().exists())
-        || (rival != null && rival.rewrites())
+        || (concurrent != null && concurrent.rewrites())
         || (new WritePermissions(mapping).allow(field, change.before(), change.now())
             && (field.isExistence() || !isRepointed(field.row())));
   }
@@ -218,11 +218,11 @@ public final class RecordMerger {
       boolean edited =
           !held.equals(here.lastRead.get(field)) && !mapping.alike(field, held, source.get(field));
       here.derivedStale |= mapping.receives(side) && (edited || !wasSeen);
-      boolean brought =
+      boolean suppliedByDocument =
           content.holds(field)
               && mapping.receives(side)
               && !change.otherSide().isWholeRowPending(field.row());
-      if (edited && (wasSeen || brought) && isComparable(field)) {
+      if (edited && (wasSeen || suppliedByDocument) && isComparable(field)) {
         editor.log(
             Conflict.readOnly(field, side.other(), source, content, change.committed().at()));
       }

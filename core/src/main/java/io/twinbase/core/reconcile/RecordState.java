@@ -126,10 +126,10 @@ public record RecordState(
    * Returns this state with a conversion applied to the merged content and to one side's last-read
    * version.
    */
-  public RecordState withContentConverted(Side side, UnaryOperator<RecordContent> restate) {
+  public RecordState withContentConverted(Side side, UnaryOperator<RecordContent> convert) {
     SideState sideState = sideState(side);
     return new RecordState(
-            restate.apply(merged),
+            convert.apply(merged),
             sideStates,
             openConflicts,
             assignedKeys,
@@ -140,7 +140,7 @@ public record RecordState(
         .withSideState(
             side,
             new SideState(
-                restate.apply(sideState.lastRead()),
+                convert.apply(sideState.lastRead()),
                 sideState.lastReadAt(),
                 sideState.pending(),
                 sideState.derivedStale(),
@@ -194,14 +194,14 @@ public record RecordState(
         logsUnmapped);
   }
 
-  RecordState withPending(Side side, SortedMap<FieldPath, PendingChange> owed) {
+  RecordState withPending(Side side, SortedMap<FieldPath, PendingChange> pending) {
     SideState sideState = sideState(side);
     return withSideState(
         side,
         new SideState(
             sideState.lastRead(),
             sideState.lastReadAt(),
-            owed,
+            pending,
             sideState.derivedStale(),
             sideState.keyReuseState()));
   }
@@ -241,14 +241,14 @@ public record RecordState(
   }
 
   static Optional<FieldPath> openConflictOver(
-      Mapping mapping, Map<FieldPath, PerSide<Instant>> clashes, FieldPath field) {
-    return clashes.isEmpty()
+      Mapping mapping, Map<FieldPath, PerSide<Instant>> conflicts, FieldPath field) {
+    return conflicts.isEmpty()
         ? Optional.empty()
         : field
             .row()
-            .topmost(row -> clashes.containsKey(FieldPath.existenceOf(row)))
+            .topmost(row -> conflicts.containsKey(FieldPath.existenceOf(row)))
             .map(FieldPath::existenceOf)
-            .or(() -> mapping.together(field).stream().filter(clashes::containsKey).findFirst());
+            .or(() -> mapping.together(field).stream().filter(conflicts::containsKey).findFirst());
   }
 
   RecordState rekeyed(RowKeyChanges keyChanges) {

@@ -113,20 +113,20 @@ final class RecordStateEditor {
    * other side become stale.
    */
   void setLastRead(Side side, RecordContent content, Instant now) {
-    SideEditor draft = of(side);
+    SideEditor sideEditor = of(side);
     if (side == mapping.columnSide() && mapping.root().derivesAny()) {
       SideEditor copy = of(side.other());
-      logOverwritten(content, field -> draft.isWholeRowPending(field.row()));
+      logOverwritten(content, field -> sideEditor.isWholeRowPending(field.row()));
       copy.derivedStale |=
           mapping.receives(side.other())
               && mapping.derivedDifferences(content, copy.lastRead).stream()
                   .anyMatch(
                       field ->
                           !mapping.alike(field, content.get(field), copy.lastRead.get(field))
-                              || !content.get(field).equals(draft.lastRead.get(field)));
+                              || !content.get(field).equals(sideEditor.lastRead.get(field)));
     }
-    draft.lastRead = content;
-    draft.lastReadAt = now;
+    sideEditor.lastRead = content;
+    sideEditor.lastReadAt = now;
   }
 
   /**
@@ -145,10 +145,10 @@ final class RecordStateEditor {
   }
 
   /**
-   * Logs the derived fields that the document supplied itself, according to {@code brought}, and
-   * for which the tables have different values.
+   * Logs the derived fields that the document supplied itself, according to {@code
+   * suppliedByDocument}, and for which the tables have different values.
    */
-  void logOverwritten(RecordContent stored, Predicate<FieldPath> brought) {
+  void logOverwritten(RecordContent stored, Predicate<FieldPath> suppliedByDocument) {
     Side tables = mapping.columnSide();
     RecordContent held = of(tables.other()).lastRead;
     for (FieldPath field :
@@ -157,7 +157,7 @@ final class RecordStateEditor {
             : List.<FieldPath>of()) {
       if (held.holds(field)
           && !mapping.alike(field, stored.get(field), held.get(field))
-          && brought.test(field)) {
+          && suppliedByDocument.test(field)) {
         log(Conflict.readOnly(field, tables, stored, held, PendingChange.UNKNOWN_TIME));
       }
     }
@@ -225,7 +225,7 @@ final class RecordStateEditor {
   void redateOpenConflict(FieldPath field, Side side, Instant at) {
     openConflicts.computeIfPresent(
         RecordState.openConflictOver(mapping, openConflicts, field).orElseThrow(),
-        (clash, times) -> PerSide.of(side, at, times.get(side.other())));
+        (conflictField, times) -> PerSide.of(side, at, times.get(side.other())));
   }
 
   /** Ends an open conflict in which only one side still has a version. */
@@ -283,16 +283,16 @@ final class RecordStateEditor {
     assignedKeys
         .entrySet()
         .removeIf(given -> !document.has(given.getKey().withKey(given.getValue())));
-    RecordContent agreed = merged.done();
+    RecordContent mergedContent = merged.done();
     Map<RowPath, Value> ids = elementIds;
     if (!ids.isEmpty()) {
       // An element that is to be written back gets its id again.
       ids = new TreeMap<>(ids);
-      ids.keySet().removeIf(row -> !document.has(row) && !agreed.has(row));
+      ids.keySet().removeIf(row -> !document.has(row) && !mergedContent.has(row));
     }
     return new MergeResult(
         new RecordState(
-            agreed,
+            mergedContent,
             sideStates,
             compact(openConflicts),
             compact(assignedKeys),

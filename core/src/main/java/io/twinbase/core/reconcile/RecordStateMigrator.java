@@ -69,8 +69,9 @@ public final class RecordStateMigrator {
             side -> {
               RecordState.SideState sideState = state.sideState(side);
               RecordContent seen = mapped(mapping, sideState.lastRead());
-              SortedMap<FieldPath, PendingChange> owed = new TreeMap<>(sideState.pending());
-              owed.keySet()
+              SortedMap<FieldPath, PendingChange> pending = new TreeMap<>(sideState.pending());
+              pending
+                  .keySet()
                   .removeIf(
                       field ->
                           !mapping.receives(side)
@@ -83,40 +84,40 @@ public final class RecordStateMigrator {
                         ? changes.moveOf(field)
                         : FieldMove.NONE;
                 if (move != FieldMove.NONE) {
-                  owed.put(
+                  pending.put(
                       field,
                       move == FieldMove.RENAMED
                           ? PendingChange.RENAME
                           : new PendingChange(
                               PendingChange.Origin.RESPELL, sideState.lastReadAt()));
                 } else if (changes.hasReturned(side, field)) {
-                  owed.putIfAbsent(field, PendingChange.REFILL);
+                  pending.putIfAbsent(field, PendingChange.REFILL);
                 } else if (mapping.mask(field).isPresent() && seen.get(field).equals(Mask.HIDDEN)) {
-                  owed.putIfAbsent(field, PendingChange.STORE_GENERATED);
+                  pending.putIfAbsent(field, PendingChange.STORE_GENERATED);
                 }
               }
               return new RecordState.SideState(
                   side == documents
-                      ? unmoved(mapping, seen, state.lastRead(side.other()), changes)
+                      ? withoutMovedFields(mapping, seen, state.lastRead(side.other()), changes)
                       : seen,
                   sideState.lastReadAt(),
-                  owed,
+                  pending,
                   side == documents && mapping.receives(side),
                   sideState.keyReuseState());
             });
-    SortedMap<FieldPath, PerSide<Instant>> clashes = new TreeMap<>(state.openConflicts());
-    clashes.keySet().removeIf(field -> !isMapped(mapping, field) || mapping.derives(field));
+    SortedMap<FieldPath, PerSide<Instant>> openConflicts = new TreeMap<>(state.openConflicts());
+    openConflicts.keySet().removeIf(field -> !isMapped(mapping, field) || mapping.derives(field));
     return new MergeResult(
         new RecordState(
             merged,
             sideStates,
-            clashes,
+            openConflicts,
             state.assignedKeys(),
             state.elementIds(),
             null,
             state.filterExempt(),
             state.logsUnmapped()),
-        nowReadOnly(mapping, state));
+        conflictsOnNewlyReadOnlyFields(mapping, state));
   }
 
   /**
@@ -155,7 +156,7 @@ public final class RecordStateMigrator {
         .orElseGet(() -> binding.column().type().adopt(value));
   }
 
-  private static RecordContent unmoved(
+  private static RecordContent withoutMovedFields(
       Mapping mapping, RecordContent document, RecordContent stored, MappingChanges changes) {
     RecordContent.Editor kept =
         document.only(field -> changes.moveOf(field) == FieldMove.NONE).edit();
@@ -183,8 +184,9 @@ public final class RecordStateMigrator {
                       changes
                           .successorOf(field)
                           .ifPresent(
-                              heir ->
-                                  both.set(new FieldPath(field.row(), heir), content.get(field))));
+                              successor ->
+                                  both.set(
+                                      new FieldPath(field.row(), successor), content.get(field))));
           return both.done();
         };
     return new RecordState(
@@ -192,7 +194,7 @@ public final class RecordStateMigrator {
         PerSide.from(
             side -> {
               RecordState.SideState sideState = state.sideState(side);
-              SortedMap<FieldPath, PendingChange> owed = new TreeMap<>(sideState.pending());
+              SortedMap<FieldPath, PendingChange> pending = new TreeMap<>(sideState.pending());
               sideState
                   .pending()
                   .forEach(
@@ -200,11 +202,12 @@ public final class RecordStateMigrator {
                           changes
                               .successorOf(field)
                               .ifPresent(
-                                  heir -> owed.put(new FieldPath(field.row(), heir), change)));
+                                  successor ->
+                                      pending.put(new FieldPath(field.row(), successor), change)));
               return new RecordState.SideState(
                   inherited.apply(sideState.lastRead()),
                   sideState.lastReadAt(),
-                  owed,
+                  pending,
                   sideState.derivedStale(),
                   sideState.keyReuseState());
             }),
@@ -229,18 +232,18 @@ public final class RecordStateMigrator {
           field.isExistence()
               ? !merged.has(field.row())
               : !merged.row(field.row()).has(field.column());
-      boolean atRest =
+      boolean hasNoPendingChange =
           Stream.of(Side.values())
               .map(side -> state.sideState(side).pending())
               .noneMatch(
-                  owed ->
-                      owed.containsKey(field)
+                  pending ->
+                      pending.containsKey(field)
                           || field
                               .row()
-                              .topmost(row -> owed.containsKey(FieldPath.existenceOf(row)))
+                              .topmost(row -> pending.containsKey(FieldPath.existenceOf(row)))
                               .isPresent());
       if (lacking
-          && atRest
+          && hasNoPendingChange
           && !state.isInConflict(mapping, field)
           && (!mapping.oneWay() || state.lastRead(mapping.columnSide().other()).has(field.row()))) {
         whole.take(field, stored);
@@ -249,12 +252,15 @@ public final class RecordStateMigrator {
     // A row that has yet to be inserted gets the newly editable fields from its document.
     RecordContent held =
         mapping.editable(mapped(mapping, state.lastRead(mapping.columnSide().other())));
-    Map<FieldPath, PendingChange> owed = state.sideState(mapping.columnSide()).pending();
+    Map<FieldPath, PendingChange> pending = state.sideState(mapping.columnSide()).pending();
     for (FieldPath field :
         merged.exists() && held.exists() ? merged.differences(held) : List.<FieldPath>of()) {
       if (!merged.holds(field)
           && !stored.has(field.isExistence() ? field.row().parent() : field.row())
-          && field.row().topmost(row -> owed.containsKey(FieldPath.existenceOf(row))).isPresent()) {
+          && field
+              .row()
+              .topmost(row -> pending.containsKey(FieldPath.existenceOf(row)))
+              .isPresent()) {
         whole.take(field, held);
       }
     }
@@ -265,20 +271,20 @@ public final class RecordStateMigrator {
    * Returns conflicts for the document's pending edits to fields that are now read-only, because
    * those edits will be reverted.
    */
-  private static List<Conflict> nowReadOnly(Mapping mapping, RecordState state) {
+  private static List<Conflict> conflictsOnNewlyReadOnlyFields(Mapping mapping, RecordState state) {
     Side tables = mapping.columnSide();
     RecordContent held = mapped(mapping, state.lastRead(tables.other()));
     RecordContent stored = mapped(mapping, state.lastRead(tables));
-    Map<FieldPath, PendingChange> owed = state.sideState(tables).pending();
+    Map<FieldPath, PendingChange> pending = state.sideState(tables).pending();
     Function<FieldPath, Optional<PendingChange>> edit =
         field ->
-            Optional.ofNullable(owed.get(field))
+            Optional.ofNullable(pending.get(field))
                 .or(
                     () ->
                         field
                             .row()
-                            .topmost(row -> owed.containsKey(FieldPath.existenceOf(row)))
-                            .map(row -> owed.get(FieldPath.existenceOf(row))))
+                            .topmost(row -> pending.containsKey(FieldPath.existenceOf(row)))
+                            .map(row -> pending.get(FieldPath.existenceOf(row))))
                 .filter(PendingChange::isEdit);
     Stream<FieldPath> differing =
         stored.exists()

@@ -60,10 +60,10 @@ public final class RecordWritePlan {
       fields.add(FieldPath.RECORD);
       return;
     }
-    SortedSet<FieldPath> owed = new TreeSet<>();
+    SortedSet<FieldPath> pending = new TreeSet<>();
     for (FieldPath field : state.sideState(side).pending().keySet()) {
       // A row that either content lacks can only be written whole.
-      owed.add(
+      pending.add(
           field
               .row()
               .topmost(row -> !lastRead.has(row) || !state.merged().has(row))
@@ -71,7 +71,7 @@ public final class RecordWritePlan {
               .orElse(field));
     }
     RowPath whole = null;
-    for (FieldPath field : owed) {
+    for (FieldPath field : pending) {
       if (whole == null || !whole.contains(field.row())) {
         fields.add(field);
         whole = field.isExistence() ? field.row() : null;
@@ -100,14 +100,14 @@ public final class RecordWritePlan {
    * same key.
    */
   public boolean restores(RowPath row) {
-    SortedMap<FieldPath, PendingChange> owed = state.sideState(side).pending();
+    SortedMap<FieldPath, PendingChange> pending = state.sideState(side).pending();
     Stream<FieldPath> own =
-        owed.tailMap(FieldPath.existenceOf(row)).keySet().stream()
+        pending.tailMap(FieldPath.existenceOf(row)).keySet().stream()
             .takeWhile(field -> field.row().equals(row));
     Stream<FieldPath> above =
         IntStream.range(0, row.depth()).mapToObj(row::ancestor).map(FieldPath::existenceOf);
     return Stream.concat(own, above)
-        .flatMap(field -> Stream.ofNullable(owed.get(field)))
+        .flatMap(field -> Stream.ofNullable(pending.get(field)))
         .anyMatch(change -> change.origin() == PendingChange.Origin.RESTORE);
   }
 
@@ -260,13 +260,15 @@ public final class RecordWritePlan {
 
   /** Returns the part of the side's current content that need not be rewritten in another form. */
   public RecordContent keptOf(RecordContent current) {
-    Map<FieldPath, PendingChange> owed = state.sideState(side).pending();
+    Map<FieldPath, PendingChange> pending = state.sideState(side).pending();
     if (replaces() || !current.exists()) {
       return RecordContent.ABSENT;
     }
     RecordContent.Editor kept =
         current
-            .only(field -> !(owed.containsKey(field) && requireNonNull(owed.get(field)).rewrites()))
+            .only(
+                field ->
+                    !(pending.containsKey(field) && requireNonNull(pending.get(field)).rewrites()))
             .edit();
     replacedElements().forEach(kept::remove);
     return kept.done();
@@ -314,8 +316,8 @@ public final class RecordWritePlan {
 
     List<WriteResult.Deviation> deviations = new ArrayList<>();
     for (FieldPath field : target.differences(readBack)) {
-      boolean answer = !Values.nearlyEqual(expected.get(field), readBack.get(field));
-      if (answer && mapping.sums(field) && target.get(field) != NULL) {
+      boolean storeGenerated = !Values.nearlyEqual(expected.get(field), readBack.get(field));
+      if (storeGenerated && mapping.sums(field) && target.get(field) != NULL) {
         throw new ValueMismatchException(
             mapping.label(field) + " merges by sum, and a trigger of the store alters it");
       }
@@ -323,7 +325,7 @@ public final class RecordWritePlan {
           new WriteResult.Deviation(
               field,
               Conflict.Version.of(field, readBack, PendingChange.UNKNOWN_TIME).content(),
-              answer));
+              storeGenerated));
     }
     return deviations.isEmpty() && keyChanges.keys().isEmpty()
         ? WriteResult.AS_PLANNED
@@ -347,7 +349,7 @@ public final class RecordWritePlan {
             field ->
                 document.holds(field)
                     && !mapping.alike(field, document.get(field), readBack.get(field)))
-        .filter(field -> !givesWay(field, readBack))
+        .filter(field -> !mayBeOverwritten(field, readBack))
         .findFirst();
   }
 
@@ -355,7 +357,7 @@ public final class RecordWritePlan {
    * Whether the table's value may overwrite the document's. A document's copy of another row may be
    * stale, and the row key in a document may be taken.
    */
-  private boolean givesWay(FieldPath field, RecordContent readBack) {
+  private boolean mayBeOverwritten(FieldPath field, RecordContent readBack) {
     RowPath owner = field.isExistence() ? field.row().parent() : field.row();
     return mapping.node(owner).derived()
         ? !readBack.row(owner).differences(Row.EMPTY).isEmpty()
@@ -382,7 +384,7 @@ public final class RecordWritePlan {
       return new MergeResult(
           RecordState.NONE, UnmappedFieldBackup.of(result, Conflict.Kind.FILTERED, side));
     }
-    MergeResult settled =
+    MergeResult finalized =
         new WriteFinalizer(mapping, state.rekeyed(result.keyChanges()), side, copies())
             .finalizeWrite(
                 result.keyChanges().apply(applyTo(lastRead)),
@@ -390,19 +392,20 @@ public final class RecordWritePlan {
                 now);
     if (deletesFirst()) {
       return new MergeResult(
-          ReusedKeyReplacer.afterDelete(mapping, state, settled.state(), side),
-          settled.conflicts());
+          ReusedKeyReplacer.afterDelete(mapping, state, finalized.state(), side),
+          finalized.conflicts());
     } else if (mapping.oneWay() && restores()) {
       return new MergeResult(
-          TrashRestoreMerger.leaveToTarget(mapping, state, settled.state()), settled.conflicts());
+          TrashRestoreMerger.leaveToTarget(mapping, state, finalized.state()),
+          finalized.conflicts());
     }
     return logsUnmapped()
         ? new MergeResult(
-            settled.state().withLogsUnmapped(false),
+            finalized.state().withLogsUnmapped(false),
             Stream.concat(
-                    settled.conflicts().stream(),
+                    finalized.conflicts().stream(),
                     UnmappedFieldBackup.of(result, Conflict.Kind.UNMAPPED, side).stream())
                 .toList())
-        : settled;
+        : finalized;
   }
 }

@@ -63,9 +63,9 @@ public final class ReusedKeyReplacer {
 
   private static RecordState withPendingOrigin(
       RecordState state, Side side, PendingChange change, PendingChange.Origin origin) {
-    SortedMap<FieldPath, PendingChange> owed = new TreeMap<>(state.sideState(side).pending());
-    owed.put(
+    SortedMap<FieldPath, PendingChange> pending = new TreeMap<>(state.sideState(side).pending());
+    pending.put(
         FieldPath.RECORD, new PendingChange(origin, change.at(), change.timeFromApplication()));
-    return state.withPending(side, owed);
+    return state.withPending(side, pending);
   }
 }

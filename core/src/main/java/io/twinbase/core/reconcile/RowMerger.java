@@ -44,7 +44,10 @@ final class RowMerger {
     Map<FieldPath, PendingChange> edits = new LinkedHashMap<>(change.thisSide().pendingUnder(row));
     edits
         .entrySet()
-        .removeIf(owed -> !owed.getValue().isEdit() || !change.merged().has(owed.getKey().row()));
+        .removeIf(
+            pendingEntry ->
+                !pendingEntry.getValue().isEdit()
+                    || !change.merged().has(pendingEntry.getKey().row()));
     edits.values().removeIf(PendingChange.BACKFILL::equals);
     editor.openConflicts.forEach(
         (field, times) -> {
@@ -52,25 +55,26 @@ final class RowMerger {
             edits.put(field, new PendingChange(PendingChange.Origin.EDIT, times.get(side.other())));
           }
         });
-    PendingChange rival =
+    PendingChange concurrent =
         edits.values().stream().max(Comparator.comparing(PendingChange::at)).orElse(null);
-    if (rival == null) {
+    if (concurrent == null) {
       acceptDelete(row);
       return;
     }
     ConflictVerdict verdict =
         mayInsert(side, row)
-            ? ConflictVerdict.of(rule(row, edits.keySet()), side, change.pendingChange(row), rival)
+            ? ConflictVerdict.of(
+                rule(row, edits.keySet()), side, change.pendingChange(row), concurrent)
             : ConflictVerdict.WINS;
     if (verdict == ConflictVerdict.OPEN) {
-      change.openConflict(existence, rival);
+      change.openConflict(existence, concurrent);
       return;
     }
-    change.log(Conflict.Kind.DELETE, existence, verdict == ConflictVerdict.WINS, rival);
+    change.log(Conflict.Kind.DELETE, existence, verdict == ConflictVerdict.WINS, concurrent);
     if (verdict == ConflictVerdict.WINS) {
       acceptDelete(row);
     } else {
-      change.thisSide().pending.put(existence, rival);
+      change.thisSide().pending.put(existence, concurrent);
     }
   }
 
@@ -118,16 +122,17 @@ final class RowMerger {
    * replaced.
    */
   void resolveConcurrentChange(RowPath row) {
-    PendingChange rival = requireNonNull(change.thisSide().pending.get(FieldPath.existenceOf(row)));
-    boolean stands = change.merged().has(row);
+    PendingChange concurrent =
+        requireNonNull(change.thisSide().pending.get(FieldPath.existenceOf(row)));
+    boolean existsInMerged = change.merged().has(row);
     if (!now.has(row)) {
-      if (!stands) {
+      if (!existsInMerged) {
         change.thisSide().dropPendingUnder(row);
       }
     } else if (change.before().has(row)) {
-      resolveAgainstDelete(row, rival, stands);
-    } else if (stands) {
-      resolveAgainstInsert(row, rival);
+      resolveAgainstDelete(row, concurrent, existsInMerged);
+    } else if (existsInMerged) {
+      resolveAgainstInsert(row, concurrent);
     } else if (mapping.sends(side)) {
       change.accept(FieldPath.existenceOf(row));
     } else {
@@ -136,7 +141,7 @@ final class RowMerger {
     }
   }
 
-  private void resolveAgainstDelete(RowPath row, PendingChange rival, boolean stands) {
+  private void resolveAgainstDelete(RowPath row, PendingChange concurrent, boolean existsInMerged) {
     FieldPath existence = FieldPath.existenceOf(row);
     List<FieldPath> edited =
         change.before().subtree(row).differences(now.subtree(row)).stream()
@@ -155,44 +160,46 @@ final class RowMerger {
     }
     ConflictVerdict verdict =
         mapping.sends(side) && mayInsert(side.other(), row)
-            ? ConflictVerdict.of(rule(row, edited), side, latest, rival)
+            ? ConflictVerdict.of(rule(row, edited), side, latest, concurrent)
             : ConflictVerdict.LOSES;
-    if (verdict == ConflictVerdict.OPEN || (verdict == ConflictVerdict.WINS && stands)) {
-      openConflict(row, rival);
+    if (verdict == ConflictVerdict.OPEN || (verdict == ConflictVerdict.WINS && existsInMerged)) {
+      openConflict(row, concurrent);
       return;
     }
-    change.log(Conflict.Kind.DELETE, existence, verdict == ConflictVerdict.WINS, rival);
+    change.log(Conflict.Kind.DELETE, existence, verdict == ConflictVerdict.WINS, concurrent);
     if (verdict == ConflictVerdict.WINS) {
       editor.accept(side, existence, now, latest);
     }
   }
 
-  private void resolveAgainstInsert(RowPath row, PendingChange rival) {
+  private void resolveAgainstInsert(RowPath row, PendingChange concurrent) {
     FieldPath existence = FieldPath.existenceOf(row);
     List<FieldPath> unlike = mapping.unlike(change.merged().subtree(row), now.subtree(row));
     // Different rows that the initial copy finds are left to the user, whatever the rules say.
     boolean live =
         change.committed().origin() == PendingChange.Origin.EDIT
-            && rival.isLive()
+            && concurrent.isLive()
             && !mapping.oneWay();
     ConflictRule rule = mapping.rule(existence);
     if (unlike.isEmpty()
-        || (live && unlike.stream().allMatch(field -> byOwnRule(field, rival).isPresent()))) {
+        || (live && unlike.stream().allMatch(field -> byOwnRule(field, concurrent).isPresent()))) {
       change.thisSide().dropPendingUnder(row);
       for (FieldPath field : change.merged().subtree(row).differences(now.subtree(row))) {
         if (unlike.contains(field)) {
-          settle(field, rival);
+          settle(field, concurrent);
         } else if (side == mapping.columnSide()) {
           editor.merged.take(field, now);
         }
       }
     } else if (live && rule.favoursAStore()) {
       boolean wins = rule == ConflictRule.favouring(side);
-      change.log(Conflict.Kind.CLASH, existence, wins, rival);
+      change.log(Conflict.Kind.CLASH, existence, wins, concurrent);
       editor.choose(
-          row, wins ? now : change.merged().subtree(row), wins ? change.pendingChange(row) : rival);
+          row,
+          wins ? now : change.merged().subtree(row),
+          wins ? change.pendingChange(row) : concurrent);
     } else {
-      openConflict(row, rival);
+      openConflict(row, concurrent);
     }
   }
 
@@ -200,34 +207,34 @@ final class RowMerger {
    * Returns the verdict on a column of two concurrently inserted rows, if the column's rule needs
    * neither edit times nor the user.
    */
-  private Optional<ConflictVerdict> byOwnRule(FieldPath field, PendingChange rival) {
+  private Optional<ConflictVerdict> byOwnRule(FieldPath field, PendingChange concurrent) {
     ConflictRule rule = mapping.rule(field);
     if (field.isExistence() || mapping.ordered(field).isPresent()) {
       return Optional.empty();
     }
     return rule.favoursAStore()
-        ? Optional.of(ConflictVerdict.of(rule, side, change.committed(), rival))
+        ? Optional.of(ConflictVerdict.of(rule, side, change.committed(), concurrent))
         : ConflictVerdict.byValue(rule, now.get(field), change.merged().get(field));
   }
 
-  private void settle(FieldPath field, PendingChange rival) {
-    boolean wins = byOwnRule(field, rival).orElseThrow() == ConflictVerdict.WINS;
-    change.log(Conflict.Kind.CLASH, field, wins, rival);
+  private void settle(FieldPath field, PendingChange concurrent) {
+    boolean wins = byOwnRule(field, concurrent).orElseThrow() == ConflictVerdict.WINS;
+    change.log(Conflict.Kind.CLASH, field, wins, concurrent);
     if (wins) {
       change.accept(field);
     } else {
-      change.thisSide().pending.put(field, rival);
+      change.thisSide().pending.put(field, concurrent);
     }
   }
 
-  private void openConflict(RowPath row, PendingChange rival) {
+  private void openConflict(RowPath row, PendingChange concurrent) {
     if (change.merged().has(row) && !change.otherSide().lastRead.has(row) && mapping.sends(side)) {
       // The merged row is in neither store, as happens when the user's choice has yet to be
       // applied.
-      change.log(Conflict.Kind.CLASH, FieldPath.existenceOf(row), true, rival);
+      change.log(Conflict.Kind.CLASH, FieldPath.existenceOf(row), true, concurrent);
       change.accept(FieldPath.existenceOf(row));
     } else {
-      change.openConflict(FieldPath.existenceOf(row), rival);
+      change.openConflict(FieldPath.existenceOf(row), concurrent);
     }
   }
 

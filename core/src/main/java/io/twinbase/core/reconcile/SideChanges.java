@@ -128,12 +128,12 @@ record SideChanges(
   }
 
   /** Opens a conflict, in which each side keeps its own version until the user decides. */
-  void openConflict(FieldPath field, PendingChange rival) {
-    editor.openConflict(field, PerSide.of(side, pendingChange(field).at(), rival.at()));
+  void openConflict(FieldPath field, PendingChange concurrent) {
+    editor.openConflict(field, PerSide.of(side, pendingChange(field).at(), concurrent.at()));
   }
 
   /** Logs a settled conflict. It must be called before the merged content changes. */
-  void log(Conflict.Kind kind, FieldPath field, boolean wins, PendingChange rival) {
+  void log(Conflict.Kind kind, FieldPath field, boolean wins, PendingChange concurrent) {
     List<FieldPath> group = editor.mapping.together(field);
     editor.log(
         kind,
@@ -142,6 +142,6 @@ record SideChanges(
         PerSide.of(
             side,
             Conflict.Version.of(group, now, pendingChange(field).at()),
-            Conflict.Version.of(group, merged(), rival.at())));
+            Conflict.Version.of(group, merged(), concurrent.at())));
   }
 }

@@ -54,7 +54,7 @@ public record TimeZoneChange(ZoneId from, ZoneId to) {
       RecordState state,
       BiFunction<Side, FieldPath, Optional<TimeZoneChange>> changes) {
     PerSide<RecordContent.Editor> seen = PerSide.from(side -> state.lastRead(side).edit());
-    PerSide<SortedMap<FieldPath, PendingChange>> owed =
+    PerSide<SortedMap<FieldPath, PendingChange>> pending =
         PerSide.from(side -> new TreeMap<>(state.sideState(side).pending()));
     RecordContent.Editor merged = state.merged().edit();
     // If the zones of both sides change at once, the first side in this list decides.
@@ -74,30 +74,30 @@ public record TimeZoneChange(ZoneId from, ZoneId to) {
         continue;
       }
       // A pending edit to the column is already an exact moment, so it stays unchanged.
-      Value agreed =
+      Value mergedValue =
           changed.stream()
-              .filter(side -> mapping.sends(side) && !owed.get(side).containsKey(field))
+              .filter(side -> mapping.sends(side) && !pending.get(side).containsKey(field))
               .findFirst()
               .flatMap(side -> changes.apply(side, field))
               .map(change -> change.reread(state.merged().get(field)))
               .orElse(state.merged().get(field));
-      merged.set(field, agreed);
+      merged.set(field, mergedValue);
       for (Side side : sides) {
         RecordContent held = seen.get(side).view();
         if (mapping.receives(side)
             && held.holds(field)
-            && !mapping.alike(field, held.get(field), agreed)) {
-          owed.get(side).putIfAbsent(field, PendingChange.STORE_GENERATED);
+            && !mapping.alike(field, held.get(field), mergedValue)) {
+          pending.get(side).putIfAbsent(field, PendingChange.STORE_GENERATED);
         }
       }
     }
-    RecordState carried = state;
+    RecordState migrated = state;
     for (Side side : sides) {
       RecordContent held = seen.get(side).done();
-      carried =
-          carried.withContentConverted(side, unused -> held).withPending(side, owed.get(side));
+      migrated =
+          migrated.withContentConverted(side, unused -> held).withPending(side, pending.get(side));
     }
-    return carried.withMerged(merged.done());
+    return migrated.withMerged(merged.done());
   }
 
   static List<FieldPath> columnsOf(RecordState state) {

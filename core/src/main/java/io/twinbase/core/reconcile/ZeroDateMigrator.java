@@ -22,7 +22,7 @@ public final class ZeroDateMigrator {
     Side other = side.other();
     RecordContent.Editor seen = state.lastRead(side).edit();
     RecordContent.Editor merged = state.merged().edit();
-    SortedMap<FieldPath, PendingChange> owed = new TreeMap<>(state.sideState(other).pending());
+    SortedMap<FieldPath, PendingChange> pending = new TreeMap<>(state.sideState(other).pending());
     for (FieldPath field : TimeZoneChange.columnsOf(state)) {
       if (!isZeroDate(mapping, field, state.lastRead(side))) {
         continue;
@@ -35,14 +35,14 @@ public final class ZeroDateMigrator {
           && !state.isInConflict(mapping, field)) {
         merged.set(field, NULL);
         if (state.lastRead(other).get(field) != NULL) {
-          owed.putIfAbsent(field, PendingChange.STORE_GENERATED);
+          pending.putIfAbsent(field, PendingChange.STORE_GENERATED);
         }
       }
     }
     RecordContent held = seen.done();
     return state
         .withContentConverted(side, unused -> held)
-        .withPending(other, owed)
+        .withPending(other, pending)
         .withMerged(merged.done());
   }
 

@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
  * row needs only an array of values.
  */
 public final class RowHeader {
-  private static final int FEW = 8;
+  private static final int MAX_LINEAR_SEARCH = 8;
   // A cache indexed by hash. Headers are immutable, so a race at worst creates one twice.
-  private static final @Nullable RowHeader[] KNOWN = new RowHeader[4096];
+  private static final @Nullable RowHeader[] CACHE = new RowHeader[4096];
 
   private final List<String> names;
   private final String[] array;
@@ -30,8 +30,8 @@ public final class RowHeader {
     this.names = List.copyOf(names);
     array = names.toArray(new String[0]);
     hash = this.names.hashCode();
-    places = names.size() <= FEW ? Map.of() : new HashMap<>();
-    for (int i = 0; names.size() > FEW && i < names.size(); i++) {
+    places = names.size() <= MAX_LINEAR_SEARCH ? Map.of() : new HashMap<>();
+    for (int i = 0; names.size() > MAX_LINEAR_SEARCH && i < names.size(); i++) {
       places.put(this.names.get(i), i);
     }
   }
@@ -41,11 +41,11 @@ public final class RowHeader {
    * quick to compare.
    */
   public static RowHeader of(List<String> names) {
-    int slot = Math.floorMod(names.hashCode(), KNOWN.length);
-    RowHeader header = KNOWN[slot];
+    int slot = Math.floorMod(names.hashCode(), CACHE.length);
+    RowHeader header = CACHE[slot];
     if (header == null || !header.names.equals(names)) {
       header = new RowHeader(names);
-      KNOWN[slot] = header;
+      CACHE[slot] = header;
     }
     return header;
   }
@@ -74,7 +74,7 @@ public final class RowHeader {
 
   /** Returns the position of a name, or -1 if the header lacks it. */
   int indexOf(String name) {
-    if (array.length > FEW) {
+    if (array.length > MAX_LINEAR_SEARCH) {
       return places.getOrDefault(name, -1);
     }
     int wanted = name.hashCode();
