@@ -44,7 +44,7 @@ public final class SyncRunner {
   private final RequestMailbox mailbox;
   private final ThreadScheduler threads = new ThreadScheduler();
 
-  private final SyncMetrics metrics = new SyncMetrics();
+  private final SyncMetrics metrics = new SyncMetrics(threads);
   private final SyncSessionFactory sessionFactory;
   private final GatewayRequestRunner gateway = new GatewayRequestRunner(threads);
   private int faults;

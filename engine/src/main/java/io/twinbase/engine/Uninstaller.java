@@ -7,6 +7,7 @@ import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreRefusedException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -67,7 +68,11 @@ final class Uninstaller {
     heldLease.blockers(SyncBlockers.NONE);
     try (Ledger ledger = heldLease.lock().open()) {
       ledger.switches().all().forEach(switched -> ledger.switches().remove(switched.mapping()));
-      ledger.mappings().all().values().forEach(ledger.mappings()::remove);
+      ledger
+          .mappings()
+          .all()
+          .values()
+          .forEach(state -> ledger.mappings().remove(state, Instant.now()));
       ledger.checkpoints().forgetAll();
       ledger.journals().all().forEach(ledger.journals()::remove);
       ledger.commit();

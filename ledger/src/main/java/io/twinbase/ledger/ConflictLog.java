@@ -206,11 +206,11 @@ public final class ConflictLog {
   }
 
   /** Settles all of a mapping's, which leaves them to age. */
-  void close(int mapping) {
+  void close(int mapping, Instant now) {
     db.update(
         "UPDATE conflicts SET open = false, changed_at = ? WHERE mapping = ? AND (open OR"
             + " changed_at = ?)",
-        Instant.now(),
+        now,
         mapping,
         AGELESS);
   }

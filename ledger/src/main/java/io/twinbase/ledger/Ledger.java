@@ -6,6 +6,7 @@ import static io.twinbase.core.mapping.Side.SECOND;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Place;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 
 /**
@@ -99,10 +100,10 @@ public final class Ledger implements AutoCloseable {
     return new MappingStateTable(db, this::forget);
   }
 
-  private void forget(MappingStateTable.State state) {
+  private void forget(MappingStateTable.State state, Instant now) {
     records.forget(state.id());
     recordCounts.forget(state.id());
-    conflicts().close(state.id());
+    conflicts().close(state.id(), now);
     trash().abandonRestores(state.id());
     for (int sideId : List.of(state.sideId(FIRST), state.sideId(SECOND))) {
       dirtyKeys.forget(sideId);

@@ -10,12 +10,13 @@ import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +27,7 @@ public final class MappingStateTable {
   private static final String PART = "part:";
 
   private final LedgerConnection db;
-  private final Consumer<State> forgetting;
+  private final BiConsumer<State, Instant> forgetting;
 
   /** What a mapping's present rescan is for. It goes back to {@code FOLLOW} when that ends. */
   public enum Task {
@@ -132,7 +133,7 @@ public final class MappingStateTable {
   }
 
   /** {@code forgetting} removes all that is kept of a mapping's records. */
-  MappingStateTable(LedgerConnection db, Consumer<State> forgetting) {
+  MappingStateTable(LedgerConnection db, BiConsumer<State, Instant> forgetting) {
     this.forgetting = forgetting;
     this.db = db;
   }
@@ -217,16 +218,16 @@ public final class MappingStateTable {
             .collect(joining(" ")));
   }
 
-  public void remove(State state) {
-    forgetRecords(state);
+  public void remove(State state, Instant now) {
+    forgetRecords(state, now);
     Stream.of(Side.values())
         .forEach(side -> expiries().replaceRules(state.sideId(side), List.of()));
     save(state.pausedFor(null).with(Task.REMOVED));
   }
 
   /** Forgets a mapping's records, as if it were new. Its conflicts stay in the log, closed. */
-  public void forgetRecords(State state) {
-    forgetting.accept(state);
+  public void forgetRecords(State state, Instant now) {
+    forgetting.accept(state, now);
     Stream.of(Side.values()).map(state::sideId).forEach(expiries()::forgetKeys);
   }
 

@@ -6,6 +6,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.Transaction;
 import java.time.InstantSource;
+import java.util.random.RandomGenerator;
 
 /** One try at writing a batch, as an endpoint sees it. */
 public interface WriteAttempt {
@@ -40,4 +41,10 @@ public interface WriteAttempt {
 
   /** Gives the time for {@code on_insert} and for soft deletes. */
   InstantSource clock();
+
+  /** Reads a clock that never goes back, for measuring how long a lookup took. */
+  long nanoTime();
+
+  /** The source of generated UUID keys and of placeholder keys. */
+  RandomGenerator random();
 }

@@ -82,7 +82,7 @@ public final class MappingRegistrar {
     ledger.mappings().all().values().stream()
         .filter(state -> !statuses.containsKey(state.name()))
         .forEach(state -> removed.retire(state, scheduler.now()));
-    removed.forgetIfInDoubt(config);
+    removed.forgetIfInDoubt(config, scheduler.now());
     List<RunningMapping> runningMappings = new ArrayList<>();
     for (MappingPlan plan : syncPlan.watchable()) {
       MappingStatus status = requireNonNull(statuses.get(plan.mapping().name()));
@@ -103,7 +103,7 @@ public final class MappingRegistrar {
                 setAside(requireNonNull(statuses.get(name)), problem, stores, syncPlan));
     WildcardExpander.leftOut(config, stores)
         .forEach((name, reason) -> LOG.info("Mapping {} is left out: {}", name, reason));
-    removed.forgetIfBypassed(runningMappings);
+    removed.forgetIfBypassed(runningMappings, scheduler.now());
     return new MappingRegistry(List.copyOf(statuses.values()), runningMappings);
   }
 
@@ -119,14 +119,14 @@ public final class MappingRegistrar {
 
   private void start(RunningMapping running) {
     if (running.state().task() == MappingStateTable.Task.REMOVED
-        && (running.state().awaitsMigration() || !removed.resume(running))) {
-      ledger.mappings().forgetRecords(running.state());
+        && (running.state().awaitsMigration() || !removed.resume(running, scheduler.now()))) {
+      ledger.mappings().forgetRecords(running.state(), scheduler.now());
       running.update(
           running.state().with(running.plan().layout()).with(MappingStateTable.Task.COPY));
       reunite(running);
       running.sides().forEach(scanner::schedule);
     } else if (running.mapping().oneWay() && hasEmptyTarget(running)) {
-      ledger.mappings().forgetRecords(running.state());
+      ledger.mappings().forgetRecords(running.state(), scheduler.now());
       running.update(running.state().with(MappingStateTable.Task.COPY));
       scanner.schedule(running.side(FIRST));
     }
@@ -285,7 +285,7 @@ public final class MappingRegistrar {
     if (continues) {
       reshape(running, new MappingLayoutChange(state.layout(), layout));
     } else {
-      ledger.mappings().forgetRecords(state);
+      ledger.mappings().forgetRecords(state, scheduler.now());
       if (retyped.isPresent()) {
         ledger.aliases(running.mapping()).clear();
       }

@@ -44,7 +44,7 @@ public final class RemovedMappingArchive {
       return;
     }
     if (!canResume(state)) {
-      ledger.mappings().remove(state);
+      ledger.mappings().remove(state, now);
       return;
     }
     // They are opened again when the mapping returns.
@@ -88,22 +88,22 @@ public final class RemovedMappingArchive {
    * Gives a mapping that is starting the records of its predecessor, and says whether it had one.
    * Its layout is left outdated, so that they are carried over and both sides are read again.
    */
-  boolean resume(RunningMapping running) {
+  boolean resume(RunningMapping running, Instant now) {
     MappingStateTable.State earlier =
         predecessorOf(running.plan()).filter(RemovedMappingArchive::isRemoved).orElse(null);
     if (earlier == null) {
       return false;
     }
     if (earlier.id() != running.id()) {
-      ledger.mappings().forgetRecords(running.state());
-      moveRecords(earlier, running);
+      ledger.mappings().forgetRecords(running.state(), now);
+      moveRecords(earlier, running, now);
     }
     running.update(
         running.state().with(earlier.layout().outdated()).with(MappingStateTable.Task.FILL));
     return true;
   }
 
-  private void moveRecords(MappingStateTable.State from, RunningMapping to) {
+  private void moveRecords(MappingStateTable.State from, RunningMapping to, Instant now) {
     KeyScan keys =
         KeyScan.paged(null, (after, limit) -> ledger.records().keysAfter(from.id(), after, limit));
     for (List<Key> page = keys.next(PAGE); !page.isEmpty(); page = keys.next(PAGE)) {
@@ -115,13 +115,14 @@ public final class RemovedMappingArchive {
     }
     ledger.trash().moveAll(from.id(), to.id());
     ledger.conflicts().moveAll(from.id(), to.id());
-    ledger.mappings().remove(from);
+    ledger.mappings().remove(from, now);
   }
 
   /** A table or collection that a start has to create has not lost its records by deletes. */
-  void forgetIfRecreated(MappingPlan plan, OpenStores stores) {
+  void forgetIfRecreated(MappingPlan plan, OpenStores stores, Instant now) {
     Place documents = plan.mapping().places().get(plan.mapping().columnSide().other());
     forget(
+        now,
         state ->
             state.layout().hasIdsOf(plan.mapping())
                 && (!plan.missing().isEmpty()
@@ -131,12 +132,13 @@ public final class RemovedMappingArchive {
   }
 
   /** No mapping is there to finalize the batch, so its records would not show it. */
-  void forgetIfInDoubt(Config config) {
+  void forgetIfInDoubt(Config config, Instant now) {
     boolean inDoubt =
         config.stores().stream()
             .flatMap(store -> ledger.checkpoints().batches(store.name()).stream())
             .anyMatch(batches -> batches.intended() > 0);
     forget(
+        now,
         state ->
             inDoubt
                 && !Stream.of(Side.values())
@@ -145,8 +147,9 @@ public final class RemovedMappingArchive {
   }
 
   /** Forgets those of which the running mappings read one side and write the other. */
-  void forgetIfBypassed(List<RunningMapping> runningMappings) {
+  void forgetIfBypassed(List<RunningMapping> runningMappings, Instant now) {
     forget(
+        now,
         state -> {
           List<Place> read = placesIn(state.layout(), runningMappings, true);
           return placesIn(state.layout(), runningMappings, false).stream()
@@ -188,11 +191,11 @@ public final class RemovedMappingArchive {
         && layout.hasTable(table.store(), table.dataset());
   }
 
-  private void forget(Predicate<MappingStateTable.State> isVoid) {
+  private void forget(Instant now, Predicate<MappingStateTable.State> isVoid) {
     ledger.mappings().all().values().stream()
         .filter(state -> isRemoved(state) && ledger.recordCounts().of(state.id()) > 0)
         .filter(isVoid)
-        .forEach(ledger.mappings()::forgetRecords);
+        .forEach(state -> ledger.mappings().forgetRecords(state, now));
   }
 
   private static boolean isRemoved(MappingStateTable.State state) {

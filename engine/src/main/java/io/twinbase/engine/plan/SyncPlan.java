@@ -39,6 +39,7 @@ import io.twinbase.spi.Json;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -412,8 +413,9 @@ public final class SyncPlan {
   }
 
   /** Creates the missing tables and collections, and gives the wiring that has them. */
-  public SyncPlan createMissing() {
-    mappings().forEach(plan -> new RemovedMappingArchive(ledger).forgetIfRecreated(plan, stores));
+  public SyncPlan createMissing(Instant now) {
+    mappings()
+        .forEach(plan -> new RemovedMappingArchive(ledger).forgetIfRecreated(plan, stores, now));
     MissingTableCreator.makeCollections(stores, this);
     MissingTableCreator.noteLostJournals(stores, this, ledger);
     boolean made = MissingTableCreator.makeTables(stores, this);

@@ -5,13 +5,14 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
+import io.twinbase.records.identity.KeyGenerationRules;
 import io.twinbase.spi.KeyChange;
 import io.twinbase.spi.TableStore;
 import java.util.Iterator;
 import java.util.List;
-import java.util.UUID;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
+import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 
 /** Proposes values for one column of a table's key, the likeliest to be unused first. */
@@ -46,10 +47,12 @@ final class FreeKeyGenerator {
       TableStore store,
       KeyChange.Holder row,
       IntFunction<List<Long>> counter,
+      RandomGenerator random,
       Predicate<Value> isFree) {
     Column column = row.table().column(row.column());
     Value old = row.match().get(row.column());
-    Iterator<Value> proposed = proposals(store, row, old, counter).limit(MOST_TRIED).iterator();
+    Iterator<Value> proposed =
+        proposals(store, row, old, counter, random).limit(MOST_TRIED).iterator();
     while (proposed.hasNext()) {
       Value value = proposed.next();
       if (column.type().holds(value) && isFree.test(value)) {
@@ -61,7 +64,11 @@ final class FreeKeyGenerator {
   }
 
   private static Stream<Value> proposals(
-      TableStore store, KeyChange.Holder row, Value old, IntFunction<List<Long>> counter) {
+      TableStore store,
+      KeyChange.Holder row,
+      Value old,
+      IntFunction<List<Long>> counter,
+      RandomGenerator random) {
     if (old instanceof Value.Int number) {
       boolean isWholeKey = row.table().key().equals(List.of(row.column()));
       List<Long> first = isWholeKey ? counter.apply(1) : List.of();
@@ -76,7 +83,7 @@ final class FreeKeyGenerator {
               .map(Value.Int::new);
     } else if (old instanceof Value.Text text) {
       return Values.isUuid(text.value())
-          ? Stream.generate(() -> new Value.Text(UUID.randomUUID().toString()))
+          ? Stream.generate(() -> new Value.Text(KeyGenerationRules.randomUuid(random).toString()))
           : Stream.iterate(2, last -> last + 1)
               .map(suffix -> new Value.Text(text.value() + "-" + suffix));
     }

@@ -18,6 +18,7 @@ import io.twinbase.kernel.apply.ReceiptTracker;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.BackReferences;
 import io.twinbase.ledger.ConflictLog;
@@ -47,6 +48,7 @@ import java.util.function.Predicate;
  */
 public final class KeyCollisionResolver {
   private final Ledger ledger;
+  private final Scheduler scheduler;
   private final ReceiptTracker receipts;
   private final MappingRegistry registry;
 
@@ -57,8 +59,10 @@ public final class KeyCollisionResolver {
     }
   }
 
-  public KeyCollisionResolver(Ledger ledger, ReceiptTracker receipts, MappingRegistry registry) {
+  public KeyCollisionResolver(
+      Ledger ledger, Scheduler scheduler, ReceiptTracker receipts, MappingRegistry registry) {
     this.ledger = ledger;
+    this.scheduler = scheduler;
     this.receipts = receipts;
     this.registry = registry;
   }
@@ -143,6 +147,7 @@ public final class KeyCollisionResolver {
               store,
               row,
               count -> reserve(mappingSide, store, row.table(), count),
+              scheduler.random(),
               proposed ->
                   !isInTable(store, row, contested.keyWith(proposed))
                       && !contested.isUsedOpposite().test(contested.keyWith(proposed))

@@ -12,6 +12,7 @@ import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.MappingStatus;
 import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.scan.ReconciliationScanner;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
@@ -26,13 +27,19 @@ import org.jspecify.annotations.Nullable;
 /** Sets paused mappings going again, in the way that a person has chosen. */
 public final class MappingResumer {
   private final Ledger ledger;
+  private final Scheduler scheduler;
   private final ReconciliationScanner scanner;
   private final MappingRegistry registry;
   private final SyncPlan syncPlan;
 
   public MappingResumer(
-      Ledger ledger, ReconciliationScanner scanner, MappingRegistry registry, SyncPlan syncPlan) {
+      Ledger ledger,
+      Scheduler scheduler,
+      ReconciliationScanner scanner,
+      MappingRegistry registry,
+      SyncPlan syncPlan) {
     this.ledger = ledger;
+    this.scheduler = scheduler;
     this.scanner = scanner;
     this.registry = registry;
     this.syncPlan = syncPlan;
@@ -118,7 +125,7 @@ public final class MappingResumer {
   }
 
   private void restart(RunningMapping running, Side preferred) {
-    ledger.mappings().forgetRecords(running.state());
+    ledger.mappings().forgetRecords(running.state(), scheduler.now());
     InitialKeyMatcher.hold(running.plan());
     unpause(
         running,

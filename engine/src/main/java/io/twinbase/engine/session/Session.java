@@ -136,7 +136,7 @@ public final class Session implements AutoCloseable {
     this.stores = stores;
     this.ledger = ledger;
     this.scheduler = scheduler;
-    syncPlan = StoreReadinessCheck.plan(config, stores, ledger).createMissing();
+    syncPlan = StoreReadinessCheck.plan(config, stores, ledger).createMissing(scheduler.now());
     PartitionProgressTracker progressTracker =
         role instanceof SessionRole.Partition partition
             ? new PartitionProgressTracker(ledger, scheduler, partition)
@@ -226,7 +226,7 @@ public final class Session implements AutoCloseable {
     restoreRecovery =
         new ClientRestoreRecovery(ledger, scheduler, recorder, receipts, merger, registry);
     keyAssigner = new OfflineKeyAssigner(ledger, scheduler, receipts, progress);
-    MappingResumer resumer = new MappingResumer(ledger, scanner, registry, syncPlan);
+    MappingResumer resumer = new MappingResumer(ledger, scheduler, scanner, registry, syncPlan);
     requests =
         new RequestExecutor(
             ledger,
@@ -236,7 +236,7 @@ public final class Session implements AutoCloseable {
             registry,
             resumer,
             new ParkedRecordActions(ledger, scheduler, recorder, retries, registry, resumer),
-            new KeyCollisionResolver(ledger, receipts, registry),
+            new KeyCollisionResolver(ledger, scheduler, receipts, registry),
             new TrashRestorer(
                 ledger,
                 scheduler,

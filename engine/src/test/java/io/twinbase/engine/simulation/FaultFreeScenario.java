@@ -55,7 +55,7 @@ abstract class FaultFreeScenario {
 
   @TempDir private Path folder;
   private Config config;
-  private SyncMetrics metrics = new SyncMetrics();
+  private SyncMetrics metrics = new SyncMetrics(environment);
   private Ledger ledger;
   private Session session;
 
@@ -168,7 +168,7 @@ abstract class FaultFreeScenario {
   @AfterEach
   void kill() {
     endSession();
-    metrics = new SyncMetrics();
+    metrics = new SyncMetrics(environment);
   }
 
   /** The next session starts as if the sync had never run. */

@@ -49,7 +49,7 @@ final class MassLossTest {
               ledger,
               environment,
               ProgressListener.NONE,
-              new SyncMetrics(),
+              new SyncMetrics(environment),
               new SessionRole.Standalone(false))) {
         session.start(() -> {});
         session.syncUntilCaughtUp();
@@ -64,7 +64,7 @@ final class MassLossTest {
               ledger,
               environment,
               ProgressListener.NONE,
-              new SyncMetrics(),
+              new SyncMetrics(environment),
               new SessionRole.Standalone(false))) {
         session.start(() -> {});
         environment.pause(Duration.ofSeconds(5));

@@ -54,7 +54,7 @@ final class SimulatedEngineProcess {
                 ledger,
                 environment,
                 ProgressListener.NONE,
-                new SyncMetrics(),
+                new SyncMetrics(environment),
                 new SessionRole.Standalone(false));
         session.start(() -> {});
       }

@@ -15,7 +15,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.SplittableRandom;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.random.RandomGenerator;
+import org.apache.kafka.connect.connector.Task;
 
 /**
  * Time, threads and bad luck, all drawn from one seed. Each seed has its own climate, so that some
@@ -70,6 +73,16 @@ final class SimulatedEnvironment implements Scheduler, FaultInjector {
   public Instant now() {
     now = now.plusMillis(1);
     return now;
+  }
+
+  @Override
+  public long nanoTime() {
+    return TimeUnit.MILLISECONDS.toNanos(now.toEpochMilli());
+  }
+
+  @Override
+  public RandomGenerator random() {
+    return random;
   }
 
   void advance(Duration time) {

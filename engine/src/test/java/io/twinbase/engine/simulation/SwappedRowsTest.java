@@ -55,7 +55,7 @@ final class SwappedRowsTest {
                 ledger,
                 environment,
                 ProgressListener.NONE,
-                new SyncMetrics(),
+                new SyncMetrics(environment),
                 new SessionRole.Standalone(false))) {
       session.start(() -> {});
       session.syncUntilCaughtUp();

@@ -14,7 +14,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -34,13 +33,14 @@ public final class DirtyKeyForwarder implements DirtyKeySink {
 
   private final SessionRole.Relay role;
   private final Scheduler scheduler;
-  private final long run = ThreadLocalRandom.current().nextLong();
+  private final long run;
   private final long[] sent;
   private final List<List<DirtyKeyEvent>> unsent;
 
   public DirtyKeyForwarder(SessionRole.Relay role, Scheduler scheduler) {
     this.role = role;
     this.scheduler = scheduler;
+    run = scheduler.random().nextLong();
     sent = new long[role.split().partitions()];
     unsent = Stream.<List<DirtyKeyEvent>>generate(ArrayList::new).limit(sent.length).toList();
   }

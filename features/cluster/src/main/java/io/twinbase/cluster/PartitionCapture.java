@@ -260,7 +260,8 @@ public final class PartitionCapture extends ChangeCapture {
                   .running()
                   .status()
                   .pauseAsRewound(
-                      String.join(", ", mappingSide.running().status().spec().stores())));
+                      String.join(", ", mappingSide.running().status().spec().stores()),
+                      scheduler.now()));
     } else if (event instanceof DirtyKeyEvent.Wiped wiped) {
       on(wiped.sideId(), mappingSide -> sink.wiped(mappingSide, wiped.dataset()));
     } else if (event instanceof DirtyKeyEvent.BarrierPassed answer) {

@@ -128,13 +128,13 @@ public final class SwitchControl {
       Function<SwitchCoordinator, T> ending) {
     Pull<T> pull = new Pull<>(beginning, ending);
     pulls.add(pull);
-    for (Instant deadline = Instant.now().plus(patience);
+    for (Instant deadline = threads.now().plus(patience);
         !pull.result.isDone();
         LockSupport.parkNanos(NUDGE.toNanos())) {
       threads.wake();
       if (threads.isStopping() || Thread.currentThread().isInterrupted()) {
         pull.giveUp(Problem.unreachable("Twinbase is stopping.", "Ask again once it runs.", null));
-      } else if (Instant.now().isAfter(deadline)) {
+      } else if (threads.now().isAfter(deadline)) {
         pull.giveUp(
             Problem.unreachable(
                 "The sync has not caught up within " + patience.toSeconds() + " s.",

@@ -64,7 +64,7 @@ public final class ClientRestoreRecovery {
                               .runningOf(status)
                               .filter(running -> !running.isHeld())
                               .isEmpty())
-              .forEach(status -> status.pauseAsRewound(store));
+              .forEach(status -> status.pauseAsRewound(store, scheduler.now()));
           int records =
               registry
                   .sides()

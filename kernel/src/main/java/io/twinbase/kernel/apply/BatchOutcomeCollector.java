@@ -5,6 +5,7 @@ import io.twinbase.core.reconcile.WriteResult;
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.merge.MergeRecorder;
+import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.ledger.ReceiptBody;
 import io.twinbase.records.TrashAccess;
 import io.twinbase.records.WriteAttempt;
@@ -18,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +35,7 @@ final class BatchOutcomeCollector implements WriteAttempt {
   final TrashRecorder.Batch trash;
   private final MergeRecorder recorder;
   private final MappingSide mappingSide;
-  private final InstantSource clock;
+  private final Scheduler scheduler;
   private @Nullable Instant time;
   private final Consumer<Transaction> committer;
 
@@ -41,9 +43,9 @@ final class BatchOutcomeCollector implements WriteAttempt {
       MergeRecorder recorder,
       MappingSide mappingSide,
       TrashRecorder.Batch trash,
-      InstantSource clock,
+      Scheduler scheduler,
       Consumer<Transaction> committer) {
-    this.clock = clock;
+    this.scheduler = scheduler;
     this.trash = trash;
     this.recorder = recorder;
     this.mappingSide = mappingSide;
@@ -113,10 +115,20 @@ final class BatchOutcomeCollector implements WriteAttempt {
   public InstantSource clock() {
     return () -> {
       if (time == null) {
-        time = clock.instant();
+        time = scheduler.now();
       }
       return time;
     };
+  }
+
+  @Override
+  public long nanoTime() {
+    return scheduler.nanoTime();
+  }
+
+  @Override
+  public RandomGenerator random() {
+    return scheduler.random();
   }
 
   @Override

@@ -159,7 +159,7 @@ public final class BatchWriter {
             its.forEach(pending -> writes.put(pending.item().key(), pending.write()));
             BatchOutcomeCollector outcomes =
                 new BatchOutcomeCollector(
-                    recorder, mappingSide, trash.begin(mappingSide), scheduler::now, this::commit);
+                    recorder, mappingSide, trash.begin(mappingSide), scheduler, this::commit);
             outcomeses.put(mappingSide, outcomes);
             members.add(new CycleMember(mappingSide.endpoint(), writes, outcomes));
           });

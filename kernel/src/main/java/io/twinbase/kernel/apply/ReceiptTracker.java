@@ -39,7 +39,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -121,7 +120,7 @@ public final class ReceiptTracker implements MergeListener {
           participant -> participant.onReceiptMismatch(name, receipt.batch() > known.committed()));
       registry.statuses().stream()
           .filter(status -> status.spec().stores().contains(name))
-          .forEach(status -> status.pauseAsRewound(name));
+          .forEach(status -> status.pauseAsRewound(name, scheduler.now()));
     }
     ledger.checkpoints().batches(name, new CheckpointTable.BatchProgress(receipt.batch(), 0));
   }
@@ -225,9 +224,7 @@ public final class ReceiptTracker implements MergeListener {
     long next =
         landed
             + 1
-            + (storesThatOutliveLedger.contains(store)
-                ? ThreadLocalRandom.current().nextInt(1 << 20)
-                : 0);
+            + (storesThatOutliveLedger.contains(store) ? scheduler.random().nextInt(1 << 20) : 0);
     note(store, landed, next);
     ledger.commit();
     // Echoes are known by their batch, so even one that leaves no receipt has a number of its own.

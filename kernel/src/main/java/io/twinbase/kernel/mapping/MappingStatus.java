@@ -9,6 +9,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -166,14 +167,14 @@ public final class MappingStatus {
             + otherwise);
   }
 
-  public void pauseAsRewound(String store) {
+  public void pauseAsRewound(String store, Instant now) {
     // The records that are kept for removed mappings may be just as outdated.
     ledger.mappings().all().values().stream()
         .filter(
             other ->
                 other.task() == MappingStateTable.Task.REMOVED
                     && ledger.recordCounts().of(other.id()) > 0)
-        .forEach(ledger.mappings()::forgetRecords);
+        .forEach(other -> ledger.mappings().forgetRecords(other, now));
     pauseUntilPreferred(
         "Store "
             + store

@@ -4,6 +4,7 @@ import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.store.FeedFailureHistory;
 import io.twinbase.kernel.store.StoreMeasurement;
 import java.time.Duration;
@@ -25,7 +26,8 @@ public final class SyncMetrics {
   private final Map<String, StoreMeasurement> stores = new ConcurrentSkipListMap<>();
   private final AtomicLong turns = new AtomicLong();
   public final FeedFailureHistory feedFailures = new FeedFailureHistory();
-  private volatile long stirredAt = System.nanoTime();
+  private final Scheduler scheduler;
+  private volatile long stirredAt;
   private volatile boolean standingBy;
 
   private record At(String mapping, @Nullable String store) {}
@@ -41,6 +43,11 @@ public final class SyncMetrics {
     private Applied plus(Applied more) {
       return new Applied(records + more.records, delay.plus(more.delay));
     }
+  }
+
+  public SyncMetrics(Scheduler scheduler) {
+    this.scheduler = scheduler;
+    stirredAt = scheduler.nanoTime();
   }
 
   public Applied applied(String mapping, String store) {
@@ -84,7 +91,7 @@ public final class SyncMetrics {
    * any batch should take.
    */
   public Duration stalled() {
-    Duration still = Duration.ofNanos(System.nanoTime() - stirredAt);
+    Duration still = Duration.ofNanos(scheduler.nanoTime() - stirredAt);
     return still.compareTo(LONGEST_TURN) > 0 ? still : Duration.ZERO;
   }
 
@@ -99,7 +106,7 @@ public final class SyncMetrics {
   }
 
   public void markAlive() {
-    stirredAt = System.nanoTime();
+    stirredAt = scheduler.nanoTime();
   }
 
   public void worked() {

@@ -1,6 +1,6 @@
 package io.twinbase.kernel.runtime;
 
-import org.apache.kafka.connect.connector.Task;
+import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
@@ -10,12 +10,16 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.random.RandomGenerator;
+import org.apache.kafka.connect.connector.Task;
 
 /** The system's clock and threads. */
 public final class ThreadScheduler implements Scheduler {
   private final Semaphore wakes = new Semaphore(0);
   private final ExecutorService writer =
       Executors.newCachedThreadPool(task -> daemon("writer", task));
+  // Some of its numbers become the UUID keys of users' rows, which must not be guessable.
+  private final RandomGenerator random = new SecureRandom();
   private volatile boolean stopping;
 
   /** Unwinds the engine from a pause, where no batch is under way. */
@@ -38,6 +42,16 @@ public final class ThreadScheduler implements Scheduler {
   @Override
   public Instant now() {
     return Instant.now();
+  }
+
+  @Override
+  public long nanoTime() {
+    return System.nanoTime();
+  }
+
+  @Override
+  public RandomGenerator random() {
+    return random;
   }
 
   @Override

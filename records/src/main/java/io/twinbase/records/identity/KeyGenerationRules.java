@@ -6,6 +6,7 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Value;
 import java.nio.ByteBuffer;
 import java.util.UUID;
+import java.util.random.RandomGenerator;
 import java.util.regex.Pattern;
 
 /** Which keys can be made for a new row. */
@@ -51,5 +52,12 @@ public final class KeyGenerationRules {
                 .putLong(uuid.getLeastSignificantBits())
                 .array())
         : new Value.Text(uuid.toString());
+  }
+
+  /** Draws a UUID of version 4, as {@link UUID#randomUUID} does, but from the given generator. */
+  public static UUID randomUuid(RandomGenerator random) {
+    long withVersion = (random.nextLong() & ~0xF000L) | 0x4000L;
+    long withVariant = (random.nextLong() >>> 2) | Long.MIN_VALUE;
+    return new UUID(withVersion, withVariant);
   }
 }

@@ -20,7 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.UUID;
+import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
 
 /**
@@ -30,9 +30,11 @@ import java.util.stream.Collectors;
 final class KeyGeneratingTransaction implements TableStore.Writes {
 
   private final TableStore.Writes transaction;
+  private final RandomGenerator random;
   private final Map<Value, Value> made = new HashMap<>();
 
-  KeyGeneratingTransaction(TableStore.Writes transaction) {
+  KeyGeneratingTransaction(TableStore.Writes transaction, RandomGenerator random) {
+    this.random = random;
     this.transaction = transaction;
   }
 
@@ -86,7 +88,7 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
                     value,
                     column.type() instanceof ColumnType.Whole
                         ? next(table, name, resolve(row))
-                        : KeyGenerationRules.uuid(column, UUID.randomUUID()));
+                        : KeyGenerationRules.uuid(column, KeyGenerationRules.randomUuid(random)));
               }
             });
     if (automatic.isEmpty()) {

@@ -24,8 +24,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
 
 /** The columns that a record's new rows are given, beside those of their fields. */
 final class NewRowBuilder {
@@ -34,6 +34,7 @@ final class NewRowBuilder {
   private final TableRecordMapper form;
   private final Key record;
   private final Lookup lookup;
+  private final RandomGenerator random;
 
   /** Finds rows of a node's table. */
   interface Lookup {
@@ -54,7 +55,8 @@ final class NewRowBuilder {
     }
   }
 
-  NewRowBuilder(TableRecordMapper form, Key record, Lookup lookup) {
+  NewRowBuilder(TableRecordMapper form, Key record, Lookup lookup, RandomGenerator random) {
+    this.random = random;
     this.form = form;
     this.record = record;
     this.lookup = lookup;
@@ -225,7 +227,7 @@ final class NewRowBuilder {
               + table.name()
               + ", and without receipts a key cannot be made exactly once; give it one");
     }
-    return new Value.Pending(UUID.randomUUID().toString(), 0);
+    return new Value.Pending(KeyGenerationRules.randomUuid(random).toString(), 0);
   }
 
   /** What picks a row for its node. */

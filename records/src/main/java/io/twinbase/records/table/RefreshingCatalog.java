@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 
 /**
  * A store's tables as they are now. A delete cannot rely on the session's catalog, since no feed
@@ -20,12 +21,20 @@ final class RefreshingCatalog implements TableCatalog {
   private static final int REUSE_FACTOR = 20;
 
   private final TableCatalog store;
-  private final Map<String, Answer<Optional<Table>>> tables = new HashMap<>();
-  private final Map<String, Answer<List<ForeignKey>>> references = new HashMap<>();
+  private final Answers answers;
+  private final LongSupplier nanoTime;
+
+  /** The results of earlier lookups, which an endpoint keeps from one batch to the next. */
+  static final class Answers {
+    private final Map<String, Answer<Optional<Table>>> tables = new HashMap<>();
+    private final Map<String, Answer<List<ForeignKey>>> references = new HashMap<>();
+  }
 
   private record Answer<T>(T value, long expiresAtNanos) {}
 
-  RefreshingCatalog(TableCatalog store) {
+  RefreshingCatalog(TableCatalog store, Answers answers, LongSupplier nanoTime) {
+    this.answers = answers;
+    this.nanoTime = nanoTime;
     this.store = store;
   }
 
@@ -36,12 +45,12 @@ final class RefreshingCatalog implements TableCatalog {
 
   @Override
   public Optional<Table> describe(String table) {
-    return ask(tables, table, store::describe);
+    return ask(answers.tables, table, store::describe);
   }
 
   @Override
   public List<ForeignKey> referencesTo(String table) {
-    return ask(references, table, store::referencesTo);
+    return ask(answers.references, table, store::referencesTo);
   }
 
   /** A mapped table with all of its columns, and with the key that the mapping gives it. */
@@ -60,14 +69,13 @@ final class RefreshingCatalog implements TableCatalog {
         .orElse(mapped);
   }
 
-  private static <T> T ask(
-      Map<String, Answer<T>> answers, String table, Function<String, T> query) {
-    long began = System.nanoTime();
-    Answer<T> answer = answers.get(table);
+  private <T> T ask(Map<String, Answer<T>> known, String table, Function<String, T> query) {
+    long began = nanoTime.getAsLong();
+    Answer<T> answer = known.get(table);
     if (answer == null || began - answer.expiresAtNanos() > 0) {
       T value = query.apply(table);
-      answer = new Answer<>(value, began + REUSE_FACTOR * (System.nanoTime() - began));
-      answers.put(table, answer);
+      answer = new Answer<>(value, began + REUSE_FACTOR * (nanoTime.getAsLong() - began));
+      known.put(table, answer);
     }
     return answer.value();
   }

@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 
 /** Works out the {@link RowEdits} of one record. */
@@ -56,7 +57,8 @@ final class RowEditPlanner {
       RecordContent current,
       RecordContent target,
       Map<RowPath, DeletedRowRestorer.Original> originals,
-      NewRowBuilder.Lookup lookup) {
+      NewRowBuilder.Lookup lookup,
+      RandomGenerator random) {
     this.form = form;
     this.stored = stored;
     this.originals = originals;
@@ -65,7 +67,7 @@ final class RowEditPlanner {
     from = form.writable(current);
     to = form.writable(target);
     expected = target.edit();
-    newRows = new NewRowBuilder(form, record, lookup);
+    newRows = new NewRowBuilder(form, record, lookup, random);
     permissions = new WritePermissions(form.mapping());
   }
 

@@ -114,6 +114,10 @@ final class SilentCascadeTracker {
         .addAll(kinds);
   }
 
+  boolean isParent(String table) {
+    return parents.containsKey(table);
+  }
+
   Collection<Dataset> parents() {
     return parents.values();
   }

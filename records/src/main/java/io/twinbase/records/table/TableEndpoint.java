@@ -42,6 +42,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
+import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
@@ -55,7 +56,7 @@ public final class TableEndpoint implements Endpoint {
   private final TableRecordMapper form;
   private final Side side;
   private final SilentCascadeTracker cascades;
-  private final RefreshingCatalog refreshingCatalog;
+  private final RefreshingCatalog.Answers catalogAnswers = new RefreshingCatalog.Answers();
   private final CascadeDeletePolicy cascadePolicy;
 
   /** Whether the initial copy is still to come or under way. */
@@ -78,7 +79,7 @@ public final class TableEndpoint implements Endpoint {
     this.form = form;
     this.side = side;
     cascades = new SilentCascadeTracker(catalog, store.announcesCascades(), form, mapped);
-    refreshingCatalog = new RefreshingCatalog(store);
+
     this.cascadePolicy = cascadePolicy;
     movesRows = form.root().all().anyMatch(RowMovePlanner::isMovable);
   }
@@ -159,7 +160,7 @@ public final class TableEndpoint implements Endpoint {
                         .map(form::table)
                         .filter(table -> table.name().equals(name))
                         .findFirst()
-                        .or(() -> refreshingCatalog.describe(name))
+                        .or(() -> (cascades.isParent(name) ? catalog : store).describe(name))
                         .stream())
             .toList();
     Set<BackReferences.BackReference> existing = new HashSet<>();
@@ -319,7 +320,8 @@ public final class TableEndpoint implements Endpoint {
   @Override
   public void write(Map<Key, RecordWritePlan> writes, WriteAttempt attempt) {
     TableRecordWriter writer = null;
-    try (KeyGeneratingTransaction transaction = new KeyGeneratingTransaction(store.begin())) {
+    try (KeyGeneratingTransaction transaction =
+        new KeyGeneratingTransaction(store.begin(), attempt.random())) {
       writer = writer(transaction, attempt);
       writer.write(writes);
     } catch (StoreRefusedException refusal) {
@@ -335,6 +337,8 @@ public final class TableEndpoint implements Endpoint {
   }
 
   TableRecordWriter writer(KeyGeneratingTransaction transaction, WriteAttempt attempt) {
+    RefreshingCatalog refreshingCatalog =
+        new RefreshingCatalog(store, catalogAnswers, attempt::nanoTime);
     return new TableRecordWriter(
         form,
         transaction,
@@ -367,7 +371,9 @@ public final class TableEndpoint implements Endpoint {
                               node.table().key(),
                               new Key(
                                   Collections.nCopies(node.table().key().size(), new Value.Int(0))))
-                          .with(node.selection().match())))
+                          .with(node.selection().match())),
+              // The plan is only checked, so any placeholder keys will do.
+              new SplittableRandom(0))
           .plan(InstantSource.fixed(Instant.EPOCH));
       return Optional.empty();
     } catch (MissingDependencyException e) { // What it waits for may be written in the same sync.

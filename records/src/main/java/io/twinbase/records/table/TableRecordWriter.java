@@ -314,7 +314,14 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
       referencedRows.beginRecord();
       RowEdits edits =
           new RowEditPlanner(
-                  form, key, stored, current, target, restorer.originals(key, write), this)
+                  form,
+                  key,
+                  stored,
+                  current,
+                  target,
+                  restorer.originals(key, write),
+                  this,
+                  attempt.random())
               .plan(attempt.clock());
       if (edits.isEmpty() && form.writable(target).sameAs(form.writable(current))) {
         attempt.unchanged(key);

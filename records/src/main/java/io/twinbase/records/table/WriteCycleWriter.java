@@ -20,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 
 /**
@@ -53,8 +54,10 @@ final class WriteCycleWriter {
   }
 
   static void write(TableStore store, TableCatalog catalog, List<CycleMember> members) {
+    RandomGenerator random = members.get(0).attempt().random();
     for (Tactic tactic : Tactic.values()) {
-      try (KeyGeneratingTransaction transaction = new KeyGeneratingTransaction(store.begin())) {
+      try (KeyGeneratingTransaction transaction =
+          new KeyGeneratingTransaction(store.begin(), random)) {
         new WriteCycleWriter(transaction, catalog).write(members, tactic);
         return;
       } catch (StoreRefusedException refusal) {
