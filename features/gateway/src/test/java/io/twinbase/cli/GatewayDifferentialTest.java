@@ -3,6 +3,7 @@ package io.twinbase.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -26,6 +27,7 @@ final class GatewayDifferentialTest {
 
   @ParameterizedTest
   @CsvSource({"MARIADB, HBASE, phoenix", "MARIADB, MONGODB,", "MYSQL, HBASE, text"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void beforeAndAfterEachSwitch(
       SharedTestServers sql, SharedTestServers documents, String layout, @TempDir Path home)
       throws Exception {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.testkit.DedicatedTestServer;
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.nio.file.Path;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
@@ -74,6 +75,7 @@ final class HbaseSyncTest {
   }
 
   @Test
+  @ThoroughOnly
   void phoenixReadsAndWritesBesideSql() throws Exception {
     String database = SharedTestServers.newDatabase();
     SharedTestServers.MARIADB.execute("", "CREATE DATABASE " + database);

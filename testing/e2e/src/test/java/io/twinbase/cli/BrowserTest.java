@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.microsoft.playwright.Locator;
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.stream.IntStream;
@@ -175,6 +176,7 @@ class BrowserTest extends ControlRoomScenario {
   }
 
   @Test
+  @ThoroughOnly
   void theTrashStaysUsableWith100000Items() throws IOException {
     project.sql("DROP INDEX one_code");
     remove("orders/1");
@@ -228,6 +230,7 @@ class BrowserTest extends ControlRoomScenario {
   }
 
   @Test
+  @ThoroughOnly
   void staysUsableWith200MappingsAnd10000Conflicts() {
     project.sql(
         IntStream.range(0, 198)

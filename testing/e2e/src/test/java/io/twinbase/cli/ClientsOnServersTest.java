@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.twinbase.core.Problem;
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -25,6 +26,7 @@ class ClientsOnServersTest extends OfflineBlogScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void keysCascadesAndNewColumnsWork(SharedTestServers host) {
     serve(host);
     OfflineClientFixture phone = phone(1);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.twinbase.testkit.DedicatedTestServer;
 import io.twinbase.testkit.FaultInjectingProxy;
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -55,6 +56,7 @@ final class ConnectionCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case38TwoReadersShareAServerUnlessTheyShareAnId(SharedTestServers server) throws Exception {
     open(server);
     pair.sql(PAY);
@@ -94,6 +96,7 @@ final class ConnectionCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @CsvSource({"POSTGRES, 8", "MARIADB, 8000", "MYSQL, 8000"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case39ASilentConnectionIsReplacedAndAQuietOneIsNot(SharedTestServers server, int timeout)
       throws IOException {
     open(server);
@@ -172,6 +175,7 @@ final class ConnectionCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
+  @ThoroughOnly(on = SharedTestServers.POSTGRES)
   void aServerIsRestartedUnderRun(SharedTestServers kind) throws IOException {
     DedicatedTestServer server = closeLater(new DedicatedTestServer(kind));
     open(server);

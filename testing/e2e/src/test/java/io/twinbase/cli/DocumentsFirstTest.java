@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.mongodb.client.model.IndexOptions;
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.util.List;
 import org.bson.BsonDocument;
 import org.bson.Document;
@@ -18,6 +19,7 @@ final class DocumentsFirstTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void initMakesTablesThatHoldEveryDocument(SharedTestServers server) {
     open(server);
     pair.insert(
@@ -89,6 +91,7 @@ final class DocumentsFirstTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void objectIdsGetGeneratedKeysAndCollectionsGetIndexes(SharedTestServers server) {
     open(server);
     pair.sql(

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.twinbase.testkit.DedicatedTestServer;
 import io.twinbase.testkit.SharedTestServers;
 import io.twinbase.testkit.TestDatabaseHost;
+import io.twinbase.testkit.ThoroughOnly;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +28,7 @@ final class JournalsOnServersTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
+  @ThoroughOnly(on = SharedTestServers.MARIADB)
   void itIsExactThoughKilledUnderLoadAndInALargeTransaction(SharedTestServers kind)
       throws Exception {
     open(server(kind));
@@ -107,6 +109,7 @@ final class JournalsOnServersTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
+  @ThoroughOnly(on = SharedTestServers.POSTGRES)
   void eachChangeOfARowNamesItsStore(SharedTestServers kind) {
     open(server(kind));
     pair.sql("CREATE TABLE account (id INT PRIMARY KEY, balance INT)");

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.bson.Document;
@@ -16,6 +17,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 final class KeyCasesTest extends DatabaseServerScenario {
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
+  @ThoroughOnly(on = SharedTestServers.POSTGRES)
   void case16CompositeKeysStayApart(SharedTestServers server) {
     open(server);
     pair.begin(
@@ -34,6 +36,7 @@ final class KeyCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case17KeysThatDifferOnlyInCase(SharedTestServers server) {
     open(server);
     // The first page of a copy ends among these.
@@ -80,6 +83,7 @@ final class KeyCasesTest extends DatabaseServerScenario {
     "MARIADB, NOT NULL UNIQUE",
     "MYSQL, UNIQUE"
   })
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case19RowsSwapAUniqueValue(SharedTestServers server, String constraint) {
     open(server);
     pair.begin(
@@ -154,6 +158,7 @@ final class KeyCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
+  @ThoroughOnly(on = SharedTestServers.POSTGRES)
   void case49AMovedChildLeavesItsOldParent(SharedTestServers server) {
     open(server);
     pair.sql(
@@ -174,6 +179,7 @@ final class KeyCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case50RowsThatPointAtEachOtherArriveAndLeave(SharedTestServers server) {
     open(server);
     pair.begin(

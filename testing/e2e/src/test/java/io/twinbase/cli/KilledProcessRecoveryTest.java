@@ -3,6 +3,7 @@ package io.twinbase.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -32,6 +33,7 @@ final class KilledProcessRecoveryTest {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void tenKillsUnderWritesOnBothSidesLoseNothing(SharedTestServers server, @TempDir Path home)
       throws Exception {
     try (SqlAndMongoFixture pair = new SqlAndMongoFixture(server, home)) {

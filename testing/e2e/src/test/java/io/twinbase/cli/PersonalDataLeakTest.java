@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Values;
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -47,6 +48,7 @@ final class PersonalDataLeakTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
+  @ThoroughOnly(on = SharedTestServers.MARIADB)
   void noMarkerGetsOutAndARestoreBringsThemBack(SharedTestServers kind) throws Exception {
     open(kind);
     pair.sql(TABLES);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.testkit.DedicatedTestServer;
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -22,6 +23,7 @@ final class RealServerSyncTest {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+  @ThoroughOnly(on = {SharedTestServers.POSTGRES, SharedTestServers.MYSQL})
   void aBurstThatIsDeletedAtOnceEndsEmptyAndWritesStop(SharedTestServers server, @TempDir Path home)
       throws IOException {
     // On a shared server, the bursts would stall the change streams of other tests.

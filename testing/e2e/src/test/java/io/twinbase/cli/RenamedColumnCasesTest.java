@@ -3,6 +3,7 @@ package io.twinbase.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -12,6 +13,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 final class RenamedColumnCasesTest extends DatabaseServerScenario {
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
+  @ThoroughOnly(on = SharedTestServers.POSTGRES)
   void aFieldIsRenamedAndARequiredOneIsAddedUnderRun(SharedTestServers server) throws IOException {
     open(server);
     pair.begin(

@@ -1,9 +1,9 @@
 package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -19,11 +19,10 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /**
  * Chinook and Sakila go from each SQL server to MongoDB, and from there into empty tables with all
- * their foreign keys. Each server has one of the two, and with {@code -Dthorough} both.
+ * their foreign keys.
  */
 @Timeout(value = 40, unit = TimeUnit.MINUTES)
 final class RoundTripTest extends DatabaseServerScenario {
-  private static final boolean THOROUGH = Boolean.getBoolean("thorough");
 
   private SqlAndMongoFixture open(SharedTestServers server, String folder) throws IOException {
     return closeLater(new SqlAndMongoFixture(server, Files.createDirectory(home.resolve(folder))));
@@ -60,8 +59,8 @@ final class RoundTripTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @CsvSource({"POSTGRES, PostgreSql", "MARIADB, MySql", "MYSQL, MySql"})
+  @ThoroughOnly(on = {SharedTestServers.MARIADB, SharedTestServers.MYSQL})
   void chinook(SharedTestServers server, String dialect) throws IOException {
-    assumeTrue(THOROUGH || server != SharedTestServers.MARIADB);
     String script =
         SampleDatabaseScripts.read("chinook/Chinook_" + dialect + ".sql")
             .replaceAll("(?m)^(DROP DATABASE|CREATE DATABASE|USE|\\\\c) .*", "");
@@ -78,8 +77,8 @@ final class RoundTripTest extends DatabaseServerScenario {
    */
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
+  @ThoroughOnly
   void sakila(SharedTestServers server) throws Exception {
-    assumeTrue(THOROUGH || server == SharedTestServers.MARIADB);
     SqlAndMongoFixture original = open(server, "original");
     SqlAndMongoFixture empty = open(server, "empty");
     SampleDatabaseScripts.load(original, sakila("schema") + sakila("data"));
@@ -98,8 +97,8 @@ final class RoundTripTest extends DatabaseServerScenario {
    * foreign keys.
    */
   @Test
+  @ThoroughOnly
   void sakilaOnPostgres() throws Exception {
-    assumeTrue(THOROUGH);
     SqlAndMongoFixture source = open(SharedTestServers.MARIADB, "source");
     SqlAndMongoFixture noRows = open(SharedTestServers.MARIADB, "no rows");
     SqlAndMongoFixture original = open(SharedTestServers.POSTGRES, "original");

@@ -3,6 +3,7 @@ package io.twinbase.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.bson.Document;
@@ -63,6 +64,7 @@ final class SampleDatabasesTest {
   }
 
   @Test
+  @ThoroughOnly
   void sakilaIsEditedOnBothSides(@TempDir Path home) throws Exception {
     String sakila =
         SampleDatabaseScripts.read("sakila-mysql/sakila-mv-schema.sql")

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.io.IOException;
 import java.sql.Statement;
 import java.util.stream.IntStream;
@@ -16,6 +17,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 final class SchemaChangeTest extends DatabaseServerScenario {
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+  @ThoroughOnly(on = {SharedTestServers.POSTGRES, SharedTestServers.MYSQL})
   void case24ATableIsSwappedByAnOnlineTool(SharedTestServers server) throws IOException {
     open(server);
     pair.begin(
@@ -45,6 +47,7 @@ final class SchemaChangeTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case28ReorderedColumnsAreNotSwapped(SharedTestServers server) {
     open(server);
     pair.begin("CREATE TABLE trip (id INT PRIMARY KEY, src VARCHAR(9), dst VARCHAR(9))", "trip");
@@ -60,6 +63,7 @@ final class SchemaChangeTest extends DatabaseServerScenario {
   /** The documents are the first side, and would win if their old values passed for edits. */
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
+  @ThoroughOnly(on = SharedTestServers.MARIADB)
   void columnsAreAddedRetypedAndDropped(SharedTestServers server) throws IOException {
     open(server);
     pair.sql(
@@ -90,6 +94,7 @@ final class SchemaChangeTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
+  @ThoroughOnly(on = SharedTestServers.MARIADB)
   void aMappingThatNoLongerFitsPausesAloneUntilItDoes(SharedTestServers server) throws IOException {
     open(server);
     pair.sql(
@@ -116,6 +121,7 @@ final class SchemaChangeTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
+  @ThoroughOnly(on = SharedTestServers.MARIADB)
   void aTableThatIsDroppedAndLoadedFromADumpOverwritesNothing(SharedTestServers server) {
     String dump = "CREATE TABLE a (id INT PRIMARY KEY, v TEXT); INSERT INTO a VALUES (1, 'old')";
     open(server);

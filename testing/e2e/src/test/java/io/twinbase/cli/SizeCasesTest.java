@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.testkit.DedicatedTestServer;
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import org.bson.Document;
@@ -24,6 +25,7 @@ final class SizeCasesTest extends DatabaseServerScenario {
    */
   @Test
   @Timeout(value = 40, unit = TimeUnit.MINUTES)
+  @ThoroughOnly
   void case29TwoMillionRowsInOneTransactionPassASmallHeap() throws IOException {
     boolean mongo = "mongodb".equals(System.getProperty("bulk"));
     open(closeLater(new DedicatedTestServer(SharedTestServers.POSTGRES)));

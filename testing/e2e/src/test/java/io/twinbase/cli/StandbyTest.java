@@ -3,6 +3,7 @@ package io.twinbase.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -62,6 +63,7 @@ final class StandbyTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
+  @ThoroughOnly(on = SharedTestServers.MARIADB)
   void aStandbyTakesOverFromALeaderThatIsFrozenAndFromOneThatIsKilled(SharedTestServers server)
       throws IOException, SQLException {
     ConcurrentPaymentsWorkload payments = begin(server);

@@ -3,6 +3,7 @@ package io.twinbase.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -17,6 +18,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 final class TransactionLogCasesTest extends DatabaseServerScenario {
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case22CascadesCross(SharedTestServers server) {
     open(server);
     pair.begin(
@@ -112,6 +114,7 @@ final class TransactionLogCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case26AMinimalRowImageBlanksNothing(SharedTestServers server) {
     open(server);
     pair.begin(
@@ -127,6 +130,7 @@ final class TransactionLogCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case27AStatementIsFollowedEvenThroughATriggerOrAView(SharedTestServers server) {
     open(server);
     pair.begin(
@@ -177,6 +181,7 @@ final class TransactionLogCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case33ATransactionThatEndsLateIsNotPassed(SharedTestServers server) throws SQLException {
     open(server);
     pair.begin("CREATE TABLE pay (id INT PRIMARY KEY)", "pay");

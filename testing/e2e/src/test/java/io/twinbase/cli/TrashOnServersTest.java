@@ -3,6 +3,7 @@ package io.twinbase.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
@@ -49,6 +50,7 @@ final class TrashOnServersTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+  @ThoroughOnly(on = {SharedTestServers.POSTGRES, SharedTestServers.MYSQL})
   void oneCommandUndoesDeleteMany(SharedTestServers server) {
     begin(server);
     String tables = tables();
@@ -116,6 +118,7 @@ final class TrashOnServersTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
+  @ThoroughOnly(on = SharedTestServers.MARIADB)
   void aCascadeThatIsCreatedUnderARunningSyncIsNoticed(SharedTestServers server)
       throws IOException {
     open(server);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.testkit.DedicatedTestServer;
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +16,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 final class TwoWayCasesTest extends DatabaseServerScenario {
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case46AnEchoNeitherLoopsNorUndoes(SharedTestServers server) {
     open(server);
     pair.begin(
@@ -43,6 +45,7 @@ final class TwoWayCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
+  @ThoroughOnly(on = SharedTestServers.MARIADB)
   void case47ADeletedRecordStaysDeleted(SharedTestServers server) throws InterruptedException {
     open(server);
     pair.begin(
@@ -87,6 +90,7 @@ final class TwoWayCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case48TheLaterEditWinsRecordByRecord(SharedTestServers server) throws InterruptedException {
     open(server);
     pair.begin(

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.spi.Json;
 import io.twinbase.testkit.SharedTestServers;
+import io.twinbase.testkit.ThoroughOnly;
 import java.io.IOException;
 import java.util.List;
 import org.bson.BsonDocument;
@@ -39,6 +40,7 @@ final class ValueCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case01UnsignedIntegersStayPositive(SharedTestServers server) {
     assertCrosses(
         server,
@@ -66,6 +68,7 @@ final class ValueCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case03BitsAreNotReversedOrFlattened(SharedTestServers server) {
     assertCrosses(
         server,
@@ -77,6 +80,7 @@ final class ValueCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case04EnumsAndSetsAreTheirLabels(SharedTestServers server) {
     assertCrosses(
         server,
@@ -97,6 +101,7 @@ final class ValueCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case05DatesWithAZeroDayOrMonthAreText(SharedTestServers server) {
     assertCrosses(
         server,
@@ -114,6 +119,7 @@ final class ValueCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case06TimesIgnoreEveryZone(SharedTestServers server) {
     boolean postgres = server.isPostgres();
     assertCrosses(
@@ -131,6 +137,7 @@ final class ValueCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case07OtherCharacterSetsAreNotGarbled(SharedTestServers server) {
     assertCrosses(
         server,
@@ -170,6 +177,7 @@ final class ValueCasesTest extends DatabaseServerScenario {
 
   @ParameterizedTest
   @EnumSource(names = {"MARIADB", "MYSQL"})
+  @ThoroughOnly(on = SharedTestServers.MYSQL)
   void case09And14WhatTheServerWouldBendIsParked(SharedTestServers server) {
     open(server);
     pair.begin(
