@@ -11,9 +11,13 @@ import io.twinbase.kernel.runtime.SessionRestart;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.spi.AuthoritativeStore;
+import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreRefusedException;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,7 +29,7 @@ final class SyncSessionFactory {
   private final Config config;
   private final OpenStores.Opener opener;
 
-  private final Scheduler scheduler;
+  private final Supplier<Scheduler> schedulers;
   private final ProgressListener progress;
   private final SyncMetrics metrics;
   private @Nullable OpenStores last;
@@ -34,7 +38,7 @@ final class SyncSessionFactory {
   SyncSessionFactory(
       Config config,
       OpenStores.Opener opener,
-      Scheduler scheduler,
+      Supplier<Scheduler> schedulers,
       ProgressListener progress,
       SyncMetrics metrics,
       @Nullable OpenStores checked) {
@@ -43,7 +47,7 @@ final class SyncSessionFactory {
     this.config = config;
     this.opener = opener;
 
-    this.scheduler = scheduler;
+    this.schedulers = schedulers;
     this.progress = progress;
   }
 
@@ -63,9 +67,12 @@ final class SyncSessionFactory {
       Map<String, Problem> down,
       Consumer<Session> work,
       Consumer<Problem> failed) {
+    Scheduler scheduler = schedulers.get();
+    OpenStores.Opener opening =
+        (its, spec) -> scheduler.intercept(spec.name(), Store.class, opener.open(its, spec));
     OpenStores opened;
     try {
-      opened = last == null ? new OpenStores(config, opener) : last.reopen(opener, down);
+      opened = last == null ? new OpenStores(config, opening) : last.reopen(opening, down);
     } catch (Problem problem) {
       failed.accept(problem);
       return false;
@@ -73,6 +80,7 @@ final class SyncSessionFactory {
     try (OpenStores stores = opened;
         Ledger ledger = heldLease.lock().open()) {
       Session session = null;
+      Optional<String> blamed = Optional.empty();
       try {
         session =
             new Session(config, stores, ledger, scheduler, progress, metrics, heldLease.role());
@@ -92,12 +100,21 @@ final class SyncSessionFactory {
                 .isPresent()) {
           last = stores;
         }
+        blamed = problem.store();
         failed.accept(problem);
       } catch (StoreRefusedException refusal) {
         failed.accept(OpenStores.refused(refusal));
       } finally {
         if (session != null) {
           session.close();
+        }
+      }
+      // The next session must not wait for a store that hangs.
+      for (String store : session == null ? Set.<String>of() : session.unresponsiveStores()) {
+        if (!blamed.equals(Optional.of(store))) {
+          failed.accept(
+              Problem.unreachable("Store " + store + " does not answer.", "Check the store.", null)
+                  .in(store));
         }
       }
       return false;

@@ -60,7 +60,8 @@ final class SyncSessionLoop {
       heldLease.lock().require();
       down = outages.down();
       sessionFactory.attempt(heldLease, down, this::serve, this::handleFailure);
-      Instant end = threads.now().plus(GRACE);
+      Instant end =
+          threads.now().plus(SyncSupervisor.hasIndependentStores(config) ? Duration.ZERO : GRACE);
       do {
         threads.pause(POLL);
       } while (!down.keySet().containsAll(outages.down().keySet()) && threads.now().isBefore(end));

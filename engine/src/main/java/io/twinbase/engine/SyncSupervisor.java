@@ -9,7 +9,9 @@ import io.twinbase.engine.plan.WildcardExpander;
 import io.twinbase.engine.report.SyncBlockers;
 import io.twinbase.kernel.metrics.ProgressListener;
 import io.twinbase.kernel.metrics.SyncMetrics;
+import io.twinbase.kernel.runtime.SystemWorkerThreads;
 import io.twinbase.kernel.runtime.ThreadScheduler;
+import io.twinbase.kernel.runtime.WorkerScheduler;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
@@ -67,10 +69,18 @@ final class SyncSupervisor {
     return new SyncSessionFactory(
         config,
         (its, store) -> opening.open(its, store.with(purpose)),
-        threads,
+        () ->
+            purpose == StoreOptions.Purpose.RUN && hasIndependentStores(config)
+                ? new WorkerScheduler(threads, new SystemWorkerThreads())
+                : threads,
         progress,
         metrics,
         checked);
+  }
+
+  /** With only two stores, no mapping can replicate while either store is down. */
+  static boolean hasIndependentStores(Config config) {
+    return config.usedStores().size() > 2;
   }
 
   void run(ConfigFile file, Runnable begun) {

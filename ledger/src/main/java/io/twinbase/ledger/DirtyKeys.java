@@ -38,6 +38,7 @@ public final class DirtyKeys {
   private final Map<Integer, Map<Key, DirtyKey>> fresh = new HashMap<>();
   private final Map<Integer, RepeatedKeyDetector> repeats = new HashMap<>();
   private final Set<Integer> worked = new HashSet<>();
+  private final TakenDirtyKeys taken;
   private int added;
 
   /**
@@ -125,6 +126,8 @@ public final class DirtyKeys {
             "backlog",
             new BundledQueueTable.ItemCodec<>(
                 DirtyKey::since, DirtyKeyCodec::write, DirtyKeyCodec::read));
+    taken = new TakenDirtyKeys(db, backlog);
+    taken.recover(this::add);
   }
 
   private Map<Key, DirtyKey> fresh(int sideId) {
@@ -151,6 +154,7 @@ public final class DirtyKeys {
 
   void save() {
     fresh.forEach((sideId, dirtyKeys) -> save(sideId, dirtyKeys.values()));
+    taken.save();
     fresh.clear();
     worked.clear();
     added = 0;
@@ -195,9 +199,22 @@ public final class DirtyKeys {
     if (table.mayHave(sideId)) {
       oldest = withStored(sideId, oldest, limit);
     }
-    return oldest.stream()
-        .map(dirtyKey -> withWaiting(dirtyKey, waiting.remove(dirtyKey.key())))
-        .toList();
+    List<DirtyKey> batch =
+        oldest.stream()
+            .map(dirtyKey -> withWaiting(dirtyKey, waiting.remove(dirtyKey.key())))
+            .toList();
+    taken.add(sideId, batch);
+    return batch;
+  }
+
+  /** Says that every key that was taken from a side has been merged, held or added again. */
+  public void finishTaken(int sideId) {
+    taken.finish(sideId);
+  }
+
+  /** When the oldest key that has been taken, and is not finished, became dirty. */
+  public Optional<Instant> oldestTaken(int sideId) {
+    return taken.oldest(sideId);
   }
 
   @SuppressWarnings("ReferenceEquality") // Most marks are the waiting mark itself.
@@ -212,17 +229,17 @@ public final class DirtyKeys {
             sideId,
             others.size() < limit ? WaitTimes.NEVER : others.get(limit - 1).since(),
             limit));
-    Map<Key, DirtyKey> taken = new LinkedHashMap<>();
-    first(all, limit).forEach(dirtyKey -> taken.merge(dirtyKey.key(), dirtyKey, DirtyKey::and));
+    Map<Key, DirtyKey> chosen = new LinkedHashMap<>();
+    first(all, limit).forEach(dirtyKey -> chosen.merge(dirtyKey.key(), dirtyKey, DirtyKey::and));
     // One that has been held for a week must not make the lag look that long.
     table
-        .remove(sideId, taken.keySet())
+        .remove(sideId, chosen.keySet())
         .forEach(
             stored ->
-                taken.computeIfPresent(
+                chosen.computeIfPresent(
                     stored.key(),
                     (key, dirtyKey) -> dirtyKey.and(stored.withSince(dirtyKey.since()))));
-    return List.copyOf(taken.values());
+    return List.copyOf(chosen.values());
   }
 
   private static List<DirtyKey> first(Collection<DirtyKey> dirtyKeys, int limit) {
@@ -309,7 +326,10 @@ public final class DirtyKeys {
 
   /** A record that has changed all through a long backlog may count several times. */
   public long countReady(int sideId) {
-    return fresh(sideId).size() + backlog.count(sideId) + table.countReady(sideId);
+    return fresh(sideId).size()
+        + backlog.count(sideId)
+        + table.countReady(sideId)
+        + taken.countStored(sideId);
   }
 
   /** When the oldest mark that is ready to be read was made. */
@@ -325,6 +345,7 @@ public final class DirtyKeys {
   void forget(int sideId) {
     fresh.remove(sideId);
     backlog.forget(sideId);
+    taken.finish(sideId);
     table.forget(sideId);
   }
 }

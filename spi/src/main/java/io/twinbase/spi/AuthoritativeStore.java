@@ -12,6 +12,7 @@ import java.util.List;
 public interface AuthoritativeStore extends DocumentStore {
   /** Audits are rare, because each pass downloads all of a client's records. */
   @Override
+  @AnswersLocally
   default StorePolicy policy() {
     return new StorePolicy(true, false, true, false, false, Duration.ofDays(1));
   }

@@ -36,12 +36,14 @@ public non-sealed interface DocumentStore extends Store {
 
   Writes begin(Dataset dataset);
 
+  @AnswersLocally
   DocumentValueCodec valueCodec();
 
   /**
    * Declares the top-level fields that a mapping has in a collection, for a store whose values have
    * no types. It is called before any other use, and does not query the store.
    */
+  @AnswersLocally
   default void expect(Dataset dataset, List<Column> fields) {}
 
   /**

@@ -28,6 +28,7 @@ public sealed interface Store extends AutoCloseable permits TableStore, Document
   }
 
   /** Returns what the engine may assume of this store. This method does not query the store. */
+  @AnswersLocally
   default StorePolicy policy() {
     return StorePolicy.DEFAULT;
   }
@@ -93,6 +94,7 @@ public sealed interface Store extends AutoCloseable permits TableStore, Document
   KeyScan scan(Dataset dataset, @Nullable Key after);
 
   /** Whether {@link #scan} lists integer keys from the lowest to the highest. */
+  @AnswersLocally
   default boolean listsNumbersInOrder() {
     return false;
   }

@@ -72,6 +72,7 @@ public non-sealed interface TableStore extends Store, TableCatalog {
   }
 
   /** Returns how the store holds zero dates. This method does not query the store. */
+  @AnswersLocally
   default ZeroDates zeroDates() {
     return ZeroDates.NOT_AT_ALL;
   }
@@ -82,6 +83,7 @@ public non-sealed interface TableStore extends Store, TableCatalog {
   }
 
   /** Whether the feed also announces the rows that a foreign key's action changes. */
+  @AnswersLocally
   boolean announcesCascades();
 
   /**

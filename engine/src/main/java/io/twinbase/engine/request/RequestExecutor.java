@@ -147,9 +147,9 @@ public final class RequestExecutor {
   }
 
   /** Ends the fresh starts whose copies are through, and says whether there were any. */
-  public boolean settlePreferred() {
+  public boolean settlePreferred(List<MappingSide> sides) {
     List<MappingSide> winners =
-        registry.activeSides().stream()
+        sides.stream()
             .filter(
                 mappingSide ->
                     mappingSide

@@ -18,6 +18,7 @@ import io.twinbase.kernel.store.StoreMeasurement;
 import io.twinbase.ledger.Ledger;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -68,7 +69,7 @@ final class StoreMonitor {
     if (now.isAfter(lookedAtAll.plus(ALL_EVERY))) {
       lookedAtAll = now;
       checkTables();
-      measureStores();
+      measureStores(stores.all().keySet());
       registry.activeSides().forEach(this::mentionBacklog);
     } else if (now.isAfter(lookedAtUnfit.plus(UNFIT_EVERY))) {
       lookedAtUnfit = now;
@@ -77,15 +78,15 @@ final class StoreMonitor {
   }
 
   /** This is also how a store that has no feed, and nothing to take, is found to be down. */
-  void measureStores() {
-    stores
-        .all()
-        .forEach(
-            (name, store) -> {
-              StoreMeasurement measurement = StoreMeasurement.of(name, store, scheduler::now);
-              capture.correctClock(measurement);
-              metrics.measured(measurement);
-            });
+  void measureStores(Collection<String> names) {
+    for (String name : names) {
+      // With the lock taken first, the wait for it is not mistaken for a clock's offset.
+      StoreMeasurement measurement =
+          scheduler.withStoreLocked(
+              name, () -> StoreMeasurement.of(name, stores.get(name), scheduler::now));
+      capture.correctClock(measurement);
+      metrics.measured(measurement);
+    }
   }
 
   private void lookForNews() {

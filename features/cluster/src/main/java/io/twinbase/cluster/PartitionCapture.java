@@ -22,6 +22,7 @@ import io.twinbase.spi.TableStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -117,11 +118,11 @@ public final class PartitionCapture extends ChangeCapture {
 
   @Override
   public BooleanSupplier barrier(String store) {
-    return barrier();
+    return barrier(List.of(store));
   }
 
   @Override
-  public BooleanSupplier barrier() {
+  public BooleanSupplier barrier(Collection<String> stores) {
     long first = role.barriers().createBarrier();
     AtomicReference<Instant> again = new AtomicReference<>(scheduler.now().plus(ASK_AGAIN));
     return () -> {
@@ -152,7 +153,7 @@ public final class PartitionCapture extends ChangeCapture {
   }
 
   @Override
-  public boolean drain() {
+  public boolean drain(Collection<String> stores) {
     List<DirtyKeyEvent> events = new ArrayList<>();
     role.receiver().take().forEach(message -> events.addAll(read(message)));
     List<Place> doubted =
@@ -307,7 +308,7 @@ public final class PartitionCapture extends ChangeCapture {
   }
 
   @Override
-  public void savePositions() {
+  public void savePositions(Collection<String> stores) {
     Bookmark reached = place;
     if (reached != null && !reached.equals(saved)) {
       ledger.checkpoints().position(LETTERS, reached.token());

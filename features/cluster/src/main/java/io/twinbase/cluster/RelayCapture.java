@@ -13,6 +13,7 @@ import io.twinbase.ledger.PartitionBarriers;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.TableStore;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -70,7 +71,7 @@ public final class RelayCapture extends FeedCapture {
   }
 
   @Override
-  public boolean drain() {
+  public boolean drain(Collection<String> names) {
     if (!looking) {
       looking = true;
       // The worker makes the topic for its first letter, and no partition can ask anything before.
@@ -80,11 +81,11 @@ public final class RelayCapture extends FeedCapture {
     Optional.ofNullable(fault).ifPresent(OpenStores::fail);
     long wanted = drawn;
     if (asked == null && wanted > answered) {
-      asked = new Asked(wanted, barrier());
+      asked = new Asked(wanted, barrier(followed()));
     }
     Optional<Asked> passed =
         Optional.ofNullable(asked).filter(each -> each.passed().getAsBoolean());
-    boolean any = super.drain();
+    boolean any = super.drain(followed());
     any |= passOnLostRows();
     passed.ifPresent(this::answer);
     forwarder.send();
@@ -117,10 +118,10 @@ public final class RelayCapture extends FeedCapture {
   }
 
   @Override
-  public void savePositions() {
+  public void savePositions(Collection<String> names) {
     passOnDecisions();
     forwarder.flush();
-    super.savePositions();
+    super.savePositions(names);
   }
 
   /**

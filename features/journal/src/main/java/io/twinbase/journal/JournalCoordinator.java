@@ -3,6 +3,7 @@ package io.twinbase.journal;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.capture.CommitParticipant;
+import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.ledger.JournalSpool;
 import io.twinbase.ledger.JournalState;
 import io.twinbase.ledger.Ledger;
@@ -190,7 +191,8 @@ public final class JournalCoordinator implements CommitParticipant {
    * @param stuck hears of a mapping whose journal takes no rows, and of why
    */
   public boolean work(
-      Predicate<String> onDuty,
+      Predicate<JournalDefinition> onDuty,
+      Scheduler scheduler,
       Function<String, Store> stores,
       ReceiptedCommitter committer,
       Function<String, BooleanSupplier> barriers,
@@ -198,7 +200,7 @@ public final class JournalCoordinator implements CommitParticipant {
     boolean worked = false;
     for (RunningJournal journal : all) {
       try {
-        worked |= onDuty.test(journal.form.mapping()) && journal.work(stores, committer, barriers);
+        worked |= onDuty.test(journal.form) && journal.work(scheduler, stores, committer, barriers);
       } catch (StoreRefusedException refusal) {
         stuck.accept(
             journal.form.mapping(),
@@ -208,9 +210,9 @@ public final class JournalCoordinator implements CommitParticipant {
     return worked;
   }
 
-  public Optional<Instant> oldestWork(Predicate<String> onDuty, boolean withCopies) {
+  public Optional<Instant> oldestWork(Predicate<JournalDefinition> onDuty, boolean withCopies) {
     return all.stream()
-        .filter(journal -> onDuty.test(journal.form.mapping()))
+        .filter(journal -> onDuty.test(journal.form))
         .flatMap(journal -> journal.oldestWork(withCopies).stream())
         .min(Comparator.naturalOrder());
   }

@@ -5,10 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.schema.Dataset;
+import io.twinbase.kernel.PipelineContext;
+import io.twinbase.kernel.Stage;
 import io.twinbase.kernel.apply.ReceiptTracker;
 import io.twinbase.kernel.capture.ChangeCapture;
 import io.twinbase.kernel.mapping.MappingPlan;
-import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.RunningMapping;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.store.OpenStores;
@@ -24,24 +25,28 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /** Joins a session's journals to its mappings, stores, feeds and receipts. */
-public final class JournalStage {
+public final class JournalStage implements Stage {
   private final JournalCoordinator journals;
   private final OpenStores stores;
   private final ReceiptTracker receipts;
   private final ChangeCapture capture;
+  private final Scheduler scheduler;
+  private final Predicate<JournalDefinition> isOwn;
   private final Map<String, RunningMapping> runningMappings = new HashMap<>();
 
+  /** {@code isOwn} selects the journals that this stage's pipeline writes. */
   public JournalStage(
-      JournalCoordinator journals,
-      OpenStores stores,
-      MappingRegistry registry,
-      ReceiptTracker receipts,
-      ChangeCapture capture) {
+      JournalCoordinator journals, PipelineContext shared, Predicate<JournalDefinition> isOwn) {
     this.journals = journals;
-    this.stores = stores;
-    this.receipts = receipts;
-    this.capture = capture;
-    registry.running().forEach(running -> runningMappings.put(running.mapping().name(), running));
+    this.isOwn = isOwn;
+    stores = shared.stores();
+    receipts = shared.receipts();
+    capture = shared.capture();
+    scheduler = shared.scheduler();
+    shared
+        .registry()
+        .running()
+        .forEach(running -> runningMappings.put(running.mapping().name(), running));
   }
 
   /**
@@ -94,17 +99,20 @@ public final class JournalStage {
   }
 
   /** A journal waits while its mapping does. */
-  private Predicate<String> among(Predicate<RunningMapping> onDuty) {
-    return mapping ->
-        Optional.ofNullable(runningMappings.get(mapping))
-            .filter(RunningMapping::isActive)
-            .filter(onDuty)
-            .isPresent();
+  private Predicate<JournalDefinition> among(Predicate<RunningMapping> onDuty) {
+    return journal ->
+        isOwn.test(journal)
+            && Optional.ofNullable(runningMappings.get(journal.mapping()))
+                .filter(RunningMapping::isActive)
+                .filter(onDuty)
+                .isPresent();
   }
 
-  public boolean work(Predicate<RunningMapping> onDuty) {
+  @Override
+  public boolean afterApply(Predicate<RunningMapping> onDuty) {
     return journals.work(
         among(onDuty),
+        scheduler,
         stores::get,
         (store, work) ->
             receipts.writeWithReceipt(store, ((TableStore) stores.get(store))::begin, work),
@@ -113,6 +121,7 @@ public final class JournalStage {
             requireNonNull(runningMappings.get(mapping)).status().pauseUntilFixed(reason));
   }
 
+  @Override
   public Optional<Instant> oldestWork(Predicate<RunningMapping> onDuty, boolean withCopies) {
     return journals.oldestWork(among(onDuty), withCopies);
   }

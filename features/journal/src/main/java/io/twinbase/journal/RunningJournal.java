@@ -3,6 +3,7 @@ package io.twinbase.journal;
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
+import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.ledger.JournalSpool;
 import io.twinbase.ledger.JournalState;
 import io.twinbase.ledger.WaitTimes;
@@ -83,6 +84,7 @@ final class RunningJournal {
 
   /** Throws a {@link StoreRefusedException} if its table takes no rows. */
   boolean work(
+      Scheduler scheduler,
       Function<String, Store> stores,
       JournalCoordinator.ReceiptedCommitter committer,
       Function<String, BooleanSupplier> barriers) {
@@ -93,8 +95,11 @@ final class RunningJournal {
     }
     try {
       boolean appended =
-          at(target, () -> appender.work((TableStore) stores.apply(target), committer));
-      return at(source, () -> copier.work(stores.apply(source), () -> barriers.apply(source)))
+          at(scheduler, target, () -> appender.work((TableStore) stores.apply(target), committer));
+      return at(
+              scheduler,
+              source,
+              () -> copier.work(stores.apply(source), () -> barriers.apply(source)))
           || appended;
     } catch (StoreRefusedException refusal) {
       if (refusal.kind() != StoreRefusedException.Kind.BUSY) {
@@ -105,9 +110,13 @@ final class RunningJournal {
     }
   }
 
-  private static boolean at(String store, BooleanSupplier work) {
+  /**
+   * The lock keeps other workers from beginning a batch while the journal's own write is announced,
+   * and from draining the source's feed between the read of a page and the page's barrier.
+   */
+  private static boolean at(Scheduler scheduler, String store, BooleanSupplier work) {
     try {
-      return work.getAsBoolean();
+      return scheduler.withStoreLocked(store, work::getAsBoolean);
     } catch (Problem e) {
       throw e.in(store);
     }

@@ -6,7 +6,6 @@ import io.twinbase.core.ConnectorSetting;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
-import io.twinbase.kernel.apply.RetryScheduler;
 import io.twinbase.kernel.capture.ChangeCapture;
 import io.twinbase.kernel.capture.KeyOnlyScanScheduler;
 import io.twinbase.kernel.mapping.MappingPlan;
@@ -33,6 +32,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +50,7 @@ public final class SwitchCoordinator {
   private final Function<Config.MappingSpec, Optional<Problem>> obstacles;
   private final ChangeCapture capture;
   private final KeyOnlyScanScheduler keyOnlyScans;
-  private final RetryScheduler retries;
+  private final Predicate<MappingSide> awaitsRetry;
   private final MergeRecorder recorder;
 
   /** A mapping cannot be worked on now. Unlike a {@link Problem}, it does not end the session. */
@@ -73,7 +73,7 @@ public final class SwitchCoordinator {
       Function<Config.MappingSpec, Optional<Problem>> obstacles,
       ChangeCapture capture,
       KeyOnlyScanScheduler keyOnlyScans,
-      RetryScheduler retries,
+      Predicate<MappingSide> awaitsRetry,
       MergeRecorder recorder) {
     this.ledger = ledger;
     this.scheduler = scheduler;
@@ -83,7 +83,7 @@ public final class SwitchCoordinator {
     this.obstacles = obstacles;
     this.capture = capture;
     this.keyOnlyScans = keyOnlyScans;
-    this.retries = retries;
+    this.awaitsRetry = awaitsRetry;
     this.recorder = recorder;
   }
 
@@ -220,11 +220,14 @@ public final class SwitchCoordinator {
             .distinct()
             .map(store -> OpenStores.at(store, () -> capture.barrier(store)))
             .toList();
+    List<String> stores =
+        runningMappings.stream().flatMap(running -> running.stores().stream()).distinct().toList();
+    stores.forEach(scheduler::wake);
     AtomicReference<@Nullable Instant> marked = new AtomicReference<>();
     return () -> {
       written.keySet().forEach(this::active);
       if (marked.get() == null && barriers.stream().allMatch(BooleanSupplier::getAsBoolean)) {
-        capture.drain();
+        capture.drain(stores);
         marked.set(scheduler.now());
       }
       Instant until = marked.get();
@@ -238,6 +241,7 @@ public final class SwitchCoordinator {
   private boolean hasWork(MappingSide mappingSide, Instant until, boolean withScan) {
     return Stream.of(
                 ledger.dirtyKeys().oldest(mappingSide.id()),
+                ledger.dirtyKeys().oldestTaken(mappingSide.id()),
                 ledger.pendingWrites().oldest(mappingSide.id()),
                 ledger
                     .dirtyKeys()
@@ -251,8 +255,7 @@ public final class SwitchCoordinator {
                     .map(ScanProgressTable.ScanProgress::since))
             .flatMap(Optional::stream)
             .anyMatch(since -> !since.isAfter(until))
-        || (retries.oldestAwaitingRetry().isPresent()
-            && ledger.pendingWrites().hasBlocked(mappingSide.id()));
+        || (awaitsRetry.test(mappingSide) && ledger.pendingWrites().hasBlocked(mappingSide.id()));
   }
 
   SwitchControl.Leftovers leftovers(String mapping, List<FeedEvent.Change> written) {

@@ -4,6 +4,7 @@ import io.twinbase.core.reconcile.ManualConflictResolver;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.value.Key;
+import io.twinbase.kernel.Stage;
 import io.twinbase.kernel.apply.ReceiptTracker;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
@@ -27,7 +28,7 @@ import org.slf4j.LoggerFactory;
  * restored from a backup. What it takes for unsent may have been sent long ago, and must not count
  * twice. So that goes to the conflict log.
  */
-public final class ClientRestoreRecovery {
+public final class ClientRestoreRecovery implements Stage {
   private static final Logger LOG = LoggerFactory.getLogger(ClientRestoreRecovery.class);
 
   private final Ledger ledger;
@@ -52,7 +53,18 @@ public final class ClientRestoreRecovery {
     this.registry = registry;
   }
 
-  public void performIfDue() {
+  @Override
+  public void start() {
+    performIfDue();
+  }
+
+  @Override
+  public boolean beforeMerge(List<MappingSide> sides) {
+    performIfDue();
+    return false;
+  }
+
+  private void performIfDue() {
     receipts.catchUpWith(
         store -> {
           // One that cannot be worked on now is left to a person.

@@ -7,6 +7,7 @@ import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.kernel.Stage;
 import io.twinbase.kernel.apply.ReceiptTracker;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.metrics.ProgressListener;
@@ -36,7 +37,7 @@ import org.slf4j.LoggerFactory;
  * they cross. To the rest of the engine that is one more edit, so a crash at any point costs only
  * some unused keys.
  */
-public final class OfflineKeyAssigner {
+public final class OfflineKeyAssigner implements Stage {
   private static final Logger LOG = LoggerFactory.getLogger(OfflineKeyAssigner.class);
   private static final int AT_A_TIME = 500;
   private static final Duration REST = Duration.ofMinutes(1);
@@ -59,7 +60,8 @@ public final class OfflineKeyAssigner {
   }
 
   /** Says whether it changed any key. */
-  public boolean perform(List<MappingSide> sides) {
+  @Override
+  public boolean beforeMerge(List<MappingSide> sides) {
     boolean any = false;
     for (MappingSide mappingSide : sides) {
       if (mappingSide.opposite().endpoint().store() instanceof AuthoritativeStore authority

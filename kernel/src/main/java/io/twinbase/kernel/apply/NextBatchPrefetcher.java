@@ -59,7 +59,9 @@ public final class NextBatchPrefetcher implements BatchWriter.ConcurrentWork {
   @Override
   public boolean hasWork(MappingSide written) {
     MappingSide mappingSide = written.opposite();
+    // Other workers must not wait for the written store while this one waits for the other store.
     return mappingSide.sends()
+        && !scheduler.isShared(written.store())
         && !mappingSide.running().status().spec().evolves()
         && !mappingSide.store().equals(mappingSide.opposite().store())
         && (ledger.scans().get(mappingSide.id()).isPresent()

@@ -33,6 +33,8 @@ import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.Transaction;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -64,8 +66,9 @@ public final class ReceiptTracker implements MergeListener {
   private final Set<String> storesThatOutliveLedger = new HashSet<>();
   private final Map<MappingSide, Map<BackReferences.BackReference, Key>> deferredMoves =
       new LinkedHashMap<>();
+  private final Set<String> storesWithBatch = new HashSet<>();
+  private final Map<String, Instant> nextAdvance = new HashMap<>();
   private long unreceipted;
-  private Instant nextSeal = Instant.EPOCH;
 
   /** In a store that {@code keeps} none, a write in doubt is found by reading, like an edit. */
   public ReceiptTracker(
@@ -211,13 +214,19 @@ public final class ReceiptTracker implements MergeListener {
   }
 
   /** Enters the rows that a recovered batch has moved, once all entries are in their new layout. */
-  public void enterDeferredMoves() {
-    deferredMoves.forEach(movedRows::record);
-    deferredMoves.clear();
+  public void enterDeferredMoves(List<MappingSide> sides) {
+    for (MappingSide mappingSide : sides) {
+      Optional.ofNullable(deferredMoves.remove(mappingSide))
+          .ifPresent(arrivals -> movedRows.record(mappingSide, arrivals));
+    }
   }
 
   /** Makes the next batch's number, and all that it will write, durable. */
   long beginBatch(String store) {
+    // A receipt can have only one batch in doubt, so the store stays locked until the batch has
+    // ended.
+    scheduler.lockStore(store);
+    storesWithBatch.add(store);
     long landed = lastLanded(store);
     // A backup may hold an intent that was later given up, and its number must not pass for another
     // batch's.
@@ -255,27 +264,33 @@ public final class ReceiptTracker implements MergeListener {
                     .filter(batches -> batches.committed() == 0)
                     .isPresent())
         .forEach(this::afterMerge);
-    advanceStaleReceipts();
+    advanceStaleReceipts(sides.stream().map(MappingSide::store).toList());
   }
 
-  public void advanceStaleReceiptsWhenDue() {
-    if (scheduler.now().isAfter(nextSeal)) {
-      advanceStaleReceipts();
-    }
+  public void advanceStaleReceiptsWhenDue(Collection<String> stores) {
+    Instant now = scheduler.now();
+    advanceStaleReceipts(
+        stores.stream()
+            .filter(store -> now.isAfter(nextAdvance.getOrDefault(store, Instant.EPOCH)))
+            .toList());
   }
 
   /**
    * Advances the receipt of each store whose edits were absorbed since its last. A backup that
    * lacks them then lacks the receipt too, and cannot be restored unnoticed.
    */
-  public void advanceStaleReceipts() {
-    for (MappingSide mappingSide : List.copyOf(stale.values())) {
+  public void advanceStaleReceipts(Collection<String> stores) {
+    for (String store : stores) {
+      MappingSide mappingSide = stale.get(store);
+      if (mappingSide == null) {
+        continue;
+      }
       try {
         writeWithReceipt(mappingSide.store(), mappingSide.endpoint()::begin, transaction -> {});
       } catch (StoreRefusedException busy) {
         // It stays unsealed.
       }
-      nextSeal = scheduler.now().plus(SEAL_EVERY);
+      nextAdvance.put(store, scheduler.now().plus(SEAL_EVERY));
     }
   }
 
@@ -285,7 +300,7 @@ public final class ReceiptTracker implements MergeListener {
     long batch = beginBatch(store);
     try (T transaction = begin.get()) {
       work.accept(transaction);
-      note(store, transaction.commit(batch, ReceiptBody.encode(List.of())).batch(), 0);
+      endBatch(store, transaction.commit(batch, ReceiptBody.encode(List.of())).batch());
       stale.remove(store);
     } catch (StoreRefusedException refused) {
       cancelBatch(store);
@@ -308,7 +323,14 @@ public final class ReceiptTracker implements MergeListener {
 
   /** Nothing was written under the intended number. */
   void cancelBatch(String store) {
-    note(store, lastLanded(store), 0);
+    endBatch(store, lastLanded(store));
+  }
+
+  private void endBatch(String store, long committed) {
+    note(store, committed, 0);
+    if (storesWithBatch.remove(store)) {
+      scheduler.unlockStore(store);
+    }
   }
 
   private long lastLanded(String store) {
@@ -328,7 +350,7 @@ public final class ReceiptTracker implements MergeListener {
       Function<Key, Instant> since) {
     stale.remove(mappingSide.store());
     movedRows.record(mappingSide, finalizeWrite(mappingSide, body, receipt.missed(), since));
-    note(mappingSide.store(), receipt.batch(), 0);
+    endBatch(mappingSide.store(), receipt.batch());
   }
 
   /** Returns the rows that the batch has added to records, each with its record. */

@@ -1,6 +1,5 @@
 package io.twinbase.kernel.audit;
 
-import io.twinbase.kernel.capture.CaptureContext;
 import io.twinbase.kernel.capture.ChangeCapture;
 import io.twinbase.kernel.capture.MissedChangeDetector;
 import io.twinbase.kernel.mapping.MappingSide;
@@ -47,13 +46,14 @@ public final class AuditScheduler {
   private long keysVisited;
 
   public AuditScheduler(
-      CaptureContext context,
+      Ledger ledger,
+      Scheduler scheduler,
       ChangeCapture capture,
       MissedChangeDetector detector,
       PartitionKeyFilter keyFilter,
       List<MappingSide> sides) {
-    ledger = context.ledger();
-    scheduler = context.scheduler();
+    this.ledger = ledger;
+    this.scheduler = scheduler;
     this.detector = detector;
     sides.stream()
         .map(

@@ -4,6 +4,7 @@ import io.twinbase.core.mapping.Place;
 import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.RunningMapping;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.store.StoreMeasurement;
 import io.twinbase.ledger.BackReferences;
@@ -14,6 +15,8 @@ import io.twinbase.spi.StoreUsage;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +34,7 @@ public abstract class ChangeCapture implements AutoCloseable {
   public final Ledger ledger;
   public final Scheduler scheduler;
   private final Map<Place, List<MappingSide>> watchers = new LinkedHashMap<>();
-  private Instant nextCheckpoint = Instant.EPOCH;
+  private final Map<String, Instant> nextCheckpoints = new HashMap<>();
 
   public ChangeCapture(Ledger ledger, Scheduler scheduler) {
     this.ledger = ledger;
@@ -70,16 +73,16 @@ public abstract class ChangeCapture implements AutoCloseable {
   /** A test that comes true once all that the store has committed by now can be drained. */
   public abstract BooleanSupplier barrier(String store);
 
-  /** The same for every store that is followed. */
-  public abstract BooleanSupplier barrier();
+  /** The same for those of some stores that are followed. */
+  public abstract BooleanSupplier barrier(Collection<String> stores);
 
   public abstract Optional<ChangeFeed.ScanPolicy> sweepOf(String store);
 
   /** Marks all that has arrived, and says whether anything had. */
-  public abstract boolean drain();
+  public abstract boolean drain(Collection<String> stores);
 
   /** Commits the ledger, with how far it has heard. */
-  public abstract void savePositions();
+  public abstract void savePositions(Collection<String> stores);
 
   /** Marks the records that have a link, and says whether there were any. */
   public abstract boolean markLinked(
@@ -90,7 +93,10 @@ public abstract class ChangeCapture implements AutoCloseable {
   }
 
   final Stream<Place> watchedIn(String store) {
-    return watchers.keySet().stream().filter(place -> place.store().equals(store));
+    return watchers.keySet().stream()
+        .filter(place -> place.store().equals(store))
+        .toList()
+        .stream();
   }
 
   /**
@@ -110,20 +116,22 @@ public abstract class ChangeCapture implements AutoCloseable {
   }
 
   /**
-   * Marks all that any store committed before this call. It does not commit the ledger.
+   * Marks dirty all that the two stores of a mapping committed before this call. It does not commit
+   * the ledger.
    *
    * @return false if that took longer than {@code patience}
    */
-  public final boolean catchUp(Duration patience) {
-    return catchUp(patience, () -> {});
+  public final boolean catchUp(RunningMapping running, Duration patience) {
+    return catchUp(running.stores(), patience, () -> {});
   }
 
-  public final boolean catchUp(Duration patience, Runnable meanwhile) {
+  /** Waits for some stores' feeds in the same way, and calls {@code meanwhile} while it waits. */
+  public final boolean catchUp(Collection<String> stores, Duration patience, Runnable meanwhile) {
     Instant deadline = scheduler.now().plus(patience);
-    BooleanSupplier barrier = barrier();
+    BooleanSupplier barrier = barrier(stores);
     while (true) {
       boolean passed = barrier.getAsBoolean();
-      drain();
+      drain(stores);
       if (passed || scheduler.now().isAfter(deadline)) {
         return passed;
       }
@@ -132,22 +140,25 @@ public abstract class ChangeCapture implements AutoCloseable {
     }
   }
 
-  /** Commits the ledger, now and then with the positions. */
-  public final void commit() {
-    if (scheduler.now().isBefore(nextCheckpoint)) {
+  /** Commits the ledger, and about once a second saves the positions of some stores' feeds too. */
+  public final void commit(Collection<String> stores) {
+    Instant now = scheduler.now();
+    if (stores.stream()
+        .allMatch(store -> now.isBefore(nextCheckpoints.getOrDefault(store, Instant.EPOCH)))) {
       ledger.commit();
     } else {
-      checkpoint();
+      checkpoint(stores);
     }
   }
 
-  public final void checkpoint() {
-    savePositions();
-    nextCheckpoint = scheduler.now().plus(CHECKPOINT_EVERY);
+  public final void checkpoint(Collection<String> stores) {
+    savePositions(stores);
+    Instant next = scheduler.now().plus(CHECKPOINT_EVERY);
+    stores.forEach(store -> nextCheckpoints.put(store, next));
   }
 
   public final void checkpointSoon() {
-    nextCheckpoint = Instant.EPOCH;
+    nextCheckpoints.clear();
   }
 
   @Override

@@ -17,6 +17,7 @@ import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreUsage;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -43,6 +44,7 @@ public class FeedCapture extends ChangeCapture {
   private final Map<String, FeedReader> pumps = new LinkedHashMap<>();
   private final Map<String, FeedHealthMonitor> monitors = new LinkedHashMap<>();
   private final Map<String, String> unsaved = new LinkedHashMap<>();
+  private final Map<String, String> saved = new HashMap<>();
   private final Map<String, String> acknowledged = new HashMap<>();
 
   public FeedCapture(CaptureContext context, DirtyKeySink sink) {
@@ -61,12 +63,14 @@ public class FeedCapture extends ChangeCapture {
     // A new slot waits for every open transaction of its server, which may be the ledger's too.
     ledger.commit();
     Optional<String> position = ledger.checkpoints().position(name);
-    FeedReader pump =
-        new FeedReader(name, stores.watch(name, usage.watched(), position.orElse(null)), scheduler);
+    ChangeFeed feed =
+        scheduler.intercept(
+            name, ChangeFeed.class, stores.watch(name, usage.watched(), position.orElse(null)));
+    FeedReader pump = new FeedReader(name, feed, scheduler);
     pumps.put(name, pump);
     boolean hasReceipt = !usage.written().isEmpty() && stores.keepsReceipts(name);
     monitors.put(name, new FeedHealthMonitor(name, pump.feed(), hasReceipt, context));
-    position.ifPresent(saved -> acknowledged.put(name, saved));
+    position.ifPresent(known -> acknowledged.put(name, known));
     pump.correctBy(ClockSkew.ahead(store, scheduler::now));
     if (position.isEmpty()) {
       sides.forEach(sink::rescan);
@@ -104,15 +108,20 @@ public class FeedCapture extends ChangeCapture {
 
   @Override
   public void testFeeds(List<MappingSide> sides) {
-    monitors.forEach(
-        (store, monitor) -> {
-          if (monitor.isTestDue()
-              && sides.stream()
-                  .anyMatch(
-                      mappingSide -> mappingSide.sends() && mappingSide.store().equals(store))) {
-            OpenStores.on(store, monitor::beginTest);
-          }
-        });
+    for (MappingSide mappingSide : sides) {
+      String store = mappingSide.store();
+      FeedHealthMonitor monitor = monitors.get(store);
+      if (monitor != null && mappingSide.sends() && monitor.isTestDue()) {
+        scheduler.runWithStoreLocked(
+            store,
+            () -> {
+              // Another worker may have begun the test while this one waited for the lock.
+              if (monitor.isTestDue()) {
+                OpenStores.on(store, monitor::beginTest);
+              }
+            });
+      }
+    }
   }
 
   /** A journal of the same tables lacks the changes too. */
@@ -128,9 +137,12 @@ public class FeedCapture extends ChangeCapture {
   }
 
   @Override
-  public BooleanSupplier barrier() {
+  public BooleanSupplier barrier(Collection<String> names) {
     List<BooleanSupplier> barriers =
-        pumps.keySet().stream().map(store -> OpenStores.at(store, () -> barrier(store))).toList();
+        names.stream()
+            .filter(pumps::containsKey)
+            .map(store -> OpenStores.at(store, () -> barrier(store)))
+            .toList();
     return () -> barriers.stream().allMatch(BooleanSupplier::getAsBoolean);
   }
 
@@ -146,10 +158,13 @@ public class FeedCapture extends ChangeCapture {
   }
 
   @Override
-  public boolean drain() {
+  public boolean drain(Collection<String> names) {
     boolean any = false;
-    for (String store : pumps.keySet()) {
-      any |= OpenStores.at(store, () -> drain(store));
+    for (String store : names) {
+      if (pumps.containsKey(store)) {
+        // The lock keeps a feed's events in order, and keeps them away from a batch in doubt.
+        any |= scheduler.withStoreLocked(store, () -> OpenStores.at(store, () -> drain(store)));
+      }
     }
     return any;
   }
@@ -191,7 +206,7 @@ public class FeedCapture extends ChangeCapture {
    * event, at the price of a rescan and of a gap in each journal.
    */
   private Problem afterCrash(String store, Throwable crash) {
-    savePositions();
+    savePositions(List.of(store));
     boolean outOfMemory = crash instanceof OutOfMemoryError;
     if (!outOfMemory) {
       LOG.error("The change feed of store {} failed because of an internal error", store, crash);
@@ -318,16 +333,26 @@ public class FeedCapture extends ChangeCapture {
    * A position is saved with the marks before it, and the store is told only once both are durable.
    */
   @Override
-  public void savePositions() {
+  public void savePositions(Collection<String> names) {
     unsaved.entrySet().removeAll(acknowledged.entrySet());
-    unsaved.forEach(ledger.checkpoints()::position);
+    Map<String, String> saving = new LinkedHashMap<>(unsaved);
+    saving.keySet().retainAll(names);
+    saving.forEach(ledger.checkpoints()::position);
     ledger.commit();
-    unsaved.forEach(
-        (store, position) ->
-            OpenStores.on(
-                store, () -> requireNonNull(pumps.get(store)).feed().acknowledge(position)));
-    acknowledged.putAll(unsaved);
-    unsaved.clear();
+    saving.forEach(
+        (store, position) -> {
+          saved.put(store, position);
+          unsaved.remove(store, position);
+        });
+    saving.keySet().forEach(store -> scheduler.runWithStoreLocked(store, () -> acknowledge(store)));
+  }
+
+  private void acknowledge(String store) {
+    String position = requireNonNull(saved.get(store));
+    if (!position.equals(acknowledged.get(store))) {
+      OpenStores.on(store, () -> requireNonNull(pumps.get(store)).feed().acknowledge(position));
+      acknowledged.put(store, position);
+    }
   }
 
   @Override

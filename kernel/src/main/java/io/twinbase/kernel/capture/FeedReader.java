@@ -75,7 +75,7 @@ public final class FeedReader implements AutoCloseable {
       }
     } catch (RuntimeException | Error e) {
       fault = e;
-      scheduler.wake();
+      scheduler.wake(name);
     }
     return !closed && fault == null;
   }
@@ -94,7 +94,7 @@ public final class FeedReader implements AutoCloseable {
     }
     // A position alone is saved in good time, and is not worth a turn of the engine.
     if (!(event instanceof FeedEvent.Position)) {
-      scheduler.wake();
+      scheduler.wake(name);
     }
   }
 
@@ -104,7 +104,7 @@ public final class FeedReader implements AutoCloseable {
 
   private void keepWaiting() {
     feed.keepAlive();
-    scheduler.wake();
+    scheduler.wake(name);
   }
 
   /** All that has arrived. It throws the store's fault, but not a {@link #crash}. */

@@ -84,10 +84,15 @@ public final class KeyOnlyScanScheduler {
       throw SessionRestart.forSchema();
     }
     began.put(mappingSide, scheduler.now());
-    if (Collections.disjoint(watched, scanPolicy.missesUpdatesIn())) {
-      scanner.scheduleKeyOnly(mappingSide);
-    } else {
-      scanner.schedule(mappingSide);
-    }
+    boolean keysOnly = Collections.disjoint(watched, scanPolicy.missesUpdatesIn());
+    scheduler.runWithStoreLocked(
+        mappingSide.store(),
+        () -> {
+          if (keysOnly) {
+            scanner.scheduleKeyOnly(mappingSide);
+          } else {
+            scanner.schedule(mappingSide);
+          }
+        });
   }
 }

@@ -64,13 +64,15 @@ public final class MissedChangeDetector {
   private Instant reviewedAt = Instant.EPOCH;
 
   public MissedChangeDetector(
-      CaptureContext context,
+      Ledger ledger,
+      Scheduler scheduler,
+      OpenStores stores,
       ChangeCapture capture,
       ReconciliationScanner scanner,
       OtherPartitions partitions) {
-    ledger = context.ledger();
-    scheduler = context.scheduler();
-    stores = context.stores();
+    this.ledger = ledger;
+    this.scheduler = scheduler;
+    this.stores = stores;
     this.capture = capture;
     this.scanner = scanner;
     this.partitions = partitions;
@@ -317,8 +319,12 @@ public final class MissedChangeDetector {
         .update(
             mappingSide.id(), state -> state.counting(merged).repairing(missed.size() - merged));
     // Within a rescan, a missed edit has no time, and the mass-loss guard counts the whole lane.
-    scanner.schedule(mappingSide);
-    capture.reportMissedChanges(mappingSide);
+    scheduler.runWithStoreLocked(
+        mappingSide.store(),
+        () -> {
+          scanner.schedule(mappingSide);
+          capture.reportMissedChanges(mappingSide);
+        });
   }
 
   private boolean isRepaired(MappingSide mappingSide) {

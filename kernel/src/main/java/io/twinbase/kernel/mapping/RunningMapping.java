@@ -67,6 +67,11 @@ public final class RunningMapping {
     status.update(next);
   }
 
+  /** The names of its two stores, or of the one store that holds both sides. */
+  public List<String> stores() {
+    return both.stream().map(MappingSide::store).distinct().toList();
+  }
+
   public int id() {
     return state().id();
   }

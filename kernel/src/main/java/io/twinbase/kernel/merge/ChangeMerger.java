@@ -80,6 +80,7 @@ public final class ChangeMerger {
     List<DirtyKeys.DirtyKey> dirtyKeys =
         ledger.dirtyKeys().take(mappingSide.id(), mappingSide.running().batchSize());
     mergeContested(mappingSide, mergeBatch(mappingSide, dirtyKeys), true);
+    ledger.dirtyKeys().finishTaken(mappingSide.id());
     return !dirtyKeys.isEmpty();
   }
 
@@ -95,7 +96,7 @@ public final class ChangeMerger {
       return;
     }
     boolean scanning = ledger.scans().get(mappingSide.id()).isPresent();
-    boolean caughtUp = capture.catchUp(PATIENCE);
+    boolean caughtUp = capture.catchUp(mappingSide.running(), PATIENCE);
     List<UnmergedRead> ready = new ArrayList<>();
     List<DirtyKeys.DirtyKey> lateDeletes = new ArrayList<>();
     List<DirtyKeys.DirtyKey> yielding = new ArrayList<>();
@@ -148,6 +149,7 @@ public final class ChangeMerger {
     }
     List<UnmergedRead> contested = mergeBatch(mappingSide, dirtyKeys);
     contested.forEach(read -> ledger.dirtyKeys().add(mappingSide.id(), read.dirtyKey()));
+    ledger.dirtyKeys().finishTaken(mappingSide.id());
     return contested.isEmpty() && 2 * dirtyKeys.size() > inDoubt.size();
   }
 

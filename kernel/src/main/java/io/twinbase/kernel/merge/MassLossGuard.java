@@ -144,7 +144,7 @@ public final class MassLossGuard {
     // The read may simply have been ahead of the feed, whose events then explain the loss.
     if (!mappingSide.running().isActive()
         || (grave
-            && !(capture.catchUp(LONGEST_WAIT)
+            && !(capture.catchUp(mappingSide.running(), LONGEST_WAIT)
                 && isRipe(mappingSide)
                 && !isBeingReread(mappingSide)))) {
       return false;

@@ -3,6 +3,7 @@ package io.twinbase.kernel.runtime;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 
 /**
@@ -35,4 +36,46 @@ public interface Scheduler {
 
   /** Ends the present or the next pause. Any thread may call it. */
   void wake();
+
+  // The methods below matter only where several workers share the stores. See WorkerScheduler.
+
+  /** Ends the present or the next pause of each worker that uses a store. */
+  default void wake(String store) {
+    wake();
+  }
+
+  /** Waits until no other worker is using a store, and keeps the others out until the unlock. */
+  default void lockStore(String store) {}
+
+  default void unlockStore(String store) {}
+
+  /** Does some work during which no other worker uses a store or drains its change feed. */
+  default <T> T withStoreLocked(String store, Supplier<T> work) {
+    lockStore(store);
+    try {
+      return work.get();
+    } finally {
+      unlockStore(store);
+    }
+  }
+
+  /** Like {@link #withStoreLocked}, for work that has no result. */
+  default void runWithStoreLocked(String store, Runnable work) {
+    lockStore(store);
+    try {
+      work.run();
+    } finally {
+      unlockStore(store);
+    }
+  }
+
+  /** Whether more than one worker replicates to or from a store. */
+  default boolean isShared(String store) {
+    return false;
+  }
+
+  /** Wraps a store or its feed, so that other workers can run while a call to it is under way. */
+  default <T> T intercept(String store, Class<T> type, T target) {
+    return target;
+  }
 }

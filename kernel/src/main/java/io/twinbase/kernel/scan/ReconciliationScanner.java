@@ -31,14 +31,28 @@ public final class ReconciliationScanner {
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final PartitionKeyFilter keyFilter;
-  private final Map<Integer, KeyScan> open = new HashMap<>();
+  private final Map<Integer, KeyScan> open;
   private Instant lastPage = Instant.EPOCH;
   private int lastSide = -1;
 
   public ReconciliationScanner(Ledger ledger, Scheduler scheduler, PartitionKeyFilter keyFilter) {
+    this(ledger, scheduler, keyFilter, new HashMap<>());
+  }
+
+  private ReconciliationScanner(
+      Ledger ledger,
+      Scheduler scheduler,
+      PartitionKeyFilter keyFilter,
+      Map<Integer, KeyScan> open) {
+    this.open = open;
     this.keyFilter = keyFilter;
     this.ledger = ledger;
     this.scheduler = scheduler;
+  }
+
+  /** A scanner for one pipeline, which shares this one's cursors but keeps a pace of its own. */
+  public ReconciliationScanner withOwnPace() {
+    return new ReconciliationScanner(ledger, scheduler, keyFilter, open);
   }
 
   /**
@@ -123,7 +137,8 @@ public final class ReconciliationScanner {
       return false;
     }
     if (lastSide != oldest.id()) {
-      finishIfEmpty(oldest.opposite());
+      MappingSide opposite = oldest.opposite();
+      scheduler.runWithStoreLocked(opposite.store(), () -> finishIfEmpty(opposite));
     }
     lastSide = oldest.id();
     advance(oldest);
@@ -143,7 +158,12 @@ public final class ReconciliationScanner {
     return ledger.scans().get(mappingSide.id()).orElseThrow();
   }
 
+  /** The lock keeps another worker from scheduling a scan of this side in the middle of a page. */
   private void advance(MappingSide mappingSide) {
+    scheduler.runWithStoreLocked(mappingSide.store(), () -> scanPage(mappingSide));
+  }
+
+  private void scanPage(MappingSide mappingSide) {
     ScanProgressTable.ScanProgress scan = scanOf(mappingSide);
     mappingSide
         .ask(() -> nextPage(mappingSide, scan), scheduler)
@@ -200,16 +220,19 @@ public final class ReconciliationScanner {
       return ledger.records().keysAfter(mappingSide.running().id(), scan.last(), size);
     }
     // What only a one-way target has is none of our business.
-    Endpoint endpoint = mappingSide.endpoint();
-    return mappingSide.sends() && !keyFilter.equals(PartitionKeyFilter.NONE)
-        ? open.computeIfAbsent(
-                mappingSide.id(),
-                unused ->
-                    canLeap(mappingSide)
-                        ? new PartitionKeyScan(endpoint, keyFilter, scan.last())
-                        : endpoint.store().scan(endpoint.dataset(), scan.last()))
-            .next(size)
-        : List.of();
+    if (!mappingSide.sends() || keyFilter.equals(PartitionKeyFilter.NONE)) {
+      return List.of();
+    }
+    KeyScan cursor = open.get(mappingSide.id());
+    if (cursor == null) {
+      Endpoint endpoint = mappingSide.endpoint();
+      cursor =
+          canLeap(mappingSide)
+              ? new PartitionKeyScan(endpoint, keyFilter, scan.last())
+              : endpoint.store().scan(endpoint.dataset(), scan.last());
+      open.put(mappingSide.id(), cursor);
+    }
+    return cursor.next(size);
   }
 
   /**

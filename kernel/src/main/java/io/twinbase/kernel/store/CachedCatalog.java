@@ -86,7 +86,13 @@ public final class CachedCatalog implements TableCatalog {
   }
 
   private <T> T look(Map<String, T> known, String table, Function<String, T> asking) {
-    return known.computeIfAbsent(table, name -> OpenStores.at(store, () -> asking.apply(name)));
+    // Another worker may add to the map during the call, which computeIfAbsent does not allow.
+    T answer = known.get(table);
+    if (answer == null) {
+      answer = OpenStores.at(store, () -> asking.apply(table));
+      known.put(table, answer);
+    }
+    return answer;
   }
 
   /** Whether a table is no longer as it was seen. */

@@ -1,0 +1,264 @@
+package io.twinbase.engine.session;
+
+import io.twinbase.cluster.CrossPartitionMoveGate;
+import io.twinbase.cluster.DirtyKeyForwarder;
+import io.twinbase.cluster.PartitionCapture;
+import io.twinbase.cluster.PartitionProgressTracker;
+import io.twinbase.cluster.RelayCapture;
+import io.twinbase.cluster.SessionRole;
+import io.twinbase.config.Config;
+import io.twinbase.engine.plan.MappingRegistrar;
+import io.twinbase.engine.plan.SchemaEvolver;
+import io.twinbase.engine.plan.StoreReadinessCheck;
+import io.twinbase.engine.plan.SyncPlan;
+import io.twinbase.engine.request.KeyCollisionResolver;
+import io.twinbase.engine.request.MappingResumer;
+import io.twinbase.engine.request.ParkedRecordActions;
+import io.twinbase.engine.request.RequestExecutor;
+import io.twinbase.engine.request.TrashRestorer;
+import io.twinbase.journal.JournalCoordinator;
+import io.twinbase.journal.JournalDefinition;
+import io.twinbase.journal.JournalStage;
+import io.twinbase.kernel.Pipeline;
+import io.twinbase.kernel.PipelineContext;
+import io.twinbase.kernel.apply.DeletedParentFinder;
+import io.twinbase.kernel.apply.ReceiptTracker;
+import io.twinbase.kernel.apply.RetryScheduler;
+import io.twinbase.kernel.apply.TrashRecorder;
+import io.twinbase.kernel.apply.WriteGate;
+import io.twinbase.kernel.apply.WriteGateChain;
+import io.twinbase.kernel.capture.CaptureContext;
+import io.twinbase.kernel.capture.ChangeCapture;
+import io.twinbase.kernel.capture.FeedCapture;
+import io.twinbase.kernel.capture.KeyOnlyScanScheduler;
+import io.twinbase.kernel.capture.LedgerDirtyKeySink;
+import io.twinbase.kernel.capture.OwnWriteFilter;
+import io.twinbase.kernel.mapping.MappingRegistry;
+import io.twinbase.kernel.mapping.OtherPartitions;
+import io.twinbase.kernel.merge.MergeRecorder;
+import io.twinbase.kernel.merge.MovedRowTracker;
+import io.twinbase.kernel.metrics.ProgressListener;
+import io.twinbase.kernel.metrics.SyncMetrics;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.kernel.scan.CopyProgressReporter;
+import io.twinbase.kernel.scan.ReconciliationScanner;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.PartitionKeyFilter;
+import io.twinbase.offline.ClientForeignKeyGate;
+import io.twinbase.offline.ClientRestoreRecovery;
+import io.twinbase.offline.OfflineKeyAssigner;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Builds the kernel's parts for one session, and plugs the features into them. */
+final class SessionAssembler {
+  private SessionAssembler() {}
+
+  /** Checks the stores and the mappings, and creates the missing tables. */
+  static SessionParts assemble(
+      Config config,
+      OpenStores stores,
+      Ledger ledger,
+      Scheduler scheduler,
+      ProgressListener progress,
+      SyncMetrics metrics,
+      SessionRole role) {
+    SyncPlan syncPlan =
+        StoreReadinessCheck.plan(config, stores, ledger).createMissing(scheduler.now());
+    PartitionKeyFilter keyFilter = role.keyFilter();
+    OtherPartitions partitions =
+        role instanceof SessionRole.Partition partition
+            ? new PartitionProgressTracker(ledger, scheduler, partition)
+            : OtherPartitions.NONE;
+    JournalCoordinator journals =
+        JournalStage.register(
+            syncPlan.watchedJournals(),
+            syncPlan.watchable(),
+            syncPlan.unfit().keySet(),
+            stores,
+            ledger,
+            scheduler);
+
+    MergeRecorder recorder = new MergeRecorder(ledger, scheduler, metrics, partitions);
+    MovedRowTracker movedRows =
+        new MovedRowTracker(ledger, scheduler, recorder, partitions, keyFilter);
+    ReceiptTracker receipts =
+        new ReceiptTracker(
+            ledger,
+            scheduler,
+            recorder,
+            movedRows,
+            metrics,
+            List.of(journals),
+            stores::keepsReceipts);
+    ReconciliationScanner scanner = new ReconciliationScanner(ledger, scheduler, keyFilter);
+    MappingRegistrar registrar = new MappingRegistrar(ledger, scheduler, recorder, scanner, role);
+    MappingRegistry registry = registrar.register(syncPlan.config(), stores, syncPlan);
+
+    StoreConnector connector =
+        new StoreConnector(
+            ledger, scheduler, stores, syncPlan, registry, receipts, role.succeeds());
+    OwnWriteFilter ownWrites = new OwnWriteFilter();
+    CaptureContext captureContext =
+        new CaptureContext(
+            ledger,
+            scheduler,
+            stores,
+            ownWrites,
+            List.of(journals),
+            connector::fence,
+            metrics.feedFailures);
+    ChangeCapture capture =
+        captureFor(
+            role,
+            partitions,
+            captureContext,
+            registry,
+            new LedgerDirtyKeySink(ledger, stores, scanner));
+
+    ClientForeignKeyGate foreignKeyGate = new ClientForeignKeyGate(registry, recorder);
+    WriteGate gate =
+        WriteGateChain.of(
+            List.of(foreignKeyGate, new CrossPartitionMoveGate(partitions, movedRows)),
+            ledger,
+            scheduler,
+            recorder,
+            partitions);
+    TrashRecorder trash =
+        new TrashRecorder(ledger, scheduler, partitions, registry, config.trashRetention());
+    PipelineContext shared =
+        new PipelineContext(
+            ledger,
+            scheduler,
+            stores,
+            registry,
+            partitions,
+            keyFilter,
+            capture,
+            ownWrites,
+            scanner,
+            recorder,
+            movedRows,
+            receipts,
+            trash,
+            gate,
+            new SchemaEvolver(stores));
+    return new SessionParts(
+        shared,
+        role,
+        syncPlan,
+        registrar,
+        connector,
+        journals,
+        foreignKeyGate,
+        new KeyOnlyScanScheduler(ledger, scheduler, stores, capture, scanner),
+        new CopyProgressReporter(scanner, registry, progress),
+        new StoreMonitor(ledger, scheduler, stores, syncPlan, capture, registry, metrics),
+        requestExecutor(shared, syncPlan),
+        progress,
+        metrics);
+  }
+
+  private static ChangeCapture captureFor(
+      SessionRole role,
+      OtherPartitions partitions,
+      CaptureContext context,
+      MappingRegistry registry,
+      LedgerDirtyKeySink sink) {
+    if (partitions instanceof PartitionProgressTracker tracker) {
+      return new PartitionCapture(context, tracker.role, registry, sink, tracker);
+    } else if (role instanceof SessionRole.Relay relay) {
+      return new RelayCapture(
+          context, new DirtyKeyForwarder(relay, context.scheduler()), relay.barriers(), registry);
+    }
+    return new FeedCapture(context, sink);
+  }
+
+  private static RequestExecutor requestExecutor(PipelineContext shared, SyncPlan syncPlan) {
+    Ledger ledger = shared.ledger();
+    Scheduler scheduler = shared.scheduler();
+    MergeRecorder recorder = shared.recorder();
+    MappingRegistry registry = shared.registry();
+    MappingResumer resumer =
+        new MappingResumer(ledger, scheduler, shared.scanner(), registry, syncPlan);
+    return new RequestExecutor(
+        ledger,
+        scheduler,
+        recorder,
+        shared.scanner(),
+        registry,
+        resumer,
+        new ParkedRecordActions(
+            ledger,
+            scheduler,
+            recorder,
+            new RetryScheduler(ledger, scheduler, shared.partitions()),
+            registry,
+            resumer),
+        new KeyCollisionResolver(ledger, scheduler, shared.receipts(), registry),
+        new TrashRestorer(
+            ledger,
+            scheduler,
+            recorder,
+            registry,
+            resumer,
+            new DeletedParentFinder(ledger, shared.partitions())));
+  }
+
+  /** One worker for all mappings and journals. */
+  static PipelineWorker workerForAll(SessionParts session) {
+    PipelineContext shared = session.shared();
+    Pipeline pipeline =
+        new Pipeline(
+            shared, List.copyOf(shared.stores().all().keySet()), shared.registry().running());
+    pipeline.add(
+        new ClientRestoreRecovery(
+            shared.ledger(),
+            shared.scheduler(),
+            shared.recorder(),
+            shared.receipts(),
+            pipeline.merger(),
+            shared.registry()));
+    pipeline.add(
+        new OfflineKeyAssigner(
+            shared.ledger(), shared.scheduler(), shared.receipts(), session.progress()));
+    pipeline.add(new JournalStage(session.journals(), shared, journal -> true));
+    return new PipelineWorker(session, pipeline);
+  }
+
+  /** One worker for each pair of stores that has mappings or journals between them. */
+  static List<PipelineWorker> workersByStorePair(SessionParts session) {
+    PipelineContext shared = session.shared();
+    Set<String> up = shared.stores().all().keySet();
+    Set<Set<String>> pairs = new LinkedHashSet<>();
+    shared.registry().running().forEach(running -> pairs.add(Set.copyOf(running.stores())));
+    session.syncPlan().watchedJournals().forEach(journal -> pairs.add(storesOf(journal)));
+    // A store whose mappings are all unfit may still have a batch in doubt.
+    for (String store : up) {
+      if (pairs.stream().noneMatch(pair -> pair.contains(store))) {
+        pairs.add(Set.of(store));
+      }
+    }
+    List<PipelineWorker> workers = new ArrayList<>();
+    for (Set<String> pair : pairs) {
+      Pipeline pipeline =
+          new Pipeline(
+              shared,
+              up.stream().filter(pair::contains).toList(),
+              shared.registry().running().stream()
+                  .filter(running -> pair.equals(Set.copyOf(running.stores())))
+                  .toList());
+      pipeline.add(
+          new JournalStage(session.journals(), shared, journal -> pair.equals(storesOf(journal))));
+      workers.add(new PipelineWorker(session, pipeline));
+    }
+    return workers;
+  }
+
+  private static Set<String> storesOf(JournalDefinition journal) {
+    return Set.copyOf(List.of(journal.source().store(), journal.table().store()));
+  }
+}

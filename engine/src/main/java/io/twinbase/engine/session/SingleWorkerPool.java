@@ -1,0 +1,47 @@
+package io.twinbase.engine.session;
+
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Runs one worker on the session's own thread. */
+record SingleWorkerPool(PipelineWorker worker, StoreMonitor storeMonitor) implements WorkerPool {
+  @Override
+  public List<PipelineWorker> workers() {
+    return List.of(worker);
+  }
+
+  @Override
+  public void start(Runnable betweenTurns) {
+    worker.start(
+        () -> {
+          storeMonitor.checkWhenDue();
+          betweenTurns.run();
+        });
+  }
+
+  @Override
+  public void work() {
+    worker.work();
+  }
+
+  @Override
+  public void runOnEach(Consumer<PipelineWorker> task) {
+    task.accept(worker);
+  }
+
+  @Override
+  public void runBesideWorkers(Runnable action) {
+    action.run();
+  }
+
+  @Override
+  public void runBetweenTurns(Runnable action) {
+    action.run();
+  }
+
+  @Override
+  public Set<String> stop() {
+    return Set.of();
+  }
+}

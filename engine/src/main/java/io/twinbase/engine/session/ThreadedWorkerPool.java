@@ -1,0 +1,198 @@
+package io.twinbase.engine.session;
+
+import io.twinbase.engine.request.Request;
+import io.twinbase.kernel.runtime.WorkerScheduler;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/**
+ * Runs each worker on a thread of its own. The session's thread only answers requests, so a request
+ * that waits for a hanging store does not stop the other stores' replication.
+ *
+ * <p>All fields are guarded by the {@link WorkerScheduler}'s kernel lock.
+ */
+final class ThreadedWorkerPool implements WorkerPool {
+  private static final Duration IDLE_PAUSE = Duration.ofMillis(50);
+  private static final Duration MONITOR_PAUSE = Duration.ofSeconds(1);
+  private static final Duration FIRST_PATIENCE = Duration.ofMillis(200);
+
+  private final WorkerScheduler scheduler;
+  private final StoreMonitor storeMonitor;
+  private final List<WorkerThread> threads;
+  private Runnable betweenTurns = () -> {};
+
+  ThreadedWorkerPool(
+      WorkerScheduler scheduler, List<PipelineWorker> workers, StoreMonitor storeMonitor) {
+    this.scheduler = scheduler;
+    this.storeMonitor = storeMonitor;
+    threads = workers.stream().map(WorkerThread::new).toList();
+  }
+
+  private final class WorkerThread {
+    final PipelineWorker worker;
+    final Deque<Runnable> tasks = new ArrayDeque<>();
+    boolean started;
+    boolean mustHalt;
+    boolean halted;
+
+    WorkerThread(PipelineWorker worker) {
+      this.worker = worker;
+    }
+
+    void run() {
+      worker.start(this::betweenTurns);
+      started = true;
+      scheduler.wake();
+      while (true) {
+        worker.work();
+      }
+    }
+
+    private void betweenTurns() {
+      while (mustHalt) {
+        halted = true;
+        scheduler.wake();
+        scheduler.pause(IDLE_PAUSE);
+      }
+      halted = false;
+      while (!tasks.isEmpty()) {
+        tasks.remove().run();
+      }
+    }
+  }
+
+  @Override
+  public List<PipelineWorker> workers() {
+    return threads.stream().map(thread -> thread.worker).toList();
+  }
+
+  @Override
+  public void start(Runnable hook) {
+    betweenTurns = hook;
+    scheduler.coordinate(
+        () -> {
+          for (WorkerThread thread : threads) {
+            List<String> stores = thread.worker.pipeline().stores();
+            scheduler.startWorker(
+                "worker-" + String.join("-", stores), Set.copyOf(stores), thread::run);
+          }
+          scheduler.startWorker("monitor", Set.of(), this::monitorStores);
+          awaitServing(() -> threads.stream().allMatch(thread -> thread.started));
+        });
+  }
+
+  private void monitorStores() {
+    while (true) {
+      scheduler.pause(MONITOR_PAUSE);
+      storeMonitor.checkWhenDue();
+    }
+  }
+
+  @Override
+  public void work() {
+    scheduler.coordinate(this::serveAndPause);
+  }
+
+  @Override
+  public void runOnEach(Consumer<PipelineWorker> task) {
+    scheduler.coordinate(
+        () -> {
+          boolean wereHalted = threads.stream().anyMatch(thread -> thread.mustHalt);
+          Set<WorkerThread> unfinished = new HashSet<>(threads);
+          for (WorkerThread thread : threads) {
+            thread.tasks.add(
+                () -> {
+                  task.accept(thread.worker);
+                  unfinished.remove(thread);
+                  scheduler.wake();
+                });
+          }
+          halt(List.of());
+          awaitServing(unfinished::isEmpty);
+          if (wereHalted) {
+            haltAll();
+          }
+        });
+  }
+
+  @Override
+  public void runBesideWorkers(Runnable action) {
+    scheduler.coordinate(action);
+  }
+
+  @Override
+  public void runBetweenTurns(Runnable action) {
+    scheduler.coordinate(
+        () -> {
+          haltAll();
+          try {
+            action.run();
+          } catch (Request.Declined declined) {
+            throw declined;
+          } catch (RuntimeException | Error fault) {
+            // The action may be half done, so no worker may commit the ledger.
+            scheduler.fail(fault);
+            throw fault;
+          } finally {
+            halt(List.of());
+          }
+        });
+  }
+
+  /**
+   * Waits until every worker is halted between two turns. While a store keeps one worker waiting,
+   * the others carry on, and they are halted again once that worker has arrived.
+   */
+  private void haltAll() {
+    for (Duration patience = FIRST_PATIENCE; ; patience = patience.multipliedBy(2)) {
+      halt(threads);
+      Instant deadline = scheduler.now().plus(patience);
+      await(() -> lateThreads().isEmpty() || scheduler.now().isAfter(deadline));
+      List<WorkerThread> late = lateThreads();
+      if (late.isEmpty()) {
+        return;
+      }
+      halt(late);
+      await(() -> late.stream().anyMatch(thread -> thread.halted));
+    }
+  }
+
+  private List<WorkerThread> lateThreads() {
+    return threads.stream().filter(thread -> !thread.halted).toList();
+  }
+
+  /** Asks some workers to halt, and lets all others go on. */
+  private void halt(List<WorkerThread> some) {
+    threads.forEach(thread -> thread.mustHalt = some.contains(thread));
+    scheduler.wakeAll();
+  }
+
+  private void await(BooleanSupplier condition) {
+    while (!condition.getAsBoolean()) {
+      scheduler.pause(IDLE_PAUSE);
+    }
+  }
+
+  private void awaitServing(BooleanSupplier condition) {
+    while (!condition.getAsBoolean()) {
+      serveAndPause();
+    }
+  }
+
+  private void serveAndPause() {
+    scheduler.runUnlocked(betweenTurns);
+    scheduler.pause(IDLE_PAUSE);
+  }
+
+  @Override
+  public Set<String> stop() {
+    return scheduler.stop();
+  }
+}

@@ -1,0 +1,199 @@
+package io.twinbase.kernel;
+
+import io.twinbase.kernel.apply.BatchWriter;
+import io.twinbase.kernel.apply.ChangeApplier;
+import io.twinbase.kernel.apply.NextBatchPrefetcher;
+import io.twinbase.kernel.apply.RetryScheduler;
+import io.twinbase.kernel.apply.WriteCycleResolver;
+import io.twinbase.kernel.capture.MissedChangeDetector;
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.merge.ChangeMerger;
+import io.twinbase.kernel.merge.MassLossGuard;
+import io.twinbase.kernel.merge.MergeRecorder;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.kernel.scan.ReconciliationScanner;
+import io.twinbase.ledger.DirtyKeys;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.ScanProgressTable;
+import io.twinbase.ledger.WaitTimes;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * The replication loop for some mappings. Start reading the kernel at {@link #turn}.
+ *
+ * <p>One thread at a time runs a pipeline, and a mapping belongs to exactly one pipeline. A
+ * pipeline uses no store but its own, so it never waits for any other store.
+ */
+public final class Pipeline {
+  private final PipelineContext shared;
+  private final List<String> stores;
+  private final List<RunningMapping> mappings;
+  private final List<Stage> stages = new ArrayList<>();
+  private final ReconciliationScanner scanner;
+  private final MissedChangeDetector detector;
+  private final MassLossGuard lossGuard;
+  private final ChangeMerger merger;
+  private final NextBatchPrefetcher prefetcher;
+  private final ChangeApplier applier;
+  private final RetryScheduler retries;
+  private final WriteCycleResolver writeCycles;
+
+  /** {@code stores} are those of the mappings' stores that are up. */
+  public Pipeline(PipelineContext shared, List<String> stores, List<RunningMapping> mappings) {
+    this.shared = shared;
+    this.stores = stores;
+    this.mappings = mappings;
+    Ledger ledger = shared.ledger();
+    Scheduler scheduler = shared.scheduler();
+    MergeRecorder recorder = shared.recorder();
+    scanner = shared.scanner().withOwnPace();
+    retries = new RetryScheduler(ledger, scheduler, shared.partitions());
+    detector =
+        new MissedChangeDetector(
+            ledger, scheduler, shared.stores(), shared.capture(), scanner, shared.partitions());
+    lossGuard = new MassLossGuard(ledger, scheduler, shared.capture(), shared.keyFilter());
+    merger =
+        new ChangeMerger(
+            ledger,
+            scheduler,
+            recorder,
+            shared.capture(),
+            lossGuard,
+            detector,
+            List.of(shared.mergeListener(), retries, shared.receipts()));
+    prefetcher = new NextBatchPrefetcher(ledger, scheduler, scanner, merger);
+    BatchWriter writer =
+        new BatchWriter(
+            ledger,
+            recorder,
+            shared.receipts(),
+            retries,
+            shared.ownWriteFilter(),
+            detector,
+            shared.trash(),
+            scheduler);
+    applier =
+        new ChangeApplier(ledger, scheduler, recorder, writer, retries, prefetcher, shared.gate());
+    writeCycles = new WriteCycleResolver(ledger, scheduler, writer, retries, shared.gate());
+  }
+
+  /** Takes each step of replication once, for one batch, and says whether there was any work. */
+  public boolean turn(Predicate<RunningMapping> onDuty) {
+    boolean worked = shared.capture().drain(stores);
+    Instant began = shared.scheduler().now();
+    Set<MappingSide> prefetched = prefetcher.take();
+    worked |= scanner.advance(workingSides(onDuty), prefetched);
+    worked |= runStages(stage -> stage.beforeMerge(workingSides(onDuty)));
+    worked |= merge(workingSides(onDuty), prefetched);
+    worked |= detector.review(activeSides(onDuty));
+    worked |= applier.apply(workingSides(onDuty.and(running -> !running.isDumping())), began);
+    worked |= runStages(stage -> stage.afterApply(onDuty));
+    worked |= lossGuard.review(workingSides(onDuty));
+    retries.review(workingSides(onDuty), !worked, writeCycles::resolve);
+    commit(workingSides(onDuty));
+    return worked;
+  }
+
+  private boolean merge(List<MappingSide> sides, Set<MappingSide> prefetched) {
+    sides.forEach(shared.movedRows()::recordForeignMoves);
+    boolean worked = false;
+    for (MappingSide side : sides) {
+      worked |= prefetched.contains(side) || (side.running().isActive() && merger.mergeBatch(side));
+    }
+    return worked;
+  }
+
+  private void commit(List<MappingSide> sides) {
+    shared.receipts().advanceStaleReceiptsWhenDue(stores);
+    shared.capture().commit(stores);
+    shared.partitions().report(sides, shared.registry());
+  }
+
+  private boolean runStages(Predicate<Stage> step) {
+    boolean worked = false;
+    for (Stage stage : stages) {
+      worked |= step.test(stage);
+    }
+    return worked;
+  }
+
+  /** When the oldest work that needs nobody's attention began to wait. */
+  public Optional<Instant> oldestWork(Predicate<RunningMapping> onDuty, boolean withScans) {
+    Optional<Instant> oldest = retries.oldestAwaitingRetry();
+    for (Stage stage : stages) {
+      oldest = WaitTimes.earlier(oldest, stage.oldestWork(onDuty, withScans));
+    }
+    Ledger ledger = shared.ledger();
+    for (MappingSide side : activeSides(onDuty)) {
+      if (withScans && detector.hasWork(side)) {
+        return Optional.of(Instant.EPOCH);
+      }
+      oldest = WaitTimes.earlier(oldest, ledger.dirtyKeys().oldest(side.id()));
+      oldest =
+          WaitTimes.earlier(
+              oldest, ledger.dirtyKeys().missing(side.id()).map(DirtyKeys.Missing::first));
+      oldest = WaitTimes.earlier(oldest, ledger.pendingWrites().oldest(side.id()));
+      if (withScans) {
+        oldest =
+            WaitTimes.earlier(
+                oldest, ledger.scans().get(side.id()).map(ScanProgressTable.ScanProgress::since));
+      }
+    }
+    return oldest;
+  }
+
+  /** Both sides of each of the wanted mappings, parents first. */
+  public List<MappingSide> sides(Predicate<RunningMapping> wanted) {
+    List<MappingSide> sides = new ArrayList<>(2 * mappings.size());
+    for (RunningMapping running : mappings) {
+      if (wanted.test(running)) {
+        sides.addAll(running.sides());
+      }
+    }
+    return sides;
+  }
+
+  /** Like {@link #sides}, without the mappings that are paused or held. */
+  public List<MappingSide> activeSides(Predicate<RunningMapping> onDuty) {
+    return sides(running -> running.isActive() && onDuty.test(running));
+  }
+
+  private List<MappingSide> workingSides(Predicate<RunningMapping> onDuty) {
+    Instant now = shared.scheduler().now();
+    return activeSides(running -> onDuty.test(running) && !running.isBackingOff(now));
+  }
+
+  public void add(Stage stage) {
+    stages.add(stage);
+  }
+
+  public void startStages() {
+    stages.forEach(Stage::start);
+  }
+
+  public List<String> stores() {
+    return stores;
+  }
+
+  public List<RunningMapping> mappings() {
+    return mappings;
+  }
+
+  public ChangeMerger merger() {
+    return merger;
+  }
+
+  public MissedChangeDetector detector() {
+    return detector;
+  }
+
+  public RetryScheduler retries() {
+    return retries;
+  }
+}

@@ -1,0 +1,35 @@
+package io.twinbase.kernel;
+
+import io.twinbase.kernel.apply.ReceiptTracker;
+import io.twinbase.kernel.apply.TrashRecorder;
+import io.twinbase.kernel.apply.WriteGate;
+import io.twinbase.kernel.capture.ChangeCapture;
+import io.twinbase.kernel.capture.OwnWriteFilter;
+import io.twinbase.kernel.mapping.MappingRegistry;
+import io.twinbase.kernel.mapping.OtherPartitions;
+import io.twinbase.kernel.merge.MergeListener;
+import io.twinbase.kernel.merge.MergeRecorder;
+import io.twinbase.kernel.merge.MovedRowTracker;
+import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.kernel.scan.ReconciliationScanner;
+import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.PartitionKeyFilter;
+
+/** What all the pipelines of one session share. */
+public record PipelineContext(
+    Ledger ledger,
+    Scheduler scheduler,
+    OpenStores stores,
+    MappingRegistry registry,
+    OtherPartitions partitions,
+    PartitionKeyFilter keyFilter,
+    ChangeCapture capture,
+    OwnWriteFilter ownWriteFilter,
+    ReconciliationScanner scanner,
+    MergeRecorder recorder,
+    MovedRowTracker movedRows,
+    ReceiptTracker receipts,
+    TrashRecorder trash,
+    WriteGate gate,
+    MergeListener mergeListener) {}

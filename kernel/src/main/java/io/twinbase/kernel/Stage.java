@@ -1,0 +1,29 @@
+package io.twinbase.kernel;
+
+import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.RunningMapping;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** A feature's share of the work of a {@link Pipeline}. Each method may be left out. */
+public interface Stage {
+  /** Runs once, after the feeds have caught up and before the pipeline's first turn. */
+  default void start() {}
+
+  /** Runs in each turn before dirty keys are merged, and says whether it had work. */
+  default boolean beforeMerge(List<MappingSide> sides) {
+    return false;
+  }
+
+  /** Runs in each turn after pending changes have been applied, and says whether it had work. */
+  default boolean afterApply(Predicate<RunningMapping> onDuty) {
+    return false;
+  }
+
+  /** When the stage's oldest work began to wait. A sync does not end before that work is done. */
+  default Optional<Instant> oldestWork(Predicate<RunningMapping> onDuty, boolean withScans) {
+    return Optional.empty();
+  }
+}
