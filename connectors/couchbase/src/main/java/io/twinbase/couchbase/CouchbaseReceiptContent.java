@@ -5,43 +5,52 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Value;
-import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.WireCodec;
 import io.twinbase.spi.WireMessage;
+import io.twinbase.spi.nontransactional.StoredReceipt;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The content of a receipt's document.
+ * The JSON of a receipt's document.
  *
- * @param epoch changes with each fence
- * @param sent the last batch's writes, unless a fence has worked out which of them were {@code
- *     missed}
+ * @param voided the inserts that recent fences have counted as missed, and that may still arrive
  */
-record CouchbaseReceiptContent(
-    String epoch,
-    long batch,
-    Value.Bytes body,
-    @Nullable SentBatch sent,
-    Set<Integer> missed,
-    List<VoidedInserts> voided) {
+record CouchbaseReceiptContent(StoredReceipt<SentBatch> receipt, List<VoidedInserts> voided) {
   static final CouchbaseReceiptContent NONE =
-      new CouchbaseReceiptContent("", 0, BatchReceipt.NONE.body(), null, Set.of(), List.of());
-
+      new CouchbaseReceiptContent(StoredReceipt.absent(), List.of());
   private static final int FORMAT = 1;
+  private static final Duration VOID_FOR = Duration.ofHours(1);
 
-  /** A write that lands only on {@code cas}, which is 0 for an insert. */
+  /** A write that commits only if its document has {@code cas}, which is 0 for an insert. */
   record CasWrite(String id, long cas, boolean deletes) {}
 
-  /** {@code proofPrefix} begins the proof of each of its writes. */
+  /** A batch's intent. The proof of each of its writes starts with {@code proofPrefix}. */
   record SentBatch(CouchbaseKeyspace keyspace, String proofPrefix, List<CasWrite> writes) {}
 
-  /** Inserts that a fence has counted as missed, and that could not be stopped. */
+  /** Inserts that a fence has counted as missed, but could not stop. */
   record VoidedInserts(SentBatch inserts, Instant at) {}
+
+  /** The next content. An outcome voids its missed inserts, and a new batch drops the old ones. */
+  CouchbaseReceiptContent with(StoredReceipt<SentBatch> next, Instant now) {
+    List<VoidedInserts> kept = new ArrayList<>(voided);
+    SentBatch sent = receipt.intent();
+    if (next.intentAddedSince(receipt) != null) {
+      kept.removeIf(each -> !each.at().isAfter(now.minus(VOID_FOR)));
+    } else if (sent != null && next.intent() == null) {
+      List<CasWrite> inserts =
+          next.missed().stream().map(sent.writes()::get).filter(write -> write.cas() == 0).toList();
+      if (!inserts.isEmpty()) {
+        kept.add(
+            new VoidedInserts(new SentBatch(sent.keyspace(), sent.proofPrefix(), inserts), now));
+      }
+    }
+    return new CouchbaseReceiptContent(next, kept);
+  }
 
   static CouchbaseReceiptContent parse(byte[] json) {
     WireMessage saved = WireMessage.of(WireCodec.parse(json));
@@ -50,13 +59,14 @@ record CouchbaseReceiptContent(
           "A receipt in Couchbase was written by a later Twinbase.", "Use that version.");
     }
     return new CouchbaseReceiptContent(
-        saved.text("epoch"),
-        saved.number("batch"),
-        new Value.Bytes(saved.bytes("body")),
-        saved.find("sent").map(CouchbaseReceiptContent::sentOf).orElse(null),
-        saved.list("missed").stream()
-            .map(place -> (int) ((Value.Int) place).value())
-            .collect(Collectors.toSet()),
+        new StoredReceipt<>(
+            saved.text("epoch"),
+            saved.number("batch"),
+            new Value.Bytes(saved.bytes("body")),
+            saved.find("sent").map(CouchbaseReceiptContent::sentOf).orElse(null),
+            saved.list("missed").stream()
+                .map(place -> (int) ((Value.Int) place).value())
+                .collect(Collectors.toSet())),
         saved.list("voided").stream()
             .map(WireMessage::of)
             .map(voided -> new VoidedInserts(sentOf(voided.value("inserts")), voided.time("at")))
@@ -80,21 +90,22 @@ record CouchbaseReceiptContent(
   }
 
   byte[] json() {
+    SentBatch sent = receipt.intent();
     return WireCodec.print(
             new Value.Struct(
                 Map.of(
                     "format",
                     new Value.Int(FORMAT),
                     "epoch",
-                    new Value.Text(epoch),
+                    new Value.Text(receipt.epoch()),
                     "batch",
-                    new Value.Int(batch),
+                    new Value.Int(receipt.batch()),
                     "body",
-                    body,
+                    receipt.body(),
                     "sent",
                     sent == null ? NULL : valueOf(sent),
                     "missed",
-                    new Value.Array(missed.stream().<Value>map(Value.Int::new).toList()),
+                    new Value.Array(receipt.missed().stream().<Value>map(Value.Int::new).toList()),
                     "voided",
                     new Value.Array(
                         voided.stream()

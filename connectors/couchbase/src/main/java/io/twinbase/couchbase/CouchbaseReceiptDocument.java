@@ -1,40 +1,41 @@
 package io.twinbase.couchbase;
 
-import io.twinbase.core.value.Value;
-import io.twinbase.spi.BatchReceipt;
+import io.twinbase.couchbase.CouchbaseCollectionClient.StoredDocument;
+import io.twinbase.couchbase.CouchbaseReceiptContent.CasWrite;
+import io.twinbase.couchbase.CouchbaseReceiptContent.SentBatch;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
+import io.twinbase.spi.nontransactional.NonTransactionalWriter;
+import io.twinbase.spi.nontransactional.ReceiptStorage;
+import io.twinbase.spi.nontransactional.StoredReceipt;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import reactor.core.publisher.Mono;
 
 /**
- * One writer's receipt. A batch is entered here before its documents are written, and each of those
- * then lands or misses by itself. A fence tells which by their proofs, and stops the rest by
- * changing their CAS. An insert has none to change, so one that lands after its fence is known by
- * its proof, and taken out again when it is read.
+ * Stores one writer's receipt as a document.
+ *
+ * <p>A fence aborts an update or a delete by changing its document's CAS. An insert has no CAS to
+ * change, so the receipt lists it as voided. If it arrives after the fence, the {@link
+ * CouchbaseDocumentReader} recognizes it by its proof and deletes it.
  */
-final class CouchbaseReceiptDocument {
-  private static final Duration VOID_FOR = Duration.ofHours(1);
+final class CouchbaseReceiptDocument implements ReceiptStorage<SentBatch> {
   private static final String COLLECTION = "twinbase_receipts";
 
   final CouchbaseKeyspace home;
-  private final StoreSettings settings;
   private final CouchbaseBucketConnection bucketConnection;
   private final String id;
-  private CouchbaseReceiptContent state = CouchbaseReceiptContent.NONE;
+
+  // The document as it was last read or written, and its CAS at that time.
+  private CouchbaseReceiptContent content = CouchbaseReceiptContent.NONE;
   private long cas;
   private Duration clockAhead = Duration.ZERO;
 
   CouchbaseReceiptDocument(StoreSettings settings, CouchbaseBucketConnection bucketConnection) {
-    this.settings = settings;
     this.bucketConnection = bucketConnection;
     String named = settings.options().receiptSchema();
     home =
@@ -50,174 +51,129 @@ final class CouchbaseReceiptDocument {
     return keyspace.collection().equals(COLLECTION);
   }
 
-  private CouchbaseCollectionClient collectionClient() {
+  private CouchbaseCollectionClient client() {
     return new CouchbaseCollectionClient(bucketConnection, home);
   }
 
-  private Optional<CouchbaseCollectionClient.StoredDocument> read() {
-    return collectionClient().await(collectionClient().get(id));
+  private Optional<StoredDocument> fetch() {
+    return client().await(client().get(id));
   }
 
-  /** The server tells its time only by the CAS of a write. */
+  /**
+   * How far the server's clock is ahead. The server reveals its time only in the CAS of a write.
+   */
   Duration clockAhead() {
     return clockAhead;
   }
 
-  BatchReceipt fence() {
+  @Override
+  public void createContainer() {
     bucketConnection.createKeyspace(home);
-    String epoch = UUID.randomUUID().toString();
-    CouchbaseReceiptContent last;
-    do {
-      Optional<CouchbaseCollectionClient.StoredDocument> storedDocument = read();
-      cas = storedDocument.map(CouchbaseCollectionClient.StoredDocument::cas).orElse(0L);
-      last =
-          storedDocument
-              .map(found -> CouchbaseReceiptContent.parse(found.content().value()))
-              .orElse(CouchbaseReceiptContent.NONE);
-    } while (!advance(
-        new CouchbaseReceiptContent(
-            epoch, last.batch(), last.body(), last.sent(), last.missed(), last.voided())));
-    CouchbaseReceiptContent.SentBatch sent = state.sent();
-    if (sent != null) {
-      settle(sent);
+  }
+
+  @Override
+  public StoredReceipt<SentBatch> read() {
+    Optional<StoredDocument> document = fetch();
+    content =
+        document
+            .map(found -> CouchbaseReceiptContent.parse(found.content().value()))
+            .orElse(CouchbaseReceiptContent.NONE);
+    cas = document.map(StoredDocument::cas).orElse(0L);
+    return content.receipt();
+  }
+
+  @Override
+  public boolean compareAndSet(StoredReceipt<SentBatch> expected, StoredReceipt<SentBatch> next) {
+    if (!content.receipt().equals(expected)) {
+      // The known CAS belongs to another writer's receipt, which a read has found meanwhile.
+      return false;
     }
-    return new BatchReceipt(state.batch(), state.body(), state.missed());
-  }
-
-  /** The outcome is written down, so that no later fence comes to another. */
-  private void settle(CouchbaseReceiptContent.SentBatch sent) {
-    CouchbaseCollectionClient written =
-        new CouchbaseCollectionClient(bucketConnection, sent.keyspace());
-    List<Boolean> landed = new ArrayList<>();
-    boolean exists = bucketConnection.exists(sent.keyspace());
-    written.each(
-        sent.writes(),
-        casWrite ->
-            exists ? outcome(written, sent.proofPrefix(), casWrite) : Mono.just(casWrite.deletes()),
-        landed::add);
-    Set<Integer> missed =
-        IntStream.range(0, landed.size())
-            .filter(place -> !landed.get(place))
-            .boxed()
-            .collect(Collectors.toSet());
-    List<CouchbaseReceiptContent.CasWrite> inserts =
-        missed.stream().map(sent.writes()::get).filter(casWrite -> casWrite.cas() == 0).toList();
-    List<CouchbaseReceiptContent.VoidedInserts> voided = new ArrayList<>(state.voided());
-    if (!inserts.isEmpty()) {
-      voided.add(
-          new CouchbaseReceiptContent.VoidedInserts(
-              new CouchbaseReceiptContent.SentBatch(sent.keyspace(), sent.proofPrefix(), inserts),
-              Instant.now()));
-    }
-    require(
-        new CouchbaseReceiptContent(
-            state.epoch(), state.batch(), state.body(), null, missed, voided));
-  }
-
-  /** Whether a write has landed. If not, it no longer can. */
-  private static Mono<Boolean> outcome(
-      CouchbaseCollectionClient collectionClient,
-      String mark,
-      CouchbaseReceiptContent.CasWrite casWrite) {
-    if (casWrite.cas() == CouchbaseWriteTransaction.GIVEN_UP) {
-      return Mono.just(false);
-    }
-    Mono<Boolean> again =
-        Mono.defer(() -> outcome(collectionClient, mark, casWrite))
-            .delaySubscription(Duration.ofMillis(50));
-    return collectionClient
-        .lastWriteInfo(casWrite.id())
-        .flatMap(
-            lastWriteInfo -> {
-              boolean proved = lastWriteInfo.proof().startsWith(mark);
-              // A delete sets its proof beforehand. A document without that has been made anew
-              // since.
-              boolean landed = casWrite.deletes() ? lastWriteInfo.deleted() || !proved : proved;
-              if (landed || lastWriteInfo.deleted() || casWrite.cas() == 0) {
-                return Mono.just(landed);
-              }
-              // A lock hides the CAS, which may be the old one again afterwards.
-              return lastWriteInfo.cas() == CouchbaseWriteTransaction.GIVEN_UP
-                  ? again
-                  : lastWriteInfo.cas() == casWrite.cas()
-                      ? collectionClient
-                          .write(casWrite.id(), casWrite.cas(), lastWriteInfo.proof(), null)
-                          .map(touched -> false)
-                          .switchIfEmpty(again)
-                      : Mono.just(false);
-            })
-        .defaultIfEmpty(casWrite.deletes());
-  }
-
-  /** Throws a {@link StoreRefusedException} if it does not fit. */
-  void open(long batch, byte[] body, CouchbaseReceiptContent.SentBatch sent) {
-    Instant oldest = Instant.now().minus(VOID_FOR);
-    require(
-        new CouchbaseReceiptContent(
-            state.epoch(),
-            batch,
-            new Value.Bytes(body),
-            sent,
-            Set.of(),
-            state.voided().stream().filter(voided -> voided.at().isAfter(oldest)).toList()));
-  }
-
-  /** The marks of the void batches that may have inserted a document. */
-  List<String> voidedProofPrefixes(CouchbaseKeyspace keyspace, String document) {
-    CouchbaseReceiptContent.CasWrite insert =
-        new CouchbaseReceiptContent.CasWrite(document, 0, false);
-    return state.voided().stream()
-        .map(CouchbaseReceiptContent.VoidedInserts::inserts)
-        .filter(sent -> sent.keyspace().equals(keyspace) && sent.writes().contains(insert))
-        .map(CouchbaseReceiptContent.SentBatch::proofPrefix)
-        .toList();
-  }
-
-  private void require(CouchbaseReceiptContent next) {
-    if (!advance(next)) {
-      throw BatchReceipt.fenced(
-          settings,
-          read()
-              .map(
-                  storedDocument -> CouchbaseReceiptContent.parse(storedDocument.content().value()))
-              .filter(
-                  found -> !found.epoch().equals(state.epoch()) && found.batch() >= state.batch())
-              .isPresent());
-    }
-  }
-
-  private boolean advance(CouchbaseReceiptContent next) {
-    byte[] json = next.json();
+    CouchbaseReceiptContent nextContent = content.with(next, Instant.now());
+    byte[] json = nextContent.json();
     if (json.length > DocumentBodyCodec.MOST_BYTES) {
       throw new StoreRefusedException(
           StoreRefusedException.Kind.MISFIT, "its receipt is too large for a document");
     }
     Instant sent = Instant.now();
-    Optional<Long> written = collectionClient().await(collectionClient().store(id, cas, json));
+    Optional<Long> written = client().await(client().store(id, cas, json));
     written.ifPresent(
-        newer -> {
-          cas = newer;
-          state = next;
-          Instant theirs = Instant.EPOCH.plusNanos(newer);
+        newCas -> {
+          cas = newCas;
+          content = nextContent;
+          Instant serverTime = Instant.EPOCH.plusNanos(newCas);
           clockAhead =
-              theirs.isBefore(sent.minusMillis(1)) || theirs.isAfter(Instant.now())
-                  ? Duration.between(sent, theirs)
+              serverTime.isBefore(sent.minusMillis(1)) || serverTime.isAfter(Instant.now())
+                  ? Duration.between(sent, serverTime)
                   : Duration.ZERO;
         });
     return written.isPresent();
   }
 
-  /** Says whether there was one. */
-  boolean exists() {
-    return bucketConnection.exists(home) && read().isPresent();
+  @Override
+  public Set<Integer> abortUncommitted(SentBatch sent) {
+    CouchbaseCollectionClient target =
+        new CouchbaseCollectionClient(bucketConnection, sent.keyspace());
+    boolean exists = bucketConnection.exists(sent.keyspace());
+    List<Boolean> committed = new ArrayList<>();
+    target.each(
+        sent.writes(),
+        write ->
+            exists
+                ? hasCommittedElseAbort(target, sent.proofPrefix(), write)
+                : Mono.just(write.deletes()),
+        committed::add);
+    return NonTransactionalWriter.missedPositions(committed.size(), committed::get);
   }
 
+  private static Mono<Boolean> hasCommittedElseAbort(
+      CouchbaseCollectionClient client, String proofPrefix, CasWrite write) {
+    if (write.cas() == CouchbaseWriteTransaction.GIVEN_UP) {
+      return Mono.just(false);
+    }
+    Mono<Boolean> again =
+        Mono.defer(() -> hasCommittedElseAbort(client, proofPrefix, write))
+            .delaySubscription(Duration.ofMillis(50));
+    return client
+        .lastWriteInfo(write.id())
+        .flatMap(
+            last -> {
+              boolean proved = last.proof().startsWith(proofPrefix);
+              // A delete's proof is set beforehand, so a document without it was inserted after the
+              // delete.
+              boolean committed = write.deletes() ? last.deleted() || !proved : proved;
+              if (committed || last.deleted() || write.cas() == 0) {
+                return Mono.just(committed);
+              }
+              // A lock hides the CAS, which may turn out to be unchanged once the lock is released.
+              return last.cas() == CouchbaseWriteTransaction.GIVEN_UP
+                  ? again
+                  : last.cas() == write.cas()
+                      ? client
+                          .write(write.id(), write.cas(), last.proof(), null)
+                          .map(touched -> false)
+                          .switchIfEmpty(again)
+                      : Mono.just(false);
+            })
+        .defaultIfEmpty(write.deletes());
+  }
+
+  /** The proof prefixes of the batches whose insert of this document was voided. */
+  List<String> voidedProofPrefixes(CouchbaseKeyspace keyspace, String document) {
+    CasWrite insert = new CasWrite(document, 0, false);
+    return content.voided().stream()
+        .map(CouchbaseReceiptContent.VoidedInserts::inserts)
+        .filter(sent -> sent.keyspace().equals(keyspace) && sent.writes().contains(insert))
+        .map(SentBatch::proofPrefix)
+        .toList();
+  }
+
+  boolean exists() {
+    return bucketConnection.exists(home) && fetch().isPresent();
+  }
+
+  /** Deletes the receipt, and returns whether there was one. */
   boolean remove() {
     return bucketConnection.exists(home)
-        && read()
-            .flatMap(
-                storedDocument ->
-                    collectionClient().await(collectionClient().remove(id, storedDocument.cas())))
-            .isPresent();
+        && fetch().flatMap(found -> client().await(client().remove(id, found.cas()))).isPresent();
   }
 }

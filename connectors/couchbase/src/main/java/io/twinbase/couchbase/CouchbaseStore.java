@@ -19,6 +19,7 @@ import io.twinbase.spi.PollingFeed;
 import io.twinbase.spi.ReadSizeLimiter;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUsage;
+import io.twinbase.spi.nontransactional.NonTransactionalWriter;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -34,6 +35,7 @@ final class CouchbaseStore implements DocumentStore {
   private final StoreSettings settings;
   private final CouchbaseBucketConnection bucketConnection;
   private final CouchbaseReceiptDocument receipt;
+  private final NonTransactionalWriter<CouchbaseReceiptContent.SentBatch> writer;
   private final CouchbaseDocumentReader reader;
   private final DocumentIdLister idLister;
 
@@ -41,6 +43,7 @@ final class CouchbaseStore implements DocumentStore {
     this.settings = settings;
     this.bucketConnection = bucketConnection;
     receipt = new CouchbaseReceiptDocument(settings, bucketConnection);
+    writer = new NonTransactionalWriter<>(settings, receipt);
     reader = new CouchbaseDocumentReader(bucketConnection, receipt);
     idLister =
         settings.options().capture() instanceof StoreOptions.Capture.Poll poll
@@ -139,7 +142,7 @@ final class CouchbaseStore implements DocumentStore {
 
   @Override
   public BatchReceipt fence() {
-    return settings.options().keepsReceipts() ? receipt.fence() : BatchReceipt.NONE;
+    return writer.fence();
   }
 
   @Override
@@ -192,7 +195,8 @@ final class CouchbaseStore implements DocumentStore {
         dataset,
         new CouchbaseCollectionClient(bucketConnection, keyspace(dataset)),
         reader,
-        settings.options().keepsReceipts() ? receipt : null);
+        writer,
+        settings.options().keepsReceipts());
   }
 
   @Override

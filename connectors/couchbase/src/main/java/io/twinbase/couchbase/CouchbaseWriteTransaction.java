@@ -5,23 +5,27 @@ import static java.util.Objects.requireNonNull;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
+import io.twinbase.couchbase.CouchbaseReceiptContent.CasWrite;
+import io.twinbase.couchbase.CouchbaseReceiptContent.SentBatch;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.ReadSizeLimiter;
+import io.twinbase.spi.nontransactional.ConditionalWriteBatch;
+import io.twinbase.spi.nontransactional.NonTransactionalWriter;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /** Writes to one collection. Each lands only on the CAS that was read. */
-final class CouchbaseWriteTransaction implements DocumentStore.Writes {
+final class CouchbaseWriteTransaction
+    implements DocumentStore.Writes, ConditionalWriteBatch<SentBatch> {
   /**
    * The aim of a write that has missed already. No document has that CAS while it can be written.
    */
@@ -30,9 +34,12 @@ final class CouchbaseWriteTransaction implements DocumentStore.Writes {
   private final Dataset dataset;
   private final CouchbaseCollectionClient collectionClient;
   private final CouchbaseDocumentReader reader;
-  private final @Nullable CouchbaseReceiptDocument receipt;
+  private final NonTransactionalWriter<SentBatch> writer;
+  private final boolean hasReceipt;
+  private final String proofPrefix = UUID.randomUUID().toString().substring(19);
   private final Map<Key, CouchbaseCollectionClient.StoredDocument> storedDocument = new HashMap<>();
   private final List<Change> changes = new ArrayList<>();
+  private final List<Change> prepared = new ArrayList<>();
 
   /** Without a body, it deletes. */
   private record Change(String id, long cas, Value.@Nullable Bytes body) {}
@@ -41,11 +48,13 @@ final class CouchbaseWriteTransaction implements DocumentStore.Writes {
       Dataset dataset,
       CouchbaseCollectionClient collectionClient,
       CouchbaseDocumentReader reader,
-      @Nullable CouchbaseReceiptDocument receipt) {
+      NonTransactionalWriter<SentBatch> writer,
+      boolean hasReceipt) {
     this.dataset = dataset;
     this.collectionClient = collectionClient;
     this.reader = reader;
-    this.receipt = receipt;
+    this.writer = writer;
+    this.hasReceipt = hasReceipt;
   }
 
   @Override
@@ -81,41 +90,35 @@ final class CouchbaseWriteTransaction implements DocumentStore.Writes {
 
   @Override
   public BatchReceipt commit(long batch, byte[] body) {
-    String mark = UUID.randomUUID().toString().substring(19);
-    List<Change> ready = new ArrayList<>();
+    return writer.commit(batch, body, this);
+  }
+
+  @Override
+  public SentBatch prepare() {
     collectionClient.each(
         changes,
         change ->
             unlessStaged(change)
-                .flatMap(
-                    free ->
-                        receipt != null && free.body() == null
-                            ? claim(free, mark)
-                            : Mono.just(free)),
-        ready::add);
-    if (receipt != null) {
-      receipt.open(
-          batch,
-          body,
-          new CouchbaseReceiptContent.SentBatch(
-              collectionClient.keyspace,
-              mark,
-              ready.stream()
-                  .map(
-                      change ->
-                          new CouchbaseReceiptContent.CasWrite(
-                              change.id(), change.cas(), change.body() == null))
-                  .toList()));
-    }
-    List<Boolean> landed = new ArrayList<>();
-    collectionClient.each(ready, change -> send(change, mark).hasElement(), landed::add);
-    return new BatchReceipt(
-        batch,
-        new Value.Bytes(body),
-        IntStream.range(0, landed.size())
-            .filter(place -> !landed.get(place))
-            .boxed()
-            .collect(Collectors.toSet()));
+                .flatMap(free -> hasReceipt && free.body() == null ? claim(free) : Mono.just(free)),
+        prepared::add);
+    return new SentBatch(
+        collectionClient.keyspace,
+        proofPrefix,
+        prepared.stream()
+            .map(change -> new CasWrite(change.id(), change.cas(), change.body() == null))
+            .toList());
+  }
+
+  @Override
+  public Set<Integer> apply() {
+    List<Boolean> committed = new ArrayList<>();
+    collectionClient.each(prepared, change -> send(change).hasElement(), committed::add);
+    return NonTransactionalWriter.missedPositions(committed.size(), committed::get);
+  }
+
+  @Override
+  public boolean leavesLastingProofs() {
+    return true;
   }
 
   /**
@@ -129,13 +132,14 @@ final class CouchbaseWriteTransaction implements DocumentStore.Writes {
   }
 
   /** A delete can carry no proof, so that goes first. */
-  private Mono<Change> claim(Change change, String mark) {
-    return unlessLocked(change, () -> collectionClient.write(change.id(), change.cas(), mark, null))
+  private Mono<Change> claim(Change change) {
+    return unlessLocked(
+            change, () -> collectionClient.write(change.id(), change.cas(), proofPrefix, null))
         .defaultIfEmpty(GIVEN_UP)
         .map(cas -> new Change(change.id(), cas, null));
   }
 
-  private Mono<Long> send(Change change, String mark) {
+  private Mono<Long> send(Change change) {
     Value.Bytes body = change.body();
     return unlessLocked(
         change,
@@ -145,7 +149,7 @@ final class CouchbaseWriteTransaction implements DocumentStore.Writes {
                 : collectionClient.write(
                     change.id(),
                     change.cas(),
-                    change.cas() == 0 ? proofOfInsert(mark, body) : mark,
+                    change.cas() == 0 ? proofOfInsert(proofPrefix, body) : proofPrefix,
                     body));
   }
 
@@ -154,8 +158,8 @@ final class CouchbaseWriteTransaction implements DocumentStore.Writes {
     return change.cas() == GIVEN_UP ? Mono.empty() : write.get();
   }
 
-  static String proofOfInsert(String mark, Value.Bytes body) {
-    return mark + " " + DocumentBodyCodec.digest(body);
+  static String proofOfInsert(String proofPrefix, Value.Bytes body) {
+    return proofPrefix + " " + DocumentBodyCodec.digest(body);
   }
 
   @Override

@@ -1,7 +1,9 @@
 package io.twinbase.folder;
 
 import io.twinbase.core.value.Value;
+import io.twinbase.spi.nontransactional.ConditionalWriteBatch;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -27,12 +29,8 @@ import java.util.TreeSet;
  * <p>For change N there is {@code N.new} until it has landed, and {@code N.old} once the old file
  * is aside. A delete's {@code N.new} is an empty token.
  */
-final class FileWriteBatch {
+record FileWriteBatch(Path work, Path collection, List<FileWriteBatch.Step> steps) {
   private static final Duration CLOCK_TICKS = Duration.ofMillis(50);
-
-  private final Path work;
-  private final Path collection;
-  private final List<Step> steps;
 
   /** A change, with a digest of the expected content, or "" if there must be no file. */
   record Step(String name, String expected, boolean deletes) {
@@ -42,12 +40,37 @@ final class FileWriteBatch {
           fileWrite.expected() == null ? "" : digest(fileWrite.expected().value()),
           fileWrite.replacement() == null);
     }
+
+    static Step decode(String line) {
+      String[] parts = line.split("/", -1);
+      return new Step(parts[0], parts[1], Boolean.parseBoolean(parts[2]));
+    }
+
+    String encode() {
+      return name + "/" + expected + "/" + deletes;
+    }
   }
 
-  FileWriteBatch(Path work, Path collection, List<Step> steps) {
-    this.work = work;
-    this.collection = collection;
-    this.steps = steps;
+  /** A batch that stages these writes in {@code work}, and applies them to {@code collection}. */
+  static ConditionalWriteBatch<FileWriteBatch> of(
+      Path work, Path collection, List<ConditionalFileWrite> writes) {
+    FileWriteBatch batch =
+        new FileWriteBatch(work, collection, writes.stream().map(Step::of).toList());
+    return new ConditionalWriteBatch<>() {
+      @Override
+      public FileWriteBatch prepare() {
+        return FolderStore.unchecked(
+            () -> {
+              batch.stage(writes);
+              return batch;
+            });
+      }
+
+      @Override
+      public Set<Integer> apply() {
+        return FolderStore.unchecked(batch::apply);
+      }
+    };
   }
 
   void stage(List<ConditionalFileWrite> fileWrites) throws IOException {
@@ -61,7 +84,7 @@ final class FileWriteBatch {
           StandardOpenOption.CREATE_NEW,
           StandardOpenOption.SYNC);
     }
-    FolderReceiptFile.sync(work);
+    sync(work);
   }
 
   /** Makes the changes, and returns those that somebody else's save got in the way of. */
@@ -73,8 +96,8 @@ final class FileWriteBatch {
         missed.add(i);
       }
     }
-    FolderReceiptFile.sync(collection);
-    FolderReceiptFile.sync(work);
+    sync(collection);
+    sync(work);
     return missed;
   }
 
@@ -159,6 +182,13 @@ final class FileWriteBatch {
       }
     }
     removeFolder(work);
+  }
+
+  /** Makes a folder's entries durable. */
+  static void sync(Path folder) throws IOException {
+    try (FileChannel channel = FileChannel.open(folder)) {
+      channel.force(true);
+    }
   }
 
   static void removeFolder(Path folder) throws IOException {

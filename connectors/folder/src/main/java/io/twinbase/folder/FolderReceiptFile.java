@@ -1,11 +1,12 @@
 package io.twinbase.folder;
 
+import static io.twinbase.folder.FolderStore.unchecked;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Value;
-import io.twinbase.spi.BatchReceipt;
-import io.twinbase.spi.StoreSettings;
+import io.twinbase.spi.nontransactional.ReceiptStorage;
+import io.twinbase.spi.nontransactional.StoredReceipt;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -21,150 +22,133 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * A writer's receipt in {@code DIR/.twinbase}. It is saved before a batch's first change, with the
- * steps, and again after its last, with those that were missed. A lock on {@code .twinbase/lock} is
- * held throughout, so the fence waits for a live writer, and programs can take turns with Twinbase.
+ * Stores one writer's receipt as a properties file in {@code DIR/.twinbase}.
+ *
+ * <p>A file system has no compare-and-set, so every fence and every commit runs inside {@link
+ * #locked}. A fence therefore waits for a running commit, and a batch in doubt always belongs to a
+ * writer that has stopped. Other programs can take the same lock to take turns with Twinbase.
  */
-final class FolderReceiptFile {
+final class FolderReceiptFile implements ReceiptStorage<FileWriteBatch> {
   private static final String FORMAT = "1";
 
-  private final StoreSettings settings;
   private final Path root;
   private final Path home;
   private final Path file;
+  private final Path draft;
   private final Path batches;
-  private long epoch;
-  private long landed;
 
-  FolderReceiptFile(StoreSettings settings, Path root) {
-    this.settings = settings;
+  FolderReceiptFile(Path root, String writer) {
     this.root = root;
     home = root.resolve(".twinbase");
-    file = home.resolve(settings.writer() + ".receipt");
-    batches = home.resolve(settings.writer() + ".batches");
+    file = home.resolve(writer + ".receipt");
+    draft = home.resolve(writer + ".draft");
+    batches = home.resolve(writer + ".batches");
   }
 
   boolean exists() {
     return Files.exists(file);
   }
 
-  BatchReceipt fence() throws IOException {
+  /** The folder in which a batch stages its files. */
+  Path workFolder(long batch) {
+    return batches.resolve(Long.toString(batch));
+  }
+
+  @Override
+  public void createContainer() {
     if (!Files.exists(home)) {
-      Files.writeString(Files.createDirectories(home).resolve(".gitignore"), "*\n");
-    }
-    return locked(
-        () -> {
-          Properties saved = load();
-          epoch = number(saved, "epoch") + 1;
-          saved.setProperty("epoch", Long.toString(epoch));
-          if (!saved.containsKey("missed")) {
-            setMissed(saved, batch(saved).recover());
-          }
-          BatchReceipt receipt = conclude(saved);
-          discard(saved);
-          return receipt;
-        });
-  }
-
-  BatchReceipt commit(
-      Path collection, List<ConditionalFileWrite> fileWrites, long number, byte[] body)
-      throws IOException {
-    return locked(
-        () -> {
-          Properties last = load();
-          if (number(last, "epoch") != epoch || number(last, "batch") != landed) {
-            throw BatchReceipt.fenced(settings, number(last, "epoch") > epoch);
-          }
-          discard(last);
-          Properties next = new Properties();
-          next.setProperty("epoch", Long.toString(epoch));
-          next.setProperty("batch", Long.toString(number));
-          next.setProperty("body", Base64.getEncoder().encodeToString(body));
-          next.setProperty("collection", collection.getFileName().toString());
-          next.setProperty(
-              "steps",
-              fileWrites.stream()
-                  .map(FileWriteBatch.Step::of)
-                  .map(step -> step.name() + "/" + step.expected() + "/" + step.deletes())
-                  .collect(joining("\n")));
-          FileWriteBatch batch = batch(next);
-          batch.stage(fileWrites);
-          save(next);
-          setMissed(next, batch.apply());
-          return conclude(next);
-        });
-  }
-
-  /** Comes after a fence, which puts back any file that a crash left aside. */
-  List<String> remove() throws IOException {
-    if (!Files.exists(file)) {
-      return List.of();
-    }
-    fence();
-    epoch = 0;
-    for (Path own : List.of(batches, home.resolve(settings.writer() + ".draft"), file)) {
-      Files.deleteIfExists(own);
-    }
-    if (!Set.of(".gitignore", "lock").containsAll(FolderStore.list(home))) {
-      return List.of("file " + file);
-    }
-    FileWriteBatch.removeFolder(home);
-    return List.of("folder " + home);
-  }
-
-  /** Clears away the last batch's files, if they are this writer's. */
-  void deleteLastBatchFiles() throws IOException {
-    if (epoch > 0) {
-      locked(
-          () -> {
-            Properties saved = load();
-            if (number(saved, "epoch") == epoch && saved.containsKey("missed")) {
-              discard(saved);
-            }
-            return saved;
-          });
+      unchecked(
+          () -> Files.writeString(Files.createDirectories(home).resolve(".gitignore"), "*\n"));
     }
   }
 
-  private static void setMissed(Properties saved, Set<Integer> missed) {
-    saved.setProperty("missed", missed.stream().map(String::valueOf).collect(joining("\n")));
-  }
-
-  private BatchReceipt conclude(Properties saved) throws IOException {
-    save(saved);
-    landed = number(saved, "batch");
-    return new BatchReceipt(
-        landed,
+  @Override
+  public StoredReceipt<FileWriteBatch> read() {
+    Properties saved = unchecked(this::load);
+    return new StoredReceipt<>(
+        saved.getProperty("epoch", ""),
+        batchNumber(saved),
         new Value.Bytes(Base64.getDecoder().decode(saved.getProperty("body", ""))),
-        saved.getProperty("missed").lines().map(Integer::valueOf).collect(Collectors.toSet()));
+        saved.isEmpty() || saved.containsKey("missed") ? null : lastBatch(saved),
+        saved.getProperty("missed", "").lines().map(Integer::valueOf).collect(Collectors.toSet()));
   }
 
-  private void discard(Properties saved) throws IOException {
-    batch(saved).discard();
+  @Override
+  public boolean compareAndSet(
+      StoredReceipt<FileWriteBatch> expected, StoredReceipt<FileWriteBatch> next) {
+    Properties saved = unchecked(this::load);
+    if (!saved.getProperty("epoch", "").equals(expected.epoch())
+        || batchNumber(saved) != expected.batch()) {
+      return false;
+    }
+    saved.setProperty("epoch", next.epoch());
+    FileWriteBatch batch = next.intentAddedSince(expected);
+    if (batch != null) {
+      saved.setProperty("batch", Long.toString(next.batch()));
+      saved.setProperty("body", Base64.getEncoder().encodeToString(next.body().value()));
+      saved.setProperty("collection", batch.collection().getFileName().toString());
+      saved.setProperty(
+          "steps", batch.steps().stream().map(FileWriteBatch.Step::encode).collect(joining("\n")));
+      saved.remove("missed");
+    } else if (next.intent() == null) {
+      // The steps stay in the file, because discardBatchFiles needs them.
+      saved.setProperty(
+          "missed", next.missed().stream().map(String::valueOf).collect(joining("\n")));
+    }
+    unchecked(() -> save(saved));
+    return true;
+  }
+
+  @Override
+  public Set<Integer> abortUncommitted(FileWriteBatch batch) {
+    return unchecked(batch::recover);
+  }
+
+  @Override
+  public String nextEpoch(String last) {
+    return Long.toString(epochNumber(last) + 1);
+  }
+
+  @Override
+  public boolean isFromLaterWriter(
+      StoredReceipt<FileWriteBatch> found, StoredReceipt<FileWriteBatch> own) {
+    return epochNumber(found.epoch()) > epochNumber(own.epoch());
+  }
+
+  private static long epochNumber(String epoch) {
+    return epoch.isEmpty() ? 0 : Long.parseLong(epoch);
+  }
+
+  private static long batchNumber(Properties saved) {
+    return Long.parseLong(saved.getProperty("batch", "0"));
+  }
+
+  private FileWriteBatch lastBatch(Properties saved) {
+    return new FileWriteBatch(
+        workFolder(batchNumber(saved)),
+        root.resolve(saved.getProperty("collection", "")),
+        saved.getProperty("steps", "").lines().map(FileWriteBatch.Step::decode).toList());
+  }
+
+  /** Removes the files of all batches. They are the proofs, so no batch may be in doubt. */
+  void discardBatchFiles() throws IOException {
+    lastBatch(load()).discard();
     // A crash while staging leaves a batch that no receipt names.
     for (String abandoned : FolderStore.list(batches)) {
       FileWriteBatch.removeFolder(batches.resolve(abandoned));
     }
   }
 
-  private FileWriteBatch batch(Properties saved) {
-    List<FileWriteBatch.Step> steps =
-        saved
-            .getProperty("steps", "")
-            .lines()
-            .map(line -> line.split("/", -1))
-            .map(
-                parts ->
-                    new FileWriteBatch.Step(parts[0], parts[1], Boolean.parseBoolean(parts[2])))
-            .toList();
-    return new FileWriteBatch(
-        batches.resolve(saved.getProperty("batch", "0")),
-        root.resolve(saved.getProperty("collection", "")),
-        steps);
-  }
-
-  private static long number(Properties saved, String name) {
-    return Long.parseLong(saved.getProperty(name, "0"));
+  /** Deletes the receipt, and with the last receipt its folder. A fence must come first. */
+  String remove() throws IOException {
+    for (Path own : List.of(batches, draft, file)) {
+      Files.deleteIfExists(own);
+    }
+    if (!Set.of(".gitignore", "lock").containsAll(FolderStore.list(home))) {
+      return "file " + file;
+    }
+    FileWriteBatch.removeFolder(home);
+    return "folder " + home;
   }
 
   private Properties load() throws IOException {
@@ -180,11 +164,10 @@ final class FolderReceiptFile {
     return saved;
   }
 
-  private void save(Properties saved) throws IOException {
+  private Path save(Properties saved) throws IOException {
     saved.setProperty("format", FORMAT);
     ByteArrayOutputStream text = new ByteArrayOutputStream();
     saved.store(text, null);
-    Path draft = home.resolve(settings.writer() + ".draft");
     Files.write(
         draft,
         text.toByteArray(),
@@ -192,18 +175,13 @@ final class FolderReceiptFile {
         StandardOpenOption.TRUNCATE_EXISTING,
         StandardOpenOption.SYNC);
     Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-    sync(home);
+    FileWriteBatch.sync(home);
+    return file;
   }
 
-  /** Makes a folder's entries durable. */
-  static void sync(Path folder) throws IOException {
-    try (FileChannel channel = FileChannel.open(folder)) {
-      channel.force(true);
-    }
-  }
-
-  private <T> T locked(FolderStore.Io<T> work) throws IOException {
-    // A file lock is the whole process's, so its threads take turns here first.
+  /** Runs work while holding the lock on {@code .twinbase/lock}. */
+  <T> T locked(FolderStore.Io<T> work) throws IOException {
+    // A file lock belongs to the whole process, so the process's threads take turns here first.
     synchronized (FolderReceiptFile.class) {
       try (FileChannel channel =
           FileChannel.open(

@@ -18,7 +18,9 @@ import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.ReadSizeLimiter;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUsage;
+import io.twinbase.spi.nontransactional.NonTransactionalWriter;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -41,7 +43,9 @@ final class FolderStore implements DocumentStore {
   private final StoreSettings settings;
   private final Path root;
   private final FolderReceiptFile receiptFile;
+  private final NonTransactionalWriter<FileWriteBatch> writer;
   private final MisnamedFileTracker misnamedFiles = new MisnamedFileTracker();
+  private boolean hasFenced;
 
   /** Work on files. */
   interface Io<T> {
@@ -61,13 +65,25 @@ final class FolderStore implements DocumentStore {
           "Remove 'capture' and 'receipts'.");
     }
     root = settings.path();
-    receiptFile = new FolderReceiptFile(settings, root);
+    receiptFile = new FolderReceiptFile(root, settings.writer());
+    writer = new NonTransactionalWriter<>(settings, receiptFile);
   }
 
-  <T> T io(Io<T> work) {
+  /** Runs work where no checked exception may be thrown. {@link #io} reports its failure. */
+  static <T> T unchecked(Io<T> work) {
     try {
       return work.run();
     } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Runs work, and reports its failure as a {@link Problem} of this store. */
+  <T> T io(Io<T> work) {
+    try {
+      return unchecked(work);
+    } catch (UncheckedIOException failure) {
+      IOException e = failure.getCause();
       throw Problem.unreachable(
           "Store "
               + settings.name()
@@ -131,7 +147,18 @@ final class FolderStore implements DocumentStore {
 
   @Override
   public BatchReceipt fence() {
-    return io(receiptFile::fence);
+    return io(
+        () -> {
+          // The lock file is in the receipts' folder.
+          receiptFile.createContainer();
+          return receiptFile.locked(
+              () -> {
+                BatchReceipt receipt = writer.fence();
+                hasFenced = true;
+                receiptFile.discardBatchFiles();
+                return receipt;
+              });
+        });
   }
 
   @Override
@@ -200,14 +227,29 @@ final class FolderStore implements DocumentStore {
 
   @Override
   public List<String> removeReceipt() {
-    return io(receiptFile::remove);
+    if (!hasReceipt()) {
+      return List.of();
+    }
+    // The fence puts back any file that a crash left aside.
+    fence();
+    hasFenced = false;
+    return List.of(io(receiptFile::remove));
   }
 
   @Override
   public void close() {
+    if (!hasFenced) {
+      return;
+    }
     try {
-      receiptFile.deleteLastBatchFiles();
-    } catch (IOException leftForTheNextStart) {
+      receiptFile.locked(
+          () -> {
+            if (writer.isCurrentAndResolved()) {
+              receiptFile.discardBatchFiles();
+            }
+            return root;
+          });
+    } catch (IOException | UncheckedIOException leftForTheNextStart) {
       // The next fence finds the same files.
     }
   }
@@ -250,7 +292,23 @@ final class FolderStore implements DocumentStore {
 
     @Override
     public BatchReceipt commit(long batch, byte[] body) {
-      return io(() -> receiptFile.commit(folder(dataset), fileWrites, batch, body));
+      return io(
+          () ->
+              receiptFile.locked(
+                  () -> {
+                    // The last batch's files are kept until now, for editors that still have them
+                    // open. A writer
+                    // that has been fenced must not discard its successor's.
+                    if (!writer.isCurrentAndResolved()) {
+                      throw writer.fencedProblem();
+                    }
+                    receiptFile.discardBatchFiles();
+                    return writer.commit(
+                        batch,
+                        body,
+                        FileWriteBatch.of(
+                            receiptFile.workFolder(batch), folder(dataset), fileWrites));
+                  }));
     }
 
     @Override

@@ -29,6 +29,10 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ArrayRecordComponent") // HBase takes arrays, and no change is compared.
 record ConditionalRowWrite(
     byte[] family, Value.Bytes row, Result read, @Nullable Map<String, byte @Nullable []> cells) {
+  boolean isInsert() {
+    return read.isEmpty() || read.getFamilyMap(family).isEmpty();
+  }
+
   /** Whether it puts a cell that was not there, and may have been deleted just now. */
   boolean addsMissingCell() {
     return cells != null

@@ -1,20 +1,21 @@
 package io.twinbase.hbase;
 
+import static io.twinbase.hbase.HbaseTableAdmin.OWN;
+import static io.twinbase.hbase.HbaseTableAdmin.STATE;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.StoreRefusedException;
-import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.WireCodec;
 import io.twinbase.spi.WireMessage;
-import java.util.List;
+import io.twinbase.spi.nontransactional.NonTransactionalWriter;
+import io.twinbase.spi.nontransactional.ReceiptStorage;
+import io.twinbase.spi.nontransactional.StoredReceipt;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.Set;
-import java.util.UUID;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.apache.hadoop.hbase.client.CheckAndMutate;
 import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Get;
@@ -23,158 +24,111 @@ import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.util.Bytes;
 
 /**
- * One writer's receipt. A batch is entered before its rows are written, with their keys, and its
- * misses afterwards. If that never happens, the next fence works them out from the rows.
+ * Stores one writer's receipt as a row of Twinbase's own table, in three cells:
+ *
+ * <ul>
+ *   <li>{@code version} holds the epoch, a space and the batch number. Every write checks this
+ *       cell.
+ *   <li>{@code body} holds what the engine gave with the batch.
+ *   <li>{@code outcome} holds JSON: the intent while the batch is in doubt, and then the missed
+ *       writes.
+ * </ul>
  */
-final class HbaseReceiptRow {
+final class HbaseReceiptRow implements ReceiptStorage<HbaseBatchIntent> {
   static final String PREFIX = "receipt ";
-  // The epoch and the batch, which each write to the receipt checks.
   private static final byte[] VERSION = Bytes.toBytes("version");
   private static final byte[] BODY = Bytes.toBytes("body");
-  // The batch's table, id and rows while it is open, and then its misses.
   private static final byte[] OUTCOME = Bytes.toBytes("outcome");
 
-  private final StoreSettings settings;
   private final HbaseConnection connection;
+  private final HbaseTableAdmin tableAdmin;
+  private final String writer;
   private final byte[] row;
-  private String version = "";
 
-  HbaseReceiptRow(StoreSettings settings, HbaseConnection connection) {
-    this.settings = settings;
+  HbaseReceiptRow(HbaseConnection connection, HbaseTableAdmin tableAdmin, String writer) {
     this.connection = connection;
-    row = Bytes.toBytes(PREFIX + settings.writer());
+    this.tableAdmin = tableAdmin;
+    this.writer = writer;
+    row = Bytes.toBytes(PREFIX + writer);
   }
 
-  private Result read() {
-    return connection.call(HbaseTableAdmin.OWN, table -> table.get(new Get(row)));
+  @Override
+  public void createContainer() {
+    tableAdmin.createOwnTable();
   }
 
-  private static String versionOf(Result receipt) {
-    return requireNonNullElse(Bytes.toString(receipt.getValue(HbaseTableAdmin.STATE, VERSION)), "");
-  }
-
-  BatchReceipt fence() {
-    Result last;
-    long batch;
-    do {
-      last = read();
-      version = versionOf(last);
-      batch = version.isEmpty() ? 0 : Long.parseLong(version.substring(version.indexOf(' ') + 1));
-    } while (!advance(UUID.randomUUID() + " " + batch, new Put(row)));
-    Result fenced = read();
+  @Override
+  public StoredReceipt<HbaseBatchIntent> read() {
+    Result cells = connection.call(OWN, table -> table.get(new Get(row)));
+    if (!cells.containsColumn(STATE, VERSION)) {
+      return StoredReceipt.absent();
+    }
+    String[] version = Bytes.toString(cells.getValue(STATE, VERSION)).split(" ", 2);
+    long batch = Long.parseLong(version[1]);
     if (batch == 0) {
-      return BatchReceipt.NONE;
+      return new StoredReceipt<>(version[0], 0, BatchReceipt.NONE.body(), null, Set.of());
     }
-    WireMessage outcome =
-        WireMessage.of(WireCodec.parse(fenced.getValue(HbaseTableAdmin.STATE, OUTCOME)));
-    Set<Integer> missed =
-        outcome.find("id").isPresent()
-            ? settle(outcome)
-            : outcome.list("missed").stream()
-                .map(place -> (int) ((Value.Int) place).value())
-                .collect(Collectors.toSet());
-    return new BatchReceipt(
-        batch, new Value.Bytes(fenced.getValue(HbaseTableAdmin.STATE, BODY)), missed);
+    WireMessage outcome = WireMessage.of(WireCodec.parse(cells.getValue(STATE, OUTCOME)));
+    return new StoredReceipt<>(
+        version[0],
+        batch,
+        new Value.Bytes(cells.getValue(STATE, BODY)),
+        outcome.find("id").isPresent() ? HbaseBatchIntent.decode(writer, outcome) : null,
+        outcome.list("missed").stream()
+            .map(position -> (int) ((Value.Int) position).value())
+            .collect(Collectors.toSet()));
   }
 
-  private Set<Integer> settle(WireMessage open) {
-    HbaseWriteBatch batch =
-        new HbaseWriteBatch(connection, open.text("table"), settings.writer(), open.text("id"));
-    List<Value.Bytes> rows = open.list("rows").stream().map(Value.Bytes.class::cast).toList();
-    batch.revokeClaims(rows);
-    Set<Integer> missed =
-        IntStream.range(0, rows.size())
-            .filter(place -> !batch.hasCommitted(rows.get(place)))
-            .boxed()
-            .collect(Collectors.toSet());
-    close(missed);
-    return missed;
-  }
-
-  /** Throws a {@link StoreRefusedException} if it does not fit. */
-  void open(long number, byte[] body, HbaseWriteBatch batch, List<ConditionalRowWrite> changes) {
-    byte[] outcome =
-        WireCodec.print(
-                new Value.Struct(
-                    Map.of(
-                        "table",
-                        new Value.Text(batch.table()),
-                        "id",
-                        new Value.Text(batch.id()),
-                        "rows",
-                        new Value.Array(
-                            changes.stream().<Value>map(ConditionalRowWrite::row).toList()))))
-            .getBytes(UTF_8);
-    if (Math.max(body.length, outcome.length) > HbaseDocumentCodec.CELL_BYTES) {
-      throw new StoreRefusedException(
-          StoreRefusedException.Kind.MISFIT, "its receipt is too large for a cell");
+  @Override
+  public boolean compareAndSet(
+      StoredReceipt<HbaseBatchIntent> expected, StoredReceipt<HbaseBatchIntent> next) {
+    Put put = new Put(row).addColumn(STATE, VERSION, version(next));
+    HbaseBatchIntent intent = next.intentAddedSince(expected);
+    if (intent != null) {
+      byte[] outcome = json(intent.encode());
+      if (Math.max(next.body().value().length, outcome.length) > HbaseDocumentCodec.CELL_BYTES) {
+        throw new StoreRefusedException(
+            StoreRefusedException.Kind.MISFIT, "its receipt is too large for a cell");
+      }
+      put.addColumn(STATE, BODY, next.body().value()).addColumn(STATE, OUTCOME, outcome);
+    } else if (expected.intent() != null && next.intent() == null) {
+      Value missed = new Value.Array(next.missed().stream().<Value>map(Value.Int::new).toList());
+      put.addColumn(STATE, OUTCOME, json(new Value.Struct(Map.of("missed", missed))));
     }
-    require(
-        version.substring(0, version.indexOf(' ') + 1) + number,
-        new Put(row)
-            .addColumn(HbaseTableAdmin.STATE, BODY, body)
-            .addColumn(HbaseTableAdmin.STATE, OUTCOME, outcome));
-  }
-
-  void close(Set<Integer> missed) {
-    Value places = new Value.Array(missed.stream().<Value>map(Value.Int::new).toList());
-    require(
-        version,
-        new Put(row)
-            .addColumn(
-                HbaseTableAdmin.STATE,
-                OUTCOME,
-                WireCodec.print(new Value.Struct(Map.of("missed", places))).getBytes(UTF_8)));
-  }
-
-  private void require(String next, Put put) {
-    if (!advance(next, put)) {
-      String found = versionOf(read());
-      throw BatchReceipt.fenced(
-          settings,
-          !found.isEmpty() && !found.startsWith(version.substring(0, version.indexOf(' '))));
-    }
-  }
-
-  /**
-   * Says whether the receipt was still as this writer left it. A write that was sent twice misses
-   * the second time.
-   */
-  private boolean advance(String next, Put put) {
     CheckAndMutate.Builder check =
-        version.isEmpty()
-            ? CheckAndMutate.newBuilder(row).ifNotExists(HbaseTableAdmin.STATE, VERSION)
-            : CheckAndMutate.newBuilder(row)
-                .ifEquals(HbaseTableAdmin.STATE, VERSION, Bytes.toBytes(version));
-    boolean advanced =
-        connection
-                .call(
-                    HbaseTableAdmin.OWN,
-                    table ->
-                        table.checkAndMutate(
-                            check.build(
-                                put.addColumn(
-                                    HbaseTableAdmin.STATE, VERSION, Bytes.toBytes(next)))))
-                .isSuccess()
-            || versionOf(read()).equals(next);
-    version = advanced ? next : version;
-    return advanced;
+        expected.exists()
+            ? CheckAndMutate.newBuilder(row).ifEquals(STATE, VERSION, version(expected))
+            : CheckAndMutate.newBuilder(row).ifNotExists(STATE, VERSION);
+    // The client sends a write again if its reply is lost, and the second attempt fails the check.
+    return connection.call(OWN, table -> table.checkAndMutate(check.build(put))).isSuccess()
+        || Arrays.equals(version(read()), version(next));
+  }
+
+  private static byte[] version(StoredReceipt<?> receipt) {
+    return Bytes.toBytes(receipt.epoch() + " " + receipt.batch());
+  }
+
+  private static byte[] json(Value value) {
+    return WireCodec.print(value).getBytes(UTF_8);
+  }
+
+  @Override
+  public Set<Integer> abortUncommitted(HbaseBatchIntent intent) {
+    HbaseTrackingCells cells = new HbaseTrackingCells(connection, intent);
+    cells.revokeClaims();
+    return NonTransactionalWriter.missedPositions(intent.rows().size(), cells::hasProof);
   }
 
   boolean exists() {
-    return connection.read(HbaseTableAdmin.OWN, table -> table.exists(new Get(row))).orElse(false);
+    return connection.read(OWN, table -> table.exists(new Get(row))).orElse(false);
   }
 
-  /** Says whether there was one. */
+  /** Deletes the receipt, and returns whether there was one. */
   boolean remove() {
-    return connection
-        .read(
-            HbaseTableAdmin.OWN,
-            table -> {
-              boolean exists = table.exists(new Get(row));
-              table.delete(new Delete(row));
-              return exists;
-            })
-        .orElse(false);
+    boolean existed = exists();
+    if (existed) {
+      connection.write(OWN, table -> table.delete(new Delete(row)));
+    }
+    return existed;
   }
 }

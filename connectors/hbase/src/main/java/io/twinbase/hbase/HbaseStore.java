@@ -22,6 +22,7 @@ import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.QueryableDocumentStore;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUsage;
+import io.twinbase.spi.nontransactional.NonTransactionalWriter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -33,7 +34,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -57,6 +57,7 @@ final class HbaseStore implements DocumentStore, QueryableDocumentStore {
   private final HbaseTableAdmin tableAdmin;
   private final HbaseReplicationPeer peer;
   private final HbaseReceiptRow receipt;
+  private final NonTransactionalWriter<HbaseBatchIntent> writer;
   private final Map<String, List<Column>> fields = new ConcurrentHashMap<>();
 
   /** With {@code scanEvery}, it does not use replication. */
@@ -75,7 +76,8 @@ final class HbaseStore implements DocumentStore, QueryableDocumentStore {
     peer =
         new HbaseReplicationPeer(
             connection, tableAdmin, new HbaseChangeLog(connection, settings.writer()), family);
-    receipt = new HbaseReceiptRow(settings, connection);
+    receipt = new HbaseReceiptRow(connection, tableAdmin, settings.writer());
+    writer = new NonTransactionalWriter<>(settings, receipt);
     try {
       now();
     } catch (Problem e) {
@@ -211,11 +213,7 @@ final class HbaseStore implements DocumentStore, QueryableDocumentStore {
 
   @Override
   public BatchReceipt fence() {
-    if (!settings.options().keepsReceipts()) {
-      return BatchReceipt.NONE;
-    }
-    tableAdmin.createOwnTable();
-    return receipt.fence();
+    return writer.fence();
   }
 
   @Override
@@ -292,10 +290,8 @@ final class HbaseStore implements DocumentStore, QueryableDocumentStore {
 
       @Override
       public BatchReceipt commit(long batch, byte[] body) {
-        return new BatchReceipt(
-            batch,
-            new Value.Bytes(body),
-            send(dataset, writeBuffer.awaitSendableChanges(), batch, body));
+        return writer.commit(
+            batch, body, batchOf(dataset, writeBuffer, settings.options().keepsReceipts()));
       }
 
       @Override
@@ -303,30 +299,9 @@ final class HbaseStore implements DocumentStore, QueryableDocumentStore {
     };
   }
 
-  private Set<Integer> send(
-      Dataset dataset, List<ConditionalRowWrite> changes, long number, byte[] body) {
-    if (!settings.options().keepsReceipts()) {
-      return sendWithoutReceipt(dataset, changes);
-    }
-    HbaseWriteBatch batch = new HbaseWriteBatch(connection, dataset.name(), settings.writer());
-    batch.claim(changes);
-    receipt.open(number, body, batch, changes);
-    Set<Integer> missed = batch.commit(changes, change -> true);
-    receipt.close(missed);
-    batch.removeTrackingCells(changes, missed);
-    return missed;
-  }
-
-  /** Its cells have other names than the sync's, whose proofs it must not replace. */
-  private Set<Integer> sendWithoutReceipt(Dataset dataset, List<ConditionalRowWrite> changes) {
-    HbaseWriteBatch batch =
-        new HbaseWriteBatch(connection, dataset.name(), settings.writer() + " apart");
-    Predicate<ConditionalRowWrite> isNew =
-        change -> change.read().isEmpty() || change.read().getFamilyMap(change.family()).isEmpty();
-    batch.claim(changes.stream().filter(isNew).toList());
-    Set<Integer> missed = batch.commit(changes, isNew);
-    batch.removeTrackingCells(changes, missed);
-    return missed;
+  private HbaseWriteBatch batchOf(Dataset dataset, HbaseWriteBuffer buffer, boolean hasReceipt) {
+    return new HbaseWriteBatch(
+        connection, dataset.name(), settings.writer(), buffer.awaitSendableChanges(), hasReceipt);
   }
 
   @Override
@@ -363,8 +338,8 @@ final class HbaseStore implements DocumentStore, QueryableDocumentStore {
     places.forEach(
         (dataset, its) -> {
           landed.addAll(its);
-          sendWithoutReceipt(
-                  dataset, requireNonNull(writeBuffers.get(dataset)).awaitSendableChanges())
+          NonTransactionalWriter.applyWithoutReceipt(
+                  batchOf(dataset, requireNonNull(writeBuffers.get(dataset)), false))
               .forEach(missed -> landed.remove(its.get(missed)));
         });
     return landed;

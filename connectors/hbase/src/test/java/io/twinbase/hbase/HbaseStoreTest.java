@@ -2,6 +2,7 @@ package io.twinbase.hbase;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.twinbase.core.schema.Column;
@@ -20,6 +21,10 @@ import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
 import io.twinbase.spi.Transaction;
+import io.twinbase.spi.WireCodec;
+import io.twinbase.spi.WireMessage;
+import io.twinbase.spi.nontransactional.ConditionalWriteBatch;
+import io.twinbase.spi.nontransactional.NonTransactionalWriter;
 import io.twinbase.testkit.DocumentStoreContract;
 import io.twinbase.testkit.FeedEventCollector;
 import io.twinbase.testkit.SharedTestServers;
@@ -32,6 +37,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
 import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Get;
@@ -54,6 +60,34 @@ class HbaseStoreTest extends DocumentStoreContract {
   private static final String NAMESPACE = SharedTestServers.newDatabase();
   private static final byte[] D = Bytes.toBytes("d");
   private static final Key ONE = Key.of(1);
+  // The cells that commit b4b79cc left when it died after two of a batch's three writes, and after
+  // its
+  // next fence. Each line has a table, a row, a family, a qualifier and a value.
+  private static final String RELEASED_IN_DOUBT =
+      """
+      _twinbase|receipt w|state|body|\\x00\\xFF\\x07
+      _twinbase|receipt w|state|outcome|{"rows":[{"$bytes":"MQ=="},{"$bytes":"Mg=="},{"$bytes":"Mw=="}],\
+      "table":"items","id":"a6c9-8b5300a00162"}
+      _twinbase|receipt w|state|version|f0a18284-94a1-40dd-af2b-4392d19e5ce6 5
+      items|1|_twinbase|w claim|a6c9-8b5300a00162
+      items|1|_twinbase|w proof|a6c9-8b5300a00162
+      items|1|d|note|ours
+      items|2|_twinbase|w claim|a6c9-8b5300a00162
+      items|2|_twinbase|w proof|a6c9-8b5300a00162
+      items|2|d|note|ours
+      items|3|_twinbase|w claim|a6c9-8b5300a00162
+      """;
+  private static final String RELEASED_RESOLVED =
+      """
+      _twinbase|receipt w|state|body|\\x00\\xFF\\x07
+      _twinbase|receipt w|state|outcome|{"missed":[2]}
+      _twinbase|receipt w|state|version|92813e80-c88f-4cbf-bef9-46048532c1b5 5
+      items|1|_twinbase|w proof|a6c9-8b5300a00162
+      items|1|d|note|ours
+      items|2|_twinbase|w proof|a6c9-8b5300a00162
+      items|2|d|note|ours
+      """;
+
   private static HbaseConnection application;
 
   private static StoreSettings settings(String writer) {
@@ -190,29 +224,99 @@ class HbaseStoreTest extends DocumentStoreContract {
   @Test
   void theFenceSaysWhichRowsOfABrokenBatchLandedAndStopsTheRest() {
     withItems();
-    HbaseReceiptRow receipt = new HbaseReceiptRow(settings("w"), application);
-    receipt.fence();
+    NonTransactionalWriter<HbaseBatchIntent> writer =
+        new NonTransactionalWriter<>(
+            settings("w"),
+            new HbaseReceiptRow(application, new HbaseTableAdmin(application, "d"), "w"));
+    writer.fence();
     HbaseWriteBuffer writeBuffer =
         new HbaseWriteBuffer(
             application, new HbaseDocumentCodec(ITEMS, List.of(), new TextCellCodec(), "d"));
     LongStream.of(1, 2, 3)
         .forEach(id -> writeBuffer.put(Key.of(id), TestValues.json("{'note': 'ours'}")));
-    List<ConditionalRowWrite> changes = writeBuffer.awaitSendableChanges();
-    HbaseWriteBatch batch = new HbaseWriteBatch(application, "items", "w");
-    batch.claim(changes);
-    receipt.open(5, BODY, batch, changes);
-    assertThat(batch.commit(changes.subList(0, 2), change -> true)).isEmpty();
-    assertThat(batch.commit(changes.subList(0, 1), change -> true))
-        .as("a write that is sent again has landed")
-        .isEmpty();
+    HbaseWriteBatch batch =
+        new HbaseWriteBatch(application, "items", "w", writeBuffer.awaitSendableChanges(), true);
+    ConditionalWriteBatch<HbaseBatchIntent> dying =
+        new ConditionalWriteBatch<>() {
+          @Override
+          public HbaseBatchIntent prepare() {
+            return batch.prepare();
+          }
+
+          @Override
+          public Set<Integer> apply() {
+            // An application's cell holds off the third write, which keeps its claim.
+            put("3", "obstacle", "x");
+            assertThat(batch.apply()).containsExactly(2);
+            assertThat(batch.apply())
+                .as("a write that is sent again has committed")
+                .containsExactly(2);
+            throw new IllegalStateException("killed");
+          }
+        };
+    assertThatThrownBy(() -> writer.commit(5, BODY, dying)).hasMessage("killed");
+    application.write("items", table -> table.delete(new Delete(Bytes.toBytes("3")).addFamily(D)));
     application.write("items", table -> table.delete(new Delete(Bytes.toBytes("2"))));
     application.administer(admin -> admin.flush(application.name("items")));
 
     assertThat(closeLater(connect("w")).fence())
         .isEqualTo(new BatchReceipt(5, new Value.Bytes(BODY), Set.of(2)));
-    assertThat(batch.commit(changes.subList(2, 3), change -> true)).containsExactly(0);
+    assertThat(batch.apply()).containsExactly(2);
     assertThat(Stream.of("1", "2", "3").map(HbaseStoreTest::cells))
         .containsExactly("note=ours", "none", "none");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {RELEASED_IN_DOUBT, RELEASED_RESOLVED})
+  void aReceiptOfTheFirstReleaseIsResolvedAsThatReleaseDid(String released) {
+    DocumentStore store = closeLater(connect("w"));
+    store.create(ITEMS, List.of(), List.of());
+    new HbaseTableAdmin(application, "d").createOwnTable();
+    for (String line : released.lines().toList()) {
+      String[] cell = line.split("\\|", -1);
+      Put put =
+          new Put(Bytes.toBytes(cell[1]))
+              .addColumn(
+                  Bytes.toBytes(cell[2]), Bytes.toBytes(cell[3]), Bytes.toBytesBinary(cell[4]));
+      application.write(cell[0], table -> table.put(put));
+    }
+
+    assertThat(store.fence()).isEqualTo(new BatchReceipt(5, new Value.Bytes(BODY), Set.of(2)));
+
+    String epoch = "\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
+    assertThat((dump(HbaseTableAdmin.OWN) + dump("items")).replaceAll(epoch, "EPOCH"))
+        .isEqualTo(RELEASED_RESOLVED.replaceAll(epoch, "EPOCH"));
+  }
+
+  private static String dump(String table) {
+    try (Stream<Result> rows = application.scan(table, new Scan())) {
+      return rows.filter(row -> !Bytes.toString(row.getRow()).startsWith("log "))
+          .flatMap(row -> row.listCells().stream())
+          .map(
+              cell ->
+                  Stream.of(
+                          CellUtil.cloneRow(cell),
+                          CellUtil.cloneFamily(cell),
+                          CellUtil.cloneQualifier(cell),
+                          CellUtil.cloneValue(cell))
+                      .map(Bytes::toStringBinary)
+                      .collect(joining("|", table + "|", "\n")))
+          .collect(joining());
+    }
+  }
+
+  @Test
+  void anIntentIsWrittenAsTheFirstReleaseWroteIt() {
+    byte[] released =
+        Bytes.toBytes(
+            RELEASED_IN_DOUBT
+                .lines()
+                .toList()
+                .get(1)
+                .replace("_twinbase|receipt w|state|outcome|", ""));
+
+    assertThat(HbaseBatchIntent.decode("w", WireMessage.of(WireCodec.parse(released))).encode())
+        .isEqualTo(WireCodec.parse(released));
   }
 
   @Test
