@@ -24,10 +24,10 @@ final class ConnectionProxyHandler extends JdbcProxyHandler<Connection> {
     }
   }
 
-  ConnectionProxyHandler(AvaticaConnection under, String url) {
-    super(Connection.class, under);
+  ConnectionProxyHandler(AvaticaConnection avatica, String url) {
+    super(Connection.class, avatica);
     this.url = url;
-    transport = (GatewayHttpTransport) under.getService();
+    transport = (GatewayHttpTransport) avatica.getService();
   }
 
   @Override
@@ -69,7 +69,7 @@ final class ConnectionProxyHandler extends JdbcProxyHandler<Connection> {
       }
       case "setAutoCommit", "setReadOnly", "setTransactionIsolation", "setCatalog" -> {
         call.proceed();
-        // Avatica tells the server only once it is asked.
+        // Avatica sends changed properties to the server only when one of them is read.
         delegate.getAutoCommit();
       }
       case "close", "abort" -> close();
@@ -80,7 +80,10 @@ final class ConnectionProxyHandler extends JdbcProxyHandler<Connection> {
     return null;
   }
 
-  /** Every statement has its generated keys, so what a caller says of those does not count. */
+  /**
+   * Creates a statement. Generated keys are always available, so the arguments that request them
+   * are ignored.
+   */
   private Statement statement(Call call) throws SQLException {
     List<Integer> kinds =
         Stream.of(call.arguments())
@@ -107,7 +110,7 @@ final class ConnectionProxyHandler extends JdbcProxyHandler<Connection> {
     }
   }
 
-  /** Asks the gateway what the protocol has no request for. */
+  /** Sends a {@code TWINBASE} statement, to get what Avatica's protocol has no request for. */
   ResultSet queryGateway(String what, List<? extends @Nullable Object> arguments)
       throws SQLException {
     PreparedStatement statement =
@@ -128,7 +131,7 @@ final class ConnectionProxyHandler extends JdbcProxyHandler<Connection> {
     try {
       delegate.close();
     } catch (SQLException | RuntimeException gone) {
-      // The gateway ends it once it has fallen silent.
+      // The gateway closes its end of the connection after the idle timeout.
       aborted = true;
     }
     transport.close();

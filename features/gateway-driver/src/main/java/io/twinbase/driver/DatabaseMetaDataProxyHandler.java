@@ -7,9 +7,9 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The SQL store's own answers, so that a framework takes the gateway for that store. */
+/** Returns the SQL store's own metadata, so that a framework treats the gateway as that store. */
 final class DatabaseMetaDataProxyHandler extends JdbcProxyHandler<DatabaseMetaData> {
-  private static final Set<String> OF_THE_DRIVER =
+  private static final Set<String> DRIVER_METHODS =
       Set.of(
           "getDriverName",
           "getDriverVersion",
@@ -34,12 +34,12 @@ final class DatabaseMetaDataProxyHandler extends JdbcProxyHandler<DatabaseMetaDa
       case "getURL" -> url;
       case "supportsResultSetType" ->
           call.argument(0, Integer.class) == ResultSet.TYPE_FORWARD_ONLY;
-      default -> OF_THE_DRIVER.contains(call.name()) ? call.proceed() : ask(call);
+      default -> DRIVER_METHODS.contains(call.name()) ? call.proceed() : forward(call);
     };
   }
 
-  private @Nullable Object ask(Call call) throws SQLException {
-    ResultSet answer =
+  private @Nullable Object forward(Call call) throws SQLException {
+    ResultSet result =
         connection.queryGateway(
             call.name(),
             Stream.of(call.arguments())
@@ -50,10 +50,10 @@ final class DatabaseMetaDataProxyHandler extends JdbcProxyHandler<DatabaseMetaDa
                             : argument instanceof int[] ? null : argument)
                 .toList());
     if (call.method().getReturnType() == ResultSet.class) {
-      return answer;
+      return result;
     }
-    try (answer) {
-      return answer.next() ? answer.getObject(1, call.method().getReturnType()) : null;
+    try (result) {
+      return result.next() ? result.getObject(1, call.method().getReturnType()) : null;
     }
   }
 }

@@ -13,8 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The gateway's JDBC driver, for {@code jdbc:twinbase:http://HOST:PORT}, with a token as the
- * password. It is Avatica's, with an {@link JdbcProxyHandler} on each of its objects for what that
- * lacks: generated keys, savepoints, microseconds, the server's own metadata and errors.
+ * password. It wraps each object of Avatica's driver in a {@link JdbcProxyHandler}, which adds what
+ * Avatica lacks: generated keys, savepoints, microseconds, and the server's own metadata and
+ * errors.
  */
 public final class Driver extends org.apache.calcite.avatica.remote.Driver {
   private static final String PREFIX = "jdbc:twinbase:";

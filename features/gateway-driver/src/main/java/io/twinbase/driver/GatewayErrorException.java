@@ -15,13 +15,15 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Carries the gateway's error through Avatica, which would bury it in words of its own. */
+/** Carries an error from the gateway through Avatica, which would otherwise reword it. */
 final class GatewayErrorException extends RuntimeException {
   private final String state;
   private final int code;
   private final List<String> counts;
 
-  /** {@code counts} are those of the statements that a batch had run. */
+  /**
+   * {@code counts} holds the update counts of the statements that a failed batch had already run.
+   */
   GatewayErrorException(
       String message, String state, int code, List<String> counts, @Nullable Throwable cause) {
     super(message, cause);

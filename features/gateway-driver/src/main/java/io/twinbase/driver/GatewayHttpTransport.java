@@ -30,13 +30,13 @@ import org.apache.hc.core5.io.CloseMode;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connection's requests, over HTTP. None is ever sent twice. The gateway ends a connection that
- * falls silent, so it also sends a sign of life.
+ * Sends one connection's requests over HTTP, and never retries a request. The gateway closes idle
+ * connections, so this class also sends a heartbeat.
  */
 public final class GatewayHttpTransport extends ProtobufService {
-  private static final long BEAT_SECONDS = 10;
+  private static final long HEARTBEAT_SECONDS = 10;
   private static final ProtobufTranslation PROTOBUF = new ProtobufTranslationImpl();
-  private static final ScheduledExecutorService BEATS =
+  private static final ScheduledExecutorService HEARTBEATS =
       Executors.newScheduledThreadPool(
           2,
           task -> {
@@ -49,10 +49,10 @@ public final class GatewayHttpTransport extends ProtobufService {
   private final String url;
   private final String token;
   private final CloseableHttpClient http;
-  private volatile @Nullable ScheduledFuture<?> beat;
+  private volatile @Nullable ScheduledFuture<?> heartbeat;
   private volatile int timeoutMillis;
 
-  /** For Avatica, which makes it by its name. */
+  /** Creates the transport. Avatica instantiates this factory by its class name. */
   public static final class Factory implements Service.Factory {
     public Factory() {}
 
@@ -72,8 +72,8 @@ public final class GatewayHttpTransport extends ProtobufService {
                 .setTlsSocketStrategy(DefaultClientTlsStrategy.createSystemDefault())
                 .setDefaultConnectionConfig(
                     ConnectionConfig.custom()
-                        .setConnectTimeout(BEAT_SECONDS, TimeUnit.SECONDS)
-                        .setValidateAfterInactivity(2 * BEAT_SECONDS, TimeUnit.SECONDS)
+                        .setConnectTimeout(HEARTBEAT_SECONDS, TimeUnit.SECONDS)
+                        .setValidateAfterInactivity(2 * HEARTBEAT_SECONDS, TimeUnit.SECONDS)
                         .build())
                 .build());
   }
@@ -98,16 +98,18 @@ public final class GatewayHttpTransport extends ProtobufService {
       throw e;
     }
     if (request instanceof Service.OpenConnectionRequest) {
-      beat =
-          BEATS.scheduleWithFixedDelay(
-              () -> ping(BEAT_SECONDS), BEAT_SECONDS, BEAT_SECONDS, TimeUnit.SECONDS);
+      heartbeat =
+          HEARTBEATS.scheduleWithFixedDelay(
+              () -> ping(HEARTBEAT_SECONDS),
+              HEARTBEAT_SECONDS,
+              HEARTBEAT_SECONDS,
+              TimeUnit.SECONDS);
     }
     return response;
   }
 
   /**
-   * Says whether the gateway still has the connection. It does not wait for a statement that is
-   * under way.
+   * Returns whether the gateway still has the connection, without waiting for a running statement.
    */
   boolean ping(long seconds) {
     try {
@@ -119,11 +121,13 @@ public final class GatewayHttpTransport extends ProtobufService {
     }
   }
 
-  private Service.Response send(Service.Request request, int patienceMillis) {
+  private Service.Response send(Service.Request request, int responseTimeoutMillis) {
     try {
       HttpPost post = new HttpPost(url);
       post.setConfig(
-          RequestConfig.custom().setResponseTimeout(patienceMillis, TimeUnit.MILLISECONDS).build());
+          RequestConfig.custom()
+              .setResponseTimeout(responseTimeoutMillis, TimeUnit.MILLISECONDS)
+              .build());
       post.setHeader("Authorization", "Bearer " + token);
       post.setEntity(
           new ByteArrayEntity(
@@ -174,7 +178,7 @@ public final class GatewayHttpTransport extends ProtobufService {
   }
 
   void close() {
-    Optional.ofNullable(beat).ifPresent(running -> running.cancel(false));
+    Optional.ofNullable(heartbeat).ifPresent(running -> running.cancel(false));
     http.close(CloseMode.GRACEFUL);
   }
 }

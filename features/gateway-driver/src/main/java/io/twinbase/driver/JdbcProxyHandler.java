@@ -14,23 +14,23 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands in for one of Avatica's objects. JDBC's methods come by the hundred, in families, so a
- * subclass takes them by their names.
+ * Wraps one of Avatica's JDBC objects in a dynamic proxy. JDBC has hundreds of methods in a few
+ * families, so subclasses dispatch on the method's name.
  */
 abstract class JdbcProxyHandler<T> implements InvocationHandler {
   final T proxy;
   final T delegate;
 
-  JdbcProxyHandler(Class<? extends T> face, T delegate) {
+  JdbcProxyHandler(Class<? extends T> jdbcInterface, T delegate) {
     this.delegate = delegate;
     proxy =
-        face.cast(
+        jdbcInterface.cast(
             Proxy.newProxyInstance(
-                JdbcProxyHandler.class.getClassLoader(), new Class<?>[] {face}, this));
+                JdbcProxyHandler.class.getClassLoader(), new Class<?>[] {jdbcInterface}, this));
   }
 
-  /** One call. */
-  @SuppressWarnings("ArrayRecordComponent") // As reflection has them.
+  /** One intercepted method call. */
+  @SuppressWarnings("ArrayRecordComponent") // Reflection passes the arguments as an array.
   record Call(Object target, Method method, @Nullable Object[] arguments) {
     String name() {
       return method.getName();
@@ -44,7 +44,7 @@ abstract class JdbcProxyHandler<T> implements InvocationHandler {
       return Stream.of(arguments).filter(type::isInstance).map(type::cast).findFirst();
     }
 
-    /** Leaves it to Avatica. */
+    /** Passes the call on to Avatica's object. */
     @Nullable Object proceed() throws SQLException {
       try {
         return method.invoke(target, arguments);
@@ -59,7 +59,7 @@ abstract class JdbcProxyHandler<T> implements InvocationHandler {
   abstract @Nullable Object handle(Call call) throws SQLException;
 
   @Override
-  @SuppressWarnings("ReferenceEquality") // Each stands for itself.
+  @SuppressWarnings("ReferenceEquality") // A proxy is equal only to itself.
   public final @Nullable Object invoke(
       Object self, Method method, @Nullable Object @Nullable [] arguments) throws SQLException {
     Call call = new Call(delegate, method, arguments == null ? new Object[0] : arguments);

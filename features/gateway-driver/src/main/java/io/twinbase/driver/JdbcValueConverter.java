@@ -43,8 +43,8 @@ import javax.sql.rowset.serial.SerialClob;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Between JDBC's objects and the forms that travel. A date or time travels as MySQL spells it, so
- * no zone and no lack of digits can bend it.
+ * Converts between JDBC's objects and the values on the wire. A date or time is sent as MySQL's
+ * text, so that it loses no digits and no time zone shifts it.
  */
 final class JdbcValueConverter {
   private static final DateTimeFormatter MOMENT =
@@ -82,7 +82,10 @@ final class JdbcValueConverter {
     return calendar.map(Calendar::getTimeZone).orElseGet(TimeZone::getDefault).toZoneId();
   }
 
-  /** Of a stream, it takes {@code length} at most. */
+  /**
+   * Converts a parameter for the wire. Of a stream, it sends at most {@code length} bytes or
+   * characters.
+   */
   static @Nullable Object toWire(@Nullable Object value, Optional<Calendar> calendar, int length)
       throws SQLException {
     if (value == null
@@ -124,7 +127,10 @@ final class JdbcValueConverter {
     throw JdbcProxyHandler.unsupported("a parameter of " + value.getClass());
   }
 
-  /** Through a calendar, as these count early dates in the Julian one. */
+  /**
+   * Formats a legacy date through a calendar, because these classes use the Julian calendar for
+   * early dates.
+   */
   @SuppressWarnings("JavaUtilDate")
   private static String toMySqlText(java.util.Date old, Optional<Calendar> calendar) {
     Calendar fields = Calendar.getInstance(TimeZone.getTimeZone(zoneOf(calendar)), Locale.ROOT);
@@ -186,7 +192,7 @@ final class JdbcValueConverter {
     return value instanceof byte[] bytes ? bytes : text.getBytes(UTF_8);
   }
 
-  /** The zero date is null, as in MariaDB's driver. */
+  /** Parses a date or time. The zero date becomes null, as in MariaDB's driver. */
   private static @Nullable Object moment(String text, Class<?> type, Optional<Calendar> calendar)
       throws SQLException {
     if (text.startsWith("0000-00-00")) {
@@ -220,7 +226,7 @@ final class JdbcValueConverter {
     };
   }
 
-  /** Of the whole second. */
+  /** Returns the epoch milliseconds of a local time, without its fraction of a second. */
   private static long millis(LocalDateTime local, Optional<Calendar> calendar) {
     return new Calendar.Builder()
         .setTimeZone(TimeZone.getTimeZone(zoneOf(calendar)))

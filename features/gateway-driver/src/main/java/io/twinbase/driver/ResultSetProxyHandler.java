@@ -10,19 +10,19 @@ import java.sql.Types;
 import java.util.Calendar;
 import org.jspecify.annotations.Nullable;
 
-/** Values travel as numbers, text and bytes, and become what is asked for here. */
+/** Converts the numbers, text and bytes of a result to the types that the application asks for. */
 final class ResultSetProxyHandler extends JdbcProxyHandler<ResultSet> {
   private final @Nullable Statement statement;
-  private final long mostRows;
+  private final long maxRows;
   private final ResultSetMetaData columns;
 
-  /** With 0, {@code mostRows} is no limit. */
-  ResultSetProxyHandler(ResultSet under, @Nullable Statement statement, long mostRows)
+  /** A {@code maxRows} of 0 means no limit. */
+  ResultSetProxyHandler(ResultSet avatica, @Nullable Statement statement, long maxRows)
       throws SQLException {
-    super(ResultSet.class, under);
+    super(ResultSet.class, avatica);
     this.statement = statement;
-    this.mostRows = mostRows;
-    columns = under.getMetaData();
+    this.maxRows = maxRows;
+    columns = avatica.getMetaData();
   }
 
   @Override
@@ -44,14 +44,17 @@ final class ResultSetProxyHandler extends JdbcProxyHandler<ResultSet> {
           call.find(Calendar.class));
     }
     return switch (call.name()) {
-      case "next" -> (mostRows == 0 || delegate.getRow() < mostRows) && delegate.next();
+      case "next" -> (maxRows == 0 || delegate.getRow() < maxRows) && delegate.next();
       case "getStatement" -> statement;
       case "getMetaData" -> new ResultSetMetaDataProxyHandler(columns).proxy;
       default -> call.proceed();
     };
   }
 
-  /** Avatica's getObject takes an unsigned number for NULL if the value before it was. */
+  /**
+   * Reads a value. Integers are read with {@code getLong}, because Avatica's {@code getObject}
+   * returns null for an unsigned number if the previous value was NULL.
+   */
   private @Nullable Object valueAt(int column) throws SQLException {
     if (columns.getColumnType(column) != Types.BIGINT) {
       return delegate.getObject(column);
@@ -60,18 +63,18 @@ final class ResultSetProxyHandler extends JdbcProxyHandler<ResultSet> {
     return delegate.wasNull() ? null : number;
   }
 
-  /** A column's type is that of its class, and not of the form in which it travels. */
+  /** Reports each column's type by its Java class, rather than by its wire format. */
   private static final class ResultSetMetaDataProxyHandler
       extends JdbcProxyHandler<ResultSetMetaData> {
-    ResultSetMetaDataProxyHandler(ResultSetMetaData under) {
-      super(ResultSetMetaData.class, under);
+    ResultSetMetaDataProxyHandler(ResultSetMetaData avatica) {
+      super(ResultSetMetaData.class, avatica);
     }
 
     @Override
     @Nullable Object handle(Call call) throws SQLException {
       return call.name().equals("getColumnType")
           ? JdbcValueConverter.typeOf(delegate.getColumnClassName(call.argument(0, Integer.class)))
-          // The protocol makes null of empty text.
+          // The protocol turns an empty string into null.
           : call.method().getReturnType() == String.class
               ? requireNonNullElse(call.proceed(), "")
               : call.proceed();

@@ -21,8 +21,10 @@ final class StatementProxyHandler extends JdbcProxyHandler<Statement> {
   private @Nullable ResultSet keys;
 
   StatementProxyHandler(
-      ConnectionProxyHandler connection, Class<? extends Statement> face, Statement under) {
-    super(face, under);
+      ConnectionProxyHandler connection,
+      Class<? extends Statement> jdbcInterface,
+      Statement statement) {
+    super(jdbcInterface, statement);
     this.connection = connection;
   }
 
@@ -68,7 +70,7 @@ final class StatementProxyHandler extends JdbcProxyHandler<Statement> {
     return rows == null ? null : requireNonNull(result).proxy;
   }
 
-  /** They come through a statement of their own, which must not outlive this one. */
+  /** Fetches the generated keys with a separate statement, which must be closed with this one. */
   private ResultSet generatedKeys() throws SQLException {
     closeKeys();
     keys = connection.queryGateway("KEYS", List.of(((AvaticaStatement) delegate).getId()));
@@ -94,7 +96,7 @@ final class StatementProxyHandler extends JdbcProxyHandler<Statement> {
       closeKeys();
       delegate.close();
     } catch (SQLException | RuntimeException gone) {
-      // It has ended with its connection.
+      // The statement was closed along with its connection.
     }
     return null;
   }

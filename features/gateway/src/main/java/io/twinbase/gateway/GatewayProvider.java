@@ -13,7 +13,9 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Properties;
 
-/** The way into this module. */
+/**
+ * The entry point of the gateway module: opens the gateway, checks its store and runs the shell.
+ */
 public final class GatewayProvider implements Gateway.Provider {
   /** For {@link java.util.ServiceLoader}. */
   public GatewayProvider() {}

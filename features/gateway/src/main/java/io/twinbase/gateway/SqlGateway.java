@@ -17,7 +17,9 @@ import io.twinbase.gateway.switched.TableRoutingRegistry;
 import io.twinbase.server.Gateway;
 import io.twinbase.spi.StoreRefusedException;
 
-/** The parts of a gateway, put together. */
+/**
+ * Assembles the parts of the gateway, and dispatches SQL requests, migrations and cutovers to them.
+ */
 final class SqlGateway implements Gateway {
   private final TableRoutingRegistry routing;
   private final WritePauseGate gate = new WritePauseGate();

@@ -21,14 +21,14 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Reads statements between semicolons, and prints their results. */
+/** Runs an SQL shell: reads statements separated by semicolons, and prints their results. */
 record SqlShell(Connection connection, Gateway.Console console) {
-  // A result of any size passes through, in pages that are each lined up.
-  private static final int PAGE = 1000;
+  // Rows are printed and aligned a page at a time, so that a result of any size fits in memory.
+  private static final int ROWS_PER_PAGE = 1000;
 
-  /** Says whether all have succeeded. */
+  /** Runs the statements of the input, and returns whether all of them succeeded. */
   boolean run() {
-    boolean fine = true;
+    boolean succeeded = true;
     StringBuilder typed = new StringBuilder();
     prompt(typed);
     for (Iterator<String> lines = new BufferedReader(console.in()).lines().iterator();
@@ -39,14 +39,15 @@ record SqlShell(Connection connection, Gateway.Console console) {
         break;
       }
       typed.append(line.replace("\uFEFF", "")).append('\n');
-      for (String statement : line.contains(";") ? takeWhole(typed) : List.<String>of()) {
-        fine &= execute(statement);
-        if (!fine && !console.interactive()) {
+      for (String statement :
+          line.contains(";") ? takeCompleteStatements(typed) : List.<String>of()) {
+        succeeded &= execute(statement);
+        if (!succeeded && !console.interactive()) {
           return false;
         }
       }
     }
-    return execute(typed.toString()) && fine;
+    return execute(typed.toString()) && succeeded;
   }
 
   private void prompt(StringBuilder typed) {
@@ -55,9 +56,10 @@ record SqlShell(Connection connection, Gateway.Console console) {
   }
 
   /**
-   * Leaves what has yet to be ended. A quote by itself begins text that goes on in the next line.
+   * Removes the complete statements from {@code typed} and returns them. An unmatched quote opens a
+   * literal that continues on the next line, so the semicolons after it do not count.
    */
-  private static List<String> takeWhole(StringBuilder typed) {
+  private static List<String> takeCompleteStatements(StringBuilder typed) {
     List<String> statements = new ArrayList<>();
     int start = 0;
     for (SqlToken token :
@@ -136,7 +138,7 @@ record SqlShell(Connection connection, Gateway.Console console) {
                                 : printable(Values.text(cell)))
                 .toList());
       }
-      if (page.size() >= PAGE) {
+      if (page.size() >= ROWS_PER_PAGE) {
         flush(page);
       }
     }
@@ -174,7 +176,7 @@ record SqlShell(Connection connection, Gateway.Console console) {
     page.clear();
   }
 
-  /** A value must not steer the terminal. */
+  /** Replaces control characters, so that a value cannot send escape sequences to the terminal. */
   private static String printable(String text) {
     return text.replaceAll("\\p{Cc}", " ");
   }

@@ -13,7 +13,7 @@ import java.util.OptionalInt;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.errors.ConnectException;
 
-/** What both connectors are told. */
+/** Defines and reads the settings that the source and sink connectors share. */
 final class ConnectorSettings {
   static final String FILE = "config";
   static final String TOPIC = "topic";
@@ -36,8 +36,8 @@ final class ConnectorSettings {
   }
 
   /**
-   * Has a wrong set-up fail the connector at once. A ledger that is away is for its tasks to wait
-   * for.
+   * Returns the ledger's partition count, and fails the connector at once if the setup is wrong. If
+   * the ledger is unreachable, it returns empty, and the tasks wait for the ledger.
    */
   static OptionalInt partitions(Map<String, String> settings) {
     try {
@@ -50,7 +50,10 @@ final class ConnectorSettings {
     }
   }
 
-  /** The worker prints a cause in full, and a driver's may quote a record. */
+  /**
+   * Converts a failure for the worker. A {@code Problem} loses its cause, because the worker logs
+   * causes in full and a driver's message may quote a record.
+   */
   static ConnectException failure(Throwable fault) {
     return fault instanceof Problem
         ? new ConnectException(fault.getMessage())

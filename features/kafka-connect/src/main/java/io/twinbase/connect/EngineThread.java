@@ -16,10 +16,10 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 
-/** The engine at work on one part of a ledger, on a thread of its own. */
+/** Runs the engine for the relay or for one ledger partition, on a thread of its own. */
 final class EngineThread {
   // The worker gives a task five seconds to stop.
-  private static final Duration LAST_BATCH = Duration.ofSeconds(4);
+  private static final Duration STOP_TIMEOUT = Duration.ofSeconds(4);
 
   private final SyncRunner runner;
   private final CompletableFuture<Void> work;
@@ -37,7 +37,7 @@ final class EngineThread {
             () -> job.accept(runner, file), task -> ThreadScheduler.daemon(name, task).start());
   }
 
-  /** Throws what has ended it, which fails its task. */
+  /** Throws the exception that stopped the engine, if any, so that the task fails. */
   void requireAlive() {
     try {
       work.getNow(null);
@@ -46,7 +46,10 @@ final class EngineThread {
     }
   }
 
-  /** One that takes too long is fenced by its successor. */
+  /**
+   * Stops the engines and waits briefly. An engine that takes longer is fenced off by its
+   * successor.
+   */
   static void stopAll(Collection<EngineThread> engineThreads) {
     engineThreads.forEach(engineThread -> engineThread.runner.stop());
     CompletableFuture.allOf(
@@ -54,7 +57,7 @@ final class EngineThread {
                 .map(engineThread -> engineThread.work)
                 .toArray(CompletableFuture<?>[]::new))
         .handle((unused, fault) -> true)
-        .completeOnTimeout(false, LAST_BATCH.toMillis(), TimeUnit.MILLISECONDS)
+        .completeOnTimeout(false, STOP_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
         .join();
   }
 }

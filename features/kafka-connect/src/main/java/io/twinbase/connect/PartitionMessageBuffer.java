@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** One partition's letters, between the worker's thread and the engine's. */
+/** Passes one partition's messages from the worker's thread to the engine's thread. */
 final class PartitionMessageBuffer implements SessionRole.MessageReceiver {
   private static final int MOST_CHARACTERS = 2 << 20;
 
@@ -26,8 +26,8 @@ final class PartitionMessageBuffer implements SessionRole.MessageReceiver {
   }
 
   /**
-   * Takes what a poll has brought, unless that is from before a seek. Returns where the consumer
-   * has to go, if anywhere.
+   * Buffers the polled messages, unless they were polled before a seek. Returns the offset that the
+   * consumer must seek to, if any.
    */
   synchronized OptionalLong fill(List<SessionRole.ReceivedMessage> polled) {
     OptionalLong offset = sought;
@@ -39,7 +39,7 @@ final class PartitionMessageBuffer implements SessionRole.MessageReceiver {
     return offset;
   }
 
-  /** Has the consumer wait while the engine is not reading. */
+  /** Pauses the consumer while the buffer is full or the engine has not begun to read. */
   synchronized void throttle(Runnable pause, Runnable resume) {
     boolean full = onArrival == null || characters > MOST_CHARACTERS;
     if (paused == null || paused != full) {

@@ -17,18 +17,18 @@ import org.apache.kafka.connect.sink.SinkTask;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the engine for each partition that the worker gives it. Where each has read to is in the
- * ledger, and Kafka is only told.
+ * Runs the engine for each partition that the worker assigns to this task. The ledger holds the
+ * offset of each partition, and the offsets committed to Kafka are only informative.
  */
 public final class PartitionsTask extends SinkTask {
-  // A seek or a resumption takes effect at the next call of put.
+  // A seek or a resume takes effect only at the next call of put, so polls must be short.
   private static final Duration LONGEST_POLL = Duration.ofMillis(50);
 
   private final Map<TopicPartition, PartitionMessageBuffer> buffers = new HashMap<>();
   private final Map<TopicPartition, EngineThread> engineThreads = new HashMap<>();
   private Map<String, String> settings = Map.of();
 
-  /** For the worker. */
+  /** Creates the task. The Kafka Connect worker calls this constructor. */
   public PartitionsTask() {}
 
   @Override

@@ -17,8 +17,8 @@ import org.apache.kafka.connect.source.SourceTask;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the relay, and hands its letters to the worker. The feeds' positions are in the ledger, so
- * it has no offsets.
+ * Runs the relay, and passes its dirty key messages to the worker. The ledger holds the positions
+ * of the change feeds, so this task stores no offsets in Kafka.
  */
 public final class RelayTask extends SourceTask {
   private static final Map<String, String> NO_OFFSET = Map.of("kept", "in the ledger");
@@ -28,7 +28,7 @@ public final class RelayTask extends SourceTask {
   private List<EngineThread> engineThreads = List.of();
   private volatile boolean dropped;
 
-  /** For the worker. */
+  /** Creates the task. The Kafka Connect worker calls this constructor. */
   public RelayTask() {}
 
   @Override
@@ -37,11 +37,11 @@ public final class RelayTask extends SourceTask {
     SessionRole.MessageSender sender =
         new SessionRole.MessageSender() {
           @Override
-          public void send(int partition, String letter) {
+          public void send(int partition, String message) {
             unconfirmed.incrementAndGet();
             unsent.add(
                 new SourceRecord(
-                    NO_OFFSET, NO_OFFSET, topic, partition, Schema.STRING_SCHEMA, letter));
+                    NO_OFFSET, NO_OFFSET, topic, partition, Schema.STRING_SCHEMA, message));
           }
 
           @Override
@@ -68,7 +68,10 @@ public final class RelayTask extends SourceTask {
     return records;
   }
 
-  /** A record that was filtered out, or whose failure is tolerated, has no metadata. */
+  /**
+   * Confirms a message. The metadata is null if a transform filtered the message out, or if the
+   * worker tolerated a failure to send it.
+   */
   @Override
   public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {
     if (metadata == null) {

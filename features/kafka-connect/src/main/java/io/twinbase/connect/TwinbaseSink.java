@@ -9,13 +9,13 @@ import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkConnector;
 
 /**
- * Reconciles the records that {@link TwinbaseSource} has marked. Its tasks share the topic's
- * partitions.
+ * The sink connector, which replicates the records whose dirty keys {@link TwinbaseSource} has
+ * published. Its tasks share the topic's partitions.
  */
 public final class TwinbaseSink extends SinkConnector {
   private Map<String, String> settings = Map.of();
 
-  /** For the worker. */
+  /** Creates the connector. The Kafka Connect worker calls this constructor. */
   public TwinbaseSink() {}
 
   @Override

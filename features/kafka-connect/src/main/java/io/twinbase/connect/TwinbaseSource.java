@@ -7,13 +7,16 @@ import org.apache.kafka.connect.connector.Task;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.source.SourceConnector;
 
-/** Follows the stores' feeds, and publishes which records have changed. It has one task. */
+/**
+ * The source connector, which reads the stores' change feeds and publishes the keys of changed
+ * records. It has one task.
+ */
 public final class TwinbaseSource extends SourceConnector {
   private static final String CREATED_PARTITIONS = "topic.creation.default.partitions";
 
   private Map<String, String> settings = Map.of();
 
-  /** For the worker. */
+  /** Creates the connector. The Kafka Connect worker calls this constructor. */
   public TwinbaseSource() {}
 
   @Override

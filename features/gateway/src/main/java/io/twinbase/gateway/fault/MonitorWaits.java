@@ -4,13 +4,14 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.TimeUnit;
 
-/** Waits on a monitor, for a statement. */
+/** Lets a statement wait on a monitor until a deadline. */
 public final class MonitorWaits {
   private MonitorWaits() {}
 
   /**
-   * The caller holds the monitor, and asks again what it waits for. It says whether there was any
-   * time left.
+   * Waits until the monitor is notified or the deadline passes, and returns whether any time was
+   * left before the wait. The caller must hold the monitor, and must check its condition again
+   * afterwards.
    */
   @SuppressWarnings("WaitNotInLoop")
   public static boolean until(Instant deadline, Object monitor) {

@@ -6,7 +6,7 @@ import io.twinbase.core.Problem;
 import io.twinbase.spi.StoreRefusedException;
 import java.sql.SQLException;
 
-/** Ends a statement, with a state and a number as MySQL has them. */
+/** Fails a statement with the SQLSTATE and the error number that MySQL would use. */
 public final class SqlStatementException extends RuntimeException {
   private static final String RESTART = "40001";
 
@@ -37,7 +37,10 @@ public final class SqlStatementException extends RuntimeException {
         "The store does not take it: " + refusal.reason() + ".");
   }
 
-  /** For what the gateway cannot do right. {@code what} completes "refuses...". */
+  /**
+   * Returns the error for a statement that the gateway cannot execute correctly. {@code what}
+   * completes the sentence "The gateway refuses ...".
+   */
   public static SqlStatementException refusal(String what, String fix) {
     return new SqlStatementException("0A000", 1235, "The gateway refuses " + what + ". " + fix);
   }
@@ -48,13 +51,13 @@ public final class SqlStatementException extends RuntimeException {
         "Write the statement another way, or switch the table back.");
   }
 
-  /** Nothing of the statement has been done, and its transaction goes on. */
+  /** Returns a lock wait timeout. The statement had no effect, and its transaction stays open. */
   public static SqlStatementException timeout(String why) {
     return new SqlStatementException(
         "HY000", 1205, "Lock wait timeout exceeded: " + why + ". The statement has not been run.");
   }
 
-  /** The whole transaction is undone. */
+  /** Returns an error that rolls back the whole transaction and asks the client to retry it. */
   public static SqlStatementException restart(String why) {
     return new SqlStatementException(RESTART, 1213, why + "; try restarting transaction");
   }

@@ -26,14 +26,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Moves tables from one side to the other. All that takes time is done while writes go on. Then
- * they are held, the rest is drained, and one commit of the ledger is the switch: a crash before it
- * leaves the old route, and one after it the new.
+ * Performs the cutover of tables from SQL to the document store, or back.
+ *
+ * <p>The slow steps run while writes continue. Then writes are paused, the remaining changes are
+ * drained, and one ledger commit performs the switch. A crash before that commit leaves the old
+ * routing in force, and a crash after it leaves the new routing.
  */
 public final class CutoverCoordinator {
   private static final Logger LOG = LoggerFactory.getLogger(CutoverCoordinator.class);
-  private static final Duration VERIFICATION_LASTS = Duration.ofHours(1);
-  private static final Duration TO_CATCH_UP = Duration.ofSeconds(30);
+  private static final Duration MAX_VERIFICATION_AGE = Duration.ofHours(1);
+  private static final Duration CATCH_UP_TIMEOUT = Duration.ofSeconds(30);
 
   private final TableRoutingRegistry routing;
   private final WritePauseGate gate;
@@ -63,15 +65,19 @@ public final class CutoverCoordinator {
       moved.keySet().forEach(routing.definitions::table);
     }
     requireNoCascadeAcross(moved.keySet(), back);
-    drain(moved, back, TO_CATCH_UP);
+    drain(moved, back, CATCH_UP_TIMEOUT);
     if (!back) {
       requireSwitchable(moved);
-      drain(moved, false, TO_CATCH_UP);
+      drain(moved, false, CATCH_UP_TIMEOUT);
     }
     Instant began = Instant.now();
     WritePauseGate.WritePause hold =
         gate.hold(
-            routing.definitions.schema().programs().namesReaching(withNeighbours(moved.keySet())),
+            routing
+                .definitions
+                .schema()
+                .programs()
+                .namesReaching(withRelatedTables(moved.keySet())),
             TableMigrator.HOLD);
     try (hold) {
       drain(moved, back, TableMigrator.HOLD);
@@ -97,9 +103,11 @@ public final class CutoverCoordinator {
   }
 
   /**
-   * Who checks a foreign key changes too, so no transaction on its other table may span the switch.
+   * Adds the tables that share a foreign key with the given ones. The switch changes whether the
+   * server or the gateway checks that foreign key, so no transaction on either table may span the
+   * switch.
    */
-  private Set<String> withNeighbours(Set<String> tables) {
+  private Set<String> withRelatedTables(Set<String> tables) {
     return Stream.concat(
             tables.stream(),
             foreignKeysOf(tables).flatMap(key -> Stream.of(key.table(), key.parent())))
@@ -127,17 +135,17 @@ public final class CutoverCoordinator {
             });
   }
 
-  private void drain(Map<String, String> moved, boolean back, Duration patience) {
+  private void drain(Map<String, String> moved, boolean back, Duration timeout) {
     Stream<String> unclean =
         back
-            ? routing.backlog.awaitSynced(moved.keySet(), true, patience).stream().map(moved::get)
+            ? routing.backlog.awaitSynced(moved.keySet(), true, timeout).stream().map(moved::get)
             : routing
                 .switchControl
                 .drain(
                     SwitchControl.Reach.ROWS,
                     moved.values().stream()
                         .collect(Collectors.toMap(mapping -> mapping, mapping -> List.of())),
-                    patience)
+                    timeout)
                 .entrySet()
                 .stream()
                 .filter(left -> !left.getValue().clean())
@@ -188,7 +196,7 @@ public final class CutoverCoordinator {
                   "Mapping " + mapping + " has documents whose ids are not their rows' keys.",
                   "Insert those anew, with the key as the id.");
             } else if (verifiedAt(mapping)
-                .filter(Instant.now().minus(VERIFICATION_LASTS)::isBefore)
+                .filter(Instant.now().minus(MAX_VERIFICATION_AGE)::isBefore)
                 .isEmpty()) {
               throw Problem.setup(
                   "Mapping "
@@ -204,7 +212,7 @@ public final class CutoverCoordinator {
     return sharedInfo.verifiedAt(mapping, TableMigrator.movable(routing, mapping).signature());
   }
 
-  /** For how long this process held writes when it last switched a mapping. */
+  /** Returns how long this process paused writes when it last switched the mapping. */
   public Optional<Duration> pauseOf(String mapping) {
     return Optional.ofNullable(pauses.get(mapping));
   }

@@ -13,12 +13,13 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Copies one table at a time, and holds its writes for as much of that as its mode says. The sync
- * patches whatever changes meanwhile, in any mode.
+ * Copies a mapping's tables to the document store, and pauses their writes for as much of the copy
+ * as the mode demands. In every mode, the sync replicates the rows that change during the copy.
  */
 public final class TableMigrator {
   /**
-   * How long writes are held for open transactions to end, and again for a switch to go through.
+   * How long a write pause waits for open transactions to end. Each step of a cutover that runs
+   * during the pause has the same timeout.
    */
   static final Duration HOLD = Duration.ofSeconds(5);
 

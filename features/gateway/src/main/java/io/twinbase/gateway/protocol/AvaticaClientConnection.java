@@ -24,9 +24,9 @@ import org.apache.calcite.avatica.Meta;
 import org.apache.calcite.avatica.remote.Service;
 import org.jspecify.annotations.Nullable;
 
-/** One connection, in the terms of Avatica's protocol. */
+/** Holds the statements of one client connection, and executes its Avatica requests. */
 final class AvaticaClientConnection {
-  private static final int MOST_STATEMENTS = 1000;
+  private static final int MAX_STATEMENTS = 1000;
   private static final Service.RpcMetadataResponse NOWHERE = AvaticaRequestHandler.NOWHERE;
 
   final String caller;
@@ -36,9 +36,9 @@ final class AvaticaClientConnection {
   private final GatewaySession session;
   private final Map<Integer, StatementCursor> cursors = new HashMap<>();
   private int lastStatement;
-  private @Nullable ConnectionPropertiesImpl told;
+  private @Nullable ConnectionPropertiesImpl lastSentProperties;
 
-  /** The counts of the statements of a batch that have run, and why the next has not. */
+  /** Reports a batch that failed midway, with the update counts of the statements that did run. */
   static final class PartialBatchException extends RuntimeException {
     final List<Long> counts;
 
@@ -72,12 +72,12 @@ final class AvaticaClientConnection {
   }
 
   private int add(String sql) {
-    if (cursors.size() >= MOST_STATEMENTS) {
+    if (cursors.size() >= MAX_STATEMENTS) {
       throw new SqlStatementException(
           "HY000",
           1461,
           "The connection has "
-              + MOST_STATEMENTS
+              + MAX_STATEMENTS
               + " open statements. Close those that are done with.");
     }
     cursors.put(++lastStatement, new StatementCursor(sql));
@@ -100,7 +100,7 @@ final class AvaticaClientConnection {
         Meta.StatementType.SELECT);
   }
 
-  /** Without a text, it runs the one that was prepared. */
+  /** Executes {@code sql}, or the prepared statement if {@code sql} is null. */
   Service.Response execute(int statement, @Nullable String sql, List<Value> parameters) {
     StatementCursor cursor = cursor(statement);
     cursor.close();
@@ -136,7 +136,10 @@ final class AvaticaClientConnection {
         NOWHERE);
   }
 
-  /** What the protocol has no request for, the driver asks as a statement. */
+  /**
+   * Runs one statement. Avatica has no request for generated keys or for the server's own metadata,
+   * so the driver asks for them with statements that begin with {@code TWINBASE}.
+   */
   private StatementResult run(
       StatementCursor cursor, TokenizedStatement text, List<Value> parameters) {
     if (text.at(0).is("TWINBASE")
@@ -157,7 +160,9 @@ final class AvaticaClientConnection {
     return outcome;
   }
 
-  /** Either many texts, or the prepared one with many lists of parameters. */
+  /**
+   * Runs a batch: each of {@code texts}, or else the prepared statement with each parameter list.
+   */
   Service.Response batch(int statement, List<String> texts, List<List<Value>> parameters) {
     StatementCursor cursor = cursor(statement);
     cursor.keys.clear();
@@ -196,7 +201,11 @@ final class AvaticaClientConnection {
     session.execute(new TokenizedStatement(sql), List.of());
   }
 
-  /** A client sends all that it was last told, so only what differs from that is meant. */
+  /**
+   * Applies the connection properties that the client has changed. A client sends back every
+   * property that it last received, so only a value that differs from the last reply is a request
+   * for a change.
+   */
   Service.Response sync(ConnectionPropertiesImpl wanted) {
     changed(wanted, ConnectionPropertiesImpl::isAutoCommit)
         .ifPresent(on -> executeSql("SET autocommit = " + (on ? 1 : 0)));
@@ -204,8 +213,8 @@ final class AvaticaClientConnection {
         changed(wanted, ConnectionPropertiesImpl::getTransactionIsolation);
     Optional<String> catalog = changed(wanted, ConnectionPropertiesImpl::getCatalog);
     boolean readOnly = Boolean.TRUE.equals(wanted.isReadOnly());
-    ConnectionPropertiesImpl last = told;
-    told =
+    ConnectionPropertiesImpl last = lastSentProperties;
+    lastSentProperties =
         session.backend.send(
             connection -> {
               if (isolation.isPresent()) {
@@ -223,16 +232,18 @@ final class AvaticaClientConnection {
                   connection.getCatalog(),
                   null);
             });
-    return new Service.ConnectionSyncResponse(told, NOWHERE);
+    return new Service.ConnectionSyncResponse(lastSentProperties, NOWHERE);
   }
 
   private <T> Optional<T> changed(
       ConnectionPropertiesImpl wanted, Function<ConnectionPropertiesImpl, @Nullable T> property) {
     return Optional.ofNullable(property.apply(wanted))
-        .filter(value -> told == null || !value.equals(property.apply(told)));
+        .filter(
+            value ->
+                lastSentProperties == null || !value.equals(property.apply(lastSentProperties)));
   }
 
-  /** Its transaction is rolled back. */
+  /** Closes the connection and its statements, which rolls back any open transaction. */
   void disconnect() {
     session.close();
     cursors.values().forEach(StatementCursor::close);

@@ -44,27 +44,31 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Avatica's protocol, in protocol buffers. HTTP does not show that a client has died, so one that
- * falls silent is ended.
+ * Handles the requests of Avatica's protocol, which are encoded as protocol buffers. HTTP does not
+ * reveal that a client has died, so a connection that stays idle for too long is closed.
  */
 public final class AvaticaRequestHandler implements AutoCloseable {
   static final Service.RpcMetadataResponse NOWHERE = new Service.RpcMetadataResponse("twinbase");
   private static final Logger LOG = LoggerFactory.getLogger(AvaticaRequestHandler.class);
-  private static final Duration SILENCE = Duration.ofSeconds(30);
+  private static final Duration IDLE_TIMEOUT = Duration.ofSeconds(30);
 
   private final Supplier<ProtobufTranslation> protobuf =
       Suppliers.memoize(ProtobufTranslationImpl::new);
-  private final Function<Boolean, GatewaySession> opening;
+  private final Function<Boolean, GatewaySession> sessionFactory;
   private final Map<String, AvaticaClientConnection> clients = new ConcurrentHashMap<>();
-  private final ScheduledExecutorService clock =
+  private final ScheduledExecutorService idleCloser =
       Executors.newSingleThreadScheduledExecutor(task -> ThreadScheduler.daemon("gateway", task));
 
-  /** {@code opening} is told whether the connection may write. */
-  @SuppressWarnings("FutureReturnValueIgnored") // It ends with the clock.
-  public AvaticaRequestHandler(Function<Boolean, GatewaySession> opening) {
-    this.opening = opening;
-    clock.scheduleWithFixedDelay(
-        () -> closeIdleSince(Instant.now().minus(SILENCE)), 1, 1, TimeUnit.SECONDS);
+  /**
+   * Creates the handler. {@code sessionFactory} opens a session, given whether the session may
+   * write.
+   */
+  @SuppressWarnings(
+      "FutureReturnValueIgnored") // The task ends when close() shuts down its executor.
+  public AvaticaRequestHandler(Function<Boolean, GatewaySession> sessionFactory) {
+    this.sessionFactory = sessionFactory;
+    idleCloser.scheduleWithFixedDelay(
+        () -> closeIdleSince(Instant.now().minus(IDLE_TIMEOUT)), 1, 1, TimeUnit.SECONDS);
   }
 
   public int connections() {
@@ -176,7 +180,7 @@ public final class AvaticaRequestHandler implements AutoCloseable {
         "the request " + request.getClass().getSimpleName(), "Use Twinbase's own driver.");
   }
 
-  /** Avatica has no public constructor for these. */
+  /** Builds an empty response by parsing, because Avatica has no public constructor for it. */
   private Service.Response empty(Class<?> kind) {
     try {
       return protobuf
@@ -221,13 +225,13 @@ public final class AvaticaRequestHandler implements AutoCloseable {
           1040,
           "Too many connections: the gateway takes " + Gateway.MOST_CONNECTIONS + ".");
     }
-    clients.put(id, new AvaticaClientConnection(id, caller, opening.apply(!readOnly)));
+    clients.put(id, new AvaticaClientConnection(id, caller, sessionFactory.apply(!readOnly)));
     return new Service.OpenConnectionResponse(NOWHERE);
   }
 
   /**
-   * Avatica's own error for this would have the driver open another, and lose a transaction without
-   * a word.
+   * Returns the caller's connection, or throws if it is gone. Avatica's own error for a missing
+   * connection would make the driver reconnect, which would lose the open transaction silently.
    */
   private AvaticaClientConnection client(String id, String caller) {
     AvaticaClientConnection client = clients.get(id);
@@ -237,7 +241,7 @@ public final class AvaticaRequestHandler implements AutoCloseable {
           2006,
           "The connection has ended, and its open transaction has been rolled back: Twinbase was"
               + " restarted, or heard nothing of it for "
-              + SILENCE.toSeconds()
+              + IDLE_TIMEOUT.toSeconds()
               + " s.");
     }
     client.heardAt = Instant.now();
@@ -290,9 +294,9 @@ public final class AvaticaRequestHandler implements AutoCloseable {
                 ? SqlStatementException.of(problem)
                 : error instanceof StoreRefusedException refusal
                     ? SqlStatementException.of(refusal)
-                    : error instanceof ValueMismatchException misfit
-                        ? SqlStatementException.of(new StoreRefusedException(misfit))
-                        // As Calcite's code says it.
+                    : error instanceof ValueMismatchException mismatch
+                        ? SqlStatementException.of(new StoreRefusedException(mismatch))
+                        // Calcite's generated code reports this error only by its message.
                         : error instanceof IllegalStateException
                                 && String.valueOf(error.getMessage())
                                     .contains("more than one value")
@@ -305,7 +309,7 @@ public final class AvaticaRequestHandler implements AutoCloseable {
     Optional.ofNullable(clients.remove(id)).ifPresent(AvaticaClientConnection::disconnect);
   }
 
-  /** One that is at work is left alone. */
+  /** Closes the connections that have been idle since the given time, unless they are busy. */
   void closeIdleSince(Instant moment) {
     clients.forEach(
         (id, client) -> {
@@ -323,7 +327,7 @@ public final class AvaticaRequestHandler implements AutoCloseable {
 
   @Override
   public void close() {
-    clock.shutdownNow();
+    idleCloser.shutdownNow();
     closeIdleSince(Instant.MAX);
   }
 }

@@ -16,11 +16,14 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Answers the driver's questions of {@link DatabaseMetaData} with the SQL store's own. */
+/** Forwards the driver's {@link DatabaseMetaData} calls to the SQL store's own metadata. */
 final class JdbcMetadataForwarder {
   private JdbcMetadataForwarder() {}
 
-  /** A list of names comes between commas. The store's URL may hold a secret. */
+  /**
+   * Calls the named metadata method. An array of names arrives as one comma-separated string.
+   * {@code getURL} is refused, because the store's URL may contain a secret.
+   */
   static StatementResult forward(SqlBackendConnection backend, String name, List<Value> arguments) {
     Method method =
         Stream.of(DatabaseMetaData.class.getDeclaredMethods())

@@ -11,10 +11,13 @@ import java.util.stream.Stream;
 import org.apache.calcite.avatica.Meta;
 import org.jspecify.annotations.Nullable;
 
-/** One statement of a client: its text if it is prepared, and what is left of its last outcome. */
+/**
+ * Holds one statement of a client: its SQL if it is prepared, and the generated keys and unsent
+ * rows of its last execution.
+ */
 final class StatementCursor implements AutoCloseable {
-  private static final int MOST_ROWS = 1000;
-  private static final int ENOUGH_BYTES = 1 << 20;
+  private static final int MAX_FRAME_ROWS = 1000;
+  private static final int TARGET_FRAME_BYTES = 1 << 20;
 
   final TokenizedStatement prepared;
   final List<BigDecimal> keys = new ArrayList<>();
@@ -32,12 +35,13 @@ final class StatementCursor implements AutoCloseable {
     sent = 0;
   }
 
-  /** A row that cannot be made ends the result. */
+  /** Returns the next frame of rows. If reading a row fails, the result is closed. */
   Meta.Frame next() {
     List<Object> frame = new ArrayList<>();
     boolean more = false;
     try {
-      for (long bytes = 0; frame.size() < MOST_ROWS && bytes < ENOUGH_BYTES && rest.hasNext(); ) {
+      for (long bytes = 0;
+          frame.size() < MAX_FRAME_ROWS && bytes < TARGET_FRAME_BYTES && rest.hasNext(); ) {
         List<@Nullable Object> row = rest.next();
         bytes +=
             row.stream()

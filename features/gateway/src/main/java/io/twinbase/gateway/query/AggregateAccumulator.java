@@ -10,8 +10,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One aggregate of one group, but for a plain COUNT. Calcite finds the static methods by their
- * names, and passes over NULL.
+ * Accumulates one aggregate function over one group. A plain COUNT is left to Calcite. Calcite
+ * finds the static methods by name, and skips NULL inputs.
  */
 public final class AggregateAccumulator {
   static final String DISTINCT = " DISTINCT";
@@ -28,7 +28,10 @@ public final class AggregateAccumulator {
     return new AggregateAccumulator();
   }
 
-  /** {@code kind} is the function's name, with {@link #DISTINCT} behind it if it has that. */
+  /**
+   * Adds a value. {@code kind} is the function's name, followed by {@link #DISTINCT} for a DISTINCT
+   * aggregate.
+   */
   public static AggregateAccumulator add(
       AggregateAccumulator accumulator, CalciteValue value, CalciteValue kind) {
     accumulator.kind = MySqlTypeCoercions.text(kind.scalar);

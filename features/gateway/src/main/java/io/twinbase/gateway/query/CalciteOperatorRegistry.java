@@ -33,20 +33,21 @@ import org.apache.calcite.sql.validate.SqlValidatorScope;
 import org.apache.calcite.util.Optionality;
 
 /**
- * The operators of one plan, as Calcite knows them. Each has the type ANY and is one call to a
- * {@link QueryExecutionContext}, so Calcite has nothing to check, convert or fold.
+ * Registers the operators of one plan with Calcite. Each operator has the type ANY and compiles to
+ * one call on a {@link QueryExecutionContext}, so Calcite applies none of its own type checks,
+ * conversions or constant folding.
  */
 final class CalciteOperatorRegistry {
   static final String TRUTH = "truth";
   private static final SqlReturnTypeInference ANY =
       binding -> nullable(binding.getTypeFactory(), SqlTypeName.ANY);
 
-  /** By its number in the generated code, what each does. */
+  /** The implementation of each operator, indexed by the number that the generated code passes. */
   final List<OperatorImplementation> steps = new ArrayList<>();
 
   private final Map<String, SqlOperator> byName = new HashMap<>();
 
-  /** An operator at work. */
+  /** Computes an operator's result when the plan runs. */
   interface OperatorImplementation {
     MySqlValue apply(List<MySqlValue> arguments, QueryExecutionContext execution);
   }
@@ -55,7 +56,10 @@ final class CalciteOperatorRegistry {
     return types.createTypeWithNullability(types.createSqlType(name), true);
   }
 
-  /** Two with one name must do the same. */
+  /**
+   * Returns a call of the named operator, registering it on first use. Operators with the same name
+   * must have the same behavior.
+   */
   SqlNode call(String name, OperatorImplementation step, List<SqlNode> operands) {
     return byName
         .computeIfAbsent(
@@ -67,7 +71,7 @@ final class CalciteOperatorRegistry {
         .createCall(SqlParserPos.ZERO, operands);
   }
 
-  /** Gives one of Calcite's own booleans. */
+  /** Converts a MySQL value to a boolean of Calcite's own type. */
   SqlNode truth(SqlNode value) {
     return call(TRUTH, (of, execution) -> of.get(0), List.of(value));
   }

@@ -70,8 +70,8 @@ import org.apache.calcite.sql2rel.SqlToRelConverter;
 import org.apache.calcite.sql2rel.StandardConvertletTable;
 
 /**
- * Has Calcite turn a query into code. Joins go in the order in which they are written, and look up
- * the rows of each further table.
+ * Compiles a query into executable code with Calcite. Tables are joined in the order in which the
+ * query names them, and the rows of each further table are looked up for the rows before it.
  */
 final class CalciteQueryPlanner {
   private static final SqlConformance MYSQL =
@@ -135,7 +135,8 @@ final class CalciteQueryPlanner {
   private final List<TableScanNode.ScanDescriptor> sites = new ArrayList<>();
 
   /**
-   * A query's code. One that {@code holds} rows keeps them in memory, to sort, group or join them.
+   * A compiled query. {@code holds} is true if the plan keeps rows in memory to sort, group or join
+   * them.
    */
   record Plan(
       Bindable<?> code,
@@ -143,10 +144,10 @@ final class CalciteQueryPlanner {
       List<TableScanNode.ScanDescriptor> sites,
       boolean holds) {}
 
-  /** All that a plan depends on. */
+  /** Everything that a plan depends on, which makes it the key of the plan cache. */
   record PlanKey(String query, String database, Map<String, List<String>> tables) {}
 
-  /** Each planner makes one. */
+  /** Compiles the query. A planner can be used for only one plan. */
   Plan plan(PlanKey planKey) {
     volcano.addRelTraitDef(ConventionTraitDef.INSTANCE);
     Stream.of(
@@ -169,12 +170,12 @@ final class CalciteQueryPlanner {
     logical =
         apply(
             List.of(CoreRules.FILTER_TO_CALC, CoreRules.PROJECT_TO_CALC, CoreRules.CALC_MERGE),
-            withFetches(logical));
+            withScanNodes(logical));
     volcano.setRoot(
         volcano.changeTraits(
             logical, logical.getCluster().traitSetOf(EnumerableConvention.INSTANCE)));
     RelNode best = volcano.findBestExp();
-    // The last step gives each row as an array.
+    // This final projection makes the plan return each row as an array.
     EnumerableRel root = EnumerableCalc.create(best, RexProgram.createIdentity(best.getRowType()));
     return new Plan(
         EnumerableInterpretable.toBindable(new HashMap<>(), null, root, EnumerableRel.Prefer.ARRAY),
@@ -274,7 +275,7 @@ final class CalciteQueryPlanner {
     return sort.fetch != null && !sort.getCollation().getFieldCollations().isEmpty();
   }
 
-  private RelNode withFetches(RelNode node) {
+  private RelNode withScanNodes(RelNode node) {
     if (node instanceof TableScan) {
       return new TableScanNode(node, List.of(), sites);
     }
@@ -283,7 +284,7 @@ final class CalciteQueryPlanner {
         node instanceof LogicalFilter filter && filter.getInput() instanceof TableScan scan
             ? List.of(
                 new TableScanNode(scan, RelOptUtil.conjunctions(filter.getCondition()), sites))
-            : node.getInputs().stream().map(this::withFetches).toList());
+            : node.getInputs().stream().map(this::withScanNodes).toList());
   }
 
   private static boolean holds(RelNode node) {

@@ -21,17 +21,18 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A query as Calcite is given it. Its values are taken out, so that one plan serves many
- * statements, and so that Calcite never reads one of MySQL's strings.
+ * A query in the form that Calcite receives, with its values replaced by numbered arguments. One
+ * plan therefore serves many statements, and Calcite never has to parse a MySQL string literal.
  *
- * @param names in lower case; null if it has a star, and so uses every column
+ * @param names the names that the query uses, in lower case; null if it has a {@code *} or a
+ *     natural join, and so uses every column
  */
 public record ParameterizedQuery(
     String text, List<Argument> arguments, @Nullable Set<String> names) {
   static final String ARGUMENT = "argument";
   static final String FUNCTION = "function ";
-  private static final BigDecimal MOST_ROWS = BigDecimal.valueOf(1_000_000_000);
-  private static final String[] OF_THE_SESSION = {
+  private static final BigDecimal MAX_LIMIT = BigDecimal.valueOf(1_000_000_000);
+  private static final String[] SESSION_FUNCTIONS = {
     "NOW",
     "CURDATE",
     "CURRENT_DATE",
@@ -42,21 +43,24 @@ public record ParameterizedQuery(
     "DATABASE"
   };
 
-  /** Where a value comes from. */
+  /** The source of a value that was taken out of the query. */
   public sealed interface Argument {}
 
   public record ConstantArgument(MySqlValue value) implements Argument {}
 
-  /** An expression that only the SQL store's session can answer. */
+  /** An expression that only the SQL store's session can evaluate, such as {@code NOW()}. */
   public record SessionExpression(String expression) implements Argument {}
 
-  /** Of {@code start}, and then some of a statement's tokens. */
+  /** Builds a query from the text {@code start}, followed by a range of a statement's tokens. */
   public static ParameterizedQuery of(
       String start, TokenizedStatement text, int from, int to, List<Value> parameters) {
     return new Builder(start, text, parameters).add(from, to).done();
   }
 
-  /** Of a whole query. MariaDB sorts by what it groups by. */
+  /**
+   * Builds a query from a whole statement. MariaDB sorts a grouped result by its GROUP BY columns,
+   * so a matching ORDER BY is added if the query has none.
+   */
   public static ParameterizedQuery of(TokenizedStatement text, List<Value> parameters) {
     int end = text.locking();
     int group = text.find(0, "GROUP");
@@ -69,7 +73,7 @@ public record ParameterizedQuery(
     return builder.add(limit, end).done();
   }
 
-  /** The same, where its start names a column. */
+  /** Returns this query with one more name in use, for a column that only {@code start} names. */
   public ParameterizedQuery using(String column) {
     return names == null
         ? this
@@ -84,7 +88,8 @@ public record ParameterizedQuery(
     private final StringBuilder out;
     private final TokenizedStatement text;
     private final List<Value> parameters;
-    // The same value has the same number, or an expression would not be found in GROUP BY.
+    // Equal values share a number. Otherwise Calcite would not match an expression to its copy in
+    // GROUP BY.
     private final Map<Argument, Integer> arguments = new LinkedHashMap<>();
     private final Set<String> names = new HashSet<>();
     private boolean starred;
@@ -97,7 +102,7 @@ public record ParameterizedQuery(
 
     Builder add(int from, int to) {
       for (int place = from; place < to; place++) {
-        place = take(place);
+        place = appendToken(place);
       }
       return this;
     }
@@ -107,8 +112,8 @@ public record ParameterizedQuery(
           out.toString(), List.copyOf(arguments.keySet()), starred ? null : names);
     }
 
-    /** Gives the last place that it has used. */
-    private int take(int place) {
+    /** Appends the token at {@code place}, and returns the index of the last token consumed. */
+    private int appendToken(int place) {
       SqlToken token = text.at(place);
       SqlToken before = text.at(place - 1);
       boolean called = token.kind() == SqlToken.Kind.WORD && text.at(place + 1).is("(");
@@ -137,7 +142,7 @@ public record ParameterizedQuery(
       } else if (isValue(token)
           && (before.is("LIMIT", "OFFSET", "FIRST", "NEXT")
               || (before.is(",") && text.at(place - 3).is("LIMIT")))) {
-        out.append(MySqlTypeCoercions.decimal(valueOf(token)).min(MOST_ROWS).toBigInteger());
+        out.append(MySqlTypeCoercions.decimal(valueOf(token)).min(MAX_LIMIT).toBigInteger());
       } else if (token.kind() == SqlToken.Kind.STRING && before.is("AS")) {
         out.append('`').append(token.value().replace("`", "``")).append('`');
       } else if (isValue(token)
@@ -146,7 +151,7 @@ public record ParameterizedQuery(
               || token.text().matches(".*[eE].*"))) {
         argument(new ConstantArgument(valueOf(token)));
       } else if (token.kind() == SqlToken.Kind.VARIABLE
-          || (token.is(OF_THE_SESSION)
+          || (token.is(SESSION_FUNCTIONS)
               && !before.is(".")
               && (called || token.text().contains("_")))) {
         int end =
@@ -160,7 +165,8 @@ public record ParameterizedQuery(
       } else if (called
           && !token.is("IN", "LIKE", "MOD")
           && MySqlFunctionRegistry.find(token.text().toUpperCase(Locale.ROOT)).isPresent()) {
-        // Calcite's grammar has forms of its own for many of these.
+        // The name is quoted because Calcite's grammar has special syntax for many of these
+        // functions.
         out.append('`').append(FUNCTION).append(token.text().toUpperCase(Locale.ROOT)).append('`');
       } else {
         out.append(token.text());
@@ -172,7 +178,10 @@ public record ParameterizedQuery(
       return place;
     }
 
-    /** The place of the bracket that ends a list of nothing but values, or 0. */
+    /**
+     * Returns the index of the parenthesis that closes a list of plain values, or 0 if the list
+     * holds anything else.
+     */
     private int endOfList(int first) {
       int place = first;
       while (isValue(text.at(place)) && text.at(place + 1).is(",")) {

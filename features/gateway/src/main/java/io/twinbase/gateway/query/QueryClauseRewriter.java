@@ -22,14 +22,17 @@ import org.apache.calcite.sql.fun.SqlStdOperatorTable;
 import org.apache.calcite.sql.parser.SqlParserPos;
 import org.apache.calcite.sql.util.SqlBasicVisitor;
 
-/** Takes a parsed query apart, and has each of its {@link SqlExpressionRewriter} rewritten. */
+/**
+ * Walks the clauses of a parsed query, and passes each expression to a {@link
+ * SqlExpressionRewriter}.
+ */
 final class QueryClauseRewriter {
   private final SqlExpressionRewriter expressions;
   private final Set<String> columns;
-  // BETWEEN and CASE use one operand several times.
+  // BETWEEN and CASE use one operand several times, but a subquery can be rewritten only once.
   private final IdentityHashMap<SqlNode, SqlNode> done = new IdentityHashMap<>();
 
-  /** {@code columns} are those of all its tables, in lower case. */
+  /** {@code columns} holds the column names of all the query's tables, in lower case. */
   QueryClauseRewriter(CalciteOperatorRegistry operators, Set<String> columns) {
     expressions =
         new SqlExpressionRewriter(
@@ -100,7 +103,8 @@ final class QueryClauseRewriter {
   }
 
   /**
-   * Where a name is both a column's and an alias, MySQL mostly takes the one and Calcite the other.
+   * Refuses a name that is both a column and an alias, because MySQL and Calcite usually resolve
+   * such a name differently.
    */
   private void requireUnambiguous(SqlSelect select, SqlNode clause) {
     Set<String> shadows =
@@ -133,7 +137,7 @@ final class QueryClauseRewriter {
     return item.getKind() == SqlKind.DESCENDING ? ((SqlCall) item).operand(0) : item;
   }
 
-  /** Of GROUP BY or ORDER BY, where a number is a column's. */
+  /** Rewrites an item of GROUP BY or ORDER BY, where a number is the position of a column. */
   private SqlNode item(SqlNode item) {
     return item.getKind() == SqlKind.DESCENDING
         ? SqlStdOperatorTable.DESC.createCall(SqlParserPos.ZERO, item(unsorted(item)))

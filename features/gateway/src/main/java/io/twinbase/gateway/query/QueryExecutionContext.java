@@ -26,13 +26,13 @@ import org.apache.calcite.linq4j.tree.Expressions;
 import org.apache.calcite.schema.SchemaPlus;
 import org.jspecify.annotations.Nullable;
 
-/** One execution of a plan. The generated code calls its public methods. */
+/** Holds the state of one execution of a plan. The generated code calls the public methods. */
 public final class QueryExecutionContext implements DataContext {
 
   final MySqlComparisonRules rules;
   private final CalciteQueryPlanner.Plan plan;
   private final List<MySqlValue> arguments;
-  private final List<TableScanReader> scanReader;
+  private final List<TableScanReader> scanReaders;
   private final Set<Stream<?>> open = new HashSet<>();
   private final RowMemoryReservation reservation = new RowMemoryReservation();
 
@@ -45,7 +45,7 @@ public final class QueryExecutionContext implements DataContext {
     this.plan = plan;
     this.arguments = arguments;
     this.rules = rules;
-    scanReader =
+    scanReaders =
         plan.sites().stream()
             .map(
                 site ->
@@ -58,7 +58,7 @@ public final class QueryExecutionContext implements DataContext {
             .toList();
   }
 
-  /** The call of one of the methods below. */
+  /** Generates the code that calls {@link #call}, {@link #test} or {@link #fetch}. */
   static Expression code(String method, int number, List<Expression> operands) {
     return Expressions.call(
         Expressions.convert_(DataContext.ROOT, QueryExecutionContext.class),
@@ -76,18 +76,21 @@ public final class QueryExecutionContext implements DataContext {
     return value == MySqlValue.NULL ? null : MySqlTypeCoercions.truth(value);
   }
 
-  /** Calcite wants the row of one column as its value. */
+  /** Reads a table for the plan. Calcite expects a row with one column as a bare value. */
   public Enumerable<@Nullable Object> fetch(int site, @Nullable Object[] operands) {
     return Linq4j.asEnumerable(
         () ->
-            scanReader
+            scanReaders
                 .get(site)
                 .rows(scalars(operands))
                 .<@Nullable Object>map(row -> row.length == 1 ? row[0] : row)
                 .iterator());
   }
 
-  /** What Calcite makes by itself is a boolean or a count. */
+  /**
+   * Converts operands to MySQL values. The only values that Calcite creates itself are booleans and
+   * counts.
+   */
   private static List<MySqlValue> scalars(@Nullable Object[] operands) {
     List<MySqlValue> scalars = new ArrayList<>(operands.length);
     for (Object operand : operands) {
@@ -114,7 +117,7 @@ public final class QueryExecutionContext implements DataContext {
     reservation.reserve(bytes);
   }
 
-  /** It must be closed. */
+  /** Runs the plan and streams its rows. The caller must close this context afterwards. */
   Stream<List<@Nullable CalciteValue>> rows() {
     Enumerator<?> rows = plan.code().bind(this).enumerator();
     return Stream.generate(rows::moveNext)

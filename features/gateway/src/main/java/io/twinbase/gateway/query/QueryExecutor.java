@@ -17,35 +17,35 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Runs queries over {@link QueryRowSource}s, and keeps their plans. Any thread may use it. */
+/** Runs queries over {@link QueryRowSource}s, and caches their plans. It is thread-safe. */
 public final class QueryExecutor {
-  private static final int MOST_PLANS = 500;
-  // Calcite recurses by the operator.
-  private static final int LONGEST = 20_000;
+  private static final int MAX_CACHED_PLANS = 500;
+  // Calcite recurses once for each operator, so a longer query could overflow the stack.
+  private static final int MAX_QUERY_LENGTH = 20_000;
 
   private final Cache<CalciteQueryPlanner.PlanKey, CalciteQueryPlanner.Plan> plans =
-      CacheBuilder.newBuilder().maximumSize(MOST_PLANS).build();
+      CacheBuilder.newBuilder().maximumSize(MAX_CACHED_PLANS).build();
 
-  /** What a query takes from the session that it runs in. */
+  /** The settings and values that a query takes from its session. */
   public interface Session {
     String database();
 
-    /** That of its literals. */
+    /** Returns the collation of the session's string literals. */
     MySqlCollation collation();
 
     MySqlValue evaluate(String expression);
   }
 
-  /** Gives rows as they are made. It must be closed. */
+  /** Runs a query and streams its rows as they are produced. The caller must close the stream. */
   public Stream<List<@Nullable CalciteValue>> run(
-      ParameterizedQuery shape, Map<String, QueryRowSource> sources, Session session) {
-    Set<String> names = shape.names();
+      ParameterizedQuery query, Map<String, QueryRowSource> sources, Session session) {
+    Set<String> names = query.names();
     Predicate<String> wanted =
         column -> names == null || names.contains(column.toLowerCase(Locale.ROOT));
     QueryExecutionContext execution =
         new QueryExecutionContext(
-            plan(shape, sources, session.database()),
-            shape.arguments().stream()
+            plan(query, sources, session.database()),
+            query.arguments().stream()
                 .map(
                     argument ->
                         argument instanceof ParameterizedQuery.SessionExpression asked
@@ -66,14 +66,14 @@ public final class QueryExecutor {
   }
 
   private CalciteQueryPlanner.Plan plan(
-      ParameterizedQuery shape, Map<String, QueryRowSource> sources, String database) {
-    if (shape.text().length() > LONGEST) {
+      ParameterizedQuery query, Map<String, QueryRowSource> sources, String database) {
+    if (query.text().length() > MAX_QUERY_LENGTH) {
       throw SqlStatementException.unsupported(
-          "a query of more than " + LONGEST + " characters, without its values,");
+          "a query of more than " + MAX_QUERY_LENGTH + " characters, without its values,");
     }
     CalciteQueryPlanner.PlanKey planKey =
         new CalciteQueryPlanner.PlanKey(
-            shape.text(),
+            query.text(),
             database,
             sources.entrySet().stream()
                 .collect(

@@ -9,22 +9,22 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A table that a query reads. */
+/** Supplies the rows of one table to a query. */
 public interface QueryRowSource {
   List<String> columns();
 
-  /** Those of some of its columns. */
+  /** Returns the collations of the wanted columns. */
   Stream<MySqlCollation> collations(Predicate<String> wanted);
 
-  /** Whether a read by one value of this column is quick. */
+  /** Returns whether a lookup by one value of this column is fast. */
   boolean isIndexed(int column);
 
-  /** A column stands in some relation to some values. */
+  /** A condition that compares a column with some values, such as {@code id IN (1, 2)}. */
   record ColumnBound(int column, DocumentQuery.Relation relation, List<MySqlValue> values) {}
 
-  /** A row, in which a column that is not wanted may be NULL. */
+  /** A row of the table. Columns that the query does not want may be NULL. */
   record SourceRow(List<MySqlValue> values, CalciteValue.@Nullable Origin origin, long weight) {}
 
-  /** At least the rows within the bounds. It must be closed. */
+  /** Streams the rows within the bounds, and possibly others. The caller must close the stream. */
   Stream<SourceRow> read(List<ColumnBound> bounds, Predicate<String> wanted);
 }

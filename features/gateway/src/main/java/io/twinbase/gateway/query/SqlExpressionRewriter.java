@@ -32,8 +32,9 @@ import org.apache.calcite.sql.fun.SqlStdOperatorTable;
 import org.apache.calcite.sql.parser.SqlParserPos;
 
 /**
- * Rewrites the expressions of a parsed query in {@link CalciteOperatorRegistry}. Whatever it does
- * not know is refused, since Calcite's own would differ from MySQL's.
+ * Rewrites the expressions of a parsed query to use the operators of a {@link
+ * CalciteOperatorRegistry}. An unknown operator is refused, because Calcite's own version of it
+ * could behave differently from MySQL's.
  */
 final class SqlExpressionRewriter {
   private static final Set<SqlKind> CONDITIONS =
@@ -63,7 +64,7 @@ final class SqlExpressionRewriter {
     this.queries = queries;
   }
 
-  /** Gives one of Calcite's booleans. */
+  /** Rewrites a condition into an expression whose result is a boolean of Calcite's own type. */
   SqlNode condition(SqlNode node) {
     if (!(node instanceof SqlCall call) || !node.isA(CONDITIONS)) {
       return operators.truth(value(node));
@@ -102,7 +103,8 @@ final class SqlExpressionRewriter {
   }
 
   /**
-   * The lists of each column's values follow from the rest, and are what a store can be asked for.
+   * Rewrites {@code (a, b) IN ((1, 2), (3, 4))}. The added IN list for each column is logically
+   * redundant, but it is a condition that can be pushed down to a store.
    */
   private SqlNode amongRows(SqlCall row, List<SqlNode> others) {
     if (!others.stream().allMatch(other -> other.getKind() == SqlKind.ROW)) {
@@ -157,7 +159,7 @@ final class SqlExpressionRewriter {
     return operators.truth(apply(function, operands.stream().map(this::value).toList()));
   }
 
-  /** Gives a {@link CalciteValue}. */
+  /** Rewrites an expression into one whose result is a {@link CalciteValue}. */
   SqlNode value(SqlNode node) {
     if (node instanceof SqlIdentifier name) {
       return quoted(name);
@@ -187,7 +189,7 @@ final class SqlExpressionRewriter {
     throw SqlStatementException.unsupported(node.toString());
   }
 
-  /** Unquoted, a column named user would be taken for the function. */
+  /** Quotes a name. Otherwise Calcite would read a column named {@code user} as the function. */
   private static SqlNode quoted(SqlIdentifier name) {
     return name.isStar()
         ? name
@@ -214,8 +216,8 @@ final class SqlExpressionRewriter {
     return operators.call(value.toString(), (of, execution) -> value, List.of());
   }
 
-  private SqlNode boxed(SqlNode calcites) {
-    return operators.call("boxed", (of, execution) -> of.get(0), List.of(calcites));
+  private SqlNode boxed(SqlNode nativeValue) {
+    return operators.call("boxed", (of, execution) -> of.get(0), List.of(nativeValue));
   }
 
   private SqlNode call(SqlCall call) {
@@ -261,12 +263,14 @@ final class SqlExpressionRewriter {
     if (name.equals("COUNT") && !distinct) {
       return boxed(SqlStdOperatorTable.COUNT.createCall(SqlParserPos.ZERO, operand));
     }
-    SqlNode fold =
+    SqlNode aggregation =
         CalciteOperatorRegistry.aggregate(
             operand,
             constant(
                 new MySqlValue.Text(name + (distinct ? AggregateAccumulator.DISTINCT : ""), null)));
-    return name.equals("COUNT") ? apply("IFNULL", List.of(fold, constant(MySqlValue.of(0)))) : fold;
+    return name.equals("COUNT")
+        ? apply("IFNULL", List.of(aggregation, constant(MySqlValue.of(0))))
+        : aggregation;
   }
 
   private static MySqlFunctionRegistry.Operation operationOf(String name) {

@@ -25,8 +25,8 @@ import org.apache.calcite.rex.RexProgramBuilder;
 import org.apache.calcite.rex.RexUtil;
 
 /**
- * The read of one table in a plan, with the values that bound its columns. The filter stays above
- * it, so a source may give more.
+ * The plan node that reads one table, with the bounds on its columns that can be pushed down. The
+ * filter stays above this node, so the source may return extra rows.
  */
 final class TableScanNode extends AbstractRelNode implements EnumerableRel {
   private static final Map<String, DocumentQuery.Relation> RELATIONS =
@@ -47,13 +47,13 @@ final class TableScanNode extends AbstractRelNode implements EnumerableRel {
   private final int number;
   private final List<RexNode> operands = new ArrayList<>();
 
-  /** What a run has to know of one. Each slot takes one operand. */
+  /** Describes a scan to the execution of its plan. Each slot receives one operand. */
   record ScanDescriptor(String table, List<BoundSlot> slots) {}
 
-  /** One that {@code varies} takes its value from a row of another table. */
+  /** A bound on one column. If {@code varies} is true, its value comes from another table's row. */
   record BoundSlot(int column, DocumentQuery.Relation relation, boolean varies) {}
 
-  /** It adds its site to the list. */
+  /** Creates the node, and appends its descriptor to {@code sites}. */
   TableScanNode(RelNode scan, List<RexNode> conditions, List<ScanDescriptor> sites) {
     super(scan.getCluster(), scan.getCluster().traitSetOf(EnumerableConvention.INSTANCE));
     rowType = scan.getRowType();

@@ -15,11 +15,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The reads of one {@link TableScanNode} in one run. Where it is asked again for each row of
- * another table, it looks those up at first, and then reads all once.
+ * Reads the rows of one {@link TableScanNode} during one execution. A join calls it once for each
+ * row of another table. It then looks up the first values one by one, and after that reads the
+ * table once into a hash table.
  */
 final class TableScanReader {
-  private static final int MOST_LOOKUPS = 200;
+  private static final int MAX_LOOKUPS = 200;
   private static final int BYTES_OF_A_MATCH = 64;
 
   private final QueryExecutionContext execution;
@@ -28,16 +29,16 @@ final class TableScanReader {
   private final Predicate<String> wanted;
   private final boolean held;
 
-  /** The place of the first slot that equals another table's value, or -1. */
+  /** The index of the first slot that must equal a value from another table, or -1. */
   private final int probe;
 
   private final Map<List<MySqlValue>, List<@Nullable CalciteValue[]>> lookedUp = new HashMap<>();
   private @Nullable Map<Optional<CalciteValue>, List<@Nullable CalciteValue[]>> all;
-  private boolean asked;
+  private boolean calledBefore;
   private boolean hasText;
   private boolean hasOthers;
 
-  /** {@code held} says whether the plan keeps the rows that it is given. */
+  /** {@code held} is true if the plan keeps the rows that it receives in memory. */
   TableScanReader(
       QueryExecutionContext execution,
       TableScanNode.ScanDescriptor site,
@@ -59,16 +60,19 @@ final class TableScanReader {
             .orElse(-1);
   }
 
-  /** A row that is given again makes one more of a join's, and the plan may keep those too. */
+  /**
+   * Returns the rows for the given operands. On a repeated call, each row becomes one more row of a
+   * join. The plan may keep those rows too, so memory is reserved for them.
+   */
   Stream<@Nullable CalciteValue[]> rows(List<MySqlValue> operands) {
-    return held && asked
+    return held && calledBefore
         ? find(operands).peek(row -> execution.reserveMemory(BYTES_OF_A_MATCH + 8L * row.length))
         : find(operands);
   }
 
   private Stream<@Nullable CalciteValue[]> find(List<MySqlValue> operands) {
-    boolean first = !asked;
-    asked = true;
+    boolean first = !calledBefore;
+    calledBefore = true;
     if (operands.contains(MySqlValue.NULL)) {
       return Stream.empty();
     } else if (first && probe < 0) {
@@ -77,7 +81,7 @@ final class TableScanReader {
         && probe >= 0
         && (lookedUp.containsKey(operands)
             || lookedUp.size()
-                < (source.isIndexed(site.slots().get(probe).column()) ? MOST_LOOKUPS : 2))) {
+                < (source.isIndexed(site.slots().get(probe).column()) ? MAX_LOOKUPS : 2))) {
       return lookedUp
           .computeIfAbsent(
               operands,
@@ -102,7 +106,7 @@ final class TableScanReader {
       hasText = values.stream().anyMatch(MySqlValue.Text.class::isInstance);
       hasOthers = !values.stream().allMatch(MySqlValue.Text.class::isInstance);
     }
-    // Text may equal a number that it does not spell, as '12abc' does 12.
+    // A hash lookup cannot compare text with numbers, because '12abc' equals 12 in MySQL.
     if (probe >= 0 && (operands.get(probe) instanceof MySqlValue.Text ? hasOthers : hasText)) {
       return all.values().stream().flatMap(List::stream);
     }
@@ -130,10 +134,10 @@ final class TableScanReader {
     return source
         .read(bounds, wanted)
         .map(
-            line -> {
-              execution.reserveMemory(kept ? line.weight() : 0);
-              return line.values().stream()
-                  .map(value -> CalciteValue.of(value, execution.rules, line.origin()))
+            sourceRow -> {
+              execution.reserveMemory(kept ? sourceRow.weight() : 0);
+              return sourceRow.values().stream()
+                  .map(value -> CalciteValue.of(value, execution.rules, sourceRow.origin()))
                   .toArray(CalciteValue[]::new);
             });
   }

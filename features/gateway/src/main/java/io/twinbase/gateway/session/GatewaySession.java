@@ -14,12 +14,12 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * One application's connection. It sends each statement to the side that serves its tables. A
- * transaction on switched tables has one in SQL too, so that server alone says when it begins and
- * ends. One thread uses it at a time.
+ * Routes each statement of one application connection to the store that serves its tables. A
+ * transaction on switched tables also opens a transaction in SQL, so the SQL server alone decides
+ * when a transaction begins and ends. Only one thread may use a session at a time.
  */
 public final class GatewaySession implements AutoCloseable {
-  private static final int MOST_TRIES = 20;
+  private static final int MAX_ATTEMPTS = 20;
 
   public final SqlBackendConnection backend;
   private final TableRoutingRegistry routing;
@@ -29,7 +29,7 @@ public final class GatewaySession implements AutoCloseable {
   private final boolean mayWrite;
   private boolean readOnly;
   private boolean wroteSql;
-  private boolean hasEntered;
+  private boolean enteredGate;
 
   public GatewaySession(TableRoutingRegistry routing, WritePauseGate gate, boolean mayWrite) {
     this.routing = routing;
@@ -38,7 +38,7 @@ public final class GatewaySession implements AutoCloseable {
     backend = new SqlBackendConnection(routing.backendPool.backend());
     documents = new SwitchedTableSession(routing, backend);
     snapshotGuard = new StaleSnapshotGuard(routing, backend);
-    // For what a query can hide, as in a function.
+    // The server must reject the writes that a query can hide, as in a stored function.
     if (!mayWrite) {
       backend.run("SET SESSION TRANSACTION READ ONLY");
     }
@@ -59,13 +59,13 @@ public final class GatewaySession implements AutoCloseable {
     }
     WritePauseGate.WritePermit permit =
         text.writes() ? gate.enter(this, text, routing.maxWriteWait()) : null;
-    hasEntered |= permit != null;
+    enteredGate |= permit != null;
     try {
       boolean isSwitched = documents.usesSwitchedTable(text);
       snapshotGuard.checkNotStale(text);
       StatementResult outcome =
           isSwitched ? onDocuments(text, parameters) : passThrough(text, parameters);
-      // The server says how it stands only behind the last row.
+      // The server reports the transaction status only after the last row of a result.
       if (outcome instanceof StatementResult.ResultRows
           ? backend.isAutocommitting()
           : !backend.isInTransaction()) {
@@ -104,7 +104,7 @@ public final class GatewaySession implements AutoCloseable {
         documents.commit();
         return outcome;
       } catch (SqlStatementException fault) {
-        if (!fault.asksForRestart() || tries == MOST_TRIES) {
+        if (!fault.asksForRestart() || tries == MAX_ATTEMPTS) {
           throw fault;
         }
         documents.end();
@@ -179,7 +179,7 @@ public final class GatewaySession implements AutoCloseable {
     try {
       return backend.execute(text.sql, parameters);
     } catch (SqlStatementException fault) {
-      // The documents have landed, and SQL had nothing to commit.
+      // The documents are committed and SQL had nothing to commit, so the COMMIT succeeded.
       if (text.verb == TokenizedStatement.Verb.COMMIT && documents.hasWritten()) {
         return new StatementResult.UpdateCount(0);
       }
@@ -189,7 +189,8 @@ public final class GatewaySession implements AutoCloseable {
 
   private void recover(RuntimeException cause) {
     try {
-      // An error does not say whether the transaction is still open.
+      // An error does not report whether the transaction is still open, but the reply to a no-op
+      // does.
       backend.run(
           cause instanceof SqlStatementException fault && fault.asksForRestart()
               ? "ROLLBACK"
@@ -205,10 +206,10 @@ public final class GatewaySession implements AutoCloseable {
 
   private void end() {
     documents.end();
-    if (hasEntered) {
+    if (enteredGate) {
       gate.leave(this);
     }
-    hasEntered = false;
+    enteredGate = false;
     wroteSql = false;
     readOnly = false;
     snapshotGuard.end();

@@ -10,15 +10,15 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a transaction sees of SQL. One from before a table was switched back lacks what was written
- * to its documents, this connection's own writes among it.
+ * Prevents a transaction from reading an SQL snapshot that predates a table's switch back. Such a
+ * snapshot lacks the writes made to the table's documents, including this connection's own.
  */
 final class StaleSnapshotGuard {
   private final TableRoutingRegistry routing;
   private final SqlBackendConnection backend;
   private @Nullable Instant takenAt;
 
-  /** The transaction has more than reads, so it cannot be begun again unnoticed. */
+  /** True if the transaction has done more than read, so it cannot be restarted transparently. */
   private boolean pinned;
 
   StaleSnapshotGuard(TableRoutingRegistry routing, SqlBackendConnection backend) {
@@ -27,8 +27,8 @@ final class StaleSnapshotGuard {
   }
 
   /**
-   * Comes before each statement. Throws a {@link SqlStatementException} for one that would read
-   * what is too old.
+   * Checks a statement before it runs, and renews a stale snapshot if possible. Throws a {@link
+   * SqlStatementException} if the statement would still read a stale snapshot.
    */
   void checkNotStale(TokenizedStatement text) {
     Instant taken = takenAt;

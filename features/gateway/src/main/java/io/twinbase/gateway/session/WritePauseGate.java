@@ -19,22 +19,24 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Holds the writes to some tables, and lets them go in the order in which they came. A hold is firm
- * once no open transaction has written to its tables. Until then, one that has written anything may
- * go on, as others may be waiting for its locks.
+ * Pauses the writes to some tables, and afterwards releases them in arrival order.
+ *
+ * <p>A pause becomes firm once no open transaction has written to its tables. Until then, any
+ * transaction that has already written may continue, because others may be waiting for its locks.
  */
 public final class WritePauseGate {
-  // A statement that has run for this part of the timeout may be waiting for a lock of one behind
-  // it.
+  // A released statement has this fraction of the timeout before the next one starts. If it takes
+  // longer, it may be waiting for a lock that belongs to a transaction behind it in the queue.
   private static final int TURNS_IN_TIMEOUT = 10;
-  // Many may then wait for that lock, and their turns must not add up to the timeout.
-  private static final Duration HURRIED_TURN = Duration.ofMillis(50);
+  // The turn after another statement has overrun. Many statements may be waiting for the same lock,
+  // and their turns must not add up to the timeout.
+  private static final Duration SHORT_TURN = Duration.ofMillis(50);
 
   private final List<WritePause> holds = new ArrayList<>();
-  private final List<WritePermit> line = new ArrayList<>();
+  private final List<WritePermit> queue = new ArrayList<>();
   private final Map<GatewaySession, Set<String>> writers = new HashMap<>();
 
-  /** Lets the writes go when it is closed. */
+  /** A pause of the writes to some tables. Closing it releases the writes. */
   public final class WritePause implements AutoCloseable {
     private final Set<String> tables;
     private boolean firm;
@@ -49,7 +51,7 @@ public final class WritePauseGate {
     }
   }
 
-  /** One statement's. It is in the line from when it is held until it has run. */
+  /** One statement's permit to write. A paused statement stays queued until it has run. */
   final class WritePermit {
     private final Set<String> tables;
     private Instant turnEnds = Instant.MAX;
@@ -59,7 +61,7 @@ public final class WritePauseGate {
     }
 
     void done() {
-      change(() -> line.remove(this));
+      change(() -> queue.remove(this));
     }
   }
 
@@ -68,19 +70,23 @@ public final class WritePauseGate {
     notifyAll();
   }
 
-  /** Names that differ in case only wait a little more than they must. */
-  private static Set<String> folded(Stream<String> tables) {
+  /**
+   * Converts names to lower case. At worst, a table whose name differs only in case is paused
+   * needlessly.
+   */
+  private static Set<String> lowerCased(Stream<String> tables) {
     return tables.map(table -> table.toLowerCase(Locale.ROOT)).collect(Collectors.toSet());
   }
 
   /**
-   * Returns once it is firm. Throws a {@link Problem}, and holds nothing, if that takes too long.
+   * Pauses the writes to the tables, and returns once the pause is firm. If that takes too long, it
+   * cancels the pause and throws a {@link Problem}.
    */
-  public synchronized WritePause hold(Collection<String> tables, Duration patience) {
-    WritePause hold = new WritePause(folded(tables.stream()));
+  public synchronized WritePause hold(Collection<String> tables, Duration timeout) {
+    WritePause hold = new WritePause(lowerCased(tables.stream()));
     holds.add(hold);
     try {
-      for (Instant deadline = Instant.now().plus(patience);
+      for (Instant deadline = Instant.now().plus(timeout);
           !writers.values().stream()
               .allMatch(written -> Collections.disjoint(written, hold.tables)); ) {
         if (!MonitorWaits.until(deadline, this)) {
@@ -88,7 +94,7 @@ public final class WritePauseGate {
               "A transaction that has written to "
                   + String.join(" or ", tables)
                   + " is still open after "
-                  + patience.toSeconds()
+                  + timeout.toSeconds()
                   + " s. Nothing has been changed.",
               "Try again once it has ended.");
         }
@@ -102,14 +108,13 @@ public final class WritePauseGate {
     }
   }
 
-  /** Throws a {@link SqlStatementException} if the statement has had to wait too long. */
-  synchronized WritePermit enter(
-      GatewaySession writer, TokenizedStatement text, Duration patience) {
-    WritePermit permit = new WritePermit(folded(text.tablesAndFunctions()));
-    Instant deadline = Instant.now().plus(patience);
+  /** Waits until the statement may write. Throws a {@link SqlStatementException} on a timeout. */
+  synchronized WritePermit enter(GatewaySession writer, TokenizedStatement text, Duration timeout) {
+    WritePermit permit = new WritePermit(lowerCased(text.tablesAndFunctions()));
+    Instant deadline = Instant.now().plus(timeout);
     while (isHeld(writer, permit) || isBehind(writer, permit)) {
-      if (isHeld(writer, permit) && !line.contains(permit)) {
-        line.add(permit);
+      if (isHeld(writer, permit) && !queue.contains(permit)) {
+        queue.add(permit);
       }
       if (!Instant.now().isBefore(deadline)) {
         permit.done();
@@ -125,9 +130,9 @@ public final class WritePauseGate {
           this);
     }
     Instant now = Instant.now();
-    boolean hurried = line.stream().anyMatch(other -> other.turnEnds.isBefore(now));
-    permit.turnEnds = now.plus(hurried ? HURRIED_TURN : patience.dividedBy(TURNS_IN_TIMEOUT));
-    if (line.contains(permit)) {
+    boolean hurried = queue.stream().anyMatch(other -> other.turnEnds.isBefore(now));
+    permit.turnEnds = now.plus(hurried ? SHORT_TURN : timeout.dividedBy(TURNS_IN_TIMEOUT));
+    if (queue.contains(permit)) {
       notifyAll();
     }
     writers.computeIfAbsent(writer, unused -> new HashSet<>()).addAll(permit.tables);
@@ -142,14 +147,20 @@ public final class WritePauseGate {
                     && (hold.firm || !writers.containsKey(writer)));
   }
 
-  /** One that was never held waits only for those that were, so the line comes to an end. */
+  /**
+   * Returns whether the statement must wait for queued ones. A statement that was never paused
+   * waits without joining the queue, so the queue always drains.
+   */
   private boolean isBehind(GatewaySession writer, WritePermit permit) {
     return !writers.containsKey(writer) && ahead(permit).findAny().isPresent();
   }
 
-  /** Those before it in the line that share a table with it, and whose turn is not over. */
+  /**
+   * Returns the earlier permits in the queue that share a table with this one, and whose turn is
+   * not over.
+   */
   private Stream<WritePermit> ahead(WritePermit permit) {
-    return line.stream()
+    return queue.stream()
         .takeWhile(other -> !other.equals(permit))
         .filter(
             other ->
@@ -157,7 +168,7 @@ public final class WritePauseGate {
                     && Instant.now().isBefore(other.turnEnds));
   }
 
-  /** Its transaction has ended. */
+  /** Records that the session's transaction has ended. */
   void leave(GatewaySession writer) {
     change(() -> writers.remove(writer));
   }
@@ -167,6 +178,6 @@ public final class WritePauseGate {
   }
 
   public synchronized long countHeld() {
-    return line.stream().filter(permit -> permit.turnEnds.equals(Instant.MAX)).count();
+    return queue.stream().filter(permit -> permit.turnEnds.equals(Instant.MAX)).count();
   }
 }

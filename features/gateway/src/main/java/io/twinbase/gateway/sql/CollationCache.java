@@ -13,9 +13,10 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 
-/** The server's collations, as it weighs their characters. */
+/** Loads and caches the server's collations, by asking the server for character weights. */
 public final class CollationCache {
-  // A collation with contractions, or with several levels, weighs this otherwise than its letters.
+  // A collation with contractions or several levels gives this text a weight that differs from the
+  // weights of its letters joined together.
   private static final String SAMPLE = "aAächllaadzdžljnjcsngtr";
 
   private final SqlBackendPool backendPool;
@@ -26,7 +27,8 @@ public final class CollationCache {
   }
 
   /**
-   * Throws a {@link SqlStatementException} for one that does not weigh text a character at a time.
+   * Returns the named collation. Throws a {@link SqlStatementException} if the collation does not
+   * weigh text one character at a time.
    */
   MySqlCollation named(String name) {
     return known.computeIfAbsent(name, this::load);
@@ -78,7 +80,10 @@ public final class CollationCache {
         .get(0);
   }
 
-  /** The name comes from the server, and begins with that of its character set. */
+  /**
+   * Returns a string literal in the collation. The collation's name comes from the server, and
+   * begins with the name of its character set.
+   */
   private static String literal(String text, String collation) {
     return "CONVERT(_utf8mb4 x'"
         + HexFormat.of().formatHex(text.getBytes(UTF_8))

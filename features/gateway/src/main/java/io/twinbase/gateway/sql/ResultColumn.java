@@ -19,9 +19,12 @@ import java.util.TimeZone;
 import org.apache.calcite.avatica.ColumnMetaData;
 import org.jspecify.annotations.Nullable;
 
-/** A column of a result as the SQL store describes it, and the form in which its values travel. */
+/** A result column as the SQL store describes it, with the wire format of its values. */
 public record ResultColumn(WireFormat form, ColumnMetaData description) {
-  /** Dates and times travel as text, so that they keep every digit and no zone touches them. */
+  /**
+   * How a value is sent to the driver. Dates and times are sent as text, so that they keep every
+   * digit and no time zone shifts them.
+   */
   enum WireFormat {
     WHOLE(Types.BIGINT, ColumnMetaData.Rep.LONG),
     EXACT(Types.DECIMAL, ColumnMetaData.Rep.NUMBER),
@@ -85,7 +88,7 @@ public record ResultColumn(WireFormat form, ColumnMetaData description) {
     return resultColumns;
   }
 
-  /** Of a result that the gateway makes up. */
+  /** Describes a column of a result that the gateway creates itself. */
   public static ResultColumn named(String label, Class<?> type) {
     WireFormat form = WireFormat.of(type.getName());
     return new ResultColumn(
@@ -126,7 +129,10 @@ public record ResultColumn(WireFormat form, ColumnMetaData description) {
     return value instanceof Number && row.wasNull() ? null : value;
   }
 
-  /** The driver's own text goes through the JVM's zone, which lacks an hour each spring. */
+  /**
+   * Reads a timestamp through a UTC calendar. The driver's own text passes through the JVM's time
+   * zone, in which an hour may be missing each spring.
+   */
   private @Nullable Object moment(ResultSet row, int column) throws SQLException {
     Calendar fields = Calendar.getInstance(TimeZone.getTimeZone(ZoneOffset.UTC), Locale.ROOT);
     Timestamp time = row.getTimestamp(column, fields);
@@ -144,7 +150,7 @@ public record ResultColumn(WireFormat form, ColumnMetaData description) {
             0));
   }
 
-  /** A value that the gateway has computed, as the server would have sent it. */
+  /** Converts a value that the gateway computed to the form in which the server would send it. */
   public @Nullable Object toWire(MySqlValue value) {
     return value == MySqlValue.NULL
         ? null

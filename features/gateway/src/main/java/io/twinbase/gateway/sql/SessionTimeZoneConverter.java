@@ -5,10 +5,13 @@ import com.google.common.cache.CacheBuilder;
 import io.twinbase.gateway.value.MySqlValue;
 import java.time.ZoneOffset;
 
-/** Shows moments in a session's zone, by the server's own idea of that. Any thread may use it. */
+/**
+ * Converts UTC timestamps to a session's time zone, using the server's own zone rules. It is
+ * thread-safe.
+ */
 public final class SessionTimeZoneConverter {
   private static final int DAY = 86_400;
-  // No clock is changed between two quarters of an hour.
+  // A zone's offset changes only on a quarter of an hour.
   private static final int QUARTER = 900;
 
   private final Cache<Moment, Long> offsets =

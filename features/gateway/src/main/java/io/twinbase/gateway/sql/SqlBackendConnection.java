@@ -23,7 +23,7 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One application's own connection to the SQL store. */
+/** The connection to the SQL store that the gateway opens for one application connection. */
 public final class SqlBackendConnection implements AutoCloseable {
   private static final int ROWS_AT_A_TIME = 1000;
 
@@ -32,11 +32,11 @@ public final class SqlBackendConnection implements AutoCloseable {
   private @Nullable SqlSessionVariables settings;
   private @Nullable StreamingResultBuffer<?> unread;
 
-  /** Those of a session that bear on what a statement means. */
+  /** The session variables that affect the meaning of a statement. */
   public record SqlSessionVariables(
       String zone, String collation, String mode, boolean usualNumbers) {}
 
-  /** Work with the driver. */
+  /** An operation on the JDBC connection. */
   public interface Work<T> {
     T apply(Connection connection) throws SQLException;
   }
@@ -54,7 +54,7 @@ public final class SqlBackendConnection implements AutoCloseable {
     }
   }
 
-  /** Like {@link #use}, for work that sends something. */
+  /** Like {@link #use}, for work that contacts the server. It first buffers any unread result. */
   public <T> T send(Work<T> work) {
     Optional.ofNullable(unread).ifPresent(StreamingResultBuffer::bufferRemaining);
     unread = null;
@@ -65,8 +65,8 @@ public final class SqlBackendConnection implements AutoCloseable {
       Statement statement,
       ResultSet rows,
       SqlConnection.RowReader<T> reader,
-      ToLongFunction<T> scale) {
-    StreamingResultBuffer<T> result = new StreamingResultBuffer<>(statement, rows, reader, scale);
+      ToLongFunction<T> sizeOf) {
+    StreamingResultBuffer<T> result = new StreamingResultBuffer<>(statement, rows, reader, sizeOf);
     unread = result;
     return result.stream();
   }
@@ -83,7 +83,7 @@ public final class SqlBackendConnection implements AutoCloseable {
     return store.isInTransaction(connection);
   }
 
-  /** Whether a statement now is a transaction of its own. */
+  /** Returns whether the next statement would be a transaction of its own. */
   public boolean isAutocommitting() {
     return !isInTransaction() && use(Connection::getAutoCommit);
   }
@@ -120,8 +120,8 @@ public final class SqlBackendConnection implements AutoCloseable {
     return first(
         "SELECT " + expression,
         row -> {
-          ResultColumn heading = ResultColumn.of(row.getMetaData()).get(0);
-          Object value = heading.read(row, 1);
+          ResultColumn column = ResultColumn.of(row.getMetaData()).get(0);
+          Object value = column.read(row, 1);
           return value == null
               ? MySqlValue.NULL
               : value instanceof byte[] bytes
@@ -130,7 +130,7 @@ public final class SqlBackendConnection implements AutoCloseable {
                       ? new MySqlValue.Approximate(real)
                       : value instanceof Number
                           ? new MySqlValue.Exact(new BigDecimal(value.toString()))
-                          : heading.description().columnClassName.matches(".*(Date|Timestamp)")
+                          : column.description().columnClassName.matches(".*(Date|Timestamp)")
                               ? MySqlValue.DateTime.parse(value.toString()).orElseThrow()
                               : new MySqlValue.Text(value.toString(), null);
         });
@@ -145,7 +145,7 @@ public final class SqlBackendConnection implements AutoCloseable {
         });
   }
 
-  /** Sends a statement as it is. Of several results, it gives the first. */
+  /** Sends a statement unchanged. If the statement has several results, it returns the first. */
   public StatementResult execute(String sql, List<Value> parameters) {
     return send(
         open -> {
@@ -202,8 +202,8 @@ public final class SqlBackendConnection implements AutoCloseable {
   private static List<@Nullable Object> cellsOf(ResultSet row, List<ResultColumn> resultColumns)
       throws SQLException {
     List<@Nullable Object> cells = new ArrayList<>(resultColumns.size());
-    for (ResultColumn heading : resultColumns) {
-      cells.add(heading.read(row, cells.size() + 1));
+    for (ResultColumn column : resultColumns) {
+      cells.add(column.read(row, cells.size() + 1));
     }
     return cells;
   }
@@ -219,17 +219,17 @@ public final class SqlBackendConnection implements AutoCloseable {
         .sum();
   }
 
-  /** It must be closed. */
+  /** Runs a query and streams its rows. The caller must close the stream. */
   <T> Stream<T> query(
       String sql,
       List<Value> parameters,
       SqlConnection.RowReader<T> reader,
-      ToLongFunction<T> scale) {
+      ToLongFunction<T> sizeOf) {
     return send(
         open -> {
           PreparedStatement statement = open.prepareStatement(sql);
           statement.setFetchSize(ROWS_AT_A_TIME);
-          return receive(statement, bound(statement, parameters).executeQuery(), reader, scale);
+          return receive(statement, bound(statement, parameters).executeQuery(), reader, sizeOf);
         });
   }
 

@@ -21,15 +21,15 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The SQL store that the gateway stands in front of, and a few connections to it for the gateway's
- * own questions. Any thread may use it.
+ * Opens the SQL store behind the gateway, and pools a few connections for the gateway's own
+ * queries. It is thread-safe.
  */
 public final class SqlBackendPool implements AutoCloseable {
-  private static final int MOST_CONNECTIONS = 4;
+  private static final int MAX_CONNECTIONS = 4;
 
   private final Supplier<Store> opening;
   private final String name;
-  private final Semaphore turns = new Semaphore(MOST_CONNECTIONS);
+  private final Semaphore permits = new Semaphore(MAX_CONNECTIONS);
   private final Queue<SqlConnection> idle = new ConcurrentLinkedQueue<>();
   private volatile @Nullable TableStore store;
 
@@ -56,33 +56,39 @@ public final class SqlBackendPool implements AutoCloseable {
     return store;
   }
 
-  /** Throws a {@link Problem} if the store will not do. */
+  /** Returns the store. Throws a {@link Problem} if the store is neither MySQL nor MariaDB. */
   public GatewaySqlBackend backend() {
     return (GatewaySqlBackend) store();
   }
 
-  /** The server may have closed a connection that lay idle, so a new one has a second try. */
-  synchronized <T> T withCatalog(Function<TableCatalog, T> question) {
+  /**
+   * Reads from the catalog. The server may have closed an idle connection, so a failed read is
+   * retried once on a new connection.
+   */
+  synchronized <T> T withCatalog(Function<TableCatalog, T> work) {
     try {
-      return question.apply(store());
+      return work.apply(store());
     } catch (Problem stale) {
       closeStore();
-      return question.apply(store());
+      return work.apply(store());
     }
   }
 
-  /** Each statement sees the latest commit, and times in UTC. */
-  <T> T withConnection(Function<SqlConnection, T> question) {
-    turns.acquireUninterruptibly();
+  /**
+   * Runs work on a pooled connection, on which each statement sees the latest commit and the time
+   * zone is UTC.
+   */
+  <T> T withConnection(Function<SqlConnection, T> work) {
+    permits.acquireUninterruptibly();
     try {
       SqlConnection known = idle.poll();
       try {
-        return askOn(known == null ? connect() : known, question);
+        return runOn(known == null ? connect() : known, work);
       } catch (Problem stale) {
-        return askOn(connect(), question);
+        return runOn(connect(), work);
       }
     } finally {
-      turns.release();
+      permits.release();
     }
   }
 
@@ -92,11 +98,11 @@ public final class SqlBackendPool implements AutoCloseable {
     return sql;
   }
 
-  private <T> T askOn(SqlConnection sql, Function<SqlConnection, T> question) {
+  private <T> T runOn(SqlConnection sql, Function<SqlConnection, T> work) {
     try {
-      T answer = question.apply(sql);
+      T result = work.apply(sql);
       idle.add(sql);
-      return answer;
+      return result;
     } catch (RuntimeException e) {
       sql.close();
       throw e;
@@ -104,15 +110,15 @@ public final class SqlBackendPool implements AutoCloseable {
   }
 
   /**
-   * The committed rows whose columns have one of some values, by the store's own equality and
-   * indexes.
+   * Returns the committed rows whose columns match one of the values. The SQL store does the
+   * comparison, with its own collations and indexes.
    */
   public List<Row> rowsWith(Table table, List<String> columns, Collection<Key> values) {
     return withConnection(
         sql -> new SqlRowAccessor(sql, backend().dialect()).select(table, columns, values));
   }
 
-  /** The statement that would make a table as it is now. */
+  /** Returns the table's current CREATE TABLE statement. */
   public String definition(String table) {
     return withConnection(
         sql ->

@@ -10,14 +10,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
 /**
- * What the gateway has learnt of the SQL store's database. It asks for each thing once, so it is
- * replaced now and then.
+ * Caches the schema of the SQL store's database. Nothing in it expires, so its owner replaces the
+ * whole cache periodically.
  */
 public final class SqlSchemaCache {
   public final String database;
   private final SqlBackendPool backendPool;
   private final CollationCache collations;
-  private final boolean foldsCase;
+  private final boolean ignoresCase;
   private final Map<String, Optional<SqlTableDefinition>> tables = new ConcurrentHashMap<>();
   private final Supplier<StoredProgramDependencies> programs;
 
@@ -30,7 +30,7 @@ public final class SqlSchemaCache {
     this.collations = collations;
     programs = Suppliers.memoize(() -> new StoredProgramDependencies(backendPool));
     database = backendPool.withConnection(sql -> sql.strings("SELECT DATABASE()")).get(0);
-    foldsCase =
+    ignoresCase =
         backendPool.withConnection(sql -> sql.number("SELECT @@lower_case_table_names")) > 0;
   }
 
@@ -38,16 +38,16 @@ public final class SqlSchemaCache {
     return new SqlSchemaCache(backendPool, collations);
   }
 
-  /** Whether the server takes two names for the same table, or database. */
+  /** Returns whether the server treats two names as the same table or database. */
   public boolean same(String one, String other) {
-    return foldsCase ? one.equalsIgnoreCase(other) : one.equals(other);
+    return ignoresCase ? one.equalsIgnoreCase(other) : one.equals(other);
   }
 
   public MySqlCollation collation(String name) {
     return collations.named(name);
   }
 
-  /** Only those that exist are remembered, as a statement can name anything. */
+  /** Returns a table's definition. Misses are not cached, because a statement can name anything. */
   public Optional<SqlTableDefinition> table(String name) {
     Optional<SqlTableDefinition> found = tables.computeIfAbsent(name, this::describe);
     tables.remove(name, Optional.<SqlTableDefinition>empty());
@@ -81,7 +81,7 @@ public final class SqlSchemaCache {
     return programs.get();
   }
 
-  /** Whether the table has a unique index on only the start of a column. */
+  /** Returns whether the table has a unique index on a prefix of a column. */
   public boolean hasUniquePrefix(String table) {
     return !backendPool
         .withConnection(

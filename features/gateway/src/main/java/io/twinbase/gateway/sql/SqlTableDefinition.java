@@ -31,9 +31,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table as its SQL store defines it, and what its values are to a statement.
+ * A table as its SQL store defines it, with the conversions between its column values and the
+ * values that a statement computes with.
  *
- * @param references the foreign keys that point at it
+ * @param references the foreign keys that refer to this table
  */
 public record SqlTableDefinition(
     Table table,
@@ -45,7 +46,7 @@ public record SqlTableDefinition(
     return table.name();
   }
 
-  /** Whether its values are moments that each session shows in its own zone. */
+  /** Returns whether the column is a TIMESTAMP, which each session sees in its own time zone. */
   public static boolean isZoned(Column column) {
     return column.declared().startsWith("timestamp");
   }
@@ -55,16 +56,16 @@ public record SqlTableDefinition(
         && OPAQUE.matcher(column.declared()).lookingAt();
   }
 
-  /** Empty for a type with which the gateway can compute. */
+  /** Returns why the gateway cannot compute with the column's type, or empty if it can. */
   public static Optional<String> whyUnsupported(Column column) {
-    boolean strange =
+    boolean unsupported =
         column.type() instanceof ColumnType.Geometry
             || column.declared().contains("zerofill")
             || (column.declared().startsWith("bit") && !(column.type() instanceof ColumnType.Truth))
             || (column.type() instanceof ColumnType.Binary
                 && !column.declared().matches(".*(binary|blob).*"));
     return Optional.of("column " + column.name() + " is of type " + column.declared())
-        .filter(unused -> strange);
+        .filter(unused -> unsupported);
   }
 
   public Stream<MySqlCollation> collationsOf(Predicate<String> wanted) {
@@ -74,8 +75,9 @@ public record SqlTableDefinition(
   }
 
   /**
-   * A TIMESTAMP comes out in UTC, and a DATETIME as its column would hold it. A value that is not
-   * of the column's type, as a document may have, stays what it is.
+   * Converts a column value to a MySQL value. A TIMESTAMP is returned in UTC, and a DATETIME as its
+   * column would store it. A document may hold a value that is not of the column's type, and such a
+   * value keeps its own type.
    */
   public MySqlValue scalarOf(Column column, Value value) {
     ColumnType type = column.type();
@@ -115,7 +117,10 @@ public record SqlTableDefinition(
         : MySqlValue.of(value);
   }
 
-  /** Equal for the values of some columns that an index takes for the same. */
+  /**
+   * Returns a key that is equal for exactly the values that an index on the columns treats as
+   * equal.
+   */
   public List<@Nullable CalciteValue> identity(
       List<String> columns, Key values, MySqlCollation usual) {
     return IntStream.range(0, columns.size())
@@ -130,8 +135,8 @@ public record SqlTableDefinition(
   }
 
   /**
-   * A bound in the column's own values, unless a store could not decide it by those. Of text, it is
-   * only ever a list.
+   * Converts a bound to a condition in the column's own type, or returns empty if a store could not
+   * evaluate it in that type. On text, only a list of values is converted, and never a range.
    */
   public Optional<DocumentQuery.Condition> conditionOf(QueryRowSource.ColumnBound bound) {
     Column column = table.columns().get(bound.column());
@@ -183,7 +188,7 @@ public record SqlTableDefinition(
         && (plainText || scalar instanceof MySqlValue.DateTime)) {
       return MySqlTypeCoercions.moment(scalar)
           .onCalendar()
-          // Around a change of the clocks, moments are not in the order of their local times.
+          // Around a daylight saving change, instants are not in the order of their local times.
           .filter(time -> LocalTimeConverter.zoneOf(type).getRules().getTransition(time) == null)
           .map(time -> new Value.Time(time.atZone(LocalTimeConverter.zoneOf(type)).toInstant()));
     } else if (type instanceof ColumnType.Binary

@@ -21,8 +21,8 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * A table that is still in SQL, read in the application's own transaction for a query that also
- * uses a switched one.
+ * Reads a table that is still served from SQL, for a query that also uses a switched table. The
+ * read runs in the application's own transaction.
  */
 public record SqlTableRowSource(SqlTableDefinition table, SqlBackendConnection backend)
     implements QueryRowSource {
@@ -38,7 +38,7 @@ public record SqlTableRowSource(SqlTableDefinition table, SqlBackendConnection b
     return table.collationsOf(wanted);
   }
 
-  /** InnoDB indexes every foreign key. */
+  /** Counts foreign keys as indexed, because InnoDB indexes every one. */
   @Override
   public boolean isIndexed(int column) {
     return Stream.of(
@@ -81,7 +81,7 @@ public record SqlTableRowSource(SqlTableDefinition table, SqlBackendConnection b
           List<MySqlValue> values = new ArrayList<>();
           long weight = 0;
           for (Column column : columns) {
-            // JSON stays the text that it is.
+            // JSON is read as text, so that it keeps its formatting.
             Column read =
                 column.type() instanceof ColumnType.JsonTree
                     ? column.mirrored(

@@ -5,9 +5,9 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a statement gives. */
+/** The result of a statement: an update count or rows. */
 public sealed interface StatementResult {
-  /** With the keys that it has generated. */
+  /** The number of rows that a statement changed, and the keys that it generated. */
   record UpdateCount(long rows, List<BigDecimal> keys) implements StatementResult {
     public UpdateCount(long rows) {
       this(rows, List.of());
@@ -15,8 +15,8 @@ public sealed interface StatementResult {
   }
 
   /**
-   * The rows are read as the stream is consumed, each in the forms of its headings. It must be
-   * closed.
+   * The rows of a query, in the wire formats of their columns. Rows are read as the stream is
+   * consumed, and the caller must close the stream.
    */
   record ResultRows(List<ResultColumn> resultColumns, Stream<List<@Nullable Object>> rows)
       implements StatementResult {}

@@ -14,20 +14,20 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * The views, routines, triggers, events and cascades through which a statement can reach a table
- * that it does not name.
+ * Finds the views, routines, triggers, events and cascades through which a statement can reach a
+ * table that it does not name.
  */
 public final class StoredProgramDependencies {
   private final List<StoredProgram> all;
-  private final Map<Set<String>, Set<String>> ways = new ConcurrentHashMap<>();
+  private final Map<Set<String>, Set<String>> reachingNames = new ConcurrentHashMap<>();
 
   /**
-   * What kind of thing one is, and what a statement names to set it off: the table of a trigger or
-   * a cascade, and else itself.
+   * A view, routine, trigger, event or cascade. {@code handle} is the name that a statement uses to
+   * invoke it: the table for a trigger or a cascade, and otherwise its own name.
    */
   public record StoredProgram(
       String kind, String name, String handle, Predicate<Set<String>> usesAny) {
-    /** Whether it runs though no statement names it. */
+    /** Returns whether the program runs without being named by a statement. */
     public boolean isAutomatic() {
       return kind.equals("trigger") || kind.equals("event");
     }
@@ -60,7 +60,10 @@ public final class StoredProgramDependencies {
             .toList();
   }
 
-  /** A text that this login may not read, or that makes up statements, may use anything. */
+  /**
+   * Returns a test of whether a definition uses any of some names. A definition that this login may
+   * not read, or that builds dynamic SQL, is assumed to use every name.
+   */
   private static Predicate<Set<String>> useOf(TokenizedStatement text) {
     Set<String> names = text.names().collect(Collectors.toSet());
     return text.tokens.isEmpty() || text.has("PREPARE", "EXECUTE")
@@ -69,8 +72,8 @@ public final class StoredProgramDependencies {
   }
 
   /**
-   * The triggers on some tables, and all else that names one of those tables, or a view or routine
-   * that does.
+   * Returns the triggers on the tables, and every program that names one of the tables, either
+   * directly or through views and routines.
    */
   public List<StoredProgram> dependingOn(Collection<String> tables) {
     Predicate<StoredProgram> named =
@@ -85,9 +88,13 @@ public final class StoredProgramDependencies {
         .toList();
   }
 
-  /** Some tables, and every name by which a statement could reach them. It ignores case. */
+  /**
+   * Returns the tables and every name through which a statement could reach them, as a
+   * case-insensitive set.
+   */
   public Set<String> namesReaching(Collection<String> tables) {
-    return ways.computeIfAbsent(Set.copyOf(tables), unused -> reaching(tables, program -> true));
+    return reachingNames.computeIfAbsent(
+        Set.copyOf(tables), unused -> reaching(tables, program -> true));
   }
 
   private Set<String> reaching(Collection<String> tables, Predicate<StoredProgram> counts) {

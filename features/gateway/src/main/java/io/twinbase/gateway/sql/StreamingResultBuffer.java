@@ -14,8 +14,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rest of a result that the server is still sending. Before its connection does anything else,
- * the driver would take in all of that without a limit.
+ * Streams a result that the server is still sending, and buffers the rest within the memory limit
+ * when the connection is needed for something else. The driver would otherwise buffer the rest
+ * itself, without any limit.
  */
 final class StreamingResultBuffer<T> implements AutoCloseable {
   private static final int BYTES_OF_A_ROW = 200;
@@ -23,7 +24,7 @@ final class StreamingResultBuffer<T> implements AutoCloseable {
   private final Statement statement;
   private final ResultSet rows;
   private final SqlConnection.RowReader<T> reader;
-  private final ToLongFunction<T> scale;
+  private final ToLongFunction<T> sizeOf;
   private final Deque<T> kept = new ArrayDeque<>();
   private final RowMemoryReservation reservation = new RowMemoryReservation();
   private @Nullable SqlStatementException fault;
@@ -33,14 +34,14 @@ final class StreamingResultBuffer<T> implements AutoCloseable {
       Statement statement,
       ResultSet rows,
       SqlConnection.RowReader<T> reader,
-      ToLongFunction<T> scale) {
+      ToLongFunction<T> sizeOf) {
     this.statement = statement;
     this.rows = rows;
     this.reader = reader;
-    this.scale = scale;
+    this.sizeOf = sizeOf;
   }
 
-  /** It must be closed. */
+  /** Streams the rows. The caller must close the stream. */
   Stream<T> stream() {
     return Stream.generate(this::next)
         .takeWhile(Optional::isPresent)
@@ -64,11 +65,14 @@ final class StreamingResultBuffer<T> implements AutoCloseable {
     }
   }
 
-  /** Frees the connection. If the rest is too much, it is this result that fails. */
+  /**
+   * Reads the remaining rows into memory to free the connection. If they exceed the memory limit,
+   * this result fails rather than the next statement.
+   */
   void bufferRemaining() {
     try {
       for (Optional<T> row = receive(); row.isPresent(); row = receive()) {
-        reservation.reserve(BYTES_OF_A_ROW + scale.applyAsLong(row.get()));
+        reservation.reserve(BYTES_OF_A_ROW + sizeOf.applyAsLong(row.get()));
         kept.add(row.get());
       }
     } catch (SqlStatementException e) {
@@ -82,7 +86,7 @@ final class StreamingResultBuffer<T> implements AutoCloseable {
     arriving = false;
     kept.clear();
     reservation.close();
-    // A result that is closed first is skipped, and not kept.
+    // The result set is closed first, so that the driver skips its rows instead of buffering them.
     Stream.of(rows, statement).forEach(SqlBackendConnection::closeQuietly);
   }
 }

@@ -18,31 +18,36 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs an application's write on a temporary copy of its table, which holds only the rows at stake.
- * So defaults, conversions, checks and every function of a SET or a VALUES are the server's own,
- * with the session's settings, and the table itself is not touched.
+ * Runs an application's write on a temporary copy of its table that holds only the affected rows.
+ * The server itself therefore evaluates defaults, conversions, checks and every function in SET or
+ * VALUES, with the session's settings, while the real table stays untouched.
  */
 public final class TempTableWriteEvaluator {
   public static final int MOST_ROWS = 10_000;
-  // The form of the connector's values. Rows that are there already must load, whatever they hold.
-  private static final String ENTER =
+  // These settings match the form of the connector's values. The lenient sql_mode lets existing
+  // rows load whatever they hold.
+  private static final String USE_CONNECTOR_SETTINGS =
       "SET @twinbase_zone = @@time_zone, @twinbase_mode = @@sql_mode, time_zone = '+00:00',"
           + " sql_mode = 'NO_AUTO_VALUE_ON_ZERO'";
-  private static final String LEAVE = "SET time_zone = @twinbase_zone, sql_mode = @twinbase_mode";
+  private static final String RESTORE_SETTINGS =
+      "SET time_zone = @twinbase_zone, sql_mode = @twinbase_mode";
 
   private final SqlBackendConnection backend;
   private final Map<String, TempTable> tempTables = new HashMap<>();
 
   private record TempTable(SqlTableDefinition original, Table copy) {}
 
-  /** What a write has said, and the rows as it has left them. */
+  /** The update count of a write, and the rows of the temporary table after it. */
   public record Result(StatementResult.UpdateCount count, List<Row> rows) {}
 
   public TempTableWriteEvaluator(SqlBackendConnection backend) {
     this.backend = backend;
   }
 
-  /** Throws a {@link SqlStatementException} if the server will make no such copy. */
+  /**
+   * Returns the temporary copy of a table, creating it if necessary. Throws a {@link
+   * SqlStatementException} if the server refuses to create it.
+   */
   public Table tempTableFor(SqlTableDefinition original) {
     TempTable known = tempTables.get(original.name());
     if (known == null || !known.original().equals(original)) {
@@ -63,10 +68,10 @@ public final class TempTableWriteEvaluator {
   }
 
   /**
-   * Runs a write on a temporary table, and gives the rows that it leaves.
+   * Runs a write on a temporary table, and returns the rows that it leaves.
    *
-   * @param statement makes the write for a table's name
-   * @param nextKey the first that it is to generate; null if it cannot
+   * @param statement builds the write, given the name of the table to run it on
+   * @param nextKey the first AUTO_INCREMENT key to generate; null if the write generates none
    */
   public Result evaluate(
       SqlTableDefinition original,
@@ -77,7 +82,7 @@ public final class TempTableWriteEvaluator {
     Table copy = tempTableFor(original);
     try {
       if (!before.isEmpty()) {
-        inOwnForm(
+        withConnectorSettings(
             () -> {
               backend.rowAccessor().insert(copy, before);
               return before;
@@ -95,7 +100,7 @@ public final class TempTableWriteEvaluator {
       return new Result(
           (StatementResult.UpdateCount) outcome,
           copy.columns().stream().anyMatch(SqlTableDefinition::isZoned)
-              ? inOwnForm(() -> backend.rowAccessor().all(copy))
+              ? withConnectorSettings(() -> backend.rowAccessor().all(copy))
               : backend.rowAccessor().all(copy));
     } catch (SqlStatementException fault) {
       throw new SqlStatementException(
@@ -103,18 +108,18 @@ public final class TempTableWriteEvaluator {
           fault.code,
           String.valueOf(fault.getMessage()).replace(copy.name(), original.name()));
     } finally {
-      // One that was not used would go to the next insert into any table.
+      // An unused insert_id would apply to the next insert into any table.
       Optional.ofNullable(nextKey).ifPresent(key -> backend.run("SET insert_id = 0"));
       backend.run("DELETE FROM " + copy.name());
     }
   }
 
-  private List<Row> inOwnForm(Supplier<List<Row>> work) {
-    backend.run(ENTER);
+  private List<Row> withConnectorSettings(Supplier<List<Row>> work) {
+    backend.run(USE_CONNECTOR_SETTINGS);
     try {
       return work.get();
     } finally {
-      backend.run(LEAVE);
+      backend.run(RESTORE_SETTINGS);
     }
   }
 }

@@ -10,20 +10,25 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Makes a transaction's changes land whole or not at all. Where the store has no transactions, they
- * are written down first, and those that have landed are undone if the rest do not, at once or
- * after a crash. Until then no statement uses a switched table.
+ * Commits a transaction's document changes atomically.
+ *
+ * <p>If the store has no transactions, the changes are first recorded in the recovery log. When
+ * only some of the writes commit, those writes are undone, either at once or after a restart. No
+ * statement may use a switched table until they are undone.
  */
 final class AtomicDocumentCommitter {
   private final TableRoutingRegistry routing;
-  private final Set<String> broken = ConcurrentHashMap.newKeySet();
+  private final Set<String> failedCommits = ConcurrentHashMap.newKeySet();
 
   AtomicDocumentCommitter(TableRoutingRegistry routing) {
     this.routing = routing;
-    broken.addAll(routing.recoveryLog.unfinished());
+    failedCommits.addAll(routing.recoveryLog.unfinished());
   }
 
-  /** Throws a {@link SqlStatementException} if a document is no longer as it was read. */
+  /**
+   * Commits the changes. Throws a {@link SqlStatementException} if a document has changed since it
+   * was read.
+   */
   void commit(List<BufferedDocumentTransaction.Change> changes) {
     undoFailedCommits();
     QueryableDocumentStore store = changes.get(0).table().store;
@@ -70,13 +75,14 @@ final class AtomicDocumentCommitter {
     routing.recoveryLog.recordSteps(id, steps);
     boolean whole = false;
     try {
-      Set<Integer> landed = store.swap(swaps);
-      if (landed.size() == steps.size()) {
+      Set<Integer> committed = store.swap(swaps);
+      if (committed.size() == steps.size()) {
         routing.recoveryLog.removeCommit(id);
         whole = true;
       } else {
-        // Another writer may have made the very change that has missed, and that must stay.
-        routing.recoveryLog.recordSteps(id, landed.stream().map(steps::get).toList());
+        // Only the committed writes are undone. Another writer may have made the very change that
+        // failed here, and that change must stay.
+        routing.recoveryLog.recordSteps(id, committed.stream().map(steps::get).toList());
       }
     } catch (Problem unknown) {
       throw inDoubt(
@@ -85,7 +91,7 @@ final class AtomicDocumentCommitter {
           "The commit has failed, and is undone once the store answers. " + unknown.getMessage());
     } finally {
       if (!whole) {
-        broken.add(id);
+        failedCommits.add(id);
       }
     }
     return whole;
@@ -97,22 +103,22 @@ final class AtomicDocumentCommitter {
     return new SqlStatementException(state, 1180, message);
   }
 
-  /** Undoes every commit that has failed. Throws a {@link Problem} while that cannot be done. */
+  /** Undoes every failed commit. Throws a {@link Problem} if that is not possible yet. */
   void undoFailedCommits() {
-    if (!broken.isEmpty()) {
+    if (!failedCommits.isEmpty()) {
       synchronized (this) {
-        for (String id : List.copyOf(broken)) {
+        for (String id : List.copyOf(failedCommits)) {
           routing.recoveryLog.stepsOf(id).forEach(this::undo);
           routing.recoveryLog.removeCommit(id);
-          broken.remove(id);
+          failedCommits.remove(id);
         }
       }
     }
   }
 
   /**
-   * A row that is neither as it was nor as it was to be has been edited outside the gateway, and
-   * that edit stays.
+   * Restores a row that still holds what the failed commit wrote. Any other row was either never
+   * written or has been edited outside the gateway since, and is left alone.
    */
   private void undo(GatewayRecoveryLog.UndoRecord step) {
     SwitchedTable table = routing.definitions.table(step.table());

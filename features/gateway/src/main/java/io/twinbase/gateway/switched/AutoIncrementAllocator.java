@@ -10,9 +10,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Stands in for a switched table's AUTO_INCREMENT. A crash skips keys, and none is given twice. */
+/**
+ * Generates the AUTO_INCREMENT keys of a switched table. A crash may skip keys, but no key is
+ * generated twice.
+ */
 final class AutoIncrementAllocator {
-  private static final BigDecimal AT_A_TIME = BigDecimal.valueOf(1000);
+  private static final BigDecimal KEYS_PER_RESERVATION = BigDecimal.valueOf(1000);
   private static final Pattern OPTION = Pattern.compile("\\n\\) ENGINE=\\w+ AUTO_INCREMENT=(\\d+)");
 
   private final String table;
@@ -21,7 +24,7 @@ final class AutoIncrementAllocator {
   private @Nullable BigDecimal next;
   private BigDecimal reserved = BigDecimal.ZERO;
 
-  /** An insert, and the first key that it could make. */
+  /** The result of an insert, and the first key that was available to it. */
   record KeyAllocation(BigDecimal first, TempTableWriteEvaluator.Result result) {}
 
   AutoIncrementAllocator(String table, SqlBackendPool backendPool, GatewayRecoveryLog recoveryLog) {
@@ -30,7 +33,10 @@ final class AutoIncrementAllocator {
     this.recoveryLog = recoveryLog;
   }
 
-  /** Has an insert make keys from the next on. That may also bring higher ones of its own. */
+  /**
+   * Runs an insert with the next unused key, and advances the counter past the keys of its rows.
+   * The insert may also supply higher keys explicitly.
+   */
   synchronized KeyAllocation allocate(
       String column, Function<BigDecimal, TempTableWriteEvaluator.Result> insert) {
     BigDecimal first = next == null ? catchUp() : next;
@@ -41,14 +47,17 @@ final class AutoIncrementAllocator {
             .map(BigDecimal.ONE::add)
             .reduce(first, BigDecimal::max);
     if (unused.compareTo(reserved) > 0) {
-      recoveryLog.firstUnused(table, unused.add(AT_A_TIME));
-      reserved = unused.add(AT_A_TIME);
+      recoveryLog.firstUnused(table, unused.add(KEYS_PER_RESERVATION));
+      reserved = unused.add(KEYS_PER_RESERVATION);
     }
     next = unused;
     return new KeyAllocation(first, result);
   }
 
-  /** The table's own counter has passed every key that the sync has brought it. */
+  /**
+   * Advances the counter to at least the SQL table's own, which has passed every key that the sync
+   * has replicated to that table.
+   */
   synchronized BigDecimal catchUp() {
     BigDecimal ofTable =
         OPTION
@@ -61,7 +70,7 @@ final class AutoIncrementAllocator {
     return next;
   }
 
-  /** Gives back the keys that it had only reserved. */
+  /** Releases the keys that were reserved but not used. */
   synchronized void releaseReservedKeys() {
     Optional.ofNullable(next).ifPresent(unused -> recoveryLog.firstUnused(table, unused));
     next = null;

@@ -15,19 +15,19 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One connection's changes to switched tables, which lie here until they are committed. */
+/** Buffers one connection's changes to switched tables until they are committed. */
 final class BufferedDocumentTransaction {
   private static final int MOST_ROWS = TempTableWriteEvaluator.MOST_ROWS;
   private static final long MOST_BYTES = 32 << 20;
 
   private final TableRoutingRegistry routing;
   private final Map<String, Map<Key, Change>> changes = new LinkedHashMap<>();
-  private final List<Runnable> undoing = new ArrayList<>();
+  private final List<Runnable> undoLog = new ArrayList<>();
   private long bytes;
 
   /**
-   * A row from what was read of it to what it is to be. Null stands for none. One that is only
-   * locked stays as it is.
+   * A row as it was read and as it will be written. Null means that the row does not exist. A row
+   * that is only locked is the same before and after.
    */
   record Change(
       SwitchedTable table, Key key, @Nullable DocumentBackedRow before, @Nullable Row after) {
@@ -60,12 +60,12 @@ final class BufferedDocumentTransaction {
     return all().anyMatch(Change::changesRow);
   }
 
-  /** Says whether it is new to this transaction. */
+  /** Acquires a lock, and returns false if this transaction already held it. */
   boolean lock(TransactionLockManager.LockKey name, TransactionLockManager.Mode mode) {
     return routing.locks.acquire(this, name, mode, routing.maxWriteWait());
   }
 
-  /** {@code read} is the row as this transaction has just seen it. */
+  /** Buffers a change to a row. {@code read} is the row as this transaction has just seen it. */
   void put(SwitchedTable table, Key key, @Nullable DocumentBackedRow read, @Nullable Row after) {
     Map<Key, Change> its = changesTo(table);
     Change earlier = its.get(key);
@@ -81,7 +81,7 @@ final class BufferedDocumentTransaction {
         bytes + weight);
     its.put(key, new Change(table, key, earlier == null ? read : earlier.before(), after));
     bytes += weight;
-    undoing.add(
+    undoLog.add(
         () -> {
           bytes -= weight;
           its.compute(key, (unused, later) -> earlier);
@@ -105,17 +105,17 @@ final class BufferedDocumentTransaction {
   }
 
   int undoPosition() {
-    return undoing.size();
+    return undoLog.size();
   }
 
-  /** It keeps its locks. */
-  void rollBackTo(int mark) {
-    while (undoing.size() > mark) {
-      undoing.remove(undoing.size() - 1).run();
+  /** Undoes the changes made since the given undo position. The transaction keeps its locks. */
+  void rollBackTo(int position) {
+    while (undoLog.size() > position) {
+      undoLog.remove(undoLog.size() - 1).run();
     }
   }
 
-  /** It must be ended afterwards, however that goes. */
+  /** Commits the changes. The caller must call {@link #end} afterwards, even if this fails. */
   void commit() {
     List<Change> written = all().filter(Change::changesRow).toList();
     if (!written.isEmpty()) {
@@ -125,7 +125,7 @@ final class BufferedDocumentTransaction {
 
   void end() {
     changes.clear();
-    undoing.clear();
+    undoLog.clear();
     bytes = 0;
     routing.locks.release(this);
   }

@@ -18,8 +18,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds rows by the values of an index, as a constraint needs. HBase has no index but the key, so
- * it asks the table's copy in SQL, and what that may lack.
+ * Finds rows by the values of an index, in order to check a constraint. HBase indexes only the key,
+ * so this class queries the table's copy in SQL, and adds the changes that have not yet reached
+ * that copy.
  */
 record ConstraintRowFinder(
     TableRoutingRegistry routing, BufferedDocumentTransaction transaction, MySqlCollation usual) {
@@ -53,7 +54,7 @@ record ConstraintRowFinder(
         mode);
   }
 
-  /** As this transaction sees them. The values have been locked. */
+  /** Returns the matching rows as this transaction sees them. The caller has locked the values. */
   List<Row> rowsWith(SqlTableDefinition table, List<String> columns, Collection<Key> values) {
     if (values.isEmpty() || !isSwitched(table.name())) {
       return values.isEmpty()
@@ -73,7 +74,7 @@ record ConstraintRowFinder(
     return List.copyOf(found.values());
   }
 
-  /** Those that exist. */
+  /** Reads rows by key as this transaction sees them, omitting those that do not exist. */
   List<DocumentBackedRow> read(SwitchedTable table, Collection<Key> keys) {
     Map<Key, BufferedDocumentTransaction.Change> own = transaction.changesTo(table);
     List<Key> others = keys.stream().filter(key -> !own.containsKey(key)).toList();
@@ -89,7 +90,8 @@ record ConstraintRowFinder(
     if (routing.backlog.of(table.name()).isInDoubt()) {
       routing.backlog.awaitSynced(List.of(table.name()), false, routing.maxWriteWait());
     }
-    // First, since a row leaves these only once SQL has it.
+    // The unsynced rows are read before SQL. A row leaves the backlog only once SQL has it, so this
+    // order cannot miss a row.
     Map<Key, Optional<Row>> newer = new HashMap<>();
     routing
         .backlog

@@ -7,8 +7,8 @@ import io.twinbase.gateway.value.CalciteValue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row of a switched table, with the document that it was read from. One that a transaction has
- * yet to commit has none.
+ * A row of a switched table, with the document that it was read from. The document is null for a
+ * row that the transaction has not yet committed.
  */
 record DocumentBackedRow(Key key, Value.@Nullable Struct document, Row row)
     implements CalciteValue.Origin {}

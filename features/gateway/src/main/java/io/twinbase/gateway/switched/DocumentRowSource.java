@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A switched table as one transaction sees it: its documents as they are now, under the
+ * Reads a switched table as one transaction sees it: the current documents, overlaid with the
  * transaction's own changes.
  */
 final class DocumentRowSource implements QueryRowSource {
@@ -37,18 +37,18 @@ final class DocumentRowSource implements QueryRowSource {
   private final Scope scope;
   private final UnaryOperator<List<Key>> spellings;
 
-  /** Which rows it gives, and how much of each. */
+  /** Which rows the source returns, and how much of each row it reads. */
   enum Scope {
     ALL,
 
-    /** Each is read in full, and is its values' origin. */
+    /** Reads whole documents, and attaches each row to its values as their origin. */
     TO_LOCK,
 
-    /** Only those that the transaction has locked. */
+    /** Returns only the rows that the transaction has locked. */
     LOCKED
   }
 
-  /** {@code spellings} gives the keys that are the same as some others by their collation. */
+  /** {@code spellings} returns the stored keys that equal the given keys under their collation. */
   DocumentRowSource(
       SwitchedTable table,
       Map<Key, BufferedDocumentTransaction.Change> changes,
@@ -82,7 +82,7 @@ final class DocumentRowSource implements QueryRowSource {
     List<DocumentQuery.Condition> conditions =
         bounds.stream().flatMap(bound -> table.sql.conditionOf(bound).stream()).toList();
     if (scope == Scope.LOCKED) {
-      return own(changes.values().stream()).map(stored -> lineOf(stored, wanted));
+      return own(changes.values().stream()).map(stored -> toSourceRow(stored, wanted));
     }
     List<String> fields =
         scope == Scope.TO_LOCK
@@ -96,12 +96,12 @@ final class DocumentRowSource implements QueryRowSource {
         conditions.stream().anyMatch(condition -> condition.values().isEmpty())
             ? Stream.empty()
             : byKey(conditions, fields).orElseGet(() -> scan(conditions, fields));
-    return rows.map(stored -> lineOf(stored, wanted));
+    return rows.map(stored -> toSourceRow(stored, wanted));
   }
 
   /**
-   * Empty unless the conditions list the keys. A key of text that is not found as it is spelled may
-   * be there in another spelling.
+   * Reads rows by key, or returns empty if the conditions do not list the keys. If a text key is
+   * not found as it is spelled, other spellings that its collation treats as equal are tried.
    */
   private Optional<Stream<DocumentBackedRow>> byKey(
       List<DocumentQuery.Condition> conditions, @Nullable List<String> fields) {
@@ -144,13 +144,13 @@ final class DocumentRowSource implements QueryRowSource {
 
   private Stream<DocumentBackedRow> scan(
       List<DocumentQuery.Condition> conditions, @Nullable List<String> fields) {
-    // The rows may be read after the transaction has moved on.
+    // The changes are copied, because the stream may be read after later statements have run.
     Map<Key, BufferedDocumentTransaction.Change> now = new LinkedHashMap<>(changes);
     return Stream.concat(
         table
             .find(
                 new DocumentQuery(
-                    null, conditions.stream().flatMap(this::byBytes).toList(), fields))
+                    null, conditions.stream().flatMap(this::toFieldConditions).toList(), fields))
             .filter(stored -> !now.containsKey(stored.key())),
         own(now.values().stream()));
   }
@@ -159,8 +159,11 @@ final class DocumentRowSource implements QueryRowSource {
     return some.flatMap(change -> change.now().stream()).toList().stream();
   }
 
-  /** Conditions on a field that pass at least the rows which one on its column does. */
-  private Stream<DocumentQuery.Condition> byBytes(DocumentQuery.Condition condition) {
+  /**
+   * Converts a condition on a column to conditions on its field. The store compares bytes and knows
+   * no collation, so the result may match extra rows, but it never misses one.
+   */
+  private Stream<DocumentQuery.Condition> toFieldConditions(DocumentQuery.Condition condition) {
     List<String> path =
         condition.inKey() ? List.of(condition.name()) : table.pathOf(condition.name());
     BiFunction<DocumentQuery.Relation, String, DocumentQuery.Condition> onText =
@@ -180,7 +183,7 @@ final class DocumentRowSource implements QueryRowSource {
             .map(value -> Values.text(value).replaceFirst("(?<! ) ++\\z", ""))
             .toList();
     if (collation.isBinary() && texts.size() == 1) {
-      // Between the two lie the spellings with spaces at their end.
+      // This range covers the text with any number of trailing spaces.
       return Stream.of(
           onText.apply(DocumentQuery.Relation.AT_LEAST, texts.get(0)),
           onText.apply(DocumentQuery.Relation.AT_MOST, texts.get(0) + "!"));
@@ -188,7 +191,8 @@ final class DocumentRowSource implements QueryRowSource {
         || !(collation.isBinary() || collation.tellsAsciiApart())) {
       return Stream.empty();
     }
-    // Any other character may be the same as one of these.
+    // The pattern also matches any text with a character outside printable ASCII, because the
+    // collation may treat that character as equal to an ASCII one.
     return Stream.of(
         onText.apply(
             DocumentQuery.Relation.MATCHES,
@@ -197,7 +201,7 @@ final class DocumentRowSource implements QueryRowSource {
                 .collect(joining("|", "(?i)^(?:", ") *$|[^ -~]"))));
   }
 
-  private SourceRow lineOf(DocumentBackedRow stored, Predicate<String> wanted) {
+  private SourceRow toSourceRow(DocumentBackedRow stored, Predicate<String> wanted) {
     List<MySqlValue> values = new ArrayList<>();
     long weight = 0;
     for (Column column : table.table().columns()) {

@@ -16,15 +16,15 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What must outlast a crash beside the routes, which are in the ledger: the keys that may have been
- * given out, and the commits that may be half done.
+ * Stores the gateway's state that must survive a crash: the keys that may have been generated, and
+ * the commits that may be incomplete. The routing is stored in the ledger instead.
  */
 final class GatewayRecoveryLog implements AutoCloseable {
   private static final int FORMAT = 1;
 
   private final PrivateSqliteDatabase file;
 
-  /** One row of a commit. Null stands for none. */
+  /** One row of a commit, before and after the write. Null means that the row does not exist. */
   record UndoRecord(String table, Key key, @Nullable Row before, @Nullable Row after) {}
 
   GatewayRecoveryLog(Config config) {
@@ -33,7 +33,7 @@ final class GatewayRecoveryLog implements AutoCloseable {
     file.update("CREATE TABLE IF NOT EXISTS commits (id TEXT PRIMARY KEY, steps TEXT NOT NULL)");
   }
 
-  /** No key from this one on has been given out. */
+  /** Returns the key from which on no key has been generated for the table. */
   Optional<BigDecimal> firstUnused(String table) {
     return file
         .query(
@@ -48,7 +48,7 @@ final class GatewayRecoveryLog implements AutoCloseable {
     file.update("REPLACE INTO counters VALUES (?, ?)", table, key.toPlainString());
   }
 
-  /** Notes the steps of a commit that may have landed, in place of any that it had. */
+  /** Records the writes of a commit that may have been applied, replacing any recorded earlier. */
   void recordSteps(String id, List<UndoRecord> steps) {
     file.update(
         "REPLACE INTO commits VALUES (?, ?)",

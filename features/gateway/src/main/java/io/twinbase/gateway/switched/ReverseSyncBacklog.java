@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 
-/** What the gateway has written to documents, on its way to the copies in SQL. */
+/** Tracks the gateway's document writes that have not yet been replicated back to SQL. */
 public final class ReverseSyncBacklog {
   private final TableRoutingRegistry routing;
   private final Map<String, UnsyncedRowTracker> unsynced = new ConcurrentHashMap<>();
@@ -31,11 +31,11 @@ public final class ReverseSyncBacklog {
   }
 
   /**
-   * Returns once the tables' copies in SQL have all that the gateway has committed, or cannot.
-   * Gives those with a parked record or an open conflict.
+   * Waits until everything that the gateway has committed to the tables has reached their copies in
+   * SQL, or cannot reach them. Returns the tables that have a parked record or an open conflict.
    */
   public Set<String> awaitSynced(
-      Collection<String> tables, boolean evenIfNothingIsNew, Duration patience) {
+      Collection<String> tables, boolean evenIfNothingIsNew, Duration timeout) {
     routing.committer.undoFailedCommits();
     Map<String, String> mappings = routing.switched();
     Map<String, UnsyncedRowTracker.UnsyncedSnapshot> snapshots =
@@ -71,7 +71,7 @@ public final class ReverseSyncBacklog {
                     ? SwitchControl.Reach.BOTH
                     : SwitchControl.Reach.NOBODY,
                 written,
-                patience);
+                timeout);
     snapshots.forEach(
         (table, snapshot) ->
             of(table).markSynced(snapshot, requireNonNull(left.get(mappings.get(table))).stuck()));

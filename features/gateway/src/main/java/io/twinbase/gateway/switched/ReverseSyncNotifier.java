@@ -14,17 +14,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tells the sync of the gateway's writes as they come, so that SQL is current even where a feed is
- * slow.
+ * Reports the gateway's writes to the sync as they happen, so that SQL stays current even if the
+ * document store's change feed is slow.
  */
 public final class ReverseSyncNotifier implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ReverseSyncNotifier.class);
-  private static final Duration REST = Duration.ofMillis(50);
-  private static final Duration AFTER_A_FAULT = Duration.ofSeconds(1);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(50);
+  private static final Duration RETRY_DELAY = Duration.ofSeconds(1);
 
   private final TableRoutingRegistry routing;
   private final Thread thread = ThreadScheduler.daemon("settler", this::run);
-  private final Map<String, Instant> restsUntil = new HashMap<>();
+  private final Map<String, Instant> retryAt = new HashMap<>();
   private volatile boolean closed;
 
   public ReverseSyncNotifier(TableRoutingRegistry routing) {
@@ -37,22 +37,23 @@ public final class ReverseSyncNotifier implements AutoCloseable {
       Instant now = Instant.now();
       List<String> due =
           routing.switched().keySet().stream()
-              .filter(table -> now.isAfter(restsUntil.getOrDefault(table, Instant.EPOCH)))
+              .filter(table -> now.isAfter(retryAt.getOrDefault(table, Instant.EPOCH)))
               .toList();
-      // Together they take one turn of the engine, and apart a paused one holds up no other.
+      // Syncing all tables together takes only one turn of the engine. If that fails, each is tried
+      // alone, so that a paused mapping does not delay the others.
       if (!due.isEmpty() && !syncBacklog(due)) {
         due.stream()
             .filter(table -> !syncBacklog(List.of(table)))
-            .forEach(table -> restsUntil.put(table, Instant.now().plus(AFTER_A_FAULT)));
+            .forEach(table -> retryAt.put(table, Instant.now().plus(RETRY_DELAY)));
       }
-      LockSupport.parkNanos(REST.toNanos());
+      LockSupport.parkNanos(POLL_INTERVAL.toNanos());
     }
   }
 
   private boolean syncBacklog(List<String> tables) {
     try {
       return closed || routing.backlog.awaitSynced(tables, false, routing.maxWriteWait()).isEmpty();
-    } catch (Problem | StoreRefusedException | SqlStatementException toldByTheEngine) {
+    } catch (Problem | StoreRefusedException | SqlStatementException reportedByEngine) {
       return false;
     } catch (RuntimeException fault) {
       LOG.error("The gateway has met a fault of its own", fault);

@@ -20,18 +20,18 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Enters a statement's edits in its transaction, under the keys, unique indexes and foreign keys
- * that the table has in SQL.
+ * Adds a statement's edits to its transaction, and enforces the primary key, unique indexes and
+ * foreign keys that the table has in SQL.
  */
 record SqlConstraintEnforcer(ConstraintRowFinder rowFinder) {
-  // As in InnoDB.
+  // This is InnoDB's limit.
   private static final int DEEPEST_CASCADE = 15;
 
-  /** Null stands for no row. */
+  /** A row before and after a statement. Null means that the row does not exist. */
   record Edit(@Nullable DocumentBackedRow before, @Nullable Row after) {
     /**
-     * The values that some columns lose, or with {@code gained} those that they get. None has a
-     * NULL.
+     * Returns the old values of the columns, or the new values if {@code gained} is true. The
+     * result is empty if the values are unchanged or include a NULL.
      */
     Stream<Key> values(List<String> columns, boolean gained) {
       Key old = before == null ? null : before.row().key(columns);
@@ -49,7 +49,7 @@ record SqlConstraintEnforcer(ConstraintRowFinder rowFinder) {
     return edits.stream().flatMap(edit -> edit.values(columns, gained)).distinct().toList();
   }
 
-  /** The rows that were there have been locked. */
+  /** Applies the edits. The caller has locked the rows that already exist. */
   void apply(SwitchedTable table, List<Edit> edits) {
     apply(table, edits, 0);
   }
@@ -104,7 +104,10 @@ record SqlConstraintEnforcer(ConstraintRowFinder rowFinder) {
         "23000", 1062, "Duplicate entry '" + row.key(columns) + "' for key '" + index + "'");
   }
 
-  /** Writes to a foreign key's two tables take turns while those are on different sides. */
+  /**
+   * Returns the lock on a foreign key whose two tables are served by different stores. The lock
+   * keeps writes to one table from running concurrently with writes to the other.
+   */
   static TransactionLockManager.LockKey crossStoreLock(ForeignKey foreignKey) {
     return new TransactionLockManager.LockKey(foreignKey.table(), foreignKey.columns(), List.of());
   }
@@ -178,7 +181,7 @@ record SqlConstraintEnforcer(ConstraintRowFinder rowFinder) {
     apply(
         child,
         rowFinder.read(child, keys).stream()
-            // One may have been given another parent before it was locked.
+            // A child may have been given another parent before it was locked.
             .filter(
                 stored ->
                     gone.contains(

@@ -13,22 +13,22 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * The one table that a write or a locking read is on.
+ * Locates the single table that a write or a locking read targets.
  *
- * @param from the place of its name, or of its database's
- * @param name the place of the name itself
- * @param to the place behind its alias, if it has one
+ * @param from the index of the token where the table's qualified name begins
+ * @param name the index of the table's own name
+ * @param to the index after the name, or after its alias if it has one
  */
 record StatementTargetTable(TokenizedStatement text, int from, int name, int to) {
   /**
-   * Throws a {@link SqlStatementException} for a statement on several, or of a form that is not
-   * known.
+   * Finds the target table. Throws a {@link SqlStatementException} if the statement targets several
+   * tables or has an unknown form.
    */
   static StatementTargetTable of(TokenizedStatement text) {
     boolean inserts =
         text.verb == TokenizedStatement.Verb.INSERT || text.verb == TokenizedStatement.Verb.REPLACE;
     int from = text.verb == TokenizedStatement.Verb.QUERY ? text.find(0, "FROM") + 1 : 1;
-    // As in DELETE t FROM table t.
+    // This skips the first t in "DELETE t FROM table t".
     from +=
         text.verb == TokenizedStatement.Verb.DELETE
                 && text.at(2).is("FROM")
@@ -62,7 +62,7 @@ record StatementTargetTable(TokenizedStatement text, int from, int name, int to)
     return text.at(name).value();
   }
 
-  /** Where the clauses begin that pick its rows. */
+  /** Returns the index of the clauses that select the rows: WHERE, ORDER BY and LIMIT. */
   int tail() {
     return text.verb == TokenizedStatement.Verb.INSERT
             || text.verb == TokenizedStatement.Verb.REPLACE
@@ -71,8 +71,9 @@ record StatementTargetTable(TokenizedStatement text, int from, int name, int to)
   }
 
   /**
-   * A query for one column of the rows that it picks. Of a locking read whose LIMIT is not one of
-   * plain rows, that is all that its WHERE picks.
+   * Returns a query for one column of the rows that the statement selects. If the LIMIT of a
+   * locking read does not count plain table rows, the query returns every row that matches the
+   * WHERE.
    */
   ParameterizedQuery selectionQuery(String column, List<Value> parameters) {
     int end =
@@ -93,7 +94,7 @@ record StatementTargetTable(TokenizedStatement text, int from, int name, int to)
         .using(column);
   }
 
-  /** Whether the clauses mean the same without the list of columns, and skip no row. */
+  /** Returns whether the clauses mean the same without the select list, and skip no row. */
   private boolean limitsRows() {
     int limit = text.limit();
     Set<String> aliases =
@@ -113,7 +114,7 @@ record StatementTargetTable(TokenizedStatement text, int from, int name, int to)
                         : text.at(place - 1).is("BY", ","));
   }
 
-  /** The statement up to its tail, for another table. */
+  /** Returns the statement up to {@link #tail}, with another table as its target. */
   String rewrittenFor(String other) {
     StringBuilder sql =
         new StringBuilder(text.sql.substring(0, text.at(from).start())).append(other);
@@ -135,7 +136,7 @@ record StatementTargetTable(TokenizedStatement text, int from, int name, int to)
     return all.subList(0, tail() < text.tokens.size() ? text.at(tail()).parameters() : all.size());
   }
 
-  /** The tables that it names between its own and its tail. */
+  /** Returns the tables that the statement names between its target and {@link #tail}. */
   Set<TokenizedStatement.TableName> readInHead() {
     return to >= tail()
         ? Set.of()

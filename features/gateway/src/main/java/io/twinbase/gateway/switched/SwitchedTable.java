@@ -41,7 +41,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** How one table's rows lie in its documents. */
+/** Reads and writes the rows of one table in the documents that store them. */
 public final class SwitchedTable {
   public final SqlTableDefinition sql;
   final Mapping mapping;
@@ -50,7 +50,7 @@ public final class SwitchedTable {
   private final DocumentReader reader;
   private final Map<String, ColumnBinding> columnBindings = new HashMap<>();
 
-  /** Throws a {@link Problem} unless the documents hold all of each row, just as it is. */
+  /** Throws a {@link Problem} unless the documents hold every column of every row unconverted. */
   SwitchedTable(Mapping mapping, SqlTableDefinition sql, DocumentStore documents) {
     this.sql = sql;
     this.mapping = mapping;
@@ -127,12 +127,12 @@ public final class SwitchedTable {
     return sql.table();
   }
 
-  /** Where a column that is not of the key lies in a document. */
+  /** Returns the document path of a column that is not part of the key. */
   List<String> pathOf(String column) {
     return requireNonNull(columnBindings.get(column)).path();
   }
 
-  /** It must be closed. */
+  /** Streams the rows that match the query. The caller must close the stream. */
   Stream<DocumentBackedRow> find(DocumentQuery query) {
     return store.find(dataset, query).map(found -> storedOf(found.getKey(), found.getValue()));
   }
@@ -173,7 +173,10 @@ public final class SwitchedTable {
     }
   }
 
-  /** It raises the document's version counter, and leaves alone whatever else the document has. */
+  /**
+   * Builds the conditional write that changes a row. The write increments the document's version
+   * counter, and preserves the fields that are not mapped.
+   */
   QueryableDocumentStore.Swap swap(
       Key key, @Nullable DocumentBackedRow before, @Nullable Row after) {
     Value.Struct old = before == null ? null : before.document();

@@ -27,7 +27,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One connection's queries on switched tables. */
+/** Runs one connection's queries on switched tables. */
 final class SwitchedTableReader implements QueryExecutor.Session {
   private final TableRoutingRegistry routing;
   private final SqlBackendConnection backend;
@@ -85,8 +85,8 @@ final class SwitchedTableReader implements QueryExecutor.Session {
   }
 
   /**
-   * The SQL store is asked for no row of it. So its labels and types are that store's, and so is
-   * any error in it.
+   * Describes the result by running the query on the SQL store with LIMIT 0. The labels, the types
+   * and any error therefore come from that store.
    */
   private List<ResultColumn> describe(TokenizedStatement text, List<Value> parameters) {
     int end = text.limit();
@@ -94,8 +94,9 @@ final class SwitchedTableReader implements QueryExecutor.Session {
     List<Value> used =
         parameters.subList(
             0, end < text.tokens.size() ? text.at(end).parameters() : parameters.size());
-    // A value's type can shape the result's only from within a list of columns.
-    boolean steady =
+    // The description can be cached unless a value appears in a select list, which is the only
+    // place where its type can affect the result's types.
+    boolean cacheable =
         text.at(text.find(0, "FROM")).parameters() == 0
             && text.tokens.stream().filter(token -> token.is("SELECT")).count() == 1
             && !sql.contains("@");
@@ -105,15 +106,15 @@ final class SwitchedTableReader implements QueryExecutor.Session {
         || text.at(text.locking() + 2).is("SKIP")) {
       throw SqlStatementException.unsupported("INTO, SQL_CALC_FOUND_ROWS, NOWAIT or SKIP LOCKED");
     } else if (known == null) {
-      known = headingsOf(sql, used);
+      known = resultColumnsOf(sql, used);
     }
-    if (steady) {
+    if (cacheable) {
       described.put(key, known);
     }
     return known;
   }
 
-  private List<ResultColumn> headingsOf(String sql, List<Value> parameters) {
+  private List<ResultColumn> resultColumnsOf(String sql, List<Value> parameters) {
     try {
       StatementResult.ResultRows none =
           (StatementResult.ResultRows) backend.execute(sql, parameters);
@@ -160,17 +161,17 @@ final class SwitchedTableReader implements QueryExecutor.Session {
         scope);
   }
 
-  /** The rows that a statement picks, as they are once they are locked. */
+  /** Locks the rows that a statement selects, and returns them as they are once locked. */
   List<DocumentBackedRow> lock(
       SwitchedTable table, StatementTargetTable target, List<Value> parameters) {
-    ParameterizedQuery shape = target.selectionQuery(table.table().key().get(0), parameters);
+    ParameterizedQuery selection = target.selectionQuery(table.table().key().get(0), parameters);
     ConstraintRowFinder rowFinder = new ConstraintRowFinder(routing, transaction, collation());
     while (true) {
       long commits = routing.backlog.of(table.name()).commits();
       List<DocumentBackedRow> rows = new ArrayList<>();
       try (Stream<List<@Nullable CalciteValue>> found =
           routing.queryExecutor.run(
-              shape, sources(target.text(), DocumentRowSource.Scope.TO_LOCK), this)) {
+              selection, sources(target.text(), DocumentRowSource.Scope.TO_LOCK), this)) {
         long bytes = 0;
         for (Iterator<List<@Nullable CalciteValue>> each = found.iterator(); each.hasNext(); ) {
           DocumentBackedRow stored =

@@ -24,7 +24,10 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One connection's work on switched tables, and what they ask of its work on the others. */
+/**
+ * Executes one connection's statements on switched tables, and guards its statements on other
+ * tables that could affect a switched table.
+ */
 public final class SwitchedTableSession {
   private final TableRoutingRegistry routing;
   private final SqlBackendConnection backend;
@@ -42,8 +45,8 @@ public final class SwitchedTableSession {
   }
 
   /**
-   * Whether a statement names a switched table. Throws a {@link SqlStatementException} if it could
-   * reach one in another way.
+   * Returns whether a statement names a switched table. Throws a {@link SqlStatementException} if
+   * the statement could reach one indirectly, such as through a view.
    */
   public boolean usesSwitchedTable(TokenizedStatement text) {
     if (routing.switched().isEmpty() || text.verb == TokenizedStatement.Verb.INSPECT) {
@@ -95,7 +98,7 @@ public final class SwitchedTableSession {
                 : name.database());
   }
 
-  /** A statement that fails leaves nothing but its locks. */
+  /** Executes a statement. If it fails, its changes are undone, but its locks are kept. */
   public StatementResult execute(TokenizedStatement text, List<Value> parameters) {
     if (!text.tables.stream().allMatch(this::isOurs)
         || !isOurs(new TokenizedStatement.TableName("", ""))) {
@@ -117,13 +120,13 @@ public final class SwitchedTableSession {
           "Switch the table back first.");
     }
     routing.committer.undoFailedCommits();
-    int mark = transaction.undoPosition();
+    int undoPosition = transaction.undoPosition();
     try {
       return text.writes()
           ? write(text, parameters)
           : reader.query(text, parameters, DocumentRowSource.Scope.ALL);
     } catch (RuntimeException e) {
-      transaction.rollBackTo(mark);
+      transaction.rollBackTo(undoPosition);
       throw e;
     }
   }
@@ -153,8 +156,9 @@ public final class SwitchedTableSession {
   }
 
   /**
-   * Comes before a write that goes to SQL. That checks its foreign keys against the copies of
-   * switched tables, so those must be current, and stay so.
+   * Prepares for a write that goes to SQL. The server checks that write's foreign keys against the
+   * SQL copies of switched tables, so this method brings those copies up to date and locks them
+   * against changes.
    */
   public void prepareRelatedTables(TokenizedStatement text) {
     Map<String, String> switched = routing.switched();
@@ -202,25 +206,25 @@ public final class SwitchedTableSession {
     savepoints.put(name, transaction.undoPosition());
   }
 
-  /** The SQL store has found that there is one. */
+  /** Rolls back to a savepoint. The SQL store has already confirmed that the savepoint exists. */
   public void rollBackTo(String name) {
     transaction.rollBackTo(savepoints.getOrDefault(name, 0));
   }
 
-  /** It must be ended afterwards, however that goes. */
+  /** Commits the changes. The caller must call {@link #end} afterwards, even if this fails. */
   public void commit() {
     transaction.commit();
   }
 
-  /** Drops what has not been committed, and all locks. */
+  /** Discards the uncommitted changes, and releases all locks. */
   public void end() {
     savepoints.clear();
     transaction.end();
   }
 
   /**
-   * Has the SQL store and Calcite do once what a table's statements will need, and throws what
-   * stands in their way.
+   * Exercises everything that a table's statements will need from the SQL store and Calcite, and
+   * throws if any of it fails.
    */
   public void dryRun(SwitchedTable table) {
     new TempTableWriteEvaluator(backend).tempTableFor(table.sql);

@@ -20,8 +20,9 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * One connection's writes to switched tables. Calcite picks the rows, the SQL store rehearses the
- * statement on them, and what differs is the change.
+ * Executes one connection's writes to switched tables. Calcite selects the rows, and the SQL store
+ * runs the statement on a temporary copy of them. The difference becomes the change to the
+ * documents.
  */
 final class SwitchedTableWriter {
   private static final int MOST_TAKEN_KEYS = 10;
@@ -66,7 +67,7 @@ final class SwitchedTableWriter {
                 target::rewrittenFor,
                 target.parametersOfHead(parameters),
                 null);
-    return enter(table, target, rows, result);
+    return applyToTransaction(table, target, rows, result);
   }
 
   private StatementResult.UpdateCount insert(
@@ -76,17 +77,21 @@ final class SwitchedTableWriter {
       throw SqlStatementException.unsupported("a REPLACE of rows that a foreign key may point at");
     }
     TempTableWriteEvaluator.Result alone = withFreeKeys(table, target, parameters, List.of());
-    boolean meetsOthers =
+    boolean handlesDuplicates =
         text.verb == TokenizedStatement.Verb.REPLACE
             || text.find(0, "IGNORE", "DUPLICATE") < text.tokens.size();
-    List<DocumentBackedRow> met = meetsOthers ? conflictingRows(table, alone.rows()) : List.of();
-    return enter(
-        table, target, met, met.isEmpty() ? alone : withFreeKeys(table, target, parameters, met));
+    List<DocumentBackedRow> duplicates =
+        handlesDuplicates ? conflictingRows(table, alone.rows()) : List.of();
+    return applyToTransaction(
+        table,
+        target,
+        duplicates,
+        duplicates.isEmpty() ? alone : withFreeKeys(table, target, parameters, duplicates));
   }
 
   /**
-   * An application that writes documents itself may have taken a key that the counter has yet to
-   * hear of.
+   * Evaluates an insert, and retries if a key that it generated is taken. An application that
+   * writes documents directly may have used a key that the counter has not yet passed.
    */
   private TempTableWriteEvaluator.Result withFreeKeys(
       SwitchedTable table,
@@ -113,7 +118,7 @@ final class SwitchedTableWriter {
                   writeEvaluator.evaluate(
                       table.sql, before, target::rewrittenFor, parameters, next));
       TempTableWriteEvaluator.Result result = allocation.result();
-      List<Key> made =
+      List<Key> generated =
           !result.count().keys().contains(allocation.first())
               ? List.of()
               : result.rows().stream()
@@ -125,7 +130,7 @@ final class SwitchedTableWriter {
                                   >= 0)
                   .map(row -> row.key(table.table().key()))
                   .toList();
-      if (tries == MOST_TAKEN_KEYS || rowFinder().read(table, made).isEmpty()) {
+      if (tries == MOST_TAKEN_KEYS || rowFinder().read(table, generated).isEmpty()) {
         return result;
       }
       routing.backlog.of(table.name()).markInDoubt();
@@ -134,7 +139,7 @@ final class SwitchedTableWriter {
     }
   }
 
-  /** The rows that have a unique value of some new ones, locked. */
+  /** Locks and returns the existing rows that share a unique value with one of the new rows. */
   private List<DocumentBackedRow> conflictingRows(SwitchedTable table, List<Row> rows) {
     ConstraintRowFinder rowFinder = rowFinder();
     Set<Key> keys = new TreeSet<>();
@@ -153,7 +158,7 @@ final class SwitchedTableWriter {
     return rowFinder.read(table, keys);
   }
 
-  private StatementResult.UpdateCount enter(
+  private StatementResult.UpdateCount applyToTransaction(
       SwitchedTable table,
       StatementTargetTable target,
       List<DocumentBackedRow> before,

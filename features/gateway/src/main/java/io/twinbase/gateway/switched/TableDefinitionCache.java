@@ -18,41 +18,41 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the gateway knows of the tables on both sides. It learns that anew with each of the engine's
- * sessions, and every minute.
+ * Caches the definitions of tables and their mappings. The cache is reloaded for each new engine
+ * session, and once a minute.
  */
 public final class TableDefinitionCache implements AutoCloseable {
-  private static final Duration SCHEMA_LASTS = Duration.ofMinutes(1);
+  private static final Duration SCHEMA_TTL = Duration.ofMinutes(1);
 
   private final SyncRunner runner;
   private final SqlBackendPool backendPool;
-  private final Supplier<Duration> patience;
+  private final Supplier<Duration> timeout;
   private final Map<List<String>, DocumentStore> stores = new ConcurrentHashMap<>();
   private volatile @Nullable CachedDefinitions cached;
 
-  /** What holds for one of the engine's sessions, until it is old. */
+  /** The definitions of one engine session, with the time at which they expire. */
   private record CachedDefinitions(
       SqlSchemaCache schema,
       List<SwitchControl.Movable> movable,
       Instant until,
       Map<String, SwitchedTable> tables) {}
 
-  TableDefinitionCache(SyncRunner runner, SqlBackendPool backendPool, Supplier<Duration> patience) {
+  TableDefinitionCache(SyncRunner runner, SqlBackendPool backendPool, Supplier<Duration> timeout) {
     this.runner = runner;
     this.backendPool = backendPool;
-    this.patience = patience;
+    this.timeout = timeout;
   }
 
-  @SuppressWarnings("ReferenceEquality") // Each session has a list of its own.
+  @SuppressWarnings("ReferenceEquality") // Each engine session has its own list instance.
   private CachedDefinitions cached() {
-    List<SwitchControl.Movable> movable = runner.switchControl().movable(patience.get());
+    List<SwitchControl.Movable> movable = runner.switchControl().movable(timeout.get());
     CachedDefinitions known = cached;
     if (known == null || known.movable() != movable || Instant.now().isAfter(known.until())) {
       known =
           new CachedDefinitions(
               known == null ? new SqlSchemaCache(backendPool) : known.schema().renewed(),
               movable,
-              Instant.now().plus(SCHEMA_LASTS),
+              Instant.now().plus(SCHEMA_TTL),
               new ConcurrentHashMap<>());
       cached = known;
     }
@@ -72,7 +72,10 @@ public final class TableDefinitionCache implements AutoCloseable {
                         known.schema(), known.movable(), Instant.EPOCH, known.tables()));
   }
 
-  /** It need not be switched yet. Throws a {@link Problem} if it cannot be. */
+  /**
+   * Returns a table as it is stored in documents, whether or not it is switched yet. Throws a
+   * {@link Problem} if the table cannot be switched.
+   */
   public SwitchedTable table(String name) {
     CachedDefinitions known = cached();
     return known

@@ -20,7 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.Collectors;
 
-/** Which tables are switched, and all that the gateway's connections share of those. */
+/** Records which tables are switched, and holds the state that all gateway connections share. */
 public final class TableRoutingRegistry implements AutoCloseable {
   public final SqlBackendPool backendPool;
   public final SwitchControl switchControl;
@@ -33,21 +33,21 @@ public final class TableRoutingRegistry implements AutoCloseable {
   final AtomicDocumentCommitter committer;
   private final SyncRunner runner;
   private final Map<String, AutoIncrementAllocator> allocators = new ConcurrentHashMap<>();
-  private final GatewaySpec first;
+  private final GatewaySpec initialSpec;
 
-  /** By table, its mapping. */
+  /** The mapping name of each switched table, by table name. */
   private volatile Map<String, String> switched;
 
-  private final Map<String, Instant> returns =
+  private final Map<String, Instant> switchedBackAt =
       new ConcurrentSkipListMap<>(String.CASE_INSENSITIVE_ORDER);
 
   public TableRoutingRegistry(SyncRunner runner) {
     this.runner = runner;
     switchControl = runner.switchControl();
-    first = requireNonNull(runner.twinbase().config().gateway());
+    initialSpec = requireNonNull(runner.twinbase().config().gateway());
     backendPool =
         new SqlBackendPool(
-            first.store().text(), () -> runner.twinbase().open(first.store().text()));
+            initialSpec.store().text(), () -> runner.twinbase().open(initialSpec.store().text()));
     definitions = new TableDefinitionCache(runner, backendPool, this::maxWriteWait);
     recoveryLog = new GatewayRecoveryLog(runner.twinbase().config());
     committer = new AtomicDocumentCommitter(this);
@@ -60,25 +60,28 @@ public final class TableRoutingRegistry implements AutoCloseable {
   }
 
   public String storeName() {
-    return first.store().text();
+    return initialSpec.store().text();
   }
 
-  /** How long a write may wait. */
+  /** Returns how long a write may wait. */
   public Duration maxWriteWait() {
-    return requireNonNullElse(runner.twinbase().config().gateway(), first).writeTimeout();
+    return requireNonNullElse(runner.twinbase().config().gateway(), initialSpec).writeTimeout();
   }
 
-  /** By table, its mapping. */
+  /** Returns the mapping name of each switched table, by table name. */
   public Map<String, String> switched() {
     return switched;
   }
 
-  /** Whether a table has been switched back since then. */
+  /** Returns whether the table has been switched back to SQL since the given time. */
   public boolean wasSwitchedBackSince(String table, Instant then) {
-    return returns.getOrDefault(table, Instant.EPOCH).isAfter(then);
+    return switchedBackAt.getOrDefault(table, Instant.EPOCH).isAfter(then);
   }
 
-  /** The ledger has this already, and the tables are the same on both sides. */
+  /**
+   * Changes the routing of some tables. The ledger must already record the change, and the tables
+   * must be in sync.
+   */
   public void reroute(Map<String, String> mappings, boolean toDocuments) {
     Map<String, String> next = new HashMap<>(switched);
     mappings.keySet().forEach(table -> backlog.of(table).clear());
@@ -86,17 +89,17 @@ public final class TableRoutingRegistry implements AutoCloseable {
       next.putAll(mappings);
     } else {
       next.keySet().removeAll(mappings.keySet());
-      mappings.keySet().forEach(table -> returns.put(table, Instant.now()));
+      mappings.keySet().forEach(table -> switchedBackAt.put(table, Instant.now()));
     }
     switched = next;
   }
 
-  /** For tables that the gateway makes no more keys for. */
+  /** Releases the reserved keys of tables for which the gateway no longer generates keys. */
   public void releaseReservedKeys(Collection<String> tables) {
     tables.forEach(table -> allocator(table).releaseReservedKeys());
   }
 
-  /** The table's own spelling of a name, if it is switched. */
+  /** Returns the exact name of the switched table that a name refers to, if there is one. */
   public Optional<String> switchedAs(String name) {
     Map<String, String> now = switched;
     return now.containsKey(name)

@@ -17,46 +17,49 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Locks on names, first come first served, which the gateway's transactions hold until they end.
- */
+/** Grants locks in arrival order to the gateway's transactions, which hold them until they end. */
 final class TransactionLockManager {
-  private final Map<LockKey, List<LockRequest>> lines = new HashMap<>();
+  private final Map<LockKey, List<LockRequest>> queues = new HashMap<>();
   private final Map<BufferedDocumentTransaction, LockRequest> waiting = new HashMap<>();
   private final Map<BufferedDocumentTransaction, List<LockRequest>> owned = new HashMap<>();
 
-  /** Any number may hold one in the same mode, unless that is {@code ALONE}. */
+  /**
+   * A lock mode. {@code ALONE} is exclusive, and any number of transactions may hold a lock in one
+   * of the other modes, as long as all use the same mode.
+   */
   enum Mode {
     ALONE,
     FROM_DOCUMENTS,
     FROM_SQL
   }
 
-  /** Some values of an index, or with none all of a foreign key. */
+  /**
+   * Identifies a lock on some values of an index, or on a whole foreign key if there are no values.
+   */
   record LockKey(String table, List<String> columns, List<@Nullable CalciteValue> values) {}
 
   private record LockRequest(BufferedDocumentTransaction owner, LockKey name, Mode mode) {}
 
   /**
-   * Says whether it is new to its owner. Throws a {@link SqlStatementException} after waiting too
-   * long, and in a deadlock.
+   * Acquires a lock, and returns false if the owner already held it. Throws a {@link
+   * SqlStatementException} on a timeout or a deadlock.
    */
   synchronized boolean acquire(
-      BufferedDocumentTransaction owner, LockKey name, Mode mode, Duration patience) {
-    List<LockRequest> line = lines.computeIfAbsent(name, unused -> new ArrayList<>());
-    if (line.stream()
+      BufferedDocumentTransaction owner, LockKey name, Mode mode, Duration timeout) {
+    List<LockRequest> queue = queues.computeIfAbsent(name, unused -> new ArrayList<>());
+    if (queue.stream()
         .anyMatch(
             held ->
                 held.owner().equals(owner) && (held.mode() == mode || held.mode() == Mode.ALONE))) {
       return false;
     }
     LockRequest request = new LockRequest(owner, name, mode);
-    line.add(request);
+    queue.add(request);
     waiting.put(owner, request);
     try {
-      for (Instant deadline = Instant.now().plus(patience);
+      for (Instant deadline = Instant.now().plus(timeout);
           blockers(request).findAny().isPresent(); ) {
-        if (leadsTo(owner, request, new HashSet<>())) {
+        if (waitsFor(owner, request, new HashSet<>())) {
           throw SqlStatementException.restart("Deadlock found when trying to get lock");
         } else if (!MonitorWaits.until(deadline, this)) {
           throw SqlStatementException.timeout("another transaction holds a row of " + name.table());
@@ -72,10 +75,13 @@ final class TransactionLockManager {
     return true;
   }
 
-  /** One that holds the name already does not queue behind those that wait for it. */
+  /**
+   * Returns the transactions that a request must wait for. A transaction that already holds the
+   * lock does not queue behind those that are waiting for it.
+   */
   private Stream<BufferedDocumentTransaction> blockers(LockRequest request) {
-    List<LockRequest> line = requireNonNull(lines.get(request.name()));
-    List<LockRequest> ahead = line.subList(0, line.indexOf(request));
+    List<LockRequest> queue = requireNonNull(queues.get(request.name()));
+    List<LockRequest> ahead = queue.subList(0, queue.indexOf(request));
     boolean holds = ahead.stream().anyMatch(other -> other.owner().equals(request.owner()));
     return ahead.stream()
         .filter(
@@ -86,7 +92,7 @@ final class TransactionLockManager {
         .map(LockRequest::owner);
   }
 
-  private boolean leadsTo(
+  private boolean waitsFor(
       BufferedDocumentTransaction sought, LockRequest from, Set<BufferedDocumentTransaction> seen) {
     return blockers(from)
         .anyMatch(
@@ -94,12 +100,12 @@ final class TransactionLockManager {
                 other.equals(sought)
                     || (seen.add(other)
                         && waiting.containsKey(other)
-                        && leadsTo(sought, waiting.get(other), seen)));
+                        && waitsFor(sought, waiting.get(other), seen)));
   }
 
   private void drop(LockRequest request) {
-    lines.computeIfPresent(
-        request.name(), (name, line) -> line.remove(request) && line.isEmpty() ? null : line);
+    queues.computeIfPresent(
+        request.name(), (name, queue) -> queue.remove(request) && queue.isEmpty() ? null : queue);
     notifyAll();
   }
 

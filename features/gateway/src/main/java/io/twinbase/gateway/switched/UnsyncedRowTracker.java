@@ -12,8 +12,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows that the gateway has committed to one table's documents, and that its copy in SQL may
- * lack. With those, that copy can serve as their index.
+ * Tracks the rows that the gateway has committed to one table's documents, and that the table's
+ * copy in SQL may still lack. Together with these rows, the copy can serve as an index of the
+ * documents.
  */
 final class UnsyncedRowTracker {
   private static final long MOST_BYTES = 64 << 20;
@@ -22,17 +23,19 @@ final class UnsyncedRowTracker {
   private long commits;
   private long bytes;
   private boolean hasStuck;
-  // At a start, nothing is known of what the last process wrote.
+  // This starts at 1, because nothing is known about what the previous process wrote.
   private long doubts = 1;
 
-  /** A row, or with none its delete. */
+  /** A committed row, or a delete if {@code row} is null. */
   record UnsyncedRow(Key key, @Nullable Row row, Instant at, long commit) {
     long weight() {
       return row == null ? 100 : Values.weight(new Value.Struct(row.values()));
     }
   }
 
-  /** What it held at one moment. With {@code doubts}, that is not all. */
+  /**
+   * The tracked rows at one moment. If {@code doubts} is positive, other rows may be unsynced too.
+   */
   record UnsyncedSnapshot(List<UnsyncedRow> entries, long doubts) {}
 
   synchronized void add(Key key, @Nullable Row row) {
@@ -41,13 +44,13 @@ final class UnsyncedRowTracker {
     bytes += entry.weight() - (replaced == null ? 0 : replaced.weight());
   }
 
-  /** Some write may or may not have landed. */
+  /** Records that some write may or may not have committed. */
   synchronized void markInDoubt() {
     doubts++;
     commits++;
   }
 
-  /** The table and its documents are the same. */
+  /** Forgets all rows, once the table and its documents are known to be in sync. */
   synchronized void clear() {
     entries.clear();
     bytes = 0;
@@ -59,7 +62,7 @@ final class UnsyncedRowTracker {
     return new UnsyncedSnapshot(List.copyOf(entries.values()), doubts);
   }
 
-  /** All of a moment has reached SQL, but for some keys. */
+  /** Records that every row of the snapshot has reached SQL, except for the {@code stuck} keys. */
   synchronized void markSynced(UnsyncedSnapshot snapshot, Set<Key> stuck) {
     doubts = doubts == snapshot.doubts() ? 0 : doubts;
     hasStuck = !stuck.isEmpty();
@@ -68,7 +71,7 @@ final class UnsyncedRowTracker {
         .forEach(entry -> bytes -= entries.remove(entry.key(), entry) ? entry.weight() : 0);
   }
 
-  /** Grows with each write. */
+  /** Returns a counter that grows with each write. */
   synchronized long commits() {
     return commits;
   }
@@ -77,7 +80,7 @@ final class UnsyncedRowTracker {
     return entries.size();
   }
 
-  /** Whether a row could not reach SQL when that was last tried. */
+  /** Returns whether a row failed to reach SQL at the last attempt. */
   synchronized boolean hasStuck() {
     return hasStuck;
   }

@@ -6,13 +6,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** What a statement does to the setting, whose change to on is a commit. */
+/** How a statement changes the autocommit setting. This matters because turning it on commits. */
 public enum AutocommitChange {
   UNTOUCHED,
   ON,
   OFF,
 
-  /** It names the setting among others, or computes its value. */
+  /** The statement sets autocommit along with other variables, or to a computed value. */
   UNKNOWN;
 
   private static final Pattern PLAIN =

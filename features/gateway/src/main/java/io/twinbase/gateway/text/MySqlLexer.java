@@ -6,8 +6,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Cuts MySQL's SQL into tokens. Any text has them, so a statement that only its server understands
- * can still be routed.
+ * Splits MySQL's SQL into tokens. It accepts any text, so a statement that only the server
+ * understands can still be routed.
  */
 public final class MySqlLexer {
   private static final String LETTER = "[\\w$[^\\x00-\\x7f]]";
@@ -22,7 +22,8 @@ public final class MySqlLexer {
               "(" + LETTER + "++)",
               "(@@?[\\w$.]++)",
               "(\\?)",
-              // What lies in a comment that begins with an exclamation mark is run.
+              // MySQL executes a comment that begins with an exclamation mark, so its content is
+              // kept.
               "\\s++|(?:#|--(?=\\s|\\z))[^\\n]*+|/\\*M?!\\d{0,6}|/\\*.*?(?:\\*/|\\z)|\\*/(?!\\*)",
               "(<=>|<=|>=|<>|!=|\\|\\||&&|:=|.)"),
           Pattern.DOTALL);
@@ -31,8 +32,8 @@ public final class MySqlLexer {
   private MySqlLexer() {}
 
   /**
-   * Whether it has a comment that some servers run and others skip. All run those for versions
-   * before 5.7.
+   * Returns whether the SQL has a version comment that some servers execute and others skip. Every
+   * server executes the comments for versions before 5.7.
    */
   static boolean dependsOnVersion(String sql) {
     return sql.contains("/*")

@@ -1,13 +1,14 @@
 package io.twinbase.gateway.text;
 
 /**
- * A word, literal or sign of a statement.
+ * A word, literal or symbol of a statement.
  *
- * @param depth in how many brackets it lies; a bracket lies outside itself
- * @param parameters how many question marks come before it
+ * @param depth how many pairs of parentheses enclose the token; a parenthesis is outside its own
+ *     pair
+ * @param parameters how many parameter markers come before the token
  */
 public record SqlToken(Kind kind, String text, int start, int depth, int parameters) {
-  /** In the order in which they are tried. */
+  /** The kinds of token, in the order in which the lexer tries them. */
   public enum Kind {
     STRING,
     QUOTED,
@@ -23,7 +24,7 @@ public record SqlToken(Kind kind, String text, int start, int depth, int paramet
     return start + text.length();
   }
 
-  /** Whether it is one of some keywords or signs. */
+  /** Returns whether the token is one of the given keywords or symbols, ignoring case. */
   public boolean is(String... any) {
     for (String each : any) {
       if (text.equalsIgnoreCase(each)) {
@@ -33,12 +34,12 @@ public record SqlToken(Kind kind, String text, int start, int depth, int paramet
     return false;
   }
 
-  /** Double quotes make a name in the mode ANSI_QUOTES. */
+  /** Returns whether the token may be a name. Under ANSI_QUOTES, double quotes enclose a name. */
   public boolean isName() {
     return kind == Kind.WORD || kind == Kind.QUOTED || text.startsWith("\"");
   }
 
-  /** A name or a string without its quotes and escapes. */
+  /** Returns a name or a string without its quotes and escapes. */
   public String value() {
     if (kind != Kind.QUOTED && kind != Kind.STRING) {
       return text;

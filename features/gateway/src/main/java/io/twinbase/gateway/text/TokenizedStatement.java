@@ -8,7 +8,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** A statement, and as much as its tokens tell: what kind it is, and which tables it may use. */
+/** A statement, with what its tokens reveal: its kind, and the tables that it may use. */
 public final class TokenizedStatement {
   private static final SqlToken END = new SqlToken(SqlToken.Kind.SYMBOL, "", 0, 0, 0);
 
@@ -16,7 +16,7 @@ public final class TokenizedStatement {
   public final List<SqlToken> tokens;
   public final Verb verb;
 
-  /** Never fewer than it names. */
+  /** Every table that the statement names, and possibly some names that are not tables. */
   public final Set<TableName> tables = new LinkedHashSet<>();
 
   /** What a statement does. */
@@ -36,7 +36,7 @@ public final class TokenizedStatement {
     OTHER
   }
 
-  /** Without a database, that is the empty text. */
+  /** The name of a table. {@code database} is empty if the name is not qualified. */
   public record TableName(String database, String table) {}
 
   public TokenizedStatement(String sql) {
@@ -48,13 +48,14 @@ public final class TokenizedStatement {
     findTables();
   }
 
-  /** Before the first and behind the last lies one that is nothing. */
+  /** Returns the token at an index, or an empty token if the index is out of range. */
   public SqlToken at(int place) {
     return place >= 0 && place < tokens.size() ? tokens.get(place) : END;
   }
 
   /**
-   * The place of the first of some keywords that lies in no bracket, or else the number of tokens.
+   * Returns the index of the first of the keywords outside parentheses, or the number of tokens if
+   * there is none.
    */
   public int find(int from, String... keywords) {
     return IntStream.range(from, tokens.size())
@@ -75,7 +76,7 @@ public final class TokenizedStatement {
     return tokens.stream().filter(SqlToken::isName).map(SqlToken::value);
   }
 
-  /** Its tables, and the functions that it calls. */
+  /** Returns the names of the statement's tables and of the functions that it calls. */
   public Stream<String> tablesAndFunctions() {
     return Stream.concat(
         tables.stream().map(TableName::table),
@@ -86,7 +87,7 @@ public final class TokenizedStatement {
             .mapToObj(place -> at(place).value()));
   }
 
-  /** Where a query's FOR UPDATE or its like begins, or else the number of tokens. */
+  /** Returns the index of a locking clause such as FOR UPDATE, or else the number of tokens. */
   public int locking() {
     return IntStream.range(0, tokens.size())
         .filter(
@@ -97,7 +98,7 @@ public final class TokenizedStatement {
         .orElse(tokens.size());
   }
 
-  /** Where a query's LIMIT or its like begins, or else its locking. */
+  /** Returns the index of the LIMIT, FETCH or OFFSET clause, or else {@link #locking}. */
   public int limit() {
     return IntStream.range(0, locking())
         .filter(
@@ -111,7 +112,7 @@ public final class TokenizedStatement {
         .orElse(locking());
   }
 
-  /** Whether it may give a column of a row that exists another value. */
+  /** Returns whether the statement may assign to the given column of an existing row. */
   public boolean assigns(String column) {
     return IntStream.range(find(0, "UPDATE"), tokens.size())
         .filter(
@@ -134,7 +135,7 @@ public final class TokenizedStatement {
         || verb == Verb.OTHER;
   }
 
-  /** Whether it changes rows, or locks them. */
+  /** Returns whether the statement changes rows or locks them. */
   public boolean writes() {
     return changesRows() || (verb == Verb.QUERY && locking() < tokens.size());
   }
@@ -159,8 +160,9 @@ public final class TokenizedStatement {
   }
 
   /**
-   * A table's name comes first in a list of tables, or after a comma, a bracket or a keyword in
-   * one. In a statement of an unknown kind, any name may be one.
+   * Collects the table names. A table's name comes first in a table list, or follows a comma, a
+   * parenthesis or a keyword in such a list. In a statement of an unknown kind, any name may be a
+   * table.
    */
   private void findTables() {
     BitSet inList = new BitSet();

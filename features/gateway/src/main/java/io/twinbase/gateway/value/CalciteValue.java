@@ -3,18 +3,18 @@ package io.twinbase.gateway.value;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one class of all values in a plan, where NULL is null. Calcite joins, groups and sorts by
- * {@link #equals} and {@link #compareTo}, so it does that by MySQL's rules. The code that it
- * generates needs this to be public.
+ * Wraps every value in a Calcite plan, where Java's null stands for NULL. Calcite joins, groups and
+ * sorts with {@link #equals} and {@link #compareTo}, so this class makes those operations follow
+ * MySQL's rules. It is public because the generated code uses it.
  */
 public final class CalciteValue implements Comparable<CalciteValue> {
   public final MySqlValue scalar;
   public final MySqlComparisonRules rules;
 
-  /** The row that it was read in, if that was asked for. */
+  /** The row from which the value was read, if the query asked to track it. */
   public final @Nullable Origin origin;
 
-  /** A row, as its table knows it. */
+  /** A row in the representation of the source that read it. */
   public interface Origin {}
 
   private CalciteValue(MySqlValue scalar, MySqlComparisonRules rules, @Nullable Origin origin) {
@@ -42,7 +42,7 @@ public final class CalciteValue implements Comparable<CalciteValue> {
     return rules.hash(scalar);
   }
 
-  /** An ENUM sorts by the order of its labels, though it compares as text. */
+  /** Compares two values for sorting. An ENUM sorts in label order, though it compares as text. */
   @Override
   public int compareTo(CalciteValue other) {
     return scalar instanceof MySqlValue.Text a

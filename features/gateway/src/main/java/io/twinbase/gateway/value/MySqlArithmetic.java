@@ -7,11 +7,13 @@ import java.math.RoundingMode;
 import java.util.function.BiFunction;
 import java.util.function.DoubleBinaryOperator;
 
-/** MySQL's, which is exact as long as its operands are. None is given NULL. */
+/**
+ * Implements MySQL's arithmetic, which is exact if the operands are exact. No operand may be NULL.
+ */
 public final class MySqlArithmetic {
   private static final int DIVISION_DIGITS = 4;
   private static final int MOST_SCALE = 38;
-  // The server keeps a decimal in words of so many digits.
+  // The server stores a decimal in words of this many digits.
   private static final int WORD = 9;
 
   private MySqlArithmetic() {}
@@ -58,7 +60,10 @@ public final class MySqlArithmetic {
         : either(a, b, MySqlArithmetic::quotient, (x, y) -> x / y);
   }
 
-  /** It shows four digits more than the dividend, and keeps whole words of them. */
+  /**
+   * Divides two decimals. The result shows four more decimal places than the dividend, and
+   * internally keeps whole words of digits.
+   */
   private static MySqlValue quotient(Exact a, Exact b) {
     int first = Math.max(0, a.value().scale());
     int second = Math.max(0, b.value().scale());
@@ -86,7 +91,9 @@ public final class MySqlArithmetic {
     return times(MySqlValue.of(MySqlTypeCoercions.real(a) < 0 ? -1 : 1), a);
   }
 
-  /** Half of a double goes to the even number. */
+  /**
+   * Rounds to a number of decimal places. A double that lies halfway rounds to the even neighbor.
+   */
   static MySqlValue round(MySqlValue a, int digits, RoundingMode mode) {
     int places = Math.max(-MOST_SCALE, Math.min(MOST_SCALE, digits));
     if (a instanceof Exact exact) {

@@ -7,8 +7,8 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**
- * How one of the server's collations compares text. The server gives each character's weight, for
- * 256 at a time.
+ * Compares text as one of the server's collations does. The server supplies the character weights,
+ * in pages of 256 characters.
  */
 public final class MySqlCollation {
   public final String name;
@@ -18,8 +18,11 @@ public final class MySqlCollation {
   private final List<String> first;
 
   /**
-   * @param padded whether spaces at the end do not count
-   * @param weighing gives the weights of a page of characters, as text that sorts as they do
+   * Creates a collation.
+   *
+   * @param padded whether trailing spaces are ignored
+   * @param weighing returns the weights of a page of characters, as strings that sort as the
+   *     characters do
    */
   public MySqlCollation(String name, boolean padded, IntFunction<List<String>> weighing) {
     this.name = name;
@@ -43,7 +46,7 @@ public final class MySqlCollation {
     return weights.toString();
   }
 
-  /** Equal for equal texts, and in their order. */
+  /** Returns a sort key, which is equal for equal texts and sorts as the texts do. */
   String key(String text) {
     int end = text.length();
     while (padded
@@ -55,7 +58,9 @@ public final class MySqlCollation {
     return weights(text.substring(0, end)) + (padded ? weight(' ') : "");
   }
 
-  /** Whether no two printable characters of ASCII are the same to it, but for their case. */
+  /**
+   * Returns whether the collation distinguishes all printable ASCII characters, apart from case.
+   */
   public boolean tellsAsciiApart() {
     return IntStream.rangeClosed(' ', '~')
             .allMatch(character -> weight(character).length() == weight(' ').length())

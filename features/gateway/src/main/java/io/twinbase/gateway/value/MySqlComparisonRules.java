@@ -18,14 +18,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * MySQL's rules for comparing values, within one statement.
+ * MySQL's rules for comparing values within one statement.
  *
  * @param usual the collation of literals
- * @param coarsest one to which all texts are the same that any of the statement's takes for that;
- *     null if there is none
+ * @param coarsest a collation that treats two texts as equal whenever any of the statement's
+ *     collations does; null if there is none
  */
 public record MySqlComparisonRules(MySqlCollation usual, @Nullable MySqlCollation coarsest) {
-  /** For a statement whose columns have these collations. */
+  /** Returns the rules for a statement whose columns have the given collations. */
   public static MySqlComparisonRules of(
       MySqlCollation usual, Collection<MySqlCollation> ofColumns) {
     List<MySqlCollation> loose =
@@ -35,8 +35,8 @@ public record MySqlComparisonRules(MySqlCollation usual, @Nullable MySqlCollatio
   }
 
   /**
-   * That of the columns among some values, where a binary one goes before any other. Null for
-   * literals.
+   * Returns the collation of the column values among {@code values}, or null if all are literals. A
+   * binary collation takes precedence over any other.
    */
   static @Nullable MySqlCollation collationOf(List<MySqlValue> values) {
     MySqlCollation found = null;
@@ -57,11 +57,11 @@ public record MySqlComparisonRules(MySqlCollation usual, @Nullable MySqlCollatio
     return requireNonNullElse(collationOf(values), usual);
   }
 
-  /** Neither is NULL. */
+  /** Returns whether two values are equal. Neither may be NULL. */
   public boolean same(MySqlValue a, MySqlValue b) {
     if (Stream.of(a, b)
         .anyMatch(each -> each instanceof Opaque opaque && opaque.type().equals("json"))) {
-      // Its spelling is not kept.
+      // A document does not keep the formatting of JSON, which the server would compare.
       throw MySqlTypeCoercions.refusal("a comparison of", a instanceof Opaque ? a : b);
     } else if (a instanceof Opaque || b instanceof Opaque) {
       String first = MySqlTypeCoercions.spelled(a);
@@ -74,7 +74,7 @@ public record MySqlComparisonRules(MySqlCollation usual, @Nullable MySqlCollatio
     return compare(a, b) == 0;
   }
 
-  /** Neither is NULL. */
+  /** Compares two values. Neither may be NULL. */
   public int compare(MySqlValue a, MySqlValue b) {
     if (a instanceof Exact x && b instanceof Exact y) {
       return x.shown().compareTo(y.shown());
@@ -108,7 +108,7 @@ public record MySqlComparisonRules(MySqlCollation usual, @Nullable MySqlCollatio
         .compareTo(new BigDecimal(second.replace(":", "")));
   }
 
-  /** The same for two values that are the same, even of two kinds. */
+  /** Returns a hash code that is the same for equal values, even if their types differ. */
   int hash(MySqlValue value) {
     if (value instanceof Exact exact) {
       return Double.hashCode(exact.shown().doubleValue() + 0.0);

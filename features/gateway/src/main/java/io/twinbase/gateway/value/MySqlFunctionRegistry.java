@@ -24,13 +24,13 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Every operator and function that a statement on a switched table can use. The server has checked
- * the number of their arguments.
+ * Defines every operator and function that a statement on a switched table can use. The server has
+ * already checked the number of arguments.
  */
 public final class MySqlFunctionRegistry {
   private static final Map<String, Operation> ALL = new HashMap<>();
 
-  /** One of them. */
+  /** The implementation of one operator or function. */
   public interface Operation {
     MySqlValue apply(List<MySqlValue> arguments, MySqlComparisonRules rules);
   }
@@ -45,12 +45,14 @@ public final class MySqlFunctionRegistry {
 
   private MySqlFunctionRegistry() {}
 
-  /** By its name in upper case. */
+  /** Finds an operator or function by its name in upper case. */
   public static Optional<Operation> find(String name) {
     return Optional.ofNullable(ALL.get(name));
   }
 
-  /** One that gives NULL for any NULL. Its names stand between commas. */
+  /**
+   * Registers a function that returns NULL if any argument is NULL, under comma-separated names.
+   */
   private static void strict(String names, Operation operation) {
     Stream.of(names.split(",", -1))
         .forEach(
@@ -90,7 +92,7 @@ public final class MySqlFunctionRegistry {
                     rules.collationFor(of))));
   }
 
-  /** With the members of each list in its place. */
+  /** Returns the members of the IN list if {@code values} is one such list, and else the values. */
   public static List<MySqlValue> flat(List<MySqlValue> values) {
     return values.size() == 1 && values.get(0) instanceof InList many ? many.all() : values;
   }
@@ -136,7 +138,9 @@ public final class MySqlFunctionRegistry {
     return values;
   }
 
-  /** Conditions and their results in turn, and last the result for none. */
+  /**
+   * Evaluates IF or CASE. The arguments are pairs of a condition and a result, then the default.
+   */
   private static MySqlValue choose(List<MySqlValue> of, MySqlComparisonRules rules) {
     int last = of.size() - 1;
     int chosen =
@@ -155,7 +159,7 @@ public final class MySqlFunctionRegistry {
             .toList());
   }
 
-  /** A choice has one type, which holds each of its results. */
+  /** Converts the chosen value to a type that can hold every possible result, as MySQL does. */
   private static MySqlValue unified(MySqlValue chosen, List<MySqlValue> results) {
     List<MySqlValue> given = results.stream().filter(result -> result != MySqlValue.NULL).toList();
     if (chosen == MySqlValue.NULL

@@ -5,11 +5,11 @@ import java.util.List;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 
-/** MySQL's functions on text, which count characters. None is given NULL. */
+/** Implements MySQL's string functions, which count in characters. No argument may be NULL. */
 final class MySqlStringFunctions {
   private MySqlStringFunctions() {}
 
-  /** The result has the collation of the arguments. */
+  /** Returns the text as a value with the collation of the arguments. */
   static MySqlValue like(List<MySqlValue> arguments, String text) {
     return new Text(text, MySqlComparisonRules.collationOf(arguments));
   }
@@ -19,7 +19,7 @@ final class MySqlStringFunctions {
     return new String(characters, 0, characters.length);
   }
 
-  /** It counts from 1, or with a negative start from the end. */
+  /** Returns a substring. {@code start} counts from 1, or from the end if it is negative. */
   static String substring(MySqlValue value, int start, int length) {
     int[] characters = MySqlTypeCoercions.text(value).codePoints().toArray();
     int first = start < 0 ? characters.length + start : start - 1;
@@ -41,7 +41,8 @@ final class MySqlStringFunctions {
   }
 
   /**
-   * Character by character, so spaces at the end count. It goes back only to the last percent sign.
+   * Evaluates LIKE character by character, so trailing spaces count. It backtracks only to the last
+   * percent sign.
    */
   static boolean matches(String text, String pattern, int escape, MySqlCollation collation) {
     int[] characters = text.codePoints().toArray();

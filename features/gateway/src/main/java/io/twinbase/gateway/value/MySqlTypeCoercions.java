@@ -15,7 +15,10 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A value as one of another kind, where MySQL's result is plain. None is given NULL. */
+/**
+ * Converts values between types where MySQL's result is straightforward, and refuses the other
+ * conversions. No value may be NULL.
+ */
 public final class MySqlTypeCoercions {
   private static final Pattern NUMBER =
       Pattern.compile(
@@ -38,7 +41,9 @@ public final class MySqlTypeCoercions {
                             : value instanceof Exact ? "a number" : "a floating-point number"));
   }
 
-  /** Text counts as the number that it begins with, or else as 0. */
+  /**
+   * Converts a value to a decimal. Text converts to the number that it begins with, or else to 0.
+   */
   public static BigDecimal decimal(MySqlValue value) {
     if (value instanceof Exact exact) {
       return exact.shown();
@@ -51,7 +56,7 @@ public final class MySqlTypeCoercions {
     throw refusal("computing with", value);
   }
 
-  /** Empty unless all of the text is a number. */
+  /** Parses text as a number, or returns empty unless the entire text is a number. */
   static Optional<MySqlValue> wholeNumber(String text) {
     return Optional.of(NUMBER.matcher(text))
         .filter(Matcher::matches)

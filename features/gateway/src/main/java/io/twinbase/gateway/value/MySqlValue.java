@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public sealed interface MySqlValue {
   MySqlValue NULL = Null.NULL;
 
-  /** SQL's. */
+  /** SQL's NULL. */
   enum Null implements MySqlValue {
     NULL
   }
@@ -42,10 +42,10 @@ public sealed interface MySqlValue {
   record Approximate(double value) implements MySqlValue {}
 
   /**
-   * Text, and how it compares.
+   * A string with the collation by which it compares.
    *
-   * @param collation null for a literal, which takes that of what it meets
-   * @param rank where an ENUM's label sorts; negative for other text
+   * @param collation null for a literal, which takes the collation of the other operand
+   * @param rank the sort position of an ENUM label; negative for other text
    */
   record Text(String value, @Nullable MySqlCollation collation, int rank) implements MySqlValue {
     public Text(String value, @Nullable MySqlCollation collation) {
@@ -56,10 +56,10 @@ public sealed interface MySqlValue {
   record Octets(Value.Bytes value) implements MySqlValue {}
 
   /**
-   * A date or a time of day on one, which may be on no calendar.
+   * A date, or a date with a time of day. The date may be invalid, such as the zero date.
    *
-   * @param full with all digits, as in 2030-01-31 00:00:00.000000
-   * @param length how much of that it shows
+   * @param full the value with all digits, as in 2030-01-31 00:00:00.000000
+   * @param length how many characters of {@code full} are shown
    */
   record DateTime(String full, int length) implements MySqlValue {
     public static final int DATE = 10;
@@ -74,7 +74,7 @@ public sealed interface MySqlValue {
       this(FULL.format(time), length);
     }
 
-    /** Of a time with so many digits of a fraction. */
+    /** Returns the length of a date and time that has the given number of fractional digits. */
     public static int lengthOf(int digits) {
       return digits <= 0 ? 19 : 20 + Math.min(digits, 6);
     }
@@ -108,11 +108,12 @@ public sealed interface MySqlValue {
   }
 
   /**
-   * Of a type that has rules of its own, such as TIME. Only what its text settles is done with it.
+   * A value of a type with its own rules, such as TIME. The gateway supports only the operations
+   * whose result follows from the value's text.
    */
   record Opaque(String value, String type) implements MySqlValue {}
 
-  /** The list of an IN. */
+  /** The list of values on the right of IN. */
   record InList(List<MySqlValue> all) implements MySqlValue {}
 
   static MySqlValue of(long number) {
@@ -123,7 +124,7 @@ public sealed interface MySqlValue {
     return of(truth ? 1 : 0);
   }
 
-  /** A parameter, or a value that no column gives a meaning. */
+  /** Converts a parameter, or another value that has no column type to interpret it. */
   static MySqlValue of(Value value) {
     if (value instanceof Value.Real real) {
       return new Approximate(real.value());
