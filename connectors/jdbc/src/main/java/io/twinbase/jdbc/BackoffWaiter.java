@@ -4,7 +4,10 @@ import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
-/** Waits for what mostly takes microseconds, and now and then minutes. */
+/**
+ * Polls a condition with exponential backoff. The waits that it serves usually take microseconds,
+ * but now and then take minutes.
+ */
 public final class BackoffWaiter {
   public static final Duration LONGEST_PAUSE = Duration.ofMillis(100);
   private static final Duration FIRST_PAUSE = Duration.ofNanos(200_000);

@@ -14,11 +14,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** What capture by polling or triggers asks of the tables, whatever the store. */
+/** Checks that tables meet the requirements of capture by polling or triggers in any SQL store. */
 final class CaptureRequirementChecker {
   private CaptureRequirementChecker() {}
 
-  /** By table, the column that is polled. */
+  /** Returns the polled column of each table that has one, by table name. */
   static Map<String, Column> stampColumns(
       TableCatalog catalog, StoreOptions.Capture.Poll poll, List<Dataset> datasets) {
     Map<String, Column> columns = new HashMap<>();

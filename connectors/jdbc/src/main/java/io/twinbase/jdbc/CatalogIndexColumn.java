@@ -9,15 +9,15 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** One column of an index, as catalogs list them. An expression has the empty name. */
+/** One column of an index, as a catalog lists it. The column name is empty for an expression. */
 public record CatalogIndexColumn(String index, String column) {
   public static CatalogIndexColumn read(ResultSet row) throws SQLException {
     return new CatalogIndexColumn(row.getString(1), row.getString(2));
   }
 
   /**
-   * A table's indexes on plain columns but for its key, given all their columns in order. Only
-   * those that the table calls unique are.
+   * Groups ordered index columns into indexes, leaving out the table's key and indexes on
+   * expressions. An index counts as unique only if {@link Table#unique} lists it.
    */
   public static List<Index> gather(Table table, List<CatalogIndexColumn> parts) {
     return byIndex(parts)

@@ -10,8 +10,9 @@ import java.time.zone.ZoneOffsetTransition;
 import java.util.function.Supplier;
 
 /**
- * Keeps the polling of one column of local times from missing changes when summer time ends. The
- * stamps then go back by an hour, and so fall below a floor that lies in that hour.
+ * Keeps the polling of a column of local times from missing changes when daylight saving time ends.
+ * The stamps then go back by an hour, so new stamps can fall below a lower bound that lies in the
+ * repeated hour.
  */
 final class DaylightSavingPollingGuard {
   private final ZoneId zone;
@@ -24,8 +25,8 @@ final class DaylightSavingPollingGuard {
   }
 
   /**
-   * The floor to poll from. That is the start of the repeated hour, from when the clocks go back
-   * until polls have gone on for another hour after its end.
+   * Returns the lower bound to poll from. A bound in the repeated hour is lowered to the start of
+   * that hour, from when the clocks go back until polling has run for another hour after its end.
    */
   Value lower(Value floor) {
     if (!(floor instanceof Value.Time time)) {

@@ -12,12 +12,13 @@ import java.util.List;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
 
-/** The statements that make tables, columns and indexes. */
+/** Builds the statements that create tables, columns and indexes. */
 record DdlBuilder(SqlStoreDialect dialect) {
-  // The shortest limit on an index's name is PostgreSQL's, of 63 bytes.
-  private static final int STEM = 40;
+  // The longest readable part of an index name. PostgreSQL has the shortest limit on the whole
+  // name, 63 bytes.
+  private static final int MAX_STEM_LENGTH = 40;
 
-  /** {@code name} is quoted already. */
+  /** Returns the statements that create a table and its indexes. {@code name} is already quoted. */
   List<String> creation(String name, TableBlueprint blueprint) {
     Table table = blueprint.table();
     StringJoiner parts =
@@ -88,7 +89,7 @@ record DdlBuilder(SqlStoreDialect dialect) {
     String stem = words.replaceAll("\\W", "_");
     return "INDEX "
         + dialect.quote(
-            stem.substring(0, Math.min(stem.length(), STEM))
+            stem.substring(0, Math.min(stem.length(), MAX_STEM_LENGTH))
                 + "_"
                 + Integer.toHexString(List.of(table.name(), columns).hashCode()))
         + " ON "

@@ -9,12 +9,15 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 
-/** Integers that lie so close together that a range finds their rows faster than a list. */
+/**
+ * A set of integer keys that lie so close together that {@code BETWEEN} finds their rows faster
+ * than an {@code IN} list.
+ */
 record DenseKeyRange(long min, long max, BitSet wanted) {
-  private static final int FEWEST = 16;
+  private static final int MIN_KEYS = 16;
 
   static Optional<DenseKeyRange> of(Table table, List<String> by, Collection<Key> values) {
-    if (values.size() < FEWEST
+    if (values.size() < MIN_KEYS
         || by.size() > 1
         || !(table.column(by.get(0)).type() instanceof ColumnType.Whole whole)) {
       return Optional.empty();

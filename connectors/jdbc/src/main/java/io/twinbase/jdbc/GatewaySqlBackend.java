@@ -3,14 +3,17 @@ package io.twinbase.jdbc;
 import java.sql.Connection;
 
 /**
- * A store that the gateway can stand in front of, which means that it speaks MySQL's SQL. Any
- * thread may make these calls.
+ * A store that the gateway can proxy, which means that it speaks MySQL's SQL. Any thread may call
+ * these methods.
  */
 public interface GatewaySqlBackend {
-  /** A new connection, as an application would have it. */
+  /** Opens a new connection with the session settings that an application would get. */
   Connection connectAsApplication();
 
-  /** As of the connection's last reply that was no error. It does not ask the server. */
+  /**
+   * Returns whether a transaction was open at the connection's last successful reply. This method
+   * does not query the server.
+   */
   boolean isInTransaction(Connection connection);
 
   SqlStoreDialect dialect();

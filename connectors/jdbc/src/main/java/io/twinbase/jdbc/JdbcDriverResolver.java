@@ -14,7 +14,8 @@ import java.util.Properties;
 import java.util.ServiceLoader;
 
 /**
- * Connects by whichever driver takes a URL. One on the class path goes before a connector's own.
+ * Opens a connection with whichever JDBC driver accepts a URL. A driver on the class path takes
+ * precedence over one that a connector brings.
  */
 public final class JdbcDriverResolver {
   private JdbcDriverResolver() {}
@@ -41,7 +42,10 @@ public final class JdbcDriverResolver {
     }
   }
 
-  /** {@link DriverManager} would not look beside a connector that has a class loader of its own. */
+  /**
+   * Looks the driver up with the connector's class loader. {@link DriverManager} would not find the
+   * driver of a connector that has its own class loader.
+   */
   private static Connection connect(Class<?> connector, String url, Properties properties)
       throws SQLException {
     for (Driver driver : ServiceLoader.load(Driver.class, connector.getClassLoader())) {
@@ -56,7 +60,10 @@ public final class JdbcDriverResolver {
         "Name its jar in the variable TWINBASE_CLASSPATH.");
   }
 
-  /** The login and options of a URL, over some defaults. */
+  /**
+   * Returns the connection properties for a URL: its login and options, which override the
+   * defaults.
+   */
   public static Properties properties(StoreUrl url, Map<String, String> defaults) {
     Properties properties = new Properties();
     Map<String, String> given = url.decodedOptions();

@@ -15,8 +15,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Values as the JDBC objects for their columns. One that a column would bend is a {@link
- * StoreRefusedException}.
+ * Converts values to the JDBC objects for their columns. It throws {@link StoreRefusedException}
+ * for a value that the column would alter.
  */
 public record JdbcParameterConverter(SqlStoreDialect dialect) {
   /** Whether a column could hold a value at all. */
@@ -28,7 +28,7 @@ public record JdbcParameterConverter(SqlStoreDialect dialect) {
       }
       return held != NULL;
     } catch (ValueMismatchException e) {
-      // A stored value may be beyond what its type lets in.
+      // A stored value may be outside the range that its type accepts.
       return value instanceof Value.Decimal && column.type() instanceof ColumnType.Whole;
     }
   }
@@ -61,7 +61,8 @@ public record JdbcParameterConverter(SqlStoreDialect dialect) {
     }
     Value held = column.type().adopt(value);
     if (held == NULL) {
-      // A record has one null, and where SQL's is forbidden it can only be JSON's.
+      // A record does not distinguish SQL NULL from JSON null. In a NOT NULL column, only JSON null
+      // can be meant.
       return column.type() instanceof ColumnType.JsonTree && !column.nullable()
           ? "null"
           : dialect.nullIn(column);

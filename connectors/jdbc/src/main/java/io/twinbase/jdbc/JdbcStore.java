@@ -32,16 +32,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What SQL stores share: rows, transactions and receipts. Each adds its catalog, and its own way to
- * capture changes.
+ * The base class of SQL stores, which implements row access, transactions and receipts. Each
+ * subclass adds its catalog and its own change data capture.
  */
 public abstract class JdbcStore implements TableStore {
-  /** The start of the name of everything that Twinbase makes in a store. */
+  /** The prefix of the name of every object that Twinbase creates in a store. */
   public static final String PREFIX = "_twinbase_";
 
   /**
-   * How long a server lets a write transaction lie, and hold its locks, once its connection has
-   * gone silent.
+   * How long a server keeps a write transaction open, with its locks, after the connection has gone
+   * silent.
    */
   public static final Duration ABANDONED = Duration.ofSeconds(30);
 
@@ -92,7 +92,7 @@ public abstract class JdbcStore implements TableStore {
     return catalog().describe(table).map(found -> inspect(found).mapColumns(timeZone::apply));
   }
 
-  /** Adds to a table what only its rows or the store's settings can tell. */
+  /** Adds to a table's description what only its rows or the store's settings can reveal. */
   protected Table inspect(Table described) {
     return described;
   }
@@ -122,19 +122,24 @@ public abstract class JdbcStore implements TableStore {
     return catalog().indexes(table);
   }
 
-  /** False for a store that is followed by {@link #triggers} unless it is polled. */
+  /**
+   * Whether the store has a log to capture changes from. A store without one uses {@link #triggers}
+   * unless it is polled.
+   */
   protected boolean hasLog() {
     return true;
   }
 
-  /** Opens the feed of {@code capture: log}, in a store that has one. */
+  /** Opens the change feed for {@code capture: log}, in a store that has a log. */
   protected ChangeFeed watchLog(List<Dataset> datasets, @Nullable String position) {
     throw Problem.setup(
         "The changes of store " + settings.name() + " cannot be followed by its log.",
         "Give it 'capture: {poll: COLUMN}'.");
   }
 
-  /** Removes what {@link #watchLog} has installed, and names each thing. */
+  /**
+   * Removes what {@link #watchLog} has installed, and returns a description of each removed object.
+   */
   protected List<String> unwatchLog() {
     return List.of();
   }
@@ -144,7 +149,10 @@ public abstract class JdbcStore implements TableStore {
     return List.of();
   }
 
-  /** Empty for a store whose own way is by triggers. */
+  /**
+   * Returns the installer for {@code capture: triggers}. The result is empty if the store has no
+   * such mode, or if {@link #watchLog} already uses triggers, as in SQLite.
+   */
   protected abstract Optional<TriggerLogInstaller> triggers(SqlConnection on);
 
   protected abstract ChangeStampReader stamps(SqlConnection on, Map<String, Column> columns);
@@ -153,7 +161,10 @@ public abstract class JdbcStore implements TableStore {
     return hasTable(settings.options().receiptSchema(), RECEIPTS.name());
   }
 
-  /** Without a schema, the table is looked for where the mappings' are. */
+  /**
+   * Whether a table exists. With a null schema, the table is looked up in the same schema as
+   * unqualified mapped tables.
+   */
   protected boolean hasTable(@Nullable String schema, String table) {
     return describe(schema == null ? table : schema + "." + table).isPresent();
   }
@@ -167,7 +178,10 @@ public abstract class JdbcStore implements TableStore {
         || (settings.options().capture() instanceof StoreOptions.Capture.Log && !hasLog());
   }
 
-  /** What another way of capture has left is removed, as nothing would empty it. */
+  /**
+   * Opens the change feed of the configured capture mode. It first removes the triggers, log table
+   * or replication slot of any other mode, because nothing would consume what they collect.
+   */
   @Override
   public final ChangeFeed watch(List<Dataset> datasets, @Nullable String position) {
     boolean byTriggers = usesTriggers() && triggers(sql()).isPresent();
@@ -196,14 +210,14 @@ public abstract class JdbcStore implements TableStore {
   }
 
   /**
-   * Finds lacking privileges by statements that match no row, for a store that cannot be asked
-   * about them.
+   * Finds missing privileges by running statements that match no row. This serves stores whose
+   * privileges cannot be queried.
    */
   protected final PreflightProblemCollector probePrivileges(StoreUsage usage) {
     return new SqlPrivilegeProbe(this, sql(), dialect).run(usage);
   }
 
-  /** What stands in the way of capture by triggers or polling, whatever the store. */
+  /** Returns the problems that prevent capture by triggers or polling in any SQL store. */
   protected final List<Problem> checkCapture(List<Dataset> watched) {
     return usesLog() ? List.of() : CaptureRequirementChecker.check(this, settings, watched);
   }
@@ -215,7 +229,7 @@ public abstract class JdbcStore implements TableStore {
         .toList();
   }
 
-  /** What it adds to each transaction that writes. */
+  /** Returns the hooks that this store adds to each write transaction. */
   protected SqlWriteHooks hooks() {
     return SqlWriteHooks.NONE;
   }
@@ -286,7 +300,7 @@ public abstract class JdbcStore implements TableStore {
           ? Optional.empty()
           : Optional.of(e.reason());
     } catch (Problem e) {
-      // A missing privilege is for the check of the table to report.
+      // The table's own check reports a missing privilege.
       if (e.kind() == Problem.Kind.SETUP) {
         return Optional.empty();
       } else if (sql().isStatementFault(e)) {
@@ -311,7 +325,7 @@ public abstract class JdbcStore implements TableStore {
     return true;
   }
 
-  /** Makes a read outside any transaction, and if it can be helped without waiting for writers. */
+  /** Runs a read outside any transaction and, if the store can, without waiting for writers. */
   protected <T> T readWithoutBlocking(Supplier<T> read) {
     return read.get();
   }
@@ -347,7 +361,10 @@ public abstract class JdbcStore implements TableStore {
     return transaction;
   }
 
-  /** Comes first in a transaction that writes rows, so that a feed can tell whose it is. */
+  /**
+   * Runs first in each transaction that writes rows, so that a change feed can tell that this sync
+   * wrote the transaction.
+   */
   protected void markOwnTransaction() {}
 
   /** Inserts and deletes the {@link #heartbeatRow} in the open transaction. */

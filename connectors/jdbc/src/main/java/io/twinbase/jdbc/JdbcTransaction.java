@@ -128,7 +128,8 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
   }
 
   /**
-   * A trigger or index that fails on one record's values must park that record, not stop the store.
+   * Runs writes, and turns a statement's fault into a refusal. A trigger or index that fails on one
+   * record's values must park that record, not stop the store.
    */
   private void write(Runnable statements) {
     try {

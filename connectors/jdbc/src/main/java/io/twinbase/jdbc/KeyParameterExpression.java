@@ -17,16 +17,17 @@ import java.util.regex.Pattern;
  */
 public record KeyParameterExpression(String text, String argument, String reason)
     implements SqlConnection.ParameterBinding {
-  private static final Pattern QUOTED_OR_MARK = Pattern.compile("\"[^\"]*+\"|'[^']*+'|(\\?)");
+  private static final Pattern QUOTED_OR_PLACEHOLDER =
+      Pattern.compile("\"[^\"]*+\"|'[^']*+'|(\\?)");
 
-  /** The clause with the text of each expression in the place of that expression's parameter. */
+  /** Returns the clause with each expression's SQL in place of that expression's question mark. */
   static ParameterizedSql expand(ParameterizedSql clause) {
     if (clause.parameters().stream().noneMatch(KeyParameterExpression.class::isInstance)) {
       return clause;
     }
     Iterator<Object> parameters = clause.parameters().iterator();
     String text =
-        QUOTED_OR_MARK
+        QUOTED_OR_PLACEHOLDER
             .matcher(clause.text())
             .replaceAll(
                 found ->

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reports the rows that have NULL in their key, in a store that {@linkplain
  * SqlStoreDialect#allowsNullKeys allows that}. Such rows cannot be told apart, so one placeholder
- * key stands for all of them in a table. Reading the placeholder fails while any exists, which
- * parks it, and finds nothing after.
+ * key stands for all of them in a table. While any such row exists, reading the placeholder fails,
+ * which parks it. Once the rows are gone, the read finds nothing.
  */
 public record NullKeyRowReporter(SqlConnection sql, SqlStoreDialect dialect) {
   private static final Value PART = new Value.Invalid("NULL", "its key", "names no row", false);
@@ -44,8 +44,8 @@ public record NullKeyRowReporter(SqlConnection sql, SqlStoreDialect dialect) {
   }
 
   /**
-   * Throws a {@link StoreRefusedException} if the keys include the placeholder, and it stands for
-   * any row.
+   * Throws a {@link StoreRefusedException} if the keys include the placeholder and the table has a
+   * row with NULL in its key.
    */
   void refuseIfAmong(Table table, Collection<Key> keys) {
     if (dialect.allowsNullKeys()

@@ -7,9 +7,12 @@ import io.twinbase.core.schema.Table;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** One column of an index, from a catalog that lists all of a table's together and in order. */
+/**
+ * One column of an index and that index's kind, from a catalog that lists all of a table's index
+ * columns together and in order.
+ */
 public record OrderedIndexColumn(CatalogIndexColumn column, Kind kind) {
-  /** What an index says of its table's rows. */
+  /** The constraint that an index enforces, if any. */
   public enum Kind {
     PRIMARY,
     UNIQUE,

@@ -6,7 +6,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The problems that a check finds. Those with one fix are one, however many tables they concern.
+ * Collects the problems that a preflight check finds. Problems with the same fix are reported once,
+ * however many tables they concern.
  */
 public final class PreflightProblemCollector {
   private final Map<String, Problem> byFix = new LinkedHashMap<>();

@@ -3,7 +3,8 @@ package io.twinbase.jdbc;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table's name, with its schema unless that is the session's own. The first dot parts the two.
+ * A table's name and schema. The schema is null for the session's default schema. In text, the
+ * first dot separates the schema from the table.
  */
 public record QualifiedTableName(@Nullable String schema, String table) {
   public static QualifiedTableName parse(String name) {
@@ -13,7 +14,9 @@ public record QualifiedTableName(@Nullable String schema, String table) {
         : new QualifiedTableName(name.substring(0, dot), name.substring(dot + 1));
   }
 
-  /** How a mapping names a table, in a session whose schema is {@code home}. */
+  /**
+   * Returns the name by which a mapping refers to a table, when the default schema is {@code home}.
+   */
   public static String shown(String home, String schema, String table) {
     return schema.equals(home) && !table.contains(".") ? table : schema + "." + table;
   }

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** A SQL store whose own log shows what each change made of its row. */
+/** A SQL store whose log carries the row's values after each change, as journals need. */
 public abstract class RowImageLogStore extends JdbcStore implements ChangeImageSource {
   private Map<String, List<Column>> imaged = Map.of();
 
@@ -16,7 +16,9 @@ public abstract class RowImageLogStore extends JdbcStore implements ChangeImageS
     super(settings, dialect);
   }
 
-  /** What keeps the log from showing these columns at each change. */
+  /**
+   * Returns the problem, if any, that keeps the log from carrying these columns with each change.
+   */
   protected abstract Optional<Problem> whyUnlogged(String table, List<Column> columns);
 
   @Override
@@ -38,7 +40,9 @@ public abstract class RowImageLogStore extends JdbcStore implements ChangeImageS
     imaged = columns;
   }
 
-  /** What {@link #watchLog} has to give images of. */
+  /**
+   * Returns, by table, the columns that the feed of {@link #watchLog} must include in row images.
+   */
   protected final Map<String, List<Column>> imaged() {
     return imaged;
   }

@@ -11,12 +11,12 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Refuses the tables whose rows a security policy filters, because a hidden row would pass for a
- * deleted one. A policy is an arbitrary function, so only the configuration can say that it shows
+ * Refuses the tables whose rows a security policy filters, because a hidden row would look deleted.
+ * A policy is an arbitrary function, so only the configuration can state that the policy shows
  * every row to Twinbase's user.
  */
 public final class RowLevelSecurityChecker {
-  /** The key of the store's entry in the configuration. */
+  /** The name of the setting in the store's configuration. */
   public static final String KEY = "row_security";
 
   private static final String EXEMPT = "exempt";

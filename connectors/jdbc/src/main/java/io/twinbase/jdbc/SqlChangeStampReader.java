@@ -18,7 +18,10 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** The stamps in a column of each table, on a connection of their own. */
+/**
+ * Reads change stamps for capture by polling, on a dedicated connection. A stamp is the timestamp
+ * or counter that each insert and update sets in a row's polled column.
+ */
 public class SqlChangeStampReader implements ChangeStampReader {
   protected final SqlConnection sql;
   protected final SqlStoreDialect dialect;
@@ -26,7 +29,7 @@ public class SqlChangeStampReader implements ChangeStampReader {
   private final Map<String, Column> columns;
   private final Map<String, DaylightSavingPollingGuard> daylightSavingGuards = new HashMap<>();
 
-  /** {@code columns} has the stamp of each table that has one. */
+  /** Creates a reader. {@code columns} holds the polled column of each table that has one. */
   public SqlChangeStampReader(
       SqlConnection sql,
       SqlStoreDialect dialect,
@@ -54,7 +57,10 @@ public class SqlChangeStampReader implements ChangeStampReader {
     return sql.query(select.text(), select.parameters(), reader);
   }
 
-  /** {@code hints} follow the table's name. */
+  /**
+   * Builds a select of the rows whose stamps lie between two bounds. The {@code hints} go after the
+   * table's name.
+   */
   protected final ParameterizedSql between(
       Dataset table, String what, String hints, Value floor, Value ceiling) {
     String stamp = dialect.quote(column(table).name());

@@ -13,7 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** A connection whose errors come out in Twinbase's terms. */
+/** Wraps a JDBC connection, and translates each {@link SQLException} through the dialect. */
 public final class SqlConnection implements AutoCloseable {
   private final Connection connection;
   private final SqlStoreDialect dialect;
@@ -28,7 +28,7 @@ public final class SqlConnection implements AutoCloseable {
   public interface ParameterBinding {
     void set(PreparedStatement statement, int index) throws SQLException;
 
-    /** {@code type} is one of {@link java.sql.Types}. */
+    /** Returns a binding for SQL NULL. {@code type} is one of {@link java.sql.Types}. */
     static ParameterBinding ofNull(int type) {
       return (statement, index) -> statement.setNull(index, type);
     }
@@ -45,7 +45,7 @@ public final class SqlConnection implements AutoCloseable {
     return results;
   }
 
-  /** Passes each row on as the driver gives it. */
+  /** Runs a query, and passes each row to {@code sink} as soon as the driver returns it. */
   public <T> void stream(String sql, List<?> parameters, RowReader<T> reader, Consumer<T> sink) {
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
       bind(statement, parameters);
@@ -56,7 +56,8 @@ public final class SqlConnection implements AutoCloseable {
   }
 
   /**
-   * Has the driver fetch columns of the row that it inserts. It takes their names as they stand.
+   * Inserts a row, and fetches some of its columns as JDBC's generated keys. The driver takes the
+   * column names exactly as given.
    */
   public <T> List<T> insertReturning(
       InsertStatementParts insert, List<String> columns, RowReader<T> reader) {
@@ -124,7 +125,7 @@ public final class SqlConnection implements AutoCloseable {
     }
   }
 
-  /** The drivers send them without waiting for each reply. */
+  /** Runs statements as one batch, which drivers send without waiting for each reply. */
   public void executeAll(List<String> statements) {
     if (statements.size() < 2) {
       statements.forEach(this::execute);
@@ -140,7 +141,7 @@ public final class SqlConnection implements AutoCloseable {
     }
   }
 
-  /** Begins a transaction with the dialect's statements for that. */
+  /** Begins a transaction, and runs the dialect's opening statements. */
   public void begin(List<String> statements) {
     if (!dialect.opensInSql()) {
       try {
@@ -190,23 +191,26 @@ public final class SqlConnection implements AutoCloseable {
     }
   }
 
-  /** Runs a statement that tidies up, and that a broken connection has no need of. */
+  /** Runs a cleanup statement and ignores failure, because a broken connection needs no cleanup. */
   public void attempt(String sql) {
     try (Statement statement = connection.createStatement()) {
       statement.execute(sql);
     } catch (SQLException alreadyOver) {
-      // A broken connection shows at its next use.
+      // If the connection is broken, its next use reports that.
     }
   }
 
-  /** Whether a problem lies in the statement, or a trigger or index that it set off. */
+  /**
+   * Whether a problem was caused by the statement, or by a trigger or index that the statement
+   * invoked.
+   */
   boolean isStatementFault(Problem problem) {
     return problem.kind() == Problem.Kind.UNREACHABLE
         && problem.getCause() instanceof SQLException error
         && dialect.isStatementFault(error);
   }
 
-  /** Uses the connection itself. */
+  /** Code that uses the JDBC connection directly. */
   public interface ConnectionCallback<T> {
     T ask(Connection connection) throws SQLException;
   }
@@ -231,7 +235,7 @@ public final class SqlConnection implements AutoCloseable {
   private static void bind(PreparedStatement statement, List<?> parameters) throws SQLException {
     for (int i = 0; i < parameters.size(); i++) {
       Object parameter = parameters.get(i);
-      // Given an object, a driver searches all its codecs for each value.
+      // Typed setters are faster: with setObject, a driver searches all its codecs for each value.
       if (parameter instanceof String text) {
         statement.setString(i + 1, text);
       } else if (parameter instanceof Long number) {
@@ -247,7 +251,7 @@ public final class SqlConnection implements AutoCloseable {
   @Override
   public void close() {
     if (opened) {
-      // JDBC lets a driver commit as it closes.
+      // Abort first, because JDBC allows a driver to commit an open transaction on close.
       abort();
     }
     try {

@@ -6,7 +6,7 @@ import io.twinbase.spi.StoreSettings;
 import java.io.IOException;
 import java.sql.SQLException;
 
-/** The words in which the errors of any SQL store are told. */
+/** Builds the exception for a SQL error, so that all SQL stores word their errors alike. */
 public record SqlErrorFactory(StoreSettings settings, SQLException error, String said) {
   public StoreRefusedException busy() {
     return new StoreRefusedException(
@@ -48,12 +48,15 @@ public record SqlErrorFactory(StoreSettings settings, SQLException error, String
     return Problem.setup("Store " + settings.name() + " " + what + ": " + said + ".", fix, error);
   }
 
-  /** All but errors of syntax and access, which are about names, may come from a trigger. */
+  /**
+   * Whether the error's message may quote values. Any error may come from a trigger, except syntax
+   * and access errors (class 42), which are about names.
+   */
   private boolean isAboutValues() {
     return !String.valueOf(error.getSQLState()).startsWith("42");
   }
 
-  /** For an error of which nothing is known but its SQL state. */
+  /** Builds the problem for an error that the dialect does not recognise, going by its SQLSTATE. */
   public Problem failure() {
     String store = "Store " + settings.name();
     return String.valueOf(error.getSQLState()).startsWith("08")

@@ -7,20 +7,20 @@ import io.twinbase.spi.TableStore;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Finds lacking privileges by running statements that match no row. */
+/** Finds missing privileges by running statements that match no row. */
 record SqlPrivilegeProbe(TableStore store, SqlConnection sql, SqlStoreDialect dialect) {
   PreflightProblemCollector run(StoreUsage usage) {
-    PreflightProblemCollector problemCollector = new PreflightProblemCollector();
+    PreflightProblemCollector problems = new PreflightProblemCollector();
     for (Dataset dataset :
         Stream.concat(usage.watched().stream(), usage.written().stream()).distinct().toList()) {
       if (store.describe(dataset.name()).isPresent()) {
-        problemCollector.attempt(() -> rehearse(dataset, usage.written().contains(dataset)));
+        problems.attempt(() -> probe(dataset, usage.written().contains(dataset)));
       }
     }
-    return problemCollector;
+    return problems;
   }
 
-  private void rehearse(Dataset dataset, boolean writes) {
+  private void probe(Dataset dataset, boolean writes) {
     String table = dialect.table(dataset.name());
     String key = dialect.quote(dataset.keyNames().get(0));
     String select = "SELECT " + key + " FROM " + table;
@@ -34,7 +34,7 @@ record SqlPrivilegeProbe(TableStore store, SqlConnection sql, SqlStoreDialect di
               : List.of(select))
           .forEach(statement -> sql.execute(statement + " WHERE 1 = 0"));
     } catch (StoreRefusedException notForPrivileges) {
-      // A lock, or a trigger on the statement.
+      // A lock or a statement-level trigger refused the probe, so no privilege is at fault.
     }
   }
 }

@@ -9,7 +9,10 @@ import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.StoreSettings;
 import java.util.List;
 
-/** One writer's row in the table of receipts, and what the writer last knew of it. */
+/**
+ * Reads and writes one writer's row in the receipts table, and remembers the epoch and batch number
+ * that the writer last saw there.
+ */
 final class SqlReceiptRow {
   static final Table TABLE =
       new Table(
@@ -23,38 +26,41 @@ final class SqlReceiptRow {
           List.of(),
           List.of());
 
-  /** Quoted, and with its schema if it has one of its own. */
+  /** The quoted name of the receipts table, with its schema if one is configured. */
   final String table;
 
-  private final String mine;
+  private final String fromOwnRow;
 
   private final StoreSettings settings;
   private final List<String> writer;
   private long epoch;
-  private long onCommitted;
+  private long committedBatch;
 
   SqlReceiptRow(StoreSettings settings, SqlStoreDialect dialect) {
     String schema = settings.options().receiptSchema();
     table = schema == null ? dialect.table(TABLE.name()) : dialect.table(schema, TABLE.name());
-    mine = " FROM " + table + " WHERE writer = ?";
+    fromOwnRow = " FROM " + table + " WHERE writer = ?";
     this.settings = settings;
     writer = List.of(settings.writer());
   }
 
   boolean exists(SqlConnection sql) {
-    return sql.number("SELECT count(*)" + mine, settings.writer()) > 0;
+    return sql.number("SELECT count(*)" + fromOwnRow, settings.writer()) > 0;
   }
 
-  /** Waits for a writer that holds the row, so what is read is its true outcome. */
+  /**
+   * Increments the epoch, which is the fencing token, and returns the last receipt. The update
+   * waits for any writer that has locked the row, so the receipt shows that writer's final outcome.
+   */
   BatchReceipt raiseEpoch(SqlConnection sql) {
     if (sql.update("UPDATE " + table + " SET epoch = epoch + 1 WHERE writer = ?", writer) == 0) {
       sql.update(
           "INSERT INTO " + table + " VALUES (?, 1, 0, ?)", List.of(settings.writer(), new byte[0]));
     }
-    epoch = sql.number("SELECT epoch" + mine, settings.writer());
+    epoch = sql.number("SELECT epoch" + fromOwnRow, settings.writer());
     return onCommitted(
         sql.query(
-                "SELECT batch, body" + mine,
+                "SELECT batch, body" + fromOwnRow,
                 writer,
                 row ->
                     new BatchReceipt(
@@ -62,17 +68,20 @@ final class SqlReceiptRow {
             .get(0));
   }
 
-  /** Writes the receipt in the open transaction, unless the row is no longer as it was left. */
+  /**
+   * Writes the receipt in the open transaction. It throws if the row's epoch or batch number
+   * differs from what this writer last saw.
+   */
   void stamp(SqlConnection sql, long batch, byte[] body) {
     if (settings.options().keepsReceipts()
         && sql.update(
                 "UPDATE "
                     + table
                     + " SET batch = ?, body = ? WHERE writer = ? AND epoch = ? AND batch = ?",
-                List.of(batch, body, settings.writer(), epoch, onCommitted))
+                List.of(batch, body, settings.writer(), epoch, committedBatch))
             == 0) {
       throw BatchReceipt.fenced(
-          settings, sql.number("SELECT epoch" + mine, settings.writer()) > epoch);
+          settings, sql.number("SELECT epoch" + fromOwnRow, settings.writer()) > epoch);
     }
   }
 
@@ -88,17 +97,20 @@ final class SqlReceiptRow {
   void heartbeat(SqlConnection sql) {
     sql.update(
         "INSERT INTO " + table + " VALUES (?, 0, 0, ?)", List.of(heartbeatWriter(), new byte[0]));
-    sql.update("DELETE" + mine, List.of(heartbeatWriter()));
+    sql.update("DELETE" + fromOwnRow, List.of(heartbeatWriter()));
   }
 
   BatchReceipt onCommitted(BatchReceipt receipt) {
-    onCommitted = receipt.batch();
+    committedBatch = receipt.batch();
     return receipt;
   }
 
-  /** With the last row, the table goes too. Names what was removed. */
+  /**
+   * Deletes this writer's row, and drops the table if no row remains. Returns a description of what
+   * was removed.
+   */
   List<String> remove(SqlConnection sql) {
-    int removed = sql.update("DELETE" + mine, writer);
+    int removed = sql.update("DELETE" + fromOwnRow, writer);
     if (sql.number("SELECT count(*) FROM " + table) > 0) {
       return removed > 0 ? List.of("its row of table " + TABLE.name()) : List.of();
     }

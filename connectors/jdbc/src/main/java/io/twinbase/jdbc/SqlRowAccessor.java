@@ -30,7 +30,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The statements that read and write rows. Names are quoted, and values are always parameters. */
+/**
+ * Builds and runs the statements that read and write rows. Names are quoted, and values are always
+ * parameters.
+ */
 public final class SqlRowAccessor {
   // Far below every store's limits on the length of a list and on the depth of an expression.
   private static final int KEYS_PER_STATEMENT = 500;
@@ -70,8 +73,8 @@ public final class SqlRowAccessor {
   }
 
   /**
-   * A range would lock rows that are not wanted, so it only finds which are there. A missing row
-   * cannot be locked anyway.
+   * Selects and locks rows. A range would also lock unwanted rows, so a range is used only to find
+   * which rows exist. A missing row cannot be locked anyway.
    */
   List<Row> lock(Table table, List<String> by, Collection<Key> values) {
     Collection<Key> present =
@@ -188,7 +191,7 @@ public final class SqlRowAccessor {
     return comparable;
   }
 
-  /** Pages by the store's own order, whatever its collation. */
+  /** Returns the next page of keys in the store's own order, whatever its collation. */
   List<Key> keysAfter(Table table, @Nullable Key after, int limit) {
     return new NullKeyRowReporter(sql, dialect)
         .page(table, after, limit, () -> realKeysAfter(table, after, limit));
@@ -202,7 +205,7 @@ public final class SqlRowAccessor {
             table.key().stream().map(column -> dialect.quote(column) + " IS NOT NULL").toList());
     List<Object> parameters = new ArrayList<>();
     if (after != null) {
-      // The first bound is implied, and lets a planner seek in the index.
+      // The conditions below imply this bound, but stating it lets the planner seek in the index.
       conditions.add(sorted.get(0) + " >= " + dialect.comparand(key.get(0)));
       parameters.add(asParameters.of(after.parts().get(0), key.get(0)));
       StringJoiner greater = new StringJoiner(" OR ", "(", ")");
@@ -304,7 +307,8 @@ public final class SqlRowAccessor {
   }
 
   void update(Table table, List<Row> rows) {
-    // Of two changes to one row, the later must win.
+    // Rows are regrouped only if their keys are distinct, because the later of two changes to one
+    // row must win.
     boolean distinct =
         rows.stream().map(row -> row.key(table.key())).distinct().count() == rows.size();
     for (List<Row> run :
@@ -345,7 +349,8 @@ public final class SqlRowAccessor {
     if (keys.isEmpty()) {
       return;
     }
-    // One by one, since a list of keys may be planned as a scan, which waits for others' locks.
+    // Delete row by row. A list of keys may be planned as a scan, which waits for other
+    // transactions' locks.
     sql.updateEach(
         "DELETE FROM " + dialect.table(table.name()) + " WHERE " + equalities(table, table.key()),
         keys.stream().map(key -> asParameters.ofKeys(table, table.key(), List.of(key))).toList());
@@ -378,12 +383,17 @@ public final class SqlRowAccessor {
         .collect(joining(" AND "));
   }
 
-  /** How many tuples of a width go into one statement. */
+  /**
+   * Returns how many tuples of {@code width} parameters fit in one statement, up to {@code most}.
+   */
   private int fitting(int most, int width) {
     return Math.max(1, Math.min(most, dialect.mostParameters() / width));
   }
 
-  /** Splits without reordering, since a row may point at an earlier one. */
+  /**
+   * Splits rows into runs with the same columns. The order is kept, because a row may refer to an
+   * earlier row.
+   */
   private static List<List<Row>> runsOfSameColumns(List<Row> rows) {
     List<List<Row>> runs = new ArrayList<>();
     int start = 0;

@@ -4,7 +4,7 @@ import static java.util.Map.entry;
 
 import java.util.Map;
 
-/** What a SQLSTATE means, for an error whose own message may not be repeated. */
+/** Describes a SQLSTATE in words, for an error whose own message must not be shown. */
 public final class SqlStateDescriptions {
   // A key of two characters is a whole class of states.
   private static final Map<String, String> MEANINGS =
@@ -28,7 +28,10 @@ public final class SqlStateDescriptions {
 
   private SqlStateDescriptions() {}
 
-  /** As in "SQLSTATE 22003: a number is out of range". An unlisted state has only its code. */
+  /**
+   * Returns text such as "SQLSTATE 22003: a number is out of range", or only the code for an
+   * unlisted state.
+   */
   public static String describe(String state) {
     String meaning =
         MEANINGS.getOrDefault(state, MEANINGS.get(state.substring(0, Math.min(2, state.length()))));

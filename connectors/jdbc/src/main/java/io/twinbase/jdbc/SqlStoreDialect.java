@@ -17,7 +17,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** How one SQL database differs from the others. */
+/**
+ * Describes how one SQL database differs from the others in syntax, value conversion and errors.
+ */
 public interface SqlStoreDialect {
   String quote(String identifier);
 
@@ -25,12 +27,15 @@ public interface SqlStoreDialect {
     return quote(name);
   }
 
-  /** A user's condition as a part of a statement. The line break ends any comment in it. */
+  /**
+   * Wraps a user's condition for use in a statement. The line break ends any trailing comment in
+   * the condition.
+   */
   default String condition(String text) {
     return "(" + text + "\n)";
   }
 
-  /** An expression for the bytes in a column's value. */
+  /** Returns an expression for the size of a column's value in bytes. */
   default String size(Column column) {
     return "octet_length(" + quote(column.name()) + ")";
   }
@@ -45,32 +50,38 @@ public interface SqlStoreDialect {
     return true;
   }
 
-  /** A parameter that is compared with a column, in a form that lets an index be used. */
+  /**
+   * Returns the SQL for a parameter that is compared with a column, in a form that lets an index be
+   * used.
+   */
   default String comparand(Column column) {
     return "?";
   }
 
-  /** How many parameters a statement is to have at most. */
+  /** The maximum number of parameters in one statement. */
   default int mostParameters() {
     return 10_000;
   }
 
-  /** How many rows an insert is to have at most. With 1, rows go as a batch of the driver's. */
+  /** The maximum number of rows in one insert. With 1, rows are sent as a JDBC batch. */
   default int rowsPerInsert() {
     return Integer.MAX_VALUE;
   }
 
-  /** A select that gives only its first rows. */
+  /** Limits a select to its first rows. */
   default String first(int rows, String select) {
     return select + " LIMIT " + rows;
   }
 
-  /** Runs the inserts of rows that have these columns. */
+  /**
+   * Runs the inserts of rows that have these columns. A dialect may run its own statements around
+   * the inserts.
+   */
   default void inserting(SqlConnection sql, Table table, List<String> columns, Runnable inserts) {
     inserts.run();
   }
 
-  /** The condition that a column has one of some values. */
+  /** Returns the condition that a column equals one of the values. */
   default ParameterizedSql among(Column column, List<Object> values) {
     return new ParameterizedSql(
         quote(column.name())
@@ -81,15 +92,15 @@ public interface SqlStoreDialect {
   }
 
   /**
-   * One statement that sets columns of several rows, if the store has one. Each row has the values
-   * to set, and then its key.
+   * Returns a single statement that updates several rows, if the store supports that. Each row
+   * holds the values to set, followed by its key.
    */
   default Optional<ParameterizedSql> updating(
       Table table, List<String> set, List<List<Object>> rows) {
     return Optional.empty();
   }
 
-  /** What stands between the columns and the values of an insert. */
+  /** Returns the clause between the column list and {@code VALUES} in an insert. */
   default String insertOptions() {
     return "";
   }
@@ -99,40 +110,49 @@ public interface SqlStoreDialect {
     return quote(column.name());
   }
 
-  /** An expression that sorts a key column as comparing it with a parameter does. */
+  /**
+   * Returns an expression that sorts a key column in the order in which the column compares with a
+   * parameter.
+   */
   default String sorting(Column column) {
     return quote(column.name());
   }
 
-  /** Throws {@link ValueMismatchException} for a value that has no form outside the store. */
+  /**
+   * Reads a column's value. Throws {@link ValueMismatchException} for a value that cannot be
+   * represented outside the store.
+   */
   Value read(ResultSet row, int index, Column column) throws SQLException;
 
-  /** Like {@link #read}, for a list of keys, which has to go on whatever is in it. */
+  /** Like {@link #read}, but for listing keys, where a bad value must not stop the listing. */
   default Value readKey(ResultSet row, int index, Column column) throws SQLException {
     return read(row, index, column);
   }
 
   /**
-   * The JDBC object for a value that fits its column's type and is not NULL. A local time is given
-   * as if it were in UTC.
+   * Returns the JDBC object for a value that fits its column's type and is not NULL. A local time
+   * is passed as if it were in UTC.
    *
-   * @throws ValueMismatchException if the store would bend it
+   * @throws ValueMismatchException if the store would alter the value
    */
   Object parameter(Value value, Column column);
 
-  /** The type as which a column is read and written without changing how its values are spelled. */
+  /** Returns the type to read and write a column as, so that its values keep their stored form. */
   default ColumnType verbatimType(Column column) {
     return column.type();
   }
 
-  /** Whether a column of timestamps knows their zone, so that {@code time_zone} does not apply. */
+  /**
+   * Whether a timestamp column holds absolute instants, so that {@code time_zone} does not apply.
+   */
   default boolean holdsMoments(Column column) {
     return false;
   }
 
   /**
    * Runs the writes to a table with the session at an offset from UTC, so that {@code now()} in a
-   * default or a trigger gives the local time. {@code writes} is given the table to write by.
+   * default or a trigger gives the local time. {@code writes} receives the table description to
+   * use.
    */
   default void writeAtOffset(
       SqlConnection sql, ZoneOffset offset, Table table, Consumer<Table> writes) {
@@ -144,7 +164,10 @@ public interface SqlStoreDialect {
     return NULL;
   }
 
-  /** Whether the statements that begin a transaction also open it. If not, the driver does that. */
+  /**
+   * Whether the statements of {@link #beginWrites} and {@link #beginSnapshot} open the transaction.
+   * If not, it is opened by turning off the driver's auto-commit.
+   */
   default boolean opensInSql() {
     return true;
   }
@@ -167,13 +190,16 @@ public interface SqlStoreDialect {
     return List.of();
   }
 
-  /** Makes a select lock its rows. {@code byKey} says that it goes by a primary key. */
+  /**
+   * Returns a select that locks its rows. {@code byKey} is true if the condition is on the primary
+   * key.
+   */
   String locking(String selectFrom, String where, boolean byKey);
 
   /** The type to declare for a new column. */
   String declare(ColumnType type, boolean inKey);
 
-  /** What follows the type of an integer key that the store makes by itself. */
+  /** Returns the clause that follows the type of an integer key that the store generates. */
   String automatic();
 
   /** Like {@link #declare}, for a column of a unique index of {@code width} columns. */
@@ -181,22 +207,22 @@ public interface SqlStoreDialect {
     return declare(type, false);
   }
 
-  /** Whether any index limits its columns' lengths as a unique one does. */
+  /** Whether every index, and not only a unique index, limits the length of its columns. */
   default boolean indexesWhole() {
     return false;
   }
 
-  /** A column as a part of an index that is not unique. */
+  /** Returns the SQL for a column in the definition of a non-unique index. */
   default String indexing(Column column, int width) {
     return quote(column.name());
   }
 
-  /** What an insert that names no column has in their place. */
+  /** Returns the clause that replaces the columns and values in an insert that sets no column. */
   default String noValues(Table table) {
     return " DEFAULT VALUES";
   }
 
-  /** Runs an insert of one row, and reads some columns of that. */
+  /** Inserts one row, and returns the wanted columns of the inserted row. */
   default <T> List<T> insertReturning(
       SqlConnection sql,
       InsertStatementParts insert,
@@ -209,44 +235,45 @@ public interface SqlStoreDialect {
         reader);
   }
 
-  /** What comes last in a new column's definition. */
+  /** Returns the last clause of a new column's definition, such as a {@code CHECK} constraint. */
   default String check(Column column) {
     return "";
   }
 
-  /** False if empty text and empty bytes are NULL. */
+  /** False if the store turns empty text and empty bytes into NULL. */
   default boolean holdsEmptyValues() {
     return true;
   }
 
-  /** Whether a unique constraint takes two NULLs for the same value. */
+  /** Whether a unique constraint treats two NULLs as equal. */
   default boolean nullsCollide() {
     return false;
   }
 
-  /** What stands before the definition of a column that is added to a table. */
+  /** Returns the keywords that add a column in {@code ALTER TABLE}. */
   default String adding() {
     return "ADD COLUMN";
   }
 
-  /** A table in another schema. */
+  /** Returns the quoted name of a table in the given schema. */
   default String table(String schema, String name) {
     return quote(schema) + "." + quote(name);
   }
 
-  /** What follows the columns of a new table. */
+  /** Returns the clause that follows the column list in {@code CREATE TABLE}. */
   default String tableOptions() {
     return "";
   }
 
   /**
-   * A {@link StoreRefusedException} if the error is a record's, and otherwise a {@link Problem}.
+   * Returns a {@link StoreRefusedException} if the error concerns a record, and otherwise a {@link
+   * Problem}.
    */
   RuntimeException translate(SQLException error);
 
   /**
-   * Whether an error that is no refusal lies in the statement, or a trigger or index that it set
-   * off.
+   * Whether an error that is not a refusal was caused by the statement, or by a trigger or index
+   * that the statement invoked.
    */
   boolean isStatementFault(SQLException error);
 

@@ -15,7 +15,7 @@ import java.time.format.DateTimeFormatterBuilder;
 import java.time.temporal.ChronoField;
 import java.util.Locale;
 
-/** The forms that most SQL databases take and give. */
+/** Converts values to and from the forms that most SQL databases accept and return. */
 public final class SqlValueConverter {
   private static final DateTimeFormatter TIMESTAMP =
       new DateTimeFormatterBuilder()
@@ -26,7 +26,10 @@ public final class SqlValueConverter {
 
   private SqlValueConverter() {}
 
-  /** Dates and times go as text in UTC, so that no driver applies the JVM's zone. */
+  /**
+   * Returns the JDBC object for a value. Dates and times are sent as text in UTC, so that no driver
+   * applies the JVM's time zone.
+   */
   public static Object parameter(Value value, Column column) {
     if (column.type() instanceof ColumnType.JsonTree) {
       return Json.compact(value);
@@ -52,9 +55,10 @@ public final class SqlValueConverter {
   }
 
   /**
-   * A column's text in the form of its type. Text that is not of that type stays text.
+   * Converts a column's text to a value of the column's type. Text that is not of that type stays
+   * text.
    *
-   * @throws ValueMismatchException for JSON that is ambiguous, or past the limits
+   * @throws ValueMismatchException for JSON that is ambiguous or exceeds the limits
    */
   public static Value ofText(String text, ColumnType type) {
     return type.adopt(
@@ -63,7 +67,7 @@ public final class SqlValueConverter {
             : new Value.Text(text));
   }
 
-  /** Throws {@link NumberFormatException} for text that is no number. */
+  /** Parses a number for a column's type. Throws {@link NumberFormatException} for other text. */
   public static Value ofNumber(String text, ColumnType type) {
     boolean fitsALong =
         type instanceof ColumnType.Whole && text.length() < 19 && text.indexOf('.') < 0;

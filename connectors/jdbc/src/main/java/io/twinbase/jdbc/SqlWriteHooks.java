@@ -5,15 +5,15 @@ import io.twinbase.core.value.Row;
 import io.twinbase.spi.StoreRefusedException;
 import java.util.List;
 
-/** What a store adds to the transactions in which its rows are written. */
+/** Callbacks with which a store adds its own steps to each transaction that writes rows. */
 public interface SqlWriteHooks {
   SqlWriteHooks NONE = new SqlWriteHooks() {};
 
-  /** Comes before rows are inserted or updated, and may throw a {@link StoreRefusedException}. */
+  /** Runs before rows are inserted or updated, and may throw a {@link StoreRefusedException}. */
   default void validate(SqlConnection sql, Table table, List<Row> rows) {}
 
   default void inserted(SqlConnection sql, Table table, List<Row> rows) {}
 
-  /** Comes last in a transaction that has written a batch. */
+  /** Runs just before a transaction that has written a batch commits. */
   default void committing(SqlConnection sql, long batch) {}
 }

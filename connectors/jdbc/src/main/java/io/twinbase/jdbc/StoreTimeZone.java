@@ -12,7 +12,9 @@ import java.time.ZoneOffset;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** A store's {@code time_zone}, which is the zone of its timestamps that have none. */
+/**
+ * Applies a store's {@code time_zone} setting, which is the zone of timestamps stored without one.
+ */
 public final class StoreTimeZone {
   public static final String KEY = "time_zone";
 
@@ -38,7 +40,10 @@ public final class StoreTimeZone {
     }
   }
 
-  /** Runs the writes to a table at the zone's present offset, which every server knows. */
+  /**
+   * Runs the writes to a table at the zone's current offset. Every server accepts an offset, while
+   * it may not know the zone's name.
+   */
   void write(SqlConnection sql, Table table, Consumer<Table> writes) {
     ZoneOffset offset = zone.getRules().getOffset(Instant.now());
     if (offset.equals(ZoneOffset.UTC)) {
@@ -48,7 +53,7 @@ public final class StoreTimeZone {
     }
   }
 
-  /** The column with the zone in its type, if it holds local times. */
+  /** Returns the column with the zone added to its type, if the column holds local times. */
   Column apply(Column column) {
     return zone.equals(ZoneOffset.UTC) || dialect.holdsMoments(column)
         ? column

@@ -38,18 +38,18 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Polls the table that triggers fill. Its rows become visible in any order, so none is skipped by
- * its number: each stays until the engine has absorbed it, and whatever is left at a start is
- * announced.
+ * A change feed that polls the log table that triggers fill. Log rows become visible in any order,
+ * so the feed never skips a row by its sequence number. Each row stays in the table until the
+ * engine acknowledges it, and any rows that remain at startup are reported.
  */
 final class TriggerLogFeed implements ChangeFeed {
   private static final Duration POLL = Duration.ofMillis(50);
-  private static final Duration LOOK_EVERY = Duration.ofSeconds(2);
-  private static final Duration SWEEP_EVERY = Duration.ofMinutes(1);
+  private static final Duration SCHEMA_CHECK_INTERVAL = Duration.ofSeconds(2);
+  private static final Duration KEY_SCAN_INTERVAL = Duration.ofMinutes(1);
   private static final Pattern TOKEN =
       Pattern.compile("triggers (\\d{1,18}) (\\{.*)", Pattern.DOTALL);
   private static final int PAGE = 5000;
-  private static final int AT_A_TIME = 500;
+  private static final int ROWS_PER_SELECT = 500;
   private static final int FIRST_KEY_COLUMN = 4;
 
   private final TriggerLogInstaller log;
@@ -58,14 +58,17 @@ final class TriggerLogFeed implements ChangeFeed {
 
   private final String from;
   private final PollPacer pacer = new PollPacer(POLL);
-  private final Set<Long> passed = ConcurrentHashMap.newKeySet();
+  private final Set<Long> reported = ConcurrentHashMap.newKeySet();
   private final NavigableMap<Long, List<Long>> byRound = new ConcurrentSkipListMap<>();
   private final List<FeedEvent> pending = new ArrayList<>();
   private Map<String, String> states = new HashMap<>();
-  private Instant lookedAt = Instant.now();
+  private Instant schemaCheckedAt = Instant.now();
   private long round;
 
-  /** It closes the log's connection. {@code engine} serves calls from the engine's thread. */
+  /**
+   * Creates a feed that owns and closes the connection of {@code log}. The connection {@code
+   * engine} serves calls from the engine's thread.
+   */
   TriggerLogFeed(
       TriggerLogInstaller log,
       SqlConnection engine,
@@ -82,7 +85,7 @@ final class TriggerLogFeed implements ChangeFeed {
       ((Value.Struct) Json.parse(saved.group(2).getBytes(UTF_8)))
           .fields()
           .forEach((table, state) -> states.put(table, Values.text(state)));
-      look();
+      detectSchemaChanges();
     } else if (position != null) {
       pending.add(
           new FeedEvent.HistoryLost(
@@ -97,9 +100,12 @@ final class TriggerLogFeed implements ChangeFeed {
     states = log.states(datasets);
   }
 
-  /** Says whether any table has changed. One that has may have lost its triggers for a while. */
-  private boolean look() {
-    lookedAt = Instant.now();
+  /**
+   * Queues an event for each table whose structure or triggers have changed, and returns whether
+   * there was any. Such a table may have been without its triggers for a while.
+   */
+  private boolean detectSchemaChanges() {
+    schemaCheckedAt = Instant.now();
     Map<String, String> now = log.states(datasets);
     List<String> changed =
         datasets.stream()
@@ -126,10 +132,12 @@ final class TriggerLogFeed implements ChangeFeed {
   public void pump(Consumer<FeedEvent> sink) {
     pacer.runRound(
         () -> {
-          if ((pacer.isAwaited() || lookedAt.plus(LOOK_EVERY).isBefore(Instant.now())) && look()) {
+          if ((pacer.isAwaited()
+                  || schemaCheckedAt.plus(SCHEMA_CHECK_INTERVAL).isBefore(Instant.now()))
+              && detectSchemaChanges()) {
             install();
           }
-          Set<Long> known = Set.copyOf(passed);
+          Set<Long> known = Set.copyOf(reported);
           int limit = known.size() + PAGE;
           List<Long> listed =
               log.sql.query(
@@ -152,7 +160,7 @@ final class TriggerLogFeed implements ChangeFeed {
           if (!pending.isEmpty() || !fresh.isEmpty()) {
             flagReinsertions();
             pending.add(position());
-            passed.addAll(fresh);
+            reported.addAll(fresh);
             byRound.put(round, fresh);
             pending.forEach(sink);
             pending.clear();
@@ -162,8 +170,9 @@ final class TriggerLogFeed implements ChangeFeed {
   }
 
   /**
-   * The log does not show transactions. The triggers of one statement, such as MySQL's {@code
-   * REPLACE}, note the same time, so the changes of one millisecond count as a transaction.
+   * Flags keys that were deleted and inserted again in one transaction. The log does not record
+   * transactions. However, the triggers of one statement, such as MySQL's {@code REPLACE}, record
+   * the same time, so the changes of one millisecond count as a transaction.
    */
   private void flagReinsertions() {
     for (int start = 0, end = 1; start < pending.size(); end++) {
@@ -178,7 +187,7 @@ final class TriggerLogFeed implements ChangeFeed {
   }
 
   private static List<String> inChunks(List<Long> rows) {
-    return SqlRowAccessor.chunks(rows, AT_A_TIME).stream()
+    return SqlRowAccessor.chunks(rows, ROWS_PER_SELECT).stream()
         .map(
             chunk ->
                 chunk.stream().map(String::valueOf).collect(joining(", ", " WHERE seq IN (", ")")))
@@ -222,21 +231,21 @@ final class TriggerLogFeed implements ChangeFeed {
   public Optional<ScanPolicy> scanPolicy() {
     return log.seesTruncation()
         ? Optional.empty()
-        : Optional.of(new ScanPolicy(SWEEP_EVERY, Set.of()));
+        : Optional.of(new ScanPolicy(KEY_SCAN_INTERVAL, Set.of()));
   }
 
   @Override
   public void acknowledge(String position) {
-    Map<Long, List<Long>> absorbed =
+    Map<Long, List<Long>> acknowledged =
         byRound.headMap(Long.parseLong(position.split(" ", 3)[1]), true);
-    List<Long> rows = absorbed.values().stream().flatMap(List::stream).toList();
-    // One by one, since a list may be planned as a scan, which waits for the rows of open
+    List<Long> rows = acknowledged.values().stream().flatMap(List::stream).toList();
+    // Delete row by row. A list may be planned as a scan, which waits for the rows of open
     // transactions.
     engine.updateEach(
         "DELETE FROM " + log.dialect.table(log.logName) + " WHERE seq = ?",
         rows.stream().map(List::of).toList());
-    rows.forEach(passed::remove);
-    absorbed.clear();
+    rows.forEach(reported::remove);
+    acknowledged.clear();
   }
 
   @Override

@@ -19,8 +19,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The triggers that note changed keys as text, in the application's own transaction, and the table
- * that they fill.
+ * Installs and removes capture triggers and their log table. The triggers record each changed key
+ * as text, in the application's own transaction.
  */
 public abstract class TriggerLogInstaller {
   public static final int KEY_COLUMNS = 16;
@@ -35,19 +35,19 @@ public abstract class TriggerLogInstaller {
   protected final SqlStoreDialect dialect;
   protected final String logName;
 
-  /** The start of the names of this sync's triggers. */
+  /** The prefix of the names of this sync's triggers. */
   protected final String prefix;
 
   private final TableCatalog catalog;
 
-  /** A trigger that exists. One that is not enabled is made anew. */
+  /** A trigger that exists in the store. A disabled trigger is recreated. */
   public record Installed(String name, String table, boolean enabled) {
     public Installed(String name, String table) {
       this(name, table, true);
     }
   }
 
-  /** The name of a sync's log. */
+  /** Returns the name of a sync's log table. */
   public static String nameFor(StoreSettings settings) {
     return JdbcStore.PREFIX + settings.writer() + "_changes";
   }
@@ -62,8 +62,8 @@ public abstract class TriggerLogInstaller {
   }
 
   /**
-   * Creates the log, which has {@code seq}, {@code tbl}, {@code kind}, {@code at} and the key
-   * columns.
+   * Returns the statements that create the log table, which has {@code seq}, {@code tbl}, {@code
+   * kind}, {@code at} and the key columns.
    */
   protected abstract List<String> creation();
 
@@ -71,7 +71,7 @@ public abstract class TriggerLogInstaller {
     return List.of("DROP TABLE " + dialect.table(logName));
   }
 
-  /** What follows the log's name in a select, so that it does not wait for open transactions. */
+  /** Returns the table hints that keep a select on the log from waiting for open transactions. */
   protected String readingHints() {
     return "";
   }
@@ -81,24 +81,30 @@ public abstract class TriggerLogInstaller {
   protected abstract boolean seesTruncation();
 
   /**
-   * By name, the statements that make each of a table's triggers. The names begin with {@code
-   * stem}.
+   * Returns the statements that create each of a table's triggers, by trigger name. The names begin
+   * with {@code stem}.
    */
   protected abstract Map<String, List<String>> triggers(Dataset table, String stem);
 
   protected abstract List<String> removal(Installed trigger);
 
-  /** What else has to go once some triggers have, given the names of those that stay. */
+  /**
+   * Returns the statements that drop objects that only removed triggers used. {@code staying} names
+   * the triggers that remain.
+   */
   protected List<String> leftovers(Set<String> staying) {
     return List.of();
   }
 
-  /** By table, a text that changes whenever its structure or its triggers do. */
+  /**
+   * Returns a fingerprint for each table, which changes whenever the table's structure or triggers
+   * change.
+   */
   protected abstract Map<String, String> states(List<Dataset> tables);
 
   /**
-   * Reads what a trigger wrote. Throws {@link ValueMismatchException} if it is not of the column's
-   * type.
+   * Parses a key value that a trigger wrote. Throws {@link ValueMismatchException} if the text is
+   * not of the column's type.
    */
   protected abstract Value keyPart(String text, Column column);
 
@@ -120,8 +126,8 @@ public abstract class TriggerLogInstaller {
   }
 
   /**
-   * The statements that leave just these tables with triggers. A name tells all that its trigger
-   * does.
+   * Returns the statements that leave exactly these tables with triggers. Comparing trigger names
+   * is enough, because a name includes a digest of the table and its key.
    */
   List<String> plan(List<Dataset> tables) {
     List<Installed> stale = new ArrayList<>(installed());
@@ -151,7 +157,10 @@ public abstract class TriggerLogInstaller {
         .toList();
   }
 
-  /** Drops the triggers and then their table, which an application's writes need until then. */
+  /**
+   * Drops the triggers and then the log table. In the other order, the application's writes would
+   * fail in between.
+   */
   List<String> remove() {
     List<String> removed =
         new ArrayList<>(installed().stream().map(trigger -> "trigger " + trigger.name()).toList());

@@ -11,7 +11,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** A table whose columns are read as the store spells them, unless rows are matched by them. */
+/**
+ * Retypes a table's columns so that they are read in their stored form, and marks those values to
+ * be written back unchanged. Columns of primary, unique and foreign keys keep their types, because
+ * rows are matched by them.
+ */
 final class VerbatimColumnMarker {
   private final Table table;
   private final Set<String> retyped = new HashSet<>();

@@ -7,16 +7,20 @@ import java.util.List;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 
-/** The library's client, with a session that does not depend on the server's settings. */
+/**
+ * Extends the binlog library's client so that its session does not depend on the server's settings.
+ */
 final class BinlogClient extends BinaryLogClient {
-  // The client reads the server's id and checksum type with statements of its own. And MariaDB
-  // holds back the events that are marked with skip_replication from a session that has it on.
+  // The client reads the server's ID and checksum type with its own statements, which these
+  // settings must not limit. Also, MariaDB withholds events flagged skip_replication from a session
+  // that has that variable on.
   private static final String SESSION =
       "SET sql_select_limit = 18446744073709551615, sql_big_selects = 1, NAMES utf8mb4"
           + " /*M! , skip_replication = 0, max_statement_time = 0 */";
 
-  // The library logs every connection, under its own package and under the client's class. Its
-  // faults reach the feed as events. A logger keeps its level only while it is referenced.
+  // The library logs every connection, under its own package and under the client's class. That
+  // logging is turned off, since errors reach the feed as events. This list is needed because a
+  // logger keeps its level only while it is referenced.
   private static final List<Logger> LIBRARY_LOGGERS =
       List.of(
           Logger.getLogger("com.github.shyiko"), Logger.getLogger(BinlogClient.class.getName()));

@@ -13,15 +13,15 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
- * Finds the set-ups in which a table can change without a trace in the binlog. It needs only the
- * privileges that reading the binlog needs.
+ * Finds the configurations in which a table can change without a trace in the binlog. The checks
+ * need only the privileges that reading the binlog needs.
  */
 final class BinlogCoverageChecker {
   private static final int PRIVILEGE_DENIED = 1227;
   private static final Pattern TURNS_LOGGING_OFF =
       Pattern.compile("(?i)sql_log_bin\\s*:?=\\s*['\"]?(0|off|false)\\b");
 
-  /** The storage engines whose rows lie in another table, file or server, and are changed there. */
+  /** The storage engines whose rows are stored and changed in another table, file or server. */
   private static final Set<String> PROXY_ENGINES =
       Set.of("MRG_MYISAM", "FEDERATED", "CONNECT", "SPIDER", "SPHINX", "OQGRAPH");
 
@@ -53,7 +53,7 @@ final class BinlogCoverageChecker {
     return settings.getOrDefault(name, "");
   }
 
-  /** Throws the first problem with the server as a whole. */
+  /** Checks the server's settings, and throws the first problem found. */
   void requireCompleteBinlog(String database) {
     String binlog = "The binlog of store " + store;
     if (!setting("log_bin").equals("ON")) {
@@ -110,7 +110,7 @@ final class BinlogCoverageChecker {
 
   private boolean isReplica() {
     if (!MysqlServerVersion.of(sql).isMariaDb()) {
-      // MySQL 8.0.26 has both spellings, and is the first to have the variable's new name.
+      // MySQL 8.0.26 introduced the variable's new name, and accepts both forms of this statement.
       String role = settings.containsKey("log_replica_updates") ? "REPLICA" : "SLAVE";
       return !sql.query("SHOW " + role + " STATUS", row -> true).isEmpty();
     }
@@ -129,8 +129,9 @@ final class BinlogCoverageChecker {
   }
 
   /**
-   * A filter that logs the store's database is accepted. It can still drop a TRUNCATE by a session
-   * whose default database is excluded, which the audit finds.
+   * Throws if the binlog's database filter excludes the store's database. A filter that logs the
+   * database is accepted, although it can still drop a TRUNCATE from a session whose default
+   * database is excluded. The audit finds such a TRUNCATE.
    */
   private void requireUnfiltered(String database) {
     BinlogDatabaseFilter.of(sql)
@@ -150,7 +151,7 @@ final class BinlogCoverageChecker {
             });
   }
 
-  /** Throws the first problem with one table. A table that does not exist has none. */
+  /** Checks one table, and throws the first problem found. A table that does not exist passes. */
   void requireLogged(String table) {
     String subject = "Table " + store + "." + table;
     for (String found :

@@ -6,8 +6,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * The databases whose rows a server writes to its binlog, by {@code binlog_do_db} and {@code
- * binlog_ignore_db}. The server consults the second option only if the first is not set.
+ * The filter that decides which databases' rows a server writes to its binlog: {@code binlog_do_db}
+ * and {@code binlog_ignore_db}. The server consults the second option only if the first is not set.
  */
 record BinlogDatabaseFilter(String included, String ignored, TableNameCaseSensitivity nameCase) {
   static BinlogDatabaseFilter of(SqlConnection sql) {

@@ -13,7 +13,9 @@ import java.util.function.Consumer;
 import java.util.zip.Inflater;
 import java.util.zip.InflaterInputStream;
 
-/** Expands what the servers compress in the binlog: events, transactions and column values. */
+/**
+ * Decompresses the events, transactions and column values that the servers compress in the binlog.
+ */
 final class BinlogDecompressor {
   // The first byte of MariaDB's compressed data has the algorithm in its high four bits.
   private static final int ZLIB = 8;
@@ -28,7 +30,7 @@ final class BinlogDecompressor {
 
   private BinlogDecompressor() {}
 
-  /** The body of an event as it would be without MariaDB's {@code log_bin_compress}. */
+  /** Returns an event's body, decompressed if MariaDB's {@code log_bin_compress} compressed it. */
   static ByteArrayInputStream plainBody(BinlogEvent event) throws IOException {
     if (!event.isCompressed()) {
       return event.body();
@@ -45,7 +47,7 @@ final class BinlogDecompressor {
     return new ByteArrayInputStream(plain.toByteArray());
   }
 
-  /** The value of a column that MariaDB has declared {@code COMPRESSED}. */
+  /** Decompresses the value of a MariaDB column that is declared {@code COMPRESSED}. */
   static byte[] plainValue(byte[] stored) throws IOException {
     if (stored.length == 0) {
       return stored;
@@ -98,15 +100,15 @@ final class BinlogDecompressor {
   }
 
   private static void skipToStatement(ByteArrayInputStream in) throws IOException {
-    // The thread, the duration, the length of the database's name and the error code.
+    // Skip the thread ID, the duration, the length of the database name and the error code.
     in.skipNBytes(11);
-    // The status variables, and the database's name.
+    // Skip the status variables and the database name.
     in.skipNBytes(in.readInteger(2));
     in.readZeroTerminatedString();
   }
 
   private static void skipToRows(ByteArrayInputStream in, EventType type) throws IOException {
-    // The table's id, and the flags.
+    // Skip the table ID and the flags.
     in.skipNBytes(8);
     if (BinlogRowEventDecoder.EXTENDED.contains(type)) {
       in.skipNBytes(in.readInteger(2) - 2L);

@@ -13,12 +13,12 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * One event of the binlog, with a body that is not decoded yet.
+ * One binlog event whose body is not yet decoded.
  *
- * <p>By itself the binlog client decodes every event of every database straight from the socket,
- * and takes a body that is shorter than it expects for a broken connection. Here the client only
- * splits the stream into events. So each of its errors is an error of the connection, and {@link
- * BinlogReader} decodes only the events that concern it.
+ * <p>By default the binlog client decodes every event of every database straight from the socket,
+ * and mistakes an unexpectedly short body for a broken connection. Here the client only splits the
+ * stream into events. So every client error is a connection error, and {@link BinlogReader} decodes
+ * only the events that it needs.
  */
 final class BinlogEvent {
   private static final int ARTIFICIAL_FLAG = 0x20;
@@ -39,13 +39,18 @@ final class BinlogEvent {
   private final Header header;
   private final byte[] body;
 
-  /** The event must come from {@link #splitter}, and be no rotation or format description. */
+  /**
+   * Wraps an event from {@link #splitter}, which must not be a rotation or a format description.
+   */
   BinlogEvent(Event event) {
     header = event.getHeader();
     body = event.<ByteArrayEventData>getData().getData();
   }
 
-  /** Decodes only rotations and format descriptions, which the client needs for itself. */
+  /**
+   * Returns a deserializer that decodes only rotations and format descriptions, which the client
+   * itself needs.
+   */
   static EventDeserializer splitter() {
     return new EventDeserializer(Header::read, new ByteArrayEventDataDeserializer());
   }
@@ -64,7 +69,10 @@ final class BinlogEvent {
     return (header.getFlags() & IGNORABLE_FLAG) != 0 || header.code == MARIADB_START_ENCRYPTION;
   }
 
-  /** False for an event that the server adds to the stream, or repeats from the file's start. */
+  /**
+   * Whether the event advances the read position. False for an event that the server adds to the
+   * stream, or repeats from the start of the file.
+   */
   boolean isAtReadPosition() {
     return type() != EventType.HEARTBEAT
         && type() != EventType.HEARTBEAT_V2

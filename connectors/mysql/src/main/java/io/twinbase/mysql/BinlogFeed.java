@@ -27,10 +27,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Follows the binlog as a replica would. A position is {@code SERVER_ID BIRTH OFFSET FILE}. */
+/**
+ * A change feed that reads the binlog as a replica does. A position has the form {@code SERVER_ID
+ * FILE_CREATION_TIME OFFSET FILE}.
+ */
 final class BinlogFeed implements ChangeFeed {
   private static final Pattern TOKEN = Pattern.compile("(\\d+) (\\d+) (\\d+) (.+)");
-  // A reader asks for its start in four bytes. Only a file's last transactions can end beyond that.
+  // The protocol has four bytes for a reader's start offset. Only the last transactions of a file
+  // can end beyond this limit.
   private static final long LAST_START_OFFSET = 0xFFFF_FFFFL;
 
   private final String store;
@@ -44,12 +48,13 @@ final class BinlogFeed implements ChangeFeed {
   private final BinaryLogClient client;
   private final List<FeedEvent> opening = new ArrayList<>();
   private BinlogPosition read;
-  private long birth;
+  private long fileCreatedAt;
   private volatile @Nullable BinlogPosition reached;
   private volatile boolean closed;
 
   /**
-   * {@code engine} serves calls from the engine's thread; the feed opens a connection for its own.
+   * Creates the feed. {@code engine} serves calls from the engine's thread, and the feed opens
+   * another connection for its own thread.
    */
   BinlogFeed(
       StoreSettings settings,
@@ -80,11 +85,12 @@ final class BinlogFeed implements ChangeFeed {
           new FeedEvent.HistoryLost(
               "the saved position has been purged from its binlog, or is another server's"));
     }
-    birth = connectionFactory.binlogCreationTime(start.file());
+    fileCreatedAt = connectionFactory.binlogCreationTime(start.file());
     opening.add(token(start));
     read = start;
     client = connectionFactory.binlogClient(start);
-    // Where offsets are found by adding up lengths, the server must not leave any event out.
+    // From MariaDB 11.4, offsets are computed by adding up event lengths, so the server must not
+    // omit any event.
     client.setUseSendAnnotateRowsEvent(mariaDb && version.isAtLeast(11, 4));
     own = connectionFactory.connect();
     own.timeout(connectionFactory.silenceTimeout());
@@ -121,7 +127,7 @@ final class BinlogFeed implements ChangeFeed {
 
   private FeedEvent token(BinlogPosition position) {
     return new FeedEvent.Position(
-        serverId + " " + birth + " " + position.offset() + " " + position.file());
+        serverId + " " + fileCreatedAt + " " + position.offset() + " " + position.file());
   }
 
   @Override
@@ -138,7 +144,7 @@ final class BinlogFeed implements ChangeFeed {
     }
     if (!closed) {
       Exception fault = listener.fault;
-      // MySQL has one error number for this and for a purged log.
+      // Match the message, because MySQL uses the same error number for a purged binlog.
       if (fault != null
           && String.valueOf(fault.getMessage()).contains("same server_uuid/server_id")) {
         throw Problem.superseded(
@@ -168,8 +174,8 @@ final class BinlogFeed implements ChangeFeed {
   }
 
   /**
-   * A heartbeat cannot come back as a row if the receipts' database is not logged, or if this
-   * session logs statements or nothing.
+   * Writes a heartbeat, unless it could not come back as a row event. That is the case if the
+   * receipts' database is not logged, or if this session logs statements or nothing.
    */
   @Override
   public boolean sendHeartbeat() {
@@ -196,7 +202,8 @@ final class BinlogFeed implements ChangeFeed {
   }
 
   /**
-   * The client would log a listener's exception and read on, so the first one ends the stream here.
+   * Receives the client's events, and ends the stream at the first exception. The client itself
+   * would log a listener's exception and keep reading.
    */
   private final class Listener extends BinaryLogClient.AbstractLifecycleListener
       implements BinaryLogClient.EventListener {
@@ -218,21 +225,21 @@ final class BinlogFeed implements ChangeFeed {
         if (event.getData() instanceof RotateEventData rotate) {
           read = new BinlogPosition(rotate.getBinlogFilename(), rotate.getBinlogPosition());
         } else if (header.getEventType() == EventType.FORMAT_DESCRIPTION) {
-          birth = header.getTimestamp();
+          fileCreatedAt = header.getTimestamp();
           // The first event of a file is sent again on each start, without its position.
           if (header.getNextPosition() > 0) {
             read = new BinlogPosition(read.file(), header.getNextPosition());
             reached = read;
           }
         } else {
-          pass(new BinlogEvent(event));
+          process(new BinlogEvent(event));
         }
       } catch (RuntimeException e) {
         fail(e);
       }
     }
 
-    private void pass(BinlogEvent event) {
+    private void process(BinlogEvent event) {
       if (event.isAtReadPosition()) {
         read = new BinlogPosition(read.file(), event.endAfter(read.offset()));
         if (reader.read(event, read, sink) && read.offset() <= LAST_START_OFFSET) {
@@ -242,7 +249,7 @@ final class BinlogFeed implements ChangeFeed {
       }
     }
 
-    /** The client decodes no event's body, so this failure is the connection's too. */
+    /** Treats the failure as a connection error, because the client decodes no event's body. */
     @Override
     public void onEventDeserializationFailure(BinaryLogClient source, Exception e) {
       fail(e);

@@ -23,8 +23,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a journal's images of one table's rows. It goes by the names in the event, as the table may
- * have been altered since.
+ * Builds the row images of one table for a journal. It uses the column names in the event, because
+ * the table may have been altered since.
  */
 final class BinlogJournalImageBuilder {
   private final List<Column> wanted;
@@ -54,12 +54,17 @@ final class BinlogJournalImageBuilder {
                     earlier.stream().noneMatch(then -> Collections.indexOfSubList(now, then) == 0));
   }
 
-  /** The event has labels in their column's character set. */
+  /**
+   * Reduces ENUM and SET labels to ASCII letters and digits, because the event encodes them in
+   * their column's character set.
+   */
   private static List<String> plain(List<String> labels) {
     return labels.stream().map(label -> label.replaceAll("[^\\p{Alnum}]", "")).toList();
   }
 
-  /** Why the binlog of a server cannot show a table's rows, if it cannot. */
+  /**
+   * Returns the problem, if any, that keeps the server's binlog from carrying a table's row images.
+   */
   static Optional<Problem> whyNot(
       String store, SqlConnection sql, Table table, List<Column> columns) {
     String journaled = "Table " + store + "." + table.name() + " has a journal, and ";

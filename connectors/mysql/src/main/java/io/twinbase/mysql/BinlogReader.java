@@ -36,8 +36,8 @@ import org.jspecify.annotations.Nullable;
  * never becomes an exception, because the next session would meet the same event again.
  *
  * <p>The heartbeat is the feed's self-test, so its row takes the same path as a watched table's
- * rows up to the last step of {@link #readRows}. Where a journal needs to know, this sync's own
- * transactions begin with that row too.
+ * rows up to the last step of {@link #readRows}. When a journal needs the author of each change,
+ * this sync's own transactions also begin by writing the heartbeat row.
  */
 final class BinlogReader {
   // The flag of a MariaDB transaction that ends with XA PREPARE.
@@ -46,14 +46,14 @@ final class BinlogReader {
   private final List<Dataset> watched;
   private final Map<String, List<Column>> imaged;
   private final Key heartbeatKey;
-  private final BinlogWatchedTables followed;
+  private final BinlogWatchedTables watchedTables;
   private final CommitVisibilityWaiter visibilityWaiter;
   private final BinlogStatementAnalyzer statementAnalyzer;
   private final BinlogTransactionBuffer held;
-  private final FeedEvent.Author unmarked;
-  private final BinlogRowEventDecoder binlogRowEventDecoder = new BinlogRowEventDecoder();
+  private final FeedEvent.Author defaultAuthor;
+  private final BinlogRowEventDecoder rowDecoder = new BinlogRowEventDecoder();
 
-  // The state of the transaction being read. A table that is not followed maps to empty.
+  // The state of the transaction being read. A table that is not watched maps to empty.
   private final Map<Long, Optional<NamedTable>> tablesById = new LinkedHashMap<>();
   private final Map<Long, BinlogJournalImageBuilder> imageBuilders = new HashMap<>();
   private Instant committedAt = Instant.EPOCH;
@@ -61,10 +61,15 @@ final class BinlogReader {
   private boolean prepared;
   private FeedEvent.Author author;
 
-  /** A followed table that a table map has named. Its columns are empty if they are unreadable. */
+  /**
+   * A watched table that a table map event has named. {@code columns} is empty if the event's
+   * columns cannot be decoded.
+   */
   private record NamedTable(Dataset dataset, Optional<BinlogTableMapEvent.Columns> columns) {}
 
-  /** Decodes bytes. It must not use a connection, because its exceptions are swallowed. */
+  /**
+   * A step that decodes bytes. It must not use a connection, because its exceptions are swallowed.
+   */
   private interface Decoding<T> {
     T run() throws IOException;
   }
@@ -77,15 +82,15 @@ final class BinlogReader {
       HeartbeatRow heartbeat,
       BinlogTransactionBuffer held,
       boolean marksOwnTransactions) {
-    unmarked = marksOwnTransactions ? FeedEvent.Author.APPLICATION : FeedEvent.Author.UNKNOWN;
-    author = unmarked;
+    defaultAuthor = marksOwnTransactions ? FeedEvent.Author.APPLICATION : FeedEvent.Author.UNKNOWN;
+    author = defaultAuthor;
     this.watched = watched;
     this.imaged = imaged;
     this.held = held;
     heartbeatKey = heartbeat.key();
     MysqlCatalog catalog = new MysqlCatalog(sql);
     TableNameCaseSensitivity nameCase = TableNameCaseSensitivity.of(sql);
-    followed =
+    watchedTables =
         new BinlogWatchedTables(
             catalog, nameCase, connectionFactory.database(), watched, heartbeat.schema());
     visibilityWaiter = new CommitVisibilityWaiter(sql, connectionFactory.dialect());
@@ -100,7 +105,8 @@ final class BinlogReader {
   /**
    * Reads the event that ends at {@code end}.
    *
-   * @return whether a reader could start after the event, as no row event then lacks its table map
+   * @return whether reading could resume after this event without separating a row event from its
+   *     table map
    */
   boolean read(BinlogEvent event, BinlogPosition end, Consumer<FeedEvent> sink) {
     Consumer<List<FeedEvent>> hold = events -> held.add(events, sink);
@@ -123,19 +129,21 @@ final class BinlogReader {
                     new QueryEventDataDeserializer()
                         .deserialize(BinlogDecompressor.plainBody(event)));
         hold.accept(
-            query.map(found -> readStatement(found, end)).orElseGet(() -> doubt(watched, end)));
+            query
+                .map(found -> readStatement(found, end))
+                .orElseGet(() -> invalidate(watched, end)));
         boundary = query.filter(found -> found.getSql().equals("BEGIN")).isEmpty();
       }
       case TRANSACTION_PAYLOAD -> {
         try {
           BinlogDecompressor.forEachEvent(event, inner -> read(inner, end, sink));
         } catch (IOException undecodable) {
-          hold.accept(doubt(watched, end));
+          hold.accept(invalidate(watched, end));
         }
         boundary = true;
       }
-      case INCIDENT, EXECUTE_LOAD_QUERY -> hold.accept(doubt(watched, end));
-      case UNKNOWN -> hold.accept(event.isIgnorable() ? List.of() : doubt(namedTables(), end));
+      case INCIDENT, EXECUTE_LOAD_QUERY -> hold.accept(invalidate(watched, end));
+      case UNKNOWN -> hold.accept(event.isIgnorable() ? List.of() : invalidate(namedTables(), end));
       case XID, XA_PREPARE, PREVIOUS_GTIDS, BINLOG_CHECKPOINT -> {
         tablesById.clear();
         boundary = true;
@@ -156,17 +164,20 @@ final class BinlogReader {
     }
   }
 
-  /** The tables that the transaction has named so far, or all if it has named none. */
+  /**
+   * Returns the tables that the transaction has named so far, or all watched tables if it has named
+   * none.
+   */
   private List<Dataset> namedTables() {
     return tablesById.isEmpty()
         ? watched
         : tablesById.values().stream().flatMap(Optional::stream).map(NamedTable::dataset).toList();
   }
 
-  private List<FeedEvent> doubt(Collection<Dataset> tables, BinlogPosition end) {
-    List<Dataset> doubted = tables.stream().filter(watched::contains).distinct().toList();
-    doubted.forEach(dataset -> visibilityWaiter.await(end, gtid, dataset, List.of()));
-    return doubted.stream()
+  private List<FeedEvent> invalidate(Collection<Dataset> tables, BinlogPosition end) {
+    List<Dataset> invalidated = tables.stream().filter(watched::contains).distinct().toList();
+    invalidated.forEach(dataset -> visibilityWaiter.await(end, gtid, dataset, List.of()));
+    return invalidated.stream()
         .<FeedEvent>map(dataset -> new FeedEvent.DatasetInvalidated(dataset.name()))
         .toList();
   }
@@ -177,7 +188,7 @@ final class BinlogReader {
     committedAt = event.timestamp();
     gtid = null;
     prepared = false;
-    author = unmarked;
+    author = defaultAuthor;
     if (event.type() == EventType.MARIADB_GTID) {
       decode(() -> new MariadbGtidEventDataDeserializer().deserialize(event.body()))
           .ifPresent(group -> prepared = (group.getFlags() & PREPARED_XA) != 0);
@@ -198,10 +209,10 @@ final class BinlogReader {
   private List<FeedEvent> readTableMap(BinlogEvent event, BinlogPosition end) {
     BinlogTableMapEvent map = decode(() -> BinlogTableMapEvent.of(event)).orElse(null);
     if (map == null) {
-      return doubt(watched, end);
+      return invalidate(watched, end);
     }
     Optional<NamedTable> table =
-        followed.find(map).map(dataset -> new NamedTable(dataset, decode(map::columns)));
+        watchedTables.find(map).map(dataset -> new NamedTable(dataset, decode(map::columns)));
     tablesById.put(map.id(), table);
     imageBuilders.remove(map.id());
     return List.of();
@@ -210,14 +221,14 @@ final class BinlogReader {
   private List<FeedEvent> readRows(BinlogEvent event, BinlogPosition end) {
     long tableId = decode(() -> BinlogTableMapEvent.idOf(event.body())).orElse(-1L);
     if (!tablesById.containsKey(tableId)) {
-      return doubt(watched, end);
+      return invalidate(watched, end);
     }
     NamedTable table = tablesById.getOrDefault(tableId, Optional.empty()).orElse(null);
     if (table == null) {
       return List.of();
     }
     Dataset dataset = table.dataset();
-    Optional<BinlogRowKeyExtractor> layout = followed.layoutOf(dataset);
+    Optional<BinlogRowKeyExtractor> layout = watchedTables.layoutOf(dataset);
     List<FeedEvent> events =
         decode(
                 () ->
@@ -250,13 +261,14 @@ final class BinlogReader {
       BinlogRowKeyExtractor layout,
       BinlogPosition end)
       throws IOException {
-    EventData rows = binlogRowEventDecoder.decode(event, columns.data());
+    EventData rows = rowDecoder.decode(event, columns.data());
     if (dataset.equals(BinlogWatchedTables.RECEIPTS)
         && rows instanceof UpdateRowsEventData update) {
       held.noteReceipt(update);
     }
     List<Column> wanted = imaged.get(dataset.name());
-    // A prepared transaction may yet be rolled back, and its commit causes a rescan.
+    // A prepared transaction gets no images, because it may still be rolled back. Its commit causes
+    // a reconciliation scan.
     BinlogJournalImageBuilder imageBuilder =
         wanted == null || prepared
             ? null
@@ -285,7 +297,7 @@ final class BinlogReader {
         statementAnalyzer.eventsOf(text, requireNonNullElse(query.getDatabase(), ""));
     if (!events.isEmpty()) {
       visibilityWaiter.await(end, gtid, watched.get(0), List.of());
-      followed.forgetLayouts();
+      watchedTables.forgetLayouts();
     }
     return events;
   }

@@ -19,9 +19,9 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Decodes row events, with dates and times as the text that a select gives. By itself the binlog
- * client takes a zero date for NULL, counts early dates in the Julian calendar, and bends a
- * negative time.
+ * Decodes row events, giving dates and times as the text that a select returns. By default the
+ * binlog client turns a zero date into NULL, uses the Julian calendar for early dates, and corrupts
+ * a negative time.
  */
 final class BinlogRowEventDecoder {
   /** The types of row events whose header has a part of variable length. */
@@ -31,7 +31,10 @@ final class BinlogRowEventDecoder {
   private final Map<Long, TableMapEventData> tables = new HashMap<>();
   private final EventDeserializer all = new EventDeserializer();
 
-  /** A cell that is compared by its bits, and spelled only when a key or an image needs it. */
+  /**
+   * A date or time cell that is compared by its bits, and formatted only when a key or a row image
+   * needs its text.
+   */
   interface Moment extends Serializable {
     String text();
   }
@@ -72,7 +75,7 @@ final class BinlogRowEventDecoder {
     }
   }
 
-  /** The year times 13 and the month, the day, and the time. */
+  /** A DATETIME whose bits hold year * 13 + month, then the day, then the time. */
   private record PackedDatetime(long packed, long fraction, int digits) implements Moment {
     @Override
     public String text() {
@@ -100,13 +103,16 @@ final class BinlogRowEventDecoder {
     return new PackedDate(in.readInteger(3));
   }
 
-  /** The first bit is a sign. */
+  /** Reads a DATETIME, dropping the first bit, which is a sign. */
   private static Moment datetime(int digits, ByteArrayInputStream in) throws IOException {
     long packed = bigEndian(in, 5) & ((1L << 39) - 1);
     return new PackedDatetime(packed, bigEndian(in, (digits + 1) / 2), digits);
   }
 
-  /** One number with its fraction, shifted so that zero is in the middle of its range. */
+  /**
+   * Reads a TIME. It is stored with its fraction as one number, offset so that zero is in the
+   * middle of the range.
+   */
   private static Moment time(int digits, ByteArrayInputStream in) throws IOException {
     int fractionBits = Byte.SIZE * ((digits + 1) / 2);
     return new PackedTime(
@@ -119,7 +125,7 @@ final class BinlogRowEventDecoder {
         : Long.reverseBytes(in.readLong(bytes)) >>> (Long.SIZE - Byte.SIZE * bytes);
   }
 
-  /** A fraction has two digits in each byte. */
+  /** Formats a time of day. The fraction is stored with two decimal digits in each byte. */
   private static String clock(long packed, long fraction, int digits) {
     String whole =
         String.format(Locale.ROOT, "%02d:%02d:%02d", packed >> 12, (packed >> 6) & 63, packed & 63);

@@ -16,8 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads keys out of the binlog's row images. */
 final class BinlogRowKeyExtractor {
-  // The binlog does not give the length of a fraction of a second in MariaDB's old format, so the
-  // cells after such a cell would be misread. Only a DATETIME(6) is as long as it is without one.
+  // The binlog does not give the length of fractional seconds in MariaDB's old format, so the cells
+  // after such a cell would be misread. The exception is DATETIME(6), which has the same length as
+  // a DATETIME without a fraction.
   private static final Pattern UNKNOWN_LENGTH =
       Pattern.compile("(time(stamp)?\\([1-6]\\)|datetime\\([1-5]\\)).*mariadb-5\\.3.*");
 
@@ -40,7 +41,7 @@ final class BinlogRowKeyExtractor {
   }
 
   /**
-   * The key in an image, or empty if it cannot be told.
+   * Returns the key in a row image, or empty if the key cannot be determined.
    *
    * @param included which columns the image has
    * @param unchanged the key before an update, for an image that has only the changed columns
@@ -69,8 +70,9 @@ final class BinlogRowKeyExtractor {
   }
 
   /**
-   * The columns that an update changed, found without converting any cell. A column that only the
-   * after image has counts as changed. Null if the table has lost columns since the update.
+   * Returns the columns that an update changed, without converting any cell. A column that only the
+   * after image has counts as changed. The result is null if the table has lost columns since the
+   * update.
    */
   @Nullable List<String> changedColumns(
       Serializable[] before, BitSet inBefore, Serializable[] after, BitSet inAfter) {

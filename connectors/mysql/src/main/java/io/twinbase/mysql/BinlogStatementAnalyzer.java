@@ -12,7 +12,10 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Tells which tables a statement in the binlog may have changed, without parsing it. */
+/**
+ * Determines which tables a statement in the binlog may have changed, without parsing the
+ * statement.
+ */
 final class BinlogStatementAnalyzer {
   private static final char UNDECODABLE = 0xFFFD;
   private static final String NAME = "(`(?:[^`]|``)++`|\"[^\"]++\"|[\\p{L}\\p{N}_$]++)";
@@ -34,28 +37,32 @@ final class BinlogStatementAnalyzer {
 
   private final TableNameCaseSensitivity nameCase;
   private final String database;
-  private final Supplier<List<String>> detours;
+  private final Supplier<List<String>> indirectWriteSources;
   private final Collection<String> tables;
 
-  /** {@code detours} names what can lead a statement to any table, such as views and triggers. */
+  /**
+   * Creates an analyzer. {@code indirectWriteSources} names the objects through which a statement
+   * can change any table, such as views and tables with triggers.
+   */
   BinlogStatementAnalyzer(
       TableNameCaseSensitivity nameCase,
       String database,
       Collection<String> tables,
-      Supplier<List<String>> detours) {
-    this.detours = detours;
+      Supplier<List<String>> indirectWriteSources) {
+    this.indirectWriteSources = indirectWriteSources;
     this.nameCase = nameCase;
     this.database = nameCase.fold(database);
     this.tables = tables;
   }
 
-  /** A wipe or a doubt for each watched table that a statement names. */
+  /** Returns a wipe or an invalidation for each watched table that a statement names. */
   List<FeedEvent> eventsOf(String statement, String defaultDatabase) {
     Matcher dropsDatabase = DROPS_DATABASE.matcher(statement);
     if (dropsDatabase.matches() && normalize(dropsDatabase.group(1)).equals(database)) {
       return tables.stream().<FeedEvent>map(FeedEvent.DatasetWiped::new).toList();
     }
-    // A prepared transaction's rows were logged before they could be seen.
+    // A prepared transaction's rows were logged before they became visible, so reads at that time
+    // missed them.
     if (statement.startsWith("XA COMMIT")) {
       return tables.stream().<FeedEvent>map(FeedEvent.DatasetInvalidated::new).toList();
     }
@@ -66,17 +73,17 @@ final class BinlogStatementAnalyzer {
                 wipes.group("names").replaceFirst("(?is)\\s(LIKE|AS|SELECT)\\s.*", ""),
                 defaultDatabase)
             : Set.of();
-    // A doubt costs only a rescan, so any case counts; a wipe pauses a mapping, so it must be
-    // exact.
+    // An invalidation costs only a reconciliation scan, so names match in any case. A wipe pauses a
+    // mapping, so its names must match exactly.
     Set<String> named = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     named.addAll(mentions(statement, defaultDatabase));
     if (!named.isEmpty()
         && WRITES.matcher(statement).lookingAt()
-        && detours.get().stream().anyMatch(named::contains)) {
+        && indirectWriteSources.get().stream().anyMatch(named::contains)) {
       named.addAll(tables);
     }
-    // A statement is logged in its client's character set. Unless that is UTF-8, a name with other
-    // characters than ASCII cannot be recognised.
+    // A statement is logged in its client's character set. Unless that is UTF-8, a name with
+    // non-ASCII characters cannot be recognised.
     if (statement.indexOf(UNDECODABLE) >= 0) {
       tables.stream().filter(table -> !US_ASCII.newEncoder().canEncode(table)).forEach(named::add);
     }

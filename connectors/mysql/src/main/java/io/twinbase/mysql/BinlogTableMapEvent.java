@@ -11,25 +11,25 @@ import java.util.Map;
 /** A table map event, which gives the row events that follow it their table and column types. */
 record BinlogTableMapEvent(
     long id, String database, String table, BinlogEvent event, int columnsOffset) {
-  /** MariaDB's types of {@code COMPRESSED} columns, each with the type that is laid out alike. */
+  /** Maps MariaDB's types of {@code COMPRESSED} columns to the plain types with the same layout. */
   private static final Map<Integer, ColumnType> COMPRESSED_TYPES =
       Map.of(140, ColumnType.BLOB, 141, ColumnType.VARCHAR);
 
   /** The columns of a table, as the event describes them. */
   record Columns(TableMapEventData data, BitSet compressed) {}
 
-  /** Reads only the names, which is all that is needed of a table that is not followed. */
+  /** Reads only the names, since nothing more is needed for a table that is not watched. */
   static BinlogTableMapEvent of(BinlogEvent event) throws IOException {
     ByteArrayInputStream in = event.body();
     long id = idOf(in);
-    // The flags.
+    // Skip the flags.
     in.skipNBytes(2);
     String database = name(in);
     String table = name(in);
     return new BinlogTableMapEvent(id, database, table, event, in.getPosition());
   }
 
-  /** A table map and a row event both begin with the table's id. */
+  /** Reads the table ID, with which both a table map event and a row event begin. */
   static long idOf(ByteArrayInputStream body) throws IOException {
     return body.readLong(6);
   }

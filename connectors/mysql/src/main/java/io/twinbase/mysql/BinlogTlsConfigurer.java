@@ -20,7 +20,10 @@ import org.mariadb.jdbc.export.SslMode;
 import org.mariadb.jdbc.plugin.TlsSocketPlugin;
 import org.mariadb.jdbc.plugin.tls.TlsSocketPluginLoader;
 
-/** Gives the binlog's client, which is another library, the TLS that the URL asks of the driver. */
+/**
+ * Applies the URL's TLS options to the binlog client, which is a separate library from the JDBC
+ * driver.
+ */
 final class BinlogTlsConfigurer {
   static final String AUTHORITY = "serverSslCert";
   private static final Pattern LIST_SEPARATOR = Pattern.compile("[,;\\s]+");
@@ -37,7 +40,8 @@ final class BinlogTlsConfigurer {
     } else if (settings.url().options().containsKey("sslmode")
         && Stream.of("trustServerCertificate", "disableSslHostnameVerification")
             .anyMatch(driver.nonMappedOptions()::containsKey)) {
-      // The driver reads those two only together with useSsl, and then overrides sslMode.
+      // The driver reads trustServerCertificate and disableSslHostnameVerification only together
+      // with useSsl, and then overrides sslMode.
       throw settings.idleTlsOption(secure);
     }
   }
@@ -76,8 +80,8 @@ final class BinlogTlsConfigurer {
     TlsSocketPlugin plugin = TlsSocketPluginLoader.get(driver.tlsSocketType());
     ExceptionFactory faults = new ExceptionFactory(driver, address);
     TrustManager[] trust = plugin.getTrustManager(driver, faults, address);
-    // That one accepts any certificate, for the driver to check at its login. The JVM's is used
-    // instead.
+    // The deferred trust manager accepts any certificate, and leaves the check to the driver's
+    // login. The JVM's trust manager is used instead.
     boolean deferred =
         Stream.of(trust).anyMatch(MariaDbX509DeferredIdentityTrustManager.class::isInstance);
     return TlsSocketPlugin.newSslSocketFactory(

@@ -13,10 +13,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** Holds a transaction's events back until its end, where a receipt shows whether it was ours. */
+/**
+ * Buffers a transaction's events until the transaction ends, where a receipt shows whether this
+ * sync wrote it.
+ */
 final class BinlogTransactionBuffer {
-  private static final int MOST = 50_000;
-  // The places of the receipt's columns.
+  private static final int MAX_EVENTS = 50_000;
+  // The positions of the columns in a receipt row.
   private static final int WRITER = 0;
   private static final int BATCH = 2;
 
@@ -30,13 +33,13 @@ final class BinlogTransactionBuffer {
   }
 
   /**
-   * Holds events, unless too many are held. A doubt is never held, because the event that could not
-   * be read may have been the last of its transaction.
+   * Buffers events, and releases them early if the buffer is full. An invalidation also releases
+   * them, because the unreadable event that caused it may have been the last of its transaction.
    */
   void add(List<FeedEvent> events, Consumer<FeedEvent> sink) {
     held.addAll(events);
     bytes += events.stream().mapToLong(FeedEvent::weight).sum();
-    if (held.size() >= MOST
+    if (held.size() >= MAX_EVENTS
         || bytes >= ReadSizeLimiter.BATCH_BYTES
         || events.stream().anyMatch(FeedEvent.DatasetInvalidated.class::isInstance)) {
       release(sink);
@@ -60,7 +63,10 @@ final class BinlogTransactionBuffer {
     released.forEach(sink);
   }
 
-  /** With minimal row images no receipt is recognised, which only costs reads. */
+  /**
+   * Records the batch number if the update advances this sync's receipt. With minimal row images no
+   * receipt is recognised, which only costs extra reads.
+   */
   void noteReceipt(UpdateRowsEventData update) {
     boolean whole =
         update.getIncludedColumns().nextClearBit(0) > BATCH

@@ -27,7 +27,7 @@ import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** The values in the binlog's rows, in the form that a select gives them. */
+/** Decodes the values in the binlog's rows into the form that a select returns. */
 final class BinlogValueDecoder {
   private static final Map<String, Charset> CHARSETS =
       Map.of(
@@ -44,7 +44,7 @@ final class BinlogValueDecoder {
 
   private BinlogValueDecoder() {}
 
-  /** False for a column of which no value can be read. */
+  /** Whether the column's values can be decoded at all. */
   static boolean canDecode(Column column) {
     return !(column.type() instanceof ColumnType.Characters)
         || column.declared().equals("uuid")
@@ -57,7 +57,10 @@ final class BinlogValueDecoder {
     return CHARSETS.get(column.declared().substring(column.declared().lastIndexOf(' ') + 1));
   }
 
-  /** Null if it cannot be told, as when the column has been given another type since. */
+  /**
+   * Decodes a cell. Returns null if that is impossible, for example because the column's type has
+   * changed since the event.
+   */
   static @Nullable Value decode(Serializable cell, Column column) {
     ColumnType type = column.type();
     try {
@@ -90,8 +93,8 @@ final class BinlogValueDecoder {
     ColumnType type = column.type();
     String declared = column.declared();
     if (type instanceof ColumnType.Whole whole) {
-      // The log does not say whether an integer is unsigned, and it counts the year zero from 1900
-      // too.
+      // The binlog does not say whether an integer is unsigned. Years count from 1900, so the year
+      // zero arrives as 1900.
       return declared.startsWith("year") && number == 1900
           ? new Value.Int(0)
           : number >= 0 || whole.min().signum() < 0
@@ -124,7 +127,7 @@ final class BinlogValueDecoder {
   private static @Nullable Value decodeBytes(byte[] bytes, Column column) throws IOException {
     String declared = column.declared();
     if (column.type() instanceof ColumnType.Binary binary) {
-      // The log drops the zeros that pad a fixed length.
+      // The binlog drops the zero bytes that pad a fixed-length BINARY value.
       return new Value.Bytes(
           declared.startsWith("binary") ? Arrays.copyOf(bytes, binary.length()) : bytes);
     } else if (column.type() instanceof ColumnType.Geometry) {

@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The tables whose row events are decoded: the watched tables, and the table of receipts. */
 final class BinlogWatchedTables {
-  /** Only the first column of the receipts is read as a key, and Twinbase has declared it. */
+  /**
+   * The receipts table reduced to its key column. The definition is known, because Twinbase created
+   * the table.
+   */
   private static final Table RECEIPTS_KEY =
       new Table(
           JdbcStore.RECEIPTS.name(),
@@ -61,8 +64,9 @@ final class BinlogWatchedTables {
   }
 
   /**
-   * Where a table's rows have their keys, or empty if that cannot be told. The present layout may
-   * differ from an event's, but the statement that altered the table follows and causes a rescan.
+   * Returns the key extractor for a table's rows, or empty if the rows cannot be decoded. The
+   * table's current layout may differ from an event's. In that case the statement that altered the
+   * table follows in the binlog, and causes a reconciliation scan.
    */
   Optional<BinlogRowKeyExtractor> layoutOf(Dataset dataset) {
     if (!layouts.containsKey(dataset.name())) {

@@ -16,8 +16,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Waits until readers see a transaction. The binlog shows it a little earlier, and a read in that
- * gap would take an edit for no change, or an insert for a delete.
+ * Waits until a transaction is visible to readers. The binlog shows a transaction slightly earlier,
+ * and a read in between would mistake an edit for no change, or an insert for a delete.
  */
 final class CommitVisibilityWaiter {
   private final SqlConnection sql;
@@ -40,7 +40,7 @@ final class CommitVisibilityWaiter {
    */
   void await(BinlogPosition event, @Nullable String gtid, Dataset table, List<Key> keys) {
     if (mariaDb) {
-      // This position moves a whole transaction at a time.
+      // This position advances by whole transactions.
       BackoffWaiter.until(
           () -> visible.compareTo(event) >= 0,
           () -> visible = BinlogPosition.visibleInMariaDb(sql));
@@ -56,7 +56,10 @@ final class CommitVisibilityWaiter {
     }
   }
 
-  /** A transaction holds its rows until it is visible, so one of them tells for all. */
+  /**
+   * Whether a row can be locked. A transaction holds all its row locks until it is visible, so
+   * testing one row is enough.
+   */
   private boolean canLock(Dataset table, Key key) {
     String where =
         table.keyNames().stream()
@@ -79,7 +82,8 @@ final class CommitVisibilityWaiter {
     } catch (StoreRefusedException e) {
       return e.kind() != StoreRefusedException.Kind.BUSY;
     } catch (Problem e) {
-      // The table or its key may have been dropped since, which it could only be after the commit.
+      // The table or its key column may have been dropped since, which is possible only after the
+      // commit.
       if (e.getCause() instanceof SQLException error
           && String.valueOf(error.getSQLState()).startsWith("42S")) {
         return true;

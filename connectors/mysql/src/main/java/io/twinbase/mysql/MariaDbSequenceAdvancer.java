@@ -20,8 +20,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Moves the sequence behind a MariaDB column's {@code DEFAULT NEXTVAL} past the values that
- * Twinbase inserts, so that an application's next insert does not collide with one of them.
+ * Advances the sequence behind a MariaDB column's {@code DEFAULT NEXTVAL} past the values that
+ * Twinbase inserts, so that an application's next insert does not collide with those values.
  */
 final class MariaDbSequenceAdvancer implements SqlWriteHooks {
   private static final String NAME = "`(?:[^`]|``)++`";
@@ -31,10 +31,10 @@ final class MariaDbSequenceAdvancer implements SqlWriteHooks {
 
   private final Map<String, Instant> foundNoneAt = new HashMap<>();
 
-  /** A column that takes its default from a sequence, whose name is quoted already. */
+  /** A column that takes its default from a sequence. The sequence's name is already quoted. */
   record Default(String column, String sequence) {}
 
-  /** {@code next} is a value that the sequence gives, or will give. */
+  /** The state of a sequence. {@code next} is its first value that is not yet cached. */
   private record State(BigDecimal next, BigDecimal min, BigDecimal max, BigDecimal step) {}
 
   static List<Default> defaultsOf(SqlConnection sql, String table) {
@@ -54,7 +54,10 @@ final class MariaDbSequenceAdvancer implements SqlWriteHooks {
         .toList();
   }
 
-  /** Defaults can change at any time. For a table that had none, a look each second is enough. */
+  /**
+   * Advances the table's sequences. Defaults can change at any time, so they are looked up on each
+   * call, but only once a second for a table that had none.
+   */
   @Override
   public void inserted(SqlConnection sql, Table table, List<Row> rows) {
     Instant now = Instant.now();
@@ -71,7 +74,8 @@ final class MariaDbSequenceAdvancer implements SqlWriteHooks {
           rows.stream()
               .flatMap(row -> Stream.ofNullable(Values.number(row.get(found.column()))))
               .toList();
-      stateOf(sql, found.sequence()).forEach(state -> pass(sql, found.sequence(), state, values));
+      stateOf(sql, found.sequence())
+          .forEach(state -> advancePast(sql, found.sequence(), state, values));
     }
   }
 
@@ -88,7 +92,10 @@ final class MariaDbSequenceAdvancer implements SqlWriteHooks {
         .findFirst();
   }
 
-  /** Empty for a sequence that cycles, because that sequence repeats its values anyway. */
+  /**
+   * Reads a sequence's state. The result is empty for a sequence that cycles, because it repeats
+   * its values anyway.
+   */
   private static List<State> stateOf(SqlConnection sql, String sequence) {
     return sql.query(
         "SELECT next_not_cached_value, minimum_value, maximum_value, increment FROM "
@@ -104,10 +111,11 @@ final class MariaDbSequenceAdvancer implements SqlWriteHooks {
   }
 
   /**
-   * Takes only whole steps, so that a sequence of odd numbers stays odd. {@code SETVAL} never moves
-   * a sequence back, so an application may overtake this call.
+   * Advances a sequence past the values in whole increments, so that a sequence of odd numbers
+   * stays odd. {@code SETVAL} never moves a sequence back, so it is safe if an application advances
+   * the sequence first.
    */
-  private static void pass(
+  private static void advancePast(
       SqlConnection sql, String sequence, State state, List<BigDecimal> values) {
     values.stream()
         .filter(value -> value.compareTo(state.min()) >= 0 && value.compareTo(state.max()) <= 0)

@@ -22,7 +22,8 @@ import java.util.stream.Collectors;
 
 /** Describes tables from {@code information_schema}. */
 final class MysqlCatalog implements TableCatalog {
-  // Names in information_schema compare without case on some servers, while tables differ by it.
+  // On some servers, information_schema compares names without regard to case, although table names
+  // are case-sensitive.
   private static final String OF_TABLE = " WHERE table_schema = DATABASE() AND table_name = ?";
 
   private static final Map<String, Integer> INTEGER_BITS =
@@ -53,7 +54,10 @@ final class MysqlCatalog implements TableCatalog {
     return storedName(table).map(this::read);
   }
 
-  /** Under {@code lower_case_table_names}, a table is found by its name in any case. */
+  /**
+   * Returns a table's name as it is stored. Under {@code lower_case_table_names}, the given name
+   * may be in any case.
+   */
   private Optional<String> storedName(String table) {
     List<String> alike =
         sql.strings(
@@ -109,7 +113,7 @@ final class MysqlCatalog implements TableCatalog {
         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
-  /** An ENUM without a default takes its first value. */
+  /** Leaves out ENUM columns, because an ENUM without a default takes its first value. */
   @Override
   public List<String> requiredColumns(String table) {
     return sql.strings(
@@ -157,7 +161,10 @@ final class MysqlCatalog implements TableCatalog {
     return foreignKeyReader.to(table);
   }
 
-  /** MariaDB's JSON is text with a {@code json_valid} check. */
+  /**
+   * Returns a MariaDB table's check clauses, because MariaDB's JSON is text with a {@code
+   * json_valid} check.
+   */
   private List<String> jsonChecks(String table) {
     return MysqlStore.isMariaDb(sql)
         ? sql.strings(
@@ -214,7 +221,8 @@ final class MysqlCatalog implements TableCatalog {
           "geomcollection",
           "geometrycollection" ->
           new ColumnType.Geometry();
-      // A vector, say, in the server's own bytes, which it takes back as they are.
+      // Any other type, such as a vector, is read in the server's binary form, which the server
+      // accepts back unchanged.
       default -> new ColumnType.Binary(ColumnType.UNLIMITED);
     };
   }

@@ -12,7 +12,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Finds what open transactions have stamped by a dirty read, which needs no privilege. */
+/**
+ * Reads change stamps from MySQL and MariaDB. It finds the stamps of open transactions with a dirty
+ * read, which needs no privilege.
+ */
 final class MysqlChangeStampReader extends SqlChangeStampReader {
   MysqlChangeStampReader(SqlConnection sql, SqlStoreDialect dialect, Map<String, Column> columns) {
     super(sql, dialect, MysqlStore::now, columns);

@@ -23,7 +23,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.mariadb.jdbc.Configuration;
 import org.mariadb.jdbc.HostAddress;
 
-/** How to reach one server, for SQL and for its binlog. */
+/** Opens SQL connections and binlog clients to one server. */
 final class MysqlConnectionFactory {
   private static final Map<String, String> DEFAULTS =
       Map.of("connectTimeout", "10000", "socketTimeout", "60000", "allowLocalInfile", "false");
@@ -48,7 +48,8 @@ final class MysqlConnectionFactory {
     properties.setProperty("password", requireNonNullElse(settings.url().password(), ""));
     DEFAULTS.forEach(
         (option, value) -> {
-          // The driver takes an option in any case, and of two spellings it would pick either.
+          // The driver accepts an option's name in any case, and given two spellings it could pick
+          // either.
           if (!settings.url().options().containsKey(option.toLowerCase(Locale.ROOT))) {
             properties.setProperty(option, value);
           }
@@ -101,7 +102,8 @@ final class MysqlConnectionFactory {
   }
 
   /**
-   * With the server's own settings, and no limit to a statement's time. Each text is one statement.
+   * Opens a connection with the server's own session settings and no socket timeout.
+   * Multi-statement queries are disabled.
    */
   Connection connectAsApplication() {
     try {
@@ -125,7 +127,10 @@ final class MysqlConnectionFactory {
             : Math.min(driver.socketTimeout(), SILENCE_MILLIS));
   }
 
-  /** Two readers with one id disconnect each other, so it is random unless the URL gives it. */
+  /**
+   * Returns the binlog reader's server ID. Two readers with the same ID disconnect each other, so
+   * the ID is random unless the URL sets it.
+   */
   private long readerId() {
     String given = driver.nonMappedOptions().getProperty("serverId");
     if (given == null) {
@@ -140,17 +145,17 @@ final class MysqlConnectionFactory {
   }
 
   /**
-   * When a binlog file was begun. That tells it from one of the same name after a reset, or on
-   * another server.
+   * Returns when a binlog file was created. The time distinguishes the file from one with the same
+   * name after a reset, or on another server.
    */
   long binlogCreationTime(String file) {
     BinaryLogClient client = binlogClient(new BinlogPosition(file, 4));
     client.setBlocking(false);
-    AtomicLong birth = new AtomicLong(-1);
+    AtomicLong createdAt = new AtomicLong(-1);
     client.registerEventListener(
         event -> {
           if (event.getHeader().getEventType() == EventType.FORMAT_DESCRIPTION
-              && birth.compareAndSet(-1, event.getHeader().getTimestamp())) {
+              && createdAt.compareAndSet(-1, event.getHeader().getTimestamp())) {
             disconnect(client);
           }
         });
@@ -160,13 +165,13 @@ final class MysqlConnectionFactory {
     } catch (IOException e) {
       fault = e;
     }
-    if (birth.get() < 0) {
+    if (createdAt.get() < 0) {
       throw Problem.unreachable(
           "The binlog of store " + settings.name() + " cannot be read.",
           "Run 'twinbase check'.",
           fault);
     }
-    return birth.get();
+    return createdAt.get();
   }
 
   private static void bind(Socket socket, String localAddress) throws SocketException {

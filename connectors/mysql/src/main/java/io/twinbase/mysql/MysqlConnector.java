@@ -6,7 +6,10 @@ import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
 import java.util.List;
 
-/** {@code mysql://} and {@code mariadb://}. Which of the two a server is, it says itself. */
+/**
+ * The connector for {@code mysql://} and {@code mariadb://} URLs. The product is detected from the
+ * server, whichever scheme is used.
+ */
 public final class MysqlConnector implements Connector {
   /** For {@link java.util.ServiceLoader}. */
   public MysqlConnector() {}

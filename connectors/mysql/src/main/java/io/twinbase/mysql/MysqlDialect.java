@@ -32,7 +32,7 @@ import java.util.function.Consumer;
 
 /** The SQL, types and error codes of MySQL and MariaDB. */
 final class MysqlDialect implements SqlStoreDialect {
-  // InnoDB indexes 3,072 bytes, which is four such columns.
+  // An InnoDB index holds 3,072 bytes, which fits four utf8mb4 columns of this length.
   private static final int KEY_CHARACTERS = 191;
   private static final int INLINE_CHARACTERS = 255;
 
@@ -56,7 +56,7 @@ final class MysqlDialect implements SqlStoreDialect {
         || column.declared().startsWith("time")) {
       return "CAST(" + name + " AS CHAR)";
     } else if (type instanceof ColumnType.Floating) {
-      // A FLOAT by itself is sent with six digits only.
+      // The server sends a plain FLOAT with only six digits, so convert it to a DOUBLE.
       return name + " + 0e0";
     }
     return column.declared().startsWith("bit") || column.declared().startsWith("year")
@@ -64,7 +64,10 @@ final class MysqlDialect implements SqlStoreDialect {
         : name;
   }
 
-  /** An ENUM or SET sorts by its number, yet compares with a parameter as text. */
+  /**
+   * Sorts an ENUM or SET as text. Such a column normally sorts by number, but compares with a
+   * parameter as text.
+   */
   @Override
   public String sorting(Column column) {
     return MysqlLossyValueChecker.isNumbered(column)
@@ -124,7 +127,10 @@ final class MysqlDialect implements SqlStoreDialect {
         : SqlValueConverter.parameter(value, column);
   }
 
-  /** The server then takes the text for a TIMESTAMP to be at that offset too. */
+  /**
+   * Sets the session's time zone for the writes. The server then interprets TIMESTAMP text at that
+   * offset too, so those columns are converted to match.
+   */
   @Override
   public void writeAtOffset(
       SqlConnection sql, ZoneOffset offset, Table table, Consumer<Table> writes) {
@@ -147,7 +153,10 @@ final class MysqlDialect implements SqlStoreDialect {
         "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION READ ONLY");
   }
 
-  /** MySQL has no time-out for an idle transaction, only for an idle connection. */
+  /**
+   * Lowers {@code wait_timeout} during the transaction, because MySQL has a timeout only for idle
+   * connections, not for idle transactions.
+   */
   @Override
   public List<String> beginWrites() {
     return List.of("SET wait_timeout = " + JdbcStore.ABANDONED.toSeconds(), "START TRANSACTION");
@@ -158,7 +167,10 @@ final class MysqlDialect implements SqlStoreDialect {
     return List.of("SET wait_timeout = DEFAULT");
   }
 
-  /** Planned as a table scan, the select would also meet locks on rows that it does not want. */
+  /**
+   * Forces the primary key's index where it applies. If planned as a table scan, the select would
+   * also run into locks on unrelated rows.
+   */
   @Override
   public String locking(String selectFrom, String where, boolean byKey) {
     return selectFrom
@@ -169,8 +181,8 @@ final class MysqlDialect implements SqlStoreDialect {
   }
 
   /**
-   * The rows are locked already, and under READ COMMITTED an update waits for no other, even if it
-   * scans.
+   * Updates the rows with one {@code CASE} statement. This cannot block: the rows are already
+   * locked, and under READ COMMITTED an update does not wait for other rows, even if it scans.
    */
   @Override
   public Optional<ParameterizedSql> updating(
@@ -251,7 +263,7 @@ final class MysqlDialect implements SqlStoreDialect {
     return 4 * KEY_CHARACTERS / width;
   }
 
-  /** A long column is indexed by its start. */
+  /** Indexes only a prefix of a long column. */
   @Override
   public String indexing(Column column, int width) {
     int most = Math.min(KEY_CHARACTERS, indexable(width));
@@ -283,14 +295,14 @@ final class MysqlDialect implements SqlStoreDialect {
 
   @Override
   public RuntimeException translate(SQLException error) {
-    String said =
+    String message =
         String.valueOf(error.getMessage())
             .replaceFirst("^(java\\.sql\\.\\w+: )?\\(conn=-?\\d+\\) ", "");
     String state = String.valueOf(error.getSQLState());
-    SqlErrorFactory verdict = new SqlErrorFactory(settings, error, said);
-    // The driver checks the host itself, and says so only in words.
+    SqlErrorFactory errors = new SqlErrorFactory(settings, error, message);
+    // The driver verifies the host name itself, and reports a failure only in the message text.
     Optional<String> distrust =
-        said.startsWith("SSL hostname verification failed")
+        message.startsWith("SSL hostname verification failed")
             ? Optional.of("it is for another host")
             : PemTlsLoader.whyDistrusted(error);
     if (distrust.isPresent()) {
@@ -299,24 +311,26 @@ final class MysqlDialect implements SqlStoreDialect {
     return switch (error.getErrorCode()) {
       // Lock wait, deadlock, NOWAIT, and a row or table changed since the snapshot.
 
-      case 1205, 1213, 3572, 1020, 1412 -> verdict.busy();
-      // Foreign keys. These messages, and those of the next group, have names and no values.
+      case 1205, 1213, 3572, 1020, 1412 -> errors.busy();
+      // Foreign key violations. These messages, and those of the next group, contain names but no
+      // values.
       case 1216, 1217, 1451, 1452 ->
-          new StoreRefusedException(StoreRefusedException.Kind.BLOCKED, said);
+          new StoreRefusedException(StoreRefusedException.Kind.BLOCKED, message);
       // NULL, truncation, range, no default, and CHECK.
       case 1048, 1264, 1265, 1364, 1406, 3819, 4025 ->
-          new StoreRefusedException(StoreRefusedException.Kind.MISFIT, said);
+          new StoreRefusedException(StoreRefusedException.Kind.MISFIT, message);
       case 1062, 1586 ->
           new StoreRefusedException(
               StoreRefusedException.Kind.BLOCKED,
-              settings.hidesValues() ? said.replaceFirst("(?s)'.*' (for key)", "$1") : said);
+              settings.hidesValues() ? message.replaceFirst("(?s)'.*' (for key)", "$1") : message);
       // A duplicate key by way of a foreign key, and a trigger's SIGNAL.
-      case 1761, 1762, 1644 -> verdict.blocked();
-      // Wrong characters or collation, and sizes: all outside class 22.
-      case 1366, 1267, 1270, 1271, 3988, 3854, 3643, 1118, 3548 -> verdict.invalidData();
-      case 1045, 1698 -> verdict.login();
-      case 1049 -> verdict.setup("does not exist", "Create the database, or correct its URL.");
-      case 1044, 1142, 1143, 1227, 1370 -> verdict.privilege(grants());
+      case 1761, 1762, 1644 -> errors.blocked();
+      // Invalid characters, collation mismatches and size limits, whose SQLSTATEs are outside class
+      // 22.
+      case 1366, 1267, 1270, 1271, 3988, 3854, 3643, 1118, 3548 -> errors.invalidData();
+      case 1045, 1698 -> errors.login();
+      case 1049 -> errors.setup("does not exist", "Create the database, or correct its URL.");
+      case 1044, 1142, 1143, 1227, 1370 -> errors.privilege(grants());
       case 1419 ->
           Problem.setup(
               "Store "
@@ -325,11 +339,11 @@ final class MysqlDialect implements SqlStoreDialect {
               "Have one run SET GLOBAL log_bin_trust_function_creators = 1, or the statements of"
                   + " 'twinbase check --sql'.",
               error);
-      case 1290, 1836 -> verdict.readOnly();
+      case 1290, 1836 -> errors.readOnly();
       default ->
           state.startsWith("22") || state.startsWith("23")
-              ? verdict.invalidData()
-              : verdict.failure();
+              ? errors.invalidData()
+              : errors.failure();
     };
   }
 

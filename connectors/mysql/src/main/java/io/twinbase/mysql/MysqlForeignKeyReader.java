@@ -54,7 +54,10 @@ record MysqlForeignKeyReader(SqlConnection sql) {
             .toList());
   }
 
-  /** MariaDB reports a foreign key that was declared without rules as RESTRICT on both counts. */
+  /**
+   * Whether a foreign key may have been declared without rules, which MariaDB reports as RESTRICT
+   * for both delete and update.
+   */
   private boolean hasNoRules(ForeignKeyColumn column) {
     return column.onDelete().equals("RESTRICT")
         && column.onUpdate().equals("RESTRICT")
@@ -62,7 +65,9 @@ record MysqlForeignKeyReader(SqlConnection sql) {
   }
 
   /**
-   * MariaDB hides the rules from a user who may only select, but shows it the table's definition.
+   * Reads a foreign key's rules from {@code SHOW CREATE TABLE}. MariaDB hides the rules in {@code
+   * information_schema} from a user who may only select, but shows that user the table's
+   * definition.
    */
   private ForeignKeyColumn withRules(ForeignKeyColumn column) {
     String definition =
@@ -71,7 +76,7 @@ record MysqlForeignKeyReader(SqlConnection sql) {
         Pattern.compile(Pattern.quote("CONSTRAINT " + quote(column.constraint())) + RULES)
             .matcher(definition);
     boolean found = rules.find();
-    // A cascade that is wrongly expected costs only a read.
+    // If the rules are not found, assume CASCADE. Wrongly expecting a cascade costs only a read.
     IntFunction<String> rule =
         group -> found ? requireNonNullElse(rules.group(group), "RESTRICT") : "CASCADE";
     return column.withRules(rule.apply(1), rule.apply(2));

@@ -15,7 +15,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** Geometry in the servers' own bytes: an SRID, then well-known binary with the longitude first. */
+/**
+ * Converts between GeoJSON and the servers' geometry format, which is an SRID followed by
+ * well-known binary (WKB) with the longitude first.
+ */
 final class MysqlGeometryCodec {
   private static final int POINT = 1;
   private static final int POLYGON = 3;
@@ -66,7 +69,7 @@ final class MysqlGeometryCodec {
     return new Value.Array(elements);
   }
 
-  /** The shape must be in the form of {@link ColumnType.Geometry}. */
+  /** Encodes a shape, which must be in the form of {@link ColumnType.Geometry}. */
   static byte[] write(Value.Struct shape) {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     long srid =
@@ -79,7 +82,10 @@ final class MysqlGeometryCodec {
     return out.toByteArray();
   }
 
-  /** The server checks this when it parses a shape, and not when it is given the bytes. */
+  /**
+   * Checks the range of longitudes and latitudes. The server checks the range when it parses a
+   * shape, but not when it receives the binary form.
+   */
   private static void requireOnEarth(Value part) {
     List<Value> parts =
         (part instanceof Value.Struct shape ? partsOf(shape) : (Value.Array) part).elements();

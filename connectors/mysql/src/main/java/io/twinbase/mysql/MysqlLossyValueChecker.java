@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Refuses the values that the server would take, even in strict mode, by guessing or rounding. */
+/** Refuses the values that the server would accept by guessing or rounding, even in strict mode. */
 final class MysqlLossyValueChecker {
   private static final Pattern LABEL = Pattern.compile("'((?:[^'\\\\]|''|\\\\.)*+)'[,)]");
   private static final Pattern ESCAPE = Pattern.compile("''|\\\\.");
@@ -51,7 +51,7 @@ final class MysqlLossyValueChecker {
     return column.declared().startsWith("time") && column.type() instanceof ColumnType.Characters;
   }
 
-  /** An ENUM or a SET. */
+  /** Whether the column is an ENUM or a SET, whose labels are stored as numbers. */
   static boolean isNumbered(Column column) {
     return column.declared().startsWith("enum") || column.declared().startsWith("set");
   }
@@ -78,7 +78,10 @@ final class MysqlLossyValueChecker {
     };
   }
 
-  /** MySQL's JSON has integers of 64 bits and doubles, and rounds whatever else it parses. */
+  /**
+   * Refuses a number that MySQL's JSON would round. That type holds only 64-bit integers and
+   * doubles.
+   */
   private static Value requireDouble(Value leaf) {
     if (leaf instanceof Value.Decimal decimal
         && (decimal.value().scale() > 0

@@ -10,13 +10,13 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Tries what a sync will need of a server, without changing anything. */
+/** Checks that a server allows what a sync will need, without changing anything. */
 final class MysqlPreflightChecker {
   private final String store;
   private final MysqlConnectionFactory connectionFactory;
   private final MysqlDialect dialect;
   private final SqlConnection sql;
-  private final PreflightProblemCollector problemCollector = new PreflightProblemCollector();
+  private final PreflightProblemCollector problems = new PreflightProblemCollector();
 
   MysqlPreflightChecker(
       StoreSettings settings, MysqlConnectionFactory connectionFactory, SqlConnection sql) {
@@ -27,14 +27,14 @@ final class MysqlPreflightChecker {
   }
 
   List<Problem> problems() {
-    return problemCollector.list();
+    return problems.list();
   }
 
-  /** Nothing else is worth trying on a server that is too old. */
+  /** Checks the server's version. The other checks are pointless on a server that is too old. */
   boolean hasSupportedVersion() {
     MysqlServerVersion version = MysqlServerVersion.of(sql);
     if (!version.isSupported()) {
-      problemCollector.add(
+      problems.add(
           Problem.setup(
               "Store " + store + " runs " + version + ", which is older than Twinbase supports.",
               "Upgrade the server to "
@@ -46,12 +46,12 @@ final class MysqlPreflightChecker {
 
   void binlog(List<Dataset> watched) {
     BinlogCoverageChecker coverage = new BinlogCoverageChecker(store, sql);
-    problemCollector.attempt(
+    problems.attempt(
         () -> {
           coverage.requireCompleteBinlog(connectionFactory.database());
           readBinlog();
         });
-    watched.forEach(table -> problemCollector.attempt(() -> coverage.requireLogged(table.name())));
+    watched.forEach(table -> problems.attempt(() -> coverage.requireLogged(table.name())));
   }
 
   private void readBinlog() {
@@ -94,7 +94,7 @@ final class MysqlPreflightChecker {
       prepare("UPDATE " + name + " SET " + column + " = ?");
       prepare("DELETE FROM " + name);
     }
-    problemCollector.attempt(
+    problems.attempt(
         () -> {
           String engine =
               sql.strings(
@@ -125,7 +125,7 @@ final class MysqlPreflightChecker {
       prepareOrThrow("SELECT SETVAL(" + sequence + ", 0) FROM " + sequence);
       return true;
     } catch (Problem e) {
-      problemCollector.add(
+      problems.add(
           e.kind() == Problem.Kind.SETUP
               ? Problem.setup(
                   "Twinbase may not move sequence "
@@ -147,7 +147,7 @@ final class MysqlPreflightChecker {
   }
 
   void creatableIn(String database, String table) {
-    problemCollector.attempt(
+    problems.attempt(
         () -> {
           if (sql.number(
                   "SELECT count(*) FROM information_schema.schemata WHERE schema_name = ?",
@@ -161,9 +161,12 @@ final class MysqlPreflightChecker {
     prepare("CREATE TABLE " + dialect.table(database, table) + " (id INT)");
   }
 
-  /** The server checks a statement's privileges when it is prepared. It is never executed. */
+  /**
+   * Prepares a statement without executing it, which is enough for the server to check its
+   * privileges.
+   */
   private void prepare(String statement) {
-    problemCollector.attempt(() -> prepareOrThrow(statement));
+    problems.attempt(() -> prepareOrThrow(statement));
   }
 
   private void prepareOrThrow(String statement) {

@@ -4,7 +4,7 @@ import io.twinbase.jdbc.SqlConnection;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Which of the two products a server is, and its release series. */
+/** A server's product, MySQL or MariaDB, and its release series. */
 record MysqlServerVersion(boolean isMariaDb, int major, int minor) {
   static final String OLDEST_SUPPORTED = "MySQL 8.0 or MariaDB 10.5";
 
@@ -16,7 +16,10 @@ record MysqlServerVersion(boolean isMariaDb, int major, int minor) {
     return parse(sql.strings("SELECT VERSION()").get(0));
   }
 
-  /** A text without a number, which only the option {@code --version} can cause, is version 0.0. */
+  /**
+   * Parses a version string. A string without a number, which only the option {@code --version} can
+   * cause, counts as version 0.0.
+   */
   static MysqlServerVersion parse(String text) {
     Matcher series = SERIES.matcher(text);
     boolean isMariaDb = text.contains("MariaDB");

@@ -9,21 +9,24 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sets each session variable that could change what Twinbase reads or writes, whatever the server's
- * settings, {@code init_connect} or the URL have made of it. None of them needs a privilege.
+ * Sets each session variable that could change what Twinbase reads or writes, overriding the
+ * server's settings, {@code init_connect} and the URL. Setting these variables needs no privilege.
  *
- * <p>Variables that only give a meaning to the user's own SQL are left alone, so that a trigger or
- * a {@code where} computes for Twinbase what it computes for the application. Examples are {@code
+ * <p>Variables that only affect the meaning of the user's own SQL are left alone, so that a trigger
+ * or a {@code where} gives Twinbase the same result as the application. Examples are {@code
  * auto_increment_increment}, {@code div_precision_increment} and {@code block_encryption_mode}.
  */
 final class MysqlSessionSettings {
   private static final String UNLIMITED = "18446744073709551615";
 
-  /** Every supported server has these, and the lookup of the others depends on them. */
+  /**
+   * The settings that every supported server has. They are applied first, because looking up the
+   * other variables depends on them.
+   */
   private static final List<String> EVERYWHERE =
       List.of(
-          // Strict, so that nothing is cut to fit. Zero dates stay writable, and a key of 0 stays
-          // 0.
+          // Strict mode keeps values from being truncated. Zero dates stay writable, and a key of 0
+          // stays 0.
           "sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'",
           "time_zone = '+00:00'",
           "autocommit = 1",
@@ -37,13 +40,14 @@ final class MysqlSessionSettings {
           "unique_checks = 1",
           // The catalog parses definitions, and expects quoted names in them.
           "sql_quote_show_create = 1",
-          // A scan goes from page to page by its sort order, and a key can have 3,072 bytes.
+          // A key scan pages by sort order, so the server must sort by whole keys, which can have
+          // 3,072 bytes.
           "max_sort_length = CAST(GREATEST(@@max_sort_length, 8192) AS UNSIGNED)",
           "group_concat_max_len = CAST(GREATEST(@@group_concat_max_len, 1048576) AS UNSIGNED)",
           "innodb_lock_wait_timeout = 1",
           "lock_wait_timeout = 5");
 
-  /** Only one of the two products, or only some versions, have these. */
+  /** The settings that exist in only one of the two products, or only in some versions. */
   private static final Map<String, String> WHERE_KNOWN =
       Map.ofEntries(
           entry("max_statement_time", "0"),
@@ -54,7 +58,8 @@ final class MysqlSessionSettings {
           entry("check_constraint_checks", "1"),
           entry("sql_if_exists", "0"),
           entry("system_versioning_asof", "DEFAULT"),
-          // This flag is the default, and says what stored definitions mean by "utf8".
+          // Keep only this flag, which is the default and determines what "utf8" means in stored
+          // definitions.
           entry(
               "old_mode", "IF(FIND_IN_SET('UTF8_IS_UTF8MB3', @@old_mode), 'UTF8_IS_UTF8MB3', '')"),
           // The binlog has a generated invisible key as a column, so the catalog must list it too.
@@ -66,7 +71,9 @@ final class MysqlSessionSettings {
 
   private MysqlSessionSettings() {}
 
-  /** {@code collation} is the connection's collation, if the URL names one. */
+  /**
+   * Applies the settings. {@code collation} is the connection's collation, if the URL names one.
+   */
   static void apply(SqlConnection sql, @Nullable String collation) {
     sql.executeAll(
         List.of(

@@ -35,7 +35,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.mariadb.jdbc.util.constants.ServerStatus;
 
-/** One database of a MySQL or MariaDB server. */
+/** A store in one database of a MySQL or MariaDB server. */
 final class MysqlStore extends RowImageLogStore
     implements GatewaySqlBackend, KeyChangingStore, KeyCounterSource {
   private final MysqlConnectionFactory connectionFactory;
@@ -56,7 +56,10 @@ final class MysqlStore extends RowImageLogStore
     return connectionFactory.connect();
   }
 
-  /** Twinbase's own session takes zero dates anyway, so it asks what applications may write. */
+  /**
+   * Reads the global {@code sql_mode} to learn whether applications may write zero dates.
+   * Twinbase's own session always accepts them.
+   */
   @Override
   protected void prepare(SqlConnection own) {
     String mode = own.strings("SELECT @@global.sql_mode").get(0);
@@ -86,7 +89,10 @@ final class MysqlStore extends RowImageLogStore
     return hooks;
   }
 
-  /** Another schema is another database, of which the catalog knows nothing. */
+  /**
+   * Queries {@code information_schema} directly for another schema, because that is another
+   * database, which the catalog does not cover.
+   */
   @Override
   protected boolean hasTable(@Nullable String schema, String table) {
     return schema == null
@@ -154,7 +160,11 @@ final class MysqlStore extends RowImageLogStore
         .toList();
   }
 
-  /** The receipt comes too late for a transaction that is too large for the feed to hold back. */
+  /**
+   * Writes the heartbeat row first, so that a journal knows that this sync wrote the transaction.
+   * The receipt comes last, which is too late if the transaction is too large for the feed to
+   * buffer.
+   */
   @Override
   protected void markOwnTransaction() {
     if (!imaged().isEmpty() && settings.options().keepsReceipts()) {
@@ -175,8 +185,8 @@ final class MysqlStore extends RowImageLogStore
   }
 
   /**
-   * A leader's own connection holds a named lock, by which the next one finds it. Anybody may end
-   * their own connections.
+   * Kills the previous leader's connection. Each leader's connection holds a named lock, by which
+   * the next leader finds it. A user needs no privilege to kill their own connections.
    */
   @Override
   public void endPreviousLeaderSessions() {
@@ -189,8 +199,8 @@ final class MysqlStore extends RowImageLogStore
   }
 
   /**
-   * A lock's name has at most 64 characters, and must be the same in every release. The digest is
-   * computed here because MySQL 9.6 has no MD5 function.
+   * Returns the name of the leader's lock. It may have at most 64 characters, and must be the same
+   * in every release. The digest is computed here because MySQL 9.6 has no MD5 function.
    */
   private String leaderLock() {
     String database = sql().strings("SELECT DATABASE()").get(0);
@@ -217,7 +227,10 @@ final class MysqlStore extends RowImageLogStore
     return false;
   }
 
-  /** Only an insert moves the counter, and a rollback does not move it back. */
+  /**
+   * Reserves keys by inserting rows and rolling them back. Only an insert advances the counter, and
+   * a rollback does not reset it.
+   */
   @Override
   public List<Long> reserveKeys(Table table, int count) {
     List<Long> keys = new ArrayList<>();
@@ -260,8 +273,9 @@ final class MysqlStore extends RowImageLogStore
   }
 
   /**
-   * InnoDB checks each row at once, so the references change unchecked. The row itself changes with
-   * the checks on, so that a foreign key which the caller did not know still refuses or cascades.
+   * Changes a row's key and the references to it. InnoDB checks foreign keys row by row, so the
+   * references are updated with the checks off. The row itself is updated with the checks on, so
+   * that a foreign key that the caller did not know of still refuses or cascades.
    */
   @Override
   public Value changeKey(Writes transaction, KeyChange change) {

@@ -19,8 +19,8 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * Three triggers for each table. They run with their definer's rights, so applications need none on
- * the log.
+ * Installs three capture triggers on each MySQL or MariaDB table. The triggers run with their
+ * definer's privileges, so applications need none on the log table.
  */
 final class MysqlTriggerInstaller extends TriggerLogInstaller {
   private static final String NOW_MILLIS =

@@ -17,12 +17,15 @@ import org.jspecify.annotations.Nullable;
 import org.mariadb.jdbc.Configuration;
 
 /**
- * Refuses each option of a URL that would have no effect. The driver, MariaDB Connector/J, passes
- * over the options that it does not know. Names are in lower case here. No message quotes a value,
- * which may be a secret.
+ * Refuses each URL option that would have no effect, because the driver, MariaDB Connector/J,
+ * silently ignores unknown options. Option names are compared in lower case. No message quotes a
+ * value, which may be a secret.
  */
 final class MysqlUrlOptionChecker {
-  /** The driver, or Twinbase, looks these up by their exact spelling, outside the known options. */
+  /**
+   * The options that the driver's parser does not list, but that the driver or Twinbase looks up by
+   * their exact spelling.
+   */
   private static final Set<String> UNMAPPED =
       Set.of(
           "serverId",
@@ -40,8 +43,8 @@ final class MysqlUrlOptionChecker {
           "userKey",
           "pwdKey");
 
-  /** Options of other drivers, with the values that ask for what Twinbase does in any case. */
-  private static final Map<String, Pattern> ALREADY_SO =
+  /** Options of other drivers, with the values that match what Twinbase does anyway. */
+  private static final Map<String, Pattern> REDUNDANT =
       Map.of(
           "useunicode", Pattern.compile("(?i)true|yes"),
           "characterencoding", Pattern.compile("(?i)utf-?8(mb4)?"),
@@ -64,7 +67,7 @@ final class MysqlUrlOptionChecker {
   private static final String CLIENT_KEY = "Write keyStore=FILE&keyStorePassword=... instead.";
   private static final String NO_POOL = "Remove the option. Twinbase has no connection pool.";
 
-  /** What to write for the options of Prisma, MySQL Connector/J and MySQL's own clients. */
+  /** The fix to suggest for each option of Prisma, MySQL Connector/J and MySQL's own clients. */
   private static final Map<String, String> FIXES =
       Map.ofEntries(
           entry("connect_timeout", "Write connectTimeout instead, in milliseconds."),
@@ -113,7 +116,7 @@ final class MysqlUrlOptionChecker {
       StoreSettings settings, String name, @Nullable String value) {
     String lower = name.toLowerCase(Locale.ROOT);
     String given = requireNonNullElse(value, "");
-    Pattern alreadySo = ALREADY_SO.get(lower);
+    Pattern alreadySo = REDUNDANT.get(lower);
     if (UNMAPPED.contains(name) || (alreadySo != null && alreadySo.matcher(given).matches())) {
       return;
     }

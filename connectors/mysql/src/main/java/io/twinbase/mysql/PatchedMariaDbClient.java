@@ -9,9 +9,9 @@ import org.mariadb.jdbc.client.impl.StandardClient;
 import org.mariadb.jdbc.client.util.ClosableLock;
 
 /**
- * The driver's client, with one correction. The driver's first statement has an empty string in it,
- * and so fails on a server whose {@code sql_mode} has {@code EMPTY_STRING_IS_NULL}. No option of
- * the driver runs anything earlier, or leaves that statement out.
+ * Patches one statement of the MariaDB driver's client. The driver's first statement contains an
+ * empty string, and so fails on a server whose {@code sql_mode} has {@code EMPTY_STRING_IS_NULL}.
+ * No driver option runs anything earlier, or omits that statement.
  */
 final class PatchedMariaDbClient extends StandardClient {
   private PatchedMariaDbClient(Configuration configuration, ClosableLock lock) throws SQLException {

@@ -16,7 +16,10 @@ enum TableNameCaseSensitivity {
     return fold(name).equals(fold(other));
   }
 
-  /** Two names mean the same database or table if they fold to equal strings. */
+  /**
+   * Returns a name in the form in which the server compares it. Two names mean the same database or
+   * table if these forms are equal.
+   */
   String fold(String name) {
     return this == SENSITIVE ? name : name.toLowerCase(Locale.ROOT);
   }

@@ -67,7 +67,8 @@ final class SqliteCatalog implements TableCatalog {
         == 0) {
       return Optional.empty();
     }
-    // In a STRICT table, ANY converts no value, just like no type at all in other tables.
+    // In a STRICT table, the type ANY converts no value, like a column without a type in other
+    // tables.
     boolean strict =
         sql.number("SELECT strict FROM pragma_table_list(?) WHERE schema = 'main'", table) > 0;
     // A key that has no index of its own is the rowid.
@@ -119,7 +120,7 @@ final class SqliteCatalog implements TableCatalog {
         .orElse(List.of());
   }
 
-  /** No pragma lists checks, so they are found in the table's definition. */
+  /** Finds JSON checks in the table's {@code CREATE} statement, because no pragma lists checks. */
   @Override
   public List<String> jsonTextColumns(String table) {
     String definition =
@@ -136,7 +137,8 @@ final class SqliteCatalog implements TableCatalog {
 
   private static boolean checksJson(String definition, String column) {
     String quotedOrNot = "[\"`\\[]?" + Pattern.quote(column) + "[\"`\\]]?";
-    // A check that asks for JSON or NULL, with no other way out. Django's JSONField has one.
+    // Matches a check that allows only JSON or NULL, with no other alternative. Django's JSONField
+    // has such a check.
     String check =
         String.format(
             "(?i)\\bCHECK\\s*\\([\\s(]*(%1$s\\s+IS\\s+NULL\\s+OR\\s+)?JSON_VALID\\s*\\(\\s*%1$s\\s*\\)"
@@ -175,7 +177,7 @@ final class SqliteCatalog implements TableCatalog {
       return new ColumnType.Exact(
           ColumnType.UNLIMITED, scale.find() ? Integer.parseInt(scale.group(1)) : 0);
     } else if (inKey) {
-      // One moment has many spellings, and a key must be looked up by the one that is stored.
+      // The same time can be written in many ways, and a key must be looked up in its stored form.
       return new ColumnType.Untyped();
     } else if (name.startsWith("DATETIME") || name.startsWith("TIMESTAMP")) {
       return new ColumnType.Timestamp(9);

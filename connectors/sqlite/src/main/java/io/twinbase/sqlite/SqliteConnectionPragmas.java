@@ -12,10 +12,9 @@ import java.util.stream.Stream;
 import org.sqlite.SQLiteConfig;
 
 /**
- * The pragmas of Twinbase's connections to a SQLite store. No pragma that the file itself keeps
- * changes what a statement reads or writes, so only the URL's options can interfere.
- *
- * @see <a href="https://www.sqlite.org/pragma.html">PRAGMA statements</a>
+ * Chooses the pragmas for Twinbase's connections to a SQLite store. No pragma that is stored in the
+ * file changes what a statement reads or writes, so only the URL's options can interfere. @see <a
+ * href="https://www.sqlite.org/pragma.html">PRAGMA statements</a>
  */
 final class SqliteConnectionPragmas {
   private static final String BUSY_TIMEOUT_MILLIS = "30000";
@@ -39,8 +38,9 @@ final class SqliteConnectionPragmas {
   private SqliteConnectionPragmas() {}
 
   /**
-   * The URL's options over Twinbase's defaults. They are passed as properties, because the driver
-   * takes an unknown option in its URL for a part of the file's name, and opens another file.
+   * Returns Twinbase's defaults, overridden by the URL's options. They are passed as properties,
+   * because the driver treats an unknown option in its URL as part of the file name, and opens
+   * another file.
    */
   static Properties of(StoreSettings settings) {
     Properties pragmas = new Properties();

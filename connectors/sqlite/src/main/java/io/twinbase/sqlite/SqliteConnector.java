@@ -6,7 +6,7 @@ import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
 import java.util.List;
 
-/** {@code sqlite:FILE}. */
+/** The connector for {@code sqlite:FILE} URLs. */
 public final class SqliteConnector implements Connector {
   /** For {@link java.util.ServiceLoader}. */
   public SqliteConnector() {}

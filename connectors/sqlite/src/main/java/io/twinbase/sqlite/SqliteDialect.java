@@ -22,8 +22,8 @@ import org.sqlite.SQLiteErrorCode;
 import org.sqlite.SQLiteException;
 
 /**
- * SQLite lets any column hold any value, so a value is read by what it is, then given its column's
- * form.
+ * The SQL dialect of SQLite. Any column can hold any value there, so a value is read by its storage
+ * class and then converted to its column's type.
  */
 final class SqliteDialect implements SqlStoreDialect {
   private final StoreSettings settings;
@@ -67,7 +67,7 @@ final class SqliteDialect implements SqlStoreDialect {
       try {
         return SqlValueConverter.ofText(text, column.type());
       } catch (ValueMismatchException unreadable) {
-        // JSON that has a name twice, or is past the limits, must not pass for a string.
+        // JSON that has a duplicate name or exceeds the limits must not be mistaken for a string.
         if (Json.isWellFormed(text)) {
           throw unreadable;
         }
@@ -115,7 +115,7 @@ final class SqliteDialect implements SqlStoreDialect {
     return SqliteTypeAffinityGuard.parameter(SqliteEpochTimeCodec.write(value, column), column);
   }
 
-  /** SQLite would find the row 7 for the key "007". */
+  /** Rules out numeric-looking text, because SQLite would find the row 7 for the key "007". */
   @Override
   public boolean isComparable(Value value, Column column) {
     return !(value instanceof Value.Invalid)
@@ -142,7 +142,7 @@ final class SqliteDialect implements SqlStoreDialect {
     return List.of("PRAGMA defer_foreign_keys = ON");
   }
 
-  /** A write transaction holds the whole database already. */
+  /** Adds no locking clause, because a write transaction already locks the whole database. */
   @Override
   public String locking(String selectFrom, String where, boolean byKey) {
     return selectFrom + " WHERE " + where;
@@ -172,7 +172,7 @@ final class SqliteDialect implements SqlStoreDialect {
     return type instanceof ColumnType.Untyped ? "" : "JSON TEXT";
   }
 
-  /** An integer key is the rowid. */
+  /** Needs no clause, because an integer primary key is the rowid, which SQLite generates. */
   @Override
   public String automatic() {
     return "";
@@ -182,20 +182,20 @@ final class SqliteDialect implements SqlStoreDialect {
   public RuntimeException translate(SQLException error) {
     SQLiteErrorCode code =
         error instanceof SQLiteException own ? own.getResultCode() : SQLiteErrorCode.UNKNOWN_ERROR;
-    String said =
+    String message =
         String.valueOf(error.getMessage()).replaceFirst("(?s)^\\[\\w+] [^(]*\\((.*)\\)$", "$1");
     String store = "Store " + settings.name() + " (" + settings.path() + ")";
-    // The low byte of an extended code is its family.
+    // The low byte of an extended result code is its primary result code.
     return switch (SQLiteErrorCode.getErrorCode(code.code & 0xff)) {
       // Only a trigger's message can quote a value.
       case SQLITE_CONSTRAINT ->
           new StoreRefusedException(
               kindOf(code),
               code == SQLiteErrorCode.SQLITE_CONSTRAINT_TRIGGER
-                  ? settings.withoutValues(said, "a trigger refused it")
-                  : said);
+                  ? settings.withoutValues(message, "a trigger refused it")
+                  : message);
       case SQLITE_MISMATCH, SQLITE_TOOBIG ->
-          new StoreRefusedException(StoreRefusedException.Kind.MISFIT, said);
+          new StoreRefusedException(StoreRefusedException.Kind.MISFIT, message);
       case SQLITE_NOTADB ->
           Problem.setup(store + " is not a SQLite database.", "Check the path in its URL.", error);
       case SQLITE_READONLY, SQLITE_PERM ->
@@ -208,7 +208,7 @@ final class SqliteDialect implements SqlStoreDialect {
               error);
       default ->
           Problem.unreachable(
-              store + " failed: " + said + ".",
+              store + " failed: " + message + ".",
               "Run 'twinbase check', and see that the disk has room.",
               error);
     };

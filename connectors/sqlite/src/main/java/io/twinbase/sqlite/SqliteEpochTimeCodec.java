@@ -17,9 +17,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the {@code DATETIME} columns that count time since 1970, as Prisma's do, and converts their
+ * Finds the {@code DATETIME} columns that hold epoch times, as Prisma's do, and converts their
  * values. Twinbase has to write the same form as the application, because SQLite sorts every number
- * before every text. Such a column has its unit at the end of {@link Column#declared}.
+ * before every text. The unit of such a column is appended to {@link Column#declared}.
  */
 final class SqliteEpochTimeCodec {
   static final String KEY = "timestamps";
@@ -56,7 +56,7 @@ final class SqliteEpochTimeCodec {
     return setting.text();
   }
 
-  /** The table with a unit on each column that counts time. */
+  /** Returns the table with a unit added to each column that holds epoch times. */
   Table mark(SqlConnection sql, Table table) {
     List<Column> times =
         table.columns().stream()
@@ -66,7 +66,8 @@ final class SqliteEpochTimeCodec {
       return table;
     }
     Map<String, String> forms = configured == null ? sample(sql, table, times) : Map.of();
-    // A column whose values do not tell is like its neighbours.
+    // A column whose values do not reveal their form gets the form of the table's other time
+    // columns.
     String usual =
         configured != null
             ? configured
@@ -78,7 +79,10 @@ final class SqliteEpochTimeCodec {
                 : column);
   }
 
-  /** By column, the form of its first values, where those tell. */
+  /**
+   * Returns the form of each column's first values, leaving out columns where they are
+   * inconclusive.
+   */
   private Map<String, String> sample(SqlConnection sql, Table table, List<Column> times) {
     Map<String, String> forms = new HashMap<>();
     for (Column column : times) {
@@ -104,7 +108,7 @@ final class SqliteEpochTimeCodec {
             .withDeclared(column.declared() + " " + form);
   }
 
-  /** Empty unless the column counts time. */
+  /** Returns the column's unit, or empty if the column does not hold epoch times. */
   static Optional<ChronoUnit> unitOf(Column column) {
     if (!(column.type() instanceof ColumnType.Timestamp)) {
       return Optional.empty();
@@ -114,7 +118,9 @@ final class SqliteEpochTimeCodec {
         : Optional.of(ChronoUnit.SECONDS).filter(unit -> column.declared().endsWith(SECONDS));
   }
 
-  /** The time that a stored integer stands for, or else that integer. */
+  /**
+   * Returns the time that a stored integer stands for, or the integer if it is not an epoch time.
+   */
   static Value read(long count, Column column) {
     Value number = new Value.Int(count);
     return unitOf(column)
@@ -123,7 +129,7 @@ final class SqliteEpochTimeCodec {
         .orElse(number);
   }
 
-  /** A time as the column counts it. Any other value stays as it is. */
+  /** Converts a time to the column's epoch unit. Any other value stays as it is. */
   static Value write(Value value, Column column) {
     return value instanceof Value.Time
         ? unitOf(column).map(unit -> new ValueConversion.Epoch(unit).toField(value)).orElse(value)

@@ -34,12 +34,13 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Polls the log that the triggers fill. SQLite has one writer at a time, so the log's order is the
- * order of commits, and a row in it is visible to every reader.
+ * A change feed that polls the log table that the triggers fill. SQLite has one writer at a time,
+ * so the log is in commit order, and a committed row is visible to every reader.
  */
 final class SqliteFeed implements ChangeFeed {
   private static final Duration POLL = Duration.ofMillis(20);
-  // The log's last row that was read, and the schema's version then.
+  // A position holds the number of the last log row that was read, and the schema version at that
+  // time.
   private static final Pattern TOKEN = Pattern.compile("(\\d{1,18}) (-?\\d{1,10})");
   private static final int PAGE = 5000;
   private static final int FIRST_KEY_COLUMN = 5;
@@ -59,8 +60,8 @@ final class SqliteFeed implements ChangeFeed {
   private volatile boolean closed;
 
   /**
-   * {@code polling} is the feed's own connection; {@code engine} serves calls from the engine's
-   * thread.
+   * Creates the feed. {@code polling} is the feed's own connection, and {@code engine} serves calls
+   * from the engine's thread.
    */
   SqliteFeed(
       Path file,
@@ -84,7 +85,7 @@ final class SqliteFeed implements ChangeFeed {
     Matcher saved = TOKEN.matcher(requireNonNullElse(position, ""));
     boolean resumable = hadLog && saved.matches() && Long.parseLong(saved.group(1)) <= head;
     reached = resumable ? Long.parseLong(saved.group(1)) : head;
-    // Another reader of the same log may have pruned what this one had yet to see.
+    // Another reader of the same log may have pruned rows that this feed had not yet read.
     long kept =
         engine.number(
             "SELECT count(*) FROM " + triggerInstaller.log() + " WHERE seq = " + (reached + 1));
@@ -92,7 +93,7 @@ final class SqliteFeed implements ChangeFeed {
       opening.add(new FeedEvent.HistoryLost("its table of changes was emptied or replaced"));
       reached = head;
     } else if (resumable && Long.parseLong(saved.group(2)) != versionFound) {
-      opening.addAll(doubts());
+      opening.addAll(invalidations());
     }
     opening.add(position(reached));
   }
@@ -106,10 +107,10 @@ final class SqliteFeed implements ChangeFeed {
   }
 
   /**
-   * A column that was dropped and added again leaves no trace but the version, so any change counts
-   * for all.
+   * Returns an invalidation for every table. A column that was dropped and added again leaves no
+   * trace except the schema version, so any schema change counts for all tables.
    */
-  private List<FeedEvent> doubts() {
+  private List<FeedEvent> invalidations() {
     return datasets.keySet().stream().<FeedEvent>map(FeedEvent.DatasetInvalidated::new).toList();
   }
 
@@ -127,7 +128,10 @@ final class SqliteFeed implements ChangeFeed {
     }
   }
 
-  /** A connection would go on reading a file that has been moved away. */
+  /**
+   * Returns the file's identity, to detect a replaced file. A connection would go on reading a file
+   * that has been moved away.
+   */
   private static Optional<Object> identity(Path file) {
     try {
       return Optional.ofNullable(Files.readAttributes(file, BasicFileAttributes.class).fileKey());
@@ -169,7 +173,7 @@ final class SqliteFeed implements ChangeFeed {
     if (altered) {
       // A table that was rebuilt has lost its triggers.
       install(polling);
-      events.addAll(doubts());
+      events.addAll(invalidations());
     }
     String page =
         "SELECT seq, tbl, kind, at, "
@@ -179,7 +183,7 @@ final class SqliteFeed implements ChangeFeed {
             + " WHERE seq > ? ORDER BY seq LIMIT "
             + PAGE;
     long expected = awaited;
-    List<LoggedChange> loggedChange = new ArrayList<>();
+    List<LoggedChange> changes = new ArrayList<>();
     List<Long> read =
         polling.query(
             page,
@@ -188,7 +192,7 @@ final class SqliteFeed implements ChangeFeed {
               Optional<FeedEvent> event = eventOf(row);
               if (event.isPresent()) {
                 int code = row.getInt(3);
-                loggedChange.add(
+                changes.add(
                     new LoggedChange(
                         row.getLong(1),
                         code % SqliteTriggerInstaller.OWN,
@@ -205,9 +209,9 @@ final class SqliteFeed implements ChangeFeed {
               .min()
               .orElse(end);
       read = read.stream().filter(seq -> seq <= reach).toList();
-      loggedChange.removeIf(each -> each.seq() > reach);
+      changes.removeIf(each -> each.seq() > reach);
     }
-    addWithImages(loggedChange, events);
+    addWithImages(changes, events);
     long last = read.isEmpty() ? Math.max(reached, expected) : read.get(read.size() - 1);
     if (last - reached > read.size()) {
       events.add(0, new FeedEvent.HistoryLost("rows were deleted from its table of changes"));
@@ -221,23 +225,23 @@ final class SqliteFeed implements ChangeFeed {
   private record LoggedChange(long seq, int kind, boolean own, FeedEvent event) {}
 
   /**
-   * A change lacks its image if the row was gone by then, or if a doubt follows, as the triggers
-   * were others.
+   * Adds the changes to {@code events}, each followed by its row image. A change has no image if
+   * the row was already gone, or if different triggers logged it, in which case an invalidation
+   * follows.
    */
-  private void addWithImages(List<LoggedChange> loggedChange, List<FeedEvent> events) {
+  private void addWithImages(List<LoggedChange> changes, List<FeedEvent> events) {
     Map<Long, Value.Struct> images = new HashMap<>();
-    if (!loggedChange.isEmpty()) {
+    if (!changes.isEmpty()) {
       triggerInstaller
           .images()
           .values()
           .forEach(
               table ->
                   images.putAll(
-                      table.read(
-                          polling, reached, loggedChange.get(loggedChange.size() - 1).seq())));
+                      table.read(polling, reached, changes.get(changes.size() - 1).seq())));
     }
     boolean afterRekeying = false;
-    for (LoggedChange each : loggedChange) {
+    for (LoggedChange each : changes) {
       events.add(each.event());
       if (each.event() instanceof FeedEvent.Change change
           && triggerInstaller.images().containsKey(change.dataset())
@@ -289,17 +293,17 @@ final class SqliteFeed implements ChangeFeed {
   public BooleanSupplier barrier() {
     long head = head(engine);
     awaited = head;
-    // The poll under way may have missed a change of schema; the one after it cannot.
+    // The poll under way may have missed a schema change, but the next poll cannot.
     long wholePoll = polls.get() + 2;
     return () -> reached >= head && polls.get() >= wholePoll;
   }
 
   @Override
   public void acknowledge(String position) {
-    String absorbed = " FROM " + triggerInstaller.log() + " WHERE seq <= " + rowOf(position);
-    if (engine.number("SELECT 1" + absorbed + " LIMIT 1") > 0) {
+    String acknowledged = " FROM " + triggerInstaller.log() + " WHERE seq <= " + rowOf(position);
+    if (engine.number("SELECT 1" + acknowledged + " LIMIT 1") > 0) {
       triggerInstaller.images().values().forEach(table -> table.prune(engine, rowOf(position)));
-      engine.execute("DELETE" + absorbed);
+      engine.execute("DELETE" + acknowledged);
     }
   }
 

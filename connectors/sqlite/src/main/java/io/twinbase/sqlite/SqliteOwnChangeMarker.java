@@ -5,8 +5,9 @@ import io.twinbase.jdbc.SqlWriteHooks;
 import java.util.List;
 
 /**
- * Flags the rows that this sync's own transaction adds to the table of changes, for a journal's
- * origin. SQLite has one writer at a time, so they are all the rows that follow its beginning.
+ * Flags the log rows that this sync's own transaction adds, so that a journal can show each
+ * change's origin. SQLite has one writer at a time, so every row added since the transaction began
+ * belongs to that transaction.
  */
 final class SqliteOwnChangeMarker implements SqlWriteHooks {
   private final SqliteTriggerInstaller triggerInstaller;

@@ -14,12 +14,16 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Where the triggers of a table that has a journal copy each changed row, under its number in the
- * log. Its columns have no types, so they keep each value as it is.
+ * The table into which triggers copy each changed row of a table that has a journal. Each copy is
+ * keyed by the change's sequence number in the log. The columns have no types, so they keep each
+ * value as it is.
  */
 record SqliteRowImageTable(
     String logName, SqlStoreDialect dialect, Dataset source, List<Column> columns) {
-  /** Other columns make it another table. */
+  /**
+   * Returns the table's name. It includes a hash of the column names, so different columns get a
+   * new table.
+   */
   String name() {
     return logName
         + ":"
@@ -36,7 +40,10 @@ record SqliteRowImageTable(
         + ")";
   }
 
-  /** It reads the row again, as another trigger may have changed it since NEW was made. */
+  /**
+   * Returns the trigger statement that copies a row. It reads the row again, because another
+   * trigger may have changed the row since {@code NEW} was computed.
+   */
   String copying() {
     return "INSERT INTO "
         + dialect.quote(name())
@@ -52,7 +59,7 @@ record SqliteRowImageTable(
         + " LIMIT 1; ";
   }
 
-  /** How far, up to {@code through}, the log can be read before its images make a full batch. */
+  /** Returns the sequence number, at most {@code through}, at which the images fill a batch. */
   long reach(SqlConnection sql, long after, long through) {
     String bytes = "total(n) OVER (ORDER BY seq)";
     String sizes =
@@ -75,7 +82,7 @@ record SqliteRowImageTable(
         .orElse(through);
   }
 
-  /** The images between two rows of the log, by number. */
+  /** Returns the images in a range of the log, by sequence number. */
   Map<Long, Value.Struct> read(SqlConnection sql, long after, long through) {
     Map<Long, Value.Struct> images = new HashMap<>();
     sql.query(

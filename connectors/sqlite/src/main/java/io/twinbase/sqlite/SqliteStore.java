@@ -29,19 +29,22 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import org.sqlite.JDBC;
 
-/** A SQLite file. One that does not exist has no tables, and is made by the first write. */
+/**
+ * A store in a SQLite file. A file that does not exist counts as having no tables, and the first
+ * write creates it.
+ */
 final class SqliteStore extends RowImageLogStore {
 
   private final Path file;
   private final Properties pragmas;
-  private final SqliteEpochTimeCodec sqliteEpochTimeCodec;
+  private final SqliteEpochTimeCodec epochTimes;
   private @Nullable SqliteOwnChangeMarker ownChangeMarker;
 
   SqliteStore(StoreSettings settings) {
     super(settings, new SqliteDialect(settings));
     file = Path.of(settings.path().toString().split("\\?", 2)[0]);
     pragmas = SqliteConnectionPragmas.of(settings);
-    sqliteEpochTimeCodec = new SqliteEpochTimeCodec(settings, dialect);
+    epochTimes = new SqliteEpochTimeCodec(settings, dialect);
     if (settings.options().receiptSchema() != null) {
       throw Problem.setup(
           "Store " + settings.name() + " is one file, so it has no other schema for receipts.",
@@ -68,7 +71,7 @@ final class SqliteStore extends RowImageLogStore {
 
   @Override
   protected Table inspect(Table described) {
-    return sqliteEpochTimeCodec.mark(sql(), described);
+    return epochTimes.mark(sql(), described);
   }
 
   @Override
@@ -85,7 +88,7 @@ final class SqliteStore extends RowImageLogStore {
   public List<Problem> check(StoreUsage usage) {
     List<Problem> problems =
         new ArrayList<>(usesTriggers() ? List.of() : checkCapture(usage.watched()));
-    // Even a source is written to, by its triggers and their pruning.
+    // Even a source needs write access, because Twinbase installs triggers and prunes their log.
     boolean writes = usesLog() || usesTriggers() || !usage.written().isEmpty();
     if (writes
         && (!Files.isWritable(file.resolveSibling(""))
@@ -126,7 +129,7 @@ final class SqliteStore extends RowImageLogStore {
     return Optional.empty();
   }
 
-  /** SQLite compares what is stored, so a stamp is taken as it is spelled. */
+  /** Reads stamps untyped, in their stored form, because SQLite compares the stored values. */
   @Override
   protected ChangeStampReader stamps(SqlConnection on, Map<String, Column> columns) {
     Map<String, Column> untyped = new HashMap<>(columns);
@@ -181,7 +184,10 @@ final class SqliteStore extends RowImageLogStore {
     return true;
   }
 
-  /** Without AUTOINCREMENT there is no counter, and the next key is the highest plus one. */
+  /**
+   * Reserves keys by advancing the {@code AUTOINCREMENT} counter. A table without one has nothing
+   * to reserve from, because its next key is the highest key plus one.
+   */
   @Override
   public List<Long> reserveKeys(Table table, int count) {
     if (sql()

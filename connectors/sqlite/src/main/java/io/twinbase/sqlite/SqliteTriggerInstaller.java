@@ -20,8 +20,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The triggers that log changed keys, in the application's own transaction, and the table that they
- * fill.
+ * Installs and removes SQLite's capture triggers and their log table. The triggers record each
+ * changed key in the application's own transaction.
  */
 final class SqliteTriggerInstaller {
   static final int KEY_COLUMNS = 16;
@@ -32,7 +32,7 @@ final class SqliteTriggerInstaller {
   static final int DOUBT = 3;
   static final int WIPE = 4;
 
-  // Only a table with a journal has these two.
+  // Only a table with a journal logs these two codes.
   static final int INSERTED = 5;
   static final int IN_THE_WAY = 6;
 
@@ -67,7 +67,7 @@ final class SqliteTriggerInstaller {
                         logName, dialect, dataset, requireNonNull(imaged.get(dataset.name())))));
   }
 
-  /** By the table whose rows they hold. */
+  /** Returns the image tables, by the name of the table whose rows they hold. */
   Map<String, SqliteRowImageTable> images() {
     return images;
   }
@@ -90,8 +90,9 @@ final class SqliteTriggerInstaller {
   }
 
   /**
-   * Compares the triggers that are needed with those that exist. A table whose triggers have to be
-   * made may have changed unseen, so a doubt is logged with them, or if it is empty a wipe.
+   * Returns the statements that turn the existing triggers into the needed ones. A table whose
+   * triggers must be created may have changed unnoticed, so the statements also log an
+   * invalidation, or a wipe if the table is empty.
    *
    * @param sql null if the database does not exist yet
    */
@@ -105,7 +106,7 @@ final class SqliteTriggerInstaller {
               row -> Map.entry(row.getString(1), row.getString(2)))
           .forEach(object -> existing.put(object.getKey(), object.getValue()));
     }
-    // A new log counts from 1 again, and the old images have those numbers.
+    // A new log counts from 1 again, so old image tables must go: their numbers would collide.
     boolean isNew = existing.remove(logName) == null;
     if (isNew) {
       statements.add(
@@ -151,7 +152,10 @@ final class SqliteTriggerInstaller {
     return statements;
   }
 
-  /** Drops the triggers and then their table, which an application's writes need until then. */
+  /**
+   * Drops the triggers and then their tables. In the other order, the application's writes would
+   * fail in between.
+   */
   List<String> remove(SqlConnection sql) {
     List<String> removed = new ArrayList<>();
     for (String type : List.of("trigger", "table")) {
@@ -194,8 +198,7 @@ final class SqliteTriggerInstaller {
             + copying);
     bodies.put("AFTER DELETE", logging(table, DELETED, "OLD.", ""));
     if (!unique.isEmpty()) {
-      // OR REPLACE deletes the rows that a unique index finds in its way, and fires no trigger for
-      // them.
+      // OR REPLACE deletes the rows that conflict on a unique index, and fires no trigger for them.
       String inTheWay =
           unique.stream()
               .map(
@@ -235,7 +238,10 @@ final class SqliteTriggerInstaller {
     return triggers;
   }
 
-  /** Logs a delete for each row that was in the way just now, and is gone. */
+  /**
+   * Returns the trigger statement that logs a delete for each conflicting row that the {@code
+   * BEFORE} trigger just logged and that no longer exists.
+   */
   private String displaced(Dataset table, String more) {
     String key = keyColumns(table.key().size());
     return "INSERT INTO %1$s (tbl, kind, at, %2$s) SELECT DISTINCT tbl, %3$d, %4$s, %2$s FROM %1$s l WHERE seq > coalesce((SELECT seq FROM %1$s WHERE kind <> %5$d ORDER BY seq DESC LIMIT 1), 0) AND tbl = %6$s AND NOT EXISTS (SELECT 1 FROM %7$s t WHERE %8$s)%9$s; "

@@ -61,14 +61,18 @@ final class SqliteTypeAffinityGuard {
         && NUMBER.matcher(text.value()).matches();
   }
 
-  /** For a JSON or untyped column, whose declared type never has INT in it. */
+  /**
+   * Whether a JSON or untyped column has numeric affinity. The declared type of such a column never
+   * contains INT.
+   */
   private static boolean isNumeric(Column column) {
     return !column.declared().isEmpty() && !KEEPS_TEXT.matcher(column.declared()).find();
   }
 
   /**
-   * A whole number is bound as an integer. SQLite would itself turn a large double into the integer
-   * of its binary value, which has other digits than the double shows.
+   * Returns a number in a form that SQLite stores exactly. A whole number is bound as an integer,
+   * because SQLite would turn a large double into the integer of its binary value, whose digits
+   * differ from those that the double prints as.
    */
   private static Object exactNumber(Value number, String fix) {
     if (INTEGER.adopt(number) instanceof Value.Int whole) {

@@ -14,7 +14,10 @@ import java.util.Properties;
 import java.util.ServiceLoader;
 import java.util.function.Function;
 
-/** A {@code jdbc:} URL that no other connector answers to. It goes to its driver as it is. */
+/**
+ * The connector for a {@code jdbc:} URL that no other connector handles. The URL is passed to its
+ * driver unchanged.
+ */
 public final class GenericConnector implements Connector {
   private static final String USER = "user";
 

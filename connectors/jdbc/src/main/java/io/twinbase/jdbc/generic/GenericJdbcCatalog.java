@@ -44,8 +44,8 @@ final class GenericJdbcCatalog implements TableCatalog {
   }
 
   /**
-   * Some listings take names as patterns, in which an underscore is any character, so the rows of
-   * other tables are left out.
+   * Runs a metadata listing for a table. Some listings treat names as patterns, in which an
+   * underscore matches any character, so this method filters out the rows of other tables.
    */
   private <T> List<T> list(
       String table, Listing listing, String prefix, SqlConnection.RowReader<T> reader) {

@@ -20,7 +20,9 @@ import java.sql.Types;
 import java.util.List;
 import java.util.Set;
 
-/** Standard SQL, and the standard's classes of errors. */
+/**
+ * The dialect for an unknown database, which uses standard SQL and the standard SQLSTATE classes.
+ */
 record GenericJdbcDialect(StoreSettings settings, JdbcDatabaseCapabilities capabilities)
     implements SqlStoreDialect {
   @Override
@@ -34,7 +36,7 @@ record GenericJdbcDialect(StoreSettings settings, JdbcDatabaseCapabilities capab
     return QualifiedTableName.parse(name).quoted(this);
   }
 
-  /** The driver puts the database's own function in the place of the escape. */
+  /** Uses a JDBC escape, which the driver replaces with the database's own length function. */
   @Override
   public String size(Column column) {
     boolean large =
@@ -157,8 +159,8 @@ record GenericJdbcDialect(StoreSettings settings, JdbcDatabaseCapabilities capab
 
   @Override
   public RuntimeException translate(SQLException error) {
-    // A driver may quote the URL, in which it takes a password in a way of its own.
-    String said =
+    // A driver's message may quote the URL, which may hold a password in a driver-specific syntax.
+    String message =
         String.valueOf(error.getMessage())
             .lines()
             .findFirst()
@@ -166,26 +168,26 @@ record GenericJdbcDialect(StoreSettings settings, JdbcDatabaseCapabilities capab
             .replace(settings.url().address(), "...")
             .replaceAll("(?i)(password|pwd)=[^;&\\s]*", "$1=...")
             .replaceFirst("\\.?(; SQL statement:)?$", "");
-    SqlErrorFactory verdict = new SqlErrorFactory(settings, error, said);
+    SqlErrorFactory errors = new SqlErrorFactory(settings, error, message);
     String state = String.valueOf(error.getSQLState());
     if (state.startsWith("08")
         || error instanceof SQLNonTransientConnectionException
         || error instanceof SQLTransientConnectionException) {
-      return verdict.failure();
+      return errors.failure();
     } else if (state.matches("40...|HYT00|57033") || error instanceof SQLTransientException) {
-      return verdict.busy();
+      return errors.busy();
     } else if (state.matches("22...|23502|2351[34]")) {
-      return verdict.invalidData();
+      return errors.invalidData();
     } else if (state.startsWith("23")) {
-      return verdict.blocked();
+      return errors.blocked();
     } else if (state.startsWith("28")) {
-      return verdict.setup("refused the login", "Check its 'user' and 'password'.");
+      return errors.setup("refused the login", "Check its 'user' and 'password'.");
     }
     return state.equals("42501")
-        ? verdict.privilege(
+        ? errors.privilege(
             "Grant its user SELECT, INSERT, UPDATE and DELETE on the tables, and the right to"
                 + " create one.")
-        : verdict.failure();
+        : errors.failure();
   }
 
   @Override

@@ -22,8 +22,9 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /**
- * A database of which only JDBC is known. Its transactions run at the strictest isolation, which is
- * the one portable way to keep a row that was read from changing.
+ * A store for a database that Twinbase knows only through JDBC. Its transactions run at the
+ * strictest isolation level, which is the only portable way to keep a row from changing after it is
+ * read.
  */
 final class GenericJdbcStore extends JdbcStore {
   private final JdbcDatabaseCapabilities capabilities;
@@ -60,8 +61,8 @@ final class GenericJdbcStore extends JdbcStore {
   }
 
   /**
-   * No query for the time is common to all databases, so its clock is taken to be right. It is
-   * asked only whether it is there.
+   * Returns the local time and assumes that the database's clock agrees, because no query for the
+   * time works on all databases. The query here only checks that the database is reachable.
    */
   @Override
   public Instant now() {
@@ -71,10 +72,10 @@ final class GenericJdbcStore extends JdbcStore {
 
   @Override
   public List<Problem> check(StoreUsage usage) {
-    PreflightProblemCollector problemCollector = probePrivileges(usage);
+    PreflightProblemCollector problems = probePrivileges(usage);
     if (!usage.watched().isEmpty()
         && !(settings.options().capture() instanceof StoreOptions.Capture.Poll)) {
-      problemCollector.add(
+      problems.add(
           Problem.setup(
               "Twinbase knows neither the log nor the triggers of store " + settings.name() + ".",
               "Give it 'capture: {topics: PATTERN, brokers: HOST:PORT}' or 'capture: {poll:"
@@ -82,15 +83,15 @@ final class GenericJdbcStore extends JdbcStore {
     }
     if (!usage.written().isEmpty()
         && capabilities.isolation() < Connection.TRANSACTION_REPEATABLE_READ) {
-      problemCollector.add(
+      problems.add(
           Problem.setup(
               "Store "
                   + settings.name()
                   + " has no repeatable reads, so a write could overrun an application's.",
               "Use it only as the source of one-way mappings."));
     }
-    checkCapture(usage.watched()).forEach(problemCollector::add);
-    return problemCollector.list();
+    checkCapture(usage.watched()).forEach(problems::add);
+    return problems.list();
   }
 
   @Override
@@ -103,7 +104,7 @@ final class GenericJdbcStore extends JdbcStore {
     return new SqlChangeStampReader(on, dialect, unused -> Instant.now(), columns);
   }
 
-  /** Counting would hold locks. */
+  /** Gives no estimate, because counting the rows would hold locks. */
   @Override
   public long estimate(Dataset dataset) {
     return 0;

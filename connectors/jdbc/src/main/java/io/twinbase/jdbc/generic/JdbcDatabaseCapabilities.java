@@ -10,12 +10,13 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * What a driver says of its database.
+ * The capabilities that a JDBC driver reports for its database.
  *
- * @param capitals whether a name without quotes is kept in capitals
- * @param top whether it limits a select as Sybase does, and not as the standard
- * @param isolation the strictest level that it has
- * @param typeNames by {@link Types}, the name that is nearest to each
+ * @param capitals whether an unquoted name is stored in upper case
+ * @param top whether a select is limited with Sybase's {@code TOP} instead of the standard {@code
+ *     FETCH FIRST}
+ * @param isolation the strictest isolation level that the database supports
+ * @param typeNames for each code in {@link Types}, the name of the database's closest type
  */
 record JdbcDatabaseCapabilities(
     String quote,
@@ -53,7 +54,7 @@ record JdbcDatabaseCapabilities(
         typeNames);
   }
 
-  /** A name, from the database's spelling to Twinbase's or back. */
+  /** Converts a name from the database's case to Twinbase's, or back. */
   String flip(String name) {
     return capitals ? IdentifierCaseConverter.flipCase(name) : name;
   }

@@ -25,8 +25,8 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * JDBC's types, and the forms of their values. Times go by a calendar in UTC, which even old
- * drivers take.
+ * Maps JDBC types to column types, and converts their values. Times are passed with a UTC calendar,
+ * which even old drivers accept.
  */
 final class JdbcTypeMapper {
   private static final int MOST_DIGITS = 31;
@@ -35,7 +35,7 @@ final class JdbcTypeMapper {
 
   private JdbcTypeMapper() {}
 
-  /** What {@link Column#declared} has for a type's number. */
+  /** Returns the {@link Column#declared} text for a code in {@link Types}. */
   static String declared(int kind) {
     return "JDBC " + kind;
   }
@@ -46,7 +46,7 @@ final class JdbcTypeMapper {
         : Types.VARCHAR;
   }
 
-  /** A type that is none of these is read and written as its text. */
+  /** Returns the column type for a JDBC type. An unknown type is read and written as text. */
   static ColumnType of(int kind, String name, int size, int scale) {
     int length = size <= 0 || size >= 1_000_000_000 ? ColumnType.UNLIMITED : size;
     if (name.equalsIgnoreCase("UUID")) {
@@ -73,7 +73,10 @@ final class JdbcTypeMapper {
     };
   }
 
-  /** {@code names} are the database's own; see {@link JdbcDatabaseCapabilities#typeNames}. */
+  /**
+   * Returns the type to declare for a new column. {@code names} holds the database's own type
+   * names; see {@link JdbcDatabaseCapabilities#typeNames}.
+   */
   static String declare(ColumnType type, boolean inKey, Map<Integer, String> names) {
     Function<List<Integer>, String> first =
         kinds ->
