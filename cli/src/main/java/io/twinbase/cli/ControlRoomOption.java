@@ -20,7 +20,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Option;
 
-/** The option of the commands that serve the control room, and what follows from it. */
+/** The {@code --listen} option, and the code that runs a sync with its control room. */
 final class ControlRoomOption {
   private static final Logger LOG = LoggerFactory.getLogger(ControlRoomOption.class);
 
@@ -41,7 +41,10 @@ final class ControlRoomOption {
         .or(() -> Optional.ofNullable(config.server().listen()));
   }
 
-  /** Throws a {@link Problem} if the control room could not be served safely. */
+  /**
+   * Returns the unbound listener, or empty if the control room is turned off. Throws a {@link
+   * Problem} if the control room could not be served safely.
+   */
   Optional<HttpListener> listener(Config config) {
     if (isNeeded(config)
         && chosen(config).orElse(ListenAddress.DEFAULT) instanceof ListenAddress.Nowhere) {
@@ -56,7 +59,7 @@ final class ControlRoomOption {
         : Optional.empty();
   }
 
-  /** Runs the sync until it is stopped. {@code served} hears the control room's URL. */
+  /** Runs the sync until it is stopped, and passes the control room's URL to {@code served}. */
   void run(ConfigFile file, SyncRunner runner, Consumer<String> served) {
     Config config = runner.twinbase().config();
     Optional<HttpListener> listener = listener(config);
@@ -101,7 +104,8 @@ final class ControlRoomOption {
   }
 
   /**
-   * A second sync on one machine must not stop for the sake of an address that nobody asked for.
+   * Binds the address. Failure is only a warning unless the address is required, so that a second
+   * sync on the same machine can run although the default address is in use.
    */
   private static Optional<HttpListener> open(HttpListener listener, boolean required) {
     try {

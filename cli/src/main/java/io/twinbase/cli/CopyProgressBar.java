@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * A copy's progress, with its rate and the time left. It redraws on a terminal, and logs lines
- * elsewhere.
+ * Shows the progress of a copy, with its rate and the time left. It redraws a bar on a terminal,
+ * and otherwise logs lines.
  */
 final class CopyProgressBar implements ProgressListener, AutoCloseable {
   private static final int WIDTH = 100;
@@ -26,7 +26,8 @@ final class CopyProgressBar implements ProgressListener, AutoCloseable {
 
   @Override
   @SuppressWarnings(
-      "SystemConsoleNull") // Right on Java 17 and 25; between them a log just gets the bar.
+      "SystemConsoleNull") // The check is right on Java 17 and 25. On Java 22 to 24, a log gets the
+                           // bar.
   public void copied(long done, long total) {
     if (bar == null) {
       ProgressBarBuilder builder =

@@ -23,12 +23,12 @@ final class DemoCommand extends Subcommand {
     if (!serve) {
       return ExitStatus.needsPerson(!new DemoScript(shop, out()).play());
     }
-    try (DemoTrafficGenerator trade = new DemoTrafficGenerator(shop)) {
+    try (DemoTrafficGenerator traffic = new DemoTrafficGenerator(shop)) {
       run(
           shop.configuration(),
           controlRoomOption,
           url -> {
-            trade.start();
+            traffic.start();
             out()
                 .println(
                     "Open "

@@ -8,8 +8,7 @@ import java.sql.SQLException;
 import java.util.List;
 
 /**
- * The story that {@code twinbase demo} tells. Every value that it shows is read back from the
- * stores.
+ * Plays the steps of {@code twinbase demo}. Every value that it shows is read back from the stores.
  */
 final class DemoScript {
   private static final String ORDER = "docs/orders/1.json";
@@ -23,7 +22,7 @@ final class DemoScript {
     this.out = out;
   }
 
-  /** Says whether the sides agree at the end. */
+  /** Plays the demo, and returns whether the sides are in sync at the end. */
   boolean play() throws IOException, SQLException, InterruptedException {
     Twinbase twinbase = shop.reset();
     twinbase.sync();
@@ -57,7 +56,8 @@ final class DemoScript {
             + "3. Both edit the same field. The later edit wins, and the other is kept in the"
             + " conflict log.");
     sql("UPDATE orders SET status = 'packed' WHERE id = 1");
-    // File times are a few milliseconds coarse.
+    // File times have a resolution of a few milliseconds, and the file's edit must be the later
+    // one.
     Thread.sleep(50);
     edit(ORDER, "\"status\": \"new\"", "\"status\": \"cancelled\"");
     twinbase.sync();

@@ -23,7 +23,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The demo's files, edited as any application would: by SQL, and by saving JSON. */
+/** Edits the demo's stores as an application would: by running SQL and by saving JSON files. */
 final class DemoShopFiles {
   private static final List<String> OWN =
       List.of("shop.db", "shop.db-journal", "shop.db-wal", "shop.db-shm", "docs", ".twinbase");
@@ -43,7 +43,7 @@ final class DemoShopFiles {
     return home.resolve("twinbase.yaml");
   }
 
-  /** Makes the shop anew. It removes only what an earlier demo made. */
+  /** Recreates the shop. It removes only the files that an earlier demo created. */
   Twinbase reset() throws IOException, SQLException {
     boolean ours =
         Files.exists(configuration()) && Files.readString(configuration()).startsWith(SIGNATURE);
@@ -99,7 +99,7 @@ final class DemoShopFiles {
     return Files.readString(home.resolve(file));
   }
 
-  /** The value at a path of field names and array indexes. */
+  /** Returns the value at a path of field names and array indexes. */
   String field(String file, String... path) throws IOException {
     Value value = Json.parse(Files.readAllBytes(home.resolve(file)));
     for (String step : path) {
@@ -115,7 +115,7 @@ final class DemoShopFiles {
     Files.writeString(home.resolve(file), read(file).replace(before, after));
   }
 
-  /** A reader sees the whole file or none. */
+  /** Saves a file atomically, so that a reader never sees it half written. */
   void save(String file, String json) throws IOException {
     Files.move(
         Files.writeString(home.resolve(".draft"), json),

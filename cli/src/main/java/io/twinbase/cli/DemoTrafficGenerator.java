@@ -11,8 +11,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The applications behind {@code demo --serve}: a till that speaks SQL, and a web shop that saves
- * files.
+ * Simulates the applications of {@code demo --serve}: a cash register that runs SQL, and a web shop
+ * that saves files.
  */
 final class DemoTrafficGenerator implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(DemoTrafficGenerator.class);
@@ -23,12 +23,12 @@ final class DemoTrafficGenerator implements AutoCloseable {
 
   private final DemoShopFiles shop;
   private final Random random = new Random();
-  private final ScheduledExecutorService clock =
+  private final ScheduledExecutorService scheduler =
       Executors.newSingleThreadScheduledExecutor(task -> ThreadScheduler.daemon("demo", task));
   private int order = FIRST_ORDER;
   private int ticks;
 
-  /** Opens the shop, with something of each kind that needs a person. */
+  /** Resets the shop, and makes edits that cause conflicts and parked records. */
   DemoTrafficGenerator(DemoShopFiles shop) throws IOException, SQLException {
     this.shop = shop;
     shop.reset().sync();
@@ -40,9 +40,10 @@ final class DemoTrafficGenerator implements AutoCloseable {
     shop.save("docs/orders/3.json", "{\"customer_id\": 9, \"lines\": []}");
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // It ends with the clock.
+  @SuppressWarnings(
+      "FutureReturnValueIgnored") // The task ends when close() shuts down its executor.
   void start() {
-    clock.scheduleWithFixedDelay(this::trade, TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
+    scheduler.scheduleWithFixedDelay(this::trade, TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
   }
 
   private void trade() {
@@ -73,6 +74,6 @@ final class DemoTrafficGenerator implements AutoCloseable {
 
   @Override
   public void close() {
-    clock.shutdownNow();
+    scheduler.shutdownNow();
   }
 }

@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** What a sync would do: counts of all of it, and the first of it in full. */
+/** Collects what a sync would do: the counts of all actions, and the details of the first ones. */
 final class DryRunReport implements Consumer<DryRunAction> {
   private static final int LISTED = 10_000;
   private static final int PRINTED = 50;

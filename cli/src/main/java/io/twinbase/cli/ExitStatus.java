@@ -4,7 +4,7 @@ import io.twinbase.core.Problem;
 import io.twinbase.engine.report.Status;
 import io.twinbase.ledger.PostgresLedgerServer;
 
-/** The exit statuses. */
+/** The exit statuses of the {@code twinbase} command. */
 final class ExitStatus {
   static final int IN_STEP = 0;
   static final int NEEDS_PERSON = 1;

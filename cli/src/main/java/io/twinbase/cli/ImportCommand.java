@@ -43,7 +43,7 @@ final class ImportCommand extends Subcommand {
     List<StoreUrl> urls = NewConfigFileWriter.urls(given);
     LegacyMappingImport imported = LegacyMappingImport.of(source.toString(), read());
     List<String> stores = List.of(LegacyMappingImport.SQL, LegacyMappingImport.DOCUMENTS);
-    // The same mappings between the same stores are the same sync, so an import can be repeated.
+    // The id depends only on the mappings and the stores, so a repeated import gives the same sync.
     UUID id =
         UUID.nameUUIDFromBytes((Json.compact(imported.mappings().value()) + urls).getBytes(UTF_8));
     configuration.write(

@@ -26,8 +26,9 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 
 /**
- * Sends Twinbase's own log to standard error. Libraries stay silent, as they quote statements and
- * URLs. Lines that repeat are summarised once a minute, and when the process ends.
+ * Sends Twinbase's own log to standard error. The logs of libraries are turned off, because they
+ * quote statements and URLs. Repeated lines are summarised once a minute, and when the process
+ * ends.
  */
 public final class LogbackConfigurator extends ContextAwareBase implements Configurator {
   private static final DateTimeFormatter TIME =
@@ -37,7 +38,7 @@ public final class LogbackConfigurator extends ContextAwareBase implements Confi
 
   static volatile Format format = Format.TEXT;
 
-  /** How a line is written. */
+  /** The format of log lines. */
   enum Format {
     TEXT,
     JSON
@@ -111,7 +112,7 @@ public final class LogbackConfigurator extends ContextAwareBase implements Confi
         : new Value.Text(String.valueOf(value));
   }
 
-  /** Without the faults' messages, which may quote a record. */
+  /** Returns the stack trace without the exceptions' messages, which may quote a record. */
   private static List<String> trace(ILoggingEvent event) {
     return Stream.iterate(event.getThrowableProxy(), Objects::nonNull, IThrowableProxy::getCause)
         .limit(MOST_CAUSES)

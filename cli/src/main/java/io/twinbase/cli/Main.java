@@ -82,7 +82,7 @@ public final class Main {
     LogbackConfigurator.format = format;
   }
 
-  /** As the jar's manifest has it. */
+  /** Reads the version from the jar's manifest. */
   static final class Version implements CommandLine.IVersionProvider {
     @Override
     public String[] getVersion() {
@@ -98,7 +98,7 @@ public final class Main {
     try {
       System.exit(execute(new PrintWriter(System.out, true, UTF_8), err, arguments));
     } catch (OutOfMemoryError e) {
-      tell(
+      printProblem(
           Problem.setup(
               "Java's heap is too small for these records. Nothing has been lost.",
               "Start again with more, as in JAVA_OPTS=-Xmx1g."),
@@ -119,7 +119,10 @@ public final class Main {
         .execute(arguments);
   }
 
-  /** Errors name the files that they are about, so a URL must not be taken for a file. */
+  /**
+   * Converts an argument to a path. A URL is refused, because errors quote file names and a URL may
+   * contain a password.
+   */
   private static Path path(String argument) {
     if (argument.contains("://") || argument.startsWith("jdbc:")) {
       throw new CommandLine.TypeConversionException("it is a URL, and a file is expected");
@@ -140,7 +143,7 @@ public final class Main {
 
   private static int failed(Exception fault, PrintWriter err) {
     if (fault instanceof Problem problem) {
-      tell(problem, err);
+      printProblem(problem, err);
       return ExitStatus.of(problem);
     }
     LoggerFactory.getLogger(Main.class)
@@ -148,7 +151,7 @@ public final class Main {
     return ExitStatus.NEEDS_PERSON;
   }
 
-  private static void tell(Problem problem, PrintWriter err) {
+  private static void printProblem(Problem problem, PrintWriter err) {
     if (LogbackConfigurator.format == LogbackConfigurator.Format.JSON) {
       LoggerFactory.getLogger(Main.class)
           .atError()

@@ -22,7 +22,8 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * The tables and collections of two stores that {@code init} may map, and why it skips the rest.
+ * Lists the tables and collections of two stores that {@code init} can map, and the reasons for
+ * skipping the rest.
  */
 final class MappableDatasetInventory {
   private static final String RESERVED = " has a star or '${' in its name";
@@ -125,7 +126,10 @@ final class MappableDatasetInventory {
     }
   }
 
-  /** The configuration would read a star as a wildcard, and the other form as a reference. */
+  /**
+   * Returns whether the configuration would misread the name, as a wildcard or as a reference to a
+   * variable.
+   */
   private static boolean hasReservedCharacters(String name) {
     return name.contains("*") || name.contains("${");
   }
@@ -137,7 +141,7 @@ final class MappableDatasetInventory {
     skipped.add((isTable ? inSql(mapping) : inOther(mapping)) + ": " + reason);
   }
 
-  /** The collection or table in the other store, which may have yet to be created. */
+  /** Returns a table's counterpart in the other store, which may not exist yet. */
   String counterpartOf(String table) {
     return pairs.getOrDefault(table, defaultCounterpartOf(table));
   }

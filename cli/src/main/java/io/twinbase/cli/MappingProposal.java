@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
 
-/** What {@code init} makes of two stores. */
+/** The configuration that {@code init} proposes for two stores. */
 final class MappingProposal {
   /** The name of the sync. */
   final String syncName;
@@ -26,10 +26,10 @@ final class MappingProposal {
   final PerSide<String> stores;
   final YamlMapBuilder mappings = new YamlMapBuilder();
 
-  /** What got no mapping, and why. */
+  /** The tables and collections that got no mapping, each with the reason. */
   final List<String> skipped = new ArrayList<>();
 
-  /** By store, what stands beside its URL. */
+  /** The settings to write next to each store's URL, by store name. */
   final Map<String, Value.Struct> details = new HashMap<>();
 
   final List<String> notes = new ArrayList<>();
@@ -40,8 +40,7 @@ final class MappingProposal {
   private final Side source;
 
   MappingProposal(PerSide<StoreUrl> urls, PerSide<Store> open, MappingProposer.Options options) {
-    // Of two SQL stores, the one that has the tables goes first and gives the records their
-    // columns.
+    // If both stores are SQL, the one that has tables is the source and defines the columns.
     source =
         Stream.of(Side.values())
             .filter(side -> open.get(side) instanceof TableStore)
@@ -64,10 +63,11 @@ final class MappingProposal {
     String other =
         bothSql ? NewConfigFileWriter.nameOf(urls.get(source.other()).address()) : "docs";
     stores = PerSide.of(source, name, other.equals(name) ? other + "2" : other);
-    // The stores cannot say which names are taken, as another sync may not have started yet.
+    // The name is made unique at random. The stores cannot tell which names are in use, because
+    // another sync may not have started yet.
     syncName = NewConfigFileWriter.syncName(name, UUID.randomUUID());
     if (open.get(source) instanceof SchemaDiscoverable discoverable) {
-      mapGuesses(discoverable, options);
+      mapInferredTables(discoverable, options);
     } else {
       Store opposite = open.get(source.other());
       MappableDatasetInventory inventory =
@@ -86,8 +86,11 @@ final class MappingProposal {
     }
   }
 
-  /** One way, as nothing may be written back by a guess. */
-  private void mapGuesses(SchemaDiscoverable store, MappingProposer.Options options) {
+  /**
+   * Maps the tables that were inferred from a store's data. The mappings are one-way, because
+   * nothing may be written back based on a guess.
+   */
+  private void mapInferredTables(SchemaDiscoverable store, MappingProposer.Options options) {
     if (options.nest()) {
       throw Problem.setup(
           "Rows cannot be nested by a guess.", "Leave out --nest, and add 'embed' to the file.");

@@ -22,7 +22,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /**
- * Judges the mappings that {@code init} proposes with the code that {@code check} runs, so that the
+ * Checks the mappings that {@code init} proposes with the code that {@code check} runs, so that the
  * two commands cannot disagree.
  *
  * @param name the name of the sync
@@ -44,7 +44,10 @@ record MappingProposalChecker(String name, PerSide<String> stores, PerSide<Store
     }
   }
 
-  /** The draft has only the schemes of the URLs, so that no password is written to it. */
+  /**
+   * Returns the draft configuration. It has only the schemes of the URLs, so that no password is
+   * written to the temporary file.
+   */
   private String textOf(YamlMapBuilder mappings) {
     YamlMapBuilder schemes = new YamlMapBuilder();
     for (Side side : Side.values()) {

@@ -27,7 +27,7 @@ final class MappingProposer {
   private static final String FIX_FIRST = "Fix this before the first sync: ";
 
   /**
-   * What the user asked for.
+   * The options of {@code init}.
    *
    * @param naming the style of the names that are derived for the other side
    */
@@ -42,7 +42,7 @@ final class MappingProposer {
   private final StoreFacts facts;
   private final boolean sqlFirst;
 
-  /** The problems that the notes ask the user to fix, and that cost no mapping. */
+  /** The problems that the notes ask the user to fix, and for which no mapping is withdrawn. */
   private final Set<String> accepted = new HashSet<>();
 
   MappingProposer(
@@ -58,7 +58,10 @@ final class MappingProposer {
     sqlFirst = other instanceof TableStore || check.stores().first().equals(facts.store());
   }
 
-  /** Each table is first judged by itself, so that a child that fails does not cost its parent. */
+  /**
+   * Proposes the mappings. Each table is first checked alone, so that a child table that fails does
+   * not cause its parent to be dropped.
+   */
   YamlMapBuilder propose() {
     YamlMapBuilder flat = draft(parent -> false);
     if (!flat.isEmpty()) {
@@ -84,7 +87,10 @@ final class MappingProposer {
     obstacles.ofStores().forEach(this::accept);
   }
 
-  /** Rails and Prisma create link tables without a key, and one statement makes them fit. */
+  /**
+   * Returns whether the problem is only a link table without a key. Rails and Prisma create such
+   * tables, and one statement fixes them.
+   */
   private boolean lacksOnlyReplicaIdentity(String mapping, Problem problem) {
     return problem.is(Problem.Code.NO_REPLICA_IDENTITY)
         && inventory.tables.stream()
@@ -97,7 +103,10 @@ final class MappingProposer {
     }
   }
 
-  /** A parent whose nested mapping would be refused keeps its flat one, and so do its children. */
+  /**
+   * Returns the mappings with embeds. If a nested mapping would be refused, the parent and its
+   * children keep their flat mappings.
+   */
   private YamlMapBuilder nested(Set<String> flatParents) {
     YamlMapBuilder mappings = draft(parent -> !flatParents.contains(parent));
     if (inventory.tables.stream().map(Table::name).allMatch(mappings::has)) {
@@ -138,7 +147,10 @@ final class MappingProposer {
     return mappings;
   }
 
-  /** A secret is synced only if the other table has a column for it already. */
+  /**
+   * Maps tables to the tables of another SQL store. A secret column is synced only if the other
+   * table already has it.
+   */
   private YamlMapBuilder mirrors(TableStore mirror) {
     YamlMapBuilder mappings = new YamlMapBuilder();
     for (Table table : inventory.tables) {
@@ -158,7 +170,10 @@ final class MappingProposer {
     return mappings;
   }
 
-  /** A mapping's {@code naming} styles the names of its second side. */
+  /**
+   * Begins a table's mapping. If names are restyled, the table comes first, because {@code naming}
+   * applies to a mapping's second side.
+   */
   private YamlMapBuilder between(String table, NamingStyle naming) {
     String counterpart = inventory.counterpartOf(table);
     YamlMapBuilder mapping = between(table, counterpart, sqlFirst || naming != NamingStyle.AS_IS);

@@ -27,7 +27,7 @@ import picocli.CommandLine.Parameters;
     name = "migrate",
     description = "Copy the gateway's tables to the other side, one after another.")
 final class MigrateCommand extends Subcommand {
-  private static final Duration LOOK_EVERY = Duration.ofMillis(500);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(500);
 
   @Parameters(
       paramLabel = "MAPPING",
@@ -67,9 +67,9 @@ final class MigrateCommand extends Subcommand {
       long size = requireNonNull(sizes.get(name));
       Status.State state = statusOf(twinbase, name).state();
       if (size <= over) {
-        say(name + ": left out, with about " + TextReportFormatter.count(size, "row") + ".");
+        printLine(name + ": left out, with about " + TextReportFormatter.count(size, "row") + ".");
       } else if (state == Status.State.RUNNING || state == Status.State.STOPPED) {
-        say(name + ": copied already.");
+        printLine(name + ": copied already.");
       } else {
         done.add(migrate(twinbase, name, size));
       }
@@ -88,7 +88,7 @@ final class MigrateCommand extends Subcommand {
     try (CopyProgressBar bar = new CopyProgressBar(err())) {
       while (!asked
           .handle((unused, fault) -> true)
-          .completeOnTimeout(false, LOOK_EVERY.toMillis(), TimeUnit.MILLISECONDS)
+          .completeOnTimeout(false, POLL_INTERVAL.toMillis(), TimeUnit.MILLISECONDS)
           .join()) {
         Status.MappingStatus now = statusOf(twinbase, name);
         bar.copied(
@@ -101,7 +101,7 @@ final class MigrateCommand extends Subcommand {
     }
     long millis = Duration.between(began, Instant.now()).toMillis();
     long records = statusOf(twinbase, name).records();
-    say(
+    printLine(
         name
             + ": copied "
             + TextReportFormatter.count(records, "record")
@@ -115,7 +115,10 @@ final class MigrateCommand extends Subcommand {
         .done();
   }
 
-  /** A mapping of a wildcard has no status before its first start. */
+  /**
+   * Returns a mapping's status. A mapping from a wildcard has none before it first starts, so it is
+   * reported as new.
+   */
   private static Status.MappingStatus statusOf(Twinbase twinbase, String name) {
     return twinbase.status().mappings().stream()
         .filter(mapping -> mapping.name().equals(name))
@@ -138,7 +141,7 @@ final class MigrateCommand extends Subcommand {
                 Status.Audit.none(twinbase.config().audits())));
   }
 
-  private void say(String line) {
+  private void printLine(String line) {
     if (!main().json) {
       out().println(TextReportFormatter.printable(line));
     }

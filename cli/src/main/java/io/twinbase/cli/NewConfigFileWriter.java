@@ -20,7 +20,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
 
-/** A configuration file that is about to be written. */
+/** Writes a new configuration file for {@code init} or {@code import}. */
 final class NewConfigFileWriter {
   private static final String SECRETS = ".twinbase-secrets";
   private static final int LONGEST_NAME = 30;
@@ -49,7 +49,7 @@ final class NewConfigFileWriter {
         .toList();
   }
 
-  /** Where such a URL has its password, only its driver knows. */
+  /** Refuses a generic JDBC URL, because only its driver knows where in it the password is. */
   private static StoreUrl requireKnown(StoreUrl url) {
     if (url.scheme().equals(StoreUrl.JDBC)) {
       throw Problem.setup(
@@ -60,7 +60,7 @@ final class NewConfigFileWriter {
     return url;
   }
 
-  /** The database's or the file's own name. */
+  /** Derives a name from the database or file name in an address. */
   static String nameOf(String address) {
     String last =
         address.replaceFirst("\\?.*", "").replaceFirst(".*/", "").replaceFirst("\\.[^.]*$", "");
@@ -68,14 +68,20 @@ final class NewConfigFileWriter {
     return name.isEmpty() ? "db" : name.substring(0, Math.min(name.length(), LONGEST_NAME));
   }
 
-  /** The database's name, and the start of an id that tells this sync from its others. */
+  /**
+   * Returns the database's name, followed by the start of an id that distinguishes this sync from
+   * others on the same database.
+   */
   static String syncName(String database, UUID id) {
     return database.substring(0, Math.min(database.length(), LONGEST_NAME - SUFFIX_LENGTH - 1))
         + "_"
         + id.toString().substring(0, SUFFIX_LENGTH);
   }
 
-  /** A note for each sync that has run from this folder, as the new file does not continue it. */
+  /**
+   * Returns a note for each sync that has run from this folder, because the new file does not
+   * continue that sync.
+   */
   List<String> earlierSyncs() {
     String[] files = directory.resolve(Config.FOLDER).toFile().list();
     return Stream.of(requireNonNullElse(files, new String[0]))
@@ -92,7 +98,7 @@ final class NewConfigFileWriter {
         .toList();
   }
 
-  /** A store without a URL takes it from the environment. */
+  /** Writes the file. A store without a URL reads its URL from an environment variable. */
   void write(
       String name,
       List<String> stores,
@@ -102,20 +108,20 @@ final class NewConfigFileWriter {
       List<String> notes) {
     try {
       Files.createDirectories(directory);
-      YamlMapBuilder entries = new YamlMapBuilder();
+      YamlMapBuilder storeSettings = new YamlMapBuilder();
       for (int i = 0; i < stores.size(); i++) {
         Value.Struct more = details.get(stores.get(i));
-        entries.with(
+        storeSettings.with(
             stores.get(i),
             more != null
                 ? detailed(urls.get(i), more)
                 : i < urls.size()
-                    ? entry(stores.get(i), urls.get(i))
+                    ? storeSettings(stores.get(i), urls.get(i))
                     : new Value.Text("${env:" + variable(stores.get(i)) + "}"));
       }
       Files.writeString(
           file,
-          StarterConfigWriter.write(name, entries, mappings, notes),
+          StarterConfigWriter.write(name, storeSettings, mappings, notes),
           StandardOpenOption.CREATE_NEW);
     } catch (IOException e) {
       throw Problem.setup(
@@ -125,10 +131,13 @@ final class NewConfigFileWriter {
     }
   }
 
-  /** Such a store is reached by a command, which will be run in the configuration's folder. */
+  /**
+   * Returns the settings of a store that is reached through a command. A relative command is made
+   * absolute, because it will run in the configuration's folder.
+   */
   private static Value detailed(StoreUrl url, Value.Struct details) {
     String command = url.address();
-    YamlMapBuilder entry =
+    YamlMapBuilder settings =
         new YamlMapBuilder()
             .with(
                 "url",
@@ -137,16 +146,19 @@ final class NewConfigFileWriter {
                     + (command.matches("[\\w.-]+/\\S+")
                         ? Path.of(command).toAbsolutePath().normalize()
                         : command));
-    details.fields().forEach(entry::with);
-    return entry.value();
+    details.fields().forEach(settings::with);
+    return settings.value();
   }
 
   static String variable(String store) {
     return store.toUpperCase(Locale.ROOT) + "_URL";
   }
 
-  /** A password goes into a private file of its own, so that the configuration can be shared. */
-  private Value entry(String store, StoreUrl url) throws IOException {
+  /**
+   * Returns a store's settings. A password goes into a private file of its own, so that the
+   * configuration can be shared.
+   */
+  private Value storeSettings(String store, StoreUrl url) throws IOException {
     if (!url.isServer()) {
       Path path = Path.of(url.address());
       String fromFile =
@@ -156,7 +168,7 @@ final class NewConfigFileWriter {
               .toString();
       return new Value.Text(url.scheme() + ":" + (fromFile.isEmpty() ? "." : fromFile));
     }
-    // An option may hold one too, as for a key store.
+    // A URL option may also hold a password, such as that of a key store.
     boolean secretUrl =
         url.options().keySet().stream().anyMatch(option -> option.endsWith("password"));
     String address = secretUrl ? secret(store, ".url", url.toString()) : url.toString();

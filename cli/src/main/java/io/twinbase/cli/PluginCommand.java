@@ -23,7 +23,7 @@ import picocli.CommandLine.Parameters;
     description =
         "Write the plugin for Kafka Connect, with the libraries that this configuration needs.")
 final class PluginCommand extends Subcommand {
-  // The worker has its own.
+  // The worker has its own copies of these libraries, or does not need them.
   private static final Pattern LEFT_OUT =
       Pattern.compile("(slf4j|logback|kafka-clients|picocli|twinbase-cli|twinbase-server).*");
 

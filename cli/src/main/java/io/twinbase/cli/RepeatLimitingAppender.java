@@ -11,10 +11,10 @@ import java.util.function.Consumer;
 import org.slf4j.event.KeyValuePair;
 
 /**
- * Passes on the first few lines of each kind in a period, and replaces the rest by one line that
+ * Writes the first few log lines of each kind in a period, and replaces the rest with one line that
  * counts them. Lines are of one kind if they have the same logger, level and message pattern,
  * whatever their arguments. Logback's own {@code DuplicateMessageFilter} does not fit, because it
- * drops repeats for good and does not count them.
+ * drops repeats permanently and does not count them.
  */
 final class RepeatLimitingAppender extends AppenderBase<ILoggingEvent> {
   static final int LINES_PER_PERIOD = 10;
@@ -54,13 +54,16 @@ final class RepeatLimitingAppender extends AppenderBase<ILoggingEvent> {
     period.clear();
   }
 
-  /** For a process that is ending, in which no later summary would be written. */
+  /**
+   * Writes the summaries and stops limiting. This is for shutdown, when no later summary would be
+   * written.
+   */
   synchronized void stopLimiting() {
     endPeriod();
     limiting = false;
   }
 
-  /** The last line that was held back, with the number of those before it. */
+  /** Returns the last line that was held back, with the number of omitted lines before it. */
   private static ILoggingEvent summary(ILoggingEvent last, long omitted) {
     if (omitted == 0) {
       return last;

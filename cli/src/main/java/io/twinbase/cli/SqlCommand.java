@@ -34,7 +34,7 @@ final class SqlCommand extends Subcommand {
   private @Nullable String url;
 
   @Override
-  @SuppressWarnings("SystemConsoleNull") // Where it is wrong, a script only gets prompts.
+  @SuppressWarnings("SystemConsoleNull") // If the check is wrong, a script only gets extra prompts.
   public Integer call() {
     Twinbase twinbase = withGateway();
     ServerSpec server = twinbase.config().server();

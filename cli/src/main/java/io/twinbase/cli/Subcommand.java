@@ -23,9 +23,11 @@ import java.util.function.Supplier;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
-/** What every command has: the configuration, and somewhere to report. */
+/**
+ * The base class of the commands. It loads the configuration, prints reports and runs the engine.
+ */
 abstract class Subcommand implements Callable<Integer> {
-  private static final Duration LAST_BATCH = Duration.ofSeconds(30);
+  private static final Duration STOP_TIMEOUT = Duration.ofSeconds(30);
 
   @Spec
   @SuppressWarnings("NullAway.Init") // Set by picocli.
@@ -47,12 +49,12 @@ abstract class Subcommand implements Callable<Integer> {
     return Config.load(main().file);
   }
 
-  /** Prints a report in the form that was asked for. */
+  /** Prints a report as text, or as JSON under {@code --json}. */
   final void report(Supplier<Value> json, Supplier<String> text) {
     out().println(main().json ? Json.pretty(json.get()) : text.get());
   }
 
-  /** Works with a progress bar. A signal to end lets the present batch finish. */
+  /** Runs a job with a progress bar. A termination signal lets the current batch finish. */
   final void work(Twinbase twinbase, Consumer<SyncRunner> job) {
     try (CopyProgressBar bar = new CopyProgressBar(err())) {
       untilSignalled(twinbase.runner(bar), job);
@@ -67,7 +69,7 @@ abstract class Subcommand implements Callable<Integer> {
                 () -> {
                   runner.stop();
                   finished
-                      .completeOnTimeout(false, LAST_BATCH.toMillis(), TimeUnit.MILLISECONDS)
+                      .completeOnTimeout(false, STOP_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                       .join();
                 }));
     try {
@@ -85,7 +87,7 @@ abstract class Subcommand implements Callable<Integer> {
     work(new Twinbase(config), runner -> controlRoomOption.run(file, runner, served));
   }
 
-  /** The sync of a configuration that has a gateway. */
+  /** Returns the configured sync, or throws if the configuration has no gateway. */
   final Twinbase withGateway() {
     Config config = config();
     if (config.gateway() == null) {
@@ -96,7 +98,9 @@ abstract class Subcommand implements Callable<Integer> {
     return new Twinbase(config);
   }
 
-  /** Has the running process's gateway carry out a request, or else one of this process's own. */
+  /**
+   * Sends a request to the running process's gateway, or opens a gateway here if none is running.
+   */
   static void ask(Twinbase twinbase, Request request) {
     SyncRunner runner = twinbase.runner(ProgressListener.NONE);
     runner
@@ -119,7 +123,7 @@ abstract class Subcommand implements Callable<Integer> {
         });
   }
 
-  /** Carries out a request, and reports how the sync stands after it. */
+  /** Performs a request, and reports the status of the sync afterwards. */
   final int perform(Config config, Request request) {
     Twinbase twinbase = new Twinbase(config);
     work(twinbase, runner -> runner.perform(request));

@@ -23,7 +23,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
 
-/** Reports for people. */
+/** Formats reports as text for the terminal. */
 final class TextReportFormatter {
   private TextReportFormatter() {}
 
@@ -133,7 +133,7 @@ final class TextReportFormatter {
         : log;
   }
 
-  /** How things stand after a sync. */
+  /** Summarises the status after a sync. */
   static String summary(Status status) {
     long records = status.mappings().stream().mapToLong(Status.MappingStatus::records).sum();
     String totals =
@@ -144,7 +144,10 @@ final class TextReportFormatter {
         + unfinishedAudit(status);
   }
 
-  /** "In step" says less while the audit has compared only a part of a large mapping. */
+  /**
+   * Warns that the audit has compared only part of a large mapping, which weakens the claim that
+   * the sides are in sync.
+   */
   private static String unfinishedAudit(Status status) {
     long unfinished =
         status.mappings().stream()
@@ -302,7 +305,7 @@ final class TextReportFormatter {
         + printable(difference.detail());
   }
 
-  /** A key of NULL stands for the whole mapping. */
+  /** Names a mapping, a record or a field. A NULL key stands for the whole mapping. */
   static String place(String mapping, Value key, String field) {
     return printable(
         mapping
@@ -310,7 +313,7 @@ final class TextReportFormatter {
             + (field.isEmpty() ? "" : " " + field));
   }
 
-  /** Records' text must not steer the terminal. */
+  /** Replaces control characters, so that a record cannot send escape sequences to the terminal. */
   static String printable(String text) {
     return text.replaceAll("\\p{Cc}", " ");
   }

@@ -196,7 +196,7 @@ final class TrashCommand extends Subcommand {
           new Twinbase(config()).lookUp(mapping, key).sides();
       return sides.first().found() || sides.second().found();
     } catch (Problem removedOrUnreachable) {
-      // The purge is done, and it also works on a mapping that is no longer configured.
+      // The purge has succeeded, and its mapping may be unreachable or no longer configured.
       return false;
     }
   }
@@ -216,7 +216,10 @@ final class TrashCommand extends Subcommand {
     }
   }
 
-  /** An option before the subcommand must not be ignored: a purge would then erase everything. */
+  /**
+   * Rejects list options before the subcommand. If they were ignored, a purge would erase
+   * everything.
+   */
   private void requireNoListOptions() {
     if (listedMapping != null || listedSince != null) {
       throw Problem.setup(

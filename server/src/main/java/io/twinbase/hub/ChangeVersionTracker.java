@@ -9,9 +9,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Numbers the changes in a {@link ClientChangeIndex}, and says which of the numbers that clients
- * bring back still hold. Each call but {@link #invalidateAll} is part of a transaction of the
- * list's.
+ * Assigns versions to the changes in a {@link ClientChangeIndex}, and checks whether the version
+ * tokens that clients send back are still valid. Every method except {@link #invalidateAll} runs
+ * within a transaction of the index.
  */
 final class ChangeVersionTracker {
   private final PrivateSqliteDatabase file;
@@ -22,8 +22,8 @@ final class ChangeVersionTracker {
   }
 
   /**
-   * A token names the run that gave it out. After a restore of this file, a later one is then not
-   * taken for one of ours.
+   * Starts a new run. Each token names the run that issued it, so after this file is restored from
+   * a backup, the tokens issued since the backup are rejected.
    */
   int beginRun() {
     run = HexFormat.of().toHexDigits(UUID.randomUUID().getLeastSignificantBits());
@@ -43,18 +43,21 @@ final class ChangeVersionTracker {
     return file.update("UPDATE state SET version = ?1 WHERE version <> ?1", version);
   }
 
-  /** The changes up to a version are no longer all known. */
+  /** Records that the changes up to the given version are no longer all known. */
   void forgetThrough(long version) {
     file.update("UPDATE state SET forgotten = ?1 WHERE ?1 > forgotten", version);
   }
 
-  /** It holds for one list and one set of claims. */
+  /**
+   * Returns a version token, which is valid only for this index and the client's current claims.
+   */
   String token(RegisteredClient client, long version) {
     return run + "." + claims(client) + "." + version;
   }
 
   /**
-   * Empty unless the token is this list's and this client's, and all changes after it are known.
+   * Returns a token's version. The result is empty unless this index issued the token for the
+   * client's claims, and still knows every change after it.
    */
   Optional<Long> versionOf(String token, RegisteredClient client) {
     Matcher parts = Pattern.compile("(\\w+)\\." + claims(client) + "\\.(\\d{1,18})").matcher(token);

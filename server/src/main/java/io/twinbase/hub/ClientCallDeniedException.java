@@ -1,12 +1,12 @@
 package io.twinbase.hub;
 
-/** A call that a client should not have made. Nothing has been changed. */
+/** Rejects a call that a client may not make. The call has changed nothing. */
 public final class ClientCallDeniedException extends RuntimeException {
-  /** Why. */
+  /** The reason for the rejection. */
   public enum Kind {
     FORBIDDEN,
     UNKNOWN,
-    /** Its session has ended, so it must open another and read its receipt. */
+    /** The client's session has ended, so the client must open another and read its receipt. */
     SUPERSEDED
   }
 

@@ -21,16 +21,18 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which records have changed since a version, for all clients at once. A record has a line for each
- * scope that it has had: its values in the columns that the filter names. The line of a scope that
- * it has left stays as a tombstone, so a client hears of the rows that it sees or saw, and of no
- * others. All of it can be made again from the store.
+ * Records which records have changed since a given version, in one index for all clients.
+ *
+ * <p>A record's scope is its values in the columns that the filter names. The index has one row for
+ * each scope that a record has had. When a record leaves a scope, that row stays as a tombstone. A
+ * client therefore learns of changes to the records that it sees or once saw, and to no others. The
+ * whole index can be rebuilt from the store.
  */
 final class ClientChangeIndex implements AutoCloseable {
   private static final int FORMAT = 1;
   private static final int PAGE = 2000;
-  // The filter's columns stand beside these.
-  private static final String OWN =
+  // The index's own columns. Each table also has the columns that its filter names.
+  private static final String OWN_COLUMNS =
       "[ id] TEXT, [ scope] TEXT, [ version] INTEGER, [ at] INTEGER, [ gone] INTEGER, [ digest]"
           + " INTEGER";
 
@@ -40,10 +42,13 @@ final class ClientChangeIndex implements AutoCloseable {
 
   record Change(PublishedDataset published, Key key, long version, Instant at) {}
 
-  /** {@code rescan} says that the changes before it are no longer known. */
+  /**
+   * A page of changes. {@code rescan} means that earlier changes are no longer known, so the client
+   * must reread its records.
+   */
   record Page(List<Change> changes, String version, boolean more, boolean rescan) {}
 
-  /** It begins anew unless it was made for the same offers. */
+  /** Opens the index, and resets it unless it was built for the same published datasets. */
   ClientChangeIndex(Config config, List<PublishedDataset> publishedDatasets) {
     this.publishedDatasets = publishedDatasets;
     file = PrivateSqliteDatabase.open(path(config), FORMAT);
@@ -73,7 +78,8 @@ final class ClientChangeIndex implements AutoCloseable {
   }
 
   /**
-   * Has every client read its rows and its receipt again, as the store may have gone back in time.
+   * Makes every client reread its records and its receipt, because the store may have been restored
+   * to an earlier state.
    */
   void invalidateVersions() {
     versions.invalidateAll();
@@ -99,7 +105,7 @@ final class ClientChangeIndex implements AutoCloseable {
           "CREATE TABLE "
               + table
               + " ("
-              + OWN
+              + OWN_COLUMNS
               + columns.entrySet().stream()
                   .map(
                       column ->
@@ -133,7 +139,9 @@ final class ClientChangeIndex implements AutoCloseable {
     return "offer" + publishedDatasets.indexOf(published);
   }
 
-  /** Where the store's feed is to go on. Empty until the list is whole. */
+  /**
+   * Returns the position at which the change feed resumes, or empty until the index is complete.
+   */
   Optional<String> position() {
     return file
         .query(
@@ -149,8 +157,8 @@ final class ClientChangeIndex implements AutoCloseable {
   }
 
   /**
-   * Enters what some records hold now. Those that are not {@code found} are gone, and those that
-   * are as before get no new version.
+   * Records the current content of some records. A record that is absent from {@code found} has
+   * been deleted. An unchanged record gets no new version.
    */
   void note(PublishedDataset published, Map<Key, Instant> changed, Map<Key, Value.Struct> found) {
     file.atomically(
@@ -204,18 +212,18 @@ final class ClientChangeIndex implements AutoCloseable {
       Value.Struct record,
       List<Object> versionAtAndGone,
       String onConflict) {
-    List<Object> line = new ArrayList<>(List.of(published.idOf(key), scopeOf(published, record)));
-    line.addAll(versionAtAndGone);
-    line.add(digest(published, key, record));
-    line.addAll(published.where().scope(record));
+    List<Object> values = new ArrayList<>(List.of(published.idOf(key), scopeOf(published, record)));
+    values.addAll(versionAtAndGone);
+    values.add(digest(published, key, record));
+    values.addAll(published.where().scope(record));
     return file.updateWith(
             "INSERT INTO "
                 + table(published)
                 + " VALUES (?"
-                + ", ?".repeat(line.size() - 1)
+                + ", ?".repeat(values.size() - 1)
                 + ") ON CONFLICT DO "
                 + onConflict,
-            line)
+            values)
         > 0;
   }
 
@@ -229,8 +237,9 @@ final class ClientChangeIndex implements AutoCloseable {
   }
 
   /**
-   * A client has read records that may be ahead of the list. Were one to change back before the
-   * list saw it, the client would never hear of that. Returns those that were.
+   * Gives a new version to each record that a client has just read and that differs from the index,
+   * and returns their keys. Otherwise, if such a record changed back before the index saw it, the
+   * client would never learn of that change.
    */
   List<Key> announceUnlessListed(
       PublishedDataset published, List<Key> keys, Map<Key, Value.Struct> found, Instant now) {
@@ -268,7 +277,7 @@ final class ClientChangeIndex implements AutoCloseable {
                     List.<Object>of(scopeOf(published, record), digest(published, key, record))));
   }
 
-  /** Gives a record the next version, and returns that. */
+  /** Assigns the next version to a record, and returns that version. */
   private long announce(PublishedDataset published, Key key) {
     long version = versions.head() + 1;
     versions.advanceTo(version);
@@ -279,7 +288,10 @@ final class ClientChangeIndex implements AutoCloseable {
     return version;
   }
 
-  /** For a record that has changed, and cannot be read. Those who saw it are to find that out. */
+  /**
+   * Gives a new version to a record that has changed but cannot be read, so that the clients that
+   * have it try to read it and see the error.
+   */
   void touch(PublishedDataset published, Key key) {
     file.atomically(
         () ->
@@ -290,8 +302,8 @@ final class ClientChangeIndex implements AutoCloseable {
   }
 
   /**
-   * Drops the tombstones from before a moment. A client whose version is older than one of those
-   * has to rescan.
+   * Deletes the tombstones from before the given time. A client whose version is older than one of
+   * them must reread all its records.
    */
   void forget(Instant before) {
     for (PublishedDataset published : publishedDatasets) {
@@ -305,7 +317,10 @@ final class ClientChangeIndex implements AutoCloseable {
     }
   }
 
-  /** Without a version, it gives only the present one. */
+  /**
+   * Returns a page of the changes after a version. Without a version, it returns only the current
+   * version.
+   */
   Page since(Optional<String> version, RegisteredClient client, List<PublishedDataset> wanted) {
     wanted.forEach(published -> published.where().arguments(client));
     return file.atomically(
@@ -350,7 +365,7 @@ final class ClientChangeIndex implements AutoCloseable {
                 Instant.ofEpochMilli(row.getLong(3))));
   }
 
-  /** A page of the records that a client sees, or without one of all. */
+  /** Returns a page of the keys that a client may see, or of all keys if {@code client} is null. */
   List<Key> keys(
       PublishedDataset published,
       @Nullable RegisteredClient client,
@@ -380,7 +395,7 @@ final class ClientChangeIndex implements AutoCloseable {
         published.where().arguments(client).toArray());
   }
 
-  /** Whether a client sees a record, or did within the retention. */
+  /** Returns whether a client may see a record, or could see it within the retention period. */
   boolean wasSeen(PublishedDataset published, RegisteredClient client, Key key) {
     return file.number(
             "SELECT 1 FROM " + table(published) + " WHERE [ id] = ? AND " + published.where().sql(),

@@ -13,18 +13,18 @@ import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 
 /**
- * Reads every record that is offered to clients again and again, a page at a time, so that a change
- * which the store's feed missed still reaches the {@link ClientChangeIndex}. Like the audit of
- * mappings, it takes 2% of the time and begins a pass at most once a minute.
+ * Continually rereads every published record, a page at a time, so that a change which the store's
+ * change feed missed still reaches the {@link ClientChangeIndex}. Like the audit of mappings, it
+ * uses 2% of the time and begins a pass at most once a minute.
  */
 final class ClientChangeIndexAuditor {
   private static final int PAGE = 200;
-  private static final int REST_FACTOR = 49;
+  private static final int IDLE_FACTOR = 49;
   private static final Duration PASS_EVERY = Duration.ofMinutes(1);
 
   private final PublishedDatasetCatalog publishedCatalog;
   private final Store store;
-  private final ClientChangeIndex list;
+  private final ClientChangeIndex index;
   private final Clock clock;
   private final Deque<Scan> scans = new ArrayDeque<>();
   private Instant nextPass;
@@ -33,15 +33,15 @@ final class ClientChangeIndexAuditor {
   private record Scan(PublishedDataset published, KeyScan keys, Predicate<Key> wanted) {}
 
   ClientChangeIndexAuditor(
-      PublishedDatasetCatalog publishedCatalog, Store store, ClientChangeIndex list, Clock clock) {
+      PublishedDatasetCatalog publishedCatalog, Store store, ClientChangeIndex index, Clock clock) {
     this.publishedCatalog = publishedCatalog;
     this.store = store;
-    this.list = list;
+    this.index = index;
     this.clock = clock;
     nextPass = clock.instant().plus(PASS_EVERY);
   }
 
-  /** Hands the next page to {@code reader}, if the audit has rested for long enough. */
+  /** Passes the next page of keys to {@code reader}, if the audit has been idle for long enough. */
   void workWhenDue(BiConsumer<PublishedDataset, List<Key>> reader) {
     Instant began = clock.instant();
     if (scans.isEmpty() && began.isAfter(nextPass)) {
@@ -60,16 +60,19 @@ final class ClientChangeIndexAuditor {
       reader.accept(scan.published(), wanted);
     }
     Instant ended = clock.instant();
-    nextPage = ended.plus(Duration.between(began, ended).multipliedBy(REST_FACTOR));
+    nextPage = ended.plus(Duration.between(began, ended).multipliedBy(IDLE_FACTOR));
   }
 
-  /** The list's keys show edits and deletes, and the store's keys show inserts. */
+  /**
+   * Queues two scans: the index's keys reveal edits and deletes, and the store's keys reveal
+   * inserts.
+   */
   private void addScans(PublishedDataset published) {
     KeyScan listed =
-        KeyScan.paged(null, (after, limit) -> list.keys(published, null, after, limit));
+        KeyScan.paged(null, (after, limit) -> index.keys(published, null, after, limit));
     scans.add(new Scan(published, listed, key -> true));
     scans.add(
         new Scan(
-            published, store.scan(published.dataset(), null), key -> !list.has(published, key)));
+            published, store.scan(published.dataset(), null), key -> !index.has(published, key)));
   }
 }

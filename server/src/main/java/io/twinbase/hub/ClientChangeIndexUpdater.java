@@ -35,37 +35,37 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps the list of changes up with the store's feed, from a start until a fault. One thread does
- * the work.
+ * Keeps the {@link ClientChangeIndex} up to date from the store's change feed. An instance runs on
+ * one thread, and is replaced after a fault.
  */
 final class ClientChangeIndexUpdater implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ClientChangeIndexUpdater.class);
   private static final int BATCH = 1000;
   private static final Duration IDLE = Duration.ofMillis(250);
-  private static final Duration AWAITED = Duration.ofMillis(2);
+  private static final Duration BARRIER_POLL = Duration.ofMillis(2);
   private static final Duration SAVE_EVERY = Duration.ofSeconds(1);
-  private static final Duration TIDY_EVERY = Duration.ofSeconds(15);
+  private static final Duration CLEANUP_INTERVAL = Duration.ofSeconds(15);
 
   private final PublishedDatasetCatalog publishedCatalog;
   private final Store store;
-  private final ClientChangeIndex list;
+  private final ClientChangeIndex index;
   private final Clock clock;
   private final ThreadScheduler threads;
-  private final FeedReader pump;
+  private final FeedReader feedReader;
   private final Optional<ClientChangeIndexAuditor> audit;
-  private final Queue<CompletableFuture<Void>> asking = new ConcurrentLinkedQueue<>();
-  private final Set<Map.Entry<PublishedDataset, Key>> suspects = ConcurrentHashMap.newKeySet();
+  private final Queue<CompletableFuture<Void>> catchUpRequests = new ConcurrentLinkedQueue<>();
+  private final Set<Map.Entry<PublishedDataset, Key>> keysToRecheck = ConcurrentHashMap.newKeySet();
   private final Deque<Waiting> waiting = new ArrayDeque<>();
-  private final Set<PublishedDataset> doubted = new LinkedHashSet<>();
+  private final Set<PublishedDataset> invalidatedDatasets = new LinkedHashSet<>();
   private volatile boolean closed;
   private @Nullable String unsaved;
   private Instant nextSave = Instant.MIN;
-  private Instant nextTidy = Instant.MIN;
-  private Instant nextSweep = Instant.MIN;
+  private Instant nextCleanup = Instant.MIN;
+  private Instant nextScan = Instant.MIN;
 
   private record Waiting(BooleanSupplier barrier, List<CompletableFuture<Void>> callers) {}
 
-  /** A table is no longer as it was described. */
+  /** Signals that a table's definition has changed since it was read. */
   static final class SchemaOutdated extends RuntimeException {
     private SchemaOutdated() {
       super(null, null, false, false);
@@ -75,37 +75,38 @@ final class ClientChangeIndexUpdater implements AutoCloseable {
   ClientChangeIndexUpdater(
       PublishedDatasetCatalog publishedCatalog,
       Store store,
-      ClientChangeIndex list,
+      ClientChangeIndex index,
       Clock clock,
       ThreadScheduler threads,
       boolean audits) {
     this.publishedCatalog = publishedCatalog;
     this.store = store;
-    this.list = list;
+    this.index = index;
     this.clock = clock;
     this.threads = threads;
     audit =
         audits
-            ? Optional.of(new ClientChangeIndexAuditor(publishedCatalog, store, list, clock))
+            ? Optional.of(new ClientChangeIndexAuditor(publishedCatalog, store, index, clock))
             : Optional.empty();
-    Optional<String> position = list.position();
-    pump =
+    Optional<String> position = index.position();
+    feedReader =
         new FeedReader(
             publishedCatalog.spec().store(),
             store.watch(publishedCatalog.watched(), position.orElse(null)),
             threads);
     if (position.isEmpty()) {
-      doubted.addAll(publishedCatalog.publishedDatasets());
+      invalidatedDatasets.addAll(publishedCatalog.publishedDatasets());
     }
-    pump.start();
+    feedReader.start();
   }
 
   /**
-   * Comes true once the list has all that was committed before this call. Any thread may call it.
+   * Returns a future that completes once the index has every change committed before this call. Any
+   * thread may call this method.
    */
   CompletableFuture<Void> whenCaughtUp() {
     CompletableFuture<Void> fresh = new CompletableFuture<>();
-    asking.add(fresh);
+    catchUpRequests.add(fresh);
     if (closed) {
       fresh.cancel(false);
     }
@@ -114,59 +115,60 @@ final class ClientChangeIndexUpdater implements AutoCloseable {
   }
 
   /**
-   * For records that a reader has found to differ from the list, as the feed may never tell. Any
-   * thread may call it.
+   * Queues records that a read found to differ from the index, because the change feed may never
+   * report them. Any thread may call this method.
    */
   void recheck(PublishedDataset published, List<Key> keys) {
-    keys.forEach(key -> suspects.add(Map.entry(published, key)));
+    keys.forEach(key -> keysToRecheck.add(Map.entry(published, key)));
   }
 
-  /** Takes what has arrived, and then waits a little. */
+  /** Processes the events that have arrived, and then waits briefly. */
   void turn() {
-    tidyNowAndThen();
+    runPeriodicTasks();
     List<CompletableFuture<Void>> callers =
-        Stream.generate(asking::poll).takeWhile(Objects::nonNull).toList();
+        Stream.generate(catchUpRequests::poll).takeWhile(Objects::nonNull).toList();
     if (!callers.isEmpty()) {
-      waiting.add(new Waiting(pump.feed().barrier(), callers));
+      waiting.add(new Waiting(feedReader.feed().barrier(), callers));
     }
     long passed = waiting.stream().takeWhile(each -> each.barrier().getAsBoolean()).count();
-    Optional<Throwable> crash = pump.crash();
+    Optional<Throwable> crash = feedReader.crash();
     if (crash.isPresent()) {
-      // Reading every record again loses nothing here, because the change list keeps no history.
-      list.position(null);
+      // Rereading every record loses nothing here, because the index keeps no history.
+      index.position(null);
       throw new IllegalStateException("The change feed has failed", crash.get());
     }
-    take(pump.drain());
+    processEvents(feedReader.drain());
     audit.ifPresent(its -> its.workWhenDue(this::reread));
     save();
     for (long i = 0; i < passed; i++) {
       waiting.remove().callers().forEach(caller -> caller.complete(null));
     }
-    threads.pause(waiting.isEmpty() ? IDLE : AWAITED);
+    threads.pause(waiting.isEmpty() ? IDLE : BARRIER_POLL);
   }
 
-  private void tidyNowAndThen() {
+  private void runPeriodicTasks() {
     Instant now = clock.instant();
-    if (now.isAfter(nextTidy)) {
-      nextTidy = now.plus(TIDY_EVERY);
-      pump.correctBy(ClockSkew.ahead(store, clock::instant));
-      list.forget(now.minus(publishedCatalog.spec().retention()));
+    if (now.isAfter(nextCleanup)) {
+      nextCleanup = now.plus(CLEANUP_INTERVAL);
+      feedReader.correctBy(ClockSkew.ahead(store, clock::instant));
+      index.forget(now.minus(publishedCatalog.spec().retention()));
     }
-    pump.feed()
+    feedReader
+        .feed()
         .scanPolicy()
-        .filter(scanPolicy -> now.isAfter(nextSweep))
+        .filter(scanPolicy -> now.isAfter(nextScan))
         .ifPresent(
             scanPolicy -> {
-              nextSweep = now.plus(scanPolicy.every());
-              doubted.addAll(publishedCatalog.publishedDatasets());
+              nextScan = now.plus(scanPolicy.every());
+              invalidatedDatasets.addAll(publishedCatalog.publishedDatasets());
             });
   }
 
-  private void take(List<FeedEvent> events) {
+  private void processEvents(List<FeedEvent> events) {
     Map<PublishedDataset, Map<Key, Instant>> changed = new LinkedHashMap<>();
     Instant now = clock.instant();
-    for (Map.Entry<PublishedDataset, Key> suspect : List.copyOf(suspects)) {
-      suspects.remove(suspect);
+    for (Map.Entry<PublishedDataset, Key> suspect : List.copyOf(keysToRecheck)) {
+      keysToRecheck.remove(suspect);
       changed
           .computeIfAbsent(suspect.getKey(), unused -> new LinkedHashMap<>())
           .put(suspect.getValue(), now);
@@ -179,9 +181,10 @@ final class ClientChangeIndexUpdater implements AutoCloseable {
                 published ->
                     changed
                         .computeIfAbsent(published, unused -> new LinkedHashMap<>())
-                        .put(change.key(), pump.estimate(change, now)));
+                        .put(change.key(), feedReader.estimate(change, now)));
         if (change.kind() != FeedEvent.Kind.TOUCHED) {
-          doubted.addAll(publishedCatalog.cascades().getOrDefault(change.dataset(), Set.of()));
+          invalidatedDatasets.addAll(
+              publishedCatalog.cascades().getOrDefault(change.dataset(), Set.of()));
         }
       } else if (event instanceof FeedEvent.DatasetInvalidated invalidated) {
         invalidate(invalidated.dataset());
@@ -189,16 +192,16 @@ final class ClientChangeIndexUpdater implements AutoCloseable {
         invalidate(recomputed.dataset());
       } else if (event instanceof FeedEvent.DatasetWiped wiped) {
         invalidate(wiped.dataset());
-        list.invalidateVersions();
+        index.invalidateVersions();
       } else if (event instanceof FeedEvent.HistoryLost) {
-        doubted.addAll(publishedCatalog.publishedDatasets());
-        list.invalidateVersions();
+        invalidatedDatasets.addAll(publishedCatalog.publishedDatasets());
+        index.invalidateVersions();
       } else if (event instanceof FeedEvent.Position position) {
         unsaved = position.token();
       }
     }
     if (store instanceof TableStore tables
-        && doubted.stream()
+        && invalidatedDatasets.stream()
             .anyMatch(
                 published ->
                     !tables
@@ -207,25 +210,28 @@ final class ClientChangeIndexUpdater implements AutoCloseable {
       throw new SchemaOutdated();
     }
     changed.forEach(this::refresh);
-    if (!doubted.isEmpty()) {
-      // Once this commit is through, the doubt's cause is visible.
+    if (!invalidatedDatasets.isEmpty()) {
+      // Once the fence has committed, the change that caused the invalidation is visible to reads.
       store.fence();
-      doubted.forEach(this::rescan);
-      doubted.clear();
+      invalidatedDatasets.forEach(this::reconcile);
+      invalidatedDatasets.clear();
     }
   }
 
   private void invalidate(String dataset) {
-    publishedCatalog.find(dataset).ifPresent(doubted::add);
-    doubted.addAll(publishedCatalog.cascades().getOrDefault(dataset, Set.of()));
+    publishedCatalog.find(dataset).ifPresent(invalidatedDatasets::add);
+    invalidatedDatasets.addAll(publishedCatalog.cascades().getOrDefault(dataset, Set.of()));
   }
 
-  /** First the records that the list has, which finds edits and deletes, and then the others. */
-  private void rescan(PublishedDataset published) {
+  /**
+   * Runs a reconciliation scan. It first rereads the indexed records, which finds edits and
+   * deletes, and then reads the records that the index lacks.
+   */
+  private void reconcile(PublishedDataset published) {
     for (KeyScan scan :
         List.of(
-            KeyScan.paged(null, (after, limit) -> list.keys(published, null, after, limit)),
-            lacking(published))) {
+            KeyScan.paged(null, (after, limit) -> index.keys(published, null, after, limit)),
+            unindexedKeys(published))) {
       for (List<Key> page = scan.next(BATCH); !page.isEmpty(); page = scan.next(BATCH)) {
         reread(published, page);
         threads.pause(Duration.ZERO);
@@ -243,12 +249,12 @@ final class ClientChangeIndexUpdater implements AutoCloseable {
                     key -> key, key -> now, (first, again) -> first, LinkedHashMap::new)));
   }
 
-  private KeyScan lacking(PublishedDataset published) {
+  private KeyScan unindexedKeys(PublishedDataset published) {
     KeyScan all = store.scan(published.dataset(), null);
     return limit ->
         Stream.generate(() -> all.next(limit))
             .takeWhile(page -> !page.isEmpty())
-            .map(page -> page.stream().filter(key -> !list.has(published, key)).toList())
+            .map(page -> page.stream().filter(key -> !index.has(published, key)).toList())
             .filter(page -> !page.isEmpty())
             .findFirst()
             .orElse(List.of());
@@ -258,7 +264,7 @@ final class ClientChangeIndexUpdater implements AutoCloseable {
     List<Key> keys = List.copyOf(changed.keySet());
     try {
       if (keys.size() <= BATCH) {
-        list.note(published, changed, published.in(store).read(keys));
+        index.note(published, changed, published.in(store).read(keys));
         return;
       }
     } catch (StoreRefusedException refusal) {
@@ -268,7 +274,7 @@ final class ClientChangeIndexUpdater implements AutoCloseable {
         LOG.warn(
             "A record of {} is too large or cannot be read, so clients do not get it",
             published.name());
-        list.touch(published, keys.get(0));
+        index.touch(published, keys.get(0));
         return;
       }
     }
@@ -280,13 +286,13 @@ final class ClientChangeIndexUpdater implements AutoCloseable {
     }
   }
 
-  /** The changes before it are in the list by now. */
+  /** Saves the feed position periodically. The changes before that position are already indexed. */
   private void save() {
     String position = unsaved;
     if (position != null && clock.instant().isAfter(nextSave)) {
-      if (!list.position().equals(Optional.of(position))) {
-        list.position(position);
-        pump.feed().acknowledge(position);
+      if (!index.position().equals(Optional.of(position))) {
+        index.position(position);
+        feedReader.feed().acknowledge(position);
       }
       unsaved = null;
       nextSave = clock.instant().plus(SAVE_EVERY);
@@ -296,8 +302,9 @@ final class ClientChangeIndexUpdater implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
-    pump.close();
-    Stream.concat(asking.stream(), waiting.stream().flatMap(each -> each.callers().stream()))
+    feedReader.close();
+    Stream.concat(
+            catchUpRequests.stream(), waiting.stream().flatMap(each -> each.callers().stream()))
         .forEach(caller -> caller.cancel(false));
   }
 }

@@ -9,7 +9,8 @@ import io.twinbase.spi.TableStore;
 import java.util.List;
 
 /**
- * Gives out keys of the tables that make their own, and sees that a client inserts under no others.
+ * Reserves keys for clients in tables that generate their own keys, and checks that a client
+ * inserts only under its own keys.
  */
 record ClientKeyAllocator(ClientRegistry registry, ClientChangeIndex list) {
   private static final int MOST_UNUSED = 100_000;
@@ -34,8 +35,9 @@ record ClientKeyAllocator(ClientRegistry registry, ClientChangeIndex list) {
   }
 
   /**
-   * Any other key may be another client's, or drive the counter to its end. One that it has seen
-   * brings a deleted row back.
+   * Rejects inserts under keys that are not the client's own. Such a key may be reserved for
+   * another client, or may exhaust the counter. A key that the client has seen is allowed, because
+   * that insert restores a deleted row.
    */
   void requireOwn(PublishedDataset published, RegisteredClient client, List<Key> inserted) {
     if (published.generatesKeys()

@@ -27,15 +27,15 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Answers the calls of the protocol, for as long as one {@link ClientChangeIndexUpdater} works. Any
- * thread may use it.
+ * Handles the calls of the offline clients' protocol, for the lifetime of one {@link
+ * ClientChangeIndexUpdater}. It is thread-safe.
  */
 public final class ClientProtocolHandler {
-  private static final int FRESH_SECONDS = 30;
+  private static final int CATCH_UP_TIMEOUT_SECONDS = 30;
   private static final int MOST_RESERVED = 500;
 
   private final PublishedDatasetCatalog publishedCatalog;
-  private final ClientChangeIndex list;
+  private final ClientChangeIndex changeIndex;
   private final ClientChangeIndexUpdater indexUpdater;
   private final ClientSessionFencer sessionFencer;
   private final ClientKeyAllocator keys;
@@ -46,7 +46,7 @@ public final class ClientProtocolHandler {
 
   ClientProtocolHandler(
       PublishedDatasetCatalog publishedCatalog,
-      ClientChangeIndex list,
+      ClientChangeIndex changeIndex,
       ClientChangeIndexUpdater indexUpdater,
       ClientSessionFencer sessionFencer,
       ClientKeyAllocator keys,
@@ -54,7 +54,7 @@ public final class ClientProtocolHandler {
       Clock clock) {
     this.keys = keys;
     this.publishedCatalog = publishedCatalog;
-    this.list = list;
+    this.changeIndex = changeIndex;
     this.indexUpdater = indexUpdater;
     this.sessionFencer = sessionFencer;
     this.sqlite = sqlite;
@@ -62,11 +62,11 @@ public final class ClientProtocolHandler {
   }
 
   /**
-   * Answers one call.
+   * Handles one call.
    *
    * @throws ValueMismatchException if the request is malformed
-   * @throws StoreRefusedException if its records are turned down
-   * @throws ClientCallDeniedException if it may not be made
+   * @throws StoreRefusedException if the request's records are rejected
+   * @throws ClientCallDeniedException if the client may not make the call
    */
   public Value answer(String call, RegisteredClient client, WireMessage request) {
     JsonObjectBuilder reply =
@@ -75,7 +75,7 @@ public final class ClientProtocolHandler {
           case "ids" -> ids(client, request);
           case "count" ->
               JsonObjectBuilder.object()
-                  .with("count", list.count(published(request.text("table")), client));
+                  .with("count", changeIndex.count(published(request.text("table")), client));
           case "read" -> read(client, request);
           case "reserve" -> reserve(client, request);
           case "write" -> write(client, request);
@@ -110,7 +110,7 @@ public final class ClientProtocolHandler {
             .distinct()
             .toList();
     JsonObjectBuilder reply = JsonObjectBuilder.object();
-    // The session comes first, so that the changes include those of a write that was in doubt.
+    // The session is opened first, so that the changes include those of a batch that was in doubt.
     if (request.flag("open")) {
       ClientSessionFencer.Session session = sessionFencer.open(client);
       reply
@@ -126,9 +126,9 @@ public final class ClientProtocolHandler {
                           session.receipt().missed(), index -> new Value.Int(index)))
                   .done());
     }
-    awaitFresh();
+    awaitCaughtUp();
     ClientChangeIndex.Page page =
-        list.since(request.find("since").map(Values::text), client, wanted);
+        changeIndex.since(request.find("since").map(Values::text), client, wanted);
     JsonObjectBuilder tables = JsonObjectBuilder.object();
     publishedCatalog
         .publishedDatasets()
@@ -160,9 +160,9 @@ public final class ClientProtocolHandler {
         .with("now", clock.instant());
   }
 
-  private void awaitFresh() {
+  private void awaitCaughtUp() {
     try {
-      indexUpdater.whenCaughtUp().get(FRESH_SECONDS, TimeUnit.SECONDS);
+      indexUpdater.whenCaughtUp().get(CATCH_UP_TIMEOUT_SECONDS, TimeUnit.SECONDS);
     } catch (ExecutionException
         | TimeoutException
         | CancellationException
@@ -180,7 +180,7 @@ public final class ClientProtocolHandler {
         .with(
             "ids",
             JsonObjectBuilder.array(
-                list.keys(
+                changeIndex.keys(
                     published,
                     client,
                     request.find("after").map(published.dataset()::keyOf).orElse(null),
@@ -188,17 +188,17 @@ public final class ClientProtocolHandler {
                 published.dataset()::idOf));
   }
 
-  /** It goes by the store, and not by the list, which may be behind. */
+  /** Reads records from the store itself, because the index may lag behind. */
   private JsonObjectBuilder read(RegisteredClient client, WireMessage request) {
     PublishedDataset published = published(request.text("table"));
     List<Value> arguments = published.where().arguments(client);
     List<Key> keys =
-        some(request, "ids").stream().map(published.dataset()::keyOf).distinct().toList();
+        boundedList(request, "ids").stream().map(published.dataset()::keyOf).distinct().toList();
     Map<Key, Value.Struct> found =
         ClientRecordAccessor.withRedactedErrors(
             () -> withStore(store -> published.in(store).read(keys)));
     indexUpdater.recheck(
-        published, list.announceUnlessListed(published, keys, found, clock.instant()));
+        published, changeIndex.announceUnlessListed(published, keys, found, clock.instant()));
     return JsonObjectBuilder.object()
         .with(
             "records",
@@ -223,7 +223,7 @@ public final class ClientProtocolHandler {
   private JsonObjectBuilder write(RegisteredClient client, WireMessage request) {
     PublishedDataset published = published(request.text("table"));
     ClientWriteApplier batch =
-        new ClientWriteApplier(published, client, sqlite, some(request, "writes"));
+        new ClientWriteApplier(published, client, sqlite, boundedList(request, "writes"));
     long after = request.number("after");
     long number = request.number("batch");
     byte[] body = request.find("body").isPresent() ? request.bytes("body") : new byte[0];
@@ -250,7 +250,7 @@ public final class ClientProtocolHandler {
     return (int) given;
   }
 
-  private static List<Value> some(WireMessage request, String name) {
+  private static List<Value> boundedList(WireMessage request, String name) {
     List<Value> given = request.list(name);
     if (given.size() > WireCodec.MOST_IDS) {
       throw new ValueMismatchException("there may be " + WireCodec.MOST_IDS + " at most").in(name);
@@ -258,7 +258,9 @@ public final class ClientProtocolHandler {
     return given;
   }
 
-  /** There are never more connections than there were callers at once. */
+  /**
+   * Runs work on a pooled connection. The pool never exceeds the peak number of concurrent callers.
+   */
   private <T> T withStore(Function<Store, T> use) {
     Store store =
         Optional.ofNullable(idle.poll())
@@ -267,13 +269,13 @@ public final class ClientProtocolHandler {
                     PublishedDatasetCatalog.open(
                         publishedCatalog.config(),
                         PublishedDatasetCatalog.writer(publishedCatalog.config())));
-    boolean sound = false;
+    boolean reusable = false;
     try {
       T result = use.apply(store);
-      sound = true;
+      reusable = true;
       return result;
     } finally {
-      if (sound) {
+      if (reusable) {
         idle.push(store);
       } else {
         store.close();

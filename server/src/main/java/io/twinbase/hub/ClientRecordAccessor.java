@@ -10,8 +10,8 @@ import java.util.Map;
 import java.util.function.Supplier;
 
 /**
- * One table or collection of an open store, with each record as its fields. Any call may throw a
- * {@link StoreRefusedException}.
+ * Reads and writes one table or collection of an open store, treating each record as a set of
+ * fields. Any call may throw a {@link StoreRefusedException}.
  */
 interface ClientRecordAccessor {
   Map<Key, Value.Struct> read(Collection<Key> keys);
@@ -19,8 +19,8 @@ interface ClientRecordAccessor {
   RecordTransaction begin();
 
   /**
-   * For a read that comes before the filter. The store's words may be about a record that the
-   * client may not see.
+   * Runs a read that precedes the filter, and replaces the store's error message. That message may
+   * describe a record that the client may not see.
    */
   static <T> T withRedactedErrors(Supplier<T> reading) {
     try {
@@ -34,12 +34,14 @@ interface ClientRecordAccessor {
     }
   }
 
-  /** A transaction. A value that does not fit is a {@link ValueMismatchException}. */
+  /**
+   * A transaction. A value that does not fit its column causes a {@link ValueMismatchException}.
+   */
   interface RecordTransaction extends Transaction {
-    /** The commit fails if another has changed them since. */
+    /** Reads records for writing. If another writer changes them afterwards, the commit fails. */
     Map<Key, Value.Struct> lock(Collection<Key> keys);
 
-    /** Returns the record as the store has made it, as {@link #update} does. */
+    /** Inserts a record and returns it as the store has stored it, as {@link #update} also does. */
     Value.Struct insert(Key key, Map<String, Value> fields);
 
     Value.Struct update(Key key, Value.Struct old, Map<String, Value> changes);

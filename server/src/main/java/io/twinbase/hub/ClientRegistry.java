@@ -17,8 +17,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The clients, the digests of their tokens, and the keys that they have yet to use. Several
- * processes may have it open.
+ * Stores the registered clients, the digests of their tokens, and their unused reserved keys.
+ * Several processes may have the registry open at once.
  */
 public final class ClientRegistry implements AutoCloseable {
   private static final int FORMAT = 1;
@@ -41,8 +41,8 @@ public final class ClientRegistry implements AutoCloseable {
   }
 
   /**
-   * Returns the client's token, which replaces any that it had. Without an actor, it is this
-   * process's user.
+   * Registers a client and returns its new token, which replaces any earlier token. If {@code
+   * actor} is null, the action is logged under this process's user.
    */
   public String add(String name, Map<String, Value> claims, @Nullable String actor) {
     String written = Json.compact(new Value.Struct(new TreeMap<>(claims)));
@@ -73,7 +73,7 @@ public final class ClientRegistry implements AutoCloseable {
     return token;
   }
 
-  /** Says whether there is such a client. */
+  /** Revokes a client's token, and returns whether the client exists. */
   public boolean revoke(String name, @Nullable String actor) {
     if (file.number("SELECT count(*) FROM clients WHERE name = ?", name) == 0) {
       return false;

@@ -23,11 +23,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A filter on a row's own columns. SQLite evaluates it, whatever the store, so the list of changes
- * and a fresh row are judged alike. A client's claims are only ever bound as parameters.
+ * A filter on a row's own columns. SQLite evaluates it for every kind of store, so the change index
+ * and a freshly read row give the same result. A client's claims are only ever bound as parameters.
  *
- * @param sql with a question mark for each of {@code parameters}
- * @param columns the type by which SQLite compares each; empty for a document's field, which has
+ * @param sql the condition, with a question mark for each of {@code parameters}
+ * @param columns the SQLite type affinity of each column; empty for a document's field, which has
  *     none
  */
 record ClientRowFilter(String sql, List<String> parameters, Map<String, String> columns) {
@@ -37,7 +37,7 @@ record ClientRowFilter(String sql, List<String> parameters, Map<String, String> 
   private static final Pattern KEYWORD =
       Pattern.compile("(?i)true|false|null|and|or|not|is|in|like|between");
 
-  /** Without a table, every name is taken for a field. */
+  /** Parses a filter. If {@code table} is null, every name is treated as a document field. */
   static ClientRowFilter parse(
       ConfigToken given, @Nullable Table table, PrivateSqliteDatabase sqlite) {
     List<String> parameters = new ArrayList<>();
@@ -66,7 +66,7 @@ record ClientRowFilter(String sql, List<String> parameters, Map<String, String> 
               column.map(Column::name).orElse(name),
               column.map(ClientRowFilter::affinity).orElse(""));
         }
-        // SQLite would take it for text.
+        // SQLite would treat an unknown name in double quotes as a string.
         else if (token.group("quoted") != null) {
           throw wrong(given, "there is no column " + name);
         }
@@ -146,7 +146,7 @@ record ClientRowFilter(String sql, List<String> parameters, Map<String, String> 
         .isEmpty();
   }
 
-  /** All of a row that it depends on. */
+  /** Returns the row's values in the columns that the filter uses. */
   List<Value> scope(Value.Struct row) {
     return columns.keySet().stream().map(name -> requireNonNullElse(row.find(name), NULL)).toList();
   }

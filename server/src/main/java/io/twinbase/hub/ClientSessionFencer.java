@@ -8,9 +8,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 
 /**
- * Keeps the rules of receipt and fence for each client. Its receipt lies in the store, like any
- * writer's. Its session is only in memory: a new one shuts out whatever is still on its way, and so
- * does a restart.
+ * Uses receipts and fencing to apply each client's batches exactly once. A client's receipt is kept
+ * in the store, like any other writer's. Its session is kept only in memory, so a new session or a
+ * restart rejects any write that is still in flight.
  */
 final class ClientSessionFencer {
   private final Function<String, Store> opener;
@@ -22,7 +22,7 @@ final class ClientSessionFencer {
     String session = "";
   }
 
-  /** {@code opener} opens the store for a writer. */
+  /** {@code opener} opens the store under the given writer name. */
   ClientSessionFencer(Function<String, Store> opener) {
     this.opener = opener;
   }
@@ -41,7 +41,7 @@ final class ClientSessionFencer {
     }
   }
 
-  /** {@code after} is the last batch that the client knows to have landed. */
+  /** Writes a batch. {@code after} is the last batch that the client knows to have committed. */
   void write(
       RegisteredClient client, String session, long after, Function<Store, BatchReceipt> writing) {
     Writer writer = of(client);
@@ -55,7 +55,8 @@ final class ClientSessionFencer {
           throw superseded();
         }
 
-        // In a store that cannot commit all as one, the client must learn which writes missed.
+        // If the store cannot commit a batch atomically, the client must open a new session to
+        // learn which writes did not commit.
         if (!writing.apply(store).missed().isEmpty()) {
           throw superseded();
         }

@@ -23,8 +23,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One client's conditional writes to one table. Each is judged on the locked record before it, and
- * on what the store has made of it.
+ * Applies one client's conditional writes to one table. Each write is checked against the locked
+ * record before the write, and against the record as the store has stored it.
  */
 final class ClientWriteApplier {
   private static final int MOST_DIGITS = 1000;
@@ -72,7 +72,7 @@ final class ClientWriteApplier {
     }
   }
 
-  /** All of it lands, or with a {@link StoreRefusedException} none. */
+  /** Commits the writes. If this throws a {@link StoreRefusedException}, none has committed. */
   BatchReceipt commit(Store store, long number, byte[] body) {
 
     try (ClientRecordAccessor.RecordTransaction recordTransaction = published.in(store).begin()) {
@@ -154,7 +154,7 @@ final class ClientWriteApplier {
     return changes;
   }
 
-  /** It keeps the counter's own type. */
+  /** Adds an amount to a counter, keeping the counter's type. */
   private static Value sum(Value base, Value amount) {
     BigDecimal total = (base == NULL ? BigDecimal.ZERO : number(base)).add(number(amount));
     Value exact = new Value.Decimal(total);
@@ -170,7 +170,10 @@ final class ClientWriteApplier {
             () -> new ValueMismatchException(Values.brief(value) + " is no number to count with"));
   }
 
-  /** The same for one that is excluded, so that clients cannot tell. */
+  /**
+   * Returns the error for an unknown column. An excluded column gets the same error, so that
+   * clients cannot discover it.
+   */
   static ValueMismatchException noSuchColumn(String name) {
     return new ValueMismatchException(
         "the server has no column "

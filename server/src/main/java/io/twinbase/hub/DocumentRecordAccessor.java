@@ -10,7 +10,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** Records as the documents of a collection. */
+/** Reads and writes clients' records as the documents of a collection. */
 record DocumentRecordAccessor(DocumentStore store, Dataset dataset)
     implements ClientRecordAccessor {
   @Override
@@ -49,7 +49,7 @@ record DocumentRecordAccessor(DocumentStore store, Dataset dataset)
     @Override
     public Value.Struct update(Key key, Value.Struct old, Map<String, Value> changes) {
       Map<String, Value> fields = new LinkedHashMap<>(old.fields());
-      // The wire does not tell an integer's width.
+      // The protocol does not carry an integer's width, so the stored width is kept.
       changes.forEach(
           (name, value) ->
               fields.put(

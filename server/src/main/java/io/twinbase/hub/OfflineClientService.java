@@ -22,8 +22,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Serves offline clients by whatever the configuration says now, and waits out the faults of their
- * store.
+ * Serves offline clients according to the current configuration, and retries after their store
+ * fails.
  */
 public final class OfflineClientService implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(OfflineClientService.class);
@@ -50,7 +50,7 @@ public final class OfflineClientService implements AutoCloseable {
             this::run, task -> ThreadScheduler.daemon("clients", task).start());
   }
 
-  /** All that stands in the way of serving a configuration's clients. It changes nothing. */
+  /** Returns every problem that prevents serving a configuration's clients, and changes nothing. */
   public static List<Problem> check(Config config) {
     if (config.clients() == null) {
       return List.of();
@@ -65,8 +65,8 @@ public final class OfflineClientService implements AutoCloseable {
   }
 
   /**
-   * Removes its capture, its list of changes and the clients' receipts, and names what was in the
-   * store.
+   * Removes the service's change capture, its change index and the clients' receipts. Returns the
+   * names of the objects removed from the store.
    */
   public static List<String> uninstall(Config config) {
     Set<String> removed = new LinkedHashSet<>();
@@ -132,19 +132,19 @@ public final class OfflineClientService implements AutoCloseable {
             PublishedDatasetCatalog.open(config, PublishedDatasetCatalog.writer(config))) {
       PublishedDatasetCatalog publishedCatalog = PublishedDatasetCatalog.of(config, store, sqlite);
       publishedCatalog.check(store).forEach(OpenStores::fail);
-      try (ClientChangeIndex list =
+      try (ClientChangeIndex index =
               new ClientChangeIndex(config, publishedCatalog.publishedDatasets());
           ClientChangeIndexUpdater indexUpdater =
               new ClientChangeIndexUpdater(
-                  publishedCatalog, store, list, clock, threads, config.audits())) {
+                  publishedCatalog, store, index, clock, threads, config.audits())) {
         indexUpdater.turn();
         ClientProtocolHandler open =
             new ClientProtocolHandler(
                 publishedCatalog,
-                list,
+                index,
                 indexUpdater,
                 sessionFencer,
-                new ClientKeyAllocator(registry(), list),
+                new ClientKeyAllocator(registry(), index),
                 sqlite,
                 clock);
         fault = Optional.empty();
@@ -166,14 +166,14 @@ public final class OfflineClientService implements AutoCloseable {
     return configuration.get().clients() != null;
   }
 
-  /** Why clients cannot be served now, if they are meant to be. */
+  /** Returns why clients cannot be served now, or empty if they can be or are not configured. */
   public Optional<String> unavailableReason() {
     return !isConfigured() || protocol.isDone()
         ? Optional.empty()
         : Optional.of(fault.map(Problem::getMessage).orElse("The list of changes is being made."));
   }
 
-  /** It waits a little for one that is starting. */
+  /** Returns the protocol handler, waiting briefly if the service is still starting. */
   public ClientProtocolHandler protocol() {
     return Optional.ofNullable(
             protocol

@@ -20,7 +20,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteConfig;
 
-/** A private SQLite file in the ledger's folder. Any thread may use it. */
+/** A private SQLite database in the ledger's folder. It is thread-safe. */
 public final class PrivateSqliteDatabase implements AutoCloseable {
   private final String name;
   private final Connection connection;
@@ -102,7 +102,7 @@ public final class PrivateSqliteDatabase implements AutoCloseable {
     }
   }
 
-  /** No other thread sees a part of the work. */
+  /** Runs work in one transaction, so that no other thread sees a partial result. */
   synchronized <T> T atomically(Supplier<T> work) {
     update("BEGIN");
     try {

@@ -103,7 +103,7 @@ record PublishedDataset(
         && dataset.key().get(0).type() instanceof ColumnType.Whole;
   }
 
-  /** A stored record as clients see it: its id, and the other fields that are not excluded. */
+  /** Returns a stored record as clients see it: its id, and the fields that are not excluded. */
   Value.Struct clientView(Key key, Value.Struct stored) {
     Map<String, Value> fields = new LinkedHashMap<>(stored.fields());
     fields.keySet().removeIf(name -> !isVisible(name));
@@ -116,7 +116,7 @@ record PublishedDataset(
         && !field.equals(DocumentStore.ID);
   }
 
-  /** A key as the list of changes has it. */
+  /** Returns a key in the form in which the change index stores it. */
   String idOf(Key key) {
     return WireCodec.print(dataset.idOf(key));
   }

@@ -21,14 +21,20 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** All that clients may sync by one configuration, checked against its store. */
+/**
+ * The tables and collections that a configuration publishes to clients, checked against their
+ * store.
+ */
 record PublishedDatasetCatalog(
     Config config,
     ClientsSpec spec,
     List<PublishedDataset> publishedDatasets,
     Map<String, Set<PublishedDataset>> cascades,
     List<Dataset> watched) {
-  /** The server follows the store under a name of its own, apart from the mappings. */
+  /**
+   * Returns the name under which the service reads the store's change feed, separately from the
+   * mappings.
+   */
   static String writer(Config config) {
     return config.name() + "_clients";
   }
@@ -61,8 +67,8 @@ record PublishedDatasetCatalog(
   }
 
   /**
-   * Where cascades are in no feed, a delete from a table above an offer may have changed any of its
-   * rows.
+   * Watches the tables whose changes cascade into a published table. The store's change feed does
+   * not report cascades, so a delete from such a table may have changed any published row.
    */
   private static void addAncestors(
       TableCatalog catalog,
@@ -86,7 +92,9 @@ record PublishedDatasetCatalog(
     }
   }
 
-  /** A table that is offered only for reading needs no right to write. */
+  /**
+   * Checks the store's privileges. A table that is published read-only needs no write privilege.
+   */
   List<Problem> check(Store store) {
     return store.check(
         new StoreUsage(
@@ -104,7 +112,9 @@ record PublishedDatasetCatalog(
         .findFirst();
   }
 
-  /** Whether another configuration says the same of the clients and their store. */
+  /**
+   * Returns whether another configuration has the same settings for the clients and their store.
+   */
   boolean hasSameSettingsAs(Config other) {
     return spec.equals(other.clients())
         && config.store(spec.store()).equals(other.store(spec.store()));

@@ -5,10 +5,11 @@ import io.twinbase.engine.report.JsonObjectBuilder;
 import java.util.Map;
 
 /**
- * One device.
+ * A device that is registered as an offline client.
  *
- * @param writer names its receipt in the store, and outlasts its tokens
- * @param claims what the parameters of the filters stand for
+ * @param writer the name of the client's receipt in the store, which stays the same when its token
+ *     changes
+ * @param claims the values of the filters' parameters
  */
 public record RegisteredClient(
     String name, String writer, Map<String, Value> claims, boolean revoked) {

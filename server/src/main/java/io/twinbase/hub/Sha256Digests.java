@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 
-/** SHA-256 of texts. */
+/** Computes SHA-256 digests of strings. */
 final class Sha256Digests {
   private Sha256Digests() {}
 

@@ -20,7 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Records as the rows of a table. */
+/** Reads and writes clients' records as the rows of a table. */
 record TableRecordAccessor(TableStore store, Table table) implements ClientRecordAccessor {
   @Override
   public Map<Key, Value.Struct> read(Collection<Key> keys) {
@@ -35,7 +35,10 @@ record TableRecordAccessor(TableStore store, Table table) implements ClientRecor
     return fitting;
   }
 
-  /** The store's equality may be looser than ours. */
+  /**
+   * Indexes rows by key, keeping only exact matches, because the store may compare keys more
+   * loosely.
+   */
   private Map<Key, Value.Struct> byKey(List<Row> rows, Collection<Key> keys) {
     Map<Key, Value.Struct> records = new LinkedHashMap<>();
     rows.forEach(row -> records.put(row.key(table.key()), new Value.Struct(row.values())));
@@ -60,7 +63,10 @@ record TableRecordAccessor(TableStore store, Table table) implements ClientRecor
       return byKey(writes.lock(table, table.key(), weighed(writes, keys)), keys);
     }
 
-    /** A client cannot know a default, or what is computed, and sends NULL for it. */
+    /**
+     * Inserts a row. A client cannot know a default or a computed value and sends NULL instead, so
+     * such fields are left out.
+     */
     @Override
     public Value.Struct insert(Key key, Map<String, Value> fields) {
       table.dataset().requireFit(key);

@@ -15,12 +15,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Decides who may call. A browser on this machine must not be a way in for the sites that it
- * visits.
+ * Authenticates and authorizes HTTP requests. It also prevents the websites that a browser on this
+ * machine visits from calling the server through that browser.
  */
 final class AccessControl {
   private static final Pattern LOOPBACK = Pattern.compile("localhost|127(\\.\\d{1,3}){3}|\\[::1]");
-  // No site can have such a name point here.
+  // An IP address is safe as a host name, because no site can use DNS to point it at this server.
   private static final Pattern ADDRESS =
       Pattern.compile("\\d{1,3}(\\.\\d{1,3}){3}|\\[[\\p{XDigit}:.]+]");
   private static final Pattern BEARER = Pattern.compile("(?i)Bearer +(\\S+)");
@@ -32,7 +32,7 @@ final class AccessControl {
   private final String ownName;
   private final boolean loopback;
 
-  /** Who calls. */
+  /** An authenticated caller. */
   record Caller(String name, boolean readOnly) {}
 
   AccessControl(LiveAccessSettings accessSettings, String ownName, boolean loopback) {
@@ -41,7 +41,10 @@ final class AccessControl {
     this.loopback = loopback;
   }
 
-  /** For every request, with or without a token. */
+  /**
+   * Sets the security headers, and checks the host and origin. This applies to every request, with
+   * or without a token.
+   */
   void admit(Context request) {
     request
         .header("Content-Security-Policy", POLICY)
@@ -81,7 +84,7 @@ final class AccessControl {
     return authority.replaceFirst(":\\d*$", "");
   }
 
-  /** Empty if a token is needed, and the request has none that counts. */
+  /** Returns the caller, or empty if a token is required and the request has no valid token. */
   Optional<Caller> identify(Context request) {
     List<ServerSpec.Token> tokens = accessSettings.spec().tokens();
     if (loopback && !accessSettings.hasHadTokens()) {
@@ -95,7 +98,7 @@ final class AccessControl {
             token -> new Caller("token " + token.name() + " at " + request.ip(), token.readOnly()));
   }
 
-  /** Empty if the request has no token. */
+  /** Returns the request's bearer token, or an empty string if it has none. */
   static String bearer(Context request) {
     Matcher bearer = BEARER.matcher(requireNonNullElse(request.header("Authorization"), ""));
     return bearer.matches() ? bearer.group(1) : "";

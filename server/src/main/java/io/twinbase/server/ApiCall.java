@@ -17,7 +17,7 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /**
- * One authorized request to the API. Whatever is malformed in it is a {@link HttpErrorException}.
+ * One authorized API request. Its methods throw an {@link HttpErrorException} for malformed input.
  */
 record ApiCall(Context http, AccessControl.Caller caller) {
   static final int MOST_BYTES = 1 << 20;
@@ -28,7 +28,7 @@ record ApiCall(Context http, AccessControl.Caller caller) {
     return Optional.ofNullable(http.queryParam(name));
   }
 
-  /** The first choice is the default. */
+  /** Returns a query parameter that must be one of the choices. The first choice is the default. */
   String choice(String name, String... choices) {
     String given = query(name).orElse(choices[0]);
     if (!List.of(choices).contains(given)) {
@@ -54,10 +54,14 @@ record ApiCall(Context http, AccessControl.Caller caller) {
         number("offset", 0, 0, Integer.MAX_VALUE), number("limit", PAGE, 1, LONGEST_PAGE));
   }
 
-  /** An object with none but the given fields. No body counts as an empty one. */
+  /**
+   * Reads the body, which must be a JSON object with only the given fields. A missing body counts
+   * as an empty object.
+   */
   Body body(String... known) {
     try {
-      // A caller that is refused while it is still sending may never get the reply.
+      // The body is read before its size is checked, because a caller that is refused while it is
+      // still sending may never get the reply.
       byte[] bytes = http.bodyInputStream().readNBytes(MOST_BYTES + 1);
       if (bytes.length > MOST_BYTES) {
         throw new HttpErrorException(
@@ -81,7 +85,7 @@ record ApiCall(Context http, AccessControl.Caller caller) {
     }
   }
 
-  /** What was sent. */
+  /** The JSON object in a request's body. */
   record Body(Value.Struct object) {
     Optional<String> text(String name) {
       Value given = requireNonNullElse(object.find(name), NULL);

@@ -8,10 +8,13 @@ import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** Work that a caller has asked for, and that may take longer than a call should. */
+/** A background job that a caller started, for work that may take too long for one request. */
 record ApiJob(
     String id, String action, String actor, Instant startedAt, CompletableFuture<Ending> ending) {
-  /** It has a problem if it failed. Its result is NULL unless the work reports an outcome. */
+  /**
+   * The outcome of a job. {@code problem} is present if the job failed, and {@code result} is NULL
+   * unless the work returns a value.
+   */
   record Ending(Instant at, Optional<Problem> problem, Value result) {}
 
   boolean isRunning() {

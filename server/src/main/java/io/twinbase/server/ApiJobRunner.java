@@ -17,11 +17,11 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
-/** Runs jobs, and remembers the latest. */
+/** Runs the API's background jobs, and keeps the most recent ones for polling. */
 final class ApiJobRunner implements AutoCloseable {
   private static final int MOST_RUNNING = 32;
   private static final int MOST_KEPT = 1000;
-  private static final int PATIENCE_SECONDS = 5;
+  private static final int REPLY_WAIT_SECONDS = 5;
 
   private final ExecutorService threads =
       Executors.newCachedThreadPool(task -> ThreadScheduler.daemon("job", task));
@@ -41,8 +41,8 @@ final class ApiJobRunner implements AutoCloseable {
   }
 
   /**
-   * There is room for {@code urgent} ones beyond the rest, so that a pause gets past those that
-   * wait for a copy.
+   * Starts a job. {@code urgent} jobs have a higher limit, so that a pause is accepted even when
+   * many jobs are waiting for a copy.
    */
   ApiJob start(AccessControl.Caller caller, String action, boolean urgent, Runnable work) {
     return startWithResult(
@@ -94,11 +94,11 @@ final class ApiJobRunner implements AutoCloseable {
     }
   }
 
-  /** With the outcome if that comes soon, and otherwise with where to ask for it. */
+  /** Replies with the job's outcome if it ends soon, and otherwise with the URL to poll. */
   void reply(ApiCall call, ApiJob job) {
     job.ending()
         .thenApply(ApiJob.Ending::problem)
-        .completeOnTimeout(Optional.empty(), PATIENCE_SECONDS, TimeUnit.SECONDS)
+        .completeOnTimeout(Optional.empty(), REPLY_WAIT_SECONDS, TimeUnit.SECONDS)
         .join()
         .ifPresent(
             problem -> {

@@ -12,7 +12,10 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Finds what a call names, or rejects it as not found. */
+/**
+ * Looks up the mapping, store, conflict or parked record that a request names, and rejects the
+ * request if there is none.
+ */
 record ApiResourceResolver(SyncRunner runner) {
   Status status() {
     return runner.twinbase().status(runner.metrics().stores());
@@ -37,7 +40,7 @@ record ApiResourceResolver(SyncRunner runner) {
                     "/api/status lists them."));
   }
 
-  /** The name of one that is given, or null for all. */
+  /** Returns the name of the given mapping, or null for all mappings if none is given. */
   @Nullable String mappingOrAll(Optional<String> name) {
     return name.map(this::mapping).map(Status.MappingStatus::name).orElse(null);
   }

@@ -10,11 +10,11 @@ import java.io.IOException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Adds calls that only those whom the guard lets in can reach, and gives every error one form. */
+/** Registers HTTP routes that require authorization, and gives every error the same JSON form. */
 record AuthorizedRouter(RoutesConfig javalin, AccessControl accessControl) {
   private static final Logger LOG = LoggerFactory.getLogger(AuthorizedRouter.class);
 
-  /** Answers a call. */
+  /** Handles an authorized request. */
   interface Handler {
     void handle(ApiCall call) throws IOException;
   }

@@ -11,7 +11,7 @@ import io.twinbase.hub.OfflineClientService;
 import io.twinbase.hub.RegisteredClient;
 import java.util.List;
 
-/** The calls by which an application's own server gives out and revokes its clients' tokens. */
+/** The API routes through which an application's own server issues and revokes client tokens. */
 record ClientTokenRoutes(OfflineClientService clientService) {
   void addTo(AuthorizedRouter router) {
     router.get(

@@ -5,14 +5,14 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
-/** Lets only so many costly calls work at a time. */
+/** Limits how many expensive requests run at the same time. */
 final class ConcurrencyLimiter {
-  private static final int PATIENCE_SECONDS = 10;
+  private static final int WAIT_SECONDS = 10;
 
-  private final Semaphore turns;
+  private final Semaphore permits;
 
-  ConcurrencyLimiter(int width) {
-    turns = new Semaphore(width, true);
+  ConcurrencyLimiter(int maxConcurrent) {
+    permits = new Semaphore(maxConcurrent, true);
   }
 
   AuthorizedRouter.Handler limit(AuthorizedRouter.Handler handler) {
@@ -21,7 +21,7 @@ final class ConcurrencyLimiter {
       try {
         handler.handle(call);
       } finally {
-        turns.release();
+        permits.release();
       }
     };
   }
@@ -31,12 +31,12 @@ final class ConcurrencyLimiter {
     try {
       return work.get();
     } finally {
-      turns.release();
+      permits.release();
     }
   }
 
   private void enter() {
-    if (!awaitTurn()) {
+    if (!awaitPermit()) {
       throw new HttpErrorException(
           HttpStatus.TOO_MANY_REQUESTS,
           "Too many such calls are under way.",
@@ -44,9 +44,9 @@ final class ConcurrencyLimiter {
     }
   }
 
-  private boolean awaitTurn() {
+  private boolean awaitPermit() {
     try {
-      return turns.tryAcquire(PATIENCE_SECONDS, TimeUnit.SECONDS);
+      return permits.tryAcquire(WAIT_SECONDS, TimeUnit.SECONDS);
     } catch (InterruptedException stopping) {
       Thread.currentThread().interrupt();
       return false;

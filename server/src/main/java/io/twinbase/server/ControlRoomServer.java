@@ -18,7 +18,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Serves the pages, the API, the probes, the metrics and the offline clients of a running sync. */
+/**
+ * Serves the control room's pages, the API, the health probes, the metrics and the offline clients
+ * of a running sync.
+ */
 public final class ControlRoomServer implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ControlRoomServer.class);
   private static final Duration HEAD_START = Duration.ofSeconds(2);
@@ -34,8 +37,9 @@ public final class ControlRoomServer implements AutoCloseable {
   private final CompletableFuture<Javalin> server;
 
   /**
-   * It returns at once, so that the sync need not wait for the web server. Early callers do. It
-   * closes the hub and the gateway.
+   * Starts the web server in the background, so that the sync need not wait for it. Early requests
+   * wait until it has started. Closing this server also closes {@code clientService} and {@code
+   * gateway}.
    */
   public ControlRoomServer(
       SyncRunner runner,
@@ -64,7 +68,10 @@ public final class ControlRoomServer implements AutoCloseable {
                 });
   }
 
-  /** On few cores, loading the web server would hold up the first records. */
+  /**
+   * Starts the web server after giving the sync a head start. On a machine with few cores, loading
+   * the server would delay the first records.
+   */
   private Javalin start() {
     Instant latest = Instant.now().plus(HEAD_START);
     while (runner.metrics().stores().isEmpty()
@@ -107,7 +114,7 @@ public final class ControlRoomServer implements AutoCloseable {
   public void close() {
     history.close();
     jobs.close();
-    server.thenAccept(Javalin::stop).exceptionally(toldAlready -> null).join();
+    server.thenAccept(Javalin::stop).exceptionally(alreadyLogged -> null).join();
     clientService.close();
     Optional.ofNullable(gateway).ifPresent(Gateway::close);
     listener.close();

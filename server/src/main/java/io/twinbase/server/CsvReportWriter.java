@@ -20,12 +20,12 @@ import org.apache.commons.csv.CSVPrinter;
 import org.apache.commons.csv.QuoteMode;
 import org.jspecify.annotations.Nullable;
 
-/** Lists as CSV, in which no cell can be taken for a formula. */
+/** Writes reports as CSV, escaping every cell that a spreadsheet could treat as a formula. */
 final class CsvReportWriter {
-  // A spreadsheet that is set to other separators begins a cell after those too.
+  // A spreadsheet that is set to another separator also begins a cell after that character.
   private static final Pattern FORMULA =
       Pattern.compile("(^|[;,\\t\\r\\n])(?=[ \"]{0,20}[=+\\-@＝＋－＠])");
-  // Without it, Excel does not read UTF-8.
+  // Excel reads a file as UTF-8 only if it begins with a byte order mark.
   private static final char BYTE_ORDER_MARK = '\uFEFF';
 
   private CsvReportWriter() {}

@@ -17,7 +17,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The calls that make a request of the engine, as the commands do. */
+/** The API routes that submit a request to the engine, as the commands do. */
 final class EngineActionRoutes {
   private final SyncRunner runner;
   private final ApiResourceResolver resources;
@@ -30,10 +30,10 @@ final class EngineActionRoutes {
   }
 
   void addTo(AuthorizedRouter router) {
-    plain(router, "/api/sync", call -> new Request.Sync());
-    plain(router, "/api/pause", call -> new Request.Pause(null));
+    addWithoutBody(router, "/api/sync", call -> new Request.Sync());
+    addWithoutBody(router, "/api/pause", call -> new Request.Pause(null));
     add(router, "/api/resume", call -> resume(call, null));
-    plain(
+    addWithoutBody(
         router,
         "/api/mappings/{name}/pause",
         call -> new Request.Pause(resources.mapping(call).name()));
@@ -48,30 +48,36 @@ final class EngineActionRoutes {
     add(router, "/api/switch", this::switchOver);
     add(router, "/api/conflicts/resolve", this::resolveAll);
     add(router, "/api/conflicts/{id}/resolve", this::resolve);
-    plain(router, "/api/parked/retry", call -> new Request.Retry(null));
-    plain(router, "/api/parked/{id}/retry", call -> new Request.Retry(resources.parked(call).id()));
-    plain(
+    addWithoutBody(router, "/api/parked/retry", call -> new Request.Retry(null));
+    addWithoutBody(
+        router, "/api/parked/{id}/retry", call -> new Request.Retry(resources.parked(call).id()));
+    addWithoutBody(
         router,
         "/api/parked/{id}/discard",
         call -> new Request.Discard(resources.parked(call).id()));
   }
 
-  /** A body that was meant to narrow the call must not be ignored. */
-  private void plain(AuthorizedRouter router, String path, Function<ApiCall, Request> asked) {
+  /**
+   * Registers a route that takes no body. A body is rejected, because it may have been meant to
+   * narrow the action.
+   */
+  private void addWithoutBody(
+      AuthorizedRouter router, String path, Function<ApiCall, Request> requestFactory) {
     add(
         router,
         path,
         call -> {
           call.body();
-          return asked.apply(call);
+          return requestFactory.apply(call);
         });
   }
 
-  private void add(AuthorizedRouter router, String path, Function<ApiCall, Request> asked) {
+  private void add(
+      AuthorizedRouter router, String path, Function<ApiCall, Request> requestFactory) {
     router.post(
         path,
         call -> {
-          Request request = asked.apply(call);
+          Request request = requestFactory.apply(call);
           jobs.reply(
               call,
               jobs.start(
@@ -126,7 +132,7 @@ final class EngineActionRoutes {
 
   private Request resolveAll(ApiCall call) {
     ApiCall.Body body = call.body("take", "mapping", "through");
-    // Nobody has seen the conflicts that are found from now on.
+    // Conflicts that are found from now on are excluded, because the caller has not seen them.
     long newest =
         runner
             .twinbase()

@@ -11,27 +11,28 @@ import java.io.Reader;
 import java.util.List;
 
 /**
- * One SQL endpoint over both sides. Its libraries are large, so it is loaded only for a
- * configuration that has one.
+ * The gateway, a SQL proxy that serves tables from either side. Its libraries are large, so they
+ * are loaded only if the configuration has a gateway.
  */
 public interface Gateway extends AutoCloseable {
   int MOST_CONNECTIONS = 200;
   int MOST_BYTES = 16 << 20;
 
-  /** Found with {@link java.util.ServiceLoader}. */
+  /** Creates gateways. The implementation is found with {@link java.util.ServiceLoader}. */
   interface Provider {
-    /** It returns at once, and connects as it is used. */
+    /** Returns a gateway at once. The gateway connects to the stores when it is first used. */
     Gateway open(SyncRunner runner);
 
-    /** What stands in the way of a gateway, as far as its store can be reached. */
+    /** Returns the setup problems that prevent a gateway, as far as its store can be reached. */
     List<Problem> check(Twinbase twinbase);
 
-    /** Runs statements through the gateway at a URL, and says whether all succeeded. */
+    /** Runs statements through the gateway at a URL, and returns whether all of them succeeded. */
     boolean shell(String url, String token, Console console);
   }
 
   /**
-   * Where a shell reads and writes. One that is not {@code interactive} stops at its first error.
+   * The input and output of a shell. A shell that is not {@code interactive} stops at its first
+   * error.
    */
   record Console(Reader in, PrintWriter out, PrintWriter err, boolean interactive, boolean json) {}
 
@@ -49,15 +50,15 @@ public interface Gateway extends AutoCloseable {
   }
 
   /**
-   * Answers a request in Avatica's protocol buffers. Many threads call it, and a write may be held
-   * in it.
+   * Handles a request in Avatica's protocol buffers. Many threads call this method, and it blocks
+   * while the request's write is paused.
    */
   byte[] answer(byte[] request, String caller, boolean readOnly);
 
-  /** Carries out a migration or a switch. */
+  /** Performs a migration or a cutover. */
   void perform(Request request);
 
-  /** How each table stands, as JSON. */
+  /** Returns the state of each table as JSON. */
   Value report();
 
   @Override

@@ -6,8 +6,8 @@ import io.javalin.http.HttpStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The gateway's protocol, and its report. A read-only token may send statements, and the gateway
- * takes only those that read.
+ * The HTTP routes for the gateway's protocol and its status report. A read-only token may send
+ * statements, but the gateway accepts only those that read.
  */
 record GatewayRoutes(@Nullable Gateway gateway) {
   void addTo(AuthorizedRouter router) {

@@ -11,7 +11,7 @@ import io.twinbase.hub.OfflineClientService;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The probes, which need no token. */
+/** The liveness and readiness probes, which need no token. */
 record HealthProbeRoutes(
     SyncRunner runner, OfflineClientService clientService, AccessControl accessControl) {
   void addTo(AuthorizedRouter router) {
@@ -24,8 +24,8 @@ record HealthProbeRoutes(
   }
 
   /**
-   * A store's own words may name its host and its user, so a stranger learns only which store it
-   * is.
+   * Reports readiness. A store's error message may name its host and user, so an unauthenticated
+   * caller learns only which store is down.
    */
   private void readiness(Context http) {
     boolean trusted = accessControl.identify(http).isPresent();

@@ -3,7 +3,7 @@ package io.twinbase.server;
 import io.javalin.http.HttpStatus;
 import io.twinbase.core.Problem;
 
-/** Ends a call with an error's status, its cause and its fix. */
+/** Fails a request with an HTTP status, a cause and a fix. */
 final class HttpErrorException extends RuntimeException {
   final HttpStatus status;
   final Problem problem;

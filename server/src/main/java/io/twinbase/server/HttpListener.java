@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The socket that the control room listens on, bound before anything is served. */
+/** The socket that the control room listens on. It is bound before the web server starts. */
 public final class HttpListener implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(HttpListener.class);
   private static final int MOST_CONNECTIONS = 500;
@@ -34,7 +34,7 @@ public final class HttpListener implements AutoCloseable {
   private final @Nullable SSLContext tls;
   private @Nullable ServerSocketChannel channel;
 
-  /** Checks that the address can be served safely, and binds nothing yet. */
+  /** Checks that the address can be served safely, without binding it yet. */
   public HttpListener(ListenAddress.At at, ServerSpec spec) {
     this.at = at;
     address = new InetSocketAddress(at.host(), at.port());
@@ -58,7 +58,7 @@ public final class HttpListener implements AutoCloseable {
                 new PemTlsLoader.Identity(files.certificate(), files.key()), null);
   }
 
-  /** Throws a {@link Problem} if the address is taken, or is not this machine's. */
+  /** Binds the socket. Throws a {@link Problem} if the address is in use or is not local. */
   public HttpListener open() {
     try {
       channel = ServerSocketChannel.open();
@@ -101,7 +101,7 @@ public final class HttpListener implements AutoCloseable {
     if (tls != null) {
       secure = new SslContextFactory.Server();
       secure.setSslContext(tls);
-      // The guard checks the host, and a probe comes by address.
+      // AccessControl checks the host name, and a health probe connects by IP address.
       http.addCustomizer(new SecureRequestCustomizer(false));
     }
     ServerConnector connector =

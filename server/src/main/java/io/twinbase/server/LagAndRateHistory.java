@@ -23,14 +23,17 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The lag and the rate of every flow over the last minutes. */
+/**
+ * Samples the lag and throughput of each direction of each mapping, and keeps the last few minutes
+ * for the charts.
+ */
 final class LagAndRateHistory implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LagAndRateHistory.class);
   static final int POINTS = 300;
   private static final Duration EVERY = Duration.ofSeconds(2);
 
   private final SyncRunner runner;
-  private final ScheduledExecutorService clock =
+  private final ScheduledExecutorService scheduler =
       Executors.newSingleThreadScheduledExecutor(task -> ThreadScheduler.daemon("history", task));
   private final Deque<Sample> samples = new ArrayDeque<>();
   private final Map<Flow, SyncMetrics.Applied> applied = new HashMap<>();
@@ -41,20 +44,21 @@ final class LagAndRateHistory implements AutoCloseable {
   private record Flow(String mapping, String to) {}
 
   /**
-   * The lag is that of the oldest change that waits, or the mean of those that have just crossed if
-   * that is longer.
+   * One measurement. The lag is the age of the oldest pending change, or the mean delay of the
+   * changes just replicated if that is longer.
    */
   private record Point(long lagMillis, double perSecond) {
     static final Point QUIET = new Point(0, 0);
   }
 
-  /** It leaves out the flows that were quiet. */
+  /** The measurements at one time. Idle directions are omitted. */
   private record Sample(Instant at, Map<Flow, Point> points) {}
 
-  @SuppressWarnings("FutureReturnValueIgnored") // It ends with the clock.
+  @SuppressWarnings(
+      "FutureReturnValueIgnored") // The task ends when close() shuts down its executor.
   LagAndRateHistory(SyncRunner runner) {
     this.runner = runner;
-    clock.scheduleWithFixedDelay(
+    scheduler.scheduleWithFixedDelay(
         this::sample, EVERY.toMillis(), EVERY.toMillis(), TimeUnit.MILLISECONDS);
   }
 
@@ -62,7 +66,7 @@ final class LagAndRateHistory implements AutoCloseable {
     Instant now = Instant.now();
     long turnsNow = runner.metrics().turns();
     try {
-      // An idle sync should cost nothing.
+      // An idle sync is not measured, so that it costs nothing.
       add(
           new Sample(
               now,
@@ -71,8 +75,8 @@ final class LagAndRateHistory implements AutoCloseable {
                   : measure(runner.twinbase().status(), Duration.between(sampledAt, now))));
       sampledAt = now;
       turns = turnsNow;
-    } catch (Problem toldByTheEngine) {
-      // The ledger cannot be read now, which leaves a gap.
+    } catch (Problem reportedByEngine) {
+      // The ledger cannot be read now, so this sample is skipped.
     } catch (RuntimeException fault) {
       LOG.error("A sample for the charts has failed", fault);
     }
@@ -146,6 +150,6 @@ final class LagAndRateHistory implements AutoCloseable {
 
   @Override
   public void close() {
-    clock.shutdownNow();
+    scheduler.shutdownNow();
   }
 }

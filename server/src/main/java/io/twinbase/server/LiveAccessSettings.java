@@ -7,11 +7,11 @@ import java.time.Instant;
 import java.util.function.Supplier;
 
 /**
- * The tokens and hosts as the file has them now. One that is taken out must stop working even while
- * the sync is stuck, or refuses the rest of the edit.
+ * Rereads the tokens and hosts from the configuration file. A token that is removed must stop
+ * working even if the sync is stuck, or rejects the rest of the edit.
  */
 final class LiveAccessSettings {
-  private static final Duration FRESH = Duration.ofSeconds(1);
+  private static final Duration RELOAD_INTERVAL = Duration.ofSeconds(1);
 
   private final Supplier<ServerSpec> file;
   private ServerSpec spec;
@@ -25,11 +25,11 @@ final class LiveAccessSettings {
   }
 
   synchronized ServerSpec spec() {
-    if (Duration.between(readAt, Instant.now()).abs().compareTo(FRESH) > 0) {
+    if (Duration.between(readAt, Instant.now()).abs().compareTo(RELOAD_INTERVAL) > 0) {
       try {
         spec = file.get();
-      } catch (Problem toldByTheEngine) {
-        // The last that could be read holds.
+      } catch (Problem reportedByEngine) {
+        // The last settings that could be read stay in force.
       }
       hadTokens |= !spec.tokens().isEmpty();
       readAt = Instant.now();
@@ -37,7 +37,10 @@ final class LiveAccessSettings {
     return spec;
   }
 
-  /** Stays true until the next start, so that a half-saved file lets nobody in. */
+  /**
+   * Returns whether tokens have been configured at any time since the start, so that a half-saved
+   * file cannot turn authentication off.
+   */
   synchronized boolean hasHadTokens() {
     return hadTokens;
   }

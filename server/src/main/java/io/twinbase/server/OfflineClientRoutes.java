@@ -23,16 +23,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The protocol of offline clients, over HTTP. Their tokens open nothing else, and the control
- * room's do not open this.
+ * Serves the offline clients' protocol over HTTP. Client tokens are valid only for these routes,
+ * and the control room's tokens are not valid here.
  */
 final class OfflineClientRoutes {
   private static final Logger LOG = LoggerFactory.getLogger(OfflineClientRoutes.class);
 
   private final OfflineClientService clientService;
-  // Each holds a batch in memory, and may hold a connection.
+  // Each of these calls holds a batch in memory, and may hold a connection.
   private final ConcurrencyLimiter records = new ConcurrencyLimiter(8);
-  // These may wait for a rescan, and must not keep the others out meanwhile.
+  // Calls for changes may wait for a reconciliation scan, and must not block the other calls.
   private final ConcurrencyLimiter changes = new ConcurrencyLimiter(12);
 
   OfflineClientRoutes(OfflineClientService clientService) {
@@ -87,7 +87,7 @@ final class OfflineClientRoutes {
           denied.reason,
           denied.fix);
     } catch (Problem problem) {
-      // It may name the store's host and user, which are not for clients.
+      // The message may name the store's host and user, which clients must not learn.
       if (clientService.unavailableReason().isEmpty()) {
         LOG.warn("A call of client {} has failed: {}", client.name(), problem.getMessage());
       }

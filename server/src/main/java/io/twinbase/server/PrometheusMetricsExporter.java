@@ -21,9 +21,12 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
 
-/** One scrape, in the text format of Prometheus. A side is named by its store. */
+/**
+ * Writes the metrics for one scrape in Prometheus's text format. The label {@code side} holds a
+ * store's name.
+ */
 final class PrometheusMetricsExporter {
-  /** The writer adds {@code _total} to the name of each counter. */
+  /** The exported metrics. The writer appends {@code _total} to the name of each counter. */
   private enum Metric {
     REPLICATION_LAG_SECONDS(false, "Age of the oldest change that has yet to reach the side."),
     WAITING_RECORDS(false, "Records whose changes have yet to reach the side."),
@@ -69,23 +72,21 @@ final class PrometheusMetricsExporter {
   }
 
   static void scrape(SyncRunner runner, ApiCall call) throws IOException {
-    PrometheusMetricsExporter prometheusMetricsExporter =
-        new PrometheusMetricsExporter(runner.metrics());
+    PrometheusMetricsExporter exporter = new PrometheusMetricsExporter(runner.metrics());
     Status status = new ApiResourceResolver(runner).status();
-    status.mappings().forEach(prometheusMetricsExporter::add);
-    status.numberConflicts().forEach(prometheusMetricsExporter::add);
-    prometheusMetricsExporter.put(
-        Metric.STALLED_SECONDS, Labels.EMPTY, seconds(runner.metrics().stalled()));
-    status.stores().forEach(store -> prometheusMetricsExporter.add(store, status));
+    status.mappings().forEach(exporter::add);
+    status.numberConflicts().forEach(exporter::add);
+    exporter.put(Metric.STALLED_SECONDS, Labels.EMPTY, seconds(runner.metrics().stalled()));
+    status.stores().forEach(store -> exporter.add(store, status));
     status.mappings().stream()
         .filter(mapping -> mapping.audit().enabled() && mapping.state() != Status.State.UNMIGRATED)
-        .forEach(prometheusMetricsExporter::addPasses);
+        .forEach(exporter::addPasses);
     call.http().contentType(PrometheusTextFormatWriter.CONTENT_TYPE);
     PrometheusTextFormatWriter.create()
         .write(
             call.http().outputStream(),
             new MetricSnapshots(
-                prometheusMetricsExporter.values.entrySet().stream()
+                exporter.values.entrySet().stream()
                     .map(each -> snapshot(each.getKey(), each.getValue()))
                     .toList()));
   }
@@ -140,7 +141,10 @@ final class PrometheusMetricsExporter {
     put(Metric.REPAIRING, labels, mapping.audit().repairing() ? 1 : 0);
   }
 
-  /** These are left out under {@code audit: off}, so that no alert waits for a pass. */
+  /**
+   * Adds the audit's metrics. They are omitted under {@code audit: off}, so that no alert waits for
+   * a pass.
+   */
   private void addPasses(Status.MappingStatus mapping) {
     Labels labels = Labels.of("mapping", mapping.name());
     Instant lastPass = requireNonNullElse(mapping.audit().lastPassAt(), Instant.EPOCH);

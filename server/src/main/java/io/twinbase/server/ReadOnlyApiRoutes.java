@@ -11,16 +11,16 @@ import io.twinbase.engine.report.Status;
 import java.util.List;
 import java.util.function.Function;
 
-/** The calls that change nothing. */
+/** The API routes that only read. */
 final class ReadOnlyApiRoutes {
   private static final int MOST_HISTORIES = 100;
 
   private final SyncRunner runner;
   private final ApiResourceResolver resources;
   private final LagAndRateHistory history;
-  // Each visit opens connections of its own, and may hold a record of any size.
+  // Each of these requests opens its own connections, and may hold a record of any size.
   private final ConcurrencyLimiter stores = new ConcurrencyLimiter(2);
-  // Each holds the keys of all parked records, and the ledger's latest entries.
+  // Each of these requests holds the keys of all parked records, and recently read record states.
   private final ConcurrencyLimiter parking = new ConcurrencyLimiter(4);
 
   ReadOnlyApiRoutes(SyncRunner runner, LagAndRateHistory history) {
@@ -124,7 +124,10 @@ final class ReadOnlyApiRoutes {
         JsonReportFormatter::of);
   }
 
-  /** The log keeps the conflicts of a mapping that has been removed, so any name will do. */
+  /**
+   * Builds the filter. Any mapping name is accepted, because the conflict log keeps the conflicts
+   * of removed mappings.
+   */
   private static ConflictReportReader.Filter filter(ApiCall call) {
     String state = call.choice("state", "all", "open", "settled");
     return new ConflictReportReader.Filter(

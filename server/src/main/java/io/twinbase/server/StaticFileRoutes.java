@@ -6,9 +6,9 @@ import io.javalin.config.JavalinConfig;
 import io.javalin.http.ContentType;
 import java.util.Map;
 
-/** The files of the front end, which need no token. */
+/** Serves the control room's static files, which need no token. */
 final class StaticFileRoutes {
-  // The versions are those in the POM.
+  // The versions in these paths must match those in the POM.
   private static final String PREACT = "/META-INF/resources/webjars/preact/10.28.0";
   private static final Map<String, String> LIBRARIES =
       Map.of(

@@ -18,14 +18,14 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 
-/** The calls that list, show, restore and purge the items of the trash. */
+/** The API routes that list, show, restore and purge the items in the trash. */
 final class TrashRoutes {
   private static final int MOST_IDS = 500;
 
   private final SyncRunner runner;
   private final ApiJobRunner jobs;
   private final ApiResourceResolver resources;
-  // An item may hold a record of any size, with all the rows that a cascade took along.
+  // An item may hold a record of any size, with all the rows that a cascade deleted with it.
   private final ConcurrencyLimiter contents = new ConcurrencyLimiter(2);
   // A restore would count the items that a concurrent purge erases as restored, and vice versa.
   private final Object oneAction = new Object();
@@ -52,7 +52,7 @@ final class TrashRoutes {
             .twinbase()
             .trash(
                 trash ->
-                    // The ledger lacks a mapping that has yet to start.
+                    // The ledger does not know a mapping that has not started yet.
                     mapping == null || trash.hasMapping(mapping)
                         ? trash.page(new TrashReports.Filter(mapping, since), range)
                         : new Page<TrashReport>(List.of(), 0));

@@ -16,12 +16,13 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Runs one verification at a time, and keeps the last. */
+/** The API routes that run one verification at a time, and report the latest result. */
 final class VerificationRoutes {
   private final SyncRunner runner;
   private final ApiJobRunner jobs;
   private volatile @Nullable Run last;
-  // What each mapping's last verification found, so that a look at one hides nothing of another.
+  // The differences from each mapping's last verification. They are kept by mapping, so that
+  // verifying one mapping does not hide those of another.
   private final Map<String, Long> differing = new ConcurrentSkipListMap<>();
 
   private record Run(

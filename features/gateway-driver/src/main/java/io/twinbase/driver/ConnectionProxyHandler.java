@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import org.apache.calcite.avatica.AvaticaConnection;
 import org.jspecify.annotations.Nullable;
 
+/** Adds savepoints, timeouts and validity checks to a connection, and wraps its statements. */
 final class ConnectionProxyHandler extends JdbcProxyHandler<Connection> {
   private final GatewayHttpTransport transport;
   private final String url;

@@ -12,6 +12,7 @@ import java.util.Set;
 import org.apache.calcite.avatica.AvaticaStatement;
 import org.jspecify.annotations.Nullable;
 
+/** Converts the parameters of a statement, wraps its results, and fetches its generated keys. */
 final class StatementProxyHandler extends JdbcProxyHandler<Statement> {
   private static final Set<String> EXECUTIONS =
       Set.of("execute", "executeUpdate", "executeLargeUpdate");

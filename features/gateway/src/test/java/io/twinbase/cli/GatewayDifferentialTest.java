@@ -17,7 +17,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Generated statements go through the gateway, and to a twin database on the SQL server itself. */
+/**
+ * Runs generated statements both through the gateway and directly on an identical SQL database, and
+ * compares the results.
+ */
 final class GatewayDifferentialTest {
   private static final int EACH_TIME = Integer.getInteger("statements", 60);
 
@@ -120,7 +123,10 @@ final class GatewayDifferentialTest {
     }
   }
 
-  /** The server's own plan decides how wide a computed integer is said to be. */
+  /**
+   * Returns a column's type name. The width of a computed integer is ignored, because it depends on
+   * the server's plan.
+   */
   private static String typeOf(ResultSetMetaData columns, int column) throws SQLException {
     String type = columns.getColumnTypeName(column);
     return columns.getTableName(column).isEmpty() ? type.replace("BIGINT", "INTEGER") : type;

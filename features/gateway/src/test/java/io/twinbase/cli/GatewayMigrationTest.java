@@ -21,7 +21,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Which writes wait for a copy, and how. Each test has tables of its own. */
+/**
+ * Tests which writes are paused during a copy, and how they resume. Each test has its own tables.
+ */
 final class GatewayMigrationTest {
   private static final String[] TABLES = {
     "dump",
@@ -36,7 +38,7 @@ final class GatewayMigrationTest {
     "stale",
     "prefix"
   };
-  // Its statement takes a while to get to the row.
+  // This subquery delays a statement before it reaches its row.
   private static final String SLOW_ONE =
       "(SELECT late FROM (SELECT 1 + SLEEP(0.3) AS late) AS slept)";
   private static GatewayTestFixture fixture;
@@ -69,7 +71,7 @@ final class GatewayMigrationTest {
     }
   }
 
-  /** The copy cannot read the table until the connection is closed. */
+  /** Blocks the copy from reading the table until the returned connection is closed. */
   private static Connection stall(String table) throws SQLException {
     Connection connection = fixture.server.connect(fixture.database);
     update(connection, "LOCK TABLES " + table + " WRITE");

@@ -29,7 +29,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** JDBC through the gateway, on tables that are still in SQL. */
+/** Tests JDBC through the gateway, on tables that are still served from SQL. */
 final class GatewayPassThroughTest {
   private static GatewayTestFixture fixture;
 

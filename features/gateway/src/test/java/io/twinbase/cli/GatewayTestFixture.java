@@ -28,7 +28,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** A database in SQL, a NoSQL store, and a running Twinbase whose gateway is in front of both. */
+/** Sets up a SQL database, a NoSQL store, and a running Twinbase whose gateway serves both. */
 final class GatewayTestFixture implements AutoCloseable {
   static final String TOKEN = "the-token-of-the-application";
   static final String READER = "the-token-that-only-reads";
@@ -39,7 +39,10 @@ final class GatewayTestFixture implements AutoCloseable {
   private final Deque<Connection> opened = new ConcurrentLinkedDeque<>();
   private String url;
 
-  /** {@code documents} is the entry of the NoSQL store, with a star for a name of its own. */
+  /**
+   * {@code documents} is the configuration of the NoSQL store, in which {@code *} stands for a
+   * unique name.
+   */
   GatewayTestFixture(
       Path home, TestDatabaseHost server, String schema, String documents, String mappings) {
     this.server = server;
@@ -88,7 +91,7 @@ final class GatewayTestFixture implements AutoCloseable {
     return url;
   }
 
-  /** What the API says of the gateway. */
+  /** Returns the gateway's status report from the API. */
   JsonNode report() throws IOException {
     URLConnection call = URI.create(url).resolve("/api/gateway").toURL().openConnection();
     call.setRequestProperty("Authorization", "Bearer " + TOKEN);
@@ -112,7 +115,7 @@ final class GatewayTestFixture implements AutoCloseable {
         .hasMessageContaining(words);
   }
 
-  /** On a thread of its own, as it may wait for another. */
+  /** Runs work on its own thread, because it may block until the test does something else. */
   static <T> Future<T> runInBackground(Callable<T> work) {
     FutureTask<T> task = new FutureTask<>(work);
     new Thread(task).start();
@@ -129,12 +132,12 @@ final class GatewayTestFixture implements AutoCloseable {
     return connect(TOKEN);
   }
 
-  /** Through the gateway. */
+  /** Runs a query through the gateway. */
   String query(String sql) {
     return CliProjectFixture.query(this::connect, sql);
   }
 
-  /** In the SQL store itself. */
+  /** Runs a query directly on the SQL store. */
   String inSql(String sql) {
     return CliProjectFixture.query(() -> server.connect(database), sql);
   }
@@ -162,7 +165,7 @@ final class GatewayTestFixture implements AutoCloseable {
     } finally {
       project.twinbase("switch", "--back", "--all");
       project.kill();
-      // Its peer would go on reading every later edit.
+      // Otherwise its HBase replication peer would go on reading every later edit.
       try (Store documents =
           new Twinbase(Config.load(project.home.resolve("twinbase.yaml"))).open("docs")) {
         documents.unwatch();

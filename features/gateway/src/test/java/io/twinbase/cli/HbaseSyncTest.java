@@ -23,7 +23,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Rows in SQL and in HBase, where the other application has HBase's own client, or is real Phoenix.
+ * Tests a sync between SQL and HBase, where the other application uses HBase's own client or real
+ * Phoenix.
  */
 final class HbaseSyncTest {
   @TempDir Path home;
@@ -114,7 +115,7 @@ final class HbaseSyncTest {
           .contains("Köln,-1,-12.05,3,-0.5,1969-07-20,2024-02-29 01:02:03.456,a note");
       SharedTestServers.MARIADB.execute(database, "UPDATE sale SET qty = 4");
 
-      // This cluster has no endpoint, so the edits are found by a rescan.
+      // This cluster has no replication endpoint, so a reconciliation scan finds the edits.
       project.run("Caught up");
       assertThat(project.read("log")).contains("twinbase-hbase-endpoint.jar");
       project.sync();

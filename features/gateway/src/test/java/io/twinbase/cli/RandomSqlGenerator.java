@@ -10,8 +10,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Makes up the statements of a shop, from a seed. Each query has one right answer, so none depends
- * on which of two equal texts is shown.
+ * Generates random statements on a shop's tables from a seed. Each query has exactly one correct
+ * result, so none depends on which of two equal texts is returned.
  */
 final class RandomSqlGenerator {
   static final String[] TABLES = {"customer", "orders", "tag"};
@@ -32,7 +32,7 @@ final class RandomSqlGenerator {
   private List<String> scope = List.of();
   private int lastId = 100;
 
-  /** It is {@code sorted} if its rows have only one order. */
+  /** A generated statement. {@code sorted} is true if its rows have only one valid order. */
   record GeneratedStatement(String sql, List<Object> parameters, boolean sorted) {}
 
   RandomSqlGenerator(long seed) {
@@ -43,7 +43,7 @@ final class RandomSqlGenerator {
     return choices[random.nextInt(choices.length)];
   }
 
-  /** Fills in each pair of braces of one of some patterns. */
+  /** Picks one of the patterns, and fills in each of its placeholders. */
   private String fill(int depth, String... patterns) {
     return Pattern.compile("\\{(\\w+)}")
         .matcher(any(patterns))
@@ -92,7 +92,7 @@ final class RandomSqlGenerator {
         : value.toString();
   }
 
-  /** One of those of the tables in scope, or else a value. */
+  /** Returns one of the columns whose table is in scope, or else a value. */
   private String column(String value, String... all) {
     String[] visible =
         Stream.of(all)
@@ -130,7 +130,8 @@ final class RandomSqlGenerator {
             "IF({if}, {n}, NULL)",
             "({if})",
             "CHAR_LENGTH({t})",
-            "(YEAR({d}) + 0.0)", // MySQL has it unsigned, and of a type that its plan decides.
+            "(YEAR({d}) + 0.0)", // In MySQL the result is unsigned, and its type depends on the
+                                 // plan.
             "HOUR({d})",
             "DATEDIFF({d}, {day})");
   }
@@ -243,7 +244,9 @@ final class RandomSqlGenerator {
     return new GeneratedStatement(sql, List.copyOf(parameters), sql.contains("ORDER BY"));
   }
 
-  /** Keys are given, since a failed insert uses one up in InnoDB. */
+  /**
+   * Generates a write. Inserts give explicit keys, because a failed insert uses up a key in InnoDB.
+   */
   GeneratedStatement write() {
     parameters.clear();
     String table = any("c", "o", "o", "t");

@@ -15,9 +15,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/**
- * The gateway is killed while it switches, and while it commits. Each commit is of several rows.
- */
+/** Kills the gateway during a cutover and during commits. Each commit writes several rows. */
 final class SwitchCrashTest {
   private static final int ROWS = 3;
   private final Random random = new Random(Long.getLong("seed", 1));
@@ -52,7 +50,7 @@ final class SwitchCrashTest {
         switching.get();
 
         fixture.start();
-        // The commit that the kill has cut off may have landed, but only whole.
+        // The commit that the kill interrupted may have been applied, but only as a whole.
         String counted = fixture.query("SELECT DISTINCT n FROM tally");
         assertThat(counted).isIn("" + acknowledged.get(), "" + (acknowledged.get() + 1));
         acknowledged.set(Integer.parseInt(counted));

@@ -13,7 +13,7 @@ import org.bson.Document;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A switched table answers in local time, while its documents hold moments. */
+/** Tests that a switched table returns local times, while its documents hold instants. */
 final class SwitchedLocalTimesTest {
   @Test
   void statementsSeeWhatTheColumnsWouldHold(@TempDir Path home) throws IOException, SQLException {

@@ -29,7 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What SQL promises, on tables that HBase serves. */
+/** Tests that SQL's guarantees hold on tables that are served from HBase. */
 final class SwitchedTablesTest {
   private static GatewayTestFixture fixture;
 
@@ -173,7 +173,7 @@ final class SwitchedTablesTest {
                 .isEqualTo(expected));
   }
 
-  /** In no order, so that some end in a deadlock. */
+  /** Updates rows in random order, so that some transfers end in a deadlock. */
   private static int[] transfer(Random random) throws SQLException {
     int[] moved = new int[3];
     Connection connection = fixture.connect();

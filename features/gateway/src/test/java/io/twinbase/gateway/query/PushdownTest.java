@@ -17,7 +17,10 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What a query asks of its tables. Each has one row, whose values are all 1. */
+/**
+ * Tests which conditions a query pushes down to its tables. Each table has one row, whose values
+ * are all 1.
+ */
 final class PushdownTest implements QueryExecutor.Session {
   private final List<String> reads = new ArrayList<>();
 
