@@ -26,8 +26,7 @@ final class CopyProgressBar implements ProgressListener, AutoCloseable {
 
   @Override
   @SuppressWarnings(
-      "SystemConsoleNull") // The check is right on Java 17 and 25. On Java 22 to 24, a log gets the
-                           // bar.
+      "SystemConsoleNull") // On Java 22 to 24 the check is wrong, and a log gets the bar.
   public void copied(long done, long total) {
     if (bar == null) {
       ProgressBarBuilder builder =

@@ -130,8 +130,7 @@ final class RandomSqlGenerator {
             "IF({if}, {n}, NULL)",
             "({if})",
             "CHAR_LENGTH({t})",
-            "(YEAR({d}) + 0.0)", // In MySQL the result is unsigned, and its type depends on the
-                                 // plan.
+            "(YEAR({d}) + 0.0)", // MySQL's YEAR is unsigned, with a plan-dependent type.
             "HOUR({d})",
             "DATEDIFF({d}, {day})");
   }
