@@ -32,7 +32,8 @@ import java.util.stream.Stream;
  *       record. {@code lines=[]} empties an embed, and {@code lines=missing} leaves it out.
  *   <li>{@code trigger shop EDITS} has a store make those edits during each of Twinbase's writes.
  *   <li>{@code sync} reads both sides, and writes until nothing is pending. {@code copy} does the
- *       same as an initial copy. {@code read shop} and {@code write shop} are single steps of it.
+ *       same as an initial copy, and {@code fill} as the scan after a field was added. {@code read
+ *       shop} and {@code write shop} are single steps of it.
  *   <li>{@code take shop}, {@code value 42} and {@code value a=4 b=4} resolve the first open
  *       conflict, or else the first logged one.
  *   <li>{@code discard shop} and {@code undo shop} give up a side's pending changes.
@@ -41,10 +42,10 @@ import java.util.stream.Stream;
 final class MergeFixture {
   private static final int MOST_WRITE_ROUNDS = 5;
 
-  private final Mapping mapping;
   private final Side readFirst;
   private final PerSide<StoredRecordFixture> stores;
   private final List<Conflict> logged = new ArrayList<>();
+  private Mapping mapping;
   private RecordState state = RecordState.NONE;
   private Instant now = Instant.ofEpochSecond(1_000);
 
@@ -92,6 +93,7 @@ final class MergeFixture {
         case "trigger" -> stores.get(side(words.get(1))).setTrigger(rest(words, 2));
         case "sync" -> sync(RecordObservation.Mode.LIVE);
         case "copy" -> sync(RecordObservation.Mode.COPYING);
+        case "fill" -> sync(RecordObservation.Mode.FILLING);
         case "read" -> read(side(words.get(1)), RecordObservation.Mode.LIVE);
         case "write" -> write(side(words.get(1)));
         case "take" ->
@@ -164,7 +166,8 @@ final class MergeFixture {
     record(ManualConflictResolver.putValue(mapping, state, conflict(), reader, value, now));
   }
 
-  private void record(MergeResult result) {
+  /** Takes over the result of a transition. */
+  void record(MergeResult result) {
     state = result.state();
     logged.addAll(result.conflicts());
   }
@@ -180,6 +183,30 @@ final class MergeFixture {
   /** Returns the first open conflict, or else the first logged one. */
   Conflict conflict() {
     return Stream.concat(openConflicts(), logged.stream()).findFirst().orElseThrow();
+  }
+
+  /** Takes over the result of a transition that logs no conflict. */
+  void setState(RecordState next) {
+    state = next;
+  }
+
+  RecordState state() {
+    return state;
+  }
+
+  Mapping mapping() {
+    return mapping;
+  }
+
+  /** Changes the mapping, and leaves the record's state as it is. */
+  void configure(String settings) {
+    mapping = OrderMappingBuilder.build(settings);
+  }
+
+  /** Syncs, and checks the outcome as {@link #assertOutcome} does. */
+  void assertAfterSync(String outcome, String conflicts) {
+    play("sync");
+    assertThat(List.of(outcome(), conflicts())).isEqualTo(List.of(outcome, conflicts));
   }
 
   RecordWritePlan writePlan(String store) {

@@ -2,7 +2,11 @@ package io.twinbase.core.reconcile;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
+import io.twinbase.core.record.RowKeyChanges;
+import java.time.Instant;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -79,5 +83,58 @@ final class RecordWritePlanTest {
 
     assertThat(RecordNotation.print(fixture.writePlan("docs").keptOf(fixture.content("docs"))))
         .isEqualTo(kept);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          a=0 name=old           | name=fresh         | name
+          a=0 name=old           | name=old           | ''
+          a=0                    | name=fresh         | ''
+          a=0 customer.city=Hull | ''                 | customer
+          a=0 customer.city=Hull | customer.city=null | customer.city
+          a=0 customer.city=Hull | customer.city=York | ''
+          """)
+  void anInitialCopyPutsNoDefaultOrBlankInThePlaceOfAReadOnlyValue(
+      String document, String addedByTheTables, String lost) {
+    MergeFixture fixture =
+        MergeFixture.inSync("none", "name=read_only customer=read_only")
+            .play("docs " + document + "; shop a=0 " + addedByTheTables);
+    RecordObservation read =
+        new RecordObservation(
+            Side.SECOND,
+            fixture.content("docs"),
+            Instant.EPOCH,
+            Instant.EPOCH,
+            Instant.EPOCH,
+            RecordObservation.Mode.COPYING);
+    fixture.record(RecordMerger.merge(fixture.mapping(), fixture.state(), read));
+
+    assertThat(
+            fixture
+                .writePlan("shop")
+                .fieldLostByCopy(fixture.content("shop"), RowKeyChanges.NONE)
+                .map(FieldPath::toString)
+                .orElse(""))
+        .isEqualTo(lost);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          shop delete                         | false
+          docs a=3; shop delete               | true
+          docs lines[1].qty=3; shop -lines[1] | true
+          docs a=3; shop a=5                  | false
+          """)
+  void aDocumentIsSavedWithItsUnmappedFieldsIfItsEditLosesToADelete(String history, boolean saved) {
+    MergeFixture fixture =
+        MergeFixture.inSync("a=0 lines[1].qty=1", "").play(history + "; read shop; read docs");
+
+    assertThat(fixture.writePlan("docs").logsUnmapped()).isEqualTo(saved);
   }
 }
