@@ -105,6 +105,13 @@ public final class ManualConflictResolver {
     discardPending(editor, state, side);
     editor.choose(
         RowPath.ROOT, mapping.editable(state.lastRead(side)), PendingChange.STORE_GENERATED);
+    // A document that pointed at another row has kept its own copy of that row.
+    editor.of(side.other()).derivedStale |=
+        side == mapping.columnSide()
+            && mapping.receives(side.other())
+            && !mapping
+                .derivedDifferences(state.lastRead(side), state.lastRead(side.other()))
+                .isEmpty();
     return editor.finish();
   }
 

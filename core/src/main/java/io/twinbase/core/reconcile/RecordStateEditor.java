@@ -134,13 +134,17 @@ final class RecordStateEditor {
    * field.
    */
   boolean isRepointing(FieldPath field) {
+    return isRepointing(mapping, of(mapping.columnSide()).pending, field);
+  }
+
+  static boolean isRepointing(
+      Mapping mapping, Map<FieldPath, PendingChange> pendingInTables, FieldPath field) {
     return field
         .row()
         .topmost(
             row ->
                 !row.isRoot()
-                    && mapping.pointers(row).stream()
-                        .anyMatch(of(mapping.columnSide()).pending::containsKey))
+                    && mapping.pointers(row).stream().anyMatch(pendingInTables::containsKey))
         .isPresent();
   }
 

@@ -250,8 +250,11 @@ public final class RecordWritePlan {
     }
     if (refreshesDerived()) {
       RecordContent source = state.lastRead(side.other());
-      mapping
-          .derivedDifferences(source, target.view())
+      Map<FieldPath, PendingChange> pendingInTables = state.sideState(side.other()).pending();
+      // Until the tables have a new reference, they show the old row. The document keeps its own
+      // copy meanwhile, so that WriteFinalizer can compare that copy with the right row.
+      mapping.derivedDifferences(source, target.view()).stream()
+          .filter(field -> !RecordStateEditor.isRepointing(mapping, pendingInTables, field))
           .forEach(field -> target.take(field, source));
     }
     ElementOrderMerger.fit(mapping, target, current, state.merged());

@@ -1,7 +1,9 @@
 package io.twinbase.core.reconcile;
 
 import static io.twinbase.core.reconcile.MergeFixture.assertOutcome;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -62,5 +64,39 @@ final class ReadOnlyFieldMergeTest {
   void aOneWayTargetNeverChangesItsSource(
       String settings, String history, String outcome, String conflicts) {
     assertOutcome("a=0", settings, history, outcome, conflicts);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          customer=read_only | docs customer_id=2 customer.city=York | customer_id=2 customer.city=York | ''
+          customer=read_only | docs customer_id=2 customer.city=Hull | customer_id=2 customer.city=York | READ_ONLY customer.city=York vs customer.city=Hull: shop
+          customer=read_only | docs customer_id=2                    | customer_id=2 customer.city=York | ''
+          """)
+  void aDocumentMayBringTheCopyOfARowThatItNewlyPointsAt(
+      String settings, String history, String outcome, String conflicts) {
+    assertOutcome(
+        "customer_id=1 customer.city=Bath",
+        settings,
+        "trigger shop customer.city=York; " + history,
+        outcome,
+        conflicts);
+  }
+
+  @Test
+  void aDocumentKeepsItsCopyWhileTheTableLacksTheNewReference() {
+    MergeFixture fixture =
+        MergeFixture.inSync("customer_id=1 customer.city=Bath", "customer=read_only")
+            .play("docs customer_id=2 customer.city=Hull; read docs; write docs");
+    assertThat(RecordNotation.print(fixture.content("docs")))
+        .isEqualTo("customer_id=2 customer.city=Hull");
+
+    fixture
+        .play("undo shop")
+        .assertAfterSync(
+            "customer_id=1 customer.city=Bath",
+            "DISCARDED customer_id=1 vs customer_id=2: neither");
   }
 }
