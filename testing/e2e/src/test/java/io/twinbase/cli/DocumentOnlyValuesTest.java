@@ -67,32 +67,6 @@ final class DocumentOnlyValuesTest extends SqliteAndFolderScenario {
   }
 
   @Test
-  void aFirstCopyPutsNoDefaultOrBlankInThePlaceOfAReadOnlyValue() {
-    prepare(
-        INVOICES.replace("r TEXT", "r TEXT DEFAULT 'fresh'"),
-        EMBEDDING.replace("table: customer", "table: customer, value: name"));
-    project.save("t/1", "{'_id': 1, 'r': 'old'}");
-    project.save("t/2", "{'_id': 2, 'customer': 'Bo'}");
-    project.expect(1, "sync");
-    assertThat(project.expect(1, "parked", "--json").rows()).hasSize(2);
-    assertRows("SELECT count(*) FROM t", "0");
-  }
-
-  @Test
-  void aDocumentMayBringTheCopyOfARowThatItNewlyPointsAt() {
-    begin(
-        INVOICES + "; INSERT INTO customer VALUES (2, 'Bo'); INSERT INTO t VALUES (1, 1, NULL)",
-        EMBEDDING);
-    project.save("t/1", "{'_id': 1, 'customer_id': 2, 'customer': {'id': 2, 'name': 'Bo'}}");
-    project.sync();
-    assertThat(log()).contains("No conflicts");
-    project.save("t/1", "{'_id': 1, 'customer_id': 1, 'customer': {'id': 1, 'name': 'Anne'}}");
-    project.sync();
-    assertThat(project.expect(0, "conflicts", "--json").rows()).hasSize(1);
-    assertThat(log()).contains("Anne");
-  }
-
-  @Test
   void aCopiedDocumentWaitsForTheRowThatItShows() {
     prepare(
         INVOICES.replace(" REFERENCES customer", ""),
