@@ -21,9 +21,9 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An open bucket, and its collections. */
+/** A connection to one bucket, which also lists and creates the bucket's collections. */
 final class CouchbaseBucketConnection implements AutoCloseable {
-  /** Within it, a write has landed or been given up. */
+  /** The timeout of a request. After it, a write has either committed or been abandoned. */
   static final Duration PATIENCE = Duration.ofSeconds(15);
 
   private static final Logger LOG = LoggerFactory.getLogger(CouchbaseBucketConnection.class);
@@ -35,7 +35,7 @@ final class CouchbaseBucketConnection implements AutoCloseable {
   private final Bucket bucket;
   private final Set<CouchbaseKeyspace> known = ConcurrentHashMap.newKeySet();
 
-  /** A new client now and then never gets its bucket open, so a second one is tried. */
+  /** A new client occasionally fails to open its bucket at all, so a second client is tried. */
   static CouchbaseBucketConnection open(
       StoreSettings settings, CouchbaseUrl address, DurabilityLevel durability) {
     try {
@@ -109,12 +109,15 @@ final class CouchbaseBucketConnection implements AutoCloseable {
         .anyMatch(collection -> collection.maxExpiry().compareTo(Duration.ZERO) > 0);
   }
 
-  /** A request for a collection that is missing would be tried again until it timed out. */
+  /**
+   * Callers check this first, because the client retries a request for a missing collection until
+   * it times out.
+   */
   boolean exists(CouchbaseKeyspace keyspace) {
     return known.contains(keyspace) || keyspaces().contains(keyspace);
   }
 
-  /** What {@link #createKeyspace} does, in SQL++. The names have been checked. */
+  /** The SQL++ statements that do what {@link #createKeyspace} does. The names must be valid. */
   Stream<String> createStatements(CouchbaseKeyspace keyspace) {
     String scope = "`" + address.bucket + "`.`" + keyspace.scope() + "`";
     return Stream.concat(
@@ -156,7 +159,7 @@ final class CouchbaseBucketConnection implements AutoCloseable {
     try {
       making.run();
     } catch (ScopeExistsException | CollectionExistsException byAnother) {
-      // It is there, which is all that is wanted.
+      // Another process has just created the scope or collection.
     }
   }
 

@@ -41,8 +41,8 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
- * Reads and conditional writes in one collection. Each write leaves its proof in an extended
- * attribute of the system's kind, since those outlast an application's replace, and its delete.
+ * Reads and conditional writes in one collection. Each write leaves its proof in a system extended
+ * attribute, because such an attribute survives an application's replace or delete of the document.
  *
  * @see <a
  *     href="https://docs.couchbase.com/server/current/learn/data/extended-attributes-fundamentals.html">Extended
@@ -51,7 +51,7 @@ import reactor.core.publisher.Mono;
 final class CouchbaseCollectionClient {
   private static final int AT_A_TIME = 128;
 
-  /** The bytes go as they are. */
+  /** Passes bytes through unchanged. */
   private static final JsonSerializer RAW =
       new JsonSerializer() {
         @Override
@@ -65,7 +65,7 @@ final class CouchbaseCollectionClient {
         }
       };
 
-  /** An application's lock lasts up to 30 seconds, and is not waited for. */
+  /** Fails at once on a locked document, because an application's lock can last 30 seconds. */
   private static final RetryStrategy GIVING_WAY =
       new BestEffortRetryStrategy() {
         @Override
@@ -90,7 +90,10 @@ final class CouchbaseCollectionClient {
     static final long OUT_OF_REACH = 0;
   }
 
-  /** What lies or last lay under an id. {@code proof} is empty if this writer has left none. */
+  /**
+   * The metadata of a document or its tombstone. {@code proof} is empty if this writer has left
+   * none.
+   */
   record LastWriteInfo(long cas, boolean deleted, String proof) {}
 
   CouchbaseCollectionClient(
@@ -105,7 +108,7 @@ final class CouchbaseCollectionClient {
                 .replaceAll(odd -> "_" + Integer.toHexString(odd.group().charAt(0)));
   }
 
-  /** Does some requests at once, and passes on their results on the caller's thread, in order. */
+  /** Runs requests concurrently, and passes on their results in order, on the caller's thread. */
   <T, R> void each(List<T> items, Function<T, Mono<R>> request, Consumer<R> sink) {
     bucketConnection.errorTranslator.call(
         () -> {
@@ -131,8 +134,8 @@ final class CouchbaseCollectionClient {
   }
 
   /**
-   * Whether a transaction has left a write in a document's attributes, which a new one has while it
-   * is still a tombstone.
+   * Whether an application's transaction has staged a write in a document's attributes. A staged
+   * insert is a tombstone until it commits, so tombstones are read too.
    *
    * @see <a
    *     href="https://docs.couchbase.com/java-sdk/current/concept-docs/transactions.html">Transactions</a>
@@ -154,8 +157,8 @@ final class CouchbaseCollectionClient {
   }
 
   /**
-   * The server keeps a deleted document's attribute until it purges that, by default after three
-   * days.
+   * Reads a document's proof, even if it is deleted. The server keeps the attribute until it purges
+   * the tombstone, by default after three days.
    */
   Mono<LastWriteInfo> lastWriteInfo(String id) {
     return collection
@@ -194,7 +197,7 @@ final class CouchbaseCollectionClient {
             .serializer(RAW)
             .durability(bucketConnection.durability)
             .retryStrategy(GIVING_WAY);
-    // Without being told to keep it, any write takes a document's expiry away.
+    // Without preserveExpiry, every write would remove the document's expiry.
     return unlessChanged(
         collection
             .mutateIn(
@@ -206,7 +209,7 @@ final class CouchbaseCollectionClient {
             .map(MutateInResult::cas));
   }
 
-  /** For a document of Twinbase's own, which has no proof. */
+  /** Inserts or replaces a document of Twinbase's own, which needs no proof. */
   Mono<Long> store(String id, long cas, byte[] json) {
     return unlessChanged(
         (cas == 0

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeSet;
 
-/** {@code couchbase://} and, with TLS, {@code couchbases://}. */
+/** Opens stores whose URL starts with {@code couchbase://} or, for TLS, {@code couchbases://}. */
 public final class CouchbaseConnector implements Connector {
   // https://docs.couchbase.com/server/current/learn/data/durability.html
   private static final Map<String, DurabilityLevel> LEVELS =
@@ -44,7 +44,8 @@ public final class CouchbaseConnector implements Connector {
           "Store " + settings.name() + " has no triggers.",
           "Remove 'capture', or write 'capture: {poll: FIELD}'.");
     }
-    // A write that a crash took back would pass for an edit, and undo the one that it carried.
+    // Writes are persisted by default. If a server crash reverted one, the old value would look
+    // like an application's edit, and would replicate back over the original change.
     DurabilityLevel durability =
         Optional.ofNullable(settings.options().details())
             .flatMap(store -> store.find("durability"))

@@ -18,8 +18,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads documents by their keys. The node that takes a document's writes answers, so a read is as
- * new as any event.
+ * Reads documents by their keys. Each read goes to the document's active node, so the result is at
+ * least as new as any change event.
  */
 final class CouchbaseDocumentReader {
   private static final Logger LOG = LoggerFactory.getLogger(CouchbaseDocumentReader.class);
@@ -70,7 +70,10 @@ final class CouchbaseDocumentReader {
         });
   }
 
-  /** One that an application has edited since is its own. */
+  /**
+   * Deletes a document that was inserted after a fence had voided the insert, and returns whether
+   * it did. If an application has edited the document since, the document is kept.
+   */
   private boolean removeIfVoided(
       CouchbaseCollectionClient collectionClient,
       CouchbaseCollectionClient.StoredDocument storedDocument) {

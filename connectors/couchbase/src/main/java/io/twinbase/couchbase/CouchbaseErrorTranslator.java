@@ -22,8 +22,8 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * Turns the clients' exceptions into Twinbase's. Their messages end in a dump of the request, which
- * is left out.
+ * Turns the exceptions of Couchbase's clients into a {@link Problem}. Their messages end in a dump
+ * of the request, which is left out.
  */
 record CouchbaseErrorTranslator(StoreSettings settings) {
   <T> T call(Supplier<T> action) {

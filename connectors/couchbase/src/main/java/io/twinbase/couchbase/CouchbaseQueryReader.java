@@ -22,8 +22,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stamps and ids by SQL++, for a user who may not stream. Each query waits until its index has all
- * that was written before it.
+ * Reads change stamps and document ids with SQL++, for a user who may not use DCP. Each query waits
+ * until its index includes all earlier writes.
  *
  * @see <a
  *     href="https://docs.couchbase.com/server/current/n1ql/n1ql-manage/query-settings.html#scan_consistency">Scan
@@ -66,7 +66,7 @@ final class CouchbaseQueryReader implements ChangeStampReader, DocumentIdLister 
     return bucketConnection.address.keyspace(dataset.name());
   }
 
-  /** {@code bound} is the one parameter, unless it is NULL. */
+  /** Runs a query. {@code bound} is its only parameter, and NULL means that it has none. */
   private List<Value> select(String what, CouchbaseKeyspace keyspace, String rest, Value bound) {
     if (!bucketConnection.exists(keyspace)) {
       return List.of();
@@ -91,12 +91,12 @@ final class CouchbaseQueryReader implements ChangeStampReader, DocumentIdLister 
         .toList();
   }
 
-  /** Values of all types have one order, so this also finds text above a number. */
+  /** SQL++ sorts all types in one order, so a text stamp counts as greater than any number. */
   private String where(String relation, Value bound) {
     return " WHERE " + stamp + (bound == NULL ? " IS VALUED" : " " + relation + " $1");
   }
 
-  /** An empty collection may be about to get its first stamp. */
+  /** An empty collection counts as stamped, because its first document may have a stamp. */
   @Override
   public boolean isStamped(Dataset dataset) {
     return highest(dataset, NULL) != NULL
@@ -166,7 +166,7 @@ final class CouchbaseQueryReader implements ChangeStampReader, DocumentIdLister 
     return clock.get();
   }
 
-  /** The client is the store's. */
+  /** There is nothing to close, because the store owns the connection. */
   @Override
   public void close() {}
 }

@@ -30,7 +30,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One bucket of Couchbase Server 7.0 or later. */
+/** A document store on one bucket of Couchbase Server 7.0 or later. */
 final class CouchbaseStore implements DocumentStore {
   private final StoreSettings settings;
   private final CouchbaseBucketConnection bucketConnection;
@@ -55,7 +55,9 @@ final class CouchbaseStore implements DocumentStore {
     return bucketConnection.address.keyspace(dataset.name());
   }
 
-  /** A URL that names no scope is of them all, but for the server's own. */
+  /**
+   * If the URL names no scope, this lists the collections of all scopes except the server's own.
+   */
   @Override
   public List<String> names() {
     return bucketConnection.keyspaces().stream()
@@ -72,7 +74,7 @@ final class CouchbaseStore implements DocumentStore {
 
   @Override
   public Instant now() {
-    // A store that is down has to show here.
+    // This request makes the call fail if the server is down.
     bucketConnection.keyspaces();
     return clock();
   }
@@ -110,7 +112,7 @@ final class CouchbaseStore implements DocumentStore {
     return problems;
   }
 
-  /** Polling hears of no expiry, so only a collection's maximum expiry shows that there are any. */
+  /** Polling gets no expiry events, so a collection's maximum expiry is then the only evidence. */
   @Override
   public List<ExpiryRule> expiries(Dataset dataset) {
     return List.of(

@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What a URL says: {@code couchbase://USER:PASSWORD@HOSTS/BUCKET}, and perhaps {@code /SCOPE}. */
+/** The parts of a URL of the form {@code couchbase://USER:PASSWORD@HOSTS/BUCKET[/SCOPE]}. */
 final class CouchbaseUrl {
   static final String AUTHORITY = "tlsCAFile";
 
@@ -19,10 +19,10 @@ final class CouchbaseUrl {
   final String password;
   final @Nullable Path authority;
 
-  /** Without options. */
+  /** The scheme and hosts of the connection string, without options. */
   final String nodes;
 
-  /** Those of the URL that are the client's. */
+  /** The URL's options that are passed on to the Couchbase client. */
   final String options;
 
   final String network;
@@ -44,7 +44,7 @@ final class CouchbaseUrl {
     nodes = url.scheme() + "://" + parts[0];
     options = url.without(List.of(AUTHORITY)).address().substring(url.location().length());
     network = url.options().getOrDefault("network", "auto");
-    // The client that streams changes would not see them.
+    // The DCP client would ignore these options, so they are refused.
     if (url.options().keySet().stream().anyMatch(option -> option.startsWith("security."))) {
       throw settings.idleTlsOption("couchbases:// and " + AUTHORITY + "=FILE");
     } else if (url.scheme().equals("couchbase")) {

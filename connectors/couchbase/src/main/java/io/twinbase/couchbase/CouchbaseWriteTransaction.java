@@ -23,12 +23,13 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
-/** Writes to one collection. Each lands only on the CAS that was read. */
+/**
+ * A batch of writes to one collection. Each write commits only if its document has the CAS that was
+ * read.
+ */
 final class CouchbaseWriteTransaction
     implements DocumentStore.Writes, ConditionalWriteBatch<SentBatch> {
-  /**
-   * The aim of a write that has missed already. No document has that CAS while it can be written.
-   */
+  /** The CAS of a write that is already known to miss. No writable document has this CAS. */
   static final long GIVEN_UP = -1;
 
   private final Dataset dataset;
@@ -41,7 +42,7 @@ final class CouchbaseWriteTransaction
   private final List<Change> changes = new ArrayList<>();
   private final List<Change> prepared = new ArrayList<>();
 
-  /** Without a body, it deletes. */
+  /** One write, which is a delete if {@code body} is null. */
   private record Change(String id, long cas, Value.@Nullable Bytes body) {}
 
   CouchbaseWriteTransaction(
@@ -122,8 +123,9 @@ final class CouchbaseWriteTransaction
   }
 
   /**
-   * The commit of an application's transaction would overwrite this write. Staging changes the CAS,
-   * so none can begin unnoticed.
+   * Gives up a write to a document that an application's transaction has staged, because that
+   * transaction's commit would overwrite the write. Staging changes the CAS, so a transaction that
+   * begins later makes the write miss.
    */
   private Mono<Change> unlessStaged(Change change) {
     return collectionClient
@@ -131,7 +133,7 @@ final class CouchbaseWriteTransaction
         .map(staged -> staged ? new Change(change.id(), GIVEN_UP, change.body()) : change);
   }
 
-  /** A delete can carry no proof, so that goes first. */
+  /** A delete cannot set an attribute, so its proof is written beforehand. */
   private Mono<Change> claim(Change change) {
     return unlessLocked(
             change, () -> collectionClient.write(change.id(), change.cas(), proofPrefix, null))
@@ -153,7 +155,10 @@ final class CouchbaseWriteTransaction
                     body));
   }
 
-  /** A locked document is read with that CAS too. */
+  /**
+   * Skips a write that was given up. A read of a locked document also returns {@link #GIVEN_UP} as
+   * its CAS.
+   */
   private static Mono<Long> unlessLocked(Change change, Supplier<Mono<Long>> write) {
     return change.cas() == GIVEN_UP ? Mono.empty() : write.get();
   }

@@ -27,8 +27,9 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /**
- * A connection that streams the keys of a bucket's changes, without their values. The server sends
- * only as much as has been taken from here.
+ * A connection that streams the keys of a bucket's changes, without their values, over the Database
+ * Change Protocol (DCP). Flow control limits the server to the pace at which {@link #next} is
+ * called.
  *
  * @see <a href="https://github.com/couchbase/kv_engine/blob/master/docs/dcp/README.md">The
  *     protocol</a>
@@ -42,7 +43,7 @@ final class DcpConnection implements AutoCloseable {
   private final AtomicBoolean closed = new AtomicBoolean();
   private final BlockingQueue<DatabaseChangeEvent> events = new LinkedBlockingQueue<>();
 
-  /** Without a {@code keyspace}, it is of the whole bucket. */
+  /** Streams one collection, or the whole bucket if {@code keyspace} is null. */
   DcpConnection(CouchbaseBucketConnection bucketConnection, @Nullable CouchbaseKeyspace keyspace) {
     errorTranslator = bucketConnection.errorTranslator;
     CouchbaseUrl address = bucketConnection.address;
@@ -77,20 +78,23 @@ final class DcpConnection implements AutoCloseable {
     }
   }
 
-  /** The client tries again for ever. */
+  /** Waits for a request with a timeout, because the DCP client would retry forever. */
   <T> Optional<T> await(Mono<T> request) {
     return errorTranslator.call(
         () -> request.blockOptional(CouchbaseBucketConnection.PATIENCE.plusSeconds(5)));
   }
 
-  /** The last number that each partition has given a change. */
+  /** The highest sequence number of each partition (vBucket). */
   long[] heads() {
     long[] heads = new long[client.numPartitions()];
     await(client.getSeqnos().doOnNext(head -> heads[head.partition()] = head.seqno()).then());
     return heads;
   }
 
-  /** The event has the scope as a number, which the client's manifest may have lost again. */
+  /**
+   * Whether the event is about this collection. The event names its scope only by id. If the
+   * client's manifest no longer has the collection, its name alone decides.
+   */
   boolean isOf(CollectionCreated created, CouchbaseKeyspace keyspace) {
     return created.getCollectionName().equals(keyspace.collection())
         && Optional.ofNullable(
@@ -103,7 +107,7 @@ final class DcpConnection implements AutoCloseable {
             .orElse(true);
   }
 
-  /** Empty if nothing comes in time. */
+  /** The next event, or empty if none arrives in time. */
   Optional<DatabaseChangeEvent> next(Duration patience) {
     try {
       DatabaseChangeEvent event = events.poll(patience.toNanos(), TimeUnit.NANOSECONDS);
@@ -121,12 +125,13 @@ final class DcpConnection implements AutoCloseable {
 
   @Override
   public void close() {
-    // A second call would wait for threads that have ended.
+    // A second disconnect would wait for threads that have already ended.
     if (!closed.getAndSet(true)) {
       try {
         client.disconnect().block(Duration.ofSeconds(5));
       } catch (RuntimeException neverConnected) {
-        // Its threads end by themselves, and the fault that led here is the one to tell.
+        // The client's threads end by themselves, and this exception must not hide the original
+        // failure.
       }
     }
   }

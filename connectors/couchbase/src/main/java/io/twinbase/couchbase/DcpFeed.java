@@ -43,19 +43,20 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows every partition of the bucket, so that it also hears of collections that are made and
- * dropped. A partition that has lost changes, or purged deletes that were not heard yet, answers
- * with a rollback. That is a gap: the stream goes on from its present end, and the engine reads
- * everything again.
+ * A change feed over DCP. It streams the whole bucket, so that it also sees collections being
+ * created and dropped. A partition that has lost changes, or has purged deletes that were not read
+ * yet, answers with a rollback. The feed reports that as lost history and continues from the
+ * partition's present end, and the engine rereads every record.
  *
  * @see <a
  *     href="https://github.com/couchbase/kv_engine/blob/master/docs/dcp/documentation/rollback.md">Rollbacks</a>
  */
 final class DcpFeed implements ChangeFeed {
   private static final Duration WAIT = Duration.ofMillis(20);
-  // A position has some twenty bytes for each of up to 1,024 partitions.
+  // Positions are sent sparingly, as each has about twenty bytes for each of up to 1,024
+  // partitions.
   private static final Duration SAVE_EVERY = Duration.ofMillis(500);
-  // Barriers and rollbacks are seen to between runs of events.
+  // The most events that are handled before barriers and rollbacks are checked again.
   private static final int RUN = 2000;
   private static final Duration LOOK_EVERY = Duration.ofSeconds(5);
 
@@ -117,7 +118,8 @@ final class DcpFeed implements ChangeFeed {
   }
 
   /**
-   * The history is asked for first. If a failover came between the two, the stream would roll back.
+   * Reads the failover logs before the sequence numbers. A failover between the two reads then
+   * causes a rollback, instead of going unnoticed.
    */
   private void skipToEnd(Collection<Integer> partitions) {
     Map<Integer, Long> histories = new ConcurrentHashMap<>();
@@ -198,7 +200,8 @@ final class DcpFeed implements ChangeFeed {
     } else if (event instanceof CollectionDropped) {
       dropped = true;
     } else if (event instanceof CollectionCreated created) {
-      // A drop names no collection, and one that was made again at once is still listed.
+      // A drop event has no collection name, and a collection that was recreated at once is still
+      // listed. So a creation that follows a drop counts as a wipe.
       watched.keySet().stream()
           .filter(
               keyspace -> (dropped || doubted.contains(keyspace)) && dcp.isOf(created, keyspace))
@@ -217,7 +220,7 @@ final class DcpFeed implements ChangeFeed {
     moved |= !offsets.set(partition, offset).equals(offset);
   }
 
-  /** Mappings that share a collection may each read its ids in their own way. */
+  /** Mappings that share a collection may each decode its ids into different keys. */
   private void announce(DocumentChange change) {
     if (!DocumentIdCodec.isReserved(change.getKey())) {
       watched
@@ -249,14 +252,14 @@ final class DcpFeed implements ChangeFeed {
       resume(rolledBack);
       rolledBack.clear();
       moved = true;
-      // What a barrier was waiting for may be gone.
+      // The sequence numbers that a barrier was waiting for may have been rolled back.
       barriers.forEach(barrier -> barrier.heads = null);
     }
   }
 
   /**
-   * A dropped collection is named by a number alone, and a client whose server is down says
-   * nothing.
+   * Asks the server for what the stream does not say. A drop event has only a collection's id, and
+   * the client stays silent when its server is down.
    */
   private void watchOver() {
     if (dropped) {
@@ -275,7 +278,7 @@ final class DcpFeed implements ChangeFeed {
         barriers.stream().filter(barrier -> barrier.heads == null || !behind.isEmpty()).toList();
     if (!waiting.isEmpty() || lookedAt.plus(LOOK_EVERY).isBefore(Instant.now())) {
       long[] heads = dcp.heads();
-      // A partition that is behind what has been heard of it is about to roll back.
+      // A partition whose sequence number is below the last one received is about to roll back.
       behind.clear();
       IntStream.range(0, heads.length)
           .filter(partition -> heads[partition] < offsets.get(partition).getSeqno())

@@ -33,7 +33,7 @@ final class DcpIdLister implements DocumentIdLister {
   private static final Duration SILENCE = Duration.ofMinutes(2);
 
   private final CouchbaseBucketConnection bucketConnection;
-  // Each has threads, and a socket to every node.
+  // One connection is kept for reuse, because each has threads and a socket to every node.
   private @Nullable DcpConnection open;
   private @Nullable CouchbaseKeyspace opened;
 
@@ -43,7 +43,7 @@ final class DcpIdLister implements DocumentIdLister {
     this.bucketConnection = bucketConnection;
   }
 
-  /** As the client's own KeyValueLocator has it. */
+  /** The partition of an id, computed as the client's {@code KeyValueLocator} does. */
   private static int partitionOf(String id, int partitions) {
     CRC32 crc = new CRC32();
     crc.update(id.getBytes(UTF_8));

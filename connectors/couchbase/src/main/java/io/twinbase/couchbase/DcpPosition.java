@@ -10,7 +10,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** How far each partition of a bucket has been followed, as a token. */
+/** Encodes the stream offset of each of a bucket's partitions as one feed position. */
 final class DcpPosition {
   private static final String PREFIX = "dcp ";
   private static final int RADIX = Character.MAX_RADIX;

@@ -13,7 +13,10 @@ import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Documents as Twinbase sees them: with their id as a field, which the server keeps apart. */
+/**
+ * Converts between stored JSON and documents. Couchbase keeps the id outside the JSON, while
+ * Twinbase's documents have it in the field {@code _id}.
+ */
 final class DocumentBodyCodec {
   // https://docs.couchbase.com/server/current/learn/clusters-and-availability/size-limitations.html
   // The rest of 20 MiB is for the extended attributes of applications.
@@ -47,7 +50,10 @@ final class DocumentBodyCodec {
     return (Value.Struct) Json.parse(content.value());
   }
 
-  /** A field that an application has named as Twinbase names the id stays as it is. */
+  /**
+   * Encodes a document without its id. An {@code _id} field that an application stored is
+   * preserved.
+   */
   static Value.Bytes write(Value.Struct body, Value.@Nullable Bytes replaced) {
     Map<String, Value> fields = new LinkedHashMap<>(body.fields());
     Value own = replaced == null ? null : parse(replaced).find(DocumentStore.ID);
@@ -60,7 +66,7 @@ final class DocumentBodyCodec {
     return new Value.Bytes(json);
   }
 
-  /** The same for any spelling of one document. */
+  /** A short hash of a document's content, which does not depend on white space or escapes. */
   static String digest(Value.Bytes content) {
     try {
       return UUID.nameUUIDFromBytes(Json.compact(Json.parse(content.value())).getBytes(UTF_8))

@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
- * Keys as the ids of documents, and back. The parts of a composite key are joined by two colons.
+ * Converts between keys and document ids. The parts of a composite key are joined by two colons.
  */
 final class DocumentIdCodec {
   /** The start of the ids of Twinbase's own documents. */
@@ -39,7 +39,7 @@ final class DocumentIdCodec {
     return RESERVED.stream().anyMatch(id::startsWith);
   }
 
-  /** Empty for a key under which no document can lie. */
+  /** The id for a key, or empty if no document can have that key. */
   static Optional<String> find(Dataset dataset, Key key) {
     String id = spell(key);
     return !id.isEmpty()
@@ -71,7 +71,10 @@ final class DocumentIdCodec {
             .collect(joining(SEPARATOR));
   }
 
-  /** An id that no key would be given becomes a stray key of text. */
+  /**
+   * The key for an id. An id that encodes no valid key becomes a <em>stray key</em>, which is its
+   * text.
+   */
   static Key keyOf(Dataset dataset, String id) {
     int width = dataset.key().size();
     String[] texts = width == 1 ? new String[] {id} : id.split(SEPARATOR, -1);
@@ -91,7 +94,7 @@ final class DocumentIdCodec {
         }
       }
     } catch (ValueMismatchException notAKey) {
-      // It is a stray, as below.
+      // The id gets a stray key below.
     }
     return Key.of(new Value.Text(id));
   }

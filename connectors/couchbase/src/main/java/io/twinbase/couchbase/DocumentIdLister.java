@@ -9,12 +9,12 @@ import java.util.Queue;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The ids in a collection, in an order of its own. */
+/** Lists the ids in a collection, in an order that the implementation chooses. */
 interface DocumentIdLister extends AutoCloseable {
-  /** {@code isLast} says that nothing came after these when they were listed. */
+  /** Consecutive ids. {@code isLast} means that no id followed them when they were listed. */
   record Page(List<String> ids, boolean isLast) {}
 
-  /** Some of the ids after one. There are none only in the last page. */
+  /** The next ids after {@code id}. Only the last page may be empty. */
   Page after(CouchbaseKeyspace keyspace, @Nullable String id);
 
   long estimate(CouchbaseKeyspace keyspace);

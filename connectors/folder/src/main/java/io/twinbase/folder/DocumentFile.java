@@ -23,9 +23,10 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A file as it was read: its bytes, and what they turned out to be.
+ * A file as it was read: its bytes, and the result of parsing them.
  *
- * @param mismatchedId the key in its {@code _id}, as text, if that is not the key of its name
+ * @param mismatchedId the key in the file's {@code _id}, as text, if that differs from the key in
+ *     its name
  */
 record DocumentFile(Value.Bytes bytes, DocumentStore.Found found, @Nullable String mismatchedId) {
   static final int MAX_BYTES = ReadSizeLimiter.RECORD_BYTES;
@@ -69,7 +70,8 @@ record DocumentFile(Value.Bytes bytes, DocumentStore.Found found, @Nullable Stri
       Value id = body.find(DocumentStore.ID);
       claims =
           id == null || textOf(dataset, id).equals(key.toString()) ? null : textOf(dataset, id);
-      // Any other name may be a slip, such as that of a copy.
+      // A name that is neither a valid key nor a generated id may be a mistake, such as a copied
+      // file.
       boolean meant =
           dataset.fits(key)
               || id instanceof Value.Text

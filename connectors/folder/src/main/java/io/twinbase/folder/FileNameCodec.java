@@ -18,8 +18,8 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * Keys as file names and back. Only letters, digits and a few harmless marks stand for themselves,
- * so no key can name another folder, and the names mean the same on every system.
+ * Converts between keys and file names. All but letters, digits and a few harmless characters are
+ * percent-encoded, so no key can name another folder, and a name means the same on every system.
  */
 final class FileNameCodec {
   private static final String SUFFIX = ".json";
@@ -28,7 +28,7 @@ final class FileNameCodec {
 
   private FileNameCodec() {}
 
-  /** Hidden files, such as editors' swap files, are no documents. */
+  /** Hidden files, such as editors' swap files, are not documents. */
   static boolean isDocument(String name) {
     return name.toLowerCase(Locale.ROOT).endsWith(SUFFIX) && !name.startsWith(".");
   }
@@ -36,7 +36,7 @@ final class FileNameCodec {
   /** The name of a key's file, or of the file that a stray key came from. */
   static String of(Key key) {
     if (key.parts().get(0) instanceof Value.Foreign stray) {
-      // Only keyOf makes these, from a name that it has listed.
+      // Only keyOf creates such keys, from the name of an existing file.
       if (!isDocument(stray.notation()) || stray.notation().contains(File.separator)) {
         throw new ValueMismatchException("its key is not one that a folder can hold");
       }
@@ -52,8 +52,8 @@ final class FileNameCodec {
   }
 
   /**
-   * The key of a file. A name that is text where the key is not, or that no key would be given,
-   * becomes a stray key.
+   * The key of a file. A name that encodes no valid key of the dataset becomes a <em>stray
+   * key</em>, which holds the name itself.
    */
   static Key keyOf(Dataset dataset, String name) {
     String[] texts = name.substring(0, name.length() - SUFFIX.length()).split(",", -1);
@@ -69,7 +69,7 @@ final class FileNameCodec {
         }
       }
     } catch (ValueMismatchException | IllegalArgumentException notAKey) {
-      // It is a stray, as below.
+      // The file gets a stray key below.
     }
     try {
       Key text =
@@ -89,7 +89,9 @@ final class FileNameCodec {
     return TextKeyParser.read(text, type);
   }
 
-  /** A collection's name or one part of a key. The empty text is a lone percent sign. */
+  /**
+   * Escapes a collection's name or one part of a key. The empty text becomes a lone percent sign.
+   */
   static String escape(String text) {
     StringBuilder name = new StringBuilder();
     for (byte b : text.getBytes(UTF_8)) {

@@ -21,18 +21,21 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * The files of one batch, in a folder of their own. A file system has no compare-and-set, so each
- * change is made of steps that cannot lose what somebody saves at the same moment: move the old
- * file aside, compare it, and link the new one in without replacing. After a crash, the files that
- * are left tell which changes landed.
+ * The intent of one batch of file writes, whose files are staged in a work folder. A file system
+ * has no compare-and-set, so each write takes steps that cannot lose a concurrent save: move the
+ * old file aside, compare it, and hard-link the new file into place, which fails if a file is
+ * there.
  *
- * <p>For change N there is {@code N.new} until it has landed, and {@code N.old} once the old file
- * is aside. A delete's {@code N.new} is an empty token.
+ * <p>The files in the work folder are the proofs. Write N has {@code N.new} until it has committed,
+ * and {@code N.old} once the old file is aside. The {@code N.new} of a delete is empty.
  */
 record FileWriteBatch(Path work, Path collection, List<FileWriteBatch.Step> steps) {
   private static final Duration CLOCK_TICKS = Duration.ofMillis(50);
 
-  /** A change, with a digest of the expected content, or "" if there must be no file. */
+  /**
+   * One write. {@code expected} is a digest of the expected content, or "" if the file must not
+   * exist.
+   */
   record Step(String name, String expected, boolean deletes) {
     static Step of(ConditionalFileWrite fileWrite) {
       return new Step(
@@ -87,7 +90,10 @@ record FileWriteBatch(Path work, Path collection, List<FileWriteBatch.Step> step
     sync(work);
   }
 
-  /** Makes the changes, and returns those that somebody else's save got in the way of. */
+  /**
+   * Applies the writes, and returns the positions of those that missed because of a concurrent
+   * save.
+   */
   Set<Integer> apply() throws IOException {
     Set<Integer> missed = new TreeSet<>();
     for (int i = 0; i < steps.size(); i++) {
@@ -106,7 +112,8 @@ record FileWriteBatch(Path work, Path collection, List<FileWriteBatch.Step> step
     try {
       if (!step.expected().isEmpty()) {
         Files.setPosixFilePermissions(staged(i), Files.getPosixFilePermissions(target(i)));
-        // That moved the change time, which `wasLinked` compares with this.
+        // Setting permissions changed the ctime, which wasLinked compares with the modification
+        // time.
         Files.setLastModifiedTime(staged(i), FileTime.from(Instant.now()));
         Files.move(target(i), aside(i), StandardCopyOption.ATOMIC_MOVE);
         if (!isAsExpected(i)) {
@@ -124,7 +131,8 @@ record FileWriteBatch(Path work, Path collection, List<FileWriteBatch.Step> step
   }
 
   /**
-   * After a crash: finishes or undoes the change that was under way, and returns those not made.
+   * Finishes or undoes the write that a crash interrupted, and returns the positions that did not
+   * commit.
    */
   Set<Integer> recover() throws IOException {
     Set<Integer> missed = new TreeSet<>();
@@ -143,7 +151,8 @@ record FileWriteBatch(Path work, Path collection, List<FileWriteBatch.Step> step
     if (steps.get(i).deletes() || !Files.exists(target(i))) {
       return false;
     }
-    // An editor may have replaced the link since. Dropping a link moves a file's change time.
+    // An editor may have replaced the target since it was linked. Removing that link changes the
+    // staged file's ctime, which shows that the write did commit.
     Instant changed = ((FileTime) Files.getAttribute(staged(i), "unix:ctime")).toInstant();
     boolean replaced =
         Files.exists(aside(i))
@@ -156,13 +165,15 @@ record FileWriteBatch(Path work, Path collection, List<FileWriteBatch.Step> step
       Files.createLink(target(i), aside(i));
       Files.delete(aside(i));
     } catch (NoSuchFileException | FileAlreadyExistsException neverAsideOrSavedAgain) {
-      // If the old file holds an edit, `discard` keeps it.
+      // The file was never moved aside, or was saved again. If the old file holds an edit, discard
+      // keeps it.
     }
   }
 
   /**
-   * Removes the batch's files. An old file that somebody still wrote to, through a handle opened
-   * earlier, returns to the collection under a name that is no key, where it shows as parked.
+   * Removes the batch's files. An editor may have written to an old file through a handle that it
+   * opened earlier. Such a file returns to the collection under a name that is not a key, so that
+   * it shows up as a parked record.
    */
   void discard() throws IOException {
     for (int i = 0; i < steps.size(); i++) {

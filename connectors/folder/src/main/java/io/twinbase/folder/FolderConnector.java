@@ -5,7 +5,10 @@ import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
 import java.util.List;
 
-/** {@code folder:DIR}, which holds {@code DIR/COLLECTION/KEY.json}. */
+/**
+ * Opens stores whose URL is {@code folder:DIR}. Each document is a file {@code
+ * DIR/COLLECTION/KEY.json}.
+ */
 public final class FolderConnector implements Connector {
   /** For {@link java.util.ServiceLoader}. */
   public FolderConnector() {}

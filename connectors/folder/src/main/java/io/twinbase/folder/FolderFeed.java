@@ -32,13 +32,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Watches the collections' folders. A folder keeps no log, so every start doubts all of it. Nor can
- * it tell a delete from the middle of a save, so it never announces one: the engine finds the file
- * missing, and waits before it believes that.
+ * A change feed that watches the collections' folders. A folder keeps no log, so every restart
+ * invalidates all collections. A delete looks the same as the middle of an editor's save, so the
+ * feed never reports one. The engine finds the file missing instead, and waits before it treats
+ * that as a delete.
  */
 final class FolderFeed implements ChangeFeed {
   private static final Duration WAIT = Duration.ofMillis(100);
-  // Shorter than the grace that the engine gives the files in it.
+  // How long a missing folder may take to be replaced. The engine waits longer for a missing file.
   private static final Duration SWAP = Duration.ofMillis(200);
   private static final Duration LULL = Duration.ofMillis(30);
 
@@ -48,7 +49,7 @@ final class FolderFeed implements ChangeFeed {
   private final List<Dataset> datasets;
   private final Map<Dataset, Optional<WatchKey>> watches = new HashMap<>();
   private final Queue<FeedEvent> pending = new ArrayDeque<>();
-  // The folders that were there at the last look. The position lists them.
+  // The folders that existed at the last check. The feed's position lists them.
   private final Set<String> present = new TreeSet<>();
   private volatile long heardUpTo = System.nanoTime() - 1;
   private volatile long hurryUntil = heardUpTo;
@@ -73,8 +74,8 @@ final class FolderFeed implements ChangeFeed {
   }
 
   /**
-   * A folder may be made, removed or swapped for another at any time, and a watch follows the old
-   * one.
+   * Renews the watches. A folder may be created, removed or replaced at any time, and an existing
+   * watch stays on the old folder.
    */
   private List<FeedEvent> followFolders() throws IOException {
     List<FeedEvent> events = new ArrayList<>();
@@ -106,7 +107,7 @@ final class FolderFeed implements ChangeFeed {
     return events;
   }
 
-  /** Gives the same key again for a folder that is watched already. */
+  /** Watches a folder if it exists. A folder that is already watched returns the same key. */
   private Optional<WatchKey> watch(Path folder) throws IOException {
     try {
       return Optional.of(
@@ -168,8 +169,8 @@ final class FolderFeed implements ChangeFeed {
   }
 
   /**
-   * The system tells of a change a moment after it, so a barrier waits for a lull, or failing that
-   * a while.
+   * The operating system reports a change slightly after it happens. So a barrier passes after a
+   * quiet period, or after a fixed delay if events keep arriving.
    */
   @Override
   public BooleanSupplier barrier() {

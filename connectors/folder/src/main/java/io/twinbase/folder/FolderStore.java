@@ -38,7 +38,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A folder of JSON files. One that does not exist is empty, and is made by the first start. */
+/**
+ * A document store on a folder of JSON files. A missing folder reads as empty, and the first start
+ * creates it.
+ */
 final class FolderStore implements DocumentStore {
   private final StoreSettings settings;
   private final Path root;

@@ -10,12 +10,13 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Reads files, and remembers those whose {@code _id} is another's name. A file that was renamed by
- * mistake leaves its own name empty, and that must not count as a delete while the file is there.
+ * Reads files, and remembers those whose {@code _id} does not match their name. After a file is
+ * renamed by mistake, its old name is missing. That must not count as a delete while the renamed
+ * file exists.
  */
 final class MisnamedFileTracker {
   private final Map<DeclaredId, Key> claimants = new HashMap<>();
-  // The feed's thread reads this one.
+  // This map is concurrent because the feed's thread reads it.
   private final Map<DeclaredId, Key> heldUp = new ConcurrentHashMap<>();
 
   /** A key as text, since an {@code _id} in JSON has lost its type. */
@@ -30,7 +31,8 @@ final class MisnamedFileTracker {
     if (claimant == null) {
       return file;
     }
-    // Set before the look, so that a change just after it is announced for this key too.
+    // This is set before the read, so that a change just after the read is reported for this key
+    // too.
     heldUp.put(new DeclaredId(dataset.name(), claimant.toString()), key);
     if (DocumentFile.read(folder, dataset, claimant)
         .map(DocumentFile::mismatchedId)

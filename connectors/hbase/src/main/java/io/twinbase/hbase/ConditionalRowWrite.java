@@ -21,10 +21,11 @@ import org.apache.hadoop.hbase.util.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A write that lands only on a row as it was read.
+ * A write that commits only if its row is still as it was read.
  *
- * @param read all of the row's cells
- * @param cells those to put, and with null to delete; null to delete all of the family
+ * @param read all of the row's cells, as they were read
+ * @param cells the cells to put, in which a null value deletes the cell; null to delete the whole
+ *     family
  */
 @SuppressWarnings("ArrayRecordComponent") // HBase takes arrays, and no change is compared.
 record ConditionalRowWrite(
@@ -33,7 +34,7 @@ record ConditionalRowWrite(
     return read.isEmpty() || read.getFamilyMap(family).isEmpty();
   }
 
-  /** Whether it puts a cell that was not there, and may have been deleted just now. */
+  /** Whether the write puts a cell that was missing, and so may have been deleted a moment ago. */
   boolean addsMissingCell() {
     return cells != null
         && cells.entrySet().stream()
@@ -43,7 +44,10 @@ record ConditionalRowWrite(
                         && !read.containsColumn(family, Bytes.toBytes(cell.getKey())));
   }
 
-  /** That each cell is as it was, and that none has been added but those of a writer's own. */
+  /**
+   * A filter that passes if each cell is unchanged, and none was added except under the {@code own}
+   * qualifiers.
+   */
   FilterList condition(List<byte[]> own) {
     FilterList known = new FilterList(FilterList.Operator.MUST_PASS_ONE);
     FilterList all = new FilterList();
@@ -70,9 +74,11 @@ record ConditionalRowWrite(
     return filter;
   }
 
-  /** Adds its cells to a put, and gives all that has to be done. */
+  /**
+   * Adds this write's cells to a put, and returns that put with the delete that is needed, if any.
+   */
   List<Mutation> mutations(Put put) {
-    // A cell from a clock that is ahead would hide one with the server's time.
+    // A cell with a timestamp in the future would hide a newer cell that has the server's time.
     long newest =
         read.isEmpty()
             ? 0

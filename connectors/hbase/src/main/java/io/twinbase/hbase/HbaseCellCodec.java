@@ -6,16 +6,16 @@ import io.twinbase.core.value.ValueMismatchException;
 import java.util.OptionalInt;
 
 /**
- * How values lie in cells, and keys in row keys. Neither is ever given NULL, for which there is no
- * cell.
+ * Encodes values as cells, and the parts of a key as parts of a row key. NULL is never passed in,
+ * because it is stored as the absence of a cell.
  */
 sealed interface HbaseCellCodec permits TextCellCodec, PhoenixCellCodec {
-  /** The cell that keeps a row in being, whatever else it has. */
+  /** The qualifier of the marker cell that lets a row exist when all of its fields are NULL. */
   static byte[] presence() {
     return new byte[] {'_', '0'};
   }
 
-  /** Stands between two parts of a row key. */
+  /** Separates two parts of a row key, if the first part has no fixed width. */
   byte SEPARATOR = 0;
 
   String usualFamily();
@@ -23,15 +23,15 @@ sealed interface HbaseCellCodec permits TextCellCodec, PhoenixCellCodec {
   String qualifier(String field);
 
   /**
-   * Throws {@link ValueMismatchException} for a value that has no such form. A field that no
-   * mapping names has the type {@code Untyped}.
+   * Encodes a value, or throws {@link ValueMismatchException} if this layout cannot represent it. A
+   * field that no mapping names has the type {@code Untyped}.
    */
   byte[] encode(Value value, ColumnType type);
 
-  /** What is no value of the type comes as text or as bytes. */
+  /** Decodes a cell. A cell that holds no value of the type is returned as text or as bytes. */
   Value decode(byte[] cell, ColumnType type);
 
-  /** How many bytes each value of a type has, if all have the same. */
+  /** The number of bytes in each value of a type, or empty if that number varies. */
   OptionalInt width(ColumnType type);
 
   /** Whether the values of a type sort as their bytes do. */

@@ -19,8 +19,8 @@ import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.util.Bytes;
 
 /**
- * The row to which the endpoint in the region servers appends one sync's changes. It is described
- * there.
+ * The row to which {@code ChangeEndpoint}, in the region servers, appends one sync's changes. That
+ * class describes the format.
  */
 record HbaseChangeLog(HbaseConnection connection, String writer) {
   static final String BARRIER = "_twinbase_barrier ";
@@ -28,14 +28,15 @@ record HbaseChangeLog(HbaseConnection connection, String writer) {
   private static final byte[] HISTORY = Bytes.toBytes("history");
   private static final int AT_A_TIME = 8;
 
-  /** A change to a row, or with a {@code barrier} only a mark in its region's log. */
+  /** A change to a row. If {@code barrier} is not empty, it is a barrier and no real change. */
   record LoggedChange(
       String table, Instant at, boolean removesRow, Value.Bytes row, String barrier) {}
 
   /**
-   * Some entries, by number.
+   * Consecutive entries of the log, by their numbers.
    *
-   * @param history changes whenever changes may have gone unlogged; empty if there is no log
+   * @param history an id that changes whenever changes may have gone unlogged; empty if there is no
+   *     log
    */
   record Page(String history, long last, NavigableMap<Long, List<LoggedChange>> entries) {}
 
@@ -104,7 +105,7 @@ record HbaseChangeLog(HbaseConnection connection, String writer) {
     }
   }
 
-  /** Says whether there was one. */
+  /** Deletes the log, and returns whether there was one. */
   boolean remove() {
     boolean exists = !after(0).history().isEmpty();
     if (exists) {

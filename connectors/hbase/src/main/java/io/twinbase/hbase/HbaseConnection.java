@@ -31,14 +31,15 @@ import org.apache.hadoop.hbase.security.AccessDeniedException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection to one namespace, whose errors come out in Twinbase's terms. Any thread may use it.
+ * A thread-safe connection to one namespace, which turns HBase's exceptions into a {@link Problem}.
  */
 final class HbaseConnection implements AutoCloseable {
   private static final Pattern ADDRESS =
       Pattern.compile(
           "([\\w.-]+(?::\\d{1,5})?(?:,[\\w.-]+(?::\\d{1,5})?)*+)(?:/(\\w*))?(?:\\?(.*))?");
   private static final Pattern OPTION = Pattern.compile("([^&=]+)=([^&]*)");
-  // Enough to outlast a region's move. The client's own would keep trying for twenty minutes.
+  // These retries outlast a region's move. With its defaults, the client would retry for twenty
+  // minutes.
   private static final Map<String, String> PATIENCE =
       Map.of(
           "hbase.client.pause",
@@ -67,7 +68,7 @@ final class HbaseConnection implements AutoCloseable {
     T apply(S subject) throws IOException;
   }
 
-  /** The same, without a result. */
+  /** Work that may fail on the network, and has no result. */
   interface IoConsumer<S> {
     void accept(S subject) throws IOException;
   }
@@ -138,7 +139,7 @@ final class HbaseConnection implements AutoCloseable {
         });
   }
 
-  /** Empty if there is no such table. */
+  /** Runs work on a table, or returns empty if the table does not exist. */
   <T> Optional<T> read(String table, IoFunction<Table, T> work) {
     try (Table open = connection.getTable(name(table))) {
       return Optional.of(work.apply(open));
@@ -169,7 +170,9 @@ final class HbaseConnection implements AutoCloseable {
         });
   }
 
-  /** It must be closed. A table that does not exist has no rows. */
+  /**
+   * Scans a table. The caller must close the stream, which is empty if the table does not exist.
+   */
   Stream<Result> scan(String table, Scan scan) {
     return read(
             table,

@@ -10,7 +10,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/** {@code hbase://ZOOKEEPER:PORT/NAMESPACE}. */
+/** Opens stores whose URL is {@code hbase://ZOOKEEPER:PORT/NAMESPACE}. */
 public final class HbaseConnector implements Connector {
   /** For {@link java.util.ServiceLoader}. */
   public HbaseConnector() {}

@@ -18,13 +18,16 @@ import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.util.Bytes;
 import org.jspecify.annotations.Nullable;
 
-/** How the documents of one table lie in its rows: each field in a cell of one column family. */
+/**
+ * Converts between documents and the rows of one table. Each field is a cell of one column family.
+ */
 final class HbaseDocumentCodec {
   // The default of both hbase.client.keyvalue.maxsize and hbase.server.keyvalue.maxsize, less room
   // for the cell's key.
   static final int CELL_BYTES = (10 << 20) - (64 << 10);
   private static final ColumnType UNKNOWN = new ColumnType.Untyped();
-  // What stands for the cell of presence where Phoenix numbers its columns.
+  // The qualifier of Phoenix's marker cell in a table whose column names Phoenix encodes as
+  // numbers.
   private static final byte[] NUMBERED = new byte[4];
 
   final Dataset dataset;
@@ -33,7 +36,7 @@ final class HbaseDocumentCodec {
   final byte[] family;
   private final Map<String, Column> byQualifier = new LinkedHashMap<>();
 
-  /** Some cells to put, and with null to delete. */
+  /** The cells to write, in which null means a delete, and the document as it will then be read. */
   record Edit(Map<String, byte @Nullable []> cells, Value.Struct result) {}
 
   HbaseDocumentCodec(
@@ -59,7 +62,7 @@ final class HbaseDocumentCodec {
     return row.isEmpty() ? Map.of() : row.getFamilyMap(family);
   }
 
-  /** Empty if the row has no cell in the family. */
+  /** The row's document, or empty if the row has no cell in the family. */
   Optional<DocumentStore.Found> documentOf(Result row) {
     Map<byte[], byte[]> cells = cellsOf(row);
     if (cells.isEmpty()) {
@@ -81,8 +84,8 @@ final class HbaseDocumentCodec {
   }
 
   /**
-   * A missing cell is NULL. Where the column cannot be that, the field is left out, and takes its
-   * default.
+   * A missing cell reads as NULL. If the column is NOT NULL, the field is left out instead, so that
+   * the column takes its default.
    */
   private Map<String, Value> fieldsOf(Map<byte[], byte[]> cells) {
     Map<String, Value> fields = new LinkedHashMap<>();
@@ -111,8 +114,8 @@ final class HbaseDocumentCodec {
   }
 
   /**
-   * What makes a row into a document. A cell whose value stays is left alone. Throws {@link
-   * ValueMismatchException}.
+   * The cell changes that make a row hold a document. A cell whose value is unchanged is not
+   * written. Throws {@link ValueMismatchException} if a value cannot be stored.
    */
   Edit edit(Key key, Result row, Value.Struct body) {
     Map<String, Value> before = cellsOf(row).isEmpty() ? Map.of() : fieldsOf(cellsOf(row));

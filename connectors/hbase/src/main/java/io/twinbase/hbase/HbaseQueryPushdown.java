@@ -22,11 +22,14 @@ import org.apache.hadoop.hbase.filter.RowFilter;
 import org.apache.hadoop.hbase.filter.SingleColumnValueFilter;
 import org.jspecify.annotations.Nullable;
 
-/** As much of a query as the region servers can decide by bytes. */
+/**
+ * Translates a query into a scan and a filter, as far as region servers can evaluate the query by
+ * comparing bytes. The caller checks the remaining conditions.
+ */
 record HbaseQueryPushdown(HbaseDocumentCodec form, DocumentQuery query) {
   private static final int ROWS_AT_A_TIME = 1000;
 
-  /** A range of row keys from the conditions on the key's first parts. */
+  /** A scan whose range of row keys follows from the conditions on the key's leading parts. */
   Scan scan() {
     Scan scan = new Scan().addFamily(form.family).setFilter(filter()).setCaching(ROWS_AT_A_TIME);
     List<Value> leading = new ArrayList<>();
@@ -47,7 +50,7 @@ record HbaseQueryPushdown(HbaseDocumentCodec form, DocumentQuery query) {
         leading.add(only.get());
       }
     } catch (ValueMismatchException noBound) {
-      // All rows are read.
+      // The bound cannot be encoded, so all rows are scanned.
     }
     return scan;
   }
@@ -68,19 +71,20 @@ record HbaseQueryPushdown(HbaseDocumentCodec form, DocumentQuery query) {
         .findFirst();
   }
 
-  /** Null if it would pass everything. */
+  /** The filter for the query's conditions and fields, or null if it would pass everything. */
   @Nullable Filter filter() {
     FilterList all = new FilterList();
     for (DocumentQuery.Condition condition : query.conditions()) {
       try {
         filterOf(condition).ifPresent(all::addFilter);
       } catch (ValueMismatchException noSuchBytes) {
-        // It is left to the caller.
+        // The value cannot be encoded, so the caller checks this condition.
       }
     }
     List<String> fields = query.fields();
     if (fields != null) {
-      // The first cell shows that the row is there, even if all of these are NULL.
+      // The first cell is always returned, so that a row is found even if all wanted fields are
+      // NULL.
       FilterList wanted =
           new FilterList(FilterList.Operator.MUST_PASS_ONE, new FirstKeyOnlyFilter());
       fields.forEach(
@@ -103,7 +107,7 @@ record HbaseQueryPushdown(HbaseDocumentCodec form, DocumentQuery query) {
           : Optional.<Filter>of(new RowFilter(CompareOperator.EQUAL, pattern))
               .filter(unused -> form.dataset.key().size() == 1);
     }
-    // Text has one spelling of a whole number that counts, and many of a fraction or a time.
+    // As text, a whole number has one canonical spelling, but a fraction or a time has many.
     boolean decidable =
         form.cellCodec.keepsOrder(type)
             || (condition.relation() == DocumentQuery.Relation.AMONG

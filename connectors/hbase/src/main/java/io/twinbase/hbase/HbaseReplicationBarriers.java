@@ -16,8 +16,8 @@ import org.apache.hadoop.hbase.client.RegionInfo;
 import org.apache.hadoop.hbase.util.Bytes;
 
 /**
- * Marks that travel through replication behind all earlier edits. Each region gets one, as the
- * delete of a cell that was never there.
+ * Sends barriers through HBase replication. Each region gets the delete of a cell that never
+ * existed. Once all of those deletes are in the change log, so is every earlier edit.
  */
 final class HbaseReplicationBarriers {
   private final HbaseConnection connection;
@@ -66,7 +66,7 @@ final class HbaseReplicationBarriers {
                 barrierRows.remove(new BarrierRow(loggedChange.table(), loggedChange.row())));
   }
 
-  /** For when they may have been lost, and all is read again anyway. */
+  /** Stops waiting for all barriers. They may have been lost, and every record is reread anyway. */
   void dropAll() {
     awaited.values().forEach(Set::clear);
   }

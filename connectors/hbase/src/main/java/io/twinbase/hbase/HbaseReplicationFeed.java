@@ -24,8 +24,8 @@ import org.apache.hadoop.hbase.util.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Polls the {@link HbaseChangeLog}. A position is its history, its last entry that was read, and
- * the age of each table.
+ * A change feed that polls the {@link HbaseChangeLog}. Its position holds the log's history id, the
+ * last entry that was read, and each table's <em>age</em>: the creation time of its oldest region.
  */
 final class HbaseReplicationFeed implements ChangeFeed {
   private static final Duration POLL = Duration.ofMillis(20);
@@ -45,7 +45,7 @@ final class HbaseReplicationFeed implements ChangeFeed {
   private long reached;
   private long pruned;
 
-  /** A position, taken apart. */
+  /** The parts of a feed position. */
   record LogPosition(String history, long entry, Map<String, Long> ages) {
     static Optional<LogPosition> parse(@Nullable String position) {
       if (position == null || !position.matches("hbase \\S+ \\d{1,18}( \\S+=\\d{1,18})*+")) {
@@ -73,7 +73,7 @@ final class HbaseReplicationFeed implements ChangeFeed {
     }
   }
 
-  /** The peer has been installed. */
+  /** The caller must have installed the peer. */
   HbaseReplicationFeed(
       String store,
       HbaseReplicationPeer peer,
@@ -111,7 +111,7 @@ final class HbaseReplicationFeed implements ChangeFeed {
     pruned = resumed.map(LogPosition::entry).orElse(reached);
   }
 
-  /** A new peer begins with whatever the write-ahead logs still have. */
+  /** Skips the old edits that a new peer replays from the write-ahead logs. */
   private void skipToThePresent() {
     Instant deadline = Instant.now().plus(FIRST_BARRIER);
     long start = reached;
@@ -151,7 +151,7 @@ final class HbaseReplicationFeed implements ChangeFeed {
     sink.accept(event);
   }
 
-  /** Says whether it came to the end. */
+  /** Reads one page of the log, and returns whether that reached the log's end. */
   private boolean read(Consumer<FeedEvent> sink) {
     HbaseChangeLog.Page page = peer.log().after(reached);
     if (!page.history().equals(history) || page.last() < reached) {
@@ -182,7 +182,7 @@ final class HbaseReplicationFeed implements ChangeFeed {
     return reached >= page.last();
   }
 
-  /** The log says nothing of a drop or a truncate, nor that it is no longer filled. */
+  /** Checks for what the log does not show: a dropped or truncated table, or a stopped peer. */
   private void look() {
     lookedAt = Instant.now();
     requireRunning();

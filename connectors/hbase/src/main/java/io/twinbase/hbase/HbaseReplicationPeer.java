@@ -12,7 +12,10 @@ import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.replication.ReplicationPeerConfig;
 import org.apache.hadoop.hbase.replication.ReplicationPeerDescription;
 
-/** The replication peer that has the region servers fill one sync's {@link HbaseChangeLog}. */
+/**
+ * Manages the replication peer through which the region servers fill one sync's {@link
+ * HbaseChangeLog}.
+ */
 record HbaseReplicationPeer(
     HbaseConnection connection, HbaseTableAdmin tableAdmin, HbaseChangeLog log, String family) {
   private static final String ENDPOINT = "io.twinbase.hbase.endpoint.ChangeEndpoint";
@@ -40,14 +43,15 @@ record HbaseReplicationPeer(
   }
 
   /**
-   * Has it follow just these tables, and says why the cluster will not, if that is so.
+   * Makes the peer replicate exactly these tables. Returns the reason if the cluster refuses the
+   * peer.
    *
-   * @param trusted the tables of which a saved position claims to know every change
+   * @param trusted the tables for which a saved position assumes that no change went unlogged
    */
   Optional<String> install(List<String> watched, Set<String> trusted) {
     tableAdmin.createOwnTable();
     Optional<ReplicationPeerDescription> present = find();
-    // First, so that a crash cannot hide that there was a time without capture.
+    // The new history begins first, so that a crash cannot hide a period without capture.
     if (present.isEmpty()
         || log.after(0).history().isEmpty()
         || !watched.stream().filter(trusted::contains).allMatch(followed())) {
@@ -95,9 +99,9 @@ record HbaseReplicationPeer(
     return !log.after(0).history().isEmpty();
   }
 
-  /** Names what it has removed. */
+  /** Removes the peer and its log, and returns a description of each thing that it removed. */
   List<String> remove() {
-    // Without a log there is none, and asking takes an administrator.
+    // Listing peers needs an administrator's rights, and without a log there is no peer.
     boolean exists = hasLog() && find().isPresent();
     if (exists) {
       connection.administer(admin -> admin.removeReplicationPeer(id()));

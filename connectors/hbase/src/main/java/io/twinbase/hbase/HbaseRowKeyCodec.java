@@ -15,11 +15,11 @@ import java.util.stream.IntStream;
 import org.apache.hadoop.hbase.HConstants;
 
 /**
- * A table's keys as row keys. One that spells no key stays a stray of one part, as text or as
- * bytes.
+ * Converts between a table's keys and its row keys. A row key that encodes no valid key becomes a
+ * <em>stray key</em>, which has a single part of text or bytes.
  */
 record HbaseRowKeyCodec(Dataset dataset, HbaseCellCodec cellCodec) {
-  /** Empty if no row can have it. */
+  /** The row key for a key, or empty if no row can have that key. */
   Optional<byte[]> rowOf(Key key) {
     try {
       byte[] row =
@@ -37,7 +37,7 @@ record HbaseRowKeyCodec(Dataset dataset, HbaseCellCodec cellCodec) {
     }
   }
 
-  /** What the row keys begin with that have these first parts. */
+  /** The common prefix of the row keys whose key has these leading parts. */
   byte[] startOf(List<Value> parts) {
     ByteArrayOutputStream row = new ByteArrayOutputStream();
     for (int i = 0; i < parts.size(); i++) {
@@ -53,7 +53,7 @@ record HbaseRowKeyCodec(Dataset dataset, HbaseCellCodec cellCodec) {
     return dataset.key().get(part).type();
   }
 
-  /** Only the one spelling counts, as 7 and 007 are two rows. */
+  /** Only the canonical encoding decodes to a key, because 7 and 007 are different rows. */
   Key keyOf(byte[] row) {
     try {
       Key key = split(row);
@@ -61,7 +61,7 @@ record HbaseRowKeyCodec(Dataset dataset, HbaseCellCodec cellCodec) {
         return key;
       }
     } catch (ValueMismatchException stray) {
-      // As for one that is spelled in another way.
+      // The row gets a stray key, like a row whose encoding is not canonical.
     }
     Key text =
         Key.of(new TextCellCodec().decode(row, new ColumnType.Characters(ColumnType.UNLIMITED)));

@@ -42,11 +42,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One namespace of HBase. A row's cells in one column family are a document. */
+/** A document store on one HBase namespace. A row's cells in one column family form a document. */
 final class HbaseStore implements DocumentStore, QueryableDocumentStore {
   private static final Logger LOG = LoggerFactory.getLogger(HbaseStore.class);
   private static final Duration SCAN_EVERY = Duration.ofSeconds(10);
-  // A table does not know its size, and counting takes as long as reading.
+  // HBase keeps no row count, and counting takes as long as reading, so an estimate stops here.
   private static final int MOST_COUNTED = 10_000;
 
   private final StoreSettings settings;
@@ -60,7 +60,7 @@ final class HbaseStore implements DocumentStore, QueryableDocumentStore {
   private final NonTransactionalWriter<HbaseBatchIntent> writer;
   private final Map<String, List<Column>> fields = new ConcurrentHashMap<>();
 
-  /** With {@code scanEvery}, it does not use replication. */
+  /** If {@code scanEvery} is given, changes are found by periodic scans instead of replication. */
   HbaseStore(
       StoreSettings settings,
       HbaseConnection connection,
@@ -120,7 +120,9 @@ final class HbaseStore implements DocumentStore, QueryableDocumentStore {
         .toList();
   }
 
-  /** HBase tells no time, so this only proves that it answers. */
+  /**
+   * HBase does not expose its clock, so this checks that HBase answers and returns the local time.
+   */
   @Override
   public Instant now() {
     connection.ask(admin -> admin.tableExists(connection.name(HbaseTableAdmin.OWN)));

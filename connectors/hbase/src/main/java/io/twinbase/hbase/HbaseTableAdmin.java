@@ -22,11 +22,11 @@ import org.apache.hadoop.hbase.client.TableDescriptor;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
 import org.apache.hadoop.hbase.util.Bytes;
 
-/** Makes tables, and gives those that exist what Twinbase needs of them. */
+/** Creates tables, and adds Twinbase's column family and replication scope to existing ones. */
 final class HbaseTableAdmin {
   /**
-   * The table of receipts and logs, and the family of the cells that a {@link HbaseWriteBatch}
-   * keeps in each row.
+   * The name of the table of receipts and change logs, and also of the column family that holds a
+   * row's {@link HbaseTrackingCells}.
    */
   static final String OWN = "_twinbase";
 
@@ -45,7 +45,7 @@ final class HbaseTableAdmin {
     this.family = Bytes.toBytes(family);
   }
 
-  /** Twinbase's own among them. */
+  /** The names of the namespace's tables, including Twinbase's own. */
   List<String> names() {
     return connection.ask(admin -> List.of(admin.listTableNames())).stream()
         .filter(name -> name.getNamespaceAsString().equals(connection.namespace))
@@ -58,7 +58,7 @@ final class HbaseTableAdmin {
     return connection.read(table, Table::getDescriptor);
   }
 
-  /** Empty unless there is such a table. */
+  /** Whether a table has the mapped family, or empty if the table does not exist. */
   Optional<Boolean> hasFamily(String table) {
     return describe(table).map(found -> found.hasColumnFamily(family));
   }
@@ -95,7 +95,7 @@ final class HbaseTableAdmin {
                     .setColumnFamilies(families)
                     .build());
           } catch (TableExistsException byAnother) {
-            // It is there.
+            // Another process has just created the table.
           }
         });
   }
@@ -107,7 +107,9 @@ final class HbaseTableAdmin {
         .build();
   }
 
-  /** {@code replicated} counts only for a table that has to be made. */
+  /**
+   * Creates the table, or adds Twinbase's family. {@code replicated} applies only to a new table.
+   */
   void ensureWritable(String table, boolean replicated) {
     if (writable.contains(table)) {
       return;
@@ -153,7 +155,7 @@ final class HbaseTableAdmin {
     }
   }
 
-  /** When the oldest of a table's regions was made, or 0 if it does not exist. */
+  /** When a table's oldest region was created, or 0 if the table does not exist. */
   long oldestRegionTime(String table) {
     return connection.ask(admin -> admin.getRegions(connection.name(table))).stream()
         .mapToLong(RegionInfo::getRegionId)
@@ -162,8 +164,8 @@ final class HbaseTableAdmin {
   }
 
   /**
-   * Regions are also made by splits and merges, but only after a truncate or a drop is no cell
-   * older than they are.
+   * Tells a split or a merge from a truncate or a drop. All of them create new regions, but only a
+   * split or a merge leaves cells that are older than those regions.
    */
   boolean hasCellBefore(String table, long moment) {
     Scan scan =
@@ -178,7 +180,8 @@ final class HbaseTableAdmin {
   }
 
   /**
-   * Once no sync has a row in the table of our own, removes that and our family. Names each thing.
+   * Removes Twinbase's table and its column families, if no sync has a row left in that table.
+   * Returns a description of each thing that it removed.
    */
   List<String> removeOwnIfUnused() {
     try (Stream<Result> rows = connection.scan(OWN, new Scan().setOneRowLimit())) {

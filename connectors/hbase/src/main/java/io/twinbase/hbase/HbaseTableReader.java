@@ -23,11 +23,11 @@ import org.apache.hadoop.hbase.filter.FirstKeyOnlyFilter;
 import org.apache.hadoop.hbase.filter.KeyOnlyFilter;
 import org.jspecify.annotations.Nullable;
 
-/** Reads one table. */
+/** Reads the rows of one table as documents, by key or by a scan. */
 record HbaseTableReader(HbaseConnection connection, HbaseDocumentCodec form) {
   private static final int AT_A_TIME = 500;
 
-  /** Those that have any cell. */
+  /** The rows under these keys, leaving out those that have no cell. */
   Map<Key, Result> get(Collection<Key> keys, UnaryOperator<Get> narrowing) {
     Map<Key, Get> gets = new LinkedHashMap<>();
     keys.forEach(

@@ -19,7 +19,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.apache.hadoop.hbase.client.Result;
 import org.jspecify.annotations.Nullable;
 
-/** The changes to one table that are yet to be sent, and the rows that they were made from. */
+/** Collects the writes to one table, together with the rows that they were computed from. */
 final class HbaseWriteBuffer {
   // A delete hides every put of the same millisecond, even a later one.
   private static final Duration TICK = Duration.ofMillis(1);
@@ -42,7 +42,10 @@ final class HbaseWriteBuffer {
     return new HbaseTableReader(connection, form).documents(rows, new ReadSizeLimiter(keys.size()));
   }
 
-  /** Throws {@link ValueMismatchException} if the table cannot hold it. */
+  /**
+   * Adds a write of a document, or throws {@link ValueMismatchException} if the table cannot hold
+   * it.
+   */
   Value.Struct put(Key key, Value.Struct body) {
     HbaseDocumentCodec.Edit edit =
         form.edit(key, read.getOrDefault(key, Result.EMPTY_RESULT), body);
@@ -69,7 +72,9 @@ final class HbaseWriteBuffer {
             form.family, new Value.Bytes(row), read.getOrDefault(key, Result.EMPTY_RESULT), cells));
   }
 
-  /** Returns once they can be sent. */
+  /**
+   * The writes. If one adds a cell, this first waits until the millisecond of the read has passed.
+   */
   List<ConditionalRowWrite> awaitSendableChanges() {
     while (System.nanoTime() - readAt < TICK.toNanos()
         && changes.stream().anyMatch(ConditionalRowWrite::addsMissingCell)) {
@@ -78,7 +83,7 @@ final class HbaseWriteBuffer {
     return changes;
   }
 
-  /** Says whether each row is as it was read by the caller. */
+  /** Adds the swaps' writes, and returns false if a row is no longer as the caller read it. */
   boolean swap(List<QueryableDocumentStore.Swap> swaps) {
     read.putAll(
         new HbaseTableReader(connection, form)

@@ -10,7 +10,10 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
-/** A feed that hears nothing, and has the engine read every table again now and then. */
+/**
+ * A change feed that reports no changes, and instead asks the engine for periodic reconciliation
+ * scans.
+ */
 final class PeriodicScanFeed implements ChangeFeed {
   private final ScanPolicy scanPolicy;
   private final PollPacer pacer = new PollPacer(Duration.ofDays(1));

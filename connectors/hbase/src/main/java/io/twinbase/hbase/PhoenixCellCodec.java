@@ -23,8 +23,8 @@ import org.apache.hadoop.hbase.NamespaceDescriptor;
 import org.apache.hadoop.hbase.TableName;
 
 /**
- * As Phoenix has a table that was made with {@code COLUMN_ENCODED_BYTES=0}. See its {@code
- * PDataType}, and https://phoenix.apache.org/language/datatypes.html.
+ * The cell layout of a Phoenix table that was created with {@code COLUMN_ENCODED_BYTES=0}. See
+ * Phoenix's {@code PDataType}, and https://phoenix.apache.org/language/datatypes.html.
  */
 record PhoenixCellCodec() implements HbaseCellCodec {
   private static final TextCellCodec TEXT = new TextCellCodec();
@@ -73,7 +73,7 @@ record PhoenixCellCodec() implements HbaseCellCodec {
     return "0";
   }
 
-  /** As Phoenix does with a name that is not quoted. */
+  /** Phoenix converts an unquoted name to upper case. */
   @Override
   public String qualifier(String field) {
     return field.toUpperCase(Locale.ROOT);
@@ -145,7 +145,7 @@ record PhoenixCellCodec() implements HbaseCellCodec {
     return IntStream.of(kindOf(type).width).filter(width -> width > 0).findAny();
   }
 
-  /** Zero and minus zero are one number, and two doubles. */
+  /** Doubles are excluded because zero and minus zero are equal, but have different bytes. */
   @Override
   public boolean keepsOrder(ColumnType type) {
     return kindOf(type) != Kind.DOUBLE && !TableBlueprint.isCompound(type);
@@ -156,7 +156,7 @@ record PhoenixCellCodec() implements HbaseCellCodec {
     return true;
   }
 
-  /** The statement that shows Phoenix a table. */
+  /** The statement that declares a table to Phoenix. */
   String definition(TableName table, Dataset dataset, Collection<Column> fields, String family) {
     boolean inDefault =
         table.getNamespaceAsString().equals(NamespaceDescriptor.DEFAULT_NAMESPACE_NAME_STR);

@@ -9,8 +9,8 @@ import java.util.Arrays;
 import java.util.Optional;
 
 /**
- * Phoenix's DECIMAL: an exponent and digits, both to the base 100. A negative number has them
- * inverted, and an end mark.
+ * Encodes Phoenix's DECIMAL as an exponent and digits, both in base 100. A negative number has
+ * those bytes inverted, followed by a terminator.
  */
 final class PhoenixDecimalCodec {
   private static final int MOST_DIGITS = 38;
@@ -46,7 +46,7 @@ final class PhoenixDecimalCodec {
     return out.toByteArray();
   }
 
-  /** Empty for bytes that are no such number. */
+  /** The number, or empty if the bytes are not a valid DECIMAL. */
   static Optional<BigDecimal> decode(byte[] bytes) {
     if (bytes.length < 2 || bytes.length > MOST_DIGITS / 2 + 2) {
       return Optional.of(BigDecimal.ZERO).filter(zero -> Arrays.equals(bytes, encode(zero)));

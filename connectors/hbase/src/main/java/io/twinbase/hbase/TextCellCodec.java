@@ -13,8 +13,8 @@ import java.util.Arrays;
 import java.util.OptionalInt;
 
 /**
- * Each cell is text in UTF-8, as HBase's shell writes it. Binary data is itself, and what nests is
- * JSON.
+ * The cell layout in which each value is UTF-8 text, as HBase's shell writes it. Binary data is
+ * stored unchanged, and nested values as JSON.
  */
 record TextCellCodec() implements HbaseCellCodec {
   @Override
@@ -63,7 +63,9 @@ record TextCellCodec() implements HbaseCellCodec {
     }
   }
 
-  /** Only what would be written back just as it is counts as more than text. */
+  /**
+   * Reads untyped text as a number, boolean or JSON only if writing that back gives the same text.
+   */
   private static Value guess(String text) {
     Value parsed =
         text.matches("(?s)[-\\d\\[{].*|true|false")

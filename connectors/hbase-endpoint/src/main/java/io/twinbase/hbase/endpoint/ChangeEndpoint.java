@@ -35,14 +35,14 @@ import org.slf4j.LoggerFactory;
  */
 public final class ChangeEndpoint extends BaseReplicationEndpoint {
   private static final Logger LOG = LoggerFactory.getLogger(ChangeEndpoint.class);
-  // Twinbase's ChangeLog reads all of these.
+  // These names must match those in HbaseChangeLog, which reads the log.
   private static final byte[] STATE = Bytes.toBytes("state");
   private static final byte[] ENTRIES = Bytes.toBytes("entries");
   private static final byte[] LAST = Bytes.toBytes("last");
   private static final String BARRIER = "_twinbase_barrier ";
   private static final int ENTRY_BYTES = 1 << 20;
 
-  // HBase passes on no edit that came from this id, and none does.
+  // HBase does not replicate an edit back to the cluster id it came from. No edit has this id.
   private final UUID id = UUID.randomUUID();
   private @Nullable Connection connection;
 
@@ -54,7 +54,7 @@ public final class ChangeEndpoint extends BaseReplicationEndpoint {
     return id;
   }
 
-  /** After false, HBase offers the same edits again. */
+  /** If this returns false, HBase offers the same edits again. */
   @Override
   public boolean replicate(ReplicateContext edits) {
     try {
