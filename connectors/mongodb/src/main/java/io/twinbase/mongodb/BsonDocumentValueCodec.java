@@ -25,9 +25,9 @@ import org.bson.types.ObjectId;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The BSON types that SQL lacks. In a JSON column each is {@code {"$bson": EXTENDED_JSON}}, so that
- * bare Extended JSON stays plain data. In a text column an ObjectId or a UUID is its usual text,
- * and keeps its type when that is edited.
+ * Converts the BSON types that SQL lacks. In a JSON column, each such value is {@code {"$bson":
+ * EXTENDED_JSON}}, so that bare Extended JSON stays plain data. In a text column, an ObjectId or a
+ * UUID is its usual text, and keeps its BSON type when that text is edited.
  */
 final class BsonDocumentValueCodec implements DocumentValueCodec {
   private static final String TAG = "$bson";
@@ -75,7 +75,10 @@ final class BsonDocumentValueCodec implements DocumentValueCodec {
     return value;
   }
 
-  /** Drivers know a DBRef by the order of its fields, which {@code jsonb} does not keep. */
+  /**
+   * Restores the field order of a DBRef. Drivers recognise a DBRef by that order, which {@code
+   * jsonb} does not keep.
+   */
   @Override
   public Value.Struct arrange(Value.Struct object) {
     if (object.find("$ref") == null || object.find("$id") == null) {
@@ -99,7 +102,7 @@ final class BsonDocumentValueCodec implements DocumentValueCodec {
     return Optional.of(new BsonObjectIdGenerator());
   }
 
-  /** An ObjectId, or a UUID in the standard or the legacy encoding. */
+  /** Whether the ID is an ObjectId, or a UUID in the standard or the legacy encoding. */
   @Override
   public boolean isGeneratedId(Value id) {
     if (!(id instanceof Value.Foreign)) {
@@ -158,7 +161,10 @@ final class BsonDocumentValueCodec implements DocumentValueCodec {
     return value;
   }
 
-  /** Only what {@link #tag} writes counts, so that every JSON value reads back as it was. */
+  /**
+   * Returns the BSON value that a tagged object stands for. Only the exact form that {@link #tag}
+   * writes counts, so that every JSON value reads back unchanged.
+   */
   private static Optional<Value> tagged(Value.Struct struct) {
     if (struct.fields().size() != 1 || !(struct.find(TAG) instanceof Value.Struct notation)) {
       return Optional.empty();
@@ -167,7 +173,7 @@ final class BsonDocumentValueCodec implements DocumentValueCodec {
       return Optional.of(BsonValueCodec.read(BsonValueCodec.parse(Json.compact(notation))))
           .filter(leaf -> !(leaf instanceof Value.Struct) && tag(leaf).equals(struct));
     } catch (RuntimeException notExtendedJson) {
-      // The driver's parser throws half a dozen kinds.
+      // The driver's parser throws many different exception types.
       return Optional.empty();
     }
   }

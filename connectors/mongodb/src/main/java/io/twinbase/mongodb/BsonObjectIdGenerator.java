@@ -6,7 +6,10 @@ import java.util.Optional;
 import org.bson.BsonObjectId;
 import org.bson.types.ObjectId;
 
-/** MongoDB's ObjectIds, which begin with the second in which they were generated. */
+/**
+ * Generates and parses MongoDB's ObjectIds, which begin with the second in which they were
+ * generated.
+ */
 final class BsonObjectIdGenerator implements ObjectIds {
   @Override
   public Value generate() {

@@ -26,7 +26,9 @@ import org.bson.json.JsonMode;
 import org.bson.json.JsonWriterSettings;
 import org.bson.types.Decimal128;
 
-/** BSON to values and back. Whatever is read is written back as the same BSON. */
+/**
+ * Converts between BSON and Twinbase's values. Whatever is read is written back as the same BSON.
+ */
 final class BsonValueCodec {
   // The server's documented limit.
   private static final int MAX_DEPTH = 100;

@@ -36,7 +36,9 @@ import org.bson.Document;
 import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
-/** One change stream over the database. A position is a resume token. */
+/**
+ * A change feed that reads one change stream over the whole database. A position is a resume token.
+ */
 final class ChangeStreamFeed implements ChangeFeed {
   private static final Duration AWAIT = Duration.ofMillis(100);
   private static final String HISTORY_LOST =
@@ -46,7 +48,7 @@ final class ChangeStreamFeed implements ChangeFeed {
 
   // BSONObjectTooLarge, InvalidBSON and Overflow: the server cannot build an event, now or later.
   private static final Set<Integer> CANNOT_SEND = Set.of(10334, 22, 15);
-  // With the rest of its event, it stays under the limit of 16 MB.
+  // An image of this size, plus the rest of its event, stays under the limit of 16 MB.
   private static final int LARGEST_IMAGE = 15 << 20;
 
   private final MongoDatabase database;
@@ -65,8 +67,9 @@ final class ChangeStreamFeed implements ChangeFeed {
   private volatile boolean closed;
 
   /**
-   * {@code head} gives the cluster time of the server's last write. Only {@code wanted} events are
-   * sent. {@code authors} is given the session of an event's transaction.
+   * Creates the feed. {@code head} gives the cluster time of the server's last write. The server
+   * sends only the events that match {@code wanted}. {@code authors} maps the session of an event's
+   * transaction to its author.
    */
   ChangeStreamFeed(
       MongoDatabase database,
@@ -122,12 +125,12 @@ final class ChangeStreamFeed implements ChangeFeed {
       return stream.cursor();
     }
     if (!after.matches("82\\p{XDigit}{16,}")) {
-      return openAnew(HISTORY_LOST);
+      return reopenFromNow(HISTORY_LOST);
     }
     try {
       return stream.startAfter(new BsonDocument("_data", new BsonString(after))).cursor();
     } catch (RuntimeException e) {
-      return openAnew(whyImpassable(e));
+      return reopenFromNow(whyCannotResume(e));
     }
   }
 
@@ -140,15 +143,16 @@ final class ChangeStreamFeed implements ChangeFeed {
         "$cond", List.of(new Document("$and", List.of(wanted, fits)), "$fullDocument", "$$REMOVE"));
   }
 
-  private MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> openAnew(String reason) {
+  private MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> reopenFromNow(String reason) {
     pending.add(new FeedEvent.HistoryLost(reason));
     return open(null);
   }
 
   /**
-   * The reason for a gap, if every attempt to resume would fail alike. Rethrows any other fault.
+   * Returns the reason for lost history, if every attempt to resume would fail in the same way. Any
+   * other fault is rethrown.
    */
-  private static String whyImpassable(RuntimeException fault) {
+  private static String whyCannotResume(RuntimeException fault) {
     int code = fault instanceof MongoException server ? server.getCode() : 0;
     if (CANNOT_RESUME.contains(code)) {
       return HISTORY_LOST;
@@ -179,9 +183,9 @@ final class ChangeStreamFeed implements ChangeFeed {
     try {
       change = cursor.tryNext();
     } catch (RuntimeException e) {
-      String reason = whyImpassable(e);
+      String reason = whyCannotResume(e);
       cursor.close();
-      cursor = openAnew(reason);
+      cursor = reopenFromNow(reason);
       return;
     }
     if (change != null) {
@@ -202,13 +206,16 @@ final class ChangeStreamFeed implements ChangeFeed {
       position = token;
       sink.accept(new FeedEvent.Position(token));
     }
-    // A token is a type byte and then its cluster time. A transaction's events share one time, so
-    // that time itself is passed only once the stream has run dry.
+    // A token is a type byte followed by its cluster time. A transaction's events share one time,
+    // so that time counts as passed only once the stream is idle.
     long time = Long.parseUnsignedLong(token.substring(2, 18), 16);
     passed = idle ? time : time - 1;
   }
 
-  /** An event that cannot be decoded would fail again after a restart, so it costs a rescan. */
+  /**
+   * Decodes an event. An event that cannot be decoded would fail again after a restart, so it is
+   * reported as lost history, which causes a reconciliation scan.
+   */
   private List<FeedEvent> decode(ChangeStreamDocument<BsonDocument> change) {
     try {
       return eventsOf(change);
@@ -243,7 +250,7 @@ final class ChangeStreamFeed implements ChangeFeed {
           ? List.of(announced, imageOf(announced, change))
           : List.of(announced);
     }
-    // What is left is a drop, or a rename from or onto a watched collection.
+    // Any other event is a drop, or a rename from or onto a watched collection.
     return Stream.of(change.getNamespace(), change.getDestinationNamespace())
         .filter(
             name ->

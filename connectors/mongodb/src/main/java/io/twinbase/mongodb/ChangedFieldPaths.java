@@ -7,13 +7,13 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The paths that an update changed, such as {@code lines.2.qty}. The server takes them from the
- * event's {@code updateDescription}, so that the new values are neither sent nor decoded.
+ * Extracts the paths that an update changed, such as {@code lines.2.qty}. The server computes them
+ * from the event's {@code updateDescription}, so that the new values are neither sent nor decoded.
  */
 final class ChangedFieldPaths {
   static final String FIELD = "changedPaths";
 
-  /** Null for any event but an update. */
+  /** The aggregation expression for the paths. It yields null for any event except an update. */
   static final BsonDocument EXPRESSION =
       BsonDocument.parse(
           """
@@ -25,7 +25,9 @@ final class ChangedFieldPaths {
 
   private ChangedFieldPaths() {}
 
-  /** Null if the event does not say, as for an insert or a replacement. */
+  /**
+   * Returns the changed paths, or null if the event has none, as for an insert or a replacement.
+   */
   static @Nullable List<String> of(ChangeStreamDocument<BsonDocument> change) {
     BsonDocument extra = change.getExtraElements();
     return extra != null && extra.get(FIELD) instanceof BsonArray paths

@@ -16,9 +16,9 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The {@code $set} and {@code $unset} that turn one document into another, with the same BSON types
- * and the same order of fields. Where no dotted path can express a change, the smallest object or
- * array around the change is set whole.
+ * Computes the {@code $set} and {@code $unset} that turn one document into another, with the same
+ * BSON types and the same order of fields. Where no dotted path can express a change, the smallest
+ * enclosing object or array is set whole.
  */
 final class DocumentDiff {
   /** The server walks an array once for each path into it, so a long list of paths is slow. */
@@ -30,14 +30,14 @@ final class DocumentDiff {
 
   private final List<Change> changes = new ArrayList<>();
 
-  /** A null value removes the field. */
+  /** A change to one path. A null value removes the field. */
   private record Change(String path, @Nullable BsonValue value) {}
 
   private DocumentDiff() {}
 
   /**
-   * The update, which has no operators if the documents are identical. Empty if the smallest value
-   * around some change is the document itself.
+   * Returns the update, which has no operators if the documents are identical. The result is empty
+   * if some change can be expressed only by replacing the whole document.
    */
   static Optional<BsonDocument> between(BsonDocument before, BsonDocument after) {
     DocumentDiff diff = new DocumentDiff();
@@ -112,8 +112,9 @@ final class DocumentDiff {
   }
 
   /**
-   * A reader of the change stream would take a nested field that is named by a number for an
-   * array's element. The server lets no operator change the {@code _id}.
+   * Whether a field can be named in an update's path. A reader of the change stream would mistake a
+   * nested field with a numeric name for an array element. The server lets no operator change the
+   * {@code _id}.
    */
   private static boolean isAddressable(String name, boolean topLevel) {
     return !name.isEmpty()

@@ -22,7 +22,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.conversions.Bson;
 
-/** The stamps in a field of each collection. */
+/** Reads change stamps from a field of each collection, for capture by polling. */
 record MongoChangeStampReader(
     MongoDatabase database,
     MongoErrorTranslator errorTranslator,
@@ -33,7 +33,7 @@ record MongoChangeStampReader(
     return database.getCollection(dataset.name(), BsonDocument.class);
   }
 
-  /** An empty collection may be about to get its first stamp. */
+  /** Counts an empty collection as stamped, because it may be about to get its first stamp. */
   @Override
   public boolean isStamped(Dataset dataset) {
     return highest(dataset, NULL) != NULL
@@ -43,7 +43,10 @@ record MongoChangeStampReader(
                     == null);
   }
 
-  /** Unlike {@code $gt}, this also finds the stamps of another type than the floor. */
+  /**
+   * Returns a filter for the stamps above a bound. Unlike {@code $gt}, it also matches stamps whose
+   * type differs from the bound's.
+   */
   private Bson above(Value floor) {
     return floor == NULL
         ? Filters.ne(field, null)
@@ -107,7 +110,7 @@ record MongoChangeStampReader(
     return clock.get();
   }
 
-  /** The client is the store's. */
+  /** Does nothing, because the store owns the client. */
   @Override
   public void close() {}
 }

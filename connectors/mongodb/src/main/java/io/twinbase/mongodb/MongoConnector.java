@@ -25,9 +25,9 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLContext;
 
-/** {@code mongodb://} and {@code mongodb+srv://}. */
+/** The connector for {@code mongodb://} and {@code mongodb+srv://} URLs. */
 public final class MongoConnector implements Connector {
-  // MongoDB's shell and other drivers take these, and the one for Java passes them over.
+  // MongoDB's shell and other drivers accept these options, but the Java driver ignores them.
   static final String AUTHORITY = "tlsCAFile";
   static final String IDENTITY = "tlsCertificateKeyFile";
 
@@ -56,8 +56,9 @@ public final class MongoConnector implements Connector {
                     tls.enabled(!Boolean.FALSE.equals(url.getSslEnabled())).context(context(files));
                   }
                 })
-            // After the URL, which may not weaken them. A change stream shows what a majority has,
-            // so a majority read on the primary is at least as new as any event.
+            // These come after the URL, so that it cannot weaken them. A change stream shows only
+            // majority-committed writes, so a majority read on the primary is at least as new as
+            // any event.
             .readPreference(ReadPreference.primary())
             .readConcern(ReadConcern.MAJORITY)
             .writeConcern(majority(url))
@@ -71,7 +72,7 @@ public final class MongoConnector implements Connector {
       store.now();
       return store;
     } catch (Problem e) {
-      // The driver only says that no server was found.
+      // The driver only says that no server was found, so look for a TLS error behind that.
       Problem problem =
           connected.getClusterDescription().getServerDescriptions().stream()
               .flatMap(server -> PemTlsLoader.whyDistrusted(server.getException()).stream())
@@ -83,7 +84,10 @@ public final class MongoConnector implements Connector {
     }
   }
 
-  /** The URL may still ask for the journal, and limit the wait for a majority. */
+  /**
+   * Returns the majority write concern. The URL may still ask for journaling, and set a timeout for
+   * the majority.
+   */
   private static WriteConcern majority(ConnectionString url) {
     WriteConcern asked = requireNonNullElse(url.getWriteConcern(), WriteConcern.MAJORITY);
     WriteConcern concern =

@@ -41,7 +41,7 @@ final class MongoDocumentReader {
             : LosslessBsonKeyCodec.decode(id));
   }
 
-  /** The body as BSON, with the id that it has, or else with the id of the key. */
+  /** Returns the body as BSON. A body without an ID gets the ID for the key. */
   static BsonDocument identified(Dataset dataset, Key key, Value.Struct body) {
     Map<String, Value> fields =
         new LinkedHashMap<>(DocumentStore.identified(dataset, key, body).fields());
@@ -54,7 +54,7 @@ final class MongoDocumentReader {
     return read(dataset, keys, find, (key, stored) -> {});
   }
 
-  /** Also hands each document to {@code asStored}, in the server's own bytes. */
+  /** Reads documents, and also passes each one to {@code asStored} in the server's own bytes. */
   static Map<Key, DocumentStore.Found> read(
       Dataset dataset,
       Collection<Key> keys,
@@ -65,7 +65,7 @@ final class MongoDocumentReader {
       try {
         ids.add(idOf(dataset, key));
       } catch (ValueMismatchException noSuchId) {
-        // No document can have it, so it reads as absent.
+        // No document can have this ID, so the key reads as absent.
       }
     }
     Map<Key, DocumentStore.Found> found = new LinkedHashMap<>();
@@ -81,7 +81,7 @@ final class MongoDocumentReader {
         found.put(key, new DocumentStore.Document(BsonValueCodec.struct(document), null));
       }
     }
-    // A collation makes the server's equality looser than ours.
+    // With a collation, the server may also match IDs that differ from the requested keys.
     found.keySet().retainAll(new HashSet<>(keys));
     return found;
   }

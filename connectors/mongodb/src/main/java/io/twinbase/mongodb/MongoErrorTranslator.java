@@ -32,8 +32,8 @@ record MongoErrorTranslator(StoreSettings settings) {
   }
 
   /**
-   * For a transaction before its commit, where an error from the server means that nothing has
-   * landed.
+   * Runs an action in a transaction before its commit, where an error from the server means that
+   * nothing has been committed.
    */
   <T> T inTransaction(Supplier<T> action) {
     try {
@@ -43,7 +43,7 @@ record MongoErrorTranslator(StoreSettings settings) {
         boolean duplicate = bulk.getWriteErrors().get(0).getCode() == DUPLICATE_KEY;
         throw new StoreRefusedException(
             duplicate ? StoreRefusedException.Kind.BLOCKED : StoreRefusedException.Kind.MISFIT,
-            said(bulk.getWriteErrors().get(0)));
+            displayMessage(bulk.getWriteErrors().get(0)));
       }
       if (List.of(WRITE_CONFLICT, LOCK_TIMEOUT, TOO_LARGE_FOR_CACHE).contains(e.getCode())) {
         throw new StoreRefusedException(
@@ -53,8 +53,11 @@ record MongoErrorTranslator(StoreSettings settings) {
     }
   }
 
-  /** A duplicate key is quoted, and some errors of an index quote the whole document. */
-  private String said(WriteError error) {
+  /**
+   * Returns the text to show for a write error, without values if the store hides them. A duplicate
+   * key error quotes the key, and some index errors quote the whole document.
+   */
+  private String displayMessage(WriteError error) {
     String message = error.getMessage();
     if (error.getCode() == DUPLICATE_KEY && settings.hidesValues()) {
       return message.replaceFirst("(?s) dup key:.*", "");
@@ -82,10 +85,10 @@ record MongoErrorTranslator(StoreSettings settings) {
           "Check that the server is running, and the host, port and TLS options in its URL.",
           e);
     }
-    String said =
+    String message =
         e instanceof MongoCommandException command ? command.getErrorMessage() : e.getMessage();
     return Problem.unreachable(
-        store + " failed: " + said + ".", "Run 'twinbase check', and see the server's log.", e);
+        store + " failed: " + message + ".", "Run 'twinbase check', and see the server's log.", e);
   }
 
   Problem lacksPrivilege(String detail) {

@@ -9,17 +9,19 @@ import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 
 /**
- * The ways in which MongoDB removes documents by itself. A change stream reports each as an
- * ordinary delete.
- *
- * @see <a href="https://www.mongodb.com/docs/manual/core/index-ttl/">TTL indexes</a>
+ * Detects the ways in which MongoDB removes documents by itself. A change stream reports each such
+ * removal as an ordinary delete. @see <a
+ * href="https://www.mongodb.com/docs/manual/core/index-ttl/">TTL indexes</a>
  */
 final class MongoExpiryDetector {
   private static final String TTL = "expireAfterSeconds";
 
   private MongoExpiryDetector() {}
 
-  /** {@code options} are a collection's, as {@code listCollections} gives them. */
+  /**
+   * Returns a collection's expiry rules. {@code options} are the collection's options from {@code
+   * listCollections}.
+   */
   static List<ExpiryRule> of(BsonDocument options, List<BsonDocument> indexes) {
     List<ExpiryRule> rules = new ArrayList<>();
     for (BsonDocument index : indexes) {

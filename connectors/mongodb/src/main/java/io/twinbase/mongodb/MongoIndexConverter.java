@@ -15,7 +15,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonValue;
 
-/** A collection's indexes, in the terms of a table's. */
+/** Converts between a collection's indexes and a table's indexes. */
 final class MongoIndexConverter {
   // The server's documented limits.
   private static final int MOST_INDEXES = 63;
@@ -27,8 +27,8 @@ final class MongoIndexConverter {
   private MongoIndexConverter() {}
 
   /**
-   * Those that sort plain values. One that is unique among only some documents is not unique in a
-   * table.
+   * Returns the ordinary ascending and descending indexes. An index that is unique among only some
+   * documents does not count as unique, unless it skips only nulls.
    */
   static List<Index> read(List<BsonDocument> listed) {
     return listed.stream()
@@ -58,9 +58,9 @@ final class MongoIndexConverter {
   }
 
   /**
-   * An application's own {@code createIndex} fails if another index has its name or its definition.
-   * So a unique index is either exactly the one that Mongoose builds for {@code unique: true}, or
-   * leaves that name and definition free.
+   * Returns the MongoDB indexes to create. An application's own {@code createIndex} fails if
+   * another index has the same name or definition. So a unique index is either exactly the index
+   * that Mongoose builds for {@code unique: true}, or leaves that name and definition free.
    */
   static List<IndexModel> models(List<Index> indexes, List<DocumentIdScheme.Constant> constants) {
     List<DocumentIdScheme.Constant> kind =
@@ -83,7 +83,10 @@ final class MongoIndexConverter {
         .toList();
   }
 
-  /** On PostgreSQL, Django gives a unique text column a second, plain index for LIKE. */
+  /**
+   * Keeps one index for each list of fields, preferring a unique index. On PostgreSQL, Django gives
+   * a unique text column a second, plain index for LIKE.
+   */
   private static Collection<Index> withoutRepeats(List<Index> indexes) {
     Map<List<String>, Index> byFields = new LinkedHashMap<>();
     indexes.forEach(
@@ -98,7 +101,10 @@ final class MongoIndexConverter {
     return keys;
   }
 
-  /** To SQL no NULL equals another, so this unique index leaves out the documents that have one. */
+  /**
+   * Returns a unique index that leaves out documents with a null in its fields, because in SQL no
+   * NULL equals another.
+   */
   private static IndexModel partial(Index index, List<DocumentIdScheme.Constant> kind) {
     BsonDocument counted = new BsonDocument();
     index.columns().forEach(field -> counted.put(field, NOT_NULL));

@@ -24,7 +24,9 @@ record MongoPreflightChecker(
   // The wire version of MongoDB 5.0, the oldest release that the tests run on.
   private static final int OLDEST_WIRE_VERSION = 13;
 
-  /** {@code hello} is the server's reply to the command of that name. */
+  /**
+   * Returns the problems found. {@code hello} is the server's reply to the command of that name.
+   */
   List<Problem> check(StoreUsage usage, BsonDocument hello) {
     try {
       requireServer(usage, hello);
@@ -88,7 +90,8 @@ record MongoPreflightChecker(
   }
 
   /**
-   * A capped collection can be followed, because its change stream has the evictions as deletes.
+   * Returns the problem, if any, with a collection's type. A capped collection can be watched,
+   * because its change stream reports evictions as deletes.
    */
   private Optional<Problem> whyUnusable(BsonDocument collection, boolean written) {
     String name = settings.name() + "." + collection.getString("name").getValue();

@@ -42,17 +42,18 @@ import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An application's reads and writes. Each write to several documents is a transaction of its own.
+ * Runs the reads and writes that the gateway makes for an application. Each write to several
+ * documents runs in its own transaction.
  */
 record MongoQueryExecutor(
     MongoClient client, MongoDatabase database, MongoErrorTranslator errorTranslator) {
   /**
    * Compares text by its bytes. A collection's own collation could leave documents out of a range,
-   * or take an edit that only changes case for no edit.
+   * or miss an edit that only changes case.
    */
   static final Collation BINARY = Collation.builder().locale("simple").build();
 
-  private static final int AT_A_TIME = 1000;
+  private static final int BATCH_SIZE = 1000;
 
   Stream<Map.Entry<Key, DocumentStore.Found>> find(Dataset dataset, DocumentQuery query) {
     List<Bson> filters = new ArrayList<>();
@@ -73,8 +74,9 @@ record MongoQueryExecutor(
     FindIterable<BsonDocument> find =
         collection(dataset)
             .find(filters.isEmpty() ? Filters.empty() : Filters.and(filters))
-            .batchSize(AT_A_TIME);
-    // A lookup keeps the collection's collation, and so its indexes, and finds no fewer documents.
+            .batchSize(BATCH_SIZE);
+    // Only a text range needs the binary collation. A lookup keeps the collection's collation, so
+    // that it can use the indexes, and finds no fewer documents that way.
     if (query.conditions().stream().anyMatch(MongoQueryExecutor::isTextRange)) {
       find.collation(BINARY);
     }
@@ -109,7 +111,10 @@ record MongoQueryExecutor(
         && condition.values().get(0) instanceof Value.Text;
   }
 
-  /** Empty for a value that MongoDB cannot hold, or a condition that it cannot be given. */
+  /**
+   * Returns the result of {@code work}, or empty for a value that MongoDB cannot hold or a
+   * condition that it cannot express.
+   */
   private static <T> Optional<T> attempt(Supplier<@Nullable T> work) {
     try {
       return Optional.ofNullable(work.get());
@@ -118,7 +123,10 @@ record MongoQueryExecutor(
     }
   }
 
-  /** Any other name would be read as a path or an operator. */
+  /**
+   * Whether a field's name is safe in a query. Any other name would be read as a path or an
+   * operator.
+   */
   private static boolean isPlain(String field) {
     return !field.contains(".") && !field.startsWith("$");
   }
@@ -132,7 +140,8 @@ record MongoQueryExecutor(
         && dataset.keyNames().get(0).equals(condition.name())
         && condition.relation() == DocumentQuery.Relation.AMONG
         && values.size() == 1) {
-      // The index has only whole ids, which sort field by field.
+      // The _id index holds only whole IDs, which sort field by field, so a match on the first
+      // field becomes a range.
       BsonDocument first = new BsonDocument(condition.name(), values.get(0));
       return Filters.and(
           Filters.gte(DocumentStore.ID, first),
@@ -145,14 +154,17 @@ record MongoQueryExecutor(
             : condition.inKey() ? DocumentStore.ID : condition.name();
     return switch (condition.relation()) {
       case AMONG -> Filters.in(path, values);
-      case AT_LEAST -> orOffCalendar(path, values.get(0), Filters.gte(path, values.get(0)));
-      case AT_MOST -> orOffCalendar(path, values.get(0), Filters.lte(path, values.get(0)));
+      case AT_LEAST -> orZeroDate(path, values.get(0), Filters.gte(path, values.get(0)));
+      case AT_MOST -> orZeroDate(path, values.get(0), Filters.lte(path, values.get(0)));
       case MATCHES -> Filters.regex(path, values.get(0).asString().getValue());
     };
   }
 
-  /** A zero date is text, which no range of dates takes in. */
-  private static Bson orOffCalendar(String path, BsonValue bound, Bson range) {
+  /**
+   * Extends a range of dates to match text too, because a zero date is stored as text, which no
+   * date range includes.
+   */
+  private static Bson orZeroDate(String path, BsonValue bound, Bson range) {
     return bound.isDateTime() ? Filters.or(range, Filters.gte(path, "")) : range;
   }
 
@@ -181,7 +193,8 @@ record MongoQueryExecutor(
                 writes.entrySet().stream()
                     .allMatch(
                         its ->
-                            landed(collection(its.getKey()).bulkWrite(session, its.getValue()))
+                            matchedOrInserted(
+                                    collection(its.getKey()).bulkWrite(session, its.getValue()))
                                 == its.getValue().size());
             if (all && session.hasActiveTransaction()) {
               session.commitTransaction();
@@ -196,7 +209,7 @@ record MongoQueryExecutor(
     }
   }
 
-  private static int landed(BulkWriteResult result) {
+  private static int matchedOrInserted(BulkWriteResult result) {
     return result.getInsertedCount() + result.getMatchedCount() + result.getDeletedCount();
   }
 

@@ -27,7 +27,7 @@ import org.bson.BsonValue;
 import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
-/** This writer's receipt, and the one session in which all its transactions run. */
+/** Holds this writer's receipt, and the one session in which all the writer's transactions run. */
 final class MongoReceiptSession {
   static final String COLLECTION = "_twinbase_receipts";
 
@@ -37,16 +37,16 @@ final class MongoReceiptSession {
   private final StoreSettings settings;
   private final MongoDatabase admin;
   private final MongoCollection<BsonDocument> receipts;
-  private final Bson mine;
+  private final Bson ownReceipt;
   private final ClientSession session;
   private long epoch;
-  private long landed;
+  private long committedBatch;
 
   MongoReceiptSession(StoreSettings settings, MongoClient client, MongoDatabase database) {
     this.settings = settings;
     admin = client.getDatabase("admin");
     receipts = database.getCollection(COLLECTION, BsonDocument.class);
-    mine = Filters.eq(DocumentStore.ID, settings.writer());
+    ownReceipt = Filters.eq(DocumentStore.ID, settings.writer());
     session = client.startSession(ClientSessionOptions.builder().build());
   }
 
@@ -72,12 +72,12 @@ final class MongoReceiptSession {
   }
 
   /**
-   * Tells this writer's sessions from others by their ids. The receipt remembers the earlier ones,
-   * because a feed may have yet to read what they wrote.
+   * Returns a function that tells this writer's sessions from others by their IDs. The receipt
+   * remembers earlier sessions, because the feed may not yet have read what they wrote.
    */
   Function<@Nullable BsonDocument, FeedEvent.Author> authors() {
     Set<BsonValue> own = new HashSet<>(Set.of(sessionId()));
-    BsonDocument receipt = receipts.find(mine).first();
+    BsonDocument receipt = receipts.find(ownReceipt).first();
     if (receipt != null) {
       own.addAll(receipt.getArray(SESSIONS, new BsonArray()));
     }
@@ -94,8 +94,9 @@ final class MongoReceiptSession {
       return BatchReceipt.NONE;
     }
 
-    // A transaction that a killed process left open would hold its documents for a minute.
-    BsonDocument last = receipts.find(mine).first();
+    // Kill the previous session, because a transaction that a killed process left open would lock
+    // its documents for a minute.
+    BsonDocument last = receipts.find(ownReceipt).first();
     if (last != null) {
       admin.runCommand(
           new BsonDocument("killSessions", new BsonArray(List.of(last.getDocument("session")))));
@@ -111,18 +112,18 @@ final class MongoReceiptSession {
     BsonDocument receipt =
         requireNonNull(
             receipts.findOneAndUpdate(
-                mine,
+                ownReceipt,
                 raise,
                 new FindOneAndUpdateOptions().upsert(true).returnDocument(ReturnDocument.AFTER)));
     epoch = receipt.getNumber("epoch").longValue();
-    landed = receipt.getNumber("batch").longValue();
-    return new BatchReceipt(landed, receipt.getBinary("body").getData());
+    committedBatch = receipt.getNumber("batch").longValue();
+    return new BatchReceipt(committedBatch, receipt.getBinary("body").getData());
   }
 
-  /** Commits the open transaction, which has been stamped. */
+  /** Commits the open transaction, in which {@link #stamp} has written the receipt. */
   BatchReceipt commit(BatchReceipt stamped) {
     session.commitTransaction();
-    landed = stamped.batch();
+    committedBatch = stamped.batch();
     return stamped;
   }
 
@@ -136,12 +137,14 @@ final class MongoReceiptSession {
     if (receipts
             .updateOne(
                 session,
-                Filters.and(mine, Filters.eq("epoch", epoch), Filters.eq("batch", landed)),
+                Filters.and(
+                    ownReceipt, Filters.eq("epoch", epoch), Filters.eq("batch", committedBatch)),
                 update)
             .getMatchedCount()
         == 0) {
       throw BatchReceipt.fenced(
-          settings, receipts.countDocuments(Filters.and(mine, Filters.gt("epoch", epoch))) > 0);
+          settings,
+          receipts.countDocuments(Filters.and(ownReceipt, Filters.gt("epoch", epoch))) > 0);
     }
     return new BatchReceipt(batch, body);
   }

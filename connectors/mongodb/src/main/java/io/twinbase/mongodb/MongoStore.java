@@ -47,7 +47,7 @@ import org.bson.RawBsonDocument;
 import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
-/** One database of a MongoDB replica set. */
+/** A store in one database of a MongoDB replica set. */
 final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDocumentStore {
   private static final BsonDocument BY_ID = new BsonDocument(ID, new BsonInt32(1));
 
@@ -141,7 +141,7 @@ final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDoc
         imaged,
         position,
         () -> hello().getDocument("lastWrite").getDocument("opTime").getTimestamp("ts").getValue(),
-        muted ? others() : Filters.empty(),
+        muted ? excludeOwnWrites() : Filters.empty(),
         imaged.isEmpty()
             ? session -> FeedEvent.Author.UNKNOWN
             : errorTranslator.call(receiptSession()::authors),
@@ -203,15 +203,18 @@ final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDoc
   }
 
   /**
-   * The server drops ours as it reads its oplog, unless this is part of an {@code $or}. Making
-   * their events costs it more than the writes.
+   * Returns a filter that excludes this sync's own writes, whose events cost the server more to
+   * build than the writes themselves. The server applies the filter as it reads the oplog, unless
+   * the filter is part of an {@code $or}.
    */
-  private Bson others() {
+  private Bson excludeOwnWrites() {
     return Filters.ne(
         "lsid.id", receiptSession().session().getServerSession().getIdentifier().getBinary("id"));
   }
 
-  /** By the index's own order, since {@code $gt} would skip ids of other types. */
+  /**
+   * Scans in the order of the {@code _id} index, because {@code $gt} would skip IDs of other types.
+   */
   @Override
   public KeyScan scan(Dataset dataset, @Nullable Key start) {
     return KeyScan.paged(

@@ -15,13 +15,13 @@ import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses the write that changes an existing document: an update of the changed fields where there
- * is one, and otherwise a replacement.
+ * Chooses the write that changes an existing document: an update of the changed fields where
+ * possible, and otherwise a replacement.
  *
- * @param collation that of the filter; without one, the filter has the collection's
+ * @param collation the filter's collation, or null to use the collection's
  */
 record MongoUpdatePlanner(Bson filter, @Nullable Collation collation) {
-  /** The limit of a document, a command and a change event alike. */
+  /** The size limit of a document, a command and a change event alike. */
   static final int MAX_BYTES = 16 * 1024 * 1024;
 
   private static final int EVENT_OVERHEAD = 16 * 1024;
@@ -34,7 +34,10 @@ record MongoUpdatePlanner(Bson filter, @Nullable Collation collation) {
     return document.getByteBuffer().remaining();
   }
 
-  /** Empty if the document is already as it is wanted. */
+  /**
+   * Returns the write that turns the stored document into the wanted one, or empty if they are
+   * identical.
+   */
   Optional<WriteModel<BsonDocument>> between(RawBsonDocument stored, RawBsonDocument wanted) {
     BsonDocument before = stored.decode(new BsonDocumentCodec());
     BsonDocument after = wanted.decode(new BsonDocumentCodec());
@@ -42,7 +45,7 @@ record MongoUpdatePlanner(Bson filter, @Nullable Collation collation) {
     if (update.filter(BsonDocument::isEmpty).isPresent()) {
       return Optional.empty();
     }
-    // Of a name that is stored twice, $set changes the first value, while a read gives the last.
+    // If a field name is stored twice, $set changes the first value, but a read returns the last.
     boolean repeatsNames = sizeOf(encode(before)) < sizeOf(stored);
     return Optional.of(
         update
@@ -61,8 +64,9 @@ record MongoUpdatePlanner(Bson filter, @Nullable Collation collation) {
   }
 
   /**
-   * For a pipeline, the server works out the changed fields by itself, and announces an update if
-   * they are smaller than the document. Only a pipeline can store a field such as {@code $cost}.
+   * Returns a write that replaces the document. With a pipeline, the server works out the changed
+   * fields itself, and reports an update if they are smaller than the document. Only a pipeline can
+   * store a field such as {@code $cost}.
    */
   private WriteModel<BsonDocument> replacement(BsonDocument document, boolean prefersPipeline) {
     return prefersPipeline || document.keySet().stream().anyMatch(name -> name.startsWith("$"))

@@ -27,9 +27,9 @@ import org.bson.BsonMaximumSizeExceededException;
 import org.bson.RawBsonDocument;
 
 /**
- * A transaction on one collection. It is its own guard: a write to a document that has changed
- * since the transaction read it fails as a conflict. A put that changes nothing is not sent, so it
- * counts as made before any concurrent edit.
+ * A write transaction on one collection. It needs no version check, because MongoDB reports a write
+ * conflict if a document has changed since the transaction read it. A put that changes nothing is
+ * not sent, so it is ordered before any concurrent edit.
  */
 final class MongoWriteTransaction implements DocumentStore.Writes {
   private final Dataset dataset;
@@ -38,7 +38,9 @@ final class MongoWriteTransaction implements DocumentStore.Writes {
   private final ClientSession session;
   private final MongoErrorTranslator errorTranslator;
 
-  /** Each document as the writes so far will leave it. Empty for one that they delete. */
+  /**
+   * Each document as the writes so far will leave it. The value is empty for a deleted document.
+   */
   private final Map<Key, Optional<RawBsonDocument>> current = new HashMap<>();
 
   private final List<WriteModel<BsonDocument>> writes = new ArrayList<>();
@@ -53,7 +55,8 @@ final class MongoWriteTransaction implements DocumentStore.Writes {
     this.receiptSession = receiptSession;
     this.errorTranslator = errorTranslator;
     session = receiptSession.session();
-    // One member's reads come from one snapshot at any read concern, and this one takes the newest.
+    // On one member, a transaction reads from one snapshot at any read concern, and "local" takes
+    // the newest snapshot.
     session.startTransaction(TransactionOptions.builder().readConcern(ReadConcern.LOCAL).build());
   }
 
@@ -110,7 +113,7 @@ final class MongoWriteTransaction implements DocumentStore.Writes {
                   collection.bulkWrite(session, writes);
                 }
               } catch (IllegalArgumentException | BsonMaximumSizeExceededException e) {
-                // The driver's own check of names and sizes.
+                // The driver itself rejected a field name or a size.
 
                 throw new StoreRefusedException(
                     StoreRefusedException.Kind.MISFIT, String.valueOf(e.getMessage()));

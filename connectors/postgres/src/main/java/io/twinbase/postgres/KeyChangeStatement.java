@@ -45,7 +45,7 @@ final class KeyChangeStatement {
                     .add(holder));
     StringBuilder text = new StringBuilder("WITH new_key (value) AS (");
     if (isGeneratedAlways()) {
-      // Such a column can only be set to DEFAULT.
+      // A GENERATED ALWAYS identity column can only be set to DEFAULT.
       List<KeyChange.Holder> own = requireNonNull(byTable.get(change.row().table().name()));
       text.append("UPDATE ")
           .append(dialect.table(change.row().table().name()))

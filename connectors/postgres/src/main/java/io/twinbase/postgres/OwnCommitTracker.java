@@ -6,20 +6,24 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The latest transactions that the store has written, by which its feed tells their echoes. Any
- * thread may use it.
+ * Remembers the store's most recent write transactions, so that the change feed can recognise this
+ * sync's own writes. This class is thread-safe.
  */
 final class OwnCommitTracker {
-  private static final int MOST = 1000;
+  private static final int MAX_COMMITS = 1000;
 
   private final Map<Integer, Commit> byXid = new LinkedHashMap<>();
 
   /**
-   * What it logged from {@code end} on, deferred triggers did after its records had been read back.
+   * A transaction that wrote a batch. WAL records from position {@code end} onwards were written by
+   * deferred triggers, after the batch's records had been read back.
    */
   record Commit(long batch, long end) {}
 
-  /** Comes last in the transaction, as the feed may hear of the commit first. */
+  /**
+   * Records the open transaction. This must be its last step before the commit, because the feed
+   * may see the commit before the committing thread continues.
+   */
   void note(SqlConnection sql, long batch) {
     sql.query(
             "SELECT pg_current_xact_id()::text, pg_current_wal_insert_lsn() - '0/0'",
@@ -29,7 +33,7 @@ final class OwnCommitTracker {
 
   private synchronized void add(Map.Entry<Integer, Commit> commit) {
     byXid.put(commit.getKey(), commit.getValue());
-    if (byXid.size() > MOST) {
+    if (byXid.size() > MAX_COMMITS) {
       byXid.remove(byXid.keySet().iterator().next());
     }
   }

@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.replication.LogSequenceNumber;
 
 /**
- * Turns the messages of pgoutput, version 1, into feed events. Only a journal takes any value but a
- * key from them.
+ * Turns the messages of pgoutput, protocol version 1, into feed events. Only keys are decoded,
+ * except for tables with a journal, which needs row images.
  */
 final class PgOutputDecoder {
   static final Instant EPOCH = Instant.parse("2000-01-01T00:00:00Z");
@@ -49,8 +49,8 @@ final class PgOutputDecoder {
   private FeedEvent.Author author = FeedEvent.Author.UNKNOWN;
 
   /**
-   * {@code findTables} names the watched tables that a relation belongs to. {@code awaitVisible}
-   * returns once readers see the transaction with that id.
+   * Creates a decoder. {@code findTables} names the watched tables that a relation belongs to.
+   * {@code awaitVisible} returns once the transaction with the given ID is visible to readers.
    */
   PgOutputDecoder(
       List<Dataset> watched,
@@ -69,12 +69,12 @@ final class PgOutputDecoder {
     reached = start;
   }
 
-  /** The position after the last whole transaction. */
+  /** Returns the position after the last complete transaction. */
   long reached() {
     return reached;
   }
 
-  /** Whether it has given images that lie beyond {@link #reached}. */
+  /** Whether the decoder has emitted row images from beyond {@link #reached}. */
   boolean hasOpenImages() {
     return imagesOpen;
   }
@@ -94,10 +94,10 @@ final class PgOutputDecoder {
   void read(WalStream.Message message, Consumer<FeedEvent> sink) {
     if (message instanceof WalStream.Data data) {
       OwnCommitTracker.Commit own = ours;
-      boolean isEcho = own != null && data.lsn() != 0 && data.lsn() < own.end();
+      boolean isOwnWrite = own != null && data.lsn() != 0 && data.lsn() < own.end();
       for (FeedEvent event : decode(data.pgoutput())) {
         held.add(
-            isEcho && event instanceof FeedEvent.Change change
+            isOwnWrite && event instanceof FeedEvent.Change change
                 ? new FeedEvent.OwnWrite(requireNonNull(own).batch(), change)
                 : event,
             sink);
@@ -106,12 +106,15 @@ final class PgOutputDecoder {
         held.release(sink);
       }
     } else if (message instanceof WalStream.KeepAlive keepAlive && committedAt == null) {
-      // This is what moves the slot on while the published tables are quiet.
+      // Keep-alives are what advances the replication slot while the published tables are idle.
       reached = Math.max(reached, keepAlive.lsn());
     }
   }
 
-  /** A message that cannot be decoded would fail again after a restart, so it costs a rescan. */
+  /**
+   * Decodes a message. A message that cannot be decoded would fail again after a restart, so it is
+   * reported as lost history, which causes a reconciliation scan.
+   */
   private List<FeedEvent> decode(ByteBuffer message) {
     List<FeedEvent> events = new ArrayList<>(2);
     try {
@@ -152,14 +155,17 @@ final class PgOutputDecoder {
           tablesOf(in.getInt()).forEach(table -> sink.accept(new FeedEvent.DatasetWiped(table)));
         }
       }
-      // An origin, or the name of a type.
+      // Origin and type messages are not needed.
       case 'O', 'Y' -> {}
       default ->
           datasets.keySet().forEach(table -> sink.accept(new FeedEvent.DatasetInvalidated(table)));
     }
   }
 
-  /** Its flags and position come before its prefix, and its length before its content. */
+  /**
+   * Reads a logical decoding message, whose fields are the flags, position, prefix, content length
+   * and content.
+   */
   private void message(ByteBuffer in) {
     in.position(in.position() + Byte.BYTES + Long.BYTES);
     String prefix = string(in);
@@ -187,7 +193,10 @@ final class PgOutputDecoder {
     return tables.computeIfAbsent(relation, oid -> findTables.apply(Integer.toUnsignedLong(oid)));
   }
 
-  /** An update has its old row first, if the key changed or lies out of line. */
+  /**
+   * Reads an insert, update or delete. An update carries its old row first if the key changed or is
+   * stored out of line (TOAST).
+   */
   private void change(byte type, ByteBuffer in, Consumer<FeedEvent> sink) {
     int relation = in.getInt();
     List<String> names = requireNonNull(columns.get(relation));
@@ -204,13 +213,13 @@ final class PgOutputDecoder {
       }
       boolean rekeyed = !before.equals(after);
       if (rekeyed) {
-        pass(
+        emit(
             new FeedEvent.Change(table, before.get(), FeedEvent.Kind.REKEYED, at),
             false,
             first,
             sink);
       }
-      pass(
+      emit(
           new FeedEvent.Change(
                   table,
                   after.get(),
@@ -223,7 +232,7 @@ final class PgOutputDecoder {
     }
   }
 
-  private void pass(
+  private void emit(
       FeedEvent.Change change, boolean isNew, PgOutputTuple row, Consumer<FeedEvent> sink) {
     sink.accept(change);
     List<Column> wanted = imaged.get(change.dataset());

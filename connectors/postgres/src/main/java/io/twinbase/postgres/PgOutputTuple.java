@@ -19,7 +19,7 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A row as pgoutput sends it, under the names that its columns had then. */
+/** A row as pgoutput sends it, with the names that its columns had when it was written. */
 final class PgOutputTuple {
   private final List<String> names;
   private final @Nullable ByteBuffer[] cells;
@@ -27,8 +27,8 @@ final class PgOutputTuple {
   private final boolean isWholeOldRow;
 
   /**
-   * A value that lies out of line is left out if it has not changed, and is then that of {@code
-   * old}.
+   * Reads a tuple. The server omits an unchanged value that is stored out of line (TOAST), so such
+   * a value is taken from {@code old}.
    */
   PgOutputTuple(List<String> names, ByteBuffer in, @Nullable PgOutputTuple old) {
     this.names = names;
@@ -49,8 +49,8 @@ final class PgOutputTuple {
   }
 
   /**
-   * The columns whose bytes differ from the old row's. Null unless the table has REPLICA IDENTITY
-   * FULL, as the old row otherwise has only its key.
+   * Returns the columns whose bytes differ from the old row's. The result is null unless the table
+   * has REPLICA IDENTITY FULL, because the old row otherwise holds only its key.
    */
   @Nullable List<String> changedSince(PgOutputTuple old) {
     if (!old.isWholeOldRow) {
@@ -65,7 +65,7 @@ final class PgOutputTuple {
     return changed;
   }
 
-  /** Empty if the table had another key when the row was written. */
+  /** Returns the row's key, or empty if the table had a different key when the row was written. */
   Optional<Key> key(Dataset table) {
     try {
       Key key = new Key(table.key().stream().map(this::value).toList());
@@ -75,14 +75,17 @@ final class PgOutputTuple {
     }
   }
 
-  /** Throws {@link ValueMismatchException} if a value is not there, or is of another type. */
+  /**
+   * Returns the row image. Throws {@link ValueMismatchException} if a value was omitted or is of
+   * another type.
+   */
   Value.Struct image(List<Column> columns) {
     Map<String, Value> values = new LinkedHashMap<>();
     columns.forEach(column -> values.put(column.name(), value(column)));
     return new Value.Struct(values);
   }
 
-  /** NULL for a column that has been added since. */
+  /** Returns a column's value, which is NULL if the column was added after the row was written. */
   private Value value(Column column) {
     int index = column.indexIn(names);
     ByteBuffer cell = index < 0 ? null : cells[index];
@@ -97,7 +100,10 @@ final class PgOutputTuple {
         : SqlAsciiTextCodec.read(cell, column);
   }
 
-  /** Money prints by the server's locale, and always with all digits of its fraction. */
+  /**
+   * Parses a {@code money} value. It is printed in the server's locale, but always with all the
+   * digits of its fraction.
+   */
   private static Value amount(String text, ColumnType.Exact type) {
     BigDecimal amount =
         new BigDecimal("0" + text.replaceAll("\\D", "")).movePointLeft(type.scale());

@@ -10,8 +10,8 @@ import java.util.StringJoiner;
 import java.util.function.Function;
 
 /**
- * The text of an array, such as <code>{{1,"a,b"},{NULL,""}}</code>. The driver reads it only from a
- * result, and not from the log.
+ * Parses and formats array literals, such as <code>{{1,"a,b"},{NULL,""}}</code>. The driver can
+ * parse them only in a result set, and not in the WAL.
  */
 final class PostgresArrayLiteralCodec {
   private final String text;
@@ -65,7 +65,10 @@ final class PostgresArrayLiteralCodec {
     return content.equals("NULL") ? NULL : element.apply(content);
   }
 
-  /** Unless it {@code nests}, an inner array is an element and no dimension. */
+  /**
+   * Formats an array. An inner array is a further dimension if {@code nests} is true, and otherwise
+   * an element.
+   */
   static String write(Value.Array array, boolean nests, Function<Value, String> element) {
     StringJoiner literal = new StringJoiner(",", "{", "}");
     for (Value each : array.elements()) {

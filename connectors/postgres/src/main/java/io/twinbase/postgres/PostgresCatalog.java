@@ -19,11 +19,14 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * Describes tables from {@code pg_catalog}. It takes no lock on them, so a long {@code ALTER} does
- * not hold it up.
+ * Describes tables from {@code pg_catalog}. It takes no lock on the tables, so a long {@code ALTER}
+ * does not block it.
  */
 final class PostgresCatalog implements TableCatalog {
-  /** A query for the oid of the table with the oid {@code %s}, and those of all its partitions. */
+  /**
+   * A query template for the OID {@code %s} of a table, and the OIDs of all its partitions and
+   * inheritance children.
+   */
   static final String FAMILY =
       "WITH RECURSIVE family (member) AS (SELECT %s::oid UNION SELECT inhrelid FROM pg_inherits"
           + " JOIN family ON inhparent = member) SELECT member FROM family";
@@ -107,7 +110,10 @@ final class PostgresCatalog implements TableCatalog {
         .toList();
   }
 
-  /** A table on the search path is named without its schema, however it was asked for. */
+  /**
+   * Describes a table. A table on the search path is named without its schema, even if {@code
+   * table} includes the schema.
+   */
   @Override
   public Optional<Table> describe(String table) {
     String name = PostgresTableName.parse(table).sql();
@@ -162,7 +168,9 @@ final class PostgresCatalog implements TableCatalog {
         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
-  /** A column keeps its attnum through a rename, and a dropped column's is never used again. */
+  /**
+   * Identifies columns by {@code attnum}, which survives a rename and is never reused after a drop.
+   */
   @Override
   public Map<String, String> columnIds(String table) {
     return sql
@@ -234,12 +242,18 @@ final class PostgresCatalog implements TableCatalog {
         PostgresTableName.parse(table).sql());
   }
 
-  /** A table's triggers do not fire for the rows of an heir or of a foreign partition. */
+  /**
+   * Returns the problem, if any, that would make triggers miss changes. A table's triggers do not
+   * fire for the rows of an inheritance child or of a foreign partition.
+   */
   Optional<Problem> whyTriggersMiss(String table) {
     return firstObstacle(table, kind -> kind.equals("inherits") || kind.equals("foreign"));
   }
 
-  /** Publishing some of these would make the application's own updates fail. */
+  /**
+   * Returns the problem, if any, that prevents capturing a table's changes from the WAL. With some
+   * of these problems, publishing the table would make the application's own updates fail.
+   */
   @Override
   public Optional<Problem> whyUnwatchable(String table) {
     return firstObstacle(table, kind -> true);

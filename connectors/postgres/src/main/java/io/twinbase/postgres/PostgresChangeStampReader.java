@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Knows the open transactions by their virtual ids, which every user may see, and which they have
- * before they write.
+ * Reads change stamps from PostgreSQL. It tracks open transactions by their virtual IDs, which
+ * every user may see, and which a transaction has before it writes.
  */
 final class PostgresChangeStampReader extends SqlChangeStampReader {
   private static final String OPEN =

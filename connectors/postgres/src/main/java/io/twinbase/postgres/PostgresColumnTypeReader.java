@@ -5,9 +5,7 @@ import io.twinbase.core.schema.ColumnType;
 import io.twinbase.jdbc.SqlConnection;
 import java.util.List;
 
-/**
- * Reads a table's columns, looking through domains and arrays to the types that they are made of.
- */
+/** Reads a table's columns, resolving domains and arrays to their underlying types. */
 final class PostgresColumnTypeReader {
   private static final String COLUMNS =
       """
@@ -28,7 +26,7 @@ final class PostgresColumnTypeReader {
       ORDER BY attnum, depth DESC\
       """;
 
-  // A modifier counts the four bytes of a value's header.
+  // A type modifier includes the four bytes of a value's header.
   private static final int HEADER = 4;
 
   private PostgresColumnTypeReader() {}
@@ -82,12 +80,16 @@ final class PostgresColumnTypeReader {
       // A byte above ASCII prints as a backslash and three digits.
       case "char" -> new ColumnType.Characters(4);
       case "name" -> new ColumnType.Characters(63);
-      // Every type, an extension's too, reads back the text that it prints.
+      // Any other type is handled as text, because every type, even an extension's, parses the text
+      // that it prints.
       default -> new ColumnType.Characters(ColumnType.UNLIMITED);
     };
   }
 
-  /** The precision is in the high 16 bits, and the scale, which has a sign, in the low 11. */
+  /**
+   * Unpacks the modifier of a {@code numeric}. The precision is in the high 16 bits, and the signed
+   * scale is in the low 11.
+   */
   private static ColumnType numeric(int packed) {
     return new ColumnType.Exact(packed >> 16, ((packed & 0x7ff) ^ 1024) - 1024);
   }

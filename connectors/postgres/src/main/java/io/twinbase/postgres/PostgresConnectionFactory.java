@@ -15,7 +15,7 @@ import org.postgresql.PGConnection;
 import org.postgresql.PGProperty;
 import org.postgresql.jdbc.SslMode;
 
-/** How to reach one database, for SQL and for its changes. */
+/** Opens SQL and replication connections to one database. */
 final class PostgresConnectionFactory {
   static final String AUTHORITY = "sslrootcert";
 
@@ -42,9 +42,9 @@ final class PostgresConnectionFactory {
     PGProperty.STRING_TYPE.set(login, "unspecified");
     login.putAll(options.properties());
     // Despite binaryTransfer=false, the driver fetches these types in binary from a statement's
-    // sixth run on, and then prints them in its own way.
+    // sixth execution onwards, and then prints them in its own format.
     PGProperty.BINARY_TRANSFER_DISABLE.set(login, "POINT,BOX");
-    // The limit on the whole login must not cut short the limit on connecting to each host.
+    // The timeout for the whole login must allow for the connect timeout of each host.
     int connecting = Integer.parseInt(login.getProperty(PGProperty.CONNECT_TIMEOUT.getName(), "0"));
     int hosts = settings.url().location().split(",", -1).length;
     login.putIfAbsent(
@@ -75,7 +75,10 @@ final class PostgresConnectionFactory {
     }
   }
 
-  /** The driver ignores an authority unless it is told to verify the server. */
+  /**
+   * Refuses TLS options that would not do what they suggest. For example, the driver ignores a
+   * certificate authority unless it is told to verify the server.
+   */
   private static void requireTlsAsMeant(StoreSettings settings, Properties parsed) {
     SslMode mode = sslMode(parsed).orElseThrow();
     if (parsed.containsKey(AUTHORITY) && !mode.verifyCertificate()) {
@@ -101,7 +104,7 @@ final class PostgresConnectionFactory {
 
   SqlConnection connect() {
     SqlConnection sql = new SqlConnection(session(login), dialect);
-    // The version is checked here, because an older server fails the first look at its catalog.
+    // The version is checked here, because the first catalog query would fail on an older server.
     if (majorVersion(sql) < OLDEST_VERSION) {
       sql.close();
       throw Problem.setup(
@@ -111,7 +114,10 @@ final class PostgresConnectionFactory {
     return sql;
   }
 
-  /** A ledger is mostly bytes, which are twice as long as text. */
+  /**
+   * Opens a connection for a ledger, with binary transfer. A ledger holds mostly bytes, which take
+   * twice the space when sent as text.
+   */
   Connection connectForLedger() {
     Properties binary = new Properties();
     binary.putAll(login);
@@ -138,8 +144,8 @@ final class PostgresConnectionFactory {
   }
 
   /**
-   * The server gives up on a silent reader as soon as the reader gives up on it, which frees the
-   * slot for the next.
+   * Opens a replication connection. The server's timeout is set to the reader's, so that the server
+   * frees the replication slot for the next reader as soon as this reader gives up.
    */
   Connection connectForChanges() {
     Properties replication = new Properties();

@@ -10,9 +10,10 @@ import java.util.List;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 
-/** {@code postgresql://} and {@code postgres://}. */
+/** The connector for {@code postgresql://} and {@code postgres://} URLs. */
 public final class PostgresConnector implements Connector, LedgerHost {
-  // The driver logs a URL that it cannot read. Its faults reach us as exceptions.
+  // The driver's logging is turned off, because it logs a URL that it cannot parse. Its errors
+  // reach Twinbase as exceptions.
   private static final Logger DRIVER = Logger.getLogger("org.postgresql");
 
   /** For {@link java.util.ServiceLoader}. */

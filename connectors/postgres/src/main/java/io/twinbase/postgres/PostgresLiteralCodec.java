@@ -26,8 +26,8 @@ import java.util.HexFormat;
 import java.util.Locale;
 
 /**
- * Values as PostgreSQL prints and reads them. Selects and the log go through the same code, so they
- * agree on every key.
+ * Converts values to and from PostgreSQL's text format. Selects and the WAL share this code, so
+ * they agree on every key.
  */
 final class PostgresLiteralCodec {
   private static final DateTimeFormatter DAY =
@@ -54,8 +54,8 @@ final class PostgresLiteralCodec {
     if (!(column.type() instanceof ColumnType.ArrayOf array)) {
       return scalar(text, column.type(), column.declared());
     }
-    // Nested arrays could not be told from JSON's own, and an array has no place for its first
-    // index.
+    // Two kinds of array stay text. An explicit lower bound has no place in a parsed array, and
+    // further dimensions could not be told from the arrays inside JSON elements.
     return text.startsWith("[")
             || (array.element() instanceof ColumnType.JsonTree && text.startsWith("{{"))
         ? new Value.Text(text)
@@ -141,7 +141,7 @@ final class PostgresLiteralCodec {
     return year < 1 ? BEFORE_CHRIST : "";
   }
 
-  /** In jsonb, 1.0E10 would come back as an integer. */
+  /** Gives a floating-point number a fraction, because jsonb would return 1.0E10 as an integer. */
   private static Value forJson(Value leaf) {
     if (leaf instanceof Value.Real real) {
       BigDecimal number = BigDecimal.valueOf(real.value());

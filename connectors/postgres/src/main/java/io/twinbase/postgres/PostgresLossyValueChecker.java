@@ -17,13 +17,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/**
- * Refuses the text that the server would take by cutting, rounding or guessing, and without a word.
- */
+/** Refuses text that the server would accept by silently truncating, rounding or guessing. */
 final class PostgresLossyValueChecker {
   /**
-   * Begins the declared type of a column whose parts have precisions of their own. Its SQL name
-   * follows.
+   * The prefix of the declared type of a column whose parts have their own precisions: a composite
+   * type or a restricted interval. The type's SQL name follows.
    */
   static final String VERBATIM = "verbatim ";
 
@@ -62,7 +60,7 @@ final class PostgresLossyValueChecker {
     Matcher time = TIME_TYPE.matcher(declared);
     String expected = null;
     if (declared.endsWith("[]") && text.matches("(?s)\\[-?\\d+:-?\\d+].*=\\{.*")) {
-      // A whole array in the server's own text.
+      // This is a whole array in the server's own text format.
       return value;
     } else if (time.matches()) {
       String offset = time.group(1) == null ? "" : "(Z|[+-][\\d:]+)?";

@@ -32,7 +32,7 @@ final class PostgresPreflightChecker {
     user = sql.strings("SELECT quote_ident(current_user)").get(0);
   }
 
-  /** {@code written} includes the receipts. */
+  /** Returns the problems found. {@code written} includes the receipts table. */
   List<Problem> check(List<String> watched, List<String> written) {
     if (holds("pg_is_in_recovery()")) {
       return List.of(
@@ -104,8 +104,9 @@ final class PostgresPreflightChecker {
   }
 
   /**
-   * A commit would wait for Twinbase, which waits for that commit to be visible. The server lets no
-   * reader opt out.
+   * Returns a problem if the server would treat Twinbase as a synchronous standby. A commit would
+   * then wait for Twinbase, which waits for that commit to be visible. The server lets no reader
+   * opt out.
    */
   static Optional<Problem> whyAStandby(String store, SqlConnection sql) {
     List<String> names =
@@ -129,7 +130,7 @@ final class PostgresPreflightChecker {
         : Optional.empty();
   }
 
-  /** Says whether the table has yet to be made. */
+  /** Returns whether the table is missing, and if so checks the privilege to create it. */
   private boolean creatable(String table) {
     PostgresTableName name = PostgresTableName.parse(table);
     boolean missing = holds("to_regclass(?) IS NULL", name.sql());

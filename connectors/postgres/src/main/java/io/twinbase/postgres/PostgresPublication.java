@@ -10,9 +10,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * The list of tables whose changes the server sends: the watched tables, and the receipts table for
- * the heartbeat. Twinbase corrects a publication that its user owns. For an administrator's
- * publication, Twinbase says which statements to run.
+ * Manages the publication, which lists the tables whose changes the server sends: the watched
+ * tables, and the receipts table for the heartbeat. Twinbase corrects a publication that its user
+ * owns. For an administrator's publication, Twinbase says which statements to run.
  */
 final class PostgresPublication {
   // Changes are published by partition, because the root would hide a partition's truncation.
@@ -122,7 +122,10 @@ final class PostgresPublication {
     return statements;
   }
 
-  /** The statement that must come before a generated column joins a replica identity, if any. */
+  /**
+   * Returns the statement, if any, that must run before a generated column becomes part of a
+   * replica identity.
+   */
   Optional<String> planGeneratedColumns() {
     return matches(OMITS_GENERATED)
         ? Optional.of(alter("SET (" + GENERATED_COLUMNS + ")"))
@@ -174,7 +177,8 @@ final class PostgresPublication {
   }
 
   /**
-   * Why an existing publication does not serve a table, unless Twinbase can correct that itself.
+   * Returns the problem, if any, that keeps an existing publication from serving a table and that
+   * Twinbase cannot correct itself.
    */
   Optional<Problem> whyIncomplete(String table) {
     String subject = "Publication " + name + " of store " + store;
@@ -223,8 +227,9 @@ final class PostgresPublication {
   }
 
   /**
-   * Leaves out a table that has gone or whose replica identity cannot be published, so that the
-   * application can go on updating that table.
+   * Makes the publication list the watched tables, if this user owns it. A table that no longer
+   * exists, or whose replica identity cannot be published, is left out, so that the application can
+   * keep updating that table.
    */
   void publish(List<String> watched) {
     if (isOurs()) {

@@ -16,14 +16,15 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds in the catalog what the log leaves out: a table that was altered, rewritten, repartitioned,
- * swapped or dropped.
+ * Polls the catalog for changes that logical decoding does not report: a table that was altered,
+ * rewritten, repartitioned, swapped or dropped.
  */
 final class PostgresSchemaChangeDetector {
   private static final String USUAL = "usual";
   private static final State GONE = new State(0, 0, USUAL, "-");
 
-  // A rewrite gives a table another file, and a renamed label changes the rows that have it.
+  // The state includes relfilenode, which a rewrite changes, and enum labels, because renaming a
+  // label changes the rows that have it.
   private static final String STATES =
       """
       SELECT place, c.oid,
@@ -42,8 +43,9 @@ final class PostgresSchemaChangeDetector {
       """
           .formatted(USUAL, PostgresCatalog.FAMILY.formatted("c.oid"));
 
-  // Counts the open transactions, prepared ones too, that have written to a table and are older
-  // than an id. Transactions on other tables and in other databases must not delay a rescan.
+  // Counts the open transactions, including prepared ones, that have written to a table and are
+  // older than a transaction ID. Transactions on other tables and in other databases must not delay
+  // a reconciliation scan.
   private static final String OLDER_WRITERS =
       """
       WITH held AS MATERIALIZED (SELECT * FROM pg_locks WHERE granted)
@@ -59,20 +61,21 @@ final class PostgresSchemaChangeDetector {
   private final List<String> tables;
   private final Map<String, State> states = new LinkedHashMap<>();
   private final Map<Long, String> everSeen = new HashMap<>();
-  // Tables that joined the publication while transactions were open, with the id below which all
-  // must end.
-  private final Map<String, Long> unsettled = new HashMap<>();
+  // The tables that joined the publication while transactions were open. Each maps to a transaction
+  // ID, and waits for all older writers to end.
+  private final Map<String, Long> awaitingWriters = new HashMap<>();
 
   /**
-   * One table at one time.
+   * The state of one table at one time.
    *
-   * @param membership the oid of its entry in the publication, or 0
-   * @param origin stands for its primary key's name, which shows whether the table was made under
-   *     another
+   * @param membership the OID of the table's row in {@code pg_publication_rel}, or 0 if it is not
+   *     published
+   * @param origin a digest of the primary key's name, which shows whether the table was created
+   *     under another name
    */
   record State(long oid, long membership, String origin, String structure) {}
 
-  /** Without {@code earlier} states, only what happens from now on is news. */
+  /** Creates a detector. If {@code earlier} is null, only changes from now on are reported. */
   PostgresSchemaChangeDetector(
       SqlConnection sql,
       PostgresPublication publication,
@@ -111,7 +114,7 @@ final class PostgresSchemaChangeDetector {
     everSeen.put(state.oid(), table);
   }
 
-  /** What has happened since the last look. */
+  /** Returns the events for the changes since the last call. */
   List<FeedEvent> detectChanges() {
     List<FeedEvent> events = new ArrayList<>();
     Map<String, State> now = read();
@@ -122,14 +125,14 @@ final class PostgresSchemaChangeDetector {
       tables.forEach(
           table -> compare(table, published.getOrDefault(table, GONE)).ifPresent(events::add));
     }
-    List<String> settled = tables.stream().filter(this::hasJustSettled).toList();
-    settled.forEach(unsettled::remove);
-    settled.forEach(table -> events.add(new FeedEvent.DatasetInvalidated(table)));
+    List<String> writersEnded = tables.stream().filter(this::haveOlderWritersEnded).toList();
+    writersEnded.forEach(awaitingWriters::remove);
+    writersEnded.forEach(table -> events.add(new FeedEvent.DatasetInvalidated(table)));
     return events;
   }
 
-  private boolean hasJustSettled(String table) {
-    Long joinedAt = unsettled.get(table);
+  private boolean haveOlderWritersEnded(String table) {
+    Long joinedAt = awaitingWriters.get(table);
     return joinedAt != null
         && sql.number(
                 OLDER_WRITERS,
@@ -145,8 +148,9 @@ final class PostgresSchemaChangeDetector {
     }
     remember(table, now);
     if (now.membership() != before.membership() && now.membership() != 0) {
-      // What an open transaction has already written to the table will never be sent.
-      unsettled.put(table, sql.number("SELECT pg_current_xact_id()::text"));
+      // What an open transaction has already written to the table will never be sent, so the table
+      // is invalidated again once those transactions end.
+      awaitingWriters.put(table, sql.number("SELECT pg_current_xact_id()::text"));
     }
     return Optional.of(
         wasDropped(before, now)
@@ -155,8 +159,9 @@ final class PostgresSchemaChangeDetector {
   }
 
   /**
-   * A schema tool builds its copy under another name, and may then drop the original. A dump is
-   * loaded under the same.
+   * Whether the table was dropped, and not swapped for a copy. A schema migration tool builds its
+   * copy under another name, and may then drop the original. A dump is restored under the same
+   * name.
    */
   private boolean wasDropped(State before, State now) {
     boolean builtAside = !now.origin().equals(USUAL) && !now.origin().equals(before.origin());
@@ -169,14 +174,14 @@ final class PostgresSchemaChangeDetector {
   }
 
   /**
-   * For a position. A table that is not settled counts as unpublished, so that the next start
-   * doubts it again.
+   * Returns the states to save in a position. A table that still waits for older writers is saved
+   * as unpublished, so that the next start invalidates it again.
    */
   Map<String, State> states() {
     Map<String, State> saved = new LinkedHashMap<>(states);
     saved.replaceAll(
         (table, state) ->
-            unsettled.containsKey(table)
+            awaitingWriters.containsKey(table)
                 ? new State(state.oid(), 0, state.origin(), state.structure())
                 : state);
     return saved;

@@ -17,11 +17,12 @@ import java.util.Optional;
 import java.util.stream.LongStream;
 
 /**
- * Moves sequences past the values that were inserted, so that an application's next insert does not
- * meet one.
+ * Advances sequences past the values that Twinbase inserts, so that an application's next insert
+ * does not collide with those values.
  */
 final class PostgresSequenceAdvancer {
-  // A serial or a default depends on its sequence, and an identity's sequence on its column.
+  // A serial column or a default depends on its sequence, whereas an identity's sequence depends on
+  // its column.
   private static final String OF_TABLE =
       """
       SELECT attname, seqrelid::regclass::text, seqincrement, seqmin, seqmax
@@ -33,13 +34,13 @@ final class PostgresSequenceAdvancer {
       WHERE attrelid = to_regclass(?) AND NOT seqcycle ORDER BY attnum\
       """;
 
-  private static final int SHORT_WAY = 10_000;
+  private static final int MAX_NEXTVAL_STEPS = 10_000;
 
-  private static final Duration RECENT = Duration.ofSeconds(1);
+  private static final Duration RECHECK_INTERVAL = Duration.ofSeconds(1);
 
   private final Map<String, Instant> foundNone = new HashMap<>();
 
-  /** {@code name} is quoted already. */
+  /** The sequence behind a column. {@code name} is already quoted. */
   record Sequence(String column, String name, long step, long min, long max) {}
 
   static List<Sequence> of(SqlConnection sql, String table) {
@@ -55,7 +56,10 @@ final class PostgresSequenceAdvancer {
                 row.getLong(5)));
   }
 
-  /** Empty if the role may not read the sequence, or the sequence has run out. */
+  /**
+   * Returns the sequence's counter, or empty if the role may not read the sequence or the sequence
+   * is exhausted.
+   */
   static Optional<KeyCounter> counterOf(SqlConnection sql, Sequence sequence) {
     if (sql.number("SELECT has_sequence_privilege(?, 'SELECT')::integer", sequence.name()) == 0) {
       return Optional.empty();
@@ -73,14 +77,15 @@ final class PostgresSequenceAdvancer {
   }
 
   /**
-   * They are looked up anew, since a swap or a new default changes them and nothing else. For a
-   * table without any default, once a second is enough.
+   * Advances a table's sequences past the inserted rows. The sequences are looked up each time,
+   * because a table swap or a new default can change them and nothing else. For a table without any
+   * default, one lookup a second is enough.
    */
   void advancePast(SqlConnection sql, Table table, List<Row> inserted) {
     if (table.columns().stream().noneMatch(Column::automatic)
         && foundNone
             .getOrDefault(table.name(), Instant.EPOCH)
-            .plus(RECENT)
+            .plus(RECHECK_INTERVAL)
             .isAfter(Instant.now())) {
       return;
     }
@@ -89,7 +94,8 @@ final class PostgresSequenceAdvancer {
       foundNone.put(table.name(), Instant.now());
     }
     for (Sequence sequence : sequences) {
-      // A value outside the sequence's range is one that it will never give.
+      // Values outside the sequence's range are ignored, because the sequence will never generate
+      // them.
       LongStream values =
           inserted.stream()
               .map(row -> ColumnType.Whole.signed(64).adopt(row.get(sequence.column())))
@@ -101,7 +107,7 @@ final class PostgresSequenceAdvancer {
     }
   }
 
-  /** Only whole steps are taken, so that a sequence of odd numbers stays odd. */
+  /** Advances a sequence in whole increments, so that a sequence of odd numbers stays odd. */
   private static void advancePast(SqlConnection sql, Sequence sequence, long value) {
     BigInteger step = BigInteger.valueOf(sequence.step());
     BigInteger last =
@@ -112,14 +118,14 @@ final class PostgresSequenceAdvancer {
                         .subtract(row.getBoolean(2) ? BigInteger.ZERO : step))
             .get(0);
     BigInteger steps = BigInteger.valueOf(value).subtract(last).divide(step);
-    if (steps.compareTo(BigInteger.valueOf(SHORT_WAY)) > 0) {
+    if (steps.compareTo(BigInteger.valueOf(MAX_NEXTVAL_STEPS)) > 0) {
       sql.number(
           "SELECT setval(?::regclass, ?::bigint)",
           sequence.name(),
           last.add(steps.multiply(step)).toString());
     } else if (steps.signum() > 0) {
-      // Over a short way an application may overtake us, and setval would then take the sequence
-      // back.
+      // Use nextval for a short distance. An application may advance the sequence further in the
+      // meantime, and setval would then move it back.
       sql.number(
           "SELECT count(nextval(?::regclass)) FROM generate_series(1, ?::integer)",
           sequence.name(),

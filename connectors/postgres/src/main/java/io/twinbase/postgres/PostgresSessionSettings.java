@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
  * {@code lc_time} matter only to the application's own triggers and defaults.
  */
 final class PostgresSessionSettings {
-  /** {@code since} is the first major version that has the setting. */
+  /** A setting and its value. {@code since} is the first major version that has the setting. */
   private record Setting(String name, String value, int since) {
     Setting(String name, String value) {
       this(name, value, 0);
@@ -52,20 +52,21 @@ final class PostgresSessionSettings {
           new Setting("transform_null_equals", "off"),
           new Setting("xmloption", "content"),
           new Setting("xmlbinary", "base64"),
-          // A row that a query left out would be taken for deleted.
+          // A row that a query left out would look deleted.
           new Setting("row_security", "off"),
           new Setting("gin_fuzzy_search_limit", "0"),
           new Setting("constraint_exclusion", "partition"),
           new Setting("default_transaction_isolation", "read committed"),
           new Setting("default_transaction_read_only", "off"),
           new Setting("default_transaction_deferrable", "off"),
-          // A plan that was made for an empty table is kept while the table grows, and would scan
-          // it for every batch. With scans forbidden, any scan that remains looks so costly that
-          // the server would compile it.
+          // A plan made for an empty table is kept while the table grows, and would scan the table
+          // for every batch. With sequential scans disabled, any scan that remains looks so costly
+          // that the server would JIT-compile it, so JIT is disabled too.
           new Setting("enable_seqscan", "off"),
           new Setting("jit", "off"));
 
-  // A commit that a crash undid would look like a restored backup. Stronger levels are kept.
+  // Turns off asynchronous commit, because a commit that a crash undid would look like a restored
+  // backup. Stronger levels are kept.
   private static final String DURABLE =
       "SELECT set_config('synchronous_commit', 'local', false) WHERE"
           + " current_setting('synchronous_commit') = 'off'";
@@ -91,7 +92,9 @@ final class PostgresSessionSettings {
     sql.attempt(AS_ORIGIN);
   }
 
-  /** The first setting in a connection's {@code options} that {@link #apply} would change again. */
+  /**
+   * Returns the first setting in a connection's {@code options} that {@link #apply} would override.
+   */
   static Optional<String> firstOverridden(String options) {
     return STARTUP_SETTING
         .matcher(options)

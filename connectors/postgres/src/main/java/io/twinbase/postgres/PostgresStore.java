@@ -29,11 +29,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One database of a PostgreSQL server. */
+/** A store in one database of a PostgreSQL server. */
 final class PostgresStore extends RowImageLogStore implements KeyChangingStore, KeyCounterSource {
   private static final Logger LOG = LoggerFactory.getLogger(PostgresStore.class);
 
-  // "twin" in ASCII.
+  // The first key of Twinbase's advisory locks, which is "twin" in ASCII.
   private static final int LOCKS = 0x7477696e;
 
   private final PostgresConnectionFactory connectionFactory;
@@ -72,7 +72,11 @@ final class PostgresStore extends RowImageLogStore implements KeyChangingStore, 
     return new PostgresChangeStampReader(on, dialect, columns);
   }
 
-  /** As after a swap, under a publication that is an administrator's. */
+  /**
+   * Returns the problem, if any, with the table's place in the publication. For example, a table
+   * that was swapped for a copy is missing from a publication that only an administrator may
+   * change.
+   */
   private Optional<Problem> whyUnpublished(String name) {
     return describe(name)
         .map(Table::name)
@@ -135,7 +139,10 @@ final class PostgresStore extends RowImageLogStore implements KeyChangingStore, 
         .toList();
   }
 
-  /** Only a table whose rows can grow long keeps values out of line. */
+  /**
+   * Requires REPLICA IDENTITY FULL of each table that has a TOAST table, because only those store
+   * values out of line, where the WAL omits them if unchanged.
+   */
   @Override
   protected Optional<Problem> whyUnlogged(String table, List<Column> columns) {
     List<String> members =
@@ -226,7 +233,10 @@ final class PostgresStore extends RowImageLogStore implements KeyChangingStore, 
     return removed;
   }
 
-  /** A leader's own connection holds an advisory lock, by which the next one finds it. */
+  /**
+   * Terminates the previous leader's connections. Each leader's connection holds an advisory lock,
+   * by which the next leader finds it.
+   */
   @Override
   public void endPreviousLeaderSessions() {
     String lock = Integer.toString((settings.writer() + "/" + settings.name()).hashCode() >>> 1);

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A table's name as mappings write it: {@code table} on the search path, and otherwise {@code
- * schema.table}. Case counts, and a part with a dot in it stands in double quotes.
+ * schema.table}. Names are case-sensitive, and a part that contains a dot is written in double
+ * quotes.
  */
 record PostgresTableName(@Nullable String schema, String table) {
   private static final String PART = "(\"(?:[^\"]|\"\")++\"|[^.\"]++)";

@@ -6,10 +6,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Which transactions readers see, as {@code pg_current_snapshot()} says.
+ * The set of transactions that are visible to readers, as {@code pg_current_snapshot()} reports it.
  *
- * @param xmin every transaction below it has ended
- * @param xmax none from it on has
+ * @param xmin every transaction below this ID has ended
+ * @param xmax no transaction from this ID onwards had ended when the snapshot was taken
  */
 record PostgresTransactionSnapshot(long xmin, long xmax, Set<Long> running) {
   static PostgresTransactionSnapshot current(SqlConnection sql) {
@@ -23,7 +23,10 @@ record PostgresTransactionSnapshot(long xmin, long xmax, Set<Long> running) {
         ids.get(0), ids.get(1), Set.copyOf(ids.subList(2, ids.size())));
   }
 
-  /** The log gives only the low half of an id, and the transaction is the nearest that has it. */
+  /**
+   * Whether a transaction is visible. The WAL gives only the low 32 bits of its ID, so the nearest
+   * full ID with those bits is used.
+   */
   boolean sees(int xid) {
     long whole = xmax + (long) (xid - (int) xmax);
     return whole < xmax && !running.contains(whole);

@@ -19,12 +19,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A function for each table, which runs with its owner's rights so that applications need none on
- * the log.
+ * Installs capture triggers on PostgreSQL tables. Each table has a trigger function that runs with
+ * its owner's privileges, so applications need none on the log table.
  */
 final class PostgresTriggerInstaller extends TriggerLogInstaller {
-  // A truncated partition has another file, and a trigger that was disabled for a while another
-  // xmin.
+  // The state includes relfilenode, which changes when a partition is truncated, and each trigger's
+  // xmin, which changes when the trigger is disabled and enabled again.
   private static final String STATE =
       """
       SELECT md5(concat(
@@ -48,7 +48,8 @@ final class PostgresTriggerInstaller extends TriggerLogInstaller {
       WHERE starts_with(tgname, ?) AND tgenabled <> 'A' AND pg_has_role(relowner, 'USAGE') ORDER BY tgparentid, 2\
       """;
 
-  // The tables of a family whose triggers miss changes, and which this user cannot correct.
+  // Selects the table or partitions whose triggers miss changes, and which this user cannot
+  // correct.
   private static final String MISSING =
       """
       SELECT c.oid::regclass::text, EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = c.oid),
@@ -94,7 +95,7 @@ final class PostgresTriggerInstaller extends TriggerLogInstaller {
         .findFirst();
   }
 
-  /** In a SQL_ASCII database, the key columns are read in a form that every byte survives. */
+  /** In a SQL_ASCII database, escapes the key columns so that every byte can be read. */
   @Override
   protected String readingHints() {
     return uncheckedText
@@ -207,7 +208,10 @@ final class PostgresTriggerInstaller extends TriggerLogInstaller {
         + ");";
   }
 
-  /** Unlike a cast, {@code format} prints a value as a select does. */
+  /**
+   * Returns the SQL for a row's key as text. Unlike a cast, {@code format} prints a value as a
+   * select does.
+   */
   private String key(Dataset table, String row) {
     return table.keyNames().stream()
         .map(column -> row + "." + dialect.quote(column))
@@ -227,7 +231,8 @@ final class PostgresTriggerInstaller extends TriggerLogInstaller {
   }
 
   /**
-   * The triggers that stay are corrected in place, so that no change finds a table without them.
+   * Drops unused functions, and corrects the remaining triggers in place, so that no change happens
+   * while a table is without its triggers.
    */
   @Override
   protected List<String> leftovers(Set<String> staying) {

@@ -113,7 +113,10 @@ final class PostgresUrlOptionTranslator {
     }
   }
 
-  /** The options of libpq and Prisma whose values differ from the driver's too. */
+  /**
+   * Translates the options of libpq and Prisma whose values, and not only names, differ from the
+   * driver's.
+   */
   private void translate(StoreUrl.Option option, String value) {
     switch (option.name()) {
       case "schema" -> set(option, PGProperty.CURRENT_SCHEMA, PostgresTableName.quote(value));
@@ -159,7 +162,7 @@ final class PostgresUrlOptionTranslator {
   }
 
   private void set(StoreUrl.Option option, PGProperty property, String value) {
-    // The driver would take any other word for false.
+    // The driver would treat any other word as false.
     if ((property == PGProperty.SSL
             ? !value.isEmpty()
             : String.valueOf(property.getDefaultValue()).matches("true|false"))

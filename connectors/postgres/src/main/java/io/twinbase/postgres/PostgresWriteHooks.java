@@ -10,14 +10,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Refuses values that the server would guess at, moves sequences on, and notes our commits for the
- * feed.
+ * PostgreSQL's write hooks, which refuse values that the server would alter, advance sequences, and
+ * record this sync's commits for the change feed.
  */
 final class PostgresWriteHooks implements SqlWriteHooks {
   private final PostgresSequenceAdvancer sequenceAdvancer = new PostgresSequenceAdvancer();
   private @Nullable OwnCommitTracker commits;
 
-  /** From now on, commits are noted here. */
+  /** Starts recording commits, and returns the tracker that holds them. */
   OwnCommitTracker noteCommits() {
     commits = requireNonNullElseGet(commits, OwnCommitTracker::new);
     return commits;

@@ -17,10 +17,10 @@ import java.util.zip.CRC32;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The replication slot, by which the server keeps its log until Twinbase has read it. */
+/** Manages the replication slot, which makes the server keep its WAL until Twinbase has read it. */
 final class ReplicationSlot {
   private static final Logger LOG = LoggerFactory.getLogger(ReplicationSlot.class);
-  private static final String MINE = " FROM pg_replication_slots WHERE slot_name = ?";
+  private static final String FROM_OWN_SLOT = " FROM pg_replication_slots WHERE slot_name = ?";
   private static final Duration LONGEST_WAIT = Duration.ofMinutes(1);
 
   private final StoreSettings settings;
@@ -30,7 +30,8 @@ final class ReplicationSlot {
   ReplicationSlot(StoreSettings settings, SqlConnection sql) {
     this.settings = settings;
     this.sql = sql;
-    // All databases of a server share the names of slots, which have no capitals and no hyphens.
+    // The name includes a checksum of the database and writer, because slot names are shared by all
+    // databases of a server and allow no capitals or hyphens.
     CRC32 owner = new CRC32();
     owner.update(
         (sql.strings("SELECT current_database()").get(0) + "/" + settings.writer())
@@ -47,14 +48,14 @@ final class ReplicationSlot {
   }
 
   boolean exists() {
-    return sql.number("SELECT count(*)" + MINE, name) > 0;
+    return sql.number("SELECT count(*)" + FROM_OWN_SLOT, name) > 0;
   }
 
-  /** Whether the slot can still give all that came after a position. */
+  /** Whether the slot can still stream everything after a position. */
   boolean reachesBackTo(long lsn) {
     return sql.number(
             "SELECT count(*)"
-                + MINE
+                + FROM_OWN_SLOT
                 + " AND wal_status <> 'lost' AND ?::numeric BETWEEN confirmed_flush_lsn - '0/0' AND"
                 + " pg_current_wal_insert_lsn() - '0/0'",
             name,
@@ -65,7 +66,7 @@ final class ReplicationSlot {
   OptionalLong retainedBytes() {
     return sql
         .query(
-            "SELECT pg_current_wal_insert_lsn() - restart_lsn" + MINE,
+            "SELECT pg_current_wal_insert_lsn() - restart_lsn" + FROM_OWN_SLOT,
             List.of(name),
             row -> row.getLong(1))
         .stream()
@@ -73,7 +74,10 @@ final class ReplicationSlot {
         .findFirst();
   }
 
-  /** The server lets go of a reader that has died only after its silence. */
+  /**
+   * Waits until no reader holds the slot. The server releases a dead reader's slot only after the
+   * silence timeout.
+   */
   void awaitRelease(Duration silence) {
     Instant deadline = Instant.now().plus(silence).plusSeconds(5);
     for (long reader = reader(); reader != 0; reader = reader()) {
@@ -95,7 +99,7 @@ final class ReplicationSlot {
   }
 
   private long reader() {
-    return sql.number("SELECT active_pid" + MINE, name);
+    return sql.number("SELECT active_pid" + FROM_OWN_SLOT, name);
   }
 
   String creation() {
@@ -103,8 +107,8 @@ final class ReplicationSlot {
   }
 
   /**
-   * Makes it anew, and returns where it begins. The server first waits for every transaction that
-   * has written.
+   * Recreates the slot, and returns its start position. The server first waits for every open
+   * transaction that has written.
    */
   long renew() {
     drop();
@@ -131,8 +135,8 @@ final class ReplicationSlot {
     }
   }
 
-  private long create(Duration patience) {
-    sql.execute("BEGIN; SET LOCAL lock_timeout = " + patience.toMillis());
+  private long create(Duration lockTimeout) {
+    sql.execute("BEGIN; SET LOCAL lock_timeout = " + lockTimeout.toMillis());
     try {
       return sql.number(creation());
     } finally {
@@ -149,6 +153,7 @@ final class ReplicationSlot {
   }
 
   boolean drop() {
-    return !sql.strings("SELECT pg_drop_replication_slot(slot_name)" + MINE, name).isEmpty();
+    return !sql.strings("SELECT pg_drop_replication_slot(slot_name)" + FROM_OWN_SLOT, name)
+        .isEmpty();
   }
 }

@@ -12,10 +12,10 @@ import java.nio.CharBuffer;
 import java.nio.charset.CoderResult;
 
 /**
- * Text in a {@code SQL_ASCII} database, which stores any bytes without checking them. The server
- * fails a whole query, or the replication stream, rather than send invalid UTF-8 to the driver. So
- * such text travels as bytes and is decoded here. Text that is not UTF-8 becomes a {@link
- * Value.Invalid}, which parks its record and can still be part of a key.
+ * Reads text in a {@code SQL_ASCII} database, which stores any bytes without checking them. The
+ * server fails a whole query, or the replication stream, rather than send invalid UTF-8 to the
+ * driver. So such text travels as bytes and is decoded here. Text that is not UTF-8 becomes a
+ * {@link Value.Invalid}, which parks its record and can still be part of a key.
  */
 final class SqlAsciiTextCodec {
   static final String ENCODING = "SQL_ASCII";
@@ -88,7 +88,10 @@ final class SqlAsciiTextCodec {
     return escaped.toString();
   }
 
-  /** Gives the server the bytes of an invalid value again, to find the rows that hold them. */
+  /**
+   * Returns an expression that rebuilds an invalid value's bytes on the server, to find the rows
+   * that hold the value.
+   */
   static KeyParameterExpression comparand(Value.Invalid invalid, Column column) {
     String declared = column.declared();
     String type =

@@ -8,11 +8,11 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * Holds a transaction's events back from its first delete until its end, which shows whether the
+ * Buffers a transaction's events from its first delete until its end, which shows whether the
  * transaction inserts the deleted keys again. A very large transaction is released in parts.
  */
 final class WalDeleteBuffer {
-  private static final int MOST = 50_000;
+  private static final int MAX_EVENTS = 50_000;
 
   private List<FeedEvent> held = new ArrayList<>();
   private long bytes;
@@ -26,7 +26,7 @@ final class WalDeleteBuffer {
     held.add(event);
     bytes += event.weight();
     // The message that could not be decoded may have been the transaction's last.
-    if (held.size() >= MOST
+    if (held.size() >= MAX_EVENTS
         || bytes >= ReadSizeLimiter.BATCH_BYTES
         || event instanceof FeedEvent.HistoryLost) {
       release(sink);

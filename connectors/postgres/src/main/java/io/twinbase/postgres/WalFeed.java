@@ -26,17 +26,21 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Follows the slot, and between its messages looks at the catalog. */
+/**
+ * A change feed that reads the WAL through a replication slot. Between messages, it polls the
+ * catalog for schema changes.
+ */
 final class WalFeed implements ChangeFeed {
   private static final Logger LOG = LoggerFactory.getLogger(WalFeed.class);
   private static final int MESSAGES_AT_A_TIME = 1000;
-  private static final Duration LOOK_EVERY = Duration.ofSeconds(1);
-  // The driver can wait for a message only a millisecond at a time, which is too costly for a quiet
-  // database.
-  private static final Duration ALERT = Duration.ofMillis(500);
-  private static final Duration DOZE = Duration.ofMillis(20);
+  private static final Duration SCHEMA_CHECK_INTERVAL = Duration.ofSeconds(1);
+  // The driver can wait for a message only a millisecond at a time, which is too costly for an idle
+  // database. So after this long without changes, the feed sleeps between polls.
+  private static final Duration IDLE_AFTER = Duration.ofMillis(500);
+  private static final Duration IDLE_PAUSE = Duration.ofMillis(20);
 
-  // A commit with synchronous_commit off may not be on disk yet, and only what is on disk is sent.
+  // The server sends only WAL that is on disk, which a commit with synchronous_commit off may not
+  // be yet. If there is such WAL, this query forces a flush by committing a message.
   private static final String HEAD =
       """
       SELECT CASE WHEN pg_current_wal_insert_lsn() <= pg_current_wal_flush_lsn() THEN pg_current_wal_flush_lsn()
@@ -47,7 +51,7 @@ final class WalFeed implements ChangeFeed {
   private final SqlConnection engine;
   private final SqlConnection own;
   private final String history;
-  private final PostgresSchemaChangeDetector watch;
+  private final PostgresSchemaChangeDetector schemaDetector;
   private final PostgresConnectionFactory connectionFactory;
   private final ReplicationSlot slot;
   private final PostgresPublication publication;
@@ -55,19 +59,20 @@ final class WalFeed implements ChangeFeed {
   private final WalOriginMessage origin;
   private final WalHeartbeat heartbeat;
   private final Queue<FeedEvent> opening = new ArrayDeque<>();
-  private final AtomicLong looksWanted = new AtomicLong();
+  private final AtomicLong schemaChecksWanted = new AtomicLong();
   private PostgresTransactionSnapshot snapshot;
-  private long lookedAt = System.nanoTime() - LOOK_EVERY.toNanos();
+  private long schemaCheckedAt = System.nanoTime() - SCHEMA_CHECK_INTERVAL.toNanos();
   private long busyAt = System.nanoTime();
   private boolean locked;
   private String announced = "";
   private volatile WalStream stream;
-  private volatile long looksDone = -1;
+  private volatile long schemaChecksDone = -1;
   private volatile long passed;
   private volatile boolean closed;
 
   /**
-   * {@code engine} serves calls from the engine's thread, and {@code own} is the feed's to close.
+   * Creates the feed. {@code engine} serves calls from the engine's thread. The feed owns and
+   * closes the connection {@code own}.
    */
   WalFeed(
       StoreSettings settings,
@@ -88,7 +93,8 @@ final class WalFeed implements ChangeFeed {
     this.connectionFactory = connectionFactory;
     slot = new ReplicationSlot(settings, own);
     slot.awaitRelease(connectionFactory.silenceTimeout());
-    // It must be older than the slot, which reads the catalog as it was at each change.
+    // The publication must be created before the slot, because the slot reads the catalog as it was
+    // at each change.
     publication = new PostgresPublication(settings, own);
     publication.publish(tables);
     history = WalPosition.history(own, publication);
@@ -104,9 +110,9 @@ final class WalFeed implements ChangeFeed {
     }
     long start = resumes ? saved.orElseThrow().lsn() : slot.renew();
     own.timeout(connectionFactory.silenceTimeout());
-    // From here on, a wait for a lock holds up the changes to every table.
+    // From here on, waiting for a lock would delay the changes of every table.
     own.execute("SET lock_timeout = '100ms'");
-    watch =
+    schemaDetector =
         new PostgresSchemaChangeDetector(
             own, publication, tables, resumes ? saved.orElseThrow().tables() : null);
     snapshot = PostgresTransactionSnapshot.current(own);
@@ -116,7 +122,7 @@ final class WalFeed implements ChangeFeed {
         Stream.concat(datasets.stream(), Stream.of(JdbcStore.RECEIPTS.dataset())).toList();
     output =
         new PgOutputDecoder(
-            decoded, imaged, watch::tablesOf, commits, origin, start, this::awaitVisible);
+            decoded, imaged, schemaDetector::tablesOf, commits, origin, start, this::awaitVisible);
   }
 
   @Override
@@ -124,12 +130,13 @@ final class WalFeed implements ChangeFeed {
     while (!opening.isEmpty()) {
       sink.accept(opening.remove());
     }
-    long wanted = looksWanted.get();
+    long wanted = schemaChecksWanted.get();
     long before = output.reached();
-    boolean looks =
-        (wanted != looksDone && !locked) || System.nanoTime() - lookedAt > LOOK_EVERY.toNanos();
+    boolean checksSchema =
+        (wanted != schemaChecksDone && !locked)
+            || System.nanoTime() - schemaCheckedAt > SCHEMA_CHECK_INTERVAL.toNanos();
     try {
-      looks = looks && look(sink);
+      checksSchema = checksSchema && checkSchema(sink);
       read(sink);
     } catch (Problem e) {
       if (closed) {
@@ -137,21 +144,21 @@ final class WalFeed implements ChangeFeed {
       }
       throw e;
     }
-    if (looks || output.reached() != before) {
+    if (checksSchema || output.reached() != before) {
       announce(sink);
     }
-    looksDone = looks ? wanted : looksDone;
-    if (System.nanoTime() - busyAt > ALERT.toNanos()
-        && (locked || looksWanted.get() == looksDone)) {
-      LockSupport.parkNanos(DOZE.toNanos());
+    schemaChecksDone = checksSchema ? wanted : schemaChecksDone;
+    if (System.nanoTime() - busyAt > IDLE_AFTER.toNanos()
+        && (locked || schemaChecksWanted.get() == schemaChecksDone)) {
+      LockSupport.parkNanos(IDLE_PAUSE.toNanos());
     }
   }
 
-  private boolean look(Consumer<FeedEvent> sink) {
-    lookedAt = System.nanoTime();
+  private boolean checkSchema(Consumer<FeedEvent> sink) {
+    schemaCheckedAt = System.nanoTime();
     requireNoStandby();
     try {
-      List<FeedEvent> events = watch.detectChanges();
+      List<FeedEvent> events = schemaDetector.detectChanges();
       if (!events.isEmpty()) {
         output.tablesChanged();
       }
@@ -204,8 +211,9 @@ final class WalFeed implements ChangeFeed {
   }
 
   /**
-   * Moves past a change that the server cannot send, by creating the slot again. After a crash in
-   * between, the next start finds that the new slot does not reach back, and reports the same gap.
+   * Moves past a change that the server cannot send, by recreating the replication slot. If
+   * Twinbase crashes in between, the next start finds that the new slot does not reach back to the
+   * saved position, and also reports lost history.
    */
   private void skip(WalStream.Undecodable failure, Consumer<FeedEvent> sink) {
     stream.close();
@@ -222,12 +230,15 @@ final class WalFeed implements ChangeFeed {
             "the server cannot decode a change in its WAL (SQLSTATE " + failure.sqlState() + ")"));
   }
 
-  /** No position may come between an image and the end of its transaction. */
+  /**
+   * Emits the current position, unless it would fall between a row image and the end of that
+   * image's transaction.
+   */
   private void announce(Consumer<FeedEvent> sink) {
     if (output.hasOpenImages()) {
       return;
     }
-    String token = new WalPosition(output.reached(), history, watch.states()).token();
+    String token = new WalPosition(output.reached(), history, schemaDetector.states()).token();
     if (!token.equals(announced)) {
       sink.accept(new FeedEvent.Position(token));
       announced = token;
@@ -236,15 +247,15 @@ final class WalFeed implements ChangeFeed {
   }
 
   /**
-   * The log shows a commit before readers see it, and for as long as it waits for a synchronous
-   * standby.
+   * Waits until a transaction is visible to readers. The WAL shows a commit earlier, and the gap
+   * lasts for as long as the commit waits for a synchronous standby.
    */
   private void awaitVisible(int xid) {
     BackoffWaiter.until(
         () -> snapshot.sees(xid),
         () -> {
           keepAlive();
-          if (System.nanoTime() - lookedAt > 2 * LOOK_EVERY.toNanos()) {
+          if (System.nanoTime() - schemaCheckedAt > 2 * SCHEMA_CHECK_INTERVAL.toNanos()) {
             requireNoStandby();
           }
           snapshot = PostgresTransactionSnapshot.current(own);
@@ -254,9 +265,9 @@ final class WalFeed implements ChangeFeed {
   @Override
   public BooleanSupplier barrier() {
     long head = engine.number(HEAD);
-    long look = looksWanted.incrementAndGet();
+    long check = schemaChecksWanted.incrementAndGet();
     stream.report();
-    return () -> passed >= head && looksDone >= look;
+    return () -> passed >= head && schemaChecksDone >= check;
   }
 
   @Override

@@ -24,7 +24,7 @@ final class WalHeartbeat {
   private final PostgresTableName receipts;
   private boolean advised;
 
-  /** {@code sql} is the connection of the engine's thread. */
+  /** Creates the heartbeat. {@code sql} is the connection of the engine's thread. */
   WalHeartbeat(StoreSettings settings, SqlConnection sql, HeartbeatRow row) {
     this.sql = sql;
     this.row = row;
@@ -42,7 +42,10 @@ final class WalHeartbeat {
     return true;
   }
 
-  /** The fence creates the receipts table after the feed has opened, so the table is added late. */
+  /**
+   * Adds the receipts table to the publication. This happens late, because fencing creates the
+   * table after the feed has opened.
+   */
   private boolean publishReceipts() {
     if (publication.id() == 0 || sql.number("SELECT to_regclass(?)::oid", receipts.sql()) == 0) {
       return false;
@@ -66,7 +69,10 @@ final class WalHeartbeat {
     return true;
   }
 
-  /** From PostgreSQL 15 on, a row filter keeps the real receipts off the network. */
+  /**
+   * Returns the statement that publishes the receipts table. From PostgreSQL 15 on, a row filter
+   * keeps the real receipts off the network.
+   */
   private String addition() {
     String writer = Values.text(row.key().parts().get(0));
     return publication.addition(receipts)

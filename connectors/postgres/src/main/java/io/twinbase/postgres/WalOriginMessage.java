@@ -6,11 +6,11 @@ import java.util.List;
 
 /**
  * The logical decoding message with which this sync's transactions begin, so that a journal can
- * tell them from an application's after a restart too. Unlike a replication origin, it needs no
- * privilege.
+ * tell them from an application's transactions even after a restart. Unlike a replication origin, a
+ * message needs no privilege.
  *
  * @param writer the name of the sync, which is the message's content
- * @param enabled whether messages are written and asked for
+ * @param enabled whether messages are written, and requested from the server
  */
 record WalOriginMessage(String writer, boolean enabled) {
   static final WalOriginMessage NONE = new WalOriginMessage("", false);
@@ -41,7 +41,7 @@ record WalOriginMessage(String writer, boolean enabled) {
     return enabled ? FeedEvent.Author.APPLICATION : FeedEvent.Author.UNKNOWN;
   }
 
-  /** What it adds to the options of pgoutput. */
+  /** Returns the pgoutput option that requests messages, if they are enabled. */
   String streamOption() {
     return enabled ? ", messages 'true'" : "";
   }

@@ -12,11 +12,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A place in the log, with what it is relative to. The log says nothing of schema changes, so the
- * tables' states are part of it.
+ * A saved position in the WAL. It includes the tables' states, because logical decoding does not
+ * report schema changes.
  *
- * @param history the server, its timeline and the publication; under another, the number means
- *     nothing
+ * @param history identifies the server, its timeline and the publication; the LSN is meaningless if
+ *     any of these changes
  */
 record WalPosition(
     long lsn, String history, Map<String, PostgresSchemaChangeDetector.State> tables) {

@@ -13,13 +13,13 @@ import org.postgresql.copy.CopyDual;
 import org.postgresql.replication.LogSequenceNumber;
 
 /**
- * The streaming replication protocol. The driver's own stream hides the server's keep-alives, which
- * are the only sign that a quiet connection is alive.
+ * Implements the streaming replication protocol. The driver's own stream hides the server's
+ * keep-alives, which are the only sign that an idle connection is alive.
  */
 final class WalStream implements AutoCloseable {
   private static final int DATA_HEADER = 25;
   private static final int STATUS_SIZE = 34;
-  // The classes of bad data and of exceeded limits.
+  // The SQLSTATE classes for data exceptions and exceeded limits.
   private static final Pattern UNDECODABLE = Pattern.compile("(22|54)...");
   private static final String INTERNAL_ERRORS = "XX";
 
@@ -27,15 +27,15 @@ final class WalStream implements AutoCloseable {
   private final PostgresConnectionFactory connectionFactory;
   private final Connection connection;
   private final CopyDual copy;
-  private long heardAt = System.nanoTime();
-  private long reportedAt = heardAt;
+  private long receivedAt = System.nanoTime();
+  private long reportedAt = receivedAt;
   private long confirmed;
   private boolean failed;
 
   /** What the server sends. */
   sealed interface Message {}
 
-  /** For a change, {@code lsn} is where it stands in the log. */
+  /** A pgoutput message. For a change, {@code lsn} is its position in the WAL. */
   record Data(long lsn, ByteBuffer pgoutput) implements Message {}
 
   /** All that was committed before this position has been sent. */
@@ -87,8 +87,9 @@ final class WalStream implements AutoCloseable {
         failed = true;
         return Optional.of(new Undecodable(state));
       } else if (state.startsWith(INTERNAL_ERRORS)) {
-        // The cause may be a value over 1 GB, or may pass. The engine skips the change only if the
-        // feed crashes here again. The server's message is left out, because it may quote a row.
+        // The cause may be a value over 1 GB, or may be temporary. The engine skips the change only
+        // if the feed crashes here again. The server's message is left out, because it may quote a
+        // row.
         failed = true;
         throw new IllegalStateException(
             "PostgreSQL failed to decode its WAL, with SQLSTATE " + state);
@@ -97,7 +98,7 @@ final class WalStream implements AutoCloseable {
     }
     if (bytes == null) {
       if (!copy.isActive()
-          || System.nanoTime() - heardAt > connectionFactory.silenceTimeout().toNanos()) {
+          || System.nanoTime() - receivedAt > connectionFactory.silenceTimeout().toNanos()) {
         throw Problem.unreachable(
             "The changes of store " + store + " have stopped coming.",
             "Check the server, and the network to it.",
@@ -105,7 +106,7 @@ final class WalStream implements AutoCloseable {
       }
       return Optional.empty();
     }
-    heardAt = System.nanoTime();
+    receivedAt = System.nanoTime();
     ByteBuffer message = ByteBuffer.wrap(bytes);
     return Optional.of(
         message.get() == 'k'
@@ -113,20 +114,26 @@ final class WalStream implements AutoCloseable {
             : new Data(message.getLong(), message.position(DATA_HEADER)));
   }
 
-  /** Lets the server forget what lies before a position. */
+  /** Lets the server discard the WAL before a position. */
   synchronized void confirm(long lsn) {
     confirmed = Math.max(confirmed, lsn);
     report();
   }
 
-  /** Each end drops a connection on which it has heard nothing for a while. */
+  /**
+   * Sends a status update if one is due, because each end drops a connection that stays silent for
+   * too long.
+   */
   synchronized void reportNowAndThen() {
     if (System.nanoTime() - reportedAt > connectionFactory.silenceTimeout().toNanos() / 8) {
       report();
     }
   }
 
-  /** Says what has been received, flushed and applied, and asks for a keep-alive in reply. */
+  /**
+   * Sends a status update with the received, flushed and applied position, and asks for a
+   * keep-alive in reply.
+   */
   synchronized void report() {
     if (failed) {
       return;
