@@ -9,7 +9,10 @@ import java.time.Instant;
 import java.time.ZoneId;
 import org.junit.jupiter.api.Test;
 
-/** Berlin's clocks went back at 01:00 UTC on that day. All times here are in UTC. */
+/**
+ * Tests polling across the end of daylight saving time in Berlin, where the clocks went back at
+ * 01:00 UTC on 26 October 2025. All times here are in UTC.
+ */
 class DaylightSavingPollingGuardTest {
   private static final Value BEFORE_THE_HOUR =
       new Value.Time(Instant.parse("2025-10-25T23:59:59Z"));

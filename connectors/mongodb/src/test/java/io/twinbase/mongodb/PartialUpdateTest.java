@@ -118,7 +118,7 @@ class PartialUpdateTest {
       write(
           ids.stream().map(id -> Key.of(id)).toList(),
           writes -> {
-            // A put that changes nothing must make no event.
+            // A put that changes nothing must produce no event.
             ids.forEach(id -> put(writes, id, "{" + cases.get(id)[0] + "}"));
             ids.forEach(id -> put(writes, id, "{" + cases.get(id)[1] + "}"));
           });

@@ -32,7 +32,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Binlog positions, heartbeats, and what the binlog or a session could hide, on both servers. */
+/**
+ * Tests binlog positions, heartbeats, and the changes that the binlog or a session could hide, on
+ * both MySQL and MariaDB.
+ */
 abstract class BinlogFeedContract extends BinlogStoreContract {
   BinlogFeedContract(SharedTestServers server) {
     super(server);
@@ -129,7 +132,10 @@ abstract class BinlogFeedContract extends BinlogStoreContract {
     assertThat(positions).hasSize(2).isSubsetOf(endsOfRowEvents(start[3], start[2]));
   }
 
-  /** An event ends where the next one starts. MariaDB 11.4 and later list no other end. */
+  /**
+   * Returns the end offsets of row events, taken from the start of the next event. MariaDB 11.4 and
+   * later list no other end.
+   */
   private List<String> endsOfRowEvents(String file, String offset) throws SQLException {
     List<String> ends = new ArrayList<>();
     try (Connection connection = server.connect(database);

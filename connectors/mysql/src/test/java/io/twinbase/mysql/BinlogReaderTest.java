@@ -27,7 +27,10 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Events that no server writes today. The tables, and their descriptions, are real. */
+/**
+ * Tests the reader with handmade events that no current server writes. The tables and their
+ * descriptions are real.
+ */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 final class BinlogReaderTest {
   private static final int TABLE_MAP = 19;
@@ -66,7 +69,7 @@ final class BinlogReaderTest {
     return "%02x%s00".formatted(text.length(), HexFormat.of().formatHex(text.getBytes(UTF_8)));
   }
 
-  /** What a reader that watches tables a and b makes of a transaction. */
+  /** Returns the feed events that a reader of tables a and b produces for a transaction. */
   private List<String> read(BinlogEvent... events) throws IOException {
     StoreUrl url = StoreUrl.parse(SharedTestServers.MARIADB.url(database)).orElseThrow();
     MysqlConnectionFactory connectionFactory =
@@ -113,7 +116,10 @@ final class BinlogReaderTest {
     assertThat(read(event(TABLE_MAP, 0, map), event(eventType, 0, ONE_ROW))).hasToString(expected);
   }
 
-  /** The types are a statement, a table map, rows, an incident, a transaction and no known type. */
+  /**
+   * The event types are a statement, a table map, rows, an incident, a compressed transaction and
+   * an unknown type.
+   */
   @ParameterizedTest
   @CsvSource({"2", "19", "23", "26", "40", "200"})
   void anUndecodableEventOfNoKnownTableCostsARescanOfAll(int type) throws IOException {

@@ -37,7 +37,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The contract, and what else both servers must do. */
+/** The table store contract, plus further tests that both MySQL and MariaDB must pass. */
 abstract class BinlogStoreContract extends TableStoreContract {
   final SharedTestServers server;
   final String database = SharedTestServers.newDatabase();
@@ -193,7 +193,8 @@ abstract class BinlogStoreContract extends TableStoreContract {
   }
 
   /**
-   * Semi-synchronous replication with no replica holds a commit between the log and its readers.
+   * With no replica, semi-synchronous replication holds a commit after it is in the binlog and
+   * before it is visible.
    */
   final void assertAnnouncedOnlyWhenVisible() {
     TableStore store = open("w");

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Settings of a whole server, on a MariaDB of the test's own, for a user with the least grants. */
+/** Tests server-wide settings on a dedicated MariaDB server, as a user with the minimum grants. */
 final class MariaDbServerSettingsTest {
   private static DedicatedTestServer start(String options) {
     DedicatedTestServer server =

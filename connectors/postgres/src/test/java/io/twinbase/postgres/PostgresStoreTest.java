@@ -182,7 +182,8 @@ class PostgresStoreTest extends TableStoreContract {
     first.close();
     Statement application = session();
     application.execute("BEGIN; INSERT INTO items VALUES (1, 'unpublished')");
-    // A slot exists by now, so only the rescan could wait for this unrelated transaction.
+    // A replication slot exists by now, so only the reconciliation scan could wait for this
+    // unrelated transaction.
     session().execute("BEGIN; SELECT pg_current_xact_id()");
     FeedEventCollector collector = listen(store, first.position(), SEATS, ITEMS);
     collector.catchUp();
@@ -309,7 +310,7 @@ class PostgresStoreTest extends TableStoreContract {
   }
 
   /**
-   * Case 33. A synchronous standby that never comes holds a commit between the log and its readers.
+   * An absent synchronous standby holds a commit after it is in the WAL and before it is visible.
    */
   @Test
   void aChangeIsAnnouncedOnlyOnceItIsVisible() throws SQLException {

@@ -18,7 +18,10 @@ import java.util.Deque;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One test's database. Closing it closes all that was opened through it, and drops it. */
+/**
+ * A database for one test. Closing it closes everything that was opened through it, and drops the
+ * database.
+ */
 final class TemporaryPostgresDatabase implements AutoCloseable {
   static final StoreOptions TRIGGERS =
       new StoreOptions(new StoreOptions.Capture.Triggers(), false, true, null, null);

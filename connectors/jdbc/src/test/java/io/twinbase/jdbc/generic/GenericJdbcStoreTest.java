@@ -23,7 +23,7 @@ import java.time.LocalDate;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** On H2, which stands in for any database that has only a driver. */
+/** Tests the generic connector on H2, which represents any database that has only a JDBC driver. */
 final class GenericJdbcStoreTest extends TableStoreContract {
   private final String url = "jdbc:h2:mem:" + SharedTestServers.newDatabase() + ";LOCK_TIMEOUT=200";
   private final Connection application = closeLater(DriverManager.getConnection(url));
