@@ -12,6 +12,7 @@ import io.twinbase.kernel.merge.ChangeMerger;
 import io.twinbase.kernel.merge.MassLossGuard;
 import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.kernel.scan.FanOutScheduler;
 import io.twinbase.kernel.scan.ReconciliationScanner;
 import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.ledger.Ledger;
@@ -36,6 +37,7 @@ public final class Pipeline {
   private final List<RunningMapping> mappings;
   private final List<Stage> stages = new ArrayList<>();
   private final ReconciliationScanner scanner;
+  private final FanOutScheduler fanOuts;
   private final MissedChangeDetector detector;
   private final MassLossGuard lossGuard;
   private final ChangeMerger merger;
@@ -53,6 +55,7 @@ public final class Pipeline {
     Scheduler scheduler = shared.scheduler();
     MergeRecorder recorder = shared.recorder();
     scanner = shared.scanner().withOwnPace();
+    fanOuts = new FanOutScheduler(ledger);
     retries = new RetryScheduler(ledger, scheduler, shared.partitions());
     detector =
         new MissedChangeDetector(
@@ -89,6 +92,7 @@ public final class Pipeline {
     Instant began = shared.scheduler().now();
     Set<MappingSide> prefetched = prefetcher.take();
     worked |= scanner.advance(workingSides(onDuty), prefetched);
+    worked |= fanOuts.advance(workingSides(onDuty));
     worked |= runStages(stage -> stage.beforeMerge(workingSides(onDuty)));
     worked |= merge(workingSides(onDuty), prefetched);
     worked |= detector.review(activeSides(onDuty));

@@ -13,6 +13,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Leads from rows back to the records that depend on them, since a log seldom names a row's old
@@ -20,6 +21,8 @@ import java.util.stream.Stream;
  */
 public final class BackReferences {
   private static final int PAGE = 1000;
+  private static final String OF_ROW =
+      " FROM links WHERE lane = ? AND tbl = ? AND row = ? AND cascades = ?";
 
   private final LedgerConnection db;
 
@@ -156,25 +159,37 @@ public final class BackReferences {
    * time.
    */
   boolean forEachRecord(int sideId, BackReference reference, Consumer<Key> visitor) {
-    Object after = new byte[0];
+    Key after = null;
     for (boolean any = false; ; any = true) {
-      List<Key> page =
-          db.query(
-              "SELECT record FROM links WHERE lane = ? AND tbl = ? AND row = ? AND cascades = ? AND"
-                  + " record > ? ORDER BY record LIMIT "
-                  + PAGE,
-              row -> db.key(row, 1),
-              sideId,
-              reference.table(),
-              reference.row(),
-              reference.cascades(),
-              after);
+      List<Key> page = recordsAfter(sideId, reference, after, PAGE);
       page.forEach(visitor);
       if (page.size() < PAGE) {
         return any || !page.isEmpty();
       }
       after = page.get(PAGE - 1);
     }
+  }
+
+  /** A page of the records that depend on a row, in the ledger's own order. */
+  List<Key> recordsAfter(int sideId, BackReference reference, @Nullable Key after, int limit) {
+    return db.query(
+        "SELECT record" + OF_ROW + " AND record > ? ORDER BY record LIMIT ?",
+        row -> db.key(row, 1),
+        sideId,
+        reference.table(),
+        reference.row(),
+        reference.cascades(),
+        after == null ? new byte[0] : after,
+        limit);
+  }
+
+  long countRecords(int sideId, BackReference reference) {
+    return db.count(
+        "SELECT count(*)" + OF_ROW,
+        sideId,
+        reference.table(),
+        reference.row(),
+        reference.cascades());
   }
 
   void forget(int sideId) {

@@ -29,11 +29,13 @@ public final class DirtyKeys {
 
   private static final int WORTH_BUNDLING = 500;
   private static final int MOST_FRESH = 30_000;
+  private static final int SMALLEST_FAN_OUT = 16;
   private static final Comparator<DirtyKey> OLDEST_FIRST =
       Comparator.comparing(DirtyKey::since).thenComparing(DirtyKey::key);
 
   private final BackReferences backReferences;
   private final DirtyKeyTable table;
+  private final FanOutQueue fanOuts;
   private final BundledQueueTable<DirtyKey> backlog;
   private final Map<Integer, Map<Key, DirtyKey>> fresh = new HashMap<>();
   private final Map<Integer, RepeatedKeyDetector> repeats = new HashMap<>();
@@ -82,7 +84,7 @@ public final class DirtyKeys {
       return new DirtyKey(key, since, editedAt, moment, history);
     }
 
-    private DirtyKey withSince(Instant moment) {
+    DirtyKey withSince(Instant moment) {
       return new DirtyKey(key, moment, editedAt, deletedAt, history);
     }
 
@@ -120,6 +122,7 @@ public final class DirtyKeys {
   DirtyKeys(LedgerConnection db, BackReferences backReferences) {
     this.backReferences = backReferences;
     table = new DirtyKeyTable(db);
+    fanOuts = new FanOutQueue(db, backReferences);
     backlog =
         new BundledQueueTable<>(
             db,
@@ -150,6 +153,25 @@ public final class DirtyKeys {
   public boolean addLinked(int sideId, BackReferences.BackReference reference, DirtyKey dirtyKey) {
     return backReferences.forEachRecord(
         sideId, reference, record -> add(sideId, dirtyKey.withKey(record)));
+  }
+
+  /**
+   * Like {@link #addLinked}, for a read-only row. If more than a few records embed the row, they
+   * are marked later, by {@link #markFanOutPage}. Until then no lookup by key finds them.
+   */
+  public boolean addFanOut(int sideId, BackReferences.BackReference row, DirtyKey dirtyKey) {
+    List<Key> records = backReferences.recordsAfter(sideId, row, null, SMALLEST_FAN_OUT);
+    if (records.size() < SMALLEST_FAN_OUT) {
+      records.forEach(record -> add(sideId, dirtyKey.withKey(record)));
+    } else {
+      fanOuts.add(sideId, row, dirtyKey);
+    }
+    return !records.isEmpty();
+  }
+
+  /** Marks at most {@code limit} more of the records that embed changed shared rows. */
+  public void markFanOutPage(int sideId, int limit) {
+    fanOuts.take(sideId, limit).forEach(dirtyKey -> add(sideId, dirtyKey));
   }
 
   void save() {
@@ -184,7 +206,7 @@ public final class DirtyKeys {
 
   /** Removes and returns the oldest marks, so that a change during the read makes a new one. */
   public List<DirtyKey> take(int sideId, int limit) {
-    if (oldest(sideId).isEmpty()) {
+    if (oldestMarked(sideId).isEmpty()) {
       repeats.remove(sideId);
       return List.of();
     }
@@ -329,11 +351,24 @@ public final class DirtyKeys {
     return fresh(sideId).size()
         + backlog.count(sideId)
         + table.countReady(sideId)
-        + taken.countStored(sideId);
+        + taken.countStored(sideId)
+        + fanOuts.countRecords(sideId);
   }
 
-  /** When the oldest mark that is ready to be read was made. */
+  /** When the oldest change that has yet to be read came to notice. Fan-outs count too. */
   public Optional<Instant> oldest(int sideId) {
+    return WaitTimes.earlier(oldestMarked(sideId), oldestFanOut(sideId));
+  }
+
+  public Optional<Instant> oldestFanOut(int sideId) {
+    return fanOuts.oldest(sideId);
+  }
+
+  /**
+   * Like {@link #oldest}, without the records that fan-outs have yet to mark. Those differ only in
+   * read-only rows, so no other change depends on them.
+   */
+  public Optional<Instant> oldestMarked(int sideId) {
     Optional<Instant> oldest = WaitTimes.earlier(backlog.oldest(sideId), table.oldest(sideId));
     return fresh(sideId).isEmpty()
         ? oldest
@@ -346,6 +381,7 @@ public final class DirtyKeys {
     fresh.remove(sideId);
     backlog.forget(sideId);
     taken.finish(sideId);
+    fanOuts.forget(sideId);
     table.forget(sideId);
   }
 }

@@ -31,6 +31,7 @@ final class LedgerCopier {
     LedgerSchema.tables().forEach(table -> new LedgerCopier(from, to, table).copy());
     // Each ledger has an order of its own for long keys.
     to.update("UPDATE scans SET last = NULL WHERE NOT in_store");
+    to.update("UPDATE fan_outs SET last = NULL, done = 0");
     to.update("UPDATE audits SET last = NULL WHERE NOT in_store");
     to.update("UPDATE journals SET pass_last = NULL WHERE NOT pass_in_store");
     to.commit();

@@ -47,7 +47,7 @@ final class LedgerPartitioner {
   private static final List<String> COPIED =
       List.of("mappings", "aliases", "expiry_rules", "retired_embeds", "deleted_keys");
   private static final List<String> UNKEYED =
-      List.of("stores", "tallies", "scans", "backlog", "untried", "audits");
+      List.of("stores", "tallies", "scans", "backlog", "untried", "fan_outs", "audits");
   private static final List<String> PARTITIONED =
       Stream.of(KEYED.keySet(), COPIED, UNKEYED).flatMap(Collection::stream).toList();
   // What a reader is to see of the tables that have a row in each partition.
@@ -159,7 +159,8 @@ final class LedgerPartitioner {
     abandonAuditPasses();
     db.update("INSERT INTO " + schemas.partition(0) + ".audits SELECT * FROM audits");
     db.update(
-        "TRUNCATE tallies, scans, backlog, untried, audits, " + String.join(", ", KEYED.keySet()));
+        "TRUNCATE tallies, scans, backlog, untried, fan_outs, audits, "
+            + String.join(", ", KEYED.keySet()));
   }
 
   /** A pass over one share of the records says nothing of another share. */

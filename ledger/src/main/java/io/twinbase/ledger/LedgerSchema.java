@@ -92,6 +92,10 @@ final class LedgerSchema {
       CREATE INDEX deleted_keys_by_age ON deleted_keys (deleted_at);
       CREATE TABLE expiry_rules (lane INTEGER, cause TEXT, evidence TEXT NOT NULL, field TEXT, seconds INTEGER,
         gone_at INTEGER NOT NULL, unanswered FLAG NOT NULL, PRIMARY KEY (lane, cause, field, seconds));
+      CREATE TABLE fan_outs (lane INTEGER, tbl TEXT, row KEY, since INTEGER NOT NULL, size INTEGER NOT NULL,
+        done INTEGER NOT NULL, last KEY, again_since INTEGER, change BLOB NOT NULL, PRIMARY KEY (lane, tbl, row)) WITHOUT ROWID;
+      CREATE INDEX fan_outs_by_age ON fan_outs (lane, since, tbl, row);
+      CREATE INDEX fan_outs_by_size ON fan_outs (lane, size, tbl, row);
       CREATE TABLE expired_keys (lane INTEGER, key KEY, PRIMARY KEY (lane, key)) WITHOUT ROWID\
       """;
 

@@ -22,6 +22,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -186,6 +187,39 @@ abstract class LedgerContract {
         .isEqualTo(LongStream.range(0, count).mapToObj(Key::of).toList());
     assertThat(taken.get(5))
         .isEqualTo(new DirtyKeys.DirtyKey(Key.of(5), Instant.EPOCH, deleted, deleted));
+  }
+
+  @Test
+  void aFanOutResumesAfterACrashAndIsRepeatedIfItsRowChangesMeanwhile() {
+    reopen();
+    BackReferences.BackReference row = new BackReferences.BackReference("kinds", Key.of(7), false);
+    List<Key> records = IntStream.range(0, 100).mapToObj(Key::of).toList();
+    records.forEach(key -> ledger.backReferences().replace(LANE, Map.of(key, Set.of(row))));
+    Instant first = Instant.ofEpochSecond(1);
+    Instant second = Instant.ofEpochSecond(2);
+    ledger.dirtyKeys().addFanOut(LANE, row, new DirtyKeys.DirtyKey(row.row(), first));
+    ledger.dirtyKeys().markFanOutPage(LANE, 30);
+    ledger.commit();
+    ledger.dirtyKeys().markFanOutPage(LANE, 30);
+    reopen();
+    try (Ledger viewer = view()) {
+      assertThat(viewer.dirtyKeys().countReady(LANE)).isEqualTo(100);
+    }
+    assertThat(ledger.dirtyKeys().take(LANE, 100))
+        .extracting(DirtyKeys.DirtyKey::key)
+        .isEqualTo(records.subList(0, 30));
+    assertThat(ledger.dirtyKeys().oldestMarked(LANE)).isEmpty();
+    assertThat(ledger.dirtyKeys().oldest(LANE)).contains(first);
+
+    ledger.dirtyKeys().addFanOut(LANE, row, new DirtyKeys.DirtyKey(row.row(), second));
+    ledger.dirtyKeys().markFanOutPage(LANE, 70);
+    assertThat(ledger.dirtyKeys().take(LANE, 100))
+        .extracting(DirtyKeys.DirtyKey::key)
+        .isEqualTo(records.subList(30, 100));
+    ledger.dirtyKeys().markFanOutPage(LANE, 500);
+    assertThat(ledger.dirtyKeys().take(LANE, 500))
+        .isEqualTo(records.stream().map(key -> new DirtyKeys.DirtyKey(key, second)).toList());
+    assertThat(ledger.dirtyKeys().oldest(LANE)).isEmpty();
   }
 
   @Test

@@ -94,6 +94,11 @@ public interface Endpoint {
   /** Whether readings carry links, by which {@link #trace} finds records. */
   boolean usesBackReferences();
 
+  /** Whether a table's rows are embedded only as read-only copies, which many records may share. */
+  default boolean embedsReadOnly(String table) {
+    return false;
+  }
+
   /** Whether a delete in a table can change its records without a word in the feed. */
   default boolean cascadesFrom(String table) {
     return false;

@@ -66,7 +66,7 @@ public final class ChangeApplier {
             .filter(
                 mappingSide ->
                     !ledger.pendingWrites().isEmpty(mappingSide.id())
-                        || ledger.dirtyKeys().oldest(mappingSide.opposite().id()).isPresent())
+                        || ledger.dirtyKeys().oldestMarked(mappingSide.opposite().id()).isPresent())
             .toList();
     List<MappingSide> childrenFirst = new ArrayList<>(parentsFirst);
     Collections.reverse(childrenFirst);
@@ -98,7 +98,7 @@ public final class ChangeApplier {
         }
         WaitTimes.earlier(
                 ledger.pendingWrites().oldestUntried(mappingSide.id(), phase),
-                ledger.dirtyKeys().oldest(mappingSide.opposite().id()))
+                ledger.dirtyKeys().oldestMarked(mappingSide.opposite().id()))
             .ifPresent(oldest -> horizons.merge(family, oldest, (a, b) -> a.isBefore(b) ? a : b));
       }
     }

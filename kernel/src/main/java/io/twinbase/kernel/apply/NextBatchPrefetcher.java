@@ -36,9 +36,12 @@ public final class NextBatchPrefetcher implements BatchWriter.ConcurrentWork {
     MappingSide mappingSide = written.opposite();
     Scheduler.Task write = scheduler.start(writing);
     try {
-      scanner.continueScan(mappingSide);
+      boolean scanned = scanner.continueScan(mappingSide);
       if (merger.mergeAhead(mappingSide, inDoubt)) {
-        ahead.add(mappingSide);
+        // If only a scan's page was waiting, what the next turn finds is live and is read at once.
+        if (!scanned || ledger.dirtyKeys().oldestMarked(mappingSide.id()).isPresent()) {
+          ahead.add(mappingSide);
+        }
         ledger.records().flushWhileIdle();
       }
     } catch (RuntimeException fault) {
@@ -65,7 +68,7 @@ public final class NextBatchPrefetcher implements BatchWriter.ConcurrentWork {
         && !mappingSide.running().status().spec().evolves()
         && !mappingSide.store().equals(mappingSide.opposite().store())
         && (ledger.scans().get(mappingSide.id()).isPresent()
-            || ledger.dirtyKeys().oldest(mappingSide.id()).isPresent());
+            || ledger.dirtyKeys().oldestMarked(mappingSide.id()).isPresent());
   }
 
   /** The lanes that have had their next turn already. */

@@ -73,7 +73,7 @@ final class WrongParentGate implements WriteGate {
             .map(PendingWriteQueue.Item::key)
             .toList();
     int source = mappingSide.opposite().id();
-    if (!retried.isEmpty() && ledger.dirtyKeys().oldest(source).isPresent()) {
+    if (!retried.isEmpty() && ledger.dirtyKeys().oldestMarked(source).isPresent()) {
       for (Key key : ledger.dirtyKeys().laggingKeys(source, retried, scheduler.now())) {
         RecordWritePlan write = requireNonNull(writes.get(key));
         if (mappingSide.running().parents().stream()
@@ -120,7 +120,7 @@ final class WrongParentGate implements WriteGate {
 
   private boolean isIdle(MappingSide mappingSide) {
     return ledger.pendingWrites().isEmpty(mappingSide.id())
-        && ledger.dirtyKeys().oldest(mappingSide.id()).isEmpty()
+        && ledger.dirtyKeys().oldestMarked(mappingSide.id()).isEmpty()
         && ledger.scans().get(mappingSide.id()).isEmpty();
   }
 

@@ -31,7 +31,10 @@ public record LedgerDirtyKeySink(Ledger ledger, OpenStores stores, Reconciliatio
       MappingSide mappingSide,
       BackReferences.BackReference reference,
       DirtyKeys.DirtyKey dirtyKey) {
-    return ledger.dirtyKeys().addLinked(mappingSide.id(), reference, dirtyKey);
+    // A cascade changes writable columns, so writes to those records have to find them marked.
+    return !reference.cascades() && mappingSide.endpoint().embedsReadOnly(reference.table())
+        ? ledger.dirtyKeys().addFanOut(mappingSide.id(), reference, dirtyKey)
+        : ledger.dirtyKeys().addLinked(mappingSide.id(), reference, dirtyKey);
   }
 
   @Override

@@ -31,6 +31,7 @@ public final class RunningMapping {
   private final PerSide<MappingSide> sides = PerSide.from(side -> new MappingSide(this, side));
   private final List<MappingSide> both = List.of(sides.first(), sides.second());
   private final Set<String> mentioned = new HashSet<>();
+  private final BackgroundPageSizer pageSizer = new BackgroundPageSizer();
   private List<ParentMapping> parents = List.of();
   private ReplicationLoopDetector rings = new ReplicationLoopDetector(List.of());
   private int batchSize = FIRST_BATCH;
@@ -131,6 +132,16 @@ public final class RunningMapping {
     return Math.min(batchSize, timelySize);
   }
 
+  /** How many records a scan or a fan-out may mark at a time, so that live changes wait little. */
+  public int backgroundPageSize() {
+    return Math.min(batchSize(), pageSizer.records());
+  }
+
+  /** Takes the time that some records took to be read and merged. */
+  public void adjustToReadDuration(int records, Duration reading) {
+    pageSizer.afterRead(records, reading);
+  }
+
   /**
    * Sizes batches by what the last one weighed, so that memory is bounded by bytes and not by
    * records.
@@ -145,6 +156,7 @@ public final class RunningMapping {
    * its time-out.
    */
   public void adjustToDuration(int records, Duration writing) {
+    pageSizer.afterWrite(records, writing);
     boolean tells = writing.compareTo(LONGEST_WRITE) > 0 || records >= timelySize;
     if (tells) {
       timelySize =

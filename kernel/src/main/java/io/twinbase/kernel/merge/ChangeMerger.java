@@ -159,6 +159,7 @@ public final class ChangeMerger {
     if (dirtyKeys.isEmpty()) {
       return List.of();
     }
+    Instant began = scheduler.now();
     long bytesBefore = ledger.records().bytesHandled();
     Map<Key, RecordReadResult> readResults = read(mappingSide, dirtyKeys);
     Instant readAt = scheduler.now();
@@ -199,6 +200,9 @@ public final class ChangeMerger {
     mappingSide
         .running()
         .adjustToSize(readResults.size(), ledger.records().bytesHandled() - bytesBefore);
+    mappingSide
+        .running()
+        .adjustToReadDuration(readResults.size(), Duration.between(began, scheduler.now()));
     return contested;
   }
 

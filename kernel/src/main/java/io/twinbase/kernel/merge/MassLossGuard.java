@@ -175,7 +175,7 @@ public final class MassLossGuard {
 
   /** Whether events have released some held records, whose losses still count until their read. */
   private boolean isBeingReread(MappingSide mappingSide) {
-    return ledger.dirtyKeys().oldest(mappingSide.id()).isPresent()
+    return ledger.dirtyKeys().oldestMarked(mappingSide.id()).isPresent()
         && ledger
             .dirtyKeys()
             .missing(mappingSide.id())
@@ -260,7 +260,7 @@ public final class MassLossGuard {
     Instant lull = Collections.min(List.of(missing.last().plus(GRACE), deadline));
     Stream<Optional<Instant>> unread =
         Stream.of(
-            ledger.dirtyKeys().oldest(mappingSide.id()),
+            ledger.dirtyKeys().oldestMarked(mappingSide.id()),
             ledger.scans().get(mappingSide.id()).map(ScanProgressTable.ScanProgress::since));
     if (unread.flatMap(Optional::stream).anyMatch(lull::isAfter)) {
       // Behind a backlog, the grace starts when the files are read, and not when they were marked.

@@ -34,6 +34,7 @@ public final class ReconciliationScanner {
   private final Map<Integer, KeyScan> open;
   private Instant lastPage = Instant.EPOCH;
   private int lastSide = -1;
+  private boolean advancedEarly;
 
   public ReconciliationScanner(Ledger ledger, Scheduler scheduler, PartitionKeyFilter keyFilter) {
     this(ledger, scheduler, keyFilter, new HashMap<>());
@@ -126,6 +127,10 @@ public final class ReconciliationScanner {
    * did.
    */
   public boolean advance(List<MappingSide> sides, Set<MappingSide> ahead) {
+    if (advancedEarly) {
+      advancedEarly = false;
+      return true;
+    }
     MappingSide oldest = null;
     for (MappingSide mappingSide : sides) {
       if (ledger.scans().get(mappingSide.id()).isPresent()
@@ -145,13 +150,20 @@ public final class ReconciliationScanner {
     return true;
   }
 
-  /** Like {@link #advance}, if it is this lane's turn. It uses no other store. */
-  public void continueScan(MappingSide mappingSide) {
-    if (mappingSide.id() == lastSide
-        && ledger.scans().get(mappingSide.id()).isPresent()
-        && isThrough(mappingSide)) {
+  /**
+   * Like {@link #advance}, if it is this side's turn, and in place of the next advance. It uses no
+   * other store, and says whether it took the scan further.
+   */
+  public boolean continueScan(MappingSide mappingSide) {
+    boolean continues =
+        mappingSide.id() == lastSide
+            && ledger.scans().get(mappingSide.id()).isPresent()
+            && isThrough(mappingSide);
+    if (continues) {
       advance(mappingSide);
+      advancedEarly = true;
     }
+    return continues;
   }
 
   private ScanProgressTable.ScanProgress scanOf(MappingSide mappingSide) {
@@ -203,7 +215,7 @@ public final class ReconciliationScanner {
   private boolean isThrough(MappingSide mappingSide) {
     return ledger
             .dirtyKeys()
-            .oldest(mappingSide.id())
+            .oldestMarked(mappingSide.id())
             .filter(since -> !since.isAfter(lastPage))
             .isEmpty()
         && (mappingSide.running().isDumping()
@@ -215,7 +227,7 @@ public final class ReconciliationScanner {
   }
 
   private List<Key> nextPage(MappingSide mappingSide, ScanProgressTable.ScanProgress scan) {
-    int size = mappingSide.running().batchSize();
+    int size = mappingSide.running().backgroundPageSize();
     if (!scan.inStore()) {
       return ledger.records().keysAfter(mappingSide.running().id(), scan.last(), size);
     }

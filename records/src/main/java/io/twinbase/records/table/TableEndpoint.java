@@ -1,5 +1,7 @@
 package io.twinbase.records.table;
 
+import static java.util.Objects.requireNonNull;
+
 import io.twinbase.core.mapping.DocumentStructure;
 import io.twinbase.core.mapping.RootRowFilter;
 import io.twinbase.core.mapping.RowOperation;
@@ -63,6 +65,7 @@ public final class TableEndpoint implements Endpoint {
   private final BooleanSupplier copying;
 
   private final boolean movesRows;
+  private final Set<String> readOnlyEmbeds;
 
   /** {@code mapped} names the store's tables whose rows some mapping sends. */
   public TableEndpoint(
@@ -82,6 +85,20 @@ public final class TableEndpoint implements Endpoint {
 
     this.cascadePolicy = cascadePolicy;
     movesRows = form.root().all().anyMatch(RowMovePlanner::isMovable);
+    readOnlyEmbeds = readOnlyEmbeds(form.root());
+  }
+
+  private static Set<String> readOnlyEmbeds(TableNode root) {
+    Map<Boolean, Set<String>> byReadOnly =
+        root.embeds().stream()
+            .flatMap(TableNode::all)
+            .collect(
+                Collectors.partitioningBy(
+                    TableNode::derived,
+                    Collectors.mapping(node -> node.table().name(), Collectors.toSet())));
+    Set<String> tables = new HashSet<>(requireNonNull(byReadOnly.get(true)));
+    tables.removeAll(requireNonNull(byReadOnly.get(false)));
+    return tables;
   }
 
   @Override
@@ -399,6 +416,11 @@ public final class TableEndpoint implements Endpoint {
   @Override
   public Transaction begin() {
     return store.begin();
+  }
+
+  @Override
+  public boolean embedsReadOnly(String table) {
+    return readOnlyEmbeds.contains(table);
   }
 
   @Override

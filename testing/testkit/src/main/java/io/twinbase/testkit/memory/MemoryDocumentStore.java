@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.bson.Document;
 
 /** A {@link MemoryServer} as a store of documents. */
 final class MemoryDocumentStore extends MemoryConnection implements DocumentStore {
@@ -77,8 +78,9 @@ final class MemoryDocumentStore extends MemoryConnection implements DocumentStor
     @Override
     public Value.Struct put(Key key, Value.Struct body) {
       Value.Struct document = DocumentStore.identified(dataset, key, body);
-      collection.put(key, new Row(document.fields()));
-      return document;
+      Row stored = server.triggered(dataset.name(), new Row(document.fields()));
+      collection.put(key, stored);
+      return new Value.Struct(stored.values());
     }
 
     @Override

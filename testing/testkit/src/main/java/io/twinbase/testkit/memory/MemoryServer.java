@@ -73,7 +73,7 @@ public final class MemoryServer {
     tables.put(table.name(), table);
   }
 
-  /** Passes every row that a store inserts or updates through a function. */
+  /** Passes every row or document that a store inserts or updates through a function. */
   public synchronized void trigger(String table, UnaryOperator<Row> trigger) {
     triggers.put(table, trigger);
   }
