@@ -4,6 +4,8 @@ import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreRefusedException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -64,9 +66,10 @@ final class StoreOutageTracker implements AutoCloseable {
                 FIRST_BACKOFF,
                 (last, first) -> Collections.min(List.of(last.multipliedBy(2), LONGEST_BACKOFF)))
             .toNanos());
-    try {
-      opener.open(config, store).close();
-    } catch (Problem stillDown) {
+    try (Store opened = opener.open(config, store)) {
+      // Some stores connect only when they are first used, and a locked file can be opened.
+      opened.names();
+    } catch (Problem | StoreRefusedException stillDown) {
       return false;
     }
     down.remove(store.name());

@@ -298,16 +298,20 @@ public final class ReceiptTracker implements MergeListener {
   public <T extends Transaction> void writeWithReceipt(
       String store, Supplier<T> begin, Consumer<T> work) {
     long batch = beginBatch(store);
+    BatchReceipt receipt;
     try (T transaction = begin.get()) {
       work.accept(transaction);
-      endBatch(store, transaction.commit(batch, ReceiptBody.encode(List.of())).batch());
-      stale.remove(store);
+      receipt = transaction.commit(batch, ReceiptBody.encode(List.of()));
     } catch (StoreRefusedException refused) {
       cancelBatch(store);
       throw refused;
     } catch (Problem e) {
       throw e.in(store);
     }
+    // This comes after the last call to the store. Otherwise another worker could commit the batch
+    // as finalized before the caller has recorded its work as done.
+    endBatch(store, receipt.batch());
+    stale.remove(store);
   }
 
   /**

@@ -14,6 +14,7 @@ import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Store;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreUsage;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -211,7 +212,9 @@ public class FeedCapture extends ChangeCapture {
     if (!outOfMemory) {
       LOG.error("The change feed of store {} failed because of an internal error", store, crash);
     }
-    if (!context.feedFailures().crashedAgain(store, acknowledged.getOrDefault(store, ""))) {
+    if (!context
+        .feedFailures()
+        .crashedAgain(store, saved.getOrDefault(store, acknowledged.getOrDefault(store, "")))) {
       return Problem.unreachable(
           "The change feed of store " + store + (outOfMemory ? " ran out of memory." : " failed."),
           "It starts again where it stopped.",
@@ -344,14 +347,26 @@ public class FeedCapture extends ChangeCapture {
           saved.put(store, position);
           unsaved.remove(store, position);
         });
-    saving.keySet().forEach(store -> scheduler.runWithStoreLocked(store, () -> acknowledge(store)));
+    for (String store : names) {
+      if (saved.containsKey(store) && !saved.get(store).equals(acknowledged.get(store))) {
+        scheduler.runWithStoreLocked(store, () -> OpenStores.on(store, () -> acknowledge(store)));
+      }
+    }
   }
 
+  /**
+   * The position is looked up under the lock, because another worker may have saved a later one.
+   */
   private void acknowledge(String store) {
     String position = requireNonNull(saved.get(store));
-    if (!position.equals(acknowledged.get(store))) {
-      OpenStores.on(store, () -> requireNonNull(pumps.get(store)).feed().acknowledge(position));
+    try {
+      requireNonNull(pumps.get(store)).feed().acknowledge(position);
       acknowledged.put(store, position);
+    } catch (StoreRefusedException refusal) {
+      // A store that is locked keeps its log until a later checkpoint.
+      if (refusal.kind() != StoreRefusedException.Kind.BUSY) {
+        throw refusal;
+      }
     }
   }
 
