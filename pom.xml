@@ -403,6 +403,8 @@
               </annotationProcessorPaths>
               <compilerArgs>
                 <arg>-Xlint:all,-processing,-serial,-classfile,-path</arg>
+                <!-- The checks of Javadoc, for the builds that leave out the Javadoc jars. -->
+                <arg>-Xdoclint:all/protected,-missing</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
                 <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.twinbase</arg>
