@@ -1,6 +1,5 @@
 package io.twinbase.records;
 
-import org.apache.hadoop.hbase.client.Delete;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.ChangeTimes;

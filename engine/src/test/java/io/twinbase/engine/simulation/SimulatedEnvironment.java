@@ -18,7 +18,6 @@ import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
-import org.apache.kafka.connect.connector.Task;
 
 /**
  * Time, threads and bad luck, all drawn from one seed. Each seed has its own climate, so that some

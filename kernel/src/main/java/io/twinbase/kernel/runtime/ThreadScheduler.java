@@ -11,7 +11,6 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
-import org.apache.kafka.connect.connector.Task;
 
 /** The system's clock and threads. */
 public final class ThreadScheduler implements Scheduler {
