@@ -32,6 +32,8 @@ final class RecordWritePlanTest {
           ''        | -lines[1]      | shop lines[1].qty=5           | refused
           ''        | delete         | ''                            | none
           ''        | delete         | shop lines[1].qty=5           | refused
+          ''        | a=3            | shop b=5; read shop; shop a=5 | refused
+          from=docs | a=3            | shop a=5                      | refused
           """)
   void aWriteNeverOverwritesAnUnreadEdit(
       String settings, String edits, String meanwhile, String written) {
@@ -83,6 +85,7 @@ final class RecordWritePlanTest {
 
     assertThat(RecordNotation.print(fixture.writePlan("docs").keptOf(fixture.content("docs"))))
         .isEqualTo(kept);
+    assertThat(fixture.writePlan("docs").replaces()).isEqualTo(kept.equals("none"));
   }
 
   @ParameterizedTest
