@@ -23,6 +23,7 @@ final class ElementOrderMergerTest {
           ''                    | docs lines[]=2,1,3; shop lines[4].qty=4                  | 2,1,3,4   | 2,1,3,4   | ''
           ''                    | docs lines[4].qty=4 lines[]=4,1,2,3; shop lines[5].qty=5 | 4,1,2,3,5 | 4,1,2,3,5 | ''
           ''                    | docs lines[4].qty=4; read docs; shop lines[5].qty=5      | 1,2,3,4,5 | 1,2,3,4,5 | ''
+          ''                    | shop lines[]=3,1,2; docs lines[]=3,1,2                   | 3,1,2     | 3,1,2     | ''
           conflicts=manual      | shop lines[]=3,1,2; docs lines[]=3,1,2                   | 3,1,2     | 3,1,2     | ''
           ''                    | shop lines[]=2,1,3; docs lines[]=3,1,2                   | 3,1,2     | 3,1,2     | EDIT lines[]=2,1,3 vs lines[]=3,1,2: docs
           conflicts=shop        | shop lines[]=2,1,3; docs lines[]=3,1,2                   | 2,1,3     | 2,1,3     | EDIT lines[]=2,1,3 vs lines[]=3,1,2: shop

@@ -135,6 +135,9 @@ final class DocumentOnlyValuesTest extends SqliteAndFolderScenario {
     project.sql("UPDATE t SET id = 10" + then);
     project.sync();
     assertThat(project.document("t/10")).contains("'a'");
+    if (!then.isEmpty()) {
+      assertDocument("t/1", "{'_id':1,'name':'new'}");
+    }
     assertThat(log()).contains("mine");
     assertThat(project.expect(2, "conflicts", "resolve", "1", "--take", "docs").err())
         .contains("no choice");
