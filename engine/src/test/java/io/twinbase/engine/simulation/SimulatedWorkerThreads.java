@@ -11,7 +11,6 @@ import java.util.Random;
 import java.util.concurrent.Semaphore;
 import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
-import org.apache.kafka.connect.connector.Task;
 
 /**
  * Real threads of which only one runs at any moment. Whenever that thread waits or asks for the
