@@ -480,6 +480,30 @@
       </build>
     </profile>
     <profile>
+      <!-- A quick build runs only the first seeds of each simulation, unless -Dseeds asks for more. -->
+      <id>few-seeds</id>
+      <activation>
+        <property>
+          <name>quick</name>
+        </property>
+      </activation>
+      <properties>
+        <seeds>2</seeds>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <seeds>${seeds}</seeds>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
       <!-- The last formatter that runs on JDK 17 does not run on 25. -->
       <id>newer-jdk</id>
       <activation>
