@@ -2,22 +2,26 @@ package io.twinbase.api;
 
 import io.twinbase.core.value.Value;
 
-/** What is to become of a conflict. */
+/** A decision on how to resolve a conflict. */
 public sealed interface Choice {
-  /** One store's version stands on both sides. If that store had deleted the row, it is deleted. */
+  /**
+   * Writes one store's version to both sides. If that store had deleted the row, the row is deleted
+   * on both sides.
+   */
   record Take(String store) implements Choice {}
 
   /**
-   * Another value stands on both sides. For a whole row it is an object, or null to delete that.
+   * Writes the given value to both sides. For a whole row, the value is an object, or null to
+   * delete the row.
    */
   record Put(Value value) implements Choice {}
 
   /**
-   * Two different records under one key both stand on both sides. The SQL row gets a new key, and
-   * the rows that refer to it follow.
+   * Keeps both of two different records that share a key. The SQL row gets a new key, and the rows
+   * that refer to it are updated.
    */
   record KeepBoth() implements Choice {}
 
-  /** It stays open, for a person. */
+  /** Leaves the conflict open, to be resolved manually. */
   record Leave() implements Choice {}
 }

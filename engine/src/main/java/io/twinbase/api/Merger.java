@@ -2,9 +2,14 @@ package io.twinbase.api;
 
 import io.twinbase.engine.report.ConflictReport;
 
-/** Decides open conflicts. With {@code conflicts: manual}, every conflict is one. */
+/**
+ * Decides how to resolve open conflicts. With {@code conflicts: manual}, every conflict is open.
+ */
 @FunctionalInterface
 public interface Merger {
-  /** It is asked again if a side changes before the choice is in place. */
+  /**
+   * Chooses a resolution. This method is called again if a side changes before the choice has been
+   * applied.
+   */
   Choice merge(ConflictReport conflict);
 }

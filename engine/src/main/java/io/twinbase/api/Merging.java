@@ -14,14 +14,17 @@ import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 
-/** Shows a {@link Merger} each open conflict, once for each state that it is in. */
+/**
+ * Passes each open conflict to the application's {@link Merger}, once for each revision of the
+ * conflict.
+ */
 final class Merging {
   private static final int ROUNDS = 5;
 
   private final Twinbase twinbase;
   private final Merger merger;
   private final BiConsumer<ConflictReport, Choice> resolver;
-  private final Map<Long, Long> left = new HashMap<>();
+  private final Map<Long, Long> shownRevisions = new HashMap<>();
 
   Merging(Twinbase twinbase, Merger merger, BiConsumer<ConflictReport, Choice> resolver) {
     this.twinbase = twinbase;
@@ -29,24 +32,29 @@ final class Merging {
     this.resolver = resolver;
   }
 
-  /** It ends early once {@code stopped}, or offline. */
+  /**
+   * Resolves the open conflicts. Throws early if {@code stopped} becomes true or a store is
+   * unreachable.
+   */
   synchronized void perform(BooleanSupplier stopped) {
     Map<Long, RuntimeException> failed = new LinkedHashMap<>();
     for (int round = 0; round < ROUNDS; round++) {
       List<ConflictReport> open = open(twinbase);
-      left.keySet().retainAll(open.stream().map(ConflictReport::id).collect(Collectors.toSet()));
-      List<ConflictReport> news =
+      shownRevisions
+          .keySet()
+          .retainAll(open.stream().map(ConflictReport::id).collect(Collectors.toSet()));
+      List<ConflictReport> unseen =
           open.stream()
               .filter(
                   conflict ->
-                      !Objects.equals(left.get(conflict.id()), conflict.revision())
+                      !Objects.equals(shownRevisions.get(conflict.id()), conflict.revision())
                           && !failed.containsKey(conflict.id()))
               .toList();
-      if (news.isEmpty()) {
+      if (unseen.isEmpty()) {
         break;
       }
-      // One that fails must not keep the others from their turn.
-      for (ConflictReport conflict : news) {
+      // A conflict that fails must not keep the remaining conflicts from being resolved.
+      for (ConflictReport conflict : unseen) {
         if (stopped.getAsBoolean()) {
           throw new CancellationException("The sync was closed, or its thread interrupted");
         }
@@ -80,7 +88,7 @@ final class Merging {
         throw problem;
       }
     }
-    left.put(conflict.id(), conflict.revision());
+    shownRevisions.put(conflict.id(), conflict.revision());
   }
 
   private static List<ConflictReport> open(Twinbase twinbase) {

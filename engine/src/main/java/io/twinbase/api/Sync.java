@@ -38,9 +38,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A sync within an application. It uses the connectors on the class path, and its methods throw a
- * {@link Problem} for whatever a person has to mend, or for a store that cannot be reached. Any
- * thread may call them.
+ * Runs a sync inside an application, with the connectors on the class path. The methods throw a
+ * {@link Problem} when something needs your attention or a store is unreachable. Any thread may
+ * call them.
  */
 public final class Sync implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Sync.class);
@@ -52,13 +52,14 @@ public final class Sync implements AutoCloseable {
   private final SyncRunner runner;
   private final Optional<Merging> merging;
   private final Set<SyncRunner> working = ConcurrentHashMap.newKeySet();
-  // Shared by the calls that work on the ledger, and held alone to start and to close.
+  // Calls that work on the ledger take the read lock. Starting and closing take the write lock.
   private final ReadWriteLock calls = new ReentrantReadWriteLock();
   private volatile CompletableFuture<Void> running = CompletableFuture.completedFuture(null);
   private volatile boolean closed;
 
   /**
-   * Hears that a row which was made offline, and all that point at it, now have the central key.
+   * Is notified when a row that was inserted offline, and all rows that refer to it, have been
+   * given the key that the server assigned.
    */
   @FunctionalInterface
   public interface KeyListener {
@@ -66,8 +67,8 @@ public final class Sync implements AutoCloseable {
   }
 
   /**
-   * The settings that are not in the file. Listeners are called on the sync's own thread, and
-   * should return soon.
+   * Collects the settings that are not in the configuration file. Listeners are called on the
+   * sync's own thread, and should return quickly.
    */
   public static final class Builder {
     private final Path file;
@@ -101,7 +102,7 @@ public final class Sync implements AutoCloseable {
       return this;
     }
 
-    /** Reads the file, and connects to nothing yet. */
+    /** Reads the configuration file, without connecting to any store yet. */
     public Sync open() {
       return new Sync(
           new ConfigFile(file, Map.copyOf(variables)), new Listeners(copying, keys), merger);
@@ -139,12 +140,14 @@ public final class Sync implements AutoCloseable {
         Optional.ofNullable(merger).map(decider -> new Merging(twinbase, decider, this::resolve));
   }
 
-  /** Begins with a {@code twinbase.yaml}. */
+  /** Returns a builder for the sync that a {@code twinbase.yaml} file describes. */
   public static Builder of(Path configuration) {
     return new Builder(configuration);
   }
 
-  /** Brings across all that was committed before this call, and says how things then stand. */
+  /**
+   * Replicates all changes that were committed before this call, and returns the resulting status.
+   */
   public Status once() {
     perform(new Request.Sync());
     merging.ifPresent(its -> its.perform(this::isStopped));
@@ -152,9 +155,10 @@ public final class Sync implements AutoCloseable {
   }
 
   /**
-   * Keeps the sides in step on threads of its own until {@link #close}, and waits out every outage.
+   * Keeps the sides in sync on background threads until {@link #close} is called, and reconnects
+   * after every outage.
    *
-   * @return fails if the sync cannot begin or go on
+   * @return a future that fails if the sync cannot start or continue
    */
   public CompletableFuture<Void> start() {
     requireOutsideListener();
@@ -179,37 +183,40 @@ public final class Sync implements AutoCloseable {
   }
 
   private void mergeUntil(CompletableFuture<Void> end, Merging merging) {
-    boolean told = false;
+    boolean logged = false;
     while (!end.isDone()) {
       try {
         merging.perform(this::isStopped);
-        told = false;
+        logged = false;
       } catch (RuntimeException e) {
-        if (!told && !closed) {
+        if (!logged && !closed) {
           LOG.warn("A conflict stays open for now, as merging it has failed", e);
         }
-        told = true;
+        logged = true;
       }
       LockSupport.parkNanos(MERGE_EVERY.toNanos());
     }
   }
 
-  /** By the ledger, so it works offline. */
+  /** Returns the status. It is read from the ledger, so this method works offline. */
   public Status status() {
     return runner.twinbase().status();
   }
 
-  /** Open and settled ones, oldest first. */
+  /** Returns the open and the settled conflicts, oldest first. */
   public List<ConflictReport> conflicts() {
     return runner.twinbase().conflicts();
   }
 
-  /** The records that a side cannot take. Each moves on once it is corrected. */
+  /**
+   * Returns the records that cannot be read from or written to a side. Each record replicates once
+   * it has been corrected.
+   */
   public List<ParkedReport> parked() {
     return runner.twinbase().parked();
   }
 
-  /** Puts a choice in place on both sides, unless the conflict has changed since it was read. */
+  /** Applies a choice to both sides, unless the conflict has changed since it was read. */
   public void resolve(ConflictReport conflict, Choice choice) {
     if (choice instanceof Choice.Take take) {
       perform(
@@ -231,8 +238,8 @@ public final class Sync implements AutoCloseable {
   }
 
   /**
-   * Starts the mappings afresh that a restored backup has paused. It deletes nothing, and one store
-   * wins where records differ.
+   * Restarts the mappings that were paused because a backup was restored. Nothing is deleted, and
+   * the preferred store wins where records differ.
    */
   public void resume(String preferredStore) {
     perform(new Request.Restart(null, preferredStore));
@@ -247,23 +254,25 @@ public final class Sync implements AutoCloseable {
   }
 
   /**
-   * One item of the trash with its values. Empty if it has been restored, purged or has expired.
+   * Returns one item of the trash with its values. The result is empty if the item has been
+   * restored or purged, or has expired.
    */
   public Optional<TrashReport.Whole> trashItem(long id) {
     return runner.twinbase().trash(trash -> trash.get(id));
   }
 
   /**
-   * Puts some items of the trash back. Throws a {@link Problem}, and changes nothing, if an id is
-   * unknown or a key has been taken. An item that a store refuses is parked, and is in the report.
+   * Restores items from the trash. Throws a {@link Problem}, and changes nothing, if an id is
+   * unknown or a key is in use again. An item that a store rejects is parked, and is listed in the
+   * report.
    */
   public RestoreReport restore(List<Long> items) {
     return trashActions().restore(items);
   }
 
   /**
-   * Puts back all that Twinbase has deleted of a mapping at or after a time. An item whose key has
-   * been taken stays in the trash, and is in the report.
+   * Restores everything of a mapping that Twinbase deleted at or after the given time. An item
+   * whose key is in use again stays in the trash, and is listed in the report.
    */
   public RestoreReport restoreSince(String mapping, Instant since) {
     return trashActions().restoreSince(mapping, since);
@@ -309,7 +318,9 @@ public final class Sync implements AutoCloseable {
     }
   }
 
-  /** The sync waits for its listener, so that cannot wait for the sync. */
+  /**
+   * The sync waits for a listener to return, so a listener that waited for the sync would deadlock.
+   */
   private static void requireOutsideListener() {
     if (LISTENING.get()) {
       throw new IllegalStateException("A listener may only read the sync");
@@ -327,8 +338,8 @@ public final class Sync implements AutoCloseable {
   }
 
   /**
-   * Ends all work after its present batch, and waits for that. A call that is cut short throws
-   * {@link CancellationException}.
+   * Stops all work after the current batch, and waits until it has stopped. A call that is cut
+   * short throws {@link CancellationException}.
    */
   @Override
   public void close() {

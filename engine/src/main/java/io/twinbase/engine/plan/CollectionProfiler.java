@@ -18,12 +18,15 @@ public final class CollectionProfiler {
 
   private CollectionProfiler() {}
 
-  /** For a collection of which nothing is known, so that its ids may be of any type. */
+  /** Describes a collection of which nothing is known yet, so its ids may be of any type. */
   public static Dataset untyped(String collection) {
     return new Dataset(collection, List.of(new Column(DocumentStore.ID, new ColumnType.Untyped())));
   }
 
-  /** Passes over what is no document. Each has its id. */
+  /**
+   * Visits every document, with its id included. Items that cannot be read as documents are
+   * skipped.
+   */
   public static void each(DocumentStore store, Dataset dataset, Consumer<Value.Struct> visitor) {
     KeyScan scan = store.scan(dataset, null);
     for (List<Key> page = scan.next(PAGE); !page.isEmpty(); page = scan.next(PAGE)) {

@@ -20,12 +20,13 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Compares a new column with the last-read values of one that has vanished, for a store that cannot
- * say whether a column was renamed.
+ * Detects a column rename by comparing a new column's values with the last-read values of a column
+ * that has vanished. This is for stores that cannot tell whether a column was renamed.
  *
  * @param mapping the mapping's number in the ledger
  * @param side the side that has the table
- * @param aliases the ties of the table's rows to documents that have other ids, such as ObjectIds
+ * @param aliases the aliases that link the table's rows to documents with other ids, such as
+ *     ObjectIds
  */
 record ColumnRenameEvidence(
     TableStore store,
@@ -63,7 +64,9 @@ record ColumnRenameEvidence(
     return equal.size() >= LEAST_SHARE * rows.size() && equal.stream().distinct().count() > 1;
   }
 
-  /** By row key, the values other than NULL in the first records. */
+  /**
+   * Returns a column's last-read values other than NULL, by row key, from a sample of the records.
+   */
   private Map<Key, Value> lastRead(String column) {
     Map<Key, Value> values = new HashMap<>();
     ledger

@@ -17,10 +17,10 @@ import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 
 /**
- * Matches the columns that one table has now with those that it had. In order of preference, a
- * match rests on the store's own column ids, on an equal name, on a line that the user has written,
- * or on position, type and values. What remains in doubt is never guessed, because a wrong guess
- * could send an excluded column to the other side, or stop a field's edits without a word.
+ * Matches a table's current columns with the columns that it had before. In order of preference, a
+ * match rests on the store's own column ids, on an equal name, on the user's configuration, or on
+ * position, type and values. An ambiguous case is never guessed, because a wrong guess could send
+ * an excluded column to the other side, or silently stop replicating a field.
  */
 final class ColumnRenameMatcher {
   private final Table table;
@@ -67,9 +67,9 @@ final class ColumnRenameMatcher {
   }
 
   /**
-   * A client's fields are its server's columns, which a migration renames too. So its renamed
-   * column counts as dropped and added, unless it is left out or {@code fields} gives it its old
-   * field.
+   * An offline client's fields are the server's columns, which a schema migration renames too. So a
+   * renamed column of a client counts as dropped and added, unless the column is unmapped or {@code
+   * fields} gives it its old field.
    */
   private boolean takesAnotherField(KnownColumn old, String name) {
     return !old.name().equals(name)
@@ -105,8 +105,8 @@ final class ColumnRenameMatcher {
   }
 
   /**
-   * The ledger has no values of a column that is left out. The last position proves nothing, since
-   * that is where a new column goes.
+   * Matches an excluded column by position and type, because the ledger has no values of it to
+   * compare. The last position proves nothing, because a new column also goes there.
    */
   private boolean isExcludedInItsPlace(KnownColumn old, Column now) {
     return old.fields().isEmpty()
@@ -121,7 +121,7 @@ final class ColumnRenameMatcher {
         && old.type().equals(now.type().toString());
   }
 
-  /** Whether an edit to the mapping has said what is to become of a column. */
+  /** Whether the mapping has been edited and now names the column explicitly. */
   private boolean isDecided(String column) {
     return edited && uses.stream().anyMatch(use -> use.names(column));
   }
@@ -139,7 +139,7 @@ final class ColumnRenameMatcher {
               name,
               ids.getOrDefault(name, ""),
               column.type().toString(),
-              old == null ? newLineage(name, recordNames) : nameHistory(old, name),
+              old == null ? newNameHistory(name, recordNames) : nameHistory(old, name),
               List.of(),
               required.contains(name),
               old == null ? !known.isEmpty() : old.added()));
@@ -147,7 +147,7 @@ final class ColumnRenameMatcher {
     return columns;
   }
 
-  private static ColumnNameHistory newLineage(String name, Set<String> recordNames) {
+  private static ColumnNameHistory newNameHistory(String name, Set<String> recordNames) {
     String recordName = name;
     while (!recordNames.add(recordName)) {
       recordName += "'";
@@ -166,12 +166,15 @@ final class ColumnRenameMatcher {
     return Stream.concat(old.nameHistory().formerNames().stream(), Stream.of(old.name()));
   }
 
-  /** What only the user can decide, if anything. */
+  /** Returns an ambiguity that only the user can resolve, if there is one. */
   Optional<Problem> doubt() {
     return reusedName().or(this::unprovenRename).or(this::unprovenReuse);
   }
 
-  /** One name has stood for two columns, so it is unclear which of them the mapping means. */
+  /**
+   * Detects a name that has belonged to two columns, so that it is unclear which column the mapping
+   * means.
+   */
   private Optional<Problem> reusedName() {
     for (Column column : table.columns()) {
       String name = column.name();
@@ -230,14 +233,17 @@ final class ColumnRenameMatcher {
       return "write 'exclude: [%s]' to keep it out".formatted(now.name());
     }
     String field = old.fields().get(0);
-    // A line that replaced the present one would drop its mask or its conversion.
+    // A line that replaced the field's current line would drop the field's mask or conversion.
     return uses.stream().anyMatch(use -> namesOf(old).anyMatch(use::names))
         ? "give the field %s 'column: %s' under 'fields', and keep its other settings"
             .formatted(field, now.name())
         : "write 'fields: {%s: %s}'%s".formatted(field, now.name(), withOthers());
   }
 
-  /** A new column stands where an old one did, whose name has moved behind its former neighbour. */
+  /**
+   * Detects a new column in the position of an old column whose name now comes after its former
+   * neighbour. The old column may have been renamed, and its name reused.
+   */
   private Optional<Problem> unprovenReuse() {
     List<String> order = table.columnNames();
     for (Column now : proven ? List.<Column>of() : undecided().toList()) {

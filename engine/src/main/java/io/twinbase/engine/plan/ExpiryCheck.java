@@ -9,11 +9,14 @@ import io.twinbase.spi.ExpiryRule;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** Finds the mappings whose documents expire, and that have to say what becomes of the rows. */
+/**
+ * Finds the mappings whose documents can expire but that lack the {@code expired} setting, which
+ * says what happens to the rows.
+ */
 final class ExpiryCheck {
   private ExpiryCheck() {}
 
-  /** By mapping, the request for the setting {@code expired}. */
+  /** Returns, by mapping name, the problem that asks for the {@code expired} setting. */
   static Map<String, Problem> problems(OpenStores stores, SyncPlan syncPlan) {
     Map<String, Problem> problems = new LinkedHashMap<>();
     for (MappingPlan plan : syncPlan.mappings()) {

@@ -16,8 +16,8 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
- * Before a first copy, finds the rows of the documents whose ids are not their keys. Otherwise each
- * would be made again on the other side.
+ * Before an initial copy, finds the rows of the documents whose ids are not made from their rows'
+ * keys. Otherwise each such row and document would be inserted a second time on the other side.
  */
 public final class InitialKeyMatcher {
   private static final int PAGE = 500;
@@ -65,7 +65,7 @@ public final class InitialKeyMatcher {
     }
   }
 
-  /** Reading a record is what gives it its alias. */
+  /** Reads records for the side effect, which is that each record gets its alias. */
   private static void readAll(Endpoint endpoint, List<Key> keys) {
     for (int done = 0; done < keys.size(); ) {
       done += endpoint.readSome(keys.subList(done, keys.size())).size();

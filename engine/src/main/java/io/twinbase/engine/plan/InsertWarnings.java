@@ -14,11 +14,15 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Foresees, from the tables alone, the inserts that a required column will refuse. These are only
- * warnings, because a trigger may fill the column, and the other side may never insert.
+ * Predicts, from the table definitions alone, which inserts will fail because a required column has
+ * no value. These are only warnings, because a trigger may fill the column, and the other side may
+ * never insert.
  */
 public record InsertWarnings(MappingPlan plan, SchemaChangeTracker tracker) {
-  /** The required columns of a side that takes inserts. */
+  /**
+   * Returns the required columns of a side, or none if Twinbase does not write to tables on that
+   * side.
+   */
   public List<RequiredColumn> required(Side side) {
     return plan.mapping().receives(side)
             && plan.missing().isEmpty()
@@ -59,7 +63,7 @@ public record InsertWarnings(MappingPlan plan, SchemaChangeTracker tracker) {
         .findFirst();
   }
 
-  /** {@code cause} says why a new row may lack a value. */
+  /** Builds the warning for a column. {@code cause} says why a new row may lack a value. */
   public Problem warning(Side side, RequiredColumn column, String cause, String alternative) {
     Mapping mapping = plan.mapping();
     return Problem.setup(

@@ -19,7 +19,10 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** How mappings are related by the tables that they share, and by foreign keys. */
+/**
+ * Groups and orders mappings by the tables that they share and the foreign keys between their
+ * tables.
+ */
 final class MappingDependencyGraph {
   private final Map<BoundMapping, List<BoundMapping>> parents = new LinkedHashMap<>();
   private final Map<BoundMapping, String> names = new HashMap<>();
@@ -69,7 +72,10 @@ final class MappingDependencyGraph {
         parents.keySet(), bound -> requireNonNull(parents.get(bound)));
   }
 
-  /** The same for all that are related, however remotely. */
+  /**
+   * Returns a name for the mapping's group, which is the same for all mappings that are related
+   * directly or indirectly.
+   */
   String of(BoundMapping bound) {
     return requireNonNull(names.get(bound));
   }

@@ -47,8 +47,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Brings the ledger into line with the configuration and the tables: new, changed, unfit and
- * removed mappings.
+ * Updates the ledger to match the configuration and the tables. It handles new, changed and removed
+ * mappings, and mappings that no longer fit their tables.
  */
 public final class MappingRegistrar {
   private static final Logger LOG = LoggerFactory.getLogger(MappingRegistrar.class);
@@ -75,7 +75,10 @@ public final class MappingRegistrar {
     removed = new RemovedMappingArchive(ledger);
   }
 
-  /** A changed mapping is not yet fit for use: see {@link #update}. */
+  /**
+   * Registers all mappings. A mapping that has changed must go through {@link #update} before it is
+   * used.
+   */
   public MappingRegistry register(Config config, OpenStores stores, SyncPlan syncPlan) {
     Map<String, MappingStatus> statuses = new LinkedHashMap<>();
     MappingStatus.of(config, ledger).forEach(status -> statuses.put(status.name(), status));
@@ -107,7 +110,10 @@ public final class MappingRegistrar {
     return new MappingRegistry(List.copyOf(statuses.values()), runningMappings);
   }
 
-  /** Behind a gateway, a person says when each table is copied, and how. */
+  /**
+   * Postpones the initial copy of a mapping behind a gateway, because the user decides when and how
+   * each table is copied.
+   */
   private static void defer(RunningMapping running, Config config) {
     boolean migrates = SwitchCoordinator.canMigrate(running.plan(), config);
     if (migrates && running.state().task() == MappingStateTable.Task.REMOVED) {
@@ -123,7 +129,7 @@ public final class MappingRegistrar {
       ledger.mappings().forgetRecords(running.state(), scheduler.now());
       running.update(
           running.state().with(running.plan().layout()).with(MappingStateTable.Task.COPY));
-      reunite(running);
+      matchExistingKeys(running);
       running.sides().forEach(scanner::schedule);
     } else if (running.mapping().oneWay() && hasEmptyTarget(running)) {
       ledger.mappings().forgetRecords(running.state(), scheduler.now());
@@ -146,7 +152,10 @@ public final class MappingRegistrar {
     }
   }
 
-  /** A held mapping still has its deletes marked, so its monitor works whenever its store does. */
+  /**
+   * The deletes of a held mapping are still marked dirty, so its expiry monitor runs whenever its
+   * store is open.
+   */
   private void monitorExpiry(RunningMapping running, OpenStores stores) {
     MappingSide mappingSide = running.side(running.mapping().columnSide().other());
     if (mappingSide.sends() && stores.all().get(mappingSide.store()) instanceof DocumentStore) {
@@ -156,7 +165,7 @@ public final class MappingRegistrar {
     }
   }
 
-  private void reunite(RunningMapping running) {
+  private void matchExistingKeys(RunningMapping running) {
     if (role instanceof SessionRole.Relay) {
       PartitioningCheck.requireOwnIds(running.plan());
     }
@@ -164,8 +173,9 @@ public final class MappingRegistrar {
   }
 
   /**
-   * A one-way target has no feed to say that it was dropped. Another partition may have begun to
-   * fill it again.
+   * Detects a dropped one-way target, which has no change feed to report that. In a split ledger,
+   * another partition may have begun to refill the target, so only this partition's records are
+   * checked.
    */
   private boolean hasEmptyTarget(RunningMapping running) {
     Endpoint target = running.side(SECOND).endpoint();
@@ -186,7 +196,10 @@ public final class MappingRegistrar {
             .orElse(false);
   }
 
-  /** Not all of its changes are heard from now on, so it is read again once it fits. */
+  /**
+   * Pauses a mapping that does not fit its tables. Not all of its changes are captured from now on,
+   * so it gets a reconciliation scan once it fits again.
+   */
   private void setAside(
       MappingStatus status, Problem problem, OpenStores stores, SyncPlan syncPlan) {
     LOG.warn("Mapping {} is paused until it fits again: {}", status.name(), problem.getMessage());
@@ -261,7 +274,10 @@ public final class MappingRegistrar {
     return !running.isHeld() && !running.plan().layout().equals(running.state().layout());
   }
 
-  /** Carries a changed mapping's records over, or failing that starts it afresh. */
+  /**
+   * Converts a changed mapping's record states to the new layout. If the layouts are incompatible,
+   * the mapping starts over.
+   */
   public void update(RunningMapping running) {
     MappingStateTable.State state = running.state();
     MappingLayout layout = running.plan().layout();
@@ -274,7 +290,7 @@ public final class MappingRegistrar {
                         && !ledger.records().isEmpty(state.id()));
     boolean continues = layout.isCompatibleWith(state.layout()) && retyped.isEmpty();
     MappingStateTable.Task task = state.task();
-    // What a person has chosen for lost records must outlast the change.
+    // The user's choice of what to do about lost records must survive the change.
     running.update(
         state
             .with(layout)
@@ -283,13 +299,13 @@ public final class MappingRegistrar {
                     ? MappingStateTable.Task.COPY
                     : task == MappingStateTable.Task.FOLLOW ? MappingStateTable.Task.FILL : task));
     if (continues) {
-      reshape(running, new MappingLayoutChange(state.layout(), layout));
+      convertRecords(running, new MappingLayoutChange(state.layout(), layout));
     } else {
       ledger.mappings().forgetRecords(state, scheduler.now());
       if (retyped.isPresent()) {
         ledger.aliases(running.mapping()).clear();
       }
-      reunite(running);
+      matchExistingKeys(running);
     }
     retyped.ifPresent(
         column ->
@@ -304,7 +320,7 @@ public final class MappingRegistrar {
     running.sides().forEach(scanner::schedule);
   }
 
-  private void reshape(RunningMapping running, MappingLayoutChange change) {
+  private void convertRecords(RunningMapping running, MappingLayoutChange change) {
     KeyScan keys =
         KeyScan.paged(
             null, (after, limit) -> ledger.records().keysAfter(running.id(), after, limit));

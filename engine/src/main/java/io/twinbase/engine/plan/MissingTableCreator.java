@@ -35,22 +35,23 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Plans and makes the tables and collections that mappings name and their stores lack. */
+/** Designs and creates the tables and collections that mappings name but their stores lack. */
 final class MissingTableCreator {
   private static final Logger LOG = LoggerFactory.getLogger(MissingTableCreator.class);
 
   private MissingTableCreator() {}
 
   /**
-   * Designs a mapping's missing tables from its documents. From then on their store's catalog shows
-   * them.
+   * Designs a mapping's missing tables from its documents. From then on, the store's cached catalog
+   * describes the tables as if they existed.
    */
   static List<TableBlueprint> draft(
       Config.MappingSpec spec, OpenStores stores, MappingStateTable.@Nullable State state) {
     Side side = stores.catalogs().containsKey(spec.place(FIRST).store()) ? FIRST : SECOND;
     Place root = spec.place(side);
     boolean isNew = state == null || state.task() == MappingStateTable.Task.REMOVED;
-    // A table that has gone since the mapping last ran must pause it, and not come back empty.
+    // A table that has vanished since the mapping last ran must pause the mapping, rather than be
+    // recreated empty.
     Predicate<String> mayBeMade =
         table ->
             state == null
@@ -90,7 +91,7 @@ final class MissingTableCreator {
     return blueprints;
   }
 
-  /** Says whether it made any table. */
+  /** Creates the missing tables, and returns whether there were any. */
   static boolean makeTables(OpenStores stores, SyncPlan syncPlan) {
     boolean made = false;
     for (String name : stores.all().keySet()) {
@@ -104,7 +105,7 @@ final class MissingTableCreator {
     return made;
   }
 
-  /** A collection that a table is about to fill gets that table's indexes. */
+  /** Creates the missing collections, each with the indexes of the table that will fill it. */
   static void makeCollections(OpenStores stores, SyncPlan syncPlan) {
     Map<String, List<String>> existing = new HashMap<>();
     for (MappingPlan plan : syncPlan.mappings()) {
@@ -133,7 +134,10 @@ final class MissingTableCreator {
     }
   }
 
-  /** Once a dropped journal has been made again, nothing would show that it lacks rows. */
+  /**
+   * Records a gap for each journal whose table was dropped. This must happen first, because once
+   * the table is recreated, nothing shows that it lacks rows.
+   */
   static void noteLostJournals(OpenStores stores, SyncPlan syncPlan, Ledger ledger) {
     for (JournalState state : ledger.journals().all()) {
       if (state.seq() > 0
@@ -145,7 +149,7 @@ final class MissingTableCreator {
     }
   }
 
-  /** A journal gains the columns that its mapping has, and keeps those that it had. */
+  /** Adds the mappings' new columns to their journal tables. Old columns are never dropped. */
   static void widenJournals(OpenStores stores, SyncPlan syncPlan) {
     stores
         .all()
@@ -164,7 +168,8 @@ final class MissingTableCreator {
                             OpenStores.on(
                                 name, () -> widen((TableStore) store, journal.table(), lacking));
                             stores.catalog(journal.table()).forget(journal.table().dataset());
-                            // Asking now has it known should its store go down.
+                            // Describing the table now caches its definition, in case the store
+                            // goes down later.
                             String widened = stores.describe(journal.table()).orElseThrow().name();
                             LOG.info(
                                 "Added {} to the journal {}.{}",

@@ -14,7 +14,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Finds out where {@code id: objectid} cannot work, and which references it concerns. */
+/**
+ * Checks that {@code id: objectid} can work for a mapping, and finds the references that it
+ * affects.
+ */
 record ObjectIdCheck(OpenStores stores, List<Mapping> all) {
 
   Optional<Problem> problemOf(Mapping mapping, Config.MappingSpec spec) {

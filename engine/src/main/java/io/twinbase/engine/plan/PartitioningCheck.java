@@ -12,13 +12,13 @@ import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.KeyScan;
 import java.util.List;
 
-/** What a sync must do without, if its records are to be shared out among partitions. */
+/** Rejects the features that cannot work when a sync's records are divided among partitions. */
 public final class PartitioningCheck {
   private static final int PAGE = 500;
 
   private PartitioningCheck() {}
 
-  /** Throws the first thing in a configuration that needs one process to see every record. */
+  /** Throws a problem for the first setting that needs one process to see every record. */
   public static void require(Config config) {
     config
         .wildcards()
@@ -36,7 +36,7 @@ public final class PartitioningCheck {
     }
   }
 
-  /** Throws if a whole ledger knows records that its partitions could not carry on. */
+  /** Throws a problem if an unsplit ledger has records that partitions could not take over. */
   public static void require(Config config, OpenStores stores, Ledger ledger) {
     SyncPlan syncPlan = new SyncPlan(config, stores, ledger);
     syncPlan.unfit().values().forEach(OpenStores::fail);
@@ -57,7 +57,10 @@ public final class PartitioningCheck {
             fix + ", or keep the ledger whole.");
   }
 
-  /** Before a first copy. The row of such a document would be given a second one. */
+  /**
+   * Checks before an initial copy that each document's id is made from its row's key. Otherwise the
+   * row would get a second document.
+   */
   static void requireOwnIds(MappingPlan plan) {
     Endpoint documents = plan.endpoints().get(plan.mapping().columnSide().other());
     if (!(documents.store() instanceof DocumentStore store)

@@ -38,7 +38,7 @@ public final class RemovedMappingArchive {
     this.ledger = ledger;
   }
 
-  /** Takes a mapping that the configuration no longer has out of service. */
+  /** Retires a mapping that is no longer in the configuration. */
   void retire(MappingStateTable.State state, Instant now) {
     if (state.task() == MappingStateTable.Task.REMOVED && state.pause() == null) {
       return;
@@ -47,7 +47,7 @@ public final class RemovedMappingArchive {
       ledger.mappings().remove(state, now);
       return;
     }
-    // They are opened again when the mapping returns.
+    // Close the open conflicts. They are opened again when the mapping returns.
     ConflictLog log = ledger.conflicts();
     log.ids(new ConflictLog.Filter(state.id(), true))
         .forEach(id -> log.get(id).ifPresent(open -> log.update(id, open.conflict(), false, now)));
@@ -60,7 +60,10 @@ public final class RemovedMappingArchive {
                 .with(MappingStateTable.Task.REMOVED));
   }
 
-  /** A copy or a restore cannot go on later, and some pauses mean that the entries are void. */
+  /**
+   * An initial copy or a restore cannot be continued later, and some pauses mean that the record
+   * states are invalid.
+   */
   private boolean canResume(MappingStateTable.State state) {
     MappingStateTable.Pause pause = state.pause();
     return !state.task().copies()
@@ -69,7 +72,7 @@ public final class RemovedMappingArchive {
         && ledger.recordCounts().of(state.id()) > 0;
   }
 
-  /** The mapping whose records one that is not running would carry on with. */
+  /** Returns the mapping whose records a mapping that is not yet running would take over. */
   public Optional<MappingStateTable.State> predecessorOf(MappingPlan plan) {
     List<MappingStateTable.State> all = List.copyOf(ledger.mappings().all().values());
     boolean running =
@@ -85,8 +88,9 @@ public final class RemovedMappingArchive {
   }
 
   /**
-   * Gives a mapping that is starting the records of its predecessor, and says whether it had one.
-   * Its layout is left outdated, so that they are carried over and both sides are read again.
+   * Gives a starting mapping the records of its predecessor, and returns whether it had a
+   * predecessor. The layout is left outdated, so that the records are converted and both sides are
+   * read again.
    */
   boolean resume(RunningMapping running, Instant now) {
     MappingStateTable.State earlier =
@@ -118,7 +122,10 @@ public final class RemovedMappingArchive {
     ledger.mappings().remove(from, now);
   }
 
-  /** A table or collection that a start has to create has not lost its records by deletes. */
+  /**
+   * Forgets the records if this start has to create a table or collection, because the records that
+   * it lacks were not lost by deletes.
+   */
   void forgetIfRecreated(MappingPlan plan, OpenStores stores, Instant now) {
     Place documents = plan.mapping().places().get(plan.mapping().columnSide().other());
     forget(
@@ -131,7 +138,10 @@ public final class RemovedMappingArchive {
                             .contains(documents.dataset()))));
   }
 
-  /** No mapping is there to finalize the batch, so its records would not show it. */
+  /**
+   * Forgets the records if a batch is in doubt. A removed mapping cannot finalize the batch, so its
+   * record states would not reflect the writes.
+   */
   void forgetIfInDoubt(Config config, Instant now) {
     boolean inDoubt =
         config.stores().stream()
@@ -146,7 +156,10 @@ public final class RemovedMappingArchive {
                     .allMatch(ledger.pendingWrites()::isEmpty));
   }
 
-  /** Forgets those of which the running mappings read one side and write the other. */
+  /**
+   * Forgets the records of each removed mapping of which the running mappings read one side and
+   * write the other.
+   */
   void forgetIfBypassed(List<RunningMapping> runningMappings, Instant now) {
     forget(
         now,

@@ -22,13 +22,13 @@ record RenameAwareCatalog(TableCatalog store, Map<String, List<KnownColumn>> tab
             found ->
                 new Table(
                     found.name(),
-                    found.columns().stream().map(column -> withLineage(found, column)).toList(),
+                    found.columns().stream().map(column -> withNameHistory(found, column)).toList(),
                     found.key(),
                     found.unique(),
                     found.foreignKeys()));
   }
 
-  private Column withLineage(Table table, Column column) {
+  private Column withNameHistory(Table table, Column column) {
     return tables.getOrDefault(table.name(), List.of()).stream()
         .filter(known -> known.name().equals(column.name()))
         .findFirst()

@@ -48,7 +48,7 @@ public final class SchemaChangeTracker {
   private final Side side;
   private final List<MappedTable> uses;
   private final Map<String, List<KnownColumn>> tables = new LinkedHashMap<>();
-  private final List<Problem> doubts = new ArrayList<>();
+  private final List<Problem> ambiguities = new ArrayList<>();
 
   SchemaChangeTracker(
       Config.MappingSpec spec,
@@ -92,7 +92,7 @@ public final class SchemaChangeTracker {
         : Optional.empty();
   }
 
-  private void track(Table table, List<MappedTable> its) {
+  private void track(Table table, List<MappedTable> tableUses) {
     CachedCatalog catalog = stores.catalog(spec.place(side));
     Map<String, String> ids = catalog.columnIds(table.name());
     if (!ids.isEmpty() && !ids.keySet().equals(Set.copyOf(table.columnNames()))) {
@@ -107,17 +107,17 @@ public final class SchemaChangeTracker {
             table,
             ids,
             before().columnsOf(table.name()),
-            its,
+            tableUses,
             isEdited(),
             stores.all().get(spec.place(side.other()).store()) instanceof AuthoritativeStore,
             (old, now) ->
                 earlier != null
                     && stores.all().get(store()) instanceof TableStore open
                     && new ColumnRenameEvidence(
-                            open, ledger, earlier.id(), side, table, its, aliasesOf(table))
+                            open, ledger, earlier.id(), side, table, tableUses, aliasesOf(table))
                         .holdsSameValues(old, now));
     tables.put(table.name(), matcher.columns(catalog.requiredColumns(table.name())));
-    matcher.doubt().ifPresent(doubts::add);
+    matcher.doubt().ifPresent(ambiguities::add);
   }
 
   private List<KeyAliasTable> aliasesOf(Table table) {
@@ -144,9 +144,9 @@ public final class SchemaChangeTracker {
     return catalogs;
   }
 
-  /** Why it is unclear which column is which, if it is. */
+  /** Returns the problem if it is unclear which column was renamed to which. */
   Optional<Problem> doubt() {
-    return doubts.stream()
+    return ambiguities.stream()
         .findFirst()
         .map(
             doubt ->
@@ -163,7 +163,10 @@ public final class SchemaChangeTracker {
         .toList();
   }
 
-  /** Refuses a {@code fields} that would, unasked, stop a running mapping's other columns. */
+  /**
+   * Rejects a new {@code fields} setting that would silently stop replicating a running mapping's
+   * other columns.
+   */
   void requireOthersStated(Mapping mapping) {
     if (earlier == null || earlier.task() == MappingStateTable.Task.REMOVED || !isEdited()) {
       return;

@@ -41,14 +41,18 @@ public final class SchemaEvolver implements MergeListener {
   private static final Logger LOG = LoggerFactory.getLogger(SchemaEvolver.class);
 
   private final OpenStores stores;
-  // The fields that can have no column, and for which the documents need not be read again.
+  // The fields for which no column can be added, so the documents need not be scanned for them
+  // again.
   private final Set<Map.Entry<RunningMapping, String>> declined = new HashSet<>();
 
   public SchemaEvolver(OpenStores stores) {
     this.stores = stores;
   }
 
-  /** Throws {@link SessionRestart} if it has added any, as the mapping then has more fields. */
+  /**
+   * Adds columns for unmapped fields. Throws {@link SessionRestart} if it has added any, because
+   * the mapping must then be bound again.
+   */
   @Override
   public void afterRead(MappingSide mappingSide, Collection<RecordReadResult> readResults) {
     RunningMapping running = mappingSide.running();
@@ -157,7 +161,7 @@ public final class SchemaEvolver implements MergeListener {
         survey(mapping, mapping.root(), mapping.hidden(), document, surveys);
       }
     } catch (ValueMismatchException parked) {
-      // Its fields are looked at once it is mended.
+      // The record is parked. Its fields are examined once the document has been fixed.
     }
   }
 

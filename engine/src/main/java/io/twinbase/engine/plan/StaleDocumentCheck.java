@@ -59,7 +59,10 @@ final class StaleDocumentCheck {
     documents = plan.endpoints().get(tableSide.other());
   }
 
-  /** Reads the records only of a mapping that has changed in one of these two ways. */
+  /**
+   * Checks all mappings. Records are read only for a mapping whose ids have changed or in which an
+   * embed has returned.
+   */
   static void refuse(SyncPlan syncPlan, Ledger ledger) {
     Map<String, MappingStateTable.State> states = ledger.mappings().all();
     List<MappingStateTable.State> unconfigured = new ArrayList<>(states.values());
@@ -107,7 +110,7 @@ final class StaleDocumentCheck {
       return;
     }
     if (mapping.ids().column() != null) {
-      // This ties each row to the id in its column.
+      // Resolving the record keys gives each row an alias for the id in its id column.
       forEachPage(tableSide, keys -> OpenStores.on(tableStore(), () -> tables.recordKeys(keys)));
     }
     forEachPage(
@@ -177,10 +180,13 @@ final class StaleDocumentCheck {
     }
   }
 
-  /** Passes on those of some records whose documents exist, if both sides can be read. */
+  /**
+   * Reads records on both sides, and passes on each record whose document exists and whose two
+   * sides are readable.
+   */
   private void compare(List<Key> keys, Consumer<Pair> judge) {
     for (int done = 0; done < keys.size(); ) {
-      // The documents go first, because reading one is what lets it claim its row.
+      // The documents are read first, because reading a document is what links it to its row.
       Map<Key, RecordReadResult> held =
           readSome(tableSide.other(), keys.subList(done, keys.size()));
       Map<Key, RecordReadResult> stored =

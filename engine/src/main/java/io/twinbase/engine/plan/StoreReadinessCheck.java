@@ -17,13 +17,16 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Asks the stores whether they allow what the mappings need, and lays each refusal at the smallest
- * thing that it can.
+ * Asks the stores whether they allow what the mappings need. A refusal is attributed to single
+ * mappings where possible, and otherwise to the whole store.
  */
 public final class StoreReadinessCheck {
   private StoreReadinessCheck() {}
 
-  /** Binds a configuration as a start does. Throws the first problem that is more than a pause. */
+  /**
+   * Binds and checks a configuration as a start does. Throws the first problem that pausing a
+   * mapping cannot contain.
+   */
   public static SyncPlan plan(Config config, OpenStores stores, Ledger ledger) {
     SyncPlan syncPlan = wire(config, stores, ledger);
     MappingStatus.requireFitted(config, syncPlan.unfit(), ledger);
@@ -33,7 +36,7 @@ public final class StoreReadinessCheck {
     return syncPlan;
   }
 
-  /** Binds a configuration, unless the ledger rules it out. */
+  /** Binds a configuration, and throws if it is incompatible with what the ledger has recorded. */
   public static SyncPlan wire(Config config, OpenStores stores, Ledger ledger) {
     if (ledger.isSplit()) {
       PartitioningCheck.require(config);
@@ -44,7 +47,10 @@ public final class StoreReadinessCheck {
     return syncPlan;
   }
 
-  /** Else an application's statements would go back to a table that may lack their last writes. */
+  /**
+   * A switched mapping must stay as it was. Otherwise an application's statements would go back to
+   * a table that may lack its latest writes.
+   */
   private static void requireSwitchedKept(Config config, Ledger ledger) {
 
     for (SwitchedMappingTable.SwitchedMapping switched : ledger.switches().all()) {
@@ -62,7 +68,7 @@ public final class StoreReadinessCheck {
     }
   }
 
-  /** All that stands in the way of a start in the stores. */
+  /** Returns all problems in the stores that prevent a start. */
   public static List<Problem> problems(OpenStores stores, SyncPlan syncPlan) {
     List<Problem> refusals =
         stores.all().keySet().stream()
@@ -74,14 +80,14 @@ public final class StoreReadinessCheck {
   }
 
   /**
-   * What {@code check} would report, divided by what is at fault.
+   * The problems that {@code check} would report, grouped by what is at fault.
    *
-   * @param ofMappings by mapping, a problem that removing the mapping would end
+   * @param ofMappings by mapping name, a problem that would go away if the mapping were removed
    * @param ofStores the problems of the stores that refuse every mapping
    */
   public record Obstacles(Map<String, Problem> ofMappings, List<Problem> ofStores) {}
 
-  /** Changes nothing in the stores. */
+  /** Finds the obstacles to a start, without changing anything in the stores. */
   public static Obstacles obstacles(Config config, OpenStores stores, Ledger ledger) {
     SyncPlan syncPlan = wire(config, stores, ledger);
     Map<String, Problem> ofMappings = new LinkedHashMap<>(syncPlan.unfit());

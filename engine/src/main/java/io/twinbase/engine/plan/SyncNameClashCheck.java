@@ -21,7 +21,10 @@ import java.util.Set;
 public final class SyncNameClashCheck {
   private SyncNameClashCheck() {}
 
-  /** Changes nothing. The stores must have passed their checks. */
+  /**
+   * Returns the name clashes, without changing anything. The stores must already have passed their
+   * checks.
+   */
   public static List<Problem> find(OpenStores stores, SyncPlan syncPlan, Ledger ledger) {
     Config config = syncPlan.config();
     Set<String> known = new HashSet<>(ledger.checkpoints().stores());

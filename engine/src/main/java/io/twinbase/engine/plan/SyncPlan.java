@@ -53,8 +53,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A configuration's mappings, checked against the stores and joined to them. Making it changes
- * nothing.
+ * Holds a configuration's mappings, checked against the stores and bound to them. Constructing a
+ * plan changes nothing.
  */
 public final class SyncPlan {
   private final Config written;
@@ -74,7 +74,7 @@ public final class SyncPlan {
   private final List<MappingPlan> all;
   private @Nullable MaskKey maskKey;
 
-  /** Leaves out the mappings of a store that could not be opened. */
+  /** Binds the mappings, except those of a store that could not be opened. */
   public SyncPlan(Config written, OpenStores stores, Ledger ledger) {
     this.written = written;
     this.stores = stores;
@@ -93,8 +93,8 @@ public final class SyncPlan {
     Map<BoundMapping, Config.MappingSpec> bound = new LinkedHashMap<>();
     for (Config.MappingSpec spec : config.mappings()) {
       if (spec.stores().stream().allMatch(stores::has)) {
-        // By its key alone, an unfit mapping still hears when its records are edited, deleted or
-        // wiped.
+        // A mapping that does not fit is bound by its key alone, so that its edits, deletes and
+        // wipes are still captured.
         bindWhole(spec).or(() -> bindBare(spec)).ifPresent(each -> bound.put(each, spec));
       }
     }
@@ -122,7 +122,7 @@ public final class SyncPlan {
         unfit::put);
   }
 
-  /** With the mappings that its wildcards stand for. */
+  /** Returns the configuration with its wildcards expanded into mappings. */
   public Config config() {
     return config;
   }
@@ -133,7 +133,7 @@ public final class SyncPlan {
         .isPresent();
   }
 
-  /** Whether a wildcard has come to stand for a mapping that can start. */
+  /** Whether a wildcard now matches a new table or collection whose mapping can start. */
   public boolean hasGrown() {
     Set<String> present =
         config.mappings().stream().map(spec -> spec.name().text()).collect(Collectors.toSet());
@@ -230,7 +230,10 @@ public final class SyncPlan {
     }
   }
 
-  /** A store's own problem is no mapping's. */
+  /**
+   * Records a mapping as unfit. A problem of a whole store is thrown instead, because the mapping
+   * is not at fault.
+   */
   private void setAside(Config.MappingSpec spec, Problem problem) {
     if (problem.store().isPresent()) {
       throw problem;
@@ -238,7 +241,7 @@ public final class SyncPlan {
     unfit.putIfAbsent(spec.name().text(), problem);
   }
 
-  /** Those of the mappings that fit, and whose tables are in a store. */
+  /** Returns the journals whose tables are in a store, for the mappings that fit. */
   List<JournalDefinition> journalsIn(String store) {
     return mappings().stream()
         .flatMap(this::journalsOf)
@@ -255,7 +258,7 @@ public final class SyncPlan {
         .orElse(RecordState.NONE);
   }
 
-  /** What is known of the tables of a mapping that has been bound. */
+  /** Returns the schema tracker of a mapping that has been bound. */
   public SchemaChangeTracker tracker(String mapping) {
     return requireNonNull(trackers.get(mapping));
   }
@@ -325,12 +328,15 @@ public final class SyncPlan {
         : mirror.exists() ? List.of() : List.of(mirror.blueprint());
   }
 
-  /** Those that fit, in an order that foreign keys accept as far as they have no cycle. */
+  /**
+   * Returns the mappings that fit, parents before children as far as the foreign keys have no
+   * cycle.
+   */
   public List<MappingPlan> mappings() {
     return all.stream().filter(each -> !unfit.containsKey(each.mapping().name())).toList();
   }
 
-  /** Throws the reason if it does not fit. */
+  /** Returns the plan of a mapping, or throws the reason why the mapping does not fit. */
   public MappingPlan require(String mapping) {
     Optional.ofNullable(unfit.get(config.mapping(mapping).name().text()))
         .ifPresent(OpenStores::fail);
@@ -340,12 +346,15 @@ public final class SyncPlan {
         .orElseThrow();
   }
 
-  /** The same, and what is left of those that do not fit. */
+  /**
+   * Returns the mappings whose changes can be captured. Unlike {@link #mappings}, this includes
+   * unfit mappings that could still be bound, if only by their keys.
+   */
   public List<MappingPlan> watchable() {
     return all.stream().filter(each -> refused.getOrDefault(each.mapping().name(), true)).toList();
   }
 
-  /** By mapping, why it does not fit its tables. */
+  /** Returns, by mapping name, why each unfit mapping does not fit its tables. */
   public Map<String, Problem> unfit() {
     return unfit;
   }
@@ -375,8 +384,8 @@ public final class SyncPlan {
   }
 
   /**
-   * What a store itself has to do of a usage. Its changes may come by way of the relay, or of
-   * somebody's topics.
+   * Returns the part of a usage that the store itself must provide. The store need not capture
+   * changes that arrive through the relay or from change topics.
    */
   public StoreUsage asked(String store, StoreUsage usage) {
     return !followsFeeds() || stores.isFedByTopics(store)
@@ -385,8 +394,8 @@ public final class SyncPlan {
   }
 
   /**
-   * Sets aside a mapping that a store will not serve. Its changes are still marked if they are
-   * {@code watchable}.
+   * Sets aside a mapping that a store refuses. If {@code watchable} is true, the mapping's changes
+   * are still marked dirty.
    */
   void refuse(String mapping, Problem problem, boolean watchable) {
     unfit.putIfAbsent(mapping, problem);
@@ -412,7 +421,7 @@ public final class SyncPlan {
         .toList();
   }
 
-  /** Creates the missing tables and collections, and gives the wiring that has them. */
+  /** Creates the missing tables and collections, and returns a plan that is bound to them. */
   public SyncPlan createMissing(Instant now) {
     mappings()
         .forEach(plan -> new RemovedMappingArchive(ledger).forgetIfRecreated(plan, stores, now));
@@ -487,8 +496,8 @@ public final class SyncPlan {
               sent,
               new CascadeDeletePolicy(form, cascades, recordTables(place.store(), all)),
               () -> isCopying(bound.mapping()));
-      // Under its own name, which may not be the mapping's spelling, or a change to it would not
-      // show.
+      // Cache the table under its own name, which may differ from the mapping's spelling. Otherwise
+      // a schema change to the table would go unnoticed.
       endpoint.watched().forEach(table -> stores.catalog(place).describe(table.name()));
       return endpoint;
     }

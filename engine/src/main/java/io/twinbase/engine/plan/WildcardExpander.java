@@ -30,7 +30,7 @@ import java.util.stream.Stream;
 public final class WildcardExpander {
   private WildcardExpander() {}
 
-  /** With the mappings that the ledger has of them. */
+  /** Expands the wildcards into the mappings that the ledger already knows. */
   public static Config known(Config config, Ledger ledger, Set<String> unfit) {
     List<String> names =
         ledger.mappings().all().values().stream()
@@ -42,15 +42,18 @@ public final class WildcardExpander {
     return expand(config, wildcard -> names.stream().flatMap(name -> wildcard.stem(name).stream()));
   }
 
-  /** Whether one has a table with a primary key, or else documents to make a table for. */
+  /**
+   * Whether a mapping has a supported table with a primary key, or else documents from which to
+   * design a table.
+   */
   static boolean canStart(Config.MappingSpec spec, OpenStores stores) {
     return whyNoRecords(spec, stores).isEmpty() && whyUnsupported(spec, stores).isEmpty();
   }
 
   /**
-   * The mappings that the wildcards would stand for but that cannot start, each with the reason.
+   * Returns the mappings that match a wildcard but cannot start, each with the reason.
    *
-   * @param config with the mappings that its wildcards do stand for
+   * @param config the configuration with its wildcards already expanded
    */
   public static Map<String, String> leftOut(Config config, OpenStores stores) {
     Function<Store, List<String>> allNames =
@@ -107,7 +110,10 @@ public final class WildcardExpander {
         .filter(unused -> !hasDocuments);
   }
 
-  /** With those too whose names the stores have. */
+  /**
+   * Expands the wildcards into the mappings that the ledger knows, and into those that match a name
+   * in the stores.
+   */
   static Config found(Config config, OpenStores stores, Ledger ledger) {
     return expand(
         known(config, ledger, Set.of()), wildcard -> stems(wildcard, stores, Store::names));

@@ -12,9 +12,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Decides where MySQL's {@code 0000-00-00} replicates as null. It stays what it is where the other
- * side is a SQL store that can hold it, and behind the gateway, whose answers must tell it from
- * NULL.
+ * Decides where MySQL's {@code 0000-00-00} replicates as null. The zero date is kept where the
+ * other side is a SQL store that can hold it, and behind the gateway, whose query results must
+ * distinguish it from NULL.
  */
 record ZeroDateRule(Config config, OpenStores stores) {
   boolean readsAsNull(Mapping mapping, Side side) {
@@ -24,7 +24,7 @@ record ZeroDateRule(Config config, OpenStores stores) {
         && (gateway == null || !gateway.store().text().equals(mapping.store(side)));
   }
 
-  /** The side on which some date of the mapping is read that way. */
+  /** Returns the side on which some zero date of the mapping would be read as null. */
   Optional<Side> affectedSide(Mapping mapping) {
     return Stream.of(Side.values())
         .filter(side -> readsAsNull(mapping, side) && hasDates(mapping))

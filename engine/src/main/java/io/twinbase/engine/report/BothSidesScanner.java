@@ -25,8 +25,8 @@ final class BothSidesScanner {
   private static final int PAGE = 500;
 
   private final MappingPlan plan;
-  // Listed by the first side, which cannot read them. Other such keys are ones that it cannot even
-  // look for.
+  // The keys that the first side lists but cannot read. Any other key that is unreadable there is
+  // one that the first side cannot even look up.
   private final Set<Key> unreadable = new HashSet<>();
   private int batchSize = PAGE;
 
@@ -57,7 +57,7 @@ final class BothSidesScanner {
     }
   }
 
-  /** Visits those of some keys that are records of the mapping. */
+  /** Visits the given keys, except those that are not records of the mapping. */
   void records(List<Key> keys, BiConsumer<Key, PerSide<RecordReadResult>> visitor) {
     some(
         keys,

@@ -11,7 +11,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Tells what a mapping does with its columns where its text does not show that. */
+/**
+ * Explains the effects on columns that a mapping's text does not show: followed renames, and
+ * columns that are left out.
+ */
 final class ColumnMappingExplainer {
   private ColumnMappingExplainer() {}
 
@@ -38,7 +41,9 @@ final class ColumnMappingExplainer {
     return node;
   }
 
-  /** A node's own table has only the columns that are read. */
+  /**
+   * Lists the unmapped columns. A node's own table definition has only the columns that are read.
+   */
   private static Optional<String> leftOut(MappedTable use, Table whole, TableNode node) {
     List<String> columns =
         whole.columnNames().stream()

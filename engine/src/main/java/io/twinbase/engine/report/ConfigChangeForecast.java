@@ -19,14 +19,20 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What a start, or a reload, will make of a configuration that is not the one that last ran. */
+/**
+ * Predicts what a start or a reload will do when the configuration differs from the one that last
+ * ran.
+ */
 public final class ConfigChangeForecast {
   private ConfigChangeForecast() {}
 
-  /** One mapping that is new, changed or gone, with what follows from that. */
+  /** A mapping that is new, changed or removed, with a description of the effect. */
   public record Change(String mapping, String effect) {}
 
-  /** None if nothing has run yet. */
+  /**
+   * Lists the changes and their effects. The mappings of a first start are listed only if there is
+   * more to say than that they are copied.
+   */
   public static List<Change> of(SyncPlan syncPlan, Ledger ledger) {
     Map<String, MappingStateTable.State> states = new LinkedHashMap<>(ledger.mappings().all());
     states.values().removeIf(state -> state.task() == MappingStateTable.Task.REMOVED);
@@ -62,7 +68,7 @@ public final class ConfigChangeForecast {
         .values()
         .forEach(
             state -> {
-              long owed =
+              long pending =
                   Stream.of(Side.values())
                       .map(state::sideId)
                       .mapToLong(
@@ -74,10 +80,10 @@ public final class ConfigChangeForecast {
                   new Change(
                       state.name(),
                       "removed. Its records stay on both sides"
-                          + (owed == 0
+                          + (pending == 0
                               ? "."
                               : ", and "
-                                  + owed
+                                  + pending
                                   + " have changes that are replicated only if it returns.")));
             });
     return changes;

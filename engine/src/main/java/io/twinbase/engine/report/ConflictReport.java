@@ -30,11 +30,11 @@ public record ConflictReport(
     @Nullable String advice,
     boolean canKeepBoth) {
   /**
-   * What one store held.
+   * The version that one store held.
    *
-   * @param value null if it had deleted the row
-   * @param at when it was edited, if known
-   * @param takeable whether a person can choose it
+   * @param value null if the store had deleted the row
+   * @param at when the version was edited, if known
+   * @param takeable whether you can choose this version to resolve the conflict
    */
   public record Version(
       String store, @Nullable Value value, @Nullable Instant at, boolean takeable) {}

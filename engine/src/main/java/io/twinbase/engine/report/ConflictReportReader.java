@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The conflict log, for people. */
+/** Reads the ledger's conflict log as reports for users. */
 public final class ConflictReportReader {
   private static final String ON_TWO_RECORDS =
       "New references to this key wait until you choose. If these are two different records, keep"
@@ -31,7 +31,7 @@ public final class ConflictReportReader {
   private final Map<String, MappingStateTable.State> byName;
   private final Map<Integer, MappingStateTable.State> byId;
 
-  /** Some of the log. Where a part is null, any will do. */
+  /** Selects conflicts from the log. A null component matches every conflict. */
   public record Filter(@Nullable String mapping, @Nullable Boolean open) {
     public static final Filter ALL = new Filter(null, null);
   }
@@ -45,7 +45,7 @@ public final class ConflictReportReader {
             .collect(Collectors.toMap(MappingStateTable.State::id, state -> state));
   }
 
-  /** Oldest first, and each is read only as it is needed. */
+  /** Streams the matching conflicts, oldest first, and reads each one lazily. */
   public Stream<ConflictReport> all(Filter filter) {
     return log.ids(inLog(filter)).stream().flatMap(id -> get(id).stream());
   }

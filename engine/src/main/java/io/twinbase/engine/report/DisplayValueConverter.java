@@ -11,8 +11,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keys and contents as plain values, for people. It needs no mapping, so a removed one's log stays
- * readable.
+ * Converts keys and record contents to plain values for display. It needs no mapping, so the
+ * conflict log of a removed mapping stays readable.
  */
 final class DisplayValueConverter {
   private DisplayValueConverter() {}
@@ -24,8 +24,8 @@ final class DisplayValueConverter {
   }
 
   /**
-   * A column's value or its group's, or a row's columns followed by the rows under it; null for an
-   * absent row.
+   * Returns the value of a column or a group of columns, or a row's columns followed by its
+   * embedded rows. Returns null for an absent row.
    */
   static @Nullable Value field(FieldPath field, RecordContent content) {
     if (!field.isExistence()) {

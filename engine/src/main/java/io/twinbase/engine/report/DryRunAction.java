@@ -11,12 +11,15 @@ import io.twinbase.core.value.Value;
  * @param detail the fields of an update, or a reason
  */
 public record DryRunAction(String mapping, Value key, Action action, String store, String detail) {
-  /** What becomes of a record, or with the last two of a whole mapping. */
+  /** What would happen to a record. {@code CREATE} and {@code PAUSED} apply to a whole mapping. */
   public enum Action {
     INSERT,
     UPDATE,
     DELETE,
-    /** Both sides changed one thing. Which wins may depend on times that only the feeds know. */
+    /**
+     * Both sides edited the same field or record. The winner may depend on edit times that only the
+     * change feeds know.
+     */
     CONFLICT,
     PARK,
     CREATE,

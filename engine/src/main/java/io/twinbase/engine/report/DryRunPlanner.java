@@ -39,8 +39,8 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Works out what a sync would write for one mapping, by the engine's own rules, on entries that are
- * never saved.
+ * Works out what a sync would write for one mapping. It uses the engine's own merge rules, on
+ * record states that are never saved.
  */
 public final class DryRunPlanner {
   private final MappingPlan plan;
@@ -72,7 +72,7 @@ public final class DryRunPlanner {
     plan.missing()
         .forEach(
             made ->
-                say(
+                emit(
                     NULL,
                     DryRunAction.Action.CREATE,
                     plan.createdSide(),
@@ -93,7 +93,7 @@ public final class DryRunPlanner {
         continue;
       }
       if (readResults.get(side) instanceof RecordReadResult.Unreadable unreadable) {
-        say(id, DryRunAction.Action.PARK, side, unreadable.reason());
+        emit(id, DryRunAction.Action.PARK, side, unreadable.reason());
         return;
       }
       RecordReadResult.Found found = (RecordReadResult.Found) readResults.get(side);
@@ -136,7 +136,7 @@ public final class DryRunPlanner {
         && readResults.get(tables) instanceof RecordReadResult.Found stored
         && stored.departed()
         && state.filter(its -> plan.layout().isCompatibleWith(its.layout())).isEmpty()) {
-      say(
+      emit(
           id,
           DryRunAction.Action.PARK,
           tables,
@@ -151,7 +151,8 @@ public final class DryRunPlanner {
   }
 
   /**
-   * Leaves out the losses of a document that are no deletes. No feed is read, so none is announced.
+   * Removes the losses of a document that are not deletes, such as an expiry or a missing array. A
+   * dry run reads no change feed, so no loss counts as reported by an event.
    */
   private RecordState withoutFalseDeletes(RecordState state, RecordReadResult.Found found) {
     if (!found.content().exists()) {
@@ -198,11 +199,11 @@ public final class DryRunPlanner {
     RecordContent after = write.applyTo(before);
     Optional<String> misfit = plan.endpoints().get(side).validationError(key, write);
     if (misfit.isPresent()) {
-      say(id, DryRunAction.Action.PARK, side, misfit.get());
+      emit(id, DryRunAction.Action.PARK, side, misfit.get());
     } else if (before.exists() != after.exists()) {
-      say(id, after.exists() ? DryRunAction.Action.INSERT : DryRunAction.Action.DELETE, side, "");
+      emit(id, after.exists() ? DryRunAction.Action.INSERT : DryRunAction.Action.DELETE, side, "");
     } else if (!before.sameAs(after)) {
-      say(
+      emit(
           id,
           DryRunAction.Action.UPDATE,
           side,
@@ -214,7 +215,7 @@ public final class DryRunPlanner {
     return field.row().isRoot() && field.isExistence() ? "the whole record" : mapping.label(field);
   }
 
-  private void say(Value id, DryRunAction.Action action, Side side, String detail) {
+  private void emit(Value id, DryRunAction.Action action, Side side, String detail) {
     out.accept(new DryRunAction(mapping.name(), id, action, mapping.store(side), detail));
   }
 }

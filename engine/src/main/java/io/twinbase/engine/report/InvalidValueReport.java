@@ -6,8 +6,8 @@ import java.time.Instant;
 /**
  * A value that does not convert to its column's type.
  *
- * @param source where it lies, in its store's own terms
- * @param blanked whether it crosses as NULL; if not, its record is parked
+ * @param source where the value is, in its store's own terms
+ * @param blanked whether the value replicates as NULL; if not, its record is parked
  */
 public record InvalidValueReport(
     String mapping,

@@ -15,7 +15,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The values that do not convert, for people. */
+/** Reads the ledger's list of values that do not convert, as reports for users. */
 public final class InvalidValueReportReader {
   private static final int PAGE = 1000;
 
@@ -25,7 +25,7 @@ public final class InvalidValueReportReader {
   private record InvalidValueSource(
       MappingStateTable.State state, Side side, String store, long count) {}
 
-  /** Of one mapping, or of all. */
+  /** Reads the invalid values of one mapping, or of all mappings if {@code mapping} is null. */
   public InvalidValueReportReader(Config config, Ledger ledger, @Nullable String mapping) {
     this.ledger = ledger;
     Map<String, MappingStateTable.State> states = ledger.mappings().all();
@@ -45,7 +45,7 @@ public final class InvalidValueReportReader {
     }
   }
 
-  /** They are read only as they are needed. */
+  /** Streams all invalid values, and reads them lazily a page at a time. */
   public Stream<InvalidValueReport> all() {
     return LongStream.iterate(0, offset -> offset < total(), offset -> offset + PAGE)
         .boxed()
@@ -59,29 +59,25 @@ public final class InvalidValueReportReader {
   public Page<InvalidValueReport> page(Page.Range range) {
     List<InvalidValueReport> items = new ArrayList<>();
     long offset = range.offset();
-    for (InvalidValueSource invalidValueSource : sides) {
-      if (offset < invalidValueSource.count()) {
+    for (InvalidValueSource source : sides) {
+      if (offset < source.count()) {
         ledger
             .invalidValues()
-            .page(
-                invalidValueSource.state().sideId(invalidValueSource.side()),
-                offset,
-                range.limit() - items.size())
-            .forEach(logged -> items.add(report(invalidValueSource, logged)));
+            .page(source.state().sideId(source.side()), offset, range.limit() - items.size())
+            .forEach(logged -> items.add(report(source, logged)));
       }
-      offset = Math.max(0, offset - invalidValueSource.count());
+      offset = Math.max(0, offset - source.count());
     }
     return new Page<>(items, total());
   }
 
   private static InvalidValueReport report(
-      InvalidValueSource invalidValueSource, InvalidValueTable.LoggedInvalidValue logged) {
+      InvalidValueSource source, InvalidValueTable.LoggedInvalidValue logged) {
     Value.Invalid value = logged.invalidValue().value();
     return new InvalidValueReport(
-        invalidValueSource.state().name(),
-        DisplayValueConverter.key(
-            invalidValueSource.state().layout().key(), logged.invalidValue().key()),
-        invalidValueSource.store(),
+        source.state().name(),
+        DisplayValueConverter.key(source.state().layout().key(), logged.invalidValue().key()),
+        source.store(),
         value.source(),
         logged.invalidValue().field(),
         value.raw(),

@@ -14,7 +14,10 @@ import java.math.RoundingMode;
 import java.util.List;
 import java.util.function.Function;
 
-/** Reports as the commands and the API give them. Programs rely on these names. */
+/**
+ * Converts reports to the JSON that the commands and the HTTP API return. Programs rely on these
+ * field names.
+ */
 public final class JsonReportFormatter {
   private JsonReportFormatter() {}
 

@@ -66,7 +66,7 @@ final class KeyRangeOverlapChecker {
         try {
           ranges.evidence().map(ranges::warning).ifPresent(warnings::add);
         } catch (StoreRefusedException locked) {
-          // A table that is locked just now is no fault of the configuration.
+          // A table that is temporarily locked is not a fault of the configuration.
         }
       }
     }

@@ -16,10 +16,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * How one table's rows become part of a record.
+ * Describes how one table's rows become part of a record.
  *
- * @param field where they stand in their parent; empty for the root, and for a flattened row
- * @param join each of its columns that ties it to its parent, with the parent's
+ * @param field the field of the parent that holds the rows; empty for the root, and for a flattened
+ *     row
+ * @param join each column that joins the table to its parent, with the parent's column
  */
 public record MappingOutline(
     String table,

@@ -22,9 +22,9 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
 /**
- * Compares one mapping's sides by reading both. Beside a running sync a difference may be a change
- * on its way, so it counts only if the same two values are still there each time that the sync has
- * caught up.
+ * Compares one mapping's sides by reading both. While a sync is running, a difference may be a
+ * change that has yet to replicate. So a difference counts only if the same two values are still
+ * there each time that the sync has caught up.
  */
 public final class MappingVerifier {
   private static final int MOST_SUSPECTS = 5000;
@@ -44,8 +44,8 @@ public final class MappingVerifier {
   private record Suspect(List<Finding> findings, List<Instant> activity, boolean busy) {}
 
   /**
-   * {@code catchUp} waits until the running sync has passed on all that was committed, or says that
-   * none runs.
+   * Creates a verifier. {@code catchUp} waits until the running sync has replicated all committed
+   * changes, or returns false if no sync is running.
    */
   public MappingVerifier(
       MappingPlan plan, Ledger ledger, BooleanSupplier catchUp, VerificationResult out) {
@@ -56,7 +56,7 @@ public final class MappingVerifier {
     scanner = new BothSidesScanner(plan);
   }
 
-  /** Adds what it finds to the verification. */
+  /** Compares all records, and adds the differences to the result. */
   public void verify() {
     out.beginMapping();
     scanner.all(this::visit);
@@ -80,8 +80,8 @@ public final class MappingVerifier {
   }
 
   /**
-   * Nothing of such a record is on its way, so a difference is real even while its values keep
-   * changing.
+   * Whether a record is paused, parked or in conflict as a whole. None of its changes is being
+   * replicated, so a difference is real even while the values keep changing.
    */
   private boolean isHeld(Key key) {
     return comparer
@@ -128,7 +128,8 @@ public final class MappingVerifier {
 
   private List<Instant> activity(Key key) {
     RecordState state = comparer.recordState(key);
-    // A record that comes and goes leaves no entry behind, and counts as active.
+    // A record that is inserted and deleted again leaves no record state behind, so it counts as
+    // active.
     return state.isGoneEverywhere()
         ? List.of(Instant.now())
         : List.of(state.sideState(FIRST).lastReadAt(), state.sideState(SECOND).lastReadAt());

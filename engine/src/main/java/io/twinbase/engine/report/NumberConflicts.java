@@ -15,17 +15,22 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The recent conflicts on one number field of a mapping. Each may be a lost increment.
+ * Summarizes the recent conflicts on one numeric field of a mapping. Each conflict may be a lost
+ * increment.
  *
- * @param field as the documents name it, without the keys of elements, such as {@code lines[].qty}
- * @param equal in how many of them both sides had changed the number to the same value
+ * @param field the field as the documents name it, without the keys of elements, such as {@code
+ *     lines[].qty}
+ * @param equal the number of conflicts in which both sides had changed the number to the same value
  */
 public record NumberConflicts(
     String mapping, String field, long count, long equal, Instant lastAt, String advice) {
   private static final Duration RECENT = Duration.ofDays(1);
   private static final int MOST_READ = 1000;
 
-  /** For each field of some mappings with a conflict that is open or under a day old. */
+  /**
+   * Returns a summary for each numeric field of the given mappings that has a conflict which is
+   * open or less than a day old.
+   */
   static List<NumberConflicts> recent(Ledger ledger, Collection<MappingStateTable.State> mappings) {
     Map<Integer, String> names = new HashMap<>();
     mappings.forEach(state -> names.put(state.id(), state.name()));

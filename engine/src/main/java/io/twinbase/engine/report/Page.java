@@ -3,11 +3,11 @@ package io.twinbase.engine.report;
 import java.util.List;
 
 /**
- * A part of a list, and how long the whole is. It may be shorter than was asked for, if its items
- * are large.
+ * One page of a list, with the list's total length. A page may be shorter than requested if its
+ * items are large.
  */
 public record Page<T>(List<T> items, long total) {
-  /** Which part is wanted. */
+  /** The offset and the greatest length of a requested page. */
   public record Range(long offset, int limit) {
     public <T> List<T> of(List<T> all) {
       return all.stream().skip(offset).limit(limit).toList();

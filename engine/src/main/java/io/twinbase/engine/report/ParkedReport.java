@@ -5,10 +5,11 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record that a side cannot take, or that cannot be read there.
+ * A record that cannot be written to a side, or cannot be read there.
  *
- * @param refused whether it is the former
- * @param record what the side is owed; null for a delete, and for one that cannot be read
+ * @param refused true if the write was rejected, and false if the record is unreadable
+ * @param record the content that is waiting to be written; null for a delete, and for an unreadable
+ *     record
  */
 public record ParkedReport(
     String id,

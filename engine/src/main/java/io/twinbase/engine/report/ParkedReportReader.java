@@ -17,14 +17,14 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The parked records, for people. */
+/** Reads the ledger's parked records as reports for users. */
 public final class ParkedReportReader {
   private final Ledger ledger;
   private final List<Parked> parked = new ArrayList<>();
 
   private record Parked(MappingStateTable.State state, String store, ParkedRecordEntry held) {}
 
-  /** Of one mapping, or of all. */
+  /** Reads the parked records of one mapping, or of all mappings if {@code mapping} is null. */
   public ParkedReportReader(Config config, Ledger ledger, @Nullable String mapping) {
     this.ledger = ledger;
     Map<String, MappingStateTable.State> states = ledger.mappings().all();
@@ -36,19 +36,17 @@ public final class ParkedReportReader {
           ledger
               .dirtyKeys()
               .unreadable(state.sideId(side))
-              .forEach(
-                  parkedRecordEntry -> parked.add(new Parked(state, store, parkedRecordEntry)));
+              .forEach(record -> parked.add(new Parked(state, store, record)));
           ledger
               .pendingWrites()
               .parked(state.sideId(side))
-              .forEach(
-                  parkedRecordEntry -> parked.add(new Parked(state, store, parkedRecordEntry)));
+              .forEach(record -> parked.add(new Parked(state, store, record)));
         }
       }
     }
   }
 
-  /** Each is read only as it is needed. */
+  /** Streams all parked records, and reads the content of each one lazily. */
   public Stream<ParkedReport> all() {
     return parked.stream().map(this::report);
   }
@@ -73,7 +71,7 @@ public final class ParkedReportReader {
 
   private ParkedReport report(Parked each) {
     ParkedRecordEntry parked = each.held();
-    RecordContent owed =
+    RecordContent pending =
         parked.refused()
             ? ledger.records().get(each.state().id(), parked.key()).merged()
             : RecordContent.ABSENT;
@@ -85,6 +83,6 @@ public final class ParkedReportReader {
         parked.reason(),
         parked.since(),
         parked.refused(),
-        DisplayValueConverter.field(FieldPath.RECORD, owed));
+        DisplayValueConverter.field(FieldPath.RECORD, pending));
   }
 }

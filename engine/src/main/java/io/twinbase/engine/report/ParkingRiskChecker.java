@@ -58,14 +58,17 @@ final class ParkingRiskChecker {
       try {
         forecast.sample(ledger);
       } catch (StoreRefusedException locked) {
-        // A table that is locked just now is no fault of the configuration.
+        // A table that is temporarily locked is not a fault of the configuration.
       }
       warnings.addAll(forecast.warnings());
     }
     return warnings;
   }
 
-  /** Tables that have yet to be created are designed from all documents, so they hold them all. */
+  /**
+   * Previews a sample of the records. Tables that have yet to be created need no sample, because
+   * they are designed to hold every document.
+   */
   private void sample(Ledger ledger) {
     if (!plan.missing().isEmpty()) {
       return;

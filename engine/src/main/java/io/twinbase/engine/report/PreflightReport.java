@@ -20,10 +20,10 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What a start would meet.
+ * The result of checking a configuration before a start.
  *
- * @param setup for each SQL store, the statements that a start would run there
- * @param changes what it would make of mappings that are not as they last ran
+ * @param setup for each store, the statements that a start would run there
+ * @param changes what a start would do with mappings that have changed since they last ran
  * @param warnings what would not keep a start from working, but is likely to cause conflicts or to
  *     park records
  */
@@ -39,7 +39,10 @@ public record PreflightReport(
     }
   }
 
-  /** {@code unopened} says why some stores are missing. */
+  /**
+   * Checks a configuration against the open stores. {@code unopened} says why the other stores
+   * could not be opened.
+   */
   public static PreflightReport of(
       Config config, OpenStores stores, Ledger ledger, List<Problem> unopened) {
     SyncPlan syncPlan = StoreReadinessCheck.wire(config, stores, ledger);

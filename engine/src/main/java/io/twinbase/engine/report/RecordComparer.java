@@ -27,7 +27,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Tells where the two readings of a record differ, and which of that is meant. */
+/** Finds the differences between a record's two sides, and decides which of them are intended. */
 final class RecordComparer {
   /** Empty unless the ledger has the mapping as it is now. */
   final Optional<MappingStateTable.State> state;
@@ -94,14 +94,16 @@ final class RecordComparer {
       return List.of();
     }
     List<FieldPath> fields = held.first().differences(held.second());
-    // After a discard the ledger knows of a difference too, and that one is real.
+    // After a discard the ledger also records a difference, but that difference is real and must be
+    // reported.
     RecordState state =
         fields.isEmpty() || discarded.contains(key) ? RecordState.NONE : recordState(key);
     return fields.stream()
         .filter(
             field ->
                 !mapping.losesPrecision(field, held.first().get(field), held.second().get(field)))
-        // An order differs wherever its elements do.
+        // Two orders are unequal whenever their elements differ, so report only orders that
+        // disagree.
         .filter(
             field ->
                 mapping.ordered(field).isEmpty()
@@ -124,10 +126,13 @@ final class RecordComparer {
         .toList();
   }
 
-  /** Whether the ledger knows that the sides hold these two values, and owes neither that field. */
+  /**
+   * Whether the ledger knows that the sides hold these two values, and neither side has a pending
+   * change to the field.
+   */
   private boolean isRecorded(FieldPath field, PerSide<RecordContent> held, RecordState state) {
-    // One way, a row can be on one side alone because the mapping does not allow its insert or
-    // delete.
+    // In a one-way mapping, a row can exist on only one side because the mapping does not allow its
+    // insert or delete.
     if ((field.isExistence() && !mapping.oneWay()) || !state.merged().exists()) {
       return false;
     }
@@ -135,11 +140,11 @@ final class RecordComparer {
         && Stream.of(Side.values())
             .allMatch(
                 side ->
-                    !owes(state.sideState(side), field)
+                    !hasPendingChange(state.sideState(side), field)
                         && state.lastRead(side).get(field).equals(held.get(side).get(field)));
   }
 
-  private boolean owes(RecordState.SideState sideState, FieldPath field) {
+  private boolean hasPendingChange(RecordState.SideState sideState, FieldPath field) {
     return (sideState.derivedStale() && mapping.derives(field))
         || sideState.pending().containsKey(field)
         || field

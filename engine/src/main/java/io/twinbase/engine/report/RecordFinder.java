@@ -34,10 +34,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Looks one record up on both sides, by what a person has typed for its document's id or its row's
- * key.
- */
+/** Looks up one record on both sides, by the document id or row key that a user has typed. */
 public final class RecordFinder {
   private static final int MOST_FIELDS = 2000;
 
@@ -129,7 +126,10 @@ public final class RecordFinder {
     }
   }
 
-  /** By name, unless the documents call the key's columns otherwise. */
+  /**
+   * Returns the key's parts by column name, or by position if the documents use other names for the
+   * key's columns.
+   */
   private static List<String> partsOf(Value.Struct object, List<Column> key) {
     List<String> named =
         key.stream()
@@ -187,7 +187,10 @@ public final class RecordFinder {
         differences);
   }
 
-  /** An element that is nothing but its key stands for itself. */
+  /**
+   * Lists the fields that either side has. An element that has nothing but a key is listed as one
+   * field.
+   */
   private static List<FieldPath> fieldsOf(PerSide<RecordContent> held) {
     Map<RowPath, Set<String>> columns = new TreeMap<>();
     Stream.of(held.first(), held.second())

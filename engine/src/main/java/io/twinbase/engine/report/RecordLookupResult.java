@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One record, as both sides hold it now.
  *
- * @param fields the first of those that either side has
- * @param fieldCount how many there are
+ * @param fields the fields that either side has, up to a limit
+ * @param fieldCount the number of fields, including those beyond the limit
  */
 public record RecordLookupResult(
     String mapping,
@@ -23,7 +23,7 @@ public record RecordLookupResult(
   /**
    * What one side has under the key.
    *
-   * @param remark why it cannot be read, or does not count
+   * @param remark why the record cannot be read there, or is not part of the mapping
    */
   public record SideResult(Place place, boolean found, @Nullable String remark) {}
 

@@ -6,7 +6,7 @@ import io.twinbase.core.schema.ValueCasts;
 import io.twinbase.core.value.Value;
 import java.time.Instant;
 
-/** Reads the time from which a person wants to look back. */
+/** Parses the {@code since} option, which is the time from which a user wants to look back. */
 public final class SinceOptionParser {
   private SinceOptionParser() {}
 

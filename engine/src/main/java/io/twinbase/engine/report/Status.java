@@ -12,13 +12,13 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a sync stands, by its ledger.
+ * The state of a sync, as its ledger records it.
  *
  * @param fault what keeps a store or its change feed from being used
  * @param down the problem of each store that cannot be used
  * @param feedFaults the change feeds that have failed their self-test
  * @param numberConflicts the recent conflicts on numbers, which may be lost increments
- * @param stores those that were asked
+ * @param stores the measurements of the stores that were queried
  */
 public record Status(
     String name,
@@ -51,14 +51,15 @@ public record Status(
 
   /** What a mapping is doing. */
   public enum State {
-    /** It has never been synced. */
+    /** The mapping has never been synced. */
     NEW,
-    /** Its copy is left to {@code migrate}. */
+    /** The mapping's initial copy waits for the {@code migrate} command. */
     UNMIGRATED,
     COPYING,
     RUNNING,
     /**
-     * No process is running it, so its stores may hold changes that the ledger has not heard of.
+     * No process is running the mapping, so its stores may hold changes that the ledger does not
+     * know about.
      */
     STOPPED,
     /** One of its stores is down. */
@@ -67,15 +68,17 @@ public record Status(
   }
 
   /**
-   * One mapping.
+   * The status of one mapping.
    *
-   * @param paused why it is paused and what to do
-   * @param cause null too if it is paused because it does not fit its tables
-   * @param nextRun null unless it runs by a schedule
-   * @param copy null unless it is copying
-   * @param parkedIn by store
-   * @param invalid how many of its values do not convert
-   * @param switchedAt since when the gateway serves its table from its documents, if it does
+   * @param paused why the mapping is paused and what to do; null if it is not paused
+   * @param cause the cause of the pause; also null if the mapping is paused because it does not fit
+   *     its tables
+   * @param nextRun null unless the mapping runs on a schedule
+   * @param copy null unless the mapping is copying
+   * @param parkedIn the number of parked records, by store
+   * @param invalid the number of values that do not convert
+   * @param switchedAt since when the gateway has served the mapping's table from its documents, or
+   *     null if it does not
    */
   public record MappingStatus(
       String name,
@@ -98,8 +101,8 @@ public record Status(
   }
 
   /**
-   * One direction of a mapping, and how long the oldest of the records that are {@code waiting} has
-   * been on the way.
+   * One direction of a mapping. {@code waiting} counts the records that have yet to replicate, and
+   * {@code lag} is how long the oldest of them has waited.
    */
   public record Flow(Place from, Place to, Duration lag, long waiting) {}
 
@@ -128,12 +131,12 @@ public record Status(
       long missedChanges,
       boolean repairing,
       long targetEdits) {
-    /** That of a mapping which has yet to start. */
+    /** Returns the audit status of a mapping that has yet to start. */
     public static Audit none(boolean enabled) {
       return new Audit(enabled, null, 0, 0, false, 0);
     }
   }
 
-  /** How many records a copy has passed, of about how many. */
+  /** The number of records that an initial copy has processed, and an estimate of the total. */
   public record Copy(long done, long total) {}
 }

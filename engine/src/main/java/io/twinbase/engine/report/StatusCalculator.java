@@ -31,7 +31,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Works out a {@link Status} from the ledger. It asks no store. */
+/** Computes a {@link Status} from the ledger, without querying any store. */
 public final class StatusCalculator {
   private final Ledger ledger;
   private final boolean running;
@@ -105,7 +105,8 @@ public final class StatusCalculator {
   private Status.MappingStatus of(Config.MappingSpec spec) {
     String name = spec.name().text();
     MappingStateTable.State state = states.get(name);
-    // The running process keeps to the earlier form of a mapping whose edit does not fit.
+    // If an edited mapping does not fit, the running process keeps using the mapping's earlier
+    // definition.
     Problem unfit =
         running
                 && !spec.isImplied()
@@ -191,7 +192,8 @@ public final class StatusCalculator {
     Instant first = sides.first().lastPassAt();
     Instant second = sides.second().lastPassAt();
     AuditState.Pass targetPass = sides.second().pass();
-    // A side whose edits are replicated is passed twice: by the ledger's keys, then by its own.
+    // A side whose edits are replicated is audited twice: by the ledger's keys, and then by the
+    // store's keys.
     double progress =
         (progressOf(sides.first(), 2 * records)
                 + progressOf(sides.second(), spec.oneWay() ? records : 2 * records))
@@ -223,8 +225,8 @@ public final class StatusCalculator {
     }
     int read = state.sideId(from);
     int written = state.sideId(from.other());
-    // A rescan looks for changes that are at least as old as it is.
-    Optional<Instant> rescan =
+    // A reconciliation scan looks for changes that are at least as old as the scan itself.
+    Optional<Instant> scanStart =
         ledger
             .scans()
             .get(read)
@@ -233,7 +235,7 @@ public final class StatusCalculator {
     Duration lag =
         age(
             WaitTimes.earlier(
-                rescan,
+                scanStart,
                 WaitTimes.earlier(
                     ledger.dirtyKeys().oldest(read), ledger.pendingWrites().oldest(written))));
     return new Status.Flow(

@@ -4,10 +4,10 @@ import io.twinbase.core.Problem;
 import java.util.Map;
 
 /**
- * What keeps parts of a sync from working.
+ * The problems that keep parts of a sync from working.
  *
- * @param stores those that are down
- * @param mappings those that no longer fit their tables
+ * @param stores the stores that are down, by name
+ * @param mappings the mappings that no longer fit their tables, by name
  */
 public record SyncBlockers(Map<String, Problem> stores, Map<String, Problem> mappings) {
   public static final SyncBlockers NONE = new SyncBlockers(Map.of(), Map.of());

@@ -28,7 +28,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the trash for people. It needs no store, and shows the items of removed mappings too. */
+/**
+ * Reads the trash as reports for users. It needs no store, and also shows the items of removed
+ * mappings.
+ */
 public final class TrashReports {
   private static final int SCAN_PAGE = 1000;
 
@@ -38,7 +41,10 @@ public final class TrashReports {
   private final Map<String, MappingStateTable.State> byName;
   private final Map<Integer, MappingStateTable.State> byId;
 
-  /** The items of one mapping, or with null of all, that were deleted at or after a time. */
+  /**
+   * Selects the items that were deleted at or after a time, of one mapping or, if {@code mapping}
+   * is null, of all.
+   */
   public record Filter(@Nullable String mapping, Instant since) {
     public static final Filter ALL = new Filter(null, Instant.EPOCH);
   }

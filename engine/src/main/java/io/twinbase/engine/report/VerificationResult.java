@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** What reading both sides in full has found. Another thread may watch {@link #records} grow. */
+/**
+ * Collects the differences that a full comparison of both sides finds. Another thread may watch
+ * {@link #records} grow.
+ */
 public final class VerificationResult {
   public static final int MOST_LISTED = 10_000;
 
@@ -37,7 +40,7 @@ public final class VerificationResult {
     records.incrementAndGet();
   }
 
-  /** For a second look, after a repair. */
+  /** Resets the counts for a second comparison after a repair. */
   public void startOver() {
     beforeRepair = found;
     listed.clear();
@@ -48,12 +51,12 @@ public final class VerificationResult {
     recorded = 0;
   }
 
-  /** The first differences. */
+  /** Returns the first differences that were found, up to {@link #MOST_LISTED}. */
   public List<RecordDifference> listed() {
     return List.copyOf(listed);
   }
 
-  /** The mappings that have any. */
+  /** Returns the names of the mappings that have differences. */
   public List<String> differing() {
     return List.copyOf(byMapping.keySet());
   }
@@ -74,7 +77,7 @@ public final class VerificationResult {
     return found;
   }
 
-  /** The differences that are meant, and not counted. */
+  /** Returns the number of intended differences, which {@link #found} does not count. */
   public long recorded() {
     return recorded;
   }

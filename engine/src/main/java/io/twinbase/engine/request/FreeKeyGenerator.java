@@ -22,7 +22,7 @@ final class FreeKeyGenerator {
 
   private FreeKeyGenerator() {}
 
-  /** The last column of a key that refers to no other table. */
+  /** Returns the last column of a key that is not part of a foreign key. */
   static String changeableColumn(Table table, List<String> key) {
     return key.stream()
         .filter(
@@ -38,10 +38,11 @@ final class FreeKeyGenerator {
   }
 
   /**
-   * The first value that {@code isFree}. An integer comes from the table's counter if it has one,
-   * so that no later insert is given it, a UUID is random, and other text gets a suffix.
+   * Returns the first proposed value that passes {@code isFree}. An integer comes from the table's
+   * counter if there is one, so that no later insert gets the same value. A UUID is random, and
+   * other text gets a suffix.
    *
-   * @param counter reserves that many keys, or none if the table has no counter
+   * @param counter reserves the given number of keys, or none if the table has no counter
    */
   static Value first(
       TableStore store,

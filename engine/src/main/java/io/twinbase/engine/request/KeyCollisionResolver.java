@@ -198,7 +198,7 @@ public final class KeyCollisionResolver {
         .forEach(
             (reference, path) -> {
               TableNode node = mappingSide.running().mapping().node(path);
-              // A key that includes the parent's changes with the parent's.
+              // A key that includes the parent's key changes together with the parent's key.
               if (theirs.contains(reference)
                   && Collections.disjoint(node.table().key(), node.join().columns())) {
                 elements.add(

@@ -24,7 +24,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Sets paused mappings going again, in the way that a person has chosen. */
+/** Resumes paused mappings in the way that the user has chosen. */
 public final class MappingResumer {
   private final Ledger ledger;
   private final Scheduler scheduler;
@@ -45,14 +45,17 @@ public final class MappingResumer {
     this.syncPlan = syncPlan;
   }
 
-  /** With no name, it takes the mappings that the choice is an answer for. */
+  /**
+   * Resumes the named mapping or, without a name, all mappings whose cause of pause the choice
+   * addresses.
+   */
   void resume(Request.Resume request) {
-    Set<MappingStateTable.Cause> answered =
+    Set<MappingStateTable.Cause> causes =
         request.choice() == Request.Choice.NONE
             ? Set.of(MappingStateTable.Cause.ASKED)
             : Set.of(MappingStateTable.Cause.MISSING, MappingStateTable.Cause.WIPED);
-    // All are checked before any is changed.
-    chosen(request.mapping(), answered).stream()
+    // All mappings are checked before any mapping is changed.
+    chosen(request.mapping(), causes).stream()
         .map(status -> resumption(status, request.choice()))
         .toList()
         .forEach(Runnable::run);

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What a person can do about parked records. */
+/** Retries or discards parked records at a user's request. */
 public final class ParkedRecordActions {
   private final Ledger ledger;
   private final Scheduler scheduler;
@@ -26,7 +26,9 @@ public final class ParkedRecordActions {
   private final MappingRegistry registry;
   private final MappingResumer resumer;
 
-  /** One that is not {@code refused} cannot be read. */
+  /**
+   * A parked record. If {@code refused} is false, the record is parked because it is unreadable.
+   */
   private record Parked(MappingSide mappingSide, Key key, boolean refused) {}
 
   public ParkedRecordActions(
@@ -44,7 +46,7 @@ public final class ParkedRecordActions {
     this.resumer = resumer;
   }
 
-  /** Without an id, it takes all. */
+  /** Retries one parked record, or all of them if {@code id} is null. */
   void retry(@Nullable String id) {
     if (id == null) {
       retries.retryAll(registry.activeSides());
@@ -98,7 +100,7 @@ public final class ParkedRecordActions {
 
   private static Optional<Key> keyOf(String id, List<ParkedRecordEntry> parked) {
     return parked.stream()
-        .filter(parkedRecordEntry -> parkedRecordEntry.id().equals(id))
+        .filter(record -> record.id().equals(id))
         .map(ParkedRecordEntry::key)
         .findFirst();
   }

@@ -22,9 +22,9 @@ import java.util.Set;
  */
 final class ReferencingColumnFinder {
   /**
-   * Columns that refer to another table's.
+   * Columns that refer to the columns of another table.
    *
-   * @param selection the rows in which they do
+   * @param selection the rows in which the columns are such a reference
    */
   private record Pointer(
       String table,
@@ -70,9 +70,10 @@ final class ReferencingColumnFinder {
   }
 
   /**
-   * The holders of a row's key column, each after the one that it refers to.
+   * Returns the columns that hold a row's key, each listed after the column that it refers to.
    *
-   * @throws ValueMismatchException if the rows that refer to this one cannot be told from others
+   * @throws ValueMismatchException if the rows that refer to this row cannot be distinguished from
+   *     other rows
    */
   List<KeyChange.Holder> referringTo(KeyChange.Holder row) {
     Set<KeyChange.Holder> found = new LinkedHashSet<>();
@@ -122,7 +123,7 @@ final class ReferencingColumnFinder {
     return pointers;
   }
 
-  /** With all of its columns. */
+  /** Describes a table with all of its columns, mapped or not. */
   Table describe(String table) {
     return catalog
         .describe(table)

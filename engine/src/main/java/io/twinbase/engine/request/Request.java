@@ -7,21 +7,24 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a person asks of the engine. Where a mapping's name may be null, that stands for all that it
- * applies to.
+ * A request from a user to the engine. Where a mapping's name may be null, null means all mappings
+ * that the request applies to.
  */
 public sealed interface Request {
-  /** When a running sync takes a request up, and when it answers. */
+  /** When a running sync starts a request, and when it replies. */
   enum Pace {
-    /** Both at once, in the middle of any other. */
+    /** Starts and replies at once, even in the middle of another request. */
     URGENT,
-    /** At once, and when the changes so far have crossed. It does not wait for a copy. */
+    /**
+     * Starts at once, and replies when the changes so far have replicated. It does not wait for an
+     * initial copy.
+     */
     BRIEF,
-    /** At once, and when the sides are in step. */
+    /** Starts at once, and replies when the sides are in sync. */
     PROMPT,
-    /** After all work that is under way, and when the sides are in step. */
+    /** Starts after all work that is under way, and replies when the sides are in sync. */
     PATIENT,
-    /** At once, by the gateway on a thread of its own, and when that is through. */
+    /** Starts at once on a thread of the gateway, and replies when the gateway has finished. */
     ASIDE
   }
 
@@ -31,7 +34,10 @@ public sealed interface Request {
     return pace() == Pace.URGENT;
   }
 
-  /** Completes "asked to ...". It is logged, so it holds nothing of a record. */
+  /**
+   * Returns a phrase that completes "asked to ...". The phrase is logged, so it contains no record
+   * data.
+   */
   String describe();
 
   private static String scope(@Nullable String mapping) {
@@ -39,8 +45,8 @@ public sealed interface Request {
   }
 
   /**
-   * Has one store's records win the open conflicts, up to the one numbered {@code through}. For
-   * {@link #ALL}, it first brings the sides into step.
+   * Resolves the open conflicts in favour of one store, up to the conflict numbered {@code
+   * through}. With {@link #ALL}, the sides are first brought in sync.
    */
   record Prefer(@Nullable String mapping, String store, long through) implements Request {
     public static final long ALL = Long.MAX_VALUE;
@@ -82,7 +88,7 @@ public sealed interface Request {
     }
   }
 
-  /** Restores some items of the trash, or none of them. */
+  /** Restores items from the trash: either all of the given items, or none. */
   record Restore(List<Long> items) implements Request {
     @Override
     public Pace pace() {
@@ -95,7 +101,10 @@ public sealed interface Request {
     }
   }
 
-  /** Restores all that Twinbase has deleted of a mapping at or after a time, as far as it can. */
+  /**
+   * Restores, as far as possible, everything of a mapping that Twinbase deleted at or after the
+   * given time.
+   */
   record RestoreSince(String mapping, Instant since) implements Request {
     @Override
     public Pace pace() {
@@ -126,7 +135,7 @@ public sealed interface Request {
     }
   }
 
-  /** Brings the sides into step. */
+  /** Brings the sides in sync. */
   record Sync() implements Request {
     @Override
     public Pace pace() {
@@ -139,7 +148,7 @@ public sealed interface Request {
     }
   }
 
-  /** Only waits until all that has been committed has crossed. */
+  /** Only waits until all committed changes have replicated. */
   record CatchUp() implements Request {
     @Override
     public Pace pace() {
@@ -152,7 +161,10 @@ public sealed interface Request {
     }
   }
 
-  /** Like {@link CatchUp}, but a running sync does not wait for a copy or a rescan. */
+  /**
+   * Like {@link CatchUp}, but a running sync does not wait for an initial copy or a reconciliation
+   * scan.
+   */
   record Flush() implements Request {
     @Override
     public Pace pace() {
@@ -165,7 +177,7 @@ public sealed interface Request {
     }
   }
 
-  /** Puts one store's version of a conflict in place. */
+  /** Resolves a conflict by applying one store's version. */
   record Resolve(long conflict, String store) implements Request {
     @Override
     public Pace pace() {
@@ -179,7 +191,8 @@ public sealed interface Request {
   }
 
   /**
-   * Puts a value in place of both versions of a conflict. It is JSON, as a document would have it.
+   * Resolves a conflict by replacing both versions with a value. The value is JSON, in the form
+   * that a document would have.
    */
   record ResolveWith(long conflict, String value) implements Request {
     @Override
@@ -207,8 +220,8 @@ public sealed interface Request {
   }
 
   /**
-   * Makes a choice only if its conflict is still at a revision, so that it overrules no edit which
-   * its maker has not seen.
+   * Applies a choice only if the conflict is still at the given revision, so that the choice cannot
+   * overrule an edit that the user has not seen.
    */
   record Provided(long conflict, long revision, Request choice) implements Request {
     @Override
@@ -273,8 +286,8 @@ public sealed interface Request {
   }
 
   /**
-   * Reads both sides of some mappings again, and passes on or puts back whatever no feed has
-   * announced.
+   * Reads both sides of some mappings again, and replicates or reverts the changes that no change
+   * feed has reported.
    */
   record Repair(List<String> mappings) implements Request {
     @Override
@@ -288,7 +301,7 @@ public sealed interface Request {
     }
   }
 
-  /** Copies a mapping that has been waiting for this. */
+  /** Starts the initial copy of a mapping that waits for the {@code migrate} command. */
   record Migrate(String mapping, Mode mode) implements Request {
     @Override
     public Pace pace() {
@@ -301,7 +314,7 @@ public sealed interface Request {
     }
   }
 
-  /** For how much of a table's copy its writes wait. */
+  /** Selects the part of a table's initial copy during which writes to the table are blocked. */
   enum Mode {
     DIRECT,
     BLOCKING_DUMP,
@@ -340,8 +353,8 @@ public sealed interface Request {
   }
 
   /**
-   * The request makes no sense, or cannot be met now. Nothing has been changed, and the session can
-   * go on.
+   * Thrown when a request is invalid or cannot be met now. Nothing has been changed, and the
+   * session can continue.
    */
   final class Declined extends RuntimeException {
     private final Problem problem;

@@ -28,7 +28,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Carries out a person's decisions in the ledger. */
+/** Executes a user's requests by changing the ledger. */
 public final class RequestExecutor {
   private final Ledger ledger;
   private final Scheduler scheduler;
@@ -37,7 +37,7 @@ public final class RequestExecutor {
   private final MappingRegistry registry;
   private final MappingResumer resumer;
   private final ParkedRecordActions parkedRecords;
-  private final KeyCollisionResolver separator;
+  private final KeyCollisionResolver collisionResolver;
   private final TrashRestorer restorer;
 
   public RequestExecutor(
@@ -48,9 +48,9 @@ public final class RequestExecutor {
       MappingRegistry registry,
       MappingResumer resumer,
       ParkedRecordActions parkedRecords,
-      KeyCollisionResolver separator,
+      KeyCollisionResolver collisionResolver,
       TrashRestorer restorer) {
-    this.separator = separator;
+    this.collisionResolver = collisionResolver;
     this.parkedRecords = parkedRecords;
     this.ledger = ledger;
     this.scheduler = scheduler;
@@ -61,7 +61,10 @@ public final class RequestExecutor {
     this.restorer = restorer;
   }
 
-  /** {@code sync} brings the sides into step, so that a decision is made on what they hold now. */
+  /**
+   * Executes a request. {@code sync} brings the sides in sync, so that a decision is based on what
+   * they hold now.
+   */
   public void execute(Request request, Runnable sync) {
     if (request instanceof Request.Pause pause) {
       MappingSelector.named(pause.mapping(), registry.statuses())
@@ -88,7 +91,8 @@ public final class RequestExecutor {
       sync.run();
       resolve(
           given.conflict(),
-          (running, logged) -> give(running, logged, Json.parse(given.value().getBytes(UTF_8))));
+          (running, logged) ->
+              putValue(running, logged, Json.parse(given.value().getBytes(UTF_8))));
     } else if (request instanceof Request.KeepBoth both) {
       sync.run();
       keepBoth(both, sync);
@@ -146,7 +150,10 @@ public final class RequestExecutor {
     return List.of(running.side(MappingResumer.sendingSide(running, prefer.store())));
   }
 
-  /** Ends the fresh starts whose copies are through, and says whether there were any. */
+  /**
+   * For each mapping that was restarted with a preferred store and has finished its copy, settles
+   * the open conflicts in favour of that store. Returns whether there was such a mapping.
+   */
   public boolean settlePreferred(List<MappingSide> sides) {
     List<MappingSide> winners =
         sides.stream()
@@ -208,7 +215,7 @@ public final class RequestExecutor {
     resolve(
         request.conflict(),
         (running, logged) -> {
-          Conflict outcome = separator.separate(running, logged);
+          Conflict outcome = collisionResolver.separate(running, logged);
           sync.run();
           if (ledger.conflicts().get(logged.id()).filter(now -> !now.open()).isPresent()) {
             ledger.conflicts().update(logged.id(), outcome, false, scheduler.now());
@@ -226,13 +233,13 @@ public final class RequestExecutor {
             .filter(logged -> logged.open() && id <= through)
             .ifPresent(logged -> take(running, logged, winner.side()));
       } catch (ValueMismatchException noSuchChoice) {
-        // It stays open, and says why when it is resolved alone.
+        // The conflict stays open. The user sees the reason when resolving this conflict by itself.
       }
     }
   }
 
   private void take(RunningMapping running, ConflictLog.LoggedConflict logged, Side side) {
-    enter(
+    recordResolution(
         running,
         logged,
         side,
@@ -241,8 +248,8 @@ public final class RequestExecutor {
                 running.mapping(), state, logged.conflict(), side, scheduler.now()));
   }
 
-  private void give(RunningMapping running, ConflictLog.LoggedConflict logged, Value value) {
-    enter(
+  private void putValue(RunningMapping running, ConflictLog.LoggedConflict logged, Value value) {
+    recordResolution(
         running,
         logged,
         null,
@@ -256,7 +263,7 @@ public final class RequestExecutor {
                 scheduler.now()));
   }
 
-  private void enter(
+  private void recordResolution(
       RunningMapping running,
       ConflictLog.LoggedConflict logged,
       @Nullable Side winner,

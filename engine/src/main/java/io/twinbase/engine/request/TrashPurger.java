@@ -41,7 +41,10 @@ record TrashPurger(Ledger ledger, MappingRegistry registry) {
     }
   }
 
-  /** A delete that is held up leaves the record in the ledger, and would fill the trash later. */
+  /**
+   * Requires that the record's delete has replicated. Otherwise the record stays in the ledger, and
+   * the delete would refill the trash later.
+   */
   private void requireReplicated(RunningMapping running, Predicate<Key> isNamed) {
     if (!running.isActive()) {
       throw new Request.Declined(
@@ -101,7 +104,7 @@ record TrashPurger(Ledger ledger, MappingRegistry registry) {
             && fromJson(id.notation()).equals(typed));
   }
 
-  /** A key as reports print it in JSON, in the form of {@link Key#toString}. */
+  /** Converts a key from the JSON form that reports print to the form of {@link Key#toString}. */
   private static String fromJson(String typed) {
     try {
       Value value = Json.parse(typed.getBytes(UTF_8));

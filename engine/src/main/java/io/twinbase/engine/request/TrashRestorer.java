@@ -54,7 +54,7 @@ public record TrashRestorer(
 
   private record Loaded(RunningMapping running, Trash.Item item, DeletedRecord deleted) {}
 
-  private record RouteKey(RunningMapping running, Key key) {}
+  private record RecordKey(RunningMapping running, Key key) {}
 
   /**
    * Why an item cannot be restored.
@@ -67,7 +67,7 @@ public record TrashRestorer(
     }
   }
 
-  /** Restores all of some items, or none. */
+  /** Restores either all of the given items, or none. */
   void restore(List<Long> ids) {
     List<Loaded> items = new ArrayList<>();
     for (long id : ids.stream().distinct().sorted(Comparator.reverseOrder()).toList()) {
@@ -96,7 +96,10 @@ public record TrashRestorer(
     plan.apply();
   }
 
-  /** Advises restoring another item only if that can be done. */
+  /**
+   * Describes an obstacle. It advises restoring another item first only if that item can be
+   * restored.
+   */
   private String explain(Obstacle obstacle) {
     Trash.Item needed = obstacle.needed();
     if (needed == null) {
@@ -119,10 +122,13 @@ public record TrashRestorer(
     return obstacle.reason() + "; restore item " + needed.id() + " first";
   }
 
-  /** Restores what a mapping has lost since a time. An item that cannot be restored stays. */
+  /**
+   * Restores what a mapping has lost since a time. An item that cannot be restored stays in the
+   * trash.
+   */
   void restoreSince(String mapping, Instant since) {
     RunningMapping running =
-        activeRoute(MappingSelector.named(mapping, registry.statuses()).get(0));
+        activeMapping(MappingSelector.named(mapping, registry.statuses()).get(0));
     Trash.Filter filter = new Trash.Filter(running.id(), since);
     long restored = 0;
     List<Trash.Item> page = ledger.trash().before(filter, Long.MAX_VALUE, PAGE);
@@ -164,10 +170,10 @@ public record TrashRestorer(
                             + item.id()
                             + " of the trash is of a mapping that has been removed.",
                         "Put the mapping back first."));
-    return new Loaded(activeRoute(status), item, ledger.trash().content(item.id()).orElseThrow());
+    return new Loaded(activeMapping(status), item, ledger.trash().content(item.id()).orElseThrow());
   }
 
-  private RunningMapping activeRoute(MappingStatus status) {
+  private RunningMapping activeMapping(MappingStatus status) {
     RunningMapping running = resumer.running(status);
     if (!running.isActive()) {
       throw new Request.Declined(
@@ -180,18 +186,23 @@ public record TrashRestorer(
     return new RestoreKeyChecker(running.plan().keyResolver(), running.plan().endpoints());
   }
 
-  /** What the restore of some items would change in the ledger. Making it changes nothing. */
+  /**
+   * The changes that restoring some items would make in the ledger. Constructing a plan changes
+   * nothing.
+   */
   private final class Plan {
     final Map<Long, Obstacle> obstacles = new HashMap<>();
     private final Map<Long, Loaded> accepted = new LinkedHashMap<>();
-    private final Map<RouteKey, RecordState> states = new LinkedHashMap<>();
+    private final Map<RecordKey, RecordState> states = new LinkedHashMap<>();
     private final Predicate<Trash.Item> isRequested;
 
     Plan(List<Loaded> items) {
       this(items, item -> false);
     }
 
-    /** {@code follows} tells the items that a later plan of the same request will try. */
+    /**
+     * {@code follows} selects the items that a later plan of the same request will try to restore.
+     */
     Plan(List<Loaded> items, Predicate<Trash.Item> follows) {
       Set<Long> ids = items.stream().map(each -> each.item().id()).collect(Collectors.toSet());
       isRequested = follows.or(item -> ids.contains(item.id()));
@@ -243,7 +254,7 @@ public record TrashRestorer(
           }
         }
       }
-      RouteKey record = new RouteKey(running, item.key());
+      RecordKey record = new RecordKey(running, item.key());
       RecordState planned = states.get(record);
       RecordState restored =
           TrashRestoreMerger.restore(

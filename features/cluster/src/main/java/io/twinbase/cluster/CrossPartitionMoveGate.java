@@ -15,13 +15,14 @@ public record CrossPartitionMoveGate(OtherPartitions partitions, MovedRowTracker
   @Override
   public List<PendingWriteQueue.Item> admitRemovals(
       MappingSide mappingSide, List<PendingWriteQueue.Item> due, RefusalListener listener) {
-    List<PendingWriteQueue.Item> ripe =
+    List<PendingWriteQueue.Item> ready =
         due.stream()
             .takeWhile(
                 item -> partitions.haveCaughtUpTo(item.since().plus(MergeRecorder.CLAIM_GRACE)))
             .toList();
-    // A partition has left word of its moves by the time that it says how far it is.
-    if (ripe.isEmpty() || movedRows.recordForeignMoves(mappingSide)) {
+    // A partition records its moved rows before it reports its progress, so those moves are visible
+    // by now.
+    if (ready.isEmpty() || movedRows.recordForeignMoves(mappingSide)) {
       return List.of();
     } else if (partitions.areHeldUp(mappingSide.running())) {
       StoreRefusedException waiting =
@@ -29,9 +30,9 @@ public record CrossPartitionMoveGate(OtherPartitions partitions, MovedRowTracker
               StoreRefusedException.Kind.BLOCKED,
               "its removed rows may have moved to a partition in which the mapping is paused or"
                   + " held up");
-      ripe.forEach(item -> listener.refused(mappingSide, item, waiting));
+      ready.forEach(item -> listener.refused(mappingSide, item, waiting));
       return List.of();
     }
-    return ripe;
+    return ready;
   }
 }

@@ -20,14 +20,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Writes what the relay hears into letters. A mark goes to its record's partition. All else goes to
- * every partition, as only they know which records hold a row.
+ * Sends the changes that the relay captures to the partitions, as messages. A dirty key goes to the
+ * partition that owns the record. Other events go to every partition, because only the partitions
+ * know which records contain a row.
  */
 public final class DirtyKeyForwarder implements DirtyKeySink {
   private static final Logger LOG = LoggerFactory.getLogger(DirtyKeyForwarder.class);
-  private static final int MOST_TIDINGS = 2000;
-  // Kafka's brokers and producers take a megabyte unless they are told otherwise.
-  private static final int LONGEST_LETTER = 500_000;
+  private static final int MOST_EVENTS = 2000;
+  // By default, Kafka's brokers and producers accept messages of up to one megabyte.
+  private static final int LONGEST_MESSAGE = 500_000;
   private static final int MOST_UNCONFIRMED = 200;
   private static final Duration LONG_WAIT = Duration.ofSeconds(30);
 
@@ -105,7 +106,7 @@ public final class DirtyKeyForwarder implements DirtyKeySink {
 
   private void add(int partition, DirtyKeyEvent event) {
     unsent.get(partition).add(event);
-    if (unsent.get(partition).size() >= MOST_TIDINGS) {
+    if (unsent.get(partition).size() >= MOST_EVENTS) {
       send();
     }
   }
@@ -121,29 +122,29 @@ public final class DirtyKeyForwarder implements DirtyKeySink {
   }
 
   private void send(int partition, List<DirtyKeyEvent> events) {
-    String letter =
+    String message =
         new DirtyKeyMessage(role.split().epoch(), run, sent[partition], events).encode();
     int half = events.size() / 2;
-    if (letter.length() > LONGEST_LETTER && half > 0) {
+    if (message.length() > LONGEST_MESSAGE && half > 0) {
       send(partition, events.subList(0, half));
       send(partition, events.subList(half, events.size()));
     } else {
-      role.sender().send(partition, letter);
+      role.sender().send(partition, message);
       sent[partition]++;
     }
   }
 
-  /** Returns once all that it has heard is safe in the topic. */
+  /** Sends all buffered events, and returns once they are durable in the topic. */
   void flush() {
     send();
     awaitFewerThan(1);
   }
 
-  private void awaitFewerThan(int letters) {
-    Instant mention = scheduler.now().plus(LONG_WAIT);
-    while (role.sender().unconfirmed() >= letters) {
-      if (scheduler.now().isAfter(mention)) {
-        mention = scheduler.now().plus(LONG_WAIT);
+  private void awaitFewerThan(int messages) {
+    Instant nextWarning = scheduler.now().plus(LONG_WAIT);
+    while (role.sender().unconfirmed() >= messages) {
+      if (scheduler.now().isAfter(nextWarning)) {
+        nextWarning = scheduler.now().plus(LONG_WAIT);
         LOG.warn(
             "The marks are not being taken. See that Kafka is up, that the connector is not paused,"
                 + " and that its topic has {} partitions",

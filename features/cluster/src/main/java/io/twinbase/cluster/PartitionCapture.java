@@ -39,13 +39,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A partition's intake. It enters the relay's letters, and saves its place among them in the same
- * commit.
+ * Captures changes for a partition, from the relay's messages instead of from change feeds. It
+ * records the dirty keys and its offset in the topic in the same ledger commit.
  */
 public final class PartitionCapture extends ChangeCapture {
   private static final Logger LOG = LoggerFactory.getLogger(PartitionCapture.class);
-  // No store has this name.
-  private static final String LETTERS = "";
+  // The topic's offset is saved like a store's feed position, under a name that no store can have.
+  private static final String TOPIC_POSITION = "";
 
   private static final Duration ASK_AGAIN = Duration.ofSeconds(5);
 
@@ -57,17 +57,20 @@ public final class PartitionCapture extends ChangeCapture {
   private final Map<Integer, MappingSide> sides = new HashMap<>();
   private final Set<String> followed = new HashSet<>();
   private final Map<String, Long> passed = new HashMap<>();
-  private final Map<String, Optional<ChangeFeed.ScanPolicy>> sweeps = new HashMap<>();
-  private long answered;
+  private final Map<String, Optional<ChangeFeed.ScanPolicy>> scanPolicies = new HashMap<>();
+  private long lastPassedBarrier;
   private boolean warned;
-  private @Nullable Bookmark place;
-  private @Nullable Bookmark saved;
+  private @Nullable TopicPosition position;
+  private @Nullable TopicPosition saved;
 
-  /** The next offset, and the run and number of the last letter. */
-  private record Bookmark(long offset, long run, long number) {
-    static Bookmark parse(String text) {
+  /**
+   * A position in the topic: the next offset, and the relay run and sequence number of the last
+   * message.
+   */
+  private record TopicPosition(long offset, long run, long number) {
+    static TopicPosition parse(String text) {
       long[] numbers = Stream.of(text.split(" ", -1)).mapToLong(Long::parseLong).toArray();
-      return new Bookmark(numbers[0], numbers[1], numbers[2]);
+      return new TopicPosition(numbers[0], numbers[1], numbers[2]);
     }
 
     String token() {
@@ -75,10 +78,10 @@ public final class PartitionCapture extends ChangeCapture {
     }
 
     /**
-     * Offsets also leap over the markers of Kafka's transactions, so within a run the letters'
-     * numbers decide.
+     * Whether no message was lost before {@code next}. Offsets also skip Kafka's transaction
+     * markers, so within one run of the relay the messages' sequence numbers decide.
      */
-    boolean leadsTo(Bookmark next) {
+    boolean leadsTo(TopicPosition next) {
       return next.offset > offset
           && (next.run == run
               ? next.number <= number + 1
@@ -99,12 +102,12 @@ public final class PartitionCapture extends ChangeCapture {
     this.sink = sink;
     this.progressTracker = progressTracker;
     registry.sides().forEach(mappingSide -> sides.put(mappingSide.id(), mappingSide));
-    place = ledger.checkpoints().position(LETTERS).map(Bookmark::parse).orElse(null);
-    saved = place;
-    if (place == null) {
+    position = ledger.checkpoints().position(TOPIC_POSITION).map(TopicPosition::parse).orElse(null);
+    saved = position;
+    if (position == null) {
       rescanAll();
     }
-    role.receiver().seek(place == null ? 0 : place.offset(), scheduler::wake);
+    role.receiver().seek(position == null ? 0 : position.offset(), scheduler::wake);
   }
 
   private void rescanAll() {
@@ -126,7 +129,7 @@ public final class PartitionCapture extends ChangeCapture {
     long first = role.barriers().createBarrier();
     AtomicReference<Instant> again = new AtomicReference<>(scheduler.now().plus(ASK_AGAIN));
     return () -> {
-      if (answered >= first) {
+      if (lastPassedBarrier >= first) {
         followed.stream()
             .filter(store -> passed.getOrDefault(store, 0L) < first)
             .findFirst()
@@ -139,29 +142,29 @@ public final class PartitionCapture extends ChangeCapture {
                       .in(store);
                 });
       } else if (scheduler.now().isAfter(again.get())) {
-        // The answer may have been lost with other letters.
+        // The relay's reply may have been lost along with other messages.
         role.barriers().createBarrier();
         again.set(scheduler.now().plus(ASK_AGAIN));
       }
-      return answered >= first;
+      return lastPassedBarrier >= first;
     };
   }
 
   @Override
   public Optional<ChangeFeed.ScanPolicy> sweepOf(String store) {
-    return sweeps.getOrDefault(store, Optional.empty());
+    return scanPolicies.getOrDefault(store, Optional.empty());
   }
 
   @Override
   public boolean drain(Collection<String> stores) {
     List<DirtyKeyEvent> events = new ArrayList<>();
     role.receiver().take().forEach(message -> events.addAll(read(message)));
-    List<Place> doubted =
+    List<Place> invalidated =
         only(DirtyKeyEvent.TableInvalidated.class, events)
             .map(DirtyKeyEvent.TableInvalidated::table)
             .toList();
-    if (doubted.stream().anyMatch(context.stores()::isOutdated)) {
-      // The place is not saved, so the next session reads these letters again.
+    if (invalidated.stream().anyMatch(context.stores()::isOutdated)) {
+      // The offset has not been saved, so the next session reads these messages again.
       throw SessionRestart.forSchema();
     }
     Set<DirtyKeyEvent> unheld =
@@ -170,8 +173,8 @@ public final class PartitionCapture extends ChangeCapture {
         .filter(
             event ->
                 !(event instanceof DirtyKeyEvent.ReferencedRowChanged && unheld.contains(event)))
-        .forEach(this::enter);
-    doubted.stream()
+        .forEach(this::apply);
+    invalidated.stream()
         .map(Place::store)
         .distinct()
         .filter(followed::contains)
@@ -196,24 +199,27 @@ public final class PartitionCapture extends ChangeCapture {
               + " need the same value.converter");
     }
     Optional<DirtyKeyMessage> dirtyKeyMessage = any.filter(each -> each.epoch() == role.era());
-    Bookmark last = requireNonNullElse(place, new Bookmark(0, 0, 0));
-    Bookmark next =
-        new Bookmark(
+    TopicPosition last = requireNonNullElse(position, new TopicPosition(0, 0, 0));
+    TopicPosition next =
+        new TopicPosition(
             message.offset() + 1,
             dirtyKeyMessage.map(DirtyKeyMessage::run).orElse(last.run()),
             dirtyKeyMessage.map(DirtyKeyMessage::number).orElse(last.number()));
-    if (place != null && !place.leadsTo(next)) {
+    if (position != null && !position.leadsTo(next)) {
       LOG.warn(
           "The topic has lost marks of partition {}. Its records are read again, which needs"
               + " nothing of you",
           role.keyFilter().index());
       rescanAll();
     }
-    place = next;
+    position = next;
     return dirtyKeyMessage.map(DirtyKeyMessage::events).orElse(List.of());
   }
 
-  /** Every partition hears of every embedded row, so those of the others are sorted out in bulk. */
+  /**
+   * Finds the changed rows that no record of this partition contains. Every partition is told of
+   * every embedded row, so they are looked up in bulk.
+   */
   private Set<DirtyKeyEvent> unheld(List<DirtyKeyEvent.ReferencedRowChanged> event) {
     Set<DirtyKeyEvent> unheld = new HashSet<>();
     event.stream()
@@ -234,7 +240,7 @@ public final class PartitionCapture extends ChangeCapture {
     return unheld;
   }
 
-  private void enter(DirtyKeyEvent event) {
+  private void apply(DirtyKeyEvent event) {
     if (event instanceof DirtyKeyEvent.KeyDirtied keyDirtied) {
       on(
           keyDirtied.sideId(),
@@ -265,17 +271,20 @@ public final class PartitionCapture extends ChangeCapture {
                       scheduler.now()));
     } else if (event instanceof DirtyKeyEvent.Wiped wiped) {
       on(wiped.sideId(), mappingSide -> sink.wiped(mappingSide, wiped.dataset()));
-    } else if (event instanceof DirtyKeyEvent.BarrierPassed answer) {
-      answered = Math.max(answered, answer.barrier());
-      answer.stores().keySet().forEach(store -> passed.merge(store, answer.barrier(), Math::max));
-      sweeps.putAll(answer.stores());
-      if (answer.stores().keySet().containsAll(followed)) {
-        progressTracker.passed(answer.barrier());
+    } else if (event instanceof DirtyKeyEvent.BarrierPassed reply) {
+      lastPassedBarrier = Math.max(lastPassedBarrier, reply.barrier());
+      reply.stores().keySet().forEach(store -> passed.merge(store, reply.barrier(), Math::max));
+      scanPolicies.putAll(reply.stores());
+      if (reply.stores().keySet().containsAll(followed)) {
+        progressTracker.passed(reply.barrier());
       }
     }
   }
 
-  /** Working out a row's record is what gives that its alias here. */
+  /**
+   * Resolves the row's record key again, because doing so creates the record's alias in this
+   * partition.
+   */
   private static DirtyKeys.DirtyKey byOwnAlias(
       MappingSide mappingSide, DirtyKeyEvent.KeyDirtied event) {
     DirtyKeys.DirtyKey dirtyKey = event.dirtyKey();
@@ -284,7 +293,10 @@ public final class PartitionCapture extends ChangeCapture {
         : dirtyKey.withKey(mappingSide.endpoint().recordKeys(List.of(event.row())).get(0));
   }
 
-  /** A mapping that this session lacks is read in full once it has it. */
+  /**
+   * Ignores an event for a mapping that this session lacks. That mapping is read in full once a
+   * session has it.
+   */
   private void on(int sideId, Consumer<MappingSide> entering) {
     Optional.ofNullable(sides.get(sideId)).ifPresent(entering);
   }
@@ -309,13 +321,13 @@ public final class PartitionCapture extends ChangeCapture {
 
   @Override
   public void savePositions(Collection<String> stores) {
-    Bookmark reached = place;
+    TopicPosition reached = position;
     if (reached != null && !reached.equals(saved)) {
-      ledger.checkpoints().position(LETTERS, reached.token());
+      ledger.checkpoints().position(TOPIC_POSITION, reached.token());
     }
     ledger.commit();
     saved = reached;
-    Optional.ofNullable(reached).map(Bookmark::offset).ifPresent(role.receiver()::acknowledge);
+    Optional.ofNullable(reached).map(TopicPosition::offset).ifPresent(role.receiver()::acknowledge);
   }
 
   @Override

@@ -25,7 +25,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A partition's peers, as the {@code PartitionBarriers} and their parts of the ledger show them.
+ * Tracks how far the other partitions have come, and reports this partition's progress to them. It
+ * uses the {@code PartitionBarriers} and the other partitions' parts of the ledger.
  */
 public final class PartitionProgressTracker implements OtherPartitions, AutoCloseable {
   private static final Duration LOOK_EVERY = Duration.ofMillis(20);
@@ -35,7 +36,7 @@ public final class PartitionProgressTracker implements OtherPartitions, AutoClos
   private final Scheduler scheduler;
   public final SessionRole.Partition role;
   private final Deque<Barrier> unreported = new ArrayDeque<>();
-  private final Map<String, Long> landed = new HashMap<>();
+  private final Map<String, Long> committed = new HashMap<>();
   private final Map<String, Instant> nextCount = new HashMap<>();
   private @Nullable Ledger all;
   private @Nullable Barrier awaited;
@@ -80,10 +81,13 @@ public final class PartitionProgressTracker implements OtherPartitions, AutoClos
     }
     nextCount.put(store, scheduler.now().plus(WRITES_EVERY));
     Long sum = all().checkpoints().committedInAllPartitions(store);
-    return !sum.equals(landed.put(store, sum));
+    return !sum.equals(committed.put(store, sum));
   }
 
-  /** A write on another thread calls it. */
+  /**
+   * Finds the records of other partitions that contain the rows. A write calls this method from
+   * another thread.
+   */
   @Override
   public Map<Key, Set<BackReferences.BackReference>> holders(
       MappingSide mappingSide, Collection<BackReferences.BackReference> rows) {
@@ -98,9 +102,10 @@ public final class PartitionProgressTracker implements OtherPartitions, AutoClos
     return Optional.of(all());
   }
 
-  /** The relay's answer to a barrier has been read. */
+  /** Notes that the relay's reply to a barrier has been read. */
   void passed(long barrier) {
-    // Behind a long backlog, the last stands for those before it.
+    // During a long backlog, the newest barrier replaces the one before it, so that the queue stays
+    // small.
     if (unreported.size() > 100) {
       unreported.removeLast();
     }

@@ -22,7 +22,10 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The relay's intake. It passes the feeds on to the partitions, and answers their barriers. */
+/**
+ * Captures changes for the relay. It forwards the change feeds' events to the partitions, and
+ * replies to the partitions' barriers.
+ */
 public final class RelayCapture extends FeedCapture {
   private static final Duration LOOK_EVERY = Duration.ofMillis(10);
 
@@ -30,8 +33,8 @@ public final class RelayCapture extends FeedCapture {
   private final DirtyKeyForwarder forwarder;
   private final PartitionBarriers barriers;
   private final MappingRegistry registry;
-  private volatile long drawn;
-  private volatile long answered;
+  private volatile long lastBarrier;
+  private volatile long lastPassedBarrier;
   private volatile @Nullable Problem fault;
   private volatile boolean closed;
   private boolean looking;
@@ -51,7 +54,7 @@ public final class RelayCapture extends FeedCapture {
     this.barriers = barriers;
   }
 
-  /** The partitions sweep for themselves. */
+  /** Returns no policy, because each partition runs its own key-only scans. */
   @Override
   public Optional<ChangeFeed.ScanPolicy> sweepOf(String store) {
     return Optional.empty();
@@ -59,11 +62,11 @@ public final class RelayCapture extends FeedCapture {
 
   private boolean lookForBarriers() {
     try {
-      drawn = barriers.lastBarrier();
+      lastBarrier = barriers.lastBarrier();
     } catch (Problem problem) {
       fault = problem;
     }
-    if (drawn > answered || fault != null) {
+    if (lastBarrier > lastPassedBarrier || fault != null) {
       scheduler.wake();
     }
     LockSupport.parkNanos(LOOK_EVERY.toNanos());
@@ -74,60 +77,63 @@ public final class RelayCapture extends FeedCapture {
   public boolean drain(Collection<String> names) {
     if (!looking) {
       looking = true;
-      // The worker makes the topic for its first letter, and no partition can ask anything before.
+      // The Kafka Connect worker creates the topic for the first message, and until then no
+      // partition can ask for a barrier.
       forwarder.tellAll(new DirtyKeyEvent.BarrierPassed(0, Map.of()));
       scheduler.repeat("barriers", this::lookForBarriers);
     }
     Optional.ofNullable(fault).ifPresent(OpenStores::fail);
-    long wanted = drawn;
-    if (asked == null && wanted > answered) {
+    long wanted = lastBarrier;
+    if (asked == null && wanted > lastPassedBarrier) {
       asked = new Asked(wanted, barrier(followed()));
     }
     Optional<Asked> passed =
         Optional.ofNullable(asked).filter(each -> each.passed().getAsBoolean());
     boolean any = super.drain(followed());
-    any |= passOnLostRows();
-    passed.ifPresent(this::answer);
+    any |= forwardLostRows();
+    passed.ifPresent(this::announcePassed);
     forwarder.send();
     return any;
   }
 
-  private boolean passOnLostRows() {
-    List<DeletedRowQueue.DeletedRow> deletedRow =
+  private boolean forwardLostRows() {
+    List<DeletedRowQueue.DeletedRow> deletedRows =
         followed().stream()
             .filter(
                 name ->
                     stores.get(name) instanceof TableStore tables && !tables.announcesCascades())
             .flatMap(name -> ledger.deletedRows().take(name).stream())
             .toList();
-    deletedRow.forEach(each -> rowLost(each.table(), each.row()));
-    if (!deletedRow.isEmpty()) {
-      // The next commit forgets them.
+    deletedRows.forEach(each -> rowLost(each.table(), each.row()));
+    if (!deletedRows.isEmpty()) {
+      // The next ledger commit removes these rows from the queue, so their events must be durable
+      // first.
       forwarder.flush();
     }
-    return !deletedRow.isEmpty();
+    return !deletedRows.isEmpty();
   }
 
-  private void answer(Asked passed) {
+  private void announcePassed(Asked passed) {
     forwarder.tellAll(
         new DirtyKeyEvent.BarrierPassed(
             passed.barrier(),
             followed().stream().collect(Collectors.toMap(name -> name, super::sweepOf))));
-    answered = passed.barrier();
+    lastPassedBarrier = passed.barrier();
     asked = null;
   }
 
   @Override
   public void savePositions(Collection<String> names) {
-    passOnDecisions();
+    forwardScansAndPauses();
     forwarder.flush();
     super.savePositions(names);
   }
 
   /**
-   * What this session has entered in its own ledger concerns records that only the partitions have.
+   * Forwards the scans and pauses that this session has recorded in its own ledger, because they
+   * concern records that only the partitions have.
    */
-  private void passOnDecisions() {
+  private void forwardScansAndPauses() {
     for (MappingSide mappingSide : registry.sidesOf(running -> !running.isHeld())) {
       if (mappingSide.sends() && ledger.scans().get(mappingSide.id()).isPresent()) {
         forwarder.rescan(mappingSide);

@@ -5,17 +5,23 @@ import io.twinbase.ledger.PartitionKeyFilter;
 import io.twinbase.ledger.PostgresLedgerServer;
 import java.util.List;
 
-/** What a session does: the whole sync, or its part of one that is shared out. */
+/**
+ * The role of a session: running the whole sync, or being the relay or one partition of a sync with
+ * a split ledger.
+ */
 public sealed interface SessionRole {
 
   PartitionKeyFilter keyFilter();
 
-  /** Whether an earlier process may still be there, asleep, holding locks in the stores. */
+  /**
+   * Whether this session takes over from a process that may be frozen and still hold locks in the
+   * stores.
+   */
   default boolean succeeds() {
     return true;
   }
 
-  /** It follows the feeds and reconciles every record. */
+  /** Follows the change feeds and replicates every record. */
   record Standalone(boolean succeeds) implements SessionRole {
 
     @Override
@@ -24,7 +30,7 @@ public sealed interface SessionRole {
     }
   }
 
-  /** It follows the feeds, and tells each partition which of its records have changed. */
+  /** Follows the change feeds, and tells each partition which of its records have changed. */
   record Relay(PostgresLedgerServer.Split split, PartitionBarriers barriers, MessageSender sender)
       implements SessionRole {
     @Override
@@ -33,32 +39,32 @@ public sealed interface SessionRole {
     }
   }
 
-  /** It reconciles its share of the records, and hears of changes from the relay. */
+  /** Replicates one share of the records, and learns of changes from the relay. */
   record Partition(
       PartitionKeyFilter keyFilter, long era, PartitionBarriers barriers, MessageReceiver receiver)
       implements SessionRole {}
 
-  /** Carries letters from the relay, in order for each partition. */
+  /** Sends the relay's messages, keeping their order within each partition. */
   interface MessageSender {
-    /** It does not wait. */
+    /** Sends a message without waiting for confirmation. */
     void send(int partition, String letter);
 
-    /** How many letters have been sent and are not yet safe. */
+    /** Returns the number of messages that have been sent but are not yet durable. */
     int unconfirmed();
   }
 
-  /** One partition's letters. Their offsets ascend. */
+  /** Receives one partition's messages, in ascending order of offset. */
   interface MessageReceiver {
     /**
-     * Forgets what has arrived, and starts again at an offset, or at the oldest letter if that one
-     * is gone.
+     * Discards the messages that have arrived, and restarts at an offset, or at the oldest message
+     * if that offset is gone.
      */
     void seek(long offset, Runnable onArrival);
 
-    /** Removes and returns what has arrived. */
+    /** Removes and returns the messages that have arrived. */
     List<ReceivedMessage> take();
 
-    /** All before this offset is in the ledger. */
+    /** Confirms that all messages before this offset are committed in the ledger. */
     void acknowledge(long offset);
   }
 

@@ -10,7 +10,10 @@ import java.util.Set;
  * @param replicatedFrom the stores whose changes this sync writes to the source
  */
 public record ChangeOriginResolver(String source, Set<String> replicatedFrom) {
-  /** Empty if it cannot be known. */
+  /**
+   * Returns the name of the store in which a change was made, or an empty string if that cannot be
+   * known.
+   */
   String of(FeedEvent.Author author) {
     return switch (author) {
       case APPLICATION -> source;

@@ -29,8 +29,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The mapped fields of documents, or of the elements of one embed, under their columns' names. A
- * document may have no row yet, so its id and those that it refers to stand as text.
+ * Projects documents, or the elements of one embed, to journal rows that have the mapped fields
+ * under their columns' names. A document may have no row yet, so its id and the ids that it refers
+ * to are stored as text.
  */
 final class DocumentJournalProjection implements JournalProjection {
   private static final String ELEMENT = "_element";

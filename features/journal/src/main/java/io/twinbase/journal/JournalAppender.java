@@ -15,13 +15,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Writes one journal's spool to its table, under the store's receipt. Each write numbers its rows
- * on from the table's last, and that is its primary key. So rows become visible in the order of
- * their numbers, however many write to the table.
+ * from the table's last sequence number, which is the primary key. So rows become visible in the
+ * order of their numbers, even if several syncs write to the table.
  */
 final class JournalAppender {
-  private static final int ENOUGH = 2000;
+  private static final int BATCH_ITEMS = 2000;
 
-  private final JournalDefinition form;
+  private final JournalDefinition definition;
   private final JournalState state;
   private final LongSupplier highestKnown;
   private final Supplier<Instant> clock;
@@ -29,20 +29,20 @@ final class JournalAppender {
 
   /** {@code highestKnown} is the last number that any journal has written to the same table. */
   JournalAppender(
-      JournalDefinition form,
+      JournalDefinition definition,
       JournalState state,
       LongSupplier highestKnown,
       Supplier<Instant> clock) {
     this.highestKnown = highestKnown;
-    this.form = form;
+    this.definition = definition;
     this.state = state;
     this.clock = clock;
   }
 
   /**
-   * Writes a batch, and says whether there was one.
+   * Writes one batch, and returns whether there was anything to write.
    *
-   * @throws StoreRefusedException if it has to wait, or the table takes no rows
+   * @throws StoreRefusedException if the write has to wait, or the table accepts no rows
    */
   boolean work(TableStore store, JournalCoordinator.ReceiptedCommitter committer) {
     if (state.gapReason().isEmpty() && state.spool.oldest().isEmpty()) {
@@ -51,24 +51,24 @@ final class JournalAppender {
     if (table == null) {
       table =
           store
-              .describe(form.table().dataset())
+              .describe(definition.table().dataset())
               .orElseThrow(
                   () ->
                       Problem.unreachable(
-                          "The journal " + form.table() + " has been dropped.",
+                          "The journal " + definition.table() + " has been dropped.",
                           "The next start makes it again.",
                           null));
     }
     JournalRowSanitizer sanitizer = new JournalRowSanitizer(store, table);
     long last = store.lastKey(table);
     JournalRowBuilder rowBuilder =
-        new JournalRowBuilder(form, Math.max(last, highestKnown.getAsLong()));
+        new JournalRowBuilder(definition, Math.max(last, highestKnown.getAsLong()));
     long through = fill(rowBuilder);
     List<Row> rows = sanitizer.fitToColumns(rowBuilder.rows());
     try {
-      writeOrMend(sanitizer, committer, rows, through, rowBuilder.lastSeq());
+      writeOrSanitize(sanitizer, committer, rows, through, rowBuilder.lastSeq());
     } catch (StoreRefusedException refusal) {
-      // Unless another sync has taken the same numbers.
+      // If another sync has used the same sequence numbers meanwhile, the next call tries again.
       if (store.lastKey(sanitizer.table()) == last) {
         throw refusal;
       }
@@ -76,7 +76,7 @@ final class JournalAppender {
     return true;
   }
 
-  private void writeOrMend(
+  private void writeOrSanitize(
       JournalRowSanitizer sanitizer,
       JournalCoordinator.ReceiptedCommitter committer,
       List<Row> rows,
@@ -92,13 +92,16 @@ final class JournalAppender {
     }
   }
 
-  /** Gives the last bundle that it has taken. */
+  /**
+   * Adds the next spooled items to the builder, and returns the number of the last bundle that they
+   * came from.
+   */
   private long fill(JournalRowBuilder rowBuilder) {
     if (state.gapReason().isPresent()) {
       rowBuilder.gap(state.gapReason().get(), clock.get());
       return JournalState.GAP_ONLY_BUNDLE;
     }
-    JournalSpool.SealedBatch batch = state.spool.firstSealed(ENOUGH);
+    JournalSpool.SealedBatch batch = state.spool.firstSealed(BATCH_ITEMS);
     rowBuilder.addAll(batch.items(), state.fingerprints);
     return batch.through();
   }
@@ -112,7 +115,8 @@ final class JournalAppender {
     state.intend(through, lastSeq);
     try {
       if (!rows.isEmpty()) {
-        committer.write(form.table().store(), writes -> writes.insert(sanitizer.table(), rows));
+        committer.write(
+            definition.table().store(), writes -> writes.insert(sanitizer.table(), rows));
       }
     } catch (StoreRefusedException refusal) {
       state.finalizeWrite(false, clock.get());

@@ -29,9 +29,10 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * A session's journals. Unlike a mapping, a journal reconciles nothing: each image goes into a
- * spool in the ledger together with the feed's position, and from there into the table together
- * with a receipt. So no change is skipped or written twice, wherever a crash comes.
+ * Runs all journals of a session. Unlike a mapping, a journal merges nothing. Each row image is
+ * committed to a spool in the ledger together with the change feed's position, and is then written
+ * to the journal's table together with a receipt. So no change is skipped or written twice,
+ * whenever a crash occurs.
  */
 public final class JournalCoordinator implements CommitParticipant {
 
@@ -42,20 +43,24 @@ public final class JournalCoordinator implements CommitParticipant {
 
   /** Commits the ledger, and then some work in a store under its receipt. */
   public interface ReceiptedCommitter {
-    /** Throws a {@link StoreRefusedException} if nothing has landed. */
+    /**
+     * Runs the work in one transaction. Throws a {@link StoreRefusedException} if nothing has
+     * committed.
+     */
     void write(String store, Consumer<TableStore.Writes> work);
   }
 
   /**
-   * Brings the ledger into line with the configuration.
+   * Updates the ledger's journals to match the configuration.
    *
-   * @param forms those of the mappings that fit their stores
-   * @param unbound the mappings that do not
-   * @param holdsRows whether a journal's table does; empty if that cannot be asked now
+   * @param definitions the journals of the mappings that fit their stores
+   * @param unbound the names of the mappings that do not fit
+   * @param holdsRows tells whether a journal's table has rows; empty if the store cannot be asked
+   *     now
    */
   public JournalCoordinator(
       Ledger ledger,
-      List<JournalDefinition> forms,
+      List<JournalDefinition> definitions,
       Set<String> unbound,
       Function<Place, ChangeOriginResolver> originResolver,
       Function<JournalDefinition, Optional<Boolean>> holdsRows,
@@ -64,9 +69,9 @@ public final class JournalCoordinator implements CommitParticipant {
     Map<String, JournalState> known = new LinkedHashMap<>();
     ledger.journals().all().forEach(state -> known.put(state.name, state));
     known.values().forEach(state -> state.spool.dropUnsealed());
-    for (JournalDefinition form : forms) {
+    for (JournalDefinition form : definitions) {
       Optional.ofNullable(known.remove(form.name()))
-          .or(() -> holdsRows.apply(form).map(holds -> enter(ledger, form, holds)))
+          .or(() -> holdsRows.apply(form).map(holds -> addState(ledger, form, holds)))
           .ifPresent(
               state ->
                   add(
@@ -96,7 +101,7 @@ public final class JournalCoordinator implements CommitParticipant {
     }
   }
 
-  private static JournalState enter(Ledger ledger, JournalDefinition form, boolean holdsRows) {
+  private static JournalState addState(Ledger ledger, JournalDefinition form, boolean holdsRows) {
     JournalState state = ledger.journals().add(form.name(), form.mapping(), form.table());
     if (holdsRows) {
       state.gapReason("this sync did not write the rows before");
@@ -104,7 +109,10 @@ public final class JournalCoordinator implements CommitParticipant {
     return state;
   }
 
-  /** Its rows may have been deleted since. */
+  /**
+   * Returns the highest sequence number written to a table, from the ledger, because the table's
+   * rows may have been deleted since.
+   */
   private long highestIn(Place table) {
     return states.stream()
         .filter(state -> state.table.equals(table))
@@ -164,8 +172,8 @@ public final class JournalCoordinator implements CommitParticipant {
   }
 
   @Override
-  public void recover(String store, boolean landed) {
-    in(store).forEach(state -> state.finalizeWrite(landed, clock.get()));
+  public void recover(String store, boolean committed) {
+    in(store).forEach(state -> state.finalizeWrite(committed, clock.get()));
   }
 
   @Override
@@ -186,9 +194,10 @@ public final class JournalCoordinator implements CommitParticipant {
   }
 
   /**
-   * Takes a step for each journal of the mappings that are on duty, and says whether there was any.
+   * Runs one step for each journal that {@code onDuty} selects, and returns whether any journal had
+   * work.
    *
-   * @param stuck hears of a mapping whose journal takes no rows, and of why
+   * @param stuck receives the name of a mapping whose journal table accepts no rows, and the reason
    */
   public boolean work(
       Predicate<JournalDefinition> onDuty,

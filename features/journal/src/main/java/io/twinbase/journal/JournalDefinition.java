@@ -32,7 +32,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one journal holds of its source, which is one table or collection of a mapping's first side.
+ * Defines one journal: its source, its table and its columns. The source is one table or collection
+ * of a mapping's first side.
  */
 public record JournalDefinition(
     String mapping, Place source, Place table, JournalProjection projection, HiddenFields hidden) {
@@ -59,10 +60,10 @@ public record JournalDefinition(
   }
 
   /**
-   * Checks a journal against its mapping and its stores.
+   * Checks a journal against its mapping and its stores, and returns its definition.
    *
    * @param mirrored whether both of the mapping's sides hold tables
-   * @param catalog that of the journal's store, unless that holds documents
+   * @param catalog the catalog of the journal's store, or null if that store holds documents
    */
   public static JournalDefinition bind(
       TableSpec.Journaled spec,
@@ -133,7 +134,10 @@ public record JournalDefinition(
     return form;
   }
 
-  /** Makes a spooled row fit to be written, though a mask or an exclusion is newer than it. */
+  /**
+   * Returns a function that applies the current masks and exclusions to a row that may have been
+   * spooled before they were configured.
+   */
   UnaryOperator<Row> concealer() {
     if (hidden.isEmpty()) {
       return UnaryOperator.identity();
@@ -148,7 +152,10 @@ public record JournalDefinition(
     };
   }
 
-  /** With any other source, key or table, it is another journal. */
+  /**
+   * Returns the journal's name in the ledger. A change of source, key or table makes it a different
+   * journal.
+   */
   String name() {
     return String.join("\n", mapping, source.toString(), projection.identity(), table.toString());
   }

@@ -11,8 +11,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Makes a journal's rows of one row or document. A document can give many, one for each element of
- * an embed; any other row goes by {@link #WHOLE}.
+ * Converts one source row or document to journal rows. A document can give many rows, one for each
+ * element of an embed, and each is named by its element. Any other row is named {@link #WHOLE}.
  */
 public sealed interface JournalProjection
     permits TableJournalProjection, DocumentJournalProjection {
@@ -20,38 +20,41 @@ public sealed interface JournalProjection
 
   Dataset dataset();
 
-  /** What its images must have. */
+  /** Returns the columns that the change feed's row images must include. */
   List<Column> imageColumns();
 
-  /** The journal's, but for those that every journal has. */
+  /** Returns the journal's columns, except those that every journal has. */
   List<Column> columns();
 
-  /** Those of {@link #columns} that say which row a line is of. */
+  /** Returns those of {@link #columns} that identify the source row. */
   List<String> keyColumns();
 
   /** Those of {@link #columns} that hold masked values. */
   Set<String> maskedColumns();
 
-  /** Changes when the same key would mean another row. */
+  /** Returns a text that changes when the same key would mean a different source row. */
   String identity();
 
-  /** Changes when the same row would give other lines. */
+  /** Returns a text that changes when the same source row would give different journal rows. */
   String form();
 
-  /** Whether each row or document of the source gives just one. */
+  /** Whether every row or document of the source gives exactly one journal row. */
   boolean takesAll();
 
-  /** All that a delete has. */
+  /** Returns the key columns, which are the only values in the journal row of a delete. */
   Row keyOf(Key key, String element);
 
-  /** None if it is not the mapping's. */
+  /**
+   * Returns the journal rows for an image, by element. There are none if the image does not belong
+   * to the mapping.
+   */
   Map<String, Row> rowsOf(Key key, Value.Struct image);
 
   /**
-   * The rows of those that exist.
+   * Reads records from the source, and returns the journal rows of those that exist.
    *
-   * @throws io.twinbase.spi.StoreRefusedException if they are locked, too large, or cannot all be
-   *     read
+   * @throws io.twinbase.spi.StoreRefusedException if the records are locked, too large, or cannot
+   *     all be read
    */
   Map<Key, Map<String, Row>> read(Store store, List<Key> keys);
 

@@ -17,18 +17,21 @@ import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Turns spooled items into a journal's rows, by what its last rows say of their keys. */
+/**
+ * Turns spooled items into journal rows. The fingerprints of a key's last journal rows decide
+ * whether an item is an insert, an update, a delete or no change.
+ */
 final class JournalRowBuilder {
-  private final JournalDefinition form;
+  private final JournalDefinition definition;
   private final UnaryOperator<Row> concealer;
   private final List<Row> rows = new ArrayList<>();
   private long seq;
   private boolean afterGap;
 
-  /** The rows are numbered on from {@code last}. */
-  JournalRowBuilder(JournalDefinition form, long last) {
-    this.form = form;
-    concealer = form.concealer();
+  /** The first row gets the sequence number after {@code last}. */
+  JournalRowBuilder(JournalDefinition definition, long last) {
+    this.definition = definition;
+    concealer = definition.concealer();
     seq = last;
   }
 
@@ -67,11 +70,14 @@ final class JournalRowBuilder {
     }
   }
 
-  /** Of a key that the copy has yet to reach, only the feed knows whether it was there. */
+  /**
+   * {@code known} is null for a key that the copy has yet to reach. Then only the change feed's
+   * event shows whether the row existed before.
+   */
   private void add(JournalSpool.Item item, @Nullable Map<String, Long> known) {
     boolean wasThere =
         (item.kind() == JournalSpool.Kind.UPDATE || item.kind() == JournalSpool.Kind.DELETE)
-            && form.projection().takesAll();
+            && definition.projection().takesAll();
     Set<String> before =
         known != null ? known.keySet() : wasThere ? Set.of(JournalProjection.WHOLE) : Set.of();
     before.stream()
@@ -83,7 +89,7 @@ final class JournalRowBuilder {
                     item.at(),
                     item.note(),
                     item.origin(),
-                    form.projection().keyOf(item.key(), element)));
+                    definition.projection().keyOf(item.key(), element)));
     item.lines()
         .forEach(
             (element, line) -> {
@@ -115,7 +121,7 @@ final class JournalRowBuilder {
                 new Value.Int(++seq),
                 new Value.Text(op),
                 new Value.Time(at),
-                new Value.Text(form.source().toString()),
+                new Value.Text(definition.source().toString()),
                 position.isEmpty() ? NULL : new Value.Text(position),
                 origin.isEmpty() ? NULL : new Value.Text(origin))
             .with(values));

@@ -19,8 +19,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Makes rows acceptable to a journal's table. No row may wait or be left out, so a value that its
- * column does not take is NULL there, and stands as text in the row's detail.
+ * Makes rows acceptable to a journal's table. No row may be parked or skipped, so a value that its
+ * column rejects is written as NULL, and is kept as text in the row's {@code _detail} column.
  */
 record JournalRowSanitizer(TableStore store, Table table) {
   /** All rows get the same columns, so that they go in one statement. */
@@ -86,7 +86,10 @@ record JournalRowSanitizer(TableStore store, Table table) {
             JournalDefinition.DETAIL, new Value.Text(Json.compact(new Value.Struct(detail))));
   }
 
-  /** For rows that the store has refused: finds the values at fault, by writes that are undone. */
+  /**
+   * Finds the values for which the store has rejected rows, by trial inserts that are rolled back,
+   * and moves those values to the detail column.
+   */
   List<Row> withoutRefusedValues(List<Row> rows) {
     if (takes(rows)) {
       return rows;
@@ -99,7 +102,8 @@ record JournalRowSanitizer(TableStore store, Table table) {
     Row row = rows.get(0);
 
     Map<String, Value> refused = new LinkedHashMap<>();
-    // If it takes no row at all, no value is at fault.
+    // If the table rejects even a row with only the journal's own columns, no source value is at
+    // fault.
     if (takes(List.of(row.only(JournalDefinition::isOwn)))) {
       refused.putAll(
           row.only(

@@ -18,9 +18,10 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a journal's whole source, a page at a time, while changes go on. A page is spooled only
- * once the feed has passed the moment of its read, and without the keys that changed meanwhile. So
- * no copy follows a later state, and none comes before an earlier one.
+ * Copies a journal's whole source, a page at a time, while the source keeps changing. A page is
+ * spooled only once the change feed has passed the moment of the read, and without the keys that
+ * changed meanwhile. So a copied row never follows a newer state of that row in the journal, and
+ * never precedes an older state.
  */
 final class JournalSourceCopier {
   private static final int PAGE = 1000;
@@ -32,7 +33,7 @@ final class JournalSourceCopier {
   private @Nullable Page page;
   private boolean hasSpooled;
   private JournalState.@Nullable Pass end;
-  // What the spool took until then must be written before the next page is read.
+  // Everything that was spooled up to this time must be written before the next page is read.
   private Instant awaitsUntil = Instant.MIN;
 
   private enum Stage {
@@ -41,7 +42,10 @@ final class JournalSourceCopier {
     HEARD
   }
 
-  /** A journal that has yet to start waits with an empty page, of no pass. */
+  /**
+   * A page that waits for its barrier. A journal that has yet to start waits with an empty page
+   * that belongs to no pass.
+   */
   private static final class Page {
     final Optional<JournalState.Pass> pass;
     final BooleanSupplier barrier;
@@ -75,7 +79,7 @@ final class JournalSourceCopier {
     this.clock = clock;
   }
 
-  /** Takes a step, and says whether there was one to take. */
+  /** Runs one step of the copy, and returns whether there was any work. */
   boolean work(Store source, Supplier<BooleanSupplier> barriers) {
     if (page != null) {
       boolean passes = page.stage == Stage.READ && page.barrier.getAsBoolean();
@@ -114,14 +118,18 @@ final class JournalSourceCopier {
   private List<Key> nextPage(Store source, JournalState.Pass pass) {
     List<Key> keys =
         pass.equals(end) ? List.of() : source.scan(projection.dataset(), pass.last()).next(PAGE);
-    // A page that is not full is the last, or new records would keep the pass going.
+    // A page that is not full ends the pass. Otherwise a stream of new records would keep the pass
+    // going forever.
     if (!keys.isEmpty() && keys.size() < PAGE) {
       end = new JournalState.Pass(pass.since(), true, keys.get(keys.size() - 1));
     }
     return keys;
   }
 
-  /** As many of the first keys as can be read together. */
+  /**
+   * Reads the keys into a page. If they cannot be read together, it reads only as many of the first
+   * keys as it can.
+   */
   private void read(
       Store source, Supplier<BooleanSupplier> barriers, JournalState.Pass pass, List<Key> keys) {
     Set<Key> known = pass.inStore() ? state.fingerprints.of(keys).keySet() : Set.of();
@@ -153,14 +161,20 @@ final class JournalSourceCopier {
             Optional.of(pass), found, source.now(), barriers.get(), () -> state.advance(further));
   }
 
-  /** The journal has heard of a change, which is at least as new as the page. */
+  /**
+   * Removes a key from the waiting page, because the journal has received a change that is at least
+   * as new as the page.
+   */
   void dropChangedKey(Key key) {
     if (page != null) {
       page.found.remove(key);
     }
   }
 
-  /** All that the feed had passed on at the last step has been heard by now. */
+  /**
+   * Notes that all events which the change feed had queued at the last step have now been
+   * processed.
+   */
   void drained() {
     if (page != null && page.stage == Stage.PASSED) {
       page.stage = Stage.HEARD;
@@ -168,26 +182,29 @@ final class JournalSourceCopier {
     spoolPageIfReady();
   }
 
-  /** In the middle of a transaction, a page could not be sealed together with its progress. */
+  /**
+   * Spools the page between two source transactions. In the middle of a transaction, the page could
+   * not be sealed together with the copy's progress.
+   */
   void spoolPageIfReady() {
-    Page ripe = page;
-    if (ripe == null || ripe.stage != Stage.HEARD || !spoolWriter.isBetweenChanges()) {
+    Page ready = page;
+    if (ready == null || ready.stage != Stage.HEARD || !spoolWriter.isBetweenChanges()) {
       return;
     }
     page = null;
-    if (ripe.pass.equals(state.pass())) {
-      ripe.found.forEach(
+    if (ready.pass.equals(state.pass())) {
+      ready.found.forEach(
           (key, rows) ->
               spoolWriter.add(
                   rows.isPresent() ? JournalSpool.Kind.FOUND : JournalSpool.Kind.MISSING,
                   key,
                   rows.orElse(Map.of()),
-                  ripe.at,
+                  ready.at,
                   "",
                   ""));
       spoolWriter.seal();
       hasSpooled = true;
-      ripe.then.run();
+      ready.then.run();
     }
   }
 }

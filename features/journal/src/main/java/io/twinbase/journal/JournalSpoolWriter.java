@@ -20,8 +20,9 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 
 /**
- * Gathers what one journal hears, and spools it. A transaction of any size passes through, unsealed
- * until the feed has given the position behind it.
+ * Buffers the changes that one journal receives, and writes them to its spool. A transaction may
+ * have any size, because its items can be spooled unsealed until the change feed reports the
+ * position after them.
  */
 final class JournalSpoolWriter {
   private static final int MOST_ITEMS = 500;
@@ -30,7 +31,7 @@ final class JournalSpoolWriter {
   private final JournalSpool spool;
   private final Supplier<Instant> clock;
   private final MessageDigest digest;
-  private final List<JournalSpool.Item> heard = new ArrayList<>();
+  private final List<JournalSpool.Item> buffer = new ArrayList<>();
   private int sealable;
   private long bytes;
   private boolean spilled;
@@ -56,17 +57,20 @@ final class JournalSpoolWriter {
     Map<String, JournalSpool.JournalRow> lines = new LinkedHashMap<>();
     rows.forEach(
         (element, row) -> lines.put(element, new JournalSpool.JournalRow(row, fingerprint(row))));
-    heard.add(new JournalSpool.Item(kind, key, lines, at, note, origin));
-    if (heard.size() >= MOST_ITEMS || bytes >= MOST_BYTES) {
+    buffer.add(new JournalSpool.Item(kind, key, lines, at, note, origin));
+    if (buffer.size() >= MOST_ITEMS || bytes >= MOST_BYTES) {
       save();
-      spilled |= !heard.isEmpty();
-      spool.add(heard, false, clock.get());
-      heard.clear();
+      spilled |= !buffer.isEmpty();
+      spool.add(buffer, false, clock.get());
+      buffer.clear();
       bytes = 0;
     }
   }
 
-  /** A column that is added, and is NULL, leaves it as it is. */
+  /**
+   * Hashes a row without its NULL values, so that adding an empty column does not change the
+   * fingerprint.
+   */
   private long fingerprint(Row row) {
     Map<String, Value> values = new TreeMap<>(row.values());
     values.values().removeIf(value -> value == NULL);
@@ -75,10 +79,13 @@ final class JournalSpoolWriter {
     return ByteBuffer.wrap(digest.digest(text)).getLong();
   }
 
-  /** Asks for all to be read again. That may be asked twice, so it waits for no position. */
+  /**
+   * Asks for the whole source to be read again. Asking twice is harmless, so the request need not
+   * wait for a feed position.
+   */
   void invalidate(JournalSpool.Kind kind, String reason) {
     boolean between = isBetweenChanges();
-    if (heard.isEmpty() || heard.get(heard.size() - 1).kind() != kind) {
+    if (buffer.isEmpty() || buffer.get(buffer.size() - 1).kind() != kind) {
       add(kind, Key.NONE, Map.of(), clock.get(), reason, "");
     }
     if (between) {
@@ -86,22 +93,25 @@ final class JournalSpoolWriter {
     }
   }
 
-  /** Whether the feed's last position lies behind all that has been heard. */
+  /** Whether the change feed's last position covers all changes received so far. */
   boolean isBetweenChanges() {
-    return !spilled && sealable == heard.size();
+    return !spilled && sealable == buffer.size();
   }
 
-  /** The feed has given a position, which must be saved in the same commit as this. */
+  /**
+   * Seals the items so far, because the change feed has reported a position. That position must be
+   * saved in the same ledger commit.
+   */
   void seal() {
     hasSealed |= !isBetweenChanges();
     if (spilled) {
       spool.seal();
     }
     spilled = false;
-    sealable = heard.size();
+    sealable = buffer.size();
   }
 
-  /** Spools what is sealed, and says whether there has been any since the last call. */
+  /** Spools the sealed items, and returns whether any were sealed since the last call. */
   boolean finish() {
     save();
     boolean any = hasSealed;
@@ -110,10 +120,10 @@ final class JournalSpoolWriter {
   }
 
   private void save() {
-    List<JournalSpool.Item> sealed = heard.subList(0, sealable);
+    List<JournalSpool.Item> sealed = buffer.subList(0, sealable);
     spool.add(sealed, true, clock.get());
     sealed.clear();
     sealable = 0;
-    bytes = heard.isEmpty() ? 0 : bytes;
+    bytes = buffer.isEmpty() ? 0 : bytes;
   }
 }

@@ -24,7 +24,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** Joins a session's journals to its mappings, stores, feeds and receipts. */
+/**
+ * The pipeline stage that writes journals. It connects them to the session's mappings, stores,
+ * change feeds and receipts.
+ */
 public final class JournalStage implements Stage {
   private final JournalCoordinator journals;
   private final OpenStores stores;
@@ -34,7 +37,7 @@ public final class JournalStage implements Stage {
   private final Predicate<JournalDefinition> isOwn;
   private final Map<String, RunningMapping> runningMappings = new HashMap<>();
 
-  /** {@code isOwn} selects the journals that this stage's pipeline writes. */
+  /** Creates the stage. {@code isOwn} selects the journals that this stage's pipeline writes. */
   public JournalStage(
       JournalCoordinator journals, PipelineContext shared, Predicate<JournalDefinition> isOwn) {
     this.journals = journals;
@@ -50,26 +53,26 @@ public final class JournalStage implements Stage {
   }
 
   /**
-   * Brings the ledger's journals into line with the configuration.
+   * Updates the ledger's journals to match the configuration.
    *
    * @param plans the mappings whose changes are captured
    * @param unfit the names of the mappings that do not fit their tables
    */
   public static JournalCoordinator register(
-      List<JournalDefinition> forms,
+      List<JournalDefinition> definitions,
       List<MappingPlan> plans,
       Set<String> unfit,
       OpenStores stores,
       Ledger ledger,
       Scheduler scheduler) {
     Set<String> unbound = new HashSet<>(unfit);
-    forms.forEach(form -> unbound.remove(form.mapping()));
+    definitions.forEach(definition -> unbound.remove(definition.mapping()));
     return new JournalCoordinator(
         ledger,
-        forms,
+        definitions,
         unbound,
         source -> originResolver(source, plans),
-        form -> holdsRows(form.table(), stores),
+        definition -> holdsRows(definition.table(), stores),
         scheduler::now);
   }
 
@@ -98,7 +101,10 @@ public final class JournalStage implements Stage {
         : Optional.empty();
   }
 
-  /** A journal waits while its mapping does. */
+  /**
+   * Selects the journals to work on. A journal is not written while its mapping is paused or off
+   * duty.
+   */
   private Predicate<JournalDefinition> among(Predicate<RunningMapping> onDuty) {
     return journal ->
         isOwn.test(journal)

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Works out what some journals need of the stores. */
+/** Works out what journals need from the stores: tables to write, and row images to capture. */
 public final class JournalStoreUsage {
   private JournalStoreUsage() {}
 
@@ -31,7 +31,7 @@ public final class JournalStoreUsage {
     return new StoreUsage(List.of(), written, imaged(journals.stream(), store));
   }
 
-  /** By dataset of a store, the columns whose every value some journals need. */
+  /** Returns, for each dataset of a store, the columns that the journals need in its row images. */
   public static Map<String, List<Column>> imaged(Stream<JournalDefinition> journals, String store) {
     Map<String, List<Column>> columns = new LinkedHashMap<>();
     journals

@@ -20,9 +20,12 @@ import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 
-/** One journal at work: it hears its source's feed, copies what that cannot tell, and appends. */
+/**
+ * Runs one journal: spools the images from its source's change feed, copies the source where the
+ * feed has a gap or has not begun, and appends to the journal's table.
+ */
 final class RunningJournal {
-  private static final Duration REST = Duration.ofMillis(200);
+  private static final Duration RETRY_DELAY = Duration.ofMillis(200);
 
   final JournalDefinition form;
   final JournalState state;
@@ -31,7 +34,7 @@ final class RunningJournal {
   private final JournalSpoolWriter spoolWriter;
   private final JournalSourceCopier copier;
   private final JournalAppender appender;
-  private Instant restsUntil = Instant.MIN;
+  private Instant retryAt = Instant.MIN;
 
   RunningJournal(
       JournalDefinition form,
@@ -76,13 +79,19 @@ final class RunningJournal {
     copier.spoolPageIfReady();
   }
 
-  /** Comes after all the events that had arrived, and says whether any were sealed. */
+  /**
+   * Is called after all events that had arrived have been processed, and returns whether any were
+   * sealed.
+   */
   boolean drained() {
     copier.drained();
     return spoolWriter.finish();
   }
 
-  /** Throws a {@link StoreRefusedException} if its table takes no rows. */
+  /**
+   * Appends one batch and advances the copy. Throws a {@link StoreRefusedException} if the
+   * journal's table accepts no rows.
+   */
   boolean work(
       Scheduler scheduler,
       Function<String, Store> stores,
@@ -90,7 +99,7 @@ final class RunningJournal {
       Function<String, BooleanSupplier> barriers) {
     String source = form.source().store();
     String target = form.table().store();
-    if (!clock.get().isAfter(restsUntil)) {
+    if (!clock.get().isAfter(retryAt)) {
       return false;
     }
     try {
@@ -105,7 +114,7 @@ final class RunningJournal {
       if (refusal.kind() != StoreRefusedException.Kind.BUSY) {
         throw refusal;
       }
-      restsUntil = clock.get().plus(REST);
+      retryAt = clock.get().plus(RETRY_DELAY);
       return false;
     }
   }

@@ -26,7 +26,11 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The mapped columns of a table: as its mirror has them, or beside documents as they are. */
+/**
+ * Projects a table's mapped columns to journal rows. Where the other side is a table too, the
+ * columns have that mirror's names and conversions. Where it holds documents, they keep their own
+ * names and values.
+ */
 final class TableJournalProjection implements JournalProjection {
   private final TableNode node;
   private final Table table;
@@ -157,7 +161,7 @@ final class TableJournalProjection implements JournalProjection {
         + describe(node.selection());
   }
 
-  /** Ledgers have this text, and any change to it has the source read again. */
+  /** Ledgers store this text, and any change to it causes the source to be read again. */
   private String describe(RowSelection selection) {
     Map<String, Value> match = new LinkedHashMap<>();
     selection

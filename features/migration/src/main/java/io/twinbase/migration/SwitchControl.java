@@ -22,15 +22,17 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How the gateway's threads have the engine's work for them. A call outlasts a session that ends,
- * and is begun again in the next.
+ * Lets gateway threads run migration steps, such as starting a copy or draining pending changes, on
+ * the engine thread. The caller queues a step and blocks until it finishes or times out. The engine
+ * advances queued steps between batches. If the engine reconnects after a fault, an unfinished step
+ * begins again.
  */
 public final class SwitchControl {
 
-  private static final Duration NUDGE = Duration.ofMillis(2);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(2);
 
   private final ThreadScheduler threads;
-  private final Queue<Pull<?>> pulls = new ConcurrentLinkedQueue<>();
+  private final Queue<Step<?>> steps = new ConcurrentLinkedQueue<>();
   private volatile @Nullable List<Movable> movable;
   private @Nullable SwitchCoordinator serving;
 
@@ -40,7 +42,10 @@ public final class SwitchControl {
    */
   public record Movable(Mapping mapping, String signature) {}
 
-  /** Whose changes a drain waits for, beside those that it is told of. */
+  /**
+   * Selects the sides whose committed changes a drain waits for, in addition to the changes that it
+   * is given.
+   */
   public enum Reach {
     NOBODY,
     ROWS,
@@ -48,10 +53,10 @@ public final class SwitchControl {
   }
 
   /**
-   * What a drain has left of one mapping.
+   * What remains unreplicated in one mapping after a drain.
    *
    * @param clean whether nothing is parked or in an open conflict
-   * @param stuck those of the changes that it was told of which have not reached the table
+   * @param stuck the keys of the given changes that have not reached the table
    */
   public record Leftovers(boolean clean, Set<Key> stuck) {}
 
@@ -59,41 +64,44 @@ public final class SwitchControl {
     this.threads = threads;
   }
 
-  /** For the engine's thread, between turns. */
+  /** Advances the queued steps. The engine thread calls this method between batches. */
   public void serve(SwitchCoordinator switchCoordinator) {
     if (!switchCoordinator.equals(serving)) {
       serving = switchCoordinator;
       movable = switchCoordinator.movable();
     }
-    pulls.removeIf(pull -> pull.advance(switchCoordinator));
+    steps.removeIf(step -> step.advance(switchCoordinator));
   }
 
-  /** The same list for as long as a session lasts. It waits for the first. */
-  public List<Movable> movable(Duration patience) {
+  /**
+   * Returns the mappings that can be switched, which stay the same for the length of a session. It
+   * waits for the first session to start.
+   */
+  public List<Movable> movable(Duration timeout) {
     return Optional.ofNullable(movable)
         .orElseGet(
-            () -> pull(patience, switchCoordinator -> () -> true, SwitchCoordinator::movable));
+            () -> runStep(timeout, switchCoordinator -> () -> true, SwitchCoordinator::movable));
   }
 
   /**
    * Starts a mapping's copy, and returns once its tables have been read. With {@code dump}, nothing
    * is written until then.
    */
-  public void copy(String mapping, boolean dump, Duration patience) {
-    pull(
-        patience,
+  public void copy(String mapping, boolean dump, Duration timeout) {
+    runStep(
+        timeout,
         switchCoordinator -> switchCoordinator.copy(mapping, dump),
         switchCoordinator -> mapping);
   }
 
   /**
-   * Returns once some changes to documents, by mapping, have crossed or cannot. So have all that
-   * were committed within reach.
+   * Waits until the given document changes, listed by mapping, have replicated or are stuck. It
+   * also waits for all committed changes on the sides that {@code reach} selects.
    */
   public Map<String, Leftovers> drain(
-      Reach reach, Map<String, List<FeedEvent.Change>> written, Duration patience) {
-    return pull(
-        patience,
+      Reach reach, Map<String, List<FeedEvent.Change>> written, Duration timeout) {
+    return runStep(
+        timeout,
         switchCoordinator -> switchCoordinator.drain(reach, written),
         switchCoordinator ->
             written.entrySet().stream()
@@ -103,18 +111,21 @@ public final class SwitchControl {
                         its -> switchCoordinator.leftovers(its.getKey(), its.getValue()))));
   }
 
-  /** Whether any of its documents has an id that is not its row's key. */
-  public boolean hasAliases(String mapping, Duration patience) {
-    return pull(
-        patience,
+  /** Whether any document of a mapping has an id that is not its row's key. */
+  public boolean hasAliases(String mapping, Duration timeout) {
+    return runStep(
+        timeout,
         switchCoordinator -> () -> true,
         switchCoordinator -> switchCoordinator.hasAliases(mapping));
   }
 
-  /** If it throws, the ledger is as it was. */
-  public void route(List<String> mappings, boolean toDocuments, Duration patience) {
-    pull(
-        patience,
+  /**
+   * Records that the gateway serves the mappings from their documents, or from SQL again. If this
+   * method throws, the ledger is unchanged.
+   */
+  public void route(List<String> mappings, boolean toDocuments, Duration timeout) {
+    runStep(
+        timeout,
         switchCoordinator -> () -> true,
         switchCoordinator -> {
           switchCoordinator.route(mappings, toDocuments);
@@ -122,54 +133,60 @@ public final class SwitchControl {
         });
   }
 
-  private <T> T pull(
-      Duration patience,
+  private <T> T runStep(
+      Duration timeout,
       Function<SwitchCoordinator, BooleanSupplier> beginning,
       Function<SwitchCoordinator, T> ending) {
-    Pull<T> pull = new Pull<>(beginning, ending);
-    pulls.add(pull);
-    for (Instant deadline = threads.now().plus(patience);
-        !pull.result.isDone();
-        LockSupport.parkNanos(NUDGE.toNanos())) {
+    Step<T> step = new Step<>(beginning, ending);
+    steps.add(step);
+    for (Instant deadline = threads.now().plus(timeout);
+        !step.result.isDone();
+        LockSupport.parkNanos(POLL_INTERVAL.toNanos())) {
       threads.wake();
       if (threads.isStopping() || Thread.currentThread().isInterrupted()) {
-        pull.giveUp(Problem.unreachable("Twinbase is stopping.", "Ask again once it runs.", null));
+        step.giveUp(Problem.unreachable("Twinbase is stopping.", "Ask again once it runs.", null));
       } else if (threads.now().isAfter(deadline)) {
-        pull.giveUp(
+        step.giveUp(
             Problem.unreachable(
-                "The sync has not caught up within " + patience.toSeconds() + " s.",
+                "The sync has not caught up within " + timeout.toSeconds() + " s.",
                 "See 'twinbase status', and try again.",
                 null));
       }
     }
     try {
-      return pull.result.join();
+      return step.result.join();
     } catch (CompletionException e) {
       throw e.getCause() instanceof Problem problem ? problem : e;
     }
   }
 
-  /** Some work that is begun, a test for its end, and its result. */
-  private static final class Pull<T> {
+  /**
+   * A queued step. {@code beginning} starts the work and returns a test for its completion, and
+   * {@code ending} computes the result.
+   */
+  private static final class Step<T> {
     final CompletableFuture<T> result = new CompletableFuture<>();
     private final Function<SwitchCoordinator, BooleanSupplier> beginning;
     private final Function<SwitchCoordinator, T> ending;
     private @Nullable SwitchCoordinator begunIn;
     private BooleanSupplier through = () -> false;
 
-    Pull(
+    Step(
         Function<SwitchCoordinator, BooleanSupplier> beginning,
         Function<SwitchCoordinator, T> ending) {
       this.beginning = beginning;
       this.ending = ending;
     }
 
-    /** Never in the middle of a step. */
+    /**
+     * Fails the step. The lock keeps this from happening while the engine thread is advancing the
+     * step.
+     */
     synchronized void giveUp(Problem why) {
       result.completeExceptionally(why);
     }
 
-    /** Says whether it is over. */
+    /** Starts or checks the step, and returns whether it has finished. */
     synchronized boolean advance(SwitchCoordinator switchCoordinator) {
       try {
         if (!result.isDone() && !switchCoordinator.equals(begunIn)) {

@@ -38,8 +38,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a session does for the gateway. All of it runs on the engine's thread, between turns, and
- * none of it waits.
+ * Runs the gateway's migration steps inside a session. They run on the engine thread between
+ * batches, and none of them waits.
  */
 public final class SwitchCoordinator {
   private final Ledger ledger;
@@ -53,7 +53,10 @@ public final class SwitchCoordinator {
   private final Predicate<MappingSide> awaitsRetry;
   private final MergeRecorder recorder;
 
-  /** A mapping cannot be worked on now. Unlike a {@link Problem}, it does not end the session. */
+  /**
+   * Thrown when a mapping cannot be worked on now. Unlike a {@link Problem}, it does not end the
+   * session.
+   */
   static final class Obstacle extends RuntimeException {
     final Problem problem;
 
@@ -63,7 +66,10 @@ public final class SwitchCoordinator {
     }
   }
 
-  /** {@code obstacles} says why a mapping cannot be worked on in this session, if it cannot. */
+  /**
+   * Creates the coordinator. {@code obstacles} says why a mapping cannot be worked on in this
+   * session, if it cannot.
+   */
   public SwitchCoordinator(
       Ledger ledger,
       Scheduler scheduler,
@@ -99,8 +105,9 @@ public final class SwitchCoordinator {
   }
 
   /**
-   * What must not change under a switched mapping. A store may get another host or login, or
-   * nothing could follow it there.
+   * Returns a text of the settings that must not change while a mapping is switched. A store's host
+   * and login are left out, because otherwise the configuration could not follow a store that
+   * moves.
    */
   public static String termsOf(Config.MappingSpec spec, Config config) {
     return Optional.ofNullable(config.gateway()).map(gateway -> gateway.store().text())
@@ -170,8 +177,8 @@ public final class SwitchCoordinator {
   }
 
   /**
-   * Starts a copy. The test comes true once its tables have been read. With {@code dump}, nothing
-   * is written until then.
+   * Starts an initial copy, and returns a test that becomes true once the tables have been read.
+   * With {@code dump}, nothing is written until then.
    */
   BooleanSupplier copy(String mapping, boolean dump) {
     RunningMapping running = running(mapping);
@@ -184,8 +191,8 @@ public final class SwitchCoordinator {
   }
 
   /**
-   * Marks what the gateway has written. The test comes true once that has crossed, with all else
-   * that the reach takes in, or cannot.
+   * Marks the gateway's writes dirty. The returned test becomes true once those writes, and the
+   * changes on the sides that {@code reach} selects, have replicated or are stuck.
    */
   BooleanSupplier drain(SwitchControl.Reach reach, Map<String, List<FeedEvent.Change>> written) {
     List<RunningMapping> runningMappings = written.keySet().stream().map(this::active).toList();
@@ -204,7 +211,7 @@ public final class SwitchCoordinator {
                                 change.kind() == FeedEvent.Kind.DELETED
                                     ? change.at()
                                     : DirtyKeys.NOT_DELETED))));
-    List<MappingSide> heard =
+    List<MappingSide> awaited =
         runningMappings.stream()
             .flatMap(running -> running.sides().stream())
             .filter(
@@ -213,9 +220,9 @@ public final class SwitchCoordinator {
                         && (reach == SwitchControl.Reach.BOTH
                             || (reach == SwitchControl.Reach.ROWS && mappingSide.holdsRows())))
             .toList();
-    keyOnlyScans.now(heard);
+    keyOnlyScans.now(awaited);
     List<BooleanSupplier> barriers =
-        heard.stream()
+        awaited.stream()
             .map(MappingSide::store)
             .distinct()
             .map(store -> OpenStores.at(store, () -> capture.barrier(store)))
@@ -223,18 +230,18 @@ public final class SwitchCoordinator {
     List<String> stores =
         runningMappings.stream().flatMap(running -> running.stores().stream()).distinct().toList();
     stores.forEach(scheduler::wake);
-    AtomicReference<@Nullable Instant> marked = new AtomicReference<>();
+    AtomicReference<@Nullable Instant> drainedAt = new AtomicReference<>();
     return () -> {
       written.keySet().forEach(this::active);
-      if (marked.get() == null && barriers.stream().allMatch(BooleanSupplier::getAsBoolean)) {
+      if (drainedAt.get() == null && barriers.stream().allMatch(BooleanSupplier::getAsBoolean)) {
         capture.drain(stores);
-        marked.set(scheduler.now());
+        drainedAt.set(scheduler.now());
       }
-      Instant until = marked.get();
+      Instant until = drainedAt.get();
       return until != null
           && runningMappings.stream()
               .flatMap(running -> running.sides().stream())
-              .noneMatch(mappingSide -> hasWork(mappingSide, until, heard.contains(mappingSide)));
+              .noneMatch(mappingSide -> hasWork(mappingSide, until, awaited.contains(mappingSide)));
     };
   }
 
@@ -286,7 +293,7 @@ public final class SwitchCoordinator {
     return !ledger.aliases(running(mapping).mapping()).isEmpty();
   }
 
-  /** All of them change sides in one commit. */
+  /** Switches all of the mappings in one ledger commit. */
   void route(List<String> mappings, boolean toDocuments) {
     List<SwitchedMappingTable.SwitchedMapping> switchedMappings =
         mappings.stream()

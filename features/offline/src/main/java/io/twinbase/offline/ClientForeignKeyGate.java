@@ -26,9 +26,13 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A store that follows an {@link AuthoritativeStore} holds only some of its rows. A child may lack
- * its parent there, and a cascade from a row that has merely left the filter would cross as the
- * user's own delete. So its foreign keys bind only the application.
+ * Handles foreign keys for an offline client, by holding back a child row until its parent has
+ * reached the server.
+ *
+ * <p>A client of an {@link AuthoritativeStore} holds only some of the server's rows. A child may
+ * lack its parent on the client, and a cascade from a row that has merely left the filter would
+ * replicate as the user's own delete. So the client's foreign keys are enforced only for the
+ * application's writes.
  */
 public record ClientForeignKeyGate(MappingRegistry registry, MergeRecorder recorder)
     implements WriteGate {

@@ -24,9 +24,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Deals with a ledger that an {@link AuthoritativeStore} has overtaken, as on a phone that was
- * restored from a backup. What it takes for unsent may have been sent long ago, and must not count
- * twice. So that goes to the conflict log.
+ * Recovers an offline client that was restored from a backup, which shows as a receipt in the
+ * {@link AuthoritativeStore} that is newer than the client's ledger. Edits that the restored ledger
+ * lists as pending may already be on the server, and applying one again would count a {@code sum}
+ * twice. So this class reverts every pending edit on the client and saves it in the conflict log.
  */
 public final class ClientRestoreRecovery implements Stage {
   private static final Logger LOG = LoggerFactory.getLogger(ClientRestoreRecovery.class);
@@ -67,7 +68,7 @@ public final class ClientRestoreRecovery implements Stage {
   private void performIfDue() {
     receipts.catchUpWith(
         store -> {
-          // One that cannot be worked on now is left to a person.
+          // A mapping that cannot run now is paused, and the user must decide how to resume it.
           registry.statuses().stream()
               .filter(
                   status ->
@@ -86,7 +87,7 @@ public final class ClientRestoreRecovery implements Stage {
                               && mappingSide.opposite().sends()
                               && !mappingSide.running().isHeld()
                               && !isRewound(mappingSide.running()))
-                  .mapToInt(this::recall)
+                  .mapToInt(this::revertPendingEdits)
                   .sum();
           LOG.warn(
               "Store {} has had writes that this ledger does not know, as after a restore. The"
@@ -96,14 +97,17 @@ public final class ClientRestoreRecovery implements Stage {
         });
   }
 
-  /** Its own store has gone back in time too, so nothing there counts as an edit. */
+  /**
+   * Whether the client's own store was also restored from a backup, so that nothing in it counts as
+   * an edit.
+   */
   private static boolean isRewound(RunningMapping running) {
     return Optional.ofNullable(running.state().pause())
         .filter(pause -> pause.cause() == MappingStateTable.Cause.REWOUND)
         .isPresent();
   }
 
-  private int recall(MappingSide mappingSide) {
+  private int revertPendingEdits(MappingSide mappingSide) {
     boolean more = true;
     while (more) {
       more = merger.mergeBatch(mappingSide.opposite());

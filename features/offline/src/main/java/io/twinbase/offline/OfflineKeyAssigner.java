@@ -33,21 +33,21 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gives the rows that were made offline the keys that an {@link AuthoritativeStore} chooses, before
- * they cross. To the rest of the engine that is one more edit, so a crash at any point costs only
- * some unused keys.
+ * Gives the rows that were inserted offline the keys that an {@link AuthoritativeStore} chooses,
+ * before the rows replicate. To the rest of the engine a key change is an ordinary edit, so a crash
+ * at any point costs only some unused keys.
  */
 public final class OfflineKeyAssigner implements Stage {
   private static final Logger LOG = LoggerFactory.getLogger(OfflineKeyAssigner.class);
-  private static final int AT_A_TIME = 500;
-  private static final Duration REST = Duration.ofMinutes(1);
+  private static final int BATCH_SIZE = 500;
+  private static final Duration RETRY_DELAY = Duration.ofMinutes(1);
 
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final ReceiptTracker receipts;
   private final ProgressListener progress;
   private final Map<MappingSide, List<Long>> spare = new HashMap<>();
-  private final Map<MappingSide, Instant> restsUntil = new HashMap<>();
+  private final Map<MappingSide, Instant> retryAt = new HashMap<>();
 
   private record Holder(String table, String column) {}
 
@@ -59,7 +59,7 @@ public final class OfflineKeyAssigner implements Stage {
     this.progress = progress;
   }
 
-  /** Says whether it changed any key. */
+  /** Replaces the provisional keys, and returns whether it changed any key. */
   @Override
   public boolean beforeMerge(List<MappingSide> sides) {
     boolean any = false;
@@ -68,18 +68,18 @@ public final class OfflineKeyAssigner implements Stage {
           && mappingSide.sends()
           && mappingSide.opposite().sends()
           && mappingSide.endpoint().store() instanceof TableStore tables
-          && mayHaveNews(mappingSide)
-          && scheduler.now().isAfter(restsUntil.getOrDefault(mappingSide, Instant.MIN))
+          && mayHaveNewRows(mappingSide)
+          && scheduler.now().isAfter(retryAt.getOrDefault(mappingSide, Instant.MIN))
           && authority.generatesKeys(mappingSide.opposite().endpoint().dataset())) {
         List<Long> provisional =
             mappingSide.ask(() -> provisional(mappingSide, tables), scheduler).orElse(List.of());
         try {
-          for (int start = 0; start < provisional.size(); start += AT_A_TIME) {
+          for (int start = 0; start < provisional.size(); start += BATCH_SIZE) {
             renumber(
                 mappingSide,
                 tables,
                 authority,
-                provisional.subList(start, Math.min(provisional.size(), start + AT_A_TIME)));
+                provisional.subList(start, Math.min(provisional.size(), start + BATCH_SIZE)));
             any = true;
           }
         } catch (StoreRefusedException refusal) {
@@ -87,26 +87,29 @@ public final class OfflineKeyAssigner implements Stage {
               "Mapping {}: new rows cannot be given their keys: {}",
               mappingSide.running().mapping().name(),
               refusal.reason());
-          restsUntil.put(
+          retryAt.put(
               mappingSide,
               refusal.kind() == StoreRefusedException.Kind.BUSY
                   ? Instant.MIN
-                  : scheduler.now().plus(REST));
+                  : scheduler.now().plus(RETRY_DELAY));
         }
       }
     }
     return any;
   }
 
-  private boolean mayHaveNews(MappingSide mappingSide) {
+  private boolean mayHaveNewRows(MappingSide mappingSide) {
     return ledger.dirtyKeys().oldest(mappingSide.id()).isPresent()
         || !ledger.pendingWrites().isEmpty(mappingSide.opposite().id());
   }
 
-  /** Nearest to zero first, which is the order of their making. */
+  /**
+   * Returns the provisional keys, which are negative. The key nearest to zero comes first, because
+   * that is the order in which the rows were inserted.
+   */
   private List<Long> provisional(MappingSide mappingSide, TableStore tables) {
     KeyScan scan = tables.scan(mappingSide.endpoint().dataset(), null);
-    return Stream.generate(() -> scan.next(AT_A_TIME))
+    return Stream.generate(() -> scan.next(BATCH_SIZE))
         .takeWhile(page -> !page.isEmpty() && isNegative(page.get(0)))
         .flatMap(List::stream)
         .filter(
@@ -132,7 +135,7 @@ public final class OfflineKeyAssigner implements Stage {
       AuthoritativeStore authority,
       List<Long> provisional) {
     Dataset table = mappingSide.endpoint().dataset();
-    // Those of a try that was refused serve again.
+    // Keys that were reserved for an attempt which the store rejected are used again.
     List<Long> given = spare.computeIfAbsent(mappingSide, unused -> new ArrayList<>());
     if (given.size() < provisional.size()) {
       given.addAll(
