@@ -5,16 +5,19 @@ import io.twinbase.engine.request.Request;
 import io.twinbase.spi.Json;
 import java.time.Instant;
 
-/** The log that says who asked for what, whichever process carried it out. */
+/** Writes the log of who asked for which action, whichever process executed the action. */
 final class ActionLog {
   private ActionLog() {}
 
-  /** Who runs this process. */
+  /** Returns the actor's name for the user who runs this process. */
   static String localUser() {
     return "user " + System.getProperty("user.name");
   }
 
-  /** Comes before the action, so that none can go unrecorded. */
+  /**
+   * Logs a request. This is called before the request is executed, so that no action can go
+   * unrecorded.
+   */
   static void add(LedgerWorkspace workspace, String actor, Request request) {
     if (!(request instanceof Request.Sync
         || request instanceof Request.CatchUp

@@ -15,24 +15,25 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes up an edited configuration once it has passed its checks. Until then the one in use carries
- * on.
+ * Reloads an edited configuration once it has passed its checks. Until then, the current
+ * configuration stays in use.
  */
 final class ConfigReloader {
   private static final Logger LOG = LoggerFactory.getLogger(ConfigReloader.class);
-  private static final Duration LOOK_EVERY = Duration.ofSeconds(1);
+  private static final Duration CHECK_INTERVAL = Duration.ofSeconds(1);
   private static final Duration RETRY_EVERY = Duration.ofSeconds(15);
 
   private final ConfigFile file;
   private final Config config;
   private final OpenStores.Opener opener;
   private final LedgerWorkspace workspace;
-  private Instant nextLook = Instant.EPOCH;
+  private Instant nextCheck = Instant.EPOCH;
   private Instant nextTry = Instant.EPOCH;
   private @Nullable Problem refused;
 
   /**
-   * Ends the work on a configuration. {@code stores} are closed, and hold what is known of them.
+   * Thrown to end the work on the old configuration. {@code stores} are closed, and hold the cached
+   * information about the new configuration's stores.
    */
   static final class ConfigChanged extends RuntimeException {
     final Config config;
@@ -53,30 +54,34 @@ final class ConfigReloader {
     this.workspace = workspace;
   }
 
-  /** Waits until the file has been the same for two looks, as half of one would remove mappings. */
+  /**
+   * Reloads only once the file has been the same at two checks, because loading a half-written file
+   * would remove mappings.
+   */
   void checkPeriodically(Instant now) {
-    if (now.isBefore(nextLook)) {
+    if (now.isBefore(nextCheck)) {
       return;
     }
-    nextLook = now.plus(LOOK_EVERY);
+    nextCheck = now.plus(CHECK_INTERVAL);
     if (file.look() != ConfigFile.State.EDITED) {
       nextTry = Instant.EPOCH;
     } else if (now.isAfter(nextTry)) {
       nextTry = now.plus(RETRY_EVERY);
-      take();
+      reload();
     }
   }
 
   /**
-   * For a command that has just read the file itself. Returns why that is not in use, if it is not.
+   * Reloads at once, for a command that has just read the file itself. Returns the reason if the
+   * file's configuration cannot be put into use.
    */
   Optional<Problem> checkNow() {
-    return file.look() == ConfigFile.State.IN_USE ? Optional.empty() : Optional.of(take());
+    return file.look() == ConfigFile.State.IN_USE ? Optional.empty() : Optional.of(reload());
   }
 
   /**
-   * For a process that has no store open. Empty unless the file has been edited, and is still that
-   * of the same sync.
+   * Reloads without checks, for a standby that has no store open. The result is empty unless the
+   * file has been edited and still describes the same sync.
    */
   static Optional<Config> unchecked(ConfigFile file, Config config) {
     try {
@@ -86,12 +91,12 @@ final class ConfigReloader {
               : Optional.empty();
       edited.ifPresent(unused -> file.adopt());
       return edited;
-    } catch (Problem toldByTheLeader) {
+    } catch (Problem reportedByTheLeader) {
       return Optional.empty();
     }
   }
 
-  private Problem take() {
+  private Problem reload() {
     try {
       Config edited = file.load();
       if (!edited.isSameSync(config)) {

@@ -26,8 +26,8 @@ import java.util.stream.Stream;
 
 /** Opens stores with the connectors on the class path. */
 public final class ConnectorRegistry {
-  // A connector with large libraries has a folder in this one, named after its scheme.
-  private static final String APART = "connectors";
+  // A connector with large libraries has a subfolder of this folder, named after its URL scheme.
+  private static final String CONNECTORS_FOLDER = "connectors";
 
   private ConnectorRegistry() {}
 
@@ -43,7 +43,7 @@ public final class ConnectorRegistry {
     Optional.ofNullable(spec.options().details())
         .ifPresent(
             details -> {
-              refuseIdleTimeZone(spec.name(), details, keys);
+              refuseUnusedTimeZone(spec.name(), details, keys);
               details.allowing("a " + url.scheme() + " store", keys);
             });
     ConfigToken password = spec.password();
@@ -57,7 +57,7 @@ public final class ConnectorRegistry {
             new PersonalDataFields(config).isIn(spec.name())));
   }
 
-  private static void refuseIdleTimeZone(
+  private static void refuseUnusedTimeZone(
       String store, ConnectorSetting details, List<String> keys) {
     Optional<ConnectorSetting> zone = details.find("time_zone");
     if (zone.isPresent() && !keys.contains("time_zone")) {
@@ -97,12 +97,12 @@ public final class ConnectorRegistry {
   }
 
   /**
-   * Reads a URL that some connector answers to. {@code problem} makes the error from its cause and
+   * Parses a URL that some connector supports. {@code problem} builds the error from its cause and
    * fix.
    */
   public static StoreUrl parse(String text, BiFunction<String, String, Problem> problem) {
     Set<String> schemes = new TreeSet<>(byScheme(ServiceLoader.load(Connector.class)).keySet());
-    schemes.addAll(ExtensionLoader.namesIn(APART));
+    schemes.addAll(ExtensionLoader.namesIn(CONNECTORS_FOLDER));
     StoreUrl url =
         StoreUrl.parse(text)
             .orElseThrow(
@@ -142,16 +142,19 @@ public final class ConnectorRegistry {
     return byScheme(ExtensionLoader.load(folderOf(scheme), Connector.class));
   }
 
-  /** Where a store's connector lies, if it has a folder of its own; see {@link ExtensionLoader}. */
+  /**
+   * Returns the folder of a store's connector, if the connector has its own; see {@link
+   * ExtensionLoader}.
+   */
   public static String folderOf(Config.StoreSpec spec) {
     return folderOf(parse(spec.url().text(), spec.url()::problem).scheme());
   }
 
-  /** A scheme that ends in an s for TLS shares the folder of the one without. */
+  /** A scheme that ends in an "s" for TLS shares the folder of the scheme without the "s". */
   private static String folderOf(String scheme) {
-    return APART
+    return CONNECTORS_FOLDER
         + "/"
-        + (ExtensionLoader.namesIn(APART).contains(scheme)
+        + (ExtensionLoader.namesIn(CONNECTORS_FOLDER).contains(scheme)
             ? scheme
             : scheme.replaceFirst("s$", ""));
   }

@@ -11,10 +11,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.Lock;
 
-/** A ledger in a folder, and the lock on a file there. */
+/** A workspace whose ledger is in a folder, and whose lock is a file lock in that folder. */
 final class FolderLedgerWorkspace implements LedgerWorkspace {
-  // Closing any channel to a file drops the process's lock on it, so a held one is never opened
-  // again.
+  // Closing any channel to a file releases the process's lock on it, so a file whose lock is held
+  // is never opened again.
   private static final Set<Path> HELD = new HashSet<>();
 
   private final FolderNoteStore files;

@@ -14,12 +14,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The files beside a ledger in a folder, which only their owner can read. */
+/** Stores shared notes as files in the ledger's folder, which only their owner can read. */
 final class FolderNoteStore implements SharedNoteStore {
   private final Path folder;
   private final String sync;
 
-  /** Work on files. */
+  /** A file operation that may throw an {@link IOException}. */
   interface Io<T> {
     T run() throws IOException;
   }

@@ -41,7 +41,7 @@ public final class GatewayRequestRunner {
     session.serve(switchControl);
   }
 
-  /** Names who carries out the requests that go {@linkplain Request.Pace#ASIDE aside}. */
+  /** Sets the handler for the requests whose pace is {@link Request.Pace#ASIDE}. */
   public void delegate(Consumer<Request> gateway) {
     delegate = gateway;
   }

@@ -8,7 +8,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A part of a sync, while this process has its lock.
+ * The lock that this process holds on a whole ledger or on one part, with the role that goes with
+ * it.
  *
  * @param part a partition, or {@link PostgresLedgerServer#MAIN}
  */
@@ -36,7 +37,10 @@ record HeldLease(LedgerWorkspace workspace, LedgerWorkspace.Lock lock, int part,
     workspace.blockers(part, blockers);
   }
 
-  /** Each partition has its own receipt and fence in every store. */
+  /**
+   * Returns the configuration under this part's writer name, because each partition has its own
+   * receipt and fencing token in every store.
+   */
   Config writer(Config config) {
     return part == PostgresLedgerServer.MAIN ? config : writer(config, part);
   }
@@ -46,8 +50,8 @@ record HeldLease(LedgerWorkspace workspace, LedgerWorkspace.Lock lock, int part,
   }
 
   /**
-   * Its session has started. For the relay, that means that the tables are made and the feeds are
-   * open.
+   * Notes that the session has started. For the relay, this tells the partitions that the tables
+   * exist and the change feeds are open.
    */
   void started(Config config) {
     if (role instanceof SessionRole.Relay) {
@@ -55,7 +59,7 @@ record HeldLease(LedgerWorkspace workspace, LedgerWorkspace.Lock lock, int part,
     }
   }
 
-  /** Whether it is a partition, and the relay has yet to start on the same mappings. */
+  /** Whether this part is a partition, and the relay has yet to start on the same mappings. */
   boolean isAheadOfRelay(Config config) {
     return role instanceof SessionRole.Partition
         && !SharedNoteCodec.read(workspace.noteStore(), RELAY).equals(Optional.of(termsOf(config)));

@@ -15,17 +15,20 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes a part of a ledger in PostgreSQL whenever it is free, works on it until it is lost, and
- * stands by again.
+ * Takes the lease on a ledger in PostgreSQL, or on one part of it, whenever the lease is free. It
+ * works until the lease is lost, and then stands by again.
  */
 final class LeaderElection {
-  /** The note that tells standbys of an uninstall. It is another text each time. */
+  /**
+   * The name of the note that tells standbys of an uninstall. Each uninstall writes a different
+   * text.
+   */
   static final String ENDED = "ended";
 
   private static final Logger LOG = LoggerFactory.getLogger(LeaderElection.class);
   private static final Duration LOOK_EVERY = Duration.ofMillis(250);
   private static final Duration AFTER_A_FAULT = Duration.ofSeconds(1);
-  private static final Duration RIVALRY = Duration.ofMinutes(1);
+  private static final Duration REPEATED_FENCE_WINDOW = Duration.ofMinutes(1);
 
   private final LedgerWorkspace workspace;
   private final ThreadScheduler threads;
@@ -33,15 +36,17 @@ final class LeaderElection {
   private final Runnable requireCurrent;
   private @Nullable String ended;
   private Instant fencedAt = Instant.EPOCH;
-  private String said = "";
+  private String lastLogged = "";
   private boolean patient;
   private boolean stoodBy;
 
   /**
-   * @param patient whether it waits for a store that is down from the start, as it does for any
-   *     later
-   * @param meanwhile runs now and then while it stands by
-   * @param requireCurrent throws a {@link Problem} if it is not fit to take over
+   * Creates an election.
+   *
+   * @param patient whether to wait for a store that is down from the start, as is always done for
+   *     later outages
+   * @param meanwhile runs periodically while this process stands by
+   * @param requireCurrent throws a {@link Problem} if this process is not fit to take over
    */
   LeaderElection(
       LedgerWorkspace workspace,
@@ -56,7 +61,7 @@ final class LeaderElection {
     this.meanwhile = meanwhile;
   }
 
-  /** It never returns, except by an exception. */
+  /** Alternates between standing by and working. It ends only by throwing an exception. */
   void run(Supplier<Optional<HeldLease>> taking, Consumer<HeldLease> work) {
     while (true) {
       try {
@@ -72,7 +77,7 @@ final class LeaderElection {
             && !(patient && problem.kind() == Problem.Kind.UNREACHABLE)) {
           throw problem;
         }
-        say(problem.getMessage() + " Trying again until it works.", LOG::warn);
+        logOnce(problem.getMessage() + " Trying again until it works.", LOG::warn);
         threads.pause(AFTER_A_FAULT);
       }
       meanwhile.run();
@@ -82,7 +87,7 @@ final class LeaderElection {
 
   private void standBy() {
     stoodBy = true;
-    say(
+    logOnce(
         workspace.partitions() > 0
             ? "Standing by, as the workers of Kafka Connect have the ledger"
             : "Standing by, as another process has the ledger",
@@ -95,7 +100,7 @@ final class LeaderElection {
       if (stoodBy) {
         requireCurrent.run();
         stoodBy = false;
-        say("Taking over", LOG::info);
+        logOnce("Taking over", LOG::info);
       }
       try {
         work.accept(heldLease);
@@ -109,23 +114,23 @@ final class LeaderElection {
     try {
       heldLease.lock().require();
     } catch (Problem loss) {
-      said = "";
-      say(loss.getMessage(), LOG::warn);
+      lastLogged = "";
+      logOnce(loss.getMessage(), LOG::warn);
       return;
     }
-    // A sleeper may raise a fence once as it wakes. Only a rival with another ledger keeps doing
-    // so.
+    // A frozen former leader may raise the fencing token once as it wakes up. Only a rival process
+    // with another ledger keeps doing so.
     if (problem.kind() != Problem.Kind.SUPERSEDED
-        || threads.now().isBefore(fencedAt.plus(RIVALRY))) {
+        || threads.now().isBefore(fencedAt.plus(REPEATED_FENCE_WINDOW))) {
       throw problem;
     }
     fencedAt = threads.now();
   }
 
-  private void say(String words, Consumer<String> log) {
-    if (!words.equals(said)) {
+  private void logOnce(String words, Consumer<String> log) {
+    if (!words.equals(lastLogged)) {
       log.accept(words);
     }
-    said = words;
+    lastLogged = words;
   }
 }

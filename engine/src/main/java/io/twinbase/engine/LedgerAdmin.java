@@ -7,9 +7,12 @@ import io.twinbase.engine.plan.PartitioningCheck;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 
-/** What can be done to a sync's ledger as a whole, while nothing works on it. */
+/** Moves or splits a sync's ledger, while no process works on it. */
 public final class LedgerAdmin {
-  /** Each has up to three connections to the ledger, and its own to every store. */
+  /**
+   * The limit exists because each partition has up to three connections to the ledger, and its own
+   * connections to every store.
+   */
   public static final int MOST_PARTITIONS = 256;
 
   private final Config config;
@@ -22,7 +25,7 @@ public final class LedgerAdmin {
     this.workspace = workspace;
   }
 
-  /** Brings it to where the configuration says, from a folder or a URL. */
+  /** Moves the ledger from a folder or a URL to the location in the configuration. */
   public void moveFrom(String place) {
     Config old = config.withLedger(new ConfigToken(place, "--from", 1));
     if (old.isSameSync(config)) {
@@ -33,7 +36,9 @@ public final class LedgerAdmin {
     LedgerMover.move(LedgerWorkspace.of(old), workspace);
   }
 
-  /** Shares its records out among partitions, or with none makes it whole again. */
+  /**
+   * Divides the ledger's records among partitions. With 0 partitions, it joins the ledger again.
+   */
   public void split(int partitions) {
     if (partitions < 0 || partitions > MOST_PARTITIONS) {
       throw Problem.setup(
@@ -54,7 +59,7 @@ public final class LedgerAdmin {
     shared.split(partitions);
   }
 
-  /** How many partitions it has. Throws a {@link Problem} if it has none. */
+  /** Returns the number of partitions. Throws a {@link Problem} if the ledger is not split. */
   public int requireSplit() {
     int partitions = inPostgres().partitions();
     if (partitions == 0) {

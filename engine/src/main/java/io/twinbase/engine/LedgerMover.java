@@ -8,15 +8,18 @@ import java.time.Instant;
 import java.util.stream.Stream;
 
 /**
- * Moves a ledger between a folder and PostgreSQL. The one that is left behind keeps its content,
- * and can no longer be worked on.
+ * Moves a ledger between a folder and PostgreSQL. The old ledger keeps its content, but can no
+ * longer be used.
  */
 final class LedgerMover {
   private static final String MOVED = "moved";
 
   private LedgerMover() {}
 
-  /** Else the sync would start from an old memory, or from none. */
+  /**
+   * Rejects a configuration that names the wrong location. Otherwise the sync would start from an
+   * outdated or empty ledger.
+   */
   static void requireNotMoved(Config config, LedgerWorkspace workspace) {
     if (workspace.noteStore().get(MOVED).isPresent()) {
       throw Problem.setup(
@@ -44,7 +47,10 @@ final class LedgerMover {
     }
   }
 
-  /** After a crash it can be run again. At no moment can both be worked on. */
+  /**
+   * Moves the ledger. The move can be run again after a crash, and at no moment are both ledgers
+   * usable.
+   */
   static void move(LedgerWorkspace from, LedgerWorkspace to) {
     if (from.partitions() > 0 || to.partitions() > 0) {
       throw Problem.setup(

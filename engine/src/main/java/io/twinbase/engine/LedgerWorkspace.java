@@ -12,15 +12,15 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
- * Where a sync's ledger lies, with what its processes leave for each other, and the lock that lets
- * one of them work on it.
+ * The location of a sync's ledger, with the notes that its processes share, and the lock that lets
+ * one process work on it.
  */
 sealed interface LedgerWorkspace permits FolderLedgerWorkspace, PostgresLedgerWorkspace {
   /** The right to work on the ledger, or on one part of it. */
   interface Lock extends AutoCloseable {
     Ledger open();
 
-    /** Throws the reason if another process may have it by now. */
+    /** Throws the reason if this process may have lost the lock. */
     default void require() {}
 
     @Override
@@ -34,23 +34,26 @@ sealed interface LedgerWorkspace permits FolderLedgerWorkspace, PostgresLedgerWo
         : new PostgresLedgerWorkspace(ConnectorRegistry.ledgerAt(config, url));
   }
 
-  /** The lock of the whole ledger. Empty if another process has it, or if the ledger is split. */
+  /**
+   * Tries to lock the whole ledger. The result is empty if another process has the lock, or if the
+   * ledger is split.
+   */
   Optional<Lock> tryLock();
 
-  /** Whether every part of it is being worked on. */
+  /** Whether every part of the ledger is locked by some process. */
   boolean isLocked();
 
-  /** Opens the ledger to look at. An empty one stands in for none. */
+  /** Opens the ledger for reading. If no ledger exists yet, the result is an empty ledger. */
   Ledger view();
 
   SharedNoteStore noteStore();
 
-  /** 0 for a ledger that is whole. */
+  /** Returns the number of partitions, which is 0 for a ledger that is not split. */
   default int partitions() {
     return 0;
   }
 
-  /** The parts that take requests. */
+  /** Returns the parts of the ledger that accept requests. */
   default List<Integer> mailboxParts() {
     int partitions = partitions();
     return partitions == 0
@@ -58,12 +61,15 @@ sealed interface LedgerWorkspace permits FolderLedgerWorkspace, PostgresLedgerWo
         : IntStream.range(0, partitions).boxed().toList();
   }
 
-  /** What one part's note of some kind is called. */
+  /** Returns the name of one part's note of the given kind. */
   static String noteOf(String kind, int part) {
     return part == PostgresLedgerServer.MAIN ? kind : kind + "-" + part;
   }
 
-  /** What held up the last processes that worked on the sync, or holds up the present ones. */
+  /**
+   * Returns the problems that block the current processes, or that blocked the last processes that
+   * ran the sync.
+   */
   default SyncBlockers blockers() {
     SyncBlockers all = new SyncBlockers(new LinkedHashMap<>(), new LinkedHashMap<>());
     IntStream.range(PostgresLedgerServer.MAIN, partitions())

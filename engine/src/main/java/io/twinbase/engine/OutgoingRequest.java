@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Stream;
 
-/** A request on its way to every {@link RequestMailbox} of a sync, and the replies to it. */
+/** Sends a request to every {@link RequestMailbox} of a sync, and collects the replies. */
 final class OutgoingRequest implements AutoCloseable {
   private static final Duration LONGEST_VACANCY = Duration.ofSeconds(30);
 
@@ -44,21 +44,21 @@ final class OutgoingRequest implements AutoCloseable {
   }
 
   /**
-   * Posts it wherever it is neither waiting nor answered, as a process that has just started drops
-   * the requests that it finds. Says whether all have carried it out, and throws the problem that
-   * it met.
+   * Posts the request to each mailbox that has neither the request nor a reply, because a process
+   * that has just started drops the requests that it finds. Returns whether all have replied, and
+   * throws the problem if the request failed.
    */
   boolean sendAndPoll() {
     names.stream()
         .filter(name -> noteStore.get(name + RequestMailbox.REQUEST).isEmpty() && !collect(name))
         .forEach(name -> SharedNoteCodec.write(noteStore, name + RequestMailbox.REQUEST, words));
-    return isSettled();
+    return allReplied();
   }
 
-  /** Like {@link #sendAndPoll}, and posts nothing. */
+  /** Like {@link #sendAndPoll}, but posts nothing. */
   boolean wasAnswered() {
     names.forEach(this::collect);
-    return isSettled();
+    return allReplied();
   }
 
   private boolean collect(String name) {
@@ -69,19 +69,19 @@ final class OutgoingRequest implements AutoCloseable {
     return replies.containsKey(name);
   }
 
-  private boolean isSettled() {
+  private boolean allReplied() {
     if (replies.size() < names.size()) {
       return false;
     }
-    verdict().ifPresent(OpenStores::fail);
+    problemToReport().ifPresent(OpenStores::fail);
     return true;
   }
 
   /**
-   * A request for one record or conflict is declined by every partition but its own, and that one
-   * has the most to say if it declines too.
+   * Chooses the problem to report. Every partition but the owner declines a request for one record
+   * or conflict. If the owner declines too, its message is the longest.
    */
-  private Optional<Problem> verdict() {
+  private Optional<Problem> problemToReport() {
     List<Problem> problems =
         replies.values().stream()
             .flatMap(reply -> SharedNoteCodec.problem(reply).stream())
@@ -98,7 +98,7 @@ final class OutgoingRequest implements AutoCloseable {
                             problem -> problem.reason().length() + problem.fix().length())));
   }
 
-  /** Whether a partition may well have nothing that a request is about. */
+  /** Whether a request may concern only some of the partitions. */
   private static boolean concernsSome(Request request) {
     return request instanceof Request.Resolve
         || request instanceof Request.ResolveWith
@@ -109,13 +109,16 @@ final class OutgoingRequest implements AutoCloseable {
         || (request instanceof Request.Retry retry && retry.parked() != null);
   }
 
-  /** Whether some part has been {@code vacant} at every call for a long while. */
+  /**
+   * Whether {@code vacant}, which says that some part has no worker, has been true at every call
+   * for too long.
+   */
   boolean hasTimedOut(boolean vacant) {
     servedAt = vacant ? servedAt : Instant.now();
     return Instant.now().isAfter(servedAt.plus(LONGEST_VACANCY));
   }
 
-  /** Withdraws it. */
+  /** Withdraws the request, and removes its replies. */
   @Override
   public void close() {
     names.forEach(

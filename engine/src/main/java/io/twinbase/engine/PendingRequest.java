@@ -9,8 +9,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A request that is being carried out. It may outlive a session, and its decision is made only
- * once.
+ * A request that is being executed. It may outlive a session, but its change to the ledger is made
+ * only once.
  */
 final class PendingRequest {
   final Request request;
@@ -19,8 +19,8 @@ final class PendingRequest {
   private @Nullable CompletableFuture<Optional<Problem>> inGateway;
 
   /**
-   * Where a request comes from. A command has just read the configuration, and expects that to be
-   * in use.
+   * Where a request comes from. A command has just read the configuration, and expects that
+   * configuration to be in use.
    */
   enum Origin {
     COMMAND,
@@ -49,7 +49,10 @@ final class PendingRequest {
     return Optional.empty();
   }
 
-  /** Has the gateway begin on it, unless it has. The result is what stood in its way. */
+  /**
+   * Starts the request in the gateway, unless it has started already. The result is the problem
+   * that prevented the request, if any did.
+   */
   CompletableFuture<Optional<Problem>> startInGateway(GatewayRequestRunner gateway) {
     if (inGateway == null) {
       decided = true;
@@ -58,7 +61,7 @@ final class PendingRequest {
     return inGateway;
   }
 
-  /** Decides, and waits for all that follows. */
+  /** Executes the request, and waits until its effects have replicated. */
   Optional<Problem> runIn(Session session) {
     Optional<Problem> declined = decide(session::execute);
     if (request instanceof Request.CatchUp) {

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.Lock;
 
-/** A ledger in PostgreSQL, whose locks are leases. */
+/** A workspace whose ledger is in PostgreSQL, and whose locks are leases. */
 record PostgresLedgerWorkspace(PostgresLedgerServer server) implements LedgerWorkspace {
   /** A lease as a lock. */
   record Leased(PostgresLedgerServer server, LedgerLease lease) implements Lock {
@@ -38,12 +38,16 @@ record PostgresLedgerWorkspace(PostgresLedgerServer server) implements LedgerWor
         .flatMap(whole -> tryLock(PostgresLedgerServer.MAIN, whole, false));
   }
 
-  /** Empty if another process has the part, or if the ledger is no longer split as it was. */
+  /**
+   * Tries to lock one part. The result is empty if another process has the part, or if the ledger's
+   * split has changed.
+   */
   Optional<Leased> tryLock(int part, PostgresLedgerServer.Split split, boolean force) {
     Optional<LedgerLease> lease = server.lease(part, force);
     boolean kept = false;
     try {
-      // Only the holder of the leases can split it, so this answer lasts.
+      // Only the holder of all leases can split the ledger, so the split cannot change while this
+      // lease is held.
       kept = server.split().equals(split);
     } finally {
       if (!kept) {
@@ -73,7 +77,7 @@ record PostgresLedgerWorkspace(PostgresLedgerServer server) implements LedgerWor
     return server.split().partitions();
   }
 
-  /** With no partitions, it makes the ledger whole again. */
+  /** Splits the ledger. With 0 partitions, it joins the ledger again. */
   void split(int partitions) {
     List<LedgerLease> leases = new ArrayList<>();
     try {

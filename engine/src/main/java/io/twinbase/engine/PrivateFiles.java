@@ -6,11 +6,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 
-/** Makes files and folders that only their owner can read. */
+/** Creates files and folders that only their owner can read. */
 public final class PrivateFiles {
   private PrivateFiles() {}
 
-  /** The folder also tells Git to leave it out. */
+  /** Creates a folder, with a {@code .gitignore} file that keeps its content out of Git. */
   public static Path folder(Path folder) throws IOException {
     Files.createDirectories(folder.toAbsolutePath().resolveSibling(""));
     Files.createDirectories(
@@ -19,7 +19,7 @@ public final class PrivateFiles {
     return folder;
   }
 
-  /** Makes an empty file, and leaves one that exists as it is. */
+  /** Creates an empty file, and leaves an existing file as it is. */
   public static Path touch(Path file) throws IOException {
     try {
       return Files.createFile(

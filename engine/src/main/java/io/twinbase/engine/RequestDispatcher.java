@@ -6,7 +6,9 @@ import io.twinbase.engine.session.Session;
 import io.twinbase.kernel.runtime.ThreadScheduler;
 import java.util.Optional;
 
-/** Answers the requests that reach a running sync, each at its {@link Request.Pace}. */
+/**
+ * Executes and replies to the requests that reach a running sync, each at its {@link Request.Pace}.
+ */
 final class RequestDispatcher {
   private final RequestMailbox mailbox;
   private final ThreadScheduler threads;
@@ -14,9 +16,9 @@ final class RequestDispatcher {
   private final Session session;
   private final GatewayRequestRunner gateway;
   private final Optional<Problem> outage;
-  private boolean interposing;
+  private boolean handlingBriefRequest;
 
-  /** {@code outage} is that of a store which the session lacks. */
+  /** {@code outage} is the problem of a store that this session runs without, if there is one. */
   RequestDispatcher(
       RequestMailbox mailbox,
       ThreadScheduler threads,
@@ -50,9 +52,10 @@ final class RequestDispatcher {
               mailbox.answer(
                   pendingRequest, refused.or(() -> pendingRequest.startInGateway(gateway).join()));
             }
-          } else if (pace == Request.Pace.BRIEF && !interposing) {
+          } else if (pace == Request.Pace.BRIEF && !handlingBriefRequest) {
             mailbox.answer(
-                pendingRequest, reloadFor(pendingRequest).or(() -> interpose(pendingRequest)));
+                pendingRequest,
+                reloadFor(pendingRequest).or(() -> handleBriefRequest(pendingRequest)));
           } else if (pace == Request.Pace.PROMPT && !pendingRequest.isDecided()) {
             reloader
                 .checkNow()
@@ -62,8 +65,8 @@ final class RequestDispatcher {
         });
   }
 
-  private Optional<Problem> interpose(PendingRequest pendingRequest) {
-    interposing = true;
+  private Optional<Problem> handleBriefRequest(PendingRequest pendingRequest) {
+    handlingBriefRequest = true;
     try {
       return pendingRequest
           .decide(session::executeBetweenTurns)
@@ -73,11 +76,11 @@ final class RequestDispatcher {
                 return Optional.empty();
               });
     } finally {
-      interposing = false;
+      handlingBriefRequest = false;
     }
   }
 
-  /** For when no longer work is under way. */
+  /** Handles the requests that must wait until no long-running work is under way. */
   void dispatchWhenIdle() {
     mailbox.forEach(
         pendingRequest -> {

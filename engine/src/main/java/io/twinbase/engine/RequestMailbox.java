@@ -13,8 +13,8 @@ import org.slf4j.LoggerFactory;
 import org.slf4j.MDC;
 
 /**
- * The requests for the process that holds a lock, and its replies. They are on the shelf rather
- * than in the ledger, so that a busy engine never has to give up the ledger for them.
+ * Holds the requests for the process that has a lock, and that process's replies. They are shared
+ * notes rather than ledger rows, so that a busy engine never has to release the ledger for them.
  */
 final class RequestMailbox {
   static final String REQUEST = ".request";
@@ -43,8 +43,8 @@ final class RequestMailbox {
   }
 
   /**
-   * Passes on each request that has yet to be answered. One that has been decided is seen through,
-   * even if its sender has gone.
+   * Passes each request that has no reply yet to the handler. A request that has already changed
+   * the ledger is completed even if its sender has gone.
    */
   void forEach(Consumer<PendingRequest> handler) {
     List<String> posted = posted();
@@ -52,7 +52,8 @@ final class RequestMailbox {
         .entrySet()
         .removeIf(each -> !each.getValue().isDecided() && !posted.contains(each.getKey()));
     posted.stream().filter(name -> !unanswered.containsKey(name)).forEach(this::open);
-    // Handling one may take turns of the engine, between which others are answered.
+    // Handling a request may run the engine, which replies to other requests between batches. So
+    // this loop iterates over a copy.
     for (String name : List.copyOf(unanswered.keySet())) {
       Optional.ofNullable(unanswered.get(name)).ifPresent(handler);
     }
@@ -64,7 +65,8 @@ final class RequestMailbox {
             words -> {
               Request request = SharedNoteCodec.request(words.subList(2, words.size()));
               if (!(request instanceof Request.CatchUp || request instanceof Request.Flush)) {
-                // Kafka Connect brings an SLF4J that has no pairs of keys and values.
+                // The SLF4J version of Kafka Connect has no key-value pairs, so the actor goes into
+                // the MDC.
                 MDC.put("actor", words.get(0));
                 LOG.info("{} asked to {}", words.get(0), request.describe());
                 MDC.remove("actor");
@@ -82,8 +84,8 @@ final class RequestMailbox {
         .ifPresent(
             name -> {
               unanswered.remove(name);
-              // The reply comes first, or the sender would take the request for lost and send it
-              // again.
+              // The reply is written first. Otherwise the sender would assume that the request was
+              // lost, and send it again.
               if (noteStore.get(name + REQUEST).isPresent()) {
                 SharedNoteCodec.write(
                     noteStore, name + REPLY, problem.map(SharedNoteCodec::of).orElse(List.of()));
@@ -92,7 +94,10 @@ final class RequestMailbox {
             });
   }
 
-  /** Drops what was left for an earlier process. Its senders are gone, or will send again. */
+  /**
+   * Drops the requests that were left for an earlier process. Their senders have gone, or will send
+   * them again.
+   */
   void clear() {
     posted().forEach(name -> noteStore.remove(name + REQUEST));
   }

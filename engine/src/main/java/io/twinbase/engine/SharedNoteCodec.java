@@ -20,7 +20,10 @@ import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Short lists of words that processes leave for each other beside the ledger. */
+/**
+ * Encodes requests, problems and other shared notes as JSON arrays of strings, which processes
+ * exchange beside the ledger.
+ */
 final class SharedNoteCodec {
   private SharedNoteCodec() {}
 
@@ -140,7 +143,9 @@ final class SharedNoteCodec {
             request::describe));
   }
 
-  /** Only the last may be missing. */
+  /**
+   * Drops null words. Only the trailing words may be null, because words are decoded by position.
+   */
   private static List<String> words(@Nullable String... words) {
     return Stream.of(words).flatMap(Stream::ofNullable).toList();
   }

@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 
-/** What one process leaves for the others to know, beside the ledger. */
+/**
+ * Stores facts that one process records for the others: the gateway's URL, and when each mapping
+ * was last verified.
+ */
 public final class SharedSyncInfo {
   private final SharedNoteStore noteStore;
 
@@ -37,7 +40,10 @@ public final class SharedSyncInfo {
         clean ? List.of(signature, Instant.now().toString()) : List.of());
   }
 
-  /** When a mapping was last verified as it is written now, unless that found a difference. */
+  /**
+   * Returns when a mapping was last verified in its current form, unless that verification found a
+   * difference.
+   */
   public Optional<Instant> verifiedAt(String mapping, String signature) {
     return SharedNoteCodec.read(noteStore, verification(mapping))
         .filter(words -> !words.isEmpty() && words.get(0).equals(signature))

@@ -17,8 +17,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The stores that are down. Each is tried in the background, ever less often, so that the others
- * need not wait.
+ * Tracks the stores that are down. Each is probed in the background with exponential backoff, so
+ * that the other stores need not wait.
  */
 final class StoreOutageTracker implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(StoreOutageTracker.class);
@@ -42,7 +42,9 @@ final class StoreOutageTracker implements AutoCloseable {
     return new TreeMap<>(down);
   }
 
-  /** Notes a fault. One that is no single store's counts against all. */
+  /**
+   * Records an outage. A fault that cannot be attributed to one store counts against all stores.
+   */
   void begin(Problem problem) {
     LOG.warn("{} Trying again until it works.", problem.getMessage());
     List<String> blamed =
@@ -67,7 +69,8 @@ final class StoreOutageTracker implements AutoCloseable {
                 (last, first) -> Collections.min(List.of(last.multipliedBy(2), LONGEST_BACKOFF)))
             .toNanos());
     try (Store opened = opener.open(config, store)) {
-      // Some stores connect only when they are first used, and a locked file can be opened.
+      // Opening proves nothing, because some stores connect only on first use, and a locked file
+      // can be opened.
       opened.names();
     } catch (Problem | StoreRefusedException stillDown) {
       return false;
@@ -77,7 +80,7 @@ final class StoreOutageTracker implements AutoCloseable {
     return true;
   }
 
-  /** The stores that are up have shown that they work, so their next fault is a new one. */
+  /** Resets the backoff of the stores that are up, because they have now shown that they work. */
   void caughtUp() {
     backoffs.keySet().retainAll(down.keySet());
   }

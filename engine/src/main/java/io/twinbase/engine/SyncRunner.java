@@ -29,7 +29,7 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Works on a sync, once or without end, on the calling thread. */
+/** Runs a sync on the calling thread, either once or continuously. */
 public final class SyncRunner {
   private static final Logger LOG = LoggerFactory.getLogger(SyncRunner.class);
   private static final Duration POLL = Duration.ofMillis(50);
@@ -62,17 +62,19 @@ public final class SyncRunner {
     sessionFactory = supervisor.sessionFactory(opener, StoreOptions.Purpose.ONCE, null);
   }
 
-  /** Makes the working thread return after its present batch. Any thread may call it. */
+  /** Makes the working thread return after its current batch. Any thread may call this method. */
   public void stop() {
     threads.stop();
   }
 
-  /** The sync by the configuration that is in use now. Any thread may call it. */
+  /**
+   * Returns the sync with the configuration that is in use now. Any thread may call this method.
+   */
   public Twinbase twinbase() {
     return new Twinbase(supervisor.config(), opener, workspace);
   }
 
-  /** Whether it has been told to stop, or its thread was interrupted. */
+  /** Whether this runner has been told to stop, or its thread was interrupted. */
   public boolean isStopping() {
     return threads.isStopping();
   }
@@ -90,8 +92,8 @@ public final class SyncRunner {
   }
 
   /**
-   * Has the thread that is in {@link #run} carry out a request in somebody's name, and waits for
-   * that.
+   * Has the thread that is in {@link #run} execute a request on behalf of an actor, and waits for
+   * the reply.
    */
   public void submit(Request request, String actor) {
     ActionLog.add(workspace, actor, request);
@@ -110,16 +112,16 @@ public final class SyncRunner {
   }
 
   /**
-   * Carries out a request, or has the process that is running the sync do so. False if it was
-   * stopped first.
+   * Executes a request, or has the process that is running the sync execute it. Returns false if
+   * this runner was stopped first.
    */
   public boolean perform(Request request) {
     return forwardOrRun(request, heldLease -> performHere(request, heldLease));
   }
 
   /**
-   * Hands a request to the running process, or if there is none holds the lock and does {@code
-   * otherwise}.
+   * Sends a request to the running process. If no process is running, takes the lock and calls
+   * {@code otherwise}.
    */
   boolean forwardOrRun(Request request, Consumer<HeldLease> otherwise) {
     ActionLog.add(workspace, ActionLog.localUser(), request);
@@ -131,7 +133,7 @@ public final class SyncRunner {
         Optional<LedgerWorkspace.Lock> taken = workspace.tryLock();
         if (taken.isPresent()) {
           try (HeldLease heldLease = HeldLease.whole(workspace, taken.get())) {
-            // The process that had it may have answered before it went.
+            // The process that held the lock may have replied before it exited.
             if (request instanceof Request.Stop || !outgoing.wasAnswered()) {
               LedgerMover.requireNotMoved(supervisor.config(), workspace);
               otherwise.accept(heldLease);
@@ -156,7 +158,10 @@ public final class SyncRunner {
     }
   }
 
-  /** A request that only waits for the feeds would wait as long as one of them is stalled. */
+  /**
+   * Fails a request that waits for the change feeds if a feed is stalled, because the request would
+   * otherwise wait for as long as the stall lasts.
+   */
   private void requireFeedsToMove(Request request) {
     if (request instanceof Request.Sync || request instanceof Request.CatchUp) {
       twinbase().feedHealth().faults().stream()
@@ -167,7 +172,10 @@ public final class SyncRunner {
     }
   }
 
-  /** A part may be without a worker for a while, as tasks move. */
+  /**
+   * Fails if a split ledger lacks workers. A part may briefly have no worker while Kafka Connect
+   * moves tasks.
+   */
   private void requireWorkers(OutgoingRequest outgoing) {
     int partitions = workspace.partitions();
     if (workspace instanceof PostgresLedgerWorkspace shared && partitions > 0) {
@@ -189,7 +197,7 @@ public final class SyncRunner {
 
   private void performHere(Request request, HeldLease heldLease) {
     if (request instanceof Request.Pause pause) {
-      // It needs no store, so that it works while one is down.
+      // A pause opens no store, so that it works while a store is down.
       try (Ledger ledger = heldLease.lock().open()) {
         MappingSelector.named(
                 pause.mapping(),
@@ -216,7 +224,7 @@ public final class SyncRunner {
                     });
               });
           (request.pace() == Request.Pace.ASIDE
-                  ? attend(pendingRequest, session)
+                  ? runInGateway(pendingRequest, session)
                   : pendingRequest.runIn(session))
               .ifPresent(
                   declined -> {
@@ -228,14 +236,17 @@ public final class SyncRunner {
     }
   }
 
-  private Optional<Problem> attend(PendingRequest pendingRequest, Session session) {
+  private Optional<Problem> runInGateway(PendingRequest pendingRequest, Session session) {
     while (!pendingRequest.startInGateway(gateway).isDone()) {
       session.work();
     }
     return pendingRequest.startInGateway(gateway).join();
   }
 
-  /** A long copy should outlast a cut connection, or a table that is altered under it. */
+  /**
+   * Allows a few retries, so that a long initial copy survives a dropped connection or a table that
+   * is altered meanwhile.
+   */
   private void reconnect(Problem problem) {
     if (!sessionFactory.haveBegun()
         || problem.kind() != Problem.Kind.UNREACHABLE
@@ -246,19 +257,20 @@ public final class SyncRunner {
   }
 
   /**
-   * Keeps the sides in step until {@link #stop}. Once it has started, it waits out every fault of a
-   * store, and takes up each edit to the file that its configuration came from. With a ledger in
-   * PostgreSQL, it stands by whenever another process has that.
+   * Keeps the sides in sync until {@link #stop} is called. Once started, it reconnects after every
+   * fault of a store, and reloads the configuration file whenever that is edited. With a ledger in
+   * PostgreSQL, it stands by while another process holds the lease.
    *
-   * @param begun runs once this is the one process that works on the sync, or one that may stand by
+   * @param begun runs once this process holds the lock or, with a ledger in PostgreSQL, is ready to
+   *     stand by
    */
   public void run(ConfigFile file, Runnable begun) {
     untilStopped(() -> supervisor.run(file, begun));
   }
 
   /**
-   * Like {@link #run}, as the relay of a split ledger. It takes that part from any process that has
-   * it.
+   * Like {@link #run}, but as the relay of a split ledger. It takes the relay's lease from any
+   * process that holds it.
    */
   public void runRelay(ConfigFile file, SessionRole.MessageSender sender) {
     untilStopped(

@@ -22,7 +22,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Opens one session after another, each on what is known of the stores from the last. */
+/**
+ * Opens one session after another, and gives each the information about the stores that the
+ * previous session cached.
+ */
 final class SyncSessionFactory {
   private static final Logger LOG = LoggerFactory.getLogger(SyncSessionFactory.class);
 
@@ -34,7 +37,10 @@ final class SyncSessionFactory {
   private final SyncMetrics metrics;
   private @Nullable OpenStores last;
 
-  /** {@code checked} are the stores, if the configuration has passed its checks on them already. */
+  /**
+   * {@code checked} holds the stores if the configuration has already passed its checks on them,
+   * and is otherwise null.
+   */
   SyncSessionFactory(
       Config config,
       OpenStores.Opener opener,
@@ -57,10 +63,10 @@ final class SyncSessionFactory {
   }
 
   /**
-   * Does some work in a session, and says whether it came to its end.
+   * Runs some work in a new session, and returns whether the work finished.
    *
-   * @param failed hears of a problem before the stores are closed, which is slow on a dead
-   *     connection
+   * @param failed receives a problem before the stores are closed, because closing a dead
+   *     connection is slow
    */
   boolean attempt(
       HeldLease heldLease,
@@ -91,7 +97,8 @@ final class SyncSessionFactory {
       } catch (SessionRestart e) {
         LOG.info(e.getMessage());
       } catch (Problem problem) {
-        // For a client, being offline says nothing against its set-up.
+        // An offline client's server is often unreachable, and that does not mean that the set-up
+        // is wrong.
         if (problem.kind() == Problem.Kind.UNREACHABLE
             && problem
                 .store()

@@ -14,14 +14,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs session after session, and answers the other commands. It never returns, except by an
- * exception.
+ * Runs one session after another, and handles requests from other processes. It ends only by
+ * throwing an exception.
  */
 final class SyncSessionLoop {
   private static final Logger LOG = LoggerFactory.getLogger(SyncSessionLoop.class);
   private static final Duration POLL = Duration.ofMillis(50);
-  // After a cut connection the store is back at once, and a session without it would only be in the
-  // way.
+  // After a dropped connection the store is usually back at once, so wait briefly before starting a
+  // session without it.
   private static final Duration GRACE = Duration.ofSeconds(2);
 
   private final SyncSessionFactory sessionFactory;
@@ -80,7 +80,8 @@ final class SyncSessionLoop {
   }
 
   private void handleFailure(Problem problem) {
-    // Two writers under one name would take the fence from each other for ever.
+    // A superseded process must stop. Otherwise two writers with one name would fence each other
+    // forever.
     if (!sessionFactory.haveBegun()
         || problem.kind() == Problem.Kind.SUPERSEDED
         || problem.kind() == Problem.Kind.LEDGER) {

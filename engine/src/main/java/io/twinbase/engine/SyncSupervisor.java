@@ -27,8 +27,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes a sync's lock, or that of one of its parts, and works there without end. It has the
- * configuration that is in use.
+ * Takes the lock of a sync or of one of its parts, and then runs the sync continuously. It holds
+ * the configuration that is in use.
  */
 final class SyncSupervisor {
   private static final Duration POLL = Duration.ofMillis(50);
@@ -97,8 +97,8 @@ final class SyncSupervisor {
   }
 
   /**
-   * The worker that is given a part last is the one that is to have it, so the first try is by
-   * force.
+   * Runs one part of a split ledger. The first attempt takes the lease by force, because the worker
+   * that was assigned the part last must get it.
    */
   void runPart(
       ConfigFile file,
@@ -133,7 +133,8 @@ final class SyncSupervisor {
             patient,
             () -> {
               metrics.standingBy(true);
-              // Mappings that the leader has taken up meanwhile would pass for removed.
+              // A standby reloads too. Otherwise it would treat mappings that the leader has added
+              // meanwhile as removed.
               ConfigReloader.unchecked(file, config).ifPresent(edited -> config = edited);
             },
             this::requireAllMappings)
@@ -147,8 +148,8 @@ final class SyncSupervisor {
   }
 
   /**
-   * Nobody is there when a standby takes over, and a mapping that its file lacks would be
-   * forgotten.
+   * Refuses a takeover if this standby's file lacks a mapping. A takeover is unattended, and would
+   * treat that mapping as removed.
    */
   private void requireAllMappings() {
     try (Ledger ledger = workspace.view()) {

@@ -58,8 +58,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One configuration's sync. Each method works whether or not another process is running it, and
- * throws a {@link Problem} for whatever a person has to mend.
+ * The entry point for the sync that one configuration describes. Each method works whether or not
+ * another process is running the sync, and throws a {@link Problem} when something needs your
+ * attention.
  */
 public final class Twinbase {
   private final Config config;
@@ -96,17 +97,20 @@ public final class Twinbase {
     }
   }
 
-  /** A worker for this sync, to run it or to carry out a request. */
+  /** Returns a new runner, which can run this sync or execute a request. */
   public SyncRunner runner(ProgressListener progress) {
     return new SyncRunner(config, opener, workspace, progress);
   }
 
-  /** Notes who did something that is no request of the engine. It completes "asked to...". */
+  /**
+   * Logs an action that is not a request to the engine. {@code action} completes the phrase "asked
+   * to ...".
+   */
   public void logAction(@Nullable String actor, String action) {
     ActionLog.add(workspace, requireNonNullElse(actor, ActionLog.localUser()), action);
   }
 
-  /** Brings the sides into step. */
+  /** Brings the sides in sync. */
   public void sync() {
     runner(ProgressListener.NONE).perform(new Request.Sync());
   }
@@ -116,12 +120,12 @@ public final class Twinbase {
     return workspace.isLocked();
   }
 
-  /** How the sync stands by its ledger. It asks no store. */
+  /** Returns the status from the ledger, without querying any store. */
   public Status status() {
     return status(List.of());
   }
 
-  /** The same, with what is known of the stores. */
+  /** Like {@link #status()}, with the given measurements of the stores. */
   public Status status(List<StoreMeasurement> stores) {
     boolean running = isRunning();
     SyncBlockers noted = workspace.blockers();
@@ -188,7 +192,9 @@ public final class Twinbase {
     return parked(null, parked -> parked.all().toList());
   }
 
-  /** Reads the parked records of one mapping or all, which are open only during the call. */
+  /**
+   * Reads the parked records of one mapping or of all. The reader is valid only during the call.
+   */
   public <T> T parked(@Nullable String mapping, Function<ParkedReportReader, T> reading) {
     return browse(ledger -> reading.apply(new ParkedReportReader(config, ledger, mapping)));
   }
@@ -199,29 +205,32 @@ public final class Twinbase {
   }
 
   /**
-   * {@code performer} carries out a request, and throws unless the request has been carried out.
+   * Returns the trash's actions. {@code performer} executes a request, and must throw unless the
+   * request was executed.
    */
   public TrashActions trashActions(Consumer<Request> performer) {
     return new TrashActions(this, workspace, performer);
   }
 
-  /** Reads the invalid values of one mapping or all, which are open only during the call. */
+  /**
+   * Reads the invalid values of one mapping or of all. The reader is valid only during the call.
+   */
   public <T> T invalid(@Nullable String mapping, Function<InvalidValueReportReader, T> reading) {
     return browse(ledger -> reading.apply(new InvalidValueReportReader(config, ledger, mapping)));
   }
 
   /** One record on both sides, by its document's id or its row's key. */
   public RecordLookupResult lookUp(String mapping, String key) {
-    return wired(mapping, (plan, ledger) -> new RecordFinder(plan, ledger).find(key));
+    return withPlan(mapping, (plan, ledger) -> new RecordFinder(plan, ledger).find(key));
   }
 
   /** How a mapping's tables become its records. */
   public MappingOutline outline(String mapping) {
-    return wired(mapping, (plan, ledger) -> MappingOutline.of(plan));
+    return withPlan(mapping, (plan, ledger) -> MappingOutline.of(plan));
   }
 
-  /** It needs no store but the mapping's own. */
-  private <T> T wired(String mapping, BiFunction<MappingPlan, Ledger, T> use) {
+  /** Binds one mapping and passes it to {@code use}. Only that mapping's stores are opened. */
+  private <T> T withPlan(String mapping, BiFunction<MappingPlan, Ledger, T> use) {
     Config.MappingSpec spec =
         browse(
             ledger ->
@@ -235,7 +244,10 @@ public final class Twinbase {
     }
   }
 
-  /** Reads both sides of some mappings in full, or with none of all, and notes what differs. */
+  /**
+   * Reads both sides of the given mappings in full, or of all mappings if the list is empty, and
+   * records the differences.
+   */
   public void verify(List<String> mappings, VerificationResult found) {
     walk(
         mappings,
@@ -262,7 +274,7 @@ public final class Twinbase {
     return new SharedSyncInfo(workspace.noteStore());
   }
 
-  /** What can be done to the ledger as a whole. */
+  /** Returns the operations on the ledger as a whole, which move or split it. */
   public LedgerAdmin ledger() {
     return new LedgerAdmin(config, opener, workspace);
   }
@@ -277,7 +289,8 @@ public final class Twinbase {
   }
 
   /**
-   * By mapping, about how many rows the tables have that the gateway can move. Parents come first.
+   * Returns, by mapping name, the estimated row count of each table that the gateway can migrate.
+   * Parents come first.
    */
   public Map<String, Long> migratable() {
     Map<String, Long> sizes = new LinkedHashMap<>();
@@ -294,8 +307,8 @@ public final class Twinbase {
   }
 
   /**
-   * Like {@link #verify}. If anything differs, {@code performer} is given the repair, and all is
-   * read again.
+   * Like {@link #verify}, but if anything differs, it passes a repair request to {@code performer}
+   * and then verifies again.
    */
   public void repair(List<String> mappings, VerificationResult found, Consumer<Request> performer) {
     verify(mappings, found);
@@ -306,7 +319,7 @@ public final class Twinbase {
     }
   }
 
-  /** Has the running process catch up, and says whether there is one. */
+  /** Waits until the running process has caught up, and returns whether a process is running. */
   private boolean awaitRunning() {
     if (!isRunning()) {
       return false;
@@ -354,8 +367,8 @@ public final class Twinbase {
   }
 
   /**
-   * Stops the running process, and removes all that is Twinbase's own from the stores. Returns what
-   * that was, by store.
+   * Stops the running process, and removes everything that Twinbase installed in the stores.
+   * Returns what was removed, by store.
    */
   public Map<String, List<String>> uninstall() {
     switched().stream()
@@ -388,7 +401,10 @@ public final class Twinbase {
     }
   }
 
-  /** Unlike {@link #read}, it may take its time, and sees the commits that come meanwhile. */
+  /**
+   * Unlike {@link #read}, this takes no snapshot, so it may run for long, and sees the commits that
+   * are made meanwhile.
+   */
   private <T> T browse(Function<Ledger, T> reading) {
     try (Ledger ledger = workspace.view()) {
       return reading.apply(ledger);

@@ -15,17 +15,17 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Takes all that is Twinbase's own out of the stores. The ledger keeps its conflict log, and
- * nothing else.
+ * Removes everything that Twinbase installed in the stores, and clears the ledger's mappings,
+ * positions and journals. The ledger keeps its conflict log.
  */
 final class Uninstaller {
   private Uninstaller() {}
 
-  /** By store, what was removed. Stores that no mapping uses any more are included. */
+  /** Returns what was removed, by store. Stores that no mapping uses any more are included. */
   static Map<String, List<String>> uninstall(
       Config config, OpenStores.Opener opener, HeldLease heldLease) {
-    // First, so that a start after a failure half-way is a first start, and not taken for a
-    // restored backup.
+    // The ledger is cleared first, so that a start after a failure half-way is a first start, and
+    // is not mistaken for a restored backup.
     forget(heldLease);
     Map<String, List<String>> removed = new LinkedHashMap<>();
     List<Problem> problems = new ArrayList<>();

@@ -24,7 +24,8 @@ final class PipelineWorker {
   private static final Duration SHORT_PAUSE = Duration.ofMillis(5);
   private static final Duration IDLE_PAUSE = Duration.ofMillis(250);
   private static final Predicate<RunningMapping> ALL = running -> true;
-  // Live writes have no end to wait for, so a sync gives their after-effects a few short rounds.
+  // Applications may never stop writing, so a sync limits the rounds in which it waits for the
+  // after-effects of its own writes.
   private static final int ROUNDS = 5;
   private static final Duration OVERRUN = Duration.ofSeconds(1);
 
@@ -138,7 +139,7 @@ final class PipelineWorker {
 
   private void audit(Predicate<RunningMapping> onDuty, Predicate<RunningMapping> audited) {
     audits.workNow(audited, () -> turnOrPause(onDuty));
-    // A feed that has stalled in the meantime gets the time to recover.
+    // A change feed that has stalled meanwhile is given time to recover.
     if (pipeline.oldestWork(onDuty, true).isPresent()
         || !session.shared().ledger().feedFaults().all().isEmpty()) {
       syncUntilCaughtUp(onDuty);

@@ -26,8 +26,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What a session looks after now and then, as no feed would tell: clocks, tables that are not
- * watched, and a long backlog.
+ * Runs the periodic checks for what no change feed reports: clock offsets, changes to tables that
+ * are not watched, and a long backlog.
  */
 final class StoreMonitor {
   private static final Logger LOG = LoggerFactory.getLogger(StoreMonitor.class);
@@ -70,14 +70,17 @@ final class StoreMonitor {
       lookedAtAll = now;
       checkTables();
       measureStores(stores.all().keySet());
-      registry.activeSides().forEach(this::mentionBacklog);
+      registry.activeSides().forEach(this::logBacklog);
     } else if (now.isAfter(lookedAtUnfit.plus(UNFIT_EVERY))) {
       lookedAtUnfit = now;
-      lookForNews();
+      checkUnfitAndWildcards();
     }
   }
 
-  /** This is also how a store that has no feed, and nothing to take, is found to be down. */
+  /**
+   * Measures the stores. This also detects an outage of a store that has no change feed and
+   * receives no writes.
+   */
   void measureStores(Collection<String> names) {
     for (String name : names) {
       // With the lock taken first, the wait for it is not mistaken for a clock's offset.
@@ -89,7 +92,7 @@ final class StoreMonitor {
     }
   }
 
-  private void lookForNews() {
+  private void checkUnfitAndWildcards() {
     requireUnchanged(this::isUnfit, Side.values());
     if (syncPlan.hasGrown()) {
       throw new SessionRestart("A wildcard has found a new table or collection");
@@ -97,7 +100,7 @@ final class StoreMonitor {
   }
 
   void checkTables() {
-    lookForNews();
+    checkUnfitAndWildcards();
     Optional.ofNullable(syncPlan.config().conflictRetention())
         .ifPresent(kept -> ledger.conflicts().prune(scheduler.now().minus(kept)));
     Duration retention = syncPlan.config().trashRetention();
@@ -125,7 +128,7 @@ final class StoreMonitor {
     }
   }
 
-  private void mentionBacklog(MappingSide mappingSide) {
+  private void logBacklog(MappingSide mappingSide) {
     long waiting = ledger.dirtyKeys().countReady(mappingSide.id());
     if (waiting > LONG_BACKLOG) {
       LOG.info(

@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** When the stores that have a schedule are next worked on. */
+/** Tracks when each store that has a schedule is next due to be synced. */
 final class SyncTimetable {
   private final Map<String, CronSchedule> schedules = new HashMap<>();
   private final Map<String, Instant> next = new HashMap<>();
@@ -33,7 +33,7 @@ final class SyncTimetable {
     next.put(store, requireNonNull(schedules.get(store)).after(now).orElse(Instant.MAX));
   }
 
-  /** The stores whose time has come. Each is named once for it. */
+  /** Returns the stores that are due, and schedules their next run. */
   Set<String> takeDue(Instant now) {
     Set<String> due =
         next.entrySet().stream()

@@ -14,7 +14,9 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** The comparison of the stores with the ledger, under feeds that leave changes out. */
+/**
+ * Tests the audit, which compares the stores with the ledger, under change feeds that drop changes.
+ */
 final class AuditTest extends FaultFreeScenario {
   private static final int NOTES = 400;
 
@@ -73,7 +75,7 @@ final class AuditTest extends FaultFreeScenario {
 
     runFor(Duration.ofSeconds(10));
 
-    // With the time of its reading, the missed change would win as the later one.
+    // If the missed change were dated by when it was read, it would win as the later edit.
     assertThat(textOf(docs, 1)).isEqualTo("later");
     assertThat(textOf(sql, 2)).isEqualTo("missed");
     assertThat(audit().missedChanges()).isEqualTo(2);

@@ -24,8 +24,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * More records than a batch holds, so that one is read while another is written, under every kind
- * of bad luck.
+ * Replicates more records than a batch holds, so that one batch is read while another is written,
+ * under random faults.
  */
 final class BacklogTest {
   private static final String CONFIGURATION =

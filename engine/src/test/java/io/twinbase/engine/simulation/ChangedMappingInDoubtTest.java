@@ -52,7 +52,7 @@ final class ChangedMappingInDoubtTest {
 
   @TempDir Path folder;
 
-  /** Once armed, it loses the reply to the next commit. Twinbase dies as it connects again. */
+  /** Once armed, loses the reply to the next commit, and then crashes Twinbase as it reconnects. */
   private static final class Killer implements FaultInjector {
     volatile boolean armed;
     volatile boolean fired;
@@ -124,7 +124,7 @@ final class ChangedMappingInDoubtTest {
 
   private void leaveNewLineAndSumInDoubt(String mapping) throws IOException {
     twinbase(mapping).sync();
-    // The documents are still owed this line when Twinbase dies.
+    // This line is still a pending change for the documents when Twinbase crashes.
     sql.change(
         tables ->
             tables.of("lines").put(Key.of(51), row("{'id': 51, 'order_id': 1, 'text': 'b'}")));

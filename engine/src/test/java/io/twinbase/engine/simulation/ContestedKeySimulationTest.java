@@ -26,8 +26,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Both sides take customers' keys from one range, under every kind of bad luck. Each order has its
- * customer's name in it, which shows whether it has been attached to another customer.
+ * Both sides generate customers' keys from one range, under random faults. Each order contains its
+ * customer's name, which shows whether the order has been attached to another customer.
  */
 final class ContestedKeySimulationTest {
   private static final String CONFIGURATION =

@@ -23,7 +23,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** An element that has an {@code _id} is known by it. The order is row 1, and its items 2 and 3. */
+/**
+ * Tests that an element with an {@code _id} is identified by that id. The order is row 1, and its
+ * items are rows 2 and 3.
+ */
 final class ElementIdsTest extends MongooseScenario {
   private static Consumer<List<Row>> setQuantity(int index, int quantity) {
     return items -> items.set(index, items.get(index).with("qty", new Value.Int(quantity)));

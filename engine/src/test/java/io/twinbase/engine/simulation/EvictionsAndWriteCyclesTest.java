@@ -28,8 +28,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Rows that enter and leave a filter, and documents that swap a unique value, under every kind of
- * bad luck.
+ * Tests rows that enter and leave a filter, and documents that swap a unique value, under random
+ * faults.
  */
 final class EvictionsAndWriteCyclesTest {
   private static final String CONFIGURATION =

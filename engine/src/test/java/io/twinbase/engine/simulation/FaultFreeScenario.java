@@ -36,8 +36,9 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * One table of notes in simulated time, where nothing goes wrong but what a test does to the feeds.
- * As under {@code run}, a fault ends a session and the next session begins.
+ * A base for tests on one table of notes in simulated time, where the only faults are those that a
+ * test injects into the change feeds. As under {@code run}, a fault ends a session and the next
+ * session begins.
  */
 abstract class FaultFreeScenario {
   static final String TWO_WAY = "{between: [sql.notes, docs.notes]}";
@@ -122,7 +123,7 @@ abstract class FaultFreeScenario {
     }
   }
 
-  /** Returns how long it took, in simulated time. */
+  /** Runs until the condition holds, and returns how long that took in simulated time. */
   Duration runUntil(BooleanSupplier condition) {
     Instant began = environment.now();
     while (!condition.getAsBoolean()) {

@@ -10,7 +10,7 @@ import java.util.function.UnaryOperator;
 
 /** Makes the change feeds of a server in memory go wrong in the ways that a test chooses. */
 final class FeedFaultInjector {
-  /** The changes and heartbeats that are left out without a word. */
+  /** Selects the changes and heartbeats that are silently dropped. */
   Predicate<FeedEvent> drops = event -> false;
 
   /** Turns each event into the one that the engine gets. */
@@ -19,10 +19,10 @@ final class FeedFaultInjector {
   /** Sees each event before the engine does, and may throw. */
   Consumer<FeedEvent> decoder = event -> {};
 
-  /** How many of the feeds that are opened next will never deliver anything. */
+  /** How many of the feeds that are opened next will never report any event. */
   int stuckFeeds;
 
-  /** Whether the feeds deliver nothing for now. */
+  /** Whether the feeds report no events for now. */
   BooleanSupplier waits = () -> false;
 
   /** How many of the barriers that are raised next will never pass. */

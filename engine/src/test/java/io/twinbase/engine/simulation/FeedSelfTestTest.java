@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 final class FeedSelfTestTest extends FaultFreeScenario {
   @BeforeEach
   void begin() throws IOException {
-    // Without the audit, nothing else can make up for a feed.
+    // The audit is off, so that nothing else can repair what a feed misses.
     copy(3, TWO_WAY, "audit: off");
   }
 

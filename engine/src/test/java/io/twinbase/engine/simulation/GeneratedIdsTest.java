@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** With {@code id: objectid}, a row that is made in SQL gets a document with a new ObjectId. */
+/** With {@code id: objectid}, a row that is inserted in SQL gets a document with a new ObjectId. */
 final class GeneratedIdsTest extends MongooseScenario {
   private static final String CUSTOMERS =
       "customers: {between: [sql.customers, docs.customers]%s}, ";

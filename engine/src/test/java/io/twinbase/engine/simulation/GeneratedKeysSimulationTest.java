@@ -31,8 +31,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Documents with ids of their own, elements without keys and arrays in order, under every kind of
- * bad luck.
+ * Tests documents with their own ids, elements without keys and ordered arrays, under random
+ * faults.
  */
 final class GeneratedKeysSimulationTest {
   private static final String CONFIGURATION =

@@ -28,7 +28,10 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Whatever crashes and whenever the copy comes, a journal has each change once and in order. */
+/**
+ * Checks that a journal has each change once and in order, whenever crashes and the initial copy
+ * occur.
+ */
 @Execution(ExecutionMode.CONCURRENT)
 final class JournalSimulationTest {
   private static final String CONFIGURATION =
@@ -68,7 +71,7 @@ final class JournalSimulationTest {
         () ->
             sql.change(
                 tables -> {
-                  // In the order in which the server logs them.
+                  // The keys are changed in the order in which the server logs them.
                   for (int id :
                       environment
                           .random
@@ -107,7 +110,8 @@ final class JournalSimulationTest {
             SimulatedShopSchema.load(folder, CONFIGURATION),
             new TestLedgerLocation.InFile(folder.resolve("ledger.db")));
     environment.startFaults(atMost(MOST_TRANSACTIONS, application));
-    // A ledger that has yet to save a position is the most easily misled.
+    // Crash early, because a ledger that has yet to save a feed position is the likeliest to go
+    // wrong.
     for (int turn = 0; turn < 60; turn++) {
       engineProcess.survive(Session::work);
       if (turn == seed % 8) {

@@ -16,8 +16,8 @@ import java.util.EnumMap;
 import java.util.Map;
 
 /**
- * A record of one field, so that the time of its last change is that field's: the last edit must
- * win.
+ * Checks that the last edit wins. It uses a record with one field, so that the time of the record's
+ * last change is also that field's time.
  */
 final class LastWriteWinsOracle {
   private static final FieldPath TEXT = new FieldPath(RowPath.ROOT, "text");

@@ -20,8 +20,9 @@ import java.util.TreeMap;
 
 /**
  * Remembers what applications wrote. Every text that they write is unique, so it must be in the
- * result or in the conflict log, unless an application replaced or deleted it with its eyes open. A
- * text in an unmapped column or field must still be on its own side, or in the trash or the log.
+ * result or in the conflict log, unless an application read it and then replaced or deleted it. A
+ * text in an unmapped column or field must still be on its own side, or in the trash or the
+ * conflict log.
  */
 final class LostWriteOracle {
   final Random random;
@@ -41,7 +42,7 @@ final class LostWriteOracle {
     return text;
   }
 
-  /** Mostly unused, and sometimes one that was used before. */
+  /** Returns an id that is usually new, and sometimes has been used before. */
   Value newId() {
     return new Value.Int(random.nextInt(5) == 0 ? random.nextInt(3) : 10 + ++written);
   }
@@ -126,7 +127,7 @@ final class LostWriteOracle {
         .isEmpty();
   }
 
-  /** An edit to a line must not land on a later line that has taken its key. */
+  /** An edit to a line must not be applied to a later line that has reused its key. */
   void checkGenerations(MemorySnapshot tables) {
     for (Row line : tables.of("lines").values()) {
       if (line.get(SimulatedShopSchema.GENERATION) instanceof Value.Int current) {

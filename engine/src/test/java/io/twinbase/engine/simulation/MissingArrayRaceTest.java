@@ -64,7 +64,8 @@ final class MissingArrayRaceTest extends FaultFreeScenario {
   @Test
   void anArrayThatReturnsBeforeItIsPutBackIsAnOrdinaryEdit() {
     replaceDocument("{'_id': 1}");
-    // The application writes after the loss is in the ledger, as the write that mends it begins.
+    // The application writes after the loss is in the ledger, just as the write that restores the
+    // array begins.
     environment.onRead =
         () -> {
           if (!loggedConflicts().isEmpty()) {

@@ -24,9 +24,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Under every kind of bad luck, SQL and a Mongoose application create, edit and remove the items of
- * the same orders. The application saves what it loaded some time before, if its version still
- * holds. No edit may reach another item, and no item may get another row.
+ * Under random faults, SQL and a Mongoose application create, edit and remove the items of the same
+ * orders. The application saves what it loaded some time before, if its version still holds. No
+ * edit may reach another item, and no item may get another row.
  */
 final class MongooseSimulationTest {
   private static final String CONFIGURATION =
@@ -152,7 +152,10 @@ final class MongooseSimulationTest {
     }
   }
 
-  /** As Mongoose does: a push is unchecked, and an edit by position or of all is checked. */
+  /**
+   * Saves as Mongoose does: a push skips the version check, and an edit by position or of the whole
+   * array is checked.
+   */
   private void save(Map<Key, Row> documents) {
     Key id = Key.of(loaded.get("_id"));
     Row stored = documents.get(id);

@@ -19,8 +19,8 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 
 /**
- * Watches the applications' transactions, to check that Twinbase takes no line from its order and
- * gives no order to a stranger.
+ * Watches the applications' transactions, to check that Twinbase never removes a line from its
+ * order, and never attaches an order to the wrong customer.
  */
 final class OwnershipOracle {
   private final SimulatedEnvironment environment;
@@ -75,7 +75,8 @@ final class OwnershipOracle {
   }
 
   /**
-   * A document that loses its whole array takes nothing away. One that then gets a new array does.
+   * Whether a transaction removes a line from its order. A document that loses its whole array
+   * removes no lines, but a document that then gets a new array does.
    */
   private static boolean takesAway(
       Side side, MemorySnapshot before, MemorySnapshot after, Key line, Key order) {

@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** An application on the documents. */
+/** Simulates an application that writes to the documents. */
 record SimulatedDocumentApplication(LostWriteOracle lostWriteOracle) {
   void act(MemorySnapshot documents) {
     Map<Key, Row> orders = documents.of("orders");
@@ -64,7 +64,10 @@ record SimulatedDocumentApplication(LostWriteOracle lostWriteOracle) {
     }
   }
 
-  /** What a person does about an order that is parked because a line of it is elsewhere too. */
+  /**
+   * Fixes an order that is parked because one of its lines is also in another order, as a user
+   * would.
+   */
   void dropLines(MemorySnapshot documents, Key key) {
     documents
         .of("orders")

@@ -20,8 +20,9 @@ import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
 
 /**
- * Time, threads and bad luck, all drawn from one seed. Each seed has its own climate, so that some
- * runs have feeds that lag far behind, some a store that is mostly busy, and some many crashes.
+ * Simulates time, threads and faults, all drawn from one seed. Each seed has its own mix of faults,
+ * so that some runs have feeds that lag far behind, some have a store that is mostly busy, and some
+ * have many crashes.
  */
 final class SimulatedEnvironment implements Scheduler, FaultInjector {
   final Random random;
@@ -108,7 +109,7 @@ final class SimulatedEnvironment implements Scheduler, FaultInjector {
   @Override
   public void wake() {}
 
-  /** It runs before or after the work beside it. */
+  /** Runs the task either before or after the work that would run concurrently with it. */
   @Override
   public Task start(Runnable work) {
     if (chance(0.5)) {

@@ -48,7 +48,7 @@ final class SimulatedShopSchema {
 
   static final String UNMAPPED = "own";
 
-  /** The column that tells the lines apart which SQL has inserted under one key. */
+  /** The column that distinguishes the lines which SQL has inserted under the same key. */
   static final String GENERATION = "generation";
 
   static final String WITH_EXCLUDED_COLUMNS =
@@ -101,7 +101,8 @@ final class SimulatedShopSchema {
             integer("line_id"),
             varchar("text")));
     sql.define(table("dials", List.of(), integer("id"), varchar("text")));
-    // The store answers every write, which would ping-pong for ever if answers were answered.
+    // This trigger changes every written row, which would loop forever if every store-generated
+    // change were replicated.
     sql.trigger(
         "orders",
         row ->

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** An application on the tables. Each call is one transaction. */
+/** Simulates an application that writes to the tables. Each call is one transaction. */
 record SimulatedSqlApplication(LostWriteOracle lostWriteOracle) {
   void act(MemorySnapshot tables) {
     Map<Key, Row> orders = tables.of("orders");

@@ -63,15 +63,15 @@ final class Simulation {
   }
 
   void run() {
-    // Some runs make their first copy in the storm.
+    // Some runs make their initial copy while faults are being injected.
     boolean copied = environment.chance(0.7);
     if (copied) {
       engineProcess.settle(null);
     }
-    // Others stop early, and stay on the dial, so that many end in the middle of a contest for it.
+    // Other runs stop early and edit only the dial, so that many end during concurrent edits to it.
     boolean dialOnly = copied && environment.chance(0.5);
     int wanted = dialOnly ? 3 + environment.random.nextInt(10) : EDITS;
-    // An edit whose event is dropped has no time, so it cannot win the contest for the dial.
+    // An edit whose event is dropped has no time, so it could not win a conflict on the dial.
     if (!dialOnly && environment.chance(0.5)) {
       dropEvents(environment.chance(0.5) ? 0.05 : 0.5, wanted);
     }
@@ -107,7 +107,9 @@ final class Simulation {
     check();
   }
 
-  /** Has both feeds leave out a share of their changes and heartbeats, until the storm is over. */
+  /**
+   * Makes both feeds drop a share of their changes and heartbeats, until the faulty phase is over.
+   */
   private void dropEvents(double share, int wanted) {
     for (MemoryServer server : List.of(sql, docs)) {
       new FeedFaultInjector(server).drops =
@@ -120,7 +122,7 @@ final class Simulation {
     kill();
   }
 
-  /** A person acts in the middle of the storm, and maybe of the copy. */
+  /** A user makes a request during the faults, and perhaps during the initial copy. */
   private void interrupt() {
     Request request =
         environment.random.nextBoolean()
@@ -183,7 +185,8 @@ final class Simulation {
     MemorySnapshot mirrored = SimulatedShopSchema.asTables(docs.contents());
     for (String table : List.of("customers", "orders", "lines", "parts", "dials")) {
       assertThat(mirrored.of(table).keySet()).as(table).isEqualTo(tables.of(table).keySet());
-      // An answer to a copy or to another answer is only recorded.
+      // A store-generated change is only recorded if the initial copy or another store-generated
+      // change caused it.
       tables
           .of(table)
           .forEach(

@@ -8,7 +8,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Replay one run with {@code -Dseed=N}, or search further with {@code -Dseeds=COUNT}. */
+/**
+ * Runs the simulation over many seeds. Replay one run with {@code -Dseed=N}, or search further with
+ * {@code -Dseeds=COUNT}.
+ */
 final class SimulationTest {
   static LongStream seeds() {
     return seeds(150);

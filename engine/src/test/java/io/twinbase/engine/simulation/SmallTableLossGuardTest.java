@@ -6,7 +6,7 @@ import io.twinbase.spi.FeedEvent;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
-/** What the guard against mass loss makes of all of a small table's records going. */
+/** Tests how the guard against mass loss reacts when all records of a small table vanish. */
 final class SmallTableLossGuardTest extends FaultFreeScenario {
   @Test
   void announcedDeletesReplicate() throws IOException {
