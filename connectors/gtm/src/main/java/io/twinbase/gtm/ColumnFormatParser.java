@@ -17,7 +17,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The grammar of a column's {@code type} and {@code format}. */
+/** Parses the {@code type} and {@code format} settings of a view's column into a codec. */
 record ColumnFormatParser(MumpsTextEncoding encoding, ZoneId zone) {
   private static final List<String> TYPES =
       List.of(
@@ -93,7 +93,8 @@ record ColumnFormatParser(MumpsTextEncoding encoding, ZoneId zone) {
           type.equals("date")
               ? MumpsValueCodec.date(formatter, pattern)
               : MumpsValueCodec.timestamp(formatter, pattern, zone);
-      // A pattern that drops the century or the afternoon would misread values without a word.
+      // Try a sample value, because a pattern that drops the century or the afternoon would
+      // silently misread values.
       LocalDate day = LocalDate.of(1987, 11, 23);
       codec.write(
           type.equals("date")

@@ -12,9 +12,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A pattern of nodes, such as {@code ^CLIENT(id,"PHONE",seq)}. */
+/** A pattern that matches nodes of a global, such as {@code ^CLIENT(id,"PHONE",seq)}. */
 record GlobalNodePattern(String global, List<Subscript> subscripts) {
-  /** GT.M's own limit. */
+  /** The largest number of subscripts that GT.M allows. */
   static final int MOST_SUBSCRIPTS = 31;
 
   static final String GLOBAL = "\\^[%A-Za-z][A-Za-z0-9]{0,30}";
@@ -35,15 +35,15 @@ record GlobalNodePattern(String global, List<Subscript> subscripts) {
               + MOST_SUBSCRIPTS
               + "})\\))?");
 
-  /** One place between the brackets. */
+  /** One of the subscripts between the parentheses. */
   sealed interface Subscript {}
 
   record Constant(String raw) implements Subscript {}
 
-  /** It stands for any subscript, and is named after the column that has that. */
+  /** A subscript that matches any value. It is named after the column that holds the value. */
   record Variable(String name) implements Subscript {}
 
-  /** Empty for what is no such pattern. */
+  /** Parses a pattern, or returns empty if the text is not a valid pattern. */
   static Optional<GlobalNodePattern> parse(String text, MumpsTextEncoding encoding) {
     Matcher whole = WHOLE.matcher(text.strip());
     if (!whole.matches()) {
@@ -65,12 +65,15 @@ record GlobalNodePattern(String global, List<Subscript> subscripts) {
     return isNumber(text) ? new Constant(text) : new Variable(text);
   }
 
-  /** Whether M takes a string for a number, as it does if that is its one spelling of it. */
+  /**
+   * Returns whether M treats a string as a number, which it does only for the number's canonical
+   * form.
+   */
   static boolean isNumber(String raw) {
     return raw.matches(NUMBER) && new BigDecimal(raw).precision() <= 18;
   }
 
-  /** A string as M code. */
+  /** Returns a string as an M literal. */
   static String literal(String raw) {
     return isNumber(raw) ? raw : '"' + raw.replace("\"", "\"\"") + '"';
   }
@@ -95,22 +98,33 @@ record GlobalNodePattern(String global, List<Subscript> subscripts) {
         .toList();
   }
 
-  /** Whether another pattern is this one or lies under it, whatever its variables are called. */
+  /**
+   * Returns whether another pattern equals this pattern or is a descendant of it, ignoring the
+   * names of variables.
+   */
   boolean covers(GlobalNodePattern other) {
     return other.depth() >= depth() && other.upTo(depth()).code().equals(code());
   }
 
-  /** As M code, in which the variables are {@code k(1)}, {@code k(2)} and so on. */
+  /**
+   * Returns the pattern as M code, in which the variables are {@code k(1)}, {@code k(2)} and so on.
+   */
   String code() {
     return spelled(index -> "k(" + (index + 1) + ")");
   }
 
-  /** With some text for each variable, by its place among them. */
+  /**
+   * Formats the pattern. The function supplies the text of each variable from its index among the
+   * variables.
+   */
   String spelled(IntFunction<String> variable) {
     return spelled(variable, GlobalNodePattern::literal);
   }
 
-  /** As the head of a trigger, which takes a sign or a fraction only in quotes. */
+  /**
+   * Formats the pattern for the head of a trigger definition, where a negative or fractional number
+   * must be quoted.
+   */
   String asPattern(IntFunction<String> variable) {
     return spelled(
         variable, raw -> isNumber(raw) && !raw.matches("\\d+") ? '"' + raw + '"' : literal(raw));

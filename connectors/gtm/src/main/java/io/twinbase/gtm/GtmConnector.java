@@ -7,9 +7,12 @@ import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
 import java.util.List;
 
-/** {@code gtm:COMMAND}, where the command starts {@code mumps} on the database. */
+/**
+ * Opens GT.M stores. Their URL is {@code gtm:COMMAND}, where the command starts {@code mumps} on
+ * the database.
+ */
 public final class GtmConnector implements Connector {
-  /** For {@link java.util.ServiceLoader}. */
+  /** Called by {@link java.util.ServiceLoader}. */
   public GtmConnector() {}
 
   @Override

@@ -7,14 +7,17 @@ import io.twinbase.spi.StoreSettings;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** One writer's nodes in {@code ^twinbaseSync}, and what the writer last knew of them. */
+/**
+ * Reads and writes one writer's receipt in {@code ^twinbaseSync}, and remembers the epoch and batch
+ * that it last saw there.
+ */
 final class GtmReceiptNodes {
-  // It fits the smallest usual record.
-  private static final int PART = 200;
+  // The size of one part of a receipt's body, chosen to fit the smallest common record size.
+  private static final int PART_BYTES = 200;
 
   private final StoreSettings settings;
   private long epoch;
-  private long landed;
+  private long lastCommittedBatch;
 
   GtmReceiptNodes(StoreSettings settings) {
     this.settings = settings;
@@ -26,27 +29,30 @@ final class GtmReceiptNodes {
     }
     List<String> reply = agent.ask(MumpsAgentRequest.of("fence"));
     epoch = Long.parseLong(reply.get(0));
-    landed = Long.parseLong(reply.get(1));
+    lastCommittedBatch = Long.parseLong(reply.get(1));
     return new BatchReceipt(
-        landed, String.join("", reply.subList(2, reply.size())).getBytes(ISO_8859_1));
+        lastCommittedBatch, String.join("", reply.subList(2, reply.size())).getBytes(ISO_8859_1));
   }
 
-  /** Sends a commit with its receipt, unless that is no longer as it was left. */
+  /**
+   * Sends a commit together with its receipt. The commit fails if the stored receipt has changed
+   * since this writer last saw it.
+   */
   BatchReceipt commit(MumpsAgentProcess agent, MumpsAgentRequest request, long batch, byte[] body) {
     String raw = new String(body, ISO_8859_1);
     List<String> parts =
-        IntStream.iterate(0, start -> start < raw.length(), start -> start + PART)
-            .mapToObj(start -> raw.substring(start, Math.min(raw.length(), start + PART)))
+        IntStream.iterate(0, start -> start < raw.length(), start -> start + PART_BYTES)
+            .mapToObj(start -> raw.substring(start, Math.min(raw.length(), start + PART_BYTES)))
             .toList();
     try {
       agent.ask(
           settings.options().keepsReceipts()
-              ? request.add(epoch).add(landed).add(batch).list(parts)
+              ? request.add(epoch).add(lastCommittedBatch).add(batch).list(parts)
               : request.add(""));
     } catch (MumpsAgentProcess.RequestRefusedException fenced) {
       throw BatchReceipt.fenced(settings, Long.parseLong(fenced.detail) > epoch);
     }
-    landed = batch;
+    lastCommittedBatch = batch;
     return new BatchReceipt(batch, body);
   }
 

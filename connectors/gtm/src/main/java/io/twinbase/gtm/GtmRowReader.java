@@ -20,14 +20,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the rows of views. Each row is read in a transaction of its own, with what is computed of
- * it.
+ * Reads the rows of views. Each row and its computed columns are read in a separate transaction.
  */
 class GtmRowReader implements TableStore.Snapshot {
   final GtmViewCatalog views;
   private final Function<MumpsAgentRequest, List<String>> agent;
 
-  /** A row, with what it was made from. */
+  /** A row, with the subscripts and node values that it was built from. */
   record FoundRow(Row row, List<String> subscripts, List<String> values) {}
 
   GtmRowReader(GtmViewCatalog views, Function<MumpsAgentRequest, List<String>> agent) {
@@ -35,8 +34,11 @@ class GtmRowReader implements TableStore.Snapshot {
     this.agent = agent;
   }
 
-  /** What the agent's label {@code view} reads. */
-  private static MumpsAgentRequest described(
+  /**
+   * Starts a request with the description of a view, in the form that the agent's label {@code
+   * view} reads.
+   */
+  private static MumpsAgentRequest viewRequest(
       String request, GtmTableView view, List<GtmViewColumn> columns) {
     List<GlobalNodePattern> levels = view.levels();
     return MumpsAgentRequest.of(request)
@@ -51,13 +53,15 @@ class GtmRowReader implements TableStore.Snapshot {
         .list(levels.stream().map(level -> Integer.toString(level.depth())).toList());
   }
 
-  /** In M's own order: numbers, and then strings by their bytes. */
+  /**
+   * Returns the next keys in M's collation order: numbers first, and then strings by their bytes.
+   */
   final List<Key> keysAfter(GtmTableView view, @Nullable Key after, int limit) {
     List<String> last = after == null ? List.of() : view.subscriptsOf(after).orElse(List.of());
     List<Key> keys = new ArrayList<>();
     int width = view.keyNames().size();
     while (keys.isEmpty()) {
-      List<String> reply = agent.apply(described("scan", view, List.of()).list(last).add(limit));
+      List<String> reply = agent.apply(viewRequest("scan", view, List.of()).list(last).add(limit));
       if (reply.isEmpty()) {
         break;
       }
@@ -76,7 +80,10 @@ class GtmRowReader implements TableStore.Snapshot {
     return find(table, by, values).stream().map(FoundRow::row).toList();
   }
 
-  /** Unless {@code by} has the first column of the key, this walks the whole view. */
+  /**
+   * Finds rows by the values of some columns. This scans the whole view unless {@code by} includes
+   * the first key column.
+   */
   final List<FoundRow> find(Table table, List<String> by, Collection<Key> values) {
     if (values.isEmpty()) {
       return List.of();
@@ -90,7 +97,7 @@ class GtmRowReader implements TableStore.Snapshot {
             .toList();
     List<String> leading = view.keyNames().stream().takeWhile(by::contains).toList();
     MumpsAgentRequest request =
-        described("select", view, columns)
+        viewRequest("select", view, columns)
             .add(values.size() == 1 ? ReadSizeLimiter.RECORD_BYTES : ReadSizeLimiter.BATCH_BYTES);
     request.add(
         leading.isEmpty()
@@ -105,7 +112,7 @@ class GtmRowReader implements TableStore.Snapshot {
             .toList());
     Set<Key> wanted = new HashSet<>(values);
     List<FoundRow> found = new ArrayList<>();
-    for (Iterator<String> reply = weighed(request).iterator(); reply.hasNext(); ) {
+    for (Iterator<String> reply = readWithinSizeLimit(request).iterator(); reply.hasNext(); ) {
       List<String> subscripts = take(reply, view.keyNames().size());
       List<String> nodes = take(reply, view.nodes().size());
       Row row = view.rowOf(columns, subscripts, nodes, reply);
@@ -118,7 +125,7 @@ class GtmRowReader implements TableStore.Snapshot {
     return found;
   }
 
-  private List<String> weighed(MumpsAgentRequest request) {
+  private List<String> readWithinSizeLimit(MumpsAgentRequest request) {
     try {
       return agent.apply(request);
     } catch (MumpsAgentProcess.RequestRefusedException tooLarge) {
@@ -134,7 +141,10 @@ class GtmRowReader implements TableStore.Snapshot {
     return Stream.generate(words::next).limit(count).toList();
   }
 
-  /** Code for a column's value, and the values that are wanted. A number has many spellings. */
+  /**
+   * Builds a filter for the agent: M code for a column's value, followed by the wanted values.
+   * Numeric pieces are compared as numbers, because a number can be written in many ways.
+   */
   private static MumpsAgentRequest filter(
       GtmTableView view, GtmViewColumn column, Collection<Key> values) {
     ColumnType type = column.codec().type();
@@ -150,7 +160,7 @@ class GtmRowReader implements TableStore.Snapshot {
       try {
         wanted.add(column.codec().write(value.parts().get(0)));
       } catch (ValueMismatchException noRowHasIt) {
-        // It matches none.
+        // The column cannot hold this value, so no row matches.
       }
     }
     return MumpsAgentRequest.of(code).list(wanted);
@@ -167,13 +177,16 @@ class GtmRowReader implements TableStore.Snapshot {
     }
   }
 
-  /** A mapping with a condition is refused. */
+  /** Never called, because a mapping with a SQL condition is rejected for this store. */
   @Override
   public final Set<Key> matching(Table table, Collection<Key> keys, String condition) {
     throw new IllegalStateException("GT.M has no conditions");
   }
 
-  /** The agent weighs as it reads, and gives up before it has sent anything. */
+  /**
+   * Does nothing, because the agent checks the size as it reads, and gives up before it has sent
+   * any data.
+   */
   @Override
   public final void weigh(
       Table table, List<String> by, Collection<Key> values, ReadSizeLimiter limiter) {}

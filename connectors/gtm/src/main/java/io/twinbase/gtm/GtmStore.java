@@ -27,9 +27,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The globals of one GT.M database, as the tables that its views make of them. */
+/** Presents the globals of one GT.M database as tables, according to the configured views. */
 final class GtmStore implements TableStore, ChangeImageSource, SchemaDiscoverable {
-  // A global does not know its size, and counting takes as long as reading.
+  // Estimates stop at this count, because a global does not store its size, and counting takes as
+  // long as reading.
   private static final int MOST_COUNTED = 10_000;
 
   private final StoreSettings settings;
@@ -117,7 +118,10 @@ final class GtmStore implements TableStore, ChangeImageSource, SchemaDiscoverabl
         .toList();
   }
 
-  /** Tries the first row, as a slip in an expression would otherwise make every row invalid. */
+  /**
+   * Evaluates the computed columns of the first row, because a mistake in an expression would
+   * otherwise make every row invalid.
+   */
   private Optional<Problem> whyUncomputable(GtmTableView view) {
     if (view.columns().stream().allMatch(column -> column.computed().isEmpty())) {
       return Optional.empty();
@@ -170,7 +174,7 @@ final class GtmStore implements TableStore, ChangeImageSource, SchemaDiscoverabl
         "Add them to '" + table + "' under its 'views'.");
   }
 
-  /** The first line of each trigger. */
+  /** Returns the first line of each trigger change that is needed. */
   @Override
   public List<String> setup(List<TableBlueprint> missing, StoreUsage usage) {
     GtmTriggerInstaller triggerInstaller =
@@ -222,14 +226,14 @@ final class GtmStore implements TableStore, ChangeImageSource, SchemaDiscoverabl
                         + " inside each of the application's updates.",
                     "Give it 'history: true' to allow that, or 'history: false' to leave it out of"
                         + " the journal."))
-        .or(() -> whyUnforeseeable(views.get(dataset), columns));
+        .or(() -> killTriggerProblem(views.get(dataset), columns));
   }
 
   /**
-   * A trigger sees what a KILL will leave by trying it, which would run the application's own
-   * twice.
+   * Reports a conflict with the application's KILL triggers. Twinbase's trigger finds out what a
+   * KILL will leave by trying the KILL, which would run the application's trigger twice.
    */
-  private Optional<Problem> whyUnforeseeable(GtmTableView view, List<Column> columns) {
+  private Optional<Problem> killTriggerProblem(GtmTableView view, List<Column> columns) {
     List<GtmViewColumn.Computed> computed =
         view.columnsOf(columns).stream().flatMap(column -> column.computed().stream()).toList();
     Set<String> watched =
@@ -269,7 +273,10 @@ final class GtmStore implements TableStore, ChangeImageSource, SchemaDiscoverabl
     }
   }
 
-  /** The triggers go first, as they would fill the log again. */
+  /**
+   * Removes the triggers and then the log. In the other order, the triggers would fill the log
+   * again.
+   */
   @Override
   public List<String> unwatch() {
     GtmTriggerInstaller none = new GtmTriggerInstaller(settings, agent, List.of());

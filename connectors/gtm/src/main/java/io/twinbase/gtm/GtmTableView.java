@@ -16,11 +16,12 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /**
- * Nodes of a global as a table. A row is there while any of its nodes has a value.
+ * Describes how the nodes of a global form a table. A row exists while any of its nodes has a
+ * value.
  *
- * @param nodes the row's own node, and then those under it that columns come from
- * @param columns those of the key first, in its order
- * @param definition changes whenever the same nodes would give other rows
+ * @param nodes the row's own node, followed by the descendant nodes that columns come from
+ * @param columns the key columns in key order, followed by the other columns
+ * @param definition a text that changes whenever the same nodes would produce different rows
  */
 record GtmTableView(
     String name,
@@ -48,7 +49,7 @@ record GtmTableView(
     return described.stream().map(Column::name).map(this::column).toList();
   }
 
-  /** For each key, the pattern that ends with it. */
+  /** Returns, for each key column, the prefix of the root pattern that ends with that column. */
   List<GlobalNodePattern> levels() {
     return IntStream.range(0, root().depth())
         .filter(place -> root().subscripts().get(place) instanceof GlobalNodePattern.Variable)
@@ -56,7 +57,10 @@ record GtmTableView(
         .toList();
   }
 
-  /** False for the subscripts of something else that lies among its rows, such as a counter. */
+  /**
+   * Returns false for the subscripts of a node that is stored among the rows but is not a row, such
+   * as a counter.
+   */
   boolean matchesSubscripts(List<String> subscripts) {
     return IntStream.range(0, subscripts.size())
         .noneMatch(
@@ -67,17 +71,22 @@ record GtmTableView(
   }
 
   /**
-   * A subscript that is no value of its column stays text or bytes, so that its row can be named.
+   * Converts subscripts to a key. A subscript that is invalid for its column stays text or bytes,
+   * so that its row can still be identified.
    */
   Key keyOf(List<String> subscripts) {
     return new Key(
         IntStream.range(0, subscripts.size())
             .mapToObj(
-                i -> keyPart(i, subscripts.get(i)).orElseGet(() -> stray(i, subscripts.get(i))))
+                i ->
+                    keyPart(i, subscripts.get(i))
+                        .orElseGet(() -> invalidKeyPart(i, subscripts.get(i))))
             .toList());
   }
 
-  /** Only the one spelling counts, as 7 and "007" are two nodes. */
+  /**
+   * Converts a subscript only if it is in canonical form, because 7 and "007" are different nodes.
+   */
   private Optional<Value> keyPart(int index, String raw) {
     MumpsValueCodec codec = columns.get(index).codec();
     try {
@@ -88,7 +97,7 @@ record GtmTableView(
     }
   }
 
-  private Value stray(int index, String raw) {
+  private Value invalidKeyPart(int index, String raw) {
     return encoding
         .text(raw)
         .<Value>map(Value.Text::new)
@@ -96,7 +105,7 @@ record GtmTableView(
         .orElse(new Value.Bytes(raw.getBytes(ISO_8859_1)));
   }
 
-  /** The subscripts of a key or its start; empty if no node can have it. */
+  /** Returns the subscripts of a key or a key prefix, or empty if no node can have that key. */
   Optional<List<String>> subscriptsOf(Key key) {
     try {
       List<String> subscripts =
@@ -120,10 +129,10 @@ record GtmTableView(
   }
 
   /**
-   * Some columns of a row.
+   * Builds the wanted columns of a row.
    *
-   * @param values those of its nodes
-   * @param results what was computed, in the order of {@code wanted}
+   * @param values the values of the row's nodes
+   * @param results the results of the computed columns, in the order of {@code wanted}
    */
   Row rowOf(
       List<GtmViewColumn> wanted,
@@ -182,7 +191,7 @@ record GtmTableView(
                     column.blanks()));
   }
 
-  /** A node's name, for people. */
+  /** Returns a node's name for use in messages. */
   String shown(GlobalNodePattern node, List<String> subscripts) {
     return encoding.shown(node.spelled(index -> GlobalNodePattern.literal(subscripts.get(index))));
   }

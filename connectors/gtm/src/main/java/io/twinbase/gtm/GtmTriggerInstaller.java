@@ -14,10 +14,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Keeps a database's triggers as a sync's views need them. */
+/** Installs the triggers that a sync's views need, and removes those that they no longer need. */
 final class GtmTriggerInstaller {
-  private static final Pattern OF_A_SYNC = Pattern.compile(" -name=tw\\p{XDigit}{26} ");
-  private static final Pattern FOR_KILLS =
+  private static final Pattern TWINBASE_TRIGGER = Pattern.compile(" -name=tw\\p{XDigit}{26} ");
+  private static final Pattern KILL_TRIGGER =
       Pattern.compile("\\+(" + GlobalNodePattern.GLOBAL + ").* -commands=[A-Z,]*K");
   private static final Pattern LISTED = Pattern.compile(";trigger name: (\\w+).*");
 
@@ -43,18 +43,21 @@ final class GtmTriggerInstaller {
         .collect(Collectors.toCollection(TreeSet::new));
   }
 
-  /** The globals on which the application has triggers for a KILL or ZKILL. */
+  /** Returns the globals on which the application has triggers for a KILL or ZKILL. */
   static Set<String> watchedForKills(MumpsAgentProcess agent) {
     agent.ask(MumpsAgentRequest.of("triggers").add("*"));
     return agent.strayOutput().stream()
-        .filter(line -> !OF_A_SYNC.matcher(line).find())
-        .map(FOR_KILLS::matcher)
+        .filter(line -> !TWINBASE_TRIGGER.matcher(line).find())
+        .map(KILL_TRIGGER::matcher)
         .filter(Matcher::lookingAt)
         .map(line -> line.group(1))
         .collect(Collectors.toSet());
   }
 
-  /** What {@code $ZTRIGGER} has to be given, where these are installed. */
+  /**
+   * Returns the arguments for {@code $ZTRIGGER} that turn the installed triggers into the wanted
+   * triggers.
+   */
   List<String> plan(Set<String> installed) {
     Set<String> stale = new TreeSet<>(installed);
     List<String> additions = new ArrayList<>();
@@ -71,27 +74,30 @@ final class GtmTriggerInstaller {
     return Stream.concat(stale.stream().map(name -> "-" + name), additions.stream()).toList();
   }
 
-  /** A view that lacked a trigger may have changed unseen, so a doubt is logged with it. */
+  /**
+   * Updates the triggers. A view that lacked a trigger may have changed unnoticed, so an
+   * invalidation of that view is logged too.
+   */
   void install() {
     Set<String> installed = installed();
     List<String> plan = plan(installed);
     if (plan.isEmpty()) {
       return;
     }
-    List<String> doubts =
+    List<String> invalidations =
         wanted.entrySet().stream()
             .filter(view -> !installed.containsAll(view.getValue().keySet()))
             .map(view -> GtmTriggerLogEntry.DOUBT + view.getKey().tag())
             .toList();
     try {
-      agent.ask(MumpsAgentRequest.of("install").list(plan).list(doubts));
+      agent.ask(MumpsAgentRequest.of("install").list(plan).list(invalidations));
     } catch (MumpsAgentProcess.RequestRefusedException | StoreRefusedException e) {
       throw Problem.setup(
           "Store "
               + settings.name()
               + " does not take a trigger"
-              + (e instanceof MumpsAgentProcess.RequestRefusedException requestRefusedException
-                  ? " on " + requestRefusedException.detail.substring(1) + agent.recentOutput()
+              + (e instanceof MumpsAgentProcess.RequestRefusedException refusal
+                  ? " on " + refusal.detail.substring(1) + agent.recentOutput()
                   : ": " + e.getMessage())
               + ".",
           "Its user must be allowed to change triggers, and a global that has any cannot span"

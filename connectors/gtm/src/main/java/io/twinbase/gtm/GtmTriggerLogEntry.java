@@ -10,11 +10,11 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * An entry of {@code ^twinbaseLog}: the time in microseconds, a space, its kind, its view's tag,
- * and strings that each follow their length and a colon.
+ * One entry of {@code ^twinbaseLog}. It is stored as the time in microseconds, a space, the kind,
+ * the view's tag, and a list of strings, each preceded by its length and a colon.
  */
 record GtmTriggerLogEntry(long micros, char kind, String tag, List<String> words) {
-  // These are stored, so they must not change.
+  // These codes are stored in the log, so they must not change.
   static final char INSERTED = 'I';
   static final char UPDATED = 'U';
   static final char DELETED = 'D';
@@ -22,10 +22,10 @@ record GtmTriggerLogEntry(long micros, char kind, String tag, List<String> words
   static final char DOUBT = '?';
   static final char RECOMPUTED = 'R';
 
-  /** It says nothing, and is something for a position to name. */
+  /** An entry that reports no change. It is logged so that a position has an entry to refer to. */
   static final String ANCHOR = "." + "0".repeat(ViewTriggerBuilder.TAG_LENGTH);
 
-  /** Empty for what no trigger of ours has written. */
+  /** Parses an entry, or returns empty if the text was not written by a Twinbase trigger. */
   static Optional<GtmTriggerLogEntry> parse(String raw) {
     try {
       int space = raw.indexOf(' ');
@@ -51,7 +51,10 @@ record GtmTriggerLogEntry(long micros, char kind, String tag, List<String> words
     return Instant.EPOCH.plus(micros, ChronoUnit.MICROS);
   }
 
-  /** What it says of its view. {@code number} is its place in the log. */
+  /**
+   * Converts this entry to feed events for its view. {@code number} is the entry's sequence number
+   * in the log.
+   */
   List<FeedEvent> events(ViewTriggerBuilder triggerBuilder, long number) {
     GtmTableView view = triggerBuilder.view();
     if (kind == RECOMPUTED && !words.isEmpty()) {
@@ -79,7 +82,8 @@ record GtmTriggerLogEntry(long micros, char kind, String tag, List<String> words
             kind == DELETED ? FeedEvent.Kind.DELETED : FeedEvent.Kind.TOUCHED,
             at());
     List<GtmViewColumn> imaged = triggerBuilder.imaged();
-    // Where the triggers were others, the doubt that was logged with the present ones follows.
+    // An entry from older triggers has no usable image. The invalidation that was logged when the
+    // present triggers were installed comes later in the log.
     if (imaged == null
         || (kind != DELETED
             && !(rest.hasNext() && rest.next().equals(triggerBuilder.imageTag())))) {
@@ -92,8 +96,8 @@ record GtmTriggerLogEntry(long micros, char kind, String tag, List<String> words
                 view.rowOf(imaged, subscripts, GtmRowReader.take(rest, view.nodes().size()), rest)
                     .values());
     FeedEvent image = new FeedEvent.Image(change, kind == INSERTED, after, Long.toString(number));
-    // What keeps a trigger from computing one column keeps it from all, and their results come
-    // last.
+    // Whatever stops a trigger from computing one column stops it for all columns. The computed
+    // results come last, so checking the last string is enough.
     String last = words.get(words.size() - 1);
     return after != null
             && imaged.stream().anyMatch(column -> column.computed().isPresent())

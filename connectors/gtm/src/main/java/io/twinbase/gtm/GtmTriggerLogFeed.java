@@ -21,13 +21,14 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Polls the global that the triggers fill. A position is {@code ENTRY TIME COMPUTED}: the last
- * entry that was read, its time, and when the scheduled columns were last computed. That entry
- * stays in the log, so that a log which has been emptied or restored shows by its absence.
+ * A change feed that polls the log global, which the triggers fill. A position has the form {@code
+ * ENTRY TIME COMPUTED}: the number of the last entry read, that entry's time, and the time when the
+ * scheduled columns were last computed. The last entry read stays in the log, so its absence shows
+ * that the log was emptied or restored.
  */
 final class GtmTriggerLogFeed implements ChangeFeed {
   private static final Duration POLL = Duration.ofMillis(25);
-  private static final Duration LOOK_EVERY = Duration.ofSeconds(5);
+  private static final Duration TRIGGER_CHECK_INTERVAL = Duration.ofSeconds(5);
   private static final Pattern TOKEN = Pattern.compile("(\\d{1,18}) (\\d{1,18}) (\\d{1,18})");
 
   private final MumpsAgentProcess own;
@@ -40,10 +41,13 @@ final class GtmTriggerLogFeed implements ChangeFeed {
   private long reachedMicros;
   private Instant computedAt = Instant.now();
   private Instant nextComputing = Instant.MIN;
-  private Instant lookedAt = Instant.now();
+  private Instant triggersCheckedAt = Instant.now();
   private String announced = "";
 
-  /** It closes {@code own}. {@code engine} serves calls from the engine's thread. */
+  /**
+   * Creates a feed that takes ownership of {@code own} and closes it. {@code engine} serves the
+   * calls that come from the engine's thread.
+   */
   GtmTriggerLogFeed(
       StoreSettings settings,
       MumpsAgentProcess own,
@@ -77,7 +81,10 @@ final class GtmTriggerLogFeed implements ChangeFeed {
         fetch().entries().stream().findFirst().map(GtmTriggerLogEntry::micros).orElse(0L);
   }
 
-  /** The entries from the last that was read on, and the number of the log's last. */
+  /**
+   * Log entries, starting with the last entry already read, and the number of the newest entry in
+   * the log.
+   */
   private record Page(List<GtmTriggerLogEntry> entries, long end) {}
 
   private Page fetch() {
@@ -100,11 +107,11 @@ final class GtmTriggerLogFeed implements ChangeFeed {
   public void pump(Consumer<FeedEvent> sink) {
     pacer.runRound(
         () -> {
-          if (lookedAt.plus(LOOK_EVERY).isBefore(Instant.now())) {
+          if (triggersCheckedAt.plus(TRIGGER_CHECK_INTERVAL).isBefore(Instant.now())) {
             triggerInstaller.install();
-            lookedAt = Instant.now();
+            triggersCheckedAt = Instant.now();
           }
-          boolean through = read();
+          boolean reachedEnd = read();
           computeWhenDue();
           pending.forEach(sink);
           pending.clear();
@@ -113,18 +120,18 @@ final class GtmTriggerLogFeed implements ChangeFeed {
             sink.accept(new FeedEvent.Position(token));
             announced = token;
           }
-          return through;
+          return reachedEnd;
         });
   }
 
-  /** Says whether it came to the end. */
+  /** Reads one page of the log, and returns whether it reached the end. */
   private boolean read() {
     Page page = fetch();
     List<GtmTriggerLogEntry> entries = page.entries();
     if (entries.isEmpty()
         || entries.get(0).micros() != reachedMicros
         || (entries.size() == 1 && page.end() > reached)) {
-      // What emptied the log may have taken the triggers too.
+      // Whatever emptied the log may have removed the triggers too.
       triggerInstaller.install();
       startAtTheEnd();
       pending.add(
@@ -141,7 +148,10 @@ final class GtmTriggerLogFeed implements ChangeFeed {
     return reached >= page.end();
   }
 
-  /** A time that passed while Twinbase was stopped counts too. */
+  /**
+   * Reports the views whose scheduled columns are due, including those that became due while
+   * Twinbase was stopped.
+   */
   private void computeWhenDue() {
     Instant now = Instant.now();
     if (now.isBefore(nextComputing)) {

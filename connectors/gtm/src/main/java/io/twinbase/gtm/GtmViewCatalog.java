@@ -11,7 +11,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * A store's views as its tables. A view whose nodes lie under another's rows points at that one.
+ * Describes a store's views as tables. A view whose nodes are descendants of another view's rows
+ * gets a foreign key to that view.
  */
 record GtmViewCatalog(List<GtmTableView> all, MumpsTextEncoding encoding) implements TableCatalog {
   static final GtmViewCatalog NONE = new GtmViewCatalog(List.of(), new MumpsTextEncoding(UTF_8));
@@ -63,17 +64,18 @@ record GtmViewCatalog(List<GtmTableView> all, MumpsTextEncoding encoding) implem
             .stream()
             .map(
                 parent ->
-                    pointing(view, view.keyNames().subList(0, parent.keyNames().size()), parent));
+                    foreignKey(view, view.keyNames().subList(0, parent.keyNames().size()), parent));
     Stream<ForeignKey> declared =
         view.columns().stream()
             .flatMap(
                 column ->
                     Stream.ofNullable(column.references())
-                        .map(parent -> pointing(view, List.of(column.name()), get(parent))));
+                        .map(parent -> foreignKey(view, List.of(column.name()), get(parent))));
     return Stream.concat(toParent, declared).distinct().toList();
   }
 
-  private static ForeignKey pointing(GtmTableView view, List<String> columns, GtmTableView parent) {
+  private static ForeignKey foreignKey(
+      GtmTableView view, List<String> columns, GtmTableView parent) {
     return new ForeignKey(
         view.name(),
         columns,

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A column of a view.
  *
- * @param blanks whether a value that does not convert counts as NULL
- * @param references the view whose key it holds, if that is declared
+ * @param blanks whether a value that cannot be converted is treated as NULL
+ * @param references the view whose key this column holds, if the configuration declares one
  */
 record GtmViewColumn(
     String name,
@@ -21,15 +21,19 @@ record GtmViewColumn(
     boolean blanks,
     boolean unique,
     @Nullable String references) {
-  /** Where its values come from. */
+  /** The source of a column's values. */
   sealed interface Source {}
 
   /**
-   * The variable of that place among the view's. Nodes whose subscript is an exception are no rows.
+   * A column that comes from the subscript variable with the given index. A node whose subscript is
+   * among the exceptions is not a row.
    */
   record Subscript(int index, List<String> exceptions) implements Source {}
 
-  /** Of the view's node with that index. Piece 0 is the whole of it. */
+  /**
+   * A column that comes from a piece of the view's node with the given index. Piece 0 is the node's
+   * whole value.
+   */
   record Piece(int node, String delimiter, int number) implements Source {
     String of(String value) {
       int start = 0;
@@ -44,7 +48,7 @@ record GtmViewColumn(
       return value.substring(start, end < 0 ? value.length() : end);
     }
 
-    /** M code for this piece of what some code gives. */
+    /** Returns M code that extracts this piece from the result of the given M code. */
     String code(String value) {
       return number == 0
           ? value
@@ -60,10 +64,12 @@ record GtmViewColumn(
   }
 
   /**
-   * By M code, which has the row's keys in {@code %twk} and its nodes in {@code %twv}.
+   * A column that is computed by M code. The code finds the row's keys in {@code %twk} and its node
+   * values in {@code %twv}.
    *
-   * @param reads the nodes outside the row that it depends on, with all under them
-   * @param history whether triggers compute it for a journal; null if nobody has said
+   * @param reads the nodes outside the row that the column depends on, including their descendants
+   * @param history whether triggers compute the column for a journal, or null if that is not
+   *     configured
    */
   record Computed(
       String code,
@@ -77,7 +83,7 @@ record GtmViewColumn(
         name, codec.type(), "", !(source instanceof Subscript), source instanceof Computed, false);
   }
 
-  /** Empty unless it is computed. */
+  /** Returns the column's computation, or empty if the column is not computed. */
   Optional<Computed> computed() {
     return source instanceof Computed computed ? Optional.of(computed) : Optional.empty();
   }

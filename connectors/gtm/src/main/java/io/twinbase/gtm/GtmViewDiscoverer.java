@@ -17,22 +17,23 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Guesses views from a sample of each global. A subscript that recurs under many rows names a node
- * of theirs, and any other is a key.
+ * Guesses views from a sample of each global. A subscript that recurs under many rows is taken as
+ * the name of a node in those rows, and any other subscript is taken as a key.
  */
 final class GtmViewDiscoverer {
-  private static final int FIRST_FEW = 20;
+  private static final int SAMPLE_SIZE = 20;
   private static final int MOST_PARENTS = 40;
   private static final int MOST_LABELS = 25;
-  private static final int DEEPEST = 8;
+  private static final int MAX_DEPTH = 8;
 
   private final MumpsAgentProcess agent;
   private final MumpsTextEncoding encoding;
-  private final Map<String, GtmViewProposal> drafts = new LinkedHashMap<>();
+  private final Map<String, GtmViewProposal> proposals = new LinkedHashMap<>();
   private final List<String> notes = new ArrayList<>();
 
   /**
-   * A node of the sample. {@code keys} are its parent's, and {@code value} is null if it has none.
+   * A sampled node. {@code keys} are the keys of its parent, and {@code value} is null if the node
+   * has no value.
    */
   private record Child(List<String> keys, String subscript, @Nullable String value) {
     List<String> ownKeys() {
@@ -49,20 +50,20 @@ final class GtmViewDiscoverer {
     for (String global : agent.ask(MumpsAgentRequest.of("globals"))) {
       if (global.matches(GlobalNodePattern.GLOBAL) && !global.matches("\\^(%|twinbase).*")) {
         explore(new GlobalNodePattern(global, List.of()), List.of(List.of()), null);
-        if (drafts.values().stream()
-            .noneMatch(draft -> draft.root.global().equals(global) && draft.hasRows())) {
+        if (proposals.values().stream()
+            .noneMatch(proposal -> proposal.root.global().equals(global) && proposal.hasRows())) {
           notes.add("Left out: " + global + " has no rows");
         }
       }
     }
     Map<String, Value> views = new LinkedHashMap<>();
-    drafts.values().stream()
+    proposals.values().stream()
         .filter(GtmViewProposal::hasRows)
-        .forEach(draft -> views.put(draft.name, draft.written(notes)));
+        .forEach(proposal -> views.put(proposal.name, proposal.written(notes)));
     notes.add(
         0,
         "The views are a guess from the first and last "
-            + FIRST_FEW
+            + SAMPLE_SIZE
             + " subscripts at each level, so rare nodes and pieces may be missing.");
     notes.add(
         1,
@@ -75,12 +76,13 @@ final class GtmViewDiscoverer {
   }
 
   /**
-   * Looks under some nodes of one pattern, which lie in the rows of {@code owner} if there is one.
+   * Samples the children of some nodes that match one pattern. If {@code owner} is not null, the
+   * nodes belong to that view's rows.
    */
   private void explore(
       GlobalNodePattern pattern, List<List<String>> nodes, @Nullable GtmViewProposal owner) {
     List<List<String>> parents = nodes.subList(0, Math.min(nodes.size(), MOST_PARENTS));
-    List<Child> children = pattern.depth() < DEEPEST ? children(pattern, parents) : List.of();
+    List<Child> children = pattern.depth() < MAX_DEPTH ? children(pattern, parents) : List.of();
     Map<String, List<Child>> bySubscript =
         children.stream()
             .collect(
@@ -89,7 +91,7 @@ final class GtmViewDiscoverer {
     List<Child> rows =
         children.stream().filter(child -> !labels.contains(child.subscript())).toList();
     if (!rows.isEmpty()) {
-      GtmViewProposal draft =
+      GtmViewProposal proposal =
           new GtmViewProposal(
               name(pattern, owner),
               pattern,
@@ -97,14 +99,14 @@ final class GtmViewDiscoverer {
               rows.stream().map(Child::subscript).toList(),
               labels,
               encoding);
-      drafts.put(draft.name, draft);
-      draft.add(draft.root, values(rows));
-      explore(draft.root, rows.stream().map(Child::ownKeys).toList(), draft);
+      proposals.put(proposal.name, proposal);
+      proposal.add(proposal.root, values(rows));
+      explore(proposal.root, rows.stream().map(Child::ownKeys).toList(), proposal);
     }
     for (String label : labels) {
       List<Child> found = requireNonNull(bySubscript.get(label));
       GlobalNodePattern node = pattern.under(List.of(new GlobalNodePattern.Constant(label)));
-      Optional.ofNullable(owner).ifPresent(draft -> draft.add(node, values(found)));
+      Optional.ofNullable(owner).ifPresent(proposal -> proposal.add(node, values(found)));
       explore(node, found.stream().map(Child::keys).toList(), owner);
     }
   }
@@ -117,7 +119,7 @@ final class GtmViewDiscoverer {
     MumpsAgentRequest request =
         MumpsAgentRequest.of("children")
             .add(pattern.under(List.of(GlobalNodePattern.ANY)).code())
-            .add(FIRST_FEW)
+            .add(SAMPLE_SIZE)
             .each(parents.stream().map(keys -> new MumpsAgentRequest().list(keys)).toList());
     List<Child> children = new ArrayList<>();
     for (Iterator<String> reply = agent.ask(request).iterator(); reply.hasNext(); ) {
@@ -131,10 +133,10 @@ final class GtmViewDiscoverer {
     return children;
   }
 
-  /** The subscripts that name a node, and are no key. */
+  /** Returns the subscripts that are fixed node names rather than keys. */
   private static List<String> labels(
       Map<String, List<Child>> bySubscript, GlobalNodePattern pattern, int parents) {
-    // Only plain words get into a pattern, which is code.
+    // Only plain words are accepted, because a pattern becomes M code.
     List<String> words =
         bySubscript.keySet().stream()
             .filter(subscript -> subscript.matches("[A-Za-z%][\\w%-]{0,30}"))
@@ -151,7 +153,8 @@ final class GtmViewDiscoverer {
                         .mapToInt(subscript -> requireNonNull(bySubscript.get(subscript)).size())
                         .sum()
                     >= Math.min(parents, 2) * some.size();
-    // Each row's entries are counted from 1, while numbered nodes mostly begin at 0 or leave room.
+    // A row's list items are numbered consecutively from 1, whereas fixed numbered nodes usually
+    // begin at 0 or leave gaps.
     boolean counted =
         IntStream.rangeClosed(1, numbers.size())
             .mapToObj(Integer::toString)
@@ -164,7 +167,8 @@ final class GtmViewDiscoverer {
         : words.size() < numbers.size() || namesAnIndex) {
       labels.addAll(words);
     }
-    // FileMan's header: it alone has a value, where each row has nodes under it.
+    // Recognize FileMan's header node, 0. Only the header has a value, because each row keeps its
+    // data in descendant nodes.
     if (!inARow
         && numbers.size() > 1
         && bySubscript.containsKey("0")
@@ -187,7 +191,7 @@ final class GtmViewDiscoverer {
             + GtmViewProposal.words(pattern, owner == null ? 0 : owner.root.depth());
     String wanted = owner != null && stem.equals(owner.name) ? stem + "_item" : stem;
     return Stream.iterate(wanted, taken -> taken + "_")
-        .filter(name -> !drafts.containsKey(name))
+        .filter(name -> !proposals.containsKey(name))
         .findFirst()
         .orElseThrow();
   }

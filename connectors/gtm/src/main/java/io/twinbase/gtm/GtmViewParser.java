@@ -12,7 +12,9 @@ import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The grammar of a store's {@code views}, down to their columns. */
+/**
+ * Parses a store's {@code views} setting. {@link ViewColumnParser} parses the columns of each view.
+ */
 final class GtmViewParser {
   static final List<String> STORE_KEYS = List.of("views", "charset", "zone");
   static final List<String> KEYS = List.of("global", "delimiter", "invalid", "columns");
@@ -23,7 +25,7 @@ final class GtmViewParser {
     if (store == null) {
       return GtmViewCatalog.NONE;
     }
-    ColumnFormatParser notations =
+    ColumnFormatParser formatParser =
         new ColumnFormatParser(
             store
                 .find("charset")
@@ -34,13 +36,16 @@ final class GtmViewParser {
         store.find("views").map(ConnectorSetting::entries).orElse(List.of());
     GtmViewCatalog views =
         new GtmViewCatalog(
-            given.stream().map(view -> view(view, notations)).toList(), notations.encoding());
+            given.stream().map(view -> view(view, formatParser)).toList(), formatParser.encoding());
     given.forEach(view -> requireParents(view, views));
-    given.forEach(view -> requireLikeKeys(view, views));
+    given.forEach(view -> requireMatchingKeyTypes(view, views));
     return views;
   }
 
-  /** M code and its numbers are ASCII, so a set must have that as it is. */
+  /**
+   * Parses a character set, which must encode ASCII unchanged, because M code and numbers are
+   * ASCII.
+   */
   private static MumpsTextEncoding encoding(ConnectorSetting name) {
     try {
       MumpsTextEncoding encoding = new MumpsTextEncoding(Charset.forName(name.text()));
@@ -48,7 +53,7 @@ final class GtmViewParser {
         return encoding;
       }
     } catch (IllegalArgumentException | UnsupportedOperationException | ValueMismatchException e) {
-      // As for one that lacks ASCII.
+      // Reported below, in the same way as a character set that lacks ASCII.
     }
     throw name.problem(
         "'" + name.text() + "' is no character set that GT.M can hold.",
@@ -63,11 +68,11 @@ final class GtmViewParser {
     }
   }
 
-  private static GtmTableView view(ConnectorSetting view, ColumnFormatParser notations) {
+  private static GtmTableView view(ConnectorSetting view, ColumnFormatParser formatParser) {
     view.allowing("a view", KEYS);
     ConnectorSetting global =
         view.require("global", "Name the node of each row, as in 'global: ^CLIENT(id)'.");
-    GlobalNodePattern root = pattern(global, notations.encoding());
+    GlobalNodePattern root = pattern(global, formatParser.encoding());
     List<String> key = root.variables();
     if (key.isEmpty()
         || key.contains(GlobalNodePattern.ANY.name())
@@ -77,16 +82,17 @@ final class GtmViewParser {
           "Give each subscript that varies the name of a column of its own, as in"
               + " ^CLIENT(id,\"PHONE\",seq).");
     }
-    ViewColumnParser parser = new ViewColumnParser(view, root, notations);
+    ViewColumnParser parser = new ViewColumnParser(view, root, formatParser);
     List<GtmViewColumn> columns = parser.columns();
     String definition =
         parser.nodes().stream().map(GlobalNodePattern::code).toList()
             + " "
-            + notations.encoding().charset()
+            + formatParser.encoding().charset()
             + " "
-            + notations.zone()
+            + formatParser.zone()
             + columns.stream().map(GtmViewParser::definition).toList();
-    return new GtmTableView(view.name(), parser.nodes(), columns, notations.encoding(), definition);
+    return new GtmTableView(
+        view.name(), parser.nodes(), columns, formatParser.encoding(), definition);
   }
 
   private static String definition(GtmViewColumn column) {
@@ -118,7 +124,10 @@ final class GtmViewParser {
     return pattern;
   }
 
-  /** Encodes some of a setting's text. */
+  /**
+   * Runs code that encodes a setting's text, and reports an encoding failure as a problem with that
+   * setting.
+   */
   static <T> T spelled(ConnectorSetting setting, Supplier<T> encoding) {
     try {
       return encoding.get();
@@ -139,7 +148,7 @@ final class GtmViewParser {
     }
   }
 
-  private static void requireLikeKeys(ConnectorSetting setting, GtmViewCatalog views) {
+  private static void requireMatchingKeyTypes(ConnectorSetting setting, GtmViewCatalog views) {
     GtmTableView view = views.get(setting.name());
     for (ForeignKey key : views.foreignKeys(view)) {
       for (int i = 0; i < key.columns().size(); i++) {

@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A view that {@code init} proposes, from a sample of its nodes' values. */
+/** Builds one view that {@code init} proposes, from a sample of node values. */
 final class GtmViewProposal {
   private static final List<String> DELIMITERS = List.of("|", "^", "~", ";", "*", "#", "\t");
   private static final int MOST_PIECES = 200;
@@ -27,7 +27,10 @@ final class GtmViewProposal {
   private final Map<GlobalNodePattern, List<String>> samples = new LinkedHashMap<>();
   private final List<String> subscripts;
 
-  /** Its rows lie right under {@code parent}, beside the nodes that {@code exceptions} name. */
+  /**
+   * Starts a view whose rows are the direct children of {@code parent}, apart from the nodes that
+   * {@code exceptions} names.
+   */
   GtmViewProposal(
       String name,
       GlobalNodePattern parent,
@@ -66,7 +69,10 @@ final class GtmViewProposal {
     return word.matches("[a-z].*") ? word : "n" + word;
   }
 
-  /** The constants of a pattern from some depth on, each after an underscore. */
+  /**
+   * Joins the constant subscripts of a pattern from the given depth on, with an underscore before
+   * each.
+   */
   static String words(GlobalNodePattern pattern, int from) {
     return constants(pattern, from).stream()
         .map(constant -> "_" + word(constant))
@@ -94,7 +100,9 @@ final class GtmViewProposal {
     return !samples.isEmpty();
   }
 
-  /** As the configuration has it. What is doubtful goes into the notes. */
+  /**
+   * Returns the view as it appears in the configuration, and adds a note for each uncertain guess.
+   */
   Value written(List<String> notes) {
     Map<String, Value> columns = new LinkedHashMap<>(keys);
     String usual =
@@ -169,13 +177,14 @@ final class GtmViewProposal {
             ? new Value.Text(type)
             : new Value.Struct(
                 (type.equals("text") ? place : place.with("type", new Value.Text(type))).values()));
-    // From 1895 to 2059. Postcodes look the same.
+    // These $HOROLOG days run from 1895 to 2059. This is only a note, because postcodes look the
+    // same.
     if (2 * given.stream().filter(value -> value.matches("[2-7]\\d{4}")).count() > given.size()) {
       notes.add(name + "." + column + " may hold $HOROLOG days: if so, give it 'type: date'.");
     }
   }
 
-  /** The one that most values have. */
+  /** Returns the delimiter that more than half of the values contain, if there is one. */
   private static Optional<String> delimiter(List<String> values) {
     return DELIMITERS.stream()
         .filter(
@@ -185,7 +194,7 @@ final class GtmViewProposal {
         .findFirst();
   }
 
-  /** A number with a zero before it is a code, and stays text. */
+  /** Guesses a column's type. A number with a leading zero is taken as a code, and stays text. */
   private static String typeOf(List<String> values) {
     if (values.isEmpty()) {
       return "text";

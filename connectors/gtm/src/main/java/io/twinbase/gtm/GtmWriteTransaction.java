@@ -20,12 +20,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A transaction on rows. GT.M starts one over whenever another has changed a block that it read, so
- * none can stay open while Java thinks. This gathers steps instead, and sends them as one. A read
- * among them takes the steps so far, and undoes them.
+ * Collects row writes as steps, and sends them to the agent as one transaction at the commit. GT.M
+ * restarts a transaction whenever another transaction changes a block that it has read, so a
+ * transaction cannot stay open between requests. To read after a write, the agent runs the steps so
+ * far, reads, and rolls back.
  */
 final class GtmWriteTransaction extends GtmRowReader implements TableStore.Writes {
-  // A database has little room for locks, so many rows are locked by their global's name.
+  // A database has little lock space, so a write of more rows than this locks their whole globals.
   private static final int MOST_LOCKS = 50;
 
   private final MumpsAgentProcess agent;
@@ -65,7 +66,10 @@ final class GtmWriteTransaction extends GtmRowReader implements TableStore.Write
         .list(view.nodes().stream().map(GlobalNodePattern::code).toList());
   }
 
-  /** The commit goes through only if the rows are still as they are now. */
+  /**
+   * Reads rows and locks them optimistically: the commit succeeds only if the rows are still
+   * unchanged.
+   */
   @Override
   public List<Row> lock(Table table, List<String> by, Collection<Key> values) {
     GtmTableView view = views.get(table.name());
@@ -116,7 +120,8 @@ final class GtmWriteTransaction extends GtmRowReader implements TableStore.Write
   private static String raw(GtmViewColumn column, Row row) {
     try {
       String raw = column.codec().write(row.get(column.name()));
-      // With a delimiter of several characters, a value may also end in the start of one.
+      // If the delimiter has several characters, a value that ends with the start of the delimiter
+      // can also break the node.
       if (column.source() instanceof GtmViewColumn.Piece piece
           && piece.number() > 0
           && (raw + piece.delimiter()).indexOf(piece.delimiter()) < raw.length()) {
@@ -129,7 +134,10 @@ final class GtmWriteTransaction extends GtmRowReader implements TableStore.Write
     }
   }
 
-  /** Each node is set once, so that the application's triggers see no half of a change. */
+  /**
+   * Writes a row. Each node is set only once, so that the application's triggers never see a
+   * half-changed node.
+   */
   private void store(GtmTableView view, List<String> subscripts, Row row, boolean isNew) {
     List<List<MumpsAgentRequest>> pieces =
         view.nodes().stream().<List<MumpsAgentRequest>>map(node -> new ArrayList<>()).toList();
@@ -159,7 +167,10 @@ final class GtmWriteTransaction extends GtmRowReader implements TableStore.Write
     requireParents(view, row, isNew);
   }
 
-  /** A row whose parent is gone already can still be corrected. */
+  /**
+   * Adds checks that the row's parents exist. An update skips the parents that are part of the key,
+   * so a row whose parent is already gone can still be corrected.
+   */
   private void requireParents(GtmTableView view, Row row, boolean isNew) {
     for (ForeignKey key : views.foreignKeys(view)) {
       Key pointer = row.key(key.columns());
@@ -195,7 +206,10 @@ final class GtmWriteTransaction extends GtmRowReader implements TableStore.Write
     }
   }
 
-  /** It never takes along a node that the view does not show, nor leaves one without its row. */
+  /**
+   * Deletes only the nodes that the view shows, and rejects the delete if another node would be
+   * left without its row.
+   */
   @Override
   public void delete(Table table, List<Key> keys) {
     GtmTableView view = views.get(table.name());

@@ -25,15 +25,16 @@ import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 
 /**
- * An M process that runs our routine, and its pipes. The routine is sent at each start, so nothing
- * has to be installed or kept up to date.
+ * Starts an M process that runs Twinbase's agent routine, and exchanges requests and replies with
+ * it through pipes. The routine is sent at each start, so nothing has to be installed or kept up to
+ * date.
  */
 final class MumpsAgentProcess implements AutoCloseable {
-  private static final Duration TO_START = Duration.ofSeconds(30);
-  private static final Duration TO_REPLY = Duration.ofSeconds(60);
-  private static final Duration TO_END = Duration.ofSeconds(2);
+  private static final Duration START_TIMEOUT = Duration.ofSeconds(30);
+  private static final Duration REPLY_TIMEOUT = Duration.ofSeconds(60);
+  private static final Duration EXIT_TIMEOUT = Duration.ofSeconds(2);
   private static final int LONGEST_LINE = 8000;
-  private static final int MOST_NOISE = 100_000;
+  private static final int MAX_STRAY_LINES = 100_000;
 
   private final StoreSettings settings;
   private final MumpsTextEncoding encoding;
@@ -43,7 +44,7 @@ final class MumpsAgentProcess implements AutoCloseable {
   private final Process process;
   private final InputStream in;
 
-  // A pipe has no time-out, so the caller waits for another thread.
+  // A pipe has no timeout, so another thread does the I/O while the caller waits with a timeout.
   private final ExecutorService pipes =
       Executors.newSingleThreadExecutor(
           task -> {
@@ -53,7 +54,7 @@ final class MumpsAgentProcess implements AutoCloseable {
           });
   private final Deque<String> strayOutput = new ArrayDeque<>();
 
-  /** The agent has said no, and nothing has been changed. */
+  /** Thrown when the agent refuses a request. Nothing has been changed. */
   static final class RequestRefusedException extends RuntimeException {
     final String why;
     final String detail;
@@ -80,25 +81,27 @@ final class MumpsAgentProcess implements AutoCloseable {
       throw unreachable("cannot be started", e);
     }
     in = process.getInputStream();
-    // Should the first line fail, M takes the routine for comments.
+    // Each line of the routine starts with a semicolon, so if the boot line fails, M treats the
+    // routine as comments.
     String boot =
         MumpsRoutineSources.BOOT
             .replace("ROUTINE", routine)
             .replace("MARKER", marker)
             .replace("SYNC", settings.writer());
-    exchange(boot + MumpsRoutineSources.AGENT.replaceAll("(?m)^", ";") + "\n", TO_START);
+    exchange(boot + MumpsRoutineSources.AGENT.replaceAll("(?m)^", ";") + "\n", START_TIMEOUT);
   }
 
   /**
-   * Gives the reply to a request.
+   * Sends a request and returns the reply.
    *
-   * @throws StoreRefusedException if a value, a lock or the application's trigger is in the way
+   * @throws StoreRefusedException if a value, a lock or the application's trigger prevents the
+   *     request
    */
   List<String> ask(MumpsAgentRequest request) {
     StringBuilder lines = new StringBuilder("=" + request.all().size() + "\n");
     request.all().forEach(word -> append(word, lines));
     append(marker, lines);
-    List<String> reply = exchange(lines.toString(), TO_REPLY);
+    List<String> reply = exchange(lines.toString(), REPLY_TIMEOUT);
     String status = reply.remove(reply.size() - 1);
     if (status.equals("ok")) {
       return reply;
@@ -115,7 +118,10 @@ final class MumpsAgentProcess implements AutoCloseable {
     };
   }
 
-  /** No line begins as a command does, so M would run none even if it left the routine. */
+  /**
+   * Encodes one string as lines. No line begins like an M command, so M would not run the data even
+   * if the agent routine had exited.
+   */
   private static void append(String word, StringBuilder lines) {
     int start = 0;
     for (int i = 0; i < word.length(); i++) {
@@ -145,28 +151,28 @@ final class MumpsAgentProcess implements AutoCloseable {
         null);
   }
 
-  /** What the process has written outside its last reply. */
+  /** Returns the lines that the process printed before its last reply. */
   List<String> strayOutput() {
     return List.copyOf(strayOutput);
   }
 
-  /** The reply's strings, and then its status. */
-  private List<String> exchange(String lines, Duration patience) {
+  /** Sends the lines, and returns the reply's strings followed by its status. */
+  private List<String> exchange(String lines, Duration timeout) {
     strayOutput.clear();
     try {
-      return CompletableFuture.supplyAsync(() -> talk(lines), pipes)
-          .get(patience.toMillis(), TimeUnit.MILLISECONDS);
+      return CompletableFuture.supplyAsync(() -> sendAndReceive(lines), pipes)
+          .get(timeout.toMillis(), TimeUnit.MILLISECONDS);
     } catch (ExecutionException | RejectedExecutionException e) {
       close();
       throw unreachable("has ended" + recentOutput(), e);
     } catch (TimeoutException | InterruptedException e) {
       pipes.shutdown();
       stop();
-      throw unreachable("has not answered in " + patience.toSeconds() + " s", e);
+      throw unreachable("has not answered in " + timeout.toSeconds() + " s", e);
     }
   }
 
-  private List<String> talk(String lines) {
+  private List<String> sendAndReceive(String lines) {
     try {
       send(lines);
       return receive();
@@ -180,14 +186,14 @@ final class MumpsAgentProcess implements AutoCloseable {
       process.getOutputStream().write(lines.getBytes(ISO_8859_1));
       process.getOutputStream().flush();
     } catch (IOException ended) {
-      // What it wrote last says why.
+      // The process has ended. The caller goes on to read its last output, which gives the reason.
     }
   }
 
   private List<String> receive() throws IOException {
     for (String line = upTo('\n'); !line.equals(marker); line = upTo('\n')) {
       strayOutput.add(line);
-      if (strayOutput.size() > MOST_NOISE) {
+      if (strayOutput.size() > MAX_STRAY_LINES) {
         strayOutput.remove();
       }
     }
@@ -203,7 +209,7 @@ final class MumpsAgentProcess implements AutoCloseable {
     return reply;
   }
 
-  /** Keeps only the start of a long line. */
+  /** Reads up to the given character. Only the start of a very long line is kept. */
   private String upTo(char end) throws IOException {
     StringBuilder text = new StringBuilder();
     for (int next = in.read(); next != end; next = in.read()) {
@@ -216,22 +222,25 @@ final class MumpsAgentProcess implements AutoCloseable {
     return text.toString();
   }
 
-  /** The last things that the process has said, for a message. */
+  /** Returns the last lines that the process printed, for use in an error message. */
   String recentOutput() {
-    List<String> said =
+    List<String> lines =
         strayOutput.stream()
             .map(
                 line ->
                     encoding.shown(line).replace("GTM>", "").replaceAll("\\p{Cntrl}", " ").strip())
             .filter(line -> !line.isEmpty())
             .toList();
-    String last = String.join(" ", said.subList(Math.max(0, said.size() - 3), said.size()));
+    String last = String.join(" ", lines.subList(Math.max(0, lines.size() - 3), lines.size()));
     return last.isEmpty()
         ? ""
         : ": " + last.substring(0, Math.min(last.length(), 500)).replaceFirst("\\.$", "");
   }
 
-  /** It leaves out the command, which may hold a secret. */
+  /**
+   * Builds the error for an unreachable process. The message omits the command, which may contain a
+   * secret.
+   */
   private Problem unreachable(String what, Exception cause) {
     return Problem.unreachable(
         "The M process of store " + settings.name() + " " + what + ".",
@@ -240,14 +249,17 @@ final class MumpsAgentProcess implements AutoCloseable {
         cause);
   }
 
-  /** Never by force, which could damage the database. */
+  /**
+   * Asks the process and its descendants to terminate. They are never killed by force, which could
+   * damage the database.
+   */
   private void stop() {
     Stream.concat(process.descendants(), Stream.of(process.toHandle()))
         .toList()
         .forEach(ProcessHandle::destroy);
   }
 
-  /** The routine halts at the end of its input. */
+  /** Closes the process's input, which makes the routine halt. */
   @Override
   public synchronized void close() {
     if (pipes.isShutdown()) {
@@ -257,14 +269,15 @@ final class MumpsAgentProcess implements AutoCloseable {
         () -> {
           try {
             process.getOutputStream().close();
-          } catch (IOException alreadyBroken) { // Nothing is left to tell it.
+          } catch (IOException alreadyBroken) { // The pipe is already broken, so there is nothing
+            // left to close.
           }
         });
     pipes.shutdown();
     if (process
         .onExit()
         .thenApply(ended -> false)
-        .completeOnTimeout(true, TO_END.toMillis(), TimeUnit.MILLISECONDS)
+        .completeOnTimeout(true, EXIT_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
         .join()) {
       stop();
     }

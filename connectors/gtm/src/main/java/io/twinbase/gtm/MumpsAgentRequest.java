@@ -4,7 +4,10 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
-/** A request to the agent, or a part of one: raw strings, in the order in which it reads them. */
+/**
+ * A request to the M agent, or a part of a request. It holds raw strings in the order in which the
+ * agent reads them.
+ */
 final class MumpsAgentRequest {
   private final List<String> all = new ArrayList<>();
 
@@ -26,7 +29,7 @@ final class MumpsAgentRequest {
     return this;
   }
 
-  /** Their number, and then each. */
+  /** Adds the number of strings, followed by the strings. */
   MumpsAgentRequest list(Collection<String> raws) {
     add(raws.size());
     all.addAll(raws);

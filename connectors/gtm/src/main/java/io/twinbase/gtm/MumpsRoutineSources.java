@@ -7,12 +7,15 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 
-/** The M code of our own, which lies beside this class. */
+/** Loads Twinbase's M routines, which are resources in this package. */
 final class MumpsRoutineSources {
   static final String BOOT = read("boot.m");
   static final String AGENT = read("agent.m") + read("rows.m");
 
-  /** Without its comments, as each trigger has a copy. */
+  /**
+   * The code that each trigger contains. Comments are stripped, because every trigger stores its
+   * own copy.
+   */
   static final String TRIGGER =
       (read("trigger.m") + read("rows.m"))
           .replaceAll("(?m)^[ .]*;.*\n", "")

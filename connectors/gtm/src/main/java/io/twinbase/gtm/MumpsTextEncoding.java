@@ -13,11 +13,15 @@ import java.nio.charset.Charset;
 import java.util.Optional;
 
 /**
- * How the application spells text. To M a string is bytes, and all through this package such a
- * <em>raw</em> string is a Java string with a character for each byte.
+ * Converts between Java text and M strings in the application's character set. An M string is a
+ * sequence of bytes. Throughout this package, a <em>raw</em> string is a Java string with one
+ * character for each of those bytes.
  */
 record MumpsTextEncoding(Charset charset) {
-  /** Throws {@link ValueMismatchException} for a character that the set lacks. */
+  /**
+   * Encodes text as a raw string. Throws {@link ValueMismatchException} for a character that the
+   * character set lacks.
+   */
   String raw(String text) {
     try {
       return ISO_8859_1.decode(charset.newEncoder().encode(CharBuffer.wrap(text))).toString();
@@ -27,7 +31,7 @@ record MumpsTextEncoding(Charset charset) {
     }
   }
 
-  /** Empty for bytes that are no text in this set. */
+  /** Decodes a raw string, or returns empty if its bytes are not valid in this character set. */
   Optional<String> text(String raw) {
     try {
       return Optional.of(
@@ -37,7 +41,9 @@ record MumpsTextEncoding(Charset charset) {
     }
   }
 
-  /** For people: as text, or else with an escape for each byte beyond ASCII. */
+  /**
+   * Decodes a raw string for a message. If it is not valid text, each non-ASCII byte is escaped.
+   */
   String shown(String raw) {
     return text(raw)
         .orElseGet(

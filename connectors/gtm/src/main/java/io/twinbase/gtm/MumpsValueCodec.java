@@ -24,9 +24,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * How the values of one type are written as M's strings.
+ * Converts the values of one column type to and from M strings.
  *
- * @param description completes "is not..."
+ * @param description names the expected form in error messages, after the words "is not"
  */
 record MumpsValueCodec(
     ColumnType type,
@@ -40,7 +40,10 @@ record MumpsValueCodec(
       Pattern.compile("[+-]?(\\d{1,1000}(\\.\\d{1,1000})?|\\.\\d{1,1000})");
   private static final Pattern HOROLOG = Pattern.compile("(\\d{1,7})(?:,(\\d{1,5}))?");
 
-  /** M has no NULL but the empty string. Empty for a string that is no value of the type. */
+  /**
+   * Parses a raw string, or returns empty if it is not a value of the type. M has no NULL, so the
+   * empty string is read as NULL.
+   */
   Optional<Value> read(String raw) {
     try {
       return Optional.of(raw.isEmpty() ? NULL : type.fit(reading.apply(raw)));
@@ -49,7 +52,10 @@ record MumpsValueCodec(
     }
   }
 
-  /** Throws {@link ValueMismatchException} unless the string would be read as the same value. */
+  /**
+   * Formats a value. Throws {@link ValueMismatchException} if the result is not empty and would not
+   * be read back as the same value.
+   */
   String write(Value given) {
     Value value = type.fit(given);
     try {
@@ -58,7 +64,7 @@ record MumpsValueCodec(
         return raw;
       }
     } catch (DateTimeException | IllegalArgumentException e) {
-      // As for one that would come back changed.
+      // Reported below, in the same way as a value that would be read back changed.
     }
     throw new ValueMismatchException(Values.brief(value) + " cannot be written as " + description);
   }
@@ -73,7 +79,10 @@ record MumpsValueCodec(
         value -> encoding.raw(Values.text(value)));
   }
 
-  /** Unlike M, it does not take "12 apples" for 12. It writes the spelling that M does. */
+  /**
+   * Returns a codec that writes numbers in M's canonical form. Unlike M, it does not read "12
+   * apples" as 12.
+   */
   static MumpsValueCodec number(ColumnType type, String description) {
     return new MumpsValueCodec(
         type,
@@ -129,7 +138,10 @@ record MumpsValueCodec(
         value -> format.format(dayOf(value)));
   }
 
-  /** Seconds since midnight. SQL's times are text. */
+  /**
+   * Returns a codec for a time of day, which is seconds since midnight in M and text on the SQL
+   * side.
+   */
   static MumpsValueCodec time() {
     return new MumpsValueCodec(
         new ColumnType.Characters(8),
@@ -178,7 +190,9 @@ record MumpsValueCodec(
     return Long.toString(day.toEpochDay() - DAY_ZERO.toEpochDay());
   }
 
-  /** A date that is on no calendar is text. */
+  /**
+   * Parses the value's text, because a date that does not exist in the calendar arrives as text.
+   */
   private static LocalDate dayOf(Value value) {
     return LocalDate.parse(Values.text(value));
   }

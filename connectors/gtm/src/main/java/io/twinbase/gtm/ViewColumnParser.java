@@ -14,7 +14,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The grammar of one view's {@code columns}. */
+/** Parses the {@code columns} setting of one view. */
 final class ViewColumnParser {
   static final List<String> SUBSCRIPT_KEYS = List.of("type", "format", "except", "references");
   static final List<String> STORED_KEYS =
@@ -25,21 +25,21 @@ final class ViewColumnParser {
   private static final int LONGEST_CODE = 2000;
   private static final String STRING = "\"[^\"]*+\"";
   private static final Pattern PLACEHOLDER = Pattern.compile(STRING + "|\\{([^}]*)}");
-  // A caret after $$ or a label names a routine.
+  // A caret after $$, with or without a label, names a routine and not a global.
   private static final Pattern GLOBAL =
       Pattern.compile(STRING + "|\\$\\$[%\\w]*+\\^[%\\w]++|(" + GlobalNodePattern.GLOBAL + ")");
 
   private final ConnectorSetting view;
   private final GlobalNodePattern root;
-  private final ColumnFormatParser notations;
+  private final ColumnFormatParser formatParser;
   private final List<ConnectorSetting> given;
   private final List<GlobalNodePattern> nodes = new ArrayList<>();
   private final Map<String, GtmViewColumn> stored = new LinkedHashMap<>();
 
-  ViewColumnParser(ConnectorSetting view, GlobalNodePattern root, ColumnFormatParser notations) {
+  ViewColumnParser(ConnectorSetting view, GlobalNodePattern root, ColumnFormatParser formatParser) {
     this.view = view;
     this.root = root;
-    this.notations = notations;
+    this.formatParser = formatParser;
     given = view.find("columns").map(ConnectorSetting::entries).orElse(List.of());
     nodes.add(root);
     root.variables().forEach(name -> stored.put(name, subscript(name)));
@@ -65,7 +65,7 @@ final class ViewColumnParser {
         .toList();
   }
 
-  /** A column may be given by its type alone. */
+  /** Finds one setting of a column. A column that is given as plain text has only a type. */
   private static Optional<ConnectorSetting> find(ConnectorSetting column, String key) {
     return column.isMap()
         ? column.find(key)
@@ -77,12 +77,13 @@ final class ViewColumnParser {
       String what,
       List<String> keys,
       Supplier<GtmViewColumn.Source> source) {
-    // First, as a comma that has cut the type short leaves a key behind.
+    // Parse the type before checking for unknown keys. An unquoted comma in a type cuts the type
+    // short and leaves a stray key, and the type's error is the helpful one.
     MumpsValueCodec codec =
         find(column, "type")
             .or(() -> find(column, "format"))
-            .map(type -> notations.parse(type, find(column, "format").orElse(null)))
-            .orElseGet(notations::text);
+            .map(type -> formatParser.parse(type, find(column, "format").orElse(null)))
+            .orElseGet(formatParser::text);
     if (column.isMap()) {
       column.allowing(what, keys);
     }
@@ -124,7 +125,7 @@ final class ViewColumnParser {
             () ->
                 new GtmViewColumn(
                     name,
-                    notations.text(),
+                    formatParser.text(),
                     new GtmViewColumn.Subscript(index, List.of()),
                     false,
                     false,
@@ -139,7 +140,7 @@ final class ViewColumnParser {
   }
 
   private String raw(ConnectorSetting setting) {
-    return GtmViewParser.spelled(setting, () -> notations.encoding().raw(setting.text()));
+    return GtmViewParser.spelled(setting, () -> formatParser.encoding().raw(setting.text()));
   }
 
   private GtmViewColumn stored(ConnectorSetting column) {
@@ -228,7 +229,7 @@ final class ViewColumnParser {
   }
 
   private GlobalNodePattern read(ConnectorSetting setting) {
-    GlobalNodePattern pattern = GtmViewParser.pattern(setting, notations.encoding());
+    GlobalNodePattern pattern = GtmViewParser.pattern(setting, formatParser.encoding());
     for (String name : pattern.variables()) {
       if (!name.equals(GlobalNodePattern.ANY.name()) && !stored.containsKey(name)) {
         throw setting.unknown(name, "a stored column of " + view.name(), stored.keySet());
@@ -237,7 +238,10 @@ final class ViewColumnParser {
     return pattern;
   }
 
-  /** A value that went stale would do so without a word. */
+  /**
+   * Requires the configuration to say when a column must be computed again, because its value would
+   * otherwise go stale silently.
+   */
   private static void requireRefreshed(
       ConnectorSetting column, String expression, List<GlobalNodePattern> reads) {
     Optional<String> unlisted =
@@ -278,7 +282,7 @@ final class ViewColumnParser {
                         found.group(1) == null
                             ? found.group()
                             : variable(expression, found.group(1))));
-    return GtmViewParser.spelled(expression, () -> notations.encoding().raw(code));
+    return GtmViewParser.spelled(expression, () -> formatParser.encoding().raw(code));
   }
 
   private String variable(ConnectorSetting expression, String name) {

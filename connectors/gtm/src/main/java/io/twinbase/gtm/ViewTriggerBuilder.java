@@ -16,10 +16,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The triggers of one view. Each holds all of its code, so that no application's update depends on
- * finding a routine of ours.
+ * Builds the trigger definitions for one view. Each trigger contains all of its code, so that the
+ * application's updates never depend on finding a Twinbase routine.
  *
- * @param imaged the columns that a journal needs; null if there is no journal
+ * @param imaged the columns that a journal needs, or null if there is no journal
  */
 record ViewTriggerBuilder(String sync, GtmTableView view, @Nullable List<GtmViewColumn> imaged) {
   static final int TAG_LENGTH = 8;
@@ -31,17 +31,19 @@ record ViewTriggerBuilder(String sync, GtmTableView view, @Nullable List<GtmView
         .substring(32 - length);
   }
 
-  /** The start of the names of a sync's triggers. A name has at most 28 characters. */
+  /** Returns the prefix of a sync's trigger names. A trigger name has at most 28 characters. */
   static String prefix(String sync) {
     return "tw" + digest(sync, 10);
   }
 
-  /** Tells the entries whose keys are this view's. */
+  /** Returns the tag that identifies the log entries with this view's keys. */
   String tag() {
     return digest(view.name() + view.root().code(), TAG_LENGTH);
   }
 
-  /** Tells the images that have what is wanted now. */
+  /**
+   * Returns the tag that identifies row images with the nodes and expressions that are needed now.
+   */
   String imageTag() {
     return imaged == null
         ? ""
@@ -58,14 +60,18 @@ record ViewTriggerBuilder(String sync, GtmTableView view, @Nullable List<GtmView
         .toList();
   }
 
-  /** As {@code $ZTRIGGER} takes them, by name. A name tells all that its trigger does. */
+  /**
+   * Returns the trigger definitions by name, in the form that {@code $ZTRIGGER} takes. A name
+   * includes a digest of the definition, so a changed trigger gets a new name.
+   */
   Map<String, String> triggers() {
     Map<GlobalNodePattern, Boolean> own = new LinkedHashMap<>();
     view.nodes().forEach(node -> addWithAncestors(node, own));
     List<String> definitions = new ArrayList<>();
     own.forEach(
         (target, holds) -> definitions.add(definition(target, holds, hits(target), imageTag())));
-    // A change to what only a column without history reads is none of the journal's.
+    // Group by history, because the journal ignores changes to nodes that only columns without
+    // history read.
     Map<Boolean, Map<GlobalNodePattern, Boolean>> read = new TreeMap<>();
     for (GtmViewColumn column : view.columns()) {
       for (GlobalNodePattern top :
@@ -73,7 +79,7 @@ record ViewTriggerBuilder(String sync, GtmTableView view, @Nullable List<GtmView
         Map<GlobalNodePattern, Boolean> targets =
             read.computeIfAbsent(
                 imaged != null && imaged.contains(column), unused -> new LinkedHashMap<>());
-        // A trigger is for one depth alone.
+        // A trigger matches only one depth, so each depth needs its own trigger.
         IntStream.rangeClosed(0, GlobalNodePattern.MOST_SUBSCRIPTS - top.depth())
             .forEach(
                 more ->
@@ -94,7 +100,10 @@ record ViewTriggerBuilder(String sync, GtmTableView view, @Nullable List<GtmView
     return named;
   }
 
-  /** A KILL fires only the triggers of its own node, and none of those under it. */
+  /**
+   * Adds a node and its ancestors, because a KILL fires only the triggers of the killed node and
+   * not those of its descendants.
+   */
   private static void addWithAncestors(
       GlobalNodePattern node, Map<GlobalNodePattern, Boolean> holdsValue) {
     IntStream.range(0, node.depth())
@@ -102,7 +111,7 @@ record ViewTriggerBuilder(String sync, GtmTableView view, @Nullable List<GtmView
     holdsValue.put(node, true);
   }
 
-  /** Code for the list of the view's nodes that an update to a target changes. */
+  /** Returns M code that lists which of the view's nodes an update of the target changes. */
   private String hits(GlobalNodePattern target) {
     return "$select($ztriggerop=\"K\":"
         + numbers(target::covers)
@@ -171,7 +180,7 @@ record ViewTriggerBuilder(String sync, GtmTableView view, @Nullable List<GtmView
     IntStream.range(0, expressions.size())
         .forEach(i -> lines.add(" set expression(" + (i + 1) + ")=" + quoted(expressions.get(i))));
     if (hits.equals("\"\"") && bound.size() == view.keyNames().size()) {
-      // Those have triggers of their own.
+      // Skip a SET of one of the view's own nodes, because those nodes have their own triggers.
       view.nodes().stream()
           .filter(node -> node.global().equals(target.global()) && node.depth() == target.depth())
           .forEach(

@@ -8,11 +8,11 @@ import io.twinbase.spi.StoreSettings;
 import java.util.List;
 
 /**
- * {@code https://}: the tables that another Twinbase offers to its clients. Plain {@code http://}
- * is for loopback.
+ * Opens {@code https://} stores, which are the tables that another Twinbase publishes to its
+ * offline clients. Plain {@code http://} is allowed only on loopback.
  */
 public final class HttpsConnector implements Connector {
-  /** For {@link java.util.ServiceLoader}. */
+  /** Called by {@link java.util.ServiceLoader}. */
   public HttpsConnector() {}
 
   @Override
@@ -31,7 +31,8 @@ public final class HttpsConnector implements Connector {
           "Take them out.");
     }
     HttpsStore store = new HttpsStore(settings, new HttpsSyncClient(settings));
-    // A sync has to begin while offline, and to make do with one request.
+    // Only an inspection contacts the server here. A sync must be able to start offline, and should
+    // need only one request.
     if (options.purpose() == StoreOptions.Purpose.LOOK) {
       store.names();
     }

@@ -18,22 +18,23 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Asks the server what has changed since a version. */
+/** A change feed that polls the server for the changes since a version. */
 final class HttpsFeed implements ChangeFeed {
-  private static final Duration EVERY = Duration.ofSeconds(2);
-  private static final Duration UNASKED = Duration.ofDays(1);
+  private static final Duration POLL_INTERVAL = Duration.ofSeconds(2);
+  private static final Duration ON_DEMAND_POLL_INTERVAL = Duration.ofDays(1);
 
   private final Map<String, Dataset> datasets = new HashMap<>();
   private final Function<String, WireMessage> changesSince;
-  private final BooleanSupplier worthAsking;
+  private final BooleanSupplier needsRequest;
   private final PollPacer pacer;
   private @Nullable WireMessage unannounced;
   private String version = "";
   private boolean more;
 
   /**
-   * {@code used} says whether the store has been read or written since the last reply. If not, that
-   * reply is new enough for a single sync, which began before it.
+   * Creates the feed. {@code used} tells whether the store has been read or written since the last
+   * reply. If it has not, a single sync needs no further request, because the sync began before
+   * that reply.
    */
   HttpsFeed(
       StoreOptions options,
@@ -44,8 +45,8 @@ final class HttpsFeed implements ChangeFeed {
     boolean once = options.purpose() == StoreOptions.Purpose.ONCE;
     watched.forEach(dataset -> datasets.put(dataset.name(), dataset));
     this.changesSince = changesSince;
-    worthAsking = () -> !once || more || used.getAsBoolean();
-    pacer = new PollPacer(once || options.scheduled() ? UNASKED : EVERY);
+    needsRequest = () -> !once || more || used.getAsBoolean();
+    pacer = new PollPacer(once || options.scheduled() ? ON_DEMAND_POLL_INTERVAL : POLL_INTERVAL);
     unannounced = first;
   }
 
@@ -56,9 +57,10 @@ final class HttpsFeed implements ChangeFeed {
           if (unannounced != null) {
             announce(unannounced, sink);
             unannounced = null;
-            // A barrier may have come since that reply.
+            // The feed is not yet caught up, because a barrier may have been requested after that
+            // reply arrived.
             return false;
-          } else if (worthAsking.getAsBoolean()) {
+          } else if (needsRequest.getAsBoolean()) {
             announce(changesSince.apply(version), sink);
           }
           return !more;

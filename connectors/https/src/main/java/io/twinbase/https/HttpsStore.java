@@ -30,19 +30,24 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The rows that a server lets this client see, each as a document. */
+/**
+ * A document store that presents each row that a Twinbase server lets this client see as a
+ * document.
+ */
 final class HttpsStore implements AuthoritativeStore {
-  private static final DocumentValueCodec SPELLING = new TextColumnValueCodec();
+  private static final DocumentValueCodec VALUE_CODEC = new TextColumnValueCodec();
 
   private final StoreSettings settings;
   private final HttpsSyncClient client;
   private final AtomicBoolean used = new AtomicBoolean();
   private volatile @Nullable LastReply lastReply;
-  private @Nullable WireMessage opening;
+  private @Nullable WireMessage sessionReply;
   private String session = "";
-  private long landed;
+  private long lastCommittedBatch;
 
-  /** The last reply about changes, which also tells the time and describes the tables. */
+  /**
+   * The table descriptions and the server's time from the last reply to a {@code changes} request.
+   */
   private record LastReply(WireMessage tables, Instant now, long atNanos) {}
 
   HttpsStore(StoreSettings settings, HttpsSyncClient client) {
@@ -96,7 +101,8 @@ final class HttpsStore implements AuthoritativeStore {
   }
 
   /**
-   * It goes by the server's last word and the time since, so this machine's clock does not count.
+   * Returns the server's last reported time plus the time elapsed since, so that this machine's
+   * wall clock does not matter.
    */
   @Override
   public Instant now() {
@@ -117,30 +123,33 @@ final class HttpsStore implements AuthoritativeStore {
         .toList();
   }
 
-  /** The one request also opens the session, for the fence that follows. */
+  /**
+   * Opens the feed. The same request also opens the session that the following call of {@code
+   * fence} uses.
+   */
   @Override
   public ChangeFeed watch(List<Dataset> datasets, @Nullable String position) {
     WireMessage first = changes(datasets, position, true);
-    opening = first;
+    sessionReply = first;
     return new HttpsFeed(
         settings.options(), datasets, first, since -> changes(datasets, since, false), used::get);
   }
 
   @Override
   public BatchReceipt fence() {
-    WireMessage reply = opening != null ? opening : changes(List.of(), null, true);
-    opening = null;
+    WireMessage reply = sessionReply != null ? sessionReply : changes(List.of(), null, true);
+    sessionReply = null;
     session = reply.text("session");
-    landed = reply.message("receipt").number("batch");
+    lastCommittedBatch = reply.message("receipt").number("batch");
     return new BatchReceipt(
-        landed,
+        lastCommittedBatch,
         new Value.Bytes(reply.message("receipt").bytes("body")),
         reply.message("receipt").list("missed").stream()
             .map(index -> Integer.valueOf(Values.text(index)))
             .collect(Collectors.toSet()));
   }
 
-  /** The server keeps it, with the client's token. */
+  /** Removes nothing, because the server keeps the receipt together with the client's token. */
   @Override
   public List<String> removeReceipt() {
     return List.of();
@@ -210,7 +219,7 @@ final class HttpsStore implements AuthoritativeStore {
                   "session",
                   new Value.Text(session),
                   "after",
-                  new Value.Int(landed),
+                  new Value.Int(lastCommittedBatch),
                   "batch",
                   new Value.Int(receipt.batch()),
                   "body",
@@ -218,13 +227,13 @@ final class HttpsStore implements AuthoritativeStore {
                   "writes",
                   writes),
               reply -> reply.number("batch"));
-          landed = receipt.batch();
+          lastCommittedBatch = receipt.batch();
         });
   }
 
   @Override
   public DocumentValueCodec valueCodec() {
-    return SPELLING;
+    return VALUE_CODEC;
   }
 
   @Override

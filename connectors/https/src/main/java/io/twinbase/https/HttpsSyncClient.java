@@ -35,14 +35,17 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.zip.GZIPInputStream;
 
-/** Makes calls to the server, and gives their faults in Twinbase's terms. Any thread may use it. */
+/**
+ * Sends requests to the Twinbase server, and translates their errors into Twinbase's exceptions.
+ * This class is thread-safe.
+ */
 final class HttpsSyncClient {
   private static final String AUTHORITY = "ca";
-  private static final Duration CONNECTING = Duration.ofSeconds(10);
-  private static final Duration CALLING = Duration.ofMinutes(2);
+  private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
+  private static final Duration CALL_TIMEOUT = Duration.ofMinutes(2);
   private static final int TOO_LARGE = 413;
   private static final int REFUSED = 422;
-  // Java 17 cannot close a client, and each has a thread.
+  // Clients are shared, because Java 17 cannot close an HttpClient and each one has a thread.
   private static final Map<Optional<Path>, HttpClient> CLIENTS = new ConcurrentHashMap<>();
 
   private final StoreSettings settings;
@@ -67,7 +70,7 @@ final class HttpsSyncClient {
             authority ->
                 HttpClient.newBuilder()
                     .version(HttpClient.Version.HTTP_1_1)
-                    .connectTimeout(CONNECTING)
+                    .connectTimeout(CONNECT_TIMEOUT)
                     .sslContext(PemTlsLoader.context(null, authority.orElse(null)))
                     .build());
   }
@@ -96,7 +99,10 @@ final class HttpsSyncClient {
     }
   }
 
-  /** Throws a {@link StoreRefusedException} if the server has turned the records down. */
+  /**
+   * Sends one request and parses its reply. Throws {@link StoreRefusedException} if the server
+   * rejects the records.
+   */
   <T> T call(String name, Map<String, Value> request, Function<WireMessage, T> reading) {
     byte[] body = WireCodec.print(new Value.Struct(request)).getBytes(UTF_8);
     if (body.length > WireCodec.MOST_BYTES) {
@@ -118,7 +124,7 @@ final class HttpsSyncClient {
                     "gzip")
                 .POST(HttpRequest.BodyPublishers.ofByteArray(WireCodec.gzip(body)))
                 .build());
-    // A proxy may take less than the server does.
+    // A proxy may have a lower size limit than the server.
     if (response.statusCode() == TOO_LARGE) {
       throw new StoreRefusedException(
           StoreRefusedException.Kind.MISFIT,
@@ -135,7 +141,7 @@ final class HttpsSyncClient {
       }
       return reading.apply(reply);
     } catch (IOException | ValueMismatchException e) {
-      // As from a proxy, or the sign-in page of a network.
+      // The reply may have come from a proxy, or from a network's sign-in page.
       throw Problem.unreachable(
               store + " answered " + response.statusCode() + ", and not as Twinbase does.",
               "Check its URL, and the connection.",
@@ -156,12 +162,15 @@ final class HttpsSyncClient {
         : Problem.unreachable(reason, reply.text("fix"), null).in(settings.name());
   }
 
-  /** A request's own time-out would not cover a body that stops half-way. */
+  /**
+   * Sends a request with an overall timeout, because the request's own timeout does not cover a
+   * response body that stalls.
+   */
   private HttpResponse<byte[]> send(HttpRequest request) {
     CompletableFuture<HttpResponse<byte[]>> response =
         client.sendAsync(request, HttpResponse.BodyHandlers.ofByteArray());
     try {
-      return response.get(CALLING.toSeconds(), TimeUnit.SECONDS);
+      return response.get(CALL_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
     } catch (ExecutionException | TimeoutException | InterruptedException e) {
       response.cancel(true);
       if (e instanceof InterruptedException) {

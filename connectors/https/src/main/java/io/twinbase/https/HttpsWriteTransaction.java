@@ -20,8 +20,8 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Gathers a transaction, and sends it as one request in which each write says what it expects to
- * find.
+ * Collects the writes of a transaction, and sends them as one request. Each write states the values
+ * that it expects to find on the server.
  */
 final class HttpsWriteTransaction implements DocumentStore.Writes {
   private final Dataset dataset;
@@ -59,7 +59,10 @@ final class HttpsWriteTransaction implements DocumentStore.Writes {
     return DocumentStore.identified(dataset, key, body);
   }
 
-  /** A counter goes as a difference and is not compared, so that many clients can count at once. */
+  /**
+   * Builds an update. A counter is sent as a difference and its old value is not checked, so that
+   * many clients can change it concurrently.
+   */
   private Value update(Key key, Map<String, Value> old, Map<String, Value> wanted) {
     Map<String, Value> set = new LinkedHashMap<>();
     Map<String, Value> add = new LinkedHashMap<>();

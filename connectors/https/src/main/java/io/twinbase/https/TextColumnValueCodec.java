@@ -8,15 +8,16 @@ import io.twinbase.spi.WireCodec;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Lets a client keep times, long decimals and ObjectIds in columns of text, as is usual in SQLite.
- */
+/** Lets a client keep times, long decimals and ObjectIds in text columns, as is usual in SQLite. */
 final class TextColumnValueCodec implements DocumentValueCodec {
   private static final Pattern OBJECT_ID = Pattern.compile("\\{\"\\$oid\": \"([0-9a-f]{24})\"}");
   private static final Pattern BINARY_UUID =
       Pattern.compile("\\{\"\\$binary\":.*\"subType\": \"0[34]\".*");
 
-  /** A client's column of text holds a binary UUID in the hub's notation. */
+  /**
+   * Recognizes an ObjectId or a binary UUID, also as text, because a client's text column holds a
+   * binary UUID in the server's notation.
+   */
   @Override
   public boolean isGeneratedId(Value id) {
     String notation = id instanceof Value.Foreign foreign ? foreign.notation() : Values.text(id);
@@ -31,7 +32,8 @@ final class TextColumnValueCodec implements DocumentValueCodec {
       return new Value.Text(OBJECT_ID.matcher(foreign.notation()).replaceFirst("$1"));
     }
     if (held instanceof Value.Time || held instanceof Value.Day) {
-      // As SQLite's own functions write them, so that they sort with those.
+      // Use the format of SQLite's own date functions, so that the values sort together with
+      // theirs.
       return new Value.Text(Values.text(held).replace('T', ' ').replace("Z", ""));
     }
     return held instanceof Value.Decimal && type instanceof ColumnType.Characters
@@ -39,7 +41,7 @@ final class TextColumnValueCodec implements DocumentValueCodec {
         : held;
   }
 
-  /** An edited value keeps the type that it had. */
+  /** Converts edited text back to the type of the value that it replaces. */
   @Override
   public Value write(ColumnType type, Value value, @Nullable Value replaced) {
     if (value instanceof Value.Text text

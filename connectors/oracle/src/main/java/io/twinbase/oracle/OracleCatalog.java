@@ -27,8 +27,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Describes tables from the data dictionary. The driver's own metadata leaves out foreign keys to
- * unique columns.
+ * Describes tables from Oracle's data dictionary. The JDBC driver's metadata is not used, because
+ * it omits foreign keys to unique columns.
  *
  * @see <a
  *     href="https://docs.oracle.com/en/database/oracle/oracle-database/19/refrn/static-data-dictionary-views.html">The
@@ -40,13 +40,14 @@ final class OracleCatalog implements TableCatalog {
   private static final String TABLES =
       "SELECT table_name FROM all_tables WHERE owner = ? AND nested = 'NO' AND secondary = 'N' AND"
           + " dropped = 'NO' AND temporary = 'N' AND coalesce(iot_type, 'IOT') = 'IOT'";
-  // The default is a LONG, which has to be read last.
+  // The column data_default is a LONG, which has to be read last.
   private static final String COLUMNS =
 """
 SELECT column_name, data_type, char_length, data_length, data_precision, data_scale, nullable, virtual_column, identity_column, data_default
 FROM all_tab_cols WHERE owner = ? AND table_name = ? AND hidden_column = 'NO' ORDER BY column_id\
 """;
-  // A constraint may rest on an index that is not unique.
+  // Constraints are read separately from indexes, because a constraint may use an index that is not
+  // unique.
   private static final String CONSTRAINTS =
 """
 SELECT k.constraint_name, c.column_name, k.constraint_type
@@ -68,7 +69,8 @@ JOIN all_cons_columns p ON p.owner = k.r_owner AND p.constraint_name = k.r_const
 WHERE k.constraint_type = 'R' AND k.status = 'ENABLED' AND %1$s.owner = ? AND %1$s.table_name = ?
 ORDER BY k.constraint_name, c.position\
 """;
-  // An identity's default has this form too.
+  // Matches a default that takes a sequence's next value. An identity column's default has this
+  // form too.
   private static final Pattern SEQUENCE =
       Pattern.compile(
           "(\"[^\"]+\"\\.\"[^\"]+\"|[\\w$#.]+)\\.\"?nextval\"?\\s*", Pattern.CASE_INSENSITIVE);
@@ -87,7 +89,7 @@ ORDER BY k.constraint_name, c.position\
     return home;
   }
 
-  /** The owner and the name, as the dictionary has them. */
+  /** Returns the table's owner and name as the data dictionary stores them. */
   List<String> locate(String table) {
     QualifiedTableName name = QualifiedTableName.parse(table);
     return List.of(
@@ -153,13 +155,14 @@ ORDER BY k.constraint_name, c.position\
     Integer precision = row.getObject(5, Integer.class);
     Integer scale = row.getObject(6, Integer.class);
     boolean nullable = row.getString(7).equals("Y");
-    // The dictionary calls a column of XML virtual, as its text lies in a hidden one.
+    // The dictionary reports an XML column as virtual, because its text is stored in a hidden
+    // column.
     boolean virtual = row.getString(8).equals("YES") && !type.equals("XMLTYPE");
     boolean identity = row.getString(9).equals("YES");
     String byDefault = requireNonNullElse(row.getString(10), "NULL");
     Matcher sequence = SEQUENCE.matcher(byDefault);
     boolean counts = identity || sequence.matches();
-    // A bare NUMBER that a sequence fills holds integers.
+    // A NUMBER without a scale is treated as an integer if a sequence fills it.
     ColumnType held =
         json.contains(name)
             ? new ColumnType.JsonTree()
@@ -234,7 +237,10 @@ ORDER BY k.constraint_name, c.position\
     return foreignKeys("p", locate(table));
   }
 
-  /** Oracle has no action on update. */
+  /**
+   * Reads foreign keys. Their update action is always NO ACTION, because Oracle has no ON UPDATE
+   * clause.
+   */
   private List<ForeignKey> foreignKeys(String end, List<String> at) {
     return ForeignKeyColumn.gather(
         sql.query(

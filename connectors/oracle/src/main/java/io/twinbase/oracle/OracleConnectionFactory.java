@@ -12,7 +12,7 @@ import java.util.Properties;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** How to reach one schema. */
+/** Opens JDBC connections to one Oracle schema and applies Twinbase's session settings. */
 final class OracleConnectionFactory {
   static final String AUTHORITY = "javax.net.ssl.trustStore";
   private static final String SCHEMA = "currentSchema";
@@ -32,7 +32,7 @@ final class OracleConnectionFactory {
           "50",
           "defaultRowPrefetch",
           "200",
-          // Or a double would go by way of NUMBER, which has no NaN and a smaller range.
+          // Otherwise a double would be sent as a NUMBER, which has no NaN and a smaller range.
           "SetFloatAndDoubleUseBinary",
           "true");
 
@@ -45,13 +45,15 @@ final class OracleConnectionFactory {
           "NLS_LANGUAGE = AMERICAN NLS_TERRITORY = AMERICA",
           // A scan needs one order for sorting and comparing.
           "NLS_SORT = BINARY NLS_COMP = BINARY",
-          // Conversions in filters, defaults and triggers. The formats are those of the territory.
+          // These settings affect conversions in filters, defaults and triggers. The formats are
+          // the territory's defaults.
           "TIME_ZONE = '+00:00' NLS_CALENDAR = GREGORIAN NLS_NUMERIC_CHARACTERS = '.,'",
           "NLS_DATE_LANGUAGE = AMERICAN NLS_DATE_FORMAT = 'DD-MON-RR'",
           "NLS_TIMESTAMP_FORMAT = 'DD-MON-RR HH.MI.SSXFF AM'",
           "NLS_TIMESTAMP_TZ_FORMAT = 'DD-MON-RR HH.MI.SSXFF AM TZR'",
           "NLS_LENGTH_SEMANTICS = BYTE NLS_NCHAR_CONV_EXCP = FALSE",
-          // A read sees the latest rows: none from a stale materialized view, and no archived one.
+          // Reads must see the latest rows, and no rows that are archived or come from a stale
+          // materialized view.
           "ISOLATION_LEVEL = READ COMMITTED",
           "QUERY_REWRITE_INTEGRITY = ENFORCED",
           "ROW ARCHIVAL VISIBILITY = ACTIVE",
@@ -71,7 +73,7 @@ final class OracleConnectionFactory {
           "The URL of store " + settings.name() + " names no server.",
           "Write it as oracle://USER:PASSWORD@HOST:PORT/SERVICE.");
     }
-    // Any other name is an alias or a descriptor, which may say TCPS itself.
+    // Any other location is a TNS alias or a connect descriptor, which may specify TCPS itself.
     if (given.location().matches("[\\w.-]+(:\\d+)?/[^/].*")) {
       settings.requirePlainIsMeant("oracle://USER:PASSWORD@tcps://HOST:PORT/SERVICE");
     }

@@ -10,9 +10,9 @@ import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
 import java.util.List;
 
-/** {@code oracle://}, and the thin driver's own spelling. */
+/** Opens Oracle stores from {@code oracle://} URLs and from the thin driver's own URL form. */
 public final class OracleConnector implements Connector {
-  /** For {@link java.util.ServiceLoader}. */
+  /** Called by {@link java.util.ServiceLoader}. */
   public OracleConnector() {}
 
   @Override

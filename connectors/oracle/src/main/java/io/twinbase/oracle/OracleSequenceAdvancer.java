@@ -15,8 +15,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Moves the sequences behind identities and defaults past the values that are inserted. Altering
- * one would commit the transaction, so its values are drawn.
+ * Advances the sequences of identity columns and defaults past the inserted values. It does so by
+ * calling NEXTVAL, because altering a sequence would commit the transaction.
  *
  * @see <a
  *     href="https://docs.oracle.com/en/database/oracle/oracle-database/19/sqlrf/Sequence-Pseudocolumns.html">NEXTVAL</a>
@@ -55,11 +55,12 @@ final class OracleSequenceAdvancer implements SqlWriteHooks {
                       .filter(Value.Int.class::isInstance)
                       .mapToLong(value -> ((Value.Int) value).value())
                       .max()
-                      .ifPresent(highest -> pass(sql, table, column, sequence, highest)));
+                      .ifPresent(highest -> advancePast(sql, table, column, sequence, highest)));
     }
   }
 
-  private void pass(SqlConnection sql, Table table, Column column, String sequence, long value) {
+  private void advancePast(
+      SqlConnection sql, Table table, Column column, String sequence, long value) {
     if (drawn.getOrDefault(sequence, Long.MIN_VALUE) >= value) {
       return;
     }
@@ -85,7 +86,7 @@ final class OracleSequenceAdvancer implements SqlWriteHooks {
               + " is too far ahead of its sequence to draw level; run "
               + restart);
     }
-    // A sequence that cycles gets no further.
+    // Stop if the value does not grow, because a cycling sequence may never reach the target.
     for (long before = Long.MIN_VALUE; step > 0 && last < value && last > before; ) {
       before = last;
       List<Long> more = draw(sql, sequence, Math.min(AT_A_TIME, (value - last + step - 1) / step));

@@ -29,11 +29,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One schema of Oracle Database 19c or later. Its redo log is not read, so triggers are its own
- * way.
+ * A store for one schema of Oracle Database 19c or later. Twinbase does not read the redo log, so
+ * it captures changes with triggers by default.
  */
 final class OracleStore extends JdbcStore {
-  // A cast to DATE drops the fraction of a second.
+  // The milliseconds are added separately, because a cast to DATE drops the fraction of a second.
   static final String NOW_MILLIS =
       "ROUND((CAST(SYS_EXTRACT_UTC(SYSTIMESTAMP) AS DATE) - DATE '1970-01-01') * 86400) * 1000 +"
           + " TO_NUMBER(TO_CHAR(SYSTIMESTAMP, 'FF3'))";
@@ -63,8 +63,8 @@ final class OracleStore extends JdbcStore {
   }
 
   /**
-   * An administrator would make it all in their own schema, and SQL*Plus ends a block only at a
-   * slash.
+   * Formats a script for SQL*Plus, which ends a block only at a slash. The script first sets the
+   * schema, because an administrator would otherwise create the objects in their own schema.
    */
   @Override
   public String script(List<String> statements) {
@@ -131,7 +131,10 @@ final class OracleStore extends JdbcStore {
     return problemCollector.list();
   }
 
-  /** A grant on a table does not reach the sequence of its identity. */
+  /**
+   * Checks that the user may use a sequence, because a grant on a table does not cover its identity
+   * column's sequence.
+   */
   private void requireDrawable(String sequence) {
     try {
       sql().strings("SELECT " + sequence + ".NEXTVAL FROM dual WHERE 1 = 0");
@@ -157,7 +160,8 @@ final class OracleStore extends JdbcStore {
   }
 
   /**
-   * Only an administrator may see which transactions are open, so the overlap alone covers them.
+   * Returns a reader that relies on the polling overlap alone to cover open transactions, because
+   * only an administrator may list them.
    */
   @Override
   protected ChangeStampReader stamps(SqlConnection on, Map<String, Column> columns) {
@@ -181,7 +185,7 @@ final class OracleStore extends JdbcStore {
         .orElse(0L);
   }
 
-  /** A cascade fires the triggers of the rows that it changes. */
+  /** Returns true, because a cascade fires the triggers of the rows that it changes. */
   @Override
   public boolean announcesCascades() {
     return true;
@@ -195,7 +199,10 @@ final class OracleStore extends JdbcStore {
         .orElse(List.of());
   }
 
-  /** An administrator may have made the triggers from {@code check --sql}, before any sync. */
+  /**
+   * Returns false, because existing triggers do not prove an earlier sync: an administrator may
+   * have created them from {@code check --sql}.
+   */
   @Override
   public boolean hasCapture() {
     return false;

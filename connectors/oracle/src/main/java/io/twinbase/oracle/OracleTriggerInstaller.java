@@ -18,9 +18,9 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * Three triggers for each table, which run with their owner's rights. One that does not compile
- * would fail every write of the application, so each is made disabled, and enabled only if it has
- * no error.
+ * Installs three change-capture triggers on each table, which run with their owner's rights. A
+ * trigger that does not compile would fail every write of the application, so each trigger is
+ * created disabled, and is enabled only if it has no errors.
  *
  * @see <a
  *     href="https://docs.oracle.com/en/database/oracle/oracle-database/19/lnpls/plsql-triggers.html">Triggers</a>
@@ -87,7 +87,7 @@ final class OracleTriggerInstaller extends TriggerLogInstaller {
 
   @Override
   protected Map<String, List<String>> triggers(Dataset table, String stem) {
-    // DECODE takes two NULLs for equal.
+    // DECODE treats two NULLs as equal.
     String rekeyed =
         table.key().stream()
             .map(
@@ -152,7 +152,10 @@ final class OracleTriggerInstaller extends TriggerLogInstaller {
         + ";";
   }
 
-  /** The same in any session, whatever the application's language. */
+  /**
+   * Returns SQL for a key column as text that does not depend on the language settings of the
+   * application's session.
+   */
   private String text(Column column, String row) {
     String cell = ":" + row + "." + dialect.quote(column.name());
     ColumnType type = column.type();
@@ -172,7 +175,8 @@ final class OracleTriggerInstaller extends TriggerLogInstaller {
   }
 
   /**
-   * A truncate gives a table another segment, and any change to it or to a partition another time.
+   * Returns a fingerprint of each table and its triggers. A truncate changes the table's segment,
+   * and any DDL on the table or a partition changes its DDL time.
    */
   @Override
   protected Map<String, String> states(List<Dataset> tables) {

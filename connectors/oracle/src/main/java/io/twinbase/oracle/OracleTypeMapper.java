@@ -24,22 +24,22 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Oracle's types, and the forms of their values.
+ * Maps Oracle's column types to Twinbase's types, and converts their values.
  *
  * @see <a
  *     href="https://docs.oracle.com/en/database/oracle/oracle-database/19/sqlrf/Data-Types.html">Data
  *     types</a>
  */
 final class OracleTypeMapper {
-  // A key of an index has about 6,400 bytes, and a character up to four.
+  // An index key holds about 6,400 bytes, and a character takes up to four.
   static final int INDEX_CHARACTERS = 1500;
-  // VARCHAR2 has 4,000 bytes.
+  // A VARCHAR2 holds 4,000 bytes, and a character takes up to four.
   private static final int INLINE_CHARACTERS = 1000;
   private static final int MOST_DIGITS = 38;
   private static final int DIGITS_OF_LONG = 19;
   private static final String DAY = "SYYYY-MM-DD\"T\"HH24:MI:SS";
 
-  // The thin driver knows no others without orai18n.jar.
+  // The thin driver supports no other character sets without orai18n.jar.
   // https://docs.oracle.com/en/database/oracle/oracle-database/19/jjdbc/globalization-support.html
   private static final Map<String, String> CHARSETS =
       Map.of(
@@ -56,7 +56,10 @@ final class OracleTypeMapper {
 
   private OracleTypeMapper() {}
 
-  /** For one that is not known, what every character set has. */
+  /**
+   * Returns the Java character set for an Oracle name. An unknown name gives ASCII, which every
+   * character set contains.
+   */
   static Charset charset(String name) {
     String spelled =
         name.replaceFirst("^\\w\\w8MSWIN(125\\d)$", "windows-$1")
@@ -65,13 +68,16 @@ final class OracleTypeMapper {
         CHARSETS.getOrDefault(name, spelled.equals(name) ? "US-ASCII" : spelled));
   }
 
-  /** A column's type, without its sizes. {@link Column#declared} has its sequence after a colon. */
+  /**
+   * Returns a column's type name without sizes. In {@link Column#declared}, a colon and the
+   * column's sequence may follow that name.
+   */
   static String nameOf(Column column) {
     int colon = column.declared().indexOf(':');
     return colon < 0 ? column.declared() : column.declared().substring(0, colon);
   }
 
-  // An empty text is NULL:
+  // Oracle stores an empty string as NULL:
   // https://docs.oracle.com/en/database/oracle/oracle-database/19/sqlrf/Nulls.html
   static ColumnType of(
       String type, int length, @Nullable Integer precision, @Nullable Integer scale) {
@@ -91,7 +97,10 @@ final class OracleTypeMapper {
     };
   }
 
-  /** INTEGER is NUMBER(38), and is meant as no more than a large integer. */
+  /**
+   * Maps a NUMBER. Oracle stores INTEGER as NUMBER(38), which is taken to mean an ordinary 64-bit
+   * integer.
+   */
   private static ColumnType number(@Nullable Integer precision, @Nullable Integer scale) {
     int digits = requireNonNullElse(precision, MOST_DIGITS);
     if (scale == null) {
@@ -105,7 +114,10 @@ final class OracleTypeMapper {
         : new ColumnType.Exact(digits, scale);
   }
 
-  /** {@code room} is how many characters an index leaves for it, or 0 outside any. */
+  /**
+   * Returns the SQL type for a new column. {@code room} is the number of characters that an index
+   * allows the column, or 0 if the column is not indexed.
+   */
   static String declare(ColumnType type, int room) {
     if (type instanceof ColumnType.Whole whole) {
       return "NUMBER(" + whole.max().precision() + ")";
@@ -130,7 +142,8 @@ final class OracleTypeMapper {
   }
 
   /**
-   * Times are read as text, to which the driver applies no zone and no calendar of its own.
+   * Returns the SQL that selects a column. Times are read as text, so that the driver applies no
+   * time zone or calendar of its own.
    *
    * @see <a
    *     href="https://docs.oracle.com/en/database/oracle/oracle-database/19/sqlrf/Format-Models.html">Formats</a>
@@ -145,7 +158,7 @@ final class OracleTypeMapper {
           + (type.equals("DATE") ? "" : ".FF9")
           + "', 'NLS_CALENDAR=GREGORIAN')";
     }
-    // The driver gives no text of a BLOB, in which JSON may lie too.
+    // JSON may also be stored in a BLOB, which the driver cannot return as text.
     return switch (type.equals("BLOB") && column.type() instanceof ColumnType.JsonTree
         ? "JSON"
         : type) {
@@ -155,7 +168,7 @@ final class OracleTypeMapper {
     };
   }
 
-  /** An object, a collection or a file. */
+  /** Returns whether the column holds an object, a collection or a file. */
   private static boolean isOpaque(Column column) {
     return column.type() instanceof ColumnType.Characters text
         && text.length() == ColumnType.UNLIMITED
@@ -184,7 +197,10 @@ final class OracleTypeMapper {
     return text == null || text.isEmpty() ? NULL : ofText(text, column);
   }
 
-  /** Throws {@link ValueMismatchException} if the column has been given another type. */
+  /**
+   * Parses a column's text. Throws {@link ValueMismatchException} if the column's type has been
+   * changed.
+   */
   static Value ofText(String text, Column column) {
     ColumnType type = column.type();
     try {
@@ -198,7 +214,7 @@ final class OracleTypeMapper {
     } catch (IllegalArgumentException e) {
       throw new ValueMismatchException("the column has been given another type");
     }
-    // A year of our era has a space for its sign.
+    // Oracle prints a space in place of the sign of a positive year.
     return SqlValueConverter.ofText(
         type instanceof ColumnType.Timestamp ? text.strip() : text, type);
   }
@@ -213,7 +229,8 @@ final class OracleTypeMapper {
       }
       return type.endsWith("ZONE") ? moment : moment.toLocalDateTime();
     } else if (value instanceof Value.Decimal || type.equals("JSON")) {
-      // The type JSON stores its numbers as NUMBER too. JSON in text keeps every digit.
+      // The JSON type also stores its numbers as NUMBER, whereas JSON in a text column keeps every
+      // digit.
       Values.mapLeaves(value, OracleTypeMapper::requireHeldByNumber);
     } else if (column.type() instanceof ColumnType.Timestamp) {
       throw new ValueMismatchException(Values.brief(value) + " is not a day of the calendar");
@@ -228,8 +245,8 @@ final class OracleTypeMapper {
   }
 
   /**
-   * A long value would be sent as a stream, after which no other long one may follow in its
-   * statement. As a LOB it may stand anywhere.
+   * Binds text, using a LOB for a long value. The driver would otherwise send the value as a
+   * stream, and no other long value may follow a stream in a statement.
    *
    * @see <a
    *     href="https://docs.oracle.com/en/database/oracle/oracle-database/19/jjdbc/LOBs-and-BFiles.html">The
@@ -247,7 +264,7 @@ final class OracleTypeMapper {
             }
           };
     } else if (!charset.equals(UTF_8) && !charset.newEncoder().canEncode(text)) {
-      // The server would put a question mark in its place.
+      // The server would replace the character with a question mark.
       throw new ValueMismatchException(
           Values.brief(new Value.Text(text))
               + " has a character that "

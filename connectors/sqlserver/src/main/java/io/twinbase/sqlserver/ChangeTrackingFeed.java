@@ -22,25 +22,29 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Polls Change Tracking. The version, the check of retention and the changes are read in one
- * snapshot, so no clean-up comes between them, and a later read sees all that they name.
+ * A change feed that polls SQL Server's Change Tracking. It reads the version, the retention check
+ * and the changes in one snapshot, so no cleanup can run between them, and a later read sees every
+ * change that was reported.
  */
 final class ChangeTrackingFeed implements ChangeFeed {
   private static final Duration POLL = Duration.ofMillis(50);
-  private static final Duration LOOK_EVERY = Duration.ofSeconds(2);
-  // The time in a position is that of the changes after it, if nothing better is known.
+  private static final Duration SCHEMA_CHECK_INTERVAL = Duration.ofSeconds(2);
+  // The position is saved this often even when idle, because its time is used for later changes
+  // whose commit time is unknown.
   private static final Duration SAVE_EVERY = Duration.ofMinutes(1);
 
   private final ChangeTrackingQueries changeTracking;
   private final SqlServerSchemaChangeDetector schemaChangeDetector;
   private final List<Dataset> datasets;
   private final PollPacer pacer = new PollPacer(POLL);
-  private final Queue<FeedEvent> opening = new ArrayDeque<>();
+  private final Queue<FeedEvent> initialEvents = new ArrayDeque<>();
   private ChangeTrackingPosition position;
-  private Instant lookedAt = Instant.EPOCH;
+  private Instant schemaCheckedAt = Instant.EPOCH;
   private Instant savedAt = Instant.EPOCH;
 
-  /** It closes the connection. */
+  /**
+   * Creates a feed that takes ownership of the connection of {@code changeTracking}, and closes it.
+   */
   ChangeTrackingFeed(
       ChangeTrackingQueries changeTracking, List<Dataset> datasets, @Nullable String token) {
     this.changeTracking = changeTracking;
@@ -53,7 +57,7 @@ final class ChangeTrackingFeed implements ChangeFeed {
     Optional<ChangeTrackingPosition> saved =
         ChangeTrackingPosition.parse(token).filter(known -> known.version() <= head.version());
     if (token != null && saved.isEmpty()) {
-      opening.add(
+      initialEvents.add(
           new FeedEvent.HistoryLost(
               "it is behind the saved version, or its changes were captured in another way"));
     }
@@ -85,13 +89,13 @@ final class ChangeTrackingFeed implements ChangeFeed {
   public void pump(Consumer<FeedEvent> sink) {
     pacer.runRound(
         () -> {
-          while (!opening.isEmpty()) {
-            sink.accept(opening.remove());
+          while (!initialEvents.isEmpty()) {
+            sink.accept(initialEvents.remove());
           }
           ChangeTrackingQueries.Head head = changeTracking.head();
           if (head.version() != position.version()
               || pacer.isAwaited()
-              || lookedAt.plus(LOOK_EVERY).isBefore(head.at())) {
+              || schemaCheckedAt.plus(SCHEMA_CHECK_INTERVAL).isBefore(head.at())) {
             advance(head, sink);
           } else {
             position = new ChangeTrackingPosition(head.version(), head.at(), position.tables());
@@ -112,7 +116,8 @@ final class ChangeTrackingFeed implements ChangeFeed {
     ChangeTrackingPosition next;
     changeTracking.sql().begin(changeTracking.dialect().beginSnapshot(List.of()));
     try {
-      // A select that names no table would not open the transaction.
+      // This query comes first, because a SELECT that names no table would not start the
+      // transaction.
       Map<String, ChangeTrackingQueries.Window> windows = changeTracking.windows();
       long version = changeTracking.head().version();
       next = new ChangeTrackingPosition(version, before.at(), tracked(existing, windows));
@@ -134,25 +139,26 @@ final class ChangeTrackingFeed implements ChangeFeed {
       savedAt = next.at();
     }
     position = next;
-    lookedAt = next.at();
+    schemaCheckedAt = next.at();
   }
 
   /**
-   * From each version on, the earliest that a change can have been made. Only a backlog is worth
-   * asking about.
+   * Maps versions to the earliest time at which a change from that version on can have been made.
+   * The server is queried only when there is a backlog.
    */
   private NavigableMap<Long, Instant> times(ChangeTrackingQueries.Head head) {
     NavigableMap<Long, Instant> times =
-        head.version() > position.version() && position.at().plus(LOOK_EVERY).isBefore(head.at())
+        head.version() > position.version()
+                && position.at().plus(SCHEMA_CHECK_INTERVAL).isBefore(head.at())
             ? changeTracking.commitTimes(position.version())
             : new TreeMap<>();
-    // The view does not say in which zone its times are, so only those that are possible in UTC
-    // count.
+    // The view's time zone is not documented, so its times are used only if they are all plausible
+    // as UTC.
     if (times.values().stream()
         .anyMatch(
             time ->
-                time.isBefore(position.at().minus(LOOK_EVERY))
-                    || time.isAfter(head.at().plus(LOOK_EVERY)))) {
+                time.isBefore(position.at().minus(SCHEMA_CHECK_INTERVAL))
+                    || time.isAfter(head.at().plus(SCHEMA_CHECK_INTERVAL)))) {
       times.clear();
     }
     times.put(Long.MIN_VALUE, position.at());
@@ -175,8 +181,8 @@ final class ChangeTrackingFeed implements ChangeFeed {
     } else if (is == null || window == null || is.structure().id() != was.structure().id()) {
       sink.accept(new FeedEvent.DatasetWiped(name));
     } else if (is.begin() != was.begin()) {
-      // A truncate looks just like tracking that was switched off and on. A rescan tells, and
-      // pauses at a great loss.
+      // A truncate looks the same as tracking that was switched off and on. A reconciliation scan
+      // finds out which happened, and pauses the mapping if many rows are gone.
       sink.accept(new FeedEvent.DatasetInvalidated(name));
     } else if (window.least() > position.version()) {
       sink.accept(
@@ -200,7 +206,7 @@ final class ChangeTrackingFeed implements ChangeFeed {
         position.version(),
         trackedChange -> {
           Instant at = requireNonNull(times.floorEntry(trackedChange.version())).getValue();
-          // A delete and an insert under one key are shown as an update.
+          // Change Tracking reports a delete followed by an insert of the same key as an update.
           boolean reused =
               !trackedChange.operation().equals("I")
                   && trackedChange.created() > position.version();
@@ -217,7 +223,8 @@ final class ChangeTrackingFeed implements ChangeFeed {
           }
           respelled.compareAndSet(false, reused && isText);
         });
-    // To the collation, 'a' and 'A ' may be one key, and only one of the two is listed.
+    // The collation may treat 'a' and 'A ' as the same key, and Change Tracking then lists only one
+    // of them.
     if (respelled.get()) {
       sink.accept(new FeedEvent.DatasetInvalidated(table.name()));
     }

@@ -13,14 +13,18 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far Change Tracking has been followed.
+ * The position of a Change Tracking feed.
  *
- * @param at when the database was last known to be at that version, by its own clock
+ * @param at the last time, by the database's clock, at which the database was known to be at this
+ *     version
  */
 record ChangeTrackingPosition(long version, Instant at, Map<String, TrackedTable> tables) {
   private static final String PREFIX = "tracking ";
 
-  /** {@code begin} is the version at which tracking began, or the table was last truncated. */
+  /**
+   * The state of one tracked table. {@code begin} is the version at which tracking began or the
+   * table was last truncated.
+   */
   record TrackedTable(SqlServerSchemaChangeDetector.Structure structure, long begin) {}
 
   static Optional<ChangeTrackingPosition> parse(@Nullable String token) {

@@ -17,7 +17,7 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 
 /**
- * What Change Tracking has to be told, and can be asked.
+ * Holds the SQL that enables and queries Change Tracking.
  *
  * @see <a
  *     href="https://learn.microsoft.com/sql/relational-databases/track-changes/work-with-change-tracking-sql-server">Work
@@ -26,10 +26,13 @@ import java.util.function.Consumer;
 record ChangeTrackingQueries(SqlConnection sql, SqlServerDialect dialect) {
   record Head(long version, Instant at) {}
 
-  /** Changes are complete for a reader that is at {@code least} or later. */
+  /**
+   * The versions that are kept for a table. Its changes are complete for a reader at version {@code
+   * least} or later.
+   */
   record Window(long begin, long least) {}
 
-  /** The last change to a row. {@code created} is the version of its last insert. */
+  /** The last change to a row. {@code created} is the version of the row's last insert. */
   record TrackedChange(Key key, long version, long created, String operation) {}
 
   boolean isOn() {
@@ -38,7 +41,7 @@ record ChangeTrackingQueries(SqlConnection sql, SqlServerDialect dialect) {
         > 0;
   }
 
-  /** Of each tracked table. */
+  /** Returns the window of each tracked table, by table name. */
   Map<String, Window> windows() {
     Map<String, Window> windows = new HashMap<>();
     // https://learn.microsoft.com/sql/relational-databases/system-catalog-views/change-tracking-catalog-views-sys-change-tracking-tables
@@ -54,7 +57,7 @@ record ChangeTrackingQueries(SqlConnection sql, SqlServerDialect dialect) {
     return windows;
   }
 
-  /** The tables that exist, and are not tracked yet. */
+  /** Returns the tables that exist but are not tracked yet. */
   List<String> untracked(List<Dataset> tables) {
     Set<String> tracked = windows().keySet();
     return tables.stream()
@@ -97,8 +100,8 @@ record ChangeTrackingQueries(SqlConnection sql, SqlServerDialect dialect) {
   }
 
   /**
-   * When the first version of each second was committed. A user without VIEW SERVER STATE sees only
-   * those up to the last checkpoint, or none.
+   * Returns the first version committed in each second, with its commit time. A user without VIEW
+   * SERVER STATE sees only the commits up to the last checkpoint, or none.
    *
    * @see <a
    *     href="https://learn.microsoft.com/sql/relational-databases/system-dynamic-management-views/change-tracking-sys-dm-tran-commit-table">The

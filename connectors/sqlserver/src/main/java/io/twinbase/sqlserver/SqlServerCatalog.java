@@ -36,7 +36,7 @@ final class SqlServerCatalog implements TableCatalog {
   private static final String TABLES =
       "SELECT SCHEMA_NAME(), SCHEMA_NAME(schema_id), name, object_id FROM sys.tables WHERE"
           + " is_ms_shipped = 0";
-  // A type that is written in .NET has no system type.
+  // A CLR type has no system type, so the user type is the fallback.
   private static final String COLUMNS =
 """
 SELECT c.name, coalesce(TYPE_NAME(c.system_type_id), TYPE_NAME(c.user_type_id)), c.max_length, c.precision, c.scale,
@@ -80,7 +80,10 @@ WHERE p.is_enabled = 1 AND f.predicate_type_desc = 'FILTER' AND f.target_object_
     this.sql = sql;
   }
 
-  /** Reads a schema and a table, from the column that follows the session's own schema. */
+  /**
+   * Reads a table's name from a result row. Column {@code home} holds the session's default schema,
+   * column {@code schema} holds the table's schema, and the next column holds the table.
+   */
   static String nameAt(ResultSet row, int home, int schema) throws SQLException {
     return QualifiedTableName.shown(
         row.getString(home), row.getString(schema), row.getString(schema + 1));
@@ -110,7 +113,10 @@ WHERE p.is_enabled = 1 AND f.predicate_type_desc = 'FILTER' AND f.target_object_
         .collect(Collectors.toMap(name -> name, name -> "a view"));
   }
 
-  /** The server compares names by the database's collation, and a mapping has one spelling. */
+  /**
+   * Finds a table by its exact name. The server compares names by the database's collation, but a
+   * mapping must use the stored spelling.
+   */
   private Optional<LocatedTable> locate(String table) {
     QualifiedTableName name = QualifiedTableName.parse(table);
     return sql
@@ -167,7 +173,7 @@ WHERE p.is_enabled = 1 AND f.predicate_type_desc = 'FILTER' AND f.target_object_
             : SqlServerTypeMapper.of(type, row.getInt(3), row.getInt(4), row.getInt(5)),
         declared.text(),
         row.getBoolean(6),
-        // Written as text, a variant would lose its type.
+        // A sql_variant is read-only too, because writing it as text would lose its type.
         row.getBoolean(8)
             || row.getInt(9) != 0
             || declared.isRowVersion()
@@ -211,7 +217,7 @@ WHERE p.is_enabled = 1 AND f.predicate_type_desc = 'FILTER' AND f.target_object_
   }
 
   private List<ForeignKey> foreignKeys(String end, LocatedTable table) {
-    // The other end has no name for a user who may not see it.
+    // Skip a foreign key if the user may not see its other table, whose name is then NULL.
     return ForeignKeyColumn.gather(
         sql
             .query(

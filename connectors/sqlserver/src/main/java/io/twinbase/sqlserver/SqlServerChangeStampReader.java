@@ -11,8 +11,8 @@ import io.twinbase.spi.StoreRefusedException;
 import java.util.Map;
 
 /**
- * Stamps that are times, or a {@code rowversion}, of which the server knows the lowest that is
- * still to be committed.
+ * Reads change stamps that are timestamps or a {@code rowversion}. For a {@code rowversion}, the
+ * server can report the lowest value that is not yet committed.
  */
 final class SqlServerChangeStampReader extends SqlChangeStampReader {
   SqlServerChangeStampReader(
@@ -34,7 +34,10 @@ final class SqlServerChangeStampReader extends SqlChangeStampReader {
             : areUnlocked(table, floor, ceiling);
   }
 
-  /** A read that takes locks meets every row that an open transaction has stamped. */
+  /**
+   * Returns whether no open transaction has stamped a row in the range. A locking read runs into
+   * every such row.
+   */
   private boolean areUnlocked(Dataset table, Value floor, Value ceiling) {
     ParameterizedSql count =
         between(table, "count(*)", " WITH (READCOMMITTEDLOCK, NOWAIT)", floor, ceiling);

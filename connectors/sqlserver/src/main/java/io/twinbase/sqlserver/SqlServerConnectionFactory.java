@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.stream.Stream;
 
-/** How to reach one database. */
+/** Opens JDBC connections to one SQL Server database and applies Twinbase's session settings. */
 final class SqlServerConnectionFactory {
   static final String AUTHORITY = "serverCertificate";
 
@@ -30,7 +30,8 @@ final class SqlServerConnectionFactory {
   // https://learn.microsoft.com/sql/t-sql/statements/set-statements-transact-sql
   private static final List<String> SESSION =
       List.of(
-          // Every row, every byte of a value, and the count of the rows that a statement changed.
+          // Return every row, every byte of a value, and the count of the rows that a statement
+          // changed.
           "SET ROWCOUNT 0",
           "SET TEXTSIZE 2147483647",
           "SET NOCOUNT OFF",
@@ -45,11 +46,13 @@ final class SqlServerConnectionFactory {
           "SET ANSI_NULL_DFLT_ON ON",
           "SET CONCAT_NULL_YIELDS_NULL ON",
           "SET QUOTED_IDENTIFIER ON",
-          // Dates in filters, defaults and triggers. The language resets the two that follow it.
+          // These settings affect dates in filters, defaults and triggers. The language comes
+          // first, because it resets the other two.
           "SET LANGUAGE us_english",
           "SET DATEFORMAT mdy",
           "SET DATEFIRST 7",
-          // A transaction is open only where Twinbase began one, and it gives way to applications.
+          // A transaction is open only when Twinbase began it, and it yields to the applications'
+          // transactions.
           "SET IMPLICIT_TRANSACTIONS OFF",
           "SET CURSOR_CLOSE_ON_COMMIT OFF",
           "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
@@ -63,7 +66,8 @@ final class SqlServerConnectionFactory {
   SqlServerConnectionFactory(StoreSettings settings) {
     String[] location = settings.url().location().split("/", 2);
     url = "jdbc:sqlserver://" + location[0];
-    // The driver takes names in any case, and of two spellings either.
+    // These options are removed by name, because the driver ignores the case of a name and may use
+    // either of two spellings.
     properties =
         JdbcDriverResolver.properties(
             settings

@@ -10,12 +10,15 @@ import java.util.List;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 
-/** {@code sqlserver://}, and the driver's own spelling with semicolons. */
+/**
+ * Opens SQL Server stores from {@code sqlserver://} URLs and from the driver's own URL form with
+ * semicolons.
+ */
 public final class SqlServerConnector implements Connector {
-  // Its faults reach us as exceptions.
+  // The driver's logging is switched off, because its errors also arrive as exceptions.
   private static final Logger DRIVER = Logger.getLogger("com.microsoft.sqlserver.jdbc");
 
-  /** For {@link java.util.ServiceLoader}. */
+  /** Called by {@link java.util.ServiceLoader}. */
   public SqlServerConnector() {
     DRIVER.setLevel(Level.OFF);
   }

@@ -4,11 +4,11 @@ import io.twinbase.core.schema.Column;
 import java.util.Arrays;
 
 /**
- * What is kept of a column's type in {@link Column#declared}.
+ * The details of a SQL Server column's type that are kept in {@link Column#declared}.
  *
- * @param codePage of text that is not Unicode; otherwise 0
- * @param keyGenerator {@link #IDENTITY}, the quoted name of the sequence behind its default, or
- *     empty
+ * @param codePage the code page of a non-Unicode text column, or 0 for any other column
+ * @param keyGenerator {@link #IDENTITY}, the quoted name of the sequence in the column's default,
+ *     or empty
  */
 record SqlServerDeclaredType(String type, String collation, int codePage, String keyGenerator) {
   static final String IDENTITY = "identity";
@@ -28,7 +28,10 @@ record SqlServerDeclaredType(String type, String collation, int codePage, String
     return Arrays.asList(types).contains(type);
   }
 
-  /** The catalog still calls it by its old name. */
+  /**
+   * Returns whether the type is {@code rowversion}, which the catalog still calls {@code
+   * timestamp}.
+   */
   boolean isRowVersion() {
     return is("timestamp");
   }

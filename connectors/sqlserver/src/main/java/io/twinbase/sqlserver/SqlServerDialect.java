@@ -18,7 +18,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 
-/** Transact-SQL. */
+/** Generates Transact-SQL for SQL Server. */
 final class SqlServerDialect implements SqlStoreDialect {
   /** Whether the database allows snapshot isolation. Without it, reads take shared locks. */
   final boolean hasSnapshots;
@@ -45,15 +45,18 @@ final class SqlServerDialect implements SqlStoreDialect {
     return "CAST(DATALENGTH(" + quote(column.name()) + ") AS bigint)";
   }
 
-  /** A value that cannot be converted would fail the whole statement. */
+  /**
+   * Accepts only values that can be bound, because a value that cannot be converted would fail the
+   * whole statement.
+   */
   @Override
   public boolean isComparable(Value value, Column column) {
     return JdbcParameterConverter.canBind(this, value, column);
   }
 
   /**
-   * The driver sends Unicode, to which the server would convert each row's value in place of
-   * seeking.
+   * Casts the parameter to the column's type where needed. The driver sends Unicode, and the server
+   * would otherwise convert each row's value to Unicode instead of using the index.
    *
    * @see <a
    *     href="https://learn.microsoft.com/sql/t-sql/data-types/data-type-precedence-transact-sql">Precedence</a>
@@ -69,7 +72,8 @@ final class SqlServerDialect implements SqlStoreDialect {
   }
 
   /**
-   * A procedure takes 2,100, and the one that the driver calls has a few of its own.
+   * Returns the parameter limit. A stored procedure takes 2,100 parameters, and the procedure that
+   * the driver calls needs a few for itself.
    *
    * @see <a
    *     href="https://learn.microsoft.com/sql/sql-server/maximum-capacity-specifications-for-sql-server">Limits</a>
@@ -91,7 +95,8 @@ final class SqlServerDialect implements SqlStoreDialect {
   }
 
   /**
-   * The server moves the counter past what is inserted. One table at a time may be open for that.
+   * Runs the inserts with IDENTITY_INSERT on if they set an identity column. Only one table at a
+   * time may have that option on. The server advances the identity past the inserted values.
    *
    * @see <a
    *     href="https://learn.microsoft.com/sql/t-sql/statements/set-identity-insert-transact-sql">IDENTITY_INSERT</a>
@@ -116,7 +121,8 @@ final class SqlServerDialect implements SqlStoreDialect {
   }
 
   /**
-   * Without INTO, a table that has a trigger refuses OUTPUT.
+   * Inserts a row and reads its generated columns through a table variable, because OUTPUT without
+   * INTO fails on a table that has a trigger.
    *
    * @see <a
    *     href="https://learn.microsoft.com/sql/t-sql/queries/output-clause-transact-sql#triggers">OUTPUT</a>
@@ -169,7 +175,10 @@ final class SqlServerDialect implements SqlStoreDialect {
     return SqlServerTypeMapper.parameter(value, column);
   }
 
-  /** A NULL without a type goes as text, which does not convert to binary. */
+  /**
+   * Gives a NULL for a binary column its type. An untyped NULL is sent as text, which does not
+   * convert to binary.
+   */
   @Override
   public Object nullIn(Column column) {
     return column.type() instanceof ColumnType.Binary
@@ -199,7 +208,7 @@ final class SqlServerDialect implements SqlStoreDialect {
     return List.of();
   }
 
-  // Planned as a scan, the select would also meet locks on rows that it does not want.
+  // FORCESEEK prevents a scan, which would also run into locks on unrelated rows.
   // https://learn.microsoft.com/sql/t-sql/queries/hints-transact-sql-table
   @Override
   public String locking(String selectFrom, String where, boolean byKey) {
@@ -231,7 +240,8 @@ final class SqlServerDialect implements SqlStoreDialect {
   }
 
   /**
-   * The catalog knows a JSON column by this. Without the brackets, a bare number would not pass.
+   * Adds an ISJSON constraint to a JSON column, which is how the catalog recognizes such a column.
+   * The value is wrapped in brackets, because ISJSON rejects a bare number.
    */
   @Override
   public String check(Column column) {

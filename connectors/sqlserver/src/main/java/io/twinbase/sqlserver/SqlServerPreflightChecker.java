@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Asks a database what a sync will need of it.
+ * Checks that a database has the settings and permissions that a sync needs.
  *
  * @see <a
  *     href="https://learn.microsoft.com/sql/t-sql/functions/has-perms-by-name-transact-sql">HAS_PERMS_BY_NAME</a>
@@ -50,8 +50,8 @@ final class SqlServerPreflightChecker {
     usage.written().forEach(table -> writable(table.name()));
     boolean polled = capture instanceof StoreOptions.Capture.Poll;
     if (!usage.written().isEmpty() || (!usage.watched().isEmpty() && !polled)) {
-      // Without it, security policies are hidden, and so are the foreign keys of other tables,
-      // along which a delete may cascade.
+      // Without VIEW DEFINITION, the user cannot see security policies, or the foreign keys of
+      // other tables along which a delete may cascade.
       require(database(), "DATABASE", "VIEW DEFINITION", "");
     }
     problems.addAll(
@@ -117,7 +117,8 @@ final class SqlServerPreflightChecker {
   }
 
   private void triggers(List<Dataset> watched) {
-    // What an administrator has made from 'check --sql' needs no such rights.
+    // If the log table exists, as after an administrator ran the output of 'check --sql', these
+    // permissions are not needed.
     if (catalog.describe(TriggerLogInstaller.nameFor(settings)).isEmpty()) {
       creatable(TriggerLogInstaller.nameFor(settings));
       watched.forEach(table -> onTable(table.name(), "ALTER"));
@@ -135,7 +136,7 @@ final class SqlServerPreflightChecker {
                   .map(column -> SqlServerDeclaredType.of(column).keyGenerator())
                   .filter(maker -> maker.startsWith("["))
                   .forEach(sequence -> require(sequence, "OBJECT", "UPDATE", " ON " + sequence));
-              // IDENTITY_INSERT asks for it.
+              // IDENTITY_INSERT requires the ALTER permission.
               if (table.columns().stream().anyMatch(SqlServerDialect::isIdentity)) {
                 onTable(name, "ALTER");
               }

@@ -13,7 +13,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Tells when tables are altered. Their dates alone would also change whenever an index is rebuilt.
+ * Detects altered tables by a digest of their definitions. The modification date is not enough,
+ * because it also changes whenever an index is rebuilt.
  */
 final class SqlServerSchemaChangeDetector {
   private static final int AT_A_TIME = 1000;
@@ -21,7 +22,10 @@ final class SqlServerSchemaChangeDetector {
   private final SqlConnection sql;
   private final Map<String, Dated> known = new HashMap<>();
 
-  /** {@code id} is another for a table that was dropped and made anew. */
+  /**
+   * A table's object id and the digest of its definition. The id changes when the table is dropped
+   * and created again.
+   */
   record Structure(long id, int digest) {}
 
   private record Dated(String modified, Structure structure) {}
@@ -32,7 +36,7 @@ final class SqlServerSchemaChangeDetector {
     this.sql = sql;
   }
 
-  /** Of those that exist. */
+  /** Returns the structure of each of the given tables that exists. */
   Map<String, Structure> of(List<Dataset> tables) {
     Set<String> wanted = tables.stream().map(Dataset::name).collect(Collectors.toSet());
     Map<String, Structure> structures = new HashMap<>();
@@ -48,7 +52,7 @@ final class SqlServerSchemaChangeDetector {
                                     && last.modified().equals(table.modified())
                                     && last.structure().id() == table.id()
                                 ? last
-                                : look(table)))
+                                : readStructure(table)))
                 .structure());
       }
     }
@@ -56,7 +60,8 @@ final class SqlServerSchemaChangeDetector {
   }
 
   /**
-   * By name, as a scan of them all would wait for any transaction that has made or altered a table.
+   * Looks up the tables by name, because a scan of all tables would wait for any transaction that
+   * has created or altered a table.
    */
   private List<Listed> list(Set<String> tables) {
     List<String> names =
@@ -78,7 +83,7 @@ final class SqlServerSchemaChangeDetector {
     return listed;
   }
 
-  private Dated look(Listed table) {
+  private Dated readStructure(Listed table) {
     return new Dated(
         table.modified(),
         new Structure(

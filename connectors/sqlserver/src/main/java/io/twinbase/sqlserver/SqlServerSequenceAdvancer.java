@@ -13,8 +13,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Moves the sequences behind defaults past the values that were inserted. The server does that for
- * identities.
+ * Advances the sequences of column defaults past the inserted values. The server does this itself
+ * for identity columns.
  */
 final class SqlServerSequenceAdvancer implements SqlWriteHooks {
   @Override
@@ -25,14 +25,15 @@ final class SqlServerSequenceAdvancer implements SqlWriteHooks {
             .flatMap(row -> Stream.ofNullable(Values.number(row.get(column.name()))))
             .max(Comparator.naturalOrder())
             .ifPresent(
-                highest -> pass(sql, SqlServerDeclaredType.of(column).keyGenerator(), highest));
+                highest ->
+                    advancePast(sql, SqlServerDeclaredType.of(column).keyGenerator(), highest));
       }
     }
   }
 
-  // Until its first use, a sequence's current value is the one that it will give.
+  // Until a sequence is first used, its current value is the next value that it will return.
   // https://learn.microsoft.com/sql/relational-databases/system-stored-procedures/sp-sequence-get-range-transact-sql
-  private static void pass(SqlConnection sql, String sequence, BigDecimal value) {
+  private static void advancePast(SqlConnection sql, String sequence, BigDecimal value) {
     sql
         .query(
             "SELECT CAST(current_value AS decimal(38,0)), CAST(increment AS decimal(38,0)) FROM"

@@ -23,7 +23,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One database of SQL Server 2016 or later. */
+/** A store for one database of SQL Server 2016 or later. */
 final class SqlServerStore extends JdbcStore {
   // https://learn.microsoft.com/sql/t-sql/functions/datediff-big-transact-sql
   static final String NOW_MILLIS = "DATEDIFF_BIG(millisecond, '19700101', SYSUTCDATETIME())";
@@ -50,7 +50,9 @@ final class SqlServerStore extends JdbcStore {
     return new SqlServerCatalog(sql());
   }
 
-  /** A trigger's definition has to be the first of its batch. */
+  /**
+   * Puts GO after each statement, because CREATE TRIGGER must be the first statement of its batch.
+   */
   @Override
   public String script(List<String> statements) {
     return statements.stream().map(statement -> statement + "\nGO").collect(joining("\n"));
@@ -74,8 +76,8 @@ final class SqlServerStore extends JdbcStore {
   }
 
   /**
-   * Tracking stays on after an uninstall, since others may have come to rely on it, and it cleans
-   * up after itself.
+   * Opens a Change Tracking feed. Tracking stays on after an uninstall, because other programs may
+   * have come to rely on it, and the server removes old changes by itself.
    */
   @Override
   protected ChangeFeed watchLog(List<Dataset> datasets, @Nullable String position) {
@@ -135,13 +137,18 @@ final class SqlServerStore extends JdbcStore {
             dialect.table(dataset.name()));
   }
 
-  /** Tracking and triggers alike see the rows that a cascade changes. */
+  /**
+   * Returns true, because both Change Tracking and triggers see the rows that a cascade changes.
+   */
   @Override
   public boolean announcesCascades() {
     return true;
   }
 
-  /** An administrator may have made the triggers from {@code check --sql}, before any sync. */
+  /**
+   * Returns false, because existing triggers do not prove an earlier sync: an administrator may
+   * have created them from {@code check --sql}.
+   */
   @Override
   public boolean hasCapture() {
     return false;

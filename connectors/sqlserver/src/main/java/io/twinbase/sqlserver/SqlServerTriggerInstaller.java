@@ -18,9 +18,9 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * Three triggers for each table. They run as the user who made them, so applications need no right
- * on the log. A sequence numbers that, as an identity would change what an application reads from
- * {@code @@IDENTITY}.
+ * Installs three change-capture triggers on each table. They run as the user who created them, so
+ * applications need no permission on the log table. A sequence numbers the log's rows, because an
+ * identity column would change what an application reads from {@code @@IDENTITY}.
  *
  * @see <a
  *     href="https://learn.microsoft.com/sql/t-sql/statements/create-trigger-transact-sql">CREATE
@@ -36,30 +36,35 @@ final class SqlServerTriggerInstaller extends TriggerLogInstaller {
     schemaChangeDetector = new SqlServerSchemaChangeDetector(sql);
   }
 
-  /** In a trigger, a bare name would be looked for in the schema of the trigger's table. */
-  private String own(String name) {
+  /**
+   * Qualifies a name with Twinbase's default schema, because a trigger would resolve a bare name in
+   * the schema of its table.
+   */
+  private String inOwnSchema(String name) {
     return dialect.table(sql.strings("SELECT SCHEMA_NAME()").get(0), name);
   }
 
   @Override
   protected List<String> creation() {
     return List.of(
-        "DROP SEQUENCE IF EXISTS " + own(logName + "_seq"),
-        "CREATE SEQUENCE " + own(logName + "_seq") + " AS bigint START WITH 1",
+        "DROP SEQUENCE IF EXISTS " + inOwnSchema(logName + "_seq"),
+        "CREATE SEQUENCE " + inOwnSchema(logName + "_seq") + " AS bigint START WITH 1",
         "CREATE TABLE "
-            + own(logName)
+            + inOwnSchema(logName)
             + " (seq bigint NOT NULL PRIMARY KEY WITH (ALLOW_PAGE_LOCKS = OFF), tbl nvarchar(257)"
             + " NOT NULL, kind int NOT NULL, [at] bigint NOT NULL, "
             + keyColumns(KEY_COLUMNS, " nvarchar(max) NULL")
             + ")",
-        // Or one large statement would lock the log, and with it every writer of a mapped table.
-        "ALTER TABLE " + own(logName) + " SET (LOCK_ESCALATION = DISABLE)");
+        // Otherwise one large statement could lock the whole log table, and block every writer of a
+        // mapped table.
+        "ALTER TABLE " + inOwnSchema(logName) + " SET (LOCK_ESCALATION = DISABLE)");
   }
 
   @Override
   protected List<String> destruction() {
     return List.of(
-        "DROP TABLE " + own(logName), "DROP SEQUENCE IF EXISTS " + own(logName + "_seq"));
+        "DROP TABLE " + inOwnSchema(logName),
+        "DROP SEQUENCE IF EXISTS " + inOwnSchema(logName + "_seq"));
   }
 
   // Under READ_COMMITTED_SNAPSHOT, the first hint is refused without the second.
@@ -92,7 +97,8 @@ final class SqlServerTriggerInstaller extends TriggerLogInstaller {
 
   @Override
   protected Map<String, List<String>> triggers(Dataset table, String stem) {
-    // To the collation, a key that only changes its case is the same.
+    // Compare the bytes too, because the collation may treat a key that only changes its case as
+    // unchanged.
     String sameKey =
         table.keyNames().stream()
             .map(dialect::quote)
@@ -125,12 +131,13 @@ final class SqlServerTriggerInstaller extends TriggerLogInstaller {
         .forEach(
             (event, body) -> {
               String name = stem + "_" + event.toLowerCase(Locale.ROOT);
-              // NEXT VALUE FOR is refused under an application's ROWCOUNT.
+              // The trigger resets ROWCOUNT, because NEXT VALUE FOR fails if the application has
+              // set it.
               triggers.put(
                   name,
                   List.of(
                       "CREATE TRIGGER "
-                          + beside(table.name(), name)
+                          + inTableSchema(table.name(), name)
                           + " ON "
                           + dialect.table(table.name())
                           + " WITH EXECUTE AS SELF AFTER "
@@ -142,19 +149,22 @@ final class SqlServerTriggerInstaller extends TriggerLogInstaller {
     return triggers;
   }
 
-  /** A trigger lies in its table's schema. */
-  private String beside(String table, String trigger) {
+  /**
+   * Qualifies a trigger's name with its table's schema, which is where SQL Server keeps the
+   * trigger.
+   */
+  private String inTableSchema(String table, String trigger) {
     return new QualifiedTableName(QualifiedTableName.parse(table).schema(), trigger)
         .quoted(dialect);
   }
 
   private String logging(Dataset table, int kind, String rows) {
     return "INSERT INTO "
-        + own(logName)
+        + inOwnSchema(logName)
         + " (seq, tbl, kind, [at], "
         + keyColumns(table.key().size(), "")
         + ") SELECT NEXT VALUE FOR "
-        + own(logName + "_seq")
+        + inOwnSchema(logName + "_seq")
         + ", N'"
         + table.name().replace("'", "''")
         + "', "
@@ -168,7 +178,7 @@ final class SqlServerTriggerInstaller extends TriggerLogInstaller {
         + ";";
   }
 
-  /** In these styles, no digit is lost. */
+  /** Returns SQL for a key column as text, in a CONVERT style that loses no digits. */
   private String text(Column column) {
     String cell = "r." + dialect.quote(column.name());
     int style =
@@ -187,7 +197,7 @@ final class SqlServerTriggerInstaller extends TriggerLogInstaller {
 
   @Override
   protected List<String> removal(Installed trigger) {
-    return List.of("DROP TRIGGER " + beside(trigger.table(), trigger.name()));
+    return List.of("DROP TRIGGER " + inTableSchema(trigger.table(), trigger.name()));
   }
 
   @Override

@@ -19,13 +19,13 @@ import java.util.HexFormat;
 import java.util.Locale;
 
 /**
- * SQL Server's types, and the forms of their values.
+ * Maps SQL Server's column types to Twinbase's types, and converts their values.
  *
  * @see <a href="https://learn.microsoft.com/sql/t-sql/data-types/data-types-transact-sql">Data
  *     types</a>
  */
 final class SqlServerTypeMapper {
-  // A clustered index has keys of 900 bytes, and any other of 1,700.
+  // The key of a clustered index holds 900 bytes, and the key of any other index holds 1,700.
   // https://learn.microsoft.com/sql/sql-server/maximum-capacity-specifications-for-sql-server
   static final int KEY_BYTES = 900;
   static final int INDEX_BYTES = 1700;
@@ -43,7 +43,7 @@ final class SqlServerTypeMapper {
 
   private SqlServerTypeMapper() {}
 
-  /** {@code bytes} is -1 for a type without a limit. */
+  /** Maps a SQL Server type. {@code bytes} is -1 for a type without a length limit. */
   static ColumnType of(String type, int bytes, int precision, int scale) {
     int length = bytes < 0 ? ColumnType.UNLIMITED : bytes;
     return switch (type) {
@@ -64,12 +64,16 @@ final class SqlServerTypeMapper {
           new ColumnType.Characters(ColumnType.UNLIMITED);
       case "json" -> new ColumnType.JsonTree();
       case "binary", "varbinary" -> new ColumnType.Binary(length);
-      // An image, or a shape in the server's own bytes, which it takes back as they are.
+      // An image, or a spatial value in the server's own binary format, which the server accepts
+      // back unchanged.
       default -> new ColumnType.Binary(ColumnType.UNLIMITED);
     };
   }
 
-  /** {@code room} is how many bytes an index leaves for it, or 0 outside any. */
+  /**
+   * Returns the SQL type for a new column. {@code room} is the number of bytes that an index allows
+   * the column, or 0 if the column is not indexed.
+   */
   static String declare(ColumnType type, int room) {
     if (type instanceof ColumnType.Whole whole) {
       return whole.max().toBigInteger().bitLength() > 63
@@ -92,7 +96,8 @@ final class SqlServerTypeMapper {
     } else if (type instanceof ColumnType.Binary binary) {
       return "varbinary(" + (room > 0 ? Math.min(binary.length(), room) : "max") + ")";
     }
-    // A character beyond the first plane takes two of the units that a length counts.
+    // The length counts UTF-16 units, and a character outside the Basic Multilingual Plane takes
+    // two.
     long units =
         2L * (type instanceof ColumnType.Characters text ? text.length() : ColumnType.UNLIMITED);
     return room > 0
@@ -101,7 +106,8 @@ final class SqlServerTypeMapper {
   }
 
   /**
-   * Times are read as text, to which the driver applies no zone and no calendar of its own.
+   * Returns the SQL that selects a column. Times are read as text, so that the driver applies no
+   * time zone or calendar of its own.
    *
    * @see <a
    *     href="https://learn.microsoft.com/sql/t-sql/functions/cast-and-convert-transact-sql">Styles</a>
@@ -130,7 +136,10 @@ final class SqlServerTypeMapper {
     return text == null ? NULL : ofText(text, column);
   }
 
-  /** Throws {@link ValueMismatchException} if the column has been given another type. */
+  /**
+   * Parses a column's text. Throws {@link ValueMismatchException} if the column's type has been
+   * changed.
+   */
   static Value ofText(String text, Column column) {
     ColumnType type = column.type();
     try {
@@ -153,7 +162,10 @@ final class SqlServerTypeMapper {
         type);
   }
 
-  /** Only with a T between date and time does {@code datetime} read the same in every language. */
+  /**
+   * Converts a value to a JDBC parameter. A time is sent as ISO text, because {@code datetime} is
+   * parsed the same in every language only with a T between the date and the time.
+   */
   static Object parameter(Value value, Column column) {
     SqlServerDeclaredType declared = SqlServerDeclaredType.of(column);
     if (value instanceof Value.Real real && !Double.isFinite(real.value())) {
@@ -174,7 +186,8 @@ final class SqlServerTypeMapper {
   }
 
   /**
-   * The server would cut the text after a UUID, and put a lookalike for a character that it lacks.
+   * Rejects text that the column cannot store exactly. The server would drop any text after a UUID,
+   * and replace a character that the code page lacks with a similar one.
    */
   private static void requireHeld(Value.Text value, Column column, SqlServerDeclaredType declared) {
     String text = value.value();

@@ -24,7 +24,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Finds in a message which row has changed. What it cannot read casts doubt on the whole table.
+ * Parses a change message to find which row has changed. A message that cannot be parsed
+ * invalidates the topic's tables.
  *
  * @see <a
  *     href="https://debezium.io/documentation/reference/stable/connectors/postgresql.html#postgresql-events">Debezium's
@@ -41,7 +42,7 @@ final class ChangeMessageParser {
   private final Map<String, List<Dataset>> tables = new HashMap<>();
   private final Map<String, Value> lastDeleted = new HashMap<>();
   private final Set<String> inSnapshot = new HashSet<>();
-  private final Set<String> mentioned = new HashSet<>();
+  private final Set<String> warnedTopics = new HashSet<>();
 
   ChangeMessageParser(String store, TopicNameResolver names) {
     this.store = store;
@@ -67,7 +68,8 @@ final class ChangeMessageParser {
           || field(source, "snapshot").equals(new Value.Text("incremental"))) {
         inSnapshot.remove(message.topic());
       } else {
-        // A snapshot shows no edits, and does not show what was deleted before it.
+        // A Debezium snapshot contains no edits and omits the rows deleted before it, so it
+        // invalidates the tables instead.
         return inSnapshot.add(message.topic())
                 || Values.text(field(source, "snapshot")).matches("(first|last).*")
             ? invalidate(inTopic)
@@ -85,14 +87,15 @@ final class ChangeMessageParser {
           field(source, "ts_ms") instanceof Value.Int millis && millis.value() > 0
               ? Instant.ofEpochMilli(millis.value())
               : sent;
-      // Among the tables of one topic, only a name tells whose row is gone.
+      // If several tables share a topic, a tombstone is ignored, because it does not name the table
+      // whose row is gone.
       return body == NULL && !names.pattern().contains("*") && inTopic.size() > 1
           ? List.of()
           : names.matchingTables(inTopic, named).stream()
               .flatMap(table -> eventsOf(table, key, body, at))
               .toList();
     } catch (ValueMismatchException unreadable) {
-      if (mentioned.add(message.topic())) {
+      if (warnedTopics.add(message.topic())) {
         LOG.warn(
             "Message {} of {}-{} is no JSON with the key of a row of store {}. For such messages"
                 + " the whole table is read again",
@@ -122,7 +125,7 @@ final class ChangeMessageParser {
     } else if (body == NULL || operation(body).equals("d")) {
       return changes(table, keysIn(table, key, before, body), FeedEvent.Kind.DELETED, at);
     }
-    // An update may leave out the columns that it keeps, and its message may still go by the old
+    // An update may omit unchanged columns, and the message's own key may still be the row's old
     // key.
     List<Key> latest =
         MessageKeyDecoder.read(table, after, before).orElseGet(() -> keysIn(table, key, body));
@@ -137,7 +140,7 @@ final class ChangeMessageParser {
         changes(table, latest, FeedEvent.Kind.TOUCHED, at));
   }
 
-  /** GoldenGate's keys are plain text. */
+  /** Returns the message's JSON key, or NULL for a key in plain text, such as GoldenGate's. */
   private static Value keyOf(ConsumerRecord<byte[], byte[]> message) {
     try {
       return payload(message.key());
@@ -147,7 +150,8 @@ final class ChangeMessageParser {
   }
 
   private static String operation(Value body) {
-    // A row that was taken out of its envelope may have a column of either name.
+    // Check for the envelope first, because a row without its envelope may have a column named op
+    // or op_type.
     Value given =
         field(body, "source") instanceof Value.Struct
             ? field(body, "op")
@@ -160,7 +164,10 @@ final class ChangeMessageParser {
         .orElseThrow(() -> new ValueMismatchException("it has no key"));
   }
 
-  /** Of several readings at most one is right, so none of them may explain a loss. */
+  /**
+   * Builds a change for each candidate key. If there are several, at most one is right, so none may
+   * be reported as a delete or a key change that would explain a missing record.
+   */
   private static Stream<FeedEvent> changes(
       Dataset table, List<Key> keys, FeedEvent.Kind kind, Instant at) {
     return keys.stream()
@@ -170,7 +177,9 @@ final class ChangeMessageParser {
                     table.name(), key, keys.size() == 1 ? kind : FeedEvent.Kind.TOUCHED, at));
   }
 
-  /** Without the schema that Connect's JSON converter may have put around it. */
+  /**
+   * Parses JSON, and removes the schema wrapper that Kafka Connect's JSON converter may have added.
+   */
   private static Value payload(byte @Nullable [] json) {
     Value value = json == null ? NULL : Json.parse(json);
     return value instanceof Value.Struct wrapper

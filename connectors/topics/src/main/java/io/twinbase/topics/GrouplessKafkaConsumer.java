@@ -15,8 +15,8 @@ import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /**
- * A consumer that belongs to no group and stores nothing in Kafka, with its faults in Twinbase's
- * terms. One thread uses it at a time.
+ * Wraps a Kafka consumer that joins no group and commits no offsets, and translates its errors into
+ * Twinbase's exceptions. Only one thread may use it at a time.
  */
 final class GrouplessKafkaConsumer implements AutoCloseable {
   final String addresses;
@@ -37,7 +37,7 @@ final class GrouplessKafkaConsumer implements AutoCloseable {
     settings.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, "false");
     settings.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, "false");
     settings.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
-    // The client finds its own classes by the thread's loader.
+    // The Kafka client loads its own classes through the thread's context class loader.
     Thread thread = Thread.currentThread();
     ClassLoader usual = thread.getContextClassLoader();
     thread.setContextClassLoader(GrouplessKafkaConsumer.class.getClassLoader());
@@ -45,7 +45,7 @@ final class GrouplessKafkaConsumer implements AutoCloseable {
       consumer =
           new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
     } catch (KafkaException e) {
-      // Its message may quote a secret of the settings.
+      // The exception is left out, because its message may quote a secret from the settings.
       throw Problem.setup(
           "Kafka's client does not take the 'capture' of store " + store + ".",
           "Give 'brokers' as HOST:PORT with a host that is known, and check the values and files"
@@ -55,9 +55,9 @@ final class GrouplessKafkaConsumer implements AutoCloseable {
     }
   }
 
-  <T> T call(Function<KafkaConsumer<byte[], byte[]>, T> question) {
+  <T> T call(Function<KafkaConsumer<byte[], byte[]>, T> operation) {
     try {
-      return question.apply(consumer);
+      return operation.apply(consumer);
     } catch (AuthenticationException | AuthorizationException e) {
       throw Problem.setup(
           "Kafka refuses the reader of store " + store + ": " + e.getMessage() + ".",
@@ -75,7 +75,7 @@ final class GrouplessKafkaConsumer implements AutoCloseable {
     }
   }
 
-  /** Those of all topics. */
+  /** Returns the partitions of all topics. */
   List<TopicPartition> partitions() {
     return call(KafkaConsumer::listTopics).values().stream()
         .flatMap(List::stream)

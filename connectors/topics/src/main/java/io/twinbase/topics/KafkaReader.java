@@ -11,12 +11,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads change topics with Kafka's own client. */
 public final class KafkaReader implements TopicReader {
-  /** For {@link ServiceLoader}. */
+  /** Called by {@link ServiceLoader}. */
   public KafkaReader() {}
 
   /**
-   * A topic comes into being with its table's first change, so only the lack of all of them is
-   * taken for a mistake.
+   * Checks that at least one of the topics exists. Others may be missing, because a topic is
+   * created at its table's first change.
    */
   @Override
   public List<Problem> check(

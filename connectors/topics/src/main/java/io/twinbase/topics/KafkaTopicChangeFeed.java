@@ -28,8 +28,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Announces the keys in change topics. A log may show a commit a moment before reads do, and a
- * topic has no way to tell, so each fresh change is announced a second time a little later.
+ * A change feed that reports the keys in Kafka change topics. A database's log may show a commit
+ * shortly before reads can see it, and a topic cannot tell when that happens, so each recent change
+ * is reported a second time a little later.
  */
 final class KafkaTopicChangeFeed implements ChangeFeed {
   private static final Logger LOG = LoggerFactory.getLogger(KafkaTopicChangeFeed.class);
@@ -41,19 +42,19 @@ final class KafkaTopicChangeFeed implements ChangeFeed {
   private static final FeedEvent DELETED =
       new FeedEvent.HistoryLost("one of its topics was deleted");
 
-  private final GrouplessKafkaConsumer grouplessKafkaConsumer;
+  private final GrouplessKafkaConsumer kafka;
   private final TopicNameResolver names;
   private final ChangeMessageParser parser;
   private final Map<TopicPartition, Long> offsets = new HashMap<>();
   private final Deque<DelayedRepeat> repeats = new ArrayDeque<>();
-  private final List<FeedEvent> unsaid = new ArrayList<>();
-  private final ReentrantLock turn = new ReentrantLock(true);
-  private final AtomicLong asked = new AtomicLong();
-  private volatile long answered;
+  private final List<FeedEvent> pendingEvents = new ArrayList<>();
+  private final ReentrantLock consumerLock = new ReentrantLock(true);
+  private final AtomicLong requestedBarrier = new AtomicLong();
+  private volatile long passedBarrier;
   private volatile boolean closed;
-  private @Nullable BarrierOffsets goal;
+  private @Nullable BarrierOffsets barrierOffsets;
   private Instant nextList = Instant.EPOCH;
-  private Map<TopicPartition, Long> told = Map.of();
+  private Map<TopicPartition, Long> reportedOffsets = Map.of();
 
   private record DelayedRepeat(Instant due, List<FeedEvent> changes, String position) {}
 
@@ -61,28 +62,28 @@ final class KafkaTopicChangeFeed implements ChangeFeed {
 
   KafkaTopicChangeFeed(
       String store,
-      GrouplessKafkaConsumer grouplessKafkaConsumer,
+      GrouplessKafkaConsumer kafka,
       TopicNameResolver names,
       @Nullable String position) {
-    this.grouplessKafkaConsumer = grouplessKafkaConsumer;
+    this.kafka = kafka;
     this.names = names;
     parser = new ChangeMessageParser(store, names);
     Optional<TopicFeedPosition> saved =
         Optional.ofNullable(position)
-            .flatMap(token -> TopicFeedPosition.parse(grouplessKafkaConsumer.addresses, token));
+            .flatMap(token -> TopicFeedPosition.parse(kafka.addresses, token));
     if (position != null && saved.isEmpty()) {
-      unsaid.add(new FeedEvent.HistoryLost("its 'capture' has changed"));
+      pendingEvents.add(new FeedEvent.HistoryLost("its 'capture' has changed"));
     }
     TopicFeedPosition from =
-        saved.orElse(new TopicFeedPosition(grouplessKafkaConsumer.addresses, Set.of(), Map.of()));
+        saved.orElse(new TopicFeedPosition(kafka.addresses, Set.of(), Map.of()));
     List<TopicPartition> partitions = partitions();
     if (from.offsets().keySet().stream()
         .anyMatch(
             known -> !names.tablesIn(known.topic()).isEmpty() && !partitions.contains(known))) {
-      unsaid.add(DELETED);
+      pendingEvents.add(DELETED);
     }
     Map<TopicPartition, Long> starts =
-        new HashMap<>(grouplessKafkaConsumer.call(consumer -> consumer.endOffsets(partitions)));
+        new HashMap<>(kafka.call(consumer -> consumer.endOffsets(partitions)));
     starts.replaceAll(
         (partition, end) ->
             from.offsets()
@@ -92,7 +93,7 @@ final class KafkaTopicChangeFeed implements ChangeFeed {
                             .anyMatch(table -> from.tables().contains(table.name()))
                         ? 0
                         : end));
-    follow(starts);
+    assignPartitions(starts);
     names.tables().stream()
         .filter(
             table ->
@@ -105,18 +106,18 @@ final class KafkaTopicChangeFeed implements ChangeFeed {
                     store,
                     table.name(),
                     names.of(table)));
-    unsaid.add(new FeedEvent.Position(position()));
+    pendingEvents.add(new FeedEvent.Position(position()));
   }
 
   private List<TopicPartition> partitions() {
-    return grouplessKafkaConsumer.partitions().stream()
+    return kafka.partitions().stream()
         .filter(partition -> !names.tablesIn(partition.topic()).isEmpty())
         .toList();
   }
 
-  private void follow(Map<TopicPartition, Long> starts) {
+  private void assignPartitions(Map<TopicPartition, Long> starts) {
     offsets.putAll(starts);
-    grouplessKafkaConsumer.call(
+    kafka.call(
         consumer -> {
           consumer.assign(List.copyOf(offsets.keySet()));
           starts.forEach(consumer::seek);
@@ -125,50 +126,48 @@ final class KafkaTopicChangeFeed implements ChangeFeed {
   }
 
   private String position() {
-    told = Map.copyOf(offsets);
+    reportedOffsets = Map.copyOf(offsets);
     return new TopicFeedPosition(
-            grouplessKafkaConsumer.addresses,
+            kafka.addresses,
             names.tables().stream().map(Dataset::name).collect(Collectors.toSet()),
-            told)
+            reportedOffsets)
         .token();
   }
 
   @Override
   public void pump(Consumer<FeedEvent> sink) {
-    turn.lock();
+    consumerLock.lock();
     try {
       if (!closed) {
         read();
       }
     } finally {
-      turn.unlock();
+      consumerLock.unlock();
     }
-    unsaid.forEach(sink);
-    unsaid.clear();
-    if (goal != null
-        && goal.ends().entrySet().stream()
+    pendingEvents.forEach(sink);
+    pendingEvents.clear();
+    if (barrierOffsets != null
+        && barrierOffsets.ends().entrySet().stream()
             .allMatch(
                 end -> offsets.getOrDefault(end.getKey(), Long.MAX_VALUE) >= end.getValue())) {
-      answered = goal.barrier();
-      goal = null;
+      passedBarrier = barrierOffsets.barrier();
+      barrierOffsets = null;
     }
   }
 
   private void read() {
-    long wanted = asked.get();
-    boolean aims = goal == null && wanted > answered;
-    if (aims || Instant.now().isAfter(nextList)) {
+    long wanted = requestedBarrier.get();
+    boolean startsBarrier = barrierOffsets == null && wanted > passedBarrier;
+    if (startsBarrier || Instant.now().isAfter(nextList)) {
       lookForPartitions();
     }
-    if (aims) {
-      goal =
-          new BarrierOffsets(
-              wanted,
-              grouplessKafkaConsumer.call(consumer -> consumer.endOffsets(offsets.keySet())));
+    if (startsBarrier) {
+      barrierOffsets =
+          new BarrierOffsets(wanted, kafka.call(consumer -> consumer.endOffsets(offsets.keySet())));
     }
     List<FeedEvent> events = new ArrayList<>();
     poll(events).forEach(message -> events.addAll(parser.eventsOf(message)));
-    unsaid.addAll(events);
+    pendingEvents.addAll(events);
     Instant now = Instant.now();
     List<FeedEvent> fresh =
         events.stream()
@@ -177,28 +176,32 @@ final class KafkaTopicChangeFeed implements ChangeFeed {
                     event instanceof FeedEvent.Change change
                         && change.at().isAfter(now.minus(FRESH)))
             .toList();
-    if (!offsets.equals(told)) {
+    if (!offsets.equals(reportedOffsets)) {
       repeats.add(
           new DelayedRepeat(fresh.isEmpty() ? now : now.plus(REPEAT_AFTER), fresh, position()));
     }
-    // A wipe that was heard again at the next start would pause its mapping again.
+    // Save the position at once after a wipe, because reading the wipe again at the next start
+    // would pause its mapping again.
     boolean atOnce = events.stream().anyMatch(FeedEvent.DatasetWiped.class::isInstance);
     while (!repeats.isEmpty() && (atOnce || !repeats.element().due().isAfter(now))) {
-      unsaid.addAll(repeats.element().changes());
-      unsaid.add(new FeedEvent.Position(repeats.remove().position()));
+      pendingEvents.addAll(repeats.element().changes());
+      pendingEvents.add(new FeedEvent.Position(repeats.remove().position()));
     }
   }
 
-  /** This is also how brokers that are down are found to be, as a poll only brings nothing. */
+  /**
+   * Looks for new and deleted partitions. This also detects unreachable brokers, for which a poll
+   * just returns no messages.
+   */
   private void lookForPartitions() {
     nextList = Instant.now().plus(LIST_EVERY);
     Set<TopicPartition> present = Set.copyOf(partitions());
     boolean lost = offsets.keySet().retainAll(present);
     if (lost) {
-      unsaid.add(DELETED);
+      pendingEvents.add(DELETED);
     }
     if (lost || present.size() > offsets.size()) {
-      follow(
+      assignPartitions(
           present.stream()
               .filter(partition -> !offsets.containsKey(partition))
               .collect(Collectors.toMap(partition -> partition, partition -> 0L)));
@@ -210,14 +213,14 @@ final class KafkaTopicChangeFeed implements ChangeFeed {
       LockSupport.parkNanos(POLL.toNanos());
       return List.of();
     }
-    return grouplessKafkaConsumer.call(
+    return kafka.call(
         consumer -> {
           try {
             ConsumerRecords<byte[], byte[]> polled = consumer.poll(POLL);
             offsets.replaceAll((partition, before) -> consumer.position(partition));
             return polled;
           } catch (OffsetOutOfRangeException e) {
-            follow(consumer.endOffsets(e.partitions()));
+            assignPartitions(consumer.endOffsets(e.partitions()));
             events.add(
                 new FeedEvent.HistoryLost(
                     "its topics no longer reach back to where they were read"));
@@ -228,18 +231,18 @@ final class KafkaTopicChangeFeed implements ChangeFeed {
 
   @Override
   public BooleanSupplier barrier() {
-    long barrier = asked.incrementAndGet();
-    return () -> answered >= barrier;
+    long barrier = requestedBarrier.incrementAndGet();
+    return () -> passedBarrier >= barrier;
   }
 
   @Override
   public void close() {
     closed = true;
-    turn.lock();
+    consumerLock.lock();
     try {
-      grouplessKafkaConsumer.close();
+      kafka.close();
     } finally {
-      turn.unlock();
+      consumerLock.unlock();
     }
   }
 }

@@ -22,8 +22,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Reads a row's key from a message, by the types of its columns. Without a schema, some values can
- * be read in two ways, and both are given.
+ * Decodes a row's key from a message, using the types of the key columns. Without a schema, some
+ * values can be decoded in two ways, and then both candidates are returned.
  *
  * @see <a
  *     href="https://debezium.io/documentation/reference/stable/connectors/postgresql.html#postgresql-data-types">How
@@ -38,8 +38,8 @@ final class MessageKeyDecoder {
   private MessageKeyDecoder() {}
 
   /**
-   * Each column comes from the first of the rows that has it. Empty if one is in none, or cannot be
-   * read.
+   * Returns the candidate keys, taking each column from the first row that has it. The result is
+   * empty if a column is in none of the rows or cannot be decoded.
    */
   static Optional<List<Key>> read(Dataset table, Value... rows) {
     List<List<Value>> keys = List.of(List.of());
@@ -100,11 +100,12 @@ final class MessageKeyDecoder {
           .map(local -> LocalTimeConverter.fromLocal(type, local));
     } else if ((type instanceof ColumnType.Timestamp || type instanceof ColumnType.Date)
         && cell instanceof Value.Text text) {
-      // GoldenGate has a colon after the day.
+      // GoldenGate puts a colon between the date and the time.
       return Stream.of(
           new Value.Text(text.value().replaceFirst("^(\\d{4}-\\d\\d-\\d\\d)[: ]", "$1T")));
     }
-    // A time of day is text here, and a count of some unit there.
+    // A time of day is text in Twinbase but a number of unknown unit in the message, so it cannot
+    // be decoded.
     return type instanceof ColumnType.Characters && !(cell instanceof Value.Text)
         ? Stream.empty()
         : Stream.of(cell);

@@ -15,35 +15,38 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * A feed's position.
+ * The position of a feed that reads Kafka topics.
  *
- * @param brokers as they are configured, since offsets mean nothing in another cluster
- * @param tables those that it followed; a topic that one of them gains later is read from its start
+ * @param brokers the brokers as configured, because offsets mean nothing in another cluster
+ * @param tables the tables that the feed was reading; a topic that appears later for such a table
+ *     is read from its start
  */
 record TopicFeedPosition(String brokers, Set<String> tables, Map<TopicPartition, Long> offsets) {
   private static String prefix(String brokers) {
     return "topics at " + brokers + " ";
   }
 
-  /** Empty for the position of another feed. */
+  /**
+   * Parses a position, or returns empty if it belongs to another kind of feed or to other brokers.
+   */
   static Optional<TopicFeedPosition> parse(String brokers, String token) {
     if (!token.startsWith(prefix(brokers))) {
       return Optional.empty();
     }
-    TopicFeedPosition bookmark = new TopicFeedPosition(brokers, new HashSet<>(), new HashMap<>());
+    TopicFeedPosition position = new TopicFeedPosition(brokers, new HashSet<>(), new HashMap<>());
     for (Value entry :
         ((Value.Array) Json.parse(token.substring(prefix(brokers).length()).getBytes(UTF_8)))
             .elements()) {
       if (entry instanceof Value.Array place) {
         List<String> words = place.elements().stream().map(Values::text).toList();
-        bookmark.offsets.put(
+        position.offsets.put(
             new TopicPartition(words.get(0), Integer.parseInt(words.get(1))),
             Long.parseLong(words.get(2)));
       } else {
-        bookmark.tables.add(Values.text(entry));
+        position.tables.add(Values.text(entry));
       }
     }
-    return Optional.of(bookmark);
+    return Optional.of(position);
   }
 
   String token() {

@@ -5,13 +5,13 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * Which topic has which table's changes. Case does not count, as Twinbase shows in small letters
- * what a database has in capitals.
+ * Maps tables to the Kafka topics that carry their changes. Case is ignored, because Twinbase shows
+ * in lower case the names that a database stores in upper case.
  */
 record TopicNameResolver(String pattern, List<Dataset> tables) {
   /**
-   * A table of another schema puts its own in the place of the pattern's. Like Debezium, it makes
-   * an underscore of what no topic can have.
+   * Returns a table's topic. If the table's name has a schema, that schema replaces the pattern's.
+   * As in Debezium, a character that a topic name cannot contain becomes an underscore.
    */
   String of(Dataset table) {
     String place =
@@ -28,8 +28,8 @@ record TopicNameResolver(String pattern, List<Dataset> tables) {
   }
 
   /**
-   * Those of a topic's tables that a message may mean, as it names one with as much before it as
-   * its writer likes, or none.
+   * Returns the tables of a topic that a message may refer to. The message may name its table with
+   * any qualifiers, or name no table.
    */
   List<Dataset> matchingTables(List<Dataset> inTopic, String named) {
     String full = "." + named.toLowerCase(Locale.ROOT);

@@ -17,8 +17,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A scope that one test has to itself, and an application that works on it. It is in the real
- * bucket that {@code TWINBASE_COUCHBASE} names, and otherwise on a stand-in of its own.
+ * Gives one test its own Couchbase scope, and accesses it as an application would. The scope is in
+ * the real bucket that {@code TWINBASE_COUCHBASE} names, or else on a fake server that is started
+ * for the test.
  */
 public final class CouchbaseTestDatabase implements AutoCloseable {
   private final @Nullable FakeCouchbaseServer standIn;
@@ -49,12 +50,12 @@ public final class CouchbaseTestDatabase implements AutoCloseable {
     return standIn == null;
   }
 
-  /** Empty on a real server, whose faults a test cannot bring about. */
+  /** Returns the fake server, or empty on a real server, where a test cannot inject faults. */
   public Optional<FakeCouchbaseServer> standIn() {
     return Optional.ofNullable(standIn);
   }
 
-  /** Of its scope. */
+  /** Returns the store URL of the test's scope. */
   public String url() {
     return TestDatabaseUrls.withPassword(TestDatabaseUrls.at(url, bucket.name() + "/" + scope));
   }
@@ -72,14 +73,17 @@ public final class CouchbaseTestDatabase implements AutoCloseable {
     bucket.collections().dropCollection(scope, name);
   }
 
-  /** Runs SQL++ in the scope, which only a real server has need of. */
+  /**
+   * Runs a SQL++ statement on a real server. The fake server needs none, so there this does
+   * nothing.
+   */
   public void administer(String statement) {
     if (isReal()) {
       cluster.query(statement);
     }
   }
 
-  /** JSON, with single quotes in place of double ones. */
+  /** Stores a document, given as JSON with single quotes in place of double quotes. */
   public void save(String collection, String id, String json) {
     collection(collection)
         .upsert(
@@ -88,7 +92,7 @@ public final class CouchbaseTestDatabase implements AutoCloseable {
             UpsertOptions.upsertOptions().transcoder(RawJsonTranscoder.INSTANCE));
   }
 
-  /** On one line and with single quotes, or "none". */
+  /** Returns a document as JSON on one line with single quotes, or "none" if it does not exist. */
   public String document(String collection, String id) {
     try {
       return Json.compact(Json.parse(collection(collection).get(id).contentAsBytes()))

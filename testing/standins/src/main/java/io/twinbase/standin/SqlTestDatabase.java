@@ -18,9 +18,9 @@ import org.h2.tools.Server;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An empty database of SQL Server or schema of Oracle that one test has to itself. It is on the
- * real server if {@code TWINBASE_SQLSERVER} or {@code TWINBASE_ORACLE} has an administrator's URL,
- * and otherwise on H2.
+ * Gives one test its own empty SQL Server database or Oracle schema. It is on a real server if
+ * {@code TWINBASE_SQLSERVER} or {@code TWINBASE_ORACLE} holds an administrator's URL, and otherwise
+ * it is emulated on H2.
  */
 public final class SqlTestDatabase implements AutoCloseable {
   private static @Nullable Server h2;
@@ -33,7 +33,7 @@ public final class SqlTestDatabase implements AutoCloseable {
     this.removal = removal;
   }
 
-  /** Change Tracking and snapshot isolation are off. */
+  /** Creates a SQL Server database with Change Tracking and snapshot isolation off. */
   public static SqlTestDatabase plainSqlServer() {
     String name = TestDatabaseUrls.newName();
     StoreUrl server = TestDatabaseUrls.real("TWINBASE_SQLSERVER").orElse(null);
@@ -51,11 +51,11 @@ public final class SqlTestDatabase implements AutoCloseable {
   }
 
   public static SqlTestDatabase sqlServer() {
-    SqlTestDatabase venue = plainSqlServer();
-    venue.execute(
+    SqlTestDatabase database = plainSqlServer();
+    database.execute(
         "ALTER DATABASE CURRENT SET CHANGE_TRACKING = ON",
         "ALTER DATABASE CURRENT SET ALLOW_SNAPSHOT_ISOLATION ON");
-    return venue;
+    return database;
   }
 
   public static SqlTestDatabase oracle() {
@@ -79,17 +79,17 @@ public final class SqlTestDatabase implements AutoCloseable {
     try {
       if (h2 == null) {
         System.setProperty("h2.bindAddress", "127.0.0.1");
-        // As SQL Server does.
+        // Make H2 advance an identity past explicitly inserted values, as SQL Server does.
         Mode.getInstance("MSSQLServer").updateSequenceOnManualIdentityInsertion = true;
         h2 = Server.createTcpServer("-tcpPort", "0", "-tcpDaemon", "-ifNotExists").start();
       }
-      SqlTestDatabase venue =
+      SqlTestDatabase database =
           new SqlTestDatabase(
               new StoreUrl(
                   scheme, true, H2Driver.HOST + ":" + h2.getPort() + "/" + name, null, null),
               () -> {});
-      venue.connect().close();
-      return venue;
+      database.connect().close();
+      return database;
     } catch (SQLException e) {
       throw new IllegalStateException(e);
     }
@@ -103,7 +103,7 @@ public final class SqlTestDatabase implements AutoCloseable {
     return TestDatabaseUrls.withPassword(url);
   }
 
-  /** As an application would. */
+  /** Opens a plain JDBC connection, as an application would. */
   public Connection connect() throws SQLException {
     Properties properties = new Properties();
     properties.putAll(url.decodedOptions());
@@ -132,7 +132,10 @@ public final class SqlTestDatabase implements AutoCloseable {
     }
   }
 
-  /** Columns are joined by commas and rows by semicolons. */
+  /**
+   * Runs a query and returns its result as text, with commas between columns and semicolons between
+   * rows.
+   */
   public String query(String select) {
     try (Connection connection = connect();
         PreparedStatement statement = connection.prepareStatement(select);

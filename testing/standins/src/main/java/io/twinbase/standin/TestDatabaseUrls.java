@@ -7,11 +7,13 @@ import java.net.URLEncoder;
 import java.util.Optional;
 import java.util.UUID;
 
-/** What the places that tests run on have in common. */
+/** Builds the URLs and names of test databases. */
 public final class TestDatabaseUrls {
   private TestDatabaseUrls() {}
 
-  /** The real server that a variable names, if it is set. */
+  /**
+   * Returns the URL of the real server that an environment variable names, if the variable is set.
+   */
   public static Optional<StoreUrl> real(String variable) {
     return Optional.ofNullable(System.getenv(variable))
         .filter(url -> !url.isBlank())
@@ -25,7 +27,7 @@ public final class TestDatabaseUrls {
     return "t" + UUID.randomUUID().toString().substring(24);
   }
 
-  /** The same server and options, with another path. */
+  /** Returns a URL with the same server and options but another path. */
   static StoreUrl at(StoreUrl server, String path) {
     return new StoreUrl(
         server.scheme(),
@@ -35,7 +37,7 @@ public final class TestDatabaseUrls {
         server.password());
   }
 
-  /** With its password. */
+  /** Formats a URL with its password included. */
   static String withPassword(StoreUrl url) {
     return url.password() == null
         ? url.toString()

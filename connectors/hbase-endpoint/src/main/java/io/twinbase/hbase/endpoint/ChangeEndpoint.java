@@ -26,12 +26,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs in each region server, and appends the keys of changed rows to a log in HBase itself, from
- * which Twinbase reads them. So the cluster never has to reach Twinbase, or to wait for it.
+ * An HBase replication endpoint that appends the keys of changed rows to a log in HBase itself. It
+ * runs in each region server. Twinbase reads the log, so the cluster never has to connect to
+ * Twinbase or wait for it.
  *
- * <p>The log is one row. A counter and the entry with its number are written together, so entries
- * become visible in order and without holes. An entry is a list of changes: table, time, kind, row
- * key, and a barrier's name or nothing.
+ * <p>The log is one row. A counter and the log entry with that number are written together, so
+ * entries become visible in order and without gaps. Each entry lists changes, and each change has a
+ * table, a time, a kind, a row key, and a barrier's name, which may be empty.
  */
 public final class ChangeEndpoint extends BaseReplicationEndpoint {
   private static final Logger LOG = LoggerFactory.getLogger(ChangeEndpoint.class);
@@ -46,7 +47,7 @@ public final class ChangeEndpoint extends BaseReplicationEndpoint {
   private final UUID id = UUID.randomUUID();
   private @Nullable Connection connection;
 
-  /** For HBase. */
+  /** Called by HBase. */
   public ChangeEndpoint() {}
 
   @Override
@@ -54,7 +55,7 @@ public final class ChangeEndpoint extends BaseReplicationEndpoint {
     return id;
   }
 
-  /** If this returns false, HBase offers the same edits again. */
+  /** Appends the edits to the log. If this returns false, HBase offers the same edits again. */
   @Override
   public boolean replicate(ReplicateContext edits) {
     try {

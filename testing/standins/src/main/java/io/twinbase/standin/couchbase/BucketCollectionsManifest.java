@@ -8,8 +8,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The scopes and collections of the bucket. CouchbaseMock has none, and takes a collection's number
- * for a part of the key.
+ * Tracks the scopes and collections of the fake bucket. CouchbaseMock has no collections, and
+ * treats a collection's id as part of the key.
  */
 final class BucketCollectionsManifest {
   private static final int FIRST_ID = 8;
@@ -71,7 +71,9 @@ final class BucketCollectionsManifest {
         .collect(joining(",", "{\"uid\":\"%x\",\"scopes\":[".formatted(version), "]}"));
   }
 
-  /** A key begins with its collection's number, seven bits to a byte. */
+  /**
+   * Decodes the collection id at the start of a key, which is stored as seven bits in each byte.
+   */
   static int collectionOf(byte[] key) {
     int id = 0;
     for (int at = prefixOf(key) - 1; at >= 0; at--) {

@@ -19,16 +19,16 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * One client's connection. Logins and documents are CouchbaseMock's business, and the rest is
- * answered here.
+ * Serves one client's connection to the fake Couchbase server. It forwards logins and document
+ * operations to CouchbaseMock, and handles collections, topology and DCP itself.
  */
 final class FakeCouchbaseConnection implements Runnable {
-  // Extended attributes, extended errors and selecting a bucket are the mock's. Frames, durability,
-  // collections and kept expiry are added.
+  // CouchbaseMock provides extended attributes, extended errors and bucket selection. This class
+  // adds framing extras, durability, collections and preserved expiry.
   private static final Set<Integer> MOCKS_FEATURES = Set.of(0x06, 0x07, 0x08);
   private static final Set<Integer> ADDED_FEATURES = Set.of(0x10, 0x11, 0x12, 0x14);
-  // Get, set, add, replace, delete, the counters, touches, locks, and the two for parts of
-  // documents.
+  // The opcodes of get, set, add, replace, delete, the counters, touches, locks, and the two
+  // sub-document operations.
   private static final Set<Integer> ON_DOCUMENTS =
       Set.of(0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x1c, 0x1d, 0x94, 0x95, 0xd0, 0xd1);
   private static final int MUTATE_IN = 0xd1;
@@ -45,7 +45,7 @@ final class FakeCouchbaseConnection implements Runnable {
   private final Map<Integer, FakeDcpStream> streams = new HashMap<>();
 
   private boolean hasBucket;
-  private boolean tellsExpiries;
+  private boolean sendsExpirations;
 
   FakeCouchbaseConnection(FakeCouchbaseServer server, FakeCouchbaseDataNode node, Socket client)
       throws IOException {
@@ -77,7 +77,7 @@ final class FakeCouchbaseConnection implements Runnable {
   private void serve(MemcachedPacket request) {
     synchronized (node) {
       try {
-        send(List.of(answer(request)));
+        send(List.of(replyTo(request)));
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
@@ -85,7 +85,7 @@ final class FakeCouchbaseConnection implements Runnable {
     }
   }
 
-  private MemcachedPacket answer(MemcachedPacket request) throws IOException {
+  private MemcachedPacket replyTo(MemcachedPacket request) throws IOException {
     return switch (request.opcode()) {
       case 0x1f -> hello(request);
       case 0x0b -> request.reply("7.6.0".getBytes(UTF_8));
@@ -112,11 +112,11 @@ final class FakeCouchbaseConnection implements Runnable {
       }
       case 0x5e -> {
         if (new String(request.key(), UTF_8).equals("enable_expiry_opcode")) {
-          tellsExpiries = new String(request.value(), UTF_8).equals("true");
+          sendsExpirations = new String(request.value(), UTF_8).equals("true");
         }
         yield request.reply(MemcachedPacket.NOTHING);
       }
-      // Opening DCP, and its acknowledgements.
+      // These opcodes open a DCP connection and acknowledge its messages.
       case 0x50, 0x5d -> request.reply(MemcachedPacket.NOTHING);
       case 0x48 -> {
         ByteBuffer heads = ByteBuffer.allocate(10 * FakeCouchbaseDataNode.PARTITIONS);
@@ -185,7 +185,7 @@ final class FakeCouchbaseConnection implements Runnable {
 
   private MemcachedPacket openStream(MemcachedPacket request) {
     VBucketHistory partition = node.partitions.get(request.status());
-    FakeDcpStream stream = new FakeDcpStream(request, partition, tellsExpiries);
+    FakeDcpStream stream = new FakeDcpStream(request, partition, sendsExpirations);
     OptionalLong rollback = stream.rollback();
     if (rollback.isPresent()) {
       return request.reply(
@@ -197,7 +197,7 @@ final class FakeCouchbaseConnection implements Runnable {
     return request.reply(partition.failoverLog());
   }
 
-  /** Sends what its streams have to say. */
+  /** Sends the pending messages of this connection's DCP streams. */
   void stream() {
     streams.values().forEach(stream -> send(stream.nextSnapshot()));
     streams.values().removeIf(FakeDcpStream::hasEnded);
