@@ -13,7 +13,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
- * Runs each worker on a thread of its own. The session's thread only answers requests, so a request
+ * Runs each worker on a thread of its own. The session's thread only handles requests, so a request
  * that waits for a hanging store does not stop the other stores' replication.
  *
  * <p>All fields are guarded by the {@link WorkerScheduler}'s kernel lock.

@@ -14,8 +14,8 @@ public sealed interface SessionRole {
   PartitionKeyFilter keyFilter();
 
   /**
-   * Whether this session takes over from a process that may be frozen and still hold locks in the
-   * stores.
+   * Whether this session may be taking over from a process that is frozen and still holds locks in
+   * the stores.
    */
   default boolean succeeds() {
     return true;

@@ -37,8 +37,11 @@ final class JournalSourceCopier {
   private Instant awaitsUntil = Instant.MIN;
 
   private enum Stage {
+    /** The page has been read, and waits for its barrier. */
     READ,
+    /** The change feed has passed the barrier. */
     PASSED,
+    /** All events before the barrier have been processed, so the page can be spooled. */
     HEARD
   }
 
