@@ -190,7 +190,7 @@ final class PipelineWorker {
   }
 
   private void afterStep(Predicate<RunningMapping> onDuty) {
-    session.metrics().markAlive();
+
     capture.testFeeds(pipeline.activeSides(onDuty));
     betweenTurns.run();
   }

@@ -49,8 +49,9 @@ public final class Session implements AutoCloseable {
     pool =
         scheduler instanceof WorkerScheduler workers && canDivideByStorePair(role, stores)
             ? new ThreadedWorkerPool(
-                workers, SessionAssembler.workersByStorePair(parts), parts.storeMonitor())
-            : new SingleWorkerPool(SessionAssembler.workerForAll(parts), parts.storeMonitor());
+                workers, SessionAssembler.workersByStorePair(parts), parts.storeMonitor(), metrics)
+            : new SingleWorkerPool(
+                SessionAssembler.workerForAll(parts), parts.storeMonitor(), metrics);
     SyncPlan syncPlan = parts.syncPlan();
     switchCoordinator =
         new SwitchCoordinator(

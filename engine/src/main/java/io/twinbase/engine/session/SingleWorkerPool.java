@@ -1,11 +1,13 @@
 package io.twinbase.engine.session;
 
+import io.twinbase.kernel.metrics.SyncMetrics;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 
 /** Runs one worker on the session's own thread. */
-record SingleWorkerPool(PipelineWorker worker, StoreMonitor storeMonitor) implements WorkerPool {
+record SingleWorkerPool(PipelineWorker worker, StoreMonitor storeMonitor, SyncMetrics metrics)
+    implements WorkerPool {
   @Override
   public List<PipelineWorker> workers() {
     return List.of(worker);
@@ -15,6 +17,7 @@ record SingleWorkerPool(PipelineWorker worker, StoreMonitor storeMonitor) implem
   public void start(Runnable betweenTurns) {
     worker.start(
         () -> {
+          metrics.markAlive();
           storeMonitor.checkWhenDue();
           betweenTurns.run();
         });

@@ -1,6 +1,7 @@
 package io.twinbase.engine.session;
 
 import io.twinbase.engine.request.Request;
+import io.twinbase.kernel.metrics.SyncMetrics;
 import io.twinbase.kernel.runtime.WorkerScheduler;
 import java.time.Duration;
 import java.time.Instant;
@@ -25,11 +26,17 @@ final class ThreadedWorkerPool implements WorkerPool {
 
   private final WorkerScheduler scheduler;
   private final StoreMonitor storeMonitor;
+  private final SyncMetrics metrics;
   private final List<WorkerThread> threads;
+  private final Set<WorkerThread> alive = new HashSet<>();
   private Runnable betweenTurns = () -> {};
 
   ThreadedWorkerPool(
-      WorkerScheduler scheduler, List<PipelineWorker> workers, StoreMonitor storeMonitor) {
+      WorkerScheduler scheduler,
+      List<PipelineWorker> workers,
+      StoreMonitor storeMonitor,
+      SyncMetrics metrics) {
+    this.metrics = metrics;
     this.scheduler = scheduler;
     this.storeMonitor = storeMonitor;
     threads = workers.stream().map(WorkerThread::new).toList();
@@ -56,6 +63,12 @@ final class ThreadedWorkerPool implements WorkerPool {
     }
 
     private void betweenTurns() {
+      // The process counts as stalled for as long as any one worker is waiting for a store.
+      alive.add(this);
+      if (alive.size() == threads.size()) {
+        metrics.markAlive();
+        alive.clear();
+      }
       while (mustHalt) {
         halted = true;
         scheduler.wake();
