@@ -41,7 +41,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The contract and more, on real GT.M. */
+/** Runs the store contract and GT.M-specific tests on a real GT.M. */
 class GtmStoreTest extends TableStoreContract {
   private static final String VIEWS =
       """
@@ -72,7 +72,7 @@ class GtmStoreTest extends TableStoreContract {
   @BeforeAll
   static void create() {
     gtm = new GtmTestDatabase(false);
-    // It uses variables as many routines do, without NEW.
+    // Like many real routines, this routine uses variables without NEW.
     gtm.routine(
         "SUMS",
         "TOTAL(c) set k=\"\",v=0,^SCRATCH=c write \"noise\" for  set k=$order(^P(c,k)) quit:k=\"\" "

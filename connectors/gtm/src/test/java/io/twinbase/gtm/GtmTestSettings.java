@@ -8,7 +8,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** A store's settings, from YAML. */
+/** Builds a store's settings from YAML. */
 final class GtmTestSettings {
   private GtmTestSettings() {}
 

@@ -23,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The grammar of views, and how values convert. It needs no GT.M. */
+/** Tests the parsing of views and the conversion of values, without GT.M. */
 final class GtmViewCatalogTest {
   @TempDir Path folder;
 
@@ -114,7 +114,7 @@ final class GtmViewCatalogTest {
         .hasMessage("1800-01-01 cannot be written as a $HOROLOG date");
     assertThatThrownBy(() -> view.column("day").codec().write(TestValues.text("infinity")))
         .isInstanceOf(ValueMismatchException.class);
-    // The second half past two of that night.
+    // 02:30 occurs twice that night, and this is the second time.
     assertThatThrownBy(
             () -> view.column("at").codec().write(TestValues.text("2024-10-27T01:30:00Z")))
         .isInstanceOf(ValueMismatchException.class);

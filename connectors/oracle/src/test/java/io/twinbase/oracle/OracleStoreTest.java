@@ -256,7 +256,7 @@ final class OracleStoreTest extends TableStoreContract {
         .hasMessageContaining("NVARCHAR2");
   }
 
-  /** This one is of Oracle's own driver. */
+  /** This test uses Oracle's own driver. */
   @ParameterizedTest
   @ValueSource(
       strings = {

@@ -9,7 +9,7 @@ import io.twinbase.standin.SqlTestDatabase;
 import io.twinbase.testkit.TableStoreContract;
 import java.nio.file.Path;
 
-/** The contract, on a database that each test has to itself. */
+/** Runs the store contract, with a separate database for each test. */
 abstract class SqlServerContract extends TableStoreContract {
   final SqlTestDatabase venue;
   private final StoreOptions.Capture capture;
@@ -36,7 +36,7 @@ abstract class SqlServerContract extends TableStoreContract {
                     new StoreOptions(by, false, true, null, null)));
   }
 
-  /** As it stands, the unique column could hold one NULL at most. */
+  /** The statement is adapted, because SQL Server's UNIQUE allows only one NULL. */
   @Override
   protected final void define(String statement, Table table) {
     venue.execute(

@@ -18,7 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What can be asked of Microsoft's own driver without a server. */
+/** Tests Microsoft's own driver, as far as that is possible without a server. */
 final class SqlServerDriverTest {
   @ParameterizedTest
   @ValueSource(

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** A locked-down database: no Change Tracking, and no snapshots. */
+/** Tests trigger capture on a database without Change Tracking or snapshot isolation. */
 final class SqlServerTriggerCaptureTest extends SqlServerContract {
   SqlServerTriggerCaptureTest() {
     super(SqlTestDatabase.plainSqlServer(), new StoreOptions.Capture.Triggers());

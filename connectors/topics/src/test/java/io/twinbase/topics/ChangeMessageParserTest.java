@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The messages are written here, after the makers' descriptions. */
+/** Tests the parser on messages that are written by hand from the vendors' documentation. */
 final class ChangeMessageParserTest {
   private static final Dataset ORDERS = new Dataset("orders", List.of(TestValues.integer("id")));
   private static final Dataset LINES =

@@ -9,31 +9,34 @@ import java.util.stream.Stream;
 import java.util.zip.CRC32;
 
 /**
- * One connection to the benchmark's database on a server. Each write is one statement or bulk write
- * for each table.
+ * One connection to the benchmark's database on a server. Each write uses one statement or bulk
+ * write for each table.
  */
 sealed interface BenchmarkDatabase extends AutoCloseable
     permits SqlBenchmarkDatabase, MongoBenchmarkDatabase {
   String NAME = "twinbase_bench";
 
-  /** What is cheap to compare while waiting. */
+  /** A summary of a table that is cheap to compare while waiting for replication. */
   record Totals(long count, long ages) {}
 
   void create(BenchmarkTable table);
 
   void insert(BenchmarkTable table, List<PassengerRecord> batch);
 
-  /** Sets their ages. */
+  /** Writes the ages of the given passengers. */
   void update(BenchmarkTable table, List<PassengerRecord> batch);
 
   void delete(BenchmarkTable table, List<PassengerRecord> batch);
 
-  /** Empty if the passenger is not there. */
+  /** Returns a passenger's stored age, or empty if the passenger does not exist. */
   OptionalInt age(BenchmarkTable table, PassengerRecord passenger);
 
   Totals totals(BenchmarkTable table);
 
-  /** A sum of checksums over every value of every row, the same in any kind of store. */
+  /**
+   * Returns a sum of checksums over every value of every row. Equal data gives the same sum in any
+   * kind of store.
+   */
   long fingerprint(BenchmarkTable table);
 
   static long checksum(Stream<?> values) {
@@ -42,7 +45,7 @@ sealed interface BenchmarkDatabase extends AutoCloseable
     return sum.getValue();
   }
 
-  /** Leaves it without any table, or anything that a replicator has installed. */
+  /** Removes all tables, and everything that a replicator has installed. */
   void clear();
 
   @Override

@@ -11,9 +11,12 @@ import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
-/** Two empty databases and a folder, and the ways to time a change from one to the other. */
+/**
+ * Provides two empty databases and a folder for one benchmark, and times the replication of changes
+ * from the source to the target.
+ */
 final class BenchmarkEnvironment implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofMinutes(15);
+  private static final Duration TIMEOUT = Duration.ofMinutes(15);
   private static final Duration POLL = Duration.ofNanos(500_000);
   private static final Duration SLOW_POLL = Duration.ofMillis(10);
 
@@ -23,8 +26,8 @@ final class BenchmarkEnvironment implements AutoCloseable {
   final BenchmarkDatabase target;
 
   /**
-   * How long single changes took to show, and between them as many commits made straight to the
-   * target.
+   * The replication delays of single changes, and the times of as many direct commits to the target
+   * that were made in between.
    */
   record ReplicationDelays(LatencySamples crossing, LatencySamples direct) {}
 
@@ -62,8 +65,8 @@ final class BenchmarkEnvironment implements AutoCloseable {
   }
 
   /**
-   * The seconds from the end of {@code release} until the sides are equal. Comparing them is not
-   * part of that.
+   * Returns the seconds from the end of {@code release} until the sides are equal, not counting the
+   * final comparison.
    */
   double drain(BenchmarkTable table, List<PassengerRecord> written, Runnable release) {
     release.run();
@@ -79,7 +82,8 @@ final class BenchmarkEnvironment implements AutoCloseable {
   }
 
   /**
-   * Looks for some from all over, as they need not arrive in the order in which they were written.
+   * Waits for a sample of records from across the whole list, because records need not arrive in
+   * the order in which they were written.
    */
   void awaitAll(BenchmarkDatabase side, BenchmarkTable table, List<PassengerRecord> written) {
     Duration poll =
@@ -91,8 +95,12 @@ final class BenchmarkEnvironment implements AutoCloseable {
     }
   }
 
-  /** Single inserts at twenty a second, numbered from {@code first}. */
-  ReplicationDelays delays(BenchmarkTable table, BenchmarkTable floor, long first, int count) {
+  /**
+   * Measures the delays of single inserts, at about twenty a second. The records are numbered from
+   * {@code first}.
+   */
+  ReplicationDelays delays(
+      BenchmarkTable table, BenchmarkTable baselineTable, long first, int count) {
     ReplicationDelays delays = new ReplicationDelays(new LatencySamples(), new LatencySamples());
     Random random = new Random(first);
     for (PassengerRecord passenger : PassengerRecord.numbered(first, count)) {
@@ -103,8 +111,8 @@ final class BenchmarkEnvironment implements AutoCloseable {
           .direct()
           .time(
               () -> {
-                target.insert(floor, List.of(passenger));
-                awaitAge(target, floor, passenger, POLL);
+                target.insert(baselineTable, List.of(passenger));
+                awaitAge(target, baselineTable, passenger, POLL);
               });
       pause(Duration.ofMillis(random.nextInt(12, 36)));
     }
@@ -112,7 +120,8 @@ final class BenchmarkEnvironment implements AutoCloseable {
   }
 
   /**
-   * Single inserts, each after the last has shown, so that the path of one change is compiled too.
+   * Inserts records one at a time and waits for each to replicate, so that the JIT also compiles
+   * the path of a single change.
    */
   void warmUp(BenchmarkTable table, long first, int count) {
     for (PassengerRecord passenger : PassengerRecord.numbered(first, count)) {
@@ -126,7 +135,10 @@ final class BenchmarkEnvironment implements AutoCloseable {
     await(poll, () -> database.age(table, passenger).equals(OptionalInt.of(passenger.age())));
   }
 
-  /** A figure counts only if every value has arrived. */
+  /**
+   * Throws unless the sides are equal, because a measurement counts only if every value has
+   * arrived.
+   */
   void requireEqual(BenchmarkTable table) {
     if (source.fingerprint(table) != target.fingerprint(table)) {
       throw new IllegalStateException(
@@ -141,7 +153,7 @@ final class BenchmarkEnvironment implements AutoCloseable {
   }
 
   private static void checkDeadline(long began) {
-    if (System.nanoTime() - began > PATIENCE.toNanos()) {
+    if (System.nanoTime() - began > TIMEOUT.toNanos()) {
       throw new IllegalStateException("Gave up waiting; the logs are in testing/bench/target/runs");
     }
   }

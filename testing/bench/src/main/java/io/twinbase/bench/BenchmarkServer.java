@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.net.URI;
 
-/** A throw-away server, whose URL is in the environment as {@code dev/bench} sets it. */
+/** A disposable database server, whose URL {@code dev/bench} puts in an environment variable. */
 enum BenchmarkServer {
   POSTGRES("PostgreSQL"),
   MARIADB("MariaDB"),
@@ -21,7 +21,10 @@ enum BenchmarkServer {
     return URI.create(requireNonNull(System.getenv("TWINBASE_" + name()), "Run dev/bench."));
   }
 
-  /** {@code dev/servers} has only x86-64 builds of these two. */
+  /**
+   * Returns whether the server runs under emulation. {@code dev/servers} has only x86-64 builds of
+   * MySQL and MongoDB.
+   */
   boolean isEmulated() {
     return (this == MYSQL || this == MONGODB) && !System.getProperty("os.arch").equals("amd64");
   }

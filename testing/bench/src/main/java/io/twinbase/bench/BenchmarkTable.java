@@ -9,7 +9,7 @@ record BenchmarkTable(String name, Model model) {
   enum Model {
     FLAT,
     UUID,
-    /** With three tickets each, as rows of a second table or as an array. */
+    /** Each passenger has three tickets, as rows of a second table or as an array. */
     NESTED;
 
     @Override
@@ -26,13 +26,16 @@ record BenchmarkTable(String name, Model model) {
     return name + "_ticket";
   }
 
-  /** UUIDs are scattered as random ones are, and the same in every run. */
+  /**
+   * Returns a passenger's key. UUID keys are scattered like random UUIDs, but are the same in every
+   * run.
+   */
   Object keyOf(PassengerRecord passenger) {
     if (model != Model.UUID) {
       return passenger.number();
     }
     SplittableRandom random = new SplittableRandom(passenger.number());
-    // The version and variant of a random UUID, without which MariaDB refuses some.
+    // Set the version and variant bits of a random UUID, because MariaDB rejects some other values.
     return new UUID(
             (random.nextLong() & ~0xf000L) | 0x4000, (random.nextLong() >>> 2) | Long.MIN_VALUE)
         .toString();

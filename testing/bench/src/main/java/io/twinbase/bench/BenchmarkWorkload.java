@@ -3,11 +3,11 @@ package io.twinbase.bench;
 import java.util.List;
 
 /**
- * The work of one run: a table of {@code size} records, as many inserts, and updates to some of
- * both.
+ * The workload of one run: a table of {@code size} records, as many inserts, and updates to some of
+ * the original and inserted records.
  */
 record BenchmarkWorkload(int size) {
-  /** Enough for the JVM to compile the path, however small the load. */
+  /** Returns a workload that is large enough to warm up the JIT, even if this workload is small. */
   BenchmarkWorkload warm() {
     return new BenchmarkWorkload(Math.max(size / 4, Math.min(size, 50_000)));
   }
@@ -24,7 +24,10 @@ record BenchmarkWorkload(int size) {
     return PassengerRecord.aged(2 * size, size * 3 / 10);
   }
 
-  /** The first number of one of the ranges that lie beyond the load's own. */
+  /**
+   * Returns the first record number of a spare range, which lies above the numbers that the
+   * workload uses.
+   */
   long spare(int range) {
     return (2L + range) * size + 10_000L * range + 1;
   }

@@ -5,7 +5,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 
-/** A process that the benchmark has started, and what Linux says of it. */
+/** Controls a process that the benchmark has started, and reads its resource usage from Linux. */
 final class ChildProcess implements AutoCloseable {
   private final Process process;
   private final Path log;

@@ -13,8 +13,8 @@ import java.util.Locale;
 import java.util.stream.Stream;
 
 /**
- * Debezium, a Kafka broker and a sink connector, tuned for delay and for small heaps. It syncs one
- * table, one way.
+ * Runs Debezium, a Kafka broker and a sink connector, tuned for low delay and small heaps. They
+ * replicate one table in one direction.
  */
 final class DebeziumReplicator implements MeasuredReplicator {
   private static final Path JARS = Path.of("testing/bench/target/peer").toAbsolutePath();
@@ -22,7 +22,9 @@ final class DebeziumReplicator implements MeasuredReplicator {
   private final BenchmarkEnvironment environment;
   private final List<ChildProcess> processes = new ArrayList<>();
 
-  /** Formats the broker's storage, which is not part of a start. */
+  /**
+   * Formats the broker's storage here, so that formatting does not count toward the startup time.
+   */
   DebeziumReplicator(BenchmarkEnvironment environment) {
     this.environment = environment;
     java(
@@ -78,7 +80,10 @@ final class DebeziumReplicator implements MeasuredReplicator {
         Stream.concat(options, Stream.of(words)).toList());
   }
 
-  /** Fills in one of the files beside this class, and says where the result lies. */
+  /**
+   * Fills in a properties template from this package's resources, and returns the path of the
+   * result.
+   */
   private String settings(String name) {
     String text =
         BenchmarkEnvironment.io(

@@ -4,9 +4,15 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** The records a second that one connection writes straight to the target, a thousand at a time. */
+/**
+ * The direct-write baseline: how many records a second one connection writes straight to the
+ * target, in batches of a thousand.
+ */
 record DirectWriteBaseline(BenchmarkTable table, double copy, double inserts, double updates) {
-  /** Comes before any replicator runs, which would read the floor's writes in the target's log. */
+  /**
+   * Measures the baseline. Call this before starting a replicator, which would otherwise read these
+   * writes from the target's log.
+   */
   static DirectWriteBaseline measure(
       BenchmarkEnvironment environment, BenchmarkTable.Model model, BenchmarkWorkload load) {
     BenchmarkTable warm = new BenchmarkTable("floor_warm", model);

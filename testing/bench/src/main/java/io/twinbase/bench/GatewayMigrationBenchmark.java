@@ -18,8 +18,8 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
 /**
- * What an application feels of the gateway: while a table is copied, at a switch, and in each
- * statement.
+ * Measures how the gateway affects an application: during a table's copy, during a switch, and for
+ * each statement.
  */
 final class GatewayMigrationBenchmark {
   private static final List<String> MODES =
@@ -67,7 +67,7 @@ final class GatewayMigrationBenchmark {
     Connection open() throws SQLException;
   }
 
-  /** How long each statement took while some work went on. */
+  /** The duration of each statement that ran while some other work was going on. */
   private record StatementLatencies(LatencySamples writes, LatencySamples reads) {}
 
   void measure(int records) {
@@ -152,7 +152,7 @@ final class GatewayMigrationBenchmark {
     }
   }
 
-  /** The first rounds only warm up. */
+  /** Returns a statement's median time. The first two of three rounds are a warm-up. */
   private static double median(Opener opener, TimedStatement job, int rows) {
     AtomicInteger left = new AtomicInteger(3 * job.times());
     return new LatencySamples(
@@ -192,8 +192,8 @@ final class GatewayMigrationBenchmark {
   }
 
   /**
-   * Has one connection write and one read, with 10 ms between their statements, from a little
-   * before some work until a little after.
+   * Measures one writing and one reading connection, each pausing 10 ms between statements, from
+   * shortly before some work until shortly after it.
    */
   private static StatementLatencies measureDuring(
       GatewayProcess run, String table, int rows, Runnable work) {

@@ -17,7 +17,7 @@ import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** {@code twinbase run} with a gateway in front of MariaDB, and a client of its API. */
+/** Runs {@code twinbase run} with a gateway in front of MariaDB, and calls its HTTP API. */
 final class GatewayProcess implements AutoCloseable {
   private static final String TOKEN = UUID.randomUUID().toString();
 
@@ -73,7 +73,7 @@ final class GatewayProcess implements AutoCloseable {
     return DriverManager.getConnection("jdbc:twinbase:" + url, "", TOKEN);
   }
 
-  /** The body is JSON with single quotes. It returns once the job is done. */
+  /** Starts a job and waits until it has finished. The body is JSON with single quotes. */
   void post(String path, String body) {
     String job = call(path, "POST", body.replace('\'', '"'));
     while (found("\"state\": ?\"(\\w+)", job).equals("running")) {
@@ -83,7 +83,10 @@ final class GatewayProcess implements AutoCloseable {
     found("\"problem\": ?(null)", job);
   }
 
-  /** For how many milliseconds the first table that has been switched was held, the last time. */
+  /**
+   * Returns how many milliseconds writes were paused during the last switch of the first switched
+   * table.
+   */
   double lastPause() {
     return Double.parseDouble(found("\"pause_ms\": ?(\\d+)", call("gateway", "GET", "")));
   }
@@ -100,7 +103,7 @@ final class GatewayProcess implements AutoCloseable {
         .body();
   }
 
-  /** Throws unless the sides are equal. */
+  /** Stops the process, and throws if the sides differ. */
   @Override
   public void close() {
     try (child) {

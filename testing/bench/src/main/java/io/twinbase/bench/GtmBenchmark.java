@@ -17,17 +17,18 @@ import java.util.Random;
 import java.util.stream.Stream;
 
 /**
- * From GT.M into PostgreSQL: how long a change takes to reach its mirror and its journal, and what
- * the triggers cost.
+ * Measures replication from GT.M into PostgreSQL: how long a change takes to reach the mirror table
+ * and the journal, and how much the triggers slow the application.
  */
 final class GtmBenchmark {
-  private static final String MARK = System.getProperty("os.arch").equals("amd64") ? "" : "†";
+  private static final String EMULATION_FOOTNOTE =
+      System.getProperty("os.arch").equals("amd64") ? "" : "†";
   private static final int ACCOUNTS = 10_000;
   private static final int TRANSFERS = 3000;
   private static final int SAMPLES = 400;
   private static final int BACKGROUND_RATE = 100;
 
-  // Each transfer updates two accounts, and is not held up by the disk.
+  // Each transfer updates two accounts, in a batch transaction that does not wait for the disk.
   private static final String ROUTINE =
       """
       BENCH ;
@@ -52,7 +53,7 @@ final class GtmBenchmark {
 
   final MarkdownResultTable results =
       new MarkdownResultTable(
-          "GT.M" + MARK + " → PostgreSQL",
+          "GT.M" + EMULATION_FOOTNOTE + " → PostgreSQL",
           "Capture",
           "A transfer, µs (times that without triggers)",
           "Transfers a second by two processes (share)",
@@ -131,7 +132,10 @@ final class GtmBenchmark {
     }
   }
 
-  /** The microseconds that a transfer takes each of some processes that work at once. */
+  /**
+   * Returns the microseconds that one transfer takes when the given number of processes work at
+   * once.
+   */
   private static double transfers(int processes) {
     List<Process> all = Stream.generate(() -> start("busy^BENCH")).limit(processes).toList();
     BenchmarkEnvironment.pause(Duration.ofMillis(500));
@@ -234,7 +238,10 @@ final class GtmBenchmark {
     }
   }
 
-  /** Waits until the first account shows an amount, and notes how long that took in each table. */
+  /**
+   * Waits until the first account shows the given amount, and records how long that took in each
+   * table.
+   */
   private static void lags(
       Capture capture, Statement sql, int cents, LatencySamples mirror, LatencySamples journal) {
     long began = System.nanoTime();

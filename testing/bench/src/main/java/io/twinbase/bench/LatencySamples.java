@@ -3,7 +3,7 @@ package io.twinbase.bench;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Times in milliseconds. */
+/** A list of measured durations in milliseconds. */
 record LatencySamples(List<Double> millis) {
   LatencySamples() {
     this(new ArrayList<>());

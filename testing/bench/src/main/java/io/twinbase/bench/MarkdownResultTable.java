@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 
-/** A table of results, which is printed in Markdown a row at a time. */
+/** Builds a Markdown table of results, and prints each row as it is added. */
 final class MarkdownResultTable {
   private final List<String> lines = new ArrayList<>();
 
@@ -31,7 +31,7 @@ final class MarkdownResultTable {
     return lines.size() > 4;
   }
 
-  /** To three digits. */
+  /** Formats a number with three significant digits. */
   static String number(double value) {
     return String.format(
         Locale.ROOT,
@@ -39,8 +39,8 @@ final class MarkdownResultTable {
         new BigDecimal(value, new MathContext(3)));
   }
 
-  static String share(double rate, double floor) {
-    return number(rate) + " (" + number(rate / floor) + ")";
+  static String share(double rate, double baseline) {
+    return number(rate) + " (" + number(rate / baseline) + ")";
   }
 
   static String spread(LatencySamples samples) {

@@ -3,14 +3,15 @@ package io.twinbase.bench;
 import java.time.Duration;
 import java.util.List;
 
-/** What is measured: Twinbase, or the peer. */
+/** A replicator that the benchmark measures: Twinbase or Debezium. */
 sealed interface MeasuredReplicator extends AutoCloseable
     permits TwinbaseReplicator, DebeziumReplicator {
-  /** The one that reads the source comes last. */
+  /** Returns the replicator's processes. The process that reads the source comes last. */
   List<ChildProcess> processes();
 
   /**
-   * Freezes it while a backlog is written, so that it stays warm and has yet to read any of that.
+   * Suspends the replicator while a backlog is written, so that its JVM stays warm but it has read
+   * none of the backlog.
    */
   default void whileFrozen(Runnable writing) {
     ChildProcess reader = processes().get(processes().size() - 1);
@@ -22,7 +23,7 @@ sealed interface MeasuredReplicator extends AutoCloseable
     }
   }
 
-  /** In hundredths of one core, once it has come to rest. */
+  /** Returns the CPU use as a percentage of one core, measured once the replicator is idle. */
   default double idleCpu() {
     BenchmarkEnvironment.pause(Duration.ofSeconds(3));
     Duration sample = Duration.ofSeconds(10);

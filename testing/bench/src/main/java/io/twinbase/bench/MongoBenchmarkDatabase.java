@@ -14,7 +14,10 @@ import java.util.stream.Stream;
 import org.bson.Document;
 import org.bson.conversions.Bson;
 
-/** MongoDB without retryable writes, which makes plain writes faster and so the floor harder. */
+/**
+ * The benchmark's database on MongoDB. Retryable writes are off, which makes direct writes faster
+ * and the baseline harder to match.
+ */
 final class MongoBenchmarkDatabase implements BenchmarkDatabase {
   private final MongoClient client;
 

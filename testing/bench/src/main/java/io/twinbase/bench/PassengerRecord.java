@@ -6,7 +6,7 @@ import java.util.Random;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
-/** A record whose other values follow from its number. Updates change its age. */
+/** A benchmark record whose other values are derived from its number. Updates change its age. */
 record PassengerRecord(long number, int age) {
   static final int BATCH = 1000;
 
@@ -16,7 +16,7 @@ record PassengerRecord(long number, int age) {
     this(number, (int) (number % 90));
   }
 
-  /** Passengers that are made as they are asked for, so that ten million take no memory. */
+  /** Returns a list that creates its passengers on demand, so that ten million take no memory. */
   static List<PassengerRecord> numbered(long first, int count) {
     return new AbstractList<>() {
       @Override
@@ -31,7 +31,10 @@ record PassengerRecord(long number, int age) {
     };
   }
 
-  /** Some of the first {@code among}, in a seeded random order and a hundred years older. */
+  /**
+   * Picks {@code count} of the first {@code among} passengers in a seeded random order, and makes
+   * each a hundred years older.
+   */
   static List<PassengerRecord> aged(int among, int count) {
     return new Random(among)
         .ints(1, among + 1)

@@ -12,22 +12,22 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Whether cost follows the work: with ten times the records, with many mappings, on a hot row, and
- * for the application.
+ * Measures how Twinbase scales: with ten times the records, with many mappings, and on a hot row.
+ * It also measures the effect on an application's commits.
  */
 final class ScalabilityBenchmark {
-  private static final SourceTargetPair ROUTE =
+  private static final SourceTargetPair PAIR =
       new SourceTargetPair(BenchmarkServer.POSTGRES, BenchmarkServer.MARIADB);
   private static final int MAPPINGS = 500;
   private static final int HOT_WRITES = 10_000;
 
   final MarkdownResultTable results =
-      new MarkdownResultTable("At scale, " + ROUTE, "Case", "Result");
+      new MarkdownResultTable("At scale, " + PAIR, "Case", "Result");
 
   void copy(int size) {
-    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(ROUTE)) {
+    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(PAIR)) {
       BenchmarkTable small = environment.create("small", BenchmarkTable.Model.FLAT);
-      BenchmarkTable floor = environment.create("floor", BenchmarkTable.Model.FLAT);
+      BenchmarkTable baselineTable = environment.create("floor", BenchmarkTable.Model.FLAT);
       BenchmarkTable table = environment.create("passenger", BenchmarkTable.Model.FLAT);
       List<PassengerRecord> all = PassengerRecord.numbered(1, size);
       environment.insert(small, PassengerRecord.numbered(1, 250_000));
@@ -43,11 +43,13 @@ final class ScalabilityBenchmark {
         for (int i = 0; environment.target.age(table, all.get(size * 9 / 10)).isEmpty(); i++) {
           during
               .millis()
-              .addAll(environment.delays(small, floor, 2_000_000 + i, 1).crossing().millis());
+              .addAll(
+                  environment.delays(small, baselineTable, 2_000_000 + i, 1).crossing().millis());
         }
         double seconds =
             (System.nanoTime() - began) / 1e9 + environment.drain(table, all, () -> {});
-        LatencySamples after = environment.delays(table, floor, size + 3_000_000L, 200).crossing();
+        LatencySamples after =
+            environment.delays(table, baselineTable, size + 3_000_000L, 200).crossing();
         environment.requireEqual(table);
         results.add(
             "A copy of " + number(size) + " records",
@@ -66,8 +68,8 @@ final class ScalabilityBenchmark {
   }
 
   void manyMappings() {
-    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(ROUTE)) {
-      BenchmarkTable floor = environment.create("floor", BenchmarkTable.Model.FLAT);
+    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(PAIR)) {
+      BenchmarkTable baselineTable = environment.create("floor", BenchmarkTable.Model.FLAT);
       List<BenchmarkTable> tables =
           IntStream.range(0, MAPPINGS)
               .mapToObj(i -> environment.create("t" + i, BenchmarkTable.Model.FLAT))
@@ -82,7 +84,7 @@ final class ScalabilityBenchmark {
         double start = (System.nanoTime() - began) / 1e9;
         environment.warmUp(tables.get(0), 1000, 1500);
         LatencySamples delays =
-            environment.delays(tables.get(MAPPINGS - 1), floor, 1000, 200).crossing();
+            environment.delays(tables.get(MAPPINGS - 1), baselineTable, 1000, 200).crossing();
         tables.forEach(environment::requireEqual);
         results.add(
             MAPPINGS + " mappings of 100 records",
@@ -106,11 +108,11 @@ final class ScalabilityBenchmark {
   }
 
   /**
-   * Both sides count one field up, so what a side lacks of the other's count says how far it is
-   * behind.
+   * Increments one field on both sides. The number of the other side's increments that a side lacks
+   * shows how far it is behind.
    */
   void hotRow() {
-    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(ROUTE)) {
+    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(PAIR)) {
       BenchmarkTable table = environment.create("passenger", BenchmarkTable.Model.FLAT);
       PassengerRecord hot = new PassengerRecord(1, 0);
       environment.insert(table, List.of(hot));
@@ -121,7 +123,7 @@ final class ScalabilityBenchmark {
         environment.warmUp(table, 1000, 1500);
         AtomicInteger written = new AtomicInteger();
         List<CompletableFuture<Void>> writers =
-            Stream.of(ROUTE.source(), ROUTE.target())
+            Stream.of(PAIR.source(), PAIR.target())
                 .map(
                     server ->
                         CompletableFuture.runAsync(
@@ -175,7 +177,7 @@ final class ScalabilityBenchmark {
     }
   }
 
-  /** A thousand a second. */
+  /** Runs writes at a rate of a thousand a second. */
   private static void paced(int count, LongConsumer writing) {
     long began = System.nanoTime();
     for (int i = 0; i < count; i++) {

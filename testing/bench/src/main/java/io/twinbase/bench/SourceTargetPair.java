@@ -1,6 +1,9 @@
 package io.twinbase.bench;
 
-/** The server that an application writes to, and the one that has to follow. */
+/**
+ * The source server that an application writes to, and the target server that the changes replicate
+ * to.
+ */
 record SourceTargetPair(BenchmarkServer source, BenchmarkServer target) {
   boolean hasDocuments() {
     return source == BenchmarkServer.MONGODB || target == BenchmarkServer.MONGODB;

@@ -16,7 +16,10 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** PostgreSQL, MariaDB or MySQL, with the drivers' default settings. */
+/**
+ * The benchmark's database on PostgreSQL, MariaDB or MySQL, accessed with the drivers' default
+ * settings.
+ */
 final class SqlBenchmarkDatabase implements BenchmarkDatabase {
   private final BenchmarkServer server;
   private @Nullable Connection connection;
@@ -156,7 +159,7 @@ final class SqlBenchmarkDatabase implements BenchmarkDatabase {
     return new Totals(totals.get(0), totals.get(1));
   }
 
-  /** How many others are connected to this database. */
+  /** Returns the number of other connections to this database. */
   long otherConnections() {
     return numbers(
                 server == BenchmarkServer.POSTGRES

@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The floor, Twinbase and the peer on one route after another: how fast they catch up, their delay,
- * and what they use.
+ * Compares Twinbase with Debezium and with direct writes, for each source and target. It measures
+ * the catch-up rate, the replication delay, and the use of CPU and memory.
  */
 final class ThroughputBenchmark {
   private static final int SAMPLES = 400;
@@ -40,21 +40,21 @@ final class ThroughputBenchmark {
           "Start to first row, s");
   final ThroughputChart chart = new ThroughputChart();
 
-  private final boolean withPeer;
+  private final boolean withDebezium;
   private final boolean withDelays;
 
   private record CatchUpRates(double inserts, double updates) {}
 
-  ThroughputBenchmark(boolean withPeer, boolean withDelays) {
-    this.withPeer = withPeer;
+  ThroughputBenchmark(boolean withDebezium, boolean withDelays) {
+    this.withDebezium = withDebezium;
     this.withDelays = withDelays;
   }
 
   void measure(SourceTargetPair pair, BenchmarkTable.Model model, BenchmarkWorkload load) {
     boolean flat = model == BenchmarkTable.Model.FLAT;
-    // The peer would take too long over the whole load.
+    // Debezium would take too long on the whole workload.
     Optional<CatchUpRates> peer =
-        flat && withPeer
+        flat && withDebezium
             ? Optional.of(peer(pair, new BenchmarkWorkload(load.size() / 5)))
             : Optional.empty();
     try (BenchmarkEnvironment environment = new BenchmarkEnvironment(pair)) {
@@ -103,8 +103,8 @@ final class ThroughputBenchmark {
     try (BenchmarkEnvironment environment = new BenchmarkEnvironment(pair);
         DebeziumReplicator debezium = new DebeziumReplicator(environment)) {
       BenchmarkTable table = environment.create("passenger", BenchmarkTable.Model.FLAT);
-      BenchmarkTable floor = environment.create("floor", BenchmarkTable.Model.FLAT);
-      // Its snapshot is its warm-up.
+      BenchmarkTable baselineTable = environment.create("floor", BenchmarkTable.Model.FLAT);
+      // Debezium's snapshot serves as its warm-up.
       environment.insert(table, load.first());
       long began = System.nanoTime();
       debezium.start();
@@ -114,7 +114,7 @@ final class ThroughputBenchmark {
       environment.drain(table, more, () -> environment.insert(table, more));
       CatchUpRates catchUp = catchUp(environment, debezium, table, load);
       if (withDelays) {
-        addCosts(environment, debezium, table, floor, load, start);
+        addCosts(environment, debezium, table, baselineTable, load, start);
       }
       environment.requireEqual(table);
       return catchUp;
@@ -168,13 +168,13 @@ final class ThroughputBenchmark {
       BenchmarkEnvironment environment,
       MeasuredReplicator replicator,
       BenchmarkTable table,
-      BenchmarkTable floor,
+      BenchmarkTable baselineTable,
       BenchmarkWorkload load,
       double start) {
     boolean slow = environment.pair.hasDocuments() && BenchmarkServer.MONGODB.isEmulated();
     environment.warmUp(table, load.spare(2), slow ? 200 : 1500);
     BenchmarkEnvironment.ReplicationDelays delays =
-        environment.delays(table, floor, load.spare(3), slow ? SAMPLES / 4 : SAMPLES);
+        environment.delays(table, baselineTable, load.spare(3), slow ? SAMPLES / 4 : SAMPLES);
     double direct = delays.direct().percentile(50);
     costs.add(
         environment.pair,

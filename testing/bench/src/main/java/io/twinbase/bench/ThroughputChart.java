@@ -11,17 +11,19 @@ import org.knowm.xchart.CategoryChart;
 import org.knowm.xchart.CategoryChartBuilder;
 import org.knowm.xchart.style.Styler;
 
-/** Each route's rates as shares of the floor's. */
+/**
+ * Draws a chart of the rates for each source and target, as shares of the direct-write baseline.
+ */
 final class ThroughputChart {
-  private final List<String> routes = new ArrayList<>();
+  private final List<String> pairNames = new ArrayList<>();
   private final Map<String, List<Double>> shares = new LinkedHashMap<>();
 
-  void add(SourceTargetPair pair, double copy, double inserts, double updates, double peer) {
-    routes.add(pair.toString());
+  void add(SourceTargetPair pair, double copy, double inserts, double updates, double debezium) {
+    pairNames.add(pair.toString());
     put("First copy", copy);
     put("Inserts", inserts);
     put("Updates", updates);
-    put("The peer's inserts", peer);
+    put("The peer's inserts", debezium);
   }
 
   private void put(String series, double share) {
@@ -29,7 +31,7 @@ final class ThroughputChart {
   }
 
   void save(Path file) throws IOException {
-    if (routes.isEmpty()) {
+    if (pairNames.isEmpty()) {
       return;
     }
     CategoryChart chart =
@@ -44,7 +46,7 @@ final class ThroughputChart {
         .setLegendPosition(Styler.LegendPosition.OutsideS)
         .setLegendLayout(Styler.LegendLayout.Horizontal);
     chart.getStyler().setXAxisLabelRotation(20);
-    shares.forEach((series, values) -> chart.addSeries(series, routes, values));
+    shares.forEach((series, values) -> chart.addSeries(series, pairNames, values));
     BitmapEncoder.saveBitmap(chart, file.toString(), BitmapEncoder.BitmapFormat.PNG);
     System.err.println("The plot is in " + file);
   }

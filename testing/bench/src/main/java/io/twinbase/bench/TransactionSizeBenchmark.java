@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
 
-/** How long one transaction of a given size takes to show on the other side. */
+/** Measures how long one transaction of a given size takes to replicate. */
 final class TransactionSizeBenchmark {
   private static final List<Integer> SIZES = List.of(1, 30, 60, 100, 500, 1000, 2000);
   private static final Duration POLL = Duration.ofMillis(5);
@@ -66,7 +66,7 @@ final class TransactionSizeBenchmark {
             OptionalInt.empty()));
   }
 
-  /** From the return of the write. */
+  /** Times a write's replication, starting when the write returns. */
   private static String time(
       BenchmarkEnvironment environment,
       BenchmarkTable table,

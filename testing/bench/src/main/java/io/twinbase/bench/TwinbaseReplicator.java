@@ -8,7 +8,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** {@code twinbase run} with its default settings, and every mapping two-way. */
+/** Runs {@code twinbase run} with its default settings and two-way mappings. */
 final class TwinbaseReplicator implements MeasuredReplicator {
   private final Path file;
   private final ChildProcess child;
@@ -47,7 +47,10 @@ final class TwinbaseReplicator implements MeasuredReplicator {
     child.awaitLine("Caught up");
   }
 
-  /** Returns once it has noticed, and before it has begun the copy. */
+  /**
+   * Adds a mapping, and returns when Twinbase has noticed the new configuration, before the copy
+   * begins.
+   */
   void add(BenchmarkTable table) {
     BenchmarkEnvironment.io(
         () -> Files.writeString(file, mapping(table), StandardOpenOption.APPEND));

@@ -13,12 +13,12 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * A server that one test has to itself, to kill or to set up in its own way. {@code dev/servers}
- * runs it.
+ * A server that belongs to one test, which can kill it or configure it in its own way. {@code
+ * dev/servers} runs the server.
  */
 public final class DedicatedTestServer implements TestDatabaseHost, AutoCloseable {
-  // Below the ports that the system hands out, so that none is taken while the server is down.
-  // HBase takes three.
+  // These ports lie below the ephemeral range, so the system cannot hand one out while the server
+  // is down. Each server gets three ports, because HBase needs three.
   private static final AtomicInteger NEXT_PORT =
       new AtomicInteger(28_000 + (int) (ProcessHandle.current().pid() % 100) * 40);
 
@@ -27,7 +27,7 @@ public final class DedicatedTestServer implements TestDatabaseHost, AutoCloseabl
   private final Map<String, String> settings;
   private final String url;
 
-  /** The settings are the variables that the script reads. */
+  /** Starts a server. The settings are environment variables for {@code dev/servers}. */
   public DedicatedTestServer(SharedTestServers kind, Map<String, String> settings) {
     this.settings = settings;
     name = kind.name().toLowerCase(Locale.ROOT) + "@" + freePort();
@@ -46,7 +46,7 @@ public final class DedicatedTestServer implements TestDatabaseHost, AutoCloseabl
           new ServerSocket(NEXT_PORT.getAndAdd(3), 1, InetAddress.getLoopbackAddress())) {
         return probe.getLocalPort();
       } catch (IOException taken) {
-        // The next may be free.
+        // The next port may be free.
       }
     }
   }
@@ -73,7 +73,7 @@ public final class DedicatedTestServer implements TestDatabaseHost, AutoCloseabl
     run("wipe");
   }
 
-  /** Runs statements in Phoenix, and gives a line for each. */
+  /** Runs statements in Phoenix, and returns one line of output for each. */
   public String phoenix(String... statements) {
     return run("phoenix", statements);
   }
@@ -86,9 +86,9 @@ public final class DedicatedTestServer implements TestDatabaseHost, AutoCloseabl
       try (Writer in = process.outputWriter(UTF_8)) {
         in.write(String.join("\n", input));
       }
-      String said = new String(process.getInputStream().readAllBytes(), UTF_8);
-      assertThat(process.onExit().join().exitValue()).as(said).isZero();
-      return said;
+      String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+      assertThat(process.onExit().join().exitValue()).as(output).isZero();
+      return output;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

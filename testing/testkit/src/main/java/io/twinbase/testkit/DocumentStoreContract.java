@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What the engine relies on in a store of documents. */
+/** Tests the behavior that the engine relies on in every document store. */
 public abstract class DocumentStoreContract extends StoreContract<DocumentStore> {
   private static final Key ONE = Key.of(1);
 

@@ -10,8 +10,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * A relay on loopback in front of a test's server, whose connections can be cut, silenced or led
- * elsewhere.
+ * A TCP proxy on loopback in front of a test's server. A test can cut its connections, silence
+ * them, or redirect them to another server.
  */
 public final class FaultInjectingProxy implements TestDatabaseHost, AutoCloseable {
   private final ServerSocket listener;
@@ -27,7 +27,8 @@ public final class FaultInjectingProxy implements TestDatabaseHost, AutoCloseabl
   }
 
   /**
-   * MongoDB's driver would otherwise go straight to the address that the server gives for itself.
+   * Returns the URL through the proxy. A MongoDB URL gets {@code directConnection}, because the
+   * driver would otherwise connect to the address that the server advertises.
    */
   @Override
   public String url(String database) {
@@ -38,7 +39,7 @@ public final class FaultInjectingProxy implements TestDatabaseHost, AutoCloseabl
     return url.startsWith("mongodb") ? url + "?directConnection=true" : url;
   }
 
-  /** How many connections have been made. */
+  /** Returns the number of connections that the proxy has accepted. */
   public int accepted() {
     return accepted.get();
   }
@@ -47,7 +48,10 @@ public final class FaultInjectingProxy implements TestDatabaseHost, AutoCloseabl
     links.forEach(Link::close);
   }
 
-  /** The open connections stay open and carry nothing, not even their end. New ones work. */
+  /**
+   * Makes the open connections drop all traffic, including a close, while they stay open. New
+   * connections work normally.
+   */
   public void silence() {
     links.forEach(link -> link.silent = true);
   }
@@ -120,7 +124,7 @@ public final class FaultInjectingProxy implements TestDatabaseHost, AutoCloseabl
           to.getOutputStream().write(buffer, 0, count);
         }
       } catch (IOException ended) {
-        // As at the end of the stream.
+        // Treated like the end of the stream.
       }
       if (!silent) {
         close();

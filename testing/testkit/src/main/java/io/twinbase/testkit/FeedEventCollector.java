@@ -16,7 +16,9 @@ import java.util.function.BooleanSupplier;
 import org.awaitility.Awaitility;
 import org.jspecify.annotations.Nullable;
 
-/** Follows a feed on a thread of its own, as the engine does. */
+/**
+ * Reads a change feed on its own thread, as the engine does, and collects the events for a test.
+ */
 public final class FeedEventCollector implements AutoCloseable {
   private final ChangeFeed feed;
   private final Queue<FeedEvent> events = new LinkedBlockingQueue<>();
@@ -36,7 +38,10 @@ public final class FeedEventCollector implements AutoCloseable {
             task -> new Thread(task).start());
   }
 
-  /** All that was committed before this call and not yet returned, without the positions. */
+  /**
+   * Waits for all changes that were committed before this call, and returns the events not yet
+   * returned, without position events.
+   */
   public List<FeedEvent> catchUp() {
     BooleanSupplier barrier = feed.barrier();
     Awaitility.await()
@@ -47,17 +52,17 @@ public final class FeedEventCollector implements AutoCloseable {
     return drain();
   }
 
-  /** What has arrived since the last call, without the positions. */
+  /** Returns the events that have arrived since the last call, without position events. */
   public List<FeedEvent> drain() {
-    List<FeedEvent> heard = new ArrayList<>();
+    List<FeedEvent> drained = new ArrayList<>();
     for (FeedEvent event = events.poll(); event != null; event = events.poll()) {
       if (event instanceof FeedEvent.Position reached) {
         position = reached.token();
       } else {
-        heard.add(event);
+        drained.add(event);
       }
     }
-    return heard;
+    return drained;
   }
 
   public ChangeFeed feed() {

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
 
-/** A GT.M database that one test has to itself, and the application that works on it. */
+/** Gives one test its own GT.M database, and runs M code on it as an application would. */
 public final class GtmTestDatabase implements AutoCloseable {
   public final DedicatedTestServer server;
   private final Path program;
@@ -29,13 +29,14 @@ public final class GtmTestDatabase implements AutoCloseable {
     return "gtm:" + program;
   }
 
-  /** Runs a line of M, and gives what it writes. */
+  /** Runs a line of M, and returns its output. */
   public String run(String line) {
     return finish(start(line));
   }
 
   public Process start(String line) {
-    // A command line would be encoded by the machine's locale.
+    // The code goes into a routine file, because a command line would be encoded by the machine's
+    // locale.
     String name = "t" + UUID.randomUUID().toString().substring(24);
     routine(name, " set $etrap=\"write $zstatus zhalt 1\"\n " + line + "\n quit\n");
     return launch(program.toString(), "-run", name);
@@ -57,13 +58,13 @@ public final class GtmTestDatabase implements AutoCloseable {
     }
   }
 
-  /** Ends its input, and waits for it to succeed. */
+  /** Closes a process's input, waits for it to succeed, and returns its output. */
   public static String finish(Process process) {
     try {
       process.getOutputStream().close();
-      String said = new String(process.getInputStream().readAllBytes(), UTF_8);
-      assertThat(process.onExit().join().exitValue()).as(said).isZero();
-      return said.strip();
+      String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+      assertThat(process.onExit().join().exitValue()).as(output).isZero();
+      return output.strip();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -77,7 +78,7 @@ public final class GtmTestDatabase implements AutoCloseable {
     }
   }
 
-  /** Every node of some globals, as ZWRITE shows them, with a space between. */
+  /** Returns every node of the given globals in ZWRITE format, separated by spaces. */
   public String nodes(String... globals) {
     return run(Stream.of(globals)
             .map(global -> "zwrite:$data(" + global + ") " + global)

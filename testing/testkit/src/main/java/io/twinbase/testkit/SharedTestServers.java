@@ -4,7 +4,10 @@ import java.util.UUID;
 import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.Assumptions;
 
-/** The real servers that {@code dev/test} starts. It names each in an environment variable. */
+/**
+ * The real servers that {@code dev/test} starts. The script puts each server's URL in an
+ * environment variable.
+ */
 public enum SharedTestServers implements TestDatabaseHost {
   POSTGRES,
   MARIADB,
@@ -22,15 +25,15 @@ public enum SharedTestServers implements TestDatabaseHost {
 
   HBASE,
   KAFKA,
-  /** A worker of Kafka Connect that has Debezium. */
+  /** A Kafka Connect worker with Debezium installed. */
   CONNECT,
 
-  /** Each test makes a database of its own; see {@link Mumps}. */
+  /** GT.M, where each test creates its own database; see {@link GtmTestDatabase}. */
   GTM,
 
-  /** Without a binlog. */
+  /** MariaDB without a binlog. */
   PLAIN_MARIADB,
-  /** Not a replica set. */
+  /** A MongoDB server that is not a replica set. */
   PLAIN_MONGODB;
 
   @Override
@@ -38,7 +41,7 @@ public enum SharedTestServers implements TestDatabaseHost {
     return require("TWINBASE_" + name()) + "/" + database;
   }
 
-  /** Without the variable the test is skipped, or in CI fails. */
+  /** Returns an environment variable. If it is not set, the test is skipped, or fails in CI. */
   public static String require(String variable) {
     String value = System.getenv(variable);
     if (value == null || value.isEmpty()) {
@@ -50,7 +53,7 @@ public enum SharedTestServers implements TestDatabaseHost {
     return value;
   }
 
-  /** A name that no other test uses. */
+  /** Returns a database name that no other test uses. */
   public static String newDatabase() {
     return "t" + UUID.randomUUID().toString().replace("-", "").substring(0, 12);
   }

@@ -36,12 +36,12 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /**
- * What the engine relies on in every store: receipts, the fence, scans and the feed. A connector's
- * test extends {@link TableStoreContract} or {@link DocumentStoreContract} and supplies its real
- * store.
+ * Tests the behavior that the engine relies on in every store: receipts, fencing, scans and the
+ * change feed. A connector's test extends {@link TableStoreContract} or {@link
+ * DocumentStoreContract} and supplies its real store.
  */
 public abstract class StoreContract<S extends Store> {
-  /** Each record has a {@code note}. */
+  /** A dataset with an integer key, in which each record has a {@code note} field. */
   protected static final Dataset ITEMS = new Dataset("items", List.of(TestValues.integer("id")));
 
   protected static final Dataset SEATS =
@@ -61,7 +61,10 @@ public abstract class StoreContract<S extends Store> {
 
   protected abstract Dataset described(S store, Dataset dataset);
 
-  /** Begins a transaction that sets each record's note, or with null deletes the record. */
+  /**
+   * Begins a transaction that sets each record's note, or deletes the records if {@code note} is
+   * null.
+   */
   protected abstract Transaction stage(
       S store, Dataset dataset, List<Key> keys, @Nullable String note);
 
@@ -69,30 +72,33 @@ public abstract class StoreContract<S extends Store> {
 
   protected abstract List<Column> imaged(S store, Dataset dataset);
 
-  /** Sets what the store needs for images of {@link #ITEMS}. */
+  /** Configures the store to log row images of {@link #ITEMS}, if it needs that. */
   protected void allowImages() {}
 
-  /** False for a store that is followed only by polling or by topics. */
+  /** Returns false for a store whose changes are captured only by polling or from topics. */
   protected boolean hasFeed() {
     return true;
   }
 
-  /** False for a store that has no log, whose feed doubts everything at each start. */
+  /**
+   * Returns false for a store without a change log, whose feed invalidates every dataset at each
+   * start.
+   */
   protected boolean keepsLog() {
     return true;
   }
 
-  /** False for a store whose log has less than whole records. */
+  /** Returns false for a store whose log does not contain whole records. */
   protected boolean logsRecords() {
     return keepsLog();
   }
 
-  /** True for a store whose feed repeats all that has not been acknowledged. */
+  /** Returns true for a store whose feed repeats every change that has not been acknowledged. */
   protected boolean acknowledgesToForget() {
     return false;
   }
 
-  /** False for a store whose feed has no order among different keys. */
+  /** Returns false for a store whose feed does not keep the order of changes to different keys. */
   protected boolean keepsOrder() {
     return true;
   }
@@ -105,12 +111,15 @@ public abstract class StoreContract<S extends Store> {
     return false;
   }
 
-  /** True for a store whose feed implements {@link io.twinbase.spi.ChangeFeed#sendHeartbeat}. */
+  /**
+   * Returns true for a store whose feed implements {@link
+   * io.twinbase.spi.ChangeFeed#sendHeartbeat}.
+   */
   protected boolean sendsHeartbeats() {
     return false;
   }
 
-  /** A store that is ready to write. */
+  /** Opens a store that is ready for writes. */
   protected final S open(String writer) {
     S store = closeLater(connect(writer));
     provide(store, ITEMS);
@@ -214,9 +223,9 @@ public abstract class StoreContract<S extends Store> {
     keys.forEach(key -> commit(stage(store, SEATS, List.of(key), "of " + key)));
     keys.forEach(key -> assertThat(noteOf(store, SEATS, key)).contains(text("of " + key)));
     assertThat(store.scan(SEATS, null).next(100)).containsExactlyInAnyOrderElementsOf(keys);
-    List<FeedEvent> heard = collector.catchUp();
+    List<FeedEvent> events = collector.catchUp();
     if (keepsLog()) {
-      assertAnnounced(heard, keys);
+      assertAnnounced(events, keys);
     }
   }
 
@@ -263,17 +272,17 @@ public abstract class StoreContract<S extends Store> {
     assertThat(collector.catchUp()).isEmpty();
 
     Instant began = store.now().truncatedTo(ChronoUnit.SECONDS);
-    // A feed that asks knows only that a change came after it last asked.
+    // Poll again, because a polling feed knows only that a change came after its previous poll.
     collector.catchUp();
     commit(stage(application, ITEMS, List.of(Key.of(4)), "new"));
     commit(stage(application, ITEMS, List.of(Key.of(1)), "edited"));
     commit(stage(application, SEATS, List.of(Key.of(text("a"), new Value.Int(1))), "not watched"));
     commit(stage(application, ITEMS, List.of(Key.of(2)), null));
-    List<FeedEvent> heard = collector.catchUp();
+    List<FeedEvent> events = collector.catchUp();
 
-    assertAnnounced(heard, List.of(Key.of(4), Key.of(1), Key.of(2)));
+    assertAnnounced(events, List.of(Key.of(4), Key.of(1), Key.of(2)));
     Map<Key, FeedEvent.Change> last = new HashMap<>();
-    heard.stream()
+    events.stream()
         .map(FeedEvent.Change.class::cast)
         .forEach(change -> last.put(change.key(), change));
     for (FeedEvent.Change change : last.values()) {
@@ -296,12 +305,12 @@ public abstract class StoreContract<S extends Store> {
     first.close();
     commit(stage(application, ITEMS, List.of(Key.of(2)), "while away"));
 
-    List<FeedEvent> heard = listen(open("w"), first.position(), ITEMS).catchUp();
+    List<FeedEvent> events = listen(open("w"), first.position(), ITEMS).catchUp();
     if (keepsLog()) {
-      assertThat(heard).hasSize(1);
-      assertThat(FeedEventCollector.keys(heard)).containsExactly(Key.of(2));
+      assertThat(events).hasSize(1);
+      assertThat(FeedEventCollector.keys(events)).containsExactly(Key.of(2));
     } else {
-      assertThat(heard).contains(new FeedEvent.DatasetInvalidated("items"));
+      assertThat(events).contains(new FeedEvent.DatasetInvalidated("items"));
     }
   }
 
@@ -348,10 +357,10 @@ public abstract class StoreContract<S extends Store> {
     }
   }
 
-  private void assertAnnounced(List<FeedEvent> heard, List<Key> keys) {
-    assertThat(FeedEventCollector.keys(heard)).containsExactlyInAnyOrderElementsOf(keys);
+  private void assertAnnounced(List<FeedEvent> events, List<Key> keys) {
+    assertThat(FeedEventCollector.keys(events)).containsExactlyInAnyOrderElementsOf(keys);
     if (keepsOrder()) {
-      assertThat(FeedEventCollector.keys(heard)).isEqualTo(keys);
+      assertThat(FeedEventCollector.keys(events)).isEqualTo(keys);
     }
   }
 
@@ -406,7 +415,7 @@ public abstract class StoreContract<S extends Store> {
     assertThat(namesake.hasReceipt()).isTrue();
     assertThat(unused.hasReceipt()).isFalse();
     assertThat(unused.hasCapture()).isFalse();
-    // Asking has fenced no writer.
+    // This commit shows that the checks above have not fenced the writer.
     commit(stage(store, ITEMS, List.of(Key.of(3)), "c"));
     store.unwatch();
     assertThat(store.removeReceipt()).isNotEmpty();
@@ -428,11 +437,11 @@ public abstract class StoreContract<S extends Store> {
     for (int batch = 2; batch <= 5; batch++) {
       commit(stage(batch % 2 == 0 ? other : store, ITEMS, List.of(Key.of(batch)), "new"));
     }
-    List<FeedEvent> heard = collector.catchUp();
-    assertThat(FeedEventCollector.keys(heard))
+    List<FeedEvent> events = collector.catchUp();
+    assertThat(FeedEventCollector.keys(events))
         .containsExactlyInAnyOrder(Key.of(2), Key.of(3), Key.of(4), Key.of(5));
     assertThat(
-            heard.stream()
+            events.stream()
                 .filter(FeedEvent.OwnWrite.class::isInstance)
                 .map(FeedEvent.OwnWrite.class::cast)
                 .map(ownWrite -> Map.entry(ownWrite.batch(), ownWrite.change().key())))

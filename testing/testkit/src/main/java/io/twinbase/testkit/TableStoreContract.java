@@ -37,7 +37,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
-/** What the engine relies on in a store of rows. */
+/** Tests the behavior that the engine relies on in every table store. */
 public abstract class TableStoreContract extends StoreContract<TableStore> {
   private static final Table PARTS =
       new Table(
@@ -49,20 +49,23 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
 
   protected TableStoreContract() {}
 
-  /** Makes a table with constraints, from the statement or from its description. */
+  /** Creates a table with constraints, from either the SQL statement or the description. */
   protected abstract void define(String statement, Table table);
 
-  /** A column's name, with every kind of quote that the store allows in one. */
+  /** Returns a column name that contains every kind of quote that the store allows in a name. */
   protected String oddName() {
     return "c`\"' ?]";
   }
 
-  /** False for a store that has no way to mark a column as JSON. */
+  /** Returns false for a store that cannot declare a column as JSON. */
   protected boolean holdsJson() {
     return true;
   }
 
-  /** A store that makes no tables has to be told of this one in its own way. */
+  /**
+   * Creates a table. A store that cannot create tables overrides this to declare the table in its
+   * own way.
+   */
   protected void create(TableStore store, Table table) {
     store.create(new TableBlueprint(table));
   }
@@ -217,7 +220,7 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
     Map<String, Value> values = new LinkedHashMap<>(Map.of("id", new Value.Int(1)));
     samples.forEach(
         (type, value) -> {
-          // Names are text too.
+          // The column names test quoting too.
           String name = oddName() + columns.size();
           columns.add(new Column(name, type));
           values.put(name, value);
@@ -236,7 +239,7 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
                 .isEqualTo(values.get(column.name())));
   }
 
-  /** True for a store that can end an earlier leader's connection. */
+  /** Returns true for a store that can end an earlier leader's connection. */
   protected boolean supplants() {
     return false;
   }
@@ -307,13 +310,10 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
     assertThat(store.scan(items.dataset(), null).next(9)).containsExactly(Key.of(0), Key.of(1199));
   }
 
-  /**
-   * Checks that the last image in what a feed has said of a table's one row is as a read gives
-   * that.
-   */
+  /** Asserts that the last event is a row image that equals the row as read from the store. */
   protected static void assertLastImageIsAsRead(
-      TableStore store, Table table, List<FeedEvent> heard) {
-    assertThat(heard)
+      TableStore store, Table table, List<FeedEvent> events) {
+    assertThat(events)
         .last()
         .isInstanceOfSatisfying(
             FeedEvent.Image.class,

@@ -11,9 +11,9 @@ import java.sql.Statement;
 import java.time.Duration;
 import org.awaitility.Awaitility;
 
-/** A real server, as a test reaches it. */
+/** A real database server that a test can connect to. */
 public interface TestDatabaseHost {
-  /** The URL of a database on it. */
+  /** Returns the URL of a database on this server. */
   String url(String database);
 
   default boolean isPostgres() {
@@ -25,8 +25,8 @@ public interface TestDatabaseHost {
   }
 
   /**
-   * A connection to a SQL server, as an application would have. With "" it is to no database of the
-   * test's.
+   * Opens a JDBC connection, as an application would. An empty database name connects to none of
+   * the tests' databases.
    */
   default Connection connect(String database) throws SQLException {
     StoreUrl url = StoreUrl.parse(url(database)).orElseThrow();
@@ -49,7 +49,10 @@ public interface TestDatabaseHost {
     }
   }
 
-  /** PostgreSQL takes a moment to notice that the reader of a slot has gone. */
+  /**
+   * Drops a database. This retries, because PostgreSQL takes a moment to notice that a replication
+   * slot's reader has gone.
+   */
   default void drop(String database) {
     Awaitility.await()
         .atMost(Duration.ofMinutes(1))

@@ -12,11 +12,11 @@ import io.twinbase.spi.Json;
 import java.math.BigDecimal;
 import java.util.List;
 
-/** Short ways to write values in tests. */
+/** Creates values, columns and tables for tests with little code. */
 public final class TestValues {
   private TestValues() {}
 
-  /** JSON, with single quotes in place of double ones. */
+  /** Parses JSON that has single quotes in place of double quotes. */
   public static Value.Struct json(String text) {
     return (Value.Struct) Json.parse(text.replace('\'', '"').getBytes(UTF_8));
   }
@@ -41,12 +41,12 @@ public final class TestValues {
     return new Column(name, new ColumnType.Characters(40));
   }
 
-  /** A table keyed by its first column. */
+  /** Returns a table whose key is its first column. */
   public static Table table(String name, List<ForeignKey> foreignKeys, Column... columns) {
     return new Table(name, List.of(columns), List.of(columns[0].name()), List.of(), foreignKeys);
   }
 
-  /** A plain foreign key to a parent's {@code id}. */
+  /** Returns a foreign key to a parent's {@code id}, without cascades. */
   public static ForeignKey pointing(String table, String column, String parent) {
     return new ForeignKey(
         table,

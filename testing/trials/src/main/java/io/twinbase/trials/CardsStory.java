@@ -19,7 +19,9 @@ import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
-/** Plays {@code examples/sqlserver-couchbase}. */
+/**
+ * Runs the example in {@code examples/sqlserver-couchbase} step by step, and checks each result.
+ */
 public final class CardsStory {
   private static final String COLLECTION = "app";
   private static final int USERS = 1000;
@@ -35,7 +37,7 @@ public final class CardsStory {
     this.docs = docs;
   }
 
-  /** Takes the command, and the example's folder. */
+  /** Runs the example. The arguments are the Twinbase launcher and the example's folder. */
   public static void main(String[] arguments) throws IOException, SQLException {
     try (SqlTestDatabase sql = SqlTestDatabase.sqlServer();
         CouchbaseTestDatabase docs = new CouchbaseTestDatabase();
@@ -103,7 +105,10 @@ public final class CardsStory {
         "{'type':'usr','email':'zoe@shop.example','nickname':'Zo','joined':'2030-01-02T03:04:05.677Z'}");
   }
 
-  /** Gives the changes an hour, from the first edit until the last has arrived. */
+  /**
+   * Runs a load test and returns its rate in changes an hour, measured from the first edit until
+   * the last edit has replicated.
+   */
   private long load() throws IOException, SQLException {
     say(USERS + " users sign up with a card each.");
     each("INSERT INTO Member (Email) VALUES (CONCAT('user', ?, '@shop.example'))");
@@ -143,7 +148,7 @@ public final class CardsStory {
     return IntStream.rangeClosed(2, USERS + 1);
   }
 
-  /** A transaction for each user. */
+  /** Runs a statement once for each user, each time in its own transaction. */
   private void each(String statement) throws SQLException {
     try (Connection connection = sql.connect();
         PreparedStatement prepared = connection.prepareStatement(statement)) {

@@ -16,11 +16,11 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * The folder in which a story is played, with the real command. A step that goes wrong ends the
- * story.
+ * A temporary folder in which an example runs the real {@code twinbase} command. A step that fails
+ * ends the example with an exception.
  */
 final class DemoWorkspace implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofMinutes(3);
+  private static final Duration TIMEOUT = Duration.ofMinutes(3);
 
   final Path home;
   private final String launcher;
@@ -36,8 +36,8 @@ final class DemoWorkspace implements AutoCloseable {
   }
 
   /**
-   * Runs a command to its end, which has to be a good one. The arguments after the first two are
-   * not shown, as they may be URLs with passwords.
+   * Runs a command and requires it to succeed. The arguments after the first two are not printed,
+   * because they may be URLs with passwords.
    */
   void twinbase(String... arguments) throws IOException {
     say(
@@ -51,7 +51,7 @@ final class DemoWorkspace implements AutoCloseable {
     }
   }
 
-  /** Starts a command, which logs to {@code log}. */
+  /** Starts a command in the background, with its output going to the file {@code log}. */
   Process start(String... arguments) throws IOException {
     Process process =
         command(arguments)
@@ -67,14 +67,14 @@ final class DemoWorkspace implements AutoCloseable {
         .redirectErrorStream(true);
   }
 
-  /** Waits until something is as it should be, and shows it. */
+  /** Waits until the actual value equals the wanted value, and prints it. */
   void expect(String wanted, Supplier<String> actual) throws IOException {
     await(wanted, actual);
     say("  " + wanted);
   }
 
   void await(String wanted, Supplier<String> actual) throws IOException {
-    Instant deadline = Instant.now().plus(PATIENCE);
+    Instant deadline = Instant.now().plus(TIMEOUT);
     for (String seen = actual.get(); !seen.equals(wanted); seen = actual.get()) {
       if (Instant.now().isAfter(deadline)) {
         Path log = home.resolve("log");

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** SQL Server and Couchbase together, in the ways in which such syncs fail in the field. */
+/** Tests a sync of SQL Server and Couchbase against failures that are common in production. */
 final class CouchbaseTrialTest {
   private final SqlTestDatabase sql = SqlTestDatabase.sqlServer();
   private final CouchbaseTestDatabase docs = new CouchbaseTestDatabase();
@@ -104,7 +104,7 @@ final class CouchbaseTrialTest {
     given("k varchar(5) COLLATE Latin1_General_CI_AS PRIMARY KEY, v int", "");
     sql.execute("INSERT INTO item VALUES ('w', 1), ('Berry', 2)");
     project.sync();
-    // H2 does not pad text as it compares.
+    // H2 does not pad text with spaces when comparing it.
     List<String> rivals = sql.isReal() ? List.of("berry", "w ") : List.of("berry");
     rivals.forEach(id -> docs.save("items", id, "{'v': 9}"));
     project.expect(1, "sync");

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Oracle as a mirror, a journal and one of two sides. */
+/** Tests Oracle as a mirror, as a journal, and as one side of a two-way mapping. */
 final class OracleTrialTest {
   private final SqlTestDatabase ods = SqlTestDatabase.oracle();
   private final CliProjectFixture project;

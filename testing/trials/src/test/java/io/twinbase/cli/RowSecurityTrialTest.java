@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import io.twinbase.standin.SqlTestDatabase;
 import org.junit.jupiter.api.Test;
 
-/** A row that a security policy hides from Twinbase must not pass for a deleted one. */
+/** Tests that a row hidden by a security policy is not mistaken for a deleted row. */
 final class RowSecurityTrialTest extends SqliteAndFolderScenario {
   private static final String MAPPING = "deals: {between: [shop.deal, docs.deals]}";
 

@@ -23,7 +23,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 
-/** Change topics on a real broker as a store's feed. */
+/** Tests change topics on a real Kafka broker as a store's change feed. */
 final class TopicsTrialTest extends DatabaseServerScenario {
   private static int send(String method, String url, String json)
       throws IOException, InterruptedException {
@@ -37,7 +37,7 @@ final class TopicsTrialTest extends DatabaseServerScenario {
         .statusCode();
   }
 
-  /** Its values have schemas, and its keys have none. */
+  /** The message values have schemas, and the message keys have none. */
   @Test
   void aRealDebeziumConnectorFeedsMappings() throws Exception {
     open(SharedTestServers.POSTGRES);
@@ -100,7 +100,7 @@ final class TopicsTrialTest extends DatabaseServerScenario {
     return SharedTestServers.require("TWINBASE_KAFKA");
   }
 
-  /** H2 stands in for a database that has only a driver, and this test for GoldenGate. */
+  /** H2 acts as a database that has only a JDBC driver, and the test acts as GoldenGate. */
   @Test
   void aJdbcStoreIsFedByOneTopicOfGoldenGateOrPolled() throws Exception {
     project = closeLater(new CliProjectFixture(home));

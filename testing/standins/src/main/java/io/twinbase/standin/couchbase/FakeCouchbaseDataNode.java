@@ -25,8 +25,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * CouchbaseMock's documents, with what a real node adds to them: a history, a clock in each CAS,
- * system attributes that outlast a replace, and expiry. Whoever uses it holds its monitor.
+ * Holds documents in CouchbaseMock, and adds what a real data node has: a change history, a
+ * timestamp in each CAS, system attributes that survive a replace, and expiry. Callers must
+ * synchronize on this object.
  */
 final class FakeCouchbaseDataNode {
   static final int PARTITIONS = 16;
@@ -40,7 +41,7 @@ final class FakeCouchbaseDataNode {
   private final Map<KeySpec, byte[]> attributes = new HashMap<>();
   private long lastCas;
 
-  /** Whether the write that the mock is working on takes the expiry away. */
+  /** Whether the write that CouchbaseMock is now processing removes the document's expiry. */
   volatile boolean clearsExpiry;
 
   private Map<KeySpec, Item> persisted = Map.of();
@@ -65,7 +66,9 @@ final class FakeCouchbaseDataNode {
     mock.start();
   }
 
-  /** The mock would read a key in the JVM's character set. */
+  /**
+   * Encodes a key as hex, because CouchbaseMock would decode it in the JVM's default character set.
+   */
   static byte[] encodeKey(byte[] key) {
     return HexFormat.of().formatHex(key).getBytes(UTF_8);
   }
@@ -111,7 +114,10 @@ final class FakeCouchbaseDataNode {
     }
   }
 
-  /** The mock expires a document only as it is looked at. */
+  /**
+   * Expires the documents that are due by reading them, because CouchbaseMock expires a document
+   * only on access.
+   */
   void expire() {
     store.getMap().values().stream()
         .filter(item -> item.getExpiryTime() != 0)
@@ -120,7 +126,7 @@ final class FakeCouchbaseDataNode {
         .forEach(store::get);
   }
 
-  /** By id. */
+  /** Returns the documents of a collection, sorted by id. */
   SortedMap<String, byte[]> documents(int collection) {
     expire();
     SortedMap<String, byte[]> documents = new TreeMap<>();
@@ -184,14 +190,17 @@ final class FakeCouchbaseDataNode {
                     MemcachedPacket.whole(value))));
   }
 
-  /** From now on, nothing reaches the disk but by a durable write. */
+  /** Stops simulated persistence. From now on, only durable writes reach the disk. */
   void pausePersistence() {
     persisted = new HashMap<>(store.getMap());
     persistedLogs =
         new ArrayList<>(partitions.stream().map(partition -> partition.log.size()).toList());
   }
 
-  /** A durable write takes all that came before it in its partition to the disk. */
+  /**
+   * Persists a partition, because a durable write also persists all earlier writes in its
+   * partition.
+   */
   void persist(int partition) {
     if (!persistedLogs.isEmpty()) {
       persisted.keySet().removeIf(spec -> spec.vbId == partition);

@@ -19,7 +19,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The calls for scopes and collections, and just those forms of SQL++ that polling sends. */
+/**
+ * Serves the fake server's HTTP requests: the management of scopes and collections, and only those
+ * SQL++ queries that polling sends.
+ */
 record FakeCouchbaseHttpServices(FakeCouchbaseServer server, FakeCouchbaseDataNode node)
     implements HttpHandler {
   private static final Pattern COLLECTIONS =

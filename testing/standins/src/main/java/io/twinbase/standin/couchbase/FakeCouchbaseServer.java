@@ -16,9 +16,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * One node with one bucket, on loopback. CouchbaseMock keeps the documents. What it lacks is
- * written here from the protocol's documents, so it shows that Couchbase's own clients and the
- * connector work together, and not how a real server behaves.
+ * A fake Couchbase server on loopback, with one node and one bucket. CouchbaseMock keeps the
+ * documents, and the features that it lacks are implemented here from the protocol's documentation.
+ * A test against this server shows that Couchbase's own clients and the connector work together. It
+ * does not show how a real server behaves.
  */
 public final class FakeCouchbaseServer implements AutoCloseable {
   public static final String BUCKET = "app";
@@ -36,7 +37,7 @@ public final class FakeCouchbaseServer implements AutoCloseable {
   private final Queue<Runnable> delayedWrites = new ConcurrentLinkedQueue<>();
   private final AtomicInteger toDelay = new AtomicInteger();
 
-  @SuppressWarnings("FutureReturnValueIgnored") // It runs until it is shut down.
+  @SuppressWarnings("FutureReturnValueIgnored") // The task runs until shutdown.
   public FakeCouchbaseServer() throws IOException {
     http.createContext("/", new FakeCouchbaseHttpServices(this, node));
     http.start();
@@ -74,7 +75,8 @@ public final class FakeCouchbaseServer implements AutoCloseable {
   }
 
   /**
-   * The mock's user is its bucket. Without a port for the manager, clients would try the usual one.
+   * Returns the store URL. CouchbaseMock uses the bucket's name as the user. The URL names the
+   * manager's port, because clients would otherwise try the default port.
    */
   public String url() {
     return "couchbase://"
@@ -128,8 +130,8 @@ public final class FakeCouchbaseServer implements AutoCloseable {
   }
 
   /**
-   * The next writes that carry a proof hang on their way, until they are {@linkplain
-   * #releaseDelayedWrites delivered}.
+   * Holds back the given number of sub-document writes until {@link #releaseDelayedWrites} is
+   * called.
    */
   public void delayWrites(int writes) {
     toDelay.set(writes);
@@ -145,7 +147,7 @@ public final class FakeCouchbaseServer implements AutoCloseable {
     }
   }
 
-  /** Runs some work, and then restarts without those of its writes that were not durable. */
+  /** Runs some work, and then simulates a crash that loses the work's non-durable writes. */
   public void runThenLoseUndurableWrites(Runnable work) {
     synchronized (node) {
       node.pausePersistence();

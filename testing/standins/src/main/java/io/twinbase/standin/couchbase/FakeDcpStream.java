@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * What one consumer has yet to hear of one partition.
+ * Produces the DCP messages of one partition that one consumer has not yet received.
  *
  * @see <a
  *     href="https://github.com/couchbase/kv_engine/blob/master/docs/dcp/documentation/protocol.md">The
@@ -34,16 +34,18 @@ final class FakeDcpStream {
   private final VBucketHistory partition;
   private final Set<Integer> collections;
   private final long end;
-  private final boolean tellsExpiries;
-  private long heard;
+  private final boolean sendsExpirations;
+  private long lastSent;
   private boolean ended;
 
-  /** Unless it {@code tellsExpiries}, it sends them as deletions. */
-  FakeDcpStream(MemcachedPacket request, VBucketHistory partition, boolean tellsExpiries) {
-    this.tellsExpiries = tellsExpiries;
+  /**
+   * Opens the stream. Unless {@code sendsExpirations} is true, an expiration is sent as a deletion.
+   */
+  FakeDcpStream(MemcachedPacket request, VBucketHistory partition, boolean sendsExpirations) {
+    this.sendsExpirations = sendsExpirations;
     this.request = request;
     this.partition = partition;
-    heard = ByteBuffer.wrap(request.extras()).getLong(8);
+    lastSent = ByteBuffer.wrap(request.extras()).getLong(8);
     end = ByteBuffer.wrap(request.extras()).getLong(16);
     collections =
         WireMessage.of(Json.parse(request.value())).list("collections").stream()
@@ -52,42 +54,46 @@ final class FakeDcpStream {
   }
 
   OptionalLong rollback() {
-    return partition.rollback(ByteBuffer.wrap(request.extras()).getLong(24), heard);
+    return partition.rollback(ByteBuffer.wrap(request.extras()).getLong(24), lastSent);
   }
 
   boolean hasEnded() {
     return ended;
   }
 
-  /** One snapshot, in which a document has only its last change. */
+  /**
+   * Returns the messages of the next snapshot, which contains only the last change to each
+   * document.
+   */
   List<MemcachedPacket> nextSnapshot() {
-    List<MemcachedPacket> news = new ArrayList<>();
+    List<MemcachedPacket> messages = new ArrayList<>();
     long head = partition.log.size();
-    if (head > heard) {
+    if (head > lastSent) {
       Map<Object, Long> last = new HashMap<>();
-      for (long number = heard + 1; number <= head; number++) {
+      for (long number = lastSent + 1; number <= head; number++) {
         VBucketHistory.Entry entry = partition.log.get((int) number - 1);
         if (collections.isEmpty() || collections.contains(entry.collection())) {
           last.put(entry.opcode() == SYSTEM_EVENT ? number : new Value.Bytes(entry.key()), number);
         }
       }
-      news.add(message(SNAPSHOT, ByteBuffer.allocate(20).putLong(heard).putLong(head).putInt(1)));
-      last.values().stream().sorted().map(this::messageOf).forEach(news::add);
+      messages.add(
+          message(SNAPSHOT, ByteBuffer.allocate(20).putLong(lastSent).putLong(head).putInt(1)));
+      last.values().stream().sorted().map(this::messageOf).forEach(messages::add);
       if (!last.containsValue(head)) {
-        news.add(message(ADVANCED, ByteBuffer.allocate(8).putLong(head)));
+        messages.add(message(ADVANCED, ByteBuffer.allocate(8).putLong(head)));
       }
-      heard = head;
+      lastSent = head;
     }
-    ended = Long.compareUnsigned(heard, end) >= 0;
+    ended = Long.compareUnsigned(lastSent, end) >= 0;
     if (ended) {
-      news.add(message(END, ByteBuffer.allocate(4)));
+      messages.add(message(END, ByteBuffer.allocate(4)));
     }
-    return news;
+    return messages;
   }
 
   private MemcachedPacket messageOf(long number) {
     VBucketHistory.Entry entry = partition.log.get((int) number - 1);
-    int opcode = entry.opcode() == EXPIRATION && !tellsExpiries ? DELETION : entry.opcode();
+    int opcode = entry.opcode() == EXPIRATION && !sendsExpirations ? DELETION : entry.opcode();
     ByteBuffer extras =
         entry.opcode() == SYSTEM_EVENT
             ? ByteBuffer.allocate(13).putLong(number).putInt(entry.event())

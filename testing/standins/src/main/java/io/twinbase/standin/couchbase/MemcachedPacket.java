@@ -5,7 +5,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /**
- * A message of the binary protocol. {@code status} is a request's partition.
+ * A message of the memcached binary protocol. In a request, {@code status} holds the partition
+ * number.
  *
  * @see <a href="https://github.com/couchbase/kv_engine/blob/master/docs/BinaryProtocol.md">The
  *     protocol</a>
@@ -52,14 +53,14 @@ record MemcachedPacket(
     return bytes;
   }
 
-  /** With the zeros behind what has been put. */
+  /** Returns the buffer's whole capacity, including the zeros after the bytes that were written. */
   static byte[] whole(ByteBuffer buffer) {
     byte[] bytes = new byte[buffer.capacity()];
     buffer.get(0, bytes);
     return bytes;
   }
 
-  /** Without its frames. */
+  /** Serializes the packet without its framing extras. */
   byte[] bytes() {
     int body = extras.length + key.length + value.length;
     return ByteBuffer.allocate(HEADER + body)
@@ -78,7 +79,10 @@ record MemcachedPacket(
         .array();
   }
 
-  /** Each frame begins with a byte that has its kind and its length. */
+  /**
+   * Returns whether the packet has a framing extra of this kind. The first byte of each frame holds
+   * its kind and length.
+   */
   boolean hasFrame(int kind) {
     for (int at = 0; at < frames.length; at += 1 + (frames[at] & 0xf)) {
       if ((frames[at] & 0xff) >> 4 == kind) {

@@ -8,18 +8,21 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** The history of one partition, which DCP streams. */
+/** The change history of one partition (vBucket), which DCP streams to consumers. */
 final class VBucketHistory {
-  /** A change to a document, or to the manifest. Its number is its place in the log, from 1. */
+  /**
+   * A change to a document or to the manifest. Its sequence number is its position in the log,
+   * counted from 1.
+   */
   @SuppressWarnings("ArrayRecordComponent")
   record Entry(int opcode, int collection, byte[] key, long cas, int event, byte[] value) {}
 
-  /** A branch of the history, and the change after which it began. */
+  /** A branch of the history, with the sequence number after which it began. */
   record FailoverEntry(long uuid, long from) {}
 
   final List<Entry> log = new ArrayList<>();
 
-  /** The newest is first. */
+  /** The failover log, with the newest branch first. */
   final Deque<FailoverEntry> branches = new ArrayDeque<>();
 
   VBucketHistory() {
@@ -31,16 +34,19 @@ final class VBucketHistory {
         new FailoverEntry(ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE), log.size()));
   }
 
-  /** Where a consumer has to go back to, if what it has heard is not of this history. */
-  OptionalLong rollback(long uuid, long heard) {
+  /**
+   * Returns the sequence number that a consumer must roll back to, or empty if its position is part
+   * of this history.
+   */
+  OptionalLong rollback(long uuid, long lastReceived) {
     long end = log.size();
     for (FailoverEntry branch : branches) {
       if (branch.uuid() == uuid) {
-        return heard <= end ? OptionalLong.empty() : OptionalLong.of(end);
+        return lastReceived <= end ? OptionalLong.empty() : OptionalLong.of(end);
       }
       end = branch.from();
     }
-    return uuid == 0 && heard == 0 ? OptionalLong.empty() : OptionalLong.of(0);
+    return uuid == 0 && lastReceived == 0 ? OptionalLong.empty() : OptionalLong.of(0);
   }
 
   byte[] failoverLog() {

@@ -9,8 +9,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Change Tracking as its manual describes it. Each table's changes are noted by a trigger, and
- * numbered once they are seen to be committed.
+ * Emulates SQL Server's Change Tracking on H2, as Microsoft's manual describes it. A trigger
+ * records each table's changes, and they get their versions once they are seen to be committed.
  */
 public final class ChangeTracking extends ColumnAwareH2Trigger {
   private static final String KEY =
@@ -20,7 +20,7 @@ public final class ChangeTracking extends ColumnAwareH2Trigger {
 
   private List<Integer> places = List.of();
 
-  /** For H2. */
+  /** Called by H2. */
   public ChangeTracking() {}
 
   public static void start(Connection h2, long id) throws SQLException {
@@ -133,7 +133,7 @@ public final class ChangeTracking extends ColumnAwareH2Trigger {
         id);
   }
 
-  /** What stands for {@code CHANGETABLE(CHANGES table, ?)}. */
+  /** Returns the H2 subquery that replaces {@code CHANGETABLE(CHANGES table, ?)}. */
   static String changes(Connection h2, String idOfTable) {
     try {
       long id = requireNonNull(H2QueryHelper.one(h2, "VALUES " + idOfTable, Long.class));

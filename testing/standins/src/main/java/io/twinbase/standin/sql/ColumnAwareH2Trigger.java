@@ -6,7 +6,10 @@ import java.util.List;
 import org.h2.api.Trigger;
 import org.jspecify.annotations.Nullable;
 
-/** A trigger that knows its table's columns. H2 makes it anew when the table is altered. */
+/**
+ * A base class for H2 triggers that need their table's column names. The names can be cached,
+ * because H2 creates a new trigger instance when the table is altered.
+ */
 abstract class ColumnAwareH2Trigger implements Trigger {
   String schema = "";
   String table = "";

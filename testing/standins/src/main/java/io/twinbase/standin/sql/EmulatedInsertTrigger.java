@@ -8,11 +8,13 @@ import java.util.regex.Pattern;
 import org.h2.jdbc.JdbcConnection;
 import org.h2.value.ValueToObjectConverter;
 
-/** Runs the inserts of a trigger that was written for the real server. */
+/**
+ * An H2 trigger that runs the INSERT statements of a trigger that was written for the real server.
+ */
 public final class EmulatedInsertTrigger extends ColumnAwareH2Trigger {
   private static final Pattern CELL = Pattern.compile(":(OLD|NEW)\\.\"((?:[^\"]|\"\")*)\"");
 
-  /** For H2. */
+  /** Called by H2. */
   public EmulatedInsertTrigger() {}
 
   @Override

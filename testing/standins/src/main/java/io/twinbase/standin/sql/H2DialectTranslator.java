@@ -13,8 +13,8 @@ import org.h2.api.ErrorCode;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns one connection's statements from a server's own SQL into H2's, and H2's errors into that
- * server's.
+ * Translates one connection's statements from an emulated server's SQL into H2's, and H2's errors
+ * into that server's errors.
  */
 abstract class H2DialectTranslator {
   /** The errors that the connectors tell apart. */
@@ -31,7 +31,7 @@ abstract class H2DialectTranslator {
     SYNTAX
   }
 
-  /** A column's type in H2, and what the server's catalog says of it. */
+  /** A column's type in H2, and the type details that the emulated server's catalog reports. */
   record Type(
       String h2,
       String name,
@@ -40,7 +40,10 @@ abstract class H2DialectTranslator {
       @Nullable Integer places,
       @Nullable String extra) {}
 
-  /** {@code rest} follows the type, in H2's words. */
+  /**
+   * A translated column definition. {@code rest} is the H2 text after the type, and {@code before}
+   * lists the statements that must run first.
+   */
   record Definition(Type type, String rest, List<String> before) {}
 
   abstract String defaultSchema();
@@ -51,15 +54,21 @@ abstract class H2DialectTranslator {
 
   abstract int codeOf(Fault fault);
 
-  /** {@code sizes} are the words in the brackets after a type. */
+  /**
+   * Translates a column definition. {@code sizes} are the arguments in the parentheses after the
+   * type.
+   */
   abstract Definition define(LiteralMaskedSql sql, String type, List<String> sizes, String rest);
 
-  /** Empty for a statement that the server and H2 have in common. */
+  /**
+   * Translates a statement that is specific to the emulated server, or returns empty for any other
+   * statement.
+   */
   abstract Optional<List<String>> translateSpecial(LiteralMaskedSql sql) throws SQLException;
 
   abstract String expression(LiteralMaskedSql sql, String text);
 
-  /** What a table needs once it has been made or altered. */
+  /** Returns the statements to run after a table has been created or altered. */
   List<String> afterDefinition(LiteralMaskedSql sql, String table) {
     return List.of();
   }
@@ -68,7 +77,10 @@ abstract class H2DialectTranslator {
     return List.of();
   }
 
-  /** All but the last are run at once, and have no parameters. */
+  /**
+   * Translates a statement into a list of H2 statements. All but the last have no parameters and
+   * are run at once.
+   */
   final List<String> translate(String statement) throws SQLException {
     LiteralMaskedSql sql = mask(statement);
     return translateSpecial(sql)
@@ -124,7 +136,7 @@ abstract class H2DialectTranslator {
   }
 
   private List<String> columns(
-      LiteralMaskedSql sql, String table, String list, String form, String noting) {
+      LiteralMaskedSql sql, String table, String list, String form, String catalogUpdate) {
     List<String> statements = new ArrayList<>();
     List<String> remarks = new ArrayList<>();
     StringJoiner parts = new StringJoiner(", ");
@@ -166,12 +178,12 @@ abstract class H2DialectTranslator {
               () -> parts.add(part));
     }
     statements.add(form.formatted(table, parts));
-    return Stream.of(statements, remarks, afterDefinition(sql, table), List.of(noting))
+    return Stream.of(statements, remarks, afterDefinition(sql, table), List.of(catalogUpdate))
         .flatMap(List::stream)
         .toList();
   }
 
-  /** The schema and the name of a table or trigger, as a row. */
+  /** Returns the schema and name of a table or trigger as a SQL row value. */
   final String located(LiteralMaskedSql sql, String name) {
     String[] parts = name.split("\\.", 2);
     return "("
@@ -193,8 +205,8 @@ abstract class H2DialectTranslator {
   }
 
   /**
-   * {@code body} is inserts with semicolons, in which {@code :OLD.name} and {@code :NEW.name} are
-   * the row's values.
+   * Returns the statements that create an emulated trigger. {@code body} holds INSERT statements
+   * separated by semicolons, in which {@code :OLD.name} and {@code :NEW.name} are the row's values.
    */
   final List<String> trigger(
       LiteralMaskedSql sql, String name, String event, String table, String body, boolean enabled) {

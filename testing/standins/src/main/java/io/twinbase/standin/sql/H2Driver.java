@@ -13,8 +13,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes the URLs of SQL Server and Oracle whose host is {@value #HOST}, and connects to H2 on this
- * machine. It has to come before the real drivers on the class path.
+ * A JDBC driver that accepts SQL Server and Oracle URLs whose host is {@value #HOST}, and connects
+ * to H2 on this machine instead. It has to come before the real drivers on the class path.
  */
 public final class H2Driver implements Driver {
   public static final String HOST = "h2.localhost";
@@ -23,7 +23,7 @@ public final class H2Driver implements Driver {
       Pattern.compile(
           "jdbc:(sqlserver://|oracle:thin:@)" + Pattern.quote(HOST) + ":(\\d+)(?:/(\\w+))?");
 
-  /** For {@link java.util.ServiceLoader}. */
+  /** Called by {@link java.util.ServiceLoader}. */
   public H2Driver() {}
 
   @Override

@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Short ways to ask H2. */
+/** Runs small queries and statements on an H2 connection. */
 final class H2QueryHelper {
   private H2QueryHelper() {}
 
@@ -37,7 +37,10 @@ final class H2QueryHelper {
     }
   }
 
-  /** Of a table, in their order. H2 alters a table by making a copy of it under another name. */
+  /**
+   * Returns one attribute of each column of a table, in column order. The table's original name is
+   * used, because H2 alters a table by copying it under a temporary name.
+   */
   static List<String> ofColumns(Connection h2, String what, String schema, String table)
       throws SQLException {
     return column(

@@ -9,20 +9,23 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A statement in which each quoted name is {@code #N#} and each string {@code §N§}, so that
- * patterns see only its words.
+ * A SQL statement in which each quoted name is replaced by {@code #N#} and each string by {@code
+ * §N§}, so that regular expressions cannot match inside them.
  */
 final class LiteralMaskedSql {
   static final String NAME = "(?:#\\d+#|[\\w$]+)";
   static final String TABLE = NAME + "(?:\\." + NAME + ")?";
 
-  private static final Pattern MARK = Pattern.compile("([#§])(\\d+)\\1");
+  private static final Pattern PLACEHOLDER = Pattern.compile("([#§])(\\d+)\\1");
 
   final String text;
   private final List<String> hidden = new ArrayList<>();
   private final boolean foldsToUpper;
 
-  /** {@code quoted} finds a name in its first group, and {@code closer} is doubled in that. */
+  /**
+   * Masks a statement. {@code quoted} is a pattern that captures a quoted name in its first group,
+   * and {@code closer} is the closing quote, which is doubled inside a name.
+   */
   LiteralMaskedSql(String sql, String quoted, String closer, boolean foldsToUpper) {
     this.foldsToUpper = foldsToUpper;
     text =
@@ -36,28 +39,32 @@ final class LiteralMaskedSql {
             .replaceAll("\\s+", " ");
   }
 
-  private String hide(String mark, String content) {
+  private String hide(String marker, String content) {
     hidden.add(content);
-    return mark + (hidden.size() - 1) + mark;
+    return marker + (hidden.size() - 1) + marker;
   }
 
-  /** What a name or a string stands for. */
+  /**
+   * Returns the original text of a masked name or string. Any other word is treated as an unquoted
+   * name.
+   */
   String plain(String word) {
-    Matcher mark = MARK.matcher(word);
-    return mark.matches()
-        ? hidden.get(Integer.parseInt(mark.group(2)))
+    Matcher marker = PLACEHOLDER.matcher(word);
+    return marker.matches()
+        ? hidden.get(Integer.parseInt(marker.group(2)))
         : foldsToUpper ? word.toUpperCase(Locale.ROOT) : word;
   }
 
-  /** In H2's quotes. */
+  /** Restores the masked names and strings, quoted as H2 requires. */
   String unmask(String sql) {
-    return MARK.matcher(sql)
+    return PLACEHOLDER
+        .matcher(sql)
         .replaceAll(
-            mark ->
+            marker ->
                 Matcher.quoteReplacement(
-                    mark.group(1).equals("#")
-                        ? '"' + plain(mark.group()).replace("\"", "\"\"") + '"'
-                        : literal(plain(mark.group()))));
+                    marker.group(1).equals("#")
+                        ? '"' + plain(marker.group()).replace("\"", "\"\"") + '"'
+                        : literal(plain(marker.group()))));
   }
 
   String string(String content) {
@@ -68,13 +75,13 @@ final class LiteralMaskedSql {
     return "'" + text.replace("'", "''") + "'";
   }
 
-  /** The groups of a pattern that matches all of a text, without regard to case. */
+  /** Matches a pattern against the whole text, ignoring case. */
   static Optional<MatchResult> match(String text, String pattern) {
     Matcher matcher = Pattern.compile(pattern, Pattern.CASE_INSENSITIVE).matcher(text);
     return matcher.matches() ? Optional.of(matcher.toMatchResult()) : Optional.empty();
   }
 
-  /** Splits at the commas that are outside all brackets. */
+  /** Splits a list at the commas that are outside all parentheses. */
   static List<String> split(String list) {
     List<String> parts = new ArrayList<>();
     int depth = 0;

@@ -12,7 +12,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The part of Oracle that the connector and its tests use, with the limits that Oracle documents.
+ * Emulates on H2 the Oracle SQL that the connector and its tests use, and enforces the limits that
+ * Oracle documents.
  */
 final class OracleToH2Translator extends H2DialectTranslator {
   private static final String TABLE = "(" + LiteralMaskedSql.TABLE + ")";
@@ -94,7 +95,7 @@ final class OracleToH2Translator extends H2DialectTranslator {
                   null,
                   null);
         };
-    // Unlike H2's own identities, Oracle's are not moved by the values that are inserted.
+    // Use a sequence, because inserted values advance H2's own identities but not Oracle's.
     String sequence = "\"ISEQ$$_" + ThreadLocalRandom.current().nextInt(Integer.MAX_VALUE) + "\"";
     String counted =
         rest.replaceFirst(

@@ -10,13 +10,13 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What SQL Server does to a row as it stores it: it rounds a datetime, counts a rowversion, and has
- * GUIDs in capitals.
+ * An H2 trigger that changes a row as SQL Server does when storing it. It rounds a datetime,
+ * assigns the next rowversion, and converts GUIDs to upper case.
  */
 public final class SqlServerRowStorageTrigger extends ColumnAwareH2Trigger {
   private @Nullable List<String> types;
 
-  /** For H2. */
+  /** Called by H2. */
   public SqlServerRowStorageTrigger() {}
 
   @Override

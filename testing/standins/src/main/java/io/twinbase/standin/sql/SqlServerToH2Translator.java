@@ -15,8 +15,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * The part of SQL Server that the connector and its tests use, with the limits that Microsoft
- * documents.
+ * Emulates on H2 the Transact-SQL that the connector and its tests use, and enforces the limits
+ * that Microsoft documents.
  */
 final class SqlServerToH2Translator extends H2DialectTranslator {
   private static final String TABLE = "(" + LiteralMaskedSql.TABLE + ")";
@@ -42,7 +42,7 @@ final class SqlServerToH2Translator extends H2DialectTranslator {
 
   @Override
   LiteralMaskedSql mask(String sql) {
-    // H2 has no locks but those of rows.
+    // Drop the options for page locks and lock escalation, which H2 does not have.
     return new LiteralMaskedSql(
         sql.replace(" WITH (ALLOW_PAGE_LOCKS = OFF)", "")
             .replaceFirst("^ALTER TABLE .* SET \\(LOCK_ESCALATION = DISABLE\\)$", "SELECT 1"),
@@ -266,7 +266,7 @@ final class SqlServerToH2Translator extends H2DialectTranslator {
                                         + ")"))));
   }
 
-  /** H2's triggers see one row at a time. */
+  /** Rewrites a statement-level trigger body for H2, whose triggers see one row at a time. */
   private static String byRow(String body) {
     return Stream.of(body.split(";", -1))
         .map(

@@ -11,7 +11,7 @@ import org.h2.util.JSR310Utils;
 import org.h2.value.Value;
 import org.jspecify.annotations.Nullable;
 
-/** The functions of SQL Server that H2 lacks. */
+/** Implements the SQL Server functions that H2 lacks. */
 public final class TransactSqlFunctions {
   private static final int STYLE_HEX = 2;
 
@@ -75,7 +75,7 @@ public final class TransactSqlFunctions {
     }
   }
 
-  /** CONVERT to text. */
+  /** Implements CONVERT to text with a style. */
   public static @Nullable String styled(Value value, int style) {
     return switch (value.getValueType()) {
       case Value.TIMESTAMP -> value.getString().replace(' ', 'T');

@@ -13,13 +13,16 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A connection to H2 whose statements and errors pass through a {@link H2DialectTranslator}. */
+/**
+ * Wraps an H2 connection so that its statements and errors pass through a {@link
+ * H2DialectTranslator}.
+ */
 final class TranslatingConnectionProxy {
   private final Connection h2;
   private final H2DialectTranslator translator;
 
   private interface Call {
-    @Nullable Object answer(Method method, Object[] arguments) throws SQLException;
+    @Nullable Object handle(Method method, Object[] arguments) throws SQLException;
   }
 
   private TranslatingConnectionProxy(Connection h2, H2DialectTranslator translator) {
@@ -37,7 +40,7 @@ final class TranslatingConnectionProxy {
             TranslatingConnectionProxy.class.getClassLoader(),
             new Class<?>[] {type},
             (self, method, arguments) ->
-                call.answer(method, requireNonNullElse(arguments, new Object[0]))));
+                call.handle(method, requireNonNullElse(arguments, new Object[0]))));
   }
 
   private @Nullable Object onConnection(Method method, Object[] arguments) throws SQLException {
