@@ -33,6 +33,12 @@
       <artifactId>commons-csv</artifactId>
     </dependency>
     <dependency>
+      <!-- The version that commons-csv brings. It is not managed, so that extensions keep their own. -->
+      <groupId>commons-codec</groupId>
+      <artifactId>commons-codec</artifactId>
+      <version>1.19.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.webjars.npm</groupId>
       <artifactId>preact</artifactId>
       <scope>runtime</scope>

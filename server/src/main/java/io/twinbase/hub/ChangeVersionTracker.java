@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.codec.digest.DigestUtils;
 
 /**
  * Assigns versions to the changes in a {@link ClientChangeIndex}, and checks whether the version
@@ -79,6 +80,6 @@ final class ChangeVersionTracker {
   private static String claims(RegisteredClient client) {
     return HexFormat.of()
         .formatHex(
-            Sha256Digests.of(Json.compact(new Value.Struct(client.claims()))), 0, Long.BYTES);
+            DigestUtils.sha256(Json.compact(new Value.Struct(client.claims()))), 0, Long.BYTES);
   }
 }

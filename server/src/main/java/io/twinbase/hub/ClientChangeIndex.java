@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -232,7 +233,7 @@ final class ClientChangeIndex implements AutoCloseable {
   }
 
   private static long digest(PublishedDataset published, Key key, Value.Struct record) {
-    return ByteBuffer.wrap(Sha256Digests.of(WireCodec.print(published.clientView(key, record))))
+    return ByteBuffer.wrap(DigestUtils.sha256(WireCodec.print(published.clientView(key, record))))
         .getLong();
   }
 

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,7 +70,7 @@ public final class ClientRegistry implements AutoCloseable {
         name,
         config.name() + "-" + random(8),
         written,
-        Sha256Digests.of(token));
+        DigestUtils.sha256(token));
     return token;
   }
 
@@ -92,7 +93,7 @@ public final class ClientRegistry implements AutoCloseable {
   }
 
   public Optional<RegisteredClient> identify(String token) {
-    return select("WHERE digest = ?", (Object) Sha256Digests.of(token)).stream().findFirst();
+    return select("WHERE digest = ?", (Object) DigestUtils.sha256(token)).stream().findFirst();
   }
 
   private List<RegisteredClient> select(String rest, Object... parameters) {

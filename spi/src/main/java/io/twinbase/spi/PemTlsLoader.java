@@ -33,6 +33,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Builds TLS contexts from PEM files, the format in which servers and their tools keep
  * certificates.
+ *
+ * <p>The JDK parses the certificates and keys, and this class only picks out their blocks. Java 17
+ * reads no PEM key, and its {@link CertificateFactory} fails on a file that holds a key beside the
+ * certificates, as MongoDB's files do.
  */
 public final class PemTlsLoader {
   private static final char[] NO_PASSWORD = {};
