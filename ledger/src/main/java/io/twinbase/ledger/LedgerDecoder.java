@@ -216,7 +216,8 @@ final class LedgerDecoder {
         (bits & LedgerEncoder.ELEMENT_IDS_FOLLOW) == 0 ? Map.of() : elementIds(),
         evicted,
         (bits & LedgerEncoder.EXEMPT) != 0,
-        (bits & LedgerEncoder.SALVAGES) != 0);
+        (bits & LedgerEncoder.SALVAGES) != 0,
+        (bits & LedgerEncoder.DERIVED_UNEDITED) != 0);
   }
 
   Map<RowPath, Value> elementIds() {

@@ -32,6 +32,7 @@ final class LedgerEncoder {
   static final int SALVAGES = 2;
   static final int INCARNATIONS_FOLLOW = 4;
   static final int ELEMENT_IDS_FOLLOW = 8;
+  static final int DERIVED_UNEDITED = 16;
 
   private static final int SMALL = 16;
   private static final int MOST_KEPT = 1 << 20;
@@ -314,6 +315,7 @@ final class LedgerEncoder {
     number(
         (state.filterExempt() ? EXEMPT : 0)
             | (state.logsUnmapped() ? SALVAGES : 0)
+            | (state.derivedUnedited() ? DERIVED_UNEDITED : 0)
             | INCARNATIONS_FOLLOW
             | (state.elementIds().isEmpty() ? 0 : ELEMENT_IDS_FOLLOW));
     new IncarnationCodec(state.sideStates()).write(this, state.sideStates());

@@ -75,6 +75,7 @@ abstract class LedgerContract {
         Map.of(),
         null,
         false,
+        false,
         false);
   }
 

@@ -73,6 +73,7 @@ final class LedgerEncodingTest {
             Map.of(LINE, new Value.Foreign("id")),
             null,
             false,
+            true,
             true);
     byte[] bytes =
         LedgerEncoder.writeChecksummed(ColumnListDictionary.NONE, out -> out.entry(state));
@@ -126,6 +127,7 @@ final class LedgerEncodingTest {
                             Map.of(),
                             Map.of(),
                             null,
+                            false,
                             false,
                             false))))
         .hasSizeLessThan(1050);

@@ -41,6 +41,8 @@ import org.jspecify.annotations.Nullable;
  *     filter
  * @param logsUnmapped whether the next removal from the document would drop unmapped fields that
  *     nobody meant to delete, so that they must go to the conflict log
+ * @param derivedUnedited whether the document's derived fields once matched the tables, and no
+ *     application has changed them since. They may be outdated, but overwriting them loses nothing.
  */
 public record RecordState(
     RecordContent merged,
@@ -50,7 +52,8 @@ public record RecordState(
     Map<RowPath, Value> elementIds,
     @Nullable Side evicted,
     boolean filterExempt,
-    boolean logsUnmapped) {
+    boolean logsUnmapped,
+    boolean derivedUnedited) {
   public static final RecordState NONE =
       new RecordState(
           RecordContent.ABSENT,
@@ -59,6 +62,7 @@ public record RecordState(
           Map.of(),
           Map.of(),
           null,
+          false,
           false,
           false);
 
@@ -101,12 +105,21 @@ public record RecordState(
             elementIds,
             nowEvicted,
             nowExempt,
-            logsUnmapped);
+            logsUnmapped,
+            derivedUnedited);
   }
 
   public RecordState withLogsUnmapped(boolean now) {
     return new RecordState(
-        merged, sideStates, openConflicts, assignedKeys, elementIds, evicted, filterExempt, now);
+        merged,
+        sideStates,
+        openConflicts,
+        assignedKeys,
+        elementIds,
+        evicted,
+        filterExempt,
+        now,
+        derivedUnedited);
   }
 
   /** Returns this state with the element ids that a read or a write has found in the document. */
@@ -119,7 +132,15 @@ public record RecordState(
     ids.putAll(found);
     ids.keySet().removeIf(row -> !lastRead(FIRST).has(row) && !lastRead(SECOND).has(row));
     return new RecordState(
-        merged, sideStates, openConflicts, assignedKeys, ids, evicted, filterExempt, logsUnmapped);
+        merged,
+        sideStates,
+        openConflicts,
+        assignedKeys,
+        ids,
+        evicted,
+        filterExempt,
+        logsUnmapped,
+        derivedUnedited);
   }
 
   /**
@@ -136,7 +157,8 @@ public record RecordState(
             elementIds,
             evicted,
             filterExempt,
-            logsUnmapped)
+            logsUnmapped,
+            derivedUnedited)
         .withSideState(
             side,
             new SideState(
@@ -191,7 +213,8 @@ public record RecordState(
         elementIds,
         evicted,
         filterExempt,
-        logsUnmapped);
+        logsUnmapped,
+        derivedUnedited);
   }
 
   RecordState withPending(Side side, SortedMap<FieldPath, PendingChange> pending) {
@@ -215,7 +238,8 @@ public record RecordState(
         elementIds,
         evicted,
         filterExempt,
-        logsUnmapped);
+        logsUnmapped,
+        derivedUnedited);
   }
 
   /** Returns the open conflict on a row or column. */
@@ -281,7 +305,8 @@ public record RecordState(
         ids,
         evicted,
         filterExempt,
-        logsUnmapped);
+        logsUnmapped,
+        derivedUnedited);
   }
 
   private static <T> SortedMap<FieldPath, T> rekeyed(

@@ -36,6 +36,7 @@ final class RecordStateEditor {
   private final Map<RowPath, Value> elementIds;
   boolean filterExempt;
   boolean logsUnmapped;
+  private boolean derivedUnedited;
   private final PerSide<SideEditor> sides;
   private final List<Conflict> conflicts = new ArrayList<>();
 
@@ -84,6 +85,7 @@ final class RecordStateEditor {
     this.mapping = mapping;
     filterExempt = state.filterExempt();
     logsUnmapped = state.logsUnmapped();
+    derivedUnedited = state.derivedUnedited();
     merged = state.merged().edit();
     openConflicts = copyOf(state.openConflicts());
     assignedKeys = copyOf(state.assignedKeys());
@@ -124,9 +126,21 @@ final class RecordStateEditor {
                       field ->
                           !mapping.alike(field, content.get(field), copy.lastRead.get(field))
                               || !content.get(field).equals(sideEditor.lastRead.get(field)));
+    } else if (side != mapping.columnSide() && derivedUnedited) {
+      derivedUnedited =
+          content.exists() && mapping.derivedDifferences(sideEditor.lastRead, content).isEmpty();
     }
     sideEditor.lastRead = content;
     sideEditor.lastReadAt = now;
+  }
+
+  private boolean derivedFieldsMatchTables() {
+    RecordContent stored = of(mapping.columnSide()).lastRead;
+    RecordContent document = of(mapping.columnSide().other()).lastRead;
+    return mapping.root().derivesAny()
+        && stored.exists()
+        && document.exists()
+        && mapping.derivedDifferences(stored, document).isEmpty();
   }
 
   /**
@@ -156,7 +170,7 @@ final class RecordStateEditor {
     Side tables = mapping.columnSide();
     RecordContent held = of(tables.other()).lastRead;
     for (FieldPath field :
-        mapping.receives(tables.other())
+        mapping.receives(tables.other()) && !derivedUnedited
             ? mapping.derivedDifferences(stored, held)
             : List.<FieldPath>of()) {
       if (held.holds(field)
@@ -303,7 +317,8 @@ final class RecordStateEditor {
             ids,
             null,
             filterExempt,
-            logsUnmapped),
+            logsUnmapped,
+            derivedUnedited || derivedFieldsMatchTables()),
         conflicts);
   }
 }

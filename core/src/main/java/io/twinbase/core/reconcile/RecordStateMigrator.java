@@ -116,7 +116,8 @@ public final class RecordStateMigrator {
             state.elementIds(),
             null,
             state.filterExempt(),
-            state.logsUnmapped()),
+            state.logsUnmapped(),
+            state.derivedUnedited()),
         conflictsOnNewlyReadOnlyFields(mapping, state));
   }
 
@@ -145,7 +146,8 @@ public final class RecordStateMigrator {
         state.elementIds(),
         state.evicted(),
         state.filterExempt(),
-        state.logsUnmapped());
+        state.logsUnmapped(),
+        state.derivedUnedited());
   }
 
   /** A value that was stored before its field was masked is masked now. */
@@ -216,7 +218,8 @@ public final class RecordStateMigrator {
         state.elementIds(),
         state.evicted(),
         state.filterExempt(),
-        state.logsUnmapped());
+        state.logsUnmapped(),
+        state.derivedUnedited());
   }
 
   /**

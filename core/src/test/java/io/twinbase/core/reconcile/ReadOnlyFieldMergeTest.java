@@ -85,6 +85,23 @@ final class ReadOnlyFieldMergeTest {
         conflicts);
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          shop customer.city=Hull; read shop; docs customer_id=2 | customer_id=2 customer.city=York | ''
+          shop delete; read shop; docs customer_id=2             | customer_id=2 customer.city=York | DELETE none vs customer_id=2: docs
+          """)
+  void aCopyThatIsOnlyOutdatedIsNoConflict(String history, String outcome, String conflicts) {
+    assertOutcome(
+        "customer_id=1 customer.city=Bath",
+        "customer=read_only",
+        "trigger shop customer.city=York; " + history,
+        outcome,
+        conflicts);
+  }
+
   @Test
   void aDocumentKeepsItsCopyWhileTheTableLacksTheNewReference() {
     MergeFixture fixture =
