@@ -31,6 +31,11 @@ public interface FaultInjector {
     return CommitOutcome.LANDS;
   }
 
+  /** How many of a batch's writes a store without transactions tries before it is cut off. */
+  default int writesBeforeInterruption(int writes) {
+    return writes;
+  }
+
   /** A feed has nothing to pass on. */
   default void idle() {
     LockSupport.parkNanos(1_000_000);

@@ -70,8 +70,17 @@ abstract class MemoryConnection implements ChangeImageSource {
 
   public ChangeFeed watch(List<Dataset> datasets, @Nullable String position) {
     return server.decorated(
-        new MemoryFeed(
-            server, writer, datasets.stream().map(Dataset::name).toList(), imaged, position));
+        server.has(ServerTrait.POLLED)
+            ? new MemoryPollingFeed(server, namesOf(datasets), position)
+            : logFeed(datasets, position));
+  }
+
+  final ChangeFeed logFeed(List<Dataset> datasets, @Nullable String position) {
+    return new MemoryFeed(server, writer, namesOf(datasets), imaged, position);
+  }
+
+  private static List<String> namesOf(List<Dataset> datasets) {
+    return datasets.stream().map(Dataset::name).toList();
   }
 
   @Override

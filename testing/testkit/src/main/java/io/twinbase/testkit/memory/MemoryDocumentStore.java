@@ -13,9 +13,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.bson.Document;
 
 /** A {@link MemoryServer} as a store of documents. */
-final class MemoryDocumentStore extends MemoryConnection implements DocumentStore {
+class MemoryDocumentStore extends MemoryConnection implements DocumentStore {
   MemoryDocumentStore(MemoryServer server, String writer) {
     super(server, writer);
   }
@@ -60,6 +61,9 @@ final class MemoryDocumentStore extends MemoryConnection implements DocumentStor
     return server.objectIds;
   }
 
+  /** Refuses the key of a document that is about to be written, if the store does not allow it. */
+  void requireAllowed(Key key) {}
+
   private final class Documents extends Open implements Writes {
     private final Dataset dataset;
     private final Map<Key, Row> collection;
@@ -77,14 +81,25 @@ final class MemoryDocumentStore extends MemoryConnection implements DocumentStor
     @Override
     public Value.Struct put(Key key, Value.Struct body) {
       Value.Struct document = DocumentStore.identified(dataset, key, body);
+      requireAllowed(key);
       Row stored = server.triggered(dataset.name(), new Row(document.fields()));
       collection.put(key, stored);
+      openTransaction
+          .writes()
+          .add(
+              new MemoryServer.DocumentWrite(
+                  new MemorySnapshot.Address(dataset.name(), key), stored));
       return new Value.Struct(stored.values());
     }
 
     @Override
     public void delete(Key key) {
       collection.remove(key);
+      openTransaction
+          .writes()
+          .add(
+              new MemoryServer.DocumentWrite(
+                  new MemorySnapshot.Address(dataset.name(), key), null));
     }
   }
 }

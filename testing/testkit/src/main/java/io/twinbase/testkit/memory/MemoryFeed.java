@@ -50,6 +50,13 @@ final class MemoryFeed implements ChangeFeed {
       opening.forEach(sink);
       opened = true;
     }
+    int retained = server.retainedLogStart();
+    if (next.get() < retained) {
+      server.note(ServerIncident.HISTORY_LOST);
+      sink.accept(new FeedEvent.HistoryLost("its log has been purged"));
+      sink.accept(new FeedEvent.Position(Integer.toString(retained)));
+      next.set(retained);
+    }
     while (server.logged(next.get()).filter(this::isOfNoInterest).isPresent()
         && !server.endsTransaction(next.get())) {
       next.incrementAndGet();

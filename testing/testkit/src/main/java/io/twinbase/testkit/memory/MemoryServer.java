@@ -1,10 +1,12 @@
 package io.twinbase.testkit.memory;
 
 import io.twinbase.core.Problem;
+import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.spi.AuthoritativeStore;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.DocumentStore;
@@ -15,6 +17,7 @@ import io.twinbase.spi.TableStore;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -24,6 +27,8 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -35,6 +40,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MemoryServer {
   public final SequentialObjectIds objectIds = new SequentialObjectIds();
+
+  /** The writer of all that goes through {@link #change}. */
+  public static final String APPLICATION = "";
 
   /** The dataset under which the log has heartbeats. */
   static final String HEARTBEATS = "";
@@ -51,11 +59,21 @@ public final class MemoryServer {
   private final Queue<Runnable> late = new ArrayDeque<>();
   private final Map<String, UnaryOperator<Row>> triggers = new HashMap<>();
   private UnaryOperator<ChangeFeed> feedDecorator = UnaryOperator.identity();
+  private final Set<ServerTrait> traits = EnumSet.noneOf(ServerTrait.class);
+  private final Set<ServerIncident> incidents = EnumSet.noneOf(ServerIncident.class);
+  private final List<CommitListener> listeners = new ArrayList<>();
+  private int retainedLogStart;
   private MemorySnapshot committed = new MemorySnapshot();
   private MemorySnapshot visible = committed;
   private int visibleLog;
   private long commits;
   private long lastKey = 1_000_000;
+
+  /** Is told of each commit. */
+  public interface CommitListener {
+    /** The writer is {@link #APPLICATION}, or a store's. Neither snapshot may be changed. */
+    void committed(String writer, MemorySnapshot before, MemorySnapshot after);
+  }
 
   public MemoryServer(FaultInjector faults) {
     this.faults = faults;
@@ -67,6 +85,69 @@ public final class MemoryServer {
 
   public DocumentStore asDocuments(String writer) {
     return new MemoryDocumentStore(this, writer);
+  }
+
+  /** The server of an offline client, which can be reached only while it is {@code online}. */
+  public AuthoritativeStore asAuthority(String writer, BooleanSupplier online) {
+    return new MemoryAuthoritativeStore(this, writer, online);
+  }
+
+  /** Must come before any store is opened. */
+  public synchronized void enable(ServerTrait trait) {
+    traits.add(trait);
+  }
+
+  synchronized boolean has(ServerTrait trait) {
+    return traits.contains(trait);
+  }
+
+  synchronized void note(ServerIncident incident) {
+    incidents.add(incident);
+  }
+
+  public synchronized Set<ServerIncident> incidents() {
+    return EnumSet.copyOf(incidents);
+  }
+
+  public synchronized void addListener(CommitListener listener) {
+    listeners.add(listener);
+  }
+
+  /** Drops the log so far, so that a feed which has not read all of it loses history. */
+  public synchronized void purgeLog() {
+    publish();
+    retainedLogStart = log.size();
+  }
+
+  synchronized int retainedLogStart() {
+    return retainedLogStart;
+  }
+
+  /**
+   * Takes a backup of the data, the log and the receipts, as of a database file. The result
+   * restores it, and must be run while no store is open.
+   */
+  public synchronized Runnable backUp() {
+    MemorySnapshot data = committed;
+    int logSize = log.size();
+    Map<String, BatchReceipt> savedReceipts = new HashMap<>(receipts);
+    return () -> restore(data, logSize, savedReceipts);
+  }
+
+  private synchronized void restore(
+      MemorySnapshot data, int logSize, Map<String, BatchReceipt> savedReceipts) {
+    late.clear();
+    log.subList(logSize, log.size()).clear();
+    ends.removeIf(end -> end > logSize);
+    receipts.clear();
+    receipts.putAll(savedReceipts);
+    committed = data;
+    publish();
+  }
+
+  /** Whether all constraints of its tables would hold for these contents. */
+  public synchronized boolean accepts(MemorySnapshot contents) {
+    return tables.values().stream().allMatch(contents::obeys);
   }
 
   public synchronized void define(Table table) {
@@ -108,7 +189,7 @@ public final class MemoryServer {
     publish();
     MemorySnapshot next = committed.copy();
     transaction.accept(next);
-    install(next, "", 0);
+    install(next, APPLICATION, 0);
   }
 
   public synchronized void publish() {
@@ -138,7 +219,8 @@ public final class MemoryServer {
   }
 
   synchronized Optional<Logged> logged(int index) {
-    return index < visibleLog ? Optional.of(log.get(index)) : Optional.empty();
+    int announced = has(ServerTrait.ANNOUNCES_EARLY) ? log.size() : visibleLog;
+    return index < announced ? Optional.of(log.get(index)) : Optional.empty();
   }
 
   synchronized boolean endsTransaction(int index) {
@@ -190,49 +272,90 @@ public final class MemoryServer {
     if (outcome == FaultInjector.CommitOutcome.LATE) {
       late.add(
           () -> {
-            if (epochs.getOrDefault(writer, 0L) == epoch) {
-              land(openTransaction, writer, receipt);
+            if (epochs.getOrDefault(writer, 0L) == epoch || has(ServerTrait.IGNORES_FENCE)) {
+              land(openTransaction, writer, receipt, true);
             }
           });
     } else if (epochs.getOrDefault(writer, 0L) != epoch) {
       throw Problem.superseded("The writer was fenced.", "Stop it.");
     } else if (outcome == FaultInjector.CommitOutcome.BUSY
-        || !land(openTransaction, writer, receipt)) {
+        || !land(openTransaction, writer, receipt, outcome != FaultInjector.CommitOutcome.LANDS)) {
       throw new StoreRefusedException(
           StoreRefusedException.Kind.BUSY, "another transaction came first");
     } else if (outcome == FaultInjector.CommitOutcome.LANDS) {
-      return receipt;
+      return receipt(writer);
     }
-    throw Problem.unreachable("The connection broke.", "Connect again.", null);
+    throw brokenConnection();
   }
 
-  private boolean land(OpenTransaction openTransaction, String writer, BatchReceipt receipt) {
-    Set<MemorySnapshot.Address> written =
-        openTransaction.after().changesSince(openTransaction.before());
-    if (Stream.concat(written.stream(), openTransaction.locked().stream())
-        .anyMatch(
-            address ->
-                !Objects.equals(openTransaction.before().at(address), committed.at(address)))) {
+  static Problem brokenConnection() {
+    return Problem.unreachable("The connection broke.", "Connect again.", null);
+  }
+
+  private boolean land(
+      OpenTransaction openTransaction, String writer, BatchReceipt receipt, boolean cutOff) {
+    if (has(ServerTrait.NO_TRANSACTIONS)) {
+      receipts.put(writer, landOneByOne(openTransaction, writer, receipt, cutOff));
+    } else if (landAtomically(openTransaction, writer, receipt.batch())) {
+      receipts.put(writer, receipt);
+    } else {
       return false;
     }
-    MemorySnapshot next = committed.copy();
-    written.forEach(
-        address ->
-            next.of(address.dataset())
-                .compute(address.key(), (key, old) -> openTransaction.after().at(address)));
-    if (!tables.values().stream().allMatch(next::obeys)) {
-      return false;
-    }
-    install(next, writer, receipt.batch());
     publish();
-    receipts.put(writer, receipt);
     commits++;
     return true;
   }
 
+  private boolean landAtomically(OpenTransaction openTransaction, String writer, long batch) {
+    Set<MemorySnapshot.Address> written =
+        openTransaction.after().changesSince(openTransaction.before());
+    if (Stream.concat(written.stream(), openTransaction.locked().stream())
+        .anyMatch(address -> hasChangedSince(openTransaction, address))) {
+      return false;
+    }
+    MemorySnapshot next = committed.copy();
+    written.forEach(address -> next.set(address, openTransaction.after().at(address)));
+    if (!accepts(next)) {
+      return false;
+    }
+    install(next, writer, batch);
+    return true;
+  }
+
+  /** A write misses if its document has changed, or if the connection broke before its turn. */
+  private BatchReceipt landOneByOne(
+      OpenTransaction openTransaction, String writer, BatchReceipt receipt, boolean cutOff) {
+    List<DocumentWrite> writes = openTransaction.writes();
+    int tried = cutOff ? faults.writesBeforeInterruption(writes.size()) : writes.size();
+    Set<Integer> missed = new TreeSet<>();
+    for (int index = 0; index < writes.size(); index++) {
+      DocumentWrite write = writes.get(index);
+      if (index >= tried || hasChangedSince(openTransaction, write.address())) {
+        missed.add(index);
+      } else {
+        MemorySnapshot next = committed.copy();
+        next.set(write.address(), write.document());
+        install(next, writer, receipt.batch());
+      }
+    }
+    if (!missed.isEmpty() && missed.size() < writes.size()) {
+      note(ServerIncident.BATCH_PARTLY_APPLIED);
+    }
+    return new BatchReceipt(receipt.batch(), receipt.body(), missed);
+  }
+
+  private boolean hasChangedSince(OpenTransaction openTransaction, MemorySnapshot.Address address) {
+    return !Objects.equals(openTransaction.before().at(address), committed.at(address));
+  }
+
   private void install(MemorySnapshot next, String writer, long batch) {
     Instant now = faults.now();
-    for (MemorySnapshot.Address address : next.changesSince(committed)) {
+    MemorySnapshot before = committed;
+    for (MemorySnapshot.Address address : next.changesSince(before)) {
+      if (has(ServerTrait.SILENT_CASCADES) && isDeletedByCascade(address, next)) {
+        note(ServerIncident.CASCADE_NOT_LOGGED);
+        continue;
+      }
       log.add(
           new Logged(
               writer,
@@ -242,12 +365,28 @@ public final class MemoryServer {
                       address.key(),
                       next.at(address) == null ? FeedEvent.Kind.DELETED : FeedEvent.Kind.TOUCHED,
                       now)
-                  .withColumns(changedColumns(committed.at(address), next.at(address))),
-              committed.at(address) == null,
+                  .withColumns(changedColumns(before.at(address), next.at(address))),
+              before.at(address) == null,
               next.at(address)));
     }
     ends.add(log.size());
     committed = next;
+    listeners.forEach(listener -> listener.committed(writer, before, next));
+  }
+
+  /** A row that goes together with its parent is taken to have gone by the parent's cascade. */
+  private boolean isDeletedByCascade(MemorySnapshot.Address address, MemorySnapshot next) {
+    Row row = committed.at(address);
+    Table table = tables.get(address.dataset());
+    return row != null
+        && table != null
+        && next.at(address) == null
+        && table.foreignKeys().stream()
+            .filter(key -> key.onDelete() == ForeignKey.Action.CASCADE)
+            .anyMatch(
+                key ->
+                    !row.key(key.columns()).hasNull()
+                        && !next.of(key.parent()).containsKey(row.key(key.columns())));
   }
 
   private static @Nullable List<String> changedColumns(@Nullable Row before, @Nullable Row after) {
@@ -259,15 +398,21 @@ public final class MemoryServer {
             .toList();
   }
 
-  /** An application has the empty name. */
+  /** An entry of the log. */
   record Logged(
       String writer, long batch, FeedEvent.Change change, boolean isNew, @Nullable Row after) {}
 
+  /** A put, or without a document a delete. */
+  record DocumentWrite(MemorySnapshot.Address address, @Nullable Row document) {}
+
   /** An open transaction. */
   record OpenTransaction(
-      MemorySnapshot before, MemorySnapshot after, Set<MemorySnapshot.Address> locked) {
+      MemorySnapshot before,
+      MemorySnapshot after,
+      Set<MemorySnapshot.Address> locked,
+      List<DocumentWrite> writes) {
     OpenTransaction(MemorySnapshot before) {
-      this(before, before.copy(), new HashSet<>());
+      this(before, before.copy(), new HashSet<>(), new ArrayList<>());
     }
   }
 }

@@ -25,7 +25,7 @@ public final class MemorySnapshot {
     return datasets.computeIfAbsent(dataset, unused -> new TreeMap<>());
   }
 
-  MemorySnapshot copy() {
+  public MemorySnapshot copy() {
     MemorySnapshot copy = new MemorySnapshot();
     datasets.forEach((name, rows) -> copy.of(name).putAll(rows));
     return copy;
@@ -36,7 +36,7 @@ public final class MemorySnapshot {
   }
 
   /** Where this differs from earlier contents. */
-  Set<Address> changesSince(MemorySnapshot earlier) {
+  public Set<Address> changesSince(MemorySnapshot earlier) {
     Set<Address> changed = new LinkedHashSet<>();
     for (String name : names()) {
       Stream.concat(earlier.of(name).keySet().stream(), of(name).keySet().stream())
@@ -46,7 +46,12 @@ public final class MemorySnapshot {
     return changed;
   }
 
-  @Nullable Row at(Address address) {
+  /** Stores a row, or with null removes it. */
+  void set(Address address, @Nullable Row row) {
+    of(address.dataset()).compute(address.key(), (key, old) -> row);
+  }
+
+  public @Nullable Row at(Address address) {
     return of(address.dataset()).get(address.key());
   }
 
@@ -72,5 +77,6 @@ public final class MemorySnapshot {
     return datasets.toString();
   }
 
-  record Address(String dataset, Key key) {}
+  /** Where a row or document lies. */
+  public record Address(String dataset, Key key) {}
 }

@@ -15,6 +15,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -23,6 +24,7 @@ import java.util.stream.Stream;
  * statement.
  */
 final class MemoryTableStore extends MemoryConnection implements TableStore {
+
   MemoryTableStore(MemoryServer server, String writer) {
     super(server, writer);
   }
@@ -69,7 +71,13 @@ final class MemoryTableStore extends MemoryConnection implements TableStore {
 
   @Override
   public boolean announcesCascades() {
-    return true;
+    return !server.has(ServerTrait.SILENT_CASCADES);
+  }
+
+  /** Only a server without foreign keys can do so. */
+  @Override
+  public boolean waiveForeignKeys() {
+    return server.tables.values().stream().allMatch(table -> table.foreignKeys().isEmpty());
   }
 
   @Override
@@ -178,8 +186,23 @@ final class MemoryTableStore extends MemoryConnection implements TableStore {
     @Override
     public void delete(Table table, List<Key> keys) {
       for (Key key : keys) {
-        openTransaction.after().of(table.name()).remove(key);
+        deleteWithCascades(table.name(), key);
         requireConstraints();
+      }
+    }
+
+    private void deleteWithCascades(String table, Key key) {
+      openTransaction.after().of(table).remove(key);
+      for (ForeignKey reference : referencesTo(table)) {
+        if (reference.onDelete() == ForeignKey.Action.CASCADE) {
+          new TreeMap<>(openTransaction.after().of(reference.table()))
+              .forEach(
+                  (child, row) -> {
+                    if (row.key(reference.columns()).equals(key)) {
+                      deleteWithCascades(reference.table(), child);
+                    }
+                  });
+        }
       }
     }
 
@@ -190,7 +213,7 @@ final class MemoryTableStore extends MemoryConnection implements TableStore {
     }
 
     private void requireConstraints() {
-      if (!deferred && !server.tables.values().stream().allMatch(openTransaction.after()::obeys)) {
+      if (!deferred && !server.accepts(openTransaction.after())) {
         throw new StoreRefusedException(
             StoreRefusedException.Kind.BLOCKED, "a constraint is in the way");
       }
