@@ -1,12 +1,10 @@
 package io.twinbase.engine.simulation;
 
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.testkit.memory.MemorySnapshot;
 import java.util.Collection;
 import java.util.HashMap;
@@ -141,11 +139,10 @@ final class LostWriteOracle {
     }
   }
 
-  void check(MemorySnapshot tables, List<ConflictReport> conflicts) {
+  /** {@code logged} is what the ledger keeps of the values that lost. */
+  void check(MemorySnapshot tables, String logged) {
     checkSums(tables);
-    String kept =
-        tables
-            + conflicts.stream().map(conflict -> conflict.versions().toString()).collect(joining());
+    String kept = tables + logged;
     assertThat(outstanding.stream().filter(text -> !kept.contains(text.toString())))
         .as("edits that are lost")
         .isEmpty();

@@ -8,7 +8,6 @@ import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.testkit.memory.MemoryServer;
 import io.twinbase.testkit.memory.MemorySnapshot;
 import java.util.HashSet;
@@ -102,15 +101,15 @@ final class OwnershipOracle {
   }
 
   /** While each side has its own customer under one key, no order for either may be replicated. */
-  void checkOrders(List<ConflictReport> conflicts) {
+  void checkOrders(LedgerContents ledger) {
     List<Value> contested =
-        conflicts.stream()
+        ledger.conflicts().stream()
             .filter(
-                conflict ->
-                    conflict.open()
-                        && conflict.kind() == Conflict.Kind.CLASH
-                        && conflict.mapping().equals("customers"))
-            .map(ConflictReport::key)
+                logged ->
+                    logged.open()
+                        && logged.conflict().kind() == Conflict.Kind.CLASH
+                        && logged.mapping().equals("customers"))
+            .map(logged -> logged.key().parts().get(0))
             .toList();
     for (Side side : Side.values()) {
       environment

@@ -5,6 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.twinbase.cluster.SessionRole;
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
+import io.twinbase.engine.report.Status;
+import io.twinbase.engine.report.StatusCalculator;
+import io.twinbase.engine.report.SyncBlockers;
+import io.twinbase.engine.report.TrashReport;
 import io.twinbase.engine.request.Request;
 import io.twinbase.engine.session.Session;
 import io.twinbase.kernel.metrics.ProgressListener;
@@ -13,7 +17,9 @@ import io.twinbase.kernel.runtime.SessionRestart;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.TestLedgerLocation;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 
 /**
@@ -22,13 +28,27 @@ import java.util.function.Consumer;
  */
 final class SimulatedEngineProcess {
   private final SimulatedEnvironment environment;
-  private final Config config;
+  private final OpenStores.Opener opener;
   private final TestLedgerLocation ledgerLocation;
+  private Config config;
   private Ledger ledger;
   private Session session;
 
   SimulatedEngineProcess(
       SimulatedEnvironment environment, Config config, TestLedgerLocation ledgerLocation) {
+    this(
+        environment,
+        config,
+        ledgerLocation,
+        SimulatedShopSchema.opener(environment.servers.first(), environment.servers.second()));
+  }
+
+  SimulatedEngineProcess(
+      SimulatedEnvironment environment,
+      Config config,
+      TestLedgerLocation ledgerLocation,
+      OpenStores.Opener opener) {
+    this.opener = opener;
     this.environment = environment;
     this.config = config;
     this.ledgerLocation = ledgerLocation;
@@ -41,11 +61,7 @@ final class SimulatedEngineProcess {
   void survive(Consumer<Session> work) {
     try {
       if (session == null) {
-        OpenStores stores =
-            new OpenStores(
-                config,
-                SimulatedShopSchema.opener(
-                    environment.servers.first(), environment.servers.second()));
+        OpenStores stores = new OpenStores(config, opener);
         ledger = ledgerLocation.open();
         session =
             new Session(
@@ -81,6 +97,31 @@ final class SimulatedEngineProcess {
           running.syncUntilCaughtUp();
           running.audit();
         });
+  }
+
+  /** Kills the process. The next one starts with the given configuration. */
+  void reconfigure(Config changed) {
+    kill();
+    config = changed;
+  }
+
+  LedgerContents ledgerContents() {
+    return report(LedgerContents::read);
+  }
+
+  List<TrashReport> trashItems() {
+    return report(LedgerContents::trashItems);
+  }
+
+  Status status() {
+    return report(
+        (current, view) -> StatusCalculator.of(current, view, true, SyncBlockers.NONE, List.of()));
+  }
+
+  private <T> T report(BiFunction<Config, Ledger, T> reading) {
+    try (Ledger view = ledgerLocation.view().frozen()) {
+      return reading.apply(config, view);
+    }
   }
 
   void kill() {

@@ -5,7 +5,6 @@ import static io.twinbase.core.mapping.Side.SECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.mapping.PerSide;
-import io.twinbase.core.mapping.Side;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.testkit.memory.FaultInjector;
 import io.twinbase.testkit.memory.MemoryServer;
@@ -27,7 +26,9 @@ import java.util.random.RandomGenerator;
 final class SimulatedEnvironment implements Scheduler, FaultInjector {
   final Random random;
   final PerSide<MemoryServer> servers;
+  final SimulationTrace trace = new SimulationTrace(this::peek);
   Runnable onRead = () -> {};
+  private final List<MemoryServer> allServers = new ArrayList<>();
   private final List<BooleanSupplier> tasks = new ArrayList<>();
   private final PerSide<Double> feedSpeed;
   private final double crashes;
@@ -44,11 +45,17 @@ final class SimulatedEnvironment implements Scheduler, FaultInjector {
   SimulatedEnvironment(long seed) {
     // The first draws of nearby seeds are nearly the same.
     random = new Random(new SplittableRandom(seed).nextLong());
-    servers = PerSide.from(side -> new MemoryServer(this));
+    servers = PerSide.from(side -> addServer());
     feedSpeed = PerSide.from(side -> oneOf(0.1, 0.5, 1));
     crashes = oneOf(0, 0.005, 0.03);
     busy = oneOf(0, 0.1, 0.7);
     brokenCommits = oneOf(0, 0.05, 0.3);
+  }
+
+  MemoryServer addServer() {
+    MemoryServer server = new MemoryServer(this);
+    allServers.add(server);
+    return server;
   }
 
   private double oneOf(double... chances) {
@@ -83,6 +90,11 @@ final class SimulatedEnvironment implements Scheduler, FaultInjector {
   @Override
   public RandomGenerator random() {
     return random;
+  }
+
+  /** Reads the clock without moving it, so that an oracle does not change the run. */
+  Instant peek() {
+    return now;
   }
 
   void advance(Duration time) {
@@ -133,12 +145,12 @@ final class SimulatedEnvironment implements Scheduler, FaultInjector {
     if (stormy && chance(0.15)) {
       applications.run();
     }
-    for (Side side : Side.values()) {
+    for (MemoryServer server : allServers) {
       if (!stormy || chance(0.3)) {
-        servers.get(side).publish();
+        server.publish();
       }
       if (!stormy || chance(0.05)) {
-        servers.get(side).deliverLateCommit();
+        server.deliverLateCommit();
       }
     }
     for (int i = tasks.size() - 1; i >= 0; i--) {
@@ -148,8 +160,14 @@ final class SimulatedEnvironment implements Scheduler, FaultInjector {
       }
     }
     if (stormy && chance(crashes)) {
+      trace.reach(SimulationTrace.Milestone.CRASHED);
       throw new Crash();
     }
+  }
+
+  @Override
+  public int writesBeforeInterruption(int writes) {
+    return random.nextInt(writes + 1);
   }
 
   @Override

@@ -19,6 +19,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -59,6 +61,9 @@ final class SimulatedShopSchema {
   /** Orders up to this id are never deleted, so their sums must come out exact. */
   static final int LASTING_ORDERS = 2;
 
+  /** The name under which the engine writes to the stores. */
+  static final String WRITER = "w";
+
   static final int ORDERS = 5;
   static final int CUSTOMERS = 2;
   static final Key DIAL = Key.of(1);
@@ -71,7 +76,7 @@ final class SimulatedShopSchema {
 
   static OpenStores.Opener opener(MemoryServer sql, MemoryServer docs) {
     return (config, store) ->
-        store.name().equals("sql") ? sql.asTables("w") : docs.asDocuments("w");
+        store.name().equals("sql") ? sql.asTables(WRITER) : docs.asDocuments(WRITER);
   }
 
   static void create(MemoryServer sql) {
@@ -173,6 +178,54 @@ final class SimulatedShopSchema {
       }
     }
     return tables;
+  }
+
+  /** A table whose rows are an array, of the same name, in their parent's document. */
+  record Embed(String table, String parentColumn) {
+    List<Row> rowsUnder(MemorySnapshot tables, Key parent) {
+      return tables.of(table).values().stream()
+          .filter(row -> Key.of(row.get(parentColumn)).equals(parent))
+          .toList();
+    }
+  }
+
+  static Optional<Embed> embedOf(String table) {
+    return switch (table) {
+      case "orders" -> Optional.of(new Embed("lines", "order_id"));
+      case "lines" -> Optional.of(new Embed("parts", "line_id"));
+      default -> Optional.empty();
+    };
+  }
+
+  /** An order's row with its lines and their parts. */
+  static Row asDocument(MemorySnapshot tables, Row order) {
+    return nest(tables, "orders", order);
+  }
+
+  private static Row nest(MemorySnapshot tables, String table, Row row) {
+    return embedOf(table)
+        .map(
+            embed ->
+                withElements(
+                    row,
+                    embed.table(),
+                    embed.rowsUnder(tables, Key.of(row.get("id"))).stream()
+                        .map(child -> nest(tables, embed.table(), child))
+                        .toList()))
+        .orElse(row);
+  }
+
+  /** Checks that a table and the collection of the same name hold the same flat records. */
+  static void assertMirrored(MemoryServer sql, MemoryServer docs, String dataset) {
+    Map<Key, Row> documents = docs.contents().of(dataset);
+    assertThat(documents.keySet()).as(dataset).isEqualTo(sql.contents().of(dataset).keySet());
+    sql.contents()
+        .of(dataset)
+        .forEach(
+            (key, row) ->
+                assertThat(row.differences(documents.get(key)))
+                    .as("%s %s", dataset, key)
+                    .isSubsetOf("id", "_id"));
   }
 
   static List<Row> elements(Row parent, String field) {

@@ -1,136 +1,240 @@
 package io.twinbase.engine.simulation;
 
-import static io.twinbase.core.mapping.Side.FIRST;
-import static io.twinbase.core.mapping.Side.SECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.config.Config;
+import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.value.Key;
-import io.twinbase.core.value.Row;
-import io.twinbase.core.value.Value;
-import io.twinbase.engine.report.ConflictReport;
-import io.twinbase.engine.report.ConflictReportReader;
-import io.twinbase.engine.report.Page;
-import io.twinbase.engine.report.ParkedReport;
-import io.twinbase.engine.report.ParkedReportReader;
 import io.twinbase.engine.report.Status;
-import io.twinbase.engine.report.StatusCalculator;
-import io.twinbase.engine.report.SyncBlockers;
-import io.twinbase.engine.report.TrashReports;
+import io.twinbase.engine.report.TrashReport;
 import io.twinbase.engine.request.Request;
 import io.twinbase.engine.session.Session;
-import io.twinbase.ledger.DeletedRecord;
-import io.twinbase.ledger.Ledger;
+import io.twinbase.engine.simulation.SimulationPlan.Feature;
+import io.twinbase.engine.simulation.SimulationTrace.Milestone;
 import io.twinbase.ledger.TestLedgerLocation;
+import io.twinbase.spi.FeedEvent;
 import io.twinbase.testkit.memory.MemoryServer;
 import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.ServerTrait;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** One seeded run of the real engine, with its real ledger, over stores in memory. */
-final class Simulation {
+/**
+ * One seeded run of the real engine, with its real ledger, over stores in memory. Applications edit
+ * during a storm of faults. Then the sync comes to rest, a person deals with what needs attention,
+ * and the oracles check the result.
+ */
+final class Simulation implements AutoCloseable {
   private static final int EDITS = 120;
+  private static final List<String> COMPARED_MAPPINGS =
+      List.of("orders", "customers", "dials", "books", "shelves", "meters", "posts");
 
-  private final SimulatedEnvironment environment;
-  private final LostWriteOracle lostWriteOracle;
+  /** Longer than any back-off, so a record that is still parked afterwards would stay parked. */
+  private static final Duration REST = Duration.ofMinutes(20);
+
+  final SimulatedEnvironment environment;
+  private final SimulationPlan plan;
+  private final Path folder;
   private final MemoryServer sql;
   private final MemoryServer docs;
-  private final Config config;
-  private final TestLedgerLocation ledgerLocation;
+  private final ShopWorkload shop;
+  private final List<Workload> workloads = new ArrayList<>();
+  private final Optional<OfflineClientWorkload> client;
+  private final LostWriteOracle lostWriteOracle;
   private final LastWriteWinsOracle lastWriteOracle;
+  private final FalseConflictOracle falseConflicts;
   private final SimulatedEngineProcess engineProcess;
-  private final OwnershipOracle ownership;
-  private final RiskyOperationGenerator risks;
-  private int edits;
-  private boolean anyDropped;
+  private int editsLeft;
 
-  Simulation(long seed, Path folder, TestLedgerLocation ledgerLocation) throws IOException {
-    environment = new SimulatedEnvironment(seed);
-    lostWriteOracle = new LostWriteOracle(environment.random);
+  Simulation(SimulationPlan plan, Path folder, TestLedgerLocation ledgerLocation)
+      throws IOException {
+    this.plan = plan;
+    this.folder = folder;
+    environment = new SimulatedEnvironment(plan.seed());
     sql = environment.servers.first();
     docs = environment.servers.second();
-    config = SimulatedShopSchema.load(folder, SimulatedShopSchema.WITH_EXCLUDED_COLUMNS);
-    this.ledgerLocation = ledgerLocation;
-    engineProcess = new SimulatedEngineProcess(environment, config, ledgerLocation);
+    environment.trace.add(plan);
+    environment.trace.watch("sql", sql);
+    environment.trace.watch("docs", docs);
+    falseConflicts =
+        new FalseConflictOracle(
+            environment, environment.servers, SimulatedShopSchema.WRITER, COMPARED_MAPPINGS);
+    lostWriteOracle = new LostWriteOracle(environment.random);
     lastWriteOracle = new LastWriteWinsOracle(environment, lostWriteOracle, ledgerLocation);
-    ownership = new OwnershipOracle(environment);
-    risks = new RiskyOperationGenerator(environment, lostWriteOracle, ownership);
-    SimulatedShopSchema.create(sql);
-    SimulatedShopSchema.addExcludedColumns(sql);
+    shop = new ShopWorkload(environment, plan, lostWriteOracle);
+    client =
+        plan.has(Feature.OFFLINE_CLIENT)
+            ? Optional.of(new OfflineClientWorkload(environment, folder))
+            : Optional.empty();
+    addFeatures();
+    engineProcess = new SimulatedEngineProcess(environment, loadConfig(), ledgerLocation);
   }
 
-  void run() {
-    // Some runs make their initial copy while faults are being injected.
-    boolean copied = environment.chance(0.7);
-    if (copied) {
-      engineProcess.settle(null);
+  Simulation(SimulationPlan plan, Path folder) throws IOException {
+    this(plan, folder, new TestLedgerLocation.InFile(folder.resolve("ledger.db")));
+  }
+
+  private void addFeatures() {
+    workloads.add(shop);
+    client.ifPresent(workloads::add);
+    if (plan.has(Feature.GENERATED_KEYS)) {
+      workloads.add(new GeneratedKeysWorkload(environment));
     }
-    // Other runs stop early and edit only the dial, so that many end during concurrent edits to it.
-    boolean dialOnly = copied && environment.chance(0.5);
-    int wanted = dialOnly ? 3 + environment.random.nextInt(10) : EDITS;
-    // An edit whose event is dropped has no time, so it could not win a conflict on the dial.
-    if (!dialOnly && environment.chance(0.5)) {
-      dropEvents(environment.chance(0.5) ? 0.05 : 0.5, wanted);
+    if (plan.has(Feature.JOURNAL)) {
+      workloads.add(new JournalWorkload(environment));
     }
-    environment.startFaults(() -> edit(dialOnly, wanted));
-    while (edits < wanted) {
+    if (plan.has(Feature.SILENT_CASCADES)) {
+      workloads.add(new CascadeWorkload(environment, lostWriteOracle));
+    }
+    if (plan.has(Feature.PARTIAL_BATCHES)) {
+      docs.enable(ServerTrait.NO_TRANSACTIONS);
+    }
+    if (plan.has(Feature.POLLING)) {
+      // A journal's source needs a log.
+      (plan.has(Feature.JOURNAL) || environment.random.nextBoolean() ? docs : sql)
+          .enable(ServerTrait.POLLED);
+    }
+  }
+
+  private Config loadConfig() throws IOException {
+    return SimulatedShopSchema.load(
+        folder,
+        "name: simulation\nstores: {sql: 'memory:', docs: 'memory:'}\nmappings:\n"
+            + workloads.stream().map(Workload::mappings).collect(Collectors.joining()));
+  }
+
+  SimulationTrace run() throws IOException {
+    if (plan.copiesFirst()) {
+      settle(null);
+    }
+    storm();
+    comeToRest();
+    if (plan.dialOnly()) {
+      lastWriteOracle.check();
+    }
+    shop.checkOrdersOfContestedCustomers(engineProcess.ledgerContents());
+    fixWhatNeedsAttention();
+    check();
+    environment.trace.incidents.addAll(sql.incidents());
+    environment.trace.incidents.addAll(docs.incidents());
+    return environment.trace;
+  }
+
+  private void storm() throws IOException {
+    editsLeft = plan.dialOnly() ? 3 + environment.random.nextInt(10) : EDITS;
+    if (plan.has(Feature.DROPPED_EVENTS)) {
+      dropEvents(environment.chance(0.5) ? 0.05 : 0.5);
+    }
+    environment.startFaults(this::edit);
+    while (editsLeft > 0) {
       engineProcess.survive(Session::work);
-      if (!dialOnly && environment.chance(0.03)) {
-        interrupt();
+      if (client.isPresent()) {
+        client.get().work();
       }
-      if (!dialOnly && environment.chance(0.05)) {
-        // The next background pass is due at once.
-        environment.advance(Duration.ofMinutes(1));
-      }
-      if (dialOnly
-          && engineProcess.isUp()
-          && edits < wanted
+      if (!plan.dialOnly()) {
+        interfere();
+      } else if (engineProcess.isUp()
+          && editsLeft > 0
           && environment.chance(0.5)
           && lastWriteOracle.revert()) {
-        edits++;
+        editsLeft--;
       }
     }
     environment.stopFaults();
-    if (anyDropped) {
+    environment.trace.add("the storm is over");
+    if (plan.has(Feature.CHANGED_MAPPINGS)) {
+      changeMapping(ShopWorkload.Variant.USUAL);
+    }
+    if (plan.has(Feature.DROPPED_EVENTS)) {
       // A new process tests the feeds at once.
-      kill();
+      engineProcess.kill();
     }
-    engineProcess.settle(null);
-    if (dialOnly) {
-      lastWriteOracle.check();
-    }
-    ownership.checkOrders(conflicts());
-    fixWhatNeedsAttention();
-    check();
   }
 
-  /**
-   * Makes both feeds drop a share of their changes and heartbeats, until the faulty phase is over.
-   */
-  private void dropEvents(double share, int wanted) {
+  private void edit() {
+    if (editsLeft <= 0) {
+      return;
+    }
+    editsLeft--;
+    if (plan.dialOnly()) {
+      lastWriteOracle.turn();
+    } else {
+      (environment.chance(0.4) ? shop : lostWriteOracle.pick(workloads).orElseThrow()).edit();
+    }
+  }
+
+  /** Has both feeds leave out a share of their changes and heartbeats, until the storm is over. */
+  private void dropEvents(double share) {
     for (MemoryServer server : List.of(sql, docs)) {
       new FeedFaultInjector(server).drops =
           event -> {
-            boolean dropped = edits < wanted && environment.chance(share);
-            anyDropped |= dropped;
+            boolean dropped =
+                editsLeft > 0
+                    && !(event instanceof FeedEvent.Image || event instanceof FeedEvent.HistoryLost)
+                    && environment.chance(share);
+            if (dropped) {
+              environment.trace.reach(Milestone.EVENT_DROPPED);
+            }
             return dropped;
           };
     }
-    kill();
+    engineProcess.kill();
   }
 
-  /** A user makes a request during the faults, and perhaps during the initial copy. */
-  private void interrupt() {
-    Request request =
-        environment.random.nextBoolean()
-            ? new Request.Retry(null)
-            : new Request.Prefer(
-                null,
-                environment.random.nextBoolean() ? "sql" : "docs",
-                environment.random.nextInt(50));
+  /** What people and servers do between two turns of the engine. */
+  private void interfere() throws IOException {
+    if (environment.chance(0.03)) {
+      ask(
+          environment.random.nextBoolean()
+              ? new Request.Retry(null)
+              : new Request.Prefer(null, anyStore(), environment.random.nextInt(50)));
+    }
+    if (environment.chance(0.05)) {
+      // The next audit and key-only scan are due at once.
+      environment.advance(Duration.ofMinutes(1));
+    }
+    if (plan.has(Feature.LOST_HISTORY) && environment.chance(0.08)) {
+      String store = anyStore();
+      environment.trace.add("the log of " + store + " is purged");
+      (store.equals("sql") ? sql : docs).purgeLog();
+    }
+    if (plan.has(Feature.TRASH_RESTORES) && environment.chance(0.15)) {
+      lostWriteOracle
+          .pick(
+              engineProcess.trashItems().stream()
+                  .filter(item -> List.of("orders", "books").contains(item.mapping()))
+                  .toList())
+          .ifPresent(this::restore);
+    }
+    if (plan.has(Feature.CHANGED_MAPPINGS) && environment.chance(0.1)) {
+      changeMapping(lostWriteOracle.pick(List.of(ShopWorkload.Variant.values())).orElseThrow());
+    }
+  }
+
+  private String anyStore() {
+    return environment.random.nextBoolean() ? "sql" : "docs";
+  }
+
+  private void restore(TrashReport item) {
+    falseConflicts.countAsEditOnBothSides(item.mapping(), Key.of(item.key()), FieldPath.RECORD);
+    try {
+      ask(new Request.Restore(List.of(item.id())));
+      if (engineProcess.trashItems().stream().noneMatch(left -> left.id() == item.id())) {
+        environment.trace.reach(Milestone.TRASH_RESTORED);
+      }
+    } catch (Request.Declined declined) {
+      environment.trace.add(declined.getMessage());
+    }
+  }
+
+  private void ask(Request request) {
+    environment.trace.add(request);
     engineProcess.survive(
         session -> {
           session.executeBetweenTurns(request);
@@ -138,121 +242,99 @@ final class Simulation {
         });
   }
 
-  private void edit(boolean dialOnly, int wanted) {
-    if (edits++ >= wanted) {
-      return;
-    }
-    if (dialOnly) {
-      lastWriteOracle.turn();
-    } else if (environment.chance(0.3)) {
-      risks.act();
-    } else if (environment.random.nextBoolean()) {
-      ownership.change(FIRST, new SimulatedSqlApplication(lostWriteOracle)::act);
-    } else {
-      ownership.change(SECOND, new SimulatedDocumentApplication(lostWriteOracle)::act);
+  private void changeMapping(ShopWorkload.Variant variant) throws IOException {
+    String before = shop.mappings();
+    shop.changeMapping(variant, falseConflicts);
+    if (!shop.mappings().equals(before)) {
+      environment.trace.reach(Milestone.MAPPING_CHANGED);
+      engineProcess.reconfigure(loadConfig());
     }
   }
 
+  /**
+   * Lets the engine work as under {@code run}, where no request has it retry the parked records.
+   */
+  private void comeToRest() {
+    client.ifPresent(OfflineClientWorkload::settle);
+    for (int round = 0; round < 2; round++) {
+      environment.advance(REST);
+      engineProcess.survive(
+          session -> {
+            session.work();
+            session.syncUntilCaughtUp();
+            session.audit();
+          });
+    }
+    client.ifPresent(OfflineClientWorkload::settle);
+  }
+
+  private void settle(String prefer) {
+    engineProcess.settle(prefer);
+    client.ifPresent(OfflineClientWorkload::settle);
+  }
+
   private void fixWhatNeedsAttention() {
-    for (int round = 0; round < 10 && status().needsPerson(); round++) {
-      engineProcess.settle(environment.random.nextBoolean() ? "sql" : "docs");
-      for (ParkedReport parked : parked()) {
-        ownership.change(
-            SECOND,
-            documents ->
-                new SimulatedDocumentApplication(lostWriteOracle)
-                    .dropLines(documents, Key.of(parked.key())));
+    for (int round = 0; round < 10 && engineProcess.status().needsPerson(); round++) {
+      if (engineProcess.status().mappings().stream()
+          .anyMatch(mapping -> mapping.paused() != null)) {
+        assertThat(plan.announcesEveryDelete())
+            .as(
+                "a mapping pauses only for deletes that no feed announced: %s",
+                engineProcess.status())
+            .isFalse();
+        ask(new Request.Resume(null, Request.Choice.ACCEPT_DELETES));
+      } else {
+        LedgerContents ledger = engineProcess.ledgerContents();
+        new NeedlessParkingOracle(environment).check(ledger);
+        if (ledger.conflicts().stream().anyMatch(LedgerContents.Logged::open)) {
+          String store = anyStore();
+          environment.trace.add("the open conflicts are settled for " + store);
+          settle(store);
+        } else {
+          ledger.parked().forEach(parked -> workloads.forEach(workload -> workload.fix(parked)));
+        }
       }
-      engineProcess.settle(null);
+      comeToRest();
     }
   }
 
   private void check() {
-    assertThat(parked()).isEmpty();
-    assertThat(status().isInStep()).isTrue();
-    if (!anyDropped) {
-      assertThat(status().mappings())
+    LedgerContents ledger = engineProcess.ledgerContents();
+    Status status = engineProcess.status();
+    assertThat(ledger.parked()).isEmpty();
+    assertThat(status.isInStep()).as("%s is in sync", status).isTrue();
+    if (!plan.has(Feature.DROPPED_EVENTS)) {
+      assertThat(status.mappings())
           .as("false alarms")
           .allMatch(mapping -> mapping.audit().missedChanges() == 0);
     }
     MemorySnapshot tables = sql.contents();
-    assertThat(status().mappings())
+    assertThat(status.mappings())
         .allSatisfy(
             mapping ->
                 assertThat(mapping.records())
                     .as(mapping.name())
                     .isEqualTo(tables.of(mapping.name()).size()));
-    MemorySnapshot mirrored = SimulatedShopSchema.asTables(docs.contents());
-    for (String table : List.of("customers", "orders", "lines", "parts", "dials")) {
-      assertThat(mirrored.of(table).keySet()).as(table).isEqualTo(tables.of(table).keySet());
-      // A store-generated change is only recorded if the initial copy or another store-generated
-      // change caused it.
-      tables
-          .of(table)
-          .forEach(
-              (key, row) ->
-                  assertThat(row.differences(mirrored.of(table).get(key)))
-                      .as("%s %s", table, key)
-                      .isSubsetOf(
-                          "revision", SimulatedShopSchema.EXCLUDED, SimulatedShopSchema.UNMAPPED));
-    }
-    for (Row order : docs.contents().of("orders").values()) {
-      assertThat(order.get("customer"))
-          .isEqualTo(
-              new Value.Struct(
-                  tables.of("customers").get(Key.of(order.get("customer_id"))).values()));
-    }
-    lostWriteOracle.check(tables, conflicts());
-    lostWriteOracle.checkUnmapped(
-        List.of(tables, docs.contents(), conflicts(), trash()).toString());
-    ownership.checkLines(tables);
-    if (!anyDropped) {
-      // Only a feed can tell a reused key from an edit.
-      lostWriteOracle.checkGenerations(tables);
-    }
-
+    workloads.forEach(workload -> workload.check(ledger));
+    falseConflicts.check(ledger);
     long writes = sql.commits() + docs.commits();
-    kill();
+    engineProcess.kill();
     engineProcess.settle(null);
     assertThat(sql.commits() + docs.commits()).as("writes at rest").isEqualTo(writes);
   }
 
-  private List<ConflictReport> conflicts() {
-    return report(
-        ledger ->
-            new ConflictReportReader(config, ledger).all(ConflictReportReader.Filter.ALL).toList());
+  /** The trace so far, with the conflict log and the parked records. */
+  String describe() {
+    LedgerContents ledger = engineProcess.ledgerContents();
+    return Stream.of(List.of(environment.trace), ledger.conflicts(), ledger.parked())
+        .flatMap(List::stream)
+        .map(Object::toString)
+        .collect(Collectors.joining("\n"));
   }
 
-  /** Reports hide excluded values, so this reads the items themselves. */
-  private List<DeletedRecord> trash() {
-    return report(
-        ledger -> {
-          TrashReports trash = new TrashReports(config, ledger);
-          return trash
-              .page(TrashReports.Filter.ALL, new Page.Range(0, Integer.MAX_VALUE))
-              .items()
-              .stream()
-              .flatMap(item -> ledger.trash().content(item.id()).stream())
-              .toList();
-        });
-  }
-
-  private Status status() {
-    return report(
-        ledger -> StatusCalculator.of(config, ledger, true, SyncBlockers.NONE, List.of()));
-  }
-
-  private List<ParkedReport> parked() {
-    return report(ledger -> new ParkedReportReader(config, ledger, null).all().toList());
-  }
-
-  private <T> T report(Function<Ledger, T> reading) {
-    try (Ledger ledger = ledgerLocation.view().frozen()) {
-      return reading.apply(ledger);
-    }
-  }
-
-  void kill() {
+  @Override
+  public void close() {
     engineProcess.kill();
+    client.ifPresent(OfflineClientWorkload::kill);
   }
 }

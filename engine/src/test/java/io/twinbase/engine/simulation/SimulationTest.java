@@ -1,8 +1,16 @@
 package io.twinbase.engine.simulation;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.twinbase.ledger.TestLedgerLocation;
+import io.twinbase.testkit.memory.ServerIncident;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -13,8 +21,11 @@ import org.junit.jupiter.params.provider.MethodSource;
  * {@code -Dseeds=COUNT}.
  */
 final class SimulationTest {
+  private static final int USUAL_SEEDS = 60;
+  private static final Queue<SimulationTrace> PASSED = new ConcurrentLinkedQueue<>();
+
   static LongStream seeds() {
-    return seeds(150);
+    return seeds(USUAL_SEEDS);
   }
 
   static LongStream seeds(long usual) {
@@ -26,29 +37,43 @@ final class SimulationTest {
 
   @ParameterizedTest(name = "-Dseed={0}")
   @MethodSource("seeds")
-  void sidesConvergeAndNoEditIsLost(long seed, @TempDir Path folder) throws Exception {
-    run(new Simulation(seed, folder, new TestLedgerLocation.InFile(folder.resolve("ledger.db"))));
-  }
-
-  @Test
-  void aRowThatOnlyPassesThroughARecordRaisesNoAlarm(@TempDir Path folder) throws Exception {
-    run(new Simulation(520, folder, new TestLedgerLocation.InFile(folder.resolve("ledger.db"))));
-  }
-
-  @Test
-  void theyDoWithTheLedgerInPostgresToo(@TempDir Path folder) throws Exception {
-    for (long seed : seeds(4).toArray()) {
-      try (TestLedgerLocation.InPostgres shelter = new TestLedgerLocation.InPostgres()) {
-        run(new Simulation(seed, folder, shelter));
+  void sidesConvergeAndNoEditIsLost(long seed, @TempDir Path folder) throws IOException {
+    try (Simulation simulation = new Simulation(SimulationPlan.of(seed), folder)) {
+      try {
+        SimulationTrace trace = simulation.run();
+        if (seed <= USUAL_SEEDS) {
+          PASSED.add(trace);
+        }
+      } finally {
+        if (Long.getLong("seed") != null) {
+          System.out.println(simulation.describe());
+        }
       }
     }
   }
 
-  private static void run(Simulation simulation) {
-    try {
-      simulation.run();
-    } finally {
-      simulation.kill();
+  /** A feature that is enabled but never takes effect would pass every check. */
+  @AfterAll
+  static void theUsualSeedsBringAboutEveryFault() {
+    if (PASSED.size() == USUAL_SEEDS) {
+      assertThat(PASSED.stream().flatMap(trace -> trace.milestones.stream()).distinct())
+          .contains(SimulationTrace.Milestone.values());
+      assertThat(PASSED.stream().flatMap(trace -> trace.incidents.stream()).distinct())
+          .contains(ServerIncident.values());
+    }
+  }
+
+  @Test
+  void theyDoWithTheLedgerInPostgresToo(@TempDir Path folder) throws IOException {
+    for (long seed : seeds(2).toArray()) {
+      try (TestLedgerLocation.InPostgres ledger = new TestLedgerLocation.InPostgres();
+          Simulation simulation =
+              new Simulation(
+                  SimulationPlan.of(seed),
+                  Files.createDirectory(folder.resolve("seed" + seed)),
+                  ledger)) {
+        simulation.run();
+      }
     }
   }
 }

@@ -10,13 +10,9 @@ import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.session.Session;
-import io.twinbase.ledger.TestLedgerLocation;
 import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
 import io.twinbase.testkit.memory.MemorySnapshot;
-import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -25,38 +21,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.LongStream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Tests documents with their own ids, elements without keys and ordered arrays, under random
- * faults.
+ * Documents with ids of their own, elements without keys, and arrays in order. Each must get
+ * exactly one row.
  */
-final class GeneratedKeysSimulationTest {
-  private static final String CONFIGURATION =
-      """
-      name: simulation
-      stores: {sql: "memory:", docs: "memory:"}
-      mappings:
-        lists: {between: [sql.lists, docs.lists], embed: {items: {table: items, order: place}}}
-      """;
-
+final class GeneratedKeysWorkload implements Workload {
   private final Set<Value> texts = new LinkedHashSet<>();
   private final Map<Key, Key> parents = new TreeMap<>();
-  private SimulatedEnvironment environment;
+  private final SimulatedEnvironment environment;
   private int edits;
   private int sames;
 
-  static LongStream seeds() {
-    return SimulationTest.seeds(40);
-  }
-
-  @ParameterizedTest(name = "-Dseed={0}")
-  @MethodSource("seeds")
-  void eachGetsExactlyOneRow(long seed, @TempDir Path folder) throws IOException {
-    environment = new SimulatedEnvironment(seed);
+  GeneratedKeysWorkload(SimulatedEnvironment environment) {
+    this.environment = environment;
     MemoryServer sql = environment.servers.first();
     Column key = new Column("id", ColumnType.Whole.signed(64), "", false, false, true);
     sql.define(
@@ -73,22 +51,23 @@ final class GeneratedKeysSimulationTest {
             integer("list_id"),
             integer("place"),
             varchar("text")));
-    SimulatedEngineProcess engineProcess =
-        new SimulatedEngineProcess(
-            environment,
-            SimulatedShopSchema.load(folder, CONFIGURATION),
-            new TestLedgerLocation.InFile(folder.resolve("ledger.db")));
-    engineProcess.settle(null);
-    environment.startFaults(this::edit);
-    while (edits < 60) {
-      engineProcess.survive(Session::work);
-    }
-    environment.stopFaults();
-    engineProcess.settle(null);
-    engineProcess.settle(null);
-    engineProcess.kill();
+  }
 
-    MemorySnapshot tables = sql.contents();
+  @Override
+  public String mappings() {
+    return "  lists: {between: [sql.lists, docs.lists], embed: {items: {table: items, order:"
+               + " place}}}\n";
+  }
+
+  @Override
+  public void check(LedgerContents ledger) {
+    assertThat(ledger.conflicts())
+        .as("false conflicts")
+        .noneMatch(logged -> logged.mapping().equals("lists"));
+    if (!parents.isEmpty()) {
+      environment.trace.reach(SimulationTrace.Milestone.KEY_GENERATED);
+    }
+    MemorySnapshot tables = environment.servers.first().contents();
     Map<Key, Row> documents = environment.servers.second().contents().of("lists");
     assertThat(tables.of("lists")).hasSameSizeAs(documents).hasSize(parents.size());
     documents.forEach(
@@ -119,7 +98,8 @@ final class GeneratedKeysSimulationTest {
     return text;
   }
 
-  private void edit() {
+  @Override
+  public void edit() {
     edits++;
     if (environment.random.nextInt(4) == 0) {
       environment.servers.first().change(this::append);

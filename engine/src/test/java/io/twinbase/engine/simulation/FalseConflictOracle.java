@@ -1,0 +1,243 @@
+package io.twinbase.engine.simulation;
+
+import static io.twinbase.core.mapping.Side.FIRST;
+import static io.twinbase.core.mapping.Side.SECOND;
+import static io.twinbase.core.value.Value.Null.NULL;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.twinbase.core.mapping.PerSide;
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.record.FieldPath;
+import io.twinbase.core.record.RowPath;
+import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
+import io.twinbase.testkit.memory.MemoryServer;
+import io.twinbase.testkit.memory.MemorySnapshot;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Checks that each logged conflict is between concurrent edits. It sees only the commits to the two
+ * stores, and shares no code with the merge.
+ *
+ * <p>An application's edit is <em>in flight</em> from its commit until a write by Twinbase makes
+ * the stores agree on the edited field or row. A conflict is real only if each side had an edit to
+ * the conflicting field in flight when Twinbase logged the conflict.
+ */
+final class FalseConflictOracle {
+  private static final List<String> EMBEDS = List.of("lines", "parts");
+  private static final Set<String> UNCOMPARED =
+      Set.of(
+          "id",
+          "_id",
+          "order_id",
+          "line_id",
+          "lines",
+          "parts",
+          "revision",
+          SimulatedShopSchema.EXCLUDED,
+          SimulatedShopSchema.UNMAPPED);
+
+  /** The read-only copy of the customer in an order's document. */
+  static final FieldPath READ_ONLY_COPY = new FieldPath(RowPath.ROOT, "customer");
+
+  private static final Value PRESENT = new Value.Bool(true);
+
+  private final SimulatedEnvironment environment;
+
+  private final List<String> mappings;
+  private final List<Edit> edits = new ArrayList<>();
+  private Instant restoredAt = Instant.MAX;
+
+  private record Cell(String mapping, Key key, FieldPath field) {
+    /** The existence of a row covers all that lies under the row. */
+    boolean covers(Cell other) {
+      return mapping.equals(other.mapping)
+          && key.equals(other.key)
+          && (field.isExistence()
+              ? field.row().contains(other.field.row())
+              : field.equals(other.field));
+    }
+
+    /** A line keeps its identity when it moves to another order, and its edits move with it. */
+    List<Object> rows() {
+      return Stream.<Object>concat(Stream.of(List.of(mapping, key)), field.row().steps().stream())
+          .toList();
+    }
+
+    Object row() {
+      return rows().get(field.row().depth());
+    }
+
+    boolean overlaps(Cell other) {
+      return (row().equals(other.row()) && field.column().equals(other.field.column()))
+          || (field.isExistence() && other.rows().contains(row()))
+          || (other.field.isExistence() && rows().contains(other.row()));
+    }
+  }
+
+  private static final class Edit {
+    final Side side;
+    final Cell cell;
+    final Instant madeAt;
+    Instant replicatedAt = Instant.MAX;
+
+    Edit(Side side, Cell cell, Instant madeAt) {
+      this.side = side;
+      this.cell = cell;
+      this.madeAt = madeAt;
+    }
+  }
+
+  /**
+   * Watches a table store and a document store, in which each of the {@code mappings} pairs the
+   * datasets of its own name. Every writer but {@code twinbase} counts as an application.
+   */
+  FalseConflictOracle(
+      SimulatedEnvironment environment,
+      PerSide<MemoryServer> servers,
+      String twinbase,
+      List<String> mappings) {
+    this.environment = environment;
+
+    this.mappings = mappings;
+    for (Side side : Side.values()) {
+      servers
+          .get(side)
+          .addListener(
+              (writer, before, after) -> {
+                Map<Cell, Value> cells = cellsOf(side, after);
+                List<Cell> changed = differences(cellsOf(side, before), cells);
+                if (!writer.equals(twinbase)) {
+                  changed.forEach(cell -> edits.add(new Edit(side, cell, environment.peek())));
+                } else if (!changed.isEmpty()) {
+                  endReplicatedEdits(
+                      changed,
+                      differences(
+                          cells, cellsOf(side.other(), servers.get(side.other()).contents())));
+                }
+              });
+    }
+  }
+
+  /**
+   * A person has done something, such as a restore, that may conflict with an edit on either side.
+   */
+  void countAsEditOnBothSides(String mapping, Key key, FieldPath field) {
+    Stream.of(Side.values())
+        .forEach(
+            side -> edits.add(new Edit(side, new Cell(mapping, key, field), environment.peek())));
+  }
+
+  /**
+   * The table store and the ledger have been restored from a backup, so unsent edits may be undone.
+   */
+  void noteRestore() {
+    restoredAt = restoredAt.equals(Instant.MAX) ? environment.peek() : restoredAt;
+  }
+
+  private void endReplicatedEdits(List<Cell> written, List<Cell> unequal) {
+    List<Cell> disagreements =
+        unequal.stream().filter(cell -> !cell.field().equals(READ_ONLY_COPY)).toList();
+    for (Edit edit : edits) {
+      if (edit.replicatedAt.equals(Instant.MAX)
+          && !edit.cell.field().equals(READ_ONLY_COPY)
+          && written.stream().anyMatch(edit.cell::covers)
+          && disagreements.stream().noneMatch(edit.cell::covers)) {
+        edit.replicatedAt = environment.peek();
+      }
+    }
+  }
+
+  private static List<Cell> differences(Map<Cell, Value> one, Map<Cell, Value> other) {
+    return Stream.concat(
+            one.keySet().stream(), other.keySet().stream().filter(cell -> !one.containsKey(cell)))
+        .filter(cell -> !Objects.equals(one.get(cell), other.get(cell)))
+        .toList();
+  }
+
+  private Map<Cell, Value> cellsOf(Side side, MemorySnapshot contents) {
+    Map<Cell, Value> cells = new LinkedHashMap<>();
+    for (String mapping : mappings) {
+      contents
+          .of(mapping)
+          .forEach(
+              (key, row) -> {
+                Row document =
+                    side == FIRST && mapping.equals("orders")
+                        ? SimulatedShopSchema.asDocument(contents, row)
+                        : row;
+                addCells(cells, new Cell(mapping, key, FieldPath.RECORD), document);
+              });
+    }
+    return cells;
+  }
+
+  private static void addCells(Map<Cell, Value> cells, Cell existence, Row row) {
+    RowPath path = existence.field().row();
+    cells.put(existence, PRESENT);
+    row.values()
+        .forEach(
+            (column, value) -> {
+              if (value != NULL && !UNCOMPARED.contains(column)) {
+                cells.put(
+                    new Cell(existence.mapping(), existence.key(), new FieldPath(path, column)),
+                    value);
+              }
+            });
+    for (String embed : EMBEDS) {
+      for (Row element : SimulatedShopSchema.elements(row, embed)) {
+        FieldPath child = FieldPath.existenceOf(path.child(embed, Key.of(element.get("id"))));
+        addCells(cells, new Cell(existence.mapping(), existence.key(), child), element);
+      }
+    }
+  }
+
+  void check(LedgerContents ledger) {
+    List<LedgerContents.Logged> watched =
+        ledger.conflicts().stream().filter(logged -> mappings.contains(logged.mapping())).toList();
+    assertThat(watched.stream().filter(logged -> !isReal(logged))).as("false conflicts").isEmpty();
+    if (!watched.isEmpty()) {
+      environment.trace.reach(SimulationTrace.Milestone.CONFLICT_CHECKED);
+    }
+  }
+
+  private boolean isReal(LedgerContents.Logged logged) {
+    Cell cell = new Cell(logged.mapping(), logged.key(), logged.conflict().field());
+    Instant at = logged.foundAt();
+    Cell record = new Cell(cell.mapping(), cell.key(), FieldPath.RECORD);
+    return switch (logged.conflict().kind()) {
+      case EDIT, DELETE, CLASH -> isInFlight(FIRST, cell, at) && isInFlight(SECOND, cell, at);
+      // The other entries keep a value that was displaced without a second edit.
+      case READ_ONLY -> wasEdited(SECOND, new Cell(cell.mapping(), cell.key(), READ_ONLY_COPY), at);
+      case MISSING, UNMAPPED -> wasEdited(SECOND, record, at);
+      case DISCARDED -> !at.isBefore(restoredAt) && wasEdited(FIRST, cell, at);
+      // The trigger on orders replaces the revision with which a deleted order returns.
+      case OVERRIDDEN -> cell.field().column().equals("revision") && wasEdited(FIRST, cell, at);
+      default -> false;
+    };
+  }
+
+  private boolean isInFlight(Side side, Cell cell, Instant at) {
+    return edits.stream()
+        .anyMatch(
+            edit ->
+                edit.side == side
+                    && !edit.madeAt.isAfter(at)
+                    && !edit.replicatedAt.isBefore(at)
+                    && edit.cell.overlaps(cell));
+  }
+
+  private boolean wasEdited(Side side, Cell cell, Instant at) {
+    return edits.stream()
+        .anyMatch(
+            edit -> edit.side == side && !edit.madeAt.isAfter(at) && edit.cell.overlaps(cell));
+  }
+}

@@ -1,0 +1,70 @@
+package io.twinbase.engine.simulation;
+
+import io.twinbase.testkit.memory.MemoryServer;
+import io.twinbase.testkit.memory.ServerIncident;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/** What has happened in a run. Two runs of one seed must have equal traces. */
+final class SimulationTrace {
+  /** Something that some seed must bring about, or the simulator has stopped testing it. */
+  enum Milestone {
+    CRASHED,
+    CONFLICT_CHECKED,
+    PARKING_CHECKED,
+    KEY_GENERATED,
+    JOURNAL_WRITTEN,
+    JOURNAL_GAP,
+    TRASH_RESTORED,
+    EVENT_DROPPED,
+    MAPPING_CHANGED,
+    CLIENT_EDITED_OFFLINE,
+    CLIENT_ROW_RENUMBERED,
+    CLIENT_EDIT_UNDONE_AFTER_RESTORE
+  }
+
+  final Set<Milestone> milestones = EnumSet.noneOf(Milestone.class);
+  final Set<ServerIncident> incidents = EnumSet.noneOf(ServerIncident.class);
+  private final List<String> lines = new ArrayList<>();
+  private final Supplier<Instant> clock;
+
+  SimulationTrace(Supplier<Instant> clock) {
+    this.clock = clock;
+  }
+
+  void add(Object event) {
+    lines.add(clock.get() + " " + event);
+  }
+
+  void reach(Milestone milestone) {
+    milestones.add(milestone);
+    add(milestone);
+  }
+
+  /** Adds each row that a commit to the server changes. */
+  void watch(String name, MemoryServer server) {
+    server.addListener(
+        (writer, before, after) ->
+            after
+                .changesSince(before)
+                .forEach(
+                    address ->
+                        add(
+                            "%s by %s: %s %s = %s"
+                                .formatted(
+                                    name,
+                                    writer.isEmpty() ? "application" : writer,
+                                    address.dataset(),
+                                    address.key(),
+                                    after.at(address)))));
+  }
+
+  @Override
+  public String toString() {
+    return String.join("\n", lines);
+  }
+}
