@@ -1,6 +1,7 @@
 package io.twinbase.folder;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
@@ -86,7 +87,7 @@ final class FolderStore implements DocumentStore {
     try {
       return unchecked(work);
     } catch (UncheckedIOException failure) {
-      IOException e = failure.getCause();
+      IOException e = requireNonNull(failure.getCause());
       throw Problem.unreachable(
           "Store "
               + settings.name()

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 final class NonTransactionalWriterTest {
   private static final byte[] BODY = {0, -1, 7};
-  private static final Runnable NO_HOOK = () -> {};
+  private static final Runnable NO_HOOK = NonTransactionalWriterTest::doNothing;
   private static final int EDITED = 1;
 
   private static final class Crash extends RuntimeException {
@@ -78,6 +78,8 @@ final class NonTransactionalWriterTest {
     store.editedSinceRead.add(EDITED);
     return writer;
   }
+
+  private static void doNothing() {}
 
   private static void untilCrash(Runnable work) {
     try {
