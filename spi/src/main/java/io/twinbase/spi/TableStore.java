@@ -9,6 +9,7 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -18,6 +19,11 @@ public non-sealed interface TableStore extends Store, TableCatalog {
   Snapshot snapshot(List<String> tables);
 
   Writes begin();
+
+  /** Whether {@link Writes#attempt} can undo refused statements and keep the transaction open. */
+  default boolean hasSavepoints() {
+    return false;
+  }
 
   /** The highest key of a table whose key is one integer, or 0 if it has no row. */
   default long lastKey(Table table) {
@@ -125,6 +131,26 @@ public non-sealed interface TableStore extends Store, TableCatalog {
      * holds a lock, this transaction gives way.
      */
     List<Row> lock(Table table, List<String> by, Collection<Key> values);
+
+    /**
+     * Returns those of some existing rows' keys that cannot be locked now, and may lock the other
+     * rows. A store that cannot tell without failing returns no keys.
+     */
+    default Set<Key> lockedByOthers(Table table, Collection<Key> keys) {
+      return Set.of();
+    }
+
+    /**
+     * Runs writes under a savepoint. If the store refuses their values, only these writes are
+     * undone and the refusal is returned.
+     *
+     * @throws StoreRefusedException if the transaction cannot go on: the store is busy, has rolled
+     *     everything back, or {@linkplain TableStore#hasSavepoints has no savepoints}
+     */
+    default Optional<StoreRefusedException> attempt(Runnable writes) {
+      writes.run();
+      return Optional.empty();
+    }
 
     /** Columns missing from a row take their defaults. */
     void insert(Table table, List<Row> rows);

@@ -350,6 +350,11 @@ public abstract class JdbcStore implements TableStore {
   }
 
   @Override
+  public final boolean hasSavepoints() {
+    return dialect.hasSavepoints();
+  }
+
+  @Override
   public final Writes begin() {
     JdbcTransaction transaction = writing();
     try {

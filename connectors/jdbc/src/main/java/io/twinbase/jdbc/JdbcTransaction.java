@@ -10,7 +10,10 @@ import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -23,7 +26,16 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
   private final StoreTimeZone timeZone;
   private final SqlRowAccessor rowAccessor;
   private final List<String> after;
+  private final SqlSavepoint savepoint;
+
+  /** The inserts under savepoints that the hooks have yet to hear of, all at once. */
+  private final List<Inserted> unreported = new ArrayList<>();
+
+  private boolean attempting;
+  private boolean isAtSavepoint;
   private boolean finished;
+
+  private record Inserted(Table table, List<Row> rows) {}
 
   JdbcTransaction(
       SqlConnection sql,
@@ -39,6 +51,7 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
     this.hooks = hooks;
     this.timeZone = timeZone;
     rowAccessor = new SqlRowAccessor(sql, dialect);
+    savepoint = new SqlSavepoint(sql, dialect);
     this.after = after;
     try {
       sql.begin(begin);
@@ -83,7 +96,51 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
 
   @Override
   public List<Row> lock(Table table, List<String> by, Collection<Key> values) {
+    isAtSavepoint = false;
     return rowAccessor.lock(table, by, values);
+  }
+
+  @Override
+  public Set<Key> lockedByOthers(Table table, Collection<Key> keys) {
+    isAtSavepoint = false;
+    return rowAccessor.lockedByOthers(table, keys);
+  }
+
+  @Override
+  public Optional<StoreRefusedException> attempt(Runnable writes) {
+    if (!dialect.hasSavepoints()) {
+      return TableStore.Writes.super.attempt(writes);
+    }
+    if (!isAtSavepoint) {
+      savepoint.set();
+    }
+    int insertsBefore = unreported.size();
+    isAtSavepoint = false;
+    attempting = true;
+    try {
+      writes.run();
+      return Optional.empty();
+    } catch (StoreRefusedException refusal) {
+      if (refusal.kind() == StoreRefusedException.Kind.BUSY) {
+        throw refusal;
+      }
+      savepoint.rollBack(refusal);
+      isAtSavepoint = true;
+      unreported.subList(Math.min(insertsBefore, unreported.size()), unreported.size()).clear();
+      return Optional.of(refusal);
+    } finally {
+      attempting = false;
+    }
+  }
+
+  /** The hooks advance sequences, so this comes before a key is generated and before the commit. */
+  private void reportInserts() {
+    Map<Table, List<Row>> byTable = new LinkedHashMap<>();
+    unreported.forEach(
+        each ->
+            byTable.computeIfAbsent(each.table(), unused -> new ArrayList<>()).addAll(each.rows()));
+    unreported.clear();
+    byTable.forEach((table, rows) -> hooks.inserted(sql, table, rows));
   }
 
   @Override
@@ -92,11 +149,16 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
     if (!added.isEmpty()) {
       write(table, into -> rowAccessor.insert(into, added));
     }
-    hooks.inserted(sql, table, added);
+    if (!attempting) {
+      hooks.inserted(sql, table, added);
+    } else if (!added.isEmpty()) {
+      unreported.add(new Inserted(table, added));
+    }
   }
 
   @Override
   public Row insertReturning(Table table, Row row, List<String> columns) {
+    reportInserts();
     hooks.validate(sql, table, List.of(row));
     List<Row> made = new ArrayList<>();
     write(table, into -> made.add(rowAccessor.insertReturning(into, row, columns)));
@@ -124,6 +186,7 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
   }
 
   private void write(Table table, Consumer<Table> statements) {
+    isAtSavepoint = false;
     write(() -> timeZone.write(sql, table, statements));
   }
 
@@ -144,6 +207,7 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
 
   @Override
   public BatchReceipt commit(long batch, byte[] body) {
+    reportInserts();
     receipt.stamp(sql, batch, body);
     hooks.committing(sql, batch);
     // Deferred triggers run here.

@@ -91,6 +91,18 @@ public final class SqlRowAccessor {
             dialect.locking(selectFrom, where, table.isKey(by) && table.hasPrimaryKey()));
   }
 
+  Set<Key> lockedByOthers(Table table, Collection<Key> keys) {
+    BinaryOperator<String> skipping =
+        dialect.skippingLocked(sql, table.hasPrimaryKey()).orElse(null);
+    if (skipping == null) {
+      return Set.of();
+    }
+    Set<Key> skipped = new HashSet<>(keys);
+    select(table.showing(List.of()), among(table, table.key(), keys), skipping)
+        .forEach(row -> skipped.remove(row.key(table.key())));
+    return skipped;
+  }
+
   private List<Row> select(
       Table table, List<ParameterizedSql> conditions, BinaryOperator<String> statement) {
     String selectFrom = selectFrom(table, table.columns());

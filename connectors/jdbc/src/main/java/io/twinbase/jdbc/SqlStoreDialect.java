@@ -15,6 +15,7 @@ import java.sql.SQLException;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 
 /**
@@ -195,6 +196,21 @@ public interface SqlStoreDialect {
    * key.
    */
   String locking(String selectFrom, String where, boolean byKey);
+
+  /** Like {@link #locking}, with {@code SKIP LOCKED}. Empty if the server lacks that. */
+  default Optional<BinaryOperator<String>> skippingLocked(SqlConnection sql, boolean byKey) {
+    return Optional.empty();
+  }
+
+  /** Whether the server takes the standard statements for savepoints. */
+  default boolean hasSavepoints() {
+    return false;
+  }
+
+  /** The statements that move an existing savepoint to the present state of the transaction. */
+  default List<String> moveSavepoint(String name) {
+    return List.of("RELEASE SAVEPOINT " + name, "SAVEPOINT " + name);
+  }
 
   /** The type to declare for a new column. */
   String declare(ColumnType type, boolean inKey);

@@ -28,6 +28,7 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 
 /** The SQL, types and error codes of MySQL and MariaDB. */
@@ -173,11 +174,30 @@ final class MysqlDialect implements SqlStoreDialect {
    */
   @Override
   public String locking(String selectFrom, String where, boolean byKey) {
-    return selectFrom
-        + (byKey ? " FORCE INDEX (PRIMARY)" : "")
-        + " WHERE "
-        + where
-        + " FOR UPDATE NOWAIT";
+    return forUpdate(selectFrom, where, byKey) + " NOWAIT";
+  }
+
+  private static String forUpdate(String selectFrom, String where, boolean byKey) {
+    return selectFrom + (byKey ? " FORCE INDEX (PRIMARY)" : "") + " WHERE " + where + " FOR UPDATE";
+  }
+
+  @Override
+  public Optional<BinaryOperator<String>> skippingLocked(SqlConnection sql, boolean byKey) {
+    MysqlServerVersion version = MysqlServerVersion.of(sql);
+    return version.isMariaDb() && !version.isAtLeast(10, 6)
+        ? Optional.empty()
+        : Optional.of((selectFrom, where) -> forUpdate(selectFrom, where, byKey) + " SKIP LOCKED");
+  }
+
+  @Override
+  public boolean hasSavepoints() {
+    return true;
+  }
+
+  /** A new savepoint replaces an older one of the same name. */
+  @Override
+  public List<String> moveSavepoint(String name) {
+    return List.of("SAVEPOINT " + name);
   }
 
   /**

@@ -25,6 +25,7 @@ import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -254,6 +255,22 @@ final class PostgresDialect implements SqlStoreDialect {
   @Override
   public String locking(String selectFrom, String where, boolean byKey) {
     return selectFrom + " WHERE " + where + " FOR UPDATE NOWAIT";
+  }
+
+  @Override
+  public Optional<BinaryOperator<String>> skippingLocked(SqlConnection sql, boolean byKey) {
+    return Optional.of(
+        (selectFrom, where) -> selectFrom + " WHERE " + where + " FOR UPDATE SKIP LOCKED");
+  }
+
+  @Override
+  public boolean hasSavepoints() {
+    return true;
+  }
+
+  @Override
+  public List<String> moveSavepoint(String name) {
+    return List.of("RELEASE SAVEPOINT " + name + "; SAVEPOINT " + name);
   }
 
   @Override

@@ -138,6 +138,11 @@ final class SqliteDialect implements SqlStoreDialect {
   }
 
   @Override
+  public boolean hasSavepoints() {
+    return true;
+  }
+
+  @Override
   public List<String> deferConstraints() {
     return List.of("PRAGMA defer_foreign_keys = ON");
   }

@@ -59,6 +59,8 @@ final class CascadeDeleteGuard {
    * @throws StoreRefusedException if a delete is not allowed, or cannot be copied
    */
   void beforeDeletes(List<Change> planned, Set<BackReferences.BackReference> moved) {
+    changes = List.of();
+    copies.clear();
     boolean keeps = attempt.trash().isEnabled();
     if (planned.isEmpty() || (!keeps && rules.allowsAll())) {
       return;

@@ -63,6 +63,11 @@ final class DeletedRowRestorer {
     this.trash = trash;
   }
 
+  /** Whether the batch restores any row. */
+  boolean isUsed() {
+    return used || !cascaded.isEmpty();
+  }
+
   /** The table into which a node's rows are inserted. */
   Table table(TableNode node) {
     return used

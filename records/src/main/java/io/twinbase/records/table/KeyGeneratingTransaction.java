@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
@@ -32,6 +33,9 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
   private final TableStore.Writes transaction;
   private final RandomGenerator random;
   private final Map<Value, Value> made = new HashMap<>();
+
+  /** The placeholders whose keys were generated since the last savepoint. */
+  private final List<Value> recent = new ArrayList<>();
 
   KeyGeneratingTransaction(TableStore.Writes transaction, RandomGenerator random) {
     this.random = random;
@@ -84,7 +88,7 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
               } else if (value instanceof Value.Pending && column.automatic()) {
                 automatic.add(name);
               } else if (value instanceof Value.Pending) {
-                made.put(
+                generated(
                     value,
                     column.type() instanceof ColumnType.Whole
                         ? next(table, name, resolve(row))
@@ -97,8 +101,28 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
       Row given =
           transaction.insertReturning(
               table, resolve(row).only(name -> !automatic.contains(name)), automatic);
-      automatic.forEach(name -> made.put(row.get(name), given.get(name)));
+      automatic.forEach(name -> generated(row.get(name), given.get(name)));
     }
+  }
+
+  private void generated(Value placeholder, Value key) {
+    made.put(placeholder, key);
+    recent.add(placeholder);
+  }
+
+  @Override
+  public Optional<StoreRefusedException> attempt(Runnable writes) {
+    recent.clear();
+    Optional<StoreRefusedException> refusal = transaction.attempt(writes);
+    if (refusal.isPresent()) {
+      recent.forEach(made::remove);
+    }
+    return refusal;
+  }
+
+  @Override
+  public Set<Key> lockedByOthers(Table table, Collection<Key> keys) {
+    return transaction.lockedByOthers(table, keys);
   }
 
   private Value next(Table table, String column, Row row) {

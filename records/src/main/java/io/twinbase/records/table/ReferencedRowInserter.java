@@ -22,6 +22,8 @@ final class ReferencedRowInserter {
   private final List<Target> ofCurrentRecord = new ArrayList<>();
   private final Set<Target> due = new LinkedHashSet<>();
 
+  private boolean inserted;
+
   private record Identity(String table, List<String> columns, Key value, Row match) {}
 
   private record Target(TableNode node, Row row) {}
@@ -51,6 +53,11 @@ final class ReferencedRowInserter {
       transaction.insert(
           defaults.widen(target.node().table()), List.of(defaults.fill(target.row(), clock)));
     }
+    inserted |= !due.isEmpty();
     due.clear();
+  }
+
+  boolean hasInserted() {
+    return inserted;
   }
 }

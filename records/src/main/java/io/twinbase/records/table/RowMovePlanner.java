@@ -42,6 +42,19 @@ final class RowMovePlanner {
 
   /** Edits that can be made table by table: deletes first, then updates and inserts. */
   record Round(List<Edit> deletes, List<Edit> updates, List<Edit> rekeyings, List<Edit> inserts) {
+    /** The edits of records between which no row moves. */
+    static Round of(List<RowEdits> records) {
+      Round round =
+          new Round(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+      for (RowEdits edits : records) {
+        round.deletes.addAll(edits.deletes());
+        round.updates.addAll(edits.updates());
+        round.rekeyings.addAll(edits.rekeyings());
+        round.inserts.addAll(edits.inserts());
+      }
+      return round;
+    }
+
     Round withInserts(UnaryOperator<Edit> change) {
       return new Round(deletes, updates, rekeyings, inserts.stream().map(change).toList());
     }

@@ -336,16 +336,7 @@ public final class TableEndpoint implements Endpoint {
 
   @Override
   public void write(Map<Key, RecordWritePlan> writes, WriteAttempt attempt) {
-    TableRecordWriter writer = null;
-    try (KeyGeneratingTransaction transaction =
-        new KeyGeneratingTransaction(store.begin(), attempt.random())) {
-      writer = writer(transaction, attempt);
-      writer.write(writes);
-    } catch (StoreRefusedException refusal) {
-      throw writer == null || refusal.kind() != StoreRefusedException.Kind.MISFIT
-          ? refusal
-          : RequiredColumn.explain(refusal, requiredColumns(), writer.inserts());
-    }
+    new TableBatchWriter(store, this, attempt).write(writes);
   }
 
   /** The columns for which only a record's own fields can give a new row its value. */

@@ -2,6 +2,7 @@ package io.twinbase.records.table;
 
 import static java.util.Objects.requireNonNull;
 
+import io.twinbase.core.RefusalSearch;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.reconcile.RecordWritePlan;
@@ -26,7 +27,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -44,6 +47,9 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
   private final Map<Key, Planned> plans = new LinkedHashMap<>();
   private final Map<LookupKey, List<Row>> lookups = new HashMap<>();
   private final ReferencedRowInserter referencedRows = new ReferencedRowInserter();
+
+  private Step step = Step.LOCKING;
+  private boolean movesRows;
 
   private record Planned(
       RecordWritePlan write, RecordContent current, RowEdits edits, Optional<Key> rowKey) {}
@@ -67,15 +73,99 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
     this.restorer = restorer;
   }
 
+  /** The step of a write, by which a caller can tell what a refusal was about. */
+  enum Step {
+    LOCKING,
+    PLANNING,
+    WRITING,
+    COMMITTING
+  }
+
+  Step step() {
+    return step;
+  }
+
+  /** Writes all records with as few statements as possible. One refusal fails them all. */
   void write(Map<Key, RecordWritePlan> writes) {
+    planInOrder(writes);
+    if (!plans.isEmpty()) {
+      List<RowMovePlanner.Round> rounds = rounds();
+      step = Step.WRITING;
+      rounds.forEach(this::execute);
+      step = Step.COMMITTING;
+      finish();
+      attempt.commit(transaction);
+    }
+  }
+
+  /**
+   * Whether each record's statements can be run or left out regardless of the others. That is not
+   * so if rows move between records, or if records share new or restored rows.
+   */
+  boolean areIndependent() {
+    return !movesRows && !referencedRows.hasInserted() && !restorer.isUsed();
+  }
+
+  /**
+   * Writes the records under savepoints, and commits those that the store accepts.
+   *
+   * @param explain may add a remedy to the refusal of a record with these inserts
+   */
+  void writeSkippingRefused(
+      Map<Key, RecordWritePlan> writes,
+      BiFunction<StoreRefusedException, Stream<Edit>, StoreRefusedException> explain) {
+    planInOrder(writes);
+    List<RowMovePlanner.Round> rounds = rounds();
+    if (areIndependent()) {
+      RefusalSearch.run(
+          List.copyOf(plans.keySet()),
+          this::attemptGroup,
+          (key, refusal) ->
+              attempt.refused(
+                  key,
+                  explain.apply(
+                      refusal, requireNonNull(plans.remove(key)).edits().inserts().stream())));
+      readBack();
+    } else {
+      rounds.forEach(this::execute);
+      finish();
+    }
+    attempt.commit(transaction);
+  }
+
+  private Optional<StoreRefusedException> attemptGroup(List<Key> records) {
+    // The guard has to see each group by itself, since a cascade can reach a refused record's rows.
+    deleteGuard.beforeDeletes(removals(records), Set.of());
+    RowMovePlanner.Round round =
+        RowMovePlanner.Round.of(
+                records.stream().map(key -> requireNonNull(plans.get(key)).edits()).toList())
+            .withInserts(this::withDefaults);
+    Optional<StoreRefusedException> refusal = transaction.attempt(() -> execute(round));
+    if (refusal.isEmpty()) {
+      deleteGuard.afterDeletes();
+    }
+    return refusal;
+  }
+
+  /** Reports the records that other transactions have locked, and returns the other writes. */
+  Map<Key, RecordWritePlan> withoutLocked(Map<Key, RecordWritePlan> writes) {
+    IdColumnAliasUpdater.of(form.keyResolver())
+        .ifPresent(column -> column.findRowsOf(transaction, writes.keySet()));
+    StoreRefusedException busy =
+        new StoreRefusedException(
+            StoreRefusedException.Kind.BUSY, "another transaction holds its lock");
+    Map<Key, RecordWritePlan> free = new LinkedHashMap<>(writes);
+    for (Key key : new LockedRecordFinder(form, transaction).among(writes.keySet())) {
+      attempt.refused(key, busy);
+      free.remove(key);
+    }
+    return free;
+  }
+
+  private void planInOrder(Map<Key, RecordWritePlan> writes) {
     plan(writes);
     if (SelfReferenceSorter.existIn(form.table(form.root()))) {
       putInOrder();
-    }
-    if (!plans.isEmpty()) {
-      rounds().forEach(this::execute);
-      finish();
-      attempt.commit(transaction);
     }
   }
 
@@ -94,6 +184,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
     Map<Key, StoredRecordRows> stored =
         RecordRowsReader.withSizeLimit(form, writes.size(), transaction, this::lock)
             .read(writes.keySet(), form::ownKey);
+    step = Step.PLANNING;
     writes.forEach((key, write) -> plan(key, write, requireNonNull(stored.get(key))));
   }
 
@@ -104,14 +195,10 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
   List<RowMovePlanner.Round> rounds() {
     RowMovePlanner.Schedule schedule =
         movePlanner.schedule(plans.values().stream().map(Planned::edits).toList());
-    List<CascadeDeleteGuard.Change> removals = new ArrayList<>();
+    movesRows = !schedule.moved().isEmpty();
     List<DeletedRowRestorer.ElementInsert> elementInserts = new ArrayList<>();
     plans.forEach(
         (key, plan) -> {
-          if (!plan.edits().deletes().isEmpty()
-              || plan.write().phase() != RecordWritePlan.Phase.UPSERT) {
-            removals.add(new CascadeDeleteGuard.Change(key, plan.current(), plan.edits()));
-          }
           if (plan.write().restores()) {
             restorer.include(key, plan.write());
             return;
@@ -126,7 +213,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
             }
           }
         });
-    deleteGuard.beforeDeletes(removals, schedule.moved());
+    deleteGuard.beforeDeletes(removals(plans.keySet()), schedule.moved());
     Map<Edit, Edit> completed =
         elementInserts.isEmpty() ? Map.of() : restorer.reclaim(elementInserts);
     referencedRows.insert(transaction, attempt.clock());
@@ -138,6 +225,18 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
                         withDefaults(
                             completed.isEmpty() ? insert : completed.getOrDefault(insert, insert))))
         .toList();
+  }
+
+  private List<CascadeDeleteGuard.Change> removals(Collection<Key> records) {
+    List<CascadeDeleteGuard.Change> removals = new ArrayList<>();
+    for (Key key : records) {
+      Planned plan = requireNonNull(plans.get(key));
+      if (!plan.edits().deletes().isEmpty()
+          || plan.write().phase() != RecordWritePlan.Phase.UPSERT) {
+        removals.add(new CascadeDeleteGuard.Change(key, plan.current(), plan.edits()));
+      }
+    }
+    return removals;
   }
 
   /** This comes last, so that a row which is moved or restored keeps the values that it had. */

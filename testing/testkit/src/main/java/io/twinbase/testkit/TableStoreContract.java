@@ -178,6 +178,39 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
   }
 
   @Test
+  final void aRefusedAttemptUndoesOnlyItsOwnWritesOrFailsTheTransaction() {
+    TableStore store = open("w");
+    Table parts = parts(store);
+    commit(stage(store, ITEMS, List.of(Key.of(1)), "a"));
+    List<Boolean> refused = new ArrayList<>();
+    Consumer<TableStore.Writes> work =
+        writes -> {
+          // Parts with the same code collide.
+          for (List<Integer> ids : List.of(List.of(1), List.of(2, 11), List.of(21), List.of(12))) {
+            Runnable inserts =
+                () ->
+                    ids.forEach(
+                        id ->
+                            writes.insert(
+                                parts,
+                                List.of(
+                                    row(
+                                        "{'id': %d, 'item_id': 1, 'code': 'c%d'}"
+                                            .formatted(id, id % 10)))));
+            refused.add(writes.attempt(inserts).isPresent());
+          }
+        };
+    if (store.hasSavepoints()) {
+      write(store, work);
+      assertThat(refused).containsExactly(false, true, true, false);
+      assertThat(store.scan(parts.dataset(), null).next(9)).containsExactly(Key.of(1), Key.of(12));
+    } else {
+      assertThatThrownBy(() -> write(store, work)).isInstanceOf(StoreRefusedException.class);
+      assertThat(store.scan(parts.dataset(), null).next(9)).isEmpty();
+    }
+  }
+
+  @Test
   final void anUpdateTouchesOnlyItsColumnsAndShowsInItsTransaction() {
     TableStore store = open("w");
     Table parts = parts(store);

@@ -17,6 +17,7 @@ import io.twinbase.spi.TableStore;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -31,6 +32,7 @@ import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -66,7 +68,9 @@ public final class MemoryServer {
   private MemorySnapshot committed = new MemorySnapshot();
   private MemorySnapshot visible = committed;
   private int visibleLog;
+  private final Map<String, Set<Key>> heldLocks = new HashMap<>();
   private long commits;
+  private long transactions;
   private long lastKey = 1_000_000;
 
   /** Is told of each commit. */
@@ -210,6 +214,26 @@ public final class MemoryServer {
   /** How many transactions of stores have landed. */
   public synchronized long commits() {
     return commits;
+  }
+
+  /** How many write transactions table stores have begun, whether or not they committed. */
+  public synchronized long transactions() {
+    return transactions;
+  }
+
+  synchronized void countTransaction() {
+    transactions++;
+  }
+
+  /** From now on an application holds locks on exactly these rows of a table. */
+  public synchronized void holdLocks(String table, Collection<Key> keys) {
+    heldLocks.put(table, Set.copyOf(keys));
+  }
+
+  synchronized Set<Key> lockedAmong(String table, Collection<Key> keys) {
+    return keys.stream()
+        .filter(heldLocks.getOrDefault(table, Set.of())::contains)
+        .collect(Collectors.toSet());
   }
 
   synchronized MemorySnapshot read() {

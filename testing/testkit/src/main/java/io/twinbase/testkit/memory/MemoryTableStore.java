@@ -86,7 +86,13 @@ final class MemoryTableStore extends MemoryConnection implements TableStore {
   }
 
   @Override
+  public boolean hasSavepoints() {
+    return true;
+  }
+
+  @Override
   public Writes begin() {
+    server.countTransaction();
     return new Rows();
   }
 
@@ -125,6 +131,10 @@ final class MemoryTableStore extends MemoryConnection implements TableStore {
     @Override
     public List<Row> lock(Table table, List<String> by, Collection<Key> values) {
       List<Row> rows = select(table, by, values);
+      if (!lockedByOthers(table, rows.stream().map(row -> row.key(table.key())).toList())
+          .isEmpty()) {
+        throw new StoreRefusedException(StoreRefusedException.Kind.BUSY, "a row is locked");
+      }
       rows.forEach(
           row ->
               openTransaction
@@ -204,6 +214,29 @@ final class MemoryTableStore extends MemoryConnection implements TableStore {
                   });
         }
       }
+    }
+
+    @Override
+    public Optional<StoreRefusedException> attempt(Runnable writes) {
+      MemorySnapshot savepoint = openTransaction.after().copy();
+      try {
+        writes.run();
+        return Optional.empty();
+      } catch (StoreRefusedException refusal) {
+        if (refusal.kind() == StoreRefusedException.Kind.BUSY) {
+          throw refusal;
+        }
+        for (String name : openTransaction.after().names()) {
+          openTransaction.after().of(name).clear();
+          openTransaction.after().of(name).putAll(savepoint.of(name));
+        }
+        return Optional.of(refusal);
+      }
+    }
+
+    @Override
+    public Set<Key> lockedByOthers(Table table, Collection<Key> keys) {
+      return server.lockedAmong(table.name(), keys);
     }
 
     /** The server checks all constraints again at the commit. */
