@@ -21,27 +21,18 @@ import java.util.stream.Stream;
 final class LedgerPartitioner {
   // The tables whose rows belong to a record, and the column that has its key.
   private static final Map<String, String> KEYED =
-      Map.of(
-          "records",
-          "key",
-          "marks",
-          "key",
-          "mark_histories",
-          "key",
-          "outbox",
-          "key",
-          "links",
-          "record",
-          "conflicts",
-          "key",
-          "expired_keys",
-          "key",
-          "flaws",
-          "key",
-          "trash",
-          "key",
-          "trash_rows",
-          "record");
+      Map.ofEntries(
+          Map.entry("records", "key"),
+          Map.entry("marks", "key"),
+          Map.entry("mark_histories", "key"),
+          Map.entry("outbox", "key"),
+          Map.entry("outbox_needs", "key"),
+          Map.entry("links", "record"),
+          Map.entry("conflicts", "key"),
+          Map.entry("expired_keys", "key"),
+          Map.entry("flaws", "key"),
+          Map.entry("trash", "key"),
+          Map.entry("trash_rows", "record"));
   // Each partition has all of these. Any record may refer to a row that a removed mapping gave an
   // alias.
   private static final List<String> COPIED =

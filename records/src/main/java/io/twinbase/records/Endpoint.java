@@ -81,6 +81,13 @@ public interface Endpoint {
   BiFunction<Key, RecordWritePlan, WriteDependencies> writeDependencies();
 
   /**
+   * What a change of a record has done for other writes. This does not ask the store, so it may go
+   * by the constraints that {@link #writeDependencies} last found.
+   */
+  Set<WriteDependencies.ConstraintFact> factsProvided(
+      Key key, RecordContent before, RecordContent after);
+
+  /**
    * Writes records that block each other in one transaction. The strands are of this store, and
    * this is the first's.
    *

@@ -15,7 +15,6 @@ import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
 import io.twinbase.ledger.PendingWriteQueue;
-import io.twinbase.ledger.WaitTimes;
 import io.twinbase.spi.AuthoritativeStore;
 import java.util.List;
 import java.util.Optional;
@@ -119,12 +118,7 @@ public final class ClientRestoreRecovery implements Stage {
                 phase ->
                     ledger
                         .pendingWrites()
-                        .due(
-                            mappingSide.id(),
-                            phase,
-                            WaitTimes.NEVER,
-                            WaitTimes.NEVER,
-                            Integer.MAX_VALUE)
+                        .active(mappingSide.id(), phase, Integer.MAX_VALUE)
                         .stream())
             .map(PendingWriteQueue.Item::key)
             .toList();

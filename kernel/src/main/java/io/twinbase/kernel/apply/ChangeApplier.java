@@ -9,7 +9,6 @@ import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.PendingWriteQueue;
 import io.twinbase.ledger.WaitTimes;
 import io.twinbase.spi.ReadSizeLimiter;
-import io.twinbase.spi.StoreRefusedException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -19,11 +18,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Gives each side what it is owed, in an order that foreign keys accept. */
 public final class ChangeApplier {
-
-  private static final Duration LOCK_WAIT = Duration.ofMillis(150);
 
   private final Ledger ledger;
   private final Scheduler scheduler;
@@ -32,6 +30,7 @@ public final class ChangeApplier {
   private final RetryScheduler retries;
   private final NextBatchPrefetcher prefetcher;
   private final WriteGate gate;
+  private final RefusedBatchSplitter splitter;
 
   /** Related mappings, in one store. */
   private record Family(String store, String name) {}
@@ -51,11 +50,13 @@ public final class ChangeApplier {
     this.recorder = recorder;
     this.writer = writer;
     this.retries = retries;
+    splitter = new RefusedBatchSplitter(ledger, scheduler, writer, retries);
   }
 
   /**
    * Delivers a batch for each lane and phase: parents first, deletes in reverse. No lane overtakes
-   * the backlog of a related one before it, or its rows would arrive before their parents.
+   * the backlog of a related one before it, or its rows would arrive before their parents. First
+   * attempts go before retries, which get one small batch.
    *
    * @param turnBegan marks older than this are backlog, and are absorbed before their record is
    *     written
@@ -77,25 +78,22 @@ public final class ChangeApplier {
           phase == RecordWritePlan.Phase.UPSERT ? parentsFirst : childrenFirst) {
         Family family =
             new Family(mappingSide.store(), mappingSide.running().plan().dependencyGroup());
-        List<PendingWriteQueue.Item> due =
-            ledger
-                .pendingWrites()
-                .due(
-                    mappingSide.id(),
-                    phase,
-                    scheduler.now(),
-                    horizons.getOrDefault(family, WaitTimes.NEVER),
-                    mappingSide.running().batchSize());
-        if (phase != RecordWritePlan.Phase.UPSERT && mappingSide.endpoint().movesRows()) {
-          due = gate.admitRemovals(mappingSide, due, retries);
-        }
-        if (!due.isEmpty()) {
-          applyBatch(
-              mappingSide,
-              phase == RecordWritePlan.Phase.UPSERT ? due : withClaimants(mappingSide, due),
-              turnBegan);
-          any = true;
-        }
+        Instant horizon = horizons.getOrDefault(family, WaitTimes.NEVER);
+        Predicate<List<PendingWriteQueue.Item>> applyDue =
+            due -> applyDue(mappingSide, phase, due, turnBegan);
+        any |=
+            applyDue.test(
+                ledger
+                    .pendingWrites()
+                    .due(
+                        mappingSide.id(),
+                        phase,
+                        scheduler.now(),
+                        horizon,
+                        mappingSide.running().batchSize()));
+        any |=
+            retries.retryBatch(
+                mappingSide, phase, horizon, splitter.retrySize(mappingSide), applyDue);
         WaitTimes.earlier(
                 ledger.pendingWrites().oldestUntried(mappingSide.id(), phase),
                 ledger.dirtyKeys().oldestMarked(mappingSide.opposite().id()))
@@ -105,6 +103,23 @@ public final class ChangeApplier {
     return any;
   }
 
+  /** Returns whether any of the records was ready to be tried. */
+  private boolean applyDue(
+      MappingSide mappingSide,
+      RecordWritePlan.Phase phase,
+      List<PendingWriteQueue.Item> due,
+      Instant turnBegan) {
+    boolean removes = phase != RecordWritePlan.Phase.UPSERT;
+    List<PendingWriteQueue.Item> admitted =
+        removes && mappingSide.endpoint().movesRows()
+            ? gate.admitRemovals(mappingSide, due, retries)
+            : due;
+    if (!admitted.isEmpty()) {
+      applyBatch(mappingSide, removes ? withClaimants(mappingSide, admitted) : admitted, turnBegan);
+    }
+    return !admitted.isEmpty();
+  }
+
   private Collection<PendingWriteQueue.Item> withClaimants(
       MappingSide mappingSide, List<PendingWriteQueue.Item> due) {
     return new MovedRowClaimFinder(recorder, mappingSide)
@@ -112,11 +127,9 @@ public final class ChangeApplier {
             due,
             ledger
                 .pendingWrites()
-                .due(
+                .active(
                     mappingSide.id(),
                     RecordWritePlan.Phase.PRUNE,
-                    WaitTimes.NEVER,
-                    WaitTimes.NEVER,
                     due.size() + mappingSide.running().batchSize()));
   }
 
@@ -152,45 +165,14 @@ public final class ChangeApplier {
       writer
           .send(mappingSide, pendingWrites, prefetcher)
           .ifPresentOrElse(
-              refusal -> halve(mappingSide, pendingWrites, refusal, began),
-              () ->
-                  mappingSide
-                      .running()
-                      .adjustToDuration(
-                          pendingWrites.size(), Duration.between(began, scheduler.now())));
-    }
-  }
-
-  private void send(MappingSide mappingSide, List<BatchWriter.PendingWrite> pendingWrites) {
-    Instant began = scheduler.now();
-    writer
-        .send(mappingSide, pendingWrites)
-        .ifPresent(refusal -> halve(mappingSide, pendingWrites, refusal, began));
-  }
-
-  /**
-   * A store refuses a transaction as a whole, so the batch is halved until the record at fault is
-   * alone.
-   */
-  private void halve(
-      MappingSide mappingSide,
-      List<BatchWriter.PendingWrite> pendingWrites,
-      StoreRefusedException refusal,
-      Instant began) {
-    boolean waited =
-        refusal.kind() == StoreRefusedException.Kind.BUSY
-            && scheduler.now().isAfter(began.plus(LOCK_WAIT));
-    int half = pendingWrites.size() / 2;
-    if (half > 0) {
-      send(mappingSide, pendingWrites.subList(0, half));
-    }
-    List<BatchWriter.PendingWrite> rest = pendingWrites.subList(half, pendingWrites.size());
-    // If the whole table is locked, a wait for each record would hold up every other mapping for
-    // minutes.
-    if (half == 0 || waited) {
-      rest.forEach(pending -> retries.refused(mappingSide, pending.item(), refusal));
-    } else {
-      send(mappingSide, rest);
+              refusal -> splitter.split(mappingSide, pendingWrites, refusal, began),
+              () -> {
+                splitter.accepted(mappingSide, pendingWrites.size());
+                mappingSide
+                    .running()
+                    .adjustToDuration(
+                        pendingWrites.size(), Duration.between(began, scheduler.now()));
+              });
     }
   }
 }

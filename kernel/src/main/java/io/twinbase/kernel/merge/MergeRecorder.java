@@ -38,12 +38,14 @@ public final class MergeRecorder {
   private final Scheduler scheduler;
   private final SyncMetrics metrics;
   private final OtherPartitions partitions;
+  private final ParkedWriteWaker waker;
 
   public MergeRecorder(
       Ledger ledger, Scheduler scheduler, SyncMetrics metrics, OtherPartitions partitions) {
     this.partitions = partitions;
     this.metrics = metrics;
     this.ledger = ledger;
+    waker = new ParkedWriteWaker(ledger);
     this.scheduler = scheduler;
   }
 
@@ -63,6 +65,7 @@ public final class MergeRecorder {
   public void record(
       RunningMapping running, Key key, RecordState before, MergeResult outcome, Instant since) {
     RecordState state = FilterEviction.afterTransition(running.mapping(), outcome.state());
+    waker.beforeTransition(running, key, before, state);
     ledger.records().put(running.id(), key, state);
     ledger.recordCounts().update(running.id(), before, state);
     // A row that has only left the filter, or is only flagged, is still the one that references

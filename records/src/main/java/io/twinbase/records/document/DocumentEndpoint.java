@@ -53,6 +53,7 @@ public final class DocumentEndpoint implements Endpoint {
   private final Mapping mapping;
   private final Dataset dataset;
   private final UnmappedFieldFinder unmappedFieldFinder;
+  private @Nullable DocumentUniqueIndexes knownIndexes;
 
   public DocumentEndpoint(DocumentStore store, RecordKeyResolver keyResolver) {
     this.store = store;
@@ -150,9 +151,18 @@ public final class DocumentEndpoint implements Endpoint {
   public BiFunction<Key, RecordWritePlan, WriteDependencies> writeDependencies() {
     DocumentUniqueIndexes unique =
         new DocumentUniqueIndexes(keyResolver, store.uniqueIndexes(dataset));
+    knownIndexes = unique.isEmpty() ? null : unique;
     return (key, write) ->
         WriteDependencyFinder.of(
             unique.changes(key, write.lastRead(), write.applyTo(write.lastRead())));
+  }
+
+  @Override
+  public Set<WriteDependencies.ConstraintFact> factsProvided(
+      Key key, RecordContent before, RecordContent after) {
+    return knownIndexes == null
+        ? Set.of()
+        : WriteDependencyFinder.of(knownIndexes.changes(key, before, after)).provides();
   }
 
   /** No constraint spans collections, and each mapping of one goes by itself. */

@@ -400,6 +400,13 @@ public final class TableEndpoint implements Endpoint {
   }
 
   @Override
+  public Set<WriteDependencies.ConstraintFact> factsProvided(
+      Key key, RecordContent before, RecordContent after) {
+    return WriteDependencyFinder.of(RowChange.between(form, form::table, key, before, after))
+        .provides();
+  }
+
+  @Override
   public void writeCycle(List<CycleMember> members) {
     WriteCycleWriter.write(store, catalog, members);
   }

@@ -18,6 +18,9 @@ import org.junit.jupiter.params.provider.EnumSource;
 final class RefusalsOnServersTest extends DatabaseServerScenario {
   private static final int ORDERS = 200;
 
+  /** On a slow machine batches shrink to 16 records. Halving would commit twice this many. */
+  private static final int TOO_MANY_BATCHES = 30;
+
   private void begin(SharedTestServers server, String itemKey) {
     open(server);
     pair.sql(
@@ -59,7 +62,7 @@ final class RefusalsOnServersTest extends DatabaseServerScenario {
     assertThat(pair.query("SELECT count(*), min(id % 10) FROM orders")).isEqualTo("180,1");
     assertThat(pair.query("SELECT count(*) FROM items")).isEqualTo("360");
     assertThat(project.expect(1, "parked", "--json").rows()).hasSize(20);
-    assertThat(batches() - before).isLessThan(10);
+    assertThat(batches() - before).isLessThan(TOO_MANY_BATCHES);
     assertThat(project.document("orders/199"))
         .contains("'id':" + pair.query("SELECT id FROM items WHERE order_id = 199 AND qty = 9"));
   }
@@ -99,7 +102,7 @@ final class RefusalsOnServersTest extends DatabaseServerScenario {
     project.start("run");
     String edited = "SELECT count(*), min(id % 2) FROM orders WHERE note = 'new'";
     eventually(() -> assertThat(pair.query(edited)).isEqualTo("100,1"));
-    assertThat(batches() - before).isLessThan(10);
+    assertThat(batches() - before).isLessThan(TOO_MANY_BATCHES);
     holder.execute("ROLLBACK");
     eventually(() -> assertThat(pair.query(edited)).isEqualTo("200,0"));
   }
