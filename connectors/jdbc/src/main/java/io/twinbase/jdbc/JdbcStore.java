@@ -351,7 +351,7 @@ public abstract class JdbcStore implements TableStore {
 
   @Override
   public final boolean hasSavepoints() {
-    return dialect.hasSavepoints();
+    return dialect.savepoints() != SqlStoreDialect.Savepoints.NONE;
   }
 
   @Override

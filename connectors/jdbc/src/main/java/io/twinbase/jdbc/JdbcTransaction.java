@@ -51,7 +51,7 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
     this.hooks = hooks;
     this.timeZone = timeZone;
     rowAccessor = new SqlRowAccessor(sql, dialect);
-    savepoint = new SqlSavepoint(sql, dialect);
+    savepoint = new SqlSavepoint(sql, dialect.savepoints());
     this.after = after;
     try {
       sql.begin(begin);
@@ -108,7 +108,7 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
 
   @Override
   public Optional<StoreRefusedException> attempt(Runnable writes) {
-    if (!dialect.hasSavepoints()) {
+    if (dialect.savepoints() == SqlStoreDialect.Savepoints.NONE) {
       return TableStore.Writes.super.attempt(writes);
     }
     if (!isAtSavepoint) {

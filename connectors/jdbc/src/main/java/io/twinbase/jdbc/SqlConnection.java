@@ -19,6 +19,9 @@ public final class SqlConnection implements AutoCloseable {
   private final SqlStoreDialect dialect;
   private boolean opened;
 
+  /** Statements, each with its semicolon, that are to run before the next one. */
+  private String queued = "";
+
   /** Reads one row of a result. */
   public interface RowReader<T> {
     T read(ResultSet row) throws SQLException;
@@ -47,7 +50,7 @@ public final class SqlConnection implements AutoCloseable {
 
   /** Runs a query, and passes each row to {@code sink} as soon as the driver returns it. */
   public <T> void stream(String sql, List<?> parameters, RowReader<T> reader, Consumer<T> sink) {
-    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+    try (PreparedStatement statement = flushed().prepareStatement(sql)) {
       bind(statement, parameters);
       drain(statement.executeQuery(), reader, sink);
     } catch (SQLException e) {
@@ -62,7 +65,7 @@ public final class SqlConnection implements AutoCloseable {
   public <T> List<T> insertReturning(
       InsertStatementParts insert, List<String> columns, RowReader<T> reader) {
     try (PreparedStatement statement =
-        connection.prepareStatement(insert.text(), columns.toArray(String[]::new))) {
+        flushed().prepareStatement(insert.text(), columns.toArray(String[]::new))) {
       bind(statement, insert.parameters());
       statement.executeUpdate();
       List<T> results = new ArrayList<>();
@@ -97,7 +100,10 @@ public final class SqlConnection implements AutoCloseable {
 
   /** Runs a statement and returns how many rows it matched. */
   public int update(String sql, List<?> parameters) {
-    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+    if (!queued.isEmpty()) {
+      return updateAfterQueued(sql, parameters);
+    }
+    try (PreparedStatement statement = flushed().prepareStatement(sql)) {
       bind(statement, parameters);
       return statement.executeUpdate();
     } catch (SQLException e) {
@@ -105,8 +111,45 @@ public final class SqlConnection implements AutoCloseable {
     }
   }
 
+  private int updateAfterQueued(String sql, List<?> parameters) {
+    try (PreparedStatement statement = connection.prepareStatement(queued + sql)) {
+      bind(statement, parameters);
+      // Not earlier, because the driver can reject a parameter without sending anything.
+      queued = "";
+      statement.execute();
+      int count = 0;
+      while (statement.getUpdateCount() >= 0) {
+        count = statement.getUpdateCount();
+        statement.getMoreResults();
+      }
+      return count;
+    } catch (SQLException e) {
+      throw dialect.translate(e);
+    }
+  }
+
+  /** Saves a round trip by sending a statement together with the next one of this transaction. */
+  void queue(String sql) {
+    queued += sql + "; ";
+  }
+
+  private Connection flushed() throws SQLException {
+    if (!queued.isEmpty()) {
+      try (Statement statement = connection.createStatement()) {
+        String statements = queued;
+        queued = "";
+        statement.execute(statements);
+      }
+    }
+    return connection;
+  }
+
   public void updateEach(String sql, List<? extends List<?>> parameterLists) {
-    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+    if (!queued.isEmpty() && parameterLists.size() == 1) {
+      updateAfterQueued(sql, parameterLists.get(0));
+      return;
+    }
+    try (PreparedStatement statement = flushed().prepareStatement(sql)) {
       for (List<?> parameters : parameterLists) {
         bind(statement, parameters);
         statement.addBatch();
@@ -118,7 +161,7 @@ public final class SqlConnection implements AutoCloseable {
   }
 
   public void execute(String sql) {
-    try (Statement statement = connection.createStatement()) {
+    try (Statement statement = flushed().createStatement()) {
       statement.execute(sql);
     } catch (SQLException e) {
       throw dialect.translate(e);
@@ -131,7 +174,7 @@ public final class SqlConnection implements AutoCloseable {
       statements.forEach(this::execute);
       return;
     }
-    try (Statement statement = connection.createStatement()) {
+    try (Statement statement = flushed().createStatement()) {
       for (String sql : statements) {
         statement.addBatch(sql);
       }
@@ -160,7 +203,7 @@ public final class SqlConnection implements AutoCloseable {
       return;
     }
     try {
-      connection.commit();
+      flushed().commit();
       opened = false;
       connection.setAutoCommit(true);
     } catch (SQLException e) {
@@ -170,6 +213,7 @@ public final class SqlConnection implements AutoCloseable {
 
   /** Ends the open transaction, if the store has not ended it already. */
   public void rollback() {
+    queued = "";
     if (dialect.opensInSql()) {
       attempt("ROLLBACK");
     } else if (opened) {
@@ -217,7 +261,7 @@ public final class SqlConnection implements AutoCloseable {
 
   public <T> T withConnection(ConnectionCallback<T> callback) {
     try {
-      return callback.ask(connection);
+      return callback.ask(flushed());
     } catch (SQLException e) {
       throw dialect.translate(e);
     }

@@ -5,25 +5,38 @@ import io.twinbase.spi.StoreRefusedException;
 
 /** The one savepoint of a write transaction, which moves forward as statements succeed. */
 final class SqlSavepoint {
-  private static final String NAME = "twinbase_attempt";
-
   private final SqlConnection sql;
-  private final SqlStoreDialect dialect;
-  private boolean exists;
+  private final SqlStoreDialect.Savepoints style;
+  private long generation;
 
-  SqlSavepoint(SqlConnection sql, SqlStoreDialect dialect) {
+  SqlSavepoint(SqlConnection sql, SqlStoreDialect.Savepoints style) {
     this.sql = sql;
-    this.dialect = dialect;
+    this.style = style;
+  }
+
+  /**
+   * Two names take turns. If a queued savepoint never reached the server, a rollback then fails,
+   * instead of undoing statements that were reported as accepted.
+   */
+  private String name() {
+    return "twinbase_" + (style == SqlStoreDialect.Savepoints.PIPELINED ? generation % 2 : 0);
+  }
+
+  private void send(String statement) {
+    if (style == SqlStoreDialect.Savepoints.PIPELINED) {
+      sql.queue(statement);
+    } else {
+      sql.execute(statement);
+    }
   }
 
   /** Sets the savepoint at the present state of the transaction. */
   void set() {
-    if (exists) {
-      sql.executeAll(dialect.moveSavepoint(NAME));
-    } else {
-      sql.execute("SAVEPOINT " + NAME);
-      exists = true;
+    if (generation > 0 && style != SqlStoreDialect.Savepoints.REPLACED) {
+      send("RELEASE SAVEPOINT " + name());
     }
+    generation++;
+    send("SAVEPOINT " + name());
   }
 
   /**
@@ -34,7 +47,7 @@ final class SqlSavepoint {
    */
   void rollBack(StoreRefusedException refusal) {
     try {
-      sql.execute("ROLLBACK TO SAVEPOINT " + NAME);
+      send("ROLLBACK TO SAVEPOINT " + name());
     } catch (Problem savepointIsGone) {
       throw refusal;
     }

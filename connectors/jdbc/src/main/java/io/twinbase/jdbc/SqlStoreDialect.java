@@ -202,14 +202,22 @@ public interface SqlStoreDialect {
     return Optional.empty();
   }
 
-  /** Whether the server takes the standard statements for savepoints. */
-  default boolean hasSavepoints() {
-    return false;
+  /** How a server's savepoints are used. */
+  enum Savepoints {
+    NONE,
+    /** Each is released before the next is set. */
+    RELEASED,
+    /** A new one replaces an older one of the same name. */
+    REPLACED,
+    /**
+     * Like {@link #RELEASED}, where one call can hold several statements, and where an error never
+     * removes a savepoint.
+     */
+    PIPELINED
   }
 
-  /** The statements that move an existing savepoint to the present state of the transaction. */
-  default List<String> moveSavepoint(String name) {
-    return List.of("RELEASE SAVEPOINT " + name, "SAVEPOINT " + name);
+  default Savepoints savepoints() {
+    return Savepoints.NONE;
   }
 
   /** The type to declare for a new column. */

@@ -30,9 +30,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 
 /** The SQL, types and error codes of MySQL and MariaDB. */
 final class MysqlDialect implements SqlStoreDialect {
+  private static final Pattern DRIVER_PREFIX =
+      Pattern.compile("^(java\\.sql\\.\\w+: )?\\(conn=-?\\d+\\) ");
   // An InnoDB index holds 3,072 bytes, which fits four utf8mb4 columns of this length.
   private static final int KEY_CHARACTERS = 191;
   private static final int INLINE_CHARACTERS = 255;
@@ -190,14 +193,8 @@ final class MysqlDialect implements SqlStoreDialect {
   }
 
   @Override
-  public boolean hasSavepoints() {
-    return true;
-  }
-
-  /** A new savepoint replaces an older one of the same name. */
-  @Override
-  public List<String> moveSavepoint(String name) {
-    return List.of("SAVEPOINT " + name);
+  public Savepoints savepoints() {
+    return Savepoints.REPLACED;
   }
 
   /**
@@ -315,9 +312,7 @@ final class MysqlDialect implements SqlStoreDialect {
 
   @Override
   public RuntimeException translate(SQLException error) {
-    String message =
-        String.valueOf(error.getMessage())
-            .replaceFirst("^(java\\.sql\\.\\w+: )?\\(conn=-?\\d+\\) ", "");
+    String message = DRIVER_PREFIX.matcher(String.valueOf(error.getMessage())).replaceFirst("");
     String state = String.valueOf(error.getSQLState());
     SqlErrorFactory errors = new SqlErrorFactory(settings, error, message);
     // The driver verifies the host name itself, and reports a failure only in the message text.

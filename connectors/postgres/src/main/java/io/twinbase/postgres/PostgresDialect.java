@@ -36,6 +36,11 @@ import org.postgresql.util.ServerErrorMessage;
 
 /** The SQL, types and error codes of PostgreSQL. */
 final class PostgresDialect implements SqlStoreDialect {
+  private static final Pattern LOCKED_STATES = Pattern.compile("55P03|40001|40P01");
+  private static final Pattern CONSTRAINT_STATES = Pattern.compile("2350[35]|23P01|23001");
+  private static final Pattern BAD_VALUE_STATES = Pattern.compile("(22|23|54).*");
+  private static final Pattern BAD_CONVERSION_STATES = Pattern.compile("22(?!001).*");
+  private static final Pattern MESSAGE_END = Pattern.compile("(?s)\\.( Check that .*)?$");
   private static final Set<String> PLAIN_TYPES =
       Set.of("int2", "int4", "int8", "uuid", "text", "varchar");
   private static final int LONGEST_VARCHAR = 10_485_760;
@@ -264,13 +269,8 @@ final class PostgresDialect implements SqlStoreDialect {
   }
 
   @Override
-  public boolean hasSavepoints() {
-    return true;
-  }
-
-  @Override
-  public List<String> moveSavepoint(String name) {
-    return List.of("RELEASE SAVEPOINT " + name + "; SAVEPOINT " + name);
+  public Savepoints savepoints() {
+    return Savepoints.PIPELINED;
   }
 
   @Override
@@ -312,13 +312,13 @@ final class PostgresDialect implements SqlStoreDialect {
   @Override
   public RuntimeException translate(SQLException error) {
     String state = String.valueOf(error.getSQLState());
-    if (state.matches("55P03|40001|40P01")) {
+    if (LOCKED_STATES.matcher(state).matches()) {
       return new StoreRefusedException(
           StoreRefusedException.Kind.BUSY, "another transaction holds its lock");
-    } else if (state.matches("2350[35]|23P01|23001")
+    } else if (CONSTRAINT_STATES.matcher(state).matches()
         || (state.equals("42501") && isFromRoutine(error))) {
       return new StoreRefusedException(StoreRefusedException.Kind.BLOCKED, displayMessage(error));
-    } else if (state.matches("(22|23|54).*")) {
+    } else if (BAD_VALUE_STATES.matcher(state).matches()) {
       return new StoreRefusedException(StoreRefusedException.Kind.MISFIT, displayMessage(error));
     }
     return problem(error);
@@ -387,7 +387,7 @@ final class PostgresDialect implements SqlStoreDialect {
    */
   private String displayMessage(SQLException error) {
     String state = String.valueOf(error.getSQLState());
-    return isFromRoutine(error) || state.matches("22(?!001).*")
+    return isFromRoutine(error) || BAD_CONVERSION_STATES.matcher(state).matches()
         ? settings.withoutValues(message(error), SqlStateDescriptions.describe(state))
         : message(error);
   }
@@ -402,7 +402,7 @@ final class PostgresDialect implements SqlStoreDialect {
             server == null
                 ? requireNonNullElse(error.getNextException(), error).getMessage()
                 : server.getMessage())
-        .replaceFirst("(?s)\\.( Check that .*)?$", "");
+        .transform(text -> MESSAGE_END.matcher(text).replaceFirst(""));
   }
 
   /**

@@ -19,6 +19,9 @@ import java.util.stream.Stream;
 
 /** Refuses text that the server would accept by silently truncating, rounding or guessing. */
 final class PostgresLossyValueChecker {
+  private static final Pattern LOSSY_TYPE =
+      Pattern.compile("(time|timetz)\\(.*|(name|char|daterange|datemultirange)(\\[])?");
+
   /**
    * The prefix of the declared type of a column whose parts have their own precisions: a composite
    * type or a restricted interval. The type's SQL name follows.
@@ -37,9 +40,7 @@ final class PostgresLossyValueChecker {
       try {
         if (column.declared().startsWith(VERBATIM)) {
           requireVerbatim(sql, column, values.toList());
-        } else if (column
-            .declared()
-            .matches("(time|timetz)\\(.*|(name|char|daterange|datemultirange)(\\[])?")) {
+        } else if (LOSSY_TYPE.matcher(column.declared()).matches()) {
           values.forEach(
               value ->
                   Values.mapLeaves(

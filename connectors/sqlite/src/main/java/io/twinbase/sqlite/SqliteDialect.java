@@ -17,6 +17,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteErrorCode;
 import org.sqlite.SQLiteException;
@@ -26,6 +27,7 @@ import org.sqlite.SQLiteException;
  * class and then converted to its column's type.
  */
 final class SqliteDialect implements SqlStoreDialect {
+  private static final Pattern DRIVER_MESSAGE = Pattern.compile("(?s)^\\[\\w+] [^(]*\\((.*)\\)$");
   private final StoreSettings settings;
 
   SqliteDialect(StoreSettings settings) {
@@ -138,8 +140,8 @@ final class SqliteDialect implements SqlStoreDialect {
   }
 
   @Override
-  public boolean hasSavepoints() {
-    return true;
+  public Savepoints savepoints() {
+    return Savepoints.RELEASED;
   }
 
   @Override
@@ -187,8 +189,7 @@ final class SqliteDialect implements SqlStoreDialect {
   public RuntimeException translate(SQLException error) {
     SQLiteErrorCode code =
         error instanceof SQLiteException own ? own.getResultCode() : SQLiteErrorCode.UNKNOWN_ERROR;
-    String message =
-        String.valueOf(error.getMessage()).replaceFirst("(?s)^\\[\\w+] [^(]*\\((.*)\\)$", "$1");
+    String message = DRIVER_MESSAGE.matcher(String.valueOf(error.getMessage())).replaceFirst("$1");
     String store = "Store " + settings.name() + " (" + settings.path() + ")";
     // The low byte of an extended result code is its primary result code.
     return switch (SQLiteErrorCode.getErrorCode(code.code & 0xff)) {
