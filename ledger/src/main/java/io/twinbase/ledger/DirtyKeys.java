@@ -236,7 +236,22 @@ public final class DirtyKeys {
 
   /** When the oldest key that has been taken, and is not finished, became dirty. */
   public Optional<Instant> oldestTaken(int sideId) {
-    return taken.oldest(sideId);
+    return taken.of(sideId).stream().map(DirtyKey::since).min(Comparator.naturalOrder());
+  }
+
+  /**
+   * Adds keys that the caller is about to read, so that they stay durable until it has finished.
+   */
+  public void addTaken(int sideId, List<DirtyKey> dirtyKeys) {
+    taken.add(sideId, dirtyKeys);
+  }
+
+  /** Like {@link #peek}, and also finds a key that has been taken and is not finished. */
+  public Optional<DirtyKey> peekUnmerged(int sideId, Key key) {
+    return Stream.concat(
+            peek(sideId, key).stream(),
+            taken.of(sideId).stream().filter(dirtyKey -> dirtyKey.key().equals(key)))
+        .reduce(DirtyKey::and);
   }
 
   @SuppressWarnings("ReferenceEquality") // Most marks are the waiting mark itself.

@@ -1,14 +1,10 @@
 package io.twinbase.ledger;
 
 import io.twinbase.ledger.DirtyKeys.DirtyKey;
-import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 
@@ -23,8 +19,8 @@ final class TakenDirtyKeys {
 
   private final LedgerConnection db;
   private final BundledQueueTable<DirtyKey> backlog;
-  private final Map<Integer, List<DirtyKey>> unsaved = new TreeMap<>();
-  private final Set<Integer> savedSides = new HashSet<>();
+  private final Map<Integer, List<DirtyKey>> taken = new TreeMap<>();
+  private final Map<Integer, Integer> savedCounts = new HashMap<>();
 
   TakenDirtyKeys(LedgerConnection db, BundledQueueTable<DirtyKey> backlog) {
     this.db = db;
@@ -44,31 +40,28 @@ final class TakenDirtyKeys {
   }
 
   void add(int sideId, List<DirtyKey> dirtyKeys) {
-    unsaved.computeIfAbsent(sideId, unused -> new ArrayList<>()).addAll(dirtyKeys);
+    taken.computeIfAbsent(sideId, unused -> new ArrayList<>()).addAll(dirtyKeys);
+  }
+
+  List<DirtyKey> of(int sideId) {
+    return taken.getOrDefault(sideId, List.of());
   }
 
   void save() {
-    unsaved.forEach(
+    taken.forEach(
         (sideId, dirtyKeys) -> {
-          backlog.add(OFFSET + sideId, dirtyKeys);
-          savedSides.add(sideId);
+          backlog.add(
+              OFFSET + sideId,
+              dirtyKeys.subList(savedCounts.getOrDefault(sideId, 0), dirtyKeys.size()));
+          savedCounts.put(sideId, dirtyKeys.size());
         });
-    unsaved.clear();
   }
 
   void finish(int sideId) {
-    unsaved.remove(sideId);
-    if (savedSides.remove(sideId)) {
+    taken.remove(sideId);
+    if (savedCounts.remove(sideId) != null) {
       backlog.forget(OFFSET + sideId);
     }
-  }
-
-  Optional<Instant> oldest(int sideId) {
-    return WaitTimes.earlier(
-        backlog.oldest(OFFSET + sideId),
-        unsaved.getOrDefault(sideId, List.of()).stream()
-            .map(DirtyKey::since)
-            .min(Comparator.naturalOrder()));
   }
 
   long countStored(int sideId) {

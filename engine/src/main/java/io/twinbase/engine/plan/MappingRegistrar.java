@@ -291,33 +291,34 @@ public final class MappingRegistrar {
     boolean continues = layout.isCompatibleWith(state.layout()) && retyped.isEmpty();
     MappingStateTable.Task task = state.task();
     // The user's choice of what to do about lost records must survive the change.
-    running.update(
-        state
-            .with(layout)
-            .with(
-                !continues && !task.copies()
-                    ? MappingStateTable.Task.COPY
-                    : task == MappingStateTable.Task.FOLLOW ? MappingStateTable.Task.FILL : task));
-    if (continues) {
-      convertRecords(running, new MappingLayoutChange(state.layout(), layout));
-    } else {
+    MappingStateTable.Task nextTask =
+        !continues && !task.copies()
+            ? MappingStateTable.Task.COPY
+            : task == MappingStateTable.Task.FOLLOW ? MappingStateTable.Task.FILL : task;
+    // Another worker may commit the ledger during a call to a store. The new layout is therefore
+    // stored last, so that a crash in between makes the next start repeat this whole update.
+    running.update(state.with(continues ? state.layout() : MappingLayout.NONE).with(nextTask));
+    if (!continues) {
       ledger.mappings().forgetRecords(state, scheduler.now());
-      if (retyped.isPresent()) {
-        ledger.aliases(running.mapping()).clear();
-      }
-      matchExistingKeys(running);
-    }
-    retyped.ifPresent(
-        column ->
+      retyped.ifPresent(
+          column -> {
+            ledger.aliases(running.mapping()).clear();
             running
                 .status()
                 .pauseUntilPreferred(
                     "The key column "
                         + column
                         + " has been given another kind of type or time zone, so the other side's"
-                        + " keys may no longer match. Convert or remove them first."));
+                        + " keys may no longer match. Convert or remove them first.");
+          });
+      matchExistingKeys(running);
+    }
     running.sides().forEach(mappingSide -> ledger.scans().remove(mappingSide.id()));
     running.sides().forEach(scanner::schedule);
+    running.update(running.state().with(layout));
+    if (continues) {
+      convertRecords(running, new MappingLayoutChange(state.layout(), layout));
+    }
   }
 
   private void convertRecords(RunningMapping running, MappingLayoutChange change) {

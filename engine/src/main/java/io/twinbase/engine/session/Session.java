@@ -107,7 +107,9 @@ public final class Session implements AutoCloseable {
 
   /** Advances the steps of migrations that the gateway is waiting for. */
   public void serve(SwitchControl gateway) {
-    pool.runBesideWorkers(() -> gateway.serve(switchCoordinator));
+    if (pool.isConnected()) {
+      pool.runBesideWorkers(() -> gateway.serve(switchCoordinator));
+    }
   }
 
   /** Records a user's decision in the ledger. Most decisions give parked records another try. */

@@ -23,6 +23,12 @@ record SingleWorkerPool(PipelineWorker worker, StoreMonitor storeMonitor, SyncMe
         });
   }
 
+  /** The one worker connects before anything else runs on its thread. */
+  @Override
+  public boolean isConnected() {
+    return true;
+  }
+
   @Override
   public void work() {
     worker.work();

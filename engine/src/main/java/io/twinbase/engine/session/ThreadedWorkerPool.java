@@ -22,6 +22,7 @@ import java.util.function.Consumer;
 final class ThreadedWorkerPool implements WorkerPool {
   private static final Duration IDLE_PAUSE = Duration.ofMillis(50);
   private static final Duration MONITOR_PAUSE = Duration.ofSeconds(1);
+  private static final Duration LONGEST_HALT_WAIT = Duration.ofSeconds(20);
   private static final Duration FIRST_PATIENCE = Duration.ofMillis(200);
 
   private final WorkerScheduler scheduler;
@@ -45,6 +46,7 @@ final class ThreadedWorkerPool implements WorkerPool {
   private final class WorkerThread {
     final PipelineWorker worker;
     final Deque<Runnable> tasks = new ArrayDeque<>();
+    volatile boolean connected;
     boolean started;
     boolean mustHalt;
     boolean halted;
@@ -63,6 +65,7 @@ final class ThreadedWorkerPool implements WorkerPool {
     }
 
     private void betweenTurns() {
+      connected = true;
       // The process counts as stalled for as long as any one worker is waiting for a store.
       alive.add(this);
       if (alive.size() == threads.size()) {
@@ -137,14 +140,8 @@ final class ThreadedWorkerPool implements WorkerPool {
 
   @Override
   public void runBesideWorkers(Runnable action) {
-    scheduler.coordinate(action);
-  }
-
-  @Override
-  public void runBetweenTurns(Runnable action) {
     scheduler.coordinate(
         () -> {
-          haltAll();
           try {
             action.run();
           } catch (Request.Declined declined) {
@@ -153,17 +150,36 @@ final class ThreadedWorkerPool implements WorkerPool {
             // The action may be half done, so no worker may commit the ledger.
             scheduler.fail(fault);
             throw fault;
+          }
+        });
+  }
+
+  @Override
+  public void runBetweenTurns(Runnable action) {
+    runBesideWorkers(
+        () -> {
+          try {
+            haltAll();
+            action.run();
           } finally {
             halt(List.of());
           }
         });
   }
 
+  @Override
+  public boolean isConnected() {
+    return threads.stream().allMatch(thread -> thread.connected);
+  }
+
   /**
    * Waits until every worker is halted between two turns. While a store keeps one worker waiting,
    * the others carry on, and they are halted again once that worker has arrived.
+   *
+   * @throws Request.Declined if a worker does not arrive in time
    */
   private void haltAll() {
+    Instant giveUpAt = scheduler.now().plus(LONGEST_HALT_WAIT);
     for (Duration patience = FIRST_PATIENCE; ; patience = patience.multipliedBy(2)) {
       halt(threads);
       Instant deadline = scheduler.now().plus(patience);
@@ -173,7 +189,16 @@ final class ThreadedWorkerPool implements WorkerPool {
         return;
       }
       halt(late);
-      await(() -> late.stream().anyMatch(thread -> thread.halted));
+      await(
+          () ->
+              late.stream().anyMatch(thread -> thread.halted) || scheduler.now().isAfter(giveUpAt));
+      if (scheduler.now().isAfter(giveUpAt)) {
+        throw new Request.Declined(
+            "Twinbase is waiting for store "
+                + String.join(" or ", late.get(0).worker.pipeline().stores())
+                + ", which does not answer.",
+            "End any long transaction there, and try again.");
+      }
     }
   }
 

@@ -11,6 +11,9 @@ sealed interface WorkerPool permits SingleWorkerPool, ThreadedWorkerPool {
   /** Starts the workers. {@code betweenTurns} runs on the calling thread during all long work. */
   void start(Runnable betweenTurns);
 
+  /** Whether every worker has connected its stores. */
+  boolean isConnected();
+
   /** Lets the workers replicate for a moment. */
   void work();
 

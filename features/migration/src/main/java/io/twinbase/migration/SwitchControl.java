@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Lets gateway threads run migration steps, such as starting a copy or draining pending changes, on
  * the engine thread. The caller queues a step and blocks until it finishes or times out. The engine
- * advances queued steps between batches. If the engine reconnects after a fault, an unfinished step
- * begins again.
+ * advances queued steps beside replication. If the engine reconnects after a fault, an unfinished
+ * step begins again.
  */
 public final class SwitchControl {
 
@@ -64,7 +64,7 @@ public final class SwitchControl {
     this.threads = threads;
   }
 
-  /** Advances the queued steps. The engine thread calls this method between batches. */
+  /** Advances the queued steps. Only the session's own thread calls this method. */
   public void serve(SwitchCoordinator switchCoordinator) {
     if (!switchCoordinator.equals(serving)) {
       serving = switchCoordinator;

@@ -38,8 +38,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the gateway's migration steps inside a session. They run on the engine thread between
- * batches, and none of them waits.
+ * Carries out the gateway's migration steps in one session. The steps run on the session's own
+ * thread. A step that has to wait for replication returns a test, which the caller polls.
  */
 public final class SwitchCoordinator {
   private final Ledger ledger;

@@ -137,7 +137,7 @@ public final class DocumentExpiryMonitor {
         && has(ExpiryRule.Evidence.DATE)
         && ledger
             .dirtyKeys()
-            .peek(mappingSide.id(), dirtyKey.key())
+            .peekUnmerged(mappingSide.id(), dirtyKey.key())
             .filter(this::isUnreadEdit)
             .isPresent()) {
       stored.addKey(mappingSide.id(), dirtyKey.key());

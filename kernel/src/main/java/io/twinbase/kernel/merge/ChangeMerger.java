@@ -80,7 +80,7 @@ public final class ChangeMerger {
     List<DirtyKeys.DirtyKey> dirtyKeys =
         ledger.dirtyKeys().take(mappingSide.id(), mappingSide.running().batchSize());
     mergeContested(mappingSide, mergeBatch(mappingSide, dirtyKeys), true);
-    ledger.dirtyKeys().finishTaken(mappingSide.id());
+    finishTakenKeys(mappingSide.running());
     return !dirtyKeys.isEmpty();
   }
 
@@ -117,7 +117,9 @@ public final class ChangeMerger {
     }
     List<DirtyKeys.DirtyKey> parted = new ArrayList<>();
     for (UnmergedRead read : dating.withLatestTimes(mappingSide, ready)) {
-      if (parted.addAll(AliasReleaser.releaseIfDue(mappingSide, read))) {
+      List<DirtyKeys.DirtyKey> released = AliasReleaser.releaseIfDue(mappingSide, read);
+      if (parted.addAll(released)) {
+        ledger.dirtyKeys().addTaken(mappingSide.id(), released);
         continue;
       }
       // A change that the feed missed has no time, like one that a rescan finds.
@@ -127,6 +129,11 @@ public final class ChangeMerger {
     mergeContested(mappingSide, mergeBatch(mappingSide, parted), yields);
     mergeContested(mappingSide.opposite(), mergeBatch(mappingSide.opposite(), lateDeletes), false);
     mergeContested(mappingSide, mergeBatch(mappingSide, yielding), false);
+  }
+
+  /** A contested record may have been read on both sides. */
+  private void finishTakenKeys(RunningMapping running) {
+    running.sides().forEach(side -> ledger.dirtyKeys().finishTaken(side.id()));
   }
 
   private Optional<DirtyKeys.DirtyKey> unmergedDeletes(MappingSide mappingSide, Key key) {
@@ -160,8 +167,8 @@ public final class ChangeMerger {
       return List.of();
     }
     Instant began = scheduler.now();
-    long bytesBefore = ledger.records().bytesHandled();
     Map<Key, RecordReadResult> readResults = read(mappingSide, dirtyKeys);
+    long bytesBefore = ledger.records().bytesHandled();
     Instant readAt = scheduler.now();
     renewBackReferences(mappingSide, readResults);
     listeners.forEach(listener -> listener.afterRead(mappingSide, readResults.values()));

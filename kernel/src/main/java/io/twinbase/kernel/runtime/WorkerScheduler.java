@@ -18,6 +18,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
+import org.apache.kafka.connect.connector.Task;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,8 +41,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WorkerScheduler implements Scheduler {
   private static final Duration UNTIL_WOKEN = Duration.ofSeconds(1);
-  private static final Duration UNRESPONSIVE_AFTER = Duration.ofMillis(300);
-  private static final Duration LONGEST_STOP = Duration.ofSeconds(2);
+  private static final Duration UNRESPONSIVE_AFTER = Duration.ofSeconds(2);
+  private static final Duration LONGEST_STOP = Duration.ofSeconds(5);
   private static final Duration POLL = Duration.ofMillis(5);
 
   private final Scheduler base;
@@ -116,7 +117,7 @@ public final class WorkerScheduler implements Scheduler {
     }
   }
 
-  /** Runs work that touches neither the ledger nor a store, and lets the workers run meanwhile. */
+  /** Runs work without the kernel lock, which that work may take again by {@link #coordinate}. */
   public void runUnlocked(Runnable work) {
     unlocked(
         () -> {
