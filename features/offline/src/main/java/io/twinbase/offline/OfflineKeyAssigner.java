@@ -1,5 +1,6 @@
 package io.twinbase.offline;
 
+import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Table;
@@ -112,17 +113,20 @@ public final class OfflineKeyAssigner implements Stage {
     return Stream.generate(() -> scan.next(BATCH_SIZE))
         .takeWhile(page -> !page.isEmpty() && isNegative(page.get(0)))
         .flatMap(List::stream)
-        .filter(
-            key ->
-                isNegative(key)
-                    && !ledger
-                        .records()
-                        .get(mappingSide.running().id(), key)
-                        .lastRead(mappingSide.side().other())
-                        .exists())
+        .filter(key -> isNegative(key) && awaitsKey(mappingSide, key))
         .map(key -> ((Value.Int) key.parts().get(0)).value())
         .sorted(Comparator.reverseOrder())
         .toList();
+  }
+
+  /**
+   * A row whose insert was undone after a restore is about to be deleted. Under a new key the row
+   * would escape that delete, and reach the server a second time.
+   */
+  private boolean awaitsKey(MappingSide mappingSide, Key key) {
+    RecordState state = ledger.records().get(mappingSide.running().id(), key);
+    boolean awaitsDelete = state.hasPending(mappingSide.side()) && !state.merged().exists();
+    return !awaitsDelete && !state.lastRead(mappingSide.side().other()).exists();
   }
 
   private static boolean isNegative(Key key) {
