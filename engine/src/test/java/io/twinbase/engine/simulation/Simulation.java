@@ -27,7 +27,7 @@ import java.util.stream.Stream;
 
 /**
  * One seeded run of the real engine, with its real ledger, over stores in memory. Applications edit
- * during a storm of faults. Then the sync comes to rest, a person deals with what needs attention,
+ * while faults are injected. Then the sync comes to rest, a user deals with what needs attention,
  * and the oracles check the result.
  */
 final class Simulation implements AutoCloseable {
@@ -113,7 +113,7 @@ final class Simulation implements AutoCloseable {
     if (plan.copiesFirst()) {
       settle(null);
     }
-    storm();
+    editUnderFaults();
     comeToRest();
     if (plan.dialOnly()) {
       lastWriteOracle.check();
@@ -126,7 +126,7 @@ final class Simulation implements AutoCloseable {
     return environment.trace;
   }
 
-  private void storm() throws IOException {
+  private void editUnderFaults() throws IOException {
     editsLeft = plan.dialOnly() ? 3 + environment.random.nextInt(10) : EDITS;
     if (plan.has(Feature.DROPPED_EVENTS)) {
       dropEvents(environment.chance(0.5) ? 0.05 : 0.5);
@@ -147,7 +147,7 @@ final class Simulation implements AutoCloseable {
       }
     }
     environment.stopFaults();
-    environment.trace.add("the storm is over");
+    environment.trace.add("the faults have ended");
     if (plan.has(Feature.CHANGED_MAPPINGS)) {
       changeMapping(ShopWorkload.Variant.USUAL);
     }
@@ -169,7 +169,7 @@ final class Simulation implements AutoCloseable {
     }
   }
 
-  /** Has both feeds leave out a share of their changes and heartbeats, until the storm is over. */
+  /** Has both feeds leave out a share of their changes and heartbeats, until the last edit. */
   private void dropEvents(double share) {
     for (MemoryServer server : List.of(sql, docs)) {
       new FeedFaultInjector(server).drops =
@@ -187,7 +187,7 @@ final class Simulation implements AutoCloseable {
     engineProcess.kill();
   }
 
-  /** What people and servers do between two turns of the engine. */
+  /** What users and servers do between two turns of the engine. */
   private void interfere() throws IOException {
     if (environment.chance(0.03)) {
       ask(
