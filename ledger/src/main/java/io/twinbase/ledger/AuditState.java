@@ -25,7 +25,8 @@ public record AuditState(
   public static final AuditState NONE = new AuditState(null, null, null, 0, null, 0);
 
   /**
-   * How far a pass has come. It goes through the ledger's keys, and then through the store's.
+   * The progress of an audit pass, which goes through the ledger's keys and then through the
+   * store's.
    *
    * @param last the key after which the pass resumes
    * @param visited how many keys the pass has gone through
@@ -35,7 +36,10 @@ public record AuditState(
     public static final Pass START = new Pass(false, null, 0, 0);
   }
 
-  /** {@code countedAhead} are the changes that began it, and that its rescan will find again. */
+  /**
+   * A repair in progress. {@code countedAhead} is the number of missed changes that triggered the
+   * repair, which its reconciliation scan will find again.
+   */
   public record Repair(long countedAhead) {}
 
   public AuditState beginning(Instant now) {
@@ -60,7 +64,7 @@ public record AuditState(
     return new AuditState(pass, beganAt, lastPassAt, missedChanges + known, next, targetEdits);
   }
 
-  /** Counts missed changes that the repair's rescan has found, unless they are counted already. */
+  /** Counts missed changes that the repair's scan has found, unless they are counted already. */
   public AuditState counting(long found) {
     long again = repair == null ? 0 : Math.min(found, repair.countedAhead());
     Repair next = repair == null ? null : new Repair(repair.countedAhead() - again);
@@ -68,7 +72,9 @@ public record AuditState(
         pass, beganAt, lastPassAt, missedChanges + found - again, next, targetEdits);
   }
 
-  /** The repair's rescan has compared every record, so it stands for a whole pass. */
+  /**
+   * Ends a repair. Its reconciliation scan has compared every record, so it counts as a whole pass.
+   */
   public AuditState repaired(Instant now) {
     return new AuditState(null, now, now, missedChanges, null, targetEdits);
   }

@@ -10,7 +10,10 @@ import java.util.Objects;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** The {@link AuditState} of each lane, so that a pass and a repair resume after a restart. */
+/**
+ * Stores the {@link AuditState} of each mapping side, so that a pass or a repair resumes after a
+ * restart.
+ */
 public final class AuditStateTable {
   private static final String COLUMNS =
       "in_store, last, visited, edits_so_far, began_at, last_pass_at, missed, repairing,"

@@ -12,16 +12,16 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The connection for single statements beside the ledger's own transaction. It is closed whenever
- * it has lain idle, so nobody has to close it.
+ * Runs single statements outside the ledger's own transaction. The connection closes itself when it
+ * is idle, so callers do not have to close it.
  */
 final class AutoCommitConnection {
-  private static final Duration LONGEST_REPLY = Duration.ofSeconds(5);
-  private static final Executor LATER =
+  private static final Duration REPLY_TIMEOUT = Duration.ofSeconds(5);
+  private static final Executor DELAYED_EXECUTOR =
       CompletableFuture.delayedExecutor(2, TimeUnit.SECONDS, Runnable::run);
 
   private final Supplier<PostgresLedgerConnection> opener;
-  private final ReentrantLock turn = new ReentrantLock();
+  private final ReentrantLock lock = new ReentrantLock();
   private @Nullable PostgresLedgerConnection db;
   private boolean used;
 
@@ -30,13 +30,13 @@ final class AutoCommitConnection {
   }
 
   <T> T withConnection(Function<LedgerConnection, T> work) {
-    turn.lock();
+    lock.lock();
     try {
       if (db == null) {
         PostgresLedgerConnection opened = opener.get();
         db = opened;
-        opened.timeout(LONGEST_REPLY);
-        LATER.execute(() -> closeIfIdle(opened));
+        opened.timeout(REPLY_TIMEOUT);
+        DELAYED_EXECUTOR.execute(() -> closeIfIdle(opened));
       }
       used = true;
       return work.apply(db);
@@ -45,7 +45,7 @@ final class AutoCommitConnection {
       db = null;
       throw fault;
     } finally {
-      turn.unlock();
+      lock.unlock();
     }
   }
 
@@ -57,9 +57,9 @@ final class AutoCommitConnection {
     return withConnection(open -> open.count(sql, parameters));
   }
 
-  /** It runs on a thread that the whole JVM shares, and so must not wait. */
+  /** Runs on a thread that the whole JVM shares, and so must not block. */
   private void closeIfIdle(PostgresLedgerConnection opened) {
-    if (turn.tryLock()) {
+    if (lock.tryLock()) {
       try {
         if (!opened.equals(db)) {
           return;
@@ -70,9 +70,9 @@ final class AutoCommitConnection {
         }
         used = false;
       } finally {
-        turn.unlock();
+        lock.unlock();
       }
     }
-    LATER.execute(() -> closeIfIdle(opened));
+    DELAYED_EXECUTOR.execute(() -> closeIfIdle(opened));
   }
 }

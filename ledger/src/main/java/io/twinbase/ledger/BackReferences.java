@@ -16,11 +16,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Leads from rows back to the records that depend on them, since a log seldom names a row's old
- * parent.
+ * Indexes records by the rows that they depend on. The index is needed because a change feed seldom
+ * names the former parent of a deleted or moved row.
  */
 public final class BackReferences {
-  private static final int PAGE = 1000;
+  private static final int PAGE_SIZE = 1000;
   private static final String OF_ROW =
       " FROM links WHERE lane = ? AND tbl = ? AND row = ? AND cascades = ?";
 
@@ -29,8 +29,8 @@ public final class BackReferences {
   /**
    * A row that a record depends on.
    *
-   * @param cascades false for a row that is part of the record; true for one whose deletion or new
-   *     key changes the record without a word in the feed
+   * @param cascades false for a row that is part of the record; true for a row whose deletion or
+   *     new key changes the record without an event in the change feed
    */
   public record BackReference(String table, Key row, boolean cascades) {}
 
@@ -38,9 +38,9 @@ public final class BackReferences {
     this.db = db;
   }
 
-  /** A record that has none is left out. */
+  /** Returns the back-references of each record, and omits records that have none. */
   public Map<Key, Set<BackReference>> of(int sideId, Collection<Key> records) {
-    Map<Key, Set<BackReference>> links = new HashMap<>();
+    Map<Key, Set<BackReference>> references = new HashMap<>();
     db.queryAmong(
             "SELECT record, tbl, row, cascades FROM links INDEXED BY links_by_record WHERE lane = ?"
                 + " AND record IN (%s)",
@@ -52,26 +52,26 @@ public final class BackReferences {
                     new BackReference(row.getString(2), db.key(row, 3), row.getBoolean(4))))
         .forEach(
             found ->
-                links
+                references
                     .computeIfAbsent(found.getKey(), unused -> new LinkedHashSet<>())
                     .add(found.getValue()));
-    return links;
+    return references;
   }
 
-  /** Those of some rows of a table that any record depends on, in whichever way. */
+  /** Returns those of the given rows that any record depends on, directly or through a cascade. */
   public Set<Key> among(int sideId, String table, List<Key> rows) {
-    Set<Key> linked = new HashSet<>();
+    Set<Key> referenced = new HashSet<>();
     selectAmong(
         "SELECT DISTINCT row FROM links WHERE lane = ? AND tbl = ?",
         sideId,
         table,
         rows,
         row -> db.key(row, 1),
-        linked::add);
-    return linked;
+        referenced::add);
+    return referenced;
   }
 
-  /** The records that some rows are part of, each with its own among them. */
+  /** Returns each record that contains any of the given rows, with the rows that it contains. */
   public Map<Key, Set<BackReference>> holders(int sideId, Collection<BackReference> rows) {
     Map<Key, Set<BackReference>> holders = new LinkedHashMap<>();
     rows.stream()
@@ -113,15 +113,15 @@ public final class BackReferences {
                 Stream.concat(Stream.of(sideId, table), some.stream()).toArray()));
   }
 
-  /** Sets the links of some records, and returns those that they no longer have. */
-  public List<BackReference> replace(int sideId, Map<Key, Set<BackReference>> links) {
-    Map<Key, Set<BackReference>> earlier = of(sideId, links.keySet());
+  /** Replaces the back-references of some records, and returns the ones that were removed. */
+  public List<BackReference> replace(int sideId, Map<Key, Set<BackReference>> references) {
+    Map<Key, Set<BackReference>> earlier = of(sideId, references.keySet());
     List<List<Object>> added = new ArrayList<>();
     List<BackReference> dropped = new ArrayList<>();
-    links.forEach(
-        (record, its) -> {
+    references.forEach(
+        (record, current) -> {
           Set<BackReference> before = earlier.getOrDefault(record, Set.of());
-          its.stream()
+          current.stream()
               .filter(reference -> !before.contains(reference))
               .forEach(
                   reference ->
@@ -129,7 +129,7 @@ public final class BackReferences {
                           List.of(
                               reference.table(), reference.row(), reference.cascades(), record)));
           for (BackReference reference : before) {
-            if (!its.contains(reference)) {
+            if (!current.contains(reference)) {
               db.update(
                   "DELETE FROM links WHERE lane = ? AND tbl = ? AND row = ? AND cascades = ? AND"
                       + " record = ?",
@@ -155,18 +155,18 @@ public final class BackReferences {
   }
 
   /**
-   * Says whether there were any. Any number of records may show one row, so they come a page at a
-   * time.
+   * Visits the records that depend on a row, and returns whether there were any. Any number of
+   * records may embed one row, so they are read a page at a time.
    */
   boolean forEachRecord(int sideId, BackReference reference, Consumer<Key> visitor) {
     Key after = null;
     for (boolean any = false; ; any = true) {
-      List<Key> page = recordsAfter(sideId, reference, after, PAGE);
+      List<Key> page = recordsAfter(sideId, reference, after, PAGE_SIZE);
       page.forEach(visitor);
-      if (page.size() < PAGE) {
+      if (page.size() < PAGE_SIZE) {
         return any || !page.isEmpty();
       }
-      after = page.get(PAGE - 1);
+      after = page.get(PAGE_SIZE - 1);
     }
   }
 

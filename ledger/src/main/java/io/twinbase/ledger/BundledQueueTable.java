@@ -9,11 +9,11 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 
 /**
- * A table whose rows each hold many items of one lane. They cost little to keep, and cannot be
- * looked up by key.
+ * A queue table whose rows each hold a bundle of items for one mapping side. Bundles are cheap to
+ * store, but their items cannot be looked up by key.
  */
 final class BundledQueueTable<T> {
-  private static final int SIZE = 500;
+  private static final int BUNDLE_SIZE = 500;
 
   private final LedgerConnection db;
   private final String table;
@@ -35,8 +35,8 @@ final class BundledQueueTable<T> {
   }
 
   void add(int sideId, List<T> items) {
-    for (int start = 0; start < items.size(); start += SIZE) {
-      List<T> some = items.subList(start, Math.min(items.size(), start + SIZE));
+    for (int start = 0; start < items.size(); start += BUNDLE_SIZE) {
+      List<T> some = items.subList(start, Math.min(items.size(), start + BUNDLE_SIZE));
       db.update(
           "INSERT INTO " + table + " (lane, since, size, items) VALUES (?, ?, ?, ?)",
           sideId,
@@ -49,7 +49,7 @@ final class BundledQueueTable<T> {
     }
   }
 
-  /** Removes and returns the oldest bundle's items; none if there is none. */
+  /** Removes and returns the items of the oldest bundle, or an empty list if there is no bundle. */
   List<T> takeOldest(int sideId) {
     List<Bundle<T>> oldest = read(sideId, 1);
     if (oldest.isEmpty()) {

@@ -23,7 +23,7 @@ public final class ChangeHistory {
   public static final String ROOT = "";
 
   private static final Target ANYTHING = new Target(Kind.ANYTHING, ROOT, Key.NONE, null);
-  private static final int MOST_EDITS = 10_000;
+  private static final int MAX_EDITS = 10_000;
 
   private final TimedChange last;
   private final @Nullable ChangeHistory rest;
@@ -101,8 +101,8 @@ public final class ChangeHistory {
   }
 
   /**
-   * The part that a read at some moment can have shown. A later edit may be an earlier one whose
-   * time is coarse, so it counts as made at that moment.
+   * Returns the changes that a read at the given moment can have shown. An edit with a later time
+   * may really be earlier, because times are coarse, so it counts as made at that moment.
    */
   ChangeHistory until(Instant moment) {
     return of(
@@ -126,7 +126,7 @@ public final class ChangeHistory {
     return hasOneTime;
   }
 
-  /** The last touch of each target. */
+  /** Returns the latest change to each target. */
   public List<TimedChange> changes() {
     if (length <= 1) {
       return isEmpty() ? List.of() : List.of(last);
@@ -138,16 +138,19 @@ public final class ChangeHistory {
     return bounded(new ArrayList<>(latest.values()));
   }
 
-  /** The oldest edits become one change to anything. Deletes are all kept. */
+  /**
+   * Limits the history by collapsing the oldest edits into one change to any row. Deletes are all
+   * kept.
+   */
   private static List<TimedChange> bounded(List<TimedChange> changes) {
-    if (changes.size() <= MOST_EDITS) {
+    if (changes.size() <= MAX_EDITS) {
       return changes;
     }
     changes.stream()
         .filter(change -> change.target().kind() == Kind.EDIT)
         .map(TimedChange::at)
         .sorted(Comparator.reverseOrder())
-        .skip(MOST_EDITS)
+        .skip(MAX_EDITS)
         .findFirst()
         .ifPresent(
             until -> {

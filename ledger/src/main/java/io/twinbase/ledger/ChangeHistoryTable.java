@@ -5,7 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The {@link ChangeHistory} of each mark in the {@link DirtyKeyTable} that has one. */
+/** Stores the {@link ChangeHistory} of each dirty key in the {@link DirtyKeyTable} that has one. */
 final class ChangeHistoryTable {
   private final LedgerConnection db;
   private final TableEmptinessCache emptiness;
@@ -23,7 +23,7 @@ final class ChangeHistoryTable {
     emptiness.invalidate();
   }
 
-  /** Replaces the stored histories of those marks that have one. */
+  /** Replaces the stored history of each dirty key that has a history. */
   void put(int sideId, List<DirtyKeys.DirtyKey> dirtyKeys) {
     List<List<Object>> rows =
         dirtyKeys.stream()
@@ -42,14 +42,16 @@ final class ChangeHistoryTable {
     }
   }
 
-  /** Gives marks that were read from their table their histories. */
+  /**
+   * Attaches their stored histories to dirty keys that were read from the {@link DirtyKeyTable}.
+   */
   List<DirtyKeys.DirtyKey> join(int sideId, List<DirtyKeys.DirtyKey> dirtyKeys) {
     return join(
         "SELECT key, history FROM mark_histories WHERE lane = ? AND key IN (%s)",
         sideId, dirtyKeys);
   }
 
-  /** Like {@link #join}, for marks that were removed from their table. */
+  /** Like {@link #join}, but also deletes the stored histories. */
   List<DirtyKeys.DirtyKey> joinAndRemove(int sideId, List<DirtyKeys.DirtyKey> dirtyKeys) {
     return join(
         "DELETE FROM mark_histories WHERE lane = ? AND key IN (%s) RETURNING key, history",

@@ -4,14 +4,16 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** For each store: how far its feed has been read, and which of our batches have landed in it. */
+/**
+ * Stores, for each store, the position of its change feed and the last batch that committed in it.
+ */
 public final class CheckpointTable {
   private final LedgerConnection db;
 
   /**
-   * The ledger's side of a store's receipt.
+   * The ledger's counterpart of a store's receipt.
    *
-   * @param intended a batch that may have landed and is not settled, or 0
+   * @param intended a batch that may have committed and is not finalized, or 0
    */
   public record BatchProgress(long committed, long intended) {}
 
@@ -19,7 +21,7 @@ public final class CheckpointTable {
     this.db = db;
   }
 
-  /** The stores that this ledger has followed or written to. */
+  /** Returns the stores whose change feeds this ledger has read, or to which it has written. */
   public List<String> stores() {
     return db.query("SELECT name FROM stores", row -> row.getString(1));
   }
@@ -31,7 +33,7 @@ public final class CheckpointTable {
         store);
   }
 
-  /** For a sync that is uninstalled. */
+  /** Removes all checkpoints and feed faults, when a sync is uninstalled. */
   public void forgetAll() {
     db.update("DELETE FROM stores");
     db.update("DELETE FROM feed_faults");
@@ -41,12 +43,12 @@ public final class CheckpointTable {
     db.update(LedgerConnection.upsert("stores", "name", "position", "(?, ?)"), store, position);
   }
 
-  /** Grows with each batch that any partition lands in a store. */
+  /** Returns a number that grows with each batch that any partition commits in a store. */
   public long committedInAllPartitions(String store) {
     return db.count("SELECT sum(landed) FROM stores WHERE name = ?", store);
   }
 
-  /** For a store that keeps no receipts. */
+  /** Clears the batch numbers of a store that keeps no receipts. */
   public void forgetBatches(String store) {
     db.update(
         "UPDATE stores SET landed = NULL, intended = NULL WHERE name = ? AND landed IS NOT NULL",

@@ -8,16 +8,18 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Numbers the lists of column names, so that an entry need not repeat them. */
+/**
+ * Numbers the lists of column names, so that a stored record state does not have to repeat them.
+ */
 final class ColumnListDictionary {
-  /** For what has to be read without a ledger. */
+  /** The dictionary for data that must be readable without a ledger. It numbers nothing. */
   static final ColumnListDictionary NONE = new ColumnListDictionary(null);
 
-  /** Stands before names that are spelled out. */
+  /** The number that precedes column names which are written out in full. */
   static final int UNLISTED = 0;
 
-  // Documents that leave fields out can have any number of them.
-  private static final int MOST = 5000;
+  // Documents that omit fields can produce any number of different lists.
+  private static final int MAX_LISTS = 5000;
 
   private final @Nullable LedgerConnection db;
   private final Map<Integer, RowHeader> byNumber = new HashMap<>();
@@ -30,7 +32,7 @@ final class ColumnListDictionary {
 
   int numberOf(RowHeader header) {
     Integer known = numbers.get(header);
-    if (known != null || db == null || byNumber.size() >= MOST) {
+    if (known != null || db == null || byNumber.size() >= MAX_LISTS) {
       return requireNonNullElse(known, UNLISTED);
     }
     int number =

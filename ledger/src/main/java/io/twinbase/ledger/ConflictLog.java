@@ -22,14 +22,15 @@ import java.util.function.Predicate;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
-/** Every conflict with both of its versions. Only a settled one is ever removed. */
+/** Stores every conflict with both of its versions. Only settled conflicts are ever removed. */
 public final class ConflictLog {
   private static final String SELECT =
       "SELECT id, mapping, key, label, open, found_at, detail, first_store, second_store FROM"
           + " conflicts";
 
-  // A discarded change is the only trace of a difference, so it does not age until a side is taken.
-  private static final Instant AGELESS = WaitTimes.NEVER;
+  // A discarded change is the only trace of a difference, so it does not expire until a side is
+  // chosen.
+  private static final Instant NEVER_EXPIRES = WaitTimes.NEVER;
 
   private final LedgerConnection db;
 
@@ -47,7 +48,7 @@ public final class ConflictLog {
       Instant foundAt,
       Conflict conflict,
       PerSide<String> stores) {
-    /** Changes with either version, and with the outcome. */
+    /** Returns a checksum that changes when either version or the outcome changes. */
     public long revision() {
       CRC32C sum = new CRC32C();
       sum.update(encode(conflict));
@@ -55,7 +56,7 @@ public final class ConflictLog {
     }
   }
 
-  /** Some of the log. Where a part is null, any will do. */
+  /** Selects conflicts from the log. A null component matches every conflict. */
   public record Filter(@Nullable Integer mapping, @Nullable Boolean open) {
     private String condition() {
       return (open == null ? "true" : open ? "open" : "NOT open")
@@ -80,7 +81,7 @@ public final class ConflictLog {
         encode(conflict),
         mapping.store(FIRST),
         mapping.store(SECOND),
-        discarded ? AGELESS : now);
+        discarded ? NEVER_EXPIRES : now);
   }
 
   public void update(long id, Conflict conflict, boolean open, Instant now) {
@@ -92,12 +93,14 @@ public final class ConflictLog {
         id);
   }
 
-  /** Removes those that were settled before a moment. */
+  /** Removes the conflicts that were settled before the given time. */
   public void prune(Instant before) {
     db.update("DELETE FROM conflicts WHERE NOT open AND changed_at < ?", before);
   }
 
-  /** The records of a mapping that have settled conflicts, and pass a test. */
+  /**
+   * Returns the keys of a mapping's records that have settled conflicts and match the predicate.
+   */
   Set<Key> settledKeys(int mapping, Predicate<Key> wanted) {
     Set<Key> keys = new HashSet<>();
     db.stream(
@@ -123,7 +126,7 @@ public final class ConflictLog {
     }
   }
 
-  /** Hands the conflicts of a mapping over to the one that carries on under another name. */
+  /** Transfers the conflicts of a renamed mapping to its new id. */
   public void moveAll(int from, int to) {
     db.update("UPDATE conflicts SET mapping = ? WHERE mapping = ?", to, from);
   }
@@ -134,21 +137,21 @@ public final class ConflictLog {
    */
   public List<LoggedConflict> onNumbers(Instant since, int most) {
     List<LoggedConflict> found = new ArrayList<>();
-    found.addAll(db.query(amongSome("open LIMIT ?"), this::read, most));
+    found.addAll(db.query(selectSmall("open LIMIT ?"), this::read, most));
     found.addAll(
         db.query(
-            amongSome(
+            selectSmall(
                 "NOT open AND changed_at >= ? AND changed_at < ? ORDER BY changed_at DESC LIMIT ?"),
             this::read,
             since,
-            AGELESS,
+            NEVER_EXPIRES,
             most));
     found.removeIf(logged -> !logged.conflict().onNumber());
     return found;
   }
 
   /** Leaves out the conflicts that are too large to be about a number or its group. */
-  private static String amongSome(String condition) {
+  private static String selectSmall(String condition) {
     return SELECT
         + " WHERE id IN (SELECT id FROM conflicts WHERE "
         + condition
@@ -164,8 +167,8 @@ public final class ConflictLog {
   }
 
   /**
-   * The numbers of a page of the log. It ends early where its conflicts are too large to hold at
-   * once.
+   * Returns the ids of one page of conflicts. The page ends early if its conflicts are too large to
+   * hold in memory together.
    */
   public List<Long> page(Filter filter, boolean newestFirst, long offset, int limit) {
     List<Long> ids = new ArrayList<>();
@@ -188,7 +191,7 @@ public final class ConflictLog {
     return ids;
   }
 
-  /** Oldest first. */
+  /** Returns the ids of the matching conflicts, oldest first. */
   public List<Long> ids(Filter filter) {
     return db.query(
         "SELECT id FROM conflicts WHERE " + filter.condition() + " ORDER BY id",
@@ -201,18 +204,18 @@ public final class ConflictLog {
         db.query(
             "SELECT key FROM conflicts WHERE NOT open AND changed_at = ? AND mapping = ?",
             row -> db.key(row, 1),
-            AGELESS,
+            NEVER_EXPIRES,
             mapping));
   }
 
-  /** Settles all of a mapping's, which leaves them to age. */
+  /** Settles all conflicts of a mapping, so that they expire in due course. */
   void close(int mapping, Instant now) {
     db.update(
         "UPDATE conflicts SET open = false, changed_at = ? WHERE mapping = ? AND (open OR"
             + " changed_at = ?)",
         now,
         mapping,
-        AGELESS);
+        NEVER_EXPIRES);
   }
 
   public List<LoggedConflict> open(int mapping, Key key) {

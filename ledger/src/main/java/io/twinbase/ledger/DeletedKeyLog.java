@@ -35,7 +35,7 @@ public final class DeletedKeyLog {
         } else if (delete.restoredAt().equals(Instant.EPOCH)) {
           return Optional.of(delete);
         }
-        // Records that had the key in between were strangers.
+        // Records that had the key between the delete and the restore were different records.
         alive = delete.restoredAt();
       }
       return Optional.empty();
@@ -46,7 +46,10 @@ public final class DeletedKeyLog {
     this.db = db;
   }
 
-  /** A reference holds either the key of the record's row or the id of its document. */
+  /**
+   * Logs each delete under both the row's key and the document's id, because a reference may hold
+   * either.
+   */
   void add(int mapping, Map<Long, Trash.Addition> items, Instant now) {
     db.updateRows(
         "INSERT INTO deleted_keys VALUES %s ON CONFLICT DO NOTHING",
@@ -64,7 +67,10 @@ public final class DeletedKeyLog {
             .toList());
   }
 
-  /** The note is a row of its own, so that it survives when a split ledger's copies are merged. */
+  /**
+   * Logs a restore as a row of its own, so that it survives when a split ledger's copies are
+   * merged.
+   */
   public void restored(long item, Instant now) {
     db.update(
         "INSERT INTO deleted_keys SELECT mapping, hash, item, deleted_at, CAST(? AS BIGINT) FROM"
@@ -73,7 +79,7 @@ public final class DeletedKeyLog {
         item);
   }
 
-  /** {@code reference} is a row's key or a document's id. */
+  /** Returns the deletes under {@code reference}, which is a row's key or a document's id. */
   public History of(int mapping, Key reference) {
     return new History(
         db.query(
@@ -96,7 +102,7 @@ public final class DeletedKeyLog {
         before);
   }
 
-  /** A key counts by its text, since a reference may have another type than the key's column. */
+  /** Hashes the key's text, because a reference may have a different type from the key's column. */
   private static long hash(Key key) {
     return RowDigest.hash(key.toString().getBytes(UTF_8));
   }

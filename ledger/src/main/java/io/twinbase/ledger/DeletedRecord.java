@@ -37,7 +37,7 @@ public record DeletedRecord(
     RecordContent content,
     Map<RowPath, Row> originals,
     List<CascadedRow> cascaded) {
-  private static final int MOST_LABELS = 3;
+  private static final int MAX_LABELS = 3;
 
   /**
    * A row as it was before the action of a foreign key.
@@ -108,11 +108,8 @@ public record DeletedRecord(
 
   /** The deleted elements, such as {@code lines[7]}; empty for a whole record. */
   String label() {
-    return paths.stream()
-            .limit(MOST_LABELS)
-            .map(RowPath::toString)
-            .collect(Collectors.joining(", "))
-        + (paths.size() > MOST_LABELS ? " and " + (paths.size() - MOST_LABELS) + " more" : "");
+    return paths.stream().limit(MAX_LABELS).map(RowPath::toString).collect(Collectors.joining(", "))
+        + (paths.size() > MAX_LABELS ? " and " + (paths.size() - MAX_LABELS) + " more" : "");
   }
 
   /** The cascaded rows that the delete of some rows led to, directly or through others. */

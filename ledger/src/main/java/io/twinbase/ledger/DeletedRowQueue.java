@@ -5,8 +5,8 @@ import io.twinbase.core.value.Key;
 import java.util.List;
 
 /**
- * Rows that a partition has found gone, for the relay to tell the others. A cascade may have taken
- * their records too.
+ * Queues the rows that a partition has found deleted, so that the relay can tell the other
+ * partitions. A cascade may have deleted rows of their records too.
  */
 public final class DeletedRowQueue {
   private final LedgerConnection db;
@@ -26,7 +26,7 @@ public final class DeletedRowQueue {
         deletedRow.row());
   }
 
-  /** Removes and returns some of one store's. */
+  /** Removes and returns some of the queued rows of one store. */
   public List<DeletedRow> take(String store) {
     return db.query(
         "DELETE FROM lost_rows WHERE id IN (SELECT id FROM lost_rows WHERE store = ? ORDER BY id"

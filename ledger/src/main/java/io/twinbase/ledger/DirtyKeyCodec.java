@@ -4,11 +4,11 @@ import io.twinbase.core.value.Key;
 import java.time.Instant;
 
 /**
- * The binary form of a mark, without the time of its delete. A mark that has no {@link
- * ChangeHistory} has the form that earlier releases wrote into backlogs and letters.
+ * Encodes and decodes a dirty key, without the time of its delete. A dirty key that has no {@link
+ * ChangeHistory} has the format that earlier releases wrote into backlogs and relay messages.
  */
 final class DirtyKeyCodec {
-  /** Stands in the place of the edit's time, and says that a history comes before that time. */
+  /** Takes the place of the edit's time, to signal that a history precedes that time. */
   private static final Instant HISTORY_FOLLOWS = Instant.EPOCH.minusSeconds(2);
 
   private DirtyKeyCodec() {}

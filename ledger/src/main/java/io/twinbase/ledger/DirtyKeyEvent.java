@@ -7,13 +7,16 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What the feeds come to, once their changes have been traced to records. */
+/** An event from a change feed, after its change has been traced to the records that it affects. */
 public sealed interface DirtyKeyEvent {
-  /** A record has to be read. {@code row} is its row's key, if its id does not lead there. */
+  /**
+   * A record has to be read. {@code row} is the key of its row, if that cannot be derived from its
+   * id.
+   */
   record KeyDirtied(int sideId, DirtyKeys.DirtyKey dirtyKey, @Nullable Key row)
       implements DirtyKeyEvent {}
 
-  /** The records that have a link have to be read. */
+  /** The records that have this back-reference have to be read. */
   record ReferencedRowChanged(
       int sideId, BackReferences.BackReference reference, DirtyKeys.DirtyKey dirtyKey)
       implements DirtyKeyEvent {}
@@ -24,26 +27,30 @@ public sealed interface DirtyKeyEvent {
   /** A record's document has expired. */
   record Expired(int sideId, Key key) implements DirtyKeyEvent {}
 
-  /** All records have to be read. */
+  /** All records of a mapping side have to be read by a reconciliation scan. */
   record Rescan(int sideId) implements DirtyKeyEvent {}
 
-  /** The lane's feed was broken, so the rescan that came before this is a repair. */
+  /**
+   * The side's change feed was broken, so the scan that was requested before this event is a
+   * repair.
+   */
   record Repairing(int sideId) implements DirtyKeyEvent {}
 
-  /** A table or collection of a lane was dropped, truncated or replaced. */
+  /** A table or collection of a mapping side was dropped, truncated or replaced. */
   record Wiped(int sideId, String dataset) implements DirtyKeyEvent {}
 
   /** A store was restored from a backup. */
   record StoreRestored(int sideId) implements DirtyKeyEvent {}
 
-  /** A table may have another structure, or be a backup. */
+  /** A table may have a different structure, or may have been restored from a backup. */
   record TableInvalidated(Place table) implements DirtyKeyEvent {}
 
   /**
-   * All has been told that some stores had committed when a barrier was drawn; see {@link
-   * PartitionBarriers}.
+   * The relay has sent every change that some stores had committed when a barrier was created; see
+   * {@link PartitionBarriers}.
    *
-   * @param stores each with what its feed leaves to be looked for
+   * @param stores each store, with the scans that are needed to find changes its feed does not
+   *     report
    */
   record BarrierPassed(long barrier, Map<String, Optional<ChangeFeed.ScanPolicy>> stores)
       implements DirtyKeyEvent {}

@@ -11,16 +11,16 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Tidings on their way from the relay to one partition. They hold keys and times, and nothing else
- * of a record.
+ * A message from the relay to one partition. Its events hold keys and times, but no other data of a
+ * record.
  *
- * @param epoch that of the ledger's {@link PostgresLedgerServer.Split}
- * @param run is drawn by each session of the relay
- * @param number counts that session's letters to this partition
+ * @param epoch the epoch of the ledger's {@link PostgresLedgerServer.Split}
+ * @param run an id that each session of the relay chooses anew
+ * @param number the sequence number among that session's messages to this partition
  */
 public record DirtyKeyMessage(long epoch, long run, long number, List<DirtyKeyEvent> events) {
-  private static final String FAMILY = "twinbase:";
-  private static final String FORMAT = FAMILY + "1:";
+  private static final String PREFIX = "twinbase:";
+  private static final String VERSIONED_PREFIX = PREFIX + "1:";
 
   /** The order is part of the format. */
   private enum Kind {
@@ -36,9 +36,11 @@ public record DirtyKeyMessage(long epoch, long run, long number, List<DirtyKeyEv
     EXPIRED
   }
 
-  /** It is plain text, so that any of Kafka Connect's converters gives it back as it was. */
+  /**
+   * Encodes the message as plain text, so that every Kafka Connect converter returns it unchanged.
+   */
   public String encode() {
-    return FORMAT
+    return VERSIONED_PREFIX
         + Base64.getEncoder()
             .encodeToString(
                 LedgerEncoder.writeChecksummed(
@@ -51,19 +53,19 @@ public record DirtyKeyMessage(long epoch, long run, long number, List<DirtyKeyEv
                     }));
   }
 
-  /** Empty for text that is no letter. */
+  /** Decodes a message, or returns empty if the text is not a valid message. */
   public static Optional<DirtyKeyMessage> decode(String text) {
-    if (text.startsWith(FAMILY) && !text.startsWith(FORMAT)) {
+    if (text.startsWith(PREFIX) && !text.startsWith(VERSIONED_PREFIX)) {
       throw Problem.setup(
           "The topic has marks of a newer Twinbase.", "Give every worker the same plugin.");
     }
     try {
       return Optional.of(text)
-          .filter(ours -> ours.startsWith(FORMAT))
+          .filter(ours -> ours.startsWith(VERSIONED_PREFIX))
           .map(
               ours ->
                   LedgerDecoder.readChecksummed(
-                      Base64.getDecoder().decode(ours.substring(FORMAT.length())),
+                      Base64.getDecoder().decode(ours.substring(VERSIONED_PREFIX.length())),
                       ColumnListDictionary.NONE,
                       in ->
                           new DirtyKeyMessage(
@@ -79,13 +81,13 @@ public record DirtyKeyMessage(long epoch, long run, long number, List<DirtyKeyEv
       out.number(keyDirtied.sideId());
       write(keyDirtied.dirtyKey(), out);
       out.each(Stream.ofNullable(keyDirtied.row()).toList(), out::key);
-    } else if (event instanceof DirtyKeyEvent.ReferencedRowChanged referencedRowChanged) {
+    } else if (event instanceof DirtyKeyEvent.ReferencedRowChanged changed) {
       out.constant(Kind.LINKED);
-      out.number(referencedRowChanged.sideId());
-      out.text(referencedRowChanged.reference().table());
-      out.key(referencedRowChanged.reference().row());
-      out.flag(referencedRowChanged.reference().cascades());
-      write(referencedRowChanged.dirtyKey(), out);
+      out.number(changed.sideId());
+      out.text(changed.reference().table());
+      out.key(changed.reference().row());
+      out.flag(changed.reference().cascades());
+      write(changed.dirtyKey(), out);
     } else if (event instanceof DirtyKeyEvent.Rekeyed rekeyed) {
       out.constant(Kind.REKEYED);
       out.number(rekeyed.sideId());

@@ -15,7 +15,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The marks that can be looked up by key: one row for each record, however often it changes. */
+/**
+ * Stores the dirty keys that can be looked up by key. Each record has one row, however often it
+ * changes.
+ */
 final class DirtyKeyTable {
   static final int READY = 0;
   static final int MISSING = 1;
@@ -42,7 +45,7 @@ final class DirtyKeyTable {
     histories.invalidateEmptinessCache();
   }
 
-  /** Makes each ready, even if it was held. */
+  /** Stores dirty keys as ready to be read, even if they were held before. */
   void add(int sideId, Collection<DirtyKeys.DirtyKey> dirtyKeys) {
     if (!dirtyKeys.isEmpty()) {
       mergeHistories(sideId, dirtyKeys);
@@ -67,7 +70,10 @@ final class DirtyKeyTable {
     }
   }
 
-  /** Comes before the marks themselves are stored, since a stored mark's time is merged in too. */
+  /**
+   * Must run before the dirty keys are stored, because it also merges in the time of any stored
+   * dirty key.
+   */
   private void mergeHistories(int sideId, Collection<DirtyKeys.DirtyKey> dirtyKeys) {
     if (!histories.mayHave(sideId)
         && dirtyKeys.stream().allMatch(dirtyKey -> dirtyKey.history().isEmpty())) {
@@ -89,7 +95,10 @@ final class DirtyKeyTable {
     histories.put(sideId, List.copyOf(merged.values()));
   }
 
-  /** They only name their records. {@link #remove} gives the times. */
+  /**
+   * Returns the oldest dirty keys without their edit and delete times, which {@link #remove}
+   * returns.
+   */
   List<DirtyKeys.DirtyKey> oldest(int sideId, Instant until, int limit) {
     return db.query(
         "SELECT key, since FROM marks WHERE lane = ? AND state = 0 AND since <= ? ORDER BY since,"
@@ -107,7 +116,7 @@ final class DirtyKeyTable {
         : Optional.empty();
   }
 
-  /** Returns those that it had, in whatever state. */
+  /** Removes dirty keys in any state, and returns the ones that were stored. */
   List<DirtyKeys.DirtyKey> remove(int sideId, Collection<Key> keys) {
     return histories.joinAndRemove(
         sideId,

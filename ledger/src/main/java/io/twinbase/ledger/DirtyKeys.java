@@ -19,17 +19,17 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The records that have to be read again on a side. Most marks are taken before the next commit,
- * and are never stored. A backlog is kept in {@link BundledQueueTable}, and goes into the {@link
- * DirtyKeyTable} only if a key has to be looked up in it.
+ * Tracks the keys of the records that have to be read again on each side. Most dirty keys are taken
+ * before the next commit, and are never stored. A backlog is kept in a {@link BundledQueueTable},
+ * and moves into the {@link DirtyKeyTable} only if a key has to be looked up in it.
  */
 public final class DirtyKeys {
-  /** A mark's {@code deletedAt} when no delete was announced. */
+  /** The {@code deletedAt} of a dirty key for which no feed reported a delete. */
   public static final Instant NOT_DELETED = Instant.EPOCH.minusSeconds(1);
 
-  private static final int WORTH_BUNDLING = 500;
-  private static final int MOST_FRESH = 30_000;
-  private static final int SMALLEST_FAN_OUT = 16;
+  private static final int MIN_BUNDLE_SIZE = 500;
+  private static final int MAX_UNSAVED = 30_000;
+  private static final int MIN_FAN_OUT = 16;
   private static final Comparator<DirtyKey> OLDEST_FIRST =
       Comparator.comparing(DirtyKey::since).thenComparing(DirtyKey::key);
 
@@ -37,20 +37,21 @@ public final class DirtyKeys {
   private final DirtyKeyTable table;
   private final FanOutQueue fanOuts;
   private final BundledQueueTable<DirtyKey> backlog;
-  private final Map<Integer, Map<Key, DirtyKey>> fresh = new HashMap<>();
+  private final Map<Integer, Map<Key, DirtyKey>> unsaved = new HashMap<>();
   private final Map<Integer, RepeatedKeyDetector> repeats = new HashMap<>();
-  private final Set<Integer> worked = new HashSet<>();
+  private final Set<Integer> sidesBeingRead = new HashSet<>();
   private final TakenDirtyKeys taken;
   private int added;
 
   /**
-   * What is known of the changes to one record.
+   * What is known of the unread changes to one record.
    *
-   * @param since when the first of them came to our notice
-   * @param editedAt when the last was made, or {@link PendingChange#UNKNOWN_TIME}
-   * @param deletedAt when it was last deleted; {@link PendingChange#UNKNOWN_TIME} if it may well
-   *     have been
-   * @param history what each of them touched; if it is empty, the last may have touched anything
+   * @param since when Twinbase noticed the first change
+   * @param editedAt when the last change was made, or {@link PendingChange#UNKNOWN_TIME}
+   * @param deletedAt when the record was last deleted; {@link PendingChange#UNKNOWN_TIME} if a
+   *     delete is plausible but its time is unknown
+   * @param history what each change touched; if the history is empty, the last change may have
+   *     touched anything
    */
   public record DirtyKey(
       Key key, Instant since, Instant editedAt, Instant deletedAt, ChangeHistory history) {
@@ -58,7 +59,7 @@ public final class DirtyKeys {
       this(key, since, editedAt, deletedAt, ChangeHistory.NONE);
     }
 
-    /** A mark that only asks for a read. */
+    /** Creates a dirty key that only requests a read, and reports no edit or delete. */
     public DirtyKey(Key key, Instant since) {
       this(key, since, PendingChange.UNKNOWN_TIME, NOT_DELETED);
     }
@@ -133,22 +134,22 @@ public final class DirtyKeys {
     taken.recover(this::add);
   }
 
-  private Map<Key, DirtyKey> fresh(int sideId) {
-    return fresh.getOrDefault(sideId, Map.of());
+  private Map<Key, DirtyKey> unsaved(int sideId) {
+    return unsaved.getOrDefault(sideId, Map.of());
   }
 
   public void add(int sideId, DirtyKey dirtyKey) {
-    fresh
+    unsaved
         .computeIfAbsent(sideId, unused -> new LinkedHashMap<>())
         .merge(dirtyKey.key(), dirtyKey, DirtyKey::and);
-    if (++added > MOST_FRESH) {
+    if (++added > MAX_UNSAVED) {
       save();
     }
   }
 
   /**
-   * Marks the records that have a link, and says whether there were any. The mark's key is the
-   * row's.
+   * Marks the records that have a back-reference dirty, and returns whether there were any. The key
+   * in {@code dirtyKey} is the row's.
    */
   public boolean addLinked(int sideId, BackReferences.BackReference reference, DirtyKey dirtyKey) {
     return backReferences.forEachRecord(
@@ -160,8 +161,8 @@ public final class DirtyKeys {
    * are marked later, by {@link #markFanOutPage}. Until then no lookup by key finds them.
    */
   public boolean addFanOut(int sideId, BackReferences.BackReference row, DirtyKey dirtyKey) {
-    List<Key> records = backReferences.recordsAfter(sideId, row, null, SMALLEST_FAN_OUT);
-    if (records.size() < SMALLEST_FAN_OUT) {
+    List<Key> records = backReferences.recordsAfter(sideId, row, null, MIN_FAN_OUT);
+    if (records.size() < MIN_FAN_OUT) {
       records.forEach(record -> add(sideId, dirtyKey.withKey(record)));
     } else {
       fanOuts.add(sideId, row, dirtyKey);
@@ -175,25 +176,27 @@ public final class DirtyKeys {
   }
 
   void save() {
-    fresh.forEach((sideId, dirtyKeys) -> save(sideId, dirtyKeys.values()));
+    unsaved.forEach((sideId, dirtyKeys) -> save(sideId, dirtyKeys.values()));
     taken.save();
-    fresh.clear();
-    worked.clear();
+    unsaved.clear();
+    sidesBeingRead.clear();
     added = 0;
     table.invalidateEmptinessCache();
   }
 
   /**
-   * Only the table merges marks. It gets those of a trickle and of records that keep changing, so
-   * that a backlog grows with its records and not with their changes. It gets deletes too, so that
-   * any earlier mark of the record is taken with them.
+   * Stores dirty keys in the table or in the backlog. Only the table combines repeated keys, so it
+   * receives small amounts and records that keep changing. A backlog then grows with the number of
+   * records and not with the number of changes. The table also receives deletes, so that any
+   * earlier dirty key of the record is taken together with the delete.
    */
   private void save(int sideId, Collection<DirtyKey> dirtyKeys) {
     RepeatedKeyDetector sample =
         repeats.computeIfAbsent(sideId, unused -> new RepeatedKeyDetector());
     dirtyKeys.forEach(dirtyKey -> sample.add(dirtyKey.key()));
     boolean bundles =
-        !sample.areCommon() && (dirtyKeys.size() >= WORTH_BUNDLING || worked.contains(sideId));
+        !sample.areCommon()
+            && (dirtyKeys.size() >= MIN_BUNDLE_SIZE || sidesBeingRead.contains(sideId));
     table.add(
         sideId, dirtyKeys.stream().filter(dirtyKey -> !bundles || dirtyKey.hasDeletes()).toList());
     backlog.add(
@@ -204,14 +207,17 @@ public final class DirtyKeys {
             .toList());
   }
 
-  /** Removes and returns the oldest marks, so that a change during the read makes a new one. */
+  /**
+   * Removes and returns the oldest dirty keys, so that a change during the read marks its record
+   * dirty again.
+   */
   public List<DirtyKey> take(int sideId, int limit) {
     if (oldestMarked(sideId).isEmpty()) {
       repeats.remove(sideId);
       return List.of();
     }
-    worked.add(sideId);
-    Map<Key, DirtyKey> waiting = fresh.computeIfAbsent(sideId, unused -> new LinkedHashMap<>());
+    sidesBeingRead.add(sideId);
+    Map<Key, DirtyKey> waiting = unsaved.computeIfAbsent(sideId, unused -> new LinkedHashMap<>());
     for (int unpacked = 0; unpacked < limit; ) {
       List<DirtyKey> bundle = backlog.takeOldest(sideId);
       bundle.forEach(dirtyKey -> waiting.merge(dirtyKey.key(), dirtyKey, DirtyKey::and));
@@ -254,7 +260,7 @@ public final class DirtyKeys {
         .reduce(DirtyKey::and);
   }
 
-  @SuppressWarnings("ReferenceEquality") // Most marks are the waiting mark itself.
+  @SuppressWarnings("ReferenceEquality") // Most dirty keys are the same object as the waiting one.
   private static DirtyKey withWaiting(DirtyKey dirtyKey, @Nullable DirtyKey waiting) {
     return waiting == null || waiting == dirtyKey ? dirtyKey : dirtyKey.and(waiting);
   }
@@ -268,7 +274,7 @@ public final class DirtyKeys {
             limit));
     Map<Key, DirtyKey> chosen = new LinkedHashMap<>();
     first(all, limit).forEach(dirtyKey -> chosen.merge(dirtyKey.key(), dirtyKey, DirtyKey::and));
-    // One that has been held for a week must not make the lag look that long.
+    // A dirty key that has been held for a week must not make the lag look that long.
     table
         .remove(sideId, chosen.keySet())
         .forEach(
@@ -295,19 +301,20 @@ public final class DirtyKeys {
 
   public Optional<DirtyKey> peek(int sideId, Key key) {
     index(sideId);
-    return Stream.concat(Stream.ofNullable(fresh(sideId).get(key)), table.get(sideId, key).stream())
+    return Stream.concat(
+            Stream.ofNullable(unsaved(sideId).get(key)), table.get(sideId, key).stream())
         .reduce(DirtyKey::and);
   }
 
   /**
-   * Those of some records that are held, or have waited for their reads since before a moment, or
-   * have just lost a row, whose key a new row may have.
+   * Returns those of the given records that are held, have been dirty since before a moment, or
+   * have just lost a row whose key a new row may reuse.
    */
   public Set<Key> laggingKeys(int sideId, List<Key> keys, Instant moment) {
     index(sideId);
     Set<Key> behind = new HashSet<>(table.laggingKeys(sideId, keys, moment));
     for (Key key : keys) {
-      DirtyKey dirtyKey = fresh(sideId).get(key);
+      DirtyKey dirtyKey = unsaved(sideId).get(key);
       if (dirtyKey != null && (dirtyKey.since().isBefore(moment) || dirtyKey.hasDeletes())) {
         behind.add(key);
       }
@@ -315,12 +322,15 @@ public final class DirtyKeys {
     return behind;
   }
 
-  /** Holds a mark until a feed explains the loss, or it is accepted. A newer mark goes before. */
+  /**
+   * Holds a dirty key until a feed explains the loss, or the user accepts it. A newer dirty key of
+   * the same record takes precedence.
+   */
   public void holdMissing(int sideId, DirtyKey dirtyKey) {
     table.hold(sideId, dirtyKey, DirtyKeyTable.MISSING, null);
   }
 
-  /** Parks a mark until the record changes again. */
+  /** Parks an unreadable record until it changes again. */
   public void holdUnreadable(int sideId, DirtyKey dirtyKey, String reason) {
     table.hold(sideId, dirtyKey, DirtyKeyTable.UNREADABLE, reason);
   }
@@ -329,9 +339,9 @@ public final class DirtyKeys {
     if (!table.holds(sideId, DirtyKeyTable.MISSING)) {
       return Optional.empty();
     }
-    // A newer mark releases a held one.
+    // A newer dirty key releases a held one.
     index(sideId);
-    table.add(sideId, requireNonNullElse(fresh.remove(sideId), Map.<Key, DirtyKey>of()).values());
+    table.add(sideId, requireNonNullElse(unsaved.remove(sideId), Map.<Key, DirtyKey>of()).values());
     return table.missing(sideId);
   }
 
@@ -361,16 +371,21 @@ public final class DirtyKeys {
     return table.countUnreadable(sideId);
   }
 
-  /** A record that has changed all through a long backlog may count several times. */
+  /**
+   * Counts the dirty keys that are ready. A record that kept changing during a long backlog may
+   * count several times.
+   */
   public long countReady(int sideId) {
-    return fresh(sideId).size()
+    return unsaved(sideId).size()
         + backlog.count(sideId)
         + table.countReady(sideId)
         + taken.countStored(sideId)
         + fanOuts.countRecords(sideId);
   }
 
-  /** When the oldest change that has yet to be read came to notice. Fan-outs count too. */
+  /**
+   * Returns when Twinbase noticed the oldest change that has yet to be read. Fan-outs count too.
+   */
   public Optional<Instant> oldest(int sideId) {
     return WaitTimes.earlier(oldestMarked(sideId), oldestFanOut(sideId));
   }
@@ -385,15 +400,15 @@ public final class DirtyKeys {
    */
   public Optional<Instant> oldestMarked(int sideId) {
     Optional<Instant> oldest = WaitTimes.earlier(backlog.oldest(sideId), table.oldest(sideId));
-    return fresh(sideId).isEmpty()
+    return unsaved(sideId).isEmpty()
         ? oldest
         : WaitTimes.earlier(
             oldest,
-            fresh(sideId).values().stream().map(DirtyKey::since).min(Comparator.naturalOrder()));
+            unsaved(sideId).values().stream().map(DirtyKey::since).min(Comparator.naturalOrder()));
   }
 
   void forget(int sideId) {
-    fresh.remove(sideId);
+    unsaved.remove(sideId);
     backlog.forget(sideId);
     taken.finish(sideId);
     fanOuts.forget(sideId);

@@ -11,7 +11,7 @@ public record FeedFault(String store, Kind kind, Instant since) {
   public enum Kind {
     /** The feed moves on, but Twinbase's own write did not come back through it. */
     BROKEN,
-    /** The feed does not deliver what the store has committed. */
+    /** The feed does not report what the store has committed. */
     STALLED;
 
     public String word() {

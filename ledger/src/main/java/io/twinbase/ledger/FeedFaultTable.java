@@ -25,7 +25,7 @@ public final class FeedFaultTable {
                     LedgerConnection.instant(row.getLong(3))));
   }
 
-  /** A fault that is known already keeps its first time. */
+  /** Stores a fault. A fault that is already stored keeps its original time. */
   public void add(FeedFault fault) {
     db.update(
         "INSERT INTO feed_faults VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
@@ -38,7 +38,7 @@ public final class FeedFaultTable {
     db.update("DELETE FROM feed_faults WHERE store = ? AND kind = ?", store, kind.name());
   }
 
-  /** For a store whose feed is no longer followed. */
+  /** Removes the faults of a store whose feed is no longer read. */
   public void forget(String store) {
     db.update("DELETE FROM feed_faults WHERE store = ?", store);
   }

@@ -9,8 +9,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The binary form of an entry's two {@link KeyReuseState}s. Their times mostly repeat others of the
- * entry, so each is the index of an earlier time, or the next index and then the time itself.
+ * Encodes and decodes the two {@link KeyReuseState}s of a record state. Their times mostly repeat
+ * other times in the record state, so each is written as the index of an earlier time, or as the
+ * next index followed by the time itself.
  */
 final class IncarnationCodec {
   private final List<Instant> known = new ArrayList<>();

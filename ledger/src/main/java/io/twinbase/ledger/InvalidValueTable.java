@@ -20,7 +20,7 @@ public final class InvalidValueTable {
   /** One value of one record. */
   public record InvalidValue(Key key, String field, Value.Invalid value) {}
 
-  /** A flaw, and when it was first found. */
+  /** An invalid value, and when it was first found. */
   public record LoggedInvalidValue(InvalidValue invalidValue, Instant since) {}
 
   InvalidValueTable(LedgerConnection db) {
@@ -28,7 +28,9 @@ public final class InvalidValueTable {
     emptiness = new TableEmptinessCache(db, "flaws");
   }
 
-  /** Makes {@code found} all the flaws of some records, and says how many of them are new. */
+  /**
+   * Replaces the invalid values of some records with {@code found}, and returns how many are new.
+   */
   public int replace(
       int sideId, Collection<Key> records, Collection<InvalidValue> found, Instant now) {
     Set<InvalidValue> fresh = new LinkedHashSet<>(found);

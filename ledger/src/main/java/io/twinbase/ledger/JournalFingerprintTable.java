@@ -11,8 +11,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one journal's last rows say of each row or document of its source. By them a change that
- * alters nothing is left out, and so is all that a read after a gap finds unchanged.
+ * Stores a fingerprint of what one journal last recorded for each row or document of its source.
+ * The journal uses the fingerprints to omit changes that alter nothing, and records that a read
+ * after a gap finds unchanged.
  */
 public final class JournalFingerprintTable {
   private final LedgerConnection db;
@@ -23,7 +24,7 @@ public final class JournalFingerprintTable {
     this.journal = journal;
   }
 
-  /** By element, for those of the keys that it knows. */
+  /** Returns the fingerprints of each known key, by element. */
   public Map<Key, Map<String, Long>> of(Collection<Key> keys) {
     Map<Key, Map<String, Long>> known = new HashMap<>();
     db.queryAmong(

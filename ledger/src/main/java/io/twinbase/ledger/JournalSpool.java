@@ -11,9 +11,9 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What is on its way into one journal, in order. An item is <em>sealed</em> once the feed's saved
- * position lies behind it. Only those are written, as the feed gives the others again after a
- * crash.
+ * Queues the changes that are to be written to one journal, in order. An item is <em>sealed</em>
+ * once the feed's saved position has passed it. Only sealed items are written, because the feed
+ * repeats the others after a crash.
  */
 public final class JournalSpool {
   private final LedgerConnection db;
@@ -25,13 +25,13 @@ public final class JournalSpool {
     INSERT,
     UPDATE,
     DELETE,
-    /** A read has found it. */
+    /** A read of the source found the record. */
     FOUND,
-    /** A read has not. */
+    /** A read of the source did not find the record. */
     MISSING,
-    /** Changes may be missing here, so all has to be read again. */
+    /** Changes may be missing here, so the whole source has to be read again. */
     GAP,
-    /** Like {@link #GAP}, with no row to say so. */
+    /** Like {@link #GAP}, but no gap row is written to the journal. */
     RECHECK;
 
     public boolean isOfARecord() {
@@ -45,7 +45,8 @@ public final class JournalSpool {
   /**
    * One row or document of the source at one moment.
    *
-   * @param lines what the journal has of it, by element; the root's is the empty text
+   * @param lines the journal's rows for the item, by element; the root's element is the empty
+   *     string
    * @param note the change's position, or a gap's reason
    * @param origin the store in which the change was made; empty if that is not known
    */
@@ -59,7 +60,7 @@ public final class JournalSpool {
       return new Item(kind, key, lines, at, note, store);
     }
 
-    /** Empty if it is gone. */
+    /** Returns the fingerprints by element, or empty if the record no longer exists. */
     public Optional<Map<String, Long>> fingerprints() {
       Map<String, Long> fingerprints = new LinkedHashMap<>();
       lines.forEach((element, line) -> fingerprints.put(element, line.fingerprint()));
@@ -85,7 +86,7 @@ public final class JournalSpool {
         .map(LedgerConnection::instant);
   }
 
-  /** Sealed items must not follow others that are not. */
+  /** Appends items. Sealed items must not be added after unsealed ones. */
   public void add(List<Item> items, boolean sealed, Instant now) {
     if (!items.isEmpty()) {
       db.update(
@@ -145,7 +146,7 @@ public final class JournalSpool {
     db.update("DELETE FROM spool WHERE journal = ? AND sealed = false", journal);
   }
 
-  /** Whole bundles, until there are enough items or bytes. */
+  /** Returns whole bundles from the head of the queue, until they hold enough items or bytes. */
   public SealedBatch firstSealed(int enough) {
     record Bundle(long id, int items, int bytes) {}
     long through = 0;
@@ -188,7 +189,7 @@ public final class JournalSpool {
     oldest = findOldest();
   }
 
-  /** When the first sealed item came to our notice. */
+  /** Returns when Twinbase noticed the first sealed item. */
   public Optional<Instant> oldest() {
     return oldest;
   }

@@ -11,13 +11,15 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The ledger's memory of one journal. Each change to it is stored at once. */
+/**
+ * The ledger's state of one journal. Every change to the state is written to the ledger at once.
+ */
 public final class JournalState {
   static final String COLUMNS =
       "id, name, mapping, store, tbl, form, started, breach, again, seq, intended_through,"
           + " intended_seq, pass_since, pass_in_store, pass_last";
 
-  /** Stands for the bundle of a write that has nothing but the row of a {@link #gapReason}. */
+  /** The bundle id of a write that contains only the row for a {@link #gapReason}. */
   public static final long GAP_ONLY_BUNDLE = 0;
 
   public final String name;
@@ -35,12 +37,14 @@ public final class JournalState {
   private @Nullable Intent intent;
   private @Nullable Pass pass;
 
-  /** A write that may have landed: the last bundle in it, and its last row's number. */
+  /**
+   * A write that may have committed, identified by its last bundle and the number of its last row.
+   */
   private record Intent(long through, long seq) {}
 
   /**
-   * How far a reading of the whole source has come. It goes through the known keys, then the
-   * store's.
+   * The progress of a read of the whole source, which goes through the known keys and then through
+   * the store's.
    */
   public record Pass(Instant since, boolean inStore, @Nullable Key last) {}
 
@@ -88,7 +92,7 @@ public final class JournalState {
         pass == null ? null : pass.last());
   }
 
-  /** Notes what its rows look like, and says whether they looked otherwise before. */
+  /** Stores the format of the journal's rows, and returns whether an earlier format differed. */
   public boolean updateRowFormat(String present) {
     boolean changed = !form.isEmpty() && !form.equals(present);
     form = present;
@@ -96,7 +100,10 @@ public final class JournalState {
     return changed;
   }
 
-  /** Until it has, the feed's changes are older than the journal, and are passed over. */
+  /**
+   * Whether the journal has started. Until then the feed's changes are older than the journal, and
+   * are skipped.
+   */
   public boolean isStarted() {
     return started;
   }
@@ -106,7 +113,10 @@ public final class JournalState {
     readAgain(now);
   }
 
-  /** Why the table may not have the rows that were written to it. A row has to say so first. */
+  /**
+   * Returns why the table may have lost rows that were written to it. A gap row must report this
+   * before any other row is written.
+   */
   public Optional<String> gapReason() {
     return Optional.ofNullable(gapReason);
   }
@@ -116,7 +126,10 @@ public final class JournalState {
     save();
   }
 
-  /** For a ledger that has gone back in time, and would write changes for a second time. */
+  /**
+   * Restarts the journal after the ledger has gone back in time, since it would otherwise write
+   * changes twice.
+   */
   public void startOver(String reason) {
     spool.removeThrough(Long.MAX_VALUE);
     started = false;
@@ -127,7 +140,10 @@ public final class JournalState {
     return Optional.ofNullable(pass);
   }
 
-  /** One under way is finished first, so that frequent gaps cannot starve its end. */
+  /**
+   * Schedules a read of the whole source. A read in progress finishes first, so that frequent gaps
+   * cannot starve the last keys.
+   */
   private void readAgain(Instant now) {
     again = pass != null && (pass.inStore() || pass.last() != null);
     pass = again ? pass : new Pass(now, false, null);
@@ -147,35 +163,36 @@ public final class JournalState {
     save();
   }
 
-  /** The number of the last row that it has written. */
+  /** Returns the sequence number of the last row that was written to the journal. */
   public long seq() {
     return seq;
   }
 
-  /** Must be durable before the write is sent. */
+  /** Records the intent to write. The ledger must commit the intent before the write is sent. */
   public void intend(long through, long lastSeq) {
     intent = new Intent(through, lastSeq);
     save();
   }
 
-  /** Enters the outcome of the write that was intended, if one was. */
-  public void finalizeWrite(boolean landed, Instant now) {
-    Intent settled = intent;
-    if (settled == null) {
+  /** Records the outcome of the intended write, if there is one. */
+  public void finalizeWrite(boolean committed, Instant now) {
+    Intent intended = intent;
+    if (intended == null) {
       return;
     }
     intent = null;
-    seq = landed ? settled.seq() : seq;
-    if (landed && settled.through() == GAP_ONLY_BUNDLE) {
+    seq = committed ? intended.seq() : seq;
+    if (committed && intended.through() == GAP_ONLY_BUNDLE) {
       gapReason = null;
       pass = null;
       fingerprints.clear();
       readAgain(now);
-    } else if (landed) {
-      List<JournalSpool.Item> written = spool.through(settled.through());
+    } else if (committed) {
+      List<JournalSpool.Item> written = spool.through(intended.through());
       fingerprints.update(written);
-      spool.removeThrough(settled.through());
-      // Only now are all keys from before the gap known, of which some may be gone.
+      spool.removeThrough(intended.through());
+      // Only now are all keys from before the gap known. Some of their records may have been
+      // deleted.
       if (written.stream().anyMatch(item -> !item.kind().isOfARecord())) {
         // The pass under way may hold a page that it read before the gap.
         again |= pass != null;

@@ -11,7 +11,7 @@ public final class JournalStateTable {
     this.db = db;
   }
 
-  /** Each call reads them anew. */
+  /** Reads the journals' states from the ledger on every call. */
   public List<JournalState> all() {
     return db.query(
         "SELECT " + JournalState.COLUMNS + " FROM journals ORDER BY id",

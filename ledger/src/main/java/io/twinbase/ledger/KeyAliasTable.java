@@ -12,29 +12,30 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
- * The documents of one collection whose ids are not made from their rows' keys, and those keys.
- * They belong to the table and the collection, so they outlast a mapping that is renamed or
+ * Maps document ids to row keys for one collection, where an id cannot be derived from the key. The
+ * aliases belong to the table and the collection, so they outlast a mapping that is renamed or
  * removed.
  */
 public final class KeyAliasTable {
   private final LedgerConnection db;
   private final String scope;
-  // A ledger that is only looked at keeps here what it finds out.
-  private final Map<Key, Key> rowsAside = new HashMap<>();
-  private final Map<Key, Key> recordsAside = new HashMap<>();
-  private volatile boolean any;
+  // A read-only ledger keeps new aliases in these maps.
+  private final Map<Key, Key> unsavedRows = new HashMap<>();
+  private final Map<Key, Key> unsavedRecords = new HashMap<>();
+  private volatile boolean mayHaveAliases;
 
   private KeyAliasTable(LedgerConnection db, String scope) {
     this.db = db;
     this.scope = scope;
-    any = !db.isWriter() || db.count("SELECT 1 FROM aliases WHERE scope = ? LIMIT 1", scope) > 0;
+    mayHaveAliases =
+        !db.isWriter() || db.count("SELECT 1 FROM aliases WHERE scope = ? LIMIT 1", scope) > 0;
   }
 
   static KeyAliasTable of(LedgerConnection db, Mapping mapping) {
     DocumentIdScheme ids = mapping.ids();
     return new KeyAliasTable(
         db,
-        stem(
+        scopePrefix(
                 mapping.store(mapping.columnSide()),
                 mapping.root().table().name(),
                 mapping.store(mapping.columnSide().other()))
@@ -47,9 +48,9 @@ public final class KeyAliasTable {
                 ids.describeConstants()));
   }
 
-  /** All that tie a table to any collection of a store. */
+  /** Returns the alias tables between a table and every collection of a store. */
   static List<KeyAliasTable> of(LedgerConnection db, Place table, String documents) {
-    String stem = stem(table.store(), table.dataset(), documents);
+    String prefix = scopePrefix(table.store(), table.dataset(), documents);
     UnaryOperator<String> next =
         last ->
             db.one(
@@ -57,21 +58,24 @@ public final class KeyAliasTable {
                     row -> row.getString(1),
                     last)
                 .orElse("");
-    return Stream.iterate(next.apply(stem), scope -> scope.startsWith(stem), next)
+    return Stream.iterate(next.apply(prefix), scope -> scope.startsWith(prefix), next)
         .map(scope -> new KeyAliasTable(db, scope))
         .toList();
   }
 
-  private static String stem(String store, String table, String documents) {
+  private static String scopePrefix(String store, String table, String documents) {
     return store + "\n" + table + "\n" + documents + "\n";
   }
 
-  /** Other partitions would not learn of a new one in time. */
+  /**
+   * Whether the ledger is split, in which case other partitions would not learn of a new alias in
+   * time.
+   */
   public boolean isInSplitLedger() {
     return db.isSplit();
   }
 
-  /** Whether the ledger is only looked at, so that a new alias would stay in memory. */
+  /** Whether the ledger is read-only, so that a new alias would stay in memory. */
   public boolean isReadOnly() {
     return !db.isWriter();
   }
@@ -85,23 +89,23 @@ public final class KeyAliasTable {
   }
 
   public Optional<Key> row(Key record) {
-    return find(rowsAside, "SELECT row FROM aliases WHERE scope = ? AND record = ?", record);
+    return find(unsavedRows, "SELECT row FROM aliases WHERE scope = ? AND record = ?", record);
   }
 
   public Optional<Key> record(Key row) {
-    return find(recordsAside, "SELECT record FROM aliases WHERE scope = ? AND row = ?", row);
+    return find(unsavedRecords, "SELECT record FROM aliases WHERE scope = ? AND row = ?", row);
   }
 
-  private Optional<Key> find(Map<Key, Key> aside, String select, Key key) {
-    return any
-        ? Optional.ofNullable(aside.get(key))
+  private Optional<Key> find(Map<Key, Key> unsaved, String select, Key key) {
+    return mayHaveAliases
+        ? Optional.ofNullable(unsaved.get(key))
             .or(() -> db.one(select, row -> db.key(row, 1), scope, key))
         : Optional.empty();
   }
 
-  /** Takes the place of any alias that the record or the row had. */
+  /** Stores an alias, replacing any alias that the record or the row had. */
   public void put(Key record, Key row) {
-    any = true;
+    mayHaveAliases = true;
     if (db.isWriter()) {
       db.update("DELETE FROM aliases WHERE scope = ? AND row = ?", scope, row);
       db.update(
@@ -110,13 +114,13 @@ public final class KeyAliasTable {
           record,
           row);
     } else {
-      rowsAside.put(record, row);
-      recordsAside.put(row, record);
+      unsavedRows.put(record, row);
+      unsavedRecords.put(row, record);
     }
   }
 
   public void remove(Key record) {
-    if (any) {
+    if (mayHaveAliases) {
       db.update("DELETE FROM aliases WHERE scope = ? AND record = ?", scope, record);
     }
   }

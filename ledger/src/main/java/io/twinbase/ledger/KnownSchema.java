@@ -37,7 +37,7 @@ public record KnownSchema(
     out.each(mappingAllColumns, path -> out.each(path, out::text));
   }
 
-  /** Ledgers of earlier formats have none. */
+  /** Decodes a schema. Ledgers of earlier formats have none. */
   static KnownSchema decode(LedgerDecoder in) {
     if (!in.hasMore()) {
       return NONE;

@@ -10,10 +10,11 @@ import java.time.Instant;
 import java.util.List;
 
 /**
- * Twinbase's durable memory, in a SQLite file or in PostgreSQL. All changes between two commits
- * land together, so closing it without a commit is the same as a crash.
+ * Twinbase's own state database, in a SQLite file or in PostgreSQL. All changes between two commits
+ * are atomic, so closing the ledger without a commit is the same as a crash.
  *
- * <p>A <em>lane</em> is one side of one mapping; see {@link MappingStateTable.State#sideId}.
+ * <p>Many tables have a column {@code lane}, which holds the id of one side of one mapping; see
+ * {@link MappingStateTable.State#sideId}.
  */
 public final class Ledger implements AutoCloseable {
   private final LedgerConnection db;
@@ -40,39 +41,39 @@ public final class Ledger implements AutoCloseable {
     audits = new AuditStateTable(db);
   }
 
-  /** Opens a ledger to work on, and makes it if there is none. */
+  /** Opens a ledger for writing, and creates it if it does not exist. */
   public static Ledger open(Path file) {
     return new Ledger(SqliteLedgerConnection.open(file));
   }
 
   /**
-   * Opens a ledger to look at, beside any process that works on it. An empty one stands in for
-   * none.
+   * Opens a ledger read-only, even while another process writes to it. A missing ledger reads as
+   * empty.
    */
   public static Ledger view(Path file) {
     return new Ledger(SqliteLedgerConnection.view(file));
   }
 
   /**
-   * Has one that is only looked at see no further commit. It must be closed soon, as old versions
-   * of its rows pile up meanwhile.
+   * Makes a read-only ledger keep its present snapshot. Close it soon, because the database retains
+   * old row versions meanwhile.
    */
   public Ledger frozen() {
     db.freeze();
     return this;
   }
 
-  /** Whether its records are shared out among partitions. */
+  /** Whether the records are divided among partitions. */
   public boolean isSplit() {
     return db.isSplit();
   }
 
-  /** Whether it is one partition's part of a split ledger. */
+  /** Whether this is one partition's part of a split ledger. */
   public boolean isPartition() {
     return db.isPartition();
   }
 
-  /** Only a ledger that is split has these. */
+  /** Returns the queue of deleted rows, which only a split ledger has. */
   public DeletedRowQueue deletedRows() {
     return new DeletedRowQueue(db);
   }
@@ -81,7 +82,7 @@ public final class Ledger implements AutoCloseable {
     return new MovedRowQueue(db);
   }
 
-  /** Puts this ledger's content in the place of another's, and commits that. */
+  /** Replaces the content of another ledger with the content of this one, and commits both. */
   public void copyTo(Ledger other) {
     records.storeAll();
     commit();
@@ -180,20 +181,20 @@ public final class Ledger implements AutoCloseable {
     return new Trash(db);
   }
 
-  /** Commits, and leaves nothing that has been removed in the ledger's file. */
+  /** Commits, and then rewrites the ledger's file so that it holds no trace of removed data. */
   void compact() {
     records.storeAll();
     commit();
     db.compact();
   }
 
-  /** False for one that is only looked at. */
+  /** Returns false for a ledger that was opened read-only. */
   public boolean isWritable() {
     return db.isWriter();
   }
 
   /**
-   * Drops what has not been committed, and where a store's feed stands. The ledger can then only be
+   * Rolls back, and clears the position of a store's feed. Afterwards the ledger can only be
    * closed.
    */
   public void discardPosition(String store) {

@@ -16,9 +16,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ledger's connection, with its statements prepared once. A write on another thread may query
- * it too. Statements keep to what SQLite and PostgreSQL share, as far as {@link #prepare} does not
- * make up for it.
+ * A connection to the ledger's database that prepares each statement once. A store write on another
+ * thread may query it too. Statements must use only the SQL that SQLite and PostgreSQL share,
+ * except for what {@link #prepare} translates.
  */
 abstract sealed class LedgerConnection implements AutoCloseable
     permits SqliteLedgerConnection, PostgresLedgerConnection {
@@ -33,7 +33,10 @@ abstract sealed class LedgerConnection implements AutoCloseable
     T read(ResultSet row) throws SQLException;
   }
 
-  /** {@code order} says for each of the statement's parameters which of the given ones it is. */
+  /**
+   * A prepared statement. For each of its placeholders, {@code order} holds the index of the
+   * argument to bind.
+   */
   record Prepared(PreparedStatement statement, List<Integer> order) {}
 
   /** A writer is always in a transaction. A reader sees the last commit at each statement. */
@@ -43,8 +46,8 @@ abstract sealed class LedgerConnection implements AutoCloseable
   }
 
   /**
-   * In the statement, {@code ?2} is the second parameter, and {@code ?} the one after the highest
-   * so far.
+   * Prepares a statement in which {@code ?2} is the second parameter, and {@code ?} is the one
+   * after the highest so far.
    */
   abstract Prepared prepare(String sql, int parameters) throws SQLException;
 
@@ -53,7 +56,9 @@ abstract sealed class LedgerConnection implements AutoCloseable
   /** The statement after which a reader sees no further commit. */
   abstract String freezeStatement();
 
-  /** Whether new entries go into the {@link RecordStateLog}, where a reader has to look first. */
+  /**
+   * Whether new record states go into the {@link RecordStateLog}, where a reader has to look first.
+   */
   abstract boolean usesRecordStateLog();
 
   /** A key as it is stored. */
@@ -98,7 +103,7 @@ abstract sealed class LedgerConnection implements AutoCloseable
   /** Rewrites the storage without its free space, unless the database does so by itself. */
   void compact() {}
 
-  /** Has a table number its next rows after those that were copied into it. */
+  /** Advances a table's sequence past the rows that were copied into the table. */
   void continueNumbers(String table, String column) {}
 
   <T> List<T> query(String sql, RowReader<T> reader, @Nullable Object... parameters) {
@@ -107,7 +112,10 @@ abstract sealed class LedgerConnection implements AutoCloseable
     return results;
   }
 
-  /** A writer's does not hold all rows at once. */
+  /**
+   * Passes each row to the sink. On a writer's connection, the rows are not all held in memory at
+   * once.
+   */
   <T> void stream(
       String sql, RowReader<T> reader, Consumer<T> sink, @Nullable Object... parameters) {
     fetch(ROWS_AT_A_TIME, sql, reader, sink, parameters);
@@ -175,8 +183,8 @@ abstract sealed class LedgerConnection implements AutoCloseable
   }
 
   /**
-   * Runs a statement in which {@code %s} stands for a list of keys, and the one parameter before it
-   * for their lane or mapping.
+   * Runs a statement in which {@code %s} stands for a list of keys. The one parameter before the
+   * list is the id of their mapping or mapping side.
    */
   <T> List<T> queryAmong(String sql, int owner, List<?> keys, RowReader<T> reader) {
     List<T> results = new ArrayList<>();
@@ -195,8 +203,8 @@ abstract sealed class LedgerConnection implements AutoCloseable
   }
 
   /**
-   * Runs a statement in which {@code %s} stands for rows of values, each of which begins with the
-   * same lane or mapping.
+   * Runs a statement in which {@code %s} stands for rows of values. Each row begins with the same
+   * id of a mapping or mapping side.
    */
   void updateRows(String sql, int owner, List<? extends List<?>> rows) {
     inChunks(
@@ -210,7 +218,10 @@ abstract sealed class LedgerConnection implements AutoCloseable
         });
   }
 
-  /** Their sizes are powers of two, so that there are few statements to prepare. */
+  /**
+   * Splits a list into chunks whose sizes are powers of two, so that there are few statements to
+   * prepare.
+   */
   static <T> void inChunks(List<T> items, Consumer<List<T>> each) {
     for (int start = 0, size; start < items.size(); start += size) {
       size = Integer.highestOneBit(Math.min(ROWS_AT_A_TIME, items.size() - start));

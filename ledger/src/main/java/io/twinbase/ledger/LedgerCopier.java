@@ -10,14 +10,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Copies a ledger into another, table by table. */
 final class LedgerCopier {
-  private static final int ROWS = 128;
-  private static final int BYTES = 4 << 20;
+  private static final int MAX_ROWS = 128;
+  private static final int MAX_BYTES = 4 << 20;
 
   private final LedgerConnection from;
   private final LedgerConnection to;
   private final LedgerSchema.TableDefinition table;
   private final List<List<@Nullable Object>> unsaved = new ArrayList<>();
-  private long weight;
+  private long unsavedBytes;
 
   private LedgerCopier(
       LedgerConnection from, LedgerConnection to, LedgerSchema.TableDefinition table) {
@@ -29,7 +29,8 @@ final class LedgerCopier {
   /** The source's {@link RecordStateLog} must be empty. */
   static void copy(LedgerConnection from, LedgerConnection to) {
     LedgerSchema.tables().forEach(table -> new LedgerCopier(from, to, table).copy());
-    // Each ledger has an order of its own for long keys.
+    // Each kind of ledger orders long keys differently, so cursors into the ledger's keys start
+    // over.
     to.update("UPDATE scans SET last = NULL WHERE NOT in_store");
     to.update("UPDATE fan_outs SET last = NULL, done = 0");
     to.update("UPDATE audits SET last = NULL WHERE NOT in_store");
@@ -44,7 +45,7 @@ final class LedgerCopier {
         this::read,
         row -> {
           unsaved.add(row);
-          if (unsaved.size() == ROWS || weight > BYTES) {
+          if (unsaved.size() == MAX_ROWS || unsavedBytes > MAX_BYTES) {
             save();
           }
         });
@@ -59,7 +60,7 @@ final class LedgerCopier {
     for (LedgerSchema.StorageType storageType : table.columns().values()) {
       int column = values.size() + 1;
       Object stored = row.getObject(column);
-      weight += stored instanceof byte[] bytes ? bytes.length : 0;
+      unsavedBytes += stored instanceof byte[] bytes ? bytes.length : 0;
       values.add(
           stored == null
               ? null
@@ -84,6 +85,6 @@ final class LedgerCopier {
                     + String.join(", ", Collections.nCopies(rows.size(), row)),
                 rows.stream().flatMap(List::stream).toArray()));
     unsaved.clear();
-    weight = 0;
+    unsavedBytes = 0;
   }
 }

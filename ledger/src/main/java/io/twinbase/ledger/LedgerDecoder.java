@@ -52,10 +52,10 @@ final class LedgerDecoder {
 
   static <T> T readChecksummed(
       byte[] bytes, ColumnListDictionary columnLists, Function<LedgerDecoder, T> reading) {
-    return read(bytes, columnLists, in -> reading.apply(in.unsealed()));
+    return read(bytes, columnLists, in -> reading.apply(in.verifyChecksum()));
   }
 
-  private LedgerDecoder unsealed() {
+  private LedgerDecoder verifyChecksum() {
     int size = in.limit() - Integer.BYTES;
     CRC32C sum = new CRC32C();
     sum.update(in.array(), 0, size);
@@ -201,9 +201,9 @@ final class LedgerDecoder {
     RecordContent second = content(first);
     RecordContent merged = content(first);
     PerSide<RecordState.SideState> sideStates = new PerSide<>(sideState(first), sideState(second));
-    SortedMap<FieldPath, PerSide<Instant>> clashes =
+    SortedMap<FieldPath, PerSide<Instant>> openConflicts =
         sorted(pairs(this::field, () -> new PerSide<>(instant(), instant())));
-    Map<RowPath, Key> unkeyed = pairs(this::path, this::key);
+    Map<RowPath, Key> assignedKeys = pairs(this::path, this::key);
     Side evicted = side();
     long bits = number();
     return new RecordState(
@@ -211,8 +211,8 @@ final class LedgerDecoder {
         (bits & LedgerEncoder.INCARNATIONS_FOLLOW) == 0
             ? sideStates
             : new IncarnationCodec(sideStates).read(this, sideStates),
-        clashes,
-        unkeyed,
+        openConflicts,
+        assignedKeys,
         (bits & LedgerEncoder.ELEMENT_IDS_FOLLOW) == 0 ? Map.of() : elementIds(),
         evicted,
         (bits & LedgerEncoder.EXEMPT) != 0,
@@ -243,9 +243,9 @@ final class LedgerDecoder {
     return header.row(values);
   }
 
-  private RecordState.SideState sideState(RecordContent seen) {
+  private RecordState.SideState sideState(RecordContent lastRead) {
     return new RecordState.SideState(
-        seen,
+        lastRead,
         instant(),
         sorted(
             pairs(

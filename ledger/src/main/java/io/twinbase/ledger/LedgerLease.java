@@ -10,17 +10,17 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The right to work on one part of a ledger in PostgreSQL. It is renewed every second, and another
- * process may take it once it has not been for five, by the server's clock. That only decides who
- * works. What keeps an earlier holder from writing is that the next ends its connection, and then
- * fences it in the stores.
+ * The right to write to one part of a ledger in PostgreSQL. The holder renews the lease every
+ * second, and another process may take it after five seconds without a renewal, by the server's
+ * clock. The lease only decides which process works. An earlier holder cannot write because its
+ * successor terminates its ledger connection, and then fences it in the stores.
  */
 public final class LedgerLease implements AutoCloseable {
   static final String IS_HELD =
       "holder IS NOT NULL AND renewed > clock_timestamp() - interval '5 seconds'";
 
-  private static final String MINE = " WHERE part = ? AND holder = ?";
-  private static final Duration RENEW_EVERY = Duration.ofSeconds(1);
+  private static final String WHERE_HELD_BY = " WHERE part = ? AND holder = ?";
+  private static final Duration RENEW_INTERVAL = Duration.ofSeconds(1);
 
   final int part;
 
@@ -36,7 +36,7 @@ public final class LedgerLease implements AutoCloseable {
     this.holder = holder;
   }
 
-  /** With {@code force}, also from a holder that is alive. */
+  /** Takes the lease if it is free, or with {@code force} even from a live holder. */
   static Optional<LedgerLease> take(AutoCommitConnection autoCommit, int part, boolean force) {
     String holder = UUID.randomUUID().toString();
     if (autoCommit.update(
@@ -51,15 +51,15 @@ public final class LedgerLease implements AutoCloseable {
       return Optional.empty();
     }
     LedgerLease lease = new LedgerLease(autoCommit, part, holder);
-    Thread renewer = new Thread(lease::keep, "twinbase-lease");
+    Thread renewer = new Thread(lease::renewUntilLost, "twinbase-lease");
     renewer.setDaemon(true);
     renewer.start();
     return Optional.of(lease);
   }
 
-  private void keep() {
+  private void renewUntilLost() {
     while (lossReason == null) {
-      LockSupport.parkNanos(RENEW_EVERY.toNanos());
+      LockSupport.parkNanos(RENEW_INTERVAL.toNanos());
       renew();
     }
   }
@@ -68,7 +68,8 @@ public final class LedgerLease implements AutoCloseable {
     long began = System.nanoTime();
     try {
       if (lossReason == null
-          && autoCommit.update("UPDATE leases SET renewed = clock_timestamp()" + MINE, part, holder)
+          && autoCommit.update(
+                  "UPDATE leases SET renewed = clock_timestamp()" + WHERE_HELD_BY, part, holder)
               == 0) {
         lose(superseded());
       }
@@ -88,9 +89,12 @@ public final class LedgerLease implements AutoCloseable {
     Optional.ofNullable(writer).ifPresent(PostgresLedgerConnection::abort);
   }
 
-  /** Why it is no longer held. A process that has slept asks the server. */
+  /**
+   * Returns why the lease is no longer held. A process that has missed renewals, as after a pause,
+   * asks the server first.
+   */
   public Optional<Problem> lossReason() {
-    if (System.nanoTime() - renewedAt > 2 * RENEW_EVERY.toNanos()) {
+    if (System.nanoTime() - renewedAt > 2 * RENEW_INTERVAL.toNanos()) {
       renew();
     }
     return Optional.ofNullable(lossReason);
@@ -100,31 +104,32 @@ public final class LedgerLease implements AutoCloseable {
   void bindWriter(PostgresLedgerConnection db) {
     String table = "'leases'::regclass::oid";
     writer = db;
-    // One statement, so that a holder that has slept through its turn cannot end its successor.
+    // This is one statement, so that a holder whose lease expired during a pause cannot terminate
+    // its successor.
     db.count(
         "SELECT count(pg_terminate_backend(pid)) FROM pg_locks WHERE locktype = 'advisory' AND"
             + " granted AND classid = "
             + table
             + " AND objid::bigint = ? AND objsubid = 2 AND database = (SELECT oid FROM pg_database"
             + " WHERE datname = current_database()) AND EXISTS (SELECT FROM leases"
-            + MINE
+            + WHERE_HELD_BY
             + ")",
         part + 1,
         part,
         holder);
     db.query(
-        "SELECT pg_advisory_lock(" + table + "::integer, ?) FROM leases" + MINE,
+        "SELECT pg_advisory_lock(" + table + "::integer, ?) FROM leases" + WHERE_HELD_BY,
         row -> true,
         part + 1,
         part,
         holder);
-    if (db.count("SELECT count(*) FROM leases" + MINE, part, holder) == 0) {
+    if (db.count("SELECT count(*) FROM leases" + WHERE_HELD_BY, part, holder) == 0) {
       lose(superseded());
       throw superseded();
     }
   }
 
-  /** From now on, the loss of this lease does not end the connection that it was entrusted to. */
+  /** From now on, the loss of this lease does not abort the writer's connection. */
   void unbindWriter() {
     writer = null;
   }
@@ -133,9 +138,9 @@ public final class LedgerLease implements AutoCloseable {
   public void close() {
     lose(superseded());
     try {
-      autoCommit.update("UPDATE leases SET holder = NULL" + MINE, part, holder);
+      autoCommit.update("UPDATE leases SET holder = NULL" + WHERE_HELD_BY, part, holder);
     } catch (Problem unreachable) {
-      // It runs out by itself.
+      // The lease expires by itself.
     }
   }
 }

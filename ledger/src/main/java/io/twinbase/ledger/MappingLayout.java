@@ -27,16 +27,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a mapping looked like when its records were last stored.
+ * Describes the structure that a mapping had when its records were last stored.
  *
- * @param identity what makes two records the same one; if it changes, the ledger's records are void
- * @param embeds the same for the rows of each embed, by its path
+ * @param identity what identifies a record; if it changes, the ledger's record states are invalid
+ * @param embeds what identifies the rows of each embed, by the embed's path
  * @param fields each column's field, by {@link #nameOf}
- * @param conversions the same for how it is shown
+ * @param conversions each column's value conversion, by {@link #nameOf}
  * @param keyKinds the kind of type of the root's key and of each embed's, by the name of its {@link
  *     ColumnType}, which therefore must not change
  * @param types every other column's type
- * @param signature that of the mapping in the configuration
+ * @param signature the signature of the mapping in the configuration
  * @param absent by field, the side that was found to have lost its column
  */
 public record MappingLayout(
@@ -53,7 +53,7 @@ public record MappingLayout(
     ColumnTimeZones zones,
     ValueReadOverrides reading) {
 
-  /** That of a mapping which has never started. */
+  /** The layout of a mapping that has never started. */
   public static final MappingLayout NONE =
       new MappingLayout(
           List.of(),
@@ -75,7 +75,10 @@ public record MappingLayout(
     return of(mapping, signature, tablesWithObjectIds, null);
   }
 
-  /** A reference to one of the {@code tablesWithObjectIds} holds an id in place of the key. */
+  /**
+   * Returns the layout of a mapping. A reference to one of the {@code tablesWithObjectIds} holds an
+   * id instead of the key.
+   */
   public static MappingLayout of(
       Mapping mapping,
       String signature,
@@ -93,7 +96,7 @@ public record MappingLayout(
     Map<String, String> conversions = new LinkedHashMap<>();
     collect(mapping.root(), RowPath.ROOT, shown, embeds, fields, conversions);
     String identity =
-        idsOf(mapping, mapping.places(), mapping.columnSide()) + picking(mapping.root());
+        idsOf(mapping, mapping.places(), mapping.columnSide()) + describeMatch(mapping.root());
     Map<String, String> keyKinds = new LinkedHashMap<>();
     mapping
         .root()
@@ -210,12 +213,12 @@ public record MappingLayout(
               + key
               + embed.form().style()
               + embed.form().identity()
-              + picking(embed));
+              + describeMatch(embed));
       collect(embed, child, shown, embeds, fields, conversions);
     }
   }
 
-  private static String picking(TableNode node) {
+  private static String describeMatch(TableNode node) {
     Map<String, Value> match = new TreeMap<>();
     node.selection()
         .match()
@@ -234,7 +237,7 @@ public record MappingLayout(
     return identity.startsWith(mapping.places().first() + " " + mapping.places().second() + " ");
   }
 
-  /** Whether it is of these two tables or collections, in either order. */
+  /** Whether the layout pairs these two tables or collections, in either order. */
   public boolean joins(Place one, Place other) {
     return identity.startsWith(one + " " + other + " ")
         || identity.startsWith(other + " " + one + " ");
@@ -249,7 +252,7 @@ public record MappingLayout(
         .toList();
   }
 
-  /** Each embed's name, after those of the embeds above it and a dot. */
+  /** Returns the dotted path of each embed. */
   public List<String> embedPaths() {
     return embeds.keySet().stream().map(name -> shown(name, "")).toList();
   }
@@ -288,8 +291,8 @@ public record MappingLayout(
   }
 
   /**
-   * Notes which columns a node's table has while the mapping is unfit, so that one which returns is
-   * known for a new one.
+   * Records which columns a table lacks while the mapping does not fit it, so that a column that
+   * returns is treated as new.
    *
    * @param mirror whether the columns are named as the fields are
    */

@@ -21,11 +21,11 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * The step from a mapping's earlier layout to one that {@link MappingLayout#isCompatibleWith
- * continues} it.
+ * The change from a mapping's earlier layout to a {@link MappingLayout#isCompatibleWith compatible}
+ * current layout.
  */
 public record MappingLayoutChange(MappingLayout earlier, MappingLayout current) {
-  /** Gives an entry that was stored under the earlier layout the form of the current one. */
+  /** Converts a record state that was stored under the earlier layout to the current layout. */
   public MergeResult carryOver(Mapping mapping, RecordState stored) {
     Side zeroDates = current.reading().zeroDatesAsNull();
     RecordState state =
@@ -68,12 +68,12 @@ public record MappingLayoutChange(MappingLayout earlier, MappingLayout current) 
 
           @Override
           public Optional<String> successorOf(FieldPath field) {
-            return heir(nameOf(field)).map(name -> name.substring(rowOf(name).length()));
+            return successor(nameOf(field)).map(name -> name.substring(rowOf(name).length()));
           }
         });
   }
 
-  private boolean isRezoned(Side side, String field) {
+  private boolean hasNewTimeZone(Side side, String field) {
     return earlier.fields().containsKey(field)
         && current.fields().containsKey(field)
         && current.zones().changeSince(earlier.zones(), side, field).isPresent();
@@ -83,7 +83,7 @@ public record MappingLayoutChange(MappingLayout earlier, MappingLayout current) 
     return earlier.reading().masked().contains(field);
   }
 
-  private Optional<String> heir(String field) {
+  private Optional<String> successor(String field) {
     String place = earlier.fields().get(field);
     return place == null || place.equals(current.fields().get(field))
         ? Optional.empty()
@@ -96,15 +96,15 @@ public record MappingLayoutChange(MappingLayout earlier, MappingLayout current) 
             .findFirst();
   }
 
-  private Optional<String> forerunner(String field) {
+  private Optional<String> predecessor(String field) {
     return earlier.fields().keySet().stream()
-        .filter(old -> heir(old).equals(Optional.of(field)))
+        .filter(old -> successor(old).equals(Optional.of(field)))
         .findFirst();
   }
 
   private RecordStateMigrator.FieldMove move(String field) {
     if (!earlier.fields().containsKey(field)) {
-      return forerunner(field)
+      return predecessor(field)
               .filter(
                   old ->
                       !Objects.equals(
@@ -138,7 +138,7 @@ public record MappingLayoutChange(MappingLayout earlier, MappingLayout current) 
         .fields()
         .forEach(
             (name, field) -> {
-              if (forerunner(name).isPresent()) {
+              if (predecessor(name).isPresent()) {
                 changes.add(
                     "field " + shown(name, field) + " is written again from its new column");
               } else if (move(name) == RecordStateMigrator.FieldMove.RENAMED) {
@@ -150,7 +150,7 @@ public record MappingLayoutChange(MappingLayout earlier, MappingLayout current) 
                         + " stays where it is");
               } else if (move(name) == RecordStateMigrator.FieldMove.RESPELLED) {
                 changes.add("field " + shown(name, field) + " is written again in its new form");
-              } else if (Stream.of(Side.values()).anyMatch(side -> isRezoned(side, name))) {
+              } else if (Stream.of(Side.values()).anyMatch(side -> hasNewTimeZone(side, name))) {
                 changes.add(
                     "field " + shown(name, field) + " is written again for the new time zone");
               } else if (!earlier.fields().containsKey(name) && earlier.hasRowOf(name)) {
@@ -163,7 +163,7 @@ public record MappingLayoutChange(MappingLayout earlier, MappingLayout current) 
             (name, field) -> {
               if (!current.fields().containsKey(name)
                   && current.hasRowOf(name)
-                  && heir(name).isEmpty()) {
+                  && successor(name).isEmpty()) {
                 changes.add(
                     "field " + shown(name, field) + " is no longer synced, and stays where it is");
               }

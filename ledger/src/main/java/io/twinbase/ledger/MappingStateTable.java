@@ -23,13 +23,16 @@ import org.jspecify.annotations.Nullable;
 
 /** The mappings that the ledger knows, whether or not they are still configured. */
 public final class MappingStateTable {
-  /** Tells a lost part from a side, among the words of the column {@code lost}. */
+  /** The prefix that distinguishes a lost part from a side in the column {@code lost}. */
   private static final String PART = "part:";
 
   private final LedgerConnection db;
   private final BiConsumer<State, Instant> forgetting;
 
-  /** What a mapping's present rescan is for. It goes back to {@code FOLLOW} when that ends. */
+  /**
+   * The purpose of a mapping's current reconciliation scan. The task returns to {@code FOLLOW} when
+   * the scan ends.
+   */
   public enum Task {
     FOLLOW,
     COPY,
@@ -37,7 +40,7 @@ public final class MappingStateTable {
     FILL,
     ACCEPT_DELETES,
     RESTORE,
-    /** It has not started, or was taken out of the configuration. It has no records. */
+    /** The mapping has not started, or was removed from the configuration. */
     REMOVED,
     /** A copy that ends by settling every open conflict for the first side. */
     PREFER_FIRST,
@@ -56,28 +59,29 @@ public final class MappingStateTable {
 
   /** Why a mapping is paused, from the mildest cause to the gravest. */
   public enum Cause {
-    /** Its copy is left to {@code migrate}. */
+    /** The initial copy is left to the command {@code migrate}. */
     UNMIGRATED,
-    /** Its documents expire, and it lacks the setting {@code expired}. */
+    /** The documents expire, and the mapping lacks the setting {@code expired}. */
     EXPIRING,
-    /** A person asked for it. */
+    /** The user paused the mapping. */
     ASKED,
     /** Many records or fields are missing, and the rest is as it should be. */
     MISSING,
     /** A table or collection was emptied, so what it holds now may be a backup. */
     WIPED,
-    /** A store or the ledger has gone back in time, so no entry can be trusted. */
+    /** A store or the ledger has gone back in time, so no record state can be trusted. */
     REWOUND
   }
 
-  /** {@code reason} tells a person what happened and what to do. */
+  /** A pause, whose {@code reason} tells the user what happened and what to do. */
   public record Pause(Cause cause, String reason) {}
 
   /**
-   * One mapping.
+   * The stored state of one mapping.
    *
-   * @param lost the sides whose losses paused it, until the rescan that deals with them ends
-   * @param lostParts names what those sides have lost, for as long
+   * @param lost the sides whose losses paused the mapping, until the scan that deals with the
+   *     losses ends
+   * @param lostParts the names of what those sides have lost, until that scan ends
    */
   public record State(
       int id,
@@ -88,7 +92,10 @@ public final class MappingStateTable {
       @Nullable Pause pause,
       Set<Side> lost,
       Set<String> lostParts) {
-    /** The number under which one side's marks, debts, links and scan are kept. */
+    /**
+     * Returns the id under which one side's dirty keys, pending writes, back-references and scan
+     * are stored.
+     */
     public int sideId(Side side) {
       return 2 * id + (side == FIRST ? 0 : 1);
     }
@@ -132,13 +139,16 @@ public final class MappingStateTable {
     }
   }
 
-  /** {@code forgetting} removes all that is kept of a mapping's records. */
+  /**
+   * The callback {@code forgetting} removes everything that the ledger holds about a mapping's
+   * records.
+   */
   MappingStateTable(LedgerConnection db, BiConsumer<State, Instant> forgetting) {
     this.forgetting = forgetting;
     this.db = db;
   }
 
-  /** By name. */
+  /** Returns the state of every mapping, by name. */
   public Map<String, State> all() {
     Map<String, State> states = new LinkedHashMap<>();
     db.query(
@@ -171,7 +181,7 @@ public final class MappingStateTable {
             .collect(Collectors.toSet()));
   }
 
-  /** A mapping that has yet to start. */
+  /** Adds a mapping that has not started yet. */
   public State add(String name) {
     State state =
         new State(

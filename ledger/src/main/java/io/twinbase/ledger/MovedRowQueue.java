@@ -4,8 +4,8 @@ import io.twinbase.core.value.Key;
 import java.util.List;
 
 /**
- * Rows that one partition has moved out of another's records, until that one has entered it. A
- * split ledger that is made whole again still has them.
+ * Queues the rows that one partition has moved out of another partition's records, until that
+ * partition has recorded the move. The queue survives when a split ledger is made whole again.
  */
 public final class MovedRowQueue {
   private final LedgerConnection db;
@@ -17,7 +17,7 @@ public final class MovedRowQueue {
     this.db = db;
   }
 
-  /** {@code partitions} is how many the ledger has. */
+  /** Queues moved rows for their owners, in a ledger that has the given number of partitions. */
   public void add(int sideId, List<MovedRow> movedRows, int partitions) {
     db.updateRows(
         "INSERT INTO departures VALUES %s",
@@ -33,7 +33,7 @@ public final class MovedRowQueue {
             .toList());
   }
 
-  /** Removes and returns those of a share's records. */
+  /** Removes and returns the rows that have left one partition's records. */
   public List<MovedRow> take(int sideId, PartitionKeyFilter keyFilter) {
     return db.canBeSplit()
         ? db.query(

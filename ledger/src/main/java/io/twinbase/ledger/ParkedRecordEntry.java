@@ -7,7 +7,10 @@ import java.time.Instant;
 import java.util.HexFormat;
 import java.util.UUID;
 
-/** A parked record. One that is not {@code refused} cannot be read. */
+/**
+ * A parked record. If {@code refused} is true, a store refused its write. Otherwise the record
+ * cannot be read.
+ */
 public record ParkedRecordEntry(
     int sideId, Key key, Instant since, String reason, boolean refused) {
   static ParkedRecordEntry read(LedgerConnection db, ResultSet row, boolean refused)

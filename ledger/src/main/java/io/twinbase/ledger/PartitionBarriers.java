@@ -3,9 +3,9 @@ package io.twinbase.ledger;
 import java.util.Set;
 
 /**
- * Where the parts of a split ledger see how far the others are. A partition draws a
- * <em>barrier</em>, which is a number. The relay answers in every partition's letters, behind all
- * that the stores had committed by then.
+ * Lets the partitions of a split ledger see each other's progress. A partition creates a
+ * <em>barrier</em>, which is a sequence number. The relay then sends the barrier to every
+ * partition, after all changes that the stores had committed by then.
  */
 public final class PartitionBarriers {
   private final PostgresLedgerServer server;
@@ -20,14 +20,14 @@ public final class PartitionBarriers {
     return autoCommit.count("SELECT nextval('barriers')");
   }
 
-  /** 0 before the first. */
+  /** Returns the latest barrier, or 0 if there is none. */
   public long lastBarrier() {
     return autoCommit.count("SELECT last_value FROM barriers WHERE is_called");
   }
 
   /**
-   * Says that a partition has read, and tried to write, all that came before a barrier, but for
-   * that of some mappings.
+   * Records that a partition has read, and tried to write, every change before a barrier, except
+   * those of the {@code heldUp} mappings.
    */
   public void markCompleted(int partition, long barrier, Set<Integer> heldUp) {
     autoCommit.update(
@@ -52,7 +52,7 @@ public final class PartitionBarriers {
         == 0;
   }
 
-  /** All partitions as one ledger, for the caller to close. */
+  /** Opens all partitions as one read-only ledger, which the caller must close. */
   public Ledger view() {
     return server.view();
   }

@@ -8,18 +8,18 @@ import java.util.Optional;
 import java.util.zip.CRC32C;
 
 /**
- * The records that one of some partitions answers for. Integers are dealt out in stripes, so that a
- * scan can leap over those of the others, and other keys by a hash. The rule is part of the
- * ledger's format.
+ * Selects the records that one partition owns. Integer keys are assigned in stripes, so that a scan
+ * can skip the other partitions' stripes, and other keys are assigned by a hash. This rule is part
+ * of the ledger's format.
  */
 public record PartitionKeyFilter(int index, int partitions) {
   public static final PartitionKeyFilter ALL = new PartitionKeyFilter(0, 1);
 
-  /** That of the relay. */
+  /** The filter of the relay, which owns no records. */
   public static final PartitionKeyFilter NONE =
       new PartitionKeyFilter(PostgresLedgerServer.MAIN, 1);
 
-  /** So many consecutive integers belong together. */
+  /** The number of consecutive integer keys that belong to the same partition. */
   public static final int STRIPE = 256;
 
   public static int ownerOf(Key record, int partitions) {
@@ -50,8 +50,8 @@ public record PartitionKeyFilter(int index, int partitions) {
   }
 
   /**
-   * The key just before the next that it owns. Empty if that follows at once, or if the key is no
-   * integer.
+   * Returns the key just before the next key that this partition owns. The result is empty if the
+   * very next key is owned, or if the key is not an integer.
    */
   public Optional<Key> skipUnownedAfter(Key key) {
     if (key.parts().size() != 1

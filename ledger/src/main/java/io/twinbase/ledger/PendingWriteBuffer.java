@@ -13,8 +13,8 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * The part of the outbox that is in memory: the few batches that are on their way. Each commit
- * keeps a copy of it.
+ * Holds the part of the {@link PendingWriteQueue} that is in memory: the few batches that are about
+ * to be written. Each commit stores a copy of the buffer.
  */
 final class PendingWriteBuffer {
   private final BundledQueueTable<Waiting> copy;
@@ -52,7 +52,7 @@ final class PendingWriteBuffer {
                         in.instant())));
   }
 
-  private Map<Key, Waiting> mappingSide(int sideId) {
+  private Map<Key, Waiting> waitingOn(int sideId) {
     Map<Key, Waiting> waiting = sides.get(sideId);
     if (waiting == null) {
       waiting = new LinkedHashMap<>();
@@ -65,16 +65,16 @@ final class PendingWriteBuffer {
   }
 
   Collection<Waiting> of(int sideId) {
-    return mappingSide(sideId).values();
+    return waitingOn(sideId).values();
   }
 
   void add(int sideId, Waiting waiting) {
-    mappingSide(sideId).merge(waiting.key(), waiting, Waiting::and);
+    waitingOn(sideId).merge(waiting.key(), waiting, Waiting::and);
     changed.add(sideId);
   }
 
   Optional<Waiting> remove(int sideId, Key key) {
-    Waiting removed = mappingSide(sideId).remove(key);
+    Waiting removed = waitingOn(sideId).remove(key);
     if (removed != null) {
       changed.add(sideId);
     }

@@ -15,23 +15,26 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A connection to a ledger in PostgreSQL. Its search path says which part of that it sees. */
+/**
+ * A connection to a ledger in PostgreSQL. Its search path determines which part of the ledger it
+ * sees.
+ */
 final class PostgresLedgerConnection extends LedgerConnection {
   private static final Pattern PARAMETER = Pattern.compile("\\?(\\d*)");
-  // An entry of an index has up to 2,704 bytes, and a link holds two keys.
+  // An index tuple has at most 2,704 bytes, and a back-reference holds two keys. See
   // https://www.postgresql.org/docs/current/btree.html
-  private static final int LONGEST_KEY = 1000;
-  // No key begins with it.
-  private static final byte DIGESTED = 1;
-  // Connections, rollbacks, resources, a server that is stopping, a standby and a lock.
-  // https://www.postgresql.org/docs/current/errcodes-appendix.html
-  private static final Pattern PASSING = Pattern.compile("(08|40|53|57)...|25006|55P03");
+  private static final int MAX_KEY_BYTES = 1000;
+  // The first byte of a digest. No encoded key begins with this byte.
+  private static final byte DIGEST_MARKER = 1;
+  // The SQL states for connection failures, rollbacks, exhausted resources, a stopping server, a
+  // standby and a lock timeout. See https://www.postgresql.org/docs/current/errcodes-appendix.html
+  private static final Pattern TRANSIENT_STATES = Pattern.compile("(08|40|53|57)...|25006|55P03");
 
   private final PostgresSchemaNames schemas;
-  private @Nullable String entered;
+  private @Nullable String currentSchema;
   private long format;
 
-  /** Is the cause of a problem that waiting may mend. */
+  /** The cause of a problem that may go away by itself. */
   static final class Outage extends RuntimeException {
     Outage(@Nullable Throwable cause) {
       super(null, cause, false, false);
@@ -51,13 +54,13 @@ final class PostgresLedgerConnection extends LedgerConnection {
     }
   }
 
-  /** Has it see one schema of a split ledger, and behind that the main one. */
+  /** Puts one schema of a split ledger on the search path, ahead of the main schema. */
   void enter(String schema) {
     update("SET search_path = " + schema + ", " + schemas.main());
-    entered = schema;
+    currentSchema = schema;
   }
 
-  /** Sets how long a reply may take. Zero is for ever. */
+  /** Sets how long a reply may take. Zero means no limit. */
   void timeout(Duration longest) {
     try {
       connection.setNetworkTimeout(Runnable::run, (int) longest.toMillis());
@@ -66,7 +69,9 @@ final class PostgresLedgerConnection extends LedgerConnection {
     }
   }
 
-  /** Any thread may call it, also while another waits for a reply. */
+  /**
+   * Aborts the connection. Any thread may call this, even while another thread waits for a reply.
+   */
   void abort() {
     try {
       connection.abort(Runnable::run);
@@ -75,7 +80,7 @@ final class PostgresLedgerConnection extends LedgerConnection {
     }
   }
 
-  /** One of the {@link LedgerSchema}'s statements, for this database. */
+  /** Translates one of the {@link LedgerSchema}'s statements to PostgreSQL's types. */
   static String typed(String statement) {
     return LedgerSchema.typed(statement, "bytea", "boolean")
         .replaceAll(
@@ -104,10 +109,10 @@ final class PostgresLedgerConnection extends LedgerConnection {
   @Override
   byte[] bytesOf(Key key) {
     byte[] whole = LedgerEncoder.bytesOf(key);
-    if (whole.length <= LONGEST_KEY) {
+    if (whole.length <= MAX_KEY_BYTES) {
       return whole;
     }
-    byte[] digest = ByteBuffer.allocate(33).put(DIGESTED).put(sha256(whole)).array();
+    byte[] digest = ByteBuffer.allocate(33).put(DIGEST_MARKER).put(sha256(whole)).array();
     if (isWriter()) {
       update("INSERT INTO long_keys VALUES (?, ?) ON CONFLICT DO NOTHING", digest, whole);
     }
@@ -126,7 +131,7 @@ final class PostgresLedgerConnection extends LedgerConnection {
   Key key(ResultSet row, int column) throws SQLException {
     byte[] stored = row.getBytes(column);
     return LedgerDecoder.read(
-        stored[0] == DIGESTED
+        stored[0] == DIGEST_MARKER
             ? one(
                     "SELECT whole FROM long_keys WHERE digest = ?",
                     found -> found.getBytes(1),
@@ -136,7 +141,10 @@ final class PostgresLedgerConnection extends LedgerConnection {
         LedgerDecoder::key);
   }
 
-  /** PostgreSQL's text cannot hold a NUL. Only what is quoted for people can have one. */
+  /**
+   * Replaces NUL, which PostgreSQL's text cannot hold. Only values that are quoted in messages can
+   * contain one.
+   */
   @Override
   String storable(String text) {
     return text.replace('\0', '␀');
@@ -167,12 +175,12 @@ final class PostgresLedgerConnection extends LedgerConnection {
 
   @Override
   boolean isSplit() {
-    return entered != null;
+    return currentSchema != null;
   }
 
   @Override
   boolean isPartition() {
-    return isWriter() && entered != null && !entered.equals(schemas.main());
+    return isWriter() && currentSchema != null && !currentSchema.equals(schemas.main());
   }
 
   @Override
@@ -198,7 +206,7 @@ final class PostgresLedgerConnection extends LedgerConnection {
                 .findFirst()
                 .orElse("")
                 .replaceFirst("\\.?$", ".");
-    if (PASSING.matcher(state).matches()) {
+    if (TRANSIENT_STATES.matcher(state).matches()) {
       return outage(reason, error);
     }
     return state.equals("42501")

@@ -11,12 +11,12 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * A ledger in PostgreSQL, which processes on several machines can take turns at. It is whole, or
- * split: then each partition of the records has a part of its own, and the {@link #MAIN} part keeps
- * only where the feeds stand.
+ * Creates, opens and splits a ledger in PostgreSQL, which processes on several machines can use in
+ * turn. In a split ledger each partition of the records has its own part, and the {@link #MAIN}
+ * part keeps only the feed positions.
  */
 public final class PostgresLedgerServer {
-  /** The part that is no partition. */
+  /** The number of the main part, which is not a partition. */
   public static final int MAIN = -1;
 
   private static final String SHARED =
@@ -38,22 +38,22 @@ public final class PostgresLedgerServer {
   private volatile boolean exists;
 
   /**
-   * How a ledger is shared out.
+   * How a ledger is partitioned.
    *
-   * @param partitions 0 if it is whole
-   * @param maxPartitions the highest number that it has ever had
-   * @param epoch changes whenever it is split, so that older letters can be told
+   * @param partitions the number of partitions, or 0 if the ledger is whole
+   * @param maxPartitions the highest number of partitions that the ledger has ever had
+   * @param epoch changes with every split, so that older relay messages can be recognised
    */
   public record Split(int partitions, int maxPartitions, long epoch) {}
 
-  /** The settings' writer is the sync. */
+  /** The {@code writer} of the settings is the name of the sync. */
   public PostgresLedgerServer(LedgerHost host, StoreSettings settings) {
     schemas = new PostgresSchemaNames(settings.writer());
     connector = () -> host.connect(settings);
     autoCommit = new AutoCommitConnection(() -> connect(false));
   }
 
-  /** Whether waiting may mend a problem, as the ledger's server is away or busy. */
+  /** Whether a problem may go away by itself, because the ledger's server is down or busy. */
   public static boolean isOutage(Problem problem) {
     return problem.getCause() instanceof PostgresLedgerConnection.Outage;
   }
@@ -69,14 +69,14 @@ public final class PostgresLedgerServer {
     }
   }
 
-  /** Throws a {@link Problem} for one of another format. */
+  /** Whether the ledger exists. Throws a {@link Problem} if it has an unsupported format. */
   public boolean exists() {
     exists = exists || autoCommit.withConnection(this::isIn);
     return exists;
   }
 
   /**
-   * It asks the catalog, as a lookup by name would pass over a schema that the user may not see.
+   * Queries the catalog, because a lookup by name would skip a schema that the user may not access.
    */
   private boolean isIn(LedgerConnection db) {
     if (db.count(
@@ -92,7 +92,7 @@ public final class PostgresLedgerServer {
     return true;
   }
 
-  /** Makes an empty one, unless there is one. */
+  /** Creates an empty ledger, unless a ledger exists. */
   public void createIfAbsent() {
     if (exists()) {
       return;
@@ -100,7 +100,7 @@ public final class PostgresLedgerServer {
     try (PostgresLedgerConnection db = connect(true)) {
       lockDefinition(db);
       if (!isIn(db)) {
-        // An administrator may have made it, for a user who may not.
+        // An administrator may have created the schema for a user who lacks that privilege.
         if (db.count("SELECT count(to_regnamespace(?))", schemas.main()) == 0) {
           db.update("CREATE SCHEMA " + schemas.main());
         }
@@ -126,22 +126,22 @@ public final class PostgresLedgerServer {
   }
 
   /**
-   * Empty if another process has it, unless it is taken by {@code force}, or if there is no such
-   * part.
+   * Takes the lease of one part. The result is empty if there is no such part, or if another
+   * process holds the lease and {@code force} is false.
    */
   public Optional<LedgerLease> lease(int part, boolean force) {
     createIfAbsent();
     return LedgerLease.take(autoCommit, part, force);
   }
 
-  /** How many parts are being worked on. */
+  /** Returns the number of parts whose leases are held. */
   public long leased() {
     return exists()
         ? autoCommit.count("SELECT count(*) FROM leases WHERE " + LedgerLease.IS_HELD)
         : 0;
   }
 
-  /** Opens the part of a lease, to work on it. */
+  /** Opens the leased part of the ledger for writing. */
   public Ledger open(LedgerLease lease) {
     return opening(
         true,
@@ -152,8 +152,8 @@ public final class PostgresLedgerServer {
             db.enter(lease.part == MAIN ? schemas.main() : schemas.partition(lease.part));
           }
           db.commit();
-          // Forgetting a large mapping takes its time. If the server is gone, the lease ends the
-          // wait.
+          // Removing a large mapping takes long. If the server is gone, the loss of the lease ends
+          // the wait.
           db.timeout(Duration.ZERO);
         });
   }
@@ -179,7 +179,7 @@ public final class PostgresLedgerServer {
     db.query("SELECT pg_advisory_xact_lock(hashtext(?))", row -> true, schemas.main());
   }
 
-  /** Opens all of it to look at. An empty one stands in for none. */
+  /** Opens the whole ledger read-only. A missing ledger reads as empty. */
   public Ledger view() {
     return !exists()
         ? new Ledger(SqliteLedgerConnection.empty())
@@ -204,9 +204,9 @@ public final class PostgresLedgerServer {
   }
 
   /**
-   * Shares the records out anew, all or nothing. With no partitions, the ledger is whole again.
+   * Repartitions the records atomically. With zero partitions, the ledger becomes whole again.
    *
-   * @param leases those of all the parts that it has now, the main one first
+   * @param leases the leases of all current parts, with the main part's first
    */
   public void split(int partitions, List<LedgerLease> leases) {
     try (PostgresLedgerConnection db = connect(true)) {

@@ -2,7 +2,7 @@ package io.twinbase.ledger;
 
 /** The quoted names of a sync's schemas in PostgreSQL. A sync's name has no dot and no quote. */
 record PostgresSchemaNames(String sync) {
-  /** It holds a whole ledger, or what the parts of a split one share. */
+  /** The schema that holds a whole ledger, or the shared tables of a split ledger. */
   String main() {
     return named("");
   }
@@ -11,7 +11,7 @@ record PostgresSchemaNames(String sync) {
     return named("." + index);
   }
 
-  /** It has views, through which all partitions read as one ledger. */
+  /** The schema of the views through which all partitions read as one ledger. */
   String union() {
     return named(".all");
   }

@@ -3,7 +3,7 @@ package io.twinbase.ledger;
 import java.util.List;
 import java.util.Optional;
 
-/** The shelf of a ledger in PostgreSQL. */
+/** Stores shared notes in the tables of a PostgreSQL ledger. */
 final class PostgresSharedNoteStore implements SharedNoteStore {
   private final PostgresLedgerServer server;
   private final AutoCommitConnection autoCommit;

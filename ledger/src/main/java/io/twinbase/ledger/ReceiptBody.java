@@ -10,33 +10,37 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * What a receipt says of its batch: enough to settle it after a crash.
+ * The part of a receipt that describes its batch, in enough detail to finalize the batch after a
+ * crash.
  *
  * @param results the records in the order in which they were written
  */
 public record ReceiptBody(int sideId, Map<Key, WriteResult> results) {
-  /** A batch has a body for each lane that it wrote to. */
+  /** Encodes the bodies of a batch, which has one body for each mapping side that it wrote to. */
   public static byte[] encode(List<ReceiptBody> bodies) {
     return LedgerEncoder.bytes(out -> bodies.forEach(body -> body.encode(out)));
   }
 
-  /** The number of the lane's mapping; see {@link MappingStateTable.State#sideId}. */
+  /** Returns the id of the side's mapping; see {@link MappingStateTable.State#sideId}. */
   public int mapping() {
     return sideId / 2;
   }
 
-  /** Without the writes that did not commit, which {@code missed} lists by their position. */
+  /**
+   * Returns the results without the writes that did not commit, which {@code missed} lists by
+   * position.
+   */
   public Map<Key, WriteResult> committedResults(Set<Integer> missed) {
     List<Key> keys = List.copyOf(results.keySet());
-    Map<Key, WriteResult> landed = new LinkedHashMap<>(results);
+    Map<Key, WriteResult> committed = new LinkedHashMap<>(results);
     IntStream.range(0, keys.size())
         .filter(missed::contains)
         .mapToObj(keys::get)
-        .forEach(landed::remove);
-    return landed;
+        .forEach(committed::remove);
+    return committed;
   }
 
-  /** A lane's number is complemented if each of its landings is followed by element ids. */
+  /** The side's id is written as its complement if element ids follow each write result. */
   private void encode(LedgerEncoder out) {
     boolean hasIds = results.values().stream().anyMatch(each -> !each.elementIds().isEmpty());
     out.number(hasIds ? ~sideId : sideId);

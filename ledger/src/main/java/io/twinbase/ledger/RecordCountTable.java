@@ -4,7 +4,7 @@ import io.twinbase.core.reconcile.RecordState;
 import java.util.HashMap;
 import java.util.Map;
 
-/** How many records each mapping has. Counting them would take seconds. */
+/** Keeps a running count of each mapping's records, because counting them would take seconds. */
 public final class RecordCountTable {
   private final LedgerConnection db;
   private final Map<Integer, Long> unsaved = new HashMap<>();
@@ -13,7 +13,7 @@ public final class RecordCountTable {
     this.db = db;
   }
 
-  /** Notes that an entry has taken another's place. */
+  /** Adjusts the count when one record state replaces another. */
   public void update(int mapping, RecordState before, RecordState after) {
     if (before.isGoneEverywhere() != after.isGoneEverywhere()) {
       unsaved.merge(mapping, before.isGoneEverywhere() ? 1L : -1L, Long::sum);

@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The table of records, whose keys and entries are bytes. */
+/** Reads and writes the table of encoded record states. */
 final class RecordStateTable {
   private final LedgerConnection db;
   private final Map<Integer, byte[]> highestKeys = new HashMap<>();
@@ -31,7 +31,7 @@ final class RecordStateTable {
     return found;
   }
 
-  /** Those of some keys that it has. */
+  /** Returns those of the given keys that the table has. */
   Set<Key> having(int mapping, Stream<Key> keys) {
     return new HashSet<>(
         db.queryAmong(
@@ -44,7 +44,8 @@ final class RecordStateTable {
   }
 
   /**
-   * Whether a key is known to come after all that it has, as those of a copy and most new ones do.
+   * Whether a key is known to sort after every stored key, as the keys of an initial copy and most
+   * new keys do.
    */
   boolean isAfterLastKey(int mapping, byte[] key) {
     if (db.isWriter() && !highestKeys.containsKey(mapping)) {
@@ -59,24 +60,24 @@ final class RecordStateTable {
     return db.isWriter() && Arrays.compareUnsigned(key, highestKeys.get(mapping)) > 0;
   }
 
-  /** In the order of their keys, so that each page is written once. */
+  /** Writes states in key order, so that each page is written once. */
   void store(int mapping, Stream<RecordStateLog.EncodedState> lines) {
-    Map<Boolean, List<RecordStateLog.EncodedState>> spent =
+    Map<Boolean, List<RecordStateLog.EncodedState>> byDeleted =
         lines
             .sorted((a, b) -> Arrays.compareUnsigned(a.key(), b.key()))
             .collect(Collectors.partitioningBy(line -> line.entry().length == 0));
     db.updateRows(
         LedgerConnection.upsert("records", "mapping, key", "entry", "%s"),
         mapping,
-        requireNonNull(spent.get(false)).stream()
+        requireNonNull(byDeleted.get(false)).stream()
             .map(line -> List.of(line.key(), line.entry()))
             .toList());
     db.queryAmong(
         "DELETE FROM records WHERE mapping = ? AND key IN (%s) RETURNING 1",
         mapping,
-        requireNonNull(spent.get(true)).stream().map(RecordStateLog.EncodedState::key).toList(),
+        requireNonNull(byDeleted.get(true)).stream().map(RecordStateLog.EncodedState::key).toList(),
         row -> true);
-    requireNonNull(spent.get(false))
+    requireNonNull(byDeleted.get(false))
         .forEach(
             line ->
                 highestKeys.computeIfPresent(

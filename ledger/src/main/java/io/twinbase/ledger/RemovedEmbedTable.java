@@ -31,7 +31,10 @@ public final class RemovedEmbedTable {
                     path));
   }
 
-  /** Their paths, as {@link MappingLayout#embedPaths} has them. */
+  /**
+   * Returns the paths of a mapping's removed embeds, in the form of {@link
+   * MappingLayout#embedPaths}.
+   */
   public Set<String> of(int mapping) {
     return db.awaitsUpgrade()
         ? Set.of()

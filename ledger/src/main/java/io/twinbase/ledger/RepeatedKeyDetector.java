@@ -4,10 +4,10 @@ import io.twinbase.core.value.Key;
 import java.util.HashSet;
 import java.util.Set;
 
-/** Tells from a sample of a backlog's keys whether the same records keep coming. */
+/** Detects from a sample of a backlog's keys whether the same records keep changing. */
 final class RepeatedKeyDetector {
-  private static final int ONE_IN = 32;
-  private static final int MOST_SAMPLES = 100_000;
+  private static final int SAMPLE_ONE_IN = 32;
+  private static final int MAX_SAMPLES = 100_000;
 
   private final Set<Integer> sampled = new HashSet<>();
   private int repeats;
@@ -16,15 +16,15 @@ final class RepeatedKeyDetector {
     // Neighbouring integers have neighbouring hashes.
     int hash = key.hashCode() * 0x9e3779b1;
     if (hash >= 0
-        && hash < Integer.MAX_VALUE / ONE_IN * 2
-        && sampled.size() < MOST_SAMPLES
+        && hash < Integer.MAX_VALUE / SAMPLE_ONE_IN * 2
+        && sampled.size() < MAX_SAMPLES
         && !sampled.add(hash)) {
       repeats++;
     }
   }
 
-  /** Past what the sample can tell, they may be. */
+  /** Whether repeated keys are common. Once the sample is full, they are assumed to be. */
   boolean areCommon() {
-    return 4 * repeats > sampled.size() || sampled.size() >= MOST_SAMPLES;
+    return 4 * repeats > sampled.size() || sampled.size() >= MAX_SAMPLES;
   }
 }

@@ -7,17 +7,18 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The rescans that are under way, so that each resumes where it stopped. */
+/** Stores the progress of each reconciliation scan, so that the scan resumes where it stopped. */
 public final class ScanProgressTable {
   private final LedgerConnection db;
   private final Map<Integer, Optional<ScanProgress>> known = new HashMap<>();
 
   /**
-   * How far one lane's rescan has come. It goes through the ledger's keys, then the store's.
+   * The progress of one side's scan, which goes through the ledger's keys and then through the
+   * store's.
    *
-   * @param done how many of the store's keys it has passed
-   * @param total about how many the store had when it began
-   * @param keysOnly whether it looks only for rows and documents that have come or gone
+   * @param done how many of the store's keys the scan has passed
+   * @param total about how many keys the store had when the scan began
+   * @param keysOnly whether the scan looks only for inserted and deleted rows and documents
    */
   public record ScanProgress(
       boolean inStore,
@@ -37,11 +38,11 @@ public final class ScanProgressTable {
     }
   }
 
-  /** Whether a rescan can still serve a new doubt. */
+  /** Whether a scan can still cover a new invalidation. */
   public enum Stage {
     NEW,
     BEGUN,
-    /** A doubt came after it had begun, so another must follow. */
+    /** An invalidation arrived after the scan had begun, so another scan must follow. */
     AGAIN
   }
 

@@ -5,16 +5,16 @@ import java.util.Optional;
 
 /** Short texts that the processes of one sync leave for each other, beside its ledger. */
 public interface SharedNoteStore {
-  /** A reader sees all of it or none. A name has at most one slash. */
+  /** Stores a note atomically. A name has at most one slash. */
   void put(String name, String text);
 
   Optional<String> get(String name);
 
   void remove(String name);
 
-  /** What follows the slash in the names that have {@code folder} before it, sorted. */
+  /** Returns the sorted names of the notes in a folder, without the folder and its slash. */
   List<String> list(String folder);
 
-  /** Adds a line to the log of people's actions. */
+  /** Adds a line to the log of users' actions. */
   void logAction(String line);
 }

@@ -52,7 +52,7 @@ final class SqliteLedgerConnection extends LedgerConnection {
         .orElseGet(SqliteLedgerConnection::empty);
   }
 
-  /** Stands in for a ledger that does not exist. */
+  /** Returns an empty ledger in memory, to use in place of a ledger that does not exist. */
   static LedgerConnection empty() {
     return create(":memory:");
   }
@@ -78,7 +78,10 @@ final class SqliteLedgerConnection extends LedgerConnection {
     return db;
   }
 
-  /** One that only looks at the file is shown the new tables, empty, and leaves it as it is. */
+  /**
+   * Adds the new tables. A read-only connection gets empty temporary tables, and leaves the file
+   * unchanged.
+   */
   private void upgrade(List<String> additions) {
     if (isWriter()) {
       define(additions);

@@ -11,8 +11,8 @@ public final class SwitchedMappingTable {
   private volatile Set<String> lastRead = Set.of();
 
   /**
-   * One of them. Its {@code terms} are all of the configuration that says where its documents lie,
-   * and how.
+   * A switched mapping. Its {@code terms} are the parts of the configuration that determine where
+   * and how its documents are stored.
    */
   public record SwitchedMapping(String mapping, String table, String terms, Instant since) {}
 
@@ -34,7 +34,9 @@ public final class SwitchedMappingTable {
     return all;
   }
 
-  /** As of the last call of another method. Any thread may ask. */
+  /**
+   * Whether a mapping was switched as of the last call of another method. Any thread may call this.
+   */
   public boolean has(String mapping) {
     return lastRead.contains(mapping);
   }

@@ -2,13 +2,16 @@ package io.twinbase.ledger;
 
 import java.util.BitSet;
 
-/** Remembers which lanes have no rows in a table, so that asking about those costs nothing. */
+/**
+ * Remembers which mapping sides have no rows in a table, so that queries for those sides can be
+ * skipped.
+ */
 final class TableEmptinessCache {
   private final LedgerConnection db;
   private final String table;
   private final BitSet occupied = new BitSet();
   private final BitSet checked = new BitSet();
-  private boolean surveyed;
+  private boolean loaded;
 
   TableEmptinessCache(LedgerConnection db, String table) {
     this.db = db;
@@ -19,11 +22,11 @@ final class TableEmptinessCache {
     if (!db.hasStableView()) {
       return true;
     }
-    if (!surveyed) {
+    if (!loaded) {
       for (int next = firstFrom(0); next >= 0; next = firstFrom(next + 1)) {
         added(next);
       }
-      surveyed = true;
+      loaded = true;
     }
     if (occupied.get(sideId) && !checked.get(sideId)) {
       occupied.set(sideId, firstFrom(sideId) == sideId);
@@ -43,7 +46,7 @@ final class TableEmptinessCache {
     checked.set(sideId);
   }
 
-  /** Has the occupied ones looked at again. */
+  /** Makes the next lookup check again whether a side that had rows still has any. */
   void invalidate() {
     checked.clear();
   }

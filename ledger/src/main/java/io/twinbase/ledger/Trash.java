@@ -113,17 +113,22 @@ public final class Trash {
     new DeletedKeyLog(db).add(mapping, added, now);
   }
 
-  /** The store's batch has committed, or nobody can tell whether it has. */
+  /**
+   * Keeps the items in doubt, because the store's batch has committed or its outcome cannot be
+   * determined.
+   */
   public void confirm(String store) {
     db.update("UPDATE trash SET state = ? WHERE store = ? AND state = 0", KEPT, store);
   }
 
-  /** The store's batch has not committed. */
+  /** Removes the items in doubt, because the store's batch has not committed. */
   public void withdraw(String store) {
     withdrawAll("store = ? AND state = 0", store);
   }
 
-  /** One write of a batch has not committed, in a store that commits them one by one. */
+  /**
+   * Removes the items of one write that did not commit, in a store that commits writes one by one.
+   */
   public void withdraw(int mapping, Key key) {
     withdrawAll("mapping = ? AND key = ? AND state = 0", mapping, key);
   }
@@ -218,7 +223,7 @@ public final class Trash {
         "UPDATE trash SET state = ? WHERE mapping = ? AND state = ?", KEPT, mapping, RESTORING);
   }
 
-  /** Removes the item if nothing is left of it. */
+  /** Replaces an item's content, or removes the item if nothing is left of it. */
   public void replace(long id, DeletedRecord deleted) {
     if (deleted.paths().isEmpty()) {
       remove(id);
@@ -231,7 +236,7 @@ public final class Trash {
     }
   }
 
-  /** Hands the items of a mapping over to the one that carries on under another name. */
+  /** Transfers the items of a renamed mapping to its new id. */
   public void moveAll(int from, int to) {
     db.update("UPDATE trash SET mapping = ? WHERE mapping = ?", to, from);
     db.update("UPDATE deleted_keys SET mapping = ? WHERE mapping = ?", to, from);

@@ -5,7 +5,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a read gives another value than the store holds, as a part of a {@link MappingLayout}.
+ * The part of a {@link MappingLayout} that says where a read returns a different value from the
+ * stored one.
  *
  * @param masked the masked fields, by {@link MappingLayout#nameOf}
  * @param zeroDatesAsNull the side whose zero dates are read as null, if there is one

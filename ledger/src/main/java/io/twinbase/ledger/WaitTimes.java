@@ -3,9 +3,9 @@ package io.twinbase.ledger;
 import java.time.Instant;
 import java.util.Optional;
 
-/** Compares the times since which things have waited, where nothing may be waiting. */
+/** Compares the optional times at which queued work began to wait. */
 public final class WaitTimes {
-  /** Later than anything that is waited for. */
+  /** A time that is later than any real one. */
   public static final Instant NEVER = Instant.parse("9999-01-01T00:00:00Z");
 
   private WaitTimes() {}
