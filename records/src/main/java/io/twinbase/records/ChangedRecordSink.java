@@ -5,7 +5,7 @@ import io.twinbase.ledger.BackReferences;
 import io.twinbase.spi.FeedEvent;
 import java.util.List;
 
-/** Takes the records that changes concern. */
+/** Receives the records that an {@link Endpoint} finds to be affected by a feed's changes. */
 public interface ChangedRecordSink {
   /** The change is to the record's own row or document. */
   void record(Key key, FeedEvent.Change change);
@@ -18,13 +18,13 @@ public interface ChangedRecordSink {
     parent(key, List.of(change));
   }
 
-  /** Marks the records that have a link, and says whether there were any. */
+  /** Marks the records that have a back-reference dirty, and returns whether there were any. */
   boolean linked(BackReferences.BackReference reference, List<FeedEvent.Change> changes);
 
   default boolean linked(BackReferences.BackReference reference, FeedEvent.Change change) {
     return linked(reference, List.of(change));
   }
 
-  /** There is no telling which records changed. */
+  /** Requests a reconciliation scan, because the affected records cannot be determined. */
   void rescan();
 }

@@ -27,7 +27,7 @@ final class ColumnChangeMatcher implements FieldChangeTimes.Matcher {
   private final boolean isMirror;
   private final EmbeddedRowLocator locator;
   private final Map<RowPath, Key> formerKeys = new HashMap<>();
-  private final List<TimedChange> vague = new ArrayList<>();
+  private final List<TimedChange> unspecific = new ArrayList<>();
   private final Map<String, Map<Key, List<TimedChange>>> byRow = new HashMap<>();
 
   /** {@code seenRows} gives the keys of rows that are gone, which the locator cannot know. */
@@ -44,7 +44,7 @@ final class ColumnChangeMatcher implements FieldChangeTimes.Matcher {
     for (TimedChange change : changes) {
       ChangeHistory.Target target = change.target();
       (target.kind() == ChangeHistory.Kind.ANYTHING
-              ? vague
+              ? unspecific
               : byRow
                   .computeIfAbsent(target.table(), table -> new LinkedHashMap<>())
                   .computeIfAbsent(target.row(), row -> new ArrayList<>()))
@@ -55,7 +55,8 @@ final class ColumnChangeMatcher implements FieldChangeTimes.Matcher {
   @Override
   public Stream<ChangeTimes.Edit> edits(FieldPath field) {
     return Stream.concat(
-        vague.stream().map(change -> new ChangeTimes.Edit(change.at(), false)), namedEdits(field));
+        unspecific.stream().map(change -> new ChangeTimes.Edit(change.at(), false)),
+        namedEdits(field));
   }
 
   private Stream<ChangeTimes.Edit> namedEdits(FieldPath field) {
@@ -65,13 +66,13 @@ final class ColumnChangeMatcher implements FieldChangeTimes.Matcher {
       TableNode embed = ordered.get();
       return touching(
           embed,
-          touchesOf(embed.table().name(), Optional.empty()),
+          changesTo(embed.table().name(), Optional.empty()),
           column -> decidesMembership(embed, column) || isOrder(embed, column));
     }
     Stream<TimedChange> changes =
         field.row().isRoot()
-            ? touchesOf(ChangeHistory.ROOT, Optional.of(Key.NONE))
-            : touchesOf(
+            ? changesTo(ChangeHistory.ROOT, Optional.of(Key.NONE))
+            : changesTo(
                 node.table().name(),
                 locator
                     .locate(field.row())
@@ -86,8 +87,11 @@ final class ColumnChangeMatcher implements FieldChangeTimes.Matcher {
                 : binding.filter(bound -> isColumnOf(bound, column)).isPresent());
   }
 
-  /** Where the row's key is not known, a change to any row of the table counts. */
-  private Stream<TimedChange> touchesOf(String table, Optional<Key> row) {
+  /**
+   * Returns the changes to a row. If the row's key is unknown, a change to any row of the table
+   * counts.
+   */
+  private Stream<TimedChange> changesTo(String table, Optional<Key> row) {
     Map<Key, List<TimedChange>> rows = byRow.getOrDefault(table, Map.of());
     return row.map(key -> rows.getOrDefault(key, List.of()).stream())
         .orElseGet(() -> rows.values().stream().flatMap(List::stream));

@@ -4,6 +4,8 @@ import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.value.Key;
 import java.util.Map;
 
-/** One mapping's part in a knot of records that block each other. */
+/**
+ * One mapping's share of a write cycle, which is a set of records whose writes block each other.
+ */
 public record CycleMember(
     Endpoint endpoint, Map<Key, RecordWritePlan> writes, WriteAttempt attempt) {}

@@ -17,14 +17,14 @@ import java.util.stream.Stream;
 
 /**
  * Matches the changes that a document store has reported, by paths such as {@code lines.2.qty},
- * with fields. An index in a path is the element's index at the time of the change. It is still
- * that, unless the array has been shifted since, and a shift is reported as a later change to the
+ * with fields. An index in a path is the element's index at the time of the change. The index is
+ * still valid unless the array has shifted since, and a shift is reported as a later change to the
  * whole array or to each element that moved.
  */
 final class DocumentPathChangeMatcher implements FieldChangeTimes.Matcher {
   private final Mapping mapping;
   private final EmbeddedRowLocator locator;
-  private final List<ChangeTimes.Edit> vague = new ArrayList<>();
+  private final List<ChangeTimes.Edit> unspecific = new ArrayList<>();
   private final NavigableMap<String, Instant> byPath = new TreeMap<>();
 
   DocumentPathChangeMatcher(
@@ -34,7 +34,7 @@ final class DocumentPathChangeMatcher implements FieldChangeTimes.Matcher {
     for (TimedChange change : changes) {
       List<String> paths = change.target().columns();
       if (paths == null) {
-        vague.add(new ChangeTimes.Edit(change.at(), false));
+        unspecific.add(new ChangeTimes.Edit(change.at(), false));
       } else {
         paths.forEach(
             path -> byPath.merge(path + ".", change.at(), (a, b) -> a.isAfter(b) ? a : b));
@@ -44,7 +44,7 @@ final class DocumentPathChangeMatcher implements FieldChangeTimes.Matcher {
 
   @Override
   public Stream<ChangeTimes.Edit> edits(FieldPath field) {
-    return Stream.concat(vague.stream(), namedEdits(field));
+    return Stream.concat(unspecific.stream(), namedEdits(field));
   }
 
   private Stream<ChangeTimes.Edit> namedEdits(FieldPath field) {
@@ -58,7 +58,7 @@ final class DocumentPathChangeMatcher implements FieldChangeTimes.Matcher {
         Optional<String> index = locator.locate(row).map(Object::toString);
         if (index.isEmpty()) {
           return field.isExistence()
-              ? reshapings(object, embed)
+              ? structuralEdits(object, embed)
               : overlaps(object).map(edit -> new ChangeTimes.Edit(edit.at(), false));
         }
         object += index.get() + ".";
@@ -66,7 +66,7 @@ final class DocumentPathChangeMatcher implements FieldChangeTimes.Matcher {
     }
     Optional<TableNode> ordered = mapping.ordered(field);
     if (ordered.isPresent()) {
-      return reshapings(object + ordered.get().name() + ".", ordered.get());
+      return structuralEdits(object + ordered.get().name() + ".", ordered.get());
     }
     String prefix = object;
     Stream<ColumnBinding> columnBindings =
@@ -79,7 +79,7 @@ final class DocumentPathChangeMatcher implements FieldChangeTimes.Matcher {
   }
 
   /** The changes that can have added, removed or moved an array's elements. */
-  private Stream<ChangeTimes.Edit> reshapings(String array, TableNode embed) {
+  private Stream<ChangeTimes.Edit> structuralEdits(String array, TableNode embed) {
     return Stream.concat(
         replacements(array),
         under(array).entrySet().stream()

@@ -18,8 +18,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Translates a mark's {@link ChangeHistory}, which is in a store's terms, into the fields of its
- * record. Nothing is translated until a field is asked for, and most records never ask.
+ * Translates a dirty key's {@link ChangeHistory}, which names a store's columns or paths, into
+ * change times for the record's fields. The translation is lazy, because most merges never ask for
+ * a field's time.
  */
 public final class FieldChangeTimes implements ChangeTimes {
   private final Mapping mapping;
@@ -36,7 +37,10 @@ public final class FieldChangeTimes implements ChangeTimes {
 
   /** Finds the reported changes that concern one field. */
   interface Matcher {
-    /** For a row's existence, those that can have made or removed the row itself. */
+    /**
+     * Returns the edits to a field. For a row's existence, these are the changes that can have
+     * inserted or removed the row.
+     */
     Stream<Edit> edits(FieldPath field);
   }
 
@@ -108,7 +112,10 @@ public final class FieldChangeTimes implements ChangeTimes {
     return seenRows;
   }
 
-  /** An element that is not known by its table's key stays the same whichever row holds it. */
+  /**
+   * Returns the reported deletes. It omits elements that are not identified by their table's key,
+   * because such an element stays the same whichever row holds it.
+   */
   @Override
   public List<Delete> deletes() {
     if (deletes == null) {

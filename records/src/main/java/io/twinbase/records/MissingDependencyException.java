@@ -3,12 +3,12 @@ package io.twinbase.records;
 import io.twinbase.core.value.Key;
 import org.jspecify.annotations.Nullable;
 
-/** A record that cannot be written until some other row is there. */
+/** Signals that a record cannot be written until some other row exists. */
 public final class MissingDependencyException extends RuntimeException {
   public final String reason;
   public final @Nullable String table;
 
-  /** The record of that table's mapping that it waits for, if known. */
+  /** The awaited record in that table's mapping, if it is known. */
   public final @Nullable Key awaited;
 
   public MissingDependencyException(String reason, @Nullable String table, @Nullable Key awaited) {

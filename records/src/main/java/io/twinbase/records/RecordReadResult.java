@@ -17,13 +17,14 @@ public sealed interface RecordReadResult {
   /**
    * A record, or its absence.
    *
-   * @param modifiedAt when it last changed, if the store keeps that
-   * @param survey what a document shows beside its content
-   * @param outside whether its row is outside the mapping's filter
+   * @param modifiedAt when the record last changed, if the store keeps that time
+   * @param survey the document's structure, apart from its content
+   * @param outside whether the record's row is outside the mapping's filter
    * @param unmapped the fields of a document that the mapping does not name
-   * @param departed whether it is absent by its row's own word, as after a soft delete
-   * @param invalidValues its values that do not convert
-   * @param locator tells how the store's change feed names its embedded rows
+   * @param departed whether the row exists but says that the record is absent, as after a soft
+   *     delete
+   * @param invalidValues the record's values that do not convert
+   * @param locator tells how the store's change feed names the record's embedded rows
    */
   record Found(
       RecordContent content,
@@ -54,6 +55,6 @@ public sealed interface RecordReadResult {
     }
   }
 
-  /** Something that cannot be read as a record, and must not be taken for a delete. */
+  /** Data that cannot be read as a record, and must not be mistaken for a delete. */
   record Unreadable(String reason) implements RecordReadResult {}
 }

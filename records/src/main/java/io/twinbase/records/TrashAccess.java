@@ -19,12 +19,15 @@ public interface TrashAccess {
    */
   void keep(Key record, DeletedRecord deleted, Set<BackReferences.BackReference> movable);
 
-  /** The items that a record's write is to put back. */
+  /** Returns the items that a record's write is to restore. */
   List<DeletedRecord> restoring(Key record);
 
   /** The items that hold any of some embedded rows, by their numbers, oldest first. */
   Map<Long, DeletedRecord> holding(Set<BackReferences.BackReference> rows);
 
-  /** Some rows of an item have turned up again. If the batch commits, only the rest stays. */
+  /**
+   * Reports that some rows of an item have reappeared. If the batch commits, only the rest stays in
+   * the trash.
+   */
   void reclaimed(long item, DeletedRecord rest);
 }

@@ -8,9 +8,12 @@ import io.twinbase.spi.Transaction;
 import java.time.InstantSource;
 import java.util.random.RandomGenerator;
 
-/** One try at writing a batch, as an endpoint sees it. */
+/**
+ * Receives the outcomes of one attempt to write a batch, and gives the endpoint what it needs for
+ * the write.
+ */
 public interface WriteAttempt {
-  /** The record is not as it was seen, so nothing of it was written. */
+  /** The record has changed since it was last read, so nothing of it was written. */
   void stale(Key key);
 
   /** The record cannot be written, and the others are not affected. */
@@ -19,7 +22,7 @@ public interface WriteAttempt {
   /** The record is blocked until another of its mapping has been written. */
   void awaits(Key key, Key other, String reason);
 
-  /** The side already holds what it is owed. */
+  /** The side already holds the record's pending changes. */
   void unchanged(Key key);
 
   /** A record has been written and must not stay, so the transaction is about to be refused. */
@@ -34,7 +37,7 @@ public interface WriteAttempt {
   /** Commits, with a receipt, if anything was written. */
   void commit(Transaction transaction);
 
-  /** The ledger's entry of another record of the mapping, in any partition. */
+  /** Returns the state of another record of the mapping, in any partition. */
   RecordState state(Key record);
 
   TrashAccess trash();

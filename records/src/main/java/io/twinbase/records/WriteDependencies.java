@@ -9,11 +9,17 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 
-/** What a write needs other writes to have done, and what it does for them. */
+/**
+ * The facts that a write needs other writes to establish, and the facts that it establishes for
+ * them.
+ */
 public record WriteDependencies(Set<ConstraintFact> needs, Set<ConstraintFact> provides) {
   /** A fact about some values in a table. */
   public record ConstraintFact(Kind kind, String table, Map<String, Value> values) {
-    /** Text is folded, since a store may compare it loosely, and a tie too many does no harm. */
+    /**
+     * Creates a fact. Text is trimmed and put in lower case, because a store may compare it loosely
+     * and an extra dependency does no harm.
+     */
     public static ConstraintFact of(Kind kind, String table, List<String> columns, Key key) {
       Map<String, Value> values = new HashMap<>(Row.of(columns, key).values());
       values.replaceAll(
@@ -25,13 +31,13 @@ public record WriteDependencies(Set<ConstraintFact> needs, Set<ConstraintFact> p
     }
   }
 
-  /** What a constraint asks. */
+  /** The condition that a constraint requires. */
   public enum Kind {
     /** No row has these unique values. */
     VACANT,
-    /** A row has them, and can be pointed at. */
+    /** A row has these values, so other rows can refer to it. */
     PRESENT,
-    /** Nothing points at the row that has them. */
+    /** No row refers to the row that has these values. */
     RELEASED
   }
 }

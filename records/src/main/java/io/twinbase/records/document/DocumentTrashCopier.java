@@ -22,7 +22,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** Copies what a write removes from one document to the trash, and takes such copies back. */
+/** Copies what a write removes from one document to the trash, and restores such copies. */
 record DocumentTrashCopier(
     RecordKeyResolver keyResolver,
     UnmappedFieldFinder unmappedFieldFinder,
@@ -103,7 +103,7 @@ record DocumentTrashCopier(
         Set.of());
   }
 
-  /** The document with the copies that a restore is to put back, as they were when deleted. */
+  /** Returns the document with the restored copies inserted, as they were when deleted. */
   Value.Struct withRestored(RecordWritePlan write, Value.Struct document) {
     Map<RowPath, Value.Struct> restored = new LinkedHashMap<>();
     for (DeletedRecord deleted : trash.restoring(record)) {

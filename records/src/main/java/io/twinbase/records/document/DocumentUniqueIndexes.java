@@ -16,15 +16,18 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A collection's unique indexes, as if they were on the mapping's tables. */
+/**
+ * Models a collection's unique indexes as indexes on the mapping's tables, so that write cycles can
+ * be resolved in the same way.
+ */
 final class DocumentUniqueIndexes {
-  private final TableRecordMapper form;
+  private final TableRecordMapper mapper;
   private final Map<TableNode, Table> tables = new HashMap<>();
-  private final TemporaryUniqueValueGenerator passing = new TemporaryUniqueValueGenerator();
+  private final TemporaryUniqueValueGenerator temporaryValues = new TemporaryUniqueValueGenerator();
 
   DocumentUniqueIndexes(RecordKeyResolver keyResolver, List<List<String>> indexes) {
-    form = new TableRecordMapper(keyResolver, null, true, ZeroDatePolicy.NONE, () -> false);
-    collect(form.root(), "", indexes);
+    mapper = new TableRecordMapper(keyResolver, null, true, ZeroDatePolicy.NONE, () -> false);
+    collect(mapper.root(), "", indexes);
   }
 
   private void collect(TableNode node, String prefix, List<List<String>> indexes) {
@@ -45,7 +48,11 @@ final class DocumentUniqueIndexes {
     tables.put(
         node,
         new Table(
-            form.mapping().name() + "/" + prefix, table.columns(), table.key(), unique, List.of()));
+            mapper.mapping().name() + "/" + prefix,
+            table.columns(),
+            table.key(),
+            unique,
+            List.of()));
     node.embeds()
         .forEach(
             embed ->
@@ -57,10 +64,13 @@ final class DocumentUniqueIndexes {
   }
 
   List<RowChange> changes(Key record, RecordContent from, RecordContent to) {
-    return RowChange.between(form, node -> requireNonNull(tables.get(node)), record, from, to);
+    return RowChange.between(mapper, node -> requireNonNull(tables.get(node)), record, from, to);
   }
 
-  /** The present content, with a passing value wherever a unique one is given up. */
+  /**
+   * Returns the present content, with a temporary value in place of each unique value that the
+   * write releases.
+   */
   RecordContent withTemporaryValues(Key record, RecordContent from, RecordContent to) {
     RecordContent.Editor vacated = from.edit();
     for (RowChange change : changes(record, from, to)) {
@@ -69,7 +79,7 @@ final class DocumentUniqueIndexes {
           .filter(column -> change.releasedValue(List.of(column)).isPresent())
           .forEach(
               column ->
-                  passing
+                  temporaryValues
                       .next(change.table().column(column).type())
                       .ifPresent(
                           value ->

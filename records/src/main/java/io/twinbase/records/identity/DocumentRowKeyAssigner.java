@@ -25,11 +25,14 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * Finds row keys for documents whose ids are none: the key that a document holds, or else its id as
- * text.
+ * Assigns row keys to documents whose ids cannot be keys. It uses the key that a document holds in
+ * a field, or else the document's id as text.
  */
 public record DocumentRowKeyAssigner(RecordKeyResolver keyResolver, DocumentStore store) {
-  /** Leaves those without either to be given a key when their row is made. */
+  /**
+   * Assigns keys where possible. The other documents get a generated key when their rows are
+   * inserted.
+   */
   public void assignKeys(Map<Key, Value.Struct> documents) {
     Mapping mapping = keyResolver.mapping;
     Table table = mapping.root().table();
@@ -37,14 +40,14 @@ public record DocumentRowKeyAssigner(RecordKeyResolver keyResolver, DocumentStor
         && table.key().stream().anyMatch(column -> table.column(column).automatic())) {
       return;
     }
-    Map<Key, Value.Struct> unplaced = new LinkedHashMap<>(documents);
-    unplaced.keySet().removeIf(record -> keyResolver.rowKey(record).isPresent());
-    placeAll(unplaced);
+    Map<Key, Value.Struct> unassigned = new LinkedHashMap<>(documents);
+    unassigned.keySet().removeIf(record -> keyResolver.rowKey(record).isPresent());
+    assignAll(unassigned);
   }
 
   /**
-   * For a start without the ledger. A document whose id could be a key was given another if that
-   * was taken, and holds it still.
+   * Recovers an alias after a start without the ledger. A document whose id could be a key was
+   * given a different key if that one was taken, and the document still holds the different key.
    *
    * @param hasRow tells whether the table has the row that an id would lead to
    */
@@ -55,28 +58,30 @@ public record DocumentRowKeyAssigner(RecordKeyResolver keyResolver, DocumentStor
         keyResolver.aliases().row(record).isEmpty() ? keyResolver.rowKey(record) : Optional.empty();
     if (own.isPresent()
         && keyResolver.mapping.ids().picks(document)
-        && held(document)
+        && keyHeldBy(document)
             .filter(key -> !key.equals(own.get()) && hasRow.test(keyResolver.derivedId(key)))
             .isPresent()) {
-      placeAll(Map.of(record, document));
+      assignAll(Map.of(record, document));
     }
   }
 
-  private void placeAll(Map<Key, Value.Struct> documents) {
-    for (Map<Key, Value.Struct> unplaced = documents; !unplaced.isEmpty(); ) {
-      unplaced = place(unplaced);
+  private void assignAll(Map<Key, Value.Struct> documents) {
+    for (Map<Key, Value.Struct> unassigned = documents; !unassigned.isEmpty(); ) {
+      unassigned = assign(unassigned);
     }
   }
 
-  /** Returns the documents whose ids have thereby become other documents' keys. */
-  private Map<Key, Value.Struct> place(Map<Key, Value.Struct> documents) {
+  /**
+   * Assigns keys, and returns the documents whose ids have thereby become other documents' keys.
+   */
+  private Map<Key, Value.Struct> assign(Map<Key, Value.Struct> documents) {
     Map<Key, List<Key>> wanted = new LinkedHashMap<>();
     documents.forEach(
         (record, document) ->
             wanted.put(
                 record,
                 Stream.of(
-                        held(document).stream(),
+                        keyHeldBy(document).stream(),
                         keyResolver
                             .derivedRowKey(record)
                             .filter(unused -> keyResolver.generatesIds())
@@ -116,12 +121,15 @@ public record DocumentRowKeyAssigner(RecordKeyResolver keyResolver, DocumentStor
     return displaced;
   }
 
-  /** A document that came after its id had been given out as a key says so, by holding another. */
+  /**
+   * Returns the document with this id if it holds a different key. That shows that it was inserted
+   * after its id had been assigned as another document's key.
+   */
   private Optional<Value.Struct> holdingAnother(Key id, Key key) {
     return store.read(keyResolver.mapping.documents(), List.of(id)).get(id)
             instanceof DocumentStore.Document document
         ? Optional.of(document.body())
-            .filter(body -> held(body).filter(other -> !other.equals(key)).isPresent())
+            .filter(body -> keyHeldBy(body).filter(other -> !other.equals(key)).isPresent())
         : Optional.empty();
   }
 
@@ -129,19 +137,19 @@ public record DocumentRowKeyAssigner(RecordKeyResolver keyResolver, DocumentStor
     return ids.isEmpty() ? Set.of() : store.existing(keyResolver.mapping.documents(), ids);
   }
 
-  private Optional<Key> held(Value.Struct document) {
+  private Optional<Key> keyHeldBy(Value.Struct document) {
     TableNode root = keyResolver.mapping.root();
     DocumentReader reader = new DocumentReader(store.valueCodec());
     List<Value> parts = new ArrayList<>();
     for (ColumnBinding part : root.key()) {
       ColumnBinding binding = root.field(part.name()).orElse(part);
-      boolean anothers =
+      boolean isOtherField =
           root.field(part.name()).isEmpty()
               && (root.paths().contains(part.path()) || part.field().equals(DocumentReader.ID));
       try {
         Value shown = requireNonNullElse(DocumentPaths.find(document, binding.path()), NULL);
         parts.add(
-            anothers || shown == NULL
+            isOtherField || shown == NULL
                 ? NULL
                 : keyResolver
                     .referenceTranslator

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Keeps the aliases of a mapping in line with the column that holds its documents' ids. */
+/** Keeps a mapping's aliases consistent with the column that holds its documents' ids. */
 public record IdColumnAliasUpdater(RecordKeyResolver keyResolver, Column column) {
   public static Optional<IdColumnAliasUpdater> of(RecordKeyResolver keyResolver) {
     return Optional.ofNullable(keyResolver.mapping.ids().column())
@@ -32,8 +32,8 @@ public record IdColumnAliasUpdater(RecordKeyResolver keyResolver, Column column)
   }
 
   /**
-   * Gives each of some rows to the record that its column names. Of two that name the same, the
-   * first keeps it.
+   * Assigns each of the given rows to the record that its id column names. If two rows name the
+   * same record, the first keeps it.
    */
   public void updateAliasesFromRows(TableStore.Reader rows, Collection<Key> keys) {
     for (Row row : rows.select(table(), table().key(), keys)) {

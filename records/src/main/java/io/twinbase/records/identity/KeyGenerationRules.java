@@ -9,7 +9,7 @@ import java.util.UUID;
 import java.util.random.RandomGenerator;
 import java.util.regex.Pattern;
 
-/** Which keys can be made for a new row. */
+/** Decides which key columns can be generated for a new row, and generates UUID keys. */
 public final class KeyGenerationRules {
   private static final int UUID_CHARACTERS = 36;
   private static final int UUID_BYTES = 16;
@@ -17,7 +17,10 @@ public final class KeyGenerationRules {
 
   private KeyGenerationRules() {}
 
-  /** By the store, as a UUID, or as the next number among rows that share the rest of their key. */
+  /**
+   * Whether a key can be generated: by the store, as a UUID, or as the next number among rows that
+   * share the rest of their key.
+   */
   public static boolean canGenerate(Table table, Column column) {
     boolean points =
         table.foreignKeys().stream().anyMatch(key -> key.columns().contains(column.name()));
@@ -36,7 +39,7 @@ public final class KeyGenerationRules {
         || column.type().equals(new ColumnType.Binary(UUID_BYTES));
   }
 
-  /** Whether it is a {@code char(32)}, in which Django keeps a UUID without its hyphens. */
+  /** Whether a column is a {@code char(32)}, in which Django keeps a UUID without its hyphens. */
   static boolean holdsBareUuids(Column column) {
     return BARE_UUID.matcher(column.declared()).lookingAt();
   }

@@ -33,13 +33,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which row is which document. A record goes by its document's id. That is made from the row's key,
- * unless the document came first with an id that the key cannot be; then the ledger has an alias.
- * Under {@code id: objectid} a row that came first has an alias too, to a generated id.
+ * Translates between row keys and record keys. A record's key is its document's id, which is
+ * normally derived from the row's key. If the document existed first, with an id that cannot be a
+ * key, the ledger holds an alias. Under {@code id: objectid}, a row that existed first also has an
+ * alias, to a generated id.
  */
 public final class RecordKeyResolver {
   private static final ColumnType TEXT = new ColumnType.Characters(ColumnType.UNLIMITED);
-  private static final String TAKEN = "~";
+  private static final String COLLISION_SUFFIX = "~";
 
   /** A report names a row that has yet to get its generated id by an object with this field. */
   private static final String NEW_ROW = "new_row";
@@ -47,14 +48,16 @@ public final class RecordKeyResolver {
   public final Mapping mapping;
   public final ReferenceTranslator referenceTranslator;
   private final Dataset table;
-  private final boolean refers;
+  private final boolean keyIsReference;
   private final Optional<FieldPath> rowKeyField;
   private final KeyAliasTable aliases;
   private final Function<Key, RecordState> states;
   private final @Nullable DocumentValueCodec valueCodec;
   private final @Nullable ObjectIds generator;
 
-  /** Without a {@code valueCodec} there are no documents, and every record goes by its key. */
+  /**
+   * Without a {@code valueCodec} there are no documents, and every record's key is its row's key.
+   */
   public RecordKeyResolver(
       Mapping mapping,
       KeyAliasTable aliases,
@@ -67,13 +70,14 @@ public final class RecordKeyResolver {
     this.valueCodec = valueCodec;
     this.referenceTranslator = referenceTranslator;
     table = mapping.root().table().dataset();
-    refers = mapping.root().key().stream().anyMatch(binding -> binding.references() != null);
+    keyIsReference =
+        mapping.root().key().stream().anyMatch(binding -> binding.references() != null);
     // A key that refers to another table's row gives its document the id of that row's document.
     generator =
         valueCodec != null
                 && mapping.ids().objectIds()
                 && mapping.sends(mapping.columnSide())
-                && !refers
+                && !keyIsReference
             ? valueCodec.objectIds().orElse(null)
             : null;
     rowKeyField =
@@ -114,7 +118,7 @@ public final class RecordKeyResolver {
                 return generateId(generator, row);
               }
               while (aliases.row(record).isPresent()) {
-                record = Key.of(new Value.Text(record + TAKEN));
+                record = Key.of(new Value.Text(record + COLLISION_SUFFIX));
               }
               if (!derivedRowKey(record).equals(Optional.of(row))) {
                 aliases.put(record, row);
@@ -123,7 +127,10 @@ public final class RecordKeyResolver {
             });
   }
 
-  /** A text key that spells an ObjectId becomes that id, as it would have come from one. */
+  /**
+   * Generates an id for a row. A text key that spells an ObjectId becomes that id, because it
+   * probably came from one.
+   */
   private Key generateId(ObjectIds ids, Key row) {
     if (aliases.isReadOnly()) {
       return Key.of(new Value.Struct(Map.of(NEW_ROW, row.parts().get(0))));
@@ -159,7 +166,9 @@ public final class RecordKeyResolver {
         && state(holderOf(row)).isGoneEverywhere();
   }
 
-  /** The record that has a row's key, or that would have it without a generated id. */
+  /**
+   * Returns the record that has a row's key, or that would have the key if ids were not generated.
+   */
   Key holderOf(Key row) {
     return aliases.record(row).orElseGet(() -> derivedId(row));
   }
@@ -178,16 +187,17 @@ public final class RecordKeyResolver {
                         .filter(row -> !generatesIds() || !state(record).isGoneEverywhere()));
   }
 
-  /** The key of a record's row, if its id does not lead there. */
+  /** Returns the key of a record's row, if the key cannot be derived from the record's id. */
   public Optional<Key> aliasOf(Key record) {
     return aliases.row(record).filter(row -> !generatesIds() || !row.equals(record));
   }
 
-  /** Whether a document has been given a row whose key does not make its id. */
+  /** Whether a document has been assigned a row from whose key its id cannot be derived. */
   public boolean isAdopted(Key record) {
     return aliases
         .row(record)
-        .filter(row -> !untaken(record).equals(untaken(derivedId(row))))
+        .filter(
+            row -> !withoutCollisionSuffix(record).equals(withoutCollisionSuffix(derivedId(row))))
         .isPresent();
   }
 
@@ -202,7 +212,7 @@ public final class RecordKeyResolver {
     return !aliases.isInSplitLedger();
   }
 
-  /** The id that a row's key makes. */
+  /** Derives a document id from a row's key. */
   Key derivedId(Key row) {
     TextTemplate format = mapping.ids().format();
     if (format != null) {
@@ -216,7 +226,7 @@ public final class RecordKeyResolver {
     return mapping.ids().column() == null ? shown : Key.of(table.idOf(shown));
   }
 
-  /** The key that would make an id. */
+  /** Returns the row key from which an id would be derived. */
   Optional<Key> derivedRowKey(Key record) {
     TextTemplate format = mapping.ids().format();
     if (format != null) {
@@ -233,7 +243,7 @@ public final class RecordKeyResolver {
 
   private Key mapParts(Key key, BiFunction<ColumnBinding, Value, Value> each) {
     List<ColumnBinding> columnBindings = mapping.root().key();
-    return key.parts().size() != columnBindings.size() || !refers
+    return key.parts().size() != columnBindings.size() || !keyIsReference
         ? key
         : new Key(
             IntStream.range(0, columnBindings.size())
@@ -241,9 +251,9 @@ public final class RecordKeyResolver {
                 .toList());
   }
 
-  /** Whether each record goes by the one integer that is its row's key. */
+  /** Whether each record's key is the single integer that is its row's key. */
   public boolean arePlainIntegers() {
-    return !refers
+    return !keyIsReference
         && mapping.ids().format() == null
         && mapping.ids().column() == null
         && table.key().size() == 1
@@ -252,7 +262,7 @@ public final class RecordKeyResolver {
 
   /** The field in which a document names its row's key, if that key refers to another row. */
   public Optional<ColumnBinding> referringKey() {
-    return refers && table.key().size() == 1
+    return keyIsReference && table.key().size() == 1
         ? mapping
             .root()
             .field(table.key().get(0).recordName())
@@ -266,17 +276,18 @@ public final class RecordKeyResolver {
   }
 
   /**
-   * Whether a document has to hold its row's key, as its id does not lead there, or as the key is
-   * also the reference by which an object mapper finds the parent.
+   * Whether a document has to hold its row's key in a field. It must if the key cannot be derived
+   * from its id, or if the key is also the reference by which an object mapper finds the parent.
    */
   public boolean storesRowKey(Key record, Key row) {
     return valueCodec != null
-        && ((refers && mapping.ids().objectIds())
-            || (!derivedId(row).equals(record) && !idAsText(record).equals(untaken(row))));
+        && ((keyIsReference && mapping.ids().objectIds())
+            || (!derivedId(row).equals(record)
+                && !idAsText(record).equals(withoutCollisionSuffix(row))));
   }
 
-  private static String untaken(Key key) {
-    return key.toString().replaceFirst(TAKEN + "+$", "");
+  private static String withoutCollisionSuffix(Key key) {
+    return key.toString().replaceFirst(COLLISION_SUFFIX + "+$", "");
   }
 
   /** An id as text. */
@@ -285,8 +296,8 @@ public final class RecordKeyResolver {
   }
 
   /**
-   * The keys that a document's id could be as text, best first; none if the column is for other
-   * things.
+   * Returns the text keys that a document's id could become, best first. There are none if the key
+   * column cannot hold such text.
    */
   Stream<Key> textKeyCandidates(Key record) {
     Column column = table.key().get(0);
@@ -301,7 +312,7 @@ public final class RecordKeyResolver {
       return Stream.of(Key.of(KeyGenerationRules.uuid(column, UUID.fromString(text))));
     }
     return column.type() instanceof ColumnType.Characters
-        ? Stream.iterate(text, taken -> taken + TAKEN)
+        ? Stream.iterate(text, taken -> taken + COLLISION_SUFFIX)
             .limit(3)
             .<Value>map(Value.Text::new)
             .filter(column.type()::holds)
@@ -320,13 +331,16 @@ public final class RecordKeyResolver {
     return former;
   }
 
-  /** The outcome of carrying an entry over to this mapping, with the ids that references hold. */
+  /**
+   * Completes the migration of a record state to this mapping, by putting generated ids into its
+   * references.
+   */
   public MergeResult withGeneratedIds(MergeResult carried) {
     return new MergeResult(
         referenceTranslator.withGeneratedIds(mapping, carried.state()), carried.conflicts());
   }
 
-  /** The ids among some that lead to no row. */
+  /** Returns those of the given ids that have no row key. */
   public List<Key> unknown(List<Key> records) {
     return records.stream().filter(record -> rowKey(record).isEmpty()).toList();
   }

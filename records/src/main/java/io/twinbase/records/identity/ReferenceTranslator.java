@@ -37,7 +37,7 @@ public final class ReferenceTranslator implements ReferenceNormalizer {
    * The documents of one table's rows.
    *
    * @param rowKeys gives the key of a document's row
-   * @param ids gives the id of a row's document, where the row has an alias or is due one
+   * @param ids gives the id of a row's document, if the row has an alias or needs one
    */
   private record Target(
       KeyAliasTable aliases,
@@ -45,7 +45,7 @@ public final class ReferenceTranslator implements ReferenceNormalizer {
       Function<Key, Optional<Key>> ids) {}
 
   /**
-   * {@code leftBehind} gives the aliases that a table has from a mapping which is gone, as its
+   * The function {@code leftBehind} returns a table's aliases from removed mappings, whose
    * documents keep their ids.
    */
   public ReferenceTranslator(Function<String, List<KeyAliasTable>> leftBehind) {
@@ -118,8 +118,8 @@ public final class ReferenceTranslator implements ReferenceNormalizer {
   }
 
   /**
-   * Whether a document's id is not its row's key, as it has another or another document's row has
-   * this.
+   * Whether a document's id differs from its row's key, because the document has another key or
+   * another document's row has this key.
    */
   private boolean isNoKey(ColumnBinding binding, Value id, Value key) {
     for (Target target : id == NULL ? List.<Target>of() : targets(binding)) {
@@ -133,7 +133,10 @@ public final class ReferenceTranslator implements ReferenceNormalizer {
     return false;
   }
 
-  /** A column's value, or the id of the document that it stands for if that is another. */
+  /**
+   * Returns a column's value, or the id of the referenced document if that id differs from the
+   * value.
+   */
   public Value toDocumentValue(ColumnBinding binding, Value stored) {
     for (Target target : stored == NULL ? List.<Target>of() : targets(binding)) {
       Optional<Key> record =
@@ -146,8 +149,9 @@ public final class ReferenceTranslator implements ReferenceNormalizer {
   }
 
   /**
-   * Gives the references in an entry the ids that their tables have since been set to generate.
-   * Otherwise the next read of the rows would take those ids for edits.
+   * Converts the references in a record state to generated ids, for tables that have since been
+   * configured to generate ids. Otherwise the next read of the rows would mistake those ids for
+   * edits.
    */
   RecordState withGeneratedIds(Mapping mapping, RecordState state) {
     return generating.isEmpty()
@@ -183,8 +187,8 @@ public final class ReferenceTranslator implements ReferenceNormalizer {
   }
 
   /**
-   * A content's value as its column is to hold it. What was a plain key when it was read may since
-   * have become an alias.
+   * Converts a record's value to the column's value. A value that was a plain key when it was read
+   * may since have become an alias.
    */
   public Value toColumnValue(ColumnBinding binding, Value value) {
     Value id = value instanceof Value.Verbatim verbatim ? verbatim.held() : value;

@@ -116,7 +116,7 @@ public record TableReference(
     return found;
   }
 
-  /** NULL if the record does not show the column. */
+  /** Returns a column's value in a record, or NULL if the record does not contain the column. */
   private static Value value(
       RecordContent content, RowPath path, String column, Key record, RecordKeyResolver own) {
     TableNode holder = own.mapping.node(path);

@@ -19,7 +19,10 @@ import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Undoes the actions of foreign keys, once the rows that set them off are back. */
+/**
+ * Undoes the actions of foreign keys, after the rows whose deletes triggered them have been
+ * restored.
+ */
 record CascadeRestorer(TableCatalog catalog, TableStore.Writes transaction) {
   private static final Logger LOG = LoggerFactory.getLogger(CascadeRestorer.class);
 
@@ -31,7 +34,9 @@ record CascadeRestorer(TableCatalog catalog, TableStore.Writes transaction) {
     forEachTable(rows.stream().filter(CascadedRow::reset).toList(), this::pointBack);
   }
 
-  /** Parents first. A table that has been dropped since is left out. */
+  /**
+   * Visits the rows table by table, parents first. It skips a table that has since been dropped.
+   */
   private void forEachTable(List<CascadedRow> rows, BiConsumer<Table, List<CascadedRow>> write) {
     Map<String, List<CascadedRow>> byTable =
         rows.stream()
@@ -80,8 +85,8 @@ record CascadeRestorer(TableCatalog catalog, TableStore.Writes transaction) {
   }
 
   /**
-   * A row that an application has given another parent since keeps that parent, and a new row under
-   * the same key is left alone.
+   * Points reset rows at their restored parents again. A row that an application has since given
+   * another parent keeps that parent, and a new row under the same key is left alone.
    */
   private void pointBack(Table table, List<CascadedRow> rows) {
     if (table.key().isEmpty()) {

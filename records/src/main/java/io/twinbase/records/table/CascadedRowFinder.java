@@ -21,7 +21,7 @@ import java.util.stream.Collectors;
  * store would delete or change with them.
  */
 final class CascadedRowFinder {
-  /** By record, each row after its cause. */
+  /** The rows that were found, by record. Each row follows the row that caused its change. */
   final Map<Key, List<CascadedRow>> found = new LinkedHashMap<>();
 
   /** The records whose delete would reach further than the rules allow. */

@@ -13,27 +13,29 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Reads the rows that a batch is about to delete or change. It weighs them first, since one delete
- * can reach any number of rows.
+ * Reads the rows that a batch is about to delete or change. It checks their size first, because one
+ * delete can reach any number of rows.
  *
  * @param copies whether the rows are read for the trash
  */
 record DeletedRowReader(
     TableCatalog catalog, TableStore.Writes transaction, boolean copies, ReadSizeLimiter limiter) {
-  private static final String WAY_OUT = "; delete them in SQL, and run 'twinbase parked retry'";
+  private static final String REMEDY = "; delete them in SQL, and run 'twinbase parked retry'";
 
-  /** Only the key, and the columns by which the rows are selected. */
+  /** Reads only the key, and the columns by which the rows are selected. */
   List<Row> keysOf(Table table, List<String> by, Collection<Key> values) {
     Table narrow = table.showing(by);
     return MissingGrantHandler.park(
         table.name(),
         () -> {
-          weigh(narrow, by, values);
+          checkSize(narrow, by, values);
           return transaction.select(narrow, by, values);
         });
   }
 
-  /** Without the trash, rows are read only as far as further foreign keys point at them. */
+  /**
+   * Reads rows. If the trash is off, it reads only the columns that further foreign keys refer to.
+   */
   List<Row> read(Table table, List<String> by, Collection<Key> values) {
     return read(table, by, values, false);
   }
@@ -52,7 +54,7 @@ record DeletedRowReader(
     return MissingGrantHandler.park(
         table.name(),
         () -> {
-          weigh(copies ? table : narrow, by, values);
+          checkSize(copies ? table : narrow, by, values);
           if (locks && transaction.lock(narrow, by, values).isEmpty()) {
             return List.of();
           }
@@ -60,7 +62,7 @@ record DeletedRowReader(
         });
   }
 
-  private void weigh(Table table, List<String> by, Collection<Key> values) {
+  private void checkSize(Table table, List<String> by, Collection<Key> values) {
     try {
       transaction.weigh(table, by, values, limiter);
     } catch (StoreRefusedException refusal) {
@@ -88,7 +90,7 @@ record DeletedRowReader(
 
   private static StoreRefusedException reworded(StoreRefusedException refusal, String cause) {
     return refusal.kind() == StoreRefusedException.Kind.MISFIT
-        ? new StoreRefusedException(StoreRefusedException.Kind.MISFIT, cause + WAY_OUT)
+        ? new StoreRefusedException(StoreRefusedException.Kind.MISFIT, cause + REMEDY)
         : refusal;
   }
 }

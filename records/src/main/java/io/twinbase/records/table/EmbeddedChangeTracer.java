@@ -16,9 +16,10 @@ import java.util.Map;
 import java.util.function.UnaryOperator;
 
 /**
- * Finds the records that changed embedded rows were in, and are in now. The ledger's links give the
- * old ones. For the new it is enough to go up one level: a parent that the ledger does not know yet
- * has a change of its own on the way.
+ * Finds the records that contained some changed embedded rows, and the records that contain them
+ * now. The ledger's back-references give the former records. To find the present ones it is enough
+ * to go up one level, because the feed will also report any parent that the ledger does not know
+ * yet.
  */
 final class EmbeddedChangeTracer {
   private final TableStore.Reader rows;
@@ -52,7 +53,7 @@ final class EmbeddedChangeTracer {
         boolean known =
             sink.linked(
                 new BackReferences.BackReference(table.name(), change.key(), false), change);
-        // A row that is pointed at cannot move; only those that point at it can.
+        // A referenced row cannot move. Only the rows that refer to it can.
         if (change.kind() == FeedEvent.Kind.TOUCHED
             && !(known && embed.kind() == TableNode.Kind.POINTED_AT)) {
           placed.computeIfAbsent(change.key(), row -> new ArrayList<>(1)).add(change);
@@ -72,11 +73,11 @@ final class EmbeddedChangeTracer {
     List<FeedEvent.Change> all = byJoin.values().stream().flatMap(List::stream).toList();
     Table parents = parent.table().showing(parentColumns);
     if (embed.kind() == TableNode.Kind.POINTED_AT) {
-      // Any number of rows may point at one.
+      // Any number of rows may refer to the same row.
       rows.weigh(parents, parentColumns, byJoin.keySet(), new ReadSizeLimiter(1));
     }
     for (Row row : rows.select(parents, parentColumns, byJoin.keySet())) {
-      // The store may have matched more loosely than we do.
+      // The store may compare values more loosely than Twinbase does.
       List<FeedEvent.Change> its = byJoin.getOrDefault(row.key(parentColumns), all);
       Key key = row.key(parent.table().key());
       if (parent.kind() == TableNode.Kind.ROOT) {

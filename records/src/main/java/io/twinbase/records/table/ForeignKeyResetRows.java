@@ -16,9 +16,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows whose foreign keys a delete has set to NULL or to their defaults, as they are
- * afterwards. No change feed may watch their tables, so only their values can show later that they
- * are still the same rows: either all of them, or those of another unique index.
+ * The rows whose foreign keys a delete has set to NULL or to their defaults, as they are after the
+ * delete. Their tables may have no change feed, so only their values can show later that they are
+ * still the same rows. Either all values must match, or those of another unique index.
  */
 record ForeignKeyResetRows(
     Map<String, Table> tables, Map<BackReferences.BackReference, Row> stored) {

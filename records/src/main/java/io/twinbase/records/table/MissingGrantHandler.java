@@ -5,9 +5,9 @@ import io.twinbase.spi.StoreRefusedException;
 import java.util.function.Supplier;
 
 /**
- * A start checks the privileges on mapped columns only. A delete or a restore can reach other
- * tables and columns, and a missing grant there has to park one record instead of stopping the
- * store.
+ * Turns a missing privilege into the refusal of one record. At startup Twinbase checks the
+ * privileges on mapped columns only. A delete or a restore can reach other tables and columns, and
+ * a missing grant there must park one record instead of stopping the store.
  */
 final class MissingGrantHandler {
   private MissingGrantHandler() {}

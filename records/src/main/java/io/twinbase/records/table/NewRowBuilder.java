@@ -27,21 +27,27 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 
-/** The columns that a record's new rows are given, beside those of their fields. */
+/**
+ * Builds a record's new rows, by adding keys, join columns and constants to the values of their
+ * fields.
+ */
 final class NewRowBuilder {
   final Map<RowPath, Key> pending = new LinkedHashMap<>();
 
-  private final TableRecordMapper form;
+  private final TableRecordMapper mapper;
   private final Key record;
   private final Lookup lookup;
   private final RandomGenerator random;
 
   /** Finds rows of a node's table. */
   interface Lookup {
-    /** Whether or not they belong to the node. */
+    /** Returns the matching rows, whether or not they belong to the node. */
     List<Row> all(TableNode node, List<String> by, Key value);
 
-    /** Has a row inserted for a link to point at, unless the batch has one with that value. */
+    /**
+     * Plans a new row for a link table's row to refer to, unless the batch already has a row with
+     * that value.
+     */
     default Row create(TableNode node, List<String> by, Key value, Supplier<Row> row) {
       return row.get();
     }
@@ -55,9 +61,9 @@ final class NewRowBuilder {
     }
   }
 
-  NewRowBuilder(TableRecordMapper form, Key record, Lookup lookup, RandomGenerator random) {
+  NewRowBuilder(TableRecordMapper mapper, Key record, Lookup lookup, RandomGenerator random) {
     this.random = random;
-    this.form = form;
+    this.mapper = mapper;
     this.record = record;
     this.lookup = lookup;
   }
@@ -69,9 +75,9 @@ final class NewRowBuilder {
   }
 
   Row root(Row values) {
-    TableNode node = form.root();
-    Table table = form.table(node);
-    Optional<Key> key = form.storeKey(record).or(this::referredKey);
+    TableNode node = mapper.root();
+    Table table = mapper.table(node);
+    Optional<Key> key = mapper.storeKey(record).or(this::referredKey);
     if (key.isEmpty()
         && (table.key().size() > 1
             || !KeyGenerationRules.canGenerate(table, table.column(table.key().get(0))))) {
@@ -83,17 +89,17 @@ final class NewRowBuilder {
               + String.join(" and ", table.key())
               + " that no other has");
     }
-    key.ifPresent(form.dataset()::requireFit);
-    if (form.mirror() != null && !key.map(form::recordKey).equals(Optional.of(record))) {
+    key.ifPresent(mapper.dataset()::requireFit);
+    if (mapper.mirror() != null && !key.map(mapper::recordKey).equals(Optional.of(record))) {
       throw new ValueMismatchException("the table's key cannot hold " + record + " exactly");
     }
     Row row =
-        Row.of(table.key(), key.orElseGet(() -> Key.of(toMake(table, table.key().get(0)))))
+        Row.of(table.key(), key.orElseGet(() -> Key.of(placeholderKey(table, table.key().get(0)))))
             .with(values);
-    if (form.storeKey(record).isEmpty()) {
+    if (mapper.storeKey(record).isEmpty()) {
       pending.put(RowPath.ROOT, row.key(table.key()));
     }
-    Optional<IdColumnAliasUpdater> id = IdColumnAliasUpdater.of(form.keyResolver());
+    Optional<IdColumnAliasUpdater> id = IdColumnAliasUpdater.of(mapper.keyResolver());
     return constants(node)
         .with(
             id.isEmpty()
@@ -108,14 +114,16 @@ final class NewRowBuilder {
    */
   private Optional<Key> referredKey() {
     Row document =
-        form.keyResolver()
+        mapper
+            .keyResolver()
             .state(record)
-            .lastRead(form.mapping().columnSide().other())
+            .lastRead(mapper.mapping().columnSide().other())
             .row(RowPath.ROOT);
-    return form.keyResolver()
+    return mapper
+        .keyResolver()
         .referringKey()
         .filter(binding -> document.get(binding.name()) != NULL)
-        .map(binding -> Key.of(form.fit(binding, document.get(binding.name()))));
+        .map(binding -> Key.of(mapper.fit(binding, document.get(binding.name()))));
   }
 
   Row child(TableNode node, RowPath path, Row parent, Row values) {
@@ -139,14 +147,15 @@ final class NewRowBuilder {
     if (path.isPending()) {
       pending.put(path, row.key(node.keyColumns()));
     }
-    // Where nothing needs the key that the store makes, many rows can go in one statement.
+    // If nothing needs the key that the store generates, many rows can be inserted in one
+    // statement.
     return keyed(
         node,
         constants(node).with(values).with(row),
         node.embeds().stream().anyMatch(TableNode::isOwned));
   }
 
-  /** A row that is pointed at, with its key if that is known. */
+  /** Builds a referenced row, with its key if that is known. */
   Row pointedAt(TableNode node, Row values) {
     return keyed(node, constants(node).with(values), true);
   }
@@ -168,11 +177,11 @@ final class NewRowBuilder {
     return Row.EMPTY.with(
         binding.column().name(),
         part instanceof Value.Pending
-            ? toMake(node.table(), binding.column().name())
-            : form.fit(binding, part));
+            ? placeholderKey(node.table(), binding.column().name())
+            : mapper.fit(binding, part));
   }
 
-  /** The columns by which a link points at the row that has a value. */
+  /** Returns the columns by which a link table's row refers to the row that has a value. */
   private Row pointerTo(TableNode link, List<String> by, Key value) {
     TableNode target = link.embeds().get(0);
     Optional<Row> found = lookup.find(target, by, value);
@@ -191,10 +200,10 @@ final class NewRowBuilder {
           null,
           null);
     }
-    Row far =
+    Row referenced =
         found.orElseGet(
             () -> lookup.create(target, by, value, () -> pointedAt(target, Row.of(by, value))));
-    return Row.of(target.join().parentColumns(), far.key(target.join().columns()));
+    return Row.of(target.join().parentColumns(), referenced.key(target.join().columns()));
   }
 
   private Row keyed(TableNode node, Row row, boolean needed) {
@@ -205,7 +214,7 @@ final class NewRowBuilder {
         keyed = keyed.only(other -> !other.equals(name));
       } else if (row.get(column.name()) == NULL
           && KeyGenerationRules.canGenerate(node.table(), column)) {
-        keyed = keyed.with(column.name(), toMake(node.table(), column.name()));
+        keyed = keyed.with(column.name(), placeholderKey(node.table(), column.name()));
       } else if (row.get(column.name()) == NULL) {
         throw new ValueMismatchException(
             "a new row of "
@@ -218,8 +227,8 @@ final class NewRowBuilder {
     return keyed;
   }
 
-  private Value toMake(Table table, String column) {
-    if (!form.hasReceipts()) {
+  private Value placeholderKey(Table table, String column) {
+    if (!mapper.hasReceipts()) {
       throw new ValueMismatchException(
           "it needs a new "
               + column
@@ -230,9 +239,9 @@ final class NewRowBuilder {
     return new Value.Pending(KeyGenerationRules.randomUuid(random).toString(), 0);
   }
 
-  /** What picks a row for its node. */
+  /** Returns the constant column values that make a row belong to its node. */
   Row constants(TableNode node) {
-    RowSelection selection = form.selection(node);
+    RowSelection selection = mapper.selection(node);
     SoftDelete flag = selection.softDelete();
     return flag == null
         ? selection.match()

@@ -16,14 +16,14 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * The values of an order column that put an embed's rows in the order of their elements. It moves
- * no row that can stay.
+ * Assigns the values of an order column that put an embed's rows in the order of their elements. It
+ * renumbers only the rows that must move.
  */
 final class OrderColumnAssigner {
-  private final Map<RowPath, Value> places = new LinkedHashMap<>();
+  private final Map<RowPath, Value> positions = new LinkedHashMap<>();
   private long last;
 
-  /** {@code others} has the rows that a filter hides, whose places are taken too. */
+  /** The list {@code others} has the rows that a filter hides, whose positions are occupied too. */
   OrderColumnAssigner(
       TableNode embed,
       RowPath parent,
@@ -57,23 +57,26 @@ final class OrderColumnAssigner {
     if (appends || !order.writable()) {
       wanted.stream()
           .filter(path -> !stored.shows(path))
-          .forEach(path -> places.put(path, new Value.Int(++last)));
+          .forEach(path -> positions.put(path, new Value.Int(++last)));
     } else {
       Iterator<Long> slots = present.stream().flatMapToLong(held).distinct().iterator();
       for (RowPath path : wanted) {
         long place = slots.hasNext() ? slots.next() : ++last;
         if (held.apply(path).noneMatch(old -> old == place)) {
-          places.put(path, new Value.Int(place));
+          positions.put(path, new Value.Int(place));
         }
       }
     }
   }
 
   Optional<Value> positionOf(RowPath row) {
-    return Optional.ofNullable(places.get(row));
+    return Optional.ofNullable(positions.get(row));
   }
 
-  /** A place that no row has or will have, to wait in while a unique one is freed. */
+  /**
+   * Returns a position that no row has or will have, for a row to hold while a unique position is
+   * freed.
+   */
   Value temporaryPosition() {
     return new Value.Int(++last);
   }

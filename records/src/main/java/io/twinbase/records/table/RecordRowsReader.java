@@ -33,7 +33,7 @@ import java.util.stream.Stream;
 
 /** Reads the stored rows of many records, with one select for each table. */
 final class RecordRowsReader {
-  private final TableRecordMapper form;
+  private final TableRecordMapper mapper;
   private final TableStore.Reader reader;
   private final Selector selector;
 
@@ -46,7 +46,7 @@ final class RecordRowsReader {
     final Key record;
     final Optional<Key> key;
     final RecordContent.Editor rows = RecordContent.ABSENT.edit();
-    // Nearly always empty, so they are made only when needed.
+    // These sets are nearly always empty, so they are allocated only when needed.
     Set<RowPath> flagged = Set.of();
     Set<BackReferences.BackReference> unshown = Set.of();
     boolean departed;
@@ -65,28 +65,28 @@ final class RecordRowsReader {
 
   private record Placed(Tree tree, RowPath path, Row row) {}
 
-  RecordRowsReader(TableRecordMapper form, TableStore.Reader reader, Selector selector) {
-    this.form = form;
+  RecordRowsReader(TableRecordMapper mapper, TableStore.Reader reader, Selector selector) {
+    this.mapper = mapper;
     this.reader = reader;
     this.selector = selector;
   }
 
-  /** One that throws a {@link StoreRefusedException} before it fetches too much. */
+  /** Returns a reader that throws a {@link StoreRefusedException} before it fetches too much. */
   static RecordRowsReader withSizeLimit(
-      TableRecordMapper form, int records, TableStore.Reader reader, Selector selector) {
+      TableRecordMapper mapper, int records, TableStore.Reader reader, Selector selector) {
     ReadSizeLimiter limiter = new ReadSizeLimiter(records);
     return new RecordRowsReader(
-        form,
+        mapper,
         reader,
         (node, by, values) -> {
-          reader.weigh(form.table(node), by, values, limiter);
+          reader.weigh(mapper.table(node), by, values, limiter);
           return selector.select(node, by, values);
         });
   }
 
   /**
-   * No record may be given twice. Each has an answer, which is empty if {@code rowKeys} has no key
-   * for it.
+   * Reads the rows of distinct records. Every record has a result, which is empty if {@code
+   * rowKeys} has no key for it.
    */
   Map<Key, StoredRecordRows> read(Collection<Key> records, Function<Key, Optional<Key>> rowKeys) {
     List<Tree> trees = new ArrayList<>(records.size());
@@ -96,16 +96,17 @@ final class RecordRowsReader {
       trees.add(tree);
       tree.key.ifPresent(key -> byRow.put(key, tree));
     }
-    TableNode root = form.root();
-    List<String> key = form.table(root).key();
+    TableNode root = mapper.root();
+    List<String> key = mapper.table(root).key();
     List<Placed> roots = new ArrayList<>();
     for (Row row : selector.select(root, key, byRow.keySet())) {
-      // Matched here, since to the store 'apple' may equal 'Apple', and they are two records.
+      // Keys are matched here because the store may treat 'apple' and 'Apple' as equal, but they
+      // are two records.
       Tree tree = byRow.get(row.key(key));
       if (tree != null) {
         requireValidKey(row, key);
-        boolean matches = form.selection(root).matches(row);
-        tree.departed |= !matches || form.selection(root).isFlagged(row);
+        boolean matches = mapper.selection(root).matches(row);
+        tree.departed |= !matches || mapper.selection(root).isFlagged(row);
         if (matches) {
           put(root, new Placed(tree, RowPath.ROOT, row), roots);
         }
@@ -146,9 +147,12 @@ final class RecordRowsReader {
     }
   }
 
-  /** A flagged row is kept, so that it can be brought back, unless another has its place. */
+  /**
+   * Adds a row to its record. A soft-deleted row is kept so that it can be revived, unless another
+   * row has its path.
+   */
   private void put(TableNode node, Placed placed, List<Placed> level) {
-    boolean flagged = form.selection(node).isFlagged(placed.row());
+    boolean flagged = mapper.selection(node).isFlagged(placed.row());
     if (!placed.tree().rows.view().has(placed.path())) {
       placed.tree().rows.put(placed.path(), placed.row());
       level.add(placed);
@@ -205,7 +209,7 @@ final class RecordRowsReader {
       List<Value> parts = new ArrayList<>();
       embed
           .key()
-          .forEach(binding -> parts.add(form.read(binding, row.get(binding.column().name()))));
+          .forEach(binding -> parts.add(mapper.read(binding, row.get(binding.column().name()))));
       if (embed.form().identity() == EmbedLayout.Identity.COUNTED) {
         parts.add(new Value.Int(counts.merge(new Key(parts), 1, Integer::sum)));
       }
@@ -217,8 +221,8 @@ final class RecordRowsReader {
   }
 
   /**
-   * Gives a link the columns that it borrows, or drops it if the row that it points at does not
-   * belong.
+   * Adds the referenced row's columns to a link table's row, or drops the row if the referenced row
+   * does not belong to the embed.
    */
   private Function<Row, Optional<Row>> follow(TableNode embed, Stream<Row> links) {
     if (embed.form().link() == EmbedLayout.Link.NONE
@@ -232,7 +236,7 @@ final class RecordRowsReader {
         targets.getOrDefault(row.key(target.join().parentColumns()), List.of()).stream()
             .findFirst()
             .map(
-                far -> {
+                referenced -> {
                   Map<String, Value> values = new LinkedHashMap<>(row.values());
                   target
                       .table()
@@ -240,12 +244,16 @@ final class RecordRowsReader {
                       .forEach(
                           column ->
                               values.put(
-                                  EmbedLayout.borrowed(column).name(), far.get(column.name())));
+                                  EmbedLayout.borrowed(column).name(),
+                                  referenced.get(column.name())));
                   return new Row(values);
                 });
   }
 
-  /** The rows of an embed that belong, by the values that join them to their parents. */
+  /**
+   * Selects the rows that belong to an embed, grouped by the values that join them to their
+   * parents.
+   */
   private Map<Key, List<Row>> join(TableNode embed, Stream<Row> parents) {
     List<Key> values =
         parents
@@ -268,7 +276,7 @@ final class RecordRowsReader {
 
   /**
    * Groups selected rows by the value that selected them. A foreign key matches by the store's
-   * equality, and where that proves looser than ours the store has to match each value by itself.
+   * equality. If that proves looser than Twinbase's, each value is selected separately.
    */
   static Map<Key, List<Row>> byJoinValue(
       List<Key> values, List<String> columns, Function<List<Key>, List<Row>> select) {

@@ -11,29 +11,29 @@ import java.util.function.Function;
 import java.util.function.LongSupplier;
 
 /**
- * A store's tables as they are now. A delete cannot rely on the session's catalog, since no feed
- * reports a new foreign key in a table that is not mapped.
+ * A catalog of a store's tables as they are now. A delete cannot rely on the session's catalog,
+ * because no feed reports a new foreign key in a table that is not mapped.
  *
- * <p>On a server with thousands of tables such a lookup is slow. So an answer is reused for twenty
- * times as long as it took, which bounds the cost at a twentieth of the time.
+ * <p>On a server with thousands of tables such a lookup is slow. So a result is reused for twenty
+ * times as long as its lookup took, which bounds the cost at a twentieth of the time.
  */
 final class RefreshingCatalog implements TableCatalog {
   private static final int REUSE_FACTOR = 20;
 
   private final TableCatalog store;
-  private final Answers answers;
+  private final Answers cache;
   private final LongSupplier nanoTime;
 
   /** The results of earlier lookups, which an endpoint keeps from one batch to the next. */
   static final class Answers {
-    private final Map<String, Answer<Optional<Table>>> tables = new HashMap<>();
-    private final Map<String, Answer<List<ForeignKey>>> references = new HashMap<>();
+    private final Map<String, CachedLookup<Optional<Table>>> tables = new HashMap<>();
+    private final Map<String, CachedLookup<List<ForeignKey>>> references = new HashMap<>();
   }
 
-  private record Answer<T>(T value, long expiresAtNanos) {}
+  private record CachedLookup<T>(T value, long expiresAtNanos) {}
 
-  RefreshingCatalog(TableCatalog store, Answers answers, LongSupplier nanoTime) {
-    this.answers = answers;
+  RefreshingCatalog(TableCatalog store, Answers cache, LongSupplier nanoTime) {
+    this.cache = cache;
     this.nanoTime = nanoTime;
     this.store = store;
   }
@@ -45,12 +45,12 @@ final class RefreshingCatalog implements TableCatalog {
 
   @Override
   public Optional<Table> describe(String table) {
-    return ask(answers.tables, table, store::describe);
+    return lookUp(cache.tables, table, store::describe);
   }
 
   @Override
   public List<ForeignKey> referencesTo(String table) {
-    return ask(answers.references, table, store::referencesTo);
+    return lookUp(cache.references, table, store::referencesTo);
   }
 
   /** A mapped table with all of its columns, and with the key that the mapping gives it. */
@@ -69,14 +69,15 @@ final class RefreshingCatalog implements TableCatalog {
         .orElse(mapped);
   }
 
-  private <T> T ask(Map<String, Answer<T>> known, String table, Function<String, T> query) {
+  private <T> T lookUp(
+      Map<String, CachedLookup<T>> known, String table, Function<String, T> query) {
     long began = nanoTime.getAsLong();
-    Answer<T> answer = known.get(table);
-    if (answer == null || began - answer.expiresAtNanos() > 0) {
+    CachedLookup<T> cached = known.get(table);
+    if (cached == null || began - cached.expiresAtNanos() > 0) {
       T value = query.apply(table);
-      answer = new Answer<>(value, began + REUSE_FACTOR * (nanoTime.getAsLong() - began));
-      known.put(table, answer);
+      cached = new CachedLookup<>(value, began + REUSE_FACTOR * (nanoTime.getAsLong() - began));
+      known.put(table, cached);
     }
-    return answer.value();
+    return cached.value();
   }
 }

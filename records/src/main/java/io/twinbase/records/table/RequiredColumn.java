@@ -23,24 +23,24 @@ import java.util.stream.Stream;
  * A column that is NOT NULL and has no default, and that neither Twinbase nor {@code on_insert}
  * fills in a new row.
  *
- * @param fields those that can fill it; none if it is excluded, unmapped or read-only
+ * @param fields the fields that can fill the column; none if it is excluded, unmapped or read-only
  */
 public record RequiredColumn(
     TableNode node, String table, String name, List<ColumnBinding> fields) {
-  static List<RequiredColumn> of(TableRecordMapper form, TableCatalog catalog) {
-    boolean mirror = form.mirror() != null;
+  static List<RequiredColumn> of(TableRecordMapper mapper, TableCatalog catalog) {
+    boolean mirror = mapper.mirror() != null;
     List<RequiredColumn> required = new ArrayList<>();
     for (TableNode node :
-        form.root().all().filter(each -> mirror || each.allows(RowOperation.INSERT)).toList()) {
-      String table = form.table(node).name();
-      Set<String> filled = filledByTwinbase(form, node);
+        mapper.root().all().filter(each -> mirror || each.allows(RowOperation.INSERT)).toList()) {
+      String table = mapper.table(node).name();
+      Set<String> filled = filledByTwinbase(mapper, node);
       for (String name : catalog.requiredColumns(table)) {
         if (!filled.contains(name) && !node.policy().onInsert().of(mirror).has(name)) {
           List<ColumnBinding> fields =
               node.fields().stream()
                   .filter(
                       field ->
-                          (mirror || !field.derived()) && form.column(field).name().equals(name))
+                          (mirror || !field.derived()) && mapper.column(field).name().equals(name))
                   .toList();
           required.add(new RequiredColumn(node, table, name, fields));
         }
@@ -49,10 +49,12 @@ public record RequiredColumn(
     return required;
   }
 
-  private static Set<String> filledByTwinbase(TableRecordMapper form, TableNode node) {
-    Set<String> filled = new HashSet<>(form.table(node).key());
-    if (form.mirror() != null) {
-      Optional.ofNullable(form.mapping().version()).map(VersionField::name).ifPresent(filled::add);
+  private static Set<String> filledByTwinbase(TableRecordMapper mapper, TableNode node) {
+    Set<String> filled = new HashSet<>(mapper.table(node).key());
+    if (mapper.mirror() != null) {
+      Optional.ofNullable(mapper.mapping().version())
+          .map(VersionField::name)
+          .ifPresent(filled::add);
       return filled;
     }
     filled.addAll(node.join().columns());
@@ -65,7 +67,7 @@ public record RequiredColumn(
         .filter(EmbedLayout.Order::numbered)
         .ifPresent(order -> filled.add(order.column().name()));
     if (node.kind() == TableNode.Kind.ROOT) {
-      Optional.ofNullable(form.mapping().ids().column()).map(Column::name).ifPresent(filled::add);
+      Optional.ofNullable(mapper.mapping().ids().column()).map(Column::name).ifPresent(filled::add);
     }
     node.embeds().stream()
         .filter(embed -> embed.kind() == TableNode.Kind.POINTED_AT)
@@ -84,7 +86,7 @@ public record RequiredColumn(
             row -> fields.stream().allMatch(field -> row.getValue().get(field.name()) == NULL));
   }
 
-  /** What to write so that new rows get a value. */
+  /** Tells the user what to configure so that new rows get a value. */
   public String remedy() {
     return "add 'on_insert: {%s: VALUE}' to %s, or give the column a default"
         .formatted(name, place());

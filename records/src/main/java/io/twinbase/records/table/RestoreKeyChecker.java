@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Finds out whether the keys of deleted records are still free, and gives the keys back. */
+/** Checks whether the keys of deleted records are still free, and restores their aliases. */
 public record RestoreKeyChecker(RecordKeyResolver keyResolver, PerSide<Endpoint> endpoints) {
 
   /** A record, and what is to be restored of it. */
@@ -28,7 +28,10 @@ public record RestoreKeyChecker(RecordKeyResolver keyResolver, PerSide<Endpoint>
     return keyResolver.mapping;
   }
 
-  /** By item, the reason for each candidate that needs a key which a store has given out again. */
+  /**
+   * Returns, by item, the reason why a candidate cannot be restored because a store has reused one
+   * of its keys.
+   */
   public Map<Long, String> findTaken(List<Candidate> candidates) {
     TableEndpoint tables = (TableEndpoint) endpoints.get(mapping().columnSide());
     Map<Long, Set<BackReferences.BackReference>> needed = new LinkedHashMap<>();
@@ -107,7 +110,9 @@ public record RestoreKeyChecker(RecordKeyResolver keyResolver, PerSide<Endpoint>
     return path.topmost(row -> mapping().node(row).selection().softDelete() != null).isPresent();
   }
 
-  /** Whether no other record goes by a row's key, not even one that has yet to get its row. */
+  /**
+   * Whether no other record has a row's key, including records whose rows have yet to be inserted.
+   */
   public boolean isFree(Key record, @Nullable Key rowKey) {
     if (rowKey == null || keyResolver.rowKey(record).equals(Optional.of(rowKey))) {
       return true;
@@ -115,7 +120,10 @@ public record RestoreKeyChecker(RecordKeyResolver keyResolver, PerSide<Endpoint>
     return keyResolver.isRowKeyFree(rowKey);
   }
 
-  /** Ties a document to its row's old key again, where its id does not lead there. */
+  /**
+   * Assigns a row's former key to its document again, if the key cannot be derived from the
+   * document's id.
+   */
   public void restoreAlias(Key record, Key rowKey) {
     if (!keyResolver.rowKey(record).equals(Optional.of(rowKey))) {
       keyResolver.assignRowKey(record, rowKey);

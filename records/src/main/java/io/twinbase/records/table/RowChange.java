@@ -31,12 +31,12 @@ public record RowChange(
     @Nullable Row before,
     @Nullable Row after) {
   public static List<RowChange> between(
-      TableRecordMapper form,
+      TableRecordMapper mapper,
       Function<TableNode, Table> tables,
       Key record,
       RecordContent from,
       RecordContent to) {
-    Mapping mapping = form.mapping();
+    Mapping mapping = mapper.mapping();
     Set<RowPath> paths = new TreeSet<>(mapping.editable(from).rows().keySet());
     paths.addAll(mapping.editable(to).rows().keySet());
     List<RowChange> changes = new ArrayList<>();
@@ -52,7 +52,11 @@ public record RowChange(
               .toList();
       RowChange change =
           new RowChange(
-              table, path, toParent, row(form, record, from, path), row(form, record, to, path));
+              table,
+              path,
+              toParent,
+              row(mapper, record, from, path),
+              row(mapper, record, to, path));
       if (!Objects.equals(change.before, change.after)) {
         changes.add(change);
       }
@@ -61,9 +65,9 @@ public record RowChange(
   }
 
   private static @Nullable Row row(
-      TableRecordMapper form, Key record, RecordContent content, RowPath path) {
-    return content.has(path) && form.mapping().node(path).isOwned()
-        ? form.assumedRow(record, content, path)
+      TableRecordMapper mapper, Key record, RecordContent content, RowPath path) {
+    return content.has(path) && mapper.mapping().node(path).isOwned()
+        ? mapper.assumedRow(record, content, path)
         : null;
   }
 

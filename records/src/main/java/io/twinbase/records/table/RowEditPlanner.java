@@ -34,7 +34,7 @@ import java.util.stream.Stream;
 
 /** Works out the {@link RowEdits} of one record. */
 final class RowEditPlanner {
-  private final TableRecordMapper form;
+  private final TableRecordMapper mapper;
   private final NewRowBuilder.Lookup lookup;
   private final RecordContent shown;
   private StoredRecordRows stored;
@@ -47,11 +47,11 @@ final class RowEditPlanner {
   private final Set<RowPath> kept = new HashSet<>();
   private final List<Edit> inserts = new ArrayList<>();
   private final List<Edit> updates = new ArrayList<>();
-  private final List<Edit> stepsAside = new ArrayList<>();
-  private final List<Edit> stepsBack = new ArrayList<>();
+  private final List<Edit> toTemporaryPositions = new ArrayList<>();
+  private final List<Edit> toFinalPositions = new ArrayList<>();
 
   RowEditPlanner(
-      TableRecordMapper form,
+      TableRecordMapper mapper,
       Key record,
       StoredRecordRows stored,
       RecordContent current,
@@ -59,33 +59,33 @@ final class RowEditPlanner {
       Map<RowPath, DeletedRowRestorer.Original> originals,
       NewRowBuilder.Lookup lookup,
       RandomGenerator random) {
-    this.form = form;
+    this.mapper = mapper;
     this.stored = stored;
     this.originals = originals;
     this.lookup = lookup;
     shown = current;
-    from = form.writable(current);
-    to = form.writable(target);
+    from = mapper.writable(current);
+    to = mapper.writable(target);
     expected = target.edit();
-    newRows = new NewRowBuilder(form, record, lookup, random);
-    permissions = new WritePermissions(form.mapping());
+    newRows = new NewRowBuilder(mapper, record, lookup, random);
+    permissions = new WritePermissions(mapper.mapping());
   }
 
   /**
-   * Throws {@link ValueMismatchException} for the first value that its column cannot hold, or
-   * {@code MissingDependencyException}.
+   * Plans the edits. Throws {@link ValueMismatchException} for the first value that its column
+   * cannot hold, or {@code MissingDependencyException} if a referenced row is missing.
    */
   RowEdits plan(InstantSource clock) {
     if (to.exists()) {
-      visit(form.root(), RowPath.ROOT, Row.EMPTY, Row.EMPTY);
+      visit(mapper.root(), RowPath.ROOT, Row.EMPTY, Row.EMPTY);
     }
-    RowRemovalPlanner removals = new RowRemovalPlanner(form, stored, to, kept, clock);
+    RowRemovalPlanner removals = new RowRemovalPlanner(mapper, stored, to, kept, clock);
     updates.addAll(removals.flaggings);
-    stepsAside.addAll(stepsBack);
+    toTemporaryPositions.addAll(toFinalPositions);
     return new RowEdits(
         List.copyOf(inserts),
         List.copyOf(updates),
-        List.copyOf(stepsAside),
+        List.copyOf(toTemporaryPositions),
         List.copyOf(removals.deletes),
         newRows.pending.isEmpty() ? Map.of() : newRows.pending,
         expected.done());
@@ -115,7 +115,7 @@ final class RowEditPlanner {
   }
 
   private boolean cannotBeBlank(TableNode node, RowPath path) {
-    // What only the table may change must not go with an edit to the document.
+    // An edit to the document must not delete read-only values, which only the table may change.
     return node.allows(RowOperation.DELETE)
         && node.fields().stream()
             .noneMatch(binding -> binding.derived() && shown.row(path).get(binding.name()) != NULL)
@@ -135,7 +135,7 @@ final class RowEditPlanner {
             : path.isRoot() ? newRows.root(values) : newRows.child(node, path, parent, values);
     for (TableNode embed : node.embeds()) {
       if (!embed.derived() && !embed.isOwned()) {
-        Row pointer = point(embed, path.child(embed.name(), Key.NONE), row);
+        Row pointer = writeReferenced(embed, path.child(embed.name(), Key.NONE), row);
         values = values.with(pointer);
         row = row.with(pointer);
       }
@@ -149,7 +149,7 @@ final class RowEditPlanner {
         path,
         !stored.shows(path)
             ? newRows.constants(node).with(values)
-            : values.isEmpty() ? values : form.restated(node, held).with(values),
+            : values.isEmpty() ? values : mapper.restated(node, held).with(values),
         stored.shows(path) ? RowOperation.UPDATE : RowOperation.INSERT);
     return row;
   }
@@ -164,7 +164,7 @@ final class RowEditPlanner {
     given.removeIf(
         binding ->
             original.fields().has(binding.name())
-                && original.columns().has(form.column(binding).name())
+                && original.columns().has(mapper.column(binding).name())
                 && original.fields().get(binding.name()).equals(to.row(path).get(binding.name())));
     return original.columns().with(fit(path, given));
   }
@@ -223,23 +223,24 @@ final class RowEditPlanner {
               .filter(unused -> !keepsNumbers)
               .map(value -> Row.EMPTY.with(requireNonNull(order).column().name(), value))
               .orElse(Row.EMPTY);
-      boolean stepsAround =
+      boolean needsTemporaryPosition =
           stored.rows().has(path)
               && place.header().names().stream()
                   .anyMatch(column -> isUnique(embed.table(), column));
-      visit(embed, path, row, stepsAround ? Row.EMPTY : place);
-      if (stepsAround) {
-        Row aside =
+      visit(embed, path, row, needsTemporaryPosition ? Row.EMPTY : place);
+      if (needsTemporaryPosition) {
+        Row temporary =
             Row.EMPTY.with(
                 requireNonNull(order).column().name(), orderAssigner.temporaryPosition());
         Row held = stored.rows().row(path);
-        stepsAside.add(new Edit(embed, path, held.key(embed.table().key()), aside));
-        stepsBack.add(new Edit(embed, path, held.with(aside).key(embed.table().key()), place));
+        toTemporaryPositions.add(new Edit(embed, path, held.key(embed.table().key()), temporary));
+        toFinalPositions.add(
+            new Edit(embed, path, held.with(temporary).key(embed.table().key()), place));
       }
     }
   }
 
-  /** A parent can have only one such row, so a hidden one is the new object's. */
+  /** Reuses a soft-deleted row for a new object, because a parent can have only one such row. */
   private void reviveAs(RowPath pending) {
     stored.rows().children(pending.parent(), pending.last().embed()).stream()
         .filter(row -> !stored.shows(row))
@@ -256,8 +257,10 @@ final class RowEditPlanner {
         || table.unique().stream().anyMatch(index -> index.contains(column));
   }
 
-  /** Writes a row that is pointed at, and returns what its parent needs to point at it. */
-  private Row point(TableNode node, RowPath path, Row parent) {
+  /**
+   * Plans the write of a referenced row, and returns the columns by which its parent refers to it.
+   */
+  private Row writeReferenced(TableNode node, RowPath path, Row parent) {
     if (!to.has(path)) {
       return Row.EMPTY;
     } else if (stored.shows(path)) {
@@ -290,42 +293,45 @@ final class RowEditPlanner {
 
   private void insert(TableNode node, RowPath path, Row row) {
     if (!originals.containsKey(path)) {
-      form.require(node, RowOperation.INSERT);
+      mapper.require(node, RowOperation.INSERT);
     }
     inserts.add(
         new Edit(
             node,
             path,
-            row.key(form.table(node).key()),
-            form.versions().withInitialVersion(node, row)));
+            row.key(mapper.table(node).key()),
+            mapper.versions().withInitialVersion(node, row)));
   }
 
   private void update(TableNode node, RowPath path, Row values, RowOperation amountsTo) {
-    Row changes = values.only(column -> !form.table(node).key().contains(column));
+    Row changes = values.only(column -> !mapper.table(node).key().contains(column));
     if (!changes.isEmpty()) {
       if (!originals.containsKey(path)) {
-        form.require(node, amountsTo);
+        mapper.require(node, amountsTo);
       }
       updates.add(
           new Edit(
               node,
               path,
               keyOf(node, path),
-              Row.of(form.table(node).key(), keyOf(node, path))
+              Row.of(mapper.table(node).key(), keyOf(node, path))
                   .with(
-                      form.versions()
+                      mapper
+                          .versions()
                           .withNextVersion(
-                              node, stored.rows().row(path), form.withZeroDates(node, changes)))));
+                              node,
+                              stored.rows().row(path),
+                              mapper.withZeroDates(node, changes)))));
     }
   }
 
   private Key keyOf(TableNode node, RowPath path) {
-    return stored.rows().row(path).key(form.table(node).key());
+    return stored.rows().row(path).key(mapper.table(node).key());
   }
 
   /**
-   * A value that looks the same as the column's is the column's own, as far as a document could
-   * show it.
+   * Returns the fields that have changed. A column keeps its value if the new value differs only by
+   * precision that a document cannot hold.
    */
   private List<ColumnBinding> changed(TableNode node, RowPath path) {
     List<ColumnBinding> changed = new ArrayList<>();
@@ -337,7 +343,7 @@ final class RowEditPlanner {
       if (held.equals(wanted)) {
         continue;
       }
-      if (form.mirror() == null
+      if (mapper.mirror() == null
           && !binding.derived()
           && binding.conversion().losesPrecision(held, wanted)) {
         expected.set(new FieldPath(path, binding.name()), held);
@@ -349,8 +355,8 @@ final class RowEditPlanner {
   }
 
   /**
-   * The fields of a new row. One that is {@code revived} keeps the rest, but in a flattened row a
-   * missing field is NULL.
+   * Returns the fields to write to a new row. A {@code revived} row keeps its other columns, except
+   * that a missing field of a flattened row becomes NULL.
    */
   private List<ColumnBinding> given(TableNode node, RowPath path, boolean revived) {
     Row row = to.row(path);
@@ -364,20 +370,23 @@ final class RowEditPlanner {
     return given;
   }
 
-  /** Of several fields of one column, the first with a value counts. */
+  /**
+   * Converts fields to columns. If several fields map to one column, the first that has a value
+   * counts.
+   */
   private Row fit(RowPath path, List<ColumnBinding> columnBindings) {
     Row wanted = to.row(path);
     List<String> columns = new ArrayList<>(columnBindings.size());
     Value[] values = new Value[columnBindings.size()];
-    // Only a further field of a column goes by another name.
+    // Only an additional field of a column has a different name from the column.
     boolean mayRepeat = false;
     for (ColumnBinding binding : columnBindings) {
       mayRepeat |= !binding.isFirstOfColumn();
     }
     for (ColumnBinding binding : columnBindings) {
       Value given = wanted.get(binding.name());
-      Value value = form.fit(binding, given);
-      String column = form.column(binding).name();
+      Value value = mapper.fit(binding, given);
+      String column = mapper.column(binding).name();
       int earlier = mayRepeat ? columns.indexOf(column) : -1;
       if (earlier < 0) {
         values[columns.size()] = value;
@@ -385,7 +394,7 @@ final class RowEditPlanner {
       } else if (values[earlier] == NULL) {
         values[earlier] = value;
       }
-      Value held = form.read(binding, value);
+      Value held = mapper.read(binding, value);
       if (!held.equals(given)) {
         expected.set(new FieldPath(path, binding.name()), held);
       }

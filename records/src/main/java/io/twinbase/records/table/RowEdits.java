@@ -14,9 +14,9 @@ import java.util.Map;
  *
  * @param inserts parents first
  * @param updates each row holds its key and the columns to set
- * @param rekeyings updates that are made one by one, in order; each row holds only the columns to
+ * @param rekeyings updates that are run one by one, in order; each row holds only the columns to
  *     set
- * @param pending the keys that have yet to be made, by the paths of their rows
+ * @param pending the placeholders of keys that have yet to be generated, by the paths of their rows
  * @param expected the target, with each written value as its column will hold it
  */
 record RowEdits(

@@ -17,42 +17,42 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Finds a record's stored rows that are not kept. Those under a row that is only flagged stay, to
- * come back with it.
+ * Plans the deletes and soft deletes of a record's stored rows that are not kept. The rows under a
+ * soft-deleted row stay, so that they return when it is revived.
  */
 final class RowRemovalPlanner {
   final List<Edit> deletes = new ArrayList<>();
   final List<Edit> flaggings = new ArrayList<>();
 
-  private final TableRecordMapper form;
+  private final TableRecordMapper mapper;
   private final StoredRecordRows stored;
   private final RecordContent target;
   private final Set<RowPath> kept;
   private final InstantSource clock;
 
   RowRemovalPlanner(
-      TableRecordMapper form,
+      TableRecordMapper mapper,
       StoredRecordRows stored,
       RecordContent target,
       Set<RowPath> kept,
       InstantSource clock) {
     this.clock = clock;
-    this.form = form;
+    this.mapper = mapper;
     this.stored = stored;
     this.target = target;
     this.kept = kept;
     if (stored.rows().exists()) {
-      sweep(form.root(), RowPath.ROOT, false);
+      visit(mapper.root(), RowPath.ROOT, false);
     }
   }
 
-  private void sweep(TableNode node, RowPath path, boolean underFlag) {
-    SoftDelete flag = form.selection(node).softDelete();
-    boolean goes = !kept.contains(path);
-    if (goes && (stored.flagged().contains(path) || comesBack(node, path))) {
+  private void visit(TableNode node, RowPath path, boolean underFlag) {
+    SoftDelete flag = mapper.selection(node).softDelete();
+    boolean removed = !kept.contains(path);
+    if (removed && (stored.flagged().contains(path) || isRevived(node, path))) {
       requireParent(node, path, underFlag);
       return;
-    } else if (goes && flag != null) {
+    } else if (removed && flag != null) {
       requireParent(node, path, underFlag);
       Key key = removable(node, path);
       flaggings.add(
@@ -60,9 +60,9 @@ final class RowRemovalPlanner {
               node,
               path,
               key,
-              Row.of(form.table(node).key(), key)
+              Row.of(mapper.table(node).key(), key)
                   .with(flag.column().name(), flag.flag(clock.instant()))));
-    } else if (goes && !underFlag) {
+    } else if (removed && !underFlag) {
       deletes.add(new Edit(node, path, removable(node, path), Row.EMPTY));
     }
     for (TableNode embed : node.embeds()) {
@@ -70,31 +70,34 @@ final class RowRemovalPlanner {
         stored
             .rows()
             .children(path, embed.name())
-            .forEach(child -> sweep(embed, child, goes && (underFlag || flag != null)));
+            .forEach(child -> visit(embed, child, removed && (underFlag || flag != null)));
       }
     }
   }
 
   private Key removable(TableNode node, RowPath path) {
-    form.require(node, RowOperation.DELETE);
-    return stored.rows().row(path).key(form.table(node).key());
+    mapper.require(node, RowOperation.DELETE);
+    return stored.rows().row(path).key(mapper.table(node).key());
   }
 
   /**
-   * Whether a row lies under one that is being revived, by a document that has nothing in its
+   * Whether a row lies under a row that is being revived, and the document has nothing in its
    * place.
    */
-  private boolean comesBack(TableNode node, RowPath path) {
+  private boolean isRevived(TableNode node, RowPath path) {
     return !path.isRoot()
         && !stored.shows(path)
         && kept.contains(path.parent())
         && (node.isFlat() || target.children(path.parent(), node.name()).isEmpty());
   }
 
-  /** A flagged row stays, and so keeps its parent from being deleted. */
+  /**
+   * Refuses to delete the parent of a soft-deleted row, because that row stays and still refers to
+   * the parent.
+   */
   private void requireParent(TableNode node, RowPath flagged, boolean underFlag) {
     if (!flagged.isRoot() && !kept.contains(flagged.parent()) && !underFlag) {
-      Table parent = form.mapping().node(flagged.parent()).table();
+      Table parent = mapper.mapping().node(flagged.parent()).table();
       if (node.table().foreignKeys().stream()
           .anyMatch(
               key ->

@@ -19,22 +19,23 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Orders a batch whose root table points at itself: a row after the one it points at, and a delete
- * after the rows that point at it. A record that depends on one outside the batch waits for just
- * that one, so a long chain costs one write for each row, however its keys are ordered.
+ * Orders a batch whose root table refers to itself. A row comes after the row that it refers to,
+ * and a delete comes after the rows that refer to the deleted row. A record that depends on a
+ * record outside the batch waits for just that record, so a long chain costs one write for each
+ * row, however its keys are ordered.
  */
 final class SelfReferenceSorter {
-  private final TableRecordMapper form;
+  private final TableRecordMapper mapper;
   private final TableStore.Reader rows;
   private final Table table;
   private final Map<Key, Set<Key>> needs = new LinkedHashMap<>();
   private final Map<Key, Row> written = new LinkedHashMap<>();
   private final Set<Key> deleted = new LinkedHashSet<>();
 
-  SelfReferenceSorter(TableRecordMapper form, TableStore.Reader rows) {
-    this.form = form;
+  SelfReferenceSorter(TableRecordMapper mapper, TableStore.Reader rows) {
+    this.mapper = mapper;
     this.rows = rows;
-    table = form.table(form.root());
+    table = mapper.table(mapper.root());
   }
 
   static boolean existIn(Table table) {
@@ -52,7 +53,10 @@ final class SelfReferenceSorter {
         .forEach(deleted::add);
   }
 
-  /** The records that can be written now, in order. The attempt is told of the others. */
+  /**
+   * Returns the records that can be written now, in order, and reports the others to the attempt as
+   * waiting.
+   */
   Set<Key> order(WriteAttempt attempt) {
     for (ForeignKey key : table.foreignKeys()) {
       if (key.parent().equals(table.name())
@@ -80,7 +84,7 @@ final class SelfReferenceSorter {
             .toList();
     Set<Key> missing = new HashSet<>(parents);
     rows.select(keys, table.key(), parents).forEach(row -> missing.remove(row.key(table.key())));
-    // The store may match text more loosely than we do.
+    // The store may compare text more loosely than Twinbase does.
     missing.removeIf(
         parent ->
             parent.parts().stream().anyMatch(Value.Text.class::isInstance)
@@ -89,12 +93,12 @@ final class SelfReferenceSorter {
         (record, row) ->
             Optional.of(row.key(key.columns()))
                 .filter(missing::contains)
-                .ifPresent(parent -> need(record, form.recordKey(parent))));
+                .ifPresent(parent -> need(record, mapper.recordKey(parent))));
   }
 
   private void findChildren(ForeignKey key) {
     for (Row child : rows.select(table.showing(key.columns()), key.columns(), deleted)) {
-      need(form.recordKey(child.key(key.columns())), form.recordKey(child.key(table.key())));
+      need(mapper.recordKey(child.key(key.columns())), mapper.recordKey(child.key(table.key())));
     }
   }
 

@@ -24,31 +24,35 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The foreign keys whose actions change a mapping's rows in a store whose feed does not say so.
- * Most are followed by links from the parent's row; the rest cost a rescan.
+ * Tracks the foreign keys whose actions change a mapping's rows, in a store whose feed does not
+ * report cascades. Most are traced through back-references from the parent's row. The rest need a
+ * reconciliation scan.
  */
 final class SilentCascadeTracker {
   private final TableCatalog catalog;
   private final Set<String> mapped;
   private final Map<TableNode, List<Followed>> followed = new LinkedHashMap<>();
-  private final Map<String, Set<FeedEvent.Kind>> rescans = new HashMap<>();
+  private final Map<String, Set<FeedEvent.Kind>> scanTriggers = new HashMap<>();
   private final Map<String, Dataset> parents = new LinkedHashMap<>();
 
   /** A foreign key, with its columns in the order of the parent's key. */
   private record Followed(Table parent, List<String> columns) {}
 
-  /** {@code mapped} names the tables of which the engine learns every lost row by reading it. */
+  /**
+   * The set {@code mapped} names the tables in which the engine notices every deleted row by
+   * reading it.
+   */
   SilentCascadeTracker(
-      TableCatalog catalog, boolean announced, TableRecordMapper form, Set<String> mapped) {
+      TableCatalog catalog, boolean announced, TableRecordMapper mapper, Set<String> mapped) {
     this.catalog = catalog;
     this.mapped = mapped;
     if (!announced) {
-      collect(form, form.root(), null);
+      collect(mapper, mapper.root(), null);
     }
   }
 
-  private void collect(TableRecordMapper form, TableNode node, @Nullable TableNode embedding) {
-    Table table = form.table(node);
+  private void collect(TableRecordMapper mapper, TableNode node, @Nullable TableNode embedding) {
+    Table table = mapper.table(node);
     for (ForeignKey key : table.foreignKeys()) {
       // A parent's record is read whole when the parent changes.
       if (key.acts() && (embedding == null || !node.join().follows(key, embedding.table()))) {
@@ -58,7 +62,7 @@ final class SilentCascadeTracker {
             .ifPresent(parent -> follow(node, table, key, parent));
       }
     }
-    node.embeds().forEach(embed -> collect(form, embed, node));
+    node.embeds().forEach(embed -> collect(mapper, embed, node));
   }
 
   private void follow(TableNode node, Table table, ForeignKey key, Table parent) {
@@ -70,14 +74,14 @@ final class SilentCascadeTracker {
       followed
           .computeIfAbsent(node, unused -> new ArrayList<>())
           .add(new Followed(parent, columns));
-      // The row's own key changes with its parent's, and no link leads to the new one.
-      rescanOn(
+      // The row's own key changes with its parent's, and no back-reference leads to the new key.
+      scanOn(
           parent,
           node.kind() == TableNode.Kind.ROOT && rekeys(key, table)
               ? EnumSet.of(FeedEvent.Kind.REKEYED)
               : Set.of());
     } else {
-      rescanOn(parent, EnumSet.allOf(FeedEvent.Kind.class));
+      scanOn(parent, EnumSet.allOf(FeedEvent.Kind.class));
     }
     followUnmapped(parent, new HashSet<>());
   }
@@ -96,7 +100,7 @@ final class SilentCascadeTracker {
       }
       Optional<Table> parent = kinds.isEmpty() ? Optional.empty() : catalog.describe(key.parent());
       if (parent.isPresent()) {
-        rescanOn(parent.get(), kinds);
+        scanOn(parent.get(), kinds);
         followUnmapped(parent.get(), visited);
       }
     }
@@ -107,9 +111,9 @@ final class SilentCascadeTracker {
         && !Collections.disjoint(key.columns(), table.key());
   }
 
-  private void rescanOn(Table parent, Set<FeedEvent.Kind> kinds) {
+  private void scanOn(Table parent, Set<FeedEvent.Kind> kinds) {
     parents.put(parent.name(), parent.dataset());
-    rescans
+    scanTriggers
         .computeIfAbsent(parent.name(), unused -> EnumSet.noneOf(FeedEvent.Kind.class))
         .addAll(kinds);
   }
@@ -132,7 +136,7 @@ final class SilentCascadeTracker {
   }
 
   void trace(FeedEvent.Change change, ChangedRecordSink sink) {
-    if (rescans.getOrDefault(change.dataset(), Set.of()).contains(change.kind())) {
+    if (scanTriggers.getOrDefault(change.dataset(), Set.of()).contains(change.kind())) {
       sink.rescan();
     }
     if (change.kind() != FeedEvent.Kind.TOUCHED && parents.containsKey(change.dataset())) {

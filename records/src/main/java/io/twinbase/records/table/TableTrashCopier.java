@@ -21,7 +21,7 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Makes an item of the trash from the rows that one record's write deletes. */
+/** Creates a trash item from the rows that one record's write deletes. */
 record TableTrashCopier(TableRecordMapper form, Side side, TrashAccess trash) {
 
   /** {@code copies} has no row for an edit that has turned out to be a move. */

@@ -11,8 +11,8 @@ import java.util.Optional;
 import java.util.UUID;
 
 /**
- * Values that no row is likely to have, for a unique column to hold while it changes hands. None is
- * ever committed.
+ * Generates values that no row is likely to have, for a unique column to hold while its real value
+ * moves to another row. No such value is ever committed.
  */
 public final class TemporaryUniqueValueGenerator {
   private int used;

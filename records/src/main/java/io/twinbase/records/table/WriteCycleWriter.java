@@ -34,10 +34,11 @@ final class WriteCycleWriter {
   private final List<Step> updates = new ArrayList<>();
   private final List<Step> rekeyings = new ArrayList<>();
   private final List<Step> deletes = new ArrayList<>();
-  private final TemporaryUniqueValueGenerator passing = new TemporaryUniqueValueGenerator();
+  private final TemporaryUniqueValueGenerator temporaryValues = new TemporaryUniqueValueGenerator();
 
   /**
-   * In the order in which they are tried: triggers see no passing value where deferring is enough.
+   * The ways to write a cycle, in the order in which they are tried. Deferring comes first, so that
+   * triggers see a temporary value only when necessary.
    */
   private enum Tactic {
     DEFER,
@@ -78,7 +79,7 @@ final class WriteCycleWriter {
             ? writers.stream().flatMap(TableRecordWriter::changes).toList()
             : List.of();
     WriteDependencies dependencies = WriteDependencyFinder.of(changes);
-    changes.forEach(change -> stepAside(change, dependencies));
+    changes.forEach(change -> releaseValues(change, dependencies));
     for (Table table : tables) {
       transaction.insert(
           table,
@@ -120,7 +121,7 @@ final class WriteCycleWriter {
     return steps.stream().filter(step -> step.table().equals(table)).map(Step::edit);
   }
 
-  /** By the foreign keys that cannot be NULL. */
+  /** Sorts the tables parents first, by the foreign keys that cannot be NULL. */
   private List<Table> parentsFirst(boolean backwards) {
     List<Table> tables =
         new ArrayList<>(
@@ -147,16 +148,16 @@ final class WriteCycleWriter {
   }
 
   /**
-   * Has a row let go of the unique values that another wants, and if it is to be deleted, of rows
-   * that go with it.
+   * Makes a row release the unique values that another row needs. A row that is to be deleted also
+   * releases its references to other deleted rows.
    */
-  private void stepAside(RowChange change, WriteDependencies dependencies) {
+  private void releaseValues(RowChange change, WriteDependencies dependencies) {
     Row before = change.before();
     if (before == null) {
       return;
     }
     Table table = change.table();
-    Map<String, Value> meanwhile = new LinkedHashMap<>();
+    Map<String, Value> temporaryColumns = new LinkedHashMap<>();
     for (List<String> index : change.unique()) {
       if (change
           .releasedValue(index)
@@ -173,9 +174,11 @@ final class WriteCycleWriter {
             .map(table::column)
             .flatMap(
                 column ->
-                    standIn(table, column).map(value -> Map.entry(column.name(), value)).stream())
+                    temporaryValue(table, column)
+                        .map(value -> Map.entry(column.name(), value))
+                        .stream())
             .findFirst()
-            .ifPresent(standIn -> meanwhile.put(standIn.getKey(), standIn.getValue()));
+            .ifPresent(temporary -> temporaryColumns.put(temporary.getKey(), temporary.getValue()));
       }
     }
     for (ForeignKey key : change.after() == null ? table.foreignKeys() : List.<ForeignKey>of()) {
@@ -187,21 +190,21 @@ final class WriteCycleWriter {
                   key.parent(),
                   key.parentColumns(),
                   before.key(key.columns())))) {
-        nullable(table, key).forEach(column -> meanwhile.put(column, NULL));
+        nullable(table, key).forEach(column -> temporaryColumns.put(column, NULL));
       }
     }
-    if (!meanwhile.isEmpty()) {
+    if (!temporaryColumns.isEmpty()) {
       transaction.update(
-          table, List.of(before.only(table.key()::contains).with(new Row(meanwhile))));
+          table, List.of(before.only(table.key()::contains).with(new Row(temporaryColumns))));
     }
   }
 
-  private Optional<Value> standIn(Table table, Column column) {
+  private Optional<Value> temporaryValue(Table table, Column column) {
     if (table.key().contains(column.name()) || column.generated()) {
       return Optional.empty();
     }
-    // A NULL would cascade into the rows that point at it, and they would never find their way
-    // back.
+    // A NULL would cascade into the rows that refer to this one, and their references would be
+    // lost.
     if (column.nullable()
         && catalog.referencesTo(table.name()).stream()
             .noneMatch(key -> key.parentColumns().contains(column.name()))) {
@@ -209,10 +212,10 @@ final class WriteCycleWriter {
     }
     return table.foreignKeys().stream().anyMatch(key -> key.columns().contains(column.name()))
         ? Optional.empty()
-        : passing.next(column.type());
+        : temporaryValues.next(column.type());
   }
 
-  /** A new row, with NULL where it points at another new one. */
+  /** Returns a new row with NULL in place of each reference to another new row. */
   private static Row withoutPointers(Table table, Edit insert, WriteDependencies dependencies) {
     Row row = insert.row();
     for (ForeignKey key : table.foreignKeys()) {
