@@ -26,10 +26,10 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * The replication loop for some mappings. Start reading the kernel at {@link #turn}.
+ * Runs the replication loop for some mappings. Start reading the kernel at {@link #turn}.
  *
  * <p>One thread at a time runs a pipeline, and a mapping belongs to exactly one pipeline. A
- * pipeline uses no store but its own, so it never waits for any other store.
+ * pipeline uses only the stores of its own mappings, so it never waits for any other store.
  */
 public final class Pipeline {
   private final PipelineContext shared;
@@ -46,7 +46,9 @@ public final class Pipeline {
   private final RetryScheduler retries;
   private final WriteCycleResolver writeCycles;
 
-  /** {@code stores} are those of the mappings' stores that are up. */
+  /**
+   * Creates a pipeline. The list {@code stores} names those of the mappings' stores that are up.
+   */
   public Pipeline(PipelineContext shared, List<String> stores, List<RunningMapping> mappings) {
     this.shared = shared;
     this.stores = stores;
@@ -86,7 +88,11 @@ public final class Pipeline {
     writeCycles = new WriteCycleResolver(ledger, scheduler, writer, retries, shared.gate());
   }
 
-  /** Takes each step of replication once, for one batch, and says whether there was any work. */
+  /**
+   * Runs each step of replication once, for one batch, and returns whether there was any work. The
+   * main steps are to capture changes as dirty keys, to merge the dirty records, to apply the
+   * pending changes, and to commit the ledger.
+   */
   public boolean turn(Predicate<RunningMapping> onDuty) {
     boolean worked = shared.capture().drain(stores);
     Instant began = shared.scheduler().now();
@@ -127,7 +133,9 @@ public final class Pipeline {
     return worked;
   }
 
-  /** When the oldest work that needs nobody's attention began to wait. */
+  /**
+   * Returns since when the oldest work has waited, apart from work that needs the user's attention.
+   */
   public Optional<Instant> oldestWork(Predicate<RunningMapping> onDuty, boolean withScans) {
     Optional<Instant> oldest = retries.oldestAwaitingRetry();
     for (Stage stage : stages) {
@@ -152,7 +160,7 @@ public final class Pipeline {
     return oldest;
   }
 
-  /** Both sides of each of the wanted mappings, parents first. */
+  /** Returns both sides of each wanted mapping, with parent mappings first. */
   public List<MappingSide> sides(Predicate<RunningMapping> wanted) {
     List<MappingSide> sides = new ArrayList<>(2 * mappings.size());
     for (RunningMapping running : mappings) {

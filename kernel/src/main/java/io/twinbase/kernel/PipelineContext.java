@@ -16,7 +16,7 @@ import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.PartitionKeyFilter;
 
-/** What all the pipelines of one session share. */
+/** Holds the components that all pipelines of one session share. */
 public record PipelineContext(
     Ledger ledger,
     Scheduler scheduler,

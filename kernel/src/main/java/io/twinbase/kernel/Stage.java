@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** A feature's share of the work of a {@link Pipeline}. Each method may be left out. */
+/** Adds a feature's steps to a {@link Pipeline}. Every method is optional. */
 public interface Stage {
   /** Runs once, after the feeds have caught up and before the pipeline's first turn. */
   default void start() {}
@@ -22,7 +22,10 @@ public interface Stage {
     return false;
   }
 
-  /** When the stage's oldest work began to wait. A sync does not end before that work is done. */
+  /**
+   * Returns since when the stage's oldest work has waited. A sync does not end before that work is
+   * done.
+   */
   default Optional<Instant> oldestWork(Predicate<RunningMapping> onDuty, boolean withScans) {
     return Optional.empty();
   }

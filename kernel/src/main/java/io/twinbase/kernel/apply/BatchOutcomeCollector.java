@@ -23,7 +23,7 @@ import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Collects how one lane's records fared in a batch, for the batch's receipt. */
+/** Collects the outcome of each record of one mapping side in a batch, for the batch's receipt. */
 final class BatchOutcomeCollector implements WriteAttempt {
   final Set<Key> stale = new HashSet<>();
   final Set<Key> unchanged = new HashSet<>();
@@ -110,7 +110,7 @@ final class BatchOutcomeCollector implements WriteAttempt {
     return recorder.stateInAnyPartition(mappingSide.running(), record);
   }
 
-  /** All rows of the batch get the same time. */
+  /** Returns a clock that gives all rows of the batch the same time. */
   @Override
   public InstantSource clock() {
     return () -> {

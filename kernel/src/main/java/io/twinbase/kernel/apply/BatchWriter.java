@@ -29,8 +29,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes one batch to a store, under a receipt, and enters in the ledger how each of its records
- * fared.
+ * Writes one batch to a store together with its receipt, and records the outcome of each record in
+ * the ledger.
  */
 public final class BatchWriter {
   private final Ledger ledger;
@@ -42,12 +42,15 @@ public final class BatchWriter {
   private final TrashRecorder trash;
   private final Scheduler scheduler;
 
-  /** Makes use of the time that a write takes. */
+  /** Work that runs while a batch is being written. */
   interface ConcurrentWork {
-    /** Whether there is anything to do while a lane is written. */
+    /** Whether there is anything to do while the given side is being written. */
     boolean hasWork(MappingSide written);
 
-    /** Returns once {@code writing}, which takes some records to a lane, has ended. */
+    /**
+     * Runs {@code writing}, which writes the records {@code inDoubt} to a side, and returns once it
+     * has ended.
+     */
     void during(Runnable writing, MappingSide mappingSide, Set<Key> inDoubt);
   }
 
@@ -82,16 +85,17 @@ public final class BatchWriter {
             mappingSide.side()));
   }
 
-  /** Returns the store's refusal, if it took none of them. */
+  /** Writes a batch, and returns the store's refusal if the store accepted none of the records. */
   Optional<StoreRefusedException> send(MappingSide mappingSide, List<PendingWrite> pendingWrites) {
     Batch batch = new Batch(Map.of(mappingSide, pendingWrites), true);
-    return withoutSpoilers(
+    return reportRejectedRecords(
         mappingSide, pendingWrites, batch, batch.send(members -> write(members.get(0))));
   }
 
   /**
-   * Writes on another thread while the escort works. A batch that deletes anything has to commit
-   * the ledger first, which only this thread may do, so such a batch is written here.
+   * Writes a batch on another thread, while this thread does the concurrent work. A batch that
+   * deletes anything has to commit the ledger first, which only this thread may do, so such a batch
+   * is written on this thread.
    */
   Optional<StoreRefusedException> send(
       MappingSide mappingSide, List<PendingWrite> pendingWrites, ConcurrentWork concurrentWork) {
@@ -107,36 +111,38 @@ public final class BatchWriter {
                     () -> write(members.get(0)), mappingSide, members.get(0).writes().keySet()));
     return batch.needsLedger
         ? send(mappingSide, pendingWrites)
-        : withoutSpoilers(mappingSide, pendingWrites, batch, refusal);
+        : reportRejectedRecords(mappingSide, pendingWrites, batch, refusal);
   }
 
   private static void write(CycleMember member) {
     member.endpoint().write(member.writes(), member.attempt());
   }
 
-  private Optional<StoreRefusedException> withoutSpoilers(
+  private Optional<StoreRefusedException> reportRejectedRecords(
       MappingSide mappingSide,
       List<PendingWrite> pendingWrites,
       Batch batch,
       Optional<StoreRefusedException> refusal) {
-    Map<Key, StoreRefusedException> spoilers =
-        requireNonNull(batch.outcomeses.get(mappingSide)).spoilers;
+    Map<Key, StoreRefusedException> rejected =
+        requireNonNull(batch.outcomesBySide.get(mappingSide)).spoilers;
     pendingWrites.forEach(
         pending ->
-            Optional.ofNullable(spoilers.get(pending.item().key()))
+            Optional.ofNullable(rejected.get(pending.item().key()))
                 .ifPresent(its -> retries.refused(mappingSide, pending.item(), its)));
-    // Where those at fault are known, the rest are still due, and there is nothing to search for.
-    return refusal.filter(unused -> spoilers.isEmpty());
+    // If the records at fault are known, the others stay queued, and the caller need not search the
+    // batch.
+    return refusal.filter(unused -> rejected.isEmpty());
   }
 
-  /** Like {@link #send}, for records of one store that block each other. */
-  Optional<StoreRefusedException> sendCycle(Map<MappingSide, List<PendingWrite>> parcels) {
-    return new Batch(parcels, true).send(members -> members.get(0).endpoint().writeCycle(members));
+  /** Like {@link #send}, for the records of one write cycle, which are all in one store. */
+  Optional<StoreRefusedException> sendCycle(Map<MappingSide, List<PendingWrite>> writesBySide) {
+    return new Batch(writesBySide, true)
+        .send(members -> members.get(0).endpoint().writeCycle(members));
   }
 
   private final class Batch {
-    private final Map<MappingSide, List<PendingWrite>> parcels;
-    private final Map<MappingSide, BatchOutcomeCollector> outcomeses = new LinkedHashMap<>();
+    private final Map<MappingSide, List<PendingWrite>> writesBySide;
+    private final Map<MappingSide, BatchOutcomeCollector> outcomesBySide = new LinkedHashMap<>();
     private final String store;
     private final long number;
     private final boolean mayCommitLedger;
@@ -144,23 +150,23 @@ public final class BatchWriter {
     private boolean needsLedger;
     private boolean addedToTrash;
 
-    Batch(Map<MappingSide, List<PendingWrite>> parcels, boolean mayCommitLedger) {
+    Batch(Map<MappingSide, List<PendingWrite>> writesBySide, boolean mayCommitLedger) {
       this.mayCommitLedger = mayCommitLedger;
-      this.parcels = parcels;
-      store = parcels.keySet().iterator().next().store();
+      this.writesBySide = writesBySide;
+      store = writesBySide.keySet().iterator().next().store();
       number = receipts.beginBatch(store);
     }
 
     Optional<StoreRefusedException> send(Consumer<List<CycleMember>> writing) {
       List<CycleMember> members = new ArrayList<>();
-      parcels.forEach(
+      writesBySide.forEach(
           (mappingSide, its) -> {
             Map<Key, RecordWritePlan> writes = new LinkedHashMap<>();
             its.forEach(pending -> writes.put(pending.item().key(), pending.write()));
             BatchOutcomeCollector outcomes =
                 new BatchOutcomeCollector(
                     recorder, mappingSide, trash.begin(mappingSide), scheduler, this::commit);
-            outcomeses.put(mappingSide, outcomes);
+            outcomesBySide.put(mappingSide, outcomes);
             members.add(new CycleMember(mappingSide.endpoint(), writes, outcomes));
           });
       try {
@@ -174,12 +180,12 @@ public final class BatchWriter {
       if (addedToTrash) {
         receipts.confirmTrash(store, bodies(), requireNonNull(receipt).missed());
       }
-      outcomeses.forEach(this::conclude);
+      outcomesBySide.forEach(this::recordOutcomes);
       return Optional.empty();
     }
 
     private List<ReceiptBody> bodies() {
-      return outcomeses.values().stream()
+      return outcomesBySide.values().stream()
           .map(BatchOutcomeCollector::body)
           .filter(body -> !body.results().isEmpty())
           .toList();
@@ -191,7 +197,7 @@ public final class BatchWriter {
         return;
       }
       addedToTrash =
-          outcomeses.values().stream().anyMatch(outcomes -> outcomes.trash.hasAdditions());
+          outcomesBySide.values().stream().anyMatch(outcomes -> outcomes.trash.hasAdditions());
       if (addedToTrash) {
         addToTrash();
       }
@@ -205,20 +211,23 @@ public final class BatchWriter {
       }
     }
 
-    /** The copies are durable before the deletes are, so no crash can come between the two. */
+    /**
+     * Commits the trash's copies before the store commits the deletes, so that a crash cannot lose
+     * the deleted data.
+     */
     private void addToTrash() {
       if (!mayCommitLedger) {
         needsLedger = true;
         throw new StoreRefusedException(
             StoreRefusedException.Kind.BUSY, "its deleted rows have yet to be copied to the trash");
       }
-      outcomeses.values().forEach(outcomes -> outcomes.trash.addInDoubt());
+      outcomesBySide.values().forEach(outcomes -> outcomes.trash.addInDoubt());
       ledger.commit();
     }
 
-    private void conclude(MappingSide mappingSide, BatchOutcomeCollector outcomes) {
+    private void recordOutcomes(MappingSide mappingSide, BatchOutcomeCollector outcomes) {
       Map<Key, Instant> since = new HashMap<>();
-      for (PendingWrite pending : requireNonNull(parcels.get(mappingSide))) {
+      for (PendingWrite pending : requireNonNull(writesBySide.get(mappingSide))) {
         Key key = pending.item().key();
         since.put(key, pending.item().since());
         StoreRefusedException refusal = outcomes.refused.get(key);

@@ -20,7 +20,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** Gives each side what it is owed, in an order that foreign keys accept. */
+/** Applies the pending changes of each side, in an order that foreign keys accept. */
 public final class ChangeApplier {
 
   private final Ledger ledger;
@@ -32,8 +32,8 @@ public final class ChangeApplier {
   private final WriteGate gate;
   private final RefusedBatchSplitter splitter;
 
-  /** Related mappings, in one store. */
-  private record Family(String store, String name) {}
+  /** A group of mappings that depend on each other, in one store. */
+  private record DependencyGroup(String store, String name) {}
 
   public ChangeApplier(
       Ledger ledger,
@@ -71,14 +71,15 @@ public final class ChangeApplier {
             .toList();
     List<MappingSide> childrenFirst = new ArrayList<>(parentsFirst);
     Collections.reverse(childrenFirst);
-    Map<Family, Instant> horizons = new HashMap<>();
+    Map<DependencyGroup, Instant> horizons = new HashMap<>();
     boolean any = false;
     for (RecordWritePlan.Phase phase : RecordWritePlan.Phase.values()) {
       for (MappingSide mappingSide :
           phase == RecordWritePlan.Phase.UPSERT ? parentsFirst : childrenFirst) {
-        Family family =
-            new Family(mappingSide.store(), mappingSide.running().plan().dependencyGroup());
-        Instant horizon = horizons.getOrDefault(family, WaitTimes.NEVER);
+        DependencyGroup group =
+            new DependencyGroup(
+                mappingSide.store(), mappingSide.running().plan().dependencyGroup());
+        Instant horizon = horizons.getOrDefault(group, WaitTimes.NEVER);
         Predicate<List<PendingWriteQueue.Item>> applyDue =
             due -> applyDue(mappingSide, phase, due, turnBegan);
         any |=
@@ -97,7 +98,7 @@ public final class ChangeApplier {
         WaitTimes.earlier(
                 ledger.pendingWrites().oldestUntried(mappingSide.id(), phase),
                 ledger.dirtyKeys().oldestMarked(mappingSide.opposite().id()))
-            .ifPresent(oldest -> horizons.merge(family, oldest, (a, b) -> a.isBefore(b) ? a : b));
+            .ifPresent(oldest -> horizons.merge(group, oldest, (a, b) -> a.isBefore(b) ? a : b));
       }
     }
     return any;
@@ -149,7 +150,7 @@ public final class ChangeApplier {
         break;
       } else if (behind.contains(item.key())) {
         if (!mappingSide.sends()) {
-          // No feed will say when a document that could not be read has been mended.
+          // This side has no change feed to report when an unreadable document has been fixed.
           recorder.markDirty(mappingSide, item.key());
         }
         ledger.pendingWrites().remove(mappingSide.id(), item.key());

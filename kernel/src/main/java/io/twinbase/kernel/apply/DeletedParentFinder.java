@@ -13,19 +13,19 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the records that an item of the trash refers to, and that have been deleted. Their keys are
- * vacant or a stranger's. The order of the items does not tell which those are, because a child can
- * reach the trash after its parent. So a reference means the record that had the key when the child
- * last changed.
+ * Finds the deleted records that a trash item refers to. Their keys are either vacant or reused by
+ * other records. The order of the items does not identify the parents, because a child can reach
+ * the trash after its parent. So a reference means the record that had the key when the child last
+ * changed.
  */
 public record DeletedParentFinder(Ledger ledger, OtherPartitions partitions) {
 
   /**
-   * A record that was deleted, and is not back yet.
+   * A record that was deleted, and has not been restored yet.
    *
-   * @param reference its key, as the child holds it
-   * @param item null if that has been purged or has expired
-   * @param isForeign whether the item is in another partition, which decides about it by itself
+   * @param reference the record's key, as the child holds it
+   * @param item the record's trash item, or null if the item has been purged or has expired
+   * @param isForeign whether the item is in another partition, which restores it independently
    */
   public record Parent(
       ParentMapping mapping, Key reference, Trash.@Nullable Item item, boolean isForeign) {
@@ -38,7 +38,9 @@ public record DeletedParentFinder(Ledger ledger, OtherPartitions partitions) {
     }
   }
 
-  /** {@code write} is the one that restores the item to a lane. */
+  /**
+   * Returns the deleted parents of a trash item, given the write that restores the item to a side.
+   */
   public List<Parent> of(MappingSide mappingSide, Trash.Item child, RecordWritePlan write) {
     List<Parent> parents = new ArrayList<>();
     DeletedKeyLog keys = whole().deletedKeys();

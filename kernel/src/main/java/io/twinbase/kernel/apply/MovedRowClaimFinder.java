@@ -17,9 +17,9 @@ import java.util.Queue;
 import java.util.Set;
 
 /**
- * Finds the records that are about to claim rows which a batch removes. A claimant that also
- * removes something is waiting out its own grace, and must come along, or the row would be deleted
- * and made anew without its unmapped columns.
+ * Finds the records that are about to claim rows which a batch removes. A claiming record that also
+ * removes a row is waiting for its own grace period to end. It must join the batch, or the moved
+ * row would be deleted and inserted again without its unmapped columns.
  */
 final class MovedRowClaimFinder {
   private final MergeRecorder recorder;
@@ -30,7 +30,10 @@ final class MovedRowClaimFinder {
     this.mappingSide = mappingSide;
   }
 
-  /** The batch, with its claimants among the waiting records, and theirs in turn. */
+  /**
+   * Returns the batch together with the waiting records that claim its rows, directly or through
+   * each other.
+   */
   Set<PendingWriteQueue.Item> join(
       List<PendingWriteQueue.Item> batch, List<PendingWriteQueue.Item> waiting) {
     Set<PendingWriteQueue.Item> joined = new LinkedHashSet<>(batch);

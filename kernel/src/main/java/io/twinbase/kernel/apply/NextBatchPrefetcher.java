@@ -12,16 +12,16 @@ import java.util.HashSet;
 import java.util.Set;
 
 /**
- * Reads a lane's next batch while its last is being written to the other side. That is the same as
- * having read it just before: it leaves out the records in doubt, uses only the other store, and
- * hears no feed.
+ * Reads and merges a side's next batch while the previous batch is being written to the other side.
+ * This is equivalent to reading just before the write, because the prefetch skips the records in
+ * doubt, does not use the store being written, and drains no change feed.
  */
 public final class NextBatchPrefetcher implements BatchWriter.ConcurrentWork {
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final ReconciliationScanner scanner;
   private final ChangeMerger merger;
-  private Set<MappingSide> ahead = new HashSet<>();
+  private Set<MappingSide> prefetched = new HashSet<>();
 
   public NextBatchPrefetcher(
       Ledger ledger, Scheduler scheduler, ReconciliationScanner scanner, ChangeMerger merger) {
@@ -38,9 +38,10 @@ public final class NextBatchPrefetcher implements BatchWriter.ConcurrentWork {
     try {
       boolean scanned = scanner.continueScan(mappingSide);
       if (merger.mergeAhead(mappingSide, inDoubt)) {
-        // If only a scan's page was waiting, what the next turn finds is live and is read at once.
+        // If only a scan's page was waiting, anything that the next turn finds is a live change,
+        // and is read at once.
         if (!scanned || ledger.dirtyKeys().oldestMarked(mappingSide.id()).isPresent()) {
-          ahead.add(mappingSide);
+          prefetched.add(mappingSide);
         }
         ledger.records().flushWhileIdle();
       }
@@ -50,7 +51,7 @@ public final class NextBatchPrefetcher implements BatchWriter.ConcurrentWork {
       } catch (RuntimeException also) {
         fault.addSuppressed(also);
       }
-      // It ends the session, and must not pass for a refusal of the write.
+      // The read's failure ends the session, and must not be mistaken for a refusal of the write.
       throw fault instanceof StoreRefusedException refusal
           ? OpenStores.refused(refusal).in(mappingSide.store())
           : fault;
@@ -58,7 +59,10 @@ public final class NextBatchPrefetcher implements BatchWriter.ConcurrentWork {
     write.await();
   }
 
-  /** A mapping that evolves may have to alter the table that is being written. */
+  /**
+   * Whether there is a batch to prefetch. A mapping that evolves its schema never prefetches,
+   * because it may have to alter the table that is being written.
+   */
   @Override
   public boolean hasWork(MappingSide written) {
     MappingSide mappingSide = written.opposite();
@@ -71,10 +75,10 @@ public final class NextBatchPrefetcher implements BatchWriter.ConcurrentWork {
             || ledger.dirtyKeys().oldestMarked(mappingSide.id()).isPresent());
   }
 
-  /** The lanes that have had their next turn already. */
+  /** Returns and forgets the sides whose batch for the next turn has been merged already. */
   public Set<MappingSide> take() {
-    Set<MappingSide> taken = ahead;
-    ahead = new HashSet<>();
+    Set<MappingSide> taken = prefetched;
+    prefetched = new HashSet<>();
     return taken;
   }
 }

@@ -47,12 +47,13 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
- * Matches the stores' receipts with the ledger. A batch is announced in the ledger before it is
- * sent, and the ledger's entries do not change until it is settled, so the receipt alone can finish
- * it.
+ * Matches the stores' receipts with the ledger, so that each batch is applied exactly once. The
+ * ledger records a batch's number before the batch is sent, and the states of its records do not
+ * change until the batch is finalized. After a crash, the receipt is therefore enough to finalize
+ * the batch.
  */
 public final class ReceiptTracker implements MergeListener {
-  private static final Duration SEAL_EVERY = Duration.ofSeconds(1);
+  private static final Duration RECEIPT_ADVANCE_INTERVAL = Duration.ofSeconds(1);
 
   private final Ledger ledger;
   private final Scheduler scheduler;
@@ -60,17 +61,20 @@ public final class ReceiptTracker implements MergeListener {
   private final MovedRowTracker movedRows;
   private final SyncMetrics metrics;
   private final List<CommitParticipant> participants;
-  private final Predicate<String> keeps;
-  private final Map<String, MappingSide> stale = new LinkedHashMap<>();
-  private final Map<String, Long> overtaken = new LinkedHashMap<>();
+  private final Predicate<String> keepsReceipts;
+  private final Map<String, MappingSide> staleReceipts = new LinkedHashMap<>();
+  private final Map<String, Long> receiptsAheadOfLedger = new LinkedHashMap<>();
   private final Set<String> storesThatOutliveLedger = new HashSet<>();
   private final Map<MappingSide, Map<BackReferences.BackReference, Key>> deferredMoves =
       new LinkedHashMap<>();
   private final Set<String> storesWithBatch = new HashSet<>();
   private final Map<String, Instant> nextAdvance = new HashMap<>();
-  private long unreceipted;
+  private long lastBatchWithoutReceipt;
 
-  /** In a store that {@code keeps} none, a write in doubt is found by reading, like an edit. */
+  /**
+   * The predicate {@code keepsReceipts} tells which stores keep receipts. In any other store, a
+   * write in doubt is found by reading the record, like an edit.
+   */
   public ReceiptTracker(
       Ledger ledger,
       Scheduler scheduler,
@@ -78,10 +82,10 @@ public final class ReceiptTracker implements MergeListener {
       MovedRowTracker movedRows,
       SyncMetrics metrics,
       List<CommitParticipant> participants,
-      Predicate<String> keeps) {
+      Predicate<String> keepsReceipts) {
     this.participants = participants;
     this.metrics = metrics;
-    this.keeps = keeps;
+    this.keepsReceipts = keepsReceipts;
     this.ledger = ledger;
     this.scheduler = scheduler;
     this.recorder = recorder;
@@ -89,14 +93,15 @@ public final class ReceiptTracker implements MergeListener {
   }
 
   /**
-   * Fences a store and settles the batch that was in doubt. Nothing may be absorbed before this.
+   * Fences a store, and finalizes the batch that was in doubt. This must run before any record is
+   * merged.
    */
   public void recover(String name, Store store, MappingRegistry registry) {
     BatchReceipt receipt = store.fence();
     if (store.policy().outlivesLedger()) {
       storesThatOutliveLedger.add(name);
     }
-    if (!keeps.test(name)) {
+    if (!keepsReceipts.test(name)) {
       ledger.checkpoints().forgetBatches(name);
       ledger.trash().confirm(name);
       return;
@@ -106,16 +111,16 @@ public final class ReceiptTracker implements MergeListener {
             .checkpoints()
             .batches(name)
             .orElse(new CheckpointTable.BatchProgress(receipt.batch(), 0));
-    boolean landed = known.intended() > 0 && receipt.batch() == known.intended();
-    participants.forEach(participant -> participant.recover(name, landed));
-    if (landed) {
+    boolean committed = known.intended() > 0 && receipt.batch() == known.intended();
+    participants.forEach(participant -> participant.recover(name, committed));
+    if (committed) {
       List<ReceiptBody> bodies = ReceiptBody.decode(receipt.body().value());
       confirmTrash(name, bodies, receipt.missed());
       bodies.forEach(body -> recover(body, receipt.missed(), registry));
     } else if (receipt.batch() == known.committed()) {
       ledger.trash().withdraw(name);
     } else if (store.policy().outlivesLedger() && receipt.batch() > known.committed()) {
-      overtaken.put(name, receipt.batch());
+      receiptsAheadOfLedger.put(name, receipt.batch());
       return;
     } else {
       ledger.trash().confirm(name);
@@ -128,21 +133,25 @@ public final class ReceiptTracker implements MergeListener {
     ledger.checkpoints().batches(name, new CheckpointTable.BatchProgress(receipt.batch(), 0));
   }
 
-  /** Keeps the trash's copies of what a committed batch has deleted, and no others. */
+  /**
+   * Keeps the trash's copies of what a committed batch has deleted, and withdraws those of writes
+   * that did not commit.
+   */
   void confirmTrash(String store, List<ReceiptBody> bodies, Set<Integer> missed) {
     for (ReceiptBody body : missed.isEmpty() ? List.<ReceiptBody>of() : bodies) {
-      Set<Key> landed = body.committedResults(missed).keySet();
+      Set<Key> committed = body.committedResults(missed).keySet();
       body.results().keySet().stream()
-          .filter(key -> !landed.contains(key))
+          .filter(key -> !committed.contains(key))
           .forEach(key -> ledger.trash().withdraw(body.mapping(), key));
     }
     ledger.trash().confirm(store);
   }
 
   /**
-   * The entries are still in the layout under which the batch was planned, since {@code
-   * MappingRegistrar.update} comes later. The lane's mapping may have changed since, or may be
-   * reduced to its key because it no longer fits its tables.
+   * Finalizes one side's part of a recovered batch. The record states are still in the layout under
+   * which the batch was planned, because {@code MappingRegistrar.update} runs later. The mapping
+   * itself may have changed since, or may be reduced to its key because it no longer fits its
+   * tables.
    */
   private void recover(ReceiptBody body, Set<Integer> missed, MappingRegistry registry) {
     Map<Key, WriteResult> results = body.committedResults(missed);
@@ -153,7 +162,7 @@ public final class ReceiptTracker implements MergeListener {
             .plan()
             .layout()
             .isCompatibleWith(mappingSide.running().state().layout())) {
-      recoverWithoutEntries(body.sideId(), results, registry);
+      recoverWithoutRecordStates(body.sideId(), results, registry);
       return;
     }
     RunningMapping running = mappingSide.running();
@@ -173,16 +182,17 @@ public final class ReceiptTracker implements MergeListener {
     if (!running.isHeld()) {
       deferredMoves.put(mappingSide, arrivals);
     }
-    // Fields that this mapping lacks were taken for editable ones. Carrying over corrects that,
-    // and so has to happen even if the earlier mapping returns.
+    // Fields that this mapping lacks were treated as editable. Migrating the record states corrects
+    // that, so the migration has to run even if the earlier mapping returns.
     running.update(running.state().with(running.state().layout().outdated()));
   }
 
   /**
-   * For a mapping that was removed or renamed, or whose records are about to be forgotten. The keys
-   * that the batch generated must still be noted, or their documents would get a second row.
+   * Recovers a batch of a mapping that was removed or renamed, or whose record states are about to
+   * be dropped. The keys that the batch generated must still be stored, or their documents would
+   * get a second row.
    */
-  private void recoverWithoutEntries(
+  private void recoverWithoutRecordStates(
       int sideId, Map<Key, WriteResult> results, MappingRegistry registry) {
     Optional<MappingStateTable.State> earlier =
         ledger.mappings().all().values().stream()
@@ -206,14 +216,17 @@ public final class ReceiptTracker implements MergeListener {
             }
           });
     }
-    // A mapping that is not running keeps its entries, and those do not show the batch.
+    // A mapping that is not running keeps its record states, and those do not reflect the batch.
     registry.statuses().stream()
         .filter(status -> status.state().hasSide(sideId) && !results.isEmpty())
         .filter(status -> registry.runningOf(status).filter(running -> !running.isHeld()).isEmpty())
         .forEach(MappingStatus::pauseAsUnsettled);
   }
 
-  /** Enters the rows that a recovered batch has moved, once all entries are in their new layout. */
+  /**
+   * Records the rows that a recovered batch has moved, once all record states are in their new
+   * layout.
+   */
   public void enterDeferredMoves(List<MappingSide> sides) {
     for (MappingSide mappingSide : sides) {
       Optional.ofNullable(deferredMoves.remove(mappingSide))
@@ -221,38 +234,42 @@ public final class ReceiptTracker implements MergeListener {
     }
   }
 
-  /** Makes the next batch's number, and all that it will write, durable. */
+  /**
+   * Commits the next batch's number to the ledger, along with the pending changes that the batch
+   * will write.
+   */
   long beginBatch(String store) {
     // A receipt can have only one batch in doubt, so the store stays locked until the batch has
     // ended.
     scheduler.lockStore(store);
     storesWithBatch.add(store);
-    long landed = lastLanded(store);
-    // A backup may hold an intent that was later given up, and its number must not pass for another
-    // batch's.
+    long committed = lastCommitted(store);
+    // A backup of the ledger may hold the number of a batch that was later abandoned, and a later
+    // batch must not reuse that number.
     long next =
-        landed
+        committed
             + 1
             + (storesThatOutliveLedger.contains(store) ? scheduler.random().nextInt(1 << 20) : 0);
-    note(store, landed, next);
+    saveProgress(store, committed, next);
     ledger.commit();
-    // Echoes are known by their batch, so even one that leaves no receipt has a number of its own.
-    return keeps.test(store) ? next : ++unreceipted;
+    // Twinbase recognises its own writes in a feed by their batch number, so even a batch without a
+    // receipt needs a unique number.
+    return keepsReceipts.test(store) ? next : ++lastBatchWithoutReceipt;
   }
 
   @Override
   public void afterMerge(MappingSide mappingSide) {
-    if (!stale.containsKey(mappingSide.store())
+    if (!staleReceipts.containsKey(mappingSide.store())
         && mappingSide.running().mapping().receives(mappingSide.side())
-        && keeps.test(mappingSide.store())
+        && keepsReceipts.test(mappingSide.store())
         && !mappingSide.policy().outlivesLedger()) {
-      stale.put(mappingSide.store(), mappingSide);
+      staleReceipts.put(mappingSide.store(), mappingSide);
     }
   }
 
   /**
-   * A partition begins with records, and a receipt that has no batch would match a backup from
-   * before it had any.
+   * Advances the receipts that name no batch yet. A new partition starts with records, and such a
+   * receipt would also match a backup from before the store had them.
    */
   public void advanceBlankReceipts(List<MappingSide> sides) {
     sides.stream()
@@ -276,25 +293,28 @@ public final class ReceiptTracker implements MergeListener {
   }
 
   /**
-   * Advances the receipt of each store whose edits were absorbed since its last. A backup that
-   * lacks them then lacks the receipt too, and cannot be restored unnoticed.
+   * Advances the receipt of each store from which edits were merged since its last receipt. A
+   * backup that lacks those edits then lacks the receipt too, so it cannot be restored unnoticed.
    */
   public void advanceStaleReceipts(Collection<String> stores) {
     for (String store : stores) {
-      MappingSide mappingSide = stale.get(store);
+      MappingSide mappingSide = staleReceipts.get(store);
       if (mappingSide == null) {
         continue;
       }
       try {
         writeWithReceipt(mappingSide.store(), mappingSide.endpoint()::begin, transaction -> {});
       } catch (StoreRefusedException busy) {
-        // It stays unsealed.
+        // The receipt stays stale, and a later call tries again.
       }
-      nextAdvance.put(store, scheduler.now().plus(SEAL_EVERY));
+      nextAdvance.put(store, scheduler.now().plus(RECEIPT_ADVANCE_INTERVAL));
     }
   }
 
-  /** Commits work that delivers no record, or throws the store's {@link StoreRefusedException}. */
+  /**
+   * Commits work that writes no record, with a receipt. Throws the store's {@link
+   * StoreRefusedException} if the store refuses.
+   */
   public <T extends Transaction> void writeWithReceipt(
       String store, Supplier<T> begin, Consumer<T> work) {
     long batch = beginBatch(store);
@@ -311,39 +331,41 @@ public final class ReceiptTracker implements MergeListener {
     // This comes after the last call to the store. Otherwise another worker could commit the batch
     // as finalized before the caller has recorded its work as done.
     endBatch(store, receipt.batch());
-    stale.remove(store);
+    staleReceipts.remove(store);
   }
 
   /**
-   * Takes up the receipt of each authority that has overtaken the ledger, once {@code recall} has
-   * dealt with that.
+   * Adopts the receipt of each store that outlives the ledger and is ahead of it, after {@code
+   * recovery} has dealt with that store.
    */
-  public void catchUpWith(Consumer<String> recall) {
-    for (String store : List.copyOf(overtaken.keySet())) {
-      recall.accept(store);
-      note(store, requireNonNull(overtaken.remove(store)), 0);
+  public void catchUpWith(Consumer<String> recovery) {
+    for (String store : List.copyOf(receiptsAheadOfLedger.keySet())) {
+      recovery.accept(store);
+      saveProgress(store, requireNonNull(receiptsAheadOfLedger.remove(store)), 0);
     }
   }
 
-  /** Nothing was written under the intended number. */
+  /** Ends a batch under whose number nothing was written. */
   void cancelBatch(String store) {
-    endBatch(store, lastLanded(store));
+    endBatch(store, lastCommitted(store));
   }
 
   private void endBatch(String store, long committed) {
-    note(store, committed, 0);
+    saveProgress(store, committed, 0);
     if (storesWithBatch.remove(store)) {
       scheduler.unlockStore(store);
     }
   }
 
-  private long lastLanded(String store) {
-    return keeps.test(store) ? ledger.checkpoints().batches(store).orElseThrow().committed() : 0;
+  private long lastCommitted(String store) {
+    return keepsReceipts.test(store)
+        ? ledger.checkpoints().batches(store).orElseThrow().committed()
+        : 0;
   }
 
-  private void note(String store, long landed, long intended) {
-    if (keeps.test(store)) {
-      ledger.checkpoints().batches(store, new CheckpointTable.BatchProgress(landed, intended));
+  private void saveProgress(String store, long committed, long intended) {
+    if (keepsReceipts.test(store)) {
+      ledger.checkpoints().batches(store, new CheckpointTable.BatchProgress(committed, intended));
     }
   }
 
@@ -352,12 +374,15 @@ public final class ReceiptTracker implements MergeListener {
       BatchReceipt receipt,
       ReceiptBody body,
       Function<Key, Instant> since) {
-    stale.remove(mappingSide.store());
+    staleReceipts.remove(mappingSide.store());
     movedRows.record(mappingSide, finalizeWrite(mappingSide, body, receipt.missed(), since));
     endBatch(mappingSide.store(), receipt.batch());
   }
 
-  /** Returns the rows that the batch has added to records, each with its record. */
+  /**
+   * Finalizes each write of a batch, and returns the rows that the batch has added to records, each
+   * with its record.
+   */
   private Map<BackReferences.BackReference, Key> finalizeWrite(
       MappingSide mappingSide,
       ReceiptBody body,
@@ -370,21 +395,22 @@ public final class ReceiptTracker implements MergeListener {
     Duration delay = Duration.ZERO;
     for (Map.Entry<Key, WriteResult> written : body.results().entrySet()) {
       Key key = written.getKey();
-      boolean landed = !missed.contains(index++);
-      if (landed) {
+      boolean committed = !missed.contains(index++);
+      if (committed) {
         Optional.ofNullable(written.getValue().rowKey())
-            .ifPresent(row -> give(mappingSide, key, row));
+            .ifPresent(row -> assignGeneratedKey(mappingSide, key, row));
         RecordState before = recorder.state(mappingSide.running(), key);
-        Instant heard = since.apply(key);
-        RecordState after = finalizeWrite(mappingSide, key, before, written.getValue(), heard);
+        Instant noticedAt = since.apply(key);
+        RecordState after = finalizeWrite(mappingSide, key, before, written.getValue(), noticedAt);
         MovedRowTracker.arrivals(mappingSide, key, before, after)
             .forEach(row -> arrivals.put(row, key));
         applied++;
-        delay = heard.isBefore(now) ? delay.plus(Duration.between(heard, now)) : delay;
+        delay = noticedAt.isBefore(now) ? delay.plus(Duration.between(noticedAt, now)) : delay;
       }
-      // Only a read renews a record's links, and without them a change to a new row leads nowhere.
-      // An authority does not read back, and its feed leaves out what comes to nothing.
-      if (!landed
+      // Only a read renews a record's back-references, and without them a change to a new row
+      // cannot be traced to the record. A store that does not read writes back needs a read too,
+      // because its feed omits writes that change nothing.
+      if (!committed
           || (mappingSide.sends()
               && (mappingSide.endpoint().usesBackReferences()
                   || !mappingSide.policy().readsBackWrites()))) {
@@ -396,10 +422,10 @@ public final class ReceiptTracker implements MergeListener {
   }
 
   /**
-   * A store may give out a deleted row's key again, and the event of that delete would then lead to
-   * the new record.
+   * Assigns a generated key to a record, and marks the key's former owner dirty. A store may reuse
+   * a deleted row's key, and the event of that delete would then be traced to the new record.
    */
-  private void give(MappingSide mappingSide, Key record, Key row) {
+  private void assignGeneratedKey(MappingSide mappingSide, Key record, Key row) {
     Key former = mappingSide.running().plan().keyResolver().assignRowKey(record, row);
     if (ledger.records().has(mappingSide.running().id(), former)) {
       ledger
@@ -411,7 +437,10 @@ public final class ReceiptTracker implements MergeListener {
     }
   }
 
-  /** The side turned out to hold what it was owed, so there is no receipt to wait for. */
+  /**
+   * Finalizes a record whose side already held the pending changes, so that there is no receipt to
+   * wait for.
+   */
   void finalizeUnwritten(MappingSide mappingSide, Key key, Instant since) {
     finalizeWrite(
         mappingSide,

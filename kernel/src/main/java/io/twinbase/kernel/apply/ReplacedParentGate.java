@@ -15,8 +15,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Holds back the children of a new record while the tables still have the deleted record under its
- * key. They would belong to that one, and be deleted by its cascade.
+ * Holds back the children of a new record while the tables still have a deleted record under the
+ * same key. The children would otherwise belong to the old record, and be deleted by its cascade.
  */
 record ReplacedParentGate(Ledger ledger, OtherPartitions partitions) implements WriteGate {
   @Override
@@ -25,7 +25,7 @@ record ReplacedParentGate(Ledger ledger, OtherPartitions partitions) implements 
     return WriteGate.without(holds(mappingSide, writes), mappingSide, writes, listener);
   }
 
-  /** By record, why each of the parcels that must wait cannot be written now. */
+  /** Returns, for each record that must wait, the reason why it cannot be written now. */
   private Map<Key, StoreRefusedException> holds(
       MappingSide mappingSide, List<BatchWriter.PendingWrite> pendingWrites) {
     Map<Key, StoreRefusedException> holds = new HashMap<>();

@@ -20,9 +20,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Checks the parents of a restored record again before it is written. A restore can be parked for
- * any time. Meanwhile its parent may be deleted, or the parent's own restore may be given up, and a
- * stranger may take the key.
+ * Checks the parents of a restored record again before the record is written. A restore can stay
+ * parked for any length of time. Meanwhile its parent may be deleted, or the parent's own restore
+ * may be abandoned, and another record may take the parent's key.
  */
 record RestoredParentGate(
     Ledger ledger, Scheduler scheduler, MergeRecorder recorder, DeletedParentFinder parents)
@@ -45,8 +45,8 @@ record RestoredParentGate(
   }
 
   /**
-   * Whether a record may be written now. If not, its restore has been given up, or {@code hold} has
-   * been told why it waits.
+   * Whether a record may be written now. If not, either its restore has been abandoned, or {@code
+   * hold} has been given the reason why it waits.
    */
   private boolean admits(
       MappingSide mappingSide,
@@ -64,20 +64,20 @@ record RestoredParentGate(
           item.restoring()
               ? parents.of(mappingSide, item, pending.write())
               : List.<DeletedParentFinder.Parent>of()) {
-        Trash.Item its = parent.item();
-        if (its != null
-            && its.restoring()
-            && isFreeOfStrangers(parent.mapping().beside(mappingSide), its.key())) {
+        Trash.Item parentItem = parent.item();
+        if (parentItem != null
+            && parentItem.restoring()
+            && isVacantOrRestored(parent.mapping().beside(mappingSide), parentItem.key())) {
           continue;
         }
-        // Another partition may have yet to begin the parent's restore.
-        if (ledger.isSplit() || (its != null && its.restoring())) {
+        // Another partition may not have begun the parent's restore yet.
+        if (ledger.isSplit() || (parentItem != null && parentItem.restoring())) {
           hold.accept(
               new StoreRefusedException(
                   StoreRefusedException.Kind.BLOCKED,
                   parent.describe() + "; it waits until that is restored"));
         } else {
-          giveUp(mappingSide, item, parent);
+          abandonRestore(mappingSide, item, parent);
         }
         return false;
       }
@@ -86,9 +86,10 @@ record RestoredParentGate(
   }
 
   /**
-   * Whether a key is vacant or has the restored parent. The ledger may not know of a stranger yet.
+   * Whether a key is vacant or holds the restored parent. The store is asked, because the ledger
+   * may not know yet that another record has taken the key.
    */
-  private boolean isFreeOfStrangers(MappingSide target, Key parent) {
+  private boolean isVacantOrRestored(MappingSide target, Key parent) {
     return recorder.stateInAnyPartition(target.running(), parent).lastRead(target.side()).exists()
         || target
             .ask(
@@ -97,7 +98,8 @@ record RestoredParentGate(
             .isPresent();
   }
 
-  private void giveUp(MappingSide mappingSide, Trash.Item item, DeletedParentFinder.Parent parent) {
+  private void abandonRestore(
+      MappingSide mappingSide, Trash.Item item, DeletedParentFinder.Parent parent) {
     RunningMapping running = mappingSide.running();
     RecordState state = recorder.state(running, item.key());
     RecordState cancelled = TrashRestoreMerger.cancel(running.mapping(), state, mappingSide.side());

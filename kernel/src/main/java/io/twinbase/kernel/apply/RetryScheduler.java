@@ -72,7 +72,7 @@ public final class RetryScheduler implements MergeListener, WriteGate.RefusalLis
   private int busyWakes;
   private int idleWakes;
 
-  private Duration rest = Duration.ZERO;
+  private Duration backoff = Duration.ZERO;
 
   public RetryScheduler(Ledger ledger, Scheduler scheduler, OtherPartitions partitions) {
     this.partitions = partitions;
@@ -191,7 +191,7 @@ public final class RetryScheduler implements MergeListener, WriteGate.RefusalLis
             .filter(
                 mappingSide -> !ledger.pendingWrites().newlyBlocked(mappingSide.id(), 1).isEmpty())
             .toList();
-    // What a record waits for may be another partition's to write.
+    // Another partition may still have to write the row that a record waits for.
     awaitsPeers = !blocked.isEmpty() && !partitions.haveCaughtUpTo(newlyBlocked);
     List<MappingSide> helped = inChangedStores(sides, blocked);
     awaitsWake = !helped.isEmpty() && (awaitsPeers || !idle || idleWakes < MOST_IDLE_WAKES);
@@ -204,7 +204,7 @@ public final class RetryScheduler implements MergeListener, WriteGate.RefusalLis
   }
 
   private boolean hasRestedFor(Duration wait) {
-    return !scheduler.now().isBefore(lastWake.plus(rest).plus(wait));
+    return !scheduler.now().isBefore(lastWake.plus(backoff).plus(wait));
   }
 
   /** Those of the blocked sides whose stores have changed since their records were last woken. */
@@ -236,8 +236,9 @@ public final class RetryScheduler implements MergeListener, WriteGate.RefusalLis
     sides.stream()
         .filter(mappingSide -> !mappingSide.sends())
         .forEach(mappingSide -> ledger.dirtyKeys().retryUnreadable(mappingSide.id(), lastWake));
-    // Many records that stay blocked must not take all the time from those that flow.
-    rest = Duration.ofMillis(2 * woken);
+    // Many records that stay blocked must not take all the time from the records that can
+    // replicate.
+    backoff = Duration.ofMillis(2 * woken);
     if (woken == 0 || woken < lastWoken) {
       resetBackOff();
     } else if (idle) {
@@ -264,12 +265,12 @@ public final class RetryScheduler implements MergeListener, WriteGate.RefusalLis
     log();
   }
 
-  /** Since when blocked records have been waiting for a try that is still to come. */
+  /** Returns since when blocked records have been waiting for a retry that is still to come. */
   public Optional<Instant> oldestAwaitingRetry() {
     return awaitsWake || mayHaveCycles || awaitsPeers ? Optional.of(lastWake) : Optional.empty();
   }
 
-  /** Has every parked record tried once more. */
+  /** Schedules every parked record for one more attempt. */
   public void retryAll(List<MappingSide> sides) {
     resetBackOff();
     for (MappingSide mappingSide : sides) {

@@ -14,11 +14,12 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * The trash has a cascaded row under the names that its columns had when it was deleted. Only the
- * mappings of that row's table know which of them have been renamed since.
+ * Applies column renames to the cascaded rows of a trash item. The trash holds such a row under the
+ * names that its columns had when it was deleted. Only the mappings of the row's table know which
+ * columns have been renamed since.
  */
 public record TrashColumnRenamer(Ledger ledger, MappingRegistry registry) {
-  /** The same item, with the values of its cascaded rows under their present names too. */
+  /** Returns the item with the values of its cascaded rows under their present names too. */
   public DeletedRecord apply(DeletedRecord deleted) {
     if (deleted.cascaded().isEmpty()) {
       return deleted;

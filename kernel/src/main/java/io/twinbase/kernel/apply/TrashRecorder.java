@@ -22,9 +22,9 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Connects the writes of batches to the trash.
+ * Copies the data that batches delete to the trash, and gives them the items to restore.
  *
- * @param retention how long items are kept; zero keeps none
+ * @param retention how long items are kept; zero turns the trash off
  */
 public record TrashRecorder(
     Ledger ledger,
@@ -41,26 +41,26 @@ public record TrashRecorder(
     return new TrashColumnRenamer(ledger, registry);
   }
 
-  /** What one lane's part of a batch adds to the trash, and takes from it. */
+  /** What one mapping side's part of a batch adds to the trash, and takes from it. */
   static final class Batch implements TrashAccess {
-    private final TrashRecorder keeper;
+    private final TrashRecorder recorder;
     private final MappingSide mappingSide;
     private final List<Trash.Addition> additions = new ArrayList<>();
     private final Map<Long, DeletedRecord> reclaimed = new LinkedHashMap<>();
     private final Map<Key, List<DeletedRecord>> restoring = new HashMap<>();
 
-    private Batch(TrashRecorder keeper, MappingSide mappingSide) {
-      this.keeper = keeper;
+    private Batch(TrashRecorder recorder, MappingSide mappingSide) {
+      this.recorder = recorder;
       this.mappingSide = mappingSide;
     }
 
     /**
-     * An offline client keeps no trash. Its rows go because the server has deleted them or no
-     * longer offers them, and then they must not stay on the device.
+     * An offline client keeps no trash. Its rows are deleted because the server has deleted them or
+     * no longer offers them, and then they must not stay on the device.
      */
     @Override
     public boolean isEnabled() {
-      return !keeper.retention.isZero()
+      return !recorder.retention.isZero()
           && mappingSide.policy().usesTrash()
           && mappingSide.opposite().policy().usesTrash();
     }
@@ -77,7 +77,7 @@ public record TrashRecorder(
     /** The record of a cascaded row is looked up now, because its alias is about to be dropped. */
     private CascadedRow withRecord(CascadedRow row) {
       for (RunningMapping running :
-          row.reset() ? List.<RunningMapping>of() : keeper.registry.running()) {
+          row.reset() ? List.<RunningMapping>of() : recorder.registry.running()) {
         MappingSide rows = running.side(running.mapping().columnSide());
         if (rows.store().equals(mappingSide.store())
             && rows.endpoint() instanceof TableEndpoint table
@@ -91,26 +91,26 @@ public record TrashRecorder(
 
     @Override
     public List<DeletedRecord> restoring(Key record) {
-      Trash trash = keeper.ledger.trash();
+      Trash trash = recorder.ledger.trash();
       return restoring.computeIfAbsent(
           record,
           unused ->
               trash.of(mappingSide.running().id(), record).stream()
                   .filter(Trash.Item::restoring)
                   .flatMap(item -> trash.content(item.id()).stream())
-                  .map(keeper.renames()::apply)
+                  .map(recorder.renames()::apply)
                   .toList());
     }
 
     @Override
     public Map<Long, DeletedRecord> holding(Set<BackReferences.BackReference> rows) {
-      Trash trash = keeper.partitions.wholeLedger().orElse(keeper.ledger).trash();
+      Trash trash = recorder.partitions.wholeLedger().orElse(recorder.ledger).trash();
       Map<Long, DeletedRecord> items = new LinkedHashMap<>();
       for (long id : trash.holding(mappingSide.running().id(), rows)) {
         trash
             .content(id)
             .filter(deleted -> deleted.places().equals(mappingSide.running().mapping().places()))
-            .map(keeper.renames()::apply)
+            .map(recorder.renames()::apply)
             .ifPresent(deleted -> items.put(id, deleted));
       }
       return items;
@@ -130,10 +130,10 @@ public record TrashRecorder(
       reclaimed.clear();
     }
 
-    /** Enters the copies in the ledger, which has to commit before the store does. */
+    /** Adds the copies to the ledger, which has to commit before the store does. */
     void addInDoubt() {
       int mapping = mappingSide.running().id();
-      keeper
+      recorder
           .ledger
           .trash()
           .addInDoubt(
@@ -141,18 +141,18 @@ public record TrashRecorder(
               mappingSide.store(),
               additions,
               key ->
-                  keeper
+                  recorder
                       .ledger
                       .records()
                       .get(mapping, key)
                       .sideState(mappingSide.side())
                       .lastReadAt(),
-              keeper.scheduler.now());
+              recorder.scheduler.now());
     }
 
-    /** Takes the rows that are back in their tables out of their items. */
+    /** Removes from their trash items the rows that are back in their tables. */
     void removeReclaimed() {
-      reclaimed.forEach(keeper.ledger.trash()::replace);
+      reclaimed.forEach(recorder.ledger.trash()::replace);
     }
   }
 }

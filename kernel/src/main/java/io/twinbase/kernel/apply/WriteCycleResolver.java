@@ -28,12 +28,12 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
- * Finds the blocked records that wait only for each other. A chain of them is sent in its order,
- * and a cycle in one transaction. Records that wait for something else are left out, so they cannot
- * spoil it for the rest.
+ * Finds and writes the blocked records that wait only for each other. A chain of such records is
+ * written in dependency order, and a cycle is written in one transaction. Records that wait for
+ * something else are left out, so that they cannot make the others fail.
  */
 public final class WriteCycleResolver {
-  private static final int MOST_RECORDS = 20_000;
+  private static final int MAX_RECORDS = 20_000;
 
   private final Ledger ledger;
   private final Scheduler scheduler;
@@ -71,7 +71,7 @@ public final class WriteCycleResolver {
       BiFunction<Key, RecordWritePlan, WriteDependencies> dependencies =
           OpenStores.at(mappingSide.store(), mappingSide.endpoint()::writeDependencies);
       List<PendingWriteQueue.Item> blocked =
-          ledger.pendingWrites().blocked(mappingSide.id(), MOST_RECORDS);
+          ledger.pendingWrites().blocked(mappingSide.id(), MAX_RECORDS);
       Set<Key> behind =
           blocked.isEmpty()
               ? Set.of()
@@ -89,20 +89,21 @@ public final class WriteCycleResolver {
         }
       }
     }
-    Map<WriteDependencies.ConstraintFact, List<Blocked>> givers = new HashMap<>();
+    Map<WriteDependencies.ConstraintFact, List<Blocked>> providers = new HashMap<>();
     all.forEach(
         (record, dependencies) ->
             dependencies
                 .provides()
                 .forEach(
-                    fact -> givers.computeIfAbsent(fact, unused -> new ArrayList<>()).add(record)));
+                    fact ->
+                        providers.computeIfAbsent(fact, unused -> new ArrayList<>()).add(record)));
     Map<Blocked, Set<Blocked>> needs = new LinkedHashMap<>();
     all.forEach(
         (record, dependencies) ->
             needs.put(
                 record,
                 dependencies.needs().stream()
-                    .flatMap(fact -> givers.getOrDefault(fact, List.of()).stream())
+                    .flatMap(fact -> providers.getOrDefault(fact, List.of()).stream())
                     .collect(Collectors.toCollection(LinkedHashSet::new))));
     return needs;
   }
@@ -113,12 +114,12 @@ public final class WriteCycleResolver {
     Set<Blocked> stuck = new HashSet<>();
     for (List<Blocked> group : DependencySorter.cycles(needs.keySet(), needsOf)) {
       Blocked first = group.get(0);
-      boolean hopeless =
+      boolean needsStuckRecord =
           group.stream()
               .flatMap(record -> needsOf.apply(record).stream())
               .anyMatch(stuck::contains);
       boolean alone = needsOf.apply(first).isEmpty() && !needed.contains(first);
-      if (hopeless
+      if (needsStuckRecord
           || alone
           || !send(group, group.size() > 1 || needsOf.apply(first).contains(first))) {
         stuck.addAll(group);
@@ -127,13 +128,13 @@ public final class WriteCycleResolver {
   }
 
   private boolean send(List<Blocked> group, boolean cycle) {
-    Map<MappingSide, List<BatchWriter.PendingWrite>> parcels = new LinkedHashMap<>();
+    Map<MappingSide, List<BatchWriter.PendingWrite>> writesBySide = new LinkedHashMap<>();
     group.forEach(
         record ->
-            parcels
+            writesBySide
                 .computeIfAbsent(record.mappingSide(), unused -> new ArrayList<>())
                 .add(writer.pendingWrite(record.mappingSide(), record.item())));
-    for (Map.Entry<MappingSide, List<BatchWriter.PendingWrite>> its : parcels.entrySet()) {
+    for (Map.Entry<MappingSide, List<BatchWriter.PendingWrite>> its : writesBySide.entrySet()) {
       if (gate.admit(its.getKey(), its.getValue(), retries).size() < its.getValue().size()) {
         return false;
       }
@@ -141,8 +142,8 @@ public final class WriteCycleResolver {
     MappingSide mappingSide = group.get(0).mappingSide();
     Optional<StoreRefusedException> refusal =
         cycle
-            ? writer.sendCycle(parcels)
-            : writer.send(mappingSide, requireNonNull(parcels.get(mappingSide)));
+            ? writer.sendCycle(writesBySide)
+            : writer.send(mappingSide, requireNonNull(writesBySide.get(mappingSide)));
     if (refusal.filter(why -> why.kind() == StoreRefusedException.Kind.BUSY).isPresent()) {
       retries.changed(mappingSide.store());
     }

@@ -56,7 +56,7 @@ final class WrongParentGate implements WriteGate {
     return WriteGate.without(holdsAmong(mappingSide, writes), mappingSide, writes, listener);
   }
 
-  /** By record, why each of the parcels that must wait cannot be written now. */
+  /** Returns, for each record that must wait, the reason why it cannot be written now. */
   private Map<Key, StoreRefusedException> holdsAmong(
       MappingSide mappingSide, List<BatchWriter.PendingWrite> pendingWrites) {
     if (mappingSide.running().parents().isEmpty()) {
@@ -89,7 +89,7 @@ final class WrongParentGate implements WriteGate {
       MappingSide mappingSide, Map<Key, RecordWritePlan> writes) {
     Map<Key, StoreRefusedException> holds = new HashMap<>();
     for (ParentMapping parent : mappingSide.running().parents()) {
-      if (isBeyondDoubt(parent.running(), writes.values())) {
+      if (cannotBeInConflict(parent.running(), writes.values())) {
         continue;
       }
       Map<Key, List<Key>> children = new LinkedHashMap<>();
@@ -109,8 +109,11 @@ final class WrongParentGate implements WriteGate {
     return holds;
   }
 
-  /** Spares one-way mappings and initial copies a look at each parent. */
-  private boolean isBeyondDoubt(RunningMapping parent, Collection<RecordWritePlan> writes) {
+  /**
+   * Whether no parent can be in conflict. This spares one-way mappings and initial copies a lookup
+   * of each parent.
+   */
+  private boolean cannotBeInConflict(RunningMapping parent, Collection<RecordWritePlan> writes) {
     return (parent.mapping().oneWay()
             || (writes.stream().allMatch(RecordWritePlan::copies)
                 && parent.sides().stream().allMatch(this::isIdle)))
@@ -124,7 +127,7 @@ final class WrongParentGate implements WriteGate {
         && ledger.scans().get(mappingSide.id()).isEmpty();
   }
 
-  /** Those of some parents that nothing in the target may refer to yet, each with the reason. */
+  /** Returns the parents that nothing in the target may refer to yet, each with the reason. */
   private Map<Key, StoreRefusedException> contested(
       ParentMapping parent, MappingSide target, Set<Key> keys) {
     Map<Key, StoreRefusedException> contested = new HashMap<>();
@@ -176,7 +179,10 @@ final class WrongParentGate implements WriteGate {
     return states;
   }
 
-  /** An offline client leaves this to {@code ClientForeignKeyGate}, which needs no round trip. */
+  /**
+   * Whether the stores can be asked about a parent. An offline client leaves the check to {@code
+   * ClientForeignKeyGate}, which needs no round trip.
+   */
   private static boolean canBeAsked(RunningMapping running) {
     return !running.isHeld()
         && !running.mapping().oneWay()
@@ -210,7 +216,7 @@ final class WrongParentGate implements WriteGate {
               target.running(),
               key,
               "which both sides have inserted; it waits until the two have been compared"));
-      target.running().sides().forEach(mappingSide -> mark(mappingSide, key));
+      target.running().sides().forEach(mappingSide -> markDirty(mappingSide, key));
     }
     return found;
   }
@@ -230,13 +236,16 @@ final class WrongParentGate implements WriteGate {
                 scheduler)
             .orElse(unknown)) {
       found.put(key, parentIsBusy());
-      mark(source, key);
+      markDirty(source, key);
     }
     return found;
   }
 
-  /** In a split ledger the parent may be another partition's, and its change feed marks it. */
-  private void mark(MappingSide mappingSide, Key parent) {
+  /**
+   * Marks a parent dirty. In a split ledger the parent may belong to another partition, so that is
+   * left to the change feed.
+   */
+  private void markDirty(MappingSide mappingSide, Key parent) {
     if (!ledger.isSplit()) {
       ledger.dirtyKeys().add(mappingSide.id(), new DirtyKeys.DirtyKey(parent, scheduler.now()));
     }

@@ -175,7 +175,8 @@ final class AuditScanner {
           }
         });
     if (ledger.dirtyKeys().countUnreadable(mappingSide.id()) > 0) {
-      // The ledger knows why a parked record differs. One that can be read again is released.
+      // A parked record is known to differ, so it is no suspect. If it has become readable, it is
+      // marked dirty.
       Set<Key> parked =
           ledger
               .dirtyKeys()
@@ -193,7 +194,10 @@ final class AuditScanner {
     ledger.dirtyKeys().add(mappingSide.id(), new DirtyKeys.DirtyKey(key, scheduler.now()));
   }
 
-  /** A record that is about to be written is left out, as the write settles what it holds. */
+  /**
+   * Counts the edited records of a one-way target. It skips a record that is about to be written,
+   * because the write determines what that record holds.
+   */
   private long countTargetEdits(
       Map<Key, RecordReadResult> readResults, Map<Key, RecordState> states) {
     return states.entrySet().stream()

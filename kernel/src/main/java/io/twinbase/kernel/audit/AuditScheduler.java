@@ -19,22 +19,23 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /**
- * Decides when each {@link AuditScanner} gets time. A change feed can miss changes for reasons that
- * nobody has listed, so every store is compared with the ledger over and over, in slices between
- * the turns of live work.
+ * Decides when each {@link AuditScanner} runs. A change feed can miss changes for unforeseen
+ * reasons, so every store is compared with the ledger repeatedly, in short time slices between the
+ * turns of live work.
  */
 public final class AuditScheduler {
-  private static final Duration PASS_EVERY = StorePolicy.DEFAULT.auditInterval();
+  private static final Duration PASS_INTERVAL = StorePolicy.DEFAULT.auditInterval();
   private static final Duration BACKGROUND_SLICE = Duration.ofMillis(5);
   // Resting 49 times as long as a slice took keeps the audit to 2% of the time.
   private static final int REST_FACTOR = 49;
-  private static final Duration LONGEST_REST = Duration.ofHours(1);
-  private static final Duration LOOK_EVERY = Duration.ofSeconds(1);
-  private static final Duration BACKLOG = Duration.ofSeconds(1);
+  private static final Duration MAX_REST = Duration.ofHours(1);
+  private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
+  private static final Duration BACKLOG_AGE = Duration.ofSeconds(1);
   private static final Duration SYNC_SLICE = Duration.ofMillis(100);
   private static final Duration SYNC_BUDGET = Duration.ofSeconds(1);
   private static final int SMALL_DATABASE = 10_000;
-  // Two sides, each by the ledger's keys and by the store's, in an unfinished pass and a whole one.
+  // This covers two sides, each read by the ledger's keys and by the store's, in an unfinished pass
+  // and then a whole pass.
   private static final int SMALL_DATABASE_KEYS = 8 * SMALL_DATABASE;
 
   private final Ledger ledger;
@@ -70,13 +71,13 @@ public final class AuditScheduler {
   public void workWhenDue(Predicate<RunningMapping> onDuty) {
     Instant began = scheduler.now();
     // A longer rest comes from a frozen process, or from a clock that was set back.
-    if (began.isBefore(nextSlice) && began.plus(LONGEST_REST).isAfter(nextSlice)) {
+    if (began.isBefore(nextSlice) && began.plus(MAX_REST).isAfter(nextSlice)) {
       return;
     }
     Predicate<AuditScanner> due =
         scanner ->
             isOpenToAudit(scanner.mappingSide, onDuty)
-                && isDue(scanner, began.minus(PASS_EVERY))
+                && isDue(scanner, began.minus(PASS_INTERVAL))
                 && hasRestedFromRepair(scanner, began)
                 && !hasBacklog(scanner.mappingSide, began);
     if (takeSlice(due, BACKGROUND_SLICE)) {
@@ -84,7 +85,7 @@ public final class AuditScheduler {
       Instant ended = scheduler.now();
       nextSlice = ended.plus(Duration.between(began, ended).multipliedBy(REST_FACTOR));
     } else {
-      nextSlice = began.plus(LOOK_EVERY);
+      nextSlice = began.plus(POLL_INTERVAL);
     }
   }
 
@@ -96,10 +97,10 @@ public final class AuditScheduler {
     Instant began = scheduler.now();
     Predicate<AuditScanner> due =
         scanner -> isOpenToAudit(scanner.mappingSide, onDuty) && isDue(scanner, began);
-    long mostKeys = keysVisited + (countRecords() <= SMALL_DATABASE ? SMALL_DATABASE_KEYS : 0);
+    long maxKeys = keysVisited + (countRecords() <= SMALL_DATABASE ? SMALL_DATABASE_KEYS : 0);
     Duration spent = Duration.ZERO;
     while (scanners.stream().anyMatch(due)
-        && (spent.compareTo(SYNC_BUDGET) < 0 || keysVisited < mostKeys)) {
+        && (spent.compareTo(SYNC_BUDGET) < 0 || keysVisited < maxKeys)) {
       Instant sliceBegan = scheduler.now();
       if (takeSlice(due, SYNC_SLICE)) {
         spent = spent.plus(Duration.between(sliceBegan, scheduler.now()));
@@ -116,7 +117,7 @@ public final class AuditScheduler {
         .sum();
   }
 
-  /** Gives the scanners a page each in turn, and says whether any had work. */
+  /** Lets the scanners compare a page each in turn, and returns whether any had work. */
   private boolean takeSlice(Predicate<AuditScanner> due, Duration length) {
     Instant end = scheduler.now().plus(length);
     boolean worked = false;
@@ -135,7 +136,9 @@ public final class AuditScheduler {
     return worked;
   }
 
-  /** A copy, a fill or a restore compares every record itself. */
+  /**
+   * Whether a side may be audited now. A copy, a fill or a restore compares every record itself.
+   */
   private boolean isOpenToAudit(MappingSide mappingSide, Predicate<RunningMapping> onDuty) {
     RunningMapping running = mappingSide.running();
     return running.isActive()
@@ -150,7 +153,7 @@ public final class AuditScheduler {
     Instant now = scheduler.now();
     Instant beganAt = state.beganAt();
     Duration interval = scanner.mappingSide.policy().auditInterval();
-    boolean rare = interval.compareTo(PASS_EVERY) > 0;
+    boolean rare = interval.compareTo(PASS_INTERVAL) > 0;
     if (beganAt == null && rare) {
       // The initial copy has just read every record, so the first pass can wait for its interval.
       ledger.audits().update(scanner.mappingSide.id(), none -> none.beginning(now).at(null));
@@ -163,7 +166,10 @@ public final class AuditScheduler {
         || beganAt.isAfter(now);
   }
 
-  /** A store that misses changes all the time must not be rescanned all the time. */
+  /**
+   * Whether enough time has passed since the last repair. A store that keeps missing changes must
+   * not be scanned all the time.
+   */
   private boolean hasRestedFromRepair(AuditScanner scanner, Instant now) {
     Instant repairedAt = scanner.state().lastPassAt();
     Duration rest = detector.lastRescanTime(scanner.mappingSide).multipliedBy(REST_FACTOR);
@@ -174,7 +180,7 @@ public final class AuditScheduler {
     return ledger
         .dirtyKeys()
         .oldest(mappingSide.id())
-        .filter(now.minus(BACKLOG)::isAfter)
+        .filter(now.minus(BACKLOG_AGE)::isAfter)
         .isPresent();
   }
 }

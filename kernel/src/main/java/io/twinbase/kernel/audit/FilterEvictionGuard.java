@@ -17,7 +17,7 @@ import org.slf4j.LoggerFactory;
 final class FilterEvictionGuard {
   private static final Logger LOG = LoggerFactory.getLogger(FilterEvictionGuard.class);
   // The next pass finds any further rows again.
-  private static final int MOST_HELD = 100_000;
+  private static final int MAX_HELD = 100_000;
 
   private final MappingSide mappingSide;
   private final RecordCountTable recordCounts;
@@ -31,7 +31,7 @@ final class FilterEvictionGuard {
   }
 
   void add(Key record) {
-    if (found++ < MOST_HELD) {
+    if (found++ < MAX_HELD) {
       held.add(record);
     }
   }
@@ -41,7 +41,7 @@ final class FilterEvictionGuard {
     found = 0;
   }
 
-  /** The records that may lose their documents, which is none if that would be a mass loss. */
+  /** Returns the records that may lose their documents, or none if that would be a mass loss. */
   List<Key> release() {
     long known = found == 0 ? 0 : recordCounts.of(mappingSide.running().id());
     boolean tooMany = MassLossGuard.isMassLoss(found, known, MassLossGuard.FEW);

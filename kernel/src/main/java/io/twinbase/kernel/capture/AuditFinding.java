@@ -13,7 +13,9 @@ import io.twinbase.spi.TableStore;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What it means that a store holds a record as it does, given what the ledger last saw there. */
+/**
+ * Classifies the difference between a record in a store and its last-read version in the ledger.
+ */
 public enum AuditFinding {
   /**
    * The record is as the ledger knows it, or a scheduled scan is responsible for the difference.
@@ -24,14 +26,19 @@ public enum AuditFinding {
    * condition can depend on the time or on another table, so the feed is not to blame.
    */
   FILTER_CHANGED,
-  /** Like {@link #FILTER_CHANGED}, and the row is to lose its document for it. */
+  /** Like {@link #FILTER_CHANGED}, and the row's document is to be removed as a result. */
   LEFT_FILTER,
   /** The document's elements have ids that the ledger has not recorded yet, as after an upgrade. */
   NEW_ELEMENT_IDS,
-  /** The record has changed. Unless the feed is about to say so, it has missed the change. */
+  /**
+   * The record has changed. Unless the feed is about to report the change, the feed has missed it.
+   */
   CHANGED;
 
-  /** {@code scanPolicy} is what the lane's feed leaves to the engine's own scans, if anything. */
+  /**
+   * Classifies one record. The {@code scanPolicy}, if any, says which changes the side's feed
+   * leaves to scheduled scans.
+   */
   public static AuditFinding of(
       MappingSide mappingSide,
       RecordState state,
@@ -42,10 +49,10 @@ public enum AuditFinding {
     }
     Mapping mapping = mappingSide.running().mapping();
     boolean filtered = mapping.filter() != null && mappingSide.side() == mapping.columnSide();
-    RecordContent seen = state.lastRead(mappingSide.side());
+    RecordContent lastRead = state.lastRead(mappingSide.side());
     if (filtered && state.isGoneEverywhere()) {
       return found.content().exists() && !found.outside() ? FILTER_CHANGED : NONE;
-    } else if (seen.sameAs(found.content())) {
+    } else if (lastRead.sameAs(found.content())) {
       RecordState next =
           filtered ? FilterEviction.review(mapping, state, state, found.outside()) : state;
       if (!state.withElementIds(found.survey().elementIds()).equals(state)) {
@@ -56,25 +63,29 @@ public enum AuditFinding {
       }
       return next.equals(state) ? NONE : FILTER_CHANGED;
     }
-    List<FieldPath> differences = seen.differences(found.content());
+    List<FieldPath> differences = lastRead.differences(found.content());
     boolean expected =
         (scanPolicy != null
-                && isLeftToSweep(mappingSide, scanPolicy, seen, found.content(), differences))
+                && isLeftToScheduledScan(
+                    mappingSide, scanPolicy, lastRead, found.content(), differences))
             || differences.stream().allMatch(field -> isComputedOnSchedule(mappingSide, field));
     return expected ? NONE : CHANGED;
   }
 
-  /** A sweep finds whole records that have come or gone, and embedded rows that have gone. */
-  private static boolean isLeftToSweep(
+  /**
+   * Whether a scheduled scan will find the difference. A key-only scan finds inserted and deleted
+   * records, and deleted embedded rows.
+   */
+  private static boolean isLeftToScheduledScan(
       MappingSide mappingSide,
       ChangeFeed.ScanPolicy scanPolicy,
-      RecordContent seen,
+      RecordContent lastRead,
       RecordContent now,
       List<FieldPath> differences) {
     return mappingSide.endpoint().watched().stream()
             .map(Dataset::name)
             .anyMatch(scanPolicy.missesUpdatesIn()::contains)
-        || seen.exists() != now.exists()
+        || lastRead.exists() != now.exists()
         || (mappingSide.holdsRows()
             && differences.stream()
                 .anyMatch(field -> field.isExistence() && !now.has(field.row())));

@@ -8,9 +8,9 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * What an {@link ChangeCapture} uses of its session.
+ * Holds the parts of a session that a {@link ChangeCapture} uses.
  *
- * @param fence writes to a store's receipt, and checks that against the ledger
+ * @param fence writes to a store's receipt, and checks the receipt against the ledger
  */
 public record CaptureContext(
     Ledger ledger,

@@ -25,11 +25,11 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
 /**
- * Turns what is heard of the stores' changes into marks, and saves how far it has heard behind
- * them.
+ * Turns the stores' changes into dirty keys, and saves each feed's position once the dirty keys
+ * before it are in the ledger.
  */
 public abstract class ChangeCapture implements AutoCloseable {
-  private static final Duration CHECKPOINT_EVERY = Duration.ofSeconds(1);
+  private static final Duration CHECKPOINT_INTERVAL = Duration.ofSeconds(1);
 
   public final Ledger ledger;
   public final Scheduler scheduler;
@@ -41,7 +41,7 @@ public abstract class ChangeCapture implements AutoCloseable {
     this.scheduler = scheduler;
   }
 
-  /** Begins to hear of a store, for the lanes that send from it. */
+  /** Starts capturing a store's changes, for the mapping sides that replicate from it. */
   public final void follow(String store, StoreUsage usage, List<MappingSide> sides) {
     sides.forEach(
         mappingSide ->
@@ -59,32 +59,40 @@ public abstract class ChangeCapture implements AutoCloseable {
 
   public abstract void open(String store, StoreUsage usage, List<MappingSide> sides);
 
-  /** For a store that no lane sends from. */
+  /** Stops capturing the changes of a store from which no mapping side replicates. */
   public void leave(String store) {}
 
   public void correctClock(StoreMeasurement measurement) {}
 
-  /** Begins the self-tests that are due, of the feeds of these lanes. A later drain ends each. */
+  /**
+   * Begins the self-tests that are due for the feeds of these sides. A later drain ends each test.
+   */
   public void testFeeds(List<MappingSide> sides) {}
 
-  /** The audit has found that a lane's feed missed changes, and is rescanning the lane. */
+  /**
+   * Learns that a side's feed has missed changes, and that a reconciliation scan of the side has
+   * been scheduled.
+   */
   void reportMissedChanges(MappingSide mappingSide) {}
 
-  /** A test that comes true once all that the store has committed by now can be drained. */
+  /**
+   * Returns a condition that becomes true once every change that the store has committed by now can
+   * be drained.
+   */
   public abstract BooleanSupplier barrier(String store);
 
-  /** The same for those of some stores that are followed. */
+  /** Like {@link #barrier(String)}, for all of the given stores whose changes are captured. */
   public abstract BooleanSupplier barrier(Collection<String> stores);
 
   public abstract Optional<ChangeFeed.ScanPolicy> sweepOf(String store);
 
-  /** Marks all that has arrived, and says whether anything had. */
+  /** Marks records dirty for all events that have arrived, and returns whether there were any. */
   public abstract boolean drain(Collection<String> stores);
 
-  /** Commits the ledger, with how far it has heard. */
+  /** Commits the ledger, together with the positions of these stores' feeds. */
   public abstract void savePositions(Collection<String> stores);
 
-  /** Marks the records that have a link, and says whether there were any. */
+  /** Marks the records that have a back-reference dirty, and returns whether there were any. */
   public abstract boolean markLinked(
       MappingSide mappingSide, BackReferences.BackReference reference, DirtyKeys.DirtyKey dirtyKey);
 
@@ -100,8 +108,8 @@ public abstract class ChangeCapture implements AutoCloseable {
   }
 
   /**
-   * A row was found gone. If a cascade took it, no feed says so, and it may have taken others with
-   * it.
+   * Marks the records dirty that depend on a row which a read has found deleted. If a cascade
+   * deleted the row, no feed reports that, and the cascade may have reached further rows.
    */
   public void rowLost(Place table, Key row) {
     DirtyKeys.DirtyKey dirtyKey =
@@ -116,18 +124,18 @@ public abstract class ChangeCapture implements AutoCloseable {
   }
 
   /**
-   * Marks dirty all that the two stores of a mapping committed before this call. It does not commit
-   * the ledger.
+   * Marks dirty every change that the two stores of a mapping committed before this call. It does
+   * not commit the ledger.
    *
-   * @return false if that took longer than {@code patience}
+   * @return false if that took longer than {@code timeout}
    */
-  public final boolean catchUp(RunningMapping running, Duration patience) {
-    return catchUp(running.stores(), patience, () -> {});
+  public final boolean catchUp(RunningMapping running, Duration timeout) {
+    return catchUp(running.stores(), timeout, () -> {});
   }
 
   /** Waits for some stores' feeds in the same way, and calls {@code meanwhile} while it waits. */
-  public final boolean catchUp(Collection<String> stores, Duration patience, Runnable meanwhile) {
-    Instant deadline = scheduler.now().plus(patience);
+  public final boolean catchUp(Collection<String> stores, Duration timeout, Runnable meanwhile) {
+    Instant deadline = scheduler.now().plus(timeout);
     BooleanSupplier barrier = barrier(stores);
     while (true) {
       boolean passed = barrier.getAsBoolean();
@@ -153,7 +161,7 @@ public abstract class ChangeCapture implements AutoCloseable {
 
   public final void checkpoint(Collection<String> stores) {
     savePositions(stores);
-    Instant next = scheduler.now().plus(CHECKPOINT_EVERY);
+    Instant next = scheduler.now().plus(CHECKPOINT_INTERVAL);
     stores.forEach(store -> nextCheckpoints.put(store, next));
   }
 

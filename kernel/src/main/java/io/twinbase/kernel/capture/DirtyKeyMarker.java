@@ -12,21 +12,28 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 
-/** Marks one lane's records for the changes that arrived together. */
+/** Marks the records of one mapping side dirty, for changes that arrived together. */
 final class DirtyKeyMarker implements ChangedRecordSink {
   private final DirtyKeySink sink;
   private final MappingSide mappingSide;
-  private final FeedReader pump;
+  private final FeedReader reader;
   private final Instant now;
   private final Set<Key> readBack;
-  private boolean rescanning;
+  private boolean scanRequested;
 
-  /** {@code readBack} are the records that the ledger already has as these changes left them. */
+  /**
+   * The set {@code readBack} names the records that Twinbase's own write changed, whose results the
+   * ledger already has.
+   */
   DirtyKeyMarker(
-      DirtyKeySink sink, MappingSide mappingSide, FeedReader pump, Instant now, Set<Key> readBack) {
+      DirtyKeySink sink,
+      MappingSide mappingSide,
+      FeedReader reader,
+      Instant now,
+      Set<Key> readBack) {
     this.sink = sink;
     this.mappingSide = mappingSide;
-    this.pump = pump;
+    this.reader = reader;
     this.now = now;
     this.readBack = readBack;
   }
@@ -40,26 +47,26 @@ final class DirtyKeyMarker implements ChangedRecordSink {
       sink.markDirty(
           mappingSide,
           new DirtyKeys.DirtyKey(
-              key, now, pump.estimate(change, now), deletedAt(change), rootHistory(change)));
+              key, now, reader.estimate(change, now), deletedAt(change), rootHistory(change)));
     }
   }
 
-  /** A mark has the time of a delete only if that delete can have ended the record. */
+  /** A dirty key gets the time of a delete only if that delete can have ended the record. */
   private Instant deletedAt(FeedEvent.Change change) {
     if (change.kind() == FeedEvent.Kind.TOUCHED) {
       return DirtyKeys.NOT_DELETED;
     }
-    return change.reinserted() ? PendingChange.UNKNOWN_TIME : pump.earliest(change);
+    return change.reinserted() ? PendingChange.UNKNOWN_TIME : reader.earliest(change);
   }
 
-  /** A history is left out where it would say no more than the mark's own times. */
+  /** Returns an empty history where a history would say no more than the dirty key's own times. */
   private ChangeHistory rootHistory(FeedEvent.Change change) {
     boolean addsDetail =
         change.kind() == FeedEvent.Kind.TOUCHED
             ? change.columns() != null
                 || (mappingSide.holdsRows()
                     && !mappingSide.running().mapping().root().embeds().isEmpty())
-            : change.reinserted() || !pump.feed().timestampPrecision().isZero();
+            : change.reinserted() || !reader.feed().timestampPrecision().isZero();
     return addsDetail
         ? ChangeHistory.NONE.with(change(kindOf(change), ChangeHistory.ROOT, Key.NONE, change))
         : ChangeHistory.NONE;
@@ -106,14 +113,14 @@ final class DirtyKeyMarker implements ChangedRecordSink {
   private ChangeHistory.TimedChange change(
       ChangeHistory.Kind kind, String table, Key row, FeedEvent.Change change) {
     return new ChangeHistory.TimedChange(
-        new ChangeHistory.Target(kind, table, row, change.columns()), pump.estimate(change, now));
+        new ChangeHistory.Target(kind, table, row, change.columns()), reader.estimate(change, now));
   }
 
   @Override
   public void rescan() {
-    if (!rescanning) {
+    if (!scanRequested) {
       sink.rescan(mappingSide);
     }
-    rescanning = true;
+    scanRequested = true;
   }
 }

@@ -6,29 +6,41 @@ import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.ledger.BackReferences;
 import io.twinbase.ledger.DirtyKeys;
 
-/** Takes what the feeds come to: into the ledger, or to the partitions. */
+/**
+ * Receives the dirty keys and scan requests that result from feed events. An implementation stores
+ * them in the ledger, or sends them to the partitions.
+ */
 public interface DirtyKeySink {
   void markDirty(MappingSide mappingSide, DirtyKeys.DirtyKey dirtyKey);
 
-  /** Marks the records that have a link, and says whether any is known to. */
+  /**
+   * Marks the records that have a back-reference dirty, and returns whether any such record is
+   * known.
+   */
   boolean markLinked(
       MappingSide mappingSide, BackReferences.BackReference reference, DirtyKeys.DirtyKey dirtyKey);
 
-  /** A record's row has another key now. It is marked too. */
+  /** Reports that a record's row has a new key. The record is marked dirty by a separate call. */
   void rekeyed(MappingSide mappingSide, Key record);
 
-  /** A record's document has expired. It is marked too. */
+  /**
+   * Reports that a record's document has expired. The record is marked dirty by a separate call.
+   */
   void expired(MappingSide mappingSide, Key record);
 
   void rescan(MappingSide mappingSide);
 
-  /** The lane's rescan makes up for a broken feed, so the lane is not in sync until that ends. */
+  /**
+   * Reports that the side's reconciliation scan repairs a broken feed, so the side is not in sync
+   * until the scan ends.
+   */
   void repairing(MappingSide mappingSide);
 
   void wiped(MappingSide mappingSide, String dataset);
 
   /**
-   * A table may have another structure, or be a backup. The session has seen to that for itself.
+   * Reports that a table may have a new structure, or may have been restored from a backup. The
+   * calling session has already checked that for itself.
    */
   default void doubted(Place table) {}
 }

@@ -32,7 +32,7 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The intake that follows the stores' own feeds. */
+/** Captures changes from the stores' own change feeds. */
 public class FeedCapture extends ChangeCapture {
   private static final Logger LOG = LoggerFactory.getLogger(FeedCapture.class);
 
@@ -42,7 +42,7 @@ public class FeedCapture extends ChangeCapture {
 
   private final Consumer<String> fence;
   private final DirtyKeySink sink;
-  private final Map<String, FeedReader> pumps = new LinkedHashMap<>();
+  private final Map<String, FeedReader> readers = new LinkedHashMap<>();
   private final Map<String, FeedHealthMonitor> monitors = new LinkedHashMap<>();
   private final Map<String, String> unsaved = new LinkedHashMap<>();
   private final Map<String, String> saved = new HashMap<>();
@@ -61,28 +61,30 @@ public class FeedCapture extends ChangeCapture {
   @Override
   public void open(String name, StoreUsage usage, List<MappingSide> sides) {
     Store store = stores.get(name);
-    // A new slot waits for every open transaction of its server, which may be the ledger's too.
+    // Creating a replication slot waits for every open transaction on its server, which may include
+    // the ledger's.
     ledger.commit();
     Optional<String> position = ledger.checkpoints().position(name);
     ChangeFeed feed =
         scheduler.intercept(
             name, ChangeFeed.class, stores.watch(name, usage.watched(), position.orElse(null)));
-    FeedReader pump = new FeedReader(name, feed, scheduler);
-    pumps.put(name, pump);
+    FeedReader reader = new FeedReader(name, feed, scheduler);
+    readers.put(name, reader);
     boolean hasReceipt = !usage.written().isEmpty() && stores.keepsReceipts(name);
-    monitors.put(name, new FeedHealthMonitor(name, pump.feed(), hasReceipt, context));
+    monitors.put(name, new FeedHealthMonitor(name, reader.feed(), hasReceipt, context));
     position.ifPresent(known -> acknowledged.put(name, known));
-    pump.correctBy(ClockSkew.ahead(store, scheduler::now));
+    reader.correctBy(ClockSkew.ahead(store, scheduler::now));
     if (position.isEmpty()) {
       sides.forEach(sink::rescan);
       tellParticipants(
           name, List.of(new FeedEvent.HistoryLost("the place in its source's log was lost")));
     }
-    pump.start();
+    reader.start();
   }
 
   /**
-   * Removes the capture of a store that is no longer followed, which would otherwise fill its disk.
+   * Removes the slot or triggers of a store whose changes are no longer captured, because they
+   * would otherwise fill its disk.
    */
   @Override
   public void leave(String name) {
@@ -92,14 +94,14 @@ public class FeedCapture extends ChangeCapture {
           .get(name)
           .unwatch()
           .forEach(
-              thing ->
-                  LOG.info("Removed {} from store {}, which is no longer followed", thing, name));
+              removed ->
+                  LOG.info("Removed {} from store {}, which is no longer followed", removed, name));
       ledger.checkpoints().position(name, null);
     }
   }
 
   public final Set<String> followed() {
-    return pumps.keySet();
+    return readers.keySet();
   }
 
   @Override
@@ -125,10 +127,10 @@ public class FeedCapture extends ChangeCapture {
     }
   }
 
-  /** A journal of the same tables lacks the changes too. */
+  /** Tells the participants, because a journal of the same tables lacks the missed changes too. */
   @Override
   void reportMissedChanges(MappingSide mappingSide) {
-    take(
+    processEvents(
         mappingSide.store(),
         mappingSide.endpoint().watched().stream()
             .<FeedEvent>map(
@@ -141,7 +143,7 @@ public class FeedCapture extends ChangeCapture {
   public BooleanSupplier barrier(Collection<String> names) {
     List<BooleanSupplier> barriers =
         names.stream()
-            .filter(pumps::containsKey)
+            .filter(readers::containsKey)
             .map(store -> OpenStores.at(store, () -> barrier(store)))
             .toList();
     return () -> barriers.stream().allMatch(BooleanSupplier::getAsBoolean);
@@ -149,20 +151,20 @@ public class FeedCapture extends ChangeCapture {
 
   @Override
   public Optional<ChangeFeed.ScanPolicy> sweepOf(String store) {
-    return Optional.ofNullable(pumps.get(store)).flatMap(pump -> pump.feed().scanPolicy());
+    return Optional.ofNullable(readers.get(store)).flatMap(reader -> reader.feed().scanPolicy());
   }
 
   @Override
   public void correctClock(StoreMeasurement measurement) {
-    Optional.ofNullable(pumps.get(measurement.store()))
-        .ifPresent(pump -> pump.correctBy(measurement.clockAhead()));
+    Optional.ofNullable(readers.get(measurement.store()))
+        .ifPresent(reader -> reader.correctBy(measurement.clockAhead()));
   }
 
   @Override
   public boolean drain(Collection<String> names) {
     boolean any = false;
     for (String store : names) {
-      if (pumps.containsKey(store)) {
+      if (readers.containsKey(store)) {
         // The lock keeps a feed's events in order, and keeps them away from a batch in doubt.
         any |= scheduler.withStoreLocked(store, () -> OpenStores.at(store, () -> drain(store)));
       }
@@ -171,26 +173,29 @@ public class FeedCapture extends ChangeCapture {
   }
 
   private boolean drain(String store) {
-    FeedReader pump = requireNonNull(pumps.get(store));
+    FeedReader reader = requireNonNull(readers.get(store));
     FeedHealthMonitor monitor = requireNonNull(monitors.get(store));
-    // Both are asked first, so that the drain has every event that came before their answers.
-    Optional<Throwable> crash = pump.crash();
-    boolean answered = monitor.isTestAnswered();
-    List<FeedEvent> events = pump.drain();
+    // Both are checked before the drain, so that the drain has every event that preceded their
+    // results.
+    Optional<Throwable> crash = reader.crash();
+    boolean testComplete = monitor.isTestAnswered();
+    List<FeedEvent> events = reader.drain();
     monitor.observe(events);
-    boolean any = take(store, events);
+    boolean any = processEvents(store, events);
     if (crash.isPresent()) {
       throw afterCrash(store, crash.get());
-    } else if (answered && monitor.concludeTest()) {
+    } else if (testComplete && monitor.concludeTest()) {
       repairAll(store);
       return true;
     }
     return any;
   }
 
-  /** The feed may have dropped any change, so every record of the store is read again. */
+  /**
+   * Schedules a scan of every record in the store, because the feed may have dropped any change.
+   */
   private void repairAll(String store) {
-    take(
+    processEvents(
         store,
         watchedIn(store)
             .<FeedEvent>map(place -> new FeedEvent.DatasetInvalidated(place.dataset()))
@@ -202,9 +207,10 @@ public class FeedCapture extends ChangeCapture {
   }
 
   /**
-   * One crash proves nothing about the log, as other work may have filled the heap. A second at the
-   * same position shows an event that the feed cannot pass. Giving up the position skips that
-   * event, at the price of a rescan and of a gap in each journal.
+   * Returns the problem to report after a feed has crashed. One crash proves nothing about the
+   * store's log, because other work may have filled the heap. A second crash at the same position
+   * shows an event that the feed cannot pass. Discarding the position skips that event, at the cost
+   * of a reconciliation scan and of a gap in each journal.
    */
   private Problem afterCrash(String store, Throwable crash) {
     savePositions(List.of(store));
@@ -229,22 +235,22 @@ public class FeedCapture extends ChangeCapture {
         crash);
   }
 
-  private boolean take(String store, List<FeedEvent> events) {
-    FeedReader pump = requireNonNull(pumps.get(store));
+  private boolean processEvents(String store, List<FeedEvent> events) {
+    FeedReader reader = requireNonNull(readers.get(store));
     Map<OwnWriteFilter.Batch, List<FeedEvent.Change>> changes = new LinkedHashMap<>();
-    Set<Place> doubted = new LinkedHashSet<>();
+    Set<Place> invalidatedPlaces = new LinkedHashSet<>();
     String position = null;
     Set<Place> recomputed = new LinkedHashSet<>();
     for (FeedEvent event : events) {
       if (event instanceof FeedEvent.Change change) {
-        sort(store, change, OwnWriteFilter.Batch.OTHERS, changes);
+        groupByBatch(store, change, OwnWriteFilter.Batch.OTHERS, changes);
       } else if (event instanceof FeedEvent.OwnWrite ownWrite) {
-        sort(store, ownWrite.change(), ownWrite.batch(), changes);
+        groupByBatch(store, ownWrite.change(), ownWrite.batch(), changes);
       } else if (event instanceof FeedEvent.Expired expired) {
         watchersOf(new Place(store, expired.dataset()))
             .forEach(mappingSide -> sink.expired(mappingSide, expired.key()));
       } else if (event instanceof FeedEvent.DatasetInvalidated invalidated) {
-        doubted.add(new Place(store, invalidated.dataset()));
+        invalidatedPlaces.add(new Place(store, invalidated.dataset()));
       } else if (event instanceof FeedEvent.Recomputed each) {
         recomputed.add(new Place(store, each.dataset()));
       } else if (event instanceof FeedEvent.HistoryLost lost) {
@@ -253,21 +259,21 @@ public class FeedCapture extends ChangeCapture {
                 + " you",
             store,
             lost.reason());
-        watchedIn(store).forEach(doubted::add);
+        watchedIn(store).forEach(invalidatedPlaces::add);
       } else if (event instanceof FeedEvent.DatasetWiped wiped) {
-        doubted.add(new Place(store, wiped.dataset()));
+        invalidatedPlaces.add(new Place(store, wiped.dataset()));
         watchersOf(new Place(store, wiped.dataset()))
             .forEach(mappingSide -> sink.wiped(mappingSide, wiped.dataset()));
       } else if (event instanceof FeedEvent.Position reached) {
         position = reached.token();
       }
     }
-    if (doubted.stream().anyMatch(stores::isOutdated)) {
-      // The position stays behind, so the next session hears all of this again.
+    if (invalidatedPlaces.stream().anyMatch(stores::isOutdated)) {
+      // The position is not advanced, so the next session receives these events again.
       throw SessionRestart.forSchema();
     }
-    doubted.forEach(sink::doubted);
-    Stream.concat(doubted.stream(), recomputed.stream())
+    invalidatedPlaces.forEach(sink::doubted);
+    Stream.concat(invalidatedPlaces.stream(), recomputed.stream())
         .flatMap(place -> watchersOf(place).stream())
         .distinct()
         .forEach(sink::rescan);
@@ -282,24 +288,24 @@ public class FeedCapture extends ChangeCapture {
                     new DirtyKeyMarker(
                         sink,
                         batch.mappingSide(),
-                        pump,
+                        reader,
                         now,
                         ownWriteFilter.recordsWrittenBy(batch))));
-    boolean sealed = tellParticipants(store, events);
+    boolean needsPosition = tellParticipants(store, events);
     if (position != null) {
       unsaved.put(store, position);
     }
-    // Without it, a commit would hold images that the next start hears again.
-    if (sealed && unsaved.containsKey(store)) {
+    // Without the position, a commit would hold row images that the feed repeats after a restart.
+    if (needsPosition && unsaved.containsKey(store)) {
       ledger.checkpoints().position(store, unsaved.get(store));
     }
-    if (!doubted.isEmpty()) {
-      // A doubt may be a backup being loaded. And once this commit is through, its cause is
-      // visible.
+    if (!invalidatedPlaces.isEmpty()) {
+      // An invalidation may mean that a backup is being loaded, which the receipt would show. Once
+      // the fence has committed, the cause of the invalidation is also visible to reads.
       fence.accept(store);
       checkpointSoon();
     }
-    return !changes.isEmpty() || !doubted.isEmpty() || !recomputed.isEmpty();
+    return !changes.isEmpty() || !invalidatedPlaces.isEmpty() || !recomputed.isEmpty();
   }
 
   /** Says whether any participant needs the feed's position saved in the next commit. */
@@ -311,7 +317,7 @@ public class FeedCapture extends ChangeCapture {
     return needsPosition;
   }
 
-  private void sort(
+  private void groupByBatch(
       String store,
       FeedEvent.Change change,
       long batch,
@@ -333,7 +339,8 @@ public class FeedCapture extends ChangeCapture {
   }
 
   /**
-   * A position is saved with the marks before it, and the store is told only once both are durable.
+   * Commits each position together with the dirty keys before it, and acknowledges it to the store
+   * only once both are durable.
    */
   @Override
   public void savePositions(Collection<String> names) {
@@ -360,10 +367,10 @@ public class FeedCapture extends ChangeCapture {
   private void acknowledge(String store) {
     String position = requireNonNull(saved.get(store));
     try {
-      requireNonNull(pumps.get(store)).feed().acknowledge(position);
+      requireNonNull(readers.get(store)).feed().acknowledge(position);
       acknowledged.put(store, position);
     } catch (StoreRefusedException refusal) {
-      // A store that is locked keeps its log until a later checkpoint.
+      // A store that is locked keeps its change log until a later checkpoint.
       if (refusal.kind() != StoreRefusedException.Kind.BUSY) {
         throw refusal;
       }
@@ -372,6 +379,6 @@ public class FeedCapture extends ChangeCapture {
 
   @Override
   public void close() {
-    pumps.values().forEach(FeedReader::close);
+    readers.values().forEach(FeedReader::close);
   }
 }

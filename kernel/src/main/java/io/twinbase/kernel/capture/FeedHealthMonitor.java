@@ -21,18 +21,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The self-test of one store's change feed. A feed that drops changes looks like a quiet store, so
+ * Tests that one store's change feed works. A feed that drops changes looks like a quiet store, so
  * the monitor writes a heartbeat and then raises a barrier. If the barrier passes without the
  * heartbeat, the feed is broken. If any barrier waits while no change arrives, the feed is stalled.
  *
- * <p>Both faults are kept in the ledger until the feed proves itself again.
+ * <p>Both faults are kept in the ledger until the feed is seen to work again.
  */
 final class FeedHealthMonitor {
   private static final Logger LOG = LoggerFactory.getLogger(FeedHealthMonitor.class);
-  private static final Duration HEARTBEAT_EVERY = Duration.ofSeconds(5);
+  private static final Duration HEARTBEAT_INTERVAL = Duration.ofSeconds(5);
   // A barrier alone proves less than a heartbeat, and in HBase costs a write to every region.
-  private static final Duration BARRIER_EVERY = Duration.ofMinutes(1);
-  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(1);
+  private static final Duration BARRIER_INTERVAL = Duration.ofMinutes(1);
+  private static final Duration MAX_COUNTED_PAUSE = Duration.ofSeconds(1);
 
   private final String store;
   private final ChangeFeed feed;
@@ -56,13 +56,19 @@ final class FeedHealthMonitor {
   private enum Heartbeat {
     /** The store has no receipts, or the feed cannot carry a heartbeat. */
     UNSUPPORTED,
-    /** The store refused the write, or the feed has admitted to a gap that may hide it. */
+    /**
+     * The store refused the write, or the feed has reported lost history that may include the
+     * heartbeat.
+     */
     INCONCLUSIVE,
     AWAITED,
     RETURNED
   }
 
-  /** {@code mayWrite} says whether the store keeps a receipt, beside which heartbeats go. */
+  /**
+   * The flag {@code mayWrite} says whether the store keeps a receipt, because heartbeats are
+   * written beside the receipt.
+   */
   FeedHealthMonitor(String store, ChangeFeed feed, boolean mayWrite, CaptureContext context) {
     this.store = store;
     this.feed = feed;
@@ -80,14 +86,15 @@ final class FeedHealthMonitor {
     return test == null && watched.compareTo(nextTestAt) >= 0;
   }
 
-  /** No write to the store may be under way. */
+  /** Begins a test. No write to the store may be under way. */
   void beginTest() {
     try {
       heartbeat = mayWrite && feed.sendHeartbeat() ? Heartbeat.AWAITED : Heartbeat.UNSUPPORTED;
     } catch (StoreRefusedException busy) {
       heartbeat = Heartbeat.INCONCLUSIVE;
     }
-    nextTestAt = watched.plus(heartbeat == Heartbeat.UNSUPPORTED ? BARRIER_EVERY : HEARTBEAT_EVERY);
+    nextTestAt =
+        watched.plus(heartbeat == Heartbeat.UNSUPPORTED ? BARRIER_INTERVAL : HEARTBEAT_INTERVAL);
     try {
       test = barrier();
     } catch (StoreRefusedException busy) {
@@ -95,16 +102,16 @@ final class FeedHealthMonitor {
     }
   }
 
-  /** Whether the next drain of the feed has all that the test is waiting for. */
+  /** Whether the next drain of the feed will have every event that the test is waiting for. */
   boolean isTestAnswered() {
     return test != null && test.getAsBoolean();
   }
 
-  /** Takes what each drain of the feed brings, even if that is nothing. */
+  /** Observes the events of each drain of the feed, including an empty drain. */
   void observe(List<FeedEvent> events) {
     Instant now = scheduler.now();
     Duration pause = Duration.between(drainedAt, now).abs();
-    watched = watched.plus(pause.compareTo(LONGEST_PAUSE) < 0 ? pause : LONGEST_PAUSE);
+    watched = watched.plus(pause.compareTo(MAX_COUNTED_PAUSE) < 0 ? pause : MAX_COUNTED_PAUSE);
     drainedAt = now;
     boolean anyChange = false;
     for (FeedEvent event : events) {
@@ -124,8 +131,8 @@ final class FeedHealthMonitor {
   }
 
   /**
-   * Ends a test that has been answered, and says whether the store's records have to be read again.
-   * They are read when the feed is found broken, and again once it works.
+   * Ends a test whose barrier has passed, and returns whether the store's records have to be read
+   * again. They are read when the feed is found broken, and again once it works.
    */
   boolean concludeTest() {
     test = null;
@@ -158,8 +165,8 @@ final class FeedHealthMonitor {
   }
 
   /**
-   * Like {@link ChangeFeed#barrier}, but the wait cannot be endless and unreported. The test throws
-   * a {@link Problem} once the feed has been silent for too long.
+   * Like {@link ChangeFeed#barrier}, but a long wait is reported and then ended. The condition
+   * throws a {@link Problem} once the feed has been silent for too long.
    */
   BooleanSupplier barrier() {
     return new WatchedBarrier();
@@ -176,7 +183,7 @@ final class FeedHealthMonitor {
         });
   }
 
-  /** Says whether the feed had this fault. */
+  /** Clears a fault, and returns whether the feed had it. */
   private boolean clear(FeedFault.Kind kind) {
     boolean had = faults.remove(kind) != null;
     if (had) {
@@ -188,7 +195,7 @@ final class FeedHealthMonitor {
 
   private final class WatchedBarrier implements BooleanSupplier {
     private final BooleanSupplier first = feed.barrier();
-    // A barrier may get lost on its way through the store, and any later one stands in for it.
+    // A barrier may get lost on its way through the store, and any later barrier can replace it.
     private BooleanSupplier latest = () -> false;
     private final Duration raisedAt = watched;
     private Duration renewAfter = feed.stallsAfter();
@@ -212,9 +219,9 @@ final class FeedHealthMonitor {
       }
       if (hasLasted(feed.stallsAfter(), raisedAt) && hasLasted(feed.stallsAfter(), lastChangeAt)) {
         FeedFault fault = report(FeedFault.Kind.STALLED);
-        Duration patience = failures.patienceWith(store, feed);
+        Duration timeout = failures.patienceWith(store, feed);
         // A feed whose position moves is passing other tables' changes, and only needs time.
-        if (hasLasted(patience, raisedAt) && hasLasted(patience, lastEventAt)) {
+        if (hasLasted(timeout, raisedAt) && hasLasted(timeout, lastEventAt)) {
           failures.reopened(store);
           throw fault.problem();
         }

@@ -20,11 +20,15 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs one store's feed in the background, and hands its events to the engine's thread. */
+/**
+ * Reads one store's change feed on a background thread, and queues its events for the engine's
+ * thread.
+ */
 public final class FeedReader implements AutoCloseable {
-  // When it is full the feed waits, so a backlog of any size passes through to the ledger.
+  // When the queue is full the feed waits, so a backlog of any size passes through to the ledger in
+  // bounded memory.
   private static final int CAPACITY = 20_000;
-  private static final int MOST_BYTES = 2 * ReadSizeLimiter.BATCH_BYTES;
+  private static final int MAX_QUEUED_BYTES = 2 * ReadSizeLimiter.BATCH_BYTES;
 
   private static final Logger LOG = LoggerFactory.getLogger(FeedReader.class);
 
@@ -33,7 +37,7 @@ public final class FeedReader implements AutoCloseable {
   private final ChangeFeed feed;
   private final Scheduler scheduler;
   private final BlockingQueue<FeedEvent> events = new LinkedBlockingQueue<>(CAPACITY);
-  private final Semaphore room = new Semaphore(MOST_BYTES);
+  private final Semaphore freeBytes = new Semaphore(MAX_QUEUED_BYTES);
   private Duration clockAhead = Duration.ZERO;
   private volatile @Nullable Throwable fault;
   private volatile boolean closed;
@@ -56,19 +60,19 @@ public final class FeedReader implements AutoCloseable {
   }
 
   public void start() {
-    scheduler.repeat("feed-" + name, this::pumpOnce);
+    scheduler.repeat("feed-" + name, this::readOnce);
   }
 
   /**
-   * What has ended the feed, unless that is a fault of its store. The cause may be an event in the
-   * store's log, which a feed at the same position would meet again.
+   * Returns the exception that ended the feed, unless the store was at fault. The cause may be an
+   * event in the store's change log, which a feed at the same position would meet again.
    */
   public Optional<Throwable> crash() {
     return Optional.ofNullable(fault)
         .filter(thrown -> !(thrown instanceof Problem || thrown instanceof StoreRefusedException));
   }
 
-  private boolean pumpOnce() {
+  private boolean readOnce() {
     try {
       if (!closed) {
         feed.pump(this::offer);
@@ -83,7 +87,7 @@ public final class FeedReader implements AutoCloseable {
   private void offer(FeedEvent event) {
     try {
       int weight = weightOf(event);
-      while (!closed && !room.tryAcquire(weight, 100, TimeUnit.MILLISECONDS)) {
+      while (!closed && !freeBytes.tryAcquire(weight, 100, TimeUnit.MILLISECONDS)) {
         keepWaiting();
       }
       while (!closed && !events.offer(event, 100, TimeUnit.MILLISECONDS)) {
@@ -92,14 +96,14 @@ public final class FeedReader implements AutoCloseable {
     } catch (InterruptedException e) {
       throw new IllegalStateException("A feed's thread was interrupted", e);
     }
-    // A position alone is saved in good time, and is not worth a turn of the engine.
+    // A position alone is saved at the next checkpoint, and is not worth waking the engine for.
     if (!(event instanceof FeedEvent.Position)) {
       scheduler.wake(name);
     }
   }
 
   private static int weightOf(FeedEvent event) {
-    return (int) Math.min(event.weight(), MOST_BYTES);
+    return (int) Math.min(event.weight(), MAX_QUEUED_BYTES);
   }
 
   private void keepWaiting() {
@@ -107,23 +111,29 @@ public final class FeedReader implements AutoCloseable {
     scheduler.wake(name);
   }
 
-  /** All that has arrived. It throws the store's fault, but not a {@link #crash}. */
+  /**
+   * Removes and returns the events that have arrived. It throws the store's fault, but not a {@link
+   * #crash}.
+   */
   public List<FeedEvent> drain() {
     if (fault instanceof RuntimeException failed && crash().isEmpty()) {
       throw failed;
     }
     List<FeedEvent> arrived = new ArrayList<>();
     events.drainTo(arrived);
-    room.release(arrived.stream().mapToInt(FeedReader::weightOf).sum());
+    freeBytes.release(arrived.stream().mapToInt(FeedReader::weightOf).sum());
     return arrived;
   }
 
-  /** The earliest that a change can have been made, by our clock. */
+  /** Returns the earliest time at which a change can have been made, by Twinbase's clock. */
   Instant earliest(FeedEvent.Change change) {
     return change.at().minus(clockAhead);
   }
 
-  /** When a change was made, by our clock. A coarse time is refined by when its event arrived. */
+  /**
+   * Estimates when a change was made, by Twinbase's clock. A coarse timestamp is refined by the
+   * event's arrival time.
+   */
   public Instant estimate(FeedEvent.Change change, Instant arrived) {
     Instant latest = earliest(change).plus(feed.timestampPrecision());
     return latest.isAfter(arrived) ? arrived : latest;

@@ -18,8 +18,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Looks now and then for the deletes that a feed cannot hear of. It takes a tenth of the time at
- * most.
+ * Schedules periodic scans for the deletes that a change feed cannot report. The scans take at most
+ * a tenth of the time.
  */
 public final class KeyOnlyScanScheduler {
   private static final int REST_FACTOR = 9;
@@ -48,12 +48,12 @@ public final class KeyOnlyScanScheduler {
   public void now(List<MappingSide> sides) {
     sides.forEach(
         mappingSide ->
-            sweepOf(mappingSide).ifPresent(scanPolicy -> begin(mappingSide, scanPolicy)));
+            scanPolicyOf(mappingSide).ifPresent(scanPolicy -> begin(mappingSide, scanPolicy)));
   }
 
   public void whenDue(List<MappingSide> sides) {
     for (MappingSide mappingSide : sides) {
-      ChangeFeed.ScanPolicy scanPolicy = sweepOf(mappingSide).orElse(null);
+      ChangeFeed.ScanPolicy scanPolicy = scanPolicyOf(mappingSide).orElse(null);
       if (scanPolicy != null && ledger.scans().get(mappingSide.id()).isEmpty()) {
         Instant now = scheduler.now();
         Optional.ofNullable(began.remove(mappingSide))
@@ -73,7 +73,7 @@ public final class KeyOnlyScanScheduler {
     }
   }
 
-  private Optional<ChangeFeed.ScanPolicy> sweepOf(MappingSide mappingSide) {
+  private Optional<ChangeFeed.ScanPolicy> scanPolicyOf(MappingSide mappingSide) {
     return mappingSide.sends() ? capture.sweepOf(mappingSide.store()) : Optional.empty();
   }
 

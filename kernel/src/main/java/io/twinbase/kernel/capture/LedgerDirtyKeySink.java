@@ -11,7 +11,7 @@ import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.ledger.Ledger;
 import java.util.List;
 
-/** Enters what is heard in the ledger. */
+/** Stores dirty keys and scan requests in this process's ledger. */
 public record LedgerDirtyKeySink(Ledger ledger, OpenStores stores, ReconciliationScanner scanner)
     implements DirtyKeySink {
   @Override
@@ -31,7 +31,7 @@ public record LedgerDirtyKeySink(Ledger ledger, OpenStores stores, Reconciliatio
       MappingSide mappingSide,
       BackReferences.BackReference reference,
       DirtyKeys.DirtyKey dirtyKey) {
-    // A cascade changes writable columns, so writes to those records have to find them marked.
+    // A cascade changes writable columns, so those records must be dirty before any write to them.
     return !reference.cascades() && mappingSide.endpoint().embedsReadOnly(reference.table())
         ? ledger.dirtyKeys().addFanOut(mappingSide.id(), reference, dirtyKey)
         : ledger.dirtyKeys().addLinked(mappingSide.id(), reference, dirtyKey);

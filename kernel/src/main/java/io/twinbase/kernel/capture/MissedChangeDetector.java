@@ -34,22 +34,22 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tells a change that a feed has missed from one that is still on its way, and sees the repair
- * through.
+ * Distinguishes a change that a feed has missed from a change that is still on its way, and runs
+ * the repair.
  *
- * <p>A record that the audit or a write finds changed is a suspect. A working feed marks that
- * record dirty, and the read that follows explains the difference. A record that is still a suspect
- * once the feed has caught up was missed. The lane is then <em>repairing</em>: it is rescanned,
- * because a feed that missed one change has probably missed more, and each further change that only
- * the rescan finds is counted in the same way. The repair is over when all of those have reached
- * the other side.
+ * <p>A record that the audit or a write finds changed is a <em>suspect</em>. A working feed marks
+ * that record dirty, and the read that follows explains the difference. If a record is still a
+ * suspect once the feed has caught up, the feed has missed its change. The side is then
+ * <em>repairing</em>: it gets a reconciliation scan, because a feed that missed one change has
+ * probably missed more. Each further change that only the scan finds is counted as missed too. The
+ * repair ends when all of those changes have reached the other side.
  */
 public final class MissedChangeDetector {
   private static final Logger LOG = LoggerFactory.getLogger(MissedChangeDetector.class);
   // A barrier covers only what has reached a change topic, and the topic's producer may lag.
   private static final Duration TOPIC_LAG = Duration.ofSeconds(30);
-  private static final int MOST_SUSPECTS = 50_000;
-  private static final Duration LONGEST_TURN = Duration.ofSeconds(1);
+  private static final int MAX_SUSPECTS = 50_000;
+  private static final Duration MAX_COUNTED_TURN = Duration.ofSeconds(1);
 
   private final Ledger ledger;
   private final Scheduler scheduler;
@@ -59,8 +59,8 @@ public final class MissedChangeDetector {
   private final OtherPartitions partitions;
   private final Map<MappingSide, SuspectedMissedChanges> suspects = new HashMap<>();
   private final Map<MappingSide, Set<Key>> staleWrites = new HashMap<>();
-  private final Map<MappingSide, Instant> rescannedAt = new HashMap<>();
-  private final Map<MappingSide, Duration> rescanTimes = new HashMap<>();
+  private final Map<MappingSide, Instant> scanEndedAt = new HashMap<>();
+  private final Map<MappingSide, Duration> scanDurations = new HashMap<>();
   private Instant reviewedAt = Instant.EPOCH;
 
   public MissedChangeDetector(
@@ -78,7 +78,7 @@ public final class MissedChangeDetector {
     this.partitions = partitions;
   }
 
-  /** Takes records that have just been read, and that differ from the ledger. */
+  /** Adds as suspects some records that have just been read, and that differ from the ledger. */
   public void suspect(MappingSide mappingSide, Collection<Key> records) {
     Instant now = scheduler.now();
     records.forEach(
@@ -94,19 +94,22 @@ public final class MissedChangeDetector {
         stores.isFedByTopics(mappingSide.store()) ? TOPIC_LAG : Duration.ZERO);
   }
 
-  /** Hears of dirty records that have been read, before they are merged into their entries. */
+  /**
+   * Observes dirty records that have been read, before they are merged into their record states.
+   */
   public void observe(
       MappingSide mappingSide,
       List<DirtyKeys.DirtyKey> dirtyKeys,
       Map<Key, RecordReadResult> readResults,
       Map<Key, RecordState> states) {
     boolean repairing = isRepairing(mappingSide);
-    SuspectedMissedChanges its = suspects.get(mappingSide);
-    if (its != null) {
-      // A repair's own reads explain nothing.
+    SuspectedMissedChanges sideSuspects = suspects.get(mappingSide);
+    if (sideSuspects != null) {
+      // A read that the repair's own scan requested does not show that the feed reported the
+      // change.
       dirtyKeys.stream()
           .filter(dirtyKey -> !repairing || isAnnounced(dirtyKey))
-          .forEach(dirtyKey -> its.markExplained(dirtyKey.key()));
+          .forEach(dirtyKey -> sideSuspects.markExplained(dirtyKey.key()));
     }
     Set<Key> stale = staleWrites.getOrDefault(mappingSide, new HashSet<>());
     if (!repairing && stale.isEmpty()) {
@@ -132,7 +135,7 @@ public final class MissedChangeDetector {
   }
 
   /**
-   * Takes a record whose write was held back because the store no longer held what was expected.
+   * Notes a record whose write was skipped because the store no longer held the last-read version.
    */
   public void writeWasStale(MappingSide mappingSide, Key record) {
     if (mappingSide.sends() && mappingSide.policy().readsBackWrites()) {
@@ -141,8 +144,9 @@ public final class MissedChangeDetector {
   }
 
   /**
-   * A merge renews a record's back-references. After it, the event of a row that has left the
-   * record, or of a cascade, no longer leads to the record, and so could not explain the change.
+   * Whether a late event could still be traced to the record. A merge renews the record's
+   * back-references. After that, the event of a cascade, or of a row that has left the record, no
+   * longer leads to the record and so could not explain the change.
    */
   private static boolean staysTraceable(
       MappingSide mappingSide, RecordState state, RecordReadResult.Found found) {
@@ -157,7 +161,7 @@ public final class MissedChangeDetector {
     if (isFull(mappingSide)) {
       count(mappingSide, 1);
     } else {
-      // The mass-loss guard holds a missing record back, so a rescan would find that one again.
+      // The mass-loss guard holds a missing record back, so a scan would find that record again.
       suspects
           .computeIfAbsent(mappingSide, this::newSuspects)
           .add(record, scheduler.now(), found.content().exists() ? Evidence.MERGED : Evidence.READ);
@@ -169,9 +173,9 @@ public final class MissedChangeDetector {
    * unknown. The feed must have caught up since the read.
    */
   public boolean isUnannounced(MappingSide mappingSide, Key record) {
-    SuspectedMissedChanges its = suspects.get(mappingSide);
-    return its != null
-        && its.contains(record)
+    SuspectedMissedChanges sideSuspects = suspects.get(mappingSide);
+    return sideSuspects != null
+        && sideSuspects.contains(record)
         && !stores.isFedByTopics(mappingSide.store())
         && ledger
             .dirtyKeys()
@@ -180,61 +184,62 @@ public final class MissedChangeDetector {
             .isEmpty();
   }
 
-  /** Only a feed knows when an edit was made. */
+  /** Whether a feed reported the change. Only a feed knows when an edit was made. */
   private static boolean isAnnounced(DirtyKeys.DirtyKey dirtyKey) {
     return !dirtyKey.editedAt().equals(PendingChange.UNKNOWN_TIME);
   }
 
-  /** Whether the audit has to leave a lane alone for now. */
+  /** Whether the audit has to skip a side for now. */
   public boolean isBusy(MappingSide mappingSide) {
     return isRepairing(mappingSide)
         || isFull(mappingSide)
-        || isRescanning(mappingSide)
+        || hasFullScan(mappingSide)
         || ledger.dirtyKeys().missing(mappingSide.id()).isPresent();
   }
 
-  /** Whether a lane has suspects or a repair, so that it may not be in sync. */
+  /** Whether a side has suspects or a repair, so that it may not be in sync. */
   public boolean hasWork(MappingSide mappingSide) {
     return suspects.containsKey(mappingSide) || isRepairing(mappingSide);
   }
 
-  /** For how long the rescan of the lane's latest repair was at work. */
+  /** Returns for how long the reconciliation scan of the side's latest repair ran. */
   public Duration lastRescanTime(MappingSide mappingSide) {
-    return rescanTimes.getOrDefault(mappingSide, Duration.ZERO);
+    return scanDurations.getOrDefault(mappingSide, Duration.ZERO);
   }
 
   private boolean isFull(MappingSide mappingSide) {
-    SuspectedMissedChanges its = suspects.get(mappingSide);
-    return its != null && its.size() >= MOST_SUSPECTS;
+    SuspectedMissedChanges sideSuspects = suspects.get(mappingSide);
+    return sideSuspects != null && sideSuspects.size() >= MAX_SUSPECTS;
   }
 
   private boolean isRepairing(MappingSide mappingSide) {
     return ledger.audits().get(mappingSide.id()).isRepairing();
   }
 
-  private boolean isRescanning(MappingSide mappingSide) {
+  private boolean hasFullScan(MappingSide mappingSide) {
     return ledger.scans().get(mappingSide.id()).filter(scan -> !scan.keysOnly()).isPresent();
   }
 
   /**
-   * Reviews the suspects and the repairs of the lanes that are at work, and says whether it decided
+   * Reviews the suspects and the repairs of the active sides, and returns whether it decided
    * anything. The feeds must be drained between two calls.
    */
   public boolean review(List<MappingSide> sides) {
     Instant now = scheduler.now();
-    Duration turn = Collections.min(List.of(Duration.between(reviewedAt, now).abs(), LONGEST_TURN));
+    Duration turn =
+        Collections.min(List.of(Duration.between(reviewedAt, now).abs(), MAX_COUNTED_TURN));
     reviewedAt = now;
     boolean decided = false;
     for (MappingSide mappingSide : sides) {
-      if (isRepairing(mappingSide) && isRescanning(mappingSide)) {
-        rescanTimes.merge(mappingSide, turn, Duration::plus);
+      if (isRepairing(mappingSide) && hasFullScan(mappingSide)) {
+        scanDurations.merge(mappingSide, turn, Duration::plus);
       }
       if (suspects.containsKey(mappingSide)) {
         decided |= resolveSuspects(mappingSide, sides);
       }
       if (isRepairing(mappingSide) && isRepaired(mappingSide)) {
         ledger.audits().update(mappingSide.id(), state -> state.repaired(scheduler.now()));
-        rescannedAt.remove(mappingSide);
+        scanEndedAt.remove(mappingSide);
         decided = true;
       }
     }
@@ -242,22 +247,24 @@ public final class MissedChangeDetector {
   }
 
   private boolean resolveSuspects(MappingSide mappingSide, List<MappingSide> sides) {
-    SuspectedMissedChanges its = requireNonNull(suspects.get(mappingSide));
-    // A feed that has asked for a rescan has announced every change to the lane.
-    boolean announced = isRescanning(mappingSide) && !isRepairing(mappingSide);
+    SuspectedMissedChanges sideSuspects = requireNonNull(suspects.get(mappingSide));
+    // A feed that has requested a scan has thereby reported every change to the side.
+    boolean announced = hasFullScan(mappingSide) && !isRepairing(mappingSide);
     List<Suspect> missed =
-        announced ? List.of() : its.takeMissed(() -> oldestDirtyKeyIn(mappingSide.store(), sides));
+        announced
+            ? List.of()
+            : sideSuspects.takeMissed(() -> oldestDirtyKeyIn(mappingSide.store(), sides));
     if (mappingSide.endpoint().usesBackReferences() && !isRepairing(mappingSide)) {
       readAgain(
           mappingSide,
-          its,
+          sideSuspects,
           missed.stream()
               .filter(each -> each.evidence() == Evidence.READ)
               .map(Suspect::record)
               .toList());
       missed = missed.stream().filter(each -> each.evidence() != Evidence.READ).toList();
     }
-    if (announced || its.size() == 0) {
+    if (announced || sideSuspects.size() == 0) {
       suspects.remove(mappingSide);
     }
     if (isRepairing(mappingSide)) {
@@ -273,7 +280,8 @@ public final class MissedChangeDetector {
    * event leads to the record. So such a record has to differ in two reads, with a wait for the
    * feed after each. A record that this one read does not reach is left to the next pass.
    */
-  private void readAgain(MappingSide mappingSide, SuspectedMissedChanges its, List<Key> records) {
+  private void readAgain(
+      MappingSide mappingSide, SuspectedMissedChanges sideSuspects, List<Key> records) {
     if (records.isEmpty()) {
       return;
     }
@@ -287,7 +295,7 @@ public final class MissedChangeDetector {
         (key, readResult) -> {
           if (AuditFinding.of(mappingSide, requireNonNull(states.get(key)), readResult, scanPolicy)
               == AuditFinding.CHANGED) {
-            its.add(key, now, Evidence.READ_AGAIN);
+            sideSuspects.add(key, now, Evidence.READ_AGAIN);
           }
         });
   }
@@ -312,13 +320,14 @@ public final class MissedChangeDetector {
         missed.size(),
         mappingSide.place());
     suspects.remove(mappingSide);
-    rescanTimes.remove(mappingSide);
+    scanDurations.remove(mappingSide);
     long merged = missed.stream().filter(each -> each.evidence() == Evidence.MERGED).count();
     ledger
         .audits()
         .update(
             mappingSide.id(), state -> state.counting(merged).repairing(missed.size() - merged));
-    // Within a rescan, a missed edit has no time, and the mass-loss guard counts the whole lane.
+    // During a scan, a missed edit gets no time, and the mass-loss guard counts the losses of the
+    // whole side.
     scheduler.runWithStoreLocked(
         mappingSide.store(),
         () -> {
@@ -328,11 +337,11 @@ public final class MissedChangeDetector {
   }
 
   private boolean isRepaired(MappingSide mappingSide) {
-    if (isRescanning(mappingSide)) {
-      rescannedAt.remove(mappingSide);
+    if (hasFullScan(mappingSide)) {
+      scanEndedAt.remove(mappingSide);
       return false;
     }
-    Instant end = rescannedAt.computeIfAbsent(mappingSide, unused -> scheduler.now());
+    Instant end = scanEndedAt.computeIfAbsent(mappingSide, unused -> scheduler.now());
     return !suspects.containsKey(mappingSide)
         && Stream.of(
                 ledger.dirtyKeys().oldest(mappingSide.id()),

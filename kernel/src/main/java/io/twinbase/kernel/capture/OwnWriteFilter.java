@@ -8,18 +8,19 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The records of our latest batches. Each was read back in its own transaction, so that
- * transaction's events say nothing new of it.
+ * Remembers the records of Twinbase's latest batches, so that the feed's events for those writes
+ * cause no read. Each record was read back in the transaction that wrote it, so that transaction's
+ * events say nothing new about the record.
  */
 public final class OwnWriteFilter {
-  // One that has been forgotten only costs a read.
-  private static final int MOST_KEYS = 100_000;
+  // Forgetting a record only costs an extra read.
+  private static final int MAX_KEYS = 100_000;
 
   private final Map<Batch, Set<Key>> written = new LinkedHashMap<>();
   private int keys;
 
   public record Batch(MappingSide mappingSide, long number) {
-    /** Stands for all transactions that are not ours. */
+    /** The batch number for every transaction that is not Twinbase's own. */
     static final long OTHERS = 0;
   }
 
@@ -29,13 +30,16 @@ public final class OwnWriteFilter {
     }
     keys += records.size();
     for (Iterator<Set<Key>> oldest = written.values().iterator();
-        keys > MOST_KEYS;
+        keys > MAX_KEYS;
         oldest.remove()) {
       keys -= oldest.next().size();
     }
   }
 
-  /** A feed keeps its order, so the lane's earlier batches are through. */
+  /**
+   * Returns the records of a batch, and forgets the side's earlier batches. A feed keeps its order,
+   * so no more of their events can follow.
+   */
   Set<Key> recordsWrittenBy(Batch batch) {
     if (!written.containsKey(batch)) {
       return Set.of();
@@ -44,11 +48,11 @@ public final class OwnWriteFilter {
         .entrySet()
         .removeIf(
             earlier -> {
-              boolean through =
+              boolean finished =
                   earlier.getKey().mappingSide().equals(batch.mappingSide())
                       && earlier.getKey().number() < batch.number();
-              keys -= through ? earlier.getValue().size() : 0;
-              return through;
+              keys -= finished ? earlier.getValue().size() : 0;
+              return finished;
             });
     return written.getOrDefault(batch, Set.of());
   }

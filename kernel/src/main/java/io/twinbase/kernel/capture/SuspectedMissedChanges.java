@@ -15,13 +15,13 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The records of one lane that differ from the ledger, while they wait for the change feed to
- * explain them. The feed has had its chance once a barrier that was raised after the read has
+ * Holds the records of one mapping side that differ from the ledger, while they wait for the change
+ * feed to explain the difference. The wait ends once a barrier that was raised after the read has
  * passed, and every key that was dirty by then has been read.
  */
 final class SuspectedMissedChanges {
-  // A foreign key's cascade is in no binlog. Reading a deleted parent marks its children dirty, one
-  // level at a time, and InnoDB allows this many levels.
+  // The binlog does not show a foreign key's cascade. Reading a deleted parent marks its children
+  // dirty, one level at a time, and InnoDB allows this many levels.
   private static final int CASCADE_DEPTH = 15;
 
   private final Scheduler scheduler;
@@ -40,7 +40,7 @@ final class SuspectedMissedChanges {
     READ,
     /** It still differed in a second read, after the feed had caught up with the first. */
     READ_AGAIN,
-    /** The ledger has the change by now, so no rescan will find it. */
+    /** The change has already been merged into the ledger, so no scan will find it. */
     MERGED
   }
 
@@ -59,7 +59,7 @@ final class SuspectedMissedChanges {
     }
   }
 
-  /** {@code feedLag} is how long a change may take to come within the reach of a barrier. */
+  /** The {@code feedLag} is how long a change may take before a barrier covers it. */
   SuspectedMissedChanges(
       Scheduler scheduler,
       OtherPartitions partitions,
@@ -91,7 +91,7 @@ final class SuspectedMissedChanges {
    * Removes and returns the records that the feed has failed to explain. It does not wait, and the
    * feed must be drained between two calls.
    *
-   * @param oldestDirtyKey of any mapping in the store
+   * @param oldestDirtyKey gives the time of the oldest dirty key of any mapping in the store
    */
   List<Suspect> takeMissed(Supplier<Optional<Instant>> oldestDirtyKey) {
     Round current = round;
@@ -107,12 +107,14 @@ final class SuspectedMissedChanges {
   }
 
   private void beginRound() {
-    Instant ripe = scheduler.now().minus(feedLag);
+    Instant latestCovered = scheduler.now().minus(feedLag);
     Instant oldest =
         suspects.values().stream().findFirst().map(Suspect::readAt).orElse(Instant.MAX);
     // Another partition may hold the parent whose delete explains a record.
-    if (!oldest.isAfter(ripe) && partitions.haveCaughtUpTo(oldest)) {
-      round = new Round(partitions.haveCaughtUpTo(ripe) ? ripe : oldest, barriers.get());
+    if (!oldest.isAfter(latestCovered) && partitions.haveCaughtUpTo(oldest)) {
+      round =
+          new Round(
+              partitions.haveCaughtUpTo(latestCovered) ? latestCovered : oldest, barriers.get());
     }
   }
 

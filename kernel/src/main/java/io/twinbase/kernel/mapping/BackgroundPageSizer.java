@@ -13,9 +13,9 @@ import java.util.List;
  * crawl. So a page may always take a few times as long as the quickest batch did.
  */
 final class BackgroundPageSizer {
-  private static final Duration AIM = Duration.ofMillis(200);
+  private static final Duration TARGET_DURATION = Duration.ofMillis(200);
   private static final int ROUND_TRIP_FACTOR = 3;
-  private static final int SMALLEST = 16;
+  private static final int MIN_RECORDS = 16;
   private static final int UNKNOWN = Integer.MAX_VALUE;
 
   private final Limit reads = new Limit();
@@ -52,16 +52,17 @@ final class BackgroundPageSizer {
         return;
       }
       quickest = Collections.min(List.of(quickest, took));
-      Duration allowed = Collections.max(List.of(AIM, quickest.multipliedBy(ROUND_TRIP_FACTOR)));
+      Duration allowed =
+          Collections.max(List.of(TARGET_DURATION, quickest.multipliedBy(ROUND_TRIP_FACTOR)));
       long fitting = batch * allowed.toNanos() / Math.max(1, took.toNanos());
       // The time of a small batch is mostly round trips, so a quick one never lowers the limit.
-      if (batch >= SMALLEST && (records == UNKNOWN || fitting < batch || fitting > records)) {
+      if (batch >= MIN_RECORDS && (records == UNKNOWN || fitting < batch || fitting > records)) {
         resize(fitting);
       }
     }
 
     void resize(long wanted) {
-      records = (int) Math.max(SMALLEST, Math.min(UNKNOWN, wanted));
+      records = (int) Math.max(MIN_RECORDS, Math.min(UNKNOWN, wanted));
     }
   }
 }

@@ -25,16 +25,19 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows the expiry rules of one mapping's collection, and tells its expiries from deletes.
+ * Tracks the expiry rules of one mapping's collection, and distinguishes expiries from deletes.
  *
  * <p>No feed reports a new TTL index. So the store is asked for its rules after deletes have
- * arrived and before they are merged, once for all that arrived together. Where a loss may have
- * been either, it counts as an expiry, because keeping a row destroys nothing.
+ * arrived and before they are merged, once for all deletes that arrived together. A loss that may
+ * have been either counts as an expiry, because keeping a row destroys nothing.
  */
 public final class DocumentExpiryMonitor {
   private static final Logger LOG = LoggerFactory.getLogger(DocumentExpiryMonitor.class);
 
-  /** Covers a log that has whole seconds, and the error of a measured clock offset. */
+  /**
+   * Allows for a change log whose timestamps are whole seconds, and for the error of a measured
+   * clock offset.
+   */
   private static final Duration CLOCK_MARGIN = Duration.ofSeconds(2);
 
   private final MappingSide mappingSide;
@@ -46,7 +49,7 @@ public final class DocumentExpiryMonitor {
   private Instant askedAt = Instant.EPOCH;
   private @Nullable Duration clockAhead;
 
-  /** {@code mappingSide} holds documents, and its changes replicate. */
+  /** The {@code mappingSide} must hold documents, and its changes must replicate. */
   public DocumentExpiryMonitor(MappingSide mappingSide, Ledger ledger, Scheduler scheduler) {
     this.mappingSide = mappingSide;
     this.ledger = ledger;
@@ -59,7 +62,10 @@ public final class DocumentExpiryMonitor {
     }
   }
 
-  /** Asks the store for its rules, and pauses the mapping if it has to say what they do to rows. */
+  /**
+   * Asks the store for its rules, and pauses the mapping if it needs the setting {@code expired}
+   * and lacks it.
+   */
   public void refresh() {
     askedAt = scheduler.now();
     List<ExpiryRule> live = DocumentExpiryRules.rulesOf(mappingSide.running().plan());
@@ -81,29 +87,30 @@ public final class DocumentExpiryMonitor {
       }
       if (rules.stream()
           .noneMatch(known -> known.rule().equals(rule) && !known.lacksExpiredSetting())) {
-        mentionIfIndistinct(rule);
+        warnIfAmbiguous(rule);
       }
     }
     for (ExpiryTable.KnownRule known : rules) {
-      boolean unanswered = known.lacksExpiredSetting() && mapping.deletes().expired() == null;
-      if (!live.contains(known.rule()) && (unanswered || DocumentExpiryRules.keepsRows(mapping))) {
+      boolean lacksSetting = known.lacksExpiredSetting() && mapping.deletes().expired() == null;
+      if (!live.contains(known.rule())
+          && (lacksSetting || DocumentExpiryRules.keepsRows(mapping))) {
         next.add(
             new ExpiryTable.KnownRule(
-                known.rule(), known.isInForce() ? askedAt : known.goneAt(), unanswered));
+                known.rule(), known.isInForce() ? askedAt : known.goneAt(), lacksSetting));
       }
     }
-    remember(next);
+    saveRules(next);
   }
 
-  private void remember(List<ExpiryTable.KnownRule> next) {
+  private void saveRules(List<ExpiryTable.KnownRule> next) {
     if (!next.equals(rules)) {
       stored.replaceRules(mappingSide.id(), next);
       rules = next;
     }
-    mappingSide.running().status().awaitExpirySetting(unanswered().orElse(null));
+    mappingSide.running().status().awaitExpirySetting(missingSettingProblem().orElse(null));
   }
 
-  private void mentionIfIndistinct(ExpiryRule rule) {
+  private void warnIfAmbiguous(ExpiryRule rule) {
     boolean unmapped =
         rule.evidence() == ExpiryRule.Evidence.DATE
             && !ExpiredDocumentHandler.isMapped(mapping, rule.field());
@@ -119,14 +126,14 @@ public final class DocumentExpiryMonitor {
     }
   }
 
-  private Optional<Problem> unanswered() {
+  private Optional<Problem> missingSettingProblem() {
     return rules.stream()
         .filter(ExpiryTable.KnownRule::lacksExpiredSetting)
         .findFirst()
         .map(known -> DocumentExpiryRules.problem(mapping, known.rule()));
   }
 
-  /** Hears of a delete in the feed, before its key is marked dirty. */
+  /** Handles a delete that the feed has reported, before its key is marked dirty. */
   public void beforeDelete(DirtyKeys.DirtyKey dirtyKey) {
     if (mapping.deletes().expired() != DeletePolicy.Expired.DELETE
         && !askedAt.isAfter(dirtyKey.since())) {
@@ -144,9 +151,9 @@ public final class DocumentExpiryMonitor {
     }
   }
 
-  /** Hears of an expiry that the feed reports as such. */
+  /** Handles a delete that the feed has reported as an expiry. */
   public void expired(Key document) {
-    remember(
+    saveRules(
         rules.stream()
             .map(
                 known ->
@@ -168,7 +175,10 @@ public final class DocumentExpiryMonitor {
         || rules.stream().anyMatch(ExpiryTable.KnownRule::lacksExpiredSetting);
   }
 
-  /** After a restart, a feed may repeat Twinbase's own last writes. */
+  /**
+   * Whether a dirty key is for an edit after the last read. After a restart, a feed may repeat
+   * Twinbase's own last writes.
+   */
   private boolean isUnreadEdit(DirtyKeys.DirtyKey dirtyKey) {
     return !dirtyKey.explainsLoss()
         && isUnread(dirtyKey, ledger.records().get(mappingSide.running().id(), dirtyKey.key()));
@@ -179,8 +189,8 @@ public final class DocumentExpiryMonitor {
   }
 
   /**
-   * Whether a document that was deleted, or has vanished, has expired and is to keep its rows. It
-   * uses up what was noted of that delete.
+   * Whether a document that was deleted, or has vanished, has expired and is to keep its rows. This
+   * removes the ledger's note of that expiry.
    */
   public boolean keepsRowsOf(DirtyKeys.DirtyKey dirtyKey, RecordState state) {
     if (!DocumentExpiryRules.keepsRows(mapping) || rules.isEmpty()) {
@@ -194,7 +204,10 @@ public final class DocumentExpiryMonitor {
         || rules.stream().anyMatch(known -> mayHaveRemoved(known, dirtyKey, state));
   }
 
-  /** Whether a document that vanished with no delete event was due, so that it is no accident. */
+  /**
+   * Whether a document that vanished with no delete event was due to expire, so that its loss is no
+   * accident.
+   */
   public boolean wasDue(DirtyKeys.DirtyKey dirtyKey, RecordState state) {
     return mapping.deletes().expired() != null
         && rules.stream()

@@ -26,7 +26,10 @@ public final class DocumentExpiryRules {
         : List.of();
   }
 
-  /** Where deletes are reverted, a document with an old date would expire again without end. */
+  /**
+   * Whether a rule requires the setting {@code expired}. Even a mapping that reverts deletes needs
+   * it, because a restored document with an old date would expire again without end.
+   */
   public static boolean needsSetting(Mapping mapping, ExpiryRule rule) {
     return mapping.deletes().expired() == null
         && (mapping.root().allows(RowOperation.DELETE)

@@ -8,11 +8,11 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * The sizes of the losses that the {@code MassLossGuard} is holding back on one side. They are only
+ * Counts the losses that the {@code MassLossGuard} is holding back on one side. The counts are only
  * in memory, so after a restart the held records are read again.
  */
 public final class HeldLossCounter {
-  /** A loss of more records is judged by their number alone. */
+  /** A loss of more records than this is judged by their number alone. */
   public static final int MOST_RECORDS = 100_000;
 
   private final Side side;
@@ -26,7 +26,7 @@ public final class HeldLossCounter {
     this.side = side;
   }
 
-  /** Takes the place of what an earlier read of the record had found. */
+  /** Notes a record's loss, replacing what an earlier read of the record had found. */
   public void note(Key record, RecordLoss loss) {
     if (loss.isEmpty()) {
       release(record);
@@ -59,7 +59,7 @@ public final class HeldLossCounter {
     return sizes.size();
   }
 
-  /** The names of the {@link LostDataSummary}. */
+  /** Returns the names of the lost parts, as a {@link LostDataSummary} holds them. */
   public Set<String> parts() {
     return sizes.values().stream()
         .flatMap(size -> size.parts().stream())

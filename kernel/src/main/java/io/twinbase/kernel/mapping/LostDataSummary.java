@@ -8,15 +8,15 @@ import io.twinbase.core.record.RowPath;
 import java.util.Set;
 
 /**
- * What a pause for loss was about on one side: the tables or collections that were emptied, and the
- * kinds of row and the fields that went missing. The ledger stores the names.
+ * Names the losses for which a mapping was paused on one side: the tables or collections that were
+ * emptied, and the kinds of row and the fields that went missing. The ledger stores the names.
  */
 public record LostDataSummary(Side side, Set<String> names) {
   static String ofDataset(Side side, String dataset) {
     return side + " dataset " + dataset;
   }
 
-  /** The same in every record and element. */
+  /** Returns a name for a field that is the same in every record and element. */
   static String ofField(Side side, FieldPath field) {
     return side
         + " field "
@@ -29,7 +29,10 @@ public record LostDataSummary(Side side, Set<String> names) {
     return names.contains(ofDataset(side, dataset));
   }
 
-  /** A pause that an older release stored has no names, and is about every field. */
+  /**
+   * Whether the pause covers a field. A pause that an older release stored has no names, and covers
+   * every field.
+   */
   public boolean hasField(FieldPath field) {
     return names.isEmpty() || names.contains(ofField(side, field));
   }

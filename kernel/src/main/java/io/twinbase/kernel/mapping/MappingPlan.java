@@ -18,10 +18,11 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * One mapping with its two ends.
+ * A mapping that is bound to its stores, with an endpoint for each side.
  *
- * @param missing the tables that a start has to create, parents first
- * @param dependencyGroup the same for all mappings whose writes may depend on each other
+ * @param missing the tables that have to be created at startup, parents first
+ * @param dependencyGroup a name that is the same for all mappings whose writes may depend on each
+ *     other
  * @param featureUsage by store, what features such as journals need for this mapping
  */
 public record MappingPlan(
@@ -32,7 +33,10 @@ public record MappingPlan(
     List<TableBlueprint> missing,
     String dependencyGroup,
     Map<String, StoreUsage> featureUsage) {
-  /** The side on which tables can be missing: a mirror's, or else the one that has tables. */
+  /**
+   * Returns the side on which missing tables are created: the mirror's side if there is one, or
+   * else the side that has tables.
+   */
   public Side createdSide() {
     return endpoints.second().store() instanceof TableStore ? SECOND : FIRST;
   }

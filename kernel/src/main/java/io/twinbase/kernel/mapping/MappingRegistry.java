@@ -11,16 +11,18 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * A session's mappings.
+ * Holds the mappings of one session.
  *
- * @param running parents first; a mapping whose root table is unfit has none
+ * @param statuses the status of every configured mapping
+ * @param running the running mappings, parents first; a mapping that does not fit its root table is
+ *     omitted
  */
 public record MappingRegistry(List<MappingStatus> statuses, List<RunningMapping> running) {
   public MappingRegistry {
     ParentMapping.link(running);
-    ReplicationLoopDetector rings =
+    ReplicationLoopDetector loopDetector =
         new ReplicationLoopDetector(running.stream().map(RunningMapping::mapping).toList());
-    running.forEach(runningMapping -> runningMapping.shareRings(rings));
+    running.forEach(runningMapping -> runningMapping.shareRings(loopDetector));
   }
 
   public Stream<MappingSide> sides() {
@@ -43,8 +45,8 @@ public record MappingRegistry(List<MappingStatus> statuses, List<RunningMapping>
   }
 
   /**
-   * Whether no two mappings use the same collection of a store, so that none has to hear of
-   * another's writes.
+   * Whether no two mappings use the same collection of a store, so that no mapping needs the events
+   * of another's writes.
    */
   public boolean sharesNothingIn(String store) {
     List<String> used =

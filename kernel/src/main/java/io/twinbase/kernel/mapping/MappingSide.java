@@ -11,7 +11,7 @@ import io.twinbase.spi.TableStore;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** One side of one route. */
+/** One side of one running mapping. */
 public record MappingSide(RunningMapping running, Side side) {
   public int id() {
     return running.state().sideId(side);
@@ -34,8 +34,8 @@ public record MappingSide(RunningMapping running, Side side) {
   }
 
   /**
-   * Reads from its store. While a table is locked, as by a long ALTER, the route rests and others
-   * go on.
+   * Runs a read on this side's store. If a table is locked, as by a long ALTER, the result is empty
+   * and the mapping backs off, so that other mappings can continue.
    */
   public <T> Optional<T> ask(Supplier<T> reading, Scheduler scheduler) {
     try {
@@ -57,7 +57,7 @@ public record MappingSide(RunningMapping running, Side side) {
     return endpoint().store() instanceof TableStore;
   }
 
-  /** Whether its edits are passed on, so that it has a feed. */
+  /** Whether this side's edits replicate to the other side, so that its changes are captured. */
   public boolean sends() {
     return running.mapping().sends(side);
   }

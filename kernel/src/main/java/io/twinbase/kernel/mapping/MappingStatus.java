@@ -18,7 +18,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A configured mapping's state in the ledger, which it has whether or not it fits its stores. */
+/**
+ * Holds and updates a configured mapping's state in the ledger. A mapping has a status whether or
+ * not it fits its stores.
+ */
 public final class MappingStatus {
   private static final Logger LOG = LoggerFactory.getLogger(MappingStatus.class);
 
@@ -35,7 +38,7 @@ public final class MappingStatus {
     this.ledger = ledger;
   }
 
-  /** Enters the mappings that the ledger does not know yet. */
+  /** Returns the status of each configured mapping, and adds new mappings to the ledger. */
   public static List<MappingStatus> of(Config config, Ledger ledger) {
     Map<String, MappingStateTable.State> known = ledger.mappings().all();
     return config.mappings().stream()
@@ -49,8 +52,9 @@ public final class MappingStatus {
   }
 
   /**
-   * An unfit mapping is an error, unless it has started as it is written now: then a table has
-   * changed, and it only pauses.
+   * Throws the problem of a mapping that does not fit its stores, unless the mapping has already
+   * run with its present configuration. In that case a table has changed, and the mapping only
+   * pauses.
    */
   public static void requireFitted(Config config, Map<String, Problem> unfit, Ledger ledger) {
     Map<String, MappingStateTable.State> known = ledger.mappings().all();
@@ -77,7 +81,10 @@ public final class MappingStatus {
     return state;
   }
 
-  /** A missing {@code expired} outlasts any other pause. */
+  /**
+   * Saves a new state. The pause for a missing {@code expired} setting returns when any other pause
+   * ends.
+   */
   public void update(MappingStateTable.State next) {
     state = next.pause() == null ? next.pausedFor(expiryPause) : next;
     ledger.mappings().save(state);
@@ -87,7 +94,10 @@ public final class MappingStatus {
     return heldLosses.get(side);
   }
 
-  /** Empty for a lane that holds rows, or from which nothing replicates. */
+  /**
+   * Returns the expiry monitor, which is empty for a side that holds rows or from which nothing
+   * replicates.
+   */
   public Optional<DocumentExpiryMonitor> expiry(MappingSide mappingSide) {
     return mappingSide.holdsRows() ? Optional.empty() : Optional.ofNullable(expiry);
   }
@@ -135,7 +145,7 @@ public final class MappingStatus {
     }
   }
 
-  /** For what a person has to put right, after which it can simply carry on. */
+  /** Pauses for a fault that the user has to fix, after which the mapping can simply resume. */
   public void pauseUntilFixed(String what) {
     pause(
         MappingStateTable.Cause.ASKED,
@@ -150,7 +160,10 @@ public final class MappingStatus {
         Set.of(LostDataSummary.ofDataset(side, place.dataset())));
   }
 
-  /** {@code parts} are the names of the {@link LostDataSummary}. */
+  /**
+   * Pauses because a side has lost data. The {@code parts} are the names of a {@link
+   * LostDataSummary}.
+   */
   public void pauseForLoss(
       Side side, MappingStateTable.Cause cause, String what, Set<String> parts) {
     update(state.havingLost(side, parts));
@@ -196,7 +209,10 @@ public final class MappingStatus {
             + " --prefer STORE' with the store that is right; it deletes nothing.");
   }
 
-  /** A graver cause replaces a milder one, since loading a backup looks like a loss at first. */
+  /**
+   * Pauses the mapping. A more serious cause replaces a milder one, because loading a backup looks
+   * like a loss at first.
+   */
   private void pause(MappingStateTable.Cause cause, String reason) {
     MappingStateTable.Pause present = state.pause();
     if (present == null || cause.compareTo(present.cause()) > 0) {

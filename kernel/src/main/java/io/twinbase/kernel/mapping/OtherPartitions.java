@@ -12,32 +12,35 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The other partitions, on whose records this one's may depend. The defaults are for a session that
- * has none.
+ * Gives access to the other partitions, on whose records this partition's records may depend. The
+ * default methods are for a ledger that is not split.
  */
 public interface OtherPartitions {
   OtherPartitions NONE = new OtherPartitions() {};
 
   /**
-   * Whether they have all read, and tried to write, what the stores had committed at a moment. It
-   * does not wait.
+   * Whether all other partitions have read, and tried to write, what the stores had committed at a
+   * moment. It does not wait.
    */
   default boolean haveCaughtUpTo(Instant moment) {
     return true;
   }
 
-  /** Whether any may have written to a store since this was last asked. */
+  /** Whether any other partition may have written to a store since the last call. */
   default boolean haveWritten(String store) {
     return false;
   }
 
-  /** Their records that hold some rows, each with its own among them. */
+  /**
+   * Returns the other partitions' records that contain any of the given rows, each with the rows
+   * that it contains.
+   */
   default Map<Key, Set<BackReferences.BackReference>> holders(
       MappingSide mappingSide, Collection<BackReferences.BackReference> rows) {
     return Map.of();
   }
 
-  /** The entries of some of their records. */
+  /** Returns the states of some records of the other partitions. */
   default Map<Key, RecordState> states(RunningMapping running, Collection<Key> records) {
     return wholeLedger()
         .map(whole -> whole.records().getAll(running.id(), records))
@@ -50,16 +53,16 @@ public interface OtherPartitions {
   }
 
   /**
-   * Whether one has left a mapping's changes out of that, as the mapping is paused or held up
-   * there.
+   * Whether another partition has skipped a mapping's changes in catching up, because the mapping
+   * is paused or held there.
    */
   default boolean areHeldUp(RunningMapping running) {
     return false;
   }
 
   /**
-   * Lets them know how far this one has come with the lanes that are at work. The ledger must have
-   * been committed.
+   * Tells the other partitions how far this partition has come with its working sides. The ledger
+   * must have been committed.
    */
   default void report(List<MappingSide> working, MappingRegistry registry) {}
 }

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  * @param precedes whether its writes go before the other mapping's, which is false in a cycle
  */
 public record ParentMapping(RunningMapping running, TableReference reference, boolean precedes) {
-  /** Tells each of the routes, which are ordered parents first, what its parents are. */
+  /** Gives each mapping its parent mappings. The list must be ordered parents first. */
   static void link(List<RunningMapping> runningMappings) {
     Map<Place, List<MappingSide>> tables = new HashMap<>();
     for (RunningMapping running : runningMappings) {
@@ -50,18 +50,21 @@ public record ParentMapping(RunningMapping running, TableReference reference, bo
     }
   }
 
-  /** The parent's side in the store of one of the child's sides. */
+  /** Returns the parent's side that is in the same store as the child's side. */
   public MappingSide beside(MappingSide child) {
     return running.side(running.mapping().sideOf(child.store()).orElseThrow());
   }
 
-  /** The entries of the parent records that a child record refers to. */
+  /** Returns the states of the parent records that a child record refers to. */
   public Stream<RecordState> entriesNamedBy(MappingSide child, Key record, RecordContent content) {
     return reference.entriesNamedBy(
         content, record, child.running().plan().keyResolver(), running.plan().keyResolver());
   }
 
-  /** Like {@link #addedBy}, as the child spells them. That needs no alias, which a delete ends. */
+  /**
+   * Like {@link #addedBy}, but returns the references as the child holds them. That needs no alias,
+   * which matters because a delete removes the alias.
+   */
   public Set<Key> referencesAddedBy(MappingSide child, Key record, RecordWritePlan write) {
     return reference.valuesAddedBy(write, record, child.running().plan().keyResolver());
   }

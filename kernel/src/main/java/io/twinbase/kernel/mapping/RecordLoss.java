@@ -16,7 +16,7 @@ import java.util.function.Predicate;
 
 /**
  * What one record has lost on a side in a way that can be an accident: the record itself, a field,
- * an array, or embedded rows. An element that is removed from an array is always meant.
+ * an array, or embedded rows. The removal of an element from an array always counts as intended.
  *
  * @param rows how many rows the loss would delete, embedded ones included
  */
@@ -24,7 +24,9 @@ public record RecordLoss(List<FieldPath> fields, long rows) {
   public static final RecordLoss NONE = new RecordLoss(List.of(), 0);
 
   /**
-   * @param rowsCount whether embedded rows that a table lacks count, as no event explains them
+   * Compares a read with the last-read version, and returns what has been lost.
+   *
+   * @param rowsCount whether embedded rows that a table lacks count, because no event explains them
    * @param nullsCount whether a column that has become NULL counts
    */
   public static RecordLoss of(
@@ -36,14 +38,15 @@ public record RecordLoss(List<FieldPath> fields, long rows) {
     Mapping mapping = mappingSide.running().mapping();
     RecordState.SideState sideState = state.sideState(mappingSide.side());
     RecordContent now = found.content();
-    // A document says itself whether an array is empty or gone. For rows, only an event can.
+    // A document itself shows whether an array is empty or missing. For rows, only an event can
+    // show that.
     Predicate<FieldPath> isLostRow =
         field ->
             !now.has(field.row())
                 && (field.row().isRoot()
                     || (rowsCount && mappingSide.holdsRows())
                     || found.survey().missingEmbeds().contains(EmbedPath.of(field.row())));
-    // A column that was dropped and added again blanks the rows that were also edited, too.
+    // A column that was dropped and added again is NULL even in rows that were also edited.
     Predicate<FieldPath> isLostValue =
         field ->
             !now.row(field.row()).has(field.column())
@@ -58,7 +61,7 @@ public record RecordLoss(List<FieldPath> fields, long rows) {
     if (fields.isEmpty()) {
       return NONE;
     }
-    // Fields that an object mapper has stripped are kept, and that is an everyday event.
+    // Object mappers routinely strip fields. Those fields are kept, so they are no loss.
     fields.removeAll(Set.copyOf(found.stripped(mapping, state).kept()));
     // The rows of a missing array are kept.
     long rows =
@@ -70,7 +73,10 @@ public record RecordLoss(List<FieldPath> fields, long rows) {
     return new RecordLoss(fields, rows);
   }
 
-  /** The rows that come and go with their record. A flattened row may be only a place for one. */
+  /**
+   * Counts the rows that are inserted and deleted with their record. A flattened row does not
+   * count, because it may not exist in its table.
+   */
   public static long countRows(Mapping mapping, RecordContent content) {
     return content.rows().keySet().stream()
         .filter(

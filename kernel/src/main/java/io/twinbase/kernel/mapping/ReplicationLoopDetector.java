@@ -69,11 +69,11 @@ public final class ReplicationLoopDetector {
   }
 
   private void add(Mapping mapping, TableNode node, String prefix) {
-    Place far = mapping.places().get(mapping.columnSide().other());
+    Place documents = mapping.places().get(mapping.columnSide().other());
     String store = mapping.store(mapping.columnSide());
     for (ColumnBinding binding : node.fields()) {
       Slot column = new Slot(store, node.table().name(), binding.column().name());
-      Slot field = new Slot(far.store(), far.dataset(), prefix + binding.field());
+      Slot field = new Slot(documents.store(), documents.dataset(), prefix + binding.field());
       Channel channel = new Channel(mapping, node, binding, column, field);
       channels.add(channel);
       Stream.of(column, field)
@@ -86,10 +86,10 @@ public final class ReplicationLoopDetector {
 
   /** Refuses each mapping with a {@code sum} to which one change would be added twice. */
   public static void refuseSums(List<Mapping> mappings, BiConsumer<String, Problem> refusal) {
-    ReplicationLoopDetector rings = new ReplicationLoopDetector(mappings);
-    for (Channel channel : rings.channels) {
+    ReplicationLoopDetector detector = new ReplicationLoopDetector(mappings);
+    for (Channel channel : detector.channels) {
       if (channel.binding.rule() == ConflictRule.SUM && !channel.mapping.oneWay()) {
-        Set<String> others = rings.othersInRing(channel);
+        Set<String> others = detector.othersInRing(channel);
         if (!others.isEmpty()) {
           refusal.accept(channel.mapping.name(), countedTwice(channel, others));
         }
@@ -118,7 +118,10 @@ public final class ReplicationLoopDetector {
         .anyMatch(channel -> !othersInRing(channel).isEmpty());
   }
 
-  /** The mappings by which some slot reaches both ends of a channel without the channel. */
+  /**
+   * Returns the other mappings through which one edit reaches both ends of a channel, without using
+   * that channel.
+   */
   private Set<String> othersInRing(Channel channel) {
     Map<Slot, Set<String>> toField = origins(channel.field, channel);
     for (Map.Entry<Slot, Set<String>> toColumn : origins(channel.column, channel).entrySet()) {
@@ -131,7 +134,7 @@ public final class ReplicationLoopDetector {
     return Set.of();
   }
 
-  /** The slots whose edits reach a target, each with the mappings on a shortest way. */
+  /** Returns the slots whose edits reach a target, each with the mappings on a shortest path. */
   private Map<Slot, Set<String>> origins(Slot target, Channel avoided) {
     Map<Slot, Set<String>> origins = new LinkedHashMap<>();
     origins.put(target, new TreeSet<>());
@@ -141,9 +144,9 @@ public final class ReplicationLoopDetector {
         boolean same = channel.node.equals(avoided.node) && channel.binding.equals(avoided.binding);
         Slot source = channel.sourceOf(slot).orElse(null);
         if (source != null && !same && !channel.excludes(avoided) && !origins.containsKey(source)) {
-          Set<String> way = new TreeSet<>(requireNonNull(origins.get(slot)));
-          way.add(channel.mapping.name());
-          origins.put(source, way);
+          Set<String> path = new TreeSet<>(requireNonNull(origins.get(slot)));
+          path.add(channel.mapping.name());
+          origins.put(source, path);
           open.add(source);
         }
       }

@@ -16,31 +16,34 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A mapping at work: its two ends, its state in the ledger, and its pace. */
+/**
+ * A mapping that is replicating, with its two sides, its state in the ledger and its batch sizes.
+ */
 public final class RunningMapping {
   private static final Logger LOG = LoggerFactory.getLogger(RunningMapping.class);
-  private static final int MOST_RECORDS = 2000;
-  private static final int FIRST_BATCH = 16;
-  private static final Duration LONGEST_WRITE = Duration.ofSeconds(1);
-  private static final int MOST_MENTIONS = 20;
-  private static final Duration REST = Duration.ofSeconds(2);
+  private static final int MAX_BATCH_SIZE = 2000;
+  private static final int INITIAL_BATCH_SIZE = 16;
+  private static final Duration TARGET_WRITE_DURATION = Duration.ofSeconds(1);
+  private static final int MAX_LOGGED_FIELDS = 20;
+  private static final Duration BACKOFF = Duration.ofSeconds(2);
 
   private final MappingPlan plan;
   private final MappingStatus status;
   private final boolean held;
   private final PerSide<MappingSide> sides = PerSide.from(side -> new MappingSide(this, side));
   private final List<MappingSide> both = List.of(sides.first(), sides.second());
-  private final Set<String> mentioned = new HashSet<>();
+  private final Set<String> loggedFields = new HashSet<>();
   private final BackgroundPageSizer pageSizer = new BackgroundPageSizer();
   private List<ParentMapping> parents = List.of();
-  private ReplicationLoopDetector rings = new ReplicationLoopDetector(List.of());
-  private int batchSize = FIRST_BATCH;
-  private int timelySize = MOST_RECORDS;
-  private Instant restsUntil = Instant.EPOCH;
+  private ReplicationLoopDetector loopDetector = new ReplicationLoopDetector(List.of());
+  private int batchSize = INITIAL_BATCH_SIZE;
+  private int sizeByDuration = MAX_BATCH_SIZE;
+  private Instant backoffUntil = Instant.EPOCH;
   private boolean dumping;
 
   /**
-   * One that is {@code held}, as it does not fit or a store is down, only has its changes marked.
+   * A mapping is {@code held} if it does not fit its stores or a store is down. Its changes are
+   * then marked dirty, but are not merged or applied.
    */
   public RunningMapping(MappingPlan plan, MappingStatus status, boolean held) {
     this.plan = plan;
@@ -85,7 +88,7 @@ public final class RunningMapping {
     return both;
   }
 
-  /** The mappings whose records this one's refer to. */
+  /** Returns the mappings whose records this mapping's records refer to. */
   public List<ParentMapping> parents() {
     return parents;
   }
@@ -96,11 +99,11 @@ public final class RunningMapping {
 
   /** Whether other mappings can bring one edit of a field to both sides of this one. */
   public boolean isInRing(FieldPath field) {
-    return rings.isInRing(mapping(), field);
+    return loopDetector.isInRing(mapping(), field);
   }
 
   void shareRings(ReplicationLoopDetector all) {
-    rings = all;
+    loopDetector = all;
   }
 
   public boolean isHeld() {
@@ -111,7 +114,9 @@ public final class RunningMapping {
     return !held && state().pause() == null;
   }
 
-  /** While it is, its tables are read into the ledger, and nothing is written. */
+  /**
+   * Whether the mapping's tables are being read into the ledger, during which nothing is written.
+   */
   public boolean isDumping() {
     return dumping;
   }
@@ -121,59 +126,62 @@ public final class RunningMapping {
   }
 
   void backOff(Instant now) {
-    restsUntil = now.plus(REST);
+    backoffUntil = now.plus(BACKOFF);
   }
 
   public boolean isBackingOff(Instant now) {
-    return now.isBefore(restsUntil);
+    return now.isBefore(backoffUntil);
   }
 
   public int batchSize() {
-    return Math.min(batchSize, timelySize);
+    return Math.min(batchSize, sizeByDuration);
   }
 
-  /** How many records a scan or a fan-out may mark at a time, so that live changes wait little. */
+  /**
+   * Returns how many records a scan or a fan-out may mark dirty at a time, so that live changes
+   * wait little.
+   */
   public int backgroundPageSize() {
     return Math.min(batchSize(), pageSizer.records());
   }
 
-  /** Takes the time that some records took to be read and merged. */
+  /** Adjusts the background page size by the time that some records took to be read and merged. */
   public void adjustToReadDuration(int records, Duration reading) {
     pageSizer.afterRead(records, reading);
   }
 
   /**
-   * Sizes batches by what the last one weighed, so that memory is bounded by bytes and not by
-   * records.
+   * Adjusts the batch size by the bytes of the last batch, so that memory is bounded in bytes and
+   * not in records.
    */
   public void adjustToSize(int records, long bytes) {
     long fitting = (long) ReadSizeLimiter.BATCH_BYTES * records / Math.max(1, bytes);
-    batchSize = (int) Math.max(1, Math.min(fitting, Math.min(4L * batchSize(), MOST_RECORDS)));
+    batchSize = (int) Math.max(1, Math.min(fitting, Math.min(4L * batchSize(), MAX_BATCH_SIZE)));
   }
 
   /**
-   * And by how long it took, so that on a slow store locks stay short and no statement runs into
-   * its time-out.
+   * Adjusts the batch size by the duration of the last write, so that on a slow store locks stay
+   * short and no statement times out.
    */
   public void adjustToDuration(int records, Duration writing) {
     pageSizer.afterWrite(records, writing);
-    boolean tells = writing.compareTo(LONGEST_WRITE) > 0 || records >= timelySize;
-    if (tells) {
-      timelySize =
+    boolean informative = writing.compareTo(TARGET_WRITE_DURATION) > 0 || records >= sizeByDuration;
+    if (informative) {
+      sizeByDuration =
           (int)
               Math.max(
-                  FIRST_BATCH,
+                  INITIAL_BATCH_SIZE,
                   Math.min(
-                      MOST_RECORDS,
-                      records * LONGEST_WRITE.toNanos() / Math.max(1, writing.toNanos())));
+                      MAX_BATCH_SIZE,
+                      records * TARGET_WRITE_DURATION.toNanos() / Math.max(1, writing.toNanos())));
     }
   }
 
-  /** Says once of each field that it does not cross. */
+  /** Logs once for each unmapped field that the field does not replicate. */
   public void logUnmapped(Set<String> fields) {
     for (String field : fields) {
-      if (mentioned.size() < MOST_MENTIONS
-          && mentioned.add(field)
+      if (loggedFields.size() < MAX_LOGGED_FIELDS
+          && loggedFields.add(field)
           && !mapping().hidden().hides(field)) {
         LOG.info(
             "Mapping {}: field {} has no column, so it stays in its documents",

@@ -15,7 +15,7 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * Ends the alias between a document that has an id of its own and the key of its deleted row, so
+ * Removes the alias between a document that has an id of its own and the key of its deleted row, so
  * that a new row under that key gets a new document.
  */
 final class AliasReleaser {
@@ -34,8 +34,8 @@ final class AliasReleaser {
   }
 
   /**
-   * A record is gone on both sides. A row that is only flagged keeps its alias, since the row can
-   * come back, and only a read tells whether the row is still there.
+   * Handles a record that is gone from both sides. A soft-deleted row keeps its alias, because the
+   * row can be revived, and only a read tells whether the row still exists.
    */
   static void afterDelete(RunningMapping running, Key record, DirtyKeys dirtyKeys, Instant now) {
     MappingSide rows = running.side(running.mapping().columnSide());
@@ -50,8 +50,8 @@ final class AliasReleaser {
   }
 
   /**
-   * The old row is gone, and a new document has its id. That document is read again, because it may
-   * name a key for its own row.
+   * Handles a record whose old row is gone, and whose id now belongs to a new document. That
+   * document is read again, because it may name a key for its own row.
    */
   static void afterReplacement(
       RunningMapping running, Key record, DirtyKeys dirtyKeys, Instant now) {
@@ -63,7 +63,9 @@ final class AliasReleaser {
     }
   }
 
-  /** Ends the alias of a row that could have been flagged, once the row is gone for good. */
+  /**
+   * Removes the alias of a row that could have been soft-deleted, once the row is gone for good.
+   */
   static void releaseIfPurged(MappingSide mappingSide, UnmergedRead read) {
     if (holdsKeys(mappingSide)
         && !read.found().content().exists()
@@ -76,12 +78,13 @@ final class AliasReleaser {
   }
 
   /**
-   * Ends the alias if that is due, and returns the marks of the old record, whose row is now gone,
-   * and of the new record. Both must be read before any document is: the old document still holds
-   * the key, and would claim it again while the ledger knows no other owner.
+   * Removes the alias if a new row has taken its key, and returns the dirty keys of the old record,
+   * whose row is now gone, and of the new record. Both must be read before any document is, because
+   * the old document still holds the key and would claim it again while the ledger knows no other
+   * owner.
    *
-   * @return nothing if the alias stays, as it also does if the new row's id column names the same
-   *     document
+   * @return an empty list if the alias stays, as it also does if the new row's id column names the
+   *     same document
    */
   static List<DirtyKeys.DirtyKey> releaseIfDue(MappingSide mappingSide, UnmergedRead read) {
     DirtyKeys.DirtyKey dirtyKey = read.dirtyKey();

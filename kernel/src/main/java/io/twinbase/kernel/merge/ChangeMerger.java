@@ -35,12 +35,12 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads marked records, and folds what has changed into the ledger. */
+/** Reads dirty records, and merges their changes into the record states in the ledger. */
 public final class ChangeMerger {
   private static final Logger LOG = LoggerFactory.getLogger(ChangeMerger.class);
 
-  /** How long a conflict waits for the feeds to tell when its edits were made. */
-  private static final Duration PATIENCE = Duration.ofSeconds(2);
+  /** How long a conflict waits for the feeds to report when its edits were made. */
+  private static final Duration FEED_CATCH_UP_TIMEOUT = Duration.ofSeconds(2);
 
   private final Ledger ledger;
   private final Scheduler scheduler;
@@ -50,7 +50,7 @@ public final class ChangeMerger {
   private final MassLossGuard lossGuard;
   private final MissingDataRules lossRules;
   private final FalseConflictFilter falseConflicts;
-  private final EditTimeResolver dating;
+  private final EditTimeResolver editTimes;
   private final List<MergeListener> listeners;
   private final MissedChangeDetector detector;
 
@@ -72,10 +72,10 @@ public final class ChangeMerger {
     this.lossGuard = lossGuard;
     lossRules = new MissingDataRules(recorder);
     falseConflicts = new FalseConflictFilter(ledger, scheduler.now());
-    dating = new EditTimeResolver(ledger, scheduler, recorder);
+    editTimes = new EditTimeResolver(ledger, scheduler, recorder);
   }
 
-  /** Absorbs one batch, and says whether there was one. */
+  /** Reads and merges one batch of a side's dirty records, and returns whether there were any. */
   public boolean mergeBatch(MappingSide mappingSide) {
     List<DirtyKeys.DirtyKey> dirtyKeys =
         ledger.dirtyKeys().take(mappingSide.id(), mappingSide.running().batchSize());
@@ -85,7 +85,7 @@ public final class ChangeMerger {
   }
 
   /**
-   * Waits for the feeds to catch up with some reads, and then merges those.
+   * Waits for the feeds to catch up with some reads, and then merges those reads.
    *
    * @param yields whether the deletes that the other side's feed has now reported are merged first.
    *     A record yields only once, so that it cannot starve
@@ -96,7 +96,7 @@ public final class ChangeMerger {
       return;
     }
     boolean scanning = ledger.scans().get(mappingSide.id()).isPresent();
-    boolean caughtUp = capture.catchUp(mappingSide.running(), PATIENCE);
+    boolean caughtUp = capture.catchUp(mappingSide.running(), FEED_CATCH_UP_TIMEOUT);
     List<UnmergedRead> ready = new ArrayList<>();
     List<DirtyKeys.DirtyKey> lateDeletes = new ArrayList<>();
     List<DirtyKeys.DirtyKey> yielding = new ArrayList<>();
@@ -105,28 +105,30 @@ public final class ChangeMerger {
       Optional<DirtyKeys.DirtyKey> opposite =
           unmergedDeletes(mappingSide.opposite(), dirtyKey.key());
       if (!dirtyKey.hasDeletes() && unmergedDeletes(mappingSide, dirtyKey.key()).isPresent()) {
-        // No clock can tell whether the read came before or after that delete, so it is repeated.
+        // No clock can tell whether the read came before or after that delete, so the read is
+        // repeated.
         ledger.dirtyKeys().add(mappingSide.id(), dirtyKey);
       } else if (yields && opposite.isPresent() && read.state().hasPending(mappingSide.side())) {
-        // The pending changes that this read contests may prove to be a new row under an old key.
+        // The pending changes that this read conflicts with may prove to be a new row under an old
+        // key.
         lateDeletes.add(opposite.get());
         yielding.add(dirtyKey);
       } else {
         ready.add(read);
       }
     }
-    List<DirtyKeys.DirtyKey> parted = new ArrayList<>();
-    for (UnmergedRead read : dating.withLatestTimes(mappingSide, ready)) {
+    List<DirtyKeys.DirtyKey> releasedAliases = new ArrayList<>();
+    for (UnmergedRead read : editTimes.withLatestTimes(mappingSide, ready)) {
       List<DirtyKeys.DirtyKey> released = AliasReleaser.releaseIfDue(mappingSide, read);
-      if (parted.addAll(released)) {
+      if (releasedAliases.addAll(released)) {
         ledger.dirtyKeys().addTaken(mappingSide.id(), released);
         continue;
       }
-      // A change that the feed missed has no time, like one that a rescan finds.
+      // A change that the feed missed has no time, like a change that a reconciliation scan finds.
       boolean missed = caughtUp && detector.isUnannounced(mappingSide, read.dirtyKey().key());
       merge(mappingSide, read, scanning || missed, true);
     }
-    mergeContested(mappingSide, mergeBatch(mappingSide, parted), yields);
+    mergeContested(mappingSide, mergeBatch(mappingSide, releasedAliases), yields);
     mergeContested(mappingSide.opposite(), mergeBatch(mappingSide.opposite(), lateDeletes), false);
     mergeContested(mappingSide, mergeBatch(mappingSide, yielding), false);
   }
@@ -141,8 +143,8 @@ public final class ChangeMerger {
   }
 
   /**
-   * Like {@link #mergeBatch}, and puts back the marks of records that are in doubt or contested.
-   * Says whether that was a whole turn's work.
+   * Like {@link #mergeBatch}, but leaves dirty the records that are in doubt or have to wait for
+   * the feeds. Returns whether the batch amounted to a whole turn's work.
    */
   public boolean mergeAhead(MappingSide mappingSide, Set<Key> inDoubt) {
     List<DirtyKeys.DirtyKey> dirtyKeys = new ArrayList<>();
@@ -160,7 +162,10 @@ public final class ChangeMerger {
     return contested.isEmpty() && 2 * dirtyKeys.size() > inDoubt.size();
   }
 
-  /** Returns the records that have to wait for the feeds, as those with a conflict do. */
+  /**
+   * Reads and merges some records, and returns those that have to wait for the feeds, such as
+   * records with a conflict.
+   */
   private List<UnmergedRead> mergeBatch(
       MappingSide mappingSide, List<DirtyKeys.DirtyKey> dirtyKeys) {
     if (dirtyKeys.isEmpty()) {
@@ -176,7 +181,7 @@ public final class ChangeMerger {
     Map<Key, RecordState> states =
         ledger.records().getAll(mappingSide.running().id(), readResults.keySet());
     detector.observe(mappingSide, dirtyKeys, readResults, states);
-    noteFlaws(mappingSide, readResults);
+    recordInvalidValues(mappingSide, readResults);
     List<UnmergedRead> contested = new ArrayList<>();
     for (DirtyKeys.DirtyKey dirtyKey : dirtyKeys) {
       RecordReadResult readResult = readResults.get(dirtyKey.key());
@@ -213,7 +218,7 @@ public final class ChangeMerger {
     return contested;
   }
 
-  /** Puts back the marks of the records that it does not get to. */
+  /** Reads as many of the records as it can, and marks the others dirty again. */
   private Map<Key, RecordReadResult> read(
       MappingSide mappingSide, List<DirtyKeys.DirtyKey> dirtyKeys) {
     Map<Key, RecordReadResult> readResults =
@@ -231,7 +236,8 @@ public final class ChangeMerger {
     return readResults;
   }
 
-  private void noteFlaws(MappingSide mappingSide, Map<Key, RecordReadResult> readResults) {
+  private void recordInvalidValues(
+      MappingSide mappingSide, Map<Key, RecordReadResult> readResults) {
     List<InvalidValueTable.InvalidValue> invalidValues = new ArrayList<>();
     readResults
         .values()
@@ -241,34 +247,34 @@ public final class ChangeMerger {
                     readResult instanceof RecordReadResult.Found found
                         ? found.invalidValues()
                         : List.of()));
-    int fresh =
+    int added =
         ledger
             .invalidValues()
             .replace(mappingSide.id(), readResults.keySet(), invalidValues, scheduler.now());
-    if (fresh > 0) {
+    if (added > 0) {
       LOG.warn(
           "Mapping {}: {} value(s) of {} do not convert; see 'twinbase invalid'",
           mappingSide.running().mapping().name(),
-          fresh,
+          added,
           mappingSide.place());
     }
   }
 
   /**
-   * Comes before any further event is traced, since tracing relies on the links of every earlier
-   * read.
+   * Stores the back-references of some reads. This must run before any further event is traced,
+   * because tracing relies on the back-references of every earlier read.
    */
   private void renewBackReferences(
       MappingSide mappingSide, Map<Key, RecordReadResult> readResults) {
     if (mappingSide.endpoint().usesBackReferences() && mappingSide.sends()) {
-      Map<Key, Set<BackReferences.BackReference>> links = new LinkedHashMap<>();
+      Map<Key, Set<BackReferences.BackReference>> references = new LinkedHashMap<>();
       readResults.forEach(
           (key, readResult) -> {
             if (readResult instanceof RecordReadResult.Found found) {
-              links.put(key, found.references());
+              references.put(key, found.references());
             }
           });
-      ledger.backReferences().replace(mappingSide.id(), links).stream()
+      ledger.backReferences().replace(mappingSide.id(), references).stream()
           .filter(reference -> !reference.cascades())
           .forEach(
               reference ->
@@ -277,9 +283,12 @@ public final class ChangeMerger {
     }
   }
 
-  /** Unless {@code decide}, a record that has to wait for the feeds is left as it is. */
+  /**
+   * Merges one read, and returns true. If the record has to wait for the feeds and {@code force} is
+   * false, it changes no record state and returns false.
+   */
   private boolean merge(
-      MappingSide mappingSide, UnmergedRead read, boolean scanning, boolean decide) {
+      MappingSide mappingSide, UnmergedRead read, boolean scanning, boolean force) {
     RunningMapping running = mappingSide.running();
     DirtyKeys.DirtyKey dirtyKey = read.dirtyKey();
     RecordState state = read.state();
@@ -289,18 +298,18 @@ public final class ChangeMerger {
     AliasReleaser.releaseIfPurged(mappingSide, read);
     RecordObservation observation = EditTimeResolver.observation(mappingSide, read, scanning);
     KeyReuseDetector reuse = new KeyReuseDetector(running.mapping(), state, observation);
-    if (!decide && AliasReleaser.isDue(mappingSide, read, reuse)) {
+    if (!force && AliasReleaser.isDue(mappingSide, read, reuse)) {
       return false;
     }
     if (state.lastRead(mappingSide.side()).sameAs(observation.content())
         && reuse.replacedRows().isEmpty()) {
       RecordState noted = reuse.acknowledge(state);
       RecordState next =
-          reviewed(
+          withReadMetadata(
               mappingSide,
               read,
               EditTimeResolver.redated(mappingSide, dirtyKey, noted, read.found().locator()));
-      // This also queues the record again if delivery found it marked.
+      // This also queues the record again if its write was skipped because the record was dirty.
       if (next.filterExempt() != state.filterExempt()
           || !next.elementIds().equals(state.elementIds())
           || state.hasAnyPending()
@@ -311,7 +320,7 @@ public final class ChangeMerger {
       }
       return true;
     }
-    if (!decide && mappingSide.sends() && mayShowANewRow(mappingSide, dirtyKey, reuse, scanning)) {
+    if (!force && mappingSide.sends() && mayShowANewRow(mappingSide, dirtyKey, reuse, scanning)) {
       return false;
     }
     MergeResult outcome =
@@ -322,7 +331,7 @@ public final class ChangeMerger {
           ReusedKeyReplacer.afterMerge(
               running.mapping(), reuse, outcome, mappingSide.side().other());
     }
-    if (!decide
+    if (!force
         && mappingSide.sends()
         && !outcome.conflicts().isEmpty()
         && outcome.conflicts().stream()
@@ -333,7 +342,7 @@ public final class ChangeMerger {
         running,
         dirtyKey.key(),
         state,
-        new MergeResult(reviewed(mappingSide, read, outcome.state()), outcome.conflicts()),
+        new MergeResult(withReadMetadata(mappingSide, read, outcome.state()), outcome.conflicts()),
         dirtyKey.since());
     for (MergeListener listener : listeners) {
       listener.afterMerge(mappingSide);
@@ -346,8 +355,8 @@ public final class ChangeMerger {
   }
 
   /**
-   * Whether the read may show a new row whose delete the feed has yet to report, and merging it as
-   * an edit would hand the new row a pending change or a document's id.
+   * Whether the read may show a new row under a key whose delete the feed has yet to report.
+   * Merging that as an edit would give the new row the old row's pending changes or document id.
    */
   private static boolean mayShowANewRow(
       MappingSide mappingSide,
@@ -361,8 +370,11 @@ public final class ChangeMerger {
             && AliasReleaser.isAtStake(mappingSide, dirtyKey.key()));
   }
 
-  /** Notes what a read shows beside its content: the filter's verdict, or the elements' ids. */
-  private static RecordState reviewed(
+  /**
+   * Adds to a record state what a read shows besides its content: whether the row matches the
+   * filter, or the elements' ids.
+   */
+  private static RecordState withReadMetadata(
       MappingSide mappingSide, UnmergedRead read, RecordState state) {
     Mapping mapping = mappingSide.running().mapping();
     return mappingSide.side() == mapping.columnSide()

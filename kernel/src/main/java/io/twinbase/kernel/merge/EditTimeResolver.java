@@ -19,7 +19,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Gives the edits that a read has found the times that the change feeds report for them. */
+/**
+ * Determines when the edits that a read has found were made, from the times that the change feeds
+ * report.
+ */
 final class EditTimeResolver {
   private final Ledger ledger;
   private final Scheduler scheduler;
@@ -31,7 +34,10 @@ final class EditTimeResolver {
     this.recorder = recorder;
   }
 
-  /** {@code undated} is whether a change that no feed has reported can be of any age. */
+  /**
+   * Builds the observation that is merged for a read. If {@code undated} is true, a change that no
+   * feed has reported can be of any age.
+   */
   static RecordObservation observation(
       MappingSide mappingSide, UnmergedRead read, boolean undated) {
     DirtyKeys.DirtyKey dirtyKey = read.dirtyKey();
@@ -51,7 +57,8 @@ final class EditTimeResolver {
     if (modifiedAt != null) {
       return modifiedAt.isAfter(read.at()) ? read.at() : modifiedAt;
     }
-    // Outside a rescan, a change that the feed has yet to announce was made a moment ago.
+    // Outside a reconciliation scan, a change that the feed has yet to report was made a moment
+    // ago.
     return read.dirtyKey().editedAt().equals(PendingChange.UNKNOWN_TIME)
             && !undated
             && !read.dirtyKey().explainsLoss()
@@ -77,7 +84,10 @@ final class EditTimeResolver {
             found.locator());
   }
 
-  /** Dates a side's merged edits by a mark that was made after the read which showed them. */
+  /**
+   * Corrects the times of a side's merged edits, from a dirty key that arrived after the read which
+   * showed those edits.
+   */
   static RecordState redated(
       MappingSide mappingSide,
       DirtyKeys.DirtyKey dirtyKey,
@@ -116,7 +126,8 @@ final class EditTimeResolver {
     List<UnmergedRead> dated = new ArrayList<>();
     for (UnmergedRead read : reads) {
       Key key = read.dirtyKey().key();
-      // The events that came meanwhile may have changed the entry, as a row's new key does.
+      // The events that arrived meanwhile may have changed the record state, as a row's new key
+      // does.
       RecordState state = recorder.state(mappingSide.running(), key);
       DirtyKeys.DirtyKey opposite = theirs.get(key);
       if (opposite != null) {
@@ -137,7 +148,10 @@ final class EditTimeResolver {
     return dated;
   }
 
-  /** Only a read tells which element an index or a row's key stands for. */
+  /**
+   * Reads records again, because only a read tells which element an array index or a row's key
+   * refers to.
+   */
   private Map<Key, RecordReadResult> locate(
       MappingSide mappingSide, Map<Key, DirtyKeys.DirtyKey> dirtyKeys) {
     List<Key> keys =

@@ -9,9 +9,9 @@ import io.twinbase.ledger.Ledger;
 import java.time.Instant;
 
 /**
- * Tells an application's edit from one of Twinbase's own writes that the ledger does not know as
- * such. Both look like an edit that equals the other side's, but only the first can have lost an
- * increment.
+ * Removes the conflicts that are caused by one of Twinbase's own writes which the ledger does not
+ * know as such. That write and an application's edit both look like an edit that equals the other
+ * side's, but only the application's edit can have lost an increment.
  */
 final class FalseConflictFilter {
   private final Ledger ledger;
@@ -22,21 +22,25 @@ final class FalseConflictFilter {
     this.sessionBegan = sessionBegan;
   }
 
-  /** The outcome of merging a lane's reading, without the conflicts that an own write explains. */
+  /**
+   * Returns the outcome of a merge without the conflicts that one of Twinbase's own writes
+   * explains.
+   */
   MergeResult discount(MappingSide mappingSide, RecordState before, MergeResult outcome) {
     RunningMapping running = mappingSide.running();
     return DuplicateEditFilter.dismiss(
         running.mapping(),
         before,
         outcome,
-        field -> mayHaveLanded(mappingSide, before) || running.isInRing(field));
+        field -> mayHaveCommitted(mappingSide, before) || running.isInRing(field));
   }
 
   /**
-   * Without receipts, a write that committed just before a fault is found again as an edit. Each
-   * fault ends its session, so that write can only be of an edit which an earlier session read.
+   * Whether an unrecorded write may have committed. Without receipts, a write that committed just
+   * before a fault is found again as an edit. Each fault ends its session, so the write can only be
+   * of an edit that an earlier session read.
    */
-  private boolean mayHaveLanded(MappingSide mappingSide, RecordState before) {
+  private boolean mayHaveCommitted(MappingSide mappingSide, RecordState before) {
     return before.sideState(mappingSide.side().other()).lastReadAt().isBefore(sessionBegan)
         && ledger.checkpoints().batches(mappingSide.store()).isEmpty();
   }

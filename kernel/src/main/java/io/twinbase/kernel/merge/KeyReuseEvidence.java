@@ -11,7 +11,8 @@ import io.twinbase.spi.DocumentStore;
 import java.util.regex.Pattern;
 
 /**
- * What shows, apart from its values, whether a record that was deleted and inserted is a new one.
+ * Decides, from evidence other than its values, whether a record that was deleted and inserted
+ * again is a new record.
  */
 final class KeyReuseEvidence {
   /** An ObjectId as applications write it in a column or a field of text. */
@@ -36,7 +37,10 @@ final class KeyReuseEvidence {
         : RecordObservation.Identity.BY_VALUES;
   }
 
-  /** Even with the same values it now has another parent, and its old row goes with the old one. */
+  /**
+   * Whether the record's parent has been replaced. If so, the record is new even with the same
+   * values, because its old row is deleted with the old parent.
+   */
   private static boolean hasReplacedParent(MappingSide mappingSide, UnmergedRead read) {
     return mappingSide.running().parents().stream()
         .anyMatch(

@@ -20,11 +20,11 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * What {@code resume --restore} writes back to one record: the losses that the pause was about. Any
- * other change is an edit, and any other loss is left to the {@link MassLossGuard}.
+ * Plans what {@code resume --restore} writes back to one record: the losses for which the mapping
+ * was paused. Any other change is an edit, and any other loss is left to the {@link MassLossGuard}.
  *
- * <p>A table that was emptied may have been loaded from a backup since. So a value that differs in
- * such a table has lost its place too, and gives way to the other side's.
+ * <p>A table that was emptied may since have been loaded from a backup. So a value that differs in
+ * such a table counts as lost too, and is replaced by the other side's value.
  */
 final class LossRestorePlan {
   private final MappingSide mappingSide;
@@ -51,7 +51,7 @@ final class LossRestorePlan {
     reported = EditTimeResolver.times(mappingSide, dirtyKey, recordState, found);
     List<FieldPath> lost =
         RecordLoss.of(mappingSide, recordState, found, true, true).fields().stream()
-            .filter(field -> !isMeant(field))
+            .filter(field -> !isIntended(field))
             .toList();
     if (!dirtyKey.explainsLoss() && lost.stream().anyMatch(parts::hasField)) {
       lost.stream().filter(field -> parts.hasField(field) || isUnannounced()).forEach(missing::add);
@@ -64,7 +64,7 @@ final class LossRestorePlan {
     }
   }
 
-  /** Empty unless the lane is being restored, and the record has something to restore. */
+  /** Returns a plan if the side is being restored and the record has something to restore. */
   static Optional<LossRestorePlan> of(
       MappingSide mappingSide,
       DirtyKeys.DirtyKey dirtyKey,
@@ -81,16 +81,18 @@ final class LossRestorePlan {
   }
 
   /**
-   * The guard does not see a record that is being restored, so its other losses are restored too.
+   * Whether no event explains the record's other losses. The guard does not see a record that is
+   * being restored, so such losses are restored too.
    */
   private boolean isUnannounced() {
     return !mappingSide.holdsRows() || dirtyKey.editedAt().equals(PendingChange.UNKNOWN_TIME);
   }
 
   /**
-   * A table's feed reports an application's own NULL or delete. A document's reports accidents too.
+   * Whether an application intended a loss. An event for a table shows an intended NULL or delete,
+   * but an event for a document may be an accident too.
    */
-  private boolean isMeant(FieldPath field) {
+  private boolean isIntended(FieldPath field) {
     return mappingSide.holdsRows()
         && (field.isExistence()
             ? !wasEmptied(field)
@@ -99,7 +101,8 @@ final class LossRestorePlan {
   }
 
   /**
-   * Loading a backup inserts rows, and so names no column. An older update may be Twinbase's own.
+   * Whether an application has updated a field since the last read. Loading a backup inserts rows,
+   * so its events name no column. An older update may be Twinbase's own.
    */
   private boolean wasUpdated(FieldPath field) {
     return reported
@@ -125,12 +128,13 @@ final class LossRestorePlan {
       if (mappingSide.holdsRows()
           && !field.isExistence()
           && !dirtyKey.editedAt().equals(PendingChange.UNKNOWN_TIME)) {
-        // Its row was edited too, so the NULL may have been meant.
+        // The row was edited too, so the NULL may have been intended.
         repair.log(field, mappingSide.side().other());
       }
       repair.restore(field);
     }
-    // A file that has been written since the last read is an edit, as in a folder that never went.
+    // A file that has been written since the last read is an edit, as it would be had the folder
+    // never gone missing.
     Instant modifiedAt = found.modifiedAt();
     boolean rewritten =
         modifiedAt != null

@@ -28,29 +28,31 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Decides about what went missing with no delete in any feed: a file in the middle of a save, an
- * unmounted folder, a gap in a log, a field renamed in every document. A few that stay missing are
- * deletes. The mapping pauses for a large share of its records or of its rows, and for all of
- * several records, however few they are.
+ * Decides whether to replicate data that went missing with no delete event in any feed. The cause
+ * may be a file in the middle of a save, an unmounted folder, lost history, or a field renamed in
+ * every document.
+ *
+ * <p>A few records that stay missing are deletes. The mapping pauses instead if a large share of
+ * its records or of its rows is missing, or if it has at least two records and all are missing.
  */
 public final class MassLossGuard {
-  private static final Duration GRACE = Duration.ofMillis(500);
-  private static final Duration LONGEST_WAIT = Duration.ofSeconds(10);
+  private static final Duration GRACE_PERIOD = Duration.ofMillis(500);
+  private static final Duration MAX_WAIT = Duration.ofSeconds(10);
   public static final int FEW = 10;
-  private static final int SEVERAL = 2;
-  private static final int PAGE = 100;
-  private static final Duration INFANCY = Duration.ofSeconds(30);
-  private static final int MOST_NEWBORNS = 100_000;
+  private static final int MIN_TOTAL_LOSS = 2;
+  private static final int PAGE_SIZE = 100;
+  private static final Duration RECENT_INSERT_WINDOW = Duration.ofSeconds(30);
+  private static final int MAX_RECENT_INSERTS = 100_000;
 
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final ChangeCapture capture;
   private final int alwaysPlausible;
-  private final Map<Newborn, Instant> newborns = new LinkedHashMap<>();
+  private final Map<RecentInsert, Instant> recentInserts = new LinkedHashMap<>();
 
   private final Map<MappingSide, Instant> behindAt = new HashMap<>();
 
-  private record Newborn(MappingSide mappingSide, Key key) {}
+  private record RecentInsert(MappingSide mappingSide, Key key) {}
 
   public MassLossGuard(
       Ledger ledger, Scheduler scheduler, ChangeCapture capture, PartitionKeyFilter keyFilter) {
@@ -61,8 +63,8 @@ public final class MassLossGuard {
   }
 
   /**
-   * Whether a reading lacks a record, a field or rows, and nobody has said that they were deleted.
-   * The caller has to hold such a record back.
+   * Whether a read lacks a record, a field or rows, and nothing has reported them as deleted. The
+   * caller has to hold such a record back.
    */
   static boolean isUnexplained(
       MappingSide mappingSide,
@@ -108,16 +110,22 @@ public final class MassLossGuard {
     return mappingSide.running().status().heldLosses(mappingSide.side());
   }
 
-  /** A record was made on this side. If it goes again at once, that only undoes its making. */
+  /**
+   * Notes that a record was inserted on this side. If the record vanishes again soon, that only
+   * undoes the insert and is no loss.
+   */
   void born(MappingSide mappingSide, Key key) {
-    if (newborns.size() < MOST_NEWBORNS) {
-      newborns.putIfAbsent(new Newborn(mappingSide, key), scheduler.now());
+    if (recentInserts.size() < MAX_RECENT_INSERTS) {
+      recentInserts.putIfAbsent(new RecentInsert(mappingSide, key), scheduler.now());
     }
   }
 
-  /** Says whether it decided anything. */
+  /**
+   * Accepts the held losses that are due as deletes, or pauses their mapping. Returns whether it
+   * decided anything.
+   */
   public boolean review(List<MappingSide> sides) {
-    forgetGrownUps();
+    forgetOldInserts();
     boolean any = false;
     for (MappingSide mappingSide : sides) {
       any |= review(mappingSide);
@@ -126,7 +134,7 @@ public final class MassLossGuard {
   }
 
   private boolean review(MappingSide mappingSide) {
-    if (!isRipe(mappingSide)) {
+    if (!isReadyToDecide(mappingSide)) {
       return false;
     }
     if (held(mappingSide).records()
@@ -137,26 +145,26 @@ public final class MassLossGuard {
     Optional<DocumentExpiryMonitor> expiry = mappingSide.running().status().expiry(mappingSide);
     expiry.ifPresent(DocumentExpiryMonitor::refresh);
     boolean expired = expiry.filter(DocumentExpiryMonitor::expiresUnannounced).isPresent();
-    boolean grave =
+    boolean needsCatchUp =
         expired
             || missing(mappingSide) > alwaysPlausible
             || describeMassLoss(mappingSide).isPresent();
     // The read may simply have been ahead of the feed, whose events then explain the loss.
     if (!mappingSide.running().isActive()
-        || (grave
-            && !(capture.catchUp(mappingSide.running(), LONGEST_WAIT)
-                && isRipe(mappingSide)
+        || (needsCatchUp
+            && !(capture.catchUp(mappingSide.running(), MAX_WAIT)
+                && isReadyToDecide(mappingSide)
                 && !isBeingReread(mappingSide)))) {
       return false;
     }
-    for (Newborn newborn : newborns.keySet()) {
-      if (newborn.mappingSide().equals(mappingSide)) {
-        ledger.dirtyKeys().acceptMissing(mappingSide.id(), newborn.key());
-        held(mappingSide).release(newborn.key());
+    for (RecentInsert insert : recentInserts.keySet()) {
+      if (insert.mappingSide().equals(mappingSide)) {
+        ledger.dirtyKeys().acceptMissing(mappingSide.id(), insert.key());
+        held(mappingSide).release(insert.key());
       }
     }
     Optional<String> massLoss =
-        grave && !expired ? describeMassLoss(mappingSide) : Optional.empty();
+        needsCatchUp && !expired ? describeMassLoss(mappingSide) : Optional.empty();
     if (massLoss.isPresent()) {
       mappingSide
           .running()
@@ -180,11 +188,11 @@ public final class MassLossGuard {
             .dirtyKeys()
             .missing(mappingSide.id())
             .filter(missing -> missing.count() < held(mappingSide).records())
-            .filter(missing -> scheduler.now().isBefore(missing.first().plus(LONGEST_WAIT)))
+            .filter(missing -> scheduler.now().isBefore(missing.first().plus(MAX_WAIT)))
             .isPresent();
   }
 
-  /** Empty if the held losses are few enough to be meant. */
+  /** Describes the held losses, or returns empty if they are few enough to be intended. */
   private Optional<String> describeMassLoss(MappingSide mappingSide) {
     long missing = missing(mappingSide);
     long known = ledger.recordCounts().of(mappingSide.running().id());
@@ -194,7 +202,7 @@ public final class MassLossGuard {
               .formatted(missing, known, mappingSide.place()));
     }
     long vanished = Math.min(missing, held(mappingSide).vanishedRecords());
-    if (vanished >= SEVERAL
+    if (vanished >= MIN_TOTAL_LOSS
         && lastRead(mappingSide)
             .allMatch(record -> isVanishedOrNew(mappingSide, record.getKey()))) {
       return Optional.of(
@@ -219,16 +227,16 @@ public final class MassLossGuard {
 
   private boolean isVanishedOrNew(MappingSide mappingSide, Key record) {
     return held(mappingSide).hasVanished(record)
-        || newborns.containsKey(new Newborn(mappingSide, record));
+        || recentInserts.containsKey(new RecentInsert(mappingSide, record));
   }
 
-  /** The records that a side held when each was last merged. They are read as they are needed. */
+  /** Returns the last-read version of each record of a side. The ledger is read lazily. */
   private Stream<Map.Entry<Key, RecordContent>> lastRead(MappingSide mappingSide) {
     int mapping = mappingSide.running().id();
     return Stream.iterate(
-            ledger.records().keysAfter(mapping, null, PAGE),
+            ledger.records().keysAfter(mapping, null, PAGE_SIZE),
             page -> !page.isEmpty(),
-            page -> ledger.records().keysAfter(mapping, page.get(page.size() - 1), PAGE))
+            page -> ledger.records().keysAfter(mapping, page.get(page.size() - 1), PAGE_SIZE))
         .flatMap(List::stream)
         .map(key -> Map.entry(key, ledger.records().get(mapping, key).lastRead(mappingSide.side())))
         .filter(record -> record.getValue().exists());
@@ -242,33 +250,37 @@ public final class MassLossGuard {
     return ledger.dirtyKeys().missing(mappingSide.id()).map(DirtyKeys.Missing::count).orElse(0L);
   }
 
-  private void forgetGrownUps() {
-    Instant cutoff = scheduler.now().minus(INFANCY);
-    Iterator<Instant> births = newborns.values().iterator();
-    while (births.hasNext() && births.next().isBefore(cutoff)) {
-      births.remove();
+  private void forgetOldInserts() {
+    Instant cutoff = scheduler.now().minus(RECENT_INSERT_WINDOW);
+    Iterator<Instant> insertTimes = recentInserts.values().iterator();
+    while (insertTimes.hasNext() && insertTimes.next().isBefore(cutoff)) {
+      insertTimes.remove();
     }
   }
 
-  /** Whether the losses have stopped coming, and all that was marked until then has been read. */
-  private boolean isRipe(MappingSide mappingSide) {
+  /**
+   * Whether new losses have stopped arriving, and every key that was dirty until then has been
+   * read.
+   */
+  private boolean isReadyToDecide(MappingSide mappingSide) {
     DirtyKeys.Missing missing = ledger.dirtyKeys().missing(mappingSide.id()).orElse(null);
     if (missing == null) {
       return false;
     }
-    Instant deadline = missing.first().plus(LONGEST_WAIT);
-    Instant lull = Collections.min(List.of(missing.last().plus(GRACE), deadline));
+    Instant deadline = missing.first().plus(MAX_WAIT);
+    Instant quietAt = Collections.min(List.of(missing.last().plus(GRACE_PERIOD), deadline));
     Stream<Optional<Instant>> unread =
         Stream.of(
             ledger.dirtyKeys().oldestMarked(mappingSide.id()),
             ledger.scans().get(mappingSide.id()).map(ScanProgressTable.ScanProgress::since));
-    if (unread.flatMap(Optional::stream).anyMatch(lull::isAfter)) {
-      // Behind a backlog, the grace starts when the files are read, and not when they were marked.
+    if (unread.flatMap(Optional::stream).anyMatch(quietAt::isAfter)) {
+      // Behind a backlog, the grace period starts when the records are read, and not when they were
+      // marked dirty.
       behindAt.put(mappingSide, scheduler.now());
       return false;
     }
     Instant now = scheduler.now();
-    Instant graceEnds = behindAt.getOrDefault(mappingSide, Instant.EPOCH).plus(GRACE);
-    return now.isAfter(lull) && (now.isAfter(graceEnds) || now.isAfter(deadline));
+    Instant graceEnds = behindAt.getOrDefault(mappingSide, Instant.EPOCH).plus(GRACE_PERIOD);
+    return now.isAfter(quietAt) && (now.isAfter(graceEnds) || now.isAfter(deadline));
   }
 }

@@ -6,9 +6,9 @@ import java.util.Collection;
 
 /** Learns what the {@link ChangeMerger} reads and merges. */
 public interface MergeListener {
-  /** Is called with a batch of records that have been read, before any of them is merged. */
+  /** Receives a batch of records that have been read, before any of them is merged. */
   default void afterRead(MappingSide mappingSide, Collection<RecordReadResult> records) {}
 
-  /** Is called for each record in which an edit that was made on this side has been merged. */
+  /** Runs for each record in which an edit from this side has been merged. */
   default void afterMerge(MappingSide mappingSide) {}
 }

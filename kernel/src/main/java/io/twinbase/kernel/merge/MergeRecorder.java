@@ -27,8 +27,8 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
- * Enters a record's transitions in the ledger, and keeps the outbox and the conflict log in line
- * with them.
+ * Stores each new record state in the ledger, and keeps the pending write queue and the conflict
+ * log consistent with it.
  */
 public final class MergeRecorder {
   /** How long a removed row waits for another parent to claim it. */
@@ -61,15 +61,17 @@ public final class MergeRecorder {
         : own;
   }
 
-  /** {@code since} is when the change behind the transition came to our notice. */
+  /**
+   * Stores the outcome of a merge or a write. The time {@code since} is when Twinbase noticed the
+   * change behind it.
+   */
   public void record(
       RunningMapping running, Key key, RecordState before, MergeResult outcome, Instant since) {
     RecordState state = FilterEviction.afterTransition(running.mapping(), outcome.state());
     waker.beforeTransition(running, key, before, state);
     ledger.records().put(running.id(), key, state);
     ledger.recordCounts().update(running.id(), before, state);
-    // A row that has only left the filter, or is only flagged, is still the one that references
-    // lead to.
+    // References still lead to a row that has only left the filter, or is only soft-deleted.
     if (outcome.state().isGoneEverywhere()
         && !before.isGoneEverywhere()
         && before.evicted() == null) {
@@ -84,10 +86,10 @@ public final class MergeRecorder {
     }
     outcome.conflicts().forEach(conflict -> log(running, key, conflict));
     if (!before.openConflicts().isEmpty() || !state.openConflicts().isEmpty()) {
-      logClashes(running, key, state);
+      logOpenConflicts(running, key, state);
     }
     Side documents = running.mapping().columnSide().other();
-    // Now that the rows are known, elements without keys may prove to be those.
+    // Now that the rows are known, elements without keys may prove to match them.
     if (before.openConflicts().isEmpty()
         && !state.openConflicts().isEmpty()
         && state.lastRead(documents).hasPending()) {
@@ -155,8 +157,11 @@ public final class MergeRecorder {
     metrics.conflicted(running.mapping(), conflict);
   }
 
-  /** An open conflict shows what the sides hold now; once over, what they held last. */
-  private void logClashes(RunningMapping running, Key key, RecordState state) {
+  /**
+   * Updates the conflict log. An open conflict shows what the sides hold now, and a settled
+   * conflict keeps what they held last.
+   */
+  private void logOpenConflicts(RunningMapping running, Key key, RecordState state) {
     Set<FieldPath> unlogged = new TreeSet<>(state.openConflicts().keySet());
     for (ConflictLog.LoggedConflict logged : ledger.conflicts().open(running.id(), key)) {
       FieldPath field = logged.conflict().field();

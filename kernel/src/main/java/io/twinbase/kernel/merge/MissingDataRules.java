@@ -17,7 +17,7 @@ import io.twinbase.ledger.MappingStateTable;
 import io.twinbase.records.RecordReadResult;
 import java.util.List;
 
-/** Decides which of the rows and fields that a reading lacks are deletes to replicate. */
+/** Decides which of the rows and fields that a read lacks are deletes to replicate. */
 final class MissingDataRules {
   private final MergeRecorder recorder;
 
@@ -26,9 +26,9 @@ final class MissingDataRules {
   }
 
   /**
-   * Deals with the losses that are no deletes, before the reading is merged.
+   * Handles the losses that are not deletes, before the read is merged.
    *
-   * @return the record's entry as the ledger has it afterwards
+   * @return the record's state as the ledger has it afterwards
    */
   RecordState beforeMerge(
       MappingSide mappingSide,
@@ -37,7 +37,7 @@ final class MissingDataRules {
       RecordReadResult.Found found) {
     RecordState restored =
         LossRestorePlan.of(mappingSide, dirtyKey, state, found)
-            .map(plan -> enter(mappingSide, dirtyKey, state, plan.apply()))
+            .map(plan -> record(mappingSide, dirtyKey, state, plan.apply()))
             .orElse(state);
     return mappingSide.holdsRows() || !mappingSide.sends()
         ? restored
@@ -58,20 +58,20 @@ final class MissingDataRules {
     // A new document under an old key has no claim to the old document's rows.
     if (gone || isReplaced(mappingSide, dirtyKey, state, found)) {
       return expired && state.lastRead(mappingSide.side()).exists()
-          ? enter(mappingSide, dirtyKey, state, ExpiredDocumentHandler.keepRows(mapping, state))
+          ? record(mappingSide, dirtyKey, state, ExpiredDocumentHandler.keepRows(mapping, state))
           : state;
     }
     RecordState next = reinstateEmbeds(mappingSide, dirtyKey, state, found);
     if (expiry != null && DocumentExpiryRules.keepsRows(mapping) && expiry.expiresUnannounced()) {
       next =
-          enter(
+          record(
               mappingSide,
               dirtyKey,
               next,
               ExpiredDocumentHandler.keepColumns(mapping, next, found.content()));
     }
     next = retainMissingEmbeds(mappingSide, dirtyKey, next, found);
-    return enter(
+    return record(
         mappingSide, dirtyKey, next, found.stripped(mapping, next).retain(dirtyKey.editedAt()));
   }
 
@@ -106,7 +106,7 @@ final class MissingDataRules {
     if (returned.isEmpty()) {
       return state;
     }
-    return enter(
+    return record(
         mappingSide,
         dirtyKey,
         state,
@@ -127,15 +127,15 @@ final class MissingDataRules {
             state,
             found.survey().missingEmbeds(),
             dirtyKey.editedAt());
-    return enter(mappingSide, dirtyKey, state, outcome);
+    return record(mappingSide, dirtyKey, state, outcome);
   }
 
-  private RecordState enter(
+  private RecordState record(
       MappingSide mappingSide, DirtyKeys.DirtyKey dirtyKey, RecordState before, RecordState after) {
-    return enter(mappingSide, dirtyKey, before, new MergeResult(after, List.of()));
+    return record(mappingSide, dirtyKey, before, new MergeResult(after, List.of()));
   }
 
-  private RecordState enter(
+  private RecordState record(
       MappingSide mappingSide,
       DirtyKeys.DirtyKey dirtyKey,
       RecordState before,
@@ -147,7 +147,7 @@ final class MissingDataRules {
     return recorder.state(mappingSide.running(), dirtyKey.key());
   }
 
-  /** Whether a person has said that all that a side has lost is to be deleted. */
+  /** Whether the user has accepted everything that a side has lost as deletes. */
   static boolean acceptsDeletes(MappingSide mappingSide) {
     MappingStateTable.State state = mappingSide.running().state();
     return state.task() == MappingStateTable.Task.ACCEPT_DELETES

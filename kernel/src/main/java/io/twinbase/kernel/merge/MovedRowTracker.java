@@ -25,9 +25,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Tells the ledger that a row written into one record has left another. The next read would show
- * that too, unless an application moved the row back first; then the old record's pending removal
- * would delete a row that somebody had just put there.
+ * Records in the ledger that a row which was written into one record has left another. The next
+ * read would show that too, unless an application moved the row back first. In that case the old
+ * record's pending removal would delete a row that the application had just put there.
  */
 public final class MovedRowTracker {
   private final Ledger ledger;
@@ -35,7 +35,7 @@ public final class MovedRowTracker {
   private final MergeRecorder recorder;
   private final OtherPartitions partitions;
   private final PartitionKeyFilter keyFilter;
-  private final Set<Integer> lookedAt = new HashSet<>();
+  private final Set<Integer> checkedSides = new HashSet<>();
 
   public MovedRowTracker(
       Ledger ledger,
@@ -64,7 +64,8 @@ public final class MovedRowTracker {
   }
 
   /**
-   * Comes after the whole batch is settled, since that relies on its entries being unchanged.
+   * Records the moves of a batch. This must run after the whole batch is finalized, because
+   * finalizing relies on unchanged record states.
    *
    * @param arrivals each row with its new record
    */
@@ -93,11 +94,12 @@ public final class MovedRowTracker {
                     .map(row -> new MovedRowQueue.MovedRow(holder.getKey(), row)));
   }
 
-  /** Enters the moves that other partitions have made, and says whether there were any. */
+  /** Records the moves that other partitions have made, and returns whether there were any. */
   public boolean recordForeignMoves(MappingSide mappingSide) {
-    // Without peers, there are only those from an earlier split.
+    // Without other partitions, only moves from an earlier split can be queued, so one check is
+    // enough.
     if (!mappingSide.endpoint().movesRows()
-        || (keyFilter.partitions() == 1 && !lookedAt.add(mappingSide.id()))) {
+        || (keyFilter.partitions() == 1 && !checkedSides.add(mappingSide.id()))) {
       return false;
     }
     List<MovedRowQueue.MovedRow> movedRows = ledger.movedRows().take(mappingSide.id(), keyFilter);
@@ -112,10 +114,11 @@ public final class MovedRowTracker {
         .collect(
             Collectors.groupingBy(
                 MovedRowQueue.MovedRow::record, LinkedHashMap::new, Collectors.toList()))
-        .forEach((holder, its) -> leave(mappingSide, holder, its));
+        .forEach((holder, its) -> removeRowsFrom(mappingSide, holder, its));
   }
 
-  private void leave(MappingSide mappingSide, Key holder, List<MovedRowQueue.MovedRow> movedRows) {
+  private void removeRowsFrom(
+      MappingSide mappingSide, Key holder, List<MovedRowQueue.MovedRow> movedRows) {
     Instant now = scheduler.now();
     RecordState state = recorder.state(mappingSide.running(), holder);
     RecordContent.Editor left = state.lastRead(mappingSide.side()).edit();

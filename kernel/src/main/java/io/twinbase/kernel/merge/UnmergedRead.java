@@ -5,6 +5,6 @@ import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.records.RecordReadResult;
 import java.time.Instant;
 
-/** A marked record that has been read and has yet to be merged into its entry. */
+/** A dirty record that has been read, and has yet to be merged into its record state. */
 record UnmergedRead(
     DirtyKeys.DirtyKey dirtyKey, RecordReadResult.Found found, RecordState state, Instant at) {}

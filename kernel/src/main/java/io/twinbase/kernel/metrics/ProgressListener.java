@@ -1,17 +1,18 @@
 package io.twinbase.kernel.metrics;
 
-/** Hears of the engine's work as it goes. */
+/** Receives reports of the engine's progress. */
 public interface ProgressListener {
   ProgressListener NONE = (done, total) -> {};
 
   /**
-   * Counts records since this start. The total is an estimate, and the last call has both equal.
+   * Reports the records copied since this start. The total is an estimate, and in the last call
+   * both numbers are equal.
    */
   void copied(long done, long total);
 
-  /** What is left of the copy belongs to mappings that are held up. */
+  /** Reports that the rest of the copy belongs to mappings that are paused or held. */
   default void paused() {}
 
-  /** A row that was made offline has been given its central key. */
+  /** Reports that a row which was inserted offline has been given its central key. */
   default void renumbered(String table, long provisional, long central) {}
 }

@@ -16,26 +16,27 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a process has done since it started, and last found of its stores. Any thread may read it.
+ * Counts what a process has done since it started, and holds the latest measurements of its stores.
+ * Any thread may read it.
  */
 public final class SyncMetrics {
-  private static final Duration LONGEST_TURN = Duration.ofSeconds(10);
+  private static final Duration STALL_THRESHOLD = Duration.ofSeconds(10);
 
-  private final Map<At, Applied> applied = new ConcurrentHashMap<>();
-  private final Map<At, Long> conflicts = new ConcurrentHashMap<>();
+  private final Map<MetricKey, Applied> applied = new ConcurrentHashMap<>();
+  private final Map<MetricKey, Long> conflicts = new ConcurrentHashMap<>();
   private final Map<String, StoreMeasurement> stores = new ConcurrentSkipListMap<>();
   private final AtomicLong turns = new AtomicLong();
   public final FeedFailureHistory feedFailures = new FeedFailureHistory();
   private final Scheduler scheduler;
-  private volatile long stirredAt;
+  private volatile long lastAliveAt;
   private volatile boolean standingBy;
 
-  private record At(String mapping, @Nullable String store) {}
+  private record MetricKey(String mapping, @Nullable String store) {}
 
   /**
-   * The records that a side has taken.
+   * The records that have been applied to a side.
    *
-   * @param delay the sum of how long each took, from when its change was heard of
+   * @param delay the sum of their delays, each measured from when Twinbase noticed the change
    */
   public record Applied(long records, Duration delay) {
     public static final Applied NONE = new Applied(0, Duration.ZERO);
@@ -47,16 +48,19 @@ public final class SyncMetrics {
 
   public SyncMetrics(Scheduler scheduler) {
     this.scheduler = scheduler;
-    stirredAt = scheduler.nanoTime();
+    lastAliveAt = scheduler.nanoTime();
   }
 
   public Applied applied(String mapping, String store) {
-    return applied.getOrDefault(new At(mapping, store), Applied.NONE);
+    return applied.getOrDefault(new MetricKey(mapping, store), Applied.NONE);
   }
 
-  /** How many conflicts a store has lost. With none, how many no rule has decided. */
+  /**
+   * Returns how many conflicts a store has lost, or for a null store, how many conflicts no rule
+   * has decided.
+   */
   public long conflicts(String mapping, @Nullable String loser) {
-    return conflicts.getOrDefault(new At(mapping, loser), 0L);
+    return conflicts.getOrDefault(new MetricKey(mapping, loser), 0L);
   }
 
   /** Empty until the first session has started. */
@@ -64,20 +68,22 @@ public final class SyncMetrics {
     return List.copyOf(stores.values());
   }
 
-  /** Grows whenever there was work. */
+  /** Returns the number of turns that had work. */
   public long turns() {
     return turns.get();
   }
 
   public void applied(MappingSide mappingSide, Applied more) {
     applied.merge(
-        new At(mappingSide.running().mapping().name(), mappingSide.store()), more, Applied::plus);
+        new MetricKey(mappingSide.running().mapping().name(), mappingSide.store()),
+        more,
+        Applied::plus);
   }
 
   public void conflicted(Mapping mapping, Conflict conflict) {
     Side winner = conflict.winner();
     conflicts.merge(
-        new At(mapping.name(), winner == null ? null : mapping.store(winner.other())),
+        new MetricKey(mapping.name(), winner == null ? null : mapping.store(winner.other())),
         1L,
         Long::sum);
   }
@@ -87,26 +93,29 @@ public final class SyncMetrics {
   }
 
   /**
-   * How long the engine has been held up, as by a store that hangs. Zero until that is longer than
-   * any batch should take.
+   * Returns how long the engine has been blocked, as by a store that hangs. The result is zero
+   * until that is longer than any batch should take.
    */
   public Duration stalled() {
-    Duration still = Duration.ofNanos(scheduler.nanoTime() - stirredAt);
-    return still.compareTo(LONGEST_TURN) > 0 ? still : Duration.ZERO;
+    Duration still = Duration.ofNanos(scheduler.nanoTime() - lastAliveAt);
+    return still.compareTo(STALL_THRESHOLD) > 0 ? still : Duration.ZERO;
   }
 
   public boolean isStandingBy() {
     return standingBy;
   }
 
-  /** A process that stands by has nothing to wait for. */
+  /**
+   * Notes whether the process is a standby. A standby waits for no store, so this also resets the
+   * stall timer.
+   */
   public void standingBy(boolean now) {
     standingBy = now;
     markAlive();
   }
 
   public void markAlive() {
-    stirredAt = scheduler.nanoTime();
+    lastAliveAt = scheduler.nanoTime();
   }
 
   public void worked() {

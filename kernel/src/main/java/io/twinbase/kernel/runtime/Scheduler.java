@@ -22,16 +22,16 @@ public interface Scheduler {
   /** Runs a task over and over in the background, until it returns false. */
   void repeat(String name, BooleanSupplier task);
 
-  /** Starts some work beside this thread. */
+  /** Starts some work concurrently with this thread. */
   Task start(Runnable work);
 
   /** Work that has been started. */
   interface Task {
-    /** Waits for its end, and throws what it threw. */
+    /** Waits for the work to end, and rethrows its exception if it failed. */
     void await();
   }
 
-  /** Waits for this long at most. */
+  /** Waits until woken, but no longer than the given time. */
   void pause(Duration longest);
 
   /** Ends the present or the next pause. Any thread may call it. */

@@ -2,7 +2,7 @@ package io.twinbase.kernel.runtime;
 
 import java.time.Duration;
 
-/** A signal that is a scheduler's pause and wake. */
+/** Implements a signal with a scheduler's {@code pause} and {@code wake}. */
 record SchedulerSignal(Scheduler scheduler) implements WorkerThreads.Signal {
   @Override
   public void await(Duration longest) {

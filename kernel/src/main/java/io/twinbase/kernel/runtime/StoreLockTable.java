@@ -31,7 +31,7 @@ final class StoreLockTable<W> {
     return requireNonNull(worker).equals(queue(store).peekFirst());
   }
 
-  /** Withdraws one request, and returns the worker to which that passes the lock. */
+  /** Withdraws one request, and returns the worker that gets the lock as a result, if any. */
   Optional<W> release(String store, W worker) {
     queue(store).removeFirstOccurrence(worker);
     return Optional.ofNullable(queue(store).peekFirst()).filter(next -> !next.equals(worker));

@@ -12,12 +12,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
 
-/** The system's clock and threads. */
+/** Implements the scheduler with the system's clock and threads. */
 public final class ThreadScheduler implements Scheduler {
   private final Semaphore wakes = new Semaphore(0);
   private final ExecutorService writer =
       Executors.newCachedThreadPool(task -> daemon("writer", task));
-  // Some of its numbers become the UUID keys of users' rows, which must not be guessable.
+  // Some of the random numbers become the UUID keys of users' rows, which must not be guessable.
   private final RandomGenerator random = new SecureRandom();
   private volatile boolean stopping;
 

@@ -40,10 +40,10 @@ import org.jspecify.annotations.Nullable;
  * <p>On a thread that is no worker, this class behaves like the scheduler that it wraps.
  */
 public final class WorkerScheduler implements Scheduler {
-  private static final Duration UNTIL_WOKEN = Duration.ofSeconds(1);
+  private static final Duration SIGNAL_TIMEOUT = Duration.ofSeconds(1);
   private static final Duration UNRESPONSIVE_AFTER = Duration.ofSeconds(2);
-  private static final Duration LONGEST_STOP = Duration.ofSeconds(5);
-  private static final Duration POLL = Duration.ofMillis(5);
+  private static final Duration STOP_TIMEOUT = Duration.ofSeconds(5);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(5);
 
   private final Scheduler base;
   private final WorkerThreads threads;
@@ -53,7 +53,7 @@ public final class WorkerScheduler implements Scheduler {
   private final Map<String, Instant> callsSince = new ConcurrentHashMap<>();
   private final Set<String> unresponsive = new ConcurrentSkipListSet<>();
 
-  // It is set only while the thread holds the kernel lock.
+  // This is set only while the thread holds the kernel lock.
   @SuppressWarnings("ThreadLocalUsage")
   private final ThreadLocal<@Nullable Worker> current = new ThreadLocal<>();
 
@@ -157,9 +157,10 @@ public final class WorkerScheduler implements Scheduler {
   }
 
   /**
-   * Lets each worker finish its batch, unless a store keeps the worker waiting, and then ends them.
+   * Lets each worker finish its batch, unless a store keeps the worker waiting, and then ends the
+   * workers.
    *
-   * @return the stores that have left a call unanswered
+   * @return the stores in which a call has not returned
    */
   public Set<String> stop() {
     stopping = true;
@@ -170,7 +171,7 @@ public final class WorkerScheduler implements Scheduler {
       Instant began = now();
       while (!workers.isEmpty() && mayFinishSoon(began)) {
         threads.unlock();
-        timer.await(POLL);
+        timer.await(POLL_INTERVAL);
         threads.lock();
       }
       unresponsive.addAll(callsSince.keySet());
@@ -188,7 +189,7 @@ public final class WorkerScheduler implements Scheduler {
         !callsSince.isEmpty()
             && callsSince.values().stream().noneMatch(cutoff::isBefore)
             && workers.size() <= storeLocks.countWaitingFor(callsSince.keySet());
-    return !onlyHangingCalls && stoppedAt.plus(LONGEST_STOP).isAfter(now());
+    return !onlyHangingCalls && stoppedAt.plus(STOP_TIMEOUT).isAfter(now());
   }
 
   /** Makes one call to a store that this worker has locked. */
@@ -281,7 +282,7 @@ public final class WorkerScheduler implements Scheduler {
       return;
     }
     do {
-      runUnlocked(() -> worker.signal().await(UNTIL_WOKEN));
+      runUnlocked(() -> worker.signal().await(SIGNAL_TIMEOUT));
     } while (!condition.getAsBoolean());
     // This wait may have used up a wake that was meant to end the worker's next pause.
     worker.signal().raise();

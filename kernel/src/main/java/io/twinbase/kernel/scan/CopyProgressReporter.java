@@ -19,7 +19,9 @@ public final class CopyProgressReporter {
     this.progress = progress;
   }
 
-  /** Comes before a turn, so that the total includes what the turn copies. */
+  /**
+   * Updates the total. This runs before a turn, so that the total includes what the turn copies.
+   */
   public void measure(List<MappingSide> working) {
     toCopy = Math.max(toCopy, scanner.left(working));
   }

@@ -14,8 +14,8 @@ import java.util.Optional;
  * in each turn. Live changes are read and written together with the page, and so never wait for the
  * whole refresh.
  *
- * <p>A page keeps the age of the shared row's change. So the lag is true, and whatever waits for
- * the work up to some moment also waits for the last page.
+ * <p>A page keeps the age of the shared row's change. So the reported lag is accurate, and whatever
+ * waits for the work up to some moment also waits for the last page.
  */
 public final class FanOutScheduler {
   private final Ledger ledger;
@@ -24,7 +24,10 @@ public final class FanOutScheduler {
     this.ledger = ledger;
   }
 
-  /** Marks the next page of each side that is ready for one, and says whether any side was. */
+  /**
+   * Marks the next page of records dirty on each side that is ready for one, and returns whether
+   * any side was.
+   */
   public boolean advance(List<MappingSide> sides) {
     List<MappingSide> ready = sides.stream().filter(this::isReadyForPage).toList();
     for (MappingSide mappingSide : ready) {

@@ -10,7 +10,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A scan of a store whose keys ascend as numbers, which leaps over the stripes of other partitions.
+ * Scans one partition's keys in a store that lists integer keys in order, by skipping the stripes
+ * of the other partitions.
  */
 final class PartitionKeyScan implements KeyScan {
   private final Endpoint endpoint;
@@ -24,7 +25,9 @@ final class PartitionKeyScan implements KeyScan {
     last = after;
   }
 
-  /** Where keys are sparse, a page has some of the others' too. */
+  /**
+   * Returns the next page. Where keys are sparse, the page includes some keys of other partitions.
+   */
   @Override
   public List<Key> next(int limit) {
     List<Key> page = new ArrayList<>();

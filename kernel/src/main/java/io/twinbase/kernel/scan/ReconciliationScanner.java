@@ -23,15 +23,18 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Marks every record of a lane, a page at a time: first those that the ledger knows, which finds
- * edits and deletes, then those that only the store has. The first copy is such a rescan. The next
- * page is marked only when the last is through, so live changes never queue behind a whole table.
+ * Runs reconciliation scans, which mark every record of a side dirty, a page at a time. A scan
+ * first visits the records that the ledger knows, which finds edits and deletes, and then the
+ * records that only the store has. The initial copy is such a scan.
+ *
+ * <p>The next page is marked dirty only when the previous page has been read, so live changes never
+ * queue behind a whole table.
  */
 public final class ReconciliationScanner {
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final PartitionKeyFilter keyFilter;
-  private final Map<Integer, KeyScan> open;
+  private final Map<Integer, KeyScan> cursors;
   private Instant lastPage = Instant.EPOCH;
   private int lastSide = -1;
   private boolean advancedEarly;
@@ -44,21 +47,23 @@ public final class ReconciliationScanner {
       Ledger ledger,
       Scheduler scheduler,
       PartitionKeyFilter keyFilter,
-      Map<Integer, KeyScan> open) {
-    this.open = open;
+      Map<Integer, KeyScan> cursors) {
+    this.cursors = cursors;
     this.keyFilter = keyFilter;
     this.ledger = ledger;
     this.scheduler = scheduler;
   }
 
-  /** A scanner for one pipeline, which shares this one's cursors but keeps a pace of its own. */
+  /**
+   * Returns a scanner for one pipeline, which shares this scanner's cursors but keeps its own pace.
+   */
   public ReconciliationScanner withOwnPace() {
-    return new ReconciliationScanner(ledger, scheduler, keyFilter, open);
+    return new ReconciliationScanner(ledger, scheduler, keyFilter, cursors);
   }
 
   /**
-   * Asks for a whole rescan. One under way is finished first, so that frequent doubts cannot starve
-   * its end.
+   * Schedules a full scan. A scan in progress finishes first, so that frequent invalidations cannot
+   * starve the last keys.
    */
   public void schedule(MappingSide mappingSide) {
     Optional<ScanProgressTable.ScanProgress> present = ledger.scans().get(mappingSide.id());
@@ -68,7 +73,7 @@ public final class ReconciliationScanner {
       ledger.scans().put(mappingSide.id(), present.get().toBeRepeated());
     } else if (present.isEmpty() && mappingSide.sends()) {
       boolean copies = mappingSide.running().state().task().copies();
-      // Only a copy shows its progress, and a side that it is filling has nothing to count.
+      // Only an initial copy reports its progress, so no other scan needs an estimate of the total.
       begin(
           mappingSide,
           copies
@@ -86,7 +91,7 @@ public final class ReconciliationScanner {
     }
   }
 
-  /** Asks for a pass over the keys alone, which finds rows and documents that have come or gone. */
+  /** Schedules a key-only scan, which finds inserted and deleted rows and documents. */
   public void scheduleKeyOnly(MappingSide mappingSide) {
     Optional<ScanProgressTable.ScanProgress> present = ledger.scans().get(mappingSide.id());
     if (present.isEmpty() || present.get().keysOnly()) {
@@ -96,11 +101,13 @@ public final class ReconciliationScanner {
               mappingSide.id(),
               new ScanProgressTable.ScanProgress(
                   false, null, 0, 0, scheduler.now(), ScanProgressTable.Stage.NEW, true));
-      open.remove(mappingSide.id());
+      cursors.remove(mappingSide.id());
     }
   }
 
-  /** Has a lane read from its start, even if it is a one-way target or cannot be reached now. */
+  /**
+   * Scans a side from its first key, even if the side is a one-way target or cannot be reached now.
+   */
   public void restart(int sideId) {
     ledger
         .scans()
@@ -108,7 +115,7 @@ public final class ReconciliationScanner {
             sideId,
             new ScanProgressTable.ScanProgress(
                 false, null, 0, 0, scheduler.now(), ScanProgressTable.Stage.NEW, false));
-    open.remove(sideId);
+    cursors.remove(sideId);
   }
 
   private void begin(MappingSide mappingSide, long total) {
@@ -119,12 +126,12 @@ public final class ReconciliationScanner {
             mappingSide.id(),
             new ScanProgressTable.ScanProgress(
                 knowsNone, null, 0, total, scheduler.now(), ScanProgressTable.Stage.NEW, false));
-    open.remove(mappingSide.id());
+    cursors.remove(mappingSide.id());
   }
 
   /**
-   * Takes the oldest rescan one page further, unless its lane is {@code ahead}, and says whether it
-   * did.
+   * Advances the oldest scan by one page, unless its side is among those {@code ahead}, and returns
+   * whether it advanced.
    */
   public boolean advance(List<MappingSide> sides, Set<MappingSide> ahead) {
     if (advancedEarly) {
@@ -138,7 +145,7 @@ public final class ReconciliationScanner {
         oldest = mappingSide;
       }
     }
-    if (oldest == null || ahead.contains(oldest) || !isThrough(oldest)) {
+    if (oldest == null || ahead.contains(oldest) || !isReadyForPage(oldest)) {
       return false;
     }
     if (lastSide != oldest.id()) {
@@ -151,14 +158,14 @@ public final class ReconciliationScanner {
   }
 
   /**
-   * Like {@link #advance}, if it is this side's turn, and in place of the next advance. It uses no
-   * other store, and says whether it took the scan further.
+   * Advances a side's scan early, in place of the next {@link #advance}, if this side was the last
+   * to be scanned. It uses no other store, and returns whether the scan advanced.
    */
   public boolean continueScan(MappingSide mappingSide) {
     boolean continues =
         mappingSide.id() == lastSide
             && ledger.scans().get(mappingSide.id()).isPresent()
-            && isThrough(mappingSide);
+            && isReadyForPage(mappingSide);
     if (continues) {
       advance(mappingSide);
       advancedEarly = true;
@@ -184,11 +191,14 @@ public final class ReconciliationScanner {
                 mappingSide
                     .ask(() -> toRead(mappingSide, scan, page), scheduler)
                     .ifPresentOrElse(
-                        records -> mark(mappingSide, scan, page, records),
-                        () -> open.remove(mappingSide.id())));
+                        records -> markPageDirty(mappingSide, scan, page, records),
+                        () -> cursors.remove(mappingSide.id())));
   }
 
-  /** Scanned after the copy, a side that began empty would show only what that had written. */
+  /**
+   * Ends the scan of a side that is empty before the copy. Scanned afterwards, the side would show
+   * only what the copy had written.
+   */
   private void finishIfEmpty(MappingSide mappingSide) {
     if (ledger
             .scans()
@@ -211,8 +221,8 @@ public final class ReconciliationScanner {
     }
   }
 
-  /** The last page must have been read, and the one before it written. */
-  private boolean isThrough(MappingSide mappingSide) {
+  /** Whether the last page has been read, and the page before it has been written. */
+  private boolean isReadyForPage(MappingSide mappingSide) {
     return ledger
             .dirtyKeys()
             .oldestMarked(mappingSide.id())
@@ -231,26 +241,27 @@ public final class ReconciliationScanner {
     if (!scan.inStore()) {
       return ledger.records().keysAfter(mappingSide.running().id(), scan.last(), size);
     }
-    // What only a one-way target has is none of our business.
+    // Records that exist only in a one-way target do not replicate.
     if (!mappingSide.sends() || keyFilter.equals(PartitionKeyFilter.NONE)) {
       return List.of();
     }
-    KeyScan cursor = open.get(mappingSide.id());
+    KeyScan cursor = cursors.get(mappingSide.id());
     if (cursor == null) {
       Endpoint endpoint = mappingSide.endpoint();
       cursor =
-          canLeap(mappingSide)
+          canSkipStripes(mappingSide)
               ? new PartitionKeyScan(endpoint, keyFilter, scan.last())
               : endpoint.store().scan(endpoint.dataset(), scan.last());
-      open.put(mappingSide.id(), cursor);
+      cursors.put(mappingSide.id(), cursor);
     }
     return cursor.next(size);
   }
 
   /**
-   * Only if the store's keys are the records' own, and are integers that it lists in their order.
+   * Whether a scan can skip other partitions' keys. The store's keys must be the record keys, and
+   * must be integers that the store lists in order.
    */
-  private boolean canLeap(MappingSide mappingSide) {
+  private boolean canSkipStripes(MappingSide mappingSide) {
     return keyFilter.partitions() > 1
         && mappingSide.endpoint().store().listsNumbersInOrder()
         && mappingSide.running().plan().keyResolver().arePlainIntegers();
@@ -268,16 +279,16 @@ public final class ReconciliationScanner {
     } else if (!scan.keysOnly() || page.isEmpty()) {
       return page;
     }
-    Map<Key, Set<BackReferences.BackReference>> linked = new LinkedHashMap<>();
+    Map<Key, Set<BackReferences.BackReference>> references = new LinkedHashMap<>();
     Map<Key, Set<BackReferences.BackReference>> known =
         mappingSide.endpoint().usesBackReferences()
             ? ledger.backReferences().of(mappingSide.id(), page)
             : Map.of();
-    page.forEach(key -> linked.put(key, known.getOrDefault(key, Set.of())));
-    return mappingSide.endpoint().recordsWithMissingRows(linked);
+    page.forEach(key -> references.put(key, known.getOrDefault(key, Set.of())));
+    return mappingSide.endpoint().recordsWithMissingRows(references);
   }
 
-  private void mark(
+  private void markPageDirty(
       MappingSide mappingSide,
       ScanProgressTable.ScanProgress scan,
       List<Key> page,
@@ -296,11 +307,12 @@ public final class ReconciliationScanner {
                   page.get(page.size() - 1),
                   scan.done() + (scan.inStore() ? page.size() : 0)));
     } else if (!scan.inStore()) {
-      // A record that was parked as unreadable has no entry, and may be gone by now.
+      // A record that was parked as unreadable may have no record state, and may have been deleted
+      // by now.
       ledger.dirtyKeys().retryUnreadable(mappingSide.id(), lastPage);
       ledger.scans().put(mappingSide.id(), scan.at(true, null, 0));
     } else {
-      // A person's choice for lost records holds for one pass, however many doubts follow.
+      // The user's choice for lost records holds for one pass, however many invalidations follow.
       if (scan.stage() != ScanProgressTable.Stage.AGAIN
           || !(running.state().task().copies()
               || running.state().task() == MappingStateTable.Task.FILL)) {
@@ -316,7 +328,7 @@ public final class ReconciliationScanner {
     if (mappingSide.holdsRows()) {
       mappingSide.running().dumping(false);
     }
-    open.remove(mappingSide.id());
+    cursors.remove(mappingSide.id());
     ledger.scans().remove(mappingSide.id());
     if (ledger.scans().get(mappingSide.opposite().id()).isEmpty()
         && mappingSide.running().state().task().preferred().isEmpty()) {
@@ -326,7 +338,7 @@ public final class ReconciliationScanner {
     }
   }
 
-  /** How many records the copies under way have yet to pass. */
+  /** Returns about how many records the copies in progress have yet to visit. */
   long left(List<MappingSide> sides) {
     return sides.stream()
         .flatMap(mappingSide -> ledger.scans().get(mappingSide.id()).stream())

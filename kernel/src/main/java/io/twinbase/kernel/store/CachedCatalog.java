@@ -14,8 +14,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A store's catalog as it was first seen. One session's mappings thus agree on it, and it outlasts
- * a store that is down.
+ * Caches a store's catalog as it was first read. All mappings of a session thus see the same
+ * tables, and the catalog stays available while the store is down.
  */
 public final class CachedCatalog implements TableCatalog {
   private final String store;
@@ -44,58 +44,58 @@ public final class CachedCatalog implements TableCatalog {
 
   @Override
   public Optional<Table> describe(String table) {
-    return look(tables, table, live::describe);
+    return cached(tables, table, live::describe);
   }
 
   @Override
   public List<ForeignKey> referencesTo(String table) {
-    return look(references, table, live::referencesTo);
+    return cached(references, table, live::referencesTo);
   }
 
   @Override
   public List<Index> indexes(String table) {
-    return look(indexes, table, live::indexes);
+    return cached(indexes, table, live::indexes);
   }
 
   @Override
   public Map<String, String> columnIds(String table) {
-    return look(columnIds, table, live::columnIds);
+    return cached(columnIds, table, live::columnIds);
   }
 
   @Override
   public List<String> requiredColumns(String table) {
-    return look(required, table, live::requiredColumns);
+    return cached(required, table, live::requiredColumns);
   }
 
-  /** Shows a table that has yet to be made. */
+  /** Adds a table that has yet to be created. */
   public void assume(Table table) {
     tables.put(table.name(), Optional.of(table));
   }
 
   @Override
   public Optional<Problem> whyUnwatchable(String table) {
-    return look(obstacles, table, live::whyUnwatchable);
+    return cached(obstacles, table, live::whyUnwatchable);
   }
 
   @Override
   public Optional<String> whyInvalid(String table, String condition) {
-    return look(
+    return cached(
         conditions.computeIfAbsent(table, unused -> new HashMap<>()),
         condition,
         unused -> live.whyInvalid(table, condition));
   }
 
-  private <T> T look(Map<String, T> known, String table, Function<String, T> asking) {
+  private <T> T cached(Map<String, T> known, String table, Function<String, T> query) {
     // Another worker may add to the map during the call, which computeIfAbsent does not allow.
-    T answer = known.get(table);
-    if (answer == null) {
-      answer = OpenStores.at(store, () -> asking.apply(table));
-      known.put(table, answer);
+    T value = known.get(table);
+    if (value == null) {
+      value = OpenStores.at(store, () -> query.apply(table));
+      known.put(table, value);
     }
-    return answer;
+    return value;
   }
 
-  /** Whether a table is no longer as it was seen. */
+  /** Whether a table has changed since it was cached. */
   boolean isOutdated(String table) {
     CachedCatalog now = new CachedCatalog(store, live);
     return !describe(table).equals(now.describe(table))

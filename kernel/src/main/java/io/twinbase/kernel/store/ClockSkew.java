@@ -5,9 +5,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.function.Supplier;
 
-/** Compares a store's clock with ours. */
+/** Compares a store's clock with Twinbase's clock. */
 public final class ClockSkew {
-  /** An offset that is worth a word. */
+  /** The offset above which Twinbase warns. */
   public static final Duration NOTABLE = Duration.ofSeconds(2);
 
   private ClockSkew() {}

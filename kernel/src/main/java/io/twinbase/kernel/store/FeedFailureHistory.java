@@ -5,9 +5,9 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** What a process remembers of its change feeds' failures from one session to the next. */
+/** Remembers the failures of a process's change feeds from one session to the next. */
 public final class FeedFailureHistory {
-  private static final int FIRST_PATIENCE = 3;
+  private static final int INITIAL_TIMEOUT_FACTOR = 3;
 
   private final Map<String, String> crashedAt = new ConcurrentHashMap<>();
   private final Map<String, Integer> reopenings = new ConcurrentHashMap<>();
@@ -24,12 +24,12 @@ public final class FeedFailureHistory {
   /** How long a feed may stay broken or silent before it is opened again. */
   public Duration patienceWith(String store, ChangeFeed feed) {
     return feed.stallsAfter()
-        .multipliedBy((long) FIRST_PATIENCE << reopenings.getOrDefault(store, 0));
+        .multipliedBy((long) INITIAL_TIMEOUT_FACTOR << reopenings.getOrDefault(store, 0));
   }
 
   /**
-   * Doubles the patience. A server that needs minutes to decode one transaction starts over on each
-   * connection, so a fixed limit would never let it finish.
+   * Doubles the time that the feed is allowed. A server that needs minutes to decode one
+   * transaction starts over on each connection, so a fixed limit would never let it finish.
    */
   public void reopened(String store) {
     reopenings.merge(store, 1, Integer::sum);

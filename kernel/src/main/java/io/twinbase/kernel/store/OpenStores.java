@@ -28,8 +28,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stores that a configuration's mappings use. One that is down is closed, and stands in only
- * for what is known of it.
+ * Holds the open stores that a configuration's mappings use. A store that is down stays in this
+ * set, closed, so that what is known about it remains available.
  */
 public final class OpenStores implements AutoCloseable {
   private final Config config;
@@ -49,7 +49,9 @@ public final class OpenStores implements AutoCloseable {
     this.down = Map.copyOf(down);
   }
 
-  /** Opens each store, handing its problem to {@code failed} if it cannot. */
+  /**
+   * Opens each store, and passes the problem of any store that cannot be opened to {@code failed}.
+   */
   public OpenStores(Config config, Opener opener, Consumer<Problem> failed) {
     this(config, opener, Map.of());
     open(config.usedStores(), failed);
@@ -59,7 +61,7 @@ public final class OpenStores implements AutoCloseable {
     this(config, opener, OpenStores::fail);
   }
 
-  /** Opens some, for work on one mapping. */
+  /** Opens only the named stores, for work on one mapping. */
   public static OpenStores only(List<String> names, Config config, Opener opener) {
     OpenStores some = new OpenStores(config, opener, Map.of());
     some.open(names, OpenStores::fail);
@@ -67,8 +69,8 @@ public final class OpenStores implements AutoCloseable {
   }
 
   /**
-   * Opens the stores anew, but for those that are down. They may have been opened only to be
-   * checked.
+   * Opens the stores again, except those that are down. The present stores may have been opened
+   * only to be checked.
    */
   public OpenStores reopen(Opener forWork, Map<String, Problem> nowDown) {
     OpenStores next = new OpenStores(config, forWork, nowDown);
@@ -110,7 +112,7 @@ public final class OpenStores implements AutoCloseable {
     throw problem;
   }
 
-  /** Uses a store, and lays any problem at its door. */
+  /** Uses a store, and attributes any problem to that store. */
   public static <T> T at(String name, Supplier<T> use) {
     try {
       return use.get();
@@ -129,7 +131,7 @@ public final class OpenStores implements AutoCloseable {
     }
   }
 
-  /** For a refusal that is no record's fault. */
+  /** Turns a refusal that is no record's fault into a problem. */
   public static Problem refused(StoreRefusedException refusal) {
     return Problem.unreachable(
         "A store is busy: " + refusal.reason() + ".",
@@ -137,7 +139,7 @@ public final class OpenStores implements AutoCloseable {
         refusal);
   }
 
-  /** Those that are open. */
+  /** Returns the stores that are up, by name. */
   public Map<String, Store> all() {
     Map<String, Store> open = new LinkedHashMap<>(stores);
     open.keySet().removeAll(down.keySet());
@@ -152,7 +154,7 @@ public final class OpenStores implements AutoCloseable {
     return stores.containsKey(name);
   }
 
-  /** The problem of the first of some stores that is down. */
+  /** Returns the problem of the first of the named stores that is down. */
   public Optional<Problem> outage(List<String> names) {
     return names.stream().flatMap(name -> Stream.ofNullable(down.get(name))).findFirst();
   }
@@ -199,8 +201,8 @@ public final class OpenStores implements AutoCloseable {
   }
 
   /**
-   * Opens a store's feed. What an earlier way of capture has left in the store is removed, as
-   * nothing would empty it.
+   * Opens a store's change feed. For a store that is fed by topics, it removes any slot or triggers
+   * of an earlier capture method, because nothing would consume their changes.
    */
   public ChangeFeed watch(String name, List<Dataset> datasets, @Nullable String position) {
     if (!isFedByTopics(name)) {
@@ -210,7 +212,7 @@ public final class OpenStores implements AutoCloseable {
     return TopicReader.find().watch(name, topicsOf(name), datasets, position);
   }
 
-  /** What stands in the way of reading a store's topics, if it is fed by them. */
+  /** Returns the problems that prevent reading a store's topics, if the store is fed by topics. */
   public List<Problem> checkTopics(String name, List<Dataset> watched) {
     if (!isFedByTopics(name) || watched.isEmpty()) {
       return List.of();
