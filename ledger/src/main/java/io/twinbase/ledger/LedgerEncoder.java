@@ -27,21 +27,21 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes the binary form of what the ledger and receipts hold. {@link LedgerDecoder} reads it. */
 final class LedgerEncoder {
-  // The bits of an entry's last number.
+  // The flag bits in the last number of a record state.
   static final int EXEMPT = 1;
   static final int SALVAGES = 2;
   static final int INCARNATIONS_FOLLOW = 4;
   static final int ELEMENT_IDS_FOLLOW = 8;
   static final int DERIVED_UNEDITED = 16;
 
-  private static final int SMALL = 16;
-  private static final int MOST_KEPT = 1 << 20;
+  private static final int INITIAL_BYTES = 16;
+  private static final int MAX_RETAINED_BYTES = 1 << 20;
 
   private final ColumnListDictionary columnLists;
-  private byte[] bytes = new byte[SMALL];
+  private byte[] bytes = new byte[INITIAL_BYTES];
   private int size;
 
-  /** One step from a content to another. The order is part of the format. */
+  /** One step in the difference between two record contents. The order is part of the format. */
   enum Edit {
     END,
     REMOVE,
@@ -70,8 +70,8 @@ final class LedgerEncoder {
   }
 
   /**
-   * Ends with a checksum, since SQLite would not notice a changed byte. The encoder can then be
-   * used again.
+   * Encodes a value and appends a checksum, because SQLite would not notice a changed byte. The
+   * encoder can then be used again.
    */
   byte[] writeChecksummed(Consumer<LedgerEncoder> writing) {
     size = 0;
@@ -80,7 +80,7 @@ final class LedgerEncoder {
     sum.update(bytes, 0, size);
     fixed(sum.getValue(), Integer.BYTES);
     byte[] result = done();
-    bytes = bytes.length > MOST_KEPT ? new byte[SMALL] : bytes;
+    bytes = bytes.length > MAX_RETAINED_BYTES ? new byte[INITIAL_BYTES] : bytes;
     return result;
   }
 
@@ -101,7 +101,7 @@ final class LedgerEncoder {
     }
   }
 
-  /** Seven bits a byte, with the sign in the lowest bit. */
+  /** Writes a zigzag varint: seven bits in each byte, with the sign in the lowest bit. */
   void number(long number) {
     reserve(10);
     long bits = (number << 1) ^ (number >> 63);
@@ -262,7 +262,9 @@ final class LedgerEncoder {
     text(field.column());
   }
 
-  /** Only how it differs from {@code base}, so that a record at rest stores its content once. */
+  /**
+   * Writes only the difference from {@code base}, so that a record in sync stores its content once.
+   */
   void content(RecordContent content, RecordContent base) {
     if (content.sharesRowsWith(base)) {
       constant(Edit.END);
@@ -301,8 +303,8 @@ final class LedgerEncoder {
     content(state.lastRead(FIRST), RecordContent.ABSENT);
     content(state.lastRead(SECOND), state.lastRead(FIRST));
     content(state.merged(), state.lastRead(FIRST));
-    view(state.sideState(FIRST));
-    view(state.sideState(SECOND));
+    sideState(state.sideState(FIRST));
+    sideState(state.sideState(SECOND));
     pairs(
         state.openConflicts(),
         (field, times) -> {
@@ -349,7 +351,7 @@ final class LedgerEncoder {
     }
   }
 
-  private void view(RecordState.SideState sideState) {
+  private void sideState(RecordState.SideState sideState) {
     instant(sideState.lastReadAt());
     pairs(
         sideState.pending(),

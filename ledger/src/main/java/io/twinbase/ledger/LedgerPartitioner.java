@@ -14,9 +14,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Shares a ledger's records out among partitions, or gathers them again. What was only waiting to
- * be read or written is left behind, with the positions: the rescan that follows finds it again,
- * against what the entries remember.
+ * Divides a ledger's records among partitions, or gathers them into one ledger again. The backlogs
+ * of reads and writes are dropped, along with the feed positions. The reconciliation scan that
+ * follows finds that work again by comparing the stores with the record states.
  */
 final class LedgerPartitioner {
   // The tables whose rows belong to a record, and the column that has its key.
@@ -33,15 +33,15 @@ final class LedgerPartitioner {
           Map.entry("flaws", "key"),
           Map.entry("trash", "key"),
           Map.entry("trash_rows", "record"));
-  // Each partition has all of these. Any record may refer to a row that a removed mapping gave an
-  // alias.
+  // Each partition has a full copy of these tables. Any record may refer to a row that a removed
+  // mapping gave an alias.
   private static final List<String> COPIED =
       List.of("mappings", "aliases", "expiry_rules", "retired_embeds", "deleted_keys");
   private static final List<String> UNKEYED =
       List.of("stores", "tallies", "scans", "backlog", "untried", "fan_outs", "audits");
   private static final List<String> PARTITIONED =
       Stream.of(KEYED.keySet(), COPIED, UNKEYED).flatMap(Collection::stream).toList();
-  // What a reader is to see of the tables that have a row in each partition.
+  // The queries that summarize, for a reader, the tables that have a row in each partition.
   private static final Map<String, String> SUMMARIES =
       Map.of(
           "tallies",
@@ -90,7 +90,7 @@ final class LedgerPartitioner {
     if (partitions > 0) {
       shareOut(partitions);
     }
-    // Last, as the leases cannot be renewed while their rows are locked.
+    // This comes last, because the leases cannot be renewed while their rows are locked.
     db.update("DELETE FROM leases WHERE part >= 0");
     db.update("INSERT INTO leases SELECT generate_series(0, ?)", partitions - 1);
     db.update(
@@ -172,7 +172,7 @@ final class LedgerPartitioner {
       if (db.count("SELECT count(to_regclass(?))", schemas.union() + "." + table) > 0) {
         continue;
       }
-      // Their defaults draw from the main tables' sequences, so no two conflicts have one number.
+      // Their defaults use the main tables' sequences, so no two conflicts get the same id.
       parts.forEach(
           schema ->
               db.update(

@@ -8,7 +8,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The ledger's tables. A {@link LedgerConnection} puts its own types in the place of KEY and FLAG.
+ * Defines the ledger's tables. Each {@link LedgerConnection} replaces KEY and FLAG with its
+ * database's own types.
  */
 final class LedgerSchema {
   static final int FORMAT = 5;
@@ -113,7 +114,7 @@ final class LedgerSchema {
     BLOB
   }
 
-  /** {@code columns} are in their order. */
+  /** A table's name, and its columns in their order. */
   record TableDefinition(String name, Map<String, StorageType> columns) {}
 
   private LedgerSchema() {}
@@ -153,7 +154,7 @@ final class LedgerSchema {
         .toList();
   }
 
-  /** Gives the two types the names that a database has for them. */
+  /** Replaces the types KEY and FLAG with a database's own types. */
   static String typed(String statement, String key, String flag) {
     return statement.replaceAll("(?<=[a-z] )KEY", key).replace("FLAG", flag);
   }

@@ -7,20 +7,24 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * The entries that are newer than those in the table of records. Each commit appends its own as one
- * row, which is far cheaper than putting them in their places. Their table is called {@code
- * journal}, and has nothing to do with a mapping's.
+ * An append-only log of the record states that are newer than those in the {@link
+ * RecordStateTable}. Each commit appends its states as one row, which is far cheaper than updating
+ * them in place. The log's table is called {@code journal}, but is unrelated to a mapping's
+ * journal.
  */
 final class RecordStateLog {
-  private static final int MOST_ROWS = 2000;
-  private static final int MOST_BYTES = 32 << 20;
+  private static final int MAX_ROWS = 2000;
+  private static final int MAX_BYTES = 32 << 20;
 
   private final LedgerConnection db;
   private long last;
   private final Deque<Integer> sizes = new ArrayDeque<>();
   private long bytes;
 
-  /** An entry as it is stored. One that is spent has no bytes. */
+  /**
+   * A record state as it is stored. The state of a record that is gone from both sides has no
+   * bytes.
+   */
   @SuppressWarnings("ArrayRecordComponent")
   record EncodedState(int mapping, byte[] key, byte[] entry) {}
 
@@ -29,8 +33,8 @@ final class RecordStateLog {
   }
 
   /**
-   * Passes on the lines that have come since the last call, after {@code emptied} if the earlier
-   * ones are gone.
+   * Passes on the states that were appended since the last call. Runs {@code emptied} first if the
+   * earlier states are no longer in the log.
    */
   void read(Runnable emptied, Consumer<EncodedState> reader) {
     long known = last;
@@ -54,7 +58,7 @@ final class RecordStateLog {
     }
   }
 
-  /** Returns the row's id. */
+  /** Appends states as one row, and returns the row's id. */
   long append(List<EncodedState> lines) {
     byte[] row =
         LedgerEncoder.writeChecksummed(
@@ -77,7 +81,10 @@ final class RecordStateLog {
     return last;
   }
 
-  /** The later rows stay true, as each entry's last line is its latest. */
+  /**
+   * Drops the older rows. The later rows stay valid, because the last state logged for a record is
+   * its latest.
+   */
   void dropBefore(long id) {
     long first = Math.min(id, last);
     db.update("DELETE FROM journal WHERE id < ?", first);
@@ -93,12 +100,11 @@ final class RecordStateLog {
   }
 
   boolean isLong() {
-    return sizes.size() > MOST_ROWS || bytes > MOST_BYTES;
+    return sizes.size() > MAX_ROWS || bytes > MAX_BYTES;
   }
 
   /**
-   * For when the table has newer entries than the log. An empty row stays, from which a reader can
-   * tell.
+   * Empties the log once the table has newer states. One empty row stays, so that a reader notices.
    */
   void empty() {
     db.update("DELETE FROM journal");

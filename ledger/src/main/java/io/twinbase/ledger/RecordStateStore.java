@@ -18,17 +18,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Each record's entry. The latest are in memory and in the {@link RecordStateLog}, and go into the
- * table many at a time, in order. Where there is no such log, each commit stores its own, and
- * memory only spares reading them back.
+ * Stores the state of each record. The latest states are in memory and in the {@link
+ * RecordStateLog}, and are flushed to the table in bulk, in key order. In a ledger without that
+ * log, each commit writes its states to the table, and memory only serves as a read cache.
  */
 public final class RecordStateStore {
-  private static final byte[] SPENT = new byte[0];
-  // About what memory takes beyond the stored bytes: for a recent entry, and for each row of a
-  // decoded one.
-  private static final int RECENT_BYTES = 200;
+  private static final byte[] TOMBSTONE = new byte[0];
+  // The approximate memory overhead of a cached state, and of each row of a decoded state.
+  private static final int STATE_OVERHEAD_BYTES = 200;
   private static final int ROW_BYTES = 300;
-  private static final int MOST_BYTES = 28 << 20;
+  private static final int MAX_BYTES = 28 << 20;
   private static final long UNSAVED = Long.MAX_VALUE;
 
   private final LedgerConnection db;
@@ -46,10 +45,10 @@ public final class RecordStateStore {
   private static final class CachedState {
     final int mapping;
     final byte[] key;
-    byte[] bytes = SPENT;
-    // Kept while the entry owes something, as it is about to be needed.
+    byte[] bytes = TOMBSTONE;
+    // Kept while the record has pending changes, because the state will soon be needed again.
     @Nullable RecordState decoded;
-    // The log's row that has it.
+    // The id of the log's row that holds the state.
     long row;
 
     CachedState(int mapping, byte[] key) {
@@ -62,7 +61,7 @@ public final class RecordStateStore {
     }
 
     long weight() {
-      return RECENT_BYTES + bytes.length + (decoded == null ? 0 : weigh(decoded, bytes));
+      return STATE_OVERHEAD_BYTES + bytes.length + (decoded == null ? 0 : weigh(decoded, bytes));
     }
   }
 
@@ -97,15 +96,15 @@ public final class RecordStateStore {
     return cached.getOrDefault(mapping, Map.of());
   }
 
-  /** A write on another thread may call it too. */
+  /** Returns a record's state. A store write on another thread may call this too. */
   public synchronized RecordState get(int mapping, Key key) {
     CachedState known = cached(mapping).get(key);
     return known == null
-        ? state(table.entries(mapping, Stream.of(key)).getOrDefault(key, SPENT), null)
+        ? state(table.entries(mapping, Stream.of(key)).getOrDefault(key, TOMBSTONE), null)
         : state(known.bytes, known.decoded);
   }
 
-  /** Every key has an answer. */
+  /** Returns a state for every key, which is {@link RecordState#NONE} for an unknown record. */
   public synchronized Map<Key, RecordState> getAll(int mapping, Collection<Key> keys) {
     Map<Key, CachedState> known = cached(mapping);
     Map<Key, byte[]> stored =
@@ -116,7 +115,7 @@ public final class RecordStateStore {
       states.put(
           key,
           held == null
-              ? state(stored.getOrDefault(key, SPENT), null)
+              ? state(stored.getOrDefault(key, TOMBSTONE), null)
               : state(held.bytes, held.decoded));
     }
     return states;
@@ -137,7 +136,7 @@ public final class RecordStateStore {
     return bytes.length + (long) ROW_BYTES * state.merged().size();
   }
 
-  /** Those of some keys that have no entry. */
+  /** Returns those of the given keys that have no record state. */
   public synchronized List<Key> unknownKeys(int mapping, List<Key> keys) {
     Map<Key, CachedState> known = cached(mapping);
     Set<Key> stored = table.having(mapping, keys.stream().filter(key -> !known.containsKey(key)));
@@ -156,14 +155,14 @@ public final class RecordStateStore {
 
   public synchronized void put(int mapping, Key key, RecordState state) {
     byte[] bytes =
-        state.isGoneEverywhere() ? SPENT : encoder.writeChecksummed(out -> out.entry(state));
+        state.isGoneEverywhere() ? TOMBSTONE : encoder.writeChecksummed(out -> out.entry(state));
     bytesHandled += weigh(state, bytes);
     CachedState held = hold(mapping, key, bytes, state.hasAnyPending() ? state : null);
     if (held.row != UNSAVED) {
       held.row = UNSAVED;
       unsaved.add(held);
     }
-    if (weight > MOST_BYTES + ReadSizeLimiter.BATCH_BYTES) {
+    if (weight > MAX_BYTES + ReadSizeLimiter.BATCH_BYTES) {
       storeAll();
     }
   }
@@ -187,9 +186,9 @@ public final class RecordStateStore {
     return held;
   }
 
-  /** Comes before each commit. */
+  /** Writes the unsaved states. This runs before each commit. */
   void save() {
-    if (weight > MOST_BYTES || log.isLong()) {
+    if (weight > MAX_BYTES || log.isLong()) {
       storeAll();
     } else if (!db.usesRecordStateLog()) {
       unsaved.stream()
@@ -205,12 +204,12 @@ public final class RecordStateStore {
   }
 
   /**
-   * Stores the entries at rest, while there is time to spare. Scattered ones wait as long as memory
-   * allows, so that each page takes several.
+   * Flushes the states that have no pending changes to the table. States with scattered keys wait
+   * as long as memory allows, so that each page write stores several.
    */
   public synchronized void flushWhileIdle() {
     if (db.usesRecordStateLog()
-        && (!scattered || weight > MOST_BYTES - ReadSizeLimiter.BATCH_BYTES / 2)) {
+        && (!scattered || weight > MAX_BYTES - ReadSizeLimiter.BATCH_BYTES / 2)) {
       store(each -> each.row == UNSAVED || each.decoded != null);
       log.dropBefore(remaining().mapToLong(each -> each.row).min().orElse(UNSAVED));
     }
@@ -260,7 +259,7 @@ public final class RecordStateStore {
     return table.keysAfter(mapping, after, limit);
   }
 
-  /** Some of a mapping's keys. A ledger that is only looked at can give these too. */
+  /** Returns some of a mapping's keys. This works on a read-only ledger too. */
   public synchronized List<Key> sampleKeys(int mapping, int limit) {
     return Stream.concat(
             table.keysAfter(mapping, null, limit).stream(), cached(mapping).keySet().stream())
@@ -274,8 +273,8 @@ public final class RecordStateStore {
   }
 
   /**
-   * A running total of what the entries read and written weigh in memory, by which batches are
-   * sized.
+   * Returns a running total of the memory used by the states read and written, which is used to
+   * size batches.
    */
   public synchronized long bytesHandled() {
     return bytesHandled;

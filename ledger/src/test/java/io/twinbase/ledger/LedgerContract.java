@@ -32,8 +32,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Whichever tier a thing is in, the ledger behaves like a map that a crash takes back to its last
- * commit.
+ * Checks that the ledger behaves like a map that a crash takes back to its last commit, whether the
+ * data is in memory, in a log or in a table.
  */
 abstract class LedgerContract {
   static final int LANE = 2;
@@ -58,7 +58,7 @@ abstract class LedgerContract {
   }
 
   static RecordState state(int version, boolean owes) {
-    // Large enough for memory and the journal to fill now and then.
+    // The records are large enough to fill the cache and the record state log now and then.
     RecordContent content =
         RecordContent.of(
             RowPath.ROOT,
@@ -127,7 +127,7 @@ abstract class LedgerContract {
             Key.of(0), Instant.EPOCH, Instant.ofEpochSecond(1), DirtyKeys.NOT_DELETED);
     ledger.dirtyKeys().add(LANE, vague);
     ledger.commit();
-    // So many go into bundles, and a delete goes into the table.
+    // This many dirty keys go into bundles, whereas a delete goes into the table.
     for (int id = 0; id < 600; id++) {
       ledger.dirtyKeys().add(LANE, touching(id, ChangeHistory.Kind.EDIT, 2));
     }

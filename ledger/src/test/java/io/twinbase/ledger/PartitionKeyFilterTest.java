@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 final class PartitionKeyFilterTest {
-  /** Split ledgers rest on these. */
+  /** Existing split ledgers depend on these assignments. */
   @Test
   void theRuleIsPartOfTheFormat() {
     assertThat(

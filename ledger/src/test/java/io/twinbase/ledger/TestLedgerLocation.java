@@ -8,13 +8,13 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 
-/** Where a test's ledger lies. */
+/** The location of a test's ledger. */
 public interface TestLedgerLocation {
   Ledger open();
 
   Ledger view();
 
-  /** In a file. */
+  /** A ledger in a SQLite file. */
   record InFile(Path file) implements TestLedgerLocation {
     @Override
     public Ledger open() {
@@ -27,7 +27,7 @@ public interface TestLedgerLocation {
     }
   }
 
-  /** In a database of its own. */
+  /** A ledger in a PostgreSQL database of its own. */
   final class InPostgres implements TestLedgerLocation, AutoCloseable {
     private final String database = SharedTestServers.newDatabase();
     final PostgresLedgerServer server;

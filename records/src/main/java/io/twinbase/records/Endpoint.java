@@ -18,7 +18,8 @@ import java.util.Set;
 import java.util.function.BiFunction;
 
 /**
- * One side of one mapping. It speaks of whole records, whether its store holds rows or documents.
+ * Reads and writes whole records on one side of one mapping, whether the store holds rows or
+ * documents.
  */
 public interface Endpoint {
   Store store();
@@ -26,22 +27,22 @@ public interface Endpoint {
   /** The table or collection that holds one row or document for each record. */
   Dataset dataset();
 
-  /** Everything whose changes can change a record. */
+  /** Returns every table or collection whose changes can change a record. */
   List<Dataset> watched();
 
   List<Dataset> written();
 
-  /** The records of some keys in {@link #dataset}. */
+  /** Translates keys of the {@link #dataset} into record keys. */
   List<Key> recordKeys(List<Key> storeKeys);
 
   /**
-   * Those of some records that have lost their own row or document, or one of the rows that they
-   * are linked to. It reads only keys.
+   * Returns those of the given records that have lost their own row or document, or a row that
+   * their back-references name. Only keys are read.
    */
   Set<Key> recordsWithMissingRows(Map<Key, Set<BackReferences.BackReference>> records);
 
   /**
-   * Reads each record in one snapshot. Every key has an answer.
+   * Reads each record in one snapshot. The result has a value for every key.
    *
    * @throws StoreRefusedException if a table is locked, or the records are too large or cannot all
    *     be read
@@ -62,21 +63,25 @@ public interface Endpoint {
     }
   }
 
-  /** Works out which records some changes concern. Each change is to one of {@link #watched}. */
+  /**
+   * Finds the records that some changes affect. Each change is to one of the {@link #watched}
+   * datasets.
+   */
   void trace(List<FeedEvent.Change> changes, ChangedRecordSink sink);
 
   /**
-   * Writes records in one transaction, and tells the attempt how each fared.
+   * Writes records in one transaction, and reports the outcome of each to the attempt.
    *
-   * @throws StoreRefusedException if the store took none of them
+   * @throws StoreRefusedException if the store accepted none of them
    */
   void write(Map<Key, RecordWritePlan> writes, WriteAttempt attempt);
 
-  /** Why a write cannot land, as far as that can be told without the store. */
+  /** Returns why a write would be refused, as far as that can be determined without the store. */
   Optional<String> validationError(Key key, RecordWritePlan write);
 
   /**
-   * What each write needs of other rows, and gives them, by the constraints that the store has now.
+   * Returns a function that tells what a write needs from other rows and provides to them, under
+   * the store's current constraints.
    */
   BiFunction<Key, RecordWritePlan, WriteDependencies> writeDependencies();
 
@@ -88,17 +93,17 @@ public interface Endpoint {
       Key key, RecordContent before, RecordContent after);
 
   /**
-   * Writes records that block each other in one transaction. The strands are of this store, and
-   * this is the first's.
+   * Writes records that block each other in one transaction. All members are in this store, and
+   * this is the first member's endpoint.
    *
-   * @throws StoreRefusedException if the store took none of them
+   * @throws StoreRefusedException if the store accepted none of them
    */
   void writeCycle(List<CycleMember> members);
 
   /** Begins a transaction that is to hold nothing but a receipt. */
   Transaction begin();
 
-  /** Whether readings carry links, by which {@link #trace} finds records. */
+  /** Whether read results carry back-references, which {@link #trace} uses to find records. */
   boolean usesBackReferences();
 
   /** Whether a table's rows are embedded only as read-only copies, which many records may share. */
@@ -106,7 +111,10 @@ public interface Endpoint {
     return false;
   }
 
-  /** Whether a delete in a table can change its records without a word in the feed. */
+  /**
+   * Whether a delete in a table can change this endpoint's records without an event in the change
+   * feed.
+   */
   default boolean cascadesFrom(String table) {
     return false;
   }
@@ -114,6 +122,6 @@ public interface Endpoint {
   /** Whether an embedded row can leave one record for another, and stay the same row. */
   boolean movesRows();
 
-  /** The rows of a record that can. */
+  /** Returns the rows of a record that can move to another record. */
   Map<BackReferences.BackReference, RowPath> movableRows(Key record, RecordContent content);
 }

@@ -54,11 +54,12 @@ public final class ChangeApplier {
   }
 
   /**
-   * Delivers a batch for each lane and phase: parents first, deletes in reverse. No lane overtakes
-   * the backlog of a related one before it, or its rows would arrive before their parents. First
-   * attempts go before retries, which get one small batch.
+   * Applies one batch for each side and phase, and returns whether there was any. Upserts go
+   * parents first, and deletes go children first. No side overtakes the backlog of a related side
+   * that precedes it, or its rows would arrive before their parents. First attempts go before
+   * retries, which get one small batch.
    *
-   * @param turnBegan marks older than this are backlog, and are absorbed before their record is
+   * @param turnBegan a record that has been dirty since before this time is merged before it is
    *     written
    */
   public boolean apply(List<MappingSide> sides, Instant turnBegan) {

@@ -20,7 +20,7 @@ import java.util.Map;
  */
 final class RefusedBatchSplitter {
   private static final Duration SLICE = Duration.ofMillis(150);
-  private static final int MOST_RETRIES = 500;
+  private static final int MAX_RETRIES = 500;
 
   private final Ledger ledger;
   private final Scheduler scheduler;
@@ -39,13 +39,13 @@ final class RefusedBatchSplitter {
   /** How many records a batch of retries may have. */
   int retrySize(MappingSide mappingSide) {
     return Math.min(
-        retrySizes.getOrDefault(mappingSide, MOST_RETRIES), mappingSide.running().batchSize());
+        retrySizes.getOrDefault(mappingSide, MAX_RETRIES), mappingSide.running().batchSize());
   }
 
   /** Notes that a batch has gone through whole, so that retries may grow again. */
   void accepted(MappingSide mappingSide, int records) {
     retrySizes.computeIfPresent(
-        mappingSide, (unused, size) -> Math.min(MOST_RETRIES, Math.max(size, 2 * records)));
+        mappingSide, (unused, size) -> Math.min(MAX_RETRIES, Math.max(size, 2 * records)));
   }
 
   /** Searches a refused batch whose write began at the given time. */
@@ -76,7 +76,7 @@ final class RefusedBatchSplitter {
         accepted(mappingSide, 2);
         return;
       }
-      retrySizes.put(mappingSide, Math.min(MOST_RETRIES, writes.size() - half));
+      retrySizes.put(mappingSide, Math.min(MAX_RETRIES, writes.size() - half));
       send(first);
       if (refusal.kind() == StoreRefusedException.Kind.BUSY && isOver()) {
         // The whole table may be locked, and a wait for each record would then take minutes.

@@ -45,7 +45,7 @@ public final class RetryScheduler implements MergeListener, WriteGate.RefusalLis
   private static final int REGISTERED_PER_TURN = 2000;
 
   /** Where a store never stops changing, records are parked after this many fruitless wakes. */
-  private static final int MOST_IDLE_WAKES = 3;
+  private static final int MAX_IDLE_WAKES = 3;
 
   private final Ledger ledger;
   private final Scheduler scheduler;
@@ -194,7 +194,7 @@ public final class RetryScheduler implements MergeListener, WriteGate.RefusalLis
     // Another partition may still have to write the row that a record waits for.
     awaitsPeers = !blocked.isEmpty() && !partitions.haveCaughtUpTo(newlyBlocked);
     List<MappingSide> helped = inChangedStores(sides, blocked);
-    awaitsWake = !helped.isEmpty() && (awaitsPeers || !idle || idleWakes < MOST_IDLE_WAKES);
+    awaitsWake = !helped.isEmpty() && (awaitsPeers || !idle || idleWakes < MAX_IDLE_WAKES);
     if (hasRestedFor(awaitsWake ? underLoad : RetryPolicy.LONGEST_WAIT)) {
       wake(sides, awaitsWake ? helped : blocked, idle);
     } else if (idle && !awaitsWake && !awaitsPeers) {

@@ -60,7 +60,8 @@ public final class ParkedWriteWaker {
           .parents()
           .forEach(parent -> facts.addAll(parentFacts(parent, mappingSide, key, write)));
       if (mappingSide.holdsRows()) {
-        // A link can name its row by any column, so every new row may be the one that it lacks.
+        // A link table's row can refer to its target by any column, so any new row may be the
+        // missing target.
         running
             .mapping()
             .root()

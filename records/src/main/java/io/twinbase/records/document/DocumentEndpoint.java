@@ -42,7 +42,7 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Records as the documents of one collection. */
+/** Reads and writes records as the documents of one collection. */
 public final class DocumentEndpoint implements Endpoint {
   private static final RecordReadResult UNADOPTABLE =
       new RecordReadResult.Unreadable(
@@ -89,7 +89,7 @@ public final class DocumentEndpoint implements Endpoint {
     return storeKeys;
   }
 
-  private DocumentRecordMapper form(Key key) {
+  private DocumentRecordMapper mapperOf(Key key) {
     return new DocumentRecordMapper(keyResolver, unmappedFieldFinder, store.valueCodec(), key);
   }
 
@@ -115,7 +115,9 @@ public final class DocumentEndpoint implements Endpoint {
         key ->
             readResults.put(
                 key,
-                unadoptable.contains(key) ? UNADOPTABLE : form(key).readResult(found.get(key))));
+                unadoptable.contains(key)
+                    ? UNADOPTABLE
+                    : mapperOf(key).readResult(found.get(key))));
     return readResults;
   }
 
@@ -139,7 +141,7 @@ public final class DocumentEndpoint implements Endpoint {
   @Override
   public Optional<String> validationError(Key key, RecordWritePlan write) {
     try {
-      form(key)
+      mapperOf(key)
           .patch(write, Value.Struct.EMPTY, RecordContent.ABSENT, write.applyTo(write.lastRead()));
       return Optional.empty();
     } catch (ValueMismatchException e) {
@@ -165,7 +167,10 @@ public final class DocumentEndpoint implements Endpoint {
         : WriteDependencyFinder.of(knownIndexes.changes(key, before, after)).provides();
   }
 
-  /** No constraint spans collections, and each mapping of one goes by itself. */
+  /**
+   * Writes only the first member, because no constraint spans collections and each mapping's cycle
+   * is resolved separately.
+   */
   @Override
   public void writeCycle(List<CycleMember> members) {
     write(
@@ -174,19 +179,22 @@ public final class DocumentEndpoint implements Endpoint {
         new DocumentUniqueIndexes(keyResolver, store.uniqueIndexes(dataset)));
   }
 
-  /** The {@code contested} fields that change are all given a passing value first. */
+  /**
+   * Writes records. Each {@code contested} unique field that changes is first set to a temporary
+   * value.
+   */
   private void write(
       Map<Key, RecordWritePlan> writes, WriteAttempt attempt, DocumentUniqueIndexes contested) {
     try (DocumentStore.Writes transaction = store.begin(dataset)) {
       Map<Key, DocumentStore.Found> found = transaction.read(writes.keySet());
       if (!contested.isEmpty()) {
         writes.forEach(
-            (key, write) -> stepAside(transaction, key, write, found.get(key), contested));
+            (key, write) -> putTemporaryValues(transaction, key, write, found.get(key), contested));
       }
       writes.forEach(
           (key, write) -> {
-            DocumentRecordMapper form = form(key);
-            if (!(form.readResult(found.get(key)) instanceof RecordReadResult.Found current)
+            DocumentRecordMapper mapper = mapperOf(key);
+            if (!(mapper.readResult(found.get(key)) instanceof RecordReadResult.Found current)
                 || !write.preconditionHolds(current.content())
                 || hasUnreadStripping(key, current)) {
               attempt.stale(key);
@@ -212,12 +220,17 @@ public final class DocumentEndpoint implements Endpoint {
             }
             try {
               writeOne(
-                      transaction, form, trashOf(form, attempt, key), write, current.content(), old)
+                      transaction,
+                      mapper,
+                      trashOf(mapper, attempt, key),
+                      write,
+                      current.content(),
+                      old)
                   .ifPresentOrElse(
                       result -> attempt.written(key, result), () -> attempt.unchanged(key));
             } catch (ValueMismatchException e) {
               if (!contested.isEmpty()) {
-                // Its passing value must not land.
+                // The record's temporary value must not commit.
                 throw new StoreRefusedException(e);
               }
               attempt.refused(key, new StoreRefusedException(e));
@@ -228,29 +241,30 @@ public final class DocumentEndpoint implements Endpoint {
   }
 
   /**
-   * A write gives stripped elements their keys back. The fields that went with the keys would then
-   * pass for removed, so the document has to be read first.
+   * Whether the document has elements that lost their keys since the last read. A write would give
+   * the keys back, and the fields that were lost with them would then look removed, so the document
+   * has to be read first.
    */
   private boolean hasUnreadStripping(Key key, RecordReadResult.Found current) {
     return !current.survey().strippedRows().isEmpty()
         && !current.stripped(mapping, keyResolver.state(key)).kept().isEmpty();
   }
 
-  private void stepAside(
+  private void putTemporaryValues(
       DocumentStore.Writes transaction,
       Key key,
       RecordWritePlan write,
       DocumentStore.@Nullable Found found,
       DocumentUniqueIndexes contested) {
     if (found instanceof DocumentStore.Document old
-        && form(key).readResult(old) instanceof RecordReadResult.Found current
+        && mapperOf(key).readResult(old) instanceof RecordReadResult.Found current
         && write.preconditionHolds(current.content())) {
-      RecordContent passing =
+      RecordContent temporary =
           contested.withTemporaryValues(key, current.content(), write.applyTo(current.content()));
       try {
-        if (!passing.sameAs(current.content())) {
+        if (!temporary.sameAs(current.content())) {
           transaction.put(
-              key, form(key).patch(write, old.body(), current.content(), passing).body());
+              key, mapperOf(key).patch(write, old.body(), current.content(), temporary).body());
         }
       } catch (ValueMismatchException e) {
         throw new StoreRefusedException(e);
@@ -258,10 +272,10 @@ public final class DocumentEndpoint implements Endpoint {
     }
   }
 
-  /** Empty if there was nothing to write. */
+  /** Writes one document, and returns empty if there was nothing to write. */
   private Optional<WriteResult> writeOne(
       DocumentStore.Writes transaction,
-      DocumentRecordMapper form,
+      DocumentRecordMapper mapper,
       DocumentTrashCopier trash,
       RecordWritePlan write,
       RecordContent current,
@@ -277,21 +291,22 @@ public final class DocumentEndpoint implements Endpoint {
       }
       transaction.delete(key);
       trash.keepDeleted(write, old, current);
-      return Optional.of(salvaged(WriteResult.AS_PLANNED, write, old, Value.Struct.EMPTY));
+      return Optional.of(
+          withUnmappedBackup(WriteResult.AS_PLANNED, write, old, Value.Struct.EMPTY));
     }
     if (!write.replaces()) {
-      form.requireArraysKept(current, target);
+      mapper.requireArraysKept(current, target);
     }
     DocumentRecordMapper.Patched patched =
         write.restores()
-            ? patchRestored(form, trash.withRestored(write, old), write, target)
-            : form.patch(write, old, write.keptOf(current), target);
+            ? patchRestored(mapper, trash.withRestored(write, old), write, target)
+            : mapper.patch(write, old, write.keptOf(current), target);
     if (target.sameAs(current) && !write.replaces() && patched.body().equals(old)) {
       return Optional.empty();
     }
     // Must fail before the put, which counts as a write.
     DocumentStructure survey = DocumentStructure.blank();
-    RecordContent planned = form.readPatched(patched.body(), survey);
+    RecordContent planned = mapper.readPatched(patched.body(), survey);
     Value.Struct body =
         new DocumentVersionIncrementer(mapping, write).stamp(old, patched.body(), current);
     Value.Struct stored = transaction.put(key, body);
@@ -300,21 +315,22 @@ public final class DocumentEndpoint implements Endpoint {
         body.fields().entrySet().stream()
                 .allMatch(field -> field.getValue().equals(stored.find(field.getKey())))
             ? planned
-            : form.readPatched(stored, DocumentStructure.blank());
+            : mapper.readPatched(stored, DocumentStructure.blank());
     Map<RowPath, Value> newIds = survey.elementIds();
     write.elementIds().forEach(newIds::remove);
-    // A document store answers nothing: whatever differs, it merely holds in another form.
+    // A document store makes no store-generated changes. Any difference is only another
+    // representation of the value.
     return Optional.of(
-        salvaged(
+        withUnmappedBackup(
             write.resultOf(current, held, held, patched.keyChanges()).withElementIds(newIds),
             write,
             old,
             body));
   }
 
-  private DocumentTrashCopier trashOf(DocumentRecordMapper form, WriteAttempt attempt, Key key) {
+  private DocumentTrashCopier trashOf(DocumentRecordMapper mapper, WriteAttempt attempt, Key key) {
     DocumentReader reader =
-        new DocumentReader(store.valueCodec(), keyResolver.referenceTranslator, form);
+        new DocumentReader(store.valueCodec(), keyResolver.referenceTranslator, mapper);
     return new DocumentTrashCopier(
         keyResolver,
         unmappedFieldFinder,
@@ -325,17 +341,17 @@ public final class DocumentEndpoint implements Endpoint {
 
   /** Starts from the restored copy, so that unmapped fields and BSON types are as they were. */
   private static DocumentRecordMapper.Patched patchRestored(
-      DocumentRecordMapper form,
+      DocumentRecordMapper mapper,
       Value.Struct restored,
       RecordWritePlan write,
       RecordContent target) {
     RecordContent from =
         !restored.fields().isEmpty()
-                && form.readResult(new DocumentStore.Document(restored, null))
+                && mapper.readResult(new DocumentStore.Document(restored, null))
                     instanceof RecordReadResult.Found found
             ? write.keptOf(found.content())
             : RecordContent.ABSENT;
-    return form.patch(write, restored, from, target);
+    return mapper.patch(write, restored, from, target);
   }
 
   /**
@@ -355,7 +371,7 @@ public final class DocumentEndpoint implements Endpoint {
     }
   }
 
-  private WriteResult salvaged(
+  private WriteResult withUnmappedBackup(
       WriteResult result, RecordWritePlan write, Value.Struct old, Value.Struct written) {
     return write.logsUnmapped() && unmappedFieldFinder.areLost(old, written)
         ? UnmappedFieldBackup.with(result, mapping.hidden().hide(old))

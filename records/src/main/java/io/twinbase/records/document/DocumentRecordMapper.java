@@ -38,7 +38,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** How one record lies in its document. */
+/** Converts between one record and its document. */
 final class DocumentRecordMapper implements AssignedElementKeys {
   private final RecordKeyResolver keyResolver;
   private final Mapping mapping;
@@ -49,10 +49,7 @@ final class DocumentRecordMapper implements AssignedElementKeys {
   private @Nullable RecordState state;
   private @Nullable Map<Map.Entry<EmbedPath, Value>, Key> keysById;
 
-  /**
-   * A document that is to take another's place, and the keys by which its keyless elements are then
-   * known.
-   */
+  /** A patched document, and the new keys of those of its elements that have placeholder keys. */
   record Patched(Value.Struct body, RowKeyChanges keyChanges) {}
 
   DocumentRecordMapper(
@@ -89,7 +86,10 @@ final class DocumentRecordMapper implements AssignedElementKeys {
     return Optional.ofNullable(keysById.get(Map.entry(array, id)));
   }
 
-  /** Until the sides have agreed on a record, the table's rows count too, as do retained rows. */
+  /**
+   * Returns the known rows that a keyless element may match. Until the sides have agreed on a
+   * record, the table's rows count too, as do retained rows.
+   */
   @Override
   public Map<Key, Row> candidates(RowPath parent, String embed) {
     Side documents = mapping.columnSide().other();
@@ -163,7 +163,7 @@ final class DocumentRecordMapper implements AssignedElementKeys {
     return state().lastRead(mapping.columnSide().other()).exists();
   }
 
-  /** Reads a document that {@link #patch} has made, and in which every key that is known stands. */
+  /** Reads a document that {@link #patch} has produced, which already contains every known key. */
   RecordContent readPatched(Value.Struct body, DocumentStructure survey) {
     return withoutUnshownKey(afresh().read(mapping.root(), body, survey));
   }
@@ -219,7 +219,8 @@ final class DocumentRecordMapper implements AssignedElementKeys {
     ElementIdSource ids =
         new ElementIdSource(valueCodec.objectIds().orElse(null), id, write.elementIds());
     Value.Struct body = new DocumentPatcher(reader, ids, from, to).patch(mapping, old);
-    // Of two equal elements without a key, the second counts as the first once that has one.
+    // Of two equal keyless elements, the second takes the first one's placeholder key once the
+    // first has a real key.
     List<RowPath> after = to.hasPending() ? afresh().unkeyed(mapping.root(), body) : List.of();
     List<RowPath> before =
         after.isEmpty() || !from.exists()

@@ -22,12 +22,12 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Watches over a batch's deletes, in its transaction. Before them, it refuses a delete that would
- * cascade further than the mapping allows, and reads all that goes. After them, it hands that to
- * the trash.
+ * Guards a batch's deletes inside its transaction. Before the deletes, it refuses any that would
+ * cascade further than the mapping allows, and reads every affected row. Afterwards it copies those
+ * rows to the trash.
  */
 final class CascadeDeleteGuard {
-  private final TableRecordMapper form;
+  private final TableRecordMapper mapper;
   private final Side side;
   private final RefreshingCatalog catalog;
   private final CascadeDeletePolicy rules;
@@ -46,7 +46,7 @@ final class CascadeDeleteGuard {
       CascadeDeletePolicy rules,
       TableStore.Writes transaction,
       WriteAttempt attempt) {
-    form = rules.form();
+    mapper = rules.form();
     this.side = side;
     this.catalog = catalog;
     this.rules = rules;
@@ -55,7 +55,9 @@ final class CascadeDeleteGuard {
   }
 
   /**
-   * @param moved the rows that get another parent, in place of being deleted
+   * Checks the planned deletes, and reads the rows that they affect.
+   *
+   * @param moved the rows that get another parent instead of being deleted
    * @throws StoreRefusedException if a delete is not allowed, or cannot be copied
    */
   void beforeDeletes(List<Change> planned, Set<BackReferences.BackReference> moved) {
@@ -71,11 +73,11 @@ final class CascadeDeleteGuard {
     List<CascadedRowFinder.RowToDelete> toDelete = new ArrayList<>();
     for (Change change : planned) {
       for (Edit delete : change.edits().deletes()) {
-        Row row = copies.get(linkOf(delete));
+        Row row = copies.get(referenceTo(delete));
         if (row != null) {
           toDelete.add(
               new CascadedRowFinder.RowToDelete(
-                  change.record(), !change.edits().expected().exists(), linkOf(delete), row));
+                  change.record(), !change.edits().expected().exists(), referenceTo(delete), row));
         }
       }
     }
@@ -93,8 +95,8 @@ final class CascadeDeleteGuard {
   }
 
   /** In the second of two SQL stores, the table is not the node's own. */
-  private BackReferences.BackReference linkOf(Edit edit) {
-    return new BackReferences.BackReference(form.table(edit.node()).name(), edit.key(), false);
+  private BackReferences.BackReference referenceTo(Edit edit) {
+    return new BackReferences.BackReference(mapper.table(edit.node()).name(), edit.key(), false);
   }
 
   private void readOwnRows(
@@ -102,12 +104,12 @@ final class CascadeDeleteGuard {
     Map<TableNode, List<Key>> keys = new LinkedHashMap<>();
     planned.stream()
         .flatMap(change -> change.edits().deletes().stream())
-        .filter(edit -> !moved.contains(linkOf(edit)))
+        .filter(edit -> !moved.contains(referenceTo(edit)))
         .forEach(
             edit -> keys.computeIfAbsent(edit.node(), node -> new ArrayList<>()).add(edit.key()));
     keys.forEach(
         (node, its) -> {
-          Table table = catalog.whole(form.table(node));
+          Table table = catalog.whole(mapper.table(node));
           for (Row row : reader.read(table, table.key(), its)) {
             copies.put(
                 new BackReferences.BackReference(table.name(), row.key(table.key()), false), row);
@@ -125,10 +127,10 @@ final class CascadeDeleteGuard {
             new DeletedRowReader(catalog, transaction, true, new ReadSizeLimiter(changes.size())),
             cascaded.values().stream().flatMap(List::stream).toList());
     for (Change change : changes) {
-      new TableTrashCopier(form, side, attempt.trash())
+      new TableTrashCopier(mapper, side, attempt.trash())
           .keep(
               change,
-              edit -> copies.get(linkOf(edit)),
+              edit -> copies.get(referenceTo(edit)),
               cascaded.getOrDefault(change.record(), List.of()).stream()
                   .map(reset::describe)
                   .toList());

@@ -41,8 +41,8 @@ final class DeletedRowRestorer {
   /**
    * A row that is being restored.
    *
-   * @param columns what the table is to get, as far as the record's fields still hold {@code
-   *     fields}
+   * @param columns the values to insert, for each column whose field in the record still has its
+   *     value in {@code fields}
    */
   record Original(Row columns, Row fields) {}
 
@@ -118,7 +118,10 @@ final class DeletedRowRestorer {
     return new Original(writable(table(node), columns), Row.EMPTY);
   }
 
-  /** A record's restore is part of the batch, so the rows that went with it are due too. */
+  /**
+   * Adds a record's restore to the batch, so that the rows which cascaded with its delete are
+   * restored too.
+   */
   void include(Key record, RecordWritePlan write) {
     for (DeletedRecord deleted : trash.restoring(record)) {
       if (deleted.side() == side && deleted.paths().stream().anyMatch(write::restores)) {
@@ -212,7 +215,10 @@ final class DeletedRowRestorer {
                     elementInsert.fields().get(binding.name())));
   }
 
-  /** The rows that went with those that the batch brings back, by the actions of foreign keys. */
+  /**
+   * Returns the rows that foreign keys deleted or changed along with the rows that the batch
+   * restores.
+   */
   List<CascadedRow> cascaded() {
     return cascaded;
   }

@@ -25,14 +25,14 @@ import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
 
 /**
- * A transaction that takes rows whose keys are pending. It makes each as its row is inserted, and
- * puts it wherever else it stands.
+ * A transaction that accepts rows with placeholder keys. It generates each key when the row is
+ * inserted, and substitutes the key wherever else the placeholder occurs.
  */
 final class KeyGeneratingTransaction implements TableStore.Writes {
 
   private final TableStore.Writes transaction;
   private final RandomGenerator random;
-  private final Map<Value, Value> made = new HashMap<>();
+  private final Map<Value, Value> generated = new HashMap<>();
 
   /** The placeholders whose keys were generated since the last savepoint. */
   private final List<Value> recent = new ArrayList<>();
@@ -43,7 +43,7 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
   }
 
   Value resolve(Value value) {
-    return value instanceof Value.Pending ? made.getOrDefault(value, value) : value;
+    return value instanceof Value.Pending ? generated.getOrDefault(value, value) : value;
   }
 
   Key resolve(Key key) {
@@ -51,7 +51,7 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
   }
 
   private Row resolve(Row row) {
-    if (made.isEmpty()) {
+    if (generated.isEmpty()) {
       return row;
     }
     Map<String, Value> values = new LinkedHashMap<>(row.values());
@@ -61,7 +61,8 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
 
   @Override
   public void insert(Table table, List<Row> rows) {
-    // Rows that bring their keys go first, or one of those could be given out.
+    // Rows that have their own keys go first, or one of those keys could be generated for another
+    // row.
     Map<Boolean, List<Row>> pending =
         rows.stream()
             .map(this::resolve)
@@ -106,7 +107,7 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
   }
 
   private void generated(Value placeholder, Value key) {
-    made.put(placeholder, key);
+    generated.put(placeholder, key);
     recent.add(placeholder);
   }
 
@@ -115,7 +116,7 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
     recent.clear();
     Optional<StoreRefusedException> refusal = transaction.attempt(writes);
     if (refusal.isPresent()) {
-      recent.forEach(made::remove);
+      recent.forEach(generated::remove);
     }
     return refusal;
   }

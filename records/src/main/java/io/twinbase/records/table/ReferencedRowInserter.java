@@ -14,8 +14,9 @@ import java.util.Set;
 import java.util.function.Supplier;
 
 /**
- * The rows that one batch creates for its links to point at, such as a new tag's. All records that
- * bring the same value share one row, which is inserted only if one of them is written.
+ * Inserts the rows that a batch's new link table rows refer to, such as the row of a new tag. All
+ * records that have the same value share one row, which is inserted only if one of those records is
+ * written.
  */
 final class ReferencedRowInserter {
   private final Map<Identity, Target> planned = new HashMap<>();

@@ -30,12 +30,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Moves embedded rows between parents. A row is known by its table and key, so one that turns up
- * under another parent is moved, and keeps its unmapped columns. It moves only once its first
- * parent has let go of it: until then the new element is a copy, or a stranger with the same key.
+ * Moves embedded rows between parents. A row is identified by its table and key, so a row that
+ * appears under another parent is moved, and keeps its unmapped columns. It moves only after it has
+ * been removed from its first parent. Until then the new element is a copy, or a different row with
+ * the same key.
  */
 final class RowMovePlanner {
-  private final TableRecordMapper form;
+  private final TableRecordMapper mapper;
   private final Side side;
   private final TableStore.Writes transaction;
   private final WriteAttempt attempt;
@@ -63,12 +64,12 @@ final class RowMovePlanner {
   /** A batch's edits in order, and the rows that they give another parent. */
   record Schedule(List<Round> rounds, Set<BackReferences.BackReference> moved) {}
 
-  /** A row that its record has let go of, with what the ledger knows of that record's tables. */
+  /** A row whose delete is pending, with the state of its record on this side. */
   private record PendingDelete(RecordState.SideState sideState, RowPath path) {}
 
   RowMovePlanner(
-      TableRecordMapper form, Side side, TableStore.Writes transaction, WriteAttempt attempt) {
-    this.form = form;
+      TableRecordMapper mapper, Side side, TableStore.Writes transaction, WriteAttempt attempt) {
+    this.mapper = mapper;
     this.side = side;
     this.transaction = transaction;
     this.attempt = attempt;
@@ -128,12 +129,12 @@ final class RowMovePlanner {
         move.node(),
         move.path(),
         move.key(),
-        form.versions().withNextVersion(move.node(), stored, move.row()));
+        mapper.versions().withNextVersion(move.node(), stored, move.row()));
   }
 
   private Map<Edit, Row> existing(List<Edit> inserts) {
     Map<Edit, Row> existing = new LinkedHashMap<>();
-    for (TableNode node : form.root().all().filter(RowMovePlanner::isMovable).toList()) {
+    for (TableNode node : mapper.root().all().filter(RowMovePlanner::isMovable).toList()) {
       List<Edit> wanted = inserts.stream().filter(insert -> insert.node().equals(node)).toList();
       Map<Key, Row> found = new HashMap<>();
       transaction
@@ -149,7 +150,8 @@ final class RowMovePlanner {
 
   private void requireClaimable(Edit claim, Row stored, List<RowEdits> batch) {
     if (batch.size() > 1) {
-      // The old record may be in this batch too, and must see the move before it is written.
+      // The former record may be in this batch too, and the move must be merged into it before it
+      // is written.
       throw new StoreRefusedException(
           StoreRefusedException.Kind.BLOCKED, "a row of it exists under another parent");
     }
@@ -176,7 +178,7 @@ final class RowMovePlanner {
   /** Whether a row with the element's values has no parent, or is flagged as deleted. */
   private boolean isUnheld(Edit claim, Row stored) {
     TableNode node = claim.node();
-    Row held = form.project(node, stored);
+    Row held = mapper.project(node, stored);
     return (stored.key(node.join().columns()).hasNull() || node.selection().isFlagged(stored))
         && node.selection().matches(stored)
         && node.selection().where() == null
@@ -193,21 +195,21 @@ final class RowMovePlanner {
   private boolean isReleased(Edit claim, Row stored) {
     return pendingDelete(claim, stored)
         .map(delete -> delete.sideState().lastRead().row(delete.path()))
-        .filter(seen -> seen.differences(form.project(claim.node(), stored)).isEmpty())
+        .filter(seen -> seen.differences(mapper.project(claim.node(), stored)).isEmpty())
         .isPresent();
   }
 
   /**
-   * Sets the columns to NULL whose fields the element has lost on its way. The pending delete names
-   * the values that the element never showed, and those stay.
+   * Sets the columns to NULL whose fields the element has lost during the move. The pending delete
+   * names the values that the element never had, and those stay.
    */
   private Edit clearingRemovedFields(Edit claim, Row stored) {
     List<ColumnBinding> lacking =
         claim.node().fields().stream()
             .filter(binding -> binding.role() == ColumnBinding.Role.WRITABLE)
-            .filter(binding -> form.column(binding).nullable())
-            .filter(binding -> !claim.row().has(form.column(binding).name()))
-            .filter(binding -> stored.get(form.column(binding).name()) != NULL)
+            .filter(binding -> mapper.column(binding).nullable())
+            .filter(binding -> !claim.row().has(mapper.column(binding).name()))
+            .filter(binding -> stored.get(mapper.column(binding).name()) != NULL)
             .toList();
     PendingDelete delete = lacking.isEmpty() ? null : pendingDelete(claim, stored).orElse(null);
     if (delete == null) {
@@ -216,7 +218,7 @@ final class RowMovePlanner {
     Row row = claim.row();
     for (ColumnBinding binding : lacking) {
       if (!delete.sideState().pending().containsKey(new FieldPath(delete.path(), binding.name()))) {
-        row = row.with(form.column(binding).name(), NULL);
+        row = row.with(mapper.column(binding).name(), NULL);
       }
     }
     return new Edit(claim.node(), claim.path(), claim.key(), row);
@@ -232,10 +234,10 @@ final class RowMovePlanner {
     for (RowPath path : seen.rows().keySet()) {
       boolean dropped =
           !state.merged().has(path)
-              && !state.isInConflict(form.mapping(), FieldPath.existenceOf(path));
+              && !state.isInConflict(mapper.mapping(), FieldPath.existenceOf(path));
       if (dropped
-          && form.mapping().node(path).equals(claim.node())
-          && form.rowKey(holder, seen, path).equals(claim.key())) {
+          && mapper.mapping().node(path).equals(claim.node())
+          && mapper.rowKey(holder, seen, path).equals(claim.key())) {
         return Optional.of(new PendingDelete(state.sideState(side), path));
       }
     }
@@ -246,8 +248,8 @@ final class RowMovePlanner {
   private Optional<Key> holderOf(Edit claim, Row stored) {
     Optional<Row> row = Optional.of(stored);
     for (RowPath path = claim.path(); !path.isRoot(); path = path.parent()) {
-      TableNode.Join join = form.mapping().node(path).join();
-      TableNode parent = form.mapping().node(path.parent());
+      TableNode.Join join = mapper.mapping().node(path).join();
+      TableNode parent = mapper.mapping().node(path.parent());
       row =
           row.map(child -> child.key(join.columns()))
               .filter(value -> !value.hasNull())
@@ -258,6 +260,6 @@ final class RowMovePlanner {
                           .stream()
                           .findFirst());
     }
-    return row.map(root -> form.recordKey(root.key(form.root().table().key())));
+    return row.map(root -> mapper.recordKey(root.key(mapper.root().table().key())));
   }
 }

@@ -22,13 +22,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A record's whole rows, by their paths.
+ * A record's stored rows, by their paths.
  *
- * @param key the root row's, whether or not it is there; empty if it has yet to be made
- * @param flagged those that a soft delete hides, with all under them
- * @param unshown the links to rows that a document does not show, and that can come to be part of
- *     it
- * @param departed whether the root row is there, and is no longer this mapping's
+ * @param key the root row's key, whether or not the row exists; empty if the key has yet to be
+ *     generated
+ * @param flagged the soft-deleted rows, which hide all rows under them too
+ * @param unshown back-references to rows that the document does not contain, but that can become
+ *     part of it
+ * @param departed whether the root row exists but no longer belongs to this mapping
  */
 record StoredRecordRows(
     Optional<Key> key,
@@ -67,7 +68,7 @@ record StoredRecordRows(
         .toList();
   }
 
-  /** By the order's column with NULL last, and then by key. */
+  /** Orders rows by the order column with NULL last, and then by key. */
   static Comparator<Row> inOrder(TableNode embed) {
     EmbedLayout.Order order = embed.form().order();
     Comparator<Row> byKey = Comparator.comparing(row -> row.key(embed.table().key()));

@@ -40,8 +40,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a record lies in one store's tables. On the column side that is the mapping itself; in the
- * second of two SQL stores, the mapping's fields are the columns of a mirror table.
+ * Converts between a record and its rows in one store's tables. On the column side the mapping
+ * itself describes the tables. In the second of two SQL stores, the mapping's fields are the
+ * columns of a mirror table.
  */
 public final class TableRecordMapper {
   private final RecordKeyResolver keyResolver;
@@ -57,8 +58,8 @@ public final class TableRecordMapper {
   private record Projection(List<ColumnBinding> columnBindings, RowHeader header) {}
 
   /**
-   * {@code hasReceipts} is whether the store can say if a write has landed, and {@code switched}
-   * whether the gateway serves the documents.
+   * The flag {@code hasReceipts} says whether the store can tell if a write has committed, and
+   * {@code switched} says whether the gateway serves the documents.
    */
   public TableRecordMapper(
       RecordKeyResolver keyResolver,
@@ -117,7 +118,7 @@ public final class TableRecordMapper {
     return hasReceipts;
   }
 
-  /** The root table's. */
+  /** Returns the root table's dataset. */
   Dataset dataset() {
     return dataset;
   }
@@ -142,7 +143,7 @@ public final class TableRecordMapper {
     return mirror == null ? binding.column() : requireNonNull(mirrored.get(binding));
   }
 
-  /** Throws {@link ValueMismatchException} unless the mapping allows that. */
+  /** Throws {@link ValueMismatchException} unless the mapping allows the operation on the node. */
   void require(TableNode node, RowOperation operation) {
     if (mirror == null && !node.allows(operation)) {
       throw new ValueMismatchException(
@@ -184,7 +185,9 @@ public final class TableRecordMapper {
         : column.fit(spelled(column, binding.show(value)));
   }
 
-  /** A row as it is to be written, with a zero date for each NULL that only that can stand for. */
+  /**
+   * Returns a row as it is to be written, with a zero date for each NULL that its column forbids.
+   */
   Row withZeroDates(TableNode node, Row row) {
     if (!zeroDates.meansNull()) {
       return row;
@@ -223,8 +226,8 @@ public final class TableRecordMapper {
   }
 
   /**
-   * A mirror's key that would not lead back to its row stays as it is, and is parked by the other
-   * side.
+   * Converts a row's key to its record's key. A mirror's key that would not convert back stays
+   * unchanged, and the other side parks its record.
    */
   Key recordKey(Key storeKey) {
     if (mirror == null) {
@@ -353,7 +356,9 @@ public final class TableRecordMapper {
                 binding -> binding.mask().isPresent() && column(binding).name().equals(column));
   }
 
-  /** A row of a content, as far as its columns can be told without the store. */
+  /**
+   * Returns a row of a record's content, as far as its columns can be derived without the store.
+   */
   Row assumedRow(Key record, RecordContent content, RowPath path) {
     TableNode node = mapping().node(path);
     Map<String, Value> values = new LinkedHashMap<>();
@@ -388,14 +393,14 @@ public final class TableRecordMapper {
         : value;
   }
 
-  /** The key in its own table of a row whose path has that. */
+  /** Returns the primary key of a row whose path contains that key. */
   Key rowKey(Key record, RecordContent content, RowPath path) {
     return assumedRow(record, content, path).key(table(mapping().node(path)).key());
   }
 
   /**
-   * What an update sets even if it stays the same. The gateway has applied any ON UPDATE already,
-   * and the table must not do so again.
+   * Returns the columns that an update must set even if they are unchanged. The gateway has already
+   * applied any ON UPDATE, and the table must not apply it again.
    */
   Row restated(TableNode node, Row held) {
     return held.only(
