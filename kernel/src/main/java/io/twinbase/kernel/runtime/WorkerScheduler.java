@@ -18,7 +18,6 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
-import org.apache.kafka.connect.connector.Task;
 import org.jspecify.annotations.Nullable;
 
 /**

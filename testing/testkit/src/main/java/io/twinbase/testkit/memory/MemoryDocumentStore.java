@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.bson.Document;
 
 /** A {@link MemoryServer} as a store of documents. */
 class MemoryDocumentStore extends MemoryConnection implements DocumentStore {
