@@ -22,11 +22,13 @@ final class RecordStateLog {
   private long bytes;
 
   /**
-   * A record state as it is stored. The state of a record that is gone from both sides has no
-   * bytes.
+   * An entry as it is stored. One that is spent has no bytes.
+   *
+   * @param isDelta whether {@code entry} is a {@link BinaryDelta} from the record's previous line.
+   *     The log stores that flag by negating the mapping's bits
    */
   @SuppressWarnings("ArrayRecordComponent")
-  record EncodedState(int mapping, byte[] key, byte[] entry) {}
+  record EncodedState(int mapping, byte[] key, byte[] entry, boolean isDelta) {}
 
   RecordStateLog(LedgerConnection db) {
     this.db = db;
@@ -50,16 +52,22 @@ final class RecordStateLog {
       if (row.getKey() > known) {
         count(row.getKey(), row.getValue());
         LedgerDecoder.readChecksummed(
-                row.getValue(),
-                ColumnListDictionary.NONE,
-                in -> in.each(() -> new EncodedState((int) in.number(), in.blob(), in.blob())))
+                row.getValue(), ColumnListDictionary.NONE, in -> in.each(() -> line(in)))
             .forEach(reader);
       }
     }
   }
 
-  /** Appends states as one row, and returns the row's id. */
-  long append(List<EncodedState> lines) {
+  private static EncodedState line(LedgerDecoder in) {
+    int mapping = (int) in.number();
+    return new EncodedState(mapping < 0 ? ~mapping : mapping, in.blob(), in.blob(), mapping < 0);
+  }
+
+  long nextRow() {
+    return last + 1;
+  }
+
+  void append(List<EncodedState> lines) {
     byte[] row =
         LedgerEncoder.writeChecksummed(
             ColumnListDictionary.NONE,
@@ -71,14 +79,13 @@ final class RecordStateLog {
               out.each(
                   lines,
                   line -> {
-                    out.number(line.mapping());
+                    out.number(line.isDelta() ? ~line.mapping() : line.mapping());
                     out.blob(line.key());
                     out.blob(line.entry());
                   });
             });
-    db.update("INSERT INTO journal VALUES (?, ?)", last + 1, row);
-    count(last + 1, row);
-    return last;
+    db.update("INSERT INTO journal VALUES (?, ?)", nextRow(), row);
+    count(nextRow(), row);
   }
 
   /**

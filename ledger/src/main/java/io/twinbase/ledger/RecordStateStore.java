@@ -29,6 +29,9 @@ public final class RecordStateStore {
   private static final int ROW_BYTES = 300;
   private static final int MAX_BYTES = 28 << 20;
   private static final long UNSAVED = Long.MAX_VALUE;
+  private static final int WORTH_A_DELTA = 16 << 10;
+  // A reader of the log has to apply each of them in turn.
+  private static final int MOST_DELTAS = 50;
 
   private final LedgerConnection db;
   private final ColumnListDictionary columnLists;
@@ -42,6 +45,15 @@ public final class RecordStateStore {
   private boolean scattered;
   private long bytesHandled;
 
+  /**
+   * A large entry as the log has it. The next line can then be a delta, so that an edit to one row
+   * of a large record does not write the whole record to the ledger.
+   *
+   * @param wholeRow the log's row that has the entry in full, before {@code deltas} further lines
+   */
+  @SuppressWarnings("ArrayRecordComponent")
+  private record LoggedVersion(byte[] bytes, long wholeRow, int deltas) {}
+
   private static final class CachedState {
     final int mapping;
     final byte[] key;
@@ -50,6 +62,8 @@ public final class RecordStateStore {
     @Nullable RecordState decoded;
     // The id of the log's row that holds the state.
     long row;
+    // Only a large entry has one.
+    @Nullable LoggedVersion logged;
 
     CachedState(int mapping, byte[] key) {
       this.mapping = mapping;
@@ -57,7 +71,26 @@ public final class RecordStateStore {
     }
 
     RecordStateLog.EncodedState line() {
-      return new RecordStateLog.EncodedState(mapping, key, bytes);
+      return new RecordStateLog.EncodedState(mapping, key, bytes, false);
+    }
+
+    /** Returns the line for a row of the log, and takes it for written. */
+    RecordStateLog.EncodedState lineFor(long logRow) {
+      LoggedVersion base = logged;
+      row = logRow;
+      logged = bytes.length < WORTH_A_DELTA ? null : new LoggedVersion(bytes, logRow, 0);
+      if (base != null && logged != null && base.deltas() < MOST_DELTAS) {
+        byte[] delta = BinaryDelta.between(base.bytes(), bytes);
+        if (delta.length < bytes.length / 2) {
+          logged = new LoggedVersion(bytes, base.wholeRow(), base.deltas() + 1);
+          return new RecordStateLog.EncodedState(mapping, key, delta, true);
+        }
+      }
+      return line();
+    }
+
+    long oldestNeededRow() {
+      return logged == null ? row : logged.wholeRow();
     }
 
     long weight() {
@@ -78,14 +111,20 @@ public final class RecordStateStore {
 
   private void readLog() {
     if (db.usesRecordStateLog()) {
-      log.read(
-          cached::clear,
-          line ->
-              hold(
-                  line.mapping(),
-                  LedgerDecoder.read(line.key(), LedgerDecoder::key),
-                  line.entry(),
-                  null));
+      log.read(cached::clear, this::replay);
+    }
+  }
+
+  /** A delta's base is dropped from the log only once the table or a later line has the entry. */
+  private void replay(RecordStateLog.EncodedState line) {
+    Key key = LedgerDecoder.read(line.key(), LedgerDecoder::key);
+    if (!line.isDelta()) {
+      hold(line.mapping(), key, line.entry(), null);
+      return;
+    }
+    CachedState base = cached.getOrDefault(line.mapping(), Map.of()).get(key);
+    if (base != null) {
+      hold(line.mapping(), key, BinaryDelta.apply(base.bytes, line.entry()), null);
     }
   }
 
@@ -197,8 +236,9 @@ public final class RecordStateStore {
       unsaved.forEach(each -> each.row = 0);
       unsaved.clear();
     } else if (!unsaved.isEmpty()) {
-      long row = log.append(unsaved.stream().map(CachedState::line).toList());
-      unsaved.forEach(each -> each.row = row);
+      List<RecordStateLog.EncodedState> lines = new ArrayList<>(unsaved.size());
+      unsaved.forEach(each -> lines.add(each.lineFor(log.nextRow())));
+      log.append(lines);
       unsaved.clear();
     }
   }
@@ -211,7 +251,7 @@ public final class RecordStateStore {
     if (db.usesRecordStateLog()
         && (!scattered || weight > MAX_BYTES - ReadSizeLimiter.BATCH_BYTES / 2)) {
       store(each -> each.row == UNSAVED || each.decoded != null);
-      log.dropBefore(remaining().mapToLong(each -> each.row).min().orElse(UNSAVED));
+      log.dropBefore(remaining().mapToLong(CachedState::oldestNeededRow).min().orElse(UNSAVED));
     }
   }
 

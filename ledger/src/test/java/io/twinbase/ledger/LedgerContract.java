@@ -65,6 +65,10 @@ abstract class LedgerContract {
             Row.EMPTY.with(
                 "c" + version % 3,
                 new Value.Text(version + "x".repeat(version % 40 == 0 ? 1 << 20 : 0))));
+    return state(content, owes);
+  }
+
+  static RecordState state(RecordContent content, boolean owes) {
     RecordState.SideState sideState =
         new RecordState.SideState(content, Instant.EPOCH, new TreeMap<>(), owes);
     return new RecordState(
