@@ -270,16 +270,20 @@ final class LedgerEncoder {
       constant(Edit.END);
       return;
     }
-    base.forEach(
-        (path, row) -> {
-          if (!content.has(path)) {
-            constant(Edit.REMOVE);
-            path(path);
-          }
-        });
-    content.forEach(
-        (path, row) -> {
-          if (!base.has(path) || !row.equals(base.row(path))) {
+    if (base.exists()) {
+      base.forEachPair(
+          content,
+          (path, before, row) -> {
+            if (row == null) {
+              constant(Edit.REMOVE);
+              path(path);
+            }
+          });
+    }
+    content.forEachPair(
+        base,
+        (path, row, before) -> {
+          if (row != null && !row.equals(before)) {
             constant(Edit.PUT);
             path(path);
             row(row);

@@ -4,10 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
@@ -96,9 +99,32 @@ final class DocumentDiff {
       return false;
     }
     for (int i = 0; i < after.size(); i++) {
-      addValue(prefix + i, i < before.size() ? before.get(i) : null, after.get(i));
+      BsonValue old = i < before.size() ? before.get(i) : null;
+      if (!areIdentical(old, after.get(i))) {
+        addValue(prefix + i, old, after.get(i));
+      }
     }
     return true;
+  }
+
+  /** Unlike equality, it compares the order of fields too. It spares unchanged elements a diff. */
+  private static boolean areIdentical(@Nullable BsonValue before, BsonValue after) {
+    if (before instanceof BsonDocument old && after instanceof BsonDocument wanted) {
+      return areIdentical(
+          old.entrySet(),
+          wanted.entrySet(),
+          (a, b) -> a.getKey().equals(b.getKey()) && areIdentical(a.getValue(), b.getValue()));
+    } else if (before instanceof BsonArray old && after instanceof BsonArray wanted) {
+      return areIdentical(old, wanted, DocumentDiff::areIdentical);
+    }
+    return after.equals(before);
+  }
+
+  private static <T> boolean areIdentical(
+      Collection<T> before, Collection<T> after, BiPredicate<T, T> test) {
+    Iterator<T> wanted = after.iterator();
+    return before.size() == after.size()
+        && before.stream().allMatch(old -> test.test(old, wanted.next()));
   }
 
   /** Whether the server would leave an object's fields in the wanted order. */

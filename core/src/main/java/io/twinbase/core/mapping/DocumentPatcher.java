@@ -59,11 +59,12 @@ public final class DocumentPatcher {
 
   private void patchRow(TableNode node, DocumentReader.Element old, Map<String, Value> object) {
     RowPath path = old.path();
-    boolean fresh = !from.has(path);
+    Row previous = from.rows().get(path);
+    boolean fresh = previous == null;
     Row row = to.row(path);
     for (ColumnBinding binding : node.fields()) {
       Value value = row.get(binding.name());
-      if (fresh ? row.has(binding.name()) : differs(binding, from.row(path), value)) {
+      if (previous == null ? row.has(binding.name()) : differs(binding, previous, value)) {
         DocumentPaths.set(
             object,
             binding.path(),
@@ -145,8 +146,9 @@ public final class DocumentPatcher {
     List<Value.Struct> after = new ArrayList<>();
     for (Key key : order.arranging(to.children(parent, embed.name())).keys()) {
       RowPath path = parent.child(embed.name(), key);
+      boolean known = from.has(path);
       Value.Struct element =
-          from.has(path) ? old.getOrDefault(path, Value.Struct.EMPTY) : Value.Struct.EMPTY;
+          known ? old.getOrDefault(path, Value.Struct.EMPTY) : Value.Struct.EMPTY;
       Map<String, Value> object = new LinkedHashMap<>(element.fields());
       for (int i = 0; i < embed.key().size(); i++) {
         ColumnBinding part = embed.key().get(i);
@@ -157,7 +159,7 @@ public final class DocumentPatcher {
         }
       }
       patchRow(embed, new DocumentReader.Element(path, element), object);
-      after.add(new Value.Struct(ids.identified(embed, path, !from.has(path), object)));
+      after.add(new Value.Struct(ids.identified(embed, path, !known, object)));
     }
     return after;
   }

@@ -93,7 +93,15 @@ public final class DocumentReader {
   private void readRow(
       TableNode node, Element element, RecordContent.Editor content, DocumentStructure structure) {
     RowPath path = element.path();
-    content.put(path, fields(node, element.object()));
+    int size = content.view().size();
+    if (content.put(path, fields(node, element.object())).view().size() == size) {
+      throw new ValueMismatchException(
+          path
+              + " appears twice; "
+              + (node.form().style() == EmbedLayout.Style.VALUE
+                  ? "remove one"
+                  : "give each element its own " + keyFields(node)));
+    }
     for (TableNode embed : node.embeds()) {
       List<Element> children = elements(embed, element);
       if (children.isEmpty() && embed.isOwned() && isMissing(embed, element.object())) {
@@ -106,14 +114,6 @@ public final class DocumentReader {
             ElementOrder.of(children.stream().map(Element::path).toList()).value());
       }
       for (Element child : children) {
-        if (content.view().has(child.path())) {
-          throw new ValueMismatchException(
-              child.path()
-                  + " appears twice; "
-                  + (embed.form().style() == EmbedLayout.Style.VALUE
-                      ? "remove one"
-                      : "give each element its own " + keyFields(embed)));
-        }
         readRow(embed, child, content, structure);
       }
     }

@@ -110,14 +110,48 @@ public final class RecordContent {
 
   /** Only the rows and columns that pass a test. */
   public RecordContent only(Predicate<FieldPath> kept) {
-    NavigableMap<RowPath, Row> some = new TreeMap<>();
+    Editor some = edit();
     rows.forEach(
         (path, row) -> {
-          if (kept.test(FieldPath.existenceOf(path))) {
-            some.put(path, row.only(column -> kept.test(new FieldPath(path, column))));
+          if (!kept.test(FieldPath.existenceOf(path))) {
+            some.own().remove(path);
+            return;
+          }
+          Row columns = row.only(column -> kept.test(new FieldPath(path, column)));
+          if (columns.header().size() < row.header().size()) {
+            some.put(path, columns);
           }
         });
-    return new RecordContent(some, false);
+    return some.done();
+  }
+
+  /** Receives one path's row in each of two contents, or null where a content lacks the row. */
+  public interface RowPairVisitor {
+    void visit(RowPath path, @Nullable Row mine, @Nullable Row theirs);
+  }
+
+  /** Visits every path that either content has, parents first, in one pass and without lookups. */
+  public void forEachPair(RecordContent other, RowPairVisitor visitor) {
+    Iterator<Map.Entry<RowPath, Row>> those = other.rows.entrySet().iterator();
+    Map.Entry<RowPath, Row> theirs = next(those);
+    for (Map.Entry<RowPath, Row> mine : rows.entrySet()) {
+      Row paired = null;
+      while (theirs != null && paired == null) {
+        int order = mine.getKey().compareTo(theirs.getKey());
+        if (order < 0) {
+          break;
+        } else if (order == 0) {
+          paired = theirs.getValue();
+        } else {
+          visitor.visit(theirs.getKey(), null, theirs.getValue());
+        }
+        theirs = next(those);
+      }
+      visitor.visit(mine.getKey(), mine.getValue(), paired);
+    }
+    for (; theirs != null; theirs = next(those)) {
+      visitor.visit(theirs.getKey(), null, theirs.getValue());
+    }
   }
 
   /**

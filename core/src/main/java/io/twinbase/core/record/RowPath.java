@@ -76,7 +76,8 @@ public record RowPath(List<Step> steps) implements Comparable<RowPath> {
     for (int i = 0; i < Math.min(depth(), other.depth()); i++) {
       Step mine = steps.get(i);
       Step theirs = other.steps.get(i);
-      int order = mine.embed.compareTo(theirs.embed);
+      // Siblings share one string, which equals() sees at once and compareTo() does not.
+      int order = mine.embed.equals(theirs.embed) ? 0 : mine.embed.compareTo(theirs.embed);
       order = order != 0 ? order : mine.key.compareTo(theirs.key);
       if (order != 0) {
         return order;

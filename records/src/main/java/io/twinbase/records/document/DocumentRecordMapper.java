@@ -29,6 +29,7 @@ import io.twinbase.records.identity.RecordKeyResolver;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.ReadSizeLimiter;
 import io.twinbase.spi.StoreRefusedException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -198,9 +199,17 @@ final class DocumentRecordMapper implements AssignedElementKeys {
     if (to.size() == 1 || !from.exists() || !mapping.sends(documents)) {
       return;
     }
+    List<RowPath> added = new ArrayList<>();
+    to.forEachPair(
+        from,
+        (path, row, before) -> {
+          if (before == null) {
+            added.add(path);
+          }
+        });
     boolean overtaken =
-        to.rows().keySet().stream()
-            .filter(row -> !from.has(row) && from.has(row.parent()))
+        added.stream()
+            .filter(row -> from.has(row.parent()))
             .map(EmbedPath::of)
             .distinct()
             .anyMatch(

@@ -38,7 +38,16 @@ record StoredRecordRows(
     Set<BackReferences.BackReference> unshown,
     boolean departed) {
   boolean shows(RowPath path) {
-    return rows.has(path) && (flagged.isEmpty() || path.topmost(flagged::contains).isEmpty());
+    return rows.has(path) && isUnflagged(path);
+  }
+
+  /** The row at a path, or an empty one if that row is missing or hidden. */
+  Row shownRow(RowPath path) {
+    return isUnflagged(path) ? rows.row(path) : Row.EMPTY;
+  }
+
+  private boolean isUnflagged(RowPath path) {
+    return flagged.isEmpty() || path.topmost(flagged::contains).isEmpty();
   }
 
   EmbeddedRowLocator locator(Mapping mapping) {
@@ -61,7 +70,7 @@ record StoredRecordRows(
 
   /** The rows of an embed that are shown, in its order if it has one. */
   List<RowPath> children(RowPath parent, TableNode embed) {
-    Stream<RowPath> shown = rows.children(parent, embed.name()).stream().filter(this::shows);
+    Stream<RowPath> shown = rows.children(parent, embed.name()).stream().filter(this::isUnflagged);
     return (embed.form().order() == null
             ? shown
             : shown.sorted(Comparator.comparing(rows::row, inOrder(embed))))

@@ -316,7 +316,7 @@ public final class TableRecordMapper {
 
   private void project(
       TableNode node, RowPath path, StoredRecordRows stored, RecordContent.Editor content) {
-    content.put(path, project(node, stored.shows(path) ? stored.rows().row(path) : Row.EMPTY));
+    content.put(path, project(node, stored.shownRow(path)));
     for (TableNode embed : node.embeds()) {
       List<RowPath> children =
           embed.isFlat()
