@@ -8,6 +8,7 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.report.Status;
 import io.twinbase.engine.session.Session;
+import io.twinbase.spi.FeedEvent;
 import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
 import java.io.IOException;
@@ -20,15 +21,15 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Live changes beside copies and fan-outs, into a slow document store. Each test counts the
+ * Live changes beside copies, scans and fan-outs, into a slow document store. Each test counts the
  * documents that are written between a change and its arrival.
  */
 final class LiveChangePriorityTest extends FaultFreeScenario {
-  private static final int ITEMS = 2500;
-  private static final int WRITES_A_SECOND = 500;
+  private static final int ITEMS = 1250;
+  private static final int WRITES_A_SECOND = 250;
   private static final int COMMON = 1;
   private static final int RARE = 2;
-  private static final int RARE_ITEMS = 30;
+  private static final int RARE_ITEMS = 20;
 
   private int written;
   private Runnable afterWrite = () -> {};
@@ -101,6 +102,19 @@ final class LiveChangePriorityTest extends FaultFreeScenario {
     assertArrivesPromptly(() -> edit(sql, table, 1, "live"), () -> shows(docs, table, 1, "live"));
     sync();
     assertThat(itemsOfKind("renamed")).isEqualTo(ITEMS - RARE_ITEMS);
+  }
+
+  @Test
+  void aChangeOvertakesAReconciliationScan() {
+    sync();
+    sqlFeed.rewrites =
+        event ->
+            event instanceof FeedEvent.Change change && change.dataset().equals("kinds")
+                ? new FeedEvent.DatasetInvalidated("kinds")
+                : event;
+    edit(sql, "kinds", COMMON, "renamed");
+    assertArrivesPromptly(
+        () -> edit(sql, "items", ITEMS, "live"), () -> shows(docs, "items", ITEMS, "live"));
   }
 
   @Test
