@@ -10,17 +10,28 @@ import java.util.List;
  * next one, so a page should take a small part of a second.
  *
  * <p>On a distant store even one record takes that long, and tiny pages would only make a copy
- * crawl. So a page may always take a few times as long as the quickest batch did.
+ * crawl. So a page may always take twice as long as the quickest batch did.
  */
 final class BackgroundPageSizer {
   private static final Duration TARGET_DURATION = Duration.ofMillis(200);
-  private static final int ROUND_TRIP_FACTOR = 3;
+  private static final int ROUND_TRIP_FACTOR = 2;
   private static final int MIN_RECORDS = 16;
+  private static final int PAGES_PER_PROBE = 8;
   private static final int UNKNOWN = Integer.MAX_VALUE;
 
   private final Limit reads = new Limit();
   private final Limit writes = new Limit();
   private long writtenSinceRead;
+  private long pages;
+
+  /**
+   * The size of the next page. The quickest batch so far may have been slow by chance, as at a cold
+   * start, and large pages would never show that. So now and then a tiny page measures again.
+   */
+  int nextPage() {
+    boolean stretched = reads.isStretched() || writes.isStretched();
+    return stretched && ++pages % PAGES_PER_PROBE == 0 ? MIN_RECORDS : records();
+  }
 
   int records() {
     return Math.min(reads.records, writes.records);
@@ -59,6 +70,11 @@ final class BackgroundPageSizer {
       if (batch >= MIN_RECORDS && (records == UNKNOWN || fitting < batch || fitting > records)) {
         resize(fitting);
       }
+    }
+
+    boolean isStretched() {
+      return records != UNKNOWN
+          && quickest.multipliedBy(ROUND_TRIP_FACTOR).compareTo(TARGET_DURATION) > 0;
     }
 
     void resize(long wanted) {

@@ -141,8 +141,8 @@ public final class RunningMapping {
    * Returns how many records a scan or a fan-out may mark dirty at a time, so that live changes
    * wait little.
    */
-  public int backgroundPageSize() {
-    return Math.min(batchSize(), pageSizer.records());
+  public int nextBackgroundPageSize() {
+    return Math.min(batchSize(), pageSizer.nextPage());
   }
 
   /** Adjusts the background page size by the time that some records took to be read and merged. */

@@ -33,7 +33,7 @@ public final class FanOutScheduler {
     for (MappingSide mappingSide : ready) {
       // A page is older than the live changes, so it must leave them room in its batch.
       RunningMapping running = mappingSide.running();
-      int records = Math.min(running.backgroundPageSize(), running.batchSize() / 2);
+      int records = Math.min(running.nextBackgroundPageSize(), running.batchSize() / 2);
       ledger.dirtyKeys().markFanOutPage(mappingSide.id(), Math.max(1, records / ready.size()));
     }
     return !ready.isEmpty();

@@ -237,7 +237,7 @@ public final class ReconciliationScanner {
   }
 
   private List<Key> nextPage(MappingSide mappingSide, ScanProgressTable.ScanProgress scan) {
-    int size = mappingSide.running().backgroundPageSize();
+    int size = mappingSide.running().nextBackgroundPageSize();
     if (!scan.inStore()) {
       return ledger.records().keysAfter(mappingSide.running().id(), scan.last(), size);
     }

@@ -10,7 +10,7 @@ final class BackgroundPageSizerTest {
 
   /** Copies pages from a quick source into a target that takes a millisecond for each record. */
   private void copy(int roundTripMillis) {
-    for (int page = 0, records = 16; page < 30; page++, records = sizer.records()) {
+    for (int page = 0, records = 16; page < 30; page++, records = sizer.nextPage()) {
       sizer.afterRead(records, Duration.ofMillis(1));
       sizer.afterWrite(records, Duration.ofMillis(roundTripMillis + records));
     }
@@ -25,7 +25,18 @@ final class BackgroundPageSizerTest {
   @Test
   void aPageForADistantStoreIsWorthItsRoundTrips() {
     copy(300);
-    assertThat(sizer.records()).isBetween(600, 700);
+    assertThat(sizer.records()).isBetween(300, 340);
+  }
+
+  @Test
+  void aSlowStartDoesNotPassForADistantStore() {
+    sizer.afterWrite(16, Duration.ofSeconds(1));
+    sizer.afterWrite(1000, Duration.ofSeconds(1));
+    for (int page = 0; page < 30; page++) {
+      int records = sizer.nextPage();
+      sizer.afterWrite(records, Duration.ofMillis(10 + records));
+    }
+    assertThat(sizer.records()).isBetween(180, 190);
   }
 
   @Test
