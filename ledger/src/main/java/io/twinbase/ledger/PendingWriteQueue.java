@@ -333,7 +333,13 @@ public final class PendingWriteQueue {
   /** From now on only one of these facts, or its own back-off, wakes a blocked record. */
   public void awaitFacts(int sideId, Key key, Collection<Key> facts) {
     nextTimedRetry.remove(sideId);
-    db.update("UPDATE outbox SET state = ? WHERE lane = ? AND key = ?", WAITING, sideId, key);
+    // Another worker may have woken it meanwhile.
+    db.update(
+        "UPDATE outbox SET state = ? WHERE lane = ? AND key = ? AND state = ?",
+        WAITING,
+        sideId,
+        key,
+        BLOCKED);
     awaitedFacts.replace(sideId, key, facts);
   }
 

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes a batch into tables, and leaves out the records that are locked or refused.
+ * Writes batches into tables, and leaves out the records that are locked or refused.
  *
  * <p>The first transaction assumes that all is well, so an ordinary batch pays for nothing. If a
  * row is locked, the next transaction skips locked records. If a statement is refused, the next one
@@ -22,26 +22,34 @@ import org.jspecify.annotations.Nullable;
 final class TableBatchWriter {
   private final TableStore store;
   private final TableEndpoint endpoint;
-  private final WriteAttempt attempt;
   private @Nullable List<RequiredColumn> requiredColumns;
   private boolean skipsLocked;
   private boolean skipsRefused;
+  private boolean foundRefusals;
 
-  TableBatchWriter(TableStore store, TableEndpoint endpoint, WriteAttempt attempt) {
+  TableBatchWriter(TableStore store, TableEndpoint endpoint) {
     this.store = store;
     this.endpoint = endpoint;
-    this.attempt = attempt;
   }
 
   /** Throws a {@link StoreRefusedException} if the records at fault cannot be told apart. */
-  void write(Map<Key, RecordWritePlan> writes) {
+  void write(Map<Key, RecordWritePlan> writes, WriteAttempt attempt) {
+    skipsLocked = false;
+    // In a flood of refusals, the first transaction would only be wasted.
+    skipsRefused = foundRefusals && writes.size() > 1;
+    foundRefusals = false;
+    requiredColumns = null;
+    writeWithEnoughCare(writes, attempt);
+  }
+
+  private void writeWithEnoughCare(Map<Key, RecordWritePlan> writes, WriteAttempt attempt) {
     TableRecordWriter writer = null;
     try (KeyGeneratingTransaction transaction =
         new KeyGeneratingTransaction(store.begin(), attempt.random())) {
       writer = endpoint.writer(transaction, attempt);
       Map<Key, RecordWritePlan> free = skipsLocked ? writer.withoutLocked(writes) : writes;
       if (skipsRefused) {
-        writer.writeSkippingRefused(free, this::explain);
+        foundRefusals = writer.writeSkippingRefused(free, this::explain);
       } else {
         writer.write(free);
       }
@@ -52,7 +60,7 @@ final class TableBatchWriter {
         throw explain(refusal, writer.inserts());
       }
       attempt.startOver();
-      write(writes);
+      writeWithEnoughCare(writes, attempt);
     }
   }
 

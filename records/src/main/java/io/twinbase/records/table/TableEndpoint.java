@@ -65,6 +65,7 @@ public final class TableEndpoint implements Endpoint {
   private final BooleanSupplier copying;
 
   private final boolean movesRows;
+  private final TableBatchWriter batchWriter;
   private final Set<String> readOnlyEmbeds;
 
   /** {@code mapped} names the store's tables whose rows some mapping sends. */
@@ -84,6 +85,7 @@ public final class TableEndpoint implements Endpoint {
     cascades = new SilentCascadeTracker(catalog, store.announcesCascades(), form, mapped);
 
     this.cascadePolicy = cascadePolicy;
+    batchWriter = new TableBatchWriter(store, this);
     movesRows = form.root().all().anyMatch(RowMovePlanner::isMovable);
     readOnlyEmbeds = readOnlyEmbeds(form.root());
   }
@@ -336,7 +338,7 @@ public final class TableEndpoint implements Endpoint {
 
   @Override
   public void write(Map<Key, RecordWritePlan> writes, WriteAttempt attempt) {
-    new TableBatchWriter(store, this, attempt).write(writes);
+    batchWriter.write(writes, attempt);
   }
 
   /** The columns for which only a record's own fields can give a new row its value. */

@@ -110,11 +110,13 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
    * Writes the records under savepoints, and commits those that the store accepts.
    *
    * @param explain may add a remedy to the refusal of a record with these inserts
+   * @return whether the store refused any record
    */
-  void writeSkippingRefused(
+  boolean writeSkippingRefused(
       Map<Key, RecordWritePlan> writes,
       BiFunction<StoreRefusedException, Stream<Edit>, StoreRefusedException> explain) {
     planInOrder(writes);
+    int planned = plans.size();
     List<RowMovePlanner.Round> rounds = rounds();
     if (areIndependent()) {
       RefusalSearch.run(
@@ -131,6 +133,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
       finish();
     }
     attempt.commit(transaction);
+    return plans.size() < planned;
   }
 
   private Optional<StoreRefusedException> attemptGroup(List<Key> records) {
