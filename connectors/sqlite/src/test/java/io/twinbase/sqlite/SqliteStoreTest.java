@@ -20,6 +20,7 @@ import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
 import io.twinbase.testkit.FeedEventCollector;
 import io.twinbase.testkit.TableStoreContract;
+import io.twinbase.testkit.TestValues;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -62,6 +63,19 @@ final class SqliteStoreTest extends TableStoreContract {
 
   private static Dataset dataset(TableStore store, String table) {
     return store.describe(table).orElseThrow().dataset();
+  }
+
+  @Test
+  void anAttemptThatEndsTheWholeTransactionFailsIt() {
+    Table strict = TestValues.table("strict_ids", List.of(), TestValues.integer("id"));
+    define("CREATE TABLE strict_ids (id INT PRIMARY KEY ON CONFLICT ROLLBACK)", strict);
+    TableStore store = open("w");
+    try (TableStore.Writes writes = store.begin()) {
+      Runnable insert = () -> writes.insert(strict, List.of(TestValues.row("{'id': 1}")));
+      assertThat(writes.attempt(insert)).isEmpty();
+      assertThatThrownBy(() -> writes.attempt(insert)).isInstanceOf(StoreRefusedException.class);
+    }
+    assertThat(store.scan(strict.dataset(), null).next(9)).isEmpty();
   }
 
   @Test
