@@ -22,6 +22,7 @@ import java.util.function.Predicate;
 final class PipelineWorker {
   private static final Duration WITHOUT_END = Duration.ofDays(365);
   private static final Duration SHORT_PAUSE = Duration.ofMillis(5);
+  private static final int MOST_SHORT_PAUSES = 10;
   private static final Duration IDLE_PAUSE = Duration.ofMillis(250);
   private static final Predicate<RunningMapping> ALL = running -> true;
   // Applications may never stop writing, so a sync limits the rounds in which it waits for the
@@ -37,6 +38,7 @@ final class PipelineWorker {
   private final AuditScheduler audits;
   private final SyncTimetable timetable;
   private Runnable betweenTurns = () -> {};
+  private int idleTurns;
 
   PipelineWorker(SessionParts session, Pipeline pipeline) {
     this.session = session;
@@ -103,10 +105,12 @@ final class PipelineWorker {
     session.keyOnlyScans().whenDue(pipeline.activeSides(onDuty));
     boolean worked = turn(onDuty);
     audits.workWhenDue(onDuty);
+    // Records can wait for a lock for a long time, and looking every few milliseconds costs CPU.
+    idleTurns = worked ? 0 : Math.min(idleTurns + 1, MOST_SHORT_PAUSES);
     scheduler.pause(
-        worked
-            ? Duration.ZERO
-            : pipeline.oldestWork(onDuty, true).isPresent() ? SHORT_PAUSE : IDLE_PAUSE);
+        worked || pipeline.oldestWork(onDuty, true).isPresent()
+            ? SHORT_PAUSE.multipliedBy(idleTurns)
+            : IDLE_PAUSE);
   }
 
   /** Works until all that was committed before this call has replicated, or is parked. */
