@@ -33,6 +33,11 @@ public final class ScanProgressTable {
           store, key, passed, total, since, stage == Stage.NEW ? Stage.BEGUN : stage, keysOnly);
     }
 
+    /** The same scan, which has not begun, starting with the records that the ledger knows. */
+    public ScanProgress fromKnownRecords() {
+      return new ScanProgress(false, null, done, total, since, stage, keysOnly);
+    }
+
     public ScanProgress toBeRepeated() {
       return new ScanProgress(inStore, last, done, total, since, Stage.AGAIN, keysOnly);
     }

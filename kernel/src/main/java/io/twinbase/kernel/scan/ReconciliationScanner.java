@@ -71,6 +71,10 @@ public final class ReconciliationScanner {
       restart(mappingSide.id());
     } else if (present.isPresent() && present.get().stage() != ScanProgressTable.Stage.NEW) {
       ledger.scans().put(mappingSide.id(), present.get().toBeRepeated());
+    } else if (present.isPresent() && !ledger.records().isEmpty(mappingSide.running().id())) {
+      // A scan that was scheduled for an empty ledger skips the known records, but live changes
+      // have added some since.
+      ledger.scans().put(mappingSide.id(), present.get().fromKnownRecords());
     } else if (present.isEmpty() && mappingSide.sends()) {
       boolean copies = mappingSide.running().state().task().copies();
       // Only an initial copy reports its progress, so no other scan needs an estimate of the total.
