@@ -10,7 +10,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Tests the simulator: it must notice the loss of each rule on which the engine's safety rests. */
 final class DisabledRuleTest {
-  private static final long LAST_SEED = 2000;
+  private static final long LAST_SEED = 5000;
   private static final ClassLoader MUTATED = new MutatingClassLoader(DisabledRule.targets());
 
   @ParameterizedTest

@@ -219,8 +219,11 @@ final class FalseConflictOracle {
       case READ_ONLY -> wasEdited(SECOND, new Cell(cell.mapping(), cell.key(), READ_ONLY_COPY), at);
       case MISSING, UNMAPPED -> wasEdited(SECOND, record, at);
       case DISCARDED -> !at.isBefore(restoredAt) && wasEdited(FIRST, cell, at);
-      // The trigger on orders replaces the revision with which a deleted order returns.
-      case OVERRIDDEN -> cell.field().column().equals("revision") && wasEdited(FIRST, cell, at);
+      // The trigger on orders replaces the revision with which a deleted order returns, and a line
+      // moves without a part that SQL has taken from it.
+      case OVERRIDDEN ->
+          (cell.field().isExistence() || cell.field().column().equals("revision"))
+              && wasEdited(FIRST, cell, at);
       default -> false;
     };
   }

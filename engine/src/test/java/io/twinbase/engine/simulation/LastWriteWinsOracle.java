@@ -38,7 +38,11 @@ final class LastWriteWinsOracle {
   }
 
   void turn() {
-    set(anySide(), lostWriteOracle.newText());
+    Side side = anySide();
+    set(side, lostWriteOracle.newText());
+    if (environment.chance(0.5)) {
+      set(side.other(), lostWriteOracle.newText());
+    }
   }
 
   /**
@@ -47,6 +51,10 @@ final class LastWriteWinsOracle {
    */
   boolean revert() {
     Side side = anySide();
+    return revert(side) || revert(side.other());
+  }
+
+  private boolean revert(Side side) {
     try (Ledger ledger = ledgerLocation.view()) {
       RecordState state =
           ledger.records().get(ledger.mappings().all().get("dials").id(), SimulatedShopSchema.DIAL);

@@ -167,7 +167,7 @@ final class SimulatedEnvironment implements Scheduler, FaultInjector {
 
   @Override
   public int writesBeforeInterruption(int writes) {
-    return random.nextInt(writes + 1);
+    return stormy && chance(0.5) ? random.nextInt(writes + 1) : writes;
   }
 
   @Override

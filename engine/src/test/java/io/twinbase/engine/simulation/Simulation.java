@@ -139,11 +139,9 @@ final class Simulation implements AutoCloseable {
       }
       if (!plan.dialOnly()) {
         interfere();
-      } else if (engineProcess.isUp()
-          && editsLeft > 0
-          && environment.chance(0.5)
-          && lastWriteOracle.revert()) {
-        editsLeft--;
+      } else if (engineProcess.isUp() && editsLeft > 0 && lastWriteOracle.revert()) {
+        // The revert often stays the last edit, because a later edit would hide its loss.
+        editsLeft = environment.chance(0.5) ? 0 : editsLeft - 1;
       }
     }
     environment.stopFaults();
@@ -204,7 +202,7 @@ final class Simulation implements AutoCloseable {
       environment.trace.add("the log of " + store + " is purged");
       (store.equals("sql") ? sql : docs).purgeLog();
     }
-    if (plan.has(Feature.TRASH_RESTORES) && environment.chance(0.15)) {
+    if (plan.has(Feature.TRASH_RESTORES) && environment.chance(0.4)) {
       lostWriteOracle
           .pick(
               engineProcess.trashItems().stream()
@@ -261,6 +259,8 @@ final class Simulation implements AutoCloseable {
       engineProcess.survive(
           session -> {
             session.work();
+            // A jump of the clock makes a key-only scan look slow, which puts off the next one.
+            session.execute(new Request.CatchUp());
             session.syncUntilCaughtUp();
             session.audit();
           });

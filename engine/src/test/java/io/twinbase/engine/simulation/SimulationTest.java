@@ -21,14 +21,19 @@ import org.junit.jupiter.params.provider.MethodSource;
  * {@code -Dseeds=COUNT}.
  */
 final class SimulationTest {
-  private static final int USUAL_SEEDS = 60;
+  private static final int THOROUGH_FACTOR = 5;
+  private static final int THOROUGH_SEEDS = 200;
+  private static final int USUAL_SEEDS = THOROUGH_SEEDS / THOROUGH_FACTOR;
   private static final Queue<SimulationTrace> PASSED = new ConcurrentLinkedQueue<>();
 
   static LongStream seeds() {
-    return seeds(USUAL_SEEDS);
+    return seeds(THOROUGH_SEEDS);
   }
 
-  static LongStream seeds(long usual) {
+  /** Gives this many seeds in a thorough run, and a fifth of them otherwise. */
+  static LongStream seeds(long thorough) {
+    long usual =
+        Boolean.getBoolean("thorough") ? thorough : Math.max(1, thorough / THOROUGH_FACTOR);
     Long one = Long.getLong("seed");
     return one != null
         ? LongStream.of(one)
@@ -65,7 +70,7 @@ final class SimulationTest {
 
   @Test
   void theyDoWithTheLedgerInPostgresToo(@TempDir Path folder) throws IOException {
-    for (long seed : seeds(2).toArray()) {
+    for (long seed : seeds(5).toArray()) {
       try (TestLedgerLocation.InPostgres ledger = new TestLedgerLocation.InPostgres();
           Simulation simulation =
               new Simulation(

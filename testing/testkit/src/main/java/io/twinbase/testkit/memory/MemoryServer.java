@@ -297,13 +297,13 @@ public final class MemoryServer {
       late.add(
           () -> {
             if (epochs.getOrDefault(writer, 0L) == epoch || has(ServerTrait.IGNORES_FENCE)) {
-              land(openTransaction, writer, receipt, true);
+              land(openTransaction, writer, receipt);
             }
           });
     } else if (epochs.getOrDefault(writer, 0L) != epoch) {
       throw Problem.superseded("The writer was fenced.", "Stop it.");
     } else if (outcome == FaultInjector.CommitOutcome.BUSY
-        || !land(openTransaction, writer, receipt, outcome != FaultInjector.CommitOutcome.LANDS)) {
+        || !land(openTransaction, writer, receipt)) {
       throw new StoreRefusedException(
           StoreRefusedException.Kind.BUSY, "another transaction came first");
     } else if (outcome == FaultInjector.CommitOutcome.LANDS) {
@@ -316,10 +316,9 @@ public final class MemoryServer {
     return Problem.unreachable("The connection broke.", "Connect again.", null);
   }
 
-  private boolean land(
-      OpenTransaction openTransaction, String writer, BatchReceipt receipt, boolean cutOff) {
+  private boolean land(OpenTransaction openTransaction, String writer, BatchReceipt receipt) {
     if (has(ServerTrait.NO_TRANSACTIONS)) {
-      receipts.put(writer, landOneByOne(openTransaction, writer, receipt, cutOff));
+      receipts.put(writer, landOneByOne(openTransaction, writer, receipt));
     } else if (landAtomically(openTransaction, writer, receipt.batch())) {
       receipts.put(writer, receipt);
     } else {
@@ -346,11 +345,11 @@ public final class MemoryServer {
     return true;
   }
 
-  /** A write misses if its document has changed, or if the connection broke before its turn. */
+  /** A write misses if its document has changed, or if the batch is interrupted before its turn. */
   private BatchReceipt landOneByOne(
-      OpenTransaction openTransaction, String writer, BatchReceipt receipt, boolean cutOff) {
+      OpenTransaction openTransaction, String writer, BatchReceipt receipt) {
     List<DocumentWrite> writes = openTransaction.writes();
-    int tried = cutOff ? faults.writesBeforeInterruption(writes.size()) : writes.size();
+    int tried = faults.writesBeforeInterruption(writes.size());
     Set<Integer> missed = new TreeSet<>();
     for (int index = 0; index < writes.size(); index++) {
       DocumentWrite write = writes.get(index);
