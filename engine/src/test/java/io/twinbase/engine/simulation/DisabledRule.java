@@ -21,7 +21,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -63,7 +63,7 @@ public enum DisabledRule {
     @Override
     void disable(Simulation simulation) {
       intercept(
-          "take",
+          "processEvents",
           call -> {
             Ledger ledger = ((ChangeCapture) call.receiver()).ledger;
             for (Object event : (List<?>) call.arguments().get(1)) {
@@ -115,7 +115,7 @@ public enum DisabledRule {
   FINALIZE_BEFORE_MERGE {
     @Override
     void disable(Simulation simulation) {
-      Map<Object, List<MutatingClassLoader.Call>> postponed = new IdentityHashMap<>();
+      Map<Object, List<MutatingClassLoader.Call>> postponed = new HashMap<>();
       MutatingClassLoader.interceptWith(
           call -> {
             if (call.method().equals("recover")) {
@@ -134,7 +134,7 @@ public enum DisabledRule {
   static List<MutatingClassLoader.Target> targets() {
     return List.of(
         new MutatingClassLoader.Target(RecordMerger.class, "merge", Mapping.class),
-        new MutatingClassLoader.Target(FeedCapture.class, "take", String.class),
+        new MutatingClassLoader.Target(FeedCapture.class, "processEvents", String.class),
         new MutatingClassLoader.Target(
             RecordWritePlan.class, "preconditionHolds", RecordContent.class),
         new MutatingClassLoader.Target(ReceiptTracker.class, "recover", ReceiptBody.class),
