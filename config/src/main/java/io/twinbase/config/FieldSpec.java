@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The settings of one field under {@code fields}. */
+/** The settings of one field under the key "fields". */
 public record FieldSpec(
     ConfigToken field,
     ConfigToken column,

@@ -16,8 +16,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The records that a side is owed something of. What is owed is in their entries. A record is among
- * the {@link PendingWriteBuffer} or in the table, and never in both.
+ * Queues the records that have pending changes for a side. The changes themselves are in the record
+ * states. A record is either in the {@link PendingWriteBuffer} or in the table, and never in both.
  */
 public final class PendingWriteQueue {
   // The values of the column "state". The release knows only the first three.
@@ -48,7 +48,7 @@ public final class PendingWriteQueue {
   private static final String IS_SET_ASIDE = stateIn(List.of(BLOCKED, MISFIT, WAITING));
   private static final String WAKE = "UPDATE outbox SET state = " + WOKEN + " WHERE lane = ? AND ";
   private static final String ITEMS = "SELECT key, since, attempts FROM outbox WHERE lane = ? AND ";
-  private static final int MOST_UNTRIED = 15_000;
+  private static final int MAX_BUFFERED = 15_000;
 
   private final LedgerConnection db;
   private final PendingWriteBuffer buffer;
@@ -62,7 +62,7 @@ public final class PendingWriteQueue {
 
   private final Map<String, Long> storeChanges = new HashMap<>();
 
-  /** A record to deliver, with how often it has been refused. */
+  /** A record to write, with the number of times that its write has been refused. */
   public record Item(Key key, Instant since, int attempts) {}
 
   PendingWriteQueue(LedgerConnection db) {
@@ -115,7 +115,7 @@ public final class PendingWriteQueue {
                 due)
             == 0) {
       buffer.add(sideId, new PendingWriteBuffer.Waiting(key, phase, since, due));
-      if (buffer.of(sideId).size() > MOST_UNTRIED) {
+      if (buffer.of(sideId).size() > MAX_BUFFERED) {
         store(sideId, buffer.removeAll(sideId));
       }
     }
@@ -135,7 +135,10 @@ public final class PendingWriteQueue {
             .toList());
   }
 
-  /** Comes before a record is given more than an untried one can have. */
+  /**
+   * Moves a record from the buffer into the table, because the buffer cannot hold attempts or a
+   * reason.
+   */
   private void store(int sideId, Key key) {
     buffer.remove(sideId, key).ifPresent(waiting -> store(sideId, List.of(waiting)));
   }
@@ -152,7 +155,7 @@ public final class PendingWriteQueue {
     awaitedFacts.forget(sideId);
   }
 
-  /** Whether nothing at all waits, which is quick to tell. */
+  /** Whether the side has no queued records at all. This check is cheap. */
   public boolean isEmpty(int sideId) {
     return buffer.of(sideId).isEmpty() && !table.mayHave(sideId);
   }
@@ -278,7 +281,7 @@ public final class PendingWriteQueue {
     return oldest;
   }
 
-  /** When the oldest record that will be tried without further cause began to wait. */
+  /** Returns since when the oldest record that is neither blocked nor parked has waited. */
   public Optional<Instant> oldest(int sideId) {
     return isEmpty(sideId)
         ? Optional.empty()
@@ -376,19 +379,19 @@ public final class PendingWriteQueue {
     db.update("UPDATE outbox SET awaits = ? WHERE lane = ? AND key = ?", other, sideId, key);
   }
 
-  public void wakeAwaiting(int sideId, Key delivered) {
+  public void wakeAwaiting(int sideId, Key written) {
     if (!table.mayHave(sideId)) {
       hasAwaiting.remove(sideId);
     } else if (hasAwaiting.computeIfAbsent(
         sideId, unused -> count(sideId, "awaits IS NOT NULL") > 0)) {
-      // Left to itself, SQLite walks the whole lane for each record.
+      // Without the index hint, SQLite scans all of the side's rows for each record.
       db.update(
           "UPDATE outbox INDEXED BY outbox_waiting SET state = ?, awaits = NULL WHERE lane = ? AND"
               + " awaits = ? AND "
               + IS_BLOCKED,
           WOKEN,
           sideId,
-          delivered);
+          written);
     }
   }
 
@@ -437,7 +440,7 @@ public final class PendingWriteQueue {
         key);
   }
 
-  /** Whether a record has been refused, and will be tried again without further cause. */
+  /** Whether a record's write has been refused, and is scheduled for a retry. */
   public boolean isRetrying(int sideId, Key key) {
     return mayBeStored(sideId, key)
         && db.count(
@@ -468,7 +471,7 @@ public final class PendingWriteQueue {
     db.update(WAKE + IS_SET_ASIDE, sideId);
   }
 
-  /** Has one parked record tried again. */
+  /** Schedules one parked record for a retry. */
   public void wake(int sideId, Key key) {
     db.update(WAKE + "key = ? AND " + IS_SET_ASIDE, sideId, key);
   }

@@ -24,7 +24,7 @@ final class PipelineWorker {
   private static final Duration SHORT_PAUSE = Duration.ofMillis(5);
   private static final int MOST_SHORT_PAUSES = 10;
   private static final Duration IDLE_PAUSE = Duration.ofMillis(250);
-  private static final Predicate<RunningMapping> ALL = running -> true;
+  private static final Predicate<RunningMapping> ALL = PipelineWorker::isAnyMapping;
   // Applications may never stop writing, so a sync limits the rounds in which it waits for the
   // after-effects of its own writes.
   private static final int ROUNDS = 5;
@@ -197,6 +197,10 @@ final class PipelineWorker {
 
     capture.testFeeds(pipeline.activeSides(onDuty));
     betweenTurns.run();
+  }
+
+  private static boolean isAnyMapping(RunningMapping unused) {
+    return true;
   }
 
   private void checkpoint() {

@@ -193,7 +193,8 @@ final class IndependentStoresSimulationTest {
       @Override
       public CommitOutcome commitOutcome() {
         return faulty && random.nextInt(10) == 0
-            ? CommitOutcome.values()[random.nextInt(CommitOutcome.values().length)]
+            ? List.of(CommitOutcome.BUSY, CommitOutcome.REPLY_LOST, CommitOutcome.LATE)
+                .get(random.nextInt(3))
             : CommitOutcome.LANDS;
       }
 

@@ -32,7 +32,9 @@ public record LedgerDirtyKeySink(Ledger ledger, OpenStores stores, Reconciliatio
       BackReferences.BackReference reference,
       DirtyKeys.DirtyKey dirtyKey) {
     // A cascade changes writable columns, so those records must be dirty before any write to them.
-    return !reference.cascades() && mappingSide.endpoint().embedsReadOnly(reference.table())
+    boolean canWait =
+        !reference.cascades() && mappingSide.endpoint().embedsReadOnly(reference.table());
+    return canWait
         ? ledger.dirtyKeys().addFanOut(mappingSide.id(), reference, dirtyKey)
         : ledger.dirtyKeys().addLinked(mappingSide.id(), reference, dirtyKey);
   }

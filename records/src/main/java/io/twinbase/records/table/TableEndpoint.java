@@ -51,14 +51,14 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Records as a root table's rows and the rows embedded in them. */
+/** Reads and writes records as the rows of a root table and the rows that are embedded in them. */
 public final class TableEndpoint implements Endpoint {
   private final TableStore store;
   private final TableCatalog catalog;
-  private final TableRecordMapper form;
+  private final TableRecordMapper mapper;
   private final Side side;
   private final SilentCascadeTracker cascades;
-  private final RefreshingCatalog.Answers catalogAnswers = new RefreshingCatalog.Answers();
+  private final RefreshingCatalog.Answers catalogCache = new RefreshingCatalog.Answers();
   private final CascadeDeletePolicy cascadePolicy;
 
   /** Whether the initial copy is still to come or under way. */
@@ -68,11 +68,11 @@ public final class TableEndpoint implements Endpoint {
   private final TableBatchWriter batchWriter;
   private final Set<String> readOnlyEmbeds;
 
-  /** {@code mapped} names the store's tables whose rows some mapping sends. */
+  /** The set {@code mapped} names the store's tables from which some mapping replicates rows. */
   public TableEndpoint(
       TableStore store,
       TableCatalog catalog,
-      TableRecordMapper form,
+      TableRecordMapper mapper,
       Side side,
       Set<String> mapped,
       CascadeDeletePolicy cascadePolicy,
@@ -80,14 +80,14 @@ public final class TableEndpoint implements Endpoint {
     this.copying = copying;
     this.store = store;
     this.catalog = catalog;
-    this.form = form;
+    this.mapper = mapper;
     this.side = side;
-    cascades = new SilentCascadeTracker(catalog, store.announcesCascades(), form, mapped);
+    cascades = new SilentCascadeTracker(catalog, store.announcesCascades(), mapper, mapped);
 
     this.cascadePolicy = cascadePolicy;
     batchWriter = new TableBatchWriter(store, this);
-    movesRows = form.root().all().anyMatch(RowMovePlanner::isMovable);
-    readOnlyEmbeds = readOnlyEmbeds(form.root());
+    movesRows = mapper.root().all().anyMatch(RowMovePlanner::isMovable);
+    readOnlyEmbeds = readOnlyEmbeds(mapper.root());
   }
 
   private static Set<String> readOnlyEmbeds(TableNode root) {
@@ -110,20 +110,22 @@ public final class TableEndpoint implements Endpoint {
 
   @Override
   public Dataset dataset() {
-    return form.dataset();
+    return mapper.dataset();
   }
 
   @Override
   public List<Dataset> watched() {
     return Stream.concat(
-            form.root().all().map(node -> form.table(node).dataset()), cascades.parents().stream())
+            mapper.root().all().map(node -> mapper.table(node).dataset()),
+            cascades.parents().stream())
         .distinct()
         .toList();
   }
 
   @Override
   public List<Dataset> written() {
-    return form.root()
+    return mapper
+        .root()
         .all()
         .filter(node -> !node.derived())
         .flatMap(
@@ -131,26 +133,26 @@ public final class TableEndpoint implements Endpoint {
                 node.allows(RowOperation.CREATE)
                     ? Stream.of(node, node.embeds().get(0))
                     : Stream.of(node))
-        .map(node -> form.table(node).dataset())
+        .map(node -> mapper.table(node).dataset())
         .distinct()
         .toList();
   }
 
   @Override
   public List<Key> recordKeys(List<Key> storeKeys) {
-    IdColumnAliasUpdater.of(form.keyResolver())
+    IdColumnAliasUpdater.of(mapper.keyResolver())
         .ifPresent(
             column -> {
               try (TableStore.Snapshot snapshot = snapshot()) {
                 column.updateAliasesFromRows(snapshot, storeKeys);
               }
             });
-    return storeKeys.stream().map(form::recordKey).toList();
+    return storeKeys.stream().map(mapper::recordKey).toList();
   }
 
   /** The record of a row of the root table. */
   public Key recordKey(Key row) {
-    return form.recordKey(row);
+    return mapper.recordKey(row);
   }
 
   /**
@@ -160,7 +162,7 @@ public final class TableEndpoint implements Endpoint {
     return cascadePolicy.forbiddenTables(catalog);
   }
 
-  /** Those of some rows, of any tables, that exist. */
+  /** Returns those of the given rows that exist. They may be in any tables. */
   Set<BackReferences.BackReference> existing(Collection<BackReferences.BackReference> rows) {
     Map<String, List<Key>> keys =
         rows.stream()
@@ -173,10 +175,10 @@ public final class TableEndpoint implements Endpoint {
         keys.keySet().stream()
             .flatMap(
                 name ->
-                    form
+                    mapper
                         .root()
                         .all()
-                        .map(form::table)
+                        .map(mapper::table)
                         .filter(table -> table.name().equals(name))
                         .findFirst()
                         .or(() -> (cascades.isParent(name) ? catalog : store).describe(name))
@@ -200,7 +202,7 @@ public final class TableEndpoint implements Endpoint {
 
   /** The key of a record's root row; empty if the row has yet to be given one. */
   public Optional<Key> storeKey(Key record) {
-    return form.storeKey(record);
+    return mapper.storeKey(record);
   }
 
   @Override
@@ -210,7 +212,7 @@ public final class TableEndpoint implements Endpoint {
         (record, references) ->
             Stream.concat(
                     references.stream(),
-                    form.ownKey(record).stream()
+                    mapper.ownKey(record).stream()
                         .map(key -> new BackReferences.BackReference(dataset().name(), key, false)))
                 .filter(reference -> !reference.cascades())
                 .forEach(
@@ -227,15 +229,15 @@ public final class TableEndpoint implements Endpoint {
   @Override
   public Map<Key, RecordReadResult> read(Collection<Key> keys) {
     try (TableStore.Snapshot snapshot = snapshot()) {
-      IdColumnAliasUpdater.of(form.keyResolver())
+      IdColumnAliasUpdater.of(mapper.keyResolver())
           .ifPresent(column -> column.findRowsOf(snapshot, keys));
       Map<Key, StoredRecordRows> trees =
           RecordRowsReader.withSizeLimit(
-                  form,
+                  mapper,
                   keys.size(),
                   snapshot,
-                  (node, by, values) -> snapshot.select(form.table(node), by, values))
-              .read(keys, form::ownKey);
+                  (node, by, values) -> snapshot.select(mapper.table(node), by, values))
+              .read(keys, mapper::ownKey);
       Set<Key> outside = outside(snapshot, trees);
       Map<Key, RecordReadResult> readResults = new LinkedHashMap<>();
       trees.forEach(
@@ -243,30 +245,30 @@ public final class TableEndpoint implements Endpoint {
               readResults.put(
                   key,
                   new RecordReadResult.Found(
-                      form.project(key, stored),
+                      mapper.project(key, stored),
                       references(stored),
                       null,
                       DocumentStructure.NONE,
                       Set.of(),
                       outside.contains(key),
                       stored.departed(),
-                      form.invalidValues(key, stored),
-                      stored.locator(form.mapping()))));
+                      mapper.invalidValues(key, stored),
+                      stored.locator(mapper.mapping()))));
       return readResults;
     }
   }
 
   private TableStore.Snapshot snapshot() {
     return store.snapshot(
-        form.root().all().map(node -> form.table(node).name()).distinct().toList());
+        mapper.root().all().map(node -> mapper.table(node).name()).distinct().toList());
   }
 
   private Set<Key> outside(TableStore.Reader rows, Map<Key, StoredRecordRows> trees) {
-    RootRowFilter filter = form.mapping().filter();
-    if (filter == null || side != form.mapping().columnSide()) {
+    RootRowFilter filter = mapper.mapping().filter();
+    if (filter == null || side != mapper.mapping().columnSide()) {
       return Set.of();
     }
-    Table table = form.table(form.root());
+    Table table = mapper.table(mapper.root());
     Map<Key, Key> byRow = new LinkedHashMap<>();
     trees.forEach(
         (record, stored) -> {
@@ -292,7 +294,7 @@ public final class TableEndpoint implements Endpoint {
         .rows()
         .forEach(
             (path, row) -> {
-              TableNode node = form.mapping().node(path);
+              TableNode node = mapper.mapping().node(path);
               if (!path.isRoot()) {
                 references.add(
                     new BackReferences.BackReference(
@@ -305,26 +307,29 @@ public final class TableEndpoint implements Endpoint {
 
   @Override
   public void trace(List<FeedEvent.Change> changes, ChangedRecordSink sink) {
-    String root = form.table(form.root()).name();
+    String root = mapper.table(mapper.root()).name();
     for (FeedEvent.Change change : changes) {
       cascades.trace(change, sink);
       if (change.dataset().equals(root)) {
-        sink.record(form.recordKey(change.key()), change);
+        sink.record(mapper.recordKey(change.key()), change);
       }
     }
-    Optional<IdColumnAliasUpdater> ids = IdColumnAliasUpdater.of(form.keyResolver());
-    if (!form.root().embeds().isEmpty() || ids.isPresent()) {
+    Optional<IdColumnAliasUpdater> ids = IdColumnAliasUpdater.of(mapper.keyResolver());
+    if (!mapper.root().embeds().isEmpty() || ids.isPresent()) {
       try (TableStore.Snapshot snapshot = snapshot()) {
         ids.ifPresent(column -> traceIds(column, snapshot, changes, sink));
-        new EmbeddedChangeTracer(snapshot, changes, form::recordKey, sink)
-            .traceEmbedsOf(form.root());
+        new EmbeddedChangeTracer(snapshot, changes, mapper::recordKey, sink)
+            .traceEmbedsOf(mapper.root());
       } catch (StoreRefusedException lockedOrTooMany) {
         sink.rescan();
       }
     }
   }
 
-  /** A row whose column names another document now is a new record. */
+  /**
+   * Reports the records that changed rows name in their id column. A row that now names another
+   * document is a new record.
+   */
   private void traceIds(
       IdColumnAliasUpdater column,
       TableStore.Reader rows,
@@ -333,7 +338,7 @@ public final class TableEndpoint implements Endpoint {
     List<FeedEvent.Change> own =
         changes.stream().filter(change -> change.dataset().equals(dataset().name())).toList();
     column.updateAliasesFromRows(rows, own.stream().map(FeedEvent.Change::key).distinct().toList());
-    own.forEach(change -> sink.parent(form.recordKey(change.key()), change));
+    own.forEach(change -> sink.parent(mapper.recordKey(change.key()), change));
   }
 
   @Override
@@ -343,19 +348,19 @@ public final class TableEndpoint implements Endpoint {
 
   /** The columns for which only a record's own fields can give a new row its value. */
   public List<RequiredColumn> requiredColumns() {
-    return RequiredColumn.of(form, catalog);
+    return RequiredColumn.of(mapper, catalog);
   }
 
   TableRecordWriter writer(KeyGeneratingTransaction transaction, WriteAttempt attempt) {
     RefreshingCatalog refreshingCatalog =
-        new RefreshingCatalog(store, catalogAnswers, attempt::nanoTime);
+        new RefreshingCatalog(store, catalogCache, attempt::nanoTime);
     return new TableRecordWriter(
-        form,
+        mapper,
         transaction,
         attempt,
-        new RowMovePlanner(form, side, transaction, attempt),
+        new RowMovePlanner(mapper, side, transaction, attempt),
         new CascadeDeleteGuard(side, refreshingCatalog, cascadePolicy, transaction, attempt),
-        new DeletedRowRestorer(form, side, catalog, refreshingCatalog, attempt.trash()),
+        new DeletedRowRestorer(mapper, side, catalog, refreshingCatalog, attempt.trash()),
         new CascadeRestorer(refreshingCatalog, transaction));
   }
 
@@ -367,11 +372,11 @@ public final class TableEndpoint implements Endpoint {
           .lastRead()
           .rows()
           .keySet()
-          .forEach(path -> rows.put(path, form.assumedRow(key, write.lastRead(), path)));
+          .forEach(path -> rows.put(path, mapper.assumedRow(key, write.lastRead(), path)));
       new RowEditPlanner(
-              form,
+              mapper,
               key,
-              new StoredRecordRows(form.ownKey(key), rows.done(), Set.of(), Set.of(), false),
+              new StoredRecordRows(mapper.ownKey(key), rows.done(), Set.of(), Set.of(), false),
               write.lastRead(),
               write.applyTo(write.lastRead()),
               Map.of(),
@@ -386,7 +391,7 @@ public final class TableEndpoint implements Endpoint {
               new SplittableRandom(0))
           .plan(InstantSource.fixed(Instant.EPOCH));
       return Optional.empty();
-    } catch (MissingDependencyException e) { // What it waits for may be written in the same sync.
+    } catch (MissingDependencyException e) { // The missing row may be written in the same sync.
       return Optional.empty();
     } catch (ValueMismatchException e) {
       return Optional.of(e.reason());
@@ -398,13 +403,13 @@ public final class TableEndpoint implements Endpoint {
     return (key, write) ->
         WriteDependencyFinder.of(
             RowChange.between(
-                form, form::table, key, write.lastRead(), write.applyTo(write.lastRead())));
+                mapper, mapper::table, key, write.lastRead(), write.applyTo(write.lastRead())));
   }
 
   @Override
   public Set<WriteDependencies.ConstraintFact> factsProvided(
       Key key, RecordContent before, RecordContent after) {
-    return WriteDependencyFinder.of(RowChange.between(form, form::table, key, before, after))
+    return WriteDependencyFinder.of(RowChange.between(mapper, mapper::table, key, before, after))
         .provides();
   }
 
@@ -430,21 +435,22 @@ public final class TableEndpoint implements Endpoint {
 
   @Override
   public boolean usesBackReferences() {
-    return !form.root().embeds().isEmpty() || !cascades.parents().isEmpty();
+    return !mapper.root().embeds().isEmpty() || !cascades.parents().isEmpty();
   }
 
   @Override
   public Map<BackReferences.BackReference, RowPath> movableRows(Key record, RecordContent content) {
     Map<BackReferences.BackReference, RowPath> rows = new LinkedHashMap<>();
     for (RowPath path : content.rows().keySet()) {
-      form.root()
+      mapper
+          .root()
           .find(path)
           .filter(node -> RowMovePlanner.isMovable(node) && !path.isPending())
           .ifPresent(
               node ->
                   rows.put(
                       new BackReferences.BackReference(
-                          node.table().name(), form.rowKey(record, content, path), false),
+                          node.table().name(), mapper.rowKey(record, content, path), false),
                       path));
     }
     return rows;

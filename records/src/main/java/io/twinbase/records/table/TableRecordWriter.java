@@ -37,7 +37,7 @@ import java.util.stream.Stream;
 
 /** Writes a batch of records into tables: lock, compare, write, read back. */
 final class TableRecordWriter implements NewRowBuilder.Lookup {
-  private final TableRecordMapper form;
+  private final TableRecordMapper mapper;
   private final KeyGeneratingTransaction transaction;
   private final WriteAttempt attempt;
   private final RowMovePlanner movePlanner;
@@ -57,7 +57,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
   private record LookupKey(TableNode node, List<String> by, Key value) {}
 
   TableRecordWriter(
-      TableRecordMapper form,
+      TableRecordMapper mapper,
       KeyGeneratingTransaction transaction,
       WriteAttempt attempt,
       RowMovePlanner movePlanner,
@@ -65,7 +65,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
       DeletedRowRestorer restorer,
       CascadeRestorer cascadeRestorer) {
     this.cascadeRestorer = cascadeRestorer;
-    this.form = form;
+    this.mapper = mapper;
     this.transaction = transaction;
     this.attempt = attempt;
     this.movePlanner = movePlanner;
@@ -152,13 +152,13 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
 
   /** Reports the records that other transactions have locked, and returns the other writes. */
   Map<Key, RecordWritePlan> withoutLocked(Map<Key, RecordWritePlan> writes) {
-    IdColumnAliasUpdater.of(form.keyResolver())
+    IdColumnAliasUpdater.of(mapper.keyResolver())
         .ifPresent(column -> column.findRowsOf(transaction, writes.keySet()));
     StoreRefusedException busy =
         new StoreRefusedException(
             StoreRefusedException.Kind.BUSY, "another transaction holds its lock");
     Map<Key, RecordWritePlan> free = new LinkedHashMap<>(writes);
-    for (Key key : new LockedRecordFinder(form, transaction).among(writes.keySet())) {
+    for (Key key : new LockedRecordFinder(mapper, transaction).among(writes.keySet())) {
       attempt.refused(key, busy);
       free.remove(key);
     }
@@ -167,33 +167,36 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
 
   private void planInOrder(Map<Key, RecordWritePlan> writes) {
     plan(writes);
-    if (SelfReferenceSorter.existIn(form.table(form.root()))) {
+    if (SelfReferenceSorter.existIn(mapper.table(mapper.root()))) {
       putInOrder();
     }
   }
 
   private void putInOrder() {
-    SelfReferenceSorter references = new SelfReferenceSorter(form, transaction);
+    SelfReferenceSorter references = new SelfReferenceSorter(mapper, transaction);
     Map<Key, Planned> unordered = new HashMap<>(plans);
     plans.forEach((key, plan) -> references.add(key, plan.edits()));
     plans.clear();
     references.order(attempt).forEach(key -> plans.put(key, requireNonNull(unordered.get(key))));
   }
 
-  /** Locks the records, and works out the edits of those that are as they were seen. */
+  /**
+   * Locks the records, and plans the edits of those that have not changed since they were last
+   * read.
+   */
   void plan(Map<Key, RecordWritePlan> writes) {
-    IdColumnAliasUpdater.of(form.keyResolver())
+    IdColumnAliasUpdater.of(mapper.keyResolver())
         .ifPresent(column -> column.findRowsOf(transaction, writes.keySet()));
     Map<Key, StoredRecordRows> stored =
-        RecordRowsReader.withSizeLimit(form, writes.size(), transaction, this::lock)
-            .read(writes.keySet(), form::ownKey);
+        RecordRowsReader.withSizeLimit(mapper, writes.size(), transaction, this::lock)
+            .read(writes.keySet(), mapper::ownKey);
     step = Step.PLANNING;
     writes.forEach((key, write) -> plan(key, write, requireNonNull(stored.get(key))));
   }
 
   /**
-   * Comes before any row is written, since the rows that go have to be copied first. It then
-   * inserts the rows that new links point at.
+   * Prepares the rounds of edits, and inserts the rows that new link table rows refer to. This must
+   * run before any row is written, because deleted rows have to be copied first.
    */
   List<RowMovePlanner.Round> rounds() {
     RowMovePlanner.Schedule schedule =
@@ -249,10 +252,10 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
             .node()
             .policy()
             .onInsert()
-            .of(form.mirror() != null)
+            .of(mapper.mirror() != null)
             .fill(insert.row(), attempt.clock());
     return new Edit(
-        insert.node(), insert.path(), insert.key(), form.withZeroDates(insert.node(), row));
+        insert.node(), insert.path(), insert.key(), mapper.withZeroDates(insert.node(), row));
   }
 
   Stream<Edit> inserts() {
@@ -268,15 +271,18 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
         .flatMap(
             plan ->
                 RowChange.between(
-                    form,
-                    form::table,
+                    mapper,
+                    mapper::table,
                     plan.getKey(),
                     plan.getValue().current(),
                     plan.getValue().edits().expected())
                     .stream());
   }
 
-  /** Comes after the rounds have been written. */
+  /**
+   * Copies deleted rows to the trash, restores cascaded rows and reads the records back. This runs
+   * after the rounds have been written.
+   */
   void finish() {
     deleteGuard.afterDeletes();
     if (!restorer.cascaded().isEmpty()) {
@@ -293,14 +299,14 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
   private void readBack() {
     Map<Key, StoredRecordRows> readBack =
         new RecordRowsReader(
-                form,
+                mapper,
                 transaction,
-                (node, by, values) -> transaction.select(form.table(node), by, values))
+                (node, by, values) -> transaction.select(mapper.table(node), by, values))
             .read(plans.keySet(), key -> rowKey(requireNonNull(plans.get(key))));
     List<StoreRefusedException> refusals = new ArrayList<>();
     plans.forEach(
         (key, plan) ->
-            land(key, plan, requireNonNull(readBack.get(key)))
+            reportWritten(key, plan, requireNonNull(readBack.get(key)))
                 .ifPresent(
                     refusal -> {
                       attempt.rejectAfterWrite(key, refusal);
@@ -311,24 +317,27 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
     }
   }
 
-  /** Returns why the record must not stay as it was written, if it must not. */
-  private Optional<StoreRefusedException> land(Key key, Planned plan, StoredRecordRows stored) {
+  /** Reports a record as written, and returns the reason if the write must be rolled back. */
+  private Optional<StoreRefusedException> reportWritten(
+      Key key, Planned plan, StoredRecordRows stored) {
     try {
       RowKeyChanges keyChanges = keyChanges(plan);
-      RecordContent held = form.project(key, stored);
+      RecordContent held = mapper.project(key, stored);
       attempt.written(
           key,
           plan.write()
               .resultOf(plan.current(), keyChanges.apply(plan.edits().expected()), held, keyChanges)
-              .withRowKey(madeKey(plan).orElse(null)));
-      return plan.write().fieldLostByCopy(held, keyChanges).map(field -> erasing(field, held));
+              .withRowKey(generatedKey(plan).orElse(null)));
+      return plan.write()
+          .fieldLostByCopy(held, keyChanges)
+          .map(field -> lostFieldRefusal(field, held));
     } catch (ValueMismatchException e) {
       throw new StoreRefusedException(e);
     }
   }
 
-  private StoreRefusedException erasing(FieldPath field, RecordContent held) {
-    Mapping mapping = form.mapping();
+  private StoreRefusedException lostFieldRefusal(FieldPath field, RecordContent held) {
+    Mapping mapping = mapper.mapping();
     String loss =
         mapping.label(field)
             + " is read-only, and its new row would not have that value, so the document would lose"
@@ -352,10 +361,10 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
   }
 
   private Optional<Key> rowKey(Planned plan) {
-    return madeKey(plan).or(plan::rowKey);
+    return generatedKey(plan).or(plan::rowKey);
   }
 
-  private Optional<Key> madeKey(Planned plan) {
+  private Optional<Key> generatedKey(Planned plan) {
     return Optional.ofNullable(plan.edits().pending().get(RowPath.ROOT)).map(transaction::resolve);
   }
 
@@ -389,15 +398,15 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
     return keyChanges;
   }
 
-  /** Rows that are only shown are shared with other records, and are left unlocked. */
+  /** Locks rows, except read-only rows, which other records share. */
   private List<Row> lock(TableNode node, List<String> by, Collection<Key> values) {
     return node.derived()
-        ? transaction.select(form.table(node), by, values)
-        : transaction.lock(form.table(node), by, values);
+        ? transaction.select(mapper.table(node), by, values)
+        : transaction.lock(mapper.table(node), by, values);
   }
 
   private void plan(Key key, RecordWritePlan write, StoredRecordRows stored) {
-    RecordContent current = form.project(key, stored);
+    RecordContent current = mapper.project(key, stored);
     if (!write.preconditionHolds(current)) {
       attempt.stale(key);
       return;
@@ -416,7 +425,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
       referencedRows.beginRecord();
       RowEdits edits =
           new RowEditPlanner(
-                  form,
+                  mapper,
                   key,
                   stored,
                   current,
@@ -425,7 +434,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
                   this,
                   attempt.random())
               .plan(attempt.clock());
-      if (edits.isEmpty() && form.writable(target).sameAs(form.writable(current))) {
+      if (edits.isEmpty() && mapper.writable(target).sameAs(mapper.writable(current))) {
         attempt.unchanged(key);
       } else {
         plans.put(key, new Planned(write, current, edits, stored.key()));
@@ -434,7 +443,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
     } catch (ValueMismatchException e) {
       attempt.refused(key, new StoreRefusedException(e));
     } catch (MissingDependencyException e) {
-      if (e.awaited != null && form.root().table().name().equals(e.table)) {
+      if (e.awaited != null && mapper.root().table().name().equals(e.table)) {
         attempt.awaits(key, e.awaited, e.reason);
       } else {
         attempt.refused(
@@ -456,18 +465,18 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
   }
 
   /**
-   * Deletes go first, to free unique values, with children before parents; then each row after
-   * those that it points at.
+   * Runs one round. Deletes go first to free unique values, with children before parents. Then each
+   * row is written after the rows that it refers to.
    */
   private void execute(RowMovePlanner.Round round) {
-    List<TableNode> nodes = inWritingOrder(form.root()).toList();
+    List<TableNode> nodes = inWritingOrder(mapper.root()).toList();
     for (int i = nodes.size() - 1; i >= 0; i--) {
-      transaction.delete(form.table(nodes.get(i)), of(nodes.get(i), round.deletes(), Edit::key));
+      transaction.delete(mapper.table(nodes.get(i)), of(nodes.get(i), round.deletes(), Edit::key));
     }
     for (TableNode node : nodes) {
-      transaction.update(form.table(node), of(node, round.updates(), Edit::row));
+      transaction.update(mapper.table(node), of(node, round.updates(), Edit::row));
       of(node, round.rekeyings(), Function.identity())
-          .forEach(edit -> transaction.rekey(form.table(node), edit.key(), edit.row()));
+          .forEach(edit -> transaction.rekey(mapper.table(node), edit.key(), edit.row()));
       transaction.insert(restorer.table(node), of(node, round.inserts(), Edit::row));
     }
   }
