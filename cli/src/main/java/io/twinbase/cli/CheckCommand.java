@@ -29,7 +29,7 @@ final class CheckCommand extends Subcommand {
   public Integer call() {
     PreflightReport preflight = check();
     report(() -> json(preflight), () -> text(preflight));
-    return preflight.problems().stream().mapToInt(ExitStatus::of).max().orElse(ExitStatus.IN_STEP);
+    return preflight.problems().stream().mapToInt(ExitStatus::of).max().orElse(ExitStatus.OK);
   }
 
   private PreflightReport check() {

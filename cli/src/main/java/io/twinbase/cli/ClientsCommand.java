@@ -38,7 +38,7 @@ final class ClientsCommand extends Subcommand {
                                       + (client.revoked() ? " revoked" : "")))
                       .collect(joining("\n")));
     }
-    return ExitStatus.IN_STEP;
+    return ExitStatus.OK;
   }
 
   @Command(
@@ -66,7 +66,7 @@ final class ClientsCommand extends Subcommand {
       String token = registry.add(name, claims, null);
       report(() -> JsonObjectBuilder.object().with("token", token).done(), () -> token);
     }
-    return ExitStatus.IN_STEP;
+    return ExitStatus.OK;
   }
 
   @Command(
@@ -81,7 +81,7 @@ final class ClientsCommand extends Subcommand {
     report(
         () -> JsonObjectBuilder.object().with("revoked", true).done(),
         () -> "Revoked " + name + ".");
-    return ExitStatus.IN_STEP;
+    return ExitStatus.OK;
   }
 
   private ClientRegistry registry() {

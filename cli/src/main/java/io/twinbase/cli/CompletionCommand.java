@@ -12,6 +12,6 @@ final class CompletionCommand extends Subcommand {
   public Integer call() {
     out().print(AutoComplete.bash("twinbase", new CommandLine(new Main())));
     out().flush();
-    return ExitStatus.IN_STEP;
+    return ExitStatus.OK;
   }
 }

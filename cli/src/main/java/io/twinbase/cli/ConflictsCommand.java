@@ -32,7 +32,7 @@ final class ConflictsCommand extends Subcommand {
                 : conflicts.stream().map(TextReportFormatter::of).collect(joining("\n"))
                     + "\n"
                     + "To choose: twinbase conflicts resolve ID --take STORE, or --value JSON");
-    return ExitStatus.needsPerson(conflicts.stream().anyMatch(ConflictReport::open));
+    return ExitStatus.needsAttention(conflicts.stream().anyMatch(ConflictReport::open));
   }
 
   static final class Choice {

@@ -21,7 +21,7 @@ final class DemoCommand extends Subcommand {
   public Integer call() throws IOException, SQLException, InterruptedException {
     DemoShopFiles shop = new DemoShopFiles(Path.of("twinbase-demo"));
     if (!serve) {
-      return ExitStatus.needsPerson(!new DemoScript(shop, out()).play());
+      return ExitStatus.needsAttention(!new DemoScript(shop, out()).play());
     }
     try (DemoTrafficGenerator traffic = new DemoTrafficGenerator(shop)) {
       run(
@@ -38,6 +38,6 @@ final class DemoCommand extends Subcommand {
                         + "Ctrl-C ends it.");
           });
     }
-    return ExitStatus.IN_STEP;
+    return ExitStatus.OK;
   }
 }

@@ -29,7 +29,7 @@ final class DryRunReport implements Consumer<DryRunAction> {
     }
   }
 
-  boolean needsPerson() {
+  boolean needsAttention() {
     return totals.keySet().stream()
         .map(Total::action)
         .anyMatch(

@@ -6,8 +6,8 @@ import io.twinbase.ledger.PostgresLedgerServer;
 
 /** The exit statuses of the {@code twinbase} command. */
 final class ExitStatus {
-  static final int IN_STEP = 0;
-  static final int NEEDS_PERSON = 1;
+  static final int OK = 0;
+  static final int NEEDS_ATTENTION = 1;
   static final int WRONG_SETUP = 2;
   static final int UNREACHABLE = 3;
 
@@ -20,10 +20,10 @@ final class ExitStatus {
   }
 
   static int of(Status status) {
-    return status.isInStep() ? IN_STEP : NEEDS_PERSON;
+    return status.isInStep() ? OK : NEEDS_ATTENTION;
   }
 
-  static int needsPerson(boolean needed) {
-    return needed ? NEEDS_PERSON : IN_STEP;
+  static int needsAttention(boolean needed) {
+    return needed ? NEEDS_ATTENTION : OK;
   }
 }

@@ -76,7 +76,7 @@ final class ImportCommand extends Subcommand {
                     .map(store -> "set " + NewConfigFileWriter.variable(store) + ", ")
                     .collect(joining())
                 + "twinbase check, then twinbase sync.");
-    return ExitStatus.IN_STEP;
+    return ExitStatus.OK;
   }
 
   private Value read() {

@@ -97,7 +97,7 @@ final class InitCommand extends Subcommand {
                 + " with "
                 + TextReportFormatter.count(mappings.size(), "mapping")
                 + ". Next: twinbase check, then twinbase sync.");
-    return ExitStatus.IN_STEP;
+    return ExitStatus.OK;
   }
 
   private static Store open(StoreUrl url) {

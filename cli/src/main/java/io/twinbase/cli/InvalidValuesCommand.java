@@ -24,6 +24,6 @@ final class InvalidValuesCommand extends Subcommand {
                 ? "No invalid values."
                 : invalid.stream().map(TextReportFormatter::of).collect(joining("\n"))
                     + "\nEach leaves this list once it is corrected.");
-    return ExitStatus.needsPerson(!invalid.isEmpty());
+    return ExitStatus.needsAttention(!invalid.isEmpty());
   }
 }

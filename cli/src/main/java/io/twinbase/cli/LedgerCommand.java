@@ -32,7 +32,7 @@ final class LedgerCommand {
       report(
           () -> JsonObjectBuilder.object().with("moved", true).done(),
           () -> "The ledger has been moved. The old one is no longer used, and can be deleted.");
-      return ExitStatus.IN_STEP;
+      return ExitStatus.OK;
     }
   }
 
@@ -53,7 +53,7 @@ final class LedgerCommand {
               partitions == 0
                   ? "The ledger is whole."
                   : "The ledger has " + partitions + " partition(s), and the topic needs as many.");
-      return ExitStatus.IN_STEP;
+      return ExitStatus.OK;
     }
   }
 }

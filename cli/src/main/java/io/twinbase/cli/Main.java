@@ -148,7 +148,7 @@ public final class Main {
     }
     LoggerFactory.getLogger(Main.class)
         .error("Twinbase has met a fault of its own. Starting it again loses nothing", fault);
-    return ExitStatus.NEEDS_PERSON;
+    return ExitStatus.NEEDS_ATTENTION;
   }
 
   private static void printProblem(Problem problem, PrintWriter err) {

@@ -28,11 +28,11 @@ import java.util.regex.Pattern;
  * @param name the name of the sync
  */
 record MappingProposalChecker(String name, PerSide<String> stores, PerSide<StoreUrl> urls) {
-  StoreReadinessCheck.Obstacles judge(YamlMapBuilder mappings) {
+  StoreReadinessCheck.Obstacles check(YamlMapBuilder mappings) {
     try {
       Path draft = Files.createTempFile("twinbase-init", ".yaml");
       try {
-        return judge(Files.writeString(draft, textOf(mappings)));
+        return check(Files.writeString(draft, textOf(mappings)));
       } finally {
         Files.delete(draft);
       }
@@ -56,7 +56,7 @@ record MappingProposalChecker(String name, PerSide<String> stores, PerSide<Store
     return StarterConfigWriter.write(name, schemes, mappings, List.of());
   }
 
-  private StoreReadinessCheck.Obstacles judge(Path draft) {
+  private StoreReadinessCheck.Obstacles check(Path draft) {
     Config config = Config.load(draft);
     try (OpenStores open = new OpenStores(config, (unused, store) -> open(store.name()));
         Ledger none = Ledger.view(Path.of(draft + ".db"))) {

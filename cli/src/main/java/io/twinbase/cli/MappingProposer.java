@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 import io.twinbase.config.NamingStyle;
 import io.twinbase.config.YamlMapBuilder;
 import io.twinbase.config.proposal.LinkTable;
+import io.twinbase.config.proposal.ProposalInputs;
 import io.twinbase.config.proposal.SecretColumnDetector;
-import io.twinbase.config.proposal.StoreFacts;
 import io.twinbase.config.proposal.TableCollectionMatcher;
 import io.twinbase.config.proposal.TableMappingProposer;
 import io.twinbase.core.Problem;
@@ -39,7 +39,7 @@ final class MappingProposer {
   private final Store other;
   private final MappingProposalChecker check;
   private final Options options;
-  private final StoreFacts facts;
+  private final ProposalInputs facts;
   private final boolean sqlFirst;
 
   /** The problems that the notes ask the user to fix, and for which no mapping is withdrawn. */
@@ -65,7 +65,7 @@ final class MappingProposer {
   YamlMapBuilder propose() {
     YamlMapBuilder flat = draft(parent -> false);
     if (!flat.isEmpty()) {
-      dropRefused(check.judge(flat));
+      dropRefused(check.check(flat));
     }
     if (inventory.tables.isEmpty() && inventory.collections.isEmpty()) {
       throw nothingToMap();
@@ -113,7 +113,7 @@ final class MappingProposer {
       return mappings;
     }
     int before = flatParents.size();
-    for (Map.Entry<String, Problem> refused : check.judge(mappings).ofMappings().entrySet()) {
+    for (Map.Entry<String, Problem> refused : check.check(mappings).ofMappings().entrySet()) {
       String message = refused.getValue().getMessage();
       if (!accepted.contains(message) && flatParents.add(refused.getKey())) {
         notes.add("Nothing is embedded in " + inventory.inSql(refused.getKey()) + ": " + message);

@@ -83,7 +83,7 @@ final class MigrateCommand extends Subcommand {
     Instant began = Instant.now();
     CompletableFuture<Void> asked =
         CompletableFuture.runAsync(
-            () -> ask(twinbase, new Request.Migrate(name, mode)),
+            () -> submitToGateway(twinbase, new Request.Migrate(name, mode)),
             task -> ThreadScheduler.daemon("request", task).start());
     try (CopyProgressBar bar = new CopyProgressBar(err())) {
       while (!asked

@@ -26,7 +26,7 @@ final class ParkedCommand extends Subcommand {
                     + "\n"
                     + "A record moves on once it is corrected. After mending a table instead:"
                     + " twinbase parked retry");
-    return ExitStatus.needsPerson(!parked.isEmpty());
+    return ExitStatus.needsAttention(!parked.isEmpty());
   }
 
   @Command(name = "retry", description = "Try a parked record again, or all.")

@@ -15,6 +15,6 @@ final class PauseCommand extends Subcommand {
   @Override
   public Integer call() {
     perform(config(), new Request.Pause(mapping));
-    return ExitStatus.IN_STEP;
+    return ExitStatus.OK;
   }
 }

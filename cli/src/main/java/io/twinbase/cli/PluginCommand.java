@@ -6,7 +6,7 @@ import io.twinbase.core.StoreOptions;
 import io.twinbase.engine.ConnectorRegistry;
 import io.twinbase.engine.report.JsonObjectBuilder;
 import io.twinbase.spi.ExtensionLoader;
-import io.twinbase.spi.TopicReader;
+import io.twinbase.spi.TopicFeedProvider;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
@@ -43,7 +43,7 @@ final class PluginCommand extends Subcommand {
                 config.stores().stream()
                     .filter(
                         store -> store.options().capture() instanceof StoreOptions.Capture.Topics)
-                    .map(store -> TopicReader.FOLDER))
+                    .map(store -> TopicFeedProvider.FOLDER))
             .flatMap(folders -> folders)
             .flatMap(folder -> ExtensionLoader.jarsIn(folder).stream())
             .filter(jar -> !LEFT_OUT.matcher(String.valueOf(jar.getFileName())).matches())
@@ -68,6 +68,6 @@ final class PluginCommand extends Subcommand {
     report(
         () -> JsonObjectBuilder.object().with("plugin", plugin.toString()).done(),
         () -> "Wrote " + plugin + ". Give every worker a copy, and start them again.");
-    return ExitStatus.IN_STEP;
+    return ExitStatus.OK;
   }
 }

@@ -14,6 +14,6 @@ final class RunCommand extends Subcommand {
   @Override
   public Integer call() {
     run(main().file, controlRoomOption, url -> {});
-    return ExitStatus.IN_STEP;
+    return ExitStatus.OK;
   }
 }

@@ -17,6 +17,6 @@ final class SchemaCommand extends Subcommand {
       out().print(new String(in.readAllBytes(), UTF_8));
       out().flush();
     }
-    return ExitStatus.IN_STEP;
+    return ExitStatus.OK;
   }
 }

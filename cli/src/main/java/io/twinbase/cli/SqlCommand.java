@@ -62,6 +62,6 @@ final class SqlCommand extends Subcommand {
             err(),
             statements == null && System.console() != null,
             main().json);
-    return ExitStatus.needsPerson(!Gateway.provider().shell(address, token, console));
+    return ExitStatus.needsAttention(!Gateway.provider().shell(address, token, console));
   }
 }

@@ -83,7 +83,7 @@ abstract class Subcommand implements Callable<Integer> {
   final void run(Path path, ControlRoomOption controlRoomOption, Consumer<String> served) {
     ConfigFile file = new ConfigFile(path);
     Config config = file.load();
-    file.adopt();
+    file.markInUse();
     work(new Twinbase(config), runner -> controlRoomOption.run(file, runner, served));
   }
 
@@ -101,7 +101,7 @@ abstract class Subcommand implements Callable<Integer> {
   /**
    * Sends a request to the running process's gateway, or opens a gateway here if none is running.
    */
-  static void ask(Twinbase twinbase, Request request) {
+  static void submitToGateway(Twinbase twinbase, Request request) {
     SyncRunner runner = twinbase.runner(ProgressListener.NONE);
     runner
         .gatewayRequests()

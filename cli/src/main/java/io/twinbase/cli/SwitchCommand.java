@@ -46,7 +46,7 @@ final class SwitchCommand extends Subcommand {
     if (mappings.isEmpty() && !back) {
       throw Problem.setup("No mapping has been copied yet.", "Run 'twinbase migrate'.");
     } else if (!mappings.isEmpty()) {
-      ask(twinbase, new Request.Switch(mappings, back));
+      submitToGateway(twinbase, new Request.Switch(mappings, back));
     }
     report(
         () -> JsonReportFormatter.of(twinbase.status()),
@@ -58,7 +58,7 @@ final class SwitchCommand extends Subcommand {
                         + String.join(", ", mappings)
                         + " from "
                         + (back ? "SQL." : "NoSQL.")));
-    return ExitStatus.IN_STEP;
+    return ExitStatus.OK;
   }
 
   private static List<String> copied(Twinbase twinbase) {

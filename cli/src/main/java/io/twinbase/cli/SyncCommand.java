@@ -46,6 +46,6 @@ final class SyncCommand extends Subcommand {
     DryRunReport found = new DryRunReport();
     new Twinbase(config).preview(found);
     report(found::json, found::text);
-    return ExitStatus.needsPerson(found.needsPerson());
+    return ExitStatus.needsAttention(found.needsAttention());
   }
 }

@@ -123,7 +123,7 @@ final class TextReportFormatter {
                         store.store(),
                         bytes / 1048576.0))
             .collect(joining());
-    return store.clockAhead().abs().compareTo(ClockSkew.NOTABLE) > 0
+    return store.clockAhead().abs().compareTo(ClockSkew.WARNING_THRESHOLD) > 0
         ? log
             + "\nThe clock of store "
             + store.store()
@@ -264,7 +264,7 @@ final class TextReportFormatter {
           .append(": ")
           .append(
               value == null
-                  ? (conflict.kind().onlyKeeps() ? "(its row)" : "(deleted)")
+                  ? (conflict.kind().isBackupOnly() ? "(its row)" : "(deleted)")
                   : Json.compact(value))
           .append(at == null ? "" : "  at " + at.truncatedTo(ChronoUnit.MILLIS));
     }

@@ -59,7 +59,7 @@ final class TrashCommand extends Subcommand {
                     + "\n"
                     + "To undo a delete: twinbase trash restore ID, or --mapping MAPPING --since"
                     + " TIME");
-    return ExitStatus.IN_STEP;
+    return ExitStatus.OK;
   }
 
   private Page<TrashReport> list(TrashReports.Filter filter, int limit) {
@@ -109,7 +109,7 @@ final class TrashCommand extends Subcommand {
                                 + ": "
                                 + Json.compact(part.values()))
                     .collect(joining()));
-    return ExitStatus.IN_STEP;
+    return ExitStatus.OK;
   }
 
   @Command(
@@ -143,7 +143,7 @@ final class TrashCommand extends Subcommand {
                 ? "Nothing was restored."
                 : "Restored " + TextReportFormatter.count(outcome.restored(), "item") + ".");
     if (outcome.isComplete()) {
-      return ExitStatus.IN_STEP;
+      return ExitStatus.OK;
     }
     err()
         .println(
@@ -153,7 +153,7 @@ final class TrashCommand extends Subcommand {
                 + "\n"
                 + "'twinbase trash restore ID' gives an item's reason, and 'twinbase parked' that"
                 + " of one that is being restored.");
-    return ExitStatus.NEEDS_PERSON;
+    return ExitStatus.NEEDS_ATTENTION;
   }
 
   @Command(
@@ -187,7 +187,7 @@ final class TrashCommand extends Subcommand {
                     ? "\nA record with this key still exists, and a purge does not touch it. To"
                         + " erase it, delete it on either side and purge again."
                     : ""));
-    return ExitStatus.IN_STEP;
+    return ExitStatus.OK;
   }
 
   private boolean exists(String mapping, String key) {

@@ -51,6 +51,6 @@ final class UninstallCommand extends Subcommand {
                     .collect(joining())
                 + "The ledger keeps only its conflict log and its trash. The next start is a first"
                 + " start.");
-    return ExitStatus.IN_STEP;
+    return ExitStatus.OK;
   }
 }

@@ -37,7 +37,7 @@ final class VerifyCommand extends Subcommand {
     report(
         () -> JsonReportFormatter.of(result, new Page.Range(0, VerificationResult.MOST_LISTED)),
         () -> text(result));
-    return ExitStatus.needsPerson(result.found() > 0);
+    return ExitStatus.needsAttention(result.found() > 0);
   }
 
   private String text(VerificationResult result) {

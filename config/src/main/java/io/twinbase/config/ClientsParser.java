@@ -16,7 +16,7 @@ final class ClientsParser {
 
   static ClientsSpec parse(YamlNode yaml, Set<String> stores, ServerSpec server) {
     yaml.allowing("'clients'", KEYS);
-    ConfigToken store = yaml.require("store", "Name the one that they sync with.").word();
+    ConfigToken store = yaml.require("store", "Name the one that they sync with.").token();
     if (!stores.contains(store.text())) {
       throw store.unknown("a store", stores);
     }
@@ -34,19 +34,19 @@ final class ClientsParser {
             .toList());
   }
 
-  private static ClientsSpec.Offered table(YamlNode yaml) {
+  private static ClientsSpec.OfferedTable table(YamlNode yaml) {
     yaml.allowing("a table for clients", TABLE_KEYS);
     ConfigToken where =
         yaml.require(
                 "where",
                 "Say which rows a client sees, as in 'where: author_id = :user', or 'where: true'"
                     + " for all.")
-            .word();
-    return new ClientsSpec.Offered(
+            .token();
+    return new ClientsSpec.OfferedTable(
         yaml.key(),
         where,
-        requireNonNullElse(yaml.wordOf("write"), where),
-        yaml.wordsOf("counters"),
-        yaml.wordsOf("exclude"));
+        requireNonNullElse(yaml.tokenOf("write"), where),
+        yaml.tokensOf("counters"),
+        yaml.tokensOf("exclude"));
   }
 }

@@ -8,7 +8,7 @@ import java.util.List;
  *
  * @param retention how long a client may stay offline and still be told which records were removed
  */
-public record ClientsSpec(String store, Duration retention, List<Offered> tables) {
+public record ClientsSpec(String store, Duration retention, List<OfferedTable> tables) {
   /**
    * One table or collection.
    *
@@ -16,7 +16,7 @@ public record ClientsSpec(String store, Duration retention, List<Offered> tables
    * @param write which of those rows it may insert, update and delete
    * @param counters the columns that any client that sees a row may add to
    */
-  public record Offered(
+  public record OfferedTable(
       ConfigToken name,
       ConfigToken where,
       ConfigToken write,

@@ -195,7 +195,7 @@ public record Config(
     public List<String> stores() {
       return Stream.concat(
               Stream.of(places.first(), places.second()),
-              tableSpec.journals().map(TableSpec.Journaled::place))
+              tableSpec.journals().map(TableSpec.JournalSpec::place))
           .map(PlaceSpec::store)
           .distinct()
           .toList();

@@ -27,7 +27,7 @@ public final class ConfigFile {
   }
 
   /**
-   * Loads the file's current content. The file still counts as edited until {@link #adopt} is
+   * Loads the file's current content. The file still counts as edited until {@link #markInUse} is
    * called.
    */
   public Config load() {
@@ -36,7 +36,7 @@ public final class ConfigFile {
   }
 
   /** Records that the most recently loaded content is now in use. */
-  public void adopt() {
+  public void markInUse() {
     inUse = lastSeen;
   }
 
@@ -48,7 +48,7 @@ public final class ConfigFile {
     EDITED
   }
 
-  public State look() {
+  public State poll() {
     Value.Bytes before = lastSeen;
     lastSeen = content();
     return lastSeen.equals(inUse)

@@ -4,7 +4,7 @@ import static io.twinbase.core.value.Value.Null.NULL;
 
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
-import io.twinbase.core.schema.ValueCasts;
+import io.twinbase.core.schema.ValueCaster;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 
@@ -17,7 +17,7 @@ public record ConfigLiteral(ConfigToken word, Value value) {
 
   Value as(ColumnType type, String what) {
     try {
-      return ValueCasts.to(
+      return ValueCaster.to(
           type,
           type instanceof ColumnType.Characters
                   && value != NULL

@@ -64,7 +64,7 @@ final class ConfigParser {
         root.require(
                 "name",
                 "Add a line such as 'name: shop'; it names this sync's receipts and triggers.")
-            .word();
+            .token();
     if (!NAME.matcher(name.text()).matches()) {
       throw name.problem(
           "'" + name.text() + "' cannot be a name.", "Use up to 40 letters, digits, '_' and '-'.");
@@ -97,8 +97,8 @@ final class ConfigParser {
             parser.wildcards(),
             conflictRetention(root),
             trashRetention(root),
-            root.find("audit").map(YamlNode::word).map(ConfigParser::isOn).orElse(true),
-            root.find("mask_key").map(YamlNode::word).map(ConfigParser::maskKey).orElse(null),
+            root.find("audit").map(YamlNode::token).map(ConfigParser::isOn).orElse(true),
+            root.find("mask_key").map(YamlNode::token).map(ConfigParser::maskKey).orElse(null),
             server,
             root.find("clients")
                 .map(yaml -> ClientsParser.parse(yaml, stores.keySet(), server))
@@ -107,7 +107,7 @@ final class ConfigParser {
                 .map(yaml -> GatewaySpec.parse(yaml, stores.keySet(), server))
                 .orElse(null));
     return root.find("ledger")
-        .map(YamlNode::word)
+        .map(YamlNode::token)
         .map(place -> withLedger(config, place))
         .orElse(config);
   }
@@ -124,14 +124,14 @@ final class ConfigParser {
 
   private static @Nullable Duration conflictRetention(YamlNode root) {
     Optional<YamlNode> given = root.find("conflict_retention");
-    return given.filter(yaml -> yaml.word().text().equals("forever")).isPresent()
+    return given.filter(yaml -> yaml.token().text().equals("forever")).isPresent()
         ? null
         : given.map(YamlNode::duration).orElse(CONFLICT_RETENTION);
   }
 
   private static Duration trashRetention(YamlNode root) {
     return root.find("trash_retention")
-        .map(yaml -> yaml.word().text().matches("0 ?[smhd]?") ? Duration.ZERO : yaml.duration())
+        .map(yaml -> yaml.token().text().matches("0 ?[smhd]?") ? Duration.ZERO : yaml.duration())
         .orElse(TRASH_RETENTION);
   }
 
@@ -163,16 +163,16 @@ final class ConfigParser {
           "A store's name cannot hold a dot.", "Rename it; mappings write STORE.TABLE.");
     }
     if (!yaml.isMap()) {
-      return new StoreSpec(name.text(), yaml.word(), null, StoreOptions.DEFAULT, null);
+      return new StoreSpec(name.text(), yaml.token(), null, StoreOptions.DEFAULT, null);
     }
     yaml.allowing("a store", STORE_KEYS);
     Optional<CronSchedule> schedule =
-        yaml.find("schedule").map(YamlNode::word).map(CronSchedule::of);
-    Optional<String> receipts = yaml.find("receipts").map(YamlNode::word).map(ConfigToken::text);
+        yaml.find("schedule").map(YamlNode::token).map(CronSchedule::of);
+    Optional<String> receipts = yaml.find("receipts").map(YamlNode::token).map(ConfigToken::text);
     return new StoreSpec(
         name.text(),
-        yaml.require("url", "Add the store's URL.").word(),
-        yaml.wordOf("password"),
+        yaml.require("url", "Add the store's URL.").token(),
+        yaml.tokenOf("password"),
         new StoreOptions(
             yaml.find("capture").map(ConfigParser::capture).orElse(new StoreOptions.Capture.Log()),
             schedule.isPresent(),
@@ -189,16 +189,16 @@ final class ConfigParser {
       yaml.allowing("'capture'", POLL_KEYS);
       return new StoreOptions.Capture.Poll(
           yaml.require("poll", "Name the column that holds each row's time of change.")
-              .word()
+              .token()
               .text(),
           yaml.find("overlap").map(YamlNode::duration).orElse(OVERLAP),
           yaml.find("scan_every").map(YamlNode::duration).orElse(SCAN_EVERY));
     }
-    return switch (yaml.word().text()) {
+    return switch (yaml.token().text()) {
       case "log" -> new StoreOptions.Capture.Log();
       case "triggers" -> new StoreOptions.Capture.Triggers();
       default ->
-          throw yaml.word()
+          throw yaml.token()
               .unknown(
                   "a way to capture changes",
                   List.of("log", "triggers", "{poll: COLUMN}", "{topics: PATTERN}"));
@@ -209,14 +209,14 @@ final class ConfigParser {
     yaml.allowing("'capture'", TOPIC_KEYS);
     Map<String, String> client = new LinkedHashMap<>();
     yaml.entriesOf("client")
-        .forEach(setting -> client.put(setting.key().text(), setting.word().text()));
+        .forEach(setting -> client.put(setting.key().text(), setting.token().text()));
     return new StoreOptions.Capture.Topics(
         yaml.require("brokers", "Add 'brokers: HOST:PORT', with commas between several.")
-            .word()
+            .token()
             .text(),
         yaml.require(
                 "topics", "Name them with a star for the table, as in 'topics: shop.public.*'.")
-            .word()
+            .token()
             .text(),
         client);
   }

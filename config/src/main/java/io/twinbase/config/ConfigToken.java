@@ -26,7 +26,7 @@ public record ConfigToken(String text, String file, int line) {
     return Problem.setup(file + ":" + line + ": " + redacted.apply(reason), redacted.apply(fix));
   }
 
-  ConfigToken saying(String other) {
+  ConfigToken withText(String other) {
     return new ConfigToken(other, file, line);
   }
 
@@ -64,7 +64,7 @@ public record ConfigToken(String text, String file, int line) {
 
   private static int distance(String a, String b) {
     return LevenshteinDistance.getDefaultInstance()
-        .apply(SchemaNameResolver.fold(a), SchemaNameResolver.fold(b));
+        .apply(SchemaNameResolver.normalise(a), SchemaNameResolver.normalise(b));
   }
 
   /** Leaves the text out, as it may hold a password. */

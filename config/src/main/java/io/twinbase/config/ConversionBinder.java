@@ -71,7 +71,7 @@ final class ConversionBinder {
     ColumnType shown = conversion.shownType(column.type());
     Value standIn =
         type == null
-            ? shown.adopt(ifNull.value())
+            ? shown.fitOrKeep(ifNull.value())
             : ifNull.as(cast.shownType(column.type()), "The field");
     boolean listed =
         conversion instanceof ValueConversion.Listed table && table.values().containsValue(standIn);
@@ -117,7 +117,7 @@ final class ConversionBinder {
 
   static TextTemplate template(ConfigToken format, int holes) {
     TextTemplate template = new TextTemplate(format.text());
-    if (template.holes() != holes) {
+    if (template.placeholderCount() != holes) {
       throw format.problem(
           "'"
               + format.text()

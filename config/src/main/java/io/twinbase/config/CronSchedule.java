@@ -4,14 +4,14 @@ import com.cronutils.model.CronType;
 import com.cronutils.model.definition.CronDefinitionBuilder;
 import com.cronutils.model.time.ExecutionTime;
 import com.cronutils.parser.CronParser;
-import io.twinbase.core.RunTimes;
+import io.twinbase.core.RunSchedule;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.Optional;
 
 /** A cron line of five fields, or six with seconds first. */
-public record CronSchedule(String line) implements RunTimes {
+public record CronSchedule(String line) implements RunSchedule {
   static CronSchedule of(ConfigToken word) {
     CronSchedule schedule = new CronSchedule(word.text().strip());
     String fix =

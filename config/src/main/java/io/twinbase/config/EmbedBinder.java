@@ -38,7 +38,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
     }
     Table found = parent.context.table(spec.table());
     List<String> given = SchemaNameResolver.columns(found, spec.tableSpec().rows().key());
-    JoinResolver.Found joined =
+    JoinResolver.ResolvedJoin joined =
         JoinResolver.find(
             spec,
             parent.table,
@@ -52,7 +52,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
     // One plain value is a flattened field under the embed's name.
     boolean flat = spec.flatten() || value != null;
     ConfigToken name =
-        spec.name().saying(flat ? EmbedSpec.flat(spec.name().text()) : spec.name().text());
+        spec.name().withText(flat ? EmbedSpec.flat(spec.name().text()) : spec.name().text());
     if (joined.kind() == TableNode.Kind.POINTED_AT) {
       requireNoOrder();
       return pointedAt(
@@ -77,7 +77,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
       return rows(
           name,
           table,
-          new JoinResolver.Found(TableNode.Kind.CHILD, joined.join()),
+          new JoinResolver.ResolvedJoin(TableNode.Kind.CHILD, joined.join()),
           tableSpec,
           flat ? EmbedLayout.Style.FLAT : EmbedLayout.Style.OBJECT,
           flat ? List.of() : given.isEmpty() ? table.key() : given);
@@ -100,7 +100,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
           spec.name(),
           table,
           joined,
-          tableSpec.withFields(List.of(FieldSpec.plain(value.saying(VALUE), value)), false),
+          tableSpec.withFields(List.of(FieldSpec.plain(value.withText(VALUE), value)), false),
           EmbedLayout.Style.VALUE,
           column);
     }
@@ -127,7 +127,8 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
    * Returns the columns whose values follow from an embedded row's position: the join columns and
    * the {@code match} constants.
    */
-  private static List<String> placed(Table table, JoinResolver.Found joined, TableSpec tableSpec) {
+  private static List<String> placed(
+      Table table, JoinResolver.ResolvedJoin joined, TableSpec tableSpec) {
     return both(
         joined.join().columns(),
         SchemaNameResolver.columns(
@@ -141,7 +142,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
   private TableNode rows(
       ConfigToken name,
       Table table,
-      JoinResolver.Found joined,
+      JoinResolver.ResolvedJoin joined,
       TableSpec tableSpec,
       EmbedLayout.Style style,
       List<String> identifying) {
@@ -167,7 +168,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
 
   private EmbedLayout.Identity identity(
       Table table,
-      JoinResolver.Found joined,
+      JoinResolver.ResolvedJoin joined,
       List<String> placed,
       List<String> key,
       EmbedLayout.Style style,
@@ -207,7 +208,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
 
   private static List<ColumnBinding> fields(
       NodeBinder binder,
-      JoinResolver.Found joined,
+      JoinResolver.ResolvedJoin joined,
       TableSpec tableSpec,
       EmbedLayout form,
       List<String> key) {
@@ -244,7 +245,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
       NodeBinder from,
       ConfigToken name,
       Table table,
-      JoinResolver.Found joined,
+      JoinResolver.ResolvedJoin joined,
       TableSpec tableSpec,
       boolean flat,
       List<String> more) {
@@ -300,11 +301,14 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
               "A link table gives many rows, so they cannot be flattened.", "Remove 'flatten'.");
     }
     Table links = parent.context.table(through.table());
-    JoinResolver.Found toParent =
+    JoinResolver.ResolvedJoin toParent =
         JoinResolver.find(
-            through, parent.table, links, found -> found.kind() != TableNode.Kind.POINTED_AT);
+            through,
+            parent.table,
+            links,
+            resolvedJoin -> resolvedJoin.kind() != TableNode.Kind.POINTED_AT);
     Table far = parent.context.table(spec.table());
-    JoinResolver.Found toFar =
+    JoinResolver.ResolvedJoin toFar =
         JoinResolver.findPointedAt(spec, links, far, toParent.join().columns());
     far = parent.context.keyed(spec.table(), far, toFar.join().columns());
     List<String> pointers = toFar.join().parentColumns();
@@ -348,7 +352,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
     TableNode target =
         pointedAt(
             binder,
-            spec.name().saying(EmbedSpec.flat(spec.table().text())),
+            spec.name().withText(EmbedSpec.flat(spec.table().text())),
             far,
             toFar,
             targetSpec(far, toFar.join()),
@@ -361,7 +365,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
                 new ColumnBinding(
                     EmbedLayout.borrowed(lookedUp), List.of(VALUE), ColumnBinding.Role.WRITABLE));
     return binder.node(
-        new JoinResolver.Found(TableNode.Kind.CHILDREN, toParent.join()),
+        new JoinResolver.ResolvedJoin(TableNode.Kind.CHILDREN, toParent.join()),
         form,
         key,
         fields(binder, toParent, linkSpec, form, pointers),
@@ -377,14 +381,14 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
     List<FieldSpec> fields = new ArrayList<>();
     for (int i = 0; i < join.columns().size(); i++) {
       String key = join.columns().get(i);
-      ConfigToken pointer = spec.name().saying(join.parentColumns().get(i));
+      ConfigToken pointer = spec.name().withText(join.parentColumns().get(i));
       fields.add(
           spec.tableSpec().fields().stream()
               .filter(field -> SchemaNameResolver.column(far, field.column()).name().equals(key))
               .findFirst()
               .orElse(
                   FieldSpec.plain(
-                      pointer.saying(
+                      pointer.withText(
                           spec.value() == null
                               ? parent.context.naming().fieldOf(far.column(key))
                               : VALUE),

@@ -19,8 +19,8 @@ public record GatewaySpec(ConfigToken store, Duration writeTimeout) {
         yaml.isMap()
             ? yaml.allowing("'gateway'", KEYS)
                 .require("store", "Name the SQL store that it stands in front of.")
-                .word()
-            : yaml.word();
+                .token()
+            : yaml.token();
     if (!stores.contains(store.text())) {
       throw store.unknown("a store", stores);
     } else if (server.tokens().isEmpty()) {

@@ -81,7 +81,7 @@ final class IdBinder {
   private static Optional<ConfigToken> within(String store, ConfigToken name) {
     return Optional.of(name)
         .filter(word -> word.text().startsWith(store + "."))
-        .map(word -> word.saying(word.text().substring(store.length() + 1)));
+        .map(word -> word.withText(word.text().substring(store.length() + 1)));
   }
 
   /**

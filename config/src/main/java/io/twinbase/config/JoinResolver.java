@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 final class JoinResolver {
   private JoinResolver() {}
 
-  record Found(TableNode.Kind kind, TableNode.Join join) {
+  record ResolvedJoin(TableNode.Kind kind, TableNode.Join join) {
     String spelled() {
       return IntStream.range(0, join.columns().size())
           .mapToObj(i -> join.columns().get(i) + ": " + join.parentColumns().get(i))
@@ -27,8 +27,8 @@ final class JoinResolver {
    * Finds the join from a link table to the row that it points at. The join must not use the
    * columns that point at the parent.
    */
-  static Found findPointedAt(EmbedSpec spec, Table links, Table table, List<String> taken) {
-    Found found =
+  static ResolvedJoin findPointedAt(EmbedSpec spec, Table links, Table table, List<String> taken) {
+    ResolvedJoin resolvedJoin =
         find(
             spec,
             links,
@@ -36,38 +36,41 @@ final class JoinResolver {
             each ->
                 each.kind() == TableNode.Kind.POINTED_AT
                     && !each.join().parentColumns().equals(taken));
-    if (!table.isUnique(found.join().columns()) && !table.key().isEmpty()) {
+    if (!table.isUnique(resolvedJoin.join().columns()) && !table.key().isEmpty()) {
       throw spec.name()
           .problem(
               "A link must point at one row of " + table.name() + ".",
               "Join to its primary key or a unique index.");
     }
-    return new Found(TableNode.Kind.POINTED_AT, found.join());
+    return new ResolvedJoin(TableNode.Kind.POINTED_AT, resolvedJoin.join());
   }
 
-  static Found find(EmbedSpec spec, Table parent, Table table, Predicate<Found> wanted) {
-    List<Found> declared = declared(parent, table).stream().filter(wanted).toList();
+  static ResolvedJoin find(
+      EmbedSpec spec, Table parent, Table table, Predicate<ResolvedJoin> wanted) {
+    List<ResolvedJoin> declared = declared(parent, table).stream().filter(wanted).toList();
     if (!spec.joinedTo().isEmpty()) {
       TableNode.Join join =
           new TableNode.Join(
               SchemaNameResolver.columns(table, spec.join()),
               SchemaNameResolver.columns(parent, spec.joinedTo()));
       return declared.stream()
-          .filter(found -> found.join().equals(join))
+          .filter(resolvedJoin -> resolvedJoin.join().equals(join))
           .findFirst()
           .orElseGet(() -> undeclared(spec, parent, table, join));
     }
     List<String> named =
-        spec.join().stream().map(ConfigToken::text).map(SchemaNameResolver::fold).toList();
-    List<Found> fitting =
+        spec.join().stream().map(ConfigToken::text).map(SchemaNameResolver::normalise).toList();
+    List<ResolvedJoin> fitting =
         declared.stream()
             .filter(
-                found ->
+                resolvedJoin ->
                     named.isEmpty()
-                        || pointingColumns(found)
+                        || pointingColumns(resolvedJoin)
                             .equals(
                                 present(
-                                    found.kind() == TableNode.Kind.POINTED_AT ? parent : table,
+                                    resolvedJoin.kind() == TableNode.Kind.POINTED_AT
+                                        ? parent
+                                        : table,
                                     spec.join())))
             .toList();
     if (fitting.size() == 1) {
@@ -76,7 +79,7 @@ final class JoinResolver {
     String choices =
         declared.isEmpty()
             ? "join: {COLUMN_OF_" + table.name() + ": COLUMN_OF_" + parent.name() + "}"
-            : declared.stream().map(Found::spelled).collect(joining("' or '"));
+            : declared.stream().map(ResolvedJoin::spelled).collect(joining("' or '"));
     throw spec.name()
         .problem(
             (fitting.isEmpty()
@@ -90,30 +93,32 @@ final class JoinResolver {
             "Say how they join: '" + choices + "'.");
   }
 
-  private static List<Found> declared(Table parent, Table table) {
-    List<Found> found = new ArrayList<>();
+  private static List<ResolvedJoin> declared(Table parent, Table table) {
+    List<ResolvedJoin> resolvedJoin = new ArrayList<>();
     for (ForeignKey key : table.foreignKeys()) {
       if (key.parent().equals(parent.name())) {
-        found.add(pointingAtParent(table, new TableNode.Join(key.columns(), key.parentColumns())));
+        resolvedJoin.add(
+            pointingAtParent(table, new TableNode.Join(key.columns(), key.parentColumns())));
       }
     }
     for (ForeignKey key : parent.foreignKeys()) {
       if (key.parent().equals(table.name())) {
-        found.add(
-            new Found(
+        resolvedJoin.add(
+            new ResolvedJoin(
                 TableNode.Kind.POINTED_AT, new TableNode.Join(key.parentColumns(), key.columns())));
       }
     }
-    return found;
+    return resolvedJoin;
   }
 
-  private static Found undeclared(EmbedSpec spec, Table parent, Table table, TableNode.Join join) {
+  private static ResolvedJoin undeclared(
+      EmbedSpec spec, Table parent, Table table, TableNode.Join join) {
     if (parent.isKey(join.parentColumns())
         || (parent.isUnique(join.parentColumns()) && !table.isUnique(join.columns()))) {
       return pointingAtParent(table, join);
     }
     if (table.isUnique(join.columns())) {
-      return new Found(TableNode.Kind.POINTED_AT, join);
+      return new ResolvedJoin(TableNode.Kind.POINTED_AT, join);
     }
     throw spec.name()
         .problem(
@@ -121,8 +126,8 @@ final class JoinResolver {
             "Join to the primary key or a unique index of one of the tables.");
   }
 
-  private static Found pointingAtParent(Table table, TableNode.Join join) {
-    return new Found(
+  private static ResolvedJoin pointingAtParent(Table table, TableNode.Join join) {
+    return new ResolvedJoin(
         table.isUnique(join.columns()) ? TableNode.Kind.CHILD : TableNode.Kind.CHILDREN, join);
   }
 
@@ -134,9 +139,9 @@ final class JoinResolver {
         .toList();
   }
 
-  private static List<String> pointingColumns(Found found) {
-    return found.kind() == TableNode.Kind.POINTED_AT
-        ? found.join().parentColumns()
-        : found.join().columns();
+  private static List<String> pointingColumns(ResolvedJoin resolvedJoin) {
+    return resolvedJoin.kind() == TableNode.Kind.POINTED_AT
+        ? resolvedJoin.join().parentColumns()
+        : resolvedJoin.join().columns();
   }
 }

@@ -45,8 +45,8 @@ public record MappedTable(List<String> path, ConfigToken table, TableSpec tableS
     return tableSpec.fields().stream()
         .filter(
             field ->
-                SchemaNameResolver.fold(field.column().text())
-                    .equals(SchemaNameResolver.fold(column)))
+                SchemaNameResolver.normalise(field.column().text())
+                    .equals(SchemaNameResolver.normalise(column)))
         .map(field -> field.field().text())
         .toList();
   }
@@ -57,7 +57,8 @@ public record MappedTable(List<String> path, ConfigToken table, TableSpec tableS
         || tableSpec.excluded().stream()
             .anyMatch(
                 word ->
-                    SchemaNameResolver.fold(word.text()).equals(SchemaNameResolver.fold(column)));
+                    SchemaNameResolver.normalise(word.text())
+                        .equals(SchemaNameResolver.normalise(column)));
   }
 
   /** How a message refers to this place. */

@@ -88,7 +88,7 @@ public final class MappingBinder {
     TableNode root =
         new NodeBinder(
                 context,
-                tables.dataset().saying(""),
+                tables.dataset().withText(""),
                 table,
                 identity.tableSpec(),
                 ConflictRule.LATEST,
@@ -109,7 +109,9 @@ public final class MappingBinder {
     Table opposite =
         second == null
             ? null
-            : second.describe(places.second().dataset()).orElseGet(() -> table.showing(List.of()));
+            : second
+                .describe(places.second().dataset())
+                .orElseGet(() -> table.withOnlyColumns(List.of()));
     Mapping versioned = mapping.versionedBy(VersionBinder.opposite(spec, mapping, table, opposite));
     return second == null
         ? new BoundMapping(versioned, null)
@@ -276,6 +278,6 @@ public final class MappingBinder {
             .toList();
     return TableBlueprint.of(
         new Table(name, columns, key, List.of(), List.of()),
-        IndexTranslator.carried(indexes, columnBindings, ColumnBinding::field));
+        IndexTranslator.translate(indexes, columnBindings, ColumnBinding::field));
   }
 }

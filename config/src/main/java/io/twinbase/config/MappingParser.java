@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Parses the {@code mappings} section of the configuration. */
 final class MappingParser {
   static final List<String> KEYS =
-      TableSpecParser.withShapeKeys(
+      TableSpecParser.withTableKeys(
           "between",
           "from",
           "to",
@@ -80,7 +80,7 @@ final class MappingParser {
     all = mappings.stream().map(yaml -> mapping(yaml, shared)).toList();
     all.stream()
         .flatMap(spec -> spec.tableSpec().journals())
-        .map(TableSpec.Journaled::place)
+        .map(TableSpec.JournalSpec::place)
         .filter(journal -> named.contains(new Place(journal.store(), journal.dataset().text())))
         .findFirst()
         .ifPresent(
@@ -120,8 +120,8 @@ final class MappingParser {
     }
     List<ConfigToken> ends =
         isOneWay(yaml)
-            ? List.of(yaml.require("from", PLACES).word(), yaml.require("to", PLACES).word())
-            : yaml.require("between", PLACES).words();
+            ? List.of(yaml.require("from", PLACES).token(), yaml.require("to", PLACES).token())
+            : yaml.require("between", PLACES).tokens();
     if (ends.size() != 2) {
       throw yaml.require("between", PLACES)
           .key()
@@ -147,9 +147,9 @@ final class MappingParser {
           "'" + word.text() + "' is not a place.", "Write STORE.TABLE or STORE.COLLECTION.");
     }
     if (!stores.containsKey(parts[0])) {
-      throw word.saying(parts[0]).unknown("a store", stores.keySet());
+      throw word.withText(parts[0]).unknown("a store", stores.keySet());
     }
-    return new PlaceSpec(parts[0], word.saying(parts[1]));
+    return new PlaceSpec(parts[0], word.withText(parts[1]));
   }
 
   private MappingSpec mapping(YamlNode yaml, Set<Place> shared) {
@@ -184,7 +184,7 @@ final class MappingParser {
   }
 
   private static DeletePolicy.@Nullable Expired expired(YamlNode mapping) {
-    ConfigToken given = mapping.wordOf("expired");
+    ConfigToken given = mapping.tokenOf("expired");
     if (given == null) {
       return null;
     }
@@ -225,20 +225,20 @@ final class MappingParser {
       return new Config.IdSpec(null, null, null);
     } else if (id.isMap() && !wildcard) {
       return new Config.IdSpec(
-          id.allowing("'id'", ID_KEYS).wordOf("format"), id.wordOf("column"), null);
-    } else if (id.isMap() || !id.word().text().equals(OBJECT_ID)) {
+          id.allowing("'id'", ID_KEYS).tokenOf("format"), id.tokenOf("column"), null);
+    } else if (id.isMap() || !id.token().text().equals(OBJECT_ID)) {
       throw id.key()
           .problem(
               "This is not a kind of id" + (wildcard ? " that a wildcard can have." : "."),
               "Write 'id: objectid'"
                   + (wildcard ? "." : ", 'id: {format: ...}' or 'id: {column: ...}'."));
     }
-    return new Config.IdSpec(null, null, id.word());
+    return new Config.IdSpec(null, null, id.token());
   }
 
   private static Config.@Nullable FilterSpec filter(YamlNode mapping) {
-    ConfigToken unmatched = mapping.wordOf("unmatched");
-    ConfigToken initial = mapping.wordOf("initial_where");
+    ConfigToken unmatched = mapping.tokenOf("unmatched");
+    ConfigToken initial = mapping.tokenOf("initial_where");
     if (unmatched == null && initial == null && mapping.find("where").isEmpty()) {
       return null;
     }
@@ -250,7 +250,7 @@ final class MappingParser {
     return new Config.FilterSpec(
         mapping
             .require("where", "Add the filter that '" + about + "' is about, or remove that.")
-            .word(),
+            .token(),
         unmatched,
         initial);
   }

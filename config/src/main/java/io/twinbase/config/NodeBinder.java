@@ -137,7 +137,7 @@ final class NodeBinder {
                             : use(column, Use.SHOWN)));
     TableNode node =
         node(
-            new JoinResolver.Found(TableNode.Kind.ROOT, TableNode.Join.NONE),
+            new JoinResolver.ResolvedJoin(TableNode.Kind.ROOT, TableNode.Join.NONE),
             EmbedLayout.PLAIN,
             key(table.key(), true),
             fields,
@@ -161,7 +161,7 @@ final class NodeBinder {
         new ColumnBinding(
             node.recordName(key),
             table.column(key),
-            List.of(taken ? TableNode.MADE_KEY : field),
+            List.of(taken ? TableNode.GENERATED_KEY : field),
             ColumnBinding.Role.ROW_KEY,
             ConflictRule.LATEST,
             ValueConversion.none(),
@@ -214,7 +214,7 @@ final class NodeBinder {
    * fields, joins and selection.
    */
   TableNode node(
-      JoinResolver.Found joined,
+      JoinResolver.ResolvedJoin joined,
       EmbedLayout form,
       List<ColumnBinding> key,
       List<ColumnBinding> fields,

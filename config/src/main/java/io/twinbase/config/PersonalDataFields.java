@@ -44,7 +44,7 @@ public final class PersonalDataFields {
   /** A table may be named with or without its schema, and in another letter case. */
   private static Place unqualified(Place place) {
     return new Place(
-        place.store(), SchemaNameResolver.fold(place.dataset().replaceFirst(".*\\.", "")));
+        place.store(), SchemaNameResolver.normalise(place.dataset().replaceFirst(".*\\.", "")));
   }
 
   /** Returns the hidden fields of a mapping, or empty if the configuration has no such mapping. */

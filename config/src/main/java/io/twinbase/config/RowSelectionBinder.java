@@ -25,11 +25,11 @@ final class RowSelectionBinder {
               Column column = SchemaNameResolver.column(table, constant.getKey());
               match.put(column.name(), constant.getValue().in(column));
             });
-    TableSpec.Flag flag = rows.softDelete();
+    TableSpec.SoftDeleteSpec softDeleteSpec = rows.softDelete();
     ConfigToken where = rows.where();
     return new RowSelection(
         new Row(match),
-        flag == null ? null : softDelete(table, flag),
+        softDeleteSpec == null ? null : softDelete(table, softDeleteSpec),
         where == null ? null : condition(table, where, catalog));
   }
 
@@ -45,13 +45,14 @@ final class RowSelectionBinder {
     return condition.text();
   }
 
-  private static SoftDelete softDelete(Table table, TableSpec.Flag flag) {
-    Column column = SchemaNameResolver.column(table, flag.column());
+  private static SoftDelete softDelete(Table table, TableSpec.SoftDeleteSpec softDeleteSpec) {
+    Column column = SchemaNameResolver.column(table, softDeleteSpec.column());
     ColumnType type = column.type();
-    ConfigLiteral deleted = flag.deleted();
-    ConfigLiteral live = flag.live();
+    ConfigLiteral deleted = softDeleteSpec.deleted();
+    ConfigLiteral live = softDeleteSpec.live();
     if (table.key().contains(column.name())) {
-      throw flag.column()
+      throw softDeleteSpec
+          .column()
           .problem(
               "Column " + column.name() + " is part of the key, so it cannot be a flag.",
               "Name another.");
@@ -63,12 +64,13 @@ final class RowSelectionBinder {
       return new SoftDelete(column, null, NULL);
     }
     Value set =
-        deleted == null ? new Value.Bool(true) : new ColumnType.Truth().adopt(deleted.value());
+        deleted == null ? new Value.Bool(true) : new ColumnType.Truth().fitOrKeep(deleted.value());
     if (live != null
         || !(set instanceof Value.Bool truth)
         || !(type.holds(set) || type instanceof ColumnType.Untyped)
         || type instanceof ColumnType.JsonTree) {
-      throw flag.column()
+      throw softDeleteSpec
+          .column()
           .problem(
               "It is not clear which values of " + column.name() + " mean deleted.",
               "Write 'soft_delete: {column: " + column.name() + ", deleted: VALUE, live: VALUE}'.");

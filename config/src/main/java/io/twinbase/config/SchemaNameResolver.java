@@ -24,11 +24,11 @@ public final class SchemaNameResolver {
     List<String> alike =
         known.contains(given)
             ? List.of()
-            : known.stream().filter(name -> fold(name).equals(fold(given))).toList();
+            : known.stream().filter(name -> normalise(name).equals(normalise(given))).toList();
     return alike.size() == 1 ? alike.get(0) : given;
   }
 
-  static String fold(String name) {
+  static String normalise(String name) {
     return Normalizer.normalize(name, Normalizer.Form.NFC).toLowerCase(Locale.ROOT);
   }
 
@@ -44,8 +44,8 @@ public final class SchemaNameResolver {
 
   private static boolean wasNamed(Column column, String name) {
     return column.nameHistory().formerNames().stream()
-        .map(SchemaNameResolver::fold)
-        .anyMatch(fold(name)::equals);
+        .map(SchemaNameResolver::normalise)
+        .anyMatch(normalise(name)::equals);
   }
 
   static Column column(Table table, ConfigToken word) {

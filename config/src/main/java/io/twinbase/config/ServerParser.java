@@ -34,7 +34,7 @@ final class ServerParser {
                 "Give each its own, so that the log can tell who acted.");
       }
     }
-    List<ConfigToken> hosts = yaml.wordsOf("hosts");
+    List<ConfigToken> hosts = yaml.tokensOf("hosts");
     if (!hosts.isEmpty() && tokens.isEmpty()) {
       throw hosts
           .get(0)
@@ -43,7 +43,7 @@ final class ServerParser {
     }
     return new ServerSpec(
         yaml.find("listen")
-            .map(YamlNode::word)
+            .map(YamlNode::token)
             .map(word -> ListenAddress.parse(word.text(), word::problem))
             .orElse(null),
         List.copyOf(tokens.values()),
@@ -63,12 +63,12 @@ final class ServerParser {
     try {
       ConfigToken given =
           yaml.isMap()
-              ? yaml.allowing("a token", TOKEN_KEYS).require("token", fix).word()
-              : yaml.word();
+              ? yaml.allowing("a token", TOKEN_KEYS).require("token", fix).token()
+              : yaml.token();
       token =
           new ServerSpec.Token(
               yaml.key().text(),
-              given.saying(given.text().strip()),
+              given.withText(given.text().strip()),
               yaml.isMap() && yaml.flagOf("read_only"));
     } catch (Problem quoting) {
       throw yaml.key().problem("A token is malformed.", fix);
@@ -95,7 +95,7 @@ final class ServerParser {
   }
 
   private static Path file(YamlNode tls, String key, Path directory) {
-    ConfigToken path = tls.require(key, "Name its PEM file.").word();
+    ConfigToken path = tls.require(key, "Name its PEM file.").token();
     if (path.text().contains("-----")) {
       throw path.problem("'" + key + "' holds PEM text.", "Give the path of its file instead.");
     }

@@ -267,8 +267,8 @@ public final class TableDesigner {
     if (many && keyField.isPresent()) {
       key.add(keyField.get());
     } else if (many) {
-      key = List.of(TableNode.MADE_KEY);
-      fixed.add(0, new Column(TableNode.MADE_KEY, NUMBER, "", false, false, true));
+      key = List.of(TableNode.GENERATED_KEY);
+      fixed.add(0, new Column(TableNode.GENERATED_KEY, NUMBER, "", false, false, true));
     }
     Stream.ofNullable(spec.order())
         .filter(order -> !own.hasValues(naming.fieldOf(order.text())))
@@ -299,7 +299,7 @@ public final class TableDesigner {
                 columns.putIfAbsent(
                     spec.column().text(), new Column(spec.column().text(), typeOf(spec))));
     Stream.ofNullable(tableSpec.rows().softDelete())
-        .map(flag -> flag.column().text())
+        .map(softDeleteSpec -> softDeleteSpec.column().text())
         .filter(flag -> !own.hasValues(naming.fieldOf(flag)))
         .forEach(flag -> columns.putIfAbsent(flag, new Column(flag, new ColumnType.Truth())));
     own.columns(Stream.concat(columns.keySet().stream(), unreplicated.stream()).toList())

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record TableSpec(
     List<FieldSpec> fields,
-    Rest rest,
+    UnlistedColumns rest,
     List<ConfigToken> excluded,
     List<EmbedSpec> embeds,
     Rows rows,
@@ -27,7 +27,7 @@ public record TableSpec(
   static final TableSpec BARE =
       new TableSpec(
           List.of(),
-          Rest.LEFT_OUT,
+          UnlistedColumns.LEFT_OUT,
           List.of(),
           List.of(),
           Rows.ALL,
@@ -37,7 +37,7 @@ public record TableSpec(
           List.of());
 
   /** What {@code others} says, or what follows from its absence. */
-  public enum Rest {
+  public enum UnlistedColumns {
     MAPPED,
     LEFT_OUT,
     /** There is a {@code fields} and no {@code others}, which may be an oversight. */
@@ -46,14 +46,14 @@ public record TableSpec(
 
   /** Whether the columns that {@code fields} leaves out are mapped under their own names. */
   public boolean others() {
-    return rest == Rest.MAPPED;
+    return rest == UnlistedColumns.MAPPED;
   }
 
   /** The settings that select the rows, identify them, and restrict the operations on them. */
   public record Rows(
       List<ConfigToken> key,
       List<Map.Entry<ConfigToken, ConfigLiteral>> match,
-      @Nullable Flag softDelete,
+      @Nullable SoftDeleteSpec softDelete,
       @Nullable ConfigToken where,
       @Nullable Allowed allowed) {
     static final Rows ALL = new Rows(List.of(), List.of(), null, null, null);
@@ -64,7 +64,7 @@ public record TableSpec(
   }
 
   /** A {@code soft_delete}, with the value of a deleted row if that is not the usual one. */
-  public record Flag(
+  public record SoftDeleteSpec(
       ConfigToken column, @Nullable ConfigLiteral deleted, @Nullable ConfigLiteral live) {}
 
   /** The operations that {@code allow} lists. */
@@ -85,7 +85,7 @@ public record TableSpec(
   TableSpec withFields(List<FieldSpec> some, boolean others) {
     return new TableSpec(
         some,
-        others ? Rest.MAPPED : Rest.LEFT_OUT,
+        others ? UnlistedColumns.MAPPED : UnlistedColumns.LEFT_OUT,
         excluded,
         embeds,
         rows,
@@ -112,12 +112,12 @@ public record TableSpec(
   }
 
   /** A {@code journal}, and the names of the nodes that lead to its table. */
-  public record Journaled(List<String> path, Config.PlaceSpec place) {}
+  public record JournalSpec(List<String> path, Config.PlaceSpec place) {}
 
   /** Returns this table's journal, and the journals of its embeds at any depth. */
-  public Stream<Journaled> journals() {
+  public Stream<JournalSpec> journals() {
     return Stream.concat(
-        Stream.ofNullable(journal).map(place -> new Journaled(List.of(), place)),
+        Stream.ofNullable(journal).map(place -> new JournalSpec(List.of(), place)),
         embeds.stream()
             .flatMap(
                 embed ->
@@ -126,7 +126,7 @@ public record TableSpec(
                         .journals()
                         .map(
                             inner ->
-                                new Journaled(
+                                new JournalSpec(
                                     Stream.concat(
                                             Stream.of(embed.nodeName()), inner.path().stream())
                                         .toList(),

@@ -42,7 +42,7 @@ record TableSpecParser(
           "version",
           "journal");
   static final List<String> EMBED_KEYS =
-      withShapeKeys("table", "join", "through", "flatten", "value", "order", "id");
+      withTableKeys("table", "join", "through", "flatten", "value", "order", "id");
   static final List<String> LINK_KEYS =
       List.of(
           "table",
@@ -70,7 +70,7 @@ record TableSpecParser(
           "mask");
   static final List<String> FLAG_KEYS = List.of("column", "deleted", "live");
 
-  static List<String> withShapeKeys(String... own) {
+  static List<String> withTableKeys(String... own) {
     return Stream.concat(Stream.of(own), TABLE_KEYS.stream()).toList();
   }
 
@@ -78,19 +78,19 @@ record TableSpecParser(
     return new TableSpec(
         yaml.entriesOf("fields").stream().map(this::field).toList(),
         rest(yaml),
-        yaml.wordsOf("exclude"),
+        yaml.tokensOf("exclude"),
         yaml.entriesOf("embed").stream().map(this::embed).toList(),
         new TableSpec.Rows(
-            yaml.wordsOf("key"),
+            yaml.tokensOf("key"),
             yaml.entriesOf("match").stream()
                 .map(constant -> Map.entry(constant.key(), constant.literal()))
                 .toList(),
-            yaml.find("soft_delete").map(TableSpecParser::flag).orElse(null),
-            yaml.wordOf("where"),
+            yaml.find("soft_delete").map(TableSpecParser::softDeleteSpec).orElse(null),
+            yaml.tokenOf("where"),
             yaml.find("allow").map(words -> allowed(words, yaml)).orElse(null)),
         new TableSpec.Merging(
             yaml.find("conflicts")
-                .map(rule -> rule(rule.word(), "a way to settle conflicts", List.of()))
+                .map(rule -> rule(rule.token(), "a way to settle conflicts", List.of()))
                 .orElse(null),
             yaml.entriesOf("merge").stream()
                 .map(
@@ -98,45 +98,47 @@ record TableSpecParser(
                         Map.entry(
                             rule.key(),
                             rule(
-                                rule.word(),
+                                rule.token(),
                                 "a way to merge",
                                 List.of(ConflictRule.SUM, ConflictRule.MAX, ConflictRule.MIN))))
                 .toList(),
             yaml.find("together").map(YamlNode::groups).orElse(List.of()),
-            yaml.wordOf("edited_at"),
-            yaml.wordsOf("version")),
-        yaml.find("journal").map(YamlNode::word).map(journals).orElse(null),
+            yaml.tokenOf("edited_at"),
+            yaml.tokensOf("version")),
+        yaml.find("journal").map(YamlNode::token).map(journals).orElse(null),
         yaml.find("naming")
-            .map(naming -> naming.word().oneOf("a style of names", NamingStyle.choices()))
+            .map(naming -> naming.token().oneOf("a style of names", NamingStyle.choices()))
             .orElse(NamingStyle.AS_IS),
         yaml.entriesOf("on_insert").stream()
             .map(value -> Map.entry(value.key(), value.nestedLiteral()))
             .toList());
   }
 
-  private static TableSpec.Rest rest(YamlNode yaml) {
+  private static TableSpec.UnlistedColumns rest(YamlNode yaml) {
     if (yaml.find("others").isPresent()) {
-      return yaml.flagOf("others") ? TableSpec.Rest.MAPPED : TableSpec.Rest.LEFT_OUT;
+      return yaml.flagOf("others")
+          ? TableSpec.UnlistedColumns.MAPPED
+          : TableSpec.UnlistedColumns.LEFT_OUT;
     }
     return yaml.find("fields").isEmpty()
-        ? TableSpec.Rest.MAPPED
-        : TableSpec.Rest.LEFT_OUT_BY_DEFAULT;
+        ? TableSpec.UnlistedColumns.MAPPED
+        : TableSpec.UnlistedColumns.LEFT_OUT_BY_DEFAULT;
   }
 
-  private static TableSpec.Flag flag(YamlNode yaml) {
+  private static TableSpec.SoftDeleteSpec softDeleteSpec(YamlNode yaml) {
     return yaml.isMap()
-        ? new TableSpec.Flag(
+        ? new TableSpec.SoftDeleteSpec(
             yaml.allowing("'soft_delete'", FLAG_KEYS)
                 .require("column", "Name the flag's column.")
-                .word(),
+                .token(),
             yaml.literalOf("deleted"),
             yaml.literalOf("live"))
-        : new TableSpec.Flag(yaml.word(), null, null);
+        : new TableSpec.SoftDeleteSpec(yaml.token(), null, null);
   }
 
   private static TableSpec.Allowed allowed(YamlNode yaml, YamlNode owner) {
     Set<RowOperation> operations =
-        yaml.words().stream()
+        yaml.tokens().stream()
             .map(word -> word.oneOf("something to allow", byName(Stream.of(RowOperation.values()))))
             .collect(Collectors.toSet());
     if (operations.contains(RowOperation.CREATE)) {
@@ -181,7 +183,7 @@ record TableSpecParser(
 
   private FieldSpec field(YamlNode yaml) {
     if (!yaml.isMap()) {
-      return FieldSpec.plain(yaml.key(), yaml.word());
+      return FieldSpec.plain(yaml.key(), yaml.token());
     }
     yaml.allowing("a field", FIELD_KEYS);
     if (yaml.flagOf("read_only") && yaml.flagOf("insert_only")) {
@@ -190,15 +192,15 @@ record TableSpecParser(
               "'" + yaml.key().text() + "' is both read-only and written at insert.",
               "Keep one of the two.");
     }
-    ConfigToken mask = yaml.wordOf("mask");
+    ConfigToken mask = yaml.tokenOf("mask");
     if (mask != null) {
       MaskBinder.requireUsable(yaml, mask, oneWay);
     }
     return new FieldSpec(
         yaml.key(),
-        requireNonNullElse(yaml.wordOf("column"), yaml.key()),
-        yaml.wordOf("type"),
-        yaml.wordOf("format"),
+        requireNonNullElse(yaml.tokenOf("column"), yaml.key()),
+        yaml.tokenOf("type"),
+        yaml.tokenOf("format"),
         yaml.find("values").map(YamlNode::literalPairs).orElse(List.of()),
         yaml.literalOf("default"),
         yaml.literalOf("if_null"),
@@ -207,7 +209,7 @@ record TableSpecParser(
             : yaml.flagOf("insert_only")
                 ? ColumnBinding.Role.INSERT_ONLY
                 : ColumnBinding.Role.WRITABLE,
-        yaml.wordOf("references"),
+        yaml.tokenOf("references"),
         mask);
   }
 
@@ -245,7 +247,7 @@ record TableSpecParser(
     if (!yaml.isMap()) {
       return new EmbedSpec(
           yaml.key(),
-          yaml.word(),
+          yaml.token(),
           List.of(),
           List.of(),
           TableSpec.BARE,
@@ -260,22 +262,22 @@ record TableSpecParser(
   }
 
   private static EmbedSpec joined(YamlNode yaml, TableSpec tableSpec, @Nullable EmbedSpec through) {
-    ConfigToken table = yaml.require("table", "Name the table whose rows are embedded.").word();
+    ConfigToken table = yaml.require("table", "Name the table whose rows are embedded.").token();
     boolean spelled = yaml.find("join").filter(YamlNode::isMap).isPresent();
     return new EmbedSpec(
         yaml.key(),
         table,
         spelled
             ? yaml.entriesOf("join").stream().map(YamlNode::key).toList()
-            : yaml.wordsOf("join"),
-        spelled ? yaml.entriesOf("join").stream().map(YamlNode::word).toList() : List.of(),
+            : yaml.tokensOf("join"),
+        spelled ? yaml.entriesOf("join").stream().map(YamlNode::token).toList() : List.of(),
         tableSpec,
         through,
         yaml.flagOf("flatten"),
-        yaml.wordOf("value"),
-        yaml.wordOf("order"),
+        yaml.tokenOf("value"),
+        yaml.tokenOf("order"),
         yaml.find("id")
-            .map(id -> elementId(id.word()))
+            .map(id -> elementId(id.token()))
             .orElse(EmbedLayout.ElementId.LIKE_DOCUMENT));
   }
 

@@ -38,7 +38,8 @@ final class VersionBinder {
   /** An embedded row's counter can only be a column, so its table must have that column. */
   static void requireColumn(TableSpec tableSpec, String store, Table table) {
     for (ConfigToken word : declared(tableSpec)) {
-      SchemaNameResolver.column(table, word.saying(withoutStore(word, store).orElse(word.text())));
+      SchemaNameResolver.column(
+          table, word.withText(withoutStore(word, store).orElse(word.text())));
     }
   }
 
@@ -74,7 +75,7 @@ final class VersionBinder {
     for (ConfigToken word :
         spec.isImplied() ? List.<ConfigToken>of() : declared(spec.tableSpec())) {
       withoutStore(word, tables)
-          .ifPresent(name -> SchemaNameResolver.column(first, word.saying(name)));
+          .ifPresent(name -> SchemaNameResolver.column(first, word.withText(name)));
       if (word.text().contains(".")
           && withoutStore(word, tables).or(() -> withoutStore(word, other)).isEmpty()) {
         throw word.problem(
@@ -84,7 +85,7 @@ final class VersionBinder {
           && withoutStore(word, tables).isEmpty()
           && SchemaNameResolver.find(first, word.text()).isEmpty()) {
         SchemaNameResolver.column(
-            second, word.saying(withoutStore(word, other).orElse(word.text())));
+            second, word.withText(withoutStore(word, other).orElse(word.text())));
       }
     }
     Optional<VersionField> counter =
@@ -112,7 +113,7 @@ final class VersionBinder {
   private static Optional<ConfigToken> nameIn(TableSpec tableSpec, String store) {
     List<ConfigToken> names =
         declared(tableSpec).stream()
-            .map(word -> word.saying(withoutStore(word, store).orElse(word.text())))
+            .map(word -> word.withText(withoutStore(word, store).orElse(word.text())))
             .filter(word -> !word.text().contains("."))
             .toList();
     if (names.size() > 1) {

@@ -55,16 +55,16 @@ public record WildcardMapping(Config.MappingSpec pattern) {
   public Config.MappingSpec mapping(String stem) {
     TableSpec tableSpec = pattern.tableSpec();
     return new Config.MappingSpec(
-        pattern.name().saying(pattern.name().text() + "." + stem),
+        pattern.name().withText(pattern.name().text() + "." + stem),
         PerSide.from(
             side ->
                 new Config.PlaceSpec(
                     pattern.place(side).store(),
-                    pattern.places().get(side).dataset().saying(datasetOf(side, stem)))),
+                    pattern.places().get(side).dataset().withText(datasetOf(side, stem)))),
         pattern.oneWay(),
         new TableSpec(
             List.of(),
-            TableSpec.Rest.MAPPED,
+            TableSpec.UnlistedColumns.MAPPED,
             List.of(),
             List.of(),
             tableSpec.rows(),
@@ -74,7 +74,9 @@ public record WildcardMapping(Config.MappingSpec pattern) {
                     journal ->
                         new Config.PlaceSpec(
                             journal.store(),
-                            journal.dataset().saying(journal.dataset().text().replace(STAR, stem))))
+                            journal
+                                .dataset()
+                                .withText(journal.dataset().text().replace(STAR, stem))))
                 .orElse(null),
             tableSpec.naming(),
             List.of()),

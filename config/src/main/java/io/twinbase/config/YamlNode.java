@@ -88,7 +88,7 @@ final class YamlNode {
   }
 
   /** A plain value, with {@code ${env:NAME}} and {@code ${file:PATH}} filled in. */
-  ConfigToken word() {
+  ConfigToken token() {
     if (!(node instanceof ScalarNode scalar) || scalar.getValue().isEmpty()) {
       throw keyProblem("needs one plain value", "Write it after the colon, without brackets.");
     }
@@ -98,7 +98,7 @@ final class YamlNode {
   private ConfigToken withReferencesResolved(ScalarNode scalar) {
     ConfigToken raw =
         new ConfigToken(scalar.getValue(), key.file(), YamlLoader.line(node.getStartMark()));
-    return raw.saying(
+    return raw.withText(
         REFERENCE
             .matcher(raw.text())
             .replaceAll(
@@ -134,7 +134,7 @@ final class YamlNode {
   }
 
   boolean flag() {
-    ConfigToken word = word();
+    ConfigToken word = token();
     if (!List.of("true", "false").contains(word.text().toLowerCase(Locale.ROOT))) {
       throw word.unknown("a value of '" + key.text() + "'", List.of("true", "false"));
     }
@@ -142,8 +142,8 @@ final class YamlNode {
   }
 
   /** Returns a list of plain values. A single value counts as a list of one. */
-  List<ConfigToken> words() {
-    return items().stream().map(YamlNode::word).toList();
+  List<ConfigToken> tokens() {
+    return items().stream().map(YamlNode::token).toList();
   }
 
   /** A map's values in order, by keys that the user chose. */
@@ -158,7 +158,7 @@ final class YamlNode {
       YamlNode entry =
           new YamlNode(
               source,
-              part(name).word(),
+              part(name).token(),
               tuple.getValueNode(),
               secrets.mayBeSecret(name) ? YamlLoader.column(name.getStartMark()) : null);
       if (entries.put(entry.key.text(), entry) != null) {
@@ -204,13 +204,13 @@ final class YamlNode {
   /** A list of lists of plain values, or one such list by itself. */
   List<List<ConfigToken>> groups() {
     return items().stream().anyMatch(item -> item.node instanceof SequenceNode)
-        ? items().stream().map(YamlNode::words).filter(group -> !group.isEmpty()).toList()
-        : Stream.of(words()).filter(group -> !group.isEmpty()).toList();
+        ? items().stream().map(YamlNode::tokens).filter(group -> !group.isEmpty()).toList()
+        : Stream.of(tokens()).filter(group -> !group.isEmpty()).toList();
   }
 
   /** A plain value with its type: a number, true, false or null unless it is in quotes. */
   ConfigLiteral literal() {
-    ConfigToken word = node instanceof ScalarNode scalar ? withReferencesResolved(scalar) : word();
+    ConfigToken word = node instanceof ScalarNode scalar ? withReferencesResolved(scalar) : token();
     Tag tag = node.getTag();
     Value text = new Value.Text(word.text());
     if (tag.equals(Tag.NULL) || tag.equals(Tag.BOOL)) {
@@ -255,13 +255,13 @@ final class YamlNode {
   }
 
   Duration duration() {
-    return DurationParser.parse(word().text())
+    return DurationParser.parse(token().text())
         .filter(length -> !length.isZero())
         .orElseThrow(
             () ->
-                word()
+                token()
                     .problem(
-                        "'" + word().text() + "' is not a length of time.",
+                        "'" + token().text() + "' is not a length of time.",
                         "Write a number and its unit, as in 30s, 10m, 12h or 90d."));
   }
 
@@ -281,12 +281,12 @@ final class YamlNode {
         : literal().word().text();
   }
 
-  @Nullable ConfigToken wordOf(String name) {
-    return find(name).map(YamlNode::word).orElse(null);
+  @Nullable ConfigToken tokenOf(String name) {
+    return find(name).map(YamlNode::token).orElse(null);
   }
 
-  List<ConfigToken> wordsOf(String name) {
-    return find(name).map(YamlNode::words).orElse(List.of());
+  List<ConfigToken> tokensOf(String name) {
+    return find(name).map(YamlNode::tokens).orElse(List.of());
   }
 
   @Nullable ConfigLiteral literalOf(String name) {

@@ -2,7 +2,7 @@ package io.twinbase.config;
 
 import io.twinbase.core.ConnectorSetting;
 import io.twinbase.core.Problem;
-import io.twinbase.core.RunTimes;
+import io.twinbase.core.RunSchedule;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -22,7 +22,7 @@ record YamlSetting(YamlNode yaml) implements ConnectorSetting {
 
   @Override
   public String text() {
-    return yaml.word().text();
+    return yaml.token().text();
   }
 
   @Override
@@ -31,8 +31,8 @@ record YamlSetting(YamlNode yaml) implements ConnectorSetting {
   }
 
   @Override
-  public RunTimes timing() {
-    return CronSchedule.of(yaml.word());
+  public RunSchedule timing() {
+    return CronSchedule.of(yaml.token());
   }
 
   @Override
@@ -67,7 +67,7 @@ record YamlSetting(YamlNode yaml) implements ConnectorSetting {
 
   @Override
   public Problem unknown(String word, String what, Collection<String> known) {
-    return yaml.key().saying(word).unknown(what, known);
+    return yaml.key().withText(word).unknown(what, known);
   }
 
   @Override

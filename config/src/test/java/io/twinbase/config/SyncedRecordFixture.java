@@ -61,7 +61,7 @@ public final class SyncedRecordFixture {
     for (ColumnBinding binding : mapping.root().fields()) {
       String column = binding.column().name();
       if (stored.has(column)) {
-        Value value = binding.column().type().adopt(stored.get(column));
+        Value value = binding.column().type().fitOrKeep(stored.get(column));
         values.put(binding.name(), binding.conversion().fromColumn(value));
       }
     }

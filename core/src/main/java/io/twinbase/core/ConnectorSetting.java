@@ -22,7 +22,7 @@ public interface ConnectorSetting {
   Duration duration();
 
   /** Parses this setting as a cron expression. */
-  RunTimes timing();
+  RunSchedule timing();
 
   /** Returns the elements of a list. A single value counts as a list of one. */
   List<ConnectorSetting> items();

@@ -24,7 +24,8 @@ public final class DependencySorter {
    * Returns the nodes with each one after its dependencies, except within a cycle. Otherwise the
    * given order is kept.
    */
-  public static <T> List<T> needsFirst(Collection<T> nodes, Function<T, Collection<T>> needs) {
+  public static <T> List<T> dependenciesFirst(
+      Collection<T> nodes, Function<T, Collection<T>> needs) {
     Set<T> visited = new HashSet<>();
     List<T> ordered = new ArrayList<>();
     nodes.forEach(node -> ordered.addAll(reach(node, needs, visited)));
@@ -44,7 +45,7 @@ public final class DependencySorter {
                 .forEach(
                     other ->
                         neededBy.computeIfAbsent(other, unused -> new ArrayList<>()).add(node)));
-    List<T> starts = needsFirst(nodes, node -> neededBy.getOrDefault(node, List.of()));
+    List<T> starts = dependenciesFirst(nodes, node -> neededBy.getOrDefault(node, List.of()));
     Collections.reverse(starts);
     Set<T> visited = new HashSet<>();
     List<List<T>> groups = new ArrayList<>();

@@ -50,7 +50,7 @@ public final class Sync implements AutoCloseable {
   private final ConfigFile file;
   private final ProgressListener progress;
   private final SyncRunner runner;
-  private final Optional<Merging> merging;
+  private final Optional<ConflictMergerRunner> mergerRunner;
   private final Set<SyncRunner> working = ConcurrentHashMap.newKeySet();
   // Calls that work on the ledger take the read lock. Starting and closing take the write lock.
   private final ReadWriteLock calls = new ReentrantReadWriteLock();
@@ -134,10 +134,11 @@ public final class Sync implements AutoCloseable {
     this.file = file;
     this.progress = progress;
     Twinbase twinbase = new Twinbase(file.load());
-    file.adopt();
+    file.markInUse();
     runner = twinbase.runner(progress);
-    merging =
-        Optional.ofNullable(merger).map(decider -> new Merging(twinbase, decider, this::resolve));
+    mergerRunner =
+        Optional.ofNullable(merger)
+            .map(decider -> new ConflictMergerRunner(twinbase, decider, this::resolve));
   }
 
   /** Returns a builder for the sync that a {@code twinbase.yaml} file describes. */
@@ -150,7 +151,7 @@ public final class Sync implements AutoCloseable {
    */
   public Status once() {
     perform(new Request.Sync());
-    merging.ifPresent(its -> its.perform(this::isStopped));
+    mergerRunner.ifPresent(its -> its.perform(this::isStopped));
     return status();
   }
 
@@ -173,7 +174,7 @@ public final class Sync implements AutoCloseable {
                 task -> ThreadScheduler.daemon("sync", task).start());
         running = started;
         CompletableFuture.anyOf(begun, started).exceptionally(toldByTheResult -> null).join();
-        merging.ifPresent(
+        mergerRunner.ifPresent(
             its -> ThreadScheduler.daemon("merger", () -> mergeUntil(started, its)).start());
       }
       return running.copy();
@@ -182,11 +183,11 @@ public final class Sync implements AutoCloseable {
     }
   }
 
-  private void mergeUntil(CompletableFuture<Void> end, Merging merging) {
+  private void mergeUntil(CompletableFuture<Void> end, ConflictMergerRunner mergerRunner) {
     boolean logged = false;
     while (!end.isDone()) {
       try {
-        merging.perform(this::isStopped);
+        mergerRunner.perform(this::isStopped);
         logged = false;
       } catch (RuntimeException e) {
         if (!logged && !closed) {

@@ -63,7 +63,7 @@ final class ConfigReloader {
       return;
     }
     nextCheck = now.plus(CHECK_INTERVAL);
-    if (file.look() != ConfigFile.State.EDITED) {
+    if (file.poll() != ConfigFile.State.EDITED) {
       nextTry = Instant.EPOCH;
     } else if (now.isAfter(nextTry)) {
       nextTry = now.plus(RETRY_EVERY);
@@ -76,20 +76,20 @@ final class ConfigReloader {
    * file's configuration cannot be put into use.
    */
   Optional<Problem> checkNow() {
-    return file.look() == ConfigFile.State.IN_USE ? Optional.empty() : Optional.of(reload());
+    return file.poll() == ConfigFile.State.IN_USE ? Optional.empty() : Optional.of(reload());
   }
 
   /**
    * Reloads without checks, for a standby that has no store open. The result is empty unless the
    * file has been edited and still describes the same sync.
    */
-  static Optional<Config> unchecked(ConfigFile file, Config config) {
+  static Optional<Config> reloadUnchecked(ConfigFile file, Config config) {
     try {
       Optional<Config> edited =
-          file.look() == ConfigFile.State.EDITED
+          file.poll() == ConfigFile.State.EDITED
               ? Optional.of(file.load()).filter(config::isSameSync)
               : Optional.empty();
-      edited.ifPresent(unused -> file.adopt());
+      edited.ifPresent(unused -> file.markInUse());
       return edited;
     } catch (Problem reportedByTheLeader) {
       return Optional.empty();
@@ -106,7 +106,7 @@ final class ConfigReloader {
       try (OpenStores stores = new OpenStores(edited, opener);
           Ledger ledger = workspace.view()) {
         StoreReadinessCheck.plan(edited, stores, ledger);
-        file.adopt();
+        file.markInUse();
         LOG.info("The configuration has changed; taking it up");
         throw new ConfigChanged(edited, stores);
       }

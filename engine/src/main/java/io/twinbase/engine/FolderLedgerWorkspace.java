@@ -35,7 +35,7 @@ final class FolderLedgerWorkspace implements LedgerWorkspace {
 
   @Override
   public Optional<Lock> tryLock() {
-    files.make();
+    files.createFolder();
     files.io(() -> PrivateFiles.touch(files.file("db")));
     return lock(false);
   }

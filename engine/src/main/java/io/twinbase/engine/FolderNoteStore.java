@@ -33,7 +33,7 @@ final class FolderNoteStore implements SharedNoteStore {
     return folder.resolve(sync + "." + name);
   }
 
-  void make() {
+  void createFolder() {
     if (!Files.exists(folder)) {
       io(() -> PrivateFiles.folder(folder));
     }
@@ -41,7 +41,7 @@ final class FolderNoteStore implements SharedNoteStore {
 
   @Override
   public void put(String name, String text) {
-    make();
+    createFolder();
     Path file = file(name);
     Path draft = file.resolveSibling("." + file.getFileName());
     io(() -> Files.createDirectories(file.resolveSibling("")));
@@ -80,7 +80,7 @@ final class FolderNoteStore implements SharedNoteStore {
 
   @Override
   public void logAction(String line) {
-    make();
+    createFolder();
     io(
         () ->
             Files.writeString(

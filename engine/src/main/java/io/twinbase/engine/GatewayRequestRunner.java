@@ -4,7 +4,7 @@ import io.twinbase.core.Problem;
 import io.twinbase.engine.request.Request;
 import io.twinbase.engine.session.Session;
 import io.twinbase.kernel.runtime.ThreadScheduler;
-import io.twinbase.migration.SwitchControl;
+import io.twinbase.migration.MigrationStepQueue;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -19,7 +19,7 @@ public final class GatewayRequestRunner {
   private static final Logger LOG = LoggerFactory.getLogger(GatewayRequestRunner.class);
 
   private final ThreadScheduler threads;
-  private final SwitchControl switchControl;
+  private final MigrationStepQueue migrationSteps;
   private volatile Consumer<Request> delegate =
       request -> {
         throw Problem.setup(
@@ -29,16 +29,16 @@ public final class GatewayRequestRunner {
 
   GatewayRequestRunner(ThreadScheduler threads) {
     this.threads = threads;
-    switchControl = new SwitchControl(threads);
+    migrationSteps = new MigrationStepQueue(threads);
   }
 
-  SwitchControl switchControl() {
-    return switchControl;
+  MigrationStepQueue migrationSteps() {
+    return migrationSteps;
   }
 
   /** Advances the steps that the gateway is waiting for. */
   void serve(Session session) {
-    session.serve(switchControl);
+    session.serve(migrationSteps);
   }
 
   /** Sets the handler for the requests whose pace is {@link Request.Pace#ASIDE}. */

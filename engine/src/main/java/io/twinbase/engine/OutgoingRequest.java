@@ -56,7 +56,7 @@ final class OutgoingRequest implements AutoCloseable {
   }
 
   /** Like {@link #sendAndPoll}, but posts nothing. */
-  boolean wasAnswered() {
+  boolean hasAllReplies() {
     names.forEach(this::collect);
     return allReplied();
   }

@@ -41,26 +41,26 @@ final class RequestDispatcher {
           Request.Pace pace = pendingRequest.request.pace();
           if (pendingRequest.request instanceof Request.Stop) {
             threads.stop();
-            mailbox.answer(pendingRequest, Optional.empty());
+            mailbox.reply(pendingRequest, Optional.empty());
           } else if (pace == Request.Pace.URGENT) {
             reloadFor(pendingRequest);
-            mailbox.answer(pendingRequest, pendingRequest.runIn(session));
+            mailbox.reply(pendingRequest, pendingRequest.runIn(session));
           } else if (pace == Request.Pace.ASIDE) {
             Optional<Problem> refused =
                 pendingRequest.isDecided() ? Optional.empty() : reloadFor(pendingRequest);
             if (refused.isPresent() || pendingRequest.startInGateway(gateway).isDone()) {
-              mailbox.answer(
+              mailbox.reply(
                   pendingRequest, refused.or(() -> pendingRequest.startInGateway(gateway).join()));
             }
           } else if (pace == Request.Pace.BRIEF && !handlingBriefRequest) {
-            mailbox.answer(
+            mailbox.reply(
                 pendingRequest,
                 reloadFor(pendingRequest).or(() -> handleBriefRequest(pendingRequest)));
           } else if (pace == Request.Pace.PROMPT && !pendingRequest.isDecided()) {
             reloader
                 .checkNow()
                 .or(() -> pendingRequest.decide(session::execute))
-                .ifPresent(problem -> mailbox.answer(pendingRequest, Optional.of(problem)));
+                .ifPresent(problem -> mailbox.reply(pendingRequest, Optional.of(problem)));
           }
         });
   }
@@ -86,11 +86,11 @@ final class RequestDispatcher {
         pendingRequest -> {
           Request.Pace pace = pendingRequest.request.pace();
           if (pace == Request.Pace.PATIENT) {
-            mailbox.answer(
+            mailbox.reply(
                 pendingRequest,
                 reloadFor(pendingRequest).or(() -> pendingRequest.runIn(session)).or(() -> outage));
           } else if (pace == Request.Pace.PROMPT && pendingRequest.isDecided()) {
-            mailbox.answer(pendingRequest, pendingRequest.runIn(session));
+            mailbox.reply(pendingRequest, pendingRequest.runIn(session));
           }
         });
   }

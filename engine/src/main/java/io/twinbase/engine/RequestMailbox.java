@@ -76,7 +76,7 @@ final class RequestMailbox {
             });
   }
 
-  void answer(PendingRequest pendingRequest, Optional<Problem> problem) {
+  void reply(PendingRequest pendingRequest, Optional<Problem> problem) {
     unanswered.entrySet().stream()
         .filter(each -> each.getValue().equals(pendingRequest))
         .map(Map.Entry::getKey)

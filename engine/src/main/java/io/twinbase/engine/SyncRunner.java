@@ -18,7 +18,7 @@ import io.twinbase.ledger.FeedFault;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.PartitionKeyFilter;
 import io.twinbase.ledger.PostgresLedgerServer;
-import io.twinbase.migration.SwitchControl;
+import io.twinbase.migration.MigrationStepQueue;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -79,8 +79,8 @@ public final class SyncRunner {
     return threads.isStopping();
   }
 
-  public SwitchControl switchControl() {
-    return gateway.switchControl();
+  public MigrationStepQueue migrationSteps() {
+    return gateway.migrationSteps();
   }
 
   public GatewayRequestRunner gatewayRequests() {
@@ -134,7 +134,7 @@ public final class SyncRunner {
         if (taken.isPresent()) {
           try (HeldLease heldLease = HeldLease.whole(workspace, taken.get())) {
             // The process that held the lock may have replied before it exited.
-            if (request instanceof Request.Stop || !outgoing.wasAnswered()) {
+            if (request instanceof Request.Stop || !outgoing.hasAllReplies()) {
               LedgerMover.requireNotMoved(supervisor.config(), workspace);
               otherwise.accept(heldLease);
             }
@@ -203,7 +203,7 @@ public final class SyncRunner {
                 pause.mapping(),
                 MappingStatus.of(
                     WildcardExpander.known(supervisor.config(), ledger, Set.of()), ledger))
-            .forEach(MappingStatus::pauseAsAsked);
+            .forEach(MappingStatus::pauseByUser);
         ledger.commit();
       }
       return;
@@ -219,7 +219,7 @@ public final class SyncRunner {
                 mailbox.forEach(
                     other -> {
                       if (other.request instanceof Request.Pause) {
-                        mailbox.answer(other, other.runIn(session));
+                        mailbox.reply(other, other.runIn(session));
                       }
                     });
               });

@@ -135,7 +135,7 @@ final class SyncSupervisor {
               metrics.standingBy(true);
               // A standby reloads too. Otherwise it would treat mappings that the leader has added
               // meanwhile as removed.
-              ConfigReloader.unchecked(file, config).ifPresent(edited -> config = edited);
+              ConfigReloader.reloadUnchecked(file, config).ifPresent(edited -> config = edited);
             },
             this::requireAllMappings)
         .run(

@@ -357,7 +357,7 @@ public final class Twinbase {
                   Optional.ofNullable(states.get(plan.mapping().name()))
                       .filter(state -> state.task() != MappingStateTable.Task.REMOVED)
                       .isEmpty())
-          .forEach(InitialKeyMatcher::hold);
+          .forEach(InitialKeyMatcher::match);
       syncPlan.mappings().stream()
           .filter(plan -> wanted.test(plan.mapping().name()))
           .forEach(plan -> fit.accept(plan, ledger));

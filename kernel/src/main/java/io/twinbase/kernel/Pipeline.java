@@ -102,7 +102,7 @@ public final class Pipeline {
     worked |= runStages(stage -> stage.beforeMerge(workingSides(onDuty)));
     worked |= merge(workingSides(onDuty), prefetched);
     worked |= detector.review(activeSides(onDuty));
-    worked |= applier.apply(workingSides(onDuty.and(running -> !running.isDumping())), began);
+    worked |= applier.apply(workingSides(onDuty.and(running -> !running.isLoadingLedger())), began);
     worked |= runStages(stage -> stage.afterApply(onDuty));
     worked |= lossGuard.review(workingSides(onDuty));
     retries.review(workingSides(onDuty), !worked, writeCycles::resolve);

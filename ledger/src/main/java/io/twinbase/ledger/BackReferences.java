@@ -59,7 +59,7 @@ public final class BackReferences {
   }
 
   /** Returns those of the given rows that any record depends on, directly or through a cascade. */
-  public Set<Key> among(int sideId, String table, List<Key> rows) {
+  public Set<Key> referencedAmong(int sideId, String table, List<Key> rows) {
     Set<Key> referenced = new HashSet<>();
     selectAmong(
         "SELECT DISTINCT row FROM links WHERE lane = ? AND tbl = ?",
@@ -72,7 +72,8 @@ public final class BackReferences {
   }
 
   /** Returns each record that contains any of the given rows, with the rows that it contains. */
-  public Map<Key, Set<BackReference>> holders(int sideId, Collection<BackReference> rows) {
+  public Map<Key, Set<BackReference>> recordsContaining(
+      int sideId, Collection<BackReference> rows) {
     Map<Key, Set<BackReference>> holders = new LinkedHashMap<>();
     rows.stream()
         .collect(

@@ -28,7 +28,7 @@ public sealed interface DirtyKeyEvent {
   record Expired(int sideId, Key key) implements DirtyKeyEvent {}
 
   /** All records of a mapping side have to be read by a reconciliation scan. */
-  record Rescan(int sideId) implements DirtyKeyEvent {}
+  record ScanRequested(int sideId) implements DirtyKeyEvent {}
 
   /**
    * The side's change feed was broken, so the scan that was requested before this event is a

@@ -96,9 +96,9 @@ public record DirtyKeyMessage(long epoch, long run, long number, List<DirtyKeyEv
       out.constant(Kind.EXPIRED);
       out.number(expired.sideId());
       out.key(expired.key());
-    } else if (event instanceof DirtyKeyEvent.Rescan rescan) {
+    } else if (event instanceof DirtyKeyEvent.ScanRequested scanRequested) {
       out.constant(Kind.RESCAN);
-      out.number(rescan.sideId());
+      out.number(scanRequested.sideId());
     } else if (event instanceof DirtyKeyEvent.Repairing repairing) {
       out.constant(Kind.REPAIRING);
       out.number(repairing.sideId());
@@ -147,7 +147,7 @@ public record DirtyKeyMessage(long epoch, long run, long number, List<DirtyKeyEv
               dirtyKey(in));
       case REKEYED -> new DirtyKeyEvent.Rekeyed((int) in.number(), in.key());
       case EXPIRED -> new DirtyKeyEvent.Expired((int) in.number(), in.key());
-      case RESCAN -> new DirtyKeyEvent.Rescan((int) in.number());
+      case RESCAN -> new DirtyKeyEvent.ScanRequested((int) in.number());
       case REPAIRING -> new DirtyKeyEvent.Repairing((int) in.number());
       case REWOUND -> new DirtyKeyEvent.StoreRestored((int) in.number());
       case WIPED -> new DirtyKeyEvent.Wiped((int) in.number(), in.text());

@@ -229,12 +229,12 @@ final class DirtyKeyTable {
         UNREADABLE);
   }
 
-  List<ParkedRecordEntry> unreadable(int sideId) {
+  List<ParkedRecordInfo> unreadable(int sideId) {
     return !mayHave(sideId)
         ? List.of()
         : db.query(
             "SELECT lane, key, since, reason FROM marks WHERE lane = ? AND state = ? ORDER BY key",
-            row -> ParkedRecordEntry.read(db, row, false),
+            row -> ParkedRecordInfo.read(db, row, false),
             sideId,
             UNREADABLE);
   }

@@ -151,14 +151,15 @@ public final class DirtyKeys {
    * Marks the records that have a back-reference dirty, and returns whether there were any. The key
    * in {@code dirtyKey} is the row's.
    */
-  public boolean addLinked(int sideId, BackReferences.BackReference reference, DirtyKey dirtyKey) {
+  public boolean addReferencingRecords(
+      int sideId, BackReferences.BackReference reference, DirtyKey dirtyKey) {
     return backReferences.forEachRecord(
         sideId, reference, record -> add(sideId, dirtyKey.withKey(record)));
   }
 
   /**
-   * Like {@link #addLinked}, for a read-only row. If more than a few records embed the row, they
-   * are marked later, by {@link #markFanOutPage}. Until then no lookup by key finds them.
+   * Like {@link #addReferencingRecords}, for a read-only row. If more than a few records embed the
+   * row, they are marked later, by {@link #markFanOutPage}. Until then no lookup by key finds them.
    */
   public boolean addFanOut(int sideId, BackReferences.BackReference row, DirtyKey dirtyKey) {
     List<Key> records = backReferences.recordsAfter(sideId, row, null, MIN_FAN_OUT);
@@ -212,7 +213,7 @@ public final class DirtyKeys {
    * dirty again.
    */
   public List<DirtyKey> take(int sideId, int limit) {
-    if (oldestMarked(sideId).isEmpty()) {
+    if (oldestWithoutFanOuts(sideId).isEmpty()) {
       repeats.remove(sideId);
       return List.of();
     }
@@ -363,7 +364,7 @@ public final class DirtyKeys {
     }
   }
 
-  public List<ParkedRecordEntry> unreadable(int sideId) {
+  public List<ParkedRecordInfo> unreadable(int sideId) {
     return table.unreadable(sideId);
   }
 
@@ -387,7 +388,7 @@ public final class DirtyKeys {
    * Returns when Twinbase noticed the oldest change that has yet to be read. Fan-outs count too.
    */
   public Optional<Instant> oldest(int sideId) {
-    return WaitTimes.earlier(oldestMarked(sideId), oldestFanOut(sideId));
+    return WaitTimes.earlier(oldestWithoutFanOuts(sideId), oldestFanOut(sideId));
   }
 
   public Optional<Instant> oldestFanOut(int sideId) {
@@ -398,7 +399,7 @@ public final class DirtyKeys {
    * Like {@link #oldest}, without the records that fan-outs have yet to mark. Those differ only in
    * read-only rows, so no other change depends on them.
    */
-  public Optional<Instant> oldestMarked(int sideId) {
+  public Optional<Instant> oldestWithoutFanOuts(int sideId) {
     Optional<Instant> oldest = WaitTimes.earlier(backlog.oldest(sideId), table.oldest(sideId));
     return unsaved(sideId).isEmpty()
         ? oldest

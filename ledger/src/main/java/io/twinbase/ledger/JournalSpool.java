@@ -45,25 +45,24 @@ public final class JournalSpool {
   /**
    * One row or document of the source at one moment.
    *
-   * @param lines the journal's rows for the item, by element; the root's element is the empty
-   *     string
+   * @param rows the journal's rows for the item, by element; the root's element is the empty string
    * @param note the change's position, or a gap's reason
    * @param origin the store in which the change was made; empty if that is not known
    */
   public record Item(
-      Kind kind, Key key, Map<String, JournalRow> lines, Instant at, String note, String origin) {
-    public Item(Kind kind, Key key, Map<String, JournalRow> lines, Instant at, String note) {
-      this(kind, key, lines, at, note, "");
+      Kind kind, Key key, Map<String, JournalRow> rows, Instant at, String note, String origin) {
+    public Item(Kind kind, Key key, Map<String, JournalRow> rows, Instant at, String note) {
+      this(kind, key, rows, at, note, "");
     }
 
     private Item from(String store) {
-      return new Item(kind, key, lines, at, note, store);
+      return new Item(kind, key, rows, at, note, store);
     }
 
     /** Returns the fingerprints by element, or empty if the record no longer exists. */
     public Optional<Map<String, Long>> fingerprints() {
       Map<String, Long> fingerprints = new LinkedHashMap<>();
-      lines.forEach((element, line) -> fingerprints.put(element, line.fingerprint()));
+      rows.forEach((element, line) -> fingerprints.put(element, line.fingerprint()));
       return kind == Kind.DELETE || kind == Kind.MISSING
           ? Optional.empty()
           : Optional.of(fingerprints);
@@ -118,7 +117,7 @@ public final class JournalSpool {
     out.constant(item.kind());
     out.key(item.key());
     out.each(
-        item.lines().entrySet(),
+        item.rows().entrySet(),
         line -> {
           out.text(line.getKey());
           out.row(line.getValue().row());

@@ -208,15 +208,15 @@ final class LedgerDecoder {
     long bits = number();
     return new RecordState(
         merged,
-        (bits & LedgerEncoder.INCARNATIONS_FOLLOW) == 0
+        (bits & LedgerEncoder.KEY_REUSE_STATES_FOLLOW) == 0
             ? sideStates
-            : new IncarnationCodec(sideStates).read(this, sideStates),
+            : new KeyReuseStateCodec(sideStates).read(this, sideStates),
         openConflicts,
         assignedKeys,
         (bits & LedgerEncoder.ELEMENT_IDS_FOLLOW) == 0 ? Map.of() : elementIds(),
         evicted,
         (bits & LedgerEncoder.EXEMPT) != 0,
-        (bits & LedgerEncoder.SALVAGES) != 0,
+        (bits & LedgerEncoder.LOGS_UNMAPPED) != 0,
         (bits & LedgerEncoder.DERIVED_UNEDITED) != 0);
   }
 

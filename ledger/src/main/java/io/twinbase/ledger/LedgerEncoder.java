@@ -29,8 +29,8 @@ import org.jspecify.annotations.Nullable;
 final class LedgerEncoder {
   // The flag bits in the last number of a record state.
   static final int EXEMPT = 1;
-  static final int SALVAGES = 2;
-  static final int INCARNATIONS_FOLLOW = 4;
+  static final int LOGS_UNMAPPED = 2;
+  static final int KEY_REUSE_STATES_FOLLOW = 4;
   static final int ELEMENT_IDS_FOLLOW = 8;
   static final int DERIVED_UNEDITED = 16;
 
@@ -303,7 +303,7 @@ final class LedgerEncoder {
     }
   }
 
-  void entry(RecordState state) {
+  void state(RecordState state) {
     content(state.lastRead(FIRST), RecordContent.ABSENT);
     content(state.lastRead(SECOND), state.lastRead(FIRST));
     content(state.merged(), state.lastRead(FIRST));
@@ -320,11 +320,11 @@ final class LedgerEncoder {
     side(state.evicted());
     number(
         (state.filterExempt() ? EXEMPT : 0)
-            | (state.logsUnmapped() ? SALVAGES : 0)
+            | (state.logsUnmapped() ? LOGS_UNMAPPED : 0)
             | (state.derivedUnedited() ? DERIVED_UNEDITED : 0)
-            | INCARNATIONS_FOLLOW
+            | KEY_REUSE_STATES_FOLLOW
             | (state.elementIds().isEmpty() ? 0 : ELEMENT_IDS_FOLLOW));
-    new IncarnationCodec(state.sideStates()).write(this, state.sideStates());
+    new KeyReuseStateCodec(state.sideStates()).write(this, state.sideStates());
     if (!state.elementIds().isEmpty()) {
       elementIds(state.elementIds());
     }
@@ -382,7 +382,7 @@ final class LedgerEncoder {
     }
   }
 
-  void landing(WriteResult result) {
+  void result(WriteResult result) {
     each(
         result.deviations(),
         deviation -> {

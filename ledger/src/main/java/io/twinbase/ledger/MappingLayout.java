@@ -51,7 +51,7 @@ public record MappingLayout(
     String signature,
     Map<String, String> absent,
     ColumnTimeZones zones,
-    ValueReadOverrides reading) {
+    ValueReadOverrides readOverrides) {
 
   /** The layout of a mapping that has never started. */
   public static final MappingLayout NONE =
@@ -173,7 +173,7 @@ public record MappingLayout(
         signature,
         absent,
         zones,
-        reading);
+        readOverrides);
   }
 
   private static Stream<String> maskedFields(TableNode node, RowPath path) {
@@ -296,7 +296,8 @@ public record MappingLayout(
    *
    * @param mirror whether the columns are named as the fields are
    */
-  public MappingLayout having(Side side, boolean mirror, RowPath node, List<String> columns) {
+  public MappingLayout withAbsentColumns(
+      Side side, boolean mirror, RowPath node, List<String> columns) {
     String prefix = nameOf(FieldPath.existenceOf(node));
     Map<String, String> noted = new LinkedHashMap<>(absent);
     fields.forEach(
@@ -325,7 +326,7 @@ public record MappingLayout(
         signature,
         noted,
         zones,
-        reading);
+        readOverrides);
   }
 
   static String rowOf(String name) {
@@ -353,7 +354,7 @@ public record MappingLayout(
     out.text(signature);
     out.names(absent);
     out.names(zones.zones());
-    reading.encode(out);
+    readOverrides.encode(out);
   }
 
   static MappingLayout decode(LedgerDecoder in) {

@@ -26,10 +26,10 @@ import java.util.stream.Stream;
  */
 public record MappingLayoutChange(MappingLayout earlier, MappingLayout current) {
   /** Converts a record state that was stored under the earlier layout to the current layout. */
-  public MergeResult carryOver(Mapping mapping, RecordState stored) {
-    Side zeroDates = current.reading().zeroDatesAsNull();
+  public MergeResult migrate(Mapping mapping, RecordState stored) {
+    Side zeroDates = current.readOverrides().zeroDatesAsNull();
     RecordState state =
-        zeroDates == null || zeroDates == earlier.reading().zeroDatesAsNull()
+        zeroDates == null || zeroDates == earlier.readOverrides().zeroDatesAsNull()
             ? stored
             : ZeroDateMigrator.migrate(mapping, stored, zeroDates);
     return RecordStateMigrator.migrate(
@@ -80,7 +80,7 @@ public record MappingLayoutChange(MappingLayout earlier, MappingLayout current) 
   }
 
   private boolean wasMasked(String field) {
-    return earlier.reading().masked().contains(field);
+    return earlier.readOverrides().masked().contains(field);
   }
 
   private Optional<String> successor(String field) {

@@ -476,12 +476,12 @@ public final class PendingWriteQueue {
     db.update(WAKE + "key = ? AND " + IS_SET_ASIDE, sideId, key);
   }
 
-  public List<ParkedRecordEntry> parked(int sideId) {
+  public List<ParkedRecordInfo> parked(int sideId) {
     return !table.mayHave(sideId)
         ? List.of()
         : db.query(
             "SELECT lane, key, since, reason FROM outbox WHERE lane = ? AND parked ORDER BY key",
-            row -> ParkedRecordEntry.read(db, row, true),
+            row -> ParkedRecordInfo.read(db, row, true),
             sideId);
   }
 

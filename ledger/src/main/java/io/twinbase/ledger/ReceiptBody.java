@@ -48,7 +48,7 @@ public record ReceiptBody(int sideId, Map<Key, WriteResult> results) {
         results.entrySet(),
         written -> {
           out.key(written.getKey());
-          out.landing(written.getValue());
+          out.result(written.getValue());
           if (hasIds) {
             out.elementIds(written.getValue().elementIds());
           }

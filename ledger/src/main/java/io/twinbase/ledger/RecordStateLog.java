@@ -24,11 +24,11 @@ final class RecordStateLog {
   /**
    * An entry as it is stored. One that is spent has no bytes.
    *
-   * @param isDelta whether {@code entry} is a {@link BinaryDelta} from the record's previous line.
+   * @param isDelta whether {@code state} is a {@link BinaryDelta} from the record's previous line.
    *     The log stores that flag by negating the mapping's bits
    */
   @SuppressWarnings("ArrayRecordComponent")
-  record EncodedState(int mapping, byte[] key, byte[] entry, boolean isDelta) {}
+  record EncodedState(int mapping, byte[] key, byte[] state, boolean isDelta) {}
 
   RecordStateLog(LedgerConnection db) {
     this.db = db;
@@ -74,14 +74,14 @@ final class RecordStateLog {
             out -> {
               out.reserve(
                   lines.stream()
-                      .mapToInt(line -> line.key().length + line.entry().length + 8)
+                      .mapToInt(line -> line.key().length + line.state().length + 8)
                       .sum());
               out.each(
                   lines,
                   line -> {
                     out.number(line.isDelta() ? ~line.mapping() : line.mapping());
                     out.blob(line.key());
-                    out.blob(line.entry());
+                    out.blob(line.state());
                   });
             });
     db.update("INSERT INTO journal VALUES (?, ?)", nextRow(), row);

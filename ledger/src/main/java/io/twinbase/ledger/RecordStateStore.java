@@ -119,12 +119,12 @@ public final class RecordStateStore {
   private void replay(RecordStateLog.EncodedState line) {
     Key key = LedgerDecoder.read(line.key(), LedgerDecoder::key);
     if (!line.isDelta()) {
-      hold(line.mapping(), key, line.entry(), null);
+      hold(line.mapping(), key, line.state(), null);
       return;
     }
     CachedState base = cached.getOrDefault(line.mapping(), Map.of()).get(key);
     if (base != null) {
-      hold(line.mapping(), key, BinaryDelta.apply(base.bytes, line.entry()), null);
+      hold(line.mapping(), key, BinaryDelta.apply(base.bytes, line.state()), null);
     }
   }
 
@@ -139,7 +139,7 @@ public final class RecordStateStore {
   public synchronized RecordState get(int mapping, Key key) {
     CachedState known = cached(mapping).get(key);
     return known == null
-        ? state(table.entries(mapping, Stream.of(key)).getOrDefault(key, TOMBSTONE), null)
+        ? state(table.states(mapping, Stream.of(key)).getOrDefault(key, TOMBSTONE), null)
         : state(known.bytes, known.decoded);
   }
 
@@ -147,7 +147,7 @@ public final class RecordStateStore {
   public synchronized Map<Key, RecordState> getAll(int mapping, Collection<Key> keys) {
     Map<Key, CachedState> known = cached(mapping);
     Map<Key, byte[]> stored =
-        table.entries(mapping, keys.stream().filter(key -> !known.containsKey(key)));
+        table.states(mapping, keys.stream().filter(key -> !known.containsKey(key)));
     Map<Key, RecordState> states = new HashMap<>(2 * keys.size());
     for (Key key : keys) {
       CachedState held = known.get(key);
@@ -194,7 +194,7 @@ public final class RecordStateStore {
 
   public synchronized void put(int mapping, Key key, RecordState state) {
     byte[] bytes =
-        state.isGoneEverywhere() ? TOMBSTONE : encoder.writeChecksummed(out -> out.entry(state));
+        state.isGoneEverywhere() ? TOMBSTONE : encoder.writeChecksummed(out -> out.state(state));
     bytesHandled += weigh(state, bytes);
     CachedState held = hold(mapping, key, bytes, state.hasAnyPending() ? state : null);
     if (held.row != UNSAVED) {

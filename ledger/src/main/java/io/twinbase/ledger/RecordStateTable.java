@@ -22,7 +22,7 @@ final class RecordStateTable {
     this.db = db;
   }
 
-  Map<Key, byte[]> entries(int mapping, Stream<Key> keys) {
+  Map<Key, byte[]> states(int mapping, Stream<Key> keys) {
     Map<Key, byte[]> found = new HashMap<>();
     db.queryAmong(
             "SELECT key, entry FROM records WHERE mapping = ? AND key IN (%s)",
@@ -65,12 +65,12 @@ final class RecordStateTable {
     Map<Boolean, List<RecordStateLog.EncodedState>> byDeleted =
         lines
             .sorted((a, b) -> Arrays.compareUnsigned(a.key(), b.key()))
-            .collect(Collectors.partitioningBy(line -> line.entry().length == 0));
+            .collect(Collectors.partitioningBy(line -> line.state().length == 0));
     db.updateRows(
         LedgerConnection.upsert("records", "mapping, key", "entry", "%s"),
         mapping,
         requireNonNull(byDeleted.get(false)).stream()
-            .map(line -> List.of(line.key(), line.entry()))
+            .map(line -> List.of(line.key(), line.state()))
             .toList());
     db.queryAmong(
         "DELETE FROM records WHERE mapping = ? AND key IN (%s) RETURNING 1",

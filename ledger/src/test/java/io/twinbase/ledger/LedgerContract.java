@@ -213,7 +213,7 @@ abstract class LedgerContract {
     assertThat(ledger.dirtyKeys().take(LANE, 100))
         .extracting(DirtyKeys.DirtyKey::key)
         .isEqualTo(records.subList(0, 30));
-    assertThat(ledger.dirtyKeys().oldestMarked(LANE)).isEmpty();
+    assertThat(ledger.dirtyKeys().oldestWithoutFanOuts(LANE)).isEmpty();
     assertThat(ledger.dirtyKeys().oldest(LANE)).contains(first);
 
     ledger.dirtyKeys().addFanOut(LANE, row, new DirtyKeys.DirtyKey(row.row(), second));
@@ -326,10 +326,10 @@ abstract class LedgerContract {
     assertThat(ledger.records().get(1, key)).isEqualTo(state(1, false));
     assertThat(ledger.records().keysAfter(1, null, 9)).containsExactly(key);
     assertThat(ledger.records().keysAfter(1, key, 9)).isEmpty();
-    assertThat(ledger.backReferences().holders(LANE, List.of(reference)))
+    assertThat(ledger.backReferences().recordsContaining(LANE, List.of(reference)))
         .isEqualTo(Map.of(key, Set.of(reference)));
     assertThat(ledger.pendingWrites().parked(LANE))
-        .extracting(ParkedRecordEntry::key)
+        .extracting(ParkedRecordInfo::key)
         .containsExactly(key);
     assertThat(ledger.dirtyKeys().unreadable(LANE).get(0).reason()).matches("a.b");
     ledger.records().put(1, Key.of(2), state(2, false));

@@ -76,7 +76,7 @@ final class LedgerEncodingTest {
             true,
             true);
     byte[] bytes =
-        LedgerEncoder.writeChecksummed(ColumnListDictionary.NONE, out -> out.entry(state));
+        LedgerEncoder.writeChecksummed(ColumnListDictionary.NONE, out -> out.state(state));
     assertThat(
             LedgerDecoder.readChecksummed(bytes, ColumnListDictionary.NONE, LedgerDecoder::state))
         .isEqualTo(state);
@@ -119,7 +119,7 @@ final class LedgerEncodingTest {
             LedgerEncoder.writeChecksummed(
                 ColumnListDictionary.NONE,
                 out ->
-                    out.entry(
+                    out.state(
                         new RecordState(
                             content,
                             new PerSide<>(sideState, sideState),

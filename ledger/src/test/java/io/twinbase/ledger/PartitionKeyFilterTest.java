@@ -74,7 +74,7 @@ final class PartitionKeyFilterTest {
                 new DirtyKeyEvent.KeyDirtied(3, dirtyKey, null),
                 new DirtyKeyEvent.ReferencedRowChanged(
                     2, new BackReferences.BackReference("t", Key.of(1), true), dirtyKey),
-                new DirtyKeyEvent.Rescan(4),
+                new DirtyKeyEvent.ScanRequested(4),
                 new DirtyKeyEvent.StoreRestored(4),
                 new DirtyKeyEvent.Repairing(4),
                 new DirtyKeyEvent.Wiped(5, "t"),

@@ -19,12 +19,12 @@ public interface ChangedRecordSink {
   }
 
   /** Marks the records that have a back-reference dirty, and returns whether there were any. */
-  boolean linked(BackReferences.BackReference reference, List<FeedEvent.Change> changes);
+  boolean referencedRow(BackReferences.BackReference reference, List<FeedEvent.Change> changes);
 
-  default boolean linked(BackReferences.BackReference reference, FeedEvent.Change change) {
-    return linked(reference, List.of(change));
+  default boolean referencedRow(BackReferences.BackReference reference, FeedEvent.Change change) {
+    return referencedRow(reference, List.of(change));
   }
 
   /** Requests a reconciliation scan, because the affected records cannot be determined. */
-  void rescan();
+  void scheduleScan();
 }

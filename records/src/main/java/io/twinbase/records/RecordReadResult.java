@@ -18,7 +18,7 @@ public sealed interface RecordReadResult {
    * A record, or its absence.
    *
    * @param modifiedAt when the record last changed, if the store keeps that time
-   * @param survey the document's structure, apart from its content
+   * @param structure the document's structure, apart from its content
    * @param outside whether the record's row is outside the mapping's filter
    * @param unmapped the fields of a document that the mapping does not name
    * @param departed whether the row exists but says that the record is absent, as after a soft
@@ -30,7 +30,7 @@ public sealed interface RecordReadResult {
       RecordContent content,
       Set<BackReferences.BackReference> references,
       @Nullable Instant modifiedAt,
-      DocumentStructure survey,
+      DocumentStructure structure,
       Set<String> unmapped,
       boolean outside,
       boolean departed,
@@ -51,7 +51,7 @@ public sealed interface RecordReadResult {
 
     /** The elements of this document that have lost their keys since the last read. */
     public StrippedFieldHandler stripped(Mapping mapping, RecordState state) {
-      return new StrippedFieldHandler(mapping, state, content, survey.strippedRows());
+      return new StrippedFieldHandler(mapping, state, content, structure.strippedRows());
     }
   }
 

@@ -161,13 +161,14 @@ final class ClientChangeIndex implements AutoCloseable {
    * Records the current content of some records. A record that is absent from {@code found} has
    * been deleted. An unchanged record gets no new version.
    */
-  void note(PublishedDataset published, Map<Key, Instant> changed, Map<Key, Value.Struct> found) {
+  void recordChanges(
+      PublishedDataset published, Map<Key, Instant> changed, Map<Key, Value.Struct> found) {
     file.atomically(
         () -> {
           long version = versions.head();
           for (Map.Entry<Key, Instant> change : changed.entrySet()) {
             version +=
-                note(
+                recordChanges(
                         published,
                         change.getKey(),
                         found.get(change.getKey()),
@@ -180,7 +181,7 @@ final class ClientChangeIndex implements AutoCloseable {
         });
   }
 
-  private boolean note(
+  private boolean recordChanges(
       PublishedDataset published, Key key, Value.@Nullable Struct record, long version, long at) {
     String id = published.idOf(key);
     String scopeText = scopeOf(published, record);
@@ -242,7 +243,7 @@ final class ClientChangeIndex implements AutoCloseable {
    * and returns their keys. Otherwise, if such a record changed back before the index saw it, the
    * client would never learn of that change.
    */
-  List<Key> announceUnlessListed(
+  List<Key> versionUnlessIndexed(
       PublishedDataset published, List<Key> keys, Map<Key, Value.Struct> found, Instant now) {
     return file.atomically(
         () -> {

@@ -66,8 +66,8 @@ final class ClientChangeIndexUpdater implements AutoCloseable {
   private record Waiting(BooleanSupplier barrier, List<CompletableFuture<Void>> callers) {}
 
   /** Signals that a table's definition has changed since it was read. */
-  static final class SchemaOutdated extends RuntimeException {
-    private SchemaOutdated() {
+  static final class SchemaChangedException extends RuntimeException {
+    private SchemaChangedException() {
       super(null, null, false, false);
     }
   }
@@ -150,7 +150,7 @@ final class ClientChangeIndexUpdater implements AutoCloseable {
     Instant now = clock.instant();
     if (now.isAfter(nextCleanup)) {
       nextCleanup = now.plus(CLEANUP_INTERVAL);
-      feedReader.correctBy(ClockSkew.ahead(store, clock::instant));
+      feedReader.setClockOffset(ClockSkew.ahead(store, clock::instant));
       index.forget(now.minus(publishedCatalog.spec().retention()));
     }
     feedReader
@@ -181,7 +181,7 @@ final class ClientChangeIndexUpdater implements AutoCloseable {
                 published ->
                     changed
                         .computeIfAbsent(published, unused -> new LinkedHashMap<>())
-                        .put(change.key(), feedReader.estimate(change, now)));
+                        .put(change.key(), feedReader.estimateChangeTime(change, now)));
         if (change.kind() != FeedEvent.Kind.TOUCHED) {
           invalidatedDatasets.addAll(
               publishedCatalog.cascades().getOrDefault(change.dataset(), Set.of()));
@@ -207,7 +207,7 @@ final class ClientChangeIndexUpdater implements AutoCloseable {
                     !tables
                         .describe(published.name())
                         .equals(Optional.ofNullable(published.table())))) {
-      throw new SchemaOutdated();
+      throw new SchemaChangedException();
     }
     changed.forEach(this::refresh);
     if (!invalidatedDatasets.isEmpty()) {
@@ -264,7 +264,7 @@ final class ClientChangeIndexUpdater implements AutoCloseable {
     List<Key> keys = List.copyOf(changed.keySet());
     try {
       if (keys.size() <= BATCH) {
-        index.note(published, changed, published.in(store).read(keys));
+        index.recordChanges(published, changed, published.in(store).read(keys));
         return;
       }
     } catch (StoreRefusedException refusal) {

@@ -12,7 +12,7 @@ import java.util.List;
  * Reserves keys for clients in tables that generate their own keys, and checks that a client
  * inserts only under its own keys.
  */
-record ClientKeyAllocator(ClientRegistry registry, ClientChangeIndex list) {
+record ClientKeyAllocator(ClientRegistry registry, ClientChangeIndex index) {
   private static final int MOST_UNUSED = 100_000;
 
   List<Long> reserve(Store store, PublishedDataset published, RegisteredClient client, int count) {
@@ -45,7 +45,7 @@ record ClientKeyAllocator(ClientRegistry registry, ClientChangeIndex list) {
             .allMatch(
                 key ->
                     registry.isReserved(client, published.name(), key.parts().get(0))
-                        || list.wasSeen(published, client, key))) {
+                        || index.wasSeen(published, client, key))) {
       throw new StoreRefusedException(
           StoreRefusedException.Kind.BLOCKED,
           "the server chooses the keys of this table; give a new row a negative one, in a two-way"

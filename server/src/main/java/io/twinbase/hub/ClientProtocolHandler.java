@@ -68,7 +68,7 @@ public final class ClientProtocolHandler {
    * @throws StoreRefusedException if the request's records are rejected
    * @throws ClientCallDeniedException if the client may not make the call
    */
-  public Value answer(String call, RegisteredClient client, WireMessage request) {
+  public Value handle(String call, RegisteredClient client, WireMessage request) {
     JsonObjectBuilder reply =
         switch (call) {
           case "changes" -> changes(client, request);
@@ -184,7 +184,7 @@ public final class ClientProtocolHandler {
                     published,
                     client,
                     request.find("after").map(published.dataset()::keyOf).orElse(null),
-                    within(request, "limit", WireCodec.MOST_IDS)),
+                    within(request, "limit", WireCodec.MAX_IDS)),
                 published.dataset()::idOf));
   }
 
@@ -198,7 +198,7 @@ public final class ClientProtocolHandler {
         ClientRecordAccessor.withRedactedErrors(
             () -> withStore(store -> published.in(store).read(keys)));
     indexUpdater.recheck(
-        published, changeIndex.announceUnlessListed(published, keys, found, clock.instant()));
+        published, changeIndex.versionUnlessIndexed(published, keys, found, clock.instant()));
     return JsonObjectBuilder.object()
         .with(
             "records",
@@ -252,8 +252,8 @@ public final class ClientProtocolHandler {
 
   private static List<Value> boundedList(WireMessage request, String name) {
     List<Value> given = request.list(name);
-    if (given.size() > WireCodec.MOST_IDS) {
-      throw new ValueMismatchException("there may be " + WireCodec.MOST_IDS + " at most").in(name);
+    if (given.size() > WireCodec.MAX_IDS) {
+      throw new ValueMismatchException("there may be " + WireCodec.MAX_IDS + " at most").in(name);
     }
     return given;
   }

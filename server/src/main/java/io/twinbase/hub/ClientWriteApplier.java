@@ -160,7 +160,7 @@ final class ClientWriteApplier {
     Value exact = new Value.Decimal(total);
     return base instanceof Value.Real
         ? new Value.Real(total.doubleValue())
-        : base instanceof Value.Decimal ? exact : ColumnType.Whole.signed(64).adopt(exact);
+        : base instanceof Value.Decimal ? exact : ColumnType.Whole.signed(64).fitOrKeep(exact);
   }
 
   private static BigDecimal number(Value value) {

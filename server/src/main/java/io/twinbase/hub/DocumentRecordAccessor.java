@@ -18,9 +18,9 @@ record DocumentRecordAccessor(DocumentStore store, Dataset dataset)
     return bodies(store.read(dataset, keys));
   }
 
-  private static Map<Key, Value.Struct> bodies(Map<Key, DocumentStore.Found> found) {
+  private static Map<Key, Value.Struct> bodies(Map<Key, DocumentStore.ReadResult> readResult) {
     Map<Key, Value.Struct> bodies = new LinkedHashMap<>();
-    found.forEach(
+    readResult.forEach(
         (key, each) -> {
           if (!(each instanceof DocumentStore.Document document)) {
             throw new StoreRefusedException(StoreRefusedException.Kind.MISFIT, "it cannot be read");

@@ -105,7 +105,7 @@ public final class OfflineClientService implements AutoCloseable {
   private void attempt(Config config) {
     try {
       serve(config);
-    } catch (ClientChangeIndexUpdater.SchemaOutdated e) {
+    } catch (ClientChangeIndexUpdater.SchemaChangedException e) {
       LOG.info("A table for clients has changed");
     } catch (ThreadScheduler.Stopped e) {
       throw e;

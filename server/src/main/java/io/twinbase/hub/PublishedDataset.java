@@ -33,7 +33,8 @@ record PublishedDataset(
     ClientRowFilter write,
     List<String> counters,
     List<String> hidden) {
-  static PublishedDataset of(ClientsSpec.Offered spec, Store store, PrivateSqliteDatabase sqlite) {
+  static PublishedDataset of(
+      ClientsSpec.OfferedTable spec, Store store, PrivateSqliteDatabase sqlite) {
     ConfigToken name = spec.name();
     Table table =
         store instanceof TableStore tables
@@ -107,7 +108,7 @@ record PublishedDataset(
   Value.Struct clientView(Key key, Value.Struct stored) {
     Map<String, Value> fields = new LinkedHashMap<>(stored.fields());
     fields.keySet().removeIf(name -> !isVisible(name));
-    return DocumentStore.identified(dataset, key, new Value.Struct(fields));
+    return DocumentStore.withId(dataset, key, new Value.Struct(fields));
   }
 
   boolean isVisible(String field) {

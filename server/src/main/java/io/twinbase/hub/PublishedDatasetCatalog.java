@@ -77,7 +77,7 @@ record PublishedDatasetCatalog(
       Map<String, Set<PublishedDataset>> cascades,
       List<Dataset> watched) {
     for (ForeignKey reference : table.foreignKeys()) {
-      if (reference.acts()
+      if (reference.hasReferentialAction()
           && cascades
               .computeIfAbsent(reference.parent(), unused -> new HashSet<>())
               .add(published)) {

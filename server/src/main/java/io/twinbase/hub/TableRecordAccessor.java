@@ -31,7 +31,7 @@ record TableRecordAccessor(TableStore store, Table table) implements ClientRecor
 
   private List<Key> weighed(TableStore.Reader rows, Collection<Key> keys) {
     List<Key> fitting = keys.stream().filter(table.dataset()::fits).toList();
-    rows.weigh(table, table.key(), fitting, new ReadSizeLimiter(keys.size()));
+    rows.measure(table, table.key(), fitting, new ReadSizeLimiter(keys.size()));
     return fitting;
   }
 

@@ -45,7 +45,7 @@ final class AccessControl {
    * Sets the security headers, and checks the host and origin. This applies to every request, with
    * or without a token.
    */
-  void admit(Context request) {
+  void checkHostAndOrigin(Context request) {
     request
         .header("Content-Security-Policy", POLICY)
         .header("X-Content-Type-Options", "nosniff")

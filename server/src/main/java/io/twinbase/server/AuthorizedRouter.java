@@ -19,8 +19,8 @@ record AuthorizedRouter(RoutesConfig javalin, AccessControl accessControl) {
     void handle(ApiCall call) throws IOException;
   }
 
-  void guardAll() {
-    javalin.before(accessControl::admit);
+  void installCommonHandlers() {
+    javalin.before(accessControl::checkHostAndOrigin);
     javalin.exception(HttpErrorException.class, AuthorizedRouter::reject);
     javalin.exception(
         Problem.class, (problem, http) -> reject(HttpErrorException.of(problem), http));

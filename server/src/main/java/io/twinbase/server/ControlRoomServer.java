@@ -97,7 +97,7 @@ public final class ControlRoomServer implements AutoCloseable {
     AccessControl accessControl =
         new AccessControl(accessSettings, listener.host(), listener.isLoopback());
     AuthorizedRouter router = new AuthorizedRouter(config.routes, accessControl);
-    router.guardAll();
+    router.installCommonHandlers();
     new HealthProbeRoutes(runner, clientService, accessControl).addTo(router);
     router.get("/metrics", call -> PrometheusMetricsExporter.scrape(runner, call));
     new ReadOnlyApiRoutes(runner, history).addTo(router);

@@ -53,7 +53,7 @@ public interface Gateway extends AutoCloseable {
    * Handles a request in Avatica's protocol buffers. Many threads call this method, and it blocks
    * while the request's write is paused.
    */
-  byte[] answer(byte[] request, String caller, boolean readOnly);
+  byte[] handle(byte[] request, String caller, boolean readOnly);
 
   /** Performs a migration or a cutover. */
   void perform(Request request);

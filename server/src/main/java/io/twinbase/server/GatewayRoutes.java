@@ -31,7 +31,7 @@ record GatewayRoutes(@Nullable Gateway gateway) {
                     "Send smaller values or batches.");
               }
               http.contentType("application/x-google-protobuf")
-                  .result(gateway.answer(request, caller.name(), caller.readOnly()));
+                  .result(gateway.handle(request, caller.name(), caller.readOnly()));
             });
   }
 }

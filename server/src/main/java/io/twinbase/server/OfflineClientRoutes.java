@@ -64,7 +64,7 @@ final class OfflineClientRoutes {
                   () ->
                       clientService
                           .protocol()
-                          .answer(
+                          .handle(
                               http.pathParam("call"),
                               client,
                               WireMessage.of(WireCodec.parse(unzipped(http, sent))))));
@@ -128,11 +128,11 @@ final class OfflineClientRoutes {
 
   private static byte[] limited(InputStream in) {
     try (in) {
-      byte[] bytes = in.readNBytes(WireCodec.MOST_BYTES + 1);
-      if (bytes.length > WireCodec.MOST_BYTES) {
+      byte[] bytes = in.readNBytes(WireCodec.MAX_REQUEST_BYTES + 1);
+      if (bytes.length > WireCodec.MAX_REQUEST_BYTES) {
         throw new HttpErrorException(
             HttpStatus.CONTENT_TOO_LARGE,
-            "The request has more than " + WireCodec.MOST_BYTES + " bytes.",
+            "The request has more than " + WireCodec.MAX_REQUEST_BYTES + " bytes.",
             "Send fewer records at a time.");
       }
       return bytes;

@@ -16,7 +16,7 @@ public interface ChangeFeed extends AutoCloseable {
    * Passes new events to the sink. The engine calls this method in a loop on the feed's own thread,
    * so it should wait when there are no events, and must return soon after {@link #close}.
    */
-  void pump(Consumer<FeedEvent> sink);
+  void awaitEvents(Consumer<FeedEvent> sink);
 
   /**
    * Returns a condition that becomes true once every change committed before this call has been
@@ -49,8 +49,8 @@ public interface ChangeFeed extends AutoCloseable {
   default void acknowledge(String position) {}
 
   /**
-   * Keeps the connection alive. It is called periodically, on the same thread, while {@link #pump}
-   * is blocked in its sink.
+   * Keeps the connection alive. It is called periodically, on the same thread, while {@link
+   * #awaitEvents} is blocked in its sink.
    */
   default void keepAlive() {}
 

@@ -29,7 +29,7 @@ public non-sealed interface DocumentStore extends Store {
    *
    * @throws StoreRefusedException if they exceed the limits of a {@link ReadSizeLimiter}
    */
-  Map<Key, Found> read(Dataset dataset, Collection<Key> keys);
+  Map<Key, ReadResult> read(Dataset dataset, Collection<Key> keys);
 
   /** Returns those of the keys that exist in the store. */
   Set<Key> existing(Dataset dataset, Collection<Key> keys);
@@ -44,7 +44,7 @@ public non-sealed interface DocumentStore extends Store {
    * no types. It is called before any other use, and does not query the store.
    */
   @AnswersLocally
-  default void expect(Dataset dataset, List<Column> fields) {}
+  default void declareFields(Dataset dataset, List<Column> fields) {}
 
   /**
    * Returns the statements that the user must run before other applications can use the collections
@@ -60,7 +60,7 @@ public non-sealed interface DocumentStore extends Store {
   }
 
   /** Lets the feeds that are opened from now on leave out this writer's own writes. */
-  default void mute() {}
+  default void ignoreOwnWrites() {}
 
   /** The fields of each unique index of a collection, with dots for nesting. */
   default List<List<String>> uniqueIndexes(Dataset dataset) {
@@ -85,26 +85,26 @@ public non-sealed interface DocumentStore extends Store {
       Dataset dataset, List<Index> indexes, List<DocumentIdScheme.Constant> constants) {}
 
   /** The result of reading one key. */
-  sealed interface Found {}
+  sealed interface ReadResult {}
 
   /** A document, and when it was last changed if the store keeps that. */
-  record Document(Value.Struct body, @Nullable Instant modifiedAt) implements Found {}
+  record Document(Value.Struct body, @Nullable Instant modifiedAt) implements ReadResult {}
 
   /**
    * A value that is not meant to be a document, such as a counter. {@code what} completes the
    * sentence "it is...".
    */
-  record NonDocument(String what) implements Found {}
+  record NonDocument(String what) implements ReadResult {}
 
   /** Data that cannot be read as a document. It must not be mistaken for a delete. */
-  record Unreadable(String reason) implements Found {}
+  record Unreadable(String reason) implements ReadResult {}
 
   /**
    * A transaction on one collection. A write commits only if its document is unchanged since it was
    * read.
    */
   interface Writes extends Transaction {
-    Map<Key, Found> read(Collection<Key> keys);
+    Map<Key, ReadResult> read(Collection<Key> keys);
 
     /**
      * Inserts or replaces a document that was read, and sets its id.
@@ -121,7 +121,7 @@ public non-sealed interface DocumentStore extends Store {
   /**
    * Returns the body with an id as its first field. If the body already has an id, that id is kept.
    */
-  static Value.Struct identified(Dataset dataset, Key key, Value.Struct body) {
+  static Value.Struct withId(Dataset dataset, Key key, Value.Struct body) {
     Map<String, Value> fields = new LinkedHashMap<>();
     fields.put(ID, dataset.idOf(key));
     fields.putAll(body.fields());

@@ -10,8 +10,10 @@ import org.jspecify.annotations.Nullable;
 /** An event that a {@link ChangeFeed} emits. */
 public sealed interface FeedEvent {
   /** Estimates how many bytes of record data this event holds. */
-  default long weight() {
-    return this instanceof Image image && image.after() != null ? Values.weight(image.after()) : 0;
+  default long estimatedBytes() {
+    return this instanceof Image image && image.after() != null
+        ? Values.estimatedBytes(image.after())
+        : 0;
   }
 
   /**

@@ -10,9 +10,9 @@ import java.util.List;
  *
  * @param references the referring columns, each listed after the holder that it refers to
  */
-public record KeyChange(Holder row, List<Holder> references, Value value) {
+public record KeyChange(ColumnTarget row, List<ColumnTarget> references, Value value) {
   /** One column of those rows of a table that have the values of {@code match}. */
-  public record Holder(Table table, Row match, String column) {
+  public record ColumnTarget(Table table, Row match, String column) {
     /** Updates the rows with a statement of their own. */
     public void set(TableStore.Writes transaction, Value value) {
       List<String> by = match.header().names();

@@ -72,7 +72,7 @@ public final class PollingFeed implements ChangeFeed {
   }
 
   @Override
-  public void pump(Consumer<FeedEvent> sink) {
+  public void awaitEvents(Consumer<FeedEvent> sink) {
     pacer.runRound(
         () -> {
           while (!initialEvents.isEmpty()) {

@@ -24,7 +24,7 @@ public interface QueryableDocumentStore {
    * Returns the matching documents, which are read as the stream is consumed. The caller must close
    * the stream.
    */
-  Stream<Map.Entry<Key, DocumentStore.Found>> find(Dataset dataset, DocumentQuery query);
+  Stream<Map.Entry<Key, DocumentStore.ReadResult>> find(Dataset dataset, DocumentQuery query);
 
   /**
    * A compare-and-set of one document, from the version that was read to the new version. Null

@@ -79,7 +79,7 @@ public record StoreSettings(
    * Returns the error for a rejected server certificate. {@code authority} is the option that names
    * the trusted certificate authority.
    */
-  public Problem distrust(String why, String authority, Throwable fault) {
+  public Problem untrustedCertificate(String why, String authority, Throwable fault) {
     return Problem.setup(
         "The certificate of store " + name + " is not trusted: " + why + ".",
         "In its URL, give a host that the certificate names, and its authority's PEM file as "
@@ -92,7 +92,7 @@ public record StoreSettings(
    * Rejects a URL that has TLS options although its driver will not encrypt the connection. Drivers
    * ignore options that they do not know, and would connect in plain text against the user's wish.
    */
-  public void requirePlainIsMeant(String secureOptions) {
+  public void rejectIneffectiveTlsOptions(String secureOptions) {
     Map<String, String> options = url.options();
     boolean declined =
         Stream.of("sslmode", "usessl", "ssl", "tls")
@@ -102,11 +102,11 @@ public record StoreSettings(
     if (!declined
         && options.keySet().stream()
             .anyMatch(option -> option.matches(".*(ssl|tls|keystore|truststore).*"))) {
-      throw idleTlsOption(secureOptions);
+      throw ineffectiveTlsOption(secureOptions);
     }
   }
 
-  public Problem idleTlsOption(String secureOptions) {
+  public Problem ineffectiveTlsOption(String secureOptions) {
     return Problem.setup(
         "The URL of store " + name + " has an option for TLS that would have no effect.",
         "Write " + secureOptions + ", spelled just so.");

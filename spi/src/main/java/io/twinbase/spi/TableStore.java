@@ -115,7 +115,7 @@ public non-sealed interface TableStore extends Store, TableCatalog {
     /**
      * Adds the size of what {@link #select} would return to the limiter, without fetching the rows.
      */
-    void weigh(Table table, List<String> by, Collection<Key> values, ReadSizeLimiter limiter);
+    void measure(Table table, List<String> by, Collection<Key> values, ReadSizeLimiter limiter);
   }
 
   /** A consistent read. */

@@ -3,7 +3,7 @@ package io.twinbase.spi;
 import static io.twinbase.core.value.Value.Null.NULL;
 
 import io.twinbase.core.schema.Dataset;
-import io.twinbase.core.schema.ValueCasts;
+import io.twinbase.core.schema.ValueCaster;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
@@ -140,7 +140,7 @@ final class WatermarkPoller {
         stamp instanceof Value.Int number
             ? number.value() < FIRST_MILLIS || number.value() >= 10 * FIRST_MILLIS
             : Values.number(stamp) != null;
-    return counts || stamps.isSerial(dataset) ? Optional.empty() : ValueCasts.moment(stamp);
+    return counts || stamps.isSerial(dataset) ? Optional.empty() : ValueCaster.moment(stamp);
   }
 
   /**

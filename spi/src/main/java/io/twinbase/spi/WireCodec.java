@@ -28,9 +28,9 @@ public final class WireCodec {
   public static final String PATH = "/sync/v1/";
 
   /** The maximum size of a request before compression. */
-  public static final int MOST_BYTES = 8 << 20;
+  public static final int MAX_REQUEST_BYTES = 8 << 20;
 
-  public static final int MOST_IDS = 2000;
+  public static final int MAX_IDS = 2000;
 
   private WireCodec() {}
 

@@ -64,11 +64,11 @@ record LegacyColumn(LegacyJsonObject part) {
     format.ifPresent(
         pattern -> {
           if (pattern.split(Pattern.quote("$$$"), -1).length != 2
-              || pattern.contains(TextTemplate.HOLE)
+              || pattern.contains(TextTemplate.PLACEHOLDER)
               || !type.equals("string")) {
             part.fault("destFormat", "must have $$$ once and no {}, and gives a string.");
           }
-          field.with("format", pattern.replace("$$$", TextTemplate.HOLE));
+          field.with("format", pattern.replace("$$$", TextTemplate.PLACEHOLDER));
         });
     Optional<String> otherwise = part.constant("defaultValue");
     if (!values.isEmpty()) {

@@ -93,11 +93,11 @@ final class LegacyJsonObject {
     return Map.of();
   }
 
-  LegacyJsonObject part(String key, List<String> known) {
+  LegacyJsonObject child(String key, List<String> known) {
     return new LegacyJsonObject(path + "." + key, fields.getOrDefault(key, NULL), known, findings);
   }
 
-  List<LegacyJsonObject> parts(String key, List<String> known) {
+  List<LegacyJsonObject> children(String key, List<String> known) {
     if (!(fields.get(key) instanceof Value.Array list) || list.elements().isEmpty()) {
       fault(key, "must be a list that is not empty.");
       return List.of();

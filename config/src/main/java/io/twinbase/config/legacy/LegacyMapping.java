@@ -36,13 +36,13 @@ final class LegacyMapping {
 
   LegacyMapping(LegacyJsonObject part) {
     this.part = part;
-    source = part.part("source", SOURCE_KEYS);
-    destination = part.part("destination", DESTINATION_KEYS);
-    tables = source.parts("tables", LegacyTable.KEYS).stream().map(LegacyTable::new).toList();
+    source = part.child("source", SOURCE_KEYS);
+    destination = part.child("destination", DESTINATION_KEYS);
+    tables = source.children("tables", LegacyTable.KEYS).stream().map(LegacyTable::new).toList();
     joins = new LegacyJoins(source, tables);
-    kinds = destination.parts("tables", LegacyTable.KEYS);
+    kinds = destination.children("tables", LegacyTable.KEYS);
     columns =
-        part.parts("columnMappings", LegacyColumn.KEYS).stream().map(LegacyColumn::new).toList();
+        part.children("columnMappings", LegacyColumn.KEYS).stream().map(LegacyColumn::new).toList();
     name = part.text("mappingName").orElseGet(() -> isWhole() ? kind() : "");
   }
 
@@ -103,7 +103,8 @@ final class LegacyMapping {
     YamlMapBuilder id = new YamlMapBuilder();
     if (destination.flag("includeTypeInId") || shares) {
       id.with(
-          "format", (destination.flag("includeTypeInId") ? kind() + "_" : "") + TextTemplate.HOLE);
+          "format",
+          (destination.flag("includeTypeInId") ? kind() + "_" : "") + TextTemplate.PLACEHOLDER);
     }
     source
         .name("columnForDestinationId")

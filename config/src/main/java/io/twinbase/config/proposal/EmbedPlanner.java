@@ -36,7 +36,7 @@ final class EmbedPlanner {
    * @param nest whether to embed more than the existing documents do
    * @param mayEmbed whether a table may be a parent
    */
-  EmbedPlanner(StoreFacts facts, List<Table> all, boolean nest, Predicate<String> mayEmbed) {
+  EmbedPlanner(ProposalInputs facts, List<Table> all, boolean nest, Predicate<String> mayEmbed) {
     collections = facts.collections();
     this.mayEmbed = mayEmbed;
     names = new EmbedNameChooser(facts.models());
@@ -202,7 +202,7 @@ final class EmbedPlanner {
   }
 
   /** Why a table that has a parent is not embedded in it. */
-  Optional<String> whyApart(String table) {
+  Optional<String> whyNotEmbedded(String table) {
     return Optional.ofNullable(reasonsApart.get(table));
   }
 

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 public final class TableMappingProposer {
   private static final String LOCK_VERSION = "lock_version";
 
-  private final StoreFacts facts;
+  private final ProposalInputs facts;
   private final NamingStyle requested;
   private final List<Table> roots;
   private final EmbedPlanner planner;
@@ -38,7 +38,7 @@ public final class TableMappingProposer {
    * @param storeHasObjectIds whether the document store's drivers give new documents ObjectIds
    */
   public TableMappingProposer(
-      StoreFacts facts,
+      ProposalInputs facts,
       List<Table> tables,
       NamingStyle requested,
       boolean nest,
@@ -103,7 +103,9 @@ public final class TableMappingProposer {
     YamlMapBuilder mappings = new YamlMapBuilder();
     for (Table table : roots) {
       mappings.with(table.name(), mapping(table, between));
-      planner.whyApart(table.name()).ifPresent(reason -> mappings.comment(table.name(), reason));
+      planner
+          .whyNotEmbedded(table.name())
+          .ifPresent(reason -> mappings.comment(table.name(), reason));
     }
     if (storeHasObjectIds && roots.stream().anyMatch(this::getsKeysAsIds)) {
       mappings.heading(

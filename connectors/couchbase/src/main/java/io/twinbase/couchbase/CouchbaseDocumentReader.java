@@ -104,12 +104,12 @@ final class CouchbaseDocumentReader {
     return isVoid;
   }
 
-  Map<Key, DocumentStore.Found> interpret(
+  Map<Key, DocumentStore.ReadResult> interpret(
       Dataset dataset, Map<Key, CouchbaseCollectionClient.StoredDocument> found) {
-    Map<Key, DocumentStore.Found> documents = new LinkedHashMap<>();
+    Map<Key, DocumentStore.ReadResult> documents = new LinkedHashMap<>();
     found.forEach(
         (key, storedDocument) -> {
-          DocumentStore.Found document =
+          DocumentStore.ReadResult document =
               storedDocument.cas() == CouchbaseCollectionClient.StoredDocument.OUT_OF_REACH
                   ? new DocumentStore.Unreadable("its id is too long for the client of Couchbase")
                   : DocumentBodyCodec.read(dataset, key, storedDocument.content());

@@ -40,7 +40,7 @@ record CouchbaseErrorTranslator(StoreSettings settings) {
     String store = "Store " + settings.name();
     Optional<String> distrust = PemTlsLoader.whyDistrusted(fault);
     if (distrust.isPresent()) {
-      return settings.distrust(distrust.get(), CouchbaseUrl.AUTHORITY, fault);
+      return settings.untrustedCertificate(distrust.get(), CouchbaseUrl.AUTHORITY, fault);
     }
     Throwable cause =
         Stream.iterate(fault, Objects::nonNull, Throwable::getCause)

@@ -173,7 +173,7 @@ final class CouchbaseStore implements DocumentStore {
   }
 
   @Override
-  public Map<Key, Found> read(Dataset dataset, Collection<Key> keys) {
+  public Map<Key, ReadResult> read(Dataset dataset, Collection<Key> keys) {
     return reader.interpret(dataset, reader.fetch(dataset, keys, new ReadSizeLimiter(keys.size())));
   }
 

@@ -46,9 +46,9 @@ final class CouchbaseUrl {
     network = url.options().getOrDefault("network", "auto");
     // The DCP client would ignore these options, so they are refused.
     if (url.options().keySet().stream().anyMatch(option -> option.startsWith("security."))) {
-      throw settings.idleTlsOption("couchbases:// and " + AUTHORITY + "=FILE");
+      throw settings.ineffectiveTlsOption("couchbases:// and " + AUTHORITY + "=FILE");
     } else if (url.scheme().equals("couchbase")) {
-      settings.requirePlainIsMeant("couchbases:// and " + AUTHORITY + "=FILE");
+      settings.rejectIneffectiveTlsOptions("couchbases:// and " + AUTHORITY + "=FILE");
     }
   }
 

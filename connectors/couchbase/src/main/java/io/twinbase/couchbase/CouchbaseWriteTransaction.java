@@ -59,7 +59,7 @@ final class CouchbaseWriteTransaction
   }
 
   @Override
-  public Map<Key, DocumentStore.Found> read(Collection<Key> keys) {
+  public Map<Key, DocumentStore.ReadResult> read(Collection<Key> keys) {
     Map<Key, CouchbaseCollectionClient.StoredDocument> found =
         reader.fetch(dataset, keys, new ReadSizeLimiter(keys.size()));
     storedDocument.putAll(found);

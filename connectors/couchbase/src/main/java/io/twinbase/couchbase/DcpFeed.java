@@ -153,7 +153,7 @@ final class DcpFeed implements ChangeFeed {
   }
 
   @Override
-  public void pump(Consumer<FeedEvent> sink) {
+  public void awaitEvents(Consumer<FeedEvent> sink) {
     try {
 
       Duration patience = pending.isEmpty() && barriers.isEmpty() ? WAIT : Duration.ofMillis(1);

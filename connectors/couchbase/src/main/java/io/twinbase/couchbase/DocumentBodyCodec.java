@@ -24,7 +24,7 @@ final class DocumentBodyCodec {
 
   private DocumentBodyCodec() {}
 
-  static DocumentStore.Found read(Dataset dataset, Key key, Value.Bytes content) {
+  static DocumentStore.ReadResult read(Dataset dataset, Key key, Value.Bytes content) {
     if (!isObject(content.value())) {
       return new DocumentStore.NonDocument("a counter, or another value that is no JSON object");
     }
@@ -32,7 +32,7 @@ final class DocumentBodyCodec {
       Map<String, Value> fields = new LinkedHashMap<>(parse(content).fields());
       fields.remove(DocumentStore.ID);
       return new DocumentStore.Document(
-          DocumentStore.identified(dataset, key, new Value.Struct(fields)), null);
+          DocumentStore.withId(dataset, key, new Value.Struct(fields)), null);
     } catch (ValueMismatchException e) {
       return new DocumentStore.Unreadable(e.reason());
     }

@@ -28,7 +28,8 @@ import org.jspecify.annotations.Nullable;
  * @param mismatchedId the key in the file's {@code _id}, as text, if that differs from the key in
  *     its name
  */
-record DocumentFile(Value.Bytes bytes, DocumentStore.Found found, @Nullable String mismatchedId) {
+record DocumentFile(
+    Value.Bytes bytes, DocumentStore.ReadResult readResult, @Nullable String mismatchedId) {
   static final int MAX_BYTES = ReadSizeLimiter.RECORD_BYTES;
   private static final Pattern MADE_ID =
       Pattern.compile("\\p{XDigit}{24}|\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");

@@ -122,7 +122,7 @@ final class FolderFeed implements ChangeFeed {
   }
 
   @Override
-  public void pump(Consumer<FeedEvent> sink) {
+  public void awaitEvents(Consumer<FeedEvent> sink) {
     long began = System.nanoTime();
     boolean lull = true;
     try {

@@ -187,7 +187,7 @@ final class FolderStore implements DocumentStore {
   }
 
   @Override
-  public Map<Key, Found> read(Dataset dataset, Collection<Key> keys) {
+  public Map<Key, ReadResult> read(Dataset dataset, Collection<Key> keys) {
     return readFiles(dataset, keys, (key, bytes) -> {});
   }
 
@@ -198,9 +198,9 @@ final class FolderStore implements DocumentStore {
         .collect(Collectors.toSet());
   }
 
-  private Map<Key, Found> readFiles(
+  private Map<Key, ReadResult> readFiles(
       Dataset dataset, Collection<Key> keys, BiConsumer<Key, Value.Bytes> contents) {
-    Map<Key, Found> found = new LinkedHashMap<>();
+    Map<Key, ReadResult> readResult = new LinkedHashMap<>();
     ReadSizeLimiter limiter = new ReadSizeLimiter(keys.size());
     for (Key key : keys) {
       io(() -> misnamedFiles.read(folder(dataset), dataset, key))
@@ -208,10 +208,10 @@ final class FolderStore implements DocumentStore {
               file -> {
                 limiter.add(1, file.bytes().value().length);
                 contents.accept(key, file.bytes());
-                found.put(key, file.found());
+                readResult.put(key, file.readResult());
               });
     }
-    return found;
+    return readResult;
   }
 
   @Override
@@ -268,7 +268,7 @@ final class FolderStore implements DocumentStore {
     }
 
     @Override
-    public Map<Key, Found> read(Collection<Key> keys) {
+    public Map<Key, ReadResult> read(Collection<Key> keys) {
       return readFiles(dataset, keys, read::put);
     }
 
@@ -278,8 +278,7 @@ final class FolderStore implements DocumentStore {
       if (!FileNameCodec.keyOf(dataset, name).equals(key)) {
         throw new ValueMismatchException("its key does not read back from a file's name");
       }
-      byte[] bytes =
-          (Json.pretty(DocumentStore.identified(dataset, key, body)) + "\n").getBytes(UTF_8);
+      byte[] bytes = (Json.pretty(DocumentStore.withId(dataset, key, body)) + "\n").getBytes(UTF_8);
       if (bytes.length > DocumentFile.MAX_BYTES) {
         throw new ValueMismatchException(
             "its file would have more than " + DocumentFile.MAX_BYTES + " bytes");

@@ -112,7 +112,7 @@ final class FolderStoreTest extends DocumentStoreContract {
     Files.writeString(file("1.json~"), "backup");
     DocumentStore store = open("w");
     assertThat(store.read(ITEMS, store.scan(ITEMS, null).next(9)).values())
-        .map(found -> ((DocumentStore.Unreadable) found).reason())
+        .map(readResult -> ((DocumentStore.Unreadable) readResult).reason())
         .satisfiesExactly(
             stray -> assertThat(stray).startsWith("007.json: its name is not a key"),
             link -> assertThat(link).contains("link"));

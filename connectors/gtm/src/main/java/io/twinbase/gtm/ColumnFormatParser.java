@@ -65,7 +65,7 @@ record ColumnFormatParser(MumpsTextEncoding encoding, ZoneId zone) {
       case "decimal" ->
           MumpsValueCodec.number(new ColumnType.Exact(ColumnType.UNLIMITED, 0), "a number");
       case "double" -> MumpsValueCodec.number(new ColumnType.Floating(false), "a number");
-      case "boolean" -> MumpsValueCodec.truth();
+      case "boolean" -> MumpsValueCodec.bool();
       case "date" -> MumpsValueCodec.date();
       case "time" -> MumpsValueCodec.time();
       case "timestamp" -> MumpsValueCodec.timestamp(zone);

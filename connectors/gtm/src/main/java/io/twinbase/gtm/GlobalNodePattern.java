@@ -110,15 +110,15 @@ record GlobalNodePattern(String global, List<Subscript> subscripts) {
    * Returns the pattern as M code, in which the variables are {@code k(1)}, {@code k(2)} and so on.
    */
   String code() {
-    return spelled(index -> "k(" + (index + 1) + ")");
+    return format(index -> "k(" + (index + 1) + ")");
   }
 
   /**
    * Formats the pattern. The function supplies the text of each variable from its index among the
    * variables.
    */
-  String spelled(IntFunction<String> variable) {
-    return spelled(variable, GlobalNodePattern::literal);
+  String format(IntFunction<String> variable) {
+    return format(variable, GlobalNodePattern::literal);
   }
 
   /**
@@ -126,11 +126,11 @@ record GlobalNodePattern(String global, List<Subscript> subscripts) {
    * must be quoted.
    */
   String asPattern(IntFunction<String> variable) {
-    return spelled(
+    return format(
         variable, raw -> isNumber(raw) && !raw.matches("\\d+") ? '"' + raw + '"' : literal(raw));
   }
 
-  private String spelled(IntFunction<String> variable, UnaryOperator<String> literal) {
+  private String format(IntFunction<String> variable, UnaryOperator<String> literal) {
     List<String> parts = new ArrayList<>();
     int variables = 0;
     for (Subscript subscript : subscripts) {

@@ -27,7 +27,7 @@ final class GtmReceiptNodes {
     if (!settings.options().keepsReceipts()) {
       return BatchReceipt.NONE;
     }
-    List<String> reply = agent.ask(MumpsAgentRequest.of("fence"));
+    List<String> reply = agent.request(MumpsAgentRequest.of("fence"));
     epoch = Long.parseLong(reply.get(0));
     lastCommittedBatch = Long.parseLong(reply.get(1));
     return new BatchReceipt(
@@ -45,7 +45,7 @@ final class GtmReceiptNodes {
             .mapToObj(start -> raw.substring(start, Math.min(raw.length(), start + PART_BYTES)))
             .toList();
     try {
-      agent.ask(
+      agent.request(
           settings.options().keepsReceipts()
               ? request.add(epoch).add(lastCommittedBatch).add(batch).list(parts)
               : request.add(""));
@@ -57,11 +57,11 @@ final class GtmReceiptNodes {
   }
 
   boolean exists(MumpsAgentProcess agent) {
-    return agent.ask(MumpsAgentRequest.of("fenced")).contains("1");
+    return agent.request(MumpsAgentRequest.of("fenced")).contains("1");
   }
 
   List<String> remove(MumpsAgentProcess agent) {
-    return agent.ask(MumpsAgentRequest.of("dismiss")).contains("1")
+    return agent.request(MumpsAgentRequest.of("dismiss")).contains("1")
         ? List.of("its nodes of ^twinbaseSync")
         : List.of();
   }

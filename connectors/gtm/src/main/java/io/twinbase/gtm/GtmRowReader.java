@@ -188,7 +188,7 @@ class GtmRowReader implements TableStore.Snapshot {
    * any data.
    */
   @Override
-  public final void weigh(
+  public final void measure(
       Table table, List<String> by, Collection<Key> values, ReadSizeLimiter limiter) {}
 
   @Override

@@ -44,7 +44,7 @@ final class GtmStore implements TableStore, ChangeImageSource, SchemaDiscoverabl
     this.settings = settings;
     this.views = views;
     agent = new MumpsAgentProcess(settings, views.encoding());
-    reader = new GtmRowReader(views, agent::ask);
+    reader = new GtmRowReader(views, agent::request);
     receipt = new GtmReceiptNodes(settings);
   }
 
@@ -84,7 +84,7 @@ final class GtmStore implements TableStore, ChangeImageSource, SchemaDiscoverabl
   @Override
   public Instant now() {
     return Instant.EPOCH.plus(
-        Long.parseLong(agent.ask(MumpsAgentRequest.of("now")).get(0)), ChronoUnit.MICROS);
+        Long.parseLong(agent.request(MumpsAgentRequest.of("now")).get(0)), ChronoUnit.MICROS);
   }
 
   @Override
@@ -95,7 +95,7 @@ final class GtmStore implements TableStore, ChangeImageSource, SchemaDiscoverabl
             .distinct()
             .toList();
     try {
-      agent.ask(MumpsAgentRequest.of("probe"));
+      agent.request(MumpsAgentRequest.of("probe"));
     } catch (StoreRefusedException e) {
       return List.of(
           Problem.setup(
@@ -237,7 +237,7 @@ final class GtmStore implements TableStore, ChangeImageSource, SchemaDiscoverabl
     List<GtmViewColumn.Computed> computed =
         view.columnsOf(columns).stream().flatMap(column -> column.computed().stream()).toList();
     Set<String> watched =
-        computed.isEmpty() ? Set.of() : GtmTriggerInstaller.watchedForKills(agent);
+        computed.isEmpty() ? Set.of() : GtmTriggerInstaller.globalsWithKillTriggers(agent);
     return Stream.concat(
             Stream.of(view.root()), computed.stream().flatMap(column -> column.reads().stream()))
         .map(GlobalNodePattern::global)
@@ -282,7 +282,7 @@ final class GtmStore implements TableStore, ChangeImageSource, SchemaDiscoverabl
     GtmTriggerInstaller none = new GtmTriggerInstaller(settings, agent, List.of());
     int installed = none.installed().size();
     none.install();
-    boolean hadLog = agent.ask(MumpsAgentRequest.of("forget")).contains("1");
+    boolean hadLog = agent.request(MumpsAgentRequest.of("forget")).contains("1");
     return Stream.concat(
             Stream.of(installed + " triggers").filter(unused -> installed > 0),
             Stream.of("its nodes of ^twinbaseLog").filter(unused -> hadLog))

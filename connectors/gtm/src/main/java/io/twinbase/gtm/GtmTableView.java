@@ -171,7 +171,7 @@ record GtmTableView(
                     shown(root(), subscripts),
                     "cannot be computed: "
                         + encoding.shown(GtmErrorClassifier.messageOf(result.substring(1))),
-                    column.blanks());
+                    column.invalidAsNull());
       }
       row.put(column.name(), value);
     }
@@ -188,11 +188,11 @@ record GtmTableView(
                     encoding.shown(raw),
                     source.get(),
                     "is not " + column.codec().description(),
-                    column.blanks()));
+                    column.invalidAsNull()));
   }
 
   /** Returns a node's name for use in messages. */
   String shown(GlobalNodePattern node, List<String> subscripts) {
-    return encoding.shown(node.spelled(index -> GlobalNodePattern.literal(subscripts.get(index))));
+    return encoding.shown(node.format(index -> GlobalNodePattern.literal(subscripts.get(index))));
   }
 }

@@ -34,7 +34,7 @@ final class GtmTriggerInstaller {
   }
 
   Set<String> installed() {
-    agent.ask(
+    agent.request(
         MumpsAgentRequest.of("triggers").add(ViewTriggerBuilder.prefix(settings.writer()) + "*"));
     return agent.strayOutput().stream()
         .map(LISTED::matcher)
@@ -44,8 +44,8 @@ final class GtmTriggerInstaller {
   }
 
   /** Returns the globals on which the application has triggers for a KILL or ZKILL. */
-  static Set<String> watchedForKills(MumpsAgentProcess agent) {
-    agent.ask(MumpsAgentRequest.of("triggers").add("*"));
+  static Set<String> globalsWithKillTriggers(MumpsAgentProcess agent) {
+    agent.request(MumpsAgentRequest.of("triggers").add("*"));
     return agent.strayOutput().stream()
         .filter(line -> !TWINBASE_TRIGGER.matcher(line).find())
         .map(KILL_TRIGGER::matcher)
@@ -87,10 +87,10 @@ final class GtmTriggerInstaller {
     List<String> invalidations =
         wanted.entrySet().stream()
             .filter(view -> !installed.containsAll(view.getValue().keySet()))
-            .map(view -> GtmTriggerLogEntry.DOUBT + view.getKey().tag())
+            .map(view -> GtmTriggerLogEntry.INVALIDATED + view.getKey().tag())
             .toList();
     try {
-      agent.ask(MumpsAgentRequest.of("install").list(plan).list(invalidations));
+      agent.request(MumpsAgentRequest.of("install").list(plan).list(invalidations));
     } catch (MumpsAgentProcess.RequestRefusedException | StoreRefusedException e) {
       throw Problem.setup(
           "Store "

@@ -19,7 +19,7 @@ record GtmTriggerLogEntry(long micros, char kind, String tag, List<String> words
   static final char UPDATED = 'U';
   static final char DELETED = 'D';
   static final char WIPED = 'W';
-  static final char DOUBT = '?';
+  static final char INVALIDATED = '?';
   static final char RECOMPUTED = 'R';
 
   /** An entry that reports no change. It is logged so that a position has an entry to refer to. */

@@ -72,7 +72,7 @@ final class GtmTriggerLogFeed implements ChangeFeed {
   private void startAtTheEnd() {
     reached =
         Long.parseLong(
-            own.ask(
+            own.request(
                     MumpsAgentRequest.of("install")
                         .list(List.of())
                         .list(List.of(GtmTriggerLogEntry.ANCHOR)))
@@ -88,7 +88,7 @@ final class GtmTriggerLogFeed implements ChangeFeed {
   private record Page(List<GtmTriggerLogEntry> entries, long end) {}
 
   private Page fetch() {
-    List<String> reply = own.ask(MumpsAgentRequest.of("entries").add(reached));
+    List<String> reply = own.request(MumpsAgentRequest.of("entries").add(reached));
     List<Optional<GtmTriggerLogEntry>> entries = new ArrayList<>();
     StringBuilder entry = new StringBuilder();
     for (String part : reply.subList(1, reply.size())) {
@@ -104,7 +104,7 @@ final class GtmTriggerLogFeed implements ChangeFeed {
   }
 
   @Override
-  public void pump(Consumer<FeedEvent> sink) {
+  public void awaitEvents(Consumer<FeedEvent> sink) {
     pacer.runRound(
         () -> {
           if (triggersCheckedAt.plus(TRIGGER_CHECK_INTERVAL).isBefore(Instant.now())) {
@@ -191,7 +191,7 @@ final class GtmTriggerLogFeed implements ChangeFeed {
 
   @Override
   public void acknowledge(String position) {
-    engine.ask(MumpsAgentRequest.of("prune").add(position.substring(0, position.indexOf(' '))));
+    engine.request(MumpsAgentRequest.of("prune").add(position.substring(0, position.indexOf(' '))));
   }
 
   @Override

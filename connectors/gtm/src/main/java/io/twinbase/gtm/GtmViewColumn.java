@@ -2,7 +2,7 @@ package io.twinbase.gtm;
 
 import static java.util.stream.Collectors.joining;
 
-import io.twinbase.core.RunTimes;
+import io.twinbase.core.RunSchedule;
 import io.twinbase.core.schema.Column;
 import java.util.List;
 import java.util.Optional;
@@ -11,14 +11,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * A column of a view.
  *
- * @param blanks whether a value that cannot be converted is treated as NULL
+ * @param invalidAsNull whether a value that cannot be converted is treated as NULL
  * @param references the view whose key this column holds, if the configuration declares one
  */
 record GtmViewColumn(
     String name,
     MumpsValueCodec codec,
     Source source,
-    boolean blanks,
+    boolean invalidAsNull,
     boolean unique,
     @Nullable String references) {
   /** The source of a column's values. */
@@ -74,7 +74,7 @@ record GtmViewColumn(
   record Computed(
       String code,
       List<GlobalNodePattern> reads,
-      @Nullable RunTimes schedule,
+      @Nullable RunSchedule schedule,
       @Nullable Boolean history)
       implements Source {}
 

@@ -28,7 +28,7 @@ final class GtmViewDiscoverer {
 
   private final MumpsAgentProcess agent;
   private final MumpsTextEncoding encoding;
-  private final Map<String, GtmViewProposal> proposals = new LinkedHashMap<>();
+  private final Map<String, GtmViewProposalBuilder> proposals = new LinkedHashMap<>();
   private final List<String> notes = new ArrayList<>();
 
   /**
@@ -47,7 +47,7 @@ final class GtmViewDiscoverer {
   }
 
   SchemaDiscoverable.Findings explore() {
-    for (String global : agent.ask(MumpsAgentRequest.of("globals"))) {
+    for (String global : agent.request(MumpsAgentRequest.of("globals"))) {
       if (global.matches(GlobalNodePattern.GLOBAL) && !global.matches("\\^(%|twinbase).*")) {
         explore(new GlobalNodePattern(global, List.of()), List.of(List.of()), null);
         if (proposals.values().stream()
@@ -58,8 +58,8 @@ final class GtmViewDiscoverer {
     }
     Map<String, Value> views = new LinkedHashMap<>();
     proposals.values().stream()
-        .filter(GtmViewProposal::hasRows)
-        .forEach(proposal -> views.put(proposal.name, proposal.written(notes)));
+        .filter(GtmViewProposalBuilder::hasRows)
+        .forEach(proposal -> views.put(proposal.name, proposal.toConfig(notes)));
     notes.add(
         0,
         "The views are a guess from the first and last "
@@ -80,7 +80,7 @@ final class GtmViewDiscoverer {
    * nodes belong to that view's rows.
    */
   private void explore(
-      GlobalNodePattern pattern, List<List<String>> nodes, @Nullable GtmViewProposal owner) {
+      GlobalNodePattern pattern, List<List<String>> nodes, @Nullable GtmViewProposalBuilder owner) {
     List<List<String>> parents = nodes.subList(0, Math.min(nodes.size(), MOST_PARENTS));
     List<Child> children = pattern.depth() < MAX_DEPTH ? children(pattern, parents) : List.of();
     Map<String, List<Child>> bySubscript =
@@ -91,8 +91,8 @@ final class GtmViewDiscoverer {
     List<Child> rows =
         children.stream().filter(child -> !labels.contains(child.subscript())).toList();
     if (!rows.isEmpty()) {
-      GtmViewProposal proposal =
-          new GtmViewProposal(
+      GtmViewProposalBuilder proposal =
+          new GtmViewProposalBuilder(
               name(pattern, owner),
               pattern,
               owner,
@@ -122,7 +122,7 @@ final class GtmViewDiscoverer {
             .add(SAMPLE_SIZE)
             .each(parents.stream().map(keys -> new MumpsAgentRequest().list(keys)).toList());
     List<Child> children = new ArrayList<>();
-    for (Iterator<String> reply = agent.ask(request).iterator(); reply.hasNext(); ) {
+    for (Iterator<String> reply = agent.request(request).iterator(); reply.hasNext(); ) {
       List<String> child = GtmRowReader.take(reply, 4);
       children.add(
           new Child(
@@ -185,10 +185,10 @@ final class GtmViewDiscoverer {
     return labels;
   }
 
-  private String name(GlobalNodePattern pattern, @Nullable GtmViewProposal owner) {
+  private String name(GlobalNodePattern pattern, @Nullable GtmViewProposalBuilder owner) {
     String stem =
-        (owner == null ? GtmViewProposal.word(pattern.global()) : owner.name)
-            + GtmViewProposal.words(pattern, owner == null ? 0 : owner.root.depth());
+        (owner == null ? GtmViewProposalBuilder.word(pattern.global()) : owner.name)
+            + GtmViewProposalBuilder.words(pattern, owner == null ? 0 : owner.root.depth());
     String wanted = owner != null && stem.equals(owner.name) ? stem + "_item" : stem;
     return Stream.iterate(wanted, taken -> taken + "_")
         .filter(name -> !proposals.containsKey(name))

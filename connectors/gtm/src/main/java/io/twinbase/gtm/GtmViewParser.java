@@ -100,7 +100,7 @@ final class GtmViewParser {
         + " "
         + column.codec().type()
         + column.codec().description()
-        + column.blanks()
+        + column.invalidAsNull()
         + column
             .computed()
             .map(computed -> computed.code() + computed.reads())
@@ -109,7 +109,7 @@ final class GtmViewParser {
 
   static GlobalNodePattern pattern(ConnectorSetting setting, MumpsTextEncoding encoding) {
     GlobalNodePattern pattern =
-        spelled(setting, () -> GlobalNodePattern.parse(setting.text(), encoding))
+        encodeSetting(setting, () -> GlobalNodePattern.parse(setting.text(), encoding))
             .orElseThrow(
                 () ->
                     setting.problem(
@@ -128,7 +128,7 @@ final class GtmViewParser {
    * Runs code that encodes a setting's text, and reports an encoding failure as a problem with that
    * setting.
    */
-  static <T> T spelled(ConnectorSetting setting, Supplier<T> encoding) {
+  static <T> T encodeSetting(ConnectorSetting setting, Supplier<T> encoding) {
     try {
       return encoding.get();
     } catch (ValueMismatchException e) {

@@ -47,7 +47,7 @@ final class GtmWriteTransaction extends GtmRowReader implements TableStore.Write
     super(
         views,
         request ->
-            agent.ask(
+            agent.request(
                 steps.isEmpty() ? request : MumpsAgentRequest.of("try").each(steps).add(request)));
     this.agent = agent;
     this.receipt = receipt;
@@ -198,7 +198,7 @@ final class GtmWriteTransaction extends GtmRowReader implements TableStore.Write
               .map(row -> row.key(index))
               .filter(value -> !value.hasNull())
               .collect(Collectors.toSet());
-      if (select(table.showing(index), index, values).size() > values.size()) {
+      if (select(table.withOnlyColumns(index), index, values).size() > values.size()) {
         throw new StoreRefusedException(
             StoreRefusedException.Kind.BLOCKED,
             "another row of " + view.name() + " has its " + String.join(", ", index));
@@ -220,7 +220,9 @@ final class GtmWriteTransaction extends GtmRowReader implements TableStore.Write
     }
     for (ForeignKey key : views.referencesTo(view.name())) {
       if (!select(
-              views.describe(key.table()).orElseThrow().showing(key.columns()), key.columns(), keys)
+              views.describe(key.table()).orElseThrow().withOnlyColumns(key.columns()),
+              key.columns(),
+              keys)
           .isEmpty()) {
         throw new StoreRefusedException(
             StoreRefusedException.Kind.BLOCKED, "a row of " + key.table() + " points at it");

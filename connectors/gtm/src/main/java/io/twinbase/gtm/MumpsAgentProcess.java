@@ -97,7 +97,7 @@ final class MumpsAgentProcess implements AutoCloseable {
    * @throws StoreRefusedException if a value, a lock or the application's trigger prevents the
    *     request
    */
-  List<String> ask(MumpsAgentRequest request) {
+  List<String> request(MumpsAgentRequest request) {
     StringBuilder lines = new StringBuilder("=" + request.all().size() + "\n");
     request.all().forEach(word -> append(word, lines));
     append(marker, lines);

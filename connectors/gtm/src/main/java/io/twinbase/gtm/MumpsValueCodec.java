@@ -96,7 +96,7 @@ record MumpsValueCodec(
                 .replaceFirst("^(-?)0\\.", "$1."));
   }
 
-  static MumpsValueCodec truth() {
+  static MumpsValueCodec bool() {
     return new MumpsValueCodec(
         new ColumnType.Truth(),
         "1 or 0",

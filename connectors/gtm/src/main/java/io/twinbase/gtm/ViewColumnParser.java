@@ -3,7 +3,7 @@ package io.twinbase.gtm;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.ConnectorSetting;
-import io.twinbase.core.RunTimes;
+import io.twinbase.core.RunSchedule;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -140,7 +140,7 @@ final class ViewColumnParser {
   }
 
   private String raw(ConnectorSetting setting) {
-    return GtmViewParser.spelled(setting, () -> formatParser.encoding().raw(setting.text()));
+    return GtmViewParser.encodeSetting(setting, () -> formatParser.encoding().raw(setting.text()));
   }
 
   private GtmViewColumn stored(ConnectorSetting column) {
@@ -216,7 +216,7 @@ final class ViewColumnParser {
                   .flatMap(list -> list.items().stream())
                   .map(this::read)
                   .toList();
-          RunTimes schedule = column.find("schedule").map(ConnectorSetting::timing).orElse(null);
+          RunSchedule schedule = column.find("schedule").map(ConnectorSetting::timing).orElse(null);
           if (schedule == null) {
             requireRefreshed(column, expression.text(), reads);
           }
@@ -282,7 +282,7 @@ final class ViewColumnParser {
                         found.group(1) == null
                             ? found.group()
                             : variable(expression, found.group(1))));
-    return GtmViewParser.spelled(expression, () -> formatParser.encoding().raw(code));
+    return GtmViewParser.encodeSetting(expression, () -> formatParser.encoding().raw(code));
   }
 
   private String variable(ConnectorSetting expression, String name) {

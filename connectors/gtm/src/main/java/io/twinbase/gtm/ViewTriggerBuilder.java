@@ -134,7 +134,7 @@ record ViewTriggerBuilder(String sync, GtmTableView view, @Nullable List<GtmView
             .map(target.variables()::indexOf)
             .takeWhile(place -> place >= 0)
             .toList();
-    String updated = target.spelled(index -> "s" + index);
+    String updated = target.format(index -> "s" + index);
     List<String> expressions = image.isEmpty() ? List.of() : expressions();
     List<String> lines = new ArrayList<>();
     lines.add(

@@ -102,7 +102,7 @@ final class HbaseConnection implements AutoCloseable {
                     option.group(1),
                     URLDecoder.decode(option.group(2).replace("+", "%2B"), UTF_8)));
     if (!configuration.getBoolean("hbase.client.netty.tls.enabled", false)) {
-      settings.requirePlainIsMeant("hbase.client.netty.tls.enabled=true");
+      settings.rejectIneffectiveTlsOptions("hbase.client.netty.tls.enabled=true");
     }
     try {
       connection = ConnectionFactory.createConnection(configuration);

@@ -63,7 +63,7 @@ final class HbaseDocumentCodec {
   }
 
   /** The row's document, or empty if the row has no cell in the family. */
-  Optional<DocumentStore.Found> documentOf(Result row) {
+  Optional<DocumentStore.ReadResult> documentOf(Result row) {
     Map<byte[], byte[]> cells = cellsOf(row);
     if (cells.isEmpty()) {
       return Optional.empty();
@@ -75,7 +75,7 @@ final class HbaseDocumentCodec {
     try {
       return Optional.of(
           new DocumentStore.Document(
-              DocumentStore.identified(
+              DocumentStore.withId(
                   dataset, keys.keyOf(row.getRow()), new Value.Struct(fieldsOf(cells))),
               null));
     } catch (ValueMismatchException e) {
@@ -146,7 +146,7 @@ final class HbaseDocumentCodec {
     byQualifier.values().stream()
         .filter(Column::nullable)
         .forEach(field -> result.putIfAbsent(field.name(), NULL));
-    return new Edit(cells, DocumentStore.identified(dataset, key, new Value.Struct(result)));
+    return new Edit(cells, DocumentStore.withId(dataset, key, new Value.Struct(result)));
   }
 
   private byte[] encode(String field, Value value) {

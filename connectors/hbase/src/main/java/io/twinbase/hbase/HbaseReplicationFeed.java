@@ -128,7 +128,7 @@ final class HbaseReplicationFeed implements ChangeFeed {
   }
 
   @Override
-  public void pump(Consumer<FeedEvent> sink) {
+  public void awaitEvents(Consumer<FeedEvent> sink) {
     pacer.runRound(
         () -> {
           if (lookedAt.plus(LOOK_EVERY).isBefore(Instant.now()) || pacer.isAwaited()) {

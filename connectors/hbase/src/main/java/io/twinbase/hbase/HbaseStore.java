@@ -87,7 +87,7 @@ final class HbaseStore implements DocumentStore, QueryableDocumentStore {
   }
 
   @Override
-  public void expect(Dataset dataset, List<Column> more) {
+  public void declareFields(Dataset dataset, List<Column> more) {
     fields.merge(
         dataset.name(),
         more,
@@ -250,7 +250,7 @@ final class HbaseStore implements DocumentStore, QueryableDocumentStore {
   }
 
   @Override
-  public Map<Key, Found> read(Dataset dataset, Collection<Key> keys) {
+  public Map<Key, ReadResult> read(Dataset dataset, Collection<Key> keys) {
     return tableReader(dataset).read(keys);
   }
 
@@ -276,7 +276,7 @@ final class HbaseStore implements DocumentStore, QueryableDocumentStore {
     HbaseWriteBuffer writeBuffer = new HbaseWriteBuffer(connection, form(dataset));
     return new Writes() {
       @Override
-      public Map<Key, Found> read(Collection<Key> keys) {
+      public Map<Key, ReadResult> read(Collection<Key> keys) {
         return writeBuffer.read(keys);
       }
 
@@ -312,7 +312,7 @@ final class HbaseStore implements DocumentStore, QueryableDocumentStore {
   }
 
   @Override
-  public Stream<Map.Entry<Key, Found>> find(Dataset dataset, DocumentQuery query) {
+  public Stream<Map.Entry<Key, ReadResult>> find(Dataset dataset, DocumentQuery query) {
     return tableReader(dataset).find(query);
   }
 

@@ -44,23 +44,25 @@ record HbaseTableReader(HbaseConnection connection, HbaseDocumentCodec form) {
     return rows;
   }
 
-  Map<Key, DocumentStore.Found> documents(Map<Key, Result> rows, ReadSizeLimiter limiter) {
-    Map<Key, DocumentStore.Found> found = new LinkedHashMap<>();
+  Map<Key, DocumentStore.ReadResult> documents(Map<Key, Result> rows, ReadSizeLimiter limiter) {
+    Map<Key, DocumentStore.ReadResult> readResult = new LinkedHashMap<>();
     rows.forEach(
         (key, row) -> {
           limiter.add(1, Result.getTotalSizeOfCells(row));
-          form.documentOf(row).ifPresent(document -> found.put(key, document));
+          form.documentOf(row).ifPresent(document -> readResult.put(key, document));
         });
-    return found;
+    return readResult;
   }
 
-  Map<Key, DocumentStore.Found> read(Collection<Key> keys) {
+  Map<Key, DocumentStore.ReadResult> read(Collection<Key> keys) {
     ReadSizeLimiter limiter = new ReadSizeLimiter(keys.size());
-    Map<Key, DocumentStore.Found> found = new LinkedHashMap<>();
+    Map<Key, DocumentStore.ReadResult> readResult = new LinkedHashMap<>();
     pages(List.copyOf(keys))
         .forEach(
-            page -> found.putAll(documents(get(page, get -> get.addFamily(form.family)), limiter)));
-    return found;
+            page ->
+                readResult.putAll(
+                    documents(get(page, get -> get.addFamily(form.family)), limiter)));
+    return readResult;
   }
 
   private static Stream<List<Key>> pages(List<Key> keys) {
@@ -91,7 +93,7 @@ record HbaseTableReader(HbaseConnection connection, HbaseDocumentCodec form) {
     }
   }
 
-  Stream<Map.Entry<Key, DocumentStore.Found>> find(DocumentQuery query) {
+  Stream<Map.Entry<Key, DocumentStore.ReadResult>> find(DocumentQuery query) {
     HbaseQueryPushdown pushdown = new HbaseQueryPushdown(form, query);
     List<Key> keys = query.keys();
     Stream<Result> rows =

@@ -35,7 +35,7 @@ final class HbaseWriteBuffer {
     this.form = form;
   }
 
-  Map<Key, DocumentStore.Found> read(Collection<Key> keys) {
+  Map<Key, DocumentStore.ReadResult> read(Collection<Key> keys) {
     Map<Key, Result> rows = new HbaseTableReader(connection, form).get(keys, get -> get);
     readAt = System.nanoTime();
     read.putAll(rows);

@@ -23,7 +23,7 @@ final class PeriodicScanFeed implements ChangeFeed {
   }
 
   @Override
-  public void pump(Consumer<FeedEvent> sink) {
+  public void awaitEvents(Consumer<FeedEvent> sink) {
     pacer.runRound(
         () -> {
           sink.accept(new FeedEvent.Position("rescans"));

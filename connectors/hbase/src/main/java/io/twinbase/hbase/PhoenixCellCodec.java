@@ -7,7 +7,7 @@ import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.TableBlueprint;
-import io.twinbase.core.schema.ValueCasts;
+import io.twinbase.core.schema.ValueCaster;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
@@ -100,7 +100,7 @@ record PhoenixCellCodec() implements HbaseCellCodec {
         yield out.putLong((bits ^ ((bits >> 63) | Long.MIN_VALUE)) + 1).array();
       }
       case DATE ->
-          out.putLong(ValueCasts.moment(value).orElseThrow().toEpochMilli() ^ Long.MIN_VALUE)
+          out.putLong(ValueCaster.moment(value).orElseThrow().toEpochMilli() ^ Long.MIN_VALUE)
               .array();
       case TIMESTAMP -> {
         Instant moment = ((Value.Time) value).value();
@@ -119,7 +119,7 @@ record PhoenixCellCodec() implements HbaseCellCodec {
       return new Value.Bytes(cell);
     }
     ByteBuffer in = ByteBuffer.wrap(cell);
-    return type.adopt(
+    return type.fitOrKeep(
         switch (kind) {
           case VARCHAR, VARBINARY -> TEXT.decode(cell, type);
           case INTEGER -> new Value.Int(in.getInt() ^ Integer.MIN_VALUE);

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.TableBlueprint;
-import io.twinbase.core.schema.ValueCasts;
+import io.twinbase.core.schema.ValueCaster;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
@@ -57,7 +57,7 @@ record TextCellCodec() implements HbaseCellCodec {
     try {
       return type instanceof ColumnType.Untyped
           ? guess(text)
-          : ValueCasts.to(type, new Value.Text(text));
+          : ValueCaster.to(type, new Value.Text(text));
     } catch (ValueMismatchException e) {
       return new Value.Text(text);
     }

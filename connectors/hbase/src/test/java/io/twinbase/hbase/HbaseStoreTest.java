@@ -155,7 +155,7 @@ class HbaseStoreTest extends DocumentStoreContract {
   private DocumentStore withItems() {
     DocumentStore store = open("w");
     store.create(ITEMS, List.of(), List.of());
-    store.expect(
+    store.declareFields(
         ITEMS,
         List.of(
             new Column("note", new ColumnType.Characters(9)),
@@ -382,7 +382,7 @@ class HbaseStoreTest extends DocumentStoreContract {
                 phoenix ? new PhoenixCellCodec() : new TextCellCodec(),
                 "d",
                 null));
-    store.expect(
+    store.declareFields(
         SEATS,
         List.of(
             new Column("note", new ColumnType.Characters(9)),
@@ -410,7 +410,7 @@ class HbaseStoreTest extends DocumentStoreContract {
             .toList());
     Function<DocumentQuery.Condition[], String> found =
         conditions -> {
-          try (Stream<Map.Entry<Key, DocumentStore.Found>> rows =
+          try (Stream<Map.Entry<Key, DocumentStore.ReadResult>> rows =
               queries.find(SEATS, new DocumentQuery(null, List.of(conditions), List.of("qty")))) {
             return rows.map(
                     row -> {

@@ -51,7 +51,7 @@ final class HttpsFeed implements ChangeFeed {
   }
 
   @Override
-  public void pump(Consumer<FeedEvent> sink) {
+  public void awaitEvents(Consumer<FeedEvent> sink) {
     pacer.runRound(
         () -> {
           if (unannounced != null) {

@@ -168,7 +168,7 @@ final class HttpsStore implements AuthoritativeStore {
                         "after",
                         last == null ? NULL : dataset.idOf(last),
                         "limit",
-                        new Value.Int(Math.min(limit, WireCodec.MOST_IDS))),
+                        new Value.Int(Math.min(limit, WireCodec.MAX_IDS))),
                     reply -> reply.list("ids").stream().map(dataset::keyOf).toList())));
   }
 
@@ -178,23 +178,24 @@ final class HttpsStore implements AuthoritativeStore {
   }
 
   @Override
-  public Map<Key, Found> read(Dataset dataset, Collection<Key> keys) {
+  public Map<Key, ReadResult> read(Dataset dataset, Collection<Key> keys) {
     List<Value> ids = keys.stream().map(dataset::idOf).toList();
-    Map<Key, Found> found = new LinkedHashMap<>();
-    for (int start = 0; start < ids.size(); start += WireCodec.MOST_IDS) {
+    Map<Key, ReadResult> readResult = new LinkedHashMap<>();
+    for (int start = 0; start < ids.size(); start += WireCodec.MAX_IDS) {
       call(
               "read",
               dataset,
               Map.of(
                   "ids",
                   new Value.Array(
-                      ids.subList(start, Math.min(ids.size(), start + WireCodec.MOST_IDS)))),
+                      ids.subList(start, Math.min(ids.size(), start + WireCodec.MAX_IDS)))),
               reply -> reply.list("records").stream().map(WireMessage::of).toList())
           .forEach(
               record ->
-                  found.put(dataset.keyOf(record.value(ID)), new Document(record.object(), null)));
+                  readResult.put(
+                      dataset.keyOf(record.value(ID)), new Document(record.object(), null)));
     }
-    return found;
+    return readResult;
   }
 
   @Override

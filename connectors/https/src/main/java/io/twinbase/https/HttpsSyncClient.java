@@ -105,10 +105,13 @@ final class HttpsSyncClient {
    */
   <T> T call(String name, Map<String, Value> request, Function<WireMessage, T> reading) {
     byte[] body = WireCodec.print(new Value.Struct(request)).getBytes(UTF_8);
-    if (body.length > WireCodec.MOST_BYTES) {
+    if (body.length > WireCodec.MAX_REQUEST_BYTES) {
       throw new StoreRefusedException(
           StoreRefusedException.Kind.MISFIT,
-          "its write has " + body.length + " bytes, and the server takes " + WireCodec.MOST_BYTES);
+          "its write has "
+              + body.length
+              + " bytes, and the server takes "
+              + WireCodec.MAX_REQUEST_BYTES);
     }
     HttpResponse<byte[]> response =
         send(
@@ -177,7 +180,7 @@ final class HttpsSyncClient {
         Thread.currentThread().interrupt();
       }
       throw PemTlsLoader.whyDistrusted(e)
-          .map(why -> settings.distrust(why, AUTHORITY, e))
+          .map(why -> settings.untrustedCertificate(why, AUTHORITY, e))
           .orElseGet(
               () ->
                   Problem.unreachable(

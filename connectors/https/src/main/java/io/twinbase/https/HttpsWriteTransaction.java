@@ -26,15 +26,15 @@ import java.util.stream.Stream;
 final class HttpsWriteTransaction implements DocumentStore.Writes {
   private final Dataset dataset;
   private final List<String> counters;
-  private final Function<Collection<Key>, Map<Key, DocumentStore.Found>> reader;
+  private final Function<Collection<Key>, Map<Key, DocumentStore.ReadResult>> reader;
   private final BiConsumer<Value, BatchReceipt> sender;
-  private final Map<Key, DocumentStore.Found> found = new HashMap<>();
+  private final Map<Key, DocumentStore.ReadResult> readResult = new HashMap<>();
   private final Map<Key, Value> writes = new LinkedHashMap<>();
 
   HttpsWriteTransaction(
       Dataset dataset,
       List<String> counters,
-      Function<Collection<Key>, Map<Key, DocumentStore.Found>> reader,
+      Function<Collection<Key>, Map<Key, DocumentStore.ReadResult>> reader,
       BiConsumer<Value, BatchReceipt> sender) {
     this.dataset = dataset;
     this.counters = counters;
@@ -43,9 +43,9 @@ final class HttpsWriteTransaction implements DocumentStore.Writes {
   }
 
   @Override
-  public Map<Key, DocumentStore.Found> read(Collection<Key> keys) {
-    Map<Key, DocumentStore.Found> read = reader.apply(keys);
-    found.putAll(read);
+  public Map<Key, DocumentStore.ReadResult> read(Collection<Key> keys) {
+    Map<Key, DocumentStore.ReadResult> read = reader.apply(keys);
+    readResult.putAll(read);
     return read;
   }
 
@@ -53,10 +53,10 @@ final class HttpsWriteTransaction implements DocumentStore.Writes {
   public Value.Struct put(Key key, Value.Struct body) {
     writes.put(
         key,
-        found.get(key) instanceof DocumentStore.Document old
+        readResult.get(key) instanceof DocumentStore.Document old
             ? update(key, fieldsOf(old.body()), fieldsOf(body))
             : write("insert", key, Map.of("set", fieldsOf(body))));
-    return DocumentStore.identified(dataset, key, body);
+    return DocumentStore.withId(dataset, key, body);
   }
 
   /**
@@ -98,7 +98,7 @@ final class HttpsWriteTransaction implements DocumentStore.Writes {
             key,
             Map.of(
                 "expect",
-                fieldsOf(((DocumentStore.Document) requireNonNull(found.get(key))).body()))));
+                fieldsOf(((DocumentStore.Document) requireNonNull(readResult.get(key))).body()))));
   }
 
   private Value write(String action, Key key, Map<String, Map<String, Value>> parts) {

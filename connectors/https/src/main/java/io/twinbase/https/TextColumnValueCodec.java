@@ -54,7 +54,7 @@ final class TextColumnValueCodec implements DocumentValueCodec {
       return WireCodec.asDecimal(value);
     }
     return value instanceof Value.Text && replaced instanceof Value.Time
-        ? new ColumnType.Timestamp(9).adopt(value)
+        ? new ColumnType.Timestamp(9).fitOrKeep(value)
         : value;
   }
 }

@@ -65,7 +65,8 @@ record DdlBuilder(SqlStoreDialect dialect) {
             || table.foreignKeys().stream().anyMatch(key -> key.columns().contains(column.name()));
     int width =
         Stream.concat(
-                table.unique().stream(), dialect.indexesWhole() ? indexes.stream() : Stream.empty())
+                table.unique().stream(),
+                dialect.limitsAllIndexedColumns() ? indexes.stream() : Stream.empty())
             .filter(index -> index.contains(column.name()))
             .mapToInt(List::size)
             .max()
@@ -79,7 +80,7 @@ record DdlBuilder(SqlStoreDialect dialect) {
         + (inKey || width == 0
             ? dialect.declare(column.type(), inKey)
             : dialect.declareUnique(column.type(), width))
-        + (column.automatic() ? dialect.automatic() : "")
+        + (column.automatic() ? dialect.autoIncrementClause() : "")
         + (inKey || !(column.nullable() || mayBeEmptied) ? " NOT NULL" : " NULL")
         + dialect.check(column);
   }
@@ -95,7 +96,7 @@ record DdlBuilder(SqlStoreDialect dialect) {
         + " ON "
         + name
         + columns.stream()
-            .map(column -> dialect.indexing(table.column(column), columns.size()))
+            .map(column -> dialect.indexExpression(table.column(column), columns.size()))
             .collect(joining(", ", " (", ")"));
   }
 
@@ -103,7 +104,7 @@ record DdlBuilder(SqlStoreDialect dialect) {
     return "ALTER TABLE "
         + dialect.table(table)
         + " "
-        + dialect.adding()
+        + dialect.addColumnClause()
         + " "
         + dialect.quote(column.name())
         + " "

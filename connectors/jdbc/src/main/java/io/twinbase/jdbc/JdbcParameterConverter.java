@@ -59,7 +59,7 @@ public record JdbcParameterConverter(SqlStoreDialect dialect) {
     if (value instanceof Value.Verbatim verbatim) {
       return of(verbatim.held(), column.withType(dialect.verbatimType(column)));
     }
-    Value held = column.type().adopt(value);
+    Value held = column.type().fitOrKeep(value);
     if (held == NULL) {
       // A record does not distinguish SQL NULL from JSON null. In a NOT NULL column, only JSON null
       // can be meant.

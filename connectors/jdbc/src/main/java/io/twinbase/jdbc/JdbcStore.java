@@ -43,7 +43,7 @@ public abstract class JdbcStore implements TableStore {
    * How long a server keeps a write transaction open, with its locks, after the connection has gone
    * silent.
    */
-  public static final Duration ABANDONED = Duration.ofSeconds(30);
+  public static final Duration IDLE_TRANSACTION_TIMEOUT = Duration.ofSeconds(30);
 
   public static final Table RECEIPTS = SqlReceiptRow.TABLE;
 
@@ -240,7 +240,7 @@ public abstract class JdbcStore implements TableStore {
       return BatchReceipt.NONE;
     }
     define(RECEIPTS.name(), receiptsCreation());
-    Instant deadline = Instant.now().plus(ABANDONED).plusSeconds(5);
+    Instant deadline = Instant.now().plus(IDLE_TRANSACTION_TIMEOUT).plusSeconds(5);
     while (true) {
       try (JdbcTransaction transaction = writing()) {
         BatchReceipt last = receipt.raiseEpoch(sql());

@@ -85,7 +85,8 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
   }
 
   @Override
-  public void weigh(Table table, List<String> by, Collection<Key> values, ReadSizeLimiter limiter) {
+  public void measure(
+      Table table, List<String> by, Collection<Key> values, ReadSizeLimiter limiter) {
     rowAccessor.measureSize(table, by, values, limiter);
   }
 
@@ -208,7 +209,7 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
   @Override
   public BatchReceipt commit(long batch, byte[] body) {
     reportInserts();
-    receipt.stamp(sql, batch, body);
+    receipt.write(sql, batch, body);
     hooks.committing(sql, batch);
     // Deferred triggers run here.
     write(this::finish);
@@ -225,6 +226,6 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
     if (!finished) {
       sql.rollback();
     }
-    after.forEach(sql::attempt);
+    after.forEach(sql::executeQuietly);
   }
 }

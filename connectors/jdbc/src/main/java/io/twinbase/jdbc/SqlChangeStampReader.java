@@ -81,7 +81,7 @@ public class SqlChangeStampReader implements ChangeStampReader {
             .map(
                 value ->
                     LocalTimeConverter.toLocal(
-                        column(table).type(), column(table).type().adopt(value)))
+                        column(table).type(), column(table).type().fitOrKeep(value)))
             .map(value -> dialect.parameter(value, column(table)))
             .toList());
   }
@@ -93,7 +93,7 @@ public class SqlChangeStampReader implements ChangeStampReader {
         between(
             table,
             Stream.concat(table.key().stream(), Stream.of(column(table)))
-                .map(dialect::selecting)
+                .map(dialect::selectExpression)
                 .collect(joining(", ")),
             "",
             lowered(table, floor),
@@ -125,7 +125,7 @@ public class SqlChangeStampReader implements ChangeStampReader {
   @Override
   public final Value highest(Dataset table, Value ceiling) {
     Column column = column(table);
-    ParameterizedSql select = between(table, dialect.selecting(column), "", NULL, ceiling);
+    ParameterizedSql select = between(table, dialect.selectExpression(column), "", NULL, ceiling);
     return sql
         .query(
             dialect.first(1, select.text() + " ORDER BY " + dialect.quote(column.name()) + " DESC"),

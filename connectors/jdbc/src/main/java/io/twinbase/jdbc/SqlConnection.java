@@ -186,7 +186,7 @@ public final class SqlConnection implements AutoCloseable {
 
   /** Begins a transaction, and runs the dialect's opening statements. */
   public void begin(List<String> statements) {
-    if (!dialect.opensInSql()) {
+    if (!dialect.beginsTransactionInSql()) {
       try {
         connection.setAutoCommit(false);
         opened = true;
@@ -214,8 +214,8 @@ public final class SqlConnection implements AutoCloseable {
   /** Ends the open transaction, if the store has not ended it already. */
   public void rollback() {
     queued = "";
-    if (dialect.opensInSql()) {
-      attempt("ROLLBACK");
+    if (dialect.beginsTransactionInSql()) {
+      executeQuietly("ROLLBACK");
     } else if (opened) {
       try {
         connection.rollback();
@@ -236,7 +236,7 @@ public final class SqlConnection implements AutoCloseable {
   }
 
   /** Runs a cleanup statement and ignores failure, because a broken connection needs no cleanup. */
-  public void attempt(String sql) {
+  public void executeQuietly(String sql) {
     try (Statement statement = connection.createStatement()) {
       statement.execute(sql);
     } catch (SQLException alreadyOver) {
@@ -256,12 +256,12 @@ public final class SqlConnection implements AutoCloseable {
 
   /** Code that uses the JDBC connection directly. */
   public interface ConnectionCallback<T> {
-    T ask(Connection connection) throws SQLException;
+    T call(Connection connection) throws SQLException;
   }
 
   public <T> T withConnection(ConnectionCallback<T> callback) {
     try {
-      return callback.ask(flushed());
+      return callback.call(flushed());
     } catch (SQLException e) {
       throw dialect.translate(e);
     }

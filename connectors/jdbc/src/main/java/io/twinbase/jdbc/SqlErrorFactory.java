@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.sql.SQLException;
 
 /** Builds the exception for a SQL error, so that all SQL stores word their errors alike. */
-public record SqlErrorFactory(StoreSettings settings, SQLException error, String said) {
+public record SqlErrorFactory(StoreSettings settings, SQLException error, String message) {
   public StoreRefusedException busy() {
     return new StoreRefusedException(
         StoreRefusedException.Kind.BUSY, "another transaction holds its lock");
@@ -25,7 +25,7 @@ public record SqlErrorFactory(StoreSettings settings, SQLException error, String
 
   private String withoutValues() {
     return settings.withoutValues(
-        said,
+        message,
         "error "
             + error.getErrorCode()
             + ", "
@@ -45,7 +45,8 @@ public record SqlErrorFactory(StoreSettings settings, SQLException error, String
   }
 
   public Problem setup(String what, String fix) {
-    return Problem.setup("Store " + settings.name() + " " + what + ": " + said + ".", fix, error);
+    return Problem.setup(
+        "Store " + settings.name() + " " + what + ": " + message + ".", fix, error);
   }
 
   /**
@@ -62,11 +63,11 @@ public record SqlErrorFactory(StoreSettings settings, SQLException error, String
     return String.valueOf(error.getSQLState()).startsWith("08")
             || error.getCause() instanceof IOException
         ? Problem.unreachable(
-            store + " cannot be reached: " + said + ".",
+            store + " cannot be reached: " + message + ".",
             "Check that the server is running, and the host and port in its URL.",
             error)
         : Problem.unreachable(
-            store + " failed: " + (isAboutValues() ? withoutValues() : said) + ".",
+            store + " failed: " + (isAboutValues() ? withoutValues() : message) + ".",
             "Run 'twinbase check', and see the server's error log.",
             error);
   }

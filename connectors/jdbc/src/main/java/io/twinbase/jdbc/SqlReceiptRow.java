@@ -72,7 +72,7 @@ final class SqlReceiptRow {
    * Writes the receipt in the open transaction. It throws if the row's epoch or batch number
    * differs from what this writer last saw.
    */
-  void stamp(SqlConnection sql, long batch, byte[] body) {
+  void write(SqlConnection sql, long batch, byte[] body) {
     if (settings.options().keepsReceipts()
         && sql.update(
                 "UPDATE "

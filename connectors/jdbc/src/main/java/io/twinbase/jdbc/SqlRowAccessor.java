@@ -80,7 +80,7 @@ public final class SqlRowAccessor {
     Collection<Key> present =
         DenseKeyRange.of(table, by, values).isEmpty()
             ? values
-            : select(table.showing(by), by, values).stream()
+            : select(table.withOnlyColumns(by), by, values).stream()
                 .map(row -> row.key(by))
                 .distinct()
                 .toList();
@@ -88,7 +88,7 @@ public final class SqlRowAccessor {
         table,
         among(table, by, present),
         (selectFrom, where) ->
-            dialect.locking(selectFrom, where, table.isKey(by) && table.hasPrimaryKey()));
+            dialect.selectForUpdate(selectFrom, where, table.isKey(by) && table.hasPrimaryKey()));
   }
 
   Set<Key> lockedByOthers(Table table, Collection<Key> keys) {
@@ -98,7 +98,7 @@ public final class SqlRowAccessor {
       return Set.of();
     }
     Set<Key> skipped = new HashSet<>(keys);
-    select(table.showing(List.of()), among(table, table.key(), keys), skipping)
+    select(table.withOnlyColumns(List.of()), among(table, table.key(), keys), skipping)
         .forEach(row -> skipped.remove(row.key(table.key())));
     return skipped;
   }
@@ -211,7 +211,7 @@ public final class SqlRowAccessor {
 
   private List<Key> realKeysAfter(Table table, @Nullable Key after, int limit) {
     List<Column> key = table.dataset().key();
-    List<String> sorted = key.stream().map(dialect::sorting).toList();
+    List<String> sorted = key.stream().map(dialect::sortExpression).toList();
     List<String> conditions =
         new ArrayList<>(
             table.key().stream().map(column -> dialect.quote(column) + " IS NOT NULL").toList());
@@ -339,7 +339,7 @@ public final class SqlRowAccessor {
       for (List<Row> chunk : chunks(run, fitting(ROWS_PER_UPDATE, bound.size()))) {
         List<List<Object>> cells = chunks(asParameters.ofRows(table, bound, chunk), bound.size());
         (distinct && chunk.size() > 1
-                ? dialect.updating(table, set, cells)
+                ? dialect.multiRowUpdate(table, set, cells)
                 : Optional.<ParameterizedSql>empty())
             .ifPresentOrElse(
                 all -> sql.update(all.text(), all.parameters()),
@@ -369,7 +369,9 @@ public final class SqlRowAccessor {
   }
 
   private String selectFrom(Table table, List<Column> columns) {
-    return columns.stream().map(dialect::selecting).collect(joining(", ", "SELECT ", " FROM "))
+    return columns.stream()
+            .map(dialect::selectExpression)
+            .collect(joining(", ", "SELECT ", " FROM "))
         + dialect.table(table.name());
   }
 
@@ -399,7 +401,7 @@ public final class SqlRowAccessor {
    * Returns how many tuples of {@code width} parameters fit in one statement, up to {@code most}.
    */
   private int fitting(int most, int width) {
-    return Math.max(1, Math.min(most, dialect.mostParameters() / width));
+    return Math.max(1, Math.min(most, dialect.maxParameters() / width));
   }
 
   /**

@@ -60,7 +60,7 @@ public interface SqlStoreDialect {
   }
 
   /** The maximum number of parameters in one statement. */
-  default int mostParameters() {
+  default int maxParameters() {
     return 10_000;
   }
 
@@ -96,7 +96,7 @@ public interface SqlStoreDialect {
    * Returns a single statement that updates several rows, if the store supports that. Each row
    * holds the values to set, followed by its key.
    */
-  default Optional<ParameterizedSql> updating(
+  default Optional<ParameterizedSql> multiRowUpdate(
       Table table, List<String> set, List<List<Object>> rows) {
     return Optional.empty();
   }
@@ -107,7 +107,7 @@ public interface SqlStoreDialect {
   }
 
   /** The expression that selects a column without loss. */
-  default String selecting(Column column) {
+  default String selectExpression(Column column) {
     return quote(column.name());
   }
 
@@ -115,7 +115,7 @@ public interface SqlStoreDialect {
    * Returns an expression that sorts a key column in the order in which the column compares with a
    * parameter.
    */
-  default String sorting(Column column) {
+  default String sortExpression(Column column) {
     return quote(column.name());
   }
 
@@ -146,7 +146,7 @@ public interface SqlStoreDialect {
   /**
    * Whether a timestamp column holds absolute instants, so that {@code time_zone} does not apply.
    */
-  default boolean holdsMoments(Column column) {
+  default boolean holdsInstants(Column column) {
     return false;
   }
 
@@ -169,7 +169,7 @@ public interface SqlStoreDialect {
    * Whether the statements of {@link #beginWrites} and {@link #beginSnapshot} open the transaction.
    * If not, it is opened by turning off the driver's auto-commit.
    */
-  default boolean opensInSql() {
+  default boolean beginsTransactionInSql() {
     return true;
   }
 
@@ -195,9 +195,9 @@ public interface SqlStoreDialect {
    * Returns a select that locks its rows. {@code byKey} is true if the condition is on the primary
    * key.
    */
-  String locking(String selectFrom, String where, boolean byKey);
+  String selectForUpdate(String selectFrom, String where, boolean byKey);
 
-  /** Like {@link #locking}, with {@code SKIP LOCKED}. Empty if the server lacks that. */
+  /** Like {@link #selectForUpdate}, with {@code SKIP LOCKED}. Empty if the server lacks that. */
   default Optional<BinaryOperator<String>> skippingLocked(SqlConnection sql, boolean byKey) {
     return Optional.empty();
   }
@@ -224,7 +224,7 @@ public interface SqlStoreDialect {
   String declare(ColumnType type, boolean inKey);
 
   /** Returns the clause that follows the type of an integer key that the store generates. */
-  String automatic();
+  String autoIncrementClause();
 
   /** Like {@link #declare}, for a column of a unique index of {@code width} columns. */
   default String declareUnique(ColumnType type, int width) {
@@ -232,12 +232,12 @@ public interface SqlStoreDialect {
   }
 
   /** Whether every index, and not only a unique index, limits the length of its columns. */
-  default boolean indexesWhole() {
+  default boolean limitsAllIndexedColumns() {
     return false;
   }
 
   /** Returns the SQL for a column in the definition of a non-unique index. */
-  default String indexing(Column column, int width) {
+  default String indexExpression(Column column, int width) {
     return quote(column.name());
   }
 
@@ -254,7 +254,7 @@ public interface SqlStoreDialect {
       SqlConnection.RowReader<T> reader) {
     return sql.query(
         insert.text()
-            + wanted.stream().map(this::selecting).collect(joining(", ", " RETURNING ", "")),
+            + wanted.stream().map(this::selectExpression).collect(joining(", ", " RETURNING ", "")),
         insert.parameters(),
         reader);
   }
@@ -275,7 +275,7 @@ public interface SqlStoreDialect {
   }
 
   /** Returns the keywords that add a column in {@code ALTER TABLE}. */
-  default String adding() {
+  default String addColumnClause() {
     return "ADD COLUMN";
   }
 

@@ -61,7 +61,7 @@ public final class SqlValueConverter {
    * @throws ValueMismatchException for JSON that is ambiguous or exceeds the limits
    */
   public static Value ofText(String text, ColumnType type) {
-    return type.adopt(
+    return type.fitOrKeep(
         type instanceof ColumnType.JsonTree
             ? Json.parse(text.getBytes(UTF_8))
             : new Value.Text(text));
@@ -71,7 +71,7 @@ public final class SqlValueConverter {
   public static Value ofNumber(String text, ColumnType type) {
     boolean fitsALong =
         type instanceof ColumnType.Whole && text.length() < 19 && text.indexOf('.') < 0;
-    return type.adopt(
+    return type.fitOrKeep(
         fitsALong ? new Value.Int(Long.parseLong(text)) : new Value.Decimal(new BigDecimal(text)));
   }
 }

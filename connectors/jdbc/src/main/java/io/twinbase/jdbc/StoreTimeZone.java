@@ -55,7 +55,7 @@ public final class StoreTimeZone {
 
   /** Returns the column with the zone added to its type, if the column holds local times. */
   Column apply(Column column) {
-    return zone.equals(ZoneOffset.UTC) || dialect.holdsMoments(column)
+    return zone.equals(ZoneOffset.UTC) || dialect.holdsInstants(column)
         ? column
         : column.withType(LocalTimeConverter.inZone(column.type(), zone));
   }

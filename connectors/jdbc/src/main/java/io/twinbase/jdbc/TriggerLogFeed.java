@@ -129,7 +129,7 @@ final class TriggerLogFeed implements ChangeFeed {
   }
 
   @Override
-  public void pump(Consumer<FeedEvent> sink) {
+  public void awaitEvents(Consumer<FeedEvent> sink) {
     pacer.runRound(
         () -> {
           if ((pacer.isAwaited()

@@ -92,7 +92,7 @@ public abstract class TriggerLogInstaller {
    * Returns the statements that drop objects that only removed triggers used. {@code staying} names
    * the triggers that remain.
    */
-  protected List<String> leftovers(Set<String> staying) {
+  protected List<String> cleanupStatements(Set<String> staying) {
     return List.of();
   }
 
@@ -151,7 +151,7 @@ public abstract class TriggerLogInstaller {
     return Stream.of(
             tables.isEmpty() || exists() ? List.<String>of() : creation(),
             stale.stream().flatMap(trigger -> removal(trigger).stream()).toList(),
-            leftovers(staying),
+            cleanupStatements(staying),
             creations)
         .flatMap(List::stream)
         .toList();

@@ -165,7 +165,7 @@ final class ChangeStreamFeed implements ChangeFeed {
   }
 
   @Override
-  public void pump(Consumer<FeedEvent> sink) {
+  public void awaitEvents(Consumer<FeedEvent> sink) {
     try {
       next(sink);
     } catch (MongoException | IllegalStateException e) {

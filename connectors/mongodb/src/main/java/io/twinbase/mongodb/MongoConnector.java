@@ -28,7 +28,7 @@ import javax.net.ssl.SSLContext;
 /** The connector for {@code mongodb://} and {@code mongodb+srv://} URLs. */
 public final class MongoConnector implements Connector {
   // MongoDB's shell and other drivers accept these options, but the Java driver ignores them.
-  static final String AUTHORITY = "tlsCAFile";
+  static final String CA_OPTION = "tlsCAFile";
   static final String IDENTITY = "tlsCertificateKeyFile";
 
   /** For {@link java.util.ServiceLoader}. */
@@ -41,7 +41,7 @@ public final class MongoConnector implements Connector {
 
   @Override
   public Store open(StoreSettings settings) {
-    Map<String, Path> files = settings.files(AUTHORITY, IDENTITY);
+    Map<String, Path> files = settings.files(CA_OPTION, IDENTITY);
     ConnectionString url = parse(settings);
     MongoUrlOptionChecker.requireEffective(settings);
     MongoClientSettings client =
@@ -64,7 +64,7 @@ public final class MongoConnector implements Connector {
             .writeConcern(majority(url))
             .build();
     if (!client.getSslSettings().isEnabled()) {
-      settings.requirePlainIsMeant(MongoUrlOptionChecker.SECURE);
+      settings.rejectIneffectiveTlsOptions(MongoUrlOptionChecker.SECURE);
     }
     MongoClient connected = MongoClients.create(client);
     MongoStore store = new MongoStore(settings, connected, requireNonNull(url.getDatabase()));
@@ -77,7 +77,7 @@ public final class MongoConnector implements Connector {
           connected.getClusterDescription().getServerDescriptions().stream()
               .flatMap(server -> PemTlsLoader.whyDistrusted(server.getException()).stream())
               .findFirst()
-              .map(why -> settings.distrust(why, AUTHORITY, e))
+              .map(why -> settings.untrustedCertificate(why, CA_OPTION, e))
               .orElse(e);
       store.close();
       throw problem;
@@ -102,7 +102,7 @@ public final class MongoConnector implements Connector {
     Path identity = files.get(IDENTITY);
     return PemTlsLoader.context(
         identity == null ? null : new PemTlsLoader.Identity(identity, identity),
-        files.get(AUTHORITY));
+        files.get(CA_OPTION));
   }
 
   private static ConnectionString parse(StoreSettings settings) {

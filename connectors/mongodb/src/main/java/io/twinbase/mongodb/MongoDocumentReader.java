@@ -44,18 +44,18 @@ final class MongoDocumentReader {
   /** Returns the body as BSON. A body without an ID gets the ID for the key. */
   static BsonDocument identified(Dataset dataset, Key key, Value.Struct body) {
     Map<String, Value> fields =
-        new LinkedHashMap<>(DocumentStore.identified(dataset, key, body).fields());
+        new LinkedHashMap<>(DocumentStore.withId(dataset, key, body).fields());
     fields.computeIfPresent(DocumentStore.ID, (name, id) -> LosslessBsonKeyCodec.encode(id));
     return BsonValueCodec.write(new Value.Struct(fields)).asDocument();
   }
 
-  static Map<Key, DocumentStore.Found> read(
+  static Map<Key, DocumentStore.ReadResult> read(
       Dataset dataset, Collection<Key> keys, Function<Bson, FindIterable<RawBsonDocument>> find) {
     return read(dataset, keys, find, (key, stored) -> {});
   }
 
   /** Reads documents, and also passes each one to {@code asStored} in the server's own bytes. */
-  static Map<Key, DocumentStore.Found> read(
+  static Map<Key, DocumentStore.ReadResult> read(
       Dataset dataset,
       Collection<Key> keys,
       Function<Bson, FindIterable<RawBsonDocument>> find,
@@ -68,7 +68,7 @@ final class MongoDocumentReader {
         // No document can have this ID, so the key reads as absent.
       }
     }
-    Map<Key, DocumentStore.Found> found = new LinkedHashMap<>();
+    Map<Key, DocumentStore.ReadResult> readResult = new LinkedHashMap<>();
     ReadSizeLimiter limiter = new ReadSizeLimiter(keys.size());
     try (MongoCursor<RawBsonDocument> cursor =
         find.apply(Filters.in(DocumentStore.ID, ids)).batchSize(ids.size() + 1).cursor()) {
@@ -78,11 +78,11 @@ final class MongoDocumentReader {
         BsonDocument document = raw.decode(new BsonDocumentCodec());
         Key key = keyOf(dataset, document);
         asStored.accept(key, raw);
-        found.put(key, new DocumentStore.Document(BsonValueCodec.struct(document), null));
+        readResult.put(key, new DocumentStore.Document(BsonValueCodec.struct(document), null));
       }
     }
     // With a collation, the server may also match IDs that differ from the requested keys.
-    found.keySet().retainAll(new HashSet<>(keys));
-    return found;
+    readResult.keySet().retainAll(new HashSet<>(keys));
+    return readResult;
   }
 }

@@ -55,7 +55,7 @@ record MongoQueryExecutor(
 
   private static final int BATCH_SIZE = 1000;
 
-  Stream<Map.Entry<Key, DocumentStore.Found>> find(Dataset dataset, DocumentQuery query) {
+  Stream<Map.Entry<Key, DocumentStore.ReadResult>> find(Dataset dataset, DocumentQuery query) {
     List<Bson> filters = new ArrayList<>();
     Optional.ofNullable(query.keys())
         .ifPresent(
@@ -99,7 +99,7 @@ record MongoQueryExecutor(
         .map(Optional::orElseThrow)
         .map(
             document ->
-                Map.<Key, DocumentStore.Found>entry(
+                Map.<Key, DocumentStore.ReadResult>entry(
                     MongoDocumentReader.keyOf(dataset, document),
                     new DocumentStore.Document(BsonValueCodec.struct(document), null)))
         .onClose(cursor::close);
@@ -239,7 +239,7 @@ record MongoQueryExecutor(
               .between(
                   MongoUpdatePlanner.encode(BsonValueCodec.write(before).asDocument()),
                   MongoUpdatePlanner.encode(document))
-              .orElseGet(updates::nothing);
+              .orElseGet(updates::noOpUpdate);
     } catch (ValueMismatchException e) {
       throw new StoreRefusedException(e);
     }

@@ -120,7 +120,7 @@ final class MongoReceiptSession {
     return new BatchReceipt(committedBatch, receipt.getBinary("body").getData());
   }
 
-  /** Commits the open transaction, in which {@link #stamp} has written the receipt. */
+  /** Commits the open transaction, in which {@link #writeReceipt} has written the receipt. */
   BatchReceipt commit(BatchReceipt stamped) {
     session.commitTransaction();
     committedBatch = stamped.batch();
@@ -128,7 +128,7 @@ final class MongoReceiptSession {
   }
 
   /** Writes the receipt in the open transaction. */
-  BatchReceipt stamp(long batch, byte[] body) {
+  BatchReceipt writeReceipt(long batch, byte[] body) {
     if (!settings.options().keepsReceipts()) {
       return new BatchReceipt(batch, body);
     }

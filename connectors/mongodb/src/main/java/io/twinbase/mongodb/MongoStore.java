@@ -198,7 +198,7 @@ final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDoc
   }
 
   @Override
-  public void mute() {
+  public void ignoreOwnWrites() {
     muted = true;
   }
 
@@ -245,7 +245,7 @@ final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDoc
   }
 
   @Override
-  public Map<Key, Found> read(Dataset dataset, Collection<Key> keys) {
+  public Map<Key, ReadResult> read(Dataset dataset, Collection<Key> keys) {
     return errorTranslator.call(
         () ->
             MongoDocumentReader.read(
@@ -357,7 +357,7 @@ final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDoc
   }
 
   @Override
-  public Stream<Map.Entry<Key, Found>> find(Dataset dataset, DocumentQuery query) {
+  public Stream<Map.Entry<Key, ReadResult>> find(Dataset dataset, DocumentQuery query) {
     return new MongoQueryExecutor(client, database, errorTranslator).find(dataset, query);
   }
 

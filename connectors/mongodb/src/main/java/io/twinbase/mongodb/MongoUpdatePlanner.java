@@ -59,7 +59,7 @@ record MongoUpdatePlanner(Bson filter, @Nullable Collation collation) {
   }
 
   /** A write that matches the document and leaves it as it is. */
-  WriteModel<BsonDocument> nothing() {
+  WriteModel<BsonDocument> noOpUpdate() {
     return new UpdateOneModel<>(filter, new BsonDocument("$set", new BsonDocument()), options());
   }
 

@@ -10,7 +10,7 @@ import java.util.Set;
 
 /** Refuses the options of a URL that the driver would only mention in its log, and then ignore. */
 final class MongoUrlOptionChecker {
-  static final String SECURE = "tls=true&" + MongoConnector.AUTHORITY + "=FILE";
+  static final String SECURE = "tls=true&" + MongoConnector.CA_OPTION + "=FILE";
 
   // The driver does not publish its list of options. A test compares these two sets with that list.
   static final Set<String> FLAGS =
@@ -53,7 +53,7 @@ final class MongoUrlOptionChecker {
   /** Throws a {@link Problem} for the first option that would have no effect. */
   static void requireEffective(StoreSettings settings) {
     StoreUrl url =
-        settings.url().without(Set.of(MongoConnector.AUTHORITY, MongoConnector.IDENTITY));
+        settings.url().without(Set.of(MongoConnector.CA_OPTION, MongoConnector.IDENTITY));
     for (StoreUrl.Option option : url.writtenOptions("[&;]")) {
       String name = option.name().toLowerCase(Locale.ROOT);
       if (FLAGS.contains(name)) {

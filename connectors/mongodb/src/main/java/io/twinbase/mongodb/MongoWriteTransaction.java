@@ -61,7 +61,7 @@ final class MongoWriteTransaction implements DocumentStore.Writes {
   }
 
   @Override
-  public Map<Key, DocumentStore.Found> read(Collection<Key> keys) {
+  public Map<Key, DocumentStore.ReadResult> read(Collection<Key> keys) {
     return errorTranslator.inTransaction(
         () ->
             MongoDocumentReader.read(
@@ -118,7 +118,7 @@ final class MongoWriteTransaction implements DocumentStore.Writes {
                 throw new StoreRefusedException(
                     StoreRefusedException.Kind.MISFIT, String.valueOf(e.getMessage()));
               }
-              return receiptSession.stamp(batch, body);
+              return receiptSession.writeReceipt(batch, body);
             });
     return errorTranslator.inTransaction(() -> receiptSession.commit(receipt));
   }

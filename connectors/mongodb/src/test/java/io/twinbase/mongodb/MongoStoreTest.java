@@ -202,7 +202,7 @@ class MongoStoreTest extends DocumentStoreContract {
   void aMutedFeedLeavesOutOnlyThisWritersOwnChanges() {
     DocumentStore store = open("w");
     DocumentStore other = open("other");
-    store.mute();
+    store.ignoreOwnWrites();
     FeedEventCollector collector = listen(store, null, ITEMS);
     commit(stage(store, ITEMS, List.of(Key.of(1)), "muted"));
     commit(stage(other, ITEMS, List.of(Key.of(2)), "another's"));
@@ -286,7 +286,7 @@ class MongoStoreTest extends DocumentStoreContract {
     DocumentQuery.Condition range =
         new DocumentQuery.Condition(
             "note", false, DocumentQuery.Relation.AT_MOST, List.of(new Value.Text("a")));
-    try (Stream<Map.Entry<Key, DocumentStore.Found>> found =
+    try (Stream<Map.Entry<Key, DocumentStore.ReadResult>> found =
         queryable.find(ITEMS, new DocumentQuery(null, List.of(range), null))) {
       assertThat(found).hasSize(2);
     }

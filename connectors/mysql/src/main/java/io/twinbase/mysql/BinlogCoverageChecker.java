@@ -173,7 +173,7 @@ final class BinlogCoverageChecker {
       }
     }
     for (ForeignKey key : new MysqlForeignKeyReader(sql).toOtherDatabases(table)) {
-      if (key.acts()) {
+      if (key.hasReferentialAction()) {
         throw Problem.setup(
             subject
                 + " has a foreign key to "

@@ -131,7 +131,7 @@ final class BinlogFeed implements ChangeFeed {
   }
 
   @Override
-  public void pump(Consumer<FeedEvent> sink) {
+  public void awaitEvents(Consumer<FeedEvent> sink) {
     opening.forEach(sink);
     reached = read;
     Listener listener = new Listener(sink);

@@ -47,7 +47,7 @@ final class BinlogJournalImageBuilder {
     relabelled =
         wanted.stream()
             .filter(
-                column -> MysqlLossyValueChecker.isNumbered(column) && column.indexIn(names) >= 0)
+                column -> MysqlLossyValueChecker.isEnumOrSet(column) && column.indexIn(names) >= 0)
             .map(column -> plain(MysqlLossyValueChecker.labels(column)))
             .anyMatch(
                 now ->
@@ -65,7 +65,7 @@ final class BinlogJournalImageBuilder {
   /**
    * Returns the problem, if any, that keeps the server's binlog from carrying a table's row images.
    */
-  static Optional<Problem> whyNot(
+  static Optional<Problem> whyNoImages(
       String store, SqlConnection sql, Table table, List<Column> columns) {
     String journaled = "Table " + store + "." + table.name() + " has a journal, and ";
     if (!sql.strings("SELECT CONCAT(@@global.binlog_row_image, ' ', @@global.binlog_row_metadata)")
@@ -77,7 +77,7 @@ final class BinlogJournalImageBuilder {
                   + " reconnect its applications."));
     }
     return table.foreignKeys().stream()
-        .filter(ForeignKey::acts)
+        .filter(ForeignKey::hasReferentialAction)
         .findFirst()
         .map(
             key ->

@@ -35,7 +35,7 @@ final class BinlogRowEventDecoder {
    * A date or time cell that is compared by its bits, and formatted only when a key or a row image
    * needs its text.
    */
-  interface Moment extends Serializable {
+  interface TemporalCell extends Serializable {
     String text();
   }
 
@@ -67,7 +67,7 @@ final class BinlogRowEventDecoder {
         .deserialize(BinlogDecompressor.plainBody(event));
   }
 
-  private record PackedDate(int packed) implements Moment {
+  private record PackedDate(int packed) implements TemporalCell {
     @Override
     public String text() {
       return String.format(
@@ -76,7 +76,7 @@ final class BinlogRowEventDecoder {
   }
 
   /** A DATETIME whose bits hold year * 13 + month, then the day, then the time. */
-  private record PackedDatetime(long packed, long fraction, int digits) implements Moment {
+  private record PackedDatetime(long packed, long fraction, int digits) implements TemporalCell {
     @Override
     public String text() {
       long months = packed >> 22;
@@ -90,7 +90,7 @@ final class BinlogRowEventDecoder {
     }
   }
 
-  private record PackedTime(long packed, int fractionBits, int digits) implements Moment {
+  private record PackedTime(long packed, int fractionBits, int digits) implements TemporalCell {
     @Override
     public String text() {
       long size = Math.abs(packed);
@@ -99,12 +99,12 @@ final class BinlogRowEventDecoder {
     }
   }
 
-  private static Moment date(ByteArrayInputStream in) throws IOException {
+  private static TemporalCell date(ByteArrayInputStream in) throws IOException {
     return new PackedDate(in.readInteger(3));
   }
 
   /** Reads a DATETIME, dropping the first bit, which is a sign. */
-  private static Moment datetime(int digits, ByteArrayInputStream in) throws IOException {
+  private static TemporalCell datetime(int digits, ByteArrayInputStream in) throws IOException {
     long packed = bigEndian(in, 5) & ((1L << 39) - 1);
     return new PackedDatetime(packed, bigEndian(in, (digits + 1) / 2), digits);
   }
@@ -113,7 +113,7 @@ final class BinlogRowEventDecoder {
    * Reads a TIME. It is stored with its fraction as one number, offset so that zero is in the
    * middle of the range.
    */
-  private static Moment time(int digits, ByteArrayInputStream in) throws IOException {
+  private static TemporalCell time(int digits, ByteArrayInputStream in) throws IOException {
     int fractionBits = Byte.SIZE * ((digits + 1) / 2);
     return new PackedTime(
         bigEndian(in, 3 + (digits + 1) / 2) - (0x800000L << fractionBits), fractionBits, digits);

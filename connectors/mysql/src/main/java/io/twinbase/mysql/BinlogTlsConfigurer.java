@@ -25,24 +25,24 @@ import org.mariadb.jdbc.plugin.tls.TlsSocketPluginLoader;
  * driver.
  */
 final class BinlogTlsConfigurer {
-  static final String AUTHORITY = "serverSslCert";
+  static final String CA_OPTION = "serverSslCert";
   private static final Pattern LIST_SEPARATOR = Pattern.compile("[,;\\s]+");
 
   private BinlogTlsConfigurer() {}
 
-  static void requireMeant(StoreSettings settings, Configuration driver) {
-    String secure = "sslMode=verify-full&" + AUTHORITY + "=FILE";
+  static void requireConsistentOptions(StoreSettings settings, Configuration driver) {
+    String secure = "sslMode=verify-full&" + CA_OPTION + "=FILE";
     if (driver.sslMode() == SslMode.DISABLE) {
-      settings.requirePlainIsMeant(secure);
+      settings.rejectIneffectiveTlsOptions(secure);
     } else if (driver.sslMode() == SslMode.TRUST
         && (driver.serverSslCert() != null || driver.trustStore() != null)) {
-      throw settings.idleTlsOption(secure);
+      throw settings.ineffectiveTlsOption(secure);
     } else if (settings.url().options().containsKey("sslmode")
         && Stream.of("trustServerCertificate", "disableSslHostnameVerification")
             .anyMatch(driver.nonMappedOptions()::containsKey)) {
       // The driver reads trustServerCertificate and disableSslHostnameVerification only together
       // with useSsl, and then overrides sslMode.
-      throw settings.idleTlsOption(secure);
+      throw settings.ineffectiveTlsOption(secure);
     }
   }
 

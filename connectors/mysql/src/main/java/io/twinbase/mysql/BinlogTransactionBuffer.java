@@ -38,7 +38,7 @@ final class BinlogTransactionBuffer {
    */
   void add(List<FeedEvent> events, Consumer<FeedEvent> sink) {
     held.addAll(events);
-    bytes += events.stream().mapToLong(FeedEvent::weight).sum();
+    bytes += events.stream().mapToLong(FeedEvent::estimatedBytes).sum();
     if (held.size() >= MAX_EVENTS
         || bytes >= ReadSizeLimiter.BATCH_BYTES
         || events.stream().anyMatch(FeedEvent.DatasetInvalidated.class::isInstance)) {

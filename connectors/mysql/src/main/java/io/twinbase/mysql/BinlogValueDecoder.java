@@ -49,7 +49,7 @@ final class BinlogValueDecoder {
     return !(column.type() instanceof ColumnType.Characters)
         || column.declared().equals("uuid")
         || MysqlLossyValueChecker.isTime(column)
-        || MysqlLossyValueChecker.isNumbered(column)
+        || MysqlLossyValueChecker.isEnumOrSet(column)
         || charsetOf(column) != null;
   }
 
@@ -65,17 +65,17 @@ final class BinlogValueDecoder {
     ColumnType type = column.type();
     try {
       if (cell instanceof BigDecimal decimal && type instanceof ColumnType.Exact) {
-        return type.adopt(new Value.Decimal(decimal));
+        return type.fitOrKeep(new Value.Decimal(decimal));
       } else if ((cell instanceof Float || cell instanceof Double)
           && type instanceof ColumnType.Floating) {
-        return type.adopt(new Value.Real(((Number) cell).doubleValue()));
-      } else if (cell instanceof BinlogRowEventDecoder.Moment moment
+        return type.fitOrKeep(new Value.Real(((Number) cell).doubleValue()));
+      } else if (cell instanceof BinlogRowEventDecoder.TemporalCell temporalCell
           && (type instanceof ColumnType.Date
               || type instanceof ColumnType.Timestamp
               || MysqlLossyValueChecker.isTime(column))) {
-        return SqlValueConverter.ofText(moment.text(), type);
+        return SqlValueConverter.ofText(temporalCell.text(), type);
       } else if (cell instanceof BitSet bits && column.declared().startsWith("bit")) {
-        return type.adopt(
+        return type.fitOrKeep(
             Values.whole(
                 new BigInteger(Long.toUnsignedString(bits.isEmpty() ? 0 : bits.toLongArray()[0]))));
       } else if (cell instanceof byte[] bytes) {
@@ -106,10 +106,10 @@ final class BinlogValueDecoder {
           ? new Value.Text(
               "0000-00-00 00:00:00"
                   + (timestamp.digits() == 0 ? "" : "." + "0".repeat(timestamp.digits())))
-          : type.adopt(
+          : type.fitOrKeep(
               LocalTimeConverter.fromLocal(
                   type, new Value.Time(Instant.EPOCH.plus(number, ChronoUnit.MICROS))));
-    } else if (!MysqlLossyValueChecker.isNumbered(column)) {
+    } else if (!MysqlLossyValueChecker.isEnumOrSet(column)) {
       return null;
     }
     List<String> labels = MysqlLossyValueChecker.labels(column);

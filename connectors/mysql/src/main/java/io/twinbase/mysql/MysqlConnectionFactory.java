@@ -37,7 +37,7 @@ final class MysqlConnectionFactory {
     this.settings = settings;
     MysqlUrlOptionChecker.requireEffective(settings);
     driver = parse(settings);
-    BinlogTlsConfigurer.requireMeant(settings, driver);
+    BinlogTlsConfigurer.requireConsistentOptions(settings, driver);
     dialect = new MysqlDialect(settings);
   }
 
@@ -55,7 +55,7 @@ final class MysqlConnectionFactory {
           }
         });
     Map<String, Path> files =
-        settings.files(BinlogTlsConfigurer.AUTHORITY, "keyStore", "trustStore");
+        settings.files(BinlogTlsConfigurer.CA_OPTION, "keyStore", "trustStore");
     files.forEach((option, file) -> properties.setProperty(option, file.toString()));
     String fix = "Write it as " + settings.url().scheme() + "://USER:PASSWORD@HOST:PORT/DATABASE.";
     try {

@@ -52,7 +52,7 @@ final class MysqlDialect implements SqlStoreDialect {
   }
 
   @Override
-  public String selecting(Column column) {
+  public String selectExpression(Column column) {
     String name = quote(column.name());
     ColumnType type = column.type();
     if (type instanceof ColumnType.Date
@@ -73,8 +73,8 @@ final class MysqlDialect implements SqlStoreDialect {
    * parameter as text.
    */
   @Override
-  public String sorting(Column column) {
-    return MysqlLossyValueChecker.isNumbered(column)
+  public String sortExpression(Column column) {
+    return MysqlLossyValueChecker.isEnumOrSet(column)
         ? "CONCAT(" + quote(column.name()) + ")"
         : quote(column.name());
   }
@@ -103,7 +103,7 @@ final class MysqlDialect implements SqlStoreDialect {
     } else if (type instanceof ColumnType.Whole || type instanceof ColumnType.Exact) {
       return number(text, type);
     } else if (type instanceof ColumnType.Floating) {
-      return type.adopt(new Value.Real(Double.parseDouble(text)));
+      return type.fitOrKeep(new Value.Real(Double.parseDouble(text)));
     }
     return type instanceof ColumnType.Truth
         ? new Value.Bool(!text.equals("0"))
@@ -119,7 +119,7 @@ final class MysqlDialect implements SqlStoreDialect {
   }
 
   @Override
-  public boolean holdsMoments(Column column) {
+  public boolean holdsInstants(Column column) {
     return column.declared().startsWith("timestamp");
   }
 
@@ -143,7 +143,7 @@ final class MysqlDialect implements SqlStoreDialect {
       writes.accept(
           table.mapColumns(
               column ->
-                  holdsMoments(column)
+                  holdsInstants(column)
                       ? column.withType(LocalTimeConverter.inZone(column.type(), offset))
                       : column));
     } finally {
@@ -163,7 +163,9 @@ final class MysqlDialect implements SqlStoreDialect {
    */
   @Override
   public List<String> beginWrites() {
-    return List.of("SET wait_timeout = " + JdbcStore.ABANDONED.toSeconds(), "START TRANSACTION");
+    return List.of(
+        "SET wait_timeout = " + JdbcStore.IDLE_TRANSACTION_TIMEOUT.toSeconds(),
+        "START TRANSACTION");
   }
 
   @Override
@@ -176,7 +178,7 @@ final class MysqlDialect implements SqlStoreDialect {
    * also run into locks on unrelated rows.
    */
   @Override
-  public String locking(String selectFrom, String where, boolean byKey) {
+  public String selectForUpdate(String selectFrom, String where, boolean byKey) {
     return forUpdate(selectFrom, where, byKey) + " NOWAIT";
   }
 
@@ -202,7 +204,7 @@ final class MysqlDialect implements SqlStoreDialect {
    * locked, and under READ COMMITTED an update does not wait for other rows, even if it scans.
    */
   @Override
-  public Optional<ParameterizedSql> updating(
+  public Optional<ParameterizedSql> multiRowUpdate(
       Table table, List<String> set, List<List<Object>> rows) {
     if (table.key().size() > 1 || !table.hasPrimaryKey()) {
       return Optional.empty();
@@ -264,7 +266,7 @@ final class MysqlDialect implements SqlStoreDialect {
   }
 
   @Override
-  public String automatic() {
+  public String autoIncrementClause() {
     return " AUTO_INCREMENT";
   }
 
@@ -282,7 +284,7 @@ final class MysqlDialect implements SqlStoreDialect {
 
   /** Indexes only a prefix of a long column. */
   @Override
-  public String indexing(Column column, int width) {
+  public String indexExpression(Column column, int width) {
     int most = Math.min(KEY_CHARACTERS, indexable(width));
     boolean isLong =
         column.type() instanceof ColumnType.Binary
@@ -321,7 +323,7 @@ final class MysqlDialect implements SqlStoreDialect {
             ? Optional.of("it is for another host")
             : PemTlsLoader.whyDistrusted(error);
     if (distrust.isPresent()) {
-      return settings.distrust(distrust.get(), BinlogTlsConfigurer.AUTHORITY, error);
+      return settings.untrustedCertificate(distrust.get(), BinlogTlsConfigurer.CA_OPTION, error);
     }
     return switch (error.getErrorCode()) {
       // Lock wait, deadlock, NOWAIT, and a row or table changed since the snapshot.

@@ -38,7 +38,7 @@ final class MysqlLossyValueChecker {
                 + " is not a time such as 12:30:00, with at most "
                 + digits
                 + " digits of a fraction");
-      } else if (isNumbered(column)
+      } else if (isEnumOrSet(column)
           && DIGITS.matcher(text.value()).matches()
           && !labels(column).contains(text.value())) {
         throw new ValueMismatchException(
@@ -52,7 +52,7 @@ final class MysqlLossyValueChecker {
   }
 
   /** Whether the column is an ENUM or a SET, whose labels are stored as numbers. */
-  static boolean isNumbered(Column column) {
+  static boolean isEnumOrSet(Column column) {
     return column.declared().startsWith("enum") || column.declared().startsWith("set");
   }
 

@@ -181,7 +181,8 @@ final class MysqlStore extends RowImageLogStore
   @Override
   protected Optional<Problem> whyUnlogged(String table, List<Column> columns) {
     return describe(table)
-        .flatMap(found -> BinlogJournalImageBuilder.whyNot(settings.name(), sql(), found, columns));
+        .flatMap(
+            found -> BinlogJournalImageBuilder.whyNoImages(settings.name(), sql(), found, columns));
   }
 
   /**
@@ -193,7 +194,7 @@ final class MysqlStore extends RowImageLogStore
     String lock = leaderLock();
     long earlier = sql().number("SELECT NULLIF(IS_USED_LOCK(?), CONNECTION_ID())", lock);
     if (earlier != 0) {
-      sql().attempt("KILL " + earlier);
+      sql().executeQuietly("KILL " + earlier);
     }
     sql().number("SELECT GET_LOCK(?, 2)", lock);
   }

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Dataset;
-import io.twinbase.core.schema.ValueCasts;
+import io.twinbase.core.schema.ValueCaster;
 import io.twinbase.core.value.Value;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.jdbc.SqlStoreDialect;
@@ -152,7 +152,7 @@ final class MysqlTriggerInstaller extends TriggerLogInstaller {
 
   @Override
   protected Value keyPart(String text, Column column) {
-    return ValueCasts.to(
+    return ValueCaster.to(
         column.type(),
         new Value.Text(column.type() instanceof ColumnType.Binary ? text.replace("\n", "") : text));
   }

@@ -284,7 +284,7 @@ abstract class BinlogStoreContract extends TableStoreContract {
   }
 
   @Override
-  protected boolean tellsEchoes() {
+  protected boolean recognizesOwnWrites() {
     return true;
   }
 
@@ -349,7 +349,7 @@ abstract class BinlogStoreContract extends TableStoreContract {
   }
 
   @Override
-  protected boolean supplants() {
+  protected boolean endsPreviousLeaderSessions() {
     return true;
   }
 }

@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  *     views</a>
  */
 final class OracleCatalog implements TableCatalog {
-  static final String HOME = "SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA')";
+  static final String CURRENT_SCHEMA = "SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA')";
 
   private static final String TABLES =
       "SELECT table_name FROM all_tables WHERE owner = ? AND nested = 'NO' AND secondary = 'N' AND"
@@ -84,7 +84,7 @@ ORDER BY k.constraint_name, c.position\
 
   private String home() {
     if (home == null) {
-      home = sql.strings("SELECT " + HOME + " FROM dual").get(0);
+      home = sql.strings("SELECT " + CURRENT_SCHEMA + " FROM dual").get(0);
     }
     return home;
   }

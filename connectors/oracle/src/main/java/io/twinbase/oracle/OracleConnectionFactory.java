@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Opens JDBC connections to one Oracle schema and applies Twinbase's session settings. */
 final class OracleConnectionFactory {
-  static final String AUTHORITY = "javax.net.ssl.trustStore";
+  static final String TRUST_STORE_OPTION = "javax.net.ssl.trustStore";
   private static final String SCHEMA = "currentSchema";
 
   // https://docs.oracle.com/en/database/oracle/oracle-database/19/jajdb/oracle/jdbc/OracleConnection.html
@@ -75,13 +75,13 @@ final class OracleConnectionFactory {
     }
     // Any other location is a TNS alias or a connect descriptor, which may specify TCPS itself.
     if (given.location().matches("[\\w.-]+(:\\d+)?/[^/].*")) {
-      settings.requirePlainIsMeant("oracle://USER:PASSWORD@tcps://HOST:PORT/SERVICE");
+      settings.rejectIneffectiveTlsOptions("oracle://USER:PASSWORD@tcps://HOST:PORT/SERVICE");
     }
     url = "jdbc:oracle:thin:@" + given.location();
     schema = given.options().get(SCHEMA.toLowerCase(Locale.ROOT));
     properties = JdbcDriverResolver.properties(given.without(List.of(SCHEMA)), DEFAULTS);
     settings
-        .files(AUTHORITY)
+        .files(TRUST_STORE_OPTION)
         .forEach((option, file) -> properties.setProperty(option, file.toString()));
   }
 

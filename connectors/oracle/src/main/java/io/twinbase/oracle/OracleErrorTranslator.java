@@ -36,7 +36,7 @@ final class OracleErrorTranslator {
               + distrust.get()
               + ".",
           "In its URL, name a key store with its authority as "
-              + OracleConnectionFactory.AUTHORITY
+              + OracleConnectionFactory.TRUST_STORE_OPTION
               + ".",
           error);
     }

@@ -37,7 +37,7 @@ final class OracleSequenceAdvancer implements SqlWriteHooks {
     return colon < 0 ? Optional.empty() : Optional.of(column.declared().substring(colon + 1));
   }
 
-  static List<Long> draw(SqlConnection sql, String sequence, long count) {
+  static List<Long> nextValues(SqlConnection sql, String sequence, long count) {
     return sql.query(
         "SELECT " + sequence + ".NEXTVAL FROM dual CONNECT BY LEVEL <= ?",
         List.of(count),
@@ -51,7 +51,7 @@ final class OracleSequenceAdvancer implements SqlWriteHooks {
           .ifPresent(
               sequence ->
                   rows.stream()
-                      .map(row -> ColumnType.Whole.signed(64).adopt(row.get(column.name())))
+                      .map(row -> ColumnType.Whole.signed(64).fitOrKeep(row.get(column.name())))
                       .filter(Value.Int.class::isInstance)
                       .mapToLong(value -> ((Value.Int) value).value())
                       .max()
@@ -64,7 +64,7 @@ final class OracleSequenceAdvancer implements SqlWriteHooks {
     if (drawn.getOrDefault(sequence, Long.MIN_VALUE) >= value) {
       return;
     }
-    List<Long> first = draw(sql, sequence, 2);
+    List<Long> first = nextValues(sql, sequence, 2);
     long step = first.get(1) - first.get(0);
     long last = first.get(1);
     if (step > 0 && (value - last) / step > MOST_DRAWN) {
@@ -89,7 +89,8 @@ final class OracleSequenceAdvancer implements SqlWriteHooks {
     // Stop if the value does not grow, because a cycling sequence may never reach the target.
     for (long before = Long.MIN_VALUE; step > 0 && last < value && last > before; ) {
       before = last;
-      List<Long> more = draw(sql, sequence, Math.min(AT_A_TIME, (value - last + step - 1) / step));
+      List<Long> more =
+          nextValues(sql, sequence, Math.min(AT_A_TIME, (value - last + step - 1) / step));
       last = more.get(more.size() - 1);
     }
     drawn.put(sequence, step > 0 ? last : Long.MAX_VALUE);

@@ -71,7 +71,7 @@ final class OracleStore extends JdbcStore {
     String home =
         dialect.quote(
             IdentifierCaseConverter.flipCase(
-                sql().strings("SELECT " + OracleCatalog.HOME + " FROM dual").get(0)));
+                sql().strings("SELECT " + OracleCatalog.CURRENT_SCHEMA + " FROM dual").get(0)));
     return Stream.concat(
             Stream.of("ALTER SESSION SET CURRENT_SCHEMA = " + home), statements.stream())
         .map(statement -> statement + (statement.endsWith("END;") ? "\n/" : ";"))
@@ -195,7 +195,7 @@ final class OracleStore extends JdbcStore {
   public List<Long> reserveKeys(Table table, int count) {
     return OracleSequenceAdvancer.of(table.column(table.key().get(0)))
         .filter(unused -> table.key().size() == 1)
-        .map(sequence -> OracleSequenceAdvancer.draw(sql(), sequence, count))
+        .map(sequence -> OracleSequenceAdvancer.nextValues(sql(), sequence, count))
         .orElse(List.of());
   }
 

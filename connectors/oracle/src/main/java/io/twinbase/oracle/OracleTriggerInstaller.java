@@ -61,7 +61,7 @@ final class OracleTriggerInstaller extends TriggerLogInstaller {
         "SELECT t.trigger_name, t.table_owner, t.table_name, t.status, o.object_id, o.last_ddl_time"
             + " FROM all_triggers t JOIN all_objects o ON o.owner = t.owner AND o.object_name ="
             + " t.trigger_name AND o.object_type = 'TRIGGER' WHERE t.owner = "
-            + OracleCatalog.HOME
+            + OracleCatalog.CURRENT_SCHEMA
             + " AND INSTR(t.trigger_name, ?) = 1 ORDER BY 1",
         List.of(IdentifierCaseConverter.flipCase(prefix)),
         row ->
@@ -125,7 +125,7 @@ final class OracleTriggerInstaller extends TriggerLogInstaller {
 
   private String enabling(String name) {
     return "BEGIN FOR e IN (SELECT text FROM all_errors WHERE owner = "
-        + OracleCatalog.HOME
+        + OracleCatalog.CURRENT_SCHEMA
         + " AND name = '"
         + IdentifierCaseConverter.flipCase(name)
         + "' AND attribute = 'ERROR') LOOP raise_application_error(-20000, e.text); END LOOP;"

@@ -182,7 +182,7 @@ final class OracleTypeMapper {
       return bytes == null || bytes.length == 0 ? NULL : new Value.Bytes(bytes);
     } else if (type instanceof ColumnType.Floating) {
       double number = row.getDouble(index);
-      return row.wasNull() ? NULL : type.adopt(new Value.Real(number));
+      return row.wasNull() ? NULL : type.fitOrKeep(new Value.Real(number));
     } else if (type instanceof ColumnType.Truth) {
       boolean truth = row.getBoolean(index);
       return row.wasNull() ? NULL : new Value.Bool(truth);
@@ -207,7 +207,7 @@ final class OracleTypeMapper {
       if (type instanceof ColumnType.Whole
           || type instanceof ColumnType.Exact
           || type instanceof ColumnType.Floating) {
-        return type.adopt(new Value.Decimal(new BigDecimal(text)));
+        return type.fitOrKeep(new Value.Decimal(new BigDecimal(text)));
       } else if (type instanceof ColumnType.Binary) {
         return new Value.Bytes(HexFormat.of().parseHex(text));
       }

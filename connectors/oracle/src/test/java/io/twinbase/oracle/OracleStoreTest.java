@@ -62,7 +62,7 @@ final class OracleStoreTest extends TableStoreContract {
   }
 
   @Override
-  protected boolean acknowledgesToForget() {
+  protected boolean repeatsUntilAcknowledged() {
     return true;
   }
 

@@ -36,17 +36,17 @@ final class KeyChangeStatement {
   }
 
   Value run() {
-    Map<String, List<KeyChange.Holder>> byTable = new LinkedHashMap<>();
+    Map<String, List<KeyChange.ColumnTarget>> byTable = new LinkedHashMap<>();
     Stream.concat(Stream.of(change.row()), change.references().stream())
         .forEach(
-            holder ->
+            columnTarget ->
                 byTable
-                    .computeIfAbsent(holder.table().name(), unused -> new ArrayList<>())
-                    .add(holder));
+                    .computeIfAbsent(columnTarget.table().name(), unused -> new ArrayList<>())
+                    .add(columnTarget));
     StringBuilder text = new StringBuilder("WITH new_key (value) AS (");
     if (isGeneratedAlways()) {
       // A GENERATED ALWAYS identity column can only be set to DEFAULT.
-      List<KeyChange.Holder> own = requireNonNull(byTable.get(change.row().table().name()));
+      List<KeyChange.ColumnTarget> own = requireNonNull(byTable.get(change.row().table().name()));
       text.append("UPDATE ")
           .append(dialect.table(change.row().table().name()))
           .append(" SET ")
@@ -65,9 +65,9 @@ final class KeyChangeStatement {
           .append(bind(key, change.value()));
     }
     int number = 0;
-    for (List<KeyChange.Holder> holders : byTable.values()) {
-      if (!holders.isEmpty()) {
-        text.append("), update_").append(++number).append(" AS (").append(update(holders));
+    for (List<KeyChange.ColumnTarget> columnTargets : byTable.values()) {
+      if (!columnTargets.isEmpty()) {
+        text.append("), update_").append(++number).append(" AS (").append(update(columnTargets));
       }
     }
     return sql.query(
@@ -84,12 +84,13 @@ final class KeyChangeStatement {
         > 0;
   }
 
-  private String update(List<KeyChange.Holder> holders) {
+  private String update(List<KeyChange.ColumnTarget> columnTargets) {
     List<String> assignments = new ArrayList<>();
-    for (String column : holders.stream().map(KeyChange.Holder::column).distinct().toList()) {
+    for (String column :
+        columnTargets.stream().map(KeyChange.ColumnTarget::column).distinct().toList()) {
       String name = dialect.quote(column);
       String matches =
-          anyOf(holders.stream().filter(each -> each.column().equals(column)).toList());
+          anyOf(columnTargets.stream().filter(each -> each.column().equals(column)).toList());
       assignments.add(
           name
               + " = CASE WHEN "
@@ -99,33 +100,33 @@ final class KeyChangeStatement {
               + " END");
     }
     return "UPDATE "
-        + dialect.table(holders.get(0).table().name())
+        + dialect.table(columnTargets.get(0).table().name())
         + " SET "
         + String.join(", ", assignments)
         + " WHERE "
-        + anyOf(holders);
+        + anyOf(columnTargets);
   }
 
-  private String anyOf(List<KeyChange.Holder> holders) {
+  private String anyOf(List<KeyChange.ColumnTarget> columnTargets) {
     List<String> conditions = new ArrayList<>();
-    holders.forEach(holder -> conditions.add(condition(holder)));
+    columnTargets.forEach(columnTarget -> conditions.add(condition(columnTarget)));
     return String.join(" OR ", conditions);
   }
 
-  private String condition(KeyChange.Holder holder) {
+  private String condition(KeyChange.ColumnTarget columnTarget) {
     List<String> equalities = new ArrayList<>();
-    holder
+    columnTarget
         .match()
         .values()
         .forEach(
             (name, value) ->
                 equalities.add(
-                    dialect.quote(name) + " = " + bind(holder.table().column(name), value)));
+                    dialect.quote(name) + " = " + bind(columnTarget.table().column(name), value)));
     return "(" + String.join(" AND ", equalities) + ")";
   }
 
   private String bind(Column column, Value value) {
-    parameters.add(dialect.parameter(column.type().adopt(value), column));
+    parameters.add(dialect.parameter(column.type().fitOrKeep(value), column));
     return dialect.comparand(column);
   }
 }

@@ -138,7 +138,7 @@ final class PgOutputDecoder {
         int xid = in.getInt();
         awaitVisible.accept(xid);
         ours = commits.get(xid).orElse(null);
-        author = ours == null ? origin.unmarked() : FeedEvent.Author.THIS_SYNC;
+        author = ours == null ? origin.defaultAuthor() : FeedEvent.Author.THIS_SYNC;
       }
       case 'C' -> {
         reached = in.getLong(in.position() + Byte.BYTES + Long.BYTES);

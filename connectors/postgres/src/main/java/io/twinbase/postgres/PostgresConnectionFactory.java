@@ -17,7 +17,7 @@ import org.postgresql.jdbc.SslMode;
 
 /** Opens SQL and replication connections to one database. */
 final class PostgresConnectionFactory {
-  static final String AUTHORITY = "sslrootcert";
+  static final String CA_OPTION = "sslrootcert";
 
   private static final int OLDEST_VERSION = 13;
   private static final int SILENCE_SECONDS = 20;
@@ -81,10 +81,10 @@ final class PostgresConnectionFactory {
    */
   private static void requireTlsAsMeant(StoreSettings settings, Properties parsed) {
     SslMode mode = sslMode(parsed).orElseThrow();
-    if (parsed.containsKey(AUTHORITY) && !mode.verifyCertificate()) {
-      throw settings.idleTlsOption(PostgresUrlOptionTranslator.SECURE);
+    if (parsed.containsKey(CA_OPTION) && !mode.verifyCertificate()) {
+      throw settings.ineffectiveTlsOption(PostgresUrlOptionTranslator.SECURE);
     } else if (!mode.requireEncryption()) {
-      settings.requirePlainIsMeant(PostgresUrlOptionTranslator.SECURE);
+      settings.rejectIneffectiveTlsOptions(PostgresUrlOptionTranslator.SECURE);
     }
   }
 

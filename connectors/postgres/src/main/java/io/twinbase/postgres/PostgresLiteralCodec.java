@@ -70,7 +70,7 @@ final class PostgresLiteralCodec {
             type instanceof ColumnType.Exact ? Value.NonFinite.of(new Value.Text(text)) : null;
         return special != null ? special : SqlValueConverter.ofNumber(text, type);
       } else if (type instanceof ColumnType.Floating) {
-        return type.adopt(new Value.Real(Double.parseDouble(text)));
+        return type.fitOrKeep(new Value.Real(Double.parseDouble(text)));
       } else if (type instanceof ColumnType.Truth) {
         return switch (text) {
           case "t", "f" -> new Value.Bool(text.equals("t"));
@@ -80,7 +80,7 @@ final class PostgresLiteralCodec {
         return new Value.Bytes(HexFormat.of().parseHex(text, 2, text.length()));
       } else if ((type instanceof ColumnType.Date || type instanceof ColumnType.Timestamp)
           && !text.endsWith("infinity")) {
-        return type.adopt(LocalTimeConverter.fromLocal(type, new Value.Time(moment(text))));
+        return type.fitOrKeep(LocalTimeConverter.fromLocal(type, new Value.Time(moment(text))));
       }
     } catch (IllegalArgumentException | DateTimeException e) {
       throw retyped();

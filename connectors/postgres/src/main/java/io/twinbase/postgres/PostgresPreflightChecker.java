@@ -46,7 +46,7 @@ final class PostgresPreflightChecker {
     } else if (!watched.isEmpty() && capture instanceof StoreOptions.Capture.Log) {
       slot();
       publication(watched);
-      whyAStandby(settings.name(), sql).ifPresent(problems::add);
+      synchronousStandbyProblem(settings.name(), sql).ifPresent(problems::add);
     }
     watched.forEach(table -> table(table, List.of("SELECT")));
     written.forEach(this::writable);
@@ -108,7 +108,7 @@ final class PostgresPreflightChecker {
    * then wait for Twinbase, which waits for that commit to be visible. The server lets no reader
    * opt out.
    */
-  static Optional<Problem> whyAStandby(String store, SqlConnection sql) {
+  static Optional<Problem> synchronousStandbyProblem(String store, SqlConnection sql) {
     List<String> names =
         STANDBY_NAME
             .matcher(

@@ -98,7 +98,7 @@ final class PostgresSequenceAdvancer {
       // them.
       LongStream values =
           inserted.stream()
-              .map(row -> ColumnType.Whole.signed(64).adopt(row.get(sequence.column())))
+              .map(row -> ColumnType.Whole.signed(64).fitOrKeep(row.get(sequence.column())))
               .filter(Value.Int.class::isInstance)
               .mapToLong(value -> ((Value.Int) value).value())
               .filter(value -> value >= sequence.min() && value <= sequence.max());

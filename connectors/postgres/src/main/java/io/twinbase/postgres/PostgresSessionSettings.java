@@ -32,7 +32,8 @@ final class PostgresSessionSettings {
           new Setting("transaction_timeout", "0", 17),
           new Setting("idle_session_timeout", "0", 14),
           new Setting(
-              "idle_in_transaction_session_timeout", Long.toString(JdbcStore.ABANDONED.toMillis())),
+              "idle_in_transaction_session_timeout",
+              Long.toString(JdbcStore.IDLE_TRANSACTION_TIMEOUT.toMillis())),
           new Setting("lock_timeout", "10s"),
           // A rejected record must not end the session.
           new Setting("exit_on_error", "off"),
@@ -89,7 +90,7 @@ final class PostgresSessionSettings {
             .filter(setting -> setting.since() <= version)
             .map(setting -> "SET " + setting.name() + " = '" + setting.value() + "'; ")
             .collect(joining("", "", DURABLE)));
-    sql.attempt(AS_ORIGIN);
+    sql.executeQuietly(AS_ORIGIN);
   }
 
   /**

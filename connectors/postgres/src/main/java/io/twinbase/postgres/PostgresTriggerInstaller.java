@@ -235,7 +235,7 @@ final class PostgresTriggerInstaller extends TriggerLogInstaller {
    * while a table is without its triggers.
    */
   @Override
-  protected List<String> leftovers(Set<String> staying) {
+  protected List<String> cleanupStatements(Set<String> staying) {
     return Stream.concat(
             unusedFunctions(staying).stream(),
             sql

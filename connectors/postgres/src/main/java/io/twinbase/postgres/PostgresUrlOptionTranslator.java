@@ -25,7 +25,7 @@ import org.postgresql.PGProperty;
  */
 final class PostgresUrlOptionTranslator {
   static final String SECURE =
-      "sslmode=verify-full&" + PostgresConnectionFactory.AUTHORITY + "=FILE";
+      "sslmode=verify-full&" + PostgresConnectionFactory.CA_OPTION + "=FILE";
 
   // The driver reads these options only from a URL, where they replace the host and the database.
   private static final Set<String> ADDRESSING =
@@ -64,7 +64,7 @@ final class PostgresUrlOptionTranslator {
   PostgresUrlOptionTranslator(StoreSettings settings) {
     this.settings = settings;
     Map<String, Path> files =
-        settings.files(PostgresConnectionFactory.AUTHORITY, "sslcert", "sslkey");
+        settings.files(PostgresConnectionFactory.CA_OPTION, "sslcert", "sslkey");
     files.forEach((option, file) -> properties.setProperty(option, file.toString()));
     for (StoreUrl.Option option : settings.url().without(files.keySet()).writtenOptions("&")) {
       if (ADDRESSING.contains(option.name())) {

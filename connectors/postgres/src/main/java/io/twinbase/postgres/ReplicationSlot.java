@@ -110,7 +110,7 @@ final class ReplicationSlot {
    * Recreates the slot, and returns its start position. The server first waits for every open
    * transaction that has written.
    */
-  long renew() {
+  long recreate() {
     drop();
     try {
       return create(Duration.ofSeconds(1));

@@ -24,7 +24,7 @@ final class WalDeleteBuffer {
       return;
     }
     held.add(event);
-    bytes += event.weight();
+    bytes += event.estimatedBytes();
     // The message that could not be decoded may have been the transaction's last.
     if (held.size() >= MAX_EVENTS
         || bytes >= ReadSizeLimiter.BATCH_BYTES

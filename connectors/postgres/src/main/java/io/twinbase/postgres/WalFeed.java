@@ -108,7 +108,7 @@ final class WalFeed implements ChangeFeed {
           new FeedEvent.HistoryLost(
               "its slot or publication is not the one that was last read, or has lost its log"));
     }
-    long start = resumes ? saved.orElseThrow().lsn() : slot.renew();
+    long start = resumes ? saved.orElseThrow().lsn() : slot.recreate();
     own.timeout(connectionFactory.silenceTimeout());
     // From here on, waiting for a lock would delay the changes of every table.
     own.execute("SET lock_timeout = '100ms'");
@@ -126,7 +126,7 @@ final class WalFeed implements ChangeFeed {
   }
 
   @Override
-  public void pump(Consumer<FeedEvent> sink) {
+  public void awaitEvents(Consumer<FeedEvent> sink) {
     while (!opening.isEmpty()) {
       sink.accept(opening.remove());
     }
@@ -176,7 +176,7 @@ final class WalFeed implements ChangeFeed {
   }
 
   private void requireNoStandby() {
-    PostgresPreflightChecker.whyAStandby(store, own)
+    PostgresPreflightChecker.synchronousStandbyProblem(store, own)
         .ifPresent(
             problem -> {
               stream.close();
@@ -193,7 +193,7 @@ final class WalFeed implements ChangeFeed {
               sink.accept(event);
             });
     for (int count = 0; count < MESSAGES_AT_A_TIME && !closed; count++) {
-      stream.reportNowAndThen();
+      stream.reportIfDue();
       Optional<WalStream.Message> message = stream.poll();
       if (message.isEmpty()) {
         return;
@@ -218,7 +218,7 @@ final class WalFeed implements ChangeFeed {
   private void skip(WalStream.Undecodable failure, Consumer<FeedEvent> sink) {
     stream.close();
     slot.awaitRelease(connectionFactory.silenceTimeout());
-    long start = slot.renew();
+    long start = slot.recreate();
     own.timeout(connectionFactory.silenceTimeout());
     stream = new WalStream(store, connectionFactory, slot, publication, origin, start);
     if (closed) {
@@ -282,7 +282,7 @@ final class WalFeed implements ChangeFeed {
 
   @Override
   public void keepAlive() {
-    stream.reportNowAndThen();
+    stream.reportIfDue();
   }
 
   @Override

@@ -37,7 +37,7 @@ record WalOriginMessage(String writer, boolean enabled) {
   }
 
   /** The author of a transaction that does not have the message. */
-  FeedEvent.Author unmarked() {
+  FeedEvent.Author defaultAuthor() {
     return enabled ? FeedEvent.Author.APPLICATION : FeedEvent.Author.UNKNOWN;
   }
 

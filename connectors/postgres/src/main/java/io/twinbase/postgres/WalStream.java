@@ -124,7 +124,7 @@ final class WalStream implements AutoCloseable {
    * Sends a status update if one is due, because each end drops a connection that stays silent for
    * too long.
    */
-  synchronized void reportNowAndThen() {
+  synchronized void reportIfDue() {
     if (System.nanoTime() - reportedAt > connectionFactory.silenceTimeout().toNanos() / 8) {
       report();
     }

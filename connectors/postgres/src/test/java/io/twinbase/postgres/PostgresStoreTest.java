@@ -139,7 +139,7 @@ class PostgresStoreTest extends TableStoreContract {
     assertThat(store.describe("public.\"a.b\"").orElseThrow().name()).isEqualTo("\"a.b\"");
     Table order = store.describe("Sales.order").orElseThrow();
     assertThat(order.foreignKeys())
-        .containsExactly(TestValues.pointing("Sales.order", "id", "\"a.b\""));
+        .containsExactly(TestValues.foreignKey("Sales.order", "id", "\"a.b\""));
     FeedEventCollector collector = listen(store, null, order.dataset());
     execute("INSERT INTO \"a.b\" VALUES (1), (2); INSERT INTO \"Sales\".\"order\" VALUES (2)");
     assertThat(FeedEventCollector.keys(collector.catchUp())).containsExactly(Key.of(2));
@@ -343,7 +343,7 @@ class PostgresStoreTest extends TableStoreContract {
   }
 
   @Override
-  protected boolean tellsEchoes() {
+  protected boolean recognizesOwnWrites() {
     return true;
   }
 
@@ -380,7 +380,7 @@ class PostgresStoreTest extends TableStoreContract {
   }
 
   @Override
-  protected boolean supplants() {
+  protected boolean endsPreviousLeaderSessions() {
     return true;
   }
 }

@@ -42,7 +42,7 @@ final class SqliteDialect implements SqlStoreDialect {
 
   /** JSON may be stored as a blob, in SQLite's JSONB format or as the bytes of its text. */
   @Override
-  public String selecting(Column column) {
+  public String selectExpression(Column column) {
     String cell = quote(column.name());
     return column.type() instanceof ColumnType.JsonTree
         ? "CASE WHEN typeof(%1$s) <> 'blob' THEN %1$s WHEN json_valid(CAST(%1$s AS TEXT)) THEN CAST(%1$s AS TEXT) WHEN json_valid(%1$s, 8) THEN json(%1$s) ELSE %1$s END"
@@ -96,7 +96,7 @@ final class SqliteDialect implements SqlStoreDialect {
     } else if (held instanceof Number number) {
       return column
           .type()
-          .adopt(
+          .fitOrKeep(
               held instanceof Double real
                   ? new Value.Real(real)
                   : SqliteEpochTimeCodec.read(number.longValue(), column));
@@ -105,7 +105,7 @@ final class SqliteDialect implements SqlStoreDialect {
   }
 
   @Override
-  public boolean holdsMoments(Column column) {
+  public boolean holdsInstants(Column column) {
     return SqliteEpochTimeCodec.unitOf(column).isPresent();
   }
 
@@ -151,7 +151,7 @@ final class SqliteDialect implements SqlStoreDialect {
 
   /** Adds no locking clause, because a write transaction already locks the whole database. */
   @Override
-  public String locking(String selectFrom, String where, boolean byKey) {
+  public String selectForUpdate(String selectFrom, String where, boolean byKey) {
     return selectFrom + " WHERE " + where;
   }
 
@@ -181,7 +181,7 @@ final class SqliteDialect implements SqlStoreDialect {
 
   /** Needs no clause, because an integer primary key is the rowid, which SQLite generates. */
   @Override
-  public String automatic() {
+  public String autoIncrementClause() {
     return "";
   }
 

@@ -57,7 +57,7 @@ final class SqliteEpochTimeCodec {
   }
 
   /** Returns the table with a unit added to each column that holds epoch times. */
-  Table mark(SqlConnection sql, Table table) {
+  Table withUnits(SqlConnection sql, Table table) {
     List<Column> times =
         table.columns().stream()
             .filter(column -> column.type() instanceof ColumnType.Timestamp)

@@ -145,7 +145,7 @@ final class SqliteFeed implements ChangeFeed {
   }
 
   @Override
-  public void pump(Consumer<FeedEvent> sink) {
+  public void awaitEvents(Consumer<FeedEvent> sink) {
     List<FeedEvent> events = poll();
     events.forEach(sink);
     if (!events.isEmpty() && events.get(events.size() - 1) instanceof FeedEvent.Position last) {
@@ -205,7 +205,7 @@ final class SqliteFeed implements ChangeFeed {
       long end = read.get(read.size() - 1);
       long reach =
           triggerInstaller.images().values().stream()
-              .mapToLong(table -> table.reach(polling, reached, end))
+              .mapToLong(table -> table.endOfBatch(polling, reached, end))
               .min()
               .orElse(end);
       read = read.stream().filter(seq -> seq <= reach).toList();
@@ -264,7 +264,7 @@ final class SqliteFeed implements ChangeFeed {
     if (dataset == null) {
       return Optional.empty();
     }
-    if (kind == SqliteTriggerInstaller.DOUBT || kind == SqliteTriggerInstaller.WIPE) {
+    if (kind == SqliteTriggerInstaller.INVALIDATED || kind == SqliteTriggerInstaller.WIPE) {
       return Optional.of(
           kind == SqliteTriggerInstaller.WIPE
               ? new FeedEvent.DatasetWiped(dataset.name())

@@ -60,7 +60,7 @@ record SqliteRowImageTable(
   }
 
   /** Returns the sequence number, at most {@code through}, at which the images fill a batch. */
-  long reach(SqlConnection sql, long after, long through) {
+  long endOfBatch(SqlConnection sql, long after, long through) {
     String bytes = "total(n) OVER (ORDER BY seq)";
     String sizes =
         "SELECT seq, (SELECT total(column1) FROM (VALUES %s)) AS n FROM %s WHERE seq > ? AND seq <= ?"

@@ -71,7 +71,7 @@ final class SqliteStore extends RowImageLogStore {
 
   @Override
   protected Table inspect(Table described) {
-    return epochTimes.mark(sql(), described);
+    return epochTimes.withUnits(sql(), described);
   }
 
   @Override

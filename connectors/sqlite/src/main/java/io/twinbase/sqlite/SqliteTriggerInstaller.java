@@ -29,12 +29,12 @@ final class SqliteTriggerInstaller {
   static final int TOUCHED = 0;
   static final int DELETED = 1;
   static final int REKEYED = 2;
-  static final int DOUBT = 3;
+  static final int INVALIDATED = 3;
   static final int WIPE = 4;
 
   // Only a table with a journal logs these two codes.
   static final int INSERTED = 5;
-  static final int IN_THE_WAY = 6;
+  static final int UNIQUE_CONFLICT = 6;
 
   /**
    * Added to the code of a change that this sync made itself; see {@link SqliteOwnChangeMarker}.
@@ -140,7 +140,11 @@ final class SqliteTriggerInstaller {
         creations.add(
             "INSERT INTO %s (tbl, kind, at) SELECT %s, CASE WHEN EXISTS (SELECT 1 FROM %s) THEN %d ELSE %d END, 0"
                 .formatted(
-                    log(), literal(dataset.name()), dialect.quote(dataset.name()), DOUBT, WIPE));
+                    log(),
+                    literal(dataset.name()),
+                    dialect.quote(dataset.name()),
+                    INVALIDATED,
+                    WIPE));
       }
     }
     existing.forEach(
@@ -205,7 +209,7 @@ final class SqliteTriggerInstaller {
                   index ->
                       logging(
                           table,
-                          image == null ? TOUCHED : IN_THE_WAY,
+                          image == null ? TOUCHED : UNIQUE_CONFLICT,
                           "t.",
                           " FROM "
                               + dialect.quote(table.name())
@@ -250,7 +254,7 @@ final class SqliteTriggerInstaller {
             key,
             DELETED,
             NOW_MILLIS,
-            IN_THE_WAY,
+            UNIQUE_CONFLICT,
             literal(table.name()),
             dialect.quote(table.name()),
             hasKey(table, "t."),

@@ -75,9 +75,9 @@ final class SqliteTypeAffinityGuard {
    * differ from those that the double prints as.
    */
   private static Object exactNumber(Value number, String fix) {
-    if (INTEGER.adopt(number) instanceof Value.Int whole) {
+    if (INTEGER.fitOrKeep(number) instanceof Value.Int whole) {
       return whole.value();
-    } else if (ANY.adopt(number) instanceof Value.Real real) {
+    } else if (ANY.fitOrKeep(number) instanceof Value.Real real) {
       return real.value();
     }
     throw new ValueMismatchException(

@@ -161,7 +161,7 @@ final class SqliteStoreTest extends TableStoreContract {
       execute(
           "INSERT INTO items SELECT value, hex(zeroblob(2500000)) FROM json_each('[1, 2, 3, 4]')");
       List<FeedEvent> events = new ArrayList<>();
-      feed.pump(events::add);
+      feed.awaitEvents(events::add);
       assertThat(FeedEventCollector.keys(events)).containsExactly(Key.of(1), Key.of(2));
       position = ((FeedEvent.Position) events.get(events.size() - 1)).token();
     }

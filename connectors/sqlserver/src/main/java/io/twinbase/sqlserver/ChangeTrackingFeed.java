@@ -51,7 +51,7 @@ final class ChangeTrackingFeed implements ChangeFeed {
     this.datasets = datasets.stream().distinct().toList();
     schemaChangeDetector = new SqlServerSchemaChangeDetector(changeTracking.sql());
     changeTracking.untracked(datasets).stream()
-        .map(changeTracking::enabling)
+        .map(changeTracking::enableStatement)
         .forEach(changeTracking.sql()::execute);
     ChangeTrackingQueries.Head head = changeTracking.head();
     Optional<ChangeTrackingPosition> saved =
@@ -86,7 +86,7 @@ final class ChangeTrackingFeed implements ChangeFeed {
   }
 
   @Override
-  public void pump(Consumer<FeedEvent> sink) {
+  public void awaitEvents(Consumer<FeedEvent> sink) {
     pacer.runRound(
         () -> {
           while (!initialEvents.isEmpty()) {
@@ -109,7 +109,7 @@ final class ChangeTrackingFeed implements ChangeFeed {
         schemaChangeDetector.of(datasets);
     if (!changeTracking.windows().keySet().containsAll(existing.keySet())) {
       changeTracking.untracked(datasets).stream()
-          .map(changeTracking::enabling)
+          .map(changeTracking::enableStatement)
           .forEach(changeTracking.sql()::execute);
     }
     NavigableMap<Long, Instant> times = times(before);
@@ -130,7 +130,7 @@ final class ChangeTrackingFeed implements ChangeFeed {
       }
     } finally {
       changeTracking.sql().rollback();
-      changeTracking.dialect().afterSnapshot().forEach(changeTracking.sql()::attempt);
+      changeTracking.dialect().afterSnapshot().forEach(changeTracking.sql()::executeQuietly);
     }
     if (next.version() != position.version()
         || !next.tables().equals(position.tables())

@@ -68,7 +68,7 @@ record ChangeTrackingQueries(SqlConnection sql, SqlServerDialect dialect) {
         .toList();
   }
 
-  String enabling(String table) {
+  String enableStatement(String table) {
     return "ALTER TABLE " + dialect.table(table) + " ENABLE CHANGE_TRACKING";
   }
 
@@ -84,7 +84,7 @@ record ChangeTrackingQueries(SqlConnection sql, SqlServerDialect dialect) {
   void changes(Dataset table, long after, Consumer<TrackedChange> sink) {
     int width = table.key().size();
     sql.stream(
-        table.key().stream().map(dialect::selecting).collect(joining(", ", "SELECT ", ""))
+        table.key().stream().map(dialect::selectExpression).collect(joining(", ", "SELECT ", ""))
             + ", SYS_CHANGE_VERSION, SYS_CHANGE_CREATION_VERSION, SYS_CHANGE_OPERATION FROM"
             + " CHANGETABLE(CHANGES "
             + dialect.table(table.name())

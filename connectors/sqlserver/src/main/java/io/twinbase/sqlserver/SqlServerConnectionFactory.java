@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 
 /** Opens JDBC connections to one SQL Server database and applies Twinbase's session settings. */
 final class SqlServerConnectionFactory {
-  static final String AUTHORITY = "serverCertificate";
+  static final String CERTIFICATE_OPTION = "serverCertificate";
 
   // https://learn.microsoft.com/sql/connect/jdbc/setting-the-connection-properties
   private static final Map<String, String> DEFAULTS =
@@ -77,11 +77,11 @@ final class SqlServerConnectionFactory {
                         "sendStringParametersAsUnicode",
                         "lastUpdateCount",
                         "useBulkCopyForBatchInsert",
-                        AUTHORITY,
+                        CERTIFICATE_OPTION,
                         "trustStore")),
             DEFAULTS);
     settings
-        .files(AUTHORITY, "trustStore")
+        .files(CERTIFICATE_OPTION, "trustStore")
         .forEach((option, file) -> properties.setProperty(option, file.toString()));
     if (location.length > 1 && !location[1].isEmpty()) {
       properties.setProperty("databaseName", location[1]);

@@ -79,7 +79,7 @@ final class SqlServerDialect implements SqlStoreDialect {
    *     href="https://learn.microsoft.com/sql/sql-server/maximum-capacity-specifications-for-sql-server">Limits</a>
    */
   @Override
-  public int mostParameters() {
+  public int maxParameters() {
     return 2090;
   }
 
@@ -112,7 +112,7 @@ final class SqlServerDialect implements SqlStoreDialect {
     try {
       inserts.run();
     } finally {
-      sql.attempt(setting + " OFF");
+      sql.executeQuietly(setting + " OFF");
     }
   }
 
@@ -149,14 +149,14 @@ final class SqlServerDialect implements SqlStoreDialect {
                 .collect(joining(", ", " OUTPUT ", " INTO @made"))
             + insert.values()
             + wanted.stream()
-                .map(this::selecting)
+                .map(this::selectExpression)
                 .collect(joining(", ", "; SELECT ", " FROM @made")),
         insert.parameters(),
         reader);
   }
 
   @Override
-  public String selecting(Column column) {
+  public String selectExpression(Column column) {
     return SqlServerTypeMapper.selecting(quote(column.name()), column);
   }
 
@@ -166,7 +166,7 @@ final class SqlServerDialect implements SqlStoreDialect {
   }
 
   @Override
-  public boolean holdsMoments(Column column) {
+  public boolean holdsInstants(Column column) {
     return SqlServerDeclaredType.of(column).is("datetimeoffset");
   }
 
@@ -187,7 +187,7 @@ final class SqlServerDialect implements SqlStoreDialect {
   }
 
   @Override
-  public boolean opensInSql() {
+  public boolean beginsTransactionInSql() {
     return false;
   }
 
@@ -211,7 +211,7 @@ final class SqlServerDialect implements SqlStoreDialect {
   // FORCESEEK prevents a scan, which would also run into locks on unrelated rows.
   // https://learn.microsoft.com/sql/t-sql/queries/hints-transact-sql-table
   @Override
-  public String locking(String selectFrom, String where, boolean byKey) {
+  public String selectForUpdate(String selectFrom, String where, boolean byKey) {
     return selectFrom
         + " WITH (UPDLOCK, ROWLOCK, NOWAIT"
         + (byKey ? ", FORCESEEK" : "")
@@ -230,12 +230,12 @@ final class SqlServerDialect implements SqlStoreDialect {
   }
 
   @Override
-  public boolean indexesWhole() {
+  public boolean limitsAllIndexedColumns() {
     return true;
   }
 
   @Override
-  public String automatic() {
+  public String autoIncrementClause() {
     return " IDENTITY";
   }
 
@@ -257,7 +257,7 @@ final class SqlServerDialect implements SqlStoreDialect {
   }
 
   @Override
-  public String adding() {
+  public String addColumnClause() {
     return "ADD";
   }
 

@@ -33,7 +33,8 @@ final class SqlServerErrorTranslator {
     SqlErrorFactory errors = new SqlErrorFactory(settings, error, message);
     Optional<String> distrust = PemTlsLoader.whyDistrusted(error);
     if (distrust.isPresent()) {
-      return settings.distrust(distrust.get(), SqlServerConnectionFactory.AUTHORITY, error);
+      return settings.untrustedCertificate(
+          distrust.get(), SqlServerConnectionFactory.CERTIFICATE_OPTION, error);
     }
     return switch (error.getErrorCode()) {
       // A lock timeout, a deadlock, or a row or table that changed during a read.

@@ -98,7 +98,7 @@ final class SqlServerStore extends JdbcStore {
     return datasets.stream()
         .map(Dataset::name)
         .filter(table -> !tracked.contains(table))
-        .map(changeTracking::enabling)
+        .map(changeTracking::enableStatement)
         .toList();
   }
 

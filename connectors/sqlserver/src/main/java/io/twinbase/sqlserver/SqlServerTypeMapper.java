@@ -146,7 +146,7 @@ final class SqlServerTypeMapper {
       if (type instanceof ColumnType.Whole || type instanceof ColumnType.Exact) {
         return SqlValueConverter.ofNumber(text, type);
       } else if (type instanceof ColumnType.Floating) {
-        return type.adopt(new Value.Real(Double.parseDouble(text)));
+        return type.fitOrKeep(new Value.Real(Double.parseDouble(text)));
       } else if (type instanceof ColumnType.Binary) {
         return new Value.Bytes(HexFormat.of().parseHex(text));
       } else if (type instanceof ColumnType.Truth) {

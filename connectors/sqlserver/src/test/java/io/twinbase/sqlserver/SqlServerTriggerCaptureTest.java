@@ -25,7 +25,7 @@ final class SqlServerTriggerCaptureTest extends SqlServerContract {
   }
 
   @Override
-  protected boolean acknowledgesToForget() {
+  protected boolean repeatsUntilAcknowledged() {
     return true;
   }
 

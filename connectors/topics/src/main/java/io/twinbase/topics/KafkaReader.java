@@ -4,13 +4,13 @@ import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.spi.ChangeFeed;
-import io.twinbase.spi.TopicReader;
+import io.twinbase.spi.TopicFeedProvider;
 import java.util.List;
 import java.util.ServiceLoader;
 import org.jspecify.annotations.Nullable;
 
 /** Reads change topics with Kafka's own client. */
-public final class KafkaReader implements TopicReader {
+public final class KafkaReader implements TopicFeedProvider {
   /** Called by {@link ServiceLoader}. */
   public KafkaReader() {}
 

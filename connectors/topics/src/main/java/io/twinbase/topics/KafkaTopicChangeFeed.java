@@ -135,7 +135,7 @@ final class KafkaTopicChangeFeed implements ChangeFeed {
   }
 
   @Override
-  public void pump(Consumer<FeedEvent> sink) {
+  public void awaitEvents(Consumer<FeedEvent> sink) {
     consumerLock.lock();
     try {
       if (!closed) {

@@ -6,7 +6,7 @@ import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.LocalTimeConverter;
-import io.twinbase.core.schema.ValueCasts;
+import io.twinbase.core.schema.ValueCaster;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
@@ -127,7 +127,7 @@ final class MessageKeyDecoder {
 
   private static Optional<Value> cast(Value reading, ColumnType type) {
     try {
-      return Optional.of(ValueCasts.to(type, reading));
+      return Optional.of(ValueCaster.to(type, reading));
     } catch (ValueMismatchException notThisWay) {
       return Optional.empty();
     }

@@ -17,7 +17,7 @@ public enum ConflictRule {
     return side == Side.FIRST ? FIRST_WINS : SECOND_WINS;
   }
 
-  public boolean favoursAStore() {
+  public boolean favoursOneSide() {
     return this == FIRST_WINS || this == SECOND_WINS;
   }
 

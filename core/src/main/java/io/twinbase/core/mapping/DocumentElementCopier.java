@@ -80,7 +80,7 @@ public record DocumentElementCopier(TableNode root, DocumentReader reader) {
       List<Value.Struct> after = new ArrayList<>(elements.values());
       if (!after.equals(before)) {
         Map<String, Value> fields = new LinkedHashMap<>(result.fields());
-        DocumentPaths.set(fields, embed.path(), DocumentPatcher.hold(embed, after));
+        DocumentPaths.set(fields, embed.path(), DocumentPatcher.toEmbedValue(embed, after));
         result = new Value.Struct(fields);
       }
     }

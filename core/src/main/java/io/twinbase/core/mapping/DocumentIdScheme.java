@@ -31,7 +31,7 @@ public record DocumentIdScheme(
   public record Constant(List<String> path, Value value, boolean required) {}
 
   /** Whether a document belongs to this mapping, judging by the constants. */
-  public boolean picks(Value.Struct document) {
+  public boolean matchesConstants(Value.Struct document) {
     for (Constant constant : constants) {
       Value held = DocumentPaths.valueAt(document, constant.path());
       if (held == NULL ? constant.required() : !Values.same(held, constant.value())) {

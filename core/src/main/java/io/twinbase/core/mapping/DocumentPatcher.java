@@ -83,7 +83,7 @@ public final class DocumentPatcher {
       List<DocumentReader.Element> before = fresh ? List.of() : reader.elements(embed, old);
       List<Value.Struct> after = patchElements(embed, path, before);
       if (fresh || !after.equals(before.stream().map(DocumentReader.Element::object).toList())) {
-        DocumentPaths.set(object, embed.path(), hold(embed, after));
+        DocumentPaths.set(object, embed.path(), toEmbedValue(embed, after));
       }
     }
   }
@@ -104,7 +104,7 @@ public final class DocumentPatcher {
     ColumnType type = part.column().type();
     return reader
         .valueCodec()
-        .exactKey(part.conversion().shownType(type), encode(part, type.adopt(value), null));
+        .exactKey(part.conversion().shownType(type), encode(part, type.fitOrKeep(value), null));
   }
 
   /**
@@ -128,7 +128,7 @@ public final class DocumentPatcher {
                   type, element, at < before.elements().size() ? before.elements().get(at) : null));
         }
         return new Value.Array(elements);
-      } else if (type.adopt(reader.valueCodec().read(type, replaced)).equals(value)) {
+      } else if (type.fitOrKeep(reader.valueCodec().read(type, replaced)).equals(value)) {
         return replaced;
       }
     }
@@ -164,7 +164,7 @@ public final class DocumentPatcher {
     return after;
   }
 
-  static Value hold(TableNode embed, List<Value.Struct> elements) {
+  static Value toEmbedValue(TableNode embed, List<Value.Struct> elements) {
     if (embed.kind() == TableNode.Kind.CHILDREN) {
       return new Value.Array(
           elements.stream()

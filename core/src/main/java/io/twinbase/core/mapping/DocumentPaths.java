@@ -94,7 +94,7 @@ public final class DocumentPaths {
    * Returns the fields of a node's object that do not count as unmapped: the mapped fields, the
    * object's {@code _id}, and the document's version counter.
    */
-  public static List<List<String>> accounted(Mapping mapping, TableNode node) {
+  public static List<List<String>> knownPaths(Mapping mapping, TableNode node) {
     boolean root = node.kind() == TableNode.Kind.ROOT;
     List<List<String>> paths = new ArrayList<>(root ? paths(mapping) : node.paths());
     paths.add(List.of(DocumentReader.ID));
@@ -108,7 +108,7 @@ public final class DocumentPaths {
    * Describes the top-level fields of a document as typed columns. A field that contains other
    * fields has the JSON type, and counts as never NULL.
    */
-  public static List<Column> tops(Mapping mapping) {
+  public static List<Column> topLevelColumns(Mapping mapping) {
     Map<String, Column> tops = new LinkedHashMap<>();
     mapping
         .root()

@@ -43,7 +43,7 @@ public final class DocumentReader {
    */
   record Element(RowPath path, Value.Struct object, boolean showsKey) {
     Element(RowPath path, Value.Struct object) {
-      this(path, object, !path.isPending());
+      this(path, object, !path.hasPlaceholderKey());
     }
 
     Element recognisedAs(Key key) {
@@ -130,7 +130,7 @@ public final class DocumentReader {
     for (Element element : elements) {
       Optional<Value> id = idOf(embed, element.object());
       id.ifPresent(its -> structure.elementIds().put(element.path(), its));
-      if (id.isPresent() && !element.showsKey() && !element.path().isPending()) {
+      if (id.isPresent() && !element.showsKey() && !element.path().hasPlaceholderKey()) {
         structure.strippedRows().add(element.path());
       }
     }
@@ -188,7 +188,7 @@ public final class DocumentReader {
   /** Returns the rows that have no key yet, in document order. */
   public List<RowPath> unkeyed(TableNode root, Value.Struct document) {
     return under(root, new Element(RowPath.ROOT, document))
-        .filter(path -> path.isPending())
+        .filter(path -> path.hasPlaceholderKey())
         .toList();
   }
 
@@ -208,7 +208,7 @@ public final class DocumentReader {
           parent.path().child(embed.name(), keyOf(embed, object, elements.size(), counts));
       elements.add(new Element(path, object));
     }
-    if (elements.stream().anyMatch(element -> element.path().isPending())) {
+    if (elements.stream().anyMatch(element -> element.path().hasPlaceholderKey())) {
       recognise(embed, new EmbedPath(parent.path(), embed.name()), elements);
     }
     return elements;
@@ -223,7 +223,7 @@ public final class DocumentReader {
     elements.forEach(element -> claimed.add(element.path().last().key()));
     elements.replaceAll(
         element ->
-            !element.path().isPending()
+            !element.path().hasPlaceholderKey()
                 ? element
                 : given
                     .of(element.path())
@@ -235,7 +235,7 @@ public final class DocumentReader {
                     .filter(claimed::add)
                     .map(element::recognisedAs)
                     .orElse(element));
-    if (elements.stream().noneMatch(element -> element.path().isPending())) {
+    if (elements.stream().noneMatch(element -> element.path().hasPlaceholderKey())) {
       return;
     }
     Map<Key, Row> unclaimed = new LinkedHashMap<>(given.candidates(array.parent(), embed.name()));
@@ -244,7 +244,7 @@ public final class DocumentReader {
     elements.replaceAll(
         element ->
             Optional.of(element.path().last().key())
-                .filter(Key::isPending)
+                .filter(Key::isPlaceholder)
                 .flatMap(partial -> rows.take(partial, fields(embed, element.object())))
                 .map(element::recognisedAs)
                 .orElse(element));

@@ -40,7 +40,7 @@ public record ElementIdSource(
     }
     // A keyless element is identified by its id or else by its values, so adding an id would change
     // its identity.
-    if (objectIds == null || path.isPending() || !wantsObjectId(embed, isNew, objectIds)) {
+    if (objectIds == null || path.hasPlaceholderKey() || !wantsObjectId(embed, isNew, objectIds)) {
       return Optional.empty();
     }
     return held == null && !embed.mapsId()

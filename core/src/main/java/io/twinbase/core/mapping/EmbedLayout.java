@@ -77,7 +77,7 @@ public record EmbedLayout(
   }
 
   /** The name that a borrowed column has in its own table. */
-  public static String lent(Column borrowed) {
+  public static String originalName(Column borrowed) {
     return borrowed.name().substring(BORROWED.length());
   }
 

@@ -16,14 +16,14 @@ public final class IndexTranslator {
    * Returns the indexes whose columns are all mapped, with field names in place of column names. An
    * index loses its uniqueness if a conversion can make different values equal.
    */
-  public static List<Index> carried(
+  public static List<Index> translate(
       List<Index> indexes,
       List<ColumnBinding> columnBindings,
       Function<ColumnBinding, String> names) {
-    return carried(indexes, columnBindings, names, binding -> false);
+    return translate(indexes, columnBindings, names, binding -> false);
   }
 
-  private static List<Index> carried(
+  private static List<Index> translate(
       List<Index> indexes,
       List<ColumnBinding> columnBindings,
       Function<ColumnBinding, String> names,
@@ -57,7 +57,7 @@ public final class IndexTranslator {
     TableNode root = mapping.root();
     boolean keyIsId = mapping.documents().key().equals(root.table().dataset().key());
     List<ColumnBinding> key = keyIsId ? root.key() : List.of();
-    return carried(
+    return translate(
             indexes,
             Stream.concat(key.stream(), root.fields().stream().filter(IndexTranslator::isScalar))
                 .toList(),

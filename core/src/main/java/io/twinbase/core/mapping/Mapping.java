@@ -232,14 +232,14 @@ public record Mapping(
   public boolean losesPrecision(FieldPath field, Value a, Value b) {
     ColumnType held = mirrored.get(field.column());
     return binding(field).filter(binding -> binding.conversion().losesPrecision(a, b)).isPresent()
-        || (held != null && held.adopt(a).equals(held.adopt(b)));
+        || (held != null && held.fitOrKeep(a).equals(held.fitOrKeep(b)));
   }
 
   /**
    * Returns the fields in which two contents differ by more than precision that one side cannot
    * hold.
    */
-  public List<FieldPath> unlike(RecordContent a, RecordContent b) {
+  public List<FieldPath> significantDifferences(RecordContent a, RecordContent b) {
     return a.differences(b).stream()
         .filter(field -> !alike(field, a.get(field), b.get(field)))
         .toList();

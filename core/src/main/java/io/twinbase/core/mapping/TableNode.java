@@ -34,7 +34,7 @@ public record TableNode(
    * The name of the key column that Twinbase creates for keyless elements. It also names the field
    * for a row's key when the usual name is taken.
    */
-  public static final String MADE_KEY = "_key";
+  public static final String GENERATED_KEY = "_key";
 
   /** How the rows relate to their parent. */
   public enum Kind {

@@ -32,7 +32,7 @@ public final class UnmappedFieldFinder {
   }
 
   private UnmappedFieldFinder(Mapping mapping, TableNode node) {
-    for (List<String> path : DocumentPaths.accounted(mapping, node)) {
+    for (List<String> path : DocumentPaths.knownPaths(mapping, node)) {
       Branch branch = named;
       for (String name : path) {
         branch = branch.under.computeIfAbsent(name, unused -> new Branch());

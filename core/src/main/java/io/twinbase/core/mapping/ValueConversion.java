@@ -4,7 +4,7 @@ import static io.twinbase.core.value.Value.Null.NULL;
 
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.ColumnTypeInferrer;
-import io.twinbase.core.schema.ValueCasts;
+import io.twinbase.core.schema.ValueCaster;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
@@ -91,7 +91,7 @@ public sealed interface ValueConversion {
 
     @Override
     public Value toColumn(ColumnType type, Value held) {
-      return type.adopt(held);
+      return type.fitOrKeep(held);
     }
 
     @Override
@@ -176,13 +176,13 @@ public sealed interface ValueConversion {
   record Cast(ColumnType shown) implements ValueConversion {
     @Override
     public Value toField(Value stored) {
-      return ValueCasts.to(shown, stored);
+      return ValueCaster.to(shown, stored);
     }
 
     @Override
     public Value toColumn(ColumnType type, Value held) {
-      return ValueCasts.to(
-          type, shown instanceof ColumnType.Characters ? held : ValueCasts.to(shown, held));
+      return ValueCaster.to(
+          type, shown instanceof ColumnType.Characters ? held : ValueCaster.to(shown, held));
     }
 
     @Override
@@ -239,7 +239,7 @@ public sealed interface ValueConversion {
     @Override
     public Value toColumn(ColumnType type, Value held) {
       try {
-        return ValueCasts.to(
+        return ValueCaster.to(
             type, new Value.Time(Instant.EPOCH.plus(((Value.Int) COUNT.fit(held)).value(), unit)));
       } catch (DateTimeException | ArithmeticException e) {
         throw new ValueMismatchException(Values.brief(held) + " is on no calendar");

@@ -66,7 +66,7 @@ public record Conflict(
      * Whether the conflict only preserves a document or some rows, so that there is nothing to
      * choose.
      */
-    public boolean onlyKeeps() {
+    public boolean isBackupOnly() {
       return this == FILTERED || this == UNMAPPED || this == MISSING;
     }
   }
@@ -110,7 +110,7 @@ public record Conflict(
 
   /** Whether the user can choose this side's version to replace the current value. */
   public boolean canTake(Side side) {
-    return !kind.onlyKeeps()
+    return !kind.isBackupOnly()
         && kind != Kind.KEPT_BOTH
         && (kind != Kind.READ_ONLY || side == winner);
   }

@@ -26,7 +26,7 @@ enum ConflictVerdict {
       return WINS;
     } else if (rule == ConflictRule.MANUAL) {
       return OPEN;
-    } else if (rule.favoursAStore()) {
+    } else if (rule.favoursOneSide()) {
       return of(rule == ConflictRule.favouring(side));
     }
     boolean undecided =

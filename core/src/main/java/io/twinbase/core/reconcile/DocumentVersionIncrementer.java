@@ -29,20 +29,21 @@ public record DocumentVersionIncrementer(Mapping mapping, RecordWritePlan write)
    * @param old the document before the write; empty if there was none
    * @param current the content of {@code old}
    */
-  public Value.Struct stamp(Value.Struct old, Value.Struct patched, RecordContent current) {
-    return stamp(mapping, old, patched, current, counter -> counts(counter, current));
+  public Value.Struct withNextVersion(
+      Value.Struct old, Value.Struct patched, RecordContent current) {
+    return withNextVersion(mapping, old, patched, current, counter -> counts(counter, current));
   }
 
   /**
    * Sets the counter for an application's edit that the gateway writes, in a record without embeds.
    */
-  public static Value.Struct stampEdit(
+  public static Value.Struct withNextVersionForEdit(
       Mapping mapping,
       Value.Struct old,
       Value.Struct patched,
       RecordContent current,
       RecordContent target) {
-    return stamp(
+    return withNextVersion(
         mapping,
         old,
         patched,
@@ -56,7 +57,7 @@ public record DocumentVersionIncrementer(Mapping mapping, RecordWritePlan write)
                             || holdsArray(target.get(field))));
   }
 
-  private static Value.Struct stamp(
+  private static Value.Struct withNextVersion(
       Mapping mapping,
       Value.Struct old,
       Value.Struct patched,

@@ -26,7 +26,7 @@ public final class DuplicateEditFilter {
         conflict ->
             conflict.onNumber()
                 && mapping
-                    .unlike(
+                    .significantDifferences(
                         conflict.versions().first().content(),
                         conflict.versions().second().content())
                     .isEmpty()

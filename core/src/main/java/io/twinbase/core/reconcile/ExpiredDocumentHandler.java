@@ -8,7 +8,7 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
-import io.twinbase.core.schema.ValueCasts;
+import io.twinbase.core.schema.ValueCaster;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import java.time.Instant;
@@ -94,7 +94,7 @@ public final class ExpiredDocumentHandler {
             .get(new FieldPath(RowPath.ROOT, binding.name()));
     try {
       Value shown = held instanceof Value.Verbatim verbatim ? verbatim.held() : binding.show(held);
-      return shown != NULL && ValueCasts.moment(shown).filter(moment::isBefore).isEmpty();
+      return shown != NULL && ValueCaster.moment(shown).filter(moment::isBefore).isEmpty();
     } catch (ValueMismatchException unknownForm) {
       return true;
     }

@@ -178,7 +178,7 @@ final class FieldMerger {
     // Neither value is an edit, so edit times cannot decide. One of the values may be a new
     // column's default.
     if (!agreed
-        && !rule.favoursAStore()
+        && !rule.favoursOneSide()
         && !rule.comparesValues()
         && !mapping.oneWay()
         && change.mode() == RecordObservation.Mode.FILLING

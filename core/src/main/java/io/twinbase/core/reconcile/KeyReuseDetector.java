@@ -182,7 +182,7 @@ public final class KeyReuseDetector {
     Row before = former.row(path);
     Row now = observation.content().row(path);
     return mapping
-            .unlike(
+            .significantDifferences(
                 mapping.editable(former.subtree(path)),
                 mapping.editable(observation.content().subtree(path)))
             .isEmpty()
@@ -247,7 +247,7 @@ public final class KeyReuseDetector {
   }
 
   /** Returns the side's key-reuse state after the observation has been merged. */
-  KeyReuseState incarnationAfter(List<RowPath> replaced) {
+  KeyReuseState stateAfterMerge(List<RowPath> replaced) {
     if (!sideState.lastRead().exists() || replaced.contains(RowPath.ROOT)) {
       return KeyReuseState.since(observation.readAt());
     }
@@ -269,7 +269,7 @@ public final class KeyReuseDetector {
    * inserted is no older than the read that caused the write. The time at which the batch is
    * finalized would be too late after a crash.
    */
-  static KeyReuseState incarnationAfterWrite(RecordState state, Side side) {
+  static KeyReuseState stateAfterWrite(RecordState state, Side side) {
     return state.lastRead(side).exists()
         ? state.sideState(side).keyReuseState().withRechecked(false)
         : KeyReuseState.since(
@@ -294,7 +294,7 @@ public final class KeyReuseDetector {
   public RecordState acknowledge(RecordState unchanged) {
     return deletes.isEmpty()
         ? unchanged
-        : unchanged.withIncarnation(
+        : unchanged.withKeyReuseState(
             observation.side(), sideState.keyReuseState().knowingDeletesUntil(deletesKnownUntil()));
   }
 

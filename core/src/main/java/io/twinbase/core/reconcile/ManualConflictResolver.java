@@ -166,7 +166,7 @@ public final class ManualConflictResolver {
   }
 
   private static void requireField(Mapping mapping, Conflict conflict) {
-    if (conflict.kind().onlyKeeps()) {
+    if (conflict.kind().isBackupOnly()) {
       throw new ValueMismatchException("it only keeps a document as it was, so there is no choice");
     } else if (conflict.kind() == Conflict.Kind.KEPT_BOTH) {
       throw new ValueMismatchException("both records were kept, so there is no choice");

@@ -69,7 +69,7 @@ public final class RecordMerger {
       mergeInto(editor, observation, without.done());
     }
     mergeInto(editor, observation, observation.content());
-    editor.of(observation.side()).keyReuseState = reuse.incarnationAfter(replaced);
+    editor.of(observation.side()).keyReuseState = reuse.stateAfterMerge(replaced);
     ElementOrderMerger.propagate(editor);
     return editor.finish();
   }

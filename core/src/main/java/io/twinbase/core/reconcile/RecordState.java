@@ -192,7 +192,7 @@ public record RecordState(
     return hasPending(FIRST) || hasPending(SECOND);
   }
 
-  RecordState withIncarnation(Side side, KeyReuseState keyReuseState) {
+  RecordState withKeyReuseState(Side side, KeyReuseState keyReuseState) {
     SideState sideState = sideState(side);
     return withSideState(
         side,

@@ -155,7 +155,7 @@ public final class RecordStateMigrator {
     return binding
         .mask()
         .map(mask -> Mask.isMasked(value) ? value : mask.apply(value))
-        .orElseGet(() -> binding.column().type().adopt(value));
+        .orElseGet(() -> binding.column().type().fitOrKeep(value));
   }
 
   private static RecordContent withoutMovedFields(

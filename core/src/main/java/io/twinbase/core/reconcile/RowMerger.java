@@ -174,7 +174,8 @@ final class RowMerger {
 
   private void resolveAgainstInsert(RowPath row, PendingChange concurrent) {
     FieldPath existence = FieldPath.existenceOf(row);
-    List<FieldPath> unlike = mapping.unlike(change.merged().subtree(row), now.subtree(row));
+    List<FieldPath> unlike =
+        mapping.significantDifferences(change.merged().subtree(row), now.subtree(row));
     // Different rows that the initial copy finds are left to the user, whatever the rules say.
     boolean live =
         change.committed().origin() == PendingChange.Origin.EDIT
@@ -191,7 +192,7 @@ final class RowMerger {
           editor.merged.take(field, now);
         }
       }
-    } else if (live && rule.favoursAStore()) {
+    } else if (live && rule.favoursOneSide()) {
       boolean wins = rule == ConflictRule.favouring(side);
       change.log(Conflict.Kind.CLASH, existence, wins, concurrent);
       editor.choose(
@@ -212,7 +213,7 @@ final class RowMerger {
     if (field.isExistence() || mapping.ordered(field).isPresent()) {
       return Optional.empty();
     }
-    return rule.favoursAStore()
+    return rule.favoursOneSide()
         ? Optional.of(ConflictVerdict.of(rule, side, change.committed(), concurrent))
         : ConflictVerdict.byValue(rule, now.get(field), change.merged().get(field));
   }
@@ -278,7 +279,9 @@ final class RowMerger {
         continue;
       }
       if (field.isExistence()
-          ? mapping.unlike(now.subtree(field.row()), theirs.subtree(field.row())).isEmpty()
+          ? mapping
+              .significantDifferences(now.subtree(field.row()), theirs.subtree(field.row()))
+              .isEmpty()
           : group.stream().allMatch(each -> mapping.alike(each, now.get(each), theirs.get(each)))) {
         editor.openConflicts.remove(field);
         group.forEach(each -> editor.merged.take(each, finer));

@@ -5,7 +5,7 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
-import io.twinbase.core.schema.ValueCasts;
+import io.twinbase.core.schema.ValueCaster;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -67,7 +67,7 @@ record SideChanges(
           Optional.of(new FieldPath(row.ancestor(depth), name))
               .filter(this::changed)
               .map(now::get)
-              .flatMap(ValueCasts::moment);
+              .flatMap(ValueCaster::moment);
       if (stated.isPresent()) {
         return new PendingChange(committed.origin(), stated.get(), true);
       }

@@ -24,7 +24,7 @@ final class SumMergeArithmetic {
     if (start == null || minus == null || plus == null) {
       return null;
     }
-    return type.adopt(new Value.Decimal(start.add(plus).subtract(minus)));
+    return type.fitOrKeep(new Value.Decimal(start.add(plus).subtract(minus)));
   }
 
   private static @Nullable BigDecimal amount(Value value) {

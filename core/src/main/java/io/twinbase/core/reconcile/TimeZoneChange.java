@@ -41,7 +41,7 @@ public record TimeZoneChange(ZoneId from, ZoneId to) {
             LocalTimeConverter.fromLocal(
                 new ColumnType.Timestamp(9, 0, to),
                 new ColumnType.Timestamp(9)
-                    .adopt(
+                    .fitOrKeep(
                         LocalTimeConverter.toLocal(new ColumnType.Timestamp(9, 0, from), time))));
   }
 

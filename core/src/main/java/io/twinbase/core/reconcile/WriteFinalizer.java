@@ -46,7 +46,7 @@ final class WriteFinalizer {
                   && !mapping.alike(field, document.get(field), state.lastRead(side).get(field)));
     }
     editor.setLastRead(side, seen, now);
-    editor.of(side).keyReuseState = KeyReuseDetector.incarnationAfterWrite(state, side);
+    editor.of(side).keyReuseState = KeyReuseDetector.stateAfterWrite(state, side);
     editor.of(side).pending.clear();
     editor.of(side).derivedStale = false;
     editor.filterExempt |=
@@ -84,7 +84,7 @@ final class WriteFinalizer {
     return mapping
         .root()
         .find(row)
-        .filter(node -> node.keyNames().equals(List.of(TableNode.MADE_KEY)))
+        .filter(node -> node.keyNames().equals(List.of(TableNode.GENERATED_KEY)))
         .isPresent();
   }
 

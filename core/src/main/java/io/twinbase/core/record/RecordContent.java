@@ -82,8 +82,8 @@ public final class RecordContent {
   }
 
   /** Whether any element has a placeholder key. */
-  public boolean hasPending() {
-    return size() > 1 && rows.keySet().stream().anyMatch(RowPath::isPending);
+  public boolean hasPlaceholderKeys() {
+    return size() > 1 && rows.keySet().stream().anyMatch(RowPath::hasPlaceholderKey);
   }
 
   public int size() {

@@ -34,8 +34,8 @@ public record RowPath(List<Step> steps) implements Comparable<RowPath> {
   }
 
   /** Whether the row itself still has a placeholder key. */
-  public boolean isPending() {
-    return !isRoot() && last().key().isPending();
+  public boolean hasPlaceholderKey() {
+    return !isRoot() && last().key().isPlaceholder();
   }
 
   public int depth() {

@@ -45,7 +45,7 @@ public sealed interface ColumnType {
   }
 
   /** The value in this type's form if it fits, and unchanged if not. */
-  default Value adopt(Value value) {
+  default Value fitOrKeep(Value value) {
     try {
       return fit(value);
     } catch (ValueMismatchException e) {
@@ -337,7 +337,7 @@ public sealed interface ColumnType {
       // Adding zero drops the sign of zero, which JSON stores do not keep.
       return number instanceof Value.Real real
           ? new Value.Real(real.value() + 0.0)
-          : number instanceof Value.Decimal ? Whole.signed(64).adopt(number) : number;
+          : number instanceof Value.Decimal ? Whole.signed(64).fitOrKeep(number) : number;
     }
   }
 

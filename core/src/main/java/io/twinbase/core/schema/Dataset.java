@@ -32,7 +32,7 @@ public record Dataset(String name, List<Column> key) {
       parts.put(
           column.name(),
           part instanceof Value.Int && column.type() instanceof ColumnType.Whole
-              ? column.type().adopt(part)
+              ? column.type().fitOrKeep(part)
               : part);
     }
     return key.size() == 1 ? requireNonNull(parts.get(key.get(0).name())) : new Value.Struct(parts);
@@ -55,7 +55,8 @@ public record Dataset(String name, List<Column> key) {
       // A store treats the text "2030-01-31" and that date as different ids, and likewise true and
       // 1.
       boolean literal = part instanceof Value.Text || part instanceof Value.Bool;
-      Value adopted = literal || given.size() != key.size() ? part : key.get(i).type().adopt(part);
+      Value adopted =
+          literal || given.size() != key.size() ? part : key.get(i).type().fitOrKeep(part);
       parts.add(isSameId(part, adopted) ? adopted : part);
     }
     return new Key(parts);

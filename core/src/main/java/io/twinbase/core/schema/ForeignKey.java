@@ -39,7 +39,7 @@ public record ForeignKey(
   }
 
   /** Whether a change to the parent can change this table. */
-  public boolean acts() {
+  public boolean hasReferentialAction() {
     return onDelete != Action.REFUSE || onUpdate != Action.REFUSE;
   }
 }

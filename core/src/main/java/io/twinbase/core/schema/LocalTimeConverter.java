@@ -49,7 +49,7 @@ public final class LocalTimeConverter {
       return ColumnType.ArrayOf.mapElements(stored, each -> fromLocal(array.element(), each));
     }
     return stored instanceof Value.Time time
-        ? type.adopt(
+        ? type.fitOrKeep(
             new Value.Text(LocalDateTime.ofInstant(time.value(), ZoneOffset.UTC).toString()))
         : stored;
   }

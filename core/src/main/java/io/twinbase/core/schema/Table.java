@@ -67,7 +67,7 @@ public record Table(
   /**
    * Returns this table with only its key and the given columns, so that no other column is read.
    */
-  public Table showing(Collection<String> some) {
+  public Table withOnlyColumns(Collection<String> some) {
     List<Column> shown =
         columns.stream()
             .filter(column -> key.contains(column.name()) || some.contains(column.name()))
@@ -76,15 +76,15 @@ public record Table(
   }
 
   /**
-   * Like {@link #showing}, and also keeps the foreign key columns that are needed to find the rows
-   * that a cascade changes.
+   * Like {@link #withOnlyColumns}, and also keeps the foreign key columns that are needed to find
+   * the rows that a cascade changes.
    */
   public Table mapped(Collection<String> some) {
     Set<String> read = new HashSet<>(some);
     foreignKeys.stream()
-        .filter(ForeignKey::acts)
+        .filter(ForeignKey::hasReferentialAction)
         .forEach(foreignKey -> read.addAll(foreignKey.columns()));
-    return showing(read);
+    return withOnlyColumns(read);
   }
 
   public Table mapColumns(UnaryOperator<Column> change) {

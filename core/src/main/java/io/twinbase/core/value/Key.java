@@ -62,7 +62,7 @@ public final class Key implements Comparable<Key> {
   }
 
   /** Whether this is a placeholder key, in which some part has yet to be generated. */
-  public boolean isPending() {
+  public boolean isPlaceholder() {
     for (int i = 0; i < parts.size(); i++) {
       if (parts.get(i) instanceof Value.Pending) {
         return true;

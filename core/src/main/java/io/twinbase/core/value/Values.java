@@ -231,11 +231,11 @@ public final class Values {
   }
 
   /** About how many bytes of memory a value takes. */
-  public static long weight(Value value) {
+  public static long estimatedBytes(Value value) {
     if (value instanceof Value.Struct struct) {
-      return 64 + struct.fields().values().stream().mapToLong(Values::weight).sum();
+      return 64 + struct.fields().values().stream().mapToLong(Values::estimatedBytes).sum();
     } else if (value instanceof Value.Array array) {
-      return 64 + array.elements().stream().mapToLong(Values::weight).sum();
+      return 64 + array.elements().stream().mapToLong(Values::estimatedBytes).sum();
     }
     return 64L
         + (value instanceof Value.Text text

@@ -41,7 +41,7 @@ final class DocumentVersionIncrementerTest {
     Value.Struct document = new Value.Struct(Map.of(counter.name(), new Value.Int(7)));
     return new DocumentVersionIncrementer(
             fixture.mapping().versionedBy(counter), fixture.writePlan("docs"))
-        .stamp(document, document, fixture.content("docs"))
+        .withNextVersion(document, document, fixture.content("docs"))
         .find(counter.name());
   }
 }

@@ -44,9 +44,9 @@ public final class CollectionProfiler {
 
   private static void read(
       DocumentStore store, Dataset dataset, List<Key> keys, Consumer<Value.Struct> visitor) {
-    Map<Key, DocumentStore.Found> found;
+    Map<Key, DocumentStore.ReadResult> readResult;
     try {
-      found = store.read(dataset, keys);
+      readResult = store.read(dataset, keys);
     } catch (StoreRefusedException tooMuch) {
       if (keys.size() > 1) {
         read(store, dataset, keys.subList(0, keys.size() / 2), visitor);
@@ -54,10 +54,10 @@ public final class CollectionProfiler {
       }
       return;
     }
-    found.forEach(
+    readResult.forEach(
         (key, each) -> {
           if (each instanceof DocumentStore.Document document) {
-            visitor.accept(DocumentStore.identified(dataset, key, document.body()));
+            visitor.accept(DocumentStore.withId(dataset, key, document.body()));
           }
         });
   }

@@ -51,7 +51,9 @@ record ColumnRenameEvidence(
     }
     List<Row> rows;
     try (TableStore.Snapshot snapshot = store.snapshot(List.of(table.name()))) {
-      rows = snapshot.select(table.showing(List.of(now.name())), table.key(), lastRead.keySet());
+      rows =
+          snapshot.select(
+              table.withOnlyColumns(List.of(now.name())), table.key(), lastRead.keySet());
     }
     List<Value> equal =
         rows.stream()
@@ -88,7 +90,8 @@ record ColumnRenameEvidence(
                         }));
     values
         .keySet()
-        .removeIf(key -> table.key().isEmpty() || key.isPending() || !table.dataset().fits(key));
+        .removeIf(
+            key -> table.key().isEmpty() || key.isPlaceholder() || !table.dataset().fits(key));
     return values;
   }
 

@@ -167,7 +167,7 @@ final class ColumnRenameMatcher {
   }
 
   /** Returns an ambiguity that only the user can resolve, if there is one. */
-  Optional<Problem> doubt() {
+  Optional<Problem> ambiguity() {
     return reusedName().or(this::unprovenRename).or(this::unprovenReuse);
   }
 

@@ -24,7 +24,7 @@ public final class InitialKeyMatcher {
 
   private InitialKeyMatcher() {}
 
-  public static void hold(MappingPlan plan) {
+  public static void match(MappingPlan plan) {
     Mapping mapping = plan.mapping();
     Side side = mapping.columnSide();
     Endpoint documents = plan.endpoints().get(side.other());
@@ -36,32 +36,32 @@ public final class InitialKeyMatcher {
     }
     if (plan.keyResolver().rowKeyField().isPresent()
         && mapping.ids().column() == null
-        && !OpenStores.at(
+        && !OpenStores.callOn(
             mapping.store(side),
             () -> tables.store().scan(tables.dataset(), null).next(1).isEmpty())) {
       DocumentRowKeyAssigner claims = new DocumentRowKeyAssigner(plan.keyResolver(), store);
       Predicate<Key> hasRow =
           id ->
-              OpenStores.at(
+              OpenStores.callOn(
                   mapping.store(side),
                   () -> tables.recordsWithMissingRows(Map.of(id, Set.of())).isEmpty());
-      OpenStores.on(
+      OpenStores.runOn(
           mapping.store(side.other()),
           () ->
               CollectionProfiler.each(
                   store, documents.dataset(), document -> claims.recoverKey(document, hasRow)));
     }
     KeyScan scan =
-        OpenStores.at(
+        OpenStores.callOn(
             mapping.store(side.other()), () -> documents.store().scan(documents.dataset(), null));
     Supplier<List<Key>> next =
-        () -> OpenStores.at(mapping.store(side.other()), () -> scan.next(PAGE));
+        () -> OpenStores.callOn(mapping.store(side.other()), () -> scan.next(PAGE));
     for (List<Key> page = next.get(); !page.isEmpty(); page = next.get()) {
-      List<Key> unknown = plan.keyResolver().unknown(page);
+      List<Key> unknown = plan.keyResolver().withoutRowKey(page);
       if (mapping.ids().column() != null) {
-        OpenStores.on(mapping.store(side), () -> readAll(tables, unknown));
+        OpenStores.runOn(mapping.store(side), () -> readAll(tables, unknown));
       }
-      OpenStores.on(mapping.store(side.other()), () -> readAll(documents, unknown));
+      OpenStores.runOn(mapping.store(side.other()), () -> readAll(documents, unknown));
     }
   }
 

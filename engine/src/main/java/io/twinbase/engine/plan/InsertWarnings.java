@@ -79,7 +79,7 @@ public record InsertWarnings(MappingPlan plan, SchemaChangeTracker tracker) {
   }
 
   /** The warnings that the last start has not logged already. */
-  List<Problem> news() {
+  List<Problem> newWarnings() {
     Side side = plan.mapping().columnSide();
     return Stream.of(Side.values())
         .flatMap(

@@ -68,7 +68,7 @@ final class MappingDependencyGraph {
   }
 
   List<BoundMapping> parentsFirst() {
-    return DependencySorter.needsFirst(
+    return DependencySorter.dependenciesFirst(
         parents.keySet(), bound -> requireNonNull(parents.get(bound)));
   }
 

@@ -144,7 +144,7 @@ public final class MappingRegistrar {
         .followedRenames(mapping, tracker.before())
         .forEach(rename -> LOG.info("Mapping {}: {}", mapping.name(), rename));
     new InsertWarnings(running.plan(), tracker)
-        .news()
+        .newWarnings()
         .forEach(warning -> LOG.warn("{}", warning.getMessage()));
     KnownSchema schema = tracker.now(mapping);
     if (!schema.equals(running.state().schema())) {
@@ -169,7 +169,7 @@ public final class MappingRegistrar {
     if (role instanceof SessionRole.Relay) {
       PartitioningCheck.requireOwnIds(running.plan());
     }
-    InitialKeyMatcher.hold(running.plan());
+    InitialKeyMatcher.match(running.plan());
   }
 
   /**
@@ -187,7 +187,7 @@ public final class MappingRegistrar {
         && !written.isEmpty()
         && running
             .side(SECOND)
-            .ask(
+            .tryRead(
                 () ->
                     ledger.isSplit()
                         ? target.recordsWithMissingRows(written).size() == written.size()
@@ -218,7 +218,7 @@ public final class MappingRegistrar {
         }
       }
     }
-    if (syncPlan.doubtsColumns(status.name())) {
+    if (syncPlan.hasAmbiguousColumns(status.name())) {
       // A column that may only have been renamed must not count as dropped.
       return;
     }
@@ -243,7 +243,7 @@ public final class MappingRegistrar {
                                       status
                                           .state()
                                           .layout()
-                                          .having(
+                                          .withAbsentColumns(
                                               side,
                                               side != tableSides.get(0),
                                               path,
@@ -332,10 +332,7 @@ public final class MappingRegistrar {
             running,
             key,
             state,
-            running
-                .plan()
-                .keyResolver()
-                .withGeneratedIds(change.carryOver(running.mapping(), state)),
+            running.plan().keyResolver().withGeneratedIds(change.migrate(running.mapping(), state)),
             scheduler.now());
       }
     }

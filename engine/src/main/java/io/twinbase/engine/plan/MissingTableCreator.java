@@ -76,13 +76,14 @@ final class MissingTableCreator {
             documents.valueCodec(),
             FieldNaming.of(spec, side));
     List<Index> indexes =
-        OpenStores.at(
+        OpenStores.callOn(
             spec.place(side.other()).store(),
             () -> {
               CollectionProfiler.each(
                   documents,
                   collection,
-                  document -> Optional.of(document).filter(kind::picks).ifPresent(draft::add));
+                  document ->
+                      Optional.of(document).filter(kind::matchesConstants).ifPresent(draft::add));
               return documents.indexes(collection);
             });
     List<TableBlueprint> blueprints =
@@ -92,11 +93,11 @@ final class MissingTableCreator {
   }
 
   /** Creates the missing tables, and returns whether there were any. */
-  static boolean makeTables(OpenStores stores, SyncPlan syncPlan) {
+  static boolean createTables(OpenStores stores, SyncPlan syncPlan) {
     boolean made = false;
     for (String name : stores.all().keySet()) {
       for (TableBlueprint blueprint : syncPlan.missing(name)) {
-        OpenStores.on(name, () -> ((TableStore) stores.get(name)).create(blueprint));
+        OpenStores.runOn(name, () -> ((TableStore) stores.get(name)).create(blueprint));
         stores.catalog(new Place(name, blueprint.table().name())).forget(blueprint.table().name());
         LOG.info("Created table {}.{}", name, blueprint.table().name());
         made = true;
@@ -106,7 +107,7 @@ final class MissingTableCreator {
   }
 
   /** Creates the missing collections, each with the indexes of the table that will fill it. */
-  static void makeCollections(OpenStores stores, SyncPlan syncPlan) {
+  static void createCollections(OpenStores stores, SyncPlan syncPlan) {
     Map<String, List<String>> existing = new HashMap<>();
     for (MappingPlan plan : syncPlan.mappings()) {
       Mapping mapping = plan.mapping();
@@ -117,7 +118,7 @@ final class MissingTableCreator {
           && stores.all().containsKey(tables.store())
           && stores.all().get(name) instanceof DocumentStore documents
           && !(documents instanceof AuthoritativeStore)) {
-        OpenStores.on(
+        OpenStores.runOn(
             name,
             () -> {
               if (!existing
@@ -165,7 +166,7 @@ final class MissingTableCreator {
                                   .map(journal::columnsMissingFrom)
                                   .orElse(List.of());
                           if (!lacking.isEmpty()) {
-                            OpenStores.on(
+                            OpenStores.runOn(
                                 name, () -> widen((TableStore) store, journal.table(), lacking));
                             stores.catalog(journal.table()).forget(journal.table().dataset());
                             // Describing the table now caches its definition, in case the store

@@ -74,7 +74,7 @@ public final class PartitioningCheck {
           throw stray(plan, id, "its _id is not made from its row's key, as a split ledger needs");
         }
       }
-      for (Key id : plan.keyResolver().unknown(page)) {
+      for (Key id : plan.keyResolver().withoutRowKey(page)) {
         if (documents.readSome(List.of(id)).get(id)
             instanceof RecordReadResult.Unreadable unreadable) {
           throw stray(plan, id, unreadable.reason());

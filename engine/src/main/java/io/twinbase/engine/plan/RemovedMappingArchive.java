@@ -134,7 +134,7 @@ public final class RemovedMappingArchive {
             state.layout().hasIdsOf(plan.mapping())
                 && (!plan.missing().isEmpty()
                     || (stores.all().get(documents.store()) instanceof DocumentStore store
-                        && !OpenStores.at(documents.store(), store::names)
+                        && !OpenStores.callOn(documents.store(), store::names)
                             .contains(documents.dataset()))));
   }
 

@@ -88,7 +88,7 @@ public final class SchemaChangeTracker {
   /** The table with all of its columns, unless it is missing. */
   public Optional<Table> tableOf(MappedTable use) {
     return stores.catalogs().containsKey(store())
-        ? stores.describe(stores.spelled(new Place(store(), use.table().text())))
+        ? stores.describe(stores.resolveName(new Place(store(), use.table().text())))
         : Optional.empty();
   }
 
@@ -117,7 +117,7 @@ public final class SchemaChangeTracker {
                             open, ledger, earlier.id(), side, table, tableUses, aliasesOf(table))
                         .holdsSameValues(old, now));
     tables.put(table.name(), matcher.columns(catalog.requiredColumns(table.name())));
-    matcher.doubt().ifPresent(ambiguities::add);
+    matcher.ambiguity().ifPresent(ambiguities::add);
   }
 
   private List<KeyAliasTable> aliasesOf(Table table) {
@@ -145,7 +145,7 @@ public final class SchemaChangeTracker {
   }
 
   /** Returns the problem if it is unclear which column was renamed to which. */
-  Optional<Problem> doubt() {
+  Optional<Problem> ambiguity() {
     return ambiguities.stream()
         .findFirst()
         .map(
@@ -177,7 +177,7 @@ public final class SchemaChangeTracker {
           before().tables().isEmpty()
               ? !earlier.layout().signature().contains("fields: {")
               : before().mappingAllColumns().contains(use.path());
-      if (mappedAll && use.tableSpec().rest() == TableSpec.Rest.LEFT_OUT_BY_DEFAULT) {
+      if (mappedAll && use.tableSpec().rest() == TableSpec.UnlistedColumns.LEFT_OUT_BY_DEFAULT) {
         List<String> dropped = layout.droppedSince(earlier.layout(), use.path());
         if (!dropped.isEmpty()) {
           throw use.table()
@@ -269,7 +269,7 @@ public final class SchemaChangeTracker {
     TableNode target = embed.embeds().get(0);
     return target.table().name().equals(table)
         && (link == EmbedLayout.Link.BY_VALUE
-            ? EmbedLayout.lent(embed.key().get(0).column()).equals(column)
+            ? EmbedLayout.originalName(embed.key().get(0).column()).equals(column)
             : target.join().columns().contains(column));
   }
 }

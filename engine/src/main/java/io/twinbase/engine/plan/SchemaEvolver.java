@@ -89,7 +89,7 @@ public final class SchemaEvolver implements MergeListener {
     evolving(mapping.root(), running.status().spec().tableSpec())
         .forEach(
             node -> surveys.put(node, new DocumentColumnInferrer(documents.valueCodec(), naming)));
-    OpenStores.on(
+    OpenStores.runOn(
         mappingSide.store(),
         () ->
             CollectionProfiler.each(
@@ -120,7 +120,7 @@ public final class SchemaEvolver implements MergeListener {
 
   private boolean add(RunningMapping running, Place table, List<Column> columns) {
     try {
-      OpenStores.on(
+      OpenStores.runOn(
           table.store(),
           () -> ((TableStore) stores.get(table.store())).addColumns(table.dataset(), columns));
     } catch (Problem e) {
@@ -157,7 +157,7 @@ public final class SchemaEvolver implements MergeListener {
   private static void survey(
       Mapping mapping, Value.Struct document, Map<TableNode, DocumentColumnInferrer> surveys) {
     try {
-      if (mapping.ids().picks(document)) {
+      if (mapping.ids().matchesConstants(document)) {
         survey(mapping, mapping.root(), mapping.hidden(), document, surveys);
       }
     } catch (ValueMismatchException parked) {
@@ -172,7 +172,7 @@ public final class SchemaEvolver implements MergeListener {
       Value.Struct object,
       Map<TableNode, DocumentColumnInferrer> surveys) {
     Set<String> mapped =
-        DocumentPaths.accounted(mapping, node).stream()
+        DocumentPaths.knownPaths(mapping, node).stream()
             .map(path -> path.get(0))
             .collect(Collectors.toSet());
     Optional.ofNullable(surveys.get(node))

@@ -106,12 +106,12 @@ final class StaleDocumentCheck {
   private void refuseOldIds(MappingStateTable.State earlier) {
     // Under another key, a document finds its row by the key's field, or is parked.
     if (!earlier.layout().key().equals(plan.layout().key())
-        || OpenStores.at(tableStore(), () -> keysOf(tableSide).next(1).isEmpty())) {
+        || OpenStores.callOn(tableStore(), () -> keysOf(tableSide).next(1).isEmpty())) {
       return;
     }
     if (mapping.ids().column() != null) {
       // Resolving the record keys gives each row an alias for the id in its id column.
-      forEachPage(tableSide, keys -> OpenStores.on(tableStore(), () -> tables.recordKeys(keys)));
+      forEachPage(tableSide, keys -> OpenStores.runOn(tableStore(), () -> tables.recordKeys(keys)));
     }
     forEachPage(
         tableSide.other(),
@@ -160,7 +160,7 @@ final class StaleDocumentCheck {
       String embed = element.steps().stream().map(RowPath.Step::embed).collect(joining("."));
       TableNode node = mapping.node(element);
       if (returned.contains(embed)
-          && !element.isPending()
+          && !element.hasPlaceholderKey()
           && !node.derived()
           && pair.rows().content().has(element.parent())
           && !pair.rows().content().has(element)) {
@@ -205,7 +205,7 @@ final class StaleDocumentCheck {
 
   private Map<Key, RecordReadResult> readSome(Side side, List<Key> keys) {
     Map<Key, RecordReadResult> readResults = new LinkedHashMap<>();
-    OpenStores.on(
+    OpenStores.runOn(
         mapping.store(side), () -> readResults.putAll(plan.endpoints().get(side).readSome(keys)));
     return readResults;
   }
@@ -220,8 +220,8 @@ final class StaleDocumentCheck {
   }
 
   private void forEachPage(Side side, Consumer<List<Key>> work) {
-    KeyScan scan = OpenStores.at(mapping.store(side), () -> keysOf(side));
-    Supplier<List<Key>> next = () -> OpenStores.at(mapping.store(side), () -> scan.next(PAGE));
+    KeyScan scan = OpenStores.callOn(mapping.store(side), () -> keysOf(side));
+    Supplier<List<Key>> next = () -> OpenStores.callOn(mapping.store(side), () -> scan.next(PAGE));
     for (List<Key> page = next.get(); !page.isEmpty(); page = next.get()) {
       work.accept(page);
     }

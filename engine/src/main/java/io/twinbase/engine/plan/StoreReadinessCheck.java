@@ -28,7 +28,7 @@ public final class StoreReadinessCheck {
    * mapping cannot contain.
    */
   public static SyncPlan plan(Config config, OpenStores stores, Ledger ledger) {
-    SyncPlan syncPlan = wire(config, stores, ledger);
+    SyncPlan syncPlan = bind(config, stores, ledger);
     MappingStatus.requireFitted(config, syncPlan.unfit(), ledger);
     setAsideRefused(stores, syncPlan);
     MappingStatus.requireFitted(config, syncPlan.unfit(), ledger);
@@ -37,7 +37,7 @@ public final class StoreReadinessCheck {
   }
 
   /** Binds a configuration, and throws if it is incompatible with what the ledger has recorded. */
-  public static SyncPlan wire(Config config, OpenStores stores, Ledger ledger) {
+  public static SyncPlan bind(Config config, OpenStores stores, Ledger ledger) {
     if (ledger.isSplit()) {
       PartitioningCheck.require(config);
     }
@@ -89,7 +89,7 @@ public final class StoreReadinessCheck {
 
   /** Finds the obstacles to a start, without changing anything in the stores. */
   public static Obstacles obstacles(Config config, OpenStores stores, Ledger ledger) {
-    SyncPlan syncPlan = wire(config, stores, ledger);
+    SyncPlan syncPlan = bind(config, stores, ledger);
     Map<String, Problem> ofMappings = new LinkedHashMap<>(syncPlan.unfit());
     List<Problem> ofStores = new ArrayList<>();
     for (String store : stores.all().keySet()) {
@@ -174,17 +174,18 @@ public final class StoreReadinessCheck {
       OpenStores stores, SyncPlan syncPlan, String name, StoreUsage usage) {
     Store store = stores.get(name);
     List<Problem> problems =
-        new ArrayList<>(OpenStores.at(name, () -> store.check(syncPlan.asked(name, usage))));
+        new ArrayList<>(
+            OpenStores.callOn(name, () -> store.check(syncPlan.usageRequiredOf(name, usage))));
     problems.addAll(
         syncPlan.followsFeeds()
-            ? OpenStores.at(name, () -> stores.checkTopics(name, usage.watched()))
+            ? OpenStores.callOn(name, () -> stores.checkTopics(name, usage.watched()))
             : List.of());
     if (problems.isEmpty() && store instanceof ChangeImageSource imageSource) {
       usage
           .imaged()
           .forEach(
               (dataset, columns) ->
-                  OpenStores.at(name, () -> imageSource.whyNoImages(dataset, columns))
+                  OpenStores.callOn(name, () -> imageSource.whyNoImages(dataset, columns))
                       .ifPresent(problems::add));
     }
     return problems.stream().map(problem -> problem.in(name)).toList();

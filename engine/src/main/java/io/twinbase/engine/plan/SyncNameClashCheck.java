@@ -44,7 +44,7 @@ public final class SyncNameClashCheck {
     for (Map.Entry<String, Store> open : stores.all().entrySet()) {
       String name = open.getKey();
       if (!known.contains(name)
-          && OpenStores.at(name, () -> isTaken(open.getValue(), name, stores, syncPlan))) {
+          && OpenStores.callOn(name, () -> isTaken(open.getValue(), name, stores, syncPlan))) {
         clashing.add(name);
       }
     }

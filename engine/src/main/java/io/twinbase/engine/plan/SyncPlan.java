@@ -269,7 +269,7 @@ public final class SyncPlan {
           spec.name().text(), name -> MissingTableCreator.draft(spec, stores, states.get(name)));
       SchemaChangeTracker tracker = new SchemaChangeTracker(spec, stores, ledger, states, config);
       trackers.put(spec.name().text(), tracker);
-      tracker.doubt().ifPresent(OpenStores::fail);
+      tracker.ambiguity().ifPresent(OpenStores::fail);
       Optional<BoundMapping> bound = bind(spec);
       bound.map(BoundMapping::mapping).ifPresent(tracker::requireOthersStated);
       return bound;
@@ -280,8 +280,8 @@ public final class SyncPlan {
   }
 
   /** Whether a mapping waits for its user to say which column is which. */
-  boolean doubtsColumns(String mapping) {
-    return trackers.containsKey(mapping) && tracker(mapping).doubt().isPresent();
+  boolean hasAmbiguousColumns(String mapping) {
+    return trackers.containsKey(mapping) && tracker(mapping).ambiguity().isPresent();
   }
 
   /** The names under which a mapping's records have the columns of a table. */
@@ -387,7 +387,7 @@ public final class SyncPlan {
    * Returns the part of a usage that the store itself must provide. The store need not capture
    * changes that arrive through the relay or from change topics.
    */
-  public StoreUsage asked(String store, StoreUsage usage) {
+  public StoreUsage usageRequiredOf(String store, StoreUsage usage) {
     return !followsFeeds() || stores.isFedByTopics(store)
         ? new StoreUsage(List.of(), usage.written())
         : usage;
@@ -425,9 +425,9 @@ public final class SyncPlan {
   public SyncPlan createMissing(Instant now) {
     mappings()
         .forEach(plan -> new RemovedMappingArchive(ledger).forgetIfRecreated(plan, stores, now));
-    MissingTableCreator.makeCollections(stores, this);
+    MissingTableCreator.createCollections(stores, this);
     MissingTableCreator.noteLostJournals(stores, this, ledger);
-    boolean made = MissingTableCreator.makeTables(stores, this);
+    boolean made = MissingTableCreator.createTables(stores, this);
     MissingTableCreator.widenJournals(stores, this);
     if (!made) {
       return this;

@@ -77,7 +77,7 @@ public final class WildcardExpander {
       String kind =
           store == null
               ? null
-              : OpenStores.at(place.store(), store::unsupported).get(place.dataset());
+              : OpenStores.callOn(place.store(), store::unsupported).get(place.dataset());
       if (kind != null) {
         return Optional.of(place + " is " + kind);
       }
@@ -91,7 +91,7 @@ public final class WildcardExpander {
     Place other = spec.place(side.other());
     Optional<Table> found =
         stores.all().get(table.store()) instanceof TableStore tables
-            ? OpenStores.at(table.store(), () -> tables.describe(table.dataset()))
+            ? OpenStores.callOn(table.store(), () -> tables.describe(table.dataset()))
             : Optional.empty();
     if (found.isPresent()) {
       return Optional.of(table + " has no primary key")
@@ -99,7 +99,7 @@ public final class WildcardExpander {
     }
     boolean hasDocuments =
         stores.all().get(other.store()) instanceof DocumentStore documents
-            && OpenStores.at(
+            && OpenStores.callOn(
                 other.store(),
                 () ->
                     !documents
@@ -136,7 +136,7 @@ public final class WildcardExpander {
                 || (store instanceof TableStore && other instanceof TableStore)))) {
       return Stream.empty();
     }
-    return OpenStores.at(pattern.place(side).store(), () -> names.apply(store)).stream()
+    return OpenStores.callOn(pattern.place(side).store(), () -> names.apply(store)).stream()
         .flatMap(name -> wildcard.stem(side, name).stream());
   }
 
@@ -200,7 +200,7 @@ public final class WildcardExpander {
     private static Stream<Place> journalsOf(Config.MappingSpec spec) {
       return spec.tableSpec()
           .journals()
-          .map(TableSpec.Journaled::place)
+          .map(TableSpec.JournalSpec::place)
           .map(journal -> new Place(journal.store(), journal.dataset().text()));
     }
   }

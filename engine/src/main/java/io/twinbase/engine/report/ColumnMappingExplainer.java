@@ -21,7 +21,8 @@ final class ColumnMappingExplainer {
   static List<ConfigChangeForecast.Change> of(Mapping mapping, SchemaChangeTracker tracker) {
     List<String> notes = new ArrayList<>(tracker.followedRenames(mapping, KnownSchema.NONE));
     for (MappedTable use : tracker.uses()) {
-      if (tracker.isEdited() && use.tableSpec().rest() == TableSpec.Rest.LEFT_OUT_BY_DEFAULT) {
+      if (tracker.isEdited()
+          && use.tableSpec().rest() == TableSpec.UnlistedColumns.LEFT_OUT_BY_DEFAULT) {
         tracker
             .tableOf(use)
             .flatMap(table -> nodeOf(mapping, use).flatMap(node -> leftOut(use, table, node)))

@@ -166,14 +166,14 @@ public final class DryRunPlanner {
           : state;
     }
     List<RowPath> returned =
-        MissingEmbedHandler.returnedRows(mapping, state, found.survey().missingEmbeds());
+        MissingEmbedHandler.returnedRows(mapping, state, found.structure().missingEmbeds());
     RecordState next =
         returned.isEmpty()
             ? state
             : MissingEmbedHandler.reinstate(mapping, state, returned, found.content());
     next =
         MissingEmbedHandler.retain(
-                mapping, next, found.survey().missingEmbeds(), PendingChange.UNKNOWN_TIME)
+                mapping, next, found.structure().missingEmbeds(), PendingChange.UNKNOWN_TIME)
             .state();
     return found.stripped(mapping, next).retain(PendingChange.UNKNOWN_TIME).state();
   }
@@ -188,7 +188,7 @@ public final class DryRunPlanner {
               return layout.equals(known.layout())
                   ? recordState
                   : new MappingLayoutChange(known.layout(), layout)
-                      .carryOver(mapping, recordState)
+                      .migrate(mapping, recordState)
                       .state();
             })
         .orElse(RecordState.NONE);

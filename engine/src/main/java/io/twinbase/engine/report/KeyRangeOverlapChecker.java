@@ -156,7 +156,7 @@ final class KeyRangeOverlapChecker {
       if (row == null || !document.exists()) {
         continue;
       }
-      if (row.exists() && !mapping.unlike(row, document).isEmpty()) {
+      if (row.exists() && !mapping.significantDifferences(row, document).isEmpty()) {
         return Optional.of(differ(key));
       } else if (!row.exists()
           && key.parts().get(0) instanceof Value.Int number

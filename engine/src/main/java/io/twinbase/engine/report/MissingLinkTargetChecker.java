@@ -51,7 +51,7 @@ final class MissingLinkTargetChecker {
     sought.forEach(
         (embed, values) -> {
           TableNode target = embed.embeds().get(0);
-          String column = EmbedLayout.lent(embed.key().get(0).column());
+          String column = EmbedLayout.originalName(embed.key().get(0).column());
           try (TableStore.Snapshot snapshot = store.snapshot(List.of(target.table().name()))) {
             values.stream()
                 .filter(value -> !hasRow(snapshot, target, column, value))

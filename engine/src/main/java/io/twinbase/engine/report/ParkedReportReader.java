@@ -7,7 +7,7 @@ import io.twinbase.core.record.RecordContent;
 import io.twinbase.engine.plan.WildcardExpander;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
-import io.twinbase.ledger.ParkedRecordEntry;
+import io.twinbase.ledger.ParkedRecordInfo;
 import io.twinbase.spi.ReadSizeLimiter;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,7 +22,7 @@ public final class ParkedReportReader {
   private final Ledger ledger;
   private final List<Parked> parked = new ArrayList<>();
 
-  private record Parked(MappingStateTable.State state, String store, ParkedRecordEntry held) {}
+  private record Parked(MappingStateTable.State state, String store, ParkedRecordInfo held) {}
 
   /** Reads the parked records of one mapping, or of all mappings if {@code mapping} is null. */
   public ParkedReportReader(Config config, Ledger ledger, @Nullable String mapping) {
@@ -70,7 +70,7 @@ public final class ParkedReportReader {
   }
 
   private ParkedReport report(Parked each) {
-    ParkedRecordEntry parked = each.held();
+    ParkedRecordInfo parked = each.held();
     RecordContent pending =
         parked.refused()
             ? ledger.records().get(each.state().id(), parked.key()).merged()

@@ -45,7 +45,7 @@ public record PreflightReport(
    */
   public static PreflightReport of(
       Config config, OpenStores stores, Ledger ledger, List<Problem> unopened) {
-    SyncPlan syncPlan = StoreReadinessCheck.wire(config, stores, ledger);
+    SyncPlan syncPlan = StoreReadinessCheck.bind(config, stores, ledger);
     List<Problem> problems = new ArrayList<>(unopened);
     problems.addAll(syncPlan.unfit().values());
     problems.addAll(StoreReadinessCheck.problems(stores, syncPlan));
@@ -89,7 +89,7 @@ public record PreflightReport(
   }
 
   private static Optional<Setup> setupOf(SyncPlan syncPlan, String name, Store store) {
-    StoreUsage usage = syncPlan.asked(name, syncPlan.usage(name));
+    StoreUsage usage = syncPlan.usageRequiredOf(name, syncPlan.usage(name));
     return store instanceof TableStore tables
         ? Optional.of(Setup.of(store, tables.setup(syncPlan.missing(name), usage)))
         : Optional.of(((DocumentStore) store).setup(usage))

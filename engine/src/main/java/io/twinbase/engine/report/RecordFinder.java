@@ -9,7 +9,7 @@ import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Column;
-import io.twinbase.core.schema.ValueCasts;
+import io.twinbase.core.schema.ValueCaster;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
@@ -118,7 +118,7 @@ public final class RecordFinder {
                   new Key(
                       IntStream.range(0, key.size())
                           .mapToObj(
-                              i -> ValueCasts.to(key.get(i).type(), new Value.Text(parts.get(i))))
+                              i -> ValueCaster.to(key.get(i).type(), new Value.Text(parts.get(i))))
                           .toList())))
           .stream();
     } catch (ValueMismatchException noSuchKey) {

@@ -2,7 +2,7 @@ package io.twinbase.engine.report;
 
 import io.twinbase.config.DurationParser;
 import io.twinbase.core.Problem;
-import io.twinbase.core.schema.ValueCasts;
+import io.twinbase.core.schema.ValueCaster;
 import io.twinbase.core.value.Value;
 import java.time.Instant;
 
@@ -17,7 +17,7 @@ public final class SinceOptionParser {
   public static Instant parse(String typed, Instant now) {
     return DurationParser.parse(typed)
         .map(now::minus)
-        .or(() -> ValueCasts.moment(new Value.Text(typed)))
+        .or(() -> ValueCaster.moment(new Value.Text(typed)))
         .filter(time -> !time.isAfter(now))
         .map(time -> time.isBefore(Instant.EPOCH) ? Instant.EPOCH : time)
         .orElseThrow(

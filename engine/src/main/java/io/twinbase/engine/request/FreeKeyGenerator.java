@@ -46,7 +46,7 @@ final class FreeKeyGenerator {
    */
   static Value first(
       TableStore store,
-      KeyChange.Holder row,
+      KeyChange.ColumnTarget row,
       IntFunction<List<Long>> counter,
       RandomGenerator random,
       Predicate<Value> isFree) {
@@ -66,7 +66,7 @@ final class FreeKeyGenerator {
 
   private static Stream<Value> proposals(
       TableStore store,
-      KeyChange.Holder row,
+      KeyChange.ColumnTarget row,
       Value old,
       IntFunction<List<Long>> counter,
       RandomGenerator random) {

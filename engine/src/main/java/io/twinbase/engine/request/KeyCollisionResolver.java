@@ -53,7 +53,7 @@ public final class KeyCollisionResolver {
   private final MappingRegistry registry;
 
   /** A row that needs a new key, and the test of whether the other side has a key in use. */
-  private record Contested(KeyChange.Holder row, Predicate<Key> isUsedOpposite) {
+  private record Contested(KeyChange.ColumnTarget row, Predicate<Key> isUsedOpposite) {
     Key keyWith(Value value) {
       return row.match().with(row.column(), value).key(row.match().header().names());
     }
@@ -87,7 +87,9 @@ public final class KeyCollisionResolver {
     }
     Row key;
     try {
-      key = OpenStores.at(mappingSide.store(), () -> changeKeys(mappingSide, store, logged.key()));
+      key =
+          OpenStores.callOn(
+              mappingSide.store(), () -> changeKeys(mappingSide, store, logged.key()));
     } catch (StoreRefusedException refusal) {
       throw new ValueMismatchException(
           mappingSide.store() + " refuses the new key: " + refusal.reason());
@@ -140,8 +142,8 @@ public final class KeyCollisionResolver {
     Set<Map.Entry<String, Key>> chosen = new HashSet<>();
     List<KeyChange> changes = new ArrayList<>();
     for (Contested contested : rows) {
-      KeyChange.Holder row = contested.row();
-      List<KeyChange.Holder> references = holders.referringTo(row);
+      KeyChange.ColumnTarget row = contested.row();
+      List<KeyChange.ColumnTarget> references = holders.referringTo(row);
       Value value =
           FreeKeyGenerator.first(
               store,
@@ -163,7 +165,7 @@ public final class KeyCollisionResolver {
             given.add(change(store, transaction, changes.get(i), rows.get(i)));
           }
         });
-    KeyChange.Holder root = rows.get(0).row();
+    KeyChange.ColumnTarget root = rows.get(0).row();
     return root.match().with(root.column(), given.get(0));
   }
 
@@ -172,11 +174,11 @@ public final class KeyCollisionResolver {
     Key row = ((TableEndpoint) mappingSide.endpoint()).storeKey(record).orElseThrow();
     MappingSide other = mappingSide.opposite();
     return new Contested(
-        holder(holders.describe(dataset.name()), dataset.keyNames(), row),
+        columnTarget(holders.describe(dataset.name()), dataset.keyNames(), row),
         key -> {
           Key named = mappingSide.endpoint().recordKeys(List.of(key)).get(0);
           return ledger.records().has(mappingSide.running().id(), named)
-              || OpenStores.at(
+              || OpenStores.callOn(
                   other.store(),
                   () -> other.endpoint().recordsWithMissingRows(Map.of(named, Set.of())).isEmpty());
         });
@@ -203,7 +205,7 @@ public final class KeyCollisionResolver {
                   && Collections.disjoint(node.table().key(), node.join().columns())) {
                 elements.add(
                     new Contested(
-                        holder(
+                        columnTarget(
                             holders.describe(reference.table()),
                             node.table().key(),
                             reference.row()),
@@ -215,8 +217,8 @@ public final class KeyCollisionResolver {
     return elements;
   }
 
-  private static KeyChange.Holder holder(Table table, List<String> key, Key values) {
-    return new KeyChange.Holder(
+  private static KeyChange.ColumnTarget columnTarget(Table table, List<String> key, Key values) {
+    return new KeyChange.ColumnTarget(
         table, Row.of(key, values), FreeKeyGenerator.changeableColumn(table, key));
   }
 
@@ -232,19 +234,20 @@ public final class KeyCollisionResolver {
         : List.of();
   }
 
-  private static boolean isInTable(TableStore store, KeyChange.Holder row, Key key) {
+  private static boolean isInTable(TableStore store, KeyChange.ColumnTarget row, Key key) {
     List<String> by = row.match().header().names();
     try (TableStore.Snapshot snapshot = store.snapshot(List.of(row.table().name()))) {
-      return !snapshot.select(row.table().showing(by), by, List.of(key)).isEmpty();
+      return !snapshot.select(row.table().withOnlyColumns(by), by, List.of(key)).isEmpty();
     }
   }
 
   private static Value change(
       TableStore store, TableStore.Writes transaction, KeyChange change, Contested contested) {
-    KeyChange.Holder row = change.row();
+    KeyChange.ColumnTarget row = change.row();
     List<String> by = row.match().header().names();
     try {
-      if (transaction.lock(row.table().showing(by), by, List.of(row.match().key(by))).size() != 1) {
+      if (transaction.lock(row.table().withOnlyColumns(by), by, List.of(row.match().key(by))).size()
+          != 1) {
         throw new StoreRefusedException(
             StoreRefusedException.Kind.BUSY, "the row has just been deleted");
       }

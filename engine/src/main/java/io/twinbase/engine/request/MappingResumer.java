@@ -129,7 +129,7 @@ public final class MappingResumer {
 
   private void restart(RunningMapping running, Side preferred) {
     ledger.mappings().forgetRecords(running.state(), scheduler.now());
-    InitialKeyMatcher.hold(running.plan());
+    InitialKeyMatcher.match(running.plan());
     unpause(
         running,
         preferred == FIRST

@@ -12,7 +12,7 @@ import io.twinbase.kernel.mapping.RunningMapping;
 import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.ledger.Ledger;
-import io.twinbase.ledger.ParkedRecordEntry;
+import io.twinbase.ledger.ParkedRecordInfo;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -98,10 +98,10 @@ public final class ParkedRecordActions {
         "It may have moved on; 'twinbase parked' lists those that are.");
   }
 
-  private static Optional<Key> keyOf(String id, List<ParkedRecordEntry> parked) {
+  private static Optional<Key> keyOf(String id, List<ParkedRecordInfo> parked) {
     return parked.stream()
         .filter(record -> record.id().equals(id))
-        .map(ParkedRecordEntry::key)
+        .map(ParkedRecordInfo::key)
         .findFirst();
   }
 }

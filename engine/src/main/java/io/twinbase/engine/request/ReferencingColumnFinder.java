@@ -75,22 +75,23 @@ final class ReferencingColumnFinder {
    * @throws ValueMismatchException if the rows that refer to this row cannot be distinguished from
    *     other rows
    */
-  List<KeyChange.Holder> referringTo(KeyChange.Holder row) {
-    Set<KeyChange.Holder> found = new LinkedHashSet<>();
+  List<KeyChange.ColumnTarget> referringTo(KeyChange.ColumnTarget row) {
+    Set<KeyChange.ColumnTarget> found = new LinkedHashSet<>();
     gather(row, row.match().header().names(), found);
     found.remove(row);
     return List.copyOf(found);
   }
 
   /** {@code key} names the holder's columns that have the row's whole key. */
-  private void gather(KeyChange.Holder holder, List<String> key, Set<KeyChange.Holder> found) {
-    if (!found.add(holder)) {
+  private void gather(
+      KeyChange.ColumnTarget columnTarget, List<String> key, Set<KeyChange.ColumnTarget> found) {
+    if (!found.add(columnTarget)) {
       return;
     }
-    for (Pointer pointer : pointersTo(holder.table())) {
+    for (Pointer pointer : pointersTo(columnTarget.table())) {
       List<String> named =
-          pointer.parentColumns().isEmpty() ? holder.table().key() : pointer.parentColumns();
-      if (!named.contains(holder.column()) || named.size() != pointer.columns().size()) {
+          pointer.parentColumns().isEmpty() ? columnTarget.table().key() : pointer.parentColumns();
+      if (!named.contains(columnTarget.column()) || named.size() != pointer.columns().size()) {
         continue;
       } else if (!named.containsAll(key) || pointer.selection().where() != null) {
         throw new ValueMismatchException(
@@ -101,9 +102,9 @@ final class ReferencingColumnFinder {
       }
       List<String> columns =
           key.stream().map(name -> pointer.columns().get(named.indexOf(name))).toList();
-      Row match = pointer.selection().match().with(Row.of(columns, holder.match().key(key)));
-      String column = pointer.columns().get(named.indexOf(holder.column()));
-      gather(new KeyChange.Holder(describe(pointer.table()), match, column), columns, found);
+      Row match = pointer.selection().match().with(Row.of(columns, columnTarget.match().key(key)));
+      String column = pointer.columns().get(named.indexOf(columnTarget.column()));
+      gather(new KeyChange.ColumnTarget(describe(pointer.table()), match, column), columns, found);
     }
   }
 

@@ -68,7 +68,7 @@ public final class RequestExecutor {
   public void execute(Request request, Runnable sync) {
     if (request instanceof Request.Pause pause) {
       MappingSelector.named(pause.mapping(), registry.statuses())
-          .forEach(MappingStatus::pauseAsAsked);
+          .forEach(MappingStatus::pauseByUser);
     } else if (request instanceof Request.Resume resume) {
       resumer.resume(resume);
     } else if (request instanceof Request.Restart restart) {

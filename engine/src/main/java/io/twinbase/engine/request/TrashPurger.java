@@ -11,7 +11,7 @@ import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.RunningMapping;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
-import io.twinbase.ledger.ParkedRecordEntry;
+import io.twinbase.ledger.ParkedRecordInfo;
 import io.twinbase.ledger.Trash;
 import io.twinbase.ledger.TrashEraser;
 import io.twinbase.spi.Json;
@@ -54,7 +54,7 @@ record TrashPurger(Ledger ledger, MappingRegistry registry) {
           "Resume it, and purge again.");
     }
     for (MappingSide mappingSide : running.sides()) {
-      for (ParkedRecordEntry parked : ledger.pendingWrites().parked(mappingSide.id())) {
+      for (ParkedRecordInfo parked : ledger.pendingWrites().parked(mappingSide.id())) {
         if (isNamed.test(parked.key())
             || running.plan().keyResolver().aliasOf(parked.key()).filter(isNamed).isPresent()) {
           throw new Request.Declined(

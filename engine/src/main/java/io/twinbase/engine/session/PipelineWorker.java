@@ -74,7 +74,7 @@ final class PipelineWorker {
     pipeline.mappings().stream()
         .filter(MappingRegistrar::hasChanged)
         .forEach(session.registrar()::update);
-    receipts.enterDeferredMoves(pipeline.sides(ALL));
+    receipts.recordDeferredMoves(pipeline.sides(ALL));
     session.storeMonitor().measureStores(pipeline.stores());
     betweenTurns = hook;
     capture.testFeeds(pipeline.activeSides(ALL));
@@ -97,12 +97,12 @@ final class PipelineWorker {
     if (!due.isEmpty()) {
       Predicate<RunningMapping> scheduled =
           onDuty.and(running -> !timetable.admits(running, Set.of()));
-      session.keyOnlyScans().now(pipeline.activeSides(scheduled));
+      session.keyOnlyScans().scheduleNow(pipeline.activeSides(scheduled));
       syncUntilCaughtUp(onDuty);
       audit(onDuty, scheduled);
       return;
     }
-    session.keyOnlyScans().whenDue(pipeline.activeSides(onDuty));
+    session.keyOnlyScans().scheduleWhenDue(pipeline.activeSides(onDuty));
     boolean worked = turn(onDuty);
     audits.workWhenDue(onDuty);
     // Records can wait for a lock for a long time, and looking every few milliseconds costs CPU.

@@ -13,7 +13,7 @@ import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.runtime.WorkerScheduler;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
-import io.twinbase.migration.SwitchControl;
+import io.twinbase.migration.MigrationStepQueue;
 import io.twinbase.migration.SwitchCoordinator;
 import io.twinbase.spi.AuthoritativeStore;
 import java.util.Map;
@@ -106,7 +106,7 @@ public final class Session implements AutoCloseable {
   }
 
   /** Advances the steps of migrations that the gateway is waiting for. */
-  public void serve(SwitchControl gateway) {
+  public void serve(MigrationStepQueue gateway) {
     if (pool.isConnected()) {
       pool.runBesideWorkers(() -> gateway.serve(switchCoordinator));
     }
@@ -118,7 +118,7 @@ public final class Session implements AutoCloseable {
       pool.runBesideWorkers(
           () -> {
             parts.storeMonitor().checkTables();
-            parts.keyOnlyScans().now(shared.registry().activeSides());
+            parts.keyOnlyScans().scheduleNow(shared.registry().activeSides());
           });
     }
     execute(request, this::syncUntilCaughtUp);

@@ -100,7 +100,7 @@ final class SessionAssembler {
 
     StoreConnector connector =
         new StoreConnector(
-            ledger, scheduler, stores, syncPlan, registry, receipts, role.succeeds());
+            ledger, scheduler, stores, syncPlan, registry, receipts, role.takesOver());
     OwnWriteFilter ownWrites = new OwnWriteFilter();
     CaptureContext captureContext =
         new CaptureContext(

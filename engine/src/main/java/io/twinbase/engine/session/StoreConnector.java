@@ -48,7 +48,7 @@ final class StoreConnector {
         name,
         () -> {
           if (connected.add(name)) {
-            OpenStores.on(
+            OpenStores.runOn(
                 name,
                 () -> {
                   follow(name, capture);
@@ -67,7 +67,7 @@ final class StoreConnector {
     }
     StoreUsage usage = syncPlan.usage(name);
     if (usage.watched().isEmpty()) {
-      capture.leave(name);
+      capture.stopCapturing(name);
       return;
     }
     if (store instanceof ChangeImageSource imageSource && !usage.imaged().isEmpty()) {
@@ -75,9 +75,9 @@ final class StoreConnector {
     } else if (store instanceof DocumentStore documents
         && registry.sharesNothingIn(name)
         && !usage.written().isEmpty()) {
-      documents.mute();
+      documents.ignoreOwnWrites();
     }
-    capture.follow(
+    capture.startCapturing(
         name,
         usage,
         registry.sides().filter(side -> side.sends() && side.store().equals(name)).toList());

@@ -80,7 +80,7 @@ final class ChangedMappingInDoubtTest {
   private static Table lines(Column last) {
     return TestValues.table(
         "lines",
-        List.of(TestValues.pointing("lines", "order_id", "orders")),
+        List.of(TestValues.foreignKey("lines", "order_id", "orders")),
         GENERATED_KEY,
         integer("order_id"),
         last);

@@ -60,7 +60,7 @@ final class ContestedKeySimulationTest {
     sql.define(
         TestValues.table(
             "orders",
-            List.of(TestValues.pointing("orders", "customer_id", "customers")),
+            List.of(TestValues.foreignKey("orders", "customer_id", "customers")),
             TestValues.integer("id"),
             TestValues.integer("customer_id"),
             TestValues.varchar("name")));

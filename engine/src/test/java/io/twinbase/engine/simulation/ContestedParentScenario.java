@@ -25,13 +25,13 @@ abstract class ContestedParentScenario extends FaultFreeScenario {
     sql.define(
         TestValues.table(
             "orders",
-            List.of(TestValues.pointing("orders", "customer_id", "customers")),
+            List.of(TestValues.foreignKey("orders", "customer_id", "customers")),
             TestValues.integer("id"),
             TestValues.integer("customer_id")));
     sql.define(
         TestValues.table(
             "payments",
-            List.of(TestValues.pointing("payments", "order_id", "orders")),
+            List.of(TestValues.foreignKey("payments", "order_id", "orders")),
             TestValues.integer("id"),
             TestValues.integer("order_id")));
     configure(

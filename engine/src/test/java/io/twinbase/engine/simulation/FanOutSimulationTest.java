@@ -97,7 +97,7 @@ final class FanOutSimulationTest {
     sql.define(
         TestValues.table(
             "items",
-            List.of(TestValues.pointing("items", "kind_id", "kinds")),
+            List.of(TestValues.foreignKey("items", "kind_id", "kinds")),
             id,
             TestValues.integer("kind_id"),
             TestValues.integer("n")));

@@ -42,9 +42,9 @@ final class FeedFaultInjector {
     }
 
     @Override
-    public void pump(Consumer<FeedEvent> sink) {
+    public void awaitEvents(Consumer<FeedEvent> sink) {
       if (!stuck && !waits.getAsBoolean()) {
-        feed.pump(
+        feed.awaitEvents(
             event -> {
               decoder.accept(event);
               if (event instanceof FeedEvent.Position || !drops.test(event)) {

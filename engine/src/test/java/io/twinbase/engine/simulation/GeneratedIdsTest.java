@@ -123,7 +123,7 @@ final class GeneratedIdsTest extends MongooseScenario {
     sql.define(
         TestValues.table(
             "profiles",
-            List.of(TestValues.pointing("profiles", "customer", "customers")),
+            List.of(TestValues.foreignKey("profiles", "customer", "customers")),
             integer("customer"),
             varchar("bio")));
     commit(

@@ -40,13 +40,13 @@ final class GeneratedKeysWorkload implements Workload {
     sql.define(
         TestValues.table(
             "lists",
-            List.of(TestValues.pointing("lists", "parent", "lists")),
+            List.of(TestValues.foreignKey("lists", "parent", "lists")),
             key,
             integer("parent")));
     sql.define(
         TestValues.table(
             "items",
-            List.of(TestValues.pointing("items", "list_id", "lists")),
+            List.of(TestValues.foreignKey("items", "list_id", "lists")),
             key,
             integer("list_id"),
             integer("place"),
@@ -56,7 +56,7 @@ final class GeneratedKeysWorkload implements Workload {
   @Override
   public String mappings() {
     return "  lists: {between: [sql.lists, docs.lists], embed: {items: {table: items, order:"
-               + " place}}}\n";
+        + " place}}}\n";
   }
 
   @Override

@@ -1,7 +1,7 @@
 package io.twinbase.engine.simulation;
 
+import static io.twinbase.testkit.TestValues.foreignKey;
 import static io.twinbase.testkit.TestValues.integer;
-import static io.twinbase.testkit.TestValues.pointing;
 import static io.twinbase.testkit.TestValues.row;
 import static io.twinbase.testkit.TestValues.table;
 import static io.twinbase.testkit.TestValues.varchar;
@@ -167,7 +167,7 @@ final class IndependentStoresSimulationTest {
     sql.define(
         table(
             "notes",
-            List.of(pointing("notes", "account_id", "accounts")),
+            List.of(foreignKey("notes", "account_id", "accounts")),
             integer("id"),
             integer("account_id"),
             varchar("text")));

@@ -23,9 +23,9 @@ final class LaggingFeed implements ChangeFeed {
   }
 
   @Override
-  public void pump(Consumer<FeedEvent> sink) {
+  public void awaitEvents(Consumer<FeedEvent> sink) {
     if (allowance > 0) {
-      feed.pump(
+      feed.awaitEvents(
           event -> {
             allowance -= event instanceof FeedEvent.Change ? 1 : 0;
             sink.accept(event);

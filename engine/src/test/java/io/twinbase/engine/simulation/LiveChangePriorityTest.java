@@ -43,14 +43,14 @@ final class LiveChangePriorityTest extends FaultFreeScenario {
     sql.define(
         TestValues.table(
             "items",
-            List.of(TestValues.pointing("items", "kind_id", "kinds")),
+            List.of(TestValues.foreignKey("items", "kind_id", "kinds")),
             id,
             TestValues.integer("kind_id"),
             text));
     sql.define(
         TestValues.table(
             "notes",
-            List.of(TestValues.pointing("notes", "item_id", "items")),
+            List.of(TestValues.foreignKey("notes", "item_id", "items")),
             id,
             TestValues.integer("item_id"),
             text));

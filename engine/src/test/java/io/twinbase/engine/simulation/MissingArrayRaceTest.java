@@ -1,7 +1,7 @@
 package io.twinbase.engine.simulation;
 
+import static io.twinbase.testkit.TestValues.foreignKey;
 import static io.twinbase.testkit.TestValues.integer;
-import static io.twinbase.testkit.TestValues.pointing;
 import static io.twinbase.testkit.TestValues.row;
 import static io.twinbase.testkit.TestValues.table;
 import static io.twinbase.testkit.TestValues.varchar;
@@ -25,7 +25,7 @@ final class MissingArrayRaceTest extends FaultFreeScenario {
     sql.define(
         table(
             "lines",
-            List.of(pointing("lines", "order_id", "orders")),
+            List.of(foreignKey("lines", "order_id", "orders")),
             integer("id"),
             integer("order_id"),
             varchar("text")));

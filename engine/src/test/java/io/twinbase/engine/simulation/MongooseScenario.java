@@ -38,14 +38,14 @@ abstract class MongooseScenario extends FaultFreeScenario {
     sql.define(
         TestValues.table(
             "orders",
-            List.of(TestValues.pointing("orders", "customer", "customers")),
+            List.of(TestValues.foreignKey("orders", "customer", "customers")),
             id,
             integer("customer"),
             varchar("note")));
     sql.define(
         TestValues.table(
             "items",
-            List.of(TestValues.pointing("items", "order_id", "orders")),
+            List.of(TestValues.foreignKey("items", "order_id", "orders")),
             id,
             integer("order_id"),
             varchar("sku"),

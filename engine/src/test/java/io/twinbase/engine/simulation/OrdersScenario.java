@@ -30,7 +30,7 @@ abstract class OrdersScenario extends FaultFreeScenario {
     sql.define(
         TestValues.table(
             "lines",
-            List.of(TestValues.pointing("lines", "order_id", "orders")),
+            List.of(TestValues.foreignKey("lines", "order_id", "orders")),
             id,
             integer("order_id"),
             varchar("sku"),

@@ -20,7 +20,7 @@ final class PassingRowTest extends FaultFreeScenario {
     sql.define(
         TestValues.table(
             "tags",
-            List.of(TestValues.pointing("tags", "note_id", "notes")),
+            List.of(TestValues.foreignKey("tags", "note_id", "notes")),
             integer("id"),
             integer("note_id")));
     copy(3, "{between: [sql.notes, docs.notes], embed: {tags: {table: tags}}}", "");

@@ -32,7 +32,7 @@ final class RefusedRecordsTest extends FaultFreeScenario {
                 TestValues.integer("id"), TestValues.varchar("text"), TestValues.integer("folder")),
             List.of("id"),
             List.of(List.of("text")),
-            List.of(TestValues.pointing("notes", "folder", "folders"))));
+            List.of(TestValues.foreignKey("notes", "folder", "folders"))));
     sql.trigger("notes", this::check);
     write(sql, "taken", 1);
     write(sql, "other", 2);

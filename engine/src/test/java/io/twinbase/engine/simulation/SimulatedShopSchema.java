@@ -1,7 +1,7 @@
 package io.twinbase.engine.simulation;
 
+import static io.twinbase.testkit.TestValues.foreignKey;
 import static io.twinbase.testkit.TestValues.integer;
-import static io.twinbase.testkit.TestValues.pointing;
 import static io.twinbase.testkit.TestValues.table;
 import static io.twinbase.testkit.TestValues.varchar;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -84,7 +84,7 @@ final class SimulatedShopSchema {
     sql.define(
         table(
             "orders",
-            List.of(pointing("orders", "customer_id", "customers")),
+            List.of(foreignKey("orders", "customer_id", "customers")),
             integer("id"),
             integer("customer_id"),
             varchar("text"),
@@ -94,14 +94,14 @@ final class SimulatedShopSchema {
     sql.define(
         table(
             "lines",
-            List.of(pointing("lines", "order_id", "orders")),
+            List.of(foreignKey("lines", "order_id", "orders")),
             integer("id"),
             integer("order_id"),
             varchar("text")));
     sql.define(
         table(
             "parts",
-            List.of(pointing("parts", "line_id", "lines")),
+            List.of(foreignKey("parts", "line_id", "lines")),
             integer("id"),
             integer("line_id"),
             varchar("text")));

@@ -1,6 +1,5 @@
 package io.twinbase.engine.simulation;
 
-
 /** Some tables with their mappings, the applications that edit them, and the checks at the end. */
 interface Workload {
   /** Its entries under {@code mappings} in the configuration, one to a line. */

@@ -58,11 +58,11 @@ public final class DirtyKeyForwarder implements DirtyKeySink {
   }
 
   @Override
-  public boolean markLinked(
+  public boolean markReferencingRecordsDirty(
       MappingSide mappingSide,
       BackReferences.BackReference reference,
       DirtyKeys.DirtyKey dirtyKey) {
-    tellAll(new DirtyKeyEvent.ReferencedRowChanged(mappingSide.id(), reference, dirtyKey));
+    broadcast(new DirtyKeyEvent.ReferencedRowChanged(mappingSide.id(), reference, dirtyKey));
     return false;
   }
 
@@ -81,26 +81,26 @@ public final class DirtyKeyForwarder implements DirtyKeySink {
   }
 
   @Override
-  public void rescan(MappingSide mappingSide) {
-    tellAll(new DirtyKeyEvent.Rescan(mappingSide.id()));
+  public void scheduleScan(MappingSide mappingSide) {
+    broadcast(new DirtyKeyEvent.ScanRequested(mappingSide.id()));
   }
 
   @Override
   public void repairing(MappingSide mappingSide) {
-    tellAll(new DirtyKeyEvent.Repairing(mappingSide.id()));
+    broadcast(new DirtyKeyEvent.Repairing(mappingSide.id()));
   }
 
   @Override
   public void wiped(MappingSide mappingSide, String dataset) {
-    tellAll(new DirtyKeyEvent.Wiped(mappingSide.id(), dataset));
+    broadcast(new DirtyKeyEvent.Wiped(mappingSide.id(), dataset));
   }
 
   @Override
-  public void doubted(Place table) {
-    tellAll(new DirtyKeyEvent.TableInvalidated(table));
+  public void invalidated(Place table) {
+    broadcast(new DirtyKeyEvent.TableInvalidated(table));
   }
 
-  void tellAll(DirtyKeyEvent event) {
+  void broadcast(DirtyKeyEvent event) {
     IntStream.range(0, sent.length).forEach(partition -> add(partition, event));
   }
 

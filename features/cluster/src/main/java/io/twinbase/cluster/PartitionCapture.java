@@ -111,7 +111,7 @@ public final class PartitionCapture extends ChangeCapture {
   }
 
   private void rescanAll() {
-    registry.sides().filter(MappingSide::sends).forEach(sink::rescan);
+    registry.sides().filter(MappingSide::sends).forEach(sink::scheduleScan);
   }
 
   @Override
@@ -151,7 +151,7 @@ public final class PartitionCapture extends ChangeCapture {
   }
 
   @Override
-  public Optional<ChangeFeed.ScanPolicy> sweepOf(String store) {
+  public Optional<ChangeFeed.ScanPolicy> scanPolicyOf(String store) {
     return scanPolicies.getOrDefault(store, Optional.empty());
   }
 
@@ -191,14 +191,14 @@ public final class PartitionCapture extends ChangeCapture {
   }
 
   private List<DirtyKeyEvent> read(SessionRole.ReceivedMessage message) {
-    Optional<DirtyKeyMessage> any = DirtyKeyMessage.decode(message.letter());
+    Optional<DirtyKeyMessage> any = DirtyKeyMessage.decode(message.text());
     if (any.isEmpty() && !warned) {
       warned = true;
       LOG.warn(
           "The topic has a message that is not Twinbase's, which is passed over. Both connectors"
               + " need the same value.converter");
     }
-    Optional<DirtyKeyMessage> dirtyKeyMessage = any.filter(each -> each.epoch() == role.era());
+    Optional<DirtyKeyMessage> dirtyKeyMessage = any.filter(each -> each.epoch() == role.epoch());
     TopicPosition last = requireNonNullElse(position, new TopicPosition(0, 0, 0));
     TopicPosition next =
         new TopicPosition(
@@ -229,7 +229,7 @@ public final class PartitionCapture extends ChangeCapture {
               Set<Key> held =
                   ledger
                       .backReferences()
-                      .among(
+                      .referencedAmong(
                           table.getKey(),
                           table.getValue(),
                           its.stream().map(each -> each.reference().row()).toList());
@@ -249,14 +249,14 @@ public final class PartitionCapture extends ChangeCapture {
       on(
           referencedRowChanged.sideId(),
           mappingSide ->
-              markLinked(
+              markReferencingRecordsDirty(
                   mappingSide, referencedRowChanged.reference(), referencedRowChanged.dirtyKey()));
     } else if (event instanceof DirtyKeyEvent.Rekeyed rekeyed) {
       on(rekeyed.sideId(), mappingSide -> sink.rekeyed(mappingSide, rekeyed.key()));
     } else if (event instanceof DirtyKeyEvent.Expired expired) {
       on(expired.sideId(), mappingSide -> sink.expired(mappingSide, expired.key()));
-    } else if (event instanceof DirtyKeyEvent.Rescan rescan) {
-      on(rescan.sideId(), sink::rescan);
+    } else if (event instanceof DirtyKeyEvent.ScanRequested scanRequested) {
+      on(scanRequested.sideId(), sink::scheduleScan);
     } else if (event instanceof DirtyKeyEvent.Repairing repairing) {
       on(repairing.sideId(), sink::repairing);
     } else if (event instanceof DirtyKeyEvent.StoreRestored storeRestored) {
@@ -266,7 +266,7 @@ public final class PartitionCapture extends ChangeCapture {
               mappingSide
                   .running()
                   .status()
-                  .pauseAsRewound(
+                  .pauseForBackupRestore(
                       String.join(", ", mappingSide.running().status().spec().stores()),
                       scheduler.now()));
     } else if (event instanceof DirtyKeyEvent.Wiped wiped) {
@@ -302,15 +302,15 @@ public final class PartitionCapture extends ChangeCapture {
   }
 
   @Override
-  public boolean markLinked(
+  public boolean markReferencingRecordsDirty(
       MappingSide mappingSide,
       BackReferences.BackReference reference,
       DirtyKeys.DirtyKey dirtyKey) {
-    return sink.markLinked(mappingSide, reference, dirtyKey);
+    return sink.markReferencingRecordsDirty(mappingSide, reference, dirtyKey);
   }
 
   @Override
-  public void rowLost(Place table, Key row) {
+  public void onRowFoundDeleted(Place table, Key row) {
     if (context.stores().get(table.store()) instanceof TableStore tables
         && !tables.announcesCascades()
         && watchersOf(table).stream()

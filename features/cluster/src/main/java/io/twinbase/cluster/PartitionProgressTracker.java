@@ -89,10 +89,10 @@ public final class PartitionProgressTracker implements OtherPartitions, AutoClos
    * another thread.
    */
   @Override
-  public Map<Key, Set<BackReferences.BackReference>> holders(
+  public Map<Key, Set<BackReferences.BackReference>> recordsContaining(
       MappingSide mappingSide, Collection<BackReferences.BackReference> rows) {
     Map<Key, Set<BackReferences.BackReference>> holders =
-        all().backReferences().holders(mappingSide.id(), rows);
+        all().backReferences().recordsContaining(mappingSide.id(), rows);
     holders.keySet().removeIf(role.keyFilter()::owns);
     return holders;
   }

@@ -56,7 +56,7 @@ public final class RelayCapture extends FeedCapture {
 
   /** Returns no policy, because each partition runs its own key-only scans. */
   @Override
-  public Optional<ChangeFeed.ScanPolicy> sweepOf(String store) {
+  public Optional<ChangeFeed.ScanPolicy> scanPolicyOf(String store) {
     return Optional.empty();
   }
 
@@ -79,17 +79,17 @@ public final class RelayCapture extends FeedCapture {
       looking = true;
       // The Kafka Connect worker creates the topic for the first message, and until then no
       // partition can ask for a barrier.
-      forwarder.tellAll(new DirtyKeyEvent.BarrierPassed(0, Map.of()));
+      forwarder.broadcast(new DirtyKeyEvent.BarrierPassed(0, Map.of()));
       scheduler.repeat("barriers", this::lookForBarriers);
     }
     Optional.ofNullable(fault).ifPresent(OpenStores::fail);
     long wanted = lastBarrier;
     if (asked == null && wanted > lastPassedBarrier) {
-      asked = new Asked(wanted, barrier(followed()));
+      asked = new Asked(wanted, barrier(capturedStores()));
     }
     Optional<Asked> passed =
         Optional.ofNullable(asked).filter(each -> each.passed().getAsBoolean());
-    boolean any = super.drain(followed());
+    boolean any = super.drain(capturedStores());
     any |= forwardLostRows();
     passed.ifPresent(this::announcePassed);
     forwarder.send();
@@ -98,13 +98,13 @@ public final class RelayCapture extends FeedCapture {
 
   private boolean forwardLostRows() {
     List<DeletedRowQueue.DeletedRow> deletedRows =
-        followed().stream()
+        capturedStores().stream()
             .filter(
                 name ->
                     stores.get(name) instanceof TableStore tables && !tables.announcesCascades())
             .flatMap(name -> ledger.deletedRows().take(name).stream())
             .toList();
-    deletedRows.forEach(each -> rowLost(each.table(), each.row()));
+    deletedRows.forEach(each -> onRowFoundDeleted(each.table(), each.row()));
     if (!deletedRows.isEmpty()) {
       // The next ledger commit removes these rows from the queue, so their events must be durable
       // first.
@@ -114,10 +114,11 @@ public final class RelayCapture extends FeedCapture {
   }
 
   private void announcePassed(Asked passed) {
-    forwarder.tellAll(
+    forwarder.broadcast(
         new DirtyKeyEvent.BarrierPassed(
             passed.barrier(),
-            followed().stream().collect(Collectors.toMap(name -> name, super::sweepOf))));
+            capturedStores().stream()
+                .collect(Collectors.toMap(name -> name, super::scanPolicyOf))));
     lastPassedBarrier = passed.barrier();
     asked = null;
   }
@@ -136,13 +137,13 @@ public final class RelayCapture extends FeedCapture {
   private void forwardScansAndPauses() {
     for (MappingSide mappingSide : registry.sidesOf(running -> !running.isHeld())) {
       if (mappingSide.sends() && ledger.scans().get(mappingSide.id()).isPresent()) {
-        forwarder.rescan(mappingSide);
+        forwarder.scheduleScan(mappingSide);
         ledger.scans().remove(mappingSide.id());
       }
       MappingStateTable.Pause pause = mappingSide.running().state().pause();
       if (pause != null) {
         if (pause.cause() == MappingStateTable.Cause.REWOUND) {
-          forwarder.tellAll(new DirtyKeyEvent.StoreRestored(mappingSide.id()));
+          forwarder.broadcast(new DirtyKeyEvent.StoreRestored(mappingSide.id()));
         }
         mappingSide.running().update(mappingSide.running().state().pausedFor(null));
       }

@@ -17,12 +17,12 @@ public sealed interface SessionRole {
    * Whether this session may be taking over from a process that is frozen and still holds locks in
    * the stores.
    */
-  default boolean succeeds() {
+  default boolean takesOver() {
     return true;
   }
 
   /** Follows the change feeds and replicates every record. */
-  record Standalone(boolean succeeds) implements SessionRole {
+  record Standalone(boolean takesOver) implements SessionRole {
 
     @Override
     public PartitionKeyFilter keyFilter() {
@@ -41,7 +41,10 @@ public sealed interface SessionRole {
 
   /** Replicates one share of the records, and learns of changes from the relay. */
   record Partition(
-      PartitionKeyFilter keyFilter, long era, PartitionBarriers barriers, MessageReceiver receiver)
+      PartitionKeyFilter keyFilter,
+      long epoch,
+      PartitionBarriers barriers,
+      MessageReceiver receiver)
       implements SessionRole {}
 
   /** Sends the relay's messages, keeping their order within each partition. */
@@ -68,5 +71,5 @@ public sealed interface SessionRole {
     void acknowledge(long offset);
   }
 
-  record ReceivedMessage(long offset, String letter) {}
+  record ReceivedMessage(long offset, String text) {}
 }

@@ -37,7 +37,7 @@ final class SqlGateway implements Gateway {
   }
 
   @Override
-  public byte[] answer(byte[] request, String caller, boolean readOnly) {
+  public byte[] handle(byte[] request, String caller, boolean readOnly) {
     return protocol.handle(request, caller, readOnly);
   }
 
@@ -64,8 +64,8 @@ final class SqlGateway implements Gateway {
         .with(
             "tables",
             JsonObjectBuilder.array(
-                routing.switchControl.movable(routing.maxWriteWait()),
-                movable -> report(movable.mapping())))
+                routing.migrationSteps.switchableMapping(routing.maxWriteWait()),
+                switchableMapping -> report(switchableMapping.mapping())))
         .done();
   }
 

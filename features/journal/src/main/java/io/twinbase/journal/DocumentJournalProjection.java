@@ -112,7 +112,7 @@ final class DocumentJournalProjection implements JournalProjection {
   }
 
   @Override
-  public String form() {
+  public String rowFormat() {
     return fields.stream()
             .map(binding -> binding.name() + " " + binding.field() + " " + binding.conversion())
             .toList()
@@ -147,7 +147,9 @@ final class DocumentJournalProjection implements JournalProjection {
     Map<String, Row> rows = new LinkedHashMap<>();
     try {
       RecordContent content =
-          mapping.ids().picks(image) ? reader.read(mapping.root(), image) : RecordContent.ABSENT;
+          mapping.ids().matchesConstants(image)
+              ? reader.read(mapping.root(), image)
+              : RecordContent.ABSENT;
       content.forEach(
           (path, row) -> {
             if (mapping.node(path).equals(node)) {

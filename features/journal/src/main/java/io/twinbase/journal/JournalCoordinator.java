@@ -124,12 +124,12 @@ public final class JournalCoordinator implements CommitParticipant {
   private void add(RunningJournal journal) {
     states.add(journal.state);
     all.add(journal);
-    Place source = journal.form.source();
+    Place source = journal.definition.source();
     bySource
         .computeIfAbsent(source.store(), unused -> new LinkedHashMap<>())
         .computeIfAbsent(source.dataset(), unused -> new ArrayList<>())
         .add(journal);
-    if (journal.state.updateRowFormat(journal.form.projection().form())) {
+    if (journal.state.updateRowFormat(journal.definition.projection().rowFormat())) {
       journal.invalidate(JournalSpool.Kind.RECHECK, "");
       journal.drained();
     }
@@ -209,11 +209,16 @@ public final class JournalCoordinator implements CommitParticipant {
     boolean worked = false;
     for (RunningJournal journal : all) {
       try {
-        worked |= onDuty.test(journal.form) && journal.work(scheduler, stores, committer, barriers);
+        worked |=
+            onDuty.test(journal.definition) && journal.work(scheduler, stores, committer, barriers);
       } catch (StoreRefusedException refusal) {
         stuck.accept(
-            journal.form.mapping(),
-            "Its journal " + journal.form.table() + " takes no rows: " + refusal.reason() + ".");
+            journal.definition.mapping(),
+            "Its journal "
+                + journal.definition.table()
+                + " takes no rows: "
+                + refusal.reason()
+                + ".");
       }
     }
     return worked;
@@ -221,7 +226,7 @@ public final class JournalCoordinator implements CommitParticipant {
 
   public Optional<Instant> oldestWork(Predicate<JournalDefinition> onDuty, boolean withCopies) {
     return all.stream()
-        .filter(journal -> onDuty.test(journal.form))
+        .filter(journal -> onDuty.test(journal.definition))
         .flatMap(journal -> journal.oldestWork(withCopies).stream())
         .min(Comparator.naturalOrder());
   }

@@ -66,7 +66,7 @@ public record JournalDefinition(
    * @param catalog the catalog of the journal's store, or null if that store holds documents
    */
   public static JournalDefinition bind(
-      TableSpec.Journaled spec,
+      TableSpec.JournalSpec spec,
       RecordKeyResolver keyResolver,
       boolean mirrored,
       Store source,

@@ -36,7 +36,7 @@ public sealed interface JournalProjection
   String identity();
 
   /** Returns a text that changes when the same source row would give different journal rows. */
-  String form();
+  String rowFormat();
 
   /** Whether every row or document of the source gives exactly one journal row. */
   boolean takesAll();

@@ -81,7 +81,7 @@ final class JournalRowBuilder {
     Set<String> before =
         known != null ? known.keySet() : wasThere ? Set.of(JournalProjection.WHOLE) : Set.of();
     before.stream()
-        .filter(element -> !item.lines().containsKey(element))
+        .filter(element -> !item.rows().containsKey(element))
         .forEach(
             element ->
                 add(
@@ -90,7 +90,7 @@ final class JournalRowBuilder {
                     item.note(),
                     item.origin(),
                     definition.projection().keyOf(item.key(), element)));
-    item.lines()
+    item.rows()
         .forEach(
             (element, line) -> {
               if (known == null || !Objects.equals(known.get(element), line.fingerprint())) {

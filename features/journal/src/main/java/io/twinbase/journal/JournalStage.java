@@ -97,7 +97,7 @@ public final class JournalStage implements Stage {
     return stores.all().get(journal.store()) instanceof TableStore tables
         ? stores
             .describe(journal)
-            .map(table -> OpenStores.at(journal.store(), () -> tables.lastKey(table) > 0))
+            .map(table -> OpenStores.callOn(journal.store(), () -> tables.lastKey(table) > 0))
         : Optional.empty();
   }
 

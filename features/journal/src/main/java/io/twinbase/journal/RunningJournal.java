@@ -27,7 +27,7 @@ import java.util.function.Supplier;
 final class RunningJournal {
   private static final Duration RETRY_DELAY = Duration.ofMillis(200);
 
-  final JournalDefinition form;
+  final JournalDefinition definition;
   final JournalState state;
   private final Supplier<Instant> clock;
   private final ChangeOriginResolver originResolver;
@@ -37,18 +37,18 @@ final class RunningJournal {
   private Instant retryAt = Instant.MIN;
 
   RunningJournal(
-      JournalDefinition form,
+      JournalDefinition definition,
       ChangeOriginResolver originResolver,
       JournalState state,
       LongSupplier highestKnown,
       Supplier<Instant> clock) {
-    this.form = form;
+    this.definition = definition;
     this.originResolver = originResolver;
     this.state = state;
     this.clock = clock;
     spoolWriter = new JournalSpoolWriter(state.spool, clock);
-    copier = new JournalSourceCopier(form.projection(), state, spoolWriter, clock);
-    appender = new JournalAppender(form, state, highestKnown, clock);
+    copier = new JournalSourceCopier(definition.projection(), state, spoolWriter, clock);
+    appender = new JournalAppender(definition, state, highestKnown, clock);
   }
 
   void onImage(FeedEvent.Image image) {
@@ -61,7 +61,7 @@ final class RunningJournal {
               ? JournalSpool.Kind.DELETE
               : image.isNew() ? JournalSpool.Kind.INSERT : JournalSpool.Kind.UPDATE,
           key,
-          after == null ? Map.of() : form.projection().rowsOf(key, after),
+          after == null ? Map.of() : definition.projection().rowsOf(key, after),
           image.change().at(),
           image.position(),
           originResolver.of(image.author()));
@@ -97,8 +97,8 @@ final class RunningJournal {
       Function<String, Store> stores,
       JournalCoordinator.ReceiptedCommitter committer,
       Function<String, BooleanSupplier> barriers) {
-    String source = form.source().store();
-    String target = form.table().store();
+    String source = definition.source().store();
+    String target = definition.table().store();
     if (!clock.get().isAfter(retryAt)) {
       return false;
     }

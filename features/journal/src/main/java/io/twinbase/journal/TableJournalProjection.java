@@ -45,7 +45,7 @@ final class TableJournalProjection implements JournalProjection {
     this.mirrored = mirrored;
     Table whole = node.table();
     table =
-        whole.showing(
+        whole.withOnlyColumns(
             whole.columns().stream()
                 .filter(column -> source.shows(whole.name(), column))
                 .map(Column::name)
@@ -152,7 +152,7 @@ final class TableJournalProjection implements JournalProjection {
   }
 
   @Override
-  public String form() {
+  public String rowFormat() {
     return all.stream()
             .map(binding -> binding.name() + " " + binding.field() + " " + binding.conversion())
             .toList()
@@ -226,7 +226,7 @@ final class TableJournalProjection implements JournalProjection {
   @Override
   public Map<Key, Map<String, Row>> read(Store store, List<Key> keys) {
     try (TableStore.Snapshot snapshot = ((TableStore) store).snapshot(List.of(table.name()))) {
-      snapshot.weigh(table, table.key(), keys, new ReadSizeLimiter(keys.size()));
+      snapshot.measure(table, table.key(), keys, new ReadSizeLimiter(keys.size()));
       Map<Key, Map<String, Row>> found = new HashMap<>();
       snapshot
           .select(table, table.key(), keys)

@@ -31,7 +31,7 @@ final class EngineThread {
     } catch (Problem problem) {
       throw ConnectorSettings.failure(problem);
     }
-    file.adopt();
+    file.markInUse();
     work =
         CompletableFuture.runAsync(
             () -> job.accept(runner, file), task -> ThreadScheduler.daemon(name, task).start());

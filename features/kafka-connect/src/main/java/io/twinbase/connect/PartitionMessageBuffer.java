@@ -33,7 +33,7 @@ final class PartitionMessageBuffer implements SessionRole.MessageReceiver {
     OptionalLong offset = sought;
     sought = OptionalLong.empty();
     if (offset.isEmpty() && onArrival != null && waiting.addAll(polled)) {
-      characters += polled.stream().mapToLong(message -> message.letter().length()).sum();
+      characters += polled.stream().mapToLong(message -> message.text().length()).sum();
       onArrival.run();
     }
     return offset;

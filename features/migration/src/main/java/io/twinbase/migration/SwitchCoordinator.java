@@ -131,10 +131,12 @@ public final class SwitchCoordinator {
             .toList();
   }
 
-  List<SwitchControl.Movable> movable() {
+  List<MigrationStepQueue.SwitchableMapping> switchableMapping() {
     return plans.stream()
         .filter(plan -> canMigrate(plan, config))
-        .map(plan -> new SwitchControl.Movable(plan.mapping(), plan.layout().signature()))
+        .map(
+            plan ->
+                new MigrationStepQueue.SwitchableMapping(plan.mapping(), plan.layout().signature()))
         .toList();
   }
 
@@ -184,7 +186,7 @@ public final class SwitchCoordinator {
     RunningMapping running = running(mapping);
     if (running.state().awaitsMigration()) {
       running.update(running.state().pausedFor(null));
-      running.dumping(dump && ledger.scans().get(rows(running).id()).isPresent());
+      running.setLoadingLedger(dump && ledger.scans().get(rows(running).id()).isPresent());
       ledger.commit();
     }
     return () -> ledger.scans().get(rows(active(mapping)).id()).isEmpty();
@@ -192,9 +194,10 @@ public final class SwitchCoordinator {
 
   /**
    * Marks the gateway's writes dirty. The returned test becomes true once those writes, and the
-   * changes on the sides that {@code reach} selects, have replicated or are stuck.
+   * changes on the sides that {@code scope} selects, have replicated or are stuck.
    */
-  BooleanSupplier drain(SwitchControl.Reach reach, Map<String, List<FeedEvent.Change>> written) {
+  BooleanSupplier drain(
+      MigrationStepQueue.DrainScope scope, Map<String, List<FeedEvent.Change>> written) {
     List<RunningMapping> runningMappings = written.keySet().stream().map(this::active).toList();
     written.forEach(
         (mapping, changes) ->
@@ -217,15 +220,16 @@ public final class SwitchCoordinator {
             .filter(
                 mappingSide ->
                     mappingSide.sends()
-                        && (reach == SwitchControl.Reach.BOTH
-                            || (reach == SwitchControl.Reach.ROWS && mappingSide.holdsRows())))
+                        && (scope == MigrationStepQueue.DrainScope.BOTH
+                            || (scope == MigrationStepQueue.DrainScope.ROWS
+                                && mappingSide.holdsRows())))
             .toList();
-    keyOnlyScans.now(awaited);
+    keyOnlyScans.scheduleNow(awaited);
     List<BooleanSupplier> barriers =
         awaited.stream()
             .map(MappingSide::store)
             .distinct()
-            .map(store -> OpenStores.at(store, () -> capture.barrier(store)))
+            .map(store -> OpenStores.callOn(store, () -> capture.barrier(store)))
             .toList();
     List<String> stores =
         runningMappings.stream().flatMap(running -> running.stores().stream()).distinct().toList();
@@ -265,7 +269,7 @@ public final class SwitchCoordinator {
         || (awaitsRetry.test(mappingSide) && ledger.pendingWrites().hasBlocked(mappingSide.id()));
   }
 
-  SwitchControl.Leftovers leftovers(String mapping, List<FeedEvent.Change> written) {
+  MigrationStepQueue.DrainResult drainResult(String mapping, List<FeedEvent.Change> written) {
     RunningMapping running = running(mapping);
     long parked =
         running.sides().stream()
@@ -277,7 +281,7 @@ public final class SwitchCoordinator {
             .sum();
     boolean clean =
         parked + ledger.conflicts().count(new ConflictLog.Filter(running.id(), true)) == 0;
-    return new SwitchControl.Leftovers(
+    return new MigrationStepQueue.DrainResult(
         clean,
         written.stream()
             .map(FeedEvent.Change::key)

@@ -58,7 +58,7 @@ public record ClientForeignKeyGate(MappingRegistry registry, MergeRecorder recor
               .allMatch(other -> isServer(other.opposite()));
       if (!(alone
               && mappingSide.endpoint().store() instanceof TableStore tables
-              && OpenStores.at(mappingSide.store(), tables::waiveForeignKeys))
+              && OpenStores.callOn(mappingSide.store(), tables::waiveForeignKeys))
           && mappingSide.sends()) {
         throw Problem.setup(
             "Store "

@@ -65,7 +65,7 @@ public final class ClientRestoreRecovery implements Stage {
   }
 
   private void performIfDue() {
-    receipts.catchUpWith(
+    receipts.adoptReceiptsAheadOfLedger(
         store -> {
           // A mapping that cannot run now is paused, and the user must decide how to resume it.
           registry.statuses().stream()
@@ -76,7 +76,7 @@ public final class ClientRestoreRecovery implements Stage {
                               .runningOf(status)
                               .filter(running -> !running.isHeld())
                               .isEmpty())
-              .forEach(status -> status.pauseAsRewound(store, scheduler.now()));
+              .forEach(status -> status.pauseForBackupRestore(store, scheduler.now()));
           int records =
               registry
                   .sides()

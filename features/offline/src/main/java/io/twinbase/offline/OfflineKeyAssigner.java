@@ -73,7 +73,9 @@ public final class OfflineKeyAssigner implements Stage {
           && scheduler.now().isAfter(retryAt.getOrDefault(mappingSide, Instant.MIN))
           && authority.generatesKeys(mappingSide.opposite().endpoint().dataset())) {
         List<Long> provisional =
-            mappingSide.ask(() -> provisional(mappingSide, tables), scheduler).orElse(List.of());
+            mappingSide
+                .tryRead(() -> provisional(mappingSide, tables), scheduler)
+                .orElse(List.of());
         try {
           for (int start = 0; start < provisional.size(); start += BATCH_SIZE) {
             renumber(
@@ -143,7 +145,7 @@ public final class OfflineKeyAssigner implements Stage {
     List<Long> given = spare.computeIfAbsent(mappingSide, unused -> new ArrayList<>());
     if (given.size() < provisional.size()) {
       given.addAll(
-          OpenStores.at(
+          OpenStores.callOn(
               mappingSide.opposite().store(),
               () ->
                   authority.reserveKeys(
@@ -151,7 +153,7 @@ public final class OfflineKeyAssigner implements Stage {
                       provisional.size() - given.size())));
     }
     Set<Holder> holders = new LinkedHashSet<>();
-    OpenStores.on(
+    OpenStores.runOn(
         mappingSide.store(),
         () -> gather(tables, new Holder(table.name(), table.keyNames().get(0)), holders));
     receipts.writeWithReceipt(

@@ -30,7 +30,7 @@ final class BatchOutcomeCollector implements WriteAttempt {
   final Map<Key, StoreRefusedException> refused = new HashMap<>();
   final Map<Key, Key> awaited = new HashMap<>();
 
-  final Map<Key, StoreRefusedException> spoilers = new HashMap<>();
+  final Map<Key, StoreRefusedException> rejectedAfterWrite = new HashMap<>();
   private final Map<Key, WriteResult> written = new LinkedHashMap<>();
   final TrashRecorder.Batch trash;
   private final MergeRecorder recorder;
@@ -70,7 +70,7 @@ final class BatchOutcomeCollector implements WriteAttempt {
 
   @Override
   public void rejectAfterWrite(Key key, StoreRefusedException refusal) {
-    spoilers.put(key, refusal);
+    rejectedAfterWrite.put(key, refusal);
   }
 
   @Override
@@ -90,7 +90,7 @@ final class BatchOutcomeCollector implements WriteAttempt {
             unchanged,
             refused.keySet(),
             awaited.keySet(),
-            spoilers.keySet(),
+            rejectedAfterWrite.keySet(),
             written.keySet())
         .forEach(Set::clear);
     trash.clear();

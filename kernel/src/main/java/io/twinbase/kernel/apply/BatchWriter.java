@@ -124,7 +124,7 @@ public final class BatchWriter {
       Batch batch,
       Optional<StoreRefusedException> refusal) {
     Map<Key, StoreRefusedException> rejected =
-        requireNonNull(batch.outcomesBySide.get(mappingSide)).spoilers;
+        requireNonNull(batch.outcomesBySide.get(mappingSide)).rejectedAfterWrite;
     pendingWrites.forEach(
         pending ->
             Optional.ofNullable(rejected.get(pending.item().key()))

@@ -68,7 +68,10 @@ public final class ChangeApplier {
             .filter(
                 mappingSide ->
                     !ledger.pendingWrites().isEmpty(mappingSide.id())
-                        || ledger.dirtyKeys().oldestMarked(mappingSide.opposite().id()).isPresent())
+                        || ledger
+                            .dirtyKeys()
+                            .oldestWithoutFanOuts(mappingSide.opposite().id())
+                            .isPresent())
             .toList();
     List<MappingSide> childrenFirst = new ArrayList<>(parentsFirst);
     Collections.reverse(childrenFirst);
@@ -98,7 +101,7 @@ public final class ChangeApplier {
                 mappingSide, phase, horizon, splitter.retrySize(mappingSide), applyDue);
         WaitTimes.earlier(
                 ledger.pendingWrites().oldestUntried(mappingSide.id(), phase),
-                ledger.dirtyKeys().oldestMarked(mappingSide.opposite().id()))
+                ledger.dirtyKeys().oldestWithoutFanOuts(mappingSide.opposite().id()))
             .ifPresent(oldest -> horizons.merge(group, oldest, (a, b) -> a.isBefore(b) ? a : b));
       }
     }

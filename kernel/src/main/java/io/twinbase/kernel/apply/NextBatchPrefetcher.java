@@ -40,7 +40,7 @@ public final class NextBatchPrefetcher implements BatchWriter.ConcurrentWork {
       if (merger.mergeAhead(mappingSide, inDoubt)) {
         // If only a scan's page was waiting, anything that the next turn finds is a live change,
         // and is read at once.
-        if (!scanned || ledger.dirtyKeys().oldestMarked(mappingSide.id()).isPresent()) {
+        if (!scanned || ledger.dirtyKeys().oldestWithoutFanOuts(mappingSide.id()).isPresent()) {
           prefetched.add(mappingSide);
         }
         ledger.records().flushWhileIdle();
@@ -72,7 +72,7 @@ public final class NextBatchPrefetcher implements BatchWriter.ConcurrentWork {
         && !mappingSide.running().status().spec().evolves()
         && !mappingSide.store().equals(mappingSide.opposite().store())
         && (ledger.scans().get(mappingSide.id()).isPresent()
-            || ledger.dirtyKeys().oldestMarked(mappingSide.id()).isPresent());
+            || ledger.dirtyKeys().oldestWithoutFanOuts(mappingSide.id()).isPresent());
   }
 
   /** Returns and forgets the sides whose batch for the next turn has been merged already. */

@@ -128,7 +128,7 @@ public final class ReceiptTracker implements MergeListener {
           participant -> participant.onReceiptMismatch(name, receipt.batch() > known.committed()));
       registry.statuses().stream()
           .filter(status -> status.spec().stores().contains(name))
-          .forEach(status -> status.pauseAsRewound(name, scheduler.now()));
+          .forEach(status -> status.pauseForBackupRestore(name, scheduler.now()));
     }
     ledger.checkpoints().batches(name, new CheckpointTable.BatchProgress(receipt.batch(), 0));
   }
@@ -220,14 +220,14 @@ public final class ReceiptTracker implements MergeListener {
     registry.statuses().stream()
         .filter(status -> status.state().hasSide(sideId) && !results.isEmpty())
         .filter(status -> registry.runningOf(status).filter(running -> !running.isHeld()).isEmpty())
-        .forEach(MappingStatus::pauseAsUnsettled);
+        .forEach(MappingStatus::pauseForUnfinalizedBatch);
   }
 
   /**
    * Records the rows that a recovered batch has moved, once all record states are in their new
    * layout.
    */
-  public void enterDeferredMoves(List<MappingSide> sides) {
+  public void recordDeferredMoves(List<MappingSide> sides) {
     for (MappingSide mappingSide : sides) {
       Optional.ofNullable(deferredMoves.remove(mappingSide))
           .ifPresent(arrivals -> movedRows.record(mappingSide, arrivals));
@@ -338,7 +338,7 @@ public final class ReceiptTracker implements MergeListener {
    * Adopts the receipt of each store that outlives the ledger and is ahead of it, after {@code
    * recovery} has dealt with that store.
    */
-  public void catchUpWith(Consumer<String> recovery) {
+  public void adoptReceiptsAheadOfLedger(Consumer<String> recovery) {
     for (String store : List.copyOf(receiptsAheadOfLedger.keySet())) {
       recovery.accept(store);
       saveProgress(store, requireNonNull(receiptsAheadOfLedger.remove(store)), 0);
@@ -402,7 +402,7 @@ public final class ReceiptTracker implements MergeListener {
         RecordState before = recorder.state(mappingSide.running(), key);
         Instant noticedAt = since.apply(key);
         RecordState after = finalizeWrite(mappingSide, key, before, written.getValue(), noticedAt);
-        MovedRowTracker.arrivals(mappingSide, key, before, after)
+        MovedRowTracker.addedRows(mappingSide, key, before, after)
             .forEach(row -> arrivals.put(row, key));
         applied++;
         delay = noticedAt.isBefore(now) ? delay.plus(Duration.between(noticedAt, now)) : delay;

@@ -31,7 +31,7 @@ record ReplacedParentGate(Ledger ledger, OtherPartitions partitions) implements 
     Map<Key, StoreRefusedException> holds = new HashMap<>();
     for (ParentMapping parent :
         mappingSide.holdsRows() ? mappingSide.running().parents() : List.<ParentMapping>of()) {
-      MappingSide target = parent.beside(mappingSide);
+      MappingSide target = parent.sideInStoreOf(mappingSide);
       if (!ledger.isSplit() && ledger.pendingWrites().isEmpty(target.id())) {
         continue;
       }

@@ -67,7 +67,7 @@ record RestoredParentGate(
         Trash.Item parentItem = parent.item();
         if (parentItem != null
             && parentItem.restoring()
-            && isVacantOrRestored(parent.mapping().beside(mappingSide), parentItem.key())) {
+            && isVacantOrRestored(parent.mapping().sideInStoreOf(mappingSide), parentItem.key())) {
           continue;
         }
         // Another partition may not have begun the parent's restore yet.
@@ -92,7 +92,7 @@ record RestoredParentGate(
   private boolean isVacantOrRestored(MappingSide target, Key parent) {
     return recorder.stateInAnyPartition(target.running(), parent).lastRead(target.side()).exists()
         || target
-            .ask(
+            .tryRead(
                 () -> target.endpoint().recordsWithMissingRows(Map.of(parent, Set.of())), scheduler)
             .filter(lacking -> lacking.contains(parent))
             .isPresent();

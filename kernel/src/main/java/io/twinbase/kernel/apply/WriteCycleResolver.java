@@ -69,7 +69,7 @@ public final class WriteCycleResolver {
     Instant now = scheduler.now();
     for (MappingSide mappingSide : sides) {
       BiFunction<Key, RecordWritePlan, WriteDependencies> dependencies =
-          OpenStores.at(mappingSide.store(), mappingSide.endpoint()::writeDependencies);
+          OpenStores.callOn(mappingSide.store(), mappingSide.endpoint()::writeDependencies);
       List<PendingWriteQueue.Item> blocked =
           ledger.pendingWrites().blocked(mappingSide.id(), MAX_RECORDS);
       Set<Key> behind =

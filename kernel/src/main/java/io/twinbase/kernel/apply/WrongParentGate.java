@@ -73,7 +73,7 @@ final class WrongParentGate implements WriteGate {
             .map(PendingWriteQueue.Item::key)
             .toList();
     int source = mappingSide.opposite().id();
-    if (!retried.isEmpty() && ledger.dirtyKeys().oldestMarked(source).isPresent()) {
+    if (!retried.isEmpty() && ledger.dirtyKeys().oldestWithoutFanOuts(source).isPresent()) {
       for (Key key : ledger.dirtyKeys().laggingKeys(source, retried, scheduler.now())) {
         RecordWritePlan write = requireNonNull(writes.get(key));
         if (mappingSide.running().parents().stream()
@@ -100,7 +100,7 @@ final class WrongParentGate implements WriteGate {
                   .forEach(
                       named ->
                           children.computeIfAbsent(named, unused -> new ArrayList<>()).add(key)));
-      contested(parent, parent.beside(mappingSide), children.keySet())
+      contested(parent, parent.sideInStoreOf(mappingSide), children.keySet())
           .forEach(
               (named, refusal) ->
                   requireNonNull(children.get(named))
@@ -123,7 +123,7 @@ final class WrongParentGate implements WriteGate {
 
   private boolean isIdle(MappingSide mappingSide) {
     return ledger.pendingWrites().isEmpty(mappingSide.id())
-        && ledger.dirtyKeys().oldestMarked(mappingSide.id()).isEmpty()
+        && ledger.dirtyKeys().oldestWithoutFanOuts(mappingSide.id()).isEmpty()
         && ledger.scans().get(mappingSide.id()).isEmpty();
   }
 
@@ -201,7 +201,7 @@ final class WrongParentGate implements WriteGate {
                   key -> !requireNonNull(unmerged.get(key)).lastRead(mappingSide.side()).exists())
               .toList();
       Optional<List<Key>> absent =
-          mappingSide.ask(
+          mappingSide.tryRead(
               () -> matching(mappingSide, unseen, each -> !each.content().exists()), scheduler);
       if (absent.isEmpty()) {
         suspects.forEach(key -> found.put(key, parentIsBusy()));
@@ -231,7 +231,7 @@ final class WrongParentGate implements WriteGate {
     Map<Key, StoreRefusedException> found = new HashMap<>();
     for (Key key :
         source
-            .ask(
+            .tryRead(
                 () -> matching(source, unknown, each -> each.content().exists() && !each.outside()),
                 scheduler)
             .orElse(unknown)) {

@@ -81,7 +81,8 @@ final class AuditScanner {
     AuditState.Pass pass = requireNonNull(state().pass());
     Integer visited =
         mappingSide
-            .ask(() -> pass.inStore() ? compareStorePage(pass) : compareLedgerPage(pass), scheduler)
+            .tryRead(
+                () -> pass.inStore() ? compareStorePage(pass) : compareLedgerPage(pass), scheduler)
             .orElse(null);
     if (visited == null) {
       // A lock cut the page short, so the scan starts again at the saved key.
@@ -162,7 +163,7 @@ final class AuditScanner {
   }
 
   private void examineSource(Map<Key, RecordReadResult> readResults, Map<Key, RecordState> states) {
-    ChangeFeed.ScanPolicy scanPolicy = capture.sweepOf(mappingSide.store()).orElse(null);
+    ChangeFeed.ScanPolicy scanPolicy = capture.scanPolicyOf(mappingSide.store()).orElse(null);
     List<Key> changed = new ArrayList<>();
     readResults.forEach(
         (key, readResult) -> {

@@ -172,7 +172,7 @@ public final class AuditScheduler {
    */
   private boolean hasRestedFromRepair(AuditScanner scanner, Instant now) {
     Instant repairedAt = scanner.state().lastPassAt();
-    Duration rest = detector.lastRescanTime(scanner.mappingSide).multipliedBy(REST_FACTOR);
+    Duration rest = detector.lastScanDuration(scanner.mappingSide).multipliedBy(REST_FACTOR);
     return repairedAt == null || Duration.between(repairedAt, now).abs().compareTo(rest) >= 0;
   }
 

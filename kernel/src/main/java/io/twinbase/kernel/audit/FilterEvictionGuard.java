@@ -44,7 +44,7 @@ final class FilterEvictionGuard {
   /** Returns the records that may lose their documents, or none if that would be a mass loss. */
   List<Key> release() {
     long known = found == 0 ? 0 : recordCounts.of(mappingSide.running().id());
-    boolean tooMany = MassLossGuard.isMassLoss(found, known, MassLossGuard.FEW);
+    boolean tooMany = MassLossGuard.isMassLoss(found, known, MassLossGuard.MAX_PLAUSIBLE_LOSS);
     if (tooMany && !warned) {
       LOG.warn(
           "Mapping {}: {} of {} rows of {} no longer meet 'where', although they have not changed."

@@ -55,7 +55,7 @@ public enum AuditFinding {
     } else if (lastRead.sameAs(found.content())) {
       RecordState next =
           filtered ? FilterEviction.review(mapping, state, state, found.outside()) : state;
-      if (!state.withElementIds(found.survey().elementIds()).equals(state)) {
+      if (!state.withElementIds(found.structure().elementIds()).equals(state)) {
         return NEW_ELEMENT_IDS;
       }
       if (next.evicted() != null && state.evicted() == null) {

@@ -42,7 +42,7 @@ public abstract class ChangeCapture implements AutoCloseable {
   }
 
   /** Starts capturing a store's changes, for the mapping sides that replicate from it. */
-  public final void follow(String store, StoreUsage usage, List<MappingSide> sides) {
+  public final void startCapturing(String store, StoreUsage usage, List<MappingSide> sides) {
     sides.forEach(
         mappingSide ->
             mappingSide
@@ -60,7 +60,7 @@ public abstract class ChangeCapture implements AutoCloseable {
   public abstract void open(String store, StoreUsage usage, List<MappingSide> sides);
 
   /** Stops capturing the changes of a store from which no mapping side replicates. */
-  public void leave(String store) {}
+  public void stopCapturing(String store) {}
 
   public void correctClock(StoreMeasurement measurement) {}
 
@@ -84,7 +84,7 @@ public abstract class ChangeCapture implements AutoCloseable {
   /** Like {@link #barrier(String)}, for all of the given stores whose changes are captured. */
   public abstract BooleanSupplier barrier(Collection<String> stores);
 
-  public abstract Optional<ChangeFeed.ScanPolicy> sweepOf(String store);
+  public abstract Optional<ChangeFeed.ScanPolicy> scanPolicyOf(String store);
 
   /** Marks records dirty for all events that have arrived, and returns whether there were any. */
   public abstract boolean drain(Collection<String> stores);
@@ -93,7 +93,7 @@ public abstract class ChangeCapture implements AutoCloseable {
   public abstract void savePositions(Collection<String> stores);
 
   /** Marks the records that have a back-reference dirty, and returns whether there were any. */
-  public abstract boolean markLinked(
+  public abstract boolean markReferencingRecordsDirty(
       MappingSide mappingSide, BackReferences.BackReference reference, DirtyKeys.DirtyKey dirtyKey);
 
   public final List<MappingSide> watchersOf(Place place) {
@@ -111,13 +111,13 @@ public abstract class ChangeCapture implements AutoCloseable {
    * Marks the records dirty that depend on a row which a read has found deleted. If a cascade
    * deleted the row, no feed reports that, and the cascade may have reached further rows.
    */
-  public void rowLost(Place table, Key row) {
+  public void onRowFoundDeleted(Place table, Key row) {
     DirtyKeys.DirtyKey dirtyKey =
         new DirtyKeys.DirtyKey(
             row, scheduler.now(), PendingChange.UNKNOWN_TIME, PendingChange.UNKNOWN_TIME);
     for (MappingSide mappingSide : watchersOf(table)) {
       if (mappingSide.endpoint().usesBackReferences()) {
-        markLinked(
+        markReferencingRecordsDirty(
             mappingSide, new BackReferences.BackReference(table.dataset(), row, true), dirtyKey);
       }
     }

@@ -47,7 +47,11 @@ final class DirtyKeyMarker implements ChangedRecordSink {
       sink.markDirty(
           mappingSide,
           new DirtyKeys.DirtyKey(
-              key, now, reader.estimate(change, now), deletedAt(change), rootHistory(change)));
+              key,
+              now,
+              reader.estimateChangeTime(change, now),
+              deletedAt(change),
+              rootHistory(change)));
     }
   }
 
@@ -56,7 +60,7 @@ final class DirtyKeyMarker implements ChangedRecordSink {
     if (change.kind() == FeedEvent.Kind.TOUCHED) {
       return DirtyKeys.NOT_DELETED;
     }
-    return change.reinserted() ? PendingChange.UNKNOWN_TIME : reader.earliest(change);
+    return change.reinserted() ? PendingChange.UNKNOWN_TIME : reader.earliestChangeTime(change);
   }
 
   /** Returns an empty history where a history would say no more than the dirty key's own times. */
@@ -78,10 +82,11 @@ final class DirtyKeyMarker implements ChangedRecordSink {
   }
 
   @Override
-  public boolean linked(BackReferences.BackReference reference, List<FeedEvent.Change> changes) {
+  public boolean referencedRow(
+      BackReferences.BackReference reference, List<FeedEvent.Change> changes) {
     DirtyKeys.DirtyKey dirtyKey = embedded(reference.row(), changes);
     // No feed says which rows and columns a cascade has changed.
-    return sink.markLinked(
+    return sink.markReferencingRecordsDirty(
         mappingSide,
         reference,
         reference.cascades()
@@ -113,13 +118,14 @@ final class DirtyKeyMarker implements ChangedRecordSink {
   private ChangeHistory.TimedChange change(
       ChangeHistory.Kind kind, String table, Key row, FeedEvent.Change change) {
     return new ChangeHistory.TimedChange(
-        new ChangeHistory.Target(kind, table, row, change.columns()), reader.estimate(change, now));
+        new ChangeHistory.Target(kind, table, row, change.columns()),
+        reader.estimateChangeTime(change, now));
   }
 
   @Override
-  public void rescan() {
+  public void scheduleScan() {
     if (!scanRequested) {
-      sink.rescan(mappingSide);
+      sink.scheduleScan(mappingSide);
     }
     scanRequested = true;
   }

@@ -17,7 +17,7 @@ public interface DirtyKeySink {
    * Marks the records that have a back-reference dirty, and returns whether any such record is
    * known.
    */
-  boolean markLinked(
+  boolean markReferencingRecordsDirty(
       MappingSide mappingSide, BackReferences.BackReference reference, DirtyKeys.DirtyKey dirtyKey);
 
   /** Reports that a record's row has a new key. The record is marked dirty by a separate call. */
@@ -28,7 +28,7 @@ public interface DirtyKeySink {
    */
   void expired(MappingSide mappingSide, Key record);
 
-  void rescan(MappingSide mappingSide);
+  void scheduleScan(MappingSide mappingSide);
 
   /**
    * Reports that the side's reconciliation scan repairs a broken feed, so the side is not in sync
@@ -42,5 +42,5 @@ public interface DirtyKeySink {
    * Reports that a table may have a new structure, or may have been restored from a backup. The
    * calling session has already checked that for itself.
    */
-  default void doubted(Place table) {}
+  default void invalidated(Place table) {}
 }

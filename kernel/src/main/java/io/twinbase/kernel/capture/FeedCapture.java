@@ -73,9 +73,9 @@ public class FeedCapture extends ChangeCapture {
     boolean hasReceipt = !usage.written().isEmpty() && stores.keepsReceipts(name);
     monitors.put(name, new FeedHealthMonitor(name, reader.feed(), hasReceipt, context));
     position.ifPresent(known -> acknowledged.put(name, known));
-    reader.correctBy(ClockSkew.ahead(store, scheduler::now));
+    reader.setClockOffset(ClockSkew.ahead(store, scheduler::now));
     if (position.isEmpty()) {
-      sides.forEach(sink::rescan);
+      sides.forEach(sink::scheduleScan);
       tellParticipants(
           name, List.of(new FeedEvent.HistoryLost("the place in its source's log was lost")));
     }
@@ -87,7 +87,7 @@ public class FeedCapture extends ChangeCapture {
    * would otherwise fill its disk.
    */
   @Override
-  public void leave(String name) {
+  public void stopCapturing(String name) {
     ledger.feedFaults().forget(name);
     if (ledger.checkpoints().position(name).isPresent()) {
       stores
@@ -100,7 +100,7 @@ public class FeedCapture extends ChangeCapture {
     }
   }
 
-  public final Set<String> followed() {
+  public final Set<String> capturedStores() {
     return readers.keySet();
   }
 
@@ -120,7 +120,7 @@ public class FeedCapture extends ChangeCapture {
             () -> {
               // Another worker may have begun the test while this one waited for the lock.
               if (monitor.isTestDue()) {
-                OpenStores.on(store, monitor::beginTest);
+                OpenStores.runOn(store, monitor::beginTest);
               }
             });
       }
@@ -144,20 +144,20 @@ public class FeedCapture extends ChangeCapture {
     List<BooleanSupplier> barriers =
         names.stream()
             .filter(readers::containsKey)
-            .map(store -> OpenStores.at(store, () -> barrier(store)))
+            .map(store -> OpenStores.callOn(store, () -> barrier(store)))
             .toList();
     return () -> barriers.stream().allMatch(BooleanSupplier::getAsBoolean);
   }
 
   @Override
-  public Optional<ChangeFeed.ScanPolicy> sweepOf(String store) {
+  public Optional<ChangeFeed.ScanPolicy> scanPolicyOf(String store) {
     return Optional.ofNullable(readers.get(store)).flatMap(reader -> reader.feed().scanPolicy());
   }
 
   @Override
   public void correctClock(StoreMeasurement measurement) {
     Optional.ofNullable(readers.get(measurement.store()))
-        .ifPresent(reader -> reader.correctBy(measurement.clockAhead()));
+        .ifPresent(reader -> reader.setClockOffset(measurement.clockAhead()));
   }
 
   @Override
@@ -166,7 +166,7 @@ public class FeedCapture extends ChangeCapture {
     for (String store : names) {
       if (readers.containsKey(store)) {
         // The lock keeps a feed's events in order, and keeps them away from a batch in doubt.
-        any |= scheduler.withStoreLocked(store, () -> OpenStores.at(store, () -> drain(store)));
+        any |= scheduler.withStoreLocked(store, () -> OpenStores.callOn(store, () -> drain(store)));
       }
     }
     return any;
@@ -178,7 +178,7 @@ public class FeedCapture extends ChangeCapture {
     // Both are checked before the drain, so that the drain has every event that preceded their
     // results.
     Optional<Throwable> crash = reader.crash();
-    boolean testComplete = monitor.isTestAnswered();
+    boolean testComplete = monitor.hasTestBarrierPassed();
     List<FeedEvent> events = reader.drain();
     monitor.observe(events);
     boolean any = processEvents(store, events);
@@ -272,11 +272,11 @@ public class FeedCapture extends ChangeCapture {
       // The position is not advanced, so the next session receives these events again.
       throw SessionRestart.forSchema();
     }
-    invalidatedPlaces.forEach(sink::doubted);
+    invalidatedPlaces.forEach(sink::invalidated);
     Stream.concat(invalidatedPlaces.stream(), recomputed.stream())
         .flatMap(place -> watchersOf(place).stream())
         .distinct()
-        .forEach(sink::rescan);
+        .forEach(sink::scheduleScan);
     Instant now = scheduler.now();
     changes.forEach(
         (batch, its) ->
@@ -331,11 +331,11 @@ public class FeedCapture extends ChangeCapture {
   }
 
   @Override
-  public boolean markLinked(
+  public boolean markReferencingRecordsDirty(
       MappingSide mappingSide,
       BackReferences.BackReference reference,
       DirtyKeys.DirtyKey dirtyKey) {
-    return sink.markLinked(mappingSide, reference, dirtyKey);
+    return sink.markReferencingRecordsDirty(mappingSide, reference, dirtyKey);
   }
 
   /**
@@ -356,7 +356,8 @@ public class FeedCapture extends ChangeCapture {
         });
     for (String store : names) {
       if (saved.containsKey(store) && !saved.get(store).equals(acknowledged.get(store))) {
-        scheduler.runWithStoreLocked(store, () -> OpenStores.on(store, () -> acknowledge(store)));
+        scheduler.runWithStoreLocked(
+            store, () -> OpenStores.runOn(store, () -> acknowledge(store)));
       }
     }
   }

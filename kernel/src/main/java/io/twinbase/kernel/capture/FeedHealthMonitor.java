@@ -103,7 +103,7 @@ final class FeedHealthMonitor {
   }
 
   /** Whether the next drain of the feed will have every event that the test is waiting for. */
-  boolean isTestAnswered() {
+  boolean hasTestBarrierPassed() {
     return test != null && test.getAsBoolean();
   }
 
@@ -153,7 +153,7 @@ final class FeedHealthMonitor {
       report(FeedFault.Kind.BROKEN);
       return true;
     }
-    if (hasLasted(failures.patienceWith(store, feed), brokenAt)) {
+    if (hasLasted(failures.reopenTimeout(store, feed), brokenAt)) {
       failures.reopened(store);
       throw new SessionRestart("Opening the broken change feed of store " + store + " again");
     }
@@ -214,12 +214,12 @@ final class FeedHealthMonitor {
 
     private void keepWaiting() {
       if (hasLasted(renewAfter, raisedAt)) {
-        latest = OpenStores.at(store, feed::barrier);
+        latest = OpenStores.callOn(store, feed::barrier);
         renewAfter = renewAfter.multipliedBy(2);
       }
       if (hasLasted(feed.stallsAfter(), raisedAt) && hasLasted(feed.stallsAfter(), lastChangeAt)) {
         FeedFault fault = report(FeedFault.Kind.STALLED);
-        Duration timeout = failures.patienceWith(store, feed);
+        Duration timeout = failures.reopenTimeout(store, feed);
         // A feed whose position moves is passing other tables' changes, and only needs time.
         if (hasLasted(timeout, raisedAt) && hasLasted(timeout, lastEventAt)) {
           failures.reopened(store);

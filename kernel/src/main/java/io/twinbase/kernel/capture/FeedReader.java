@@ -49,8 +49,8 @@ public final class FeedReader implements AutoCloseable {
     this.scheduler = scheduler;
   }
 
-  public void correctBy(Duration ahead) {
-    if (ahead.minus(clockAhead).abs().compareTo(ClockSkew.NOTABLE) > 0) {
+  public void setClockOffset(Duration ahead) {
+    if (ahead.minus(clockAhead).abs().compareTo(ClockSkew.WARNING_THRESHOLD) > 0) {
       LOG.warn(
           "The clock of store {} is {}. Its times are corrected by that",
           name,
@@ -75,7 +75,7 @@ public final class FeedReader implements AutoCloseable {
   private boolean readOnce() {
     try {
       if (!closed) {
-        feed.pump(this::offer);
+        feed.awaitEvents(this::offer);
       }
     } catch (RuntimeException | Error e) {
       fault = e;
@@ -103,7 +103,7 @@ public final class FeedReader implements AutoCloseable {
   }
 
   private static int weightOf(FeedEvent event) {
-    return (int) Math.min(event.weight(), MAX_QUEUED_BYTES);
+    return (int) Math.min(event.estimatedBytes(), MAX_QUEUED_BYTES);
   }
 
   private void keepWaiting() {
@@ -126,7 +126,7 @@ public final class FeedReader implements AutoCloseable {
   }
 
   /** Returns the earliest time at which a change can have been made, by Twinbase's clock. */
-  Instant earliest(FeedEvent.Change change) {
+  Instant earliestChangeTime(FeedEvent.Change change) {
     return change.at().minus(clockAhead);
   }
 
@@ -134,8 +134,8 @@ public final class FeedReader implements AutoCloseable {
    * Estimates when a change was made, by Twinbase's clock. A coarse timestamp is refined by the
    * event's arrival time.
    */
-  public Instant estimate(FeedEvent.Change change, Instant arrived) {
-    Instant latest = earliest(change).plus(feed.timestampPrecision());
+  public Instant estimateChangeTime(FeedEvent.Change change, Instant arrived) {
+    Instant latest = earliestChangeTime(change).plus(feed.timestampPrecision());
     return latest.isAfter(arrived) ? arrived : latest;
   }
 

@@ -45,13 +45,13 @@ public final class KeyOnlyScanScheduler {
     this.scanner = scanner;
   }
 
-  public void now(List<MappingSide> sides) {
+  public void scheduleNow(List<MappingSide> sides) {
     sides.forEach(
         mappingSide ->
             scanPolicyOf(mappingSide).ifPresent(scanPolicy -> begin(mappingSide, scanPolicy)));
   }
 
-  public void whenDue(List<MappingSide> sides) {
+  public void scheduleWhenDue(List<MappingSide> sides) {
     for (MappingSide mappingSide : sides) {
       ChangeFeed.ScanPolicy scanPolicy = scanPolicyOf(mappingSide).orElse(null);
       if (scanPolicy != null && ledger.scans().get(mappingSide.id()).isEmpty()) {
@@ -74,7 +74,7 @@ public final class KeyOnlyScanScheduler {
   }
 
   private Optional<ChangeFeed.ScanPolicy> scanPolicyOf(MappingSide mappingSide) {
-    return mappingSide.sends() ? capture.sweepOf(mappingSide.store()) : Optional.empty();
+    return mappingSide.sends() ? capture.scanPolicyOf(mappingSide.store()) : Optional.empty();
   }
 
   private void begin(MappingSide mappingSide, ChangeFeed.ScanPolicy scanPolicy) {

@@ -27,7 +27,7 @@ public record LedgerDirtyKeySink(Ledger ledger, OpenStores stores, Reconciliatio
   }
 
   @Override
-  public boolean markLinked(
+  public boolean markReferencingRecordsDirty(
       MappingSide mappingSide,
       BackReferences.BackReference reference,
       DirtyKeys.DirtyKey dirtyKey) {
@@ -36,7 +36,7 @@ public record LedgerDirtyKeySink(Ledger ledger, OpenStores stores, Reconciliatio
         !reference.cascades() && mappingSide.endpoint().embedsReadOnly(reference.table());
     return canWait
         ? ledger.dirtyKeys().addFanOut(mappingSide.id(), reference, dirtyKey)
-        : ledger.dirtyKeys().addLinked(mappingSide.id(), reference, dirtyKey);
+        : ledger.dirtyKeys().addReferencingRecords(mappingSide.id(), reference, dirtyKey);
   }
 
   @Override
@@ -53,7 +53,7 @@ public record LedgerDirtyKeySink(Ledger ledger, OpenStores stores, Reconciliatio
   }
 
   @Override
-  public void rescan(MappingSide mappingSide) {
+  public void scheduleScan(MappingSide mappingSide) {
     if (stores.outage(List.of(mappingSide.store())).isPresent()) {
       scanner.restart(mappingSide.id());
     } else {

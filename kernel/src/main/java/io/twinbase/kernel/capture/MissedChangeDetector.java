@@ -90,7 +90,7 @@ public final class MissedChangeDetector {
     return new SuspectedMissedChanges(
         scheduler,
         partitions,
-        () -> OpenStores.at(mappingSide.store(), () -> capture.barrier(mappingSide.store())),
+        () -> OpenStores.callOn(mappingSide.store(), () -> capture.barrier(mappingSide.store())),
         stores.isFedByTopics(mappingSide.store()) ? TOPIC_LAG : Duration.ZERO);
   }
 
@@ -116,7 +116,7 @@ public final class MissedChangeDetector {
       return;
     }
     boolean following = mappingSide.running().state().task() == MappingStateTable.Task.FOLLOW;
-    ChangeFeed.ScanPolicy scanPolicy = capture.sweepOf(mappingSide.store()).orElse(null);
+    ChangeFeed.ScanPolicy scanPolicy = capture.scanPolicyOf(mappingSide.store()).orElse(null);
     for (DirtyKeys.DirtyKey dirtyKey : dirtyKeys) {
       Key key = dirtyKey.key();
       boolean wasStale = stale.remove(key);
@@ -172,7 +172,7 @@ public final class MissedChangeDetector {
    * Whether the change that was read in a record is one that the feed missed, so that its time is
    * unknown. The feed must have caught up since the read.
    */
-  public boolean isUnannounced(MappingSide mappingSide, Key record) {
+  public boolean wasMissedByFeed(MappingSide mappingSide, Key record) {
     SuspectedMissedChanges sideSuspects = suspects.get(mappingSide);
     return sideSuspects != null
         && sideSuspects.contains(record)
@@ -203,7 +203,7 @@ public final class MissedChangeDetector {
   }
 
   /** Returns for how long the reconciliation scan of the side's latest repair ran. */
-  public Duration lastRescanTime(MappingSide mappingSide) {
+  public Duration lastScanDuration(MappingSide mappingSide) {
     return scanDurations.getOrDefault(mappingSide, Duration.ZERO);
   }
 
@@ -286,10 +286,12 @@ public final class MissedChangeDetector {
       return;
     }
     Map<Key, RecordReadResult> readResults =
-        mappingSide.ask(() -> mappingSide.endpoint().readSome(records), scheduler).orElse(Map.of());
+        mappingSide
+            .tryRead(() -> mappingSide.endpoint().readSome(records), scheduler)
+            .orElse(Map.of());
     Map<Key, RecordState> states =
         ledger.records().getAll(mappingSide.running().id(), readResults.keySet());
-    ChangeFeed.ScanPolicy scanPolicy = capture.sweepOf(mappingSide.store()).orElse(null);
+    ChangeFeed.ScanPolicy scanPolicy = capture.scanPolicyOf(mappingSide.store()).orElse(null);
     Instant now = scheduler.now();
     readResults.forEach(
         (key, readResult) -> {

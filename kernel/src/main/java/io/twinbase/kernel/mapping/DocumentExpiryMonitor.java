@@ -81,7 +81,7 @@ public final class DocumentExpiryMonitor {
               applies && DocumentExpiryRules.needsSetting(mapping, rule)));
       if (clockAhead == null && rule.evidence() == ExpiryRule.Evidence.DATE) {
         clockAhead =
-            OpenStores.at(
+            OpenStores.callOn(
                 mappingSide.store(),
                 () -> ClockSkew.ahead(mappingSide.endpoint().store(), scheduler::now));
       }

@@ -22,7 +22,7 @@ public final class DocumentExpiryRules {
     Mapping mapping = plan.mapping();
     Side side = mapping.columnSide().other();
     return mapping.sends(side) && plan.endpoints().get(side).store() instanceof DocumentStore store
-        ? OpenStores.at(mapping.store(side), () -> store.expiries(mapping.documents()))
+        ? OpenStores.callOn(mapping.store(side), () -> store.expiries(mapping.documents()))
         : List.of();
   }
 

@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
  */
 public final class HeldLossCounter {
   /** A loss of more records than this is judged by their number alone. */
-  public static final int MOST_RECORDS = 100_000;
+  public static final int MAX_RECORDS = 100_000;
 
   private final Side side;
   private final Map<Key, Size> sizes = new HashMap<>();
@@ -30,7 +30,7 @@ public final class HeldLossCounter {
   public void note(Key record, RecordLoss loss) {
     if (loss.isEmpty()) {
       release(record);
-    } else if (sizes.size() < MOST_RECORDS) {
+    } else if (sizes.size() < MAX_RECORDS) {
       Set<String> parts =
           loss.fields().stream()
               .map(field -> LostDataSummary.ofField(side, field))

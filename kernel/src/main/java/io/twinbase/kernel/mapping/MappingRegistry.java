@@ -19,10 +19,10 @@ import java.util.stream.Stream;
  */
 public record MappingRegistry(List<MappingStatus> statuses, List<RunningMapping> running) {
   public MappingRegistry {
-    ParentMapping.link(running);
+    ParentMapping.assignParents(running);
     ReplicationLoopDetector loopDetector =
         new ReplicationLoopDetector(running.stream().map(RunningMapping::mapping).toList());
-    running.forEach(runningMapping -> runningMapping.shareRings(loopDetector));
+    running.forEach(runningMapping -> runningMapping.setLoopDetector(loopDetector));
   }
 
   public Stream<MappingSide> sides() {

@@ -37,9 +37,9 @@ public record MappingSide(RunningMapping running, Side side) {
    * Runs a read on this side's store. If a table is locked, as by a long ALTER, the result is empty
    * and the mapping backs off, so that other mappings can continue.
    */
-  public <T> Optional<T> ask(Supplier<T> reading, Scheduler scheduler) {
+  public <T> Optional<T> tryRead(Supplier<T> reading, Scheduler scheduler) {
     try {
-      return Optional.of(OpenStores.at(store(), reading));
+      return Optional.of(OpenStores.callOn(store(), reading));
     } catch (StoreRefusedException refusal) {
       if (refusal.kind() != StoreRefusedException.Kind.BUSY) {
         throw OpenStores.refused(refusal).in(store());

@@ -127,7 +127,7 @@ public final class MappingStatus {
     return ledger.conflicts().discarded(state.id()).contains(record);
   }
 
-  public void pauseAsAsked() {
+  public void pauseByUser() {
     if (!state.awaitsMigration()) {
       pause(
           MappingStateTable.Cause.ASKED,
@@ -180,7 +180,7 @@ public final class MappingStatus {
             + otherwise);
   }
 
-  public void pauseAsRewound(String store, Instant now) {
+  public void pauseForBackupRestore(String store, Instant now) {
     // The records that are kept for removed mappings may be just as outdated.
     ledger.mappings().all().values().stream()
         .filter(
@@ -195,7 +195,7 @@ public final class MappingStatus {
             + " same name, so old values could pass for edits.");
   }
 
-  public void pauseAsUnsettled() {
+  public void pauseForUnfinalizedBatch() {
     pauseUntilPreferred(
         "A table went missing, or the mapping was changed, while a write was in doubt.");
   }

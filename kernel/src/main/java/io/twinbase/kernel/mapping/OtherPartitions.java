@@ -35,7 +35,7 @@ public interface OtherPartitions {
    * Returns the other partitions' records that contain any of the given rows, each with the rows
    * that it contains.
    */
-  default Map<Key, Set<BackReferences.BackReference>> holders(
+  default Map<Key, Set<BackReferences.BackReference>> recordsContaining(
       MappingSide mappingSide, Collection<BackReferences.BackReference> rows) {
     return Map.of();
   }

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  */
 public record ParentMapping(RunningMapping running, TableReference reference, boolean precedes) {
   /** Gives each mapping its parent mappings. The list must be ordered parents first. */
-  static void link(List<RunningMapping> runningMappings) {
+  static void assignParents(List<RunningMapping> runningMappings) {
     Map<Place, List<MappingSide>> tables = new HashMap<>();
     for (RunningMapping running : runningMappings) {
       for (MappingSide mappingSide : running.sides()) {
@@ -45,19 +45,20 @@ public record ParentMapping(RunningMapping running, TableReference reference, bo
                   byKey -> parents.add(new ParentMapping(mappingSide.running(), byKey, precedes)));
         }
       }
-      running.referTo(List.copyOf(parents));
+      running.setParents(List.copyOf(parents));
       earlier.add(running);
     }
   }
 
   /** Returns the parent's side that is in the same store as the child's side. */
-  public MappingSide beside(MappingSide child) {
+  public MappingSide sideInStoreOf(MappingSide child) {
     return running.side(running.mapping().sideOf(child.store()).orElseThrow());
   }
 
   /** Returns the states of the parent records that a child record refers to. */
-  public Stream<RecordState> entriesNamedBy(MappingSide child, Key record, RecordContent content) {
-    return reference.entriesNamedBy(
+  public Stream<RecordState> statesReferencedBy(
+      MappingSide child, Key record, RecordContent content) {
+    return reference.statesReferencedBy(
         content, record, child.running().plan().keyResolver(), running.plan().keyResolver());
   }
 

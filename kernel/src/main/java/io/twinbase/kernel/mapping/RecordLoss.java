@@ -45,7 +45,7 @@ public record RecordLoss(List<FieldPath> fields, long rows) {
             !now.has(field.row())
                 && (field.row().isRoot()
                     || (rowsCount && mappingSide.holdsRows())
-                    || found.survey().missingEmbeds().contains(EmbedPath.of(field.row())));
+                    || found.structure().missingEmbeds().contains(EmbedPath.of(field.row())));
     // A column that was dropped and added again is NULL even in rows that were also edited.
     Predicate<FieldPath> isLostValue =
         field ->

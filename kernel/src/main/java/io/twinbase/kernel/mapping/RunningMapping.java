@@ -39,7 +39,7 @@ public final class RunningMapping {
   private int batchSize = INITIAL_BATCH_SIZE;
   private int sizeByDuration = MAX_BATCH_SIZE;
   private Instant backoffUntil = Instant.EPOCH;
-  private boolean dumping;
+  private boolean setLoadingLedger;
 
   /**
    * A mapping is {@code held} if it does not fit its stores or a store is down. Its changes are
@@ -93,7 +93,7 @@ public final class RunningMapping {
     return parents;
   }
 
-  void referTo(List<ParentMapping> found) {
+  void setParents(List<ParentMapping> found) {
     parents = found;
   }
 
@@ -102,7 +102,7 @@ public final class RunningMapping {
     return loopDetector.isInRing(mapping(), field);
   }
 
-  void shareRings(ReplicationLoopDetector all) {
+  void setLoopDetector(ReplicationLoopDetector all) {
     loopDetector = all;
   }
 
@@ -117,12 +117,12 @@ public final class RunningMapping {
   /**
    * Whether the mapping's tables are being read into the ledger, during which nothing is written.
    */
-  public boolean isDumping() {
-    return dumping;
+  public boolean isLoadingLedger() {
+    return setLoadingLedger;
   }
 
-  public void dumping(boolean now) {
-    dumping = now;
+  public void setLoadingLedger(boolean now) {
+    setLoadingLedger = now;
   }
 
   void backOff(Instant now) {

@@ -22,7 +22,7 @@ final class AliasReleaser {
   private AliasReleaser() {}
 
   /** Whether the record's document has an id of its own, which a new row must not inherit. */
-  static boolean isAtStake(MappingSide mappingSide, Key record) {
+  static boolean hasOwnDocumentId(MappingSide mappingSide, Key record) {
     return holdsKeys(mappingSide) && keyResolver(mappingSide).hasOwnId(record);
   }
 
@@ -30,7 +30,7 @@ final class AliasReleaser {
   static boolean isDue(MappingSide mappingSide, UnmergedRead read, KeyReuseDetector reuse) {
     return holdsKeys(mappingSide)
         && reuse.isNewRecord()
-        && isAtStake(mappingSide, read.dirtyKey().key());
+        && hasOwnDocumentId(mappingSide, read.dirtyKey().key());
   }
 
   /**
@@ -98,7 +98,8 @@ final class AliasReleaser {
     Key row = keyResolver(mappingSide).aliasOf(dirtyKey.key()).orElseThrow();
     keyResolver(mappingSide).forget(dirtyKey.key());
     Key successor =
-        OpenStores.at(mappingSide.store(), () -> mappingSide.endpoint().recordKeys(List.of(row)))
+        OpenStores.callOn(
+                mappingSide.store(), () -> mappingSide.endpoint().recordKeys(List.of(row)))
             .get(0);
     if (successor.equals(dirtyKey.key())) {
       return List.of();

@@ -125,7 +125,7 @@ public final class ChangeMerger {
         continue;
       }
       // A change that the feed missed has no time, like a change that a reconciliation scan finds.
-      boolean missed = caughtUp && detector.isUnannounced(mappingSide, read.dirtyKey().key());
+      boolean missed = caughtUp && detector.wasMissedByFeed(mappingSide, read.dirtyKey().key());
       merge(mappingSide, read, scanning || missed, true);
     }
     mergeContested(mappingSide, mergeBatch(mappingSide, releasedAliases), yields);
@@ -190,7 +190,7 @@ public final class ChangeMerger {
       } else if (readResult instanceof RecordReadResult.Found found) {
         RecordState state = requireNonNull(states.get(dirtyKey.key()));
         if (state.lastRead(mappingSide.side()).exists() && !found.content().exists()) {
-          capture.rowLost(
+          capture.onRowFoundDeleted(
               new Place(mappingSide.store(), mappingSide.endpoint().dataset().name()),
               dirtyKey.key());
         }
@@ -223,7 +223,7 @@ public final class ChangeMerger {
       MappingSide mappingSide, List<DirtyKeys.DirtyKey> dirtyKeys) {
     Map<Key, RecordReadResult> readResults =
         mappingSide
-            .ask(
+            .tryRead(
                 () ->
                     mappingSide
                         .endpoint()
@@ -278,7 +278,7 @@ public final class ChangeMerger {
           .filter(reference -> !reference.cascades())
           .forEach(
               reference ->
-                  capture.rowLost(
+                  capture.onRowFoundDeleted(
                       new Place(mappingSide.store(), reference.table()), reference.row()));
     }
   }
@@ -308,7 +308,8 @@ public final class ChangeMerger {
           withReadMetadata(
               mappingSide,
               read,
-              EditTimeResolver.redated(mappingSide, dirtyKey, noted, read.found().locator()));
+              EditTimeResolver.withCorrectedTimes(
+                  mappingSide, dirtyKey, noted, read.found().locator()));
       // This also queues the record again if its write was skipped because the record was dirty.
       if (next.filterExempt() != state.filterExempt()
           || !next.elementIds().equals(state.elementIds())
@@ -324,7 +325,7 @@ public final class ChangeMerger {
       return false;
     }
     MergeResult outcome =
-        falseConflicts.discount(
+        falseConflicts.removeFalseConflicts(
             mappingSide, state, RecordMerger.merge(running.mapping(), state, observation));
     if (mappingSide.opposite().holdsRows()) {
       outcome =
@@ -349,7 +350,7 @@ public final class ChangeMerger {
     }
     mappingSide.running().logUnmapped(read.found().unmapped());
     if (state.isGoneEverywhere() && !scanning) {
-      lossGuard.born(mappingSide, dirtyKey.key());
+      lossGuard.noteInsert(mappingSide, dirtyKey.key());
     }
     return true;
   }
@@ -367,7 +368,7 @@ public final class ChangeMerger {
         || (!scanning
             && dirtyKey.editedAt().equals(PendingChange.UNKNOWN_TIME)
             && reuse.changesRoot()
-            && AliasReleaser.isAtStake(mappingSide, dirtyKey.key()));
+            && AliasReleaser.hasOwnDocumentId(mappingSide, dirtyKey.key()));
   }
 
   /**
@@ -379,6 +380,6 @@ public final class ChangeMerger {
     Mapping mapping = mappingSide.running().mapping();
     return mappingSide.side() == mapping.columnSide()
         ? FilterEviction.review(mapping, read.state(), state, read.found().outside())
-        : state.withElementIds(read.found().survey().elementIds());
+        : state.withElementIds(read.found().structure().elementIds());
   }
 }

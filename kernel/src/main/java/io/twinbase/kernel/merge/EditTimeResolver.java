@@ -88,7 +88,7 @@ final class EditTimeResolver {
    * Corrects the times of a side's merged edits, from a dirty key that arrived after the read which
    * showed those edits.
    */
-  static RecordState redated(
+  static RecordState withCorrectedTimes(
       MappingSide mappingSide,
       DirtyKeys.DirtyKey dirtyKey,
       RecordState state,
@@ -135,7 +135,7 @@ final class EditTimeResolver {
             located.get(key) instanceof RecordReadResult.Found found
                 ? found.locator()
                 : EmbeddedRowLocator.NONE;
-        state = redated(other, opposite, state, locator);
+        state = withCorrectedTimes(other, opposite, state, locator);
       }
       DirtyKeys.DirtyKey dirtyKey =
           ledger
@@ -161,6 +161,8 @@ final class EditTimeResolver {
             .toList();
     return keys.isEmpty() || mappingSide.running().mapping().root().embeds().isEmpty()
         ? Map.of()
-        : mappingSide.ask(() -> mappingSide.endpoint().readSome(keys), scheduler).orElse(Map.of());
+        : mappingSide
+            .tryRead(() -> mappingSide.endpoint().readSome(keys), scheduler)
+            .orElse(Map.of());
   }
 }

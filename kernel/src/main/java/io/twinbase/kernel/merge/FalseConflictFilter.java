@@ -26,7 +26,8 @@ final class FalseConflictFilter {
    * Returns the outcome of a merge without the conflicts that one of Twinbase's own writes
    * explains.
    */
-  MergeResult discount(MappingSide mappingSide, RecordState before, MergeResult outcome) {
+  MergeResult removeFalseConflicts(
+      MappingSide mappingSide, RecordState before, MergeResult outcome) {
     RunningMapping running = mappingSide.running();
     return DuplicateEditFilter.dismiss(
         running.mapping(),

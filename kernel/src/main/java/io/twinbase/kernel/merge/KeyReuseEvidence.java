@@ -46,11 +46,11 @@ final class KeyReuseEvidence {
         .anyMatch(
             parent ->
                 parent
-                    .entriesNamedBy(mappingSide, read.dirtyKey().key(), read.found().content())
+                    .statesReferencedBy(mappingSide, read.dirtyKey().key(), read.found().content())
                     .anyMatch(
                         state ->
                             ReusedKeyReplacer.isPending(
-                                state, parent.beside(mappingSide).side().other())));
+                                state, parent.sideInStoreOf(mappingSide).side().other())));
   }
 
   /** An ObjectId or a UUID is generated for one record, and no application gives it to another. */

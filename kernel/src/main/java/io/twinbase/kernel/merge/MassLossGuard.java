@@ -38,7 +38,7 @@ import java.util.stream.Stream;
 public final class MassLossGuard {
   private static final Duration GRACE_PERIOD = Duration.ofMillis(500);
   private static final Duration MAX_WAIT = Duration.ofSeconds(10);
-  public static final int FEW = 10;
+  public static final int MAX_PLAUSIBLE_LOSS = 10;
   private static final int MIN_TOTAL_LOSS = 2;
   private static final int PAGE_SIZE = 100;
   private static final Duration RECENT_INSERT_WINDOW = Duration.ofSeconds(30);
@@ -56,7 +56,7 @@ public final class MassLossGuard {
 
   public MassLossGuard(
       Ledger ledger, Scheduler scheduler, ChangeCapture capture, PartitionKeyFilter keyFilter) {
-    alwaysPlausible = FEW / keyFilter.partitions();
+    alwaysPlausible = MAX_PLAUSIBLE_LOSS / keyFilter.partitions();
     this.ledger = ledger;
     this.scheduler = scheduler;
     this.capture = capture;
@@ -114,7 +114,7 @@ public final class MassLossGuard {
    * Notes that a record was inserted on this side. If the record vanishes again soon, that only
    * undoes the insert and is no loss.
    */
-  void born(MappingSide mappingSide, Key key) {
+  void noteInsert(MappingSide mappingSide, Key key) {
     if (recentInserts.size() < MAX_RECENT_INSERTS) {
       recentInserts.putIfAbsent(new RecentInsert(mappingSide, key), scheduler.now());
     }
@@ -137,8 +137,7 @@ public final class MassLossGuard {
     if (!isReadyToDecide(mappingSide)) {
       return false;
     }
-    if (held(mappingSide).records()
-        < Math.min(missing(mappingSide), HeldLossCounter.MOST_RECORDS)) {
+    if (held(mappingSide).records() < Math.min(missing(mappingSide), HeldLossCounter.MAX_RECORDS)) {
       ledger.dirtyKeys().retryMissing(mappingSide.id());
       return true;
     }
@@ -183,7 +182,7 @@ public final class MassLossGuard {
 
   /** Whether events have released some held records, whose losses still count until their read. */
   private boolean isBeingReread(MappingSide mappingSide) {
-    return ledger.dirtyKeys().oldestMarked(mappingSide.id()).isPresent()
+    return ledger.dirtyKeys().oldestWithoutFanOuts(mappingSide.id()).isPresent()
         && ledger
             .dirtyKeys()
             .missing(mappingSide.id())
@@ -271,7 +270,7 @@ public final class MassLossGuard {
     Instant quietAt = Collections.min(List.of(missing.last().plus(GRACE_PERIOD), deadline));
     Stream<Optional<Instant>> unread =
         Stream.of(
-            ledger.dirtyKeys().oldestMarked(mappingSide.id()),
+            ledger.dirtyKeys().oldestWithoutFanOuts(mappingSide.id()),
             ledger.scans().get(mappingSide.id()).map(ScanProgressTable.ScanProgress::since));
     if (unread.flatMap(Optional::stream).anyMatch(quietAt::isAfter)) {
       // Behind a backlog, the grace period starts when the records are read, and not when they were

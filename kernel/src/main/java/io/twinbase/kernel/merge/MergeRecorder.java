@@ -92,7 +92,7 @@ public final class MergeRecorder {
     // Now that the rows are known, elements without keys may prove to match them.
     if (before.openConflicts().isEmpty()
         && !state.openConflicts().isEmpty()
-        && state.lastRead(documents).hasPending()) {
+        && state.lastRead(documents).hasPlaceholderKeys()) {
       markDirty(running.side(documents), key);
     }
     if (FilterEviction.needsReview(running.mapping(), before, outcome.state())) {

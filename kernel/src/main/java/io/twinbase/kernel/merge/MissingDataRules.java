@@ -98,7 +98,8 @@ final class MissingDataRules {
       RecordReadResult.Found found) {
     RunningMapping running = mappingSide.running();
     List<RowPath> returned =
-        MissingEmbedHandler.returnedRows(running.mapping(), state, found.survey().missingEmbeds());
+        MissingEmbedHandler.returnedRows(
+            running.mapping(), state, found.structure().missingEmbeds());
     // A row whose delete was discarded is in the merged content alone, like a retained row.
     if (!returned.isEmpty() && running.status().hasDiscarded(dirtyKey.key())) {
       returned = returned.stream().filter(found.content()::has).toList();
@@ -118,14 +119,14 @@ final class MissingDataRules {
       DirtyKeys.DirtyKey dirtyKey,
       RecordState state,
       RecordReadResult.Found found) {
-    if (found.survey().missingEmbeds().isEmpty() || acceptsDeletes(mappingSide)) {
+    if (found.structure().missingEmbeds().isEmpty() || acceptsDeletes(mappingSide)) {
       return state;
     }
     MergeResult outcome =
         MissingEmbedHandler.retain(
             mappingSide.running().mapping(),
             state,
-            found.survey().missingEmbeds(),
+            found.structure().missingEmbeds(),
             dirtyKey.editedAt());
     return record(mappingSide, dirtyKey, state, outcome);
   }

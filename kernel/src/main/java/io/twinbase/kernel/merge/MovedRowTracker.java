@@ -51,7 +51,7 @@ public final class MovedRowTracker {
   }
 
   /** The rows that a write has added to a record. */
-  public static Set<BackReferences.BackReference> arrivals(
+  public static Set<BackReferences.BackReference> addedRows(
       MappingSide mappingSide, Key record, RecordState before, RecordState after) {
     if (after.lastRead(mappingSide.side()).size() < 2) {
       return Set.of();
@@ -73,14 +73,14 @@ public final class MovedRowTracker {
     if (!arrivals.isEmpty()) {
       record(
           mappingSide,
-          movedRows(ledger.backReferences().holders(mappingSide.id(), arrivals.keySet()))
+          movedRows(ledger.backReferences().recordsContaining(mappingSide.id(), arrivals.keySet()))
               .filter(each -> !each.record().equals(arrivals.get(each.row())))
               .toList());
       ledger
           .movedRows()
           .add(
               mappingSide.id(),
-              movedRows(partitions.holders(mappingSide, arrivals.keySet())).toList(),
+              movedRows(partitions.recordsContaining(mappingSide, arrivals.keySet())).toList(),
               keyFilter.partitions());
     }
   }

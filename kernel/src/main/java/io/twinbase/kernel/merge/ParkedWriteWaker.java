@@ -46,7 +46,7 @@ public final class ParkedWriteWaker {
   public void register(MappingSide mappingSide, List<Key> keys) {
     RunningMapping running = mappingSide.running();
     BiFunction<Key, RecordWritePlan, WriteDependencies> dependencies =
-        OpenStores.at(mappingSide.store(), mappingSide.endpoint()::writeDependencies);
+        OpenStores.callOn(mappingSide.store(), mappingSide.endpoint()::writeDependencies);
     for (Key key : keys) {
       RecordState state = ledger.records().get(running.id(), key);
       RecordWritePlan write = new RecordWritePlan(running.mapping(), state, mappingSide.side());

@@ -23,13 +23,13 @@ public final class CopyProgressReporter {
    * Updates the total. This runs before a turn, so that the total includes what the turn copies.
    */
   public void measure(List<MappingSide> working) {
-    toCopy = Math.max(toCopy, scanner.left(working));
+    toCopy = Math.max(toCopy, scanner.remainingRecords(working));
   }
 
   public void report() {
     if (toCopy > 0) {
-      long left = scanner.left(registry.activeSides());
-      if (left == 0 && scanner.left(registry.sides().toList()) > 0) {
+      long left = scanner.remainingRecords(registry.activeSides());
+      if (left == 0 && scanner.remainingRecords(registry.sides().toList()) > 0) {
         progress.paused();
       } else {
         progress.copied(Math.max(0, toCopy - left), toCopy);

@@ -50,7 +50,7 @@ public final class FanOutScheduler {
 
   private Optional<Instant> oldestUntried(MappingSide mappingSide) {
     return WaitTimes.earlier(
-        ledger.dirtyKeys().oldestMarked(mappingSide.id()),
+        ledger.dirtyKeys().oldestWithoutFanOuts(mappingSide.id()),
         ledger
             .pendingWrites()
             .oldestUntried(mappingSide.opposite().id(), RecordWritePlan.Phase.UPSERT));

@@ -82,7 +82,7 @@ public final class ReconciliationScanner {
           mappingSide,
           copies
               ? mappingSide
-                      .ask(
+                      .tryRead(
                           () ->
                               mappingSide
                                   .endpoint()
@@ -189,11 +189,11 @@ public final class ReconciliationScanner {
   private void scanPage(MappingSide mappingSide) {
     ScanProgressTable.ScanProgress scan = scanOf(mappingSide);
     mappingSide
-        .ask(() -> nextPage(mappingSide, scan), scheduler)
+        .tryRead(() -> nextPage(mappingSide, scan), scheduler)
         .ifPresent(
             page ->
                 mappingSide
-                    .ask(() -> toRead(mappingSide, scan, page), scheduler)
+                    .tryRead(() -> toRead(mappingSide, scan, page), scheduler)
                     .ifPresentOrElse(
                         records -> markPageDirty(mappingSide, scan, page, records),
                         () -> cursors.remove(mappingSide.id())));
@@ -211,7 +211,7 @@ public final class ReconciliationScanner {
             .isPresent()
         && ledger.records().isEmpty(mappingSide.running().id())
         && mappingSide
-            .ask(
+            .tryRead(
                 () ->
                     mappingSide
                         .endpoint()
@@ -229,10 +229,10 @@ public final class ReconciliationScanner {
   private boolean isReadyForPage(MappingSide mappingSide) {
     return ledger
             .dirtyKeys()
-            .oldestMarked(mappingSide.id())
+            .oldestWithoutFanOuts(mappingSide.id())
             .filter(since -> !since.isAfter(lastPage))
             .isEmpty()
-        && (mappingSide.running().isDumping()
+        && (mappingSide.running().isLoadingLedger()
             || ledger
                 .pendingWrites()
                 .oldestUntried(mappingSide.opposite().id(), RecordWritePlan.Phase.UPSERT)
@@ -330,7 +330,7 @@ public final class ReconciliationScanner {
 
   private void finish(MappingSide mappingSide) {
     if (mappingSide.holdsRows()) {
-      mappingSide.running().dumping(false);
+      mappingSide.running().setLoadingLedger(false);
     }
     cursors.remove(mappingSide.id());
     ledger.scans().remove(mappingSide.id());
@@ -343,7 +343,7 @@ public final class ReconciliationScanner {
   }
 
   /** Returns about how many records the copies in progress have yet to visit. */
-  long left(List<MappingSide> sides) {
+  long remainingRecords(List<MappingSide> sides) {
     return sides.stream()
         .flatMap(mappingSide -> ledger.scans().get(mappingSide.id()).stream())
         .mapToLong(scan -> Math.max(0, scan.total() - scan.done()))

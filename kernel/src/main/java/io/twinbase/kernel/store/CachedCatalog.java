@@ -37,7 +37,7 @@ public final class CachedCatalog implements TableCatalog {
   @Override
   public List<String> names() {
     if (names == null) {
-      names = OpenStores.at(store, live::names);
+      names = OpenStores.callOn(store, live::names);
     }
     return names;
   }
@@ -89,7 +89,7 @@ public final class CachedCatalog implements TableCatalog {
     // Another worker may add to the map during the call, which computeIfAbsent does not allow.
     T value = known.get(table);
     if (value == null) {
-      value = OpenStores.at(store, () -> query.apply(table));
+      value = OpenStores.callOn(store, () -> query.apply(table));
       known.put(table, value);
     }
     return value;

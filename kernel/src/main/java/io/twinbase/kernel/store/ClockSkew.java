@@ -8,7 +8,7 @@ import java.util.function.Supplier;
 /** Compares a store's clock with Twinbase's clock. */
 public final class ClockSkew {
   /** The offset above which Twinbase warns. */
-  public static final Duration NOTABLE = Duration.ofSeconds(2);
+  public static final Duration WARNING_THRESHOLD = Duration.ofSeconds(2);
 
   private ClockSkew() {}
 

@@ -22,7 +22,7 @@ public final class FeedFailureHistory {
   }
 
   /** How long a feed may stay broken or silent before it is opened again. */
-  public Duration patienceWith(String store, ChangeFeed feed) {
+  public Duration reopenTimeout(String store, ChangeFeed feed) {
     return feed.stallsAfter()
         .multipliedBy((long) INITIAL_TIMEOUT_FACTOR << reopenings.getOrDefault(store, 0));
   }

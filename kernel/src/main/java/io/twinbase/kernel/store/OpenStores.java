@@ -16,7 +16,7 @@ import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
-import io.twinbase.spi.TopicReader;
+import io.twinbase.spi.TopicFeedProvider;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -88,7 +88,7 @@ public final class OpenStores implements AutoCloseable {
       for (Config.StoreSpec spec : config.stores()) {
         if (!down.containsKey(spec.name()) && wanted.contains(spec.name())) {
           try {
-            add(spec.name(), at(spec.name(), () -> opener.open(config, spec)));
+            add(spec.name(), callOn(spec.name(), () -> opener.open(config, spec)));
           } catch (Problem problem) {
             failed.accept(problem);
           }
@@ -113,7 +113,7 @@ public final class OpenStores implements AutoCloseable {
   }
 
   /** Uses a store, and attributes any problem to that store. */
-  public static <T> T at(String name, Supplier<T> use) {
+  public static <T> T callOn(String name, Supplier<T> use) {
     try {
       return use.get();
     } catch (Problem e) {
@@ -121,7 +121,7 @@ public final class OpenStores implements AutoCloseable {
     }
   }
 
-  public static void on(String name, Runnable use) {
+  public static void runOn(String name, Runnable use) {
     try {
       use.run();
     } catch (Problem e) {
@@ -183,7 +183,7 @@ public final class OpenStores implements AutoCloseable {
     Place root = spec.place(side);
     return catalogs.containsKey(root.store())
         ? Stream.concat(Stream.of(root.dataset()), spec.tableSpec().tables())
-            .map(table -> isMirror(spec, side) ? root : spelled(new Place(root.store(), table)))
+            .map(table -> isMirror(spec, side) ? root : resolveName(new Place(root.store(), table)))
         : Stream.empty();
   }
 
@@ -192,7 +192,7 @@ public final class OpenStores implements AutoCloseable {
   }
 
   /** A table as its store spells it. */
-  public Place spelled(Place table) {
+  public Place resolveName(Place table) {
     return new Place(table.store(), SchemaNameResolver.table(catalog(table), table.dataset()));
   }
 
@@ -209,7 +209,7 @@ public final class OpenStores implements AutoCloseable {
       return get(name).watch(datasets, position);
     }
     get(name).unwatch();
-    return TopicReader.find().watch(name, topicsOf(name), datasets, position);
+    return TopicFeedProvider.find().watch(name, topicsOf(name), datasets, position);
   }
 
   /** Returns the problems that prevent reading a store's topics, if the store is fed by topics. */
@@ -218,7 +218,7 @@ public final class OpenStores implements AutoCloseable {
       return List.of();
     }
     return get(name) instanceof TableStore
-        ? TopicReader.find().check(name, topicsOf(name), watched)
+        ? TopicFeedProvider.find().check(name, topicsOf(name), watched)
         : List.of(
             Problem.setup(
                 "Store " + name + " has no tables, so topics cannot be its feed.",

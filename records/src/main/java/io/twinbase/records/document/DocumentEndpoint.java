@@ -61,7 +61,7 @@ public final class DocumentEndpoint implements Endpoint {
     mapping = keyResolver.mapping;
     dataset = mapping.documents();
     unmappedFieldFinder = new UnmappedFieldFinder(mapping);
-    store.expect(dataset, DocumentPaths.tops(mapping));
+    store.declareFields(dataset, DocumentPaths.topLevelColumns(mapping));
   }
 
   @Override
@@ -95,19 +95,19 @@ public final class DocumentEndpoint implements Endpoint {
 
   @Override
   public Map<Key, RecordReadResult> read(Collection<Key> keys) {
-    Map<Key, DocumentStore.Found> found = store.read(dataset, keys);
+    Map<Key, DocumentStore.ReadResult> readResult = store.read(dataset, keys);
     Map<Key, Value.Struct> documents = new LinkedHashMap<>();
-    found.forEach(
+    readResult.forEach(
         (key, each) -> {
           if (each instanceof DocumentStore.Document document
-              && mapping.ids().picks(document.body())) {
+              && mapping.ids().matchesConstants(document.body())) {
             documents.put(key, document.body());
           }
         });
     Set<Key> unadoptable =
         keyResolver.adopts()
             ? Set.of()
-            : Set.copyOf(keyResolver.unknown(List.copyOf(documents.keySet())));
+            : Set.copyOf(keyResolver.withoutRowKey(List.copyOf(documents.keySet())));
     documents.keySet().removeAll(unadoptable);
     new DocumentRowKeyAssigner(keyResolver, store).assignKeys(documents);
     Map<Key, RecordReadResult> readResults = new LinkedHashMap<>();
@@ -117,7 +117,7 @@ public final class DocumentEndpoint implements Endpoint {
                 key,
                 unadoptable.contains(key)
                     ? UNADOPTABLE
-                    : mapperOf(key).readResult(found.get(key))));
+                    : mapperOf(key).readResult(readResult.get(key))));
     return readResults;
   }
 
@@ -186,27 +186,28 @@ public final class DocumentEndpoint implements Endpoint {
   private void write(
       Map<Key, RecordWritePlan> writes, WriteAttempt attempt, DocumentUniqueIndexes contested) {
     try (DocumentStore.Writes transaction = store.begin(dataset)) {
-      Map<Key, DocumentStore.Found> found = transaction.read(writes.keySet());
+      Map<Key, DocumentStore.ReadResult> readResult = transaction.read(writes.keySet());
       if (!contested.isEmpty()) {
         writes.forEach(
-            (key, write) -> putTemporaryValues(transaction, key, write, found.get(key), contested));
+            (key, write) ->
+                putTemporaryValues(transaction, key, write, readResult.get(key), contested));
       }
       writes.forEach(
           (key, write) -> {
             DocumentRecordMapper mapper = mapperOf(key);
-            if (!(mapper.readResult(found.get(key)) instanceof RecordReadResult.Found current)
+            if (!(mapper.readResult(readResult.get(key)) instanceof RecordReadResult.Found current)
                 || !write.preconditionHolds(current.content())
                 || hasUnreadStripping(key, current)) {
               attempt.stale(key);
               return;
             }
             Value.Struct old =
-                found.get(key) instanceof DocumentStore.Document document
+                readResult.get(key) instanceof DocumentStore.Document document
                     ? document.body()
                     : Value.Struct.EMPTY;
-            if (found.containsKey(key)
-                && (found.get(key) instanceof DocumentStore.NonDocument
-                    || !mapping.ids().picks(old))
+            if (readResult.containsKey(key)
+                && (readResult.get(key) instanceof DocumentStore.NonDocument
+                    || !mapping.ids().matchesConstants(old))
                 && write.applyTo(current.content()).exists()) {
               attempt.refused(
                   key,
@@ -246,7 +247,7 @@ public final class DocumentEndpoint implements Endpoint {
    * has to be read first.
    */
   private boolean hasUnreadStripping(Key key, RecordReadResult.Found current) {
-    return !current.survey().strippedRows().isEmpty()
+    return !current.structure().strippedRows().isEmpty()
         && !current.stripped(mapping, keyResolver.state(key)).kept().isEmpty();
   }
 
@@ -254,9 +255,9 @@ public final class DocumentEndpoint implements Endpoint {
       DocumentStore.Writes transaction,
       Key key,
       RecordWritePlan write,
-      DocumentStore.@Nullable Found found,
+      DocumentStore.@Nullable ReadResult readResult,
       DocumentUniqueIndexes contested) {
-    if (found instanceof DocumentStore.Document old
+    if (readResult instanceof DocumentStore.Document old
         && mapperOf(key).readResult(old) instanceof RecordReadResult.Found current
         && write.preconditionHolds(current.content())) {
       RecordContent temporary =
@@ -308,7 +309,8 @@ public final class DocumentEndpoint implements Endpoint {
     DocumentStructure survey = DocumentStructure.blank();
     RecordContent planned = mapper.readPatched(patched.body(), survey);
     Value.Struct body =
-        new DocumentVersionIncrementer(mapping, write).stamp(old, patched.body(), current);
+        new DocumentVersionIncrementer(mapping, write)
+            .withNextVersion(old, patched.body(), current);
     Value.Struct stored = transaction.put(key, body);
     trash.keepRemoved(write, old, current, patched.body(), target);
     RecordContent held =

@@ -76,7 +76,7 @@ final class DocumentRecordMapper implements AssignedElementKeys {
     if (keysById == null) {
       Map<Map.Entry<EmbedPath, Value>, Key> keys = new HashMap<>();
       state().elementIds().entrySet().stream()
-          .filter(known -> !known.getKey().isPending())
+          .filter(known -> !known.getKey().hasPlaceholderKey())
           .forEach(
               known ->
                   keys.putIfAbsent(
@@ -100,12 +100,14 @@ final class DocumentRecordMapper implements AssignedElementKeys {
     RecordContent known = state().lastRead(agreed ? documents : documents.other());
     Map<Key, Row> rows = new LinkedHashMap<>();
     known.children(parent, embed).stream()
-        .filter(path -> !path.isPending())
+        .filter(path -> !path.hasPlaceholderKey())
         .forEach(path -> rows.put(path.last().key(), known.row(path)));
     if (rows.isEmpty()) {
       MissingEmbedHandler.retainedRows(mapping, state()).stream()
           .filter(
-              path -> !path.isPending() && EmbedPath.of(path).equals(new EmbedPath(parent, embed)))
+              path ->
+                  !path.hasPlaceholderKey()
+                      && EmbedPath.of(path).equals(new EmbedPath(parent, embed)))
           .forEach(path -> rows.put(path.last().key(), state().merged().row(path)));
     }
     return rows;
@@ -118,17 +120,17 @@ final class DocumentRecordMapper implements AssignedElementKeys {
     return state;
   }
 
-  RecordReadResult readResult(DocumentStore.@Nullable Found found) {
-    if (found instanceof DocumentStore.Unreadable unreadable) {
+  RecordReadResult readResult(DocumentStore.@Nullable ReadResult readResult) {
+    if (readResult instanceof DocumentStore.Unreadable unreadable) {
       return new RecordReadResult.Unreadable(unreadable.reason());
     }
-    if (found instanceof DocumentStore.NonDocument nonDocument && wasSeen()) {
+    if (readResult instanceof DocumentStore.NonDocument nonDocument && wasSeen()) {
       return new RecordReadResult.Unreadable(
           "it is " + nonDocument.what() + " now; put the document back, or delete that");
     }
-    if (!(found instanceof DocumentStore.Document document)) {
+    if (!(readResult instanceof DocumentStore.Document document)) {
       return RecordReadResult.Found.ABSENT;
-    } else if (!mapping.ids().picks(document.body())) {
+    } else if (!mapping.ids().matchesConstants(document.body())) {
       return wasSeen()
           ? new RecordReadResult.Unreadable(
               "it no longer has "
@@ -230,7 +232,8 @@ final class DocumentRecordMapper implements AssignedElementKeys {
     Value.Struct body = new DocumentPatcher(reader, ids, from, to).patch(mapping, old);
     // Of two equal keyless elements, the second takes the first one's placeholder key once the
     // first has a real key.
-    List<RowPath> after = to.hasPending() ? afresh().unkeyed(mapping.root(), body) : List.of();
+    List<RowPath> after =
+        to.hasPlaceholderKeys() ? afresh().unkeyed(mapping.root(), body) : List.of();
     List<RowPath> before =
         after.isEmpty() || !from.exists()
             ? List.of()

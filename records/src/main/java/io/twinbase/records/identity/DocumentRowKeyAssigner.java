@@ -57,7 +57,7 @@ public record DocumentRowKeyAssigner(RecordKeyResolver keyResolver, DocumentStor
     Optional<Key> own =
         keyResolver.aliases().row(record).isEmpty() ? keyResolver.rowKey(record) : Optional.empty();
     if (own.isPresent()
-        && keyResolver.mapping.ids().picks(document)
+        && keyResolver.mapping.ids().matchesConstants(document)
         && keyHeldBy(document)
             .filter(key -> !key.equals(own.get()) && hasRow.test(keyResolver.derivedId(key)))
             .isPresent()) {

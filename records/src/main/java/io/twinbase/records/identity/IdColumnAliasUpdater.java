@@ -22,7 +22,7 @@ public record IdColumnAliasUpdater(RecordKeyResolver keyResolver, Column column)
   }
 
   private Table table() {
-    return keyResolver.mapping.root().table().showing(List.of(column.name()));
+    return keyResolver.mapping.root().table().withOnlyColumns(List.of(column.name()));
   }
 
   /** What the column holds for a record. */

@@ -341,7 +341,7 @@ public final class RecordKeyResolver {
   }
 
   /** Returns those of the given ids that have no row key. */
-  public List<Key> unknown(List<Key> records) {
+  public List<Key> withoutRowKey(List<Key> records) {
     return records.stream().filter(record -> rowKey(record).isEmpty()).toList();
   }
 

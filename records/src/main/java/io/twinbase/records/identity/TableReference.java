@@ -92,7 +92,7 @@ public record TableReference(
   }
 
   /** What the ledger knows of the records of the parent's mapping that a record refers to. */
-  public Stream<RecordState> entriesNamedBy(
+  public Stream<RecordState> statesReferencedBy(
       RecordContent content, Key record, RecordKeyResolver own, RecordKeyResolver parents) {
     return recordsOf(valuesIn(content, record, own), parents).stream().map(parents::state);
   }
@@ -112,7 +112,7 @@ public record TableReference(
                 columns.stream().map(name -> value(content, path, name, record, own)).toList()));
       }
     }
-    found.removeIf(values -> values.hasNull() || values.isPending());
+    found.removeIf(values -> values.hasNull() || values.isPlaceholder());
     return found;
   }
 

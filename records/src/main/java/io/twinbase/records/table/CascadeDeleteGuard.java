@@ -46,7 +46,7 @@ final class CascadeDeleteGuard {
       CascadeDeletePolicy rules,
       TableStore.Writes transaction,
       WriteAttempt attempt) {
-    mapper = rules.form();
+    mapper = rules.mapper();
     this.side = side;
     this.catalog = catalog;
     this.rules = rules;

@@ -18,11 +18,11 @@ import java.util.TreeSet;
  * @param anywhere whether every table is allowed, as with {@code cascade: true}
  * @param mapped the store's tables whose rows belong to the records of some mapping
  */
-public record CascadeDeletePolicy(TableRecordMapper form, boolean anywhere, Set<String> mapped) {
+public record CascadeDeletePolicy(TableRecordMapper mapper, boolean anywhere, Set<String> mapped) {
 
   /** A statement that came through the gateway cascades as it would have in SQL. */
   boolean allowsAll() {
-    return anywhere || form.isSwitched();
+    return anywhere || mapper.isSwitched();
   }
 
   boolean allows(ForeignKey key, boolean deletesRecord) {
@@ -30,7 +30,8 @@ public record CascadeDeletePolicy(TableRecordMapper form, boolean anywhere, Set<
   }
 
   private boolean isEmbedding(ForeignKey key) {
-    return form.root()
+    return mapper
+        .root()
         .all()
         .anyMatch(
             node ->
@@ -52,10 +53,12 @@ public record CascadeDeletePolicy(TableRecordMapper form, boolean anywhere, Set<
     SortedSet<String> forbidden = new TreeSet<>();
     Deque<String> unvisited =
         new ArrayDeque<>(
-            form.root()
+            mapper
+                .root()
                 .all()
-                .filter(node -> node.isOwned() && form.selection(form.root()).softDelete() == null)
-                .map(node -> form.table(node).name())
+                .filter(
+                    node -> node.isOwned() && mapper.selection(mapper.root()).softDelete() == null)
+                .map(node -> mapper.table(node).name())
                 .toList());
     Set<String> visited = new HashSet<>(unvisited);
     while (!unvisited.isEmpty()) {

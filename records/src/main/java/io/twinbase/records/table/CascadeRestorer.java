@@ -48,7 +48,7 @@ record CascadeRestorer(TableCatalog catalog, TableStore.Writes transaction) {
         .keySet()
         .forEach(name -> catalog.describe(name).ifPresent(table -> tables.put(name, table)));
     List<Table> parentsFirst =
-        DependencySorter.needsFirst(
+        DependencySorter.dependenciesFirst(
             tables.values(),
             table ->
                 table.foreignKeys().stream()
@@ -93,7 +93,7 @@ record CascadeRestorer(TableCatalog catalog, TableStore.Writes transaction) {
       return;
     }
     List<Key> keys = rows.stream().map(row -> row.reference().row()).toList();
-    transaction.lock(table.showing(List.of()), table.key(), keys);
+    transaction.lock(table.withOnlyColumns(List.of()), table.key(), keys);
     Map<Key, Row> stored = new HashMap<>();
     transaction
         .selectExactly(table, table.key(), keys)

@@ -24,7 +24,7 @@ record DeletedRowReader(
 
   /** Reads only the key, and the columns by which the rows are selected. */
   List<Row> keysOf(Table table, List<String> by, Collection<Key> values) {
-    Table narrow = table.showing(by);
+    Table narrow = table.withOnlyColumns(by);
     return MissingGrantHandler.park(
         table.name(),
         () -> {
@@ -50,7 +50,7 @@ record DeletedRowReader(
         CascadeDeletePolicy.actingOn(catalog, table.name()).stream()
             .map(ForeignKey::parentColumns)
             .flatMap(List::stream);
-    Table narrow = table.showing(Stream.concat(by.stream(), pointedAt).toList());
+    Table narrow = table.withOnlyColumns(Stream.concat(by.stream(), pointedAt).toList());
     return MissingGrantHandler.park(
         table.name(),
         () -> {
@@ -64,7 +64,7 @@ record DeletedRowReader(
 
   private void checkSize(Table table, List<String> by, Collection<Key> values) {
     try {
-      transaction.weigh(table, by, values, limiter);
+      transaction.measure(table, by, values, limiter);
     } catch (StoreRefusedException refusal) {
       throw reworded(
           refusal,

@@ -51,7 +51,7 @@ final class EmbeddedChangeTracer {
     for (FeedEvent.Change change : changes) {
       if (change.dataset().equals(table.name())) {
         boolean known =
-            sink.linked(
+            sink.referencedRow(
                 new BackReferences.BackReference(table.name(), change.key(), false), change);
         // A referenced row cannot move. Only the rows that refer to it can.
         if (change.kind() == FeedEvent.Kind.TOUCHED
@@ -62,7 +62,7 @@ final class EmbeddedChangeTracer {
     }
     Map<Key, List<FeedEvent.Change>> byJoin = new LinkedHashMap<>();
     for (Row row :
-        rows.select(table.showing(embed.join().columns()), table.key(), placed.keySet())) {
+        rows.select(table.withOnlyColumns(embed.join().columns()), table.key(), placed.keySet())) {
       Key join = row.key(embed.join().columns());
       List<FeedEvent.Change> its = placed.get(row.key(table.key()));
       if (its != null && !join.hasNull()) {
@@ -71,10 +71,10 @@ final class EmbeddedChangeTracer {
     }
     List<String> parentColumns = embed.join().parentColumns();
     List<FeedEvent.Change> all = byJoin.values().stream().flatMap(List::stream).toList();
-    Table parents = parent.table().showing(parentColumns);
+    Table parents = parent.table().withOnlyColumns(parentColumns);
     if (embed.kind() == TableNode.Kind.POINTED_AT) {
       // Any number of rows may refer to the same row.
-      rows.weigh(parents, parentColumns, byJoin.keySet(), new ReadSizeLimiter(1));
+      rows.measure(parents, parentColumns, byJoin.keySet(), new ReadSizeLimiter(1));
     }
     for (Row row : rows.select(parents, parentColumns, byJoin.keySet())) {
       // The store may compare values more loosely than Twinbase does.
@@ -83,7 +83,8 @@ final class EmbeddedChangeTracer {
       if (parent.kind() == TableNode.Kind.ROOT) {
         sink.parent(recordKeys.apply(key), its);
       } else {
-        sink.linked(new BackReferences.BackReference(parent.table().name(), key, false), its);
+        sink.referencedRow(
+            new BackReferences.BackReference(parent.table().name(), key, false), its);
       }
     }
   }

@@ -130,7 +130,7 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
     List<String> rest = table.key().stream().filter(name -> !name.equals(column)).toList();
     return new Value.Int(
         1
-            + select(table.showing(List.of()), rest, List.of(row.key(rest))).stream()
+            + select(table.withOnlyColumns(List.of()), rest, List.of(row.key(rest))).stream()
                 .mapToLong(
                     sibling -> sibling.get(column) instanceof Value.Int number ? number.value() : 0)
                 .max()
@@ -163,7 +163,7 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
   }
 
   private static List<Key> known(Collection<Key> values) {
-    return values.stream().filter(key -> !key.isPending()).toList();
+    return values.stream().filter(key -> !key.isPlaceholder()).toList();
   }
 
   @Override
@@ -187,8 +187,9 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
   }
 
   @Override
-  public void weigh(Table table, List<String> by, Collection<Key> values, ReadSizeLimiter limiter) {
-    transaction.weigh(table, by, values, limiter);
+  public void measure(
+      Table table, List<String> by, Collection<Key> values, ReadSizeLimiter limiter) {
+    transaction.measure(table, by, values, limiter);
   }
 
   @Override

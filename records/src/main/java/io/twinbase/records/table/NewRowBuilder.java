@@ -69,7 +69,7 @@ final class NewRowBuilder {
   }
 
   Optional<Row> find(TableNode node, Key value) {
-    return value.hasNull() || value.isPending()
+    return value.hasNull() || value.isPlaceholder()
         ? Optional.empty()
         : lookup.find(node, node.join().columns(), value);
   }
@@ -144,7 +144,7 @@ final class NewRowBuilder {
           row.with(
               pointerTo(node, target.join().columns(), row.key(target.join().parentColumns())));
     }
-    if (path.isPending()) {
+    if (path.hasPlaceholderKey()) {
       pending.put(path, row.key(node.keyColumns()));
     }
     // If nothing needs the key that the store generates, many rows can be inserted in one
@@ -163,7 +163,7 @@ final class NewRowBuilder {
   private Row keyPart(TableNode node, ColumnBinding binding, Value part) {
     if (node.form().link() == EmbedLayout.Link.BY_VALUE) {
       return pointerTo(
-          node, List.of(EmbedLayout.lent(binding.column())), Key.of(binding.fit(part)));
+          node, List.of(EmbedLayout.originalName(binding.column())), Key.of(binding.fit(part)));
     } else if (part instanceof Value.Pending
         && !KeyGenerationRules.canGenerate(node.table(), binding.column())) {
       throw new ValueMismatchException(

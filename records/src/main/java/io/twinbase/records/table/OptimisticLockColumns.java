@@ -12,7 +12,7 @@ import java.util.Optional;
  * Maintains the columns that applications use for optimistic locking, such as Rails' {@code
  * lock_version}. An application that loaded a row before Twinbase updated it then fails to save it.
  */
-record OptimisticLockColumns(TableRecordMapper form) {
+record OptimisticLockColumns(TableRecordMapper mapper) {
   /** A new row with its counter at zero, unless it has a counter or the column has a default. */
   Row withInitialVersion(TableNode node, Row row) {
     return counter(node)
@@ -34,9 +34,9 @@ record OptimisticLockColumns(TableRecordMapper form) {
 
   private Optional<Column> counter(TableNode node) {
     Optional<String> name =
-        form.mirror() == null
+        mapper.mirror() == null
             ? Optional.ofNullable(node.policy().version())
-            : Optional.ofNullable(form.mapping().version()).map(VersionField::name);
-    return name.flatMap(form.table(node)::find);
+            : Optional.ofNullable(mapper.mapping().version()).map(VersionField::name);
+    return name.flatMap(mapper.table(node)::find);
   }
 }

@@ -79,7 +79,7 @@ final class RecordRowsReader {
         mapper,
         reader,
         (node, by, values) -> {
-          reader.weigh(mapper.table(node), by, values, limiter);
+          reader.measure(mapper.table(node), by, values, limiter);
           return selector.select(node, by, values);
         });
   }

@@ -21,18 +21,18 @@ final class RefreshingCatalog implements TableCatalog {
   private static final int REUSE_FACTOR = 20;
 
   private final TableCatalog store;
-  private final Answers cache;
+  private final LookupCache cache;
   private final LongSupplier nanoTime;
 
   /** The results of earlier lookups, which an endpoint keeps from one batch to the next. */
-  static final class Answers {
+  static final class LookupCache {
     private final Map<String, CachedLookup<Optional<Table>>> tables = new HashMap<>();
     private final Map<String, CachedLookup<List<ForeignKey>>> references = new HashMap<>();
   }
 
   private record CachedLookup<T>(T value, long expiresAtNanos) {}
 
-  RefreshingCatalog(TableCatalog store, Answers cache, LongSupplier nanoTime) {
+  RefreshingCatalog(TableCatalog store, LookupCache cache, LongSupplier nanoTime) {
     this.cache = cache;
     this.nanoTime = nanoTime;
     this.store = store;

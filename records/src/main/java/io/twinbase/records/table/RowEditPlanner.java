@@ -80,7 +80,7 @@ final class RowEditPlanner {
       visit(mapper.root(), RowPath.ROOT, Row.EMPTY, Row.EMPTY);
     }
     RowRemovalPlanner removals = new RowRemovalPlanner(mapper, stored, to, kept, clock);
-    updates.addAll(removals.flaggings);
+    updates.addAll(removals.softDeletes);
     toTemporaryPositions.addAll(toFinalPositions);
     return new RowEdits(
         List.copyOf(inserts),
@@ -206,7 +206,7 @@ final class RowEditPlanner {
     }
     if (embed.kind() == TableNode.Kind.CHILD
         && wanted.size() == 1
-        && wanted.get(0).last().key().isPending()) {
+        && wanted.get(0).last().key().isPlaceholder()) {
       reviveAs(wanted.get(0));
     }
     List<Row> hidden =

@@ -22,7 +22,7 @@ import java.util.Set;
  */
 final class RowRemovalPlanner {
   final List<Edit> deletes = new ArrayList<>();
-  final List<Edit> flaggings = new ArrayList<>();
+  final List<Edit> softDeletes = new ArrayList<>();
 
   private final TableRecordMapper mapper;
   private final StoredRecordRows stored;
@@ -55,7 +55,7 @@ final class RowRemovalPlanner {
     } else if (removed && flag != null) {
       requireParent(node, path, underFlag);
       Key key = removable(node, path);
-      flaggings.add(
+      softDeletes.add(
           new Edit(
               node,
               path,

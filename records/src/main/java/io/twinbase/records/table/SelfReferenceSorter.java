@@ -75,11 +75,11 @@ final class SelfReferenceSorter {
   }
 
   private void findMissingParents(ForeignKey key) {
-    Table keys = table.showing(List.of());
+    Table keys = table.withOnlyColumns(List.of());
     List<Key> parents =
         written.values().stream()
             .map(row -> row.key(key.columns()))
-            .filter(parent -> !parent.hasNull() && !parent.isPending())
+            .filter(parent -> !parent.hasNull() && !parent.isPlaceholder())
             .distinct()
             .toList();
     Set<Key> missing = new HashSet<>(parents);
@@ -97,7 +97,7 @@ final class SelfReferenceSorter {
   }
 
   private void findChildren(ForeignKey key) {
-    for (Row child : rows.select(table.showing(key.columns()), key.columns(), deleted)) {
+    for (Row child : rows.select(table.withOnlyColumns(key.columns()), key.columns(), deleted)) {
       need(mapper.recordKey(child.key(key.columns())), mapper.recordKey(child.key(table.key())));
     }
   }

@@ -55,7 +55,8 @@ final class SilentCascadeTracker {
     Table table = mapper.table(node);
     for (ForeignKey key : table.foreignKeys()) {
       // A parent's record is read whole when the parent changes.
-      if (key.acts() && (embedding == null || !node.join().follows(key, embedding.table()))) {
+      if (key.hasReferentialAction()
+          && (embedding == null || !node.join().follows(key, embedding.table()))) {
         catalog
             .describe(key.parent())
             .filter(parent -> !parent.key().isEmpty())
@@ -137,10 +138,11 @@ final class SilentCascadeTracker {
 
   void trace(FeedEvent.Change change, ChangedRecordSink sink) {
     if (scanTriggers.getOrDefault(change.dataset(), Set.of()).contains(change.kind())) {
-      sink.rescan();
+      sink.scheduleScan();
     }
     if (change.kind() != FeedEvent.Kind.TOUCHED && parents.containsKey(change.dataset())) {
-      sink.linked(new BackReferences.BackReference(change.dataset(), change.key(), true), change);
+      sink.referencedRow(
+          new BackReferences.BackReference(change.dataset(), change.key(), true), change);
     }
   }
 }

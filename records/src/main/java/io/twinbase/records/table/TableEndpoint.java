@@ -58,7 +58,7 @@ public final class TableEndpoint implements Endpoint {
   private final TableRecordMapper mapper;
   private final Side side;
   private final SilentCascadeTracker cascades;
-  private final RefreshingCatalog.Answers catalogCache = new RefreshingCatalog.Answers();
+  private final RefreshingCatalog.LookupCache catalogCache = new RefreshingCatalog.LookupCache();
   private final CascadeDeletePolicy cascadePolicy;
 
   /** Whether the initial copy is still to come or under way. */
@@ -189,7 +189,9 @@ public final class TableEndpoint implements Endpoint {
       for (Table table : tables) {
         snapshot
             .select(
-                table.showing(List.of()), table.key(), keys.getOrDefault(table.name(), List.of()))
+                table.withOnlyColumns(List.of()),
+                table.key(),
+                keys.getOrDefault(table.name(), List.of()))
             .forEach(
                 row ->
                     existing.add(
@@ -321,7 +323,7 @@ public final class TableEndpoint implements Endpoint {
         new EmbeddedChangeTracer(snapshot, changes, mapper::recordKey, sink)
             .traceEmbedsOf(mapper.root());
       } catch (StoreRefusedException lockedOrTooMany) {
-        sink.rescan();
+        sink.scheduleScan();
       }
     }
   }
@@ -445,7 +447,7 @@ public final class TableEndpoint implements Endpoint {
       mapper
           .root()
           .find(path)
-          .filter(node -> RowMovePlanner.isMovable(node) && !path.isPending())
+          .filter(node -> RowMovePlanner.isMovable(node) && !path.hasPlaceholderKey())
           .ifPresent(
               node ->
                   rows.put(

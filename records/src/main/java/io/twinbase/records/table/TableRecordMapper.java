@@ -174,7 +174,7 @@ public final class TableRecordMapper {
             type,
             conversion instanceof ValueConversion.None
                 ? stored
-                : conversion.shownType(type).adopt(stored));
+                : conversion.shownType(type).fitOrKeep(stored));
   }
 
   /** A record's value in the form of the column that stores it. */
@@ -248,7 +248,7 @@ public final class TableRecordMapper {
                 recordKey,
                 (binding, part) -> {
                   Column column = column(binding);
-                  return column.type().adopt(spelled(column, part));
+                  return column.type().fitOrKeep(spelled(column, part));
                 }));
   }
 

@@ -211,7 +211,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
           }
           for (Edit insert : plan.edits().inserts()) {
             if (RowMovePlanner.isMovable(insert.node())
-                && !insert.key().isPending()
+                && !insert.key().isPlaceholder()
                 && !schedule.moved().contains(insert.reference())) {
               elementInserts.add(
                   new DeletedRowRestorer.ElementInsert(

@@ -22,7 +22,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Creates a trash item from the rows that one record's write deletes. */
-record TableTrashCopier(TableRecordMapper form, Side side, TrashAccess trash) {
+record TableTrashCopier(TableRecordMapper mapper, Side side, TrashAccess trash) {
 
   /** {@code copies} has no row for an edit that has turned out to be a move. */
   void keep(
@@ -45,12 +45,12 @@ record TableTrashCopier(TableRecordMapper form, Side side, TrashAccess trash) {
     }
     NavigableSet<RowPath> tops = tops(lost.view(), change.edits().expected(), originals.keySet());
     if (!tops.isEmpty()) {
-      Key rowKey = form.keyResolver().rowKey(change.record()).orElse(null);
+      Key rowKey = mapper.keyResolver().rowKey(change.record()).orElse(null);
       RecordContent content = TrashRestoreMerger.capture(lost.done(), tops);
       trash.keep(
           change.record(),
           new DeletedRecord(
-              form.mapping().places(), side, tops, rowKey, content, originals, cascaded),
+              mapper.mapping().places(), side, tops, rowKey, content, originals, cascaded),
           movable);
     }
   }
@@ -62,7 +62,8 @@ record TableTrashCopier(TableRecordMapper form, Side side, TrashAccess trash) {
     current.forEach(
         (path, row) -> {
           boolean goes =
-              copied.contains(path) || (!expected.has(path) && form.mapping().node(path).isOwned());
+              copied.contains(path)
+                  || (!expected.has(path) && mapper.mapping().node(path).isOwned());
           if (goes && (tops.isEmpty() || !tops.last().contains(path))) {
             tops.add(path);
           }

@@ -41,6 +41,6 @@ public final class TemporaryUniqueValueGenerator {
     } else if (type instanceof ColumnType.Date || type instanceof ColumnType.Timestamp) {
       value = new Value.Day(LocalDate.EPOCH.plusDays(used));
     }
-    return Optional.ofNullable(value).map(type::adopt);
+    return Optional.ofNullable(value).map(type::fitOrKeep);
   }
 }

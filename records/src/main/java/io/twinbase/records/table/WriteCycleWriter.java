@@ -133,7 +133,7 @@ final class WriteCycleWriter {
     if (backwards) {
       Collections.reverse(tables);
     }
-    return DependencySorter.needsFirst(
+    return DependencySorter.dependenciesFirst(
         tables,
         table ->
             tables.stream()

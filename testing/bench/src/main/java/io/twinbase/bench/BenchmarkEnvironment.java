@@ -29,7 +29,7 @@ final class BenchmarkEnvironment implements AutoCloseable {
    * The replication delays of single changes, and the times of as many direct commits to the target
    * that were made in between.
    */
-  record ReplicationDelays(LatencySamples crossing, LatencySamples direct) {}
+  record ReplicationDelays(LatencySamples replicated, LatencySamples direct) {}
 
   interface Io<T> {
     T run() throws IOException;
@@ -105,7 +105,7 @@ final class BenchmarkEnvironment implements AutoCloseable {
     Random random = new Random(first);
     for (PassengerRecord passenger : PassengerRecord.numbered(first, count)) {
       source.insert(table, List.of(passenger));
-      delays.crossing().time(() -> awaitAge(target, table, passenger, POLL));
+      delays.replicated().time(() -> awaitAge(target, table, passenger, POLL));
       pause(Duration.ofMillis(random.nextInt(12, 36)));
       delays
           .direct()

@@ -44,12 +44,12 @@ final class ScalabilityBenchmark {
           during
               .millis()
               .addAll(
-                  environment.delays(small, baselineTable, 2_000_000 + i, 1).crossing().millis());
+                  environment.delays(small, baselineTable, 2_000_000 + i, 1).replicated().millis());
         }
         double seconds =
             (System.nanoTime() - began) / 1e9 + environment.drain(table, all, () -> {});
         LatencySamples after =
-            environment.delays(table, baselineTable, size + 3_000_000L, 200).crossing();
+            environment.delays(table, baselineTable, size + 3_000_000L, 200).replicated();
         environment.requireEqual(table);
         results.add(
             "A copy of " + number(size) + " records",
@@ -84,7 +84,7 @@ final class ScalabilityBenchmark {
         double start = (System.nanoTime() - began) / 1e9;
         environment.warmUp(tables.get(0), 1000, 1500);
         LatencySamples delays =
-            environment.delays(tables.get(MAPPINGS - 1), baselineTable, 1000, 200).crossing();
+            environment.delays(tables.get(MAPPINGS - 1), baselineTable, 1000, 200).replicated();
         tables.forEach(environment::requireEqual);
         results.add(
             MAPPINGS + " mappings of 100 records",

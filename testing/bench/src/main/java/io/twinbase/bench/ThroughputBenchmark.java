@@ -179,9 +179,9 @@ final class ThroughputBenchmark {
     costs.add(
         environment.pair,
         replicator instanceof DebeziumReplicator ? "Peer" : "Twinbase",
-        spread(delays.crossing()),
+        spread(delays.replicated()),
         number(direct),
-        number(delays.crossing().percentile(50) / direct),
+        number(delays.replicated().percentile(50) / direct),
         number(replicator.idleCpu()),
         replicator.peakMebibytes(),
         number(start));

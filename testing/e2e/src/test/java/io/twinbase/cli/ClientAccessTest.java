@@ -212,10 +212,10 @@ class ClientAccessTest extends OfflineBlogScenario {
             "{'table': 1}",
             "{'table': 'posts', 'ids': 1}",
             "{'table': 'posts', 'ids': [{'$time': 'noon'}]}",
-            "{'table': 'posts', 'ids': [" + "1,".repeat(WireCodec.MOST_IDS) + "1]}")) {
+            "{'table': 'posts', 'ids': [" + "1,".repeat(WireCodec.MAX_IDS) + "1]}")) {
       call(400, "read", body);
     }
-    call(413, "read", " ".repeat(WireCodec.MOST_BYTES + 1));
+    call(413, "read", " ".repeat(WireCodec.MAX_REQUEST_BYTES + 1));
     call(404, "drop", "{}");
     assertThat(controlRoom.expect(404, "POST", "/sync/v2/changes", "{}").text())
         .contains("version 1");

@@ -47,7 +47,7 @@ final class ControlRoomFixture implements AutoCloseable {
   ControlRoomFixture(CliProjectFixture project, Clock clock) {
     ConfigFile file = new ConfigFile(project.home.resolve("twinbase.yaml"));
     runner = new Twinbase(file.load()).runner(ProgressListener.NONE);
-    file.adopt();
+    file.markInUse();
     ControlRoomOption controlRoomOption =
         CommandLine.populateCommand(new ControlRoomOption(), "--listen", "0");
     controlRoomOption.clock = clock;

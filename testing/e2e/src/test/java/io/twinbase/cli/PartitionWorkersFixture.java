@@ -46,7 +46,7 @@ final class PartitionWorkersFixture implements SessionRole.MessageSender, AutoCl
   void start(int part) {
     ConfigFile config = new ConfigFile(file);
     SyncRunner runner = new Twinbase(config.load()).runner(ProgressListener.NONE);
-    config.adopt();
+    config.markInUse();
     CompletableFuture<Void> work =
         CompletableFuture.runAsync(
             part == PostgresLedgerServer.MAIN

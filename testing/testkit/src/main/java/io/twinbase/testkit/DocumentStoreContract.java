@@ -64,7 +64,7 @@ public abstract class DocumentStoreContract extends StoreContract<DocumentStore>
 
   protected static Optional<Value.Struct> body(DocumentStore store, Dataset dataset, Key key) {
     return Optional.ofNullable(store.read(dataset, List.of(key)).get(key))
-        .map(found -> ((DocumentStore.Document) found).body());
+        .map(readResult -> ((DocumentStore.Document) readResult).body());
   }
 
   @Test
@@ -100,7 +100,7 @@ public abstract class DocumentStoreContract extends StoreContract<DocumentStore>
 
   @ParameterizedTest
   @CsvSource({"true, ours", "true,", "false, ours"})
-  final void aWriteNeverLandsOnAnEditMadeSinceItsRead(boolean existed, @Nullable String ours) {
+  final void aWriteNeverOverwritesAnEditMadeSinceItsRead(boolean existed, @Nullable String ours) {
     DocumentStore store = open("w");
     DocumentStore application = open("application");
     commit(stage(application, ITEMS, List.of(Key.of(existed ? 1 : 2)), "old"));

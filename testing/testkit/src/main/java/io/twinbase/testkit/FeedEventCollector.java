@@ -32,7 +32,7 @@ public final class FeedEventCollector implements AutoCloseable {
         CompletableFuture.runAsync(
             () -> {
               while (!closed) {
-                feed.pump(events::add);
+                feed.awaitEvents(events::add);
               }
             },
             task -> new Thread(task).start());

@@ -94,7 +94,7 @@ public abstract class StoreContract<S extends Store> {
   }
 
   /** Returns true for a store whose feed repeats every change that has not been acknowledged. */
-  protected boolean acknowledgesToForget() {
+  protected boolean repeatsUntilAcknowledged() {
     return false;
   }
 
@@ -107,7 +107,7 @@ public abstract class StoreContract<S extends Store> {
     return true;
   }
 
-  protected boolean tellsEchoes() {
+  protected boolean recognizesOwnWrites() {
     return false;
   }
 
@@ -191,7 +191,7 @@ public abstract class StoreContract<S extends Store> {
   }
 
   @Test
-  final void aFencedWriterCannotLand() {
+  final void aFencedWriterCannotCommit() {
     S old = open("w");
     S successor = open("w");
     assertThatThrownBy(() -> commit(stage(old, ITEMS, List.of(Key.of(1)), "late")))
@@ -299,7 +299,7 @@ public abstract class StoreContract<S extends Store> {
     FeedEventCollector first = listen(store, null, ITEMS);
     commit(stage(application, ITEMS, List.of(Key.of(1)), "heard"));
     first.catchUp();
-    if (acknowledgesToForget()) {
+    if (repeatsUntilAcknowledged()) {
       first.feed().acknowledge(first.position());
     }
     first.close();
@@ -394,7 +394,7 @@ public abstract class StoreContract<S extends Store> {
   }
 
   @Test
-  final void aPositionThatTheStoreDoesNotKnowIsAGap() {
+  final void anUnknownPositionIsLostHistory() {
     assertThat(listen(open("w"), "elsewhere", ITEMS).catchUp())
         .anyMatch(
             keepsLog()
@@ -446,7 +446,7 @@ public abstract class StoreContract<S extends Store> {
                 .map(FeedEvent.OwnWrite.class::cast)
                 .map(ownWrite -> Map.entry(ownWrite.batch(), ownWrite.change().key())))
         .isEqualTo(
-            tellsEchoes()
+            recognizesOwnWrites()
                 ? List.of(Map.entry(3L, Key.of(3)), Map.entry(5L, Key.of(5)))
                 : List.of());
   }

@@ -45,7 +45,7 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
           List.of(integer("id"), integer("item_id"), varchar("code")),
           List.of("id"),
           List.of(List.of("code")),
-          List.of(TestValues.pointing("parts", "item_id", "items")));
+          List.of(TestValues.foreignKey("parts", "item_id", "items")));
 
   protected TableStoreContract() {}
 
@@ -273,13 +273,13 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
   }
 
   /** Returns true for a store that can end an earlier leader's connection. */
-  protected boolean supplants() {
+  protected boolean endsPreviousLeaderSessions() {
     return false;
   }
 
   @Test
   final void aLeaderEndsTheOpenTransactionOfTheOneBefore() {
-    assumeTrue(supplants(), "The store cannot end a connection");
+    assumeTrue(endsPreviousLeaderSessions(), "The store cannot end a connection");
     TableStore sleeper = open("w");
     sleeper.endPreviousLeaderSessions();
     Transaction open = stage(sleeper, ITEMS, List.of(Key.of(1)), "asleep");

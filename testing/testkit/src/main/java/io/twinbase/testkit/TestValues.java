@@ -47,7 +47,7 @@ public final class TestValues {
   }
 
   /** Returns a foreign key to a parent's {@code id}, without cascades. */
-  public static ForeignKey pointing(String table, String column, String parent) {
+  public static ForeignKey foreignKey(String table, String column, String parent) {
     return new ForeignKey(
         table,
         List.of(column),

@@ -5,7 +5,7 @@ import static io.twinbase.core.value.Value.Null.NULL;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.LocalTimeConverter;
-import io.twinbase.core.schema.ValueCasts;
+import io.twinbase.core.schema.ValueCaster;
 import io.twinbase.core.value.Value;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.jdbc.SqlValueConverter;
@@ -135,12 +135,12 @@ final class JdbcTypeMapper {
     } else {
       value = Optional.ofNullable(row.getString(index)).map(Value.Text::new);
     }
-    return row.wasNull() ? NULL : value.map(type::adopt).orElse(NULL);
+    return row.wasNull() ? NULL : value.map(type::fitOrKeep).orElse(NULL);
   }
 
   static Object parameter(Value value, Column column) {
     if (value instanceof Value.Time || value instanceof Value.Day) {
-      Timestamp moment = Timestamp.from(ValueCasts.moment(value).orElseThrow());
+      Timestamp moment = Timestamp.from(ValueCaster.moment(value).orElseThrow());
       return (SqlConnection.ParameterBinding)
           (statement, index) -> statement.setTimestamp(index, moment, utc());
     }

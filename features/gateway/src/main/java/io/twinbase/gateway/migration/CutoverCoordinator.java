@@ -9,7 +9,7 @@ import io.twinbase.gateway.sql.SqlBackendConnection;
 import io.twinbase.gateway.sql.StoredProgramDependencies;
 import io.twinbase.gateway.switched.SwitchedTableSession;
 import io.twinbase.gateway.switched.TableRoutingRegistry;
-import io.twinbase.migration.SwitchControl;
+import io.twinbase.migration.MigrationStepQueue;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -53,7 +53,8 @@ public final class CutoverCoordinator {
     routing.definitions.forgetSchema();
     Map<String, String> moved = new TreeMap<>();
     for (String mapping : mappings) {
-      String table = TableMigrator.movable(routing, mapping).mapping().root().table().name();
+      String table =
+          TableMigrator.switchableMapping(routing, mapping).mapping().root().table().name();
       if (routing.switched().containsValue(mapping) == back) {
         moved.put(table, mapping);
       }
@@ -72,16 +73,16 @@ public final class CutoverCoordinator {
     }
     Instant began = Instant.now();
     WritePauseGate.WritePause hold =
-        gate.hold(
+        gate.pause(
             routing
                 .definitions
                 .schema()
                 .programs()
                 .namesReaching(withRelatedTables(moved.keySet())),
-            TableMigrator.HOLD);
+            TableMigrator.PAUSE_TIMEOUT);
     try (hold) {
-      drain(moved, back, TableMigrator.HOLD);
-      routing.switchControl.route(List.copyOf(moved.values()), !back, TableMigrator.HOLD);
+      drain(moved, back, TableMigrator.PAUSE_TIMEOUT);
+      routing.migrationSteps.route(List.copyOf(moved.values()), !back, TableMigrator.PAUSE_TIMEOUT);
       routing.reroute(moved, !back);
     }
     Duration pause = Duration.between(began, Instant.now());
@@ -140,9 +141,9 @@ public final class CutoverCoordinator {
         back
             ? routing.backlog.awaitSynced(moved.keySet(), true, timeout).stream().map(moved::get)
             : routing
-                .switchControl
+                .migrationSteps
                 .drain(
-                    SwitchControl.Reach.ROWS,
+                    MigrationStepQueue.DrainScope.ROWS,
                     moved.values().stream()
                         .collect(Collectors.toMap(mapping -> mapping, mapping -> List.of())),
                     timeout)
@@ -191,7 +192,7 @@ public final class CutoverCoordinator {
               throw Problem.setup(
                   "Table " + table + " has a unique index on only the start of a column.",
                   "Index the whole column.");
-            } else if (routing.switchControl.hasAliases(mapping, routing.maxWriteWait())) {
+            } else if (routing.migrationSteps.hasAliases(mapping, routing.maxWriteWait())) {
               throw Problem.setup(
                   "Mapping " + mapping + " has documents whose ids are not their rows' keys.",
                   "Insert those anew, with the key as the id.");
@@ -209,7 +210,8 @@ public final class CutoverCoordinator {
   }
 
   public Optional<Instant> verifiedAt(String mapping) {
-    return sharedInfo.verifiedAt(mapping, TableMigrator.movable(routing, mapping).signature());
+    return sharedInfo.verifiedAt(
+        mapping, TableMigrator.switchableMapping(routing, mapping).signature());
   }
 
   /** Returns how long this process paused writes when it last switched the mapping. */

@@ -4,7 +4,7 @@ import io.twinbase.core.Problem;
 import io.twinbase.engine.request.Request;
 import io.twinbase.gateway.session.WritePauseGate;
 import io.twinbase.gateway.switched.TableRoutingRegistry;
-import io.twinbase.migration.SwitchControl;
+import io.twinbase.migration.MigrationStepQueue;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -21,9 +21,9 @@ public final class TableMigrator {
    * How long a write pause waits for open transactions to end. Each step of a cutover that runs
    * during the pause has the same timeout.
    */
-  static final Duration HOLD = Duration.ofSeconds(5);
+  static final Duration PAUSE_TIMEOUT = Duration.ofSeconds(5);
 
-  static final Duration WITHOUT_END = Duration.ofDays(365);
+  static final Duration NO_TIMEOUT = Duration.ofDays(365);
 
   private final TableRoutingRegistry routing;
   private final WritePauseGate gate;
@@ -34,8 +34,9 @@ public final class TableMigrator {
     this.gate = gate;
   }
 
-  static SwitchControl.Movable movable(TableRoutingRegistry routing, String mapping) {
-    return routing.switchControl.movable(routing.maxWriteWait()).stream()
+  static MigrationStepQueue.SwitchableMapping switchableMapping(
+      TableRoutingRegistry routing, String mapping) {
+    return routing.migrationSteps.switchableMapping(routing.maxWriteWait()).stream()
         .filter(each -> each.mapping().name().equals(mapping))
         .findFirst()
         .orElseThrow(
@@ -50,7 +51,7 @@ public final class TableMigrator {
 
   public void migrate(String mapping, Request.Mode mode) {
     List<String> tables =
-        movable(routing, mapping)
+        switchableMapping(routing, mapping)
             .mapping()
             .root()
             .all()
@@ -64,13 +65,13 @@ public final class TableMigrator {
     }
     try {
       WritePauseGate.WritePause hold =
-          gate.hold(
+          gate.pause(
               mode == Request.Mode.DIRECT
                   ? Set.of()
                   : routing.definitions.schema().programs().namesReaching(tables),
-              HOLD);
+              PAUSE_TIMEOUT);
       try (hold) {
-        routing.switchControl.copy(mapping, mode == Request.Mode.BLOCKING_DUMP, WITHOUT_END);
+        routing.migrationSteps.copy(mapping, mode == Request.Mode.BLOCKING_DUMP, NO_TIMEOUT);
         if (mode == Request.Mode.BLOCKING_TRANSFORMATION) {
           drain(mapping);
         }
@@ -82,7 +83,8 @@ public final class TableMigrator {
   }
 
   private void drain(String mapping) {
-    routing.switchControl.drain(SwitchControl.Reach.ROWS, Map.of(mapping, List.of()), WITHOUT_END);
+    routing.migrationSteps.drain(
+        MigrationStepQueue.DrainScope.ROWS, Map.of(mapping, List.of()), NO_TIMEOUT);
   }
 
   public Optional<Request.Mode> modeOf(String mapping) {

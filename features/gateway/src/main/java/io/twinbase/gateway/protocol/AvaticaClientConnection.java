@@ -27,11 +27,11 @@ import org.jspecify.annotations.Nullable;
 /** Holds the statements of one client connection, and executes its Avatica requests. */
 final class AvaticaClientConnection {
   private static final int MAX_STATEMENTS = 1000;
-  private static final Service.RpcMetadataResponse NOWHERE = AvaticaRequestHandler.NOWHERE;
+  private static final Service.RpcMetadataResponse NOWHERE = AvaticaRequestHandler.RPC_METADATA;
 
   final String caller;
-  final ReentrantLock turn = new ReentrantLock();
-  volatile Instant heardAt = Instant.now();
+  final ReentrantLock requestLock = new ReentrantLock();
+  volatile Instant lastActiveAt = Instant.now();
   private final String id;
   private final GatewaySession session;
   private final Map<Integer, StatementCursor> cursors = new HashMap<>();

@@ -48,7 +48,8 @@ import org.slf4j.LoggerFactory;
  * reveal that a client has died, so a connection that stays idle for too long is closed.
  */
 public final class AvaticaRequestHandler implements AutoCloseable {
-  static final Service.RpcMetadataResponse NOWHERE = new Service.RpcMetadataResponse("twinbase");
+  static final Service.RpcMetadataResponse RPC_METADATA =
+      new Service.RpcMetadataResponse("twinbase");
   private static final Logger LOG = LoggerFactory.getLogger(AvaticaRequestHandler.class);
   private static final Duration IDLE_TIMEOUT = Duration.ofSeconds(30);
 
@@ -103,7 +104,7 @@ public final class AvaticaRequestHandler implements AutoCloseable {
       return open(open.connectionId, caller, readOnly);
     } else if (request instanceof Service.CloseStatementRequest ping && ping.statementId < 0) {
       client(ping.connectionId, caller);
-      return new Service.CloseStatementResponse(NOWHERE);
+      return new Service.CloseStatementResponse(RPC_METADATA);
     } else if (request instanceof Service.CloseStatementRequest close) {
       return with(close.connectionId, caller, client -> client.close(close.statementId));
     } else if (request instanceof Service.CreateStatementRequest create) {
@@ -173,7 +174,7 @@ public final class AvaticaRequestHandler implements AutoCloseable {
           caller,
           client -> {
             end(close.connectionId);
-            return new Service.CloseConnectionResponse(NOWHERE);
+            return new Service.CloseConnectionResponse(RPC_METADATA);
           });
     }
     throw SqlStatementException.refusal(
@@ -226,7 +227,7 @@ public final class AvaticaRequestHandler implements AutoCloseable {
           "Too many connections: the gateway takes " + Gateway.MOST_CONNECTIONS + ".");
     }
     clients.put(id, new AvaticaClientConnection(id, caller, sessionFactory.apply(!readOnly)));
-    return new Service.OpenConnectionResponse(NOWHERE);
+    return new Service.OpenConnectionResponse(RPC_METADATA);
   }
 
   /**
@@ -244,19 +245,19 @@ public final class AvaticaRequestHandler implements AutoCloseable {
               + IDLE_TIMEOUT.toSeconds()
               + " s.");
     }
-    client.heardAt = Instant.now();
+    client.lastActiveAt = Instant.now();
     return client;
   }
 
   private Service.Response with(
       String id, String caller, Function<AvaticaClientConnection, Service.Response> work) {
     AvaticaClientConnection client = client(id, caller);
-    client.turn.lock();
+    client.requestLock.lock();
     try {
       return work.apply(client(id, caller));
     } finally {
-      client.heardAt = Instant.now();
-      client.turn.unlock();
+      client.lastActiveAt = Instant.now();
+      client.requestLock.unlock();
     }
   }
 
@@ -283,7 +284,7 @@ public final class AvaticaRequestHandler implements AutoCloseable {
         fault.code,
         fault.state,
         AvaticaSeverity.ERROR,
-        NOWHERE);
+        RPC_METADATA);
   }
 
   private static Optional<SqlStatementException> faultOf(Throwable error) {
@@ -313,13 +314,13 @@ public final class AvaticaRequestHandler implements AutoCloseable {
   void closeIdleSince(Instant moment) {
     clients.forEach(
         (id, client) -> {
-          if (client.heardAt.isBefore(moment) && client.turn.tryLock()) {
+          if (client.lastActiveAt.isBefore(moment) && client.requestLock.tryLock()) {
             try {
               end(id);
             } catch (RuntimeException e) {
               LOG.warn("A silent connection has not ended cleanly", e);
             } finally {
-              client.turn.unlock();
+              client.requestLock.unlock();
             }
           }
         });

@@ -135,14 +135,14 @@ final class CalciteQueryPlanner {
   private final List<TableScanNode.ScanDescriptor> sites = new ArrayList<>();
 
   /**
-   * A compiled query. {@code holds} is true if the plan keeps rows in memory to sort, group or join
-   * them.
+   * A compiled query. {@code buffersRows} is true if the plan keeps rows in memory to sort, group
+   * or join them.
    */
   record Plan(
       Bindable<?> code,
-      List<CalciteOperatorRegistry.OperatorImplementation> steps,
-      List<TableScanNode.ScanDescriptor> sites,
-      boolean holds) {}
+      List<CalciteOperatorRegistry.OperatorImplementation> operators,
+      List<TableScanNode.ScanDescriptor> scans,
+      boolean buffersRows) {}
 
   /** Everything that a plan depends on, which makes it the key of the plan cache. */
   record PlanKey(String query, String database, Map<String, List<String>> tables) {}

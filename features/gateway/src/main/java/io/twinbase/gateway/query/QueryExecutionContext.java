@@ -46,7 +46,7 @@ public final class QueryExecutionContext implements DataContext {
     this.arguments = arguments;
     this.rules = rules;
     scanReaders =
-        plan.sites().stream()
+        plan.scans().stream()
             .map(
                 site ->
                     new TableScanReader(
@@ -54,7 +54,7 @@ public final class QueryExecutionContext implements DataContext {
                         site,
                         requireNonNull(sources.get(site.table())),
                         wanted,
-                        plan.holds()))
+                        plan.buffersRows()))
             .toList();
   }
 
@@ -68,11 +68,11 @@ public final class QueryExecutionContext implements DataContext {
   }
 
   public @Nullable CalciteValue call(int step, @Nullable Object[] operands) {
-    return CalciteValue.of(plan.steps().get(step).apply(scalars(operands), this), rules, null);
+    return CalciteValue.of(plan.operators().get(step).apply(scalars(operands), this), rules, null);
   }
 
   public @Nullable Boolean test(int step, @Nullable Object[] operands) {
-    MySqlValue value = plan.steps().get(step).apply(scalars(operands), this);
+    MySqlValue value = plan.operators().get(step).apply(scalars(operands), this);
     return value == MySqlValue.NULL ? null : MySqlTypeCoercions.truth(value);
   }
 

@@ -82,7 +82,7 @@ public final class WritePauseGate {
    * Pauses the writes to the tables, and returns once the pause is firm. If that takes too long, it
    * cancels the pause and throws a {@link Problem}.
    */
-  public synchronized WritePause hold(Collection<String> tables, Duration timeout) {
+  public synchronized WritePause pause(Collection<String> tables, Duration timeout) {
     WritePause hold = new WritePause(lowerCased(tables.stream()));
     holds.add(hold);
     try {

@@ -34,7 +34,7 @@ public final class SqlBackendConnection implements AutoCloseable {
 
   /** The session variables that affect the meaning of a statement. */
   public record SqlSessionVariables(
-      String zone, String collation, String mode, boolean usualNumbers) {}
+      String zone, String collation, String mode, boolean hasDefaultLimitAndPrecision) {}
 
   /** An operation on the JDBC connection. */
   public interface Work<T> {

@@ -5,7 +5,7 @@ import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.LocalTimeConverter;
 import io.twinbase.core.schema.Table;
-import io.twinbase.core.schema.ValueCasts;
+import io.twinbase.core.schema.ValueCaster;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
@@ -94,7 +94,7 @@ public record SqlTableDefinition(
       return (local instanceof Value.Text text
               ? MySqlValue.DateTime.parse(text.value())
                   .map(moment -> new MySqlValue.DateTime(moment.full(), length))
-              : ValueCasts.moment(local)
+              : ValueCaster.moment(local)
                   .map(
                       time ->
                           new MySqlValue.DateTime(
@@ -152,8 +152,8 @@ public record SqlTableDefinition(
               .filter(
                   found ->
                       !(found instanceof Value.Time)
-                          || ValueCasts.moment(column.type().fit(found))
-                              .equals(ValueCasts.moment(found)))
+                          || ValueCaster.moment(column.type().fit(found))
+                              .equals(ValueCaster.moment(found)))
               .isPresent();
       if (value.isEmpty() || (!fits && (!among || value.get() instanceof Value.Text))) {
         return Optional.empty();

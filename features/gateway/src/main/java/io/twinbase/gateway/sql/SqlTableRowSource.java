@@ -69,7 +69,9 @@ public record SqlTableRowSource(SqlTableDefinition table, SqlBackendConnection b
             .toList();
     String select =
         columns.stream()
-                .map(column -> wanted.test(column.name()) ? dialect.selecting(column) : "NULL")
+                .map(
+                    column ->
+                        wanted.test(column.name()) ? dialect.selectExpression(column) : "NULL")
                 .collect(joining(", ", "SELECT ", " FROM "))
             + dialect.quote(table.name())
             + " WHERE TRUE"
@@ -88,7 +90,7 @@ public record SqlTableRowSource(SqlTableDefinition table, SqlBackendConnection b
                         column.name(), new ColumnType.Characters(ColumnType.UNLIMITED))
                     : column;
             Value value = dialect.read(row, values.size() + 1, read);
-            weight += value == Value.Null.NULL ? 0 : Values.weight(value);
+            weight += value == Value.Null.NULL ? 0 : Values.estimatedBytes(value);
             values.add(table.scalarOf(read, value));
           }
           return new SourceRow(values, null, weight);

@@ -89,7 +89,7 @@ final class BufferedDocumentTransaction {
   }
 
   static long weightOf(@Nullable Row row) {
-    return row == null ? 0 : Values.weight(new Value.Struct(row.values()));
+    return row == null ? 0 : Values.estimatedBytes(new Value.Struct(row.values()));
   }
 
   static void requireRoom(int rows, long bytes) {

@@ -23,7 +23,9 @@ import org.jspecify.annotations.Nullable;
  * that copy.
  */
 record ConstraintRowFinder(
-    TableRoutingRegistry routing, BufferedDocumentTransaction transaction, MySqlCollation usual) {
+    TableRoutingRegistry routing,
+    BufferedDocumentTransaction transaction,
+    MySqlCollation defaultCollation) {
   SqlTableDefinition table(String name) {
     return routing
         .definitions
@@ -41,7 +43,7 @@ record ConstraintRowFinder(
 
   List<@Nullable CalciteValue> identity(
       SqlTableDefinition table, List<String> columns, Key values) {
-    return table.identity(columns, values, usual);
+    return table.identity(columns, values, defaultCollation);
   }
 
   boolean lock(
@@ -97,7 +99,7 @@ record ConstraintRowFinder(
         .backlog
         .of(table.name())
         .snapshot()
-        .entries()
+        .rows()
         .forEach(entry -> newer.put(entry.key(), Optional.ofNullable(entry.row())));
     transaction
         .changesTo(table)

@@ -208,7 +208,7 @@ final class DocumentRowSource implements QueryRowSource {
       Value value = wanted.test(column.name()) ? stored.row().get(column.name()) : Value.Null.NULL;
       MySqlValue scalar = table.sql.scalarOf(column, value);
       values.add(SqlTableDefinition.isZoned(column) ? local.apply(scalar) : scalar);
-      weight += value == Value.Null.NULL ? 0 : 2 * Values.weight(value);
+      weight += value == Value.Null.NULL ? 0 : 2 * Values.estimatedBytes(value);
     }
     return new SourceRow(values, scope == Scope.TO_LOCK ? stored : null, weight);
   }

@@ -2,7 +2,7 @@ package io.twinbase.gateway.switched;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.migration.SwitchControl;
+import io.twinbase.migration.MigrationStepQueue;
 import io.twinbase.spi.FeedEvent;
 import java.time.Duration;
 import java.util.Collection;
@@ -46,13 +46,13 @@ public final class ReverseSyncBacklog {
         .values()
         .removeIf(
             snapshot ->
-                !evenIfNothingIsNew && snapshot.entries().isEmpty() && snapshot.doubts() == 0);
+                !evenIfNothingIsNew && snapshot.rows().isEmpty() && snapshot.inDoubtCount() == 0);
     Map<String, List<FeedEvent.Change>> written = new HashMap<>();
     snapshots.forEach(
         (table, snapshot) ->
             written.put(
                 mappings.get(table),
-                snapshot.entries().stream()
+                snapshot.rows().stream()
                     .map(
                         entry ->
                             new FeedEvent.Change(
@@ -63,13 +63,13 @@ public final class ReverseSyncBacklog {
                                     : FeedEvent.Kind.TOUCHED,
                                 entry.at()))
                     .toList()));
-    Map<String, SwitchControl.Leftovers> left =
+    Map<String, MigrationStepQueue.DrainResult> left =
         written.isEmpty()
             ? Map.of()
-            : routing.switchControl.drain(
-                snapshots.values().stream().anyMatch(snapshot -> snapshot.doubts() > 0)
-                    ? SwitchControl.Reach.BOTH
-                    : SwitchControl.Reach.NOBODY,
+            : routing.migrationSteps.drain(
+                snapshots.values().stream().anyMatch(snapshot -> snapshot.inDoubtCount() > 0)
+                    ? MigrationStepQueue.DrainScope.BOTH
+                    : MigrationStepQueue.DrainScope.NOBODY,
                 written,
                 timeout);
     snapshots.forEach(

@@ -68,7 +68,7 @@ public final class SwitchedTable {
                   "Mapping " + mapping.name() + " cannot be switched, as " + why + ".",
                   "The manual's page on the gateway says what a switch needs.");
             });
-    documents.expect(dataset, DocumentPaths.tops(mapping));
+    documents.declareFields(dataset, DocumentPaths.topLevelColumns(mapping));
   }
 
   private Stream<String> obstacles() {
@@ -134,7 +134,9 @@ public final class SwitchedTable {
 
   /** Streams the rows that match the query. The caller must close the stream. */
   Stream<DocumentBackedRow> find(DocumentQuery query) {
-    return store.find(dataset, query).map(found -> storedOf(found.getKey(), found.getValue()));
+    return store
+        .find(dataset, query)
+        .map(readResult -> storedOf(readResult.getKey(), readResult.getValue()));
   }
 
   Map<Key, DocumentBackedRow> read(Collection<Key> keys) {
@@ -143,11 +145,11 @@ public final class SwitchedTable {
     }
   }
 
-  private DocumentBackedRow storedOf(Key key, DocumentStore.Found found) {
+  private DocumentBackedRow storedOf(Key key, DocumentStore.ReadResult readResult) {
     try {
       dataset.requireFit(key);
-      if (!(found instanceof DocumentStore.Document document)) {
-        throw new ValueMismatchException(((DocumentStore.Unreadable) found).reason());
+      if (!(readResult instanceof DocumentStore.Document document)) {
+        throw new ValueMismatchException(((DocumentStore.Unreadable) readResult).reason());
       }
       Row fields =
           reader
@@ -164,7 +166,7 @@ public final class SwitchedTable {
                           column ->
                               column
                                   .type()
-                                  .adopt(fields.get(mapping.root().recordName(column.name()))))
+                                  .fitOrKeep(fields.get(mapping.root().recordName(column.name()))))
                       .toArray(Value[]::new)));
     } catch (ValueMismatchException e) {
       throw SqlStatementException.refusal(
@@ -194,7 +196,8 @@ public final class SwitchedTable {
         dataset,
         key,
         old,
-        DocumentVersionIncrementer.stampEdit(mapping, document, patched, current, target));
+        DocumentVersionIncrementer.withNextVersionForEdit(
+            mapping, document, patched, current, target));
   }
 
   private RecordContent contentOf(Row row) {

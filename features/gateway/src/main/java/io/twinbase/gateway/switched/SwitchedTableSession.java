@@ -110,7 +110,7 @@ public final class SwitchedTableSession {
         .matches(
             ".*(ANSI|NO_BACKSLASH_ESCAPES|HIGH_NOT_PRECEDENCE|PAD_CHAR|EMPTY_STRING_IS_NULL|ORACLE).*")) {
       throw SqlStatementException.unsupported("the sql_mode " + backend.settings().mode());
-    } else if (!backend.settings().usualNumbers()) {
+    } else if (!backend.settings().hasDefaultLimitAndPrecision()) {
       throw SqlStatementException.unsupported(
           "a session's sql_select_limit or div_precision_increment");
     } else if (text.verb != TokenizedStatement.Verb.QUERY

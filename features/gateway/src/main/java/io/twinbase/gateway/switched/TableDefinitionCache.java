@@ -5,7 +5,7 @@ import io.twinbase.core.mapping.Mapping;
 import io.twinbase.engine.SyncRunner;
 import io.twinbase.gateway.sql.SqlBackendPool;
 import io.twinbase.gateway.sql.SqlSchemaCache;
-import io.twinbase.migration.SwitchControl;
+import io.twinbase.migration.MigrationStepQueue;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Store;
 import java.time.Duration;
@@ -33,7 +33,7 @@ public final class TableDefinitionCache implements AutoCloseable {
   /** The definitions of one engine session, with the time at which they expire. */
   private record CachedDefinitions(
       SqlSchemaCache schema,
-      List<SwitchControl.Movable> movable,
+      List<MigrationStepQueue.SwitchableMapping> switchableMapping,
       Instant until,
       Map<String, SwitchedTable> tables) {}
 
@@ -45,13 +45,16 @@ public final class TableDefinitionCache implements AutoCloseable {
 
   @SuppressWarnings("ReferenceEquality") // Each engine session has its own list instance.
   private CachedDefinitions cached() {
-    List<SwitchControl.Movable> movable = runner.switchControl().movable(timeout.get());
+    List<MigrationStepQueue.SwitchableMapping> switchableMapping =
+        runner.migrationSteps().switchableMapping(timeout.get());
     CachedDefinitions known = cached;
-    if (known == null || known.movable() != movable || Instant.now().isAfter(known.until())) {
+    if (known == null
+        || known.switchableMapping() != switchableMapping
+        || Instant.now().isAfter(known.until())) {
       known =
           new CachedDefinitions(
               known == null ? new SqlSchemaCache(backendPool) : known.schema().renewed(),
-              movable,
+              switchableMapping,
               Instant.now().plus(SCHEMA_TTL),
               new ConcurrentHashMap<>());
       cached = known;
@@ -69,7 +72,7 @@ public final class TableDefinitionCache implements AutoCloseable {
             known ->
                 cached =
                     new CachedDefinitions(
-                        known.schema(), known.movable(), Instant.EPOCH, known.tables()));
+                        known.schema(), known.switchableMapping(), Instant.EPOCH, known.tables()));
   }
 
   /**
@@ -84,8 +87,8 @@ public final class TableDefinitionCache implements AutoCloseable {
             name,
             unused -> {
               List<Mapping> its =
-                  known.movable().stream()
-                      .map(SwitchControl.Movable::mapping)
+                  known.switchableMapping().stream()
+                      .map(MigrationStepQueue.SwitchableMapping::mapping)
                       .filter(mapping -> mapping.root().table().name().equals(name))
                       .toList();
               if (its.size() != 1) {

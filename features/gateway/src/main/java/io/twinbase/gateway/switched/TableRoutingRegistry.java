@@ -9,7 +9,7 @@ import io.twinbase.gateway.query.QueryExecutor;
 import io.twinbase.gateway.sql.SessionTimeZoneConverter;
 import io.twinbase.gateway.sql.SqlBackendPool;
 import io.twinbase.ledger.SwitchedMappingTable;
-import io.twinbase.migration.SwitchControl;
+import io.twinbase.migration.MigrationStepQueue;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -23,7 +23,7 @@ import java.util.stream.Collectors;
 /** Records which tables are switched, and holds the state that all gateway connections share. */
 public final class TableRoutingRegistry implements AutoCloseable {
   public final SqlBackendPool backendPool;
-  public final SwitchControl switchControl;
+  public final MigrationStepQueue migrationSteps;
   public final TableDefinitionCache definitions;
   public final ReverseSyncBacklog backlog = new ReverseSyncBacklog(this);
   final TransactionLockManager locks = new TransactionLockManager();
@@ -43,7 +43,7 @@ public final class TableRoutingRegistry implements AutoCloseable {
 
   public TableRoutingRegistry(SyncRunner runner) {
     this.runner = runner;
-    switchControl = runner.switchControl();
+    migrationSteps = runner.migrationSteps();
     initialSpec = requireNonNull(runner.twinbase().config().gateway());
     backendPool =
         new SqlBackendPool(

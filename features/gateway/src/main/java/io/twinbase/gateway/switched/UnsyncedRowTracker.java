@@ -29,14 +29,15 @@ final class UnsyncedRowTracker {
   /** A committed row, or a delete if {@code row} is null. */
   record UnsyncedRow(Key key, @Nullable Row row, Instant at, long commit) {
     long weight() {
-      return row == null ? 100 : Values.weight(new Value.Struct(row.values()));
+      return row == null ? 100 : Values.estimatedBytes(new Value.Struct(row.values()));
     }
   }
 
   /**
-   * The tracked rows at one moment. If {@code doubts} is positive, other rows may be unsynced too.
+   * The tracked rows at one moment. If {@code inDoubtCount} is positive, other rows may be unsynced
+   * too.
    */
-  record UnsyncedSnapshot(List<UnsyncedRow> entries, long doubts) {}
+  record UnsyncedSnapshot(List<UnsyncedRow> rows, long inDoubtCount) {}
 
   synchronized void add(Key key, @Nullable Row row) {
     UnsyncedRow entry = new UnsyncedRow(key, row, Instant.now(), ++commits);
@@ -64,9 +65,9 @@ final class UnsyncedRowTracker {
 
   /** Records that every row of the snapshot has reached SQL, except for the {@code stuck} keys. */
   synchronized void markSynced(UnsyncedSnapshot snapshot, Set<Key> stuck) {
-    doubts = doubts == snapshot.doubts() ? 0 : doubts;
+    doubts = doubts == snapshot.inDoubtCount() ? 0 : doubts;
     hasStuck = !stuck.isEmpty();
-    snapshot.entries().stream()
+    snapshot.rows().stream()
         .filter(entry -> !stuck.contains(entry.key()))
         .forEach(entry -> bytes -= entries.remove(entry.key(), entry) ? entry.weight() : 0);
   }

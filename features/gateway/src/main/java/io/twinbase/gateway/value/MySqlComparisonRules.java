@@ -20,11 +20,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * MySQL's rules for comparing values within one statement.
  *
- * @param usual the collation of literals
+ * @param defaultCollation the collation of literals
  * @param coarsest a collation that treats two texts as equal whenever any of the statement's
  *     collations does; null if there is none
  */
-public record MySqlComparisonRules(MySqlCollation usual, @Nullable MySqlCollation coarsest) {
+public record MySqlComparisonRules(
+    MySqlCollation defaultCollation, @Nullable MySqlCollation coarsest) {
   /** Returns the rules for a statement whose columns have the given collations. */
   public static MySqlComparisonRules of(
       MySqlCollation usual, Collection<MySqlCollation> ofColumns) {
@@ -54,7 +55,7 @@ public record MySqlComparisonRules(MySqlCollation usual, @Nullable MySqlCollatio
   }
 
   MySqlCollation collationFor(List<MySqlValue> values) {
-    return requireNonNullElse(collationOf(values), usual);
+    return requireNonNullElse(collationOf(values), defaultCollation);
   }
 
   /** Returns whether two values are equal. Neither may be NULL. */
@@ -64,8 +65,8 @@ public record MySqlComparisonRules(MySqlCollation usual, @Nullable MySqlCollatio
       // A document does not keep the formatting of JSON, which the server would compare.
       throw MySqlTypeCoercions.refusal("a comparison of", a instanceof Opaque ? a : b);
     } else if (a instanceof Opaque || b instanceof Opaque) {
-      String first = MySqlTypeCoercions.spelled(a);
-      String second = MySqlTypeCoercions.spelled(b);
+      String first = MySqlTypeCoercions.toDisplayText(a);
+      String second = MySqlTypeCoercions.toDisplayText(b);
       if ((a instanceof Opaque && b instanceof Opaque)
           || (first.length() == second.length() && (a instanceof Text || b instanceof Text))) {
         return first.equalsIgnoreCase(second);
@@ -96,8 +97,8 @@ public record MySqlComparisonRules(MySqlCollation usual, @Nullable MySqlCollatio
   }
 
   private static int compareTimes(MySqlValue a, MySqlValue b) {
-    String first = MySqlTypeCoercions.spelled(a);
-    String second = MySqlTypeCoercions.spelled(b);
+    String first = MySqlTypeCoercions.toDisplayText(a);
+    String second = MySqlTypeCoercions.toDisplayText(b);
     if (!Stream.of(first, second)
             .allMatch(text -> text.matches("\\d\\d:\\d\\d:\\d\\d(\\.\\d{1,6})?"))
         || Stream.of(a, b)
@@ -117,13 +118,13 @@ public record MySqlComparisonRules(MySqlCollation usual, @Nullable MySqlCollatio
     } else if (value instanceof DateTime moment) {
       return moment.full().hashCode();
     }
-    String text = MySqlTypeCoercions.spelled(value);
+    String text = MySqlTypeCoercions.toDisplayText(value);
     Optional<MySqlValue> spelled =
         text.isEmpty() || text.charAt(0) > '9'
             ? Optional.empty()
             : DateTime.parse(text.strip())
                 .map(MySqlValue.class::cast)
-                .or(() -> MySqlTypeCoercions.wholeNumber(text.strip()));
+                .or(() -> MySqlTypeCoercions.parseNumber(text.strip()));
     return spelled
         .map(this::hash)
         .orElseGet(() -> coarsest == null ? 0 : coarsest.key(text).hashCode());

@@ -179,7 +179,7 @@ public final class MySqlFunctionRegistry {
           moment.full(),
           given.stream().mapToInt(each -> ((DateTime) each).length()).max().orElseThrow());
     }
-    return MySqlStringFunctions.like(given, MySqlTypeCoercions.text(chosen));
+    return MySqlStringFunctions.withCollationOf(given, MySqlTypeCoercions.text(chosen));
   }
 
   private static void numbers() {
@@ -248,7 +248,7 @@ public final class MySqlFunctionRegistry {
         (of, rules) ->
             of.get(0) == MySqlValue.NULL
                 ? MySqlValue.NULL
-                : MySqlStringFunctions.like(
+                : MySqlStringFunctions.withCollationOf(
                     of,
                     of.stream()
                         .skip(1)
@@ -258,7 +258,7 @@ public final class MySqlFunctionRegistry {
   }
 
   private static void text(String names, Function<List<MySqlValue>, String> function) {
-    strict(names, (of, rules) -> MySqlStringFunctions.like(of, function.apply(of)));
+    strict(names, (of, rules) -> MySqlStringFunctions.withCollationOf(of, function.apply(of)));
   }
 
   private static void dates() {

@@ -10,7 +10,7 @@ final class MySqlStringFunctions {
   private MySqlStringFunctions() {}
 
   /** Returns the text as a value with the collation of the arguments. */
-  static MySqlValue like(List<MySqlValue> arguments, String text) {
+  static MySqlValue withCollationOf(List<MySqlValue> arguments, String text) {
     return new Text(text, MySqlComparisonRules.collationOf(arguments));
   }
 

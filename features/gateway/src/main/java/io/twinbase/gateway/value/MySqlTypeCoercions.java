@@ -57,7 +57,7 @@ public final class MySqlTypeCoercions {
   }
 
   /** Parses text as a number, or returns empty unless the entire text is a number. */
-  static Optional<MySqlValue> wholeNumber(String text) {
+  static Optional<MySqlValue> parseNumber(String text) {
     return Optional.of(NUMBER.matcher(text))
         .filter(Matcher::matches)
         .map(number -> new Approximate(Double.parseDouble(number.group(1))));
@@ -85,10 +85,10 @@ public final class MySqlTypeCoercions {
     if (value instanceof Approximate || value instanceof Octets) {
       throw refusal("making text of", value);
     }
-    return spelled(value);
+    return toDisplayText(value);
   }
 
-  static String spelled(MySqlValue value) {
+  static String toDisplayText(MySqlValue value) {
     if (value instanceof Text text) {
       return text.value();
     } else if (value instanceof Exact exact) {
@@ -117,7 +117,7 @@ public final class MySqlTypeCoercions {
         ? moment
         : Optional.of(value)
             .filter(Text.class::isInstance)
-            .flatMap(text -> DateTime.parse(spelled(text).strip()))
+            .flatMap(text -> DateTime.parse(toDisplayText(text).strip()))
             .filter(
                 moment -> moment.onCalendar().isPresent() || moment.full().startsWith("0000-00-00"))
             .orElseThrow(() -> refusal("making a date of", value));

@@ -44,7 +44,7 @@ abstract class H2DialectTranslator {
    * A translated column definition. {@code rest} is the H2 text after the type, and {@code before}
    * lists the statements that must run first.
    */
-  record Definition(Type type, String rest, List<String> before) {}
+  record ColumnDefinition(Type type, String rest, List<String> before) {}
 
   abstract String defaultSchema();
 
@@ -58,7 +58,8 @@ abstract class H2DialectTranslator {
    * Translates a column definition. {@code sizes} are the arguments in the parentheses after the
    * type.
    */
-  abstract Definition define(LiteralMaskedSql sql, String type, List<String> sizes, String rest);
+  abstract ColumnDefinition define(
+      LiteralMaskedSql sql, String type, List<String> sizes, String rest);
 
   /**
    * Translates a statement that is specific to the emulated server, or returns empty for any other
@@ -113,7 +114,7 @@ abstract class H2DialectTranslator {
                                 alter.group(1),
                                 alter.group(2),
                                 "ALTER TABLE %s ADD %s",
-                                touching(sql, alter.group(1), ""))))
+                                markModified(sql, alter.group(1), ""))))
         .or(
             () ->
                 LiteralMaskedSql.match(sql.text, "DROP TABLE " + table + "(?: PURGE)?")
@@ -148,7 +149,7 @@ abstract class H2DialectTranslator {
                   + ") (\\w+)(?: ?\\(([^)]*)\\))?(.*)")
           .ifPresentOrElse(
               column -> {
-                Definition defined =
+                ColumnDefinition defined =
                     define(
                         sql,
                         column.group(2),
@@ -197,7 +198,7 @@ abstract class H2DialectTranslator {
     return "(SELECT id FROM standin.objects WHERE (home, name) = " + located(sql, name) + ")";
   }
 
-  final String touching(LiteralMaskedSql sql, String name, String more) {
+  final String markModified(LiteralMaskedSql sql, String name, String more) {
     return "UPDATE standin.objects SET modified = DEFAULT"
         + more
         + " WHERE id = "

@@ -38,7 +38,7 @@ final class MemoryAuthoritativeStore extends MemoryDocumentStore implements Auth
   }
 
   @Override
-  public Map<Key, Found> read(Dataset dataset, Collection<Key> keys) {
+  public Map<Key, ReadResult> read(Dataset dataset, Collection<Key> keys) {
     requireNetwork();
     return super.read(dataset, keys);
   }
@@ -79,9 +79,9 @@ final class MemoryAuthoritativeStore extends MemoryDocumentStore implements Auth
     ChangeFeed log = logFeed(datasets, position);
     return new ChangeFeed() {
       @Override
-      public void pump(Consumer<FeedEvent> sink) {
+      public void awaitEvents(Consumer<FeedEvent> sink) {
         requireNetwork();
-        log.pump(event -> sink.accept(withKeyOnly(event)));
+        log.awaitEvents(event -> sink.accept(withKeyOnly(event)));
       }
 
       @Override

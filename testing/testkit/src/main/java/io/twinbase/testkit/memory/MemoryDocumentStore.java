@@ -26,18 +26,19 @@ class MemoryDocumentStore extends MemoryConnection implements DocumentStore {
   }
 
   @Override
-  public Map<Key, Found> read(Dataset dataset, Collection<Key> keys) {
+  public Map<Key, ReadResult> read(Dataset dataset, Collection<Key> keys) {
     return find(server.read().of(dataset.name()), keys);
   }
 
-  private static Map<Key, Found> find(Map<Key, Row> collection, Collection<Key> keys) {
-    Map<Key, Found> found = new LinkedHashMap<>();
+  private static Map<Key, ReadResult> find(Map<Key, Row> collection, Collection<Key> keys) {
+    Map<Key, ReadResult> readResult = new LinkedHashMap<>();
     keys.forEach(
         key ->
             Optional.ofNullable(collection.get(key))
                 .ifPresent(
-                    row -> found.put(key, new Document(new Value.Struct(row.values()), null))));
-    return found;
+                    row ->
+                        readResult.put(key, new Document(new Value.Struct(row.values()), null))));
+    return readResult;
   }
 
   @Override
@@ -73,13 +74,13 @@ class MemoryDocumentStore extends MemoryConnection implements DocumentStore {
     }
 
     @Override
-    public Map<Key, Found> read(Collection<Key> keys) {
+    public Map<Key, ReadResult> read(Collection<Key> keys) {
       return find(collection, keys);
     }
 
     @Override
     public Value.Struct put(Key key, Value.Struct body) {
-      Value.Struct document = DocumentStore.identified(dataset, key, body);
+      Value.Struct document = DocumentStore.withId(dataset, key, body);
       requireAllowed(key);
       Row stored = server.triggered(dataset.name(), new Row(document.fields()));
       collection.put(key, stored);

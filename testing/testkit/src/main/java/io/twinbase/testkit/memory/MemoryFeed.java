@@ -45,7 +45,7 @@ final class MemoryFeed implements ChangeFeed {
   }
 
   @Override
-  public void pump(Consumer<FeedEvent> sink) {
+  public void awaitEvents(Consumer<FeedEvent> sink) {
     if (!opened) {
       opening.forEach(sink);
       opened = true;

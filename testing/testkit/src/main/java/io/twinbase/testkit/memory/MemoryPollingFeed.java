@@ -32,7 +32,7 @@ final class MemoryPollingFeed implements ChangeFeed {
   }
 
   @Override
-  public void pump(Consumer<FeedEvent> sink) {
+  public void awaitEvents(Consumer<FeedEvent> sink) {
     int end = server.visibleLogEnd();
     if (opened && next >= end) {
       server.faults.idle();

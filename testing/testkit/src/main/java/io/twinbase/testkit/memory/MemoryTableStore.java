@@ -123,7 +123,7 @@ final class MemoryTableStore extends MemoryConnection implements TableStore {
     }
 
     @Override
-    public void weigh(
+    public void measure(
         Table table, List<String> by, Collection<Key> values, ReadSizeLimiter limiter) {
       limiter.add(select(table, by, values).size(), 0);
     }

@@ -1,6 +1,5 @@
 package io.twinbase.testkit.memory;
 
-
 /** Something that has really happened in a {@link MemoryServer}, and not just been enabled. */
 public enum ServerIncident {
   /** A polling feed passed over a delete. */

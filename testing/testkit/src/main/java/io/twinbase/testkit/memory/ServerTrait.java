@@ -1,6 +1,5 @@
 package io.twinbase.testkit.memory;
 
-
 /** A way in which a {@link MemoryServer} offers less than a database with a complete log. */
 public enum ServerTrait {
   /** Its feeds poll for rows with recent timestamps, and so announce no deletes. */

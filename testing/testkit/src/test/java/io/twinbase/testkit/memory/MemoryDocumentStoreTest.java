@@ -17,7 +17,7 @@ final class MemoryDocumentStoreTest extends DocumentStoreContract {
   }
 
   @Override
-  protected boolean tellsEchoes() {
+  protected boolean recognizesOwnWrites() {
     return true;
   }
 }

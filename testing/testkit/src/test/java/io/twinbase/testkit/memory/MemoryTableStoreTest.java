@@ -23,7 +23,7 @@ final class MemoryTableStoreTest extends TableStoreContract {
   }
 
   @Override
-  protected boolean tellsEchoes() {
+  protected boolean recognizesOwnWrites() {
     return true;
   }
 }

@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
  * Passes each open conflict to the application's {@link Merger}, once for each revision of the
  * conflict.
  */
-final class Merging {
+final class ConflictMergerRunner {
   private static final int ROUNDS = 5;
 
   private final Twinbase twinbase;
@@ -26,7 +26,8 @@ final class Merging {
   private final BiConsumer<ConflictReport, Choice> resolver;
   private final Map<Long, Long> shownRevisions = new HashMap<>();
 
-  Merging(Twinbase twinbase, Merger merger, BiConsumer<ConflictReport, Choice> resolver) {
+  ConflictMergerRunner(
+      Twinbase twinbase, Merger merger, BiConsumer<ConflictReport, Choice> resolver) {
     this.twinbase = twinbase;
     this.merger = merger;
     this.resolver = resolver;

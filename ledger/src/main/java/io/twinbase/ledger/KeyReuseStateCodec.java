@@ -13,10 +13,10 @@ import java.util.List;
  * other times in the record state, so each is written as the index of an earlier time, or as the
  * next index followed by the time itself.
  */
-final class IncarnationCodec {
+final class KeyReuseStateCodec {
   private final List<Instant> known = new ArrayList<>();
 
-  IncarnationCodec(PerSide<RecordState.SideState> sideStates) {
+  KeyReuseStateCodec(PerSide<RecordState.SideState> sideStates) {
     known.add(sideStates.first().lastReadAt());
     known.add(sideStates.second().lastReadAt());
   }

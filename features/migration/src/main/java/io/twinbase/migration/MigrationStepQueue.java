@@ -27,26 +27,26 @@ import org.jspecify.annotations.Nullable;
  * advances queued steps beside replication. If the engine reconnects after a fault, an unfinished
  * step begins again.
  */
-public final class SwitchControl {
+public final class MigrationStepQueue {
 
   private static final Duration POLL_INTERVAL = Duration.ofMillis(2);
 
   private final ThreadScheduler threads;
   private final Queue<Step<?>> steps = new ConcurrentLinkedQueue<>();
-  private volatile @Nullable List<Movable> movable;
+  private volatile @Nullable List<SwitchableMapping> switchableMapping;
   private @Nullable SwitchCoordinator serving;
 
   /**
    * A mapping from the gateway's store to one that can serve statements, with its signature in the
    * configuration.
    */
-  public record Movable(Mapping mapping, String signature) {}
+  public record SwitchableMapping(Mapping mapping, String signature) {}
 
   /**
    * Selects the sides whose committed changes a drain waits for, in addition to the changes that it
    * is given.
    */
-  public enum Reach {
+  public enum DrainScope {
     NOBODY,
     ROWS,
     BOTH
@@ -58,9 +58,9 @@ public final class SwitchControl {
    * @param clean whether nothing is parked or in an open conflict
    * @param stuck the keys of the given changes that have not reached the table
    */
-  public record Leftovers(boolean clean, Set<Key> stuck) {}
+  public record DrainResult(boolean clean, Set<Key> stuck) {}
 
-  public SwitchControl(ThreadScheduler threads) {
+  public MigrationStepQueue(ThreadScheduler threads) {
     this.threads = threads;
   }
 
@@ -68,7 +68,7 @@ public final class SwitchControl {
   public void serve(SwitchCoordinator switchCoordinator) {
     if (!switchCoordinator.equals(serving)) {
       serving = switchCoordinator;
-      movable = switchCoordinator.movable();
+      switchableMapping = switchCoordinator.switchableMapping();
     }
     steps.removeIf(step -> step.advance(switchCoordinator));
   }
@@ -77,10 +77,14 @@ public final class SwitchControl {
    * Returns the mappings that can be switched, which stay the same for the length of a session. It
    * waits for the first session to start.
    */
-  public List<Movable> movable(Duration timeout) {
-    return Optional.ofNullable(movable)
+  public List<SwitchableMapping> switchableMapping(Duration timeout) {
+    return Optional.ofNullable(switchableMapping)
         .orElseGet(
-            () -> runStep(timeout, switchCoordinator -> () -> true, SwitchCoordinator::movable));
+            () ->
+                runStep(
+                    timeout,
+                    switchCoordinator -> () -> true,
+                    SwitchCoordinator::switchableMapping));
   }
 
   /**
@@ -96,19 +100,19 @@ public final class SwitchControl {
 
   /**
    * Waits until the given document changes, listed by mapping, have replicated or are stuck. It
-   * also waits for all committed changes on the sides that {@code reach} selects.
+   * also waits for all committed changes on the sides that {@code scope} selects.
    */
-  public Map<String, Leftovers> drain(
-      Reach reach, Map<String, List<FeedEvent.Change>> written, Duration timeout) {
+  public Map<String, DrainResult> drain(
+      DrainScope scope, Map<String, List<FeedEvent.Change>> written, Duration timeout) {
     return runStep(
         timeout,
-        switchCoordinator -> switchCoordinator.drain(reach, written),
+        switchCoordinator -> switchCoordinator.drain(scope, written),
         switchCoordinator ->
             written.entrySet().stream()
                 .collect(
                     Collectors.toMap(
                         Map.Entry::getKey,
-                        its -> switchCoordinator.leftovers(its.getKey(), its.getValue()))));
+                        its -> switchCoordinator.drainResult(its.getKey(), its.getValue()))));
   }
 
   /** Whether any document of a mapping has an id that is not its row's key. */

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Builds one view that {@code init} proposes, from a sample of node values. */
-final class GtmViewProposal {
+final class GtmViewProposalBuilder {
   private static final List<String> DELIMITERS = List.of("|", "^", "~", ";", "*", "#", "\t");
   private static final int MOST_PIECES = 200;
 
@@ -31,10 +31,10 @@ final class GtmViewProposal {
    * Starts a view whose rows are the direct children of {@code parent}, apart from the nodes that
    * {@code exceptions} names.
    */
-  GtmViewProposal(
+  GtmViewProposalBuilder(
       String name,
       GlobalNodePattern parent,
-      @Nullable GtmViewProposal owner,
+      @Nullable GtmViewProposalBuilder owner,
       List<String> subscripts,
       List<String> exceptions,
       MumpsTextEncoding encoding) {
@@ -103,7 +103,7 @@ final class GtmViewProposal {
   /**
    * Returns the view as it appears in the configuration, and adds a note for each uncertain guess.
    */
-  Value written(List<String> notes) {
+  Value toConfig(List<String> notes) {
     Map<String, Value> columns = new LinkedHashMap<>(keys);
     String usual =
         samples.values().stream()
@@ -151,7 +151,7 @@ final class GtmViewProposal {
         .anyMatch(raw -> encoding.text(raw).isEmpty())) {
       notes.add(name + " holds text that is not UTF-8: give the store its 'charset'.");
     }
-    Row view = Row.EMPTY.with("global", new Value.Text(root.spelled(root.variables()::get)));
+    Row view = Row.EMPTY.with("global", new Value.Text(root.format(root.variables()::get)));
     return new Value.Struct(
         (usual.isEmpty() ? view : view.with("delimiter", new Value.Text(usual)))
             .with("columns", new Value.Struct(columns))

@@ -11,11 +11,10 @@ import java.util.UUID;
  * A parked record. If {@code refused} is true, a store refused its write. Otherwise the record
  * cannot be read.
  */
-public record ParkedRecordEntry(
-    int sideId, Key key, Instant since, String reason, boolean refused) {
-  static ParkedRecordEntry read(LedgerConnection db, ResultSet row, boolean refused)
+public record ParkedRecordInfo(int sideId, Key key, Instant since, String reason, boolean refused) {
+  static ParkedRecordInfo read(LedgerConnection db, ResultSet row, boolean refused)
       throws SQLException {
-    return new ParkedRecordEntry(
+    return new ParkedRecordInfo(
         row.getInt(1),
         db.key(row, 2),
         LedgerConnection.instant(row.getLong(3)),

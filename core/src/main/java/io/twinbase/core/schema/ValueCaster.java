@@ -12,13 +12,13 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** Casts values between types. A cast is made only where a mapping asks for one. */
-public final class ValueCasts {
+public final class ValueCaster {
   private static final Pattern NUMBER =
       Pattern.compile("[+-]?\\d{1,1000}(\\.\\d{1,1000})?([eE][+-]?\\d{1,3})?");
   // In milliseconds this is 1973, and in seconds the year 5138.
   private static final BigDecimal MOST_SECONDS = BigDecimal.TEN.pow(11);
 
-  private ValueCasts() {}
+  private ValueCaster() {}
 
   /**
    * Like {@link ColumnType#fit}, and also formats and parses text, and treats any non-zero number

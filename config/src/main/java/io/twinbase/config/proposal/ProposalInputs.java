@@ -9,7 +9,7 @@ import java.util.Map;
  * @param store the name of the SQL store, whose tables {@code catalog} describes
  * @param collections by table, a sample of its existing collection
  */
-public record StoreFacts(
+public record ProposalInputs(
     String store,
     TableCatalog catalog,
     OrmModelNames models,

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * Opens a change feed on the Kafka topics that another tool fills. Implementations are found with
  * {@link ServiceLoader}.
  */
-public interface TopicReader {
+public interface TopicFeedProvider {
   /** The folder of the implementation that ships with Twinbase; see {@link ExtensionLoader}. */
   String FOLDER = "topics";
 
@@ -26,8 +26,8 @@ public interface TopicReader {
       @Nullable String position);
 
   /** Loads the implementation, and throws a {@link Problem} if there is none. */
-  static TopicReader find() {
-    return ExtensionLoader.load(FOLDER, TopicReader.class)
+  static TopicFeedProvider find() {
+    return ExtensionLoader.load(FOLDER, TopicFeedProvider.class)
         .findFirst()
         .orElseThrow(
             () ->
