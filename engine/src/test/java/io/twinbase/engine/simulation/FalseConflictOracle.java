@@ -16,6 +16,7 @@ import io.twinbase.testkit.memory.MemoryServer;
 import io.twinbase.testkit.memory.MemorySnapshot;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +55,7 @@ final class FalseConflictOracle {
 
   private final List<String> mappings;
   private final List<Edit> edits = new ArrayList<>();
+  private final Map<Cell, Instant> restoredRecords = new HashMap<>();
   private Instant restoredAt = Instant.MAX;
 
   private record Cell(String mapping, Key key, FieldPath field) {
@@ -127,9 +129,7 @@ final class FalseConflictOracle {
     }
   }
 
-  /**
-   * A person has done something, such as a restore, that may conflict with an edit on either side.
-   */
+  /** A person has changed a mapping in a way that may conflict with an edit on either side. */
   void countAsEditOnBothSides(String mapping, Key key, FieldPath field) {
     Stream.of(Side.values())
         .forEach(
@@ -141,6 +141,13 @@ final class FalseConflictOracle {
    */
   void noteRestore() {
     restoredAt = restoredAt.equals(Instant.MAX) ? environment.peek() : restoredAt;
+  }
+
+  /**
+   * A restore from the trash can wait in the ledger for any time, where the stores do not show it.
+   */
+  void noteTrashRestore(String mapping, Key key) {
+    restoredRecords.putIfAbsent(new Cell(mapping, key, FieldPath.RECORD), environment.peek());
   }
 
   private void endReplicatedEdits(List<Cell> written, List<Cell> unequal) {
@@ -213,6 +220,9 @@ final class FalseConflictOracle {
     Cell cell = new Cell(logged.mapping(), logged.key(), logged.conflict().field());
     Instant at = logged.foundAt();
     Cell record = new Cell(cell.mapping(), cell.key(), FieldPath.RECORD);
+    if (!at.isBefore(restoredRecords.getOrDefault(record, Instant.MAX))) {
+      return true;
+    }
     return switch (logged.conflict().kind()) {
       case EDIT, DELETE, CLASH -> isInFlight(FIRST, cell, at) && isInFlight(SECOND, cell, at);
       // The other entries keep a value that was displaced without a second edit.

@@ -38,11 +38,7 @@ final class LastWriteWinsOracle {
   }
 
   void turn() {
-    Side side = anySide();
-    set(side, lostWriteOracle.newText());
-    if (environment.chance(0.5)) {
-      set(side.other(), lostWriteOracle.newText());
-    }
+    set(anySide(), lostWriteOracle.newText());
   }
 
   /**
@@ -64,7 +60,12 @@ final class LastWriteWinsOracle {
               && !earlier.get(side).equals(held)
               && state.lastRead(side).get(TEXT).equals(held);
       if (visible) {
+        // An edit on the other side that comes just before the revert must lose against the revert.
+        if (environment.chance(0.7)) {
+          set(side.other(), lostWriteOracle.newText());
+        }
         set(side, earlier.get(side));
+        environment.servers.get(side).publish();
       }
       return visible;
     }

@@ -2,8 +2,14 @@ package io.twinbase.engine.simulation;
 
 import io.twinbase.config.Config;
 import io.twinbase.core.reconcile.Conflict;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.reconcile.TrashRestoreMerger;
+import io.twinbase.core.record.RecordContent;
+import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
 import io.twinbase.engine.report.Page;
+import io.twinbase.engine.report.ParkedReport;
 import io.twinbase.engine.report.ParkedReportReader;
 import io.twinbase.engine.report.TrashReport;
 import io.twinbase.engine.report.TrashReports;
@@ -19,7 +25,8 @@ import java.util.Map;
 record LedgerContents(List<Logged> conflicts, List<Parked> parked, List<DeletedRecord> trash) {
   record Logged(String mapping, Key key, Conflict conflict, boolean open, Instant foundAt) {}
 
-  record Parked(String mapping, Key key, String store, String reason) {}
+  /** {@code restored} is the record as a restore from the trash would leave it, or else null. */
+  record Parked(String id, String mapping, Key key, String reason, Row restored) {}
 
   static LedgerContents read(Config config, Ledger ledger) {
     Map<Integer, String> names = new HashMap<>();
@@ -41,11 +48,45 @@ record LedgerContents(List<Logged> conflicts, List<Parked> parked, List<DeletedR
             .map(
                 report ->
                     new Parked(
-                        report.mapping(), Key.of(report.key()), report.store(), report.reason()))
+                        report.id(),
+                        report.mapping(),
+                        Key.of(report.key()),
+                        report.reason(),
+                        restoredDocument(ledger, report)))
             .toList(),
         trashItems(config, ledger).stream()
             .flatMap(item -> ledger.trash().content(item.id()).stream())
             .toList());
+  }
+
+  private static Row restoredDocument(Ledger ledger, ParkedReport report) {
+    RecordState state =
+        ledger
+            .records()
+            .get(ledger.mappings().all().get(report.mapping()).id(), Key.of(report.key()));
+    return TrashRestoreMerger.isPending(state) ? asDocument(state.merged(), RowPath.ROOT) : null;
+  }
+
+  private static Row asDocument(RecordContent content, RowPath path) {
+    Row document = content.row(path);
+    for (String embed : List.of("lines", "parts")) {
+      document =
+          SimulatedShopSchema.withElements(
+              document,
+              embed,
+              content.rows().keySet().stream()
+                  .filter(
+                      child ->
+                          !child.isRoot()
+                              && child.parent().equals(path)
+                              && child.last().embed().equals(embed))
+                  .map(
+                      child ->
+                          asDocument(content, child)
+                              .with(Row.of(List.of("id"), child.last().key())))
+                  .toList());
+    }
+    return document;
   }
 
   static List<TrashReport> trashItems(Config config, Ledger ledger) {

@@ -63,10 +63,15 @@ record NeedlessParkingOracle(SimulatedEnvironment environment) {
     records.forEach(parked -> delete(tables, parked.mapping(), parked.key()));
     boolean keysAreFree = true;
     for (LedgerContents.Parked parked : records) {
-      Row document = documents.of(parked.mapping()).get(parked.key());
+      // A restore from the trash is in no document yet.
+      Row document =
+          parked.restored() != null
+              ? parked.restored()
+              : documents.of(parked.mapping()).get(parked.key());
       keysAreFree &=
           document == null
-              || insert(tables, parked.mapping(), document.with("id", document.get("_id")));
+              || insert(
+                  tables, parked.mapping(), document.with(Row.of(List.of("id"), parked.key())));
     }
     return keysAreFree && environment.servers.first().accepts(tables);
   }

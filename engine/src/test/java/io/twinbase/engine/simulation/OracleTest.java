@@ -124,7 +124,7 @@ final class OracleTest {
     return new LedgerContents(
         List.of(),
         IntStream.of(orders)
-            .mapToObj(id -> new LedgerContents.Parked("orders", Key.of(id), "sql", ""))
+            .mapToObj(id -> new LedgerContents.Parked("", "orders", Key.of(id), "", null))
             .toList(),
         List.of());
   }

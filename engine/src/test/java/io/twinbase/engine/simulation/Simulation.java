@@ -3,7 +3,6 @@ package io.twinbase.engine.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.config.Config;
-import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.report.Status;
 import io.twinbase.engine.report.TrashReport;
@@ -220,7 +219,7 @@ final class Simulation implements AutoCloseable {
   }
 
   private void restore(TrashReport item) {
-    falseConflicts.countAsEditOnBothSides(item.mapping(), Key.of(item.key()), FieldPath.RECORD);
+    falseConflicts.noteTrashRestore(item.mapping(), Key.of(item.key()));
     try {
       ask(new Request.Restore(List.of(item.id())));
       if (engineProcess.trashItems().stream().noneMatch(left -> left.id() == item.id())) {
@@ -291,10 +290,19 @@ final class Simulation implements AutoCloseable {
           environment.trace.add("the open conflicts are settled for " + store);
           settle(store);
         } else {
-          ledger.parked().forEach(parked -> workloads.forEach(workload -> workload.fix(parked)));
+          ledger.parked().forEach(this::fix);
         }
       }
       comeToRest();
+    }
+  }
+
+  /** A restore that is refused has no document that could be corrected, so the user gives it up. */
+  private void fix(LedgerContents.Parked parked) {
+    if (parked.restored() != null && engineProcess.ledgerContents().parked().contains(parked)) {
+      ask(new Request.Discard(parked.id()));
+    } else {
+      workloads.forEach(workload -> workload.fix(parked));
     }
   }
 
