@@ -39,6 +39,8 @@ public record RowChange(
     Mapping mapping = mapper.mapping();
     Set<RowPath> paths = new TreeSet<>(mapping.editable(from).rows().keySet());
     paths.addAll(mapping.editable(to).rows().keySet());
+    // While records are converted to a changed mapping, they can have rows of a removed embed.
+    paths.removeIf(path -> mapping.root().find(path).isEmpty());
     List<RowChange> changes = new ArrayList<>();
     for (RowPath path : paths) {
       TableNode node = mapping.node(path);
