@@ -215,6 +215,12 @@ final class OfflineClientWorkload implements Workload {
     online = true;
     process.settle(null);
     recovering = false;
+    // An edit to a post whose insert a restore has undone meets the post that the server already
+    // has.
+    if (restore != null
+        && process.ledgerContents().conflicts().stream().anyMatch(LedgerContents.Logged::open)) {
+      process.settle("server");
+    }
   }
 
   void kill() {

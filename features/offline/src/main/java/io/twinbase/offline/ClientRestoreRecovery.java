@@ -2,7 +2,6 @@ package io.twinbase.offline;
 
 import io.twinbase.core.reconcile.ManualConflictResolver;
 import io.twinbase.core.reconcile.RecordState;
-import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.Stage;
 import io.twinbase.kernel.apply.ReceiptTracker;
@@ -14,8 +13,8 @@ import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
-import io.twinbase.ledger.PendingWriteQueue;
 import io.twinbase.spi.AuthoritativeStore;
+import io.twinbase.spi.KeyScan;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -30,6 +29,8 @@ import org.slf4j.LoggerFactory;
  */
 public final class ClientRestoreRecovery implements Stage {
   private static final Logger LOG = LoggerFactory.getLogger(ClientRestoreRecovery.class);
+
+  private static final int PAGE_SIZE = 1000;
 
   private final Ledger ledger;
   private final Scheduler scheduler;
@@ -111,17 +112,7 @@ public final class ClientRestoreRecovery implements Stage {
     while (more) {
       more = merger.mergeBatch(mappingSide.opposite());
     }
-    ledger.pendingWrites().wakeAll(mappingSide.id());
-    List<Key> unsent =
-        Stream.of(RecordWritePlan.Phase.values())
-            .flatMap(
-                phase ->
-                    ledger
-                        .pendingWrites()
-                        .active(mappingSide.id(), phase, Integer.MAX_VALUE)
-                        .stream())
-            .map(PendingWriteQueue.Item::key)
-            .toList();
+    List<Key> unsent = recordsWithPendingChanges(mappingSide);
     for (Key key : unsent) {
       RecordState state = recorder.state(mappingSide.running(), key);
       recorder.record(
@@ -132,5 +123,20 @@ public final class ClientRestoreRecovery implements Stage {
           scheduler.now());
     }
     return unsent.size();
+  }
+
+  /**
+   * The write queue cannot tell, because it lacks a record that waits to be read again on the
+   * server.
+   */
+  private List<Key> recordsWithPendingChanges(MappingSide mappingSide) {
+    int mapping = mappingSide.running().id();
+    KeyScan scan =
+        KeyScan.paged(null, (after, limit) -> ledger.records().keysAfter(mapping, after, limit));
+    return Stream.generate(() -> scan.next(PAGE_SIZE))
+        .takeWhile(page -> !page.isEmpty())
+        .flatMap(List::stream)
+        .filter(key -> ledger.records().get(mapping, key).hasPending(mappingSide.side()))
+        .toList();
   }
 }
