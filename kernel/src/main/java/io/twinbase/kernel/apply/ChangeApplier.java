@@ -18,7 +18,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
 
 /** Applies the pending changes of each side, in an order that foreign keys accept. */
 public final class ChangeApplier {
@@ -84,21 +83,23 @@ public final class ChangeApplier {
             new DependencyGroup(
                 mappingSide.store(), mappingSide.running().plan().dependencyGroup());
         Instant horizon = horizons.getOrDefault(group, WaitTimes.NEVER);
-        Predicate<List<PendingWriteQueue.Item>> applyDue =
-            due -> applyDue(mappingSide, phase, due, turnBegan);
-        any |=
-            applyDue.test(
-                ledger
-                    .pendingWrites()
-                    .due(
-                        mappingSide.id(),
-                        phase,
-                        scheduler.now(),
-                        horizon,
-                        mappingSide.running().batchSize()));
+        List<PendingWriteQueue.Item> firstAttempts =
+            ledger
+                .pendingWrites()
+                .due(
+                    mappingSide.id(),
+                    phase,
+                    scheduler.now(),
+                    horizon,
+                    mappingSide.running().batchSize());
+        any |= applyDue(mappingSide, phase, firstAttempts, turnBegan, /* isRetry= */ false);
         any |=
             retries.retryBatch(
-                mappingSide, phase, horizon, splitter.retrySize(mappingSide), applyDue);
+                mappingSide,
+                phase,
+                horizon,
+                splitter.retrySize(mappingSide),
+                due -> applyDue(mappingSide, phase, due, turnBegan, /* isRetry= */ true));
         WaitTimes.earlier(
                 ledger.pendingWrites().oldestUntried(mappingSide.id(), phase),
                 ledger.dirtyKeys().oldestWithoutFanOuts(mappingSide.opposite().id()))
@@ -113,14 +114,19 @@ public final class ChangeApplier {
       MappingSide mappingSide,
       RecordWritePlan.Phase phase,
       List<PendingWriteQueue.Item> due,
-      Instant turnBegan) {
+      Instant turnBegan,
+      boolean isRetry) {
     boolean removes = phase != RecordWritePlan.Phase.UPSERT;
     List<PendingWriteQueue.Item> admitted =
         removes && mappingSide.endpoint().movesRows()
             ? gate.admitRemovals(mappingSide, due, retries)
             : due;
     if (!admitted.isEmpty()) {
-      applyBatch(mappingSide, removes ? withClaimants(mappingSide, admitted) : admitted, turnBegan);
+      applyBatch(
+          mappingSide,
+          removes ? withClaimants(mappingSide, admitted) : admitted,
+          turnBegan,
+          isRetry);
     }
     return !admitted.isEmpty();
   }
@@ -139,7 +145,10 @@ public final class ChangeApplier {
   }
 
   private void applyBatch(
-      MappingSide mappingSide, Collection<PendingWriteQueue.Item> due, Instant turnBegan) {
+      MappingSide mappingSide,
+      Collection<PendingWriteQueue.Item> due,
+      Instant turnBegan,
+      boolean isRetry) {
     long bytesBefore = ledger.records().bytesHandled();
     List<BatchWriter.PendingWrite> ready = new ArrayList<>();
     Set<Key> behind =
@@ -172,7 +181,11 @@ public final class ChangeApplier {
           .ifPresentOrElse(
               refusal -> splitter.split(mappingSide, pendingWrites, refusal, began),
               () -> {
-                splitter.accepted(mappingSide, pendingWrites.size());
+                // A live edit that is accepted says nothing about the records that are being
+                // retried.
+                if (isRetry) {
+                  splitter.accepted(mappingSide, pendingWrites.size());
+                }
                 mappingSide
                     .running()
                     .adjustToDuration(

@@ -42,7 +42,7 @@ final class RefusedBatchSplitter {
         retrySizes.getOrDefault(mappingSide, MAX_RETRIES), mappingSide.running().batchSize());
   }
 
-  /** Notes that a batch has gone through whole, so that retries may grow again. */
+  /** Notes that a batch of retries has gone through whole, so that retries may grow again. */
   void accepted(MappingSide mappingSide, int records) {
     retrySizes.computeIfPresent(
         mappingSide, (unused, size) -> Math.min(MAX_RETRIES, Math.max(size, 2 * records)));
@@ -76,7 +76,7 @@ final class RefusedBatchSplitter {
         accepted(mappingSide, 2);
         return;
       }
-      retrySizes.put(mappingSide, Math.min(MAX_RETRIES, writes.size() - half));
+      retrySizes.merge(mappingSide, Math.min(MAX_RETRIES, writes.size() - half), Math::min);
       send(first);
       if (refusal.kind() == StoreRefusedException.Kind.BUSY && isOver()) {
         // The whole table may be locked, and a wait for each record would then take minutes.
