@@ -17,8 +17,10 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 
 /**
@@ -29,6 +31,9 @@ import java.util.stream.Collectors;
  * writer that has stopped. Other programs can take the same lock to take turns with Twinbase.
  */
 final class FolderReceiptFile implements ReceiptStorage<FileWriteBatch> {
+  /** One monitor for each folder, so that a folder that is locked holds up no other folder. */
+  private static final Map<Path, Object> MONITORS = new ConcurrentHashMap<>();
+
   private static final String FORMAT = "1";
 
   private final Path root;
@@ -182,7 +187,7 @@ final class FolderReceiptFile implements ReceiptStorage<FileWriteBatch> {
   /** Runs work while holding the lock on {@code .twinbase/lock}. */
   <T> T locked(FolderStore.Io<T> work) throws IOException {
     // A file lock belongs to the whole process, so the process's threads take turns here first.
-    synchronized (FolderReceiptFile.class) {
+    synchronized (MONITORS.computeIfAbsent(home.toRealPath(), unused -> new Object())) {
       try (FileChannel channel =
           FileChannel.open(
               home.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
