@@ -150,14 +150,14 @@ class PostgresStoreTest extends TableStoreContract {
       delimiter = '|',
       textBlock =
           """
-          ALTER TABLE items ADD n int DEFAULT 5 | Doubt
-          ALTER TABLE items ALTER note TYPE varchar(40) USING upper(note) | Doubt
-          ALTER TABLE items DROP note; ALTER TABLE items ADD note varchar(40) | Doubt
-          ALTER PUBLICATION _twinbase_w DROP TABLE items | Doubt
-          CREATE TABLE next (LIKE items INCLUDING ALL); DROP TABLE items; ALTER TABLE next RENAME TO items | Doubt
-          ALTER TABLE items RENAME TO old; CREATE TABLE items (LIKE old INCLUDING ALL) | Doubt
-          DROP TABLE items; CREATE TABLE items (id int PRIMARY KEY, note text) | Wipe
-          TRUNCATE items | Wipe
+          ALTER TABLE items ADD n int DEFAULT 5 | DatasetInvalidated
+          ALTER TABLE items ALTER note TYPE varchar(40) USING upper(note) | DatasetInvalidated
+          ALTER TABLE items DROP note; ALTER TABLE items ADD note varchar(40) | DatasetInvalidated
+          ALTER PUBLICATION _twinbase_w DROP TABLE items | DatasetInvalidated
+          CREATE TABLE next (LIKE items INCLUDING ALL); DROP TABLE items; ALTER TABLE next RENAME TO items | DatasetInvalidated
+          ALTER TABLE items RENAME TO old; CREATE TABLE items (LIKE old INCLUDING ALL) | DatasetInvalidated
+          DROP TABLE items; CREATE TABLE items (id int PRIMARY KEY, note text) | DatasetWiped
+          TRUNCATE items | DatasetWiped
           """)
   void whatTheLogLeavesOutIsFoundEvenAfterAStop(String statements, String event) {
     TableStore store = open("w");
@@ -169,7 +169,7 @@ class PostgresStoreTest extends TableStoreContract {
     assertThat(collector.catchUp())
         .map(Object::toString)
         .contains(event + "[dataset=items]")
-        .noneMatch(heard -> event.equals("Doubt") && heard.startsWith("Wipe"));
+        .noneMatch(heard -> event.equals("DatasetInvalidated") && heard.startsWith("DatasetWiped"));
     execute("INSERT INTO items (id) VALUES (7)");
     assertThat(FeedEventCollector.keys(collector.catchUp())).containsExactly(Key.of(7));
   }
