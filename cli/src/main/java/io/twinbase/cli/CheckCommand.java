@@ -23,7 +23,7 @@ final class CheckCommand extends Subcommand {
   @Option(names = "--sql", description = "Print the statements that a start would run.")
   private boolean sql;
 
-  @Mixin private ControlRoomOption controlRoomOption = new ControlRoomOption();
+  @Mixin private WebUiListenOption listenOption = new WebUiListenOption();
 
   @Override
   public Integer call() {
@@ -35,7 +35,7 @@ final class CheckCommand extends Subcommand {
   private PreflightReport check() {
     try {
       Config config = config();
-      controlRoomOption.listener(config);
+      listenOption.listener(config);
       PreflightReport mappings = new Twinbase(config).check();
       return new PreflightReport(
           Stream.of(

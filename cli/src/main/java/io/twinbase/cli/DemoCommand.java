@@ -15,18 +15,18 @@ final class DemoCommand extends Subcommand {
   @Option(names = "--serve", description = "Keep the shop busy, and show it in the control room.")
   private boolean serve;
 
-  @Mixin private ControlRoomOption controlRoomOption = new ControlRoomOption();
+  @Mixin private WebUiListenOption listenOption = new WebUiListenOption();
 
   @Override
   public Integer call() throws IOException, SQLException, InterruptedException {
-    DemoShopFiles shop = new DemoShopFiles(Path.of("twinbase-demo"));
+    DemoStoreEditor shop = new DemoStoreEditor(Path.of("twinbase-demo"));
     if (!serve) {
       return ExitStatus.needsAttention(!new DemoScript(shop, out()).play());
     }
     try (DemoTrafficGenerator traffic = new DemoTrafficGenerator(shop)) {
       run(
           shop.configuration(),
-          controlRoomOption,
+          listenOption,
           url -> {
             traffic.start();
             out()

@@ -14,10 +14,10 @@ final class DemoScript {
   private static final String ORDER = "docs/orders/1.json";
   private static final String PRODUCT = "docs/products/1.json";
 
-  private final DemoShopFiles shop;
+  private final DemoStoreEditor shop;
   private final PrintWriter out;
 
-  DemoScript(DemoShopFiles shop, PrintWriter out) {
+  DemoScript(DemoStoreEditor shop, PrintWriter out) {
     this.shop = shop;
     this.out = out;
   }

@@ -21,7 +21,7 @@ final class DemoTrafficGenerator implements AutoCloseable {
   private static final int FIRST_ORDER = 100;
   private static final int KEPT_ORDERS = 200;
 
-  private final DemoShopFiles shop;
+  private final DemoStoreEditor shop;
   private final Random random = new Random();
   private final ScheduledExecutorService scheduler =
       Executors.newSingleThreadScheduledExecutor(task -> ThreadScheduler.daemon("demo", task));
@@ -29,7 +29,7 @@ final class DemoTrafficGenerator implements AutoCloseable {
   private int ticks;
 
   /** Resets the shop, and makes edits that cause conflicts and parked records. */
-  DemoTrafficGenerator(DemoShopFiles shop) throws IOException, SQLException {
+  DemoTrafficGenerator(DemoStoreEditor shop) throws IOException, SQLException {
     this.shop = shop;
     shop.reset().sync();
     shop.sql("UPDATE customers SET name = 'Corner Café & Bakery' WHERE id = 1");

@@ -2,7 +2,7 @@ package io.twinbase.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.config.ConfigToken;
+import io.twinbase.config.LocatedConfigText;
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.Twinbase;
@@ -60,7 +60,7 @@ final class MigrateCommand extends Subcommand {
             name -> {
               throw Problem.setup(
                   "'" + name + "' is no mapping from the gateway's store to HBase or MongoDB.",
-                  ConfigToken.suggestion(name, sizes.keySet()));
+                  LocatedConfigText.suggestion(name, sizes.keySet()));
             });
     List<Value> done = new ArrayList<>();
     for (String name : named.isEmpty() ? sizes.keySet() : new LinkedHashSet<>(named)) {

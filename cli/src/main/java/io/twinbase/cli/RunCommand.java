@@ -9,11 +9,11 @@ import picocli.CommandLine.Mixin;
         "Keep the sides in step until stopped, take up edits to the configuration, and serve the"
             + " control room.")
 final class RunCommand extends Subcommand {
-  @Mixin private ControlRoomOption controlRoomOption = new ControlRoomOption();
+  @Mixin private WebUiListenOption listenOption = new WebUiListenOption();
 
   @Override
   public Integer call() {
-    run(main().file, controlRoomOption, url -> {});
+    run(main().file, listenOption, url -> {});
     return ExitStatus.OK;
   }
 }

@@ -80,11 +80,11 @@ abstract class Subcommand implements Callable<Integer> {
   }
 
   /** Runs a sync and its control room, until a signal ends them. */
-  final void run(Path path, ControlRoomOption controlRoomOption, Consumer<String> served) {
+  final void run(Path path, WebUiListenOption listenOption, Consumer<String> served) {
     ConfigFile file = new ConfigFile(path);
     Config config = file.load();
     file.markInUse();
-    work(new Twinbase(config), runner -> controlRoomOption.run(file, runner, served));
+    work(new Twinbase(config), runner -> listenOption.run(file, runner, served));
   }
 
   /** Returns the configured sync, or throws if the configuration has no gateway. */

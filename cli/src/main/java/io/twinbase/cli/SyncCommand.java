@@ -1,7 +1,7 @@
 package io.twinbase.cli;
 
 import io.twinbase.config.Config;
-import io.twinbase.config.ConfigToken;
+import io.twinbase.config.LocatedConfigText;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.request.Request;
@@ -27,7 +27,7 @@ final class SyncCommand extends Subcommand {
     List<String> stores = config.stores().stream().map(Config.StoreSpec::name).toList();
     if (prefer != null && !stores.contains(prefer)) {
       throw Problem.setup(
-          "There is no store '" + prefer + "'.", ConfigToken.suggestion(prefer, stores));
+          "There is no store '" + prefer + "'.", LocatedConfigText.suggestion(prefer, stores));
     }
     return dryRun
         ? preview(config)

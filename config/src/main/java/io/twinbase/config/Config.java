@@ -2,7 +2,7 @@ package io.twinbase.config;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
-import io.twinbase.core.mapping.DeletePolicy;
+import io.twinbase.core.mapping.CascadeAndExpirySettings;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
@@ -32,16 +32,16 @@ public record Config(
     String name,
     Path directory,
     Path ledger,
-    @Nullable ConfigToken ledgerUrl,
+    @Nullable LocatedConfigText ledgerUrl,
     List<StoreSpec> stores,
     List<MappingSpec> mappings,
     List<WildcardMapping> wildcards,
     @Nullable Duration conflictRetention,
     Duration trashRetention,
     boolean audits,
-    @Nullable ConfigToken maskKey,
-    ServerSpec server,
-    @Nullable ClientsSpec clients,
+    @Nullable LocatedConfigText maskKey,
+    HttpServerSpec server,
+    @Nullable OfflineClientsSpec clients,
     @Nullable GatewaySpec gateway) {
   /** Where the ledger is, unless the file says otherwise. */
   public static final String FOLDER = ".twinbase";
@@ -67,7 +67,7 @@ public record Config(
             () ->
                 Problem.setup(
                     "There is no mapping '" + mapping + "'.",
-                    ConfigToken.suggestion(
+                    LocatedConfigText.suggestion(
                         mapping, mappings.stream().map(spec -> spec.name().text()).toList())));
   }
 
@@ -120,7 +120,7 @@ public record Config(
   }
 
   /** Returns this configuration with its ledger in the given folder or at the given URL. */
-  public Config withLedger(ConfigToken place) {
+  public Config withLedger(LocatedConfigText place) {
     if (place.text().matches("(?is)[^:]*\\b(host|dbname|password) *=.*")) {
       throw place.problem(
           "The ledger's place is neither a folder nor a URL.",
@@ -149,15 +149,15 @@ public record Config(
     return name.equals(other.name)
         && ledger.equals(other.ledger)
         && Optional.ofNullable(ledgerUrl)
-            .map(ConfigToken::text)
-            .equals(Optional.ofNullable(other.ledgerUrl).map(ConfigToken::text));
+            .map(LocatedConfigText::text)
+            .equals(Optional.ofNullable(other.ledgerUrl).map(LocatedConfigText::text));
   }
 
   /** The settings of one store under {@code stores}. */
   public record StoreSpec(
       String name,
-      ConfigToken url,
-      @Nullable ConfigToken password,
+      LocatedConfigText url,
+      @Nullable LocatedConfigText password,
       StoreOptions options,
       @Nullable CronSchedule schedule) {
     /** The keys that every store may have. Any other key belongs to the store's connector. */
@@ -177,14 +177,14 @@ public record Config(
    *     that is not found is not treated as a typing error
    */
   public record MappingSpec(
-      ConfigToken name,
+      LocatedConfigText name,
       PerSide<PlaceSpec> places,
       boolean oneWay,
       TableSpec tableSpec,
       @Nullable FilterSpec filter,
       IdSpec id,
       boolean evolves,
-      DeletePolicy deletes,
+      CascadeAndExpirySettings deletes,
       Set<Place> shared,
       String signature) {
     public Place place(Side side) {
@@ -227,12 +227,16 @@ public record Config(
 
   /** A mapping's {@code where}, with its {@code unmatched} and {@code initial_where}. */
   public record FilterSpec(
-      ConfigToken condition, @Nullable ConfigToken unmatched, @Nullable ConfigToken initial) {}
+      LocatedConfigText condition,
+      @Nullable LocatedConfigText unmatched,
+      @Nullable LocatedConfigText initial) {}
 
   /** A mapping's {@code id}. {@code objectId} is set where it asks for ObjectIds. */
   public record IdSpec(
-      @Nullable ConfigToken format, @Nullable ConfigToken column, @Nullable ConfigToken objectId) {}
+      @Nullable LocatedConfigText format,
+      @Nullable LocatedConfigText column,
+      @Nullable LocatedConfigText objectId) {}
 
   /** One side of a mapping. */
-  public record PlaceSpec(String store, ConfigToken dataset) {}
+  public record PlaceSpec(String store, LocatedConfigText dataset) {}
 }

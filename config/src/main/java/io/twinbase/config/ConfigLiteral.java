@@ -9,7 +9,7 @@ import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 
 /** A constant in the configuration, with the type that YAML gives it. */
-public record ConfigLiteral(ConfigToken word, Value value) {
+public record ConfigLiteral(LocatedConfigText word, Value value) {
   /** The constant in a column's form. */
   Value in(Column column) {
     return as(column.type(), "Column " + column.name());

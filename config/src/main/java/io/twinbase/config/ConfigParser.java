@@ -60,7 +60,7 @@ final class ConfigParser {
 
   static Config parse(Path file, YamlNode root) {
     root.allowing("the configuration", FILE_KEYS);
-    ConfigToken name =
+    LocatedConfigText name =
         root.require(
                 "name",
                 "Add a line such as 'name: shop'; it names this sync's receipts and triggers.")
@@ -82,10 +82,10 @@ final class ConfigParser {
     Path directory = file.toAbsolutePath().resolveSibling("");
     List<StoreSpec> specs = stores.values().stream().map(ConfigParser::store).toList();
     MappingParser parser = new MappingParser(specs, mappings);
-    ServerSpec server =
+    HttpServerSpec server =
         root.find("server")
-            .map(yaml -> ServerParser.parse(yaml, directory))
-            .orElse(ServerSpec.DEFAULT);
+            .map(yaml -> HttpServerSpecParser.parse(yaml, directory))
+            .orElse(HttpServerSpec.DEFAULT);
     Config config =
         new Config(
             name.text(),
@@ -101,7 +101,7 @@ final class ConfigParser {
             root.find("mask_key").map(YamlNode::token).map(ConfigParser::maskKey).orElse(null),
             server,
             root.find("clients")
-                .map(yaml -> ClientsParser.parse(yaml, stores.keySet(), server))
+                .map(yaml -> OfflineClientsSpecParser.parse(yaml, stores.keySet(), server))
                 .orElse(null),
             root.find("gateway")
                 .map(yaml -> GatewaySpec.parse(yaml, stores.keySet(), server))
@@ -112,7 +112,7 @@ final class ConfigParser {
         .orElse(config);
   }
 
-  private static Config withLedger(Config config, ConfigToken place) {
+  private static Config withLedger(Config config, LocatedConfigText place) {
     Config moved = config.withLedger(place);
     if (moved.ledgerUrl() != null && (config.clients() != null || config.gateway() != null)) {
       throw place.problem(
@@ -139,7 +139,7 @@ final class ConfigParser {
    * Rejects a short key, because anybody could find it by trying every key on a value that they
    * know.
    */
-  private static ConfigToken maskKey(ConfigToken key) {
+  private static LocatedConfigText maskKey(LocatedConfigText key) {
     if (key.text().length() < SHORTEST_MASK_KEY) {
       throw key.problem(
           "'mask_key' is shorter than " + SHORTEST_MASK_KEY + " characters.",
@@ -148,7 +148,7 @@ final class ConfigParser {
     return key;
   }
 
-  private static boolean isOn(ConfigToken setting) {
+  private static boolean isOn(LocatedConfigText setting) {
     return switch (setting.text().toLowerCase(Locale.ROOT)) {
       case "on", "true" -> true;
       case "off", "false" -> false;
@@ -157,7 +157,7 @@ final class ConfigParser {
   }
 
   private static StoreSpec store(YamlNode yaml) {
-    ConfigToken name = yaml.key();
+    LocatedConfigText name = yaml.key();
     if (name.text().contains(".")) {
       throw name.problem(
           "A store's name cannot hold a dot.", "Rename it; mappings write STORE.TABLE.");
@@ -168,7 +168,8 @@ final class ConfigParser {
     yaml.allowing("a store", STORE_KEYS);
     Optional<CronSchedule> schedule =
         yaml.find("schedule").map(YamlNode::token).map(CronSchedule::of);
-    Optional<String> receipts = yaml.find("receipts").map(YamlNode::token).map(ConfigToken::text);
+    Optional<String> receipts =
+        yaml.find("receipts").map(YamlNode::token).map(LocatedConfigText::text);
     return new StoreSpec(
         name.text(),
         yaml.require("url", "Add the store's URL.").token(),

@@ -46,7 +46,7 @@ final class ConversionBinder {
    */
   static ValueConversion of(
       FieldSpec spec, Column column, boolean counts, ValueConversion.JsonText.Syntax json) {
-    ConfigToken type = spec.type();
+    LocatedConfigText type = spec.type();
     ValueConversion cast =
         type == null ? ValueConversion.none() : type.oneOf("a type", types(json));
     ValueConversion conversion =
@@ -78,7 +78,7 @@ final class ConversionBinder {
     return new ValueConversion.OrElse(conversion, standIn, column.nullable() && !counts && !listed);
   }
 
-  private static void requireCastable(ConfigToken type, Column column, ValueConversion cast) {
+  private static void requireCastable(LocatedConfigText type, Column column, ValueConversion cast) {
     ColumnType from = column.type();
     if (cast instanceof ValueConversion.JsonText && !(from instanceof ColumnType.Characters)) {
       throw type.problem(
@@ -107,7 +107,7 @@ final class ConversionBinder {
   }
 
   private static ValueConversion formatted(FieldSpec spec, ValueConversion cast) {
-    ConfigToken format = requireNonNull(spec.format());
+    LocatedConfigText format = requireNonNull(spec.format());
     if (!cast.equals(ValueConversion.none()) && !cast.equals(STRING)) {
       throw format.problem(
           "'format' gives text, and 'type' asks for something else.", "Remove one of the two.");
@@ -115,7 +115,7 @@ final class ConversionBinder {
     return new ValueConversion.Formatted(template(format, 1));
   }
 
-  static TextTemplate template(ConfigToken format, int holes) {
+  static TextTemplate template(LocatedConfigText format, int holes) {
     TextTemplate template = new TextTemplate(format.text());
     if (template.placeholderCount() != holes) {
       throw format.problem(
@@ -142,7 +142,7 @@ final class ConversionBinder {
         };
     Map<Value, Value> values = new LinkedHashMap<>();
     for (Map.Entry<ConfigLiteral, ConfigLiteral> pair : spec.values()) {
-      ConfigToken at = pair.getKey().word();
+      LocatedConfigText at = pair.getKey().word();
       if (pair.getKey().value() == NULL || pair.getValue().value() == NULL) {
         throw at.problem(
             "'values' cannot list null.",

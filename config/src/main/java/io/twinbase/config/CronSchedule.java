@@ -12,7 +12,7 @@ import java.util.Optional;
 
 /** A cron line of five fields, or six with seconds first. */
 public record CronSchedule(String line) implements RunSchedule {
-  static CronSchedule of(ConfigToken word) {
+  static CronSchedule of(LocatedConfigText word) {
     CronSchedule schedule = new CronSchedule(word.text().strip());
     String fix =
         "Write minute, hour, day, month and weekday, in quotes, as in '*/10 * * * *'; seconds may"

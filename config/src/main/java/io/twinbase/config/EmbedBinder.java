@@ -27,31 +27,31 @@ import org.jspecify.annotations.Nullable;
  * @param parentKeyed whether the key of the parent's row follows from its path
  * @param readOnly whether the embed lies under a row that its parent points at
  */
-record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boolean readOnly) {
+record EmbedBinder(TableTreeBinder parent, EmbedSpec spec, boolean parentKeyed, boolean readOnly) {
   private static final String VALUE = "value";
 
   TableNode bind() {
-    SchemaNameResolver.path(spec.name());
+    TableAndColumnNameResolver.path(spec.name());
     EmbedSpec through = spec.through();
     if (through != null) {
       return linked(through);
     }
     Table found = parent.context.table(spec.table());
-    List<String> given = SchemaNameResolver.columns(found, spec.tableSpec().rows().key());
+    List<String> given = TableAndColumnNameResolver.columns(found, spec.tableSpec().rows().key());
     JoinResolver.ResolvedJoin joined =
         JoinResolver.find(
             spec,
             parent.table,
             found.key().isEmpty() && !given.isEmpty() ? found.keyedBy(given) : found,
             join -> true);
-    ConfigToken value = spec.value();
+    LocatedConfigText value = spec.value();
     TableSpec tableSpec =
         value == null
             ? spec.tableSpec()
             : spec.tableSpec().withFields(List.of(FieldSpec.plain(spec.name(), value)), false);
     // One plain value is a flattened field under the embed's name.
     boolean flat = spec.flatten() || value != null;
-    ConfigToken name =
+    LocatedConfigText name =
         spec.name().withText(flat ? EmbedSpec.flat(spec.name().text()) : spec.name().text());
     if (joined.kind() == TableNode.Kind.POINTED_AT) {
       requireNoOrder();
@@ -93,7 +93,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
                   + String.join(", ", placed)
                   + "]'.");
     } else if (value != null) {
-      List<String> column = List.of(SchemaNameResolver.column(found, value).name());
+      List<String> column = List.of(TableAndColumnNameResolver.column(found, value).name());
       Table table =
           parent.context.keyed(spec.table(), found, given.isEmpty() ? both(placed, column) : given);
       return rows(
@@ -116,7 +116,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
   }
 
   private void requireNoOrder() {
-    ConfigToken order = spec.order();
+    LocatedConfigText order = spec.order();
     if (order != null) {
       throw order.problem(
           "'" + spec.name().text() + "' is one row, so it has no order.", "Remove 'order'.");
@@ -131,7 +131,7 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
       Table table, JoinResolver.ResolvedJoin joined, TableSpec tableSpec) {
     return both(
         joined.join().columns(),
-        SchemaNameResolver.columns(
+        TableAndColumnNameResolver.columns(
             table, tableSpec.rows().match().stream().map(Map.Entry::getKey).toList()));
   }
 
@@ -140,14 +140,14 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
   }
 
   private TableNode rows(
-      ConfigToken name,
+      LocatedConfigText name,
       Table table,
       JoinResolver.ResolvedJoin joined,
       TableSpec tableSpec,
       EmbedLayout.Style style,
       List<String> identifying) {
-    NodeBinder binder =
-        new NodeBinder(parent.context, name, table, tableSpec, parent.conflicts, readOnly);
+    TableTreeBinder binder =
+        new TableTreeBinder(parent.context, name, table, tableSpec, parent.conflicts, readOnly);
     List<String> placed = placed(table, joined, tableSpec);
     List<String> key = identifying.stream().filter(column -> !placed.contains(column)).toList();
     EmbedLayout form =
@@ -185,11 +185,11 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
   }
 
   private EmbedLayout.@Nullable Order order(Table table, List<String> key, TableSpec tableSpec) {
-    ConfigToken order = spec.order();
+    LocatedConfigText order = spec.order();
     if (order == null) {
       return null;
     }
-    Column column = SchemaNameResolver.column(table, order);
+    Column column = TableAndColumnNameResolver.column(table, order);
     boolean numbered =
         column.type() instanceof ColumnType.Whole
             && !column.generated()
@@ -207,13 +207,13 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
   }
 
   private static List<ColumnBinding> fields(
-      NodeBinder binder,
+      TableTreeBinder binder,
       JoinResolver.ResolvedJoin joined,
       TableSpec tableSpec,
       EmbedLayout form,
       List<String> key) {
     for (FieldSpec field : tableSpec.fields()) {
-      String column = SchemaNameResolver.column(binder.table, field.column()).name();
+      String column = TableAndColumnNameResolver.column(binder.table, field.column()).name();
       if (joined.join().columns().contains(column) && field.role() != ColumnBinding.Role.DERIVED) {
         throw field
             .column()
@@ -242,8 +242,8 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
   }
 
   private TableNode pointedAt(
-      NodeBinder from,
-      ConfigToken name,
+      TableTreeBinder from,
+      LocatedConfigText name,
       Table table,
       JoinResolver.ResolvedJoin joined,
       TableSpec tableSpec,
@@ -272,8 +272,8 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
                   + " tables.",
               "Remove the embed.");
     }
-    NodeBinder binder =
-        new NodeBinder(from.context, name, table, tableSpec, from.conflicts, derived);
+    TableTreeBinder binder =
+        new TableTreeBinder(from.context, name, table, tableSpec, from.conflicts, derived);
     List<ColumnBinding> fields =
         binder.fields(
             column ->
@@ -313,21 +313,22 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
     far = parent.context.keyed(spec.table(), far, toFar.join().columns());
     List<String> pointers = toFar.join().parentColumns();
     List<String> placed = placed(links, toParent, through.tableSpec());
-    List<String> given = SchemaNameResolver.columns(links, through.tableSpec().rows().key());
+    List<String> given =
+        TableAndColumnNameResolver.columns(links, through.tableSpec().rows().key());
     Table table =
         parent.context.keyed(
             through.table(), links, given.isEmpty() ? both(placed, pointers) : given);
 
-    ConfigToken value = spec.value();
-    Column shown = value == null ? null : SchemaNameResolver.column(far, value);
+    LocatedConfigText value = spec.value();
+    Column shown = value == null ? null : TableAndColumnNameResolver.column(far, value);
     Column lookedUp =
         shown == null || toFar.join().columns().equals(List.of(shown.name())) ? null : shown;
     TableSpec linkSpec = linkSpec(through.tableSpec(), far, toFar.join());
-    ConfigToken order = spec.order();
+    LocatedConfigText order = spec.order();
     Column farOrder =
-        order == null || SchemaNameResolver.find(table, order.text()).isPresent()
+        order == null || TableAndColumnNameResolver.find(table, order.text()).isPresent()
             ? null
-            : SchemaNameResolver.column(far, order);
+            : TableAndColumnNameResolver.column(far, order);
     EmbedLayout.Style style = value == null ? EmbedLayout.Style.OBJECT : EmbedLayout.Style.VALUE;
     EmbedLayout form =
         new EmbedLayout(
@@ -341,8 +342,8 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
             lookedUp == null ? EmbedLayout.Link.BY_KEY : EmbedLayout.Link.BY_VALUE,
             spec.elementId());
 
-    NodeBinder binder =
-        new NodeBinder(
+    TableTreeBinder binder =
+        new TableTreeBinder(
             parent.context,
             spec.name(),
             table,
@@ -381,10 +382,12 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
     List<FieldSpec> fields = new ArrayList<>();
     for (int i = 0; i < join.columns().size(); i++) {
       String key = join.columns().get(i);
-      ConfigToken pointer = spec.name().withText(join.parentColumns().get(i));
+      LocatedConfigText pointer = spec.name().withText(join.parentColumns().get(i));
       fields.add(
           spec.tableSpec().fields().stream()
-              .filter(field -> SchemaNameResolver.column(far, field.column()).name().equals(key))
+              .filter(
+                  field ->
+                      TableAndColumnNameResolver.column(far, field.column()).name().equals(key))
               .findFirst()
               .orElse(
                   FieldSpec.plain(
@@ -422,7 +425,8 @@ record EmbedBinder(NodeBinder parent, EmbedSpec spec, boolean parentKeyed, boole
                     field ->
                         shows
                             && !join.columns()
-                                .contains(SchemaNameResolver.column(far, field.column()).name()))
+                                .contains(
+                                    TableAndColumnNameResolver.column(far, field.column()).name()))
                 .toList(),
             shows && tableSpec.others())
         .with(

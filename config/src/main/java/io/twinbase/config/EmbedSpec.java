@@ -11,15 +11,15 @@ import org.jspecify.annotations.Nullable;
  * @param joinedTo the parent's columns, where the join is spelled out
  */
 public record EmbedSpec(
-    ConfigToken name,
-    ConfigToken table,
-    List<ConfigToken> join,
-    List<ConfigToken> joinedTo,
+    LocatedConfigText name,
+    LocatedConfigText table,
+    List<LocatedConfigText> join,
+    List<LocatedConfigText> joinedTo,
     TableSpec tableSpec,
     @Nullable EmbedSpec through,
     boolean flatten,
-    @Nullable ConfigToken value,
-    @Nullable ConfigToken order,
+    @Nullable LocatedConfigText value,
+    @Nullable LocatedConfigText order,
     EmbedLayout.ElementId elementId) {
   /**
    * Returns the name of the embed's node. A flattened embed gets a distinct name, because it shares

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class FieldBinder {
   private final Table table;
   private final TableSpec tableSpec;
-  private final NodeBinder.Context context;
+  private final TableTreeBinder.Context context;
   private final ConflictRule usual;
   private final Map<String, List<FieldSpec>> named = new HashMap<>();
   private final Set<String> excluded = new HashSet<>();
@@ -44,7 +44,8 @@ final class FieldBinder {
     UNSHOWN
   }
 
-  FieldBinder(Table table, TableSpec tableSpec, NodeBinder.Context context, ConflictRule usual) {
+  FieldBinder(
+      Table table, TableSpec tableSpec, TableTreeBinder.Context context, ConflictRule usual) {
     this.table = table;
     this.tableSpec = tableSpec;
     this.context = context;
@@ -55,7 +56,7 @@ final class FieldBinder {
             spec ->
                 named
                     .computeIfAbsent(
-                        SchemaNameResolver.column(table, spec.column()).name(),
+                        TableAndColumnNameResolver.column(table, spec.column()).name(),
                         unused -> new ArrayList<>())
                     .add(spec));
     // A column's first field is stored under the column's own name in a record's content, so the
@@ -69,8 +70,8 @@ final class FieldBinder {
                             (FieldSpec spec) -> rule(spec.field().text()) != ConflictRule.SUM)
                         .thenComparing(FieldSpec::role)
                         .thenComparing(spec -> spec.otherwise() != null)));
-    for (ConfigToken word : tableSpec.excluded()) {
-      String column = SchemaNameResolver.columnOrAsGiven(table, word);
+    for (LocatedConfigText word : tableSpec.excluded()) {
+      String column = TableAndColumnNameResolver.columnOrAsGiven(table, word);
       if (named.containsKey(column)) {
         throw word.problem(
             "Column " + column + " is under both 'fields' and 'exclude'.", "Remove it from one.");
@@ -80,8 +81,8 @@ final class FieldBinder {
   }
 
   List<ColumnBinding> key(List<String> columns, boolean ofRoot) {
-    for (ConfigToken word : tableSpec.excluded()) {
-      if (columns.contains(SchemaNameResolver.columnOrAsGiven(table, word))) {
+    for (LocatedConfigText word : tableSpec.excluded()) {
+      if (columns.contains(TableAndColumnNameResolver.columnOrAsGiven(table, word))) {
         throw word.problem(
             "Column " + word.text() + " is part of the key, so it cannot be left out.",
             "Remove it from 'exclude'.");
@@ -185,7 +186,7 @@ final class FieldBinder {
         spec == null
             ? List.of(derivedField(column))
             : context.toDocuments()
-                ? SchemaNameResolver.path(spec.field())
+                ? TableAndColumnNameResolver.path(spec.field())
                 : List.of(spec.field().text());
     String field = String.join(".", path);
     ConflictRule rule = rule(field);

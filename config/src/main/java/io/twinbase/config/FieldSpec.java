@@ -7,22 +7,22 @@ import org.jspecify.annotations.Nullable;
 
 /** The settings of one field under the key "fields". */
 public record FieldSpec(
-    ConfigToken field,
-    ConfigToken column,
-    @Nullable ConfigToken type,
-    @Nullable ConfigToken format,
+    LocatedConfigText field,
+    LocatedConfigText column,
+    @Nullable LocatedConfigText type,
+    @Nullable LocatedConfigText format,
     List<Map.Entry<ConfigLiteral, ConfigLiteral>> values,
     @Nullable ConfigLiteral otherwise,
     @Nullable ConfigLiteral ifNull,
     ColumnBinding.Role role,
-    @Nullable ConfigToken references,
-    @Nullable ConfigToken mask) {
-  static FieldSpec plain(ConfigToken field, ConfigToken column) {
+    @Nullable LocatedConfigText references,
+    @Nullable LocatedConfigText mask) {
+  static FieldSpec plain(LocatedConfigText field, LocatedConfigText column) {
     return new FieldSpec(
         field, column, null, null, List.of(), null, null, ColumnBinding.Role.WRITABLE, null, null);
   }
 
-  FieldSpec of(ConfigToken otherColumn) {
+  FieldSpec of(LocatedConfigText otherColumn) {
     return new FieldSpec(
         field, otherColumn, type, format, values, otherwise, ifNull, role, references, mask);
   }

@@ -10,12 +10,12 @@ import java.util.List;
  * @param store the SQL store that the gateway is a proxy for
  * @param writeTimeout how long a write may be held, or wait for a lock
  */
-public record GatewaySpec(ConfigToken store, Duration writeTimeout) {
+public record GatewaySpec(LocatedConfigText store, Duration writeTimeout) {
   static final List<String> KEYS = List.of("store", "write_timeout");
   private static final Duration WRITE_TIMEOUT = Duration.ofSeconds(30);
 
-  static GatewaySpec parse(YamlNode yaml, Collection<String> stores, ServerSpec server) {
-    ConfigToken store =
+  static GatewaySpec parse(YamlNode yaml, Collection<String> stores, HttpServerSpec server) {
+    LocatedConfigText store =
         yaml.isMap()
             ? yaml.allowing("'gateway'", KEYS)
                 .require("store", "Name the SQL store that it stands in front of.")

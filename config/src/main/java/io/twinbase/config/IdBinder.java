@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 final class IdBinder {
   private final Config.MappingSpec spec;
   private final Table table;
-  private final List<Map.Entry<ConfigToken, ConfigLiteral>> ofRows = new ArrayList<>();
+  private final List<Map.Entry<LocatedConfigText, ConfigLiteral>> ofRows = new ArrayList<>();
   private final List<DocumentIdScheme.Constant> ofDocuments = new ArrayList<>();
 
   IdBinder(Config.MappingSpec spec, Side columnSide, Table table, boolean toDocuments) {
@@ -30,19 +30,19 @@ final class IdBinder {
     this.table = table;
     FieldNaming naming = FieldNaming.of(spec, columnSide);
     Place documents = spec.place(columnSide.other());
-    for (Map.Entry<ConfigToken, ConfigLiteral> constant : spec.tableSpec().rows().match()) {
-      ConfigToken name = constant.getKey();
-      Optional<ConfigToken> inRows = within(spec.place(columnSide).store(), name);
-      Optional<ConfigToken> inDocuments =
+    for (Map.Entry<LocatedConfigText, ConfigLiteral> constant : spec.tableSpec().rows().match()) {
+      LocatedConfigText name = constant.getKey();
+      Optional<LocatedConfigText> inRows = within(spec.place(columnSide).store(), name);
+      Optional<LocatedConfigText> inDocuments =
           within(documents.store(), name).filter(unused -> toDocuments);
-      Optional<Column> column = SchemaNameResolver.find(table, name.text());
+      Optional<Column> column = TableAndColumnNameResolver.find(table, name.text());
       if (inRows.isPresent() || column.isPresent() || !toDocuments) {
         ofRows.add(Map.entry(inRows.orElse(name), constant.getValue()));
       }
       if (toDocuments && inRows.isEmpty() && column.isEmpty()) {
         ofDocuments.add(
             new DocumentIdScheme.Constant(
-                SchemaNameResolver.path(inDocuments.orElse(name)),
+                TableAndColumnNameResolver.path(inDocuments.orElse(name)),
                 constant.getValue().value(),
                 true));
       } else if (toDocuments && column.isPresent() && spec.shared().contains(documents)) {
@@ -74,11 +74,11 @@ final class IdBinder {
         && !table.key().contains(column.name())
         && Stream.concat(
                 tableSpec.excluded().stream(), tableSpec.fields().stream().map(FieldSpec::column))
-            .map(word -> SchemaNameResolver.columnOrAsGiven(table, word))
+            .map(word -> TableAndColumnNameResolver.columnOrAsGiven(table, word))
             .noneMatch(column.name()::equals);
   }
 
-  private static Optional<ConfigToken> within(String store, ConfigToken name) {
+  private static Optional<LocatedConfigText> within(String store, LocatedConfigText name) {
     return Optional.of(name)
         .filter(word -> word.text().startsWith(store + "."))
         .map(word -> word.withText(word.text().substring(store.length() + 1)));
@@ -99,8 +99,8 @@ final class IdBinder {
   }
 
   DocumentIdScheme ids() {
-    ConfigToken format = spec.id().format();
-    ConfigToken column = spec.id().column();
+    LocatedConfigText format = spec.id().format();
+    LocatedConfigText column = spec.id().column();
     if (format != null
         && table.dataset().key().stream()
             .limit(table.key().size() - 1L)
@@ -109,12 +109,12 @@ final class IdBinder {
           "Two keys of " + table.name() + " could give the same id.",
           "In a pattern, all but the last column of a key must be integers.");
     } else if (column != null
-        && table.key().contains(SchemaNameResolver.column(table, column).name())) {
+        && table.key().contains(TableAndColumnNameResolver.column(table, column).name())) {
       throw column.problem(
           "Column " + column.text() + " is in the key, which gives the id anyway.",
           "Remove 'column'.");
     }
-    ConfigToken objectId = spec.id().objectId();
+    LocatedConfigText objectId = spec.id().objectId();
     if (objectId != null && table.key().size() > 1 && !spec.isImplied()) {
       throw objectId.problem(
           "Table " + table.name() + " has a key of several columns, and 'id: objectid' needs one.",
@@ -122,7 +122,7 @@ final class IdBinder {
     }
     return new DocumentIdScheme(
         format == null ? null : ConversionBinder.template(format, table.key().size()),
-        column == null ? null : SchemaNameResolver.column(table, column),
+        column == null ? null : TableAndColumnNameResolver.column(table, column),
         objectId != null && table.key().size() == 1,
         ofDocuments);
   }

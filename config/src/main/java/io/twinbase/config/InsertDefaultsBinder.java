@@ -24,23 +24,24 @@ final class InsertDefaultsBinder {
   /** {@code mirror} is the second table of a mapping between two SQL stores. */
   static InsertDefaults.OfNode bind(TableSpec tableSpec, Table table, @Nullable Table mirror) {
     List<Table> tables = Stream.of(table, mirror).flatMap(Stream::ofNullable).toList();
-    List<ConfigToken> names = tableSpec.onInsert().stream().map(Map.Entry::getKey).toList();
+    List<LocatedConfigText> names = tableSpec.onInsert().stream().map(Map.Entry::getKey).toList();
     List<String> unnamed = new ArrayList<>();
     for (Table each : tables) {
       each.columnNames().stream().filter(name -> !each.key().contains(name)).forEach(unnamed::add);
       names.forEach(
           name ->
-              SchemaNameResolver.find(each, name.text())
+              TableAndColumnNameResolver.find(each, name.text())
                   .map(Column::name)
                   .ifPresent(unnamed::remove));
     }
     List<String> absent = new ArrayList<>();
-    for (ConfigToken name : names) {
-      if (tables.stream().allMatch(each -> SchemaNameResolver.find(each, name.text()).isEmpty())) {
-        if (ConfigToken.isNear(name.text(), unnamed)) {
+    for (LocatedConfigText name : names) {
+      if (tables.stream()
+          .allMatch(each -> TableAndColumnNameResolver.find(each, name.text()).isEmpty())) {
+        if (LocatedConfigText.isNear(name.text(), unnamed)) {
           throw name.problem(
               "'" + name.text() + "' is not a column of " + table.name() + ".",
-              ConfigToken.suggestion(name.text(), unnamed)
+              LocatedConfigText.suggestion(name.text(), unnamed)
                   + " If a migration is going to add it, write this line after the migration.");
         }
         absent.add(name.text());
@@ -55,13 +56,13 @@ final class InsertDefaultsBinder {
         tableSpec.onInsert().stream()
             .flatMap(
                 entry ->
-                    SchemaNameResolver.find(table, entry.getKey().text()).stream()
+                    TableAndColumnNameResolver.find(table, entry.getKey().text()).stream()
                         .map(column -> bind(table, column, entry.getValue())))
             .toList());
   }
 
   private static InsertDefaults.Default bind(Table table, Column column, ConfigLiteral given) {
-    ConfigToken word = given.word();
+    LocatedConfigText word = given.word();
     ColumnType type = column.type();
     if (column.generated() || table.key().contains(column.name())) {
       throw word.problem(

@@ -51,15 +51,18 @@ final class JoinResolver {
     if (!spec.joinedTo().isEmpty()) {
       TableNode.Join join =
           new TableNode.Join(
-              SchemaNameResolver.columns(table, spec.join()),
-              SchemaNameResolver.columns(parent, spec.joinedTo()));
+              TableAndColumnNameResolver.columns(table, spec.join()),
+              TableAndColumnNameResolver.columns(parent, spec.joinedTo()));
       return declared.stream()
           .filter(resolvedJoin -> resolvedJoin.join().equals(join))
           .findFirst()
           .orElseGet(() -> undeclared(spec, parent, table, join));
     }
     List<String> named =
-        spec.join().stream().map(ConfigToken::text).map(SchemaNameResolver::normalise).toList();
+        spec.join().stream()
+            .map(LocatedConfigText::text)
+            .map(TableAndColumnNameResolver::normalise)
+            .toList();
     List<ResolvedJoin> fitting =
         declared.stream()
             .filter(
@@ -131,11 +134,13 @@ final class JoinResolver {
         table.isUnique(join.columns()) ? TableNode.Kind.CHILD : TableNode.Kind.CHILDREN, join);
   }
 
-  private static List<String> present(Table table, List<ConfigToken> columns) {
+  private static List<String> present(Table table, List<LocatedConfigText> columns) {
     return columns.stream()
         .map(
             word ->
-                SchemaNameResolver.find(table, word.text()).map(Column::name).orElse(word.text()))
+                TableAndColumnNameResolver.find(table, word.text())
+                    .map(Column::name)
+                    .orElse(word.text()))
         .toList();
   }
 

@@ -8,21 +8,21 @@ import java.util.stream.Stream;
  *
  * @param path the names of the nodes that lead to the table; empty for the root
  */
-public record MappedTable(List<String> path, ConfigToken table, TableSpec tableSpec) {
+public record MappedTable(List<String> path, LocatedConfigText table, TableSpec tableSpec) {
   /** Returns every place where a mapping names a table, with the root first. */
-  public static List<MappedTable> all(ConfigToken root, TableSpec tableSpec) {
+  public static List<MappedTable> all(LocatedConfigText root, TableSpec tableSpec) {
     return under(List.of(), root, tableSpec).toList();
   }
 
   private static Stream<MappedTable> under(
-      List<String> path, ConfigToken table, TableSpec tableSpec) {
+      List<String> path, LocatedConfigText table, TableSpec tableSpec) {
     return Stream.concat(
         Stream.of(new MappedTable(path, table, tableSpec)),
         tableSpec.embeds().stream().flatMap(embed -> of(path, embed)));
   }
 
   private static Stream<MappedTable> of(List<String> parent, EmbedSpec embed) {
-    ConfigToken value = embed.value();
+    LocatedConfigText value = embed.value();
     TableSpec tableSpec =
         value == null
             ? embed.tableSpec()
@@ -45,8 +45,8 @@ public record MappedTable(List<String> path, ConfigToken table, TableSpec tableS
     return tableSpec.fields().stream()
         .filter(
             field ->
-                SchemaNameResolver.normalise(field.column().text())
-                    .equals(SchemaNameResolver.normalise(column)))
+                TableAndColumnNameResolver.normalise(field.column().text())
+                    .equals(TableAndColumnNameResolver.normalise(column)))
         .map(field -> field.field().text())
         .toList();
   }
@@ -57,8 +57,8 @@ public record MappedTable(List<String> path, ConfigToken table, TableSpec tableS
         || tableSpec.excluded().stream()
             .anyMatch(
                 word ->
-                    SchemaNameResolver.normalise(word.text())
-                        .equals(SchemaNameResolver.normalise(column)));
+                    TableAndColumnNameResolver.normalise(word.text())
+                        .equals(TableAndColumnNameResolver.normalise(column)));
   }
 
   /** How a message refers to this place. */

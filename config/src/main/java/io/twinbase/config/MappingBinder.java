@@ -71,8 +71,8 @@ public final class MappingBinder {
               "A table cannot hold embedded rows.",
               "Between two SQL stores, give each table a mapping of its own.");
     }
-    NodeBinder.Context context =
-        new NodeBinder.Context(
+    TableTreeBinder.Context context =
+        new TableTreeBinder.Context(
             tables.store(),
             catalog,
             second == null,
@@ -86,7 +86,7 @@ public final class MappingBinder {
     IdBinder identity = new IdBinder(spec, columnSide, table, second == null);
     DocumentIdScheme ids = identity.ids();
     TableNode root =
-        new NodeBinder(
+        new TableTreeBinder(
                 context,
                 tables.dataset().withText(""),
                 table,
@@ -112,7 +112,8 @@ public final class MappingBinder {
             : second
                 .describe(places.second().dataset())
                 .orElseGet(() -> table.withOnlyColumns(List.of()));
-    Mapping versioned = mapping.versionedBy(VersionBinder.opposite(spec, mapping, table, opposite));
+    Mapping versioned =
+        mapping.versionedBy(OptimisticLockBinder.opposite(spec, mapping, table, opposite));
     return second == null
         ? new BoundMapping(versioned, null)
         : mirror(versioned, spec, catalog, second);
@@ -133,10 +134,10 @@ public final class MappingBinder {
   }
 
   private static Table rootTable(
-      NodeBinder.Context context, ConfigToken name, List<ConfigToken> key) {
+      TableTreeBinder.Context context, LocatedConfigText name, List<LocatedConfigText> key) {
     Table found = context.table(name);
-    Table table = context.keyed(name, found, SchemaNameResolver.columns(found, key));
-    if (!key.isEmpty() && !table.isKey(SchemaNameResolver.columns(found, key))) {
+    Table table = context.keyed(name, found, TableAndColumnNameResolver.columns(found, key));
+    if (!key.isEmpty() && !table.isKey(TableAndColumnNameResolver.columns(found, key))) {
       throw key.get(0)
           .problem(
               "Table "
@@ -155,8 +156,8 @@ public final class MappingBinder {
     if (filter == null) {
       return null;
     }
-    ConfigToken condition = filter.condition();
-    ConfigToken unmatched = filter.unmatched();
+    LocatedConfigText condition = filter.condition();
+    LocatedConfigText unmatched = filter.unmatched();
     if (spec.oneWay() && columnSide == SECOND) {
       throw condition.problem(
           "'where' picks rows, and this mapping only writes them.", "Remove it.");
@@ -165,7 +166,7 @@ public final class MappingBinder {
           "No filter deletes a row, and both sides hold rows.", "Remove 'unmatched'.");
     }
     boolean keeps = toTables || (unmatched != null && unmatched.text().equals("keep"));
-    ConfigToken initial = filter.initial();
+    LocatedConfigText initial = filter.initial();
     if (initial != null && !keeps) {
       throw initial.problem(
           "'initial_where' copies rows that are outside 'where', and their documents would then be"
@@ -185,7 +186,7 @@ public final class MappingBinder {
   private static BoundMapping mirror(
       Mapping mapping, MappingSpec spec, TableCatalog source, TableCatalog catalog) {
     TableNode root = mapping.root();
-    ConfigToken name = spec.places().second().dataset();
+    LocatedConfigText name = spec.places().second().dataset();
     List<ColumnBinding> columnBindings =
         Stream.concat(root.key().stream(), root.fields().stream()).toList();
     Optional<Table> found = catalog.describe(name.text());
@@ -229,7 +230,7 @@ public final class MappingBinder {
                               + " has no column '"
                               + binding.field()
                               + "'.",
-                          ConfigToken.suggestion(binding.field(), table.columnNames())
+                          LocatedConfigText.suggestion(binding.field(), table.columnNames())
                               + " Add it with ALTER TABLE, rename it under 'fields', or list it"
                               + " under 'exclude'."));
       binding.mask().ifPresent(mask -> MaskBinder.requireRoom(column, mask, name));

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.twinbase.config.Config.MappingSpec;
 import io.twinbase.config.Config.PlaceSpec;
 import io.twinbase.core.StoreOptions;
-import io.twinbase.core.mapping.DeletePolicy;
+import io.twinbase.core.mapping.CascadeAndExpirySettings;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Place;
 import java.util.Collection;
@@ -118,7 +118,7 @@ final class MappingParser {
           .problem(
               "Mapping " + yaml.key().text() + " has both 'between' and 'from' or 'to'.", PLACES);
     }
-    List<ConfigToken> ends =
+    List<LocatedConfigText> ends =
         isOneWay(yaml)
             ? List.of(yaml.require("from", PLACES).token(), yaml.require("to", PLACES).token())
             : yaml.require("between", PLACES).tokens();
@@ -140,7 +140,7 @@ final class MappingParser {
     return places;
   }
 
-  private PlaceSpec place(ConfigToken word) {
+  private PlaceSpec place(LocatedConfigText word) {
     String[] parts = word.text().split("\\.", 2);
     if (parts.length < 2 || parts[1].isEmpty()) {
       throw word.problem(
@@ -178,24 +178,24 @@ final class MappingParser {
         filter(yaml),
         id(yaml, stars(places.first()) > 0),
         evolves,
-        new DeletePolicy(yaml.flagOf("cascade"), expired(yaml)),
+        new CascadeAndExpirySettings(yaml.flagOf("cascade"), expired(yaml)),
         shared,
         yaml.canonical());
   }
 
-  private static DeletePolicy.@Nullable Expired expired(YamlNode mapping) {
-    ConfigToken given = mapping.tokenOf("expired");
+  private static CascadeAndExpirySettings.@Nullable Expired expired(YamlNode mapping) {
+    LocatedConfigText given = mapping.tokenOf("expired");
     if (given == null) {
       return null;
     }
     return switch (given.text()) {
-      case "keep" -> DeletePolicy.Expired.KEEP;
-      case "delete" -> DeletePolicy.Expired.DELETE;
+      case "keep" -> CascadeAndExpirySettings.Expired.KEEP;
+      case "delete" -> CascadeAndExpirySettings.Expired.DELETE;
       default -> throw given.unknown("a value of 'expired'", List.of("keep", "delete"));
     };
   }
 
-  private PlaceSpec journal(ConfigToken word, PlaceSpec source) {
+  private PlaceSpec journal(LocatedConfigText word, PlaceSpec source) {
     PlaceSpec place = place(word);
     if (stars(place) != stars(source)) {
       throw word.problem(
@@ -237,8 +237,8 @@ final class MappingParser {
   }
 
   private static Config.@Nullable FilterSpec filter(YamlNode mapping) {
-    ConfigToken unmatched = mapping.tokenOf("unmatched");
-    ConfigToken initial = mapping.tokenOf("initial_where");
+    LocatedConfigText unmatched = mapping.tokenOf("unmatched");
+    LocatedConfigText initial = mapping.tokenOf("initial_where");
     if (unmatched == null && initial == null && mapping.find("where").isEmpty()) {
       return null;
     }

@@ -29,7 +29,7 @@ record MaskBinder(boolean masksColumns, Supplier<MaskKey> key) {
       List.of("type", "format", "values", "default", "if_null", "references");
 
   /** Checks what can be checked of a field's {@code mask} without the stores. */
-  static void requireUsable(YamlNode field, ConfigToken mask, boolean oneWay) {
+  static void requireUsable(YamlNode field, LocatedConfigText mask, boolean oneWay) {
     if (!KINDS.contains(mask.text())) {
       throw mask.unknown("a mask", KINDS);
     } else if (!oneWay) {
@@ -51,7 +51,7 @@ record MaskBinder(boolean masksColumns, Supplier<MaskKey> key) {
    * Returns the binding with a mask applied. A record holds the masked text, so the binding has a
    * text column whatever the type of the source column is.
    */
-  ColumnBinding masked(ColumnBinding plain, ConfigToken kind) {
+  ColumnBinding masked(ColumnBinding plain, LocatedConfigText kind) {
     Mask mask =
         switch (kind.text()) {
           case "hash" -> new Mask.Hash(key.get());
@@ -83,7 +83,7 @@ record MaskBinder(boolean masksColumns, Supplier<MaskKey> key) {
   }
 
   /** Throws unless a target's column can hold what a mask gives. */
-  static void requireRoom(Column column, Mask mask, ConfigToken at) {
+  static void requireRoom(Column column, Mask mask, LocatedConfigText at) {
     ColumnType type = column.type();
     boolean fits =
         type instanceof ColumnType.Characters text
@@ -96,7 +96,7 @@ record MaskBinder(boolean masksColumns, Supplier<MaskKey> key) {
     }
   }
 
-  static Problem notAValue(ConfigToken mask, String column) {
+  static Problem notAValue(LocatedConfigText mask, String column) {
     return mask.problem(
         "Column "
             + column
@@ -123,8 +123,8 @@ record MaskBinder(boolean masksColumns, Supplier<MaskKey> key) {
             .toList();
     for (FieldSpec spec :
         tableSpec.fields().stream().filter(each -> each.mask() != null).toList()) {
-      ConfigToken mask = requireNonNull(spec.mask());
-      String column = SchemaNameResolver.column(table, spec.column()).name();
+      LocatedConfigText mask = requireNonNull(spec.mask());
+      String column = TableAndColumnNameResolver.column(table, spec.column()).name();
       if (structural.contains(column)) {
         throw notAValue(mask, column);
       } else if (node.fields().stream()

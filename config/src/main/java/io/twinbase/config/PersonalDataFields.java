@@ -1,6 +1,6 @@
 package io.twinbase.config;
 
-import io.twinbase.core.mapping.HiddenFields;
+import io.twinbase.core.mapping.ExcludedAndMaskedFields;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
 import java.util.HashMap;
@@ -15,12 +15,12 @@ import java.util.stream.Stream;
  * on the ledger can use it too.
  */
 public final class PersonalDataFields {
-  private final Map<String, HiddenFields> byMapping = new HashMap<>();
-  private final Map<Place, HiddenFields> byPlace = new HashMap<>();
+  private final Map<String, ExcludedAndMaskedFields> byMapping = new HashMap<>();
+  private final Map<Place, ExcludedAndMaskedFields> byPlace = new HashMap<>();
 
   public PersonalDataFields(Config config) {
     for (Config.MappingSpec spec : config.mappings()) {
-      HiddenFields root = of(spec.tableSpec());
+      ExcludedAndMaskedFields root = of(spec.tableSpec());
       byMapping.put(spec.name().text(), root);
       for (Side side : Side.values()) {
         add(spec.place(side), root);
@@ -37,24 +37,25 @@ public final class PersonalDataFields {
     }
   }
 
-  private void add(Place place, HiddenFields hidden) {
-    byPlace.merge(unqualified(place), hidden, HiddenFields::and);
+  private void add(Place place, ExcludedAndMaskedFields hidden) {
+    byPlace.merge(unqualified(place), hidden, ExcludedAndMaskedFields::and);
   }
 
   /** A table may be named with or without its schema, and in another letter case. */
   private static Place unqualified(Place place) {
     return new Place(
-        place.store(), SchemaNameResolver.normalise(place.dataset().replaceFirst(".*\\.", "")));
+        place.store(),
+        TableAndColumnNameResolver.normalise(place.dataset().replaceFirst(".*\\.", "")));
   }
 
   /** Returns the hidden fields of a mapping, or empty if the configuration has no such mapping. */
-  public Optional<HiddenFields> ofMapping(String mapping) {
+  public Optional<ExcludedAndMaskedFields> ofMapping(String mapping) {
     return Optional.ofNullable(byMapping.get(mapping));
   }
 
   /** Returns the fields that any mapping hides in a table or collection. */
-  public HiddenFields in(Place place) {
-    return byPlace.getOrDefault(unqualified(place), HiddenFields.NONE);
+  public ExcludedAndMaskedFields in(Place place) {
+    return byPlace.getOrDefault(unqualified(place), ExcludedAndMaskedFields.NONE);
   }
 
   /** Whether a store holds a side of some mapping that hides a field. */
@@ -63,15 +64,15 @@ public final class PersonalDataFields {
         .anyMatch(place -> place.getKey().store().equals(store) && !place.getValue().isEmpty());
   }
 
-  static HiddenFields of(TableSpec tableSpec) {
+  static ExcludedAndMaskedFields of(TableSpec tableSpec) {
     Set<String> names = new HashSet<>();
     tableSpec.excluded().forEach(word -> names.add(word.text()));
     masked(tableSpec)
         .flatMap(spec -> Stream.of(spec.field(), spec.column()))
         .forEach(word -> names.add(word.text()));
-    Map<String, HiddenFields> embeds = new HashMap<>();
+    Map<String, ExcludedAndMaskedFields> embeds = new HashMap<>();
     for (EmbedSpec embed : tableSpec.embeds()) {
-      HiddenFields inner = of(embed);
+      ExcludedAndMaskedFields inner = of(embed);
       embeds.put(embed.nodeName(), inner);
       if (embed.flatten()) {
         // Only the masked fields are added, because a flattened table's excluded columns may have
@@ -81,22 +82,22 @@ public final class PersonalDataFields {
         inner.names().forEach(name -> names.add(embed.name().text() + "." + name));
       }
     }
-    return new HiddenFields(names, embeds);
+    return new ExcludedAndMaskedFields(names, embeds);
   }
 
   /**
    * An element of an embed with {@code through} is a link, with the row that it points at flattened
    * into it.
    */
-  private static HiddenFields of(EmbedSpec embed) {
-    HiddenFields own = of(embed.tableSpec());
+  private static ExcludedAndMaskedFields of(EmbedSpec embed) {
+    ExcludedAndMaskedFields own = of(embed.tableSpec());
     EmbedSpec link = embed.through();
     if (link == null) {
       return own;
     }
-    Map<String, HiddenFields> embeds = new HashMap<>(own.embeds());
+    Map<String, ExcludedAndMaskedFields> embeds = new HashMap<>(own.embeds());
     embeds.put(EmbedSpec.flat(embed.table().text()), own);
-    return new HiddenFields(own.names(), embeds).and(of(link.tableSpec()));
+    return new ExcludedAndMaskedFields(own.names(), embeds).and(of(link.tableSpec()));
   }
 
   private static Stream<FieldSpec> masked(TableSpec tableSpec) {

@@ -22,18 +22,18 @@ final class RowSelectionBinder {
     rows.match()
         .forEach(
             constant -> {
-              Column column = SchemaNameResolver.column(table, constant.getKey());
+              Column column = TableAndColumnNameResolver.column(table, constant.getKey());
               match.put(column.name(), constant.getValue().in(column));
             });
     TableSpec.SoftDeleteSpec softDeleteSpec = rows.softDelete();
-    ConfigToken where = rows.where();
+    LocatedConfigText where = rows.where();
     return new RowSelection(
         new Row(match),
         softDeleteSpec == null ? null : softDelete(table, softDeleteSpec),
         where == null ? null : condition(table, where, catalog));
   }
 
-  static String condition(Table table, ConfigToken condition, TableCatalog catalog) {
+  static String condition(Table table, LocatedConfigText condition, TableCatalog catalog) {
     catalog
         .whyInvalid(table.name(), condition.text())
         .ifPresent(
@@ -46,7 +46,7 @@ final class RowSelectionBinder {
   }
 
   private static SoftDelete softDelete(Table table, TableSpec.SoftDeleteSpec softDeleteSpec) {
-    Column column = SchemaNameResolver.column(table, softDeleteSpec.column());
+    Column column = TableAndColumnNameResolver.column(table, softDeleteSpec.column());
     ColumnType type = column.type();
     ConfigLiteral deleted = softDeleteSpec.deleted();
     ConfigLiteral live = softDeleteSpec.live();

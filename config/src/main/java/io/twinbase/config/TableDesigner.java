@@ -7,7 +7,7 @@ import io.twinbase.core.mapping.DocumentPaths;
 import io.twinbase.core.mapping.DocumentReader;
 import io.twinbase.core.mapping.DocumentValueCodec;
 import io.twinbase.core.mapping.EmbedLayout;
-import io.twinbase.core.mapping.HiddenFields;
+import io.twinbase.core.mapping.ExcludedAndMaskedFields;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.mapping.VersionField;
 import io.twinbase.core.schema.Column;
@@ -41,11 +41,11 @@ public final class TableDesigner {
   private static final ColumnType NUMBER = ColumnType.Whole.signed(64);
   private static final ColumnType TEXT = new ColumnType.Characters(ColumnType.UNLIMITED);
 
-  private final ConfigToken table;
+  private final LocatedConfigText table;
   private final TableSpec tableSpec;
   private final @Nullable EmbedSpec embed;
   private final FieldNaming naming;
-  private final HiddenFields excluded;
+  private final ExcludedAndMaskedFields excluded;
   private final DocumentColumnInferrer own;
   private final DocumentColumnInferrer named;
   private final Set<String> claimed = new HashSet<>();
@@ -55,12 +55,15 @@ public final class TableDesigner {
   private long rows;
 
   public TableDesigner(
-      ConfigToken table, TableSpec tableSpec, DocumentValueCodec valueCodec, FieldNaming naming) {
+      LocatedConfigText table,
+      TableSpec tableSpec,
+      DocumentValueCodec valueCodec,
+      FieldNaming naming) {
     this(table, tableSpec, null, valueCodec, naming);
   }
 
   private TableDesigner(
-      ConfigToken table,
+      LocatedConfigText table,
       TableSpec tableSpec,
       @Nullable EmbedSpec embed,
       DocumentValueCodec valueCodec,
@@ -70,7 +73,9 @@ public final class TableDesigner {
     this.table = table;
     this.tableSpec = tableSpec;
     this.embed = embed;
-    excluded = HiddenFields.named(tableSpec.excluded().stream().map(ConfigToken::text).toList());
+    excluded =
+        ExcludedAndMaskedFields.named(
+            tableSpec.excluded().stream().map(LocatedConfigText::text).toList());
     own = new DocumentColumnInferrer(valueCodec, this.naming);
     named = new DocumentColumnInferrer(valueCodec);
     embeds =
@@ -79,8 +84,12 @@ public final class TableDesigner {
             .map(
                 spec -> new TableDesigner(spec.table(), spec.tableSpec(), spec, valueCodec, naming))
             .toList();
-    tableSpec.fields().forEach(spec -> claimed.add(SchemaNameResolver.path(spec.field()).get(0)));
-    tableSpec.embeds().forEach(spec -> claimed.add(SchemaNameResolver.path(spec.name()).get(0)));
+    tableSpec
+        .fields()
+        .forEach(spec -> claimed.add(TableAndColumnNameResolver.path(spec.field()).get(0)));
+    tableSpec
+        .embeds()
+        .forEach(spec -> claimed.add(TableAndColumnNameResolver.path(spec.name()).get(0)));
     tableSpec.rows().match().forEach(constant -> claimed.add(constant.getKey().text()));
     if (embed != null && embed.elementId() == EmbedLayout.ElementId.OBJECT_ID) {
       // An element that is inserted in SQL gets its ObjectId from Twinbase, so the ObjectId cannot
@@ -104,8 +113,8 @@ public final class TableDesigner {
     embeds.forEach(child -> child.addAll(at(object, requireNonNull(child.embed).name())));
   }
 
-  private static Value at(Value.Struct object, ConfigToken field) {
-    return DocumentPaths.valueAt(object, SchemaNameResolver.path(field));
+  private static Value at(Value.Struct object, LocatedConfigText field) {
+    return DocumentPaths.valueAt(object, TableAndColumnNameResolver.path(field));
   }
 
   private void addAll(Value held) {
@@ -114,7 +123,7 @@ public final class TableDesigner {
         held instanceof Value.Array array
             ? array.elements()
             : held == NULL ? List.of() : List.of(held);
-    ConfigToken value = requireNonNull(embed).value();
+    LocatedConfigText value = requireNonNull(embed).value();
     List<Value.Struct> objects =
         elements.stream()
             .map(
@@ -154,7 +163,7 @@ public final class TableDesigner {
         name ->
             mayBeMade.test(name)
                 && ((sameName && name.equals(table.text()))
-                    || !ConfigToken.isNear(name, catalog.names())),
+                    || !LocatedConfigText.isNear(name, catalog.names())),
         () -> root(spec, indexes),
         made);
     return made;
@@ -166,7 +175,8 @@ public final class TableDesigner {
       Predicate<String> mayBeMade,
       Supplier<TableBlueprint> root,
       List<TableBlueprint> made) {
-    Table found = catalog.describe(SchemaNameResolver.table(catalog, table.text())).orElse(null);
+    Table found =
+        catalog.describe(TableAndColumnNameResolver.table(catalog, table.text())).orElse(null);
     if (found == null && rows > 0 && mayBeMade.test(table.text())) {
       if (own.isOverflowing()) {
         throw table.problem(
@@ -202,7 +212,7 @@ public final class TableDesigner {
         Stream.concat(
                 Stream.of(DocumentReader.ID),
                 spec.stores().stream()
-                    .flatMap(store -> VersionBinder.inDocuments(tableSpec, store).stream())
+                    .flatMap(store -> OptimisticLockBinder.inDocuments(tableSpec, store).stream())
                     .map(VersionField::name))
             .toList();
     Table made =
@@ -315,7 +325,7 @@ public final class TableDesigner {
       spec.values().forEach(pair -> listed.add(pair.getKey().value()));
       return listed.type();
     }
-    ConfigToken type = spec.type();
+    LocatedConfigText type = spec.type();
     return type != null && type.text().startsWith("epoch")
         ? new ColumnType.Timestamp(3)
         : named.of(spec.field().text()).type();

@@ -17,13 +17,13 @@ import org.jspecify.annotations.Nullable;
 public record TableSpec(
     List<FieldSpec> fields,
     UnlistedColumns rest,
-    List<ConfigToken> excluded,
+    List<LocatedConfigText> excluded,
     List<EmbedSpec> embeds,
     Rows rows,
     Merging merging,
     Config.@Nullable PlaceSpec journal,
     NamingStyle naming,
-    List<Map.Entry<ConfigToken, ConfigLiteral>> onInsert) {
+    List<Map.Entry<LocatedConfigText, ConfigLiteral>> onInsert) {
   static final TableSpec BARE =
       new TableSpec(
           List.of(),
@@ -51,10 +51,10 @@ public record TableSpec(
 
   /** The settings that select the rows, identify them, and restrict the operations on them. */
   public record Rows(
-      List<ConfigToken> key,
-      List<Map.Entry<ConfigToken, ConfigLiteral>> match,
+      List<LocatedConfigText> key,
+      List<Map.Entry<LocatedConfigText, ConfigLiteral>> match,
       @Nullable SoftDeleteSpec softDelete,
-      @Nullable ConfigToken where,
+      @Nullable LocatedConfigText where,
       @Nullable Allowed allowed) {
     static final Rows ALL = new Rows(List.of(), List.of(), null, null, null);
 
@@ -65,20 +65,20 @@ public record TableSpec(
 
   /** A {@code soft_delete}, with the value of a deleted row if that is not the usual one. */
   public record SoftDeleteSpec(
-      ConfigToken column, @Nullable ConfigLiteral deleted, @Nullable ConfigLiteral live) {}
+      LocatedConfigText column, @Nullable ConfigLiteral deleted, @Nullable ConfigLiteral live) {}
 
   /** The operations that {@code allow} lists. */
-  public record Allowed(ConfigToken at, Set<RowOperation> operations) {}
+  public record Allowed(LocatedConfigText at, Set<RowOperation> operations) {}
 
   /**
    * The settings for merging edits. An embed without {@code conflicts} inherits its parent's rule.
    */
   public record Merging(
       @Nullable ConflictRule conflicts,
-      List<Map.Entry<ConfigToken, ConflictRule>> fields,
-      List<List<ConfigToken>> together,
-      @Nullable ConfigToken editedAt,
-      List<ConfigToken> version) {
+      List<Map.Entry<LocatedConfigText, ConflictRule>> fields,
+      List<List<LocatedConfigText>> together,
+      @Nullable LocatedConfigText editedAt,
+      List<LocatedConfigText> version) {
     static final Merging NONE = new Merging(null, List.of(), List.of(), null, List.of());
   }
 

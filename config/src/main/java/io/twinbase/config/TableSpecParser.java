@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 record TableSpecParser(
     PerSide<Config.StoreSpec> stores,
     boolean oneWay,
-    Function<ConfigToken, Config.PlaceSpec> journals) {
+    Function<LocatedConfigText, Config.PlaceSpec> journals) {
   private static final List<String> TABLE_KEYS =
       List.of(
           "fields",
@@ -163,7 +163,7 @@ record TableSpecParser(
     return named;
   }
 
-  private ConflictRule rule(ConfigToken word, String what, List<ConflictRule> more) {
+  private ConflictRule rule(LocatedConfigText word, String what, List<ConflictRule> more) {
     Map<String, ConflictRule> rules =
         byName(Stream.concat(Stream.of(ConflictRule.LATEST, ConflictRule.MANUAL), more.stream()));
     Stream.of(Side.values())
@@ -192,7 +192,7 @@ record TableSpecParser(
               "'" + yaml.key().text() + "' is both read-only and written at insert.",
               "Keep one of the two.");
     }
-    ConfigToken mask = yaml.tokenOf("mask");
+    LocatedConfigText mask = yaml.tokenOf("mask");
     if (mask != null) {
       MaskBinder.requireUsable(yaml, mask, oneWay);
     }
@@ -262,7 +262,8 @@ record TableSpecParser(
   }
 
   private static EmbedSpec joined(YamlNode yaml, TableSpec tableSpec, @Nullable EmbedSpec through) {
-    ConfigToken table = yaml.require("table", "Name the table whose rows are embedded.").token();
+    LocatedConfigText table =
+        yaml.require("table", "Name the table whose rows are embedded.").token();
     boolean spelled = yaml.find("join").filter(YamlNode::isMap).isPresent();
     return new EmbedSpec(
         yaml.key(),
@@ -281,7 +282,7 @@ record TableSpecParser(
             .orElse(EmbedLayout.ElementId.LIKE_DOCUMENT));
   }
 
-  private static EmbedLayout.ElementId elementId(ConfigToken word) {
+  private static EmbedLayout.ElementId elementId(LocatedConfigText word) {
     return switch (word.text()) {
       case MappingParser.OBJECT_ID -> EmbedLayout.ElementId.OBJECT_ID;
       case "none" -> EmbedLayout.ElementId.NONE;

@@ -41,7 +41,7 @@ public record WildcardMapping(Config.MappingSpec pattern) {
 
   private boolean takes(String stem) {
     return pattern.tableSpec().excluded().stream()
-        .map(ConfigToken::text)
+        .map(LocatedConfigText::text)
         .noneMatch(
             excluded ->
                 excluded.equals(datasetOf(FIRST, stem))

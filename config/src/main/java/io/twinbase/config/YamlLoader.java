@@ -149,7 +149,7 @@ final class YamlLoader {
   }
 
   private Problem problem(Optional<Mark> mark, String reason, String fix) {
-    return new ConfigToken("", file.toString(), line(mark)).problem(reason, fix);
+    return new LocatedConfigText("", file.toString(), line(mark)).problem(reason, fix);
   }
 
   /** The library's composer recurses once for each level, and has no limit of its own. */

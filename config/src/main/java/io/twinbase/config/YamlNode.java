@@ -38,7 +38,7 @@ final class YamlNode {
           + " key's colon.";
 
   private final Source source;
-  private final ConfigToken key;
+  private final LocatedConfigText key;
   private final Node node;
 
   /**
@@ -49,7 +49,8 @@ final class YamlNode {
 
   private record Source(Path file, Map<String, String> environment) {}
 
-  private YamlNode(Source source, ConfigToken key, Node node, @Nullable Integer secretKeyColumn) {
+  private YamlNode(
+      Source source, LocatedConfigText key, Node node, @Nullable Integer secretKeyColumn) {
     this.source = source;
     this.key = key;
     this.node = node;
@@ -59,7 +60,7 @@ final class YamlNode {
   static YamlNode load(Path file, Map<String, String> environment) {
     return new YamlNode(
         new Source(file, environment),
-        new ConfigToken("the file", file.toString(), 1),
+        new LocatedConfigText("the file", file.toString(), 1),
         YamlLoader.load(file),
         null);
   }
@@ -79,7 +80,7 @@ final class YamlNode {
   }
 
   /** The key that this node is the value of. */
-  ConfigToken key() {
+  LocatedConfigText key() {
     return key;
   }
 
@@ -88,16 +89,16 @@ final class YamlNode {
   }
 
   /** A plain value, with {@code ${env:NAME}} and {@code ${file:PATH}} filled in. */
-  ConfigToken token() {
+  LocatedConfigText token() {
     if (!(node instanceof ScalarNode scalar) || scalar.getValue().isEmpty()) {
       throw keyProblem("needs one plain value", "Write it after the colon, without brackets.");
     }
     return withReferencesResolved(scalar);
   }
 
-  private ConfigToken withReferencesResolved(ScalarNode scalar) {
-    ConfigToken raw =
-        new ConfigToken(scalar.getValue(), key.file(), YamlLoader.line(node.getStartMark()));
+  private LocatedConfigText withReferencesResolved(ScalarNode scalar) {
+    LocatedConfigText raw =
+        new LocatedConfigText(scalar.getValue(), key.file(), YamlLoader.line(node.getStartMark()));
     return raw.withText(
         REFERENCE
             .matcher(raw.text())
@@ -111,7 +112,7 @@ final class YamlNode {
    * Resolves one reference. The text after a colon in an unknown reference may be a default
    * password, so errors do not quote it.
    */
-  private String resolveReference(ConfigToken at, String kind, String name) {
+  private String resolveReference(LocatedConfigText at, String kind, String name) {
     if (kind.equals("env") && source.environment().containsKey(name)) {
       return source.environment().get(name);
     } else if (kind.equals("env") && VARIABLE_NAME.matcher(name).matches()) {
@@ -134,7 +135,7 @@ final class YamlNode {
   }
 
   boolean flag() {
-    ConfigToken word = token();
+    LocatedConfigText word = token();
     if (!List.of("true", "false").contains(word.text().toLowerCase(Locale.ROOT))) {
       throw word.unknown("a value of '" + key.text() + "'", List.of("true", "false"));
     }
@@ -142,7 +143,7 @@ final class YamlNode {
   }
 
   /** Returns a list of plain values. A single value counts as a list of one. */
-  List<ConfigToken> tokens() {
+  List<LocatedConfigText> tokens() {
     return items().stream().map(YamlNode::token).toList();
   }
 
@@ -173,7 +174,7 @@ final class YamlNode {
     for (YamlNode entry : entries().values()) {
       if (!known.contains(entry.key.text())) {
         throw entry.keyProblem(
-            "is not a key of " + what, ConfigToken.suggestion(entry.key.text(), known));
+            "is not a key of " + what, LocatedConfigText.suggestion(entry.key.text(), known));
       }
     }
     return this;
@@ -202,7 +203,7 @@ final class YamlNode {
   }
 
   /** A list of lists of plain values, or one such list by itself. */
-  List<List<ConfigToken>> groups() {
+  List<List<LocatedConfigText>> groups() {
     return items().stream().anyMatch(item -> item.node instanceof SequenceNode)
         ? items().stream().map(YamlNode::tokens).filter(group -> !group.isEmpty()).toList()
         : Stream.of(tokens()).filter(group -> !group.isEmpty()).toList();
@@ -210,7 +211,8 @@ final class YamlNode {
 
   /** A plain value with its type: a number, true, false or null unless it is in quotes. */
   ConfigLiteral literal() {
-    ConfigToken word = node instanceof ScalarNode scalar ? withReferencesResolved(scalar) : token();
+    LocatedConfigText word =
+        node instanceof ScalarNode scalar ? withReferencesResolved(scalar) : token();
     Tag tag = node.getTag();
     Value text = new Value.Text(word.text());
     if (tag.equals(Tag.NULL) || tag.equals(Tag.BOOL)) {
@@ -281,11 +283,11 @@ final class YamlNode {
         : literal().word().text();
   }
 
-  @Nullable ConfigToken tokenOf(String name) {
+  @Nullable LocatedConfigText tokenOf(String name) {
     return find(name).map(YamlNode::token).orElse(null);
   }
 
-  List<ConfigToken> tokensOf(String name) {
+  List<LocatedConfigText> tokensOf(String name) {
     return find(name).map(YamlNode::tokens).orElse(List.of());
   }
 

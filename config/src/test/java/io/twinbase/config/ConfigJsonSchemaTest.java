@@ -60,19 +60,20 @@ final class ConfigJsonSchemaTest {
 
   @Test
   void itHasEveryKeyOfTheServer() {
-    assertThat(keys("/properties/server")).containsExactlyElementsOf(ServerParser.KEYS);
+    assertThat(keys("/properties/server")).containsExactlyElementsOf(HttpServerSpecParser.KEYS);
     assertThat(keys("/properties/gateway/anyOf/1")).containsExactlyElementsOf(GatewaySpec.KEYS);
     assertThat(keys("/properties/server/properties/tls"))
-        .containsExactlyElementsOf(ServerParser.TLS_KEYS);
+        .containsExactlyElementsOf(HttpServerSpecParser.TLS_KEYS);
     assertThat(keys("/properties/server/properties/tokens/additionalProperties/anyOf/1"))
-        .containsExactlyElementsOf(ServerParser.TOKEN_KEYS);
+        .containsExactlyElementsOf(HttpServerSpecParser.TOKEN_KEYS);
   }
 
   @Test
   void itHasEveryKeyOfTheClients() {
-    assertThat(keys("/properties/clients")).containsExactlyElementsOf(ClientsParser.KEYS);
+    assertThat(keys("/properties/clients"))
+        .containsExactlyElementsOf(OfflineClientsSpecParser.KEYS);
     assertThat(keys("/properties/clients/properties/tables/additionalProperties"))
-        .containsExactlyElementsOf(ClientsParser.TABLE_KEYS);
+        .containsExactlyElementsOf(OfflineClientsSpecParser.TABLE_KEYS);
   }
 
   @Test

@@ -5,11 +5,11 @@ import static io.twinbase.config.MappingFixture.text;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.twinbase.core.mapping.ArrayElementIdAssigner;
 import io.twinbase.core.mapping.ColumnBinding;
 import io.twinbase.core.mapping.DocumentPatcher;
 import io.twinbase.core.mapping.DocumentReader;
 import io.twinbase.core.mapping.DocumentValueCodec;
-import io.twinbase.core.mapping.ElementIdSource;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.Conflict;
@@ -39,8 +39,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SyncedRecordFixture {
   private static final DocumentReader READER = new DocumentReader(DocumentValueCodec.PLAIN);
-  private static final ElementIdSource NO_IDS =
-      new ElementIdSource(null, Value.Null.NULL, Map.of());
+  private static final ArrayElementIdAssigner NO_IDS =
+      new ArrayElementIdAssigner(null, Value.Null.NULL, Map.of());
 
   private final Mapping mapping;
   private final List<Conflict> conflicts = new ArrayList<>();

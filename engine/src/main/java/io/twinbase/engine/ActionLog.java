@@ -18,7 +18,7 @@ final class ActionLog {
    * Logs a request. This is called before the request is executed, so that no action can go
    * unrecorded.
    */
-  static void add(LedgerWorkspace workspace, String actor, Request request) {
+  static void add(LedgerLocationAndLock workspace, String actor, Request request) {
     if (!(request instanceof Request.Sync
         || request instanceof Request.CatchUp
         || request instanceof Request.Flush)) {
@@ -26,7 +26,7 @@ final class ActionLog {
     }
   }
 
-  static void add(LedgerWorkspace workspace, String actor, String action) {
+  static void add(LedgerLocationAndLock workspace, String actor, String action) {
     String line =
         Json.compact(
             JsonObjectBuilder.object()

@@ -26,7 +26,7 @@ final class ConfigReloader {
   private final ConfigFile file;
   private final Config config;
   private final OpenStores.Opener opener;
-  private final LedgerWorkspace workspace;
+  private final LedgerLocationAndLock workspace;
   private Instant nextCheck = Instant.EPOCH;
   private Instant nextTry = Instant.EPOCH;
   private @Nullable Problem refused;
@@ -47,7 +47,7 @@ final class ConfigReloader {
   }
 
   ConfigReloader(
-      ConfigFile file, Config config, OpenStores.Opener opener, LedgerWorkspace workspace) {
+      ConfigFile file, Config config, OpenStores.Opener opener, LedgerLocationAndLock workspace) {
     this.file = file;
     this.config = config;
     this.opener = opener;

@@ -3,7 +3,7 @@ package io.twinbase.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.config.Config;
-import io.twinbase.config.ConfigToken;
+import io.twinbase.config.LocatedConfigText;
 import io.twinbase.config.PersonalDataFields;
 import io.twinbase.core.ConnectorSetting;
 import io.twinbase.core.Problem;
@@ -46,7 +46,7 @@ public final class ConnectorRegistry {
               refuseUnusedTimeZone(spec.name(), details, keys);
               details.allowing("a " + url.scheme() + " store", keys);
             });
-    ConfigToken password = spec.password();
+    LocatedConfigText password = spec.password();
     return open(
         new StoreSettings(
             spec.name(),
@@ -72,7 +72,7 @@ public final class ConnectorRegistry {
     }
   }
 
-  static PostgresLedgerServer ledgerAt(Config config, ConfigToken given) {
+  static PostgresLedgerServer ledgerAt(Config config, LocatedConfigText given) {
     BiFunction<String, String, Problem> problem =
         (reason, fix) -> given.problem("The ledger: " + reason, fix);
     StoreUrl url =
@@ -130,7 +130,7 @@ public final class ConnectorRegistry {
             () ->
                 problem.apply(
                     "no connector knows '" + url.scheme() + ":'.",
-                    ConfigToken.suggestion(
+                    LocatedConfigText.suggestion(
                         url.scheme().equals("mssql") ? "sqlserver" : url.scheme(), schemes)));
   }
 

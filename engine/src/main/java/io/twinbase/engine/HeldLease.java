@@ -1,6 +1,6 @@
 package io.twinbase.engine;
 
-import io.twinbase.cluster.SessionRole;
+import io.twinbase.cluster.SessionPartitioningRole;
 import io.twinbase.config.Config;
 import io.twinbase.engine.report.SyncBlockers;
 import io.twinbase.ledger.PostgresLedgerServer;
@@ -13,16 +13,20 @@ import java.util.Optional;
  *
  * @param part a partition, or {@link PostgresLedgerServer#MAIN}
  */
-record HeldLease(LedgerWorkspace workspace, LedgerWorkspace.Lock lock, int part, SessionRole role)
+record HeldLease(
+    LedgerLocationAndLock workspace,
+    LedgerLocationAndLock.Lock lock,
+    int part,
+    SessionPartitioningRole role)
     implements AutoCloseable {
   private static final String RELAY = "relay";
 
-  static HeldLease whole(LedgerWorkspace workspace, LedgerWorkspace.Lock lock) {
+  static HeldLease whole(LedgerLocationAndLock workspace, LedgerLocationAndLock.Lock lock) {
     return new HeldLease(
         workspace,
         lock,
         PostgresLedgerServer.MAIN,
-        new SessionRole.Standalone(workspace instanceof PostgresLedgerWorkspace));
+        new SessionPartitioningRole.Standalone(workspace instanceof PostgresLedgerLocationAndLock));
   }
 
   RequestMailbox mailbox() {
@@ -54,15 +58,16 @@ record HeldLease(LedgerWorkspace workspace, LedgerWorkspace.Lock lock, int part,
    * exist and the change feeds are open.
    */
   void started(Config config) {
-    if (role instanceof SessionRole.Relay) {
-      SharedNoteCodec.write(workspace.noteStore(), RELAY, termsOf(config));
+    if (role instanceof SessionPartitioningRole.Relay) {
+      InterProcessNoteCodec.write(workspace.noteStore(), RELAY, termsOf(config));
     }
   }
 
   /** Whether this part is a partition, and the relay has yet to start on the same mappings. */
   boolean isAheadOfRelay(Config config) {
-    return role instanceof SessionRole.Partition
-        && !SharedNoteCodec.read(workspace.noteStore(), RELAY).equals(Optional.of(termsOf(config)));
+    return role instanceof SessionPartitioningRole.Partition
+        && !InterProcessNoteCodec.read(workspace.noteStore(), RELAY)
+            .equals(Optional.of(termsOf(config)));
   }
 
   private static List<String> termsOf(Config config) {

@@ -30,7 +30,7 @@ final class LeaderElection {
   private static final Duration AFTER_A_FAULT = Duration.ofSeconds(1);
   private static final Duration REPEATED_FENCE_WINDOW = Duration.ofMinutes(1);
 
-  private final LedgerWorkspace workspace;
+  private final LedgerLocationAndLock workspace;
   private final ThreadScheduler threads;
   private final Runnable meanwhile;
   private final Runnable requireCurrent;
@@ -49,7 +49,7 @@ final class LeaderElection {
    * @param requireCurrent throws a {@link Problem} if this process is not fit to take over
    */
   LeaderElection(
-      LedgerWorkspace workspace,
+      LedgerLocationAndLock workspace,
       ThreadScheduler threads,
       boolean patient,
       Runnable meanwhile,

@@ -20,13 +20,13 @@ final class LedgerMover {
    * Rejects a configuration that names the wrong location. Otherwise the sync would start from an
    * outdated or empty ledger.
    */
-  static void requireNotMoved(Config config, LedgerWorkspace workspace) {
+  static void requireNotMoved(Config config, LedgerLocationAndLock workspace) {
     if (workspace.noteStore().get(MOVED).isPresent()) {
       throw Problem.setup(
           "The ledger of " + config.name() + " has been moved away from where 'ledger' says.",
           "Name its new place there, or bring it back with 'twinbase ledger move --from PLACE'.");
-    } else if (workspace instanceof PostgresLedgerWorkspace
-        && isInUse(new FolderLedgerWorkspace(config.ledger(), config.name()))
+    } else if (workspace instanceof PostgresLedgerLocationAndLock
+        && isInUse(new FolderLedgerLocationAndLock(config.ledger(), config.name()))
         && !isInUse(workspace)) {
       throw Problem.setup(
           "The ledger of "
@@ -38,7 +38,7 @@ final class LedgerMover {
     }
   }
 
-  private static boolean isInUse(LedgerWorkspace workspace) {
+  private static boolean isInUse(LedgerLocationAndLock workspace) {
     if (workspace.noteStore().get(MOVED).isPresent()) {
       return false;
     }
@@ -51,7 +51,7 @@ final class LedgerMover {
    * Moves the ledger. The move can be run again after a crash, and at no moment are both ledgers
    * usable.
    */
-  static void move(LedgerWorkspace from, LedgerWorkspace to) {
+  static void move(LedgerLocationAndLock from, LedgerLocationAndLock to) {
     if (from.partitions() > 0 || to.partitions() > 0) {
       throw Problem.setup(
           "The ledger is split.", "Run 'twinbase ledger split 0' first, with 'ledger' naming it.");
@@ -64,8 +64,8 @@ final class LedgerMover {
             "Name the right folder or URL with --from.");
       }
     }
-    try (LedgerWorkspace.Lock source = lock(from);
-        LedgerWorkspace.Lock target = lock(to);
+    try (LedgerLocationAndLock.Lock source = lock(from);
+        LedgerLocationAndLock.Lock target = lock(to);
         Ledger old = source.open();
         Ledger fresh = target.open()) {
       requireEmpty(to);
@@ -81,7 +81,7 @@ final class LedgerMover {
     }
   }
 
-  private static void requireEmpty(LedgerWorkspace to) {
+  private static void requireEmpty(LedgerLocationAndLock to) {
     if (isInUse(to)) {
       throw Problem.setup(
           "There is a ledger already where 'ledger' says.",
@@ -89,7 +89,7 @@ final class LedgerMover {
     }
   }
 
-  private static LedgerWorkspace.Lock lock(LedgerWorkspace workspace) {
+  private static LedgerLocationAndLock.Lock lock(LedgerLocationAndLock workspace) {
     return workspace
         .tryLock()
         .orElseThrow(

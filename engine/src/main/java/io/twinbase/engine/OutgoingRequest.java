@@ -3,7 +3,7 @@ package io.twinbase.engine;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.request.Request;
 import io.twinbase.kernel.store.OpenStores;
-import io.twinbase.ledger.SharedNoteStore;
+import io.twinbase.ledger.InterProcessNoteStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 final class OutgoingRequest implements AutoCloseable {
   private static final Duration LONGEST_VACANCY = Duration.ofSeconds(30);
 
-  private final SharedNoteStore noteStore;
+  private final InterProcessNoteStore noteStore;
   private final boolean isForAll;
   private Instant servedAt = Instant.now();
   private final List<String> words;
@@ -27,11 +27,14 @@ final class OutgoingRequest implements AutoCloseable {
   private final Map<String, List<String>> replies = new LinkedHashMap<>();
 
   OutgoingRequest(
-      LedgerWorkspace workspace, Request request, PendingRequest.Origin origin, String actor) {
+      LedgerLocationAndLock workspace,
+      Request request,
+      PendingRequest.Origin origin,
+      String actor) {
     noteStore = workspace.noteStore();
     isForAll = !concernsSome(request);
     words =
-        Stream.concat(Stream.of(actor, origin.name()), SharedNoteCodec.of(request).stream())
+        Stream.concat(Stream.of(actor, origin.name()), InterProcessNoteCodec.of(request).stream())
             .toList();
     // Requests are taken in the order of their ids.
     String id =
@@ -51,7 +54,8 @@ final class OutgoingRequest implements AutoCloseable {
   boolean sendAndPoll() {
     names.stream()
         .filter(name -> noteStore.get(name + RequestMailbox.REQUEST).isEmpty() && !collect(name))
-        .forEach(name -> SharedNoteCodec.write(noteStore, name + RequestMailbox.REQUEST, words));
+        .forEach(
+            name -> InterProcessNoteCodec.write(noteStore, name + RequestMailbox.REQUEST, words));
     return allReplied();
   }
 
@@ -63,7 +67,7 @@ final class OutgoingRequest implements AutoCloseable {
 
   private boolean collect(String name) {
     if (!replies.containsKey(name)) {
-      SharedNoteCodec.read(noteStore, name + RequestMailbox.REPLY)
+      InterProcessNoteCodec.read(noteStore, name + RequestMailbox.REPLY)
           .ifPresent(reply -> replies.put(name, reply));
     }
     return replies.containsKey(name);
@@ -84,7 +88,7 @@ final class OutgoingRequest implements AutoCloseable {
   private Optional<Problem> problemToReport() {
     List<Problem> problems =
         replies.values().stream()
-            .flatMap(reply -> SharedNoteCodec.problem(reply).stream())
+            .flatMap(reply -> InterProcessNoteCodec.problem(reply).stream())
             .toList();
     return problems.stream()
         .filter(problem -> isForAll || problem.kind() != Problem.Kind.SETUP)

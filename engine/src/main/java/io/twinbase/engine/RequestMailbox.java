@@ -2,7 +2,7 @@ package io.twinbase.engine;
 
 import io.twinbase.core.Problem;
 import io.twinbase.engine.request.Request;
-import io.twinbase.ledger.SharedNoteStore;
+import io.twinbase.ledger.InterProcessNoteStore;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,17 +22,17 @@ final class RequestMailbox {
 
   private static final Logger LOG = LoggerFactory.getLogger(RequestMailbox.class);
 
-  private final SharedNoteStore noteStore;
+  private final InterProcessNoteStore noteStore;
   private final String folder;
   private final Map<String, PendingRequest> unanswered = new LinkedHashMap<>();
 
-  RequestMailbox(SharedNoteStore noteStore, int part) {
+  RequestMailbox(InterProcessNoteStore noteStore, int part) {
     this.noteStore = noteStore;
     folder = folderOf(part);
   }
 
   static String folderOf(int part) {
-    return LedgerWorkspace.noteOf("requests", part);
+    return LedgerLocationAndLock.noteOf("requests", part);
   }
 
   private List<String> posted() {
@@ -60,10 +60,10 @@ final class RequestMailbox {
   }
 
   private void open(String name) {
-    SharedNoteCodec.read(noteStore, name + REQUEST)
+    InterProcessNoteCodec.read(noteStore, name + REQUEST)
         .ifPresent(
             words -> {
-              Request request = SharedNoteCodec.request(words.subList(2, words.size()));
+              Request request = InterProcessNoteCodec.request(words.subList(2, words.size()));
               if (!(request instanceof Request.CatchUp || request instanceof Request.Flush)) {
                 // The SLF4J version of Kafka Connect has no key-value pairs, so the actor goes into
                 // the MDC.
@@ -87,8 +87,10 @@ final class RequestMailbox {
               // The reply is written first. Otherwise the sender would assume that the request was
               // lost, and send it again.
               if (noteStore.get(name + REQUEST).isPresent()) {
-                SharedNoteCodec.write(
-                    noteStore, name + REPLY, problem.map(SharedNoteCodec::of).orElse(List.of()));
+                InterProcessNoteCodec.write(
+                    noteStore,
+                    name + REPLY,
+                    problem.map(InterProcessNoteCodec::of).orElse(List.of()));
               }
               noteStore.remove(name + REQUEST);
             });

@@ -1,6 +1,6 @@
 package io.twinbase.engine;
 
-import io.twinbase.cluster.SessionRole;
+import io.twinbase.cluster.SessionPartitioningRole;
 import io.twinbase.config.Config;
 import io.twinbase.config.ConfigFile;
 import io.twinbase.core.Problem;
@@ -40,7 +40,7 @@ public final class SyncRunner {
 
   private final SyncSupervisor supervisor;
   private final OpenStores.Opener opener;
-  private final LedgerWorkspace workspace;
+  private final LedgerLocationAndLock workspace;
   private final RequestMailbox mailbox;
   private final ThreadScheduler threads = new ThreadScheduler();
 
@@ -52,7 +52,7 @@ public final class SyncRunner {
   SyncRunner(
       Config config,
       OpenStores.Opener opener,
-      LedgerWorkspace workspace,
+      LedgerLocationAndLock workspace,
       ProgressListener progress) {
     supervisor = new SyncSupervisor(config, opener, workspace, threads, gateway, progress, metrics);
     this.opener = opener;
@@ -130,7 +130,7 @@ public final class SyncRunner {
         new OutgoingRequest(
             workspace, request, PendingRequest.Origin.COMMAND, ActionLog.localUser())) {
       while (true) {
-        Optional<LedgerWorkspace.Lock> taken = workspace.tryLock();
+        Optional<LedgerLocationAndLock.Lock> taken = workspace.tryLock();
         if (taken.isPresent()) {
           try (HeldLease heldLease = HeldLease.whole(workspace, taken.get())) {
             // The process that held the lock may have replied before it exited.
@@ -178,7 +178,7 @@ public final class SyncRunner {
    */
   private void requireWorkers(OutgoingRequest outgoing) {
     int partitions = workspace.partitions();
-    if (workspace instanceof PostgresLedgerWorkspace shared && partitions > 0) {
+    if (workspace instanceof PostgresLedgerLocationAndLock shared && partitions > 0) {
       long idle = partitions + 1 - shared.server().leased();
       if (idle > partitions || outgoing.hasTimedOut(idle > 0)) {
         throw Problem.unreachable(
@@ -272,24 +272,25 @@ public final class SyncRunner {
    * Like {@link #run}, but as the relay of a split ledger. It takes the relay's lease from any
    * process that holds it.
    */
-  public void runRelay(ConfigFile file, SessionRole.MessageSender sender) {
+  public void runRelay(ConfigFile file, SessionPartitioningRole.MessageSender sender) {
     untilStopped(
         () ->
             supervisor.runPart(
                 file,
                 PostgresLedgerServer.MAIN,
-                (split, barriers) -> new SessionRole.Relay(split, barriers, sender)));
+                (split, barriers) -> new SessionPartitioningRole.Relay(split, barriers, sender)));
   }
 
   /** Like {@link #runRelay}, as one partition. */
-  public void runPartition(ConfigFile file, int partition, SessionRole.MessageReceiver receiver) {
+  public void runPartition(
+      ConfigFile file, int partition, SessionPartitioningRole.MessageReceiver receiver) {
     untilStopped(
         () ->
             supervisor.runPart(
                 file,
                 partition,
                 (split, barriers) ->
-                    new SessionRole.Partition(
+                    new SessionPartitioningRole.Partition(
                         new PartitionKeyFilter(partition, split.partitions()),
                         split.epoch(),
                         barriers,

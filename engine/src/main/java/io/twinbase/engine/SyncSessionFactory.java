@@ -7,10 +7,10 @@ import io.twinbase.engine.session.Session;
 import io.twinbase.kernel.metrics.ProgressListener;
 import io.twinbase.kernel.metrics.SyncMetrics;
 import io.twinbase.kernel.runtime.Scheduler;
-import io.twinbase.kernel.runtime.SessionRestart;
+import io.twinbase.kernel.runtime.SessionRestartException;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
-import io.twinbase.spi.AuthoritativeStore;
+import io.twinbase.spi.CentralSyncServerStore;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreRefusedException;
 import java.util.Map;
@@ -94,7 +94,7 @@ final class SyncSessionFactory {
         heldLease.blockers(new SyncBlockers(down, session.unfit()));
         work.accept(session);
         return true;
-      } catch (SessionRestart e) {
+      } catch (SessionRestartException e) {
         LOG.info(e.getMessage());
       } catch (Problem problem) {
         // An offline client's server is often unreachable, and that does not mean that the set-up
@@ -103,7 +103,7 @@ final class SyncSessionFactory {
             && problem
                 .store()
                 .map(stores.all()::get)
-                .filter(AuthoritativeStore.class::isInstance)
+                .filter(CentralSyncServerStore.class::isInstance)
                 .isPresent()) {
           last = stores;
         }

@@ -5,7 +5,7 @@ import io.twinbase.core.Problem;
 import io.twinbase.engine.report.SyncBlockers;
 import io.twinbase.engine.request.Request;
 import io.twinbase.engine.session.Session;
-import io.twinbase.kernel.runtime.SessionRestart;
+import io.twinbase.kernel.runtime.SessionRestartException;
 import io.twinbase.kernel.runtime.ThreadScheduler;
 import java.time.Duration;
 import java.time.Instant;
@@ -100,7 +100,7 @@ final class SyncSessionLoop {
           heldLease.lock().require();
           dispatcher.dispatchBetweenTurns();
           if (!outages.down().keySet().containsAll(down.keySet())) {
-            throw new SessionRestart("A store answers again");
+            throw new SessionRestartException("A store answers again");
           }
           reloader.checkPeriodically(threads.now());
         });

@@ -1,6 +1,6 @@
 package io.twinbase.engine;
 
-import io.twinbase.cluster.SessionRole;
+import io.twinbase.cluster.SessionPartitioningRole;
 import io.twinbase.config.Config;
 import io.twinbase.config.ConfigFile;
 import io.twinbase.core.Problem;
@@ -36,7 +36,7 @@ final class SyncSupervisor {
   private static final int LOCK_TRIES = 20;
 
   private final OpenStores.Opener opener;
-  private final LedgerWorkspace workspace;
+  private final LedgerLocationAndLock workspace;
   private final ThreadScheduler threads;
   private final GatewayRequestRunner gateway;
   private final ProgressListener progress;
@@ -46,7 +46,7 @@ final class SyncSupervisor {
   SyncSupervisor(
       Config config,
       OpenStores.Opener opener,
-      LedgerWorkspace workspace,
+      LedgerLocationAndLock workspace,
       ThreadScheduler threads,
       GatewayRequestRunner gateway,
       ProgressListener progress,
@@ -85,7 +85,7 @@ final class SyncSupervisor {
 
   void run(ConfigFile file, Runnable begun) {
     LedgerMover.requireNotMoved(config, workspace);
-    if (workspace instanceof PostgresLedgerWorkspace) {
+    if (workspace instanceof PostgresLedgerLocationAndLock) {
       begun.run();
       runWhenElected(
           file, false, () -> workspace.tryLock().map(lock -> HeldLease.whole(workspace, lock)));
@@ -103,9 +103,9 @@ final class SyncSupervisor {
   void runPart(
       ConfigFile file,
       int part,
-      BiFunction<PostgresLedgerServer.Split, PartitionBarriers, SessionRole> role) {
-    LedgerAdmin ledger = new LedgerAdmin(config, opener, workspace);
-    PostgresLedgerWorkspace shared = ledger.inPostgres();
+      BiFunction<PostgresLedgerServer.Split, PartitionBarriers, SessionPartitioningRole> role) {
+    LedgerMoveAndSplitActions ledger = new LedgerMoveAndSplitActions(config, opener, workspace);
+    PostgresLedgerLocationAndLock shared = ledger.inPostgres();
     AtomicBoolean first = new AtomicBoolean(true);
     runWhenElected(
         file,
@@ -117,7 +117,8 @@ final class SyncSupervisor {
                 "Stop both connectors, and run 'twinbase ledger split N' with the topic's number.");
           }
           PostgresLedgerServer.Split split = shared.server().split();
-          Optional<PostgresLedgerWorkspace.Leased> lock = shared.tryLock(part, split, first.get());
+          Optional<PostgresLedgerLocationAndLock.Leased> lock =
+              shared.tryLock(part, split, first.get());
           first.set(false);
           return lock.map(
               held ->
@@ -196,9 +197,9 @@ final class SyncSupervisor {
     }
   }
 
-  private LedgerWorkspace.Lock awaitLock() {
+  private LedgerLocationAndLock.Lock awaitLock() {
     for (int tries = 0; tries < LOCK_TRIES; tries++) {
-      Optional<LedgerWorkspace.Lock> lock = workspace.tryLock();
+      Optional<LedgerLocationAndLock.Lock> lock = workspace.tryLock();
       if (lock.isPresent()) {
         return lock.get();
       }

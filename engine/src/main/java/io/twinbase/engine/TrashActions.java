@@ -25,10 +25,10 @@ public final class TrashActions {
   private static final int MOST_LISTED = 100;
 
   private final Twinbase twinbase;
-  private final LedgerWorkspace workspace;
+  private final LedgerLocationAndLock workspace;
   private final Consumer<Request> performer;
 
-  TrashActions(Twinbase twinbase, LedgerWorkspace workspace, Consumer<Request> performer) {
+  TrashActions(Twinbase twinbase, LedgerLocationAndLock workspace, Consumer<Request> performer) {
     this.twinbase = twinbase;
     this.workspace = workspace;
     this.performer = performer;

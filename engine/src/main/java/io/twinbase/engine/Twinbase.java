@@ -7,7 +7,7 @@ import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.plan.InitialKeyMatcher;
 import io.twinbase.engine.plan.StoreReadinessCheck;
-import io.twinbase.engine.plan.SyncPlan;
+import io.twinbase.engine.plan.ValidatedMappingSet;
 import io.twinbase.engine.plan.WildcardExpander;
 import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.engine.report.ConflictReportReader;
@@ -15,7 +15,7 @@ import io.twinbase.engine.report.DryRunAction;
 import io.twinbase.engine.report.DryRunPlanner;
 import io.twinbase.engine.report.FeedHealth;
 import io.twinbase.engine.report.InvalidValueReportReader;
-import io.twinbase.engine.report.MappingOutline;
+import io.twinbase.engine.report.MappedTableJoinOutline;
 import io.twinbase.engine.report.MappingVerifier;
 import io.twinbase.engine.report.ParkedReport;
 import io.twinbase.engine.report.ParkedReportReader;
@@ -65,7 +65,7 @@ import org.jspecify.annotations.Nullable;
 public final class Twinbase {
   private final Config config;
   private final OpenStores.Opener opener;
-  private final LedgerWorkspace workspace;
+  private final LedgerLocationAndLock workspace;
 
   /** Uses the connectors on the class path. */
   public Twinbase(Config config) {
@@ -73,10 +73,10 @@ public final class Twinbase {
   }
 
   public Twinbase(Config config, OpenStores.Opener opener) {
-    this(config, opener, LedgerWorkspace.of(config));
+    this(config, opener, LedgerLocationAndLock.of(config));
   }
 
-  Twinbase(Config config, OpenStores.Opener opener, LedgerWorkspace workspace) {
+  Twinbase(Config config, OpenStores.Opener opener, LedgerLocationAndLock workspace) {
     this.config = config;
     this.opener = opener;
     this.workspace = workspace;
@@ -165,7 +165,7 @@ public final class Twinbase {
                 config, opener, problem -> down.put(problem.store().orElseThrow(), problem));
         Ledger ledger = workspace.view()) {
       Map<String, Problem> unfit =
-          new LinkedHashMap<>(new SyncPlan(config, stores, ledger).unfit());
+          new LinkedHashMap<>(new ValidatedMappingSet(config, stores, ledger).unfit());
       if (running) {
         unfit.putAll(workspace.blockers().mappings());
       }
@@ -225,8 +225,8 @@ public final class Twinbase {
   }
 
   /** How a mapping's tables become its records. */
-  public MappingOutline outline(String mapping) {
-    return withPlan(mapping, (plan, ledger) -> MappingOutline.of(plan));
+  public MappedTableJoinOutline outline(String mapping) {
+    return withPlan(mapping, (plan, ledger) -> MappedTableJoinOutline.of(plan));
   }
 
   /** Binds one mapping and passes it to {@code use}. Only that mapping's stores are opened. */
@@ -238,7 +238,7 @@ public final class Twinbase {
                     .mapping(mapping));
     try (OpenStores stores = OpenStores.only(spec.stores(), config, opener);
         Ledger ledger = workspace.view()) {
-      return use.apply(new SyncPlan(config, stores, ledger).require(mapping), ledger);
+      return use.apply(new ValidatedMappingSet(config, stores, ledger).require(mapping), ledger);
     } catch (StoreRefusedException refusal) {
       throw OpenStores.refused(refusal);
     }
@@ -270,13 +270,13 @@ public final class Twinbase {
         });
   }
 
-  public SharedSyncInfo sharedInfo() {
-    return new SharedSyncInfo(workspace.noteStore());
+  public GatewayUrlAndVerifyTimeStore sharedInfo() {
+    return new GatewayUrlAndVerifyTimeStore(workspace.noteStore());
   }
 
   /** Returns the operations on the ledger as a whole, which move or split it. */
-  public LedgerAdmin ledger() {
-    return new LedgerAdmin(config, opener, workspace);
+  public LedgerMoveAndSplitActions ledger() {
+    return new LedgerMoveAndSplitActions(config, opener, workspace);
   }
 
   /** Opens one of the stores, for the caller to close. */
@@ -340,25 +340,25 @@ public final class Twinbase {
       List<String> only, BiConsumer<String, Problem> unfit, BiConsumer<MappingPlan, Ledger> fit) {
     try (OpenStores stores = new OpenStores(config, opener);
         Ledger ledger = workspace.view()) {
-      SyncPlan syncPlan = new SyncPlan(config, stores, ledger);
-      MappingStatus.requireFitted(config, syncPlan.unfit(), ledger);
+      ValidatedMappingSet mappingSet = new ValidatedMappingSet(config, stores, ledger);
+      MappingStatus.requireFitted(config, mappingSet.unfit(), ledger);
       Set<String> named =
           only.stream()
-              .map(name -> syncPlan.config().mapping(name).name().text())
+              .map(name -> mappingSet.config().mapping(name).name().text())
               .collect(Collectors.toSet());
       Predicate<String> wanted = name -> named.isEmpty() || named.contains(name);
-      syncPlan.unfit().entrySet().stream()
+      mappingSet.unfit().entrySet().stream()
           .filter(each -> wanted.test(each.getKey()))
           .forEach(each -> unfit.accept(each.getKey(), each.getValue()));
       Map<String, MappingStateTable.State> states = ledger.mappings().all();
-      syncPlan.mappings().stream()
+      mappingSet.mappings().stream()
           .filter(
               plan ->
                   Optional.ofNullable(states.get(plan.mapping().name()))
                       .filter(state -> state.task() != MappingStateTable.Task.REMOVED)
                       .isEmpty())
           .forEach(InitialKeyMatcher::match);
-      syncPlan.mappings().stream()
+      mappingSet.mappings().stream()
           .filter(plan -> wanted.test(plan.mapping().name()))
           .forEach(plan -> fit.accept(plan, ledger));
     } catch (StoreRefusedException refusal) {
@@ -382,7 +382,7 @@ public final class Twinbase {
                   "Run 'twinbase switch --back --all' first.");
             });
     Map<String, List<String>> removed = new LinkedHashMap<>();
-    if (workspace instanceof PostgresLedgerWorkspace shared) {
+    if (workspace instanceof PostgresLedgerLocationAndLock shared) {
       if (shared.partitions() > 0) {
         shared.split(0);
       }

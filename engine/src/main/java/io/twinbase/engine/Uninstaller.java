@@ -30,7 +30,7 @@ final class Uninstaller {
     Map<String, List<String>> removed = new LinkedHashMap<>();
     List<Problem> problems = new ArrayList<>();
     int partitions =
-        heldLease.workspace() instanceof PostgresLedgerWorkspace shared
+        heldLease.workspace() instanceof PostgresLedgerLocationAndLock shared
             ? shared.server().split().maxPartitions()
             : 0;
     for (Config.StoreSpec spec : config.stores()) {

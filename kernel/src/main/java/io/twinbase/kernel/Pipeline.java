@@ -9,15 +9,15 @@ import io.twinbase.kernel.capture.MissedChangeDetector;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.RunningMapping;
 import io.twinbase.kernel.merge.ChangeMerger;
-import io.twinbase.kernel.merge.MassLossGuard;
+import io.twinbase.kernel.merge.MassDeleteGuard;
 import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.scan.FanOutScheduler;
 import io.twinbase.kernel.scan.ReconciliationScanner;
 import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.ledger.Ledger;
+import io.twinbase.ledger.QueuedSinceTimes;
 import io.twinbase.ledger.ScanProgressTable;
-import io.twinbase.ledger.WaitTimes;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,11 +35,11 @@ public final class Pipeline {
   private final PipelineContext shared;
   private final List<String> stores;
   private final List<RunningMapping> mappings;
-  private final List<Stage> stages = new ArrayList<>();
+  private final List<PipelineStage> stages = new ArrayList<>();
   private final ReconciliationScanner scanner;
   private final FanOutScheduler fanOuts;
   private final MissedChangeDetector detector;
-  private final MassLossGuard lossGuard;
+  private final MassDeleteGuard lossGuard;
   private final ChangeMerger merger;
   private final NextBatchPrefetcher prefetcher;
   private final ChangeApplier applier;
@@ -62,7 +62,7 @@ public final class Pipeline {
     detector =
         new MissedChangeDetector(
             ledger, scheduler, shared.stores(), shared.capture(), scanner, shared.partitions());
-    lossGuard = new MassLossGuard(ledger, scheduler, shared.capture(), shared.keyFilter());
+    lossGuard = new MassDeleteGuard(ledger, scheduler, shared.capture(), shared.keyFilter());
     merger =
         new ChangeMerger(
             ledger,
@@ -79,7 +79,7 @@ public final class Pipeline {
             recorder,
             shared.receipts(),
             retries,
-            shared.ownWriteFilter(),
+            shared.ownWrites(),
             detector,
             shared.trash(),
             scheduler);
@@ -125,9 +125,9 @@ public final class Pipeline {
     shared.partitions().report(sides, shared.registry());
   }
 
-  private boolean runStages(Predicate<Stage> step) {
+  private boolean runStages(Predicate<PipelineStage> step) {
     boolean worked = false;
-    for (Stage stage : stages) {
+    for (PipelineStage stage : stages) {
       worked |= step.test(stage);
     }
     return worked;
@@ -138,22 +138,22 @@ public final class Pipeline {
    */
   public Optional<Instant> oldestWork(Predicate<RunningMapping> onDuty, boolean withScans) {
     Optional<Instant> oldest = retries.oldestAwaitingRetry();
-    for (Stage stage : stages) {
-      oldest = WaitTimes.earlier(oldest, stage.oldestWork(onDuty, withScans));
+    for (PipelineStage stage : stages) {
+      oldest = QueuedSinceTimes.earlier(oldest, stage.oldestWork(onDuty, withScans));
     }
     Ledger ledger = shared.ledger();
     for (MappingSide side : activeSides(onDuty)) {
       if (withScans && detector.hasWork(side)) {
         return Optional.of(Instant.EPOCH);
       }
-      oldest = WaitTimes.earlier(oldest, ledger.dirtyKeys().oldest(side.id()));
+      oldest = QueuedSinceTimes.earlier(oldest, ledger.dirtyKeys().oldest(side.id()));
       oldest =
-          WaitTimes.earlier(
+          QueuedSinceTimes.earlier(
               oldest, ledger.dirtyKeys().missing(side.id()).map(DirtyKeys.Missing::first));
-      oldest = WaitTimes.earlier(oldest, ledger.pendingWrites().oldest(side.id()));
+      oldest = QueuedSinceTimes.earlier(oldest, ledger.pendingWrites().oldest(side.id()));
       if (withScans) {
         oldest =
-            WaitTimes.earlier(
+            QueuedSinceTimes.earlier(
                 oldest, ledger.scans().get(side.id()).map(ScanProgressTable.ScanProgress::since));
       }
     }
@@ -181,12 +181,12 @@ public final class Pipeline {
     return activeSides(running -> onDuty.test(running) && !running.isBackingOff(now));
   }
 
-  public void add(Stage stage) {
+  public void add(PipelineStage stage) {
     stages.add(stage);
   }
 
   public void startStages() {
-    stages.forEach(Stage::start);
+    stages.forEach(PipelineStage::start);
   }
 
   public List<String> stores() {

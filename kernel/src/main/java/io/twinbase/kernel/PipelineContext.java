@@ -1,10 +1,10 @@
 package io.twinbase.kernel;
 
-import io.twinbase.kernel.apply.ReceiptTracker;
+import io.twinbase.kernel.apply.ExactlyOnceBatchTracker;
 import io.twinbase.kernel.apply.TrashRecorder;
 import io.twinbase.kernel.apply.WriteGate;
 import io.twinbase.kernel.capture.ChangeCapture;
-import io.twinbase.kernel.capture.OwnWriteFilter;
+import io.twinbase.kernel.capture.OwnWriteRereadSkipper;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.OtherPartitions;
 import io.twinbase.kernel.merge.MergeListener;
@@ -25,11 +25,11 @@ public record PipelineContext(
     OtherPartitions partitions,
     PartitionKeyFilter keyFilter,
     ChangeCapture capture,
-    OwnWriteFilter ownWriteFilter,
+    OwnWriteRereadSkipper ownWrites,
     ReconciliationScanner scanner,
     MergeRecorder recorder,
     MovedRowTracker movedRows,
-    ReceiptTracker receipts,
+    ExactlyOnceBatchTracker receipts,
     TrashRecorder trash,
     WriteGate gate,
     MergeListener mergeListener) {}

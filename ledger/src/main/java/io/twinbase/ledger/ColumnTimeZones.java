@@ -4,7 +4,7 @@ import io.twinbase.core.mapping.ColumnBinding;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.TableNode;
-import io.twinbase.core.reconcile.TimeZoneChange;
+import io.twinbase.core.reconcile.TimeZoneRecordStateMigrator;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.ColumnType;
@@ -73,8 +73,10 @@ public record ColumnTimeZones(Map<String, String> zones) {
     return ZoneId.of(zones.getOrDefault(nameOf(side, field), ZoneOffset.UTC.getId()));
   }
 
-  Optional<TimeZoneChange> changeSince(ColumnTimeZones earlier, Side side, String field) {
-    return Optional.of(new TimeZoneChange(earlier.zoneOf(side, field), zoneOf(side, field)))
+  Optional<TimeZoneRecordStateMigrator> changeSince(
+      ColumnTimeZones earlier, Side side, String field) {
+    return Optional.of(
+            new TimeZoneRecordStateMigrator(earlier.zoneOf(side, field), zoneOf(side, field)))
         .filter(change -> !change.from().equals(change.to()));
   }
 }

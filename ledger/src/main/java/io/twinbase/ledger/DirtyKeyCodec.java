@@ -5,7 +5,7 @@ import java.time.Instant;
 
 /**
  * Encodes and decodes a dirty key, without the time of its delete. A dirty key that has no {@link
- * ChangeHistory} has the format that earlier releases wrote into backlogs and relay messages.
+ * TouchedColumnTimes} has the format that earlier releases wrote into backlogs and relay messages.
  */
 final class DirtyKeyCodec {
   /** Takes the place of the edit's time, to signal that a history precedes that time. */
@@ -30,7 +30,7 @@ final class DirtyKeyCodec {
     if (!next.equals(HISTORY_FOLLOWS)) {
       return new DirtyKeys.DirtyKey(key, since, next, DirtyKeys.NOT_DELETED);
     }
-    ChangeHistory history = ChangeHistory.read(in);
+    TouchedColumnTimes history = TouchedColumnTimes.read(in);
     return new DirtyKeys.DirtyKey(key, since, in.instant(), DirtyKeys.NOT_DELETED, history);
   }
 }

@@ -28,12 +28,12 @@ final class DirtyKeyTable {
 
   private final LedgerConnection db;
   private final TableEmptinessCache emptiness;
-  private final ChangeHistoryTable histories;
+  private final TouchedColumnTimesTable histories;
 
   DirtyKeyTable(LedgerConnection db) {
     this.db = db;
     emptiness = new TableEmptinessCache(db, "marks");
-    histories = new ChangeHistoryTable(db);
+    histories = new TouchedColumnTimesTable(db);
   }
 
   boolean mayHave(int sideId) {

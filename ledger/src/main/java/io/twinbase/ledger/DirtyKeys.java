@@ -38,7 +38,7 @@ public final class DirtyKeys {
   private final FanOutQueue fanOuts;
   private final BundledQueueTable<DirtyKey> backlog;
   private final Map<Integer, Map<Key, DirtyKey>> unsaved = new HashMap<>();
-  private final Map<Integer, RepeatedKeyDetector> repeats = new HashMap<>();
+  private final Map<Integer, HotKeyDetector> repeats = new HashMap<>();
   private final Set<Integer> sidesBeingRead = new HashSet<>();
   private final TakenDirtyKeys taken;
   private int added;
@@ -54,9 +54,9 @@ public final class DirtyKeys {
    *     touched anything
    */
   public record DirtyKey(
-      Key key, Instant since, Instant editedAt, Instant deletedAt, ChangeHistory history) {
+      Key key, Instant since, Instant editedAt, Instant deletedAt, TouchedColumnTimes history) {
     public DirtyKey(Key key, Instant since, Instant editedAt, Instant deletedAt) {
-      this(key, since, editedAt, deletedAt, ChangeHistory.NONE);
+      this(key, since, editedAt, deletedAt, TouchedColumnTimes.NONE);
     }
 
     /** Creates a dirty key that only requests a read, and reports no edit or delete. */
@@ -77,7 +77,7 @@ public final class DirtyKeys {
       return new DirtyKey(other, since, editedAt, deletedAt, history);
     }
 
-    DirtyKey withHistory(ChangeHistory other) {
+    DirtyKey withHistory(TouchedColumnTimes other) {
       return new DirtyKey(key, since, editedAt, deletedAt, other);
     }
 
@@ -110,9 +110,9 @@ public final class DirtyKeys {
               : explicitHistory().and(other.explicitHistory()));
     }
 
-    private ChangeHistory explicitHistory() {
+    private TouchedColumnTimes explicitHistory() {
       return history.isEmpty() && !editedAt.equals(PendingChange.UNKNOWN_TIME)
-          ? ChangeHistory.ofAnything(editedAt)
+          ? TouchedColumnTimes.ofAnything(editedAt)
           : history;
     }
   }
@@ -192,8 +192,7 @@ public final class DirtyKeys {
    * earlier dirty key of the record is taken together with the delete.
    */
   private void save(int sideId, Collection<DirtyKey> dirtyKeys) {
-    RepeatedKeyDetector sample =
-        repeats.computeIfAbsent(sideId, unused -> new RepeatedKeyDetector());
+    HotKeyDetector sample = repeats.computeIfAbsent(sideId, unused -> new HotKeyDetector());
     dirtyKeys.forEach(dirtyKey -> sample.add(dirtyKey.key()));
     boolean bundles =
         !sample.areCommon()
@@ -271,7 +270,7 @@ public final class DirtyKeys {
     all.addAll(
         table.oldest(
             sideId,
-            others.size() < limit ? WaitTimes.NEVER : others.get(limit - 1).since(),
+            others.size() < limit ? QueuedSinceTimes.NEVER : others.get(limit - 1).since(),
             limit));
     Map<Key, DirtyKey> chosen = new LinkedHashMap<>();
     first(all, limit).forEach(dirtyKey -> chosen.merge(dirtyKey.key(), dirtyKey, DirtyKey::and));
@@ -388,7 +387,7 @@ public final class DirtyKeys {
    * Returns when Twinbase noticed the oldest change that has yet to be read. Fan-outs count too.
    */
   public Optional<Instant> oldest(int sideId) {
-    return WaitTimes.earlier(oldestWithoutFanOuts(sideId), oldestFanOut(sideId));
+    return QueuedSinceTimes.earlier(oldestWithoutFanOuts(sideId), oldestFanOut(sideId));
   }
 
   public Optional<Instant> oldestFanOut(int sideId) {
@@ -400,10 +399,11 @@ public final class DirtyKeys {
    * read-only rows, so no other change depends on them.
    */
   public Optional<Instant> oldestWithoutFanOuts(int sideId) {
-    Optional<Instant> oldest = WaitTimes.earlier(backlog.oldest(sideId), table.oldest(sideId));
+    Optional<Instant> oldest =
+        QueuedSinceTimes.earlier(backlog.oldest(sideId), table.oldest(sideId));
     return unsaved(sideId).isEmpty()
         ? oldest
-        : WaitTimes.earlier(
+        : QueuedSinceTimes.earlier(
             oldest,
             unsaved(sideId).values().stream().map(DirtyKey::since).min(Comparator.naturalOrder()));
   }

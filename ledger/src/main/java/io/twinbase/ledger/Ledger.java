@@ -74,12 +74,12 @@ public final class Ledger implements AutoCloseable {
   }
 
   /** Returns the queue of deleted rows, which only a split ledger has. */
-  public DeletedRowQueue deletedRows() {
-    return new DeletedRowQueue(db);
+  public CrossPartitionDeleteQueue deletedRows() {
+    return new CrossPartitionDeleteQueue(db);
   }
 
-  public MovedRowQueue movedRows() {
-    return new MovedRowQueue(db);
+  public CrossPartitionMoveQueue movedRows() {
+    return new CrossPartitionMoveQueue(db);
   }
 
   /** Replaces the content of another ledger with the content of this one, and commits both. */

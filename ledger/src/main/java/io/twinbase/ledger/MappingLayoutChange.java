@@ -10,8 +10,8 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.MergeResult;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.RecordStateMigrator;
-import io.twinbase.core.reconcile.TimeZoneChange;
-import io.twinbase.core.reconcile.ZeroDateMigrator;
+import io.twinbase.core.reconcile.TimeZoneRecordStateMigrator;
+import io.twinbase.core.reconcile.ZeroDateRecordStateMigrator;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.value.Value;
 import java.util.ArrayList;
@@ -31,12 +31,12 @@ public record MappingLayoutChange(MappingLayout earlier, MappingLayout current) 
     RecordState state =
         zeroDates == null || zeroDates == earlier.readOverrides().zeroDatesAsNull()
             ? stored
-            : ZeroDateMigrator.migrate(mapping, stored, zeroDates);
+            : ZeroDateRecordStateMigrator.migrate(mapping, stored, zeroDates);
     return RecordStateMigrator.migrate(
         mapping,
         current.zones().equals(earlier.zones())
             ? state
-            : TimeZoneChange.migrate(
+            : TimeZoneRecordStateMigrator.migrate(
                 mapping,
                 state,
                 (side, field) -> current.zones().changeSince(earlier.zones(), side, nameOf(field))),

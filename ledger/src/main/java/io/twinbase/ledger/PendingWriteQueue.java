@@ -53,7 +53,7 @@ public final class PendingWriteQueue {
   private final LedgerConnection db;
   private final PendingWriteBuffer buffer;
   private final TableEmptinessCache table;
-  private final AwaitedFactTable awaitedFacts;
+  private final ParkedWriteDependencyTable awaitedFacts;
 
   // What is known of the table, by side. A few parked records must not slow down all the others.
   private final Map<Integer, KeyHashFilter> storedKeys = new HashMap<>();
@@ -69,7 +69,7 @@ public final class PendingWriteQueue {
     this.db = db;
     buffer = new PendingWriteBuffer(db);
     table = new TableEmptinessCache(db, "outbox");
-    awaitedFacts = new AwaitedFactTable(db);
+    awaitedFacts = new ParkedWriteDependencyTable(db);
   }
 
   private static String stateIn(List<Integer> states) {
@@ -232,7 +232,7 @@ public final class PendingWriteQueue {
           sideId,
           db.number("SELECT min(due) FROM outbox WHERE lane = ? AND " + IS_TIMED, sideId)
               .map(LedgerConnection::instant)
-              .orElse(WaitTimes.NEVER));
+              .orElse(QueuedSinceTimes.NEVER));
     }
     return due;
   }
@@ -240,7 +240,7 @@ public final class PendingWriteQueue {
   /** The oldest records that will be tried without further cause, whether or not they are due. */
   public List<Item> active(int sideId, RecordWritePlan.Phase phase, int limit) {
     List<Item> active =
-        new ArrayList<>(due(sideId, phase, WaitTimes.NEVER, WaitTimes.NEVER, limit));
+        new ArrayList<>(due(sideId, phase, QueuedSinceTimes.NEVER, QueuedSinceTimes.NEVER, limit));
     for (int state : table.mayHave(sideId) ? List.of(WOKEN, POSTPONED) : List.<Integer>of()) {
       active.addAll(
           db.query(
@@ -276,7 +276,7 @@ public final class PendingWriteQueue {
               sideId,
               state,
               phase.name());
-      oldest = WaitTimes.earlier(oldest, since.map(LedgerConnection::instant));
+      oldest = QueuedSinceTimes.earlier(oldest, since.map(LedgerConnection::instant));
     }
     return oldest;
   }
@@ -287,7 +287,7 @@ public final class PendingWriteQueue {
         ? Optional.empty()
         : Stream.of(RecordWritePlan.Phase.values())
             .map(phase -> oldest(sideId, phase, ACTIVE, ""))
-            .reduce(Optional.empty(), WaitTimes::earlier);
+            .reduce(Optional.empty(), QueuedSinceTimes::earlier);
   }
 
   /** Puts a locked record off until it is due, and sets its count of attempts. */
@@ -358,7 +358,7 @@ public final class PendingWriteQueue {
 
   /** Wakes the records of any side that wait for a fact. */
   public void wakeWaitingFor(Key fact) {
-    for (AwaitedFactTable.Waiter waiter : awaitedFacts.waitersFor(fact)) {
+    for (ParkedWriteDependencyTable.Waiter waiter : awaitedFacts.waitersFor(fact)) {
       db.update(WAKE + "key = ? AND " + IS_BLOCKED, waiter.sideId(), waiter.key());
     }
   }

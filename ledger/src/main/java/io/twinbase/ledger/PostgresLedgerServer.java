@@ -221,8 +221,8 @@ public final class PostgresLedgerServer {
     }
   }
 
-  public SharedNoteStore noteStore() {
-    return new PostgresSharedNoteStore(this, autoCommit);
+  public InterProcessNoteStore noteStore() {
+    return new PostgresInterProcessNoteStore(this, autoCommit);
   }
 
   public PartitionBarriers barriers() {

@@ -133,34 +133,35 @@ abstract class LedgerContract {
     ledger.commit();
     // This many dirty keys go into bundles, whereas a delete goes into the table.
     for (int id = 0; id < 600; id++) {
-      ledger.dirtyKeys().add(LANE, touching(id, ChangeHistory.Kind.EDIT, 2));
+      ledger.dirtyKeys().add(LANE, touching(id, TouchedColumnTimes.Kind.EDIT, 2));
     }
     ledger.commit();
-    ledger.dirtyKeys().add(LANE, touching(0, ChangeHistory.Kind.DELETE, 3));
+    ledger.dirtyKeys().add(LANE, touching(0, TouchedColumnTimes.Kind.DELETE, 3));
     ledger.commit();
     reopen();
     DirtyKeys.DirtyKey all =
         vague
-            .and(touching(0, ChangeHistory.Kind.EDIT, 2))
-            .and(touching(0, ChangeHistory.Kind.DELETE, 3));
+            .and(touching(0, TouchedColumnTimes.Kind.EDIT, 2))
+            .and(touching(0, TouchedColumnTimes.Kind.DELETE, 3));
     assertThat(all.history().changes()).hasSize(3);
     assertThat(ledger.dirtyKeys().take(LANE, 10))
-        .startsWith(all, touching(1, ChangeHistory.Kind.EDIT, 2));
+        .startsWith(all, touching(1, TouchedColumnTimes.Kind.EDIT, 2));
     ledger.commit();
     assertThat(ledger.dirtyKeys().peek(LANE, Key.of(0))).isEmpty();
     assertThat(ledger.dirtyKeys().peek(LANE, Key.of(599)))
-        .contains(touching(599, ChangeHistory.Kind.EDIT, 2));
+        .contains(touching(599, TouchedColumnTimes.Kind.EDIT, 2));
   }
 
-  private static DirtyKeys.DirtyKey touching(int id, ChangeHistory.Kind kind, int second) {
+  private static DirtyKeys.DirtyKey touching(int id, TouchedColumnTimes.Kind kind, int second) {
     Instant at = Instant.ofEpochSecond(second);
-    ChangeHistory.Target line = new ChangeHistory.Target(kind, "lines", Key.of(7), List.of("qty"));
+    TouchedColumnTimes.Target line =
+        new TouchedColumnTimes.Target(kind, "lines", Key.of(7), List.of("qty"));
     return new DirtyKeys.DirtyKey(
         Key.of(id),
         Instant.EPOCH,
         at,
         DirtyKeys.NOT_DELETED,
-        ChangeHistory.NONE.with(new ChangeHistory.TimedChange(line, at)));
+        TouchedColumnTimes.NONE.with(new TouchedColumnTimes.TimedChange(line, at)));
   }
 
   @Test

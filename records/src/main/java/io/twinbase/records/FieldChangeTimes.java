@@ -8,7 +8,7 @@ import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.ledger.BackReferences;
-import io.twinbase.ledger.ChangeHistory;
+import io.twinbase.ledger.TouchedColumnTimes;
 import io.twinbase.spi.TableStore;
 import java.util.Comparator;
 import java.util.List;
@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Translates a dirty key's {@link ChangeHistory}, which names a store's columns or paths, into
+ * Translates a dirty key's {@link TouchedColumnTimes}, which names a store's columns or paths, into
  * change times for the record's fields. The translation is lazy, because most merges never ask for
  * a field's time.
  */
@@ -27,10 +27,10 @@ public final class FieldChangeTimes implements ChangeTimes {
   private final Side side;
   private final Endpoint endpoint;
   private final Key record;
-  private final ChangeHistory history;
+  private final TouchedColumnTimes history;
   private final RecordContent seen;
   private final RecordContent now;
-  private final EmbeddedRowLocator locator;
+  private final EmbeddedRowKeyOrIndexLookup locator;
   private @Nullable Matcher matcher;
   private @Nullable List<Delete> deletes;
   private @Nullable Map<BackReferences.BackReference, RowPath> seenRows;
@@ -50,10 +50,10 @@ public final class FieldChangeTimes implements ChangeTimes {
       Side side,
       Endpoint endpoint,
       Key record,
-      ChangeHistory history,
+      TouchedColumnTimes history,
       RecordContent seen,
       RecordContent now,
-      EmbeddedRowLocator locator) {
+      EmbeddedRowKeyOrIndexLookup locator) {
     this.mapping = mapping;
     this.side = side;
     this.endpoint = endpoint;
@@ -98,9 +98,9 @@ public final class FieldChangeTimes implements ChangeTimes {
     if (matcher == null) {
       matcher =
           endpoint.store() instanceof TableStore
-              ? new ColumnChangeMatcher(
+              ? new ChangedColumnToFieldMatcher(
                   mapping, side != mapping.columnSide(), history.changes(), locator, seenRows())
-              : new DocumentPathChangeMatcher(mapping, history.changes(), locator);
+              : new ChangedPathToFieldMatcher(mapping, history.changes(), locator);
     }
     return matcher;
   }
@@ -130,13 +130,14 @@ public final class FieldChangeTimes implements ChangeTimes {
     return deletes;
   }
 
-  private Stream<Delete> deleteOf(ChangeHistory.TimedChange change) {
-    ChangeHistory.Target target = change.target();
+  private Stream<Delete> deleteOf(TouchedColumnTimes.TimedChange change) {
+    TouchedColumnTimes.Target target = change.target();
     return Stream.ofNullable(
-            target.table().equals(ChangeHistory.ROOT)
+            target.table().equals(TouchedColumnTimes.ROOT)
                 ? RowPath.ROOT
                 : seenRows()
                     .get(new BackReferences.BackReference(target.table(), target.row(), false)))
-        .map(row -> new Delete(row, change.at(), target.kind() == ChangeHistory.Kind.REINSERT));
+        .map(
+            row -> new Delete(row, change.at(), target.kind() == TouchedColumnTimes.Kind.REINSERT));
   }
 }

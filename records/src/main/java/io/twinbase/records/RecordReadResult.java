@@ -1,9 +1,9 @@
 package io.twinbase.records;
 
-import io.twinbase.core.mapping.DocumentStructure;
 import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.ObservedDocumentStructure;
+import io.twinbase.core.reconcile.OrmStrippedFieldPreserver;
 import io.twinbase.core.reconcile.RecordState;
-import io.twinbase.core.reconcile.StrippedFieldHandler;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.ledger.BackReferences;
 import io.twinbase.ledger.InvalidValueTable;
@@ -30,28 +30,28 @@ public sealed interface RecordReadResult {
       RecordContent content,
       Set<BackReferences.BackReference> references,
       @Nullable Instant modifiedAt,
-      DocumentStructure structure,
+      ObservedDocumentStructure structure,
       Set<String> unmapped,
       boolean outside,
       boolean departed,
       List<InvalidValueTable.InvalidValue> invalidValues,
-      EmbeddedRowLocator locator)
+      EmbeddedRowKeyOrIndexLookup locator)
       implements RecordReadResult {
     public static final Found ABSENT =
         new Found(
             RecordContent.ABSENT,
             Set.of(),
             null,
-            DocumentStructure.NONE,
+            ObservedDocumentStructure.NONE,
             Set.of(),
             false,
             false,
             List.of(),
-            EmbeddedRowLocator.NONE);
+            EmbeddedRowKeyOrIndexLookup.NONE);
 
     /** The elements of this document that have lost their keys since the last read. */
-    public StrippedFieldHandler stripped(Mapping mapping, RecordState state) {
-      return new StrippedFieldHandler(mapping, state, content, structure.strippedRows());
+    public OrmStrippedFieldPreserver stripped(Mapping mapping, RecordState state) {
+      return new OrmStrippedFieldPreserver(mapping, state, content, structure.strippedRows());
     }
   }
 

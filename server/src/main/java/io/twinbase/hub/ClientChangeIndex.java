@@ -39,7 +39,7 @@ final class ClientChangeIndex implements AutoCloseable {
 
   private final PrivateSqliteDatabase file;
   private final List<PublishedDataset> publishedDatasets;
-  private final ChangeVersionTracker versions;
+  private final ClientChangeIndexVersioner versions;
 
   record Change(PublishedDataset published, Key key, long version, Instant at) {}
 
@@ -53,7 +53,7 @@ final class ClientChangeIndex implements AutoCloseable {
   ClientChangeIndex(Config config, List<PublishedDataset> publishedDatasets) {
     this.publishedDatasets = publishedDatasets;
     file = PrivateSqliteDatabase.open(path(config), FORMAT);
-    versions = new ChangeVersionTracker(file);
+    versions = new ClientChangeIndexVersioner(file);
     String layout =
         requireNonNull(config.clients()).store()
             + publishedDatasets.stream()

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.twinbase.config.ConfigToken;
+import io.twinbase.config.LocatedConfigText;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
@@ -39,7 +39,7 @@ record ClientRowFilter(String sql, List<String> parameters, Map<String, String> 
 
   /** Parses a filter. If {@code table} is null, every name is treated as a document field. */
   static ClientRowFilter parse(
-      ConfigToken given, @Nullable Table table, PrivateSqliteDatabase sqlite) {
+      LocatedConfigText given, @Nullable Table table, PrivateSqliteDatabase sqlite) {
     List<String> parameters = new ArrayList<>();
     Map<String, String> columns = new TreeMap<>();
     StringBuilder sql = new StringBuilder("(");
@@ -86,7 +86,7 @@ record ClientRowFilter(String sql, List<String> parameters, Map<String, String> 
     return rowFilter;
   }
 
-  private static Problem wrong(ConfigToken given, String why) {
+  private static Problem wrong(LocatedConfigText given, String why) {
     return given.problem(
         "This filter cannot be used: " + why + ".",
         "Compare the row's own columns with constants and :PARAMETERS, in SQLite's SQL.");

@@ -2,8 +2,8 @@ package io.twinbase.hub;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.twinbase.config.ClientsSpec;
-import io.twinbase.config.ConfigToken;
+import io.twinbase.config.LocatedConfigText;
+import io.twinbase.config.OfflineClientsSpec;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
@@ -34,8 +34,8 @@ record PublishedDataset(
     List<String> counters,
     List<String> hidden) {
   static PublishedDataset of(
-      ClientsSpec.OfferedTable spec, Store store, PrivateSqliteDatabase sqlite) {
-    ConfigToken name = spec.name();
+      OfflineClientsSpec.OfferedTable spec, Store store, PrivateSqliteDatabase sqlite) {
+    LocatedConfigText name = spec.name();
     Table table =
         store instanceof TableStore tables
             ? tables
@@ -44,7 +44,7 @@ record PublishedDataset(
                     () ->
                         name.problem(
                             "There is no table " + name.text() + ".",
-                            ConfigToken.suggestion(name.text(), tables.names())))
+                            LocatedConfigText.suggestion(name.text(), tables.names())))
             : null;
     if (table != null && !table.hasPrimaryKey()) {
       throw name.problem("Table " + name.text() + " has no primary key.", "Give it one.");
@@ -60,7 +60,7 @@ record PublishedDataset(
             ClientRowFilter.parse(spec.write(), table, sqlite),
             columns(spec.counters(), table),
             columns(spec.exclude(), table));
-    for (ConfigToken counter : spec.counters()) {
+    for (LocatedConfigText counter : spec.counters()) {
       if (Stream.of(
               published.where.columns().keySet(),
               published.write.columns().keySet(),
@@ -74,12 +74,12 @@ record PublishedDataset(
     return published;
   }
 
-  private static List<String> columns(List<ConfigToken> given, @Nullable Table table) {
+  private static List<String> columns(List<LocatedConfigText> given, @Nullable Table table) {
     List<String> known =
         table == null
             ? List.of()
             : table.columnNames().stream().filter(column -> !table.key().contains(column)).toList();
-    for (ConfigToken word : given) {
+    for (LocatedConfigText word : given) {
       if (table == null
           ? word.text().contains(".") || word.text().equals(DocumentStore.ID)
           : !known.contains(word.text())) {
@@ -87,10 +87,12 @@ record PublishedDataset(
             "'"
                 + word.text()
                 + "' is no column beside the key, or no field at the top of a document.",
-            table == null ? "Name a whole field." : ConfigToken.suggestion(word.text(), known));
+            table == null
+                ? "Name a whole field."
+                : LocatedConfigText.suggestion(word.text(), known));
       }
     }
-    return given.stream().map(ConfigToken::text).toList();
+    return given.stream().map(LocatedConfigText::text).toList();
   }
 
   String name() {

@@ -2,16 +2,16 @@ package io.twinbase.hub;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.config.ClientsSpec;
 import io.twinbase.config.Config;
+import io.twinbase.config.OfflineClientsSpec;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.engine.ConnectorRegistry;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.Store;
-import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -27,7 +27,7 @@ import java.util.Set;
  */
 record PublishedDatasetCatalog(
     Config config,
-    ClientsSpec spec,
+    OfflineClientsSpec spec,
     List<PublishedDataset> publishedDatasets,
     Map<String, Set<PublishedDataset>> cascades,
     List<Dataset> watched) {
@@ -45,7 +45,7 @@ record PublishedDatasetCatalog(
   }
 
   static PublishedDatasetCatalog of(Config config, Store store, PrivateSqliteDatabase sqlite) {
-    ClientsSpec spec = requireNonNull(config.clients());
+    OfflineClientsSpec spec = requireNonNull(config.clients());
     if (!config.store(spec.store()).options().keepsReceipts()) {
       throw Problem.setup(
           "Store " + spec.store() + " keeps no receipts, so a client's write could land twice.",
@@ -97,7 +97,7 @@ record PublishedDatasetCatalog(
    */
   List<Problem> check(Store store) {
     return store.check(
-        new StoreUsage(
+        new CapturedAndWrittenDatasets(
             watched,
             publishedDatasets.stream()
                 .filter(

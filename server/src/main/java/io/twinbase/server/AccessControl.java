@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import io.javalin.http.HttpStatus;
-import io.twinbase.config.ServerSpec;
+import io.twinbase.config.HttpServerSpec;
 import java.security.MessageDigest;
 import java.util.List;
 import java.util.Locale;
@@ -86,7 +86,7 @@ final class AccessControl {
 
   /** Returns the caller, or empty if a token is required and the request has no valid token. */
   Optional<Caller> identify(Context request) {
-    List<ServerSpec.Token> tokens = accessSettings.spec().tokens();
+    List<HttpServerSpec.Token> tokens = accessSettings.spec().tokens();
     if (loopback && !accessSettings.hasHadTokens()) {
       return Optional.of(new Caller("anonymous at " + request.ip(), false));
     }

@@ -2,8 +2,8 @@ package io.twinbase.server;
 
 import static java.util.Objects.requireNonNull;
 
+import io.twinbase.config.HttpServerSpec;
 import io.twinbase.config.ListenAddress;
-import io.twinbase.config.ServerSpec;
 import io.twinbase.core.Problem;
 import io.twinbase.spi.PemTlsLoader;
 import java.io.IOException;
@@ -35,7 +35,7 @@ public final class HttpListener implements AutoCloseable {
   private @Nullable ServerSocketChannel channel;
 
   /** Checks that the address can be served safely, without binding it yet. */
-  public HttpListener(ListenAddress.At at, ServerSpec spec) {
+  public HttpListener(ListenAddress.At at, HttpServerSpec spec) {
     this.at = at;
     address = new InetSocketAddress(at.host(), at.port());
     if (address.isUnresolved()) {
@@ -50,7 +50,7 @@ public final class HttpListener implements AutoCloseable {
               + ListenAddress.DEFAULT
               + ".");
     }
-    ServerSpec.Tls files = spec.tls();
+    HttpServerSpec.Tls files = spec.tls();
     tls =
         files == null
             ? null

@@ -1,6 +1,6 @@
 package io.twinbase.server;
 
-import io.twinbase.config.ServerSpec;
+import io.twinbase.config.HttpServerSpec;
 import io.twinbase.core.Problem;
 import java.time.Duration;
 import java.time.Instant;
@@ -13,18 +13,18 @@ import java.util.function.Supplier;
 final class LiveAccessSettings {
   private static final Duration RELOAD_INTERVAL = Duration.ofSeconds(1);
 
-  private final Supplier<ServerSpec> file;
-  private ServerSpec spec;
+  private final Supplier<HttpServerSpec> file;
+  private HttpServerSpec spec;
   private Instant readAt = Instant.now();
   private boolean hadTokens;
 
-  LiveAccessSettings(ServerSpec first, Supplier<ServerSpec> file) {
+  LiveAccessSettings(HttpServerSpec first, Supplier<HttpServerSpec> file) {
     this.file = file;
     spec = first;
     hadTokens = !first.tokens().isEmpty();
   }
 
-  synchronized ServerSpec spec() {
+  synchronized HttpServerSpec spec() {
     if (Duration.between(readAt, Instant.now()).abs().compareTo(RELOAD_INTERVAL) > 0) {
       try {
         spec = file.get();

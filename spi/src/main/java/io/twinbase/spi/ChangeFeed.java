@@ -38,7 +38,7 @@ public interface ChangeFeed extends AutoCloseable {
   }
 
   /** How long a barrier may wait, with no change arriving, before the feed counts as stalled. */
-  @AnswersLocally
+  @UsesNoConnection
   default Duration stallsAfter() {
     return Duration.ofSeconds(10);
   }
@@ -58,7 +58,7 @@ public interface ChangeFeed extends AutoCloseable {
    * Says which reconciliation scans the engine must run to find changes that this feed misses, if
    * any.
    */
-  @AnswersLocally
+  @UsesNoConnection
   default Optional<ScanPolicy> scanPolicy() {
     return Optional.empty();
   }
@@ -71,7 +71,7 @@ public interface ChangeFeed extends AutoCloseable {
   record ScanPolicy(Duration every, Set<String> missesUpdatesIn) {}
 
   /** Returns how much earlier than the true time a reported change time may be. */
-  @AnswersLocally
+  @UsesNoConnection
   default Duration timestampPrecision() {
     return Duration.ZERO;
   }

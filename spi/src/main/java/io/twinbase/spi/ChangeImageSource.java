@@ -13,7 +13,7 @@ import java.util.Optional;
  */
 public interface ChangeImageSource {
   /** Whether images include a column. This method does not query the store. */
-  @AnswersLocally
+  @UsesNoConnection
   default boolean shows(String table, Column column) {
     return !column.generated();
   }

@@ -36,21 +36,21 @@ public non-sealed interface DocumentStore extends Store {
 
   Writes begin(Dataset dataset);
 
-  @AnswersLocally
+  @UsesNoConnection
   DocumentValueCodec valueCodec();
 
   /**
    * Declares the top-level fields that a mapping has in a collection, for a store whose values have
    * no types. It is called before any other use, and does not query the store.
    */
-  @AnswersLocally
+  @UsesNoConnection
   default void declareFields(Dataset dataset, List<Column> fields) {}
 
   /**
    * Returns the statements that the user must run before other applications can use the collections
    * that Twinbase writes.
    */
-  default List<String> setup(StoreUsage usage) {
+  default List<String> setup(CapturedAndWrittenDatasets usage) {
     return List.of();
   }
 

@@ -1,6 +1,6 @@
 package io.twinbase.spi;
 
-import io.twinbase.core.schema.KeyCounter;
+import io.twinbase.core.schema.AutoIncrementKeyRange;
 import io.twinbase.core.schema.Table;
 import java.util.Optional;
 
@@ -10,5 +10,5 @@ public interface KeyCounterSource {
    * Returns the counter of a table whose key is one generated integer, or empty if the counter
    * cannot be determined.
    */
-  Optional<KeyCounter> counterOf(Table table);
+  Optional<AutoIncrementKeyRange> counterOf(Table table);
 }

@@ -28,9 +28,9 @@ public sealed interface Store extends AutoCloseable permits TableStore, Document
   }
 
   /** Returns what the engine may assume of this store. This method does not query the store. */
-  @AnswersLocally
-  default StorePolicy policy() {
-    return StorePolicy.DEFAULT;
+  @UsesNoConnection
+  default StoreCapabilities policy() {
+    return StoreCapabilities.DEFAULT;
   }
 
   /** Returns the time on the store's own clock, which its feed also uses. */
@@ -40,7 +40,7 @@ public sealed interface Store extends AutoCloseable permits TableStore, Document
    * Returns every setting or missing privilege that prevents this usage. This method changes
    * nothing.
    */
-  List<Problem> check(StoreUsage usage);
+  List<Problem> check(CapturedAndWrittenDatasets usage);
 
   /**
    * Installs what capture needs and opens a feed. Without a position, the feed reports every change
@@ -94,7 +94,7 @@ public sealed interface Store extends AutoCloseable permits TableStore, Document
   KeyScan scan(Dataset dataset, @Nullable Key after);
 
   /** Whether {@link #scan} lists integer keys from the lowest to the highest. */
-  @AnswersLocally
+  @UsesNoConnection
   default boolean listsNumbersInOrder() {
     return false;
   }

@@ -43,7 +43,7 @@ public non-sealed interface TableStore extends Store, TableCatalog {
   void addColumns(String table, List<Column> columns);
 
   /** The statements that a start would run to create these tables, capture and receipts. */
-  List<String> setup(List<TableBlueprint> missing, StoreUsage usage);
+  List<String> setup(List<TableBlueprint> missing, CapturedAndWrittenDatasets usage);
 
   /**
    * Reserves values from the counter of a table's key, so that no insert is given them. The list is
@@ -78,7 +78,7 @@ public non-sealed interface TableStore extends Store, TableCatalog {
   }
 
   /** Returns how the store holds zero dates. This method does not query the store. */
-  @AnswersLocally
+  @UsesNoConnection
   default ZeroDates zeroDates() {
     return ZeroDates.NOT_AT_ALL;
   }
@@ -89,7 +89,7 @@ public non-sealed interface TableStore extends Store, TableCatalog {
   }
 
   /** Whether the feed also announces the rows that a foreign key's action changes. */
-  @AnswersLocally
+  @UsesNoConnection
   boolean announcesCascades();
 
   /**

@@ -1,6 +1,6 @@
 package io.twinbase.config.legacy;
 
-import io.twinbase.config.ConfigToken;
+import io.twinbase.config.LocatedConfigText;
 import io.twinbase.config.YamlMapBuilder;
 import java.util.List;
 import java.util.Optional;
@@ -43,7 +43,8 @@ final class LegacyJoins {
       at.fault(
           key,
           "names no table of the source. "
-              + ConfigToken.suggestion(word, tables.stream().map(table -> table.alias).toList()));
+              + LocatedConfigText.suggestion(
+                  word, tables.stream().map(table -> table.alias).toList()));
     }
     return found.orElse(main());
   }

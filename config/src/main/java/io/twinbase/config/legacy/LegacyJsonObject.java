@@ -2,7 +2,7 @@ package io.twinbase.config.legacy;
 
 import static io.twinbase.core.value.Value.Null.NULL;
 
-import io.twinbase.config.ConfigToken;
+import io.twinbase.config.LocatedConfigText;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import java.util.LinkedHashMap;
@@ -33,7 +33,9 @@ final class LegacyJsonObject {
         .filter(key -> !known.contains(key))
         .forEach(
             key ->
-                fault(key, "is not a key of this format. " + ConfigToken.suggestion(key, known)));
+                fault(
+                    key,
+                    "is not a key of this format. " + LocatedConfigText.suggestion(key, known)));
     fields.values().removeIf(held -> held == NULL);
   }
 

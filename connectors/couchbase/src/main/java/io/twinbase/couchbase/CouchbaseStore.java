@@ -10,6 +10,7 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.value.Key;
 import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.ExpiryRule;
@@ -18,7 +19,6 @@ import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.PollingFeed;
 import io.twinbase.spi.ReadSizeLimiter;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.nontransactional.NonTransactionalWriter;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -84,7 +84,7 @@ final class CouchbaseStore implements DocumentStore {
   }
 
   @Override
-  public List<Problem> check(StoreUsage usage) {
+  public List<Problem> check(CapturedAndWrittenDatasets usage) {
     List<Problem> problems = new ArrayList<>();
     for (Dataset dataset :
         Stream.concat(usage.watched().stream(), usage.written().stream()).distinct().toList()) {
@@ -122,7 +122,7 @@ final class CouchbaseStore implements DocumentStore {
   }
 
   @Override
-  public List<String> setup(StoreUsage usage) {
+  public List<String> setup(CapturedAndWrittenDatasets usage) {
     Stream<String> collections =
         usage.written().stream()
             .map(this::keyspace)

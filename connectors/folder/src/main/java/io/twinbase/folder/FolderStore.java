@@ -11,6 +11,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Json;
@@ -18,7 +19,6 @@ import io.twinbase.spi.JsonValueCodec;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.ReadSizeLimiter;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.nontransactional.NonTransactionalWriter;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -129,7 +129,7 @@ final class FolderStore implements DocumentStore {
   }
 
   @Override
-  public List<Problem> check(StoreUsage usage) {
+  public List<Problem> check(CapturedAndWrittenDatasets usage) {
     Path nearest = root;
     while (!Files.exists(nearest) && nearest.getParent() != null) {
       nearest = nearest.getParent();

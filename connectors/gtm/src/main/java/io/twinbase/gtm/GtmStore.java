@@ -10,13 +10,13 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.SchemaDiscoverable;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -88,7 +88,7 @@ final class GtmStore implements TableStore, ChangeImageSource, SchemaDiscoverabl
   }
 
   @Override
-  public List<Problem> check(StoreUsage usage) {
+  public List<Problem> check(CapturedAndWrittenDatasets usage) {
     List<String> used =
         Stream.concat(usage.watched().stream(), usage.written().stream())
             .map(Dataset::name)
@@ -176,7 +176,7 @@ final class GtmStore implements TableStore, ChangeImageSource, SchemaDiscoverabl
 
   /** Returns the first line of each trigger change that is needed. */
   @Override
-  public List<String> setup(List<TableBlueprint> missing, StoreUsage usage) {
+  public List<String> setup(List<TableBlueprint> missing, CapturedAndWrittenDatasets usage) {
     GtmTriggerInstaller triggerInstaller =
         new GtmTriggerInstaller(settings, agent, triggerBuilders(usage.watched(), usage.imaged()));
     return triggerInstaller.plan(triggerInstaller.installed()).stream()

@@ -11,11 +11,11 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Json;
 import io.twinbase.spi.StoreRefusedException;
-import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
 import io.twinbase.testkit.FeedEventCollector;
 import io.twinbase.testkit.GtmTestDatabase;
@@ -445,7 +445,7 @@ class GtmStoreTest extends TableStoreContract {
             .all());
     assertThat(
             store.check(
-                new StoreUsage(
+                new CapturedAndWrittenDatasets(
                     List.of(table(store, "client").dataset(), table(store, "slip").dataset()),
                     List.of())))
         .singleElement()

@@ -114,7 +114,7 @@ final class HbaseReceiptRow implements ReceiptStorage<HbaseBatchIntent> {
 
   @Override
   public Set<Integer> abortUncommitted(HbaseBatchIntent intent) {
-    HbaseTrackingCells cells = new HbaseTrackingCells(connection, intent);
+    HbaseWriteFencingCells cells = new HbaseWriteFencingCells(connection, intent);
     cells.revokeClaims();
     return NonTransactionalWriter.missedPositions(intent.rows().size(), cells::hasProof);
   }

@@ -36,7 +36,7 @@ final class HbaseReplicationFeed implements ChangeFeed {
   private final HbaseReplicationPeer peer;
   private final Map<String, HbaseRowKeyCodec> keys = new LinkedHashMap<>();
   private final PollPacer pacer = new PollPacer(POLL);
-  private final HbaseReplicationBarriers barriers;
+  private final HbaseCatchUpMarkerSender barriers;
   private final List<FeedEvent> pending = new ArrayList<>();
   private final String history;
   private final Map<String, Long> ages = new TreeMap<>();
@@ -82,7 +82,7 @@ final class HbaseReplicationFeed implements ChangeFeed {
     this.store = store;
     this.peer = peer;
     watched.forEach(table -> keys.put(table.dataset().name(), table));
-    barriers = new HbaseReplicationBarriers(peer.connection(), Bytes.toBytes(peer.family()));
+    barriers = new HbaseCatchUpMarkerSender(peer.connection(), Bytes.toBytes(peer.family()));
     HbaseChangeLog.Page head = peer.log().after(0);
     history = head.history();
     Optional<LogPosition> saved = LogPosition.parse(position);

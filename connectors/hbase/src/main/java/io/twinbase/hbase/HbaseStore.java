@@ -14,6 +14,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.Base64ValueCodec;
 import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.DocumentQuery;
 import io.twinbase.spi.DocumentStore;
@@ -21,7 +22,6 @@ import io.twinbase.spi.ExpiryRule;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.QueryableDocumentStore;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.nontransactional.NonTransactionalWriter;
 import java.time.Duration;
 import java.time.Instant;
@@ -130,7 +130,7 @@ final class HbaseStore implements DocumentStore, QueryableDocumentStore {
   }
 
   @Override
-  public List<Problem> check(StoreUsage usage) {
+  public List<Problem> check(CapturedAndWrittenDatasets usage) {
     List<Problem> problems = new ArrayList<>();
     for (Dataset dataset :
         Stream.concat(usage.watched().stream(), usage.written().stream()).distinct().toList()) {
@@ -168,7 +168,7 @@ final class HbaseStore implements DocumentStore, QueryableDocumentStore {
   }
 
   @Override
-  public List<String> setup(StoreUsage usage) {
+  public List<String> setup(CapturedAndWrittenDatasets usage) {
     return cellCodec instanceof PhoenixCellCodec phoenix
         ? usage.written().stream()
             .map(

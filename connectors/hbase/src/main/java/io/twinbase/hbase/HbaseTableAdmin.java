@@ -26,7 +26,7 @@ import org.apache.hadoop.hbase.util.Bytes;
 final class HbaseTableAdmin {
   /**
    * The name of the table of receipts and change logs, and also of the column family that holds a
-   * row's {@link HbaseTrackingCells}.
+   * row's {@link HbaseWriteFencingCells}.
    */
   static final String OWN = "_twinbase";
 

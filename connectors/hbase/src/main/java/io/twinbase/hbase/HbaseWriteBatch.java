@@ -15,12 +15,14 @@ import org.apache.hadoop.hbase.client.RowMutations;
 import org.apache.hadoop.hbase.filter.FilterList;
 import org.apache.hadoop.hbase.filter.SingleColumnValueFilter;
 
-/** Sends conditional writes to the rows of one table, each with its {@link HbaseTrackingCells}. */
+/**
+ * Sends conditional writes to the rows of one table, each with its {@link HbaseWriteFencingCells}.
+ */
 final class HbaseWriteBatch implements ConditionalWriteBatch<HbaseBatchIntent> {
   private final HbaseConnection connection;
   private final List<ConditionalRowWrite> writes;
   private final boolean hasReceipt;
-  private final HbaseTrackingCells cells;
+  private final HbaseWriteFencingCells cells;
 
   HbaseWriteBatch(
       HbaseConnection connection,
@@ -34,7 +36,7 @@ final class HbaseWriteBatch implements ConditionalWriteBatch<HbaseBatchIntent> {
     // A batch without a receipt has other qualifiers, so that it cannot replace a proof of the
     // sync's.
     cells =
-        new HbaseTrackingCells(
+        new HbaseWriteFencingCells(
             connection,
             new HbaseBatchIntent(
                 table,

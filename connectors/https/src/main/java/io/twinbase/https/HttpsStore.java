@@ -9,12 +9,12 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
-import io.twinbase.spi.AuthoritativeStore;
 import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
+import io.twinbase.spi.CentralSyncServerStore;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.WireCodec;
 import io.twinbase.spi.WireMessage;
 import java.time.Instant;
@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * A document store that presents each row that a Twinbase server lets this client see as a
  * document.
  */
-final class HttpsStore implements AuthoritativeStore {
+final class HttpsStore implements CentralSyncServerStore {
   private static final DocumentValueCodec VALUE_CODEC = new TextColumnValueCodec();
 
   private final StoreSettings settings;
@@ -111,7 +111,7 @@ final class HttpsStore implements AuthoritativeStore {
   }
 
   @Override
-  public List<Problem> check(StoreUsage usage) {
+  public List<Problem> check(CapturedAndWrittenDatasets usage) {
     return Stream.concat(usage.watched().stream(), usage.written().stream())
         .distinct()
         .filter(dataset -> lastReply != null && described(dataset).isEmpty())

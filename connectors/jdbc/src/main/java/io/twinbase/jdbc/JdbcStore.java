@@ -12,6 +12,7 @@ import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.ChangeStampReader;
@@ -19,7 +20,6 @@ import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.PollingFeed;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
 import java.time.Duration;
 import java.time.Instant;
@@ -193,7 +193,7 @@ public abstract class JdbcStore implements TableStore {
       return new PollingFeed(
           settings,
           poll,
-          stamps(connect(), CaptureRequirementChecker.stampColumns(this, poll, datasets)),
+          stamps(connect(), PollingAndTriggerTableChecker.stampColumns(this, poll, datasets)),
           datasets,
           position);
     } else if (!byTriggers) {
@@ -213,13 +213,13 @@ public abstract class JdbcStore implements TableStore {
    * Finds missing privileges by running statements that match no row. This serves stores whose
    * privileges cannot be queried.
    */
-  protected final PreflightProblemCollector probePrivileges(StoreUsage usage) {
+  protected final PreflightProblemCollector probePrivileges(CapturedAndWrittenDatasets usage) {
     return new SqlPrivilegeProbe(this, sql(), dialect).run(usage);
   }
 
   /** Returns the problems that prevent capture by triggers or polling in any SQL store. */
   protected final List<Problem> checkCapture(List<Dataset> watched) {
-    return usesLog() ? List.of() : CaptureRequirementChecker.check(this, settings, watched);
+    return usesLog() ? List.of() : PollingAndTriggerTableChecker.check(this, settings, watched);
   }
 
   @Override
@@ -258,8 +258,8 @@ public abstract class JdbcStore implements TableStore {
   }
 
   /** The heartbeat for a feed that reads the server's log. */
-  protected final HeartbeatRow heartbeatRow() {
-    return new HeartbeatRow(
+  protected final FeedSelfTestRow heartbeat() {
+    return new FeedSelfTestRow(
         settings.options().receiptSchema(),
         Key.of(new Value.Text(receipt.heartbeatWriter())),
         () -> {
@@ -372,7 +372,7 @@ public abstract class JdbcStore implements TableStore {
    */
   protected void markOwnTransaction() {}
 
-  /** Inserts and deletes the {@link #heartbeatRow} in the open transaction. */
+  /** Inserts and deletes the {@link #heartbeat} in the open transaction. */
   protected final void touchHeartbeatRow() {
     receipt.heartbeat(sql());
   }
@@ -415,7 +415,7 @@ public abstract class JdbcStore implements TableStore {
   }
 
   @Override
-  public final List<String> setup(List<TableBlueprint> missing, StoreUsage usage) {
+  public final List<String> setup(List<TableBlueprint> missing, CapturedAndWrittenDatasets usage) {
     if (this instanceof ChangeImageSource imageSource) {
       imageSource.showImages(usage.imaged());
     }

@@ -59,7 +59,7 @@ final class ChangeStreamFeed implements ChangeFeed {
   private final Set<String> imaged;
   private final Bson wanted;
   private final Function<@Nullable BsonDocument, FeedEvent.Author> authors;
-  private final HeartbeatDocument heartbeat;
+  private final FeedSelfTestDocument heartbeat;
   private final Queue<FeedEvent> pending = new ArrayDeque<>();
   private volatile MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> cursor;
   private String position = "";
@@ -80,7 +80,7 @@ final class ChangeStreamFeed implements ChangeFeed {
       LongSupplier head,
       Bson wanted,
       Function<@Nullable BsonDocument, FeedEvent.Author> authors,
-      HeartbeatDocument heartbeat) {
+      FeedSelfTestDocument heartbeat) {
     this.heartbeat = heartbeat;
     this.wanted = wanted;
     this.authors = authors;
@@ -90,7 +90,7 @@ final class ChangeStreamFeed implements ChangeFeed {
     this.imaged = imaged;
     watched.forEach(dataset -> datasets.put(dataset.name(), dataset));
     watchedNames = Set.copyOf(datasets.keySet());
-    datasets.put(HeartbeatDocument.RECEIPTS.name(), HeartbeatDocument.RECEIPTS);
+    datasets.put(FeedSelfTestDocument.RECEIPTS.name(), FeedSelfTestDocument.RECEIPTS);
     cursor = errorTranslator.call(() -> open(position));
   }
 

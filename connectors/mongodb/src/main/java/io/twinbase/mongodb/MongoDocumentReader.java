@@ -30,22 +30,22 @@ final class MongoDocumentReader {
   private MongoDocumentReader() {}
 
   static BsonValue idOf(Dataset dataset, Key key) {
-    return BsonValueCodec.write(LosslessBsonKeyCodec.encode(dataset.idOf(key)));
+    return BsonValueCodec.write(HighPrecisionBsonKeyCodec.encode(dataset.idOf(key)));
   }
 
   static Key keyOf(Dataset dataset, BsonDocument document) {
     Value id = BsonValueCodec.read(requireNonNull(document.get(DocumentStore.ID)));
     return dataset.keyOf(
         dataset.key().size() > 1
-            ? LosslessBsonKeyCodec.decodeParts(id)
-            : LosslessBsonKeyCodec.decode(id));
+            ? HighPrecisionBsonKeyCodec.decodeParts(id)
+            : HighPrecisionBsonKeyCodec.decode(id));
   }
 
   /** Returns the body as BSON. A body without an ID gets the ID for the key. */
   static BsonDocument identified(Dataset dataset, Key key, Value.Struct body) {
     Map<String, Value> fields =
         new LinkedHashMap<>(DocumentStore.withId(dataset, key, body).fields());
-    fields.computeIfPresent(DocumentStore.ID, (name, id) -> LosslessBsonKeyCodec.encode(id));
+    fields.computeIfPresent(DocumentStore.ID, (name, id) -> HighPrecisionBsonKeyCodec.encode(id));
     return BsonValueCodec.write(new Value.Struct(fields)).asDocument();
   }
 

@@ -52,7 +52,7 @@ final class MongoReceiptSession {
 
   static List<String> remove(StoreSettings settings, MongoDatabase database) {
     MongoCollection<BsonDocument> all = database.getCollection(COLLECTION, BsonDocument.class);
-    all.deleteOne(new HeartbeatDocument(settings, database).filter());
+    all.deleteOne(new FeedSelfTestDocument(settings, database).filter());
     if (all.deleteOne(Filters.eq(DocumentStore.ID, settings.writer())).getDeletedCount() == 0) {
       return List.of();
     }

@@ -19,6 +19,7 @@ import io.twinbase.core.schema.Index;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.DocumentQuery;
@@ -30,7 +31,6 @@ import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.PollingFeed;
 import io.twinbase.spi.QueryableDocumentStore;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.StoreUsage;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -120,7 +120,7 @@ final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDoc
   }
 
   @Override
-  public List<Problem> check(StoreUsage usage) {
+  public List<Problem> check(CapturedAndWrittenDatasets usage) {
     return new MongoPreflightChecker(settings, database, errorTranslator).check(usage, hello());
   }
 
@@ -145,7 +145,7 @@ final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDoc
         imaged.isEmpty()
             ? session -> FeedEvent.Author.UNKNOWN
             : errorTranslator.call(receiptSession()::authors),
-        new HeartbeatDocument(settings, database));
+        new FeedSelfTestDocument(settings, database));
   }
 
   @Override
@@ -263,7 +263,7 @@ final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDoc
 
   @Override
   public DocumentValueCodec valueCodec() {
-    return new BsonDocumentValueCodec();
+    return new BsonOnlyTypeCodec();
   }
 
   @Override
@@ -292,7 +292,7 @@ final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDoc
                     .first());
     return found == null
         ? List.of()
-        : MongoExpiryDetector.of(found.getDocument("options"), listIndexes(dataset));
+        : MongoExpiryRuleReader.of(found.getDocument("options"), listIndexes(dataset));
   }
 
   private List<BsonDocument> listIndexes(Dataset dataset) {
@@ -358,7 +358,7 @@ final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDoc
 
   @Override
   public Stream<Map.Entry<Key, ReadResult>> find(Dataset dataset, DocumentQuery query) {
-    return new MongoQueryExecutor(client, database, errorTranslator).find(dataset, query);
+    return new MongoGatewayQueryExecutor(client, database, errorTranslator).find(dataset, query);
   }
 
   @Override
@@ -368,7 +368,7 @@ final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDoc
 
   @Override
   public Set<Integer> swap(List<Swap> swaps) {
-    return new MongoQueryExecutor(client, database, errorTranslator).swap(swaps)
+    return new MongoGatewayQueryExecutor(client, database, errorTranslator).swap(swaps)
         ? IntStream.range(0, swaps.size()).boxed().collect(Collectors.toSet())
         : Set.of();
   }

@@ -18,9 +18,7 @@ final class GeneratedIdTest {
           {"$numberInt": "7"}                                                  | false
           """)
   void onlyObjectIdsAndUuidsAreGenerated(String id, boolean generated) {
-    assertThat(
-            new BsonDocumentValueCodec()
-                .isGeneratedId(BsonValueCodec.read(BsonValueCodec.parse(id))))
+    assertThat(new BsonOnlyTypeCodec().isGeneratedId(BsonValueCodec.read(BsonValueCodec.parse(id))))
         .isEqualTo(generated);
   }
 }

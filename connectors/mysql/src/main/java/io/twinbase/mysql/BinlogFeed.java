@@ -10,7 +10,7 @@ import com.github.shyiko.mysql.binlog.event.RotateEventData;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
-import io.twinbase.jdbc.HeartbeatRow;
+import io.twinbase.jdbc.FeedSelfTestRow;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.FeedEvent;
@@ -43,7 +43,7 @@ final class BinlogFeed implements ChangeFeed {
   private final String serverId;
   private final boolean mariaDb;
   private final BinlogReader reader;
-  private final HeartbeatRow heartbeat;
+  private final FeedSelfTestRow heartbeat;
   private final boolean logsReceipts;
   private final BinaryLogClient client;
   private final List<FeedEvent> opening = new ArrayList<>();
@@ -62,13 +62,13 @@ final class BinlogFeed implements ChangeFeed {
       SqlConnection engine,
       List<Dataset> datasets,
       Map<String, List<Column>> imaged,
-      HeartbeatRow heartbeat,
+      FeedSelfTestRow heartbeat,
       @Nullable String position) {
     store = settings.name();
     this.heartbeat = heartbeat;
     this.engine = engine;
     logsReceipts =
-        BinlogDatabaseFilter.of(engine)
+        ServerBinlogFilterSettings.of(engine)
             .settingThatExcludes(
                 requireNonNullElse(heartbeat.schema(), connectionFactory.database()))
             .isEmpty();

@@ -13,7 +13,7 @@ import com.github.shyiko.mysql.binlog.event.deserialization.QueryEventDataDeseri
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
-import io.twinbase.jdbc.HeartbeatRow;
+import io.twinbase.jdbc.FeedSelfTestRow;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.spi.FeedEvent;
 import java.io.IOException;
@@ -79,7 +79,7 @@ final class BinlogReader {
       SqlConnection sql,
       List<Dataset> watched,
       Map<String, List<Column>> imaged,
-      HeartbeatRow heartbeat,
+      FeedSelfTestRow heartbeat,
       BinlogTransactionBuffer held,
       boolean marksOwnTransactions) {
     defaultAuthor = marksOwnTransactions ? FeedEvent.Author.APPLICATION : FeedEvent.Author.UNKNOWN;
@@ -275,7 +275,7 @@ final class BinlogReader {
             : imageBuilders.computeIfAbsent(
                 columns.data().getTableId(),
                 unused -> new BinlogJournalImageBuilder(wanted, columns));
-    return new BinlogRowEventReader(dataset.name(), layout, imageBuilder, committedAt, end)
+    return new BinlogRowToChangeConverter(dataset.name(), layout, imageBuilder, committedAt, end)
         .read(rows);
   }
 

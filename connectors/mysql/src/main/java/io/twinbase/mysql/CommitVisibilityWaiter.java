@@ -6,7 +6,7 @@ import com.github.shyiko.mysql.binlog.GtidSet;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
-import io.twinbase.jdbc.BackoffWaiter;
+import io.twinbase.jdbc.BackoffConditionPoller;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.spi.StoreRefusedException;
 import java.sql.SQLException;
@@ -41,17 +41,17 @@ final class CommitVisibilityWaiter {
   void await(BinlogPosition event, @Nullable String gtid, Dataset table, List<Key> keys) {
     if (mariaDb) {
       // This position advances by whole transactions.
-      BackoffWaiter.until(
+      BackoffConditionPoller.until(
           () -> visible.compareTo(event) >= 0,
           () -> visible = BinlogPosition.visibleInMariaDb(sql));
     } else if (gtid != null) {
       GtidSet wanted = new GtidSet(gtid);
-      BackoffWaiter.until(
+      BackoffConditionPoller.until(
           () -> wanted.isContainedWithin(executed),
           () -> executed = new GtidSet(sql.strings("SELECT @@global.gtid_executed").get(0)));
     } else {
       while (!keys.isEmpty() && !canLock(table, keys.get(keys.size() - 1))) {
-        LockSupport.parkNanos(BackoffWaiter.LONGEST_PAUSE.toNanos());
+        LockSupport.parkNanos(BackoffConditionPoller.LONGEST_PAUSE.toNanos());
       }
     }
   }

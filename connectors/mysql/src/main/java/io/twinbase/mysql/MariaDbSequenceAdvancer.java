@@ -1,6 +1,6 @@
 package io.twinbase.mysql;
 
-import io.twinbase.core.schema.KeyCounter;
+import io.twinbase.core.schema.AutoIncrementKeyRange;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Values;
@@ -79,12 +79,12 @@ final class MariaDbSequenceAdvancer implements SqlWriteHooks {
     }
   }
 
-  static Optional<KeyCounter> counterOf(SqlConnection sql, String sequence) {
+  static Optional<AutoIncrementKeyRange> counterOf(SqlConnection sql, String sequence) {
     BigDecimal most = BigDecimal.valueOf(Long.MAX_VALUE);
     return stateOf(sql, sequence).stream()
         .map(
             state ->
-                new KeyCounter(
+                new AutoIncrementKeyRange(
                     state.next().longValue(),
                     state.step().longValue(),
                     state.min().longValue(),

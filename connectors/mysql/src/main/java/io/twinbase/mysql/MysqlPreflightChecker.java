@@ -45,7 +45,7 @@ final class MysqlPreflightChecker {
   }
 
   void binlog(List<Dataset> watched) {
-    BinlogCoverageChecker coverage = new BinlogCoverageChecker(store, sql);
+    UnloggedChangeRiskChecker coverage = new UnloggedChangeRiskChecker(store, sql);
     problems.attempt(
         () -> {
           coverage.requireCompleteBinlog(connectionFactory.database());

@@ -3,25 +3,25 @@ package io.twinbase.mysql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.twinbase.core.Problem;
+import io.twinbase.core.schema.AutoIncrementKeyRange;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
-import io.twinbase.core.schema.KeyCounter;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Value;
 import io.twinbase.jdbc.GatewaySqlBackend;
-import io.twinbase.jdbc.RowImageLogStore;
+import io.twinbase.jdbc.RowImageCapableStore;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.jdbc.SqlStoreDialect;
 import io.twinbase.jdbc.SqlWriteHooks;
 import io.twinbase.jdbc.TriggerLogInstaller;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.ChangeStampReader;
 import io.twinbase.spi.KeyChange;
 import io.twinbase.spi.KeyChangingStore;
 import io.twinbase.spi.KeyCounterSource;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.StoreUsage;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.sql.Connection;
@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 import org.mariadb.jdbc.util.constants.ServerStatus;
 
 /** A store in one database of a MySQL or MariaDB server. */
-final class MysqlStore extends RowImageLogStore
+final class MysqlStore extends RowImageCapableStore
     implements GatewaySqlBackend, KeyChangingStore, KeyCounterSource {
   private final MysqlConnectionFactory connectionFactory;
   private @Nullable SqlWriteHooks hooks;
@@ -126,7 +126,7 @@ final class MysqlStore extends RowImageLogStore
   }
 
   @Override
-  public List<Problem> check(StoreUsage usage) {
+  public List<Problem> check(CapturedAndWrittenDatasets usage) {
     MysqlPreflightChecker preflight = new MysqlPreflightChecker(settings, connectionFactory, sql());
     if (!preflight.hasSupportedVersion()) {
       return preflight.problems();
@@ -175,7 +175,7 @@ final class MysqlStore extends RowImageLogStore
   @Override
   protected ChangeFeed watchLog(List<Dataset> datasets, @Nullable String position) {
     return new BinlogFeed(
-        settings, connectionFactory, sql(), datasets, imaged(), heartbeatRow(), position);
+        settings, connectionFactory, sql(), datasets, imaged(), heartbeat(), position);
   }
 
   @Override
@@ -291,7 +291,7 @@ final class MysqlStore extends RowImageLogStore
   }
 
   @Override
-  public Optional<KeyCounter> counterOf(Table table) {
+  public Optional<AutoIncrementKeyRange> counterOf(Table table) {
     Optional<MariaDbSequenceAdvancer.Default> sequence =
         MariaDbSequenceAdvancer.defaultsOf(sql(), table.name()).stream()
             .filter(found -> table.key().contains(found.column()))
@@ -299,7 +299,7 @@ final class MysqlStore extends RowImageLogStore
     return sequence.isPresent()
         ? MariaDbSequenceAdvancer.counterOf(sql(), sequence.get().sequence())
         : Optional.of(
-            KeyCounter.after(
+            AutoIncrementKeyRange.after(
                 lastKey(table),
                 sql().number("SELECT @@global.auto_increment_increment"),
                 sql().number("SELECT @@global.auto_increment_offset")));

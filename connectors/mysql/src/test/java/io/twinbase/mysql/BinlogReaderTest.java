@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import io.twinbase.core.value.Key;
-import io.twinbase.jdbc.HeartbeatRow;
+import io.twinbase.jdbc.FeedSelfTestRow;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.StoreSettings;
@@ -84,7 +84,7 @@ final class BinlogReaderTest {
                   .map(table -> new MysqlCatalog(sql).describe(table).orElseThrow().dataset())
                   .toList(),
               Map.of(),
-              new HeartbeatRow(null, Key.NONE, () -> {}),
+              new FeedSelfTestRow(null, Key.NONE, () -> {}),
               new BinlogTransactionBuffer("w"),
               true);
       BinlogPosition visible = BinlogPosition.visibleInMariaDb(sql);

@@ -1,7 +1,7 @@
 package io.twinbase.oracle;
 
 import io.twinbase.core.Problem;
-import io.twinbase.jdbc.JdbcDriverResolver;
+import io.twinbase.jdbc.JdbcConnectionOpener;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
@@ -79,7 +79,7 @@ final class OracleConnectionFactory {
     }
     url = "jdbc:oracle:thin:@" + given.location();
     schema = given.options().get(SCHEMA.toLowerCase(Locale.ROOT));
-    properties = JdbcDriverResolver.properties(given.without(List.of(SCHEMA)), DEFAULTS);
+    properties = JdbcConnectionOpener.properties(given.without(List.of(SCHEMA)), DEFAULTS);
     settings
         .files(TRUST_STORE_OPTION)
         .forEach((option, file) -> properties.setProperty(option, file.toString()));
@@ -92,7 +92,7 @@ final class OracleConnectionFactory {
                 Stream.ofNullable(schema).map(name -> "CURRENT_SCHEMA = " + dialect.object(name)))
             .map(setting -> "ALTER SESSION SET " + setting)
             .toList();
-    return JdbcDriverResolver.open(
+    return JdbcConnectionOpener.open(
         OracleConnectionFactory.class, url, properties, dialect, statements);
   }
 }

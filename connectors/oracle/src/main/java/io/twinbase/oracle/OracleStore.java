@@ -16,9 +16,9 @@ import io.twinbase.jdbc.SqlChangeStampReader;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.jdbc.SqlWriteHooks;
 import io.twinbase.jdbc.TriggerLogInstaller;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeStampReader;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.StoreUsage;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -88,7 +88,7 @@ final class OracleStore extends JdbcStore {
   }
 
   @Override
-  public List<Problem> check(StoreUsage usage) {
+  public List<Problem> check(CapturedAndWrittenDatasets usage) {
     PreflightProblemCollector problemCollector = probePrivileges(usage);
     usage.written().stream()
         .flatMap(dataset -> describe(dataset.name()).stream())

@@ -39,7 +39,7 @@ final class PgOutputDecoder {
   private final Map<Integer, List<String>> columns = new HashMap<>();
   private final Map<Integer, List<String>> tables = new HashMap<>();
   private final OwnCommitTracker commits;
-  private final WalOriginMessage origin;
+  private final OwnTransactionWalMarker origin;
   private final WalDeleteBuffer held = new WalDeleteBuffer();
   private OwnCommitTracker.@Nullable Commit ours;
   private @Nullable Instant committedAt;
@@ -57,7 +57,7 @@ final class PgOutputDecoder {
       Map<String, List<Column>> imaged,
       LongFunction<List<String>> findTables,
       OwnCommitTracker commits,
-      WalOriginMessage origin,
+      OwnTransactionWalMarker origin,
       long start,
       IntConsumer awaitVisible) {
     this.commits = commits;

@@ -97,7 +97,7 @@ final class PgOutputTuple {
     }
     return column.declared().equals("money") && column.type() instanceof ColumnType.Exact exact
         ? amount(UTF_8.decode(cell.slice()).toString(), exact)
-        : SqlAsciiTextCodec.read(cell, column);
+        : SqlAsciiDatabaseTextReader.read(cell, column);
   }
 
   /**

@@ -159,7 +159,7 @@ final class PostgresConnectionFactory {
     sql.timeout(silenceTimeout());
     sql.execute("SET wal_sender_timeout = " + silenceTimeout().toMillis());
     if (dialect.hasUncheckedText()) {
-      sql.execute("SET client_encoding = " + SqlAsciiTextCodec.ENCODING);
+      sql.execute("SET client_encoding = " + SqlAsciiDatabaseTextReader.ENCODING);
     }
     return connection;
   }

@@ -11,11 +11,11 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
-import io.twinbase.jdbc.KeyParameterExpression;
 import io.twinbase.jdbc.ParameterizedSql;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.jdbc.SqlStateDescriptions;
 import io.twinbase.jdbc.SqlStoreDialect;
+import io.twinbase.jdbc.UnbindableKeyExpression;
 import io.twinbase.spi.PemTlsLoader;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
@@ -57,7 +57,7 @@ final class PostgresDialect implements SqlStoreDialect {
 
   /** Records the database's encoding. Each new connection reports it, and it never changes. */
   void noteEncoding(String encoding) {
-    uncheckedText = encoding.equals(SqlAsciiTextCodec.ENCODING);
+    uncheckedText = encoding.equals(SqlAsciiDatabaseTextReader.ENCODING);
   }
 
   /** Whether the database stores text without checking its bytes. */
@@ -66,7 +66,7 @@ final class PostgresDialect implements SqlStoreDialect {
   }
 
   private boolean isUnchecked(Column column) {
-    return uncheckedText && SqlAsciiTextCodec.canBeIn(column);
+    return uncheckedText && SqlAsciiDatabaseTextReader.canBeIn(column);
   }
 
   @Override
@@ -95,7 +95,7 @@ final class PostgresDialect implements SqlStoreDialect {
     String name = quote(column.name());
     // The alias keeps ORDER BY from mistaking the expression for a column named "encode".
     return isUnchecked(column)
-        ? SqlAsciiTextCodec.escaping(name) + " AS _twinbase_text"
+        ? SqlAsciiDatabaseTextReader.escaping(name) + " AS _twinbase_text"
         : name + (isMoney(column) ? "::numeric" : "");
   }
 
@@ -135,7 +135,7 @@ final class PostgresDialect implements SqlStoreDialect {
     return values.size() == 1
             || !PLAIN_TYPES.contains(column.declared())
             || values.stream()
-                .anyMatch(value -> value == NULL || value instanceof KeyParameterExpression)
+                .anyMatch(value -> value == NULL || value instanceof UnbindableKeyExpression)
         ? SqlStoreDialect.super.among(column, values)
         : new ParameterizedSql(
             quote(column.name()) + " = ANY (?)",
@@ -199,7 +199,7 @@ final class PostgresDialect implements SqlStoreDialect {
   /** Reads the text that {@link #selectExpression} selects. */
   private Value read(String text, Column column) {
     return isUnchecked(column)
-        ? SqlAsciiTextCodec.readEscaped(text, column)
+        ? SqlAsciiDatabaseTextReader.readEscaped(text, column)
         : PostgresLiteralCodec.read(text, column);
   }
 
@@ -224,7 +224,7 @@ final class PostgresDialect implements SqlStoreDialect {
   @Override
   public Object parameter(Value value, Column column) {
     if (value instanceof Value.Invalid invalid) {
-      return SqlAsciiTextCodec.comparand(invalid, column);
+      return SqlAsciiDatabaseTextReader.comparand(invalid, column);
     }
     return isMoney(column) && value instanceof Value.Decimal amount
         ? amount.value()

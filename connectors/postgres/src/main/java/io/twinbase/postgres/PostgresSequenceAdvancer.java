@@ -1,8 +1,8 @@
 package io.twinbase.postgres;
 
+import io.twinbase.core.schema.AutoIncrementKeyRange;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
-import io.twinbase.core.schema.KeyCounter;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
@@ -60,7 +60,7 @@ final class PostgresSequenceAdvancer {
    * Returns the sequence's counter, or empty if the role may not read the sequence or the sequence
    * is exhausted.
    */
-  static Optional<KeyCounter> counterOf(SqlConnection sql, Sequence sequence) {
+  static Optional<AutoIncrementKeyRange> counterOf(SqlConnection sql, Sequence sequence) {
     if (sql.number("SELECT has_sequence_privilege(?, 'SELECT')::integer", sequence.name()) == 0) {
       return Optional.empty();
     }
@@ -71,7 +71,7 @@ final class PostgresSequenceAdvancer {
                 row -> row.getLong(1) + (row.getBoolean(2) ? step : 0))
             .get(0);
     return Optional.of(
-            new KeyCounter(
+            new AutoIncrementKeyRange(
                 next, step, step > 0 ? next : sequence.min(), step > 0 ? sequence.max() : next))
         .filter(unused -> next >= sequence.min() && next <= sequence.max());
   }

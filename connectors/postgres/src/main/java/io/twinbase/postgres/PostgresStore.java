@@ -1,23 +1,23 @@
 package io.twinbase.postgres;
 
 import io.twinbase.core.Problem;
+import io.twinbase.core.schema.AutoIncrementKeyRange;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
-import io.twinbase.core.schema.KeyCounter;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.schema.TableBlueprint;
 import io.twinbase.core.value.Value;
-import io.twinbase.jdbc.RowImageLogStore;
+import io.twinbase.jdbc.RowImageCapableStore;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.jdbc.SqlWriteHooks;
 import io.twinbase.jdbc.TriggerLogInstaller;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.ChangeStampReader;
 import io.twinbase.spi.KeyChange;
 import io.twinbase.spi.KeyChangingStore;
 import io.twinbase.spi.KeyCounterSource;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.StoreUsage;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +30,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A store in one database of a PostgreSQL server. */
-final class PostgresStore extends RowImageLogStore implements KeyChangingStore, KeyCounterSource {
+final class PostgresStore extends RowImageCapableStore
+    implements KeyChangingStore, KeyCounterSource {
   private static final Logger LOG = LoggerFactory.getLogger(PostgresStore.class);
 
   // The first key of Twinbase's advisory locks, which is "twin" in ASCII.
@@ -38,7 +39,7 @@ final class PostgresStore extends RowImageLogStore implements KeyChangingStore, 
 
   private final PostgresConnectionFactory connectionFactory;
   private final PostgresWriteHooks hooks = new PostgresWriteHooks();
-  private WalOriginMessage origin = WalOriginMessage.NONE;
+  private OwnTransactionWalMarker origin = OwnTransactionWalMarker.NONE;
 
   PostgresStore(StoreSettings settings, PostgresConnectionFactory connectionFactory) {
     super(settings, connectionFactory.dialect());
@@ -94,7 +95,7 @@ final class PostgresStore extends RowImageLogStore implements KeyChangingStore, 
   }
 
   @Override
-  public List<Problem> check(StoreUsage usage) {
+  public List<Problem> check(CapturedAndWrittenDatasets usage) {
     List<String> written = new ArrayList<>(namesOf(usage.written()));
     if (!written.isEmpty() && settings.options().keepsReceipts()) {
       written.add(
@@ -193,7 +194,9 @@ final class PostgresStore extends RowImageLogStore implements KeyChangingStore, 
   @Override
   protected ChangeFeed watchLog(List<Dataset> datasets, @Nullable String position) {
     origin =
-        imaged().isEmpty() ? WalOriginMessage.NONE : WalOriginMessage.of(settings.writer(), sql());
+        imaged().isEmpty()
+            ? OwnTransactionWalMarker.NONE
+            : OwnTransactionWalMarker.of(settings.writer(), sql());
     SqlConnection own = connect();
     try {
       return new WalFeed(
@@ -203,7 +206,7 @@ final class PostgresStore extends RowImageLogStore implements KeyChangingStore, 
           own,
           hooks.noteCommits(),
           origin,
-          heartbeatRow(),
+          heartbeat(),
           datasets,
           imaged(),
           position);
@@ -295,7 +298,7 @@ final class PostgresStore extends RowImageLogStore implements KeyChangingStore, 
   }
 
   @Override
-  public Optional<KeyCounter> counterOf(Table table) {
+  public Optional<AutoIncrementKeyRange> counterOf(Table table) {
     return PostgresSequenceAdvancer.of(sql(), table.name()).stream()
         .filter(sequence -> table.key().equals(List.of(sequence.column())))
         .findFirst()

@@ -102,7 +102,8 @@ final class PostgresTriggerInstaller extends TriggerLogInstaller {
         ? " AS stored (seq, tbl, kind, at, "
             + keyColumns(KEY_COLUMNS, "_stored")
             + IntStream.rangeClosed(1, KEY_COLUMNS)
-                .mapToObj(i -> SqlAsciiTextCodec.escaping("k" + i + "_stored") + " AS k" + i)
+                .mapToObj(
+                    i -> SqlAsciiDatabaseTextReader.escaping("k" + i + "_stored") + " AS k" + i)
                 .collect(joining(", ", "), LATERAL (SELECT ", ") AS escaped"))
         : "";
   }
@@ -274,7 +275,7 @@ final class PostgresTriggerInstaller extends TriggerLogInstaller {
   @Override
   protected Value keyPart(String text, Column column) {
     return uncheckedText
-        ? SqlAsciiTextCodec.readEscaped(text, column)
+        ? SqlAsciiDatabaseTextReader.readEscaped(text, column)
         : PostgresLiteralCodec.read(text, column);
   }
 

@@ -3,8 +3,8 @@ package io.twinbase.postgres;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
-import io.twinbase.jdbc.BackoffWaiter;
-import io.twinbase.jdbc.HeartbeatRow;
+import io.twinbase.jdbc.BackoffConditionPoller;
+import io.twinbase.jdbc.FeedSelfTestRow;
 import io.twinbase.jdbc.JdbcStore;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.spi.ChangeFeed;
@@ -56,8 +56,8 @@ final class WalFeed implements ChangeFeed {
   private final ReplicationSlot slot;
   private final PostgresPublication publication;
   private final PgOutputDecoder output;
-  private final WalOriginMessage origin;
-  private final WalHeartbeat heartbeat;
+  private final OwnTransactionWalMarker origin;
+  private final WalFeedSelfTest heartbeat;
   private final Queue<FeedEvent> opening = new ArrayDeque<>();
   private final AtomicLong schemaChecksWanted = new AtomicLong();
   private PostgresTransactionSnapshot snapshot;
@@ -80,8 +80,8 @@ final class WalFeed implements ChangeFeed {
       SqlConnection engine,
       SqlConnection own,
       OwnCommitTracker commits,
-      WalOriginMessage origin,
-      HeartbeatRow heartbeatRow,
+      OwnTransactionWalMarker origin,
+      FeedSelfTestRow feedSelfTestRow,
       List<Dataset> datasets,
       Map<String, List<Column>> imaged,
       @Nullable String position) {
@@ -117,7 +117,7 @@ final class WalFeed implements ChangeFeed {
             own, publication, tables, resumes ? saved.orElseThrow().tables() : null);
     snapshot = PostgresTransactionSnapshot.current(own);
     stream = new WalStream(settings.name(), connectionFactory, slot, publication, origin, start);
-    heartbeat = new WalHeartbeat(settings, engine, heartbeatRow);
+    heartbeat = new WalFeedSelfTest(settings, engine, feedSelfTestRow);
     List<Dataset> decoded =
         Stream.concat(datasets.stream(), Stream.of(JdbcStore.RECEIPTS.dataset())).toList();
     output =
@@ -251,7 +251,7 @@ final class WalFeed implements ChangeFeed {
    * lasts for as long as the commit waits for a synchronous standby.
    */
   private void awaitVisible(int xid) {
-    BackoffWaiter.until(
+    BackoffConditionPoller.until(
         () -> snapshot.sees(xid),
         () -> {
           keepAlive();

@@ -49,7 +49,7 @@ final class WalStream implements AutoCloseable {
       PostgresConnectionFactory connectionFactory,
       ReplicationSlot slot,
       PostgresPublication publication,
-      WalOriginMessage origin,
+      OwnTransactionWalMarker origin,
       long lsn) {
     this.store = store;
     this.connectionFactory = connectionFactory;

@@ -18,7 +18,7 @@ final class PgOutputDecoderTest {
             Map.of(),
             relation -> List.of(),
             new OwnCommitTracker(),
-            WalOriginMessage.NONE,
+            OwnTransactionWalMarker.NONE,
             0,
             xid -> {});
     List<FeedEvent> events = new ArrayList<>();

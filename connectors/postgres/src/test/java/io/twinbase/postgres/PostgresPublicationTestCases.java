@@ -5,9 +5,9 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Key;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
 import io.twinbase.testkit.FeedEventCollector;
 import java.util.List;
@@ -42,7 +42,8 @@ abstract class PostgresPublicationTestCases {
 
   private static List<Problem> check(TableStore store) {
     return store.check(
-        new StoreUsage(List.of(store.describe("t").orElseThrow().dataset()), List.of()));
+        new CapturedAndWrittenDatasets(
+            List.of(store.describe("t").orElseThrow().dataset()), List.of()));
   }
 
   private void assertFollowed(FeedEventCollector collector) {

@@ -12,10 +12,10 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.StoreRefusedException;
-import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
 import io.twinbase.testkit.FeedEventCollector;
 import io.twinbase.testkit.TestValues;
@@ -144,8 +144,9 @@ abstract class PostgresSessionTestCases {
                 + " public TO %1$s; ALTER ROLE %1$s SET session_replication_role = replica")
             .formatted(database.name));
     TableStore store = database.connect(url);
-    StoreUsage writing =
-        new StoreUsage(List.of(), List.of(store.describe("t").orElseThrow().dataset()));
+    CapturedAndWrittenDatasets writing =
+        new CapturedAndWrittenDatasets(
+            List.of(), List.of(store.describe("t").orElseThrow().dataset()));
     assertThat(store.check(writing)).singleElement().satisfies(database::fix);
     assertThat(database.connect(url).check(writing)).isEmpty();
   }

@@ -6,15 +6,15 @@ import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.schema.TableCatalog;
-import io.twinbase.jdbc.RowImageLogStore;
+import io.twinbase.jdbc.RowImageCapableStore;
 import io.twinbase.jdbc.SqlChangeStampReader;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.jdbc.SqlWriteHooks;
 import io.twinbase.jdbc.TriggerLogInstaller;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.ChangeStampReader;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.StoreUsage;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -33,7 +33,7 @@ import org.sqlite.JDBC;
  * A store in a SQLite file. A file that does not exist counts as having no tables, and the first
  * write creates it.
  */
-final class SqliteStore extends RowImageLogStore {
+final class SqliteStore extends RowImageCapableStore {
 
   private final Path file;
   private final Properties pragmas;
@@ -85,7 +85,7 @@ final class SqliteStore extends RowImageLogStore {
   }
 
   @Override
-  public List<Problem> check(StoreUsage usage) {
+  public List<Problem> check(CapturedAndWrittenDatasets usage) {
     List<Problem> problems =
         new ArrayList<>(usesTriggers() ? List.of() : checkCapture(usage.watched()));
     // Even a source needs write access, because Twinbase installs triggers and prunes their log.

@@ -10,13 +10,13 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
-import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
 import io.twinbase.testkit.FeedEventCollector;
 import io.twinbase.testkit.TableStoreContract;
@@ -82,7 +82,9 @@ final class SqliteStoreTest extends TableStoreContract {
   void lookingAtAMissingFileDoesNotMakeIt() {
     TableStore store = closeLater(connect("w"));
     assertThat(store.names()).isEmpty();
-    assertThat(store.setup(List.of(), new StoreUsage(List.of(ITEMS), List.of(ITEMS)))).hasSize(2);
+    assertThat(
+            store.setup(List.of(), new CapturedAndWrittenDatasets(List.of(ITEMS), List.of(ITEMS))))
+        .hasSize(2);
     assertThat(folder).isEmptyDirectory();
   }
 

@@ -1,7 +1,7 @@
 package io.twinbase.sqlserver;
 
 import io.twinbase.core.Problem;
-import io.twinbase.jdbc.JdbcDriverResolver;
+import io.twinbase.jdbc.JdbcConnectionOpener;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.spi.StoreSettings;
 import java.util.List;
@@ -69,7 +69,7 @@ final class SqlServerConnectionFactory {
     // These options are removed by name, because the driver ignores the case of a name and may use
     // either of two spellings.
     properties =
-        JdbcDriverResolver.properties(
+        JdbcConnectionOpener.properties(
             settings
                 .url()
                 .without(
@@ -94,7 +94,7 @@ final class SqlServerConnectionFactory {
   }
 
   SqlConnection connect(SqlServerDialect dialect) {
-    return JdbcDriverResolver.open(
+    return JdbcConnectionOpener.open(
         SqlServerConnectionFactory.class, url, properties, dialect, SESSION);
   }
 }

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DocumentPatcher {
   private final DocumentReader reader;
-  private final ElementIdSource ids;
+  private final ArrayElementIdAssigner ids;
   private final RecordContent from;
   private final RecordContent to;
 
@@ -32,7 +32,7 @@ public final class DocumentPatcher {
    * Rows that {@code from} lacks are written afresh, whatever the document holds in their place.
    */
   public DocumentPatcher(
-      DocumentReader reader, ElementIdSource ids, RecordContent from, RecordContent to) {
+      DocumentReader reader, ArrayElementIdAssigner ids, RecordContent from, RecordContent to) {
     this.ids = ids;
     this.reader = reader;
     this.from = from;

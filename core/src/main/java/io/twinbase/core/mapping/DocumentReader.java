@@ -77,7 +77,8 @@ public final class DocumentReader {
   }
 
   /** Like {@link #read(TableNode, Value.Struct)}, and also records the document's structure. */
-  public RecordContent read(TableNode root, Value.Struct document, DocumentStructure structure) {
+  public RecordContent read(
+      TableNode root, Value.Struct document, ObservedDocumentStructure structure) {
     RecordContent.Editor content = RecordContent.ABSENT.edit();
     readRow(root, new Element(RowPath.ROOT, document), content, structure);
     return content.done();
@@ -86,12 +87,15 @@ public final class DocumentReader {
   /** Reads one row of a record, and all rows under it. */
   public RecordContent read(TableNode node, RowPath path, Value.Struct object) {
     RecordContent.Editor content = RecordContent.ABSENT.edit();
-    readRow(node, new Element(path, object), content, DocumentStructure.blank());
+    readRow(node, new Element(path, object), content, ObservedDocumentStructure.blank());
     return content.done();
   }
 
   private void readRow(
-      TableNode node, Element element, RecordContent.Editor content, DocumentStructure structure) {
+      TableNode node,
+      Element element,
+      RecordContent.Editor content,
+      ObservedDocumentStructure structure) {
     RowPath path = element.path();
     int size = content.view().size();
     if (content.put(path, fields(node, element.object())).view().size() == size) {
@@ -120,7 +124,7 @@ public final class DocumentReader {
   }
 
   private static void noteIds(
-      TableNode embed, List<Element> elements, DocumentStructure structure) {
+      TableNode embed, List<Element> elements, ObservedDocumentStructure structure) {
     if (elements.stream().allMatch(element -> element.object().find(ID) == null)
         || embed.key().isEmpty()
         || !embed.isOwned()

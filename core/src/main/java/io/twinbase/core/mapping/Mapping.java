@@ -39,10 +39,10 @@ public record Mapping(
     TableNode root,
     @Nullable RootRowFilter filter,
     DocumentIdScheme ids,
-    DeletePolicy deletes,
+    CascadeAndExpirySettings deletes,
     Map<String, ColumnType> mirrored,
     @Nullable VersionField version,
-    HiddenFields hidden) {
+    ExcludedAndMaskedFields hidden) {
   public Mapping(
       String name,
       PerSide<Place> places,
@@ -59,13 +59,13 @@ public record Mapping(
         root,
         filter,
         ids,
-        DeletePolicy.DEFAULT,
+        CascadeAndExpirySettings.DEFAULT,
         Map.of(),
         null,
-        HiddenFields.NONE);
+        ExcludedAndMaskedFields.NONE);
   }
 
-  public Mapping with(DeletePolicy other) {
+  public Mapping with(CascadeAndExpirySettings other) {
     return new Mapping(
         name, places, oneWay, columnSide, root, filter, ids, other, mirrored, version, hidden);
   }
@@ -75,7 +75,7 @@ public record Mapping(
         name, places, oneWay, columnSide, root, filter, ids, deletes, mirrored, counter, hidden);
   }
 
-  public Mapping hiding(HiddenFields fields) {
+  public Mapping hiding(ExcludedAndMaskedFields fields) {
     return new Mapping(
         name, places, oneWay, columnSide, root, filter, ids, deletes, mirrored, version, fields);
   }

@@ -29,7 +29,7 @@ public record TableNode(
     List<TableNode> embeds,
     EmbedLayout form,
     RowSelection selection,
-    TableWritePolicy policy) {
+    TableWriteAndConflictSettings policy) {
   /**
    * The name of the key column that Twinbase creates for keyless elements. It also names the field
    * for a row's key when the usual name is taken.

@@ -75,7 +75,7 @@ public final class ManualConflictResolver {
   public static MergeResult discard(Mapping mapping, RecordState state, Side side) {
     RecordStateEditor editor = new RecordStateEditor(mapping, state);
     discardPending(editor, state, side);
-    if (TrashRestoreMerger.awaitsTables(mapping, state, side.other())) {
+    if (TrashedRowRestorer.awaitsTables(mapping, state, side.other())) {
       cancelRestore(editor, state, side.other());
     }
     return editor.finish();

@@ -61,7 +61,10 @@ public record PendingChange(Origin origin, Instant at, boolean timeFromApplicati
     RESPELL,
     /** The user has restored the data from the trash. This counts as an edit. */
     RESTORE,
-    /** An application's insert under a deleted record's key; see {@link ReusedKeyReplacer}. */
+    /**
+     * An application's insert under a deleted record's key; see {@link
+     * ReusedKeyDeleteInsertPlanner}.
+     */
     REPLACE
   }
 

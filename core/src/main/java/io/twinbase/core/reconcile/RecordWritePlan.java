@@ -92,7 +92,7 @@ public final class RecordWritePlan {
 
   /** Whether this write restores anything from the trash. */
   public boolean restores() {
-    return TrashRestoreMerger.isPending(state, side);
+    return TrashedRowRestorer.isPending(state, side);
   }
 
   /**
@@ -133,7 +133,7 @@ public final class RecordWritePlan {
    * Whether this write only deletes the side's record, and leaves the new record to the next write.
    */
   private boolean deletesFirst() {
-    return ReusedKeyReplacer.isPending(state, side);
+    return ReusedKeyDeleteInsertPlanner.isPending(state, side);
   }
 
   public Phase phase() {
@@ -388,18 +388,19 @@ public final class RecordWritePlan {
           RecordState.NONE, UnmappedFieldBackup.of(result, Conflict.Kind.FILTERED, side));
     }
     MergeResult finalized =
-        new WriteFinalizer(mapping, state.rekeyed(result.keyChanges()), side, copies())
+        new AppliedPendingChangeFinalizer(
+                mapping, state.rekeyed(result.keyChanges()), side, copies())
             .finalizeWrite(
                 result.keyChanges().apply(applyTo(lastRead)),
                 UnmappedFieldBackup.without(result),
                 now);
     if (deletesFirst()) {
       return new MergeResult(
-          ReusedKeyReplacer.afterDelete(mapping, state, finalized.state(), side),
+          ReusedKeyDeleteInsertPlanner.afterDelete(mapping, state, finalized.state(), side),
           finalized.conflicts());
     } else if (mapping.oneWay() && restores()) {
       return new MergeResult(
-          TrashRestoreMerger.leaveToTarget(mapping, state, finalized.state()),
+          TrashedRowRestorer.leaveToTarget(mapping, state, finalized.state()),
           finalized.conflicts());
     }
     return logsUnmapped()

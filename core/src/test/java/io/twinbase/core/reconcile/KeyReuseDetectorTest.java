@@ -13,7 +13,7 @@ import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.TableNode;
-import io.twinbase.core.mapping.TableWritePolicy;
+import io.twinbase.core.mapping.TableWriteAndConflictSettings;
 import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
@@ -221,6 +221,6 @@ final class KeyReuseDetectorTest {
         List.of(embeds),
         EmbedLayout.PLAIN,
         RowSelection.ALL,
-        TableWritePolicy.DEFAULT);
+        TableWriteAndConflictSettings.DEFAULT);
   }
 }

@@ -132,10 +132,10 @@ final class MergeFixture {
     RecordObservation observation = store.read(now, mode);
     if (side != mapping.columnSide() && store.content().exists()) {
       List<RowPath> returned =
-          MissingEmbedHandler.returnedRows(mapping, state, store.missingEmbeds());
-      state = MissingEmbedHandler.reinstate(mapping, state, returned, store.content());
+          MissingEmbedRowPreserver.returnedRows(mapping, state, store.missingEmbeds());
+      state = MissingEmbedRowPreserver.reinstate(mapping, state, returned, store.content());
       record(
-          MissingEmbedHandler.retain(
+          MissingEmbedRowPreserver.retain(
               mapping, state, store.missingEmbeds(), observation.editedAt()));
     }
     KeyReuseDetector reuse = new KeyReuseDetector(mapping, state, observation);
@@ -143,7 +143,7 @@ final class MergeFixture {
     record(
         side == mapping.columnSide()
             ? merged
-            : ReusedKeyReplacer.afterMerge(mapping, reuse, merged, side.other()));
+            : ReusedKeyDeleteInsertPlanner.afterMerge(mapping, reuse, merged, side.other()));
   }
 
   private void write(Side side) {

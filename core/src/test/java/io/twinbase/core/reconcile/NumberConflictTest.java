@@ -16,7 +16,7 @@ import io.twinbase.core.mapping.RowOperation;
 import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.TableNode;
-import io.twinbase.core.mapping.TableWritePolicy;
+import io.twinbase.core.mapping.TableWriteAndConflictSettings;
 import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
@@ -95,7 +95,8 @@ final class NumberConflictTest {
             List.of(),
             EmbedLayout.PLAIN,
             RowSelection.ALL,
-            new TableWritePolicy(Set.of(RowOperation.values()), rule, together, "updated", null));
+            new TableWriteAndConflictSettings(
+                Set.of(RowOperation.values()), rule, together, "updated", null));
     PerSide<Place> places =
         new PerSide<>(new Place("sql", "products"), new Place("docs", "products"));
     mapping = new Mapping("products", places, false, FIRST, root, null, DocumentIdScheme.PLAIN);

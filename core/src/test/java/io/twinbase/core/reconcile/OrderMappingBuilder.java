@@ -11,7 +11,7 @@ import io.twinbase.core.mapping.RowOperation;
 import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.TableNode;
-import io.twinbase.core.mapping.TableWritePolicy;
+import io.twinbase.core.mapping.TableWriteAndConflictSettings;
 import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
@@ -122,12 +122,12 @@ final class OrderMappingBuilder {
         policy(prefix, rule));
   }
 
-  private TableWritePolicy policy(String prefix, ConflictRule rule) {
+  private TableWriteAndConflictSettings policy(String prefix, ConflictRule rule) {
     Set<RowOperation> allowed =
         RecordNotation.split(take(prefix + "allow").orElse("insert,update,delete"), ",").stream()
             .map(operation -> RowOperation.valueOf(operation.toUpperCase(Locale.ROOT)))
             .collect(Collectors.toSet());
-    return new TableWritePolicy(
+    return new TableWriteAndConflictSettings(
         allowed,
         rule,
         take(prefix + "together").map(group -> RecordNotation.split(group, ",")).stream().toList(),

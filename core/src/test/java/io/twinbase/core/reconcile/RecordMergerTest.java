@@ -13,7 +13,7 @@ import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.TableNode;
-import io.twinbase.core.mapping.TableWritePolicy;
+import io.twinbase.core.mapping.TableWriteAndConflictSettings;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowKeyChanges;
 import io.twinbase.core.record.RowPath;
@@ -45,7 +45,7 @@ final class RecordMergerTest {
           List.of(),
           EmbedLayout.PLAIN,
           RowSelection.ALL,
-          TableWritePolicy.DEFAULT);
+          TableWriteAndConflictSettings.DEFAULT);
   private static final Mapping MAPPING =
       new Mapping(
           "m",
@@ -63,7 +63,7 @@ final class RecordMergerTest {
               List.of(LINES),
               EmbedLayout.PLAIN,
               RowSelection.ALL,
-              TableWritePolicy.DEFAULT),
+              TableWriteAndConflictSettings.DEFAULT),
           null,
           DocumentIdScheme.PLAIN);
   private static final RecordContent BARE = RecordContent.of(RowPath.ROOT, Row.EMPTY);

@@ -4,7 +4,7 @@ import static io.twinbase.core.mapping.Side.FIRST;
 import static io.twinbase.core.mapping.Side.SECOND;
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.cluster.SessionRole;
+import io.twinbase.cluster.SessionPartitioningRole;
 import io.twinbase.config.Config;
 import io.twinbase.config.TableSpec;
 import io.twinbase.core.Problem;
@@ -58,7 +58,7 @@ public final class MappingRegistrar {
   private final Scheduler scheduler;
   private final MergeRecorder recorder;
   private final ReconciliationScanner scanner;
-  private final SessionRole role;
+  private final SessionPartitioningRole role;
   private final RemovedMappingArchive removed;
 
   public MappingRegistrar(
@@ -66,7 +66,7 @@ public final class MappingRegistrar {
       Scheduler scheduler,
       MergeRecorder recorder,
       ReconciliationScanner scanner,
-      SessionRole role) {
+      SessionPartitioningRole role) {
     this.role = role;
     this.ledger = ledger;
     this.scheduler = scheduler;
@@ -79,7 +79,8 @@ public final class MappingRegistrar {
    * Registers all mappings. A mapping that has changed must go through {@link #update} before it is
    * used.
    */
-  public MappingRegistry register(Config config, OpenStores stores, SyncPlan syncPlan) {
+  public MappingRegistry register(
+      Config config, OpenStores stores, ValidatedMappingSet mappingSet) {
     Map<String, MappingStatus> statuses = new LinkedHashMap<>();
     MappingStatus.of(config, ledger).forEach(status -> statuses.put(status.name(), status));
     ledger.mappings().all().values().stream()
@@ -87,23 +88,23 @@ public final class MappingRegistrar {
         .forEach(state -> removed.retire(state, scheduler.now()));
     removed.forgetIfInDoubt(config, scheduler.now());
     List<RunningMapping> runningMappings = new ArrayList<>();
-    for (MappingPlan plan : syncPlan.watchable()) {
+    for (MappingPlan plan : mappingSet.watchable()) {
       MappingStatus status = requireNonNull(statuses.get(plan.mapping().name()));
       RunningMapping running =
-          new RunningMapping(plan, status, syncPlan.obstacle(status.spec()).isPresent());
+          new RunningMapping(plan, status, mappingSet.obstacle(status.spec()).isPresent());
       if (!running.isHeld()) {
         defer(running, config);
         start(running);
-        recordSchema(running, syncPlan.tracker(status.name()));
+        recordSchema(running, mappingSet.tracker(status.name()));
       }
       monitorExpiry(running, stores);
       runningMappings.add(running);
     }
-    syncPlan
+    mappingSet
         .unfit()
         .forEach(
             (name, problem) ->
-                setAside(requireNonNull(statuses.get(name)), problem, stores, syncPlan));
+                setAside(requireNonNull(statuses.get(name)), problem, stores, mappingSet));
     WildcardExpander.leftOut(config, stores)
         .forEach((name, reason) -> LOG.info("Mapping {} is left out: {}", name, reason));
     removed.forgetIfBypassed(runningMappings, scheduler.now());
@@ -143,7 +144,7 @@ public final class MappingRegistrar {
     tracker
         .followedRenames(mapping, tracker.before())
         .forEach(rename -> LOG.info("Mapping {}: {}", mapping.name(), rename));
-    new InsertWarnings(running.plan(), tracker)
+    new InsertFailurePredictor(running.plan(), tracker)
         .newWarnings()
         .forEach(warning -> LOG.warn("{}", warning.getMessage()));
     KnownSchema schema = tracker.now(mapping);
@@ -166,8 +167,8 @@ public final class MappingRegistrar {
   }
 
   private void matchExistingKeys(RunningMapping running) {
-    if (role instanceof SessionRole.Relay) {
-      PartitioningCheck.requireOwnIds(running.plan());
+    if (role instanceof SessionPartitioningRole.Relay) {
+      PartitionedSyncFeatureCheck.requireOwnIds(running.plan());
     }
     InitialKeyMatcher.match(running.plan());
   }
@@ -201,7 +202,7 @@ public final class MappingRegistrar {
    * so it gets a reconciliation scan once it fits again.
    */
   private void setAside(
-      MappingStatus status, Problem problem, OpenStores stores, SyncPlan syncPlan) {
+      MappingStatus status, Problem problem, OpenStores stores, ValidatedMappingSet mappingSet) {
     LOG.warn("Mapping {} is paused until it fits again: {}", status.name(), problem.getMessage());
     MappingStateTable.State state = status.state();
     for (Side side : status.spec().oneWay() ? List.of(FIRST) : List.of(FIRST, SECOND)) {
@@ -218,7 +219,7 @@ public final class MappingRegistrar {
         }
       }
     }
-    if (syncPlan.hasAmbiguousColumns(status.name())) {
+    if (mappingSet.hasAmbiguousColumns(status.name())) {
       // A column that may only have been renamed must not count as dropped.
       return;
     }
@@ -248,7 +249,7 @@ public final class MappingRegistrar {
                                               side != tableSides.get(0),
                                               path,
                                               side == tableSides.get(0)
-                                                  ? syncPlan.recordNames(status.name(), table)
+                                                  ? mappingSet.recordNames(status.name(), table)
                                                   : table.columnNames())))));
     }
   }

@@ -23,7 +23,7 @@ import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.JournalState;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
-import io.twinbase.spi.AuthoritativeStore;
+import io.twinbase.spi.CentralSyncServerStore;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.TableStore;
 import java.util.HashMap;
@@ -93,10 +93,10 @@ final class MissingTableCreator {
   }
 
   /** Creates the missing tables, and returns whether there were any. */
-  static boolean createTables(OpenStores stores, SyncPlan syncPlan) {
+  static boolean createTables(OpenStores stores, ValidatedMappingSet mappingSet) {
     boolean made = false;
     for (String name : stores.all().keySet()) {
-      for (TableBlueprint blueprint : syncPlan.missing(name)) {
+      for (TableBlueprint blueprint : mappingSet.missing(name)) {
         OpenStores.runOn(name, () -> ((TableStore) stores.get(name)).create(blueprint));
         stores.catalog(new Place(name, blueprint.table().name())).forget(blueprint.table().name());
         LOG.info("Created table {}.{}", name, blueprint.table().name());
@@ -107,9 +107,9 @@ final class MissingTableCreator {
   }
 
   /** Creates the missing collections, each with the indexes of the table that will fill it. */
-  static void createCollections(OpenStores stores, SyncPlan syncPlan) {
+  static void createCollections(OpenStores stores, ValidatedMappingSet mappingSet) {
     Map<String, List<String>> existing = new HashMap<>();
-    for (MappingPlan plan : syncPlan.mappings()) {
+    for (MappingPlan plan : mappingSet.mappings()) {
       Mapping mapping = plan.mapping();
       Side side = mapping.columnSide().other();
       Place tables = mapping.places().get(mapping.columnSide());
@@ -117,7 +117,7 @@ final class MissingTableCreator {
       if (mapping.receives(side)
           && stores.all().containsKey(tables.store())
           && stores.all().get(name) instanceof DocumentStore documents
-          && !(documents instanceof AuthoritativeStore)) {
+          && !(documents instanceof CentralSyncServerStore)) {
         OpenStores.runOn(
             name,
             () -> {
@@ -139,10 +139,10 @@ final class MissingTableCreator {
    * Records a gap for each journal whose table was dropped. This must happen first, because once
    * the table is recreated, nothing shows that it lacks rows.
    */
-  static void noteLostJournals(OpenStores stores, SyncPlan syncPlan, Ledger ledger) {
+  static void noteLostJournals(OpenStores stores, ValidatedMappingSet mappingSet, Ledger ledger) {
     for (JournalState state : ledger.journals().all()) {
       if (state.seq() > 0
-          && syncPlan.missing(state.table.store()).stream()
+          && mappingSet.missing(state.table.store()).stream()
               .anyMatch(made -> made.table().name().equals(state.table.dataset()))) {
         state.gapReason("the journal's table was dropped");
         ledger.commit();
@@ -151,12 +151,12 @@ final class MissingTableCreator {
   }
 
   /** Adds the mappings' new columns to their journal tables. Old columns are never dropped. */
-  static void widenJournals(OpenStores stores, SyncPlan syncPlan) {
+  static void widenJournals(OpenStores stores, ValidatedMappingSet mappingSet) {
     stores
         .all()
         .forEach(
             (name, store) ->
-                syncPlan
+                mappingSet
                     .journalsIn(name)
                     .forEach(
                         journal -> {

@@ -23,7 +23,7 @@ import io.twinbase.ledger.KnownSchema;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingLayout;
 import io.twinbase.ledger.MappingStateTable;
-import io.twinbase.spi.AuthoritativeStore;
+import io.twinbase.spi.CentralSyncServerStore;
 import io.twinbase.spi.TableStore;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -109,7 +109,7 @@ public final class SchemaChangeTracker {
             before().columnsOf(table.name()),
             tableUses,
             isEdited(),
-            stores.all().get(spec.place(side.other()).store()) instanceof AuthoritativeStore,
+            stores.all().get(spec.place(side.other()).store()) instanceof CentralSyncServerStore,
             (old, now) ->
                 earlier != null
                     && stores.all().get(store()) instanceof TableStore open

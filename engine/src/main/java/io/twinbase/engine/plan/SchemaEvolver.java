@@ -8,7 +8,7 @@ import io.twinbase.config.TableSpec;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.DocumentPaths;
 import io.twinbase.core.mapping.EmbedLayout;
-import io.twinbase.core.mapping.HiddenFields;
+import io.twinbase.core.mapping.ExcludedAndMaskedFields;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.TableNode;
@@ -18,7 +18,7 @@ import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.RunningMapping;
 import io.twinbase.kernel.merge.MergeListener;
-import io.twinbase.kernel.runtime.SessionRestart;
+import io.twinbase.kernel.runtime.SessionRestartException;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.records.RecordReadResult;
 import io.twinbase.spi.DocumentStore;
@@ -50,8 +50,8 @@ public final class SchemaEvolver implements MergeListener {
   }
 
   /**
-   * Adds columns for unmapped fields. Throws {@link SessionRestart} if it has added any, because
-   * the mapping must then be bound again.
+   * Adds columns for unmapped fields. Throws {@link SessionRestartException} if it has added any,
+   * because the mapping must then be bound again.
    */
   @Override
   public void afterRead(MappingSide mappingSide, Collection<RecordReadResult> readResults) {
@@ -113,7 +113,7 @@ public final class SchemaEvolver implements MergeListener {
       }
     }
     if (added) {
-      throw SessionRestart.forSchema();
+      throw SessionRestartException.forSchema();
     }
     unmapped.forEach(field -> declined.add(Map.entry(running, field)));
   }
@@ -168,7 +168,7 @@ public final class SchemaEvolver implements MergeListener {
   private static void survey(
       Mapping mapping,
       TableNode node,
-      HiddenFields hidden,
+      ExcludedAndMaskedFields hidden,
       Value.Struct object,
       Map<TableNode, DocumentColumnInferrer> surveys) {
     Set<String> mapped =

@@ -8,9 +8,9 @@ import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.SwitchedMappingTable;
 import io.twinbase.migration.SwitchCoordinator;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.Store;
-import io.twinbase.spi.StoreUsage;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,24 +27,25 @@ public final class StoreReadinessCheck {
    * Binds and checks a configuration as a start does. Throws the first problem that pausing a
    * mapping cannot contain.
    */
-  public static SyncPlan plan(Config config, OpenStores stores, Ledger ledger) {
-    SyncPlan syncPlan = bind(config, stores, ledger);
-    MappingStatus.requireFitted(config, syncPlan.unfit(), ledger);
-    setAsideRefused(stores, syncPlan);
-    MappingStatus.requireFitted(config, syncPlan.unfit(), ledger);
-    MappingStatus.requireFitted(config, ExpiryCheck.problems(stores, syncPlan), ledger);
-    return syncPlan;
+  public static ValidatedMappingSet plan(Config config, OpenStores stores, Ledger ledger) {
+    ValidatedMappingSet mappingSet = bind(config, stores, ledger);
+    MappingStatus.requireFitted(config, mappingSet.unfit(), ledger);
+    setAsideRefused(stores, mappingSet);
+    MappingStatus.requireFitted(config, mappingSet.unfit(), ledger);
+    MappingStatus.requireFitted(
+        config, MissingExpirySettingCheck.problems(stores, mappingSet), ledger);
+    return mappingSet;
   }
 
   /** Binds a configuration, and throws if it is incompatible with what the ledger has recorded. */
-  public static SyncPlan bind(Config config, OpenStores stores, Ledger ledger) {
+  public static ValidatedMappingSet bind(Config config, OpenStores stores, Ledger ledger) {
     if (ledger.isSplit()) {
-      PartitioningCheck.require(config);
+      PartitionedSyncFeatureCheck.require(config);
     }
-    SyncPlan syncPlan = new SyncPlan(config, stores, ledger);
-    requireSwitchedKept(syncPlan.config(), ledger);
-    StaleDocumentCheck.refuse(syncPlan, ledger);
-    return syncPlan;
+    ValidatedMappingSet mappingSet = new ValidatedMappingSet(config, stores, ledger);
+    requireSwitchedKept(mappingSet.config(), ledger);
+    OldMappingLeftoverDocumentCheck.refuse(mappingSet, ledger);
+    return mappingSet;
   }
 
   /**
@@ -69,13 +70,13 @@ public final class StoreReadinessCheck {
   }
 
   /** Returns all problems in the stores that prevent a start. */
-  public static List<Problem> problems(OpenStores stores, SyncPlan syncPlan) {
+  public static List<Problem> problems(OpenStores stores, ValidatedMappingSet mappingSet) {
     List<Problem> refusals =
         stores.all().keySet().stream()
-            .flatMap(name -> check(stores, syncPlan, name, syncPlan.usage(name)).stream())
+            .flatMap(name -> check(stores, mappingSet, name, mappingSet.usage(name)).stream())
             .toList();
     return refusals.isEmpty()
-        ? List.copyOf(ExpiryCheck.problems(stores, syncPlan).values())
+        ? List.copyOf(MissingExpirySettingCheck.problems(stores, mappingSet).values())
         : refusals;
   }
 
@@ -89,27 +90,27 @@ public final class StoreReadinessCheck {
 
   /** Finds the obstacles to a start, without changing anything in the stores. */
   public static Obstacles obstacles(Config config, OpenStores stores, Ledger ledger) {
-    SyncPlan syncPlan = bind(config, stores, ledger);
-    Map<String, Problem> ofMappings = new LinkedHashMap<>(syncPlan.unfit());
+    ValidatedMappingSet mappingSet = bind(config, stores, ledger);
+    Map<String, Problem> ofMappings = new LinkedHashMap<>(mappingSet.unfit());
     List<Problem> ofStores = new ArrayList<>();
     for (String store : stores.all().keySet()) {
-      if (check(stores, syncPlan, store, syncPlan.usage(store)).isEmpty()) {
+      if (check(stores, mappingSet, store, mappingSet.usage(store)).isEmpty()) {
         continue;
       }
       Map<String, Problem> refused = new LinkedHashMap<>();
-      for (MappingPlan plan : syncPlan.mappings()) {
-        check(stores, syncPlan, store, plan.usage(store)).stream()
+      for (MappingPlan plan : mappingSet.mappings()) {
+        check(stores, mappingSet, store, plan.usage(store)).stream()
             .findFirst()
             .ifPresent(problem -> refused.put(plan.mapping().name(), problem));
       }
-      if (refused.size() == syncPlan.mappings().size()) {
+      if (refused.size() == mappingSet.mappings().size()) {
         ofStores.addAll(refused.values());
       } else {
         refused.forEach(ofMappings::putIfAbsent);
       }
     }
     if (ofStores.isEmpty()) {
-      ExpiryCheck.problems(stores, syncPlan).forEach(ofMappings::putIfAbsent);
+      MissingExpirySettingCheck.problems(stores, mappingSet).forEach(ofMappings::putIfAbsent);
     }
     return new Obstacles(ofMappings, ofStores);
   }
@@ -120,17 +121,18 @@ public final class StoreReadinessCheck {
    *
    * @throws Problem if a store refuses all of its mappings, or its feed
    */
-  private static void setAsideRefused(OpenStores stores, SyncPlan syncPlan) {
+  private static void setAsideRefused(OpenStores stores, ValidatedMappingSet mappingSet) {
     for (String name : stores.all().keySet()) {
-      check(stores, syncPlan, name, syncPlan.usage(name)).stream()
+      check(stores, mappingSet, name, mappingSet.usage(name)).stream()
           .findFirst()
-          .ifPresent(problem -> blame(stores, syncPlan, name, problem));
+          .ifPresent(problem -> blame(stores, mappingSet, name, problem));
     }
   }
 
-  private static void blame(OpenStores stores, SyncPlan syncPlan, String store, Problem whole) {
+  private static void blame(
+      OpenStores stores, ValidatedMappingSet mappingSet, String store, Problem whole) {
     List<MappingPlan> its =
-        syncPlan.watchable().stream()
+        mappingSet.watchable().stream()
             .filter(plan -> plan.stores().anyMatch(store::equals))
             .toList();
     List<MappingPlan> senders =
@@ -141,15 +143,15 @@ public final class StoreReadinessCheck {
                 plan ->
                     !check(
                             stores,
-                            syncPlan,
+                            mappingSet,
                             store,
-                            new StoreUsage(plan.usage(store).watched(), List.of()))
+                            new CapturedAndWrittenDatasets(plan.usage(store).watched(), List.of()))
                         .isEmpty())
             .toList();
     Map<MappingPlan, Problem> own = new LinkedHashMap<>();
     its.forEach(
         plan ->
-            check(stores, syncPlan, store, plan.usage(store)).stream()
+            check(stores, mappingSet, store, plan.usage(store)).stream()
                 .findFirst()
                 .ifPresent(problem -> own.put(plan, problem)));
     if (own.isEmpty()
@@ -159,25 +161,29 @@ public final class StoreReadinessCheck {
     }
     own.forEach(
         (plan, problem) ->
-            syncPlan.refuse(plan.mapping().name(), problem, !unwatchable.contains(plan)));
+            mappingSet.refuse(plan.mapping().name(), problem, !unwatchable.contains(plan)));
   }
 
-  public static boolean isAllowed(OpenStores stores, SyncPlan syncPlan, MappingPlan plan) {
+  public static boolean isAllowed(
+      OpenStores stores, ValidatedMappingSet mappingSet, MappingPlan plan) {
     return plan.stores()
         .allMatch(
             name ->
                 stores.all().containsKey(name)
-                    && check(stores, syncPlan, name, plan.usage(name)).isEmpty());
+                    && check(stores, mappingSet, name, plan.usage(name)).isEmpty());
   }
 
   private static List<Problem> check(
-      OpenStores stores, SyncPlan syncPlan, String name, StoreUsage usage) {
+      OpenStores stores,
+      ValidatedMappingSet mappingSet,
+      String name,
+      CapturedAndWrittenDatasets usage) {
     Store store = stores.get(name);
     List<Problem> problems =
         new ArrayList<>(
-            OpenStores.callOn(name, () -> store.check(syncPlan.usageRequiredOf(name, usage))));
+            OpenStores.callOn(name, () -> store.check(mappingSet.usageRequiredOf(name, usage))));
     problems.addAll(
-        syncPlan.followsFeeds()
+        mappingSet.followsFeeds()
             ? OpenStores.callOn(name, () -> stores.checkTopics(name, usage.watched()))
             : List.of());
     if (problems.isEmpty() && store instanceof ChangeImageSource imageSource) {

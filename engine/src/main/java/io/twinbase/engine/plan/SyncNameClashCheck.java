@@ -5,8 +5,8 @@ import io.twinbase.core.Problem;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.Store;
-import io.twinbase.spi.StoreUsage;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -25,8 +25,9 @@ public final class SyncNameClashCheck {
    * Returns the name clashes, without changing anything. The stores must already have passed their
    * checks.
    */
-  public static List<Problem> find(OpenStores stores, SyncPlan syncPlan, Ledger ledger) {
-    Config config = syncPlan.config();
+  public static List<Problem> find(
+      OpenStores stores, ValidatedMappingSet mappingSet, Ledger ledger) {
+    Config config = mappingSet.config();
     Set<String> known = new HashSet<>(ledger.checkpoints().stores());
     // The ledger knows a store only by its name, so a store that was renamed looks like a new one.
     if (!config.stores().stream().map(Config.StoreSpec::name).toList().containsAll(known)) {
@@ -44,15 +45,16 @@ public final class SyncNameClashCheck {
     for (Map.Entry<String, Store> open : stores.all().entrySet()) {
       String name = open.getKey();
       if (!known.contains(name)
-          && OpenStores.callOn(name, () -> isTaken(open.getValue(), name, stores, syncPlan))) {
+          && OpenStores.callOn(name, () -> isTaken(open.getValue(), name, stores, mappingSet))) {
         clashing.add(name);
       }
     }
     return clashing.isEmpty() ? List.of() : List.of(problem(config.name(), clashing));
   }
 
-  private static boolean isTaken(Store store, String name, OpenStores stores, SyncPlan syncPlan) {
-    StoreUsage usage = syncPlan.usage(name);
+  private static boolean isTaken(
+      Store store, String name, OpenStores stores, ValidatedMappingSet mappingSet) {
+    CapturedAndWrittenDatasets usage = mappingSet.usage(name);
     return (!usage.written().isEmpty() && stores.keepsReceipts(name) && store.hasReceipt())
         || (!usage.watched().isEmpty() && store.hasCapture());
   }

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.twinbase.core.mapping.RowOperation;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.engine.plan.RemovedMappingArchive;
-import io.twinbase.engine.plan.SyncPlan;
+import io.twinbase.engine.plan.ValidatedMappingSet;
 import io.twinbase.kernel.mapping.MappingPlan;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingLayout;
@@ -33,11 +33,11 @@ public final class ConfigChangeForecast {
    * Lists the changes and their effects. The mappings of a first start are listed only if there is
    * more to say than that they are copied.
    */
-  public static List<Change> of(SyncPlan syncPlan, Ledger ledger) {
+  public static List<Change> of(ValidatedMappingSet mappingSet, Ledger ledger) {
     Map<String, MappingStateTable.State> states = new LinkedHashMap<>(ledger.mappings().all());
     states.values().removeIf(state -> state.task() == MappingStateTable.Task.REMOVED);
     List<Change> changes = new ArrayList<>();
-    for (MappingPlan plan : syncPlan.mappings()) {
+    for (MappingPlan plan : mappingSet.mappings()) {
       MappingStateTable.State state = states.get(plan.mapping().name());
       String made =
           plan.missing().stream()
@@ -62,8 +62,8 @@ public final class ConfigChangeForecast {
             new Change(state.name(), "changed. " + made + effect(plan.layout(), state.layout())));
       }
     }
-    syncPlan.mappings().forEach(plan -> changes.addAll(heldDeletes(plan)));
-    syncPlan.config().mappings().forEach(spec -> states.remove(spec.name().text()));
+    mappingSet.mappings().forEach(plan -> changes.addAll(heldDeletes(plan)));
+    mappingSet.config().mappings().forEach(spec -> states.remove(spec.name().text()));
     states
         .values()
         .forEach(

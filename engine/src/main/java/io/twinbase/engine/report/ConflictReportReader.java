@@ -4,7 +4,7 @@ import static io.twinbase.core.mapping.Side.SECOND;
 
 import io.twinbase.config.Config;
 import io.twinbase.config.PersonalDataFields;
-import io.twinbase.core.mapping.HiddenFields;
+import io.twinbase.core.mapping.ExcludedAndMaskedFields;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.core.reconcile.PendingChange;
@@ -80,7 +80,8 @@ public final class ConflictReportReader {
     Conflict conflict = logged.conflict();
     Side winner = conflict.winner();
     // The conflict may be older than a mask or an exclusion.
-    HiddenFields hidden = personal.ofMapping(state.name()).orElse(HiddenFields.NONE);
+    ExcludedAndMaskedFields hidden =
+        personal.ofMapping(state.name()).orElse(ExcludedAndMaskedFields.NONE);
     List<ConflictReport.Version> versions = new ArrayList<>();
     for (Side side : Side.values()) {
       Conflict.Version version = conflict.versions().get(side);

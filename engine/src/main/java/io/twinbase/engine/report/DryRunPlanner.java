@@ -7,10 +7,10 @@ import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.Conflict;
-import io.twinbase.core.reconcile.ExpiredDocumentHandler;
+import io.twinbase.core.reconcile.ExpiredDocumentRowPreserver;
 import io.twinbase.core.reconcile.FilterEviction;
 import io.twinbase.core.reconcile.MergeResult;
-import io.twinbase.core.reconcile.MissingEmbedHandler;
+import io.twinbase.core.reconcile.MissingEmbedRowPreserver;
 import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.reconcile.RecordMerger;
 import io.twinbase.core.reconcile.RecordObservation;
@@ -22,7 +22,7 @@ import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.plan.RemovedMappingArchive;
-import io.twinbase.kernel.mapping.DocumentExpiryRules;
+import io.twinbase.kernel.mapping.DocumentExpiryEffects;
 import io.twinbase.kernel.mapping.MappingPlan;
 import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.ledger.Ledger;
@@ -56,7 +56,7 @@ public final class DryRunPlanner {
     this.out = out;
     mapping = plan.mapping();
     expiries =
-        DocumentExpiryRules.keepsRows(mapping) ? DocumentExpiryRules.rulesOf(plan) : List.of();
+        DocumentExpiryEffects.keepsRows(mapping) ? DocumentExpiryEffects.rulesOf(plan) : List.of();
     state =
         new RemovedMappingArchive(ledger)
             .predecessorOf(plan)
@@ -160,19 +160,19 @@ public final class DryRunPlanner {
               && expiries.stream()
                   .anyMatch(
                       rule ->
-                          DocumentExpiryRules.mayHaveRemoved(
+                          DocumentExpiryEffects.mayHaveRemoved(
                               rule, mapping, state, Instant.now(), false))
-          ? ExpiredDocumentHandler.keepRows(mapping, state)
+          ? ExpiredDocumentRowPreserver.keepRows(mapping, state)
           : state;
     }
     List<RowPath> returned =
-        MissingEmbedHandler.returnedRows(mapping, state, found.structure().missingEmbeds());
+        MissingEmbedRowPreserver.returnedRows(mapping, state, found.structure().missingEmbeds());
     RecordState next =
         returned.isEmpty()
             ? state
-            : MissingEmbedHandler.reinstate(mapping, state, returned, found.content());
+            : MissingEmbedRowPreserver.reinstate(mapping, state, returned, found.content());
     next =
-        MissingEmbedHandler.retain(
+        MissingEmbedRowPreserver.retain(
                 mapping, next, found.structure().missingEmbeds(), PendingChange.UNKNOWN_TIME)
             .state();
     return found.stripped(mapping, next).retain(PendingChange.UNKNOWN_TIME).state();

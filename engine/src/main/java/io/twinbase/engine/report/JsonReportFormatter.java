@@ -256,7 +256,7 @@ public final class JsonReportFormatter {
     return array(List.of(sides.first(), sides.second()), each);
   }
 
-  public static Value of(MappingOutline outline) {
+  public static Value of(MappedTableJoinOutline outline) {
     return object()
         .with("table", outline.table())
         .with("field", outline.field())

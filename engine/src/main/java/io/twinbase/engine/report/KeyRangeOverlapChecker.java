@@ -8,19 +8,19 @@ import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.record.RecordContent;
+import io.twinbase.core.schema.AutoIncrementKeyRange;
 import io.twinbase.core.schema.Dataset;
-import io.twinbase.core.schema.KeyCounter;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
-import io.twinbase.engine.plan.SyncPlan;
+import io.twinbase.engine.plan.ValidatedMappingSet;
 import io.twinbase.kernel.mapping.MappingPlan;
 import io.twinbase.ledger.ConflictLog;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
 import io.twinbase.records.Endpoint;
 import io.twinbase.records.RecordReadResult;
-import io.twinbase.spi.AuthoritativeStore;
+import io.twinbase.spi.CentralSyncServerStore;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.KeyCounterSource;
 import io.twinbase.spi.StoreRefusedException;
@@ -53,10 +53,10 @@ final class KeyRangeOverlapChecker {
     mapping = plan.mapping();
   }
 
-  static List<Problem> warnings(SyncPlan syncPlan, Ledger ledger) {
+  static List<Problem> warnings(ValidatedMappingSet mappingSet, Ledger ledger) {
     Map<String, MappingStateTable.State> states = ledger.mappings().all();
     List<Problem> warnings = new ArrayList<>();
-    for (MappingPlan plan : syncPlan.mappings()) {
+    for (MappingPlan plan : mappingSet.mappings()) {
       if (!plan.mapping().oneWay()
           && plan.missing().isEmpty()
           && plan.keyResolver().arePlainIntegers()) {
@@ -87,7 +87,7 @@ final class KeyRangeOverlapChecker {
   private Optional<String> evidence() {
     Side tables = mapping.columnSide();
     Side other = tables.other();
-    KeyCounter counter = counterOf(tables).orElse(null);
+    AutoIncrementKeyRange counter = counterOf(tables).orElse(null);
     if (counter == null) {
       return Optional.empty();
     } else if (endpoint(other).store() instanceof DocumentStore documents) {
@@ -98,12 +98,12 @@ final class KeyRangeOverlapChecker {
         .map(unused -> "the counters of " + place(tables) + " and " + place(other) + " overlap");
   }
 
-  private Optional<KeyCounter> counterOf(Side side) {
+  private Optional<AutoIncrementKeyRange> counterOf(Side side) {
     Dataset dataset = endpoint(side).dataset();
     // A server gives its offline clients their keys.
     if (!(endpoint(side).store() instanceof TableStore store)
-        || store instanceof AuthoritativeStore
-        || endpoint(side.other()).store() instanceof AuthoritativeStore
+        || store instanceof CentralSyncServerStore
+        || endpoint(side.other()).store() instanceof CentralSyncServerStore
         || !dataset.key().get(0).automatic()) {
       return Optional.empty();
     }
@@ -111,7 +111,7 @@ final class KeyRangeOverlapChecker {
         new Table(dataset.name(), dataset.key(), dataset.keyNames(), List.of(), List.of());
     return store instanceof KeyCounterSource counting
         ? counting.counterOf(table)
-        : Optional.of(KeyCounter.after(store.lastKey(table), 1, 0));
+        : Optional.of(AutoIncrementKeyRange.after(store.lastKey(table), 1, 0));
   }
 
   private Optional<String> inOpenConflict() {
@@ -125,7 +125,7 @@ final class KeyRangeOverlapChecker {
   }
 
   /** Looks at the first ids of the collection, and at those around the counter's next key. */
-  private Optional<String> amongDocuments(DocumentStore store, KeyCounter counter) {
+  private Optional<String> amongDocuments(DocumentStore store, AutoIncrementKeyRange counter) {
     Side documents = mapping.columnSide().other();
     Dataset collection = endpoint(documents).dataset();
     List<Key> near =

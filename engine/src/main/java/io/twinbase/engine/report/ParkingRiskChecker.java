@@ -8,13 +8,13 @@ import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Values;
-import io.twinbase.engine.plan.InsertWarnings;
-import io.twinbase.engine.plan.SyncPlan;
+import io.twinbase.engine.plan.InsertFailurePredictor;
+import io.twinbase.engine.plan.ValidatedMappingSet;
 import io.twinbase.kernel.mapping.MappingPlan;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.records.Endpoint;
 import io.twinbase.records.RecordReadResult;
-import io.twinbase.records.table.RequiredColumn;
+import io.twinbase.records.table.UnfilledNotNullColumn;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
 import java.util.ArrayList;
@@ -30,9 +30,9 @@ final class ParkingRiskChecker {
 
   private final MappingPlan plan;
   private final Mapping mapping;
-  private final InsertWarnings inserts;
-  private final PerSide<List<RequiredColumn>> required;
-  private final Map<RequiredColumn, Integer> lacking = new HashMap<>();
+  private final InsertFailurePredictor inserts;
+  private final PerSide<List<UnfilledNotNullColumn>> required;
+  private final Map<UnfilledNotNullColumn, Integer> lacking = new HashMap<>();
   private final List<DryRunAction> parked = new ArrayList<>();
   private final MissingLinkTargetChecker links;
   private final List<Problem> missingTargets = new ArrayList<>();
@@ -41,7 +41,7 @@ final class ParkingRiskChecker {
   /** Whether the record that is being previewed would be written to its tables. */
   private boolean writesRows;
 
-  private ParkingRiskChecker(MappingPlan plan, InsertWarnings inserts) {
+  private ParkingRiskChecker(MappingPlan plan, InsertFailurePredictor inserts) {
     this.plan = plan;
     this.inserts = inserts;
     mapping = plan.mapping();
@@ -49,12 +49,12 @@ final class ParkingRiskChecker {
     required = PerSide.from(inserts::required);
   }
 
-  static List<Problem> warnings(SyncPlan syncPlan, Ledger ledger) {
+  static List<Problem> warnings(ValidatedMappingSet mappingSet, Ledger ledger) {
     List<Problem> warnings = new ArrayList<>();
-    for (MappingPlan plan : syncPlan.mappings()) {
+    for (MappingPlan plan : mappingSet.mappings()) {
       ParkingRiskChecker forecast =
           new ParkingRiskChecker(
-              plan, new InsertWarnings(plan, syncPlan.tracker(plan.mapping().name())));
+              plan, new InsertFailurePredictor(plan, mappingSet.tracker(plan.mapping().name())));
       try {
         forecast.sample(ledger);
       } catch (StoreRefusedException locked) {
@@ -126,7 +126,7 @@ final class ParkingRiskChecker {
   private List<Problem> warnings() {
     List<Problem> warnings = new ArrayList<>();
     for (Side side : Side.values()) {
-      for (RequiredColumn column : required.get(side)) {
+      for (UnfilledNotNullColumn column : required.get(side)) {
         if (lacking.containsKey(column)) {
           String cause =
               "its field %s is missing or null in %d of %d sampled records"

@@ -4,14 +4,14 @@ import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.plan.StoreReadinessCheck;
 import io.twinbase.engine.plan.SyncNameClashCheck;
-import io.twinbase.engine.plan.SyncPlan;
+import io.twinbase.engine.plan.ValidatedMappingSet;
 import io.twinbase.engine.plan.WildcardExpander;
 import io.twinbase.kernel.mapping.MappingPlan;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Store;
-import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -45,53 +45,55 @@ public record PreflightReport(
    */
   public static PreflightReport of(
       Config config, OpenStores stores, Ledger ledger, List<Problem> unopened) {
-    SyncPlan syncPlan = StoreReadinessCheck.bind(config, stores, ledger);
+    ValidatedMappingSet mappingSet = StoreReadinessCheck.bind(config, stores, ledger);
     List<Problem> problems = new ArrayList<>(unopened);
-    problems.addAll(syncPlan.unfit().values());
-    problems.addAll(StoreReadinessCheck.problems(stores, syncPlan));
+    problems.addAll(mappingSet.unfit().values());
+    problems.addAll(StoreReadinessCheck.problems(stores, mappingSet));
     if (problems.isEmpty()) {
-      problems.addAll(SyncNameClashCheck.find(stores, syncPlan, ledger));
+      problems.addAll(SyncNameClashCheck.find(stores, mappingSet, ledger));
     }
     Map<String, Setup> setup = new LinkedHashMap<>();
     stores
         .all()
         .forEach(
-            (name, store) -> setupOf(syncPlan, name, store).ifPresent(its -> setup.put(name, its)));
+            (name, store) ->
+                setupOf(mappingSet, name, store).ifPresent(its -> setup.put(name, its)));
     return new PreflightReport(
         problems,
         setup,
-        problems.isEmpty() ? changes(syncPlan, stores, ledger) : List.of(),
-        problems.isEmpty() ? warnings(syncPlan, stores, ledger) : List.of());
+        problems.isEmpty() ? changes(mappingSet, stores, ledger) : List.of(),
+        problems.isEmpty() ? warnings(mappingSet, stores, ledger) : List.of());
   }
 
-  private static List<Problem> warnings(SyncPlan syncPlan, OpenStores stores, Ledger ledger) {
-    List<Problem> warnings = new ArrayList<>(KeyRangeOverlapChecker.warnings(syncPlan, ledger));
-    warnings.addAll(ParkingRiskChecker.warnings(syncPlan, ledger));
-    warnings.addAll(UnmatchedExclusionChecker.warnings(syncPlan, stores));
+  private static List<Problem> warnings(
+      ValidatedMappingSet mappingSet, OpenStores stores, Ledger ledger) {
+    List<Problem> warnings = new ArrayList<>(KeyRangeOverlapChecker.warnings(mappingSet, ledger));
+    warnings.addAll(ParkingRiskChecker.warnings(mappingSet, ledger));
+    warnings.addAll(UnmatchedExclusionChecker.warnings(mappingSet, stores));
     return warnings;
   }
 
   private static List<ConfigChangeForecast.Change> changes(
-      SyncPlan syncPlan, OpenStores stores, Ledger ledger) {
+      ValidatedMappingSet mappingSet, OpenStores stores, Ledger ledger) {
     List<ConfigChangeForecast.Change> changes =
-        new ArrayList<>(ConfigChangeForecast.of(syncPlan, ledger));
-    syncPlan.mappings().stream()
+        new ArrayList<>(ConfigChangeForecast.of(mappingSet, ledger));
+    mappingSet.mappings().stream()
         .map(MappingPlan::mapping)
         .forEach(
             mapping ->
                 changes.addAll(
-                    ColumnMappingExplainer.of(mapping, syncPlan.tracker(mapping.name()))));
-    WildcardExpander.leftOut(syncPlan.config(), stores)
+                    ColumnMappingExplainer.of(mapping, mappingSet.tracker(mapping.name()))));
+    WildcardExpander.leftOut(mappingSet.config(), stores)
         .forEach(
             (name, reason) ->
                 changes.add(new ConfigChangeForecast.Change(name, "left out. " + reason + ".")));
     return changes;
   }
 
-  private static Optional<Setup> setupOf(SyncPlan syncPlan, String name, Store store) {
-    StoreUsage usage = syncPlan.usageRequiredOf(name, syncPlan.usage(name));
+  private static Optional<Setup> setupOf(ValidatedMappingSet mappingSet, String name, Store store) {
+    CapturedAndWrittenDatasets usage = mappingSet.usageRequiredOf(name, mappingSet.usage(name));
     return store instanceof TableStore tables
-        ? Optional.of(Setup.of(store, tables.setup(syncPlan.missing(name), usage)))
+        ? Optional.of(Setup.of(store, tables.setup(mappingSet.missing(name), usage)))
         : Optional.of(((DocumentStore) store).setup(usage))
             .filter(statements -> !statements.isEmpty())
             .map(statements -> Setup.of(store, statements));

@@ -9,7 +9,7 @@ import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.RootRowFilter;
 import io.twinbase.core.mapping.Side;
-import io.twinbase.core.reconcile.ExpiredDocumentHandler;
+import io.twinbase.core.reconcile.ExpiredDocumentRowPreserver;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.record.ElementOrder;
 import io.twinbase.core.record.FieldPath;
@@ -90,7 +90,7 @@ final class RecordComparer {
     }
     if (!held.get(documents).exists()
         && !discarded.contains(key)
-        && ExpiredDocumentHandler.isKept(mapping, recordState(key))) {
+        && ExpiredDocumentRowPreserver.isKept(mapping, recordState(key))) {
       return List.of();
     }
     List<FieldPath> fields = held.first().differences(held.second());

@@ -17,8 +17,8 @@ import io.twinbase.ledger.FeedFault;
 import io.twinbase.ledger.JournalState;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
+import io.twinbase.ledger.QueuedSinceTimes;
 import io.twinbase.ledger.ScanProgressTable;
-import io.twinbase.ledger.WaitTimes;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -234,9 +234,9 @@ public final class StatusCalculator {
             .map(ScanProgressTable.ScanProgress::since);
     Duration lag =
         age(
-            WaitTimes.earlier(
+            QueuedSinceTimes.earlier(
                 scanStart,
-                WaitTimes.earlier(
+                QueuedSinceTimes.earlier(
                     ledger.dirtyKeys().oldest(read), ledger.pendingWrites().oldest(written))));
     return new Status.Flow(
         spec.place(from),

@@ -3,10 +3,10 @@ package io.twinbase.engine.report;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.config.Config;
-import io.twinbase.config.ConfigToken;
+import io.twinbase.config.LocatedConfigText;
 import io.twinbase.config.PersonalDataFields;
 import io.twinbase.core.Problem;
-import io.twinbase.core.mapping.HiddenFields;
+import io.twinbase.core.mapping.ExcludedAndMaskedFields;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.record.RowPath;
@@ -107,7 +107,7 @@ public final class TrashReports {
     if (state == null) {
       throw Problem.setup(
           "The ledger has no mapping '" + mapping + "'.",
-          ConfigToken.suggestion(mapping, byName.keySet()));
+          LocatedConfigText.suggestion(mapping, byName.keySet()));
     }
     return state.id();
   }
@@ -154,7 +154,7 @@ public final class TrashReports {
   /** A soft delete has no originals, because its rows are still in their tables. */
   private List<TrashReport.Part> parts(Trash.Item item, DeletedRecord deleted) {
     Place place = deleted.places().get(deleted.side());
-    Optional<HiddenFields> hidden =
+    Optional<ExcludedAndMaskedFields> hidden =
         personal
             .ofMapping(requireNonNull(byId.get(item.mapping())).name())
             .map(own -> own.and(personal.in(place)));
@@ -197,7 +197,7 @@ public final class TrashReports {
   }
 
   /** The configuration may know a column by a name that it had before. */
-  private HiddenFields withRenamedColumns(HiddenFields hidden) {
+  private ExcludedAndMaskedFields withRenamedColumns(ExcludedAndMaskedFields hidden) {
     List<String> renamed =
         byId.values().stream()
             .flatMap(state -> state.schema().tables().values().stream())
@@ -210,17 +210,19 @@ public final class TrashReports {
             .filter(names -> names.stream().anyMatch(hidden::hides))
             .flatMap(List::stream)
             .toList();
-    return hidden.and(HiddenFields.named(renamed));
+    return hidden.and(ExcludedAndMaskedFields.named(renamed));
   }
 
   /**
    * Once a mapping or an embed has left the configuration, nothing says which of the unmapped
    * fields it excluded. Then {@code hidden} is empty, and only the {@code mapped} fields are shown.
    */
-  private Value shown(Row row, Optional<HiddenFields> hidden, Row mapped) {
+  private Value shown(Row row, Optional<ExcludedAndMaskedFields> hidden, Row mapped) {
     return hidden
         .map(this::withRenamedColumns)
-        .orElseGet(() -> HiddenFields.named(row.only(name -> !mapped.has(name)).header().names()))
+        .orElseGet(
+            () ->
+                ExcludedAndMaskedFields.named(row.only(name -> !mapped.has(name)).header().names()))
         .hide(new Value.Struct(row.values()));
   }
 }

@@ -1,17 +1,17 @@
 package io.twinbase.engine.report;
 
 import io.twinbase.config.Config;
-import io.twinbase.config.ConfigToken;
 import io.twinbase.config.EmbedSpec;
-import io.twinbase.config.SchemaNameResolver;
+import io.twinbase.config.LocatedConfigText;
+import io.twinbase.config.TableAndColumnNameResolver;
 import io.twinbase.config.TableSpec;
 import io.twinbase.core.Problem;
-import io.twinbase.core.mapping.HiddenFields;
+import io.twinbase.core.mapping.ExcludedAndMaskedFields;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.plan.CollectionProfiler;
-import io.twinbase.engine.plan.SyncPlan;
+import io.twinbase.engine.plan.ValidatedMappingSet;
 import io.twinbase.kernel.mapping.MappingPlan;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.spi.DocumentStore;
@@ -28,12 +28,12 @@ final class UnmatchedExclusionChecker {
   private UnmatchedExclusionChecker() {}
 
   /** A name under {@code exclude}, with its table and its path in a document. */
-  private record Exclusion(ConfigToken name, String table, String path) {}
+  private record Exclusion(LocatedConfigText name, String table, String path) {}
 
-  static List<Problem> warnings(SyncPlan syncPlan, OpenStores stores) {
+  static List<Problem> warnings(ValidatedMappingSet mappingSet, OpenStores stores) {
     List<Problem> warnings = new ArrayList<>();
-    for (MappingPlan plan : syncPlan.mappings()) {
-      Config.MappingSpec spec = syncPlan.config().mapping(plan.mapping().name());
+    for (MappingPlan plan : mappingSet.mappings()) {
+      Config.MappingSpec spec = mappingSet.config().mapping(plan.mapping().name());
       Side columns = plan.mapping().columnSide();
       TableStore tables = (TableStore) stores.get(spec.place(columns).store());
       List<Exclusion> columnless =
@@ -43,7 +43,9 @@ final class UnmatchedExclusionChecker {
       Set<String> fields = columnless.isEmpty() ? Set.of() : fieldsOpposite(plan);
       columnless.stream()
           .filter(
-              each -> fields.stream().noneMatch(HiddenFields.named(List.of(each.path()))::hides))
+              each ->
+                  fields.stream()
+                      .noneMatch(ExcludedAndMaskedFields.named(List.of(each.path()))::hides))
           .forEach(
               each ->
                   warnings.add(
@@ -70,13 +72,13 @@ final class UnmatchedExclusionChecker {
     return prefix + embed.nodeName() + ".";
   }
 
-  private static boolean hasColumn(TableStore store, String table, ConfigToken name) {
+  private static boolean hasColumn(TableStore store, String table, LocatedConfigText name) {
     List<String> columns =
         store
-            .describe(SchemaNameResolver.table(store, table))
+            .describe(TableAndColumnNameResolver.table(store, table))
             .map(Table::columnNames)
             .orElse(List.of());
-    return columns.contains(SchemaNameResolver.spelling(name.text(), columns));
+    return columns.contains(TableAndColumnNameResolver.spelling(name.text(), columns));
   }
 
   private static Set<String> fieldsOpposite(MappingPlan plan) {

@@ -5,7 +5,7 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
-import io.twinbase.records.identity.KeyGenerationRules;
+import io.twinbase.records.identity.GeneratableKeyColumns;
 import io.twinbase.spi.KeyChange;
 import io.twinbase.spi.TableStore;
 import java.util.Iterator;
@@ -84,7 +84,8 @@ final class FreeKeyGenerator {
               .map(Value.Int::new);
     } else if (old instanceof Value.Text text) {
       return Values.isUuid(text.value())
-          ? Stream.generate(() -> new Value.Text(KeyGenerationRules.randomUuid(random).toString()))
+          ? Stream.generate(
+              () -> new Value.Text(GeneratableKeyColumns.randomUuid(random).toString()))
           : Stream.iterate(2, last -> last + 1)
               .map(suffix -> new Value.Text(text.value() + "-" + suffix));
     }

@@ -14,7 +14,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
-import io.twinbase.kernel.apply.ReceiptTracker;
+import io.twinbase.kernel.apply.ExactlyOnceBatchTracker;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.RunningMapping;
@@ -25,7 +25,7 @@ import io.twinbase.ledger.ConflictLog;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.records.Endpoint;
 import io.twinbase.records.table.TableEndpoint;
-import io.twinbase.spi.AuthoritativeStore;
+import io.twinbase.spi.CentralSyncServerStore;
 import io.twinbase.spi.KeyChange;
 import io.twinbase.spi.KeyChangingStore;
 import io.twinbase.spi.StoreRefusedException;
@@ -49,7 +49,7 @@ import java.util.function.Predicate;
 public final class KeyCollisionResolver {
   private final Ledger ledger;
   private final Scheduler scheduler;
-  private final ReceiptTracker receipts;
+  private final ExactlyOnceBatchTracker receipts;
   private final MappingRegistry registry;
 
   /** A row that needs a new key, and the test of whether the other side has a key in use. */
@@ -60,7 +60,10 @@ public final class KeyCollisionResolver {
   }
 
   public KeyCollisionResolver(
-      Ledger ledger, Scheduler scheduler, ReceiptTracker receipts, MappingRegistry registry) {
+      Ledger ledger,
+      Scheduler scheduler,
+      ExactlyOnceBatchTracker receipts,
+      MappingRegistry registry) {
     this.ledger = ledger;
     this.scheduler = scheduler;
     this.receipts = receipts;
@@ -78,7 +81,7 @@ public final class KeyCollisionResolver {
     Side columns = running.mapping().columnSide();
     MappingSide mappingSide =
         running.side(
-            running.side(columns).endpoint().store() instanceof AuthoritativeStore
+            running.side(columns).endpoint().store() instanceof CentralSyncServerStore
                 ? columns.other()
                 : columns);
     if (!(mappingSide.endpoint().store() instanceof TableStore store)) {
@@ -225,7 +228,7 @@ public final class KeyCollisionResolver {
   private static List<Long> reserve(
       MappingSide mappingSide, TableStore store, Table table, int count) {
     Endpoint other = mappingSide.opposite().endpoint();
-    if (other.store() instanceof AuthoritativeStore server
+    if (other.store() instanceof CentralSyncServerStore server
         && server.generatesKeys(other.dataset())) {
       return server.reserveKeys(other.dataset(), count);
     }

@@ -2,12 +2,12 @@ package io.twinbase.engine.request;
 
 import static io.twinbase.core.mapping.Side.FIRST;
 
-import io.twinbase.config.ConfigToken;
+import io.twinbase.config.LocatedConfigText;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.engine.plan.InitialKeyMatcher;
-import io.twinbase.engine.plan.SyncPlan;
+import io.twinbase.engine.plan.ValidatedMappingSet;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.MappingStatus;
@@ -30,19 +30,19 @@ public final class MappingResumer {
   private final Scheduler scheduler;
   private final ReconciliationScanner scanner;
   private final MappingRegistry registry;
-  private final SyncPlan syncPlan;
+  private final ValidatedMappingSet mappingSet;
 
   public MappingResumer(
       Ledger ledger,
       Scheduler scheduler,
       ReconciliationScanner scanner,
       MappingRegistry registry,
-      SyncPlan syncPlan) {
+      ValidatedMappingSet mappingSet) {
     this.ledger = ledger;
     this.scheduler = scheduler;
     this.scanner = scanner;
     this.registry = registry;
-    this.syncPlan = syncPlan;
+    this.mappingSet = mappingSet;
   }
 
   /**
@@ -82,7 +82,7 @@ public final class MappingResumer {
   }
 
   RunningMapping running(MappingStatus status) {
-    Optional<Problem> obstacle = syncPlan.obstacle(status.spec());
+    Optional<Problem> obstacle = mappingSet.obstacle(status.spec());
     if (obstacle.isPresent()) {
       throw new Request.Declined(obstacle.get());
     }
@@ -157,6 +157,6 @@ public final class MappingResumer {
             () ->
                 new Request.Declined(
                     "Mapping " + mapping.name() + " takes no records from '" + store + "'.",
-                    ConfigToken.suggestion(store, stores)));
+                    LocatedConfigText.suggestion(store, stores)));
   }
 }

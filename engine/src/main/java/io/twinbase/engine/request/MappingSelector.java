@@ -1,6 +1,6 @@
 package io.twinbase.engine.request;
 
-import io.twinbase.config.ConfigToken;
+import io.twinbase.config.LocatedConfigText;
 import io.twinbase.kernel.mapping.MappingStatus;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +18,7 @@ public final class MappingSelector {
     List<String> names = all.stream().map(MappingStatus::name).toList();
     if (name != null && !names.contains(name)) {
       throw new Request.Declined(
-          "There is no mapping '" + name + "'.", ConfigToken.suggestion(name, names));
+          "There is no mapping '" + name + "'.", LocatedConfigText.suggestion(name, names));
     }
     return name == null ? all : List.of(all.get(names.indexOf(name)));
   }

@@ -8,7 +8,7 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.ValueMismatchException;
-import io.twinbase.records.identity.TableReference;
+import io.twinbase.records.identity.ForeignKeyReference;
 import io.twinbase.spi.KeyChange;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -40,7 +40,7 @@ final class ReferencingColumnFinder {
   ReferencingColumnFinder(TableCatalog catalog, List<Mapping> mappings) {
     this.catalog = catalog;
     for (Mapping mapping : mappings) {
-      for (TableReference reference : TableReference.of(mapping)) {
+      for (ForeignKeyReference reference : ForeignKeyReference.of(mapping)) {
         TableNode node = reference.node();
         declared.add(
             new Pointer(

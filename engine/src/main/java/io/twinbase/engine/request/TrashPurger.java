@@ -2,7 +2,7 @@ package io.twinbase.engine.request;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.twinbase.config.ConfigToken;
+import io.twinbase.config.LocatedConfigText;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
@@ -89,7 +89,7 @@ record TrashPurger(Ledger ledger, MappingRegistry registry) {
     if (state == null) {
       throw new Request.Declined(
           "There is no mapping '" + mapping + "'.",
-          ConfigToken.suggestion(mapping, known.keySet()));
+          LocatedConfigText.suggestion(mapping, known.keySet()));
     }
     return state.id();
   }

@@ -3,7 +3,7 @@ package io.twinbase.engine.request;
 import io.twinbase.core.reconcile.MergeResult;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.RecordWritePlan;
-import io.twinbase.core.reconcile.TrashRestoreMerger;
+import io.twinbase.core.reconcile.TrashedRowRestorer;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.kernel.apply.DeletedParentFinder;
@@ -257,7 +257,7 @@ public record TrashRestorer(
       RecordKey record = new RecordKey(running, item.key());
       RecordState planned = states.get(record);
       RecordState restored =
-          TrashRestoreMerger.restore(
+          TrashedRowRestorer.restore(
               running.mapping(),
               planned == null ? recorder.state(running, item.key()) : planned,
               loaded.deleted().paths(),

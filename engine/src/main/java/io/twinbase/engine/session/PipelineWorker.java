@@ -1,11 +1,11 @@
 package io.twinbase.engine.session;
 
-import io.twinbase.cluster.SessionRole;
+import io.twinbase.cluster.SessionPartitioningRole;
 import io.twinbase.config.Config;
 import io.twinbase.engine.plan.MappingRegistrar;
 import io.twinbase.kernel.Pipeline;
 import io.twinbase.kernel.PipelineContext;
-import io.twinbase.kernel.apply.ReceiptTracker;
+import io.twinbase.kernel.apply.ExactlyOnceBatchTracker;
 import io.twinbase.kernel.audit.AuditScheduler;
 import io.twinbase.kernel.capture.ChangeCapture;
 import io.twinbase.kernel.mapping.RunningMapping;
@@ -30,24 +30,24 @@ final class PipelineWorker {
   private static final int ROUNDS = 5;
   private static final Duration OVERRUN = Duration.ofSeconds(1);
 
-  private final SessionParts session;
+  private final SyncSessionComponents session;
   private final Scheduler scheduler;
   private final ChangeCapture capture;
-  private final ReceiptTracker receipts;
+  private final ExactlyOnceBatchTracker receipts;
   private final Pipeline pipeline;
   private final AuditScheduler audits;
-  private final SyncTimetable timetable;
+  private final StoreSyncTimetable timetable;
   private Runnable betweenTurns = () -> {};
   private int idleTurns;
 
-  PipelineWorker(SessionParts session, Pipeline pipeline) {
+  PipelineWorker(SyncSessionComponents session, Pipeline pipeline) {
     this.session = session;
     this.pipeline = pipeline;
     PipelineContext shared = session.shared();
     scheduler = shared.scheduler();
     capture = shared.capture();
     receipts = shared.receipts();
-    Config config = session.syncPlan().config();
+    Config config = session.mappingSet().config();
     boolean audited = config.audits() && !shared.keyFilter().equals(PartitionKeyFilter.NONE);
     audits =
         new AuditScheduler(
@@ -57,7 +57,7 @@ final class PipelineWorker {
             pipeline.detector(),
             shared.keyFilter(),
             pipeline.sides(running -> audited));
-    timetable = new SyncTimetable(config, scheduler.now());
+    timetable = new StoreSyncTimetable(config, scheduler.now());
   }
 
   Pipeline pipeline() {
@@ -81,7 +81,7 @@ final class PipelineWorker {
     // With the backlog marked dirty first, no write can blur the times of older edits.
     awaitFeeds(ALL);
     pipeline.startStages();
-    if (session.role() instanceof SessionRole.Partition) {
+    if (session.role() instanceof SessionPartitioningRole.Partition) {
       receipts.advanceBlankReceipts(pipeline.activeSides(ALL));
     }
     capture.checkpoint(pipeline.stores());

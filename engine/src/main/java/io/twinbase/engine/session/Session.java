@@ -1,9 +1,9 @@
 package io.twinbase.engine.session;
 
-import io.twinbase.cluster.SessionRole;
+import io.twinbase.cluster.SessionPartitioningRole;
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
-import io.twinbase.engine.plan.SyncPlan;
+import io.twinbase.engine.plan.ValidatedMappingSet;
 import io.twinbase.engine.request.Request;
 import io.twinbase.kernel.PipelineContext;
 import io.twinbase.kernel.mapping.MappingSide;
@@ -15,7 +15,7 @@ import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.migration.MigrationStepQueue;
 import io.twinbase.migration.SwitchCoordinator;
-import io.twinbase.spi.AuthoritativeStore;
+import io.twinbase.spi.CentralSyncServerStore;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -29,7 +29,7 @@ import java.util.function.Consumer;
  * other session has a single worker, which runs on the calling thread.
  */
 public final class Session implements AutoCloseable {
-  private final SessionParts parts;
+  private final SyncSessionComponents parts;
   private final PipelineContext shared;
   private final WorkerPool pool;
   private final SwitchCoordinator switchCoordinator;
@@ -43,7 +43,7 @@ public final class Session implements AutoCloseable {
       Scheduler scheduler,
       ProgressListener progress,
       SyncMetrics metrics,
-      SessionRole role) {
+      SessionPartitioningRole role) {
     parts = SessionAssembler.assemble(config, stores, ledger, scheduler, progress, metrics, role);
     shared = parts.shared();
     pool =
@@ -52,15 +52,15 @@ public final class Session implements AutoCloseable {
                 workers, SessionAssembler.workersByStorePair(parts), parts.storeMonitor(), metrics)
             : new SingleWorkerPool(
                 SessionAssembler.workerForAll(parts), parts.storeMonitor(), metrics);
-    SyncPlan syncPlan = parts.syncPlan();
+    ValidatedMappingSet mappingSet = parts.mappingSet();
     switchCoordinator =
         new SwitchCoordinator(
             ledger,
             scheduler,
             shared.registry(),
-            syncPlan.config(),
-            syncPlan.mappings(),
-            syncPlan::obstacle,
+            mappingSet.config(),
+            mappingSet.mappings(),
+            mappingSet::obstacle,
             shared.capture(),
             parts.keyOnlyScans(),
             this::awaitsRetry,
@@ -71,9 +71,9 @@ public final class Session implements AutoCloseable {
    * A partition receives all stores' changes in one stream. An offline client that has been
    * restored from a backup must recover all of its mappings before it writes any.
    */
-  private static boolean canDivideByStorePair(SessionRole role, OpenStores stores) {
-    return role instanceof SessionRole.Standalone
-        && stores.all().values().stream().noneMatch(AuthoritativeStore.class::isInstance);
+  private static boolean canDivideByStorePair(SessionPartitioningRole role, OpenStores stores) {
+    return role instanceof SessionPartitioningRole.Standalone
+        && stores.all().values().stream().noneMatch(CentralSyncServerStore.class::isInstance);
   }
 
   private boolean awaitsRetry(MappingSide side) {
@@ -87,7 +87,7 @@ public final class Session implements AutoCloseable {
 
   /** By mapping, why that mapping does not fit its tables. */
   public Map<String, Problem> unfit() {
-    return parts.syncPlan().unfit();
+    return parts.mappingSet().unfit();
   }
 
   /**

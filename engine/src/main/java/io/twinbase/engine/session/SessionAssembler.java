@@ -2,15 +2,15 @@ package io.twinbase.engine.session;
 
 import io.twinbase.cluster.CrossPartitionMoveGate;
 import io.twinbase.cluster.DirtyKeyForwarder;
-import io.twinbase.cluster.PartitionCapture;
-import io.twinbase.cluster.PartitionProgressTracker;
-import io.twinbase.cluster.RelayCapture;
-import io.twinbase.cluster.SessionRole;
+import io.twinbase.cluster.DirtyKeyTopicCapture;
+import io.twinbase.cluster.FeedToPartitionsCapture;
+import io.twinbase.cluster.PeerPartitionProgressTracker;
+import io.twinbase.cluster.SessionPartitioningRole;
 import io.twinbase.config.Config;
 import io.twinbase.engine.plan.MappingRegistrar;
 import io.twinbase.engine.plan.SchemaEvolver;
 import io.twinbase.engine.plan.StoreReadinessCheck;
-import io.twinbase.engine.plan.SyncPlan;
+import io.twinbase.engine.plan.ValidatedMappingSet;
 import io.twinbase.engine.request.KeyCollisionResolver;
 import io.twinbase.engine.request.MappingResumer;
 import io.twinbase.engine.request.ParkedRecordActions;
@@ -18,11 +18,11 @@ import io.twinbase.engine.request.RequestExecutor;
 import io.twinbase.engine.request.TrashRestorer;
 import io.twinbase.journal.JournalCoordinator;
 import io.twinbase.journal.JournalDefinition;
-import io.twinbase.journal.JournalStage;
+import io.twinbase.journal.JournalPipelineStage;
 import io.twinbase.kernel.Pipeline;
 import io.twinbase.kernel.PipelineContext;
 import io.twinbase.kernel.apply.DeletedParentFinder;
-import io.twinbase.kernel.apply.ReceiptTracker;
+import io.twinbase.kernel.apply.ExactlyOnceBatchTracker;
 import io.twinbase.kernel.apply.RetryScheduler;
 import io.twinbase.kernel.apply.TrashRecorder;
 import io.twinbase.kernel.apply.WriteGate;
@@ -32,7 +32,7 @@ import io.twinbase.kernel.capture.ChangeCapture;
 import io.twinbase.kernel.capture.FeedCapture;
 import io.twinbase.kernel.capture.KeyOnlyScanScheduler;
 import io.twinbase.kernel.capture.LedgerDirtyKeySink;
-import io.twinbase.kernel.capture.OwnWriteFilter;
+import io.twinbase.kernel.capture.OwnWriteRereadSkipper;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.OtherPartitions;
 import io.twinbase.kernel.merge.MergeRecorder;
@@ -58,26 +58,26 @@ final class SessionAssembler {
   private SessionAssembler() {}
 
   /** Checks the stores and the mappings, and creates the missing tables. */
-  static SessionParts assemble(
+  static SyncSessionComponents assemble(
       Config config,
       OpenStores stores,
       Ledger ledger,
       Scheduler scheduler,
       ProgressListener progress,
       SyncMetrics metrics,
-      SessionRole role) {
-    SyncPlan syncPlan =
+      SessionPartitioningRole role) {
+    ValidatedMappingSet mappingSet =
         StoreReadinessCheck.plan(config, stores, ledger).createMissing(scheduler.now());
     PartitionKeyFilter keyFilter = role.keyFilter();
     OtherPartitions partitions =
-        role instanceof SessionRole.Partition partition
-            ? new PartitionProgressTracker(ledger, scheduler, partition)
+        role instanceof SessionPartitioningRole.Partition partition
+            ? new PeerPartitionProgressTracker(ledger, scheduler, partition)
             : OtherPartitions.NONE;
     JournalCoordinator journals =
-        JournalStage.register(
-            syncPlan.watchedJournals(),
-            syncPlan.watchable(),
-            syncPlan.unfit().keySet(),
+        JournalPipelineStage.register(
+            mappingSet.watchedJournals(),
+            mappingSet.watchable(),
+            mappingSet.unfit().keySet(),
             stores,
             ledger,
             scheduler);
@@ -85,8 +85,8 @@ final class SessionAssembler {
     MergeRecorder recorder = new MergeRecorder(ledger, scheduler, metrics, partitions);
     MovedRowTracker movedRows =
         new MovedRowTracker(ledger, scheduler, recorder, partitions, keyFilter);
-    ReceiptTracker receipts =
-        new ReceiptTracker(
+    ExactlyOnceBatchTracker receipts =
+        new ExactlyOnceBatchTracker(
             ledger,
             scheduler,
             recorder,
@@ -96,12 +96,12 @@ final class SessionAssembler {
             stores::keepsReceipts);
     ReconciliationScanner scanner = new ReconciliationScanner(ledger, scheduler, keyFilter);
     MappingRegistrar registrar = new MappingRegistrar(ledger, scheduler, recorder, scanner, role);
-    MappingRegistry registry = registrar.register(syncPlan.config(), stores, syncPlan);
+    MappingRegistry registry = registrar.register(mappingSet.config(), stores, mappingSet);
 
-    StoreConnector connector =
-        new StoreConnector(
-            ledger, scheduler, stores, syncPlan, registry, receipts, role.takesOver());
-    OwnWriteFilter ownWrites = new OwnWriteFilter();
+    StoreFeedAndRecoveryStarter connector =
+        new StoreFeedAndRecoveryStarter(
+            ledger, scheduler, stores, mappingSet, registry, receipts, role.takesOver());
+    OwnWriteRereadSkipper ownWrites = new OwnWriteRereadSkipper();
     CaptureContext captureContext =
         new CaptureContext(
             ledger,
@@ -146,44 +146,45 @@ final class SessionAssembler {
             trash,
             gate,
             new SchemaEvolver(stores));
-    return new SessionParts(
+    return new SyncSessionComponents(
         shared,
         role,
-        syncPlan,
+        mappingSet,
         registrar,
         connector,
         journals,
         foreignKeyGate,
         new KeyOnlyScanScheduler(ledger, scheduler, stores, capture, scanner),
         new CopyProgressReporter(scanner, registry, progress),
-        new StoreMonitor(ledger, scheduler, stores, syncPlan, capture, registry, metrics),
-        requestExecutor(shared, syncPlan),
+        new StoreMonitor(ledger, scheduler, stores, mappingSet, capture, registry, metrics),
+        requestExecutor(shared, mappingSet),
         progress,
         metrics);
   }
 
   private static ChangeCapture captureFor(
-      SessionRole role,
+      SessionPartitioningRole role,
       OtherPartitions partitions,
       CaptureContext context,
       MappingRegistry registry,
       LedgerDirtyKeySink sink) {
-    if (partitions instanceof PartitionProgressTracker tracker) {
-      return new PartitionCapture(context, tracker.role, registry, sink, tracker);
-    } else if (role instanceof SessionRole.Relay relay) {
-      return new RelayCapture(
+    if (partitions instanceof PeerPartitionProgressTracker tracker) {
+      return new DirtyKeyTopicCapture(context, tracker.role, registry, sink, tracker);
+    } else if (role instanceof SessionPartitioningRole.Relay relay) {
+      return new FeedToPartitionsCapture(
           context, new DirtyKeyForwarder(relay, context.scheduler()), relay.barriers(), registry);
     }
     return new FeedCapture(context, sink);
   }
 
-  private static RequestExecutor requestExecutor(PipelineContext shared, SyncPlan syncPlan) {
+  private static RequestExecutor requestExecutor(
+      PipelineContext shared, ValidatedMappingSet mappingSet) {
     Ledger ledger = shared.ledger();
     Scheduler scheduler = shared.scheduler();
     MergeRecorder recorder = shared.recorder();
     MappingRegistry registry = shared.registry();
     MappingResumer resumer =
-        new MappingResumer(ledger, scheduler, shared.scanner(), registry, syncPlan);
+        new MappingResumer(ledger, scheduler, shared.scanner(), registry, mappingSet);
     return new RequestExecutor(
         ledger,
         scheduler,
@@ -209,7 +210,7 @@ final class SessionAssembler {
   }
 
   /** One worker for all mappings and journals. */
-  static PipelineWorker workerForAll(SessionParts session) {
+  static PipelineWorker workerForAll(SyncSessionComponents session) {
     PipelineContext shared = session.shared();
     Pipeline pipeline =
         new Pipeline(
@@ -225,17 +226,17 @@ final class SessionAssembler {
     pipeline.add(
         new OfflineKeyAssigner(
             shared.ledger(), shared.scheduler(), shared.receipts(), session.progress()));
-    pipeline.add(new JournalStage(session.journals(), shared, journal -> true));
+    pipeline.add(new JournalPipelineStage(session.journals(), shared, journal -> true));
     return new PipelineWorker(session, pipeline);
   }
 
   /** One worker for each pair of stores that has mappings or journals between them. */
-  static List<PipelineWorker> workersByStorePair(SessionParts session) {
+  static List<PipelineWorker> workersByStorePair(SyncSessionComponents session) {
     PipelineContext shared = session.shared();
     Set<String> up = shared.stores().all().keySet();
     Set<Set<String>> pairs = new LinkedHashSet<>();
     shared.registry().running().forEach(running -> pairs.add(Set.copyOf(running.stores())));
-    session.syncPlan().watchedJournals().forEach(journal -> pairs.add(storesOf(journal)));
+    session.mappingSet().watchedJournals().forEach(journal -> pairs.add(storesOf(journal)));
     // A store whose mappings are all unfit may still have a batch in doubt.
     for (String store : up) {
       if (pairs.stream().noneMatch(pair -> pair.contains(store))) {
@@ -252,7 +253,8 @@ final class SessionAssembler {
                   .filter(running -> pair.equals(Set.copyOf(running.stores())))
                   .toList());
       pipeline.add(
-          new JournalStage(session.journals(), shared, journal -> pair.equals(storesOf(journal))));
+          new JournalPipelineStage(
+              session.journals(), shared, journal -> pair.equals(storesOf(journal))));
       workers.add(new PipelineWorker(session, pipeline));
     }
     return workers;

@@ -5,14 +5,14 @@ import static io.twinbase.core.mapping.Side.SECOND;
 import io.twinbase.config.Config;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.engine.plan.StoreReadinessCheck;
-import io.twinbase.engine.plan.SyncPlan;
+import io.twinbase.engine.plan.ValidatedMappingSet;
 import io.twinbase.kernel.capture.ChangeCapture;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.MappingStatus;
 import io.twinbase.kernel.metrics.SyncMetrics;
 import io.twinbase.kernel.runtime.Scheduler;
-import io.twinbase.kernel.runtime.SessionRestart;
+import io.twinbase.kernel.runtime.SessionRestartException;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.kernel.store.StoreMeasurement;
 import io.twinbase.ledger.Ledger;
@@ -38,7 +38,7 @@ final class StoreMonitor {
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final OpenStores stores;
-  private final SyncPlan syncPlan;
+  private final ValidatedMappingSet mappingSet;
   private final ChangeCapture capture;
   private final MappingRegistry registry;
   private final SyncMetrics metrics;
@@ -49,7 +49,7 @@ final class StoreMonitor {
       Ledger ledger,
       Scheduler scheduler,
       OpenStores stores,
-      SyncPlan syncPlan,
+      ValidatedMappingSet mappingSet,
       ChangeCapture capture,
       MappingRegistry registry,
       SyncMetrics metrics) {
@@ -57,7 +57,7 @@ final class StoreMonitor {
     this.ledger = ledger;
     this.scheduler = scheduler;
     this.stores = stores;
-    this.syncPlan = syncPlan;
+    this.mappingSet = mappingSet;
     this.capture = capture;
     this.registry = registry;
     lookedAtUnfit = scheduler.now();
@@ -94,28 +94,28 @@ final class StoreMonitor {
 
   private void checkUnfitAndWildcards() {
     requireUnchanged(this::isUnfit, Side.values());
-    if (syncPlan.hasGrown()) {
-      throw new SessionRestart("A wildcard has found a new table or collection");
+    if (mappingSet.hasGrown()) {
+      throw new SessionRestartException("A wildcard has found a new table or collection");
     }
   }
 
   void checkTables() {
     checkUnfitAndWildcards();
-    Optional.ofNullable(syncPlan.config().conflictRetention())
+    Optional.ofNullable(mappingSet.config().conflictRetention())
         .ifPresent(kept -> ledger.conflicts().prune(scheduler.now().minus(kept)));
-    Duration retention = syncPlan.config().trashRetention();
+    Duration retention = mappingSet.config().trashRetention();
     ledger.trash().prune(scheduler.now().minus(retention));
     // A child can reach the trash after its parent, and then it also expires later.
     ledger.deletedKeys().prune(scheduler.now().minus(retention.multipliedBy(2)));
     requireUnchanged(Config.MappingSpec::oneWay, SECOND);
-    if (syncPlan.refused().stream()
-        .anyMatch(plan -> StoreReadinessCheck.isAllowed(stores, syncPlan, plan))) {
-      throw new SessionRestart("A store allows a mapping again");
+    if (mappingSet.refused().stream()
+        .anyMatch(plan -> StoreReadinessCheck.isAllowed(stores, mappingSet, plan))) {
+      throw new SessionRestartException("A store allows a mapping again");
     }
   }
 
   private boolean isUnfit(Config.MappingSpec spec) {
-    return syncPlan.unfit().containsKey(spec.name().text());
+    return mappingSet.unfit().containsKey(spec.name().text());
   }
 
   private void requireUnchanged(Predicate<Config.MappingSpec> mappings, Side... sides) {
@@ -124,7 +124,7 @@ final class StoreMonitor {
         .filter(mappings)
         .flatMap(spec -> Stream.of(sides).flatMap(side -> stores.tablesOf(spec, side)))
         .anyMatch(stores::isOutdated)) {
-      throw SessionRestart.forSchema();
+      throw SessionRestartException.forSchema();
     }
   }
 

@@ -12,7 +12,7 @@ import io.twinbase.core.value.Value;
 import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
 import io.twinbase.testkit.memory.MemorySnapshot;
-import io.twinbase.testkit.memory.ServerTrait;
+import io.twinbase.testkit.memory.SimulatedServerLimitation;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
@@ -36,7 +36,7 @@ final class CascadeWorkload implements Workload {
     this.lostWriteOracle = lostWriteOracle;
     sql = environment.servers.first();
     docs = environment.servers.second();
-    sql.enable(ServerTrait.SILENT_CASCADES);
+    sql.enable(SimulatedServerLimitation.SILENT_CASCADES);
     sql.define(TestValues.table("shelves", List.of(), integer("id")));
     sql.define(
         new Table(

@@ -10,13 +10,13 @@ import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
-import io.twinbase.kernel.apply.ReceiptTracker;
+import io.twinbase.kernel.apply.ExactlyOnceBatchTracker;
 import io.twinbase.kernel.capture.ChangeCapture;
 import io.twinbase.kernel.capture.FeedCapture;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.ReceiptBody;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.testkit.memory.ServerTrait;
+import io.twinbase.testkit.memory.SimulatedServerLimitation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,7 +35,7 @@ public enum DisabledRule {
   FRESH_READ {
     @Override
     void disable(Simulation simulation) {
-      enableOnBothStores(simulation, ServerTrait.ANNOUNCES_EARLY);
+      enableOnBothStores(simulation, SimulatedServerLimitation.ANNOUNCES_EARLY);
     }
   },
 
@@ -107,7 +107,7 @@ public enum DisabledRule {
   FENCE {
     @Override
     void disable(Simulation simulation) {
-      enableOnBothStores(simulation, ServerTrait.IGNORES_FENCE);
+      enableOnBothStores(simulation, SimulatedServerLimitation.IGNORES_FENCE);
     }
   },
 
@@ -137,8 +137,8 @@ public enum DisabledRule {
         new MutatingClassLoader.Target(FeedCapture.class, "processEvents", String.class),
         new MutatingClassLoader.Target(
             RecordWritePlan.class, "preconditionHolds", RecordContent.class),
-        new MutatingClassLoader.Target(ReceiptTracker.class, "recover", ReceiptBody.class),
-        new MutatingClassLoader.Target(ReceiptTracker.class, "beginBatch", String.class));
+        new MutatingClassLoader.Target(ExactlyOnceBatchTracker.class, "recover", ReceiptBody.class),
+        new MutatingClassLoader.Target(ExactlyOnceBatchTracker.class, "beginBatch", String.class));
   }
 
   abstract void disable(Simulation simulation);
@@ -184,7 +184,7 @@ public enum DisabledRule {
     }
   }
 
-  private static void enableOnBothStores(Simulation simulation, ServerTrait trait) {
+  private static void enableOnBothStores(Simulation simulation, SimulatedServerLimitation trait) {
     Stream.of(Side.values())
         .forEach(side -> simulation.environment.servers.get(side).enable(trait));
   }

@@ -2,7 +2,7 @@ package io.twinbase.engine.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.cluster.SessionRole;
+import io.twinbase.cluster.SessionPartitioningRole;
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Key;
@@ -16,7 +16,7 @@ import io.twinbase.engine.report.SyncBlockers;
 import io.twinbase.engine.session.Session;
 import io.twinbase.kernel.metrics.ProgressListener;
 import io.twinbase.kernel.metrics.SyncMetrics;
-import io.twinbase.kernel.runtime.SessionRestart;
+import io.twinbase.kernel.runtime.SessionRestartException;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.testkit.TestValues;
@@ -146,11 +146,11 @@ abstract class FaultFreeScenario {
                 environment,
                 ProgressListener.NONE,
                 metrics,
-                new SessionRole.Standalone(false));
+                new SessionPartitioningRole.Standalone(false));
         session.start(() -> betweenTurns.run());
       }
       work.accept(session);
-    } catch (Problem | SessionRestart fault) {
+    } catch (Problem | SessionRestartException fault) {
       faults.add(fault.getMessage());
       assertThat(faults).as("the faults come to an end").hasSizeLessThan(20);
       endSession();

@@ -7,7 +7,7 @@ import static io.twinbase.testkit.TestValues.table;
 import static io.twinbase.testkit.TestValues.varchar;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.cluster.SessionRole;
+import io.twinbase.cluster.SessionPartitioningRole;
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Key;
@@ -17,7 +17,7 @@ import io.twinbase.engine.request.Request;
 import io.twinbase.engine.session.Session;
 import io.twinbase.kernel.metrics.ProgressListener;
 import io.twinbase.kernel.metrics.SyncMetrics;
-import io.twinbase.kernel.runtime.SessionRestart;
+import io.twinbase.kernel.runtime.SessionRestartException;
 import io.twinbase.kernel.runtime.WorkerScheduler;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
@@ -258,11 +258,11 @@ final class IndependentStoresSimulationTest {
                 scheduler,
                 ProgressListener.NONE,
                 new SyncMetrics(threads),
-                new SessionRole.Standalone(false));
+                new SessionPartitioningRole.Standalone(false));
         session.start(() -> betweenTurns.run());
       }
       work.accept(session);
-    } catch (Crash | SessionRestart e) {
+    } catch (Crash | SessionRestartException e) {
       kill();
     } catch (Problem e) {
       assertThat(e).hasMessageStartingWith("The connection broke");

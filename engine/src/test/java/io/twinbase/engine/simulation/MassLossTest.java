@@ -2,7 +2,7 @@ package io.twinbase.engine.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.cluster.SessionRole;
+import io.twinbase.cluster.SessionPartitioningRole;
 import io.twinbase.config.Config;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.session.Session;
@@ -50,7 +50,7 @@ final class MassLossTest {
               environment,
               ProgressListener.NONE,
               new SyncMetrics(environment),
-              new SessionRole.Standalone(false))) {
+              new SessionPartitioningRole.Standalone(false))) {
         session.start(() -> {});
         session.syncUntilCaughtUp();
       }
@@ -65,7 +65,7 @@ final class MassLossTest {
               environment,
               ProgressListener.NONE,
               new SyncMetrics(environment),
-              new SessionRole.Standalone(false))) {
+              new SessionPartitioningRole.Standalone(false))) {
         session.start(() -> {});
         environment.pause(Duration.ofSeconds(5));
         session.syncUntilCaughtUp();

@@ -2,7 +2,7 @@ package io.twinbase.engine.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.cluster.SessionRole;
+import io.twinbase.cluster.SessionPartitioningRole;
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.report.Status;
@@ -13,7 +13,7 @@ import io.twinbase.engine.request.Request;
 import io.twinbase.engine.session.Session;
 import io.twinbase.kernel.metrics.ProgressListener;
 import io.twinbase.kernel.metrics.SyncMetrics;
-import io.twinbase.kernel.runtime.SessionRestart;
+import io.twinbase.kernel.runtime.SessionRestartException;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.TestLedgerLocation;
@@ -71,11 +71,11 @@ final class SimulatedEngineProcess {
                 environment,
                 ProgressListener.NONE,
                 new SyncMetrics(environment),
-                new SessionRole.Standalone(false));
+                new SessionPartitioningRole.Standalone(false));
         session.start(() -> {});
       }
       work.accept(session);
-    } catch (SessionRestart e) {
+    } catch (SessionRestartException e) {
       kill();
     } catch (SimulatedEnvironment.Crash | Problem e) {
       assertThat(

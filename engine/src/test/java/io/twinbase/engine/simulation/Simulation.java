@@ -14,7 +14,7 @@ import io.twinbase.ledger.TestLedgerLocation;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.testkit.memory.MemoryServer;
 import io.twinbase.testkit.memory.MemorySnapshot;
-import io.twinbase.testkit.memory.ServerTrait;
+import io.twinbase.testkit.memory.SimulatedServerLimitation;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -92,12 +92,12 @@ final class Simulation implements AutoCloseable {
       workloads.add(new CascadeWorkload(environment, lostWriteOracle));
     }
     if (plan.has(Feature.PARTIAL_BATCHES)) {
-      docs.enable(ServerTrait.NO_TRANSACTIONS);
+      docs.enable(SimulatedServerLimitation.NO_TRANSACTIONS);
     }
     if (plan.has(Feature.POLLING)) {
       // A journal's source needs a log.
       (plan.has(Feature.JOURNAL) || environment.random.nextBoolean() ? docs : sql)
-          .enable(ServerTrait.POLLED);
+          .enable(SimulatedServerLimitation.POLLED);
     }
   }
 

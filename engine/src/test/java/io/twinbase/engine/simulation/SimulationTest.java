@@ -3,7 +3,7 @@ package io.twinbase.engine.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.ledger.TestLedgerLocation;
-import io.twinbase.testkit.memory.ServerIncident;
+import io.twinbase.testkit.memory.SimulatedFaultOccurrence;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -64,7 +64,7 @@ final class SimulationTest {
       assertThat(PASSED.stream().flatMap(trace -> trace.milestones.stream()).distinct())
           .contains(SimulationTrace.Milestone.values());
       assertThat(PASSED.stream().flatMap(trace -> trace.incidents.stream()).distinct())
-          .contains(ServerIncident.values());
+          .contains(SimulatedFaultOccurrence.values());
     }
   }
 

@@ -1,7 +1,7 @@
 package io.twinbase.engine.simulation;
 
 import io.twinbase.testkit.memory.MemoryServer;
-import io.twinbase.testkit.memory.ServerIncident;
+import io.twinbase.testkit.memory.SimulatedFaultOccurrence;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -28,7 +28,7 @@ final class SimulationTrace {
   }
 
   final Set<Milestone> milestones = EnumSet.noneOf(Milestone.class);
-  final Set<ServerIncident> incidents = EnumSet.noneOf(ServerIncident.class);
+  final Set<SimulatedFaultOccurrence> incidents = EnumSet.noneOf(SimulatedFaultOccurrence.class);
   private final List<String> lines = new ArrayList<>();
   private final Supplier<Instant> clock;
 

@@ -2,7 +2,7 @@ package io.twinbase.engine.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.cluster.SessionRole;
+import io.twinbase.cluster.SessionPartitioningRole;
 import io.twinbase.config.Config;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
@@ -56,7 +56,7 @@ final class SwappedRowsTest {
                 environment,
                 ProgressListener.NONE,
                 new SyncMetrics(environment),
-                new SessionRole.Standalone(false))) {
+                new SessionPartitioningRole.Standalone(false))) {
       session.start(() -> {});
       session.syncUntilCaughtUp();
       for (int order : List.of(1, 2)) {

@@ -32,13 +32,13 @@ public final class DirtyKeyForwarder implements DirtyKeySink {
   private static final int MOST_UNCONFIRMED = 200;
   private static final Duration LONG_WAIT = Duration.ofSeconds(30);
 
-  private final SessionRole.Relay role;
+  private final SessionPartitioningRole.Relay role;
   private final Scheduler scheduler;
   private final long run;
   private final long[] sent;
   private final List<List<DirtyKeyEvent>> unsent;
 
-  public DirtyKeyForwarder(SessionRole.Relay role, Scheduler scheduler) {
+  public DirtyKeyForwarder(SessionPartitioningRole.Relay role, Scheduler scheduler) {
     this.role = role;
     this.scheduler = scheduler;
     run = scheduler.random().nextLong();

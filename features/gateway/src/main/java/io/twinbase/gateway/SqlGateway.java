@@ -8,7 +8,7 @@ import io.twinbase.engine.report.JsonObjectBuilder;
 import io.twinbase.engine.request.Request;
 import io.twinbase.gateway.fault.SqlStatementException;
 import io.twinbase.gateway.migration.CutoverCoordinator;
-import io.twinbase.gateway.migration.TableMigrator;
+import io.twinbase.gateway.migration.TableToDocumentStoreCopier;
 import io.twinbase.gateway.protocol.AvaticaRequestHandler;
 import io.twinbase.gateway.session.GatewaySession;
 import io.twinbase.gateway.session.WritePauseGate;
@@ -24,14 +24,14 @@ final class SqlGateway implements Gateway {
   private final TableRoutingRegistry routing;
   private final WritePauseGate gate = new WritePauseGate();
   private final AvaticaRequestHandler protocol;
-  private final TableMigrator migrator;
+  private final TableToDocumentStoreCopier migrator;
   private final CutoverCoordinator cutover;
   private final ReverseSyncNotifier notifier;
 
   SqlGateway(SyncRunner runner) {
     routing = new TableRoutingRegistry(runner);
     protocol = new AvaticaRequestHandler(mayWrite -> new GatewaySession(routing, gate, mayWrite));
-    migrator = new TableMigrator(routing, gate);
+    migrator = new TableToDocumentStoreCopier(routing, gate);
     cutover = new CutoverCoordinator(routing, gate, runner.twinbase().sharedInfo());
     notifier = new ReverseSyncNotifier(routing);
   }

@@ -38,8 +38,9 @@ public final class JournalCoordinator implements CommitParticipant {
 
   private final Supplier<Instant> clock;
   private final List<JournalState> states = new ArrayList<>();
-  private final List<RunningJournal> all = new ArrayList<>();
-  private final Map<String, Map<String, List<RunningJournal>>> bySource = new HashMap<>();
+  private final List<SourceToJournalReplicator> all = new ArrayList<>();
+  private final Map<String, Map<String, List<SourceToJournalReplicator>>> bySource =
+      new HashMap<>();
 
   /** Commits the ledger, and then some work in a store under its receipt. */
   public interface ReceiptedCommitter {
@@ -75,7 +76,7 @@ public final class JournalCoordinator implements CommitParticipant {
           .ifPresent(
               state ->
                   add(
-                      new RunningJournal(
+                      new SourceToJournalReplicator(
                           form,
                           originResolver.apply(form.source()),
                           state,
@@ -121,7 +122,7 @@ public final class JournalCoordinator implements CommitParticipant {
         .orElse(0);
   }
 
-  private void add(RunningJournal journal) {
+  private void add(SourceToJournalReplicator journal) {
     states.add(journal.state);
     all.add(journal);
     Place source = journal.definition.source();
@@ -137,18 +138,19 @@ public final class JournalCoordinator implements CommitParticipant {
 
   @Override
   public boolean onFeedEvents(String store, List<FeedEvent> events) {
-    Map<String, List<RunningJournal>> byDataset = bySource.get(store);
+    Map<String, List<SourceToJournalReplicator>> byDataset = bySource.get(store);
     if (byDataset == null) {
       return false;
     }
-    List<RunningJournal> its = byDataset.values().stream().flatMap(List::stream).toList();
-    Function<String, List<RunningJournal>> of =
+    List<SourceToJournalReplicator> its =
+        byDataset.values().stream().flatMap(List::stream).toList();
+    Function<String, List<SourceToJournalReplicator>> of =
         dataset -> byDataset.getOrDefault(dataset, List.of());
     for (FeedEvent event : events) {
       if (event instanceof FeedEvent.Image image) {
         of.apply(image.change().dataset()).forEach(journal -> journal.onImage(image));
       } else if (event instanceof FeedEvent.Position) {
-        its.forEach(RunningJournal::reachPosition);
+        its.forEach(SourceToJournalReplicator::reachPosition);
       } else if (event instanceof FeedEvent.HistoryLost historyLost) {
         gap(its, historyLost.reason());
       } else if (event instanceof FeedEvent.ImageLost lost) {
@@ -164,10 +166,10 @@ public final class JournalCoordinator implements CommitParticipant {
             .forEach(journal -> journal.invalidate(JournalSpool.Kind.RECHECK, ""));
       }
     }
-    return its.stream().map(RunningJournal::drained).toList().contains(true);
+    return its.stream().map(SourceToJournalReplicator::drained).toList().contains(true);
   }
 
-  private static void gap(List<RunningJournal> journals, String reason) {
+  private static void gap(List<SourceToJournalReplicator> journals, String reason) {
     journals.forEach(journal -> journal.invalidate(JournalSpool.Kind.GAP, reason));
   }
 
@@ -207,7 +209,7 @@ public final class JournalCoordinator implements CommitParticipant {
       Function<String, BooleanSupplier> barriers,
       BiConsumer<String, String> stuck) {
     boolean worked = false;
-    for (RunningJournal journal : all) {
+    for (SourceToJournalReplicator journal : all) {
       try {
         worked |=
             onDuty.test(journal.definition) && journal.work(scheduler, stores, committer, barriers);

@@ -1,9 +1,9 @@
 package io.twinbase.journal;
 
-import io.twinbase.config.ConfigToken;
-import io.twinbase.config.SchemaNameResolver;
+import io.twinbase.config.LocatedConfigText;
+import io.twinbase.config.TableAndColumnNameResolver;
 import io.twinbase.config.TableSpec;
-import io.twinbase.core.mapping.HiddenFields;
+import io.twinbase.core.mapping.ExcludedAndMaskedFields;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Mask;
 import io.twinbase.core.mapping.Place;
@@ -36,7 +36,11 @@ import org.jspecify.annotations.Nullable;
  * of a mapping's first side.
  */
 public record JournalDefinition(
-    String mapping, Place source, Place table, JournalProjection projection, HiddenFields hidden) {
+    String mapping,
+    Place source,
+    Place table,
+    JournalProjection projection,
+    ExcludedAndMaskedFields hidden) {
   static final String SEQ = "_seq";
   static final String OP = "_op";
   static final String AT = "_at";
@@ -72,9 +76,9 @@ public record JournalDefinition(
       Store source,
       @Nullable TableCatalog catalog) {
     Mapping mapping = keyResolver.mapping();
-    ConfigToken word = spec.place().dataset();
+    LocatedConfigText word = spec.place().dataset();
     TableNode node = mapping.root();
-    HiddenFields hidden = mapping.hidden();
+    ExcludedAndMaskedFields hidden = mapping.hidden();
     for (String embed : spec.path()) {
       hidden = hidden.under(embed);
       node =
@@ -110,7 +114,7 @@ public record JournalDefinition(
         new JournalDefinition(
             mapping.name(),
             new Place(mapping.store(Side.FIRST), projection.dataset().name()),
-            new Place(spec.place().store(), SchemaNameResolver.table(catalog, word.text())),
+            new Place(spec.place().store(), TableAndColumnNameResolver.table(catalog, word.text())),
             projection,
             hidden);
     Set<String> names = new HashSet<>();

@@ -1,6 +1,6 @@
 package io.twinbase.journal;
 
-import io.twinbase.config.ConfigToken;
+import io.twinbase.config.LocatedConfigText;
 import io.twinbase.core.mapping.ColumnBinding;
 import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.SoftDelete;
@@ -40,7 +40,7 @@ final class TableJournalProjection implements JournalProjection {
   private final RowHeader header;
 
   TableJournalProjection(
-      TableNode node, boolean mirrored, ChangeImageSource source, ConfigToken journal) {
+      TableNode node, boolean mirrored, ChangeImageSource source, LocatedConfigText journal) {
     this.node = node;
     this.mirrored = mirrored;
     Table whole = node.table();

@@ -20,7 +20,7 @@ public final class TwinbaseSink extends SinkConnector {
 
   @Override
   public ConfigDef config() {
-    return ConnectorSettings.definition();
+    return KafkaConnectorSettings.definition();
   }
 
   @Override
@@ -30,12 +30,12 @@ public final class TwinbaseSink extends SinkConnector {
       throw new ConnectException(
           "A sync has one topic. Name that of its source connector in '" + TOPICS_CONFIG + "'.");
     }
-    ConnectorSettings.partitions(given);
+    KafkaConnectorSettings.partitions(given);
   }
 
   @Override
   public Class<? extends Task> taskClass() {
-    return PartitionsTask.class;
+    return PartitionReplicatingSinkTask.class;
   }
 
   @Override
@@ -48,6 +48,6 @@ public final class TwinbaseSink extends SinkConnector {
 
   @Override
   public String version() {
-    return ConnectorSettings.version();
+    return KafkaConnectorSettings.version();
   }
 }

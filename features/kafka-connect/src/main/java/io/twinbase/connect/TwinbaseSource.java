@@ -21,9 +21,9 @@ public final class TwinbaseSource extends SourceConnector {
 
   @Override
   public ConfigDef config() {
-    return ConnectorSettings.definition()
+    return KafkaConnectorSettings.definition()
         .define(
-            ConnectorSettings.TOPIC,
+            KafkaConnectorSettings.TOPIC,
             ConfigDef.Type.STRING,
             ConfigDef.NO_DEFAULT_VALUE,
             new ConfigDef.NonEmptyString(),
@@ -34,7 +34,7 @@ public final class TwinbaseSource extends SourceConnector {
   @Override
   public void start(Map<String, String> given) {
     settings = given;
-    ConnectorSettings.partitions(given)
+    KafkaConnectorSettings.partitions(given)
         .ifPresent(
             partitions -> {
               if (!given
@@ -53,7 +53,7 @@ public final class TwinbaseSource extends SourceConnector {
 
   @Override
   public Class<? extends Task> taskClass() {
-    return RelayTask.class;
+    return DirtyKeyPublishingSourceTask.class;
   }
 
   @Override
@@ -66,6 +66,6 @@ public final class TwinbaseSource extends SourceConnector {
 
   @Override
   public String version() {
-    return ConnectorSettings.version();
+    return KafkaConnectorSettings.version();
   }
 }

@@ -17,7 +17,7 @@ import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.store.OpenStores;
-import io.twinbase.spi.AuthoritativeStore;
+import io.twinbase.spi.CentralSyncServerStore;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
 import java.util.HashMap;
@@ -29,15 +29,15 @@ import java.util.Optional;
  * Handles foreign keys for an offline client, by holding back a child row until its parent has
  * reached the server.
  *
- * <p>A client of an {@link AuthoritativeStore} holds only some of the server's rows. A child may
- * lack its parent on the client, and a cascade from a row that has merely left the filter would
+ * <p>A client of an {@link CentralSyncServerStore} holds only some of the server's rows. A child
+ * may lack its parent on the client, and a cascade from a row that has merely left the filter would
  * replicate as the user's own delete. So the client's foreign keys are enforced only for the
  * application's writes.
  */
 public record ClientForeignKeyGate(MappingRegistry registry, MergeRecorder recorder)
     implements WriteGate {
   private static boolean isServer(MappingSide mappingSide) {
-    return mappingSide.endpoint().store() instanceof AuthoritativeStore;
+    return mappingSide.endpoint().store() instanceof CentralSyncServerStore;
   }
 
   /** Turns off the foreign keys for Twinbase's own writes to each client's store. */

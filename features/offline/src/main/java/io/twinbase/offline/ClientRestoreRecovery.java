@@ -3,8 +3,8 @@ package io.twinbase.offline;
 import io.twinbase.core.reconcile.ManualConflictResolver;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.value.Key;
-import io.twinbase.kernel.Stage;
-import io.twinbase.kernel.apply.ReceiptTracker;
+import io.twinbase.kernel.PipelineStage;
+import io.twinbase.kernel.apply.ExactlyOnceBatchTracker;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.RunningMapping;
@@ -13,7 +13,7 @@ import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
-import io.twinbase.spi.AuthoritativeStore;
+import io.twinbase.spi.CentralSyncServerStore;
 import io.twinbase.spi.KeyScan;
 import java.util.List;
 import java.util.Optional;
@@ -23,11 +23,12 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Recovers an offline client that was restored from a backup, which shows as a receipt in the
- * {@link AuthoritativeStore} that is newer than the client's ledger. Edits that the restored ledger
- * lists as pending may already be on the server, and applying one again would count a {@code sum}
- * twice. So this class reverts every pending edit on the client and saves it in the conflict log.
+ * {@link CentralSyncServerStore} that is newer than the client's ledger. Edits that the restored
+ * ledger lists as pending may already be on the server, and applying one again would count a {@code
+ * sum} twice. So this class reverts every pending edit on the client and saves it in the conflict
+ * log.
  */
-public final class ClientRestoreRecovery implements Stage {
+public final class ClientRestoreRecovery implements PipelineStage {
   private static final Logger LOG = LoggerFactory.getLogger(ClientRestoreRecovery.class);
 
   private static final int PAGE_SIZE = 1000;
@@ -35,7 +36,7 @@ public final class ClientRestoreRecovery implements Stage {
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final MergeRecorder recorder;
-  private final ReceiptTracker receipts;
+  private final ExactlyOnceBatchTracker receipts;
   private final ChangeMerger merger;
   private final MappingRegistry registry;
 
@@ -43,7 +44,7 @@ public final class ClientRestoreRecovery implements Stage {
       Ledger ledger,
       Scheduler scheduler,
       MergeRecorder recorder,
-      ReceiptTracker receipts,
+      ExactlyOnceBatchTracker receipts,
       ChangeMerger merger,
       MappingRegistry registry) {
     this.ledger = ledger;

@@ -8,14 +8,14 @@ import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.kernel.Stage;
-import io.twinbase.kernel.apply.ReceiptTracker;
+import io.twinbase.kernel.PipelineStage;
+import io.twinbase.kernel.apply.ExactlyOnceBatchTracker;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.metrics.ProgressListener;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
-import io.twinbase.spi.AuthoritativeStore;
+import io.twinbase.spi.CentralSyncServerStore;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
@@ -34,18 +34,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gives the rows that were inserted offline the keys that an {@link AuthoritativeStore} chooses,
- * before the rows replicate. To the rest of the engine a key change is an ordinary edit, so a crash
- * at any point costs only some unused keys.
+ * Gives the rows that were inserted offline the keys that an {@link CentralSyncServerStore}
+ * chooses, before the rows replicate. To the rest of the engine a key change is an ordinary edit,
+ * so a crash at any point costs only some unused keys.
  */
-public final class OfflineKeyAssigner implements Stage {
+public final class OfflineKeyAssigner implements PipelineStage {
   private static final Logger LOG = LoggerFactory.getLogger(OfflineKeyAssigner.class);
   private static final int BATCH_SIZE = 500;
   private static final Duration RETRY_DELAY = Duration.ofMinutes(1);
 
   private final Ledger ledger;
   private final Scheduler scheduler;
-  private final ReceiptTracker receipts;
+  private final ExactlyOnceBatchTracker receipts;
   private final ProgressListener progress;
   private final Map<MappingSide, List<Long>> spare = new HashMap<>();
   private final Map<MappingSide, Instant> retryAt = new HashMap<>();
@@ -53,7 +53,10 @@ public final class OfflineKeyAssigner implements Stage {
   private record Holder(String table, String column) {}
 
   public OfflineKeyAssigner(
-      Ledger ledger, Scheduler scheduler, ReceiptTracker receipts, ProgressListener progress) {
+      Ledger ledger,
+      Scheduler scheduler,
+      ExactlyOnceBatchTracker receipts,
+      ProgressListener progress) {
     this.ledger = ledger;
     this.scheduler = scheduler;
     this.receipts = receipts;
@@ -65,7 +68,7 @@ public final class OfflineKeyAssigner implements Stage {
   public boolean beforeMerge(List<MappingSide> sides) {
     boolean any = false;
     for (MappingSide mappingSide : sides) {
-      if (mappingSide.opposite().endpoint().store() instanceof AuthoritativeStore authority
+      if (mappingSide.opposite().endpoint().store() instanceof CentralSyncServerStore authority
           && mappingSide.sends()
           && mappingSide.opposite().sends()
           && mappingSide.endpoint().store() instanceof TableStore tables
@@ -138,7 +141,7 @@ public final class OfflineKeyAssigner implements Stage {
   private void renumber(
       MappingSide mappingSide,
       TableStore tables,
-      AuthoritativeStore authority,
+      CentralSyncServerStore authority,
       List<Long> provisional) {
     Dataset table = mappingSide.endpoint().dataset();
     // Keys that were reserved for an attempt which the store rejected are used again.

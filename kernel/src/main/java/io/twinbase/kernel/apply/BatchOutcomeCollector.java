@@ -7,7 +7,7 @@ import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.ledger.ReceiptBody;
-import io.twinbase.records.TrashAccess;
+import io.twinbase.records.BatchTrashView;
 import io.twinbase.records.WriteAttempt;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.Transaction;
@@ -132,7 +132,7 @@ final class BatchOutcomeCollector implements WriteAttempt {
   }
 
   @Override
-  public TrashAccess trash() {
+  public BatchTrashView trash() {
     return trash;
   }
 }

@@ -6,7 +6,7 @@ import io.twinbase.core.Problem;
 import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.capture.MissedChangeDetector;
-import io.twinbase.kernel.capture.OwnWriteFilter;
+import io.twinbase.kernel.capture.OwnWriteRereadSkipper;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.runtime.Scheduler;
@@ -35,9 +35,9 @@ import org.jspecify.annotations.Nullable;
 public final class BatchWriter {
   private final Ledger ledger;
   private final MergeRecorder recorder;
-  private final ReceiptTracker receipts;
+  private final ExactlyOnceBatchTracker receipts;
   private final RetryScheduler retries;
-  private final OwnWriteFilter ownWriteFilter;
+  private final OwnWriteRereadSkipper ownWrites;
   private final MissedChangeDetector detector;
   private final TrashRecorder trash;
   private final Scheduler scheduler;
@@ -60,16 +60,16 @@ public final class BatchWriter {
   public BatchWriter(
       Ledger ledger,
       MergeRecorder recorder,
-      ReceiptTracker receipts,
+      ExactlyOnceBatchTracker receipts,
       RetryScheduler retries,
-      OwnWriteFilter ownWriteFilter,
+      OwnWriteRereadSkipper ownWrites,
       MissedChangeDetector detector,
       TrashRecorder trash,
       Scheduler scheduler) {
     this.scheduler = scheduler;
     this.trash = trash;
     this.detector = detector;
-    this.ownWriteFilter = ownWriteFilter;
+    this.ownWrites = ownWrites;
     this.ledger = ledger;
     this.recorder = recorder;
     this.receipts = receipts;
@@ -251,8 +251,9 @@ public final class BatchWriter {
         outcomes.trash.removeReclaimed();
         retries.changed(store);
         if (mappingSide.sends()) {
-          ownWriteFilter.expect(
-              new OwnWriteFilter.Batch(mappingSide, number), outcomes.body().results().keySet());
+          ownWrites.expect(
+              new OwnWriteRereadSkipper.Batch(mappingSide, number),
+              outcomes.body().results().keySet());
         }
       }
     }

@@ -1,7 +1,7 @@
 package io.twinbase.kernel.apply;
 
 import io.twinbase.core.reconcile.RecordState;
-import io.twinbase.core.reconcile.ReusedKeyReplacer;
+import io.twinbase.core.reconcile.ReusedKeyDeleteInsertPlanner;
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.OtherPartitions;
@@ -52,7 +52,7 @@ record ReplacedParentGate(Ledger ledger, OtherPartitions partitions) implements 
                   .toList()));
       children.forEach(
           (named, its) -> {
-            if (ReusedKeyReplacer.isPending(
+            if (ReusedKeyDeleteInsertPlanner.isPending(
                 states.getOrDefault(named, RecordState.NONE), target.side())) {
               its.forEach(child -> holds.putIfAbsent(child, refusal(parent, named)));
             }

@@ -2,7 +2,7 @@ package io.twinbase.kernel.apply;
 
 import io.twinbase.core.reconcile.MergeResult;
 import io.twinbase.core.reconcile.RecordState;
-import io.twinbase.core.reconcile.TrashRestoreMerger;
+import io.twinbase.core.reconcile.TrashedRowRestorer;
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.RunningMapping;
@@ -102,7 +102,7 @@ record RestoredParentGate(
       MappingSide mappingSide, Trash.Item item, DeletedParentFinder.Parent parent) {
     RunningMapping running = mappingSide.running();
     RecordState state = recorder.state(running, item.key());
-    RecordState cancelled = TrashRestoreMerger.cancel(running.mapping(), state, mappingSide.side());
+    RecordState cancelled = TrashedRowRestorer.cancel(running.mapping(), state, mappingSide.side());
     recorder.record(
         running, item.key(), state, new MergeResult(cancelled, List.of()), scheduler.now());
     LOG.warn(

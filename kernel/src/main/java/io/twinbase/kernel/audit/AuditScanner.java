@@ -13,7 +13,7 @@ import io.twinbase.ledger.AuditState;
 import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.PartitionKeyFilter;
-import io.twinbase.ledger.WaitTimes;
+import io.twinbase.ledger.QueuedSinceTimes;
 import io.twinbase.records.Endpoint;
 import io.twinbase.records.RecordReadResult;
 import io.twinbase.spi.ChangeFeed;
@@ -181,7 +181,8 @@ final class AuditScanner {
       Set<Key> parked =
           ledger
               .dirtyKeys()
-              .laggingKeys(mappingSide.id(), List.copyOf(readResults.keySet()), WaitTimes.NEVER);
+              .laggingKeys(
+                  mappingSide.id(), List.copyOf(readResults.keySet()), QueuedSinceTimes.NEVER);
       parked.stream()
           .filter(key -> readResults.get(key) instanceof RecordReadResult.Found)
           .sorted()

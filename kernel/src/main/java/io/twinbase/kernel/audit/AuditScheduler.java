@@ -9,7 +9,7 @@ import io.twinbase.ledger.AuditState;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
 import io.twinbase.ledger.PartitionKeyFilter;
-import io.twinbase.spi.StorePolicy;
+import io.twinbase.spi.StoreCapabilities;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -24,7 +24,7 @@ import java.util.function.Predicate;
  * turns of live work.
  */
 public final class AuditScheduler {
-  private static final Duration PASS_INTERVAL = StorePolicy.DEFAULT.auditInterval();
+  private static final Duration PASS_INTERVAL = StoreCapabilities.DEFAULT.auditInterval();
   private static final Duration BACKGROUND_SLICE = Duration.ofMillis(5);
   // Resting 49 times as long as a slice took keeps the audit to 2% of the time.
   private static final int REST_FACTOR = 49;

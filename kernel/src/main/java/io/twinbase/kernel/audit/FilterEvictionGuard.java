@@ -2,7 +2,7 @@ package io.twinbase.kernel.audit;
 
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.MappingSide;
-import io.twinbase.kernel.merge.MassLossGuard;
+import io.twinbase.kernel.merge.MassDeleteGuard;
 import io.twinbase.ledger.RecordCountTable;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,7 +44,7 @@ final class FilterEvictionGuard {
   /** Returns the records that may lose their documents, or none if that would be a mass loss. */
   List<Key> release() {
     long known = found == 0 ? 0 : recordCounts.of(mappingSide.running().id());
-    boolean tooMany = MassLossGuard.isMassLoss(found, known, MassLossGuard.MAX_PLAUSIBLE_LOSS);
+    boolean tooMany = MassDeleteGuard.isMassLoss(found, known, MassDeleteGuard.MAX_PLAUSIBLE_LOSS);
     if (tooMany && !warned) {
       LOG.warn(
           "Mapping {}: {} of {} rows of {} no longer meet 'where', although they have not changed."

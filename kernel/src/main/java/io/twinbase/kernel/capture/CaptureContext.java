@@ -16,7 +16,7 @@ public record CaptureContext(
     Ledger ledger,
     Scheduler scheduler,
     OpenStores stores,
-    OwnWriteFilter ownWriteFilter,
+    OwnWriteRereadSkipper ownWrites,
     List<CommitParticipant> participants,
     Consumer<String> fence,
     FeedFailureHistory feedFailures) {}

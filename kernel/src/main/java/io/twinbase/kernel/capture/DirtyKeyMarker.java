@@ -4,8 +4,8 @@ import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.ledger.BackReferences;
-import io.twinbase.ledger.ChangeHistory;
 import io.twinbase.ledger.DirtyKeys;
+import io.twinbase.ledger.TouchedColumnTimes;
 import io.twinbase.records.ChangedRecordSink;
 import io.twinbase.spi.FeedEvent;
 import java.time.Instant;
@@ -64,7 +64,7 @@ final class DirtyKeyMarker implements ChangedRecordSink {
   }
 
   /** Returns an empty history where a history would say no more than the dirty key's own times. */
-  private ChangeHistory rootHistory(FeedEvent.Change change) {
+  private TouchedColumnTimes rootHistory(FeedEvent.Change change) {
     boolean addsDetail =
         change.kind() == FeedEvent.Kind.TOUCHED
             ? change.columns() != null
@@ -72,8 +72,9 @@ final class DirtyKeyMarker implements ChangedRecordSink {
                     && !mappingSide.running().mapping().root().embeds().isEmpty())
             : change.reinserted() || !reader.feed().timestampPrecision().isZero();
     return addsDetail
-        ? ChangeHistory.NONE.with(change(kindOf(change), ChangeHistory.ROOT, Key.NONE, change))
-        : ChangeHistory.NONE;
+        ? TouchedColumnTimes.NONE.with(
+            change(kindOf(change), TouchedColumnTimes.ROOT, Key.NONE, change))
+        : TouchedColumnTimes.NONE;
   }
 
   @Override
@@ -96,29 +97,31 @@ final class DirtyKeyMarker implements ChangedRecordSink {
   }
 
   private DirtyKeys.DirtyKey embedded(Key key, List<FeedEvent.Change> changes) {
-    ChangeHistory history = ChangeHistory.NONE;
+    TouchedColumnTimes history = TouchedColumnTimes.NONE;
     Instant editedAt = PendingChange.UNKNOWN_TIME;
     for (FeedEvent.Change change : changes) {
       // The ledger already shows the rows that Twinbase itself has deleted.
-      ChangeHistory.Kind kind = readBack.isEmpty() ? kindOf(change) : ChangeHistory.Kind.EDIT;
-      ChangeHistory.TimedChange timedChange = change(kind, change.dataset(), change.key(), change);
+      TouchedColumnTimes.Kind kind =
+          readBack.isEmpty() ? kindOf(change) : TouchedColumnTimes.Kind.EDIT;
+      TouchedColumnTimes.TimedChange timedChange =
+          change(kind, change.dataset(), change.key(), change);
       history = history.with(timedChange);
       editedAt = timedChange.at().isAfter(editedAt) ? timedChange.at() : editedAt;
     }
     return new DirtyKeys.DirtyKey(key, now, editedAt, DirtyKeys.NOT_DELETED, history);
   }
 
-  private static ChangeHistory.Kind kindOf(FeedEvent.Change change) {
+  private static TouchedColumnTimes.Kind kindOf(FeedEvent.Change change) {
     if (change.kind() == FeedEvent.Kind.TOUCHED) {
-      return ChangeHistory.Kind.EDIT;
+      return TouchedColumnTimes.Kind.EDIT;
     }
-    return change.reinserted() ? ChangeHistory.Kind.REINSERT : ChangeHistory.Kind.DELETE;
+    return change.reinserted() ? TouchedColumnTimes.Kind.REINSERT : TouchedColumnTimes.Kind.DELETE;
   }
 
-  private ChangeHistory.TimedChange change(
-      ChangeHistory.Kind kind, String table, Key row, FeedEvent.Change change) {
-    return new ChangeHistory.TimedChange(
-        new ChangeHistory.Target(kind, table, row, change.columns()),
+  private TouchedColumnTimes.TimedChange change(
+      TouchedColumnTimes.Kind kind, String table, Key row, FeedEvent.Change change) {
+    return new TouchedColumnTimes.TimedChange(
+        new TouchedColumnTimes.Target(kind, table, row, change.columns()),
         reader.estimateChangeTime(change, now));
   }
 

@@ -5,17 +5,17 @@ import static java.util.Objects.requireNonNull;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.kernel.mapping.MappingSide;
-import io.twinbase.kernel.runtime.SessionRestart;
+import io.twinbase.kernel.runtime.SessionRestartException;
 import io.twinbase.kernel.store.ClockSkew;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.kernel.store.StoreMeasurement;
 import io.twinbase.ledger.BackReferences;
 import io.twinbase.ledger.DirtyKeys;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreRefusedException;
-import io.twinbase.spi.StoreUsage;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -38,7 +38,7 @@ public class FeedCapture extends ChangeCapture {
 
   private final CaptureContext context;
   private final OpenStores stores;
-  private final OwnWriteFilter ownWriteFilter;
+  private final OwnWriteRereadSkipper ownWrites;
 
   private final Consumer<String> fence;
   private final DirtyKeySink sink;
@@ -52,14 +52,14 @@ public class FeedCapture extends ChangeCapture {
     super(context.ledger(), context.scheduler());
     this.context = context;
     stores = context.stores();
-    ownWriteFilter = context.ownWriteFilter();
+    ownWrites = context.ownWrites();
 
     fence = context.fence();
     this.sink = sink;
   }
 
   @Override
-  public void open(String name, StoreUsage usage, List<MappingSide> sides) {
+  public void open(String name, CapturedAndWrittenDatasets usage, List<MappingSide> sides) {
     Store store = stores.get(name);
     // Creating a replication slot waits for every open transaction on its server, which may include
     // the ledger's.
@@ -237,13 +237,13 @@ public class FeedCapture extends ChangeCapture {
 
   private boolean processEvents(String store, List<FeedEvent> events) {
     FeedReader reader = requireNonNull(readers.get(store));
-    Map<OwnWriteFilter.Batch, List<FeedEvent.Change>> changes = new LinkedHashMap<>();
+    Map<OwnWriteRereadSkipper.Batch, List<FeedEvent.Change>> changes = new LinkedHashMap<>();
     Set<Place> invalidatedPlaces = new LinkedHashSet<>();
     String position = null;
     Set<Place> recomputed = new LinkedHashSet<>();
     for (FeedEvent event : events) {
       if (event instanceof FeedEvent.Change change) {
-        groupByBatch(store, change, OwnWriteFilter.Batch.OTHERS, changes);
+        groupByBatch(store, change, OwnWriteRereadSkipper.Batch.OTHERS, changes);
       } else if (event instanceof FeedEvent.OwnWrite ownWrite) {
         groupByBatch(store, ownWrite.change(), ownWrite.batch(), changes);
       } else if (event instanceof FeedEvent.Expired expired) {
@@ -270,7 +270,7 @@ public class FeedCapture extends ChangeCapture {
     }
     if (invalidatedPlaces.stream().anyMatch(stores::isOutdated)) {
       // The position is not advanced, so the next session receives these events again.
-      throw SessionRestart.forSchema();
+      throw SessionRestartException.forSchema();
     }
     invalidatedPlaces.forEach(sink::invalidated);
     Stream.concat(invalidatedPlaces.stream(), recomputed.stream())
@@ -290,7 +290,7 @@ public class FeedCapture extends ChangeCapture {
                         batch.mappingSide(),
                         reader,
                         now,
-                        ownWriteFilter.recordsWrittenBy(batch))));
+                        ownWrites.recordsWrittenBy(batch))));
     boolean needsPosition = tellParticipants(store, events);
     if (position != null) {
       unsaved.put(store, position);
@@ -321,11 +321,11 @@ public class FeedCapture extends ChangeCapture {
       String store,
       FeedEvent.Change change,
       long batch,
-      Map<OwnWriteFilter.Batch, List<FeedEvent.Change>> changes) {
+      Map<OwnWriteRereadSkipper.Batch, List<FeedEvent.Change>> changes) {
     for (MappingSide mappingSide : watchersOf(new Place(store, change.dataset()))) {
       changes
           .computeIfAbsent(
-              new OwnWriteFilter.Batch(mappingSide, batch), unused -> new ArrayList<>())
+              new OwnWriteRereadSkipper.Batch(mappingSide, batch), unused -> new ArrayList<>())
           .add(change);
     }
   }

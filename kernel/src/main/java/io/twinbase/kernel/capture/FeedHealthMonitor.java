@@ -2,7 +2,7 @@ package io.twinbase.kernel.capture;
 
 import io.twinbase.core.Problem;
 import io.twinbase.kernel.runtime.Scheduler;
-import io.twinbase.kernel.runtime.SessionRestart;
+import io.twinbase.kernel.runtime.SessionRestartException;
 import io.twinbase.kernel.store.FeedFailureHistory;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.FeedFault;
@@ -155,7 +155,8 @@ final class FeedHealthMonitor {
     }
     if (hasLasted(failures.reopenTimeout(store, feed), brokenAt)) {
       failures.reopened(store);
-      throw new SessionRestart("Opening the broken change feed of store " + store + " again");
+      throw new SessionRestartException(
+          "Opening the broken change feed of store " + store + " again");
     }
     return false;
   }

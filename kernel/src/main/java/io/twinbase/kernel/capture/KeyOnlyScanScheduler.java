@@ -4,7 +4,7 @@ import io.twinbase.core.mapping.Place;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.runtime.Scheduler;
-import io.twinbase.kernel.runtime.SessionRestart;
+import io.twinbase.kernel.runtime.SessionRestartException;
 import io.twinbase.kernel.scan.ReconciliationScanner;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
@@ -81,7 +81,7 @@ public final class KeyOnlyScanScheduler {
     List<String> watched = mappingSide.endpoint().watched().stream().map(Dataset::name).toList();
     if (watched.stream()
         .anyMatch(table -> stores.isOutdated(new Place(mappingSide.store(), table)))) {
-      throw SessionRestart.forSchema();
+      throw SessionRestartException.forSchema();
     }
     began.put(mappingSide, scheduler.now());
     boolean keysOnly = Collections.disjoint(watched, scanPolicy.missesUpdatesIn());

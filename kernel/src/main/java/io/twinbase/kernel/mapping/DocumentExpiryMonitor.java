@@ -1,9 +1,9 @@
 package io.twinbase.kernel.mapping;
 
 import io.twinbase.core.Problem;
-import io.twinbase.core.mapping.DeletePolicy;
+import io.twinbase.core.mapping.CascadeAndExpirySettings;
 import io.twinbase.core.mapping.Mapping;
-import io.twinbase.core.reconcile.ExpiredDocumentHandler;
+import io.twinbase.core.reconcile.ExpiredDocumentRowPreserver;
 import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.value.Key;
@@ -57,7 +57,7 @@ public final class DocumentExpiryMonitor {
     mapping = mappingSide.running().mapping();
     stored = ledger.mappings().expiries();
     rules = stored.rules(mappingSide.id());
-    if (mapping.deletes().expired() == DeletePolicy.Expired.DELETE) {
+    if (mapping.deletes().expired() == CascadeAndExpirySettings.Expired.DELETE) {
       stored.forgetKeys(mappingSide.id());
     }
   }
@@ -68,7 +68,7 @@ public final class DocumentExpiryMonitor {
    */
   public void refresh() {
     askedAt = scheduler.now();
-    List<ExpiryRule> live = DocumentExpiryRules.rulesOf(mappingSide.running().plan());
+    List<ExpiryRule> live = DocumentExpiryEffects.rulesOf(mappingSide.running().plan());
     List<ExpiryTable.KnownRule> next = new ArrayList<>();
     for (ExpiryRule rule : live) {
       boolean applies =
@@ -78,7 +78,7 @@ public final class DocumentExpiryMonitor {
           new ExpiryTable.KnownRule(
               rule,
               ExpiryTable.IN_FORCE,
-              applies && DocumentExpiryRules.needsSetting(mapping, rule)));
+              applies && DocumentExpiryEffects.needsSetting(mapping, rule)));
       if (clockAhead == null && rule.evidence() == ExpiryRule.Evidence.DATE) {
         clockAhead =
             OpenStores.callOn(
@@ -93,7 +93,7 @@ public final class DocumentExpiryMonitor {
     for (ExpiryTable.KnownRule known : rules) {
       boolean lacksSetting = known.lacksExpiredSetting() && mapping.deletes().expired() == null;
       if (!live.contains(known.rule())
-          && (lacksSetting || DocumentExpiryRules.keepsRows(mapping))) {
+          && (lacksSetting || DocumentExpiryEffects.keepsRows(mapping))) {
         next.add(
             new ExpiryTable.KnownRule(
                 known.rule(), known.isInForce() ? askedAt : known.goneAt(), lacksSetting));
@@ -113,8 +113,8 @@ public final class DocumentExpiryMonitor {
   private void warnIfAmbiguous(ExpiryRule rule) {
     boolean unmapped =
         rule.evidence() == ExpiryRule.Evidence.DATE
-            && !ExpiredDocumentHandler.isMapped(mapping, rule.field());
-    if (DocumentExpiryRules.keepsRows(mapping)
+            && !ExpiredDocumentRowPreserver.isMapped(mapping, rule.field());
+    if (DocumentExpiryEffects.keepsRows(mapping)
         && (unmapped || rule.evidence() == ExpiryRule.Evidence.NONE)) {
       LOG.warn(
           "Mapping {}: an application's delete in {} cannot be told from an expiry through {}, so"
@@ -130,12 +130,12 @@ public final class DocumentExpiryMonitor {
     return rules.stream()
         .filter(ExpiryTable.KnownRule::lacksExpiredSetting)
         .findFirst()
-        .map(known -> DocumentExpiryRules.problem(mapping, known.rule()));
+        .map(known -> DocumentExpiryEffects.problem(mapping, known.rule()));
   }
 
   /** Handles a delete that the feed has reported, before its key is marked dirty. */
   public void beforeDelete(DirtyKeys.DirtyKey dirtyKey) {
-    if (mapping.deletes().expired() != DeletePolicy.Expired.DELETE
+    if (mapping.deletes().expired() != CascadeAndExpirySettings.Expired.DELETE
         && !askedAt.isAfter(dirtyKey.since())) {
       refresh();
     }
@@ -161,7 +161,7 @@ public final class DocumentExpiryMonitor {
                         ? new ExpiryTable.KnownRule(
                             known.rule(),
                             known.goneAt(),
-                            DocumentExpiryRules.needsSetting(mapping, known.rule()))
+                            DocumentExpiryEffects.needsSetting(mapping, known.rule()))
                         : known)
             .toList());
     if (mayKeepRows()) {
@@ -171,7 +171,7 @@ public final class DocumentExpiryMonitor {
 
   /** A mapping that waits for the setting may yet be given {@code keep}. */
   private boolean mayKeepRows() {
-    return DocumentExpiryRules.keepsRows(mapping)
+    return DocumentExpiryEffects.keepsRows(mapping)
         || rules.stream().anyMatch(ExpiryTable.KnownRule::lacksExpiredSetting);
   }
 
@@ -193,7 +193,7 @@ public final class DocumentExpiryMonitor {
    * removes the ledger's note of that expiry.
    */
   public boolean keepsRowsOf(DirtyKeys.DirtyKey dirtyKey, RecordState state) {
-    if (!DocumentExpiryRules.keepsRows(mapping) || rules.isEmpty()) {
+    if (!DocumentExpiryEffects.keepsRows(mapping) || rules.isEmpty()) {
       return false;
     }
     boolean announced = dirtyKey.deletedAt().isAfter(PendingChange.UNKNOWN_TIME);
@@ -212,7 +212,7 @@ public final class DocumentExpiryMonitor {
     return mapping.deletes().expired() != null
         && rules.stream()
             .filter(known -> known.rule().evidence() == ExpiryRule.Evidence.DATE)
-            .filter(known -> ExpiredDocumentHandler.isMapped(mapping, known.rule().field()))
+            .filter(known -> ExpiredDocumentRowPreserver.isMapped(mapping, known.rule().field()))
             .anyMatch(known -> mayHaveRemoved(known, dirtyKey, state));
   }
 
@@ -227,7 +227,7 @@ public final class DocumentExpiryMonitor {
             List.of(announced ? dirtyKey.deletedAt() : scheduler.now(), known.goneAt()));
     Instant onStoresClock =
         removedBy.plus(CLOCK_MARGIN).plus(clockAhead == null ? Duration.ZERO : clockAhead);
-    return DocumentExpiryRules.mayHaveRemoved(
+    return DocumentExpiryEffects.mayHaveRemoved(
         known.rule(), mapping, state, onStoresClock, announced);
   }
 

@@ -10,7 +10,7 @@ import io.twinbase.core.schema.TableBlueprint;
 import io.twinbase.ledger.MappingLayout;
 import io.twinbase.records.Endpoint;
 import io.twinbase.records.identity.RecordKeyResolver;
-import io.twinbase.spi.StoreUsage;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.TableStore;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +32,7 @@ public record MappingPlan(
     PerSide<Endpoint> endpoints,
     List<TableBlueprint> missing,
     String dependencyGroup,
-    Map<String, StoreUsage> featureUsage) {
+    Map<String, CapturedAndWrittenDatasets> featureUsage) {
   /**
    * Returns the side on which missing tables are created: the mirror's side if there is one, or
    * else the side that has tables.
@@ -54,10 +54,11 @@ public record MappingPlan(
         .distinct();
   }
 
-  public StoreUsage usage(String store) {
+  public CapturedAndWrittenDatasets usage(String store) {
     Optional<Side> side = mapping.sideOf(store);
-    StoreUsage ofFeatures = featureUsage.getOrDefault(store, new StoreUsage(List.of(), List.of()));
-    return new StoreUsage(
+    CapturedAndWrittenDatasets ofFeatures =
+        featureUsage.getOrDefault(store, new CapturedAndWrittenDatasets(List.of(), List.of()));
+    return new CapturedAndWrittenDatasets(
         side.filter(mapping::sends).map(its -> endpoints.get(its).watched()).orElse(List.of()),
         Stream.concat(
                 side.filter(mapping::receives).stream()

@@ -20,8 +20,8 @@ import java.util.stream.Stream;
 public record MappingRegistry(List<MappingStatus> statuses, List<RunningMapping> running) {
   public MappingRegistry {
     ParentMapping.assignParents(running);
-    ReplicationLoopDetector loopDetector =
-        new ReplicationLoopDetector(running.stream().map(RunningMapping::mapping).toList());
+    MappingRingDetector loopDetector =
+        new MappingRingDetector(running.stream().map(RunningMapping::mapping).toList());
     running.forEach(runningMapping -> runningMapping.setLoopDetector(loopDetector));
   }
 

@@ -5,7 +5,7 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.records.Endpoint;
-import io.twinbase.spi.StorePolicy;
+import io.twinbase.spi.StoreCapabilities;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
 import java.util.Optional;
@@ -49,7 +49,7 @@ public record MappingSide(RunningMapping running, Side side) {
     }
   }
 
-  public StorePolicy policy() {
+  public StoreCapabilities policy() {
     return endpoint().store().policy();
   }
 

@@ -27,7 +27,8 @@ public final class MappingStatus {
 
   private final Config.MappingSpec spec;
   private final Ledger ledger;
-  private final PerSide<HeldLossCounter> heldLosses = PerSide.from(HeldLossCounter::new);
+  private final PerSide<UnconfirmedDeleteCounter> heldLosses =
+      PerSide.from(UnconfirmedDeleteCounter::new);
   private MappingStateTable.State state;
   private @Nullable DocumentExpiryMonitor expiry;
   private MappingStateTable.@Nullable Pause expiryPause;
@@ -90,7 +91,7 @@ public final class MappingStatus {
     ledger.mappings().save(state);
   }
 
-  public HeldLossCounter heldLosses(Side side) {
+  public UnconfirmedDeleteCounter heldLosses(Side side) {
     return heldLosses.get(side);
   }
 
@@ -157,12 +158,12 @@ public final class MappingStatus {
         side,
         MappingStateTable.Cause.WIPED,
         place + " was dropped, truncated or replaced.",
-        Set.of(LostDataSummary.ofDataset(side, place.dataset())));
+        Set.of(MissingDataSummary.ofDataset(side, place.dataset())));
   }
 
   /**
    * Pauses because a side has lost data. The {@code parts} are the names of a {@link
-   * LostDataSummary}.
+   * MissingDataSummary}.
    */
   public void pauseForLoss(
       Side side, MappingStateTable.Cause cause, String what, Set<String> parts) {

@@ -5,7 +5,7 @@ import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.value.Key;
-import io.twinbase.records.identity.TableReference;
+import io.twinbase.records.identity.ForeignKeyReference;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,7 +20,8 @@ import java.util.stream.Stream;
  *
  * @param precedes whether its writes go before the other mapping's, which is false in a cycle
  */
-public record ParentMapping(RunningMapping running, TableReference reference, boolean precedes) {
+public record ParentMapping(
+    RunningMapping running, ForeignKeyReference reference, boolean precedes) {
   /** Gives each mapping its parent mappings. The list must be ordered parents first. */
   static void assignParents(List<RunningMapping> runningMappings) {
     Map<Place, List<MappingSide>> tables = new HashMap<>();
@@ -34,7 +35,7 @@ public record ParentMapping(RunningMapping running, TableReference reference, bo
     for (RunningMapping running : runningMappings) {
       MappingSide columns = running.side(running.mapping().columnSide());
       Set<ParentMapping> parents = new LinkedHashSet<>();
-      for (TableReference reference : TableReference.of(running.mapping())) {
+      for (ForeignKeyReference reference : ForeignKeyReference.of(running.mapping())) {
         Place table = new Place(columns.store(), reference.parent());
         for (MappingSide mappingSide : tables.getOrDefault(table, List.of())) {
           boolean precedes = earlier.contains(mappingSide.running());

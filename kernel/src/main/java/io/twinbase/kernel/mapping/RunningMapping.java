@@ -35,7 +35,7 @@ public final class RunningMapping {
   private final Set<String> loggedFields = new HashSet<>();
   private final BackgroundPageSizer pageSizer = new BackgroundPageSizer();
   private List<ParentMapping> parents = List.of();
-  private ReplicationLoopDetector loopDetector = new ReplicationLoopDetector(List.of());
+  private MappingRingDetector loopDetector = new MappingRingDetector(List.of());
   private int batchSize = INITIAL_BATCH_SIZE;
   private int sizeByDuration = MAX_BATCH_SIZE;
   private Instant backoffUntil = Instant.EPOCH;
@@ -102,7 +102,7 @@ public final class RunningMapping {
     return loopDetector.isInRing(mapping(), field);
   }
 
-  void setLoopDetector(ReplicationLoopDetector all) {
+  void setLoopDetector(MappingRingDetector all) {
     loopDetector = all;
   }
 

@@ -12,7 +12,7 @@ import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.reconcile.RecordMerger;
 import io.twinbase.core.reconcile.RecordObservation;
 import io.twinbase.core.reconcile.RecordState;
-import io.twinbase.core.reconcile.ReusedKeyReplacer;
+import io.twinbase.core.reconcile.ReusedKeyDeleteInsertPlanner;
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.capture.ChangeCapture;
 import io.twinbase.kernel.capture.MissedChangeDetector;
@@ -47,8 +47,8 @@ public final class ChangeMerger {
   private final MergeRecorder recorder;
   private final ChangeCapture capture;
 
-  private final MassLossGuard lossGuard;
-  private final MissingDataRules lossRules;
+  private final MassDeleteGuard lossGuard;
+  private final MissingDataDeleteDecider lossRules;
   private final FalseConflictFilter falseConflicts;
   private final EditTimeResolver editTimes;
   private final List<MergeListener> listeners;
@@ -59,7 +59,7 @@ public final class ChangeMerger {
       Scheduler scheduler,
       MergeRecorder recorder,
       ChangeCapture capture,
-      MassLossGuard lossGuard,
+      MassDeleteGuard lossGuard,
       MissedChangeDetector detector,
       List<MergeListener> listeners) {
     this.detector = detector;
@@ -70,7 +70,7 @@ public final class ChangeMerger {
     this.capture = capture;
 
     this.lossGuard = lossGuard;
-    lossRules = new MissingDataRules(recorder);
+    lossRules = new MissingDataDeleteDecider(recorder);
     falseConflicts = new FalseConflictFilter(ledger, scheduler.now());
     editTimes = new EditTimeResolver(ledger, scheduler, recorder);
   }
@@ -194,7 +194,7 @@ public final class ChangeMerger {
               new Place(mappingSide.store(), mappingSide.endpoint().dataset().name()),
               dirtyKey.key());
         }
-        if (MassLossGuard.isUnexplained(mappingSide, dirtyKey, state, found, scanning)) {
+        if (MassDeleteGuard.isUnexplained(mappingSide, dirtyKey, state, found, scanning)) {
           ledger.dirtyKeys().holdMissing(mappingSide.id(), dirtyKey);
           continue;
         }
@@ -329,7 +329,7 @@ public final class ChangeMerger {
             mappingSide, state, RecordMerger.merge(running.mapping(), state, observation));
     if (mappingSide.opposite().holdsRows()) {
       outcome =
-          ReusedKeyReplacer.afterMerge(
+          ReusedKeyDeleteInsertPlanner.afterMerge(
               running.mapping(), reuse, outcome, mappingSide.side().other());
     }
     if (!force

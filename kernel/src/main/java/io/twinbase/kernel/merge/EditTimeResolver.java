@@ -10,7 +10,7 @@ import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.ledger.Ledger;
-import io.twinbase.records.EmbeddedRowLocator;
+import io.twinbase.records.EmbeddedRowKeyOrIndexLookup;
 import io.twinbase.records.FieldChangeTimes;
 import io.twinbase.records.RecordReadResult;
 import java.time.Instant;
@@ -47,7 +47,7 @@ final class EditTimeResolver {
         editedAt(read, undated),
         dirtyKey.deletedAt(),
         read.at(),
-        MissingDataRules.modeOf(mappingSide),
+        MissingDataDeleteDecider.modeOf(mappingSide),
         times(mappingSide, dirtyKey, read.state(), read.found()),
         KeyReuseEvidence.of(mappingSide, read));
   }
@@ -92,7 +92,7 @@ final class EditTimeResolver {
       MappingSide mappingSide,
       DirtyKeys.DirtyKey dirtyKey,
       RecordState state,
-      EmbeddedRowLocator locator) {
+      EmbeddedRowKeyOrIndexLookup locator) {
     return dirtyKey.history().isEmpty()
         ? EditTimeCorrector.byRecord(state, mappingSide.side(), dirtyKey.editedAt())
         : EditTimeCorrector.byField(
@@ -131,10 +131,10 @@ final class EditTimeResolver {
       RecordState state = recorder.state(mappingSide.running(), key);
       DirtyKeys.DirtyKey opposite = theirs.get(key);
       if (opposite != null) {
-        EmbeddedRowLocator locator =
+        EmbeddedRowKeyOrIndexLookup locator =
             located.get(key) instanceof RecordReadResult.Found found
                 ? found.locator()
-                : EmbeddedRowLocator.NONE;
+                : EmbeddedRowKeyOrIndexLookup.NONE;
         state = withCorrectedTimes(other, opposite, state, locator);
       }
       DirtyKeys.DirtyKey dirtyKey =

@@ -1,6 +1,6 @@
 package io.twinbase.kernel.merge;
 
-import io.twinbase.core.reconcile.DuplicateEditFilter;
+import io.twinbase.core.reconcile.FalseNumberConflictFilter;
 import io.twinbase.core.reconcile.MergeResult;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.kernel.mapping.MappingSide;
@@ -29,7 +29,7 @@ final class FalseConflictFilter {
   MergeResult removeFalseConflicts(
       MappingSide mappingSide, RecordState before, MergeResult outcome) {
     RunningMapping running = mappingSide.running();
-    return DuplicateEditFilter.dismiss(
+    return FalseNumberConflictFilter.dismiss(
         running.mapping(),
         before,
         outcome,

@@ -2,7 +2,7 @@ package io.twinbase.kernel.merge;
 
 import io.twinbase.core.reconcile.RecordObservation;
 import io.twinbase.core.reconcile.RecordState;
-import io.twinbase.core.reconcile.ReusedKeyReplacer;
+import io.twinbase.core.reconcile.ReusedKeyDeleteInsertPlanner;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
@@ -49,7 +49,7 @@ final class KeyReuseEvidence {
                     .statesReferencedBy(mappingSide, read.dirtyKey().key(), read.found().content())
                     .anyMatch(
                         state ->
-                            ReusedKeyReplacer.isPending(
+                            ReusedKeyDeleteInsertPlanner.isPending(
                                 state, parent.sideInStoreOf(mappingSide).side().other())));
   }
 

@@ -6,8 +6,8 @@ import io.twinbase.core.reconcile.FilterEviction;
 import io.twinbase.core.reconcile.MergeResult;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.RecordWritePlan;
-import io.twinbase.core.reconcile.ReusedKeyReplacer;
-import io.twinbase.core.reconcile.TrashRestoreMerger;
+import io.twinbase.core.reconcile.ReusedKeyDeleteInsertPlanner;
+import io.twinbase.core.reconcile.TrashedRowRestorer;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.MappingSide;
@@ -78,10 +78,11 @@ public final class MergeRecorder {
       AliasReleaser.afterDelete(running, key, ledger.dirtyKeys(), scheduler.now());
     }
     Side columns = running.mapping().columnSide();
-    if (ReusedKeyReplacer.isPending(before, columns) && !state.lastRead(columns).exists()) {
+    if (ReusedKeyDeleteInsertPlanner.isPending(before, columns)
+        && !state.lastRead(columns).exists()) {
       AliasReleaser.afterReplacement(running, key, ledger.dirtyKeys(), scheduler.now());
     }
-    if (TrashRestoreMerger.isPending(before) && !TrashRestoreMerger.isPending(state)) {
+    if (TrashedRowRestorer.isPending(before) && !TrashedRowRestorer.isPending(state)) {
       ledger.trash().abandonRestore(running.id(), key);
     }
     outcome.conflicts().forEach(conflict -> log(running, key, conflict));
@@ -101,8 +102,8 @@ public final class MergeRecorder {
     for (MappingSide mappingSide : running.sides()) {
       // While a replacement is pending, the read-only fields in the tables are the old record's.
       if (state.hasPending(mappingSide.side())
-          && !ReusedKeyReplacer.isPending(state, mappingSide.side().other())
-          && !TrashRestoreMerger.awaitsTables(running.mapping(), state, mappingSide.side())) {
+          && !ReusedKeyDeleteInsertPlanner.isPending(state, mappingSide.side().other())
+          && !TrashedRowRestorer.awaitsTables(running.mapping(), state, mappingSide.side())) {
         queue(mappingSide, key, state, since);
       } else if (before.hasPending(mappingSide.side())) {
         ledger.pendingWrites().remove(mappingSide.id(), key);

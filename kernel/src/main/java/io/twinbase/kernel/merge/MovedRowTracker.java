@@ -10,9 +10,9 @@ import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.OtherPartitions;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.ledger.BackReferences;
+import io.twinbase.ledger.CrossPartitionMoveQueue;
 import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.ledger.Ledger;
-import io.twinbase.ledger.MovedRowQueue;
 import io.twinbase.ledger.PartitionKeyFilter;
 import java.time.Instant;
 import java.util.HashSet;
@@ -85,13 +85,13 @@ public final class MovedRowTracker {
     }
   }
 
-  private static Stream<MovedRowQueue.MovedRow> movedRows(
+  private static Stream<CrossPartitionMoveQueue.MovedRow> movedRows(
       Map<Key, Set<BackReferences.BackReference>> holders) {
     return holders.entrySet().stream()
         .flatMap(
             holder ->
                 holder.getValue().stream()
-                    .map(row -> new MovedRowQueue.MovedRow(holder.getKey(), row)));
+                    .map(row -> new CrossPartitionMoveQueue.MovedRow(holder.getKey(), row)));
   }
 
   /** Records the moves that other partitions have made, and returns whether there were any. */
@@ -102,23 +102,24 @@ public final class MovedRowTracker {
         || (keyFilter.partitions() == 1 && !checkedSides.add(mappingSide.id()))) {
       return false;
     }
-    List<MovedRowQueue.MovedRow> movedRows = ledger.movedRows().take(mappingSide.id(), keyFilter);
+    List<CrossPartitionMoveQueue.MovedRow> movedRows =
+        ledger.movedRows().take(mappingSide.id(), keyFilter);
     record(mappingSide, movedRows);
     // The events of the move, and of any move back, may have been read already.
     movedRows.forEach(movedRow -> recorder.markDirty(mappingSide, movedRow.record()));
     return !movedRows.isEmpty();
   }
 
-  private void record(MappingSide mappingSide, List<MovedRowQueue.MovedRow> movedRows) {
+  private void record(MappingSide mappingSide, List<CrossPartitionMoveQueue.MovedRow> movedRows) {
     movedRows.stream()
         .collect(
             Collectors.groupingBy(
-                MovedRowQueue.MovedRow::record, LinkedHashMap::new, Collectors.toList()))
+                CrossPartitionMoveQueue.MovedRow::record, LinkedHashMap::new, Collectors.toList()))
         .forEach((holder, its) -> removeRowsFrom(mappingSide, holder, its));
   }
 
   private void removeRowsFrom(
-      MappingSide mappingSide, Key holder, List<MovedRowQueue.MovedRow> movedRows) {
+      MappingSide mappingSide, Key holder, List<CrossPartitionMoveQueue.MovedRow> movedRows) {
     Instant now = scheduler.now();
     RecordState state = recorder.state(mappingSide.running(), holder);
     RecordContent.Editor left = state.lastRead(mappingSide.side()).edit();

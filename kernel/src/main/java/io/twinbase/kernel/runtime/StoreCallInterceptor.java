@@ -2,10 +2,10 @@ package io.twinbase.kernel.runtime;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.spi.AnswersLocally;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.TableStore;
 import io.twinbase.spi.Transaction;
+import io.twinbase.spi.UsesNoConnection;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -66,7 +66,7 @@ final class StoreCallInterceptor implements InvocationHandler {
   public @Nullable Object invoke(
       Object proxy, Method method, @Nullable Object @Nullable [] arguments) {
     if (method.getDeclaringClass() == Object.class
-        || method.isAnnotationPresent(AnswersLocally.class)) {
+        || method.isAnnotationPresent(UsesNoConnection.class)) {
       return invokeTarget(method, arguments);
     }
     if (method.getName().equals("close")) {

@@ -48,7 +48,7 @@ public final class WorkerScheduler implements Scheduler {
   private final WorkerThreads threads;
   private final Worker coordinator;
   private final List<Worker> workers = new CopyOnWriteArrayList<>();
-  private final StoreLockTable<Worker> storeLocks = new StoreLockTable<>();
+  private final WorkerStoreLocks<Worker> storeLocks = new WorkerStoreLocks<>();
   private final Map<String, Instant> callsSince = new ConcurrentHashMap<>();
   private final Set<String> unresponsive = new ConcurrentSkipListSet<>();
 

@@ -5,7 +5,7 @@ import static io.twinbase.core.mapping.Side.SECOND;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.config.Config;
-import io.twinbase.config.SchemaNameResolver;
+import io.twinbase.config.TableAndColumnNameResolver;
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
 import io.twinbase.core.mapping.Place;
@@ -193,7 +193,8 @@ public final class OpenStores implements AutoCloseable {
 
   /** A table as its store spells it. */
   public Place resolveName(Place table) {
-    return new Place(table.store(), SchemaNameResolver.table(catalog(table), table.dataset()));
+    return new Place(
+        table.store(), TableAndColumnNameResolver.table(catalog(table), table.dataset()));
   }
 
   public boolean isFedByTopics(String store) {

@@ -3,9 +3,9 @@ package io.twinbase.records.document;
 import io.twinbase.core.mapping.DocumentElementCopier;
 import io.twinbase.core.mapping.DocumentPaths;
 import io.twinbase.core.mapping.DocumentReader;
-import io.twinbase.core.mapping.DocumentStructure;
-import io.twinbase.core.mapping.HiddenFields;
+import io.twinbase.core.mapping.ExcludedAndMaskedFields;
 import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.ObservedDocumentStructure;
 import io.twinbase.core.mapping.UnmappedFieldFinder;
 import io.twinbase.core.reconcile.DocumentVersionIncrementer;
 import io.twinbase.core.reconcile.RecordWritePlan;
@@ -306,7 +306,7 @@ public final class DocumentEndpoint implements Endpoint {
       return Optional.empty();
     }
     // Must fail before the put, which counts as a write.
-    DocumentStructure survey = DocumentStructure.blank();
+    ObservedDocumentStructure survey = ObservedDocumentStructure.blank();
     RecordContent planned = mapper.readPatched(patched.body(), survey);
     Value.Struct body =
         new DocumentVersionIncrementer(mapping, write)
@@ -317,7 +317,7 @@ public final class DocumentEndpoint implements Endpoint {
         body.fields().entrySet().stream()
                 .allMatch(field -> field.getValue().equals(stored.find(field.getKey())))
             ? planned
-            : mapper.readPatched(stored, DocumentStructure.blank());
+            : mapper.readPatched(stored, ObservedDocumentStructure.blank());
     Map<RowPath, Value> newIds = survey.elementIds();
     write.elementIds().forEach(newIds::remove);
     // A document store makes no store-generated changes. Any difference is only another
@@ -361,7 +361,7 @@ public final class DocumentEndpoint implements Endpoint {
    * row has stayed. So they would be lost with a document that leaves the filter.
    */
   private void requireNoExcludedValues(Value.Struct document) {
-    HiddenFields hidden = mapping.hidden();
+    ExcludedAndMaskedFields hidden = mapping.hidden();
     List<String> excluded =
         unmappedFieldFinder.of(document).stream().filter(hidden::touches).toList();
     if (!excluded.isEmpty() && !hidden.hide(document).equals(document)) {

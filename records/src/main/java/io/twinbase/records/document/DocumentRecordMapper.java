@@ -2,16 +2,16 @@ package io.twinbase.records.document;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.twinbase.core.mapping.ArrayElementIdAssigner;
 import io.twinbase.core.mapping.AssignedElementKeys;
 import io.twinbase.core.mapping.DocumentPatcher;
 import io.twinbase.core.mapping.DocumentReader;
-import io.twinbase.core.mapping.DocumentStructure;
 import io.twinbase.core.mapping.DocumentValueCodec;
-import io.twinbase.core.mapping.ElementIdSource;
 import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.ObservedDocumentStructure;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.UnmappedFieldFinder;
-import io.twinbase.core.reconcile.MissingEmbedHandler;
+import io.twinbase.core.reconcile.MissingEmbedRowPreserver;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.record.EmbedPath;
@@ -23,7 +23,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
-import io.twinbase.records.EmbeddedRowLocator;
+import io.twinbase.records.EmbeddedRowKeyOrIndexLookup;
 import io.twinbase.records.RecordReadResult;
 import io.twinbase.records.identity.RecordKeyResolver;
 import io.twinbase.spi.DocumentStore;
@@ -103,7 +103,7 @@ final class DocumentRecordMapper implements AssignedElementKeys {
         .filter(path -> !path.hasPlaceholderKey())
         .forEach(path -> rows.put(path.last().key(), known.row(path)));
     if (rows.isEmpty()) {
-      MissingEmbedHandler.retainedRows(mapping, state()).stream()
+      MissingEmbedRowPreserver.retainedRows(mapping, state()).stream()
           .filter(
               path ->
                   !path.hasPlaceholderKey()
@@ -139,7 +139,7 @@ final class DocumentRecordMapper implements AssignedElementKeys {
           : RecordReadResult.Found.ABSENT;
     }
     try {
-      DocumentStructure survey = DocumentStructure.blank();
+      ObservedDocumentStructure survey = ObservedDocumentStructure.blank();
       RecordContent content =
           withoutUnshownKey(reader.read(mapping.root(), document.body(), survey));
       new ReadSizeLimiter(1).add(content.rows().size(), 0);
@@ -153,7 +153,7 @@ final class DocumentRecordMapper implements AssignedElementKeys {
           false,
           List.of(),
           content.size() == 1
-              ? EmbeddedRowLocator.NONE
+              ? EmbeddedRowKeyOrIndexLookup.NONE
               : new ArrayElementLocator(mapping.root(), reader, document.body()));
     } catch (ValueMismatchException e) {
       return new RecordReadResult.Unreadable(e.reason());
@@ -167,7 +167,7 @@ final class DocumentRecordMapper implements AssignedElementKeys {
   }
 
   /** Reads a document that {@link #patch} has produced, which already contains every known key. */
-  RecordContent readPatched(Value.Struct body, DocumentStructure survey) {
+  RecordContent readPatched(Value.Struct body, ObservedDocumentStructure survey) {
     return withoutUnshownKey(afresh().read(mapping.root(), body, survey));
   }
 
@@ -227,8 +227,8 @@ final class DocumentRecordMapper implements AssignedElementKeys {
 
   Patched patch(RecordWritePlan write, Value.Struct old, RecordContent from, RecordContent to) {
     Value id = requireNonNullElse(old.find(DocumentStore.ID), record.parts().get(0));
-    ElementIdSource ids =
-        new ElementIdSource(valueCodec.objectIds().orElse(null), id, write.elementIds());
+    ArrayElementIdAssigner ids =
+        new ArrayElementIdAssigner(valueCodec.objectIds().orElse(null), id, write.elementIds());
     Value.Struct body = new DocumentPatcher(reader, ids, from, to).patch(mapping, old);
     // Of two equal keyless elements, the second takes the first one's placeholder key once the
     // first has a real key.

@@ -5,14 +5,14 @@ import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.UnmappedFieldFinder;
 import io.twinbase.core.reconcile.RecordWritePlan;
-import io.twinbase.core.reconcile.TrashRestoreMerger;
+import io.twinbase.core.reconcile.TrashedRowRestorer;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.ledger.DeletedRecord;
-import io.twinbase.records.TrashAccess;
+import io.twinbase.records.BatchTrashView;
 import io.twinbase.records.identity.RecordKeyResolver;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -27,7 +27,7 @@ record DocumentTrashCopier(
     RecordKeyResolver keyResolver,
     UnmappedFieldFinder unmappedFieldFinder,
     DocumentElementCopier elements,
-    TrashAccess trash,
+    BatchTrashView trash,
     Key record) {
 
   private Mapping mapping() {
@@ -97,7 +97,7 @@ record DocumentTrashCopier(
             side(),
             new TreeSet<>(paths),
             keyResolver.rowKey(record).orElse(null),
-            TrashRestoreMerger.capture(content, paths),
+            TrashedRowRestorer.capture(content, paths),
             originals,
             List.of()),
         Set.of());

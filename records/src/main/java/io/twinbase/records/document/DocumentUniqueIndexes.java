@@ -8,7 +8,7 @@ import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.records.identity.RecordKeyResolver;
-import io.twinbase.records.table.RowChange;
+import io.twinbase.records.table.PlannedRowChange;
 import io.twinbase.records.table.TableRecordMapper;
 import io.twinbase.records.table.TemporaryUniqueValueGenerator;
 import io.twinbase.records.table.ZeroDatePolicy;
@@ -63,8 +63,9 @@ final class DocumentUniqueIndexes {
     return tables.values().stream().allMatch(table -> table.unique().isEmpty());
   }
 
-  List<RowChange> changes(Key record, RecordContent from, RecordContent to) {
-    return RowChange.between(mapper, node -> requireNonNull(tables.get(node)), record, from, to);
+  List<PlannedRowChange> changes(Key record, RecordContent from, RecordContent to) {
+    return PlannedRowChange.between(
+        mapper, node -> requireNonNull(tables.get(node)), record, from, to);
   }
 
   /**
@@ -73,7 +74,7 @@ final class DocumentUniqueIndexes {
    */
   RecordContent withTemporaryValues(Key record, RecordContent from, RecordContent to) {
     RecordContent.Editor vacated = from.edit();
-    for (RowChange change : changes(record, from, to)) {
+    for (PlannedRowChange change : changes(record, from, to)) {
       change.unique().stream()
           .flatMap(List::stream)
           .filter(column -> change.releasedValue(List.of(column)).isPresent())

@@ -304,12 +304,12 @@ public final class RecordKeyResolver {
     String text = idAsText(record);
     if (table.key().size() > 1
         || mapping.ids().format() != null
-        || (mapping.ids().objectIds() && KeyGenerationRules.holdsBareUuids(column))
-        || (KeyGenerationRules.holdsUuids(column) && !Values.isUuid(text))) {
+        || (mapping.ids().objectIds() && GeneratableKeyColumns.holdsBareUuids(column))
+        || (GeneratableKeyColumns.holdsUuids(column) && !Values.isUuid(text))) {
       return Stream.empty();
     } else if (column.type() instanceof ColumnType.Binary
-        && KeyGenerationRules.holdsUuids(column)) {
-      return Stream.of(Key.of(KeyGenerationRules.uuid(column, UUID.fromString(text))));
+        && GeneratableKeyColumns.holdsUuids(column)) {
+      return Stream.of(Key.of(GeneratableKeyColumns.uuid(column, UUID.fromString(text))));
     }
     return column.type() instanceof ColumnType.Characters
         ? Stream.iterate(text, taken -> taken + COLLISION_SUFFIX)

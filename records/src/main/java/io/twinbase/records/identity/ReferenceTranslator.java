@@ -110,7 +110,7 @@ public final class ReferenceTranslator implements ReferenceNormalizer {
     mayBeId |=
         held instanceof Value.Foreign
             && (generating.contains(binding.references())
-                || (KeyGenerationRules.holdsUuids(binding.column())
+                || (GeneratableKeyColumns.holdsUuids(binding.column())
                     && !Values.isUuid(Values.text(read))));
     return (mayBeId && !targets(binding).isEmpty()) || isNoKey(binding, held, read)
         ? new Value.Verbatim(held)

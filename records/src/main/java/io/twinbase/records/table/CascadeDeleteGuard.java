@@ -30,7 +30,7 @@ final class CascadeDeleteGuard {
   private final TableRecordMapper mapper;
   private final Side side;
   private final RefreshingCatalog catalog;
-  private final CascadeDeletePolicy rules;
+  private final CascadeTableAllowlist rules;
   private final TableStore.Writes transaction;
   private final WriteAttempt attempt;
   private final Map<BackReferences.BackReference, Row> copies = new HashMap<>();
@@ -43,7 +43,7 @@ final class CascadeDeleteGuard {
   CascadeDeleteGuard(
       Side side,
       RefreshingCatalog catalog,
-      CascadeDeletePolicy rules,
+      CascadeTableAllowlist rules,
       TableStore.Writes transaction,
       WriteAttempt attempt) {
     mapper = rules.mapper();
@@ -67,8 +67,8 @@ final class CascadeDeleteGuard {
     if (planned.isEmpty() || (!keeps && rules.allowsAll())) {
       return;
     }
-    DeletedRowReader reader =
-        new DeletedRowReader(catalog, transaction, keeps, new ReadSizeLimiter(planned.size()));
+    PreDeleteRowReader reader =
+        new PreDeleteRowReader(catalog, transaction, keeps, new ReadSizeLimiter(planned.size()));
     readOwnRows(planned, moved, reader);
     List<CascadedRowFinder.RowToDelete> toDelete = new ArrayList<>();
     for (Change change : planned) {
@@ -100,7 +100,7 @@ final class CascadeDeleteGuard {
   }
 
   private void readOwnRows(
-      List<Change> planned, Set<BackReferences.BackReference> moved, DeletedRowReader reader) {
+      List<Change> planned, Set<BackReferences.BackReference> moved, PreDeleteRowReader reader) {
     Map<TableNode, List<Key>> keys = new LinkedHashMap<>();
     planned.stream()
         .flatMap(change -> change.edits().deletes().stream())
@@ -124,7 +124,7 @@ final class CascadeDeleteGuard {
     ForeignKeyResetRows reset =
         ForeignKeyResetRows.read(
             catalog,
-            new DeletedRowReader(catalog, transaction, true, new ReadSizeLimiter(changes.size())),
+            new PreDeleteRowReader(catalog, transaction, true, new ReadSizeLimiter(changes.size())),
             cascaded.values().stream().flatMap(List::stream).toList());
     for (Change change : changes) {
       new TableTrashCopier(mapper, side, attempt.trash())

@@ -74,7 +74,7 @@ record CascadeRestorer(TableCatalog catalog, TableStore.Writes transaction) {
                 Collectors.partitioningBy(
                     row -> inserted.contains(row.reference()),
                     Collectors.mapping(
-                        row -> DeletedRowRestorer.writable(table, row.values()),
+                        row -> ReinsertedRowColumnRestorer.writable(table, row.values()),
                         Collectors.toList())));
     transaction.insert(table, present.getOrDefault(false, List.of()));
     transaction.update(
@@ -101,7 +101,7 @@ record CascadeRestorer(TableCatalog catalog, TableStore.Writes transaction) {
     List<Row> same =
         rows.stream()
             .filter(row -> ForeignKeyResetRows.isUnchanged(row, stored.get(row.reference().row())))
-            .map(row -> DeletedRowRestorer.writable(table, row.values()))
+            .map(row -> ReinsertedRowColumnRestorer.writable(table, row.values()))
             .toList();
     transaction.update(table, same);
     if (same.size() < rows.size()) {

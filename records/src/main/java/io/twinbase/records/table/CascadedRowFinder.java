@@ -28,8 +28,8 @@ final class CascadedRowFinder {
   final Map<Key, StoreRefusedException> forbidden = new LinkedHashMap<>();
 
   private final TableCatalog catalog;
-  private final CascadeDeletePolicy rules;
-  private final DeletedRowReader reader;
+  private final CascadeTableAllowlist rules;
+  private final PreDeleteRowReader reader;
   private final Set<BackReferences.BackReference> accountedFor;
 
   /**
@@ -44,8 +44,8 @@ final class CascadedRowFinder {
   /** {@code accountedFor} are the rows that the batch itself deletes or moves. */
   CascadedRowFinder(
       TableCatalog catalog,
-      CascadeDeletePolicy rules,
-      DeletedRowReader reader,
+      CascadeTableAllowlist rules,
+      PreDeleteRowReader reader,
       Set<BackReferences.BackReference> accountedFor) {
     this.catalog = catalog;
     this.rules = rules;
@@ -64,7 +64,7 @@ final class CascadedRowFinder {
                   Collectors.toList()))
           .forEach(
               (table, parents) ->
-                  CascadeDeletePolicy.actingOn(catalog, table)
+                  CascadeTableAllowlist.actingOn(catalog, table)
                       .forEach(key -> next.addAll(follow(key, parents))));
       level = next;
     }

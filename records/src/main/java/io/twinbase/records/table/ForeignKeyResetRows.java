@@ -24,7 +24,7 @@ record ForeignKeyResetRows(
     Map<String, Table> tables, Map<BackReferences.BackReference, Row> stored) {
 
   static ForeignKeyResetRows read(
-      TableCatalog catalog, DeletedRowReader reader, List<CascadedRow> cascaded) {
+      TableCatalog catalog, PreDeleteRowReader reader, List<CascadedRow> cascaded) {
     ForeignKeyResetRows reset = new ForeignKeyResetRows(new HashMap<>(), new HashMap<>());
     cascaded.stream()
         .filter(row -> row.reset() && !row.reference().row().parts().isEmpty())

@@ -8,7 +8,7 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.records.identity.KeyGenerationRules;
+import io.twinbase.records.identity.GeneratableKeyColumns;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.ReadSizeLimiter;
 import io.twinbase.spi.StoreRefusedException;
@@ -82,7 +82,7 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
             (name, value) -> {
               Column column = table.column(name);
               if (value instanceof Value.Pending
-                  && !KeyGenerationRules.canGenerate(table, column)) {
+                  && !GeneratableKeyColumns.canGenerate(table, column)) {
                 throw new StoreRefusedException(
                     StoreRefusedException.Kind.BLOCKED,
                     name + ": the row that it points at has no key yet");
@@ -93,7 +93,8 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
                     value,
                     column.type() instanceof ColumnType.Whole
                         ? next(table, name, resolve(row))
-                        : KeyGenerationRules.uuid(column, KeyGenerationRules.randomUuid(random)));
+                        : GeneratableKeyColumns.uuid(
+                            column, GeneratableKeyColumns.randomUuid(random)));
               }
             });
     if (automatic.isEmpty()) {

@@ -17,8 +17,8 @@ import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
 import io.twinbase.records.MissingDependencyException;
+import io.twinbase.records.identity.GeneratableKeyColumns;
 import io.twinbase.records.identity.IdColumnAliasUpdater;
-import io.twinbase.records.identity.KeyGenerationRules;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -80,7 +80,7 @@ final class NewRowBuilder {
     Optional<Key> key = mapper.storeKey(record).or(this::referredKey);
     if (key.isEmpty()
         && (table.key().size() > 1
-            || !KeyGenerationRules.canGenerate(table, table.column(table.key().get(0))))) {
+            || !GeneratableKeyColumns.canGenerate(table, table.column(table.key().get(0))))) {
       throw new ValueMismatchException(
           "its _id cannot be a key of "
               + table.name()
@@ -165,7 +165,7 @@ final class NewRowBuilder {
       return pointerTo(
           node, List.of(EmbedLayout.originalName(binding.column())), Key.of(binding.fit(part)));
     } else if (part instanceof Value.Pending
-        && !KeyGenerationRules.canGenerate(node.table(), binding.column())) {
+        && !GeneratableKeyColumns.canGenerate(node.table(), binding.column())) {
       throw new ValueMismatchException(
           "it has no "
               + binding.field()
@@ -213,7 +213,7 @@ final class NewRowBuilder {
       if (row.get(column.name()) == NULL && column.automatic() && !needed) {
         keyed = keyed.only(other -> !other.equals(name));
       } else if (row.get(column.name()) == NULL
-          && KeyGenerationRules.canGenerate(node.table(), column)) {
+          && GeneratableKeyColumns.canGenerate(node.table(), column)) {
         keyed = keyed.with(column.name(), placeholderKey(node.table(), column.name()));
       } else if (row.get(column.name()) == NULL) {
         throw new ValueMismatchException(
@@ -236,7 +236,7 @@ final class NewRowBuilder {
               + table.name()
               + ", and without receipts a key cannot be made exactly once; give it one");
     }
-    return new Value.Pending(KeyGenerationRules.randomUuid(random).toString(), 0);
+    return new Value.Pending(GeneratableKeyColumns.randomUuid(random).toString(), 0);
   }
 
   /** Returns the constant column values that make a row belong to its node. */

@@ -41,7 +41,7 @@ final class RowEditPlanner {
   private final RecordContent from;
   private final RecordContent to;
   private final RecordContent.Editor expected;
-  private final Map<RowPath, DeletedRowRestorer.Original> originals;
+  private final Map<RowPath, ReinsertedRowColumnRestorer.Original> originals;
   private final NewRowBuilder newRows;
   private final WritePermissions permissions;
   private final Set<RowPath> kept = new HashSet<>();
@@ -56,7 +56,7 @@ final class RowEditPlanner {
       StoredRecordRows stored,
       RecordContent current,
       RecordContent target,
-      Map<RowPath, DeletedRowRestorer.Original> originals,
+      Map<RowPath, ReinsertedRowColumnRestorer.Original> originals,
       NewRowBuilder.Lookup lookup,
       RandomGenerator random) {
     this.mapper = mapper;
@@ -157,7 +157,7 @@ final class RowEditPlanner {
   /** A restored row gets its old columns, except where its fields have been edited since. */
   private Row newValues(TableNode node, RowPath path, boolean revived) {
     List<ColumnBinding> given = given(node, path, revived);
-    DeletedRowRestorer.Original original = revived ? null : originals.get(path);
+    ReinsertedRowColumnRestorer.Original original = revived ? null : originals.get(path);
     if (original == null) {
       return fit(path, given);
     }
@@ -178,7 +178,7 @@ final class RowEditPlanner {
     List<Row> rows =
         wanted.stream()
             .flatMap(path -> Stream.ofNullable(originals.get(path)))
-            .map(DeletedRowRestorer.Original::columns)
+            .map(ReinsertedRowColumnRestorer.Original::columns)
             .filter(row -> row.has(order.column().name()))
             .toList();
     return rows.size() == wanted.size()

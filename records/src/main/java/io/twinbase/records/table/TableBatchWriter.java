@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class TableBatchWriter {
   private final TableStore store;
   private final TableEndpoint endpoint;
-  private @Nullable List<RequiredColumn> requiredColumns;
+  private @Nullable List<UnfilledNotNullColumn> columns;
   private boolean skipsLocked;
   private boolean skipsRefused;
   private boolean foundRefusals;
@@ -38,7 +38,7 @@ final class TableBatchWriter {
     // In a flood of refusals, the first transaction would only be wasted.
     skipsRefused = foundRefusals && writes.size() > 1;
     foundRefusals = false;
-    requiredColumns = null;
+    columns = null;
     writeWithEnoughCare(writes, attempt);
   }
 
@@ -88,7 +88,7 @@ final class TableBatchWriter {
     if (refusal.kind() != StoreRefusedException.Kind.MISFIT) {
       return refusal;
     }
-    requiredColumns = requireNonNullElseGet(requiredColumns, endpoint::requiredColumns);
-    return RequiredColumn.explain(refusal, requiredColumns, inserts);
+    columns = requireNonNullElseGet(columns, endpoint::columns);
+    return UnfilledNotNullColumn.explain(refusal, columns, inserts);
   }
 }

@@ -2,7 +2,7 @@ package io.twinbase.records.table;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.core.mapping.DocumentStructure;
+import io.twinbase.core.mapping.ObservedDocumentStructure;
 import io.twinbase.core.mapping.RootRowFilter;
 import io.twinbase.core.mapping.RowOperation;
 import io.twinbase.core.mapping.Side;
@@ -59,7 +59,7 @@ public final class TableEndpoint implements Endpoint {
   private final Side side;
   private final SilentCascadeTracker cascades;
   private final RefreshingCatalog.LookupCache catalogCache = new RefreshingCatalog.LookupCache();
-  private final CascadeDeletePolicy cascadePolicy;
+  private final CascadeTableAllowlist cascadePolicy;
 
   /** Whether the initial copy is still to come or under way. */
   private final BooleanSupplier copying;
@@ -75,7 +75,7 @@ public final class TableEndpoint implements Endpoint {
       TableRecordMapper mapper,
       Side side,
       Set<String> mapped,
-      CascadeDeletePolicy cascadePolicy,
+      CascadeTableAllowlist cascadePolicy,
       BooleanSupplier copying) {
     this.copying = copying;
     this.store = store;
@@ -250,7 +250,7 @@ public final class TableEndpoint implements Endpoint {
                       mapper.project(key, stored),
                       references(stored),
                       null,
-                      DocumentStructure.NONE,
+                      ObservedDocumentStructure.NONE,
                       Set.of(),
                       outside.contains(key),
                       stored.departed(),
@@ -349,8 +349,8 @@ public final class TableEndpoint implements Endpoint {
   }
 
   /** The columns for which only a record's own fields can give a new row its value. */
-  public List<RequiredColumn> requiredColumns() {
-    return RequiredColumn.of(mapper, catalog);
+  public List<UnfilledNotNullColumn> columns() {
+    return UnfilledNotNullColumn.of(mapper, catalog);
   }
 
   TableRecordWriter writer(KeyGeneratingTransaction transaction, WriteAttempt attempt) {
@@ -362,7 +362,7 @@ public final class TableEndpoint implements Endpoint {
         attempt,
         new RowMovePlanner(mapper, side, transaction, attempt),
         new CascadeDeleteGuard(side, refreshingCatalog, cascadePolicy, transaction, attempt),
-        new DeletedRowRestorer(mapper, side, catalog, refreshingCatalog, attempt.trash()),
+        new ReinsertedRowColumnRestorer(mapper, side, catalog, refreshingCatalog, attempt.trash()),
         new CascadeRestorer(refreshingCatalog, transaction));
   }
 
@@ -404,20 +404,21 @@ public final class TableEndpoint implements Endpoint {
   public BiFunction<Key, RecordWritePlan, WriteDependencies> writeDependencies() {
     return (key, write) ->
         WriteDependencyFinder.of(
-            RowChange.between(
+            PlannedRowChange.between(
                 mapper, mapper::table, key, write.lastRead(), write.applyTo(write.lastRead())));
   }
 
   @Override
   public Set<WriteDependencies.ConstraintFact> factsProvided(
       Key key, RecordContent before, RecordContent after) {
-    return WriteDependencyFinder.of(RowChange.between(mapper, mapper::table, key, before, after))
+    return WriteDependencyFinder.of(
+            PlannedRowChange.between(mapper, mapper::table, key, before, after))
         .provides();
   }
 
   @Override
   public void writeCycle(List<CycleMember> members) {
-    WriteCycleWriter.write(store, catalog, members);
+    WriteCycleBreaker.write(store, catalog, members);
   }
 
   @Override

@@ -42,7 +42,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
   private final WriteAttempt attempt;
   private final RowMovePlanner movePlanner;
   private final CascadeDeleteGuard deleteGuard;
-  private final DeletedRowRestorer restorer;
+  private final ReinsertedRowColumnRestorer restorer;
   private final CascadeRestorer cascadeRestorer;
   private final Map<Key, Planned> plans = new LinkedHashMap<>();
   private final Map<LookupKey, List<Row>> lookups = new HashMap<>();
@@ -62,7 +62,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
       WriteAttempt attempt,
       RowMovePlanner movePlanner,
       CascadeDeleteGuard deleteGuard,
-      DeletedRowRestorer restorer,
+      ReinsertedRowColumnRestorer restorer,
       CascadeRestorer cascadeRestorer) {
     this.cascadeRestorer = cascadeRestorer;
     this.mapper = mapper;
@@ -202,7 +202,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
     RowMovePlanner.Schedule schedule =
         movePlanner.schedule(plans.values().stream().map(Planned::edits).toList());
     movesRows = !schedule.moved().isEmpty();
-    List<DeletedRowRestorer.ElementInsert> elementInserts = new ArrayList<>();
+    List<ReinsertedRowColumnRestorer.ElementInsert> elementInserts = new ArrayList<>();
     plans.forEach(
         (key, plan) -> {
           if (plan.write().restores()) {
@@ -214,7 +214,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
                 && !insert.key().isPlaceholder()
                 && !schedule.moved().contains(insert.reference())) {
               elementInserts.add(
-                  new DeletedRowRestorer.ElementInsert(
+                  new ReinsertedRowColumnRestorer.ElementInsert(
                       insert, plan.edits().expected().row(insert.path())));
             }
           }
@@ -266,11 +266,11 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
     return restorer.table(edit.node());
   }
 
-  Stream<RowChange> changes() {
+  Stream<PlannedRowChange> changes() {
     return plans.entrySet().stream()
         .flatMap(
             plan ->
-                RowChange.between(
+                PlannedRowChange.between(
                     mapper,
                     mapper::table,
                     plan.getKey(),

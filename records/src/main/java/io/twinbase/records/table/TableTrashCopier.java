@@ -1,7 +1,7 @@
 package io.twinbase.records.table;
 
 import io.twinbase.core.mapping.Side;
-import io.twinbase.core.reconcile.TrashRestoreMerger;
+import io.twinbase.core.reconcile.TrashedRowRestorer;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
@@ -9,7 +9,7 @@ import io.twinbase.core.value.Row;
 import io.twinbase.ledger.BackReferences;
 import io.twinbase.ledger.DeletedRecord;
 import io.twinbase.ledger.DeletedRecord.CascadedRow;
-import io.twinbase.records.TrashAccess;
+import io.twinbase.records.BatchTrashView;
 import io.twinbase.records.table.RowEdits.Edit;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -22,7 +22,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Creates a trash item from the rows that one record's write deletes. */
-record TableTrashCopier(TableRecordMapper mapper, Side side, TrashAccess trash) {
+record TableTrashCopier(TableRecordMapper mapper, Side side, BatchTrashView trash) {
 
   /** {@code copies} has no row for an edit that has turned out to be a move. */
   void keep(
@@ -46,7 +46,7 @@ record TableTrashCopier(TableRecordMapper mapper, Side side, TrashAccess trash) 
     NavigableSet<RowPath> tops = tops(lost.view(), change.edits().expected(), originals.keySet());
     if (!tops.isEmpty()) {
       Key rowKey = mapper.keyResolver().rowKey(change.record()).orElse(null);
-      RecordContent content = TrashRestoreMerger.capture(lost.done(), tops);
+      RecordContent content = TrashedRowRestorer.capture(lost.done(), tops);
       trash.keep(
           change.record(),
           new DeletedRecord(

@@ -16,13 +16,13 @@ public final class WriteDependencyFinder {
 
   private WriteDependencyFinder() {}
 
-  public static WriteDependencies of(List<RowChange> changes) {
+  public static WriteDependencies of(List<PlannedRowChange> changes) {
     WriteDependencyFinder finder = new WriteDependencyFinder();
     changes.forEach(finder::add);
     return new WriteDependencies(finder.needs, finder.provides);
   }
 
-  private void add(RowChange change) {
+  private void add(PlannedRowChange change) {
     String table = change.table().name();
     for (List<String> columns : change.unique()) {
       change

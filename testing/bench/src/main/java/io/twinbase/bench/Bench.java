@@ -43,7 +43,8 @@ public final class Bench implements Callable<Integer> {
   private Set<BenchmarkServer> sources = EnumSet.allOf(BenchmarkServer.class);
 
   @Option(names = "--model", split = ",", description = "Only these of flat, uuid and nested.")
-  private Set<BenchmarkTable.Model> models = EnumSet.allOf(BenchmarkTable.Model.class);
+  private Set<BenchmarkPassengerTable.Model> models =
+      EnumSet.allOf(BenchmarkPassengerTable.Model.class);
 
   @Option(
       names = "--records",
@@ -82,12 +83,16 @@ public final class Bench implements Callable<Integer> {
         switch (suite) {
           case SQL ->
               bothWays(POSTGRES, MARIADB)
-                  .forEach(pair -> measure(benchmark, pair, BenchmarkTable.Model.UUID, records));
+                  .forEach(
+                      pair ->
+                          measure(benchmark, pair, BenchmarkPassengerTable.Model.UUID, records));
           case DOCUMENTS ->
               Stream.of(POSTGRES, MARIADB)
                   .flatMap(sql -> bothWays(sql, MONGODB))
                   .forEach(
-                      pair -> measure(benchmark, pair, BenchmarkTable.Model.NESTED, records / 50));
+                      pair ->
+                          measure(
+                              benchmark, pair, BenchmarkPassengerTable.Model.NESTED, records / 50));
           case BATCHES -> bothWays(MYSQL, MONGODB).forEach(transactionSizeBenchmark::measure);
           case COPIES -> Stream.of(records, 10 * records).forEach(scalabilityBenchmark::copy);
           case MAPPINGS -> scalabilityBenchmark.manyMappings();
@@ -126,9 +131,9 @@ public final class Bench implements Callable<Integer> {
   private void measure(
       ThroughputBenchmark benchmark,
       SourceTargetPair pair,
-      BenchmarkTable.Model besideFlat,
+      BenchmarkPassengerTable.Model besideFlat,
       int size) {
-    Stream.of(BenchmarkTable.Model.FLAT, besideFlat)
+    Stream.of(BenchmarkPassengerTable.Model.FLAT, besideFlat)
         .filter(models::contains)
         .forEach(model -> benchmark.measure(pair, model, new BenchmarkWorkload(size)));
   }

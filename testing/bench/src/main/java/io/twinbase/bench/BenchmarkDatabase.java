@@ -19,25 +19,25 @@ sealed interface BenchmarkDatabase extends AutoCloseable
   /** A summary of a table that is cheap to compare while waiting for replication. */
   record Totals(long count, long ages) {}
 
-  void create(BenchmarkTable table);
+  void create(BenchmarkPassengerTable table);
 
-  void insert(BenchmarkTable table, List<PassengerRecord> batch);
+  void insert(BenchmarkPassengerTable table, List<BenchmarkPassengerRecord> batch);
 
   /** Writes the ages of the given passengers. */
-  void update(BenchmarkTable table, List<PassengerRecord> batch);
+  void update(BenchmarkPassengerTable table, List<BenchmarkPassengerRecord> batch);
 
-  void delete(BenchmarkTable table, List<PassengerRecord> batch);
+  void delete(BenchmarkPassengerTable table, List<BenchmarkPassengerRecord> batch);
 
   /** Returns a passenger's stored age, or empty if the passenger does not exist. */
-  OptionalInt age(BenchmarkTable table, PassengerRecord passenger);
+  OptionalInt age(BenchmarkPassengerTable table, BenchmarkPassengerRecord passenger);
 
-  Totals totals(BenchmarkTable table);
+  Totals totals(BenchmarkPassengerTable table);
 
   /**
    * Returns a sum of checksums over every value of every row. Equal data gives the same sum in any
    * kind of store.
    */
-  long fingerprint(BenchmarkTable table);
+  long fingerprint(BenchmarkPassengerTable table);
 
   static long checksum(Stream<?> values) {
     CRC32 sum = new CRC32();

@@ -12,16 +12,16 @@ record BenchmarkWorkload(int size) {
     return new BenchmarkWorkload(Math.max(size / 4, Math.min(size, 50_000)));
   }
 
-  List<PassengerRecord> first() {
-    return PassengerRecord.numbered(1, size);
+  List<BenchmarkPassengerRecord> first() {
+    return BenchmarkPassengerRecord.numbered(1, size);
   }
 
-  List<PassengerRecord> inserts() {
-    return PassengerRecord.numbered(size + 1L, size);
+  List<BenchmarkPassengerRecord> inserts() {
+    return BenchmarkPassengerRecord.numbered(size + 1L, size);
   }
 
-  List<PassengerRecord> updates() {
-    return PassengerRecord.aged(2 * size, size * 3 / 10);
+  List<BenchmarkPassengerRecord> updates() {
+    return BenchmarkPassengerRecord.aged(2 * size, size * 3 / 10);
   }
 
   /**

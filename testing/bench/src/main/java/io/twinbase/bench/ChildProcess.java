@@ -13,7 +13,7 @@ final class ChildProcess implements AutoCloseable {
   ChildProcess(Path log, List<String> command) {
     this.log = log;
     process =
-        BenchmarkEnvironment.io(
+        ReplicationBenchmarkFixture.io(
             () ->
                 new ProcessBuilder(command)
                     .redirectErrorStream(true)
@@ -23,11 +23,11 @@ final class ChildProcess implements AutoCloseable {
   }
 
   void awaitLine(String words) {
-    BenchmarkEnvironment.await(
+    ReplicationBenchmarkFixture.await(
         Duration.ofMillis(2),
         () -> {
           requireAlive();
-          return BenchmarkEnvironment.io(() -> Files.readString(log)).contains(words);
+          return ReplicationBenchmarkFixture.io(() -> Files.readString(log)).contains(words);
         });
   }
 
@@ -42,7 +42,7 @@ final class ChildProcess implements AutoCloseable {
   }
 
   void signal(String name) {
-    BenchmarkEnvironment.io(
+    ReplicationBenchmarkFixture.io(
             () -> new ProcessBuilder("bash", "-c", "kill -" + name + " " + process.pid()).start())
         .onExit()
         .join();
@@ -61,7 +61,7 @@ final class ChildProcess implements AutoCloseable {
   }
 
   private long status(String name) {
-    return BenchmarkEnvironment.io(
+    return ReplicationBenchmarkFixture.io(
             () -> Files.readAllLines(Path.of("/proc", Long.toString(process.pid()), "status")))
         .stream()
         .filter(line -> line.startsWith(name + ":"))

@@ -19,13 +19,13 @@ import java.util.stream.Stream;
 final class DebeziumReplicator implements MeasuredReplicator {
   private static final Path JARS = Path.of("testing/bench/target/peer").toAbsolutePath();
 
-  private final BenchmarkEnvironment environment;
+  private final ReplicationBenchmarkFixture environment;
   private final List<ChildProcess> processes = new ArrayList<>();
 
   /**
    * Formats the broker's storage here, so that formatting does not count toward the startup time.
    */
-  DebeziumReplicator(BenchmarkEnvironment environment) {
+  DebeziumReplicator(ReplicationBenchmarkFixture environment) {
     this.environment = environment;
     java(
             "format",
@@ -43,12 +43,12 @@ final class DebeziumReplicator implements MeasuredReplicator {
     String sink =
         environment.pair.target() == BenchmarkServer.MONGODB ? "mongodb-sink" : "jdbc-sink";
     Path plugins =
-        BenchmarkEnvironment.io(
+        ReplicationBenchmarkFixture.io(
             () -> Files.createDirectories(environment.folder.resolve("plugins")));
     Stream.of(source, sink)
         .forEach(
             plugin ->
-                BenchmarkEnvironment.io(
+                ReplicationBenchmarkFixture.io(
                     () -> Files.createSymbolicLink(plugins.resolve(plugin), JARS.resolve(plugin))));
     processes.add(java("broker", "kafka.Kafka", settings("broker")));
     processes.get(0).awaitLine("Kafka Server started");
@@ -86,7 +86,7 @@ final class DebeziumReplicator implements MeasuredReplicator {
    */
   private String settings(String name) {
     String text =
-        BenchmarkEnvironment.io(
+        ReplicationBenchmarkFixture.io(
             () -> {
               try (InputStream template =
                   requireNonNull(
@@ -110,7 +110,7 @@ final class DebeziumReplicator implements MeasuredReplicator {
             .replace("{schemas}", Boolean.toString(!intoDocuments))
             // The MongoDB sink's jar has no service manifest.
             .replace("{discovery}", intoDocuments ? "hybrid_warn" : "service_load");
-    return BenchmarkEnvironment.io(
+    return ReplicationBenchmarkFixture.io(
             () -> Files.writeString(environment.folder.resolve(name + ".properties"), filled))
         .toString();
   }

@@ -8,15 +8,18 @@ import java.util.stream.Stream;
  * The direct-write baseline: how many records a second one connection writes straight to the
  * target, in batches of a thousand.
  */
-record DirectWriteBaseline(BenchmarkTable table, double copy, double inserts, double updates) {
+record DirectWriteBaseline(
+    BenchmarkPassengerTable table, double copy, double inserts, double updates) {
   /**
    * Measures the baseline. Call this before starting a replicator, which would otherwise read these
    * writes from the target's log.
    */
   static DirectWriteBaseline measure(
-      BenchmarkEnvironment environment, BenchmarkTable.Model model, BenchmarkWorkload load) {
-    BenchmarkTable warm = new BenchmarkTable("floor_warm", model);
-    BenchmarkTable table = new BenchmarkTable("floor", model);
+      ReplicationBenchmarkFixture environment,
+      BenchmarkPassengerTable.Model model,
+      BenchmarkWorkload load) {
+    BenchmarkPassengerTable warm = new BenchmarkPassengerTable("floor_warm", model);
+    BenchmarkPassengerTable table = new BenchmarkPassengerTable("floor", model);
     Stream.of(warm, table).forEach(environment.target::create);
     rate(load.warm().first(), batch -> environment.target.insert(warm, batch));
     return new DirectWriteBaseline(
@@ -27,8 +30,9 @@ record DirectWriteBaseline(BenchmarkTable table, double copy, double inserts, do
   }
 
   private static double rate(
-      List<PassengerRecord> passengers, Consumer<List<PassengerRecord>> writing) {
+      List<BenchmarkPassengerRecord> passengers, Consumer<List<BenchmarkPassengerRecord>> writing) {
     return passengers.size()
-        / BenchmarkEnvironment.seconds(() -> PassengerRecord.inBatches(passengers, writing));
+        / ReplicationBenchmarkFixture.seconds(
+            () -> BenchmarkPassengerRecord.inBatches(passengers, writing));
   }
 }

@@ -90,10 +90,11 @@ final class GatewayMigrationBenchmark {
     try (BenchmarkDatabase database = BenchmarkServer.MARIADB.connect()) {
       database.clear();
       for (String name : tables) {
-        BenchmarkTable table = new BenchmarkTable(name, BenchmarkTable.Model.FLAT);
+        BenchmarkPassengerTable table =
+            new BenchmarkPassengerTable(name, BenchmarkPassengerTable.Model.FLAT);
         database.create(table);
-        PassengerRecord.inBatches(
-            PassengerRecord.numbered(1, rows), batch -> database.insert(table, batch));
+        BenchmarkPassengerRecord.inBatches(
+            BenchmarkPassengerRecord.numbered(1, rows), batch -> database.insert(table, batch));
       }
     }
     try (GatewayProcess run = new GatewayProcess(documents, tables)) {
@@ -213,9 +214,9 @@ final class GatewayMigrationBenchmark {
                         task -> new Thread(task).start()))
             .toList();
     try {
-      BenchmarkEnvironment.pause(Duration.ofMillis(500));
+      ReplicationBenchmarkFixture.pause(Duration.ofMillis(500));
       work.run();
-      BenchmarkEnvironment.pause(Duration.ofMillis(200));
+      ReplicationBenchmarkFixture.pause(Duration.ofMillis(200));
     } finally {
       going.set(false);
     }
@@ -228,7 +229,9 @@ final class GatewayMigrationBenchmark {
     long parameters = sql.chars().filter(letter -> letter == '?').count();
     try (Connection connection = opener.open();
         PreparedStatement statement = connection.prepareStatement(sql)) {
-      for (Random random = new Random(1); goOn.getAsBoolean(); BenchmarkEnvironment.pause(rest)) {
+      for (Random random = new Random(1);
+          goOn.getAsBoolean();
+          ReplicationBenchmarkFixture.pause(rest)) {
         long began = System.nanoTime();
         int key = 1 + random.nextInt(keys);
         for (int place = 1; place <= parameters; place++) {

@@ -29,14 +29,14 @@ final class GatewayProcess implements AutoCloseable {
 
   GatewayProcess(String documents, List<String> tables) {
     Path folder =
-        BenchmarkEnvironment.io(
+        ReplicationBenchmarkFixture.io(
             () ->
                 Files.createTempDirectory(
                     Files.createDirectories(Path.of("testing/bench/target/runs").toAbsolutePath()),
                     ""));
     Path log = folder.resolve("twinbase.log");
     file =
-        BenchmarkEnvironment.io(
+        ReplicationBenchmarkFixture.io(
             () ->
                 Files.writeString(
                     folder.resolve("twinbase.yaml"),
@@ -57,7 +57,8 @@ final class GatewayProcess implements AutoCloseable {
                                 .collect(joining(", ")))));
     child = new ChildProcess(log, List.of("./twinbase", "-c", file.toString(), "run"));
     child.awaitLine("Caught up");
-    url = found("jdbc:twinbase:(\\S+)", BenchmarkEnvironment.io(() -> Files.readString(log)));
+    url =
+        found("jdbc:twinbase:(\\S+)", ReplicationBenchmarkFixture.io(() -> Files.readString(log)));
   }
 
   private static String found(String pattern, String text) {
@@ -77,7 +78,7 @@ final class GatewayProcess implements AutoCloseable {
   void post(String path, String body) {
     String job = call(path, "POST", body.replace('\'', '"'));
     while (found("\"state\": ?\"(\\w+)", job).equals("running")) {
-      BenchmarkEnvironment.pause(Duration.ofMillis(20));
+      ReplicationBenchmarkFixture.pause(Duration.ofMillis(20));
       job = call("jobs/" + found("\"id\": ?\"?([\\w-]+)", job), "GET", "");
     }
     found("\"problem\": ?(null)", job);

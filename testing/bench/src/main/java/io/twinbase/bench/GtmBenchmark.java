@@ -87,7 +87,7 @@ final class GtmBenchmark {
   }
 
   private static Process start(String label) {
-    return BenchmarkEnvironment.io(
+    return ReplicationBenchmarkFixture.io(
         () ->
             new ProcessBuilder(mumps().toString(), "-run", label)
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
@@ -95,14 +95,15 @@ final class GtmBenchmark {
   }
 
   private static void execute(String line) {
-    BenchmarkEnvironment.io(
+    ReplicationBenchmarkFixture.io(
             () -> new ProcessBuilder(mumps().toString(), "-run", "%XCMD", line).inheritIO().start())
         .onExit()
         .join();
   }
 
   void measure() {
-    BenchmarkEnvironment.io(() -> Files.writeString(mumps().resolveSibling("BENCH.m"), ROUTINE));
+    ReplicationBenchmarkFixture.io(
+        () -> Files.writeString(mumps().resolveSibling("BENCH.m"), ROUTINE));
     execute("do found^BENCH");
     transfers(1);
     bareMicros = transfers(1);
@@ -138,20 +139,20 @@ final class GtmBenchmark {
    */
   private static double transfers(int processes) {
     List<Process> all = Stream.generate(() -> start("busy^BENCH")).limit(processes).toList();
-    BenchmarkEnvironment.pause(Duration.ofMillis(500));
+    ReplicationBenchmarkFixture.pause(Duration.ofMillis(500));
     all.forEach(process -> tell(process, ""));
     return all.stream()
             .mapToDouble(
                 process ->
                     Double.parseDouble(
-                        BenchmarkEnvironment.io(() -> process.inputReader().readLine())))
+                        ReplicationBenchmarkFixture.io(() -> process.inputReader().readLine())))
             .max()
             .orElseThrow()
         / TRANSFERS;
   }
 
   private static void tell(Process process, String line) {
-    BenchmarkEnvironment.io(
+    ReplicationBenchmarkFixture.io(
         () -> {
           process.outputWriter().append(line).append('\n').flush();
           return line;
@@ -160,13 +161,13 @@ final class GtmBenchmark {
 
   private void measure(Capture capture, Statement sql) {
     Path folder =
-        BenchmarkEnvironment.io(
+        ReplicationBenchmarkFixture.io(
             () ->
                 Files.createTempDirectory(
                     Files.createDirectories(Path.of("testing/bench/target/runs").toAbsolutePath()),
                     ""));
     Path file =
-        BenchmarkEnvironment.io(
+        ReplicationBenchmarkFixture.io(
             () ->
                 Files.writeString(
                     folder.resolve("twinbase.yaml"),
@@ -200,7 +201,8 @@ final class GtmBenchmark {
         new ChildProcess(
             folder.resolve("twinbase.log"), List.of("./twinbase", "-c", file.toString(), "run"))) {
       twinbase.awaitLine("Running");
-      double copy = ACCOUNTS / BenchmarkEnvironment.seconds(() -> twinbase.awaitLine("Caught up"));
+      double copy =
+          ACCOUNTS / ReplicationBenchmarkFixture.seconds(() -> twinbase.awaitLine("Caught up"));
       twinbase.signal("STOP");
       double micros = transfers(1);
       double rate = 2e6 / transfers(2);
@@ -209,7 +211,7 @@ final class GtmBenchmark {
       double backlog =
           6
               * TRANSFERS
-              / BenchmarkEnvironment.seconds(
+              / ReplicationBenchmarkFixture.seconds(
                   () -> lags(capture, sql, -1, new LatencySamples(), new LatencySamples()));
       LatencySamples mirror = new LatencySamples();
       LatencySamples journal = new LatencySamples();
@@ -218,9 +220,9 @@ final class GtmBenchmark {
       Random random = new Random(1);
       for (int cents = 1; cents <= SAMPLES; cents++) {
         tell(probe, Integer.toString(cents));
-        BenchmarkEnvironment.io(() -> probe.inputReader().readLine());
+        ReplicationBenchmarkFixture.io(() -> probe.inputReader().readLine());
         lags(capture, sql, cents, mirror, journal);
-        BenchmarkEnvironment.pause(Duration.ofMillis(random.nextInt(25)));
+        ReplicationBenchmarkFixture.pause(Duration.ofMillis(random.nextInt(25)));
       }
       execute("set ^STOP=1");
       background.onExit().join();
@@ -250,7 +252,7 @@ final class GtmBenchmark {
             capture.journal.isEmpty()
                 ? Map.of("account", mirror)
                 : Map.of("account", mirror, "journal", journal));
-    BenchmarkEnvironment.await(
+    ReplicationBenchmarkFixture.await(
         Duration.ofMillis(1),
         () -> {
           waiting

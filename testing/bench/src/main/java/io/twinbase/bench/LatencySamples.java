@@ -10,7 +10,7 @@ record LatencySamples(List<Double> millis) {
   }
 
   void time(Runnable work) {
-    millis.add(1000 * BenchmarkEnvironment.seconds(work));
+    millis.add(1000 * ReplicationBenchmarkFixture.seconds(work));
   }
 
   double percentile(int percent) {

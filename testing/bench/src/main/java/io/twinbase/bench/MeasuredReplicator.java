@@ -25,10 +25,10 @@ sealed interface MeasuredReplicator extends AutoCloseable
 
   /** Returns the CPU use as a percentage of one core, measured once the replicator is idle. */
   default double idleCpu() {
-    BenchmarkEnvironment.pause(Duration.ofSeconds(3));
+    ReplicationBenchmarkFixture.pause(Duration.ofSeconds(3));
     Duration sample = Duration.ofSeconds(10);
     Duration before = cpu();
-    BenchmarkEnvironment.pause(sample);
+    ReplicationBenchmarkFixture.pause(sample);
     return 100.0 * cpu().minus(before).toNanos() / sample.toNanos();
   }
 

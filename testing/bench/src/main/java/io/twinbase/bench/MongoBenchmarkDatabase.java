@@ -25,11 +25,11 @@ final class MongoBenchmarkDatabase implements BenchmarkDatabase {
     client = MongoClients.create(server.uri() + "/?retryWrites=false");
   }
 
-  private MongoCollection<Document> collection(BenchmarkTable table) {
+  private MongoCollection<Document> collection(BenchmarkPassengerTable table) {
     return client.getDatabase(NAME).getCollection(table.name());
   }
 
-  private static Bson only(BenchmarkTable table, PassengerRecord passenger) {
+  private static Bson only(BenchmarkPassengerTable table, BenchmarkPassengerRecord passenger) {
     return Filters.eq(table.keyOf(passenger));
   }
 
@@ -39,17 +39,18 @@ final class MongoBenchmarkDatabase implements BenchmarkDatabase {
   }
 
   @Override
-  public void create(BenchmarkTable table) {
+  public void create(BenchmarkPassengerTable table) {
     client.getDatabase(NAME).createCollection(table.name());
   }
 
   @Override
-  public void insert(BenchmarkTable table, List<PassengerRecord> batch) {
+  public void insert(BenchmarkPassengerTable table, List<BenchmarkPassengerRecord> batch) {
     collection(table)
         .insertMany(batch.stream().map(passenger -> document(table, passenger)).toList());
   }
 
-  private static Document document(BenchmarkTable table, PassengerRecord passenger) {
+  private static Document document(
+      BenchmarkPassengerTable table, BenchmarkPassengerRecord passenger) {
     Document document =
         new Document("_id", table.keyOf(passenger))
             .append("name", passenger.name())
@@ -70,7 +71,7 @@ final class MongoBenchmarkDatabase implements BenchmarkDatabase {
   }
 
   @Override
-  public void update(BenchmarkTable table, List<PassengerRecord> batch) {
+  public void update(BenchmarkPassengerTable table, List<BenchmarkPassengerRecord> batch) {
     collection(table)
         .bulkWrite(
             batch.stream()
@@ -82,12 +83,12 @@ final class MongoBenchmarkDatabase implements BenchmarkDatabase {
   }
 
   @Override
-  public void delete(BenchmarkTable table, List<PassengerRecord> batch) {
+  public void delete(BenchmarkPassengerTable table, List<BenchmarkPassengerRecord> batch) {
     collection(table).deleteMany(Filters.in("_id", batch.stream().map(table::keyOf).toList()));
   }
 
   @Override
-  public OptionalInt age(BenchmarkTable table, PassengerRecord passenger) {
+  public OptionalInt age(BenchmarkPassengerTable table, BenchmarkPassengerRecord passenger) {
     Document found = collection(table).find(only(table, passenger)).first();
     return found == null
         ? OptionalInt.empty()
@@ -95,7 +96,7 @@ final class MongoBenchmarkDatabase implements BenchmarkDatabase {
   }
 
   @Override
-  public Totals totals(BenchmarkTable table) {
+  public Totals totals(BenchmarkPassengerTable table) {
     Document totals =
         collection(table)
             .aggregate(
@@ -111,7 +112,7 @@ final class MongoBenchmarkDatabase implements BenchmarkDatabase {
   }
 
   @Override
-  public long fingerprint(BenchmarkTable table) {
+  public long fingerprint(BenchmarkPassengerTable table) {
     long sum = 0;
     for (Document document : collection(table).find()) {
       sum +=

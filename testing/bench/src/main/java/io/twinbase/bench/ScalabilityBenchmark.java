@@ -25,12 +25,15 @@ final class ScalabilityBenchmark {
       new MarkdownResultTable("At scale, " + PAIR, "Case", "Result");
 
   void copy(int size) {
-    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(PAIR)) {
-      BenchmarkTable small = environment.create("small", BenchmarkTable.Model.FLAT);
-      BenchmarkTable baselineTable = environment.create("floor", BenchmarkTable.Model.FLAT);
-      BenchmarkTable table = environment.create("passenger", BenchmarkTable.Model.FLAT);
-      List<PassengerRecord> all = PassengerRecord.numbered(1, size);
-      environment.insert(small, PassengerRecord.numbered(1, 250_000));
+    try (ReplicationBenchmarkFixture environment = new ReplicationBenchmarkFixture(PAIR)) {
+      BenchmarkPassengerTable small =
+          environment.create("small", BenchmarkPassengerTable.Model.FLAT);
+      BenchmarkPassengerTable baselineTable =
+          environment.create("floor", BenchmarkPassengerTable.Model.FLAT);
+      BenchmarkPassengerTable table =
+          environment.create("passenger", BenchmarkPassengerTable.Model.FLAT);
+      List<BenchmarkPassengerRecord> all = BenchmarkPassengerRecord.numbered(1, size);
+      environment.insert(small, BenchmarkPassengerRecord.numbered(1, 250_000));
       environment.insert(table, all);
       try (TwinbaseReplicator twinbase =
           new TwinbaseReplicator(environment, TwinbaseReplicator.mapping(small))) {
@@ -38,7 +41,8 @@ final class ScalabilityBenchmark {
         environment.warmUp(small, 1_000_000, 1500);
         twinbase.add(table);
         long began = System.nanoTime();
-        BenchmarkEnvironment.awaitAge(environment.target, table, all.get(0), Duration.ofMillis(10));
+        ReplicationBenchmarkFixture.awaitAge(
+            environment.target, table, all.get(0), Duration.ofMillis(10));
         LatencySamples during = new LatencySamples();
         for (int i = 0; environment.target.age(table, all.get(size * 9 / 10)).isEmpty(); i++) {
           during
@@ -68,13 +72,14 @@ final class ScalabilityBenchmark {
   }
 
   void manyMappings() {
-    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(PAIR)) {
-      BenchmarkTable baselineTable = environment.create("floor", BenchmarkTable.Model.FLAT);
-      List<BenchmarkTable> tables =
+    try (ReplicationBenchmarkFixture environment = new ReplicationBenchmarkFixture(PAIR)) {
+      BenchmarkPassengerTable baselineTable =
+          environment.create("floor", BenchmarkPassengerTable.Model.FLAT);
+      List<BenchmarkPassengerTable> tables =
           IntStream.range(0, MAPPINGS)
-              .mapToObj(i -> environment.create("t" + i, BenchmarkTable.Model.FLAT))
+              .mapToObj(i -> environment.create("t" + i, BenchmarkPassengerTable.Model.FLAT))
               .toList();
-      tables.forEach(table -> environment.insert(table, PassengerRecord.numbered(1, 100)));
+      tables.forEach(table -> environment.insert(table, BenchmarkPassengerRecord.numbered(1, 100)));
       long began = System.nanoTime();
       try (TwinbaseReplicator twinbase =
           new TwinbaseReplicator(
@@ -112,9 +117,10 @@ final class ScalabilityBenchmark {
    * shows how far it is behind.
    */
   void hotRow() {
-    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(PAIR)) {
-      BenchmarkTable table = environment.create("passenger", BenchmarkTable.Model.FLAT);
-      PassengerRecord hot = new PassengerRecord(1, 0);
+    try (ReplicationBenchmarkFixture environment = new ReplicationBenchmarkFixture(PAIR)) {
+      BenchmarkPassengerTable table =
+          environment.create("passenger", BenchmarkPassengerTable.Model.FLAT);
+      BenchmarkPassengerRecord hot = new BenchmarkPassengerRecord(1, 0);
       environment.insert(table, List.of(hot));
       try (TwinbaseReplicator twinbase =
           new TwinbaseReplicator(
@@ -132,9 +138,9 @@ final class ScalabilityBenchmark {
                 .toList();
         LatencySamples behind = new LatencySamples();
         double seconds =
-            BenchmarkEnvironment.seconds(
+            ReplicationBenchmarkFixture.seconds(
                 () ->
-                    BenchmarkEnvironment.await(
+                    ReplicationBenchmarkFixture.await(
                         Duration.ofMillis(20),
                         () -> {
                           Stream.of(environment.source, environment.target)
@@ -154,7 +160,7 @@ final class ScalabilityBenchmark {
         Stream.of(environment.source, environment.target)
             .forEach(
                 side ->
-                    BenchmarkEnvironment.awaitAge(
+                    ReplicationBenchmarkFixture.awaitAge(
                         side, table, hot.older(2 * HOT_WRITES), Duration.ofMillis(10)));
         results.add(
             "One row, counted up " + number(HOT_WRITES / seconds) + " times a second on each side",
@@ -166,7 +172,10 @@ final class ScalabilityBenchmark {
   }
 
   private static void countUp(
-      BenchmarkServer server, BenchmarkTable table, PassengerRecord hot, AtomicInteger written) {
+      BenchmarkServer server,
+      BenchmarkPassengerTable table,
+      BenchmarkPassengerRecord hot,
+      AtomicInteger written) {
     try (SqlBenchmarkDatabase database = new SqlBenchmarkDatabase(server)) {
       paced(
           HOT_WRITES,
@@ -181,14 +190,15 @@ final class ScalabilityBenchmark {
   private static void paced(int count, LongConsumer writing) {
     long began = System.nanoTime();
     for (int i = 0; i < count; i++) {
-      BenchmarkEnvironment.pause(Duration.ofMillis(i).minusNanos(System.nanoTime() - began));
+      ReplicationBenchmarkFixture.pause(Duration.ofMillis(i).minusNanos(System.nanoTime() - began));
       writing.accept(i);
     }
   }
 
   void application(SourceTargetPair pair) {
-    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(pair)) {
-      BenchmarkTable table = environment.create("passenger", BenchmarkTable.Model.FLAT);
+    try (ReplicationBenchmarkFixture environment = new ReplicationBenchmarkFixture(pair)) {
+      BenchmarkPassengerTable table =
+          environment.create("passenger", BenchmarkPassengerTable.Model.FLAT);
       commits(environment, table, 0);
       LatencySamples alone = commits(environment, table, 100_000);
       try (TwinbaseReplicator twinbase =
@@ -207,13 +217,15 @@ final class ScalabilityBenchmark {
   }
 
   private static LatencySamples commits(
-      BenchmarkEnvironment environment, BenchmarkTable table, long first) {
+      ReplicationBenchmarkFixture environment, BenchmarkPassengerTable table, long first) {
     LatencySamples samples = new LatencySamples();
     paced(
         3000,
         i ->
             samples.time(
-                () -> environment.source.insert(table, List.of(new PassengerRecord(first + i)))));
+                () ->
+                    environment.source.insert(
+                        table, List.of(new BenchmarkPassengerRecord(first + i)))));
     return samples;
   }
 }

@@ -56,12 +56,12 @@ final class SqlBenchmarkDatabase implements BenchmarkDatabase {
   }
 
   @Override
-  public void create(BenchmarkTable table) {
+  public void create(BenchmarkPassengerTable table) {
     run(
         "CREATE TABLE "
             + table.name()
             + " (id "
-            + (table.model() == BenchmarkTable.Model.UUID ? "uuid" : "bigint")
+            + (table.model() == BenchmarkPassengerTable.Model.UUID ? "uuid" : "bigint")
             + " PRIMARY KEY, name varchar(100), surname varchar(100), ssn varchar(20), age int)",
         List.of());
     if (table.isNested()) {
@@ -80,7 +80,7 @@ final class SqlBenchmarkDatabase implements BenchmarkDatabase {
   }
 
   @Override
-  public void insert(BenchmarkTable table, List<PassengerRecord> batch) {
+  public void insert(BenchmarkPassengerTable table, List<BenchmarkPassengerRecord> batch) {
     insert(table.name(), rows(table, batch), "");
     if (table.isNested()) {
       insert(
@@ -102,7 +102,7 @@ final class SqlBenchmarkDatabase implements BenchmarkDatabase {
   }
 
   @Override
-  public void update(BenchmarkTable table, List<PassengerRecord> batch) {
+  public void update(BenchmarkPassengerTable table, List<BenchmarkPassengerRecord> batch) {
     insert(
         table.name(),
         rows(table, batch),
@@ -111,7 +111,8 @@ final class SqlBenchmarkDatabase implements BenchmarkDatabase {
             : " ON DUPLICATE KEY UPDATE age = VALUES(age)");
   }
 
-  private static List<List<Object>> rows(BenchmarkTable table, List<PassengerRecord> batch) {
+  private static List<List<Object>> rows(
+      BenchmarkPassengerTable table, List<BenchmarkPassengerRecord> batch) {
     return batch.stream()
         .map(
             each -> List.of(table.keyOf(each), each.name(), each.surname(), each.ssn(), each.age()))
@@ -133,20 +134,20 @@ final class SqlBenchmarkDatabase implements BenchmarkDatabase {
   }
 
   @Override
-  public void delete(BenchmarkTable table, List<PassengerRecord> batch) {
+  public void delete(BenchmarkPassengerTable table, List<BenchmarkPassengerRecord> batch) {
     run(
         "DELETE FROM " + table.name() + " WHERE id IN " + tuple(batch.size()),
         batch.stream().map(table::keyOf).toList());
   }
 
-  void addAYear(BenchmarkTable table, PassengerRecord passenger) {
+  void addAYear(BenchmarkPassengerTable table, BenchmarkPassengerRecord passenger) {
     run(
         "UPDATE " + table.name() + " SET age = age + 1 WHERE id = ?",
         List.of(table.keyOf(passenger)));
   }
 
   @Override
-  public OptionalInt age(BenchmarkTable table, PassengerRecord passenger) {
+  public OptionalInt age(BenchmarkPassengerTable table, BenchmarkPassengerRecord passenger) {
     return numbers("SELECT age FROM " + table.name() + " WHERE id = ?", table.keyOf(passenger))
         .stream()
         .mapToInt(Long::intValue)
@@ -154,7 +155,7 @@ final class SqlBenchmarkDatabase implements BenchmarkDatabase {
   }
 
   @Override
-  public Totals totals(BenchmarkTable table) {
+  public Totals totals(BenchmarkPassengerTable table) {
     List<Long> totals = numbers("SELECT count(*), sum(age) FROM " + table.name());
     return new Totals(totals.get(0), totals.get(1));
   }
@@ -172,7 +173,7 @@ final class SqlBenchmarkDatabase implements BenchmarkDatabase {
   }
 
   @Override
-  public long fingerprint(BenchmarkTable table) {
+  public long fingerprint(BenchmarkPassengerTable table) {
     return fingerprint(table.name()) + (table.isNested() ? fingerprint(table.tickets()) : 0);
   }
 

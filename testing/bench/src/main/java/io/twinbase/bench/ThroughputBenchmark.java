@@ -50,17 +50,17 @@ final class ThroughputBenchmark {
     this.withDelays = withDelays;
   }
 
-  void measure(SourceTargetPair pair, BenchmarkTable.Model model, BenchmarkWorkload load) {
-    boolean flat = model == BenchmarkTable.Model.FLAT;
+  void measure(SourceTargetPair pair, BenchmarkPassengerTable.Model model, BenchmarkWorkload load) {
+    boolean flat = model == BenchmarkPassengerTable.Model.FLAT;
     // Debezium would take too long on the whole workload.
     Optional<CatchUpRates> peer =
         flat && withDebezium
             ? Optional.of(peer(pair, new BenchmarkWorkload(load.size() / 5)))
             : Optional.empty();
-    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(pair)) {
+    try (ReplicationBenchmarkFixture environment = new ReplicationBenchmarkFixture(pair)) {
       DirectWriteBaseline baseline = DirectWriteBaseline.measure(environment, model, load);
-      BenchmarkTable warm = environment.create("warm", model);
-      BenchmarkTable table = environment.create("passenger", model);
+      BenchmarkPassengerTable warm = environment.create("warm", model);
+      BenchmarkPassengerTable table = environment.create("passenger", model);
       environment.insert(warm, load.warm().first());
       environment.insert(table, load.first());
       long began = System.nanoTime();
@@ -100,17 +100,20 @@ final class ThroughputBenchmark {
   }
 
   private CatchUpRates peer(SourceTargetPair pair, BenchmarkWorkload load) {
-    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(pair);
+    try (ReplicationBenchmarkFixture environment = new ReplicationBenchmarkFixture(pair);
         DebeziumReplicator debezium = new DebeziumReplicator(environment)) {
-      BenchmarkTable table = environment.create("passenger", BenchmarkTable.Model.FLAT);
-      BenchmarkTable baselineTable = environment.create("floor", BenchmarkTable.Model.FLAT);
+      BenchmarkPassengerTable table =
+          environment.create("passenger", BenchmarkPassengerTable.Model.FLAT);
+      BenchmarkPassengerTable baselineTable =
+          environment.create("floor", BenchmarkPassengerTable.Model.FLAT);
       // Debezium's snapshot serves as its warm-up.
       environment.insert(table, load.first());
       long began = System.nanoTime();
       debezium.start();
       double start = untilFirstRow(environment, table, began);
       environment.drain(table, load.first(), () -> {});
-      List<PassengerRecord> more = PassengerRecord.numbered(load.spare(0), load.size() / 2);
+      List<BenchmarkPassengerRecord> more =
+          BenchmarkPassengerRecord.numbered(load.spare(0), load.size() / 2);
       environment.drain(table, more, () -> environment.insert(table, more));
       CatchUpRates catchUp = catchUp(environment, debezium, table, load);
       if (withDelays) {
@@ -122,18 +125,18 @@ final class ThroughputBenchmark {
   }
 
   private static double untilFirstRow(
-      BenchmarkEnvironment environment, BenchmarkTable table, long began) {
-    BenchmarkEnvironment.await(
+      ReplicationBenchmarkFixture environment, BenchmarkPassengerTable table, long began) {
+    ReplicationBenchmarkFixture.await(
         Duration.ofMillis(10), () -> environment.target.totals(table).count() > 0);
     return (System.nanoTime() - began) / 1e9;
   }
 
   private static CatchUpRates catchUp(
-      BenchmarkEnvironment environment,
+      ReplicationBenchmarkFixture environment,
       MeasuredReplicator replicator,
-      BenchmarkTable table,
+      BenchmarkPassengerTable table,
       BenchmarkWorkload load) {
-    List<PassengerRecord> updates = load.updates();
+    List<BenchmarkPassengerRecord> updates = load.updates();
     return new CatchUpRates(
         load.size()
             / environment.drain(
@@ -148,32 +151,36 @@ final class ThroughputBenchmark {
   }
 
   private static double bothSides(
-      BenchmarkEnvironment environment,
+      ReplicationBenchmarkFixture environment,
       MeasuredReplicator twinbase,
-      BenchmarkTable table,
+      BenchmarkPassengerTable table,
       BenchmarkWorkload load) {
-    List<PassengerRecord> here = PassengerRecord.numbered(load.spare(0), load.size() / 5);
-    List<PassengerRecord> there = PassengerRecord.numbered(load.spare(1), here.size());
+    List<BenchmarkPassengerRecord> here =
+        BenchmarkPassengerRecord.numbered(load.spare(0), load.size() / 5);
+    List<BenchmarkPassengerRecord> there =
+        BenchmarkPassengerRecord.numbered(load.spare(1), here.size());
     twinbase.whileFrozen(
         () -> {
           environment.insert(table, here);
-          PassengerRecord.inBatches(there, batch -> environment.target.insert(table, batch));
+          BenchmarkPassengerRecord.inBatches(
+              there, batch -> environment.target.insert(table, batch));
         });
     double back =
-        BenchmarkEnvironment.seconds(() -> environment.awaitAll(environment.source, table, there));
+        ReplicationBenchmarkFixture.seconds(
+            () -> environment.awaitAll(environment.source, table, there));
     return 2 * here.size() / (back + environment.drain(table, here, () -> {}));
   }
 
   private void addCosts(
-      BenchmarkEnvironment environment,
+      ReplicationBenchmarkFixture environment,
       MeasuredReplicator replicator,
-      BenchmarkTable table,
-      BenchmarkTable baselineTable,
+      BenchmarkPassengerTable table,
+      BenchmarkPassengerTable baselineTable,
       BenchmarkWorkload load,
       double start) {
     boolean slow = environment.pair.hasDocuments() && BenchmarkServer.MONGODB.isEmulated();
     environment.warmUp(table, load.spare(2), slow ? 200 : 1500);
-    BenchmarkEnvironment.ReplicationDelays delays =
+    ReplicationBenchmarkFixture.ReplicationDelays delays =
         environment.delays(table, baselineTable, load.spare(3), slow ? SAMPLES / 4 : SAMPLES);
     double direct = delays.direct().percentile(50);
     costs.add(

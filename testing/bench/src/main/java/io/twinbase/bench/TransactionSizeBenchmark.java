@@ -21,16 +21,17 @@ final class TransactionSizeBenchmark {
           "Deletes");
 
   void measure(SourceTargetPair pair) {
-    try (BenchmarkEnvironment environment = new BenchmarkEnvironment(pair)) {
-      BenchmarkTable table = environment.create("passenger", BenchmarkTable.Model.FLAT);
+    try (ReplicationBenchmarkFixture environment = new ReplicationBenchmarkFixture(pair)) {
+      BenchmarkPassengerTable table =
+          environment.create("passenger", BenchmarkPassengerTable.Model.FLAT);
       try (TwinbaseReplicator twinbase =
           new TwinbaseReplicator(environment, TwinbaseReplicator.mapping(table))) {
         twinbase.awaitCaughtUp();
         environment.warmUp(table, 1, 100);
-        round(environment, table, PassengerRecord.numbered(10_000, 2000));
+        round(environment, table, BenchmarkPassengerRecord.numbered(10_000, 2000));
         for (int size : SIZES) {
           List<String> times =
-              round(environment, table, PassengerRecord.numbered(100_000L * size, size));
+              round(environment, table, BenchmarkPassengerRecord.numbered(100_000L * size, size));
           results.add(pair, size, times.get(0), times.get(1), times.get(2));
         }
         environment.requireEqual(table);
@@ -39,9 +40,12 @@ final class TransactionSizeBenchmark {
   }
 
   private static List<String> round(
-      BenchmarkEnvironment environment, BenchmarkTable table, List<PassengerRecord> batch) {
-    List<PassengerRecord> older = batch.stream().map(passenger -> passenger.older(1)).toList();
-    PassengerRecord last = older.get(older.size() - 1);
+      ReplicationBenchmarkFixture environment,
+      BenchmarkPassengerTable table,
+      List<BenchmarkPassengerRecord> batch) {
+    List<BenchmarkPassengerRecord> older =
+        batch.stream().map(passenger -> passenger.older(1)).toList();
+    BenchmarkPassengerRecord last = older.get(older.size() - 1);
     return List.of(
         time(
             environment,
@@ -68,22 +72,22 @@ final class TransactionSizeBenchmark {
 
   /** Times a write's replication, starting when the write returns. */
   private static String time(
-      BenchmarkEnvironment environment,
-      BenchmarkTable table,
+      ReplicationBenchmarkFixture environment,
+      BenchmarkPassengerTable table,
       int rows,
       Runnable writing,
-      PassengerRecord last,
+      BenchmarkPassengerRecord last,
       OptionalInt age) {
-    BenchmarkEnvironment.pause(Duration.ofMillis(300));
+    ReplicationBenchmarkFixture.pause(Duration.ofMillis(300));
     writing.run();
     double millis =
         1000
-            * BenchmarkEnvironment.seconds(
+            * ReplicationBenchmarkFixture.seconds(
                 () ->
-                    BenchmarkEnvironment.await(
+                    ReplicationBenchmarkFixture.await(
                         POLL, () -> environment.target.age(table, last).equals(age)));
     while (!environment.target.totals(table).equals(environment.source.totals(table))) {
-      millis += 1000 * BenchmarkEnvironment.seconds(() -> environment.target.totals(table));
+      millis += 1000 * ReplicationBenchmarkFixture.seconds(() -> environment.target.totals(table));
     }
     return number(millis) + " (" + number(millis / rows) + ")";
   }

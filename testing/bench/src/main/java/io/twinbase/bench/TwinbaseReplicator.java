@@ -13,9 +13,9 @@ final class TwinbaseReplicator implements MeasuredReplicator {
   private final Path file;
   private final ChildProcess child;
 
-  TwinbaseReplicator(BenchmarkEnvironment environment, String... mappings) {
+  TwinbaseReplicator(ReplicationBenchmarkFixture environment, String... mappings) {
     file = environment.folder.resolve("twinbase.yaml");
-    BenchmarkEnvironment.io(
+    ReplicationBenchmarkFixture.io(
         () ->
             Files.writeString(
                 file,
@@ -37,7 +37,7 @@ final class TwinbaseReplicator implements MeasuredReplicator {
             List.of("./twinbase", "-c", file.toString(), "run"));
   }
 
-  static String mapping(BenchmarkTable table, String... more) {
+  static String mapping(BenchmarkPassengerTable table, String... more) {
     return "  %1$s:\n    between: [a.%1$s, b.%1$s]\n".formatted(table.name())
         + (table.isNested() ? "    embed: {tickets: {table: " + table.tickets() + "}}\n" : "")
         + Stream.of(more).map(line -> "    " + line + "\n").collect(joining());
@@ -51,8 +51,8 @@ final class TwinbaseReplicator implements MeasuredReplicator {
    * Adds a mapping, and returns when Twinbase has noticed the new configuration, before the copy
    * begins.
    */
-  void add(BenchmarkTable table) {
-    BenchmarkEnvironment.io(
+  void add(BenchmarkPassengerTable table) {
+    ReplicationBenchmarkFixture.io(
         () -> Files.writeString(file, mapping(table), StandardOpenOption.APPEND));
     child.awaitLine("The configuration has changed");
   }
@@ -63,7 +63,7 @@ final class TwinbaseReplicator implements MeasuredReplicator {
   }
 
   static void requireSuccess(Path file, String command) {
-    if (BenchmarkEnvironment.io(
+    if (ReplicationBenchmarkFixture.io(
                 () ->
                     new ProcessBuilder("./twinbase", "-c", file.toString(), command)
                         .redirectErrorStream(true)

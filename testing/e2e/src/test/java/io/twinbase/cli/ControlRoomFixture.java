@@ -48,13 +48,13 @@ final class ControlRoomFixture implements AutoCloseable {
     ConfigFile file = new ConfigFile(project.home.resolve("twinbase.yaml"));
     runner = new Twinbase(file.load()).runner(ProgressListener.NONE);
     file.markInUse();
-    ControlRoomOption controlRoomOption =
-        CommandLine.populateCommand(new ControlRoomOption(), "--listen", "0");
-    controlRoomOption.clock = clock;
+    WebUiListenOption listenOption =
+        CommandLine.populateCommand(new WebUiListenOption(), "--listen", "0");
+    listenOption.clock = clock;
     CompletableFuture<String> served = new CompletableFuture<>();
     ended =
         CompletableFuture.runAsync(
-            () -> controlRoomOption.run(file, runner, served::complete),
+            () -> listenOption.run(file, runner, served::complete),
             task -> new Thread(task).start());
     CompletableFuture.anyOf(served, ended).join();
     url = URI.create(served.join());

@@ -2,7 +2,7 @@ package io.twinbase.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.cluster.SessionRole;
+import io.twinbase.cluster.SessionPartitioningRole;
 import io.twinbase.config.ConfigFile;
 import io.twinbase.engine.SyncRunner;
 import io.twinbase.engine.Twinbase;
@@ -21,7 +21,8 @@ import java.util.stream.Stream;
  * The relay and the partitions of a split ledger, on threads, with a topic in memory in the place
  * of Kafka.
  */
-final class PartitionWorkersFixture implements SessionRole.MessageSender, AutoCloseable {
+final class PartitionWorkersFixture
+    implements SessionPartitioningRole.MessageSender, AutoCloseable {
   private final Path file;
   private final List<Partition> topic;
   private final Map<Integer, Runnable> stoppers = new HashMap<>();
@@ -102,8 +103,8 @@ final class PartitionWorkersFixture implements SessionRole.MessageSender, AutoCl
     return 0;
   }
 
-  private SessionRole.MessageReceiver receiver(Partition partition) {
-    return new SessionRole.MessageReceiver() {
+  private SessionPartitioningRole.MessageReceiver receiver(Partition partition) {
+    return new SessionPartitioningRole.MessageReceiver() {
       private int next;
 
       @Override
@@ -115,13 +116,15 @@ final class PartitionWorkersFixture implements SessionRole.MessageSender, AutoCl
       }
 
       @Override
-      public List<SessionRole.ReceivedMessage> take() {
+      public List<SessionPartitioningRole.ReceivedMessage> take() {
         synchronized (PartitionWorkersFixture.this) {
           int from = Math.max(next, partition.oldest);
           next = partition.held ? from : partition.letters.size();
           return IntStream.range(from, next)
               .mapToObj(
-                  offset -> new SessionRole.ReceivedMessage(offset, partition.letters.get(offset)))
+                  offset ->
+                      new SessionPartitioningRole.ReceivedMessage(
+                          offset, partition.letters.get(offset)))
               .toList();
         }
       }

@@ -1,6 +1,6 @@
 package io.twinbase.jdbc.generic;
 
-import io.twinbase.jdbc.JdbcDriverResolver;
+import io.twinbase.jdbc.JdbcConnectionOpener;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.jdbc.SqlStoreDialect;
 import io.twinbase.jdbc.StoreTimeZone;
@@ -44,7 +44,7 @@ public final class GenericConnector implements Connector {
         .ifPresent(password -> login.setProperty("password", password));
     Function<SqlStoreDialect, SqlConnection> connector =
         dialect ->
-            JdbcDriverResolver.open(
+            JdbcConnectionOpener.open(
                 GenericConnector.class,
                 "jdbc:" + settings.url().address(),
                 login,

@@ -11,9 +11,9 @@ import io.twinbase.jdbc.SqlChangeStampReader;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.jdbc.SqlStoreDialect;
 import io.twinbase.jdbc.TriggerLogInstaller;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeStampReader;
 import io.twinbase.spi.StoreSettings;
-import io.twinbase.spi.StoreUsage;
 import java.sql.Connection;
 import java.time.Instant;
 import java.util.List;
@@ -71,7 +71,7 @@ final class GenericJdbcStore extends JdbcStore {
   }
 
   @Override
-  public List<Problem> check(StoreUsage usage) {
+  public List<Problem> check(CapturedAndWrittenDatasets usage) {
     PreflightProblemCollector problems = probePrivileges(usage);
     if (!usage.watched().isEmpty()
         && !(settings.options().capture() instanceof StoreOptions.Capture.Poll)) {

@@ -2,7 +2,7 @@ package io.twinbase.gateway.migration;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.ForeignKey;
-import io.twinbase.engine.SharedSyncInfo;
+import io.twinbase.engine.GatewayUrlAndVerifyTimeStore;
 import io.twinbase.gateway.fault.SqlStatementException;
 import io.twinbase.gateway.session.WritePauseGate;
 import io.twinbase.gateway.sql.SqlBackendConnection;
@@ -39,11 +39,11 @@ public final class CutoverCoordinator {
 
   private final TableRoutingRegistry routing;
   private final WritePauseGate gate;
-  private final SharedSyncInfo sharedInfo;
+  private final GatewayUrlAndVerifyTimeStore sharedInfo;
   private final Map<String, Duration> pauses = new ConcurrentHashMap<>();
 
   public CutoverCoordinator(
-      TableRoutingRegistry routing, WritePauseGate gate, SharedSyncInfo sharedInfo) {
+      TableRoutingRegistry routing, WritePauseGate gate, GatewayUrlAndVerifyTimeStore sharedInfo) {
     this.routing = routing;
     this.gate = gate;
     this.sharedInfo = sharedInfo;
@@ -54,7 +54,11 @@ public final class CutoverCoordinator {
     Map<String, String> moved = new TreeMap<>();
     for (String mapping : mappings) {
       String table =
-          TableMigrator.switchableMapping(routing, mapping).mapping().root().table().name();
+          TableToDocumentStoreCopier.switchableMapping(routing, mapping)
+              .mapping()
+              .root()
+              .table()
+              .name();
       if (routing.switched().containsValue(mapping) == back) {
         moved.put(table, mapping);
       }
@@ -79,10 +83,11 @@ public final class CutoverCoordinator {
                 .schema()
                 .programs()
                 .namesReaching(withRelatedTables(moved.keySet())),
-            TableMigrator.PAUSE_TIMEOUT);
+            TableToDocumentStoreCopier.PAUSE_TIMEOUT);
     try (hold) {
-      drain(moved, back, TableMigrator.PAUSE_TIMEOUT);
-      routing.migrationSteps.route(List.copyOf(moved.values()), !back, TableMigrator.PAUSE_TIMEOUT);
+      drain(moved, back, TableToDocumentStoreCopier.PAUSE_TIMEOUT);
+      routing.migrationSteps.route(
+          List.copyOf(moved.values()), !back, TableToDocumentStoreCopier.PAUSE_TIMEOUT);
       routing.reroute(moved, !back);
     }
     Duration pause = Duration.between(began, Instant.now());
@@ -211,7 +216,7 @@ public final class CutoverCoordinator {
 
   public Optional<Instant> verifiedAt(String mapping) {
     return sharedInfo.verifiedAt(
-        mapping, TableMigrator.switchableMapping(routing, mapping).signature());
+        mapping, TableToDocumentStoreCopier.switchableMapping(routing, mapping).signature());
   }
 
   /** Returns how long this process paused writes when it last switched the mapping. */

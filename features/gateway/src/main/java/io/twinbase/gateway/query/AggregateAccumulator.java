@@ -1,6 +1,6 @@
 package io.twinbase.gateway.query;
 
-import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.CalciteValueWrapper;
 import io.twinbase.gateway.value.MySqlArithmetic;
 import io.twinbase.gateway.value.MySqlComparisonRules;
 import io.twinbase.gateway.value.MySqlTypeCoercions;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class AggregateAccumulator {
   static final String DISTINCT = " DISTINCT";
 
-  private final Set<CalciteValue> seen = new HashSet<>();
+  private final Set<CalciteValueWrapper> seen = new HashSet<>();
   private String kind = "";
   private long count;
   private MySqlValue sofar = MySqlValue.NULL;
@@ -33,7 +33,7 @@ public final class AggregateAccumulator {
    * aggregate.
    */
   public static AggregateAccumulator add(
-      AggregateAccumulator accumulator, CalciteValue value, CalciteValue kind) {
+      AggregateAccumulator accumulator, CalciteValueWrapper value, CalciteValueWrapper kind) {
     accumulator.kind = MySqlTypeCoercions.text(kind.scalar);
     accumulator.rules = value.rules;
     if (!accumulator.kind.endsWith(DISTINCT) || accumulator.seen.add(value)) {
@@ -53,7 +53,7 @@ public final class AggregateAccumulator {
     count++;
   }
 
-  public static @Nullable CalciteValue result(AggregateAccumulator accumulator) {
+  public static @Nullable CalciteValueWrapper result(AggregateAccumulator accumulator) {
     MySqlValue result =
         accumulator.kind.startsWith("COUNT")
             ? MySqlValue.of(accumulator.count)
@@ -62,6 +62,8 @@ public final class AggregateAccumulator {
                 : accumulator.sofar instanceof MySqlValue.Text text
                     ? new MySqlValue.Text(text.value(), text.collation())
                     : accumulator.sofar;
-    return accumulator.rules == null ? null : CalciteValue.of(result, accumulator.rules, null);
+    return accumulator.rules == null
+        ? null
+        : CalciteValueWrapper.of(result, accumulator.rules, null);
   }
 }

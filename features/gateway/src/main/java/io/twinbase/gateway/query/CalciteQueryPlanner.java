@@ -1,7 +1,7 @@
 package io.twinbase.gateway.query;
 
 import io.twinbase.gateway.fault.SqlStatementException;
-import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.CalciteValueWrapper;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -126,7 +126,7 @@ final class CalciteQueryPlanner {
         @Override
         public Type getJavaClass(RelDataType type) {
           return type.getSqlTypeName() == SqlTypeName.ANY
-              ? CalciteValue.class
+              ? CalciteValueWrapper.class
               : super.getJavaClass(type);
         }
       };

@@ -3,7 +3,7 @@ package io.twinbase.gateway.query;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.gateway.fault.RowMemoryReservation;
-import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.CalciteValueWrapper;
 import io.twinbase.gateway.value.MySqlComparisonRules;
 import io.twinbase.gateway.value.MySqlTypeCoercions;
 import io.twinbase.gateway.value.MySqlValue;
@@ -67,8 +67,9 @@ public final class QueryExecutionContext implements DataContext {
         Expressions.newArrayInit(Object.class, operands.stream().map(Expressions::box).toList()));
   }
 
-  public @Nullable CalciteValue call(int step, @Nullable Object[] operands) {
-    return CalciteValue.of(plan.operators().get(step).apply(scalars(operands), this), rules, null);
+  public @Nullable CalciteValueWrapper call(int step, @Nullable Object[] operands) {
+    return CalciteValueWrapper.of(
+        plan.operators().get(step).apply(scalars(operands), this), rules, null);
   }
 
   public @Nullable Boolean test(int step, @Nullable Object[] operands) {
@@ -99,7 +100,7 @@ public final class QueryExecutionContext implements DataContext {
               ? MySqlValue.of(truth)
               : operand instanceof Long count
                   ? MySqlValue.of(count)
-                  : CalciteValue.scalarOf((CalciteValue) operand));
+                  : CalciteValueWrapper.scalarOf((CalciteValueWrapper) operand));
     }
     return scalars;
   }
@@ -118,15 +119,15 @@ public final class QueryExecutionContext implements DataContext {
   }
 
   /** Runs the plan and streams its rows. The caller must close this context afterwards. */
-  Stream<List<@Nullable CalciteValue>> rows() {
+  Stream<List<@Nullable CalciteValueWrapper>> rows() {
     Enumerator<?> rows = plan.code().bind(this).enumerator();
     return Stream.generate(rows::moveNext)
         .takeWhile(more -> more)
         .map(
             unused ->
                 rows.current() instanceof Object[] row
-                    ? Stream.of(row).map(CalciteValue.class::cast).toList()
-                    : Collections.singletonList((CalciteValue) rows.current()));
+                    ? Stream.of(row).map(CalciteValueWrapper.class::cast).toList()
+                    : Collections.singletonList((CalciteValueWrapper) rows.current()));
   }
 
   void close() {

@@ -3,7 +3,7 @@ package io.twinbase.gateway.query;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.twinbase.gateway.fault.SqlStatementException;
-import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.CalciteValueWrapper;
 import io.twinbase.gateway.value.MySqlCollation;
 import io.twinbase.gateway.value.MySqlComparisonRules;
 import io.twinbase.gateway.value.MySqlValue;
@@ -37,7 +37,7 @@ public final class QueryExecutor {
   }
 
   /** Runs a query and streams its rows as they are produced. The caller must close the stream. */
-  public Stream<List<@Nullable CalciteValue>> run(
+  public Stream<List<@Nullable CalciteValueWrapper>> run(
       ParameterizedQuery query, Map<String, QueryRowSource> sources, Session session) {
     Set<String> names = query.names();
     Predicate<String> wanted =

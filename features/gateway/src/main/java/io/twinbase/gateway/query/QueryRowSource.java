@@ -1,6 +1,6 @@
 package io.twinbase.gateway.query;
 
-import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.CalciteValueWrapper;
 import io.twinbase.gateway.value.MySqlCollation;
 import io.twinbase.gateway.value.MySqlValue;
 import io.twinbase.spi.DocumentQuery;
@@ -23,7 +23,8 @@ public interface QueryRowSource {
   record ColumnBound(int column, DocumentQuery.Relation relation, List<MySqlValue> values) {}
 
   /** A row of the table. Columns that the query does not want may be NULL. */
-  record SourceRow(List<MySqlValue> values, CalciteValue.@Nullable Origin origin, long weight) {}
+  record SourceRow(
+      List<MySqlValue> values, CalciteValueWrapper.@Nullable Origin origin, long weight) {}
 
   /** Streams the rows within the bounds, and possibly others. The caller must close the stream. */
   Stream<SourceRow> read(List<ColumnBound> bounds, Predicate<String> wanted);

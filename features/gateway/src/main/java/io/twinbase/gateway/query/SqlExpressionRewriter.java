@@ -3,7 +3,7 @@ package io.twinbase.gateway.query;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.gateway.fault.SqlStatementException;
-import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.CalciteValueWrapper;
 import io.twinbase.gateway.value.MySqlFunctionRegistry;
 import io.twinbase.gateway.value.MySqlValue;
 import java.math.BigDecimal;
@@ -159,7 +159,7 @@ final class SqlExpressionRewriter {
     return operators.truth(apply(function, operands.stream().map(this::value).toList()));
   }
 
-  /** Rewrites an expression into one whose result is a {@link CalciteValue}. */
+  /** Rewrites an expression into one whose result is a {@link CalciteValueWrapper}. */
   SqlNode value(SqlNode node) {
     if (node instanceof SqlIdentifier name) {
       return quoted(name);

@@ -1,6 +1,6 @@
 package io.twinbase.gateway.query;
 
-import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.CalciteValueWrapper;
 import io.twinbase.gateway.value.MySqlFunctionRegistry;
 import io.twinbase.gateway.value.MySqlValue;
 import io.twinbase.spi.DocumentQuery;
@@ -32,8 +32,9 @@ final class TableScanReader {
   /** The index of the first slot that must equal a value from another table, or -1. */
   private final int probe;
 
-  private final Map<List<MySqlValue>, List<@Nullable CalciteValue[]>> lookedUp = new HashMap<>();
-  private @Nullable Map<Optional<CalciteValue>, List<@Nullable CalciteValue[]>> all;
+  private final Map<List<MySqlValue>, List<@Nullable CalciteValueWrapper[]>> lookedUp =
+      new HashMap<>();
+  private @Nullable Map<Optional<CalciteValueWrapper>, List<@Nullable CalciteValueWrapper[]>> all;
   private boolean calledBefore;
   private boolean hasText;
   private boolean hasOthers;
@@ -64,13 +65,13 @@ final class TableScanReader {
    * Returns the rows for the given operands. On a repeated call, each row becomes one more row of a
    * join. The plan may keep those rows too, so memory is reserved for them.
    */
-  Stream<@Nullable CalciteValue[]> rows(List<MySqlValue> operands) {
+  Stream<@Nullable CalciteValueWrapper[]> rows(List<MySqlValue> operands) {
     return held && calledBefore
         ? find(operands).peek(row -> execution.reserveMemory(BYTES_OF_A_MATCH + 8L * row.length))
         : find(operands);
   }
 
-  private Stream<@Nullable CalciteValue[]> find(List<MySqlValue> operands) {
+  private Stream<@Nullable CalciteValueWrapper[]> find(List<MySqlValue> operands) {
     boolean first = !calledBefore;
     calledBefore = true;
     if (operands.contains(MySqlValue.NULL)) {
@@ -86,13 +87,13 @@ final class TableScanReader {
           .computeIfAbsent(
               operands,
               unused -> {
-                try (Stream<@Nullable CalciteValue[]> rows = read(operands, true, true)) {
+                try (Stream<@Nullable CalciteValueWrapper[]> rows = read(operands, true, true)) {
                   return rows.toList();
                 }
               })
           .stream();
     } else if (all == null) {
-      try (Stream<@Nullable CalciteValue[]> rows = read(operands, false, true)) {
+      try (Stream<@Nullable CalciteValueWrapper[]> rows = read(operands, false, true)) {
         all =
             rows.collect(
                 Collectors.groupingBy(
@@ -114,12 +115,13 @@ final class TableScanReader {
         .getOrDefault(
             probe < 0
                 ? Optional.empty()
-                : Optional.ofNullable(CalciteValue.of(operands.get(probe), execution.rules, null)),
+                : Optional.ofNullable(
+                    CalciteValueWrapper.of(operands.get(probe), execution.rules, null)),
             List.of())
         .stream();
   }
 
-  private Stream<@Nullable CalciteValue[]> read(
+  private Stream<@Nullable CalciteValueWrapper[]> read(
       List<MySqlValue> operands, boolean withVarying, boolean kept) {
     List<QueryRowSource.ColumnBound> bounds =
         IntStream.range(0, operands.size())
@@ -137,8 +139,8 @@ final class TableScanReader {
             sourceRow -> {
               execution.reserveMemory(kept ? sourceRow.weight() : 0);
               return sourceRow.values().stream()
-                  .map(value -> CalciteValue.of(value, execution.rules, sourceRow.origin()))
-                  .toArray(CalciteValue[]::new);
+                  .map(value -> CalciteValueWrapper.of(value, execution.rules, sourceRow.origin()))
+                  .toArray(CalciteValueWrapper[]::new);
             });
   }
 }

@@ -25,7 +25,7 @@ public final class GatewaySession implements AutoCloseable {
   private final TableRoutingRegistry routing;
   private final WritePauseGate gate;
   private final SwitchedTableSession documents;
-  private final StaleSnapshotGuard snapshotGuard;
+  private final SwitchBackStaleReadGuard snapshotGuard;
   private final boolean mayWrite;
   private boolean readOnly;
   private boolean wroteSql;
@@ -37,7 +37,7 @@ public final class GatewaySession implements AutoCloseable {
     this.mayWrite = mayWrite;
     backend = new SqlBackendConnection(routing.backendPool.backend());
     documents = new SwitchedTableSession(routing, backend);
-    snapshotGuard = new StaleSnapshotGuard(routing, backend);
+    snapshotGuard = new SwitchBackStaleReadGuard(routing, backend);
     // The server must reject the writes that a query can hide, as in a stored function.
     if (!mayWrite) {
       backend.run("SET SESSION TRANSACTION READ ONLY");

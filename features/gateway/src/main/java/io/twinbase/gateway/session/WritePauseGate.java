@@ -1,8 +1,8 @@
 package io.twinbase.gateway.session;
 
 import io.twinbase.core.Problem;
-import io.twinbase.gateway.fault.MonitorWaits;
 import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.StatementDeadlineWaiter;
 import io.twinbase.gateway.text.TokenizedStatement;
 import java.time.Duration;
 import java.time.Instant;
@@ -89,7 +89,7 @@ public final class WritePauseGate {
       for (Instant deadline = Instant.now().plus(timeout);
           !writers.values().stream()
               .allMatch(written -> Collections.disjoint(written, hold.tables)); ) {
-        if (!MonitorWaits.until(deadline, this)) {
+        if (!StatementDeadlineWaiter.until(deadline, this)) {
           throw Problem.setup(
               "A transaction that has written to "
                   + String.join(" or ", tables)
@@ -121,7 +121,7 @@ public final class WritePauseGate {
         throw SqlStatementException.timeout(
             "writes to its table are held for a migration or a switch");
       }
-      MonitorWaits.until(
+      StatementDeadlineWaiter.until(
           ahead(permit)
               .map(other -> other.turnEnds)
               .filter(deadline::isAfter)

@@ -10,7 +10,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import io.twinbase.gateway.query.QueryRowSource;
-import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.CalciteValueWrapper;
 import io.twinbase.gateway.value.MySqlCollation;
 import io.twinbase.gateway.value.MySqlComparisonRules;
 import io.twinbase.gateway.value.MySqlTypeCoercions;
@@ -121,12 +121,12 @@ public record SqlTableDefinition(
    * Returns a key that is equal for exactly the values that an index on the columns treats as
    * equal.
    */
-  public List<@Nullable CalciteValue> identity(
+  public List<@Nullable CalciteValueWrapper> identity(
       List<String> columns, Key values, MySqlCollation usual) {
     return IntStream.range(0, columns.size())
-        .<@Nullable CalciteValue>mapToObj(
+        .<@Nullable CalciteValueWrapper>mapToObj(
             place ->
-                CalciteValue.of(
+                CalciteValueWrapper.of(
                     scalarOf(table.column(columns.get(place)), values.parts().get(place)),
                     new MySqlComparisonRules(
                         usual, collations.apply(columns.get(place)).orElse(usual)),

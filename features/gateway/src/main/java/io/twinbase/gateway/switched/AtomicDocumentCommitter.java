@@ -121,7 +121,7 @@ final class AtomicDocumentCommitter {
    * written or has been edited outside the gateway since, and is left alone.
    */
   private void undo(GatewayRecoveryLog.UndoRecord step) {
-    SwitchedTable table = routing.definitions.table(step.table());
+    SwitchedTableRowAccessor table = routing.definitions.table(step.table());
     for (DocumentBackedRow now = table.read(List.of(step.key())).get(step.key());
         Objects.equals(now == null ? null : now.row(), step.after());
         now = table.read(List.of(step.key())).get(step.key())) {

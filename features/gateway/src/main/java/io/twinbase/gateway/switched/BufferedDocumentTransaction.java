@@ -30,7 +30,10 @@ final class BufferedDocumentTransaction {
    * that is only locked is the same before and after.
    */
   record Change(
-      SwitchedTable table, Key key, @Nullable DocumentBackedRow before, @Nullable Row after) {
+      SwitchedTableRowAccessor table,
+      Key key,
+      @Nullable DocumentBackedRow before,
+      @Nullable Row after) {
     @Nullable Row was() {
       return before == null ? null : before.row();
     }
@@ -48,7 +51,7 @@ final class BufferedDocumentTransaction {
     this.routing = routing;
   }
 
-  Map<Key, Change> changesTo(SwitchedTable table) {
+  Map<Key, Change> changesTo(SwitchedTableRowAccessor table) {
     return changes.computeIfAbsent(table.name(), unused -> new LinkedHashMap<>());
   }
 
@@ -66,7 +69,11 @@ final class BufferedDocumentTransaction {
   }
 
   /** Buffers a change to a row. {@code read} is the row as this transaction has just seen it. */
-  void put(SwitchedTable table, Key key, @Nullable DocumentBackedRow read, @Nullable Row after) {
+  void put(
+      SwitchedTableRowAccessor table,
+      Key key,
+      @Nullable DocumentBackedRow read,
+      @Nullable Row after) {
     Map<Key, Change> its = changesTo(table);
     Change earlier = its.get(key);
     long weight = weightOf(after) + (earlier == null && read != null ? weightOf(read.row()) : 0);

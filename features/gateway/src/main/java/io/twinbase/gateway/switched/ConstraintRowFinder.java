@@ -4,7 +4,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.gateway.fault.SqlStatementException;
 import io.twinbase.gateway.sql.SqlTableDefinition;
-import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.CalciteValueWrapper;
 import io.twinbase.gateway.value.MySqlCollation;
 import java.util.Collection;
 import java.util.HashMap;
@@ -41,7 +41,7 @@ record ConstraintRowFinder(
     return routing.switched().containsKey(table);
   }
 
-  List<@Nullable CalciteValue> identity(
+  List<@Nullable CalciteValueWrapper> identity(
       SqlTableDefinition table, List<String> columns, Key values) {
     return table.identity(columns, values, defaultCollation);
   }
@@ -63,7 +63,7 @@ record ConstraintRowFinder(
           ? List.of()
           : routing.backendPool.rowsWith(table.table(), columns, values);
     }
-    SwitchedTable switched = routing.definitions.table(table.name());
+    SwitchedTableRowAccessor switched = routing.definitions.table(table.name());
     boolean byKey = columns.equals(table.table().key());
     Map<Key, Row> found = new LinkedHashMap<>();
     if (!byKey || table.collationsOf(columns::contains).findAny().isPresent()) {
@@ -77,7 +77,7 @@ record ConstraintRowFinder(
   }
 
   /** Reads rows by key as this transaction sees them, omitting those that do not exist. */
-  List<DocumentBackedRow> read(SwitchedTable table, Collection<Key> keys) {
+  List<DocumentBackedRow> read(SwitchedTableRowAccessor table, Collection<Key> keys) {
     Map<Key, BufferedDocumentTransaction.Change> own = transaction.changesTo(table);
     List<Key> others = keys.stream().filter(key -> !own.containsKey(key)).toList();
     return Stream.concat(
@@ -88,7 +88,8 @@ record ConstraintRowFinder(
         .toList();
   }
 
-  private Stream<Row> byIndex(SwitchedTable table, List<String> columns, Collection<Key> values) {
+  private Stream<Row> byIndex(
+      SwitchedTableRowAccessor table, List<String> columns, Collection<Key> values) {
     if (routing.backlog.of(table.name()).isInDoubt()) {
       routing.backlog.awaitSynced(List.of(table.name()), false, routing.maxWriteWait());
     }
@@ -104,7 +105,7 @@ record ConstraintRowFinder(
     transaction
         .changesTo(table)
         .forEach((key, change) -> newer.put(key, Optional.ofNullable(change.after())));
-    Set<List<@Nullable CalciteValue>> sought =
+    Set<List<@Nullable CalciteValueWrapper>> sought =
         values.stream()
             .map(value -> identity(table.sql, columns, value))
             .collect(Collectors.toSet());

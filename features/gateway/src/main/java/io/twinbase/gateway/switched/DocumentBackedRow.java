@@ -3,7 +3,7 @@ package io.twinbase.gateway.switched;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.CalciteValueWrapper;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,4 +11,4 @@ import org.jspecify.annotations.Nullable;
  * row that the transaction has not yet committed.
  */
 record DocumentBackedRow(Key key, Value.@Nullable Struct document, Row row)
-    implements CalciteValue.Origin {}
+    implements CalciteValueWrapper.Origin {}

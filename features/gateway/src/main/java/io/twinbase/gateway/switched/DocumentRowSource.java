@@ -31,7 +31,7 @@ final class DocumentRowSource implements QueryRowSource {
   private static final int MOST_KEYS = 10_000;
   private static final int MOST_VALUES = 100;
 
-  private final SwitchedTable table;
+  private final SwitchedTableRowAccessor table;
   private final Map<Key, BufferedDocumentTransaction.Change> changes;
   private final UnaryOperator<MySqlValue> local;
   private final Scope scope;
@@ -50,7 +50,7 @@ final class DocumentRowSource implements QueryRowSource {
 
   /** {@code spellings} returns the stored keys that equal the given keys under their collation. */
   DocumentRowSource(
-      SwitchedTable table,
+      SwitchedTableRowAccessor table,
       Map<Key, BufferedDocumentTransaction.Change> changes,
       UnaryOperator<MySqlValue> local,
       UnaryOperator<List<Key>> spellings,

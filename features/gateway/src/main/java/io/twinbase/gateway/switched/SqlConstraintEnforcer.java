@@ -9,7 +9,7 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.gateway.fault.SqlStatementException;
 import io.twinbase.gateway.sql.SqlTableDefinition;
-import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.CalciteValueWrapper;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -50,11 +50,11 @@ record SqlConstraintEnforcer(ConstraintRowFinder rowFinder) {
   }
 
   /** Applies the edits. The caller has locked the rows that already exist. */
-  void apply(SwitchedTable table, List<Edit> edits) {
+  void apply(SwitchedTableRowAccessor table, List<Edit> edits) {
     apply(table, edits, 0);
   }
 
-  private void apply(SwitchedTable table, List<Edit> edits, int depth) {
+  private void apply(SwitchedTableRowAccessor table, List<Edit> edits, int depth) {
     List<String> key = table.table().key();
     for (List<String> index : indexesOf(table.table())) {
       Stream.of(true, false)
@@ -83,7 +83,7 @@ record SqlConstraintEnforcer(ConstraintRowFinder rowFinder) {
                     .transaction()
                     .put(table, requireNonNull(edit.after()).key(key), null, edit.after()));
     for (List<String> index : table.table().unique()) {
-      Set<List<@Nullable CalciteValue>> seen = new HashSet<>();
+      Set<List<@Nullable CalciteValueWrapper>> seen = new HashSet<>();
       rowFinder.rowsWith(table.sql, index, values(edits, index, true)).stream()
           .filter(row -> !seen.add(rowFinder.identity(table.sql, index, row.key(index))))
           .findFirst()
@@ -128,7 +128,7 @@ record SqlConstraintEnforcer(ConstraintRowFinder rowFinder) {
     gained.forEach(
         value ->
             rowFinder.lock(parent, columns, value, TransactionLockManager.Mode.FROM_DOCUMENTS));
-    Set<List<@Nullable CalciteValue>> found =
+    Set<List<@Nullable CalciteValueWrapper>> found =
         rowFinder.rowsWith(parent, columns, gained).stream()
             .map(row -> rowFinder.identity(parent, columns, row.key(columns)))
             .collect(Collectors.toSet());
@@ -139,7 +139,7 @@ record SqlConstraintEnforcer(ConstraintRowFinder rowFinder) {
   }
 
   private void enforceOnChildren(
-      SwitchedTable parent, ForeignKey foreignKey, List<Edit> edits, int depth) {
+      SwitchedTableRowAccessor parent, ForeignKey foreignKey, List<Edit> edits, int depth) {
     List<String> columns = foreignKey.parentColumns();
     List<Key> lost = values(edits, columns, false);
     if (!rowFinder.isSwitched(foreignKey.table())
@@ -166,13 +166,13 @@ record SqlConstraintEnforcer(ConstraintRowFinder rowFinder) {
     } else if (!deleted || !rowFinder.isSwitched(foreignKey.table()) || depth >= DEEPEST_CASCADE) {
       throw SqlStatementException.unsupported("this cascade into " + foreignKey.table());
     }
-    SwitchedTable child = rowFinder.routing().definitions.table(foreignKey.table());
+    SwitchedTableRowAccessor child = rowFinder.routing().definitions.table(foreignKey.table());
     List<Key> keys = children.stream().map(row -> row.key(child.table().key())).toList();
     keys.forEach(
         each ->
             rowFinder.lock(
                 child.sql, child.table().key(), each, TransactionLockManager.Mode.ALONE));
-    Set<List<@Nullable CalciteValue>> gone =
+    Set<List<@Nullable CalciteValueWrapper>> gone =
         lost.stream()
             .map(value -> rowFinder.identity(parent.sql, columns, value))
             .collect(Collectors.toSet());

@@ -14,7 +14,7 @@ import io.twinbase.gateway.sql.SqlBackendConnection;
 import io.twinbase.gateway.sql.SqlTableRowSource;
 import io.twinbase.gateway.sql.StatementResult;
 import io.twinbase.gateway.text.TokenizedStatement;
-import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.CalciteValueWrapper;
 import io.twinbase.gateway.value.MySqlCollation;
 import io.twinbase.gateway.value.MySqlValue;
 import java.util.ArrayList;
@@ -79,7 +79,7 @@ final class SwitchedTableReader implements QueryExecutor.Session {
                           place ->
                               resultColumns
                                   .get(place)
-                                  .toWire(CalciteValue.scalarOf(row.get(place))))
+                                  .toWire(CalciteValueWrapper.scalarOf(row.get(place))))
                       .toList();
                 }));
   }
@@ -149,7 +149,7 @@ final class SwitchedTableReader implements QueryExecutor.Session {
     return sources;
   }
 
-  QueryRowSource sourceOf(SwitchedTable table, DocumentRowSource.Scope scope) {
+  QueryRowSource sourceOf(SwitchedTableRowAccessor table, DocumentRowSource.Scope scope) {
     List<String> key = table.table().key();
     return new DocumentRowSource(
         table,
@@ -163,17 +163,18 @@ final class SwitchedTableReader implements QueryExecutor.Session {
 
   /** Locks the rows that a statement selects, and returns them as they are once locked. */
   List<DocumentBackedRow> lock(
-      SwitchedTable table, StatementTargetTable target, List<Value> parameters) {
+      SwitchedTableRowAccessor table, StatementTargetTable target, List<Value> parameters) {
     ParameterizedQuery selection = target.selectionQuery(table.table().key().get(0), parameters);
     ConstraintRowFinder rowFinder = new ConstraintRowFinder(routing, transaction, collation());
     while (true) {
       long commits = routing.backlog.of(table.name()).commits();
       List<DocumentBackedRow> rows = new ArrayList<>();
-      try (Stream<List<@Nullable CalciteValue>> found =
+      try (Stream<List<@Nullable CalciteValueWrapper>> found =
           routing.queryExecutor.run(
               selection, sources(target.text(), DocumentRowSource.Scope.TO_LOCK), this)) {
         long bytes = 0;
-        for (Iterator<List<@Nullable CalciteValue>> each = found.iterator(); each.hasNext(); ) {
+        for (Iterator<List<@Nullable CalciteValueWrapper>> each = found.iterator();
+            each.hasNext(); ) {
           DocumentBackedRow stored =
               (DocumentBackedRow) requireNonNull(requireNonNull(each.next().get(0)).origin);
           rows.add(stored);

@@ -11,7 +11,7 @@ import io.twinbase.gateway.sql.SqlTableDefinition;
 import io.twinbase.gateway.sql.StatementResult;
 import io.twinbase.gateway.sql.TempTableWriteEvaluator;
 import io.twinbase.gateway.text.TokenizedStatement;
-import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.CalciteValueWrapper;
 import io.twinbase.gateway.value.MySqlCollation;
 import io.twinbase.spi.DocumentQuery;
 import java.sql.Connection;
@@ -133,7 +133,7 @@ public final class SwitchedTableSession {
 
   private StatementResult write(TokenizedStatement text, List<Value> parameters) {
     StatementTargetTable target = StatementTargetTable.of(text);
-    SwitchedTable table =
+    SwitchedTableRowAccessor table =
         routing.definitions.table(
             routing
                 .switchedAs(target.table())
@@ -226,7 +226,7 @@ public final class SwitchedTableSession {
    * Exercises everything that a table's statements will need from the SQL store and Calcite, and
    * throws if any of it fails.
    */
-  public void dryRun(SwitchedTable table) {
+  public void dryRun(SwitchedTableRowAccessor table) {
     new TempTableWriteEvaluator(backend).tempTableFor(table.sql);
     table.sql.collationsOf(column -> true).forEach(MySqlCollation::tellsAsciiApart);
     String first = backend.dialect().quote(table.table().key().get(0));
@@ -239,7 +239,7 @@ public final class SwitchedTableSession {
                 + " WHERE "
                 + first
                 + " = NULL GROUP BY 1");
-    try (Stream<List<@Nullable CalciteValue>> none =
+    try (Stream<List<@Nullable CalciteValueWrapper>> none =
         routing.queryExecutor.run(
             ParameterizedQuery.of(sample, List.of()),
             Map.of(table.name(), reader.sourceOf(table, DocumentRowSource.Scope.ALL)),

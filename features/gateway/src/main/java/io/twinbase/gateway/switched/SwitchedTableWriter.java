@@ -48,7 +48,7 @@ final class SwitchedTableWriter {
   }
 
   StatementResult.UpdateCount write(
-      SwitchedTable table, StatementTargetTable target, List<Value> parameters) {
+      SwitchedTableRowAccessor table, StatementTargetTable target, List<Value> parameters) {
     if (routing.backlog.of(table.name()).isFull()) {
       routing.backlog.awaitSynced(List.of(table.name()), false, routing.maxWriteWait());
     }
@@ -71,7 +71,7 @@ final class SwitchedTableWriter {
   }
 
   private StatementResult.UpdateCount insert(
-      SwitchedTable table, StatementTargetTable target, List<Value> parameters) {
+      SwitchedTableRowAccessor table, StatementTargetTable target, List<Value> parameters) {
     TokenizedStatement text = target.text();
     if (text.verb == TokenizedStatement.Verb.REPLACE && !table.sql.references().isEmpty()) {
       throw SqlStatementException.unsupported("a REPLACE of rows that a foreign key may point at");
@@ -94,7 +94,7 @@ final class SwitchedTableWriter {
    * writes documents directly may have used a key that the counter has not yet passed.
    */
   private TempTableWriteEvaluator.Result withFreeKeys(
-      SwitchedTable table,
+      SwitchedTableRowAccessor table,
       StatementTargetTable target,
       List<Value> parameters,
       List<DocumentBackedRow> present) {
@@ -140,7 +140,7 @@ final class SwitchedTableWriter {
   }
 
   /** Locks and returns the existing rows that share a unique value with one of the new rows. */
-  private List<DocumentBackedRow> conflictingRows(SwitchedTable table, List<Row> rows) {
+  private List<DocumentBackedRow> conflictingRows(SwitchedTableRowAccessor table, List<Row> rows) {
     ConstraintRowFinder rowFinder = rowFinder();
     Set<Key> keys = new TreeSet<>();
     for (List<String> index : SqlConstraintEnforcer.indexesOf(table.table())) {
@@ -159,7 +159,7 @@ final class SwitchedTableWriter {
   }
 
   private StatementResult.UpdateCount applyToTransaction(
-      SwitchedTable table,
+      SwitchedTableRowAccessor table,
       StatementTargetTable target,
       List<DocumentBackedRow> before,
       TempTableWriteEvaluator.Result result) {

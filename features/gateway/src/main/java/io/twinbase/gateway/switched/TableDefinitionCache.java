@@ -35,7 +35,7 @@ public final class TableDefinitionCache implements AutoCloseable {
       SqlSchemaCache schema,
       List<MigrationStepQueue.SwitchableMapping> switchableMapping,
       Instant until,
-      Map<String, SwitchedTable> tables) {}
+      Map<String, SwitchedTableRowAccessor> tables) {}
 
   TableDefinitionCache(SyncRunner runner, SqlBackendPool backendPool, Supplier<Duration> timeout) {
     this.runner = runner;
@@ -79,7 +79,7 @@ public final class TableDefinitionCache implements AutoCloseable {
    * Returns a table as it is stored in documents, whether or not it is switched yet. Throws a
    * {@link Problem} if the table cannot be switched.
    */
-  public SwitchedTable table(String name) {
+  public SwitchedTableRowAccessor table(String name) {
     CachedDefinitions known = cached();
     return known
         .tables()
@@ -102,7 +102,7 @@ public final class TableDefinitionCache implements AutoCloseable {
                     "It needs just one to HBase or MongoDB; see 'twinbase status'.");
               }
               Mapping mapping = its.get(0);
-              return new SwitchedTable(
+              return new SwitchedTableRowAccessor(
                   mapping,
                   known
                       .schema()

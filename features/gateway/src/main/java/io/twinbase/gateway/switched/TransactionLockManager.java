@@ -3,9 +3,9 @@ package io.twinbase.gateway.switched;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.twinbase.gateway.fault.MonitorWaits;
 import io.twinbase.gateway.fault.SqlStatementException;
-import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.fault.StatementDeadlineWaiter;
+import io.twinbase.gateway.value.CalciteValueWrapper;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -36,7 +36,7 @@ final class TransactionLockManager {
   /**
    * Identifies a lock on some values of an index, or on a whole foreign key if there are no values.
    */
-  record LockKey(String table, List<String> columns, List<@Nullable CalciteValue> values) {}
+  record LockKey(String table, List<String> columns, List<@Nullable CalciteValueWrapper> values) {}
 
   private record LockRequest(BufferedDocumentTransaction owner, LockKey name, Mode mode) {}
 
@@ -61,7 +61,7 @@ final class TransactionLockManager {
           blockers(request).findAny().isPresent(); ) {
         if (waitsFor(owner, request, new HashSet<>())) {
           throw SqlStatementException.restart("Deadlock found when trying to get lock");
-        } else if (!MonitorWaits.until(deadline, this)) {
+        } else if (!StatementDeadlineWaiter.until(deadline, this)) {
           throw SqlStatementException.timeout("another transaction holds a row of " + name.table());
         }
       }

@@ -3,7 +3,7 @@ package io.twinbase.gateway.query;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.gateway.text.TokenizedStatement;
-import io.twinbase.gateway.value.CalciteValue;
+import io.twinbase.gateway.value.CalciteValueWrapper;
 import io.twinbase.gateway.value.MySqlCollation;
 import io.twinbase.gateway.value.MySqlTypeCoercions;
 import io.twinbase.gateway.value.MySqlValue;
@@ -36,7 +36,7 @@ final class PushdownTest implements QueryExecutor.Session {
           SELECT t.a FROM t JOIN u ON u.id = t.a             | t [id, a] []; u [id, a] [id AMONG [1]]
           """)
   void readsOnlyTheRowsAndColumnsThatItNeeds(String sql, String expected) {
-    try (Stream<List<CalciteValue>> rows =
+    try (Stream<List<CalciteValueWrapper>> rows =
         new QueryExecutor()
             .run(
                 ParameterizedQuery.of(new TokenizedStatement(sql), List.of()),

@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** A {@link MemoryServer} as a store of documents. */
-class MemoryDocumentStore extends MemoryConnection implements DocumentStore {
+class MemoryDocumentStore extends AbstractMemoryStore implements DocumentStore {
   MemoryDocumentStore(MemoryServer server, String writer) {
     super(server, writer);
   }

@@ -52,7 +52,7 @@ final class MemoryFeed implements ChangeFeed {
     }
     int retained = server.retainedLogStart();
     if (next.get() < retained) {
-      server.note(ServerIncident.HISTORY_LOST);
+      server.note(SimulatedFaultOccurrence.HISTORY_LOST);
       sink.accept(new FeedEvent.HistoryLost("its log has been purged"));
       sink.accept(new FeedEvent.Position(Integer.toString(retained)));
       next.set(retained);

@@ -47,7 +47,7 @@ final class MemoryPollingFeed implements ChangeFeed {
                 latest.put(new MemorySnapshot.Address(change.dataset(), change.key()), change));
     for (FeedEvent.Change change : latest.values()) {
       if (change.kind() == FeedEvent.Kind.DELETED) {
-        server.note(ServerIncident.DELETE_NOT_ANNOUNCED);
+        server.note(SimulatedFaultOccurrence.DELETE_NOT_ANNOUNCED);
       } else {
         sink.accept(
             new FeedEvent.Change(change.dataset(), change.key(), change.kind(), change.at()));

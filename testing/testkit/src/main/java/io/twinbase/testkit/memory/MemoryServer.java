@@ -6,8 +6,8 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.spi.AuthoritativeStore;
 import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.CentralSyncServerStore;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.ExpiryRule;
@@ -61,8 +61,10 @@ public final class MemoryServer {
   private final Queue<Runnable> late = new ArrayDeque<>();
   private final Map<String, UnaryOperator<Row>> triggers = new HashMap<>();
   private UnaryOperator<ChangeFeed> feedDecorator = UnaryOperator.identity();
-  private final Set<ServerTrait> traits = EnumSet.noneOf(ServerTrait.class);
-  private final Set<ServerIncident> incidents = EnumSet.noneOf(ServerIncident.class);
+  private final Set<SimulatedServerLimitation> traits =
+      EnumSet.noneOf(SimulatedServerLimitation.class);
+  private final Set<SimulatedFaultOccurrence> incidents =
+      EnumSet.noneOf(SimulatedFaultOccurrence.class);
   private final List<CommitListener> listeners = new ArrayList<>();
   private int retainedLogStart;
   private MemorySnapshot committed = new MemorySnapshot();
@@ -92,24 +94,24 @@ public final class MemoryServer {
   }
 
   /** The server of an offline client, which can be reached only while it is {@code online}. */
-  public AuthoritativeStore asAuthority(String writer, BooleanSupplier online) {
-    return new MemoryAuthoritativeStore(this, writer, online);
+  public CentralSyncServerStore asAuthority(String writer, BooleanSupplier online) {
+    return new MemoryCentralSyncServerStore(this, writer, online);
   }
 
   /** Must come before any store is opened. */
-  public synchronized void enable(ServerTrait trait) {
+  public synchronized void enable(SimulatedServerLimitation trait) {
     traits.add(trait);
   }
 
-  synchronized boolean has(ServerTrait trait) {
+  synchronized boolean has(SimulatedServerLimitation trait) {
     return traits.contains(trait);
   }
 
-  synchronized void note(ServerIncident incident) {
+  synchronized void note(SimulatedFaultOccurrence incident) {
     incidents.add(incident);
   }
 
-  public synchronized Set<ServerIncident> incidents() {
+  public synchronized Set<SimulatedFaultOccurrence> incidents() {
     return EnumSet.copyOf(incidents);
   }
 
@@ -243,7 +245,7 @@ public final class MemoryServer {
   }
 
   synchronized Optional<Logged> logged(int index) {
-    int announced = has(ServerTrait.ANNOUNCES_EARLY) ? log.size() : visibleLog;
+    int announced = has(SimulatedServerLimitation.ANNOUNCES_EARLY) ? log.size() : visibleLog;
     return index < announced ? Optional.of(log.get(index)) : Optional.empty();
   }
 
@@ -296,7 +298,8 @@ public final class MemoryServer {
     if (outcome == FaultInjector.CommitOutcome.LATE) {
       late.add(
           () -> {
-            if (epochs.getOrDefault(writer, 0L) == epoch || has(ServerTrait.IGNORES_FENCE)) {
+            if (epochs.getOrDefault(writer, 0L) == epoch
+                || has(SimulatedServerLimitation.IGNORES_FENCE)) {
               land(openTransaction, writer, receipt);
             }
           });
@@ -317,7 +320,7 @@ public final class MemoryServer {
   }
 
   private boolean land(OpenTransaction openTransaction, String writer, BatchReceipt receipt) {
-    if (has(ServerTrait.NO_TRANSACTIONS)) {
+    if (has(SimulatedServerLimitation.NO_TRANSACTIONS)) {
       receipts.put(writer, landOneByOne(openTransaction, writer, receipt));
     } else if (landAtomically(openTransaction, writer, receipt.batch())) {
       receipts.put(writer, receipt);
@@ -362,7 +365,7 @@ public final class MemoryServer {
       }
     }
     if (!missed.isEmpty() && missed.size() < writes.size()) {
-      note(ServerIncident.BATCH_PARTLY_APPLIED);
+      note(SimulatedFaultOccurrence.BATCH_PARTLY_APPLIED);
     }
     return new BatchReceipt(receipt.batch(), receipt.body(), missed);
   }
@@ -375,8 +378,8 @@ public final class MemoryServer {
     Instant now = faults.now();
     MemorySnapshot before = committed;
     for (MemorySnapshot.Address address : next.changesSince(before)) {
-      if (has(ServerTrait.SILENT_CASCADES) && isDeletedByCascade(address, next)) {
-        note(ServerIncident.CASCADE_NOT_LOGGED);
+      if (has(SimulatedServerLimitation.SILENT_CASCADES) && isDeletedByCascade(address, next)) {
+        note(SimulatedFaultOccurrence.CASCADE_NOT_LOGGED);
         continue;
       }
       log.add(

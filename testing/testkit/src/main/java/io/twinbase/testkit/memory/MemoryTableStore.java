@@ -7,9 +7,9 @@ import io.twinbase.core.schema.TableBlueprint;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ReadSizeLimiter;
 import io.twinbase.spi.StoreRefusedException;
-import io.twinbase.spi.StoreUsage;
 import io.twinbase.spi.TableStore;
 import java.util.Collection;
 import java.util.List;
@@ -23,7 +23,7 @@ import java.util.stream.Stream;
  * A {@link MemoryServer} as a store of rows. Foreign keys and unique indexes hold after each
  * statement.
  */
-final class MemoryTableStore extends MemoryConnection implements TableStore {
+final class MemoryTableStore extends AbstractMemoryStore implements TableStore {
 
   MemoryTableStore(MemoryServer server, String writer) {
     super(server, writer);
@@ -65,13 +65,13 @@ final class MemoryTableStore extends MemoryConnection implements TableStore {
   }
 
   @Override
-  public List<String> setup(List<TableBlueprint> missing, StoreUsage usage) {
+  public List<String> setup(List<TableBlueprint> missing, CapturedAndWrittenDatasets usage) {
     return List.of();
   }
 
   @Override
   public boolean announcesCascades() {
-    return !server.has(ServerTrait.SILENT_CASCADES);
+    return !server.has(SimulatedServerLimitation.SILENT_CASCADES);
   }
 
   /** Only a server without foreign keys can do so. */

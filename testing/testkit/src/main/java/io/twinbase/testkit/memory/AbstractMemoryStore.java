@@ -1,0 +1,111 @@
+package io.twinbase.testkit.memory;
+
+import io.twinbase.core.Problem;
+import io.twinbase.core.schema.Column;
+import io.twinbase.core.schema.Dataset;
+import io.twinbase.core.value.Key;
+import io.twinbase.spi.BatchReceipt;
+import io.twinbase.spi.CapturedAndWrittenDatasets;
+import io.twinbase.spi.ChangeFeed;
+import io.twinbase.spi.ChangeImageSource;
+import io.twinbase.spi.KeyScan;
+import io.twinbase.spi.Transaction;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What the two kinds of store in memory share. */
+abstract class AbstractMemoryStore implements ChangeImageSource {
+  final MemoryServer server;
+  private final String writer;
+  private long epoch;
+  private Set<String> imaged = Set.of();
+
+  AbstractMemoryStore(MemoryServer server, String writer) {
+    this.server = server;
+    this.writer = writer;
+  }
+
+  public Instant now() {
+    return server.faults.now();
+  }
+
+  public List<Problem> check(CapturedAndWrittenDatasets usage) {
+    return List.of();
+  }
+
+  public BatchReceipt fence() {
+    epoch = server.raiseEpoch(writer);
+    return server.receipt(writer);
+  }
+
+  public boolean hasReceipt() {
+    return server.hasReceipt(writer);
+  }
+
+  public List<String> removeReceipt() {
+    return server.removeReceipt(writer) ? List.of("its receipt") : List.of();
+  }
+
+  public KeyScan scan(Dataset dataset, @Nullable Key start) {
+    return KeyScan.paged(
+        start,
+        (after, limit) ->
+            server
+                .read()
+                .of(dataset.name())
+                .tailMap(after == null ? Key.NONE : after, false)
+                .keySet()
+                .stream()
+                .limit(limit)
+                .toList());
+  }
+
+  public long estimate(Dataset dataset) {
+    return server.read().of(dataset.name()).size();
+  }
+
+  public ChangeFeed watch(List<Dataset> datasets, @Nullable String position) {
+    return server.decorated(
+        server.has(SimulatedServerLimitation.POLLED)
+            ? new MemoryPollingFeed(server, namesOf(datasets), position)
+            : logFeed(datasets, position));
+  }
+
+  final ChangeFeed logFeed(List<Dataset> datasets, @Nullable String position) {
+    return new MemoryFeed(server, writer, namesOf(datasets), imaged, position);
+  }
+
+  private static List<String> namesOf(List<Dataset> datasets) {
+    return datasets.stream().map(Dataset::name).toList();
+  }
+
+  @Override
+  public Optional<Problem> whyNoImages(String dataset, List<Column> columns) {
+    return Optional.empty();
+  }
+
+  @Override
+  public void showImages(Map<String, List<Column>> columns) {
+    imaged = columns.keySet();
+  }
+
+  public void close() {}
+
+  /** A transaction that works on its own copy. */
+  abstract class Open implements Transaction {
+    final MemoryServer.OpenTransaction openTransaction =
+        new MemoryServer.OpenTransaction(server.read());
+
+    @Override
+    public BatchReceipt commit(long batch, byte[] body) {
+      return server.commit(openTransaction, writer, epoch, new BatchReceipt(batch, body));
+    }
+
+    @Override
+    public void close() {}
+  }
+}
