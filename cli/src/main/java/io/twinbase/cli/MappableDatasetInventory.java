@@ -4,9 +4,9 @@ import io.twinbase.config.NamingStyle;
 import io.twinbase.config.proposal.CollectionMappingProposer;
 import io.twinbase.config.proposal.DocumentSample;
 import io.twinbase.config.proposal.FrameworkTableDetector;
+import io.twinbase.config.proposal.InitStoreFindings;
 import io.twinbase.config.proposal.LinkTable;
 import io.twinbase.config.proposal.OrmModelNames;
-import io.twinbase.config.proposal.ProposalInputs;
 import io.twinbase.config.proposal.TableCollectionMatcher;
 import io.twinbase.core.schema.Table;
 import io.twinbase.engine.plan.CollectionProfiler;
@@ -28,7 +28,7 @@ import java.util.TreeMap;
 final class MappableDatasetInventory {
   private static final String RESERVED = " has a star or '${' in its name";
 
-  final ProposalInputs facts;
+  final InitStoreFindings facts;
   final List<Table> tables = new ArrayList<>();
 
   /** The collections that have no table. */
@@ -72,7 +72,7 @@ final class MappableDatasetInventory {
       whyLeftOut(table, described)
           .ifPresentOrElse(reason -> skipped.add(inSql(table.name()) + reason), () -> add(table));
     }
-    facts = new ProposalInputs(sqlName, sql, models, Map.copyOf(samples));
+    facts = new InitStoreFindings(sqlName, sql, models, Map.copyOf(samples));
     List<String> taken = names.stream().map(this::counterpartOf).toList();
     datasets.stream()
         .filter(dataset -> !taken.contains(dataset))

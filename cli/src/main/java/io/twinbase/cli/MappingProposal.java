@@ -6,7 +6,7 @@ import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.value.Value;
-import io.twinbase.spi.SchemaDiscoverable;
+import io.twinbase.spi.SchemaInferringStore;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreUrl;
 import io.twinbase.spi.TableStore;
@@ -45,7 +45,8 @@ final class MappingProposal {
         Stream.of(Side.values())
             .filter(side -> open.get(side) instanceof TableStore)
             .min(
-                Comparator.comparing((Side side) -> !(open.get(side) instanceof SchemaDiscoverable))
+                Comparator.comparing(
+                        (Side side) -> !(open.get(side) instanceof SchemaInferringStore))
                     .thenComparing(side -> open.get(side).names().isEmpty()))
             .orElseThrow(
                 () ->
@@ -57,7 +58,7 @@ final class MappingProposal {
           "A table cannot hold embedded rows.", "Leave out --nest, or name a store of documents.");
     }
     name =
-        open.get(source) instanceof SchemaDiscoverable
+        open.get(source) instanceof SchemaInferringStore
             ? urls.get(source).scheme()
             : NewConfigFileWriter.nameOf(urls.get(source).address());
     String other =
@@ -66,7 +67,7 @@ final class MappingProposal {
     // The name is made unique at random. The stores cannot tell which names are in use, because
     // another sync may not have started yet.
     syncName = NewConfigFileWriter.syncName(name, UUID.randomUUID());
-    if (open.get(source) instanceof SchemaDiscoverable discoverable) {
+    if (open.get(source) instanceof SchemaInferringStore discoverable) {
       mapInferredTables(discoverable, options);
     } else {
       Store opposite = open.get(source.other());
@@ -90,12 +91,12 @@ final class MappingProposal {
    * Maps the tables that were inferred from a store's data. The mappings are one-way, because
    * nothing may be written back based on a guess.
    */
-  private void mapInferredTables(SchemaDiscoverable store, MappingProposer.Options options) {
+  private void mapInferredTables(SchemaInferringStore store, MappingProposer.Options options) {
     if (options.nest()) {
       throw Problem.setup(
           "Rows cannot be nested by a guess.", "Leave out --nest, and add 'embed' to the file.");
     }
-    SchemaDiscoverable.Findings found = store.explore();
+    SchemaInferringStore.Findings found = store.explore();
     if (found.tables().isEmpty()) {
       throw Problem.setup(
           "Store " + name + " holds nothing that looks like rows.",

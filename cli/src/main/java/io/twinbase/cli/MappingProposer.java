@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import io.twinbase.config.NamingStyle;
 import io.twinbase.config.YamlMapBuilder;
+import io.twinbase.config.proposal.InitStoreFindings;
 import io.twinbase.config.proposal.LinkTable;
-import io.twinbase.config.proposal.ProposalInputs;
 import io.twinbase.config.proposal.SecretColumnDetector;
 import io.twinbase.config.proposal.TableCollectionMatcher;
 import io.twinbase.config.proposal.TableMappingProposer;
@@ -39,7 +39,7 @@ final class MappingProposer {
   private final Store other;
   private final MappingProposalChecker check;
   private final Options options;
-  private final ProposalInputs facts;
+  private final InitStoreFindings facts;
   private final boolean sqlFirst;
 
   /** The problems that the notes ask the user to fix, and for which no mapping is withdrawn. */

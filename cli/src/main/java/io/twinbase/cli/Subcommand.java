@@ -1,7 +1,7 @@
 package io.twinbase.cli;
 
 import io.twinbase.config.Config;
-import io.twinbase.config.ConfigFile;
+import io.twinbase.config.WatchedConfigFile;
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.SyncRunner;
@@ -81,7 +81,7 @@ abstract class Subcommand implements Callable<Integer> {
 
   /** Runs a sync and its control room, until a signal ends them. */
   final void run(Path path, WebUiListenOption listenOption, Consumer<String> served) {
-    ConfigFile file = new ConfigFile(path);
+    WatchedConfigFile file = new WatchedConfigFile(path);
     Config config = file.load();
     file.markInUse();
     work(new Twinbase(config), runner -> listenOption.run(file, runner, served));

@@ -10,8 +10,8 @@ import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.report.JsonObjectBuilder;
 import io.twinbase.engine.report.Page;
 import io.twinbase.engine.report.PurgeReport;
-import io.twinbase.engine.report.RecordLookupResult;
 import io.twinbase.engine.report.RestoreReport;
+import io.twinbase.engine.report.SideBySideRecordComparison;
 import io.twinbase.engine.report.SinceOptionParser;
 import io.twinbase.engine.report.TrashReport;
 import io.twinbase.engine.report.TrashReports;
@@ -192,7 +192,7 @@ final class TrashCommand extends Subcommand {
 
   private boolean exists(String mapping, String key) {
     try {
-      PerSide<RecordLookupResult.SideResult> sides =
+      PerSide<SideBySideRecordComparison.SideResult> sides =
           new Twinbase(config()).lookUp(mapping, key).sides();
       return sides.first().found() || sides.second().found();
     } catch (Problem removedOrUnreachable) {

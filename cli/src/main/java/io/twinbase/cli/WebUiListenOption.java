@@ -1,8 +1,8 @@
 package io.twinbase.cli;
 
 import io.twinbase.config.Config;
-import io.twinbase.config.ConfigFile;
 import io.twinbase.config.ListenAddress;
+import io.twinbase.config.WatchedConfigFile;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.SyncRunner;
 import io.twinbase.hub.OfflineClientService;
@@ -60,7 +60,7 @@ final class WebUiListenOption {
   }
 
   /** Runs the sync until it is stopped, and passes the control room's URL to {@code served}. */
-  void run(ConfigFile file, SyncRunner runner, Consumer<String> served) {
+  void run(WatchedConfigFile file, SyncRunner runner, Consumer<String> served) {
     Config config = runner.twinbase().config();
     Optional<HttpListener> listener = listener(config);
     OfflineClientService.check(config).forEach(OpenStores::fail);

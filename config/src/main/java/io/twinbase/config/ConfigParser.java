@@ -179,7 +179,7 @@ final class ConfigParser {
             schedule.isPresent(),
             !receipts.equals(Optional.of("none")),
             receipts.filter(schema -> !schema.equals("none")).orElse(null),
-            new YamlSetting(yaml)),
+            new YamlConnectorSetting(yaml)),
         schedule.orElse(null));
   }
 

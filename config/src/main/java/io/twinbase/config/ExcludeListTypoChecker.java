@@ -1,7 +1,7 @@
 package io.twinbase.config;
 
 import io.twinbase.core.mapping.ColumnBinding;
-import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.DocumentToRecordConverter;
 import io.twinbase.core.mapping.ExcludedAndMaskedFields;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.schema.Table;
@@ -113,7 +113,7 @@ final class ExcludeListTypoChecker {
 
   private static void requireUnmapped(LocatedConfigText word, TableNode node) {
     String name = word.text();
-    if (name.equals(DocumentReader.ID) && node.kind() == TableNode.Kind.ROOT) {
+    if (name.equals(DocumentToRecordConverter.ID) && node.kind() == TableNode.Kind.ROOT) {
       throw word.problem("A document's _id cannot be left out.", "Remove it from 'exclude'.");
     }
     for (List<String> path : node.paths()) {

@@ -1,9 +1,9 @@
 package io.twinbase.config;
 
 import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.ColumnToFieldConversion;
 import io.twinbase.core.mapping.ConflictRule;
-import io.twinbase.core.mapping.DocumentReader;
-import io.twinbase.core.mapping.ValueConversion;
+import io.twinbase.core.mapping.DocumentToRecordConverter;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.ForeignKey;
@@ -96,7 +96,7 @@ final class FieldBinder {
       }
       ColumnBinding binding = binding(table.column(name), spec, true);
       if (spec != null
-          && !binding.conversion().equals(ValueConversion.none())
+          && !binding.conversion().equals(ColumnToFieldConversion.none())
           && ofRoot
           && !context.toDocuments()) {
         throw spec.field()
@@ -117,14 +117,14 @@ final class FieldBinder {
   }
 
   private static boolean isOneToOne(ColumnBinding binding) {
-    ValueConversion conversion = binding.conversion();
+    ColumnToFieldConversion conversion = binding.conversion();
     ColumnType shown = conversion.shownType(binding.column().type());
-    if (conversion instanceof ValueConversion.Listed listed) {
+    if (conversion instanceof ColumnToFieldConversion.Listed listed) {
       return listed.otherwise() == null
           && Set.copyOf(listed.values().values()).size() == listed.values().size();
     }
     return !conversion.isLossy()
-        || (conversion instanceof ValueConversion.Cast
+        || (conversion instanceof ColumnToFieldConversion.Cast
             && (shown instanceof ColumnType.Characters
                 || (shown instanceof ColumnType.Whole
                     && binding.column().type() instanceof ColumnType.Whole)));
@@ -147,7 +147,7 @@ final class FieldBinder {
             (use == Use.IDENTITY && i == 0)
                 || (use == Use.ID
                     && (context.toDocuments()
-                        ? spec.field().text().equals(DocumentReader.ID)
+                        ? spec.field().text().equals(DocumentToRecordConverter.ID)
                         : i == 0));
         // A column's further fields are read-only beside a sum, because a store-generated change
         // must not alter the sum.
@@ -198,8 +198,8 @@ final class FieldBinder {
             spec == null ? ColumnBinding.Role.WRITABLE : spec.role(),
             rule,
             spec == null
-                ? ValueConversion.none()
-                : ConversionBinder.of(
+                ? ColumnToFieldConversion.none()
+                : FieldConversionBinder.of(
                     spec,
                     column,
                     rule == ConflictRule.SUM || rule.comparesValues(),

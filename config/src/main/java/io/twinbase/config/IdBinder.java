@@ -1,7 +1,7 @@
 package io.twinbase.config;
 
 import io.twinbase.core.mapping.DocumentIdScheme;
-import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.DocumentToRecordConverter;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.TableNode;
@@ -121,7 +121,7 @@ final class IdBinder {
           "Give the table a key of one column, embed it in its parent, or remove 'id'.");
     }
     return new DocumentIdScheme(
-        format == null ? null : ConversionBinder.template(format, table.key().size()),
+        format == null ? null : FieldConversionBinder.template(format, table.key().size()),
         column == null ? null : TableAndColumnNameResolver.column(table, column),
         objectId != null && table.key().size() == 1,
         ofDocuments);
@@ -142,7 +142,7 @@ final class IdBinder {
                               .show(root.selection().match().get(binding.column().name()))
                               .equals(constant.value()));
       if (!shown
-          && Stream.concat(root.paths().stream(), Stream.of(List.of(DocumentReader.ID)))
+          && Stream.concat(root.paths().stream(), Stream.of(List.of(DocumentToRecordConverter.ID)))
               .anyMatch(
                   path ->
                       Collections.indexOfSubList(path, constant.path()) == 0

@@ -7,6 +7,7 @@ import io.twinbase.config.Config.MappingSpec;
 import io.twinbase.config.Config.PlaceSpec;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.ColumnToFieldConversion;
 import io.twinbase.core.mapping.ConflictRule;
 import io.twinbase.core.mapping.DocumentIdScheme;
 import io.twinbase.core.mapping.IndexTranslator;
@@ -17,7 +18,6 @@ import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.RootRowFilter;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.TableNode;
-import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.mapping.VersionField;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Index;
@@ -48,7 +48,7 @@ public final class MappingBinder {
       MappingSpec spec,
       Map<String, TableCatalog> catalogs,
       Supplier<MaskKey> maskKey,
-      ValueConversion.JsonText.Syntax json,
+      ColumnToFieldConversion.JsonText.Syntax json,
       boolean edited) {
     PerSide<Place> places = PerSide.from(spec::place);
     Side columnSide = catalogs.containsKey(places.first().store()) ? FIRST : SECOND;

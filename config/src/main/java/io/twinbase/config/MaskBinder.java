@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.ColumnToFieldConversion;
 import io.twinbase.core.mapping.Mask;
 import io.twinbase.core.mapping.MaskKey;
 import io.twinbase.core.mapping.TableNode;
-import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Table;
@@ -78,7 +78,7 @@ record MaskBinder(boolean masksColumns, Supplier<MaskKey> key) {
         plain.path(),
         plain.role(),
         plain.rule(),
-        new ValueConversion.Masked(mask, masksColumns),
+        new ColumnToFieldConversion.Masked(mask, masksColumns),
         null);
   }
 
@@ -131,7 +131,7 @@ record MaskBinder(boolean masksColumns, Supplier<MaskKey> key) {
           .anyMatch(
               other ->
                   other.column().name().equals(column)
-                      && !(other.conversion() instanceof ValueConversion.Masked))) {
+                      && !(other.conversion() instanceof ColumnToFieldConversion.Masked))) {
         throw mask.problem(
             "Column " + column + " is masked in one field, and not in another.",
             "Mask both, or remove one.");

@@ -1,10 +1,10 @@
 package io.twinbase.config;
 
 import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.ColumnToFieldConversion;
 import io.twinbase.core.mapping.ConflictRule;
 import io.twinbase.core.mapping.RowOperation;
 import io.twinbase.core.mapping.TableWriteAndConflictSettings;
-import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.schema.ColumnType;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -98,13 +98,13 @@ final class MergeSettingsBinder {
   private static void requireRule(LocatedConfigText name, ColumnBinding binding) {
     ColumnType type = binding.column().type();
     boolean exact = type instanceof ColumnType.Whole || type instanceof ColumnType.Exact;
-    ValueConversion conversion =
-        binding.conversion() instanceof ValueConversion.OrElse orElse
+    ColumnToFieldConversion conversion =
+        binding.conversion() instanceof ColumnToFieldConversion.OrElse orElse
             ? orElse.inner()
             : binding.conversion();
     if (binding.rule() == ConflictRule.SUM
         && (!exact
-            || conversion instanceof ValueConversion.Listed
+            || conversion instanceof ColumnToFieldConversion.Listed
             || conversion.shownType(type) instanceof ColumnType.Truth)) {
       throw name.problem(
           "'" + name.text() + "' cannot be summed exactly.",

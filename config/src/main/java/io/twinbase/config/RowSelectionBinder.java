@@ -2,7 +2,7 @@ package io.twinbase.config;
 
 import static io.twinbase.core.value.Value.Null.NULL;
 
-import io.twinbase.core.mapping.RowSelection;
+import io.twinbase.core.mapping.MappedRowCondition;
 import io.twinbase.core.mapping.SoftDelete;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
@@ -17,7 +17,7 @@ import java.util.Map;
 final class RowSelectionBinder {
   private RowSelectionBinder() {}
 
-  static RowSelection of(Table table, TableSpec.Rows rows, TableCatalog catalog) {
+  static MappedRowCondition of(Table table, TableSpec.Rows rows, TableCatalog catalog) {
     Map<String, Value> match = new LinkedHashMap<>();
     rows.match()
         .forEach(
@@ -27,7 +27,7 @@ final class RowSelectionBinder {
             });
     TableSpec.SoftDeleteSpec softDeleteSpec = rows.softDelete();
     LocatedConfigText where = rows.where();
-    return new RowSelection(
+    return new MappedRowCondition(
         new Row(match),
         softDeleteSpec == null ? null : softDelete(table, softDeleteSpec),
         where == null ? null : condition(table, where, catalog));

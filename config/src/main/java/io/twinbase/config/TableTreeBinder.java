@@ -5,16 +5,16 @@ import static java.util.Objects.requireNonNullElse;
 import io.twinbase.config.FieldBinder.Use;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.ColumnToFieldConversion;
 import io.twinbase.core.mapping.ConflictRule;
 import io.twinbase.core.mapping.DocumentIdScheme;
-import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.DocumentToRecordConverter;
 import io.twinbase.core.mapping.EmbedLayout;
+import io.twinbase.core.mapping.MappedRowCondition;
 import io.twinbase.core.mapping.RowOperation;
-import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.SoftDelete;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.mapping.TableWriteAndConflictSettings;
-import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.schema.TableCatalog;
@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 final class TableTreeBinder {
   final Context context;
   final Table table;
-  final RowSelection selection;
+  final MappedRowCondition selection;
   final ConflictRule conflicts;
   final boolean derived;
 
@@ -57,7 +57,7 @@ final class TableTreeBinder {
       FieldNaming naming,
       @Nullable Table mirror,
       MaskBinder masks,
-      ValueConversion.JsonText.Syntax json,
+      ColumnToFieldConversion.JsonText.Syntax json,
       boolean edited) {
     Table table(LocatedConfigText name) {
       return catalog
@@ -154,7 +154,7 @@ final class TableTreeBinder {
     }
     String field = binder.derivedField(table.column(key));
     boolean taken =
-        field.equals(DocumentReader.ID)
+        field.equals(DocumentToRecordConverter.ID)
             || Stream.concat(
                     node.paths().stream(),
                     ids.constants().stream().map(DocumentIdScheme.Constant::path))
@@ -166,7 +166,7 @@ final class TableTreeBinder {
             List.of(taken ? TableNode.GENERATED_KEY : field),
             ColumnBinding.Role.ROW_KEY,
             ConflictRule.LATEST,
-            ValueConversion.none(),
+            ColumnToFieldConversion.none(),
             ids.objectIds() ? node.key().get(0).references() : null));
     return new TableNode(
         node.name(),
@@ -291,7 +291,7 @@ final class TableTreeBinder {
     if (node.kind() == TableNode.Kind.ROOT) {
       paths.addAll(
           context.toDocuments()
-              ? List.of(List.of(DocumentReader.ID))
+              ? List.of(List.of(DocumentToRecordConverter.ID))
               : node.key().stream().map(ColumnBinding::path).toList());
     }
     for (List<String> path : paths) {

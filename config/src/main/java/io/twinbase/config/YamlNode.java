@@ -43,7 +43,7 @@ final class YamlNode {
 
   /**
    * The column of the key, if errors must give that instead of its text; see {@link
-   * SecretYamlKeyDetector}.
+   * YamlErrorSecretDetector}.
    */
   private final @Nullable Integer secretKeyColumn;
 
@@ -152,7 +152,7 @@ final class YamlNode {
     if (!(node instanceof MappingNode map)) {
       throw keyProblem("needs a map", "Write 'name: value' lines, indented under it.");
     }
-    SecretYamlKeyDetector secrets = new SecretYamlKeyDetector(key.text(), map);
+    YamlErrorSecretDetector secrets = new YamlErrorSecretDetector(key.text(), map);
     Map<String, YamlNode> entries = new LinkedHashMap<>();
     for (NodeTuple tuple : map.getValue()) {
       Node name = tuple.getKeyNode();

@@ -55,7 +55,7 @@ final class ConfigJsonSchemaTest {
     assertThat(
             SCHEMA.getSchemaNode().at("/definitions/field/anyOf/1/properties/type/enum").values())
         .map(JsonNode::asString)
-        .containsExactlyElementsOf(ConversionBinder.types(Json.SYNTAX).keySet());
+        .containsExactlyElementsOf(FieldConversionBinder.types(Json.SYNTAX).keySet());
   }
 
   @Test

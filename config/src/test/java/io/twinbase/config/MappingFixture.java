@@ -92,8 +92,8 @@ public final class MappingFixture {
    */
   List<Table> designTables(String settings, String document) {
     Config.MappingSpec spec = load(settings, "").mapping("m");
-    TableDesigner designer =
-        new TableDesigner(
+    MissingTableDesigner designer =
+        new MissingTableDesigner(
             spec.places().second().dataset(),
             spec.tableSpec(),
             DocumentValueCodec.PLAIN,

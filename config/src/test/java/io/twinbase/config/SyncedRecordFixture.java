@@ -8,20 +8,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.twinbase.core.mapping.ArrayElementIdAssigner;
 import io.twinbase.core.mapping.ColumnBinding;
 import io.twinbase.core.mapping.DocumentPatcher;
-import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.DocumentToRecordConverter;
 import io.twinbase.core.mapping.DocumentValueCodec;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.Conflict;
-import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.MergedStateAndConflicts;
 import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.reconcile.RecordMerger;
-import io.twinbase.core.reconcile.RecordObservation;
+import io.twinbase.core.reconcile.RecordReadFromOneSide;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.record.EmbeddedRowKeyChanges;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
-import io.twinbase.core.record.RowKeyChanges;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
@@ -38,7 +38,8 @@ import org.jspecify.annotations.Nullable;
  * value that would park the record throws {@code ValueMismatchException} instead.
  */
 public final class SyncedRecordFixture {
-  private static final DocumentReader READER = new DocumentReader(DocumentValueCodec.PLAIN);
+  private static final DocumentToRecordConverter READER =
+      new DocumentToRecordConverter(DocumentValueCodec.PLAIN);
   private static final ArrayElementIdAssigner NO_IDS =
       new ArrayElementIdAssigner(null, Value.Null.NULL, Map.of());
 
@@ -133,9 +134,14 @@ public final class SyncedRecordFixture {
   private SyncedRecordFixture sync() {
     now = now.plusSeconds(1);
     for (Side side : Side.values()) {
-      RecordObservation observation =
-          new RecordObservation(
-              side, read(side), now, PendingChange.UNKNOWN_TIME, now, RecordObservation.Mode.LIVE);
+      RecordReadFromOneSide observation =
+          new RecordReadFromOneSide(
+              side,
+              read(side),
+              now,
+              PendingChange.UNKNOWN_TIME,
+              now,
+              RecordReadFromOneSide.Mode.LIVE);
       accept(RecordMerger.merge(mapping, state, observation));
     }
     applyPending(mapping.columnSide());
@@ -169,7 +175,9 @@ public final class SyncedRecordFixture {
       document = null;
     }
     RecordContent written = read(side);
-    accept(plan.finalizeWrite(plan.resultOf(current, written, written, RowKeyChanges.NONE), now));
+    accept(
+        plan.finalizeWrite(
+            plan.resultOf(current, written, written, EmbeddedRowKeyChanges.NONE), now));
   }
 
   private RecordContent fitted(RecordContent target) {
@@ -186,7 +194,7 @@ public final class SyncedRecordFixture {
     return fitted.done();
   }
 
-  private void accept(MergeResult result) {
+  private void accept(MergedStateAndConflicts result) {
     state = result.state();
     conflicts.addAll(result.conflicts());
   }

@@ -19,7 +19,7 @@ public record StoreOptions(
     boolean keepsReceipts,
     @Nullable String receiptSchema,
     Purpose purpose,
-    @Nullable ConnectorSetting details) {
+    @Nullable ConnectorConfigNode details) {
   public static final StoreOptions DEFAULT =
       new StoreOptions(new Capture.Log(), false, true, null, null);
 
@@ -28,7 +28,7 @@ public record StoreOptions(
       boolean scheduled,
       boolean keepsReceipts,
       @Nullable String receiptSchema,
-      @Nullable ConnectorSetting details) {
+      @Nullable ConnectorConfigNode details) {
     this(capture, scheduled, keepsReceipts, receiptSchema, Purpose.LOOK, details);
   }
 

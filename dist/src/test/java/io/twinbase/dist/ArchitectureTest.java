@@ -22,7 +22,7 @@ final class ArchitectureTest {
 
   /** The features' tables in the ledger, and the capabilities of stores that only features use. */
   private static final String FEATURE_TYPES =
-      "io\\.twinbase\\.(ledger|spi)\\.(Journal|SwitchedMapping|PartitionBarriers|DirtyKeyMessage|CentralSyncServerStore|QueryableDocumentStore|ChangeImageSource).*";
+      "io\\.twinbase\\.(ledger|spi)\\.(Journal|SwitchedMapping|PartitionBarriers|DirtyKeyMessage|CentralSyncServerStore|GatewayCapableDocumentStore|AfterImageCapableStore).*";
 
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()

@@ -2,7 +2,7 @@ package io.twinbase.api;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.config.ConfigFile;
+import io.twinbase.config.WatchedConfigFile;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.SyncRunner;
 import io.twinbase.engine.TrashActions;
@@ -47,7 +47,7 @@ public final class Sync implements AutoCloseable {
   private static final ThreadLocal<Boolean> LISTENING = ThreadLocal.withInitial(() -> false);
   private static final Duration MERGE_EVERY = Duration.ofSeconds(1);
 
-  private final ConfigFile file;
+  private final WatchedConfigFile file;
   private final ProgressListener progress;
   private final SyncRunner runner;
   private final Optional<ConflictMergerRunner> mergerRunner;
@@ -105,7 +105,7 @@ public final class Sync implements AutoCloseable {
     /** Reads the configuration file, without connecting to any store yet. */
     public Sync open() {
       return new Sync(
-          new ConfigFile(file, Map.copyOf(variables)), new Listeners(copying, keys), merger);
+          new WatchedConfigFile(file, Map.copyOf(variables)), new Listeners(copying, keys), merger);
     }
   }
 
@@ -130,7 +130,7 @@ public final class Sync implements AutoCloseable {
     }
   }
 
-  private Sync(ConfigFile file, ProgressListener progress, @Nullable Merger merger) {
+  private Sync(WatchedConfigFile file, ProgressListener progress, @Nullable Merger merger) {
     this.file = file;
     this.progress = progress;
     Twinbase twinbase = new Twinbase(file.load());

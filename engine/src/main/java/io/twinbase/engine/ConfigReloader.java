@@ -1,7 +1,7 @@
 package io.twinbase.engine;
 
 import io.twinbase.config.Config;
-import io.twinbase.config.ConfigFile;
+import io.twinbase.config.WatchedConfigFile;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.plan.StoreReadinessCheck;
 import io.twinbase.kernel.store.OpenStores;
@@ -23,7 +23,7 @@ final class ConfigReloader {
   private static final Duration CHECK_INTERVAL = Duration.ofSeconds(1);
   private static final Duration RETRY_EVERY = Duration.ofSeconds(15);
 
-  private final ConfigFile file;
+  private final WatchedConfigFile file;
   private final Config config;
   private final OpenStores.Opener opener;
   private final LedgerLocationAndLock workspace;
@@ -47,7 +47,10 @@ final class ConfigReloader {
   }
 
   ConfigReloader(
-      ConfigFile file, Config config, OpenStores.Opener opener, LedgerLocationAndLock workspace) {
+      WatchedConfigFile file,
+      Config config,
+      OpenStores.Opener opener,
+      LedgerLocationAndLock workspace) {
     this.file = file;
     this.config = config;
     this.opener = opener;
@@ -63,7 +66,7 @@ final class ConfigReloader {
       return;
     }
     nextCheck = now.plus(CHECK_INTERVAL);
-    if (file.poll() != ConfigFile.State.EDITED) {
+    if (file.poll() != WatchedConfigFile.State.EDITED) {
       nextTry = Instant.EPOCH;
     } else if (now.isAfter(nextTry)) {
       nextTry = now.plus(RETRY_EVERY);
@@ -76,17 +79,17 @@ final class ConfigReloader {
    * file's configuration cannot be put into use.
    */
   Optional<Problem> checkNow() {
-    return file.poll() == ConfigFile.State.IN_USE ? Optional.empty() : Optional.of(reload());
+    return file.poll() == WatchedConfigFile.State.IN_USE ? Optional.empty() : Optional.of(reload());
   }
 
   /**
    * Reloads without checks, for a standby that has no store open. The result is empty unless the
    * file has been edited and still describes the same sync.
    */
-  static Optional<Config> reloadUnchecked(ConfigFile file, Config config) {
+  static Optional<Config> reloadUnchecked(WatchedConfigFile file, Config config) {
     try {
       Optional<Config> edited =
-          file.poll() == ConfigFile.State.EDITED
+          file.poll() == WatchedConfigFile.State.EDITED
               ? Optional.of(file.load()).filter(config::isSameSync)
               : Optional.empty();
       edited.ifPresent(unused -> file.markInUse());

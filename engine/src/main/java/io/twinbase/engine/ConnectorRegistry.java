@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.twinbase.config.Config;
 import io.twinbase.config.LocatedConfigText;
 import io.twinbase.config.PersonalDataFields;
-import io.twinbase.core.ConnectorSetting;
+import io.twinbase.core.ConnectorConfigNode;
 import io.twinbase.core.Problem;
 import io.twinbase.ledger.PostgresLedgerServer;
 import io.twinbase.spi.Connector;
@@ -58,8 +58,8 @@ public final class ConnectorRegistry {
   }
 
   private static void refuseUnusedTimeZone(
-      String store, ConnectorSetting details, List<String> keys) {
-    Optional<ConnectorSetting> zone = details.find("time_zone");
+      String store, ConnectorConfigNode details, List<String> keys) {
+    Optional<ConnectorConfigNode> zone = details.find("time_zone");
     if (zone.isPresent() && !keys.contains("time_zone")) {
       throw zone.get()
           .problem(
@@ -113,7 +113,7 @@ public final class ConnectorRegistry {
     if (!url.scheme().equals(StoreUrl.JDBC)
         && (schemes.contains(url.scheme())
             || connectorsFor(url.scheme()).containsKey(url.scheme()))) {
-      Optional<String> misplaced = MisplacedPasswordDetector.find(text, url);
+      Optional<String> misplaced = UrlPasswordLeakDetector.find(text, url);
       if (misplaced.isPresent()) {
         throw problem.apply(
             misplaced.get(),

@@ -2,7 +2,7 @@ package io.twinbase.engine;
 
 import io.twinbase.cluster.SessionPartitioningRole;
 import io.twinbase.config.Config;
-import io.twinbase.engine.report.SyncBlockers;
+import io.twinbase.engine.report.DownStoresAndBrokenMappings;
 import io.twinbase.ledger.PostgresLedgerServer;
 import java.util.List;
 import java.util.Optional;
@@ -33,11 +33,11 @@ record HeldLease(
     return new RequestMailbox(workspace.noteStore(), part);
   }
 
-  SyncBlockers blockers() {
+  DownStoresAndBrokenMappings blockers() {
     return workspace.blockers(part);
   }
 
-  void blockers(SyncBlockers blockers) {
+  void blockers(DownStoresAndBrokenMappings blockers) {
     workspace.blockers(part, blockers);
   }
 

@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
-import io.twinbase.engine.report.SyncBlockers;
+import io.twinbase.engine.report.DownStoresAndBrokenMappings;
 import io.twinbase.engine.request.Request;
 import io.twinbase.ledger.InterProcessNoteStore;
 import io.twinbase.spi.Json;
@@ -57,7 +57,7 @@ final class InterProcessNoteCodec {
             : Problem.unreachable(words.get(1), words.get(2), null));
   }
 
-  static List<String> of(SyncBlockers blockers) {
+  static List<String> of(DownStoresAndBrokenMappings blockers) {
     List<String> words = new ArrayList<>();
     blockers
         .stores()
@@ -76,8 +76,9 @@ final class InterProcessNoteCodec {
     return words;
   }
 
-  static SyncBlockers blockers(List<String> words) {
-    SyncBlockers blockers = new SyncBlockers(new LinkedHashMap<>(), new LinkedHashMap<>());
+  static DownStoresAndBrokenMappings blockers(List<String> words) {
+    DownStoresAndBrokenMappings blockers =
+        new DownStoresAndBrokenMappings(new LinkedHashMap<>(), new LinkedHashMap<>());
     for (int i = 0; i < words.size(); i += 5) {
       (words.get(i).equals("store") ? blockers.stores() : blockers.mappings())
           .put(words.get(i + 1), problem(words.subList(i + 2, i + 5)).orElseThrow());

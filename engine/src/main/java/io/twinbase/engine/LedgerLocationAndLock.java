@@ -2,7 +2,7 @@ package io.twinbase.engine;
 
 import io.twinbase.config.Config;
 import io.twinbase.config.LocatedConfigText;
-import io.twinbase.engine.report.SyncBlockers;
+import io.twinbase.engine.report.DownStoresAndBrokenMappings;
 import io.twinbase.ledger.InterProcessNoteStore;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.PostgresLedgerServer;
@@ -71,8 +71,9 @@ sealed interface LedgerLocationAndLock
    * Returns the problems that block the current processes, or that blocked the last processes that
    * ran the sync.
    */
-  default SyncBlockers blockers() {
-    SyncBlockers all = new SyncBlockers(new LinkedHashMap<>(), new LinkedHashMap<>());
+  default DownStoresAndBrokenMappings blockers() {
+    DownStoresAndBrokenMappings all =
+        new DownStoresAndBrokenMappings(new LinkedHashMap<>(), new LinkedHashMap<>());
     IntStream.range(PostgresLedgerServer.MAIN, partitions())
         .mapToObj(this::blockers)
         .forEach(
@@ -83,14 +84,14 @@ sealed interface LedgerLocationAndLock
     return all;
   }
 
-  default SyncBlockers blockers(int part) {
+  default DownStoresAndBrokenMappings blockers(int part) {
     return InterProcessNoteCodec.read(noteStore(), noteOf("holdups", part))
         .map(InterProcessNoteCodec::blockers)
-        .orElse(SyncBlockers.NONE);
+        .orElse(DownStoresAndBrokenMappings.NONE);
   }
 
-  default void blockers(int part, SyncBlockers blockers) {
-    if (blockers.equals(SyncBlockers.NONE)) {
+  default void blockers(int part, DownStoresAndBrokenMappings blockers) {
+    if (blockers.equals(DownStoresAndBrokenMappings.NONE)) {
       noteStore().remove(noteOf("holdups", part));
     } else {
       InterProcessNoteCodec.write(

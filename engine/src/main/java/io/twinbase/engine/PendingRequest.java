@@ -53,7 +53,7 @@ final class PendingRequest {
    * Starts the request in the gateway, unless it has started already. The result is the problem
    * that prevented the request, if any did.
    */
-  CompletableFuture<Optional<Problem>> startInGateway(GatewayRequestRunner gateway) {
+  CompletableFuture<Optional<Problem>> startInGateway(GatewayAdminRequestRunner gateway) {
     if (inGateway == null) {
       decided = true;
       inGateway = gateway.start(request);

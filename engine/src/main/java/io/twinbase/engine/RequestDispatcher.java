@@ -14,7 +14,7 @@ final class RequestDispatcher {
   private final ThreadScheduler threads;
   private final ConfigReloader reloader;
   private final Session session;
-  private final GatewayRequestRunner gateway;
+  private final GatewayAdminRequestRunner gateway;
   private final Optional<Problem> outage;
   private boolean handlingBriefRequest;
 
@@ -24,7 +24,7 @@ final class RequestDispatcher {
       ThreadScheduler threads,
       ConfigReloader reloader,
       Session session,
-      GatewayRequestRunner gateway,
+      GatewayAdminRequestRunner gateway,
       Optional<Problem> outage) {
     this.gateway = gateway;
     this.mailbox = mailbox;

@@ -2,12 +2,12 @@ package io.twinbase.engine;
 
 import io.twinbase.cluster.SessionPartitioningRole;
 import io.twinbase.config.Config;
-import io.twinbase.config.ConfigFile;
+import io.twinbase.config.WatchedConfigFile;
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
 import io.twinbase.engine.plan.WildcardExpander;
-import io.twinbase.engine.request.MappingSelector;
 import io.twinbase.engine.request.Request;
+import io.twinbase.engine.request.RequestedMappingFinder;
 import io.twinbase.engine.session.Session;
 import io.twinbase.kernel.mapping.MappingStatus;
 import io.twinbase.kernel.metrics.ProgressListener;
@@ -46,7 +46,7 @@ public final class SyncRunner {
 
   private final SyncMetrics metrics = new SyncMetrics(threads);
   private final SyncSessionFactory sessionFactory;
-  private final GatewayRequestRunner gateway = new GatewayRequestRunner(threads);
+  private final GatewayAdminRequestRunner gateway = new GatewayAdminRequestRunner(threads);
   private int faults;
 
   SyncRunner(
@@ -83,7 +83,7 @@ public final class SyncRunner {
     return gateway.migrationSteps();
   }
 
-  public GatewayRequestRunner gatewayRequests() {
+  public GatewayAdminRequestRunner gatewayRequests() {
     return gateway;
   }
 
@@ -199,7 +199,7 @@ public final class SyncRunner {
     if (request instanceof Request.Pause pause) {
       // A pause opens no store, so that it works while a store is down.
       try (Ledger ledger = heldLease.lock().open()) {
-        MappingSelector.named(
+        RequestedMappingFinder.named(
                 pause.mapping(),
                 MappingStatus.of(
                     WildcardExpander.known(supervisor.config(), ledger, Set.of()), ledger))
@@ -264,7 +264,7 @@ public final class SyncRunner {
    * @param begun runs once this process holds the lock or, with a ledger in PostgreSQL, is ready to
    *     stand by
    */
-  public void run(ConfigFile file, Runnable begun) {
+  public void run(WatchedConfigFile file, Runnable begun) {
     untilStopped(() -> supervisor.run(file, begun));
   }
 
@@ -272,7 +272,7 @@ public final class SyncRunner {
    * Like {@link #run}, but as the relay of a split ledger. It takes the relay's lease from any
    * process that holds it.
    */
-  public void runRelay(ConfigFile file, SessionPartitioningRole.MessageSender sender) {
+  public void runRelay(WatchedConfigFile file, SessionPartitioningRole.MessageSender sender) {
     untilStopped(
         () ->
             supervisor.runPart(
@@ -283,7 +283,7 @@ public final class SyncRunner {
 
   /** Like {@link #runRelay}, as one partition. */
   public void runPartition(
-      ConfigFile file, int partition, SessionPartitioningRole.MessageReceiver receiver) {
+      WatchedConfigFile file, int partition, SessionPartitioningRole.MessageReceiver receiver) {
     untilStopped(
         () ->
             supervisor.runPart(

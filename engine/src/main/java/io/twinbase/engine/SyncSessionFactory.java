@@ -2,7 +2,7 @@ package io.twinbase.engine;
 
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
-import io.twinbase.engine.report.SyncBlockers;
+import io.twinbase.engine.report.DownStoresAndBrokenMappings;
 import io.twinbase.engine.session.Session;
 import io.twinbase.kernel.metrics.ProgressListener;
 import io.twinbase.kernel.metrics.SyncMetrics;
@@ -91,7 +91,7 @@ final class SyncSessionFactory {
         session =
             new Session(config, stores, ledger, scheduler, progress, metrics, heldLease.role());
         last = stores;
-        heldLease.blockers(new SyncBlockers(down, session.unfit()));
+        heldLease.blockers(new DownStoresAndBrokenMappings(down, session.unfit()));
         work.accept(session);
         return true;
       } catch (SessionRestartException e) {

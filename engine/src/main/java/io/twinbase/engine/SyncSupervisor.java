@@ -2,16 +2,16 @@ package io.twinbase.engine;
 
 import io.twinbase.cluster.SessionPartitioningRole;
 import io.twinbase.config.Config;
-import io.twinbase.config.ConfigFile;
+import io.twinbase.config.WatchedConfigFile;
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
 import io.twinbase.engine.plan.WildcardExpander;
-import io.twinbase.engine.report.SyncBlockers;
+import io.twinbase.engine.report.DownStoresAndBrokenMappings;
 import io.twinbase.kernel.metrics.ProgressListener;
 import io.twinbase.kernel.metrics.SyncMetrics;
 import io.twinbase.kernel.runtime.SystemWorkerThreads;
 import io.twinbase.kernel.runtime.ThreadScheduler;
-import io.twinbase.kernel.runtime.WorkerScheduler;
+import io.twinbase.kernel.runtime.TurnTakingWorkerScheduler;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
@@ -38,7 +38,7 @@ final class SyncSupervisor {
   private final OpenStores.Opener opener;
   private final LedgerLocationAndLock workspace;
   private final ThreadScheduler threads;
-  private final GatewayRequestRunner gateway;
+  private final GatewayAdminRequestRunner gateway;
   private final ProgressListener progress;
   private final SyncMetrics metrics;
   private volatile Config config;
@@ -48,7 +48,7 @@ final class SyncSupervisor {
       OpenStores.Opener opener,
       LedgerLocationAndLock workspace,
       ThreadScheduler threads,
-      GatewayRequestRunner gateway,
+      GatewayAdminRequestRunner gateway,
       ProgressListener progress,
       SyncMetrics metrics) {
     this.config = config;
@@ -71,7 +71,7 @@ final class SyncSupervisor {
         (its, store) -> opening.open(its, store.with(purpose)),
         () ->
             purpose == StoreOptions.Purpose.RUN && hasIndependentStores(config)
-                ? new WorkerScheduler(threads, new SystemWorkerThreads())
+                ? new TurnTakingWorkerScheduler(threads, new SystemWorkerThreads())
                 : threads,
         progress,
         metrics,
@@ -83,7 +83,7 @@ final class SyncSupervisor {
     return config.usedStores().size() > 2;
   }
 
-  void run(ConfigFile file, Runnable begun) {
+  void run(WatchedConfigFile file, Runnable begun) {
     LedgerMover.requireNotMoved(config, workspace);
     if (workspace instanceof PostgresLedgerLocationAndLock) {
       begun.run();
@@ -101,7 +101,7 @@ final class SyncSupervisor {
    * that was assigned the part last must get it.
    */
   void runPart(
-      ConfigFile file,
+      WatchedConfigFile file,
       int part,
       BiFunction<PostgresLedgerServer.Split, PartitionBarriers, SessionPartitioningRole> role) {
     LedgerMoveAndSplitActions ledger = new LedgerMoveAndSplitActions(config, opener, workspace);
@@ -127,7 +127,7 @@ final class SyncSupervisor {
   }
 
   private void runWhenElected(
-      ConfigFile file, boolean patient, Supplier<Optional<HeldLease>> taking) {
+      WatchedConfigFile file, boolean patient, Supplier<Optional<HeldLease>> taking) {
     new LeaderElection(
             workspace,
             threads,
@@ -170,17 +170,17 @@ final class SyncSupervisor {
     }
   }
 
-  private void serve(ConfigFile file, HeldLease heldLease, Runnable begun) {
+  private void serve(WatchedConfigFile file, HeldLease heldLease, Runnable begun) {
     RequestMailbox own = heldLease.mailbox();
     OpenStores.Opener opening = (its, store) -> opener.open(heldLease.writer(its), store);
     own.clear();
-    heldLease.blockers(SyncBlockers.NONE);
+    heldLease.blockers(DownStoresAndBrokenMappings.NONE);
     begun.run();
     SyncSessionFactory its = sessionFactory(opening, StoreOptions.Purpose.RUN, null);
     while (true) {
       try (StoreOutageTracker outages = new StoreOutageTracker(config, opener, threads)) {
-        heldLease.blockers(SyncBlockers.NONE);
-        new SyncSessionLoop(
+        heldLease.blockers(DownStoresAndBrokenMappings.NONE);
+        new SyncSessionRestartLoop(
                 its,
                 heldLease,
                 config,

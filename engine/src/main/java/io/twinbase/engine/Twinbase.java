@@ -11,6 +11,7 @@ import io.twinbase.engine.plan.ValidatedMappingSet;
 import io.twinbase.engine.plan.WildcardExpander;
 import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.engine.report.ConflictReportReader;
+import io.twinbase.engine.report.DownStoresAndBrokenMappings;
 import io.twinbase.engine.report.DryRunAction;
 import io.twinbase.engine.report.DryRunPlanner;
 import io.twinbase.engine.report.FeedHealth;
@@ -21,16 +22,15 @@ import io.twinbase.engine.report.ParkedReport;
 import io.twinbase.engine.report.ParkedReportReader;
 import io.twinbase.engine.report.PreflightReport;
 import io.twinbase.engine.report.RecordDifference;
-import io.twinbase.engine.report.RecordFinder;
-import io.twinbase.engine.report.RecordLookupResult;
+import io.twinbase.engine.report.SideBySideRecordComparison;
+import io.twinbase.engine.report.SideBySideRecordLookup;
 import io.twinbase.engine.report.Status;
 import io.twinbase.engine.report.StatusCalculator;
-import io.twinbase.engine.report.SyncBlockers;
 import io.twinbase.engine.report.TrashReports;
 import io.twinbase.engine.report.VerificationResult;
 import io.twinbase.engine.request.Request;
-import io.twinbase.kernel.mapping.MappingPlan;
 import io.twinbase.kernel.mapping.MappingStatus;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.kernel.metrics.ProgressListener;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.kernel.store.StoreMeasurement;
@@ -128,14 +128,14 @@ public final class Twinbase {
   /** Like {@link #status()}, with the given measurements of the stores. */
   public Status status(List<StoreMeasurement> stores) {
     boolean running = isRunning();
-    SyncBlockers noted = workspace.blockers();
+    DownStoresAndBrokenMappings noted = workspace.blockers();
     return read(
         ledger ->
             StatusCalculator.of(
                 config,
                 ledger,
                 running,
-                running ? noted : new SyncBlockers(Map.of(), noted.mappings()),
+                running ? noted : new DownStoresAndBrokenMappings(Map.of(), noted.mappings()),
                 stores.stream()
                     .filter(store -> config.usedStores().contains(store.store()))
                     .toList()));
@@ -174,7 +174,9 @@ public final class Twinbase {
               .map(store -> StoreMeasurement.of(store.getKey(), store.getValue(), Instant::now))
               .toList();
       return read(
-          now -> StatusCalculator.of(config, now, running, new SyncBlockers(down, unfit), found));
+          now ->
+              StatusCalculator.of(
+                  config, now, running, new DownStoresAndBrokenMappings(down, unfit), found));
     }
   }
 
@@ -220,8 +222,8 @@ public final class Twinbase {
   }
 
   /** One record on both sides, by its document's id or its row's key. */
-  public RecordLookupResult lookUp(String mapping, String key) {
-    return withPlan(mapping, (plan, ledger) -> new RecordFinder(plan, ledger).find(key));
+  public SideBySideRecordComparison lookUp(String mapping, String key) {
+    return withPlan(mapping, (plan, ledger) -> new SideBySideRecordLookup(plan, ledger).find(key));
   }
 
   /** How a mapping's tables become its records. */
@@ -230,7 +232,7 @@ public final class Twinbase {
   }
 
   /** Binds one mapping and passes it to {@code use}. Only that mapping's stores are opened. */
-  private <T> T withPlan(String mapping, BiFunction<MappingPlan, Ledger, T> use) {
+  private <T> T withPlan(String mapping, BiFunction<StoreBoundMapping, Ledger, T> use) {
     Config.MappingSpec spec =
         browse(
             ledger ->
@@ -296,7 +298,7 @@ public final class Twinbase {
     Map<String, Long> sizes = new LinkedHashMap<>();
     try (OpenStores stores = new OpenStores(config, opener);
         Ledger ledger = workspace.view()) {
-      for (MappingPlan plan : StoreReadinessCheck.plan(config, stores, ledger).mappings()) {
+      for (StoreBoundMapping plan : StoreReadinessCheck.plan(config, stores, ledger).mappings()) {
         Endpoint rows = plan.endpoints().get(plan.mapping().columnSide());
         if (SwitchCoordinator.canMigrate(plan, config)) {
           sizes.put(plan.mapping().name(), rows.store().estimate(rows.dataset()));
@@ -337,7 +339,9 @@ public final class Twinbase {
   }
 
   private void walk(
-      List<String> only, BiConsumer<String, Problem> unfit, BiConsumer<MappingPlan, Ledger> fit) {
+      List<String> only,
+      BiConsumer<String, Problem> unfit,
+      BiConsumer<StoreBoundMapping, Ledger> fit) {
     try (OpenStores stores = new OpenStores(config, opener);
         Ledger ledger = workspace.view()) {
       ValidatedMappingSet mappingSet = new ValidatedMappingSet(config, stores, ledger);

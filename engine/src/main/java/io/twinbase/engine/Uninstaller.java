@@ -2,7 +2,7 @@ package io.twinbase.engine;
 
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
-import io.twinbase.engine.report.SyncBlockers;
+import io.twinbase.engine.report.DownStoresAndBrokenMappings;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.spi.Store;
@@ -65,7 +65,7 @@ final class Uninstaller {
   }
 
   private static void forget(HeldLease heldLease) {
-    heldLease.blockers(SyncBlockers.NONE);
+    heldLease.blockers(DownStoresAndBrokenMappings.NONE);
     try (Ledger ledger = heldLease.lock().open()) {
       ledger.switches().all().forEach(switched -> ledger.switches().remove(switched.mapping()));
       ledger

@@ -3,7 +3,7 @@ package io.twinbase.kernel;
 import io.twinbase.kernel.apply.BatchWriter;
 import io.twinbase.kernel.apply.ChangeApplier;
 import io.twinbase.kernel.apply.NextBatchPrefetcher;
-import io.twinbase.kernel.apply.RetryScheduler;
+import io.twinbase.kernel.apply.RefusedWriteRetryScheduler;
 import io.twinbase.kernel.apply.WriteCycleResolver;
 import io.twinbase.kernel.capture.MissedChangeDetector;
 import io.twinbase.kernel.mapping.MappingSide;
@@ -12,8 +12,8 @@ import io.twinbase.kernel.merge.ChangeMerger;
 import io.twinbase.kernel.merge.MassDeleteGuard;
 import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.runtime.Scheduler;
-import io.twinbase.kernel.scan.FanOutScheduler;
 import io.twinbase.kernel.scan.ReconciliationScanner;
+import io.twinbase.kernel.scan.SharedRowFanOutScheduler;
 import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.QueuedSinceTimes;
@@ -37,13 +37,13 @@ public final class Pipeline {
   private final List<RunningMapping> mappings;
   private final List<PipelineStage> stages = new ArrayList<>();
   private final ReconciliationScanner scanner;
-  private final FanOutScheduler fanOuts;
+  private final SharedRowFanOutScheduler fanOuts;
   private final MissedChangeDetector detector;
   private final MassDeleteGuard lossGuard;
   private final ChangeMerger merger;
   private final NextBatchPrefetcher prefetcher;
   private final ChangeApplier applier;
-  private final RetryScheduler retries;
+  private final RefusedWriteRetryScheduler retries;
   private final WriteCycleResolver writeCycles;
 
   /**
@@ -57,8 +57,8 @@ public final class Pipeline {
     Scheduler scheduler = shared.scheduler();
     MergeRecorder recorder = shared.recorder();
     scanner = shared.scanner().withOwnPace();
-    fanOuts = new FanOutScheduler(ledger);
-    retries = new RetryScheduler(ledger, scheduler, shared.partitions());
+    fanOuts = new SharedRowFanOutScheduler(ledger);
+    retries = new RefusedWriteRetryScheduler(ledger, scheduler, shared.partitions());
     detector =
         new MissedChangeDetector(
             ledger, scheduler, shared.stores(), shared.capture(), scanner, shared.partitions());
@@ -205,7 +205,7 @@ public final class Pipeline {
     return detector;
   }
 
-  public RetryScheduler retries() {
+  public RefusedWriteRetryScheduler retries() {
     return retries;
   }
 }

@@ -18,7 +18,7 @@ final class BundledQueueTable<T> {
   private final LedgerConnection db;
   private final String table;
   private final ItemCodec<T> codec;
-  private final TableEmptinessCache emptiness;
+  private final LedgerTableEmptinessCache emptiness;
 
   record ItemCodec<T>(
       Function<T, Instant> since,
@@ -31,7 +31,7 @@ final class BundledQueueTable<T> {
     this.db = db;
     this.table = table;
     this.codec = codec;
-    emptiness = new TableEmptinessCache(db, table);
+    emptiness = new LedgerTableEmptinessCache(db, table);
   }
 
   void add(int sideId, List<T> items) {

@@ -3,7 +3,7 @@ package io.twinbase.ledger;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.twinbase.core.value.RowHeader;
+import io.twinbase.core.value.RowColumnNames;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -22,15 +22,15 @@ final class ColumnListDictionary {
   private static final int MAX_LISTS = 5000;
 
   private final @Nullable LedgerConnection db;
-  private final Map<Integer, RowHeader> byNumber = new HashMap<>();
-  private final Map<RowHeader, Integer> numbers = new HashMap<>();
+  private final Map<Integer, RowColumnNames> byNumber = new HashMap<>();
+  private final Map<RowColumnNames, Integer> numbers = new HashMap<>();
 
   ColumnListDictionary(@Nullable LedgerConnection db) {
     this.db = db;
     load();
   }
 
-  int numberOf(RowHeader header) {
+  int numberOf(RowColumnNames header) {
     Integer known = numbers.get(header);
     if (known != null || db == null || byNumber.size() >= MAX_LISTS) {
       return requireNonNullElse(known, UNLISTED);
@@ -44,7 +44,7 @@ final class ColumnListDictionary {
     return number;
   }
 
-  RowHeader get(int number) {
+  RowColumnNames get(int number) {
     if (!byNumber.containsKey(number)) {
       load();
     }
@@ -59,12 +59,12 @@ final class ColumnListDictionary {
               Map.entry(
                   row.getInt(1),
                   LedgerDecoder.readChecksummed(
-                      row.getBytes(2), NONE, in -> RowHeader.of(in.each(in::text)))),
+                      row.getBytes(2), NONE, in -> RowColumnNames.of(in.each(in::text)))),
           listed -> add(listed.getKey(), listed.getValue()));
     }
   }
 
-  private void add(int number, RowHeader header) {
+  private void add(int number, RowColumnNames header) {
     byNumber.put(number, header);
     numbers.put(header, number);
   }

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * @param run an id that each session of the relay chooses anew
  * @param number the sequence number among that session's messages to this partition
  */
-public record DirtyKeyMessage(long epoch, long run, long number, List<DirtyKeyEvent> events) {
+public record DirtyKeyMessage(long epoch, long run, long number, List<TracedFeedEvent> events) {
   private static final String PREFIX = "twinbase:";
   private static final String VERSIONED_PREFIX = PREFIX + "1:";
 
@@ -75,45 +75,45 @@ public record DirtyKeyMessage(long epoch, long run, long number, List<DirtyKeyEv
     }
   }
 
-  private static void write(DirtyKeyEvent event, LedgerEncoder out) {
-    if (event instanceof DirtyKeyEvent.KeyDirtied keyDirtied) {
+  private static void write(TracedFeedEvent event, LedgerEncoder out) {
+    if (event instanceof TracedFeedEvent.KeyDirtied keyDirtied) {
       out.constant(Kind.MARKED);
       out.number(keyDirtied.sideId());
       write(keyDirtied.dirtyKey(), out);
       out.each(Stream.ofNullable(keyDirtied.row()).toList(), out::key);
-    } else if (event instanceof DirtyKeyEvent.ReferencedRowChanged changed) {
+    } else if (event instanceof TracedFeedEvent.ReferencedRowChanged changed) {
       out.constant(Kind.LINKED);
       out.number(changed.sideId());
       out.text(changed.reference().table());
       out.key(changed.reference().row());
       out.flag(changed.reference().cascades());
       write(changed.dirtyKey(), out);
-    } else if (event instanceof DirtyKeyEvent.Rekeyed rekeyed) {
+    } else if (event instanceof TracedFeedEvent.Rekeyed rekeyed) {
       out.constant(Kind.REKEYED);
       out.number(rekeyed.sideId());
       out.key(rekeyed.key());
-    } else if (event instanceof DirtyKeyEvent.Expired expired) {
+    } else if (event instanceof TracedFeedEvent.Expired expired) {
       out.constant(Kind.EXPIRED);
       out.number(expired.sideId());
       out.key(expired.key());
-    } else if (event instanceof DirtyKeyEvent.ScanRequested scanRequested) {
+    } else if (event instanceof TracedFeedEvent.ScanRequested scanRequested) {
       out.constant(Kind.RESCAN);
       out.number(scanRequested.sideId());
-    } else if (event instanceof DirtyKeyEvent.Repairing repairing) {
+    } else if (event instanceof TracedFeedEvent.Repairing repairing) {
       out.constant(Kind.REPAIRING);
       out.number(repairing.sideId());
-    } else if (event instanceof DirtyKeyEvent.StoreRestored storeRestored) {
+    } else if (event instanceof TracedFeedEvent.StoreRestored storeRestored) {
       out.constant(Kind.REWOUND);
       out.number(storeRestored.sideId());
-    } else if (event instanceof DirtyKeyEvent.Wiped wiped) {
+    } else if (event instanceof TracedFeedEvent.Wiped wiped) {
       out.constant(Kind.WIPED);
       out.number(wiped.sideId());
       out.text(wiped.dataset());
-    } else if (event instanceof DirtyKeyEvent.TableInvalidated tableInvalidated) {
+    } else if (event instanceof TracedFeedEvent.TableInvalidated tableInvalidated) {
       out.constant(Kind.DOUBTED);
       out.text(tableInvalidated.table().store());
       out.text(tableInvalidated.table().dataset());
-    } else if (event instanceof DirtyKeyEvent.BarrierPassed passed) {
+    } else if (event instanceof TracedFeedEvent.BarrierPassed passed) {
       out.constant(Kind.PASSED);
       out.number(passed.barrier());
       out.each(
@@ -135,25 +135,25 @@ public record DirtyKeyMessage(long epoch, long run, long number, List<DirtyKeyEv
     out.instant(dirtyKey.deletedAt());
   }
 
-  private static DirtyKeyEvent read(LedgerDecoder in) {
+  private static TracedFeedEvent read(LedgerDecoder in) {
     return switch (in.constant(Kind.values())) {
       case MARKED ->
-          new DirtyKeyEvent.KeyDirtied(
+          new TracedFeedEvent.KeyDirtied(
               (int) in.number(), dirtyKey(in), in.each(in::key).stream().findFirst().orElse(null));
       case LINKED ->
-          new DirtyKeyEvent.ReferencedRowChanged(
+          new TracedFeedEvent.ReferencedRowChanged(
               (int) in.number(),
               new BackReferences.BackReference(in.text(), in.key(), in.flag()),
               dirtyKey(in));
-      case REKEYED -> new DirtyKeyEvent.Rekeyed((int) in.number(), in.key());
-      case EXPIRED -> new DirtyKeyEvent.Expired((int) in.number(), in.key());
-      case RESCAN -> new DirtyKeyEvent.ScanRequested((int) in.number());
-      case REPAIRING -> new DirtyKeyEvent.Repairing((int) in.number());
-      case REWOUND -> new DirtyKeyEvent.StoreRestored((int) in.number());
-      case WIPED -> new DirtyKeyEvent.Wiped((int) in.number(), in.text());
-      case DOUBTED -> new DirtyKeyEvent.TableInvalidated(new Place(in.text(), in.text()));
+      case REKEYED -> new TracedFeedEvent.Rekeyed((int) in.number(), in.key());
+      case EXPIRED -> new TracedFeedEvent.Expired((int) in.number(), in.key());
+      case RESCAN -> new TracedFeedEvent.ScanRequested((int) in.number());
+      case REPAIRING -> new TracedFeedEvent.Repairing((int) in.number());
+      case REWOUND -> new TracedFeedEvent.StoreRestored((int) in.number());
+      case WIPED -> new TracedFeedEvent.Wiped((int) in.number(), in.text());
+      case DOUBTED -> new TracedFeedEvent.TableInvalidated(new Place(in.text(), in.text()));
       case PASSED ->
-          new DirtyKeyEvent.BarrierPassed(
+          new TracedFeedEvent.BarrierPassed(
               in.number(),
               in.pairs(
                   in::text,

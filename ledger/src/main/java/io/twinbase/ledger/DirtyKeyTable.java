@@ -27,12 +27,12 @@ final class DirtyKeyTable {
   private static final String COLUMNS = "key, since, edited_at, deleted_at";
 
   private final LedgerConnection db;
-  private final TableEmptinessCache emptiness;
+  private final LedgerTableEmptinessCache emptiness;
   private final TouchedColumnTimesTable histories;
 
   DirtyKeyTable(LedgerConnection db) {
     this.db = db;
-    emptiness = new TableEmptinessCache(db, "marks");
+    emptiness = new LedgerTableEmptinessCache(db, "marks");
     histories = new TouchedColumnTimesTable(db);
   }
 

@@ -35,7 +35,7 @@ public final class DirtyKeys {
 
   private final BackReferences backReferences;
   private final DirtyKeyTable table;
-  private final FanOutQueue fanOuts;
+  private final SharedRowFanOutQueue fanOuts;
   private final BundledQueueTable<DirtyKey> backlog;
   private final Map<Integer, Map<Key, DirtyKey>> unsaved = new HashMap<>();
   private final Map<Integer, HotKeyDetector> repeats = new HashMap<>();
@@ -123,7 +123,7 @@ public final class DirtyKeys {
   DirtyKeys(LedgerConnection db, BackReferences backReferences) {
     this.backReferences = backReferences;
     table = new DirtyKeyTable(db);
-    fanOuts = new FanOutQueue(db, backReferences);
+    fanOuts = new SharedRowFanOutQueue(db, backReferences);
     backlog =
         new BundledQueueTable<>(
             db,

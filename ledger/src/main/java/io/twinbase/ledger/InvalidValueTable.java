@@ -15,7 +15,7 @@ public final class InvalidValueTable {
   private static final String COLUMNS = "key, field, raw, source, reason, blank, since";
 
   private final LedgerConnection db;
-  private final TableEmptinessCache emptiness;
+  private final LedgerTableEmptinessCache emptiness;
 
   /** One value of one record. */
   public record InvalidValue(Key key, String field, Value.Invalid value) {}
@@ -25,7 +25,7 @@ public final class InvalidValueTable {
 
   InvalidValueTable(LedgerConnection db) {
     this.db = db;
-    emptiness = new TableEmptinessCache(db, "flaws");
+    emptiness = new LedgerTableEmptinessCache(db, "flaws");
   }
 
   /**

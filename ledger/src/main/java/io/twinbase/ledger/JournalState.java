@@ -26,7 +26,7 @@ public final class JournalState {
   public final String mapping;
   public final Place table;
   public final JournalSpool spool;
-  public final JournalFingerprintTable fingerprints;
+  public final JournaledRowFingerprintTable fingerprints;
   private final LedgerConnection db;
   private final int id;
   private String form;
@@ -68,7 +68,7 @@ public final class JournalState {
                 row.getBoolean(14),
                 row.getBytes(15) == null ? null : db.key(row, 15));
     spool = new JournalSpool(db, id);
-    fingerprints = new JournalFingerprintTable(db, id);
+    fingerprints = new JournaledRowFingerprintTable(db, id);
   }
 
   private void save() {

@@ -2,16 +2,16 @@ package io.twinbase.ledger;
 
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Side;
-import io.twinbase.core.reconcile.KeyReuseState;
+import io.twinbase.core.reconcile.KeyReuseTimestamps;
 import io.twinbase.core.reconcile.RecordState;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Encodes and decodes the two {@link KeyReuseState}s of a record state. Their times mostly repeat
- * other times in the record state, so each is written as the index of an earlier time, or as the
- * next index followed by the time itself.
+ * Encodes and decodes the two {@link KeyReuseTimestamps}s of a record state. Their times mostly
+ * repeat other times in the record state, so each is written as the index of an earlier time, or as
+ * the next index followed by the time itself.
  */
 final class KeyReuseStateCodec {
   private final List<Instant> known = new ArrayList<>();
@@ -23,11 +23,11 @@ final class KeyReuseStateCodec {
 
   void write(LedgerEncoder out, PerSide<RecordState.SideState> sideStates) {
     for (Side side : Side.values()) {
-      KeyReuseState keyReuseState = sideStates.get(side).keyReuseState();
-      write(out, keyReuseState.deletesKnownUntil());
-      write(out, keyReuseState.editsSeenAt());
-      write(out, keyReuseState.unrecognisedAt());
-      out.flag(keyReuseState.rechecked());
+      KeyReuseTimestamps keyReuse = sideStates.get(side).keyReuse();
+      write(out, keyReuse.deletesKnownUntil());
+      write(out, keyReuse.editsSeenAt());
+      write(out, keyReuse.unrecognisedAt());
+      out.flag(keyReuse.rechecked());
     }
   }
 
@@ -50,7 +50,7 @@ final class KeyReuseStateCodec {
         sideState.lastReadAt(),
         sideState.pending(),
         sideState.derivedStale(),
-        new KeyReuseState(instant(in), instant(in), instant(in), in.flag()));
+        new KeyReuseTimestamps(instant(in), instant(in), instant(in), in.flag()));
   }
 
   private Instant instant(LedgerDecoder in) {

@@ -173,8 +173,8 @@ public final class Ledger implements AutoCloseable {
     return new ConflictLog(db);
   }
 
-  public DeletedKeyLog deletedKeys() {
-    return new DeletedKeyLog(db);
+  public TrashedKeyHistoryLog deletedKeys() {
+    return new TrashedKeyHistoryLog(db);
   }
 
   public Trash trash() {

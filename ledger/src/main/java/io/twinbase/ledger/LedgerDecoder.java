@@ -9,13 +9,13 @@ import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.WriteResult;
+import io.twinbase.core.record.EmbeddedRowKeyChanges;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
-import io.twinbase.core.record.RowKeyChanges;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
-import io.twinbase.core.value.RowHeader;
+import io.twinbase.core.value.RowColumnNames;
 import io.twinbase.core.value.Value;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -234,9 +234,9 @@ final class LedgerDecoder {
 
   Row row() {
     int number = (int) number();
-    RowHeader header =
+    RowColumnNames header =
         number == ColumnListDictionary.UNLISTED
-            ? RowHeader.of(each(this::text))
+            ? RowColumnNames.of(each(this::text))
             : columnLists.get(number);
     Value[] values = new Value[header.size()];
     Arrays.setAll(values, unused -> value());
@@ -268,7 +268,7 @@ final class LedgerDecoder {
     return new WriteResult(
         each(() -> new WriteResult.Deviation(field(), content(RecordContent.ABSENT), flag())),
         each(this::key).stream().findFirst().orElse(null),
-        new RowKeyChanges(pairs(this::path, this::key)),
+        new EmbeddedRowKeyChanges(pairs(this::path, this::key)),
         Map.of());
   }
 }

@@ -24,20 +24,21 @@ public final class LedgerLease implements AutoCloseable {
 
   final int part;
 
-  private final AutoCommitConnection autoCommit;
+  private final LedgerAutoCommitConnection autoCommit;
   private final String holder;
   private volatile long renewedAt = System.nanoTime();
   private volatile @Nullable Problem lossReason;
   private volatile @Nullable PostgresLedgerConnection writer;
 
-  private LedgerLease(AutoCommitConnection autoCommit, int part, String holder) {
+  private LedgerLease(LedgerAutoCommitConnection autoCommit, int part, String holder) {
     this.autoCommit = autoCommit;
     this.part = part;
     this.holder = holder;
   }
 
   /** Takes the lease if it is free, or with {@code force} even from a live holder. */
-  static Optional<LedgerLease> take(AutoCommitConnection autoCommit, int part, boolean force) {
+  static Optional<LedgerLease> take(
+      LedgerAutoCommitConnection autoCommit, int part, boolean force) {
     String holder = UUID.randomUUID().toString();
     if (autoCommit.update(
             "UPDATE leases SET holder = ?, renewed = clock_timestamp() WHERE part = ? AND (? OR NOT"

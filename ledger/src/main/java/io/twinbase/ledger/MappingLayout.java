@@ -3,12 +3,12 @@ package io.twinbase.ledger;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.ColumnToFieldConversion;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.TableNode;
-import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Column;
@@ -179,7 +179,7 @@ public record MappingLayout(
   private static Stream<String> maskedFields(TableNode node, RowPath path) {
     return Stream.concat(
         node.fields().stream()
-            .filter(binding -> binding.conversion() instanceof ValueConversion.Masked)
+            .filter(binding -> binding.conversion() instanceof ColumnToFieldConversion.Masked)
             .map(binding -> nameOf(new FieldPath(path, binding.name()))),
         node.embeds().stream()
             .flatMap(embed -> maskedFields(embed, path.child(embed.name(), Key.NONE))));

@@ -241,7 +241,7 @@ public final class MappingStateTable {
     Stream.of(Side.values()).map(state::sideId).forEach(expiries()::forgetKeys);
   }
 
-  public ExpiryTable expiries() {
-    return new ExpiryTable(db);
+  public DocumentExpiryTable expiries() {
+    return new DocumentExpiryTable(db);
   }
 }

@@ -9,9 +9,9 @@ import java.util.Set;
  */
 public final class PartitionBarriers {
   private final PostgresLedgerServer server;
-  private final AutoCommitConnection autoCommit;
+  private final LedgerAutoCommitConnection autoCommit;
 
-  PartitionBarriers(PostgresLedgerServer server, AutoCommitConnection autoCommit) {
+  PartitionBarriers(PostgresLedgerServer server, LedgerAutoCommitConnection autoCommit) {
     this.server = server;
     this.autoCommit = autoCommit;
   }

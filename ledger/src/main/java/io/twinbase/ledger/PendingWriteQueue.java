@@ -52,7 +52,7 @@ public final class PendingWriteQueue {
 
   private final LedgerConnection db;
   private final PendingWriteBuffer buffer;
-  private final TableEmptinessCache table;
+  private final LedgerTableEmptinessCache table;
   private final ParkedWriteDependencyTable awaitedFacts;
 
   // What is known of the table, by side. A few parked records must not slow down all the others.
@@ -68,7 +68,7 @@ public final class PendingWriteQueue {
   PendingWriteQueue(LedgerConnection db) {
     this.db = db;
     buffer = new PendingWriteBuffer(db);
-    table = new TableEmptinessCache(db, "outbox");
+    table = new LedgerTableEmptinessCache(db, "outbox");
     awaitedFacts = new ParkedWriteDependencyTable(db);
   }
 

@@ -6,9 +6,10 @@ import java.util.Optional;
 /** Stores shared notes in the tables of a PostgreSQL ledger. */
 final class PostgresInterProcessNoteStore implements InterProcessNoteStore {
   private final PostgresLedgerServer server;
-  private final AutoCommitConnection autoCommit;
+  private final LedgerAutoCommitConnection autoCommit;
 
-  PostgresInterProcessNoteStore(PostgresLedgerServer server, AutoCommitConnection autoCommit) {
+  PostgresInterProcessNoteStore(
+      PostgresLedgerServer server, LedgerAutoCommitConnection autoCommit) {
     this.server = server;
     this.autoCommit = autoCommit;
   }

@@ -34,7 +34,7 @@ public final class PostgresLedgerServer {
 
   private final PostgresSchemaNames schemas;
   private final Supplier<Connection> connector;
-  private final AutoCommitConnection autoCommit;
+  private final LedgerAutoCommitConnection autoCommit;
   private volatile boolean exists;
 
   /**
@@ -50,7 +50,7 @@ public final class PostgresLedgerServer {
   public PostgresLedgerServer(LedgerHost host, StoreSettings settings) {
     schemas = new PostgresSchemaNames(settings.writer());
     connector = () -> host.connect(settings);
-    autoCommit = new AutoCommitConnection(() -> connect(false));
+    autoCommit = new LedgerAutoCommitConnection(() -> connect(false));
   }
 
   /** Whether a problem may go away by itself, because the ledger's server is down or busy. */

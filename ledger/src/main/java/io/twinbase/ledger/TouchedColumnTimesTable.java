@@ -11,11 +11,11 @@ import java.util.Map;
  */
 final class TouchedColumnTimesTable {
   private final LedgerConnection db;
-  private final TableEmptinessCache emptiness;
+  private final LedgerTableEmptinessCache emptiness;
 
   TouchedColumnTimesTable(LedgerConnection db) {
     this.db = db;
-    emptiness = new TableEmptinessCache(db, "mark_histories");
+    emptiness = new LedgerTableEmptinessCache(db, "mark_histories");
   }
 
   boolean mayHave(int sideId) {

@@ -110,7 +110,7 @@ public final class Trash {
           .forEach(row -> rows.add(List.of(row.row(), row.table(), id, addition.key())));
     }
     db.updateRows("INSERT INTO trash_rows VALUES %s ON CONFLICT DO NOTHING", mapping, rows);
-    new DeletedKeyLog(db).add(mapping, added, now);
+    new TrashedKeyHistoryLog(db).add(mapping, added, now);
   }
 
   /**

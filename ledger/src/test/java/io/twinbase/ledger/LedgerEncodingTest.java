@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.twinbase.core.mapping.PerSide;
-import io.twinbase.core.reconcile.KeyReuseState;
+import io.twinbase.core.reconcile.KeyReuseTimestamps;
 import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.WriteResult;
@@ -60,7 +60,7 @@ final class LedgerEncodingTest {
                     Instant.EPOCH,
                     owed,
                     true,
-                    new KeyReuseState(
+                    new KeyReuseTimestamps(
                         Instant.ofEpochSecond(3),
                         Instant.ofEpochSecond(7),
                         Instant.ofEpochSecond(5),
@@ -137,11 +137,13 @@ final class LedgerEncodingTest {
   void aReceiptKeepsElementIdsBesideLanesThatHaveNone() {
     WriteResult identified =
         WriteResult.AS_PLANNED.withElementIds(Map.of(LINE, new Value.Foreign("id")));
-    List<ReceiptBody> bodies =
+    List<ReceiptBatchDescription> bodies =
         List.of(
-            new ReceiptBody(0, Map.of(Key.of(1), identified, Key.of(2), WriteResult.AS_PLANNED)),
-            new ReceiptBody(3, Map.of(Key.of(1), WriteResult.AS_PLANNED)));
-    assertThat(ReceiptBody.decode(ReceiptBody.encode(bodies))).isEqualTo(bodies);
+            new ReceiptBatchDescription(
+                0, Map.of(Key.of(1), identified, Key.of(2), WriteResult.AS_PLANNED)),
+            new ReceiptBatchDescription(3, Map.of(Key.of(1), WriteResult.AS_PLANNED)));
+    assertThat(ReceiptBatchDescription.decode(ReceiptBatchDescription.encode(bodies)))
+        .isEqualTo(bodies);
   }
 
   @Test

@@ -70,16 +70,16 @@ final class PartitionKeyFilterTest {
             2,
             3,
             List.of(
-                new DirtyKeyEvent.KeyDirtied(2, dirtyKey, Key.of(7)),
-                new DirtyKeyEvent.KeyDirtied(3, dirtyKey, null),
-                new DirtyKeyEvent.ReferencedRowChanged(
+                new TracedFeedEvent.KeyDirtied(2, dirtyKey, Key.of(7)),
+                new TracedFeedEvent.KeyDirtied(3, dirtyKey, null),
+                new TracedFeedEvent.ReferencedRowChanged(
                     2, new BackReferences.BackReference("t", Key.of(1), true), dirtyKey),
-                new DirtyKeyEvent.ScanRequested(4),
-                new DirtyKeyEvent.StoreRestored(4),
-                new DirtyKeyEvent.Repairing(4),
-                new DirtyKeyEvent.Wiped(5, "t"),
-                new DirtyKeyEvent.TableInvalidated(new Place("s", "t")),
-                new DirtyKeyEvent.BarrierPassed(
+                new TracedFeedEvent.ScanRequested(4),
+                new TracedFeedEvent.StoreRestored(4),
+                new TracedFeedEvent.Repairing(4),
+                new TracedFeedEvent.Wiped(5, "t"),
+                new TracedFeedEvent.TableInvalidated(new Place("s", "t")),
+                new TracedFeedEvent.BarrierPassed(
                     9,
                     Map.of(
                         "a",

@@ -1,10 +1,10 @@
 package io.twinbase.records;
 
 import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.MappedRowCondition;
 import io.twinbase.core.mapping.Mapping;
-import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.TableNode;
-import io.twinbase.core.reconcile.ChangeTimes;
+import io.twinbase.core.reconcile.FeedReportedEditTimes;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Column;
@@ -53,13 +53,13 @@ final class ChangedColumnToFieldMatcher implements FieldChangeTimes.Matcher {
   }
 
   @Override
-  public Stream<ChangeTimes.Edit> edits(FieldPath field) {
+  public Stream<FeedReportedEditTimes.Edit> edits(FieldPath field) {
     return Stream.concat(
-        unspecific.stream().map(change -> new ChangeTimes.Edit(change.at(), false)),
+        unspecific.stream().map(change -> new FeedReportedEditTimes.Edit(change.at(), false)),
         namedEdits(field));
   }
 
-  private Stream<ChangeTimes.Edit> namedEdits(FieldPath field) {
+  private Stream<FeedReportedEditTimes.Edit> namedEdits(FieldPath field) {
     TableNode node = mapping.node(field.row());
     Optional<TableNode> ordered = mapping.ordered(field);
     if (ordered.isPresent()) {
@@ -97,14 +97,14 @@ final class ChangedColumnToFieldMatcher implements FieldChangeTimes.Matcher {
         .orElseGet(() -> rows.values().stream().flatMap(List::stream));
   }
 
-  private Stream<ChangeTimes.Edit> touching(
+  private Stream<FeedReportedEditTimes.Edit> touching(
       TableNode node, Stream<TimedChange> changes, Predicate<String> concerns) {
     return changes.flatMap(
         change -> {
           List<String> columns = change.target().columns();
           return columns == null
                   || columns.stream().map(name -> presentName(node, name)).anyMatch(concerns)
-              ? Stream.of(new ChangeTimes.Edit(change.at(), columns != null))
+              ? Stream.of(new FeedReportedEditTimes.Edit(change.at(), columns != null))
               : Stream.empty();
         });
   }
@@ -130,7 +130,7 @@ final class ChangedColumnToFieldMatcher implements FieldChangeTimes.Matcher {
 
   /** Whether an update of a column can bring a row into the record, or take the row out. */
   private static boolean decidesMembership(TableNode node, String column) {
-    RowSelection selection = node.selection();
+    MappedRowCondition selection = node.selection();
     return selection.where() != null
         || selection.match().has(column)
         || (selection.softDelete() != null && selection.softDelete().column().name().equals(column))

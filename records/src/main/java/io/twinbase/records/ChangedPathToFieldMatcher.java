@@ -3,7 +3,7 @@ package io.twinbase.records;
 import io.twinbase.core.mapping.ColumnBinding;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.TableNode;
-import io.twinbase.core.reconcile.ChangeTimes;
+import io.twinbase.core.reconcile.FeedReportedEditTimes;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.ledger.TouchedColumnTimes.TimedChange;
@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 final class ChangedPathToFieldMatcher implements FieldChangeTimes.Matcher {
   private final Mapping mapping;
   private final EmbeddedRowKeyOrIndexLookup locator;
-  private final List<ChangeTimes.Edit> unspecific = new ArrayList<>();
+  private final List<FeedReportedEditTimes.Edit> unspecific = new ArrayList<>();
   private final NavigableMap<String, Instant> byPath = new TreeMap<>();
 
   ChangedPathToFieldMatcher(
@@ -34,7 +34,7 @@ final class ChangedPathToFieldMatcher implements FieldChangeTimes.Matcher {
     for (TimedChange change : changes) {
       List<String> paths = change.target().columns();
       if (paths == null) {
-        unspecific.add(new ChangeTimes.Edit(change.at(), false));
+        unspecific.add(new FeedReportedEditTimes.Edit(change.at(), false));
       } else {
         paths.forEach(
             path -> byPath.merge(path + ".", change.at(), (a, b) -> a.isAfter(b) ? a : b));
@@ -43,11 +43,11 @@ final class ChangedPathToFieldMatcher implements FieldChangeTimes.Matcher {
   }
 
   @Override
-  public Stream<ChangeTimes.Edit> edits(FieldPath field) {
+  public Stream<FeedReportedEditTimes.Edit> edits(FieldPath field) {
     return Stream.concat(unspecific.stream(), namedEdits(field));
   }
 
-  private Stream<ChangeTimes.Edit> namedEdits(FieldPath field) {
+  private Stream<FeedReportedEditTimes.Edit> namedEdits(FieldPath field) {
     // Every path here ends with a dot, so that a prefix of its text is a prefix of its parts.
     String object = "";
     for (int depth = 1; depth <= field.row().depth(); depth++) {
@@ -59,7 +59,7 @@ final class ChangedPathToFieldMatcher implements FieldChangeTimes.Matcher {
         if (index.isEmpty()) {
           return field.isExistence()
               ? structuralEdits(object, embed)
-              : overlaps(object).map(edit -> new ChangeTimes.Edit(edit.at(), false));
+              : overlaps(object).map(edit -> new FeedReportedEditTimes.Edit(edit.at(), false));
         }
         object += index.get() + ".";
       }
@@ -79,7 +79,7 @@ final class ChangedPathToFieldMatcher implements FieldChangeTimes.Matcher {
   }
 
   /** The changes that can have added, removed or moved an array's elements. */
-  private Stream<ChangeTimes.Edit> structuralEdits(String array, TableNode embed) {
+  private Stream<FeedReportedEditTimes.Edit> structuralEdits(String array, TableNode embed) {
     return Stream.concat(
         replacements(array),
         under(array).entrySet().stream()
@@ -91,22 +91,22 @@ final class ChangedPathToFieldMatcher implements FieldChangeTimes.Matcher {
                       || embed.key().stream()
                           .anyMatch(key -> inElement.startsWith(key.field() + "."));
                 })
-            .map(change -> new ChangeTimes.Edit(change.getValue(), false)));
+            .map(change -> new FeedReportedEditTimes.Edit(change.getValue(), false)));
   }
 
-  private Stream<ChangeTimes.Edit> overlaps(String path) {
+  private Stream<FeedReportedEditTimes.Edit> overlaps(String path) {
     return Stream.concat(
         replacements(path),
-        under(path).values().stream().map(at -> new ChangeTimes.Edit(at, true)));
+        under(path).values().stream().map(at -> new FeedReportedEditTimes.Edit(at, true)));
   }
 
   /** The changes that set the value at a path, or an object or array around it. */
-  private Stream<ChangeTimes.Edit> replacements(String path) {
-    List<ChangeTimes.Edit> edits = new ArrayList<>();
+  private Stream<FeedReportedEditTimes.Edit> replacements(String path) {
+    List<FeedReportedEditTimes.Edit> edits = new ArrayList<>();
     for (int end = path.indexOf('.') + 1; end > 0; end = path.indexOf('.', end) + 1) {
       Instant at = byPath.get(path.substring(0, end));
       if (at != null) {
-        edits.add(new ChangeTimes.Edit(at, end == path.length()));
+        edits.add(new FeedReportedEditTimes.Edit(at, end == path.length()));
       }
     }
     return edits.stream();

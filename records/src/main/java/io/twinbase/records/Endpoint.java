@@ -67,14 +67,14 @@ public interface Endpoint {
    * Finds the records that some changes affect. Each change is to one of the {@link #watched}
    * datasets.
    */
-  void trace(List<FeedEvent.Change> changes, ChangedRecordSink sink);
+  void trace(List<FeedEvent.Change> changes, FeedAffectedRecordSink sink);
 
   /**
    * Writes records in one transaction, and reports the outcome of each to the attempt.
    *
    * @throws StoreRefusedException if the store accepted none of them
    */
-  void write(Map<Key, RecordWritePlan> writes, WriteAttempt attempt);
+  void write(Map<Key, RecordWritePlan> writes, BatchWriteOutcomeCollector attempt);
 
   /** Returns why a write would be refused, as far as that can be determined without the store. */
   Optional<String> validationError(Key key, RecordWritePlan write);

@@ -2,7 +2,7 @@ package io.twinbase.records;
 
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
-import io.twinbase.core.reconcile.ChangeTimes;
+import io.twinbase.core.reconcile.FeedReportedEditTimes;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * change times for the record's fields. The translation is lazy, because most merges never ask for
  * a field's time.
  */
-public final class FieldChangeTimes implements ChangeTimes {
+public final class FieldChangeTimes implements FeedReportedEditTimes {
   private final Mapping mapping;
   private final Side side;
   private final Endpoint endpoint;

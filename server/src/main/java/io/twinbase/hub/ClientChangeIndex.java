@@ -37,7 +37,7 @@ final class ClientChangeIndex implements AutoCloseable {
       "[ id] TEXT, [ scope] TEXT, [ version] INTEGER, [ at] INTEGER, [ gone] INTEGER, [ digest]"
           + " INTEGER";
 
-  private final PrivateSqliteDatabase file;
+  private final OfflineClientStateDatabase file;
   private final List<PublishedDataset> publishedDatasets;
   private final ClientChangeIndexVersioner versions;
 
@@ -52,7 +52,7 @@ final class ClientChangeIndex implements AutoCloseable {
   /** Opens the index, and resets it unless it was built for the same published datasets. */
   ClientChangeIndex(Config config, List<PublishedDataset> publishedDatasets) {
     this.publishedDatasets = publishedDatasets;
-    file = PrivateSqliteDatabase.open(path(config), FORMAT);
+    file = OfflineClientStateDatabase.open(path(config), FORMAT);
     versions = new ClientChangeIndexVersioner(file);
     String layout =
         requireNonNull(config.clients()).store()
@@ -87,7 +87,7 @@ final class ClientChangeIndex implements AutoCloseable {
   }
 
   static Path path(Config config) {
-    return PrivateSqliteDatabase.path(config, "changes");
+    return OfflineClientStateDatabase.path(config, "changes");
   }
 
   private void begin(String layout) {

@@ -15,10 +15,10 @@ import org.apache.commons.codec.digest.DigestUtils;
  * within a transaction of the index.
  */
 final class ClientChangeIndexVersioner {
-  private final PrivateSqliteDatabase file;
+  private final OfflineClientStateDatabase file;
   private String run = "";
 
-  ClientChangeIndexVersioner(PrivateSqliteDatabase file) {
+  ClientChangeIndexVersioner(OfflineClientStateDatabase file) {
     this.file = file;
   }
 

@@ -37,9 +37,9 @@ public final class ClientProtocolHandler {
   private final PublishedDatasetCatalog publishedCatalog;
   private final ClientChangeIndex changeIndex;
   private final ClientChangeIndexUpdater indexUpdater;
-  private final ClientSessionFencer sessionFencer;
+  private final ExactlyOnceClientBatchWriter sessionFencer;
   private final ClientKeyAllocator keys;
-  private final PrivateSqliteDatabase sqlite;
+  private final OfflineClientStateDatabase sqlite;
   private final Clock clock;
   private final Deque<Store> idle = new ConcurrentLinkedDeque<>();
   private volatile boolean closed;
@@ -48,9 +48,9 @@ public final class ClientProtocolHandler {
       PublishedDatasetCatalog publishedCatalog,
       ClientChangeIndex changeIndex,
       ClientChangeIndexUpdater indexUpdater,
-      ClientSessionFencer sessionFencer,
+      ExactlyOnceClientBatchWriter sessionFencer,
       ClientKeyAllocator keys,
-      PrivateSqliteDatabase sqlite,
+      OfflineClientStateDatabase sqlite,
       Clock clock) {
     this.keys = keys;
     this.publishedCatalog = publishedCatalog;
@@ -112,7 +112,7 @@ public final class ClientProtocolHandler {
     JsonObjectBuilder reply = JsonObjectBuilder.object();
     // The session is opened first, so that the changes include those of a batch that was in doubt.
     if (request.flag("open")) {
-      ClientSessionFencer.Session session = sessionFencer.open(client);
+      ExactlyOnceClientBatchWriter.Session session = sessionFencer.open(client);
       reply
           .with("session", session.id())
           .with(

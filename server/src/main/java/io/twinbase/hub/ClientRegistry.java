@@ -28,11 +28,12 @@ public final class ClientRegistry implements AutoCloseable {
   private static final SecureRandom RANDOM = new SecureRandom();
 
   private final Config config;
-  private final PrivateSqliteDatabase file;
+  private final OfflineClientStateDatabase file;
 
   public ClientRegistry(Config config) {
     this.config = config;
-    file = PrivateSqliteDatabase.open(PrivateSqliteDatabase.path(config, "clients"), FORMAT);
+    file =
+        OfflineClientStateDatabase.open(OfflineClientStateDatabase.path(config, "clients"), FORMAT);
     file.update(
         "CREATE TABLE IF NOT EXISTS clients (name TEXT PRIMARY KEY, writer TEXT NOT NULL, claims"
             + " TEXT NOT NULL, digest BLOB UNIQUE)");

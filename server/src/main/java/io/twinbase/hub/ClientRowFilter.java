@@ -39,7 +39,7 @@ record ClientRowFilter(String sql, List<String> parameters, Map<String, String> 
 
   /** Parses a filter. If {@code table} is null, every name is treated as a document field. */
   static ClientRowFilter parse(
-      LocatedConfigText given, @Nullable Table table, PrivateSqliteDatabase sqlite) {
+      LocatedConfigText given, @Nullable Table table, OfflineClientStateDatabase sqlite) {
     List<String> parameters = new ArrayList<>();
     Map<String, String> columns = new TreeMap<>();
     StringBuilder sql = new StringBuilder("(");
@@ -126,7 +126,7 @@ record ClientRowFilter(String sql, List<String> parameters, Map<String, String> 
         .toList();
   }
 
-  boolean holds(PrivateSqliteDatabase sqlite, Value.Struct row, List<Value> arguments) {
+  boolean holds(OfflineClientStateDatabase sqlite, Value.Struct row, List<Value> arguments) {
     String cells =
         columns.entrySet().stream()
             .map(

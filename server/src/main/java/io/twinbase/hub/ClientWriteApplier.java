@@ -47,7 +47,7 @@ final class ClientWriteApplier {
   ClientWriteApplier(
       PublishedDataset published,
       RegisteredClient client,
-      PrivateSqliteDatabase sqlite,
+      OfflineClientStateDatabase sqlite,
       List<Value> given) {
     this.published = published;
     List<Value> seeing = published.where().arguments(client);

@@ -33,7 +33,7 @@ public final class OfflineClientService implements AutoCloseable {
   private final Supplier<Config> configuration;
   private final Clock clock;
   private final ThreadScheduler threads = new ThreadScheduler();
-  private final ClientSessionFencer sessionFencer;
+  private final ExactlyOnceClientBatchWriter sessionFencer;
   private final CompletableFuture<Void> ended;
   private volatile CompletableFuture<ClientProtocolHandler> protocol = new CompletableFuture<>();
   private volatile Optional<Problem> fault = Optional.empty();
@@ -43,7 +43,7 @@ public final class OfflineClientService implements AutoCloseable {
     this.configuration = configuration;
     this.clock = clock;
     sessionFencer =
-        new ClientSessionFencer(
+        new ExactlyOnceClientBatchWriter(
             writer -> PublishedDatasetCatalog.open(configuration.get(), writer));
     ended =
         CompletableFuture.runAsync(
@@ -55,7 +55,7 @@ public final class OfflineClientService implements AutoCloseable {
     if (config.clients() == null) {
       return List.of();
     }
-    try (PrivateSqliteDatabase sqlite = PrivateSqliteDatabase.inMemory();
+    try (OfflineClientStateDatabase sqlite = OfflineClientStateDatabase.inMemory();
         Store store =
             PublishedDatasetCatalog.open(config, PublishedDatasetCatalog.writer(config))) {
       return PublishedDatasetCatalog.of(config, store, sqlite).check(store);
@@ -127,7 +127,7 @@ public final class OfflineClientService implements AutoCloseable {
   }
 
   private void serve(Config config) {
-    try (PrivateSqliteDatabase sqlite = PrivateSqliteDatabase.inMemory();
+    try (OfflineClientStateDatabase sqlite = OfflineClientStateDatabase.inMemory();
         Store store =
             PublishedDatasetCatalog.open(config, PublishedDatasetCatalog.writer(config))) {
       PublishedDatasetCatalog publishedCatalog = PublishedDatasetCatalog.of(config, store, sqlite);

@@ -34,7 +34,7 @@ record PublishedDataset(
     List<String> counters,
     List<String> hidden) {
   static PublishedDataset of(
-      OfflineClientsSpec.OfferedTable spec, Store store, PrivateSqliteDatabase sqlite) {
+      OfflineClientsSpec.OfferedTable spec, Store store, OfflineClientStateDatabase sqlite) {
     LocatedConfigText name = spec.name();
     Table table =
         store instanceof TableStore tables
@@ -130,7 +130,7 @@ record PublishedDataset(
 
   ClientRecordAccessor in(Store store) {
     return table == null
-        ? new DocumentRecordAccessor((DocumentStore) store, dataset)
-        : new TableRecordAccessor((TableStore) store, table);
+        ? new ClientDocumentAccessor((DocumentStore) store, dataset)
+        : new ClientRowAccessor((TableStore) store, table);
   }
 }

@@ -44,7 +44,7 @@ record PublishedDatasetCatalog(
         config.named(writer), config.store(requireNonNull(config.clients()).store()));
   }
 
-  static PublishedDatasetCatalog of(Config config, Store store, PrivateSqliteDatabase sqlite) {
+  static PublishedDatasetCatalog of(Config config, Store store, OfflineClientStateDatabase sqlite) {
     OfflineClientsSpec spec = requireNonNull(config.clients());
     if (!config.store(spec.store()).options().keepsReceipts()) {
       throw Problem.setup(

@@ -107,7 +107,7 @@ public final class ControlRoomServer implements AutoCloseable {
     jobs.addTo(router);
     new ClientTokenRoutes(clientService).addTo(router);
     new OfflineClientRoutes(clientService).addTo(router);
-    new GatewayRoutes(gateway).addTo(router);
+    new GatewayProtocolRoutes(gateway).addTo(router);
   }
 
   @Override

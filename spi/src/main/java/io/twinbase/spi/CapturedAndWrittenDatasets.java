@@ -9,7 +9,7 @@ import java.util.Map;
  * The datasets that a sync captures and writes in a store. A written table may not have been
  * created yet.
  *
- * @param imaged as for {@link ChangeImageSource#showImages}
+ * @param imaged as for {@link AfterImageCapableStore#showImages}
  */
 public record CapturedAndWrittenDatasets(
     List<Dataset> watched, List<Dataset> written, Map<String, List<Column>> imaged) {

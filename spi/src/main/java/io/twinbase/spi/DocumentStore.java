@@ -1,7 +1,7 @@
 package io.twinbase.spi;
 
 import io.twinbase.core.mapping.DocumentIdScheme;
-import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.DocumentToRecordConverter;
 import io.twinbase.core.mapping.DocumentValueCodec;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public non-sealed interface DocumentStore extends Store {
   /** The field that holds a document's id. */
-  String ID = DocumentReader.ID;
+  String ID = DocumentToRecordConverter.ID;
 
   /**
    * The documents that exist under these keys.

@@ -60,7 +60,7 @@ public sealed interface FeedEvent {
 
   /**
    * The after-image of a row or document, whose change is also reported separately. See {@link
-   * ChangeImageSource}.
+   * AfterImageCapableStore}.
    *
    * @param isNew whether the row or document did not exist before
    * @param after the new content, or null after a delete

@@ -17,7 +17,7 @@ import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
-import io.twinbase.core.mapping.ValueConversion;
+import io.twinbase.core.mapping.ColumnToFieldConversion;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
@@ -62,8 +62,9 @@ public final class Json {
    * The syntax for fields with {@code type: json}, so that they are read in the same way as JSON
    * columns.
    */
-  public static final ValueConversion.JsonText.Syntax SYNTAX =
-      new ValueConversion.JsonText.Syntax(text -> parse(text.getBytes(UTF_8)), Json::compact);
+  public static final ColumnToFieldConversion.JsonText.Syntax SYNTAX =
+      new ColumnToFieldConversion.JsonText.Syntax(
+          text -> parse(text.getBytes(UTF_8)), Json::compact);
 
   private Json() {}
 

@@ -26,22 +26,22 @@ public record LegacyMappingImport(YamlMapBuilder mappings, List<String> notes) {
   public static LegacyMappingImport of(String file, Value json) {
     LegacyImportFindings findings = new LegacyImportFindings();
     List<Value> entries = json instanceof Value.Array list ? list.elements() : List.of(json);
-    List<LegacyMapping> all =
+    List<LegacyMappingTranslator> all =
         IntStream.range(0, entries.size())
             .mapToObj(
                 i ->
-                    new LegacyMapping(
+                    new LegacyMappingTranslator(
                         new LegacyJsonObject(
                             json instanceof Value.Array ? "[" + i + "]" : "mapping",
                             entries.get(i),
-                            LegacyMapping.KEYS,
+                            LegacyMappingTranslator.KEYS,
                             findings)))
             .toList();
     if (all.isEmpty()) {
       findings.faults.add("It has no mappings.");
     }
     YamlMapBuilder mappings = new YamlMapBuilder();
-    for (LegacyMapping mapping : all) {
+    for (LegacyMappingTranslator mapping : all) {
       if (mappings.has(mapping.name)) {
         mapping.part.fault("mappingName", "is that of another mapping.");
       } else if (mapping.isWhole()) {

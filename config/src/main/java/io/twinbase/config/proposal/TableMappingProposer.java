@@ -22,10 +22,10 @@ import java.util.stream.Stream;
 public final class TableMappingProposer {
   private static final String LOCK_VERSION = "lock_version";
 
-  private final ProposalInputs facts;
+  private final InitStoreFindings facts;
   private final NamingStyle requested;
   private final List<Table> roots;
-  private final EmbedPlanner planner;
+  private final InitEmbedPlanner planner;
   private final boolean storeHasObjectIds;
 
   /** The reason why a table's documents get ObjectIds, by table. */
@@ -38,7 +38,7 @@ public final class TableMappingProposer {
    * @param storeHasObjectIds whether the document store's drivers give new documents ObjectIds
    */
   public TableMappingProposer(
-      ProposalInputs facts,
+      InitStoreFindings facts,
       List<Table> tables,
       NamingStyle requested,
       boolean nest,
@@ -47,7 +47,7 @@ public final class TableMappingProposer {
     this.storeHasObjectIds = storeHasObjectIds;
     this.facts = facts;
     this.requested = requested;
-    planner = new EmbedPlanner(facts, tables, nest, mayEmbed);
+    planner = new InitEmbedPlanner(facts, tables, nest, mayEmbed);
     roots = tables.stream().filter(table -> !planner.isEmbedded(table.name())).toList();
     chooseObjectIds();
   }

@@ -96,7 +96,7 @@ final class ProposalFixture {
             .toList();
     YamlMapBuilder mappings =
         new TableMappingProposer(
-                new ProposalInputs("shop", catalog, models, samples),
+                new InitStoreFindings("shop", catalog, models, samples),
                 tables,
                 NamingStyle.AS_IS,
                 nest,

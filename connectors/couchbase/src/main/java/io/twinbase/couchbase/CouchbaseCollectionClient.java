@@ -129,7 +129,8 @@ final class CouchbaseCollectionClient {
         .map(found -> new StoredDocument(id, found.cas(), new Value.Bytes(found.contentAsBytes())))
         .onErrorComplete(DocumentNotFoundException.class)
         .onErrorReturn(
-            fault -> fault instanceof InvalidArgumentException && DocumentIdCodec.isLong(id),
+            fault ->
+                fault instanceof InvalidArgumentException && CouchbaseDocumentIdCodec.isLong(id),
             new StoredDocument(id, StoredDocument.OUT_OF_REACH, new Value.Bytes(new byte[0])));
   }
 

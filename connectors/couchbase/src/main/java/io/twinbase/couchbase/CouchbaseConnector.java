@@ -1,7 +1,7 @@
 package io.twinbase.couchbase;
 
 import com.couchbase.client.core.msg.kv.DurabilityLevel;
-import io.twinbase.core.ConnectorSetting;
+import io.twinbase.core.ConnectorConfigNode;
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
 import io.twinbase.spi.Connector;
@@ -55,7 +55,7 @@ public final class CouchbaseConnector implements Connector {
         settings, CouchbaseBucketConnection.open(settings, new CouchbaseUrl(settings), durability));
   }
 
-  private static DurabilityLevel level(ConnectorSetting name) {
+  private static DurabilityLevel level(ConnectorConfigNode name) {
     return Optional.ofNullable(LEVELS.get(name.text()))
         .orElseThrow(
             () ->

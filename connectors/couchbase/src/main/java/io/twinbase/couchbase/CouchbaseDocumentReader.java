@@ -59,7 +59,8 @@ final class CouchbaseDocumentReader {
     CouchbaseCollectionClient collectionClient =
         new CouchbaseCollectionClient(bucketConnection, keyspace);
     Map<String, Key> byId = new LinkedHashMap<>();
-    keys.forEach(key -> DocumentIdCodec.find(dataset, key).ifPresent(id -> byId.put(id, key)));
+    keys.forEach(
+        key -> CouchbaseDocumentIdCodec.find(dataset, key).ifPresent(id -> byId.put(id, key)));
     collectionClient.each(
         List.copyOf(byId.keySet()),
         collectionClient::get,
@@ -112,7 +113,7 @@ final class CouchbaseDocumentReader {
           DocumentStore.ReadResult document =
               storedDocument.cas() == CouchbaseCollectionClient.StoredDocument.OUT_OF_REACH
                   ? new DocumentStore.Unreadable("its id is too long for the client of Couchbase")
-                  : DocumentBodyCodec.read(dataset, key, storedDocument.content());
+                  : CouchbaseJsonCodec.read(dataset, key, storedDocument.content());
           if (document instanceof DocumentStore.NonDocument && aliens.size() < MOST_REMEMBERED) {
             aliens.add(dataset.name() + "/" + storedDocument.id());
           }

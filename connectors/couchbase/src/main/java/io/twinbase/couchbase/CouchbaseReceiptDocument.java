@@ -44,7 +44,7 @@ final class CouchbaseReceiptDocument implements ReceiptStorage<SentBatch> {
             : bucketConnection.address.scope.equals(CouchbaseKeyspace.DEFAULT)
                 ? CouchbaseKeyspace.OF_BUCKET
                 : new CouchbaseKeyspace(bucketConnection.address.scope, COLLECTION);
-    id = DocumentIdCodec.OWN + "receipt::" + settings.writer();
+    id = CouchbaseDocumentIdCodec.OWN + "receipt::" + settings.writer();
   }
 
   static boolean isOwn(CouchbaseKeyspace keyspace) {
@@ -90,7 +90,7 @@ final class CouchbaseReceiptDocument implements ReceiptStorage<SentBatch> {
     }
     CouchbaseReceiptContent nextContent = content.with(next, Instant.now());
     byte[] json = nextContent.json();
-    if (json.length > DocumentBodyCodec.MOST_BYTES) {
+    if (json.length > CouchbaseJsonCodec.MOST_BYTES) {
       throw new StoreRefusedException(
           StoreRefusedException.Kind.MISFIT, "its receipt is too large for a document");
     }

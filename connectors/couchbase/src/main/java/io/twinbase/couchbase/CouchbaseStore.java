@@ -37,7 +37,7 @@ final class CouchbaseStore implements DocumentStore {
   private final CouchbaseReceiptDocument receipt;
   private final NonTransactionalWriter<CouchbaseReceiptContent.SentBatch> writer;
   private final CouchbaseDocumentReader reader;
-  private final DocumentIdLister idLister;
+  private final CouchbaseIdLister idLister;
 
   CouchbaseStore(StoreSettings settings, CouchbaseBucketConnection bucketConnection) {
     this.settings = settings;
@@ -47,7 +47,7 @@ final class CouchbaseStore implements DocumentStore {
     reader = new CouchbaseDocumentReader(bucketConnection, receipt);
     idLister =
         settings.options().capture() instanceof StoreOptions.Capture.Poll poll
-            ? new CouchbaseQueryReader(bucketConnection, poll.column(), this::clock)
+            ? new CouchbaseStampAndIdReader(bucketConnection, poll.column(), this::clock)
             : new DcpIdLister(bucketConnection);
   }
 
@@ -94,7 +94,7 @@ final class CouchbaseStore implements DocumentStore {
               "'" + dataset.name() + "' cannot name a collection of store " + settings.name() + ".",
               "Write COLLECTION or SCOPE.COLLECTION, with letters, digits, '_' and '-', and no '_'"
                   + " at the start.");
-        } else if (idLister instanceof CouchbaseQueryReader queryReader
+        } else if (idLister instanceof CouchbaseStampAndIdReader queryReader
             && usage.watched().contains(dataset)) {
           queryReader.highest(dataset, NULL);
         }
@@ -116,7 +116,8 @@ final class CouchbaseStore implements DocumentStore {
   @Override
   public List<ExpiryRule> expiries(Dataset dataset) {
     return List.of(
-        idLister instanceof CouchbaseQueryReader && bucketConnection.hasMaxExpiry(keyspace(dataset))
+        idLister instanceof CouchbaseStampAndIdReader
+                && bucketConnection.hasMaxExpiry(keyspace(dataset))
             ? ExpiryRule.of("the collection's maximum expiry", ExpiryRule.Evidence.NONE)
             : ExpiryRule.of("the expiry that is set on them", ExpiryRule.Evidence.EVENT));
   }
@@ -129,7 +130,7 @@ final class CouchbaseStore implements DocumentStore {
             .filter(keyspace -> !bucketConnection.exists(keyspace))
             .flatMap(bucketConnection::createStatements);
     Stream<String> indexes =
-        idLister instanceof CouchbaseQueryReader queryReader
+        idLister instanceof CouchbaseStampAndIdReader queryReader
             ? usage.watched().stream().flatMap(dataset -> queryReader.indexes(dataset).stream())
             : Stream.empty();
     return Stream.concat(collections, indexes).distinct().toList();
@@ -138,7 +139,7 @@ final class CouchbaseStore implements DocumentStore {
   @Override
   public ChangeFeed watch(List<Dataset> datasets, @Nullable String position) {
     return settings.options().capture() instanceof StoreOptions.Capture.Poll poll
-        ? new PollingFeed(settings, poll, (CouchbaseQueryReader) idLister, datasets, position)
+        ? new PollingFeed(settings, poll, (CouchbaseStampAndIdReader) idLister, datasets, position)
         : new DcpFeed(bucketConnection, datasets, position);
   }
 
@@ -163,7 +164,7 @@ final class CouchbaseStore implements DocumentStore {
         ? idLister.scan(
             dataset,
             keyspace(dataset),
-            after == null ? null : DocumentIdCodec.find(dataset, after).orElse(null))
+            after == null ? null : CouchbaseDocumentIdCodec.find(dataset, after).orElse(null))
         : limit -> List.of();
   }
 

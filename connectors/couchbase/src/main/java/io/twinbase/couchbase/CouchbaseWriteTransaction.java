@@ -72,11 +72,13 @@ final class CouchbaseWriteTransaction
     Change change =
         old == null
             ? new Change(
-                DocumentIdCodec.forNew(dataset, key), 0, DocumentBodyCodec.write(body, null))
-            : new Change(old.id(), old.cas(), DocumentBodyCodec.write(body, old.content()));
+                CouchbaseDocumentIdCodec.forNew(dataset, key),
+                0,
+                CouchbaseJsonCodec.write(body, null))
+            : new Change(old.id(), old.cas(), CouchbaseJsonCodec.write(body, old.content()));
     Value.Struct stored =
         ((DocumentStore.Document)
-                DocumentBodyCodec.read(dataset, key, requireNonNull(change.body())))
+                CouchbaseJsonCodec.read(dataset, key, requireNonNull(change.body())))
             .body();
     changes.add(change);
     return stored;
@@ -164,7 +166,7 @@ final class CouchbaseWriteTransaction
   }
 
   static String proofOfInsert(String proofPrefix, Value.Bytes body) {
-    return proofPrefix + " " + DocumentBodyCodec.digest(body);
+    return proofPrefix + " " + CouchbaseJsonCodec.digest(body);
   }
 
   @Override

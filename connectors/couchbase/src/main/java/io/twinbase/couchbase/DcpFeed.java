@@ -222,7 +222,7 @@ final class DcpFeed implements ChangeFeed {
 
   /** Mappings that share a collection may each decode its ids into different keys. */
   private void announce(DocumentChange change) {
-    if (!DocumentIdCodec.isReserved(change.getKey())) {
+    if (!CouchbaseDocumentIdCodec.isReserved(change.getKey())) {
       watched
           .getOrDefault(
               new CouchbaseKeyspace(
@@ -236,7 +236,7 @@ final class DcpFeed implements ChangeFeed {
   }
 
   private static Stream<FeedEvent> eventsOf(DocumentChange change, Dataset dataset) {
-    Key key = DocumentIdCodec.keyOf(dataset, change.getKey());
+    Key key = CouchbaseDocumentIdCodec.keyOf(dataset, change.getKey());
     FeedEvent.Kind kind = change.isMutation() ? FeedEvent.Kind.TOUCHED : FeedEvent.Kind.DELETED;
     FeedEvent announced = new FeedEvent.Change(dataset.name(), key, kind, change.getTimestamp());
     return change instanceof Deletion deletion && deletion.isDueToExpiration()

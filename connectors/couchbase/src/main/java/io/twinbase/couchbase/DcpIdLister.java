@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * Lists ids by streaming a few partitions at a time from their start, which needs no index. The
  * order is by partition, and then by id.
  */
-final class DcpIdLister implements DocumentIdLister {
+final class DcpIdLister implements CouchbaseIdLister {
   // Partitions are streamed together while they have had fewer changes than this.
   private static final long CHANGES_AT_A_TIME = 50_000;
   private static final Duration SILENCE = Duration.ofMinutes(2);
@@ -75,7 +75,7 @@ final class DcpIdLister implements DocumentIdLister {
   @Override
   public long estimate(CouchbaseKeyspace keyspace) {
     Streamed sample = stream(connect(keyspace), 0);
-    return sample.ids().stream().filter(id -> !DocumentIdCodec.isReserved(id)).count()
+    return sample.ids().stream().filter(id -> !CouchbaseDocumentIdCodec.isReserved(id)).count()
         * sample.partitions()
         / sample.end();
   }

@@ -9,12 +9,12 @@ import io.twinbase.core.schema.TableBlueprint;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
-import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.KeyScan;
-import io.twinbase.spi.SchemaDiscoverable;
+import io.twinbase.spi.SchemaInferringStore;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.TableStore;
@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Presents the globals of one GT.M database as tables, according to the configured views. */
-final class GtmStore implements TableStore, ChangeImageSource, SchemaDiscoverable {
+final class GtmStore implements TableStore, AfterImageCapableStore, SchemaInferringStore {
   // Estimates stop at this count, because a global does not store its size, and counting takes as
   // long as reading.
   private static final int MOST_COUNTED = 10_000;
@@ -184,13 +184,13 @@ final class GtmStore implements TableStore, ChangeImageSource, SchemaDiscoverabl
         .toList();
   }
 
-  private List<ViewTriggerBuilder> triggerBuilders(
+  private List<GtmViewTriggerBuilder> triggerBuilders(
       List<Dataset> datasets, Map<String, List<Column>> images) {
     return datasets.stream()
         .flatMap(dataset -> views.find(dataset.name()).stream())
         .map(
             view ->
-                new ViewTriggerBuilder(
+                new GtmViewTriggerBuilder(
                     settings.writer(),
                     view,
                     Optional.ofNullable(images.get(view.name())).map(view::columnsOf).orElse(null)))

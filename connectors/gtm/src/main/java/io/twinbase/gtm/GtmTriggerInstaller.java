@@ -23,10 +23,12 @@ final class GtmTriggerInstaller {
 
   private final StoreSettings settings;
   private final MumpsAgentProcess agent;
-  private final Map<ViewTriggerBuilder, Map<String, String>> wanted = new LinkedHashMap<>();
+  private final Map<GtmViewTriggerBuilder, Map<String, String>> wanted = new LinkedHashMap<>();
 
   GtmTriggerInstaller(
-      StoreSettings settings, MumpsAgentProcess agent, List<ViewTriggerBuilder> triggerBuilders) {
+      StoreSettings settings,
+      MumpsAgentProcess agent,
+      List<GtmViewTriggerBuilder> triggerBuilders) {
     this.settings = settings;
     this.agent = agent;
     triggerBuilders.forEach(
@@ -35,7 +37,8 @@ final class GtmTriggerInstaller {
 
   Set<String> installed() {
     agent.request(
-        MumpsAgentRequest.of("triggers").add(ViewTriggerBuilder.prefix(settings.writer()) + "*"));
+        MumpsAgentRequest.of("triggers")
+            .add(GtmViewTriggerBuilder.prefix(settings.writer()) + "*"));
     return agent.strayOutput().stream()
         .map(LISTED::matcher)
         .filter(Matcher::matches)

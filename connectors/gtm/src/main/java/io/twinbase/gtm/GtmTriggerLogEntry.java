@@ -23,13 +23,13 @@ record GtmTriggerLogEntry(long micros, char kind, String tag, List<String> words
   static final char RECOMPUTED = 'R';
 
   /** An entry that reports no change. It is logged so that a position has an entry to refer to. */
-  static final String ANCHOR = "." + "0".repeat(ViewTriggerBuilder.TAG_LENGTH);
+  static final String ANCHOR = "." + "0".repeat(GtmViewTriggerBuilder.TAG_LENGTH);
 
   /** Parses an entry, or returns empty if the text was not written by a Twinbase trigger. */
   static Optional<GtmTriggerLogEntry> parse(String raw) {
     try {
       int space = raw.indexOf(' ');
-      int start = space + 2 + ViewTriggerBuilder.TAG_LENGTH;
+      int start = space + 2 + GtmViewTriggerBuilder.TAG_LENGTH;
       List<String> words = new ArrayList<>();
       for (int at = start; at < raw.length(); ) {
         int colon = raw.indexOf(':', at);
@@ -55,7 +55,7 @@ record GtmTriggerLogEntry(long micros, char kind, String tag, List<String> words
    * Converts this entry to feed events for its view. {@code number} is the entry's sequence number
    * in the log.
    */
-  List<FeedEvent> events(ViewTriggerBuilder triggerBuilder, long number) {
+  List<FeedEvent> events(GtmViewTriggerBuilder triggerBuilder, long number) {
     GtmTableView view = triggerBuilder.view();
     if (kind == RECOMPUTED && !words.isEmpty()) {
       return List.of(

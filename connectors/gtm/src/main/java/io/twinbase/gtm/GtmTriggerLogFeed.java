@@ -34,7 +34,7 @@ final class GtmTriggerLogFeed implements ChangeFeed {
   private final MumpsAgentProcess own;
   private final MumpsAgentProcess engine;
   private final GtmTriggerInstaller triggerInstaller;
-  private final Map<String, ViewTriggerBuilder> byTag = new LinkedHashMap<>();
+  private final Map<String, GtmViewTriggerBuilder> byTag = new LinkedHashMap<>();
   private final PollPacer pacer = new PollPacer(POLL);
   private final List<FeedEvent> pending = new ArrayList<>();
   private long reached;
@@ -52,7 +52,7 @@ final class GtmTriggerLogFeed implements ChangeFeed {
       StoreSettings settings,
       MumpsAgentProcess own,
       MumpsAgentProcess engine,
-      List<ViewTriggerBuilder> triggerBuilders,
+      List<GtmViewTriggerBuilder> triggerBuilders,
       @Nullable String position) {
     this.own = own;
     this.engine = engine;
@@ -159,7 +159,7 @@ final class GtmTriggerLogFeed implements ChangeFeed {
     }
     List<GtmTableView> due =
         byTag.values().stream()
-            .map(ViewTriggerBuilder::view)
+            .map(GtmViewTriggerBuilder::view)
             .filter(view -> !nextAfter(view, computedAt).isAfter(now))
             .toList();
     due.forEach(view -> pending.add(new FeedEvent.Recomputed(view.name())));

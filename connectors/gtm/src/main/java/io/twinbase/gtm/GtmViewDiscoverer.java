@@ -3,7 +3,7 @@ package io.twinbase.gtm;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.value.Value;
-import io.twinbase.spi.SchemaDiscoverable;
+import io.twinbase.spi.SchemaInferringStore;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -46,7 +46,7 @@ final class GtmViewDiscoverer {
     this.encoding = encoding;
   }
 
-  SchemaDiscoverable.Findings explore() {
+  SchemaInferringStore.Findings explore() {
     for (String global : agent.request(MumpsAgentRequest.of("globals"))) {
       if (global.matches(GlobalNodePattern.GLOBAL) && !global.matches("\\^(%|twinbase).*")) {
         explore(new GlobalNodePattern(global, List.of()), List.of(List.of()), null);
@@ -69,7 +69,7 @@ final class GtmViewDiscoverer {
         1,
         "Triggers make concurrent transactions restart, so the application's must allow that:"
             + " TSTART () or TSTART *, not a bare TSTART.");
-    return new SchemaDiscoverable.Findings(
+    return new SchemaInferringStore.Findings(
         new Value.Struct(Map.of("views", new Value.Struct(views))),
         List.copyOf(views.keySet()),
         notes);

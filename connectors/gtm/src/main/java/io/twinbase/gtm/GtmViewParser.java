@@ -1,6 +1,6 @@
 package io.twinbase.gtm;
 
-import io.twinbase.core.ConnectorSetting;
+import io.twinbase.core.ConnectorConfigNode;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.value.ValueMismatchException;
 import java.nio.charset.Charset;
@@ -13,7 +13,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Parses a store's {@code views} setting. {@link ViewColumnParser} parses the columns of each view.
+ * Parses a store's {@code views} setting. {@link GtmViewColumnParser} parses the columns of each
+ * view.
  */
 final class GtmViewParser {
   static final List<String> STORE_KEYS = List.of("views", "charset", "zone");
@@ -21,19 +22,19 @@ final class GtmViewParser {
 
   private GtmViewParser() {}
 
-  static GtmViewCatalog parse(@Nullable ConnectorSetting store) {
+  static GtmViewCatalog parse(@Nullable ConnectorConfigNode store) {
     if (store == null) {
       return GtmViewCatalog.NONE;
     }
-    ColumnFormatParser formatParser =
-        new ColumnFormatParser(
+    GtmColumnFormatParser formatParser =
+        new GtmColumnFormatParser(
             store
                 .find("charset")
                 .map(GtmViewParser::encoding)
                 .orElse(GtmViewCatalog.NONE.encoding()),
             store.find("zone").map(GtmViewParser::zone).orElse(ZoneOffset.UTC));
-    List<ConnectorSetting> given =
-        store.find("views").map(ConnectorSetting::entries).orElse(List.of());
+    List<ConnectorConfigNode> given =
+        store.find("views").map(ConnectorConfigNode::entries).orElse(List.of());
     GtmViewCatalog views =
         new GtmViewCatalog(
             given.stream().map(view -> view(view, formatParser)).toList(), formatParser.encoding());
@@ -46,7 +47,7 @@ final class GtmViewParser {
    * Parses a character set, which must encode ASCII unchanged, because M code and numbers are
    * ASCII.
    */
-  private static MumpsTextEncoding encoding(ConnectorSetting name) {
+  private static MumpsTextEncoding encoding(ConnectorConfigNode name) {
     try {
       MumpsTextEncoding encoding = new MumpsTextEncoding(Charset.forName(name.text()));
       if (encoding.raw("^A(1)").equals("^A(1)")) {
@@ -60,7 +61,7 @@ final class GtmViewParser {
         "Name one such as UTF-8, ISO-8859-1 or windows-1251.");
   }
 
-  private static ZoneId zone(ConnectorSetting name) {
+  private static ZoneId zone(ConnectorConfigNode name) {
     try {
       return ZoneId.of(name.text());
     } catch (DateTimeException e) {
@@ -68,9 +69,9 @@ final class GtmViewParser {
     }
   }
 
-  private static GtmTableView view(ConnectorSetting view, ColumnFormatParser formatParser) {
+  private static GtmTableView view(ConnectorConfigNode view, GtmColumnFormatParser formatParser) {
     view.allowing("a view", KEYS);
-    ConnectorSetting global =
+    ConnectorConfigNode global =
         view.require("global", "Name the node of each row, as in 'global: ^CLIENT(id)'.");
     GlobalNodePattern root = pattern(global, formatParser.encoding());
     List<String> key = root.variables();
@@ -82,7 +83,7 @@ final class GtmViewParser {
           "Give each subscript that varies the name of a column of its own, as in"
               + " ^CLIENT(id,\"PHONE\",seq).");
     }
-    ViewColumnParser parser = new ViewColumnParser(view, root, formatParser);
+    GtmViewColumnParser parser = new GtmViewColumnParser(view, root, formatParser);
     List<GtmViewColumn> columns = parser.columns();
     String definition =
         parser.nodes().stream().map(GlobalNodePattern::code).toList()
@@ -107,7 +108,7 @@ final class GtmViewParser {
             .orElseGet(column.source()::toString);
   }
 
-  static GlobalNodePattern pattern(ConnectorSetting setting, MumpsTextEncoding encoding) {
+  static GlobalNodePattern pattern(ConnectorConfigNode setting, MumpsTextEncoding encoding) {
     GlobalNodePattern pattern =
         encodeSetting(setting, () -> GlobalNodePattern.parse(setting.text(), encoding))
             .orElseThrow(
@@ -128,7 +129,7 @@ final class GtmViewParser {
    * Runs code that encodes a setting's text, and reports an encoding failure as a problem with that
    * setting.
    */
-  static <T> T encodeSetting(ConnectorSetting setting, Supplier<T> encoding) {
+  static <T> T encodeSetting(ConnectorConfigNode setting, Supplier<T> encoding) {
     try {
       return encoding.get();
     } catch (ValueMismatchException e) {
@@ -136,7 +137,7 @@ final class GtmViewParser {
     }
   }
 
-  private static void requireParents(ConnectorSetting view, GtmViewCatalog views) {
+  private static void requireParents(ConnectorConfigNode view, GtmViewCatalog views) {
     for (GtmViewColumn column : views.get(view.name()).columns()) {
       String parent = column.references();
       if (parent != null
@@ -148,7 +149,7 @@ final class GtmViewParser {
     }
   }
 
-  private static void requireMatchingKeyTypes(ConnectorSetting setting, GtmViewCatalog views) {
+  private static void requireMatchingKeyTypes(ConnectorConfigNode setting, GtmViewCatalog views) {
     GtmTableView view = views.get(setting.name());
     for (ForeignKey key : views.foreignKeys(view)) {
       for (int i = 0; i < key.columns().size(); i++) {

@@ -11,8 +11,8 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
-import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Json;
 import io.twinbase.spi.StoreRefusedException;
@@ -162,7 +162,7 @@ class GtmStoreTest extends TableStoreContract {
   }
 
   private FeedEventCollector follow(TableStore store, @Nullable String position) {
-    ((ChangeImageSource) store).showImages(Map.of("client", table(store, "client").columns()));
+    ((AfterImageCapableStore) store).showImages(Map.of("client", table(store, "client").columns()));
     return listen(
         store, position, table(store, "client").dataset(), table(store, "phone").dataset());
   }
@@ -402,7 +402,7 @@ class GtmStoreTest extends TableStoreContract {
                                 + " '^B(\"é\",id)', history: true}}}}")));
     store.fence();
     Table table = table(store, "b");
-    ((ChangeImageSource) store).showImages(Map.of("b", table.columns()));
+    ((AfterImageCapableStore) store).showImages(Map.of("b", table.columns()));
     FeedEventCollector collector = listen(store, null, table.dataset());
     byte[] bytes = new byte[70_000];
     new Random(1).nextBytes(bytes);
@@ -470,9 +470,9 @@ class GtmStoreTest extends TableStoreContract {
     follow(store, null).close();
     List<Column> columns = table(store, "client").columns();
     gtm.run("if $ztrigger(\"item\",\"+^P(*,*) -commands=SET -xecute=\"\"set x=1\"\"\")");
-    assertThat(((ChangeImageSource) store).whyNoImages("client", columns)).isEmpty();
+    assertThat(((AfterImageCapableStore) store).whyNoImages("client", columns)).isEmpty();
     gtm.run("if $ztrigger(\"item\",\"+^P(*) -commands=SET,KILL -xecute=\"\"set x=2\"\"\")");
-    assertThat(((ChangeImageSource) store).whyNoImages("client", columns))
+    assertThat(((AfterImageCapableStore) store).whyNoImages("client", columns))
         .get()
         .asString()
         .contains("a KILL of ^P");

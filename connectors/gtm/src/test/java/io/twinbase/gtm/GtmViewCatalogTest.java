@@ -180,9 +180,9 @@ final class GtmViewCatalogTest {
                   .keySet())
           .hasSameElementsAs(
               Stream.of(
-                      ViewColumnParser.SUBSCRIPT_KEYS,
-                      ViewColumnParser.STORED_KEYS,
-                      ViewColumnParser.COMPUTED_KEYS)
+                      GtmViewColumnParser.SUBSCRIPT_KEYS,
+                      GtmViewColumnParser.STORED_KEYS,
+                      GtmViewColumnParser.COMPUTED_KEYS)
                   .flatMap(List::stream)
                   .toList());
     }

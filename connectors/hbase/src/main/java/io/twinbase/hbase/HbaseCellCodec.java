@@ -9,7 +9,7 @@ import java.util.OptionalInt;
  * Encodes values as cells, and the parts of a key as parts of a row key. NULL is never passed in,
  * because it is stored as the absence of a cell.
  */
-sealed interface HbaseCellCodec permits TextCellCodec, PhoenixCellCodec {
+sealed interface HbaseCellCodec permits HbaseTextCellCodec, PhoenixCellCodec {
   /** The qualifier of the marker cell that lets a row exist when all of its fields are NULL. */
   static byte[] presence() {
     return new byte[] {'_', '0'};

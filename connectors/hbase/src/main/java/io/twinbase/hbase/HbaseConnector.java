@@ -1,6 +1,6 @@
 package io.twinbase.hbase;
 
-import io.twinbase.core.ConnectorSetting;
+import io.twinbase.core.ConnectorConfigNode;
 import io.twinbase.core.Problem;
 import io.twinbase.core.StoreOptions;
 import io.twinbase.spi.Connector;
@@ -36,12 +36,12 @@ public final class HbaseConnector implements Connector {
               + " namespace.",
           "Remove 'capture' and 'receipts'. For rescans alone, give it 'scan_every'.");
     }
-    Optional<ConnectorSetting> details = Optional.ofNullable(settings.options().details());
+    Optional<ConnectorConfigNode> details = Optional.ofNullable(settings.options().details());
     HbaseCellCodec cellCodec =
         details
             .flatMap(store -> store.find("layout"))
             .map(HbaseConnector::cellCodec)
-            .orElseGet(TextCellCodec::new);
+            .orElseGet(HbaseTextCellCodec::new);
     String family =
         details
             .flatMap(store -> store.find("family"))
@@ -50,20 +50,20 @@ public final class HbaseConnector implements Connector {
     Duration scanEvery =
         details
             .flatMap(store -> store.find("scan_every"))
-            .map(ConnectorSetting::duration)
+            .map(ConnectorConfigNode::duration)
             .orElse(null);
     return new HbaseStore(settings, new HbaseConnection(settings), cellCodec, family, scanEvery);
   }
 
-  private static HbaseCellCodec cellCodec(ConnectorSetting name) {
+  private static HbaseCellCodec cellCodec(ConnectorConfigNode name) {
     return switch (name.text()) {
-      case "text" -> new TextCellCodec();
+      case "text" -> new HbaseTextCellCodec();
       case "phoenix" -> new PhoenixCellCodec();
       default -> throw name.unknown(name.text(), "a layout", List.of("text", "phoenix"));
     };
   }
 
-  private static String family(ConnectorSetting name) {
+  private static String family(ConnectorConfigNode name) {
     if (!name.text().matches("[A-Za-z0-9][\\w-]{0,99}")) {
       throw name.problem(
           "'" + name.text() + "' cannot be the column family.",

@@ -4,7 +4,7 @@ import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
-import io.twinbase.spi.DocumentQuery;
+import io.twinbase.spi.GatewayDocumentQuery;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * Translates a query into a scan and a filter, as far as region servers can evaluate the query by
  * comparing bytes. The caller checks the remaining conditions.
  */
-record HbaseQueryPushdown(HbaseDocumentCodec form, DocumentQuery query) {
+record HbaseQueryPushdown(HbaseDocumentCodec form, GatewayDocumentQuery query) {
   private static final int ROWS_AT_A_TIME = 1000;
 
   /** A scan whose range of row keys follows from the conditions on the key's leading parts. */
@@ -35,15 +35,17 @@ record HbaseQueryPushdown(HbaseDocumentCodec form, DocumentQuery query) {
     List<Value> leading = new ArrayList<>();
     try {
       for (String part : form.dataset.keyNames()) {
-        Optional<Value> only = bound(part, DocumentQuery.Relation.AMONG);
+        Optional<Value> only = bound(part, GatewayDocumentQuery.Relation.AMONG);
         if (only.isEmpty()) {
           boolean ordered = form.cellCodec.keepsOrder(form.keys.typeOf(leading.size()));
           byte[] first =
               startWith(
-                  leading, bound(part, DocumentQuery.Relation.AT_LEAST).filter(unused -> ordered));
+                  leading,
+                  bound(part, GatewayDocumentQuery.Relation.AT_LEAST).filter(unused -> ordered));
           byte[] last =
               startWith(
-                  leading, bound(part, DocumentQuery.Relation.AT_MOST).filter(unused -> ordered));
+                  leading,
+                  bound(part, GatewayDocumentQuery.Relation.AT_MOST).filter(unused -> ordered));
           return scan.withStartRow(first)
               .withStopRow(new Scan().setStartStopRowForPrefixScan(last).getStopRow());
         }
@@ -59,7 +61,7 @@ record HbaseQueryPushdown(HbaseDocumentCodec form, DocumentQuery query) {
     return form.keys.startOf(Stream.concat(leading.stream(), next.stream()).toList());
   }
 
-  private Optional<Value> bound(String part, DocumentQuery.Relation relation) {
+  private Optional<Value> bound(String part, GatewayDocumentQuery.Relation relation) {
     return query.conditions().stream()
         .filter(
             each ->
@@ -74,7 +76,7 @@ record HbaseQueryPushdown(HbaseDocumentCodec form, DocumentQuery query) {
   /** The filter for the query's conditions and fields, or null if it would pass everything. */
   @Nullable Filter filter() {
     FilterList all = new FilterList();
-    for (DocumentQuery.Condition condition : query.conditions()) {
+    for (GatewayDocumentQuery.Condition condition : query.conditions()) {
       try {
         filterOf(condition).ifPresent(all::addFilter);
       } catch (ValueMismatchException noSuchBytes) {
@@ -97,9 +99,9 @@ record HbaseQueryPushdown(HbaseDocumentCodec form, DocumentQuery query) {
     return all.getFilters().isEmpty() ? null : all;
   }
 
-  private Optional<Filter> filterOf(DocumentQuery.Condition condition) {
+  private Optional<Filter> filterOf(GatewayDocumentQuery.Condition condition) {
     ColumnType type = form.typeOf(condition.name());
-    if (condition.relation() == DocumentQuery.Relation.MATCHES) {
+    if (condition.relation() == GatewayDocumentQuery.Relation.MATCHES) {
       RegexStringComparator pattern =
           new RegexStringComparator(Values.text(condition.values().get(0)));
       return !condition.inKey()
@@ -110,7 +112,7 @@ record HbaseQueryPushdown(HbaseDocumentCodec form, DocumentQuery query) {
     // As text, a whole number has one canonical spelling, but a fraction or a time has many.
     boolean decidable =
         form.cellCodec.keepsOrder(type)
-            || (condition.relation() == DocumentQuery.Relation.AMONG
+            || (condition.relation() == GatewayDocumentQuery.Relation.AMONG
                 && type instanceof ColumnType.Whole);
     if (condition.inKey() || !decidable || condition.values().isEmpty()) {
       return Optional.empty();
@@ -135,7 +137,9 @@ record HbaseQueryPushdown(HbaseDocumentCodec form, DocumentQuery query) {
   }
 
   private Filter cell(
-      DocumentQuery.Condition condition, CompareOperator operator, ByteArrayComparable comparator) {
+      GatewayDocumentQuery.Condition condition,
+      CompareOperator operator,
+      ByteArrayComparable comparator) {
     SingleColumnValueFilter filter =
         new SingleColumnValueFilter(
             form.family, form.qualifier(condition.name()), operator, comparator);

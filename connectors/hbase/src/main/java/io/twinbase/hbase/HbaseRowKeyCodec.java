@@ -25,7 +25,7 @@ record HbaseRowKeyCodec(Dataset dataset, HbaseCellCodec cellCodec) {
       byte[] row =
           dataset.fits(key)
               ? startOf(key.parts())
-              : new TextCellCodec().encode(key.parts().get(0), new ColumnType.Untyped());
+              : new HbaseTextCellCodec().encode(key.parts().get(0), new ColumnType.Untyped());
       return Optional.of(row)
           .filter(
               bytes ->
@@ -64,7 +64,8 @@ record HbaseRowKeyCodec(Dataset dataset, HbaseCellCodec cellCodec) {
       // The row gets a stray key, like a row whose encoding is not canonical.
     }
     Key text =
-        Key.of(new TextCellCodec().decode(row, new ColumnType.Characters(ColumnType.UNLIMITED)));
+        Key.of(
+            new HbaseTextCellCodec().decode(row, new ColumnType.Characters(ColumnType.UNLIMITED)));
     return dataset.fits(text) ? Key.of(new Value.Bytes(row)) : text;
   }
 

@@ -16,11 +16,11 @@ import io.twinbase.spi.Base64ValueCodec;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
-import io.twinbase.spi.DocumentQuery;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.ExpiryRule;
+import io.twinbase.spi.GatewayCapableDocumentStore;
+import io.twinbase.spi.GatewayDocumentQuery;
 import io.twinbase.spi.KeyScan;
-import io.twinbase.spi.QueryableDocumentStore;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.nontransactional.NonTransactionalWriter;
 import java.time.Duration;
@@ -43,7 +43,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A document store on one HBase namespace. A row's cells in one column family form a document. */
-final class HbaseStore implements DocumentStore, QueryableDocumentStore {
+final class HbaseStore implements DocumentStore, GatewayCapableDocumentStore {
   private static final Logger LOG = LoggerFactory.getLogger(HbaseStore.class);
   private static final Duration SCAN_EVERY = Duration.ofSeconds(10);
   // HBase keeps no row count, and counting takes as long as reading, so an estimate stops here.
@@ -301,8 +301,9 @@ final class HbaseStore implements DocumentStore, QueryableDocumentStore {
     };
   }
 
-  private HbaseWriteBatch batchOf(Dataset dataset, HbaseWriteBuffer buffer, boolean hasReceipt) {
-    return new HbaseWriteBatch(
+  private HbaseWriteBatchSender batchOf(
+      Dataset dataset, HbaseWriteBuffer buffer, boolean hasReceipt) {
+    return new HbaseWriteBatchSender(
         connection, dataset.name(), settings.writer(), buffer.awaitSendableChanges(), hasReceipt);
   }
 
@@ -312,7 +313,7 @@ final class HbaseStore implements DocumentStore, QueryableDocumentStore {
   }
 
   @Override
-  public Stream<Map.Entry<Key, ReadResult>> find(Dataset dataset, DocumentQuery query) {
+  public Stream<Map.Entry<Key, ReadResult>> find(Dataset dataset, GatewayDocumentQuery query) {
     return tableReader(dataset).find(query);
   }
 

@@ -1,8 +1,8 @@
 package io.twinbase.hbase;
 
 import io.twinbase.core.value.Key;
-import io.twinbase.spi.DocumentQuery;
 import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.GatewayDocumentQuery;
 import io.twinbase.spi.ReadSizeLimiter;
 import java.util.Collection;
 import java.util.Iterator;
@@ -93,7 +93,7 @@ record HbaseTableReader(HbaseConnection connection, HbaseDocumentCodec form) {
     }
   }
 
-  Stream<Map.Entry<Key, DocumentStore.ReadResult>> find(DocumentQuery query) {
+  Stream<Map.Entry<Key, DocumentStore.ReadResult>> find(GatewayDocumentQuery query) {
     HbaseQueryPushdown pushdown = new HbaseQueryPushdown(form, query);
     List<Key> keys = query.keys();
     Stream<Result> rows =

@@ -5,7 +5,7 @@ import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
 import io.twinbase.spi.DocumentStore;
-import io.twinbase.spi.QueryableDocumentStore;
+import io.twinbase.spi.GatewayCapableDocumentStore;
 import io.twinbase.spi.ReadSizeLimiter;
 import io.twinbase.spi.StoreRefusedException;
 import java.time.Duration;
@@ -27,7 +27,7 @@ final class HbaseWriteBuffer {
   private final HbaseConnection connection;
   private final HbaseDocumentCodec form;
   private final Map<Key, Result> read = new HashMap<>();
-  private final List<ConditionalRowWrite> changes = new ArrayList<>();
+  private final List<HbaseConditionalRowWrite> changes = new ArrayList<>();
   private long readAt;
 
   HbaseWriteBuffer(HbaseConnection connection, HbaseDocumentCodec form) {
@@ -68,28 +68,28 @@ final class HbaseWriteBuffer {
                             + Values.brief(new Value.Text(key.toString()))
                             + " is empty or too long, or has a zero byte before its last part"));
     changes.add(
-        new ConditionalRowWrite(
+        new HbaseConditionalRowWrite(
             form.family, new Value.Bytes(row), read.getOrDefault(key, Result.EMPTY_RESULT), cells));
   }
 
   /**
    * The writes. If one adds a cell, this first waits until the millisecond of the read has passed.
    */
-  List<ConditionalRowWrite> awaitSendableChanges() {
+  List<HbaseConditionalRowWrite> awaitSendableChanges() {
     while (System.nanoTime() - readAt < TICK.toNanos()
-        && changes.stream().anyMatch(ConditionalRowWrite::addsMissingCell)) {
+        && changes.stream().anyMatch(HbaseConditionalRowWrite::addsMissingCell)) {
       LockSupport.parkNanos(TICK.toNanos() / 10);
     }
     return changes;
   }
 
   /** Adds the swaps' writes, and returns false if a row is no longer as the caller read it. */
-  boolean swap(List<QueryableDocumentStore.Swap> swaps) {
+  boolean swap(List<GatewayCapableDocumentStore.Swap> swaps) {
     read.putAll(
         new HbaseTableReader(connection, form)
-            .get(swaps.stream().map(QueryableDocumentStore.Swap::key).toList(), get -> get));
+            .get(swaps.stream().map(GatewayCapableDocumentStore.Swap::key).toList(), get -> get));
     readAt = System.nanoTime();
-    for (QueryableDocumentStore.Swap swap : swaps) {
+    for (GatewayCapableDocumentStore.Swap swap : swaps) {
       Value.Struct after = swap.after();
       if (!form.documentOf(read.getOrDefault(swap.key(), Result.EMPTY_RESULT))
           .equals(

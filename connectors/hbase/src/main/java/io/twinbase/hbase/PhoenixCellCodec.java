@@ -27,7 +27,7 @@ import org.apache.hadoop.hbase.TableName;
  * Phoenix's {@code PDataType}, and https://phoenix.apache.org/language/datatypes.html.
  */
 record PhoenixCellCodec() implements HbaseCellCodec {
-  private static final TextCellCodec TEXT = new TextCellCodec();
+  private static final HbaseTextCellCodec TEXT = new HbaseTextCellCodec();
   private static final ColumnType.Whole LONG = ColumnType.Whole.signed(64);
 
   /** Phoenix's types, each with its width if it has one. */

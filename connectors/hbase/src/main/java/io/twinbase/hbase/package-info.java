@@ -3,7 +3,7 @@
  *
  * <p>{@code HbaseStore} is the entry point. The codecs convert values, keys and documents, in a
  * text or a Phoenix layout. {@code HbaseReplicationFeed} reads the changes that a replication peer
- * logs. {@code HbaseWriteBatch} and {@code HbaseReceiptRow} supply the conditional writes and the
- * stored receipt for {@link io.twinbase.spi.nontransactional.NonTransactionalWriter}.
+ * logs. {@code HbaseWriteBatchSender} and {@code HbaseReceiptRow} supply the conditional writes and
+ * the stored receipt for {@link io.twinbase.spi.nontransactional.NonTransactionalWriter}.
  */
 package io.twinbase.hbase;

@@ -74,7 +74,7 @@ class HbaseCellCodecTest {
   @Test
   void everyRowKeyIsAKeyThatLeadsBackToIt() {
     Random random = new Random(1);
-    for (HbaseCellCodec cellCodec : List.of(PHOENIX, new TextCellCodec())) {
+    for (HbaseCellCodec cellCodec : List.of(PHOENIX, new HbaseTextCellCodec())) {
       for (List<Column> key :
           List.of(
               List.of(TestValues.integer("a")),

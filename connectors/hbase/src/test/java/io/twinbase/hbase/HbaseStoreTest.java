@@ -11,12 +11,12 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.BatchReceipt;
-import io.twinbase.spi.DocumentQuery;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.ExpiryRule;
 import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.GatewayCapableDocumentStore;
+import io.twinbase.spi.GatewayDocumentQuery;
 import io.twinbase.spi.Json;
-import io.twinbase.spi.QueryableDocumentStore;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
@@ -231,11 +231,12 @@ class HbaseStoreTest extends DocumentStoreContract {
     writer.fence();
     HbaseWriteBuffer writeBuffer =
         new HbaseWriteBuffer(
-            application, new HbaseDocumentCodec(ITEMS, List.of(), new TextCellCodec(), "d"));
+            application, new HbaseDocumentCodec(ITEMS, List.of(), new HbaseTextCellCodec(), "d"));
     LongStream.of(1, 2, 3)
         .forEach(id -> writeBuffer.put(Key.of(id), TestValues.json("{'note': 'ours'}")));
-    HbaseWriteBatch batch =
-        new HbaseWriteBatch(application, "items", "w", writeBuffer.awaitSendableChanges(), true);
+    HbaseWriteBatchSender batch =
+        new HbaseWriteBatchSender(
+            application, "items", "w", writeBuffer.awaitSendableChanges(), true);
     ConditionalWriteBatch<HbaseBatchIntent> dying =
         new ConditionalWriteBatch<>() {
           @Override
@@ -325,12 +326,12 @@ class HbaseStoreTest extends DocumentStoreContract {
     Value.Struct body = TestValues.json("{'_id': 1, 'note': 'a', 'qty': null}");
     for (int i = 0; i < 100; i++) {
       assertThat(
-              ((QueryableDocumentStore) store)
-                  .swap(List.of(new QueryableDocumentStore.Swap(ITEMS, ONE, null, body))))
+              ((GatewayCapableDocumentStore) store)
+                  .swap(List.of(new GatewayCapableDocumentStore.Swap(ITEMS, ONE, null, body))))
           .containsExactly(0);
       assertThat(
-              ((QueryableDocumentStore) store)
-                  .swap(List.of(new QueryableDocumentStore.Swap(ITEMS, ONE, body, null))))
+              ((GatewayCapableDocumentStore) store)
+                  .swap(List.of(new GatewayCapableDocumentStore.Swap(ITEMS, ONE, body, null))))
           .containsExactly(0);
     }
   }
@@ -379,7 +380,7 @@ class HbaseStoreTest extends DocumentStoreContract {
             new HbaseStore(
                 settings("w"),
                 new HbaseConnection(settings("w")),
-                phoenix ? new PhoenixCellCodec() : new TextCellCodec(),
+                phoenix ? new PhoenixCellCodec() : new HbaseTextCellCodec(),
                 "d",
                 null));
     store.declareFields(
@@ -388,7 +389,7 @@ class HbaseStoreTest extends DocumentStoreContract {
             new Column("note", new ColumnType.Characters(9)),
             new Column("qty", ColumnType.Whole.signed(32)),
             new Column("zone", new ColumnType.Characters(9))));
-    QueryableDocumentStore queries = (QueryableDocumentStore) store;
+    GatewayCapableDocumentStore queries = (GatewayCapableDocumentStore) store;
     queries.swap(
         Stream.of("a", "ab", "b")
             .flatMap(
@@ -396,7 +397,7 @@ class HbaseStoreTest extends DocumentStoreContract {
                     IntStream.of(-1, 9, 10)
                         .mapToObj(
                             seat ->
-                                new QueryableDocumentStore.Swap(
+                                new GatewayCapableDocumentStore.Swap(
                                     SEATS,
                                     Key.of(TestValues.text(hall), new Value.Int(seat)),
                                     null,
@@ -408,10 +409,11 @@ class HbaseStoreTest extends DocumentStoreContract {
                                             + (seat == 9 ? null : seat)
                                             + ", 'zone': 'z'}"))))
             .toList());
-    Function<DocumentQuery.Condition[], String> found =
+    Function<GatewayDocumentQuery.Condition[], String> found =
         conditions -> {
           try (Stream<Map.Entry<Key, DocumentStore.ReadResult>> rows =
-              queries.find(SEATS, new DocumentQuery(null, List.of(conditions), List.of("qty")))) {
+              queries.find(
+                  SEATS, new GatewayDocumentQuery(null, List.of(conditions), List.of("qty")))) {
             return rows.map(
                     row -> {
                       assertThat(((DocumentStore.Document) row.getValue()).body().find("zone"))
@@ -422,32 +424,35 @@ class HbaseStoreTest extends DocumentStoreContract {
                 .collect(joining(" "));
           }
         };
-    DocumentQuery.Condition inA =
-        new DocumentQuery.Condition(
-            "hall", true, DocumentQuery.Relation.AMONG, List.of(TestValues.text("a")));
-    assertThat(found.apply(new DocumentQuery.Condition[] {inA})).isEqualTo("a,-1 a,10 a,9");
+    GatewayDocumentQuery.Condition inA =
+        new GatewayDocumentQuery.Condition(
+            "hall", true, GatewayDocumentQuery.Relation.AMONG, List.of(TestValues.text("a")));
+    assertThat(found.apply(new GatewayDocumentQuery.Condition[] {inA})).isEqualTo("a,-1 a,10 a,9");
     assertThat(
             found.apply(
-                new DocumentQuery.Condition[] {
+                new GatewayDocumentQuery.Condition[] {
                   inA,
-                  new DocumentQuery.Condition(
-                      "seat", true, DocumentQuery.Relation.AT_MOST, List.of(new Value.Int(9)))
+                  new GatewayDocumentQuery.Condition(
+                      "seat",
+                      true,
+                      GatewayDocumentQuery.Relation.AT_MOST,
+                      List.of(new Value.Int(9)))
                 }))
         .isEqualTo(phoenix ? "a,-1 a,9" : "a,-1 a,10 a,9");
     assertThat(
             found.apply(
-                new DocumentQuery.Condition[] {
-                  new DocumentQuery.Condition(
-                      "qty", false, DocumentQuery.Relation.AMONG, List.of(new Value.Int(10)))
+                new GatewayDocumentQuery.Condition[] {
+                  new GatewayDocumentQuery.Condition(
+                      "qty", false, GatewayDocumentQuery.Relation.AMONG, List.of(new Value.Int(10)))
                 }))
         .isEqualTo("a,10 ab,10 b,10");
     assertThat(
             found.apply(
-                new DocumentQuery.Condition[] {
-                  new DocumentQuery.Condition(
+                new GatewayDocumentQuery.Condition[] {
+                  new GatewayDocumentQuery.Condition(
                       "note",
                       false,
-                      DocumentQuery.Relation.MATCHES,
+                      GatewayDocumentQuery.Relation.MATCHES,
                       List.of(TestValues.text("(?i)^B9$")))
                 }))
         .isEqualTo("b,9");

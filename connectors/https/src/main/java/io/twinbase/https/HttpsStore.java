@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * document.
  */
 final class HttpsStore implements CentralSyncServerStore {
-  private static final DocumentValueCodec VALUE_CODEC = new TextColumnValueCodec();
+  private static final DocumentValueCodec VALUE_CODEC = new OfflineClientTextValueCodec();
 
   private final StoreSettings settings;
   private final HttpsSyncClient client;

@@ -11,10 +11,10 @@ import io.twinbase.core.schema.TableBlueprint;
 import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
-import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.ChangeStampReader;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.PollingFeed;
@@ -50,14 +50,14 @@ public abstract class JdbcStore implements TableStore {
   protected final StoreSettings settings;
   protected final SqlStoreDialect dialect;
   private final SqlReceiptRow receipt;
-  private final StoreTimeZone timeZone;
+  private final TimeZoneSettingApplier timeZone;
   private @Nullable SqlConnection sql;
 
   protected JdbcStore(StoreSettings settings, SqlStoreDialect dialect) {
     this.settings = settings;
     this.dialect = dialect;
     receipt = new SqlReceiptRow(settings, dialect);
-    timeZone = new StoreTimeZone(settings, dialect);
+    timeZone = new TimeZoneSettingApplier(settings, dialect);
   }
 
   /** Opens a new connection, in auto-commit mode. */
@@ -416,7 +416,7 @@ public abstract class JdbcStore implements TableStore {
 
   @Override
   public final List<String> setup(List<TableBlueprint> missing, CapturedAndWrittenDatasets usage) {
-    if (this instanceof ChangeImageSource imageSource) {
+    if (this instanceof AfterImageCapableStore imageSource) {
       imageSource.showImages(usage.imaged());
     }
     List<String> statements = new ArrayList<>();

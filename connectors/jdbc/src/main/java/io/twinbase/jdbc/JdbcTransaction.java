@@ -23,7 +23,7 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
   private final SqlStoreDialect dialect;
   private final SqlReceiptRow receipt;
   private final SqlWriteHooks hooks;
-  private final StoreTimeZone timeZone;
+  private final TimeZoneSettingApplier timeZone;
   private final SqlRowAccessor rowAccessor;
   private final List<String> after;
   private final SqlSavepoint savepoint;
@@ -42,7 +42,7 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
       SqlStoreDialect dialect,
       SqlReceiptRow receipt,
       SqlWriteHooks hooks,
-      StoreTimeZone timeZone,
+      TimeZoneSettingApplier timeZone,
       List<String> begin,
       List<String> after) {
     this.sql = sql;

@@ -2,14 +2,14 @@ package io.twinbase.jdbc;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Column;
-import io.twinbase.spi.ChangeImageSource;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.StoreSettings;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
 /** A SQL store whose log carries the row's values after each change, as journals need. */
-public abstract class RowImageCapableStore extends JdbcStore implements ChangeImageSource {
+public abstract class RowImageCapableStore extends JdbcStore implements AfterImageCapableStore {
   private Map<String, List<Column>> imaged = Map.of();
 
   protected RowImageCapableStore(StoreSettings settings, SqlStoreDialect dialect) {

@@ -1,6 +1,6 @@
 package io.twinbase.jdbc;
 
-import io.twinbase.core.ConnectorSetting;
+import io.twinbase.core.ConnectorConfigNode;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
@@ -59,7 +59,7 @@ public final class RowLevelSecurityChecker {
   }
 
   private static boolean isExempt(StoreSettings settings) {
-    Optional<ConnectorSetting> given =
+    Optional<ConnectorConfigNode> given =
         Optional.ofNullable(settings.options().details()).flatMap(store -> store.find(KEY));
     if (given.isPresent() && !given.get().text().equals(EXEMPT)) {
       throw given.get().unknown(given.get().text(), "a value of " + KEY, List.of(EXEMPT));

@@ -8,7 +8,7 @@ import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
-import io.twinbase.core.value.RowHeader;
+import io.twinbase.core.value.RowColumnNames;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.spi.ReadSizeLimiter;
@@ -106,7 +106,7 @@ public final class SqlRowAccessor {
   private List<Row> select(
       Table table, List<ParameterizedSql> conditions, BinaryOperator<String> statement) {
     String selectFrom = selectFrom(table, table.columns());
-    RowHeader header = RowHeader.of(table.columnNames());
+    RowColumnNames header = RowColumnNames.of(table.columnNames());
     List<Row> rows = new ArrayList<>();
     for (ParameterizedSql where : conditions) {
       rows.addAll(
@@ -149,7 +149,7 @@ public final class SqlRowAccessor {
                   + ") AND "
                   + dialect.condition(condition),
               where.parameters(),
-              result -> read(result, key, RowHeader.of(table.key())).key(table.key())));
+              result -> read(result, key, RowColumnNames.of(table.key())).key(table.key())));
     }
     return found;
   }
@@ -297,7 +297,7 @@ public final class SqlRowAccessor {
                     sql,
                     insertParts(table, given, List.of(row)),
                     wanted,
-                    result -> read(result, wanted, RowHeader.of(made)))));
+                    result -> read(result, wanted, RowColumnNames.of(made)))));
     return rows.stream()
         .filter(returned -> !returned.key(made).hasNull())
         .findFirst()
@@ -375,7 +375,8 @@ public final class SqlRowAccessor {
         + dialect.table(table.name());
   }
 
-  private Row read(ResultSet result, List<Column> columns, RowHeader header) throws SQLException {
+  private Row read(ResultSet result, List<Column> columns, RowColumnNames header)
+      throws SQLException {
     Value[] values = new Value[columns.size()];
     for (int i = 0; i < values.length; i++) {
       try {

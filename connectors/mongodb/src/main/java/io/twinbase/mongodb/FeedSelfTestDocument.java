@@ -28,7 +28,7 @@ import org.bson.conversions.Bson;
 record FeedSelfTestDocument(StoreSettings settings, MongoDatabase database) {
   static final Dataset RECEIPTS =
       new Dataset(
-          MongoReceiptSession.COLLECTION,
+          MongoBatchCommitSession.COLLECTION,
           List.of(new Column(DocumentStore.ID, new ColumnType.Characters(ColumnType.UNLIMITED))));
 
   private String id() {

@@ -22,9 +22,9 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
-import io.twinbase.spi.DocumentQuery;
 import io.twinbase.spi.DocumentStore;
-import io.twinbase.spi.QueryableDocumentStore;
+import io.twinbase.spi.GatewayCapableDocumentStore;
+import io.twinbase.spi.GatewayDocumentQuery;
 import io.twinbase.spi.StoreRefusedException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -55,7 +55,8 @@ record MongoGatewayQueryExecutor(
 
   private static final int BATCH_SIZE = 1000;
 
-  Stream<Map.Entry<Key, DocumentStore.ReadResult>> find(Dataset dataset, DocumentQuery query) {
+  Stream<Map.Entry<Key, DocumentStore.ReadResult>> find(
+      Dataset dataset, GatewayDocumentQuery query) {
     List<Bson> filters = new ArrayList<>();
     Optional.ofNullable(query.keys())
         .ifPresent(
@@ -105,9 +106,9 @@ record MongoGatewayQueryExecutor(
         .onClose(cursor::close);
   }
 
-  private static boolean isTextRange(DocumentQuery.Condition condition) {
-    return (condition.relation() == DocumentQuery.Relation.AT_LEAST
-            || condition.relation() == DocumentQuery.Relation.AT_MOST)
+  private static boolean isTextRange(GatewayDocumentQuery.Condition condition) {
+    return (condition.relation() == GatewayDocumentQuery.Relation.AT_LEAST
+            || condition.relation() == GatewayDocumentQuery.Relation.AT_MOST)
         && condition.values().get(0) instanceof Value.Text;
   }
 
@@ -131,14 +132,15 @@ record MongoGatewayQueryExecutor(
     return !field.contains(".") && !field.startsWith("$");
   }
 
-  private static @Nullable Bson filterOf(Dataset dataset, DocumentQuery.Condition condition) {
+  private static @Nullable Bson filterOf(
+      Dataset dataset, GatewayDocumentQuery.Condition condition) {
     List<BsonValue> values = condition.values().stream().map(BsonValueCodec::write).toList();
     boolean inPart = condition.inKey() && dataset.key().size() > 1;
     if (!isPlain(condition.name())) {
       return null;
     } else if (inPart
         && dataset.keyNames().get(0).equals(condition.name())
-        && condition.relation() == DocumentQuery.Relation.AMONG
+        && condition.relation() == GatewayDocumentQuery.Relation.AMONG
         && values.size() == 1) {
       // The _id index holds only whole IDs, which sort field by field, so a match on the first
       // field becomes a range.
@@ -172,7 +174,7 @@ record MongoGatewayQueryExecutor(
     return database.getCollection(dataset.name(), BsonDocument.class);
   }
 
-  boolean swap(List<QueryableDocumentStore.Swap> swaps) {
+  boolean swap(List<GatewayCapableDocumentStore.Swap> swaps) {
     Map<Dataset, List<WriteModel<BsonDocument>>> writes = new LinkedHashMap<>();
     // Deletes go first, as they free unique values.
     swaps.stream()
@@ -213,7 +215,7 @@ record MongoGatewayQueryExecutor(
     return result.getInsertedCount() + result.getMatchedCount() + result.getDeletedCount();
   }
 
-  private static WriteModel<BsonDocument> modelOf(QueryableDocumentStore.Swap swap) {
+  private static WriteModel<BsonDocument> modelOf(GatewayCapableDocumentStore.Swap swap) {
     Value.Struct before = swap.before();
     Value.Struct after = swap.after();
     try {
@@ -232,13 +234,13 @@ record MongoGatewayQueryExecutor(
           Filters.and(
               Filters.in(DocumentStore.ID, MongoDocumentReader.idOf(swap.dataset(), swap.key())),
               Filters.expr(new Document("$eq", List.of(comparison, 0))));
-      MongoUpdatePlanner updates = new MongoUpdatePlanner(unchanged, BINARY);
+      MongoUpdateOrReplacePlanner updates = new MongoUpdateOrReplacePlanner(unchanged, BINARY);
       return after == null
           ? new DeleteOneModel<>(unchanged, new DeleteOptions().collation(BINARY))
           : updates
               .between(
-                  MongoUpdatePlanner.encode(BsonValueCodec.write(before).asDocument()),
-                  MongoUpdatePlanner.encode(document))
+                  MongoUpdateOrReplacePlanner.encode(BsonValueCodec.write(before).asDocument()),
+                  MongoUpdateOrReplacePlanner.encode(document))
               .orElseGet(updates::noOpUpdate);
     } catch (ValueMismatchException e) {
       throw new StoreRefusedException(e);

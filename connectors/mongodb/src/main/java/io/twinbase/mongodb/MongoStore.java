@@ -18,18 +18,18 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
-import io.twinbase.spi.ChangeImageSource;
-import io.twinbase.spi.DocumentQuery;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.ExpiryRule;
 import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.GatewayCapableDocumentStore;
+import io.twinbase.spi.GatewayDocumentQuery;
 import io.twinbase.spi.Json;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.PollingFeed;
-import io.twinbase.spi.QueryableDocumentStore;
 import io.twinbase.spi.StoreSettings;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -48,14 +48,15 @@ import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
 /** A store in one database of a MongoDB replica set. */
-final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDocumentStore {
+final class MongoStore
+    implements DocumentStore, AfterImageCapableStore, GatewayCapableDocumentStore {
   private static final BsonDocument BY_ID = new BsonDocument(ID, new BsonInt32(1));
 
   private final StoreSettings settings;
   private final MongoClient client;
   private final MongoDatabase database;
   private final MongoErrorTranslator errorTranslator;
-  private @Nullable MongoReceiptSession receiptSession;
+  private @Nullable MongoBatchCommitSession receiptSession;
   private boolean muted;
   private Set<String> imaged = Set.of();
 
@@ -85,7 +86,8 @@ final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDoc
                     .filter(Filters.eq("type", "collection"))
                     .into(new ArrayList<>()))
         .stream()
-        .filter(name -> !name.equals(MongoReceiptSession.COLLECTION) && !name.startsWith("system."))
+        .filter(
+            name -> !name.equals(MongoBatchCommitSession.COLLECTION) && !name.startsWith("system."))
         .sorted()
         .toList();
   }
@@ -153,10 +155,10 @@ final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDoc
     return errorTranslator.call(receiptSession()::fence);
   }
 
-  private MongoReceiptSession receiptSession() {
+  private MongoBatchCommitSession receiptSession() {
     if (receiptSession == null) {
       receiptSession =
-          errorTranslator.call(() -> new MongoReceiptSession(settings, client, receiptHome()));
+          errorTranslator.call(() -> new MongoBatchCommitSession(settings, client, receiptHome()));
     }
     return receiptSession;
   }
@@ -327,14 +329,14 @@ final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDoc
     return errorTranslator.call(
         () ->
             receiptHome()
-                    .getCollection(MongoReceiptSession.COLLECTION)
+                    .getCollection(MongoBatchCommitSession.COLLECTION)
                     .countDocuments(Filters.eq(ID, settings.writer()))
                 > 0);
   }
 
   @Override
   public List<String> removeReceipt() {
-    return errorTranslator.call(() -> MongoReceiptSession.remove(settings, receiptHome()));
+    return errorTranslator.call(() -> MongoBatchCommitSession.remove(settings, receiptHome()));
   }
 
   private MongoDatabase receiptHome() {
@@ -357,7 +359,7 @@ final class MongoStore implements DocumentStore, ChangeImageSource, QueryableDoc
   }
 
   @Override
-  public Stream<Map.Entry<Key, ReadResult>> find(Dataset dataset, DocumentQuery query) {
+  public Stream<Map.Entry<Key, ReadResult>> find(Dataset dataset, GatewayDocumentQuery query) {
     return new MongoGatewayQueryExecutor(client, database, errorTranslator).find(dataset, query);
   }
 

@@ -1,6 +1,6 @@
 package io.twinbase.mongodb;
 
-import static io.twinbase.mongodb.MongoUpdatePlanner.MAX_BYTES;
+import static io.twinbase.mongodb.MongoUpdateOrReplacePlanner.MAX_BYTES;
 
 import com.mongodb.ReadConcern;
 import com.mongodb.TransactionOptions;
@@ -34,7 +34,7 @@ import org.bson.RawBsonDocument;
 final class MongoWriteTransaction implements DocumentStore.Writes {
   private final Dataset dataset;
   private final MongoCollection<BsonDocument> collection;
-  private final MongoReceiptSession receiptSession;
+  private final MongoBatchCommitSession receiptSession;
   private final ClientSession session;
   private final MongoErrorTranslator errorTranslator;
 
@@ -48,7 +48,7 @@ final class MongoWriteTransaction implements DocumentStore.Writes {
   MongoWriteTransaction(
       Dataset dataset,
       MongoCollection<BsonDocument> collection,
-      MongoReceiptSession receiptSession,
+      MongoBatchCommitSession receiptSession,
       MongoErrorTranslator errorTranslator) {
     this.dataset = dataset;
     this.collection = collection;
@@ -77,15 +77,15 @@ final class MongoWriteTransaction implements DocumentStore.Writes {
     if (!MongoDocumentReader.keyOf(dataset, document).equals(key)) {
       throw new ValueMismatchException("MongoDB cannot hold its key exactly as an _id");
     }
-    RawBsonDocument encoded = MongoUpdatePlanner.encode(document);
-    int size = MongoUpdatePlanner.sizeOf(encoded);
+    RawBsonDocument encoded = MongoUpdateOrReplacePlanner.encode(document);
+    int size = MongoUpdateOrReplacePlanner.sizeOf(encoded);
     if (size > MAX_BYTES) {
       throw new ValueMismatchException(
           "the document has " + size + " bytes, and MongoDB holds at most " + MAX_BYTES);
     }
     current
         .getOrDefault(key, Optional.empty())
-        .map(stored -> new MongoUpdatePlanner(byId(key), null).between(stored, encoded))
+        .map(stored -> new MongoUpdateOrReplacePlanner(byId(key), null).between(stored, encoded))
         .orElseGet(() -> Optional.of(new InsertOneModel<>(encoded)))
         .ifPresent(writes::add);
     current.put(key, Optional.of(encoded));

@@ -16,11 +16,11 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
-import io.twinbase.spi.DocumentQuery;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.FeedEvent;
+import io.twinbase.spi.GatewayCapableDocumentStore;
+import io.twinbase.spi.GatewayDocumentQuery;
 import io.twinbase.spi.KeyScan;
-import io.twinbase.spi.QueryableDocumentStore;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.StoreUrl;
@@ -221,7 +221,7 @@ class MongoStoreTest extends DocumentStoreContract {
     assertThat(collector.feed().sendHeartbeat()).isTrue();
     commit(open);
     assertThat(other.catchUp()).hasExactlyElementsOfTypes(FeedEvent.Change.class);
-    assertThat(database.getCollection(MongoReceiptSession.COLLECTION).countDocuments())
+    assertThat(database.getCollection(MongoBatchCommitSession.COLLECTION).countDocuments())
         .isEqualTo(2);
   }
 
@@ -283,25 +283,29 @@ class MongoStoreTest extends DocumentStoreContract {
     KeyScan scan = store.scan(ITEMS, null);
     List<Key> keys = Stream.generate(() -> scan.next(1)).limit(9).flatMap(List::stream).toList();
     assertThat(store.read(ITEMS, keys)).hasSize(3);
-    QueryableDocumentStore queryable = (QueryableDocumentStore) store;
-    DocumentQuery.Condition range =
-        new DocumentQuery.Condition(
-            "note", false, DocumentQuery.Relation.AT_MOST, List.of(new Value.Text("a")));
+    GatewayCapableDocumentStore queryable = (GatewayCapableDocumentStore) store;
+    GatewayDocumentQuery.Condition range =
+        new GatewayDocumentQuery.Condition(
+            "note", false, GatewayDocumentQuery.Relation.AT_MOST, List.of(new Value.Text("a")));
     try (Stream<Map.Entry<Key, DocumentStore.ReadResult>> found =
-        queryable.find(ITEMS, new DocumentQuery(null, List.of(range), null))) {
+        queryable.find(ITEMS, new GatewayDocumentQuery(null, List.of(range), null))) {
       assertThat(found).hasSize(2);
     }
     Key key = keys.get(0);
     Value.Struct stale =
         ((DocumentStore.Document) requireNonNull(store.read(ITEMS, keys).get(key))).body();
     items.replaceOne(BsonDocument.parse("{_id: 'a'}"), BsonDocument.parse("{note: 'A'}"));
-    assertThat(queryable.swap(List.of(new QueryableDocumentStore.Swap(ITEMS, key, stale, stale))))
+    assertThat(
+            queryable.swap(List.of(new GatewayCapableDocumentStore.Swap(ITEMS, key, stale, stale))))
         .isEmpty();
-    assertThat(queryable.swap(List.of(new QueryableDocumentStore.Swap(ITEMS, key, stale, null))))
+    assertThat(
+            queryable.swap(List.of(new GatewayCapableDocumentStore.Swap(ITEMS, key, stale, null))))
         .isEmpty();
     Value.Struct current =
         ((DocumentStore.Document) requireNonNull(store.read(ITEMS, keys).get(key))).body();
-    assertThat(queryable.swap(List.of(new QueryableDocumentStore.Swap(ITEMS, key, current, stale))))
+    assertThat(
+            queryable.swap(
+                List.of(new GatewayCapableDocumentStore.Swap(ITEMS, key, current, stale))))
         .hasSize(1);
   }
 

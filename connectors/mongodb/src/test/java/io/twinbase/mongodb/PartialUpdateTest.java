@@ -210,9 +210,12 @@ class PartialUpdateTest {
   void aDocumentOfTheLargestSizeCanBeRewritten() {
     items.insertOne(BsonDocument.parse("{_id: 1, a: ''}"));
     BsonDocument largest =
-        new BsonDocument("a", new BsonString("x".repeat(MongoUpdatePlanner.MAX_BYTES - 22)));
+        new BsonDocument(
+            "a", new BsonString("x".repeat(MongoUpdateOrReplacePlanner.MAX_BYTES - 22)));
     write(List.of(ONE), writes -> writes.put(ONE, BsonValueCodec.struct(largest)));
-    assertThat(MongoUpdatePlanner.sizeOf(requireNonNull(items.find(RawBsonDocument.class).first())))
-        .isEqualTo(MongoUpdatePlanner.MAX_BYTES);
+    assertThat(
+            MongoUpdateOrReplacePlanner.sizeOf(
+                requireNonNull(items.find(RawBsonDocument.class).first())))
+        .isEqualTo(MongoUpdateOrReplacePlanner.MAX_BYTES);
   }
 }

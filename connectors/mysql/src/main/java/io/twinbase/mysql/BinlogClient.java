@@ -28,7 +28,7 @@ final class BinlogClient extends BinaryLogClient {
   BinlogClient(String host, int port, String user, String password) {
     super(host, port, user, password);
     LIBRARY_LOGGERS.forEach(logger -> logger.setLevel(Level.OFF));
-    setEventDeserializer(BinlogEvent.splitter());
+    setEventDeserializer(UndecodedBinlogEvent.splitter());
   }
 
   @Override

@@ -31,7 +31,7 @@ final class BinlogDecompressor {
   private BinlogDecompressor() {}
 
   /** Returns an event's body, decompressed if MariaDB's {@code log_bin_compress} compressed it. */
-  static ByteArrayInputStream plainBody(BinlogEvent event) throws IOException {
+  static ByteArrayInputStream plainBody(UndecodedBinlogEvent event) throws IOException {
     if (!event.isCompressed()) {
       return event.body();
     }
@@ -59,7 +59,8 @@ final class BinlogDecompressor {
   }
 
   /** Streams the events of a transaction under MySQL's {@code binlog_transaction_compression}. */
-  static void forEachEvent(BinlogEvent payload, Consumer<BinlogEvent> action) throws IOException {
+  static void forEachEvent(UndecodedBinlogEvent payload, Consumer<UndecodedBinlogEvent> action)
+      throws IOException {
     ByteArrayInputStream in = payload.body();
     int algorithm = UNCOMPRESSED;
     for (int field = in.readPackedInteger();
@@ -73,7 +74,7 @@ final class BinlogDecompressor {
     if (algorithm != ZSTD && algorithm != UNCOMPRESSED) {
       throw new IOException("The transaction has the unknown compression type " + algorithm + ".");
     }
-    EventDeserializer splitter = BinlogEvent.splitter();
+    EventDeserializer splitter = UndecodedBinlogEvent.splitter();
     try (ByteArrayInputStream events =
         algorithm == ZSTD ? new ByteArrayInputStream(zstd(in)) : in) {
       while (events.peek() != -1) {
@@ -82,10 +83,10 @@ final class BinlogDecompressor {
     }
   }
 
-  private static BinlogEvent nextEvent(EventDeserializer splitter, ByteArrayInputStream events)
-      throws IOException {
+  private static UndecodedBinlogEvent nextEvent(
+      EventDeserializer splitter, ByteArrayInputStream events) throws IOException {
     try {
-      return new BinlogEvent(splitter.nextEvent(events));
+      return new UndecodedBinlogEvent(splitter.nextEvent(events));
     } catch (RuntimeException e) {
       throw new IOException("The transaction holds a malformed event.", e);
     }

@@ -42,7 +42,7 @@ final class BinlogFeed implements ChangeFeed {
   private final SqlConnection own;
   private final String serverId;
   private final boolean mariaDb;
-  private final BinlogReader reader;
+  private final BinlogToFeedEventConverter reader;
   private final FeedSelfTestRow heartbeat;
   private final boolean logsReceipts;
   private final BinaryLogClient client;
@@ -95,13 +95,13 @@ final class BinlogFeed implements ChangeFeed {
     own = connectionFactory.connect();
     own.timeout(connectionFactory.silenceTimeout());
     reader =
-        new BinlogReader(
+        new BinlogToFeedEventConverter(
             connectionFactory,
             own,
             datasets,
             imaged,
             heartbeat,
-            new BinlogTransactionBuffer(settings.writer()),
+            new BinlogOwnWriteDetectionBuffer(settings.writer()),
             settings.options().keepsReceipts());
   }
 
@@ -232,14 +232,14 @@ final class BinlogFeed implements ChangeFeed {
             reached = read;
           }
         } else {
-          process(new BinlogEvent(event));
+          process(new UndecodedBinlogEvent(event));
         }
       } catch (RuntimeException e) {
         fail(e);
       }
     }
 
-    private void process(BinlogEvent event) {
+    private void process(UndecodedBinlogEvent event) {
       if (event.isAtReadPosition()) {
         read = new BinlogPosition(read.file(), event.endAfter(read.offset()));
         if (reader.read(event, read, sink) && read.offset() <= LAST_START_OFFSET) {

@@ -57,7 +57,7 @@ final class BinlogRowEventDecoder {
   }
 
   /** Decodes an insert, update or delete of rows in {@code table}. */
-  EventData decode(BinlogEvent event, TableMapEventData table) throws IOException {
+  EventData decode(UndecodedBinlogEvent event, TableMapEventData table) throws IOException {
     if (!EventType.isRowMutation(event.type())) {
       throw new IOException("An event of type " + event.type() + " cannot be decoded.");
     }

@@ -10,7 +10,7 @@ import java.util.Map;
 
 /** A table map event, which gives the row events that follow it their table and column types. */
 record BinlogTableMapEvent(
-    long id, String database, String table, BinlogEvent event, int columnsOffset) {
+    long id, String database, String table, UndecodedBinlogEvent event, int columnsOffset) {
   /** Maps MariaDB's types of {@code COMPRESSED} columns to the plain types with the same layout. */
   private static final Map<Integer, ColumnType> COMPRESSED_TYPES =
       Map.of(140, ColumnType.BLOB, 141, ColumnType.VARCHAR);
@@ -19,7 +19,7 @@ record BinlogTableMapEvent(
   record Columns(TableMapEventData data, BitSet compressed) {}
 
   /** Reads only the names, since nothing more is needed for a table that is not watched. */
-  static BinlogTableMapEvent of(BinlogEvent event) throws IOException {
+  static BinlogTableMapEvent of(UndecodedBinlogEvent event) throws IOException {
     ByteArrayInputStream in = event.body();
     long id = idOf(in);
     // Skip the flags.

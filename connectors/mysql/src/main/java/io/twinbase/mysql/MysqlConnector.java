@@ -1,6 +1,6 @@
 package io.twinbase.mysql;
 
-import io.twinbase.jdbc.StoreTimeZone;
+import io.twinbase.jdbc.TimeZoneSettingApplier;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
@@ -21,7 +21,7 @@ public final class MysqlConnector implements Connector {
 
   @Override
   public List<String> keys() {
-    return List.of(StoreTimeZone.KEY);
+    return List.of(TimeZoneSettingApplier.KEY);
   }
 
   @Override

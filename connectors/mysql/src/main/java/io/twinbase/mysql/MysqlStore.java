@@ -9,18 +9,18 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Value;
-import io.twinbase.jdbc.GatewaySqlBackend;
+import io.twinbase.jdbc.GatewayCapableStore;
 import io.twinbase.jdbc.RowImageCapableStore;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.jdbc.SqlStoreDialect;
 import io.twinbase.jdbc.SqlWriteHooks;
 import io.twinbase.jdbc.TriggerLogInstaller;
+import io.twinbase.spi.AutoIncrementRangeProvider;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.ChangeStampReader;
 import io.twinbase.spi.KeyChange;
 import io.twinbase.spi.KeyChangingStore;
-import io.twinbase.spi.KeyCounterSource;
 import io.twinbase.spi.StoreSettings;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -37,7 +37,7 @@ import org.mariadb.jdbc.util.constants.ServerStatus;
 
 /** A store in one database of a MySQL or MariaDB server. */
 final class MysqlStore extends RowImageCapableStore
-    implements GatewaySqlBackend, KeyChangingStore, KeyCounterSource {
+    implements GatewayCapableStore, KeyChangingStore, AutoIncrementRangeProvider {
   private final MysqlConnectionFactory connectionFactory;
   private @Nullable SqlWriteHooks hooks;
   private volatile boolean permitsZeroDates;

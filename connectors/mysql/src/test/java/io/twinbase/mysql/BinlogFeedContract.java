@@ -9,8 +9,8 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
-import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
@@ -118,7 +118,7 @@ abstract class BinlogFeedContract extends BinlogStoreContract {
   final void anImageHasThePositionAtWhichItsEventEnds() throws SQLException {
     allowImages();
     TableStore store = open("w");
-    ((ChangeImageSource) store).showImages(Map.of("items", imaged(store, ITEMS)));
+    ((AfterImageCapableStore) store).showImages(Map.of("items", imaged(store, ITEMS)));
     FeedEventCollector collector = listen(store, null, ITEMS);
     collector.catchUp();
     String[] start = collector.position().split(" ", 4);

@@ -10,8 +10,8 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
-import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
@@ -337,8 +337,8 @@ abstract class BinlogStoreContract extends TableStoreContract {
                 joining(", ", "SET sql_mode = ''; CREATE TABLE typed (id INT PRIMARY KEY, ", ")")));
     TableStore store = closeLater(connect("w"));
     Table table = store.describe("typed").orElseThrow();
-    assertThat(((ChangeImageSource) store).whyNoImages("typed", table.columns())).isEmpty();
-    ((ChangeImageSource) store).showImages(Map.of("typed", table.columns()));
+    assertThat(((AfterImageCapableStore) store).whyNoImages("typed", table.columns())).isEmpty();
+    ((AfterImageCapableStore) store).showImages(Map.of("typed", table.columns()));
     FeedEventCollector collector = listen(store, null, table.dataset());
     execute(
         samples.stream()

@@ -6,8 +6,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
-import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.TableStore;
 import io.twinbase.testkit.FeedEventCollector;
@@ -132,7 +132,7 @@ abstract class MariaDbContract extends BinlogFeedContract {
     TableStore store = open("w");
     Table packed = store.describe("packed").orElseThrow();
     FeedEventCollector unmapped = listen(store, null, ITEMS);
-    ((ChangeImageSource) store).showImages(Map.of("packed", packed.columns()));
+    ((AfterImageCapableStore) store).showImages(Map.of("packed", packed.columns()));
     FeedEventCollector mapped = listen(store, null, packed.dataset());
     for (String wrap : List.of("OFF", "ON")) {
       execute(

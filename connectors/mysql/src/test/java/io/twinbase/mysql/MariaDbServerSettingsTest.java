@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
-import io.twinbase.jdbc.GatewaySqlBackend;
+import io.twinbase.jdbc.GatewayCapableStore;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.TableStore;
@@ -173,7 +173,7 @@ final class MariaDbServerSettingsTest {
           """);
       assertThat(problems(asApp(server, "shop"))).isEmpty();
       try (TableStore store = connect(asApp(server, "shop"), "w");
-          Connection gateway = ((GatewaySqlBackend) store).connectAsApplication();
+          Connection gateway = ((GatewayCapableStore) store).connectAsApplication();
           Statement statement = gateway.createStatement();
           ResultSet session = statement.executeQuery("SELECT @@sql_select_limit, '' LIMIT 1")) {
         assertThat(session.next()).isTrue();

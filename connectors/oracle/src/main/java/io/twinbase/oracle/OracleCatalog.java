@@ -11,8 +11,8 @@ import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.jdbc.CatalogIndexColumn;
 import io.twinbase.jdbc.ForeignKeyColumn;
 import io.twinbase.jdbc.IdentifierCaseConverter;
+import io.twinbase.jdbc.IndexColumnWithKind;
 import io.twinbase.jdbc.JdbcStore;
-import io.twinbase.jdbc.OrderedIndexColumn;
 import io.twinbase.jdbc.QualifiedTableName;
 import io.twinbase.jdbc.SqlConnection;
 import java.sql.ResultSet;
@@ -141,7 +141,7 @@ ORDER BY k.constraint_name, c.position\
             at.get(0),
             at.get(1));
     return Optional.of(
-        OrderedIndexColumn.table(
+        IndexColumnWithKind.table(
             shown(at.get(0), at.get(1)),
             sql.query(COLUMNS, at, row -> column(row, json)),
             indexParts(at),
@@ -180,7 +180,7 @@ ORDER BY k.constraint_name, c.position\
                 && !(held instanceof ColumnType.Timestamp)));
   }
 
-  private List<OrderedIndexColumn> indexParts(List<String> at) {
+  private List<IndexColumnWithKind> indexParts(List<String> at) {
     return Stream.of(CONSTRAINTS, INDEXES)
         .flatMap(
             query ->
@@ -189,14 +189,14 @@ ORDER BY k.constraint_name, c.position\
                         query,
                         at,
                         row ->
-                            new OrderedIndexColumn(
+                            new IndexColumnWithKind(
                                 new CatalogIndexColumn(
                                     row.getString(1),
                                     IdentifierCaseConverter.flipCase(row.getString(2))),
                                 switch (row.getString(3)) {
-                                  case "P" -> OrderedIndexColumn.Kind.PRIMARY;
-                                  case "U", "UNIQUE" -> OrderedIndexColumn.Kind.UNIQUE;
-                                  default -> OrderedIndexColumn.Kind.PLAIN;
+                                  case "P" -> IndexColumnWithKind.Kind.PRIMARY;
+                                  case "U", "UNIQUE" -> IndexColumnWithKind.Kind.UNIQUE;
+                                  default -> IndexColumnWithKind.Kind.PLAIN;
                                 }))
                     .stream())
         .toList();
@@ -228,7 +228,7 @@ ORDER BY k.constraint_name, c.position\
   @Override
   public List<Index> indexes(String table) {
     return describe(table)
-        .map(found -> OrderedIndexColumn.gather(found, indexParts(locate(table))))
+        .map(found -> IndexColumnWithKind.gather(found, indexParts(locate(table))))
         .orElse(List.of());
   }
 

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.twinbase.jdbc.RowLevelSecurityChecker;
 import io.twinbase.jdbc.SqlConnection;
-import io.twinbase.jdbc.StoreTimeZone;
+import io.twinbase.jdbc.TimeZoneSettingApplier;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
@@ -22,7 +22,7 @@ public final class OracleConnector implements Connector {
 
   @Override
   public List<String> keys() {
-    return List.of(RowLevelSecurityChecker.KEY, StoreTimeZone.KEY);
+    return List.of(RowLevelSecurityChecker.KEY, TimeZoneSettingApplier.KEY);
   }
 
   @Override

@@ -40,7 +40,7 @@ final class PgOutputDecoder {
   private final Map<Integer, List<String>> tables = new HashMap<>();
   private final OwnCommitTracker commits;
   private final OwnTransactionWalMarker origin;
-  private final WalDeleteBuffer held = new WalDeleteBuffer();
+  private final WalReinsertDetectionBuffer held = new WalReinsertDetectionBuffer();
   private OwnCommitTracker.@Nullable Commit ours;
   private @Nullable Instant committedAt;
   private long reached;

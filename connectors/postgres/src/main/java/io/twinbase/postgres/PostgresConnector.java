@@ -1,6 +1,6 @@
 package io.twinbase.postgres;
 
-import io.twinbase.jdbc.StoreTimeZone;
+import io.twinbase.jdbc.TimeZoneSettingApplier;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.LedgerHost;
 import io.twinbase.spi.Store;
@@ -28,7 +28,7 @@ public final class PostgresConnector implements Connector, LedgerHost {
 
   @Override
   public List<String> keys() {
-    return List.of(StoreTimeZone.KEY);
+    return List.of(TimeZoneSettingApplier.KEY);
   }
 
   @Override

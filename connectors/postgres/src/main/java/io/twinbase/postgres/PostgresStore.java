@@ -11,12 +11,12 @@ import io.twinbase.jdbc.RowImageCapableStore;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.jdbc.SqlWriteHooks;
 import io.twinbase.jdbc.TriggerLogInstaller;
+import io.twinbase.spi.AutoIncrementRangeProvider;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.ChangeStampReader;
 import io.twinbase.spi.KeyChange;
 import io.twinbase.spi.KeyChangingStore;
-import io.twinbase.spi.KeyCounterSource;
 import io.twinbase.spi.StoreSettings;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
 
 /** A store in one database of a PostgreSQL server. */
 final class PostgresStore extends RowImageCapableStore
-    implements KeyChangingStore, KeyCounterSource {
+    implements KeyChangingStore, AutoIncrementRangeProvider {
   private static final Logger LOG = LoggerFactory.getLogger(PostgresStore.class);
 
   // The first key of Twinbase's advisory locks, which is "twin" in ASCII.
@@ -294,7 +294,7 @@ final class PostgresStore extends RowImageCapableStore
 
   @Override
   public Value changeKey(Writes transaction, KeyChange change) {
-    return new KeyChangeStatement(sql(), dialect, change).run();
+    return new CascadingKeyUpdateStatement(sql(), dialect, change).run();
   }
 
   @Override

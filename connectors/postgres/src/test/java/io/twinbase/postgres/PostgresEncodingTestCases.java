@@ -7,7 +7,7 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.spi.ChangeImageSource;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.TableStore;
@@ -40,7 +40,7 @@ abstract class PostgresEncodingTestCases {
         "CREATE TABLE t (id int PRIMARY KEY, s text, c char(9), a text[], j json, i inet, n text)");
     TableStore store = database.connect();
     Table table = store.describe("t").orElseThrow();
-    ((ChangeImageSource) store).showImages(Map.of("t", table.columns()));
+    ((AfterImageCapableStore) store).showImages(Map.of("t", table.columns()));
     FeedEventCollector collector = database.listen(store, null, "t");
     database.execute(
         "INSERT INTO t VALUES (1, E'caf\\351', E'é\\\\351\uFFFD', ARRAY[E'\\377'], '\"é\"',"

@@ -5,8 +5,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Key;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
-import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.TableStore;
 import io.twinbase.testkit.FeedEventCollector;
@@ -126,7 +126,7 @@ abstract class PostgresPublicationTestCases {
   void theAdviceForAJournalNeverBreaksAnUpdate() {
     assumeTrue(database.version() >= 18);
     database.execute(TABLE + "ALTER TABLE t ADD note text;" + VIRTUAL + PUBLISH);
-    ChangeImageSource store = (ChangeImageSource) connectAsUser();
+    AfterImageCapableStore store = (AfterImageCapableStore) connectAsUser();
     assertThat(store.whyNoImages("t", List.of()).orElseThrow().fix()).contains("STORED");
     database.execute("ALTER TABLE t DROP g;" + STORED);
     database.fix(store.whyNoImages("t", List.of()).orElseThrow());

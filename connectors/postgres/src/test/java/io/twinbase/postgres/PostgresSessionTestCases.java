@@ -12,8 +12,8 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
-import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
@@ -83,7 +83,7 @@ abstract class PostgresSessionTestCases {
                 .collect(joining("; ")));
     TableStore store = database.connect();
     Table table = store.describe("t").orElseThrow();
-    ((ChangeImageSource) store).showImages(Map.of("t", table.columns()));
+    ((AfterImageCapableStore) store).showImages(Map.of("t", table.columns()));
     FeedEventCollector collector = database.listen(store, null, "t");
     store.fence();
     assertThatThrownBy(() -> insert(store, table, row("{'id': 2, 'parent': 9}")))

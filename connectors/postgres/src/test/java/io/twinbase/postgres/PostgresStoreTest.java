@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
-import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
@@ -370,7 +370,7 @@ class PostgresStoreTest extends TableStoreContract {
             + " generate_series(1, 900) g; ALTER TABLE typed ADD PRIMARY KEY (id)");
     TableStore store = closeLater(connect("w"));
     Table table = store.describe("typed").orElseThrow();
-    ((ChangeImageSource) store).showImages(Map.of("typed", table.columns()));
+    ((AfterImageCapableStore) store).showImages(Map.of("typed", table.columns()));
     FeedEventCollector collector = listen(store, null, table.dataset());
     execute("UPDATE typed SET y = false");
     assertThat(collector.catchUp()).last().isInstanceOf(FeedEvent.ImageLost.class);

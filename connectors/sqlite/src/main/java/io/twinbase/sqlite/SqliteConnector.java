@@ -1,6 +1,6 @@
 package io.twinbase.sqlite;
 
-import io.twinbase.jdbc.StoreTimeZone;
+import io.twinbase.jdbc.TimeZoneSettingApplier;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
@@ -18,7 +18,7 @@ public final class SqliteConnector implements Connector {
 
   @Override
   public List<String> keys() {
-    return List.of(StoreTimeZone.KEY, SqliteEpochTimeCodec.KEY);
+    return List.of(TimeZoneSettingApplier.KEY, SqliteEpochTimeCodec.KEY);
   }
 
   @Override

@@ -1,7 +1,7 @@
 package io.twinbase.sqlite;
 
-import io.twinbase.core.ConnectorSetting;
-import io.twinbase.core.mapping.ValueConversion;
+import io.twinbase.core.ConnectorConfigNode;
+import io.twinbase.core.mapping.ColumnToFieldConversion;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Table;
@@ -49,7 +49,7 @@ final class SqliteEpochTimeCodec {
             .orElse(null);
   }
 
-  private static String parse(ConnectorSetting setting) {
+  private static String parse(ConnectorConfigNode setting) {
     if (!FORMS.contains(setting.text())) {
       throw setting.unknown(setting.text(), "a form of timestamps", FORMS);
     }
@@ -124,7 +124,7 @@ final class SqliteEpochTimeCodec {
   static Value read(long count, Column column) {
     Value number = new Value.Int(count);
     return unitOf(column)
-        .map(unit -> new ValueConversion.Epoch(unit).read(column.type(), number))
+        .map(unit -> new ColumnToFieldConversion.Epoch(unit).read(column.type(), number))
         .filter(Value.Time.class::isInstance)
         .orElse(number);
   }
@@ -132,7 +132,9 @@ final class SqliteEpochTimeCodec {
   /** Converts a time to the column's epoch unit. Any other value stays as it is. */
   static Value write(Value value, Column column) {
     return value instanceof Value.Time
-        ? unitOf(column).map(unit -> new ValueConversion.Epoch(unit).toField(value)).orElse(value)
+        ? unitOf(column)
+            .map(unit -> new ColumnToFieldConversion.Epoch(unit).toField(value))
+            .orElse(value)
         : value;
   }
 }

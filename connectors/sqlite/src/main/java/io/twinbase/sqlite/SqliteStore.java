@@ -38,7 +38,7 @@ final class SqliteStore extends RowImageCapableStore {
   private final Path file;
   private final Properties pragmas;
   private final SqliteEpochTimeCodec epochTimes;
-  private @Nullable SqliteOwnChangeMarker ownChangeMarker;
+  private @Nullable SqliteJournalOwnWriteMarker ownChangeMarker;
 
   SqliteStore(StoreSettings settings) {
     super(settings, new SqliteDialect(settings));
@@ -163,7 +163,7 @@ final class SqliteStore extends RowImageCapableStore {
   protected ChangeFeed watchLog(List<Dataset> datasets, @Nullable String position) {
     SqliteTriggerInstaller triggerInstaller =
         new SqliteTriggerInstaller(settings.writer(), dialect, datasets, imaged());
-    ownChangeMarker = imaged().isEmpty() ? null : new SqliteOwnChangeMarker(triggerInstaller);
+    ownChangeMarker = imaged().isEmpty() ? null : new SqliteJournalOwnWriteMarker(triggerInstaller);
     return new SqliteFeed(file, connect(), sql(), triggerInstaller, position);
   }
 

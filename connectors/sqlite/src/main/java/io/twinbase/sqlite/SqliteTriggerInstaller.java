@@ -37,7 +37,8 @@ final class SqliteTriggerInstaller {
   static final int UNIQUE_CONFLICT = 6;
 
   /**
-   * Added to the code of a change that this sync made itself; see {@link SqliteOwnChangeMarker}.
+   * Added to the code of a change that this sync made itself; see {@link
+   * SqliteJournalOwnWriteMarker}.
    */
   static final int OWN = 100;
 
@@ -47,7 +48,7 @@ final class SqliteTriggerInstaller {
   private final SqlStoreDialect dialect;
   private final String logName;
   private final List<Dataset> datasets;
-  private final Map<String, SqliteRowImageTable> images = new LinkedHashMap<>();
+  private final Map<String, SqliteJournalRowImageTable> images = new LinkedHashMap<>();
 
   SqliteTriggerInstaller(
       String writer,
@@ -63,12 +64,12 @@ final class SqliteTriggerInstaller {
             dataset ->
                 images.put(
                     dataset.name(),
-                    new SqliteRowImageTable(
+                    new SqliteJournalRowImageTable(
                         logName, dialect, dataset, requireNonNull(imaged.get(dataset.name())))));
   }
 
   /** Returns the image tables, by the name of the table whose rows they hold. */
-  Map<String, SqliteRowImageTable> images() {
+  Map<String, SqliteJournalRowImageTable> images() {
     return images;
   }
 
@@ -186,7 +187,7 @@ final class SqliteTriggerInstaller {
             .map(column -> "OLD." + column + " IS NOT NEW." + column + " COLLATE BINARY")
             .collect(joining(" OR "));
     Map<String, String> bodies = new LinkedHashMap<>();
-    SqliteRowImageTable image = images.get(table.name());
+    SqliteJournalRowImageTable image = images.get(table.name());
     String copying = image == null ? "" : image.copying();
     boolean displaces = image != null && !unique.isEmpty();
     bodies.put(

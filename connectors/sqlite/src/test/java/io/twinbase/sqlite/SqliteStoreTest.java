@@ -10,9 +10,9 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
-import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
@@ -156,7 +156,7 @@ final class SqliteStoreTest extends TableStoreContract {
   @Test
   void imagesAreReadByTheBatchAndDoNotOutliveTheirLog() {
     TableStore store = open("w");
-    ((ChangeImageSource) store)
+    ((AfterImageCapableStore) store)
         .showImages(Map.of("items", store.describe("items").orElseThrow().columns()));
     String position;
     try (ChangeFeed feed = store.watch(List.of(ITEMS), null)) {

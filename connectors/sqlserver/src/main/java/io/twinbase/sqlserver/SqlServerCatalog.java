@@ -10,8 +10,8 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.jdbc.CatalogIndexColumn;
 import io.twinbase.jdbc.ForeignKeyColumn;
+import io.twinbase.jdbc.IndexColumnWithKind;
 import io.twinbase.jdbc.JdbcStore;
-import io.twinbase.jdbc.OrderedIndexColumn;
 import io.twinbase.jdbc.QualifiedTableName;
 import io.twinbase.jdbc.SqlConnection;
 import java.sql.ResultSet;
@@ -148,7 +148,7 @@ WHERE p.is_enabled = 1 AND f.predicate_type_desc = 'FILTER' AND f.target_object_
     return locate(table)
         .map(
             found ->
-                OrderedIndexColumn.table(
+                IndexColumnWithKind.table(
                     found.name(),
                     sql.query(COLUMNS, List.of(found.id()), SqlServerCatalog::column),
                     indexParts(found),
@@ -181,7 +181,7 @@ WHERE p.is_enabled = 1 AND f.predicate_type_desc = 'FILTER' AND f.target_object_
         row.getBoolean(7) || row.getLong(12) != 0);
   }
 
-  private List<OrderedIndexColumn> indexParts(LocatedTable table) {
+  private List<IndexColumnWithKind> indexParts(LocatedTable table) {
     return sql.query(
         INDEXES,
         List.of(table.id()),
@@ -191,13 +191,13 @@ WHERE p.is_enabled = 1 AND f.predicate_type_desc = 'FILTER' AND f.target_object_
                   || ONLY_NULLS_LEFT_OUT
                       .matcher(requireNonNullElse(row.getString(6), ""))
                       .matches();
-          return new OrderedIndexColumn(
+          return new IndexColumnWithKind(
               CatalogIndexColumn.read(row),
               row.getBoolean(3)
-                  ? OrderedIndexColumn.Kind.PRIMARY
+                  ? IndexColumnWithKind.Kind.PRIMARY
                   : row.getBoolean(4) && whole
-                      ? OrderedIndexColumn.Kind.UNIQUE
-                      : OrderedIndexColumn.Kind.PLAIN);
+                      ? IndexColumnWithKind.Kind.UNIQUE
+                      : IndexColumnWithKind.Kind.PLAIN);
         });
   }
 
@@ -207,7 +207,7 @@ WHERE p.is_enabled = 1 AND f.predicate_type_desc = 'FILTER' AND f.target_object_
         .flatMap(
             found ->
                 describe(table)
-                    .map(described -> OrderedIndexColumn.gather(described, indexParts(found))))
+                    .map(described -> IndexColumnWithKind.gather(described, indexParts(found))))
         .orElse(List.of());
   }
 

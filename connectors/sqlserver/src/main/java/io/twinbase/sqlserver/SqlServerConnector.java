@@ -2,7 +2,7 @@ package io.twinbase.sqlserver;
 
 import io.twinbase.jdbc.RowLevelSecurityChecker;
 import io.twinbase.jdbc.SqlConnection;
-import io.twinbase.jdbc.StoreTimeZone;
+import io.twinbase.jdbc.TimeZoneSettingApplier;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
@@ -30,7 +30,7 @@ public final class SqlServerConnector implements Connector {
 
   @Override
   public List<String> keys() {
-    return List.of(RowLevelSecurityChecker.KEY, StoreTimeZone.KEY);
+    return List.of(RowLevelSecurityChecker.KEY, TimeZoneSettingApplier.KEY);
   }
 
   @Override

@@ -1,6 +1,6 @@
 package io.twinbase.core.mapping;
 
-import static io.twinbase.core.mapping.DocumentReader.ID;
+import static io.twinbase.core.mapping.DocumentToRecordConverter.ID;
 
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Value;

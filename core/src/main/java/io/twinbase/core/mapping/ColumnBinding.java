@@ -21,7 +21,7 @@ public record ColumnBinding(
     List<String> path,
     Role role,
     ConflictRule rule,
-    ValueConversion conversion,
+    ColumnToFieldConversion conversion,
     @Nullable String references) {
   /** What a document can do to the column. */
   public enum Role {
@@ -38,7 +38,13 @@ public record ColumnBinding(
 
   public ColumnBinding(Column column, List<String> path, Role role) {
     this(
-        column.recordName(), column, path, role, ConflictRule.LATEST, ValueConversion.none(), null);
+        column.recordName(),
+        column,
+        path,
+        role,
+        ConflictRule.LATEST,
+        ColumnToFieldConversion.none(),
+        null);
   }
 
   public String field() {
@@ -55,7 +61,7 @@ public record ColumnBinding(
   }
 
   public Optional<Mask> mask() {
-    return conversion instanceof ValueConversion.Masked masked
+    return conversion instanceof ColumnToFieldConversion.Masked masked
         ? Optional.of(masked.mask())
         : Optional.empty();
   }

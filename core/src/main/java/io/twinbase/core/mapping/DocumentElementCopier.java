@@ -13,18 +13,18 @@ import java.util.Map;
 import java.util.Set;
 
 /** Copies whole elements, with their unmapped fields, out of a document and back into one. */
-public record DocumentElementCopier(TableNode root, DocumentReader reader) {
+public record DocumentElementCopier(TableNode root, DocumentToRecordConverter reader) {
 
   /** Returns the elements at the given paths. A plain value is wrapped in an object. */
   public Map<RowPath, Value.Struct> at(Value.Struct document, Set<RowPath> paths) {
     Map<RowPath, Value.Struct> found = new LinkedHashMap<>();
-    collect(root, new DocumentReader.Element(RowPath.ROOT, document), paths, found);
+    collect(root, new DocumentToRecordConverter.Element(RowPath.ROOT, document), paths, found);
     return found;
   }
 
   private void collect(
       TableNode node,
-      DocumentReader.Element element,
+      DocumentToRecordConverter.Element element,
       Set<RowPath> paths,
       Map<RowPath, Value.Struct> found) {
     if (paths.contains(element.path())) {
@@ -70,7 +70,7 @@ public record DocumentElementCopier(TableNode root, DocumentReader reader) {
       }
       Map<RowPath, Value.Struct> elements = new LinkedHashMap<>();
       reader
-          .elements(embed, new DocumentReader.Element(path, result))
+          .elements(embed, new DocumentToRecordConverter.Element(path, result))
           .forEach(element -> elements.put(element.path(), element.object()));
       List<Value.Struct> before = new ArrayList<>(elements.values());
       added

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param objectIds whether the document for a new row gets a new ObjectId
  */
 public record DocumentIdScheme(
-    @Nullable TextTemplate format,
+    @Nullable ReversibleTextPattern format,
     @Nullable Column column,
     boolean objectIds,
     List<Constant> constants) {

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * document untouched.
  */
 public final class DocumentPatcher {
-  private final DocumentReader reader;
+  private final DocumentToRecordConverter reader;
   private final ArrayElementIdAssigner ids;
   private final RecordContent from;
   private final RecordContent to;
@@ -32,7 +32,10 @@ public final class DocumentPatcher {
    * Rows that {@code from} lacks are written afresh, whatever the document holds in their place.
    */
   public DocumentPatcher(
-      DocumentReader reader, ArrayElementIdAssigner ids, RecordContent from, RecordContent to) {
+      DocumentToRecordConverter reader,
+      ArrayElementIdAssigner ids,
+      RecordContent from,
+      RecordContent to) {
     this.ids = ids;
     this.reader = reader;
     this.from = from;
@@ -53,11 +56,12 @@ public final class DocumentPatcher {
           .constants()
           .forEach(constant -> DocumentPaths.set(object, constant.path(), constant.value()));
     }
-    patchRow(mapping.root(), new DocumentReader.Element(RowPath.ROOT, document), object);
+    patchRow(mapping.root(), new DocumentToRecordConverter.Element(RowPath.ROOT, document), object);
     return new Value.Struct(object);
   }
 
-  private void patchRow(TableNode node, DocumentReader.Element old, Map<String, Value> object) {
+  private void patchRow(
+      TableNode node, DocumentToRecordConverter.Element old, Map<String, Value> object) {
     RowPath path = old.path();
     Row previous = from.rows().get(path);
     boolean fresh = previous == null;
@@ -76,13 +80,16 @@ public final class DocumentPatcher {
       if (embed.isFlat()) {
         patchRow(
             embed,
-            new DocumentReader.Element(path.child(embed.name(), Key.NONE), old.object()),
+            new DocumentToRecordConverter.Element(path.child(embed.name(), Key.NONE), old.object()),
             object);
         continue;
       }
-      List<DocumentReader.Element> before = fresh ? List.of() : reader.elements(embed, old);
+      List<DocumentToRecordConverter.Element> before =
+          fresh ? List.of() : reader.elements(embed, old);
       List<Value.Struct> after = patchElements(embed, path, before);
-      if (fresh || !after.equals(before.stream().map(DocumentReader.Element::object).toList())) {
+      if (fresh
+          || !after.equals(
+              before.stream().map(DocumentToRecordConverter.Element::object).toList())) {
         DocumentPaths.set(object, embed.path(), toEmbedValue(embed, after));
       }
     }
@@ -136,7 +143,7 @@ public final class DocumentPatcher {
   }
 
   private List<Value.Struct> patchElements(
-      TableNode embed, RowPath parent, List<DocumentReader.Element> before) {
+      TableNode embed, RowPath parent, List<DocumentToRecordConverter.Element> before) {
     Map<RowPath, Value.Struct> old = new LinkedHashMap<>();
     before.forEach(element -> old.put(element.path(), element.object()));
     ElementOrder order =
@@ -158,7 +165,7 @@ public final class DocumentPatcher {
           DocumentPaths.set(object, part.path(), encodeKey(part, value));
         }
       }
-      patchRow(embed, new DocumentReader.Element(path, element), object);
+      patchRow(embed, new DocumentToRecordConverter.Element(path, element), object);
       after.add(new Value.Struct(ids.identified(embed, path, !known, object)));
     }
     return after;

@@ -85,7 +85,7 @@ public final class DocumentPaths {
   /** Every field that the mapping names in a document's own object. */
   public static List<List<String>> paths(Mapping mapping) {
     List<List<String>> paths = new ArrayList<>(mapping.root().paths());
-    paths.add(List.of(DocumentReader.ID));
+    paths.add(List.of(DocumentToRecordConverter.ID));
     mapping.ids().constants().forEach(constant -> paths.add(constant.path()));
     return paths;
   }
@@ -97,7 +97,7 @@ public final class DocumentPaths {
   public static List<List<String>> knownPaths(Mapping mapping, TableNode node) {
     boolean root = node.kind() == TableNode.Kind.ROOT;
     List<List<String>> paths = new ArrayList<>(root ? paths(mapping) : node.paths());
-    paths.add(List.of(DocumentReader.ID));
+    paths.add(List.of(DocumentToRecordConverter.ID));
     if (root && mapping.version() != null) {
       paths.add(List.of(mapping.version().name()));
     }
@@ -138,7 +138,7 @@ public final class DocumentPaths {
             });
     paths(mapping).stream()
         .map(path -> path.get(0))
-        .filter(name -> !name.equals(DocumentReader.ID))
+        .filter(name -> !name.equals(DocumentToRecordConverter.ID))
         .forEach(
             name ->
                 tops.putIfAbsent(

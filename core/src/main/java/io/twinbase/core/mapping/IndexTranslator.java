@@ -65,11 +65,11 @@ public final class IndexTranslator {
                 !key.contains(binding)
                     ? binding.field()
                     : key.size() == 1
-                        ? DocumentReader.ID
-                        : DocumentReader.ID + "." + binding.name(),
+                        ? DocumentToRecordConverter.ID
+                        : DocumentToRecordConverter.ID + "." + binding.name(),
             binding -> mapping.ids().format() == null && isInEveryDocument(binding))
         .stream()
-        .filter(index -> !index.columns().equals(List.of(DocumentReader.ID)))
+        .filter(index -> !index.columns().equals(List.of(DocumentToRecordConverter.ID)))
         .toList();
   }
 

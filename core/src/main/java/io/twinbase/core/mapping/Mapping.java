@@ -120,7 +120,8 @@ public record Mapping(
         own
             ? List.of(
                 new Column(
-                    DocumentReader.ID, ids.format() != null ? text : new ColumnType.Untyped()))
+                    DocumentToRecordConverter.ID,
+                    ids.format() != null ? text : new ColumnType.Untyped()))
             : root.table().dataset().key().stream().map(Mapping::asPartOfId).toList());
   }
 

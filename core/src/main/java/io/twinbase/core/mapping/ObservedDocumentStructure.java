@@ -21,7 +21,7 @@ public record ObservedDocumentStructure(
   public static final ObservedDocumentStructure NONE =
       new ObservedDocumentStructure(Set.of(), Map.of(), Set.of());
 
-  /** Returns an empty, mutable instance for a {@link DocumentReader} to fill. */
+  /** Returns an empty, mutable instance for a {@link DocumentToRecordConverter} to fill. */
   public static ObservedDocumentStructure blank() {
     return new ObservedDocumentStructure(
         new LinkedHashSet<>(), new LinkedHashMap<>(), new LinkedHashSet<>());

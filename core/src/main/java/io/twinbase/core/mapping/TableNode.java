@@ -28,7 +28,7 @@ public record TableNode(
     List<ColumnBinding> fields,
     List<TableNode> embeds,
     EmbedLayout form,
-    RowSelection selection,
+    MappedRowCondition selection,
     TableWriteAndConflictSettings policy) {
   /**
    * The name of the key column that Twinbase creates for keyless elements. It also names the field
@@ -172,7 +172,7 @@ public record TableNode(
 
   /** Whether an element's {@code _id} is one of its mapped fields, and not the element's own. */
   public boolean mapsId() {
-    return paths().stream().anyMatch(path -> path.get(0).equals(DocumentReader.ID));
+    return paths().stream().anyMatch(path -> path.get(0).equals(DocumentToRecordConverter.ID));
   }
 
   /** Returns the path of every field in this node's object, except a document's id. */

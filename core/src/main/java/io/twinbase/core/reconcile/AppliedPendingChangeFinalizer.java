@@ -6,9 +6,9 @@ import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.record.EmbeddedRowKeyChanges;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
-import io.twinbase.core.record.RowKeyChanges;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Value;
 import java.time.Instant;
@@ -33,7 +33,7 @@ final class AppliedPendingChangeFinalizer {
     editor = new RecordStateEditor(mapping, state);
   }
 
-  MergeResult finalizeWrite(RecordContent planned, WriteResult result, Instant now) {
+  MergedStateAndConflicts finalizeWrite(RecordContent planned, WriteResult result, Instant now) {
     RecordContent.Editor held = planned.edit();
     result.deviations().forEach(deviation -> held.take(deviation.field(), deviation.held()));
     RecordContent seen = held.done();
@@ -46,7 +46,7 @@ final class AppliedPendingChangeFinalizer {
                   && !mapping.alike(field, document.get(field), state.lastRead(side).get(field)));
     }
     editor.setLastRead(side, seen, now);
-    editor.of(side).keyReuseState = KeyReuseDetector.stateAfterWrite(state, side);
+    editor.of(side).keyReuse = KeyReuseDetector.stateAfterWrite(state, side);
     editor.of(side).pending.clear();
     editor.of(side).derivedStale = false;
     editor.filterExempt |=
@@ -58,13 +58,13 @@ final class AppliedPendingChangeFinalizer {
         mergeStoreGenerated(field, seen);
       }
     }
-    MergeResult outcome = editor.finish();
-    return new MergeResult(
+    MergedStateAndConflicts outcome = editor.finish();
+    return new MergedStateAndConflicts(
         outcome.state().withElementIds(result.elementIds()), outcome.conflicts());
   }
 
   /** Every write to a document gives its elements the keys that their rows have. */
-  private void noteKeys(RowKeyChanges keyChanges) {
+  private void noteKeys(EmbeddedRowKeyChanges keyChanges) {
     if (side != mapping.columnSide()) {
       editor.assignedKeys.clear();
       return;

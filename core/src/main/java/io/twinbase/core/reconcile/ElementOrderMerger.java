@@ -18,7 +18,7 @@ import java.util.List;
 final class ElementOrderMerger {
   private ElementOrderMerger() {}
 
-  static void edit(SideChanges change, FieldPath field, TableNode embed) {
+  static void edit(RecordChangesSinceLastRead change, FieldPath field, TableNode embed) {
     Mapping mapping = change.editor().mapping;
     boolean inTables = change.side() == mapping.columnSide();
     if (!inTables && change.before().get(field) == NULL) {

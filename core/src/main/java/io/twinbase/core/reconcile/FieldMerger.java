@@ -18,13 +18,13 @@ import java.util.stream.Stream;
 
 /** Merges one side's edits to the columns of rows that both sides have. */
 final class FieldMerger {
-  private final SideChanges change;
+  private final RecordChangesSinceLastRead change;
   private final Mapping mapping;
   private final RecordStateEditor editor;
   private final Map<FieldPath, PendingChange> pendingHere;
   private final Set<FieldPath> decided = new HashSet<>();
 
-  FieldMerger(SideChanges change) {
+  FieldMerger(RecordChangesSinceLastRead change) {
     this.change = change;
     editor = change.editor();
     mapping = editor.mapping;
@@ -72,7 +72,7 @@ final class FieldMerger {
         || (from == NULL
             && (concurrent == null
                 || !concurrent.isEdit()
-                || change.mode() != RecordObservation.Mode.LIVE))) {
+                || change.mode() != RecordReadFromOneSide.Mode.LIVE))) {
       return false;
     }
     Value total =
@@ -148,7 +148,7 @@ final class FieldMerger {
     return concurrent != null
         && concurrent.origin() == PendingChange.Origin.EDIT
         && change.changed(field)
-        && (change.mode() == RecordObservation.Mode.LIVE
+        && (change.mode() == RecordReadFromOneSide.Mode.LIVE
             || change.before().row(field.row()).has(field.column()))
         && QuantityFieldDetector.holdsAmounts(mapping, field, change.now(), change.merged());
   }
@@ -181,7 +181,7 @@ final class FieldMerger {
         && !rule.favoursOneSide()
         && !rule.comparesValues()
         && !mapping.oneWay()
-        && change.mode() == RecordObservation.Mode.FILLING
+        && change.mode() == RecordReadFromOneSide.Mode.FILLING
         && !mapping.together(field).stream()
             .map(FieldPath::column)
             .allMatch(change.before().row(field.row())::has)) {

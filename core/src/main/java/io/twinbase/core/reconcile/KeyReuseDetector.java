@@ -1,8 +1,8 @@
 package io.twinbase.core.reconcile;
 
 import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.MappedRowCondition;
 import io.twinbase.core.mapping.Mapping;
-import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.record.FieldPath;
@@ -29,7 +29,7 @@ import java.util.TreeMap;
  *       afresh.
  * </ul>
  *
- * <p>For a whole record, {@link RecordObservation#identity} overrules these tests.
+ * <p>For a whole record, {@link RecordReadFromOneSide#identity} overrules these tests.
  *
  * <p>A feed can report a delete after a read has shown its outcome. So a pending change is not
  * written to a row that has changed in other columns until the feed has caught up, and a delete
@@ -38,11 +38,11 @@ import java.util.TreeMap;
 public final class KeyReuseDetector {
   private final Mapping mapping;
   private final RecordState state;
-  private final RecordObservation observation;
+  private final RecordReadFromOneSide observation;
   private final RecordState.SideState sideState;
-  private final List<ChangeTimes.Delete> deletes;
+  private final List<FeedReportedEditTimes.Delete> deletes;
 
-  public KeyReuseDetector(Mapping mapping, RecordState state, RecordObservation observation) {
+  public KeyReuseDetector(Mapping mapping, RecordState state, RecordReadFromOneSide observation) {
     this.mapping = mapping;
     this.state = state;
     this.observation = observation;
@@ -50,14 +50,14 @@ public final class KeyReuseDetector {
     deletes = sideState.lastRead().exists() ? unknownDeletes() : List.of();
   }
 
-  private List<ChangeTimes.Delete> unknownDeletes() {
-    Instant known = sideState.keyReuseState().deletesKnownUntil();
-    List<ChangeTimes.Delete> reported = observation.times().deletes();
+  private List<FeedReportedEditTimes.Delete> unknownDeletes() {
+    Instant known = sideState.keyReuse().deletesKnownUntil();
+    List<FeedReportedEditTimes.Delete> reported = observation.times().deletes();
     if (reported.isEmpty() && !observation.deletedAt().isAfter(known)) {
       return List.of();
     }
-    List<ChangeTimes.Delete> unknown = new ArrayList<>(reported);
-    unknown.add(new ChangeTimes.Delete(RowPath.ROOT, observation.deletedAt(), false));
+    List<FeedReportedEditTimes.Delete> unknown = new ArrayList<>(reported);
+    unknown.add(new FeedReportedEditTimes.Delete(RowPath.ROOT, observation.deletedAt(), false));
     unknown.removeIf(delete -> !delete.at().isAfter(known));
     return unknown;
   }
@@ -67,7 +67,7 @@ public final class KeyReuseDetector {
     if (deletes.isEmpty()) {
       return List.of();
     }
-    Map<RowPath, List<ChangeTimes.Delete>> byRow = new TreeMap<>();
+    Map<RowPath, List<FeedReportedEditTimes.Delete>> byRow = new TreeMap<>();
     deletes.stream()
         .filter(
             delete ->
@@ -80,7 +80,7 @@ public final class KeyReuseDetector {
         (row, its) -> {
           boolean isCovered =
               !replaced.isEmpty() && replaced.get(replaced.size() - 1).contains(row);
-          boolean reinserted = its.stream().allMatch(ChangeTimes.Delete::reinserted);
+          boolean reinserted = its.stream().allMatch(FeedReportedEditTimes.Delete::reinserted);
           if (!isCovered
               && (its.stream().anyMatch(this::wasTakenForAnEdit)
                   || !isWrittenAgain(row, sideState.lastRead(), reinserted))) {
@@ -116,9 +116,9 @@ public final class KeyReuseDetector {
       return observation.deletedAt().isAfter(PendingChange.UNKNOWN_TIME);
     }
     // A soft-deleted row that comes back, or a row that is being restored, is not a new insert.
-    return !sideState.keyReuseState().editsSeenAt().equals(PendingChange.UNKNOWN_TIME)
+    return !sideState.keyReuse().editsSeenAt().equals(PendingChange.UNKNOWN_TIME)
         && !isBeingCopiedBack()
-        && mapping.root().selection().equals(RowSelection.ALL)
+        && mapping.root().selection().equals(MappedRowCondition.ALL)
         && !isWrittenAgain(RowPath.ROOT, counterpart, false);
   }
 
@@ -147,19 +147,19 @@ public final class KeyReuseDetector {
    * Whether the outcome of a delete has already been merged as an edit. This side's values from
    * before the delete are then gone, so they cannot be compared.
    */
-  private boolean wasTakenForAnEdit(ChangeTimes.Delete delete) {
-    KeyReuseState keyReuseState = sideState.keyReuseState();
+  private boolean wasTakenForAnEdit(FeedReportedEditTimes.Delete delete) {
+    KeyReuseTimestamps keyReuse = sideState.keyReuse();
     if (delete.reinserted()) {
       return false;
     } else if (delete.row().isRoot()) {
-      return observation.identity() != RecordObservation.Identity.SAME
-          && observation.deletedAt().isAfter(keyReuseState.deletesKnownUntil())
-          && !observation.deletedAt().isAfter(keyReuseState.unrecognisedAt());
+      return observation.identity() != RecordReadFromOneSide.Identity.SAME
+          && observation.deletedAt().isAfter(keyReuse.deletesKnownUntil())
+          && !observation.deletedAt().isAfter(keyReuse.unrecognisedAt());
     }
     // That read may have shown edits to other rows only. The uncertainty matters only to a pending
     // edit, and the other side still has the old values for as long as it awaits the new ones.
     RecordState.SideState other = state.sideState(observation.side().other());
-    return !delete.at().isAfter(keyReuseState.editsSeenAt())
+    return !delete.at().isAfter(keyReuse.editsSeenAt())
         && (awaitsEdits(sideState, delete.row())
             || (awaitsEdits(other, delete.row())
                 && other.lastRead().has(delete.row())
@@ -175,8 +175,8 @@ public final class KeyReuseDetector {
   }
 
   private boolean isWrittenAgain(RowPath path, RecordContent former, boolean reinserted) {
-    if (path.isRoot() && observation.identity() != RecordObservation.Identity.BY_VALUES) {
-      return observation.identity() == RecordObservation.Identity.SAME;
+    if (path.isRoot() && observation.identity() != RecordReadFromOneSide.Identity.BY_VALUES) {
+      return observation.identity() == RecordReadFromOneSide.Identity.SAME;
     }
     TableNode node = mapping.node(path);
     Row before = former.row(path);
@@ -247,21 +247,21 @@ public final class KeyReuseDetector {
   }
 
   /** Returns the side's key-reuse state after the observation has been merged. */
-  KeyReuseState stateAfterMerge(List<RowPath> replaced) {
+  KeyReuseTimestamps stateAfterMerge(List<RowPath> replaced) {
     if (!sideState.lastRead().exists() || replaced.contains(RowPath.ROOT)) {
-      return KeyReuseState.since(observation.readAt());
+      return KeyReuseTimestamps.since(observation.readAt());
     }
     boolean isRecognised =
         keepsAUniqueIndex(
             mapping.root(),
             sideState.lastRead().row(RowPath.ROOT),
             observation.content().row(RowPath.ROOT));
-    return new KeyReuseState(
+    return new KeyReuseTimestamps(
         deletesKnownUntil(),
         observation.readAt(),
-        isRecognised ? sideState.keyReuseState().unrecognisedAt() : observation.readAt(),
+        isRecognised ? sideState.keyReuse().unrecognisedAt() : observation.readAt(),
         !sideState.pending().isEmpty()
-            && (sideState.keyReuseState().rechecked() || endangersPendingChanges()));
+            && (sideState.keyReuse().rechecked() || endangersPendingChanges()));
   }
 
   /**
@@ -269,19 +269,19 @@ public final class KeyReuseDetector {
    * inserted is no older than the read that caused the write. The time at which the batch is
    * finalized would be too late after a crash.
    */
-  static KeyReuseState stateAfterWrite(RecordState state, Side side) {
+  static KeyReuseTimestamps stateAfterWrite(RecordState state, Side side) {
     return state.lastRead(side).exists()
-        ? state.sideState(side).keyReuseState().withRechecked(false)
-        : KeyReuseState.since(
+        ? state.sideState(side).keyReuse().withRechecked(false)
+        : KeyReuseTimestamps.since(
             Collections.max(
                 List.of(
                     state.sideState(side).lastReadAt(),
-                    state.sideState(side.other()).keyReuseState().editsSeenAt())));
+                    state.sideState(side.other()).keyReuse().editsSeenAt())));
   }
 
   private Instant deletesKnownUntil() {
-    Instant until = sideState.keyReuseState().deletesKnownUntil();
-    for (ChangeTimes.Delete delete : deletes) {
+    Instant until = sideState.keyReuse().deletesKnownUntil();
+    for (FeedReportedEditTimes.Delete delete : deletes) {
       until = delete.at().isAfter(until) ? delete.at() : until;
     }
     return until;
@@ -295,7 +295,7 @@ public final class KeyReuseDetector {
     return deletes.isEmpty()
         ? unchanged
         : unchanged.withKeyReuseState(
-            observation.side(), sideState.keyReuseState().knowingDeletesUntil(deletesKnownUntil()));
+            observation.side(), sideState.keyReuse().knowingDeletesUntil(deletesKnownUntil()));
   }
 
   /** Whether a row that awaits the other side's edit has changed, and so may be another row. */
@@ -315,7 +315,7 @@ public final class KeyReuseDetector {
   static boolean allowsWrite(Mapping mapping, RecordState state, Side side, RecordContent current) {
     RecordState.SideState sideState = state.sideState(side);
     return !mapping.sends(side)
-        || sideState.keyReuseState().rechecked()
+        || sideState.keyReuse().rechecked()
         || !pendingEditsMayHitOtherRows(mapping, sideState, current);
   }
 

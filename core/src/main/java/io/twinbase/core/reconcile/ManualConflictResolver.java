@@ -2,7 +2,7 @@ package io.twinbase.core.reconcile;
 
 import static io.twinbase.core.value.Value.Null.NULL;
 
-import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.DocumentToRecordConverter;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Side;
@@ -26,14 +26,14 @@ public final class ManualConflictResolver {
    *
    * @throws ValueMismatchException if the version has no place in the record any more
    */
-  public static MergeResult takeSide(
+  public static MergedStateAndConflicts takeSide(
       Mapping mapping, RecordState state, Conflict conflict, Side side, Instant now) {
     requireField(mapping, conflict);
     if (!conflict.canTake(side) || !mapping.sends(side)) {
       throw new ValueMismatchException("the field is read-only in " + mapping.store(side));
     }
     return mapping.derives(conflict.field())
-        ? new MergeResult(state, List.of())
+        ? new MergedStateAndConflicts(state, List.of())
         : put(mapping, state, conflict, side, conflict.versions().get(side).content(), now);
   }
 
@@ -43,11 +43,11 @@ public final class ManualConflictResolver {
    *
    * @throws ValueMismatchException also if the value does not fit
    */
-  public static MergeResult putValue(
+  public static MergedStateAndConflicts putValue(
       Mapping mapping,
       RecordState state,
       Conflict conflict,
-      DocumentReader reader,
+      DocumentToRecordConverter reader,
       Value value,
       Instant now) {
     requireField(mapping, conflict);
@@ -72,7 +72,7 @@ public final class ManualConflictResolver {
    * Discards all pending changes for a side. Neither store is written, so the sides differ until
    * the next edit there.
    */
-  public static MergeResult discard(Mapping mapping, RecordState state, Side side) {
+  public static MergedStateAndConflicts discard(Mapping mapping, RecordState state, Side side) {
     RecordStateEditor editor = new RecordStateEditor(mapping, state);
     discardPending(editor, state, side);
     if (TrashedRowRestorer.awaitsTables(mapping, state, side.other())) {
@@ -100,7 +100,7 @@ public final class ManualConflictResolver {
   }
 
   /** Like {@link #discard}, and also reverts the other side to this side's version. */
-  public static MergeResult undo(Mapping mapping, RecordState state, Side side) {
+  public static MergedStateAndConflicts undo(Mapping mapping, RecordState state, Side side) {
     RecordStateEditor editor = new RecordStateEditor(mapping, state);
     discardPending(editor, state, side);
     editor.choose(
@@ -142,7 +142,7 @@ public final class ManualConflictResolver {
   }
 
   private static RecordContent read(
-      Mapping mapping, FieldPath field, DocumentReader reader, Value value) {
+      Mapping mapping, FieldPath field, DocumentToRecordConverter reader, Value value) {
     List<FieldPath> group = mapping.together(field);
     if (!field.isExistence() && group.size() == 1) {
       return RecordContent.of(
@@ -175,7 +175,7 @@ public final class ManualConflictResolver {
     }
   }
 
-  private static MergeResult put(
+  private static MergedStateAndConflicts put(
       Mapping mapping,
       RecordState state,
       Conflict conflict,

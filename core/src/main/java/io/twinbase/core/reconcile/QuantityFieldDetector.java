@@ -1,10 +1,10 @@
 package io.twinbase.core.reconcile;
 
 import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.ColumnToFieldConversion;
 import io.twinbase.core.mapping.ConflictRule;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.TableNode;
-import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.schema.ColumnType;
@@ -35,12 +35,12 @@ final class QuantityFieldDetector {
   }
 
   private static boolean showsAmounts(ColumnBinding binding) {
-    ValueConversion conversion =
-        binding.conversion() instanceof ValueConversion.OrElse orElse
+    ColumnToFieldConversion conversion =
+        binding.conversion() instanceof ColumnToFieldConversion.OrElse orElse
             ? orElse.inner()
             : binding.conversion();
     ColumnType shown = conversion.shownType(binding.column().type());
-    return !(conversion instanceof ValueConversion.Listed
+    return !(conversion instanceof ColumnToFieldConversion.Listed
         || shown instanceof ColumnType.Truth
         || shown instanceof ColumnType.Timestamp);
   }

@@ -21,24 +21,24 @@ import java.util.Optional;
  * matter.
  */
 public final class RecordMerger {
-  private final SideChanges change;
+  private final RecordChangesSinceLastRead change;
   private final Mapping mapping;
   private final RecordStateEditor editor;
   private final Side side;
   private final RecordStateEditor.SideEditor here;
-  private final RowMerger rows;
+  private final RowInsertAndDeleteMerger rows;
   private final FieldMerger fields;
 
   private RecordMerger(
-      RecordStateEditor editor, RecordObservation observation, RecordContent content) {
+      RecordStateEditor editor, RecordReadFromOneSide observation, RecordContent content) {
     this.editor = editor;
     mapping = editor.mapping;
     side = observation.side();
     here = editor.of(side);
     boolean copying =
-        observation.mode() == RecordObservation.Mode.COPYING && !here.lastRead.exists();
+        observation.mode() == RecordReadFromOneSide.Mode.COPYING && !here.lastRead.exists();
     change =
-        new SideChanges(
+        new RecordChangesSinceLastRead(
             editor,
             side,
             observation.mode(),
@@ -49,17 +49,17 @@ public final class RecordMerger {
                 copying ? PendingChange.Origin.COPY : PendingChange.Origin.EDIT,
                 observation.editedAt()),
             observation.times());
-    rows = new RowMerger(change);
+    rows = new RowInsertAndDeleteMerger(change);
     fields = new FieldMerger(change);
   }
 
-  public static MergeResult merge(
-      Mapping mapping, RecordState state, RecordObservation observation) {
+  public static MergedStateAndConflicts merge(
+      Mapping mapping, RecordState state, RecordReadFromOneSide observation) {
     RecordState.SideState sideState = state.sideState(observation.side());
     KeyReuseDetector reuse = new KeyReuseDetector(mapping, state, observation);
     List<RowPath> replaced = reuse.replacedRows();
     if (replaced.isEmpty() && sideState.lastRead().sameAs(observation.content())) {
-      return new MergeResult(reuse.acknowledge(state), List.of());
+      return new MergedStateAndConflicts(reuse.acknowledge(state), List.of());
     }
     RecordStateEditor editor = new RecordStateEditor(mapping, state);
     // A new row under an old key is a delete and then an insert, not an edit of the old row.
@@ -69,13 +69,13 @@ public final class RecordMerger {
       mergeInto(editor, observation, without.done());
     }
     mergeInto(editor, observation, observation.content());
-    editor.of(observation.side()).keyReuseState = reuse.stateAfterMerge(replaced);
+    editor.of(observation.side()).keyReuse = reuse.stateAfterMerge(replaced);
     ElementOrderMerger.propagate(editor);
     return editor.finish();
   }
 
   private static void mergeInto(
-      RecordStateEditor editor, RecordObservation observation, RecordContent content) {
+      RecordStateEditor editor, RecordReadFromOneSide observation, RecordContent content) {
     RecordMerger merger = new RecordMerger(editor, observation, content);
     merger.refreshDerivedIfEdited(content);
     editor.setLastRead(observation.side(), content, observation.readAt());

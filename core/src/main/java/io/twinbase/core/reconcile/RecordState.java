@@ -7,9 +7,9 @@ import static java.util.Objects.requireNonNull;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Side;
+import io.twinbase.core.record.EmbeddedRowKeyChanges;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
-import io.twinbase.core.record.RowKeyChanges;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
@@ -79,7 +79,7 @@ public record RecordState(
       Instant lastReadAt,
       SortedMap<FieldPath, PendingChange> pending,
       boolean derivedStale,
-      KeyReuseState keyReuseState) {
+      KeyReuseTimestamps keyReuse) {
     static final SideState NONE =
         new SideState(
             RecordContent.ABSENT, PendingChange.UNKNOWN_TIME, Collections.emptySortedMap(), false);
@@ -90,7 +90,7 @@ public record RecordState(
         Instant lastReadAt,
         SortedMap<FieldPath, PendingChange> pending,
         boolean derivedStale) {
-      this(lastRead, lastReadAt, pending, derivedStale, KeyReuseState.since(lastReadAt));
+      this(lastRead, lastReadAt, pending, derivedStale, KeyReuseTimestamps.since(lastReadAt));
     }
   }
 
@@ -166,7 +166,7 @@ public record RecordState(
                 sideState.lastReadAt(),
                 sideState.pending(),
                 sideState.derivedStale(),
-                sideState.keyReuseState()));
+                sideState.keyReuse()));
   }
 
   public SideState sideState(Side side) {
@@ -192,7 +192,7 @@ public record RecordState(
     return hasPending(FIRST) || hasPending(SECOND);
   }
 
-  RecordState withKeyReuseState(Side side, KeyReuseState keyReuseState) {
+  RecordState withKeyReuseState(Side side, KeyReuseTimestamps keyReuse) {
     SideState sideState = sideState(side);
     return withSideState(
         side,
@@ -201,7 +201,7 @@ public record RecordState(
             sideState.lastReadAt(),
             sideState.pending(),
             sideState.derivedStale(),
-            keyReuseState));
+            keyReuse));
   }
 
   RecordState withMerged(RecordContent other) {
@@ -226,7 +226,7 @@ public record RecordState(
             sideState.lastReadAt(),
             pending,
             sideState.derivedStale(),
-            sideState.keyReuseState()));
+            sideState.keyReuse()));
   }
 
   private RecordState withSideState(Side side, SideState sideState) {
@@ -275,7 +275,7 @@ public record RecordState(
             .or(() -> mapping.together(field).stream().filter(conflicts::containsKey).findFirst());
   }
 
-  RecordState rekeyed(RowKeyChanges keyChanges) {
+  RecordState rekeyed(EmbeddedRowKeyChanges keyChanges) {
     if (keyChanges.keys().isEmpty()) {
       return this;
     }
@@ -299,7 +299,7 @@ public record RecordState(
                     sideState(side).lastReadAt(),
                     rekeyed(sideState(side).pending(), keyChanges),
                     sideState(side).derivedStale(),
-                    sideState(side).keyReuseState())),
+                    sideState(side).keyReuse())),
         rekeyed(openConflicts, keyChanges),
         given,
         ids,
@@ -310,7 +310,7 @@ public record RecordState(
   }
 
   private static <T> SortedMap<FieldPath, T> rekeyed(
-      SortedMap<FieldPath, T> byField, RowKeyChanges keyChanges) {
+      SortedMap<FieldPath, T> byField, EmbeddedRowKeyChanges keyChanges) {
     SortedMap<FieldPath, T> changed = new TreeMap<>();
     byField.forEach((field, value) -> changed.put(keyChanges.apply(field), value));
     return changed;

@@ -46,14 +46,14 @@ final class RecordStateEditor {
     Instant lastReadAt;
     final NavigableMap<FieldPath, PendingChange> pending;
     boolean derivedStale;
-    KeyReuseState keyReuseState;
+    KeyReuseTimestamps keyReuse;
 
     SideEditor(RecordState.SideState sideState) {
       lastRead = sideState.lastRead();
       lastReadAt = sideState.lastReadAt();
       pending = copyOf(sideState.pending());
       derivedStale = sideState.derivedStale();
-      keyReuseState = sideState.keyReuseState();
+      keyReuse = sideState.keyReuse();
     }
 
     /** Returns the pending changes of a row and its subtree. */
@@ -287,7 +287,7 @@ final class RecordStateEditor {
             && conflict.versions().get(tables.other()).content().has(row);
   }
 
-  MergeResult finish() {
+  MergedStateAndConflicts finish() {
     PerSide<RecordState.SideState> sideStates =
         PerSide.from(
             side ->
@@ -296,7 +296,7 @@ final class RecordStateEditor {
                     of(side).lastReadAt,
                     compact(of(side).pending),
                     of(side).derivedStale,
-                    of(side).keyReuseState));
+                    of(side).keyReuse));
     RecordContent document = sideStates.get(mapping.columnSide().other()).lastRead();
     assignedKeys
         .entrySet()
@@ -308,7 +308,7 @@ final class RecordStateEditor {
       ids = new TreeMap<>(ids);
       ids.keySet().removeIf(row -> !document.has(row) && !mergedContent.has(row));
     }
-    return new MergeResult(
+    return new MergedStateAndConflicts(
         new RecordState(
             mergedContent,
             sideStates,

@@ -59,7 +59,8 @@ public final class RecordStateMigrator {
    * Drops whatever is no longer mapped. Added fields need no migration, because a reconciliation
    * scan finds them on the side that has them.
    */
-  public static MergeResult migrate(Mapping mapping, RecordState stored, MappingChanges changes) {
+  public static MergedStateAndConflicts migrate(
+      Mapping mapping, RecordState stored, MappingChanges changes) {
     RecordState state = withTargetHidden(mapping, withSuccessorColumns(stored, changes));
     Side documents = mapping.columnSide().other();
     RecordContent merged =
@@ -103,11 +104,11 @@ public final class RecordStateMigrator {
                   sideState.lastReadAt(),
                   pending,
                   side == documents && mapping.receives(side),
-                  sideState.keyReuseState());
+                  sideState.keyReuse());
             });
     SortedMap<FieldPath, PerSide<Instant>> openConflicts = new TreeMap<>(state.openConflicts());
     openConflicts.keySet().removeIf(field -> !isMapped(mapping, field) || mapping.derives(field));
-    return new MergeResult(
+    return new MergedStateAndConflicts(
         new RecordState(
             merged,
             sideStates,
@@ -137,7 +138,7 @@ public final class RecordStateMigrator {
             target.lastReadAt(),
             target.pending(),
             target.derivedStale(),
-            target.keyReuseState());
+            target.keyReuse());
     return new RecordState(
         state.merged(),
         new PerSide<>(state.sideState(Side.FIRST), hidden),
@@ -211,7 +212,7 @@ public final class RecordStateMigrator {
                   sideState.lastReadAt(),
                   pending,
                   sideState.derivedStale(),
-                  sideState.keyReuseState());
+                  sideState.keyReuse());
             }),
         state.openConflicts(),
         state.assignedKeys(),

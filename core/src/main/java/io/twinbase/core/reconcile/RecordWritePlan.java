@@ -7,9 +7,9 @@ import io.twinbase.core.mapping.ColumnBinding;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.record.EmbeddedRowKeyChanges;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
-import io.twinbase.core.record.RowKeyChanges;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
@@ -309,7 +309,7 @@ public final class RecordWritePlan {
       RecordContent current,
       RecordContent expected,
       RecordContent readBack,
-      RowKeyChanges keyChanges) {
+      EmbeddedRowKeyChanges keyChanges) {
     RecordContent target = keyChanges.apply(applyTo(current));
     if (target.exists() != readBack.exists()) {
       throw new ValueMismatchException(
@@ -339,7 +339,8 @@ public final class RecordWritePlan {
    * Finds a derived field whose value exists only in a document that is being copied. The document
    * would lose that value when it is refreshed from its new row.
    */
-  public Optional<FieldPath> fieldLostByCopy(RecordContent readBack, RowKeyChanges keyChanges) {
+  public Optional<FieldPath> fieldLostByCopy(
+      RecordContent readBack, EmbeddedRowKeyChanges keyChanges) {
     if (!mapping.root().derivesAny()
         || !copies()
         || side != mapping.columnSide()
@@ -382,12 +383,12 @@ public final class RecordWritePlan {
   }
 
   /** Returns the record state after this write is known to have committed. */
-  public MergeResult finalizeWrite(WriteResult result, Instant now) {
+  public MergedStateAndConflicts finalizeWrite(WriteResult result, Instant now) {
     if (evicts()) {
-      return new MergeResult(
+      return new MergedStateAndConflicts(
           RecordState.NONE, UnmappedFieldBackup.of(result, Conflict.Kind.FILTERED, side));
     }
-    MergeResult finalized =
+    MergedStateAndConflicts finalized =
         new AppliedPendingChangeFinalizer(
                 mapping, state.rekeyed(result.keyChanges()), side, copies())
             .finalizeWrite(
@@ -395,16 +396,16 @@ public final class RecordWritePlan {
                 UnmappedFieldBackup.without(result),
                 now);
     if (deletesFirst()) {
-      return new MergeResult(
+      return new MergedStateAndConflicts(
           ReusedKeyDeleteInsertPlanner.afterDelete(mapping, state, finalized.state(), side),
           finalized.conflicts());
     } else if (mapping.oneWay() && restores()) {
-      return new MergeResult(
+      return new MergedStateAndConflicts(
           TrashedRowRestorer.leaveToTarget(mapping, state, finalized.state()),
           finalized.conflicts());
     }
     return logsUnmapped()
-        ? new MergeResult(
+        ? new MergedStateAndConflicts(
             finalized.state().withLogsUnmapped(false),
             Stream.concat(
                     finalized.conflicts().stream(),

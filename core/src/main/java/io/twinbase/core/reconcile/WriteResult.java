@@ -1,8 +1,8 @@
 package io.twinbase.core.reconcile;
 
+import io.twinbase.core.record.EmbeddedRowKeyChanges;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
-import io.twinbase.core.record.RowKeyChanges;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public record WriteResult(
     List<Deviation> deviations,
     @Nullable Key rowKey,
-    RowKeyChanges keyChanges,
+    EmbeddedRowKeyChanges keyChanges,
     Map<RowPath, Value> elementIds) {
   public static final WriteResult AS_PLANNED = new WriteResult(List.of());
 
@@ -36,10 +36,10 @@ public record WriteResult(
   public record Deviation(FieldPath field, RecordContent held, boolean storeGenerated) {}
 
   public WriteResult(List<Deviation> deviations) {
-    this(deviations, RowKeyChanges.NONE);
+    this(deviations, EmbeddedRowKeyChanges.NONE);
   }
 
-  public WriteResult(List<Deviation> deviations, RowKeyChanges keyChanges) {
+  public WriteResult(List<Deviation> deviations, EmbeddedRowKeyChanges keyChanges) {
     this(deviations, null, keyChanges, Map.of());
   }
 

@@ -17,16 +17,16 @@ import org.jspecify.annotations.Nullable;
 public final class Row {
   public static final Row EMPTY = new Row(Map.of());
 
-  private final RowHeader header;
+  private final RowColumnNames header;
   private final Value[] cells;
 
-  Row(RowHeader header, Value[] cells) {
+  Row(RowColumnNames header, Value[] cells) {
     this.header = header;
     this.cells = cells;
   }
 
   public Row(Map<String, Value> values) {
-    this(RowHeader.of(List.copyOf(values.keySet())), values.values().toArray(new Value[0]));
+    this(RowColumnNames.of(List.copyOf(values.keySet())), values.values().toArray(new Value[0]));
   }
 
   /** A row that holds a key's parts under the given columns. */
@@ -35,10 +35,10 @@ public final class Row {
     for (int i = 0; i < cells.length; i++) {
       cells[i] = key.parts().get(i);
     }
-    return new Row(RowHeader.of(columns), cells);
+    return new Row(RowColumnNames.of(columns), cells);
   }
 
-  public RowHeader header() {
+  public RowColumnNames header() {
     return header;
   }
 
@@ -92,7 +92,7 @@ public final class Row {
   public Row with(String column, Value value) {
     int index = header.indexOf(column);
     if (index < 0) {
-      return with(RowHeader.of(List.of(column)).row(value));
+      return with(RowColumnNames.of(List.of(column)).row(value));
     }
     Value[] changed = cells.clone();
     changed[index] = value;
@@ -104,7 +104,7 @@ public final class Row {
     if (other.isEmpty() || isEmpty()) {
       return isEmpty() ? other : this;
     }
-    RowHeader both = header.union(other.header);
+    RowColumnNames both = header.union(other.header);
     Value[] laid = Arrays.copyOf(cells, both.size());
     for (int i = 0; i < other.cells.length; i++) {
       laid[both.indexOf(other.header.name(i))] = other.cells[i];
@@ -119,7 +119,7 @@ public final class Row {
         some.removeIf(kept.negate());
         Value[] values = new Value[some.size()];
         Arrays.setAll(values, i -> get(some.get(i)));
-        return new Row(RowHeader.of(some), values);
+        return new Row(RowColumnNames.of(some), values);
       }
     }
     return this;

@@ -24,15 +24,15 @@ final class FalseNumberConflictFilterTest {
     MergeFixture fixture =
         MergeFixture.inSync("a=10", settings).play("shop a=9; read shop; docs " + inDocs);
     Instant at = Instant.ofEpochSecond(2_000);
-    RecordObservation read =
-        new RecordObservation(
+    RecordReadFromOneSide read =
+        new RecordReadFromOneSide(
             Side.SECOND,
             fixture.content("docs"),
             at,
             PendingChange.UNKNOWN_TIME,
             at,
-            RecordObservation.Mode.LIVE);
-    MergeResult merged = RecordMerger.merge(fixture.mapping(), fixture.state(), read);
+            RecordReadFromOneSide.Mode.LIVE);
+    MergedStateAndConflicts merged = RecordMerger.merge(fixture.mapping(), fixture.state(), read);
 
     fixture.record(
         FalseNumberConflictFilter.dismiss(

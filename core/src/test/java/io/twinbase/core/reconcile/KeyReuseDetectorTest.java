@@ -4,17 +4,17 @@ import static io.twinbase.core.mapping.Side.FIRST;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.ColumnToFieldConversion;
 import io.twinbase.core.mapping.ConflictRule;
 import io.twinbase.core.mapping.DocumentIdScheme;
 import io.twinbase.core.mapping.EmbedLayout;
+import io.twinbase.core.mapping.MappedRowCondition;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Mask;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Place;
-import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.mapping.TableWriteAndConflictSettings;
-import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
@@ -34,7 +34,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 final class KeyReuseDetectorTest {
   private static final ColumnType INTEGER = ColumnType.Whole.signed(32);
 
-  private record OneDelete(List<Delete> deletes) implements ChangeTimes {
+  private record OneDelete(List<Delete> deletes) implements FeedReportedEditTimes {
     @Override
     public boolean areAllEqual() {
       return true;
@@ -80,23 +80,23 @@ final class KeyReuseDetectorTest {
         RecordMerger.merge(
                 mapping,
                 RecordState.NONE,
-                new RecordObservation(
+                new RecordReadFromOneSide(
                     FIRST,
                     before,
                     first,
                     PendingChange.UNKNOWN_TIME,
                     first,
-                    RecordObservation.Mode.LIVE))
+                    RecordReadFromOneSide.Mode.LIVE))
             .state();
-    RecordObservation observation =
-        new RecordObservation(
+    RecordReadFromOneSide observation =
+        new RecordReadFromOneSide(
             FIRST,
             before.edit().put(path, row(a, b)).done(),
             later,
             PendingChange.UNKNOWN_TIME,
             later,
-            RecordObservation.Mode.LIVE,
-            new OneDelete(List.of(new ChangeTimes.Delete(path, later, reinserted))));
+            RecordReadFromOneSide.Mode.LIVE,
+            new OneDelete(List.of(new FeedReportedEditTimes.Delete(path, later, reinserted))));
     assertThat(new KeyReuseDetector(mapping, state, observation).replacedRows())
         .isEqualTo(isNew ? List.of(path) : List.of());
   }
@@ -110,27 +110,27 @@ final class KeyReuseDetectorTest {
     "true,  NEW,       true"
   })
   void aDeleteThatIsReportedLateSparesARecordThatWasRecognised(
-      boolean unique, RecordObservation.Identity identity, boolean isNew) {
+      boolean unique, RecordReadFromOneSide.Identity identity, boolean isNew) {
     Mapping mapping = mapping(false, unique);
     RecordState state = RecordState.NONE;
     for (int second : List.of(1, 3)) {
       Instant at = Instant.ofEpochSecond(second);
       RecordContent content = RecordContent.of(RowPath.ROOT, row(10, second));
-      RecordObservation read =
-          new RecordObservation(
-              FIRST, content, at, PendingChange.UNKNOWN_TIME, at, RecordObservation.Mode.LIVE);
+      RecordReadFromOneSide read =
+          new RecordReadFromOneSide(
+              FIRST, content, at, PendingChange.UNKNOWN_TIME, at, RecordReadFromOneSide.Mode.LIVE);
       state = RecordMerger.merge(mapping, state, read).state();
     }
     Instant deletedAt = Instant.ofEpochSecond(2);
-    RecordObservation late =
-        new RecordObservation(
+    RecordReadFromOneSide late =
+        new RecordReadFromOneSide(
             FIRST,
             state.lastRead(FIRST),
             deletedAt,
             deletedAt,
             Instant.ofEpochSecond(4),
-            RecordObservation.Mode.LIVE,
-            ChangeTimes.NONE,
+            RecordReadFromOneSide.Mode.LIVE,
+            FeedReportedEditTimes.NONE,
             identity);
     assertThat(new KeyReuseDetector(mapping, state, late).isNewRecord()).isEqualTo(isNew);
   }
@@ -138,23 +138,30 @@ final class KeyReuseDetectorTest {
   @ParameterizedTest
   @CsvSource({"true, false", "false, true"})
   void aRedactedValueIsNoEvidenceOfTheSameRow(boolean unique, boolean reinserted) {
-    Mapping mapping = mapping(true, unique, new ValueConversion.Masked(new Mask.Redact(), true));
+    Mapping mapping =
+        mapping(true, unique, new ColumnToFieldConversion.Masked(new Mask.Redact(), true));
     Value redacted = new Value.Text("***");
     RecordContent before = RecordContent.of(RowPath.ROOT, row(0, 10).with("a", redacted));
     Instant first = Instant.ofEpochSecond(1);
     Instant later = Instant.ofEpochSecond(2);
-    RecordObservation read =
-        new RecordObservation(
-            FIRST, before, first, PendingChange.UNKNOWN_TIME, first, RecordObservation.Mode.LIVE);
-    RecordObservation stranger =
-        new RecordObservation(
+    RecordReadFromOneSide read =
+        new RecordReadFromOneSide(
+            FIRST,
+            before,
+            first,
+            PendingChange.UNKNOWN_TIME,
+            first,
+            RecordReadFromOneSide.Mode.LIVE);
+    RecordReadFromOneSide stranger =
+        new RecordReadFromOneSide(
             FIRST,
             RecordContent.of(RowPath.ROOT, row(0, 20).with("a", redacted)),
             later,
             PendingChange.UNKNOWN_TIME,
             later,
-            RecordObservation.Mode.LIVE,
-            new OneDelete(List.of(new ChangeTimes.Delete(RowPath.ROOT, later, reinserted))));
+            RecordReadFromOneSide.Mode.LIVE,
+            new OneDelete(
+                List.of(new FeedReportedEditTimes.Delete(RowPath.ROOT, later, reinserted))));
     RecordState state = RecordMerger.merge(mapping, RecordState.NONE, read).state();
     assertThat(new KeyReuseDetector(mapping, state, stranger).isNewRecord()).isTrue();
   }
@@ -164,10 +171,10 @@ final class KeyReuseDetectorTest {
   }
 
   private static Mapping mapping(boolean generated, boolean unique) {
-    return mapping(generated, unique, ValueConversion.none());
+    return mapping(generated, unique, ColumnToFieldConversion.none());
   }
 
-  private static Mapping mapping(boolean generated, boolean unique, ValueConversion ofA) {
+  private static Mapping mapping(boolean generated, boolean unique, ColumnToFieldConversion ofA) {
     Table table =
         new Table(
             "t",
@@ -196,7 +203,11 @@ final class KeyReuseDetectorTest {
   }
 
   private static TableNode node(
-      String name, TableNode.Kind kind, Table table, ValueConversion ofA, TableNode... embeds) {
+      String name,
+      TableNode.Kind kind,
+      Table table,
+      ColumnToFieldConversion ofA,
+      TableNode... embeds) {
     List<ColumnBinding> columnBindings =
         table.columns().stream()
             .map(
@@ -207,7 +218,7 @@ final class KeyReuseDetectorTest {
                         List.of(column.name()),
                         ColumnBinding.Role.WRITABLE,
                         ConflictRule.LATEST,
-                        column.name().equals("a") ? ofA : ValueConversion.none(),
+                        column.name().equals("a") ? ofA : ColumnToFieldConversion.none(),
                         null))
             .toList();
     return new TableNode(
@@ -220,7 +231,7 @@ final class KeyReuseDetectorTest {
         columnBindings.subList(1, 3),
         List.of(embeds),
         EmbedLayout.PLAIN,
-        RowSelection.ALL,
+        MappedRowCondition.ALL,
         TableWriteAndConflictSettings.DEFAULT);
   }
 }

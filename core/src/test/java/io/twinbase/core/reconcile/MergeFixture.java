@@ -3,13 +3,13 @@ package io.twinbase.core.reconcile;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.DocumentToRecordConverter;
 import io.twinbase.core.mapping.DocumentValueCodec;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Side;
+import io.twinbase.core.record.EmbeddedRowKeyChanges;
 import io.twinbase.core.record.RecordContent;
-import io.twinbase.core.record.RowKeyChanges;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Value;
 import java.time.Instant;
@@ -91,10 +91,10 @@ final class MergeFixture {
       switch (words.get(0)) {
         case "shop", "docs" -> stores.get(side(words.get(0))).commit(rest(words, 1), now);
         case "trigger" -> stores.get(side(words.get(1))).setTrigger(rest(words, 2));
-        case "sync" -> sync(RecordObservation.Mode.LIVE);
-        case "copy" -> sync(RecordObservation.Mode.COPYING);
-        case "fill" -> sync(RecordObservation.Mode.FILLING);
-        case "read" -> read(side(words.get(1)), RecordObservation.Mode.LIVE);
+        case "sync" -> sync(RecordReadFromOneSide.Mode.LIVE);
+        case "copy" -> sync(RecordReadFromOneSide.Mode.COPYING);
+        case "fill" -> sync(RecordReadFromOneSide.Mode.FILLING);
+        case "read" -> read(side(words.get(1)), RecordReadFromOneSide.Mode.LIVE);
         case "write" -> write(side(words.get(1)));
         case "take" ->
             record(
@@ -114,7 +114,7 @@ final class MergeFixture {
     return String.join(" ", words.subList(from, words.size()));
   }
 
-  private void sync(RecordObservation.Mode mode) {
+  private void sync(RecordReadFromOneSide.Mode mode) {
     List<Side> sides = List.of(readFirst, readFirst.other());
     sides.forEach(side -> read(side, mode));
     for (int round = 0; round < MOST_WRITE_ROUNDS; round++) {
@@ -127,9 +127,9 @@ final class MergeFixture {
   }
 
   /** Runs the steps that the engine runs on a read, in the engine's order. */
-  private void read(Side side, RecordObservation.Mode mode) {
+  private void read(Side side, RecordReadFromOneSide.Mode mode) {
     StoredRecordFixture store = stores.get(side);
-    RecordObservation observation = store.read(now, mode);
+    RecordReadFromOneSide observation = store.read(now, mode);
     if (side != mapping.columnSide() && store.content().exists()) {
       List<RowPath> returned =
           MissingEmbedRowPreserver.returnedRows(mapping, state, store.missingEmbeds());
@@ -139,7 +139,7 @@ final class MergeFixture {
               mapping, state, store.missingEmbeds(), observation.editedAt()));
     }
     KeyReuseDetector reuse = new KeyReuseDetector(mapping, state, observation);
-    MergeResult merged = RecordMerger.merge(mapping, state, observation);
+    MergedStateAndConflicts merged = RecordMerger.merge(mapping, state, observation);
     record(
         side == mapping.columnSide()
             ? merged
@@ -152,7 +152,9 @@ final class MergeFixture {
     assertThat(plan.preconditionHolds(current)).as("the precondition holds").isTrue();
     RecordContent target = plan.applyTo(current);
     RecordContent readBack = stores.get(side).write(target);
-    record(plan.finalizeWrite(plan.resultOf(current, target, readBack, RowKeyChanges.NONE), now));
+    record(
+        plan.finalizeWrite(
+            plan.resultOf(current, target, readBack, EmbeddedRowKeyChanges.NONE), now));
   }
 
   private void putValue(String text) {
@@ -162,12 +164,12 @@ final class MergeFixture {
       fields.put(pair.get(0), RecordNotation.value(pair.get(1)));
     }
     Value value = fields.isEmpty() ? RecordNotation.value(text) : new Value.Struct(fields);
-    DocumentReader reader = new DocumentReader(DocumentValueCodec.PLAIN);
+    DocumentToRecordConverter reader = new DocumentToRecordConverter(DocumentValueCodec.PLAIN);
     record(ManualConflictResolver.putValue(mapping, state, conflict(), reader, value, now));
   }
 
   /** Takes over the result of a transition. */
-  void record(MergeResult result) {
+  void record(MergedStateAndConflicts result) {
     state = result.state();
     logged.addAll(result.conflicts());
   }

@@ -6,18 +6,18 @@ import static io.twinbase.core.value.Value.Null.NULL;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.ColumnToFieldConversion;
 import io.twinbase.core.mapping.ConflictRule;
 import io.twinbase.core.mapping.DocumentIdScheme;
 import io.twinbase.core.mapping.EmbedLayout;
+import io.twinbase.core.mapping.MappedRowCondition;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.RowOperation;
-import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.mapping.TableWriteAndConflictSettings;
-import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
@@ -64,12 +64,12 @@ final class NumberConflictTest {
   private final List<Conflict> logged = new ArrayList<>();
   private Mapping mapping;
   private RecordState state = RecordState.NONE;
-  private RecordObservation.Mode mode = RecordObservation.Mode.LIVE;
+  private RecordReadFromOneSide.Mode mode = RecordReadFromOneSide.Mode.LIVE;
   private int clock;
 
   private void start(ConflictRule rule, List<List<String>> together) {
-    ValueConversion units =
-        new ValueConversion.Listed(Map.of(new Value.Int(99), new Value.Text("kg")), null);
+    ColumnToFieldConversion units =
+        new ColumnToFieldConversion.Listed(Map.of(new Value.Int(99), new Value.Text("kg")), null);
     List<ColumnBinding> columnBindings =
         COLUMNS.stream()
             .map(
@@ -80,7 +80,7 @@ final class NumberConflictTest {
                         List.of(column.name()),
                         ColumnBinding.Role.WRITABLE,
                         rule,
-                        column.name().equals("unit") ? units : ValueConversion.none(),
+                        column.name().equals("unit") ? units : ColumnToFieldConversion.none(),
                         null))
             .toList();
     TableNode root =
@@ -94,7 +94,7 @@ final class NumberConflictTest {
             columnBindings.subList(1, columnBindings.size()),
             List.of(),
             EmbedLayout.PLAIN,
-            RowSelection.ALL,
+            MappedRowCondition.ALL,
             new TableWriteAndConflictSettings(
                 Set.of(RowOperation.values()), rule, together, "updated", null));
     PerSide<Place> places =
@@ -108,11 +108,11 @@ final class NumberConflictTest {
 
   private void see(Side side, RecordContent content) {
     Instant at = Instant.ofEpochSecond(++clock);
-    MergeResult outcome =
+    MergedStateAndConflicts outcome =
         RecordMerger.merge(
             mapping,
             state,
-            new RecordObservation(side, content, at, PendingChange.UNKNOWN_TIME, at, mode));
+            new RecordReadFromOneSide(side, content, at, PendingChange.UNKNOWN_TIME, at, mode));
     state = outcome.state();
     logged.addAll(outcome.conflicts());
   }
@@ -202,7 +202,7 @@ final class NumberConflictTest {
     start(ConflictRule.MANUAL, List.of());
     state = RecordState.NONE;
     Stream.of(Side.values()).forEach(side -> see(side, RecordContent.of(RowPath.ROOT, Row.EMPTY)));
-    mode = RecordObservation.Mode.FILLING;
+    mode = RecordReadFromOneSide.Mode.FILLING;
     editBoth("stock", new Value.Int(100));
 
     assertThat(logged).isEmpty();

@@ -1,18 +1,18 @@
 package io.twinbase.core.reconcile;
 
 import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.ColumnToFieldConversion;
 import io.twinbase.core.mapping.ConflictRule;
 import io.twinbase.core.mapping.DocumentIdScheme;
 import io.twinbase.core.mapping.EmbedLayout;
+import io.twinbase.core.mapping.MappedRowCondition;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.RowOperation;
-import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.mapping.TableWriteAndConflictSettings;
-import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Table;
@@ -118,7 +118,7 @@ final class OrderMappingBuilder {
         bindings.subList(1, bindings.size()),
         embeds,
         take(prefix + "order").map(OrderMappingBuilder::ordered).orElse(EmbedLayout.PLAIN),
-        RowSelection.ALL,
+        MappedRowCondition.ALL,
         policy(prefix, rule));
   }
 
@@ -161,7 +161,7 @@ final class OrderMappingBuilder {
         List.of(name),
         role,
         setting.isEmpty() || role != ColumnBinding.Role.WRITABLE ? inherited : rule(setting),
-        ValueConversion.none(),
+        ColumnToFieldConversion.none(),
         null);
   }
 

@@ -7,15 +7,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.twinbase.core.mapping.ColumnBinding;
 import io.twinbase.core.mapping.DocumentIdScheme;
 import io.twinbase.core.mapping.EmbedLayout;
+import io.twinbase.core.mapping.MappedRowCondition;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Place;
-import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.mapping.TableWriteAndConflictSettings;
+import io.twinbase.core.record.EmbeddedRowKeyChanges;
 import io.twinbase.core.record.RecordContent;
-import io.twinbase.core.record.RowKeyChanges;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
@@ -44,7 +44,7 @@ final class RecordMergerTest {
           List.of(),
           List.of(),
           EmbedLayout.PLAIN,
-          RowSelection.ALL,
+          MappedRowCondition.ALL,
           TableWriteAndConflictSettings.DEFAULT);
   private static final Mapping MAPPING =
       new Mapping(
@@ -62,21 +62,21 @@ final class RecordMergerTest {
               List.of(),
               List.of(LINES),
               EmbedLayout.PLAIN,
-              RowSelection.ALL,
+              MappedRowCondition.ALL,
               TableWriteAndConflictSettings.DEFAULT),
           null,
           DocumentIdScheme.PLAIN);
   private static final RecordContent BARE = RecordContent.of(RowPath.ROOT, Row.EMPTY);
   private static final RowPath LINE = RowPath.ROOT.child("lines", Key.of(7));
 
-  private static MergeResult absorb(
+  private static MergedStateAndConflicts absorb(
       RecordState state, Side side, RecordContent content, int second) {
     Instant at = Instant.ofEpochSecond(second);
     return RecordMerger.merge(
         MAPPING,
         state,
-        new RecordObservation(
-            side, content, at, PendingChange.UNKNOWN_TIME, at, RecordObservation.Mode.LIVE));
+        new RecordReadFromOneSide(
+            side, content, at, PendingChange.UNKNOWN_TIME, at, RecordReadFromOneSide.Mode.LIVE));
   }
 
   @Test
@@ -88,10 +88,10 @@ final class RecordMergerTest {
             RecordContent.ABSENT,
             BARE,
             BARE.edit().put(LINE, Row.EMPTY).done(),
-            RowKeyChanges.NONE);
+            EmbeddedRowKeyChanges.NONE);
     RecordState answered = insert.finalizeWrite(result, Instant.ofEpochSecond(3)).state();
 
-    MergeResult deleted = absorb(answered, SECOND, RecordContent.ABSENT, 2);
+    MergedStateAndConflicts deleted = absorb(answered, SECOND, RecordContent.ABSENT, 2);
 
     assertThat(deleted.state().merged().exists()).isFalse();
     assertThat(deleted.conflicts())

@@ -3,9 +3,9 @@ package io.twinbase.core.reconcile;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.mapping.Side;
+import io.twinbase.core.record.EmbeddedRowKeyChanges;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
-import io.twinbase.core.record.RowKeyChanges;
 import java.time.Instant;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -105,20 +105,20 @@ final class RecordWritePlanTest {
     MergeFixture fixture =
         MergeFixture.inSync("none", "name=read_only customer=read_only")
             .play("docs " + document + "; shop a=0 " + addedByTheTables);
-    RecordObservation read =
-        new RecordObservation(
+    RecordReadFromOneSide read =
+        new RecordReadFromOneSide(
             Side.SECOND,
             fixture.content("docs"),
             Instant.EPOCH,
             Instant.EPOCH,
             Instant.EPOCH,
-            RecordObservation.Mode.COPYING);
+            RecordReadFromOneSide.Mode.COPYING);
     fixture.record(RecordMerger.merge(fixture.mapping(), fixture.state(), read));
 
     assertThat(
             fixture
                 .writePlan("shop")
-                .fieldLostByCopy(fixture.content("shop"), RowKeyChanges.NONE)
+                .fieldLostByCopy(fixture.content("shop"), EmbeddedRowKeyChanges.NONE)
                 .map(FieldPath::toString)
                 .orElse(""))
         .isEqualTo(lost);

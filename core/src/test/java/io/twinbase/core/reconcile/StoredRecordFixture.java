@@ -22,14 +22,14 @@ final class StoredRecordFixture {
   private final Mapping mapping;
   private final Side side;
   private final Map<FieldPath, Instant> editTimes = new HashMap<>();
-  private final List<ChangeTimes.Delete> deletes = new ArrayList<>();
+  private final List<FeedReportedEditTimes.Delete> deletes = new ArrayList<>();
   private final Set<EmbedPath> missingEmbeds = new LinkedHashSet<>();
   private RecordContent content = RecordContent.ABSENT;
   private Instant editedAt = PendingChange.UNKNOWN_TIME;
   private String trigger = "";
 
   private record ReportedTimes(Map<FieldPath, Instant> edits, List<Delete> deletes)
-      implements ChangeTimes {
+      implements FeedReportedEditTimes {
     @Override
     public boolean areAllEqual() {
       return Set.copyOf(edits.values()).size() <= 1;
@@ -61,7 +61,7 @@ final class StoredRecordFixture {
     for (FieldPath field : edited) {
       editTimes.put(field, at);
       if (field.isExistence()) {
-        deletes.add(new ChangeTimes.Delete(field.row(), at, content.has(field.row())));
+        deletes.add(new FeedReportedEditTimes.Delete(field.row(), at, content.has(field.row())));
       }
     }
   }
@@ -81,11 +81,11 @@ final class StoredRecordFixture {
     return content;
   }
 
-  RecordObservation read(Instant now, RecordObservation.Mode mode) {
-    ChangeTimes times = new ReportedTimes(Map.copyOf(editTimes), List.copyOf(deletes));
+  RecordReadFromOneSide read(Instant now, RecordReadFromOneSide.Mode mode) {
+    FeedReportedEditTimes times = new ReportedTimes(Map.copyOf(editTimes), List.copyOf(deletes));
     editTimes.clear();
     deletes.clear();
-    return new RecordObservation(
+    return new RecordReadFromOneSide(
         side, content, editedAt, PendingChange.UNKNOWN_TIME, now, mode, times);
   }
 

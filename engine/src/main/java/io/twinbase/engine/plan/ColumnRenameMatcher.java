@@ -1,6 +1,6 @@
 package io.twinbase.engine.plan;
 
-import io.twinbase.config.MappedTable;
+import io.twinbase.config.TableOccurrenceInMapping;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnNameHistory;
@@ -26,7 +26,7 @@ final class ColumnRenameMatcher {
   private final Table table;
   private final Map<String, String> ids;
   private final List<KnownColumn> known;
-  private final List<MappedTable> uses;
+  private final List<TableOccurrenceInMapping> uses;
   private final boolean edited;
   private final boolean ofClient;
   private final boolean proven;
@@ -41,7 +41,7 @@ final class ColumnRenameMatcher {
       Table table,
       Map<String, String> ids,
       List<KnownColumn> known,
-      List<MappedTable> uses,
+      List<TableOccurrenceInMapping> uses,
       boolean edited,
       boolean ofClient,
       BiPredicate<KnownColumn, Column> holdsSameValues) {

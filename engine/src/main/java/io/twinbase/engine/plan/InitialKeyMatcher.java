@@ -3,7 +3,7 @@ package io.twinbase.engine.plan;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.value.Key;
-import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.records.Endpoint;
 import io.twinbase.records.identity.DocumentRowKeyAssigner;
@@ -24,7 +24,7 @@ public final class InitialKeyMatcher {
 
   private InitialKeyMatcher() {}
 
-  public static void match(MappingPlan plan) {
+  public static void match(StoreBoundMapping plan) {
     Mapping mapping = plan.mapping();
     Side side = mapping.columnSide();
     Endpoint documents = plan.endpoints().get(side.other());

@@ -1,10 +1,10 @@
 package io.twinbase.engine.plan;
 
-import io.twinbase.config.MappedTable;
+import io.twinbase.config.TableOccurrenceInMapping;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
-import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.ledger.KnownColumn;
 import io.twinbase.ledger.KnownSchema;
 import io.twinbase.records.table.TableEndpoint;
@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * no value. These are only warnings, because a trigger may fill the column, and the other side may
  * never insert.
  */
-public record InsertFailurePredictor(MappingPlan plan, SchemaChangeTracker tracker) {
+public record InsertFailurePredictor(StoreBoundMapping plan, ColumnRenameTracker tracker) {
   /**
    * Returns the required columns of a side, or none if Twinbase does not write to tables on that
    * side.
@@ -52,7 +52,7 @@ public record InsertFailurePredictor(MappingPlan plan, SchemaChangeTracker track
         : Optional.empty();
   }
 
-  private boolean isNamedBy(MappedTable use, UnfilledNotNullColumn column) {
+  private boolean isNamedBy(TableOccurrenceInMapping use, UnfilledNotNullColumn column) {
     return use.names(column.name())
         && tracker.tableOf(use).filter(table -> table.name().equals(column.table())).isPresent();
   }

@@ -15,11 +15,11 @@ import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.DocumentExpiryMonitor;
-import io.twinbase.kernel.mapping.MappingPlan;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.MappingStatus;
 import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.scan.ReconciliationScanner;
@@ -88,7 +88,7 @@ public final class MappingRegistrar {
         .forEach(state -> removed.retire(state, scheduler.now()));
     removed.forgetIfInDoubt(config, scheduler.now());
     List<RunningMapping> runningMappings = new ArrayList<>();
-    for (MappingPlan plan : mappingSet.watchable()) {
+    for (StoreBoundMapping plan : mappingSet.watchable()) {
       MappingStatus status = requireNonNull(statuses.get(plan.mapping().name()));
       RunningMapping running =
           new RunningMapping(plan, status, mappingSet.obstacle(status.spec()).isPresent());
@@ -139,7 +139,7 @@ public final class MappingRegistrar {
     }
   }
 
-  private static void recordSchema(RunningMapping running, SchemaChangeTracker tracker) {
+  private static void recordSchema(RunningMapping running, ColumnRenameTracker tracker) {
     Mapping mapping = running.mapping();
     tracker
         .followedRenames(mapping, tracker.before())

@@ -3,7 +3,7 @@ package io.twinbase.engine.plan;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.kernel.mapping.DocumentExpiryEffects;
-import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.spi.ExpiryRule;
 import java.util.LinkedHashMap;
@@ -19,7 +19,7 @@ final class MissingExpirySettingCheck {
   /** Returns, by mapping name, the problem that asks for the {@code expired} setting. */
   static Map<String, Problem> problems(OpenStores stores, ValidatedMappingSet mappingSet) {
     Map<String, Problem> problems = new LinkedHashMap<>();
-    for (MappingPlan plan : mappingSet.mappings()) {
+    for (StoreBoundMapping plan : mappingSet.mappings()) {
       Mapping mapping = plan.mapping();
       if (mapping.deletes().expired() == null
           && stores.all().containsKey(mapping.store(mapping.columnSide().other()))) {

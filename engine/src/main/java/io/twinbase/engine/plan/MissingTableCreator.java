@@ -7,7 +7,7 @@ import static java.util.stream.Collectors.joining;
 import io.twinbase.config.Config;
 import io.twinbase.config.FieldNaming;
 import io.twinbase.config.MappingBinder;
-import io.twinbase.config.TableDesigner;
+import io.twinbase.config.MissingTableDesigner;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.DocumentIdScheme;
 import io.twinbase.core.mapping.IndexTranslator;
@@ -18,7 +18,7 @@ import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Index;
 import io.twinbase.core.schema.TableBlueprint;
-import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.JournalState;
 import io.twinbase.ledger.Ledger;
@@ -69,8 +69,8 @@ final class MissingTableCreator {
     }
     Dataset collection = CollectionProfiler.untyped(spec.place(side.other()).dataset());
     DocumentIdScheme kind = MappingBinder.kindOf(spec, side);
-    TableDesigner draft =
-        new TableDesigner(
+    MissingTableDesigner draft =
+        new MissingTableDesigner(
             spec.places().get(side).dataset(),
             spec.tableSpec(),
             documents.valueCodec(),
@@ -109,7 +109,7 @@ final class MissingTableCreator {
   /** Creates the missing collections, each with the indexes of the table that will fill it. */
   static void createCollections(OpenStores stores, ValidatedMappingSet mappingSet) {
     Map<String, List<String>> existing = new HashMap<>();
-    for (MappingPlan plan : mappingSet.mappings()) {
+    for (StoreBoundMapping plan : mappingSet.mappings()) {
       Mapping mapping = plan.mapping();
       Side side = mapping.columnSide().other();
       Place tables = mapping.places().get(mapping.columnSide());

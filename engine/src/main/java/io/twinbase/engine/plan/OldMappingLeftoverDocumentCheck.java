@@ -12,7 +12,7 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
-import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingLayout;
@@ -41,7 +41,7 @@ final class OldMappingLeftoverDocumentCheck {
   private static final int PAGE = 500;
 
   private final Ledger ledger;
-  private final MappingPlan plan;
+  private final StoreBoundMapping plan;
   private final Mapping mapping;
   private final Side tableSide;
   private final Endpoint tables;
@@ -50,7 +50,7 @@ final class OldMappingLeftoverDocumentCheck {
   /** One record as both sides have it under the changed mapping. */
   private record Pair(RecordReadResult.Found document, RecordReadResult.Found rows) {}
 
-  private OldMappingLeftoverDocumentCheck(Ledger ledger, MappingPlan plan) {
+  private OldMappingLeftoverDocumentCheck(Ledger ledger, StoreBoundMapping plan) {
     this.ledger = ledger;
     this.plan = plan;
     mapping = plan.mapping();
@@ -69,7 +69,7 @@ final class OldMappingLeftoverDocumentCheck {
     for (Config.MappingSpec spec : mappingSet.config().mappings()) {
       unconfigured.remove(states.get(spec.name().text()));
     }
-    for (MappingPlan plan : mappingSet.mappings()) {
+    for (StoreBoundMapping plan : mappingSet.mappings()) {
       Mapping mapping = plan.mapping();
       Side documents = mapping.columnSide().other();
       if (plan.endpoints().get(documents).store() instanceof DocumentStore

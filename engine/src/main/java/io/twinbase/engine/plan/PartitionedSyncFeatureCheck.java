@@ -3,7 +3,7 @@ package io.twinbase.engine.plan;
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Key;
-import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.records.Endpoint;
@@ -40,7 +40,7 @@ public final class PartitionedSyncFeatureCheck {
   public static void require(Config config, OpenStores stores, Ledger ledger) {
     ValidatedMappingSet mappingSet = new ValidatedMappingSet(config, stores, ledger);
     mappingSet.unfit().values().forEach(OpenStores::fail);
-    for (MappingPlan plan : mappingSet.mappings()) {
+    for (StoreBoundMapping plan : mappingSet.mappings()) {
       if (!ledger.aliases(plan.mapping()).isEmpty()) {
         refuse(
             config.mapping(plan.mapping().name()),
@@ -61,7 +61,7 @@ public final class PartitionedSyncFeatureCheck {
    * Checks before an initial copy that each document's id is made from its row's key. Otherwise the
    * row would get a second document.
    */
-  static void requireOwnIds(MappingPlan plan) {
+  static void requireOwnIds(StoreBoundMapping plan) {
     Endpoint documents = plan.endpoints().get(plan.mapping().columnSide().other());
     if (!(documents.store() instanceof DocumentStore store)
         || !plan.mapping().sends(plan.mapping().columnSide().other())) {
@@ -83,7 +83,7 @@ public final class PartitionedSyncFeatureCheck {
     }
   }
 
-  private static Problem stray(MappingPlan plan, Key id, String reason) {
+  private static Problem stray(StoreBoundMapping plan, Key id, String reason) {
     return Problem.setup(
         "Mapping " + plan.mapping().name() + " cannot take document " + id + ": " + reason + ".",
         "Mend all such documents, or run 'twinbase ledger split 0' and keep to one process.");

@@ -5,8 +5,8 @@ import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.value.Key;
-import io.twinbase.kernel.mapping.MappingPlan;
 import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.ConflictLog;
 import io.twinbase.ledger.Ledger;
@@ -73,7 +73,7 @@ public final class RemovedMappingArchive {
   }
 
   /** Returns the mapping whose records a mapping that is not yet running would take over. */
-  public Optional<MappingStateTable.State> predecessorOf(MappingPlan plan) {
+  public Optional<MappingStateTable.State> predecessorOf(StoreBoundMapping plan) {
     List<MappingStateTable.State> all = List.copyOf(ledger.mappings().all().values());
     boolean running =
         all.stream()
@@ -126,7 +126,7 @@ public final class RemovedMappingArchive {
    * Forgets the records if this start has to create a table or collection, because the records that
    * it lacks were not lost by deletes.
    */
-  void forgetIfRecreated(MappingPlan plan, OpenStores stores, Instant now) {
+  void forgetIfRecreated(StoreBoundMapping plan, OpenStores stores, Instant now) {
     Place documents = plan.mapping().places().get(plan.mapping().columnSide().other());
     forget(
         now,

@@ -2,14 +2,14 @@ package io.twinbase.engine.plan;
 
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
-import io.twinbase.kernel.mapping.MappingPlan;
 import io.twinbase.kernel.mapping.MappingStatus;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.SwitchedMappingTable;
 import io.twinbase.migration.SwitchCoordinator;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
-import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.Store;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -98,7 +98,7 @@ public final class StoreReadinessCheck {
         continue;
       }
       Map<String, Problem> refused = new LinkedHashMap<>();
-      for (MappingPlan plan : mappingSet.mappings()) {
+      for (StoreBoundMapping plan : mappingSet.mappings()) {
         check(stores, mappingSet, store, plan.usage(store)).stream()
             .findFirst()
             .ifPresent(problem -> refused.put(plan.mapping().name(), problem));
@@ -131,13 +131,13 @@ public final class StoreReadinessCheck {
 
   private static void blame(
       OpenStores stores, ValidatedMappingSet mappingSet, String store, Problem whole) {
-    List<MappingPlan> its =
+    List<StoreBoundMapping> its =
         mappingSet.watchable().stream()
             .filter(plan -> plan.stores().anyMatch(store::equals))
             .toList();
-    List<MappingPlan> senders =
+    List<StoreBoundMapping> senders =
         its.stream().filter(plan -> !plan.usage(store).watched().isEmpty()).toList();
-    List<MappingPlan> unwatchable =
+    List<StoreBoundMapping> unwatchable =
         senders.stream()
             .filter(
                 plan ->
@@ -148,7 +148,7 @@ public final class StoreReadinessCheck {
                             new CapturedAndWrittenDatasets(plan.usage(store).watched(), List.of()))
                         .isEmpty())
             .toList();
-    Map<MappingPlan, Problem> own = new LinkedHashMap<>();
+    Map<StoreBoundMapping, Problem> own = new LinkedHashMap<>();
     its.forEach(
         plan ->
             check(stores, mappingSet, store, plan.usage(store)).stream()
@@ -165,7 +165,7 @@ public final class StoreReadinessCheck {
   }
 
   public static boolean isAllowed(
-      OpenStores stores, ValidatedMappingSet mappingSet, MappingPlan plan) {
+      OpenStores stores, ValidatedMappingSet mappingSet, StoreBoundMapping plan) {
     return plan.stores()
         .allMatch(
             name ->
@@ -186,7 +186,7 @@ public final class StoreReadinessCheck {
         mappingSet.followsFeeds()
             ? OpenStores.callOn(name, () -> stores.checkTopics(name, usage.watched()))
             : List.of());
-    if (problems.isEmpty() && store instanceof ChangeImageSource imageSource) {
+    if (problems.isEmpty() && store instanceof AfterImageCapableStore imageSource) {
       usage
           .imaged()
           .forEach(

@@ -20,15 +20,15 @@ import io.twinbase.core.schema.TableBlueprint;
 import io.twinbase.core.value.Key;
 import io.twinbase.journal.JournalDefinition;
 import io.twinbase.journal.JournalStoreRequirements;
-import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingLayout;
 import io.twinbase.ledger.MappingStateTable;
 import io.twinbase.records.Endpoint;
 import io.twinbase.records.document.DocumentEndpoint;
-import io.twinbase.records.identity.RecordKeyResolver;
 import io.twinbase.records.identity.ReferenceTranslator;
+import io.twinbase.records.identity.RowKeyDocumentIdTranslator;
 import io.twinbase.records.table.CascadeTableAllowlist;
 import io.twinbase.records.table.TableEndpoint;
 import io.twinbase.records.table.TableRecordMapper;
@@ -64,14 +64,14 @@ public final class ValidatedMappingSet {
   private final Map<String, List<TableBlueprint>> drafts = new HashMap<>();
   private final Map<List<String>, ReferenceTranslator> referenceTranslator = new HashMap<>();
 
-  private final Map<String, SchemaChangeTracker> trackers = new HashMap<>();
+  private final Map<String, ColumnRenameTracker> trackers = new HashMap<>();
 
   private final Map<String, List<JournalDefinition>> journals = new HashMap<>();
   private final OpenStores stores;
   private final Map<String, Problem> unfit = new LinkedHashMap<>();
   private final Map<String, Boolean> refused = new HashMap<>();
   private final ObjectIdSettingCheck objectIds;
-  private final List<MappingPlan> all;
+  private final List<StoreBoundMapping> all;
   private @Nullable MaskKey maskKey;
 
   /** Binds the mappings, except those of a store that could not be opened. */
@@ -118,7 +118,7 @@ public final class ValidatedMappingSet {
                         bound.keySet()))
             .toList();
     SharedDatasetCheck.refuse(
-        mappings().stream().map(MappingPlan::mapping).toList(),
+        mappings().stream().map(StoreBoundMapping::mapping).toList(),
         store -> stores.get(store) instanceof DocumentStore,
         unfit::put);
   }
@@ -153,7 +153,7 @@ public final class ValidatedMappingSet {
         : Optional.empty();
   }
 
-  private MappingPlan wire(
+  private StoreBoundMapping wire(
       BoundMapping bound, Config.MappingSpec spec, String family, Collection<BoundMapping> others) {
     Mapping mapping = bound.mapping();
     Side documents = mapping.columnSide().other();
@@ -166,8 +166,8 @@ public final class ValidatedMappingSet {
                         ledger.aliases(
                             new Place(mapping.store(mapping.columnSide()), table),
                             mapping.store(documents))));
-    RecordKeyResolver keyResolver =
-        new RecordKeyResolver(
+    RowKeyDocumentIdTranslator keyResolver =
+        new RowKeyDocumentIdTranslator(
             mapping,
             ledger.aliases(mapping),
             key -> state(mapping, key),
@@ -182,7 +182,7 @@ public final class ValidatedMappingSet {
             spec.signature(),
             objectIds.tablesWithObjectIds(mapping),
             new ZeroDateRule(config, stores).affectedSide(mapping).orElse(null));
-    return new MappingPlan(
+    return new StoreBoundMapping(
         mapping,
         layout,
         keyResolver,
@@ -193,13 +193,13 @@ public final class ValidatedMappingSet {
   }
 
   private Map<String, CapturedAndWrittenDatasets> bindJournals(
-      Config.MappingSpec spec, BoundMapping bound, RecordKeyResolver keyResolver) {
+      Config.MappingSpec spec, BoundMapping bound, RowKeyDocumentIdTranslator keyResolver) {
     List<JournalDefinition> definitions = journals(spec, bound, keyResolver);
     journals.put(bound.mapping().name(), definitions);
     return JournalStoreRequirements.byStore(definitions);
   }
 
-  private Stream<JournalDefinition> journalsOf(MappingPlan plan) {
+  private Stream<JournalDefinition> journalsOf(StoreBoundMapping plan) {
     return journals.getOrDefault(plan.mapping().name(), List.of()).stream();
   }
 
@@ -209,7 +209,7 @@ public final class ValidatedMappingSet {
   }
 
   private List<JournalDefinition> journals(
-      Config.MappingSpec spec, BoundMapping bound, RecordKeyResolver keyResolver) {
+      Config.MappingSpec spec, BoundMapping bound, RowKeyDocumentIdTranslator keyResolver) {
     if (unfit.containsKey(spec.name().text())) {
       return List.of();
     }
@@ -260,7 +260,7 @@ public final class ValidatedMappingSet {
   }
 
   /** Returns the schema tracker of a mapping that has been bound. */
-  public SchemaChangeTracker tracker(String mapping) {
+  public ColumnRenameTracker tracker(String mapping) {
     return requireNonNull(trackers.get(mapping));
   }
 
@@ -268,7 +268,7 @@ public final class ValidatedMappingSet {
     try {
       drafts.computeIfAbsent(
           spec.name().text(), name -> MissingTableCreator.draft(spec, stores, states.get(name)));
-      SchemaChangeTracker tracker = new SchemaChangeTracker(spec, stores, ledger, states, config);
+      ColumnRenameTracker tracker = new ColumnRenameTracker(spec, stores, ledger, states, config);
       trackers.put(spec.name().text(), tracker);
       tracker.ambiguity().ifPresent(OpenStores::fail);
       Optional<BoundMapping> bound = bind(spec);
@@ -294,7 +294,7 @@ public final class ValidatedMappingSet {
 
   private Optional<BoundMapping> bind(Config.MappingSpec spec) {
     try {
-      SchemaChangeTracker tracker = tracker(spec.name().text());
+      ColumnRenameTracker tracker = tracker(spec.name().text());
       BoundMapping bound =
           MappingBinder.bind(
               spec, tracker.catalogs(), this::maskKey, Json.SYNTAX, tracker.isEdited());
@@ -333,12 +333,12 @@ public final class ValidatedMappingSet {
    * Returns the mappings that fit, parents before children as far as the foreign keys have no
    * cycle.
    */
-  public List<MappingPlan> mappings() {
+  public List<StoreBoundMapping> mappings() {
     return all.stream().filter(each -> !unfit.containsKey(each.mapping().name())).toList();
   }
 
   /** Returns the plan of a mapping, or throws the reason why the mapping does not fit. */
-  public MappingPlan require(String mapping) {
+  public StoreBoundMapping require(String mapping) {
     Optional.ofNullable(unfit.get(config.mapping(mapping).name().text()))
         .ifPresent(OpenStores::fail);
     return all.stream()
@@ -351,7 +351,7 @@ public final class ValidatedMappingSet {
    * Returns the mappings whose changes can be captured. Unlike {@link #mappings}, this includes
    * unfit mappings that could still be bound, if only by their keys.
    */
-  public List<MappingPlan> watchable() {
+  public List<StoreBoundMapping> watchable() {
     return all.stream().filter(each -> refused.getOrDefault(each.mapping().name(), true)).toList();
   }
 
@@ -404,7 +404,7 @@ public final class ValidatedMappingSet {
     refused.merge(mapping, watchable, Boolean::logicalAnd);
   }
 
-  public List<MappingPlan> refused() {
+  public List<StoreBoundMapping> refused() {
     return all.stream().filter(each -> refused.containsKey(each.mapping().name())).toList();
   }
 
@@ -464,7 +464,10 @@ public final class ValidatedMappingSet {
   }
 
   private Endpoint endpoint(
-      BoundMapping bound, RecordKeyResolver keyResolver, Side side, Collection<BoundMapping> all) {
+      BoundMapping bound,
+      RowKeyDocumentIdTranslator keyResolver,
+      Side side,
+      Collection<BoundMapping> all) {
     Place place = bound.mapping().places().get(side);
     Store store = stores.get(place.store());
     if (store instanceof TableStore tables) {

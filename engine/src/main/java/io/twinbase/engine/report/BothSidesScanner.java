@@ -7,7 +7,7 @@ import static java.util.Objects.requireNonNull;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.value.Key;
-import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.records.Endpoint;
 import io.twinbase.records.RecordReadResult;
 import io.twinbase.spi.KeyScan;
@@ -24,13 +24,13 @@ import java.util.stream.Stream;
 final class BothSidesScanner {
   private static final int PAGE = 500;
 
-  private final MappingPlan plan;
+  private final StoreBoundMapping plan;
   // The keys that the first side lists but cannot read. Any other key that is unreadable there is
   // one that the first side cannot even look up.
   private final Set<Key> unreadable = new HashSet<>();
   private int batchSize = PAGE;
 
-  BothSidesScanner(MappingPlan plan) {
+  BothSidesScanner(StoreBoundMapping plan) {
     this.plan = plan;
   }
 

@@ -1,11 +1,11 @@
 package io.twinbase.engine.report;
 
-import io.twinbase.config.MappedTable;
+import io.twinbase.config.TableOccurrenceInMapping;
 import io.twinbase.config.TableSpec;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.schema.Table;
-import io.twinbase.engine.plan.SchemaChangeTracker;
+import io.twinbase.engine.plan.ColumnRenameTracker;
 import io.twinbase.ledger.KnownSchema;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,9 +18,9 @@ import java.util.Optional;
 final class ColumnMappingExplainer {
   private ColumnMappingExplainer() {}
 
-  static List<ConfigChangeForecast.Change> of(Mapping mapping, SchemaChangeTracker tracker) {
+  static List<ConfigChangeForecast.Change> of(Mapping mapping, ColumnRenameTracker tracker) {
     List<String> notes = new ArrayList<>(tracker.followedRenames(mapping, KnownSchema.NONE));
-    for (MappedTable use : tracker.uses()) {
+    for (TableOccurrenceInMapping use : tracker.uses()) {
       if (tracker.isEdited()
           && use.tableSpec().rest() == TableSpec.UnlistedColumns.LEFT_OUT_BY_DEFAULT) {
         tracker
@@ -34,7 +34,7 @@ final class ColumnMappingExplainer {
         .toList();
   }
 
-  private static Optional<TableNode> nodeOf(Mapping mapping, MappedTable use) {
+  private static Optional<TableNode> nodeOf(Mapping mapping, TableOccurrenceInMapping use) {
     Optional<TableNode> node = Optional.of(mapping.root());
     for (String name : use.path()) {
       node = node.flatMap(parent -> parent.embed(name));
@@ -45,7 +45,8 @@ final class ColumnMappingExplainer {
   /**
    * Lists the unmapped columns. A node's own table definition has only the columns that are read.
    */
-  private static Optional<String> leftOut(MappedTable use, Table whole, TableNode node) {
+  private static Optional<String> leftOut(
+      TableOccurrenceInMapping use, Table whole, TableNode node) {
     List<String> columns =
         whole.columnNames().stream()
             .filter(column -> node.table().find(column).isEmpty() && !use.names(column))

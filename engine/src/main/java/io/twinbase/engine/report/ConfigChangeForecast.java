@@ -6,7 +6,7 @@ import io.twinbase.core.mapping.RowOperation;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.engine.plan.RemovedMappingArchive;
 import io.twinbase.engine.plan.ValidatedMappingSet;
-import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingLayout;
 import io.twinbase.ledger.MappingLayoutChange;
@@ -37,7 +37,7 @@ public final class ConfigChangeForecast {
     Map<String, MappingStateTable.State> states = new LinkedHashMap<>(ledger.mappings().all());
     states.values().removeIf(state -> state.task() == MappingStateTable.Task.REMOVED);
     List<Change> changes = new ArrayList<>();
-    for (MappingPlan plan : mappingSet.mappings()) {
+    for (StoreBoundMapping plan : mappingSet.mappings()) {
       MappingStateTable.State state = states.get(plan.mapping().name());
       String made =
           plan.missing().stream()
@@ -89,7 +89,7 @@ public final class ConfigChangeForecast {
     return changes;
   }
 
-  private static List<Change> heldDeletes(MappingPlan plan) {
+  private static List<Change> heldDeletes(StoreBoundMapping plan) {
     List<Change> changes = new ArrayList<>();
     for (Side side : Side.values()) {
       if (plan.mapping().receives(side)

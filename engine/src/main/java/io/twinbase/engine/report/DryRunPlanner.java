@@ -9,11 +9,11 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.core.reconcile.ExpiredDocumentRowPreserver;
 import io.twinbase.core.reconcile.FilterEviction;
-import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.MergedStateAndConflicts;
 import io.twinbase.core.reconcile.MissingEmbedRowPreserver;
 import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.reconcile.RecordMerger;
-import io.twinbase.core.reconcile.RecordObservation;
+import io.twinbase.core.reconcile.RecordReadFromOneSide;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.record.FieldPath;
@@ -23,7 +23,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.plan.RemovedMappingArchive;
 import io.twinbase.kernel.mapping.DocumentExpiryEffects;
-import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingLayout;
@@ -43,14 +43,14 @@ import java.util.function.Consumer;
  * record states that are never saved.
  */
 public final class DryRunPlanner {
-  private final MappingPlan plan;
+  private final StoreBoundMapping plan;
   private final Mapping mapping;
   private final Ledger ledger;
   private final Optional<MappingStateTable.State> state;
   private final Consumer<DryRunAction> out;
   private final List<ExpiryRule> expiries;
 
-  public DryRunPlanner(MappingPlan plan, Ledger ledger, Consumer<DryRunAction> out) {
+  public DryRunPlanner(StoreBoundMapping plan, Ledger ledger, Consumer<DryRunAction> out) {
     this.plan = plan;
     this.ledger = ledger;
     this.out = out;
@@ -101,17 +101,17 @@ public final class DryRunPlanner {
       if (side != mapping.columnSide() && mapping.sends(side)) {
         recordState = withoutFalseDeletes(recordState, found);
       }
-      MergeResult outcome =
+      MergedStateAndConflicts outcome =
           RecordMerger.merge(
               mapping,
               recordState,
-              new RecordObservation(
+              new RecordReadFromOneSide(
                   side,
                   content,
                   PendingChange.UNKNOWN_TIME,
                   DirtyKeys.NOT_DELETED,
                   Instant.now(),
-                  RecordObservation.Mode.LIVE));
+                  RecordReadFromOneSide.Mode.LIVE));
       outcome.conflicts().stream()
           .filter(conflict -> conflict.kind() != Conflict.Kind.READ_ONLY)
           .forEach(conflict -> contested.add(label(conflict.field())));

@@ -215,7 +215,7 @@ public final class JsonReportFormatter {
         .done();
   }
 
-  public static Value of(RecordLookupResult lookup) {
+  public static Value of(SideBySideRecordComparison lookup) {
     return object()
         .with("mapping", lookup.mapping())
         .with("key", lookup.key())

@@ -14,15 +14,15 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.plan.ValidatedMappingSet;
-import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.ledger.ConflictLog;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
 import io.twinbase.records.Endpoint;
 import io.twinbase.records.RecordReadResult;
+import io.twinbase.spi.AutoIncrementRangeProvider;
 import io.twinbase.spi.CentralSyncServerStore;
 import io.twinbase.spi.DocumentStore;
-import io.twinbase.spi.KeyCounterSource;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
 import java.util.ArrayList;
@@ -41,12 +41,12 @@ import java.util.stream.Stream;
 final class KeyRangeOverlapChecker {
   private static final int SAMPLE = 200;
 
-  private final MappingPlan plan;
+  private final StoreBoundMapping plan;
   private final Mapping mapping;
   private final Ledger ledger;
   private final Optional<Integer> id;
 
-  private KeyRangeOverlapChecker(MappingPlan plan, Ledger ledger, Optional<Integer> id) {
+  private KeyRangeOverlapChecker(StoreBoundMapping plan, Ledger ledger, Optional<Integer> id) {
     this.plan = plan;
     this.ledger = ledger;
     this.id = id;
@@ -56,7 +56,7 @@ final class KeyRangeOverlapChecker {
   static List<Problem> warnings(ValidatedMappingSet mappingSet, Ledger ledger) {
     Map<String, MappingStateTable.State> states = ledger.mappings().all();
     List<Problem> warnings = new ArrayList<>();
-    for (MappingPlan plan : mappingSet.mappings()) {
+    for (StoreBoundMapping plan : mappingSet.mappings()) {
       if (!plan.mapping().oneWay()
           && plan.missing().isEmpty()
           && plan.keyResolver().arePlainIntegers()) {
@@ -109,7 +109,7 @@ final class KeyRangeOverlapChecker {
     }
     Table table =
         new Table(dataset.name(), dataset.key(), dataset.keyNames(), List.of(), List.of());
-    return store instanceof KeyCounterSource counting
+    return store instanceof AutoIncrementRangeProvider counting
         ? counting.counterOf(table)
         : Optional.of(AutoIncrementKeyRange.after(store.lastKey(table), 1, 0));
   }

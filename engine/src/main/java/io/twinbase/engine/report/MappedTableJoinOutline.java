@@ -3,10 +3,10 @@ package io.twinbase.engine.report;
 import io.twinbase.core.mapping.ColumnBinding;
 import io.twinbase.core.mapping.ConflictRule;
 import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.ReversibleTextPattern;
 import io.twinbase.core.mapping.RowOperation;
 import io.twinbase.core.mapping.TableNode;
-import io.twinbase.core.mapping.TextTemplate;
-import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.spi.DocumentStore;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,11 +43,11 @@ public record MappedTableJoinOutline(
   public record Item(
       String column, String type, String field, boolean key, boolean writable, ConflictRule rule) {}
 
-  public static MappedTableJoinOutline of(MappingPlan plan) {
+  public static MappedTableJoinOutline of(StoreBoundMapping plan) {
     Mapping mapping = plan.mapping();
     boolean hasIds =
         plan.endpoints().get(mapping.columnSide().other()).store() instanceof DocumentStore;
-    TextTemplate format = mapping.ids().format();
+    ReversibleTextPattern format = mapping.ids().format();
     List<ColumnBinding> key = mapping.root().key();
     return of(
         mapping.root(),

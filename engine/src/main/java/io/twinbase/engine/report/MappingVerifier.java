@@ -10,7 +10,7 @@ import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.engine.report.RecordComparer.Finding;
-import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.records.RecordReadResult;
 import java.time.Instant;
@@ -48,7 +48,7 @@ public final class MappingVerifier {
    * changes, or returns false if no sync is running.
    */
   public MappingVerifier(
-      MappingPlan plan, Ledger ledger, BooleanSupplier catchUp, VerificationResult out) {
+      StoreBoundMapping plan, Ledger ledger, BooleanSupplier catchUp, VerificationResult out) {
     this.ledger = ledger;
     this.catchUp = catchUp;
     this.out = out;

@@ -10,7 +10,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Values;
 import io.twinbase.engine.plan.InsertFailurePredictor;
 import io.twinbase.engine.plan.ValidatedMappingSet;
-import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.records.Endpoint;
 import io.twinbase.records.RecordReadResult;
@@ -28,30 +28,30 @@ import java.util.Set;
 final class ParkingRiskChecker {
   private static final int SAMPLE = 200;
 
-  private final MappingPlan plan;
+  private final StoreBoundMapping plan;
   private final Mapping mapping;
   private final InsertFailurePredictor inserts;
   private final PerSide<List<UnfilledNotNullColumn>> required;
   private final Map<UnfilledNotNullColumn, Integer> lacking = new HashMap<>();
   private final List<DryRunAction> parked = new ArrayList<>();
-  private final MissingLinkTargetChecker links;
+  private final MissingManyToManyTargetChecker links;
   private final List<Problem> missingTargets = new ArrayList<>();
   private int sampled;
 
   /** Whether the record that is being previewed would be written to its tables. */
   private boolean writesRows;
 
-  private ParkingRiskChecker(MappingPlan plan, InsertFailurePredictor inserts) {
+  private ParkingRiskChecker(StoreBoundMapping plan, InsertFailurePredictor inserts) {
     this.plan = plan;
     this.inserts = inserts;
     mapping = plan.mapping();
-    links = new MissingLinkTargetChecker(mapping);
+    links = new MissingManyToManyTargetChecker(mapping);
     required = PerSide.from(inserts::required);
   }
 
   static List<Problem> warnings(ValidatedMappingSet mappingSet, Ledger ledger) {
     List<Problem> warnings = new ArrayList<>();
-    for (MappingPlan plan : mappingSet.mappings()) {
+    for (StoreBoundMapping plan : mappingSet.mappings()) {
       ParkingRiskChecker forecast =
           new ParkingRiskChecker(
               plan, new InsertFailurePredictor(plan, mappingSet.tracker(plan.mapping().name())));

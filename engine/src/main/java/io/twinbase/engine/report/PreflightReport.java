@@ -6,7 +6,7 @@ import io.twinbase.engine.plan.StoreReadinessCheck;
 import io.twinbase.engine.plan.SyncNameClashCheck;
 import io.twinbase.engine.plan.ValidatedMappingSet;
 import io.twinbase.engine.plan.WildcardExpander;
-import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
@@ -78,7 +78,7 @@ public record PreflightReport(
     List<ConfigChangeForecast.Change> changes =
         new ArrayList<>(ConfigChangeForecast.of(mappingSet, ledger));
     mappingSet.mappings().stream()
-        .map(MappingPlan::mapping)
+        .map(StoreBoundMapping::mapping)
         .forEach(
             mapping ->
                 changes.addAll(

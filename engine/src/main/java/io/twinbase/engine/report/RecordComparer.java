@@ -17,7 +17,7 @@ import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
-import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
 import io.twinbase.records.RecordReadResult;
@@ -39,7 +39,7 @@ final class RecordComparer {
   /** A difference, with a digest of its two values. */
   record Finding(RecordDifference difference, int values) {}
 
-  RecordComparer(MappingPlan plan, Ledger ledger) {
+  RecordComparer(StoreBoundMapping plan, Ledger ledger) {
     this.ledger = ledger;
     mapping = plan.mapping();
     if (!plan.missing().isEmpty() && !plan.lacks(plan.createdSide())) {

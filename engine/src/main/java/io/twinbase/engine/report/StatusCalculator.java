@@ -36,13 +36,14 @@ public final class StatusCalculator {
   private final Ledger ledger;
   private final boolean running;
   private final boolean audits;
-  private final SyncBlockers blockers;
+  private final DownStoresAndBrokenMappings blockers;
   private final Map<String, Instant> nextRuns = new HashMap<>();
   private final Map<String, MappingStateTable.State> states;
   private final List<JournalState> journals;
   private final Map<String, Instant> switched = new HashMap<>();
 
-  private StatusCalculator(Config config, Ledger ledger, boolean running, SyncBlockers blockers) {
+  private StatusCalculator(
+      Config config, Ledger ledger, boolean running, DownStoresAndBrokenMappings blockers) {
     config
         .stores()
         .forEach(
@@ -63,7 +64,7 @@ public final class StatusCalculator {
       Config config,
       Ledger ledger,
       boolean running,
-      SyncBlockers blockers,
+      DownStoresAndBrokenMappings blockers,
       List<StoreMeasurement> stores) {
     Problem fault = blockers.stores().values().stream().findFirst().orElse(null);
     try {

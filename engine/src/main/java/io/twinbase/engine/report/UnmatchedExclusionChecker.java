@@ -12,7 +12,7 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Value;
 import io.twinbase.engine.plan.CollectionProfiler;
 import io.twinbase.engine.plan.ValidatedMappingSet;
-import io.twinbase.kernel.mapping.MappingPlan;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Store;
@@ -32,7 +32,7 @@ final class UnmatchedExclusionChecker {
 
   static List<Problem> warnings(ValidatedMappingSet mappingSet, OpenStores stores) {
     List<Problem> warnings = new ArrayList<>();
-    for (MappingPlan plan : mappingSet.mappings()) {
+    for (StoreBoundMapping plan : mappingSet.mappings()) {
       Config.MappingSpec spec = mappingSet.config().mapping(plan.mapping().name());
       Side columns = plan.mapping().columnSide();
       TableStore tables = (TableStore) stores.get(spec.place(columns).store());
@@ -81,7 +81,7 @@ final class UnmatchedExclusionChecker {
     return columns.contains(TableAndColumnNameResolver.spelling(name.text(), columns));
   }
 
-  private static Set<String> fieldsOpposite(MappingPlan plan) {
+  private static Set<String> fieldsOpposite(StoreBoundMapping plan) {
     Side side = plan.mapping().columnSide().other();
     Store store = plan.endpoints().get(side).store();
     Set<String> fields = new HashSet<>();

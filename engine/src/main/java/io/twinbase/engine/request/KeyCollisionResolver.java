@@ -148,7 +148,7 @@ public final class KeyCollisionResolver {
       KeyChange.ColumnTarget row = contested.row();
       List<KeyChange.ColumnTarget> references = holders.referringTo(row);
       Value value =
-          FreeKeyGenerator.first(
+          UnusedKeyCandidateGenerator.first(
               store,
               row,
               count -> reserve(mappingSide, store, row.table(), count),
@@ -222,7 +222,7 @@ public final class KeyCollisionResolver {
 
   private static KeyChange.ColumnTarget columnTarget(Table table, List<String> key, Key values) {
     return new KeyChange.ColumnTarget(
-        table, Row.of(key, values), FreeKeyGenerator.changeableColumn(table, key));
+        table, Row.of(key, values), UnusedKeyCandidateGenerator.changeableColumn(table, key));
   }
 
   private static List<Long> reserve(

@@ -70,7 +70,7 @@ public final class MappingResumer {
   }
 
   private List<MappingStatus> chosen(@Nullable String name, Set<MappingStateTable.Cause> causes) {
-    return MappingSelector.named(name, registry.statuses()).stream()
+    return RequestedMappingFinder.named(name, registry.statuses()).stream()
         .filter(
             status ->
                 name != null

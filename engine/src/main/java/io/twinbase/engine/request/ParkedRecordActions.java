@@ -4,7 +4,7 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.ManualConflictResolver;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.value.Key;
-import io.twinbase.kernel.apply.RetryScheduler;
+import io.twinbase.kernel.apply.RefusedWriteRetryScheduler;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.MappingStatus;
@@ -22,7 +22,7 @@ public final class ParkedRecordActions {
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final MergeRecorder recorder;
-  private final RetryScheduler retries;
+  private final RefusedWriteRetryScheduler retries;
   private final MappingRegistry registry;
   private final MappingResumer resumer;
 
@@ -35,7 +35,7 @@ public final class ParkedRecordActions {
       Ledger ledger,
       Scheduler scheduler,
       MergeRecorder recorder,
-      RetryScheduler retries,
+      RefusedWriteRetryScheduler retries,
       MappingRegistry registry,
       MappingResumer resumer) {
     this.ledger = ledger;

@@ -1,7 +1,7 @@
 package io.twinbase.engine.request;
 
+import io.twinbase.core.mapping.MappedRowCondition;
 import io.twinbase.core.mapping.Mapping;
-import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.Table;
@@ -31,7 +31,7 @@ final class ReferencingColumnFinder {
       List<String> columns,
       String parent,
       List<String> parentColumns,
-      RowSelection selection) {}
+      MappedRowCondition selection) {}
 
   private final TableCatalog catalog;
   private final List<Pointer> declared = new ArrayList<>();
@@ -113,7 +113,11 @@ final class ReferencingColumnFinder {
     for (ForeignKey key : catalog.referencesTo(parent.name())) {
       pointers.add(
           new Pointer(
-              key.table(), key.columns(), key.parent(), key.parentColumns(), RowSelection.ALL));
+              key.table(),
+              key.columns(),
+              key.parent(),
+              key.parentColumns(),
+              MappedRowCondition.ALL));
     }
     Set<String> constrained = new HashSet<>();
     pointers.forEach(pointer -> constrained.add(pointer.table() + pointer.columns()));

@@ -6,7 +6,7 @@ import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.core.reconcile.ManualConflictResolver;
-import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.MergedStateAndConflicts;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
@@ -67,7 +67,7 @@ public final class RequestExecutor {
    */
   public void execute(Request request, Runnable sync) {
     if (request instanceof Request.Pause pause) {
-      MappingSelector.named(pause.mapping(), registry.statuses())
+      RequestedMappingFinder.named(pause.mapping(), registry.statuses())
           .forEach(MappingStatus::pauseByUser);
     } else if (request instanceof Request.Resume resume) {
       resumer.resume(resume);
@@ -146,7 +146,7 @@ public final class RequestExecutor {
           .toList();
     }
     RunningMapping running =
-        resumer.running(MappingSelector.named(prefer.mapping(), registry.statuses()).get(0));
+        resumer.running(RequestedMappingFinder.named(prefer.mapping(), registry.statuses()).get(0));
     return List.of(running.side(MappingResumer.sendingSide(running, prefer.store())));
   }
 
@@ -267,7 +267,7 @@ public final class RequestExecutor {
       RunningMapping running,
       ConflictLog.LoggedConflict logged,
       @Nullable Side winner,
-      Function<RecordState, MergeResult> resolution) {
+      Function<RecordState, MergedStateAndConflicts> resolution) {
     RecordState state = recorder.state(running, logged.key());
     Conflict conflict = logged.conflict();
     recorder.record(running, logged.key(), state, resolution.apply(state), scheduler.now());

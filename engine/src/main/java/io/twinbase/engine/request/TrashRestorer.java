@@ -1,13 +1,13 @@
 package io.twinbase.engine.request;
 
-import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.MergedStateAndConflicts;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.reconcile.TrashedRowRestorer;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.ValueMismatchException;
-import io.twinbase.kernel.apply.DeletedParentFinder;
 import io.twinbase.kernel.apply.TrashColumnRenamer;
+import io.twinbase.kernel.apply.TrashItemParentFinder;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.MappingStatus;
@@ -48,7 +48,7 @@ public record TrashRestorer(
     MergeRecorder recorder,
     MappingRegistry registry,
     MappingResumer resumer,
-    DeletedParentFinder parents) {
+    TrashItemParentFinder parents) {
   private static final Logger LOG = LoggerFactory.getLogger(TrashRestorer.class);
   private static final int PAGE = 500;
 
@@ -128,7 +128,7 @@ public record TrashRestorer(
    */
   void restoreSince(String mapping, Instant since) {
     RunningMapping running =
-        activeMapping(MappingSelector.named(mapping, registry.statuses()).get(0));
+        activeMapping(RequestedMappingFinder.named(mapping, registry.statuses()).get(0));
     Trash.Filter filter = new Trash.Filter(running.id(), since);
     long restored = 0;
     List<Trash.Item> page = ledger.trash().before(filter, Long.MAX_VALUE, PAGE);
@@ -265,7 +265,7 @@ public record TrashRestorer(
               scheduler.now());
       MappingSide target = running.side(loaded.deleted().side());
       RecordWritePlan write = new RecordWritePlan(running.mapping(), restored, target.side());
-      for (DeletedParentFinder.Parent parent : parents.of(target, item, write)) {
+      for (TrashItemParentFinder.Parent parent : parents.of(target, item, write)) {
         Trash.Item its = parent.item();
         if (its == null) {
           return Optional.of(
@@ -303,7 +303,7 @@ public record TrashRestorer(
                   record.running(),
                   record.key(),
                   recorder.state(record.running(), record.key()),
-                  new MergeResult(state, List.of()),
+                  new MergedStateAndConflicts(state, List.of()),
                   now));
       accepted.values().forEach(TrashRestorer.this::restoreDependents);
       return accepted.size();

@@ -10,7 +10,7 @@ import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.metrics.ProgressListener;
 import io.twinbase.kernel.metrics.SyncMetrics;
 import io.twinbase.kernel.runtime.Scheduler;
-import io.twinbase.kernel.runtime.WorkerScheduler;
+import io.twinbase.kernel.runtime.TurnTakingWorkerScheduler;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.migration.MigrationStepQueue;
@@ -25,13 +25,13 @@ import java.util.function.Consumer;
  * committed, and the next session recovers exactly as after a kill. So there is one way back from
  * every fault.
  *
- * <p>A session that is given a {@link WorkerScheduler} has one worker for each pair of stores. Any
- * other session has a single worker, which runs on the calling thread.
+ * <p>A session that is given a {@link TurnTakingWorkerScheduler} has one worker for each pair of
+ * stores. Any other session has a single worker, which runs on the calling thread.
  */
 public final class Session implements AutoCloseable {
   private final SyncSessionComponents parts;
   private final PipelineContext shared;
-  private final WorkerPool pool;
+  private final ReplicationWorkerPool pool;
   private final SwitchCoordinator switchCoordinator;
   private Set<String> unresponsiveStores = Set.of();
 
@@ -44,14 +44,18 @@ public final class Session implements AutoCloseable {
       ProgressListener progress,
       SyncMetrics metrics,
       SessionPartitioningRole role) {
-    parts = SessionAssembler.assemble(config, stores, ledger, scheduler, progress, metrics, role);
+    parts =
+        SyncSessionAssembler.assemble(config, stores, ledger, scheduler, progress, metrics, role);
     shared = parts.shared();
     pool =
-        scheduler instanceof WorkerScheduler workers && canDivideByStorePair(role, stores)
+        scheduler instanceof TurnTakingWorkerScheduler workers && canDivideByStorePair(role, stores)
             ? new ThreadedWorkerPool(
-                workers, SessionAssembler.workersByStorePair(parts), parts.storeMonitor(), metrics)
+                workers,
+                SyncSessionAssembler.workersByStorePair(parts),
+                parts.storeMonitor(),
+                metrics)
             : new SingleWorkerPool(
-                SessionAssembler.workerForAll(parts), parts.storeMonitor(), metrics);
+                SyncSessionAssembler.workerForAll(parts), parts.storeMonitor(), metrics);
     ValidatedMappingSet mappingSet = parts.mappingSet();
     switchCoordinator =
         new SwitchCoordinator(

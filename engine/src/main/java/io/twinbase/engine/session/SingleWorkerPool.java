@@ -7,7 +7,7 @@ import java.util.function.Consumer;
 
 /** Runs one worker on the session's own thread. */
 record SingleWorkerPool(PipelineWorker worker, StoreMonitor storeMonitor, SyncMetrics metrics)
-    implements WorkerPool {
+    implements ReplicationWorkerPool {
   @Override
   public List<PipelineWorker> workers() {
     return List.of(worker);

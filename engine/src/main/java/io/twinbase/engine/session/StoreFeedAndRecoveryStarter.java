@@ -7,8 +7,8 @@ import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
-import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Store;
 import java.util.HashSet;
@@ -70,7 +70,7 @@ final class StoreFeedAndRecoveryStarter {
       capture.stopCapturing(name);
       return;
     }
-    if (store instanceof ChangeImageSource imageSource && !usage.imaged().isEmpty()) {
+    if (store instanceof AfterImageCapableStore imageSource && !usage.imaged().isEmpty()) {
       imageSource.showImages(usage.imaged());
     } else if (store instanceof DocumentStore documents
         && registry.sharesNothingIn(name)

@@ -10,9 +10,9 @@ import io.twinbase.kernel.capture.KeyOnlyScanScheduler;
 import io.twinbase.kernel.metrics.ProgressListener;
 import io.twinbase.kernel.metrics.SyncMetrics;
 import io.twinbase.kernel.scan.CopyProgressReporter;
-import io.twinbase.offline.ClientForeignKeyGate;
+import io.twinbase.offline.OfflineParentBeforeChildGate;
 
-/** The parts of one session, as the {@link SessionAssembler} has built them. */
+/** The parts of one session, as the {@link SyncSessionAssembler} has built them. */
 record SyncSessionComponents(
     PipelineContext shared,
     SessionPartitioningRole role,
@@ -20,7 +20,7 @@ record SyncSessionComponents(
     MappingRegistrar registrar,
     StoreFeedAndRecoveryStarter connector,
     JournalCoordinator journals,
-    ClientForeignKeyGate foreignKeyGate,
+    OfflineParentBeforeChildGate foreignKeyGate,
     KeyOnlyScanScheduler keyOnlyScans,
     CopyProgressReporter copyProgress,
     StoreMonitor storeMonitor,

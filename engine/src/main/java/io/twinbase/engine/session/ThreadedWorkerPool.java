@@ -2,7 +2,7 @@ package io.twinbase.engine.session;
 
 import io.twinbase.engine.request.Request;
 import io.twinbase.kernel.metrics.SyncMetrics;
-import io.twinbase.kernel.runtime.WorkerScheduler;
+import io.twinbase.kernel.runtime.TurnTakingWorkerScheduler;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -17,15 +17,15 @@ import java.util.function.Consumer;
  * Runs each worker on a thread of its own. The session's thread only handles requests, so a request
  * that waits for a hanging store does not stop the other stores' replication.
  *
- * <p>All fields are guarded by the {@link WorkerScheduler}'s kernel lock.
+ * <p>All fields are guarded by the {@link TurnTakingWorkerScheduler}'s kernel lock.
  */
-final class ThreadedWorkerPool implements WorkerPool {
+final class ThreadedWorkerPool implements ReplicationWorkerPool {
   private static final Duration IDLE_PAUSE = Duration.ofMillis(50);
   private static final Duration MONITOR_PAUSE = Duration.ofSeconds(1);
   private static final Duration LONGEST_HALT_WAIT = Duration.ofSeconds(20);
   private static final Duration FIRST_PATIENCE = Duration.ofMillis(200);
 
-  private final WorkerScheduler scheduler;
+  private final TurnTakingWorkerScheduler scheduler;
   private final StoreMonitor storeMonitor;
   private final SyncMetrics metrics;
   private final List<WorkerThread> threads;
@@ -33,7 +33,7 @@ final class ThreadedWorkerPool implements WorkerPool {
   private Runnable betweenTurns = () -> {};
 
   ThreadedWorkerPool(
-      WorkerScheduler scheduler,
+      TurnTakingWorkerScheduler scheduler,
       List<PipelineWorker> workers,
       StoreMonitor storeMonitor,
       SyncMetrics metrics) {

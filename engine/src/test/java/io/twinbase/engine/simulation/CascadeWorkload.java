@@ -11,7 +11,7 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import io.twinbase.testkit.memory.SimulatedServerLimitation;
 import java.util.List;
 import java.util.Map;
@@ -102,12 +102,12 @@ final class CascadeWorkload implements Workload {
             });
   }
 
-  private void addShelf(MemorySnapshot tables) {
+  private void addShelf(MemoryServerContents tables) {
     Key key = Key.of(++shelves);
     tables.of("shelves").put(key, Row.of(List.of("id"), key));
   }
 
-  private void replaceShelf(MemorySnapshot tables) {
+  private void replaceShelf(MemoryServerContents tables) {
     Key shelf = lostWriteOracle.pick(tables.of("shelves").keySet()).orElseThrow();
     tables.of("shelves").remove(shelf);
     for (Row book : List.copyOf(tables.of("books").values())) {
@@ -118,7 +118,7 @@ final class CascadeWorkload implements Workload {
     addShelf(tables);
   }
 
-  private void addBook(MemorySnapshot contents, String idField) {
+  private void addBook(MemoryServerContents contents, String idField) {
     Map<Key, Row> books = contents.of("books");
     Key key = Key.of(environment.random.nextInt(BOOKS));
     lostWriteOracle

@@ -19,8 +19,8 @@ import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.TestLedgerLocation;
 import io.twinbase.spi.Store;
 import io.twinbase.testkit.TestValues;
-import io.twinbase.testkit.memory.FaultInjector;
 import io.twinbase.testkit.memory.MemoryServer;
+import io.twinbase.testkit.memory.MemoryServerFaultInjector;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -53,7 +53,7 @@ final class ChangedMappingInDoubtTest {
   @TempDir Path folder;
 
   /** Once armed, loses the reply to the next commit, and then crashes Twinbase as it reconnects. */
-  private static final class Killer implements FaultInjector {
+  private static final class Killer implements MemoryServerFaultInjector {
     volatile boolean armed;
     volatile boolean fired;
 

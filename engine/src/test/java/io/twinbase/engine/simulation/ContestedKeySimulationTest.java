@@ -14,7 +14,7 @@ import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.TestLedgerLocation;
 import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -87,7 +87,7 @@ final class ContestedKeySimulationTest {
 
     assertOrdersHaveTheirCustomers();
     for (Side side : Side.values()) {
-      MemorySnapshot contents = environment.servers.get(side).contents();
+      MemoryServerContents contents = environment.servers.get(side).contents();
       assertThat(contents.of("customers")).hasSize(customers);
       assertThat(contents.of("orders")).hasSize(EDITS);
     }
@@ -101,7 +101,7 @@ final class ContestedKeySimulationTest {
 
   private void assertOrdersHaveTheirCustomers() {
     for (Side side : Side.values()) {
-      MemorySnapshot contents = environment.servers.get(side).contents();
+      MemoryServerContents contents = environment.servers.get(side).contents();
       for (Row order : contents.of("orders").values()) {
         Row customer =
             contents.of("customers").getOrDefault(Key.of(order.get("customer_id")), Row.EMPTY);

@@ -3,7 +3,7 @@ package io.twinbase.engine.simulation;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Side;
-import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.MergedStateAndConflicts;
 import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.reconcile.RecordMerger;
 import io.twinbase.core.reconcile.RecordState;
@@ -14,7 +14,7 @@ import io.twinbase.kernel.apply.ExactlyOnceBatchTracker;
 import io.twinbase.kernel.capture.ChangeCapture;
 import io.twinbase.kernel.capture.FeedCapture;
 import io.twinbase.ledger.Ledger;
-import io.twinbase.ledger.ReceiptBody;
+import io.twinbase.ledger.ReceiptBatchDescription;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.testkit.memory.SimulatedServerLimitation;
 import java.io.IOException;
@@ -46,8 +46,9 @@ public enum DisabledRule {
       intercept(
           "merge",
           call -> {
-            MergeResult result = (MergeResult) call.proceed();
-            return new MergeResult(withoutEqualPendingChanges(result.state()), result.conflicts());
+            MergedStateAndConflicts result = (MergedStateAndConflicts) call.proceed();
+            return new MergedStateAndConflicts(
+                withoutEqualPendingChanges(result.state()), result.conflicts());
           });
     }
 
@@ -137,7 +138,8 @@ public enum DisabledRule {
         new MutatingClassLoader.Target(FeedCapture.class, "processEvents", String.class),
         new MutatingClassLoader.Target(
             RecordWritePlan.class, "preconditionHolds", RecordContent.class),
-        new MutatingClassLoader.Target(ExactlyOnceBatchTracker.class, "recover", ReceiptBody.class),
+        new MutatingClassLoader.Target(
+            ExactlyOnceBatchTracker.class, "recover", ReceiptBatchDescription.class),
         new MutatingClassLoader.Target(ExactlyOnceBatchTracker.class, "beginBatch", String.class));
   }
 
@@ -207,11 +209,7 @@ public enum DisabledRule {
                           !field.isExistence()
                               && old.lastRead().get(field).equals(state.merged().get(field)));
               return new RecordState.SideState(
-                  old.lastRead(),
-                  old.lastReadAt(),
-                  pending,
-                  old.derivedStale(),
-                  old.keyReuseState());
+                  old.lastRead(), old.lastReadAt(), pending, old.derivedStale(), old.keyReuse());
             });
     return new RecordState(
         state.merged(),

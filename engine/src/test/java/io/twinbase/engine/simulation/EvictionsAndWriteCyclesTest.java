@@ -15,7 +15,7 @@ import io.twinbase.engine.session.Session;
 import io.twinbase.ledger.TestLedgerLocation;
 import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -69,8 +69,8 @@ final class EvictionsAndWriteCyclesTest {
     engineProcess.settle(null);
     engineProcess.kill();
 
-    MemorySnapshot tables = environment.servers.first().contents();
-    MemorySnapshot documents = environment.servers.second().contents();
+    MemoryServerContents tables = environment.servers.first().contents();
+    MemoryServerContents documents = environment.servers.second().contents();
     assertThat(tables.of("tickets")).hasSize(RECORDS);
     assertThat(
             Stream.of("tickets", "seats")

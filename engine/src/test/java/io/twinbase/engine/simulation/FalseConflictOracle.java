@@ -13,7 +13,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.testkit.memory.MemoryServer;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -170,7 +170,7 @@ final class FalseConflictOracle {
         .toList();
   }
 
-  private Map<Cell, Value> cellsOf(Side side, MemorySnapshot contents) {
+  private Map<Cell, Value> cellsOf(Side side, MemoryServerContents contents) {
     Map<Cell, Value> cells = new LinkedHashMap<>();
     for (String mapping : mappings) {
       contents

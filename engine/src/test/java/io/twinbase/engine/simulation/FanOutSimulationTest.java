@@ -13,7 +13,7 @@ import io.twinbase.ledger.MappingStateTable;
 import io.twinbase.ledger.TestLedgerLocation;
 import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -72,7 +72,7 @@ final class FanOutSimulationTest {
     process.settle(null);
     process.kill();
 
-    MemorySnapshot tables = sql.contents();
+    MemoryServerContents tables = sql.contents();
     assertThat(environment.servers.second().contents().of("items"))
         .hasSize(ITEMS)
         .allSatisfy(

@@ -10,9 +10,9 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Values;
 import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.engine.report.ConflictReportReader;
+import io.twinbase.engine.report.DownStoresAndBrokenMappings;
 import io.twinbase.engine.report.Status;
 import io.twinbase.engine.report.StatusCalculator;
-import io.twinbase.engine.report.SyncBlockers;
 import io.twinbase.engine.session.Session;
 import io.twinbase.kernel.metrics.ProgressListener;
 import io.twinbase.kernel.metrics.SyncMetrics;
@@ -184,7 +184,7 @@ abstract class FaultFreeScenario {
 
   Status status() {
     try (Ledger view = Ledger.view(folder.resolve("ledger.db")).frozen()) {
-      return StatusCalculator.of(config, view, true, SyncBlockers.NONE, List.of());
+      return StatusCalculator.of(config, view, true, DownStoresAndBrokenMappings.NONE, List.of());
     }
   }
 

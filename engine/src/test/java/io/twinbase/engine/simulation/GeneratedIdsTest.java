@@ -9,7 +9,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.testkit.TestValues;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -67,7 +67,7 @@ final class GeneratedIdsTest extends MongooseScenario {
   @Test
   void aStartWithoutTheLedgerFindsEachRowAgain() throws IOException {
     mapBoth(", id: objectid");
-    MemorySnapshot before = docs.contents();
+    MemoryServerContents before = docs.contents();
     loseLedger();
     sync();
     assertThat(docs.contents().of("orders")).isEqualTo(before.of("orders"));

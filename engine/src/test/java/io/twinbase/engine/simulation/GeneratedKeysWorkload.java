@@ -12,7 +12,7 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -67,7 +67,7 @@ final class GeneratedKeysWorkload implements Workload {
     if (!parents.isEmpty()) {
       environment.trace.reach(SimulationTrace.Milestone.KEY_GENERATED);
     }
-    MemorySnapshot tables = environment.servers.first().contents();
+    MemoryServerContents tables = environment.servers.first().contents();
     Map<Key, Row> documents = environment.servers.second().contents().of("lists");
     assertThat(tables.of("lists")).hasSameSizeAs(documents).hasSize(parents.size());
     documents.forEach(
@@ -108,7 +108,7 @@ final class GeneratedKeysWorkload implements Workload {
     }
   }
 
-  private void append(MemorySnapshot tables) {
+  private void append(MemoryServerContents tables) {
     tables.of("lists").keySet().stream()
         .skip(environment.random.nextInt(3))
         .findFirst()

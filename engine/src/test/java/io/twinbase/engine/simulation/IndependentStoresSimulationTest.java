@@ -18,12 +18,12 @@ import io.twinbase.engine.session.Session;
 import io.twinbase.kernel.metrics.ProgressListener;
 import io.twinbase.kernel.metrics.SyncMetrics;
 import io.twinbase.kernel.runtime.SessionRestartException;
-import io.twinbase.kernel.runtime.WorkerScheduler;
+import io.twinbase.kernel.runtime.TurnTakingWorkerScheduler;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.spi.Store;
-import io.twinbase.testkit.memory.FaultInjector;
 import io.twinbase.testkit.memory.MemoryServer;
+import io.twinbase.testkit.memory.MemoryServerFaultInjector;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -175,8 +175,8 @@ final class IndependentStoresSimulationTest {
     survive(Session::syncUntilCaughtUp);
   }
 
-  private FaultInjector faultsOf(String store) {
-    return new FaultInjector() {
+  private MemoryServerFaultInjector faultsOf(String store) {
+    return new MemoryServerFaultInjector() {
       @Override
       public Instant now() {
         return threads.now();
@@ -244,7 +244,7 @@ final class IndependentStoresSimulationTest {
   private void survive(Consumer<Session> work) {
     try {
       if (session == null) {
-        WorkerScheduler scheduler = new WorkerScheduler(threads, threads);
+        TurnTakingWorkerScheduler scheduler = new TurnTakingWorkerScheduler(threads, threads);
         OpenStores stores =
             new OpenStores(
                 config,

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -110,7 +110,7 @@ final class LostWriteOracle {
         .with("total", new Value.Int(0));
   }
 
-  void checkSums(MemorySnapshot tables) {
+  void checkSums(MemoryServerContents tables) {
     for (int id = 1; id <= SimulatedShopSchema.LASTING_ORDERS; id++) {
       assertThat(tables.of("orders").get(Key.of(id)).get("total"))
           .as("the sum of order %d", id)
@@ -126,7 +126,7 @@ final class LostWriteOracle {
   }
 
   /** An edit to a line must not be applied to a later line that has reused its key. */
-  void checkGenerations(MemorySnapshot tables) {
+  void checkGenerations(MemoryServerContents tables) {
     for (Row line : tables.of("lines").values()) {
       if (line.get(SimulatedShopSchema.GENERATION) instanceof Value.Int current) {
         assertThat(generations.get(line.get("text")))
@@ -140,7 +140,7 @@ final class LostWriteOracle {
   }
 
   /** {@code logged} is what the ledger keeps of the values that lost. */
-  void check(MemorySnapshot tables, String logged) {
+  void check(MemoryServerContents tables, String logged) {
     checkSums(tables);
     String kept = tables + logged;
     assertThat(outstanding.stream().filter(text -> !kept.contains(text.toString())))

@@ -13,7 +13,7 @@ import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -115,7 +115,7 @@ abstract class MongooseScenario extends FaultFreeScenario {
     commit(sql, all -> all.of(table).remove(Key.of(id)));
   }
 
-  final void commit(MemoryServer server, Consumer<MemorySnapshot> transaction) {
+  final void commit(MemoryServer server, Consumer<MemoryServerContents> transaction) {
     environment.advance(Duration.ofSeconds(1));
     server.change(transaction);
     server.publish();

@@ -11,7 +11,7 @@ import io.twinbase.core.value.Values;
 import io.twinbase.engine.session.Session;
 import io.twinbase.ledger.TestLedgerLocation;
 import io.twinbase.testkit.memory.MemoryServer;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -99,7 +99,7 @@ final class MongooseSimulationTest {
     }
   }
 
-  private void noteRows(MemorySnapshot tables) {
+  private void noteRows(MemoryServerContents tables) {
     tables
         .of("items")
         .forEach(
@@ -132,7 +132,7 @@ final class MongooseSimulationTest {
   }
 
   /** SQL alone writes remarks. It deletes only those of its own items that nobody else edits. */
-  private void editTables(MemorySnapshot tables) {
+  private void editTables(MemoryServerContents tables) {
     noteRows(tables);
     Row order = any(List.copyOf(tables.of("orders").values()));
     Row item = any(List.copyOf(tables.of("items").values()));

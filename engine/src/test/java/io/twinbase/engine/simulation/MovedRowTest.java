@@ -7,8 +7,8 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.testkit.TestValues;
-import io.twinbase.testkit.memory.FaultInjector;
 import io.twinbase.testkit.memory.MemoryServer;
+import io.twinbase.testkit.memory.MemoryServerFaultInjector;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A history that the simulator reaches only once in thousands of seeds. */
-final class MovedRowTest implements FaultInjector {
+final class MovedRowTest implements MemoryServerFaultInjector {
   private static final Key KEY = Key.of(7);
   private static final Row LINE = TestValues.row("{'id': 7, 'order_id': 1, 'text': 'a'}");
 

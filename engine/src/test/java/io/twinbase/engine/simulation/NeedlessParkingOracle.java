@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
@@ -58,8 +58,8 @@ record NeedlessParkingOracle(SimulatedEnvironment environment) {
   }
 
   private boolean wouldAccept(List<LedgerContents.Parked> records) {
-    MemorySnapshot tables = environment.servers.first().contents();
-    MemorySnapshot documents = environment.servers.second().contents();
+    MemoryServerContents tables = environment.servers.first().contents();
+    MemoryServerContents documents = environment.servers.second().contents();
     records.forEach(parked -> delete(tables, parked.mapping(), parked.key()));
     boolean keysAreFree = true;
     for (LedgerContents.Parked parked : records) {
@@ -76,7 +76,7 @@ record NeedlessParkingOracle(SimulatedEnvironment environment) {
     return keysAreFree && environment.servers.first().accepts(tables);
   }
 
-  private static void delete(MemorySnapshot tables, String table, Key key) {
+  private static void delete(MemoryServerContents tables, String table, Key key) {
     tables.of(table).remove(key);
     SimulatedShopSchema.embedOf(table)
         .ifPresent(
@@ -87,7 +87,7 @@ record NeedlessParkingOracle(SimulatedEnvironment environment) {
   }
 
   /** Returns false if the key of the row, or of a row under it, is taken. */
-  private static boolean insert(MemorySnapshot tables, String table, Row row) {
+  private static boolean insert(MemoryServerContents tables, String table, Row row) {
     return tables.of(table).putIfAbsent(Key.of(row.get("id")), row) == null
         && SimulatedShopSchema.embedOf(table).stream()
             .allMatch(

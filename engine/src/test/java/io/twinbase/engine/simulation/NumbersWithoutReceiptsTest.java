@@ -7,8 +7,8 @@ import io.twinbase.core.value.Value;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.testkit.TestValues;
-import io.twinbase.testkit.memory.FaultInjector;
 import io.twinbase.testkit.memory.MemoryServer;
+import io.twinbase.testkit.memory.MemoryServerFaultInjector;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Without receipts, a write in doubt is found again as an edit that equals the other side's. */
-final class NumbersWithoutReceiptsTest implements FaultInjector {
+final class NumbersWithoutReceiptsTest implements MemoryServerFaultInjector {
   private static final Key ITEM = Key.of(1);
 
   private final MemoryServer sql = new MemoryServer(NONE);

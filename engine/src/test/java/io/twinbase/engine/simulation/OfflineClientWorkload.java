@@ -18,7 +18,7 @@ import io.twinbase.core.value.Value;
 import io.twinbase.ledger.TestLedgerLocation;
 import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -60,7 +60,7 @@ final class OfflineClientWorkload implements Workload {
   private final FalseConflictOracle falseConflicts;
 
   /** The phone's likes and new posts, each with the test of how often the server has it. */
-  private final Map<String, ToLongFunction<MemorySnapshot>> additions = new LinkedHashMap<>();
+  private final Map<String, ToLongFunction<MemoryServerContents>> additions = new LinkedHashMap<>();
 
   /** The additions that a restore may have dropped or undone. */
   private final Set<String> atRisk = new HashSet<>();
@@ -199,7 +199,7 @@ final class OfflineClientWorkload implements Workload {
     environment.trace.add("the phone is restored");
     recovering = true;
     falseConflicts.noteRestore();
-    MemorySnapshot documents = docs.contents();
+    MemoryServerContents documents = docs.contents();
     additions.forEach(
         (name, count) -> {
           if (!name.startsWith("server") && count.applyAsLong(documents) == 0) {
@@ -235,7 +235,7 @@ final class OfflineClientWorkload implements Workload {
     assertThat(process.status().isInStep()).as("the phone is in sync").isTrue();
     SimulatedShopSchema.assertMirrored(phone, docs, "posts");
     SimulatedShopSchema.assertMirrored(environment.servers.first(), docs, "posts");
-    MemorySnapshot documents = docs.contents();
+    MemoryServerContents documents = docs.contents();
     additions.forEach(
         (name, count) ->
             assertThat(count.applyAsLong(documents))

@@ -9,7 +9,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.testkit.memory.MemoryServer;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -40,11 +40,11 @@ final class OwnershipOracle {
   }
 
   /** Runs an application's transaction. */
-  void change(Side side, Consumer<MemorySnapshot> transaction) {
+  void change(Side side, Consumer<MemoryServerContents> transaction) {
     MemoryServer server = environment.servers.get(side);
-    MemorySnapshot before = server.contents();
+    MemoryServerContents before = server.contents();
     server.change(transaction);
-    MemorySnapshot after = server.contents();
+    MemoryServerContents after = server.contents();
     homes
         .entrySet()
         .removeIf(home -> takesAway(side, before, after, home.getKey(), home.getValue()));
@@ -78,7 +78,7 @@ final class OwnershipOracle {
    * removes no lines, but a document that then gets a new array does.
    */
   private static boolean takesAway(
-      Side side, MemorySnapshot before, MemorySnapshot after, Key line, Key order) {
+      Side side, MemoryServerContents before, MemoryServerContents after, Key line, Key order) {
     if (side == FIRST) {
       return !Key.of(after.of("lines").getOrDefault(line, Row.EMPTY).get("order_id")).equals(order);
     }
@@ -92,7 +92,7 @@ final class OwnershipOracle {
         .anyMatch(each -> Key.of(each.get("id")).equals(line));
   }
 
-  void checkLines(MemorySnapshot tables) {
+  void checkLines(MemoryServerContents tables) {
     homes.forEach(
         (line, order) ->
             assertThat(Key.of(tables.of("lines").getOrDefault(line, Row.EMPTY).get("order_id")))

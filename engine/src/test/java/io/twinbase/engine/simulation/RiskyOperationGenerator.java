@@ -7,7 +7,7 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -50,7 +50,7 @@ final class RiskyOperationGenerator {
     }
   }
 
-  private void editExcludedColumn(MemorySnapshot tables) {
+  private void editExcludedColumn(MemoryServerContents tables) {
     Map<Key, Row> rows =
         tables.of(List.of("orders", "lines", "parts").get(environment.random.nextInt(3)));
     lostWriteOracle
@@ -62,7 +62,7 @@ final class RiskyOperationGenerator {
                     lostWriteOracle.editUnmapped(rows.get(key), SimulatedShopSchema.EXCLUDED)));
   }
 
-  private void editUnmappedField(MemorySnapshot documents) {
+  private void editUnmappedField(MemoryServerContents documents) {
     if (environment.random.nextBoolean()) {
       documents
           .of("orders")
@@ -83,14 +83,14 @@ final class RiskyOperationGenerator {
     }
   }
 
-  private void copyLine(MemorySnapshot documents) {
+  private void copyLine(MemoryServerContents documents) {
     Row source = documents.of("orders").getOrDefault(lostWriteOracle.anyOrder(), Row.EMPTY);
     lostWriteOracle
         .pick(SimulatedShopSchema.elements(source, "lines"))
         .ifPresent(line -> inLines(documents, lines -> append(lines, line)));
   }
 
-  private void pullLine(MemorySnapshot documents) {
+  private void pullLine(MemoryServerContents documents) {
     inLines(
         documents,
         lines ->
@@ -104,7 +104,7 @@ final class RiskyOperationGenerator {
                     }));
   }
 
-  private void pushLine(MemorySnapshot documents) {
+  private void pushLine(MemoryServerContents documents) {
     if (!pulled.isEmpty()) {
       inLines(documents, lines -> append(lines, pulled.remove()));
     }
@@ -116,7 +116,7 @@ final class RiskyOperationGenerator {
     }
   }
 
-  private void inLines(MemorySnapshot documents, Consumer<List<Row>> edit) {
+  private void inLines(MemoryServerContents documents, Consumer<List<Row>> edit) {
     documents
         .of("orders")
         .computeIfPresent(
@@ -131,7 +131,7 @@ final class RiskyOperationGenerator {
   }
 
   /** An application that does not know the array replaces the document. */
-  private void dropArray(MemorySnapshot documents) {
+  private void dropArray(MemoryServerContents documents) {
     documents
         .of("orders")
         .computeIfPresent(
@@ -164,7 +164,7 @@ final class RiskyOperationGenerator {
     return Key.of(SimulatedShopSchema.CUSTOMERS + 1 + environment.random.nextInt(3));
   }
 
-  private void addCustomer(MemorySnapshot contents, Side side, Key customer) {
+  private void addCustomer(MemoryServerContents contents, Side side, Key customer) {
     contents
         .of("customers")
         .computeIfAbsent(
@@ -174,7 +174,7 @@ final class RiskyOperationGenerator {
                     .with("text", lostWriteOracle.newText()));
   }
 
-  private void orderForNewCustomer(MemorySnapshot contents, Side side) {
+  private void orderForNewCustomer(MemoryServerContents contents, Side side) {
     Key order = lostWriteOracle.anyOrder();
     Key customer = newCustomer();
     addCustomer(contents, side, customer);

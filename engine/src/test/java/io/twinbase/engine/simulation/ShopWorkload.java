@@ -9,7 +9,7 @@ import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -102,9 +102,9 @@ final class ShopWorkload implements Workload {
 
   @Override
   public void check(LedgerContents ledger) {
-    MemorySnapshot tables = environment.servers.first().contents();
-    MemorySnapshot documents = environment.servers.second().contents();
-    MemorySnapshot mirrored = SimulatedShopSchema.asTables(documents);
+    MemoryServerContents tables = environment.servers.first().contents();
+    MemoryServerContents documents = environment.servers.second().contents();
+    MemoryServerContents mirrored = SimulatedShopSchema.asTables(documents);
     for (String table : List.of("customers", "orders", "lines", "parts", "dials")) {
       assertThat(mirrored.of(table).keySet()).as(table).isEqualTo(tables.of(table).keySet());
       // The trigger's change to the revision is not always replicated back.

@@ -4,7 +4,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.testkit.TestValues;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 
 /** Simulates an application that writes to the documents. */
 record SimulatedDocumentApplication(LostWriteOracle lostWriteOracle) {
-  void act(MemorySnapshot documents) {
+  void act(MemoryServerContents documents) {
     Map<Key, Row> orders = documents.of("orders");
     switch (lostWriteOracle.random.nextInt(13)) {
       case 0, 1 -> orders.computeIfPresent(lostWriteOracle.anyOrder(), lostWriteOracle::count);
@@ -68,7 +68,7 @@ record SimulatedDocumentApplication(LostWriteOracle lostWriteOracle) {
    * Fixes an order that is parked because one of its lines is also in another order, as a user
    * would.
    */
-  void dropLines(MemorySnapshot documents, Key key) {
+  void dropLines(MemoryServerContents documents, Key key) {
     documents
         .of("orders")
         .computeIfPresent(

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.twinbase.cluster.SessionPartitioningRole;
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
+import io.twinbase.engine.report.DownStoresAndBrokenMappings;
 import io.twinbase.engine.report.Status;
 import io.twinbase.engine.report.StatusCalculator;
-import io.twinbase.engine.report.SyncBlockers;
 import io.twinbase.engine.report.TrashReport;
 import io.twinbase.engine.request.Request;
 import io.twinbase.engine.session.Session;
@@ -115,7 +115,8 @@ final class SimulatedEngineProcess {
 
   Status status() {
     return report(
-        (current, view) -> StatusCalculator.of(current, view, true, SyncBlockers.NONE, List.of()));
+        (current, view) ->
+            StatusCalculator.of(current, view, true, DownStoresAndBrokenMappings.NONE, List.of()));
   }
 
   private <T> T report(BiFunction<Config, Ledger, T> reading) {

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.kernel.runtime.Scheduler;
-import io.twinbase.testkit.memory.FaultInjector;
 import io.twinbase.testkit.memory.MemoryServer;
+import io.twinbase.testkit.memory.MemoryServerFaultInjector;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -23,7 +23,7 @@ import java.util.random.RandomGenerator;
  * so that some runs have feeds that lag far behind, some have a store that is mostly busy, and some
  * have many crashes.
  */
-final class SimulatedEnvironment implements Scheduler, FaultInjector {
+final class SimulatedEnvironment implements Scheduler, MemoryServerFaultInjector {
   final Random random;
   final PerSide<MemoryServer> servers;
   final SimulationTrace trace = new SimulationTrace(this::peek);

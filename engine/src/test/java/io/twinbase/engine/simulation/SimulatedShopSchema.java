@@ -14,7 +14,7 @@ import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.spi.TableStore;
 import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -141,8 +141,8 @@ final class SimulatedShopSchema {
   }
 
   /** The tables that the documents stand for. It shares no code with the engine. */
-  static MemorySnapshot asTables(MemorySnapshot documents) {
-    MemorySnapshot tables = new MemorySnapshot();
+  static MemoryServerContents asTables(MemoryServerContents documents) {
+    MemoryServerContents tables = new MemoryServerContents();
     for (String flat : List.of("customers", "dials", "orders")) {
       documents
           .of(flat)
@@ -182,7 +182,7 @@ final class SimulatedShopSchema {
 
   /** A table whose rows are an array, of the same name, in their parent's document. */
   record Embed(String table, String parentColumn) {
-    List<Row> rowsUnder(MemorySnapshot tables, Key parent) {
+    List<Row> rowsUnder(MemoryServerContents tables, Key parent) {
       return tables.of(table).values().stream()
           .filter(row -> Key.of(row.get(parentColumn)).equals(parent))
           .toList();
@@ -198,11 +198,11 @@ final class SimulatedShopSchema {
   }
 
   /** An order's row with its lines and their parts. */
-  static Row asDocument(MemorySnapshot tables, Row order) {
+  static Row asDocument(MemoryServerContents tables, Row order) {
     return nest(tables, "orders", order);
   }
 
-  private static Row nest(MemorySnapshot tables, String table, Row row) {
+  private static Row nest(MemoryServerContents tables, String table, Row row) {
     return embedOf(table)
         .map(
             embed ->

@@ -3,14 +3,14 @@ package io.twinbase.engine.simulation;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
 /** Simulates an application that writes to the tables. Each call is one transaction. */
 record SimulatedSqlApplication(LostWriteOracle lostWriteOracle) {
-  void act(MemorySnapshot tables) {
+  void act(MemoryServerContents tables) {
     Map<Key, Row> orders = tables.of("orders");
     Map<Key, Row> lines = tables.of("lines");
     switch (lostWriteOracle.random.nextInt(13)) {
@@ -46,7 +46,8 @@ record SimulatedSqlApplication(LostWriteOracle lostWriteOracle) {
     }
   }
 
-  private void add(MemorySnapshot tables, String table, String column, Map<Key, Row> parents) {
+  private void add(
+      MemoryServerContents tables, String table, String column, Map<Key, Row> parents) {
     Value id = lostWriteOracle.newId();
     lostWriteOracle
         .pick(parents.keySet())
@@ -76,12 +77,12 @@ record SimulatedSqlApplication(LostWriteOracle lostWriteOracle) {
                                 lostWriteOracle.pick(parents.keySet()).orElseThrow()))));
   }
 
-  private void deleteOrder(MemorySnapshot tables, Key order) {
+  private void deleteOrder(MemoryServerContents tables, Key order) {
     children(tables.of("lines"), "order_id", order).forEach(line -> deleteLine(tables, line));
     Optional.ofNullable(tables.of("orders").remove(order)).ifPresent(lostWriteOracle::discard);
   }
 
-  void deleteLine(MemorySnapshot tables, Key line) {
+  void deleteLine(MemoryServerContents tables, Key line) {
     children(tables.of("parts"), "line_id", line)
         .forEach(part -> lostWriteOracle.discard(tables.of("parts").remove(part)));
     lostWriteOracle.discard(tables.of("lines").remove(line));

@@ -13,7 +13,7 @@ import io.twinbase.engine.simulation.SimulationTrace.Milestone;
 import io.twinbase.ledger.TestLedgerLocation;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.testkit.memory.MemoryServer;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import io.twinbase.testkit.memory.SimulatedServerLimitation;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -316,7 +316,7 @@ final class Simulation implements AutoCloseable {
           .as("false alarms")
           .allMatch(mapping -> mapping.audit().missedChanges() == 0);
     }
-    MemorySnapshot tables = sql.contents();
+    MemoryServerContents tables = sql.contents();
     assertThat(status.mappings())
         .allSatisfy(
             mapping ->

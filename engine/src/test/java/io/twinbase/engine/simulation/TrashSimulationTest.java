@@ -15,7 +15,7 @@ import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.TestLedgerLocation;
 import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
-import io.twinbase.testkit.memory.MemorySnapshot;
+import io.twinbase.testkit.memory.MemoryServerContents;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -107,8 +107,8 @@ final class TrashSimulationTest {
   @MethodSource("seeds")
   void eachDeleteIsKeptOnceAndRestoredExactly(long seed) throws IOException {
     begin(seed);
-    MemorySnapshot tables = sql.contents();
-    MemorySnapshot documents = docs.contents();
+    MemoryServerContents tables = sql.contents();
+    MemoryServerContents documents = docs.contents();
     deleteOnBothSides();
 
     inStorm(Session::work);
@@ -124,7 +124,8 @@ final class TrashSimulationTest {
   }
 
   /** A trigger counts each write in the column "revision". */
-  private static void assertSame(MemorySnapshot now, MemorySnapshot before, String dataset) {
+  private static void assertSame(
+      MemoryServerContents now, MemoryServerContents before, String dataset) {
     assertThat(now.of(dataset).keySet()).isEqualTo(before.of(dataset).keySet());
     now.of(dataset)
         .forEach(

@@ -6,10 +6,10 @@ import io.twinbase.kernel.capture.DirtyKeySink;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.ledger.BackReferences;
-import io.twinbase.ledger.DirtyKeyEvent;
 import io.twinbase.ledger.DirtyKeyMessage;
 import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.ledger.PartitionKeyFilter;
+import io.twinbase.ledger.TracedFeedEvent;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -36,14 +36,14 @@ public final class DirtyKeyForwarder implements DirtyKeySink {
   private final Scheduler scheduler;
   private final long run;
   private final long[] sent;
-  private final List<List<DirtyKeyEvent>> unsent;
+  private final List<List<TracedFeedEvent>> unsent;
 
   public DirtyKeyForwarder(SessionPartitioningRole.Relay role, Scheduler scheduler) {
     this.role = role;
     this.scheduler = scheduler;
     run = scheduler.random().nextLong();
     sent = new long[role.split().partitions()];
-    unsent = Stream.<List<DirtyKeyEvent>>generate(ArrayList::new).limit(sent.length).toList();
+    unsent = Stream.<List<TracedFeedEvent>>generate(ArrayList::new).limit(sent.length).toList();
   }
 
   @Override
@@ -54,7 +54,7 @@ public final class DirtyKeyForwarder implements DirtyKeySink {
             : null;
     add(
         PartitionKeyFilter.ownerOf(dirtyKey.key(), sent.length),
-        new DirtyKeyEvent.KeyDirtied(mappingSide.id(), dirtyKey, aliased));
+        new TracedFeedEvent.KeyDirtied(mappingSide.id(), dirtyKey, aliased));
   }
 
   @Override
@@ -62,7 +62,7 @@ public final class DirtyKeyForwarder implements DirtyKeySink {
       MappingSide mappingSide,
       BackReferences.BackReference reference,
       DirtyKeys.DirtyKey dirtyKey) {
-    broadcast(new DirtyKeyEvent.ReferencedRowChanged(mappingSide.id(), reference, dirtyKey));
+    broadcast(new TracedFeedEvent.ReferencedRowChanged(mappingSide.id(), reference, dirtyKey));
     return false;
   }
 
@@ -70,41 +70,41 @@ public final class DirtyKeyForwarder implements DirtyKeySink {
   public void rekeyed(MappingSide mappingSide, Key record) {
     add(
         PartitionKeyFilter.ownerOf(record, sent.length),
-        new DirtyKeyEvent.Rekeyed(mappingSide.id(), record));
+        new TracedFeedEvent.Rekeyed(mappingSide.id(), record));
   }
 
   @Override
   public void expired(MappingSide mappingSide, Key record) {
     add(
         PartitionKeyFilter.ownerOf(record, sent.length),
-        new DirtyKeyEvent.Expired(mappingSide.id(), record));
+        new TracedFeedEvent.Expired(mappingSide.id(), record));
   }
 
   @Override
   public void scheduleScan(MappingSide mappingSide) {
-    broadcast(new DirtyKeyEvent.ScanRequested(mappingSide.id()));
+    broadcast(new TracedFeedEvent.ScanRequested(mappingSide.id()));
   }
 
   @Override
   public void repairing(MappingSide mappingSide) {
-    broadcast(new DirtyKeyEvent.Repairing(mappingSide.id()));
+    broadcast(new TracedFeedEvent.Repairing(mappingSide.id()));
   }
 
   @Override
   public void wiped(MappingSide mappingSide, String dataset) {
-    broadcast(new DirtyKeyEvent.Wiped(mappingSide.id(), dataset));
+    broadcast(new TracedFeedEvent.Wiped(mappingSide.id(), dataset));
   }
 
   @Override
   public void invalidated(Place table) {
-    broadcast(new DirtyKeyEvent.TableInvalidated(table));
+    broadcast(new TracedFeedEvent.TableInvalidated(table));
   }
 
-  void broadcast(DirtyKeyEvent event) {
+  void broadcast(TracedFeedEvent event) {
     IntStream.range(0, sent.length).forEach(partition -> add(partition, event));
   }
 
-  private void add(int partition, DirtyKeyEvent event) {
+  private void add(int partition, TracedFeedEvent event) {
     unsent.get(partition).add(event);
     if (unsent.get(partition).size() >= MOST_EVENTS) {
       send();
@@ -121,7 +121,7 @@ public final class DirtyKeyForwarder implements DirtyKeySink {
     awaitFewerThan(MOST_UNCONFIRMED);
   }
 
-  private void send(int partition, List<DirtyKeyEvent> events) {
+  private void send(int partition, List<TracedFeedEvent> events) {
     String message =
         new DirtyKeyMessage(role.split().epoch(), run, sent[partition], events).encode();
     int half = events.size() / 2;

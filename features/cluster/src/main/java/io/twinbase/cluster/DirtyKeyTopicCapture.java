@@ -5,17 +5,17 @@ import static java.util.Objects.requireNonNullElse;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.value.Key;
-import io.twinbase.kernel.capture.CaptureContext;
 import io.twinbase.kernel.capture.ChangeCapture;
+import io.twinbase.kernel.capture.ChangeCaptureDependencies;
 import io.twinbase.kernel.capture.LedgerDirtyKeySink;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.runtime.SessionRestartException;
 import io.twinbase.ledger.BackReferences;
 import io.twinbase.ledger.CrossPartitionDeleteQueue;
-import io.twinbase.ledger.DirtyKeyEvent;
 import io.twinbase.ledger.DirtyKeyMessage;
 import io.twinbase.ledger.DirtyKeys;
+import io.twinbase.ledger.TracedFeedEvent;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.TableStore;
@@ -49,7 +49,7 @@ public final class DirtyKeyTopicCapture extends ChangeCapture {
 
   private static final Duration ASK_AGAIN = Duration.ofSeconds(5);
 
-  private final CaptureContext context;
+  private final ChangeCaptureDependencies context;
   private final SessionPartitioningRole.Partition role;
   private final MappingRegistry registry;
   private final LedgerDirtyKeySink sink;
@@ -90,7 +90,7 @@ public final class DirtyKeyTopicCapture extends ChangeCapture {
   }
 
   public DirtyKeyTopicCapture(
-      CaptureContext context,
+      ChangeCaptureDependencies context,
       SessionPartitioningRole.Partition role,
       MappingRegistry registry,
       LedgerDirtyKeySink sink,
@@ -157,22 +157,22 @@ public final class DirtyKeyTopicCapture extends ChangeCapture {
 
   @Override
   public boolean drain(Collection<String> stores) {
-    List<DirtyKeyEvent> events = new ArrayList<>();
+    List<TracedFeedEvent> events = new ArrayList<>();
     role.receiver().take().forEach(message -> events.addAll(read(message)));
     List<Place> invalidated =
-        only(DirtyKeyEvent.TableInvalidated.class, events)
-            .map(DirtyKeyEvent.TableInvalidated::table)
+        only(TracedFeedEvent.TableInvalidated.class, events)
+            .map(TracedFeedEvent.TableInvalidated::table)
             .toList();
     if (invalidated.stream().anyMatch(context.stores()::isOutdated)) {
       // The offset has not been saved, so the next session reads these messages again.
       throw SessionRestartException.forSchema();
     }
-    Set<DirtyKeyEvent> unheld =
-        unheld(only(DirtyKeyEvent.ReferencedRowChanged.class, events).toList());
+    Set<TracedFeedEvent> unheld =
+        unheld(only(TracedFeedEvent.ReferencedRowChanged.class, events).toList());
     events.stream()
         .filter(
             event ->
-                !(event instanceof DirtyKeyEvent.ReferencedRowChanged && unheld.contains(event)))
+                !(event instanceof TracedFeedEvent.ReferencedRowChanged && unheld.contains(event)))
         .forEach(this::apply);
     invalidated.stream()
         .map(Place::store)
@@ -183,14 +183,14 @@ public final class DirtyKeyTopicCapture extends ChangeCapture {
               context.fence().accept(store);
               checkpointSoon();
             });
-    return events.stream().anyMatch(event -> !(event instanceof DirtyKeyEvent.BarrierPassed));
+    return events.stream().anyMatch(event -> !(event instanceof TracedFeedEvent.BarrierPassed));
   }
 
-  private static <T> Stream<T> only(Class<T> kind, List<DirtyKeyEvent> events) {
+  private static <T> Stream<T> only(Class<T> kind, List<TracedFeedEvent> events) {
     return events.stream().filter(kind::isInstance).map(kind::cast);
   }
 
-  private List<DirtyKeyEvent> read(SessionPartitioningRole.ReceivedMessage message) {
+  private List<TracedFeedEvent> read(SessionPartitioningRole.ReceivedMessage message) {
     Optional<DirtyKeyMessage> any = DirtyKeyMessage.decode(message.text());
     if (any.isEmpty() && !warned) {
       warned = true;
@@ -220,8 +220,8 @@ public final class DirtyKeyTopicCapture extends ChangeCapture {
    * Finds the changed rows that no record of this partition contains. Every partition is told of
    * every embedded row, so they are looked up in bulk.
    */
-  private Set<DirtyKeyEvent> unheld(List<DirtyKeyEvent.ReferencedRowChanged> event) {
-    Set<DirtyKeyEvent> unheld = new HashSet<>();
+  private Set<TracedFeedEvent> unheld(List<TracedFeedEvent.ReferencedRowChanged> event) {
+    Set<TracedFeedEvent> unheld = new HashSet<>();
     event.stream()
         .collect(Collectors.groupingBy(each -> Map.entry(each.sideId(), each.reference().table())))
         .forEach(
@@ -240,26 +240,26 @@ public final class DirtyKeyTopicCapture extends ChangeCapture {
     return unheld;
   }
 
-  private void apply(DirtyKeyEvent event) {
-    if (event instanceof DirtyKeyEvent.KeyDirtied keyDirtied) {
+  private void apply(TracedFeedEvent event) {
+    if (event instanceof TracedFeedEvent.KeyDirtied keyDirtied) {
       on(
           keyDirtied.sideId(),
           mappingSide -> sink.markDirty(mappingSide, byOwnAlias(mappingSide, keyDirtied)));
-    } else if (event instanceof DirtyKeyEvent.ReferencedRowChanged referencedRowChanged) {
+    } else if (event instanceof TracedFeedEvent.ReferencedRowChanged referencedRowChanged) {
       on(
           referencedRowChanged.sideId(),
           mappingSide ->
               markReferencingRecordsDirty(
                   mappingSide, referencedRowChanged.reference(), referencedRowChanged.dirtyKey()));
-    } else if (event instanceof DirtyKeyEvent.Rekeyed rekeyed) {
+    } else if (event instanceof TracedFeedEvent.Rekeyed rekeyed) {
       on(rekeyed.sideId(), mappingSide -> sink.rekeyed(mappingSide, rekeyed.key()));
-    } else if (event instanceof DirtyKeyEvent.Expired expired) {
+    } else if (event instanceof TracedFeedEvent.Expired expired) {
       on(expired.sideId(), mappingSide -> sink.expired(mappingSide, expired.key()));
-    } else if (event instanceof DirtyKeyEvent.ScanRequested scanRequested) {
+    } else if (event instanceof TracedFeedEvent.ScanRequested scanRequested) {
       on(scanRequested.sideId(), sink::scheduleScan);
-    } else if (event instanceof DirtyKeyEvent.Repairing repairing) {
+    } else if (event instanceof TracedFeedEvent.Repairing repairing) {
       on(repairing.sideId(), sink::repairing);
-    } else if (event instanceof DirtyKeyEvent.StoreRestored storeRestored) {
+    } else if (event instanceof TracedFeedEvent.StoreRestored storeRestored) {
       on(
           storeRestored.sideId(),
           mappingSide ->
@@ -269,9 +269,9 @@ public final class DirtyKeyTopicCapture extends ChangeCapture {
                   .pauseForBackupRestore(
                       String.join(", ", mappingSide.running().status().spec().stores()),
                       scheduler.now()));
-    } else if (event instanceof DirtyKeyEvent.Wiped wiped) {
+    } else if (event instanceof TracedFeedEvent.Wiped wiped) {
       on(wiped.sideId(), mappingSide -> sink.wiped(mappingSide, wiped.dataset()));
-    } else if (event instanceof DirtyKeyEvent.BarrierPassed reply) {
+    } else if (event instanceof TracedFeedEvent.BarrierPassed reply) {
       lastPassedBarrier = Math.max(lastPassedBarrier, reply.barrier());
       reply.stores().keySet().forEach(store -> passed.merge(store, reply.barrier(), Math::max));
       scanPolicies.putAll(reply.stores());
@@ -286,7 +286,7 @@ public final class DirtyKeyTopicCapture extends ChangeCapture {
    * partition.
    */
   private static DirtyKeys.DirtyKey byOwnAlias(
-      MappingSide mappingSide, DirtyKeyEvent.KeyDirtied event) {
+      MappingSide mappingSide, TracedFeedEvent.KeyDirtied event) {
     DirtyKeys.DirtyKey dirtyKey = event.dirtyKey();
     return event.row() == null
         ? dirtyKey

@@ -1,15 +1,15 @@
 package io.twinbase.cluster;
 
 import io.twinbase.core.Problem;
-import io.twinbase.kernel.capture.CaptureContext;
+import io.twinbase.kernel.capture.ChangeCaptureDependencies;
 import io.twinbase.kernel.capture.FeedCapture;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.CrossPartitionDeleteQueue;
-import io.twinbase.ledger.DirtyKeyEvent;
 import io.twinbase.ledger.MappingStateTable;
 import io.twinbase.ledger.PartitionBarriers;
+import io.twinbase.ledger.TracedFeedEvent;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.TableStore;
 import java.time.Duration;
@@ -43,7 +43,7 @@ public final class FeedToPartitionsCapture extends FeedCapture {
   private record Asked(long barrier, BooleanSupplier passed) {}
 
   public FeedToPartitionsCapture(
-      CaptureContext context,
+      ChangeCaptureDependencies context,
       DirtyKeyForwarder forwarder,
       PartitionBarriers barriers,
       MappingRegistry registry) {
@@ -79,7 +79,7 @@ public final class FeedToPartitionsCapture extends FeedCapture {
       looking = true;
       // The Kafka Connect worker creates the topic for the first message, and until then no
       // partition can ask for a barrier.
-      forwarder.broadcast(new DirtyKeyEvent.BarrierPassed(0, Map.of()));
+      forwarder.broadcast(new TracedFeedEvent.BarrierPassed(0, Map.of()));
       scheduler.repeat("barriers", this::lookForBarriers);
     }
     Optional.ofNullable(fault).ifPresent(OpenStores::fail);
@@ -115,7 +115,7 @@ public final class FeedToPartitionsCapture extends FeedCapture {
 
   private void announcePassed(Asked passed) {
     forwarder.broadcast(
-        new DirtyKeyEvent.BarrierPassed(
+        new TracedFeedEvent.BarrierPassed(
             passed.barrier(),
             capturedStores().stream()
                 .collect(Collectors.toMap(name -> name, super::scanPolicyOf))));
@@ -143,7 +143,7 @@ public final class FeedToPartitionsCapture extends FeedCapture {
       MappingStateTable.Pause pause = mappingSide.running().state().pause();
       if (pause != null) {
         if (pause.cause() == MappingStateTable.Cause.REWOUND) {
-          forwarder.broadcast(new DirtyKeyEvent.StoreRestored(mappingSide.id()));
+          forwarder.broadcast(new TracedFeedEvent.StoreRestored(mappingSide.id()));
         }
         mappingSide.running().update(mappingSide.running().state().pausedFor(null));
       }

@@ -36,10 +36,10 @@ final class ResultSetProxyHandler extends JdbcProxyHandler<ResultSet> {
           call.method().getReturnType() != Object.class
               ? call.method().getReturnType()
               : call.find(Class.class).<Class<?>>map(type -> type).orElse(Object.class);
-      return JdbcValueConverter.fromWire(
+      return GatewayWireValueConverter.fromWire(
           valueAt(column),
           asked == Object.class
-              ? JdbcValueConverter.classOf(columns.getColumnClassName(column))
+              ? GatewayWireValueConverter.classOf(columns.getColumnClassName(column))
               : asked,
           call.find(Calendar.class));
     }
@@ -73,7 +73,8 @@ final class ResultSetProxyHandler extends JdbcProxyHandler<ResultSet> {
     @Override
     @Nullable Object handle(Call call) throws SQLException {
       return call.name().equals("getColumnType")
-          ? JdbcValueConverter.typeOf(delegate.getColumnClassName(call.argument(0, Integer.class)))
+          ? GatewayWireValueConverter.typeOf(
+              delegate.getColumnClassName(call.argument(0, Integer.class)))
           // The protocol turns an empty string into null.
           : call.method().getReturnType() == String.class
               ? requireNonNullElse(call.proceed(), "")

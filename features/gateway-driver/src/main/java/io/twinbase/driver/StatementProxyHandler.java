@@ -38,7 +38,7 @@ final class StatementProxyHandler extends JdbcProxyHandler<Statement> {
               call.argument(0, Integer.class),
               call.name().equals("setNull")
                   ? null
-                  : JdbcValueConverter.toWire(
+                  : GatewayWireValueConverter.toWire(
                       call.arguments()[1],
                       call.find(Calendar.class),
                       call.arguments().length > 2 && call.name().endsWith("Stream")

@@ -6,7 +6,7 @@ import io.twinbase.core.value.Value;
 import io.twinbase.engine.SyncRunner;
 import io.twinbase.engine.report.JsonObjectBuilder;
 import io.twinbase.engine.request.Request;
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
 import io.twinbase.gateway.migration.CutoverCoordinator;
 import io.twinbase.gateway.migration.TableToDocumentStoreCopier;
 import io.twinbase.gateway.protocol.AvaticaRequestHandler;
@@ -49,7 +49,7 @@ final class SqlGateway implements Gateway {
       } else if (request instanceof Request.Switch change) {
         cutover.switchOver(change.mappings(), change.back());
       }
-    } catch (SqlStatementException | StoreRefusedException fault) {
+    } catch (GatewayStatementException | StoreRefusedException fault) {
       throw Problem.unreachable(
           String.valueOf(fault.getMessage()), "See 'twinbase status', and try again.", fault);
     }

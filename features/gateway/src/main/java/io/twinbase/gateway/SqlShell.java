@@ -2,7 +2,7 @@ package io.twinbase.gateway;
 
 import static java.util.stream.Collectors.joining;
 
-import io.twinbase.core.value.RowHeader;
+import io.twinbase.core.value.RowColumnNames;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import io.twinbase.gateway.text.MySqlLexer;
@@ -125,7 +125,7 @@ record SqlShell(Connection connection, Gateway.Console console) {
             .println(
                 Json.compact(
                     new Value.Struct(
-                        RowHeader.of(labels).row(cells.toArray(Value[]::new)).values())));
+                        RowColumnNames.of(labels).row(cells.toArray(Value[]::new)).values())));
       } else {
         page.add(
             cells.stream()

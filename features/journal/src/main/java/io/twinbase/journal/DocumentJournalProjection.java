@@ -3,7 +3,7 @@ package io.twinbase.journal;
 import static io.twinbase.core.value.Value.Null.NULL;
 
 import io.twinbase.core.mapping.ColumnBinding;
-import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.DocumentToRecordConverter;
 import io.twinbase.core.mapping.DocumentValueCodec;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.TableNode;
@@ -38,14 +38,17 @@ final class DocumentJournalProjection implements JournalProjection {
 
   private final Mapping mapping;
   private final TableNode node;
-  private final DocumentReader reader;
+  private final DocumentToRecordConverter reader;
   private final DocumentValueCodec valueCodec;
   private final boolean ofRoot;
   private final List<ColumnBinding> ownKey;
   private final List<ColumnBinding> fields;
 
   DocumentJournalProjection(
-      Mapping mapping, TableNode node, DocumentReader reader, DocumentValueCodec valueCodec) {
+      Mapping mapping,
+      TableNode node,
+      DocumentToRecordConverter reader,
+      DocumentValueCodec valueCodec) {
     this.mapping = mapping;
     this.node = node;
     this.reader = reader;

@@ -17,8 +17,8 @@ import io.twinbase.core.schema.TableBlueprint;
 import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.records.identity.RecordKeyResolver;
-import io.twinbase.spi.ChangeImageSource;
+import io.twinbase.records.identity.RowKeyDocumentIdTranslator;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.TableStore;
@@ -71,7 +71,7 @@ public record JournalDefinition(
    */
   public static JournalDefinition bind(
       TableSpec.JournalSpec spec,
-      RecordKeyResolver keyResolver,
+      RowKeyDocumentIdTranslator keyResolver,
       boolean mirrored,
       Store source,
       @Nullable TableCatalog catalog) {
@@ -92,7 +92,7 @@ public record JournalDefinition(
       throw word.problem(
           "A journal is a table, and store " + spec.place().store() + " holds documents.",
           "Name a SQL store.");
-    } else if (!(source instanceof ChangeImageSource)) {
+    } else if (!(source instanceof AfterImageCapableStore)) {
       throw word.problem(
           "Store "
               + mapping.store(Side.FIRST)
@@ -109,7 +109,7 @@ public record JournalDefinition(
         source instanceof DocumentStore documents
             ? new DocumentJournalProjection(
                 mapping, node, keyResolver.reader(), documents.valueCodec())
-            : new TableJournalProjection(node, mirrored, (ChangeImageSource) source, word);
+            : new TableJournalProjection(node, mirrored, (AfterImageCapableStore) source, word);
     JournalDefinition form =
         new JournalDefinition(
             mapping.name(),

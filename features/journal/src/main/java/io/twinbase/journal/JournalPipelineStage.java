@@ -9,8 +9,8 @@ import io.twinbase.kernel.PipelineContext;
 import io.twinbase.kernel.PipelineStage;
 import io.twinbase.kernel.apply.ExactlyOnceBatchTracker;
 import io.twinbase.kernel.capture.ChangeCapture;
-import io.twinbase.kernel.mapping.MappingPlan;
 import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.Ledger;
@@ -60,7 +60,7 @@ public final class JournalPipelineStage implements PipelineStage {
    */
   public static JournalCoordinator register(
       List<JournalDefinition> definitions,
-      List<MappingPlan> plans,
+      List<StoreBoundMapping> plans,
       Set<String> unfit,
       OpenStores stores,
       Ledger ledger,
@@ -76,9 +76,9 @@ public final class JournalPipelineStage implements PipelineStage {
         scheduler::now);
   }
 
-  private static ChangeOriginResolver originResolver(Place source, List<MappingPlan> plans) {
+  private static ChangeOriginResolver originResolver(Place source, List<StoreBoundMapping> plans) {
     Set<String> replicatedFrom = new HashSet<>();
-    for (MappingPlan plan : plans) {
+    for (StoreBoundMapping plan : plans) {
       Mapping mapping = plan.mapping();
       mapping
           .sideOf(source.store())

@@ -4,10 +4,10 @@ import static io.twinbase.core.value.Value.Null.NULL;
 
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
-import io.twinbase.core.value.RowHeader;
+import io.twinbase.core.value.RowColumnNames;
 import io.twinbase.core.value.Value;
-import io.twinbase.ledger.JournalFingerprintTable;
 import io.twinbase.ledger.JournalSpool;
+import io.twinbase.ledger.JournaledRowFingerprintTable;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -57,7 +57,7 @@ final class JournalRowBuilder {
     afterGap = true;
   }
 
-  void addAll(List<JournalSpool.Item> items, JournalFingerprintTable fingerprints) {
+  void addAll(List<JournalSpool.Item> items, JournaledRowFingerprintTable fingerprints) {
     Map<Key, Map<String, Long>> known =
         fingerprints.of(items.stream().map(JournalSpool.Item::key).distinct().toList());
     for (JournalSpool.Item item : items) {
@@ -107,8 +107,8 @@ final class JournalRowBuilder {
   }
 
   private void add(String op, Instant at, String position, String origin, Row values) {
-    RowHeader own =
-        RowHeader.of(
+    RowColumnNames own =
+        RowColumnNames.of(
             List.of(
                 JournalDefinition.SEQ,
                 JournalDefinition.OP,

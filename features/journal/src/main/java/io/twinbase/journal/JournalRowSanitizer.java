@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Row;
-import io.twinbase.core.value.RowHeader;
+import io.twinbase.core.value.RowColumnNames;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
@@ -25,8 +25,8 @@ import java.util.stream.Stream;
 record JournalRowSanitizer(TableStore store, Table table) {
   /** All rows get the same columns, so that they go in one statement. */
   List<Row> fitToColumns(List<Row> rows) {
-    RowHeader header =
-        RowHeader.of(
+    RowColumnNames header =
+        RowColumnNames.of(
             rows.stream()
                 .map(Row::header)
                 .distinct()

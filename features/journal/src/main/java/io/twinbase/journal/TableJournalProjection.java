@@ -2,7 +2,7 @@ package io.twinbase.journal;
 
 import io.twinbase.config.LocatedConfigText;
 import io.twinbase.core.mapping.ColumnBinding;
-import io.twinbase.core.mapping.RowSelection;
+import io.twinbase.core.mapping.MappedRowCondition;
 import io.twinbase.core.mapping.SoftDelete;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.schema.Column;
@@ -10,11 +10,11 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
-import io.twinbase.core.value.RowHeader;
+import io.twinbase.core.value.RowColumnNames;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
-import io.twinbase.spi.ChangeImageSource;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.ReadSizeLimiter;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.TableStore;
@@ -37,10 +37,10 @@ final class TableJournalProjection implements JournalProjection {
   private final boolean mirrored;
   private final List<ColumnBinding> key;
   private final List<ColumnBinding> all;
-  private final RowHeader header;
+  private final RowColumnNames header;
 
   TableJournalProjection(
-      TableNode node, boolean mirrored, ChangeImageSource source, LocatedConfigText journal) {
+      TableNode node, boolean mirrored, AfterImageCapableStore source, LocatedConfigText journal) {
     this.node = node;
     this.mirrored = mirrored;
     Table whole = node.table();
@@ -77,7 +77,7 @@ final class TableJournalProjection implements JournalProjection {
                 key.stream(),
                 fields.filter(binding -> table.find(binding.column().name()).isPresent()))
             .toList();
-    header = RowHeader.of(all.stream().map(ColumnBinding::field).toList());
+    header = RowColumnNames.of(all.stream().map(ColumnBinding::field).toList());
   }
 
   private List<ColumnBinding> plain(Stream<String> columns) {
@@ -162,7 +162,7 @@ final class TableJournalProjection implements JournalProjection {
   }
 
   /** Ledgers store this text, and any change to it causes the source to be read again. */
-  private String describe(RowSelection selection) {
+  private String describe(MappedRowCondition selection) {
     Map<String, Value> match = new LinkedHashMap<>();
     selection
         .match()
@@ -190,7 +190,7 @@ final class TableJournalProjection implements JournalProjection {
 
   @Override
   public boolean takesAll() {
-    return node.selection().equals(RowSelection.ALL);
+    return node.selection().equals(MappedRowCondition.ALL);
   }
 
   @Override

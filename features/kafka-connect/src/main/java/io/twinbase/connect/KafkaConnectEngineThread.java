@@ -2,7 +2,7 @@ package io.twinbase.connect;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.twinbase.config.ConfigFile;
+import io.twinbase.config.WatchedConfigFile;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.SyncRunner;
 import io.twinbase.engine.Twinbase;
@@ -25,8 +25,8 @@ final class KafkaConnectEngineThread {
   private final CompletableFuture<Void> work;
 
   KafkaConnectEngineThread(
-      String name, Map<String, String> settings, BiConsumer<SyncRunner, ConfigFile> job) {
-    ConfigFile file = KafkaConnectorSettings.file(settings);
+      String name, Map<String, String> settings, BiConsumer<SyncRunner, WatchedConfigFile> job) {
+    WatchedConfigFile file = KafkaConnectorSettings.file(settings);
     try {
       runner = new Twinbase(file.load()).runner(ProgressListener.NONE);
     } catch (Problem problem) {

@@ -3,7 +3,7 @@ package io.twinbase.connect;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.twinbase.config.ConfigFile;
+import io.twinbase.config.WatchedConfigFile;
 import io.twinbase.core.Problem;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.ledger.PostgresLedgerServer;
@@ -31,8 +31,8 @@ final class KafkaConnectorSettings {
             "The path of twinbase.yaml, which is the same on every worker.");
   }
 
-  static ConfigFile file(Map<String, String> settings) {
-    return new ConfigFile(Path.of(requireNonNull(settings.get(FILE))));
+  static WatchedConfigFile file(Map<String, String> settings) {
+    return new WatchedConfigFile(Path.of(requireNonNull(settings.get(FILE))));
   }
 
   /**

@@ -2,17 +2,17 @@ package io.twinbase.migration;
 
 import io.twinbase.config.Config;
 import io.twinbase.config.GatewaySpec;
-import io.twinbase.core.ConnectorSetting;
+import io.twinbase.core.ConnectorConfigNode;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.kernel.capture.ChangeCapture;
 import io.twinbase.kernel.capture.KeyOnlyScanScheduler;
-import io.twinbase.kernel.mapping.MappingPlan;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.MappingStatus;
 import io.twinbase.kernel.mapping.RunningMapping;
+import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.store.OpenStores;
@@ -23,7 +23,7 @@ import io.twinbase.ledger.MappingStateTable;
 import io.twinbase.ledger.ScanProgressTable;
 import io.twinbase.ledger.SwitchedMappingTable;
 import io.twinbase.spi.FeedEvent;
-import io.twinbase.spi.QueryableDocumentStore;
+import io.twinbase.spi.GatewayCapableDocumentStore;
 import io.twinbase.spi.StoreUrl;
 import java.time.Instant;
 import java.util.List;
@@ -46,7 +46,7 @@ public final class SwitchCoordinator {
   private final Scheduler scheduler;
   private final MappingRegistry registry;
   private final Config config;
-  private final List<MappingPlan> plans;
+  private final List<StoreBoundMapping> plans;
   private final Function<Config.MappingSpec, Optional<Problem>> obstacles;
   private final ChangeCapture capture;
   private final KeyOnlyScanScheduler keyOnlyScans;
@@ -75,7 +75,7 @@ public final class SwitchCoordinator {
       Scheduler scheduler,
       MappingRegistry registry,
       Config config,
-      List<MappingPlan> plans,
+      List<StoreBoundMapping> plans,
       Function<Config.MappingSpec, Optional<Problem>> obstacles,
       ChangeCapture capture,
       KeyOnlyScanScheduler keyOnlyScans,
@@ -94,14 +94,14 @@ public final class SwitchCoordinator {
   }
 
   /** Whether a mapping leads from the gateway's store to one that can serve statements. */
-  public static boolean canMigrate(MappingPlan plan, Config config) {
+  public static boolean canMigrate(StoreBoundMapping plan, Config config) {
     Mapping mapping = plan.mapping();
     GatewaySpec gateway = config.gateway();
     return gateway != null
         && mapping.store(mapping.columnSide()).equals(gateway.store().text())
         && mapping.sends(mapping.columnSide())
         && plan.endpoints().get(mapping.columnSide().other()).store()
-            instanceof QueryableDocumentStore;
+            instanceof GatewayCapableDocumentStore;
   }
 
   /**
@@ -123,7 +123,7 @@ public final class SwitchCoordinator {
             .map(url -> url.address().replaceAll("^[^/]*|\\?.*", ""))
             .orElse("")
         + Stream.ofNullable(store.options().details())
-            .filter(ConnectorSetting::isMap)
+            .filter(ConnectorConfigNode::isMap)
             .flatMap(details -> details.entries().stream())
             .filter(entry -> !Config.StoreSpec.COMMON_KEYS.contains(entry.name()) && !entry.isMap())
             .map(entry -> entry.name() + " " + entry.text())

@@ -6,9 +6,9 @@ import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.runtime.Scheduler;
-import io.twinbase.ledger.ReceiptBody;
+import io.twinbase.ledger.ReceiptBatchDescription;
 import io.twinbase.records.BatchTrashView;
-import io.twinbase.records.WriteAttempt;
+import io.twinbase.records.BatchWriteOutcomeCollector;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.Transaction;
 import java.time.Instant;
@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Collects the outcome of each record of one mapping side in a batch, for the batch's receipt. */
-final class BatchOutcomeCollector implements WriteAttempt {
+final class BatchOutcomeCollector implements BatchWriteOutcomeCollector {
   final Set<Key> stale = new HashSet<>();
   final Set<Key> unchanged = new HashSet<>();
   final Map<Key, StoreRefusedException> refused = new HashMap<>();
@@ -101,8 +101,8 @@ final class BatchOutcomeCollector implements WriteAttempt {
     committer.accept(transaction);
   }
 
-  ReceiptBody body() {
-    return new ReceiptBody(mappingSide.id(), written);
+  ReceiptBatchDescription body() {
+    return new ReceiptBatchDescription(mappingSide.id(), written);
   }
 
   @Override

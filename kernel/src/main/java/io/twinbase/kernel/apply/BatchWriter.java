@@ -12,7 +12,7 @@ import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.PendingWriteQueue;
-import io.twinbase.ledger.ReceiptBody;
+import io.twinbase.ledger.ReceiptBatchDescription;
 import io.twinbase.records.CycleMember;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.StoreRefusedException;
@@ -36,7 +36,7 @@ public final class BatchWriter {
   private final Ledger ledger;
   private final MergeRecorder recorder;
   private final ExactlyOnceBatchTracker receipts;
-  private final RetryScheduler retries;
+  private final RefusedWriteRetryScheduler retries;
   private final OwnWriteRereadSkipper ownWrites;
   private final MissedChangeDetector detector;
   private final TrashRecorder trash;
@@ -61,7 +61,7 @@ public final class BatchWriter {
       Ledger ledger,
       MergeRecorder recorder,
       ExactlyOnceBatchTracker receipts,
-      RetryScheduler retries,
+      RefusedWriteRetryScheduler retries,
       OwnWriteRereadSkipper ownWrites,
       MissedChangeDetector detector,
       TrashRecorder trash,
@@ -184,7 +184,7 @@ public final class BatchWriter {
       return Optional.empty();
     }
 
-    private List<ReceiptBody> bodies() {
+    private List<ReceiptBatchDescription> bodies() {
       return outcomesBySide.values().stream()
           .map(BatchOutcomeCollector::body)
           .filter(body -> !body.results().isEmpty())
@@ -192,7 +192,7 @@ public final class BatchWriter {
     }
 
     private void commit(Transaction transaction) {
-      List<ReceiptBody> bodies = bodies();
+      List<ReceiptBatchDescription> bodies = bodies();
       if (bodies.isEmpty()) {
         return;
       }
@@ -202,7 +202,7 @@ public final class BatchWriter {
         addToTrash();
       }
       try {
-        receipt = transaction.commit(number, ReceiptBody.encode(bodies));
+        receipt = transaction.commit(number, ReceiptBatchDescription.encode(bodies));
       } catch (StoreRefusedException refusal) {
         if (addedToTrash) {
           ledger.trash().withdraw(store);

@@ -26,7 +26,7 @@ public final class ChangeApplier {
   private final Scheduler scheduler;
   private final MergeRecorder recorder;
   private final BatchWriter writer;
-  private final RetryScheduler retries;
+  private final RefusedWriteRetryScheduler retries;
   private final NextBatchPrefetcher prefetcher;
   private final WriteGate gate;
   private final RefusedBatchSplitter splitter;
@@ -39,7 +39,7 @@ public final class ChangeApplier {
       Scheduler scheduler,
       MergeRecorder recorder,
       BatchWriter writer,
-      RetryScheduler retries,
+      RefusedWriteRetryScheduler retries,
       NextBatchPrefetcher prefetcher,
       WriteGate gate) {
     this.gate = gate;

@@ -3,7 +3,7 @@ package io.twinbase.kernel.apply;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.Problem;
-import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.MergedStateAndConflicts;
 import io.twinbase.core.reconcile.OldMappingWriteRecovery;
 import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.reconcile.RecordState;
@@ -11,7 +11,7 @@ import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.reconcile.TrashedRowRestorer;
 import io.twinbase.core.reconcile.WriteResult;
 import io.twinbase.core.value.Key;
-import io.twinbase.kernel.capture.CommitParticipant;
+import io.twinbase.kernel.capture.FeedAndReceiptListener;
 import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.MappingStatus;
@@ -26,7 +26,7 @@ import io.twinbase.ledger.CheckpointTable;
 import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
-import io.twinbase.ledger.ReceiptBody;
+import io.twinbase.ledger.ReceiptBatchDescription;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreRefusedException;
@@ -60,7 +60,7 @@ public final class ExactlyOnceBatchTracker implements MergeListener {
   private final MergeRecorder recorder;
   private final MovedRowTracker movedRows;
   private final SyncMetrics metrics;
-  private final List<CommitParticipant> participants;
+  private final List<FeedAndReceiptListener> participants;
   private final Predicate<String> keepsReceipts;
   private final Map<String, MappingSide> staleReceipts = new LinkedHashMap<>();
   private final Map<String, Long> receiptsAheadOfLedger = new LinkedHashMap<>();
@@ -81,7 +81,7 @@ public final class ExactlyOnceBatchTracker implements MergeListener {
       MergeRecorder recorder,
       MovedRowTracker movedRows,
       SyncMetrics metrics,
-      List<CommitParticipant> participants,
+      List<FeedAndReceiptListener> participants,
       Predicate<String> keepsReceipts) {
     this.participants = participants;
     this.metrics = metrics;
@@ -114,7 +114,7 @@ public final class ExactlyOnceBatchTracker implements MergeListener {
     boolean committed = known.intended() > 0 && receipt.batch() == known.intended();
     participants.forEach(participant -> participant.recover(name, committed));
     if (committed) {
-      List<ReceiptBody> bodies = ReceiptBody.decode(receipt.body().value());
+      List<ReceiptBatchDescription> bodies = ReceiptBatchDescription.decode(receipt.body().value());
       confirmTrash(name, bodies, receipt.missed());
       bodies.forEach(body -> recover(body, receipt.missed(), registry));
     } else if (receipt.batch() == known.committed()) {
@@ -137,8 +137,9 @@ public final class ExactlyOnceBatchTracker implements MergeListener {
    * Keeps the trash's copies of what a committed batch has deleted, and withdraws those of writes
    * that did not commit.
    */
-  void confirmTrash(String store, List<ReceiptBody> bodies, Set<Integer> missed) {
-    for (ReceiptBody body : missed.isEmpty() ? List.<ReceiptBody>of() : bodies) {
+  void confirmTrash(String store, List<ReceiptBatchDescription> bodies, Set<Integer> missed) {
+    for (ReceiptBatchDescription body :
+        missed.isEmpty() ? List.<ReceiptBatchDescription>of() : bodies) {
       Set<Key> committed = body.committedResults(missed).keySet();
       body.results().keySet().stream()
           .filter(key -> !committed.contains(key))
@@ -153,7 +154,8 @@ public final class ExactlyOnceBatchTracker implements MergeListener {
    * itself may have changed since, or may be reduced to its key because it no longer fits its
    * tables.
    */
-  private void recover(ReceiptBody body, Set<Integer> missed, MappingRegistry registry) {
+  private void recover(
+      ReceiptBatchDescription body, Set<Integer> missed, MappingRegistry registry) {
     Map<Key, WriteResult> results = body.committedResults(missed);
     MappingSide mappingSide = registry.side(body.sideId()).orElse(null);
     if (mappingSide == null
@@ -178,7 +180,10 @@ public final class ExactlyOnceBatchTracker implements MergeListener {
                 running.mapping(), recorder.state(running, key), mappingSide.side(), result));
     Map<BackReferences.BackReference, Key> arrivals =
         finalizeWrite(
-            mappingSide, new ReceiptBody(body.sideId(), restated), missed, key -> scheduler.now());
+            mappingSide,
+            new ReceiptBatchDescription(body.sideId(), restated),
+            missed,
+            key -> scheduler.now());
     if (!running.isHeld()) {
       deferredMoves.put(mappingSide, arrivals);
     }
@@ -321,7 +326,7 @@ public final class ExactlyOnceBatchTracker implements MergeListener {
     BatchReceipt receipt;
     try (T transaction = begin.get()) {
       work.accept(transaction);
-      receipt = transaction.commit(batch, ReceiptBody.encode(List.of()));
+      receipt = transaction.commit(batch, ReceiptBatchDescription.encode(List.of()));
     } catch (StoreRefusedException refused) {
       cancelBatch(store);
       throw refused;
@@ -372,7 +377,7 @@ public final class ExactlyOnceBatchTracker implements MergeListener {
   void finalizeBatch(
       MappingSide mappingSide,
       BatchReceipt receipt,
-      ReceiptBody body,
+      ReceiptBatchDescription body,
       Function<Key, Instant> since) {
     staleReceipts.remove(mappingSide.store());
     movedRows.record(mappingSide, finalizeWrite(mappingSide, body, receipt.missed(), since));
@@ -385,7 +390,7 @@ public final class ExactlyOnceBatchTracker implements MergeListener {
    */
   private Map<BackReferences.BackReference, Key> finalizeWrite(
       MappingSide mappingSide,
-      ReceiptBody body,
+      ReceiptBatchDescription body,
       Set<Integer> missed,
       Function<Key, Instant> since) {
     Map<BackReferences.BackReference, Key> arrivals = new LinkedHashMap<>();
@@ -454,7 +459,7 @@ public final class ExactlyOnceBatchTracker implements MergeListener {
       MappingSide mappingSide, Key key, RecordState state, WriteResult result, Instant since) {
     ledger.pendingWrites().remove(mappingSide.id(), key);
     ledger.pendingWrites().wakeAwaiting(mappingSide.id(), key);
-    MergeResult outcome =
+    MergedStateAndConflicts outcome =
         new RecordWritePlan(mappingSide.running().mapping(), state, mappingSide.side())
             .finalizeWrite(result, scheduler.now());
     if (TrashedRowRestorer.isPending(state) && !TrashedRowRestorer.isPending(outcome.state())) {

@@ -25,11 +25,11 @@ final class RefusedBatchSplitter {
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final BatchWriter writer;
-  private final RetryScheduler retries;
+  private final RefusedWriteRetryScheduler retries;
   private final Map<MappingSide, Integer> retrySizes = new HashMap<>();
 
   RefusedBatchSplitter(
-      Ledger ledger, Scheduler scheduler, BatchWriter writer, RetryScheduler retries) {
+      Ledger ledger, Scheduler scheduler, BatchWriter writer, RefusedWriteRetryScheduler retries) {
     this.ledger = ledger;
     this.scheduler = scheduler;
     this.writer = writer;

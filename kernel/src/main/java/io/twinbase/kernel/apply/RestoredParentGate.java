@@ -1,6 +1,6 @@
 package io.twinbase.kernel.apply;
 
-import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.MergedStateAndConflicts;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.TrashedRowRestorer;
 import io.twinbase.core.value.Key;
@@ -25,7 +25,7 @@ import org.slf4j.LoggerFactory;
  * may be abandoned, and another record may take the parent's key.
  */
 record RestoredParentGate(
-    Ledger ledger, Scheduler scheduler, MergeRecorder recorder, DeletedParentFinder parents)
+    Ledger ledger, Scheduler scheduler, MergeRecorder recorder, TrashItemParentFinder parents)
     implements WriteGate {
   private static final Logger LOG = LoggerFactory.getLogger(RestoredParentGate.class);
 
@@ -60,10 +60,10 @@ record RestoredParentGate(
     }
     Key key = pending.item().key();
     for (Trash.Item item : ledger.trash().of(running.id(), key)) {
-      for (DeletedParentFinder.Parent parent :
+      for (TrashItemParentFinder.Parent parent :
           item.restoring()
               ? parents.of(mappingSide, item, pending.write())
-              : List.<DeletedParentFinder.Parent>of()) {
+              : List.<TrashItemParentFinder.Parent>of()) {
         Trash.Item parentItem = parent.item();
         if (parentItem != null
             && parentItem.restoring()
@@ -99,12 +99,16 @@ record RestoredParentGate(
   }
 
   private void abandonRestore(
-      MappingSide mappingSide, Trash.Item item, DeletedParentFinder.Parent parent) {
+      MappingSide mappingSide, Trash.Item item, TrashItemParentFinder.Parent parent) {
     RunningMapping running = mappingSide.running();
     RecordState state = recorder.state(running, item.key());
     RecordState cancelled = TrashedRowRestorer.cancel(running.mapping(), state, mappingSide.side());
     recorder.record(
-        running, item.key(), state, new MergeResult(cancelled, List.of()), scheduler.now());
+        running,
+        item.key(),
+        state,
+        new MergedStateAndConflicts(cancelled, List.of()),
+        scheduler.now());
     LOG.warn(
         "Mapping {}: item {} stays in the trash, because the record of {} that it refers to was"
             + " deleted",

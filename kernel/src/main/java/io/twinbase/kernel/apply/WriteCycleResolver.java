@@ -38,7 +38,7 @@ public final class WriteCycleResolver {
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final BatchWriter writer;
-  private final RetryScheduler retries;
+  private final RefusedWriteRetryScheduler retries;
   private final WriteGate gate;
 
   private record Blocked(MappingSide mappingSide, PendingWriteQueue.Item item) {}
@@ -47,7 +47,7 @@ public final class WriteCycleResolver {
       Ledger ledger,
       Scheduler scheduler,
       BatchWriter writer,
-      RetryScheduler retries,
+      RefusedWriteRetryScheduler retries,
       WriteGate gate) {
     this.gate = gate;
     this.ledger = ledger;

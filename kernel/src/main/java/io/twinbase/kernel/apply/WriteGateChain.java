@@ -21,7 +21,7 @@ public record WriteGateChain(List<WriteGate> gates) implements WriteGate {
     List<WriteGate> gates = new ArrayList<>(ofFeatures);
     gates.add(
         new RestoredParentGate(
-            ledger, scheduler, recorder, new DeletedParentFinder(ledger, partitions)));
+            ledger, scheduler, recorder, new TrashItemParentFinder(ledger, partitions)));
     gates.add(new ReplacedParentGate(ledger, partitions));
     gates.add(new WrongParentGate(ledger, scheduler, partitions));
     return new WriteGateChain(List.copyOf(gates));

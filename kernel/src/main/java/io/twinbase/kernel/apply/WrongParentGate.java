@@ -181,7 +181,7 @@ final class WrongParentGate implements WriteGate {
 
   /**
    * Whether the stores can be asked about a parent. An offline client leaves the check to {@code
-   * ClientForeignKeyGate}, which needs no round trip.
+   * OfflineParentBeforeChildGate}, which needs no round trip.
    */
   private static boolean canBeAsked(RunningMapping running) {
     return !running.isHeld()

@@ -43,8 +43,8 @@ final class AuditScanner {
   private final ChangeCapture capture;
   private final MissedChangeDetector detector;
   private final FilterEvictionGuard evictions;
-  private final AuditPageSize ledgerPage = new AuditPageSize();
-  private final AuditPageSize storePage = new AuditPageSize();
+  private final AuditPageSizer ledgerPage = new AuditPageSizer();
+  private final AuditPageSizer storePage = new AuditPageSizer();
   private @Nullable KeyScan storeKeys;
 
   AuditScanner(

@@ -6,14 +6,14 @@ import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.ledger.BackReferences;
 import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.ledger.TouchedColumnTimes;
-import io.twinbase.records.ChangedRecordSink;
+import io.twinbase.records.FeedAffectedRecordSink;
 import io.twinbase.spi.FeedEvent;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 
 /** Marks the records of one mapping side dirty, for changes that arrived together. */
-final class DirtyKeyMarker implements ChangedRecordSink {
+final class DirtyKeyMarker implements FeedAffectedRecordSink {
   private final DirtyKeySink sink;
   private final MappingSide mappingSide;
   private final FeedReader reader;

@@ -36,19 +36,19 @@ import org.slf4j.LoggerFactory;
 public class FeedCapture extends ChangeCapture {
   private static final Logger LOG = LoggerFactory.getLogger(FeedCapture.class);
 
-  private final CaptureContext context;
+  private final ChangeCaptureDependencies context;
   private final OpenStores stores;
   private final OwnWriteRereadSkipper ownWrites;
 
   private final Consumer<String> fence;
   private final DirtyKeySink sink;
   private final Map<String, FeedReader> readers = new LinkedHashMap<>();
-  private final Map<String, FeedHealthMonitor> monitors = new LinkedHashMap<>();
+  private final Map<String, FeedSelfTestMonitor> monitors = new LinkedHashMap<>();
   private final Map<String, String> unsaved = new LinkedHashMap<>();
   private final Map<String, String> saved = new HashMap<>();
   private final Map<String, String> acknowledged = new HashMap<>();
 
-  public FeedCapture(CaptureContext context, DirtyKeySink sink) {
+  public FeedCapture(ChangeCaptureDependencies context, DirtyKeySink sink) {
     super(context.ledger(), context.scheduler());
     this.context = context;
     stores = context.stores();
@@ -71,7 +71,7 @@ public class FeedCapture extends ChangeCapture {
     FeedReader reader = new FeedReader(name, feed, scheduler);
     readers.put(name, reader);
     boolean hasReceipt = !usage.written().isEmpty() && stores.keepsReceipts(name);
-    monitors.put(name, new FeedHealthMonitor(name, reader.feed(), hasReceipt, context));
+    monitors.put(name, new FeedSelfTestMonitor(name, reader.feed(), hasReceipt, context));
     position.ifPresent(known -> acknowledged.put(name, known));
     reader.setClockOffset(ClockSkew.ahead(store, scheduler::now));
     if (position.isEmpty()) {
@@ -113,7 +113,7 @@ public class FeedCapture extends ChangeCapture {
   public void testFeeds(List<MappingSide> sides) {
     for (MappingSide mappingSide : sides) {
       String store = mappingSide.store();
-      FeedHealthMonitor monitor = monitors.get(store);
+      FeedSelfTestMonitor monitor = monitors.get(store);
       if (monitor != null && mappingSide.sends() && monitor.isTestDue()) {
         scheduler.runWithStoreLocked(
             store,
@@ -174,7 +174,7 @@ public class FeedCapture extends ChangeCapture {
 
   private boolean drain(String store) {
     FeedReader reader = requireNonNull(readers.get(store));
-    FeedHealthMonitor monitor = requireNonNull(monitors.get(store));
+    FeedSelfTestMonitor monitor = requireNonNull(monitors.get(store));
     // Both are checked before the drain, so that the drain has every event that preceded their
     // results.
     Optional<Throwable> crash = reader.crash();
@@ -311,7 +311,7 @@ public class FeedCapture extends ChangeCapture {
   /** Says whether any participant needs the feed's position saved in the next commit. */
   private boolean tellParticipants(String store, List<FeedEvent> events) {
     boolean needsPosition = false;
-    for (CommitParticipant participant : context.participants()) {
+    for (FeedAndReceiptListener participant : context.participants()) {
       needsPosition |= participant.onFeedEvents(store, events);
     }
     return needsPosition;

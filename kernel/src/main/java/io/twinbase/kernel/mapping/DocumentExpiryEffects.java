@@ -18,7 +18,7 @@ public final class DocumentExpiryEffects {
   private DocumentExpiryEffects() {}
 
   /** Asks the store for the rules of a mapping's collection, if changes replicate from there. */
-  public static List<ExpiryRule> rulesOf(MappingPlan plan) {
+  public static List<ExpiryRule> rulesOf(StoreBoundMapping plan) {
     Mapping mapping = plan.mapping();
     Side side = mapping.columnSide().other();
     return mapping.sends(side) && plan.endpoints().get(side).store() instanceof DocumentStore store

@@ -11,7 +11,7 @@ import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.store.ClockSkew;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.DirtyKeys;
-import io.twinbase.ledger.ExpiryTable;
+import io.twinbase.ledger.DocumentExpiryTable;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.spi.ExpiryRule;
 import java.time.Duration;
@@ -44,8 +44,8 @@ public final class DocumentExpiryMonitor {
   private final Mapping mapping;
   private final Ledger ledger;
   private final Scheduler scheduler;
-  private final ExpiryTable stored;
-  private List<ExpiryTable.KnownRule> rules;
+  private final DocumentExpiryTable stored;
+  private List<DocumentExpiryTable.KnownRule> rules;
   private Instant askedAt = Instant.EPOCH;
   private @Nullable Duration clockAhead;
 
@@ -69,15 +69,16 @@ public final class DocumentExpiryMonitor {
   public void refresh() {
     askedAt = scheduler.now();
     List<ExpiryRule> live = DocumentExpiryEffects.rulesOf(mappingSide.running().plan());
-    List<ExpiryTable.KnownRule> next = new ArrayList<>();
+    List<DocumentExpiryTable.KnownRule> next = new ArrayList<>();
     for (ExpiryRule rule : live) {
       boolean applies =
           rule.evidence() != ExpiryRule.Evidence.EVENT
-              || rules.contains(new ExpiryTable.KnownRule(rule, ExpiryTable.IN_FORCE, true));
+              || rules.contains(
+                  new DocumentExpiryTable.KnownRule(rule, DocumentExpiryTable.IN_FORCE, true));
       next.add(
-          new ExpiryTable.KnownRule(
+          new DocumentExpiryTable.KnownRule(
               rule,
-              ExpiryTable.IN_FORCE,
+              DocumentExpiryTable.IN_FORCE,
               applies && DocumentExpiryEffects.needsSetting(mapping, rule)));
       if (clockAhead == null && rule.evidence() == ExpiryRule.Evidence.DATE) {
         clockAhead =
@@ -90,19 +91,19 @@ public final class DocumentExpiryMonitor {
         warnIfAmbiguous(rule);
       }
     }
-    for (ExpiryTable.KnownRule known : rules) {
+    for (DocumentExpiryTable.KnownRule known : rules) {
       boolean lacksSetting = known.lacksExpiredSetting() && mapping.deletes().expired() == null;
       if (!live.contains(known.rule())
           && (lacksSetting || DocumentExpiryEffects.keepsRows(mapping))) {
         next.add(
-            new ExpiryTable.KnownRule(
+            new DocumentExpiryTable.KnownRule(
                 known.rule(), known.isInForce() ? askedAt : known.goneAt(), lacksSetting));
       }
     }
     saveRules(next);
   }
 
-  private void saveRules(List<ExpiryTable.KnownRule> next) {
+  private void saveRules(List<DocumentExpiryTable.KnownRule> next) {
     if (!next.equals(rules)) {
       stored.replaceRules(mappingSide.id(), next);
       rules = next;
@@ -128,7 +129,7 @@ public final class DocumentExpiryMonitor {
 
   private Optional<Problem> missingSettingProblem() {
     return rules.stream()
-        .filter(ExpiryTable.KnownRule::lacksExpiredSetting)
+        .filter(DocumentExpiryTable.KnownRule::lacksExpiredSetting)
         .findFirst()
         .map(known -> DocumentExpiryEffects.problem(mapping, known.rule()));
   }
@@ -158,7 +159,7 @@ public final class DocumentExpiryMonitor {
             .map(
                 known ->
                     known.rule().evidence() == ExpiryRule.Evidence.EVENT
-                        ? new ExpiryTable.KnownRule(
+                        ? new DocumentExpiryTable.KnownRule(
                             known.rule(),
                             known.goneAt(),
                             DocumentExpiryEffects.needsSetting(mapping, known.rule()))
@@ -172,7 +173,7 @@ public final class DocumentExpiryMonitor {
   /** A mapping that waits for the setting may yet be given {@code keep}. */
   private boolean mayKeepRows() {
     return DocumentExpiryEffects.keepsRows(mapping)
-        || rules.stream().anyMatch(ExpiryTable.KnownRule::lacksExpiredSetting);
+        || rules.stream().anyMatch(DocumentExpiryTable.KnownRule::lacksExpiredSetting);
   }
 
   /**
@@ -217,7 +218,7 @@ public final class DocumentExpiryMonitor {
   }
 
   private boolean mayHaveRemoved(
-      ExpiryTable.KnownRule known, DirtyKeys.DirtyKey dirtyKey, RecordState state) {
+      DocumentExpiryTable.KnownRule known, DirtyKeys.DirtyKey dirtyKey, RecordState state) {
     boolean announced = dirtyKey.deletedAt().isAfter(PendingChange.UNKNOWN_TIME);
     if (announced && dirtyKey.deletedAt().isAfter(known.goneAt().plus(CLOCK_MARGIN))) {
       return false;

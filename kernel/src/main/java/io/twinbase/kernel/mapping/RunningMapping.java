@@ -27,7 +27,7 @@ public final class RunningMapping {
   private static final int MAX_LOGGED_FIELDS = 20;
   private static final Duration BACKOFF = Duration.ofSeconds(2);
 
-  private final MappingPlan plan;
+  private final StoreBoundMapping plan;
   private final MappingStatus status;
   private final boolean held;
   private final PerSide<MappingSide> sides = PerSide.from(side -> new MappingSide(this, side));
@@ -45,7 +45,7 @@ public final class RunningMapping {
    * A mapping is {@code held} if it does not fit its stores or a store is down. Its changes are
    * then marked dirty, but are not merged or applied.
    */
-  public RunningMapping(MappingPlan plan, MappingStatus status, boolean held) {
+  public RunningMapping(StoreBoundMapping plan, MappingStatus status, boolean held) {
     this.plan = plan;
     this.status = status;
     this.held = held;
@@ -55,7 +55,7 @@ public final class RunningMapping {
     return plan.mapping();
   }
 
-  public MappingPlan plan() {
+  public StoreBoundMapping plan() {
     return plan;
   }
 

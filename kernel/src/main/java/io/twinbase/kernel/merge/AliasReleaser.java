@@ -1,15 +1,15 @@
 package io.twinbase.kernel.merge;
 
-import io.twinbase.core.mapping.RowSelection;
+import io.twinbase.core.mapping.MappedRowCondition;
 import io.twinbase.core.reconcile.KeyReuseDetector;
 import io.twinbase.core.reconcile.PendingChange;
-import io.twinbase.core.reconcile.RecordObservation;
+import io.twinbase.core.reconcile.RecordReadFromOneSide;
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.RunningMapping;
 import io.twinbase.kernel.store.OpenStores;
 import io.twinbase.ledger.DirtyKeys;
-import io.twinbase.records.identity.RecordKeyResolver;
+import io.twinbase.records.identity.RowKeyDocumentIdTranslator;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
@@ -27,7 +27,7 @@ final class AliasReleaser {
   }
 
   /** Whether the read has found a new row under the alias. */
-  static boolean isDue(MappingSide mappingSide, UnmergedRead read, KeyReuseDetector reuse) {
+  static boolean isDue(MappingSide mappingSide, UnmergedDirtyRecord read, KeyReuseDetector reuse) {
     return holdsKeys(mappingSide)
         && reuse.isNewRecord()
         && hasOwnDocumentId(mappingSide, read.dirtyKey().key());
@@ -66,13 +66,18 @@ final class AliasReleaser {
   /**
    * Removes the alias of a row that could have been soft-deleted, once the row is gone for good.
    */
-  static void releaseIfPurged(MappingSide mappingSide, UnmergedRead read) {
+  static void releaseIfPurged(MappingSide mappingSide, UnmergedDirtyRecord read) {
     if (holdsKeys(mappingSide)
         && !read.found().content().exists()
         && !read.found().departed()
         && read.dirtyKey().explainsLoss()
         && (read.state().isGoneEverywhere()
-            || !mappingSide.running().mapping().root().selection().equals(RowSelection.ALL))) {
+            || !mappingSide
+                .running()
+                .mapping()
+                .root()
+                .selection()
+                .equals(MappedRowCondition.ALL))) {
       keyResolver(mappingSide).forget(read.dirtyKey().key());
     }
   }
@@ -86,9 +91,9 @@ final class AliasReleaser {
    * @return an empty list if the alias stays, as it also does if the new row's id column names the
    *     same document
    */
-  static List<DirtyKeys.DirtyKey> releaseIfDue(MappingSide mappingSide, UnmergedRead read) {
+  static List<DirtyKeys.DirtyKey> releaseIfDue(MappingSide mappingSide, UnmergedDirtyRecord read) {
     DirtyKeys.DirtyKey dirtyKey = read.dirtyKey();
-    RecordObservation observation = EditTimeResolver.observation(mappingSide, read, false);
+    RecordReadFromOneSide observation = EditTimeResolver.observation(mappingSide, read, false);
     if (!isDue(
         mappingSide,
         read,
@@ -119,7 +124,7 @@ final class AliasReleaser {
     return mappingSide.side() == mappingSide.running().mapping().columnSide();
   }
 
-  private static RecordKeyResolver keyResolver(MappingSide mappingSide) {
+  private static RowKeyDocumentIdTranslator keyResolver(MappingSide mappingSide) {
     return mappingSide.running().plan().keyResolver();
   }
 }

@@ -7,10 +7,10 @@ import io.twinbase.core.mapping.Place;
 import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.core.reconcile.FilterEviction;
 import io.twinbase.core.reconcile.KeyReuseDetector;
-import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.MergedStateAndConflicts;
 import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.reconcile.RecordMerger;
-import io.twinbase.core.reconcile.RecordObservation;
+import io.twinbase.core.reconcile.RecordReadFromOneSide;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.ReusedKeyDeleteInsertPlanner;
 import io.twinbase.core.value.Key;
@@ -49,7 +49,7 @@ public final class ChangeMerger {
 
   private final MassDeleteGuard lossGuard;
   private final MissingDataDeleteDecider lossRules;
-  private final FalseConflictFilter falseConflicts;
+  private final OwnWriteConflictFilter falseConflicts;
   private final EditTimeResolver editTimes;
   private final List<MergeListener> listeners;
   private final MissedChangeDetector detector;
@@ -71,7 +71,7 @@ public final class ChangeMerger {
 
     this.lossGuard = lossGuard;
     lossRules = new MissingDataDeleteDecider(recorder);
-    falseConflicts = new FalseConflictFilter(ledger, scheduler.now());
+    falseConflicts = new OwnWriteConflictFilter(ledger, scheduler.now());
     editTimes = new EditTimeResolver(ledger, scheduler, recorder);
   }
 
@@ -91,16 +91,16 @@ public final class ChangeMerger {
    *     A record yields only once, so that it cannot starve
    */
   private void mergeContested(
-      MappingSide mappingSide, List<UnmergedRead> contested, boolean yields) {
+      MappingSide mappingSide, List<UnmergedDirtyRecord> contested, boolean yields) {
     if (contested.isEmpty()) {
       return;
     }
     boolean scanning = ledger.scans().get(mappingSide.id()).isPresent();
     boolean caughtUp = capture.catchUp(mappingSide.running(), FEED_CATCH_UP_TIMEOUT);
-    List<UnmergedRead> ready = new ArrayList<>();
+    List<UnmergedDirtyRecord> ready = new ArrayList<>();
     List<DirtyKeys.DirtyKey> lateDeletes = new ArrayList<>();
     List<DirtyKeys.DirtyKey> yielding = new ArrayList<>();
-    for (UnmergedRead read : contested) {
+    for (UnmergedDirtyRecord read : contested) {
       DirtyKeys.DirtyKey dirtyKey = read.dirtyKey();
       Optional<DirtyKeys.DirtyKey> opposite =
           unmergedDeletes(mappingSide.opposite(), dirtyKey.key());
@@ -118,7 +118,7 @@ public final class ChangeMerger {
       }
     }
     List<DirtyKeys.DirtyKey> releasedAliases = new ArrayList<>();
-    for (UnmergedRead read : editTimes.withLatestTimes(mappingSide, ready)) {
+    for (UnmergedDirtyRecord read : editTimes.withLatestTimes(mappingSide, ready)) {
       List<DirtyKeys.DirtyKey> released = AliasReleaser.releaseIfDue(mappingSide, read);
       if (releasedAliases.addAll(released)) {
         ledger.dirtyKeys().addTaken(mappingSide.id(), released);
@@ -156,7 +156,7 @@ public final class ChangeMerger {
         dirtyKeys.add(dirtyKey);
       }
     }
-    List<UnmergedRead> contested = mergeBatch(mappingSide, dirtyKeys);
+    List<UnmergedDirtyRecord> contested = mergeBatch(mappingSide, dirtyKeys);
     contested.forEach(read -> ledger.dirtyKeys().add(mappingSide.id(), read.dirtyKey()));
     ledger.dirtyKeys().finishTaken(mappingSide.id());
     return contested.isEmpty() && 2 * dirtyKeys.size() > inDoubt.size();
@@ -166,7 +166,7 @@ public final class ChangeMerger {
    * Reads and merges some records, and returns those that have to wait for the feeds, such as
    * records with a conflict.
    */
-  private List<UnmergedRead> mergeBatch(
+  private List<UnmergedDirtyRecord> mergeBatch(
       MappingSide mappingSide, List<DirtyKeys.DirtyKey> dirtyKeys) {
     if (dirtyKeys.isEmpty()) {
       return List.of();
@@ -182,7 +182,7 @@ public final class ChangeMerger {
         ledger.records().getAll(mappingSide.running().id(), readResults.keySet());
     detector.observe(mappingSide, dirtyKeys, readResults, states);
     recordInvalidValues(mappingSide, readResults);
-    List<UnmergedRead> contested = new ArrayList<>();
+    List<UnmergedDirtyRecord> contested = new ArrayList<>();
     for (DirtyKeys.DirtyKey dirtyKey : dirtyKeys) {
       RecordReadResult readResult = readResults.get(dirtyKey.key());
       if (readResult instanceof RecordReadResult.Unreadable unreadable) {
@@ -198,8 +198,8 @@ public final class ChangeMerger {
           ledger.dirtyKeys().holdMissing(mappingSide.id(), dirtyKey);
           continue;
         }
-        UnmergedRead read =
-            new UnmergedRead(
+        UnmergedDirtyRecord read =
+            new UnmergedDirtyRecord(
                 dirtyKey,
                 found,
                 lossRules.beforeMerge(mappingSide, dirtyKey, state, found),
@@ -288,7 +288,7 @@ public final class ChangeMerger {
    * false, it changes no record state and returns false.
    */
   private boolean merge(
-      MappingSide mappingSide, UnmergedRead read, boolean scanning, boolean force) {
+      MappingSide mappingSide, UnmergedDirtyRecord read, boolean scanning, boolean force) {
     RunningMapping running = mappingSide.running();
     DirtyKeys.DirtyKey dirtyKey = read.dirtyKey();
     RecordState state = read.state();
@@ -296,7 +296,7 @@ public final class ChangeMerger {
       return true;
     }
     AliasReleaser.releaseIfPurged(mappingSide, read);
-    RecordObservation observation = EditTimeResolver.observation(mappingSide, read, scanning);
+    RecordReadFromOneSide observation = EditTimeResolver.observation(mappingSide, read, scanning);
     KeyReuseDetector reuse = new KeyReuseDetector(running.mapping(), state, observation);
     if (!force && AliasReleaser.isDue(mappingSide, read, reuse)) {
       return false;
@@ -317,14 +317,18 @@ public final class ChangeMerger {
           || next.hasAnyPending()
           || reuse.hasNewDeletes()) {
         recorder.record(
-            running, dirtyKey.key(), state, new MergeResult(next, List.of()), dirtyKey.since());
+            running,
+            dirtyKey.key(),
+            state,
+            new MergedStateAndConflicts(next, List.of()),
+            dirtyKey.since());
       }
       return true;
     }
     if (!force && mappingSide.sends() && mayShowANewRow(mappingSide, dirtyKey, reuse, scanning)) {
       return false;
     }
-    MergeResult outcome =
+    MergedStateAndConflicts outcome =
         falseConflicts.removeFalseConflicts(
             mappingSide, state, RecordMerger.merge(running.mapping(), state, observation));
     if (mappingSide.opposite().holdsRows()) {
@@ -343,7 +347,8 @@ public final class ChangeMerger {
         running,
         dirtyKey.key(),
         state,
-        new MergeResult(withReadMetadata(mappingSide, read, outcome.state()), outcome.conflicts()),
+        new MergedStateAndConflicts(
+            withReadMetadata(mappingSide, read, outcome.state()), outcome.conflicts()),
         dirtyKey.since());
     for (MergeListener listener : listeners) {
       listener.afterMerge(mappingSide);
@@ -376,7 +381,7 @@ public final class ChangeMerger {
    * filter, or the elements' ids.
    */
   private static RecordState withReadMetadata(
-      MappingSide mappingSide, UnmergedRead read, RecordState state) {
+      MappingSide mappingSide, UnmergedDirtyRecord read, RecordState state) {
     Mapping mapping = mappingSide.running().mapping();
     return mappingSide.side() == mapping.columnSide()
         ? FilterEviction.review(mapping, read.state(), state, read.found().outside())

@@ -1,9 +1,9 @@
 package io.twinbase.kernel.merge;
 
-import io.twinbase.core.reconcile.ChangeTimes;
-import io.twinbase.core.reconcile.EditTimeCorrector;
+import io.twinbase.core.reconcile.FeedReportedEditTimes;
+import io.twinbase.core.reconcile.LateEventEditTimeCorrector;
 import io.twinbase.core.reconcile.PendingChange;
-import io.twinbase.core.reconcile.RecordObservation;
+import io.twinbase.core.reconcile.RecordReadFromOneSide;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.MappingSide;
@@ -38,10 +38,10 @@ final class EditTimeResolver {
    * Builds the observation that is merged for a read. If {@code undated} is true, a change that no
    * feed has reported can be of any age.
    */
-  static RecordObservation observation(
-      MappingSide mappingSide, UnmergedRead read, boolean undated) {
+  static RecordReadFromOneSide observation(
+      MappingSide mappingSide, UnmergedDirtyRecord read, boolean undated) {
     DirtyKeys.DirtyKey dirtyKey = read.dirtyKey();
-    return new RecordObservation(
+    return new RecordReadFromOneSide(
         mappingSide.side(),
         read.found().content(),
         editedAt(read, undated),
@@ -52,7 +52,7 @@ final class EditTimeResolver {
         KeyReuseEvidence.of(mappingSide, read));
   }
 
-  private static Instant editedAt(UnmergedRead read, boolean undated) {
+  private static Instant editedAt(UnmergedDirtyRecord read, boolean undated) {
     Instant modifiedAt = read.found().modifiedAt();
     if (modifiedAt != null) {
       return modifiedAt.isAfter(read.at()) ? read.at() : modifiedAt;
@@ -66,13 +66,13 @@ final class EditTimeResolver {
         : read.dirtyKey().editedAt();
   }
 
-  static ChangeTimes times(
+  static FeedReportedEditTimes times(
       MappingSide mappingSide,
       DirtyKeys.DirtyKey dirtyKey,
       RecordState state,
       RecordReadResult.Found found) {
     return dirtyKey.history().isEmpty()
-        ? ChangeTimes.NONE
+        ? FeedReportedEditTimes.NONE
         : new FieldChangeTimes(
             mappingSide.running().mapping(),
             mappingSide.side(),
@@ -94,8 +94,8 @@ final class EditTimeResolver {
       RecordState state,
       EmbeddedRowKeyOrIndexLookup locator) {
     return dirtyKey.history().isEmpty()
-        ? EditTimeCorrector.byRecord(state, mappingSide.side(), dirtyKey.editedAt())
-        : EditTimeCorrector.byField(
+        ? LateEventEditTimeCorrector.byRecord(state, mappingSide.side(), dirtyKey.editedAt())
+        : LateEventEditTimeCorrector.byField(
             state,
             mappingSide.side(),
             new FieldChangeTimes(
@@ -113,7 +113,8 @@ final class EditTimeResolver {
    * Adds what the feeds have reported since some records were read. Either side's last read may
    * have shown edits whose events came after it.
    */
-  List<UnmergedRead> withLatestTimes(MappingSide mappingSide, List<UnmergedRead> reads) {
+  List<UnmergedDirtyRecord> withLatestTimes(
+      MappingSide mappingSide, List<UnmergedDirtyRecord> reads) {
     MappingSide other = mappingSide.opposite();
     Map<Key, DirtyKeys.DirtyKey> theirs = new LinkedHashMap<>();
     reads.forEach(
@@ -123,8 +124,8 @@ final class EditTimeResolver {
                 .peek(other.id(), read.dirtyKey().key())
                 .ifPresent(dirtyKey -> theirs.put(dirtyKey.key(), dirtyKey)));
     Map<Key, RecordReadResult> located = locate(other, theirs);
-    List<UnmergedRead> dated = new ArrayList<>();
-    for (UnmergedRead read : reads) {
+    List<UnmergedDirtyRecord> dated = new ArrayList<>();
+    for (UnmergedDirtyRecord read : reads) {
       Key key = read.dirtyKey().key();
       // The events that arrived meanwhile may have changed the record state, as a row's new key
       // does.
@@ -143,7 +144,7 @@ final class EditTimeResolver {
               .peek(mappingSide.id(), key)
               .map(later -> read.dirtyKey().and(later.until(read.at())))
               .orElse(read.dirtyKey());
-      dated.add(new UnmergedRead(dirtyKey, read.found(), state, read.at()));
+      dated.add(new UnmergedDirtyRecord(dirtyKey, read.found(), state, read.at()));
     }
     return dated;
   }

@@ -1,6 +1,6 @@
 package io.twinbase.kernel.merge;
 
-import io.twinbase.core.reconcile.RecordObservation;
+import io.twinbase.core.reconcile.RecordReadFromOneSide;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.ReusedKeyDeleteInsertPlanner;
 import io.twinbase.core.value.Key;
@@ -20,7 +20,7 @@ final class KeyReuseEvidence {
 
   private KeyReuseEvidence() {}
 
-  static RecordObservation.Identity of(MappingSide mappingSide, UnmergedRead read) {
+  static RecordReadFromOneSide.Identity of(MappingSide mappingSide, UnmergedDirtyRecord read) {
     RecordState state = read.state();
     boolean wasDeleted =
         state.lastRead(mappingSide.side()).exists()
@@ -28,20 +28,20 @@ final class KeyReuseEvidence {
             : state.lastRead(mappingSide.side().other()).exists();
     // The id of a document says nothing about a row that has taken the key of that document's row.
     if (!wasDeleted || !read.found().content().exists() || !mappingSide.opposite().holdsRows()) {
-      return RecordObservation.Identity.BY_VALUES;
+      return RecordReadFromOneSide.Identity.BY_VALUES;
     } else if (hasReplacedParent(mappingSide, read)) {
-      return RecordObservation.Identity.NEW;
+      return RecordReadFromOneSide.Identity.NEW;
     }
     return isNeverReused(mappingSide, read.dirtyKey().key())
-        ? RecordObservation.Identity.SAME
-        : RecordObservation.Identity.BY_VALUES;
+        ? RecordReadFromOneSide.Identity.SAME
+        : RecordReadFromOneSide.Identity.BY_VALUES;
   }
 
   /**
    * Whether the record's parent has been replaced. If so, the record is new even with the same
    * values, because its old row is deleted with the old parent.
    */
-  private static boolean hasReplacedParent(MappingSide mappingSide, UnmergedRead read) {
+  private static boolean hasReplacedParent(MappingSide mappingSide, UnmergedDirtyRecord read) {
     return mappingSide.running().parents().stream()
         .anyMatch(
             parent ->

@@ -3,7 +3,7 @@ package io.twinbase.kernel.merge;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.Conflict;
 import io.twinbase.core.reconcile.FilterEviction;
-import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.MergedStateAndConflicts;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.reconcile.ReusedKeyDeleteInsertPlanner;
@@ -66,7 +66,11 @@ public final class MergeRecorder {
    * change behind it.
    */
   public void record(
-      RunningMapping running, Key key, RecordState before, MergeResult outcome, Instant since) {
+      RunningMapping running,
+      Key key,
+      RecordState before,
+      MergedStateAndConflicts outcome,
+      Instant since) {
     RecordState state = FilterEviction.afterTransition(running.mapping(), outcome.state());
     waker.beforeTransition(running, key, before, state);
     ledger.records().put(running.id(), key, state);

@@ -3,9 +3,9 @@ package io.twinbase.kernel.merge;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.reconcile.ExpiredDocumentRowPreserver;
 import io.twinbase.core.reconcile.KeyReuseDetector;
-import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.MergedStateAndConflicts;
 import io.twinbase.core.reconcile.MissingEmbedRowPreserver;
-import io.twinbase.core.reconcile.RecordObservation;
+import io.twinbase.core.reconcile.RecordReadFromOneSide;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.kernel.mapping.DocumentExpiryEffects;
@@ -84,9 +84,9 @@ final class MissingDataDeleteDecider {
     if (!dirtyKey.hasDeletes()) {
       return false;
     }
-    RecordObservation observation =
+    RecordReadFromOneSide observation =
         EditTimeResolver.observation(
-            mappingSide, new UnmergedRead(dirtyKey, found, state, dirtyKey.since()), true);
+            mappingSide, new UnmergedDirtyRecord(dirtyKey, found, state, dirtyKey.since()), true);
     return new KeyReuseDetector(mappingSide.running().mapping(), state, observation)
         .replacedRows()
         .contains(RowPath.ROOT);
@@ -123,7 +123,7 @@ final class MissingDataDeleteDecider {
     if (found.structure().missingEmbeds().isEmpty() || acceptsDeletes(mappingSide)) {
       return state;
     }
-    MergeResult outcome =
+    MergedStateAndConflicts outcome =
         MissingEmbedRowPreserver.retain(
             mappingSide.running().mapping(),
             state,
@@ -134,14 +134,14 @@ final class MissingDataDeleteDecider {
 
   private RecordState record(
       MappingSide mappingSide, DirtyKeys.DirtyKey dirtyKey, RecordState before, RecordState after) {
-    return record(mappingSide, dirtyKey, before, new MergeResult(after, List.of()));
+    return record(mappingSide, dirtyKey, before, new MergedStateAndConflicts(after, List.of()));
   }
 
   private RecordState record(
       MappingSide mappingSide,
       DirtyKeys.DirtyKey dirtyKey,
       RecordState before,
-      MergeResult outcome) {
+      MergedStateAndConflicts outcome) {
     if (outcome.state().equals(before)) {
       return before;
     }
@@ -156,13 +156,13 @@ final class MissingDataDeleteDecider {
         && state.lost().contains(mappingSide.side());
   }
 
-  static RecordObservation.Mode modeOf(MappingSide mappingSide) {
+  static RecordReadFromOneSide.Mode modeOf(MappingSide mappingSide) {
     MappingStateTable.State state = mappingSide.running().state();
     return switch (state.task()) {
-      case COPY, PREFER_FIRST, PREFER_SECOND -> RecordObservation.Mode.COPYING;
+      case COPY, PREFER_FIRST, PREFER_SECOND -> RecordReadFromOneSide.Mode.COPYING;
       // The mapping may have gained fields while it was paused.
-      case FILL, ACCEPT_DELETES, RESTORE -> RecordObservation.Mode.FILLING;
-      case FOLLOW, REMOVED -> RecordObservation.Mode.LIVE;
+      case FILL, ACCEPT_DELETES, RESTORE -> RecordReadFromOneSide.Mode.FILLING;
+      case FOLLOW, REMOVED -> RecordReadFromOneSide.Mode.LIVE;
     };
   }
 }

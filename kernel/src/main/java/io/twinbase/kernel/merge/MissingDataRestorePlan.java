@@ -1,9 +1,9 @@
 package io.twinbase.kernel.merge;
 
 import io.twinbase.core.mapping.Mapping;
-import io.twinbase.core.reconcile.ChangeTimes;
-import io.twinbase.core.reconcile.LostDataRepairer;
-import io.twinbase.core.reconcile.MergeResult;
+import io.twinbase.core.reconcile.FeedReportedEditTimes;
+import io.twinbase.core.reconcile.MergedStateAndConflicts;
+import io.twinbase.core.reconcile.MissingDataWriteBackScheduler;
 import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.record.FieldPath;
@@ -34,7 +34,7 @@ final class MissingDataRestorePlan {
   private final RecordReadResult.Found found;
   private final Mapping mapping;
   private final MissingDataSummary parts;
-  private final ChangeTimes reported;
+  private final FeedReportedEditTimes reported;
   private final Set<FieldPath> missing = new LinkedHashSet<>();
   private final Set<FieldPath> reloaded = new LinkedHashSet<>();
 
@@ -122,9 +122,10 @@ final class MissingDataRestorePlan {
             : mappingSide.endpoint().dataset().name());
   }
 
-  MergeResult apply() {
-    LostDataRepairer repair =
-        new LostDataRepairer(mapping, recordState, mappingSide.side(), found.content());
+  MergedStateAndConflicts apply() {
+    MissingDataWriteBackScheduler repair =
+        new MissingDataWriteBackScheduler(
+            mapping, recordState, mappingSide.side(), found.content());
     for (FieldPath field : missing) {
       if (mappingSide.holdsRows()
           && !field.isExistence()

@@ -1,7 +1,7 @@
 package io.twinbase.kernel.merge;
 
 import io.twinbase.core.reconcile.RecordMerger;
-import io.twinbase.core.reconcile.RecordObservation;
+import io.twinbase.core.reconcile.RecordReadFromOneSide;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
@@ -126,14 +126,14 @@ public final class MovedRowTracker {
     Map<BackReferences.BackReference, RowPath> rows =
         mappingSide.endpoint().movableRows(holder, state.lastRead(mappingSide.side()));
     movedRows.forEach(each -> Optional.ofNullable(rows.get(each.row())).ifPresent(left::remove));
-    RecordObservation observation =
-        new RecordObservation(
+    RecordReadFromOneSide observation =
+        new RecordReadFromOneSide(
             mappingSide.side(),
             left.done(),
             now,
             DirtyKeys.NOT_DELETED,
             now,
-            RecordObservation.Mode.LIVE);
+            RecordReadFromOneSide.Mode.LIVE);
     recorder.record(
         mappingSide.running(),
         holder,

@@ -1,6 +1,6 @@
 package io.twinbase.records.document;
 
-import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.DocumentToRecordConverter;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
@@ -13,11 +13,11 @@ import org.jspecify.annotations.Nullable;
 /** Finds elements' indexes in a document, which is read again only if an index is asked for. */
 final class ArrayElementLocator implements EmbeddedRowKeyOrIndexLookup {
   private final TableNode root;
-  private final DocumentReader reader;
+  private final DocumentToRecordConverter reader;
   private final Value.Struct document;
   private @Nullable Map<RowPath, Integer> indexes;
 
-  ArrayElementLocator(TableNode root, DocumentReader reader, Value.Struct document) {
+  ArrayElementLocator(TableNode root, DocumentToRecordConverter reader, Value.Struct document) {
     this.root = root;
     this.reader = reader;
     this.document = document;

@@ -2,7 +2,7 @@ package io.twinbase.records.document;
 
 import io.twinbase.core.mapping.DocumentElementCopier;
 import io.twinbase.core.mapping.DocumentPaths;
-import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.DocumentToRecordConverter;
 import io.twinbase.core.mapping.ExcludedAndMaskedFields;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.ObservedDocumentStructure;
@@ -18,14 +18,14 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.ledger.BackReferences;
-import io.twinbase.records.ChangedRecordSink;
+import io.twinbase.records.BatchWriteOutcomeCollector;
 import io.twinbase.records.CycleMember;
 import io.twinbase.records.Endpoint;
+import io.twinbase.records.FeedAffectedRecordSink;
 import io.twinbase.records.RecordReadResult;
-import io.twinbase.records.WriteAttempt;
 import io.twinbase.records.WriteDependencies;
 import io.twinbase.records.identity.DocumentRowKeyAssigner;
-import io.twinbase.records.identity.RecordKeyResolver;
+import io.twinbase.records.identity.RowKeyDocumentIdTranslator;
 import io.twinbase.records.table.WriteDependencyFinder;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.FeedEvent;
@@ -49,13 +49,13 @@ public final class DocumentEndpoint implements Endpoint {
           "its _id is not made from a key that its table can hold, as a split ledger needs");
 
   private final DocumentStore store;
-  private final RecordKeyResolver keyResolver;
+  private final RowKeyDocumentIdTranslator keyResolver;
   private final Mapping mapping;
   private final Dataset dataset;
   private final UnmappedFieldFinder unmappedFieldFinder;
   private @Nullable DocumentUniqueIndexes knownIndexes;
 
-  public DocumentEndpoint(DocumentStore store, RecordKeyResolver keyResolver) {
+  public DocumentEndpoint(DocumentStore store, RowKeyDocumentIdTranslator keyResolver) {
     this.store = store;
     this.keyResolver = keyResolver;
     mapping = keyResolver.mapping;
@@ -129,12 +129,12 @@ public final class DocumentEndpoint implements Endpoint {
   }
 
   @Override
-  public void trace(List<FeedEvent.Change> changes, ChangedRecordSink sink) {
+  public void trace(List<FeedEvent.Change> changes, FeedAffectedRecordSink sink) {
     changes.forEach(change -> sink.record(change.key(), change));
   }
 
   @Override
-  public void write(Map<Key, RecordWritePlan> writes, WriteAttempt attempt) {
+  public void write(Map<Key, RecordWritePlan> writes, BatchWriteOutcomeCollector attempt) {
     write(writes, attempt, new DocumentUniqueIndexes(keyResolver, List.of()));
   }
 
@@ -184,7 +184,9 @@ public final class DocumentEndpoint implements Endpoint {
    * value.
    */
   private void write(
-      Map<Key, RecordWritePlan> writes, WriteAttempt attempt, DocumentUniqueIndexes contested) {
+      Map<Key, RecordWritePlan> writes,
+      BatchWriteOutcomeCollector attempt,
+      DocumentUniqueIndexes contested) {
     try (DocumentStore.Writes transaction = store.begin(dataset)) {
       Map<Key, DocumentStore.ReadResult> readResult = transaction.read(writes.keySet());
       if (!contested.isEmpty()) {
@@ -330,9 +332,10 @@ public final class DocumentEndpoint implements Endpoint {
             body));
   }
 
-  private DocumentTrashCopier trashOf(DocumentRecordMapper mapper, WriteAttempt attempt, Key key) {
-    DocumentReader reader =
-        new DocumentReader(store.valueCodec(), keyResolver.referenceTranslator, mapper);
+  private DocumentTrashCopier trashOf(
+      DocumentRecordMapper mapper, BatchWriteOutcomeCollector attempt, Key key) {
+    DocumentToRecordConverter reader =
+        new DocumentToRecordConverter(store.valueCodec(), keyResolver.referenceTranslator, mapper);
     return new DocumentTrashCopier(
         keyResolver,
         unmappedFieldFinder,

@@ -3,10 +3,10 @@ package io.twinbase.records.document;
 import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.core.mapping.ArrayElementIdAssigner;
-import io.twinbase.core.mapping.AssignedElementKeys;
 import io.twinbase.core.mapping.DocumentPatcher;
-import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.DocumentToRecordConverter;
 import io.twinbase.core.mapping.DocumentValueCodec;
+import io.twinbase.core.mapping.KeylessElementKeyLookup;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.ObservedDocumentStructure;
 import io.twinbase.core.mapping.Side;
@@ -15,9 +15,9 @@ import io.twinbase.core.reconcile.MissingEmbedRowPreserver;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.record.EmbedPath;
+import io.twinbase.core.record.EmbeddedRowKeyChanges;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
-import io.twinbase.core.record.RowKeyChanges;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
@@ -25,7 +25,7 @@ import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.records.EmbeddedRowKeyOrIndexLookup;
 import io.twinbase.records.RecordReadResult;
-import io.twinbase.records.identity.RecordKeyResolver;
+import io.twinbase.records.identity.RowKeyDocumentIdTranslator;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.ReadSizeLimiter;
 import io.twinbase.spi.StoreRefusedException;
@@ -40,21 +40,21 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Converts between one record and its document. */
-final class DocumentRecordMapper implements AssignedElementKeys {
-  private final RecordKeyResolver keyResolver;
+final class DocumentRecordMapper implements KeylessElementKeyLookup {
+  private final RowKeyDocumentIdTranslator keyResolver;
   private final Mapping mapping;
   private final UnmappedFieldFinder unmappedFieldFinder;
   private final Key record;
   private final DocumentValueCodec valueCodec;
-  private final DocumentReader reader;
+  private final DocumentToRecordConverter reader;
   private @Nullable RecordState state;
   private @Nullable Map<Map.Entry<EmbedPath, Value>, Key> keysById;
 
   /** A patched document, and the new keys of those of its elements that have placeholder keys. */
-  record Patched(Value.Struct body, RowKeyChanges keyChanges) {}
+  record Patched(Value.Struct body, EmbeddedRowKeyChanges keyChanges) {}
 
   DocumentRecordMapper(
-      RecordKeyResolver keyResolver,
+      RowKeyDocumentIdTranslator keyResolver,
       UnmappedFieldFinder unmappedFieldFinder,
       DocumentValueCodec valueCodec,
       Key record) {
@@ -63,7 +63,7 @@ final class DocumentRecordMapper implements AssignedElementKeys {
     this.valueCodec = valueCodec;
     this.record = record;
     mapping = keyResolver.mapping;
-    reader = new DocumentReader(valueCodec, keyResolver.referenceTranslator, this);
+    reader = new DocumentToRecordConverter(valueCodec, keyResolver.referenceTranslator, this);
   }
 
   @Override
@@ -171,9 +171,9 @@ final class DocumentRecordMapper implements AssignedElementKeys {
     return withoutUnshownKey(afresh().read(mapping.root(), body, survey));
   }
 
-  private DocumentReader afresh() {
-    return new DocumentReader(
-        valueCodec, keyResolver.referenceTranslator, AssignedElementKeys.NONE);
+  private DocumentToRecordConverter afresh() {
+    return new DocumentToRecordConverter(
+        valueCodec, keyResolver.referenceTranslator, KeylessElementKeyLookup.NONE);
   }
 
   /** In a document whose id is its key, a field under the key's name is the application's own. */
@@ -246,6 +246,6 @@ final class DocumentRecordMapper implements AssignedElementKeys {
         i++) {
       keys.put(before.get(i), after.get(i).last().key());
     }
-    return new Patched(body, new RowKeyChanges(keys));
+    return new Patched(body, new EmbeddedRowKeyChanges(keys));
   }
 }

@@ -13,7 +13,7 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.ledger.DeletedRecord;
 import io.twinbase.records.BatchTrashView;
-import io.twinbase.records.identity.RecordKeyResolver;
+import io.twinbase.records.identity.RowKeyDocumentIdTranslator;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 
 /** Copies what a write removes from one document to the trash, and restores such copies. */
 record DocumentTrashCopier(
-    RecordKeyResolver keyResolver,
+    RowKeyDocumentIdTranslator keyResolver,
     UnmappedFieldFinder unmappedFieldFinder,
     DocumentElementCopier elements,
     BatchTrashView trash,

@@ -7,7 +7,7 @@ import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
-import io.twinbase.records.identity.RecordKeyResolver;
+import io.twinbase.records.identity.RowKeyDocumentIdTranslator;
 import io.twinbase.records.table.PlannedRowChange;
 import io.twinbase.records.table.TableRecordMapper;
 import io.twinbase.records.table.TemporaryUniqueValueGenerator;
@@ -25,7 +25,7 @@ final class DocumentUniqueIndexes {
   private final Map<TableNode, Table> tables = new HashMap<>();
   private final TemporaryUniqueValueGenerator temporaryValues = new TemporaryUniqueValueGenerator();
 
-  DocumentUniqueIndexes(RecordKeyResolver keyResolver, List<List<String>> indexes) {
+  DocumentUniqueIndexes(RowKeyDocumentIdTranslator keyResolver, List<List<String>> indexes) {
     mapper = new TableRecordMapper(keyResolver, null, true, ZeroDatePolicy.NONE, () -> false);
     collect(mapper.root(), "", indexes);
   }

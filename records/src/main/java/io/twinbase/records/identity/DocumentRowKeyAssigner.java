@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.core.mapping.ColumnBinding;
 import io.twinbase.core.mapping.DocumentPaths;
-import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.DocumentToRecordConverter;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.schema.Table;
@@ -28,7 +28,7 @@ import java.util.stream.Stream;
  * Assigns row keys to documents whose ids cannot be keys. It uses the key that a document holds in
  * a field, or else the document's id as text.
  */
-public record DocumentRowKeyAssigner(RecordKeyResolver keyResolver, DocumentStore store) {
+public record DocumentRowKeyAssigner(RowKeyDocumentIdTranslator keyResolver, DocumentStore store) {
   /**
    * Assigns keys where possible. The other documents get a generated key when their rows are
    * inserted.
@@ -139,13 +139,14 @@ public record DocumentRowKeyAssigner(RecordKeyResolver keyResolver, DocumentStor
 
   private Optional<Key> keyHeldBy(Value.Struct document) {
     TableNode root = keyResolver.mapping.root();
-    DocumentReader reader = new DocumentReader(store.valueCodec());
+    DocumentToRecordConverter reader = new DocumentToRecordConverter(store.valueCodec());
     List<Value> parts = new ArrayList<>();
     for (ColumnBinding part : root.key()) {
       ColumnBinding binding = root.field(part.name()).orElse(part);
       boolean isOtherField =
           root.field(part.name()).isEmpty()
-              && (root.paths().contains(part.path()) || part.field().equals(DocumentReader.ID));
+              && (root.paths().contains(part.path())
+                  || part.field().equals(DocumentToRecordConverter.ID));
       try {
         Value shown = requireNonNullElse(DocumentPaths.find(document, binding.path()), NULL);
         parts.add(

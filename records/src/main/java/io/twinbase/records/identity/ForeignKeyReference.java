@@ -79,12 +79,15 @@ public record ForeignKeyReference(
 
   /** The records of the parent's mapping that a write makes a record refer to. */
   public Set<Key> addedBy(
-      RecordWritePlan write, Key record, RecordKeyResolver own, RecordKeyResolver parents) {
+      RecordWritePlan write,
+      Key record,
+      RowKeyDocumentIdTranslator own,
+      RowKeyDocumentIdTranslator parents) {
     return recordsOf(valuesAddedBy(write, record, own), parents);
   }
 
   /** The references that a write adds, each as a row's key or as a document's id. */
-  public Set<Key> valuesAddedBy(RecordWritePlan write, Key record, RecordKeyResolver own) {
+  public Set<Key> valuesAddedBy(RecordWritePlan write, Key record, RowKeyDocumentIdTranslator own) {
     Set<Key> added = valuesIn(write.applyTo(write.lastRead()), record, own);
     if (!added.isEmpty()) {
       added.removeAll(valuesIn(write.lastRead(), record, own));
@@ -94,17 +97,20 @@ public record ForeignKeyReference(
 
   /** What the ledger knows of the records of the parent's mapping that a record refers to. */
   public Stream<RecordState> statesReferencedBy(
-      RecordContent content, Key record, RecordKeyResolver own, RecordKeyResolver parents) {
+      RecordContent content,
+      Key record,
+      RowKeyDocumentIdTranslator own,
+      RowKeyDocumentIdTranslator parents) {
     return recordsOf(valuesIn(content, record, own), parents).stream().map(parents::state);
   }
 
-  private static Set<Key> recordsOf(Set<Key> references, RecordKeyResolver parents) {
+  private static Set<Key> recordsOf(Set<Key> references, RowKeyDocumentIdTranslator parents) {
     Set<Key> records = new LinkedHashSet<>();
     references.forEach(values -> recordOf(values, parents).ifPresent(records::add));
     return records;
   }
 
-  private Set<Key> valuesIn(RecordContent content, Key record, RecordKeyResolver own) {
+  private Set<Key> valuesIn(RecordContent content, Key record, RowKeyDocumentIdTranslator own) {
     Set<Key> found = new LinkedHashSet<>();
     for (RowPath path : content.rows().keySet()) {
       if (own.mapping.root().find(path).filter(node::equals).isPresent()) {
@@ -119,7 +125,11 @@ public record ForeignKeyReference(
 
   /** Returns a column's value in a record, or NULL if the record does not contain the column. */
   private static Value value(
-      RecordContent content, RowPath path, String column, Key record, RecordKeyResolver own) {
+      RecordContent content,
+      RowPath path,
+      String column,
+      Key record,
+      RowKeyDocumentIdTranslator own) {
     TableNode holder = own.mapping.node(path);
     int inKey = holder.keyColumns().indexOf(column);
     int inJoin = holder.join().columns().indexOf(column);
@@ -150,7 +160,7 @@ public record ForeignKeyReference(
     return holder.selection().match().get(column);
   }
 
-  private static Optional<Key> recordOf(Key values, RecordKeyResolver parents) {
+  private static Optional<Key> recordOf(Key values, RowKeyDocumentIdTranslator parents) {
     if (values.parts().size() == 1 && values.parts().get(0) instanceof Value.Verbatim id) {
       return Optional.of(Key.of(id.held())).filter(record -> parents.aliasOf(record).isPresent());
     }

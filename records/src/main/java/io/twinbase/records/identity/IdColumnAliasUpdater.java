@@ -15,8 +15,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Keeps a mapping's aliases consistent with the column that holds its documents' ids. */
-public record IdColumnAliasUpdater(RecordKeyResolver keyResolver, Column column) {
-  public static Optional<IdColumnAliasUpdater> of(RecordKeyResolver keyResolver) {
+public record IdColumnAliasUpdater(RowKeyDocumentIdTranslator keyResolver, Column column) {
+  public static Optional<IdColumnAliasUpdater> of(RowKeyDocumentIdTranslator keyResolver) {
     return Optional.ofNullable(keyResolver.mapping.ids().column())
         .map(column -> new IdColumnAliasUpdater(keyResolver, column));
   }

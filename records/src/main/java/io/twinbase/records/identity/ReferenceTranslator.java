@@ -52,7 +52,7 @@ public final class ReferenceTranslator implements ReferenceNormalizer {
     this.leftBehind = leftBehind;
   }
 
-  public void add(RecordKeyResolver keyResolver) {
+  public void add(RowKeyDocumentIdTranslator keyResolver) {
     if (keyResolver.generatesIds()) {
       generating.add(keyResolver.mapping.root().table().name());
     }

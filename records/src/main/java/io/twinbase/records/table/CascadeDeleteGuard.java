@@ -8,7 +8,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.ledger.BackReferences;
 import io.twinbase.ledger.DeletedRecord.CascadedRow;
-import io.twinbase.records.WriteAttempt;
+import io.twinbase.records.BatchWriteOutcomeCollector;
 import io.twinbase.records.table.RowEdits.Edit;
 import io.twinbase.spi.ReadSizeLimiter;
 import io.twinbase.spi.StoreRefusedException;
@@ -32,7 +32,7 @@ final class CascadeDeleteGuard {
   private final RefreshingCatalog catalog;
   private final CascadeTableAllowlist rules;
   private final TableStore.Writes transaction;
-  private final WriteAttempt attempt;
+  private final BatchWriteOutcomeCollector attempt;
   private final Map<BackReferences.BackReference, Row> copies = new HashMap<>();
   private List<Change> changes = List.of();
   private Map<Key, List<CascadedRow>> cascaded = Map.of();
@@ -45,7 +45,7 @@ final class CascadeDeleteGuard {
       RefreshingCatalog catalog,
       CascadeTableAllowlist rules,
       TableStore.Writes transaction,
-      WriteAttempt attempt) {
+      BatchWriteOutcomeCollector attempt) {
     mapper = rules.mapper();
     this.side = side;
     this.catalog = catalog;

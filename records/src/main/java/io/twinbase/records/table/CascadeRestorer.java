@@ -57,7 +57,7 @@ record CascadeRestorer(TableCatalog catalog, TableStore.Writes transaction) {
                     .map(tables::get)
                     .toList());
     for (Table table : parentsFirst) {
-      MissingGrantHandler.park(
+      MissingGrantRecordParker.park(
           table.name(),
           () -> {
             write.accept(table, byTable.getOrDefault(table.name(), List.of()));

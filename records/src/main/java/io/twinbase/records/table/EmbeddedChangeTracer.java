@@ -5,7 +5,7 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.ledger.BackReferences;
-import io.twinbase.records.ChangedRecordSink;
+import io.twinbase.records.FeedAffectedRecordSink;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.ReadSizeLimiter;
 import io.twinbase.spi.TableStore;
@@ -25,13 +25,13 @@ final class EmbeddedChangeTracer {
   private final TableStore.Reader rows;
   private final List<FeedEvent.Change> changes;
   private final UnaryOperator<Key> recordKeys;
-  private final ChangedRecordSink sink;
+  private final FeedAffectedRecordSink sink;
 
   EmbeddedChangeTracer(
       TableStore.Reader rows,
       List<FeedEvent.Change> changes,
       UnaryOperator<Key> recordKeys,
-      ChangedRecordSink sink) {
+      FeedAffectedRecordSink sink) {
     this.recordKeys = recordKeys;
     this.rows = rows;
     this.changes = changes;

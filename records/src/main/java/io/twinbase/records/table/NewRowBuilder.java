@@ -4,8 +4,8 @@ import static io.twinbase.core.value.Value.Null.NULL;
 
 import io.twinbase.core.mapping.ColumnBinding;
 import io.twinbase.core.mapping.EmbedLayout;
+import io.twinbase.core.mapping.MappedRowCondition;
 import io.twinbase.core.mapping.RowOperation;
-import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.SoftDelete;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.record.RowPath;
@@ -241,7 +241,7 @@ final class NewRowBuilder {
 
   /** Returns the constant column values that make a row belong to its node. */
   Row constants(TableNode node) {
-    RowSelection selection = mapper.selection(node);
+    MappedRowCondition selection = mapper.selection(node);
     SoftDelete flag = selection.softDelete();
     return flag == null
         ? selection.match()

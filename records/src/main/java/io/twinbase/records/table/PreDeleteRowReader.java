@@ -25,7 +25,7 @@ record PreDeleteRowReader(
   /** Reads only the key, and the columns by which the rows are selected. */
   List<Row> keysOf(Table table, List<String> by, Collection<Key> values) {
     Table narrow = table.withOnlyColumns(by);
-    return MissingGrantHandler.park(
+    return MissingGrantRecordParker.park(
         table.name(),
         () -> {
           checkSize(narrow, by, values);
@@ -51,7 +51,7 @@ record PreDeleteRowReader(
             .map(ForeignKey::parentColumns)
             .flatMap(List::stream);
     Table narrow = table.withOnlyColumns(Stream.concat(by.stream(), pointedAt).toList());
-    return MissingGrantHandler.park(
+    return MissingGrantRecordParker.park(
         table.name(),
         () -> {
           checkSize(copies ? table : narrow, by, values);

@@ -8,7 +8,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.ledger.BackReferences;
 import io.twinbase.ledger.DeletedRecord;
 import io.twinbase.records.Endpoint;
-import io.twinbase.records.identity.RecordKeyResolver;
+import io.twinbase.records.identity.RowKeyDocumentIdTranslator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -19,7 +19,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Checks whether the keys of deleted records are still free, and restores their aliases. */
-public record RestoreKeyChecker(RecordKeyResolver keyResolver, PerSide<Endpoint> endpoints) {
+public record RestoreKeyChecker(
+    RowKeyDocumentIdTranslator keyResolver, PerSide<Endpoint> endpoints) {
 
   /** A record, and what is to be restored of it. */
   public record Candidate(long item, Key record, DeletedRecord deleted) {}

@@ -9,14 +9,14 @@ import io.twinbase.core.mapping.RowOperation;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.mapping.WritePermissions;
 import io.twinbase.core.record.ElementOrder;
+import io.twinbase.core.record.EmbeddedRowKeyChanges;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
-import io.twinbase.core.record.RowKeyChanges;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
-import io.twinbase.core.value.RowHeader;
+import io.twinbase.core.value.RowColumnNames;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.records.table.RowEdits.Edit;
@@ -248,7 +248,8 @@ final class RowEditPlanner {
         .ifPresent(
             flagged -> {
               newRows.pending.put(pending, flagged.last().key());
-              stored = stored.rekeyed(new RowKeyChanges(Map.of(flagged, pending.last().key())));
+              stored =
+                  stored.rekeyed(new EmbeddedRowKeyChanges(Map.of(flagged, pending.last().key())));
             });
   }
 
@@ -399,7 +400,7 @@ final class RowEditPlanner {
         expected.set(new FieldPath(path, binding.name()), held);
       }
     }
-    return RowHeader.of(columns)
+    return RowColumnNames.of(columns)
         .row(columns.size() == values.length ? values : Arrays.copyOf(values, columns.size()));
   }
 }

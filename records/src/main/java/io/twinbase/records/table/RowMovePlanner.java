@@ -14,7 +14,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Values;
 import io.twinbase.ledger.BackReferences;
-import io.twinbase.records.WriteAttempt;
+import io.twinbase.records.BatchWriteOutcomeCollector;
 import io.twinbase.records.table.RowEdits.Edit;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
@@ -39,7 +39,7 @@ final class RowMovePlanner {
   private final TableRecordMapper mapper;
   private final Side side;
   private final TableStore.Writes transaction;
-  private final WriteAttempt attempt;
+  private final BatchWriteOutcomeCollector attempt;
 
   /** Edits that can be made table by table: deletes first, then updates and inserts. */
   record Round(List<Edit> deletes, List<Edit> updates, List<Edit> rekeyings, List<Edit> inserts) {
@@ -68,7 +68,10 @@ final class RowMovePlanner {
   private record PendingDelete(RecordState.SideState sideState, RowPath path) {}
 
   RowMovePlanner(
-      TableRecordMapper mapper, Side side, TableStore.Writes transaction, WriteAttempt attempt) {
+      TableRecordMapper mapper,
+      Side side,
+      TableStore.Writes transaction,
+      BatchWriteOutcomeCollector attempt) {
     this.mapper = mapper;
     this.side = side;
     this.transaction = transaction;

@@ -5,7 +5,7 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.records.WriteAttempt;
+import io.twinbase.records.BatchWriteOutcomeCollector;
 import io.twinbase.records.table.RowEdits.Edit;
 import io.twinbase.spi.TableStore;
 import java.util.HashMap;
@@ -57,7 +57,7 @@ final class SelfReferenceSorter {
    * Returns the records that can be written now, in order, and reports the others to the attempt as
    * waiting.
    */
-  Set<Key> order(WriteAttempt attempt) {
+  Set<Key> order(BatchWriteOutcomeCollector attempt) {
     for (ForeignKey key : table.foreignKeys()) {
       if (key.parent().equals(table.name())
           && key.parentColumns().equals(table.key())
@@ -108,7 +108,10 @@ final class SelfReferenceSorter {
 
   /** Records in a cycle count as writable, and are left for the store to judge. */
   private boolean visit(
-      Key record, Map<Key, Boolean> writable, Set<Key> ordered, WriteAttempt attempt) {
+      Key record,
+      Map<Key, Boolean> writable,
+      Set<Key> ordered,
+      BatchWriteOutcomeCollector attempt) {
     Set<Key> others = needs.get(record);
     if (others == null || writable.putIfAbsent(record, true) != null) {
       return writable.getOrDefault(record, false);

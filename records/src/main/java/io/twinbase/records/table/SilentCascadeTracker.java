@@ -7,7 +7,7 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Row;
 import io.twinbase.ledger.BackReferences;
-import io.twinbase.records.ChangedRecordSink;
+import io.twinbase.records.FeedAffectedRecordSink;
 import io.twinbase.spi.FeedEvent;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -136,7 +136,7 @@ final class SilentCascadeTracker {
         .filter(reference -> !reference.row().hasNull());
   }
 
-  void trace(FeedEvent.Change change, ChangedRecordSink sink) {
+  void trace(FeedEvent.Change change, FeedAffectedRecordSink sink) {
     if (scanTriggers.getOrDefault(change.dataset(), Set.of()).contains(change.kind())) {
       sink.scheduleScan();
     }

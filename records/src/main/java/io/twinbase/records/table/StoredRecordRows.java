@@ -5,8 +5,8 @@ import static io.twinbase.core.value.Value.Null.NULL;
 import io.twinbase.core.mapping.EmbedLayout;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.TableNode;
+import io.twinbase.core.record.EmbeddedRowKeyChanges;
 import io.twinbase.core.record.RecordContent;
-import io.twinbase.core.record.RowKeyChanges;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
@@ -59,7 +59,7 @@ record StoredRecordRows(
                 : Optional.empty();
   }
 
-  StoredRecordRows rekeyed(RowKeyChanges keyChanges) {
+  StoredRecordRows rekeyed(EmbeddedRowKeyChanges keyChanges) {
     return new StoredRecordRows(
         key,
         keyChanges.apply(rows),

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElseGet;
 
 import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.value.Key;
-import io.twinbase.records.WriteAttempt;
+import io.twinbase.records.BatchWriteOutcomeCollector;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
 import java.util.List;
@@ -33,7 +33,7 @@ final class TableBatchWriter {
   }
 
   /** Throws a {@link StoreRefusedException} if the records at fault cannot be told apart. */
-  void write(Map<Key, RecordWritePlan> writes, WriteAttempt attempt) {
+  void write(Map<Key, RecordWritePlan> writes, BatchWriteOutcomeCollector attempt) {
     skipsLocked = false;
     // In a flood of refusals, the first transaction would only be wasted.
     skipsRefused = foundRefusals && writes.size() > 1;
@@ -42,7 +42,8 @@ final class TableBatchWriter {
     writeWithEnoughCare(writes, attempt);
   }
 
-  private void writeWithEnoughCare(Map<Key, RecordWritePlan> writes, WriteAttempt attempt) {
+  private void writeWithEnoughCare(
+      Map<Key, RecordWritePlan> writes, BatchWriteOutcomeCollector attempt) {
     TableRecordWriter writer = null;
     try (KeyGeneratingTransaction transaction =
         new KeyGeneratingTransaction(store.begin(), attempt.random())) {

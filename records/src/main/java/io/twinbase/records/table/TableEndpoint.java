@@ -18,12 +18,12 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.ledger.BackReferences;
-import io.twinbase.records.ChangedRecordSink;
+import io.twinbase.records.BatchWriteOutcomeCollector;
 import io.twinbase.records.CycleMember;
 import io.twinbase.records.Endpoint;
+import io.twinbase.records.FeedAffectedRecordSink;
 import io.twinbase.records.MissingDependencyException;
 import io.twinbase.records.RecordReadResult;
-import io.twinbase.records.WriteAttempt;
 import io.twinbase.records.WriteDependencies;
 import io.twinbase.records.identity.IdColumnAliasUpdater;
 import io.twinbase.spi.FeedEvent;
@@ -308,7 +308,7 @@ public final class TableEndpoint implements Endpoint {
   }
 
   @Override
-  public void trace(List<FeedEvent.Change> changes, ChangedRecordSink sink) {
+  public void trace(List<FeedEvent.Change> changes, FeedAffectedRecordSink sink) {
     String root = mapper.table(mapper.root()).name();
     for (FeedEvent.Change change : changes) {
       cascades.trace(change, sink);
@@ -336,7 +336,7 @@ public final class TableEndpoint implements Endpoint {
       IdColumnAliasUpdater column,
       TableStore.Reader rows,
       List<FeedEvent.Change> changes,
-      ChangedRecordSink sink) {
+      FeedAffectedRecordSink sink) {
     List<FeedEvent.Change> own =
         changes.stream().filter(change -> change.dataset().equals(dataset().name())).toList();
     column.updateAliasesFromRows(rows, own.stream().map(FeedEvent.Change::key).distinct().toList());
@@ -344,7 +344,7 @@ public final class TableEndpoint implements Endpoint {
   }
 
   @Override
-  public void write(Map<Key, RecordWritePlan> writes, WriteAttempt attempt) {
+  public void write(Map<Key, RecordWritePlan> writes, BatchWriteOutcomeCollector attempt) {
     batchWriter.write(writes, attempt);
   }
 
@@ -353,7 +353,8 @@ public final class TableEndpoint implements Endpoint {
     return UnfilledNotNullColumn.of(mapper, catalog);
   }
 
-  TableRecordWriter writer(KeyGeneratingTransaction transaction, WriteAttempt attempt) {
+  TableRecordWriter writer(
+      KeyGeneratingTransaction transaction, BatchWriteOutcomeCollector attempt) {
     RefreshingCatalog refreshingCatalog =
         new RefreshingCatalog(store, catalogCache, attempt::nanoTime);
     return new TableRecordWriter(

@@ -4,11 +4,11 @@ import static io.twinbase.core.value.Value.Null.NULL;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.ColumnToFieldConversion;
+import io.twinbase.core.mapping.MappedRowCondition;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.RowOperation;
-import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.TableNode;
-import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.record.ElementOrder;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
@@ -19,12 +19,12 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
-import io.twinbase.core.value.RowHeader;
+import io.twinbase.core.value.RowColumnNames;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.core.value.Values;
 import io.twinbase.ledger.InvalidValueTable;
-import io.twinbase.records.identity.RecordKeyResolver;
+import io.twinbase.records.identity.RowKeyDocumentIdTranslator;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -45,7 +45,7 @@ import org.jspecify.annotations.Nullable;
  * columns of a mirror table.
  */
 public final class TableRecordMapper {
-  private final RecordKeyResolver keyResolver;
+  private final RowKeyDocumentIdTranslator keyResolver;
   private final @Nullable Table mirror;
   private final boolean hasReceipts;
   private final BooleanSupplier switched;
@@ -55,14 +55,14 @@ public final class TableRecordMapper {
   private final Map<TableNode, Projection> projections = new HashMap<>();
 
   /** The fields that a node's stored rows give. */
-  private record Projection(List<ColumnBinding> columnBindings, RowHeader header) {}
+  private record Projection(List<ColumnBinding> columnBindings, RowColumnNames header) {}
 
   /**
    * The flag {@code hasReceipts} says whether the store can tell if a write has committed, and
    * {@code switched} says whether the gateway serves the documents.
    */
   public TableRecordMapper(
-      RecordKeyResolver keyResolver,
+      RowKeyDocumentIdTranslator keyResolver,
       @Nullable Table mirror,
       boolean hasReceipts,
       ZeroDatePolicy zeroDates,
@@ -94,11 +94,12 @@ public final class TableRecordMapper {
                   node,
                   new Projection(
                       columnBindings,
-                      RowHeader.of(columnBindings.stream().map(ColumnBinding::name).toList())));
+                      RowColumnNames.of(
+                          columnBindings.stream().map(ColumnBinding::name).toList())));
             });
   }
 
-  RecordKeyResolver keyResolver() {
+  RowKeyDocumentIdTranslator keyResolver() {
     return keyResolver;
   }
 
@@ -135,8 +136,8 @@ public final class TableRecordMapper {
     return mirror == null ? node.table() : mirror;
   }
 
-  RowSelection selection(TableNode node) {
-    return mirror == null ? node.selection() : RowSelection.ALL;
+  MappedRowCondition selection(TableNode node) {
+    return mirror == null ? node.selection() : MappedRowCondition.ALL;
   }
 
   Column column(ColumnBinding binding) {
@@ -162,9 +163,9 @@ public final class TableRecordMapper {
 
   /** A stored value in the record's form. */
   Value read(ColumnBinding binding, Value stored) {
-    ValueConversion conversion = binding.conversion();
+    ColumnToFieldConversion conversion = binding.conversion();
     if (stored instanceof Value.Invalid invalid
-        && (invalid.blank() || !(conversion instanceof ValueConversion.Masked))) {
+        && (invalid.blank() || !(conversion instanceof ColumnToFieldConversion.Masked))) {
       return invalid.blank() ? read(binding, NULL) : invalid;
     }
     ColumnType type = binding.column().type();
@@ -172,7 +173,7 @@ public final class TableRecordMapper {
         ? keyResolver.referenceTranslator.toDocumentValue(binding, conversion.fromColumn(stored))
         : conversion.read(
             type,
-            conversion instanceof ValueConversion.None
+            conversion instanceof ColumnToFieldConversion.None
                 ? stored
                 : conversion.shownType(type).fitOrKeep(stored));
   }
@@ -262,7 +263,7 @@ public final class TableRecordMapper {
     ColumnBinding binding = root().key().get(0);
     return key.parts().size() == 1
         && key.parts().get(0) instanceof Value.Int
-        && binding.conversion() instanceof ValueConversion.None
+        && binding.conversion() instanceof ColumnToFieldConversion.None
         && binding.column().type() instanceof ColumnType.Whole
         && column(binding).type() instanceof ColumnType.Whole;
   }

@@ -6,17 +6,17 @@ import io.twinbase.core.RefusalSearch;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.record.EmbeddedRowKeyChanges;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
-import io.twinbase.core.record.RowKeyChanges;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.records.BatchWriteOutcomeCollector;
 import io.twinbase.records.MissingDependencyException;
-import io.twinbase.records.WriteAttempt;
 import io.twinbase.records.identity.IdColumnAliasUpdater;
 import io.twinbase.records.table.RowEdits.Edit;
 import io.twinbase.spi.StoreRefusedException;
@@ -39,14 +39,14 @@ import java.util.stream.Stream;
 final class TableRecordWriter implements NewRowBuilder.Lookup {
   private final TableRecordMapper mapper;
   private final KeyGeneratingTransaction transaction;
-  private final WriteAttempt attempt;
+  private final BatchWriteOutcomeCollector attempt;
   private final RowMovePlanner movePlanner;
   private final CascadeDeleteGuard deleteGuard;
   private final ReinsertedRowColumnRestorer restorer;
   private final CascadeRestorer cascadeRestorer;
   private final Map<Key, Planned> plans = new LinkedHashMap<>();
   private final Map<LookupKey, List<Row>> lookups = new HashMap<>();
-  private final ReferencedRowInserter referencedRows = new ReferencedRowInserter();
+  private final LinkTableTargetRowInserter referencedRows = new LinkTableTargetRowInserter();
 
   private Step step = Step.LOCKING;
   private boolean movesRows;
@@ -59,7 +59,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
   TableRecordWriter(
       TableRecordMapper mapper,
       KeyGeneratingTransaction transaction,
-      WriteAttempt attempt,
+      BatchWriteOutcomeCollector attempt,
       RowMovePlanner movePlanner,
       CascadeDeleteGuard deleteGuard,
       ReinsertedRowColumnRestorer restorer,
@@ -321,7 +321,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
   private Optional<StoreRefusedException> reportWritten(
       Key key, Planned plan, StoredRecordRows stored) {
     try {
-      RowKeyChanges keyChanges = keyChanges(plan);
+      EmbeddedRowKeyChanges keyChanges = keyChanges(plan);
       RecordContent held = mapper.project(key, stored);
       attempt.written(
           key,
@@ -368,9 +368,9 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
     return Optional.ofNullable(plan.edits().pending().get(RowPath.ROOT)).map(transaction::resolve);
   }
 
-  private RowKeyChanges keyChanges(Planned plan) {
+  private EmbeddedRowKeyChanges keyChanges(Planned plan) {
     if (plan.edits().pending().isEmpty()) {
-      return RowKeyChanges.NONE;
+      return EmbeddedRowKeyChanges.NONE;
     }
     Map<RowPath, Key> keys = new TreeMap<>();
     plan.edits()
@@ -389,7 +389,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
                 keys.put(path, new Key(parts));
               }
             });
-    RowKeyChanges keyChanges = new RowKeyChanges(keys);
+    EmbeddedRowKeyChanges keyChanges = new EmbeddedRowKeyChanges(keys);
     if (keys.keySet().stream().map(keyChanges::apply).anyMatch(plan.write()::existsOnOtherSide)) {
       throw new StoreRefusedException(
           StoreRefusedException.Kind.BUSY,

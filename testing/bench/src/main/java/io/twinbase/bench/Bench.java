@@ -113,7 +113,7 @@ public final class Bench implements Callable<Integer> {
               gatewayMigrationBenchmark.modes,
               gatewayMigrationBenchmark.switches,
               gatewayMigrationBenchmark.overhead)
-          .filter(MarkdownResultTable::hasRows)
+          .filter(BenchmarkResultTable::hasRows)
           .forEach(System.out::println);
     }
     if (MONGODB.isEmulated()) {

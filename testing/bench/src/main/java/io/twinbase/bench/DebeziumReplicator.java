@@ -20,7 +20,7 @@ final class DebeziumReplicator implements MeasuredReplicator {
   private static final Path JARS = Path.of("testing/bench/target/peer").toAbsolutePath();
 
   private final ReplicationBenchmarkFixture environment;
-  private final List<ChildProcess> processes = new ArrayList<>();
+  private final List<BenchmarkChildProcess> processes = new ArrayList<>();
 
   /**
    * Formats the broker's storage here, so that formatting does not count toward the startup time.
@@ -61,7 +61,7 @@ final class DebeziumReplicator implements MeasuredReplicator {
             settings(sink)));
   }
 
-  private ChildProcess java(String name, String... words) {
+  private BenchmarkChildProcess java(String name, String... words) {
     Stream<String> options =
         Stream.of(
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -75,7 +75,7 @@ final class DebeziumReplicator implements MeasuredReplicator {
             "-Dlog4j2.level=INFO",
             "-cp",
             JARS.resolve("kafka") + "/*");
-    return new ChildProcess(
+    return new BenchmarkChildProcess(
         environment.folder.resolve(name + ".log"),
         Stream.concat(options, Stream.of(words)).toList());
   }
@@ -124,7 +124,7 @@ final class DebeziumReplicator implements MeasuredReplicator {
   }
 
   @Override
-  public List<ChildProcess> processes() {
+  public List<BenchmarkChildProcess> processes() {
     return processes;
   }
 }

@@ -35,8 +35,8 @@ final class GatewayMigrationBenchmark {
           new TimedStatement("Sum the table", "SELECT SUM(age) FROM %s WHERE age <> -?", 4));
   private static final int SWITCHES = 10;
 
-  final MarkdownResultTable modes =
-      new MarkdownResultTable(
+  final BenchmarkResultTable modes =
+      new BenchmarkResultTable(
           "The modes of a migration",
           "MariaDB to",
           "Rows",
@@ -45,15 +45,15 @@ final class GatewayMigrationBenchmark {
           "Longest write, ms",
           "Writes p50 / p99, ms",
           "Longest read, ms");
-  final MarkdownResultTable switches =
-      new MarkdownResultTable(
+  final BenchmarkResultTable switches =
+      new BenchmarkResultTable(
           "The pause at a switch",
           "MariaDB and",
           "Way",
           "Writes held, median / longest, ms",
           "Longest write, ms");
-  final MarkdownResultTable overhead =
-      new MarkdownResultTable(
+  final BenchmarkResultTable overhead =
+      new BenchmarkResultTable(
           "The gateway's overhead: median ms (times MariaDB's own)",
           "Other side",
           "Statement",
@@ -97,7 +97,7 @@ final class GatewayMigrationBenchmark {
             BenchmarkPassengerRecord.numbered(1, rows), batch -> database.insert(table, batch));
       }
     }
-    try (GatewayProcess run = new GatewayProcess(documents, tables)) {
+    try (BenchmarkGatewayProcess run = new BenchmarkGatewayProcess(documents, tables)) {
       measureDuring(run, "warm", rows, () -> run.post("mappings/warm/migrate", ""));
       for (String mode : MODES) {
         String table = "t" + MODES.indexOf(mode);
@@ -114,12 +114,12 @@ final class GatewayMigrationBenchmark {
                                 "mappings/" + table + "/migrate", "{'mode': '" + mode + "'}")));
         modes.add(
             title,
-            MarkdownResultTable.number(rows),
+            BenchmarkResultTable.number(rows),
             mode,
-            MarkdownResultTable.number(total.percentile(50) / 1000),
-            MarkdownResultTable.number(latencies.writes().percentile(100)),
-            MarkdownResultTable.spread(latencies.writes()),
-            MarkdownResultTable.number(latencies.reads().percentile(100)));
+            BenchmarkResultTable.number(total.percentile(50) / 1000),
+            BenchmarkResultTable.number(latencies.writes().percentile(100)),
+            BenchmarkResultTable.spread(latencies.writes()),
+            BenchmarkResultTable.number(latencies.reads().percentile(100)));
       }
       run.post("verify", "{'mapping': 't0'}");
       measureStatements(title, run, rows);
@@ -127,11 +127,11 @@ final class GatewayMigrationBenchmark {
     }
   }
 
-  private static void route(GatewayProcess run, boolean back) {
+  private static void route(BenchmarkGatewayProcess run, boolean back) {
     run.post("switch", "{'mappings': ['t0'], 'back': " + back + "}");
   }
 
-  private void measureStatements(String title, GatewayProcess run, int rows) {
+  private void measureStatements(String title, BenchmarkGatewayProcess run, int rows) {
     Opener itself =
         () ->
             DriverManager.getConnection(
@@ -147,9 +147,9 @@ final class GatewayMigrationBenchmark {
       overhead.add(
           title,
           job.title(),
-          MarkdownResultTable.number(own),
-          MarkdownResultTable.share(passed, own),
-          MarkdownResultTable.share(switched, own));
+          BenchmarkResultTable.number(own),
+          BenchmarkResultTable.share(passed, own),
+          BenchmarkResultTable.share(switched, own));
     }
   }
 
@@ -168,7 +168,7 @@ final class GatewayMigrationBenchmark {
         .percentile(50);
   }
 
-  private void measureSwitches(String title, GatewayProcess run, int rows) {
+  private void measureSwitches(String title, BenchmarkGatewayProcess run, int rows) {
     Map<Boolean, LatencySamples> writes =
         Map.of(false, new LatencySamples(), true, new LatencySamples());
     Map<Boolean, LatencySamples> pauses =
@@ -185,10 +185,10 @@ final class GatewayMigrationBenchmark {
       switches.add(
           title,
           back ? "Back" : "Over",
-          MarkdownResultTable.number(held.percentile(50))
+          BenchmarkResultTable.number(held.percentile(50))
               + " / "
-              + MarkdownResultTable.number(held.percentile(100)),
-          MarkdownResultTable.number(requireNonNull(writes.get(back)).percentile(100)));
+              + BenchmarkResultTable.number(held.percentile(100)),
+          BenchmarkResultTable.number(requireNonNull(writes.get(back)).percentile(100)));
     }
   }
 
@@ -197,7 +197,7 @@ final class GatewayMigrationBenchmark {
    * shortly before some work until shortly after it.
    */
   private static StatementLatencies measureDuring(
-      GatewayProcess run, String table, int rows, Runnable work) {
+      BenchmarkGatewayProcess run, String table, int rows, Runnable work) {
     AtomicBoolean going = new AtomicBoolean(true);
     List<CompletableFuture<LatencySamples>> both =
         Stream.of(WRITE, READ)

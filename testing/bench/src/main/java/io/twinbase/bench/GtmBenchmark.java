@@ -51,8 +51,8 @@ final class GtmBenchmark {
       """
           .formatted(ACCOUNTS, TRANSFERS, BACKGROUND_RATE);
 
-  final MarkdownResultTable results =
-      new MarkdownResultTable(
+  final BenchmarkResultTable results =
+      new BenchmarkResultTable(
           "GT.M" + EMULATION_FOOTNOTE + " → PostgreSQL",
           "Capture",
           "A transfer, µs (times that without triggers)",
@@ -110,8 +110,8 @@ final class GtmBenchmark {
     bareRate = 2e6 / transfers(2);
     results.add(
         "None",
-        MarkdownResultTable.number(bareMicros),
-        MarkdownResultTable.number(bareRate),
+        BenchmarkResultTable.number(bareMicros),
+        BenchmarkResultTable.number(bareRate),
         "",
         "",
         "",
@@ -197,8 +197,8 @@ final class GtmBenchmark {
                             capture.history,
                             capture.journal)));
     execute("do found^BENCH");
-    try (ChildProcess twinbase =
-        new ChildProcess(
+    try (BenchmarkChildProcess twinbase =
+        new BenchmarkChildProcess(
             folder.resolve("twinbase.log"), List.of("./twinbase", "-c", file.toString(), "run"))) {
       twinbase.awaitLine("Running");
       double copy =
@@ -231,12 +231,12 @@ final class GtmBenchmark {
           .forEach(command -> TwinbaseReplicator.requireSuccess(file, command));
       results.add(
           capture.title,
-          MarkdownResultTable.share(micros, bareMicros),
-          MarkdownResultTable.share(rate, bareRate),
-          MarkdownResultTable.number(copy),
-          MarkdownResultTable.number(backlog),
-          MarkdownResultTable.spread(mirror),
-          capture.journal.isEmpty() ? "" : MarkdownResultTable.spread(journal));
+          BenchmarkResultTable.share(micros, bareMicros),
+          BenchmarkResultTable.share(rate, bareRate),
+          BenchmarkResultTable.number(copy),
+          BenchmarkResultTable.number(backlog),
+          BenchmarkResultTable.spread(mirror),
+          capture.journal.isEmpty() ? "" : BenchmarkResultTable.spread(journal));
     }
   }
 

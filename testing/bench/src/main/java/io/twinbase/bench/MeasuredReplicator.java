@@ -7,14 +7,14 @@ import java.util.List;
 sealed interface MeasuredReplicator extends AutoCloseable
     permits TwinbaseReplicator, DebeziumReplicator {
   /** Returns the replicator's processes. The process that reads the source comes last. */
-  List<ChildProcess> processes();
+  List<BenchmarkChildProcess> processes();
 
   /**
    * Suspends the replicator while a backlog is written, so that its JVM stays warm but it has read
    * none of the backlog.
    */
   default void whileFrozen(Runnable writing) {
-    ChildProcess reader = processes().get(processes().size() - 1);
+    BenchmarkChildProcess reader = processes().get(processes().size() - 1);
     reader.signal("STOP");
     try {
       writing.run();
@@ -33,11 +33,13 @@ sealed interface MeasuredReplicator extends AutoCloseable
   }
 
   default Duration cpu() {
-    return processes().stream().map(ChildProcess::cpu).reduce(Duration.ZERO, Duration::plus);
+    return processes().stream()
+        .map(BenchmarkChildProcess::cpu)
+        .reduce(Duration.ZERO, Duration::plus);
   }
 
   default long peakMebibytes() {
-    return processes().stream().mapToLong(ChildProcess::peakMebibytes).sum();
+    return processes().stream().mapToLong(BenchmarkChildProcess::peakMebibytes).sum();
   }
 
   @Override

@@ -1,7 +1,7 @@
 package io.twinbase.bench;
 
-import static io.twinbase.bench.MarkdownResultTable.number;
-import static io.twinbase.bench.MarkdownResultTable.spread;
+import static io.twinbase.bench.BenchmarkResultTable.number;
+import static io.twinbase.bench.BenchmarkResultTable.spread;
 
 import java.time.Duration;
 import java.util.List;
@@ -21,8 +21,8 @@ final class ScalabilityBenchmark {
   private static final int MAPPINGS = 500;
   private static final int HOT_WRITES = 10_000;
 
-  final MarkdownResultTable results =
-      new MarkdownResultTable("At scale, " + PAIR, "Case", "Result");
+  final BenchmarkResultTable results =
+      new BenchmarkResultTable("At scale, " + PAIR, "Case", "Result");
 
   void copy(int size) {
     try (ReplicationBenchmarkFixture environment = new ReplicationBenchmarkFixture(PAIR)) {

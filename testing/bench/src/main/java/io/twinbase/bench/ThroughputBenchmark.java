@@ -1,8 +1,8 @@
 package io.twinbase.bench;
 
-import static io.twinbase.bench.MarkdownResultTable.number;
-import static io.twinbase.bench.MarkdownResultTable.share;
-import static io.twinbase.bench.MarkdownResultTable.spread;
+import static io.twinbase.bench.BenchmarkResultTable.number;
+import static io.twinbase.bench.BenchmarkResultTable.share;
+import static io.twinbase.bench.BenchmarkResultTable.spread;
 
 import java.time.Duration;
 import java.util.List;
@@ -15,8 +15,8 @@ import java.util.Optional;
 final class ThroughputBenchmark {
   private static final int SAMPLES = 400;
 
-  final MarkdownResultTable rates =
-      new MarkdownResultTable(
+  final BenchmarkResultTable rates =
+      new BenchmarkResultTable(
           "Records a second, and their share of the floor",
           "Route",
           "Records",
@@ -27,8 +27,8 @@ final class ThroughputBenchmark {
           "Inserts on both sides",
           "Peer, on a fifth as many: inserts",
           "Updates");
-  final MarkdownResultTable costs =
-      new MarkdownResultTable(
+  final BenchmarkResultTable costs =
+      new BenchmarkResultTable(
           "Delay and cost",
           "Route",
           "",

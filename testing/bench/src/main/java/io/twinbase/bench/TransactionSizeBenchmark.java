@@ -1,6 +1,6 @@
 package io.twinbase.bench;
 
-import static io.twinbase.bench.MarkdownResultTable.number;
+import static io.twinbase.bench.BenchmarkResultTable.number;
 
 import java.time.Duration;
 import java.util.List;
@@ -11,8 +11,8 @@ final class TransactionSizeBenchmark {
   private static final List<Integer> SIZES = List.of(1, 30, 60, 100, 500, 1000, 2000);
   private static final Duration POLL = Duration.ofMillis(5);
 
-  final MarkdownResultTable results =
-      new MarkdownResultTable(
+  final BenchmarkResultTable results =
+      new BenchmarkResultTable(
           "One batch: ms until it has crossed, and ms a row",
           "Route",
           "Rows",

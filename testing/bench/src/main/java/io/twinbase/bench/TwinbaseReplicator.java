@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 /** Runs {@code twinbase run} with its default settings and two-way mappings. */
 final class TwinbaseReplicator implements MeasuredReplicator {
   private final Path file;
-  private final ChildProcess child;
+  private final BenchmarkChildProcess child;
 
   TwinbaseReplicator(ReplicationBenchmarkFixture environment, String... mappings) {
     file = environment.folder.resolve("twinbase.yaml");
@@ -32,7 +32,7 @@ final class TwinbaseReplicator implements MeasuredReplicator {
                             environment.pair.target().uri())
                     + String.join("", mappings)));
     child =
-        new ChildProcess(
+        new BenchmarkChildProcess(
             environment.folder.resolve("twinbase.log"),
             List.of("./twinbase", "-c", file.toString(), "run"));
   }
@@ -58,7 +58,7 @@ final class TwinbaseReplicator implements MeasuredReplicator {
   }
 
   @Override
-  public List<ChildProcess> processes() {
+  public List<BenchmarkChildProcess> processes() {
     return List.of(child);
   }
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.networknt.schema.InputFormat;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
-import io.twinbase.config.ConfigFile;
+import io.twinbase.config.WatchedConfigFile;
 import io.twinbase.engine.SyncRunner;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.kernel.metrics.ProgressListener;
@@ -45,7 +45,7 @@ final class ControlRoomFixture implements AutoCloseable {
   }
 
   ControlRoomFixture(CliProjectFixture project, Clock clock) {
-    ConfigFile file = new ConfigFile(project.home.resolve("twinbase.yaml"));
+    WatchedConfigFile file = new WatchedConfigFile(project.home.resolve("twinbase.yaml"));
     runner = new Twinbase(file.load()).runner(ProgressListener.NONE);
     file.markInUse();
     WebUiListenOption listenOption =

@@ -3,7 +3,7 @@ package io.twinbase.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.cluster.SessionPartitioningRole;
-import io.twinbase.config.ConfigFile;
+import io.twinbase.config.WatchedConfigFile;
 import io.twinbase.engine.SyncRunner;
 import io.twinbase.engine.Twinbase;
 import io.twinbase.kernel.metrics.ProgressListener;
@@ -45,7 +45,7 @@ final class PartitionWorkersFixture
 
   /** One that has the part already is left running, as a worker that has lost touch would be. */
   void start(int part) {
-    ConfigFile config = new ConfigFile(file);
+    WatchedConfigFile config = new WatchedConfigFile(file);
     SyncRunner runner = new Twinbase(config.load()).runner(ProgressListener.NONE);
     config.markInUse();
     CompletableFuture<Void> work =

@@ -12,9 +12,9 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
-import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.Store;
@@ -318,8 +318,8 @@ public abstract class StoreContract<S extends Store> {
   @Test
   final void aFeedWithALogGivesEachImageOnce() {
     S store = open("w");
-    assertThat(store instanceof ChangeImageSource).isEqualTo(logsRecords());
-    if (store instanceof ChangeImageSource imageSource) {
+    assertThat(store instanceof AfterImageCapableStore).isEqualTo(logsRecords());
+    if (store instanceof AfterImageCapableStore imageSource) {
       allowImages();
       assertThat(imageSource.whyNoImages(ITEMS.name(), imaged(store, ITEMS))).isEmpty();
       imageSource.showImages(Map.of(ITEMS.name(), imaged(store, ITEMS)));
@@ -336,7 +336,7 @@ public abstract class StoreContract<S extends Store> {
   @Test
   final void anImageOfOurOwnWriteIsNeverTakenForAnApplicationsAfterARestart() {
     S store = open("w");
-    if (store instanceof ChangeImageSource imageSource) {
+    if (store instanceof AfterImageCapableStore imageSource) {
       allowImages();
       Map<String, List<Column>> columns = Map.of(ITEMS.name(), imaged(store, ITEMS));
       imageSource.showImages(columns);
@@ -346,7 +346,7 @@ public abstract class StoreContract<S extends Store> {
       commit(stage(store, ITEMS, List.of(Key.of(1)), "ours"));
       commit(stage(open("application"), ITEMS, List.of(Key.of(2)), "theirs"));
       S restarted = open("w");
-      ((ChangeImageSource) restarted).showImages(columns);
+      ((AfterImageCapableStore) restarted).showImages(columns);
       assertThat(
               listen(restarted, first.position(), ITEMS).catchUp().stream()
                   .filter(FeedEvent.Image.class::isInstance)

@@ -1,6 +1,6 @@
 package io.twinbase.trials;
 
-import static io.twinbase.trials.DemoWorkspace.say;
+import static io.twinbase.trials.ExampleCommandRunner.say;
 
 import com.couchbase.client.java.json.JsonObject;
 import com.couchbase.client.java.kv.MutateInSpec;
@@ -27,11 +27,12 @@ public final class CardsStory {
   private static final int USERS = 1000;
   private static final int NEEDED_AN_HOUR = 50_000;
 
-  private final DemoWorkspace workspace;
+  private final ExampleCommandRunner workspace;
   private final SqlTestDatabase sql;
   private final CouchbaseTestDatabase docs;
 
-  private CardsStory(DemoWorkspace workspace, SqlTestDatabase sql, CouchbaseTestDatabase docs) {
+  private CardsStory(
+      ExampleCommandRunner workspace, SqlTestDatabase sql, CouchbaseTestDatabase docs) {
     this.workspace = workspace;
     this.sql = sql;
     this.docs = docs;
@@ -41,7 +42,7 @@ public final class CardsStory {
   public static void main(String[] arguments) throws IOException, SQLException {
     try (SqlTestDatabase sql = SqlTestDatabase.sqlServer();
         CouchbaseTestDatabase docs = new CouchbaseTestDatabase();
-        DemoWorkspace workspace = new DemoWorkspace(arguments[0])) {
+        ExampleCommandRunner workspace = new ExampleCommandRunner(arguments[0])) {
       String used =
           (sql.isReal() ? "a real SQL Server" : "H2 as a stand-in for SQL Server")
               + ", and "

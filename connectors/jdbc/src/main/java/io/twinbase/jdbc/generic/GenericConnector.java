@@ -3,7 +3,7 @@ package io.twinbase.jdbc.generic;
 import io.twinbase.jdbc.JdbcConnectionOpener;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.jdbc.SqlStoreDialect;
-import io.twinbase.jdbc.StoreTimeZone;
+import io.twinbase.jdbc.TimeZoneSettingApplier;
 import io.twinbase.spi.Connector;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreSettings;
@@ -31,7 +31,7 @@ public final class GenericConnector implements Connector {
 
   @Override
   public List<String> keys() {
-    return List.of(USER, StoreTimeZone.KEY);
+    return List.of(USER, TimeZoneSettingApplier.KEY);
   }
 
   @Override

@@ -9,8 +9,8 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.jdbc.CatalogIndexColumn;
 import io.twinbase.jdbc.ForeignKeyColumn;
+import io.twinbase.jdbc.IndexColumnWithKind;
 import io.twinbase.jdbc.JdbcStore;
-import io.twinbase.jdbc.OrderedIndexColumn;
 import io.twinbase.jdbc.QualifiedTableName;
 import io.twinbase.jdbc.SqlConnection;
 import java.sql.DatabaseMetaData;
@@ -106,7 +106,7 @@ final class GenericJdbcCatalog implements TableCatalog {
         .findFirst()
         .map(
             name ->
-                OrderedIndexColumn.table(
+                IndexColumnWithKind.table(
                     name,
                     list(
                         table,
@@ -135,8 +135,8 @@ final class GenericJdbcCatalog implements TableCatalog {
         listed >= 23 && "YES".equals(row.getString(23)));
   }
 
-  private List<OrderedIndexColumn> indexParts(String table) {
-    Stream<OrderedIndexColumn> key =
+  private List<IndexColumnWithKind> indexParts(String table) {
+    Stream<IndexColumnWithKind> key =
         list(
                 table,
                 DatabaseMetaData::getPrimaryKeys,
@@ -148,23 +148,23 @@ final class GenericJdbcCatalog implements TableCatalog {
             .sorted(Map.Entry.comparingByKey())
             .map(
                 part ->
-                    new OrderedIndexColumn(
+                    new IndexColumnWithKind(
                         new CatalogIndexColumn("", part.getValue()),
-                        OrderedIndexColumn.Kind.PRIMARY));
-    List<OrderedIndexColumn> others =
+                        IndexColumnWithKind.Kind.PRIMARY));
+    List<IndexColumnWithKind> others =
         list(
             table,
             (database, catalog, schema, stored) ->
                 database.getIndexInfo(catalog, schema, stored, false, true),
             "TABLE",
             row ->
-                new OrderedIndexColumn(
+                new IndexColumnWithKind(
                     new CatalogIndexColumn(
                         "index " + row.getString("INDEX_NAME"),
                         capabilities.flip(requireNonNullElse(row.getString("COLUMN_NAME"), ""))),
                     row.getBoolean("NON_UNIQUE")
-                        ? OrderedIndexColumn.Kind.PLAIN
-                        : OrderedIndexColumn.Kind.UNIQUE));
+                        ? IndexColumnWithKind.Kind.PLAIN
+                        : IndexColumnWithKind.Kind.UNIQUE));
     return Stream.concat(key, others.stream()).toList();
   }
 
@@ -188,7 +188,7 @@ final class GenericJdbcCatalog implements TableCatalog {
   @Override
   public List<Index> indexes(String table) {
     return describe(table)
-        .map(found -> OrderedIndexColumn.gather(found, indexParts(table)))
+        .map(found -> IndexColumnWithKind.gather(found, indexParts(table)))
         .orElse(List.of());
   }
 

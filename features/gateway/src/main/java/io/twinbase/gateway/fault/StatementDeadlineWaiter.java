@@ -20,7 +20,7 @@ public final class StatementDeadlineWaiter {
       TimeUnit.NANOSECONDS.timedWait(monitor, left);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new SqlStatementException("08S01", 1053, "Twinbase is stopping.");
+      throw new GatewayStatementException("08S01", 1053, "Twinbase is stopping.");
     }
     return left > 0;
   }

@@ -1,5 +1,5 @@
 /**
  * The errors and limits that can fail a statement: memory reservations and waits with a deadline.
- * Read {@link io.twinbase.gateway.fault.SqlStatementException} first.
+ * Read {@link io.twinbase.gateway.fault.GatewayStatementException} first.
  */
 package io.twinbase.gateway.fault;

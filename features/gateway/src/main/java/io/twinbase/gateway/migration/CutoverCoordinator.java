@@ -3,7 +3,7 @@ package io.twinbase.gateway.migration;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.engine.GatewayUrlAndVerifyTimeStore;
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
 import io.twinbase.gateway.session.WritePauseGate;
 import io.twinbase.gateway.sql.SqlBackendConnection;
 import io.twinbase.gateway.sql.StoredProgramDependencies;
@@ -188,7 +188,7 @@ public final class CutoverCoordinator {
           (table, mapping) -> {
             try {
               new SwitchedTableSession(routing, backend).dryRun(routing.definitions.table(table));
-            } catch (SqlStatementException fault) {
+            } catch (GatewayStatementException fault) {
               throw Problem.setup(
                   "Mapping " + mapping + " cannot be switched: " + fault.getMessage(),
                   "The manual's page on the gateway says what a switch needs.");

@@ -1,10 +1,10 @@
 package io.twinbase.gateway.protocol;
 
 import io.twinbase.core.value.Value;
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
 import io.twinbase.gateway.session.GatewaySession;
-import io.twinbase.gateway.sql.ResultColumn;
-import io.twinbase.gateway.sql.StatementResult;
+import io.twinbase.gateway.sql.GatewayResultColumn;
+import io.twinbase.gateway.sql.GatewayStatementResult;
 import io.twinbase.gateway.text.TokenizedStatement;
 import java.math.BigInteger;
 import java.sql.Statement;
@@ -34,7 +34,7 @@ final class AvaticaClientConnection {
   volatile Instant lastActiveAt = Instant.now();
   private final String id;
   private final GatewaySession session;
-  private final Map<Integer, StatementCursor> cursors = new HashMap<>();
+  private final Map<Integer, GatewayClientStatement> cursors = new HashMap<>();
   private int lastStatement;
   private @Nullable ConnectionPropertiesImpl lastSentProperties;
 
@@ -73,27 +73,27 @@ final class AvaticaClientConnection {
 
   private int add(String sql) {
     if (cursors.size() >= MAX_STATEMENTS) {
-      throw new SqlStatementException(
+      throw new GatewayStatementException(
           "HY000",
           1461,
           "The connection has "
               + MAX_STATEMENTS
               + " open statements. Close those that are done with.");
     }
-    cursors.put(++lastStatement, new StatementCursor(sql));
+    cursors.put(++lastStatement, new GatewayClientStatement(sql));
     return lastStatement;
   }
 
-  private StatementCursor cursor(int statement) {
+  private GatewayClientStatement cursor(int statement) {
     return Optional.ofNullable(cursors.get(statement))
         .orElseThrow(
-            () -> new SqlStatementException("HY010", 1243, "The statement has been closed."));
+            () -> new GatewayStatementException("HY010", 1243, "The statement has been closed."));
   }
 
   private static Meta.Signature signature(
-      List<ResultColumn> resultColumns, List<AvaticaParameter> parameters) {
+      List<GatewayResultColumn> columns, List<AvaticaParameter> parameters) {
     return Meta.Signature.create(
-        resultColumns.stream().map(ResultColumn::description).toList(),
+        columns.stream().map(GatewayResultColumn::description).toList(),
         "",
         parameters,
         Meta.CursorFactory.LIST,
@@ -102,12 +102,12 @@ final class AvaticaClientConnection {
 
   /** Executes {@code sql}, or the prepared statement if {@code sql} is null. */
   Service.Response execute(int statement, @Nullable String sql, List<Value> parameters) {
-    StatementCursor cursor = cursor(statement);
+    GatewayClientStatement cursor = cursor(statement);
     cursor.close();
     cursor.keys.clear();
-    StatementResult outcome =
+    GatewayStatementResult outcome =
         run(cursor, sql == null ? cursor.prepared : new TokenizedStatement(sql), parameters);
-    if (outcome instanceof StatementResult.ResultRows table) {
+    if (outcome instanceof GatewayStatementResult.ResultRows table) {
       cursor.open(table);
       return new Service.ExecuteResponse(
           List.of(
@@ -115,7 +115,7 @@ final class AvaticaClientConnection {
                   id,
                   statement,
                   false,
-                  signature(table.resultColumns(), List.of()),
+                  signature(table.columns(), List.of()),
                   cursor.next(),
                   -1,
                   NOWHERE)),
@@ -130,7 +130,7 @@ final class AvaticaClientConnection {
                 false,
                 null,
                 null,
-                ((StatementResult.UpdateCount) outcome).rows(),
+                ((GatewayStatementResult.UpdateCount) outcome).rows(),
                 NOWHERE)),
         false,
         NOWHERE);
@@ -140,23 +140,23 @@ final class AvaticaClientConnection {
    * Runs one statement. Avatica has no request for generated keys or for the server's own metadata,
    * so the driver asks for them with statements that begin with {@code TWINBASE}.
    */
-  private StatementResult run(
-      StatementCursor cursor, TokenizedStatement text, List<Value> parameters) {
+  private GatewayStatementResult run(
+      GatewayClientStatement cursor, TokenizedStatement text, List<Value> parameters) {
     if (text.at(0).is("TWINBASE")
         && text.at(1).is("KEYS")
         && parameters.size() == 1
         && parameters.get(0) instanceof Value.Int statement) {
-      return new StatementResult.ResultRows(
-          List.of(ResultColumn.named("insert_id", BigInteger.class)),
+      return new GatewayStatementResult.ResultRows(
+          List.of(GatewayResultColumn.named("insert_id", BigInteger.class)),
           List.copyOf(cursor((int) statement.value()).keys).stream()
               .map(Collections::singletonList));
     }
-    StatementResult outcome =
+    GatewayStatementResult outcome =
         text.at(0).is("TWINBASE")
             ? JdbcMetadataForwarder.forward(session.backend, text.at(1).text(), parameters)
             : session.execute(text, parameters);
     cursor.keys.addAll(
-        outcome instanceof StatementResult.UpdateCount count ? count.keys() : List.of());
+        outcome instanceof GatewayStatementResult.UpdateCount count ? count.keys() : List.of());
     return outcome;
   }
 
@@ -164,20 +164,20 @@ final class AvaticaClientConnection {
    * Runs a batch: each of {@code texts}, or else the prepared statement with each parameter list.
    */
   Service.Response batch(int statement, List<String> texts, List<List<Value>> parameters) {
-    StatementCursor cursor = cursor(statement);
+    GatewayClientStatement cursor = cursor(statement);
     cursor.keys.clear();
     List<Long> counts = new ArrayList<>();
     try {
       for (int place = 0; place < texts.size() + parameters.size(); place++) {
-        StatementResult outcome =
+        GatewayStatementResult outcome =
             texts.isEmpty()
                 ? run(cursor, cursor.prepared, parameters.get(place))
                 : run(cursor, new TokenizedStatement(texts.get(place)), List.of());
-        if (outcome instanceof StatementResult.ResultRows table) {
+        if (outcome instanceof GatewayStatementResult.ResultRows table) {
           table.rows().close();
         }
         counts.add(
-            outcome instanceof StatementResult.UpdateCount count
+            outcome instanceof GatewayStatementResult.UpdateCount count
                 ? count.rows()
                 : (long) Statement.SUCCESS_NO_INFO);
       }
@@ -193,7 +193,7 @@ final class AvaticaClientConnection {
   }
 
   Service.Response close(int statement) {
-    Optional.ofNullable(cursors.remove(statement)).ifPresent(StatementCursor::close);
+    Optional.ofNullable(cursors.remove(statement)).ifPresent(GatewayClientStatement::close);
     return new Service.CloseStatementResponse(NOWHERE);
   }
 
@@ -246,6 +246,6 @@ final class AvaticaClientConnection {
   /** Closes the connection and its statements, which rolls back any open transaction. */
   void disconnect() {
     session.close();
-    cursors.values().forEach(StatementCursor::close);
+    cursors.values().forEach(GatewayClientStatement::close);
   }
 }

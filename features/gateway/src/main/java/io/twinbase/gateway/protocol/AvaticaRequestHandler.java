@@ -7,7 +7,7 @@ import com.google.common.base.Suppliers;
 import io.twinbase.core.Problem;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
 import io.twinbase.gateway.session.GatewaySession;
 import io.twinbase.kernel.runtime.ThreadScheduler;
 import io.twinbase.server.Gateway;
@@ -94,7 +94,7 @@ public final class AvaticaRequestHandler implements AutoCloseable {
     try {
       return protobuf.get().parseRequest(bytes);
     } catch (IOException | RuntimeException e) {
-      throw new SqlStatementException(
+      throw new GatewayStatementException(
           "08004", 1835, "The request is not Avatica's, in protocol buffers.");
     }
   }
@@ -177,7 +177,7 @@ public final class AvaticaRequestHandler implements AutoCloseable {
             return new Service.CloseConnectionResponse(RPC_METADATA);
           });
     }
-    throw SqlStatementException.refusal(
+    throw GatewayStatementException.refusal(
         "the request " + request.getClass().getSimpleName(), "Use Twinbase's own driver.");
   }
 
@@ -213,7 +213,7 @@ public final class AvaticaRequestHandler implements AutoCloseable {
               } else if (value == null || value instanceof String) {
                 return value == null ? Value.Null.NULL : (Value) new Value.Text((String) value);
               }
-              throw SqlStatementException.refusal(
+              throw GatewayStatementException.refusal(
                   "this parameter of type " + parameter.type, "Send it as text.");
             })
         .toList();
@@ -221,7 +221,7 @@ public final class AvaticaRequestHandler implements AutoCloseable {
 
   private synchronized Service.Response open(String id, String caller, boolean readOnly) {
     if (clients.size() >= Gateway.MOST_CONNECTIONS || clients.containsKey(id)) {
-      throw new SqlStatementException(
+      throw new GatewayStatementException(
           "08004",
           1040,
           "Too many connections: the gateway takes " + Gateway.MOST_CONNECTIONS + ".");
@@ -237,7 +237,7 @@ public final class AvaticaRequestHandler implements AutoCloseable {
   private AvaticaClientConnection client(String id, String caller) {
     AvaticaClientConnection client = clients.get(id);
     if (client == null || !client.caller.equals(caller)) {
-      throw new SqlStatementException(
+      throw new GatewayStatementException(
           "08003",
           2006,
           "The connection has ended, and its open transaction has been rolled back: Twinbase was"
@@ -266,14 +266,14 @@ public final class AvaticaRequestHandler implements AutoCloseable {
         error instanceof AvaticaClientConnection.PartialBatchException
             ? requireNonNull(error.getCause())
             : error;
-    SqlStatementException fault =
+    GatewayStatementException fault =
         Stream.iterate(cause, Objects::nonNull, Throwable::getCause)
             .flatMap(each -> faultOf(each).stream())
             .findFirst()
             .orElseGet(
                 () -> {
                   LOG.error("The gateway has met a fault of its own", cause);
-                  return new SqlStatementException(
+                  return new GatewayStatementException(
                       "HY000", 1105, "The gateway has met a fault of its own. See Twinbase's log.");
                 });
     return new Service.ErrorResponse(
@@ -287,21 +287,21 @@ public final class AvaticaRequestHandler implements AutoCloseable {
         RPC_METADATA);
   }
 
-  private static Optional<SqlStatementException> faultOf(Throwable error) {
+  private static Optional<GatewayStatementException> faultOf(Throwable error) {
     return Optional.ofNullable(
-        error instanceof SqlStatementException fault
+        error instanceof GatewayStatementException fault
             ? fault
             : error instanceof Problem problem
-                ? SqlStatementException.of(problem)
+                ? GatewayStatementException.of(problem)
                 : error instanceof StoreRefusedException refusal
-                    ? SqlStatementException.of(refusal)
+                    ? GatewayStatementException.of(refusal)
                     : error instanceof ValueMismatchException mismatch
-                        ? SqlStatementException.of(new StoreRefusedException(mismatch))
+                        ? GatewayStatementException.of(new StoreRefusedException(mismatch))
                         // Calcite's generated code reports this error only by its message.
                         : error instanceof IllegalStateException
                                 && String.valueOf(error.getMessage())
                                     .contains("more than one value")
-                            ? new SqlStatementException(
+                            ? new GatewayStatementException(
                                 "21000", 1242, "Subquery returns more than 1 row")
                             : null);
   }

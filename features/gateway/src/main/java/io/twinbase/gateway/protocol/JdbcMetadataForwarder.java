@@ -2,10 +2,10 @@ package io.twinbase.gateway.protocol;
 
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
-import io.twinbase.gateway.fault.SqlStatementException;
-import io.twinbase.gateway.sql.ResultColumn;
+import io.twinbase.gateway.fault.GatewayStatementException;
+import io.twinbase.gateway.sql.GatewayResultColumn;
+import io.twinbase.gateway.sql.GatewayStatementResult;
 import io.twinbase.gateway.sql.SqlBackendConnection;
-import io.twinbase.gateway.sql.StatementResult;
 import java.lang.reflect.Method;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
@@ -24,7 +24,8 @@ final class JdbcMetadataForwarder {
    * Calls the named metadata method. An array of names arrives as one comma-separated string.
    * {@code getURL} is refused, because the store's URL may contain a secret.
    */
-  static StatementResult forward(SqlBackendConnection backend, String name, List<Value> arguments) {
+  static GatewayStatementResult forward(
+      SqlBackendConnection backend, String name, List<Value> arguments) {
     Method method =
         Stream.of(DatabaseMetaData.class.getDeclaredMethods())
             .filter(
@@ -37,7 +38,9 @@ final class JdbcMetadataForwarder {
                             || each.getReturnType() == ResultSet.class))
             .findFirst()
             .orElseThrow(
-                () -> SqlStatementException.refusal("this question", "Ask the SQL store itself."));
+                () ->
+                    GatewayStatementException.refusal(
+                        "this question", "Ask the SQL store itself."));
     Object[] typed =
         IntStream.range(0, arguments.size())
             .mapToObj(place -> argumentOf(arguments.get(place), method.getParameterTypes()[place]))
@@ -48,8 +51,8 @@ final class JdbcMetadataForwarder {
             Object answer = method.invoke(connection.getMetaData(), typed);
             return answer instanceof ResultSet rows
                 ? SqlBackendConnection.tableOf(rows)
-                : new StatementResult.ResultRows(
-                    List.of(ResultColumn.named(name, String.class)),
+                : new GatewayStatementResult.ResultRows(
+                    List.of(GatewayResultColumn.named(name, String.class)),
                     Stream.of(
                         Collections.singletonList(answer == null ? null : answer.toString())));
           } catch (ReflectiveOperationException | IllegalArgumentException e) {

@@ -1,10 +1,10 @@
 package io.twinbase.gateway.query;
 
 import io.twinbase.gateway.value.CalciteValueWrapper;
+import io.twinbase.gateway.value.GatewayExpressionOperand;
 import io.twinbase.gateway.value.MySqlArithmetic;
 import io.twinbase.gateway.value.MySqlComparisonRules;
 import io.twinbase.gateway.value.MySqlTypeCoercions;
-import io.twinbase.gateway.value.MySqlValue;
 import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +19,7 @@ public final class AggregateAccumulator {
   private final Set<CalciteValueWrapper> seen = new HashSet<>();
   private String kind = "";
   private long count;
-  private MySqlValue sofar = MySqlValue.NULL;
+  private GatewayExpressionOperand sofar = GatewayExpressionOperand.NULL;
   private @Nullable MySqlComparisonRules rules;
 
   private AggregateAccumulator() {}
@@ -42,9 +42,9 @@ public final class AggregateAccumulator {
     return accumulator;
   }
 
-  private void take(MySqlValue value, MySqlComparisonRules by) {
+  private void take(GatewayExpressionOperand value, MySqlComparisonRules by) {
     if (kind.startsWith("SUM") || kind.startsWith("AVG")) {
-      sofar = MySqlArithmetic.plus(count == 0 ? MySqlValue.of(0) : sofar, value);
+      sofar = MySqlArithmetic.plus(count == 0 ? GatewayExpressionOperand.of(0) : sofar, value);
     } else if (count == 0
         || (kind.startsWith("MIN") && by.compare(value, sofar) < 0)
         || (kind.startsWith("MAX") && by.compare(value, sofar) > 0)) {
@@ -54,13 +54,14 @@ public final class AggregateAccumulator {
   }
 
   public static @Nullable CalciteValueWrapper result(AggregateAccumulator accumulator) {
-    MySqlValue result =
+    GatewayExpressionOperand result =
         accumulator.kind.startsWith("COUNT")
-            ? MySqlValue.of(accumulator.count)
+            ? GatewayExpressionOperand.of(accumulator.count)
             : accumulator.kind.startsWith("AVG")
-                ? MySqlArithmetic.divide(accumulator.sofar, MySqlValue.of(accumulator.count))
-                : accumulator.sofar instanceof MySqlValue.Text text
-                    ? new MySqlValue.Text(text.value(), text.collation())
+                ? MySqlArithmetic.divide(
+                    accumulator.sofar, GatewayExpressionOperand.of(accumulator.count))
+                : accumulator.sofar instanceof GatewayExpressionOperand.Text text
+                    ? new GatewayExpressionOperand.Text(text.value(), text.collation())
                     : accumulator.sofar;
     return accumulator.rules == null
         ? null

@@ -2,7 +2,7 @@ package io.twinbase.gateway.query;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.gateway.value.MySqlValue;
+import io.twinbase.gateway.value.GatewayExpressionOperand;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -49,7 +49,8 @@ final class CalciteOperatorRegistry {
 
   /** Computes an operator's result when the plan runs. */
   interface OperatorImplementation {
-    MySqlValue apply(List<MySqlValue> arguments, QueryExecutionContext execution);
+    GatewayExpressionOperand apply(
+        List<GatewayExpressionOperand> arguments, QueryExecutionContext execution);
   }
 
   static RelDataType nullable(RelDataTypeFactory types, SqlTypeName name) {

@@ -1,6 +1,6 @@
 package io.twinbase.gateway.query;
 
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
 import io.twinbase.gateway.value.CalciteValueWrapper;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
@@ -242,7 +242,7 @@ final class CalciteQueryPlanner {
     try {
       return SqlParser.create(query, GRAMMAR).parseQuery();
     } catch (SqlParseException e) {
-      throw SqlStatementException.unsupported(
+      throw GatewayStatementException.unsupported(
           "the syntax "
               + Optional.ofNullable(e.getMessage())
                   .map(Pattern.compile("\"(.+?)\"")::matcher)

@@ -1,6 +1,6 @@
 package io.twinbase.gateway.query;
 
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
 import java.util.IdentityHashMap;
 import java.util.Locale;
 import java.util.Optional;
@@ -39,7 +39,8 @@ final class QueryClauseRewriter {
             operators,
             node -> {
               if (done.put(node, node) != null) {
-                throw SqlStatementException.unsupported("a subquery before BETWEEN or after CASE");
+                throw GatewayStatementException.unsupported(
+                    "a subquery before BETWEEN or after CASE");
               }
               return query(node);
             });
@@ -66,7 +67,7 @@ final class QueryClauseRewriter {
       for (SqlNode each : with.withList) {
         SqlWithItem item = (SqlWithItem) each;
         if (item.recursive.booleanValue()) {
-          throw SqlStatementException.unsupported("WITH RECURSIVE");
+          throw GatewayStatementException.unsupported("WITH RECURSIVE");
         }
         item.query = query(item.query);
       }
@@ -75,7 +76,7 @@ final class QueryClauseRewriter {
       return call.getOperator()
           .createCall(SqlParserPos.ZERO, call.getOperandList().stream().map(this::query).toList());
     } else {
-      throw SqlStatementException.unsupported(node.getKind().sql);
+      throw GatewayStatementException.unsupported(node.getKind().sql);
     }
     return node;
   }
@@ -125,7 +126,7 @@ final class QueryClauseRewriter {
           @Override
           public Boolean visit(SqlIdentifier name) {
             if (name.isSimple() && shadows.contains(name.getSimple().toLowerCase(Locale.ROOT))) {
-              throw SqlStatementException.unsupported(
+              throw GatewayStatementException.unsupported(
                   "grouping or computing by '" + name + "', which is both a column and an alias,");
             }
             return true;

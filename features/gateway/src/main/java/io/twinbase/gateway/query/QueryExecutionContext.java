@@ -2,11 +2,11 @@ package io.twinbase.gateway.query;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.gateway.fault.RowMemoryReservation;
+import io.twinbase.gateway.fault.QueryMemoryReservation;
 import io.twinbase.gateway.value.CalciteValueWrapper;
+import io.twinbase.gateway.value.GatewayExpressionOperand;
 import io.twinbase.gateway.value.MySqlComparisonRules;
 import io.twinbase.gateway.value.MySqlTypeCoercions;
-import io.twinbase.gateway.value.MySqlValue;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -31,14 +31,14 @@ public final class QueryExecutionContext implements DataContext {
 
   final MySqlComparisonRules rules;
   private final CalciteQueryPlanner.Plan plan;
-  private final List<MySqlValue> arguments;
+  private final List<GatewayExpressionOperand> arguments;
   private final List<TableScanReader> scanReaders;
   private final Set<Stream<?>> open = new HashSet<>();
-  private final RowMemoryReservation reservation = new RowMemoryReservation();
+  private final QueryMemoryReservation reservation = new QueryMemoryReservation();
 
   QueryExecutionContext(
       CalciteQueryPlanner.Plan plan,
-      List<MySqlValue> arguments,
+      List<GatewayExpressionOperand> arguments,
       Map<String, QueryRowSource> sources,
       Predicate<String> wanted,
       MySqlComparisonRules rules) {
@@ -73,8 +73,8 @@ public final class QueryExecutionContext implements DataContext {
   }
 
   public @Nullable Boolean test(int step, @Nullable Object[] operands) {
-    MySqlValue value = plan.operators().get(step).apply(scalars(operands), this);
-    return value == MySqlValue.NULL ? null : MySqlTypeCoercions.truth(value);
+    GatewayExpressionOperand value = plan.operators().get(step).apply(scalars(operands), this);
+    return value == GatewayExpressionOperand.NULL ? null : MySqlTypeCoercions.truth(value);
   }
 
   /** Reads a table for the plan. Calcite expects a row with one column as a bare value. */
@@ -92,20 +92,20 @@ public final class QueryExecutionContext implements DataContext {
    * Converts operands to MySQL values. The only values that Calcite creates itself are booleans and
    * counts.
    */
-  private static List<MySqlValue> scalars(@Nullable Object[] operands) {
-    List<MySqlValue> scalars = new ArrayList<>(operands.length);
+  private static List<GatewayExpressionOperand> scalars(@Nullable Object[] operands) {
+    List<GatewayExpressionOperand> scalars = new ArrayList<>(operands.length);
     for (Object operand : operands) {
       scalars.add(
           operand instanceof Boolean truth
-              ? MySqlValue.of(truth)
+              ? GatewayExpressionOperand.of(truth)
               : operand instanceof Long count
-                  ? MySqlValue.of(count)
+                  ? GatewayExpressionOperand.of(count)
                   : CalciteValueWrapper.scalarOf((CalciteValueWrapper) operand));
     }
     return scalars;
   }
 
-  MySqlValue argument(int number) {
+  GatewayExpressionOperand argument(int number) {
     return arguments.get(number);
   }
 

@@ -2,11 +2,11 @@ package io.twinbase.gateway.query;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
 import io.twinbase.gateway.value.CalciteValueWrapper;
+import io.twinbase.gateway.value.GatewayExpressionOperand;
 import io.twinbase.gateway.value.MySqlCollation;
 import io.twinbase.gateway.value.MySqlComparisonRules;
-import io.twinbase.gateway.value.MySqlValue;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -33,12 +33,12 @@ public final class QueryExecutor {
     /** Returns the collation of the session's string literals. */
     MySqlCollation collation();
 
-    MySqlValue evaluate(String expression);
+    GatewayExpressionOperand evaluate(String expression);
   }
 
   /** Runs a query and streams its rows as they are produced. The caller must close the stream. */
   public Stream<List<@Nullable CalciteValueWrapper>> run(
-      ParameterizedQuery query, Map<String, QueryRowSource> sources, Session session) {
+      NormalizedCalciteQuery query, Map<String, QueryRowSource> sources, Session session) {
     Set<String> names = query.names();
     Predicate<String> wanted =
         column -> names == null || names.contains(column.toLowerCase(Locale.ROOT));
@@ -48,9 +48,9 @@ public final class QueryExecutor {
             query.arguments().stream()
                 .map(
                     argument ->
-                        argument instanceof ParameterizedQuery.SessionExpression asked
+                        argument instanceof NormalizedCalciteQuery.SessionExpression asked
                             ? session.evaluate(asked.expression())
-                            : ((ParameterizedQuery.ConstantArgument) argument).value())
+                            : ((NormalizedCalciteQuery.ConstantArgument) argument).value())
                 .toList(),
             sources,
             wanted,
@@ -66,9 +66,9 @@ public final class QueryExecutor {
   }
 
   private CalciteQueryPlanner.Plan plan(
-      ParameterizedQuery query, Map<String, QueryRowSource> sources, String database) {
+      NormalizedCalciteQuery query, Map<String, QueryRowSource> sources, String database) {
     if (query.text().length() > MAX_QUERY_LENGTH) {
-      throw SqlStatementException.unsupported(
+      throw GatewayStatementException.unsupported(
           "a query of more than " + MAX_QUERY_LENGTH + " characters, without its values,");
     }
     CalciteQueryPlanner.PlanKey planKey =
@@ -84,13 +84,13 @@ public final class QueryExecutor {
           known == null ? new CalciteQueryPlanner().plan(planKey) : known;
       plans.put(planKey, plan);
       return plan;
-    } catch (SqlStatementException refusal) {
+    } catch (GatewayStatementException refusal) {
       throw refusal;
     } catch (RuntimeException | AssertionError | StackOverflowError e) {
       Throwable cause =
           Stream.<Throwable>iterate(e, Objects::nonNull, Throwable::getCause)
               .reduce(e, (outer, inner) -> inner);
-      throw SqlStatementException.unsupported(
+      throw GatewayStatementException.unsupported(
           "a query that Calcite cannot plan ("
               + cause.toString().lines().findFirst().orElse("").replaceFirst("^[\\w.$]+: ", "")
               + ")");

@@ -1,9 +1,9 @@
 package io.twinbase.gateway.query;
 
 import io.twinbase.gateway.value.CalciteValueWrapper;
+import io.twinbase.gateway.value.GatewayExpressionOperand;
 import io.twinbase.gateway.value.MySqlCollation;
-import io.twinbase.gateway.value.MySqlValue;
-import io.twinbase.spi.DocumentQuery;
+import io.twinbase.spi.GatewayDocumentQuery;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -20,11 +20,14 @@ public interface QueryRowSource {
   boolean isIndexed(int column);
 
   /** A condition that compares a column with some values, such as {@code id IN (1, 2)}. */
-  record ColumnBound(int column, DocumentQuery.Relation relation, List<MySqlValue> values) {}
+  record ColumnBound(
+      int column, GatewayDocumentQuery.Relation relation, List<GatewayExpressionOperand> values) {}
 
   /** A row of the table. Columns that the query does not want may be NULL. */
   record SourceRow(
-      List<MySqlValue> values, CalciteValueWrapper.@Nullable Origin origin, long weight) {}
+      List<GatewayExpressionOperand> values,
+      CalciteValueWrapper.@Nullable Origin origin,
+      long weight) {}
 
   /** Streams the rows within the bounds, and possibly others. The caller must close the stream. */
   Stream<SourceRow> read(List<ColumnBound> bounds, Predicate<String> wanted);

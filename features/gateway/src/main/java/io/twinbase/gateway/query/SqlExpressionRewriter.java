@@ -2,10 +2,10 @@ package io.twinbase.gateway.query;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
 import io.twinbase.gateway.value.CalciteValueWrapper;
+import io.twinbase.gateway.value.GatewayExpressionOperand;
 import io.twinbase.gateway.value.MySqlFunctionRegistry;
-import io.twinbase.gateway.value.MySqlValue;
 import java.math.BigDecimal;
 import java.util.Collections;
 import java.util.EnumSet;
@@ -108,7 +108,7 @@ final class SqlExpressionRewriter {
    */
   private SqlNode amongRows(SqlCall row, List<SqlNode> others) {
     if (!others.stream().allMatch(other -> other.getKind() == SqlKind.ROW)) {
-      throw SqlStatementException.unsupported("comparing a row of values with a query");
+      throw GatewayStatementException.unsupported("comparing a row of values with a query");
     }
     List<List<SqlNode>> rows =
         others.stream().map(other -> ((SqlCall) other).getOperandList()).toList();
@@ -186,7 +186,7 @@ final class SqlExpressionRewriter {
     } else if (node instanceof SqlCall call) {
       return call(call);
     }
-    throw SqlStatementException.unsupported(node.toString());
+    throw GatewayStatementException.unsupported(node.toString());
   }
 
   /** Quotes a name. Otherwise Calcite would read a column named {@code user} as the function. */
@@ -203,16 +203,16 @@ final class SqlExpressionRewriter {
   private SqlNode literal(SqlLiteral literal) {
     return constant(
         literal instanceof SqlNumericLiteral number
-            ? new MySqlValue.Exact(number.getValueAs(BigDecimal.class))
+            ? new GatewayExpressionOperand.Exact(number.getValueAs(BigDecimal.class))
             : literal.getValue() instanceof Boolean truth
-                ? MySqlValue.of(truth)
-                : Optional.of(MySqlValue.NULL)
+                ? GatewayExpressionOperand.of(truth)
+                : Optional.of(GatewayExpressionOperand.NULL)
                     .filter(unused -> literal.getValue() == null)
                     .orElseThrow(
-                        () -> SqlStatementException.unsupported("the literal " + literal)));
+                        () -> GatewayStatementException.unsupported("the literal " + literal)));
   }
 
-  private SqlNode constant(MySqlValue value) {
+  private SqlNode constant(GatewayExpressionOperand value) {
     return operators.call(value.toString(), (of, execution) -> value, List.of());
   }
 
@@ -222,9 +222,9 @@ final class SqlExpressionRewriter {
 
   private SqlNode call(SqlCall call) {
     String name = call.getOperator().getName();
-    String upper = name.replace(ParameterizedQuery.FUNCTION, "").toUpperCase(Locale.ROOT);
+    String upper = name.replace(NormalizedCalciteQuery.FUNCTION, "").toUpperCase(Locale.ROOT);
     List<SqlNode> of = call.getOperandList();
-    if (name.equals(ParameterizedQuery.ARGUMENT)) {
+    if (name.equals(NormalizedCalciteQuery.ARGUMENT)) {
       int number = ((SqlLiteral) of.get(0)).intValue(true);
       return operators.call(
           name + number, (none, execution) -> execution.argument(number), List.of());
@@ -267,15 +267,16 @@ final class SqlExpressionRewriter {
         CalciteOperatorRegistry.aggregate(
             operand,
             constant(
-                new MySqlValue.Text(name + (distinct ? AggregateAccumulator.DISTINCT : ""), null)));
+                new GatewayExpressionOperand.Text(
+                    name + (distinct ? AggregateAccumulator.DISTINCT : ""), null)));
     return name.equals("COUNT")
-        ? apply("IFNULL", List.of(aggregation, constant(MySqlValue.of(0))))
+        ? apply("IFNULL", List.of(aggregation, constant(GatewayExpressionOperand.of(0))))
         : aggregation;
   }
 
   private static MySqlFunctionRegistry.Operation operationOf(String name) {
     return MySqlFunctionRegistry.find(name)
-        .orElseThrow(() -> SqlStatementException.unsupported(name));
+        .orElseThrow(() -> GatewayStatementException.unsupported(name));
   }
 
   private SqlNode apply(String name, List<SqlNode> operands) {

@@ -2,7 +2,7 @@ package io.twinbase.gateway.query;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.spi.DocumentQuery;
+import io.twinbase.spi.GatewayDocumentQuery;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -29,20 +29,20 @@ import org.apache.calcite.rex.RexUtil;
  * filter stays above this node, so the source may return extra rows.
  */
 final class TableScanNode extends AbstractRelNode implements EnumerableRel {
-  private static final Map<String, DocumentQuery.Relation> RELATIONS =
+  private static final Map<String, GatewayDocumentQuery.Relation> RELATIONS =
       Map.of(
           "=",
-          DocumentQuery.Relation.AMONG,
+          GatewayDocumentQuery.Relation.AMONG,
           "IN",
-          DocumentQuery.Relation.AMONG,
+          GatewayDocumentQuery.Relation.AMONG,
           "<",
-          DocumentQuery.Relation.AT_MOST,
+          GatewayDocumentQuery.Relation.AT_MOST,
           "<=",
-          DocumentQuery.Relation.AT_MOST,
+          GatewayDocumentQuery.Relation.AT_MOST,
           ">",
-          DocumentQuery.Relation.AT_LEAST,
+          GatewayDocumentQuery.Relation.AT_LEAST,
           ">=",
-          DocumentQuery.Relation.AT_LEAST);
+          GatewayDocumentQuery.Relation.AT_LEAST);
 
   private final int number;
   private final List<RexNode> operands = new ArrayList<>();
@@ -51,7 +51,7 @@ final class TableScanNode extends AbstractRelNode implements EnumerableRel {
   record ScanDescriptor(String table, List<BoundSlot> slots) {}
 
   /** A bound on one column. If {@code varies} is true, its value comes from another table's row. */
-  record BoundSlot(int column, DocumentQuery.Relation relation, boolean varies) {}
+  record BoundSlot(int column, GatewayDocumentQuery.Relation relation, boolean varies) {}
 
   /** Creates the node, and appends its descriptor to {@code sites}. */
   TableScanNode(RelNode scan, List<RexNode> conditions, List<ScanDescriptor> sites) {
@@ -75,7 +75,7 @@ final class TableScanNode extends AbstractRelNode implements EnumerableRel {
     }
     String name = call.getOperator().getName();
     for (int side = 0; side < (name.equals("IN") ? 1 : 2); side++) {
-      DocumentQuery.Relation relation =
+      GatewayDocumentQuery.Relation relation =
           RELATIONS.get(
               side == 0
                   ? name

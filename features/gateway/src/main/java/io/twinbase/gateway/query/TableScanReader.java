@@ -1,9 +1,9 @@
 package io.twinbase.gateway.query;
 
 import io.twinbase.gateway.value.CalciteValueWrapper;
+import io.twinbase.gateway.value.GatewayExpressionOperand;
 import io.twinbase.gateway.value.MySqlFunctionRegistry;
-import io.twinbase.gateway.value.MySqlValue;
-import io.twinbase.spi.DocumentQuery;
+import io.twinbase.spi.GatewayDocumentQuery;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,8 +32,8 @@ final class TableScanReader {
   /** The index of the first slot that must equal a value from another table, or -1. */
   private final int probe;
 
-  private final Map<List<MySqlValue>, List<@Nullable CalciteValueWrapper[]>> lookedUp =
-      new HashMap<>();
+  private final Map<List<GatewayExpressionOperand>, List<@Nullable CalciteValueWrapper[]>>
+      lookedUp = new HashMap<>();
   private @Nullable Map<Optional<CalciteValueWrapper>, List<@Nullable CalciteValueWrapper[]>> all;
   private boolean calledBefore;
   private boolean hasText;
@@ -56,7 +56,8 @@ final class TableScanReader {
             .filter(
                 place ->
                     site.slots().get(place).varies()
-                        && site.slots().get(place).relation() == DocumentQuery.Relation.AMONG)
+                        && site.slots().get(place).relation()
+                            == GatewayDocumentQuery.Relation.AMONG)
             .findFirst()
             .orElse(-1);
   }
@@ -65,16 +66,16 @@ final class TableScanReader {
    * Returns the rows for the given operands. On a repeated call, each row becomes one more row of a
    * join. The plan may keep those rows too, so memory is reserved for them.
    */
-  Stream<@Nullable CalciteValueWrapper[]> rows(List<MySqlValue> operands) {
+  Stream<@Nullable CalciteValueWrapper[]> rows(List<GatewayExpressionOperand> operands) {
     return held && calledBefore
         ? find(operands).peek(row -> execution.reserveMemory(BYTES_OF_A_MATCH + 8L * row.length))
         : find(operands);
   }
 
-  private Stream<@Nullable CalciteValueWrapper[]> find(List<MySqlValue> operands) {
+  private Stream<@Nullable CalciteValueWrapper[]> find(List<GatewayExpressionOperand> operands) {
     boolean first = !calledBefore;
     calledBefore = true;
-    if (operands.contains(MySqlValue.NULL)) {
+    if (operands.contains(GatewayExpressionOperand.NULL)) {
       return Stream.empty();
     } else if (first && probe < 0) {
       return execution.registerForClose(read(operands, true, held));
@@ -102,13 +103,14 @@ final class TableScanReader {
                             ? Optional.empty()
                             : Optional.ofNullable(row[site.slots().get(probe).column()])));
       }
-      List<MySqlValue> values =
+      List<GatewayExpressionOperand> values =
           all.keySet().stream().flatMap(Optional::stream).map(datum -> datum.scalar).toList();
-      hasText = values.stream().anyMatch(MySqlValue.Text.class::isInstance);
-      hasOthers = !values.stream().allMatch(MySqlValue.Text.class::isInstance);
+      hasText = values.stream().anyMatch(GatewayExpressionOperand.Text.class::isInstance);
+      hasOthers = !values.stream().allMatch(GatewayExpressionOperand.Text.class::isInstance);
     }
     // A hash lookup cannot compare text with numbers, because '12abc' equals 12 in MySQL.
-    if (probe >= 0 && (operands.get(probe) instanceof MySqlValue.Text ? hasOthers : hasText)) {
+    if (probe >= 0
+        && (operands.get(probe) instanceof GatewayExpressionOperand.Text ? hasOthers : hasText)) {
       return all.values().stream().flatMap(List::stream);
     }
     return all
@@ -122,7 +124,7 @@ final class TableScanReader {
   }
 
   private Stream<@Nullable CalciteValueWrapper[]> read(
-      List<MySqlValue> operands, boolean withVarying, boolean kept) {
+      List<GatewayExpressionOperand> operands, boolean withVarying, boolean kept) {
     List<QueryRowSource.ColumnBound> bounds =
         IntStream.range(0, operands.size())
             .filter(place -> withVarying || !site.slots().get(place).varies())

@@ -1,9 +1,9 @@
 package io.twinbase.gateway.session;
 
 import io.twinbase.core.value.Value;
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
+import io.twinbase.gateway.sql.GatewayStatementResult;
 import io.twinbase.gateway.sql.SqlBackendConnection;
-import io.twinbase.gateway.sql.StatementResult;
 import io.twinbase.gateway.switched.SwitchedTableSession;
 import io.twinbase.gateway.switched.TableRoutingRegistry;
 import io.twinbase.gateway.text.AutocommitChange;
@@ -44,9 +44,9 @@ public final class GatewaySession implements AutoCloseable {
     }
   }
 
-  public StatementResult execute(TokenizedStatement text, List<Value> parameters) {
+  public GatewayStatementResult execute(TokenizedStatement text, List<Value> parameters) {
     if (text.parameters() != parameters.size()) {
-      throw new SqlStatementException(
+      throw new GatewayStatementException(
           "07001",
           1210,
           "The statement has "
@@ -55,7 +55,7 @@ public final class GatewaySession implements AutoCloseable {
               + parameters.size()
               + " are set.");
     } else if (!mayWrite && !onlyReads(text)) {
-      throw new SqlStatementException("25006", 1792, "The token is read-only.");
+      throw new GatewayStatementException("25006", 1792, "The token is read-only.");
     }
     WritePauseGate.WritePermit permit =
         text.writes() ? gate.enter(this, text, routing.maxWriteWait()) : null;
@@ -63,10 +63,10 @@ public final class GatewaySession implements AutoCloseable {
     try {
       boolean isSwitched = documents.usesSwitchedTable(text);
       snapshotGuard.checkNotStale(text);
-      StatementResult outcome =
+      GatewayStatementResult outcome =
           isSwitched ? onDocuments(text, parameters) : passThrough(text, parameters);
       // The server reports the transaction status only after the last row of a result.
-      if (outcome instanceof StatementResult.ResultRows
+      if (outcome instanceof GatewayStatementResult.ResultRows
           ? backend.isAutocommitting()
           : !backend.isInTransaction()) {
         end();
@@ -86,11 +86,11 @@ public final class GatewaySession implements AutoCloseable {
         : !text.writes() && !text.has("INTO", "WRITE", "LOAD_FILE");
   }
 
-  private StatementResult onDocuments(TokenizedStatement text, List<Value> parameters) {
+  private GatewayStatementResult onDocuments(TokenizedStatement text, List<Value> parameters) {
     if (text.changesRows() && wroteSql) {
       throw acrossStores();
     } else if (text.changesRows() && readOnly) {
-      throw new SqlStatementException(
+      throw new GatewayStatementException(
           "25006", 1792, "Cannot execute statement in a READ ONLY transaction");
     } else if (!text.writes()) {
       return documents.execute(text, parameters);
@@ -100,10 +100,10 @@ public final class GatewaySession implements AutoCloseable {
     }
     for (int tries = 1; ; tries++) {
       try {
-        StatementResult outcome = documents.execute(text, parameters);
+        GatewayStatementResult outcome = documents.execute(text, parameters);
         documents.commit();
         return outcome;
-      } catch (SqlStatementException fault) {
+      } catch (GatewayStatementException fault) {
         if (!fault.asksForRestart() || tries == MAX_ATTEMPTS) {
           throw fault;
         }
@@ -118,13 +118,13 @@ public final class GatewaySession implements AutoCloseable {
     }
   }
 
-  private static SqlStatementException acrossStores() {
-    return SqlStatementException.refusal(
+  private static GatewayStatementException acrossStores() {
+    return GatewayStatementException.refusal(
         "an atomic write across stores: this transaction writes to a switched table and to SQL",
         "Commit between the two, or switch its tables together.");
   }
 
-  private StatementResult passThrough(TokenizedStatement text, List<Value> parameters) {
+  private GatewayStatementResult passThrough(TokenizedStatement text, List<Value> parameters) {
     AutocommitChange setting = AutocommitChange.of(text);
     if (text.verb == TokenizedStatement.Verb.COMMIT
         || text.verb == TokenizedStatement.Verb.BEGIN
@@ -133,7 +133,7 @@ public final class GatewaySession implements AutoCloseable {
     } else if (text.changesRows() && documents.hasWritten()) {
       throw acrossStores();
     } else if (setting == AutocommitChange.UNKNOWN && documents.hasWritten()) {
-      throw SqlStatementException.refusal(
+      throw GatewayStatementException.refusal(
           "this SET of autocommit in a transaction that has written to a switched table",
           "Commit first, or set it alone, to 1.");
     } else if (text.writes()) {
@@ -141,7 +141,7 @@ public final class GatewaySession implements AutoCloseable {
     } else if (text.verb == TokenizedStatement.Verb.SAVEPOINT && !backend.isAutocommitting()) {
       begin();
     }
-    StatementResult outcome = send(text, parameters);
+    GatewayStatementResult outcome = send(text, parameters);
     String last = text.at(text.tokens.size() - 1).value();
     switch (text.verb) {
       case SAVEPOINT -> documents.savepoint(last);
@@ -175,13 +175,13 @@ public final class GatewaySession implements AutoCloseable {
     }
   }
 
-  private StatementResult send(TokenizedStatement text, List<Value> parameters) {
+  private GatewayStatementResult send(TokenizedStatement text, List<Value> parameters) {
     try {
       return backend.execute(text.sql, parameters);
-    } catch (SqlStatementException fault) {
+    } catch (GatewayStatementException fault) {
       // The documents are committed and SQL had nothing to commit, so the COMMIT succeeded.
       if (text.verb == TokenizedStatement.Verb.COMMIT && documents.hasWritten()) {
-        return new StatementResult.UpdateCount(0);
+        return new GatewayStatementResult.UpdateCount(0);
       }
       throw fault;
     }
@@ -192,13 +192,13 @@ public final class GatewaySession implements AutoCloseable {
       // An error does not report whether the transaction is still open, but the reply to a no-op
       // does.
       backend.run(
-          cause instanceof SqlStatementException fault && fault.asksForRestart()
+          cause instanceof GatewayStatementException fault && fault.asksForRestart()
               ? "ROLLBACK"
               : "DO 0");
       if (backend.isInTransaction()) {
         return;
       }
-    } catch (SqlStatementException broken) {
+    } catch (GatewayStatementException broken) {
       cause.addSuppressed(broken);
     }
     end();

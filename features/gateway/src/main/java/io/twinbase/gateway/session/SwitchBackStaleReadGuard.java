@@ -2,7 +2,7 @@ package io.twinbase.gateway.session;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
 import io.twinbase.gateway.sql.SqlBackendConnection;
 import io.twinbase.gateway.switched.TableRoutingRegistry;
 import io.twinbase.gateway.text.TokenizedStatement;
@@ -28,7 +28,7 @@ final class SwitchBackStaleReadGuard {
 
   /**
    * Checks a statement before it runs, and renews a stale snapshot if possible. Throws a {@link
-   * SqlStatementException} if the statement would still read a stale snapshot.
+   * GatewayStatementException} if the statement would still read a stale snapshot.
    */
   void checkNotStale(TokenizedStatement text) {
     Instant taken = takenAt;
@@ -39,7 +39,7 @@ final class SwitchBackStaleReadGuard {
         backend.run("COMMIT AND CHAIN");
         takenAt = null;
       } else if (text.verb == TokenizedStatement.Verb.QUERY && !text.writes()) {
-        throw SqlStatementException.restart(
+        throw GatewayStatementException.restart(
             "The table has been switched back since this transaction first read");
       }
     }

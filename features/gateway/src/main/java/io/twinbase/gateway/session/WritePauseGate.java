@@ -1,7 +1,7 @@
 package io.twinbase.gateway.session;
 
 import io.twinbase.core.Problem;
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
 import io.twinbase.gateway.fault.StatementDeadlineWaiter;
 import io.twinbase.gateway.text.TokenizedStatement;
 import java.time.Duration;
@@ -108,7 +108,9 @@ public final class WritePauseGate {
     }
   }
 
-  /** Waits until the statement may write. Throws a {@link SqlStatementException} on a timeout. */
+  /**
+   * Waits until the statement may write. Throws a {@link GatewayStatementException} on a timeout.
+   */
   synchronized WritePermit enter(GatewaySession writer, TokenizedStatement text, Duration timeout) {
     WritePermit permit = new WritePermit(lowerCased(text.tablesAndFunctions()));
     Instant deadline = Instant.now().plus(timeout);
@@ -118,7 +120,7 @@ public final class WritePauseGate {
       }
       if (!Instant.now().isBefore(deadline)) {
         permit.done();
-        throw SqlStatementException.timeout(
+        throw GatewayStatementException.timeout(
             "writes to its table are held for a migration or a switch");
       }
       StatementDeadlineWaiter.until(

@@ -3,7 +3,7 @@ package io.twinbase.gateway.sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
 import io.twinbase.gateway.value.MySqlCollation;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -27,8 +27,8 @@ public final class CollationCache {
   }
 
   /**
-   * Returns the named collation. Throws a {@link SqlStatementException} if the collation does not
-   * weigh text one character at a time.
+   * Returns the named collation. Throws a {@link GatewayStatementException} if the collation does
+   * not weigh text one character at a time.
    */
   MySqlCollation named(String name) {
     return known.computeIfAbsent(name, this::load);
@@ -54,7 +54,7 @@ public final class CollationCache {
                                     : Character.toString(character))
                         .toList()));
     if (!weights(name, List.of(SAMPLE)).get(0).equals(collation.weights(SAMPLE))) {
-      throw SqlStatementException.unsupported(
+      throw GatewayStatementException.unsupported(
           "the collation " + name + ", which does not go letter by letter,");
     }
     return collation;

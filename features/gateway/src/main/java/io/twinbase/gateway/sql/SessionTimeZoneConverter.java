@@ -2,7 +2,7 @@ package io.twinbase.gateway.sql;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
-import io.twinbase.gateway.value.MySqlValue;
+import io.twinbase.gateway.value.GatewayExpressionOperand;
 import java.time.ZoneOffset;
 
 /**
@@ -19,15 +19,16 @@ public final class SessionTimeZoneConverter {
 
   private record Moment(String zone, long second) {}
 
-  public MySqlValue local(MySqlValue utc, SqlBackendConnection session) {
-    return utc instanceof MySqlValue.DateTime moment
+  public GatewayExpressionOperand local(
+      GatewayExpressionOperand utc, SqlBackendConnection session) {
+    return utc instanceof GatewayExpressionOperand.DateTime moment
         ? moment
             .onCalendar()
-            .<MySqlValue>map(
+            .<GatewayExpressionOperand>map(
                 time -> {
                   long second = time.toEpochSecond(ZoneOffset.UTC);
                   long offset = offsetAt(second / DAY * DAY, session);
-                  return new MySqlValue.DateTime(
+                  return new GatewayExpressionOperand.DateTime(
                       time.plusSeconds(
                           offset == offsetAt(second / DAY * DAY + DAY, session)
                               ? offset

@@ -3,9 +3,9 @@ package io.twinbase.gateway.sql;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.value.Value;
-import io.twinbase.gateway.fault.SqlStatementException;
-import io.twinbase.gateway.value.MySqlValue;
-import io.twinbase.jdbc.GatewaySqlBackend;
+import io.twinbase.gateway.fault.GatewayStatementException;
+import io.twinbase.gateway.value.GatewayExpressionOperand;
+import io.twinbase.jdbc.GatewayCapableStore;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.jdbc.SqlRowAccessor;
 import io.twinbase.jdbc.SqlStoreDialect;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class SqlBackendConnection implements AutoCloseable {
   private static final int ROWS_AT_A_TIME = 1000;
 
-  private final GatewaySqlBackend store;
+  private final GatewayCapableStore store;
   private final Connection connection;
   private @Nullable SqlSessionVariables settings;
   private @Nullable StreamingResultBuffer<?> unread;
@@ -41,7 +41,7 @@ public final class SqlBackendConnection implements AutoCloseable {
     T apply(Connection connection) throws SQLException;
   }
 
-  public SqlBackendConnection(GatewaySqlBackend store) {
+  public SqlBackendConnection(GatewayCapableStore store) {
     this.store = store;
     connection = store.connectAsApplication();
   }
@@ -50,7 +50,7 @@ public final class SqlBackendConnection implements AutoCloseable {
     try {
       return work.apply(connection);
     } catch (SQLException e) {
-      throw SqlStatementException.of(e);
+      throw GatewayStatementException.of(e);
     }
   }
 
@@ -116,23 +116,24 @@ public final class SqlBackendConnection implements AutoCloseable {
         });
   }
 
-  public MySqlValue evaluate(String expression) {
+  public GatewayExpressionOperand evaluate(String expression) {
     return first(
         "SELECT " + expression,
         row -> {
-          ResultColumn column = ResultColumn.of(row.getMetaData()).get(0);
+          GatewayResultColumn column = GatewayResultColumn.of(row.getMetaData()).get(0);
           Object value = column.read(row, 1);
           return value == null
-              ? MySqlValue.NULL
+              ? GatewayExpressionOperand.NULL
               : value instanceof byte[] bytes
-                  ? new MySqlValue.Octets(new Value.Bytes(bytes))
+                  ? new GatewayExpressionOperand.Octets(new Value.Bytes(bytes))
                   : value instanceof Double real
-                      ? new MySqlValue.Approximate(real)
+                      ? new GatewayExpressionOperand.Approximate(real)
                       : value instanceof Number
-                          ? new MySqlValue.Exact(new BigDecimal(value.toString()))
+                          ? new GatewayExpressionOperand.Exact(new BigDecimal(value.toString()))
                           : column.description().columnClassName.matches(".*(Date|Timestamp)")
-                              ? MySqlValue.DateTime.parse(value.toString()).orElseThrow()
-                              : new MySqlValue.Text(value.toString(), null);
+                              ? GatewayExpressionOperand.DateTime.parse(value.toString())
+                                  .orElseThrow()
+                              : new GatewayExpressionOperand.Text(value.toString(), null);
         });
   }
 
@@ -146,7 +147,7 @@ public final class SqlBackendConnection implements AutoCloseable {
   }
 
   /** Sends a statement unchanged. If the statement has several results, it returns the first. */
-  public StatementResult execute(String sql, List<Value> parameters) {
+  public GatewayStatementResult execute(String sql, List<Value> parameters) {
     return send(
         open -> {
           Statement statement =
@@ -159,17 +160,17 @@ public final class SqlBackendConnection implements AutoCloseable {
                 ? statement.execute(sql, Statement.RETURN_GENERATED_KEYS)
                 : bound((PreparedStatement) statement, parameters).execute()) {
               ResultSet rows = statement.getResultSet();
-              List<ResultColumn> resultColumns = ResultColumn.of(rows.getMetaData());
-              return new StatementResult.ResultRows(
-                  resultColumns,
+              List<GatewayResultColumn> columns = GatewayResultColumn.of(rows.getMetaData());
+              return new GatewayStatementResult.ResultRows(
+                  columns,
                   receive(
                       statement,
                       rows,
-                      row -> cellsOf(row, resultColumns),
+                      row -> cellsOf(row, columns),
                       SqlBackendConnection::weightOf));
             }
             try (statement) {
-              return new StatementResult.UpdateCount(
+              return new GatewayStatementResult.UpdateCount(
                   statement.getLargeUpdateCount(),
                   stream(statement.getGeneratedKeys(), key -> key.getBigDecimal(1)).toList());
             }
@@ -193,16 +194,16 @@ public final class SqlBackendConnection implements AutoCloseable {
     return statement;
   }
 
-  public static StatementResult.ResultRows tableOf(ResultSet rows) throws SQLException {
-    List<ResultColumn> resultColumns = ResultColumn.of(rows.getMetaData());
-    return new StatementResult.ResultRows(
-        resultColumns, stream(rows, row -> cellsOf(row, resultColumns)));
+  public static GatewayStatementResult.ResultRows tableOf(ResultSet rows) throws SQLException {
+    List<GatewayResultColumn> columns = GatewayResultColumn.of(rows.getMetaData());
+    return new GatewayStatementResult.ResultRows(
+        columns, stream(rows, row -> cellsOf(row, columns)));
   }
 
-  private static List<@Nullable Object> cellsOf(ResultSet row, List<ResultColumn> resultColumns)
+  private static List<@Nullable Object> cellsOf(ResultSet row, List<GatewayResultColumn> columns)
       throws SQLException {
-    List<@Nullable Object> cells = new ArrayList<>(resultColumns.size());
-    for (ResultColumn column : resultColumns) {
+    List<@Nullable Object> cells = new ArrayList<>(columns.size());
+    for (GatewayResultColumn column : columns) {
       cells.add(column.read(row, cells.size() + 1));
     }
     return cells;
@@ -239,7 +240,7 @@ public final class SqlBackendConnection implements AutoCloseable {
               try {
                 return rows.next() ? Optional.of(reader.read(rows)) : Optional.<T>empty();
               } catch (SQLException e) {
-                throw SqlStatementException.of(e);
+                throw GatewayStatementException.of(e);
               }
             })
         .takeWhile(Optional::isPresent)

@@ -5,7 +5,7 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
-import io.twinbase.jdbc.GatewaySqlBackend;
+import io.twinbase.jdbc.GatewayCapableStore;
 import io.twinbase.jdbc.SqlConnection;
 import io.twinbase.jdbc.SqlRowAccessor;
 import io.twinbase.spi.Store;
@@ -45,7 +45,7 @@ public final class SqlBackendPool implements AutoCloseable {
   private synchronized TableStore open() {
     if (store == null) {
       Store opened = opening.get();
-      if (!(opened instanceof GatewaySqlBackend)) {
+      if (!(opened instanceof GatewayCapableStore)) {
         opened.close();
         throw Problem.setup(
             "The gateway speaks the SQL of MySQL and MariaDB, and store " + name + " is neither.",
@@ -57,8 +57,8 @@ public final class SqlBackendPool implements AutoCloseable {
   }
 
   /** Returns the store. Throws a {@link Problem} if the store is neither MySQL nor MariaDB. */
-  public GatewaySqlBackend backend() {
-    return (GatewaySqlBackend) store();
+  public GatewayCapableStore backend() {
+    return (GatewayCapableStore) store();
   }
 
   /**

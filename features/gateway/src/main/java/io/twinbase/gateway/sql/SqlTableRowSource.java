@@ -8,13 +8,13 @@ import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.schema.LocalTimeConverter;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
 import io.twinbase.gateway.query.QueryRowSource;
+import io.twinbase.gateway.value.GatewayExpressionOperand;
 import io.twinbase.gateway.value.MySqlCollation;
-import io.twinbase.gateway.value.MySqlValue;
 import io.twinbase.jdbc.ParameterizedSql;
 import io.twinbase.jdbc.SqlStoreDialect;
-import io.twinbase.spi.DocumentQuery;
+import io.twinbase.spi.GatewayDocumentQuery;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -24,7 +24,7 @@ import java.util.stream.Stream;
  * Reads a table that is still served from SQL, for a query that also uses a switched table. The
  * read runs in the application's own transaction.
  */
-public record SqlTableRowSource(SqlTableDefinition table, SqlBackendConnection backend)
+public record SqlTableRowSource(GatewayTableDefinition table, SqlBackendConnection backend)
     implements QueryRowSource {
   private static final int MOST_VALUES = 10_000;
 
@@ -55,14 +55,14 @@ public record SqlTableRowSource(SqlTableDefinition table, SqlBackendConnection b
     List<Column> columns = table.table().columns();
     columns.stream()
         .filter(column -> wanted.test(column.name()))
-        .flatMap(column -> SqlTableDefinition.whyUnsupported(column).stream())
+        .flatMap(column -> GatewayTableDefinition.whyUnsupported(column).stream())
         .findFirst()
         .ifPresent(
             why -> {
-              throw SqlStatementException.unsupported(
+              throw GatewayStatementException.unsupported(
                   "a join with " + table.name() + ", whose " + why + ",");
             });
-    List<DocumentQuery.Condition> conditions =
+    List<GatewayDocumentQuery.Condition> conditions =
         bounds.stream()
             .flatMap(bound -> table.conditionOf(bound).stream())
             .filter(condition -> condition.values().size() <= MOST_VALUES)
@@ -80,7 +80,7 @@ public record SqlTableRowSource(SqlTableDefinition table, SqlBackendConnection b
         select,
         conditions.stream().flatMap(this::parametersOf).toList(),
         row -> {
-          List<MySqlValue> values = new ArrayList<>();
+          List<GatewayExpressionOperand> values = new ArrayList<>();
           long weight = 0;
           for (Column column : columns) {
             // JSON is read as text, so that it keeps its formatting.
@@ -98,12 +98,12 @@ public record SqlTableRowSource(SqlTableDefinition table, SqlBackendConnection b
         SourceRow::weight);
   }
 
-  private Stream<Value> parametersOf(DocumentQuery.Condition condition) {
+  private Stream<Value> parametersOf(GatewayDocumentQuery.Condition condition) {
     ColumnType type = table.table().column(condition.name()).type();
     return condition.values().stream().map(value -> LocalTimeConverter.toLocal(type, value));
   }
 
-  private String sqlOf(DocumentQuery.Condition condition) {
+  private String sqlOf(GatewayDocumentQuery.Condition condition) {
     return condition.values().isEmpty()
         ? " AND FALSE"
         : " AND "

@@ -1,7 +1,7 @@
 package io.twinbase.gateway.sql;
 
-import io.twinbase.gateway.fault.RowMemoryReservation;
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
+import io.twinbase.gateway.fault.QueryMemoryReservation;
 import io.twinbase.jdbc.SqlConnection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -26,8 +26,8 @@ final class StreamingResultBuffer<T> implements AutoCloseable {
   private final SqlConnection.RowReader<T> reader;
   private final ToLongFunction<T> sizeOf;
   private final Deque<T> kept = new ArrayDeque<>();
-  private final RowMemoryReservation reservation = new RowMemoryReservation();
-  private @Nullable SqlStatementException fault;
+  private final QueryMemoryReservation reservation = new QueryMemoryReservation();
+  private @Nullable GatewayStatementException fault;
   private boolean arriving = true;
 
   StreamingResultBuffer(
@@ -61,7 +61,7 @@ final class StreamingResultBuffer<T> implements AutoCloseable {
       arriving = arriving && rows.next();
       return arriving ? Optional.of(reader.read(rows)) : Optional.empty();
     } catch (SQLException e) {
-      throw SqlStatementException.of(e);
+      throw GatewayStatementException.of(e);
     }
   }
 
@@ -75,7 +75,7 @@ final class StreamingResultBuffer<T> implements AutoCloseable {
         reservation.reserve(BYTES_OF_A_ROW + sizeOf.applyAsLong(row.get()));
         kept.add(row.get());
       }
-    } catch (SqlStatementException e) {
+    } catch (GatewayStatementException e) {
       fault = e;
       close();
     }

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
 import io.twinbase.jdbc.JdbcStore;
 import java.math.BigDecimal;
 import java.util.HashMap;
@@ -35,10 +35,10 @@ public final class TempTableWriteEvaluator {
   private final SqlBackendConnection backend;
   private final Map<String, TempTable> tempTables = new HashMap<>();
 
-  private record TempTable(SqlTableDefinition original, Table copy) {}
+  private record TempTable(GatewayTableDefinition original, Table copy) {}
 
   /** The update count of a write, and the rows of the temporary table after it. */
-  public record Result(StatementResult.UpdateCount count, List<Row> rows) {}
+  public record Result(GatewayStatementResult.UpdateCount count, List<Row> rows) {}
 
   public TempTableWriteEvaluator(SqlBackendConnection backend) {
     this.backend = backend;
@@ -46,9 +46,9 @@ public final class TempTableWriteEvaluator {
 
   /**
    * Returns the temporary copy of a table, creating it if necessary. Throws a {@link
-   * SqlStatementException} if the server refuses to create it.
+   * GatewayStatementException} if the server refuses to create it.
    */
-  public Table tempTableFor(SqlTableDefinition original) {
+  public Table tempTableFor(GatewayTableDefinition original) {
     TempTable known = tempTables.get(original.name());
     if (known == null || !known.original().equals(original)) {
       Table table = original.table();
@@ -74,7 +74,7 @@ public final class TempTableWriteEvaluator {
    * @param nextKey the first AUTO_INCREMENT key to generate; null if the write generates none
    */
   public Result evaluate(
-      SqlTableDefinition original,
+      GatewayTableDefinition original,
       List<Row> before,
       UnaryOperator<String> statement,
       List<Value> parameters,
@@ -89,21 +89,21 @@ public final class TempTableWriteEvaluator {
             });
       }
       Optional.ofNullable(nextKey).ifPresent(key -> backend.run("SET insert_id = " + key));
-      StatementResult outcome = backend.execute(statement.apply(copy.name()), parameters);
-      if (outcome instanceof StatementResult.ResultRows table) {
+      GatewayStatementResult outcome = backend.execute(statement.apply(copy.name()), parameters);
+      if (outcome instanceof GatewayStatementResult.ResultRows table) {
         table.rows().close();
-        throw SqlStatementException.unsupported("RETURNING");
-      } else if (((StatementResult.UpdateCount) outcome).rows() > 2L * MOST_ROWS) {
+        throw GatewayStatementException.unsupported("RETURNING");
+      } else if (((GatewayStatementResult.UpdateCount) outcome).rows() > 2L * MOST_ROWS) {
         // A row that is replaced counts twice.
-        throw SqlStatementException.unsupported("a write of more than " + MOST_ROWS + " rows");
+        throw GatewayStatementException.unsupported("a write of more than " + MOST_ROWS + " rows");
       }
       return new Result(
-          (StatementResult.UpdateCount) outcome,
-          copy.columns().stream().anyMatch(SqlTableDefinition::isZoned)
+          (GatewayStatementResult.UpdateCount) outcome,
+          copy.columns().stream().anyMatch(GatewayTableDefinition::isZoned)
               ? withConnectorSettings(() -> backend.rowAccessor().all(copy))
               : backend.rowAccessor().all(copy));
-    } catch (SqlStatementException fault) {
-      throw new SqlStatementException(
+    } catch (GatewayStatementException fault) {
+      throw new GatewayStatementException(
           fault.state,
           fault.code,
           String.valueOf(fault.getMessage()).replace(copy.name(), original.name()));

@@ -1,8 +1,8 @@
 package io.twinbase.gateway.switched;
 
 import io.twinbase.core.Problem;
-import io.twinbase.gateway.fault.SqlStatementException;
-import io.twinbase.spi.QueryableDocumentStore;
+import io.twinbase.gateway.fault.GatewayStatementException;
+import io.twinbase.spi.GatewayCapableDocumentStore;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -26,20 +26,20 @@ final class AtomicDocumentCommitter {
   }
 
   /**
-   * Commits the changes. Throws a {@link SqlStatementException} if a document has changed since it
-   * was read.
+   * Commits the changes. Throws a {@link GatewayStatementException} if a document has changed since
+   * it was read.
    */
   void commit(List<BufferedDocumentTransaction.Change> changes) {
     undoFailedCommits();
-    QueryableDocumentStore store = changes.get(0).table().store;
-    List<QueryableDocumentStore.Swap> swaps =
+    GatewayCapableDocumentStore store = changes.get(0).table().store;
+    List<GatewayCapableDocumentStore.Swap> swaps =
         changes.stream()
             .map(change -> change.table().swap(change.key(), change.before(), change.after()))
             .toList();
     boolean atOnce = store.swapsAtomically() || swaps.size() == 1;
     if (!(atOnce ? swapAtOnce(store, swaps, changes) : swapInSteps(store, swaps, changes))) {
       undoFailedCommits();
-      throw SqlStatementException.restart(
+      throw GatewayStatementException.restart(
           "A document has been changed outside the gateway since it was read");
     }
     changes.forEach(
@@ -47,8 +47,8 @@ final class AtomicDocumentCommitter {
   }
 
   private boolean swapAtOnce(
-      QueryableDocumentStore store,
-      List<QueryableDocumentStore.Swap> swaps,
+      GatewayCapableDocumentStore store,
+      List<GatewayCapableDocumentStore.Swap> swaps,
       List<BufferedDocumentTransaction.Change> changes) {
     try {
       return !store.swap(swaps).isEmpty();
@@ -61,8 +61,8 @@ final class AtomicDocumentCommitter {
   }
 
   private boolean swapInSteps(
-      QueryableDocumentStore store,
-      List<QueryableDocumentStore.Swap> swaps,
+      GatewayCapableDocumentStore store,
+      List<GatewayCapableDocumentStore.Swap> swaps,
       List<BufferedDocumentTransaction.Change> changes) {
     List<GatewayRecoveryLog.UndoRecord> steps =
         changes.stream()
@@ -97,10 +97,10 @@ final class AtomicDocumentCommitter {
     return whole;
   }
 
-  private SqlStatementException inDoubt(
+  private GatewayStatementException inDoubt(
       List<BufferedDocumentTransaction.Change> changes, String state, String message) {
     changes.forEach(change -> routing.backlog.of(change.table().name()).markInDoubt());
-    return new SqlStatementException(state, 1180, message);
+    return new GatewayStatementException(state, 1180, message);
   }
 
   /** Undoes every failed commit. Throws a {@link Problem} if that is not possible yet. */

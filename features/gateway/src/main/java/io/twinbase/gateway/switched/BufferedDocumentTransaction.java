@@ -4,7 +4,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
 import io.twinbase.gateway.sql.TempTableWriteEvaluator;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -80,7 +80,7 @@ final class BufferedDocumentTransaction {
     if (changes.values().stream()
         .flatMap(ofTable -> ofTable.values().stream().limit(1))
         .anyMatch(other -> !other.table().store.equals(table.store))) {
-      throw SqlStatementException.refusal(
+      throw GatewayStatementException.refusal(
           "an atomic write across stores", "Write to the tables of one store in each transaction.");
     }
     requireRoom(
@@ -101,7 +101,7 @@ final class BufferedDocumentTransaction {
 
   static void requireRoom(int rows, long bytes) {
     if (rows > MOST_ROWS || bytes > MOST_BYTES) {
-      throw SqlStatementException.refusal(
+      throw GatewayStatementException.refusal(
           "a transaction on more than "
               + MOST_ROWS
               + " rows of switched tables, or "

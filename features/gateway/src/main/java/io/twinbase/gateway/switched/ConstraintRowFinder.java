@@ -2,8 +2,8 @@ package io.twinbase.gateway.switched;
 
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
-import io.twinbase.gateway.fault.SqlStatementException;
-import io.twinbase.gateway.sql.SqlTableDefinition;
+import io.twinbase.gateway.fault.GatewayStatementException;
+import io.twinbase.gateway.sql.GatewayTableDefinition;
 import io.twinbase.gateway.value.CalciteValueWrapper;
 import io.twinbase.gateway.value.MySqlCollation;
 import java.util.Collection;
@@ -26,14 +26,14 @@ record ConstraintRowFinder(
     TableRoutingRegistry routing,
     BufferedDocumentTransaction transaction,
     MySqlCollation defaultCollation) {
-  SqlTableDefinition table(String name) {
+  GatewayTableDefinition table(String name) {
     return routing
         .definitions
         .schema()
         .table(name)
         .orElseThrow(
             () ->
-                SqlStatementException.unsupported(
+                GatewayStatementException.unsupported(
                     "a foreign key to " + name + ", which is not a table of this database,"));
   }
 
@@ -42,12 +42,12 @@ record ConstraintRowFinder(
   }
 
   List<@Nullable CalciteValueWrapper> identity(
-      SqlTableDefinition table, List<String> columns, Key values) {
+      GatewayTableDefinition table, List<String> columns, Key values) {
     return table.identity(columns, values, defaultCollation);
   }
 
   boolean lock(
-      SqlTableDefinition table,
+      GatewayTableDefinition table,
       List<String> columns,
       Key values,
       TransactionLockManager.Mode mode) {
@@ -57,7 +57,7 @@ record ConstraintRowFinder(
   }
 
   /** Returns the matching rows as this transaction sees them. The caller has locked the values. */
-  List<Row> rowsWith(SqlTableDefinition table, List<String> columns, Collection<Key> values) {
+  List<Row> rowsWith(GatewayTableDefinition table, List<String> columns, Collection<Key> values) {
     if (values.isEmpty() || !isSwitched(table.name())) {
       return values.isEmpty()
           ? List.of()

@@ -8,10 +8,10 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import io.twinbase.gateway.query.QueryRowSource;
-import io.twinbase.gateway.sql.SqlTableDefinition;
+import io.twinbase.gateway.sql.GatewayTableDefinition;
+import io.twinbase.gateway.value.GatewayExpressionOperand;
 import io.twinbase.gateway.value.MySqlCollation;
-import io.twinbase.gateway.value.MySqlValue;
-import io.twinbase.spi.DocumentQuery;
+import io.twinbase.spi.GatewayDocumentQuery;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,7 +33,7 @@ final class DocumentRowSource implements QueryRowSource {
 
   private final SwitchedTableRowAccessor table;
   private final Map<Key, BufferedDocumentTransaction.Change> changes;
-  private final UnaryOperator<MySqlValue> local;
+  private final UnaryOperator<GatewayExpressionOperand> local;
   private final Scope scope;
   private final UnaryOperator<List<Key>> spellings;
 
@@ -52,7 +52,7 @@ final class DocumentRowSource implements QueryRowSource {
   DocumentRowSource(
       SwitchedTableRowAccessor table,
       Map<Key, BufferedDocumentTransaction.Change> changes,
-      UnaryOperator<MySqlValue> local,
+      UnaryOperator<GatewayExpressionOperand> local,
       UnaryOperator<List<Key>> spellings,
       Scope scope) {
     this.table = table;
@@ -79,7 +79,7 @@ final class DocumentRowSource implements QueryRowSource {
 
   @Override
   public Stream<SourceRow> read(List<ColumnBound> bounds, Predicate<String> wanted) {
-    List<DocumentQuery.Condition> conditions =
+    List<GatewayDocumentQuery.Condition> conditions =
         bounds.stream().flatMap(bound -> table.sql.conditionOf(bound).stream()).toList();
     if (scope == Scope.LOCKED) {
       return own(changes.values().stream()).map(stored -> toSourceRow(stored, wanted));
@@ -104,7 +104,7 @@ final class DocumentRowSource implements QueryRowSource {
    * not found as it is spelled, other spellings that its collation treats as equal are tried.
    */
   private Optional<Stream<DocumentBackedRow>> byKey(
-      List<DocumentQuery.Condition> conditions, @Nullable List<String> fields) {
+      List<GatewayDocumentQuery.Condition> conditions, @Nullable List<String> fields) {
     List<List<Value>> parts =
         table.table().key().stream()
             .flatMap(
@@ -113,9 +113,9 @@ final class DocumentRowSource implements QueryRowSource {
                         .filter(
                             each ->
                                 each.name().equals(column)
-                                    && each.relation() == DocumentQuery.Relation.AMONG)
+                                    && each.relation() == GatewayDocumentQuery.Relation.AMONG)
                         .limit(1))
-            .map(DocumentQuery.Condition::values)
+            .map(GatewayDocumentQuery.Condition::values)
             .toList();
     if (parts.size() < table.table().key().size()
         || parts.stream().mapToDouble(List::size).reduce(1, (a, b) -> a * b) > MOST_KEYS) {
@@ -135,7 +135,7 @@ final class DocumentRowSource implements QueryRowSource {
   private Stream<DocumentBackedRow> withKeys(List<Key> keys, @Nullable List<String> fields) {
     return Stream.concat(
         table.find(
-            new DocumentQuery(
+            new GatewayDocumentQuery(
                 keys.stream().filter(key -> !changes.containsKey(key)).toList(),
                 List.of(),
                 fields)),
@@ -143,13 +143,13 @@ final class DocumentRowSource implements QueryRowSource {
   }
 
   private Stream<DocumentBackedRow> scan(
-      List<DocumentQuery.Condition> conditions, @Nullable List<String> fields) {
+      List<GatewayDocumentQuery.Condition> conditions, @Nullable List<String> fields) {
     // The changes are copied, because the stream may be read after later statements have run.
     Map<Key, BufferedDocumentTransaction.Change> now = new LinkedHashMap<>(changes);
     return Stream.concat(
         table
             .find(
-                new DocumentQuery(
+                new GatewayDocumentQuery(
                     null, conditions.stream().flatMap(this::toFieldConditions).toList(), fields))
             .filter(stored -> !now.containsKey(stored.key())),
         own(now.values().stream()));
@@ -163,19 +163,20 @@ final class DocumentRowSource implements QueryRowSource {
    * Converts a condition on a column to conditions on its field. The store compares bytes and knows
    * no collation, so the result may match extra rows, but it never misses one.
    */
-  private Stream<DocumentQuery.Condition> toFieldConditions(DocumentQuery.Condition condition) {
+  private Stream<GatewayDocumentQuery.Condition> toFieldConditions(
+      GatewayDocumentQuery.Condition condition) {
     List<String> path =
         condition.inKey() ? List.of(condition.name()) : table.pathOf(condition.name());
-    BiFunction<DocumentQuery.Relation, String, DocumentQuery.Condition> onText =
+    BiFunction<GatewayDocumentQuery.Relation, String, GatewayDocumentQuery.Condition> onText =
         (relation, text) ->
-            new DocumentQuery.Condition(
+            new GatewayDocumentQuery.Condition(
                 path.get(0), condition.inKey(), relation, List.of(new Value.Text(text)));
     MySqlCollation collation = table.sql.collations().apply(condition.name()).orElse(null);
     if (path.size() > 1 || condition.values().size() > MOST_VALUES) {
       return Stream.empty();
     } else if (collation == null) {
       return Stream.of(
-          new DocumentQuery.Condition(
+          new GatewayDocumentQuery.Condition(
               path.get(0), condition.inKey(), condition.relation(), condition.values()));
     }
     List<String> texts =
@@ -185,8 +186,8 @@ final class DocumentRowSource implements QueryRowSource {
     if (collation.isBinary() && texts.size() == 1) {
       // This range covers the text with any number of trailing spaces.
       return Stream.of(
-          onText.apply(DocumentQuery.Relation.AT_LEAST, texts.get(0)),
-          onText.apply(DocumentQuery.Relation.AT_MOST, texts.get(0) + "!"));
+          onText.apply(GatewayDocumentQuery.Relation.AT_LEAST, texts.get(0)),
+          onText.apply(GatewayDocumentQuery.Relation.AT_MOST, texts.get(0) + "!"));
     } else if (!texts.stream().allMatch(text -> text.matches("[ -~]{0,200}"))
         || !(collation.isBinary() || collation.tellsAsciiApart())) {
       return Stream.empty();
@@ -195,19 +196,19 @@ final class DocumentRowSource implements QueryRowSource {
     // collation may treat that character as equal to an ASCII one.
     return Stream.of(
         onText.apply(
-            DocumentQuery.Relation.MATCHES,
+            GatewayDocumentQuery.Relation.MATCHES,
             texts.stream()
                 .map(text -> text.replaceAll("\\W", "\\\\$0"))
                 .collect(joining("|", "(?i)^(?:", ") *$|[^ -~]"))));
   }
 
   private SourceRow toSourceRow(DocumentBackedRow stored, Predicate<String> wanted) {
-    List<MySqlValue> values = new ArrayList<>();
+    List<GatewayExpressionOperand> values = new ArrayList<>();
     long weight = 0;
     for (Column column : table.table().columns()) {
       Value value = wanted.test(column.name()) ? stored.row().get(column.name()) : Value.Null.NULL;
-      MySqlValue scalar = table.sql.scalarOf(column, value);
-      values.add(SqlTableDefinition.isZoned(column) ? local.apply(scalar) : scalar);
+      GatewayExpressionOperand scalar = table.sql.scalarOf(column, value);
+      values.add(GatewayTableDefinition.isZoned(column) ? local.apply(scalar) : scalar);
       weight += value == Value.Null.NULL ? 0 : 2 * Values.estimatedBytes(value);
     }
     return new SourceRow(values, scope == Scope.TO_LOCK ? stored : null, weight);

@@ -6,7 +6,7 @@ import io.twinbase.config.Config;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.hub.PrivateSqliteDatabase;
+import io.twinbase.hub.OfflineClientStateDatabase;
 import io.twinbase.spi.WireCodec;
 import io.twinbase.spi.WireMessage;
 import java.math.BigDecimal;
@@ -22,13 +22,14 @@ import org.jspecify.annotations.Nullable;
 final class GatewayRecoveryLog implements AutoCloseable {
   private static final int FORMAT = 1;
 
-  private final PrivateSqliteDatabase file;
+  private final OfflineClientStateDatabase file;
 
   /** One row of a commit, before and after the write. Null means that the row does not exist. */
   record UndoRecord(String table, Key key, @Nullable Row before, @Nullable Row after) {}
 
   GatewayRecoveryLog(Config config) {
-    file = PrivateSqliteDatabase.open(PrivateSqliteDatabase.path(config, "gateway"), FORMAT);
+    file =
+        OfflineClientStateDatabase.open(OfflineClientStateDatabase.path(config, "gateway"), FORMAT);
     file.update("CREATE TABLE IF NOT EXISTS counters (tbl TEXT PRIMARY KEY, unused TEXT NOT NULL)");
     file.update("CREATE TABLE IF NOT EXISTS commits (id TEXT PRIMARY KEY, steps TEXT NOT NULL)");
   }

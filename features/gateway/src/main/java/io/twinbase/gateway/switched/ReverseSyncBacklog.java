@@ -16,14 +16,14 @@ import java.util.stream.Collectors;
 /** Tracks the gateway's document writes that have not yet been replicated back to SQL. */
 public final class ReverseSyncBacklog {
   private final TableRoutingRegistry routing;
-  private final Map<String, UnsyncedRowTracker> unsynced = new ConcurrentHashMap<>();
+  private final Map<String, ReverseSyncPendingRowTracker> unsynced = new ConcurrentHashMap<>();
 
   ReverseSyncBacklog(TableRoutingRegistry routing) {
     this.routing = routing;
   }
 
-  UnsyncedRowTracker of(String table) {
-    return unsynced.computeIfAbsent(table, unused -> new UnsyncedRowTracker());
+  ReverseSyncPendingRowTracker of(String table) {
+    return unsynced.computeIfAbsent(table, unused -> new ReverseSyncPendingRowTracker());
   }
 
   public int count(String table) {
@@ -38,7 +38,7 @@ public final class ReverseSyncBacklog {
       Collection<String> tables, boolean evenIfNothingIsNew, Duration timeout) {
     routing.committer.undoFailedCommits();
     Map<String, String> mappings = routing.switched();
-    Map<String, UnsyncedRowTracker.UnsyncedSnapshot> snapshots =
+    Map<String, ReverseSyncPendingRowTracker.UnsyncedSnapshot> snapshots =
         tables.stream()
             .filter(mappings::containsKey)
             .collect(Collectors.toMap(table -> table, table -> of(table).snapshot()));

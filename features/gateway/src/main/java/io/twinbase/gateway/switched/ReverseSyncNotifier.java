@@ -1,7 +1,7 @@
 package io.twinbase.gateway.switched;
 
 import io.twinbase.core.Problem;
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
 import io.twinbase.kernel.runtime.ThreadScheduler;
 import io.twinbase.spi.StoreRefusedException;
 import java.time.Duration;
@@ -53,7 +53,7 @@ public final class ReverseSyncNotifier implements AutoCloseable {
   private boolean syncBacklog(List<String> tables) {
     try {
       return closed || routing.backlog.awaitSynced(tables, false, routing.maxWriteWait()).isEmpty();
-    } catch (Problem | StoreRefusedException | SqlStatementException reportedByEngine) {
+    } catch (Problem | StoreRefusedException | GatewayStatementException reportedByEngine) {
       return false;
     } catch (RuntimeException fault) {
       LOG.error("The gateway has met a fault of its own", fault);

@@ -7,8 +7,8 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.gateway.fault.SqlStatementException;
-import io.twinbase.gateway.sql.SqlTableDefinition;
+import io.twinbase.gateway.fault.GatewayStatementException;
+import io.twinbase.gateway.sql.GatewayTableDefinition;
 import io.twinbase.gateway.value.CalciteValueWrapper;
 import java.util.Collections;
 import java.util.HashSet;
@@ -99,8 +99,8 @@ record SqlConstraintEnforcer(ConstraintRowFinder rowFinder) {
         .forEach(foreignKey -> enforceOnChildren(table, foreignKey, edits, depth));
   }
 
-  private static SqlStatementException duplicate(Row row, List<String> columns, String index) {
-    return new SqlStatementException(
+  private static GatewayStatementException duplicate(Row row, List<String> columns, String index) {
+    return new GatewayStatementException(
         "23000", 1062, "Duplicate entry '" + row.key(columns) + "' for key '" + index + "'");
   }
 
@@ -123,7 +123,7 @@ record SqlConstraintEnforcer(ConstraintRowFinder rowFinder) {
     if (gained.isEmpty()) {
       return;
     }
-    SqlTableDefinition parent = rowFinder.table(foreignKey.parent());
+    GatewayTableDefinition parent = rowFinder.table(foreignKey.parent());
     List<String> columns = foreignKey.parentColumns();
     gained.forEach(
         value ->
@@ -164,7 +164,7 @@ record SqlConstraintEnforcer(ConstraintRowFinder rowFinder) {
         == ForeignKey.Action.REFUSE) {
       throw violation(1451, "Cannot delete or update a parent row", foreignKey);
     } else if (!deleted || !rowFinder.isSwitched(foreignKey.table()) || depth >= DEEPEST_CASCADE) {
-      throw SqlStatementException.unsupported("this cascade into " + foreignKey.table());
+      throw GatewayStatementException.unsupported("this cascade into " + foreignKey.table());
     }
     SwitchedTableRowAccessor child = rowFinder.routing().definitions.table(foreignKey.table());
     List<Key> keys = children.stream().map(row -> row.key(child.table().key())).toList();
@@ -198,8 +198,8 @@ record SqlConstraintEnforcer(ConstraintRowFinder rowFinder) {
         depth + 1);
   }
 
-  private static SqlStatementException violation(int code, String what, ForeignKey foreignKey) {
-    return new SqlStatementException(
+  private static GatewayStatementException violation(int code, String what, ForeignKey foreignKey) {
+    return new GatewayStatementException(
         "23000",
         code,
         what

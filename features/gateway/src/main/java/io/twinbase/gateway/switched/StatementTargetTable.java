@@ -1,8 +1,8 @@
 package io.twinbase.gateway.switched;
 
 import io.twinbase.core.value.Value;
-import io.twinbase.gateway.fault.SqlStatementException;
-import io.twinbase.gateway.query.ParameterizedQuery;
+import io.twinbase.gateway.fault.GatewayStatementException;
+import io.twinbase.gateway.query.NormalizedCalciteQuery;
 import io.twinbase.gateway.text.SqlToken;
 import io.twinbase.gateway.text.TokenizedStatement;
 import java.util.List;
@@ -21,8 +21,8 @@ import java.util.stream.IntStream;
  */
 record StatementTargetTable(TokenizedStatement text, int from, int name, int to) {
   /**
-   * Finds the target table. Throws a {@link SqlStatementException} if the statement targets several
-   * tables or has an unknown form.
+   * Finds the target table. Throws a {@link GatewayStatementException} if the statement targets
+   * several tables or has an unknown form.
    */
   static StatementTargetTable of(TokenizedStatement text) {
     boolean inserts =
@@ -48,12 +48,12 @@ record StatementTargetTable(TokenizedStatement text, int from, int name, int to)
         || !(inserts || ends.test(text.at(to)))
         || text.has("RETURNING")
         || (text.verb == TokenizedStatement.Verb.DELETE && !text.at(from - 1).is("FROM"))) {
-      throw SqlStatementException.unsupported(
+      throw GatewayStatementException.unsupported(
           "a write or a lock that is on several tables, or has RETURNING or an option,");
     }
     if (text.verb == TokenizedStatement.Verb.QUERY
         && text.tokens.stream().filter(token -> token.is("SELECT")).count() > 1) {
-      throw SqlStatementException.unsupported("a lock by a query that has another in it");
+      throw GatewayStatementException.unsupported("a lock by a query that has another in it");
     }
     return new StatementTargetTable(text, from, name, to);
   }
@@ -75,14 +75,14 @@ record StatementTargetTable(TokenizedStatement text, int from, int name, int to)
    * locking read does not count plain table rows, the query returns every row that matches the
    * WHERE.
    */
-  ParameterizedQuery selectionQuery(String column, List<Value> parameters) {
+  NormalizedCalciteQuery selectionQuery(String column, List<Value> parameters) {
     int end =
         Math.min(
             text.locking(),
             text.verb != TokenizedStatement.Verb.QUERY || limitsRows()
                 ? text.tokens.size()
                 : Math.min(text.limit(), text.find(to, "GROUP", "HAVING", "ORDER")));
-    return ParameterizedQuery.of(
+    return NormalizedCalciteQuery.of(
             "SELECT `"
                 + column.replace("`", "``")
                 + "` FROM "

@@ -5,18 +5,18 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.twinbase.core.value.Value;
-import io.twinbase.gateway.fault.SqlStatementException;
-import io.twinbase.gateway.query.ParameterizedQuery;
+import io.twinbase.gateway.fault.GatewayStatementException;
+import io.twinbase.gateway.query.NormalizedCalciteQuery;
 import io.twinbase.gateway.query.QueryExecutor;
 import io.twinbase.gateway.query.QueryRowSource;
-import io.twinbase.gateway.sql.ResultColumn;
+import io.twinbase.gateway.sql.GatewayResultColumn;
+import io.twinbase.gateway.sql.GatewayStatementResult;
 import io.twinbase.gateway.sql.SqlBackendConnection;
 import io.twinbase.gateway.sql.SqlTableRowSource;
-import io.twinbase.gateway.sql.StatementResult;
 import io.twinbase.gateway.text.TokenizedStatement;
 import io.twinbase.gateway.value.CalciteValueWrapper;
+import io.twinbase.gateway.value.GatewayExpressionOperand;
 import io.twinbase.gateway.value.MySqlCollation;
-import io.twinbase.gateway.value.MySqlValue;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -32,7 +32,7 @@ final class SwitchedTableReader implements QueryExecutor.Session {
   private final TableRoutingRegistry routing;
   private final SqlBackendConnection backend;
   private final BufferedDocumentTransaction transaction;
-  private final Cache<List<Object>, List<ResultColumn>> described =
+  private final Cache<List<Object>, List<GatewayResultColumn>> described =
       CacheBuilder.newBuilder().maximumSize(100).build();
 
   SwitchedTableReader(
@@ -55,29 +55,29 @@ final class SwitchedTableReader implements QueryExecutor.Session {
   }
 
   @Override
-  public MySqlValue evaluate(String expression) {
+  public GatewayExpressionOperand evaluate(String expression) {
     return backend.evaluate(expression);
   }
 
-  StatementResult query(
+  GatewayStatementResult query(
       TokenizedStatement text, List<Value> parameters, DocumentRowSource.Scope scope) {
-    List<ResultColumn> resultColumns = describe(text, parameters);
-    return new StatementResult.ResultRows(
-        resultColumns,
+    List<GatewayResultColumn> columns = describe(text, parameters);
+    return new GatewayStatementResult.ResultRows(
+        columns,
         routing
             .queryExecutor
-            .run(ParameterizedQuery.of(text, parameters), sources(text, scope), this)
+            .run(NormalizedCalciteQuery.of(text, parameters), sources(text, scope), this)
             .map(
                 row -> {
-                  if (row.size() != resultColumns.size()) {
+                  if (row.size() != columns.size()) {
                     routing.definitions.forgetSchema();
-                    throw new SqlStatementException(
+                    throw new GatewayStatementException(
                         "HY000", 1412, "Table definition has changed, please retry transaction");
                   }
                   return IntStream.range(0, row.size())
                       .<@Nullable Object>mapToObj(
                           place ->
-                              resultColumns
+                              columns
                                   .get(place)
                                   .toWire(CalciteValueWrapper.scalarOf(row.get(place))))
                       .toList();
@@ -88,7 +88,7 @@ final class SwitchedTableReader implements QueryExecutor.Session {
    * Describes the result by running the query on the SQL store with LIMIT 0. The labels, the types
    * and any error therefore come from that store.
    */
-  private List<ResultColumn> describe(TokenizedStatement text, List<Value> parameters) {
+  private List<GatewayResultColumn> describe(TokenizedStatement text, List<Value> parameters) {
     int end = text.limit();
     String sql = text.sql.substring(0, text.at(end - 1).end()) + " LIMIT 0";
     List<Value> used =
@@ -101,10 +101,11 @@ final class SwitchedTableReader implements QueryExecutor.Session {
             && text.tokens.stream().filter(token -> token.is("SELECT")).count() == 1
             && !sql.contains("@");
     List<Object> key = List.of(sql, routing.definitions.schema());
-    List<ResultColumn> known = described.getIfPresent(key);
+    List<GatewayResultColumn> known = described.getIfPresent(key);
     if (text.has("INTO", "SQL_CALC_FOUND_ROWS", "NOWAIT")
         || text.at(text.locking() + 2).is("SKIP")) {
-      throw SqlStatementException.unsupported("INTO, SQL_CALC_FOUND_ROWS, NOWAIT or SKIP LOCKED");
+      throw GatewayStatementException.unsupported(
+          "INTO, SQL_CALC_FOUND_ROWS, NOWAIT or SKIP LOCKED");
     } else if (known == null) {
       known = resultColumnsOf(sql, used);
     }
@@ -114,14 +115,14 @@ final class SwitchedTableReader implements QueryExecutor.Session {
     return known;
   }
 
-  private List<ResultColumn> resultColumnsOf(String sql, List<Value> parameters) {
+  private List<GatewayResultColumn> resultColumnsOf(String sql, List<Value> parameters) {
     try {
-      StatementResult.ResultRows none =
-          (StatementResult.ResultRows) backend.execute(sql, parameters);
+      GatewayStatementResult.ResultRows none =
+          (GatewayStatementResult.ResultRows) backend.execute(sql, parameters);
       none.rows().close();
-      return none.resultColumns();
-    } catch (SqlStatementException fault) {
-      throw new SqlStatementException(
+      return none.columns();
+    } catch (GatewayStatementException fault) {
+      throw new GatewayStatementException(
           fault.state,
           fault.code,
           String.valueOf(fault.getMessage()).replaceFirst(" ?LIMIT 0'", "'"));
@@ -164,7 +165,8 @@ final class SwitchedTableReader implements QueryExecutor.Session {
   /** Locks the rows that a statement selects, and returns them as they are once locked. */
   List<DocumentBackedRow> lock(
       SwitchedTableRowAccessor table, StatementTargetTable target, List<Value> parameters) {
-    ParameterizedQuery selection = target.selectionQuery(table.table().key().get(0), parameters);
+    NormalizedCalciteQuery selection =
+        target.selectionQuery(table.table().key().get(0), parameters);
     ConstraintRowFinder rowFinder = new ConstraintRowFinder(routing, transaction, collation());
     while (true) {
       long commits = routing.backlog.of(table.name()).commits();

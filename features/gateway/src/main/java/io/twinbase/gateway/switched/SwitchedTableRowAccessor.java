@@ -6,15 +6,15 @@ import static java.util.Objects.requireNonNullElse;
 import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.ArrayElementIdAssigner;
 import io.twinbase.core.mapping.ColumnBinding;
+import io.twinbase.core.mapping.ColumnToFieldConversion;
 import io.twinbase.core.mapping.DocumentIdScheme;
 import io.twinbase.core.mapping.DocumentPatcher;
 import io.twinbase.core.mapping.DocumentPaths;
-import io.twinbase.core.mapping.DocumentReader;
+import io.twinbase.core.mapping.DocumentToRecordConverter;
+import io.twinbase.core.mapping.MappedRowCondition;
 import io.twinbase.core.mapping.Mapping;
-import io.twinbase.core.mapping.RowSelection;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.mapping.TableWriteAndConflictSettings;
-import io.twinbase.core.mapping.ValueConversion;
 import io.twinbase.core.reconcile.DocumentVersionIncrementer;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
@@ -23,14 +23,14 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
-import io.twinbase.core.value.RowHeader;
+import io.twinbase.core.value.RowColumnNames;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
-import io.twinbase.gateway.fault.SqlStatementException;
-import io.twinbase.gateway.sql.SqlTableDefinition;
-import io.twinbase.spi.DocumentQuery;
+import io.twinbase.gateway.fault.GatewayStatementException;
+import io.twinbase.gateway.sql.GatewayTableDefinition;
 import io.twinbase.spi.DocumentStore;
-import io.twinbase.spi.QueryableDocumentStore;
+import io.twinbase.spi.GatewayCapableDocumentStore;
+import io.twinbase.spi.GatewayDocumentQuery;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -43,20 +43,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads and writes the rows of one table in the documents that store them. */
 public final class SwitchedTableRowAccessor {
-  public final SqlTableDefinition sql;
+  public final GatewayTableDefinition sql;
   final Mapping mapping;
-  final QueryableDocumentStore store;
+  final GatewayCapableDocumentStore store;
   final Dataset dataset;
-  private final DocumentReader reader;
+  private final DocumentToRecordConverter reader;
   private final Map<String, ColumnBinding> columnBindings = new HashMap<>();
 
   /** Throws a {@link Problem} unless the documents hold every column of every row unconverted. */
-  SwitchedTableRowAccessor(Mapping mapping, SqlTableDefinition sql, DocumentStore documents) {
+  SwitchedTableRowAccessor(Mapping mapping, GatewayTableDefinition sql, DocumentStore documents) {
     this.sql = sql;
     this.mapping = mapping;
-    store = (QueryableDocumentStore) documents;
+    store = (GatewayCapableDocumentStore) documents;
     dataset = mapping.documents();
-    reader = new DocumentReader(documents.valueCodec());
+    reader = new DocumentToRecordConverter(documents.valueCodec());
     mapping.root().fields().stream()
         .filter(binding -> binding.role() != ColumnBinding.Role.ROW_KEY)
         .forEach(binding -> columnBindings.putIfAbsent(binding.column().name(), binding));
@@ -78,7 +78,7 @@ public final class SwitchedTableRowAccessor {
     ofMapping.put("it has embeds", !root.embeds().isEmpty());
     ofMapping.put(
         "it has only some of its table's rows",
-        mapping.filter() != null || !root.selection().equals(RowSelection.ALL));
+        mapping.filter() != null || !root.selection().equals(MappedRowCondition.ALL));
     ofMapping.put(
         "its documents have ids or constants of their own",
         !mapping.ids().equals(DocumentIdScheme.PLAIN));
@@ -108,10 +108,10 @@ public final class SwitchedTableRowAccessor {
     } else if (binding == null
         ? !sql.table().key().contains(column.name())
         : binding.role() != ColumnBinding.Role.WRITABLE
-            || !binding.conversion().equals(ValueConversion.none())) {
+            || !binding.conversion().equals(ColumnToFieldConversion.none())) {
       return Optional.of(its + " is left out, converted or not writable");
     }
-    return SqlTableDefinition.whyUnsupported(column)
+    return GatewayTableDefinition.whyUnsupported(column)
         .or(
             () ->
                 store
@@ -133,14 +133,14 @@ public final class SwitchedTableRowAccessor {
   }
 
   /** Streams the rows that match the query. The caller must close the stream. */
-  Stream<DocumentBackedRow> find(DocumentQuery query) {
+  Stream<DocumentBackedRow> find(GatewayDocumentQuery query) {
     return store
         .find(dataset, query)
         .map(readResult -> storedOf(readResult.getKey(), readResult.getValue()));
   }
 
   Map<Key, DocumentBackedRow> read(Collection<Key> keys) {
-    try (Stream<DocumentBackedRow> rows = find(DocumentQuery.of(List.copyOf(keys)))) {
+    try (Stream<DocumentBackedRow> rows = find(GatewayDocumentQuery.of(List.copyOf(keys)))) {
       return rows.collect(Collectors.toMap(DocumentBackedRow::key, row -> row));
     }
   }
@@ -159,7 +159,7 @@ public final class SwitchedTableRowAccessor {
       return new DocumentBackedRow(
           key,
           document.body(),
-          RowHeader.of(table().columnNames())
+          RowColumnNames.of(table().columnNames())
               .row(
                   table().columns().stream()
                       .map(
@@ -169,7 +169,7 @@ public final class SwitchedTableRowAccessor {
                                   .fitOrKeep(fields.get(mapping.root().recordName(column.name()))))
                       .toArray(Value[]::new)));
     } catch (ValueMismatchException e) {
-      throw SqlStatementException.refusal(
+      throw GatewayStatementException.refusal(
           "to read " + name() + ", as its document " + key + " is no row (" + e.reason() + ")",
           "Mend or remove that document.");
     }
@@ -179,11 +179,11 @@ public final class SwitchedTableRowAccessor {
    * Builds the conditional write that changes a row. The write increments the document's version
    * counter, and preserves the fields that are not mapped.
    */
-  QueryableDocumentStore.Swap swap(
+  GatewayCapableDocumentStore.Swap swap(
       Key key, @Nullable DocumentBackedRow before, @Nullable Row after) {
     Value.Struct old = before == null ? null : before.document();
     if (after == null) {
-      return new QueryableDocumentStore.Swap(dataset, key, old, null);
+      return new GatewayCapableDocumentStore.Swap(dataset, key, old, null);
     }
     Value.Struct document = requireNonNullElse(old, Value.Struct.EMPTY);
     RecordContent current = before == null ? RecordContent.ABSENT : contentOf(before.row());
@@ -195,7 +195,7 @@ public final class SwitchedTableRowAccessor {
                 current,
                 target)
             .patch(mapping, document);
-    return new QueryableDocumentStore.Swap(
+    return new GatewayCapableDocumentStore.Swap(
         dataset,
         key,
         old,

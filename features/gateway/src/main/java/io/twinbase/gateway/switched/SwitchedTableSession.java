@@ -4,16 +4,16 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.core.schema.ForeignKey;
 import io.twinbase.core.value.Value;
-import io.twinbase.gateway.fault.SqlStatementException;
-import io.twinbase.gateway.query.ParameterizedQuery;
+import io.twinbase.gateway.fault.GatewayStatementException;
+import io.twinbase.gateway.query.NormalizedCalciteQuery;
+import io.twinbase.gateway.sql.GatewayStatementResult;
+import io.twinbase.gateway.sql.GatewayTableDefinition;
 import io.twinbase.gateway.sql.SqlBackendConnection;
-import io.twinbase.gateway.sql.SqlTableDefinition;
-import io.twinbase.gateway.sql.StatementResult;
 import io.twinbase.gateway.sql.TempTableWriteEvaluator;
 import io.twinbase.gateway.text.TokenizedStatement;
 import io.twinbase.gateway.value.CalciteValueWrapper;
 import io.twinbase.gateway.value.MySqlCollation;
-import io.twinbase.spi.DocumentQuery;
+import io.twinbase.spi.GatewayDocumentQuery;
 import java.sql.Connection;
 import java.util.List;
 import java.util.Locale;
@@ -45,18 +45,18 @@ public final class SwitchedTableSession {
   }
 
   /**
-   * Returns whether a statement names a switched table. Throws a {@link SqlStatementException} if
-   * the statement could reach one indirectly, such as through a view.
+   * Returns whether a statement names a switched table. Throws a {@link GatewayStatementException}
+   * if the statement could reach one indirectly, such as through a view.
    */
   public boolean usesSwitchedTable(TokenizedStatement text) {
     if (routing.switched().isEmpty() || text.verb == TokenizedStatement.Verb.INSPECT) {
       return false;
     } else if (text.at(0).is("PREPARE", "EXECUTE")) {
-      throw SqlStatementException.refusal(
+      throw GatewayStatementException.refusal(
           "PREPARE and EXECUTE while a table is switched", "Use the driver's prepared statements.");
     } else if ((text.sql.contains("\"") || text.sql.contains("\\"))
         && backend.settings().mode().matches(".*(ANSI_QUOTES|NO_BACKSLASH_ESCAPES).*")) {
-      throw SqlStatementException.refusal(
+      throw GatewayStatementException.refusal(
           "double quotes and backslashes in the sql_mode "
               + backend.settings().mode()
               + " while a table is switched",
@@ -71,7 +71,7 @@ public final class SwitchedTableSession {
         .findFirst()
         .ifPresent(
             program -> {
-              throw SqlStatementException.refusal(
+              throw GatewayStatementException.refusal(
                   program.kind()
                       + " "
                       + program.name()
@@ -99,23 +99,23 @@ public final class SwitchedTableSession {
   }
 
   /** Executes a statement. If it fails, its changes are undone, but its locks are kept. */
-  public StatementResult execute(TokenizedStatement text, List<Value> parameters) {
+  public GatewayStatementResult execute(TokenizedStatement text, List<Value> parameters) {
     if (!text.tables.stream().allMatch(this::isOurs)
         || !isOurs(new TokenizedStatement.TableName("", ""))) {
-      throw SqlStatementException.unsupported(
+      throw GatewayStatementException.unsupported(
           "a statement from another database, or with another's table,");
     } else if (backend
         .settings()
         .mode()
         .matches(
             ".*(ANSI|NO_BACKSLASH_ESCAPES|HIGH_NOT_PRECEDENCE|PAD_CHAR|EMPTY_STRING_IS_NULL|ORACLE).*")) {
-      throw SqlStatementException.unsupported("the sql_mode " + backend.settings().mode());
+      throw GatewayStatementException.unsupported("the sql_mode " + backend.settings().mode());
     } else if (!backend.settings().hasDefaultLimitAndPrecision()) {
-      throw SqlStatementException.unsupported(
+      throw GatewayStatementException.unsupported(
           "a session's sql_select_limit or div_precision_increment");
     } else if (text.verb != TokenizedStatement.Verb.QUERY
         && (!text.changesRows() || text.verb == TokenizedStatement.Verb.OTHER)) {
-      throw SqlStatementException.refusal(
+      throw GatewayStatementException.refusal(
           text.at(0).text().toUpperCase(Locale.ROOT) + " on a switched table",
           "Switch the table back first.");
     }
@@ -131,7 +131,7 @@ public final class SwitchedTableSession {
     }
   }
 
-  private StatementResult write(TokenizedStatement text, List<Value> parameters) {
+  private GatewayStatementResult write(TokenizedStatement text, List<Value> parameters) {
     StatementTargetTable target = StatementTargetTable.of(text);
     SwitchedTableRowAccessor table =
         routing.definitions.table(
@@ -139,7 +139,7 @@ public final class SwitchedTableSession {
                 .switchedAs(target.table())
                 .orElseThrow(
                     () ->
-                        SqlStatementException.refusal(
+                        GatewayStatementException.refusal(
                             "a write to "
                                 + target.table()
                                 + ", or a lock on it, that reads a switched table",
@@ -150,7 +150,7 @@ public final class SwitchedTableSession {
           .forEach(stored -> transaction.put(table, stored.key(), stored, stored.row()));
       return reader.query(text, parameters, DocumentRowSource.Scope.LOCKED);
     } else if (switchedAmong(target.readInHead()).findAny().isPresent()) {
-      throw SqlStatementException.unsupported("a query in an INSERT or a SET");
+      throw GatewayStatementException.unsupported("a query in an INSERT or a SET");
     }
     return writer.write(table, target, parameters);
   }
@@ -163,7 +163,7 @@ public final class SwitchedTableSession {
   public void prepareRelatedTables(TokenizedStatement text) {
     Map<String, String> switched = routing.switched();
     for (String name : new TreeSet<>(switched.keySet())) {
-      SqlTableDefinition table = routing.definitions.schema().table(name).orElse(null);
+      GatewayTableDefinition table = routing.definitions.schema().table(name).orElse(null);
       for (ForeignKey key :
           table == null
               ? List.<ForeignKey>of()
@@ -178,7 +178,7 @@ public final class SwitchedTableSession {
           if (key.table().equals(name)
               && key.onUpdate() != ForeignKey.Action.REFUSE
               && key.parentColumns().stream().anyMatch(text::assigns)) {
-            throw SqlStatementException.refusal(
+            throw GatewayStatementException.refusal(
                 "a change to the key of "
                     + other
                     + ", which cascades into the switched table "
@@ -189,7 +189,7 @@ public final class SwitchedTableSession {
               SqlConstraintEnforcer.crossStoreLock(key), TransactionLockManager.Mode.FROM_SQL);
           routing.backlog.awaitSynced(List.of(name), false, routing.maxWriteWait());
           if (routing.backlog.of(name).hasStuck()) {
-            throw SqlStatementException.refusal(
+            throw GatewayStatementException.refusal(
                 "to check a foreign key against " + name + ", a row of which has not reached SQL",
                 "See 'twinbase parked'.");
           }
@@ -241,11 +241,11 @@ public final class SwitchedTableSession {
                 + " = NULL GROUP BY 1");
     try (Stream<List<@Nullable CalciteValueWrapper>> none =
         routing.queryExecutor.run(
-            ParameterizedQuery.of(sample, List.of()),
+            NormalizedCalciteQuery.of(sample, List.of()),
             Map.of(table.name(), reader.sourceOf(table, DocumentRowSource.Scope.ALL)),
             reader)) {
       none.forEach(row -> {});
     }
-    table.store.find(table.dataset, DocumentQuery.of(List.of())).close();
+    table.store.find(table.dataset, GatewayDocumentQuery.of(List.of())).close();
   }
 }

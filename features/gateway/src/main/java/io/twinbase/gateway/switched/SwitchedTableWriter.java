@@ -7,9 +7,9 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
+import io.twinbase.gateway.sql.GatewayStatementResult;
 import io.twinbase.gateway.sql.SqlBackendConnection;
-import io.twinbase.gateway.sql.StatementResult;
 import io.twinbase.gateway.sql.TempTableWriteEvaluator;
 import io.twinbase.gateway.text.TokenizedStatement;
 import java.util.ArrayList;
@@ -47,7 +47,7 @@ final class SwitchedTableWriter {
     return new ConstraintRowFinder(routing, transaction, reader.collation());
   }
 
-  StatementResult.UpdateCount write(
+  GatewayStatementResult.UpdateCount write(
       SwitchedTableRowAccessor table, StatementTargetTable target, List<Value> parameters) {
     if (routing.backlog.of(table.name()).isFull()) {
       routing.backlog.awaitSynced(List.of(table.name()), false, routing.maxWriteWait());
@@ -60,7 +60,7 @@ final class SwitchedTableWriter {
     TempTableWriteEvaluator.Result result =
         target.text().verb == TokenizedStatement.Verb.DELETE
             ? new TempTableWriteEvaluator.Result(
-                new StatementResult.UpdateCount(rows.size()), List.of())
+                new GatewayStatementResult.UpdateCount(rows.size()), List.of())
             : writeEvaluator.evaluate(
                 table.sql,
                 rows.stream().map(DocumentBackedRow::row).toList(),
@@ -70,11 +70,12 @@ final class SwitchedTableWriter {
     return applyToTransaction(table, target, rows, result);
   }
 
-  private StatementResult.UpdateCount insert(
+  private GatewayStatementResult.UpdateCount insert(
       SwitchedTableRowAccessor table, StatementTargetTable target, List<Value> parameters) {
     TokenizedStatement text = target.text();
     if (text.verb == TokenizedStatement.Verb.REPLACE && !table.sql.references().isEmpty()) {
-      throw SqlStatementException.unsupported("a REPLACE of rows that a foreign key may point at");
+      throw GatewayStatementException.unsupported(
+          "a REPLACE of rows that a foreign key may point at");
     }
     TempTableWriteEvaluator.Result alone = withFreeKeys(table, target, parameters, List.of());
     boolean handlesDuplicates =
@@ -158,7 +159,7 @@ final class SwitchedTableWriter {
     return rowFinder.read(table, keys);
   }
 
-  private StatementResult.UpdateCount applyToTransaction(
+  private GatewayStatementResult.UpdateCount applyToTransaction(
       SwitchedTableRowAccessor table,
       StatementTargetTable target,
       List<DocumentBackedRow> before,
@@ -172,7 +173,7 @@ final class SwitchedTableWriter {
         target.text().verb == TokenizedStatement.Verb.DELETE
             || target.text().verb == TokenizedStatement.Verb.REPLACE;
     if (!deletes && edits.stream().anyMatch(edit -> edit.after() == null)) {
-      throw SqlStatementException.refusal(
+      throw GatewayStatementException.refusal(
           "a change to a primary key on a switched table", "Delete the row, and insert it anew.");
     }
     after.values().forEach(row -> edits.add(new SqlConstraintEnforcer.Edit(null, row)));

@@ -24,7 +24,7 @@ import java.util.stream.Collectors;
 public final class TableRoutingRegistry implements AutoCloseable {
   public final SqlBackendPool backendPool;
   public final MigrationStepQueue migrationSteps;
-  public final TableDefinitionCache definitions;
+  public final GatewayTableAndMappingCache definitions;
   public final ReverseSyncBacklog backlog = new ReverseSyncBacklog(this);
   final TransactionLockManager locks = new TransactionLockManager();
   final QueryExecutor queryExecutor = new QueryExecutor();
@@ -48,7 +48,7 @@ public final class TableRoutingRegistry implements AutoCloseable {
     backendPool =
         new SqlBackendPool(
             initialSpec.store().text(), () -> runner.twinbase().open(initialSpec.store().text()));
-    definitions = new TableDefinitionCache(runner, backendPool, this::maxWriteWait);
+    definitions = new GatewayTableAndMappingCache(runner, backendPool, this::maxWriteWait);
     recoveryLog = new GatewayRecoveryLog(runner.twinbase().config());
     committer = new AtomicDocumentCommitter(this);
     switched =

@@ -3,7 +3,7 @@ package io.twinbase.gateway.switched;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.twinbase.gateway.fault.SqlStatementException;
+import io.twinbase.gateway.fault.GatewayStatementException;
 import io.twinbase.gateway.fault.StatementDeadlineWaiter;
 import io.twinbase.gateway.value.CalciteValueWrapper;
 import java.time.Duration;
@@ -42,7 +42,7 @@ final class TransactionLockManager {
 
   /**
    * Acquires a lock, and returns false if the owner already held it. Throws a {@link
-   * SqlStatementException} on a timeout or a deadlock.
+   * GatewayStatementException} on a timeout or a deadlock.
    */
   synchronized boolean acquire(
       BufferedDocumentTransaction owner, LockKey name, Mode mode, Duration timeout) {
@@ -60,12 +60,13 @@ final class TransactionLockManager {
       for (Instant deadline = Instant.now().plus(timeout);
           blockers(request).findAny().isPresent(); ) {
         if (waitsFor(owner, request, new HashSet<>())) {
-          throw SqlStatementException.restart("Deadlock found when trying to get lock");
+          throw GatewayStatementException.restart("Deadlock found when trying to get lock");
         } else if (!StatementDeadlineWaiter.until(deadline, this)) {
-          throw SqlStatementException.timeout("another transaction holds a row of " + name.table());
+          throw GatewayStatementException.timeout(
+              "another transaction holds a row of " + name.table());
         }
       }
-    } catch (SqlStatementException fault) {
+    } catch (GatewayStatementException fault) {
       drop(request);
       throw fault;
     } finally {

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * MySQL's rules. It is public because the generated code uses it.
  */
 public final class CalciteValueWrapper implements Comparable<CalciteValueWrapper> {
-  public final MySqlValue scalar;
+  public final GatewayExpressionOperand scalar;
   public final MySqlComparisonRules rules;
 
   /** The row from which the value was read, if the query asked to track it. */
@@ -18,19 +18,21 @@ public final class CalciteValueWrapper implements Comparable<CalciteValueWrapper
   public interface Origin {}
 
   private CalciteValueWrapper(
-      MySqlValue scalar, MySqlComparisonRules rules, @Nullable Origin origin) {
+      GatewayExpressionOperand scalar, MySqlComparisonRules rules, @Nullable Origin origin) {
     this.scalar = scalar;
     this.rules = rules;
     this.origin = origin;
   }
 
   public static @Nullable CalciteValueWrapper of(
-      MySqlValue scalar, MySqlComparisonRules rules, @Nullable Origin origin) {
-    return scalar == MySqlValue.NULL ? null : new CalciteValueWrapper(scalar, rules, origin);
+      GatewayExpressionOperand scalar, MySqlComparisonRules rules, @Nullable Origin origin) {
+    return scalar == GatewayExpressionOperand.NULL
+        ? null
+        : new CalciteValueWrapper(scalar, rules, origin);
   }
 
-  public static MySqlValue scalarOf(@Nullable CalciteValueWrapper datum) {
-    return datum == null ? MySqlValue.NULL : datum.scalar;
+  public static GatewayExpressionOperand scalarOf(@Nullable CalciteValueWrapper datum) {
+    return datum == null ? GatewayExpressionOperand.NULL : datum.scalar;
   }
 
   @Override
@@ -46,8 +48,8 @@ public final class CalciteValueWrapper implements Comparable<CalciteValueWrapper
   /** Compares two values for sorting. An ENUM sorts in label order, though it compares as text. */
   @Override
   public int compareTo(CalciteValueWrapper other) {
-    return scalar instanceof MySqlValue.Text a
-            && other.scalar instanceof MySqlValue.Text b
+    return scalar instanceof GatewayExpressionOperand.Text a
+            && other.scalar instanceof GatewayExpressionOperand.Text b
             && a.rank() >= 0
             && b.rank() >= 0
         ? Integer.compare(a.rank(), b.rank())

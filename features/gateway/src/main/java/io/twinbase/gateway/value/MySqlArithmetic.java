@@ -1,8 +1,8 @@
 package io.twinbase.gateway.value;
 
-import io.twinbase.gateway.fault.SqlStatementException;
-import io.twinbase.gateway.value.MySqlValue.Approximate;
-import io.twinbase.gateway.value.MySqlValue.Exact;
+import io.twinbase.gateway.fault.GatewayStatementException;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Approximate;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Exact;
 import java.math.RoundingMode;
 import java.util.function.BiFunction;
 import java.util.function.DoubleBinaryOperator;
@@ -18,22 +18,23 @@ public final class MySqlArithmetic {
 
   private MySqlArithmetic() {}
 
-  private static MySqlValue either(
-      MySqlValue a,
-      MySqlValue b,
-      BiFunction<Exact, Exact, MySqlValue> exactly,
+  private static GatewayExpressionOperand either(
+      GatewayExpressionOperand a,
+      GatewayExpressionOperand b,
+      BiFunction<Exact, Exact, GatewayExpressionOperand> exactly,
       DoubleBinaryOperator roughly) {
     if (a instanceof Exact x && b instanceof Exact y) {
       return exactly.apply(x, y);
     }
     double result = roughly.applyAsDouble(MySqlTypeCoercions.real(a), MySqlTypeCoercions.real(b));
     if (!Double.isFinite(result)) {
-      throw new SqlStatementException("22003", 1690, "DOUBLE value is out of range");
+      throw new GatewayStatementException("22003", 1690, "DOUBLE value is out of range");
     }
     return new Approximate(result);
   }
 
-  public static MySqlValue plus(MySqlValue a, MySqlValue b) {
+  public static GatewayExpressionOperand plus(
+      GatewayExpressionOperand a, GatewayExpressionOperand b) {
     return either(
         a,
         b,
@@ -41,11 +42,11 @@ public final class MySqlArithmetic {
         Double::sum);
   }
 
-  static MySqlValue minus(MySqlValue a, MySqlValue b) {
-    return plus(a, times(MySqlValue.of(-1), b));
+  static GatewayExpressionOperand minus(GatewayExpressionOperand a, GatewayExpressionOperand b) {
+    return plus(a, times(GatewayExpressionOperand.of(-1), b));
   }
 
-  static MySqlValue times(MySqlValue a, MySqlValue b) {
+  static GatewayExpressionOperand times(GatewayExpressionOperand a, GatewayExpressionOperand b) {
     return either(
         a,
         b,
@@ -54,9 +55,10 @@ public final class MySqlArithmetic {
         (x, y) -> x * y);
   }
 
-  public static MySqlValue divide(MySqlValue a, MySqlValue b) {
+  public static GatewayExpressionOperand divide(
+      GatewayExpressionOperand a, GatewayExpressionOperand b) {
     return !MySqlTypeCoercions.truth(b)
-        ? MySqlValue.NULL
+        ? GatewayExpressionOperand.NULL
         : either(a, b, MySqlArithmetic::quotient, (x, y) -> x / y);
   }
 
@@ -64,7 +66,7 @@ public final class MySqlArithmetic {
    * Divides two decimals. The result shows four more decimal places than the dividend, and
    * internally keeps whole words of digits.
    */
-  private static MySqlValue quotient(Exact a, Exact b) {
+  private static GatewayExpressionOperand quotient(Exact a, Exact b) {
     int first = Math.max(0, a.value().scale());
     int second = Math.max(0, b.value().scale());
     int kept = words(Math.max(words(first) + words(second), first + second + DIVISION_DIGITS));
@@ -77,9 +79,10 @@ public final class MySqlArithmetic {
     return (digits + WORD - 1) / WORD * WORD;
   }
 
-  static MySqlValue remainder(MySqlValue a, MySqlValue b) {
+  static GatewayExpressionOperand remainder(
+      GatewayExpressionOperand a, GatewayExpressionOperand b) {
     return !MySqlTypeCoercions.truth(b)
-        ? MySqlValue.NULL
+        ? GatewayExpressionOperand.NULL
         : either(
             a,
             b,
@@ -87,14 +90,14 @@ public final class MySqlArithmetic {
             (x, y) -> x % y);
   }
 
-  static MySqlValue abs(MySqlValue a) {
-    return times(MySqlValue.of(MySqlTypeCoercions.real(a) < 0 ? -1 : 1), a);
+  static GatewayExpressionOperand abs(GatewayExpressionOperand a) {
+    return times(GatewayExpressionOperand.of(MySqlTypeCoercions.real(a) < 0 ? -1 : 1), a);
   }
 
   /**
    * Rounds to a number of decimal places. A double that lies halfway rounds to the even neighbor.
    */
-  static MySqlValue round(MySqlValue a, int digits, RoundingMode mode) {
+  static GatewayExpressionOperand round(GatewayExpressionOperand a, int digits, RoundingMode mode) {
     int places = Math.max(-MOST_SCALE, Math.min(MOST_SCALE, digits));
     if (a instanceof Exact exact) {
       return new Exact(exact.value().setScale(places, mode), Math.max(0, places));

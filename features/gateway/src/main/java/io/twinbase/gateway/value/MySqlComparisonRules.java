@@ -2,13 +2,13 @@ package io.twinbase.gateway.value;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.twinbase.gateway.fault.SqlStatementException;
-import io.twinbase.gateway.value.MySqlValue.Approximate;
-import io.twinbase.gateway.value.MySqlValue.DateTime;
-import io.twinbase.gateway.value.MySqlValue.Exact;
-import io.twinbase.gateway.value.MySqlValue.Octets;
-import io.twinbase.gateway.value.MySqlValue.Opaque;
-import io.twinbase.gateway.value.MySqlValue.Text;
+import io.twinbase.gateway.fault.GatewayStatementException;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Approximate;
+import io.twinbase.gateway.value.GatewayExpressionOperand.DateTime;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Exact;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Octets;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Opaque;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Text;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.Collection;
@@ -39,14 +39,14 @@ public record MySqlComparisonRules(
    * Returns the collation of the column values among {@code values}, or null if all are literals. A
    * binary collation takes precedence over any other.
    */
-  static @Nullable MySqlCollation collationOf(List<MySqlValue> values) {
+  static @Nullable MySqlCollation collationOf(List<GatewayExpressionOperand> values) {
     MySqlCollation found = null;
-    for (MySqlValue value : values) {
+    for (GatewayExpressionOperand value : values) {
       MySqlCollation own = value instanceof Text text ? text.collation() : null;
       if (own == null || own.equals(found) || (found != null && found.isBinary())) {
         continue;
       } else if (found != null && !own.isBinary()) {
-        throw SqlStatementException.unsupported(
+        throw GatewayStatementException.unsupported(
             "mixing the collations " + found.name + " and " + own.name);
       }
       found = own;
@@ -54,12 +54,12 @@ public record MySqlComparisonRules(
     return found;
   }
 
-  MySqlCollation collationFor(List<MySqlValue> values) {
+  MySqlCollation collationFor(List<GatewayExpressionOperand> values) {
     return requireNonNullElse(collationOf(values), defaultCollation);
   }
 
   /** Returns whether two values are equal. Neither may be NULL. */
-  public boolean same(MySqlValue a, MySqlValue b) {
+  public boolean same(GatewayExpressionOperand a, GatewayExpressionOperand b) {
     if (Stream.of(a, b)
         .anyMatch(each -> each instanceof Opaque opaque && opaque.type().equals("json"))) {
       // A document does not keep the formatting of JSON, which the server would compare.
@@ -76,7 +76,7 @@ public record MySqlComparisonRules(
   }
 
   /** Compares two values. Neither may be NULL. */
-  public int compare(MySqlValue a, MySqlValue b) {
+  public int compare(GatewayExpressionOperand a, GatewayExpressionOperand b) {
     if (a instanceof Exact x && b instanceof Exact y) {
       return x.shown().compareTo(y.shown());
     } else if (a instanceof Text x && b instanceof Text y) {
@@ -96,7 +96,7 @@ public record MySqlComparisonRules(
     return MySqlTypeCoercions.decimal(a).compareTo(MySqlTypeCoercions.decimal(b));
   }
 
-  private static int compareTimes(MySqlValue a, MySqlValue b) {
+  private static int compareTimes(GatewayExpressionOperand a, GatewayExpressionOperand b) {
     String first = MySqlTypeCoercions.toDisplayText(a);
     String second = MySqlTypeCoercions.toDisplayText(b);
     if (!Stream.of(first, second)
@@ -110,7 +110,7 @@ public record MySqlComparisonRules(
   }
 
   /** Returns a hash code that is the same for equal values, even if their types differ. */
-  int hash(MySqlValue value) {
+  int hash(GatewayExpressionOperand value) {
     if (value instanceof Exact exact) {
       return Double.hashCode(exact.shown().doubleValue() + 0.0);
     } else if (value instanceof Approximate real) {
@@ -119,11 +119,11 @@ public record MySqlComparisonRules(
       return moment.full().hashCode();
     }
     String text = MySqlTypeCoercions.toDisplayText(value);
-    Optional<MySqlValue> spelled =
+    Optional<GatewayExpressionOperand> spelled =
         text.isEmpty() || text.charAt(0) > '9'
             ? Optional.empty()
             : DateTime.parse(text.strip())
-                .map(MySqlValue.class::cast)
+                .map(GatewayExpressionOperand.class::cast)
                 .or(() -> MySqlTypeCoercions.parseNumber(text.strip()));
     return spelled
         .map(this::hash)

@@ -3,14 +3,14 @@ package io.twinbase.gateway.value;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.twinbase.gateway.fault.SqlStatementException;
-import io.twinbase.gateway.value.MySqlValue.Approximate;
-import io.twinbase.gateway.value.MySqlValue.DateTime;
-import io.twinbase.gateway.value.MySqlValue.Exact;
-import io.twinbase.gateway.value.MySqlValue.InList;
-import io.twinbase.gateway.value.MySqlValue.Octets;
-import io.twinbase.gateway.value.MySqlValue.Opaque;
-import io.twinbase.gateway.value.MySqlValue.Text;
+import io.twinbase.gateway.fault.GatewayStatementException;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Approximate;
+import io.twinbase.gateway.value.GatewayExpressionOperand.DateTime;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Exact;
+import io.twinbase.gateway.value.GatewayExpressionOperand.InList;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Octets;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Opaque;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Text;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.temporal.ChronoUnit;
@@ -32,7 +32,8 @@ public final class MySqlFunctionRegistry {
 
   /** The implementation of one operator or function. */
   public interface Operation {
-    MySqlValue apply(List<MySqlValue> arguments, MySqlComparisonRules rules);
+    GatewayExpressionOperand apply(
+        List<GatewayExpressionOperand> arguments, MySqlComparisonRules rules);
   }
 
   static {
@@ -60,29 +61,33 @@ public final class MySqlFunctionRegistry {
                 ALL.put(
                     name,
                     (of, rules) ->
-                        of.contains(MySqlValue.NULL)
-                            ? MySqlValue.NULL
+                        of.contains(GatewayExpressionOperand.NULL)
+                            ? GatewayExpressionOperand.NULL
                             : operation.apply(of, rules)));
   }
 
   private static void comparisons() {
-    strict("<>", (of, rules) -> MySqlValue.of(!rules.same(of.get(0), of.get(1))));
-    strict("<", (of, rules) -> MySqlValue.of(rules.compare(of.get(0), of.get(1)) < 0));
-    strict("<=", (of, rules) -> MySqlValue.of(rules.compare(of.get(0), of.get(1)) <= 0));
-    strict(">", (of, rules) -> MySqlValue.of(rules.compare(of.get(0), of.get(1)) > 0));
-    strict(">=", (of, rules) -> MySqlValue.of(rules.compare(of.get(0), of.get(1)) >= 0));
+    strict("<>", (of, rules) -> GatewayExpressionOperand.of(!rules.same(of.get(0), of.get(1))));
+    strict(
+        "<", (of, rules) -> GatewayExpressionOperand.of(rules.compare(of.get(0), of.get(1)) < 0));
+    strict(
+        "<=", (of, rules) -> GatewayExpressionOperand.of(rules.compare(of.get(0), of.get(1)) <= 0));
+    strict(
+        ">", (of, rules) -> GatewayExpressionOperand.of(rules.compare(of.get(0), of.get(1)) > 0));
+    strict(
+        ">=", (of, rules) -> GatewayExpressionOperand.of(rules.compare(of.get(0), of.get(1)) >= 0));
     ALL.put(
         "<=>",
         (of, rules) ->
-            MySqlValue.of(
-                of.contains(MySqlValue.NULL)
+            GatewayExpressionOperand.of(
+                of.contains(GatewayExpressionOperand.NULL)
                     ? of.get(0) == of.get(1)
                     : rules.same(of.get(0), of.get(1))));
     ALL.put("IN", MySqlFunctionRegistry::among);
     strict(
         "LIKE",
         (of, rules) ->
-            MySqlValue.of(
+            GatewayExpressionOperand.of(
                 MySqlStringFunctions.matches(
                     MySqlTypeCoercions.text(of.get(0)),
                     MySqlTypeCoercions.text(of.get(1)),
@@ -93,20 +98,25 @@ public final class MySqlFunctionRegistry {
   }
 
   /** Returns the members of the IN list if {@code values} is one such list, and else the values. */
-  public static List<MySqlValue> flat(List<MySqlValue> values) {
+  public static List<GatewayExpressionOperand> flat(List<GatewayExpressionOperand> values) {
     return values.size() == 1 && values.get(0) instanceof InList many ? many.all() : values;
   }
 
-  private static MySqlValue among(List<MySqlValue> of, MySqlComparisonRules rules) {
-    MySqlValue sought = of.get(0);
-    List<MySqlValue> list = flat(of.subList(1, of.size()));
+  private static GatewayExpressionOperand among(
+      List<GatewayExpressionOperand> of, MySqlComparisonRules rules) {
+    GatewayExpressionOperand sought = of.get(0);
+    List<GatewayExpressionOperand> list = flat(of.subList(1, of.size()));
     boolean found =
-        sought != MySqlValue.NULL
+        sought != GatewayExpressionOperand.NULL
             && list.stream()
-                .anyMatch(member -> member != MySqlValue.NULL && rules.same(sought, member));
-    return found || (sought != MySqlValue.NULL && !list.contains(MySqlValue.NULL))
-        ? MySqlValue.of(found)
-        : MySqlValue.NULL;
+                .anyMatch(
+                    member ->
+                        member != GatewayExpressionOperand.NULL && rules.same(sought, member));
+    return found
+            || (sought != GatewayExpressionOperand.NULL
+                && !list.contains(GatewayExpressionOperand.NULL))
+        ? GatewayExpressionOperand.of(found)
+        : GatewayExpressionOperand.NULL;
   }
 
   private static void choices() {
@@ -114,9 +124,9 @@ public final class MySqlFunctionRegistry {
         (of, rules) ->
             unified(
                 of.stream()
-                    .filter(value -> value != MySqlValue.NULL)
+                    .filter(value -> value != GatewayExpressionOperand.NULL)
                     .findFirst()
-                    .orElse(MySqlValue.NULL),
+                    .orElse(GatewayExpressionOperand.NULL),
                 of);
     ALL.put("COALESCE", first);
     ALL.put("IFNULL", first);
@@ -124,16 +134,16 @@ public final class MySqlFunctionRegistry {
     ALL.put(
         "NULLIF",
         (of, rules) ->
-            !of.contains(MySqlValue.NULL) && rules.same(of.get(0), of.get(1))
-                ? MySqlValue.NULL
+            !of.contains(GatewayExpressionOperand.NULL) && rules.same(of.get(0), of.get(1))
+                ? GatewayExpressionOperand.NULL
                 : of.get(0));
     strict("GREATEST", (of, rules) -> unified(Collections.max(ofOneKind(of), rules::compare), of));
     strict("LEAST", (of, rules) -> unified(Collections.min(ofOneKind(of), rules::compare), of));
   }
 
-  private static List<MySqlValue> ofOneKind(List<MySqlValue> values) {
+  private static List<GatewayExpressionOperand> ofOneKind(List<GatewayExpressionOperand> values) {
     if (values.stream().map(value -> value instanceof Text).distinct().count() > 1) {
-      throw SqlStatementException.unsupported("GREATEST or LEAST of text and other values");
+      throw GatewayStatementException.unsupported("GREATEST or LEAST of text and other values");
     }
     return values;
   }
@@ -141,13 +151,15 @@ public final class MySqlFunctionRegistry {
   /**
    * Evaluates IF or CASE. The arguments are pairs of a condition and a result, then the default.
    */
-  private static MySqlValue choose(List<MySqlValue> of, MySqlComparisonRules rules) {
+  private static GatewayExpressionOperand choose(
+      List<GatewayExpressionOperand> of, MySqlComparisonRules rules) {
     int last = of.size() - 1;
     int chosen =
         IntStream.iterate(0, place -> place < last, place -> place + 2)
                 .filter(
                     place ->
-                        of.get(place) != MySqlValue.NULL && MySqlTypeCoercions.truth(of.get(place)))
+                        of.get(place) != GatewayExpressionOperand.NULL
+                            && MySqlTypeCoercions.truth(of.get(place)))
                 .findFirst()
                 .orElse(last - 1)
             + 1;
@@ -160,9 +172,11 @@ public final class MySqlFunctionRegistry {
   }
 
   /** Converts the chosen value to a type that can hold every possible result, as MySQL does. */
-  private static MySqlValue unified(MySqlValue chosen, List<MySqlValue> results) {
-    List<MySqlValue> given = results.stream().filter(result -> result != MySqlValue.NULL).toList();
-    if (chosen == MySqlValue.NULL
+  private static GatewayExpressionOperand unified(
+      GatewayExpressionOperand chosen, List<GatewayExpressionOperand> results) {
+    List<GatewayExpressionOperand> given =
+        results.stream().filter(result -> result != GatewayExpressionOperand.NULL).toList();
+    if (chosen == GatewayExpressionOperand.NULL
         || chosen instanceof Octets
         || given.stream().allMatch(Opaque.class::isInstance)) {
       return chosen;
@@ -188,7 +202,7 @@ public final class MySqlFunctionRegistry {
         "-",
         (of, rules) ->
             of.size() == 1
-                ? MySqlArithmetic.minus(MySqlValue.of(0), of.get(0))
+                ? MySqlArithmetic.minus(GatewayExpressionOperand.of(0), of.get(0))
                 : MySqlArithmetic.minus(of.get(0), of.get(1)));
     strict("*", (of, rules) -> MySqlArithmetic.times(of.get(0), of.get(1)));
     strict("/", (of, rules) -> MySqlArithmetic.divide(of.get(0), of.get(1)));
@@ -230,14 +244,16 @@ public final class MySqlFunctionRegistry {
                 : MySqlTypeCoercions.text(of.get(0))
                     .replace(
                         MySqlTypeCoercions.text(of.get(1)), MySqlTypeCoercions.text(of.get(2))));
-    strict("CHAR_LENGTH", (of, rules) -> MySqlValue.of(MySqlStringFunctions.length(of.get(0))));
+    strict(
+        "CHAR_LENGTH",
+        (of, rules) -> GatewayExpressionOperand.of(MySqlStringFunctions.length(of.get(0))));
     strict(
         "LENGTH",
         (of, rules) -> {
           if (!rules.collationFor(of).name.startsWith("utf8")) {
-            throw SqlStatementException.unsupported("LENGTH of text that is not in UTF-8");
+            throw GatewayStatementException.unsupported("LENGTH of text that is not in UTF-8");
           }
-          return MySqlValue.of(
+          return GatewayExpressionOperand.of(
               (of.get(0) instanceof Octets
                       ? MySqlTypeCoercions.bytes(of.get(0))
                       : MySqlTypeCoercions.text(of.get(0)).getBytes(UTF_8))
@@ -246,18 +262,19 @@ public final class MySqlFunctionRegistry {
     ALL.put(
         "CONCAT_WS",
         (of, rules) ->
-            of.get(0) == MySqlValue.NULL
-                ? MySqlValue.NULL
+            of.get(0) == GatewayExpressionOperand.NULL
+                ? GatewayExpressionOperand.NULL
                 : MySqlStringFunctions.withCollationOf(
                     of,
                     of.stream()
                         .skip(1)
-                        .filter(value -> value != MySqlValue.NULL)
+                        .filter(value -> value != GatewayExpressionOperand.NULL)
                         .map(MySqlTypeCoercions::text)
                         .collect(joining(MySqlTypeCoercions.text(of.get(0))))));
   }
 
-  private static void text(String names, Function<List<MySqlValue>, String> function) {
+  private static void text(
+      String names, Function<List<GatewayExpressionOperand>, String> function) {
     strict(names, (of, rules) -> MySqlStringFunctions.withCollationOf(of, function.apply(of)));
   }
 
@@ -268,7 +285,7 @@ public final class MySqlFunctionRegistry {
                 strict(
                     names,
                     (of, rules) ->
-                        MySqlValue.of(
+                        GatewayExpressionOperand.of(
                             Integer.parseInt(
                                 MySqlTypeCoercions.moment(of.get(0)).full(),
                                 start,
@@ -290,10 +307,10 @@ public final class MySqlFunctionRegistry {
                             .onCalendar()
                             .map(
                                 earlier ->
-                                    MySqlValue.of(
+                                    GatewayExpressionOperand.of(
                                         ChronoUnit.DAYS.between(
                                             earlier.toLocalDate(), later.toLocalDate()))))
-                .orElse(MySqlValue.NULL));
+                .orElse(GatewayExpressionOperand.NULL));
     for (String unit : List.of("YEAR", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE", "SECOND")) {
       strict(
           "INTERVAL " + unit,
@@ -305,19 +322,20 @@ public final class MySqlFunctionRegistry {
     }
   }
 
-  private static MySqlValue shifted(DateTime moment, BigDecimal amount, ChronoUnit unit) {
+  private static GatewayExpressionOperand shifted(
+      DateTime moment, BigDecimal amount, ChronoUnit unit) {
     if (amount.stripTrailingZeros().scale() > 0
         || amount.abs().compareTo(BigDecimal.valueOf(100_000_000)) > 0) {
-      throw SqlStatementException.unsupported("an INTERVAL of " + amount);
+      throw GatewayStatementException.unsupported("an INTERVAL of " + amount);
     }
     return moment
         .onCalendar()
         .map(time -> time.plus(amount.longValue(), unit))
         .filter(time -> time.getYear() >= 1 && time.getYear() <= 9999)
-        .<MySqlValue>map(
+        .<GatewayExpressionOperand>map(
             time ->
                 new DateTime(
                     time, Math.max(moment.length(), unit.isTimeBased() ? DateTime.lengthOf(0) : 0)))
-        .orElse(MySqlValue.NULL);
+        .orElse(GatewayExpressionOperand.NULL);
   }
 }

@@ -1,6 +1,6 @@
 package io.twinbase.gateway.value;
 
-import io.twinbase.gateway.value.MySqlValue.Text;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Text;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
@@ -10,17 +10,18 @@ final class MySqlStringFunctions {
   private MySqlStringFunctions() {}
 
   /** Returns the text as a value with the collation of the arguments. */
-  static MySqlValue withCollationOf(List<MySqlValue> arguments, String text) {
+  static GatewayExpressionOperand withCollationOf(
+      List<GatewayExpressionOperand> arguments, String text) {
     return new Text(text, MySqlComparisonRules.collationOf(arguments));
   }
 
-  static String mapped(MySqlValue value, IntUnaryOperator each) {
+  static String mapped(GatewayExpressionOperand value, IntUnaryOperator each) {
     int[] characters = MySqlTypeCoercions.text(value).codePoints().map(each).toArray();
     return new String(characters, 0, characters.length);
   }
 
   /** Returns a substring. {@code start} counts from 1, or from the end if it is negative. */
-  static String substring(MySqlValue value, int start, int length) {
+  static String substring(GatewayExpressionOperand value, int start, int length) {
     int[] characters = MySqlTypeCoercions.text(value).codePoints().toArray();
     int first = start < 0 ? characters.length + start : start - 1;
     return first < 0 || first >= characters.length || length <= 0
@@ -28,15 +29,15 @@ final class MySqlStringFunctions {
         : new String(characters, first, Math.min(length, characters.length - first));
   }
 
-  static String right(MySqlValue value, int length) {
+  static String right(GatewayExpressionOperand value, int length) {
     return substring(value, -Math.min(length, length(value)), length);
   }
 
-  static int length(MySqlValue value) {
+  static int length(GatewayExpressionOperand value) {
     return (int) MySqlTypeCoercions.text(value).codePoints().count();
   }
 
-  static String trimmed(MySqlValue value) {
+  static String trimmed(GatewayExpressionOperand value) {
     return MySqlTypeCoercions.text(value).replaceAll("^ ++|(?<! ) ++\\z", "");
   }
 

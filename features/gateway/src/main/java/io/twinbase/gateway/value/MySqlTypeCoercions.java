@@ -2,13 +2,13 @@ package io.twinbase.gateway.value;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.twinbase.gateway.fault.SqlStatementException;
-import io.twinbase.gateway.value.MySqlValue.Approximate;
-import io.twinbase.gateway.value.MySqlValue.DateTime;
-import io.twinbase.gateway.value.MySqlValue.Exact;
-import io.twinbase.gateway.value.MySqlValue.Octets;
-import io.twinbase.gateway.value.MySqlValue.Opaque;
-import io.twinbase.gateway.value.MySqlValue.Text;
+import io.twinbase.gateway.fault.GatewayStatementException;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Approximate;
+import io.twinbase.gateway.value.GatewayExpressionOperand.DateTime;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Exact;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Octets;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Opaque;
+import io.twinbase.gateway.value.GatewayExpressionOperand.Text;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Optional;
@@ -26,8 +26,8 @@ public final class MySqlTypeCoercions {
 
   private MySqlTypeCoercions() {}
 
-  static SqlStatementException refusal(String doing, MySqlValue value) {
-    return SqlStatementException.unsupported(
+  static GatewayStatementException refusal(String doing, GatewayExpressionOperand value) {
+    return GatewayStatementException.unsupported(
         doing
             + " "
             + (value instanceof Opaque opaque
@@ -44,7 +44,7 @@ public final class MySqlTypeCoercions {
   /**
    * Converts a value to a decimal. Text converts to the number that it begins with, or else to 0.
    */
-  public static BigDecimal decimal(MySqlValue value) {
+  public static BigDecimal decimal(GatewayExpressionOperand value) {
     if (value instanceof Exact exact) {
       return exact.shown();
     } else if (value instanceof Approximate real) {
@@ -57,19 +57,19 @@ public final class MySqlTypeCoercions {
   }
 
   /** Parses text as a number, or returns empty unless the entire text is a number. */
-  static Optional<MySqlValue> parseNumber(String text) {
+  static Optional<GatewayExpressionOperand> parseNumber(String text) {
     return Optional.of(NUMBER.matcher(text))
         .filter(Matcher::matches)
         .map(number -> new Approximate(Double.parseDouble(number.group(1))));
   }
 
-  public static double real(MySqlValue value) {
+  public static double real(GatewayExpressionOperand value) {
     return value instanceof Approximate real
         ? real.value()
         : (value instanceof Exact exact ? exact.value() : decimal(value)).doubleValue();
   }
 
-  static int whole(MySqlValue value) {
+  static int whole(GatewayExpressionOperand value) {
     return decimal(value)
         .setScale(0, RoundingMode.HALF_UP)
         .min(BigDecimal.valueOf(Integer.MAX_VALUE))
@@ -77,18 +77,18 @@ public final class MySqlTypeCoercions {
         .intValue();
   }
 
-  public static boolean truth(MySqlValue value) {
+  public static boolean truth(GatewayExpressionOperand value) {
     return value instanceof Exact exact ? exact.value().signum() != 0 : real(value) != 0;
   }
 
-  public static String text(MySqlValue value) {
+  public static String text(GatewayExpressionOperand value) {
     if (value instanceof Approximate || value instanceof Octets) {
       throw refusal("making text of", value);
     }
     return toDisplayText(value);
   }
 
-  static String toDisplayText(MySqlValue value) {
+  static String toDisplayText(GatewayExpressionOperand value) {
     if (value instanceof Text text) {
       return text.value();
     } else if (value instanceof Exact exact) {
@@ -103,7 +103,7 @@ public final class MySqlTypeCoercions {
             : Double.toString(real(value));
   }
 
-  public static byte[] bytes(MySqlValue value) {
+  public static byte[] bytes(GatewayExpressionOperand value) {
     if (value instanceof Octets bytes) {
       return bytes.value().value();
     } else if (value instanceof Text text) {
@@ -112,7 +112,7 @@ public final class MySqlTypeCoercions {
     throw refusal("making binary data of", value);
   }
 
-  public static DateTime moment(MySqlValue value) {
+  public static DateTime moment(GatewayExpressionOperand value) {
     return value instanceof DateTime moment
         ? moment
         : Optional.of(value)

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.gateway.text.TokenizedStatement;
 import io.twinbase.gateway.value.CalciteValueWrapper;
+import io.twinbase.gateway.value.GatewayExpressionOperand;
 import io.twinbase.gateway.value.MySqlCollation;
 import io.twinbase.gateway.value.MySqlTypeCoercions;
-import io.twinbase.gateway.value.MySqlValue;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -39,7 +39,7 @@ final class PushdownTest implements QueryExecutor.Session {
     try (Stream<List<CalciteValueWrapper>> rows =
         new QueryExecutor()
             .run(
-                ParameterizedQuery.of(new TokenizedStatement(sql), List.of()),
+                NormalizedCalciteQuery.of(new TokenizedStatement(sql), List.of()),
                 Map.of("t", new Watched("t"), "u", new Watched("u")),
                 this)) {
       assertThat(rows.toList()).hasSize(1);
@@ -85,7 +85,8 @@ final class PushdownTest implements QueryExecutor.Session {
                               + " "
                               + bound.values().stream().map(MySqlTypeCoercions::text).toList())
                   .toList());
-      return Stream.of(new SourceRow(Collections.nCopies(3, MySqlValue.of(1)), null, 0));
+      return Stream.of(
+          new SourceRow(Collections.nCopies(3, GatewayExpressionOperand.of(1)), null, 0));
     }
   }
 
@@ -101,7 +102,7 @@ final class PushdownTest implements QueryExecutor.Session {
   }
 
   @Override
-  public MySqlValue evaluate(String expression) {
+  public GatewayExpressionOperand evaluate(String expression) {
     throw new AssertionError(expression);
   }
 }

@@ -162,7 +162,7 @@ final class FakeCouchbaseConnection implements Runnable {
   }
 
   private MemcachedPacket onDocument(MemcachedPacket request) throws IOException {
-    if (!node.manifest.has(BucketCollectionsManifest.collectionOf(request.key()))) {
+    if (!node.manifest.has(FakeCouchbaseCollectionManifest.collectionOf(request.key()))) {
       return unknownCollection(request);
     }
     node.clearsExpiry =
@@ -184,7 +184,7 @@ final class FakeCouchbaseConnection implements Runnable {
   }
 
   private MemcachedPacket openStream(MemcachedPacket request) {
-    VBucketHistory partition = node.partitions.get(request.status());
+    FakeVBucketHistory partition = node.partitions.get(request.status());
     FakeDcpStream stream = new FakeDcpStream(request, partition, sendsExpirations);
     OptionalLong rollback = stream.rollback();
     if (rollback.isPresent()) {

@@ -32,9 +32,9 @@ import org.jspecify.annotations.Nullable;
 final class FakeCouchbaseDataNode {
   static final int PARTITIONS = 16;
 
-  final BucketCollectionsManifest manifest = new BucketCollectionsManifest();
-  final List<VBucketHistory> partitions =
-      Stream.generate(VBucketHistory::new).limit(PARTITIONS).toList();
+  final FakeCouchbaseCollectionManifest manifest = new FakeCouchbaseCollectionManifest();
+  final List<FakeVBucketHistory> partitions =
+      Stream.generate(FakeVBucketHistory::new).limit(PARTITIONS).toList();
   final MemcachedServer mock;
 
   private final VBucketStore store;
@@ -95,9 +95,9 @@ final class FakeCouchbaseDataNode {
         .get(item.getKeySpec().vbId)
         .log
         .add(
-            new VBucketHistory.Entry(
+            new FakeVBucketHistory.Entry(
                 opcode,
-                BucketCollectionsManifest.collectionOf(key),
+                FakeCouchbaseCollectionManifest.collectionOf(key),
                 key,
                 lastCas,
                 0,
@@ -135,12 +135,12 @@ final class FakeCouchbaseDataNode {
         .forEach(
             (spec, item) -> {
               byte[] key = HexFormat.of().parseHex(spec.key);
-              if (BucketCollectionsManifest.collectionOf(key) == collection) {
+              if (FakeCouchbaseCollectionManifest.collectionOf(key) == collection) {
                 documents.put(
                     new String(
                         key,
-                        BucketCollectionsManifest.prefixOf(key),
-                        key.length - BucketCollectionsManifest.prefixOf(key),
+                        FakeCouchbaseCollectionManifest.prefixOf(key),
+                        key.length - FakeCouchbaseCollectionManifest.prefixOf(key),
                         UTF_8),
                     item.getValue());
               }
@@ -153,7 +153,7 @@ final class FakeCouchbaseDataNode {
     announce(3, -1, name, ByteBuffer.allocate(12).putLong(manifest.version()).putInt(id));
   }
 
-  void addCollection(BucketCollectionsManifest.Scope scope, String name) {
+  void addCollection(FakeCouchbaseCollectionManifest.Scope scope, String name) {
     int id = manifest.addCollection(scope, name);
     announce(
         0,
@@ -162,14 +162,15 @@ final class FakeCouchbaseDataNode {
         ByteBuffer.allocate(16).putLong(manifest.version()).putInt(scope.id()).putInt(id));
   }
 
-  void drop(BucketCollectionsManifest.Scope scope, String name) {
+  void drop(FakeCouchbaseCollectionManifest.Scope scope, String name) {
     int id = manifest.drop(scope, name);
     store
         .getMap()
         .keySet()
         .removeIf(
             spec ->
-                BucketCollectionsManifest.collectionOf(HexFormat.of().parseHex(spec.key)) == id);
+                FakeCouchbaseCollectionManifest.collectionOf(HexFormat.of().parseHex(spec.key))
+                    == id);
     announce(
         1,
         id,
@@ -181,7 +182,7 @@ final class FakeCouchbaseDataNode {
     partitions.forEach(
         partition ->
             partition.log.add(
-                new VBucketHistory.Entry(
+                new FakeVBucketHistory.Entry(
                     FakeDcpStream.SYSTEM_EVENT,
                     collection,
                     name.getBytes(UTF_8),
@@ -220,7 +221,7 @@ final class FakeCouchbaseDataNode {
     store.getMap().clear();
     store.getMap().putAll(persisted);
     for (int i = 0; i < PARTITIONS; i++) {
-      List<VBucketHistory.Entry> log = partitions.get(i).log;
+      List<FakeVBucketHistory.Entry> log = partitions.get(i).log;
       log.subList(persistedLogs.get(i), log.size()).clear();
       partitions.get(i).branch();
     }

@@ -31,7 +31,7 @@ final class FakeDcpStream {
   private static final int ADVANCED = 0x64;
 
   private final MemcachedPacket request;
-  private final VBucketHistory partition;
+  private final FakeVBucketHistory partition;
   private final Set<Integer> collections;
   private final long end;
   private final boolean sendsExpirations;
@@ -41,7 +41,7 @@ final class FakeDcpStream {
   /**
    * Opens the stream. Unless {@code sendsExpirations} is true, an expiration is sent as a deletion.
    */
-  FakeDcpStream(MemcachedPacket request, VBucketHistory partition, boolean sendsExpirations) {
+  FakeDcpStream(MemcachedPacket request, FakeVBucketHistory partition, boolean sendsExpirations) {
     this.sendsExpirations = sendsExpirations;
     this.request = request;
     this.partition = partition;
@@ -71,7 +71,7 @@ final class FakeDcpStream {
     if (head > lastSent) {
       Map<Object, Long> last = new HashMap<>();
       for (long number = lastSent + 1; number <= head; number++) {
-        VBucketHistory.Entry entry = partition.log.get((int) number - 1);
+        FakeVBucketHistory.Entry entry = partition.log.get((int) number - 1);
         if (collections.isEmpty() || collections.contains(entry.collection())) {
           last.put(entry.opcode() == SYSTEM_EVENT ? number : new Value.Bytes(entry.key()), number);
         }
@@ -92,7 +92,7 @@ final class FakeDcpStream {
   }
 
   private MemcachedPacket messageOf(long number) {
-    VBucketHistory.Entry entry = partition.log.get((int) number - 1);
+    FakeVBucketHistory.Entry entry = partition.log.get((int) number - 1);
     int opcode = entry.opcode() == EXPIRATION && !sendsExpirations ? DELETION : entry.opcode();
     ByteBuffer extras =
         entry.opcode() == SYSTEM_EVENT

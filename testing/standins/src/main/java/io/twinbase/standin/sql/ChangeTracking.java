@@ -25,28 +25,28 @@ public final class ChangeTracking extends ColumnAwareH2Trigger {
 
   public static void start(Connection h2, long id) throws SQLException {
     String table =
-        H2QueryHelper.one(
+        TestDoubleJdbcQueries.one(
             h2,
             "SELECT QUOTE_IDENT(home) || '.' || QUOTE_IDENT(name) FROM standin.objects WHERE id ="
                 + " ?",
             String.class,
             id);
-    H2QueryHelper.run(
+    TestDoubleJdbcQueries.run(
         h2,
         "CREATE TABLE sys.changes_"
             + id
             + " AS SELECT "
-            + String.join(", ", H2QueryHelper.column(h2, KEY, String.class, id))
+            + String.join(", ", TestDoubleJdbcQueries.column(h2, KEY, String.class, id))
             + " FROM "
             + table
             + " WITH NO DATA");
-    H2QueryHelper.run(
+    TestDoubleJdbcQueries.run(
         h2,
         "ALTER TABLE sys.changes_"
             + id
             + " ADD (operation CHAR, made TIMESTAMP(3), version BIGINT)");
-    H2QueryHelper.run(h2, "CREATE INDEX ON sys.changes_" + id + " (version)");
-    H2QueryHelper.run(
+    TestDoubleJdbcQueries.run(h2, "CREATE INDEX ON sys.changes_" + id + " (version)");
+    TestDoubleJdbcQueries.run(
         h2,
         "CREATE TRIGGER tracking_"
             + id
@@ -55,7 +55,7 @@ public final class ChangeTracking extends ColumnAwareH2Trigger {
             + " FOR EACH ROW CALL '"
             + ChangeTracking.class.getName()
             + "'");
-    H2QueryHelper.run(
+    TestDoubleJdbcQueries.run(
         h2,
         "INSERT INTO sys.change_tracking_tables SELECT ?, version, version FROM sys.databases",
         id);
@@ -69,7 +69,9 @@ public final class ChangeTracking extends ColumnAwareH2Trigger {
       List<String> quoted =
           columns(h2).stream().map(column -> '"' + column.replace("\"", "\"\"") + '"').toList();
       places =
-          H2QueryHelper.column(h2, KEY, String.class, id).stream().map(quoted::indexOf).toList();
+          TestDoubleJdbcQueries.column(h2, KEY, String.class, id).stream()
+              .map(quoted::indexOf)
+              .toList();
     }
     boolean updates = before != null && after != null && Arrays.deepEquals(key(before), key(after));
     if (before != null && !updates) {
@@ -85,7 +87,7 @@ public final class ChangeTracking extends ColumnAwareH2Trigger {
   }
 
   private void note(Connection h2, long id, Object[] row, String operation) throws SQLException {
-    H2QueryHelper.run(
+    TestDoubleJdbcQueries.run(
         h2,
         "INSERT INTO sys.changes_"
             + id
@@ -99,15 +101,17 @@ public final class ChangeTracking extends ColumnAwareH2Trigger {
 
   public static void numberCommits(Connection h2) throws SQLException {
     for (long id :
-        H2QueryHelper.column(h2, "SELECT object_id FROM sys.change_tracking_tables", Long.class)) {
+        TestDoubleJdbcQueries.column(
+            h2, "SELECT object_id FROM sys.change_tracking_tables", Long.class)) {
       String unnumbered =
           "SELECT _ROWID_ FROM sys.changes_" + id + " WHERE version IS NULL ORDER BY 1";
-      if (H2QueryHelper.one(h2, unnumbered + " FETCH FIRST ROW ONLY", Long.class) != null) {
+      if (TestDoubleJdbcQueries.one(h2, unnumbered + " FETCH FIRST ROW ONLY", Long.class) != null) {
         long version =
             requireNonNull(
-                H2QueryHelper.one(h2, "SELECT version FROM sys.databases FOR UPDATE", Long.class));
-        for (long row : H2QueryHelper.column(h2, unnumbered, Long.class)) {
-          H2QueryHelper.run(
+                TestDoubleJdbcQueries.one(
+                    h2, "SELECT version FROM sys.databases FOR UPDATE", Long.class));
+        for (long row : TestDoubleJdbcQueries.column(h2, unnumbered, Long.class)) {
+          TestDoubleJdbcQueries.run(
               h2,
               "INSERT INTO sys.dm_tran_commit_table SELECT version, made FROM FINAL TABLE (UPDATE"
                   + " sys.changes_"
@@ -116,17 +120,18 @@ public final class ChangeTracking extends ColumnAwareH2Trigger {
               ++version,
               row);
         }
-        H2QueryHelper.run(h2, "UPDATE sys.databases SET version = ?", version);
+        TestDoubleJdbcQueries.run(h2, "UPDATE sys.databases SET version = ?", version);
       }
     }
   }
 
   public static @Nullable Long currentVersion(Connection h2) throws SQLException {
-    return H2QueryHelper.one(h2, "SELECT version FROM sys.databases WHERE tracks", Long.class);
+    return TestDoubleJdbcQueries.one(
+        h2, "SELECT version FROM sys.databases WHERE tracks", Long.class);
   }
 
   public static @Nullable Long minValidVersion(Connection h2, long id) throws SQLException {
-    return H2QueryHelper.one(
+    return TestDoubleJdbcQueries.one(
         h2,
         "SELECT min_valid_version FROM sys.change_tracking_tables WHERE object_id = ?",
         Long.class,
@@ -136,8 +141,8 @@ public final class ChangeTracking extends ColumnAwareH2Trigger {
   /** Returns the H2 subquery that replaces {@code CHANGETABLE(CHANGES table, ?)}. */
   static String changes(Connection h2, String idOfTable) {
     try {
-      long id = requireNonNull(H2QueryHelper.one(h2, "VALUES " + idOfTable, Long.class));
-      String key = String.join(", ", H2QueryHelper.column(h2, KEY, String.class, id));
+      long id = requireNonNull(TestDoubleJdbcQueries.one(h2, "VALUES " + idOfTable, Long.class));
+      String key = String.join(", ", TestDoubleJdbcQueries.column(h2, KEY, String.class, id));
       return
 """
 (SELECT %1$s, latest AS SYS_CHANGE_VERSION, inserted AS SYS_CHANGE_CREATION_VERSION,

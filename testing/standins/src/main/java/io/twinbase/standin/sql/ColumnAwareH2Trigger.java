@@ -25,13 +25,13 @@ abstract class ColumnAwareH2Trigger implements Trigger {
       boolean before,
       int type) {
     schema = schemaName;
-    table = H2QueryHelper.original(tableName);
+    table = TestDoubleJdbcQueries.original(tableName);
     name = triggerName.replaceFirst(".*_COPY_\\d+_\\d+_", "");
   }
 
   final List<String> columns(Connection h2) throws SQLException {
     if (columns == null) {
-      columns = H2QueryHelper.ofColumns(h2, "column_name", schema, table);
+      columns = TestDoubleJdbcQueries.ofColumns(h2, "column_name", schema, table);
     }
     return columns;
   }

@@ -21,7 +21,7 @@ public final class EmulatedInsertTrigger extends ColumnAwareH2Trigger {
   public void fire(Connection h2, Object[] before, Object[] after) throws SQLException {
     List<String> columns = columns(h2);
     for (String body :
-        H2QueryHelper.column(
+        TestDoubleJdbcQueries.column(
             h2,
             "SELECT body FROM standin.objects WHERE home = ? AND name = ? AND enabled",
             String.class,
@@ -29,7 +29,7 @@ public final class EmulatedInsertTrigger extends ColumnAwareH2Trigger {
             name)) {
       for (String insert : body.split("\0", -1)) {
         if (!insert.isBlank()) {
-          H2QueryHelper.run(
+          TestDoubleJdbcQueries.run(
               h2,
               CELL.matcher(insert)
                   .replaceAll(

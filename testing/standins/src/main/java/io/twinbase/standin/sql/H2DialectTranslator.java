@@ -50,7 +50,7 @@ abstract class H2DialectTranslator {
 
   abstract String catalog();
 
-  abstract LiteralMaskedSql mask(String sql);
+  abstract MaskedSqlForH2Translation mask(String sql);
 
   abstract int codeOf(Fault fault);
 
@@ -59,18 +59,19 @@ abstract class H2DialectTranslator {
    * type.
    */
   abstract ColumnDefinition define(
-      LiteralMaskedSql sql, String type, List<String> sizes, String rest);
+      MaskedSqlForH2Translation sql, String type, List<String> sizes, String rest);
 
   /**
    * Translates a statement that is specific to the emulated server, or returns empty for any other
    * statement.
    */
-  abstract Optional<List<String>> translateSpecial(LiteralMaskedSql sql) throws SQLException;
+  abstract Optional<List<String>> translateSpecial(MaskedSqlForH2Translation sql)
+      throws SQLException;
 
-  abstract String expression(LiteralMaskedSql sql, String text);
+  abstract String expression(MaskedSqlForH2Translation sql, String text);
 
   /** Returns the statements to run after a table has been created or altered. */
-  List<String> afterDefinition(LiteralMaskedSql sql, String table) {
+  List<String> afterDefinition(MaskedSqlForH2Translation sql, String table) {
     return List.of();
   }
 
@@ -83,7 +84,7 @@ abstract class H2DialectTranslator {
    * are run at once.
    */
   final List<String> translate(String statement) throws SQLException {
-    LiteralMaskedSql sql = mask(statement);
+    MaskedSqlForH2Translation sql = mask(statement);
     return translateSpecial(sql)
         .or(() -> definition(sql))
         .orElseGet(() -> List.of(expression(sql, sql.text)))
@@ -92,9 +93,9 @@ abstract class H2DialectTranslator {
         .toList();
   }
 
-  private Optional<List<String>> definition(LiteralMaskedSql sql) {
-    String table = "(" + LiteralMaskedSql.TABLE + ")";
-    return LiteralMaskedSql.match(sql.text, "CREATE TABLE " + table + " ?\\((.*)\\)")
+  private Optional<List<String>> definition(MaskedSqlForH2Translation sql) {
+    String table = "(" + MaskedSqlForH2Translation.TABLE + ")";
+    return MaskedSqlForH2Translation.match(sql.text, "CREATE TABLE " + table + " ?\\((.*)\\)")
         .map(
             create ->
                 columns(
@@ -106,7 +107,7 @@ abstract class H2DialectTranslator {
                         + located(sql, create.group(1))))
         .or(
             () ->
-                LiteralMaskedSql.match(sql.text, "ALTER TABLE " + table + " ADD (.*)")
+                MaskedSqlForH2Translation.match(sql.text, "ALTER TABLE " + table + " ADD (.*)")
                     .map(
                         alter ->
                             columns(
@@ -117,7 +118,7 @@ abstract class H2DialectTranslator {
                                 markModified(sql, alter.group(1), ""))))
         .or(
             () ->
-                LiteralMaskedSql.match(sql.text, "DROP TABLE " + table + "(?: PURGE)?")
+                MaskedSqlForH2Translation.match(sql.text, "DROP TABLE " + table + "(?: PURGE)?")
                     .map(
                         drop ->
                             List.of(
@@ -127,7 +128,7 @@ abstract class H2DialectTranslator {
                                     + " IN (id, parent)")))
         .or(
             () ->
-                LiteralMaskedSql.match(sql.text, "DROP TRIGGER " + table)
+                MaskedSqlForH2Translation.match(sql.text, "DROP TRIGGER " + table)
                     .map(
                         drop ->
                             List.of(
@@ -137,15 +138,15 @@ abstract class H2DialectTranslator {
   }
 
   private List<String> columns(
-      LiteralMaskedSql sql, String table, String list, String form, String catalogUpdate) {
+      MaskedSqlForH2Translation sql, String table, String list, String form, String catalogUpdate) {
     List<String> statements = new ArrayList<>();
     List<String> remarks = new ArrayList<>();
     StringJoiner parts = new StringJoiner(", ");
-    for (String part : LiteralMaskedSql.split(list)) {
-      LiteralMaskedSql.match(
+    for (String part : MaskedSqlForH2Translation.split(list)) {
+      MaskedSqlForH2Translation.match(
               part,
               "(?!(?:PRIMARY|UNIQUE|FOREIGN|CHECK|CONSTRAINT)\\b)("
-                  + LiteralMaskedSql.NAME
+                  + MaskedSqlForH2Translation.NAME
                   + ") (\\w+)(?: ?\\(([^)]*)\\))?(.*)")
           .ifPresentOrElse(
               column -> {
@@ -155,7 +156,7 @@ abstract class H2DialectTranslator {
                         column.group(2),
                         column.group(3) == null
                             ? List.of()
-                            : LiteralMaskedSql.split(column.group(3)),
+                            : MaskedSqlForH2Translation.split(column.group(3)),
                         expression(sql, column.group(4)));
                 Type type = defined.type();
                 statements.addAll(defined.before());
@@ -185,7 +186,7 @@ abstract class H2DialectTranslator {
   }
 
   /** Returns the schema and name of a table or trigger as a SQL row value. */
-  final String located(LiteralMaskedSql sql, String name) {
+  final String located(MaskedSqlForH2Translation sql, String name) {
     String[] parts = name.split("\\.", 2);
     return "("
         + sql.string(parts.length == 1 ? defaultSchema() : sql.plain(parts[0]))
@@ -194,11 +195,11 @@ abstract class H2DialectTranslator {
         + ")";
   }
 
-  final String idOf(LiteralMaskedSql sql, String name) {
+  final String idOf(MaskedSqlForH2Translation sql, String name) {
     return "(SELECT id FROM standin.objects WHERE (home, name) = " + located(sql, name) + ")";
   }
 
-  final String markModified(LiteralMaskedSql sql, String name, String more) {
+  final String markModified(MaskedSqlForH2Translation sql, String name, String more) {
     return "UPDATE standin.objects SET modified = DEFAULT"
         + more
         + " WHERE id = "
@@ -210,7 +211,12 @@ abstract class H2DialectTranslator {
    * separated by semicolons, in which {@code :OLD.name} and {@code :NEW.name} are the row's values.
    */
   final List<String> trigger(
-      LiteralMaskedSql sql, String name, String event, String table, String body, boolean enabled) {
+      MaskedSqlForH2Translation sql,
+      String name,
+      String event,
+      String table,
+      String body,
+      boolean enabled) {
     return List.of(
         "CREATE TRIGGER "
             + name

@@ -58,16 +58,17 @@ public final class H2Driver implements Driver {
     }
     H2DialectTranslator translator =
         oracle ? new OracleToH2Translator() : new SqlServerToH2Translator(h2);
-    if (H2QueryHelper.column(
+    if (TestDoubleJdbcQueries.column(
             h2,
             "SELECT 1 FROM INFORMATION_SCHEMA.schemata WHERE upper(schema_name) = 'STANDIN'",
             Integer.class)
         .isEmpty()) {
       for (String script : List.of("common.sql", translator.catalog())) {
-        H2QueryHelper.run(h2, "RUNSCRIPT FROM 'classpath:/io/twinbase/standin/sql/" + script + "'");
+        TestDoubleJdbcQueries.run(
+            h2, "RUNSCRIPT FROM 'classpath:/io/twinbase/standin/sql/" + script + "'");
       }
     }
-    H2QueryHelper.run(h2, "SET SCHEMA " + translator.defaultSchema());
+    TestDoubleJdbcQueries.run(h2, "SET SCHEMA " + translator.defaultSchema());
     return TranslatingConnectionProxy.connection(h2, translator);
   }
 

@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
  * Oracle documents.
  */
 final class OracleToH2Translator extends H2DialectTranslator {
-  private static final String TABLE = "(" + LiteralMaskedSql.TABLE + ")";
+  private static final String TABLE = "(" + MaskedSqlForH2Translation.TABLE + ")";
   private static final int MOST_IN_LIST = 1000;
   private static final String ISOLATION =
       "SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL ";
@@ -32,8 +32,8 @@ final class OracleToH2Translator extends H2DialectTranslator {
   }
 
   @Override
-  LiteralMaskedSql mask(String sql) {
-    return new LiteralMaskedSql(sql, "\"([^\"]*+)\"", "\"", true);
+  MaskedSqlForH2Translation mask(String sql) {
+    return new MaskedSqlForH2Translation(sql, "\"([^\"]*+)\"", "\"", true);
   }
 
   @Override
@@ -53,7 +53,8 @@ final class OracleToH2Translator extends H2DialectTranslator {
   }
 
   @Override
-  ColumnDefinition define(LiteralMaskedSql sql, String given, List<String> sizes, String rest) {
+  ColumnDefinition define(
+      MaskedSqlForH2Translation sql, String given, List<String> sizes, String rest) {
     String name = given.toUpperCase(Locale.ROOT);
     Integer first = sizes.isEmpty() ? null : Integer.valueOf(sizes.get(0).replaceAll("\\D", ""));
     Integer second =
@@ -106,23 +107,23 @@ final class OracleToH2Translator extends H2DialectTranslator {
   }
 
   @Override
-  Optional<List<String>> translateSpecial(LiteralMaskedSql sql) throws SQLException {
+  Optional<List<String>> translateSpecial(MaskedSqlForH2Translation sql) throws SQLException {
     String text = sql.text;
     if (Pattern.compile(" IN \\(([^()]*)\\)")
         .matcher(text)
         .results()
-        .anyMatch(list -> LiteralMaskedSql.split(list.group(1)).size() > MOST_IN_LIST)) {
+        .anyMatch(list -> MaskedSqlForH2Translation.split(list.group(1)).size() > MOST_IN_LIST)) {
       throw new SQLException("ORA-01795: a list has more than 1000 expressions", "42000", 1795);
     }
-    return LiteralMaskedSql.match(text, "(ALTER SESSION|SET CONSTRAINTS) .*")
+    return MaskedSqlForH2Translation.match(text, "(ALTER SESSION|SET CONSTRAINTS) .*")
         .map(unused -> List.<String>of())
         .or(
             () ->
-                LiteralMaskedSql.match(text, "SET TRANSACTION READ ONLY")
+                MaskedSqlForH2Translation.match(text, "SET TRANSACTION READ ONLY")
                     .map(unused -> List.of(ISOLATION + "SNAPSHOT")))
         .or(
             () ->
-                LiteralMaskedSql.match(text, "TRUNCATE TABLE " + TABLE)
+                MaskedSqlForH2Translation.match(text, "TRUNCATE TABLE " + TABLE)
                     .map(
                         truncate ->
                             List.of(
@@ -130,7 +131,7 @@ final class OracleToH2Translator extends H2DialectTranslator {
                                 markModified(sql, truncate.group(1), ", segment = segment + 1"))))
         .or(
             () ->
-                LiteralMaskedSql.match(text, "ALTER TRIGGER " + TABLE + " (EN|DIS)ABLE")
+                MaskedSqlForH2Translation.match(text, "ALTER TRIGGER " + TABLE + " (EN|DIS)ABLE")
                     .map(
                         alter ->
                             List.of(
@@ -140,7 +141,7 @@ final class OracleToH2Translator extends H2DialectTranslator {
                                     ", enabled = " + alter.group(2).equals("EN")))))
         .or(
             () ->
-                LiteralMaskedSql.match(
+                MaskedSqlForH2Translation.match(
                         text,
                         "CREATE OR REPLACE TRIGGER "
                             + TABLE
@@ -158,10 +159,10 @@ final class OracleToH2Translator extends H2DialectTranslator {
                                 false)))
         .or(
             () ->
-                LiteralMaskedSql.match(text, "BEGIN .* EXECUTE IMMEDIATE (§\\d+§); END;")
+                MaskedSqlForH2Translation.match(text, "BEGIN .* EXECUTE IMMEDIATE (§\\d+§); END;")
                     .flatMap(
                         block ->
-                            LiteralMaskedSql.match(
+                            MaskedSqlForH2Translation.match(
                                 sql.plain(block.group(1)), "ALTER TRIGGER \"(.*)\" ENABLE"))
                     .map(
                         alter ->
@@ -176,7 +177,7 @@ final class OracleToH2Translator extends H2DialectTranslator {
   }
 
   @Override
-  String expression(LiteralMaskedSql sql, String text) {
+  String expression(MaskedSqlForH2Translation sql, String text) {
     return text.replaceAll(
             "ROUND\\(\\(CAST\\(SYS_EXTRACT_UTC\\(SYSTIMESTAMP\\).*?TO_CHAR\\(SYSTIMESTAMP,"
                 + " §\\d+§\\)\\)",

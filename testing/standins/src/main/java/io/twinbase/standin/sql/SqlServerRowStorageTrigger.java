@@ -22,12 +22,13 @@ public final class SqlServerRowStorageTrigger extends ColumnAwareH2Trigger {
   @Override
   public void fire(Connection h2, Object[] before, Object[] after) throws SQLException {
     if (types == null) {
-      types = H2QueryHelper.ofColumns(h2, "remarks", schema, table);
+      types = TestDoubleJdbcQueries.ofColumns(h2, "remarks", schema, table);
     }
     for (int i = 0; i < after.length; i++) {
       String type = String.valueOf(types.get(i));
       if (type.startsWith("timestamp;")) {
-        after[i] = H2QueryHelper.one(h2, "VALUES NEXT VALUE FOR sys.rowversions", Long.class);
+        after[i] =
+            TestDoubleJdbcQueries.one(h2, "VALUES NEXT VALUE FOR sys.rowversions", Long.class);
       } else if (type.startsWith("datetime;") && after[i] instanceof LocalDateTime time) {
         long ticks = Math.round(time.get(ChronoField.NANO_OF_SECOND) / 1e9 * 300);
         after[i] = time.withNano(0).plus(Math.round(ticks * 10 / 3.0), ChronoUnit.MILLIS);

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  * that Microsoft documents.
  */
 final class SqlServerToH2Translator extends H2DialectTranslator {
-  private static final String TABLE = "(" + LiteralMaskedSql.TABLE + ")";
+  private static final String TABLE = "(" + MaskedSqlForH2Translation.TABLE + ")";
   private static final int MOST_PARAMETERS = 2098;
   private static final int MOST_ROWS = 1000;
 
@@ -41,9 +41,9 @@ final class SqlServerToH2Translator extends H2DialectTranslator {
   }
 
   @Override
-  LiteralMaskedSql mask(String sql) {
+  MaskedSqlForH2Translation mask(String sql) {
     // Drop the options for page locks and lock escalation, which H2 does not have.
-    return new LiteralMaskedSql(
+    return new MaskedSqlForH2Translation(
         sql.replace(" WITH (ALLOW_PAGE_LOCKS = OFF)", "")
             .replaceFirst("^ALTER TABLE .* SET \\(LOCK_ESCALATION = DISABLE\\)$", "SELECT 1"),
         "\\[((?:[^]]++|]])*+)]",
@@ -66,7 +66,8 @@ final class SqlServerToH2Translator extends H2DialectTranslator {
   }
 
   @Override
-  ColumnDefinition define(LiteralMaskedSql sql, String given, List<String> sizes, String rest) {
+  ColumnDefinition define(
+      MaskedSqlForH2Translation sql, String given, List<String> sizes, String rest) {
     String name = given.toLowerCase(Locale.ROOT);
     Integer first =
         sizes.isEmpty()
@@ -76,7 +77,7 @@ final class SqlServerToH2Translator extends H2DialectTranslator {
                 : Integer.valueOf(sizes.get(0));
     String limit = first == null || first < 0 ? "" : "(" + String.join(",", sizes) + ")";
     String collation =
-        LiteralMaskedSql.match(rest, ".*COLLATE (\\w+).*")
+        MaskedSqlForH2Translation.match(rest, ".*COLLATE (\\w+).*")
             .map(found -> found.group(1))
             .orElse("SQL_Latin1_General_CP1_CI_AS");
     Type type =
@@ -140,7 +141,7 @@ final class SqlServerToH2Translator extends H2DialectTranslator {
   }
 
   @Override
-  List<String> afterDefinition(LiteralMaskedSql sql, String table) {
+  List<String> afterDefinition(MaskedSqlForH2Translation sql, String table) {
     String[] parts = table.split("\\.", 2);
     String name =
         (parts.length == 1 ? "" : parts[0] + ".")
@@ -158,15 +159,15 @@ final class SqlServerToH2Translator extends H2DialectTranslator {
   }
 
   @Override
-  Optional<List<String>> translateSpecial(LiteralMaskedSql sql) throws SQLException {
+  Optional<List<String>> translateSpecial(MaskedSqlForH2Translation sql) throws SQLException {
     requireWithinLimits(sql);
     String text = sql.text;
     if (text.contains("CHANGE_TRACKING_CURRENT_VERSION") && h2.getAutoCommit()) {
       return Optional.of(List.of("CALL NUMBER_COMMITS()", expression(sql, text)));
     }
-    LiteralMaskedSql.match(text, "SET IDENTITY_INSERT " + TABLE + " (ON|OFF)")
+    MaskedSqlForH2Translation.match(text, "SET IDENTITY_INSERT " + TABLE + " (ON|OFF)")
         .ifPresent(set -> openIdentity = set.group(2).equals("ON") ? sql.unmask(set.group(1)) : "");
-    return LiteralMaskedSql.match(
+    return MaskedSqlForH2Translation.match(
             text,
             "SET (NOCOUNT|ANSI_(WARNINGS|NULLS|PADDING|NULL_DFLT_ON)|ARITH(ABORT|IGNORE)|XACT_ABORT"
                 + "|NUMERIC_ROUNDABORT|CONCAT_NULL_YIELDS_NULL|QUOTED_IDENTIFIER|ROWCOUNT|TEXTSIZE"
@@ -175,13 +176,13 @@ final class SqlServerToH2Translator extends H2DialectTranslator {
         .map(unused -> List.<String>of())
         .or(
             () ->
-                LiteralMaskedSql.match(text, "SET TRANSACTION (.*)")
+                MaskedSqlForH2Translation.match(text, "SET TRANSACTION (.*)")
                     .map(
                         set ->
                             List.of("SET SESSION CHARACTERISTICS AS TRANSACTION " + set.group(1))))
         .or(
             () ->
-                LiteralMaskedSql.match(
+                MaskedSqlForH2Translation.match(
                         text,
                         "ALTER DATABASE CURRENT SET (CHANGE_TRACKING|ALLOW_SNAPSHOT_ISOLATION)(?:"
                             + " =)? ON.*")
@@ -194,12 +195,13 @@ final class SqlServerToH2Translator extends H2DialectTranslator {
                                         : "snapshot_isolation_state = 1"))))
         .or(
             () ->
-                LiteralMaskedSql.match(text, "ALTER TABLE " + TABLE + " ENABLE CHANGE_TRACKING")
+                MaskedSqlForH2Translation.match(
+                        text, "ALTER TABLE " + TABLE + " ENABLE CHANGE_TRACKING")
                     .map(
                         alter -> List.of("CALL START_TRACKING(" + idOf(sql, alter.group(1)) + ")")))
         .or(
             () ->
-                LiteralMaskedSql.match(text, "TRUNCATE TABLE " + TABLE)
+                MaskedSqlForH2Translation.match(text, "TRUNCATE TABLE " + TABLE)
                     .map(
                         truncate ->
                             List.of(
@@ -211,7 +213,7 @@ final class SqlServerToH2Translator extends H2DialectTranslator {
                                     + idOf(sql, truncate.group(1)))))
         .or(
             () ->
-                LiteralMaskedSql.match(text, "DROP TABLE " + TABLE)
+                MaskedSqlForH2Translation.match(text, "DROP TABLE " + TABLE)
                     .map(
                         drop ->
                             List.of(
@@ -223,17 +225,17 @@ final class SqlServerToH2Translator extends H2DialectTranslator {
                                     + " IN (id, parent)")))
         .or(
             () ->
-                LiteralMaskedSql.match(text, "CREATE UNIQUE (INDEX .*) WHERE .*")
+                MaskedSqlForH2Translation.match(text, "CREATE UNIQUE (INDEX .*) WHERE .*")
                     .map(index -> List.of("CREATE UNIQUE NULLS DISTINCT " + index.group(1))))
         .or(
             () ->
-                LiteralMaskedSql.match(text, "DISABLE TRIGGER " + TABLE + " ON .*")
+                MaskedSqlForH2Translation.match(text, "DISABLE TRIGGER " + TABLE + " ON .*")
                     .map(
                         trigger ->
                             List.of(markModified(sql, trigger.group(1), ", enabled = FALSE"))))
         .or(
             () ->
-                LiteralMaskedSql.match(
+                MaskedSqlForH2Translation.match(
                         text,
                         "CREATE TRIGGER "
                             + TABLE
@@ -252,7 +254,7 @@ final class SqlServerToH2Translator extends H2DialectTranslator {
                                 true)))
         .or(
             () ->
-                LiteralMaskedSql.match(
+                MaskedSqlForH2Translation.match(
                         text,
                         "DECLARE @made TABLE .*?; (INSERT .*) OUTPUT .* INTO @made(.*); (SELECT .*)"
                             + " FROM @made")
@@ -280,19 +282,20 @@ final class SqlServerToH2Translator extends H2DialectTranslator {
         .collect(joining(";"));
   }
 
-  private void requireWithinLimits(LiteralMaskedSql sql) throws SQLException {
+  private void requireWithinLimits(MaskedSqlForH2Translation sql) throws SQLException {
     if (sql.text.chars().filter(character -> character == '?').count() > MOST_PARAMETERS) {
       throw new SQLException("The incoming request has too many parameters.", "S0001", 8003);
     } else if (sql.text.startsWith("INSERT") && sql.text.split("\\), \\(", -1).length > MOST_ROWS) {
       throw new SQLException("The INSERT has more than 1000 rows.", "S0001", 10_738);
     }
     MatchResult insert =
-        LiteralMaskedSql.match(sql.text, "(?:.*; )?INSERT INTO " + TABLE + " \\(([^)]*)\\).*")
+        MaskedSqlForH2Translation.match(
+                sql.text, "(?:.*; )?INSERT INTO " + TABLE + " \\(([^)]*)\\).*")
             .orElse(null);
     if (insert != null && !openIdentity.equals(sql.unmask(insert.group(1)))) {
       List<String> given =
-          LiteralMaskedSql.split(insert.group(2)).stream().map(sql::plain).toList();
-      if (H2QueryHelper.column(
+          MaskedSqlForH2Translation.split(insert.group(2)).stream().map(sql::plain).toList();
+      if (TestDoubleJdbcQueries.column(
               h2,
               sql.unmask(
                   "SELECT column_name FROM INFORMATION_SCHEMA.columns WHERE is_identity = 'YES' AND"
@@ -308,7 +311,7 @@ final class SqlServerToH2Translator extends H2DialectTranslator {
   }
 
   @Override
-  String expression(LiteralMaskedSql sql, String text) {
+  String expression(MaskedSqlForH2Translation sql, String text) {
     String plain =
         text.replaceAll("(?i)\\((n?varchar|varbinary)\\(max\\)", "($1")
             .replaceAll("(?i)(n?varchar|varbinary)\\(max\\)", "$1")

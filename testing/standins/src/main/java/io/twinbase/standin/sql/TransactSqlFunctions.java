@@ -38,15 +38,17 @@ public final class TransactSqlFunctions {
   }
 
   public static @Nullable String objectName(Connection h2, long id) throws SQLException {
-    return H2QueryHelper.one(h2, "SELECT name FROM standin.objects WHERE id = ?", String.class, id);
+    return TestDoubleJdbcQueries.one(
+        h2, "SELECT name FROM standin.objects WHERE id = ?", String.class, id);
   }
 
   public static @Nullable String objectSchemaName(Connection h2, long id) throws SQLException {
-    return H2QueryHelper.one(h2, "SELECT home FROM standin.objects WHERE id = ?", String.class, id);
+    return TestDoubleJdbcQueries.one(
+        h2, "SELECT home FROM standin.objects WHERE id = ?", String.class, id);
   }
 
   public static @Nullable Long objectId(Connection h2, String quoted) throws SQLException {
-    return H2QueryHelper.one(
+    return TestDoubleJdbcQueries.one(
         h2,
         "SELECT id FROM standin.objects WHERE ? IN ('[' || home || '].[' || name || ']', '[' ||"
             + " name || ']')",
@@ -60,7 +62,7 @@ public final class TransactSqlFunctions {
 
   public static int hasPermission(Connection h2, String securable, String kind, String permission)
       throws SQLException {
-    return H2QueryHelper.column(h2, "SELECT privilege FROM standin.denied", String.class)
+    return TestDoubleJdbcQueries.column(h2, "SELECT privilege FROM standin.denied", String.class)
             .contains(permission)
         ? 0
         : 1;

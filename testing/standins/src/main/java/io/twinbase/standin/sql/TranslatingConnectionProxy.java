@@ -93,7 +93,7 @@ final class TranslatingConnectionProxy {
   private void run(List<String> statements) throws SQLException {
     try {
       for (String statement : statements) {
-        H2QueryHelper.run(h2, statement);
+        TestDoubleJdbcQueries.run(h2, statement);
       }
     } catch (SQLException e) {
       throw translator.error(e);

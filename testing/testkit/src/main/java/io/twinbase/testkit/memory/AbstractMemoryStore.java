@@ -4,10 +4,10 @@ import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
+import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.CapturedAndWrittenDatasets;
 import io.twinbase.spi.ChangeFeed;
-import io.twinbase.spi.ChangeImageSource;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.Transaction;
 import java.time.Instant;
@@ -18,7 +18,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What the two kinds of store in memory share. */
-abstract class AbstractMemoryStore implements ChangeImageSource {
+abstract class AbstractMemoryStore implements AfterImageCapableStore {
   final MemoryServer server;
   private final String writer;
   private long epoch;

@@ -88,7 +88,7 @@ class MemoryDocumentStore extends AbstractMemoryStore implements DocumentStore {
           .writes()
           .add(
               new MemoryServer.DocumentWrite(
-                  new MemorySnapshot.Address(dataset.name(), key), stored));
+                  new MemoryServerContents.Address(dataset.name(), key), stored));
       return new Value.Struct(stored.values());
     }
 
@@ -99,7 +99,7 @@ class MemoryDocumentStore extends AbstractMemoryStore implements DocumentStore {
           .writes()
           .add(
               new MemoryServer.DocumentWrite(
-                  new MemorySnapshot.Address(dataset.name(), key), null));
+                  new MemoryServerContents.Address(dataset.name(), key), null));
     }
   }
 }

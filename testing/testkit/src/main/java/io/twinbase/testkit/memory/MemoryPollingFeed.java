@@ -38,13 +38,14 @@ final class MemoryPollingFeed implements ChangeFeed {
       server.faults.idle();
       return;
     }
-    Map<MemorySnapshot.Address, FeedEvent.Change> latest = new LinkedHashMap<>();
+    Map<MemoryServerContents.Address, FeedEvent.Change> latest = new LinkedHashMap<>();
     IntStream.range(next, end)
         .mapToObj(index -> server.logged(index).orElseThrow().change())
         .filter(change -> datasets.contains(change.dataset()))
         .forEach(
             change ->
-                latest.put(new MemorySnapshot.Address(change.dataset(), change.key()), change));
+                latest.put(
+                    new MemoryServerContents.Address(change.dataset(), change.key()), change));
     for (FeedEvent.Change change : latest.values()) {
       if (change.kind() == FeedEvent.Kind.DELETED) {
         server.note(SimulatedFaultOccurrence.DELETE_NOT_ANNOUNCED);

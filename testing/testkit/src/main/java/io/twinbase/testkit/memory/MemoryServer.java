@@ -52,7 +52,7 @@ public final class MemoryServer {
   /** The rules that it reports for every collection. A test removes the documents itself. */
   public volatile List<ExpiryRule> expiries = List.of();
 
-  final FaultInjector faults;
+  final MemoryServerFaultInjector faults;
   final Map<String, Table> tables = new TreeMap<>();
   private final List<Logged> log = new ArrayList<>();
   private final Map<String, Long> epochs = new HashMap<>();
@@ -67,8 +67,8 @@ public final class MemoryServer {
       EnumSet.noneOf(SimulatedFaultOccurrence.class);
   private final List<CommitListener> listeners = new ArrayList<>();
   private int retainedLogStart;
-  private MemorySnapshot committed = new MemorySnapshot();
-  private MemorySnapshot visible = committed;
+  private MemoryServerContents committed = new MemoryServerContents();
+  private MemoryServerContents visible = committed;
   private int visibleLog;
   private final Map<String, Set<Key>> heldLocks = new HashMap<>();
   private long commits;
@@ -78,10 +78,10 @@ public final class MemoryServer {
   /** Is told of each commit. */
   public interface CommitListener {
     /** The writer is {@link #APPLICATION}, or a store's. Neither snapshot may be changed. */
-    void committed(String writer, MemorySnapshot before, MemorySnapshot after);
+    void committed(String writer, MemoryServerContents before, MemoryServerContents after);
   }
 
-  public MemoryServer(FaultInjector faults) {
+  public MemoryServer(MemoryServerFaultInjector faults) {
     this.faults = faults;
   }
 
@@ -134,14 +134,14 @@ public final class MemoryServer {
    * restores it, and must be run while no store is open.
    */
   public synchronized Runnable backUp() {
-    MemorySnapshot data = committed;
+    MemoryServerContents data = committed;
     int logSize = log.size();
     Map<String, BatchReceipt> savedReceipts = new HashMap<>(receipts);
     return () -> restore(data, logSize, savedReceipts);
   }
 
   private synchronized void restore(
-      MemorySnapshot data, int logSize, Map<String, BatchReceipt> savedReceipts) {
+      MemoryServerContents data, int logSize, Map<String, BatchReceipt> savedReceipts) {
     late.clear();
     log.subList(logSize, log.size()).clear();
     ends.removeIf(end -> end > logSize);
@@ -152,7 +152,7 @@ public final class MemoryServer {
   }
 
   /** Whether all constraints of its tables would hold for these contents. */
-  public synchronized boolean accepts(MemorySnapshot contents) {
+  public synchronized boolean accepts(MemoryServerContents contents) {
     return tables.values().stream().allMatch(contents::obeys);
   }
 
@@ -191,9 +191,9 @@ public final class MemoryServer {
    * An application's transaction. It is in the log at once, and readers see it after {@link
    * #publish}.
    */
-  public synchronized void change(Consumer<MemorySnapshot> transaction) {
+  public synchronized void change(Consumer<MemoryServerContents> transaction) {
     publish();
-    MemorySnapshot next = committed.copy();
+    MemoryServerContents next = committed.copy();
     transaction.accept(next);
     install(next, APPLICATION, 0);
   }
@@ -209,7 +209,7 @@ public final class MemoryServer {
   }
 
   /** A copy of all that has been committed. */
-  public synchronized MemorySnapshot contents() {
+  public synchronized MemoryServerContents contents() {
     return committed.copy();
   }
 
@@ -238,7 +238,7 @@ public final class MemoryServer {
         .collect(Collectors.toSet());
   }
 
-  synchronized MemorySnapshot read() {
+  synchronized MemoryServerContents read() {
     faults.beforeCall();
     faults.reading();
     return visible.copy();
@@ -294,8 +294,8 @@ public final class MemoryServer {
       OpenTransaction openTransaction, String writer, long epoch, BatchReceipt receipt) {
     faults.beforeCall();
 
-    FaultInjector.CommitOutcome outcome = faults.commitOutcome();
-    if (outcome == FaultInjector.CommitOutcome.LATE) {
+    MemoryServerFaultInjector.CommitOutcome outcome = faults.commitOutcome();
+    if (outcome == MemoryServerFaultInjector.CommitOutcome.LATE) {
       late.add(
           () -> {
             if (epochs.getOrDefault(writer, 0L) == epoch
@@ -305,11 +305,11 @@ public final class MemoryServer {
           });
     } else if (epochs.getOrDefault(writer, 0L) != epoch) {
       throw Problem.superseded("The writer was fenced.", "Stop it.");
-    } else if (outcome == FaultInjector.CommitOutcome.BUSY
+    } else if (outcome == MemoryServerFaultInjector.CommitOutcome.BUSY
         || !land(openTransaction, writer, receipt)) {
       throw new StoreRefusedException(
           StoreRefusedException.Kind.BUSY, "another transaction came first");
-    } else if (outcome == FaultInjector.CommitOutcome.LANDS) {
+    } else if (outcome == MemoryServerFaultInjector.CommitOutcome.LANDS) {
       return receipt(writer);
     }
     throw brokenConnection();
@@ -333,13 +333,13 @@ public final class MemoryServer {
   }
 
   private boolean landAtomically(OpenTransaction openTransaction, String writer, long batch) {
-    Set<MemorySnapshot.Address> written =
+    Set<MemoryServerContents.Address> written =
         openTransaction.after().changesSince(openTransaction.before());
     if (Stream.concat(written.stream(), openTransaction.locked().stream())
         .anyMatch(address -> hasChangedSince(openTransaction, address))) {
       return false;
     }
-    MemorySnapshot next = committed.copy();
+    MemoryServerContents next = committed.copy();
     written.forEach(address -> next.set(address, openTransaction.after().at(address)));
     if (!accepts(next)) {
       return false;
@@ -359,7 +359,7 @@ public final class MemoryServer {
       if (index >= tried || hasChangedSince(openTransaction, write.address())) {
         missed.add(index);
       } else {
-        MemorySnapshot next = committed.copy();
+        MemoryServerContents next = committed.copy();
         next.set(write.address(), write.document());
         install(next, writer, receipt.batch());
       }
@@ -370,14 +370,15 @@ public final class MemoryServer {
     return new BatchReceipt(receipt.batch(), receipt.body(), missed);
   }
 
-  private boolean hasChangedSince(OpenTransaction openTransaction, MemorySnapshot.Address address) {
+  private boolean hasChangedSince(
+      OpenTransaction openTransaction, MemoryServerContents.Address address) {
     return !Objects.equals(openTransaction.before().at(address), committed.at(address));
   }
 
-  private void install(MemorySnapshot next, String writer, long batch) {
+  private void install(MemoryServerContents next, String writer, long batch) {
     Instant now = faults.now();
-    MemorySnapshot before = committed;
-    for (MemorySnapshot.Address address : next.changesSince(before)) {
+    MemoryServerContents before = committed;
+    for (MemoryServerContents.Address address : next.changesSince(before)) {
       if (has(SimulatedServerLimitation.SILENT_CASCADES) && isDeletedByCascade(address, next)) {
         note(SimulatedFaultOccurrence.CASCADE_NOT_LOGGED);
         continue;
@@ -401,7 +402,8 @@ public final class MemoryServer {
   }
 
   /** A row that goes together with its parent is taken to have gone by the parent's cascade. */
-  private boolean isDeletedByCascade(MemorySnapshot.Address address, MemorySnapshot next) {
+  private boolean isDeletedByCascade(
+      MemoryServerContents.Address address, MemoryServerContents next) {
     Row row = committed.at(address);
     Table table = tables.get(address.dataset());
     return row != null
@@ -429,15 +431,15 @@ public final class MemoryServer {
       String writer, long batch, FeedEvent.Change change, boolean isNew, @Nullable Row after) {}
 
   /** A put, or without a document a delete. */
-  record DocumentWrite(MemorySnapshot.Address address, @Nullable Row document) {}
+  record DocumentWrite(MemoryServerContents.Address address, @Nullable Row document) {}
 
   /** An open transaction. */
   record OpenTransaction(
-      MemorySnapshot before,
-      MemorySnapshot after,
-      Set<MemorySnapshot.Address> locked,
+      MemoryServerContents before,
+      MemoryServerContents after,
+      Set<MemoryServerContents.Address> locked,
       List<DocumentWrite> writes) {
-    OpenTransaction(MemorySnapshot before) {
+    OpenTransaction(MemoryServerContents before) {
       this(before, before.copy(), new HashSet<>(), new ArrayList<>());
     }
   }

@@ -139,7 +139,7 @@ final class MemoryTableStore extends AbstractMemoryStore implements TableStore {
           row ->
               openTransaction
                   .locked()
-                  .add(new MemorySnapshot.Address(table.name(), row.key(table.key()))));
+                  .add(new MemoryServerContents.Address(table.name(), row.key(table.key()))));
       return rows;
     }
 
@@ -218,7 +218,7 @@ final class MemoryTableStore extends AbstractMemoryStore implements TableStore {
 
     @Override
     public Optional<StoreRefusedException> attempt(Runnable writes) {
-      MemorySnapshot savepoint = openTransaction.after().copy();
+      MemoryServerContents savepoint = openTransaction.after().copy();
       try {
         writes.run();
         return Optional.empty();

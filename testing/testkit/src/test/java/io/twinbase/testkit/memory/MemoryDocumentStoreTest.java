@@ -4,7 +4,7 @@ import io.twinbase.spi.DocumentStore;
 import io.twinbase.testkit.DocumentStoreContract;
 
 final class MemoryDocumentStoreTest extends DocumentStoreContract {
-  private final MemoryServer server = new MemoryServer(FaultInjector.NONE);
+  private final MemoryServer server = new MemoryServer(MemoryServerFaultInjector.NONE);
 
   @Override
   protected DocumentStore connect(String writer) {

@@ -5,7 +5,7 @@ import io.twinbase.spi.TableStore;
 import io.twinbase.testkit.TableStoreContract;
 
 final class MemoryTableStoreTest extends TableStoreContract {
-  private final MemoryServer server = new MemoryServer(FaultInjector.NONE);
+  private final MemoryServer server = new MemoryServer(MemoryServerFaultInjector.NONE);
 
   @Override
   protected TableStore connect(String writer) {

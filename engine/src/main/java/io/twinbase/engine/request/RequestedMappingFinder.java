@@ -1,0 +1,25 @@
+package io.twinbase.engine.request;
+
+import io.twinbase.config.LocatedConfigText;
+import io.twinbase.kernel.mapping.MappingStatus;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the mappings that a request names. */
+public final class RequestedMappingFinder {
+  private RequestedMappingFinder() {}
+
+  /**
+   * Returns the mapping with this name, or all mappings if the name is null.
+   *
+   * @throws Request.Declined if no mapping has the name
+   */
+  public static List<MappingStatus> named(@Nullable String name, List<MappingStatus> all) {
+    List<String> names = all.stream().map(MappingStatus::name).toList();
+    if (name != null && !names.contains(name)) {
+      throw new Request.Declined(
+          "There is no mapping '" + name + "'.", LocatedConfigText.suggestion(name, names));
+    }
+    return name == null ? all : List.of(all.get(names.indexOf(name)));
+  }
+}
