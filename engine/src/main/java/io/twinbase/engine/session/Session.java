@@ -7,6 +7,7 @@ import io.twinbase.engine.plan.ValidatedMappingSet;
 import io.twinbase.engine.request.Request;
 import io.twinbase.kernel.PipelineContext;
 import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.kernel.mapping.RunningMapping;
 import io.twinbase.kernel.metrics.ProgressListener;
 import io.twinbase.kernel.metrics.SyncMetrics;
 import io.twinbase.kernel.runtime.Scheduler;
@@ -154,8 +155,19 @@ public final class Session implements AutoCloseable {
         || request instanceof Request.CatchUp) {
       pool.runBesideWorkers(action);
     } else {
-      pool.runBetweenTurns(action);
+      pool.runBetweenTurns(running -> affects(request, running), action);
     }
+  }
+
+  /** One mapping can be resumed while a store of another mapping hangs. */
+  private static boolean affects(Request request, RunningMapping running) {
+    String only = null;
+    if (request instanceof Request.Resume resume) {
+      only = resume.mapping();
+    } else if (request instanceof Request.Restart restart) {
+      only = restart.mapping();
+    }
+    return only == null || only.equals(running.mapping().name());
   }
 
   /** Works until all that was committed before this call has replicated, or is parked. */

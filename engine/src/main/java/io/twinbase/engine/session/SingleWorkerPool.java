@@ -1,9 +1,11 @@
 package io.twinbase.engine.session;
 
+import io.twinbase.kernel.mapping.RunningMapping;
 import io.twinbase.kernel.metrics.SyncMetrics;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** Runs one worker on the session's own thread. */
 record SingleWorkerPool(PipelineWorker worker, StoreMonitor storeMonitor, SyncMetrics metrics)
@@ -45,7 +47,7 @@ record SingleWorkerPool(PipelineWorker worker, StoreMonitor storeMonitor, SyncMe
   }
 
   @Override
-  public void runBetweenTurns(Runnable action) {
+  public void runBetweenTurns(Predicate<RunningMapping> affected, Runnable action) {
     action.run();
   }
 

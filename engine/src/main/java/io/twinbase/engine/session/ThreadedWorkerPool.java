@@ -1,6 +1,7 @@
 package io.twinbase.engine.session;
 
 import io.twinbase.engine.request.Request;
+import io.twinbase.kernel.mapping.RunningMapping;
 import io.twinbase.kernel.metrics.SyncMetrics;
 import io.twinbase.kernel.runtime.TurnTakingWorkerScheduler;
 import java.time.Duration;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * Runs each worker on a thread of its own. The session's thread only handles requests, so a request
@@ -120,7 +122,8 @@ final class ThreadedWorkerPool implements ReplicationWorkerPool {
   public void runOnEach(Consumer<PipelineWorker> task) {
     scheduler.coordinate(
         () -> {
-          boolean wereHalted = threads.stream().anyMatch(thread -> thread.mustHalt);
+          List<WorkerThread> wereHalted =
+              threads.stream().filter(thread -> thread.mustHalt).toList();
           Set<WorkerThread> unfinished = new HashSet<>(threads);
           for (WorkerThread thread : threads) {
             thread.tasks.add(
@@ -132,9 +135,7 @@ final class ThreadedWorkerPool implements ReplicationWorkerPool {
           }
           halt(List.of());
           awaitServing(unfinished::isEmpty);
-          if (wereHalted) {
-            haltAll();
-          }
+          awaitHalt(wereHalted);
         });
   }
 
@@ -155,11 +156,15 @@ final class ThreadedWorkerPool implements ReplicationWorkerPool {
   }
 
   @Override
-  public void runBetweenTurns(Runnable action) {
+  public void runBetweenTurns(Predicate<RunningMapping> affected, Runnable action) {
     runBesideWorkers(
         () -> {
           try {
-            haltAll();
+            awaitHalt(
+                threads.stream()
+                    .filter(
+                        thread -> thread.worker.pipeline().mappings().stream().anyMatch(affected))
+                    .toList());
             action.run();
           } finally {
             halt(List.of());
@@ -173,18 +178,18 @@ final class ThreadedWorkerPool implements ReplicationWorkerPool {
   }
 
   /**
-   * Waits until every worker is halted between two turns. While a store keeps one worker waiting,
-   * the others carry on, and they are halted again once that worker has arrived.
+   * Waits until some workers are all halted between two turns. While a store keeps one worker
+   * waiting, the others carry on, and they are halted again once that worker has arrived.
    *
    * @throws Request.Declined if a worker does not arrive in time
    */
-  private void haltAll() {
+  private void awaitHalt(List<WorkerThread> wanted) {
     Instant giveUpAt = scheduler.now().plus(LONGEST_HALT_WAIT);
     for (Duration patience = FIRST_PATIENCE; ; patience = patience.multipliedBy(2)) {
-      halt(threads);
+      halt(wanted);
       Instant deadline = scheduler.now().plus(patience);
-      await(() -> lateThreads().isEmpty() || scheduler.now().isAfter(deadline));
-      List<WorkerThread> late = lateThreads();
+      await(() -> notHalted(wanted).isEmpty() || scheduler.now().isAfter(deadline));
+      List<WorkerThread> late = notHalted(wanted);
       if (late.isEmpty()) {
         return;
       }
@@ -202,8 +207,8 @@ final class ThreadedWorkerPool implements ReplicationWorkerPool {
     }
   }
 
-  private List<WorkerThread> lateThreads() {
-    return threads.stream().filter(thread -> !thread.halted).toList();
+  private static List<WorkerThread> notHalted(List<WorkerThread> some) {
+    return some.stream().filter(thread -> !thread.halted).toList();
   }
 
   /** Asks some workers to halt, and lets all others go on. */

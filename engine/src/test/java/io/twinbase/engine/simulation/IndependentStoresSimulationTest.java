@@ -138,7 +138,13 @@ final class IndependentStoresSimulationTest {
               .isLessThan(Duration.ofSeconds(1));
         };
     edit("sql");
-    survive(Session::syncUntilCaughtUp);
+    survive(
+        running -> {
+          running.work();
+          running.execute(new Request.Pause("east"));
+          running.execute(new Request.Resume("east", Request.Choice.NONE));
+          running.syncUntilCaughtUp();
+        });
     assertThat(edits).as("edits that arrived while the request waited").isEqualTo(EDITS);
 
     frozen = "";
