@@ -177,7 +177,7 @@ public final class SyncedRecordFixture {
     RecordContent written = read(side);
     accept(
         plan.finalizeWrite(
-            plan.resultOf(current, written, written, EmbeddedRowKeyChanges.NONE), now));
+            plan.resultOf(current, written, written, EmbeddedRowKeyChanges.NONE), now, now));
   }
 
   private RecordContent fitted(RecordContent target) {

@@ -7,6 +7,7 @@ import io.twinbase.core.reconcile.RecordState;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Encodes and decodes the two {@link KeyReuseDetectionState}s of a record state. Their times mostly
@@ -21,6 +22,11 @@ final class KeyReuseStateCodec {
     known.add(sideStates.second().lastReadAt());
   }
 
+  static boolean hasAddedRows(PerSide<RecordState.SideState> sideStates) {
+    return !sideStates.first().keyReuse().rowsAddedAt().isEmpty()
+        || !sideStates.second().keyReuse().rowsAddedAt().isEmpty();
+  }
+
   void write(LedgerEncoder out, PerSide<RecordState.SideState> sideStates) {
     for (Side side : Side.values()) {
       KeyReuseDetectionState keyReuse = sideStates.get(side).keyReuse();
@@ -28,6 +34,14 @@ final class KeyReuseStateCodec {
       write(out, keyReuse.editsSeenAt());
       write(out, keyReuse.unrecognisedAt());
       out.flag(keyReuse.rechecked());
+      if (hasAddedRows(sideStates)) {
+        out.pairs(
+            keyReuse.rowsAddedAt(),
+            (row, moment) -> {
+              out.path(row);
+              out.instant(moment);
+            });
+      }
     }
   }
 
@@ -40,17 +54,25 @@ final class KeyReuseStateCodec {
     }
   }
 
-  PerSide<RecordState.SideState> read(LedgerDecoder in, PerSide<RecordState.SideState> sideStates) {
-    return new PerSide<>(read(in, sideStates.first()), read(in, sideStates.second()));
+  PerSide<RecordState.SideState> read(
+      LedgerDecoder in, PerSide<RecordState.SideState> sideStates, boolean hasAddedRows) {
+    return new PerSide<>(
+        read(in, sideStates.first(), hasAddedRows), read(in, sideStates.second(), hasAddedRows));
   }
 
-  private RecordState.SideState read(LedgerDecoder in, RecordState.SideState sideState) {
+  private RecordState.SideState read(
+      LedgerDecoder in, RecordState.SideState sideState, boolean hasAddedRows) {
     return new RecordState.SideState(
         sideState.lastRead(),
         sideState.lastReadAt(),
         sideState.pending(),
         sideState.derivedStale(),
-        new KeyReuseDetectionState(instant(in), instant(in), instant(in), in.flag()));
+        new KeyReuseDetectionState(
+            instant(in),
+            instant(in),
+            instant(in),
+            in.flag(),
+            hasAddedRows ? in.pairs(in::path, in::instant) : Map.of()));
   }
 
   private Instant instant(LedgerDecoder in) {

@@ -210,7 +210,8 @@ final class LedgerDecoder {
         merged,
         (bits & LedgerEncoder.KEY_REUSE_STATES_FOLLOW) == 0
             ? sideStates
-            : new KeyReuseStateCodec(sideStates).read(this, sideStates),
+            : new KeyReuseStateCodec(sideStates)
+                .read(this, sideStates, (bits & LedgerEncoder.ADDED_ROWS_FOLLOW) != 0),
         openConflicts,
         assignedKeys,
         (bits & LedgerEncoder.ELEMENT_IDS_FOLLOW) == 0 ? Map.of() : elementIds(),

@@ -33,6 +33,7 @@ final class LedgerEncoder {
   static final int KEY_REUSE_STATES_FOLLOW = 4;
   static final int ELEMENT_IDS_FOLLOW = 8;
   static final int DERIVED_UNEDITED = 16;
+  static final int ADDED_ROWS_FOLLOW = 32;
 
   private static final int INITIAL_BYTES = 16;
   private static final int MAX_RETAINED_BYTES = 1 << 20;
@@ -143,7 +144,7 @@ final class LedgerEncoder {
     }
   }
 
-  private <K, V> void pairs(Map<K, V> pairs, BiConsumer<K, V> writing) {
+  <K, V> void pairs(Map<K, V> pairs, BiConsumer<K, V> writing) {
     number(pairs.size());
     if (!pairs.isEmpty()) {
       pairs.forEach(writing);
@@ -323,6 +324,7 @@ final class LedgerEncoder {
             | (state.logsUnmapped() ? LOGS_UNMAPPED : 0)
             | (state.derivedUnedited() ? DERIVED_UNEDITED : 0)
             | KEY_REUSE_STATES_FOLLOW
+            | (KeyReuseStateCodec.hasAddedRows(state.sideStates()) ? ADDED_ROWS_FOLLOW : 0)
             | (state.elementIds().isEmpty() ? 0 : ELEMENT_IDS_FOLLOW));
     new KeyReuseStateCodec(state.sideStates()).write(this, state.sideStates());
     if (!state.elementIds().isEmpty()) {

@@ -64,7 +64,8 @@ final class LedgerEncodingTest {
                         Instant.ofEpochSecond(3),
                         Instant.ofEpochSecond(7),
                         Instant.ofEpochSecond(5),
-                        true))),
+                        true,
+                        Map.of(LINE, Instant.ofEpochSecond(4))))),
             new TreeMap<>(
                 Map.of(
                     FieldPath.existenceOf(LINE),
@@ -140,8 +141,11 @@ final class LedgerEncodingTest {
     List<ReceiptBatchDescription> bodies =
         List.of(
             new ReceiptBatchDescription(
-                0, Map.of(Key.of(1), identified, Key.of(2), WriteResult.AS_PLANNED)),
-            new ReceiptBatchDescription(3, Map.of(Key.of(1), WriteResult.AS_PLANNED)));
+                0,
+                Map.of(Key.of(1), identified, Key.of(2), WriteResult.AS_PLANNED),
+                Instant.ofEpochSecond(4, 5)),
+            new ReceiptBatchDescription(
+                3, Map.of(Key.of(1), WriteResult.AS_PLANNED), PendingChange.UNKNOWN_TIME));
     assertThat(ReceiptBatchDescription.decode(ReceiptBatchDescription.encode(bodies)))
         .isEqualTo(bodies);
   }

@@ -91,6 +91,11 @@ public record TableNode(
     return !derived && kind != Kind.POINTED_AT;
   }
 
+  /** Whether the node's rows can get another parent, and stay the same rows. */
+  public boolean isMovable() {
+    return kind() != Kind.ROOT && isOwned() && form().identity() == EmbedLayout.Identity.TABLE_KEY;
+  }
+
   /** Whether this node, one of its fields, or anything under it is derived. */
   public boolean derivesAny() {
     boolean any = derived;

@@ -33,7 +33,8 @@ final class AppliedPendingChangeFinalizer {
     editor = new RecordStateEditor(mapping, state);
   }
 
-  RecordMergeResult finalizeWrite(RecordContent planned, WriteResult result, Instant now) {
+  RecordMergeResult finalizeWrite(
+      RecordContent planned, WriteResult result, Instant began, Instant now) {
     RecordContent.Editor held = planned.edit();
     result.deviations().forEach(deviation -> held.take(deviation.field(), deviation.held()));
     RecordContent seen = held.done();
@@ -46,7 +47,7 @@ final class AppliedPendingChangeFinalizer {
                   && !mapping.alike(field, document.get(field), state.lastRead(side).get(field)));
     }
     editor.setLastRead(side, seen, now);
-    editor.of(side).keyReuse = KeyReuseDetector.stateAfterWrite(state, side);
+    editor.of(side).keyReuse = KeyReuseDetector.stateAfterWrite(mapping, state, side, seen, began);
     editor.of(side).pending.clear();
     editor.of(side).derivedStale = false;
     editor.filterExempt |=

@@ -24,6 +24,8 @@ enum ConflictVerdict {
       ConflictRule rule, Side side, PendingChange edit, PendingChange concurrent) {
     if (concurrent.origin() == PendingChange.Origin.ANSWER) {
       return WINS;
+    } else if (concurrent.origin() == PendingChange.Origin.WITHDRAWAL) {
+      return LOSES;
     } else if (rule == ConflictRule.MANUAL) {
       return OPEN;
     } else if (rule.favoursOneSide()) {

@@ -58,7 +58,7 @@ public final class KeyReuseDetector {
     }
     List<FeedReportedEditTimes.Delete> unknown = new ArrayList<>(reported);
     unknown.add(new FeedReportedEditTimes.Delete(RowPath.ROOT, observation.deletedAt(), false));
-    unknown.removeIf(delete -> !delete.at().isAfter(known));
+    unknown.removeIf(sideState.keyReuse()::accountsFor);
     return unknown;
   }
 
@@ -256,27 +256,43 @@ public final class KeyReuseDetector {
             mapping.root(),
             sideState.lastRead().row(RowPath.ROOT),
             observation.content().row(RowPath.ROOT));
-    return new KeyReuseDetectionState(
-        deletesKnownUntil(),
-        observation.readAt(),
-        isRecognised ? sideState.keyReuse().unrecognisedAt() : observation.readAt(),
-        !sideState.pending().isEmpty()
-            && (sideState.keyReuse().rechecked() || endangersPendingChanges()));
+    KeyReuseDetectionState next =
+        new KeyReuseDetectionState(
+            deletesKnownUntil(),
+            observation.readAt(),
+            isRecognised ? sideState.keyReuse().unrecognisedAt() : observation.readAt(),
+            !sideState.pending().isEmpty()
+                && (sideState.keyReuse().rechecked() || endangersPendingChanges()),
+            sideState.keyReuse().rowsAddedAt());
+    return tracksAddedRows(mapping, observation.side())
+        ? next.afterChange(
+            mapping, sideState.lastRead(), observation.content(), observation.readAt())
+        : next;
+  }
+
+  /** Only tables report the deletes of embedded rows. */
+  private static boolean tracksAddedRows(Mapping mapping, Side side) {
+    return side == mapping.columnSide() && !mapping.oneWay() && !mapping.root().embeds().isEmpty();
   }
 
   /**
    * Returns a side's key-reuse state after a write has committed there. A record that the write
-   * inserted is no older than the read that caused the write. The time at which the batch is
-   * finalized would be too late after a crash.
+   * inserted is no older than the read that caused the write, and an embedded row is no older than
+   * the write. The time at which the batch is finalized would be too late after a crash.
    */
-  static KeyReuseDetectionState stateAfterWrite(RecordState state, Side side) {
-    return state.lastRead(side).exists()
-        ? state.sideState(side).keyReuse().withRechecked(false)
-        : KeyReuseDetectionState.since(
-            Collections.max(
-                List.of(
-                    state.sideState(side).lastReadAt(),
-                    state.sideState(side.other()).keyReuse().editsSeenAt())));
+  static KeyReuseDetectionState stateAfterWrite(
+      Mapping mapping, RecordState state, Side side, RecordContent written, Instant began) {
+    RecordState.SideState before = state.sideState(side);
+    if (!before.lastRead().exists()) {
+      return KeyReuseDetectionState.since(
+          Collections.max(
+              List.of(
+                  before.lastReadAt(), state.sideState(side.other()).keyReuse().editsSeenAt())));
+    }
+    KeyReuseDetectionState next = before.keyReuse().withRechecked(false);
+    return tracksAddedRows(mapping, side)
+        ? next.afterChange(mapping, before.lastRead(), written, began)
+        : next;
   }
 
   private Instant deletesKnownUntil() {

@@ -72,9 +72,17 @@ public final class ManualConflictResolver {
 
   /**
    * Discards all pending changes for a side. Neither store is written, so the sides differ until
-   * the next edit there.
+   * the next edit there. If the changes are a restore and an application's edits, only the restore
+   * is given up, because it may be all that holds those edits back.
    */
   public static RecordMergeResult discard(Mapping mapping, RecordState state, Side side) {
+    if (UndeletePlanner.awaitsTables(mapping, state, side.other())) {
+      RecordState withoutRestore = UndeletePlanner.cancel(mapping, state, side);
+      if (withoutRestore.sideState(side).pending().values().stream()
+          .anyMatch(PendingChange::isLive)) {
+        return new RecordMergeResult(withoutRestore, List.of());
+      }
+    }
     RecordStateEditor editor = new RecordStateEditor(mapping, state);
     discardPending(editor, state, side);
     if (UndeletePlanner.awaitsTables(mapping, state, side.other())) {
@@ -103,10 +111,26 @@ public final class ManualConflictResolver {
 
   /** Like {@link #discard}, and also reverts the other side to this side's version. */
   public static RecordMergeResult undo(Mapping mapping, RecordState state, Side side) {
+    return undo(mapping, state, side, PendingChange.STORE_GENERATED);
+  }
+
+  /**
+   * Like {@link #undo}, for a pending insert that the side may already hold under another key. An
+   * edit that comes before the row is deleted goes to the conflict log.
+   */
+  public static RecordMergeResult withdrawInsert(Mapping mapping, RecordState state, Side side) {
+    return undo(
+        mapping,
+        state,
+        side,
+        new PendingChange(PendingChange.Origin.WITHDRAWAL, PendingChange.UNKNOWN_TIME));
+  }
+
+  private static RecordMergeResult undo(
+      Mapping mapping, RecordState state, Side side, PendingChange reversal) {
     RecordStateEditor editor = new RecordStateEditor(mapping, state);
     discardPending(editor, state, side);
-    editor.choose(
-        RowPath.ROOT, mapping.editable(state.lastRead(side)), PendingChange.STORE_GENERATED);
+    editor.choose(RowPath.ROOT, mapping.editable(state.lastRead(side)), reversal);
     // A document that pointed at another row has kept its own copy of that row.
     editor.of(side.other()).derivedStale |=
         side == mapping.columnSide()

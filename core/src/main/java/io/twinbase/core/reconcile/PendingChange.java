@@ -65,7 +65,12 @@ public record PendingChange(Origin origin, Instant at, boolean timeFromApplicati
      * An application's insert under a deleted record's key; see {@link
      * ReusedKeyDeleteInsertPlanner}.
      */
-    REPLACE
+    REPLACE,
+    /**
+     * The delete of a row that the other side may already hold under another key. It wins against
+     * any edit, because the edit would insert the row there a second time.
+     */
+    WITHDRAWAL
   }
 
   public PendingChange(Origin origin, Instant at) {

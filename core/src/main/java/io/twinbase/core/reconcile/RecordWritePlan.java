@@ -386,8 +386,10 @@ public final class RecordWritePlan {
             && (replaces() || phase() != Phase.UPSERT || state.sideState(side).derivedStale()));
   }
 
-  /** Returns the record state after this write is known to have committed. */
-  public RecordMergeResult finalizeWrite(WriteResult result, Instant now) {
+  /**
+   * Returns the record state after this write, begun at the given time, is known to have committed.
+   */
+  public RecordMergeResult finalizeWrite(WriteResult result, Instant began, Instant now) {
     if (evicts()) {
       return new RecordMergeResult(
           RecordState.NONE, UnmappedFieldBackup.of(result, Conflict.Kind.FILTERED, side));
@@ -398,6 +400,7 @@ public final class RecordWritePlan {
             .finalizeWrite(
                 result.keyChanges().apply(applyTo(lastRead)),
                 UnmappedFieldBackup.without(result),
+                began,
                 now);
     if (deletesFirst()) {
       return new RecordMergeResult(

@@ -12,6 +12,7 @@ import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Mask;
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Place;
+import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.mapping.TableNodeRowFilter;
 import io.twinbase.core.mapping.TableWritePolicy;
@@ -99,6 +100,66 @@ final class KeyReuseDetectorTest {
             new OneDelete(List.of(new FeedReportedEditTimes.Delete(path, later, reinserted))));
     assertThat(new KeyReuseDetector(mapping, state, observation).replacedRows())
         .isEqualTo(isNew ? List.of(path) : List.of());
+  }
+
+  /**
+   * The row joins the record at second 5, by a read or by a write that is finalized at second 8.
+   */
+  @ParameterizedTest
+  @CsvSource({
+    // written by Twinbase, deleted at, new
+    "false, 4, false",
+    "false, 6, true",
+    "true,  4, false",
+    "true,  6, true"
+  })
+  void aDeleteFromBeforeARowJoinedItsRecordDoesNotMakeItNew(
+      boolean written, int deletedAt, boolean isNew) {
+    Mapping mapping = mapping(true, false);
+    RowPath line = RowPath.ROOT.child("lines", Key.of(7));
+    RecordContent empty = RecordContent.of(RowPath.ROOT, row(10, 10));
+    RecordContent filled = empty.edit().put(line, row(10, 10)).done();
+    RecordState state =
+        write(mapping, merge(mapping, RecordState.NONE, FIRST, empty, 1), FIRST.other(), 2, 2);
+    state =
+        written
+            ? write(mapping, merge(mapping, state, FIRST.other(), filled, 3), FIRST, 5, 8)
+            : merge(mapping, state, FIRST, filled, 5);
+    Instant now = Instant.ofEpochSecond(9);
+    RecordReadFromOneSide observation =
+        new RecordReadFromOneSide(
+            FIRST,
+            filled.edit().put(line, row(20, 20)).done(),
+            now,
+            PendingChange.UNKNOWN_TIME,
+            now,
+            RecordReadFromOneSide.Mode.LIVE,
+            new OneDelete(
+                List.of(
+                    new FeedReportedEditTimes.Delete(
+                        line, Instant.ofEpochSecond(deletedAt), false))));
+
+    assertThat(new KeyReuseDetector(mapping, state, observation).replacedRows())
+        .isEqualTo(isNew ? List.of(line) : List.of());
+  }
+
+  private static RecordState merge(
+      Mapping mapping, RecordState state, Side side, RecordContent content, int second) {
+    Instant at = Instant.ofEpochSecond(second);
+    return RecordMerger.merge(
+            mapping,
+            state,
+            new RecordReadFromOneSide(
+                side, content, at, PendingChange.UNKNOWN_TIME, at, RecordReadFromOneSide.Mode.LIVE))
+        .state();
+  }
+
+  private static RecordState write(
+      Mapping mapping, RecordState state, Side side, int began, int finalized) {
+    return new RecordWritePlan(mapping, state, side)
+        .finalizeWrite(
+            WriteResult.AS_PLANNED, Instant.ofEpochSecond(began), Instant.ofEpochSecond(finalized))
+        .state();
   }
 
   @ParameterizedTest

@@ -154,7 +154,7 @@ final class MergeFixture {
     RecordContent readBack = stores.get(side).write(target);
     record(
         plan.finalizeWrite(
-            plan.resultOf(current, target, readBack, EmbeddedRowKeyChanges.NONE), now));
+            plan.resultOf(current, target, readBack, EmbeddedRowKeyChanges.NONE), now, now));
   }
 
   private void putValue(String text) {

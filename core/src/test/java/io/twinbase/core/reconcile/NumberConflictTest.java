@@ -169,7 +169,8 @@ final class NumberConflictTest {
 
     state =
         new RecordWritePlan(mapping, state, FIRST)
-            .finalizeWrite(WriteResult.AS_PLANNED, PendingChange.UNKNOWN_TIME)
+            .finalizeWrite(
+                WriteResult.AS_PLANNED, PendingChange.UNKNOWN_TIME, PendingChange.UNKNOWN_TIME)
             .state();
     editBoth("stock", new Value.Int(99));
     assertThat(logged).singleElement().matches(Conflict::isOnEqualNumbers);

@@ -89,7 +89,8 @@ final class RecordMergerTest {
             BARE,
             BARE.edit().put(LINE, Row.EMPTY).done(),
             EmbeddedRowKeyChanges.NONE);
-    RecordState answered = insert.finalizeWrite(result, Instant.ofEpochSecond(3)).state();
+    RecordState answered =
+        insert.finalizeWrite(result, Instant.ofEpochSecond(3), Instant.ofEpochSecond(3)).state();
 
     RecordMergeResult deleted = absorb(answered, SECOND, RecordContent.ABSENT, 2);
 

@@ -64,6 +64,17 @@ final class UndeletePlannerTest {
     assertThat(fixture.conflicts()).contains("DISCARDED none vs lines[2].qty=2");
   }
 
+  @Test
+  void discardingARestoreKeepsAnApplicationsEditsToTheRecord() {
+    MergeFixture fixture =
+        restore("docs -lines[2]", "lines[2]").play("docs a=3; read docs; discard shop; sync");
+
+    assertThat(fixture.content("shop").has(RecordNotation.row("lines[2]"))).isFalse();
+    assertThat(fixture.content("shop").row(RowPath.ROOT).get("a"))
+        .isEqualTo(RecordNotation.value("3"));
+    assertThat(fixture.content("docs")).isEqualTo(fixture.content("shop"));
+  }
+
   private static MergeFixture restore(String history, String row) {
     MergeFixture fixture = MergeFixture.inSync(ORDER, "lines.order=writable");
     List<RowPath> deleted = List.of(RecordNotation.row(row));

@@ -127,11 +127,7 @@ final class OfflineClientWorkload implements Workload {
             insertPost(posts, name);
           } else if (choice == 1 && !posts.isEmpty()) {
             Key key = List.copyOf(posts.keySet()).get(environment.random.nextInt(posts.size()));
-            // An edit would win against the undoing of the post's insert, and rightly send the post
-            // again.
-            if (key.compareTo(FIRST_POST) >= 0 || atRisk.isEmpty()) {
-              posts.put(key, posts.get(key).with("text", TestValues.text(name)));
-            }
+            posts.put(key, posts.get(key).with("text", TestValues.text(name)));
           } else if (posts.containsKey(FIRST_POST) && likes < MOST_LIKES) {
             like(posts, onPhone ? name : "server " + name);
           }

@@ -48,6 +48,25 @@ final class RestoredClientTest {
     SimulatedShopSchema.assertMirrored(phone, server, "posts");
   }
 
+  @Test
+  void anEditBeforeTheRowIsDeletedDoesNotSendItAgain(@TempDir Path folder) throws IOException {
+    SimulatedEngineProcess process = start(folder);
+    insert(-1, "before the backup");
+    sendAndRestore(process, folder);
+    process.survive(session -> {});
+    insert(-1, "edited after the recovery");
+
+    process.settle(null);
+
+    assertThat(process.ledgerContents().conflicts().toString())
+        .contains("edited after the recovery");
+    process.kill();
+    assertThat(server.contents().of("posts").values())
+        .extracting(post -> Values.text(post.get("text")))
+        .containsExactly("before the backup");
+    SimulatedShopSchema.assertMirrored(phone, server, "posts");
+  }
+
   /**
    * A write that finds its record changed on the server leaves the queue until the record has been
    * read again.

@@ -2,6 +2,7 @@ package io.twinbase.offline;
 
 import static io.twinbase.core.CountFormatter.count;
 
+import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.reconcile.ManualConflictResolver;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.value.Key;
@@ -119,11 +120,16 @@ public final class ClientRestoreRecovery implements PipelineStage {
     List<Key> unsent = recordsWithPendingChanges(mappingSide);
     for (Key key : unsent) {
       RecordState state = recorder.state(mappingSide.running(), key);
+      Mapping mapping = mappingSide.running().mapping();
+      boolean awaitsKey =
+          OfflineKeyAssigner.isProvisional(key) && !state.lastRead(mappingSide.side()).exists();
       recorder.record(
           mappingSide.running(),
           key,
           state,
-          ManualConflictResolver.undo(mappingSide.running().mapping(), state, mappingSide.side()),
+          awaitsKey
+              ? ManualConflictResolver.withdrawInsert(mapping, state, mappingSide.side())
+              : ManualConflictResolver.undo(mapping, state, mappingSide.side()),
           scheduler.now());
     }
     return unsent.size();

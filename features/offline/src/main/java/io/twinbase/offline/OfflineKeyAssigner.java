@@ -116,9 +116,9 @@ public final class OfflineKeyAssigner implements PipelineStage {
   private List<Long> provisional(MappingSide mappingSide, TableStore tables) {
     KeyScan scan = tables.scan(mappingSide.endpoint().dataset(), null);
     return Stream.generate(() -> scan.next(BATCH_SIZE))
-        .takeWhile(page -> !page.isEmpty() && isNegative(page.get(0)))
+        .takeWhile(page -> !page.isEmpty() && isProvisional(page.get(0)))
         .flatMap(List::stream)
-        .filter(key -> isNegative(key) && awaitsKey(mappingSide, key))
+        .filter(key -> isProvisional(key) && awaitsKey(mappingSide, key))
         .map(key -> ((Value.Int) key.parts().get(0)).value())
         .sorted(Comparator.reverseOrder())
         .toList();
@@ -134,7 +134,7 @@ public final class OfflineKeyAssigner implements PipelineStage {
     return !awaitsDelete && !state.lastRead(mappingSide.side().other()).exists();
   }
 
-  private static boolean isNegative(Key key) {
+  static boolean isProvisional(Key key) {
     return key.parts().size() == 1 && key.parts().get(0) instanceof Value.Int id && id.value() < 0;
   }
 

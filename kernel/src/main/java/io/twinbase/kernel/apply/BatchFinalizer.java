@@ -80,7 +80,8 @@ public final class BatchFinalizer {
             .ifPresent(row -> assignGeneratedKey(mappingSide, key, row));
         RecordState before = recorder.state(mappingSide.running(), key);
         Instant noticedAt = since.apply(key);
-        RecordState after = finalizeWrite(mappingSide, key, before, written.getValue(), noticedAt);
+        RecordState after =
+            finalizeWrite(mappingSide, key, before, written.getValue(), body.began(), noticedAt);
         MovedRowTracker.addedRows(mappingSide, key, before, after)
             .forEach(row -> arrivals.put(row, key));
         applied++;
@@ -126,16 +127,22 @@ public final class BatchFinalizer {
         key,
         recorder.state(mappingSide.running(), key),
         WriteResult.AS_PLANNED,
+        PendingChange.UNKNOWN_TIME,
         since);
   }
 
   private RecordState finalizeWrite(
-      MappingSide mappingSide, Key key, RecordState state, WriteResult result, Instant since) {
+      MappingSide mappingSide,
+      Key key,
+      RecordState state,
+      WriteResult result,
+      Instant began,
+      Instant since) {
     ledger.pendingWrites().remove(mappingSide.id(), key);
     ledger.pendingWrites().wakeAwaiting(mappingSide.id(), key);
     RecordMergeResult outcome =
         new RecordWritePlan(mappingSide.running().mapping(), state, mappingSide.side())
-            .finalizeWrite(result, scheduler.now());
+            .finalizeWrite(result, began, scheduler.now());
     if (UndeletePlanner.isPending(state) && !UndeletePlanner.isPending(outcome.state())) {
       recorder.finishRestore(mappingSide.running(), key, outcome.state());
     }

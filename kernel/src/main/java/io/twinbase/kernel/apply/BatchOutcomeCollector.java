@@ -1,5 +1,6 @@
 package io.twinbase.kernel.apply;
 
+import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.WriteResult;
 import io.twinbase.core.value.Key;
@@ -36,6 +37,7 @@ final class BatchOutcomeCollector implements BatchWriteOutcomeCollector {
   private final MergeRecorder recorder;
   private final MappingSide mappingSide;
   private final Scheduler scheduler;
+  private final Instant began;
   private @Nullable Instant time;
   private final Consumer<Transaction> committer;
 
@@ -50,6 +52,7 @@ final class BatchOutcomeCollector implements BatchWriteOutcomeCollector {
     this.recorder = recorder;
     this.mappingSide = mappingSide;
     this.committer = committer;
+    began = mappingSide.endpoint().movesRows() ? scheduler.now() : PendingChange.UNKNOWN_TIME;
   }
 
   @Override
@@ -102,7 +105,7 @@ final class BatchOutcomeCollector implements BatchWriteOutcomeCollector {
   }
 
   ReceiptBatchDescription body() {
-    return new ReceiptBatchDescription(mappingSide.id(), written);
+    return new ReceiptBatchDescription(mappingSide.id(), written, began);
   }
 
   @Override

@@ -134,7 +134,7 @@ public final class InDoubtBatchRecovery {
     Map<BackReferences.BackReference, Key> arrivals =
         finalizer.finalizeBatch(
             mappingSide,
-            new ReceiptBatchDescription(body.sideId(), restated),
+            new ReceiptBatchDescription(body.sideId(), restated, body.began()),
             missed,
             key -> scheduler.now());
     if (!running.isHeld()) {

@@ -18,6 +18,7 @@ final class DirtyKeyMarker implements FeedAffectedRecordSink {
   private final MappingSide mappingSide;
   private final FeedReader reader;
   private final Instant now;
+  private final boolean isOwnWrite;
   private final Set<Key> readBack;
   private boolean scanRequested;
 
@@ -30,7 +31,9 @@ final class DirtyKeyMarker implements FeedAffectedRecordSink {
       MappingSide mappingSide,
       FeedReader reader,
       Instant now,
+      boolean isOwnWrite,
       Set<Key> readBack) {
+    this.isOwnWrite = isOwnWrite;
     this.sink = sink;
     this.mappingSide = mappingSide;
     this.reader = reader;
@@ -101,8 +104,7 @@ final class DirtyKeyMarker implements FeedAffectedRecordSink {
     Instant editedAt = PendingChange.UNKNOWN_TIME;
     for (FeedEvent.Change change : changes) {
       // The ledger already shows the rows that Twinbase itself has deleted.
-      TouchedColumnTimes.Kind kind =
-          readBack.isEmpty() ? kindOf(change) : TouchedColumnTimes.Kind.EDIT;
+      TouchedColumnTimes.Kind kind = isOwnWrite ? TouchedColumnTimes.Kind.EDIT : kindOf(change);
       TouchedColumnTimes.TimedChange timedChange =
           change(kind, change.dataset(), change.key(), change);
       history = history.with(timedChange);

@@ -295,6 +295,7 @@ public class FeedCapture extends ChangeCapture {
                         batch.mappingSide(),
                         reader,
                         now,
+                        batch.number() != OwnWriteRereadSkipper.Batch.OTHERS,
                         ownWrites.recordsWrittenBy(batch))));
     boolean needsPosition = tellParticipants(store, events);
     if (position != null) {

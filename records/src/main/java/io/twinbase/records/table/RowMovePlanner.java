@@ -3,7 +3,6 @@ package io.twinbase.records.table;
 import static io.twinbase.core.value.Value.Null.NULL;
 
 import io.twinbase.core.mapping.ColumnBinding;
-import io.twinbase.core.mapping.EmbedLayout;
 import io.twinbase.core.mapping.Side;
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.reconcile.RecordState;
@@ -78,13 +77,6 @@ final class RowMovePlanner {
     this.attempt = attempt;
   }
 
-  /** Whether a node's rows can get another parent, and stay the same rows. */
-  static boolean isMovable(TableNode node) {
-    return node.kind() != TableNode.Kind.ROOT
-        && node.isOwned()
-        && node.form().identity() == EmbedLayout.Identity.TABLE_KEY;
-  }
-
   /** Turns a batch's inserts of rows that exist into moves. */
   Schedule schedule(List<RowEdits> batch) {
     List<Edit> inserts = new ArrayList<>();
@@ -137,7 +129,7 @@ final class RowMovePlanner {
 
   private Map<Edit, Row> existing(List<Edit> inserts) {
     Map<Edit, Row> existing = new LinkedHashMap<>();
-    for (TableNode node : mapper.root().all().filter(RowMovePlanner::isMovable).toList()) {
+    for (TableNode node : mapper.root().all().filter(TableNode::isMovable).toList()) {
       List<Edit> wanted = inserts.stream().filter(insert -> insert.node().equals(node)).toList();
       Map<Key, Row> found = new HashMap<>();
       transaction

@@ -86,7 +86,7 @@ public final class TableEndpoint implements RecordEndpoint {
 
     this.cascadePolicy = cascadePolicy;
     batchWriter = new TableBatchWriter(store, this);
-    movesRows = mapper.root().all().anyMatch(RowMovePlanner::isMovable);
+    movesRows = mapper.root().all().anyMatch(TableNode::isMovable);
     readOnlyEmbeds = readOnlyEmbeds(mapper.root());
   }
 
@@ -449,7 +449,7 @@ public final class TableEndpoint implements RecordEndpoint {
       mapper
           .root()
           .find(path)
-          .filter(node -> RowMovePlanner.isMovable(node) && !path.hasPlaceholderKey())
+          .filter(node -> node.isMovable() && !path.hasPlaceholderKey())
           .ifPresent(
               node ->
                   rows.put(

@@ -206,7 +206,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
             return;
           }
           for (Edit insert : plan.edits().inserts()) {
-            if (RowMovePlanner.isMovable(insert.node())
+            if (insert.node().isMovable()
                 && !insert.key().isPlaceholder()
                 && !schedule.moved().contains(insert.reference())) {
               elementInserts.add(

@@ -38,7 +38,7 @@ record TableTrashCopier(TableRecordMapper mapper, Side side, BatchTrashOperation
         lost.remove(edit.path());
       } else {
         originals.put(edit.path(), row);
-        if (RowMovePlanner.isMovable(edit.node())) {
+        if (edit.node().isMovable()) {
           movable.add(edit.reference());
         }
       }

@@ -2,9 +2,11 @@ package io.twinbase.cli;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.SoftAssertions.assertSoftly;
 
 import io.twinbase.config.Config;
 import io.twinbase.engine.Twinbase;
+import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.engine.report.Status;
 import io.twinbase.testkit.DedicatedTestServer;
 import io.twinbase.testkit.FaultInjectingProxy;
@@ -218,8 +220,21 @@ final class TortureTest extends DatabaseServerScenario {
     sums.forEach((name, total) -> expected.put(name, total.toString()));
     List<Document> documents =
         pair.collection("orders").find().sort(new Document("_id", 1)).into(new ArrayList<>());
-    assertThat(facts(rowsAsDocuments())).as("the rows, after %s", wholeLog()).isEqualTo(expected);
-    assertThat(facts(documents)).as("the documents, after %s", wholeLog()).isEqualTo(expected);
+    List<ConflictReport> conflicts =
+        new Twinbase(Config.load(home.resolve("twinbase.yaml"))).conflicts();
+    assertSoftly(
+        softly -> {
+          softly
+              .assertThat(conflicts)
+              .filteredOn(conflict -> !conflict.field().equals("status"))
+              .as("conflicts in what only one side edits")
+              .isEmpty();
+          softly
+              .assertThat(facts(rowsAsDocuments()))
+              .as("the rows, after %s", wholeLog())
+              .isEqualTo(expected);
+          softly.assertThat(facts(documents)).as("the documents").isEqualTo(expected);
+        });
 
     String statuses = pair.query("SELECT concat('\"', status, '\"') FROM orders ORDER BY id");
     assertThat(

@@ -23,6 +23,12 @@ final class MemoryFeed implements ChangeFeed {
   private final Set<String> imaged;
   private final List<FeedEvent> opening = new ArrayList<>();
   private final AtomicInteger next = new AtomicInteger();
+
+  /**
+   * As in PostgreSQL, a feed does not recognise the writes that its writer made before it opened.
+   */
+  private final int openedAt;
+
   private volatile boolean opened;
 
   MemoryFeed(
@@ -35,6 +41,7 @@ final class MemoryFeed implements ChangeFeed {
     this.writer = writer;
     this.server = server;
     this.datasets = datasets;
+    openedAt = server.logEnd();
     next.set(server.visibleLogEnd());
     if (position != null && position.matches("\\d+")) {
       next.set(Integer.parseInt(position));
@@ -67,7 +74,7 @@ final class MemoryFeed implements ChangeFeed {
             logged -> {
               if (datasets.contains(logged.change().dataset())) {
                 sink.accept(
-                    logged.writer().equals(writer)
+                    logged.writer().equals(writer) && next.get() >= openedAt
                         ? new FeedEvent.OwnWrite(logged.batch(), logged.change())
                         : logged.change());
               } else if (logged.change().dataset().equals(MemoryServer.HEARTBEATS)
