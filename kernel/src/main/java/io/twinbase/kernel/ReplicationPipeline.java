@@ -124,7 +124,12 @@ public final class ReplicationPipeline {
 
   private void commit(List<MappingSide> sides) {
     shared.receipts().advanceStaleReceiptsWhenDue(stores);
-    shared.capture().commit(stores);
+    // A prefetched batch begins with a commit of its own. Only partitions rely on this one.
+    if (!prefetcher.hasPrefetched()
+        || shared.ledger().isSplit()
+        || shared.capture().isCheckpointDue(stores)) {
+      shared.capture().commit(stores);
+    }
     shared.partitions().report(sides, shared.registry());
   }
 

@@ -4,10 +4,12 @@ import io.twinbase.core.mapping.DocumentIdScheme;
 import io.twinbase.core.mapping.Mapping;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.value.Key;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -22,34 +24,36 @@ public final class KeyAliasTable {
   // A read-only ledger keeps new aliases in these maps.
   private final Map<Key, Key> unsavedRows = new HashMap<>();
   private final Map<Key, Key> unsavedRecords = new HashMap<>();
-  private volatile boolean mayHaveAliases;
+  private final KeyAliasCache rows;
+  private final KeyAliasCache records;
+  private boolean mayHaveAliases;
 
-  private KeyAliasTable(LedgerConnection db, String scope) {
+  KeyAliasTable(LedgerConnection db, String scope) {
+    rows = new KeyAliasCache(db, scope, "record", "row");
+    records = new KeyAliasCache(db, scope, "row", "record");
     this.db = db;
     this.scope = scope;
     mayHaveAliases =
         !db.isWriter() || db.count("SELECT 1 FROM aliases WHERE scope = ? LIMIT 1", scope) > 0;
   }
 
-  static KeyAliasTable of(LedgerConnection db, Mapping mapping) {
+  static String scopeOf(Mapping mapping) {
     DocumentIdScheme ids = mapping.ids();
-    return new KeyAliasTable(
-        db,
-        scopePrefix(
-                mapping.store(mapping.columnSide()),
-                mapping.root().table().name(),
-                mapping.store(mapping.columnSide().other()))
-            + String.join(
-                "\n",
-                mapping.documents().name(),
-                String.join(",", mapping.root().keyNames()),
-                String.valueOf(ids.format()),
-                ids.column() == null ? "" : ids.column().recordName(),
-                ids.describeConstants()));
+    return scopePrefix(
+            mapping.store(mapping.columnSide()),
+            mapping.root().table().name(),
+            mapping.store(mapping.columnSide().other()))
+        + String.join(
+            "\n",
+            mapping.documents().name(),
+            String.join(",", mapping.root().keyNames()),
+            String.valueOf(ids.format()),
+            ids.column() == null ? "" : ids.column().recordName(),
+            ids.describeConstants());
   }
 
-  /** Returns the alias tables between a table and every collection of a store. */
-  static List<KeyAliasTable> of(LedgerConnection db, Place table, String documents) {
+  /** Returns the scopes between a table and every collection of a store. */
+  static List<String> scopesOf(LedgerConnection db, Place table, String documents) {
     String prefix = scopePrefix(table.store(), table.dataset(), documents);
     UnaryOperator<String> next =
         last ->
@@ -58,9 +62,7 @@ public final class KeyAliasTable {
                     row -> row.getString(1),
                     last)
                 .orElse("");
-    return Stream.iterate(next.apply(prefix), scope -> scope.startsWith(prefix), next)
-        .map(scope -> new KeyAliasTable(db, scope))
-        .toList();
+    return Stream.iterate(next.apply(prefix), scope -> scope.startsWith(prefix), next).toList();
   }
 
   private static String scopePrefix(String store, String table, String documents) {
@@ -84,44 +86,67 @@ public final class KeyAliasTable {
     return db.number("SELECT 1 FROM aliases WHERE scope = ? LIMIT 1", scope).isEmpty();
   }
 
-  public void clear() {
+  public synchronized void clear() {
     db.update("DELETE FROM aliases WHERE scope = ?", scope);
+    rows.clear();
+    records.clear();
   }
 
-  public Optional<Key> row(Key record) {
-    return find(unsavedRows, "SELECT row FROM aliases WHERE scope = ? AND record = ?", record);
+  public synchronized Optional<Key> row(Key record) {
+    return find(unsavedRows, rows, record);
   }
 
-  public Optional<Key> record(Key row) {
-    return find(unsavedRecords, "SELECT record FROM aliases WHERE scope = ? AND row = ?", row);
+  public synchronized Optional<Key> record(Key row) {
+    return find(unsavedRecords, records, row);
   }
 
-  private Optional<Key> find(Map<Key, Key> unsaved, String select, Key key) {
-    return mayHaveAliases
-        ? Optional.ofNullable(unsaved.get(key))
-            .or(() -> db.one(select, row -> db.key(row, 1), scope, key))
-        : Optional.empty();
+  private Optional<Key> find(Map<Key, Key> unsaved, KeyAliasCache stored, Key key) {
+    if (!mayHaveAliases) {
+      return Optional.empty();
+    }
+    return unsaved.containsKey(key) ? Optional.of(unsaved.get(key)) : stored.get(key);
+  }
+
+  /** Fetches the aliases of some records with a few queries, for the lookups that follow. */
+  public synchronized void preloadRecords(Supplier<Collection<Key>> keys) {
+    if (mayHaveAliases) {
+      rows.preload(keys.get());
+    }
+  }
+
+  /** Like {@link #preloadRecords}, by the keys of rows. */
+  public synchronized void preloadRows(Supplier<Collection<Key>> keys) {
+    if (mayHaveAliases) {
+      records.preload(keys.get());
+    }
   }
 
   /** Stores an alias, replacing any alias that the record or the row had. */
-  public void put(Key record, Key row) {
-    mayHaveAliases = true;
+  public synchronized void put(Key record, Key row) {
     if (db.isWriter()) {
-      db.update("DELETE FROM aliases WHERE scope = ? AND row = ?", scope, row);
+      record(row).ifPresent(this::remove);
+      row(record).ifPresent(former -> records.put(former, Optional.empty()));
       db.update(
           LedgerConnection.upsert("aliases", "scope, record", "row", "(?, ?, ?)"),
           scope,
           record,
           row);
+      rows.put(record, Optional.of(row));
+      records.put(row, Optional.of(record));
     } else {
       unsavedRows.put(record, row);
       unsavedRecords.put(row, record);
     }
+    mayHaveAliases = true;
   }
 
-  public void remove(Key record) {
-    if (mayHaveAliases) {
-      db.update("DELETE FROM aliases WHERE scope = ? AND record = ?", scope, record);
-    }
+  public synchronized void remove(Key record) {
+    row(record)
+        .ifPresent(
+            row -> {
+              db.update("DELETE FROM aliases WHERE scope = ? AND record = ?", scope, record);
+              rows.put(record, Optional.empty());
+              records.put(row, Optional.empty());
+            });
   }
 }

@@ -8,6 +8,8 @@ import io.twinbase.core.mapping.Place;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Twinbase's own state database, in a SQLite file or in PostgreSQL. All changes between two commits
@@ -27,6 +29,7 @@ public final class Ledger implements AutoCloseable {
   private final ScanProgressTable scans;
   private final InvalidValueTable invalidValues;
   private final AuditStateTable audits;
+  private final Map<String, KeyAliasTable> aliases = new ConcurrentHashMap<>();
 
   Ledger(LedgerConnection db) {
     this.db = db;
@@ -144,11 +147,18 @@ public final class Ledger implements AutoCloseable {
   }
 
   public KeyAliasTable aliases(Mapping mapping) {
-    return KeyAliasTable.of(db, mapping);
+    return aliasesIn(KeyAliasTable.scopeOf(mapping));
   }
 
   public List<KeyAliasTable> aliases(Place table, String documentStore) {
-    return KeyAliasTable.of(db, table, documentStore);
+    return KeyAliasTable.scopesOf(db, table, documentStore).stream().map(this::aliasesIn).toList();
+  }
+
+  /** A writer has one table for each scope, because the table caches its lookups. */
+  private KeyAliasTable aliasesIn(String scope) {
+    return db.isWriter() && !db.isSplit()
+        ? aliases.computeIfAbsent(scope, unused -> new KeyAliasTable(db, scope))
+        : new KeyAliasTable(db, scope);
   }
 
   public InvalidValueTable invalidValues() {

@@ -185,9 +185,9 @@ abstract sealed class LedgerConnection implements AutoCloseable
 
   /**
    * Runs a statement in which {@code %s} stands for a list of keys. The one parameter before the
-   * list is the id of their mapping or mapping side.
+   * list names their owner, such as the id of a mapping or mapping side.
    */
-  <T> List<T> queryAmong(String sql, int owner, List<?> keys, RowReader<T> reader) {
+  <T> List<T> queryAmong(String sql, Object owner, List<?> keys, RowReader<T> reader) {
     List<T> results = new ArrayList<>();
     inChunks(
         keys,
@@ -294,7 +294,7 @@ abstract sealed class LedgerConnection implements AutoCloseable
     return writer;
   }
 
-  void commit() {
+  synchronized void commit() {
     try {
       connection.commit();
     } catch (SQLException e) {

@@ -241,7 +241,7 @@ public final class RecordStateStore {
   }
 
   /** Writes the unsaved states. This runs before each commit. */
-  void save() {
+  synchronized void save() {
     if (weight > MAX_BYTES || log.isLong()) {
       storeAll();
     } else if (!db.usesRecordStateLog()) {

@@ -3,9 +3,12 @@ package io.twinbase.records;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.WriteResult;
 import io.twinbase.core.value.Key;
+import io.twinbase.ledger.BackReferences;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.Transaction;
 import java.time.InstantSource;
+import java.util.List;
+import java.util.Set;
 import java.util.random.RandomGenerator;
 
 /**
@@ -30,6 +33,17 @@ public interface BatchWriteOutcomeCollector {
 
   /** The record was written in the transaction. Calls come in the order of the writes. */
   void written(Key key, WriteResult result);
+
+  /**
+   * The record was found as it was last read, and was read back as it was planned, so it need not
+   * be read again for its back-references.
+   *
+   * @param rows the rows that only this record contains, and that the write inserted or updated
+   */
+  void verified(
+      Key key,
+      Set<BackReferences.BackReference> references,
+      List<BackReferences.BackReference> rows);
 
   /** The transaction was rolled back, and another follows. */
   void startOver();

@@ -161,6 +161,13 @@ public non-sealed interface TableStore extends Store, TableCatalog {
      */
     Row insertReturning(Table table, Row row, List<String> columns);
 
+    /**
+     * Like {@link #insertReturning}, for several rows. The results are in the order of the rows.
+     */
+    default List<Row> insertAllReturning(Table table, List<Row> rows, List<String> columns) {
+      return rows.stream().map(row -> insertReturning(table, row, columns)).toList();
+    }
+
     /** Updates columns of one row, which may include its key columns. */
     void rekey(Table table, Key key, Row changes);
 

@@ -168,6 +168,19 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
   }
 
   @Override
+  public List<Row> insertAllReturning(Table table, List<Row> rows, List<String> columns) {
+    if (rows.size() == 1
+        || !dialect.batchesGeneratedKeys(columns.stream().map(table::column).toList())) {
+      return TableStore.Writes.super.insertAllReturning(table, rows, columns);
+    }
+    reportInserts();
+    hooks.validate(sql, table, rows);
+    List<Row> made = new ArrayList<>();
+    write(table, into -> made.addAll(rowAccessor.insertAllReturning(into, rows, columns)));
+    return made;
+  }
+
+  @Override
   public void rekey(Table table, Key key, Row changes) {
     write(table, into -> rowAccessor.rekey(into, key, changes));
   }

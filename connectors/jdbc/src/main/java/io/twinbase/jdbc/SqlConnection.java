@@ -76,6 +76,29 @@ public final class SqlConnection implements AutoCloseable {
     }
   }
 
+  /**
+   * Like {@link #insertReturning}, for a batch that runs one insert with each list of parameters.
+   */
+  <T> List<T> insertEachReturning(
+      String sql,
+      List<? extends List<?>> parameterLists,
+      List<String> columns,
+      RowReader<T> reader) {
+    try (PreparedStatement statement =
+        flushed().prepareStatement(sql, columns.toArray(String[]::new))) {
+      for (List<?> parameters : parameterLists) {
+        bind(statement, parameters);
+        statement.addBatch();
+      }
+      statement.executeBatch();
+      List<T> results = new ArrayList<>();
+      drain(statement.getGeneratedKeys(), reader, results::add);
+      return results;
+    } catch (SQLException e) {
+      throw dialect.translate(e);
+    }
+  }
+
   private static <T> void drain(ResultSet rows, RowReader<T> reader, Consumer<T> sink)
       throws SQLException {
     try (rows) {

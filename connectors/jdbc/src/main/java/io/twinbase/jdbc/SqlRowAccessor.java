@@ -301,13 +301,45 @@ public final class SqlRowAccessor {
     return rows.stream()
         .filter(returned -> !returned.key(made).hasNull())
         .findFirst()
-        .orElseThrow(
-            () ->
-                new StoreRefusedException(
-                    StoreRefusedException.Kind.MISFIT,
-                    "a trigger or rule undid the insert into table "
-                        + table.name()
-                        + ", or the table did not generate a key"));
+        .orElseThrow(() -> noKeyGenerated(table));
+  }
+
+  /**
+   * Sends the inserts as a JDBC batch, because one statement would return its keys in any order.
+   */
+  List<Row> insertAllReturning(Table table, List<Row> rows, List<String> made) {
+    List<Column> wanted = made.stream().map(table::column).toList();
+    RowColumnNames header = RowColumnNames.of(made);
+    List<Row> returned = new ArrayList<>();
+    for (List<Row> run : runsOfSameColumns(rows)) {
+      List<String> given = run.get(0).header().names();
+      dialect.inserting(
+          sql,
+          table,
+          given,
+          () ->
+              returned.addAll(
+                  sql.insertEachReturning(
+                      insertParts(table, given, run.subList(0, 1)).text(),
+                      run.stream()
+                          .map(row -> asParameters.ofRows(table, given, List.of(row)))
+                          .toList(),
+                      made,
+                      result -> read(result, wanted, header))));
+    }
+    if (returned.size() != rows.size()
+        || returned.stream().anyMatch(row -> row.key(made).hasNull())) {
+      throw noKeyGenerated(table);
+    }
+    return returned;
+  }
+
+  private static StoreRefusedException noKeyGenerated(Table table) {
+    return new StoreRefusedException(
+        StoreRefusedException.Kind.MISFIT,
+        "a trigger or rule undid the insert into table "
+            + table.name()
+            + ", or the table did not generate a key");
   }
 
   void rekey(Table table, Key key, Row changes) {

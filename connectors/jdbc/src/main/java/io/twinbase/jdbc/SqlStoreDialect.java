@@ -254,6 +254,14 @@ public interface SqlStoreDialect {
     return " DEFAULT VALUES";
   }
 
+  /**
+   * Whether the driver returns these generated columns for each insert of a JDBC batch, in a form
+   * that {@link #read} understands.
+   */
+  default boolean batchesGeneratedKeys(List<Column> wanted) {
+    return false;
+  }
+
   /** Inserts one row, and returns the wanted columns of the inserted row. */
   default <T> List<T> insertReturning(
       SqlConnection sql,

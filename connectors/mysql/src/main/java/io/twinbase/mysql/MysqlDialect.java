@@ -329,6 +329,14 @@ final class MysqlDialect implements SqlStoreDialect {
     return sql.query("SELECT LAST_INSERT_ID()", reader);
   }
 
+  /**
+   * The server reports only an AUTO_INCREMENT value, and the driver reads that as a signed number.
+   */
+  @Override
+  public boolean batchesGeneratedKeys(List<Column> wanted) {
+    return wanted.size() == 1 && wanted.get(0).type() instanceof ColumnType.Whole;
+  }
+
   @Override
   public String tableOptions() {
     return " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4";

@@ -178,6 +178,12 @@ final class PostgresDialect implements SqlStoreDialect {
   }
 
   @Override
+  public boolean batchesGeneratedKeys(List<Column> wanted) {
+    return wanted.stream()
+        .allMatch(column -> selectExpression(column).equals(quote(column.name())));
+  }
+
+  @Override
   public String insertOptions() {
     return " OVERRIDING SYSTEM VALUE";
   }

@@ -61,6 +61,13 @@ public final class RecordMerger {
     if (replaced.isEmpty() && sideState.lastRead().sameAs(observation.content())) {
       return new RecordMergeResult(reuse.acknowledge(state), List.of());
     }
+    Optional<RecordState> uncontested =
+        replaced.isEmpty()
+            ? UncontestedRecordMerger.mergeRead(mapping, state, observation, reuse)
+            : Optional.empty();
+    if (uncontested.isPresent()) {
+      return new RecordMergeResult(uncontested.get(), List.of());
+    }
     RecordStateEditor editor = new RecordStateEditor(mapping, state);
     // A new row under an old key is a delete and then an insert, not an edit of the old row.
     if (!replaced.isEmpty()) {

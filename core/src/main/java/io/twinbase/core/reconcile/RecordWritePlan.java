@@ -39,6 +39,7 @@ public final class RecordWritePlan {
   private final Side side;
   private final RecordContent lastRead;
   private final List<FieldPath> fields = new ArrayList<>(2);
+  private @Nullable RecordContent planned;
 
   /**
    * The order in which writes are applied, so that foreign keys hold and moved rows are claimed by
@@ -82,6 +83,20 @@ public final class RecordWritePlan {
   /** What the side held when it was last read. */
   public RecordContent lastRead() {
     return lastRead;
+  }
+
+  /** Whether this plan was made from the given state, and not merely from an equal one. */
+  @SuppressWarnings("ReferenceEquality")
+  public boolean isFor(RecordState current) {
+    return state == current;
+  }
+
+  /**
+   * Returns {@link #lastRead} in place of an equal content, as is usual for what a write finds. The
+   * other methods then need not compare the two again, and work out the target only once.
+   */
+  public RecordContent intern(RecordContent current) {
+    return current.equals(lastRead) ? lastRead : current;
   }
 
   /** Whether the whole record is being copied, and is not an application's new insert. */
@@ -199,7 +214,9 @@ public final class RecordWritePlan {
    * makes one exception.
    */
   public boolean preconditionHolds(RecordContent current) {
-    if (current.exists() != lastRead.exists()) {
+    if (current.sharesRowsWith(lastRead)) {
+      return true;
+    } else if (current.exists() != lastRead.exists()) {
       return false;
     } else if (evicts()) {
       return current.sameAs(lastRead);
@@ -236,6 +253,15 @@ public final class RecordWritePlan {
 
   /** What the side is to hold, given what it holds now. */
   public RecordContent applyTo(RecordContent current) {
+    if (!current.sharesRowsWith(lastRead)) {
+      return target(current);
+    } else if (planned == null) {
+      planned = target(lastRead);
+    }
+    return planned;
+  }
+
+  private RecordContent target(RecordContent current) {
     if (evicts() || deletesFirst()) {
       return RecordContent.ABSENT;
     }
@@ -394,14 +420,22 @@ public final class RecordWritePlan {
       return new RecordMergeResult(
           RecordState.NONE, UnmappedFieldBackup.of(result, Conflict.Kind.FILTERED, side));
     }
+    Optional<RecordState> uncontested =
+        result.deviations().isEmpty() && result.keyChanges().keys().isEmpty()
+            ? UncontestedRecordMerger.finalizePlannedWrite(
+                mapping, state, side, applyTo(lastRead), began, now)
+            : Optional.empty();
     RecordMergeResult finalized =
-        new AppliedPendingChangeFinalizer(
-                mapping, state.rekeyed(result.keyChanges()), side, copies())
-            .finalizeWrite(
-                result.keyChanges().apply(applyTo(lastRead)),
-                UnmappedFieldBackup.without(result),
-                began,
-                now);
+        uncontested.isPresent()
+            ? new RecordMergeResult(
+                uncontested.get().withElementIds(result.elementIds()), List.of())
+            : new AppliedPendingChangeFinalizer(
+                    mapping, state.rekeyed(result.keyChanges()), side, copies())
+                .finalizeWrite(
+                    result.keyChanges().apply(applyTo(lastRead)),
+                    UnmappedFieldBackup.without(result),
+                    began,
+                    now);
     if (deletesFirst()) {
       return new RecordMergeResult(
           ReusedKeyDeleteInsertPlanner.afterDelete(mapping, state, finalized.state(), side),

@@ -1,6 +1,7 @@
 package io.twinbase.core.record;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
@@ -10,6 +11,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
@@ -22,14 +24,17 @@ import org.jspecify.annotations.Nullable;
  * record that does not exist.
  */
 public final class RecordContent {
-  public static final RecordContent ABSENT = new RecordContent(new TreeMap<>(), true);
+  public static final RecordContent ABSENT = new RecordContent(null, null, true);
 
-  // Most steps leave a content as it is, so an editor copies the rows only when it first changes
-  // them.
-  private NavigableMap<RowPath, Row> rows;
+  // Most records have only a root row, and need no map. If there is a map, it has the root row too.
+  private @Nullable Row root;
+  private @Nullable NavigableMap<RowPath, Row> rows;
+  // Most steps leave a content as it is, so an editor copies the map only when it first changes it.
   private boolean shared;
 
-  private RecordContent(NavigableMap<RowPath, Row> rows, boolean shared) {
+  private RecordContent(
+      @Nullable Row root, @Nullable NavigableMap<RowPath, Row> rows, boolean shared) {
+    this.root = root;
     this.rows = rows;
     this.shared = shared;
   }
@@ -40,20 +45,38 @@ public final class RecordContent {
 
   private RecordContent copy() {
     shared = true;
-    return new RecordContent(rows, true);
+    return new RecordContent(root, rows, true);
+  }
+
+  private NavigableMap<RowPath, Row> asMap() {
+    if (rows != null) {
+      return rows;
+    }
+    NavigableMap<RowPath, Row> onlyRoot = new TreeMap<>();
+    if (root != null) {
+      onlyRoot.put(RowPath.ROOT, root);
+    }
+    return onlyRoot;
+  }
+
+  private @Nullable Row find(RowPath path) {
+    if (path.isRoot()) {
+      return root;
+    }
+    return rows == null ? null : rows.get(path);
   }
 
   public boolean exists() {
-    return !rows.isEmpty();
+    return size() > 0;
   }
 
   public boolean has(RowPath path) {
-    return rows.containsKey(path);
+    return find(path) != null;
   }
 
   /** Returns the row at a path, or an empty row if there is none. */
   public Row row(RowPath path) {
-    return rows.getOrDefault(path, Row.EMPTY);
+    return requireNonNullElse(find(path), Row.EMPTY);
   }
 
   /** A column's value, or whether the row exists. */
@@ -73,21 +96,28 @@ public final class RecordContent {
 
   /** Returns all rows, parents first. */
   public SortedMap<RowPath, Row> rows() {
-    return Collections.unmodifiableSortedMap(rows);
+    return Collections.unmodifiableSortedMap(asMap());
   }
 
   /** Visits all rows, parents first. */
   public void forEach(BiConsumer<RowPath, Row> visitor) {
-    rows.forEach(visitor);
+    if (rows != null) {
+      rows.forEach(visitor);
+    } else if (root != null) {
+      visitor.accept(RowPath.ROOT, root);
+    }
   }
 
   /** Whether any element has a placeholder key. */
   public boolean hasPlaceholderKeys() {
-    return size() > 1 && rows.keySet().stream().anyMatch(RowPath::hasPlaceholderKey);
+    return size() > 1 && asMap().keySet().stream().anyMatch(RowPath::hasPlaceholderKey);
   }
 
   public int size() {
-    return rows.size();
+    if (rows != null) {
+      return rows.size();
+    }
+    return root == null ? 0 : 1;
   }
 
   /** A copy of a row and all that lies under it. */
@@ -97,7 +127,7 @@ public final class RecordContent {
     }
     NavigableMap<RowPath, Row> some = new TreeMap<>();
     under(top).forEach(path -> some.put(path, row(path)));
-    return new RecordContent(some, false);
+    return new RecordContent(null, some, false);
   }
 
   /** The rows of one embed of one row. */
@@ -111,10 +141,10 @@ public final class RecordContent {
   /** Only the rows and columns that pass a test. */
   public RecordContent only(Predicate<FieldPath> kept) {
     Editor some = edit();
-    rows.forEach(
+    forEach(
         (path, row) -> {
           if (!kept.test(FieldPath.existenceOf(path))) {
-            some.own().remove(path);
+            some.removeRow(path);
             return;
           }
           Row columns = row.only(column -> kept.test(new FieldPath(path, column)));
@@ -132,9 +162,15 @@ public final class RecordContent {
 
   /** Visits every path that either content has, parents first, in one pass and without lookups. */
   public void forEachPair(RecordContent other, RowPairVisitor visitor) {
-    Iterator<Map.Entry<RowPath, Row>> those = other.rows.entrySet().iterator();
+    if (rows == null && other.rows == null) {
+      if (root != null || other.root != null) {
+        visitor.visit(RowPath.ROOT, root, other.root);
+      }
+      return;
+    }
+    Iterator<Map.Entry<RowPath, Row>> those = other.asMap().entrySet().iterator();
     Map.Entry<RowPath, Row> theirs = next(those);
-    for (Map.Entry<RowPath, Row> mine : rows.entrySet()) {
+    for (Map.Entry<RowPath, Row> mine : asMap().entrySet()) {
       Row paired = null;
       while (theirs != null && paired == null) {
         int order = mine.getKey().compareTo(theirs.getKey());
@@ -167,8 +203,14 @@ public final class RecordContent {
       fields.add(FieldPath.RECORD);
       return fields;
     }
-    Iterator<Map.Entry<RowPath, Row>> these = rows.entrySet().iterator();
-    Iterator<Map.Entry<RowPath, Row>> those = other.rows.entrySet().iterator();
+    if (rows == null && other.rows == null) {
+      for (String column : row(RowPath.ROOT).differences(other.row(RowPath.ROOT))) {
+        fields.add(new FieldPath(RowPath.ROOT, column));
+      }
+      return fields;
+    }
+    Iterator<Map.Entry<RowPath, Row>> these = asMap().entrySet().iterator();
+    Iterator<Map.Entry<RowPath, Row>> those = other.asMap().entrySet().iterator();
     Map.Entry<RowPath, Row> mine = next(these);
     Map.Entry<RowPath, Row> theirs = next(those);
     RowPath unshared = null;
@@ -194,10 +236,10 @@ public final class RecordContent {
     return items.hasNext() ? items.next() : null;
   }
 
-  /** Whether both contents share one map of rows, which is a quick proof that they are equal. */
+  /** Whether both contents share their rows, which is a quick proof that they are equal. */
   @SuppressWarnings("ReferenceEquality")
   public boolean sharesRowsWith(RecordContent other) {
-    return rows == other.rows;
+    return root == other.root && rows == other.rows;
   }
 
   /** Whether the contents are equal when a missing column counts as NULL. */
@@ -212,7 +254,7 @@ public final class RecordContent {
   private List<RowPath> under(RowPath top) {
     List<RowPath> paths = new ArrayList<>();
     // A stream would count the whole tail map first, so this is a loop.
-    for (RowPath path : (top.isRoot() ? rows : rows.tailMap(top, true)).keySet()) {
+    for (RowPath path : (top.isRoot() ? asMap() : asMap().tailMap(top, true)).keySet()) {
       if (!top.contains(path)) {
         break;
       }
@@ -223,17 +265,20 @@ public final class RecordContent {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof RecordContent that && rows.equals(that.rows);
+    return other instanceof RecordContent that
+        && size() == that.size()
+        && Objects.equals(root, that.root)
+        && (rows == null || sharesRowsWith(that) || rows.equals(that.asMap()));
   }
 
   @Override
   public int hashCode() {
-    return rows.hashCode();
+    return asMap().hashCode();
   }
 
   @Override
   public String toString() {
-    return rows.toString();
+    return asMap().toString();
   }
 
   /** Edits a private copy of a record's content. */
@@ -245,27 +290,41 @@ public final class RecordContent {
     }
 
     private NavigableMap<RowPath, Row> own() {
-      if (content.shared) {
-        content.rows = content.rows.isEmpty() ? new TreeMap<>() : new TreeMap<>(content.rows);
-        content.shared = false;
-      }
-      return content.rows;
+      NavigableMap<RowPath, Row> own =
+          content.rows != null && content.shared ? new TreeMap<>(content.rows) : content.asMap();
+      content.rows = own;
+      content.shared = false;
+      return own;
     }
 
     public Editor put(RowPath path, Row row) {
-      own().put(path, row);
+      if (content.rows != null || !path.isRoot()) {
+        own().put(path, row);
+      }
+      if (path.isRoot()) {
+        content.root = row;
+      }
       return this;
+    }
+
+    private void removeRow(RowPath path) {
+      if (content.rows != null) {
+        own().remove(path);
+      }
+      if (path.isRoot()) {
+        content.root = null;
+      }
     }
 
     /** Sets a column of a row that exists. */
     public Editor set(FieldPath field, Value value) {
-      Row row = content.rows.get(field.row());
+      Row row = content.find(field.row());
       return row == null ? this : put(field.row(), row.with(field.column(), value));
     }
 
     /** Removes a row and all that lies under it. */
     public Editor remove(RowPath top) {
-      content.under(top).forEach(path -> own().remove(path));
+      content.under(top).forEach(this::removeRow);
       return this;
     }
 
@@ -279,10 +338,11 @@ public final class RecordContent {
       }
       RecordContent subtree = source.subtree(field.row());
       if (field.row().isRoot()) {
+        content.root = subtree.root;
         content.rows = subtree.rows;
         content.shared = true;
       } else if (remove(field.row()).content.has(field.row().parent())) {
-        own().putAll(subtree.rows);
+        subtree.forEach(this::put);
       }
       return this;
     }

@@ -1,12 +1,16 @@
 package io.twinbase.engine.simulation;
 
+import io.twinbase.core.value.Row;
+import io.twinbase.core.value.Value;
 import io.twinbase.testkit.memory.MemoryServer;
 import io.twinbase.testkit.memory.SimulatedFaultOccurrence;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Supplier;
 
 /** What has happened in a run. Two runs of one seed must have equal traces. */
@@ -60,7 +64,12 @@ final class SimulationTrace {
                                     writer.isEmpty() ? "application" : writer,
                                     address.dataset(),
                                     address.key(),
-                                    after.at(address)))));
+                                    inColumnOrder(after.at(address))))));
+  }
+
+  /** The order in which a statement names its columns makes no difference. */
+  private static Map<String, Value> inColumnOrder(Row row) {
+    return row == null ? null : new TreeMap<>(row.values());
   }
 
   @Override

@@ -18,12 +18,12 @@ import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.ReceiptBatchDescription;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.Set;
-import java.util.function.Function;
 
 /**
  * Records in the ledger what a committed batch has written. It clears the pending changes, and
@@ -61,43 +61,71 @@ public final class BatchFinalizer {
   /**
    * Finalizes each write of a batch, and returns the rows that the batch has added to records, each
    * with its record.
+   *
+   * @param sent the writes as they were sent, which a recovery does not have
+   * @param verified the records whose back-references the caller has from the write itself
    */
   Map<BackReferences.BackReference, Key> finalizeBatch(
       MappingSide mappingSide,
       ReceiptBatchDescription body,
       Set<Integer> missed,
-      Function<Key, Instant> since) {
+      Map<Key, BatchWriter.PendingWrite> sent,
+      Set<Key> verified) {
     Map<BackReferences.BackReference, Key> arrivals = new LinkedHashMap<>();
     int index = 0;
     Instant now = scheduler.now();
     long applied = 0;
-    Duration delay = Duration.ZERO;
+    long delayMicros = 0;
+    // Without its back-references, a change to a new row cannot be traced to the record. A store
+    // that does not read writes back needs a read too, because its feed omits writes that change
+    // nothing.
+    boolean readsAgain =
+        mappingSide.sends()
+            && (mappingSide.endpoint().usesBackReferences()
+                || !mappingSide.policy().readsBackWrites());
+    mappingSide
+        .running()
+        .plan()
+        .keyResolver()
+        .preloadRows(
+            () ->
+                body.results().values().stream()
+                    .map(WriteResult::rowKey)
+                    .filter(Objects::nonNull)
+                    .toList());
     for (Map.Entry<Key, WriteResult> written : body.results().entrySet()) {
       Key key = written.getKey();
       boolean committed = !missed.contains(index++);
       if (committed) {
-        Optional.ofNullable(written.getValue().rowKey())
-            .ifPresent(row -> assignGeneratedKey(mappingSide, key, row));
+        Key rowKey = written.getValue().rowKey();
+        if (rowKey != null) {
+          assignGeneratedKey(mappingSide, key, rowKey);
+        }
         RecordState before = recorder.state(mappingSide.running(), key);
-        Instant noticedAt = since.apply(key);
+        BatchWriter.PendingWrite write = sent.get(key);
+        Instant since = write == null ? now : write.item().since();
+        RecordWritePlan plan =
+            write != null && write.write().isFor(before)
+                ? write.write()
+                : planOf(mappingSide, before);
         RecordState after =
-            finalizeWrite(mappingSide, key, before, written.getValue(), body.began(), noticedAt);
+            record(
+                mappingSide,
+                key,
+                before,
+                plan.finalizeWrite(written.getValue(), body.began(), now),
+                since);
         MovedRowTracker.addedRows(mappingSide, key, before, after)
             .forEach(row -> arrivals.put(row, key));
         applied++;
-        delay = noticedAt.isBefore(now) ? delay.plus(Duration.between(noticedAt, now)) : delay;
+        delayMicros += Math.max(0, ChronoUnit.MICROS.between(since, now));
       }
-      // Only a read renews a record's back-references, and without them a change to a new row
-      // cannot be traced to the record. A store that does not read writes back needs a read too,
-      // because its feed omits writes that change nothing.
-      if (!committed
-          || (mappingSide.sends()
-              && (mappingSide.endpoint().usesBackReferences()
-                  || !mappingSide.policy().readsBackWrites()))) {
+      if (!committed || (readsAgain && !verified.contains(key))) {
         recorder.markDirty(mappingSide, key);
       }
     }
-    metrics.applied(mappingSide, new SyncMetrics.Applied(applied, delay));
+    metrics.applied(
+        mappingSide, new SyncMetrics.Applied(applied, Duration.of(delayMicros, ChronoUnit.MICROS)));
     return arrivals;
   }
 
@@ -122,27 +150,28 @@ public final class BatchFinalizer {
    * wait for.
    */
   void finalizeUnwritten(MappingSide mappingSide, Key key, Instant since) {
-    finalizeWrite(
+    RecordState state = recorder.state(mappingSide.running(), key);
+    Instant now = scheduler.now();
+    record(
         mappingSide,
         key,
-        recorder.state(mappingSide.running(), key),
-        WriteResult.AS_PLANNED,
-        PendingChange.UNKNOWN_TIME,
+        state,
+        planOf(mappingSide, state).finalizeWrite(WriteResult.AS_PLANNED, now, now),
         since);
   }
 
-  private RecordState finalizeWrite(
+  private static RecordWritePlan planOf(MappingSide mappingSide, RecordState state) {
+    return new RecordWritePlan(mappingSide.running().mapping(), state, mappingSide.side());
+  }
+
+  private RecordState record(
       MappingSide mappingSide,
       Key key,
       RecordState state,
-      WriteResult result,
-      Instant began,
+      RecordMergeResult outcome,
       Instant since) {
     ledger.pendingWrites().remove(mappingSide.id(), key);
     ledger.pendingWrites().wakeAwaiting(mappingSide.id(), key);
-    RecordMergeResult outcome =
-        new RecordWritePlan(mappingSide.running().mapping(), state, mappingSide.side())
-            .finalizeWrite(result, began, scheduler.now());
     if (UndeletePlanner.isPending(state) && !UndeletePlanner.isPending(outcome.state())) {
       recorder.finishRestore(mappingSide.running(), key, outcome.state());
     }

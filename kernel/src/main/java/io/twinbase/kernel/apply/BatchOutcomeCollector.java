@@ -7,6 +7,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.ledger.BackReferences;
 import io.twinbase.ledger.ReceiptBatchDescription;
 import io.twinbase.records.BatchTrashOperations;
 import io.twinbase.records.BatchWriteOutcomeCollector;
@@ -17,6 +18,7 @@ import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -32,6 +34,8 @@ final class BatchOutcomeCollector implements BatchWriteOutcomeCollector {
   final Map<Key, Key> awaited = new HashMap<>();
 
   final Map<Key, StoreRefusedException> rejectedAfterWrite = new HashMap<>();
+  final Map<Key, Set<BackReferences.BackReference>> backReferences = new LinkedHashMap<>();
+  final Set<BackReferences.BackReference> verifiedRows = new HashSet<>();
   private final Map<Key, WriteResult> written = new LinkedHashMap<>();
   final TrashRecorder.Batch trash;
   private final MergeRecorder recorder;
@@ -87,6 +91,15 @@ final class BatchOutcomeCollector implements BatchWriteOutcomeCollector {
   }
 
   @Override
+  public void verified(
+      Key key,
+      Set<BackReferences.BackReference> references,
+      List<BackReferences.BackReference> rows) {
+    backReferences.put(key, references);
+    verifiedRows.addAll(rows);
+  }
+
+  @Override
   public void startOver() {
     Stream.of(
             stale,
@@ -94,6 +107,8 @@ final class BatchOutcomeCollector implements BatchWriteOutcomeCollector {
             refused.keySet(),
             awaited.keySet(),
             rejectedAfterWrite.keySet(),
+            backReferences.keySet(),
+            verifiedRows,
             written.keySet())
         .forEach(Set::clear);
     trash.clear();

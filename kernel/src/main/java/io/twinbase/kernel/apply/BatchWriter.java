@@ -11,6 +11,7 @@ import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.merge.MovedRowTracker;
 import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.ledger.BackReferences;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.PendingWriteQueue;
 import io.twinbase.ledger.ReceiptBatchDescription;
@@ -18,7 +19,6 @@ import io.twinbase.records.CycleMember;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.Transaction;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -234,10 +234,10 @@ public final class BatchWriter {
     }
 
     private void recordOutcomes(MappingSide mappingSide, BatchOutcomeCollector outcomes) {
-      Map<Key, Instant> since = new HashMap<>();
+      Map<Key, PendingWrite> sent = new HashMap<>(2 * outcomes.body().results().size());
       for (PendingWrite pending : requireNonNull(writesBySide.get(mappingSide))) {
         Key key = pending.item().key();
-        since.put(key, pending.item().since());
+        sent.put(key, pending);
         StoreRefusedException refusal = outcomes.refused.get(key);
         if (refusal != null) {
           retries.refused(mappingSide, pending.item(), refusal);
@@ -254,20 +254,26 @@ public final class BatchWriter {
       if (receipt == null) {
         receipts.cancelBatch(store);
       } else {
+        Map<Key, Set<BackReferences.BackReference>> verified =
+            mappingSide.sends()
+                    && mappingSide.policy().readsBackWrites()
+                    && receipt.missed().isEmpty()
+                ? outcomes.backReferences
+                : Map.of();
         movedRows.record(
             mappingSide,
             finalizer.finalizeBatch(
-                mappingSide,
-                outcomes.body(),
-                receipt.missed(),
-                key -> requireNonNull(since.get(key))));
+                mappingSide, outcomes.body(), receipt.missed(), sent, verified.keySet()));
+        ledger.backReferences().replace(mappingSide.id(), verified);
         receipts.completeBatch(store, receipt);
         outcomes.trash.removeReclaimed();
         retries.changed(store);
         if (mappingSide.sends()) {
           ownWrites.expect(
               new OwnWriteRereadSkipper.Batch(mappingSide, number),
-              outcomes.body().results().keySet());
+              new OwnWriteRereadSkipper.Written(
+                  outcomes.body().results().keySet(),
+                  verified.isEmpty() ? Set.of() : outcomes.verifiedRows));
         }
       }
     }

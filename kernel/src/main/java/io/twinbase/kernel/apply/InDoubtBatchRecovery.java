@@ -123,7 +123,7 @@ public final class InDoubtBatchRecovery {
     RunningMapping running = mappingSide.running();
     if (running.plan().layout().equals(running.state().layout())) {
       movedRows.record(
-          mappingSide, finalizer.finalizeBatch(mappingSide, body, missed, key -> scheduler.now()));
+          mappingSide, finalizer.finalizeBatch(mappingSide, body, missed, Map.of(), Set.of()));
       return;
     }
     Map<Key, WriteResult> restated = new LinkedHashMap<>(body.results());
@@ -136,7 +136,8 @@ public final class InDoubtBatchRecovery {
             mappingSide,
             new ReceiptBatchDescription(body.sideId(), restated, body.began()),
             missed,
-            key -> scheduler.now());
+            Map.of(),
+            Set.of());
     if (!running.isHeld()) {
       deferredMoves.put(mappingSide, arrivals);
     }

@@ -44,6 +44,8 @@ public final class NextBatchPrefetcher implements BatchWriter.ConcurrentWork {
           prefetched.add(mappingSide);
         }
         ledger.records().flushWhileIdle();
+        // The next batch waits for a commit, which then has little left to write.
+        ledger.commit();
       }
     } catch (RuntimeException fault) {
       try {
@@ -73,6 +75,11 @@ public final class NextBatchPrefetcher implements BatchWriter.ConcurrentWork {
         && !mappingSide.store().equals(mappingSide.opposite().store())
         && (ledger.scans().get(mappingSide.id()).isPresent()
             || ledger.dirtyKeys().oldestWithoutFanOuts(mappingSide.id()).isPresent());
+  }
+
+  /** Whether the next turn begins with a batch that is ready to be written. */
+  public boolean hasPrefetched() {
+    return !prefetched.isEmpty();
   }
 
   /** Returns and forgets the sides whose batch for the next turn has been merged already. */

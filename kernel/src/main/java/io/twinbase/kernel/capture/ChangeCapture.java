@@ -150,13 +150,17 @@ public abstract class ChangeCapture implements AutoCloseable {
 
   /** Commits the ledger, and about once a second saves the positions of some stores' feeds too. */
   public final void commit(Collection<String> stores) {
-    Instant now = scheduler.now();
-    if (stores.stream()
-        .allMatch(store -> now.isBefore(nextCheckpoints.getOrDefault(store, Instant.EPOCH)))) {
-      ledger.commit();
-    } else {
+    if (isCheckpointDue(stores)) {
       checkpoint(stores);
+    } else {
+      ledger.commit();
     }
+  }
+
+  public final boolean isCheckpointDue(Collection<String> stores) {
+    Instant now = scheduler.now();
+    return stores.stream()
+        .anyMatch(store -> !now.isBefore(nextCheckpoints.getOrDefault(store, Instant.EPOCH)));
   }
 
   public final void checkpoint(Collection<String> stores) {

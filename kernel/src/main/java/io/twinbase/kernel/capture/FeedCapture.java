@@ -36,6 +36,8 @@ import org.slf4j.LoggerFactory;
 public class FeedCapture extends ChangeCapture {
   private static final Logger LOG = LoggerFactory.getLogger(FeedCapture.class);
 
+  private static final int EVENTS_OF_ONE_AGE = 2000;
+
   private final ChangeCaptureDependencies context;
   private final OpenStores stores;
   private final OwnWriteRereadSkipper ownWrites;
@@ -186,7 +188,15 @@ public class FeedCapture extends ChangeCapture {
     boolean testComplete = monitor.hasTestBarrierPassed();
     List<FeedEvent> events = reader.drain();
     monitor.observe(events);
-    boolean any = processEvents(store, events);
+    boolean any = false;
+    // Dirty keys of the same age have no order, so a delete waits until all of them are merged.
+    int start = 0;
+    do {
+      any |=
+          processEvents(
+              store, events.subList(start, Math.min(events.size(), start + EVENTS_OF_ONE_AGE)));
+      start += EVENTS_OF_ONE_AGE;
+    } while (start < events.size());
     if (crash.isPresent()) {
       throw afterCrash(store, crash.get());
     } else if (testComplete && monitor.concludeTest()) {
@@ -284,19 +294,17 @@ public class FeedCapture extends ChangeCapture {
         .forEach(sink::scheduleScan);
     Instant now = scheduler.now();
     changes.forEach(
-        (batch, its) ->
-            batch
-                .mappingSide()
-                .endpoint()
-                .trace(
-                    its,
-                    new DirtyKeyMarker(
-                        sink,
-                        batch.mappingSide(),
-                        reader,
-                        now,
-                        batch.number() != OwnWriteRereadSkipper.Batch.OTHERS,
-                        ownWrites.recordsWrittenBy(batch))));
+        (batch, its) -> {
+          OwnWriteRereadSkipper.Written written = ownWrites.writtenBy(batch);
+          boolean isOwnWrite = batch.number() != OwnWriteRereadSkipper.Batch.OTHERS;
+          batch
+              .mappingSide()
+              .endpoint()
+              .trace(
+                  written.withoutKnownRows(its),
+                  new DirtyKeyMarker(
+                      sink, batch.mappingSide(), reader, now, isOwnWrite, written.records()));
+        });
     boolean needsPosition = tellParticipants(store, events);
     if (position != null) {
       unsaved.put(store, position);

@@ -2,8 +2,11 @@ package io.twinbase.kernel.capture;
 
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.MappingSide;
+import io.twinbase.ledger.BackReferences;
+import io.twinbase.spi.FeedEvent;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -16,7 +19,7 @@ public final class OwnWriteRereadSkipper {
   // Forgetting a record only costs an extra read.
   private static final int MAX_KEYS = 100_000;
 
-  private final Map<Batch, Set<Key>> written = new LinkedHashMap<>();
+  private final Map<Batch, Written> written = new LinkedHashMap<>();
   private int keys;
 
   public record Batch(MappingSide mappingSide, long number) {
@@ -24,14 +27,39 @@ public final class OwnWriteRereadSkipper {
     static final long OTHERS = 0;
   }
 
-  public void expect(Batch batch, Set<Key> records) {
+  /**
+   * What a batch has written and read back.
+   *
+   * @param rows embedded rows whose inserts and updates concern none but those records
+   */
+  public record Written(Set<Key> records, Set<BackReferences.BackReference> rows) {
+    static final Written NOTHING = new Written(Set.of(), Set.of());
+
+    private int size() {
+      return records.size() + rows.size();
+    }
+
+    /** Returns the changes that may say something new about a record. */
+    List<FeedEvent.Change> withoutKnownRows(List<FeedEvent.Change> changes) {
+      return rows.isEmpty()
+          ? changes
+          : changes.stream()
+              .filter(
+                  change ->
+                      change.kind() != FeedEvent.Kind.TOUCHED
+                          || !rows.contains(
+                              new BackReferences.BackReference(
+                                  change.dataset(), change.key(), false)))
+              .toList();
+    }
+  }
+
+  public void expect(Batch batch, Written records) {
     if (written.put(batch, records) != null) {
       throw new IllegalStateException("Two batches have the number " + batch.number());
     }
     keys += records.size();
-    for (Iterator<Set<Key>> oldest = written.values().iterator();
-        keys > MAX_KEYS;
-        oldest.remove()) {
+    for (Iterator<Written> oldest = written.values().iterator(); keys > MAX_KEYS; oldest.remove()) {
       keys -= oldest.next().size();
     }
   }
@@ -40,9 +68,9 @@ public final class OwnWriteRereadSkipper {
    * Returns the records of a batch, and forgets the side's earlier batches. A feed keeps its order,
    * so no more of their events can follow.
    */
-  Set<Key> recordsWrittenBy(Batch batch) {
+  Written writtenBy(Batch batch) {
     if (!written.containsKey(batch)) {
-      return Set.of();
+      return Written.NOTHING;
     }
     written
         .entrySet()
@@ -54,6 +82,6 @@ public final class OwnWriteRereadSkipper {
               keys -= finished ? earlier.getValue().size() : 0;
               return finished;
             });
-    return written.getOrDefault(batch, Set.of());
+    return written.getOrDefault(batch, Written.NOTHING);
   }
 }

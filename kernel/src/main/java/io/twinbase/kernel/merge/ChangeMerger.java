@@ -356,7 +356,7 @@ public final class ChangeMerger {
     }
     mappingSide.running().logUnmapped(read.found().unmapped());
     if (state.isGoneEverywhere() && !scanning) {
-      lossGuard.noteInsert(mappingSide, dirtyKey.key());
+      lossGuard.noteInsert(mappingSide, dirtyKey.key(), read.at());
     }
     return true;
   }

@@ -21,10 +21,10 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -41,18 +41,14 @@ public final class MassDeleteGuard {
   public static final int MAX_PLAUSIBLE_LOSS = 10;
   private static final int MIN_TOTAL_LOSS = 2;
   private static final int PAGE_SIZE = 100;
-  private static final Duration RECENT_INSERT_WINDOW = Duration.ofSeconds(30);
-  private static final int MAX_RECENT_INSERTS = 100_000;
 
   private final Ledger ledger;
   private final Scheduler scheduler;
   private final ChangeCapture capture;
   private final int alwaysPlausible;
-  private final Map<RecentInsert, Instant> recentInserts = new LinkedHashMap<>();
+  private final RecentInserts recentInserts = new RecentInserts();
 
   private final Map<MappingSide, Instant> behindAt = new HashMap<>();
-
-  private record RecentInsert(MappingSide mappingSide, Key key) {}
 
   public MassDeleteGuard(
       Ledger ledger, Scheduler scheduler, ChangeCapture capture, PartitionKeyFilter keyFilter) {
@@ -114,10 +110,8 @@ public final class MassDeleteGuard {
    * Notes that a record was inserted on this side. If the record vanishes again soon, that only
    * undoes the insert and is no loss.
    */
-  void noteInsert(MappingSide mappingSide, Key key) {
-    if (recentInserts.size() < MAX_RECENT_INSERTS) {
-      recentInserts.putIfAbsent(new RecentInsert(mappingSide, key), scheduler.now());
-    }
+  void noteInsert(MappingSide mappingSide, Key key, Instant readAt) {
+    recentInserts.add(mappingSide, key, readAt);
   }
 
   /**
@@ -125,7 +119,7 @@ public final class MassDeleteGuard {
    * decided anything.
    */
   public boolean review(List<MappingSide> sides) {
-    forgetOldInserts();
+    recentInserts.forgetOld(scheduler.now());
     boolean any = false;
     for (MappingSide mappingSide : sides) {
       any |= review(mappingSide);
@@ -157,11 +151,9 @@ public final class MassDeleteGuard {
                 && !isBeingReread(mappingSide)))) {
       return false;
     }
-    for (RecentInsert insert : recentInserts.keySet()) {
-      if (insert.mappingSide().equals(mappingSide)) {
-        ledger.dirtyKeys().acceptMissing(mappingSide.id(), insert.key());
-        held(mappingSide).release(insert.key());
-      }
+    for (Key inserted : recentInserts.of(mappingSide)) {
+      ledger.dirtyKeys().acceptMissing(mappingSide.id(), inserted);
+      held(mappingSide).release(inserted);
     }
     Optional<String> massLoss =
         needsCatchUp && !expired ? describeMassLoss(mappingSide) : Optional.empty();
@@ -202,9 +194,7 @@ public final class MassDeleteGuard {
               .formatted(missing, known, mappingSide.place()));
     }
     long vanished = Math.min(missing, held(mappingSide).vanishedRecords());
-    if (vanished >= MIN_TOTAL_LOSS
-        && lastRead(mappingSide)
-            .allMatch(record -> isVanishedOrNew(mappingSide, record.getKey()))) {
+    if (vanished >= MIN_TOTAL_LOSS && areAllVanishedOrNew(mappingSide)) {
       return Optional.of(
           "All %d records are missing from %s.".formatted(vanished, mappingSide.place()));
     }
@@ -226,9 +216,11 @@ public final class MassDeleteGuard {
         : Optional.empty();
   }
 
-  private boolean isVanishedOrNew(MappingSide mappingSide, Key record) {
-    return held(mappingSide).hasVanished(record)
-        || recentInserts.containsKey(new RecentInsert(mappingSide, record));
+  private boolean areAllVanishedOrNew(MappingSide mappingSide) {
+    Set<Key> inserted = recentInserts.of(mappingSide);
+    return lastRead(mappingSide)
+        .map(Map.Entry::getKey)
+        .allMatch(key -> held(mappingSide).hasVanished(key) || inserted.contains(key));
   }
 
   /** Returns the last-read version of each record of a side. The ledger is read lazily. */
@@ -249,14 +241,6 @@ public final class MassDeleteGuard {
 
   private long missing(MappingSide mappingSide) {
     return ledger.dirtyKeys().missing(mappingSide.id()).map(DirtyKeys.Missing::count).orElse(0L);
-  }
-
-  private void forgetOldInserts() {
-    Instant cutoff = scheduler.now().minus(RECENT_INSERT_WINDOW);
-    Iterator<Instant> insertTimes = recentInserts.values().iterator();
-    while (insertTimes.hasNext() && insertTimes.next().isBefore(cutoff)) {
-      insertTimes.remove();
-    }
   }
 
   /**

@@ -96,6 +96,7 @@ public final class DocumentEndpoint implements RecordEndpoint {
 
   @Override
   public Map<Key, RecordReadResult> read(Collection<Key> keys) {
+    keyResolver.preloadRecords(keys);
     Map<Key, DocumentStore.ReadResult> readResult = store.read(dataset, keys);
     Map<Key, Value.Struct> documents = new LinkedHashMap<>();
     readResult.forEach(
@@ -230,7 +231,7 @@ public final class DocumentEndpoint implements RecordEndpoint {
                       mapper,
                       trashOf(mapper, attempt, key),
                       write,
-                      current.content(),
+                      write.intern(current.content()),
                       old)
                   .ifPresentOrElse(
                       result -> attempt.written(key, result), () -> attempt.unchanged(key));

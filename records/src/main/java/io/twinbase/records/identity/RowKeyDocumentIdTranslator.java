@@ -22,12 +22,14 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.Values;
 import io.twinbase.ledger.KeyAliasTable;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -103,6 +105,33 @@ public final class RowKeyDocumentIdTranslator {
 
   KeyAliasTable aliases() {
     return aliases;
+  }
+
+  /** Fetches by the batch what {@link #rowKey} will look up for some records. */
+  public void preloadRecords(Collection<Key> records) {
+    if (valueCodec != null) {
+      aliases.preloadRecords(() -> records);
+      aliases.preloadRows(
+          () ->
+              records.stream()
+                  .flatMap(record -> aliases.row(record).or(() -> derivedRowKey(record)).stream())
+                  .toList());
+    }
+  }
+
+  /** Fetches by the batch what {@link #recordKey} will look up for some rows. */
+  public void preloadRows(Supplier<Collection<Key>> rows) {
+    if (valueCodec != null) {
+      aliases.preloadRows(rows);
+      if (generator == null && !keyIsReference) {
+        aliases.preloadRecords(
+            () ->
+                rows.get().stream()
+                    .filter(row -> aliases.record(row).isEmpty())
+                    .map(this::derivedId)
+                    .toList());
+      }
+    }
   }
 
   public Key recordKey(Key row) {

@@ -1,7 +1,5 @@
 package io.twinbase.records.table;
 
-import static java.util.Objects.requireNonNull;
-
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.ColumnType;
 import io.twinbase.core.schema.Table;
@@ -14,15 +12,15 @@ import io.twinbase.spi.ReadSizeLimiter;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.random.RandomGenerator;
-import java.util.stream.Collectors;
 
 /**
  * A transaction that accepts rows with placeholder keys. It generates each key when the row is
@@ -51,24 +49,56 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
   }
 
   private Row resolve(Row row) {
-    if (generated.isEmpty()) {
+    if (generated.isEmpty() || !isPending(row)) {
       return row;
     }
-    Map<String, Value> values = new LinkedHashMap<>(row.values());
-    values.replaceAll((column, value) -> resolve(value));
-    return new Row(values);
+    Value[] values = new Value[row.header().size()];
+    Arrays.setAll(values, i -> resolve(row.at(i)));
+    return row.header().row(values);
   }
 
   @Override
   public void insert(Table table, List<Row> rows) {
     // Rows that have their own keys go first, or one of those keys could be generated for another
     // row.
-    Map<Boolean, List<Row>> pending =
-        rows.stream()
-            .map(this::resolve)
-            .collect(Collectors.partitioningBy(KeyGeneratingTransaction::isPending));
-    transaction.insert(table, requireNonNull(pending.get(false)));
-    requireNonNull(pending.get(true)).forEach(row -> insertPending(table, resolve(row)));
+    List<Row> keyed = new ArrayList<>(rows.size());
+    List<Row> pending = new ArrayList<>();
+    for (Row given : rows) {
+      Row row = resolve(given);
+      (isPending(row) ? pending : keyed).add(row);
+    }
+    transaction.insert(table, keyed);
+    if (pending.size() > 1 && lackOnlyAutomaticKey(table, pending)) {
+      String key = table.key().get(0);
+      List<Row> made =
+          transaction.insertAllReturning(
+              table,
+              pending.stream().map(row -> row.only(name -> !name.equals(key))).toList(),
+              table.key());
+      for (int i = 0; i < pending.size(); i++) {
+        generated(pending.get(i).get(key), made.get(i).get(key));
+      }
+    } else {
+      pending.forEach(row -> insertPending(table, resolve(row)));
+    }
+  }
+
+  /** Whether the store generates each row's key, and no row needs the key of another. */
+  private static boolean lackOnlyAutomaticKey(Table table, List<Row> rows) {
+    if (table.key().size() != 1) {
+      return false;
+    }
+    Column key = table.column(table.key().get(0));
+    Set<Value> placeholders = new HashSet<>();
+    for (Row row : rows) {
+      for (int i = 0; i < row.header().size(); i++) {
+        if (row.at(i) instanceof Value.Pending
+            && !(row.header().name(i).equals(key.name()) && placeholders.add(row.at(i)))) {
+          return false;
+        }
+      }
+    }
+    return key.automatic() && GeneratableKeyColumns.canGenerate(table, key);
   }
 
   private static boolean isPending(Row row) {

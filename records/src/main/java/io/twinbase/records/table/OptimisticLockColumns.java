@@ -32,6 +32,10 @@ record OptimisticLockColumns(TableRecordMapper mapper) {
         .orElse(changes);
   }
 
+  boolean isCounted(TableNode node) {
+    return counter(node).isPresent();
+  }
+
   private Optional<Column> counter(TableNode node) {
     Optional<String> name =
         mapper.mirror() == null

@@ -58,6 +58,7 @@ public final class TableEndpoint implements RecordEndpoint {
   private final TableRecordMapper mapper;
   private final Side side;
   private final SilentCascadeTracker cascades;
+  private final BackReferenceFinder backReferences;
   private final RefreshingCatalog.LookupCache catalogCache = new RefreshingCatalog.LookupCache();
   private final CascadeTableAllowlist cascadePolicy;
 
@@ -67,6 +68,7 @@ public final class TableEndpoint implements RecordEndpoint {
   private final boolean movesRows;
   private final TableBatchWriter batchWriter;
   private final Set<String> readOnlyEmbeds;
+  private final Set<String> embeddedTables;
 
   /** The set {@code mapped} names the store's tables from which some mapping replicates rows. */
   public TableEndpoint(
@@ -84,10 +86,16 @@ public final class TableEndpoint implements RecordEndpoint {
     this.side = side;
     cascades = new SilentCascadeTracker(catalog, store.announcesCascades(), mapper, mapped);
 
+    backReferences = new BackReferenceFinder(mapper, cascades);
     this.cascadePolicy = cascadePolicy;
     batchWriter = new TableBatchWriter(store, this);
     movesRows = mapper.root().all().anyMatch(TableNode::isMovable);
     readOnlyEmbeds = readOnlyEmbeds(mapper.root());
+    embeddedTables =
+        mapper.root().embeds().stream()
+            .flatMap(TableNode::all)
+            .map(node -> node.table().name())
+            .collect(Collectors.toSet());
   }
 
   private static Set<String> readOnlyEmbeds(TableNode root) {
@@ -140,6 +148,7 @@ public final class TableEndpoint implements RecordEndpoint {
 
   @Override
   public List<Key> recordKeys(List<Key> storeKeys) {
+    mapper.keyResolver().preloadRows(() -> storeKeys);
     IdColumnAliasUpdater.of(mapper.keyResolver())
         .ifPresent(
             column -> {
@@ -230,6 +239,7 @@ public final class TableEndpoint implements RecordEndpoint {
 
   @Override
   public Map<Key, RecordReadResult> read(Collection<Key> keys) {
+    mapper.keyResolver().preloadRecords(keys);
     try (TableStore.Snapshot snapshot = snapshot()) {
       IdColumnAliasUpdater.of(mapper.keyResolver())
           .ifPresent(column -> column.findRowsOf(snapshot, keys));
@@ -248,7 +258,7 @@ public final class TableEndpoint implements RecordEndpoint {
                   key,
                   new RecordReadResult.Found(
                       mapper.project(key, stored),
-                      references(stored),
+                      backReferences.of(stored),
                       null,
                       DocumentEmbedMetadata.NONE,
                       Set.of(),
@@ -286,30 +296,17 @@ public final class TableEndpoint implements RecordEndpoint {
     return Set.copyOf(byRow.values());
   }
 
-  private Set<BackReferences.BackReference> references(StoredRecordRows stored) {
-    if (!usesBackReferences()) {
-      return Set.of();
-    }
-    Set<BackReferences.BackReference> references = new LinkedHashSet<>(stored.unshown());
-    stored
-        .rows()
-        .rows()
-        .forEach(
-            (path, row) -> {
-              TableNode node = mapper.mapping().node(path);
-              if (!path.isRoot()) {
-                references.add(
-                    new BackReferences.BackReference(
-                        node.table().name(), row.key(node.table().key()), false));
-              }
-              cascades.references(node, row).forEach(references::add);
-            });
-    return references;
-  }
-
   @Override
   public void trace(List<FeedEvent.Change> changes, FeedAffectedRecordSink sink) {
     String root = mapper.table(mapper.root()).name();
+    mapper
+        .keyResolver()
+        .preloadRows(
+            () ->
+                changes.stream()
+                    .filter(change -> change.dataset().equals(root))
+                    .map(FeedEvent.Change::key)
+                    .toList());
     for (FeedEvent.Change change : changes) {
       cascades.trace(change, sink);
       if (change.dataset().equals(root)) {
@@ -317,7 +314,8 @@ public final class TableEndpoint implements RecordEndpoint {
       }
     }
     Optional<IdColumnAliasUpdater> ids = IdColumnAliasUpdater.of(mapper.keyResolver());
-    if (!mapper.root().embeds().isEmpty() || ids.isPresent()) {
+    if (ids.isPresent()
+        || changes.stream().anyMatch(change -> embeddedTables.contains(change.dataset()))) {
       try (TableStore.Snapshot snapshot = snapshot()) {
         ids.ifPresent(column -> traceIds(column, snapshot, changes, sink));
         new EmbeddedChangeTracer(snapshot, changes, mapper::recordKey, sink)
@@ -345,6 +343,7 @@ public final class TableEndpoint implements RecordEndpoint {
 
   @Override
   public void write(Map<Key, RecordWritePlan> writes, BatchWriteOutcomeCollector attempt) {
+    mapper.keyResolver().preloadRecords(writes.keySet());
     batchWriter.write(writes, attempt);
   }
 
@@ -364,7 +363,8 @@ public final class TableEndpoint implements RecordEndpoint {
         new RowMovePlanner(mapper, side, transaction, attempt),
         new CascadeDeleteGuard(side, refreshingCatalog, cascadePolicy, transaction, attempt),
         new ReinsertedRowColumnRestorer(mapper, side, catalog, refreshingCatalog, attempt.trash()),
-        new CascadeRestorer(refreshingCatalog, transaction));
+        new CascadeRestorer(refreshingCatalog, transaction),
+        new WrittenRowsVerifier(mapper, backReferences, transaction, attempt));
   }
 
   @Override
@@ -439,7 +439,7 @@ public final class TableEndpoint implements RecordEndpoint {
 
   @Override
   public boolean usesBackReferences() {
-    return !mapper.root().embeds().isEmpty() || !cascades.parents().isEmpty();
+    return backReferences.isNeeded();
   }
 
   @Override

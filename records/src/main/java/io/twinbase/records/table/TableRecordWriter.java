@@ -39,6 +39,8 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
   private final CascadeDeleteGuard deleteGuard;
   private final ReinsertedRowColumnRestorer restorer;
   private final CascadeRestorer cascadeRestorer;
+  private final WrittenRowsVerifier verifier;
+  private final UncontestedInsertPlanner insertPlanner;
   private final Map<Key, Planned> plans = new LinkedHashMap<>();
   private final Map<LookupKey, List<Row>> lookups = new HashMap<>();
   private final LinkTableTargetRowInserter referencedRows = new LinkTableTargetRowInserter();
@@ -59,7 +61,9 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
       RowMovePlanner movePlanner,
       CascadeDeleteGuard deleteGuard,
       ReinsertedRowColumnRestorer restorer,
-      CascadeRestorer cascadeRestorer) {
+      CascadeRestorer cascadeRestorer,
+      WrittenRowsVerifier verifier) {
+    this.verifier = verifier;
     this.cascadeRestorer = cascadeRestorer;
     this.mapper = mapper;
     this.transaction = transaction;
@@ -67,6 +71,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
     this.movePlanner = movePlanner;
     this.deleteGuard = deleteGuard;
     this.restorer = restorer;
+    insertPlanner = new UncontestedInsertPlanner(mapper);
   }
 
   /** The step of a write, by which a caller can tell what a refusal was about. */
@@ -293,7 +298,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
   }
 
   private void readBack() {
-    new WrittenRowsVerifier(mapper, transaction, attempt).readBack(plans);
+    verifier.readBack(plans, areIndependent());
   }
 
   /** Locks rows, except read-only rows, which other records share. */
@@ -304,7 +309,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
   }
 
   private void plan(Key key, RecordWritePlan write, StoredRecordRows stored) {
-    RecordContent current = mapper.project(key, stored);
+    RecordContent current = write.intern(mapper.project(key, stored));
     if (!write.preconditionHolds(current)) {
       attempt.stale(key);
       return;
@@ -323,17 +328,23 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
     try {
       RecordContent target = write.applyTo(current);
       referencedRows.beginRecord();
+      Map<RowPath, ReinsertedRowColumnRestorer.Original> originals = restorer.originals(key, write);
       RowEdits edits =
-          new RowEditPlanner(
-                  mapper,
-                  key,
-                  stored,
-                  current,
-                  target,
-                  restorer.originals(key, write),
-                  this,
-                  attempt.random())
-              .plan(attempt.clock());
+          (originals.isEmpty()
+                  ? insertPlanner.planInsert(stored, target)
+                  : Optional.<RowEdits>empty())
+              .orElseGet(
+                  () ->
+                      new RowEditPlanner(
+                              mapper,
+                              key,
+                              stored,
+                              current,
+                              target,
+                              originals,
+                              this,
+                              attempt.random())
+                          .plan(attempt.clock()));
       if (edits.isEmpty() && mapper.writable(target).sameAs(mapper.writable(current))) {
         attempt.unchanged(key);
       } else {

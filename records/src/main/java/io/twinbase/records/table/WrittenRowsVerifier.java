@@ -3,6 +3,8 @@ package io.twinbase.records.table;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.reconcile.RecordWritePlan;
+import io.twinbase.core.reconcile.WriteResult;
 import io.twinbase.core.record.EmbeddedRowKeyChanges;
 import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
@@ -10,6 +12,7 @@ import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.ledger.BackReferences;
 import io.twinbase.records.BatchWriteOutcomeCollector;
 import io.twinbase.records.table.TableRecordWriter.Planned;
 import io.twinbase.spi.StoreRefusedException;
@@ -18,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * Reads records back in the transaction that wrote them. That finds the keys, defaults and other
@@ -25,13 +29,16 @@ import java.util.TreeMap;
  */
 final class WrittenRowsVerifier {
   private final TableRecordMapper mapper;
+  private final BackReferenceFinder backReferences;
   private final KeyGeneratingTransaction transaction;
   private final BatchWriteOutcomeCollector attempt;
 
   WrittenRowsVerifier(
       TableRecordMapper mapper,
+      BackReferenceFinder backReferences,
       KeyGeneratingTransaction transaction,
       BatchWriteOutcomeCollector attempt) {
+    this.backReferences = backReferences;
     this.mapper = mapper;
     this.transaction = transaction;
     this.attempt = attempt;
@@ -39,8 +46,10 @@ final class WrittenRowsVerifier {
 
   /**
    * Reports each record as written, and throws a refusal if the transaction must be rolled back.
+   *
+   * @param independent whether no row has moved between records or been restored
    */
-  void readBack(Map<Key, Planned> plans) {
+  void readBack(Map<Key, Planned> plans, boolean independent) {
     Map<Key, StoredRecordRows> readBack =
         new RecordRowsReader(
                 mapper,
@@ -50,7 +59,7 @@ final class WrittenRowsVerifier {
     List<StoreRefusedException> refusals = new ArrayList<>();
     plans.forEach(
         (key, plan) ->
-            reportWritten(key, plan, requireNonNull(readBack.get(key)))
+            reportWritten(key, plan, requireNonNull(readBack.get(key)), independent)
                 .ifPresent(
                     refusal -> {
                       attempt.rejectAfterWrite(key, refusal);
@@ -63,21 +72,46 @@ final class WrittenRowsVerifier {
 
   /** Reports a record as written, and returns the reason if the write must be rolled back. */
   private Optional<StoreRefusedException> reportWritten(
-      Key key, Planned plan, StoredRecordRows stored) {
+      Key key, Planned plan, StoredRecordRows stored, boolean independent) {
     try {
       EmbeddedRowKeyChanges keyChanges = keyChanges(plan);
       RecordContent held = mapper.project(key, stored);
-      attempt.written(
-          key,
+      WriteResult result =
           plan.write()
-              .resultOf(plan.current(), keyChanges.apply(plan.edits().expected()), held, keyChanges)
-              .withRowKey(generatedKey(plan).orElse(null)));
+              .resultOf(
+                  plan.current(), keyChanges.apply(plan.edits().expected()), held, keyChanges);
+      attempt.written(key, result.withRowKey(generatedKey(plan).orElse(null)));
+      if (independent && backReferences.isNeeded() && isWhollyKnown(plan, result)) {
+        attempt.verified(key, backReferences.of(stored), exclusiveRows(plan));
+      }
       return plan.write()
           .fieldLostByCopy(held, keyChanges)
           .map(field -> lostFieldRefusal(field, held));
     } catch (ValueMismatchException e) {
       throw new StoreRefusedException(e);
     }
+  }
+
+  /**
+   * Whether the record's state will show all that was read back. Otherwise an application's edit
+   * may still be on its way, and its event needs the old back-references.
+   */
+  private boolean isWhollyKnown(Planned plan, WriteResult result) {
+    return plan.current().equals(plan.write().lastRead())
+        && plan.write().phase() == RecordWritePlan.Phase.UPSERT
+        && plan.edits().deletes().isEmpty()
+        && plan.edits().rekeyings().isEmpty()
+        && result.deviations().stream().noneMatch(deviation -> deviation.field().isExistence());
+  }
+
+  private List<BackReferences.BackReference> exclusiveRows(Planned plan) {
+    return Stream.concat(plan.edits().inserts().stream(), plan.edits().updates().stream())
+        .filter(edit -> backReferences.isExclusive(edit.node()))
+        .map(
+            edit ->
+                new BackReferences.BackReference(
+                    edit.node().table().name(), transaction.resolve(edit.key()), false))
+        .toList();
   }
 
   private StoreRefusedException lostFieldRefusal(FieldPath field, RecordContent held) {

@@ -1,5 +1,9 @@
 package io.twinbase.bench;
 
+import static io.twinbase.bench.BenchmarkPassengerTable.Model.FLAT;
+import static io.twinbase.bench.BenchmarkPassengerTable.Model.NESTED;
+import static io.twinbase.bench.BenchmarkPassengerTable.Model.OBJECTID;
+import static io.twinbase.bench.BenchmarkPassengerTable.Model.UUID;
 import static io.twinbase.bench.BenchmarkServer.MARIADB;
 import static io.twinbase.bench.BenchmarkServer.MONGODB;
 import static io.twinbase.bench.BenchmarkServer.MYSQL;
@@ -44,7 +48,10 @@ public final class Bench implements Callable<Integer> {
       description = "Only the routes from these: ${COMPLETION-CANDIDATES}.")
   private Set<BenchmarkServer> sources = EnumSet.allOf(BenchmarkServer.class);
 
-  @Option(names = "--model", split = ",", description = "Only these of flat, uuid and nested.")
+  @Option(
+      names = "--model",
+      split = ",",
+      description = "Only these of flat, uuid, nested and objectid.")
   private Set<BenchmarkPassengerTable.Model> models =
       EnumSet.allOf(BenchmarkPassengerTable.Model.class);
 
@@ -105,16 +112,11 @@ public final class Bench implements Callable<Integer> {
         switch (suite) {
           case SQL ->
               bothWays(POSTGRES, MARIADB)
-                  .forEach(
-                      pair ->
-                          measure(benchmark, pair, BenchmarkPassengerTable.Model.UUID, records));
+                  .forEach(pair -> measure(benchmark, pair, records, FLAT, UUID));
           case DOCUMENTS ->
               Stream.of(POSTGRES, MARIADB)
                   .flatMap(sql -> bothWays(sql, MONGODB))
-                  .forEach(
-                      pair ->
-                          measure(
-                              benchmark, pair, BenchmarkPassengerTable.Model.NESTED, records / 50));
+                  .forEach(pair -> measure(benchmark, pair, records / 50, FLAT, NESTED, OBJECTID));
           case BATCHES -> bothWays(MYSQL, MONGODB).forEach(transactionSizeBenchmark::measure);
           case COPIES -> Stream.of(records, 10 * records).forEach(scalabilityBenchmark::copy);
           case MAPPINGS -> scalabilityBenchmark.manyMappings();
@@ -148,7 +150,7 @@ public final class Bench implements Callable<Integer> {
   private void selectQuickRun() {
     suites = EnumSet.of(Suite.SQL);
     sources = EnumSet.of(POSTGRES);
-    models = EnumSet.of(BenchmarkPassengerTable.Model.FLAT);
+    models = EnumSet.of(FLAT);
     records = 200_000;
     noPeer = true;
     noDelays = true;
@@ -162,9 +164,9 @@ public final class Bench implements Callable<Integer> {
   private void measure(
       ThroughputBenchmark benchmark,
       BenchmarkServerPair pair,
-      BenchmarkPassengerTable.Model besideFlat,
-      int size) {
-    Stream.of(BenchmarkPassengerTable.Model.FLAT, besideFlat)
+      int size,
+      BenchmarkPassengerTable.Model... offered) {
+    Stream.of(offered)
         .filter(models::contains)
         .forEach(model -> benchmark.measure(pair, model, new BenchmarkWorkload(size)));
   }

@@ -1,6 +1,5 @@
 package io.twinbase.bench;
 
-import java.util.Locale;
 import java.util.SplittableRandom;
 import java.util.UUID;
 
@@ -10,16 +9,29 @@ record BenchmarkPassengerTable(String name, Model model) {
     FLAT,
     UUID,
     /** Each passenger has three tickets, as rows of a second table or as an array. */
-    NESTED;
+    NESTED,
+    /**
+     * Documents have ObjectIds, and rows have generated keys, so passengers are found by their SSN.
+     */
+    OBJECTID;
 
     @Override
     public String toString() {
-      return this == UUID ? "UUID keys" : name().toLowerCase(Locale.ROOT);
+      return switch (this) {
+        case UUID -> "UUID keys";
+        case OBJECTID -> "ObjectIds";
+        case FLAT -> "flat";
+        case NESTED -> "nested";
+      };
     }
   }
 
   boolean isNested() {
     return model == Model.NESTED;
+  }
+
+  boolean generatesKeys() {
+    return model == Model.OBJECTID;
   }
 
   String tickets() {
@@ -31,7 +43,9 @@ record BenchmarkPassengerTable(String name, Model model) {
    * run.
    */
   Object keyOf(BenchmarkPassengerRecord passenger) {
-    if (model != Model.UUID) {
+    if (generatesKeys()) {
+      return passenger.ssn();
+    } else if (model != Model.UUID) {
       return passenger.number();
     }
     SplittableRandom random = new SplittableRandom(passenger.number());

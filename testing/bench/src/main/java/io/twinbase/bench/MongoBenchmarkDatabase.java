@@ -6,6 +6,7 @@ import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Accumulators;
 import com.mongodb.client.model.Aggregates;
 import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.Indexes;
 import com.mongodb.client.model.UpdateOneModel;
 import com.mongodb.client.model.Updates;
 import java.util.List;
@@ -13,6 +14,7 @@ import java.util.OptionalInt;
 import java.util.stream.Stream;
 import org.bson.Document;
 import org.bson.conversions.Bson;
+import org.bson.types.ObjectId;
 
 /**
  * The benchmark's database on MongoDB. Retryable writes are off, which makes direct writes faster
@@ -30,7 +32,11 @@ final class MongoBenchmarkDatabase implements BenchmarkDatabase {
   }
 
   private static Bson only(BenchmarkPassengerTable table, BenchmarkPassengerRecord passenger) {
-    return Filters.eq(table.keyOf(passenger));
+    return Filters.eq(keyField(table), table.keyOf(passenger));
+  }
+
+  private static String keyField(BenchmarkPassengerTable table) {
+    return table.generatesKeys() ? "ssn" : "_id";
   }
 
   @Override
@@ -41,6 +47,9 @@ final class MongoBenchmarkDatabase implements BenchmarkDatabase {
   @Override
   public void create(BenchmarkPassengerTable table) {
     client.getDatabase(NAME).createCollection(table.name());
+    if (table.generatesKeys()) {
+      collection(table).createIndex(Indexes.ascending(keyField(table)));
+    }
   }
 
   @Override
@@ -52,7 +61,7 @@ final class MongoBenchmarkDatabase implements BenchmarkDatabase {
   private static Document document(
       BenchmarkPassengerTable table, BenchmarkPassengerRecord passenger) {
     Document document =
-        new Document("_id", table.keyOf(passenger))
+        new Document("_id", table.generatesKeys() ? new ObjectId() : table.keyOf(passenger))
             .append("name", passenger.name())
             .append("surname", passenger.surname())
             .append("ssn", passenger.ssn())
@@ -84,7 +93,8 @@ final class MongoBenchmarkDatabase implements BenchmarkDatabase {
 
   @Override
   public void delete(BenchmarkPassengerTable table, List<BenchmarkPassengerRecord> batch) {
-    collection(table).deleteMany(Filters.in("_id", batch.stream().map(table::keyOf).toList()));
+    collection(table)
+        .deleteMany(Filters.in(keyField(table), batch.stream().map(table::keyOf).toList()));
   }
 
   @Override
@@ -117,7 +127,9 @@ final class MongoBenchmarkDatabase implements BenchmarkDatabase {
     for (Document document : collection(table).find()) {
       sum +=
           BenchmarkDatabase.checksum(
-              Stream.of("_id", "name", "surname", "ssn", "age").map(document::get));
+              Stream.of("_id", "name", "surname", "ssn", "age")
+                  .skip(table.generatesKeys() ? 1 : 0)
+                  .map(document::get));
       for (Document ticket : document.getList("tickets", Document.class, List.of())) {
         sum +=
             BenchmarkDatabase.checksum(

@@ -45,6 +45,7 @@ final class TwinbaseReplicator implements MeasuredReplicator {
   static String mapping(BenchmarkPassengerTable table, String... more) {
     return "  %1$s:\n    between: [a.%1$s, b.%1$s]\n".formatted(table.name())
         + (table.isNested() ? "    embed: {tickets: {table: " + table.tickets() + "}}\n" : "")
+        + (table.generatesKeys() ? "    id: objectid\n" : "")
         + Stream.of(more).map(line -> "    " + line + "\n").collect(joining());
   }
 
