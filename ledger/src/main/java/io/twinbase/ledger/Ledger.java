@@ -155,7 +155,7 @@ public final class Ledger implements AutoCloseable {
   }
 
   /** A writer has one table for each scope, because the table caches its lookups. */
-  private KeyAliasTable aliasesIn(String scope) {
+  KeyAliasTable aliasesIn(String scope) {
     return db.isWriter() && !db.isSplit()
         ? aliases.computeIfAbsent(scope, unused -> new KeyAliasTable(db, scope))
         : new KeyAliasTable(db, scope);

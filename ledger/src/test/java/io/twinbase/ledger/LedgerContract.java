@@ -57,6 +57,42 @@ abstract class LedgerContract {
     Optional.ofNullable(ledger).ifPresent(Ledger::close);
   }
 
+  @Test
+  void aliasesStayOneToOneWhetherOrNotTheyAreCached() {
+    Random random = new Random(1);
+    Map<Key, Key> rows = new HashMap<>();
+    reopen();
+    for (int step = 0; step < 600; step++) {
+      KeyAliasTable aliases = ledger.aliasesIn("orders");
+      Key record = Key.of(random.nextInt(8));
+      Key row = Key.of(100 + random.nextInt(8));
+      switch (random.nextInt(8)) {
+        case 0, 1, 2 -> {
+          aliases.put(record, row);
+          rows.values().remove(row);
+          rows.put(record, row);
+        }
+        case 3 -> {
+          aliases.remove(record);
+          rows.remove(record);
+        }
+        case 4 -> {
+          aliases.preloadRecords(() -> List.of(record, Key.of(0)));
+          aliases.preloadRows(() -> List.of(row, Key.of(100)));
+        }
+        case 5 -> {
+          ledger.commit();
+          reopen();
+        }
+        default -> {
+          assertThat(aliases.row(record).orElse(null)).isEqualTo(rows.get(record));
+          assertThat(aliases.record(row).map(rows::get).orElse(null))
+              .isEqualTo(rows.containsValue(row) ? row : null);
+        }
+      }
+    }
+  }
+
   static RecordState state(int version, boolean owes) {
     // The records are large enough to fill the cache and the record state log now and then.
     RecordContent content =

@@ -79,6 +79,23 @@ final class SqliteStoreTest extends TableStoreContract {
     assertThat(store.scan(strict.dataset(), null).next(9)).isEmpty();
   }
 
+  /** This is why a write looks for the row first even if it only inserts. */
+  @Test
+  void anInsertOfAKeyThatExistsNeedNotBeRefused() {
+    Table notes =
+        TestValues.table("notes", List.of(), TestValues.integer("id"), TestValues.varchar("text"));
+    define(
+        "CREATE TABLE notes (id INT PRIMARY KEY ON CONFLICT REPLACE, text TEXT); INSERT INTO notes"
+            + " VALUES (1, 'theirs')",
+        notes);
+    TableStore store = open("w");
+    Row ours = TestValues.row("{'id': 1, 'text': 'ours'}");
+
+    write(store, writes -> writes.insert(notes, List.of(ours)));
+
+    assertThat(select(store, notes, Key.of(1))).contains(ours);
+  }
+
   @Test
   void lookingAtAMissingFileDoesNotMakeIt() {
     TableStore store = closeLater(connect("w"));

@@ -32,6 +32,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -150,6 +151,30 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
         .isEqualTo(store.referencesTo("items"));
     assertThat(store.describe("seats").orElseThrow().key()).containsExactly("hall", "seat");
     assertThat(store.describe("absent")).isEmpty();
+  }
+
+  @Test
+  final void eachInsertOfABatchGetsItsOwnGeneratedKey() {
+    TableStore store = open("w");
+    Column id = new Column("id", ColumnType.Whole.signed(64), "", false, false, true);
+    create(store, TestValues.table("tickets", List.of(), id, varchar("seat"), integer("price")));
+    Table tickets = store.describe("tickets").orElseThrow();
+    assumeTrue(tickets.column("id").automatic(), "the store generates keys");
+    List<Row> rows =
+        IntStream.range(0, 50)
+            .mapToObj(
+                i ->
+                    row(
+                        (i % 7 == 0 ? "{'seat': 's%d'}" : "{'seat': 's%d', 'price': 1}")
+                            .formatted(i)))
+            .toList();
+    List<Row> keys = new ArrayList<>();
+
+    write(store, writes -> keys.addAll(writes.insertAllReturning(tickets, rows, tickets.key())));
+
+    assertThat(keys)
+        .map(key -> select(store, tickets, key.key(tickets.key())).orElseThrow().get("seat"))
+        .isEqualTo(rows.stream().map(row -> row.get("seat")).toList());
   }
 
   @Test
