@@ -17,6 +17,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -261,26 +262,52 @@ public final class SqlRowAccessor {
   }
 
   private void insert(Table table, List<String> columns, List<Row> rows) {
-    int most = columns.isEmpty() ? 1 : fitting(dialect.rowsPerInsert(), columns.size());
-    List<InsertStatementParts> inserts =
-        chunks(rows, most).stream().map(chunk -> insertParts(table, columns, chunk)).toList();
-    if (most == 1) {
-      sql.updateEach(
-          inserts.get(0).text(), inserts.stream().map(InsertStatementParts::parameters).toList());
+    InsertStatementParts one = insertParts(table, rows.get(0));
+    if (columns.isEmpty()) {
+      sql.updateEach(one.text(), Collections.nCopies(rows.size(), List.of()));
+      return;
+    }
+    List<Object> cells = asParameters.ofRows(table, columns, rows);
+    int most = fitting(dialect.rowsPerInsert(), columns.size());
+    Optional<ParameterizedSql> query =
+        rows.size() == 1
+            ? Optional.empty()
+            : dialect.selectGivenRows(columns.stream().map(table::column).toList(), cells);
+    if (query.isPresent()) {
+      sql.update(insertInto(table, columns) + " " + query.get().text(), query.get().parameters());
+    } else if (most == 1 || (rows.size() > 1 && dialect.insertsInBulk(sql))) {
+      sql.updateEach(one.text(), chunks(cells, columns.size()));
     } else {
-      inserts.forEach(insert -> sql.update(insert.text(), insert.parameters()));
+      for (List<Object> some : chunks(cells, most * columns.size())) {
+        sql.update(
+            insertInto(table, columns) + values(columns.size(), some.size() / columns.size()),
+            some);
+      }
     }
   }
 
-  private InsertStatementParts insertParts(Table table, List<String> columns, List<Row> rows) {
-    String into = "INSERT INTO " + dialect.table(table.name());
+  private String insertInto(Table table, List<String> columns) {
+    return "INSERT INTO "
+        + dialect.table(table.name())
+        + " ("
+        + dialect.quoted(columns)
+        + ")"
+        + dialect.insertOptions();
+  }
+
+  private static String values(int columns, int rows) {
+    return " VALUES " + repeated("(" + repeated("?", ", ", columns) + ")", ", ", rows);
+  }
+
+  private InsertStatementParts insertParts(Table table, Row row) {
+    List<String> columns = row.header().names();
     return columns.isEmpty()
-        ? new InsertStatementParts(into, dialect.noValues(table), List.of())
+        ? new InsertStatementParts(
+            "INSERT INTO " + dialect.table(table.name()), dialect.noValues(table), List.of())
         : new InsertStatementParts(
-            into + " (" + dialect.quoted(columns) + ")" + dialect.insertOptions(),
-            " VALUES "
-                + repeated("(" + repeated("?", ", ", columns.size()) + ")", ", ", rows.size()),
-            asParameters.ofRows(table, columns, rows));
+            insertInto(table, columns),
+            values(columns.size(), 1),
+            asParameters.ofRows(table, columns, List.of(row)));
   }
 
   Row insertReturning(Table table, Row row, List<String> made) {
@@ -295,7 +322,7 @@ public final class SqlRowAccessor {
             rows.addAll(
                 dialect.insertReturning(
                     sql,
-                    insertParts(table, given, List.of(row)),
+                    insertParts(table, row),
                     wanted,
                     result -> read(result, wanted, RowColumnNames.of(made)))));
     return rows.stream()
@@ -320,7 +347,7 @@ public final class SqlRowAccessor {
           () ->
               returned.addAll(
                   sql.insertEachReturning(
-                      insertParts(table, given, run.subList(0, 1)).text(),
+                      insertParts(table, run.get(0)).text(),
                       run.stream()
                           .map(row -> asParameters.ofRows(table, given, List.of(row)))
                           .toList(),

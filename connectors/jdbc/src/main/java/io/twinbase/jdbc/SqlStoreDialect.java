@@ -249,6 +249,20 @@ public interface SqlStoreDialect {
     return quote(column.name());
   }
 
+  /** Whether a JDBC batch of single-row inserts is faster than one statement with all rows. */
+  default boolean insertsInBulk(SqlConnection sql) {
+    return false;
+  }
+
+  /**
+   * Returns a query to insert from, if the store has one that is faster than a list of values.
+   *
+   * @param cells the parameters for the columns, row after row
+   */
+  default Optional<ParameterizedSql> selectGivenRows(List<Column> columns, List<Object> cells) {
+    return Optional.empty();
+  }
+
   /** Returns the clause that replaces the columns and values in an insert that sets no column. */
   default String noValues(Table table) {
     return " DEFAULT VALUES";

@@ -2,6 +2,7 @@ package io.twinbase.mysql;
 
 import static io.twinbase.core.value.Value.Null.NULL;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNullElseGet;
 import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.Problem;
@@ -31,6 +32,7 @@ import java.util.Optional;
 import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The SQL, types and error codes of MySQL and MariaDB. */
 final class MysqlDialect implements SqlStoreDialect {
@@ -41,6 +43,7 @@ final class MysqlDialect implements SqlStoreDialect {
   private static final int INLINE_CHARACTERS = 255;
 
   private final StoreSettings settings;
+  private volatile @Nullable MysqlServerVersion version;
 
   MysqlDialect(StoreSettings settings) {
     this.settings = settings;
@@ -188,10 +191,21 @@ final class MysqlDialect implements SqlStoreDialect {
 
   @Override
   public Optional<BinaryOperator<String>> skippingLocked(SqlConnection sql, boolean byKey) {
-    MysqlServerVersion version = MysqlServerVersion.of(sql);
-    return version.isMariaDb() && !version.isAtLeast(10, 6)
+    return version(sql).isMariaDb() && !version(sql).isAtLeast(10, 6)
         ? Optional.empty()
         : Optional.of((selectFrom, where) -> forUpdate(selectFrom, where, byKey) + " SKIP LOCKED");
+  }
+
+  private MysqlServerVersion version(SqlConnection sql) {
+    MysqlServerVersion known = requireNonNullElseGet(version, () -> MysqlServerVersion.of(sql));
+    version = known;
+    return known;
+  }
+
+  /** The driver sends a batch in binary form, which saves the server a third of its work. */
+  @Override
+  public boolean insertsInBulk(SqlConnection sql) {
+    return version(sql).hasBulkInserts();
   }
 
   @Override
@@ -329,9 +343,7 @@ final class MysqlDialect implements SqlStoreDialect {
     return sql.query("SELECT LAST_INSERT_ID()", reader);
   }
 
-  /**
-   * The server reports only an AUTO_INCREMENT value, and the driver reads that as a signed number.
-   */
+  /** The server reports only the value of an AUTO_INCREMENT column. */
   @Override
   public boolean batchesGeneratedKeys(List<Column> wanted) {
     return wanted.size() == 1 && wanted.get(0).type() instanceof ColumnType.Whole;

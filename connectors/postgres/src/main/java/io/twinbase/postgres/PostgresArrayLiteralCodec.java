@@ -1,7 +1,6 @@
 package io.twinbase.postgres;
 
 import static io.twinbase.core.value.Value.Null.NULL;
-import static java.util.stream.Collectors.joining;
 
 import io.twinbase.core.value.Value;
 import java.util.ArrayList;
@@ -84,7 +83,11 @@ final class PostgresArrayLiteralCodec {
   }
 
   static String ofTexts(List<?> texts) {
-    return texts.stream().map(text -> quote(text.toString())).collect(joining(",", "{", "}"));
+    StringJoiner array = new StringJoiner(",", "{", "}");
+    for (Object text : texts) {
+      array.add(text == Value.Null.NULL ? "NULL" : quote(text.toString()));
+    }
+    return array.toString();
   }
 
   private static String quote(String text) {

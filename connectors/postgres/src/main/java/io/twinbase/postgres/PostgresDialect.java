@@ -22,6 +22,7 @@ import io.twinbase.spi.StoreSettings;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -29,6 +30,7 @@ import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
@@ -43,6 +45,23 @@ final class PostgresDialect implements SqlStoreDialect {
   private static final Pattern MESSAGE_END = Pattern.compile("(?s)\\.( Check that .*)?$");
   private static final Set<String> PLAIN_TYPES =
       Set.of("int2", "int4", "int8", "uuid", "text", "varchar");
+  private static final Set<String> ARRAY_ELEMENT_TYPES =
+      Set.of(
+          "int2",
+          "int4",
+          "int8",
+          "uuid",
+          "text",
+          "varchar",
+          "bool",
+          "numeric",
+          "float4",
+          "float8",
+          "date",
+          "timestamp",
+          "timestamptz",
+          "json",
+          "jsonb");
   private static final int LONGEST_VARCHAR = 10_485_760;
   // The server also accepts a UUID without hyphens.
   private static final Pattern UUID_TEXT =
@@ -175,6 +194,33 @@ final class PostgresDialect implements SqlStoreDialect {
                     .map(assigning)
                     .collect(joining(" AND stored.", " WHERE stored.", "")),
             rows.stream().flatMap(List::stream).toList()));
+  }
+
+  /**
+   * Passes each column as one array, so that the statement is planned once for any number of rows.
+   * The arrays' types have no length or precision, because a cast would cut a value where the
+   * insert refuses it.
+   */
+  @Override
+  public Optional<ParameterizedSql> selectGivenRows(List<Column> columns, List<Object> cells) {
+    List<String> types = columns.stream().map(Column::declared).toList();
+    if (!ARRAY_ELEMENT_TYPES.containsAll(types)) {
+      return Optional.empty();
+    }
+    List<Object> arrays = new ArrayList<>();
+    for (int i = 0; i < columns.size(); i++) {
+      arrays.add(
+          PostgresArrayLiteralCodec.ofTexts(
+              IntStream.iterate(i, cell -> cell < cells.size(), cell -> cell + columns.size())
+                  .mapToObj(cells::get)
+                  .toList()));
+    }
+    return Optional.of(
+        new ParameterizedSql(
+            types.stream()
+                .map(type -> "?::pg_catalog." + type + "[]")
+                .collect(joining(", ", "SELECT * FROM unnest(", ")")),
+            arrays));
   }
 
   @Override
