@@ -1,6 +1,7 @@
 package io.twinbase.ledger;
 
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -25,7 +26,7 @@ final class BundledQueueTable<T> {
       BiConsumer<LedgerEncoder, T> writing,
       Function<LedgerDecoder, T> reading) {}
 
-  private record Bundle<T>(long id, List<T> items) {}
+  record Bundle<T>(long id, List<T> items) {}
 
   BundledQueueTable(LedgerConnection db, String table, ItemCodec<T> codec) {
     this.db = db;
@@ -34,19 +35,34 @@ final class BundledQueueTable<T> {
     emptiness = new LedgerTableEmptinessCache(db, table);
   }
 
-  void add(int sideId, List<T> items) {
+  /** Stores items, and returns the bundles that hold them. */
+  List<Bundle<T>> add(int sideId, List<T> items) {
+    List<Bundle<T>> added = new ArrayList<>();
     for (int start = 0; start < items.size(); start += BUNDLE_SIZE) {
       List<T> some = items.subList(start, Math.min(items.size(), start + BUNDLE_SIZE));
-      db.update(
-          "INSERT INTO " + table + " (lane, since, size, items) VALUES (?, ?, ?, ?)",
-          sideId,
-          codec.since().apply(Collections.min(some, Comparator.comparing(codec.since()))),
-          some.size(),
-          LedgerEncoder.writeChecksummed(
-              ColumnListDictionary.NONE,
-              out -> out.each(some, item -> codec.writing().accept(out, item))));
+      long id =
+          db.count(
+              "INSERT INTO "
+                  + table
+                  + " (lane, since, size, items) VALUES (?, ?, ?, ?) RETURNING id",
+              sideId,
+              codec.since().apply(Collections.min(some, Comparator.comparing(codec.since()))),
+              some.size(),
+              LedgerEncoder.writeChecksummed(
+                  ColumnListDictionary.NONE,
+                  out -> out.each(some, item -> codec.writing().accept(out, item))));
+      added.add(new Bundle<>(id, some));
       emptiness.added(sideId);
     }
+    return added;
+  }
+
+  void remove(Bundle<T> bundle) {
+    db.update("DELETE FROM " + table + " WHERE id = ?", bundle.id());
+  }
+
+  List<Bundle<T>> bundles(int sideId) {
+    return read(sideId, Integer.MAX_VALUE);
   }
 
   /** Removes and returns the items of the oldest bundle, or an empty list if there is no bundle. */
@@ -56,14 +72,12 @@ final class BundledQueueTable<T> {
       emptiness.invalidate();
       return List.of();
     }
-    db.update("DELETE FROM " + table + " WHERE id = ?", oldest.get(0).id());
+    remove(oldest.get(0));
     return oldest.get(0).items();
   }
 
   List<T> all(int sideId) {
-    return read(sideId, Integer.MAX_VALUE).stream()
-        .flatMap(bundle -> bundle.items().stream())
-        .toList();
+    return bundles(sideId).stream().flatMap(bundle -> bundle.items().stream()).toList();
   }
 
   private List<Bundle<T>> read(int sideId, int limit) {

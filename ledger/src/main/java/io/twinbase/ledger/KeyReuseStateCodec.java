@@ -5,8 +5,6 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.KeyReuseDetectionState;
 import io.twinbase.core.reconcile.RecordState;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 
 /**
@@ -15,11 +13,14 @@ import java.util.Map;
  * the next index followed by the time itself.
  */
 final class KeyReuseStateCodec {
-  private final List<Instant> known = new ArrayList<>();
+  /** Each side has its last read and three further times. */
+  private final Instant[] known = new Instant[8];
+
+  private int count;
 
   KeyReuseStateCodec(PerSide<RecordState.SideState> sideStates) {
-    known.add(sideStates.first().lastReadAt());
-    known.add(sideStates.second().lastReadAt());
+    known[count++] = sideStates.first().lastReadAt();
+    known[count++] = sideStates.second().lastReadAt();
   }
 
   static boolean hasAddedRows(PerSide<RecordState.SideState> sideStates) {
@@ -46,11 +47,14 @@ final class KeyReuseStateCodec {
   }
 
   private void write(LedgerEncoder out, Instant moment) {
-    int index = known.indexOf(moment);
-    out.number(index < 0 ? known.size() : index);
-    if (index < 0) {
+    int index = 0;
+    while (index < count && !known[index].equals(moment)) {
+      index++;
+    }
+    out.number(index);
+    if (index == count) {
       out.instant(moment);
-      known.add(moment);
+      known[count++] = moment;
     }
   }
 
@@ -77,9 +81,9 @@ final class KeyReuseStateCodec {
 
   private Instant instant(LedgerDecoder in) {
     int index = (int) in.number();
-    if (index == known.size()) {
-      known.add(in.instant());
+    if (index == count) {
+      known[count++] = in.instant();
     }
-    return known.get(index);
+    return known[index];
   }
 }

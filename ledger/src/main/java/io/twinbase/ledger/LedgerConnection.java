@@ -232,11 +232,16 @@ abstract sealed class LedgerConnection implements AutoCloseable
     inChunks(
         rows,
         chunk -> {
-          List<Object> parameters = new ArrayList<>(List.of(owner));
-          chunk.forEach(parameters::addAll);
+          Object[] parameters = new Object[1 + chunk.size() * chunk.get(0).size()];
+          int count = 0;
+          parameters[count++] = owner;
+          for (List<?> values : chunk) {
+            for (int i = 0; i < values.size(); i++) {
+              parameters[count++] = values.get(i);
+            }
+          }
           String row = "(?1" + ", ?".repeat(chunk.get(0).size()) + ")";
-          run.accept(
-              sql.replace("%s", row + (", " + row).repeat(chunk.size() - 1)), parameters.toArray());
+          run.accept(sql.replace("%s", row + (", " + row).repeat(chunk.size() - 1)), parameters);
         });
   }
 

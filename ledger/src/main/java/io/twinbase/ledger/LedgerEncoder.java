@@ -35,7 +35,7 @@ final class LedgerEncoder {
   static final int DERIVED_UNEDITED = 16;
   static final int ADDED_ROWS_FOLLOW = 32;
 
-  private static final int INITIAL_BYTES = 16;
+  private static final int INITIAL_BYTES = 32;
   private static final int MAX_RETAINED_BYTES = 1 << 20;
 
   private final ColumnListDictionary columnLists;
@@ -122,7 +122,23 @@ final class LedgerEncoder {
   }
 
   void text(String text) {
-    blob(text.getBytes(UTF_8));
+    if (!asciiText(text)) {
+      blob(text.getBytes(UTF_8));
+    }
+  }
+
+  /** Writes the usual kind of text in one pass, and writes nothing for any other. */
+  private boolean asciiText(String text) {
+    int start = size;
+    number(text.length());
+    reserve(text.length());
+    int all = 0;
+    for (int i = 0; i < text.length(); i++) {
+      all |= text.charAt(i);
+      bytes[size + i] = (byte) text.charAt(i);
+    }
+    size = all < 0x80 ? size + text.length() : start;
+    return all < 0x80;
   }
 
   void blob(byte[] blob) {

@@ -3,23 +3,25 @@ package io.twinbase.ledger;
 import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.value.Key;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
 
 /**
  * Holds the part of the {@link PendingWriteQueue} that is in memory: the few batches that are about
- * to be written. Each commit stores a copy of the buffer.
+ * to be written. The ledger has a copy of the buffer in bundles, and a commit writes only the
+ * bundles that have changed.
  */
 final class PendingWriteBuffer {
   private final BundledQueueTable<Waiting> copy;
-  private final Map<Integer, Map<Key, Waiting>> sides = new HashMap<>();
-  private final Set<Integer> changed = new TreeSet<>();
+  private final Map<Integer, SideBuffer> sides = new HashMap<>();
+  private final BitSet changed = new BitSet();
 
   record Waiting(Key key, RecordWritePlan.Phase phase, Instant since, Instant due) {
     Waiting and(Waiting later) {
@@ -52,47 +54,79 @@ final class PendingWriteBuffer {
                         in.instant())));
   }
 
-  private Map<Key, Waiting> waitingOn(int sideId) {
-    Map<Key, Waiting> waiting = sides.get(sideId);
-    if (waiting == null) {
-      waiting = new LinkedHashMap<>();
-      for (Waiting each : copy.all(sideId)) {
-        waiting.put(each.key(), each);
-      }
-      sides.put(sideId, waiting);
+  /** The records of one side, and the stored bundles that hold them. */
+  private static final class SideBuffer {
+    final Map<Key, Waiting> waiting = new LinkedHashMap<>();
+    final List<Waiting> unsaved = new ArrayList<>();
+    final List<BundledQueueTable.Bundle<Waiting>> bundles = new ArrayList<>();
+
+    @SuppressWarnings("ReferenceEquality") // Each change to a record makes a new object.
+    boolean isCurrent(Waiting version) {
+      return waiting.get(version.key()) == version;
     }
-    return waiting;
+  }
+
+  private SideBuffer side(int sideId) {
+    SideBuffer side = sides.get(sideId);
+    if (side == null) {
+      side = new SideBuffer();
+      side.bundles.addAll(copy.bundles(sideId));
+      for (BundledQueueTable.Bundle<Waiting> bundle : side.bundles) {
+        for (Waiting each : bundle.items()) {
+          side.waiting.put(each.key(), each);
+        }
+      }
+      sides.put(sideId, side);
+    }
+    return side;
   }
 
   Collection<Waiting> of(int sideId) {
-    return waitingOn(sideId).values();
+    return side(sideId).waiting.values();
   }
 
   void add(int sideId, Waiting waiting) {
-    waitingOn(sideId).merge(waiting.key(), waiting, Waiting::and);
-    changed.add(sideId);
+    SideBuffer side = side(sideId);
+    side.unsaved.add(side.waiting.merge(waiting.key(), waiting, Waiting::and));
+    changed.set(sideId);
   }
 
   Optional<Waiting> remove(int sideId, Key key) {
-    Waiting removed = waitingOn(sideId).remove(key);
+    Waiting removed = side(sideId).waiting.remove(key);
     if (removed != null) {
-      changed.add(sideId);
+      changed.set(sideId);
     }
     return Optional.ofNullable(removed);
   }
 
   List<Waiting> removeAll(int sideId) {
     List<Waiting> all = List.copyOf(of(sideId));
-    sides.put(sideId, new LinkedHashMap<>());
-    changed.add(sideId);
+    side(sideId).waiting.clear();
+    changed.set(sideId);
     return all;
   }
 
   void save() {
-    for (int sideId : changed) {
-      copy.forget(sideId);
-      copy.add(sideId, List.copyOf(of(sideId)));
-    }
+    changed.stream().forEach(this::save);
     changed.clear();
+  }
+
+  /** The records that are left of a changed bundle go into the new ones. */
+  private void save(int sideId) {
+    SideBuffer side = side(sideId);
+    List<Waiting> toStore = new ArrayList<>();
+    for (Iterator<BundledQueueTable.Bundle<Waiting>> stored = side.bundles.iterator();
+        stored.hasNext(); ) {
+      BundledQueueTable.Bundle<Waiting> bundle = stored.next();
+      List<Waiting> left = bundle.items().stream().filter(side::isCurrent).toList();
+      if (left.size() < bundle.items().size()) {
+        copy.remove(bundle);
+        stored.remove();
+        toStore.addAll(left);
+      }
+    }
+    side.unsaved.stream().filter(side::isCurrent).forEach(toStore::add);
+    side.unsaved.clear();
+    side.bundles.addAll(copy.add(sideId, toStore));
   }
 }

@@ -97,7 +97,25 @@ final class UndecodedBinlogEvent {
   }
 
   ByteArrayInputStream body() {
-    return new ByteArrayInputStream(body);
+    return new ByteArrayInputStream(new UnsynchronizedBytes(body));
+  }
+
+  /** The client reads a row byte by byte, and the JDK's stream takes a lock for each byte. */
+  @SuppressWarnings("UnsynchronizedOverridesSynchronized")
+  private static final class UnsynchronizedBytes extends java.io.ByteArrayInputStream {
+    UnsynchronizedBytes(byte[] bytes) {
+      super(bytes);
+    }
+
+    @Override
+    public int read() {
+      return pos < count ? buf[pos++] & 0xff : -1;
+    }
+
+    @Override
+    public int available() {
+      return count - pos;
+    }
   }
 
   /** A copy of the first bytes of the body. */

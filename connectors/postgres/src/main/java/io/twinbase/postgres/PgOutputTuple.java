@@ -68,7 +68,10 @@ final class PgOutputTuple {
   /** Returns the row's key, or empty if the table had a different key when the row was written. */
   Optional<Key> key(Dataset table) {
     try {
-      Key key = new Key(table.key().stream().map(this::value).toList());
+      Key key =
+          table.key().size() == 1
+              ? Key.of(value(table.key().get(0)))
+              : new Key(table.key().stream().map(this::value).toList());
       return key.hasNull() ? Optional.empty() : Optional.of(key);
     } catch (ValueMismatchException e) {
       return Optional.empty();

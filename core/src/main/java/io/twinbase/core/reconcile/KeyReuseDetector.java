@@ -337,6 +337,9 @@ public final class KeyReuseDetector {
 
   private static boolean pendingEditsMayHitOtherRows(
       Mapping mapping, RecordState.SideState sideState, RecordContent current) {
+    if (sideState.pending().isEmpty()) {
+      return false;
+    }
     for (Map.Entry<FieldPath, PendingChange> pending : sideState.pending().entrySet()) {
       if (pending.getValue().isEdit()
           && pending

@@ -92,6 +92,15 @@ public record RecordState(
         boolean derivedStale) {
       this(lastRead, lastReadAt, pending, derivedStale, KeyReuseDetectionState.since(lastReadAt));
     }
+
+    boolean hasPendingFrom(PendingChange.Origin origin) {
+      // This is asked several times for each record, and most sides have one change or none.
+      if (pending.size() <= 1) {
+        return !pending.isEmpty()
+            && requireNonNull(pending.get(pending.firstKey())).origin() == origin;
+      }
+      return pending.values().stream().anyMatch(change -> change.origin() == origin);
+    }
   }
 
   RecordState withFilter(@Nullable Side nowEvicted, boolean nowExempt) {

@@ -153,12 +153,7 @@ public final class UndeletePlanner {
   }
 
   public static boolean isPending(RecordState state, Side side) {
-    for (PendingChange change : state.sideState(side).pending().values()) {
-      if (change.origin() == PendingChange.Origin.RESTORE) {
-        return true;
-      }
-    }
-    return false;
+    return state.sideState(side).hasPendingFrom(PendingChange.Origin.RESTORE);
   }
 
   /**

@@ -40,7 +40,9 @@ public final class RecordContent {
   }
 
   public static RecordContent of(RowPath path, Row row) {
-    return ABSENT.edit().put(path, row).done();
+    return path.isRoot()
+        ? new RecordContent(row, null, false)
+        : ABSENT.edit().put(path, row).done();
   }
 
   private RecordContent copy() {

@@ -73,7 +73,8 @@ public record RowPath(List<Step> steps) implements Comparable<RowPath> {
   /** Sorts parents first, with each row followed directly by its subtree. */
   @Override
   public int compareTo(RowPath other) {
-    for (int i = 0; i < Math.min(depth(), other.depth()); i++) {
+    int shared = Math.min(depth(), other.depth());
+    for (int i = 0; i < shared; i++) {
       Step mine = steps.get(i);
       Step theirs = other.steps.get(i);
       // Siblings share one string, which equals() sees at once and compareTo() does not.

@@ -25,6 +25,11 @@ public final class Key implements Comparable<Key> {
     hash = sum;
   }
 
+  private Key(Value only) {
+    parts = List.of(only);
+    hash = only.hashCode();
+  }
+
   public List<Value> parts() {
     return parts;
   }
@@ -45,8 +50,13 @@ public final class Key implements Comparable<Key> {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return this == other
-        || (other instanceof Key that && hash == that.hash && parts.equals(that.parts));
+    return this == other || (other instanceof Key that && hash == that.hash && hasPartsOf(that));
+  }
+
+  private boolean hasPartsOf(Key other) {
+    return parts.size() == 1 && other.parts.size() == 1
+        ? parts.get(0).equals(other.parts.get(0))
+        : parts.equals(other.parts);
   }
 
   public static Key of(Value... parts) {
@@ -54,7 +64,7 @@ public final class Key implements Comparable<Key> {
   }
 
   public static Key of(Value part) {
-    return new Key(List.of(part));
+    return new Key(plain(part));
   }
 
   public static Key of(long id) {

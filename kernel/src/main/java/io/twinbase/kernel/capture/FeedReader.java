@@ -87,7 +87,7 @@ public final class FeedReader implements AutoCloseable {
   private void offer(FeedEvent event) {
     try {
       int weight = weightOf(event);
-      while (!closed && !freeBytes.tryAcquire(weight, 100, TimeUnit.MILLISECONDS)) {
+      while (weight > 0 && !closed && !freeBytes.tryAcquire(weight, 100, TimeUnit.MILLISECONDS)) {
         keepWaiting();
       }
       while (!closed && !events.offer(event, 100, TimeUnit.MILLISECONDS)) {

@@ -54,6 +54,7 @@ public final class ChangeMerger {
   private final EditTimeResolver editTimes;
   private final List<MergeListener> listeners;
   private final MissedChangeDetector detector;
+  private boolean hasMergedEdits;
 
   public ChangeMerger(
       Ledger ledger,
@@ -128,6 +129,7 @@ public final class ChangeMerger {
       // A change that the feed missed has no time, like a change that a reconciliation scan finds.
       boolean missed = caughtUp && detector.wasMissedByFeed(mappingSide, read.dirtyKey().key());
       merge(mappingSide, read, scanning || missed, true);
+      tellListeners(mappingSide);
     }
     mergeContested(mappingSide, mergeBatch(mappingSide, releasedAliases), yields);
     mergeContested(mappingSide.opposite(), mergeBatch(mappingSide.opposite(), lateDeletes), false);
@@ -210,6 +212,7 @@ public final class ChangeMerger {
         }
       }
     }
+    tellListeners(mappingSide);
     mappingSide
         .running()
         .adjustToSize(readResults.size(), ledger.records().bytesHandled() - bytesBefore);
@@ -217,6 +220,13 @@ public final class ChangeMerger {
         .running()
         .adjustToReadDuration(readResults.size(), Duration.between(began, scheduler.now()));
     return contested;
+  }
+
+  private void tellListeners(MappingSide mappingSide) {
+    if (hasMergedEdits) {
+      listeners.forEach(listener -> listener.afterMerge(mappingSide));
+    }
+    hasMergedEdits = false;
   }
 
   /** Reads as many of the records as it can, and marks the others dirty again. */
@@ -351,9 +361,7 @@ public final class ChangeMerger {
         new RecordMergeResult(
             withReadMetadata(mappingSide, read, outcome.state()), outcome.conflicts()),
         dirtyKey.since());
-    for (MergeListener listener : listeners) {
-      listener.afterMerge(mappingSide);
-    }
+    hasMergedEdits = true;
     mappingSide.running().logUnmapped(read.found().unmapped());
     if (state.isGoneEverywhere() && !scanning) {
       lossGuard.noteInsert(mappingSide, dirtyKey.key(), read.at());

@@ -9,6 +9,6 @@ public interface MergeListener {
   /** Receives a batch of records that have been read, before any of them is merged. */
   default void afterRead(MappingSide mappingSide, Collection<RecordReadResult> records) {}
 
-  /** Runs for each record in which an edit from this side has been merged. */
+  /** Runs after edits from this side have been merged. */
   default void afterMerge(MappingSide mappingSide) {}
 }

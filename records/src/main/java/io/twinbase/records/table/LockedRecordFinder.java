@@ -27,8 +27,9 @@ final class LockedRecordFinder {
   Set<Key> among(Set<Key> records) {
     Set<Key> locked = new LinkedHashSet<>();
     RecordRowsReader.withSizeLimit(form, records.size(), transaction, this::select)
-        .read(records, form::ownKey)
-        .forEach(
+        .read(
+            records,
+            form::ownKey,
             (record, stored) -> {
               if (stored.rows().rows().entrySet().stream()
                   .anyMatch(row -> isLocked(form.mapping().node(row.getKey()), row.getValue()))) {

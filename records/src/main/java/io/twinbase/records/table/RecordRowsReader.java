@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -85,10 +86,13 @@ final class RecordRowsReader {
   }
 
   /**
-   * Reads the rows of distinct records. Every record has a result, which is empty if {@code
-   * rowKeys} has no key for it.
+   * Reads the rows of distinct records. The visitor then gets each record in turn, with rows that
+   * are empty if {@code rowKeys} has no key for it.
    */
-  Map<Key, StoredRecordRows> read(Collection<Key> records, Function<Key, Optional<Key>> rowKeys) {
+  void read(
+      Collection<Key> records,
+      Function<Key, Optional<Key>> rowKeys,
+      BiConsumer<Key, StoredRecordRows> visitor) {
     List<Tree> trees = new ArrayList<>(records.size());
     Map<Key, Tree> byRow = new LinkedHashMap<>(2 * records.size());
     for (Key record : records) {
@@ -113,21 +117,19 @@ final class RecordRowsReader {
       }
     }
     placeEmbeds(root, roots);
-    Map<Key, StoredRecordRows> stored = new LinkedHashMap<>(2 * records.size());
-    trees.forEach(
-        tree ->
-            stored.put(
-                tree.record,
-                new StoredRecordRows(
-                    tree.key, tree.rows.done(), tree.flagged, tree.unshown, tree.departed)));
-    return stored;
+    for (Tree tree : trees) {
+      visitor.accept(
+          tree.record,
+          new StoredRecordRows(
+              tree.key, tree.rows.done(), tree.flagged, tree.unshown, tree.departed));
+    }
   }
 
   /** No other store can name a record whose key is invalid, so the record is parked unread. */
   private static void requireValidKey(Row row, List<String> key) {
-    for (String column : key) {
-      if (row.get(column) instanceof Value.Invalid invalid) {
-        throw new StoreRefusedException(invalid.misfit().in(column));
+    for (int i = 0; i < key.size(); i++) {
+      if (row.get(key.get(i)) instanceof Value.Invalid invalid) {
+        throw new StoreRefusedException(invalid.misfit().in(key.get(i)));
       }
     }
   }

@@ -47,12 +47,19 @@ final class RowMovePlanner {
       Round round =
           new Round(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
       for (RowEdits edits : records) {
-        round.deletes.addAll(edits.deletes());
-        round.updates.addAll(edits.updates());
-        round.rekeyings.addAll(edits.rekeyings());
-        round.inserts.addAll(edits.inserts());
+        append(edits.deletes(), round.deletes);
+        append(edits.updates(), round.updates);
+        append(edits.rekeyings(), round.rekeyings);
+        append(edits.inserts(), round.inserts);
       }
       return round;
+    }
+
+    /** Unlike {@code addAll}, this makes no array for each record. */
+    private static void append(List<Edit> some, List<Edit> all) {
+      for (int i = 0; i < some.size(); i++) {
+        all.add(some.get(i));
+      }
     }
 
     Round withInserts(UnaryOperator<Edit> change) {
@@ -79,16 +86,12 @@ final class RowMovePlanner {
 
   /** Turns a batch's inserts of rows that exist into moves. */
   Schedule schedule(List<RowEdits> batch) {
-    List<Edit> inserts = new ArrayList<>();
-    List<Edit> updates = new ArrayList<>();
-    List<Edit> rekeyings = new ArrayList<>();
+    Round all = Round.of(batch);
+    List<Edit> inserts = all.inserts();
+    List<Edit> updates = all.updates();
+    List<Edit> rekeyings = all.rekeyings();
     Map<BackReferences.BackReference, Edit> deletes = new LinkedHashMap<>();
-    for (RowEdits edits : batch) {
-      inserts.addAll(edits.inserts());
-      updates.addAll(edits.updates());
-      rekeyings.addAll(edits.rekeyings());
-      edits.deletes().forEach(delete -> deletes.put(delete.reference(), delete));
-    }
+    all.deletes().forEach(delete -> deletes.put(delete.reference(), delete));
     Map<Edit, Row> existing = existing(inserts);
     if (existing.isEmpty()) {
       return new Schedule(

@@ -243,15 +243,15 @@ public final class TableEndpoint implements RecordEndpoint {
     try (TableStore.Snapshot snapshot = snapshot()) {
       IdColumnAliasUpdater.of(mapper.keyResolver())
           .ifPresent(column -> column.findRowsOf(snapshot, keys));
-      Map<Key, StoredRecordRows> trees =
-          RecordRowsReader.withSizeLimit(
-                  mapper,
-                  keys.size(),
-                  snapshot,
-                  (node, by, values) -> snapshot.select(mapper.table(node), by, values))
-              .read(keys, mapper::ownKey);
+      Map<Key, StoredRecordRows> trees = new LinkedHashMap<>(2 * keys.size());
+      RecordRowsReader.withSizeLimit(
+              mapper,
+              keys.size(),
+              snapshot,
+              (node, by, values) -> snapshot.select(mapper.table(node), by, values))
+          .read(keys, mapper::ownKey, trees::put);
       Set<Key> outside = outside(snapshot, trees);
-      Map<Key, RecordReadResult> readResults = new LinkedHashMap<>();
+      Map<Key, RecordReadResult> readResults = new LinkedHashMap<>(2 * keys.size());
       trees.forEach(
           (key, stored) ->
               readResults.put(

@@ -55,7 +55,8 @@ public final class TableRecordMapper {
   private final Map<TableNode, Projection> projections = new HashMap<>();
 
   /** The fields that a node's stored rows give. */
-  private record Projection(List<ColumnBinding> columnBindings, RowColumnNames header) {}
+  private record Projection(
+      List<ColumnBinding> columnBindings, List<Column> columns, RowColumnNames header) {}
 
   /**
    * The flag {@code hasReceipts} says whether the store can tell if a write has committed, and
@@ -94,6 +95,9 @@ public final class TableRecordMapper {
                   node,
                   new Projection(
                       columnBindings,
+                      columnBindings.stream()
+                          .map(binding -> mirror == null ? binding.column() : mirrored.get(binding))
+                          .toList(),
                       RowColumnNames.of(
                           columnBindings.stream().map(ColumnBinding::name).toList())));
             });
@@ -286,7 +290,7 @@ public final class TableRecordMapper {
     Value[] values = new Value[projection.header().size()];
     for (int i = 0; i < values.length; i++) {
       ColumnBinding binding = projection.columnBindings().get(i);
-      Column column = column(binding);
+      Column column = projection.columns().get(i);
       values[i] = read(binding, zeroDates.read(column, stored.get(column.name())));
     }
     return projection.header().row(values);

@@ -188,11 +188,14 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
   void plan(Map<Key, RecordWritePlan> writes) {
     IdColumnAliasUpdater.of(mapper.keyResolver())
         .ifPresent(column -> column.findRowsOf(transaction, writes.keySet()));
-    Map<Key, StoredRecordRows> stored =
-        RecordRowsReader.withSizeLimit(mapper, writes.size(), transaction, this::lock)
-            .read(writes.keySet(), mapper::ownKey);
-    step = Step.PLANNING;
-    writes.forEach((key, write) -> plan(key, write, requireNonNull(stored.get(key))));
+    RecordRowsReader.withSizeLimit(mapper, writes.size(), transaction, this::lock)
+        .read(
+            writes.keySet(),
+            mapper::ownKey,
+            (key, stored) -> {
+              step = Step.PLANNING;
+              plan(key, requireNonNull(writes.get(key)), stored);
+            });
   }
 
   /**
@@ -403,6 +406,12 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
   }
 
   private static <T> List<T> of(TableNode node, List<Edit> edits, Function<Edit, T> part) {
-    return edits.stream().filter(edit -> edit.node().equals(node)).map(part).toList();
+    List<T> parts = new ArrayList<>(edits.size());
+    for (Edit edit : edits) {
+      if (edit.node().equals(node)) {
+        parts.add(part.apply(edit));
+      }
+    }
+    return parts;
   }
 }

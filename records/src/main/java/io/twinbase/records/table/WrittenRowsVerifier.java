@@ -50,21 +50,21 @@ final class WrittenRowsVerifier {
    * @param independent whether no row has moved between records or been restored
    */
   void readBack(Map<Key, Planned> plans, boolean independent) {
-    Map<Key, StoredRecordRows> readBack =
-        new RecordRowsReader(
-                mapper,
-                transaction,
-                (node, by, values) -> transaction.select(mapper.table(node), by, values))
-            .read(plans.keySet(), key -> rowKey(requireNonNull(plans.get(key))));
     List<StoreRefusedException> refusals = new ArrayList<>();
-    plans.forEach(
-        (key, plan) ->
-            reportWritten(key, plan, requireNonNull(readBack.get(key)), independent)
-                .ifPresent(
-                    refusal -> {
-                      attempt.rejectAfterWrite(key, refusal);
-                      refusals.add(refusal);
-                    }));
+    new RecordRowsReader(
+            mapper,
+            transaction,
+            (node, by, values) -> transaction.select(mapper.table(node), by, values))
+        .read(
+            plans.keySet(),
+            key -> rowKey(requireNonNull(plans.get(key))),
+            (key, stored) ->
+                reportWritten(key, requireNonNull(plans.get(key)), stored, independent)
+                    .ifPresent(
+                        refusal -> {
+                          attempt.rejectAfterWrite(key, refusal);
+                          refusals.add(refusal);
+                        }));
     if (!refusals.isEmpty()) {
       throw refusals.get(0);
     }
