@@ -1,15 +1,13 @@
 package io.twinbase.ledger;
 
-import static java.util.Objects.requireNonNull;
-
 import io.twinbase.core.value.Key;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -73,28 +71,29 @@ final class RecordStateTable {
 
   /** Writes states in key order, so that each page is written once. */
   void store(int mapping, Stream<RecordStateLog.EncodedState> lines) {
-    Map<Boolean, List<RecordStateLog.EncodedState>> byDeleted =
-        lines
-            .sorted((a, b) -> Arrays.compareUnsigned(a.key(), b.key()))
-            .collect(Collectors.partitioningBy(line -> line.state().length == 0));
+    List<List<byte[]>> known = new ArrayList<>();
+    List<List<byte[]>> appended = new ArrayList<>();
+    List<byte[]> deleted = new ArrayList<>();
+    lines
+        .sorted((a, b) -> Arrays.compareUnsigned(a.key(), b.key()))
+        .forEachOrdered(
+            line -> {
+              if (line.state().length == 0) {
+                deleted.add(line.key());
+              } else {
+                (isAfterLastKey(mapping, line.key()) ? appended : known)
+                    .add(List.of(line.key(), line.state()));
+              }
+            });
     db.updateRows(
-        LedgerConnection.upsert("records", "mapping, key", "entry", "%s"),
-        mapping,
-        requireNonNull(byDeleted.get(false)).stream()
-            .map(line -> List.of(line.key(), line.state()))
-            .toList());
+        LedgerConnection.upsert("records", "mapping, key", "entry", "%s"), mapping, known);
+    db.updateRows("INSERT INTO records VALUES %s", mapping, appended);
     db.queryAmong(
         "DELETE FROM records WHERE mapping = ? AND key IN (%s) RETURNING 1",
-        mapping,
-        requireNonNull(byDeleted.get(true)).stream().map(RecordStateLog.EncodedState::key).toList(),
-        row -> true);
-    requireNonNull(byDeleted.get(false))
-        .forEach(
-            line ->
-                highestKeys.computeIfPresent(
-                    mapping,
-                    (unused, highest) ->
-                        Arrays.compareUnsigned(line.key(), highest) > 0 ? line.key() : highest));
+        mapping, deleted, row -> true);
+    if (!appended.isEmpty()) {
+      highestKeys.put(mapping, appended.get(appended.size() - 1).get(0));
+    }
   }
 
   List<Key> keysAfter(int mapping, @Nullable Key after, int limit) {

@@ -31,7 +31,7 @@ final class SqliteLedgerConnection extends LedgerConnection {
     if (writer) {
       config.setJournalMode(SQLiteConfig.JournalMode.WAL);
       config.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
-      config.setCacheSize(-64 * 1024);
+      config.setCacheSize(-16 * 1024);
       config.setWalAutocheckpoint(8000);
     }
     try {

@@ -37,7 +37,7 @@ final class WalFeed implements ChangeFeed {
   // The driver can wait for a message only a millisecond at a time, which is too costly for an idle
   // database. So after this long without changes, the feed sleeps between polls.
   private static final Duration IDLE_AFTER = Duration.ofMillis(500);
-  private static final Duration IDLE_PAUSE = Duration.ofMillis(20);
+  private static final Duration IDLE_PAUSE = Duration.ofMillis(4);
 
   // The server sends only WAL that is on disk, which a commit with synchronous_commit off may not
   // be yet. If there is such WAL, this query forces a flush by committing a message.

@@ -51,10 +51,10 @@ public final class BatchWriter {
     boolean hasWork(MappingSide written);
 
     /**
-     * Runs {@code writing}, which writes the records {@code inDoubt} to a side, and returns once it
-     * has ended.
+     * Starts {@code writing}, which writes the records {@code inDoubt} to a side. Meanwhile it runs
+     * {@code first} and then its own work, and it returns once the write has ended.
      */
-    void during(Runnable writing, MappingSide mappingSide, Set<Key> inDoubt);
+    void during(Runnable writing, Runnable first, MappingSide mappingSide, Set<Key> inDoubt);
   }
 
   /** A queued record, with the plan for writing its pending changes. */
@@ -115,7 +115,10 @@ public final class BatchWriter {
         batch.send(
             members ->
                 concurrentWork.during(
-                    () -> write(members.get(0)), mappingSide, members.get(0).writes().keySet()));
+                    () -> write(members.get(0)),
+                    batch::commitLedger,
+                    mappingSide,
+                    members.get(0).writes().keySet()));
     return batch.needsLedger
         ? send(mappingSide, pendingWrites)
         : reportRejectedRecords(mappingSide, pendingWrites, batch, refusal);
@@ -154,6 +157,7 @@ public final class BatchWriter {
     private final long number;
     private final boolean mayCommitLedger;
     private @Nullable BatchReceipt receipt;
+    private boolean isInLedger;
     private boolean needsLedger;
     private boolean addedToTrash;
 
@@ -162,6 +166,20 @@ public final class BatchWriter {
       this.writesBySide = writesBySide;
       store = writesBySide.keySet().iterator().next().store();
       number = receipts.beginBatch(store);
+      if (mayCommitLedger) {
+        commitLedger();
+      }
+    }
+
+    /**
+     * Commits the batch's number, once. Beside a write on another thread, both threads call this:
+     * one before it does anything else, and the other before the store commits.
+     */
+    synchronized void commitLedger() {
+      if (!isInLedger) {
+        ledger.commit();
+        isInLedger = true;
+      }
     }
 
     Optional<StoreRefusedException> send(Consumer<List<CycleMember>> writing) {
@@ -203,6 +221,7 @@ public final class BatchWriter {
       if (bodies.isEmpty()) {
         return;
       }
+      commitLedger();
       addedToTrash =
           outcomesBySide.values().stream().anyMatch(outcomes -> outcomes.trash.hasAdditions());
       if (addedToTrash) {

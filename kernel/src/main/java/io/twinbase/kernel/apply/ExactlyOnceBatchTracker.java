@@ -25,8 +25,8 @@ import java.util.function.Supplier;
 
 /**
  * Numbers the batches of each store, so that each batch is applied exactly once. The ledger records
- * a batch's number before the batch is sent, and the states of its records do not change until the
- * batch is finalized. After a crash, the store's receipt is therefore all that {@link
+ * a batch's number before the store commits the batch, and the states of its records do not change
+ * until the batch is finalized. After a crash, the store's receipt is therefore all that {@link
  * InDoubtBatchRecovery} needs.
  */
 public final class ExactlyOnceBatchTracker implements MergeListener {
@@ -62,8 +62,8 @@ public final class ExactlyOnceBatchTracker implements MergeListener {
   }
 
   /**
-   * Commits the next batch's number to the ledger, along with the pending changes that the batch
-   * will write.
+   * Saves the next batch's number in the ledger. The caller must commit the ledger, and with it the
+   * pending changes that the batch writes, before the store commits the batch.
    */
   long beginBatch(String store) {
     // A receipt can have only one batch in doubt, so the store stays locked until the batch has
@@ -78,7 +78,6 @@ public final class ExactlyOnceBatchTracker implements MergeListener {
             + 1
             + (storesThatOutliveLedger.contains(store) ? scheduler.random().nextInt(1 << 20) : 0);
     saveProgress(store, committed, next);
-    ledger.commit();
     // Twinbase recognises its own writes in a feed by their batch number, so even a batch without a
     // receipt needs a unique number.
     return keepsReceipts.test(store) ? next : ++lastBatchWithoutReceipt;
@@ -145,6 +144,7 @@ public final class ExactlyOnceBatchTracker implements MergeListener {
   public <T extends Transaction> void writeWithReceipt(
       String store, Supplier<T> begin, Consumer<T> work) {
     long batch = beginBatch(store);
+    ledger.commit();
     BatchReceipt receipt;
     try (T transaction = begin.get()) {
       work.accept(transaction);

@@ -32,10 +32,11 @@ public final class NextBatchPrefetcher implements BatchWriter.ConcurrentWork {
   }
 
   @Override
-  public void during(Runnable writing, MappingSide written, Set<Key> inDoubt) {
+  public void during(Runnable writing, Runnable first, MappingSide written, Set<Key> inDoubt) {
     MappingSide mappingSide = written.opposite();
     Scheduler.Task write = scheduler.start(writing);
     try {
+      first.run();
       boolean scanned = scanner.continueScan(mappingSide);
       if (merger.mergeAhead(mappingSide, inDoubt)) {
         // If only a scan's page was waiting, anything that the next turn finds is a live change,
@@ -44,8 +45,6 @@ public final class NextBatchPrefetcher implements BatchWriter.ConcurrentWork {
           prefetched.add(mappingSide);
         }
         ledger.records().flushWhileIdle();
-        // The next batch waits for a commit, which then has little left to write.
-        ledger.commit();
       }
     } catch (RuntimeException fault) {
       try {
