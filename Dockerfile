@@ -8,6 +8,7 @@ RUN ./mvnw -B -q -Dquick -Dmaven.test.skip package -pl dist -am \
 
 FROM eclipse-temurin:17-jre
 COPY --from=build /opt/twinbase /opt/twinbase
+RUN /opt/twinbase/bin/twinbase-archive-classes
 RUN useradd --system --uid 7787 twinbase && install -d -o twinbase /data
 USER 7787
 ENV PATH=/opt/twinbase/bin:$PATH

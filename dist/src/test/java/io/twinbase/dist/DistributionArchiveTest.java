@@ -36,6 +36,16 @@ class DistributionArchiveTest {
   }
 
   @Test
+  void startsFromItsArchivedClassesAndSaysNothingIfTheyDoNotFit() throws Exception {
+    shell("cp -r 'my tools' archived && archived/bin/twinbase-archive-classes");
+
+    assertThat(shell("JAVA_OPTS=-verbose:class archived/bin/twinbase --version"))
+        .contains("io.twinbase.cli.Main source: shared objects file");
+    assertThat(shell("touch archived/lib/*.jar && archived/bin/twinbase --version 2>&1"))
+        .isEqualTo(NAME.replaceFirst("-", " "));
+  }
+
+  @Test
   void opensTheJarsOfHbaseAndCalciteOnlyForThoseWhoUseThem() throws Exception {
     String loaded = shell("mkdir plain && cd plain && JAVA_OPTS=-verbose:class ../twinbase demo");
     assertThat(loaded).contains("io.twinbase.engine").doesNotContain("hbase", "calcite");

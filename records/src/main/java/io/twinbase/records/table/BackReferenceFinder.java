@@ -1,6 +1,5 @@
 package io.twinbase.records.table;
 
-
 import io.twinbase.core.mapping.TableNode;
 import io.twinbase.ledger.BackReferences;
 import java.util.HashSet;

@@ -400,7 +400,16 @@ public final class TableRecordMapper {
 
   /** Returns the primary key of a row whose path contains that key. */
   Key rowKey(Key record, RecordContent content, RowPath path) {
-    return assumedRow(record, content, path).key(table(mapping().node(path)).key());
+    TableNode node = mapping().node(path);
+    List<String> key = table(node).key();
+    // Usually an element's own key is the whole primary key, and no join column is part of it.
+    if (!path.isRoot()
+        && key.size() == 1
+        && node.keyColumns().equals(key)
+        && !node.join().columns().containsAll(key)) {
+      return Key.of(assumed(node.key().get(0), path.last().key().parts().get(0)));
+    }
+    return assumedRow(record, content, path).key(key);
   }
 
   /**
